@@ -1,0 +1,43 @@
+PYTHON ?= python3
+WORKERS ?= 3
+BIN := .venv/bin
+
+.PHONY: run test lint bench lock
+
+run: .venv/.runtime
+	@exec $(BIN)/importer serve
+
+test: .venv/.dev
+	$(BIN)/python -m tests.support.services
+	$(BIN)/pytest -n $(WORKERS) $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/.dev
+	$(BIN)/python -m benchmarks.run $(ARGS)
+
+# After a change to the dependencies in pyproject.toml. This target alone needs uv.
+COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-annotate \
+	--custom-compile-command "make lock"
+lock:
+	$(COMPILE) --output-file requirements.lock
+	$(COMPILE) --extra dev --constraint requirements.lock --output-file requirements-dev.lock
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Importer needs Python 3.11 or newer. Name one with: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
+
+.venv/.runtime: requirements.lock pyproject.toml | $(BIN)/pip
+	$(INSTALL) --requirement requirements.lock
+	$(INSTALL) --no-deps --editable .
+	@touch $@
+
+.venv/.dev: requirements-dev.lock .venv/.runtime
+	$(INSTALL) --requirement requirements-dev.lock
+	@touch $@

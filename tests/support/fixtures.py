@@ -1,0 +1,1 @@
+"""Fixtures that build apps and uploads."""

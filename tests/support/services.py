@@ -1,0 +1,190 @@
+"""Throwaway PostgreSQL and Redis servers, for tests and benchmarks.
+
+Run as a module, it installs the programs that the tests need, or names those that are missing.
+"""
+
+import fcntl
+import itertools
+import os
+import pwd
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import psycopg
+import redis
+
+from tests.support.processes import Process, free_port
+
+# Each Debian package, and the programs of which any one will do.
+PROGRAMS = {
+    "postgresql": ["initdb"],
+    "redis-server": ["redis-server", "valkey-server"],
+    "chromium": ["chromium", "chromium-browser", "google-chrome"],
+}
+
+
+class MissingProgram(Exception):
+    pass
+
+
+def find_program(package):
+    """Return the path of a package's program. As root with apt, install it if need be."""
+    if not _locate(package) and os.geteuid() == 0 and shutil.which("apt-get"):
+        _install(package)
+    if path := _locate(package):
+        return path
+    raise MissingProgram(f"{package} is not installed. On Debian: sudo apt-get install {package}")
+
+
+def _locate(package):
+    # Debian keeps PostgreSQL's server programs off PATH.
+    versions = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
+    search = os.pathsep.join([*os.get_exec_path(), *map(str, versions)])
+    return next(filter(None, (shutil.which(name, path=search) for name in PROGRAMS[package])), None)
+
+
+def _install(package):
+    with Path(__file__).open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Parallel test workers take turns.
+        if not _locate(package):
+            env = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
+            for action in (["update"], ["install", "--yes", "--no-install-recommends", package]):
+                subprocess.run(["apt-get", "-qq", *action], env=env, stdin=subprocess.DEVNULL, check=False)
+
+
+class _Server:
+    """As a context manager, it starts, and at the end stops and removes its files."""
+
+    stop_signal = signal.SIGTERM
+
+    def __init__(self):
+        # Not pytest's folder: a socket's path must be short, and the postgres user must get in.
+        self.folder = Path(tempfile.mkdtemp(prefix="importer-", dir="/tmp"))
+        self.process = None
+
+    def start(self):
+        if self.process is None:
+            self.process = self._launch()
+            self.process.wait_for(self._answers, "its first answer", interval=0.01)
+        return self
+
+    def stop(self):
+        if self.process is not None:
+            self.process.end(self.stop_signal, grace=60)
+            self.process = None
+
+    def restart(self):
+        self.stop()
+        self.start()
+
+    def close(self):
+        self.stop()
+        shutil.rmtree(self.folder)
+
+    def __enter__(self):
+        try:
+            return self.start()
+        except BaseException:
+            self.close()
+            raise
+
+    def __exit__(self, *error):
+        self.close()
+
+
+class Postgres(_Server):
+    """A cluster on a socket. It keeps its data and its URLs across `stop` and `start`."""
+
+    stop_signal = signal.SIGINT  # "Fast" shutdown, which does not wait for clients.
+
+    def __init__(self, *, fsync=False):
+        self._programs = Path(find_program("postgresql")).resolve().parent
+        super().__init__()
+        self._numbers = itertools.count(1)
+        self._settings = ["listen_addresses=", "max_connections=200"]
+        if not fsync:
+            self._settings += ["fsync=off", "synchronous_commit=off", "full_page_writes=off"]
+        self._run_as = {"cwd": self.folder}
+        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
+            user = pwd.getpwnam("postgres")
+            os.chown(self.folder, user.pw_uid, user.pw_gid)
+            self._run_as |= {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
+
+    @property
+    def url(self):
+        return self.url_of("postgres")
+
+    def url_of(self, database):
+        return f"postgresql+psycopg://postgres@/{database}?host={self.folder}&port=5432"
+
+    def create_database(self):
+        """Return the URL of a new, empty database."""
+        name = f"db{next(self._numbers)}"
+        with self._connect() as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return self.url_of(name)
+
+    def drop_database(self, url):
+        name = url.partition("@/")[2].partition("?")[0]
+        with self._connect() as connection:
+            connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+    def _connect(self):
+        return psycopg.connect(self.url.replace("+psycopg", ""), autocommit=True)
+
+    def _launch(self):
+        data = self.folder / "data"
+        if not data.exists():
+            # Under the plain C locale, lower() would leave accented letters alone, unlike in production.
+            locale = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
+            options = ["--username=postgres", "--auth=trust", "--encoding=UTF8", f"--locale={locale}"]
+            command = [self._programs / "initdb", "--no-sync", *options, data]
+            subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **self._run_as)
+        command = [self._programs / "postgres", "-D", data, "-k", self.folder, "-p", "5432"]
+        command += [f"--{setting}" for setting in self._settings]
+        return Process(command, self.folder / "log", **self._run_as)
+
+    def _answers(self):
+        try:
+            self._connect().close()
+        except psycopg.OperationalError:
+            return False
+        return True
+
+
+class Redis(_Server):
+    """A server on a free port. It saves nothing, so it comes back from `restart` empty."""
+
+    def __init__(self):
+        self._program = find_program("redis-server")
+        super().__init__()
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+
+    def client(self):
+        return redis.Redis.from_url(self.url)
+
+    def _launch(self):
+        command = [self._program, "--bind", "127.0.0.1", "--port", self.port, "--save", ""]
+        return Process(command, self.folder / "log", cwd=self.folder)
+
+    def _answers(self):
+        return "Ready to accept connections" in self.process.output()
+
+
+def main():
+    for package in PROGRAMS:
+        try:
+            find_program(package)
+        except MissingProgram as missing:
+            if os.environ.get("CI") == "true":
+                sys.exit(str(missing))
+            print(f"Some tests will be skipped: {missing}")
+
+
+if __name__ == "__main__":
+    main()
