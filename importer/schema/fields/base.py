@@ -1,0 +1,226 @@
+"""What every field does: walk a column of cells, and collect values and problems."""
+
+import copy
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, ClassVar, Self, TypedDict, cast
+
+import sqlalchemy as sa
+
+from importer.reading.cells import ERROR, UNSAVED_FORMULA, Cell
+from importer.schema.fields.storage import Storage, is_required, storage_of
+from importer.schema.fields.strings import UNSTORABLE, counted, quoted, storable, tidy, visible
+from importer.schema.problems import Doubtful, Invalid, Problem, SetupError
+
+Validator = Callable[[Any], object]
+
+_FIELD_FOR = {"enum": "Choice", "datetime": "DateTime"}
+
+
+class FieldOptions(TypedDict, total=False):
+    label: str | None
+    aliases: Iterable[str]
+    required: bool | None
+    help: str
+    validators: Iterable[Validator]
+
+
+class Field:
+    """One thing that a file may fill. Subclass it and override `parse` for a kind of your own.
+
+    A cell is tidied, parsed, held against the limits, shown to the validators and put in the
+    column's type, in that order. So the limits also bind what a subclass's `parse` returns.
+    """
+
+    convention: ClassVar[str | None] = None
+    is_text: ClassVar[bool] = False
+    ignores_case: ClassVar[bool] = False
+    input_type: ClassVar[str] = "text"
+
+    _kinds: ClassVar[tuple[str, ...]] = ()  # of the columns that it fills besides text ones; () for any
+    _custom: ClassVar[bool] = False  # `parse` is a host's, so no short cut may go round it
+
+    reading: str | None = None
+    max_length: int | None = None
+    _as_text = False
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        owner = next(base for base in cls.__mro__ if "parse" in vars(base))
+        cls._custom = not owner.__module__.startswith("importer.schema.")
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        label: str | None = None,
+        aliases: Iterable[str] = (),
+        required: bool | None = None,
+        help: str = "",
+        validators: Iterable[Validator] = (),
+    ) -> None:
+        words = name.replace("_", " ").strip()
+        self.name = name
+        self.label = label or words[:1].upper() + words[1:]
+        self.aliases = (aliases,) if isinstance(aliases, str) else tuple(aliases)
+        self.required = required
+        self.help = help
+        self.validators = tuple(validators)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.name!r})"
+
+    def parse(self, text: str) -> Any:
+        """The value of trimmed, non-blank text. Raise ValueError to refuse it; return None for a blank."""
+        return text
+
+    def format(self, value: Any) -> str:
+        """Text that parses back to the value."""
+        return "" if value is None else str(value)
+
+    def describe(self) -> str:
+        return "Text"
+
+    @property
+    def options(self) -> list[str]:
+        return []
+
+    def key_text(self, value: Any) -> str:
+        """Text that is equal exactly when two values are the same key."""
+        return value if type(value) is str else self.format(value)
+
+    def same(self, stored: Any, value: Any) -> bool:
+        """Whether writing the value over the stored one would change nothing that a file can express."""
+        if stored == value:
+            return True
+        if isinstance(stored, str):
+            stored = tidy(stored) or None
+        if stored is None or value is None:
+            return stored is None and value in (None, "")
+        return self.key_text(stored) == self.key_text(value)
+
+    def reading_as(self, option: str | None) -> Self:
+        twin = copy.copy(self)
+        twin.reading = option
+        return twin
+
+    def fit(self, column: sa.Column[Any], dialect: str) -> Self:
+        """A copy that is completed from the column, and never looser than it."""
+        twin = copy.copy(self)
+        if twin.required is None:
+            twin.required = is_required(column)
+        storage = storage_of(column, dialect)
+        if storage.kind in self._kinds:
+            twin._fit(storage)
+        elif storage.converts:
+            pass  # only the host knows what its type takes
+        elif storage.kind in ("text", "untyped"):
+            twin._as_text = bool(self._kinds)
+            if self._kinds or self._custom:
+                twin.max_length = lower_of(self.max_length, storage.length)
+        elif self._kinds and not self._custom and storage.kind != "other":
+            cure = _FIELD_FOR.get(storage.kind, storage.kind.title())
+            raise SetupError(
+                f"The field {self.name!r} is declared as {type(self).__name__}, but its column holds "
+                f"{storage.kind} values. Declare it as {cure}, or by its bare name."
+            )
+        return twin
+
+    def convert(self, cells: Sequence[Cell]) -> tuple[list[Any], dict[int, Problem]]:
+        """One column's values (None where blank or bad), and its problems by position."""
+        texts, kinds, problems = self._tidy(cells)
+        plain = not (self._custom or self._as_text or self.validators)
+        values = self._read_plain(texts) if plain else [None] * len(texts)
+        if None in values:
+            # A workbook's own numbers have a point, whatever the text around them has.
+            typed = self.reading_as("point") if kinds and self.convention == "decimal" else self
+            for position in [at for at, value in enumerate(values) if value is None and texts[at]]:
+                values[position], problem = (typed if position in kinds else self)._read(texts[position])
+                if problem:
+                    problems[position] = problem
+        for position, doubt in self._doubts(texts, kinds):
+            if values[position] is not None:
+                problems.setdefault(position, self._problem(doubt, texts[position], warning=True))
+        return values, problems
+
+    def _tidy(self, cells: Sequence[Cell]) -> tuple[list[str], dict[int, str], dict[int, Problem]]:
+        """Each cell's text, blanked where no field could read it, and the kinds of the typed cells."""
+        kinds: dict[int, str] = {}
+        problems: dict[int, Problem] = {}
+        raw = cast(Sequence[str], cells)
+        try:
+            whole = "".join(raw)
+        except TypeError:
+            kinds = {at: cell[0] for at, cell in enumerate(cells) if not isinstance(cell, str)}
+            raw = [cell if isinstance(cell, str) else cell[1] for cell in cells]
+            whole = "".join(raw)
+        texts = list(map(str.strip if whole.isascii() else tidy, raw))
+        refused = {at: _cell_error(texts[at]) for at, kind in kinds.items() if kind == ERROR}
+        if "\0" in whole or (not whole.isascii() and UNSTORABLE.search(whole)):
+            for position, text in enumerate(texts):
+                if UNSTORABLE.search(text):
+                    message = f"{quoted(text)} has a hidden character that cannot be stored. Type it again."
+                    refused[position] = Invalid(message, code="bad_character")
+        for position, error in refused.items():
+            problems[position] = self._problem(error, storable(texts[position]))
+            texts[position] = ""
+        return texts, kinds, problems
+
+    def _read(self, text: str) -> tuple[Any, Problem | None]:
+        warning = None
+        try:
+            value = self.parse(text)
+            if value is None:
+                return None, None
+            value = self._admit(value, text)
+            for validator in self.validators:
+                try:
+                    validator(value)
+                except Doubtful as doubt:
+                    warning = warning or self._problem(doubt, text, warning=True)
+            if self._as_text and not isinstance(value, str):
+                value = Field._admit(self, self.format(value), text)
+        except (ValueError, ArithmeticError) as error:
+            return None, self._problem(error, text)
+        return value, warning
+
+    def _problem(self, error: Exception, text: str, *, warning: bool = False) -> Problem:
+        said = visible(str(error), 500) if isinstance(error, ValueError) else ""
+        message = said or f"{quoted(text)} cannot be read. Check it and type it again."
+        if isinstance(error, Invalid):
+            return Problem(error.code, message, self.name, text, error.suggestion, warning)
+        return Problem("invalid", message, self.name, text)
+
+    def _fit(self, storage: Storage) -> None:
+        """Take on the limits of a column of one of `_kinds`."""
+
+    def _read_plain(self, texts: list[str]) -> list[Any]:
+        """A short cut for the commonest spelling: what `_read` would give, or None to leave it to `_read`."""
+        return [None] * len(texts)
+
+    def _admit(self, value: Any, text: str) -> Any:
+        """Hold a parsed value against the limits, and give it in the column's type."""
+        if self.max_length is not None and isinstance(value, str) and len(value) > self.max_length:
+            raise Invalid(
+                f"{quoted(text)} is too long, at {counted(len(value), 'character')}. "
+                f"Shorten it to {self.max_length:,}.",
+                code="too_long",
+            )
+        return value
+
+    def _doubts(self, texts: list[str], kinds: dict[int, str]) -> Iterable[tuple[int, Doubtful]]:
+        return ()
+
+
+def lower_of(first: Any, second: Any) -> Any:
+    return min((limit for limit in (first, second) if limit is not None), default=None)
+
+
+def _cell_error(text: str) -> Invalid:
+    if text == UNSAVED_FORMULA:
+        return Invalid(
+            "This formula has no saved result. Open the file in a spreadsheet program and save it again.",
+            code="unsaved_formula",
+        )
+    return Invalid(
+        f"{quoted(text)} is a spreadsheet error. Mend the formula, or type the value.", code="cell_error"
+    )

@@ -1,0 +1,160 @@
+"""The ways in which people write a date and a time, read day first and month first."""
+
+import datetime as dt
+import re
+from decimal import Decimal
+from functools import lru_cache
+from typing import NamedTuple
+
+from importer.schema.fields.calendar_words import month_named, weekdays_named
+from importer.schema.fields.strings import ascii_digits, quoted
+from importer.schema.problems import Invalid
+
+PIVOT = 50  # a two-digit year below this is in the 2000s
+MIDNIGHT = dt.time()
+
+_LONGEST = 100
+_SERIAL_EPOCH = dt.datetime(1899, 12, 30)
+_SERIALS = range(18264, 73051)  # 1950 to 2099
+
+_VARIANTS = str.maketrans(dict.fromkeys("−–—‐‑‒", "-") | {"’": "'", "／": "/", "：": ":", "\u200e": ""})
+_CLOCK = (
+    r"(?P<hour>[0-9]{1,2})"
+    r"(?:[:h](?P<minute>[0-9]{2})(?::(?P<second>[0-9]{2})(?:[.,](?P<fraction>[0-9]+))?)?|(?= ?[ap]\.? ?m\b))"
+    r"(?: ?(?P<half>[ap])\.? ?m\b\.?| ?uhr| ?h)?"
+    r"(?: ?(?P<utc>z|utc|gmt))?(?: ?(?P<sign>[-+])(?P<hours>[0-9]{1,2})(?::?(?P<minutes>[0-5][0-9]))?)?"
+    r"(?: (?P<zone>[a-z]{2,4}t))?"
+)
+_TIME = re.compile(_CLOCK)
+_DATE_AND_TIME = re.compile(rf"(?P<date>.+?)(?:,? (?:at |um |à |om |- )?|(?<=[0-9])t){_CLOCK}")
+_COMPACT = re.compile(r"((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})(?:t?([0-9]{2})([0-9]{2})([0-9]{2})(z?))?")
+_SERIAL = re.compile(r"([0-9]{5})(?:[.,]([0-9]+))?")
+_ORDINAL = re.compile(r"(?<=[0-9])(?:st|nd|rd|th|er|º|°)(?![^\W\d_])")
+_TOKEN = re.compile(r"[0-9]+|[^\W\d_]+|[^-/., ']")
+_FILLERS = frozenset({"of", "the", "de", "del", "den", "le", "feira", "г", "r"})
+_EAST_ASIAN = re.compile(r"([0-9]{4}) ?[年년] ?([0-9]{1,2}) ?[月월] ?([0-9]{1,2}) ?[日일]")
+
+
+class Moment(NamedTuple):
+    date: dt.date
+    time: dt.time  # with a tzinfo when the text gave an offset
+    short_year: bool = False
+
+
+def date_readings(text: str) -> dict[str, Moment]:
+    """The moment under each order that can read the text. Raises Invalid when neither can."""
+    if len(text) > _LONGEST:
+        raise _not_a_date(text)
+    return _readings(text)
+
+
+def read_time(text: str) -> dt.time:
+    if len(text) > _LONGEST or not (found := _TIME.fullmatch(_simplified(text))):
+        raise Invalid(f"{quoted(text)} is not a time. Write it like 09:30.", code="time")
+    return _time(found, text)
+
+
+def _simplified(text: str) -> str:
+    if not text.isascii():
+        text = _EAST_ASIAN.sub(r"\1-\2-\3", ascii_digits(text.translate(_VARIANTS)))
+    return " ".join(text.lower().split())
+
+
+@lru_cache(maxsize=4096)
+def _readings(text: str) -> dict[str, Moment]:
+    simple = _simplified(text)
+    if serial := _SERIAL.fullmatch(simple):
+        return dict.fromkeys(("dmy", "mdy"), _from_serial(serial, text))
+    if compact := _COMPACT.fullmatch(simple):
+        simple = compact.expand(r"\1-\2-\3 \4:\5:\6\7" if compact[4] else r"\1-\2-\3")
+    time = MIDNIGHT
+    if found := _DATE_AND_TIME.fullmatch(simple):
+        simple, time = found["date"], _time(found, text)
+    tokens = [token for token in _TOKEN.findall(_ORDINAL.sub(" ", simple)) if token not in _FILLERS]
+    weekdays = weekdays_named(tokens.pop(0)) if len(tokens) == 4 else None
+    if len(tokens) != 3 or weekdays == set():
+        raise _not_a_date(text)
+    readings = {}
+    for option, (year, month, day) in _arrangements(tokens, text).items():
+        short = len(year) == 2
+        century = 0 if not short else 2000 if int(year) < PIVOT else 1900
+        try:
+            readings[option] = Moment(dt.date(century + int(year), int(month), int(day)), time, short)
+        except ValueError:
+            continue
+    if not readings:
+        raise Invalid(
+            f"{quoted(text)} is not a day in the calendar. Check the day and the month.", code="date"
+        )
+    if weekdays:
+        readings = {option: at for option, at in readings.items() if at.date.isoweekday() in weekdays}
+    if not readings:
+        raise Invalid(f"{quoted(text)} does not fall on that weekday. Check the date.", code="date")
+    return readings
+
+
+def _arrangements(tokens: list[str], text: str) -> dict[str, tuple[str, str, str]]:
+    """Year, month and day under each order. The year is last, unless it comes first with four digits."""
+    first, second, third = tokens
+    shape = "".join(
+        {1: "d", 2: "n", 4: "y"}.get(len(token), "?") if token.isascii() and token.isdigit() else "w"
+        for token in tokens
+    )
+    if re.fullmatch("[dn][dn][ny]", shape):
+        return {"dmy": (third, second, first), "mdy": (third, first, second)}
+    if re.fullmatch("y[dnw][dn]", shape):
+        year, month, day = first, second, third
+    elif re.fullmatch("[dn]w[ny]", shape):
+        year, month, day = third, second, first
+    elif re.fullmatch("w[dn][ny]", shape):
+        year, month, day = third, first, second
+    else:
+        raise _not_a_date(text)
+    if "w" in shape:
+        if (number := month_named(month)) is None:
+            raise _not_a_date(text)
+        month = str(number)
+    return dict.fromkeys(("dmy", "mdy"), (year, month, day))
+
+
+def _from_serial(serial: re.Match[str], text: str) -> Moment:
+    if int(serial[1]) not in _SERIALS:
+        raise _not_a_date(text)
+    seconds = round(Decimal(f"0.{serial[2] or 0}") * 86400)
+    moment = _SERIAL_EPOCH + dt.timedelta(days=int(serial[1]), seconds=seconds)
+    return Moment(moment.date(), moment.time())
+
+
+def _time(found: re.Match[str], text: str) -> dt.time:
+    if found["zone"]:
+        raise Invalid(
+            f"{quoted(text)} names a time zone by letters, which differ from country to country. "
+            "Give an offset such as +01:00.",
+            code="time_zone",
+        )
+    fraction = (found["fraction"] or "").rstrip("0")
+    if len(fraction) > 6:
+        raise Invalid(f"{quoted(text)} has too many decimals of a second. Keep six.", code="too_precise")
+    hour = int(found["hour"])
+    if found["half"] and hour <= 12:
+        hour = hour % 12 + (12 if found["half"] == "p" else 0)
+    no_such_time = Invalid(
+        f"{quoted(text)} has a time that does not exist. Write it like 17:30.", code="time"
+    )
+    if found["half"] == "a" and hour > 12:
+        raise no_such_time
+    try:
+        zone = dt.UTC if found["utc"] else None
+        if found["sign"]:
+            offset = dt.timedelta(hours=int(found["hours"]), minutes=int(found["minutes"] or 0))
+            zone = dt.timezone(-offset if found["sign"] == "-" else offset)
+        minute, second = int(found["minute"] or 0), int(found["second"] or 0)
+        return dt.time(hour, minute, second, int(fraction.ljust(6, "0")), zone)
+    except ValueError:
+        raise no_such_time from None
+
+
+def _not_a_date(text: str) -> Invalid:
+    return Invalid(
+        f"{quoted(text)} is not a date. Give the year, month and day, like 2024-01-31.", code="date"
+    )

@@ -1,0 +1,189 @@
+"""Dates, moments and times of day."""
+
+import datetime as dt
+import re
+from collections.abc import Iterable
+from typing import Any, Unpack
+from zoneinfo import ZoneInfo
+
+from importer.schema.fields.base import Field, FieldOptions
+from importer.schema.fields.calendar_words import ENGLISH_MONTHS
+from importer.schema.fields.conventional import Conventional
+from importer.schema.fields.date_spellings import MIDNIGHT, Moment, date_readings, read_time
+from importer.schema.fields.storage import Storage
+from importer.schema.fields.strings import counted, quoted
+from importer.schema.problems import Invalid, SetupError
+
+_ISO_MOMENT = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}[ T](?:[01][0-9]|2[0-3]):[0-9]{2}(?::[0-9]{2})?")
+
+
+class Dated(Conventional):
+    convention = "date_order"
+    _cure = "Choose whether the day or the month comes first, or write it like 2024-01-31."
+
+    def _moment(self, text: str) -> Moment:
+        return self._choose(text, date_readings(text))
+
+    def _telling(self, texts: Iterable[str]) -> Iterable[str]:
+        return [text for text in texts if not (text[4:5] == "-" and text[:4].isdigit())]
+
+    def _readings(self, text: str) -> dict[str, Moment]:
+        return date_readings(text)
+
+    def _spoken(self, value: Any) -> str:
+        return f"{value.date.day} {ENGLISH_MONTHS.split()[value.date.month - 1]} {value.date.year}"
+
+
+class Date(Dated):
+    input_type = "date"
+    _kinds = ("date",)
+
+    def parse(self, text: str) -> Any:
+        moment = self._moment(text)
+        if moment.time.replace(tzinfo=None) != MIDNIGHT:
+            raise Invalid(
+                f"{quoted(text)} has a time of day, which would be lost. Give the date alone.",
+                code="time_lost",
+                suggestion=moment.date.isoformat(),
+            )
+        return moment.date
+
+    def describe(self) -> str:
+        return "A date, such as 2024-01-31"
+
+    def _read_plain(self, texts: list[str]) -> list[Any]:
+        values: list[dt.date | None] = []
+        read = dt.date.fromisoformat
+        for text in texts:
+            try:
+                values.append(read(text) if len(text) == 10 and text[7] == "-" else None)
+            except ValueError:
+                values.append(None)
+        return values
+
+
+class DateTime(Dated):
+    """A moment. Text with no offset is in `timezone`; a column with no zone holds `stored_timezone`."""
+
+    input_type = "datetime-local"
+    _kinds = ("datetime",)
+    _aware = True
+    _second_digits: int | None = None
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        timezone: str = "UTC",
+        stored_timezone: str = "UTC",
+        **options: Unpack[FieldOptions],
+    ) -> None:
+        super().__init__(name, **options)
+        self.timezone = timezone
+        self.stored_timezone = stored_timezone
+        self._zone = _zone_named(timezone, name)
+        self._stored_zone = _zone_named(stored_timezone, name)
+
+    def parse(self, text: str) -> Any:
+        moment = self._moment(text)
+        value = dt.datetime.combine(moment.date, moment.time)
+        if value.tzinfo is None:
+            value = value.replace(tzinfo=self._zone)
+            if shift := _clock_change(value):
+                did = "never came" if shift > dt.timedelta() else "came twice"
+                raise Invalid(
+                    f"{quoted(text)} {did} in {self.timezone}, because the clocks changed. "
+                    "Check it, and add an offset such as +01:00.",
+                    code="time_zone",
+                )
+        return value.astimezone(dt.UTC)
+
+    def format(self, value: Any) -> str:
+        if not isinstance(value, dt.datetime):
+            return super().format(value)
+        try:
+            local = self._instant(value).astimezone(self._zone)
+        except OverflowError:  # the first or last day of the calendar, used for "never"
+            return value.isoformat(" ")
+        return (local if _clock_change(local) else local.replace(tzinfo=None)).isoformat(" ")
+
+    def describe(self) -> str:
+        return f"A date and time, such as 2024-01-31 09:30 ({self.timezone})"
+
+    def key_text(self, value: Any) -> str:
+        if not isinstance(value, dt.datetime):
+            return super().key_text(value)
+        try:
+            return self._instant(value).astimezone(dt.UTC).isoformat()
+        except OverflowError:
+            return value.isoformat()
+
+    def _instant(self, value: dt.datetime) -> dt.datetime:
+        # SQLite hands back the UTC of a column with a zone as naive.
+        return value if value.tzinfo else value.replace(tzinfo=dt.UTC if self._aware else self._stored_zone)
+
+    def _fit(self, storage: Storage) -> None:
+        self._aware, self._second_digits = storage.aware, storage.precision
+
+    def _admit(self, value: Any, text: str) -> Any:
+        if not isinstance(value, dt.datetime):
+            return super()._admit(value, text)
+        _check_fraction(value.microsecond, self._second_digits, text)
+        value = value if value.tzinfo else value.replace(tzinfo=self._zone)
+        if self._aware:
+            return value.astimezone(dt.UTC)
+        return value.astimezone(self._stored_zone).replace(tzinfo=None)
+
+    def _read_plain(self, texts: list[str]) -> list[Any]:
+        if self._zone is not dt.UTC or self._stored_zone is not dt.UTC:
+            return super()._read_plain(texts)
+        values: list[dt.datetime | None] = []
+        read, offset = dt.datetime.fromisoformat, "Z" if self._aware else ""
+        for text in texts:
+            try:
+                values.append(read(text + offset) if _ISO_MOMENT.fullmatch(text) else None)
+            except ValueError:
+                values.append(None)
+        return values
+
+
+class Time(Field):
+    input_type = "time"
+    _kinds = ("time",)
+    _second_digits: int | None = None
+
+    def parse(self, text: str) -> Any:
+        time = read_time(text)
+        if time.tzinfo:
+            raise Invalid(
+                f"{quoted(text)} has a time zone, which would be lost. Leave it out.", code="time_zone"
+            )
+        _check_fraction(time.microsecond, self._second_digits, text)
+        return time
+
+    def describe(self) -> str:
+        return "A time of day, such as 09:30"
+
+    def _fit(self, storage: Storage) -> None:
+        self._second_digits = storage.precision
+
+
+def _zone_named(zone: str, field: str) -> dt.tzinfo:
+    try:
+        return dt.UTC if zone == "UTC" else ZoneInfo(zone)
+    except (KeyError, ValueError, OSError):
+        raise SetupError(
+            f"The field {field!r} names an unknown time zone, {zone!r}. Use a name such as 'Europe/Berlin'."
+        ) from None
+
+
+def _clock_change(local: dt.datetime) -> dt.timedelta:
+    """Positive for a local time that the clocks skipped, negative for one that they repeated."""
+    before, after = (local.replace(fold=fold).utcoffset() or dt.timedelta() for fold in (0, 1))
+    return after - before
+
+
+def _check_fraction(microsecond: int, digits: int | None, text: str) -> None:
+    if digits is not None and microsecond % 10 ** max(6 - digits, 0):
+        kept = counted(digits, "decimal") + " of a second" if digits else "whole seconds"
+        raise Invalid(f"{quoted(text)} is finer than can be stored. Round it to {kept}.", code="too_precise")

@@ -1,0 +1,89 @@
+"""The ways in which people write a number, read with a decimal point and with a decimal comma."""
+
+import re
+from decimal import Decimal
+
+from importer.schema.fields.strings import ascii_digits, quoted
+from importer.schema.problems import Invalid
+
+LOST_DIGITS = (
+    "looks like a long number whose last digits a spreadsheet program dropped. "
+    "Format the column as text and enter it in full."
+)
+
+# These two keep every number small enough to be written out in full.
+_LONGEST = 1100
+_EXPONENT_DIGITS = 3
+
+_VARIANTS = str.maketrans(
+    dict.fromkeys("−–—‐‑‒﹣－", "-")
+    | dict.fromkeys("\xa0\u2007\u2008\u2009\u200a\u202f\u3000", " ")
+    | dict.fromkeys("’‘ʼ´", "'")
+    | dict.fromkeys("\u200e\u200f\u061c", "")
+    | {"，": ",", "．": ".", "＋": "+", "％": "%"}
+)
+_CODES = (
+    "AED ARS AUD BDT BGN BRL CAD CHF CLP CNY COP CZK DKK EGP EUR GBP GHS HKD HUF IDR ILS INR ISK JPY KES KRW "
+    "KWD LKR MAD MXN MYR NGN NOK NZD PEN PHP PKR PLN QAR RMB RON RSD RUB SAR SEK SGD THB TRY TWD UAH USD VND ZAR"
+)
+_CURRENCY = (
+    r"(?:(?:US|CA|AU|NZ|HK|MX|NT|[ACRS])?\$ ?(?:USD|CAD|AUD)?|[£¥₠-⃀฿￥￡＄円元]|"
+    rf"(?i:{_CODES.replace(' ', '|')}|euros?|(?:kr|s?fr|rs|rp|руб|грн|лв)\.?|zł|kč|lei)|Ft|TL|RM)"
+)
+_DRESSED = re.compile(
+    rf"(?P<before>(?:[-+( ]|{_CURRENCY}){{0,6}})"
+    r"(?P<digits>[.,]?[0-9](?:[0-9., ']*[0-9])?(?:[.,](?:--?)?)?)(?:[eE](?P<exponent>[-+]?[0-9]+))?"
+    rf"(?P<after>(?:[-)% ]|{_CURRENCY}){{0,6}})"
+)
+_SIGNS = {("", ""): "", ("+", ""): "", ("-", ""): "-", ("", "-"): "-", ("(", ")"): "-"}
+_SHORTENED = re.compile(r"[1-9](?:[.,]([0-9]+))?E\+([0-9]{2})")
+
+
+def _digits_pattern(mark: str, thousands: str) -> re.Pattern[str]:
+    western = rf"[1-9][0-9]{{0,2}}(?P<gap>[{thousands} '])[0-9]{{3}}(?:(?P=gap)[0-9]{{3}})*"
+    indian = r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if thousands == "," else ""
+    return re.compile(rf"(?P<whole>[0-9]*|{western}{indian})(?:[{mark}](?P<fraction>[0-9]*))?")
+
+
+_DIGITS = {"point": _digits_pattern(".", ","), "comma": _digits_pattern(",", ".")}
+_UNGROUPED = str.maketrans("", "", "., '")
+_PLAIN_DECIMAL = re.compile(r"-?[0-9]{1,20}([.,])(?:[0-9]{1,2}|[0-9]{4,20})")
+
+
+def number_readings(text: str) -> dict[str, Decimal]:
+    """The value under each decimal mark that can read the text. A percent sign is passed over."""
+    if plain := _PLAIN_DECIMAL.fullmatch(text):
+        return {"point" if plain[1] == "." else "comma": Decimal(text.replace(",", "."))}
+    if len(text) > _LONGEST:
+        return {}
+    if not text.isascii():
+        text = ascii_digits(text.translate(_VARIANTS))
+    if not (found := _DRESSED.fullmatch(text)) or text.count("%") > 1:
+        return {}
+    before, digits, exponent, after = found.groups("")
+    sign = _SIGNS.get((re.sub(r"[^-+(]", "", before), re.sub(r"[^-)]", "", after)))
+    if sign is None:
+        return {}
+    if len(exponent.lstrip("+-0")) > _EXPONENT_DIGITS:
+        raise Invalid(f"{quoted(text)} is too large or too small to store. Check it.", code="out_of_range")
+    readings = {}
+    for option, pattern in _DIGITS.items():
+        # The dash of "12,-" stands for no cents.
+        parts = pattern.fullmatch(digits.rstrip("-"))
+        if parts and not (exponent and parts["gap"]):
+            whole = parts["whole"].translate(_UNGROUPED)
+            readings[option] = Decimal(f"{sign}{whole}.{parts['fraction'] or ''}e{exponent or 0}")
+    return readings
+
+
+def lost_digits(text: str) -> bool:
+    """Whether this is how a spreadsheet program saves a number of twelve digits or more: 4.00638E+12."""
+    found = _SHORTENED.fullmatch(text)
+    return found is not None and int(found[2]) >= 11 and len(found[1] or "") < int(found[2])
+
+
+def plain_number(value: object) -> str:
+    """One spelling for each number: no exponent and no spare zeros."""
+    number = value if isinstance(value, Decimal) else Decimal(str(value))
+    text = f"{number:f}" if number else "0"
+    return text.rstrip("0").rstrip(".") if "." in text else text

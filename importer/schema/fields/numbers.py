@@ -1,0 +1,213 @@
+"""Whole and decimal numbers, which are stored exactly or not at all."""
+
+import math
+import struct
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any, Literal, Unpack
+
+from importer.schema.fields.base import FieldOptions, lower_of
+from importer.schema.fields.conventional import Conventional
+from importer.schema.fields.number_spellings import LOST_DIGITS, lost_digits, number_readings, plain_number
+from importer.schema.fields.storage import Storage
+from importer.schema.fields.strings import counted, quoted
+from importer.schema.problems import Invalid, SetupError
+
+Limit = int | float | Decimal | str | None
+
+
+class Number(Conventional):
+    convention = "decimal"
+    _cure = "Choose the column's decimal mark, or write it without a thousands mark."
+    _kinds = ("integer", "number")
+    _noun, _example = "number", "1234.5"
+
+    _binds: type = Decimal
+    _float_bits: int | None = None
+    _integer_bits: int | None = None
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        minimum: Limit = None,
+        maximum: Limit = None,
+        precision: int | None = None,
+        scale: int | None = None,
+        percent: Literal["fraction", "points"] | None = None,
+        **options: Unpack[FieldOptions],
+    ) -> None:
+        super().__init__(name, **options)
+        try:
+            self.minimum = None if minimum is None else Decimal(str(minimum))
+            self.maximum = None if maximum is None else Decimal(str(maximum))
+        except ArithmeticError:
+            raise SetupError(f"The minimum and maximum of {name!r} must be numbers.") from None
+        if self.minimum is not None and self.maximum is not None and self.minimum > self.maximum:
+            raise SetupError(f"The minimum of {name!r} is above its maximum. Swap them.")
+        if percent not in (None, "fraction", "points"):
+            raise SetupError(f"The percent option of {name!r} must be 'fraction' or 'points'.")
+        self.precision = precision
+        self.scale = scale
+        self.percent = percent
+
+    def parse(self, text: str) -> Any:
+        readings = number_readings(text)
+        if not readings:
+            raise Invalid(
+                f"{quoted(text)} is not a {self._noun}. Write it like {self._example}.", code="number"
+            )
+        number = self._choose(text, readings)
+        if self.percent == "points" or not ("%" in text or "％" in text):
+            return number
+        fraction = Decimal(f"{number:f}e-2")
+        if self.percent == "fraction":
+            return fraction
+        raise Invalid(
+            f"{quoted(text)} could mean {plain_number(number)} or {plain_number(fraction)}. "
+            "Write it without the percent sign.",
+            code="percent",
+        )
+
+    def format(self, value: Any) -> str:
+        if isinstance(value, float | Decimal):
+            return f"{Decimal(str(value)):f}"
+        return super().format(value)
+
+    def describe(self) -> str:
+        low, high = self.minimum, self.maximum
+        if low is not None:
+            span = f" of {low:f} or more" if high is None else f" from {low:f} to {high:f}"
+        else:
+            span = "" if high is None else f" up to {high:f}"
+        if self.scale:
+            return f"A number{span}, with up to {counted(self.scale, 'decimal')}"
+        noun, example = ("whole number", 42) if self.scale == 0 else (self._noun, self._example)
+        return f"A {noun}{span or f', such as {example}'}"
+
+    def key_text(self, value: Any) -> str:
+        if type(value) is int:
+            return str(value)
+        try:
+            return plain_number(_as_float(value, 32) if self._float_bits == 32 else value)
+        except (ArithmeticError, TypeError, ValueError):  # a blank, or text that SQLite let in
+            return super().key_text(value)
+
+    def _fit(self, storage: Storage) -> None:
+        self._binds = storage.binds
+        if storage.kind == "integer":
+            self._integer_bits, self.scale = storage.bits, 0
+            return
+        self._float_bits = storage.bits
+        scale = lower_of(self.scale, storage.scale)
+        if storage.precision is not None:
+            whole = storage.precision - (storage.scale or 0)
+            if self.precision is not None:
+                whole = min(whole, self.precision - (scale if self.scale is None else self.scale))
+            self.precision = whole + scale
+        self.scale = scale
+
+    def _admit(self, value: Any, text: str) -> Any:
+        if not isinstance(value, int | float | Decimal):
+            return super()._admit(value, text)
+        number = value if isinstance(value, Decimal) else Decimal(str(value))
+        if not number.is_finite():
+            raise Invalid(f"{quoted(text)} is not a {self._noun}.", code="number")
+        self._check_range(number, text)
+        self._check_digits(number, text)
+        if self._float_bits and not _float_holds(number, self._float_bits):
+            raise Invalid(
+                f"{quoted(text)} cannot be stored exactly. "
+                f"Round it to {6 if self._float_bits == 32 else 15} digits, and check its size.",
+                code="too_precise",
+            )
+        return self._binds(number or number.copy_abs())
+
+    def _check_range(self, number: Decimal, text: str) -> None:
+        low: Decimal | int | None = self.minimum
+        high: Decimal | int | None = self.maximum
+        if self._integer_bits:
+            edge = 1 << (self._integer_bits - 1)
+            low, high = -edge if low is None else max(low, -edge), lower_of(high, edge - 1)
+        if low is not None and number < low:
+            raise Invalid(f"{quoted(text)} is too small. The least allowed is {low}.", code="out_of_range")
+        if high is not None and number > high:
+            raise Invalid(f"{quoted(text)} is too large. The most allowed is {high}.", code="out_of_range")
+
+    def _check_digits(self, number: Decimal, text: str) -> None:
+        whole, _, fraction = plain_number(number).lstrip("-0").partition(".")
+        if self.scale is not None and len(fraction) > max(self.scale, 0):
+            if self.scale <= 0:
+                raise _not_whole(text)
+            raise Invalid(
+                f"{quoted(text)} has too many decimals. Round it to {counted(self.scale, 'decimal')}.",
+                code="too_precise",
+            )
+        if self.precision is not None:
+            room = self.precision - (len(fraction) if self.scale is None else self.scale)
+            if len(whole) > room:
+                raise Invalid(
+                    f"{quoted(text)} is too large. There is room for {counted(max(room, 0), 'digit')} "
+                    "before the decimal mark.",
+                    code="out_of_range",
+                )
+
+    def _telling(self, texts: Iterable[str]) -> Iterable[str]:
+        return [text for text in texts if "." in text or "," in text or not text.isascii()]
+
+    def _readings(self, text: str) -> dict[str, Decimal]:
+        return number_readings(text)
+
+    def _spoken(self, value: Any) -> str:
+        return plain_number(value)
+
+
+class Integer(Number):
+    input_type = "number"
+    _noun, _example = "whole number", "42"
+    _binds = int
+
+    def __init__(
+        self, name: str, *, minimum: Limit = None, maximum: Limit = None, **options: Unpack[FieldOptions]
+    ) -> None:
+        super().__init__(name, minimum=minimum, maximum=maximum, scale=0, **options)
+
+    def parse(self, text: str) -> Any:
+        if lost_digits(text):
+            raise Invalid(f"{quoted(text)} {LOST_DIGITS}", code="lost_digits")
+        number = super().parse(text)
+        if number != int(number):
+            raise _not_whole(text)
+        return int(number)
+
+    def _read_plain(self, texts: list[str]) -> list[Any]:
+        if self._binds is not int or self.precision is not None:
+            return super()._read_plain(texts)
+        low = 0 if self.minimum is None else math.ceil(max(self.minimum, Decimal(0)))
+        high = math.floor(lower_of(self.maximum, (1 << ((self._integer_bits or 64) - 1)) - 1))
+        return [
+            number
+            if text.isdigit() and text.isascii() and len(text) < 20 and low <= (number := int(text)) <= high
+            else None
+            for text in texts
+        ]
+
+
+def _not_whole(text: str) -> Invalid:
+    return Invalid(f"{quoted(text)} is not a whole number. Round it.", code="not_whole")
+
+
+def _as_float(value: Any, bits: int) -> float:
+    return float(struct.unpack("<f", struct.pack("<f", float(value)))[0] if bits == 32 else value)
+
+
+def _float_holds(number: Decimal, bits: int) -> bool:
+    """Whether the nearest float agrees with every digit that was written."""
+    try:
+        nearest = _as_float(number, bits)
+    except OverflowError:
+        return False
+    if Decimal(repr(nearest)) == number:
+        return True
+    digits = len(plain_number(number).replace(".", "").strip("-0"))
+    return Decimal(f"{nearest:.{digits - 1}e}") == number

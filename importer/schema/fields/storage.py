@@ -1,0 +1,179 @@
+"""What a database column can hold, read from its SQLAlchemy type."""
+
+import datetime as dt
+import enum
+import re
+import uuid
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.dialects import registry
+from sqlalchemy.types import NullType, TypeDecorator, TypeEngine
+
+
+@dataclass(frozen=True)
+class Storage:
+    # text, integer, number, boolean, date, datetime, time, enum, uuid, json, untyped or other
+    kind: str
+    binds: type = object
+    length: int | None = None
+    bits: int | None = None  # of an integer, or of the float that holds a number
+    precision: int | None = None  # a number's digits, or those of a fraction of a second
+    scale: int | None = None
+    aware: bool = False
+    choices: dict[Any, str] = field(default_factory=dict)  # each allowed value, with its stored spelling
+    converts: bool = False  # the host's own type stands between us and the database
+
+
+_BY_PYTHON_TYPE: dict[type, str] = {
+    bool: "boolean",
+    int: "integer",
+    float: "number",
+    Decimal: "number",
+    dt.datetime: "datetime",
+    dt.date: "date",
+    dt.time: "time",
+    uuid.UUID: "uuid",
+    dict: "json",
+    list: "json",
+}
+_SAMPLES: dict[str, list[Any]] = {
+    "text": ["0" * 32, "{}"],
+    "integer": [1],
+    "datetime": [dt.datetime(2000, 1, 1)],
+    "other": [bytes(16)],
+}
+
+
+def storage_of(column: sa.Column[Any], dialect: str) -> Storage:
+    storage = _of_type(column.type, dialect)
+    if storage.kind in ("text", "integer") and not storage.converts:
+        return replace(storage, choices={value: str(value) for value in _checked_values(column)})
+    return storage
+
+
+def is_required(column: sa.Column[Any]) -> bool:
+    if column.nullable or column.default is not None or column.server_default is not None:
+        return False
+    if _is_domain(column.type) and getattr(column.type, "default", None) is not None:
+        return False
+    return getattr(column.table, "autoincrement_column", None) is not column
+
+
+def _is_domain(type_: TypeEngine[Any]) -> bool:
+    return getattr(type_, "__visit_name__", "") == "DOMAIN"
+
+
+def _of_type(type_: Any, dialect: str) -> Storage:
+    type_ = getattr(type_, "_variant_mapping", {}).get(dialect, type_)
+    sqlite = dialect == "sqlite"
+    match type_:
+        case sa.Interval() | sa.PickleType():
+            return Storage("other")
+        case TypeDecorator():
+            return _of_decorator(type_, dialect)
+        case sa.Enum(enum_class=None):
+            return Storage("enum", str, choices={value: value for value in type_.enums})
+        case sa.Enum():
+            return _of_enum(type_.enum_class)
+        case sa.String():
+            return Storage("text", str, length=type_.length)
+        case sa.Boolean():
+            return Storage("boolean", bool)
+        case sa.Integer():
+            wide = sqlite or isinstance(type_, sa.BigInteger)
+            return Storage(
+                "integer", int, bits=64 if wide else 16 if isinstance(type_, sa.SmallInteger) else 32
+            )
+        case sa.Float():
+            single = not sqlite and (isinstance(type_, sa.REAL) or (type_.precision or 53) <= 24)
+            return Storage("number", Decimal if type_.asdecimal else float, bits=32 if single else 64)
+        case sa.Numeric():
+            return Storage(
+                "number",
+                Decimal if type_.asdecimal else float,
+                bits=64 if sqlite or not type_.asdecimal else None,
+                precision=type_.precision,
+                scale=(type_.scale or 0) if type_.precision else type_.scale,
+            )
+        case sa.DateTime():
+            digits = getattr(type_, "precision", None)
+            return Storage("datetime", dt.datetime, aware=type_.timezone, precision=digits)
+        case sa.Date():
+            return Storage("date", dt.date)
+        case sa.Time(timezone=False):
+            return Storage("time", dt.time, precision=getattr(type_, "precision", None))
+        case sa.Uuid():
+            return Storage("uuid", uuid.UUID if type_.as_uuid else str)
+        case sa.JSON():
+            return Storage("json")
+        case NullType():
+            return Storage("untyped", str)
+    return _of_type(type_.data_type, dialect) if _is_domain(type_) else Storage("other")
+
+
+def _of_enum(members: type[enum.Enum]) -> Storage:
+    return Storage("enum", members, choices={member: member.name for member in members})
+
+
+def _of_decorator(type_: TypeDecorator[Any], dialect: str) -> Storage:
+    database = registry.load(dialect)()
+    inner = _of_type(type_.load_dialect_impl(database), dialect)
+    if all(
+        getattr(type(type_), method) is getattr(TypeDecorator, method)
+        for method in ("process_bind_param", "bind_processor")
+    ):
+        return inner
+    sample = _python_side(type_, inner, database)
+    binds = type(sample) if sample is not None else _declared_type(type_)
+    if issubclass(binds, enum.Enum):
+        return _of_enum(binds)
+    if isinstance(sample, dt.datetime):
+        inner = replace(inner, aware=sample.tzinfo is not None)
+    kind = _BY_PYTHON_TYPE.get(binds, inner.kind)
+    return replace(inner, converts=True) if kind == inner.kind else Storage(kind, binds, converts=True)
+
+
+def _declared_type(type_: TypeDecorator[Any]) -> type:
+    try:
+        return type_.python_type
+    except NotImplementedError:
+        return object
+
+
+def _python_side(type_: TypeDecorator[Any], inner: Storage, database: sa.Dialect) -> Any:
+    """Few decorators declare a python_type, so see what one makes of a stored value."""
+    for stored in _SAMPLES.get(inner.kind, []):
+        try:
+            value = type_.process_result_value(stored, database)
+        except Exception:  # the host's code may refuse a sample in any way
+            continue
+        if value is not None and not isinstance(value, str | bytes):
+            return value
+    return None
+
+
+_LITERAL = r"'(?:[^']|'')*'|-?\d+"
+_CAST_OR_BRACKET = re.compile(rf"({_LITERAL})|::(?:character varying|\w+)|[()\[\]\"`]")
+
+
+def _checked_values(column: sa.Column[Any]) -> list[str | int]:
+    """The values of a plain CHECK (column IN (...)), also as PostgreSQL rewrites it."""
+    name = re.escape(column.name)
+    listing = re.compile(
+        rf"\s*(?:\w+\s*\.\s*)?{name}\s*(?:IN|=\s*ANY\s*ARRAY)\s*((?:{_LITERAL})(?:\s*,\s*(?:{_LITERAL}))*)\s*",
+        re.IGNORECASE,
+    )
+    for constraint in [*column.constraints, *getattr(column.table, "constraints", ())]:
+        if not isinstance(constraint, sa.CheckConstraint):
+            continue
+        try:
+            sql = str(constraint.sqltext.compile(compile_kwargs={"literal_binds": True}))
+        except sa.exc.SQLAlchemyError:
+            continue
+        if found := listing.fullmatch(_CAST_OR_BRACKET.sub(lambda part: part[1] or " ", sql)):
+            literals = re.findall(_LITERAL, found[1])
+            return [text[1:-1].replace("''", "'") if text[0] == "'" else int(text) for text in literals]
+    return []

@@ -1,0 +1,85 @@
+"""Text, kept as it was typed."""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from typing import Any, Unpack
+
+from importer.reading.cells import NUMBER
+from importer.schema.fields.base import Field, FieldOptions, lower_of
+from importer.schema.fields.number_spellings import LOST_DIGITS, lost_digits
+from importer.schema.fields.storage import Storage
+from importer.schema.fields.strings import counted, quoted, tidy
+from importer.schema.problems import Doubtful, Invalid, SetupError
+
+_FORMULA_START = re.compile(r"[=+\-@\s\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]*")
+_SPREADSHEET_DIGITS = 15
+
+
+class Text(Field):
+    is_text = True
+    _kinds = ("text",)
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        max_length: int | None = None,
+        pattern: str | re.Pattern[str] | None = None,
+        empty_words: Iterable[str] = (),
+        strip_formula: bool = False,
+        **options: Unpack[FieldOptions],
+    ) -> None:
+        super().__init__(name, **options)
+        self.max_length = max_length
+        try:
+            self.pattern = None if pattern is None else re.compile(pattern)
+        except re.error as error:
+            raise SetupError(f"The pattern of {name!r} is not a regular expression: {error}.") from None
+        words = [empty_words] if isinstance(empty_words, str) else empty_words
+        self.empty_words = frozenset(tidy(word).casefold() for word in words)
+        self.strip_formula = strip_formula
+
+    def parse(self, text: str) -> Any:
+        if text.casefold() in self.empty_words:
+            return None
+        if self.strip_formula:
+            return _FORMULA_START.sub("", text, count=1) or None
+        return text
+
+    def describe(self) -> str:
+        length = "" if self.max_length is None else f" of up to {counted(self.max_length, 'character')}"
+        return f"Text{length}" + (f", matching {self.pattern.pattern}" if self.pattern else "")
+
+    def _fit(self, storage: Storage) -> None:
+        self.max_length = lower_of(self.max_length, storage.length)
+
+    def _read_plain(self, texts: list[str]) -> list[Any]:
+        if self.pattern or self.empty_words:
+            return super()._read_plain(texts)
+        limit = sys.maxsize if self.max_length is None else self.max_length
+        if self.strip_formula:
+            return [text if text and len(text) <= limit and text[0] not in "=+-@" else None for text in texts]
+        return [text if text and len(text) <= limit else None for text in texts]
+
+    def _admit(self, value: Any, text: str) -> Any:
+        value = super()._admit(value, text)
+        if self.pattern and isinstance(value, str) and not self.pattern.fullmatch(value):
+            cure = self.help or f"It must match {self.pattern.pattern}"
+            raise Invalid(f"{quoted(text)} is not in the expected form. {cure}", code="pattern")
+        return value
+
+    def _doubts(self, texts: list[str], kinds: dict[int, str]) -> Iterator[tuple[int, Doubtful]]:
+        """Long codes that a spreadsheet program took for numbers, and rounded."""
+        suspects = [
+            at
+            for at, kind in kinds.items()
+            if kind == NUMBER
+            and len(texts[at]) > _SPREADSHEET_DIGITS
+            and texts[at].isdigit()
+            and len(texts[at].strip("0")) <= _SPREADSHEET_DIGITS < len(texts[at].lstrip("0"))
+        ]
+        if "E+" in "".join(texts):
+            suspects += [at for at, text in enumerate(texts) if lost_digits(text)]
+        for position in suspects:
+            yield position, Doubtful(f"{quoted(texts[position])} {LOST_DIGITS}", code="lost_digits")
