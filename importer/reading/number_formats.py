@@ -1,0 +1,147 @@
+"""A workbook stores dates, times and padded codes as numbers. Its number format says which is which."""
+
+import math
+import re
+from collections.abc import Callable
+from datetime import datetime, time, timedelta
+from decimal import Decimal
+from functools import lru_cache, partial
+from typing import TypeAlias
+
+from openpyxl.styles.numbers import BUILTIN_FORMATS
+from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
+
+from importer.reading.cells import DATE, ERROR, NUMBER, Cell
+
+# From a number as the file spells it to a cell.
+Converter: TypeAlias = Callable[[str], Cell]
+
+# Formats that a workbook refers to by number alone, and that vary with the reader's language.
+_LOCAL_FORMATS = {
+    **dict.fromkeys([*range(27, 32), 36, *range(50, 59), *range(71, 75), 77, 81], "yyyy-mm-dd"),
+    **dict.fromkeys([*range(32, 36), 75, 76, 78, 80], "h:mm:ss"),
+}
+_TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|general|.', re.IGNORECASE | re.DOTALL)
+_AT_MOST = re.compile(r"\[<(=?)(\d{1,20})\]")
+_LONGEST_FORMAT = 255
+# Excel's calendar has a 29 February 1900, which never was.
+_PHANTOM_LEAP_DAY = 60
+
+
+def builtin_format(format_id: int) -> str:
+    return BUILTIN_FORMATS.get(format_id) or _LOCAL_FORMATS.get(format_id, "General")
+
+
+@lru_cache(maxsize=512)
+def converter_for(code: str, from_1904: bool) -> Converter:
+    sections: list[list[str]] = [[]]
+    for token in _TOKEN.findall(code[:_LONGEST_FORMAT]):
+        if token == ";":
+            sections.append([])
+        else:
+            sections[-1].append(token)
+    tokens = {token.lower() for token in sections[0]}
+    if any(re.fullmatch(r"\[(h+|m+|s+)\]", token) for token in tokens):
+        return _duration
+    if tokens & set("dmyhs"):
+        has_day = bool(tokens & set("dy") or not tokens & set("hs"))
+        return partial(_moment, from_1904, has_day)
+    return partial(_padded, sections) if _pads(sections[0]) else plain_number
+
+
+def plain_number(text: str) -> Cell:
+    if text.isdecimal() and text.isascii() and text[0] != "0" and len(text) < 400:
+        return [NUMBER, text]
+    value = float(text)
+    if not math.isfinite(value):
+        return [ERROR, "#NUM!"]
+    if not value:
+        return [NUMBER, "0"]
+    if value.is_integer():
+        exact = text if re.fullmatch(r"-[1-9][0-9]*", text) else repr(value)
+        return [NUMBER, str(int(Decimal(exact)))]
+    shown = f"{value:.15g}"
+    return [NUMBER, f"{Decimal(shown):f}" if "e" in shown else shown]
+
+
+def iso_moment(text: str) -> Cell:
+    """Strict Open XML spells its dates out."""
+    try:
+        return [DATE, _spelled(datetime.fromisoformat(text))]
+    except ValueError:
+        return text
+
+
+def _spelled(moment: datetime) -> str:
+    if moment.time() == time() and not moment.utcoffset():
+        return moment.date().isoformat()
+    return moment.isoformat(" ")
+
+
+def _moment(from_1904: bool, has_day: bool, text: str) -> Cell:
+    spelled = _serial(from_1904, has_day, text)
+    if spelled is None:
+        return plain_number(text)
+    return [DATE, spelled] if spelled[4] == "-" else spelled
+
+
+@lru_cache(maxsize=16_384)
+def _serial(from_1904: bool, has_day: bool, text: str) -> str | None:
+    value = float(text)
+    if not 0 <= value < 2_958_466:
+        return None
+    if not has_day and value < _PHANTOM_LEAP_DAY:
+        return _clock(value)
+    if from_1904 and value < 1:
+        return _spelled(MAC_EPOCH + timedelta(seconds=round(value * 86_400)))
+    if not from_1904 and int(value) in (0, _PHANTOM_LEAP_DAY):
+        return _clock(value) if 0 < value < 1 else None
+    try:
+        moment = from_excel(value, MAC_EPOCH if from_1904 else WINDOWS_EPOCH)
+    except OverflowError:
+        return None
+    return _spelled(moment) if isinstance(moment, datetime) else None
+
+
+def _duration(text: str) -> Cell:
+    value = float(text)
+    return _clock(value) if abs(value) < 1e9 else plain_number(text)
+
+
+def _clock(days: float) -> str:
+    seconds, thousandths = divmod(round(abs(days) * 86_400_000), 1000)
+    clock = f"{'-' * (days < 0)}{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+    return f"{clock}.{thousandths:03}" if thousandths else clock
+
+
+def _pads(tokens: list[str]) -> bool:
+    places = [token for token in tokens if token in ("0", "#")]
+    return "0" in places[:-1] and not any(token in ".,%Ee?/" for token in tokens)
+
+
+def _padded(sections: list[list[str]], text: str) -> Cell:
+    """Show a whole number as its format does: 00501, or 00501-1234."""
+    cell = plain_number(text)
+    digits = cell[1]
+    if not digits.isdecimal():
+        return cell
+    tokens = sections[0]
+    bound = _AT_MOST.search("".join(tokens))
+    if bound and int(digits) >= int(bound[2]) + len(bound[1]):
+        if len(sections) < 2 or not _pads(sections[1]):
+            return cell
+        tokens = sections[1]
+    places = [index for index, token in enumerate(tokens) if token in ("0", "#")]
+    shown = [_literal(token) for token in tokens]
+    for index in reversed(places):
+        take = len(digits) if index == places[0] else 1
+        shown[index] = digits[-take:] or tokens[index].strip("#")
+        digits = digits[:-take]
+    code = "".join(shown).strip()
+    return [NUMBER, code] if code.isdecimal() and code.isascii() else code
+
+
+def _literal(token: str) -> str:
+    if token[0] in "[_*":
+        return ""
+    return token[1:] if token[0] == "\\" else token.strip('"')

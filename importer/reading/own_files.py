@@ -1,0 +1,44 @@
+"""Error reports and exports come back as uploads. This takes off what was added to them."""
+
+from collections.abc import Iterator, Sequence
+
+from importer.reading.cells import ERROR, UNSAVED_FORMULA, Cell, Row, text_of
+
+# A spreadsheet runs a cell that starts with one of these, so a CSV of ours puts a ' before it.
+ESCAPED_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
+
+_ESCAPES = tuple("'" + start for start in ESCAPED_STARTS)
+_ADDED_COLUMNS = {"import_row", "import_status", "import_problems"}
+_ERRORS = {
+    *("#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A", "#GETTING_DATA", "#SPILL!"),
+    *("#CALC!", "#FIELD!", "#BLOCKED!", "#CONNECT!", "#BUSY!", "#UNKNOWN!", "#ERROR!", UNSAVED_FORMULA),
+}
+
+
+def written_by_us(headers: Sequence[str]) -> str | None:
+    if "import_row" not in headers:
+        return None
+    return "report" if "import_problems" in headers else "export"
+
+
+class Restorer:
+    def __init__(self, headers: Sequence[str], escaped: bool) -> None:
+        self._added = [index for index, name in enumerate(headers) if name in _ADDED_COLUMNS][::-1]
+        self._escaped = escaped
+        self._errors = _ERRORS if written_by_us(headers) == "report" else set()
+
+    def cells(self, cells: list[Cell]) -> list[Cell]:
+        for index in self._added:
+            del cells[index : index + 1]
+        for index, cell in enumerate(cells):
+            if isinstance(cell, str):
+                if self._escaped and cell.startswith(_ESCAPES):
+                    cells[index] = cell[1:]
+                elif cell in self._errors:
+                    cells[index] = [ERROR, cell]
+        while cells and not text_of(cells[-1]).strip():
+            cells.pop()
+        return cells
+
+    def rows(self, rows: Iterator[Row]) -> Iterator[Row]:
+        return (row for row in rows if self.cells(row[1]))

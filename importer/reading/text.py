@@ -1,0 +1,142 @@
+"""Rows of a CSV or other separated text, read a block at a time."""
+
+import csv
+import io
+import re
+from bisect import bisect_left
+from collections.abc import Generator, Iterator
+from itertools import accumulate
+from typing import IO
+
+from importer.reading.cells import Row
+from importer.reading.decoding import Decoder, Undecodable, undecodable
+from importer.reading.limits import SHEET_ROWS, Limits, row_too_long, too_many_rows
+from importer.reading.quoting import RowParser
+
+_BLOCK_BYTES = 64 * 1024
+_COUNT_BYTES = 1024**2
+
+# Excel obeys this first line and does not show it, so it has no row number.
+SEP_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t| ]*(\r\n?|\n|\Z)', re.IGNORECASE)
+
+
+class TextSource:
+    counts_blank_rows = False
+
+    def __init__(self, file: IO[bytes], encoding: str, delimiter: str, limits: Limits) -> None:
+        self._file = file
+        self._size = file.seek(0, io.SEEK_END)
+        self._encoding = encoding
+        self._delimiter = delimiter
+        self._limits = limits
+        self._parser = RowParser(delimiter, limits)
+        self._decoder = Decoder(file, encoding)
+        self._number = 0
+        self._blanks = 0
+        # How many cells the last row had before its trailing blanks were trimmed.
+        self.untrimmed = 0
+        # The header's width, once known, which shows a quote that has swallowed whole rows.
+        self.width = 0
+
+    def fraction(self) -> float | None:
+        return min(1.0, self._decoder.position / self._size)
+
+    def check_row_count(self, header_row: int) -> None:
+        if not self._has_more_lines_than(self._limits.rows):
+            return
+        again = TextSource(self._file, self._encoding, self._delimiter, self._limits)
+        for count, _ in enumerate(row for row in again.rows() if row[0] > header_row):
+            if count >= self._limits.rows:
+                raise too_many_rows(self._limits)
+
+    def rows(self) -> Iterator[Row]:
+        """Every row with a filled cell, from the top of the file."""
+        decoder = self._decoder
+        text = ""
+        while not decoder.ended:
+            first = not decoder.position
+            try:
+                # A row that outgrows its block is parsed again, so the reads double to keep time linear.
+                text += decoder.read(max(_BLOCK_BYTES, len(text)))
+            except Undecodable:
+                raise undecodable(self._encoding, self._number + 1 + text.endswith("\r")) from None
+            if first and (declared := SEP_LINE.match(text)):
+                text = text[declared.end() :]
+            if decoder.ended:
+                text = text.rstrip("\x1a")  # the end-of-file mark of DOS programs
+                cut = len(text)
+            else:
+                # A last CR waits, as it may be half of a CRLF.
+                cut = max(text.rfind("\n"), text.rfind("\r", 0, -1)) + 1
+            used = yield from self._block(text[:cut], decoder.ended)
+            text = text[used:]
+            if self._blanks > max(self._limits.rows, SHEET_ROWS):
+                raise too_many_rows(self._limits)
+            if len(text) > _BLOCK_BYTES:
+                self._parser.parse(text, 0, self._number + 1, ended=False)  # raises at a limit
+                if len(text) > self._limits.row_characters:
+                    raise row_too_long(self._limits, self._number + 1)
+
+    def _block(self, text: str, ended: bool) -> Generator[Row, None, int]:
+        """Yield the whole rows in `text`, and return how many characters they took."""
+        lines = io.StringIO(text, newline="").readlines()
+        starts = [0, *accumulate(map(len, lines))]
+        needs_care = self._lines_needing_care(text, lines)
+        columns = self._limits.columns
+        line = 0
+        while line < len(lines):
+            first_line = line
+            reader = csv.reader(
+                map(lines.__getitem__, range(line, len(lines))), delimiter=self._delimiter, strict=True
+            )
+            try:
+                for cells in reader:
+                    if line in needs_care or first_line + reader.line_num != line + 1 or len(cells) > columns:
+                        break
+                    line += 1
+                    self._number += 1
+                    self.untrimmed = len(cells)
+                    if (cells and cells[-1].strip()) or self._trim(cells):
+                        yield self._number, cells  # type: ignore[misc]  # a cast would cost a call a row
+                else:
+                    break
+            except csv.Error:
+                pass
+            parsed = self._parser.parse(text, starts[line], self._number + 1, ended)
+            if parsed is None:
+                break
+            cells, end = parsed
+            self._number += 1
+            if end - starts[line] > self._limits.row_characters:
+                raise row_too_long(self._limits, self._number)
+            if end > starts[line + 1]:
+                self._parser.check_not_swallowing(text[starts[line] : end], cells, self._number, self.width)
+            line = bisect_left(starts, end)
+            self.untrimmed = len(cells)
+            if self._trim(cells):
+                yield self._number, list(cells)
+        return starts[line]
+
+    def _lines_needing_care(self, text: str, lines: list[str]) -> set[int]:
+        """Lines that may hold too long a cell, or a quoted cell after a space."""
+        longest = min(self._limits.cell_characters, _BLOCK_BYTES)
+        if ' "' not in text and max(map(len, lines), default=0) <= longest:
+            return set()
+        return {index for index, line in enumerate(lines) if ' "' in line or len(line) > longest}
+
+    def _trim(self, cells: list[str]) -> bool:
+        if not any(cells):
+            cells.clear()
+        while cells and not cells[-1].strip():
+            cells.pop()
+        self._blanks += not cells
+        return bool(cells)
+
+    def _has_more_lines_than(self, limit: int) -> bool:
+        if self._size <= 2 * limit:  # a row takes a character and a line end
+            return False
+        self._file.seek(0)
+        lines = 0
+        while lines <= limit and (data := self._file.read(_COUNT_BYTES)):
+            lines += data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
+        return lines > limit

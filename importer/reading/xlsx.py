@@ -1,0 +1,103 @@
+"""An XLSX workbook's structure: its sheets, number formats and calendar."""
+
+import posixpath
+import zipfile
+from typing import IO
+from urllib.parse import unquote
+
+from importer.reading.formats import open_zip
+from importer.reading.limits import Limits, Malformed, parsing_workbook
+from importer.reading.number_formats import Converter, builtin_format, converter_for, plain_number
+from importer.reading.shared_strings import SharedStrings
+from importer.reading.xlsx_sheet import XlsxSheet
+from importer.reading.xml_parts import Attributes, unescape, visit
+
+_MOST_ENTRIES = 500_000
+
+
+class XlsxBook:
+    def __init__(self, file: IO[bytes], limits: Limits) -> None:
+        self.sheets: dict[str, bool] = {}
+        self._limits = limits
+        self._sheet_paths: dict[str, str] = {}
+        self._from_1904 = False
+        with parsing_workbook():
+            self._archive = open_zip(file)
+            self._parts = {
+                part.filename.replace("\\", "/").lower(): part for part in self._archive.infolist()
+            }
+            path = dict(self._relations("").values()).get("officeDocument", "xl/workbook.xml")
+            relations = self._relations(path)
+            self._read_sheets(path, relations)
+            paths = dict(relations.values())
+            self._converters = self._read_styles(paths.get("styles", "xl/styles.xml"))
+            strings = self._parts.get(paths.get("sharedStrings", "xl/sharedstrings.xml"))
+            self._strings = SharedStrings(self._archive, strings, limits)
+
+    def source(self, sheet: str) -> XlsxSheet:
+        with parsing_workbook():
+            part = self._parts[self._sheet_paths[sheet]]
+        return XlsxSheet(self._archive, part, self._strings, self._converters, self._limits)
+
+    def close(self) -> None:
+        self._strings.close()
+        self._archive.close()
+
+    def _elements(self, path: str, *wanted: str) -> list[tuple[str, Attributes]]:
+        part: zipfile.ZipInfo | None = self._parts.get(path)
+        found: list[tuple[str, Attributes]] = []
+
+        def each(name: str, attributes: Attributes) -> None:
+            if name in wanted:
+                found.append((name, attributes))
+                if len(found) > _MOST_ENTRIES:
+                    raise Malformed
+
+        if part:
+            visit(self._archive, part, each)
+        return found
+
+    def _relations(self, path: str) -> dict[str, tuple[str, str]]:
+        """The kind and path of each part that this one refers to, by id."""
+        folder, name = posixpath.split(path)
+        relations = {}
+        for _, relation in self._elements(posixpath.join(folder, "_rels", f"{name}.rels"), "Relationship"):
+            target = posixpath.join(folder, unquote(relation["Target"]).replace("\\", "/"))
+            kind = relation["Type"].rpartition("/")[2]
+            relations[relation["Id"]] = kind, posixpath.normpath(target).lstrip("/").lower()
+        return relations
+
+    def _read_sheets(self, path: str, relations: dict[str, tuple[str, str]]) -> None:
+        elements = self._elements(path, "sheet", "workbookPr")
+        if not any(name == "sheet" for name, _ in elements):
+            raise Malformed
+        for name, attributes in elements:
+            if name == "workbookPr":
+                self._from_1904 |= attributes.get("date1904") in ("1", "true")
+            elif attributes.get("id"):  # an old macro module is listed as a sheet with no part
+                kind, target = relations[attributes["id"]]
+                if kind == "worksheet":
+                    title = unescape(attributes["name"]).replace("\0", "")
+                    self.sheets[title] = attributes.get("state") not in ("hidden", "veryHidden")
+                    self._sheet_paths[title] = target
+
+    def _read_styles(self, path: str) -> dict[str, Converter]:
+        """The converter of each cell style that is more than a plain number."""
+        codes: dict[int, str] = {}
+        format_ids: list[int] = []
+        section = ""
+        for name, attributes in self._elements(
+            path, "numFmts", "cellStyleXfs", "cellXfs", "dxfs", "numFmt", "xf"
+        ):
+            if name == "numFmt":
+                if section == "numFmts":
+                    codes[int(attributes["numFmtId"])] = attributes.get("formatCode", "")
+            elif name == "xf":
+                if section == "cellXfs":
+                    format_ids.append(int(attributes.get("numFmtId", 0)))
+            else:
+                section = name
+        converters = (
+            converter_for(codes.get(each) or builtin_format(each), self._from_1904) for each in format_ids
+        )
+        return {str(style): each for style, each in enumerate(converters) if each is not plain_number}
