@@ -22,11 +22,12 @@ def detect_encoding(sample: bytes) -> str | None:
     found = chardet.detect(
         sample,
         max_bytes=len(sample),
-        include_encodings=[*ENCODINGS, "utf-8-sig"],
+        include_encodings=[*ENCODINGS, "utf-8-sig", "ascii"],
         compat_names=False,
         prefer_superset=False,
     )["encoding"]
-    return found and codec_named(found)
+    # A sample in plain ASCII says nothing of the rest, which UTF-8 will either read or refuse.
+    return "utf-8" if found == "ascii" else found and codec_named(found)
 
 
 def codec_named(name: str) -> str:

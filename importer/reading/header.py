@@ -1,4 +1,4 @@
-"""Which row is the header: the one that names known fields or, failing that, the first of the table's shape."""
+"""Which row is the header: the one that names known fields, or else the first of the table's shape."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

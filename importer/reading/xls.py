@@ -4,8 +4,8 @@ import io
 from collections.abc import Iterator
 from typing import IO, Any
 
-import xlrd  # type: ignore[import-untyped]
-from xlrd.compdoc import CompDoc  # type: ignore[import-untyped]
+import xlrd
+from xlrd.compdoc import CompDoc
 
 from importer.reading.cells import ERROR, Cell, Row, text_of
 from importer.reading.formats import has_password, other_format

@@ -77,7 +77,8 @@ class XlsxSheet:
         start, end = self._handlers(ready, pieces)
         try:
             with parsing_workbook():
-                for self._done in feed(self._archive, self._part, start, end, pieces.append):
+                for done in feed(self._archive, self._part, start, end, pieces.append):
+                    self._done = done
                     if sum(map(len, pieces)) > ESCAPE_LENGTH * self._limits.cell_characters + READ_BYTES:
                         raise cell_too_long(self._limits, self._number)
                     yield from ready
