@@ -109,4 +109,5 @@ def _read(field: Field, evidence: Evidence, option: str, reason: str) -> Settled
 def _year_note(field: Field, evidence: Evidence) -> str:
     if not evidence.short_year:
         return ""
-    return f"Two-digit years in {field.label} are taken to come last, and to lie in {1900 + PIVOT}–{1999 + PIVOT}."
+    span = f"{1900 + PIVOT} to {1999 + PIVOT}"
+    return f"Two-digit years in {field.label} are taken to come last, and to run from {span}."

@@ -37,7 +37,7 @@ def infer_type(name: str, column: sa.Column[Any], dialect: str) -> type[fields.F
         return fields.Text
     if storage.kind not in FIELD_TYPES:
         raise SetupError(
-            f"The column of {name!r} has the type {type(column.type).__name__}, which no built-in field reads. "
+            f"The column of {name!r} has the type {type(column.type).__name__}, which no field reads. "
             "Leave it out of the fields, or subclass Field with a parse method that returns its values."
         )
     return FIELD_TYPES[storage.kind]

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from importer.reading.cells import Cell, text_of
@@ -36,6 +37,10 @@ def fold(text: str) -> str:
         return _NOT_ALPHANUMERIC.sub("", text.lower())
     letters = unicodedata.normalize("NFKD", text).casefold().translate(_PLAIN_LETTERS)
     return "".join(letter for letter in letters if unicodedata.category(letter)[0] in "LNM")
+
+
+# Each bad cell of a column is held against the same candidates.
+_cached_fold = lru_cache(maxsize=8192)(fold)
 
 
 def header_scorer(fields: Iterable[Field]) -> Callable[[Sequence[str]], int]:
@@ -76,13 +81,18 @@ def nearest(text: str, candidates: Iterable[str], limit: int = 3) -> list[str]:
     from rapidfuzz import fuzz, process
 
     found = process.extract(
-        text, list(dict.fromkeys(candidates)), scorer=fuzz.ratio, processor=fold, limit=limit, score_cutoff=65
+        text,
+        list(dict.fromkeys(candidates)),
+        scorer=fuzz.ratio,
+        processor=_cached_fold,
+        limit=limit,
+        score_cutoff=65,
     )
     return [candidate for candidate, score, _ in found if score >= found[0][1] - 10]
 
 
 def _namer(fields: Sequence[Field]) -> Callable[[str], str | None]:
-    """Finds a header's field. Where fields share a spelling, the closer one wins, and a name beats an alias."""
+    """Finds a header's field. The closer spelling wins, and then a name beats a label or an alias."""
     tiers: list[tuple[Callable[[str], str], dict[str, set[str]]]] = []
     for spelled in (_literal, fold):
         owners: dict[str, set[str]] = {}

@@ -114,8 +114,8 @@ class Field:
         elif storage.converts:
             pass  # only the host knows what its type takes
         elif storage.kind in ("text", "untyped"):
-            twin._as_text = bool(self._kinds)
-            if self._kinds or self._custom:
+            twin._as_text = bool(self._kinds) and "text" not in self._kinds
+            if self._kinds or not column.foreign_keys:  # a lookup's text is not what its column stores
                 twin.max_length = lower_of(self.max_length, storage.length)
         elif self._kinds and not self._custom and storage.kind != "other":
             cure = _FIELD_FOR.get(storage.kind, storage.kind.title())

@@ -23,11 +23,13 @@ _CLOCK = (
     r"(?:[:h](?P<minute>[0-9]{2})(?::(?P<second>[0-9]{2})(?:[.,](?P<fraction>[0-9]+))?)?|(?= ?[ap]\.? ?m\b))"
     r"(?: ?(?P<half>[ap])\.? ?m\b\.?| ?uhr| ?h)?"
     r"(?: ?(?P<utc>z|utc|gmt))?(?: ?(?P<sign>[-+])(?P<hours>[0-9]{1,2})(?::?(?P<minutes>[0-5][0-9]))?)?"
-    r"(?: (?P<zone>[a-z]{2,4}t))?"
+    r"(?: (?P<zone>[a-z]{2,4}t))?(?(sign)(?: \([a-z ]+\))?)"
 )
 _TIME = re.compile(_CLOCK)
 _DATE_AND_TIME = re.compile(rf"(?P<date>.+?)(?:,? (?:at |um |à |om |- )?|(?<=[0-9])t){_CLOCK}")
 _COMPACT = re.compile(r"((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})(?:t?([0-9]{2})([0-9]{2})([0-9]{2})(z?))?")
+_YEAR_AFTER_TIME = re.compile(r" ([0-9]{2}:[0-9]{2}:[0-9]{2}(?: [a-z]{3,4}| [-+][0-9]{4})?) ([0-9]{4})$")
+_PLAIN = re.compile(r"(0?[1-9]|1[0-9]|2[0-8])[-/.](0?[1-9]|1[0-9]|2[0-8])[-/.]([12][0-9]{3})")
 _SERIAL = re.compile(r"([0-9]{5})(?:[.,]([0-9]+))?")
 _ORDINAL = re.compile(r"(?<=[0-9])(?:st|nd|rd|th|er|º|°)(?![^\W\d_])")
 _TOKEN = re.compile(r"[0-9]+|[^\W\d_]+|[^-/., ']")
@@ -62,12 +64,14 @@ def _simplified(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _readings(text: str) -> dict[str, Moment]:
+    if (plain := _PLAIN.fullmatch(text)) and (quick := _plain_readings(*map(int, plain.groups()))):
+        return quick
     simple = _simplified(text)
     if serial := _SERIAL.fullmatch(simple):
         return dict.fromkeys(("dmy", "mdy"), _from_serial(serial, text))
     if compact := _COMPACT.fullmatch(simple):
         simple = compact.expand(r"\1-\2-\3 \4:\5:\6\7" if compact[4] else r"\1-\2-\3")
-    time = MIDNIGHT
+    simple, time = _YEAR_AFTER_TIME.sub(r" \2 \1", simple), MIDNIGHT
     if found := _DATE_AND_TIME.fullmatch(simple):
         simple, time = found["date"], _time(found, text)
     tokens = [token for token in _TOKEN.findall(_ORDINAL.sub(" ", simple)) if token not in _FILLERS]
@@ -91,6 +95,12 @@ def _readings(text: str) -> dict[str, Moment]:
     if not readings:
         raise Invalid(f"{quoted(text)} does not fall on that weekday. Check the date.", code="date")
     return readings
+
+
+def _plain_readings(first: int, second: int, year: int) -> dict[str, Moment]:
+    """A short cut for the commonest spelling, on the days that every month has."""
+    orders = (("dmy", second, first), ("mdy", first, second))
+    return {order: Moment(dt.date(year, month, day), MIDNIGHT) for order, month, day in orders if month <= 12}
 
 
 def _arrangements(tokens: list[str], text: str) -> dict[str, tuple[str, str, str]]:

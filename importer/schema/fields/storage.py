@@ -74,10 +74,10 @@ def _of_type(type_: Any, dialect: str) -> Storage:
             return Storage("other")
         case TypeDecorator():
             return _of_decorator(type_, dialect)
-        case sa.Enum(enum_class=None):
-            return Storage("enum", str, choices={value: value for value in type_.enums})
-        case sa.Enum():
+        case sa.Enum() if type_.enum_class:
             return _of_enum(type_.enum_class)
+        case sa.Enum():
+            return Storage("enum", str, choices={value: value for value in type_.enums})
         case sa.String():
             return Storage("text", str, length=type_.length)
         case sa.Boolean():
@@ -133,6 +133,10 @@ def _of_decorator(type_: TypeDecorator[Any], dialect: str) -> Storage:
     if isinstance(sample, dt.datetime):
         inner = replace(inner, aware=sample.tzinfo is not None)
     kind = _BY_PYTHON_TYPE.get(binds, inner.kind)
+    if kind == "number" and inner.kind == "integer" and sample is not None:
+        # Such as money kept in cents: what a stored 1 stands for is the finest step.
+        decimals = len(f"{Decimal(str(sample)).normalize():f}".partition(".")[2])
+        return Storage(kind, binds, scale=decimals, converts=True)
     return replace(inner, converts=True) if kind == inner.kind else Storage(kind, binds, converts=True)
 
 
