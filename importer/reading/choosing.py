@@ -59,13 +59,14 @@ def choose_text(file: IO[bytes], options: Options, limits: Limits, score: Score)
             )
     head = Decoder(file, encoding).read(_HEAD_BYTES)
     samples: dict[str, Sample] = {}
-    evidence: dict[str, tuple[int, bool, float, int]] = {}
+    # Fields named, whether the header splits at all, rows as wide as the header, and that width.
+    evidence: dict[str, tuple[int, bool, int, int]] = {}
     for delimiter in _candidate_delimiters(options, head):
         widths: dict[int, int] = {}
         rows = _noting_widths(TextSource(file, encoding, delimiter, limits), widths)
         sample = samples[delimiter] = take_sample(rows, options.header_row, score)
         below = [widths[number] for number, _ in sample.rows[sample.index :]] or [1]
-        evidence[delimiter] = (sample.score, below[0] > 1, below.count(below[0]) / len(below), below[0])
+        evidence[delimiter] = (sample.score, below[0] > 1, below.count(below[0]), below[0])
 
     best = max(evidence, key=evidence.__getitem__)
     named, splits, _, _ = evidence[best]

@@ -7,6 +7,8 @@ from importer.reading.layout import ENCODINGS
 from importer.reading.limits import Unreadable
 
 SAMPLE_BYTES = 2 * 1024**2
+_CONTROLS = bytes([*range(9), 11, 12, *range(14, 32), 127])
+_NOT_ASCII = bytes(range(128, 256))
 
 # Python counts these as text encodings, but no file is saved in them.
 _NOT_FOR_FILES = {"idna", "punycode", "raw-unicode-escape", "undefined", "unicode-escape"}
@@ -16,12 +18,22 @@ class Undecodable(Exception):
     """The text so far was good, and the next bytes are not."""
 
 
+def is_wide_or_binary(sample: bytes) -> bool:
+    """A few stray control characters are a fault in a cell. Many are UTF-16, or not text at all."""
+    controls = len(sample) - len(sample.translate(None, _CONTROLS))
+    return controls > max(3, len(sample) // 20) or sample.startswith((b"\xff\xfe", b"\xfe\xff"))
+
+
 def detect_encoding(sample: bytes) -> str | None:
     import chardet
 
+    if not is_wide_or_binary(sample):
+        # A stray NUL, or a last character cut in half, would count as evidence against UTF-8.
+        sample = sample.rstrip(_NOT_ASCII) if len(sample) == SAMPLE_BYTES else sample
+        sample = sample.translate(None, _CONTROLS)
     found = chardet.detect(
         sample,
-        max_bytes=len(sample),
+        max_bytes=max(1, len(sample)),
         include_encodings=[*ENCODINGS, "utf-8-sig", "ascii"],
         compat_names=False,
         prefer_superset=False,

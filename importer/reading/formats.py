@@ -5,7 +5,7 @@ import re
 import zipfile
 from typing import IO
 
-from importer.reading.decoding import detect_encoding
+from importer.reading.decoding import detect_encoding, is_wide_or_binary
 from importer.reading.limits import (
     Limits,
     Unreadable,
@@ -133,10 +133,8 @@ def _check_text(head: bytes, whole: bool) -> None:
     for signature, name, cure in _SIGNATURES:
         if re.match(signature, head, re.DOTALL):
             raise other_format(name, cure)
-    # A few stray control characters are a fault in a cell. Many are UTF-16, or not text at all.
-    controls = len(re.findall(rb"[\x00-\x08\x0e-\x19\x1b-\x1f]", head))
     encoding = "utf-8"
-    if controls > max(3, len(head) // 20) or head.startswith((b"\xff\xfe", b"\xfe\xff")):
+    if is_wide_or_binary(head):
         encoding = detect_encoding(head) or ""
         if not encoding.startswith(("utf-16", "utf-32")):
             raise other_format("binary data of an unknown kind")

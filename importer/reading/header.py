@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from importer.reading.cells import Cell, Row, text_of
+from importer.reading.cells import ERROR, Cell, Row, text_of
 from importer.reading.layout import Score
 from importer.reading.limits import Unreadable
 from importer.reading.own_files import written_by_us
@@ -50,7 +50,7 @@ def take_sample(rows: Iterator[Row], header_row: int | None, score: Score) -> Sa
     except Unreadable as error:
         sample.error = error
     if sample.rows:
-        candidates = [names_in(cells) for _, cells in sample.rows[: 1 if header_row else None]]
+        candidates = [_claims(cells) for _, cells in sample.rows[: 1 if header_row else None]]
         scores = [score(names) + _OUR_OWN_SCORE * bool(written_by_us(names)) for names in candidates]
         sample.index, rival = _choose(candidates, scores)
         sample.score = scores[sample.index]
@@ -64,6 +64,11 @@ def take_sample(rows: Iterator[Row], header_row: int | None, score: Score) -> Sa
 
 def names_in(cells: Sequence[Cell]) -> list[str]:
     return [text_of(cell).strip() for cell in cells]
+
+
+def _claims(cells: Sequence[Cell]) -> list[str]:
+    """The error #NAME? does not name a field."""
+    return names_in(["#" if isinstance(cell, list) and cell[0] == ERROR else cell for cell in cells])
 
 
 def _choose(rows: list[list[str]], scores: list[int]) -> tuple[int, int | None]:
@@ -89,8 +94,9 @@ def _choose(rows: list[list[str]], scores: list[int]) -> tuple[int, int | None]:
     # One known name is weak evidence: it may be a value in the table, or a label in the title.
     if best == 1 and by_shape < chosen and filled[by_shape] >= filled[chosen] > 1:
         return (chosen, by_shape) if filled[by_shape] == 2 else (by_shape, chosen)
-    if best == 1 and by_shape > chosen and 2 * len(rows[chosen]) < width and _wordy(rows[by_shape]):
-        return by_shape, chosen
+    table_below = by_shape > chosen and 2 * len(rows[chosen]) < width and 2 * widths[width] > len(rows)
+    if best == 1 and table_below and _wordy(rows[by_shape]):
+        return chosen, by_shape
     return chosen, None
 
 

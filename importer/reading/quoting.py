@@ -1,7 +1,6 @@
 """The careful reading of one row, for the quoting that `csv` would refuse or silently change."""
 
 import re
-from collections.abc import Sequence
 
 from importer.reading.limits import (
     SHEET_COLUMNS,
@@ -61,24 +60,24 @@ class RowParser:
                 'Write each quote inside a cell twice (""), or remove it.'
             )
 
-    def check_not_swallowing(self, text: str, cells: Sequence[str], number: int, width: int) -> None:
+    def check_not_swallowing(self, lines: list[str], number: int, width: int) -> None:
         """Refuse a row of several lines when each line is a whole row by itself.
 
         That is what a stray quote looks like once a later row's inch mark has closed it.
         """
-        lines = [line for line in LINE_END.split(text) if line]
-        spanning = [cell for cell in cells if "\n" in cell or "\r" in cell]
-        if width < 2 or len(lines) < 2 or len(spanning) != 1:
+        if width < 2 or not (self._is_whole(lines[-1], width) and self._is_whole(lines[0], width)):
             return
-        cell = spanning[0]
-        if '"' in cell:  # doubled quotes come from a program that knows how to quote
+        parts = "".join(lines).split('"')
+        if len(parts) != 3:  # further quotes come from a program that knows how to quote
             return
-        # In prose, such as an address, a space follows the comma.
-        spaced = self._delimiter + " "
-        whole = [line.count(self._delimiter) - line.count(spaced) + 1 >= width for line in lines]
-        telling = width > 2 or len(lines) > 2 or cell[-1].isdigit()
-        if telling and whole[0] and whole[-1] and 3 * sum(whole) >= 2 * len(whole):
+        whole = [self._is_whole(line, width) for line in lines if line.strip("\r\n")]
+        telling = width > 2 or len(whole) > 2 or parts[1][-1].isdigit()
+        if telling and 3 * sum(whole) >= 2 * len(whole):
             raise _swallows_rows(number)
+
+    def _is_whole(self, line: str, width: int) -> bool:
+        # In prose, such as an address, a space follows the comma.
+        return line.count(self._delimiter) - line.count(self._delimiter + " ") + 1 >= width
 
 
 def _never_closes(number: int, limits: Limits | None = None) -> Unreadable:

@@ -5,12 +5,13 @@ import io
 import re
 from bisect import bisect_left
 from collections.abc import Generator, Iterator
+from contextlib import suppress
 from itertools import accumulate
 from typing import IO
 
 from importer.reading.cells import Row
 from importer.reading.decoding import Decoder, Undecodable, undecodable
-from importer.reading.limits import SHEET_ROWS, Limits, row_too_long, too_many_rows
+from importer.reading.limits import SHEET_COLUMNS, SHEET_ROWS, Limits, row_too_long, too_many_rows
 from importer.reading.quoting import RowParser
 
 _BLOCK_BYTES = 64 * 1024
@@ -78,7 +79,10 @@ class TextSource:
                     raise row_too_long(self._limits, self._number + 1)
 
     def _block(self, text: str, ended: bool) -> Generator[Row, None, int]:
-        """Yield the whole rows in `text`, and return how many characters they took."""
+        """Yield the whole rows in `text`, and return how many characters they took.
+
+        `csv` reads each row first. One that it refuses or may have misread goes to the careful parser.
+        """
         lines = io.StringIO(text, newline="").readlines()
         starts = [0, *accumulate(map(len, lines))]
         needs_care = self._lines_needing_care(text, lines)
@@ -86,22 +90,25 @@ class TextSource:
         line = 0
         while line < len(lines):
             first_line = line
-            reader = csv.reader(
-                map(lines.__getitem__, range(line, len(lines))), delimiter=self._delimiter, strict=True
-            )
-            try:
+            remaining = map(lines.__getitem__, range(line, len(lines)))
+            reader = csv.reader(remaining, delimiter=self._delimiter, strict=True)
+            with suppress(csv.Error):
                 for cells in reader:
-                    if line in needs_care or first_line + reader.line_num != line + 1 or len(cells) > columns:
+                    after = first_line + reader.line_num
+                    if line in needs_care or (len(cells) > columns and not _only_padding(cells, columns)):
                         break
-                    line += 1
+                    if after > line + 1:
+                        too_long = starts[after] - starts[line] > self._limits.cell_characters
+                        if too_long or not needs_care.isdisjoint(range(line, after)):
+                            break
+                        self._parser.check_not_swallowing(lines[line:after], self._number + 1, self.width)
+                    line = after
                     self._number += 1
                     self.untrimmed = len(cells)
                     if (cells and cells[-1].strip()) or self._trim(cells):
                         yield self._number, cells  # type: ignore[misc]  # a cast would cost a call a row
-                else:
-                    break
-            except csv.Error:
-                pass
+            if line == len(lines):
+                break
             parsed = self._parser.parse(text, starts[line], self._number + 1, ended)
             if parsed is None:
                 break
@@ -109,9 +116,10 @@ class TextSource:
             self._number += 1
             if end - starts[line] > self._limits.row_characters:
                 raise row_too_long(self._limits, self._number)
-            if end > starts[line + 1]:
-                self._parser.check_not_swallowing(text[starts[line] : end], cells, self._number, self.width)
-            line = bisect_left(starts, end)
+            after = bisect_left(starts, end)
+            if after > line + 1:
+                self._parser.check_not_swallowing(lines[line:after], self._number, self.width)
+            line = after
             self.untrimmed = len(cells)
             if self._trim(cells):
                 yield self._number, list(cells)
@@ -122,11 +130,17 @@ class TextSource:
         longest = min(self._limits.cell_characters, _BLOCK_BYTES)
         if ' "' not in text and max(map(len, lines), default=0) <= longest:
             return set()
-        return {index for index, line in enumerate(lines) if ' "' in line or len(line) > longest}
+        padded_quote = re.compile(rf'(^|{re.escape(self._delimiter)}) +"').search
+        return {
+            index
+            for index, line in enumerate(lines)
+            if len(line) > longest or (' "' in line and padded_quote(line))
+        }
 
     def _trim(self, cells: list[str]) -> bool:
         if not any(cells):
             cells.clear()
+        del cells[self._limits.columns :]  # known by now to be blank
         while cells and not cells[-1].strip():
             cells.pop()
         self._blanks += not cells
@@ -140,3 +154,7 @@ class TextSource:
         while lines <= limit and (data := self._file.read(_COUNT_BYTES)):
             lines += data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
         return lines > limit
+
+
+def _only_padding(cells: list[str], columns: int) -> bool:
+    return len(cells) <= SHEET_COLUMNS and not any(cells[columns:])
