@@ -111,7 +111,7 @@ def choose_sheet(book: Book, options: Options, score: Score) -> Choice:
     for name in names:
         sample = take_sample(book.source(name).rows(), options.header_row, score)
         if sample.rows or sample.error or options.sheet is not None or options.header_row is not None:
-            del sample.rows[sample.index + 2 :]
+            del sample.rows[sample.index + 2 :]  # a workbook may have very many sheets
             samples[name] = sample
     if not samples:
         hidden = [name for name in book.sheets if name not in visible]

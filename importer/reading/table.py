@@ -17,6 +17,7 @@ from importer.reading.text import TextSource
 
 # A preview stops before this row, and so never pays for counting the whole file.
 _ROWS_BEFORE_COUNTING = 1000
+_CODE_FENCE = "```"
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,9 @@ def _table(kind: str, choice: Choice, limits: Limits) -> Table:
     header_row, header_cells = sample.header
     headers = names_in(header_cells)
     rows = _data_rows(source, header_row, limits)
+    if sample.index and names_in(sample.rows[sample.index - 1][1])[0].startswith(_CODE_FENCE):
+        # Text pasted from Markdown: the closing fence would pass for a row with only a key.
+        rows = (row for row in rows if names_in(row[1]) != [_CODE_FENCE])
     if ours := written_by_us(headers):
         restorer = Restorer(headers, escaped=kind == "text")
         headers = names_in(restorer.cells(header_cells))

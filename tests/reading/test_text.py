@@ -17,6 +17,7 @@ BOLT_AND_NUT = [["A", "Bolt"], ["B", "Nut"]]
         "sku\tname\rA\tBolt\rB\tNut\r",
         "sku|name\nA|Bolt\r\nB|Nut\r",
         '\ufeff"sku";"name"\n"A";"Bolt"\n"B";"Nut"\n',
+        "```csv\nsku,name\nA,Bolt\nB,Nut\n```\n",
         "sep=:\nsku:name\nA:Bolt\nB:Nut\n",
         "Stock, by name, for May\n\nsku;name\nA;Bolt\nB;Nut\n",
         "Exported by,Ann\nsku,name\nA,Bolt\nB,Nut\n",
