@@ -1,0 +1,156 @@
+"""A resource joined to its table: every field complete, and every set-up mistake found."""
+
+import copy
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from sqlalchemy import Column, Table
+
+from importer.schema.fields import Field, Text
+from importer.schema.inference import infer, infer_type
+from importer.schema.lookup import Lookup
+from importer.schema.matching import fold
+from importer.schema.problems import SetupError
+from importer.schema.relations import Relation, relate
+from importer.schema.resource import Inferred, Param, Resource
+from importer.schema.scope import parts_of
+from importer.schema.shapes import Shape, has_default
+
+
+@dataclass(eq=False)
+class Binding:
+    resource: Resource
+    shape: Shape | None  # a handler has none
+    fields: dict[str, Field] = field(default_factory=dict)
+    columns: dict[str, Column[Any]] = field(default_factory=dict)  # a many-to-many has none
+    relations: dict[str, Relation] = field(default_factory=dict)
+    params: list[tuple[Param, Field]] = field(default_factory=list)
+
+    @property
+    def key(self) -> list[str]:
+        return list(self.resource.key)
+
+    @property
+    def uses_orm(self) -> bool:
+        return self.resource.model is not None and not self.resource.bulk
+
+    @property
+    def chunk_size(self) -> int:
+        return self.resource.chunk_size or (100 if self.shape is None else 1000 if self.uses_orm else 5000)
+
+    def can_clear(self, name: str) -> bool:
+        nullable = name not in self.columns or self.columns[name].nullable
+        return bool(nullable and not self.fields[name].required and name not in self.key)
+
+    def finds_in_file(self, name: str) -> str | None:
+        """For a lookup on the resource's own table, the field by which other rows of the file are named."""
+        relation = self.relations[name]
+        if relation.column is None or not relation.column.nullable or name in self.key:
+            return None
+        return next((other for other, column in self.columns.items() if column is relation.by), None)
+
+
+def bind(resource: Resource, reflect: Callable[[str], Table], dialect: str) -> Binding:
+    def table_named(table: Table | str) -> Table:
+        return reflect(table) if isinstance(table, str) else table
+
+    try:
+        shape = Shape.of_model(resource.model) if resource.model else None
+        if resource.table is not None:
+            shape = Shape.of_table(table_named(resource.table))
+        binding = Binding(resource, shape)
+        for declared in resource.fields:
+            if isinstance(declared, Lookup):
+                _add_lookup(binding, relate(declared, shape, resource.scope, table_named, dialect))
+            else:
+                _add_field(binding, Inferred(declared) if isinstance(declared, str) else declared, dialect)
+        for name in binding.key:
+            _require_key(binding, name)
+        for param in resource.params:
+            _add_param(binding, param if isinstance(param, Param) else Param(param), dialect)
+        _check_names(binding)
+        if shape:
+            _check_columns(binding, shape)
+    except SetupError as error:
+        raise resource.mistake(str(error)) from None
+    return binding
+
+
+def _add_field(binding: Binding, declared: Field | Inferred, dialect: str) -> None:
+    name, shape = declared.name, binding.shape
+    if shape is None:
+        own = Text(name, **declared.options) if isinstance(declared, Inferred) else copy.copy(declared)
+        binding.fields[name] = own
+        return
+    if shape.mapper and shape.find(name) is None and name in shape.mapper.relationships:
+        raise SetupError(f"'{name}' is a relationship. Declare it as Lookup('{name}', by=...).")
+    column = binding.columns[name] = shape.column(name, "fields")
+    if column.computed is not None:
+        raise SetupError(f"fields names '{name}', which the database computes. Remove it.")
+    if isinstance(declared, Inferred):
+        binding.fields[name] = infer_type(name, column, dialect)(name, **declared.options).fit(column, dialect)
+    else:
+        binding.fields[name] = declared.fit(column, dialect)
+    if column in {shape.column(each, "defaults") for each in binding.resource.defaults}:
+        binding.fields[name].required = False
+
+
+def _add_lookup(binding: Binding, relation: Relation) -> None:
+    lookup = copy.copy(relation.lookup)
+    if (column := relation.column) is not None:
+        binding.columns[lookup.name] = column
+        lookup.required = lookup.required or not (column.nullable or has_default(column))
+    binding.fields[lookup.name] = lookup
+    binding.relations[lookup.name] = replace(relation, lookup=lookup)
+
+
+def _require_key(binding: Binding, name: str) -> None:
+    if name in binding.relations and binding.relations[name].lookup.separator:
+        raise SetupError(f"key names '{name}', which is a list. Choose other fields for the key.")
+    column = binding.columns.get(name)
+    optional = binding.fields[name].required is False if column is None else column.nullable
+    if not optional or len(binding.key) == 1:
+        binding.fields[name].required = True
+
+
+def _add_param(binding: Binding, param: Param, dialect: str) -> None:
+    column = binding.shape.column(param.fills, "a parameter") if binding.shape and param.fills else None
+    if not isinstance(param.field, str):
+        typed = copy.copy(param.field) if column is None or param.resolve else param.field.fit(column, dialect)
+    else:
+        typed = Text(param.name) if column is None else infer(param.name, column, dialect)
+    typed.required = isinstance(param.field, str) or param.field.required is not False
+    binding.params.append((param, typed))
+
+
+def _check_names(binding: Binding) -> None:
+    owners: dict[str, str] = {}
+    for each in binding.fields.values():
+        for name in (each.name, each.label, *each.aliases):
+            if (other := owners.setdefault(fold(name), each.name)) != each.name:
+                raise SetupError(
+                    f"fields '{other}' and '{each.name}' both answer to '{name}'. Change a label or alias."
+                )
+
+
+def _check_columns(binding: Binding, shape: Shape) -> None:
+    resource = binding.resource
+    if shape.table.metadata.info.get("bind_key"):
+        raise SetupError("its table is on another bind. Rows and progress must commit in the default database.")
+    if resource.bulk and shape.source is not shape.table:
+        raise SetupError("its model spans several tables, which bulk cannot write. Turn bulk off.")
+    parts = parts_of(resource.scope)
+    stamped = [shape.column(name, "scope") for part in parts if isinstance(part, Mapping) for name in part]
+    stamped += [shape.column(param.fills, "a parameter") for param, _ in binding.params if param.fills]
+    for name, column in binding.columns.items():
+        if column in set(stamped):
+            raise SetupError(f"'{name}' is filled by the scope or a parameter. Remove it from fields.")
+    defaulted = [shape.column(name, "defaults") for name in resource.defaults]
+    unfilled = shape.unfilled([*binding.columns.values(), *stamped, *defaulted])
+    # What a scope function stamps is known only once it has a context.
+    if unfilled and resource.modes != ["update"] and not any(map(callable, parts)):
+        raise SetupError(
+            f"{shape.table.name} requires {', '.join(unfilled)}, which no field fills. "
+            "Add it to fields, or give it a value in defaults (None if the model fills it itself)."
+        )

@@ -1,0 +1,49 @@
+"""Who is importing, and what a host's functions are told about it."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy.orm import Session
+
+
+@dataclass(frozen=True)
+class Actor:
+    """Someone who may import. They see their own uploads, or with `sees_all` their tenant's."""
+
+    id: Any
+    name: str
+    tenant: Any = None
+    sees_all: bool = False
+
+
+@dataclass(frozen=True)
+class Context:
+    actor: Actor
+    params: Mapping[str, Any]
+    session: Session
+    resource: str
+    upload_id: int | None = None
+
+    @property
+    def tenant(self) -> Any:
+        return self.actor.tenant
+
+
+_running: ContextVar[Context | None] = ContextVar("importer_context", default=None)
+
+
+def current_import() -> Context | None:
+    """The context of the import step that is calling this code, if any."""
+    return _running.get()
+
+
+@contextmanager
+def running(context: Context) -> Iterator[None]:
+    token = _running.set(context)
+    try:
+        yield
+    finally:
+        _running.reset(token)

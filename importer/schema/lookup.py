@@ -1,0 +1,52 @@
+"""A field that names a related record. It only declares: targets do the finding."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sqlalchemy import Table
+
+from importer.schema.fields import Field
+from importer.schema.problems import Invalid
+
+
+class Lookup(Field):
+    """Finds a related record by its `by` column, ignoring case.
+
+    `name` is a relationship, a foreign-key column, or that column without its `_id`.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        by: str,
+        model: type[Any] | None = None,
+        table: Table | str | None = None,
+        column: str | None = None,
+        through: Table | str | None = None,
+        separator: str | None = None,
+        create: bool = False,
+        scope: Mapping[str, Any] | None = None,
+        **options: Any,
+    ) -> None:
+        super().__init__(name, **options)
+        self.by = by
+        self.model = model
+        self.table = table
+        self.column = column
+        self.through = through
+        self.separator = separator
+        self.create = create
+        self.scope = scope
+
+    def parse(self, text: str) -> str | list[str]:
+        if not self.separator:
+            return text
+        if names := [name for part in text.split(self.separator) if (name := part.strip())]:
+            return names
+        raise Invalid("This list names nothing. Fill it in or clear it.", code="empty_list")
+
+    def describe(self) -> str:
+        by = self.by.replace("_", " ")
+        what = f"Each one's {by}, separated by '{self.separator}'" if self.separator else f"Its {by}"
+        return f"{what}; {'new ones are created' if self.create else 'must exist already'}"

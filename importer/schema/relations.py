@@ -1,0 +1,113 @@
+"""What a Lookup points at, found from the model's relationships or the table's foreign keys."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, cast
+
+from sqlalchemy import Column, Table
+from sqlalchemy.orm import RelationshipProperty
+
+from importer.schema.fields import Field
+from importer.schema.inference import infer
+from importer.schema.lookup import Lookup
+from importer.schema.problems import SetupError
+from importer.schema.scope import parts_of
+from importer.schema.shapes import Shape
+
+
+@dataclass(frozen=True)
+class Through:
+    """The table of a many-to-many: `near` refers to our record, `far` to the related one."""
+
+    near: Column[Any]
+    far: Column[Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Relation:
+    lookup: Lookup
+    shape: Shape
+    id: Column[Any]
+    by: Column[Any]
+    by_field: Field
+    scope: Mapping[str, Any]
+    column: Column[Any] | None  # our foreign key
+    through: Through | None
+
+
+def relate(
+    lookup: Lookup, owner: Shape | None, owner_scope: Any, table_named: Callable[[Any], Table], dialect: str
+) -> Relation:
+    relationship = owner.mapper.relationships.get(lookup.name) if owner and owner.mapper else None
+    model = lookup.model or (relationship.mapper.class_ if relationship is not None else None)
+    shape = Shape.of_model(model) if model else None
+    if lookup.table is not None:
+        shape = Shape.of_table(table_named(lookup.table))
+    secondary = relationship.secondary if relationship is not None else None
+    column, through = None, None
+    if owner and (lookup.through is not None or secondary is not None):
+        through = _through(lookup, owner, table_named(secondary if lookup.through is None else lookup.through))
+    elif owner:
+        column = _foreign_key(lookup, owner, relationship)
+    if owner and bool(through) != bool(lookup.separator):
+        cure = "Give it a separator." if through else "Remove its separator, or name its table in through."
+        raise SetupError(f"lookup '{lookup.name}' is {'' if through else 'not '}a many-to-many. {cure}")
+
+    pointer = through.far if through else column
+    referred = _referred(pointer) if pointer is not None else None
+    if shape is None and referred is not None:
+        shape = _shape_like(owner, referred.table)
+    if shape is None or (referred is None and len(shape.primary_key) != 1):
+        raise SetupError(f"lookup '{lookup.name}' has no foreign key to follow. Give it a table or a model.")
+    by = shape.column(lookup.by, f"lookup '{lookup.name}'")
+    scope = _inherited_scope(owner_scope, shape) if lookup.scope is None else lookup.scope
+    stamped = [shape.column(name, f"the scope of lookup '{lookup.name}'") for name in scope]
+    if lookup.create and (unfilled := shape.unfilled([by, *stamped])):
+        raise SetupError(
+            f"lookup '{lookup.name}' cannot create a record from its {lookup.by} alone: "
+            f"{shape.table.name} also needs {', '.join(unfilled)}. Give that a default, or turn create off."
+        )
+    id_column = shape.primary_key[0] if referred is None else shape.column(referred.name, "a foreign key")
+    return Relation(lookup, shape, id_column, by, infer(lookup.name, by, dialect), scope, column, through)
+
+
+def _referred(column: Column[Any]) -> Column[Any] | None:
+    narrowest = sorted(column.foreign_keys, key=lambda key: len(key.constraint.columns) if key.constraint else 1)
+    return narrowest[0].column if narrowest else None
+
+
+def _foreign_key(lookup: Lookup, owner: Shape, relationship: RelationshipProperty[Any] | None) -> Column[Any]:
+    if relationship is not None and not lookup.column:
+        if relationship.direction.name != "MANYTOONE" or len(relationship.local_columns) != 1:
+            raise SetupError(f"lookup '{lookup.name}' needs one foreign-key column. Name it in column.")
+        return cast("Column[Any]", next(iter(relationship.local_columns)))
+    suffixed = None if lookup.column else owner.find(f"{lookup.name}_id")
+    if suffixed is not None:
+        return suffixed
+    return owner.column(lookup.column or lookup.name, f"lookup '{lookup.name}'")
+
+
+def _through(lookup: Lookup, owner: Shape, table: Table) -> Through:
+    relationship = owner.mapper.relationships.get(lookup.name) if owner.mapper else None
+    keys = [column for column in table.columns if column.foreign_keys]
+    if relationship is not None and lookup.through is None:
+        near = [cast("Column[Any]", column) for _, column in relationship.synchronize_pairs]
+    else:
+        near = [column for column in keys if column.references(owner.primary_key[0])]
+    far = [column for column in keys if column not in set(near)]
+    if len(near) != 1 or len(far) != 1 or len(owner.primary_key) != 1:
+        raise SetupError(f"lookup '{lookup.name}' needs {table.name} to have one foreign key to each side.")
+    return Through(near[0], far[0])
+
+
+def _shape_like(owner: Shape | None, table: Table) -> Shape:
+    """The table's model where it has one, so that creating a related record runs the host's hooks."""
+    mappers = owner.mapper.registry.mappers if owner and owner.mapper else ()
+    mapper = next((each for each in mappers if each.local_table is table and not each.single), None)
+    return Shape.of_model(mapper.class_) if mapper else Shape.of_table(table)
+
+
+def _inherited_scope(owner_scope: Any, shape: Shape) -> dict[str, Any]:
+    """A tenant's column is named alike across tables, and a lookup must never cross tenants by default."""
+    stamps = [part for part in parts_of(owner_scope) if isinstance(part, Mapping)]
+    return {name: value for part in stamps for name, value in part.items() if shape.find(name) is not None}

@@ -1,0 +1,111 @@
+"""What may be imported. A resource is data: `binding` joins it to a database."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+from sqlalchemy import Table
+
+from importer.schema.context import Actor, Context
+from importer.schema.fields import Field
+from importer.schema.problems import SetupError
+from importer.schema.row import Row
+
+MODES = ("create", "update", "upsert")
+TUNING_LIMITS = {"chunk_size": 50_000, "concurrency": 64, "max_attempts": 20}
+
+
+class Inferred:
+    """A bare field name with options: the column decides its class."""
+
+    def __init__(self, name: str, **options: Any) -> None:
+        self.name = name
+        self.options = options
+
+
+@dataclass(frozen=True)
+class Param:
+    """A typed input on the upload form, required unless its field says otherwise."""
+
+    field: Field | str
+    _: KW_ONLY
+    resolve: Callable[[Any, Context], Any] | None = None
+    choices: Callable[[Context], Mapping[Any, str]] | None = None
+    fills: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.field if isinstance(self.field, str) else self.field.name
+
+
+@dataclass(eq=False)
+class Resource:
+    name: str
+    _: KW_ONLY
+    fields: Sequence[Field | Inferred | str]
+    model: type[Any] | None = None
+    table: Table | str | None = None
+    handler: Callable[[dict[str, Any], Context], object] | None = None
+    key: Sequence[str] = ()
+    label: str = ""
+    description: str = ""
+    modes: Sequence[str] = ("create",)
+    params: Sequence[Param | Field | str] = ()
+    scope: Any = None
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    check: Callable[[list[Row], Context], object] | None = None
+    after_commit: Callable[[list[Row], Context], object] | None = None
+    bulk: bool = False
+    allow_invalid: bool = True
+    atomic: bool = False
+    chunk_size: int | None = None
+    concurrency: int = 4
+    max_attempts: int = 3
+    allow: Callable[[Actor], bool] | None = None
+    export: bool = True
+    show_records: bool = True
+    record_url: Callable[[Any], str] | None = None
+    delete: Callable[[list[Any], Context], object] | None = None
+    example: str | None = None
+
+    def __post_init__(self) -> None:
+        self.label = self.label or self.name.replace("_", " ").replace("-", " ").capitalize()
+        self.key = [self.key] if isinstance(self.key, str) else list(self.key)
+        self.modes = [self.modes] if isinstance(self.modes, str) else list(self.modes)
+        self._check_target()
+        self._check_fields()
+        self._check_modes()
+        for option, most in TUNING_LIMITS.items():
+            value = getattr(self, option)
+            if value is not None and (type(value) is not int or not 1 <= value <= most):
+                raise self.mistake(f"{option} is {value!r}. Give a whole number from 1 to {most:,}.")
+
+    def mistake(self, message: str) -> SetupError:
+        return SetupError(f"Resource '{self.name}': {message}")
+
+    def allows(self, actor: Actor) -> bool:
+        return self.allow is None or bool(self.allow(actor))
+
+    def _check_target(self) -> None:
+        if not re.fullmatch(r"[\w-]{1,100}", self.name):
+            raise self.mistake("its name is part of a URL. Use letters, digits, '_' and '-'.")
+        if sum(target is not None for target in (self.model, self.table, self.handler)) != 1:
+            raise self.mistake("give exactly one of model, table and handler.")
+
+    def _check_fields(self) -> None:
+        if isinstance(self.fields, str) or not self.fields:
+            raise self.mistake("fields must list at least one name or field.")
+        names = [each if isinstance(each, str) else each.name for each in self.fields]
+        for name in names:
+            if names.count(name) > 1:
+                raise self.mistake(f"fields lists '{name}' twice. Remove one.")
+        for name in self.key:
+            if name not in names:
+                raise self.mistake(f"key names '{name}', which is not among its fields. Add it to fields.")
+
+    def _check_modes(self) -> None:
+        if not self.modes or not set(self.modes) <= set(MODES):
+            raise self.mistake(f"modes is {self.modes!r}. Choose from {', '.join(MODES)}.")
+        if set(self.modes) != {"create"} and (self.handler or not self.key):
+            raise self.mistake("modes update and upsert need a key, and a model or table to find it in.")

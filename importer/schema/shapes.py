@@ -1,0 +1,69 @@
+"""A model or table, seen the same way: columns by name, an identity, and what an insert must fill."""
+
+import warnings
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any, cast
+
+from sqlalchemy import Column, FromClause, Integer, Table, inspect
+from sqlalchemy.exc import SAWarning
+from sqlalchemy.orm import Mapper
+
+from importer.schema.matching import nearest
+from importer.schema.problems import SetupError
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    table: Table
+    source: FromClause  # the table, or the join behind an inheriting model
+    columns: dict[str, Column[Any]]  # by attribute name for a model
+    primary_key: list[Column[Any]]
+    mapper: Mapper[Any] | None = None
+
+    @classmethod
+    def of_table(cls, table: Table) -> "Shape":
+        return cls(table, table, {column.key: column for column in table.columns}, list(table.primary_key))
+
+    @classmethod
+    def of_model(cls, model: type[Any]) -> "Shape":
+        mapper = inspect(model, raiseerr=False)
+        if not isinstance(mapper, Mapper):
+            raise SetupError(f"model is {model!r}, not a mapped class. For a table, use table=.")
+        columns = {name: column for name, column in mapper.columns.items() if isinstance(column, Column)}
+        primary_key = cast("list[Column[Any]]", list(mapper.primary_key))
+        return cls(cast(Table, mapper.local_table), mapper.persist_selectable, columns, primary_key, mapper)
+
+    def find(self, name: str) -> Column[Any] | None:
+        if name in self.columns:
+            return self.columns[name]
+        return next((column for column in self.columns.values() if column.name == name), None)
+
+    def column(self, name: str, used_by: str) -> Column[Any]:
+        if (column := self.find(name)) is not None:
+            return column
+        close = nearest(name, list(self.columns), 1)
+        cure = f"Did you mean '{close[0]}'?" if close else f"Its columns are {', '.join(self.columns)}."
+        raise SetupError(f"{used_by} names '{name}', but {self.table.name} has no such column. {cure}")
+
+    def attribute(self, column: Column[Any]) -> str:
+        return next(name for name, each in self.columns.items() if each is column)
+
+    def unfilled(self, filled: Collection[Column[Any]]) -> list[str]:
+        """The columns without which an insert of `filled` would be refused."""
+        own = (self.mapper.polymorphic_on, self.mapper.version_id_col) if self.mapper else ()
+        return [
+            name
+            for name, column in self.columns.items()
+            if not (column.nullable or has_default(column) or column in {*filled, *own})
+            and not (self.mapper and self.mapper.inherits and column.primary_key)
+        ]
+
+
+def has_default(column: Column[Any]) -> bool:
+    return column.default is not None or column.server_default is not None or counts_up(column)
+
+
+def counts_up(column: Column[Any]) -> bool:
+    with warnings.catch_warnings(action="ignore", category=SAWarning):
+        return column is column.table.autoincrement_column and isinstance(column.type, Integer)

@@ -1,0 +1,176 @@
+"""Units of work and their claims.
+
+A worker claims a chunk in a short transaction, then starts each work transaction by locking the chunk
+where it is still running under its token. So a slow worker keeps its chunk, a dead one loses it when the
+lease ends, and a replaced one can commit nothing.
+
+Locks are taken chunk first, upload last. Whoever holds the upload's row skips locked chunks.
+"""
+
+import time
+import uuid
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, and_, func, select
+
+from importer.store.dialect import clock
+from importer.store.tables import chunks
+
+
+class ClaimLost(Exception):
+    """The chunk is no longer this worker's, or its upload no longer wants it."""
+
+
+@dataclass
+class Claim:
+    id: int
+    upload_id: int
+    kind: str
+    pass_number: int
+    first_row: int
+    last_row: int
+    token: str
+    attempts: int
+    lost: int
+    errors: int
+    task: dict[str, Any]
+    since: float = field(default_factory=time.monotonic)
+
+    @property
+    def held(self) -> ColumnElement[bool]:
+        # The state matters too: a commit whose acknowledgement was lost must not be replayed.
+        return and_(chunks.c.id == self.id, chunks.c.state == "running", chunks.c.token == self.token)
+
+
+_CLAIM_COLUMNS = [chunks.c[name] for name in Claim.__dataclass_fields__ if name != "since"]
+
+
+def add(
+    connection: Connection,
+    upload_id: int,
+    kind: str,
+    spans: Iterable[tuple[int, int, dict[str, Any]]],
+    *,
+    pass_number: int = 0,
+    delay: float = 0,
+) -> None:
+    """Add a waiting chunk for each (first row, last row, task)."""
+    not_before = connection.execute(select(clock(connection))).scalar_one() + delay if delay else 0
+    shared = {"upload_id": upload_id, "kind": kind, "pass_number": pass_number, "not_before": not_before}
+    if values := [shared | {"first_row": first, "last_row": last, "task": task} for first, last, task in spans]:
+        connection.execute(chunks.insert(), values)
+
+
+def _change_unlocked(connection: Connection, *conditions: ColumnElement[bool], **values: Any) -> int:
+    free = select(chunks.c.id).where(*conditions).with_for_update(skip_locked=True)
+    return connection.execute(chunks.update().where(chunks.c.id.in_(free)).values(**values)).rowcount
+
+
+def free_expired(connection: Connection, upload_id: int) -> None:
+    expired = (chunks.c.upload_id == upload_id, chunks.c.state == "running", chunks.c.lease_until < clock(connection))
+    _change_unlocked(connection, *expired, state="waiting", token=None, lost=chunks.c.lost + 1)
+
+
+def expire_worker(connection: Connection, worker: str) -> None:
+    """End the leases of a worker that is known to be dead, so that nobody waits for them."""
+    _change_unlocked(connection, chunks.c.state == "running", chunks.c.worker == worker, lease_until=0)
+
+
+def restate(connection: Connection, upload_id: int, kinds: Collection[str], old: str, new: str) -> int:
+    chosen = (chunks.c.upload_id == upload_id, chunks.c.state == old, chunks.c.kind.in_(kinds))
+    return _change_unlocked(connection, *chosen, state=new, lost=0, errors=0, not_before=0)
+
+
+def claim(connection: Connection, upload_id: int, kind: str, worker: str, lease: float) -> Claim | None:
+    """Take the next chunk that is due. The caller holds the upload's row, and has counted those running."""
+    due = select(chunks.c.id).filter_by(upload_id=upload_id, state="waiting", kind=kind)
+    due = due.where(chunks.c.not_before <= clock(connection)).order_by(chunks.c.first_row).limit(1)
+    chunk_id = connection.scalar(due.with_for_update(skip_locked=True))
+    if chunk_id is None:
+        return None
+    taken = chunks.update().where(chunks.c.id == chunk_id).values(state="running", token=uuid.uuid4().hex)
+    taken = taken.values(worker=worker, lease_until=clock(connection) + lease, attempts=chunks.c.attempts + 1)
+    return Claim(*connection.execute(taken.returning(*_CLAIM_COLUMNS)).one())
+
+
+def lock(connection: Connection, claim: Claim) -> None:
+    if connection.scalar(select(chunks.c.id).where(claim.held).with_for_update()) is None:
+        raise ClaimLost
+
+
+def renew(connection: Connection, claim: Claim, lease: float) -> None:
+    _change_unlocked(connection, claim.held, lease_until=clock(connection) + lease)
+
+
+def checkpoint(connection: Connection, claim: Claim, lease: float) -> None:
+    """Save the task's progress. Progress also clears the chunk of suspicion."""
+    saved = {"task": claim.task, "lost": 0, "errors": 0, "lease_until": clock(connection) + lease}
+    connection.execute(chunks.update().where(claim.held).values(saved))
+
+
+def note(connection: Connection, claim: Claim, **facts: Any) -> None:
+    """Leave word for the next attempt. The claim's own task may be ahead of what has committed."""
+    saved = connection.execute(select(chunks.c.task).where(claim.held)).scalar_one()
+    connection.execute(chunks.update().where(claim.held).values(task=saved | facts))
+
+
+def close(connection: Connection, claim: Claim, state: str = "done", *, delay: float = 0, **counters: int) -> None:
+    """Give up the claim, leaving the chunk done, waiting, split, dropped or failed."""
+    seconds = func.coalesce(chunks.c.seconds, 0) + (time.monotonic() - claim.since)
+    values = {"state": state, "token": None, "seconds": seconds, "not_before": clock(connection) + delay}
+    values |= {name: chunks.c[name] + amount for name, amount in counters.items()}
+    connection.execute(chunks.update().where(claim.held).values(values))
+
+
+def exist(connection: Connection, upload_id: int, states: Collection[str], kinds: Collection[str]) -> bool:
+    found = select(chunks.c.id).where(
+        chunks.c.upload_id == upload_id, chunks.c.state.in_(states), chunks.c.kind.in_(kinds)
+    )
+    return connection.scalar(found.limit(1)) is not None
+
+
+def running(connection: Connection, upload_id: int) -> int:
+    """Expired or not: a slow worker that still holds its chunk also holds its slot."""
+    query = select(func.count()).select_from(chunks).filter_by(upload_id=upload_id, state="running")
+    return connection.execute(query).scalar_one()
+
+
+def open_work(connection: Connection) -> Sequence[Row[Any]]:
+    """For each upload and kind of chunk: how many have a live owner, how many want one, and all."""
+    now = clock(connection)
+    live = and_(chunks.c.state == "running", chunks.c.lease_until >= now)
+    due = and_(~live, chunks.c.not_before <= now)
+    counts = (func.count().filter(live).label("live"), func.count().filter(due).label("due"))
+    query = select(chunks.c.upload_id, chunks.c.kind, *counts).where(chunks.c.state.in_(("waiting", "running")))
+    return connection.execute(query.group_by(chunks.c.upload_id, chunks.c.kind)).all()
+
+
+def reached_spans(connection: Connection, upload_id: int, last_row: int) -> tuple[list[list[int]], list[list[int]]]:
+    """The spans of rows that the first pass has committed, and the spans that it has not."""
+    query = select(chunks.c.first_row, chunks.c.last_row, chunks.c.state == "done")
+    query = query.filter_by(upload_id=upload_id, kind="import", pass_number=1).where(chunks.c.state != "split")
+    spans: dict[bool, list[list[int]]] = {True: [], False: []}
+    previous = None
+    for first, last, done in connection.execute(query.order_by(chunks.c.first_row)):
+        if done == previous:
+            spans[done][-1][1] = last
+        else:
+            spans[done].append([first, last])
+        previous = done
+    return spans[True], spans[False] if previous is not None else [[0, last_row]]
+
+
+def listed(connection: Connection, upload_id: int, after: int, limit: int) -> Sequence[Row[Any]]:
+    query = chunks.select().where(chunks.c.upload_id == upload_id, chunks.c.id > after)
+    return connection.execute(query.order_by(chunks.c.id).limit(limit)).all()
+
+
+def passes(connection: Connection, upload_id: int) -> Sequence[Row[Any]]:
+    """For each kind and pass: chunks, those done, attempts and seconds."""
+    done = func.count().filter(chunks.c.state == "done").label("done")
+    totals = (func.sum(chunks.c.attempts).label("attempts"), func.sum(chunks.c.seconds).label("seconds"))
+    query = select(chunks.c.kind, chunks.c.pass_number, func.count().label("chunks"), done, *totals)
+    query = query.where(chunks.c.upload_id == upload_id, chunks.c.state != "split")
+    return connection.execute(query.group_by(chunks.c.kind, chunks.c.pass_number).order_by(func.min(chunks.c.id))).all()

@@ -1,0 +1,43 @@
+"""Everything that is written differently for SQLite and for PostgreSQL."""
+
+from importer.store.dialect.batches import among, append_rows, as_table, has_non_ascii, update_rows
+from importer.store.dialect.catalog import IndexFacts, declared_indexes, stored_indexes
+from importer.store.dialect.errors import explain_refusal, is_contention, is_passing, is_refusal, timed_out_idle
+from importer.store.dialect.transactions import (
+    SUPPORTED,
+    begin_writing,
+    check_deferred_constraints,
+    clock,
+    defers_foreign_keys,
+    guard_work,
+    has_one_connection,
+    has_one_writer,
+    lock_table,
+    sqlite_engine_setup,
+)
+
+__all__ = [
+    "SUPPORTED",
+    "IndexFacts",
+    "among",
+    "append_rows",
+    "as_table",
+    "begin_writing",
+    "check_deferred_constraints",
+    "clock",
+    "declared_indexes",
+    "defers_foreign_keys",
+    "explain_refusal",
+    "guard_work",
+    "has_non_ascii",
+    "has_one_connection",
+    "has_one_writer",
+    "is_contention",
+    "is_passing",
+    "is_refusal",
+    "lock_table",
+    "sqlite_engine_setup",
+    "stored_indexes",
+    "timed_out_idle",
+    "update_rows",
+]

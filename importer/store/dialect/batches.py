@@ -1,0 +1,117 @@
+"""Many rows in one statement.
+
+Binding thousands of parameters costs more than the database's own work, so where the columns' types allow
+it a batch travels as one JSON parameter.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import orjson
+import sqlalchemy as sa
+from sqlalchemy import ColumnElement, Connection, Subquery, Table
+from sqlalchemy.exc import DBAPIError
+
+from importer.store.dialect.transactions import has_one_writer
+
+Columns = Sequence[ColumnElement[Any]]
+Tuples = Sequence[Sequence[Any]]
+
+_TEXT_TYPES = (sa.String, sa.Text, sa.Unicode, sa.UnicodeText, sa.VARCHAR, sa.TEXT)
+_EXACT_IN_JSON = (sa.Integer, sa.Boolean, sa.Date, sa.DateTime, sa.Enum, sa.Uuid)
+
+
+def _travels_as_json(kind: sa.types.TypeEngine[Any], sqlite: bool) -> bool:
+    # SQLite's own text-to-float conversion can differ from Python's in the last bit.
+    return type(kind) in _TEXT_TYPES or isinstance(kind, _EXACT_IN_JSON) or (isinstance(kind, sa.Numeric) and not sqlite)
+
+
+def as_table(connection: Connection, columns: Columns, tuples: Tuples) -> Subquery | None:
+    """The tuples as a subquery with one column for each of `columns`, or None if a type rules that out."""
+    sqlite, dialect = has_one_writer(connection), connection.dialect
+    if not all(_travels_as_json(column.type, sqlite) for column in columns):
+        return None
+    processors = [column.type.dialect_impl(dialect).bind_processor(dialect) for column in columns]
+    if tuples and any(processors):
+        by_column = zip(processors, zip(*tuples, strict=True), strict=True)
+        tuples = list(zip(*(map(process, values) if process else values for process, values in by_column), strict=True))
+    document = sa.literal(orjson.dumps(tuples, default=str).decode(), sa.Text)
+    picked: list[ColumnElement[Any]] = []
+    for position, column in enumerate(columns):
+        value: ColumnElement[Any] = sa.literal_column(
+            f"json_extract(value, '$[{position}]')" if sqlite else f"(value ->> {position})"
+        )
+        # Text is not cast: a cast to VARCHAR(n) would cut it short where an assignment refuses it.
+        plain = sqlite or type(column.type) in _TEXT_TYPES
+        picked.append((value if plain else sa.cast(value, column.type)).label(f"c{position}"))
+    elements = sa.func.json_each(document) if sqlite else sa.func.jsonb_array_elements(document.cast(_Jsonb()))
+    return sa.select(*picked).select_from(elements.table_valued("value")).subquery()
+
+
+class _Jsonb(sa.types.UserDefinedType[str]):
+    cache_ok = True
+
+    def get_col_spec(self, **_: Any) -> str:
+        return "JSONB"
+
+
+def among(connection: Connection, columns: Columns, tuples: Tuples) -> ColumnElement[bool]:
+    """Whether the columns hold one of the tuples."""
+    listed = as_table(connection, columns, tuples)
+    if len(columns) == 1:
+        return columns[0].in_([each[0] for each in tuples] if listed is None else listed.select())
+    return sa.tuple_(*columns).in_(tuples if listed is None else listed.select())
+
+
+def has_non_ascii(connection: Connection, column: ColumnElement[Any]) -> ColumnElement[bool]:
+    """The database's lower() may know only ASCII, so such text is compared in Python."""
+    size = sa.func.length(sa.cast(column, sa.LargeBinary)) if has_one_writer(connection) else sa.func.octet_length(column)
+    return size != sa.func.length(column)
+
+
+def append_rows(connection: Connection, table: Table, names: Sequence[str], tuples: Tuples) -> None:
+    """Insert plain values into one of our own tables, as fast as the driver can."""
+    if not tuples:
+        return
+    target = f"{table.name} ({', '.join(names)})"
+    if has_one_writer(connection):
+        connection.exec_driver_sql(f"INSERT INTO {target} VALUES ({', '.join('?' * len(names))})", list(map(tuple, tuples)))
+        return
+    import psycopg
+
+    driver: Any = connection.connection.driver_connection
+    try:
+        with driver.cursor() as cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+            for values in tuples:
+                copy.write_row(values)
+    except psycopg.Error as error:
+        if driver.broken:
+            connection.invalidate()
+        raise DBAPIError.instance(None, None, error, psycopg.Error, connection_invalidated=driver.broken) from error
+
+
+def update_rows(
+    connection: Connection, table: Table, by: Columns, changed: Columns, tuples: Tuples, *conditions: ColumnElement[bool]
+) -> None:
+    """Each tuple holds a record's `by` columns, then the new values of `changed`."""
+    if not tuples:
+        return
+    columns = [*by, *changed]
+    listed = None if has_one_writer(connection) else as_table(connection, columns, tuples)
+    values: Columns = (
+        [sa.bindparam(f"new{position}", type_=column.type) for position, column in enumerate(columns)]
+        if listed is None
+        else list(listed.c)
+    )
+    statement = table.update().where(*conditions, *(each == value for each, value in zip(by, values, strict=False)))
+    statement = statement.values(dict(zip(changed, values[len(by) :], strict=True)))
+    if listed is None:
+        names = [f"new{position}" for position in range(len(columns))]
+        connection.execute(statement, [dict(zip(names, each, strict=True)) for each in tuples])
+    elif conditions:
+        # Fresh rows have no statistics. Expecting one of them, the planner would rescan the list for each.
+        connection.exec_driver_sql("SET LOCAL enable_nestloop = off")
+        connection.execute(statement)
+        connection.exec_driver_sql("SET LOCAL enable_nestloop TO DEFAULT")
+    else:
+        connection.execute(statement)

@@ -1,0 +1,52 @@
+"""What each committed batch wrote: one record a batch, in place of an update for every row."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import orjson
+from sqlalchemy import Connection, select
+
+from importer.store.tables import ledgers
+
+
+@dataclass
+class Ledger:
+    """A snapshot is a record's identity followed by its `fields`, as the database then held them."""
+
+    fields: list[str]
+    created: list[Any] = field(default_factory=list)  # row number, snapshot
+    updated: list[Any] = field(default_factory=list)  # row number, snapshot, {field: value before}
+    related: list[Any] = field(default_factory=list)  # a lookup's field, and the id and name that it created
+    links: list[Any] = field(default_factory=list)  # row number, field, the name of a row still to come
+
+    def extend(self, other: "Ledger") -> None:
+        self.created += other.created
+        self.updated += other.updated
+        self.related += other.related
+        self.links += other.links
+
+    def pack(self) -> bytes:
+        return zlib.compress(orjson.dumps(self, default=str), 1)
+
+
+def add(connection: Connection, upload_id: int, first_row: int, last_row: int, ledger: Ledger) -> int:
+    counts = {"created": len(ledger.created), "updated": len(ledger.updated)}
+    values = {"upload_id": upload_id, "first_row": first_row, "last_row": last_row, "content": ledger.pack()}
+    ledger_id: int = connection.execute(ledgers.insert().returning(ledgers.c.id), values | counts).scalar_one()
+    return ledger_id
+
+
+def read(connection: Connection, ledger_id: int) -> Ledger:
+    content = connection.execute(select(ledgers.c.content).filter_by(id=ledger_id)).scalar_one()
+    return Ledger(**orjson.loads(zlib.decompress(content)))
+
+
+def rewrite(connection: Connection, ledger_id: int, ledger: Ledger) -> None:
+    connection.execute(ledgers.update().where(ledgers.c.id == ledger_id).values(content=ledger.pack()))
+
+
+def listed(connection: Connection, upload_id: int) -> Sequence[Any]:
+    query = select(ledgers.c.id, ledgers.c.first_row, ledgers.c.last_row, ledgers.c.created, ledgers.c.updated)
+    return connection.execute(query.filter_by(upload_id=upload_id).order_by(ledgers.c.id)).all()

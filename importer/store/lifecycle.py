@@ -1,0 +1,84 @@
+"""Every move an upload can make. Each is a conditional UPDATE plus a history line."""
+
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection
+
+from importer.store import history
+from importer.store.tables import uploads
+
+
+class Move(NamedTuple):
+    sources: tuple[str, ...]
+    target: str
+
+
+WORKING = (
+    *("pending", "uploading", "uploaded", "staging", "accepted"),
+    *("processing", "pausing", "cancelling", "undoing"),
+)
+WAITING = ("mapping", "staged", "paused")
+ENDED = ("processed", "cancelled", "failed", "undone")
+STATUSES = (*WORKING, *WAITING, *ENDED)
+
+MOVES = {
+    "receive": Move(("pending",), "uploading"),
+    "store": Move(("uploading",), "uploaded"),
+    "stage": Move(("uploaded",), "staging"),
+    "ask": Move(("uploaded", "staging", "staged"), "mapping"),
+    "restage": Move(("mapping", "staged"), "staging"),
+    "finish_staging": Move(("staging",), "staged"),
+    "accept": Move(("staged",), "accepted"),
+    "start": Move(("accepted",), "processing"),
+    # An atomic import that committed just before its cancel has been imported.
+    "finish": Move(("processing", "cancelling"), "processed"),
+    "pause": Move(("processing",), "pausing"),
+    "finish_pausing": Move(("pausing",), "paused"),
+    "resume": Move(("paused",), "processing"),
+    "cancel": Move(("processing", "pausing", "paused"), "cancelling"),
+    "finish_cancelling": Move(("cancelling",), "cancelled"),
+    "discard": Move(("pending", "uploading", "uploaded", "mapping", "staging", "staged", "accepted"), "cancelled"),
+    "fail": Move(WORKING, "failed"),
+    "retry_staging": Move(("failed",), "staging"),
+    "retry_import": Move(("failed",), "processing"),
+    "retry_undo": Move(("failed",), "undoing"),
+    "retry_rows": Move(("processed",), "accepted"),
+    "undo": Move(("processed", "cancelled", "failed"), "undoing"),
+    "finish_undoing": Move(("undoing",), "undone"),
+}
+
+# Where a transaction collects its moves, so that they are signalled only once it has committed.
+MOVED = "importer_moved"
+
+
+class Moved(NamedTuple):
+    id: int
+    resource: str
+    status: str
+    message: str
+
+
+def allowed(name: str, status: str) -> bool:
+    return status in MOVES[name].sources
+
+
+def move(
+    connection: Connection, upload_id: int, name: str, *, by: str | None = None, message: str = "", **values: Any
+) -> bool:
+    """Make the move if the upload's status allows it, and say whether it did."""
+    sources, target = MOVES[name]
+    now = datetime.now(UTC)
+    if target in ("staging", "processing", "undoing"):
+        values = {"started_at": now, "done_at_start": values.get("done", uploads.c.done)} | values
+    resource = connection.scalar(
+        uploads.update()
+        .where(uploads.c.id == upload_id, uploads.c.status.in_(sources))
+        .values(status=target, message=history.storable(message), moved_at=now, **values)
+        .returning(uploads.c.resource)
+    )
+    if resource is None:
+        return False
+    history.add(connection, upload_id, name, by=by, status=target, detail=message)
+    connection.info.get(MOVED, []).append(Moved(upload_id, resource, target, message))
+    return True

@@ -1,0 +1,52 @@
+"""Installing and upgrading the importer_* tables, and keeping them out of a host's migrations."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, Engine, inspect, text
+
+from importer.assets import migrations_directory
+from importer.store.dialect import has_one_writer
+
+VERSION_TABLE = "importer_alembic_version"
+
+
+@cache
+def _head() -> str:
+    """Revisions are numbered in their file names, so checking needs no slow import of Alembic."""
+    return max(path.name.partition("_")[0] for path in Path(migrations_directory(), "versions").glob("[0-9]*.py"))
+
+
+def is_upgraded(connection: Connection) -> bool:
+    if not inspect(connection).has_table(VERSION_TABLE):
+        return False
+    return (connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}")) or "") >= _head()
+
+
+def upgrade(engine: Engine) -> None:
+    with engine.connect() as connection:
+        if is_upgraded(connection):
+            return
+    from alembic import command
+    from alembic.config import Config
+
+    with engine.begin() as connection:
+        lock_schema(connection)
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", migrations_directory().replace("%", "%%"))
+        command.upgrade(config, "head")
+
+
+def lock_schema(connection: Connection) -> None:
+    """Two processes may start on a new database at once."""
+    driver: Any = connection.connection.driver_connection
+    if not has_one_writer(connection):
+        connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('importer_upgrade'))")
+    elif not driver.in_transaction:
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+
+def include_name(name: str | None, type_: str, parent_names: Any) -> bool:
+    """Alembic's `include_name` filter for a host, which would otherwise propose to drop our tables."""
+    return not (type_ == "table" and name is not None and name.startswith("importer_"))

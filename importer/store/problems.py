@@ -1,0 +1,107 @@
+"""Rows' problems, and the groups that they fall into."""
+
+import hashlib
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Select, and_, false, func, select
+
+from importer.schema.problems import Problem
+from importer.store import dialect
+from importer.store.history import storable
+from importer.store.tables import problems
+from importer.store.upload import Group
+
+VALUES_NAMED = 8  # for one cause; the rest make one group
+_LONGEST_VALUE = 300
+_COLUMNS = ("upload_id", "number", "position", *Problem._fields, "left_out")
+
+
+def append(
+    connection: Connection,
+    upload_id: int,
+    found: Iterable[tuple[int, Sequence[Problem]]],
+    left_out: Collection[int] = (),
+    first_position: int = 0,
+) -> None:
+    tuples = [
+        (
+            *(upload_id, number, position, each.code, storable(each.message), each.field),
+            *(storable(each.value[:_LONGEST_VALUE]), storable(each.suggestion), each.warning, number in left_out),
+        )
+        for number, row_problems in found
+        for position, each in enumerate(row_problems, first_position)
+    ]
+    dialect.append_rows(connection, problems, _COLUMNS, tuples)
+
+
+def _of_rows(upload_id: int, numbers: Sequence[int]) -> ColumnElement[bool]:
+    span = problems.c.number.between(min(numbers, default=0), max(numbers, default=0))
+    return and_(problems.c.upload_id == upload_id, span, problems.c.number.in_(numbers))
+
+
+def clear(connection: Connection, upload_id: int, numbers: Sequence[int]) -> None:
+    connection.execute(problems.delete().where(_of_rows(upload_id, numbers)))
+
+
+def clear_from(connection: Connection, upload_id: int, position: int) -> None:
+    connection.execute(problems.delete().where(problems.c.upload_id == upload_id, problems.c.position >= position))
+
+
+def of(connection: Connection, upload_id: int, numbers: Sequence[int]) -> dict[int, list[Problem]]:
+    query = select(problems.c.number, *(problems.c[name] for name in Problem._fields))
+    query = query.where(_of_rows(upload_id, numbers)).order_by(problems.c.number, problems.c.position)
+    found: dict[int, list[Problem]] = {}
+    for number, *problem in connection.execute(query):
+        found.setdefault(number, []).append(Problem(*problem))
+    return found
+
+
+def _counted(upload_id: int) -> ColumnElement[bool]:
+    return and_(problems.c.upload_id == upload_id, problems.c.left_out == false())
+
+
+def members(upload_id: int, group: Group) -> Select[Any]:
+    """The numbers of a group's rows."""
+    value = problems.c.value.not_in(group.besides) if group.value is None else problems.c.value == group.value
+    cause = (problems.c.field == group.field, problems.c.code == group.code, problems.c.warning == group.warning)
+    span = problems.c.number.between(group.first, group.last)
+    return select(problems.c.number).distinct().where(_counted(upload_id), *cause, value, span)
+
+
+def next_members(connection: Connection, upload_id: int, group: Group, after: int, limit: int) -> Sequence[int]:
+    query = members(upload_id, group).where(problems.c.number > after).order_by(problems.c.number)
+    return connection.scalars(query.limit(limit)).all()
+
+
+def groups(connection: Connection, upload_id: int) -> list[Group]:
+    """By cause, largest first. Values that many rows share get a group each."""
+    cause = (problems.c.field, problems.c.code, problems.c.warning)
+    facts = (func.min(problems.c.message), func.min(problems.c.suggestion), func.count())
+    span = (func.min(problems.c.number), func.max(problems.c.number))
+    by_value = select(*cause, problems.c.value, *facts, *span).where(_counted(upload_id))
+    by_value = by_value.group_by(*cause, problems.c.value).order_by(func.count().desc(), span[0])
+    named: dict[tuple[str, str, bool], list[Group]] = {}
+    rests: dict[tuple[str, str, bool], Group] = {}
+    for field, code, warning, value, message, suggestion, count, first, last in connection.execute(
+        by_value.execution_options(yield_per=5000)
+    ):
+        if rest := rests.get((field, code, warning)):
+            rest.count, rest.first, rest.last = rest.count + count, min(rest.first, first), max(rest.last, last)
+            continue
+        siblings = named.setdefault((field, code, warning), [])
+        group = Group("", field, code, value, [], message, suggestion, warning, count, first, last)
+        if len(siblings) < VALUES_NAMED:
+            siblings.append(group)
+            continue
+        # There are too many values to list, so those that only one row has join the rest.
+        for single in [each for each in siblings if each.count == 1]:
+            siblings.remove(single)
+            group.count, group.first = group.count + 1, min(group.first, single.first)
+            group.last = max(group.last, single.last)
+        group.value, group.suggestion, group.besides = None, "", [each.value or "" for each in siblings]
+        rests[field, code, warning] = group
+    found = [*(group for siblings in named.values() for group in siblings), *rests.values()]
+    for group in found:
+        group.id = hashlib.sha256(repr((group.field, group.code, group.warning, group.value)).encode()).hexdigest()[:12]
+    return sorted(found, key=lambda group: (group.warning, -group.count, group.first))

@@ -1,0 +1,124 @@
+"""Pages of rows, found by row number so that the last page costs no more than the first."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+from sqlalchemy import ColumnElement, Connection, and_, false, func, or_, text, true
+
+from importer.reading.cells import DATE, ERROR, NUMBER
+from importer.store import chunks, problems
+from importer.store.rows import REJECTED, WAITING
+from importer.store.tables import OWN_OUTCOME, UNUSUAL_BUCKET, rows
+from importer.store.upload import OUTCOMES, VALID_BUCKETS, VERDICTS, Group, Upload
+
+Condition = ColumnElement[bool]
+
+OUTCOME_OF_BUCKET = {"create": "created", "update": "updated", "unchanged": "unchanged"}
+# Review's tabs leave out the rows that the admin did; a verdict's view has them too.
+TABS = {"valid": VALID_BUCKETS} | {name: (name,) for name in (*VALID_BUCKETS, "invalid", "duplicate", "left_out")}
+VIEWS = (
+    *("all", "report", "kept", "waiting"),
+    *TABS,
+    *(f"verdict:{name}" for name in VERDICTS),
+    *(f"outcome:{name}" for name in OUTCOMES),
+)
+_INVALID = (rows.c.plan == "invalid") | rows.c.stranded
+_VERDICT = {"invalid": _INVALID, "duplicate": ~_INVALID & (rows.c.plan == "exists")}
+_VERDICT["valid"] = ~_INVALID & (rows.c.plan != "exists")
+
+
+@dataclass(frozen=True)
+class Selection:
+    view: str = "all"  # one of VIEWS
+    group: Group | None = None  # in place of the view
+    search: str = ""
+
+
+def fetch(
+    connection: Connection, upload: Upload, selection: Selection, start: int, limit: int, backwards: bool = False
+) -> Sequence[Any]:
+    """Up to `limit` rows after row `start`, or before it, nearest first."""
+
+    def onward(query: Any, number: Any) -> Any:
+        return query.where(number < start if backwards else number > start).order_by(
+            number.desc() if backwards else number
+        )
+
+    matching = _containing(selection.search, upload) if selection.search else true()
+    if selection.group:
+        members = problems.members(upload.id, selection.group)
+        if not selection.search:
+            members = connection.scalars(onward(members, members.selected_columns[0]).limit(limit)).all()  # type: ignore[assignment]
+        alternatives: list[Condition] = [rows.c.number.in_(members)]
+    else:
+        alternatives = _alternatives(connection, upload, selection.view)
+    # One query for each alternative lets each use its own index.
+    query = onward(rows.select().where(rows.c.upload_id == upload.id, matching), rows.c.number).limit(limit)
+    found = {row.number: row for each in alternatives for row in connection.execute(query.where(each))}
+    return [found[number] for number in sorted(found, reverse=backwards)[:limit]]
+
+
+def _in_buckets(upload: Upload, *buckets: str, where: Condition | None = None) -> list[Condition]:
+    return [
+        and_(
+            rows.c.bucket == bucket,
+            true() if bucket == "create" else text(UNUSUAL_BUCKET),
+            rows.c.number.between(*upload.tally.buckets[bucket][1:]),
+            true() if where is None else where,
+        )
+        for bucket in buckets
+        if upload.tally.count(bucket)
+    ]
+
+
+def _with_outcome(*outcomes: str) -> list[Condition]:
+    return [and_(text(OWN_OUTCOME), rows.c.outcome == outcome) for outcome in outcomes]
+
+
+def _alternatives(connection: Connection, upload: Upload, view: str) -> list[Condition]:
+    kind, _, name = view.rpartition(":")
+    if not upload.total:
+        return []
+    if kind == "outcome":
+        return _by_outcome(connection, upload, name) if upload.has_outcomes else []
+    if kind == "verdict":
+        return _in_buckets(upload, *TABS[name]) + _in_buckets(upload, "left_out", where=_VERDICT[name])
+    if name == "report":
+        return _alternatives(connection, upload, "verdict:invalid") + _with_outcome("failed", REJECTED)
+    if name == "waiting":
+        return _with_outcome(WAITING)
+    if name == "kept":
+        return [rows.c.kept_because.is_not(None)] if upload.kept else []
+    return [true()] if name == "all" else _in_buckets(upload, *TABS[name])
+
+
+def _by_outcome(connection: Connection, upload: Upload, outcome: str) -> list[Condition]:
+    if outcome == "failed":
+        return _in_buckets(upload, "invalid") + _with_outcome("failed", REJECTED)
+    reached, unreached = chunks.reached_spans(connection, upload.id, upload.last_row or 0)
+
+    def as_planned(spans: list[list[int]], *buckets: str) -> list[Condition]:
+        within = or_(false(), *(rows.c.number.between(*span) for span in spans))
+        bounds = rows.c.number.between(spans[0][0], spans[-1][1]) if spans else false()
+        return _in_buckets(upload, *buckets, where=and_(rows.c.outcome.is_(None), bounds, within))
+
+    if outcome != "skipped":
+        bucket = next(bucket for bucket, planned in OUTCOME_OF_BUCKET.items() if planned == outcome)
+        return _with_outcome(outcome) + as_planned(reached, bucket)
+    skipped = _with_outcome("skipped") + _in_buckets(upload, "duplicate", "left_out")
+    if upload.unreached_are_skipped:
+        skipped += _with_outcome(WAITING) + as_planned(unreached, *VALID_BUCKETS)
+    return skipped
+
+
+def _containing(wanted: str, upload: Upload) -> Condition:
+    cells: ColumnElement[str] = rows.c.cells
+    if upload.layout and upload.layout.format != "text":
+        for tag in (NUMBER, DATE, ERROR):
+            cells = func.replace(cells, f'["{tag}","', '["')
+    # The database may know the case of ASCII letters only.
+    spellings = {wanted} if wanted.isascii() else {wanted, wanted.lower(), wanted.upper(), wanted.title()}
+    as_stored = [orjson.dumps(spelling).decode()[1:-1] for spelling in spellings]
+    return or_(*(column.icontains(each, autoescape=True) for column in (cells, rows.c.edits) for each in as_stored))

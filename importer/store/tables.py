@@ -1,0 +1,232 @@
+"""The importer_* tables. They have their own MetaData, so a host's migrations never see them.
+
+Rows, problems and chunks have no foreign key to their upload: its check would lock the upload's
+row in every chunk, and slow staging. `retention` deletes them.
+"""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    CheckConstraint,
+    Column,
+    DateTime,
+    Dialect,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    String,
+    Table,
+    Text,
+    TypeDecorator,
+    false,
+    text,
+)
+
+
+class Moment(TypeDecorator[datetime]):
+    """An instant, kept as UTC on both databases."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+def _counter(name: str) -> Column[int]:
+    return Column(name, Integer, nullable=False, server_default="0")
+
+
+def _flag(name: str) -> Column[bool]:
+    return Column(name, Boolean, nullable=False, server_default=false())
+
+
+def _document(name: str) -> Column[Any]:
+    return Column(name, JSON(none_as_null=True))
+
+
+_Id = BigInteger().with_variant(Integer, "sqlite")
+
+metadata = MetaData()
+
+uploads = Table(
+    "importer_uploads",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("resource", String(100), nullable=False),
+    Column("status", String(20), nullable=False),
+    _counter("revision"),
+    Column("message", Text, nullable=False, server_default=""),
+    Column("channel", String(20), nullable=False),
+    Column("owner_id", Text, nullable=False),
+    Column("owner_name", Text, nullable=False),
+    Column("tenant", Text),
+    _document("actor"),
+    Column("filename", Text, nullable=False),
+    Column("file_size", BigInteger, nullable=False),
+    Column("file_hash", String(64), nullable=False),
+    Column("comment", Text, nullable=False),
+    Column("mode", String(10), nullable=False),
+    Column("parent_id", Integer),
+    _document("params"),
+    _document("param_texts"),
+    _document("reading"),
+    _document("layout"),
+    _document("mapping"),
+    _document("questions"),
+    _document("notices"),
+    _document("choices"),
+    _document("tally"),
+    Column("last_row", Integer),
+    Column("batch_limit", Integer),
+    Column("auto_accept", String(20)),
+    Column("chunk_size", Integer),
+    Column("concurrency", Integer),
+    Column("max_attempts", Integer),
+    _counter("pass_number"),
+    *map(_counter, ("created", "updated", "unchanged", "skipped", "failed", "deleted", "restored", "kept")),
+    *map(_counter, ("done", "goal", "done_at_start")),
+    Column("failed_step", String(20)),
+    Column("created_at", Moment, nullable=False),
+    Column("moved_at", Moment, nullable=False),
+    Column("started_at", Moment),
+    Column("accepted_at", Moment),
+    Column("purged_at", Moment),
+    Index("importer_uploads_status", "status"),
+    Index("importer_uploads_owner", "tenant", "owner_id"),
+    Index("importer_uploads_file", "file_hash"),
+    sqlite_autoincrement=True,
+)
+
+history = Table(
+    "importer_history",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    Column("upload_id", Integer, nullable=False),
+    Column("at", Moment, nullable=False),
+    Column("actor_name", Text),
+    Column("action", String(30), nullable=False),
+    Column("status", String(20)),
+    Column("detail", Text, nullable=False),
+    Index("importer_history_upload", "upload_id"),
+)
+
+file_parts = Table(
+    "importer_file_parts",
+    metadata,
+    Column("upload_id", Integer, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("content", LargeBinary, nullable=False),
+)
+
+# Queries repeat these words, or SQLite would not use the partial indexes.
+UNUSUAL_BUCKET = "bucket <> 'create'"
+OWN_OUTCOME = "outcome IS NOT NULL"
+
+rows = Table(
+    "importer_rows",
+    metadata,
+    Column("upload_id", Integer, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    # Where Review lists the row: create, update, unchanged, invalid, duplicate or left_out.
+    Column("bucket", String(10), nullable=False),
+    # What the row would do if it were alone: create, update, unchanged, exists or invalid.
+    Column("plan", String(10), nullable=False),
+    Column("key", Text().with_variant(Text(collation="C"), "postgresql")),
+    _flag("matched"),
+    Column("repeats", Integer),
+    _flag("left_out"),
+    _flag("stranded"),  # it names another row of the file, which will not be imported
+    Column("effects", Text),
+    # Set only where the outcome does not follow from the bucket and the chunk.
+    Column("outcome", String(10)),
+    Column("attempts", Integer),
+    Column("error", Text),
+    Column("kept_because", Text),
+    Column("ties", Text),
+    Column("changes", Text),
+    Column("edits", Text),
+    Column("cells", Text, nullable=False),
+    Index(
+        "importer_rows_bucket",
+        *("upload_id", "bucket", "number"),
+        sqlite_where=text(UNUSUAL_BUCKET),
+        postgresql_where=text(UNUSUAL_BUCKET),
+    ),
+    Index(
+        "importer_rows_outcome",
+        *("upload_id", "outcome", "number"),
+        sqlite_where=text(OWN_OUTCOME),
+        postgresql_where=text(OWN_OUTCOME),
+    ),
+    sqlite_with_rowid=False,
+)
+
+problems = Table(
+    "importer_problems",
+    metadata,
+    Column("upload_id", Integer, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("position", Integer, primary_key=True),
+    *(Column(name, Text, nullable=False) for name in ("code", "field", "value", "message", "suggestion")),
+    _flag("warning"),
+    _flag("left_out"),  # the row's, repeated so that grouping needs no join
+    sqlite_with_rowid=False,
+)
+
+chunks = Table(
+    "importer_chunks",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    Column("upload_id", Integer, nullable=False),
+    Column("kind", String(10), nullable=False),
+    _counter("pass_number"),
+    _counter("first_row"),
+    _counter("last_row"),
+    Column("state", String(10), nullable=False, server_default="waiting"),
+    Column("token", String(32)),
+    Column("worker", Text),
+    # Seconds since 1970 by the database's clock, which every machine shares.
+    Column("lease_until", Double),
+    Column("not_before", Double, nullable=False, server_default="0"),
+    *map(_counter, ("attempts", "lost", "errors")),
+    Column("seconds", Double),
+    _document("task"),
+    CheckConstraint("(state = 'running') = (token IS NOT NULL)", name="importer_chunks_token"),
+    Index("importer_chunks_next", "upload_id", "state", "kind", "first_row"),
+    Index("importer_chunks_state", "state"),
+    sqlite_autoincrement=True,
+)
+
+ledgers = Table(
+    "importer_ledgers",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    Column("upload_id", Integer, nullable=False),
+    Column("first_row", Integer, nullable=False),
+    Column("last_row", Integer, nullable=False),
+    *map(_counter, ("created", "updated")),
+    Column("content", LargeBinary, nullable=False),
+    Index("importer_ledgers_upload", "upload_id"),
+    sqlite_autoincrement=True,
+)
+
+memories = Table(
+    "importer_mappings",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("resource", String(100), nullable=False),
+    Column("tenant", Text),
+    _document("memory"),
+    Index("importer_mappings_resource", "resource", "tenant"),
+    sqlite_autoincrement=True,
+)

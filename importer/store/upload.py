@@ -1,0 +1,172 @@
+"""An upload as it stood when it was read, and the figures that follow from it."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from importer.reading import Layout
+from importer.schema.context import Actor
+from importer.schema.mapping import Mapping, Question, Reading
+from importer.store import tagged
+from importer.store.lifecycle import ENDED, WORKING
+
+VERDICTS = ("valid", "invalid", "duplicate")
+OUTCOMES = ("created", "updated", "unchanged", "skipped", "failed")
+VALID_BUCKETS = ("create", "update", "unchanged")
+
+
+@dataclass
+class Choices:
+    """What the admin decided in Review about the file as a whole."""
+
+    last_wins: bool = False
+    keep_total: bool = False
+    blanks_clear: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Group:
+    """Rows with one cause. With no `value`, it is the rest of that cause: every value not in `besides`."""
+
+    id: str
+    field: str
+    code: str
+    value: str | None
+    besides: list[str]
+    message: str
+    suggestion: str
+    warning: bool
+    count: int
+    first: int
+    last: int
+
+
+@dataclass
+class Tally:
+    """Review's totals, counted whenever verdicts change so that no page has to."""
+
+    verdicts: dict[str, int] = field(default_factory=dict)
+    buckets: dict[str, list[int]] = field(default_factory=dict)  # count, first row, last row
+    changed: dict[str, int] = field(default_factory=dict)  # by field
+    cleared: dict[str, int] = field(default_factory=dict)
+    groups: list[Group] = field(default_factory=list)
+    columns: dict[str, dict[str, Any]] = field(default_factory=dict)  # by field: filled, invalid, common
+    sampled: int = 0  # the rows that `filled` and `common` were taken from
+    absent: int | None = None  # records that the file does not mention
+
+    def count(self, *buckets: str) -> int:
+        return sum(self.buckets[bucket][0] for bucket in buckets if bucket in self.buckets)
+
+
+@dataclass
+class Upload:
+    id: int
+    resource: str
+    status: str
+    revision: int
+    message: str
+    channel: str  # page, api, command or python
+    owner_id: str
+    owner_name: str
+    tenant: str | None
+    actor: Actor
+    filename: str
+    file_size: int
+    file_hash: str
+    comment: str
+    mode: str
+    parent_id: int | None
+    params: dict[str, Any]
+    param_texts: dict[str, str]
+    reading: Reading
+    layout: Layout | None
+    mapping: Mapping
+    questions: list[Question]
+    notices: list[str]
+    choices: Choices
+    tally: Tally
+    last_row: int | None  # set once every row of the file is stored
+    batch_limit: int | None  # fewer rows at a time where they are large
+    auto_accept: str | None
+    chunk_size: int | None
+    concurrency: int | None
+    max_attempts: int | None
+    pass_number: int
+    # What chunks have counted. `counts` adds the rows that never reach a chunk.
+    created: int
+    updated: int
+    unchanged: int
+    skipped: int
+    failed: int
+    deleted: int
+    restored: int
+    kept: int
+    done: int
+    goal: int
+    done_at_start: int
+    failed_step: str | None
+    created_at: datetime
+    moved_at: datetime
+    started_at: datetime | None
+    accepted_at: datetime | None
+    purged_at: datetime | None
+
+    @classmethod
+    def from_row(cls, stored: dict[str, Any]) -> "Upload":
+        tally = stored["tally"] or {}
+        documents = {
+            "actor": Actor(**tagged.load(stored["actor"])),
+            "params": tagged.load(stored["params"]),
+            "reading": Reading(**stored["reading"]),
+            "layout": stored["layout"] and Layout(**stored["layout"]),
+            "mapping": Mapping(**stored["mapping"] or {}),
+            "questions": [Question(**each) for each in stored["questions"] or []],
+            "notices": stored["notices"] or [],
+            "choices": Choices(**stored["choices"] or {}),
+            "tally": Tally(**tally | {"groups": [Group(**each) for each in tally.get("groups", [])]}),
+        }
+        return cls(**stored | documents)
+
+    @property
+    def working(self) -> bool:
+        return self.status in WORKING
+
+    @property
+    def ended(self) -> bool:
+        return self.status in ENDED
+
+    @property
+    def headers(self) -> list[str]:
+        return self.layout.headers if self.layout else []
+
+    @property
+    def total(self) -> int:
+        return sum(self.tally.verdicts.values())
+
+    @property
+    def has_outcomes(self) -> bool:
+        return self.ended or self.accepted_at is not None
+
+    @property
+    def unreached_are_skipped(self) -> bool:
+        return self.ended or self.status == "undoing"
+
+    @property
+    def counts(self) -> dict[str, int]:
+        outcomes = {name: getattr(self, name) for name in OUTCOMES}
+        if self.has_outcomes:
+            outcomes["failed"] += self.tally.count("invalid")
+            outcomes["skipped"] += self.tally.count("duplicate", "left_out")
+        if self.unreached_are_skipped:
+            outcomes["skipped"] += self.total - sum(outcomes.values())
+        return {"total": self.total} | {name: self.tally.verdicts.get(name, 0) for name in VERDICTS} | outcomes
+
+    @property
+    def rate(self) -> float | None:
+        """Rows a second since the present step began or resumed."""
+        seconds = (self.moved_at - self.started_at).total_seconds() if self.started_at else 0
+        return (self.done - self.done_at_start) / seconds if seconds > 0 and self.done > self.done_at_start else None
+
+    @property
+    def seconds_left(self) -> float | None:
+        return (self.goal - self.done) / self.rate if self.rate and self.goal >= self.done else None

@@ -1,0 +1,28 @@
+"""Runs the migrations, for `importer upgrade` and for the standalone app's `flask db`."""
+
+from alembic import context
+from flask import current_app
+from sqlalchemy import Connection
+
+from importer.store.migrate import VERSION_TABLE, lock_schema
+from importer.store.tables import metadata
+
+
+def run(connection: Connection) -> None:
+    context.configure(
+        connection=connection,
+        target_metadata=metadata,
+        version_table=VERSION_TABLE,
+        include_name=lambda name, kind, _: kind != "table" or name in metadata.tables,
+        render_as_batch=True,
+    )
+    with context.begin_transaction():
+        context.run_migrations()
+
+
+if "connection" in context.config.attributes:
+    run(context.config.attributes["connection"])
+else:
+    with current_app.extensions["sqlalchemy"].engine.begin() as own:
+        lock_schema(own)
+        run(own)
