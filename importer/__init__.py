@@ -1,0 +1,66 @@
+"""Takes a spreadsheet from an admin's browser into a database and accounts for every row.
+
+The names here, and `importer.testing`, are the public API.
+"""
+
+from importer.assets import migrations_directory
+from importer.extension import Importer
+from importer.jobs.signals import progressed, status_changed
+from importer.schema.context import Actor, Context, current_import
+from importer.schema.fields import (
+    Boolean,
+    Choice,
+    Date,
+    DateTime,
+    Email,
+    Field,
+    Integer,
+    Json,
+    Number,
+    Text,
+    Time,
+    Uuid,
+)
+from importer.schema.inference import FIELD_TYPES
+from importer.schema.lookup import Lookup
+from importer.schema.problems import Doubtful, Invalid, Rejected, SetupError
+from importer.schema.resource import Inferred, Param, Resource
+from importer.schema.row import Row
+from importer.steps.site import Refused
+from importer.store.dialect import sqlite_engine_setup
+from importer.store.migrate import include_name
+
+__all__ = [
+    "FIELD_TYPES",
+    "Actor",
+    "Boolean",
+    "Choice",
+    "Context",
+    "Date",
+    "DateTime",
+    "Doubtful",
+    "Email",
+    "Field",
+    "Importer",
+    "Inferred",
+    "Integer",
+    "Invalid",
+    "Json",
+    "Lookup",
+    "Number",
+    "Param",
+    "Refused",
+    "Rejected",
+    "Resource",
+    "Row",
+    "SetupError",
+    "Text",
+    "Time",
+    "Uuid",
+    "current_import",
+    "include_name",
+    "migrations_directory",
+    "progressed",
+    "sqlite_engine_setup",
+    "status_changed",
+]

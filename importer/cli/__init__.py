@@ -1,0 +1,19 @@
+"""The commands: `flask importer ...` in a host, and `importer ...` standalone."""
+
+import click
+
+from importer.cli import operating, run, scaffold, uploads
+
+commands = click.Group(
+    "importer",
+    [
+        operating.worker,
+        operating.upgrade,
+        operating.purge,
+        run.run,
+        uploads.status,
+        uploads.undo,
+        scaffold.scaffold,
+    ],
+    help="Import spreadsheets, and run the importer's jobs.",
+)

@@ -89,7 +89,9 @@ def _add_field(binding: Binding, declared: Field | Inferred, dialect: str) -> No
     if column.computed is not None:
         raise SetupError(f"fields names '{name}', which the database computes. Remove it.")
     if isinstance(declared, Inferred):
-        binding.fields[name] = infer_type(name, column, dialect)(name, **declared.options).fit(column, dialect)
+        binding.fields[name] = infer_type(name, column, dialect)(name, **declared.options).fit(
+            column, dialect
+        )
     else:
         binding.fields[name] = declared.fit(column, dialect)
     if column in {shape.column(each, "defaults") for each in binding.resource.defaults}:
@@ -117,7 +119,9 @@ def _require_key(binding: Binding, name: str) -> None:
 def _add_param(binding: Binding, param: Param, dialect: str) -> None:
     column = binding.shape.column(param.fills, "a parameter") if binding.shape and param.fills else None
     if not isinstance(param.field, str):
-        typed = copy.copy(param.field) if column is None or param.resolve else param.field.fit(column, dialect)
+        typed = (
+            copy.copy(param.field) if column is None or param.resolve else param.field.fit(column, dialect)
+        )
     else:
         typed = Text(param.name) if column is None else infer(param.name, column, dialect)
     typed.required = isinstance(param.field, str) or param.field.required is not False
@@ -137,7 +141,9 @@ def _check_names(binding: Binding) -> None:
 def _check_columns(binding: Binding, shape: Shape) -> None:
     resource = binding.resource
     if shape.table.metadata.info.get("bind_key"):
-        raise SetupError("its table is on another bind. Rows and progress must commit in the default database.")
+        raise SetupError(
+            "its table is on another bind. Rows and progress must commit in the default database."
+        )
     if resource.bulk and shape.source is not shape.table:
         raise SetupError("its model spans several tables, which bulk cannot write. Turn bulk off.")
     parts = parts_of(resource.scope)

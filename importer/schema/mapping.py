@@ -80,7 +80,9 @@ def signatures(headers: Sequence[str]) -> list[str]:
 
 
 def memory_of(layout: Layout, reading: Reading, mapping: Mapping) -> dict[str, Any]:
-    columns = {name: mapping.field_of(column) or IGNORED for column, name in enumerate(signatures(layout.headers))}
+    columns = {
+        name: mapping.field_of(column) or IGNORED for column, name in enumerate(signatures(layout.headers))
+    }
     return {
         "columns": columns,
         "fixed": mapping.fixed,
@@ -211,7 +213,9 @@ class Mapper:
             if needed and name not in fed and name not in asked:
                 named = each.label if fold(each.label) == fold(name) else f"{each.label} ({name})"
                 self._ask(f"{named} is required, and no column of the file is matched to it.", field=name)
-        if not self.questions and not any(name in self.mapping.sources for name in key or self.binding.fields):
+        if not self.questions and not any(
+            name in self.mapping.sources for name in key or self.binding.fields
+        ):
             labels = ", ".join(self.binding.fields[name].label for name in key or self.binding.fields)
             self._ask(f"No column of the file is matched to any of: {labels}.")
 
@@ -219,7 +223,9 @@ class Mapper:
         for name, column in self.mapping.suggested.items():
             label = self.binding.fields[name].label
             if can_ask and not self.reading.confirmed:
-                self._ask(f"Is {self._title(column)} the {label} column? Confirm it, or change it.", field=name)
+                self._ask(
+                    f"Is {self._title(column)} the {label} column? Confirm it, or change it.", field=name
+                )
             else:
                 self.notices.append(f"{self._title(column)} looks like {label}, but was not used for it.")
         used = {column for columns in self.mapping.sources.values() for column in columns}

@@ -46,7 +46,9 @@ def relate(
     secondary = relationship.secondary if relationship is not None else None
     column, through = None, None
     if owner and (lookup.through is not None or secondary is not None):
-        through = _through(lookup, owner, table_named(secondary if lookup.through is None else lookup.through))
+        through = _through(
+            lookup, owner, table_named(secondary if lookup.through is None else lookup.through)
+        )
     elif owner:
         column = _foreign_key(lookup, owner, relationship)
     if owner and bool(through) != bool(lookup.separator):
@@ -72,7 +74,9 @@ def relate(
 
 
 def _referred(column: Column[Any]) -> Column[Any] | None:
-    narrowest = sorted(column.foreign_keys, key=lambda key: len(key.constraint.columns) if key.constraint else 1)
+    narrowest = sorted(
+        column.foreign_keys, key=lambda key: len(key.constraint.columns) if key.constraint else 1
+    )
     return narrowest[0].column if narrowest else None
 
 

@@ -67,8 +67,12 @@ def _plan_pass(run: Run, at_once: bool) -> None:
     if run.resource.atomic and spans:
         spans = [(spans[0][0], spans[-1][1])]
     tries = (number - 2) % run.max_attempts
-    delay = 0 if at_once or number == 1 else min(run.site.settings.backoff_seconds * 2**tries, LONGEST_BACKOFF)
-    chunks.add(connection, upload.id, "import", [(*span, {}) for span in spans], pass_number=number, delay=delay)
+    delay = (
+        0 if at_once or number == 1 else min(run.site.settings.backoff_seconds * 2**tries, LONGEST_BACKOFF)
+    )
+    chunks.add(
+        connection, upload.id, "import", [(*span, {}) for span in spans], pass_number=number, delay=delay
+    )
     uploads.change(connection, upload.id, pass_number=number)
     upload.pass_number = number
 

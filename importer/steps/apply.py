@@ -39,18 +39,25 @@ class Batch:
     def __init__(self, run: Run, stored: Sequence[Any]) -> None:
         self._run = run
         writing = [row for row in stored if row[3] != "unchanged"]
-        lines = [current_cells(cells, edits) if edits else orjson.loads(cells) for _, cells, edits, *_ in writing]
+        lines = [
+            current_cells(cells, edits) if edits else orjson.loads(cells) for _, cells, edits, *_ in writing
+        ]
         self._rows = to_rows(run, [row[0] for row in writing], lines) if writing else []
         self._changes = {row[0]: orjson.loads(row[4]) for row in writing if row[4]}
         self._fields = run.fields
 
     def apply(self, *, alone: bool = False, all_or_none: bool = False) -> Applied:
-        """`alone` makes other imports into the table wait. With `all_or_none`, the first failure ends the batch."""
+        """`alone` makes other imports into the table wait. `all_or_none` stops at the first failure."""
         run, applied = self._run, Applied(Ledger(self._fields))
         # What Review passed can still fail here, if the resource or a related record has changed since.
         for row in [row for row in self._rows if row.problems and row.blocked]:
-            applied.upsets[row.number] = ("failed", next(each.message for each in row.problems if not each.warning))
-        rows = [row for row in self._rows if row.number not in applied.upsets] if applied.upsets else self._rows
+            applied.upsets[row.number] = (
+                "failed",
+                next(each.message for each in row.problems if not each.warning),
+            )
+        rows = (
+            [row for row in self._rows if row.number not in applied.upsets] if applied.upsets else self._rows
+        )
         with run.calling_host():
             if (target := run.target) is None:
                 for row in rows:
@@ -58,9 +65,13 @@ class Batch:
                     if all_or_none and handled.upsets:
                         break
                 return applied
-            dialect.lock_table(run.connection, target.shape.table, alone=alone or not target.records.key_is_enforced)
+            dialect.lock_table(
+                run.connection, target.shape.table, alone=alone or not target.records.key_is_enforced
+            )
             refused: dict[Row, str] = {}
-            for part in split_until_found(run, rows, lambda some: self._write(target, some), refused.__setitem__):
+            for part in split_until_found(
+                run, rows, lambda some: self._write(target, some), refused.__setitem__
+            ):
                 applied.extend(part)
             # Another import may have committed one of these keys while the row waited to be written.
             taken = self._existing(target, list(refused))
@@ -96,19 +107,31 @@ class Batch:
         return applied
 
     def _is_our_trouble(self, error: Exception) -> bool:
-        """A deadlock or a lost connection is no fault of the row. Another database being down is the handler's."""
-        return dialect.is_passing(error) and (dialect.is_contention(error) or self._run.connection.invalidated)
+        """A deadlock or a lost connection is no row's fault. Another database's is the handler's."""
+        return dialect.is_passing(error) and (
+            dialect.is_contention(error) or self._run.connection.invalidated
+        )
 
     def _existing(self, target: Target, rows: Sequence[Row]) -> dict[Row, list[Record]]:
         run, key = self._run, self._run.binding.key
         if not key or not rows:
             return {}
-        values = [target.validated(row.values)[0] for row in rows] if target.has_validators else [row.values for row in rows]
+        values = (
+            [target.validated(row.values)[0] for row in rows]
+            if target.has_validators
+            else [row.values for row in rows]
+        )
         keys = keys_of(run, values)
         texts = key_texts(run.binding, keys)
         updating = bool(self._changes)
-        found = target.records.by_key(findable(run, keys, texts), self._fields if updating else (), lock=updating)
-        return {row: found[text] for row, text in zip(rows, texts, strict=True) if text in found} if found else {}
+        found = target.records.by_key(
+            findable(run, keys, texts), self._fields if updating else (), lock=updating
+        )
+        return (
+            {row: found[text] for row, text in zip(rows, texts, strict=True) if text in found}
+            if found
+            else {}
+        )
 
     def _write(self, target: Target, rows: Sequence[Row]) -> Applied:
         applied = Applied(Ledger(self._fields))
@@ -123,9 +146,13 @@ class Batch:
                 new.append(row)
         if new:
             identities = target.create(self._resolve(new, [row.values for row in new], applied.ledger))
-            applied.ledger.created += zip([row.number for row in new], target.snapshots(identities, self._fields), strict=True)
+            applied.ledger.created += zip(
+                [row.number for row in new], target.snapshots(identities, self._fields), strict=True
+            )
         if self._changes:
-            self._update(target, {row: existing.get(row, []) for row in rows if row.number in self._changes}, applied)
+            self._update(
+                target, {row: existing.get(row, []) for row in rows if row.number in self._changes}, applied
+            )
         return applied
 
     def _update(self, target: Target, matches: dict[Row, list[Record]], applied: Applied) -> None:
@@ -141,12 +168,14 @@ class Batch:
         identities = [matches[row][0].identity for row in wanted]
         resolved = self._resolve(list(wanted), list(wanted.values()), applied.ledger, deferred_stay=True)
         target.update(list(zip(identities, resolved, strict=True)))
-        for (row, values), snapshot in zip(wanted.items(), target.snapshots(identities, self._fields), strict=True):
+        for (row, values), snapshot in zip(
+            wanted.items(), target.snapshots(identities, self._fields), strict=True
+        ):
             before = {name: self._changes[row.number][name][0] for name in values}
             applied.ledger.updated.append((row.number, snapshot, before))
 
     def _bound_change(self, target: Target, row: Row, records: list[Record]) -> tuple[Values, Upset | None]:
-        """The preview binds: only the fields that it showed change, and only from the values that it showed."""
+        """The preview binds: only the fields that it showed change, and only from the values shown."""
         run, values = self._run, {}
         if len(records) != 1:
             became = "now shares its key with another" if records else "was deleted, or given another key,"
@@ -159,7 +188,10 @@ class Batch:
                 values[name] = value
             elif not differences.same(run, name, stored, value):
                 label = run.binding.fields[name].label
-                return {}, ("failed", f"{label} was edited by someone else after the review, and was not overwritten.")
+                return {}, (
+                    "failed",
+                    f"{label} was edited by someone else after the review, and was not overwritten.",
+                )
         if run.related and (reason := self._unresolvable(values)):
             return {}, ("failed", reason)
         return values, None if values else ("unchanged", None)
@@ -171,8 +203,10 @@ class Batch:
                     return problem.message
         return None
 
-    def _resolve(self, rows: Sequence[Row], values: list[Values], ledger: Ledger, deferred_stay: bool = False) -> list[Values]:
-        """Create the related records that are missing. One that is a later row of the file is linked afterwards."""
+    def _resolve(
+        self, rows: Sequence[Row], values: list[Values], ledger: Ledger, deferred_stay: bool = False
+    ) -> list[Values]:
+        """Create the missing related records. One that is a row of the file is linked afterwards."""
         run = self._run
         for name, related in run.related.items():
             missing = {each.name: None for held in values for each in unresolved_in(held.get(name))}

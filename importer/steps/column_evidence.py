@@ -11,11 +11,13 @@ from importer.steps.run import Run
 
 
 class ColumnEvidence:
-    """Rows are judged under the best reading so far. Only if a later row overturns it are they judged again."""
+    """Rows are judged under the best reading so far. If a later row overturns it, they are judged again."""
 
     def __init__(self, run: Run, saved: dict[str, Any]) -> None:
         self._run = run
-        self._fields = {name: run.binding.fields[name] for name in run.fields if run.binding.fields[name].convention}
+        self._fields = {
+            name: run.binding.fields[name] for name in run.fields if run.binding.fields[name].convention
+        }
         self._evidence = {name: Evidence(**saved.get("evidence", {}).get(name, {})) for name in self._fields}
         self._used: dict[str, list[str | None]] = saved.get("used", {})
 
@@ -60,7 +62,11 @@ class ColumnEvidence:
     @property
     def questions(self) -> list[Question]:
         doubts = {name: self._settle(name).doubt for name in self._fields}
-        return [Question(doubt, self._fields[name].convention or "", name) for name, doubt in doubts.items() if doubt]
+        return [
+            Question(doubt, self._fields[name].convention or "", name)
+            for name, doubt in doubts.items()
+            if doubt
+        ]
 
     @property
     def notes(self) -> list[str]:

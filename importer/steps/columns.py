@@ -25,7 +25,9 @@ class ColumnsPreview:
     questions: list[Question]
     rows: list[Row] = field(default_factory=list)
     mapping: Mapping = field(default_factory=Mapping)  # its conventions are those that the sample settles
-    values: dict[str, list[tuple[str, bool]]] = field(default_factory=dict)  # field -> (as read, or its problem; ok)
+    values: dict[str, list[tuple[str, bool]]] = field(
+        default_factory=dict
+    )  # field -> (as read, or its problem; ok)
 
     @property
     def width(self) -> int:
@@ -47,12 +49,18 @@ def preview(site: Site, upload: Upload, reading: Reading) -> ColumnsPreview:
     evidence = ColumnEvidence(run, {})
     mapping.conventions = evidence.add([number for number, _ in rows], lines)
     doubts = [Question(layout.doubt, layout.doubt_option or "map")] if layout.doubt else []
-    shown = ColumnsPreview(layout, layout.sheets, doubts + mapper.questions + evidence.questions, rows, mapping)
+    shown = ColumnsPreview(
+        layout, layout.sheets, doubts + mapper.questions + evidence.questions, rows, mapping
+    )
     for name in mapping.fed:
         typed = binding.fields[name].reading_as(mapping.conventions.get(name))
-        values, problems = typed.convert([cell for cell in cells_for(mapping, name, lines) if cell][:SHOWN_VALUES])
+        values, problems = typed.convert(
+            [cell for cell in cells_for(mapping, name, lines) if cell][:SHOWN_VALUES]
+        )
         shown.values[name] = [
-            (problems[at].message, False) if at in problems and not problems[at].warning else (typed.format(value), True)
+            (problems[at].message, False)
+            if at in problems and not problems[at].warning
+            else (typed.format(value), True)
             for at, value in enumerate(values)
         ]
     return shown

@@ -32,7 +32,9 @@ def _joined(cells: list[Cell]) -> Cell:
     return " ".join(filter(None, (text_of(cell).strip() for cell in cells)))
 
 
-def to_rows(run: Run, numbers: Sequence[int], lines: Lines, conventions: Mapping[str, str | None] | None = None) -> list[Row]:
+def to_rows(
+    run: Run, numbers: Sequence[int], lines: Lines, conventions: Mapping[str, str | None] | None = None
+) -> list[Row]:
     """A lookup's value is an id, an Unresolved, or a list of those."""
     mapping, names = run.upload.mapping, run.fields
     conventions = mapping.conventions if conventions is None else conventions
@@ -68,7 +70,9 @@ def lookup_problem(run: Run, name: str, missing: Unresolved) -> Problem | None:
     lookup = related.relation.lookup
     label, shown = lookup.label.lower(), missing.name[:80]
     if missing.candidates:
-        message = f"'{shown}' matches {len(missing.candidates)} records, so it cannot say which {label} is meant."
+        message = (
+            f"'{shown}' matches {len(missing.candidates)} records, so it cannot say which {label} is meant."
+        )
         return Problem("ambiguous", message, name, missing.name)
     if run.binding.finds_in_file(name):
         return None
@@ -78,7 +82,9 @@ def lookup_problem(run: Run, name: str, missing: Unresolved) -> Problem | None:
         return Problem("not_found", f"There is no {label} '{shown}'. {cure}", name, missing.name, near)
     for problem in related.relation.by_field.convert([missing.name])[1].values():
         return problem._replace(field=name)
-    message = f"The {label} '{shown}' is new, and will be created." + (f" Did you mean {near}?" if near else "")
+    message = f"The {label} '{shown}' is new, and will be created." + (
+        f" Did you mean {near}?" if near else ""
+    )
     return Problem("will_create", message, name, missing.name, near, warning=True)
 
 
@@ -97,4 +103,8 @@ def findable(run: Run, keys: Sequence[Key], texts: Sequence[str | None]) -> list
 
 def display(run: Run, name: str, values: Sequence[Any]) -> list[str]:
     """Values as a file would hold them."""
-    return run.related[name].display(values) if name in run.related else list(map(run.binding.fields[name].format, values))
+    return (
+        run.related[name].display(values)
+        if name in run.related
+        else list(map(run.binding.fields[name].format, values))
+    )

@@ -31,7 +31,9 @@ def keep_present_links(run: Run, row: Row, record: Record) -> None:
         settled = [
             id
             for each in (value if isinstance(value, list) else [value])
-            for id in ((present.intersection(each.candidates) if isinstance(each, Unresolved) else None) or [each])
+            for id in (
+                (present.intersection(each.candidates) if isinstance(each, Unresolved) else None) or [each]
+            )
         ]
         row.values[name] = settled if isinstance(value, list) else settled[0]
 
@@ -55,11 +57,15 @@ def describe(run: Run, differences: dict[int, Difference]) -> dict[int, tuple[st
         pairs = {position: each[name] for position, each in differences.items() if name in each}
         texts = display(run, name, [value for pair in pairs.values() for value in pair]) if pairs else []
         dump = run.target.codecs[name].dump
-        for (position, (old, _)), old_text, new_text in zip(pairs.items(), texts[::2], texts[1::2], strict=True):
+        for (position, (old, _)), old_text, new_text in zip(
+            pairs.items(), texts[::2], texts[1::2], strict=True
+        ):
             changes[position][name] = (dump(old), old_text, new_text)
     return {
         position: (
-            EFFECT_SEPARATOR.join([CLEARED + name if new is None else name for name, (_, new) in each.items()]),
+            EFFECT_SEPARATOR.join(
+                [CLEARED + name if new is None else name for name, (_, new) in each.items()]
+            ),
             orjson.dumps(changes[position], default=str).decode(),
         )
         for position, each in differences.items()

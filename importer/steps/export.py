@@ -18,7 +18,9 @@ EXPORTED_AT_ONCE = 2000
 def template_columns(binding: Binding) -> list[TemplateColumn]:
     columns = []
     for field in binding.fields.values():
-        note = ". ".join(filter(None, ["Required" if field.required else "Optional", field.describe(), field.help]))
+        note = ". ".join(
+            filter(None, ["Required" if field.required else "Optional", field.describe(), field.help])
+        )
         as_text = field.is_text or field.name in binding.relations
         columns.append(TemplateColumn(field.label, note, field.options, as_text))
     return columns
@@ -53,7 +55,9 @@ class Listing:
         self._binding = binding = site.binding(resource)
         assert binding.shape is not None
         given = needs_params(site, resource, actor) or not binding.params
-        context = site.context(resource, actor, resolve_params(site, binding, actor, param_texts) if given else {})
+        context = site.context(
+            resource, actor, resolve_params(site, binding, actor, param_texts) if given else {}
+        )
         self._records = Records(binding, binding.shape, context)
         self._related = {name: Related(relation, context) for name, relation in binding.relations.items()}
         self.labels = [field.label for field in binding.fields.values()]
@@ -64,7 +68,9 @@ class Listing:
     def page(self, offset: int, limit: int) -> list[tuple[Any, Sequence[str]]]:
         """Each record's id and texts."""
         records = self._records.page(list(self._binding.fields), limit, offset=offset)
-        return list(zip((record_id(record.identity) for record in records), self._texts(records), strict=True))
+        return list(
+            zip((record_id(record.identity) for record in records), self._texts(records), strict=True)
+        )
 
     def as_csv(self) -> Iterator[bytes]:
         return csv_chunks(["import_row", *self.labels], self._lines())
@@ -87,5 +93,9 @@ class Listing:
         columns = []
         for name, field in self._binding.fields.items():
             values = [record.values[name] for record in records]
-            columns.append(self._related[name].display(values) if name in self._related else list(map(field.format, values)))
+            columns.append(
+                self._related[name].display(values)
+                if name in self._related
+                else list(map(field.format, values))
+            )
         return list(zip(*columns, strict=True))

@@ -53,7 +53,11 @@ class Fix:
         mapping, cells = run.upload.mapping, current_cells(row.cells, row.edits)
         if self.group.code == "stray_cell":
             stray = range(len(run.upload.headers), len(cells))
-            return {column: "" for column in stray if not mapping.field_of(column) and column not in mapping.ignored}
+            return {
+                column: ""
+                for column in stray
+                if not mapping.field_of(column) and column not in mapping.ignored
+            }
         first, *others = mapping.sources[self.group.field]
         text = self.text if self.action == "replace" else ""
         separator = getattr(run.binding.fields[self.group.field], "separator", None)
@@ -61,12 +65,24 @@ class Fix:
             # In a list, only the name at fault changes.
             names = [name.strip() for name in text_of(cells[first]).split(separator)]
             if self.group.value in names:
-                text = f"{separator} ".join(filter(None, (text if name == self.group.value else name for name in names)))
+                text = f"{separator} ".join(
+                    filter(None, (text if name == self.group.value else name for name in names))
+                )
         return {first: text, **dict.fromkeys(others, "")}
 
 
 def actions_for(run: Run, group: Group) -> list[str]:
-    if group.field in run.upload.mapping.sources and group.code not in ("no_match", "several_matches", "hidden_record"):
-        blank_will_do = group.code != "required" and not (run.upload.mode == "create" and run.binding.fields[group.field].required)
-        return [action for action in ACTIONS if action != "clear" or (blank_will_do and [group.field] != run.binding.key)]
+    if group.field in run.upload.mapping.sources and group.code not in (
+        "no_match",
+        "several_matches",
+        "hidden_record",
+    ):
+        blank_will_do = group.code != "required" and not (
+            run.upload.mode == "create" and run.binding.fields[group.field].required
+        )
+        return [
+            action
+            for action in ACTIONS
+            if action != "clear" or (blank_will_do and [group.field] != run.binding.key)
+        ]
     return ["clear", "leave_out"] if group.code == "stray_cell" else ["leave_out"]

@@ -25,9 +25,13 @@ def link(shift: Shift) -> None:
         unlinked = link_rows(run, claim.task["ledger"])
         row_store.update(connection, claim.upload_id, ["error"], sorted(unlinked.items()))
         if run.resource.after_commit:
-            chunks.add(connection, claim.upload_id, "announce", [(claim.first_row, claim.last_row, claim.task)])
+            chunks.add(
+                connection, claim.upload_id, "announce", [(claim.first_row, claim.last_row, claim.task)]
+            )
         chunks.close(connection, claim)
-        upload = uploads.find(connection, claim.upload_id, uploads.in_status("processing", "pausing", "cancelling"), lock=True)
+        upload = uploads.find(
+            connection, claim.upload_id, uploads.in_status("processing", "pausing", "cancelling"), lock=True
+        )
         if upload is None:
             raise ClaimLost
         notices = [f"Row {number}: {reason}" for number, reason in sorted(unlinked.items())]
@@ -40,15 +44,25 @@ def link_rows(run: Run, ledger_id: int) -> dict[int, str]:
     if not ledger.links or target is None:
         return {}
     snapshots = {entry[0]: entry[1] for entry in (*ledger.created, *ledger.updated)}
-    ids = {name: run.related[name].find({text for _, each, text in ledger.links if each == name}) for name in {each[1] for each in ledger.links}}
+    ids = {
+        name: run.related[name].find({text for _, each, text in ledger.links if each == name})
+        for name in {each[1] for each in ledger.links}
+    }
     unlinked = {}
 
     def give_up(link: Any, reason: str) -> None:
         unlinked[link[0]] = f"Imported without its {run.binding.fields[link[1]].label.lower()}. {reason}"
 
     def attempt(links: Sequence[Any]) -> Sequence[Any]:
-        identities = [target.from_snapshot(snapshots[number], ledger.fields).identity for number, _, _ in links]
-        target.update([(identity, {name: ids[name][text]}) for identity, (_, name, text) in zip(identities, links, strict=True)])
+        identities = [
+            target.from_snapshot(snapshots[number], ledger.fields).identity for number, _, _ in links
+        ]
+        target.update(
+            [
+                (identity, {name: ids[name][text]})
+                for identity, (_, name, text) in zip(identities, links, strict=True)
+            ]
+        )
         return links
 
     possible = []
@@ -83,12 +97,18 @@ def announce(shift: Shift) -> None:
 
 def _committed_rows(run: Run, ledger_id: int) -> list[Row]:
     ledger = ledgers.read(run.connection, ledger_id)
-    entries = {entry[0]: (outcome, entry[1]) for outcome in ("created", "updated") for entry in getattr(ledger, outcome)}
+    entries = {
+        entry[0]: (outcome, entry[1])
+        for outcome in ("created", "updated")
+        for entry in getattr(ledger, outcome)
+    }
     if run.target and run.target.records.identity:
         rows = [Row(number, {}) for number in sorted(entries)]
     else:
         stored = row_store.numbered(run.connection, run.upload.id, entries)
-        rows = to_rows(run, [row.number for row in stored], [current_cells(row.cells, row.edits) for row in stored])
+        rows = to_rows(
+            run, [row.number for row in stored], [current_cells(row.cells, row.edits) for row in stored]
+        )
     for row in rows:
         row.outcome, snapshot = entries[row.number]
         if run.target and snapshot:

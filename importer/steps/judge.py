@@ -16,8 +16,12 @@ from importer.targets.target import record_id
 
 TOTAL_ROW = Problem("total_row", "This last row looks like a total. If it is a real record, keep it.")
 _NO_MATCH = Problem("no_match", "No record has this row's key, so there is nothing to update.")
-_SEVERAL = Problem("several_matches", "Several records have this row's key, so it cannot say which to update.")
-_HIDDEN = Problem("hidden_record", "This row's key belongs to a record that you cannot see, perhaps a deleted one.")
+_SEVERAL = Problem(
+    "several_matches", "Several records have this row's key, so it cannot say which to update."
+)
+_HIDDEN = Problem(
+    "hidden_record", "This row's key belongs to a record that you cannot see, perhaps a deleted one."
+)
 
 
 def judge(
@@ -46,7 +50,10 @@ class _Batch:
     def check_shape(self) -> None:
         upload = self.run.upload
         width = len(upload.headers)
-        claimed = {*upload.mapping.ignored, *(column for each in upload.mapping.sources.values() for column in each)}
+        claimed = {
+            *upload.mapping.ignored,
+            *(column for each in upload.mapping.sources.values() for column in each),
+        }
         for position in [position for position, line in enumerate(self.lines) if len(line) > width]:
             line = self.lines[position]
             for column in range(width, len(line)):
@@ -76,16 +83,22 @@ class _Batch:
                 self.keys[position] = None
         if target is None:
             return
-        if found := target.records.by_key(findable(run, keys, self.keys), run.fields if self.updating else ()):
+        if found := target.records.by_key(
+            findable(run, keys, self.keys), run.fields if self.updating else ()
+        ):
             self.matches = {position: found[text] for position, text in enumerate(self.keys) if text in found}
         if run.upload.mode == "update":
-            self._blame([at for at, text in enumerate(self.keys) if text and at not in self.matches], _NO_MATCH)
+            self._blame(
+                [at for at, text in enumerate(self.keys) if text and at not in self.matches], _NO_MATCH
+            )
         elif target.records.scope.conditions:
             unmatched = [None if text in found else text for text in self.keys]
             hidden = target.records.hidden_keys(findable(run, keys, unmatched))
             self._blame([position for position, text in enumerate(unmatched) if text in hidden], _HIDDEN)
         if self.updating:
-            self._blame([position for position, records in self.matches.items() if len(records) > 1], _SEVERAL)
+            self._blame(
+                [position for position, records in self.matches.items() if len(records) > 1], _SEVERAL
+            )
 
     def _blame(self, positions: list[int], problem: Problem) -> None:
         key = self.run.binding.key
@@ -99,10 +112,16 @@ class _Batch:
         run, key = self.run, self.run.binding.key
         for name in [name for name, field in run.binding.fields.items() if field.required]:
             said = f"{run.binding.fields[name].label} is required"
-            message = f"{said}. Fill it in." if name in run.fields else f"{said} for a new record, and has no column."
+            message = (
+                f"{said}. Fill it in."
+                if name in run.fields
+                else f"{said} for a new record, and has no column."
+            )
             for position in [at for at, row in enumerate(self.rows) if row.values.get(name) is None]:
                 row = self.rows[position]
-                if (name in key or self._creates(position)) and not any(each.field == name for each in row.problems):
+                if (name in key or self._creates(position)) and not any(
+                    each.field == name for each in row.problems
+                ):
                     row.problems += (Problem("required", message, name),)
         if len(key) > 1:
             message = f"Fill in at least one of {', '.join(run.binding.fields[name].label for name in key)}."
@@ -112,9 +131,11 @@ class _Batch:
         if run.related:
             self._check_lookups()
         # On an existing record a validator may depend on stored state, so there the import has the say.
-        for position, said in self.complaints.items():
+        for position, complaints in self.complaints.items():
             if self._creates(position):
-                self.rows[position].problems += tuple(Problem("refused", text, name) for name, text in said.items())
+                self.rows[position].problems += tuple(
+                    Problem("refused", text, name) for name, text in complaints.items()
+                )
 
     def _check_lookups(self) -> None:
         names = [name for name in self.run.fields if name in self.run.related]
@@ -123,7 +144,9 @@ class _Batch:
                 differences.keep_present_links(self.run, row, self.matches[position][0])
                 self.values[position].update({name: row.values[name] for name in names})
             for name in names:
-                found = (lookup_problem(self.run, name, missing) for missing in unresolved_in(row.values[name]))
+                found = (
+                    lookup_problem(self.run, name, missing) for missing in unresolved_in(row.values[name])
+                )
                 row.problems += tuple(filter(None, found))
 
     def ask_host(self) -> None:
@@ -134,9 +157,13 @@ class _Batch:
         for position, row in enumerate(self.rows):
             if not row.blocked:
                 # A related record that does not exist yet has no id to show.
-                values = row.values | {name: None for name in run.related if unresolved_in(row.values.get(name))}
+                values = row.values | {
+                    name: None for name in run.related if unresolved_in(row.values.get(name))
+                }
                 matched = record_id(self.matches[position][0].identity) if position in self.matches else None
-                asked[position] = Row(row.number, dict.fromkeys(run.binding.fields) | values, record_id=matched)
+                asked[position] = Row(
+                    row.number, dict.fromkeys(run.binding.fields) | values, record_id=matched
+                )
         if asked:
             with run.calling_host():
                 savepoint = run.session.begin_nested()
@@ -154,7 +181,11 @@ class _Batch:
         for position in [position for position, row in enumerate(rows) if row.problems]:
             if rows[position].blocked:
                 plans[position] = "invalid"
-            if kept := [self._with_value(each, position) for each in rows[position].problems if self._matters(each, plans[position])]:
+            if kept := [
+                self._with_value(each, position)
+                for each in rows[position].problems
+                if self._matters(each, plans[position])
+            ]:
                 problems.append((rows[position].number, kept))
         changed: dict[int, differences.Difference] = {}
         if self.updating:

@@ -69,12 +69,16 @@ def locked(connection: Connection, upload: Upload, revision: int | None = None) 
     if current is None:
         raise Conflict("This upload has been deleted.")
     if revision is not None and revision != current.revision:
-        raise Conflict("This upload has changed since you last saw it, perhaps in another tab. Look it over again.")
+        raise Conflict(
+            "This upload has changed since you last saw it, perhaps in another tab. Look it over again."
+        )
     return current
 
 
 @contextmanager
-def _moving(site: Site, upload: Upload, *names: str, revision: int | None = None) -> Iterator[tuple[Connection, Upload]]:
+def _moving(
+    site: Site, upload: Upload, *names: str, revision: int | None = None
+) -> Iterator[tuple[Connection, Upload]]:
     def check(upload: Upload) -> None:
         if offered(site, upload).isdisjoint(names):
             reason = why_no_undo(site, upload) if "undo" in names and allowed("undo", upload.status) else None
@@ -93,7 +97,11 @@ def why_not_accept(site: Site, upload: Upload, allow_invalid: bool) -> str | Non
     said = f"{invalid:,} {'row is' if invalid == 1 else 'rows are'} invalid"
     if invalid and not resource.allow_invalid:
         return f"{said}, and {resource.label} takes a file only when every row is valid."
-    return f"{said}. Mend them, or choose to import the valid rows alone." if invalid and not allow_invalid else None
+    return (
+        f"{said}. Mend them, or choose to import the valid rows alone."
+        if invalid and not allow_invalid
+        else None
+    )
 
 
 def accept(
@@ -113,19 +121,24 @@ def accept(
 
 
 def accept_unseen(site: Site, connection: Connection, upload: Upload) -> None:
-    """For an upload whose sender accepted it in advance. That holds once: after a change, a person decides."""
+    """For an upload whose sender accepted it in advance. After any change, a person decides."""
     uploads.change(connection, upload.id, auto_accept=None)
     if why_not_accept(site, upload, upload.auto_accept == "partial") is None:
         _accept(connection, upload, upload.actor)
 
 
 def _accept(connection: Connection, upload: Upload, actor: Actor, **tuned: Any) -> None:
-    progress = {"done": upload.total - upload.tally.count(*VALID_BUCKETS), "goal": upload.total}
+    progress: dict[str, Any] = {
+        "done": upload.total - upload.tally.count(*VALID_BUCKETS),
+        "goal": upload.total,
+    }
     move(connection, upload.id, "accept", by=actor.name, accepted_at=datetime.now(UTC), **progress | tuned)
 
 
-def choose_reading(site: Site, upload: Upload, actor: Actor, reading: Reading, revision: int | None = None) -> None:
-    """Stage again as `reading` says. The file is parsed again, and edits are lost, only if its layout changes."""
+def choose_reading(
+    site: Site, upload: Upload, actor: Actor, reading: Reading, revision: int | None = None
+) -> None:
+    """Stage again as `reading` says. Only a change of layout parses the file again, and loses edits."""
     check_reading(site.binding(upload.resource), reading)
     with _moving(site, upload, "reading", revision=revision) as (connection, current):
         values: dict[str, Any] = {"reading": asdict(reading), "questions": None, "auto_accept": None}
@@ -135,7 +148,9 @@ def choose_reading(site: Site, upload: Upload, actor: Actor, reading: Reading, r
         restage(connection, current, actor, {"phase": "read", "remember": True}, **values)
 
 
-def restage(connection: Connection, upload: Upload, actor: Actor, task: dict[str, Any], **values: Any) -> None:
+def restage(
+    connection: Connection, upload: Upload, actor: Actor, task: dict[str, Any], **values: Any
+) -> None:
     revision = upload.revision + 1
     values = {"done": 0, "goal": upload.total or upload.goal, "tally": None, "revision": revision} | values
     move(connection, upload.id, "restage", by=actor.name, **values)
@@ -156,14 +171,25 @@ def resume(site: Site, upload: Upload, actor: Actor) -> None:
 def cancel(site: Site, upload: Upload, actor: Actor) -> None:
     """Stop an import after the chunks in hand, or discard an upload that has not begun importing."""
     with _moving(site, upload, "cancel", "discard") as (connection, current):
-        move(connection, upload.id, "cancel" if allowed("cancel", current.status) else "discard", by=actor.name)
+        move(
+            connection, upload.id, "cancel" if allowed("cancel", current.status) else "discard", by=actor.name
+        )
         advance(Run(site, site.reload(upload.id)))
+
+
+def abandon(site: Site, upload_id: int, actor: Actor) -> None:
+    """Cancel or discard, as the status needs, for a caller that was doing the work and has stopped."""
+    with site.writing() as connection:
+        if not move(connection, upload_id, "cancel", by=actor.name):
+            move(connection, upload_id, "discard", by=actor.name)
 
 
 def retry(site: Site, upload: Upload, actor: Actor) -> None:
     """Take up the step that failed, or send an ended import's failed rows round again."""
     with _moving(site, upload, "retry") as (connection, current):
-        chunks.restate(connection, upload.id, ["stage", "announce", *IMPORT_KINDS, *UNDO_KINDS], "failed", "waiting")
+        chunks.restate(
+            connection, upload.id, ["stage", "announce", *IMPORT_KINDS, *UNDO_KINDS], "failed", "waiting"
+        )
         if current.status == "failed":
             if site.resources[upload.resource].atomic and current.failed_step == "import":
                 row_store.forget_failures(connection, upload.id)
@@ -171,7 +197,14 @@ def retry(site: Site, upload: Upload, actor: Actor) -> None:
             move(connection, upload.id, _RETRIES[current.failed_step or ""], by=actor.name, failed_step=None)
             return
         again = row_store.send_failed_round_again(connection, upload.id)
-        move(connection, upload.id, "retry_rows", by=actor.name, failed=current.failed - again, done=current.done - again)
+        move(
+            connection,
+            upload.id,
+            "retry_rows",
+            by=actor.name,
+            failed=current.failed - again,
+            done=current.done - again,
+        )
 
 
 def undo(site: Site, upload: Upload, actor: Actor) -> None:
@@ -182,7 +215,19 @@ def undo(site: Site, upload: Upload, actor: Actor) -> None:
             return
         written = ledgers.listed(connection, upload.id)
         for kind, counted in (("restore", "updated"), ("delete", "created")):
-            spans = [(each.first_row, each.last_row, {"ledger": each.id}) for each in written if getattr(each, counted)]
+            spans = [
+                (each.first_row, each.last_row, {"ledger": each.id})
+                for each in written
+                if getattr(each, counted)
+            ]
             chunks.add(connection, upload.id, kind, spans)
         chunks.add(connection, upload.id, "tidy", [(0, 0, {})])
-        move(connection, upload.id, "undo", by=actor.name, done=0, goal=current.created + current.updated, failed_step=None)
+        move(
+            connection,
+            upload.id,
+            "undo",
+            by=actor.name,
+            done=0,
+            goal=current.created + current.updated,
+            failed_step=None,
+        )

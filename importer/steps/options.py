@@ -1,16 +1,25 @@
 """Checking what a person or program chose for an upload."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from importer.reading import DELIMITERS
 from importer.schema.binding import Binding
+from importer.schema.context import Actor
 from importer.schema.conventions import OPTIONS
 from importer.schema.mapping import EVERY_COLUMN, Reading
 from importer.schema.resource import TUNING_LIMITS
-from importer.steps.site import Refused
+from importer.steps.site import Refused, Site
 
+READING_OPTIONS = ("sheet", "header_row", "delimiter", "encoding", "map", "fixed", "date_order", "decimal")
 _DELIMITER_WORDS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|"}
+
+
+def check_resource(site: Site, name: str, actor: Actor | None = None) -> None:
+    """With an actor, it must also be one that they may use."""
+    known = site.resources_for(actor) if actor else site.resources
+    if name not in known:
+        raise Refused(f"There is no resource {name!r}. Choose from: {', '.join(known)}.", "resource_type")
 
 
 def check_mode(binding: Binding, mode: str | None) -> str:
@@ -38,44 +47,56 @@ def whole_number(given: Any, name: str, most: int, least: int = 1) -> int:
     return int(text)
 
 
-def parse_reading(
-    *,
-    sheet: str | None = None,
-    header_row: int | str | None = None,
-    delimiter: str | None = None,
-    encoding: str | None = None,
-    map: Iterable[str] = (),
-    fixed: Iterable[str] = (),
-    date_order: Iterable[str] = (),
-    decimal: Iterable[str] = (),
-) -> Reading:
-    """A Reading from the words of the command line and the API."""
+def parse_reading(given: Mapping[str, Any], onto: Reading | None = None) -> Reading:
+    """A Reading from the words of the command line, the API and Python. The rest stays as in `onto`."""
+    for name in given.keys() - READING_OPTIONS:
+        raise Refused(
+            f"There is no option {name!r}. The reading options are {', '.join(READING_OPTIONS)}.", name
+        )
+    was = onto or Reading()
+    text = {name: str(value) for name, value in given.items() if value not in (None, "")}
+    header_row = whole_number(text["header_row"], "header_row", 2_000_000) if "header_row" in text else None
+    delimiter = text.get("delimiter")
     return Reading(
-        sheet=sheet or None,
-        header_row=None if header_row in (None, "") else whole_number(header_row, "header_row", 2_000_000),
-        delimiter=_DELIMITER_WORDS.get((delimiter or "").lower(), delimiter or None),
-        encoding=encoding or None,
-        columns={each.rpartition("=")[0]: each.rpartition("=")[2].strip() for each in _paired(map, "map", "COLUMN=FIELD")},
-        fixed=split_pairs(fixed, "fixed", "FIELD=VALUE"),
-        date_order=_by_column(date_order),
-        decimal=_by_column(decimal),
+        sheet=text.get("sheet", was.sheet),
+        header_row=header_row or was.header_row,
+        delimiter=_DELIMITER_WORDS.get(delimiter.lower(), delimiter) if delimiter else was.delimiter,
+        encoding=text.get("encoding", was.encoding),
+        columns=was.columns | _by_column(given.get("map"), "map"),
+        fixed=was.fixed | named_values(given.get("fixed"), "fixed"),
+        date_order=was.date_order | _by_column(given.get("date_order"), "date_order"),
+        decimal=was.decimal | _by_column(given.get("decimal"), "decimal"),
     )
 
 
-def split_pairs(pairs: Iterable[str], option: str, form: str) -> dict[str, str]:
-    return {each.partition("=")[0]: each.partition("=")[2] for each in _paired(pairs, option, form)}
+def _words(given: Any, option: str) -> list[str]:
+    words = [given] if isinstance(given, str) else given or []
+    if not isinstance(words, list | tuple) or not all(isinstance(word, str) for word in words):
+        raise Refused(f"{option} takes text, a list of texts, or an object.", option)
+    return [word for word in words if word]
 
 
-def _paired(pairs: Iterable[str], option: str, form: str) -> list[str]:
-    pairs = list(pairs)
-    for pair in pairs:
-        if "=" not in pair[1:]:
-            raise Refused(f"{option} takes {form}, not {pair!r}.", option)
-    return pairs
+def named_values(given: Any, option: str) -> dict[str, str]:
+    """From a mapping, or from words of the form NAME=VALUE."""
+    if isinstance(given, Mapping):
+        return {str(name): "" if value is None else str(value) for name, value in given.items()}
+    for word in (words := _words(given, option)):
+        if "=" not in word[1:]:
+            raise Refused(f"{option} takes NAME=VALUE, not {word!r}.", option)
+    return {word.partition("=")[0]: word.partition("=")[2] for word in words}
 
 
-def _by_column(choices: Iterable[str]) -> dict[str, str]:
-    return {each.rpartition("=")[0] or EVERY_COLUMN: each.rpartition("=")[2].lower() for each in choices if each}
+def _by_column(given: Any, option: str) -> dict[str, str]:
+    """A column's name may hold '=', so these split at the last one. With none, a word is for every column."""
+    if isinstance(given, Mapping):
+        return named_values(given, option)
+    chosen = {}
+    for word in _words(given, option):
+        column, _, value = word.rpartition("=")
+        if option == "map" and not column:
+            raise Refused(f"map takes COLUMN=FIELD, not {word!r}.", option)
+        chosen[column or EVERY_COLUMN] = value.strip() if option == "map" else value.lower()
+    return chosen
 
 
 def check_reading(binding: Binding, reading: Reading) -> None:

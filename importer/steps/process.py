@@ -29,7 +29,9 @@ def import_chunk(shift: Shift) -> None:
     if run.resource.atomic:
         _import_all(shift)
         return
-    stored = row_store.to_import(run.connection, claim.upload_id, claim.pass_number, claim.first_row, claim.last_row)
+    stored = row_store.to_import(
+        run.connection, claim.upload_id, claim.pass_number, claim.first_row, claim.last_row
+    )
     if claim.lost >= SUSPICIOUS_LOSSES and len(stored) > 1:
         _split(shift, [row.number for row in stored])
         return
@@ -57,13 +59,17 @@ def _split(shift: Shift, numbers: list[int]) -> None:
         chunks.close(connection, claim, "split")
 
 
-def _record(shift: Shift, connection: Connection, stored: Sequence[Any], applied: Applied, tries: int = 1) -> Counter[str]:
+def _record(
+    shift: Shift, connection: Connection, stored: Sequence[Any], applied: Applied, tries: int = 1
+) -> Counter[str]:
     """Write down what a batch came to, and give the amounts for the upload's counters."""
     run, ledger = shift.run, applied.ledger
     counts: Counter[str] = Counter()
     noted = []
     # On the first pass, a row that did as planned needs no write of its own.
-    exceptional = [row for row in stored if row[0] in applied.upsets] if shift.claim.pass_number == 1 else stored
+    exceptional = (
+        [row for row in stored if row[0] in applied.upsets] if shift.claim.pass_number == 1 else stored
+    )
     for row in exceptional:
         outcome, error = applied.upsets.get(row.number, (OUTCOME_OF_BUCKET[row.plan], None))
         attempts = (row.attempts or 0) + tries
@@ -81,7 +87,12 @@ def _record(shift: Shift, connection: Connection, stored: Sequence[Any], applied
         ledger_id = ledgers.add(connection, run.upload.id, *span, ledger)
         linked_later = ledger.links and not run.resource.atomic
         if linked_later or run.resource.after_commit:
-            chunks.add(connection, run.upload.id, "link" if linked_later else "announce", [(*span, {"ledger": ledger_id})])
+            chunks.add(
+                connection,
+                run.upload.id,
+                "link" if linked_later else "announce",
+                [(*span, {"ledger": ledger_id})],
+            )
     return counts
 
 
@@ -91,7 +102,9 @@ def _import_all(shift: Shift) -> None:
     totals: Counter[str] = Counter()
     base, first = run.upload.total - run.upload.tally.count(*OUTCOME_OF_BUCKET), claim.first_row
     with shift.transaction() as connection:
-        while stored := row_store.to_import(connection, claim.upload_id, 1, first, claim.last_row, run.chunk_size):
+        while stored := row_store.to_import(
+            connection, claim.upload_id, 1, first, claim.last_row, run.chunk_size
+        ):
             _look_up_from_work(shift, base + totals["done"])
             applied = Batch(run, stored).apply(alone=True, all_or_none=True)
             for number, (outcome, error) in sorted(applied.upsets.items()):
@@ -104,7 +117,9 @@ def _import_all(shift: Shift) -> None:
                 raise _blaming(*min(unlinked.items()))
         chunks.close(connection, claim)
         # If a cancel has committed meanwhile, this finds no row and everything is rolled back.
-        if not uploads.add_to(connection, claim.upload_id, ["processing"], **totals - Counter(done=totals["done"])):
+        if not uploads.add_to(
+            connection, claim.upload_id, ["processing"], **totals - Counter(done=totals["done"])
+        ):
             raise ClaimLost
         uploads.change(connection, claim.upload_id, done=base + totals["done"])
 
@@ -122,6 +137,8 @@ def _look_up_from_work(shift: Shift, done: int) -> None:
         return
     with site.own_session():
         with site.writing() as connection:
-            if not uploads.change(connection, shift.claim.upload_id, uploads.in_status("processing"), done=done):
+            if not uploads.change(
+                connection, shift.claim.upload_id, uploads.in_status("processing"), done=done
+            ):
                 raise ClaimLost
         site.report_progress(shift.claim.upload_id)

@@ -14,7 +14,7 @@ _EXPIRED = "Nobody finished this upload before its file and rows were past reten
 
 
 def purge(site: Site, stopping: Callable[[], bool] = lambda: False) -> int:
-    """Delete the files and rows that are past retention, keeping each summary. Gives the number of uploads."""
+    """Delete the files and rows past retention, keeping each summary. Gives the number of uploads."""
     before = datetime.now(UTC) - timedelta(days=site.settings.retention_days)
     purged = 0
     for upload_id in retention.expired(site.connection, before):
@@ -49,7 +49,9 @@ def _close(site: Site, upload: Upload, message: str) -> None:
         lifecycle.move(connection, upload.id, name, message=message)
     # Problem groups, column summaries and notices quote cells.
     tally = asdict(replace(upload.tally, groups=[], columns={}))
-    uploads.change(connection, upload.id, purged_at=datetime.now(UTC), tally=tally, questions=None, notices=None)
+    uploads.change(
+        connection, upload.id, purged_at=datetime.now(UTC), tally=tally, questions=None, notices=None
+    )
     history.add(connection, upload.id, "purge")
 
 

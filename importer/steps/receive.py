@@ -12,14 +12,14 @@ from importer.schema.binding import Binding
 from importer.schema.context import Actor, Context
 from importer.schema.mapping import Reading
 from importer.schema.problems import Rejected
+from importer.schema.scope import scope_for
+from importer.schema.shapes import Shape
 from importer.steps.opening import NO_ROWS, open_file
 from importer.steps.options import check_mode, check_reading, check_tuning
 from importer.steps.site import Conflict, Refused, Site, TooLarge
 from importer.store import chunks, files, lifecycle, tagged, uploads
 from importer.store.history import storable
 from importer.store.upload import Upload
-from importer.schema.scope import scope_for
-from importer.schema.shapes import Shape
 
 LONGEST_COMMENT = 2000
 
@@ -52,7 +52,7 @@ def receive(site: Site, submission: Submission, file: BinaryIO) -> Upload:
     described = {
         "filename": storable(submission.filename.replace("\\", "/").rpartition("/")[2][-200:]) or "upload",
         "file_size": size,
-        "file_hash": hashlib.file_digest(file, "sha256").hexdigest(),  # type: ignore[arg-type]
+        "file_hash": hashlib.file_digest(file, "sha256").hexdigest(),  # type: ignore[call-overload]
         "comment": storable(submission.comment.strip()),
         "owner_id": str(actor.id),
         "owner_name": storable(actor.name),
@@ -105,7 +105,9 @@ def _check_scope(binding: Binding, shape: Shape, context: Context) -> None:
         raise Refused(str(error)) from None
     for column, value in stamps.items():
         if value is None and not column.nullable:
-            raise Refused(f"{binding.resource.label} needs a {column.name} from a tenant or parameter, and has none.")
+            raise Refused(
+                f"{binding.resource.label} needs a {column.name} from a tenant or parameter, and has none."
+            )
 
 
 def _check_file(site: Site, binding: Binding, submission: Submission, file: BinaryIO) -> int:
@@ -116,9 +118,16 @@ def _check_file(site: Site, binding: Binding, submission: Submission, file: Bina
     try:
         file.seek(0)
         check_format(file, limits)
-        with open_file(site, binding, uploads.tenant_text(submission.actor), submission.reading, file) as (table, _):
+        with open_file(site, binding, uploads.tenant_text(submission.actor), submission.reading, file) as (
+            table,
+            _,
+        ):
             # With no row under it, the header may just be the wrong line: that is for staging to ask.
-            if next(table.rows, None) is None and not table.layout.doubt and not submission.reading.header_row:
+            if (
+                next(table.rows, None) is None
+                and not table.layout.doubt
+                and not submission.reading.header_row
+            ):
                 raise Refused(NO_ROWS, "file")
     except Unreadable as error:
         if error.option is None:

@@ -16,7 +16,9 @@ OWN_COLUMNS = ("import_row", "import_status", "import_problems")
 
 def as_csv(site: Site, upload: Upload) -> Iterator[bytes]:
     delimiter = (upload.layout and upload.layout.delimiter) or ","
-    return csv_chunks([*OWN_COLUMNS, *upload.headers], (cells for cells, _ in _lines(site, upload)), delimiter)
+    return csv_chunks(
+        [*OWN_COLUMNS, *upload.headers], (cells for cells, _ in _lines(site, upload)), delimiter
+    )
 
 
 def as_xlsx(site: Site, upload: Upload, out: BinaryIO) -> None:
@@ -26,12 +28,20 @@ def as_xlsx(site: Site, upload: Upload, out: BinaryIO) -> None:
 def sentence(site: Site, upload: Upload, problem: Problem) -> str:
     """A problem with its field's label in front, unless it already starts so."""
     field = site.binding(upload.resource).fields.get(problem.field)
-    return f"{field.label}: {problem.message}" if field and not problem.message.startswith(field.label) else problem.message
+    return (
+        f"{field.label}: {problem.message}"
+        if field and not problem.message.startswith(field.label)
+        else problem.message
+    )
 
 
 def _lines(site: Site, upload: Upload) -> Iterator[tuple[list[str], set[int]]]:
     mapping, width = upload.mapping, len(upload.headers)
-    with_comma = {mapping.sources[name][0] for name, way in mapping.conventions.items() if way == "comma" and name in mapping.sources}
+    with_comma = {
+        mapping.sources[name][0]
+        for name, way in mapping.conventions.items()
+        if way == "comma" and name in mapping.sources
+    }
     for row in every(site, upload, Selection("report")):
         blocking = [problem for problem in row.problems if not problem.warning]
         status = "left out" if row.left_out else "invalid" if row.verdict == "invalid" else "failed"

@@ -45,11 +45,15 @@ class Reversal:
         for number, (identity, written), _ in entries:
             if identity not in current:
                 reasons[number] = "Its record has been deleted since, or can no longer be found."
-            elif edited := [name for name, value in written.items() if current[identity].values[name] != value]:
+            elif edited := [
+                name for name, value in written.items() if current[identity].values[name] != value
+            ]:
                 labels = ", ".join(binding.fields[name].label for name in edited)
                 another = not set(edited).isdisjoint(binding.key)
                 reasons[number] = (
-                    "The record with this id has another key now." if another else f"Edited since the import: {labels}."
+                    "The record with this id has another key now."
+                    if another
+                    else f"Edited since the import: {labels}."
                 )
         return reasons
 
@@ -57,7 +61,11 @@ class Reversal:
     def _references(self) -> list[Reference]:
         """A many-to-many that the import filled is a field of the record, not a reference to it."""
         relations = self._run.binding.relations
-        own = [through.near for name in self._run.fields if name in relations and (through := relations[name].through)]
+        own = [
+            through.near
+            for name in self._run.fields
+            if name in relations and (through := relations[name].through)
+        ]
         return [
             reference
             for reference in references_to(self._run.connection, self._target.shape)
@@ -69,7 +77,12 @@ class Reversal:
         return any(reference.comes_from(self._target.shape.table) for reference in self._references)
 
     def undeletable(
-        self, entries: Sequence[Entry], *, gone: Sequence[Entry] = (), restored: Sequence[Entry] = (), lock: bool = False
+        self,
+        entries: Sequence[Entry],
+        *,
+        gone: Sequence[Entry] = (),
+        restored: Sequence[Entry] = (),
+        lock: bool = False,
     ) -> dict[int, str]:
         """References count unless they come from records that go too, or that undo points elsewhere."""
         reasons = self.not_ours(entries, lock)
@@ -78,10 +91,14 @@ class Reversal:
         staying: list[tuple[Identity, str]] = []
         holds: defaultdict[Identity, list[tuple[Identity, str]]] = defaultdict(list)
         for reference in self._references if going else ():
-            names = [name for name, column in self._run.binding.columns.items() if column.name in reference.columns]
+            names = [
+                name for name, column in self._run.binding.columns.items() if column.name in reference.columns
+            ]
             turned = {entry.written.identity for entry in restored if entry.before.keys() & names}
             reason = f"A record in {reference.table.replace('_', ' ')} now refers to it."
-            for referred, referrer in referrers(self._run.connection, reference, self._target.shape, self._records.identity, list(going)):
+            for referred, referrer in referrers(
+                self._run.connection, reference, self._target.shape, self._records.identity, list(going)
+            ):
                 if referrer in going:
                     holds[referrer].append((referred, reason))
                 elif referrer not in removed and referrer not in turned:

@@ -34,7 +34,9 @@ class Review:
         self._check_text(text or "")
         if not 0 <= column < limits.columns:
             raise Refused("The file has no such column.")
-        with self._changing("edit_cell" if text is not None else "restore_cell", f"Row {number}, column {column + 1}") as run:
+        with self._changing(
+            "edit_cell" if text is not None else "restore_cell", f"Row {number}, column {column + 1}"
+        ) as run:
             (row,) = self._rows(run, [number])
             self._settle(run, rejudge(run, [row], [with_edits(row, {column: text})])(run.connection))
 
@@ -65,7 +67,13 @@ class Review:
                 raise Refused("Type the value that these rows should have.", "text")
             fix = Fix(group, action, text)
             if group.count > min(INLINE_ROWS, run.batch_rows):
-                restage(run.connection, run.upload, self._actor, {"phase": "fix", "fix": asdict(fix)}, goal=group.count)
+                restage(
+                    run.connection,
+                    run.upload,
+                    self._actor,
+                    {"phase": "fix", "fix": asdict(fix)},
+                    goal=group.count,
+                )
             else:
                 fix.prepare(run, fix.next_rows(run, 0))(run.connection)
                 self._settle(run)
@@ -79,15 +87,23 @@ class Review:
         blanks_clear: Sequence[str] | None = None,
     ) -> None:
         """Change what holds for the whole file. None leaves a choice as it is."""
-        given: dict[str, Any] = {"last_wins": last_wins, "keep_total": keep_total, "blanks_clear": blanks_clear}
+        given: dict[str, Any] = {
+            "last_wins": last_wins,
+            "keep_total": keep_total,
+            "blanks_clear": blanks_clear,
+        }
         given = {name: value for name, value in given.items() if value is not None}
-        with self._changing("choose", ", ".join([f"mode {mode}"] * bool(mode) + list(given)).replace("_", " ")) as run:
+        with self._changing(
+            "choose", ", ".join([f"mode {mode}"] * bool(mode) + list(given)).replace("_", " ")
+        ) as run:
             upload, was = run.upload, run.upload.choices
             for name in blanks_clear or ():
                 if name not in run.binding.fields or not run.binding.can_clear(name):
                     raise Refused(f"The field {name!r} cannot be cleared.", "blanks_clear")
             mode = check_mode(run.binding, mode or upload.mode)
-            same_rows = mode == upload.mode and replace(was, **given) == replace(was, last_wins=given.get("last_wins", was.last_wins))
+            same_rows = mode == upload.mode and replace(was, **given) == replace(
+                was, last_wins=given.get("last_wins", was.last_wins)
+            )
             upload.mode, upload.choices = mode, replace(was, **given)
             uploads.change(run.connection, upload.id, mode=mode, choices=asdict(upload.choices))
             self._judge_all(run, "settle" if same_rows else "judge")

@@ -39,7 +39,7 @@ class Run:
 
     @cached_property
     def target(self) -> Target | None:
-        return self.binding.shape and Target(self.binding, self.binding.shape, self.context)
+        return Target(self.binding, self.binding.shape, self.context) if self.binding.shape else None
 
     @cached_property
     def related(self) -> dict[str, Related]:

@@ -24,16 +24,20 @@ SAMPLE_ROWS, SAMPLE_SLICES = 2000, 4
 
 
 def rejudge(
-    run: Run, stored: Sequence[Any], edits: Sequence[str | None], conventions: dict[str, str | None] | None = None
+    run: Run,
+    stored: Sequence[Any],
+    edits: Sequence[str | None],
+    conventions: dict[str, str | None] | None = None,
 ) -> Callable[[Connection], set[str]]:
-    """Judge stored rows again with these edits. Returns the function that saves that, and gives the keys touched."""
+    """Judge rows again with these edits. The function returned saves that, giving the keys touched."""
     numbers = [row.number for row in stored]
     lines = [current_cells(row.cells, edited) for row, edited in zip(stored, edits, strict=True)]
     judgements, found = judge(run, numbers, lines, conventions)
     changed = [
         (row, edited, judgement)
         for row, edited, judgement in zip(stored, edits, judgements, strict=True)
-        if edited != row.edits or judgement != (row.plan, row.key, row.matched, row.effects, row.changes, row.ties)
+        if edited != row.edits
+        or judgement != (row.plan, row.key, row.matched, row.effects, row.changes, row.ties)
     ]
 
     def save(connection: Connection) -> set[str]:
@@ -76,11 +80,15 @@ def _summarise_columns(run: Run, tally: Tally) -> None:
     sample = {
         row.number: current_cells(row.cells, row.edits)
         for part in range(slices)
-        for row in row_store.after(run.connection, upload.id, (upload.last_row or 0) * part // slices, -(-wanted // slices))
+        for row in row_store.after(
+            run.connection, upload.id, (upload.last_row or 0) * part // slices, -(-wanted // slices)
+        )
     }
     tally.sampled = len(sample)
     for name in upload.mapping.fed:
-        texts = Counter(text_of(cell).strip()[:60] for cell in cells_for(upload.mapping, name, list(sample.values())))
+        texts = Counter(
+            text_of(cell).strip()[:60] for cell in cells_for(upload.mapping, name, list(sample.values()))
+        )
         blank = texts.pop("", 0)
         invalid = sum(group.count for group in tally.groups if group.field == name and not group.warning)
         shares = {"filled": 1 - blank / len(sample), "invalid": min(1, invalid / total)}

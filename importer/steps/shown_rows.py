@@ -48,7 +48,13 @@ class Page:
 
 
 def page(
-    site: Site, upload: Upload, selection: Selection, *, after: int = 0, before: int | None = None, limit: int = 50
+    site: Site,
+    upload: Upload,
+    selection: Selection,
+    *,
+    after: int = 0,
+    before: int | None = None,
+    limit: int = 50,
 ) -> Page:
     """The rows after row `after`, or those before row `before`."""
     if upload.purged_at:
@@ -72,7 +78,9 @@ def every(site: Site, upload: Upload, selection: Selection) -> Iterator[ShownRow
     """Streams the rows, holding no connection while the caller works."""
     after = 0
     while not upload.purged_at:
-        found = row_pages.fetch(site.connection, upload, selection, after, min(upload.batch_limit or 2000, 2000))
+        found = row_pages.fetch(
+            site.connection, upload, selection, after, min(upload.batch_limit or 2000, 2000)
+        )
         if not found:
             break
         rows, after = _shown(site, upload, found), found[-1].number
@@ -85,7 +93,9 @@ def _shown(site: Site, upload: Upload, stored: Sequence[Any]) -> list[ShownRow]:
     reached = chunks.reached_spans(site.connection, upload.id, 0)[0] if stored and upload.accepted_at else []
     shown = []
     for row in stored:
-        was_reached = row.bucket in OUTCOME_OF_BUCKET and any(first <= row.number <= last for first, last in reached)
+        was_reached = row.bucket in OUTCOME_OF_BUCKET and any(
+            first <= row.number <= last for first, last in reached
+        )
         cells = orjson.loads(row.cells) if row.edits else []
         edited = map(int, orjson.loads(row.edits)) if row.edits else ()
         shown.append(
@@ -96,9 +106,13 @@ def _shown(site: Site, upload: Upload, stored: Sequence[Any]) -> list[ShownRow]:
                 bucket=row.bucket,
                 left_out=row.left_out,
                 typed_cells=current_cells(row.cells, row.edits),
-                originals={column: text_of(cells[column]) if column < len(cells) else "" for column in edited},
+                originals={
+                    column: text_of(cells[column]) if column < len(cells) else "" for column in edited
+                },
                 problems=found.get(row.number, []) + _reasons(row),
-                changes={name: (old, new) for name, (_, old, new) in orjson.loads(row.changes or "{}").items()},
+                changes={
+                    name: (old, new) for name, (_, old, new) in orjson.loads(row.changes or "{}").items()
+                },
                 repeats=row.repeats,
                 attempts=row.attempts or int(was_reached),
                 kept_because=row.kept_because,

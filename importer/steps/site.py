@@ -98,7 +98,9 @@ class Site:
     def resources_for(self, actor: Actor) -> dict[str, Resource]:
         return {name: resource for name, resource in self.resources.items() if resource.allows(actor)}
 
-    def context(self, resource: str, actor: Actor, params: Mapping[str, Any], upload_id: int | None = None) -> Context:
+    def context(
+        self, resource: str, actor: Actor, params: Mapping[str, Any], upload_id: int | None = None
+    ) -> Context:
         return Context(actor, params, self.session(), resource, upload_id)
 
     def report_progress(self, upload_id: int, *, always: bool = False) -> None:

@@ -26,7 +26,10 @@ def in_savepoint(run: Run, action: Callable[[], Result]) -> Result:
 
 
 def split_until_found(
-    run: Run, items: Sequence[Item], attempt: Callable[[Sequence[Item]], Result], refused: Callable[[Item, str], None]
+    run: Run,
+    items: Sequence[Item],
+    attempt: Callable[[Sequence[Item]], Result],
+    refused: Callable[[Item, str], None],
 ) -> list[Result]:
     """Attempt the items together, and halve any batch that is refused. Gives the results of what stood."""
     if not items:
@@ -41,7 +44,11 @@ def split_until_found(
             refused(items[0], in_plain_words(run, error))
             return []
     half = len(items) // 2
-    return [result for part in (items[:half], items[half:]) for result in split_until_found(run, part, attempt, refused)]
+    return [
+        result
+        for part in (items[:half], items[half:])
+        for result in split_until_found(run, part, attempt, refused)
+    ]
 
 
 def _is_a_rows_fault(error: Exception) -> bool:
@@ -57,7 +64,9 @@ def in_plain_words(run: Run, error: BaseException) -> str:
         return dialect.explain_refusal(error, run.target.records.indexes if run.target else [], labels.get)
     if isinstance(error, StatementError) and error.orig:
         error = error.orig
-    is_meant = isinstance(error, ValueError | Rejected) or (run.resource.handler and not isinstance(error, SQLAlchemyError))
+    is_meant = isinstance(error, ValueError | Rejected) or (
+        run.resource.handler and not isinstance(error, SQLAlchemyError)
+    )
     if is_meant and str(error):
         return str(error)[:1000]
     log_failure(run.upload.id, "a row raised", error)

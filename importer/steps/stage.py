@@ -115,7 +115,9 @@ class _Staging:
             raise _InDoubt(evidence.questions)
         self.task.update(phase="judge" if evidence.overturned else "settle", cursor=0, count=0)
         mapping = replace(run.upload.mapping, conventions=evidence.conventions)
-        with self.transaction(mapping=asdict(mapping), notices=[*run.upload.notices, *evidence.notes]) as connection:
+        with self.transaction(
+            mapping=asdict(mapping), notices=[*run.upload.notices, *evidence.notes]
+        ) as connection:
             if self.task.get("remember") and run.upload.layout and not run.upload.layout.written_by_us:
                 memory = memory_of(run.upload.layout, upload.reading, mapping)
                 memories.keep(connection, upload.resource, upload.tenant, memory)
@@ -136,8 +138,17 @@ class _Staging:
         run, upload, began = self.run, self.run.upload, time.monotonic()
         reading, resumed = upload.reading, "cursor" in self.task
         if resumed and (was := upload.layout):
-            reading = replace(reading, sheet=was.sheet, header_row=was.header_row, delimiter=was.delimiter, encoding=was.encoding)
-        with open_file(self.site, run.binding, upload.tenant, reading, stored_file(self.site, upload)) as (table, memory):
+            reading = replace(
+                reading,
+                sheet=was.sheet,
+                header_row=was.header_row,
+                delimiter=was.delimiter,
+                encoding=was.encoding,
+            )
+        with open_file(self.site, run.binding, upload.tenant, reading, stored_file(self.site, upload)) as (
+            table,
+            memory,
+        ):
             if not resumed:
                 self._forget_rows()
                 self._map(table.layout, memory)
@@ -148,10 +159,14 @@ class _Staging:
                 self.shift.extend_turn(3 * (time.monotonic() - began))
             for numbers, lines, dumped, full in _batches(table.rows):
                 judgements, found = judge(run, numbers, lines, evidence.add(numbers, lines))
-                self.task.update(evidence.save(), cursor=numbers[-1], count=(count := self.task["count"] + len(numbers)))
+                self.task.update(
+                    evidence.save(), cursor=numbers[-1], count=(count := self.task["count"] + len(numbers))
+                )
                 if full:
                     self.task["limit"] = min(len(numbers), self.task.get("limit", BATCH_ROWS))
-                with self.transaction(done=count, goal=int(count / part) if (part := table.fraction()) else 0) as connection:
+                with self.transaction(
+                    done=count, goal=int(count / part) if (part := table.fraction()) else 0
+                ) as connection:
                     row_store.append(connection, upload.id, numbers, dumped, judgements)
                     problems.append(connection, upload.id, found)
                 self._end_batch()
@@ -159,7 +174,9 @@ class _Staging:
             raise Unreadable(NO_ROWS, option="header_row" if upload.reading.header_row else None)
         # Only now is it known which row is the last, and so may be a total.
         run.upload.last_row = last = self.task["cursor"]
-        save = rejudge(run, row_store.numbered(run.connection, upload.id, [last]), [None], evidence.conventions)
+        save = rejudge(
+            run, row_store.numbered(run.connection, upload.id, [last]), [None], evidence.conventions
+        )
         with self.transaction(last_row=last, batch_limit=self.task.get("limit")) as connection:
             save(connection)
         return evidence
@@ -173,10 +190,14 @@ class _Staging:
     def _judge_stored(self, evidence: ColumnEvidence | None) -> None:
         """With `evidence`, the columns' reading is still being settled. Edits never count towards that."""
         run = self.run
-        while stored := row_store.after(run.connection, self.upload_id, self.task.get("cursor", 0), run.batch_rows):
+        while stored := row_store.after(
+            run.connection, self.upload_id, self.task.get("cursor", 0), run.batch_rows
+        ):
             conventions = None
             if evidence:
-                conventions = evidence.add([row.number for row in stored], [orjson.loads(row.cells) for row in stored])
+                conventions = evidence.add(
+                    [row.number for row in stored], [orjson.loads(row.cells) for row in stored]
+                )
                 self.task.update(evidence.save())
                 if any(row.edits for row in stored):
                     evidence.note_use(conventions)

@@ -1,12 +1,13 @@
 """An upload in words and figures, the same for a page, the API and the command line."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from importer.reading import DELIMITERS, ENCODINGS
 from importer.schema.mapping import Question
 from importer.steps.site import Site
 from importer.store import uploads
-from importer.store.upload import OUTCOMES, Upload
+from importer.store.upload import OUTCOMES, VERDICTS, Upload
 
 _MESSAGES = {
     "pending": "Waiting for the file.",
@@ -38,14 +39,20 @@ def message(upload: Upload, channel: str = "page") -> str:
     if upload.status == "mapping":
         return " ".join(_with_answer(question, channel) for question in upload.questions)
     if upload.status == "staged":
-        return f"Ready to review: {counts['valid']:,} valid, {counts['invalid']:,} invalid, {counts['duplicate']:,} duplicate."
+        return f"Ready to review: {_listed(counts, VERDICTS)}."
     if upload.status == "undone":
         return f"Undone: {upload.deleted:,} deleted, {upload.restored:,} restored, {upload.kept:,} kept."
     if upload.status not in ("processed", "cancelled"):
         return upload.message or _MESSAGES[upload.status]
-    outcomes = ", ".join(f"{counts[name]:,} {name}" for name in OUTCOMES if counts[name])
+    if not upload.accepted_at:
+        return f"Discarded. Nothing was imported. {upload.message}".strip()
     said = "Finished" if upload.status == "processed" else "Cancelled"
-    return f"{f'{said}: {outcomes}.' if upload.accepted_at else 'Discarded. Nothing was imported.'} {upload.message}".strip()
+    outcomes = _listed(counts, [name for name in OUTCOMES if counts[name]])
+    return f"{said}: {outcomes}. {upload.message}".strip()
+
+
+def _listed(counts: dict[str, int], names: Iterable[str]) -> str:
+    return ", ".join(f"{counts[name]:,} {name}" for name in names)
 
 
 def _with_answer(question: Question, channel: str) -> str:
@@ -54,7 +61,11 @@ def _with_answer(question: Question, channel: str) -> str:
         argument = f"COLUMN={question.field}"
     if channel == "command":
         return f"{question.message} Settle it with --{option.replace('_', '-')} {argument}."
-    return question.message if channel == "page" else f"{question.message} Settle it with the parameter {option}: {argument}."
+    return (
+        question.message
+        if channel == "page"
+        else f"{question.message} Settle it with the parameter {option}: {argument}."
+    )
 
 
 def how_it_was_read(upload: Upload) -> str:
@@ -63,22 +74,35 @@ def how_it_was_read(upload: Upload) -> str:
         return ""
     if layout.format == "text":
         encoding = ENCODINGS.get(layout.encoding or "", layout.encoding)
-        source = f"text in {encoding}, with the separator {DELIMITERS.get(layout.delimiter or ',', '').lower()}"
+        source = (
+            f"text in {encoding}, with the separator {DELIMITERS.get(layout.delimiter or ',', '').lower()}"
+        )
     else:
         source = f"the sheet '{layout.sheet}' of an Excel workbook"
-    remembered = " The columns were matched as confirmed for an earlier file." if upload.mapping.from_memory and not upload.reading.confirmed else ""
+    remembered = (
+        " The columns were matched as confirmed for an earlier file."
+        if upload.mapping.from_memory and not upload.reading.confirmed
+        else ""
+    )
     return f"Read as {source}; the header is row {layout.header_row}.{remembered}"
 
 
 def fields_without_column(site: Site, upload: Upload) -> list[str]:
-    return [field.label for name, field in site.binding(upload.resource).fields.items() if name not in upload.mapping.fed]
+    return [
+        field.label
+        for name, field in site.binding(upload.resource).fields.items()
+        if name not in upload.mapping.fed
+    ]
 
 
 def notices(site: Site, upload: Upload) -> list[str]:
     said = list(upload.notices)
     if upload.status == "staged" and (earlier := uploads.earlier_import_of(site.connection, upload)):
         when = earlier.accepted_at or earlier.created_at
-        said.insert(0, f"This very file was imported before, on {when:%Y-%m-%d at %H:%M} UTC, by {earlier.owner_name}.")
+        said.insert(
+            0,
+            f"This very file was imported before, on {when:%Y-%m-%d at %H:%M} UTC, by {earlier.owner_name}.",
+        )
     return said
 
 
@@ -102,7 +126,15 @@ def summary(site: Site, upload: Upload, channel: str) -> dict[str, Any]:
     }
 
 
-def refusal_summary(resource: str, said: str) -> dict[str, Any]:
+def refusal_summary(resource: str | None, said: str) -> dict[str, Any]:
     """For a file that was refused before it became an upload."""
     counts = dict.fromkeys(("total", "valid", "invalid", "duplicate", *OUTCOMES), 0)
-    return {"id": None, "resource": resource, "status": "failed", "revision": 0, "message": said, "notices": [], "counts": counts}
+    return {
+        "id": None,
+        "resource": resource,
+        "status": "failed",
+        "revision": 0,
+        "message": said,
+        "notices": [],
+        "counts": counts,
+    }

@@ -10,7 +10,9 @@ from importer.store.upload import Upload
 
 ARRIVAL_PATIENCE = timedelta(minutes=5)
 _MOST_AT_ONCE = 1000
-_NEVER_ARRIVED = "The file did not arrive whole, because the server stopped while storing it. Upload it again."
+_NEVER_ARRIVED = (
+    "The file did not arrive whole, because the server stopped while storing it. Upload it again."
+)
 
 
 def slots(site: Site, upload: Upload) -> int:
@@ -22,7 +24,7 @@ def slots(site: Site, upload: Upload) -> int:
 
 
 def wanting_workers(site: Site) -> dict[int, int]:
-    """How many more workers each upload could use now, oldest first. It takes no lock unless an upload is lost."""
+    """How many more workers each upload could use now, oldest first. It waits for no worker's lock."""
     connection = site.connection
     work = chunks.open_work(connection)
     owed = {each.upload_id for each in work if each.kind == "announce"}
@@ -34,7 +36,9 @@ def wanting_workers(site: Site) -> dict[int, int]:
         elif upload.resource in site.resources and not upload.purged_at:
             own = [each for each in work if each.upload_id == upload.id]
             runnable = [each for each in own if each.kind in ("announce", *PHASES.get(upload.status, ()))]
-            counts = sum((Counter(due=each.due) for each in runnable), Counter(live=sum(each.live for each in own)))
+            counts = sum(
+                (Counter(due=each.due) for each in runnable), Counter(live=sum(each.live for each in own))
+            )
             # With nothing open, a worker is needed to plan the next pass or to close the upload.
             idle = upload.working and not counts["live"] and (not runnable or upload.status != "processing")
             if (workers := min(max(counts["due"], idle), slots(site, upload) - counts["live"])) > 0:

@@ -31,7 +31,9 @@ def self_lookups(run: Run) -> dict[str, str]:
     return {name: by for name in names if (by := run.binding.finds_in_file(name))}
 
 
-def of_rows(run: Run, rows: list[Row], lines: Lines, plans: list[str], changed: Mapping[int, Any]) -> list[str | None]:
+def of_rows(
+    run: Run, rows: list[Row], lines: Lines, plans: list[str], changed: Mapping[int, Any]
+) -> list[str | None]:
     """For each row, as JSON: the names that it gives, and the names that it wants."""
     lookups = self_lookups(run)
     if not lookups:
@@ -70,7 +72,9 @@ def settle(run: Run, connection: Connection) -> None:
             alive[row.number] = _Tied(row.key or row.number, [(field, name) for field, name in gives], wanted)
     stranded = _strand(run, alive)
     # A row that is left out keeps no verdict that depends on other rows.
-    flipped = [(row.number, not row.stranded, None) for row in stored if row.stranded != (row.number in stranded)]
+    flipped = [
+        (row.number, not row.stranded, None) for row in stored if row.stranded != (row.number in stranded)
+    ]
     row_store.update(connection, run.upload.id, ["stranded", "repeats"], flipped)
     row_store.rebucket(connection, run.upload.id, [number for number, *_ in flipped])
     problems.clear_from(connection, run.upload.id, _FIRST_POSITION)
@@ -87,7 +91,9 @@ def _strand(run: Run, alive: dict[int, _Tied]) -> dict[int, Problem]:
             if not known:
                 wanters[name].append((number, text))
     stranded: dict[int, Problem] = {}
-    doomed = [(number, name, text, 0) for name, rows in wanters.items() if not givers[name] for number, text in rows]
+    doomed = [
+        (number, name, text, 0) for name, rows in wanters.items() if not givers[name] for number, text in rows
+    ]
     while True:
         while doomed:
             number, name, text, matches = doomed.pop()
@@ -115,4 +121,6 @@ def _problem(run: Run, field: str, text: str, matches: int) -> Problem:
         return Problem("ambiguous", message, field, text)
     near = run.related[field].nearest(text)
     cure = f"Did you mean {near}?" if near else "Check the spelling, or mend that row."
-    return Problem("not_found", f"No record, and no valid row of this file, is '{shown}'. {cure}", field, text, near)
+    return Problem(
+        "not_found", f"No record, and no valid row of this file, is '{shown}'. {cure}", field, text, near
+    )

@@ -41,9 +41,13 @@ def preview(site: Site, upload: Upload) -> Preview:
                 created += new
                 updated += changed
         unrestored = reversal.not_ours(updated)
-        undeleted = reversal.undeletable(created, restored=[each for each in updated if each.number not in unrestored])
+        undeleted = reversal.undeletable(
+            created, restored=[each for each in updated if each.number not in unrestored]
+        )
     exact = len(created) + len(updated) == upload.created + upload.updated
-    return Preview(upload.created - len(undeleted), upload.updated - len(unrestored), unrestored | undeleted, exact)
+    return Preview(
+        upload.created - len(undeleted), upload.updated - len(unrestored), unrestored | undeleted, exact
+    )
 
 
 def restore(shift: Shift) -> None:
@@ -53,7 +57,9 @@ def restore(shift: Shift) -> None:
         kept = reversal.not_ours(entries, lock=True)
         with run.calling_host():
             ours = [entry for entry in entries if entry.number not in kept]
-            split_until_found(run, ours, reversal.restore, lambda entry, why: kept.update({entry.number: why}))
+            split_until_found(
+                run, ours, reversal.restore, lambda entry, why: kept.update({entry.number: why})
+            )
         _close(shift, connection, kept, restored=len(entries) - len(kept), kept=len(kept), done=len(entries))
 
 
@@ -74,7 +80,7 @@ def _delete(run: Run, reversal: Reversal, entries: Sequence[Entry], gone: Sequen
 
 
 def tidy(shift: Shift) -> None:
-    """What only the whole import can decide: records held by its own other records, and its lookups' records."""
+    """What only the whole import can decide: records held by its other records, and those its lookups made."""
     run, reversal = shift.run, Reversal(shift.run)
     with shift.transaction() as connection:
         was_kept = row_store.kept_for(connection, run.upload.id) if reversal.refers_to_itself else {}
@@ -90,7 +96,13 @@ def tidy(shift: Shift) -> None:
         with run.calling_host():
             reversal.delete_related(related)
         freed = len(held) - len(kept)
-        _close(shift, connection, {entry.number: kept.get(entry.number) for entry in held}, deleted=freed, kept=-freed)
+        _close(
+            shift,
+            connection,
+            {entry.number: kept.get(entry.number) for entry in held},
+            deleted=freed,
+            kept=-freed,
+        )
 
 
 def _close(shift: Shift, connection: Connection, reasons: Mapping[int, str | None], /, **counts: int) -> None:

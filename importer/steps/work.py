@@ -86,7 +86,13 @@ def _perform(shift: Shift, claim: Claim) -> None:
         site.session().close()
         _give_back(shift, claim, error)
         return
-    log.debug("upload=%d %s chunk=%d done in %.2fs", claim.upload_id, claim.kind, claim.id, time.monotonic() - claim.since)
+    log.debug(
+        "upload=%d %s chunk=%d done in %.2fs",
+        claim.upload_id,
+        claim.kind,
+        claim.id,
+        time.monotonic() - claim.since,
+    )
     if claim.kind != "stage":
         upload = site.reload(claim.upload_id)
         site.report_progress(upload.id, always=upload.done == upload.goal and claim.kind != "announce")
@@ -95,7 +101,11 @@ def _perform(shift: Shift, claim: Claim) -> None:
 def _give_back(shift: Shift, claim: Claim, error: Exception) -> None:
     """The database may be away for a while. If it stays away, the lease ends and frees the chunk."""
     if dialect.is_passing(error):
-        log.warning("upload=%d chunk=%d met a deadlock or lost its connection, and goes again", claim.upload_id, claim.id)
+        log.warning(
+            "upload=%d chunk=%d met a deadlock or lost its connection, and goes again",
+            claim.upload_id,
+            claim.id,
+        )
     elif not isinstance(error, ClaimLost | Yielded | UploadFailed):
         log_failure(claim.upload_id, f"{claim.kind} failed", error)
     deadline = time.monotonic() + _PATIENCE_SECONDS
@@ -119,7 +129,9 @@ def _close_after(run: Run, connection: Connection, claim: Claim, error: Exceptio
         chunks.close(connection, claim, "dropped")
         return
     if run.resource.atomic and claim.kind == "import":
-        uploads.change(connection, upload.id, done=upload.total - upload.tally.count("create", "update", "unchanged"))
+        uploads.change(
+            connection, upload.id, done=upload.total - upload.tally.count("create", "update", "unchanged")
+        )
     if isinstance(error, ClaimLost | Yielded):
         chunks.close(connection, claim, "waiting")
     elif dialect.timed_out_idle(error):
@@ -132,7 +144,9 @@ def _close_after(run: Run, connection: Connection, claim: Claim, error: Exceptio
         again = claim.errors + 1 < run.max_attempts and not isinstance(error, UploadFailed | SetupError)
         delay = run.site.settings.backoff_seconds * 2 ** min(claim.errors, 8)
         chunks.close(connection, claim, "waiting" if again else "failed", delay=delay, errors=1)
-        history.add(connection, upload.id, "after_commit_failed", detail=f"Rows {claim.first_row} to {claim.last_row}")
+        history.add(
+            connection, upload.id, "after_commit_failed", detail=f"Rows {claim.first_row} to {claim.last_row}"
+        )
     else:
         chunks.close(connection, claim, "failed")
         said = str(error) if isinstance(error, UploadFailed | EndedTransaction) else _UNEXPECTED

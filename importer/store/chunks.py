@@ -13,7 +13,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, and_, func, select
+from sqlalchemy import ColumnElement, Connection, and_, func, select
 
 from importer.store.dialect import clock
 from importer.store.tables import chunks
@@ -59,7 +59,9 @@ def add(
     """Add a waiting chunk for each (first row, last row, task)."""
     not_before = connection.execute(select(clock(connection))).scalar_one() + delay if delay else 0
     shared = {"upload_id": upload_id, "kind": kind, "pass_number": pass_number, "not_before": not_before}
-    if values := [shared | {"first_row": first, "last_row": last, "task": task} for first, last, task in spans]:
+    if values := [
+        shared | {"first_row": first, "last_row": last, "task": task} for first, last, task in spans
+    ]:
         connection.execute(chunks.insert(), values)
 
 
@@ -69,7 +71,11 @@ def _change_unlocked(connection: Connection, *conditions: ColumnElement[bool], *
 
 
 def free_expired(connection: Connection, upload_id: int) -> None:
-    expired = (chunks.c.upload_id == upload_id, chunks.c.state == "running", chunks.c.lease_until < clock(connection))
+    expired = (
+        chunks.c.upload_id == upload_id,
+        chunks.c.state == "running",
+        chunks.c.lease_until < clock(connection),
+    )
     _change_unlocked(connection, *expired, state="waiting", token=None, lost=chunks.c.lost + 1)
 
 
@@ -116,7 +122,9 @@ def note(connection: Connection, claim: Claim, **facts: Any) -> None:
     connection.execute(chunks.update().where(claim.held).values(task=saved | facts))
 
 
-def close(connection: Connection, claim: Claim, state: str = "done", *, delay: float = 0, **counters: int) -> None:
+def close(
+    connection: Connection, claim: Claim, state: str = "done", *, delay: float = 0, **counters: int
+) -> None:
     """Give up the claim, leaving the chunk done, waiting, split, dropped or failed."""
     seconds = func.coalesce(chunks.c.seconds, 0) + (time.monotonic() - claim.since)
     values = {"state": state, "token": None, "seconds": seconds, "not_before": clock(connection) + delay}
@@ -137,20 +145,26 @@ def running(connection: Connection, upload_id: int) -> int:
     return connection.execute(query).scalar_one()
 
 
-def open_work(connection: Connection) -> Sequence[Row[Any]]:
+def open_work(connection: Connection) -> Sequence[Any]:
     """For each upload and kind of chunk: how many have a live owner, how many want one, and all."""
     now = clock(connection)
     live = and_(chunks.c.state == "running", chunks.c.lease_until >= now)
     due = and_(~live, chunks.c.not_before <= now)
     counts = (func.count().filter(live).label("live"), func.count().filter(due).label("due"))
-    query = select(chunks.c.upload_id, chunks.c.kind, *counts).where(chunks.c.state.in_(("waiting", "running")))
+    query = select(chunks.c.upload_id, chunks.c.kind, *counts).where(
+        chunks.c.state.in_(("waiting", "running"))
+    )
     return connection.execute(query.group_by(chunks.c.upload_id, chunks.c.kind)).all()
 
 
-def reached_spans(connection: Connection, upload_id: int, last_row: int) -> tuple[list[list[int]], list[list[int]]]:
+def reached_spans(
+    connection: Connection, upload_id: int, last_row: int
+) -> tuple[list[list[int]], list[list[int]]]:
     """The spans of rows that the first pass has committed, and the spans that it has not."""
     query = select(chunks.c.first_row, chunks.c.last_row, chunks.c.state == "done")
-    query = query.filter_by(upload_id=upload_id, kind="import", pass_number=1).where(chunks.c.state != "split")
+    query = query.filter_by(upload_id=upload_id, kind="import", pass_number=1).where(
+        chunks.c.state != "split"
+    )
     spans: dict[bool, list[list[int]]] = {True: [], False: []}
     previous = None
     for first, last, done in connection.execute(query.order_by(chunks.c.first_row)):
@@ -162,15 +176,17 @@ def reached_spans(connection: Connection, upload_id: int, last_row: int) -> tupl
     return spans[True], spans[False] if previous is not None else [[0, last_row]]
 
 
-def listed(connection: Connection, upload_id: int, after: int, limit: int) -> Sequence[Row[Any]]:
+def listed(connection: Connection, upload_id: int, after: int, limit: int) -> Sequence[Any]:
     query = chunks.select().where(chunks.c.upload_id == upload_id, chunks.c.id > after)
     return connection.execute(query.order_by(chunks.c.id).limit(limit)).all()
 
 
-def passes(connection: Connection, upload_id: int) -> Sequence[Row[Any]]:
+def passes(connection: Connection, upload_id: int) -> Sequence[Any]:
     """For each kind and pass: chunks, those done, attempts and seconds."""
     done = func.count().filter(chunks.c.state == "done").label("done")
     totals = (func.sum(chunks.c.attempts).label("attempts"), func.sum(chunks.c.seconds).label("seconds"))
     query = select(chunks.c.kind, chunks.c.pass_number, func.count().label("chunks"), done, *totals)
     query = query.where(chunks.c.upload_id == upload_id, chunks.c.state != "split")
-    return connection.execute(query.group_by(chunks.c.kind, chunks.c.pass_number).order_by(func.min(chunks.c.id))).all()
+    return connection.execute(
+        query.group_by(chunks.c.kind, chunks.c.pass_number).order_by(func.min(chunks.c.id))
+    ).all()

@@ -13,7 +13,9 @@ PART_BYTES = 1024 * 1024
 
 
 def add_part(connection: Connection, upload_id: int, position: int, content: bytes) -> None:
-    connection.execute(file_parts.insert(), {"upload_id": upload_id, "position": position, "content": content})
+    connection.execute(
+        file_parts.insert(), {"upload_id": upload_id, "position": position, "content": content}
+    )
 
 
 def read_part(connection: Connection, upload_id: int, position: int) -> bytes:

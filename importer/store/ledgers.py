@@ -34,7 +34,9 @@ class Ledger:
 def add(connection: Connection, upload_id: int, first_row: int, last_row: int, ledger: Ledger) -> int:
     counts = {"created": len(ledger.created), "updated": len(ledger.updated)}
     values = {"upload_id": upload_id, "first_row": first_row, "last_row": last_row, "content": ledger.pack()}
-    ledger_id: int = connection.execute(ledgers.insert().returning(ledgers.c.id), values | counts).scalar_one()
+    ledger_id: int = connection.execute(
+        ledgers.insert().returning(ledgers.c.id), values | counts
+    ).scalar_one()
     return ledger_id
 
 
@@ -48,5 +50,7 @@ def rewrite(connection: Connection, ledger_id: int, ledger: Ledger) -> None:
 
 
 def listed(connection: Connection, upload_id: int) -> Sequence[Any]:
-    query = select(ledgers.c.id, ledgers.c.first_row, ledgers.c.last_row, ledgers.c.created, ledgers.c.updated)
+    query = select(
+        ledgers.c.id, ledgers.c.first_row, ledgers.c.last_row, ledgers.c.created, ledgers.c.updated
+    )
     return connection.execute(query.filter_by(upload_id=upload_id).order_by(ledgers.c.id)).all()

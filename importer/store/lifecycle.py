@@ -38,7 +38,9 @@ MOVES = {
     "resume": Move(("paused",), "processing"),
     "cancel": Move(("processing", "pausing", "paused"), "cancelling"),
     "finish_cancelling": Move(("cancelling",), "cancelled"),
-    "discard": Move(("pending", "uploading", "uploaded", "mapping", "staging", "staged", "accepted"), "cancelled"),
+    "discard": Move(
+        ("pending", "uploading", "uploaded", "mapping", "staging", "staged", "accepted"), "cancelled"
+    ),
     "fail": Move(WORKING, "failed"),
     "retry_staging": Move(("failed",), "staging"),
     "retry_import": Move(("failed",), "processing"),
@@ -64,7 +66,13 @@ def allowed(name: str, status: str) -> bool:
 
 
 def move(
-    connection: Connection, upload_id: int, name: str, *, by: str | None = None, message: str = "", **values: Any
+    connection: Connection,
+    upload_id: int,
+    name: str,
+    *,
+    by: str | None = None,
+    message: str = "",
+    **values: Any,
 ) -> bool:
     """Make the move if the upload's status allows it, and say whether it did."""
     sources, target = MOVES[name]

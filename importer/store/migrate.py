@@ -1,5 +1,7 @@
 """Installing and upgrading the importer_* tables, and keeping them out of a host's migrations."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,7 +17,9 @@ VERSION_TABLE = "importer_alembic_version"
 @cache
 def _head() -> str:
     """Revisions are numbered in their file names, so checking needs no slow import of Alembic."""
-    return max(path.name.partition("_")[0] for path in Path(migrations_directory(), "versions").glob("[0-9]*.py"))
+    return max(
+        path.name.partition("_")[0] for path in Path(migrations_directory(), "versions").glob("[0-9]*.py")
+    )
 
 
 def is_upgraded(connection: Connection) -> bool:
@@ -50,3 +54,12 @@ def lock_schema(connection: Connection) -> None:
 def include_name(name: str | None, type_: str, parent_names: Any) -> bool:
     """Alembic's `include_name` filter for a host, which would otherwise propose to drop our tables."""
     return not (type_ == "table" and name is not None and name.startswith("importer_"))
+
+
+@dataclass(frozen=True)
+class ChainedFilter:
+    hosts_own: Callable[[str | None, str, Any], bool] | None
+
+    def __call__(self, name: str | None, type_: str, parent_names: Any) -> bool:
+        filters = filter(None, (include_name, self.hosts_own))
+        return all(includes(name, type_, parent_names) for includes in filters)

@@ -27,7 +27,12 @@ def append(
     tuples = [
         (
             *(upload_id, number, position, each.code, storable(each.message), each.field),
-            *(storable(each.value[:_LONGEST_VALUE]), storable(each.suggestion), each.warning, number in left_out),
+            *(
+                storable(each.value[:_LONGEST_VALUE]),
+                storable(each.suggestion),
+                each.warning,
+                number in left_out,
+            ),
         )
         for number, row_problems in found
         for position, each in enumerate(row_problems, first_position)
@@ -45,7 +50,9 @@ def clear(connection: Connection, upload_id: int, numbers: Sequence[int]) -> Non
 
 
 def clear_from(connection: Connection, upload_id: int, position: int) -> None:
-    connection.execute(problems.delete().where(problems.c.upload_id == upload_id, problems.c.position >= position))
+    connection.execute(
+        problems.delete().where(problems.c.upload_id == upload_id, problems.c.position >= position)
+    )
 
 
 def of(connection: Connection, upload_id: int, numbers: Sequence[int]) -> dict[int, list[Problem]]:
@@ -64,12 +71,18 @@ def _counted(upload_id: int) -> ColumnElement[bool]:
 def members(upload_id: int, group: Group) -> Select[Any]:
     """The numbers of a group's rows."""
     value = problems.c.value.not_in(group.besides) if group.value is None else problems.c.value == group.value
-    cause = (problems.c.field == group.field, problems.c.code == group.code, problems.c.warning == group.warning)
+    cause = (
+        problems.c.field == group.field,
+        problems.c.code == group.code,
+        problems.c.warning == group.warning,
+    )
     span = problems.c.number.between(group.first, group.last)
     return select(problems.c.number).distinct().where(_counted(upload_id), *cause, value, span)
 
 
-def next_members(connection: Connection, upload_id: int, group: Group, after: int, limit: int) -> Sequence[int]:
+def next_members(
+    connection: Connection, upload_id: int, group: Group, after: int, limit: int
+) -> Sequence[int]:
     query = members(upload_id, group).where(problems.c.number > after).order_by(problems.c.number)
     return connection.scalars(query.limit(limit)).all()
 
@@ -87,7 +100,11 @@ def groups(connection: Connection, upload_id: int) -> list[Group]:
         by_value.execution_options(yield_per=5000)
     ):
         if rest := rests.get((field, code, warning)):
-            rest.count, rest.first, rest.last = rest.count + count, min(rest.first, first), max(rest.last, last)
+            rest.count, rest.first, rest.last = (
+                rest.count + count,
+                min(rest.first, first),
+                max(rest.last, last),
+            )
             continue
         siblings = named.setdefault((field, code, warning), [])
         group = Group("", field, code, value, [], message, suggestion, warning, count, first, last)
@@ -103,5 +120,7 @@ def groups(connection: Connection, upload_id: int) -> list[Group]:
         rests[field, code, warning] = group
     found = [*(group for siblings in named.values() for group in siblings), *rests.values()]
     for group in found:
-        group.id = hashlib.sha256(repr((group.field, group.code, group.warning, group.value)).encode()).hexdigest()[:12]
+        group.id = hashlib.sha256(
+            repr((group.field, group.code, group.warning, group.value)).encode()
+        ).hexdigest()[:12]
     return sorted(found, key=lambda group: (group.warning, -group.count, group.first))

@@ -28,7 +28,9 @@ def outdated(
         rows.c.stranded == false(),
     )
     ranked = claimants.subquery().c
-    query = select(ranked.number, ranked.winner).where(func.coalesce(ranked.repeats, ranked.number) != ranked.winner)
+    query = select(ranked.number, ranked.winner).where(
+        func.coalesce(ranked.repeats, ranked.number) != ranked.winner
+    )
     numbers, winners = array("i"), array("i")
     for number, won in connection.execute(query.order_by(ranked.number).execution_options(yield_per=10_000)):
         numbers.append(number)
@@ -37,7 +39,10 @@ def outdated(
 
 
 def mark(connection: Connection, upload_id: int, numbers: Sequence[int], winners: Sequence[int]) -> None:
-    marks = [(number, None if winner == number else winner) for number, winner in zip(numbers, winners, strict=True)]
+    marks = [
+        (number, None if winner == number else winner)
+        for number, winner in zip(numbers, winners, strict=True)
+    ]
     row_store.update(connection, upload_id, ["repeats"], marks)
     row_store.rebucket(connection, upload_id, numbers)
 

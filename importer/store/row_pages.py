@@ -17,7 +17,9 @@ Condition = ColumnElement[bool]
 
 OUTCOME_OF_BUCKET = {"create": "created", "update": "updated", "unchanged": "unchanged"}
 # Review's tabs leave out the rows that the admin did; a verdict's view has them too.
-TABS = {"valid": VALID_BUCKETS} | {name: (name,) for name in (*VALID_BUCKETS, "invalid", "duplicate", "left_out")}
+TABS = {"valid": VALID_BUCKETS} | {
+    name: (name,) for name in (*VALID_BUCKETS, "invalid", "duplicate", "left_out")
+}
 VIEWS = (
     *("all", "report", "kept", "waiting"),
     *TABS,
@@ -37,7 +39,12 @@ class Selection:
 
 
 def fetch(
-    connection: Connection, upload: Upload, selection: Selection, start: int, limit: int, backwards: bool = False
+    connection: Connection,
+    upload: Upload,
+    selection: Selection,
+    start: int,
+    limit: int,
+    backwards: bool = False,
 ) -> Sequence[Any]:
     """Up to `limit` rows after row `start`, or before it, nearest first."""
 
@@ -65,7 +72,7 @@ def _in_buckets(upload: Upload, *buckets: str, where: Condition | None = None) -
         and_(
             rows.c.bucket == bucket,
             true() if bucket == "create" else text(UNUSUAL_BUCKET),
-            rows.c.number.between(*upload.tally.buckets[bucket][1:]),
+            rows.c.number.between(upload.tally.buckets[bucket][1], upload.tally.buckets[bucket][2]),
             true() if where is None else where,
         )
         for bucket in buckets
@@ -100,7 +107,7 @@ def _by_outcome(connection: Connection, upload: Upload, outcome: str) -> list[Co
     reached, unreached = chunks.reached_spans(connection, upload.id, upload.last_row or 0)
 
     def as_planned(spans: list[list[int]], *buckets: str) -> list[Condition]:
-        within = or_(false(), *(rows.c.number.between(*span) for span in spans))
+        within = or_(false(), *(rows.c.number.between(first, last) for first, last in spans))
         bounds = rows.c.number.between(spans[0][0], spans[-1][1]) if spans else false()
         return _in_buckets(upload, *buckets, where=and_(rows.c.outcome.is_(None), bounds, within))
 
@@ -121,4 +128,6 @@ def _containing(wanted: str, upload: Upload) -> Condition:
     # The database may know the case of ASCII letters only.
     spellings = {wanted} if wanted.isascii() else {wanted, wanted.lower(), wanted.upper(), wanted.title()}
     as_stored = [orjson.dumps(spelling).decode()[1:-1] for spelling in spellings]
-    return or_(*(column.icontains(each, autoescape=True) for column in (cells, rows.c.edits) for each in as_stored))
+    return or_(
+        *(column.icontains(each, autoescape=True) for column in (cells, rows.c.edits) for each in as_stored)
+    )

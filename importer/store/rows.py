@@ -55,10 +55,14 @@ def append(
         (upload_id, number, dumped, _BUCKET_OF_PLAN[judgement[0]], *judgement)
         for number, dumped, judgement in zip(numbers, cells, judgements, strict=True)
     ]
-    dialect.append_rows(connection, rows, ("upload_id", "number", "cells", "bucket", *Judgement._fields), tuples)
+    dialect.append_rows(
+        connection, rows, ("upload_id", "number", "cells", "bucket", *Judgement._fields), tuples
+    )
 
 
-def update(connection: Connection, upload_id: int, names: Sequence[str], tuples: Sequence[Sequence[Any]]) -> None:
+def update(
+    connection: Connection, upload_id: int, names: Sequence[str], tuples: Sequence[Sequence[Any]]
+) -> None:
     """Each tuple holds a row's number, then the named columns."""
     if tuples:
         span = _among(upload_id, [each[0] for each in tuples], exactly=False)
@@ -72,7 +76,9 @@ def rebucket(connection: Connection, upload_id: int, numbers: Collection[int]) -
 
 
 def set_left_out(connection: Connection, upload_id: int, numbers: Collection[int], left_out: bool) -> None:
-    connection.execute(rows.update().where(_among(upload_id, numbers)).values(left_out=left_out, repeats=None))
+    connection.execute(
+        rows.update().where(_among(upload_id, numbers)).values(left_out=left_out, repeats=None)
+    )
     chosen = (problems.c.upload_id == upload_id, problems.c.number.in_(numbers))
     connection.execute(problems.update().where(*chosen).values(left_out=left_out))
     rebucket(connection, upload_id, numbers)
@@ -102,12 +108,16 @@ def _to_import(upload_id: int, pass_number: int) -> list[Any]:
 def to_import(
     connection: Connection, upload_id: int, pass_number: int, first: int, last: int, limit: int | None = None
 ) -> Sequence[Any]:
-    query = select(rows.c.number, rows.c.cells, rows.c.edits, rows.c.plan, rows.c.changes, rows.c.attempts, rows.c.error)
+    query = select(
+        rows.c.number, rows.c.cells, rows.c.edits, rows.c.plan, rows.c.changes, rows.c.attempts, rows.c.error
+    )
     query = query.where(*_to_import(upload_id, pass_number), rows.c.number.between(first, last))
     return connection.execute(query.order_by(rows.c.number).limit(limit)).all()
 
 
-def spans_to_import(connection: Connection, upload_id: int, pass_number: int, size: int) -> Iterator[tuple[int, int]]:
+def spans_to_import(
+    connection: Connection, upload_id: int, pass_number: int, size: int
+) -> Iterator[tuple[int, int]]:
     """The first and last number of each run of `size` rows that this pass has to import."""
     query = select(rows.c.number).where(*_to_import(upload_id, pass_number)).order_by(rows.c.number)
     for numbers in connection.scalars(query.execution_options(yield_per=10_000)).partitions(size):
@@ -115,7 +125,9 @@ def spans_to_import(connection: Connection, upload_id: int, pass_number: int, si
 
 
 def any_with_outcome(connection: Connection, upload_id: int, outcome: str) -> bool:
-    query = select(rows.c.number).where(rows.c.upload_id == upload_id, text(OWN_OUTCOME), rows.c.outcome == outcome)
+    query = select(rows.c.number).where(
+        rows.c.upload_id == upload_id, text(OWN_OUTCOME), rows.c.outcome == outcome
+    )
     return connection.scalar(query.order_by(rows.c.number).limit(1)) is not None
 
 
@@ -136,11 +148,13 @@ def kept_for(connection: Connection, upload_id: int) -> dict[int, str]:
     """The rows whose records undo has kept so far, and why."""
     query = select(rows.c.number, rows.c.kept_because)
     query = query.where(rows.c.upload_id == upload_id, rows.c.kept_because.is_not(None))
-    return {number: reason for number, reason in connection.execute(query)}
+    return dict(connection.execute(query).all())
 
 
 def bring_all_back(connection: Connection, upload_id: int) -> None:
     left_out = (rows.c.upload_id == upload_id, text(UNUSUAL_BUCKET), rows.c.bucket == "left_out")
     connection.execute(rows.update().where(*left_out).values(left_out=False))
     connection.execute(rows.update().where(*left_out).values(bucket=BUCKET))
-    connection.execute(problems.update().where(problems.c.upload_id == upload_id, problems.c.left_out).values(left_out=False))
+    connection.execute(
+        problems.update().where(problems.c.upload_id == upload_id, problems.c.left_out).values(left_out=False)
+    )

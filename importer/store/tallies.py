@@ -35,7 +35,9 @@ def count(connection: Connection, upload_id: int) -> Tally:
         if effects and bucket in VALID_BUCKETS:
             for effect in effects.split(EFFECT_SEPARATOR):
                 (cleared if effect.startswith(CLEARED) else changed)[effect.removeprefix(CLEARED)] += number
-    return Tally(dict(verdicts), buckets, dict(changed), dict(cleared), problems.groups(connection, upload_id))
+    return Tally(
+        dict(verdicts), buckets, dict(changed), dict(cleared), problems.groups(connection, upload_id)
+    )
 
 
 def matched_records(connection: Connection, upload_id: int) -> int:

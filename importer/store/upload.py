@@ -159,13 +159,19 @@ class Upload:
             outcomes["skipped"] += self.tally.count("duplicate", "left_out")
         if self.unreached_are_skipped:
             outcomes["skipped"] += self.total - sum(outcomes.values())
-        return {"total": self.total} | {name: self.tally.verdicts.get(name, 0) for name in VERDICTS} | outcomes
+        return (
+            {"total": self.total} | {name: self.tally.verdicts.get(name, 0) for name in VERDICTS} | outcomes
+        )
 
     @property
     def rate(self) -> float | None:
         """Rows a second since the present step began or resumed."""
         seconds = (self.moved_at - self.started_at).total_seconds() if self.started_at else 0
-        return (self.done - self.done_at_start) / seconds if seconds > 0 and self.done > self.done_at_start else None
+        return (
+            (self.done - self.done_at_start) / seconds
+            if seconds > 0 and self.done > self.done_at_start
+            else None
+        )
 
     @property
     def seconds_left(self) -> float | None:

@@ -41,7 +41,9 @@ def create(connection: Connection, **values: Any) -> int:
     return upload_id
 
 
-def find(connection: Connection, upload_id: int, *conditions: ColumnElement[bool], lock: bool = False) -> Upload | None:
+def find(
+    connection: Connection, upload_id: int, *conditions: ColumnElement[bool], lock: bool = False
+) -> Upload | None:
     if not 0 < upload_id <= LARGEST_ID:
         return None
     query = uploads.select().where(uploads.c.id == upload_id, *conditions)
@@ -50,7 +52,11 @@ def find(connection: Connection, upload_id: int, *conditions: ColumnElement[bool
 
 
 def newest(
-    connection: Connection, *conditions: ColumnElement[bool], before: int | None = None, limit: int, **equal: Any
+    connection: Connection,
+    *conditions: ColumnElement[bool],
+    before: int | None = None,
+    limit: int,
+    **equal: Any,
 ) -> list[Upload]:
     query = uploads.select().where(*conditions).filter_by(**equal).order_by(uploads.c.id.desc()).limit(limit)
     if before is not None:
@@ -64,19 +70,27 @@ def change(connection: Connection, upload_id: int, *conditions: ColumnElement[bo
 
 
 def add_to(connection: Connection, upload_id: int, statuses: Collection[str], **amounts: int) -> bool:
-    """Raise counters, unless the upload has left `statuses`. A chunk does this last: it takes the row's lock."""
+    """Raise counters, unless the upload has left `statuses`. It locks the row, so a chunk does it last."""
     values = {name: uploads.c[name] + amount for name, amount in amounts.items() if amount}
     return change(connection, upload_id, in_status(*statuses), **values)
 
 
 def count_by(connection: Connection, column: str, visible: ColumnElement[bool]) -> Sequence[tuple[str, int]]:
     query = select(uploads.c[column], func.count()).where(visible).group_by(uploads.c[column])
-    return [(name, count) for name, count in connection.execute(query.order_by(func.count().desc()).limit(50))]
+    return [
+        (name, count) for name, count in connection.execute(query.order_by(func.count().desc()).limit(50))
+    ]
 
 
 def earlier_import_of(connection: Connection, upload: Upload) -> Upload | None:
     """The latest upload of the same bytes, in the same tenant, that wrote something and still stands."""
     wrote = uploads.c.created + uploads.c.updated > 0
-    same = {"resource": upload.resource, "tenant": upload.tenant, "file_hash": upload.file_hash}
-    found = newest(connection, wrote, uploads.c.status != "undone", uploads.c.id != upload.id, limit=1, **same)
+    same: dict[str, Any] = {
+        "resource": upload.resource,
+        "tenant": upload.tenant,
+        "file_hash": upload.file_hash,
+    }
+    found = newest(
+        connection, wrote, uploads.c.status != "undone", uploads.c.id != upload.id, limit=1, **same
+    )
     return found[0] if found else None

@@ -1,7 +1,7 @@
 """Writing a table in batches, without the ORM."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, cast
 
 from sqlalchemy import Column, ColumnElement, Connection, DefaultClause, Table, func, literal, select, text
 from sqlalchemy.orm import Session
@@ -26,11 +26,13 @@ class BulkWriter:
     def create(
         self, columns: Sequence[Column[Any]], tuples: Tuples, kept_blank: Collection[Column[Any]]
     ) -> list[Identity]:
-        """Insert the tuples and give their identities in order. None takes the default, except in `kept_blank`."""
+        """Insert the tuples, giving their identities in order. None takes the default but in `kept_blank`."""
         defaulted = {
             position
             for position, column in enumerate(columns)
-            if has_default(column) and column not in set(kept_blank) and any(each[position] is None for each in tuples)
+            if has_default(column)
+            and column not in set(kept_blank)
+            and any(each[position] is None for each in tuples)
         }
         identities = self._create_in_one(columns, tuples, defaulted)
         if identities is None:
@@ -39,26 +41,38 @@ class BulkWriter:
             raise ValueError("The database passed over this row without storing it.")
         return identities
 
-    def _create_in_one(self, columns: Sequence[Column[Any]], tuples: Tuples, defaulted: set[int]) -> list[Identity] | None:
+    def _create_in_one(
+        self, columns: Sequence[Column[Any]], tuples: Tuples, defaulted: set[int]
+    ) -> list[Identity] | None:
         """One INSERT ... SELECT, if every default is SQL and the identities can be put in order."""
         given = {column: position for position, column in enumerate(columns)}
         fallbacks = {position: _default_expression(columns[position]) for position in defaulted}
-        in_python = any(column.default is not None and column.default.is_callable for column in set(self._table.c) - given.keys())
+        in_python = any(
+            column.default is not None and column.default.is_callable
+            for column in set(self._table.c) - given.keys()
+        )
         supplied = all(column in given and given[column] not in defaulted for column in self._identity)
         counted = len(self._identity) == 1 and counts_up(self._identity[0]) and self._identity[0] not in given
         if in_python or any(each is None for each in fallbacks.values()) or not (supplied or counted):
             return None
         if (listed := dialect.as_table(self._connection, columns, tuples)) is None:
             return None
-        values = [func.coalesce(each, fallbacks[at]) if at in fallbacks else each for at, each in enumerate(listed.c)]
+        values = [
+            func.coalesce(each, fallbacks[at]) if at in fallbacks else each
+            for at, each in enumerate(listed.c)
+        ]
         statement = self._table.insert().from_select(columns, select(*values))
         if counted:
-            return [(id,) for id in sorted(self._connection.scalars(statement.returning(*self._identity)).all())]
+            return [
+                (id,) for id in sorted(self._connection.scalars(statement.returning(*self._identity)).all())
+            ]
         stored = len(self._connection.execute(statement.returning(literal(1))).all())
         return [tuple(each[given[column]] for column in self._identity) for each in tuples[:stored]]
 
-    def _create_by_blanks(self, columns: Sequence[Column[Any]], tuples: Tuples, defaulted: set[int]) -> list[Identity]:
-        """A column takes its default only if a statement leaves it out, so rows are grouped by their blanks."""
+    def _create_by_blanks(
+        self, columns: Sequence[Column[Any]], tuples: Tuples, defaulted: set[int]
+    ) -> list[Identity]:
+        """A column takes its default only if a statement leaves it out, so rows are grouped by blanks."""
         groups: dict[frozenset[int], list[int]] = {}
         for index, each in enumerate(tuples):
             groups.setdefault(frozenset(at for at in defaulted if each[at] is None), []).append(index)
@@ -87,7 +101,9 @@ class BulkWriter:
             dialect.update_rows(self._connection, self._table, self._identity, columns, tuples)
 
     def delete(self, identities: Sequence[Identity]) -> None:
-        self._connection.execute(self._table.delete().where(dialect.among(self._connection, self._identity, identities)))
+        self._connection.execute(
+            self._table.delete().where(dialect.among(self._connection, self._identity, identities))
+        )
 
 
 def _default_expression(column: Column[Any]) -> ColumnElement[Any] | None:
@@ -99,5 +115,7 @@ def _default_expression(column: Column[Any]) -> ColumnElement[Any] | None:
     if not isinstance(column.server_default, DefaultClause) or counts_up(column):
         return None
     declared: Any = column.server_default.arg
-    # Written out rather than bound, so that the database gives it the column's type.
-    return text("'" + declared.replace("'", "''").replace(":", r"\:") + "'") if isinstance(declared, str) else declared  # type: ignore[return-value]
+    if isinstance(declared, str):
+        # Written out rather than bound, so that the database gives it the column's type.
+        declared = text("'" + declared.replace("'", "''").replace(":", r"\:") + "'")
+    return cast("ColumnElement[Any]", declared)

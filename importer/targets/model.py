@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Collection, Sequence
-from typing import Any
+from typing import Any, cast
 
 from sqlalchemy import Column, null, select
 from sqlalchemy.orm import Mapper, Session
@@ -16,9 +16,13 @@ Identity = tuple[Any, ...]
 def builder_for(mapper: Mapper[Any]) -> Callable[[dict[str, Any]], Any]:
     """Makes instances: the constructor is given what it accepts, and the rest is set afterwards."""
     model = mapper.class_
-    parameters = list(inspect.signature(mapper.class_manager.original_init or model.__init__).parameters.values())[1:]
+    parameters = list(
+        inspect.signature(mapper.class_manager.original_init or model.__init__).parameters.values()
+    )[1:]
     takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters)
-    named = {each.name: each for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)}
+    named = {
+        each.name: each for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
+    }
     needed = {name: None for name, each in named.items() if each.default is each.empty}
 
     def build(values: dict[str, Any]) -> Any:
@@ -41,7 +45,7 @@ def run_validators(mapper: Mapper[Any], values: dict[str, Any]) -> tuple[dict[st
     complaints = {}
     for name, value in values.items():
         if value is not None and name in mapper.validators:
-            validator, options = mapper.validators[name]
+            validator, options = cast("tuple[Any, Any]", mapper.validators[name])
             try:
                 value = validator(instance, name, value, *([False] if options.get("include_removes") else []))
             except ValueError as error:
@@ -60,7 +64,10 @@ class ModelWriter:
         self._build = builder_for(mapper)
 
     def create(
-        self, columns: Sequence[Column[Any]], tuples: Sequence[Sequence[Any]], kept_blank: Collection[Column[Any]]
+        self,
+        columns: Sequence[Column[Any]],
+        tuples: Sequence[Sequence[Any]],
+        kept_blank: Collection[Column[Any]],
     ) -> list[Identity]:
         names = [self._shape.attribute(column) for column in columns]
         nulled = [self._shape.attribute(column) for column in kept_blank if has_default(column)]

@@ -30,7 +30,10 @@ def key_texts(binding: Binding, keys: Sequence[Key]) -> list[str | None]:
     if len(writers) == 1:
         write = writers[0]
         return [None if value is None else write(value) for (value,) in keys]
-    parts = [["" if value is None else write(value) for write, value in zip(writers, key, strict=True)] for key in keys]
+    parts = [
+        ["" if value is None else write(value) for write, value in zip(writers, key, strict=True)]
+        for key in keys
+    ]
     return [orjson.dumps(each).decode() if any(each) else None for each in parts]
 
 
@@ -63,7 +66,11 @@ class Records:
     @property
     def key_is_enforced(self) -> bool:
         """Whether the database would refuse a second record with a key. It lets NULLs repeat."""
-        blankable = {self.binding.columns[name].name for name in self.binding.key if not self.binding.fields[name].required}
+        blankable = {
+            self.binding.columns[name].name
+            for name in self.binding.key
+            if not self.binding.fields[name].required
+        }
         blankable |= {column.name for column, value in self.scope.stamps.items() if value is None}
         return not self.key_columns or any(not index.columns & blankable for index in self._key_indexes)
 
@@ -75,7 +82,9 @@ class Records:
             if self.binding.fields[name].ignores_case
         }
 
-    def by_key(self, keys: Sequence[Key], fields: Sequence[str] = (), lock: bool = False) -> dict[str, list[Record]]:
+    def by_key(
+        self, keys: Sequence[Key], fields: Sequence[str] = (), lock: bool = False
+    ) -> dict[str, list[Record]]:
         """The records that hold these keys, by `key_texts`."""
         return self._by_key(keys, fields, self.scope.conditions, lock)
 
@@ -84,7 +93,9 @@ class Records:
         names = {column.name for column in self.key_columns}
         hidden: set[str] = set()
         for index in self._key_indexes:
-            shared = [column == value for column, value in self.scope.stamps.items() if column.name in index.columns]
+            shared = [
+                column == value for column, value in self.scope.stamps.items() if column.name in index.columns
+            ]
             if names <= index.columns and len(shared) < len(self.scope.conditions):
                 hidden.update(self._by_key(keys, (), shared, lock=False))
         return hidden
@@ -103,7 +114,10 @@ class Records:
         ]
         padded = [isinstance(column.type, CHAR) for column in self.key_columns]
         stored = [
-            tuple(value.rstrip() if pad and value else value for pad, value in zip(padded, each.values.values(), strict=False))
+            tuple(
+                value.rstrip() if pad and value else value
+                for pad, value in zip(padded, each.values.values(), strict=False)
+            )
             for each in records
         ]
         found: dict[str, list[Record]] = {}
@@ -126,14 +140,18 @@ class Records:
                 grouped.setdefault(tuple(value is not None for value in key), []).append(filled)
         for pattern, tuples in patterns.items():
             probes = [column for column, is_filled in zip(columns, pattern, strict=True) if is_filled]
-            blanks = [_is_blank(column) for column, is_filled in zip(columns, pattern, strict=True) if not is_filled]
+            blanks = [
+                _is_blank(column) for column, is_filled in zip(columns, pattern, strict=True) if not is_filled
+            ]
             expressions = [spellings[column].probe if column in spellings else column for column in probes]
             yield [dialect.among(connection, expressions, tuples), *blanks]
 
     def _spelt(self, column: Column[Any], value: Any) -> Any:
         return self._spellings[column].of(value) if value and column in self._spellings else (value,)
 
-    def by_identity(self, identities: Sequence[Identity], fields: Sequence[str], lock: bool = False) -> dict[Identity, Record]:
+    def by_identity(
+        self, identities: Sequence[Identity], fields: Sequence[str], lock: bool = False
+    ) -> dict[Identity, Record]:
         if not identities:
             return {}
         query = self._query(fields, lock).where(*self.scope.conditions, self.among(identities))
@@ -153,14 +171,21 @@ class Records:
         query = select(func.count()).select_from(self.shape.source).where(*self.scope.conditions)
         return self._connection.execute(query).scalar_one()
 
-    def page(self, fields: Sequence[str], limit: int, *, after: Identity | None = None, offset: int = 0) -> list[Record]:
-        query = self._query(fields, lock=False).where(*self.scope.conditions).order_by(*self.shape.primary_key)
+    def page(
+        self, fields: Sequence[str], limit: int, *, after: Identity | None = None, offset: int = 0
+    ) -> list[Record]:
+        query = (
+            self._query(fields, lock=False).where(*self.scope.conditions).order_by(*self.shape.primary_key)
+        )
         if after is not None:
             query = query.where(tuple_(*self.identity) > after)
         return self._read(query.limit(limit).offset(offset), fields)
 
     def _query(self, fields: Sequence[str], lock: bool) -> Select[Any]:
-        columns = [*self.identity, *(self.binding.columns[name] for name in fields if name in self.binding.columns)]
+        columns = [
+            *self.identity,
+            *(self.binding.columns[name] for name in fields if name in self.binding.columns),
+        ]
         query = select(*(column.label(None) for column in columns)).select_from(self.shape.source)
         return query.order_by(*self.identity).with_for_update() if lock else query
 

@@ -36,11 +36,19 @@ def references_to(connection: Connection, shape: Shape) -> list[Reference]:
         if (target := targets.get(place(into_schema, into))) is None:
             continue
         source = targets.get(place(schema, name))
-        if source is not None and source is not target and set(columns) == {each.name for each in source.primary_key}:
+        if (
+            source is not None
+            and source is not target
+            and set(columns) == {each.name for each in source.primary_key}
+        ):
             continue  # the join of an inheriting model
         by_name = {column.name.lower(): column for column in target.columns}
         ends = tuple(by_name[each.lower()] for each in referred) or tuple(target.primary_key)
-        where = (source.schema, source.name) if source is not None else (None if schema == default else schema, name)
+        where = (
+            (source.schema, source.name)
+            if source is not None
+            else (None if schema == default else schema, name)
+        )
         found.add(Reference(*where, tuple(columns), ends))
     return sorted(found, key=lambda each: (each.table, each.columns))
 
@@ -55,7 +63,11 @@ def _foreign_keys(inspector: sa.Inspector, metadata: sa.MetaData) -> Iterator[tu
                 yield schema, name, key["constrained_columns"], *into
     for table in metadata.tables.values():
         for declared in table.foreign_key_constraints:
-            into = (declared.referred_table.schema, declared.referred_table.name, [k.column.name for k in declared.elements])
+            into = (
+                declared.referred_table.schema,
+                declared.referred_table.name,
+                [k.column.name for k in declared.elements],
+            )
             yield table.schema, table.name, [key.parent.name for key in declared.elements], *into
 
 
@@ -68,9 +80,12 @@ def referrers(
 ) -> list[tuple[tuple[Any, ...], tuple[Any, ...]]]:
     """Each referred record's identity, with its referrer's where that is in the same table."""
     own = identity if reference.comes_from(shape.table) else ()
-    names = {name: sa.column(name) for name in reference.columns} | {each.name: sa.column(each.name, each.type) for each in own}
+    names: dict[str, sa.ColumnClause[Any]] = {name: sa.column(name) for name in reference.columns}
+    names |= {each.name: sa.column(each.name, each.type) for each in own}
     source = sa.table(reference.table, *names.values(), schema=reference.schema).alias()
-    joined = [source.c[name] == column for name, column in zip(reference.columns, reference.referred, strict=True)]
+    joined = [
+        source.c[name] == column for name, column in zip(reference.columns, reference.referred, strict=True)
+    ]
     query = sa.select(*(each.label(None) for each in (*identity, *(source.c[column.name] for column in own))))
     query = query.select_from(shape.source.join(source, sa.and_(*joined))).distinct()
     found = connection.execute(query.where(dialect.among(connection, identity, identities)))

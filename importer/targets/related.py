@@ -58,7 +58,9 @@ class Related:
         ids: dict[str, list[Any]] = {}
         if wanted:
             query = select(self.relation.by.label(None), self.relation.id.label(None))
-            query = query.select_from(self.relation.shape.source).where(*self._scope.conditions, self._named(wanted))
+            query = query.select_from(self.relation.shape.source).where(
+                *self._scope.conditions, self._named(wanted)
+            )
             for stored, id in self._connection.execute(query):
                 ids.setdefault(self.fold(stored), []).append(id)
         found = {}
@@ -72,13 +74,17 @@ class Related:
         by, connection = self.relation.by, self._connection
         if not self.relation.by_field.is_text:
             return dialect.among(connection, [by], [(value,) for value in values])
-        lowered = dialect.among(connection, [func.lower(by, type_=by.type)], [(value.lower(),) for value in values])
+        lowered = dialect.among(
+            connection, [func.lower(by, type_=by.type)], [(value.lower(),) for value in values]
+        )
         return lowered if "".join(values).isascii() else lowered | dialect.has_non_ascii(connection, by)
 
     def names_of(self, ids: Collection[Any]) -> dict[Any, str]:
         if not ids:
             return {}
-        query = select(self.relation.id.label(None), self.relation.by.label(None)).select_from(self.relation.shape.source)
+        query = select(self.relation.id.label(None), self.relation.by.label(None)).select_from(
+            self.relation.shape.source
+        )
         query = query.where(dialect.among(self._connection, [self.relation.id], [(id,) for id in ids]))
         return {id: self.relation.by_field.format(name) for id, name in self._connection.execute(query)}
 
@@ -87,11 +93,15 @@ class Related:
         lists = [value if isinstance(value, list) else [] if value is None else [value] for value in values]
         names = self.names_of({id for ids in lists for id in ids if not isinstance(id, Unresolved)})
         join = f"{self.relation.lookup.separator} ".join
-        return [join(id.name if isinstance(id, Unresolved) else names.get(id, "") for id in ids) for ids in lists]
+        return [
+            join(id.name if isinstance(id, Unresolved) else names.get(id, "") for id in ids) for ids in lists
+        ]
 
     @cached_property
     def known_names(self) -> list[str]:
-        query = select(self.relation.by).select_from(self.relation.shape.source).where(*self._scope.conditions)
+        query = (
+            select(self.relation.by).select_from(self.relation.shape.source).where(*self._scope.conditions)
+        )
         stored = self._connection.scalars(query.order_by(self.relation.id).limit(SUGGESTED_FROM))
         return [self.relation.by_field.format(name) for name in stored if name is not None]
 
@@ -109,10 +119,14 @@ class Related:
         missing = [each.name for each in dict.fromkeys(found.values()) if isinstance(each, Unresolved)]
         if not missing:
             return found, []
-        records = [self._scope.stamps | {relation.by: value} for value in relation.by_field.convert(missing)[0]]
+        records = [
+            self._scope.stamps | {relation.by: value} for value in relation.by_field.convert(missing)[0]
+        ]
         if use_orm and relation.shape.mapper:
             build, attribute = builder_for(relation.shape.mapper), relation.shape.attribute
-            session.add_all([build({attribute(column): value for column, value in each.items()}) for each in records])
+            session.add_all(
+                [build({attribute(column): value for column, value in each.items()}) for each in records]
+            )
             session.flush()
         else:
             rows = [{column.key: value for column, value in each.items()} for each in records]
@@ -124,10 +138,12 @@ class Related:
         return found, list(stored.items())
 
     def unused(self, made: dict[Any, str]) -> list[tuple[Any, ...]]:
-        """Of records made under these names, those that keep the name and that nothing refers to. Locks them."""
+        """Of records made under these names, those still so named that nothing refers to. Locks them."""
         connection, shape, id_column = self._connection, self.relation.shape, self.relation.id
         ids = [(id,) for id in made]
-        connection.execute(select(id_column).where(dialect.among(connection, [id_column], ids)).with_for_update())
+        connection.execute(
+            select(id_column).where(dialect.among(connection, [id_column], ids)).with_for_update()
+        )
         free = {(id,) for id, name in self.names_of(made).items() if made[id] == name}
         for reference in references_to(connection, shape):
             free -= {id for id, _ in referrers(connection, reference, shape, [id_column], ids)}

@@ -1,4 +1,4 @@
-"""A model or table as the steps use it: records are created, updated and snapshotted by field. It never commits."""
+"""A model or table as the steps use it: records written and snapshotted by field. It never commits."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -40,7 +40,11 @@ class Target:
     @cached_property
     def stamps(self) -> dict[Column[Any], Any]:
         """What the scope and the parameters put in every new record."""
-        filled = {self.shape.column(param.fills, "a parameter"): param.name for param, _ in self.binding.params if param.fills}
+        filled = {
+            self.shape.column(param.fills, "a parameter"): param.name
+            for param, _ in self.binding.params
+            if param.fills
+        }
         given = {column: as_type_of(column, self.context.params.get(name)) for column, name in filled.items()}
         return given | self.records.scope.stamps
 
@@ -53,7 +57,9 @@ class Target:
         assert self._mapper is not None
         names = {self._attributes[name]: name for name in values if name in self._attributes}
         given = {self.shape.attribute(column): value for column, value in self.stamps.items()}
-        kept, complaints = run_validators(self._mapper, given | {each: values[name] for each, name in names.items()})
+        kept, complaints = run_validators(
+            self._mapper, given | {each: values[name] for each, name in names.items()}
+        )
         by_field = {name: kept[each] for each, name in names.items()}
         return values | by_field, {names.get(each, ""): said for each, said in complaints.items()}
 
@@ -77,7 +83,9 @@ class Target:
         by_column |= {column: [value] * len(rows) for column, value in self.stamps.items()}
         # A blank in a key must stay blank, or the same file would not find its records again.
         kept_blank = [*self.records.key_columns, *self.records.scope.stamps]
-        identities = self.writer.create(list(by_column), list(zip(*by_column.values(), strict=True)), kept_blank)
+        identities = self.writer.create(
+            list(by_column), list(zip(*by_column.values(), strict=True)), kept_blank
+        )
         if len(names) < len(rows[0]):
             self._link(list(zip(identities, rows, strict=True)))
         self._check_deferred_foreign_keys(identities)
@@ -85,7 +93,10 @@ class Target:
 
     def update(self, changes: Sequence[tuple[Identity, Values]]) -> None:
         columns = self.binding.columns
-        own = [(id, {columns[name]: each for name, each in values.items() if name in columns}) for id, values in changes]
+        own = [
+            (id, {columns[name]: each for name, each in values.items() if name in columns})
+            for id, values in changes
+        ]
         if own := [(identity, values) for identity, values in own if values]:
             self.writer.update(own)
         self._link(changes)
@@ -111,10 +122,18 @@ class Target:
         return dialect.defers_foreign_keys(self._connection, self.shape.table)
 
     def _check_deferred_foreign_keys(self, identities: Sequence[Identity]) -> None:
-        for key in self.shape.table.foreign_key_constraints if identities and self._defers_foreign_keys else ():
+        for key in (
+            self.shape.table.foreign_key_constraints if identities and self._defers_foreign_keys else ()
+        ):
             parent = key.referred_table.alias()
-            exists = select(1).where(*(parent.c[each.column.key] == each.parent for each in key.elements)).exists()
-            dangling = (self.records.among(identities), *(column.is_not(None) for column in key.columns), ~exists)
+            exists = (
+                select(1).where(*(parent.c[each.column.key] == each.parent for each in key.elements)).exists()
+            )
+            dangling = (
+                self.records.among(identities),
+                *(column.is_not(None) for column in key.columns),
+                ~exists,
+            )
             if self._connection.scalar(select(func.count()).select_from(self.shape.source).where(*dangling)):
                 raise ValueError("This row refers to a record that does not exist.")
 
@@ -144,9 +163,13 @@ class Target:
         return found
 
     def from_snapshot(self, snapshot: Sequence[Any], fields: Sequence[str]) -> Record:
-        identity = tuple(codec.load(value) for codec, value in zip(self._identity_codecs, snapshot, strict=False))
+        identity = tuple(
+            codec.load(value) for codec, value in zip(self._identity_codecs, snapshot, strict=False)
+        )
         dumped = zip(fields, snapshot[len(identity) :], strict=False)
-        return Record(identity, {name: self.codecs[name].load(value) for name, value in dumped if name in self.codecs})
+        return Record(
+            identity, {name: self.codecs[name].load(value) for name, value in dumped if name in self.codecs}
+        )
 
 
 def _list_codec(item: Codec) -> Codec:

@@ -1,0 +1,20 @@
+"""The blueprint: pages, the JSON API and the health route, behind one set of guards."""
+
+from flask import Blueprint
+
+from importer.assets import asset_directory
+from importer.web import api, errors, guards, health, pages
+
+
+def make_blueprint() -> Blueprint:
+    """A new one for each app."""
+    blueprint = Blueprint(
+        "importer",
+        __name__,
+        template_folder=asset_directory("templates"),
+        static_folder=asset_directory("static"),
+        static_url_path="/importer-static",  # a host's own /static may share our prefix
+    )
+    for part in (guards, errors, health, api, pages):
+        part.register(blueprint)
+    return blueprint

@@ -2,7 +2,13 @@
 
 from importer.store.dialect.batches import among, append_rows, as_table, has_non_ascii, update_rows
 from importer.store.dialect.catalog import IndexFacts, declared_indexes, stored_indexes
-from importer.store.dialect.errors import explain_refusal, is_contention, is_passing, is_refusal, timed_out_idle
+from importer.store.dialect.errors import (
+    explain_refusal,
+    is_contention,
+    is_passing,
+    is_refusal,
+    timed_out_idle,
+)
 from importer.store.dialect.transactions import (
     SUPPORTED,
     begin_writing,

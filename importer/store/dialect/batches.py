@@ -23,7 +23,11 @@ _EXACT_IN_JSON = (sa.Integer, sa.Boolean, sa.Date, sa.DateTime, sa.Enum, sa.Uuid
 
 def _travels_as_json(kind: sa.types.TypeEngine[Any], sqlite: bool) -> bool:
     # SQLite's own text-to-float conversion can differ from Python's in the last bit.
-    return type(kind) in _TEXT_TYPES or isinstance(kind, _EXACT_IN_JSON) or (isinstance(kind, sa.Numeric) and not sqlite)
+    return (
+        type(kind) in _TEXT_TYPES
+        or isinstance(kind, _EXACT_IN_JSON)
+        or (isinstance(kind, sa.Numeric) and not sqlite)
+    )
 
 
 def as_table(connection: Connection, columns: Columns, tuples: Tuples) -> Subquery | None:
@@ -34,7 +38,9 @@ def as_table(connection: Connection, columns: Columns, tuples: Tuples) -> Subque
     processors = [column.type.dialect_impl(dialect).bind_processor(dialect) for column in columns]
     if tuples and any(processors):
         by_column = zip(processors, zip(*tuples, strict=True), strict=True)
-        tuples = list(zip(*(map(process, values) if process else values for process, values in by_column), strict=True))
+        tuples = list(
+            zip(*(map(process, values) if process else values for process, values in by_column), strict=True)
+        )
     document = sa.literal(orjson.dumps(tuples, default=str).decode(), sa.Text)
     picked: list[ColumnElement[Any]] = []
     for position, column in enumerate(columns):
@@ -44,7 +50,9 @@ def as_table(connection: Connection, columns: Columns, tuples: Tuples) -> Subque
         # Text is not cast: a cast to VARCHAR(n) would cut it short where an assignment refuses it.
         plain = sqlite or type(column.type) in _TEXT_TYPES
         picked.append((value if plain else sa.cast(value, column.type)).label(f"c{position}"))
-    elements = sa.func.json_each(document) if sqlite else sa.func.jsonb_array_elements(document.cast(_Jsonb()))
+    elements = (
+        sa.func.json_each(document) if sqlite else sa.func.jsonb_array_elements(document.cast(_Jsonb()))
+    )
     return sa.select(*picked).select_from(elements.table_valued("value")).subquery()
 
 
@@ -65,7 +73,11 @@ def among(connection: Connection, columns: Columns, tuples: Tuples) -> ColumnEle
 
 def has_non_ascii(connection: Connection, column: ColumnElement[Any]) -> ColumnElement[bool]:
     """The database's lower() may know only ASCII, so such text is compared in Python."""
-    size = sa.func.length(sa.cast(column, sa.LargeBinary)) if has_one_writer(connection) else sa.func.octet_length(column)
+    size = (
+        sa.func.length(sa.cast(column, sa.LargeBinary))
+        if has_one_writer(connection)
+        else sa.func.octet_length(column)
+    )
     return size != sa.func.length(column)
 
 
@@ -75,7 +87,9 @@ def append_rows(connection: Connection, table: Table, names: Sequence[str], tupl
         return
     target = f"{table.name} ({', '.join(names)})"
     if has_one_writer(connection):
-        connection.exec_driver_sql(f"INSERT INTO {target} VALUES ({', '.join('?' * len(names))})", list(map(tuple, tuples)))
+        connection.exec_driver_sql(
+            f"INSERT INTO {target} VALUES ({', '.join('?' * len(names))})", list(map(tuple, tuples))
+        )
         return
     import psycopg
 
@@ -87,11 +101,18 @@ def append_rows(connection: Connection, table: Table, names: Sequence[str], tupl
     except psycopg.Error as error:
         if driver.broken:
             connection.invalidate()
-        raise DBAPIError.instance(None, None, error, psycopg.Error, connection_invalidated=driver.broken) from error
+        raise DBAPIError.instance(
+            None, None, error, psycopg.Error, connection_invalidated=driver.broken
+        ) from error
 
 
 def update_rows(
-    connection: Connection, table: Table, by: Columns, changed: Columns, tuples: Tuples, *conditions: ColumnElement[bool]
+    connection: Connection,
+    table: Table,
+    by: Columns,
+    changed: Columns,
+    tuples: Tuples,
+    *conditions: ColumnElement[bool],
 ) -> None:
     """Each tuple holds a record's `by` columns, then the new values of `changed`."""
     if not tuples:
@@ -103,7 +124,9 @@ def update_rows(
         if listed is None
         else list(listed.c)
     )
-    statement = table.update().where(*conditions, *(each == value for each, value in zip(by, values, strict=False)))
+    statement = table.update().where(
+        *conditions, *(each == value for each, value in zip(by, values, strict=False))
+    )
     statement = statement.values(dict(zip(changed, values[len(by) :], strict=True)))
     if listed is None:
         names = [f"new{position}" for position in range(len(columns))]

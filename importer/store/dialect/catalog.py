@@ -48,7 +48,9 @@ def declared_indexes(table: Table) -> list[IndexFacts]:
     ]
     for index in table.indexes:
         parts = [each.name if isinstance(each, Column) else None for each in index.expressions]
-        found.append(_facts(str(index.name), parts, " ".join(map(str, index.expressions)), bool(index.unique)))
+        found.append(
+            _facts(str(index.name), parts, " ".join(map(str, index.expressions)), bool(index.unique))
+        )
     return found
 
 
@@ -60,7 +62,9 @@ def stored_indexes(connection: Connection, table: Table) -> list[IndexFacts]:
         text(_SQLITE if sqlite else _POSTGRESQL), {"name": table_name}
     ):
         parts.setdefault((name, definition or "", bool(unique and not partial)), []).append(column)
-    found = [_facts(name, columns, definition, unique) for (name, definition, unique), columns in parts.items()]
+    found = [
+        _facts(name, columns, definition, unique) for (name, definition, unique), columns in parts.items()
+    ]
     if sqlite and table.primary_key.columns:  # a rowid key has no index of its own
         found.append(_facts("", [column.name for column in table.primary_key], "", True))
     return found

@@ -24,7 +24,9 @@ def _sqlite_name(error: BaseException) -> str:
 
 def is_contention(error: BaseException) -> bool:
     """A deadlock, a serialisation failure, or a wait for a lock that ran out."""
-    return _state(error).startswith(("40", "55P03")) or _sqlite_name(error).startswith(("SQLITE_BUSY", "SQLITE_LOCKED"))
+    return _state(error).startswith(("40", "55P03")) or _sqlite_name(error).startswith(
+        ("SQLITE_BUSY", "SQLITE_LOCKED")
+    )
 
 
 def is_passing(error: BaseException) -> bool:
@@ -43,7 +45,9 @@ def is_refusal(error: DBAPIError) -> bool:
     return isinstance(error, IntegrityError | DataError) or _state(error).startswith(_REFUSING_STATES)
 
 
-def explain_refusal(error: DBAPIError, indexes: Sequence[IndexFacts], label: Callable[[str], str | None]) -> str:
+def explain_refusal(
+    error: DBAPIError, indexes: Sequence[IndexFacts], label: Callable[[str], str | None]
+) -> str:
     """Plain words for an admin. `label` gives a column's field label, if it has a field."""
     details = getattr(error.orig, "diag", None)
     said = (details and details.message_primary) or str(error.orig)

@@ -3,7 +3,18 @@
 import zlib
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Double, Engine, StaticPool, Table, event, func, literal_column, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Double,
+    Engine,
+    StaticPool,
+    Table,
+    event,
+    func,
+    literal_column,
+    select,
+)
 
 SUPPORTED = ("sqlite", "postgresql")
 _LOCK_NAMESPACE = 0x696D70
@@ -25,7 +36,7 @@ def sqlite_engine_setup(engine: Engine) -> None:
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: Any) -> None:
-        # With WAL, NORMAL survives any crash of a process. A power cut may undo whole commits, never half of one.
+        # With WAL, NORMAL survives any crash. A power cut may undo whole commits, never half of one.
         for pragma in ("busy_timeout=30000", "journal_mode=WAL", "synchronous=NORMAL", "foreign_keys=ON"):
             connection.execute(f"PRAGMA {pragma}")
         connection.execute("PRAGMA journal_size_limit=67108864")

@@ -1,0 +1,43 @@
+"""`worker`, `upgrade` and `purge`."""
+
+import logging
+
+import click
+
+from importer.cli.terminal import in_app
+from importer.mount import mount
+from importer.schema.problems import SetupError
+from importer.steps import purge as retention
+from importer.steps.site import log
+
+
+@click.command()
+@in_app
+def worker() -> None:
+    """Run jobs and the sweep until stopped."""
+    mounted = mount()
+    if (broker := mounted.jobs.broker) is None:
+        raise SetupError("A worker needs Redis. Set REDIS_URL, here and for the web process.")
+    from importer.jobs.worker import Service
+
+    if not log.hasHandlers():
+        logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    log.setLevel(log.level or logging.INFO)
+    Service(mounted.site, broker).run()
+
+
+@click.command()
+@in_app
+def upgrade() -> None:
+    """Create the importer's own tables, or bring them up to date."""
+    mount().upgrade()
+    click.echo("The importer's tables are up to date.")
+
+
+@click.command()
+@in_app
+def purge() -> None:
+    """Delete the files and rows that are past retention. Summaries and imported records stay."""
+    mount().require_upgraded()
+    count = retention.purge(mount().site_without_jobs())
+    click.echo(f"Deleted the file and rows of {count:,} upload{'s' * (count != 1)}.")

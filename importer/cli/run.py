@@ -1,0 +1,162 @@
+"""`run`: the whole journey in this process."""
+
+import gc
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from importer.cli.terminal import (
+    ProgressBar,
+    actor_option,
+    in_app,
+    json_option,
+    noting_interrupt,
+    operator,
+    show,
+)
+from importer.jobs.inline import MOST_THREADS, work_until_rest
+from importer.mount import mount
+from importer.schema.resource import MODES, TUNING_LIMITS
+from importer.steps import moves, report
+from importer.steps.options import (
+    READING_OPTIONS,
+    check_mode,
+    check_reading,
+    check_resource,
+    check_tuning,
+    named_values,
+    parse_reading,
+)
+from importer.steps.receive import Submission
+from importer.steps.site import Refused, Site
+from importer.steps.sources import receive_from
+from importer.steps.summary import refusal_summary, summary
+from importer.store.upload import Upload
+from importer.writing import TooBigForXlsx
+
+
+@click.command()
+@click.argument("resource")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@json_option
+@click.option("--dry-run", is_flag=True, help="Stop once the rows are checked.")
+@click.option("--allow-invalid", is_flag=True, help="Import the valid rows even if some are invalid.")
+@click.option("--mode", type=click.Choice(MODES), help="What to do with records that exist.")
+@click.option(
+    "--errors",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    metavar="OUT.csv",
+    help="Write the error report here; as a workbook if it ends in .xlsx.",
+)
+@click.option("--param", multiple=True, metavar="NAME=VALUE", help="One of the resource's parameters.")
+@click.option(
+    "--map",
+    multiple=True,
+    metavar="COLUMN=FIELD",
+    help="COLUMN may be a position, like #3. An empty FIELD ignores it.",
+)
+@click.option("--fixed", multiple=True, metavar="FIELD=VALUE", help="One value for every row.")
+@click.option("--sheet", metavar="NAME", help="The workbook's sheet.")
+@click.option("--header-row", metavar="NUMBER", help="The row that names the columns.")
+@click.option("--encoding", metavar="NAME", help="A text file's encoding, such as cp1252.")
+@click.option("--delimiter", metavar="CHARACTER", help="Or comma, semicolon, tab or pipe.")
+@click.option(
+    "--date-order",
+    multiple=True,
+    metavar="[COLUMN=]dmy|mdy",
+    help="Whether the day or the month comes first.",
+)
+@click.option("--decimal", multiple=True, metavar="[COLUMN=]point|comma", help="The decimal mark.")
+@click.option("--chunk-size", metavar="ROWS", help="Rows to a commit.")
+@click.option("--concurrency", metavar="CHUNKS", help="Chunks at once, up to the resource's own limit.")
+@click.option("--max-attempts", metavar="TRIES", help="Tries for a row that fails for a passing reason.")
+@click.option("--comment", default="", help="Shown with the upload.")
+@actor_option
+@click.option("--tenant", metavar="ID", help="Act for this tenant.")
+@in_app
+def run(resource: str, file: Path, as_json: bool, errors: Path | None, **options: Any) -> None:
+    """Check FILE and import it into RESOURCE, in this process."""
+    mount().require_upgraded()
+    site = mount().site_without_jobs(listener=ProgressBar(mount().jobs.sender))
+    submission = _submission(site, resource, options)
+    _check_report_path(errors, file)
+    gc.freeze()  # or every collection would walk the whole app again
+    try:
+        with noting_interrupt() as interrupted:
+            upload = receive_from(site, submission, file)
+            upload, objection = _journey(site, upload, options, interrupted.is_set)
+    except Refused as refusal:
+        show(refusal_summary(resource, str(refusal)), as_json, stopped=True)
+        return
+    finally:
+        gc.unfreeze()
+    if errors and upload.total:
+        _write_report(site, upload, errors)
+    said = summary(site, upload, "command") | ({"message": objection} if objection else {})
+    show(
+        said,
+        as_json,
+        stopped=bool(objection) or upload.status != ("staged" if options["dry_run"] else "processed"),
+    )
+
+
+def _submission(site: Site, resource: str, options: dict[str, Any]) -> Submission:
+    try:
+        check_resource(site, resource)
+        binding = site.binding(resource)
+        check_reading(binding, reading := parse_reading({name: options[name] for name in READING_OPTIONS}))
+        return Submission(
+            resource,
+            operator(options["actor"], options["tenant"]),
+            filename="",
+            channel="command",
+            comment=options["comment"],
+            mode=check_mode(binding, options["mode"]),
+            params=named_values(options["param"], "param"),
+            reading=reading,
+            tuning=check_tuning(binding, {name: options[name] for name in TUNING_LIMITS}),
+        )
+    except Refused as refusal:
+        raise click.UsageError(str(refusal)) from None
+
+
+def _journey(
+    site: Site, upload: Upload, options: dict[str, Any], interrupted: Callable[[], bool]
+) -> tuple[Upload, str | None]:
+    """The upload where it came to rest, and why it was not accepted."""
+    upload = work_until_rest(site, upload.id, stopping=interrupted)
+    if upload.status == "staged" and not interrupted():
+        if objection := moves.why_not_accept(site, upload, options["allow_invalid"]):
+            may = site.resources[upload.resource].allow_invalid
+            return upload, objection + " The flag for that is --allow-invalid." * may
+        if options["dry_run"]:
+            return upload, None
+        moves.accept(site, upload, upload.actor, allow_invalid=options["allow_invalid"])
+        upload = work_until_rest(site, upload.id, stopping=interrupted, threads=MOST_THREADS)
+    if interrupted():
+        moves.abandon(site, upload.id, upload.actor)
+        upload = work_until_rest(site, upload.id)
+    return upload, None
+
+
+def _check_report_path(path: Path | None, file: Path) -> None:
+    """Before the import, after which it would be too late."""
+    if path and not path.absolute().parent.is_dir():
+        raise click.BadParameter(f"There is no folder {str(path.parent)!r}.", param_hint="--errors")
+    if path and path.exists() and path.samefile(file):
+        raise click.BadParameter("The report would overwrite the file being imported.", param_hint="--errors")
+
+
+def _write_report(site: Site, upload: Upload, path: Path) -> None:
+    try:
+        with path.open("wb") as out:
+            if path.suffix.lower() == ".xlsx":
+                report.as_xlsx(site, upload, out)
+            else:
+                out.writelines(report.as_csv(site, upload))
+    except (OSError, TooBigForXlsx) as error:
+        raise Refused(
+            f"Upload {upload.id} is {upload.status}, but its report could not be written: {error}"
+        ) from None

@@ -1,0 +1,117 @@
+"""What commands print, and how they stop."""
+
+import json
+import re
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Any
+
+import click
+from flask import current_app, has_app_context
+from flask.cli import with_appcontext
+
+from importer.jobs.signals import Signals
+from importer.schema.context import Actor
+from importer.schema.problems import SetupError
+from importer.steps.site import Refused
+from importer.store.lifecycle import Moved
+from importer.store.upload import OUTCOMES, VERDICTS, Upload
+
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_STEP_NAMES = {"staging": "Checking", "undoing": "Undoing"}
+_BAR_WIDTH = 30
+
+json_option = click.option(
+    "--json", "as_json", is_flag=True, help="Print the summary as JSON, and nothing else."
+)
+actor_option = click.option("--actor", metavar="ID", help="Act as this user.  [default: operator]")
+
+
+def operator(actor: str | None, tenant: str | None = None) -> Actor:
+    return Actor(actor or "operator", actor or "Operator", tenant, sees_all=True)
+
+
+def printable(text: str) -> str:
+    """A cell must not be able to move the cursor or retitle the window."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def in_app(command: Callable[..., None]) -> Callable[..., None]:
+    """Run in the app's context, and turn a refusal or a set-up mistake into a message."""
+
+    @wraps(command)
+    def run(**options: Any) -> None:
+        try:
+            (command if has_app_context() and current_app else with_appcontext(command))(**options)
+        except (Refused, SetupError) as error:
+            raise click.ClickException(printable(str(error))) from None
+
+    return run
+
+
+def show(summary: dict[str, Any], as_json: bool, *, stopped: bool = False) -> None:
+    if as_json:
+        click.echo(json.dumps(summary))
+    else:
+        counts = summary["counts"]
+        lines = [f"Note: {notice}" for notice in summary["notices"]]
+        if summary["id"] is not None:
+            lines.insert(0, f"Upload {summary['id']} ({summary['resource']}): {summary['status']}")
+        for names in (("total", *VERDICTS), OUTCOMES):
+            if any(counts[name] for name in names):
+                lines.append(", ".join(f"{counts[name]:,} {name}" for name in names))
+        for line in lines:
+            click.echo(printable(line))
+        click.echo(printable(summary["message"]), err=stopped)
+    if stopped:
+        raise click.exceptions.Exit(1)
+
+
+class ProgressBar(Signals):
+    """On standard error, if that is a terminal."""
+
+    def __init__(self, sender: object) -> None:
+        super().__init__(sender)
+        self._visible = sys.stderr.isatty()
+
+    def progressed(self, upload: Upload) -> None:
+        super().progressed(upload)
+        if self._visible and upload.working:
+            filled = min(_BAR_WIDTH, _BAR_WIDTH * upload.done // (upload.goal or 1))
+            rate = f", {upload.rate:,.0f} a second" if upload.rate else ""
+            step = _STEP_NAMES.get(upload.status, "Importing")
+            self._draw(
+                f"{step} [{'#' * filled:-<{_BAR_WIDTH}}] {upload.done:,} of {upload.goal:,} rows{rate}"
+            )
+
+    def status_changed(self, moved: Moved) -> None:
+        super().status_changed(moved)
+        if self._visible:
+            self._draw("")
+
+    @staticmethod
+    def _draw(line: str) -> None:
+        click.echo(f"\r\x1b[K{line}", nl=False, err=True)
+
+
+@contextmanager
+def noting_interrupt() -> Iterator[threading.Event]:
+    """The first Ctrl-C is only noted, so that work stops between chunks. The second acts as usual."""
+    interrupted = threading.Event()
+    if threading.current_thread() is not threading.main_thread():
+        yield interrupted
+        return
+
+    def note(*_: object) -> None:
+        interrupted.set()
+        signal.signal(signal.SIGINT, usual)
+
+    usual = signal.signal(signal.SIGINT, note)
+    try:
+        yield interrupted
+    finally:
+        signal.signal(signal.SIGINT, usual)

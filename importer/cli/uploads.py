@@ -1,0 +1,59 @@
+"""`status` and `undo`."""
+
+import click
+
+from importer.cli.terminal import ProgressBar, actor_option, in_app, json_option, operator, show
+from importer.jobs.inline import work_until_rest
+from importer.mount import mount
+from importer.steps import moves
+from importer.steps.options import check_resource
+from importer.steps.site import Refused, Site
+from importer.steps.summary import refusal_summary, summary
+from importer.store import uploads
+from importer.store.upload import Upload
+
+upload_id_argument = click.argument("upload_id", metavar="ID", type=int)
+
+
+def _find(site: Site, upload_id: int, tenant: str | None, as_json: bool) -> Upload:
+    mount().require_upgraded()
+    upload = uploads.find(site.connection, upload_id)
+    if upload is None or tenant not in (None, upload.tenant):
+        show(refusal_summary(None, f"There is no upload {upload_id}."), as_json, stopped=True)
+    assert upload is not None
+    return upload
+
+
+tenant_option = click.option("--tenant", metavar="ID", help="Refuse an upload of any other tenant.")
+
+
+@click.command()
+@upload_id_argument
+@json_option
+@actor_option
+@tenant_option
+@in_app
+def status(upload_id: int, as_json: bool, actor: str | None, tenant: str | None) -> None:
+    """Show an upload's status and counts."""
+    site = mount().site_without_jobs()
+    show(summary(site, _find(site, upload_id, tenant, as_json), "command"), as_json)
+
+
+@click.command()
+@upload_id_argument
+@json_option
+@actor_option
+@tenant_option
+@in_app
+def undo(upload_id: int, as_json: bool, actor: str | None, tenant: str | None) -> None:
+    """Delete what an upload created and restore what it changed, keeping what has been edited since."""
+    site = mount().site_without_jobs(listener=ProgressBar(mount().jobs.sender))
+    upload = _find(site, upload_id, tenant, as_json)
+    try:
+        check_resource(site, upload.resource)
+        if upload.status != "undoing":  # or else take up an undo whose process died
+            moves.undo(site, upload, operator(actor, tenant))
+    except Refused as refusal:
+        show(summary(site, upload, "command") | {"message": str(refusal)}, as_json, stopped=True)
+    upload = work_until_rest(site, upload.id)
+    show(summary(site, upload, "command"), as_json, stopped=upload.status != "undone")

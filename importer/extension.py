@@ -1,0 +1,141 @@
+"""`Importer`, the assembly."""
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+from flask import Flask, appcontext_pushed
+from flask_sqlalchemy import SQLAlchemy
+
+from importer.cli import commands
+from importer.jobs.dispatch import Jobs
+from importer.mount import Mount, mount
+from importer.schema.context import Actor, Context
+from importer.schema.problems import SetupError
+from importer.schema.resource import Resource
+from importer.settings import Settings
+from importer.steps.bindings import Bindings, by_name
+from importer.steps.options import check_resource, named_values, parse_reading
+from importer.steps.receive import Submission
+from importer.steps.site import Site
+from importer.steps.sources import Source, receive_from
+from importer.steps.summary import summary
+from importer.store import dialect, migrate
+
+
+class Importer:
+    """The Flask extension. What it knows of an app lives in that app, so one instance can serve several."""
+
+    def __init__(
+        self,
+        app: Flask | None = None,
+        db: SQLAlchemy | None = None,
+        *,
+        resources: Iterable[Resource] = (),
+        current_actor: Callable[[], Actor | None] | None = None,
+        url_prefix: str = "/imports",
+        login_url: str | Callable[[], str] | None = None,
+        around_step: Callable[[Context], AbstractContextManager[Any]] | None = None,
+        layout: str | None = None,
+        pages: bool = True,
+    ) -> None:
+        self._db = db
+        self._options: dict[str, Any] = {
+            "resources": list(resources),
+            "current_actor": current_actor,
+            "url_prefix": url_prefix,
+            "login_url": login_url,
+            "around_step": around_step,
+            "layout": layout,
+            "pages": pages,
+        }
+        if app is not None:
+            self.init_app(app)
+
+    def init_app(self, app: Flask, db: SQLAlchemy | None = None, **options: Any) -> None:
+        """Mount on an app. `db` and any option of the constructor may be given here instead."""
+        for name in options.keys() - self._options.keys():
+            raise TypeError(f"init_app() has no option {name!r}. It takes {', '.join(self._options)}.")
+        options = self._options | options
+        if "importer" in app.extensions:
+            raise SetupError("This app already has an Importer. Give all the resources to one.")
+        if not callable(options["current_actor"]):
+            raise SetupError(
+                "Importer needs current_actor: a function that returns the signed-in user's "
+                "Actor(id, name), or None to refuse. There is no default."
+            )
+        site = _site(app, db or self._db, list(options["resources"]), options["around_step"])
+        site.listener = jobs = Jobs(site, app)
+        layout = options["layout"] or "importer/layout.html"
+        app.extensions["importer"] = Mount(site, jobs, options["current_actor"], options["login_url"], layout)
+        app.cli.add_command(commands)
+        _hide_tables_from_migrate(app)
+        appcontext_pushed.connect(_hide_tables_from_migrate, app)  # Migrate may be set up after us
+        if options["pages"]:
+            from importer.web import make_blueprint
+
+            app.register_blueprint(make_blueprint(), url_prefix=options["url_prefix"].rstrip("/") or None)
+
+    def enqueue(
+        self,
+        resource: str,
+        source: Source,
+        *,
+        actor: Actor,
+        mode: str | None = None,
+        params: Mapping[str, Any] | None = None,
+        comment: str = "",
+        filename: str = "",
+        accept: bool = False,
+        allow_invalid: bool = False,
+        **reading: Any,
+    ) -> dict[str, Any]:
+        """Queue an upload from a path, a binary file or an iterable of dicts, and give its summary.
+
+        With `accept` it is imported unseen. It uses a session of its own, and raises Refused for bad input.
+        """
+        site = mount().site
+        check_resource(site, resource, actor)
+        submission = Submission(resource, actor, filename, "python", comment, mode)
+        submission.params, submission.reading = named_values(params, "params"), parse_reading(reading)
+        submission.auto_accept = ("partial" if allow_invalid else "clean") if accept else None
+        with site.own_session():
+            mount().require_upgraded()
+            return summary(site, receive_from(site, submission, source), "python")
+
+    def summary(self, upload_id: int) -> dict[str, Any]:
+        """An upload's summary as it stands now, whoever owns it."""
+        site = mount().site
+        with site.own_session():
+            return summary(site, site.reload(upload_id), "python")
+
+
+def _site(app: Flask, db: SQLAlchemy | None, resources: list[Resource], around_step: Any) -> Site:
+    if "sqlalchemy" not in app.extensions:
+        raise SetupError("Importer uses the app's Flask-SQLAlchemy database. Call db.init_app(app) first.")
+    db = db or app.extensions["sqlalchemy"]
+    with app.app_context():
+        engine = db.engine
+    if engine.dialect.name not in dialect.SUPPORTED:
+        raise SetupError(
+            f"The database is {engine.dialect.name}. Importer works with PostgreSQL and SQLite only."
+        )
+    if engine.dialect.name == "postgresql" and engine.driver != "psycopg":
+        raise SetupError(
+            f"Importer needs psycopg 3, not {engine.driver}. Start the URL with postgresql+psycopg://."
+        )
+    named = by_name(resources)
+    bindings = Bindings(named, engine, db.metadata)
+    bindings.check_at_start()
+    settings = Settings.from_config(app.config)
+    # Looked up each time, since a host's tests may replace db.session.
+    return Site(
+        settings, named, bindings, engine, lambda: db.session(), app.app_context, around_step or nullcontext
+    )
+
+
+def _hide_tables_from_migrate(app: Flask, **_: Any) -> None:
+    """Or the host's `flask db migrate` would propose to drop them. Any filter of the host's still applies."""
+    arguments = getattr(app.extensions.get("migrate"), "configure_args", None)
+    if arguments is not None and not isinstance(arguments.get("include_name"), migrate.ChainedFilter):
+        arguments["include_name"] = migrate.ChainedFilter(arguments.get("include_name"))

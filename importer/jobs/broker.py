@@ -1,0 +1,109 @@
+"""Redis wakes workers and streams. Losing it delays an import and loses nothing, so no call raises."""
+
+import time
+import uuid
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from redis import Redis, RedisError
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+from rq import Queue
+from rq.serializers import JSONSerializer
+
+from importer.jobs.changes import Changes
+from importer.settings import Settings
+from importer.steps.site import log
+
+Result = TypeVar("Result")
+
+_JOB = "importer.jobs.worker.work_on"
+_SECONDS_BETWEEN_TRIES = 1.0
+
+
+def connect(url: str) -> Redis:
+    # One retry replaces a connection that a restart has closed. More would hold up a page.
+    return Redis.from_url(
+        url, socket_connect_timeout=1, socket_timeout=2, retry=Retry(NoBackoff(), 1), health_check_interval=15
+    )
+
+
+class Broker:
+    def __init__(self, url: str, settings: Settings) -> None:
+        self._redis: Any = connect(url)
+        self._queue = Queue(settings.queue, connection=self._redis, serializer=JSONSerializer)
+        self._channel = f"importer:{settings.queue}:changes"
+        self._roll = f"importer:{settings.queue}:workers"
+        self._alive_seconds = 3 * settings.sweep_seconds + 5
+        self._down_since: float | None = None
+
+    def _try(self, call: Callable[[], Result]) -> Result | None:
+        if self._down_since and time.monotonic() - self._down_since < _SECONDS_BETWEEN_TRIES:
+            return None
+        try:
+            result = call()
+        except RedisError as error:
+            if not self._down_since:
+                log.warning("Redis is not answering, so imports wait until it does: %s", error)
+            self._down_since = time.monotonic()
+            return None
+        self._down_since = None
+        return result
+
+    def enqueue(self, upload_id: int, workers: int, *, at_front: bool = False) -> None:
+        """See that this many jobs are queued for the upload. One too many finds no chunk, and ends."""
+
+        def top_up() -> None:
+            for _ in range(workers - self._queued().count(str(upload_id))):
+                job_id = f"upload-{upload_id}-{uuid.uuid4().hex}"
+                kept = {"result_ttl": 0, "failure_ttl": 3600}
+                self._queue.enqueue(_JOB, upload_id, job_id=job_id, job_timeout=-1, at_front=at_front, **kept)
+
+        self._try(top_up)
+
+    def _queued(self) -> list[str]:
+        return [job_id.removeprefix("upload-").partition("-")[0] for job_id in self._queue.get_job_ids()]
+
+    def others_waiting(self, upload_id: int) -> bool:
+        return any(queued != str(upload_id) for queued in self._try(self._queued) or ())
+
+    def depth(self) -> int | None:
+        return self._try(lambda: self._queue.count)
+
+    def sign_in(self, worker: str) -> None:
+        """RQ's own register keeps a killed worker for minutes, and forgets a live one on a flush."""
+
+        def sign() -> None:
+            now = self._redis.time()[0]
+            self._redis.zadd(self._roll, {worker: now})
+            self._redis.zremrangebyscore(self._roll, 0, now - self._alive_seconds)
+
+        self._try(sign)
+
+    def sign_out(self, worker: str) -> None:
+        self._try(lambda: self._redis.zrem(self._roll, worker))
+
+    def workers(self) -> list[str] | None:
+        def alive() -> list[str]:
+            since = self._redis.time()[0] - self._alive_seconds
+            return sorted(name.decode() for name in self._redis.zrangebyscore(self._roll, since, "+inf"))
+
+        return self._try(alive)
+
+    def publish(self, upload_id: int) -> None:
+        self._try(lambda: self._redis.publish(self._channel, upload_id))
+
+    def listen(self, changes: Changes) -> None:
+        while not changes.closed:
+            try:
+                with self._redis.pubsub() as subscription:
+                    subscription.subscribe(self._channel)
+                    while not changes.closed:
+                        if message := subscription.get_message(timeout=1):
+                            # On subscribing, streams catch up on whatever they have missed.
+                            changes.live = True
+                            changes.tell(int(message["data"]) if message["type"] == "message" else None)
+            except RedisError:
+                changes.live = False
+                changes.tell()
+                time.sleep(_SECONDS_BETWEEN_TRIES)

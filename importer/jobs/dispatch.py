@@ -1,0 +1,87 @@
+"""Where an app's jobs run, and how word of their changes reaches its streams."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from importer.jobs.changes import Changes
+from importer.jobs.inline import process_name, work_until_rest
+from importer.jobs.signals import Signals
+from importer.jobs.thread import JobThread
+from importer.steps.site import Site
+from importer.store import dialect
+from importer.store.lifecycle import Moved
+from importer.store.upload import Upload
+
+if TYPE_CHECKING:
+    from importer.jobs.broker import Broker
+
+
+@dataclass(frozen=True)
+class JobsState:
+    runner: str  # "rq", "thread", or "elsewhere" where this process can see no worker
+    reachable: bool  # false while Redis is not answering
+    workers: list[str]
+    queued: int
+
+
+class Jobs(Signals):
+    def __init__(self, site: Site, sender: object) -> None:
+        super().__init__(sender)
+        self._site = site
+        settings = site.settings
+        self._uses_thread = not settings.redis_url and settings.job_thread
+        self._thread = JobThread(site)
+        self.changes = Changes(settings.max_streams, self._listen if settings.redis_url else None)
+        self.changes.live = self._uses_thread
+
+    @cached_property
+    def broker(self) -> "Broker | None":
+        if not (url := self._site.settings.redis_url):
+            return None
+        from importer.jobs.broker import Broker  # RQ is slow to import, and most commands never need it
+
+        return Broker(url, self._site.settings)
+
+    def _listen(self, changes: Changes) -> None:
+        assert self.broker is not None
+        self.broker.listen(changes)
+
+    def start(self) -> None:
+        if self._uses_thread and not dialect.has_one_connection(self._site.engine):
+            self._thread.start()
+
+    def stop(self) -> None:
+        self.changes.close()
+        self._thread.stop()
+
+    def state(self) -> JobsState:
+        if self.broker:
+            workers = self.broker.workers()
+            return JobsState("rq", workers is not None, workers or [], self.broker.depth() or 0)
+        if self._uses_thread:
+            return JobsState("thread", True, [process_name()], 0)
+        return JobsState("elsewhere", True, [], 0)
+
+    def wake(self, upload_id: int, workers: int = 1) -> None:
+        if self.broker:
+            # Somebody is watching this one, so it goes before the next turns of long imports.
+            self.broker.enqueue(upload_id, workers, at_front=True)
+        elif self._uses_thread and dialect.has_one_connection(self._site.engine):
+            work_until_rest(self._site, upload_id)
+        elif self._uses_thread:
+            self._thread.wake()
+
+    def status_changed(self, moved: Moved) -> None:
+        self._tell(moved.id)
+        super().status_changed(moved)
+
+    def progressed(self, upload: Upload) -> None:
+        self._tell(upload.id)
+        super().progressed(upload)
+
+    def _tell(self, upload_id: int) -> None:
+        if self.broker:
+            self.broker.publish(upload_id)
+        else:
+            self.changes.tell(upload_id)

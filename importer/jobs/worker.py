@@ -1,0 +1,169 @@
+"""The RQ worker. A job only names an upload: what there is to do, and who may do it, is in SQL."""
+
+import gc
+import logging
+import math
+import os
+import signal
+import time
+from contextlib import suppress
+from types import FrameType
+from typing import Any, ClassVar
+
+from redis import RedisError
+from rq import Worker
+from rq.exceptions import StopRequested
+from rq.serializers import JSONSerializer
+
+from importer.jobs.broker import Broker, connect
+from importer.jobs.inline import process_name
+from importer.jobs.sweeper import Sweeper
+from importer.steps.shift import Caller
+from importer.steps.site import Site, log, log_failure
+from importer.steps.work import work
+from importer.store import chunks
+
+_REGISTRY_CLEANING_SECONDS = 600
+
+
+def work_on(upload_id: int) -> None:
+    """The job."""
+    Service.running.take_turn(upload_id)
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """The broker says once that Redis is away. RQ would say so every second."""
+    error = record.exc_info[1] if record.exc_info else None
+    return not isinstance(error, RedisError) and "could not connect" not in str(record.msg)
+
+
+class Service:
+    """One worker process. RQ's loop ends on any error, a lost Redis included, so this starts it again."""
+
+    running: ClassVar["Service"]
+
+    def __init__(self, site: Site, broker: Broker) -> None:
+        self.site = site
+        self.name = process_name()
+        self.stopping = False
+        self._pid = os.getpid()
+        self._broker = broker
+        self._sweeper = Sweeper(site)
+        self._sweep_due = 0.0
+
+    def run(self) -> None:
+        Service.running = self
+        logging.getLogger("rq.worker").addFilter(_is_news)
+        log.info("Worker %s is taking jobs from the queue '%s'.", self.name, self.site.settings.queue)
+        while not self.stopping:
+            with suppress(RedisError, StopRequested):
+                self._hear_signals()
+                _Worker(self).work(logging_level="ERROR")
+            self._hear_signals()
+            if not self.stopping:
+                self.sweep()
+                time.sleep(1)
+        self._broker.sign_out(self.name)
+        log.info("Worker %s has stopped.", self.name)
+
+    def _hear_signals(self) -> None:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, self.stop)
+
+    def stop(self, *_: object) -> None:
+        self.stopping = True
+
+    def sweep(self) -> None:
+        if time.monotonic() >= self._sweep_due and not self.stopping:
+            self._sweep_due = time.monotonic() + self.site.settings.sweep_seconds / 2
+            self._broker.sign_in(self.name)
+            for upload_id, workers in self._sweeper.sweep().items():
+                self._broker.enqueue(upload_id, workers)
+
+    def take_turn(self, upload_id: int) -> None:
+        """In the work-horse. One whose parent was killed stops too, as nobody would tell it to."""
+        caller = Caller(
+            self.name,
+            stopping=lambda: self.stopping or os.getppid() != self._pid,
+            others_waiting=lambda: self._broker.others_waiting(upload_id),
+        )
+        try:
+            with self.site.own_session():
+                if work(self.site, upload_id, caller):
+                    self._broker.enqueue(upload_id, 1)
+        except Exception as error:
+            log_failure(upload_id, "a job ended early", error)
+        finally:
+            self.site.engine.dispose()
+
+    def free_chunks(self, job: Any, *_: object) -> None:
+        """The horse is known to be dead, so nobody need wait for its lease."""
+        log.warning("upload=%s lost its work-horse", job.args[0])
+        with suppress(Exception), self.site.own_session(), self.site.writing() as connection:
+            chunks.expire_worker(connection, self.name)
+        self._sweep_due = 0
+
+
+class _Worker(Worker):
+    max_connection_wait_time = 1
+
+    def __init__(self, service: Service) -> None:
+        settings = service.site.settings
+        self._service = service
+        self._interval = max(1, math.ceil(settings.sweep_seconds))
+        self._cleaning_due = 0.0
+        super().__init__(
+            settings.queue,
+            connection=connect(settings.redis_url or ""),
+            serializer=JSONSerializer,
+            maintenance_interval=0,
+            job_monitoring_interval=self._interval,
+            work_horse_killed_handler=service.free_chunks,
+        )
+
+    @property
+    def dequeue_timeout(self) -> int:
+        return self._interval
+
+    def run_maintenance_tasks(self) -> None:
+        """Called between jobs, and whenever a wait for one runs out."""
+        self._service.sweep()
+        if time.monotonic() >= self._cleaning_due:
+            self._cleaning_due = time.monotonic() + _REGISTRY_CLEANING_SECONDS
+            super().run_maintenance_tasks()  # type: ignore[no-untyped-call]
+
+    def heartbeat(self, timeout: int | None = None, pipeline: Any = None) -> None:
+        """The one call that RQ makes between jobs even while Redis is away, and so the place to stop."""
+        if self._service.stopping and pipeline is None and not (self.horse_pid or self.is_horse):
+            raise StopRequested
+        super().heartbeat(timeout, pipeline)
+
+    def maintain_heartbeats(self, *args: Any, **options: Any) -> None:
+        """Called while a horse works, which goes on without Redis."""
+        with suppress(RedisError):
+            super().maintain_heartbeats(*args, **options)
+        self._service.sweep()
+        self._pass_on_stop()
+
+    def request_stop(self, signum: int, frame: FrameType | None) -> None:
+        """Not RQ's way, which raises into whatever is running, needs Redis, and lets a job run to its end."""
+        self._service.stop()
+        self._pass_on_stop()
+
+    def _pass_on_stop(self) -> None:
+        if self._service.stopping and self.horse_pid:
+            with suppress(ProcessLookupError):
+                os.kill(self.horse_pid, signal.SIGTERM)
+
+    def setup_work_horse_signals(self) -> None:
+        """The horse keeps `request_stop`, and so stops after its chunk."""
+
+    def fork_work_horse(self, *args: Any, **options: Any) -> None:
+        # No connection may cross the fork. With SQLite even an unused one breaks the child's locking.
+        self._service.site.engine.dispose()
+        gc.freeze()
+        super().fork_work_horse(*args, **options)
+        gc.unfreeze()
+
+    def subscribe(self) -> None:
+        """RQ's remote commands are not used, and their thread can hold up a stop for a minute."""

@@ -1,0 +1,67 @@
+"""One app's importer, kept in `app.extensions["importer"]`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from flask import current_app
+
+from importer.jobs.dispatch import Jobs
+from importer.jobs.signals import Signals
+from importer.schema.context import Actor
+from importer.schema.problems import SetupError
+from importer.steps.site import Site
+from importer.store import migrate
+
+
+@dataclass
+class Mount:
+    site: Site
+    jobs: Jobs
+    current_actor: Callable[[], Actor | None]
+    login_url: str | Callable[[], str] | None
+    layout: str
+    _upgraded: bool = False
+
+    @property
+    def command(self) -> str:
+        """How this app's operator spells our commands."""
+        return "importer" if current_app.import_name == "importer.standalone" else "flask importer"
+
+    def site_without_jobs(self, **changes: Any) -> Site:
+        """For a caller that does the work itself. The host's signals are still sent."""
+        changes.setdefault("listener", Signals(self.jobs.sender))
+        return replace(self.site, **changes)
+
+    def check(self) -> None:
+        """Compare every resource with its table, and raise SetupError for the first mistake."""
+        for name in self.site.resources:
+            self.site.binding(name)
+
+    def upgrade(self) -> None:
+        migrate.upgrade(self.site.engine)
+
+    def is_upgraded(self) -> bool:
+        self._upgraded = self._upgraded or migrate.is_upgraded(self.site.connection)
+        return self._upgraded
+
+    def require_upgraded(self) -> None:
+        if not self.is_upgraded():
+            raise SetupError(
+                f"The importer's tables are missing or out of date. Run '{self.command} upgrade'."
+            )
+
+    def start_jobs(self) -> None:
+        """Start the job thread, if this app has one, without waiting for the first request."""
+        self.jobs.start()
+
+    def close(self) -> None:
+        """End the open streams, and stop the job thread after its chunk."""
+        self.jobs.stop()
+
+
+def mount() -> Mount:
+    found: Mount | None = current_app.extensions.get("importer")
+    if found is None:
+        raise SetupError("This app has no importer. Call Importer(app, db, ...) or init_app(app) first.")
+    return found

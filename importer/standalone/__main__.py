@@ -1,0 +1,3 @@
+from importer.standalone.cli import main
+
+main(prog_name="importer")

@@ -1,0 +1,1 @@
+"""Who may sign in to the standalone app. The functions that write also commit."""

@@ -1,0 +1,136 @@
+"""Admins and their passwords."""
+
+import re
+import threading
+import unicodedata
+from datetime import datetime
+from typing import NamedTuple
+
+import sqlalchemy as sa
+from werkzeug.security import check_password_hash, generate_password_hash
+
+from importer.standalone.admins.tables import admins, tokens
+from importer.standalone.database import db
+
+SHORTEST_PASSWORD = 8
+LONGEST_PASSWORD = 1000
+
+# One hash takes 32 MB, and the web process has hundreds of threads.
+_hashing = threading.BoundedSemaphore(4)
+
+
+class Refused(Exception):
+    """A change that was not made. The message says why, and `field` names the input at fault."""
+
+    def __init__(self, message: str, field: str | None = None) -> None:
+        super().__init__(message)
+        self.field = field
+
+
+class Admin(NamedTuple):
+    id: int
+    email: str
+    created_at: datetime
+
+
+SELECT_ADMINS = sa.select(admins.c.id, admins.c.email, admins.c.created_at)
+
+
+def tidy_email(email: str) -> str:
+    return email.strip().lower()
+
+
+def all_admins() -> list[Admin]:
+    return [Admin(*row) for row in db.session.execute(SELECT_ADMINS.order_by(admins.c.email))]
+
+
+def any_admin() -> bool:
+    return bool(db.session.scalar(sa.select(sa.exists(admins.select()))))
+
+
+def find_admin(email: str) -> Admin | None:
+    email = tidy_email(email)
+    if not _is_email(email):
+        return None
+    row = db.session.execute(SELECT_ADMINS.where(admins.c.email == email)).first()
+    return Admin(*row) if row else None
+
+
+def add_admin(email: str, password: str, *, only_if_first: bool = False) -> Admin:
+    email = tidy_email(email)
+    if not _is_email(email):
+        raise Refused("Enter an email address, like name@example.com.", "email")
+    values = sa.select(sa.literal(email), sa.literal(_hash_new(password)))
+    if only_if_first:
+        _lock_admins()
+        values = values.where(~sa.exists(admins.select()))
+    insert = admins.insert().from_select(["email", "password_hash"], values)
+    try:
+        row = db.session.execute(insert.returning(*SELECT_ADMINS.selected_columns)).first()
+    except sa.exc.IntegrityError:
+        db.session.rollback()
+        raise Refused(f"{email} is already an admin.", "email") from None
+    db.session.commit()
+    if row is None:
+        raise Refused("The first admin has already been created.")
+    return Admin(*row)
+
+
+def remove_admin(admin: Admin) -> None:
+    """Remove an admin with their sessions and tokens. Their uploads stay."""
+    _lock_admins()
+    others = admins.alias()
+    another_remains = sa.exists().where(others.c.id != admin.id)
+    delete = admins.delete().where(admins.c.id == admin.id, another_remains)
+    removed = db.session.scalar(delete.returning(admins.c.id))
+    db.session.commit()
+    if removed is None:
+        raise Refused("The last admin cannot be removed. Add another admin first.")
+
+
+def set_password(admin: Admin, password: str) -> None:
+    """Change a password, and sign the admin out of every browser."""
+    password_hash = _hash_new(password)
+    db.session.execute(admins.update().where(admins.c.id == admin.id).values(password_hash=password_hash))
+    db.session.execute(tokens.delete().where(tokens.c.admin_id == admin.id, tokens.c.kind == "session"))
+    db.session.commit()
+
+
+def check_password(email: str, password: str) -> Admin | None:
+    admin = find_admin(email)
+    stored = admin and db.session.scalar(sa.select(admins.c.password_hash).where(admins.c.id == admin.id))
+    db.session.rollback()  # Give the connection back before the slow part.
+    if not stored:
+        _hash(password)  # An unknown email takes as long as a wrong password.
+        return None
+    with _hashing:
+        return admin if check_password_hash(stored, _normalized(password)) else None
+
+
+def _is_email(text: str) -> bool:
+    # No mail is ever sent, so an address such as admin@localhost is as good as any.
+    return len(text) <= 254 and text.isprintable() and bool(re.fullmatch(r"[^@\s]+@[^@\s]+", text))
+
+
+def _hash_new(password: str) -> str:
+    if len(password) < SHORTEST_PASSWORD:
+        raise Refused(f"Choose a password of at least {SHORTEST_PASSWORD} characters.", "password")
+    if len(password) > LONGEST_PASSWORD:
+        raise Refused(f"Choose a password of at most {LONGEST_PASSWORD:,} characters.", "password")
+    return _hash(password)
+
+
+def _hash(password: str) -> str:
+    with _hashing:
+        return generate_password_hash(_normalized(password))
+
+
+def _normalized(password: str) -> str:
+    """Keyboards differ in whether an accented letter is one character or two."""
+    return unicodedata.normalize("NFC", password)
+
+
+def _lock_admins() -> None:
+    """Make a change that depends on the other admins wait its turn. On SQLite every write does."""
+    if db.engine.dialect.name == "postgresql":
+        db.session.execute(sa.text("LOCK TABLE importer_admins IN SHARE ROW EXCLUSIVE MODE"))

@@ -1,0 +1,99 @@
+"""The app factories."""
+
+import copy
+import logging
+from collections.abc import Sequence
+from typing import Any
+
+import click
+from flask import Flask
+
+from importer import Importer, Resource, SetupError, migrations_directory, sqlite_engine_setup
+from importer.standalone.admins.identity import current_actor, sign_in_url
+from importer.standalone.database import create_sample_tables, db, explained_database_errors
+from importer.standalone.resources import check_resources, load_resources, naming_the_source
+from importer.standalone.settings import Settings
+
+
+def build_app(
+    settings: Settings, *, pages: bool = True, resources: Sequence[Resource] | None = None
+) -> Flask:
+    """Assemble the app without touching the database. One-off commands start sooner without `pages`."""
+    app = Flask("importer.standalone", instance_path=str(settings.home), static_folder=None)
+    app.config.update(settings.flask_config())
+    db.init_app(app)
+    with app.app_context():
+        if db.engine.dialect.name == "sqlite":
+            sqlite_engine_setup(db.engine)
+    if pages:
+        from importer.standalone.pages import add_pages
+
+        add_pages(app, settings)
+    if resources is None:
+        resources = load_resources(settings.resources)
+    with naming_the_source(settings.resources):
+        Importer(
+            app,
+            db,
+            resources=resources,
+            current_actor=current_actor,
+            url_prefix="",
+            login_url=sign_in_url,
+            layout="standalone/layout.html",
+            pages=pages,
+        )
+    return app
+
+
+def create_app() -> Flask:
+    """The app that `flask --app importer.standalone` finds, with Flask-Migrate's `db` commands."""
+    from flask.cli import NoAppException
+    from flask_migrate import Migrate
+
+    try:
+        app = build_app(Settings())
+    except SetupError as error:
+        raise NoAppException(str(error)) from error
+    Migrate(app, db, directory=str(migrations_directory()))
+    for group in ("db", "importer"):
+        app.cli.commands[group] = _also_creating_samples(app.cli.commands[group])
+    return app
+
+
+def _also_creating_samples(group: Any) -> click.Group:
+    """Copy a group, which other apps share, so that its `upgrade` ends by creating the sample tables."""
+    original = group.commands["upgrade"]
+
+    def upgrade_then_create(**options: Any) -> None:
+        original.callback(**options)
+        create_sample_tables()
+
+    upgrade = copy.copy(original)
+    upgrade.callback = upgrade_then_create
+    extended: click.Group = copy.copy(group)
+    extended.commands = {**group.commands, "upgrade": upgrade}
+    return extended
+
+
+def web_app(*, production: bool = False) -> Flask:
+    """The app that gunicorn serves. A set-up mistake ends the process with one message."""
+    try:
+        settings = Settings()
+        if production:
+            settings.require_production()
+        start_logging(settings)
+        app = build_app(settings)
+        with app.app_context(), explained_database_errors():
+            if app.extensions["importer"].is_upgraded():
+                check_resources()
+            else:
+                app.logger.warning("The database is not up to date. Run 'importer upgrade'.")
+    except SetupError as error:
+        raise SystemExit(f"Error: {error}") from error
+    return app
+
+
+def start_logging(settings: Settings) -> None:
+    """Log to standard error, as the long-running processes do."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    logging.getLogger("importer").setLevel(settings.log_level())

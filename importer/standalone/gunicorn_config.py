@@ -1,0 +1,39 @@
+"""How gunicorn runs the app, under `importer serve` and from the Procfile."""
+
+import signal
+import threading
+from typing import Any
+
+from importer.standalone.database import db
+
+# An open progress stream occupies a thread. Streams stop at 200, which leaves threads for pages.
+worker_class = "gthread"
+threads = 256
+graceful_timeout = 20
+
+# Loading before the fork makes a set-up mistake one message, not a loop of failing workers.
+preload_app = True
+
+
+def pre_fork(server: Any, worker: Any) -> None:
+    with server.app.wsgi().app_context():
+        db.engine.dispose()  # Processes must not share a connection.
+
+
+def post_worker_init(worker: Any) -> None:
+    app = worker.wsgi
+    with app.app_context():
+        app.extensions["importer"].start_jobs()
+
+    def close_streams() -> None:
+        with app.app_context():
+            app.extensions["importer"].close()
+
+    def stop(number: int, frame: Any) -> None:
+        # Streams never end by themselves, and would use up the whole graceful timeout.
+        # On a thread, because a signal handler must not wait for a lock.
+        threading.Thread(target=close_streams).start()
+        worker.handle_exit(number, frame)
+
+    signal.signal(signal.SIGTERM, stop)
+    signal.signal(signal.SIGINT, stop)

@@ -1,0 +1,25 @@
+"""The standalone app's own pages, and what it adds to every response."""
+
+from pathlib import Path
+
+from flask import Flask, send_file
+from flask_wtf.csrf import generate_csrf
+
+from importer import migrations_directory
+from importer.standalone.admins.identity import signed_in_admin
+from importer.standalone.pages import account, admins, errors, security, sign_in
+from importer.standalone.settings import Settings
+
+
+def add_pages(app: Flask, settings: Settings) -> None:
+    security.protect(app, settings)
+    errors.handle_errors(app)
+    # In a wheel and in a checkout alike, the templates are beside the migrations.
+    templates = Path(migrations_directory()).parent / "templates" / "standalone"
+    # The app's own folder is searched before the extension's.
+    app.template_folder = templates / "overrides"
+    app.add_template_global(signed_in_admin)
+    app.add_template_global(generate_csrf, "csrf_token")
+    app.add_url_rule("/favicon.svg", "favicon", lambda: send_file(templates / "favicon.svg", max_age=86400))
+    for page in (sign_in, account, admins):
+        app.register_blueprint(page.blueprint)

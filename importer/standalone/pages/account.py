@@ -1,0 +1,67 @@
+"""An admin's own password and API tokens."""
+
+from flask import flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from importer.standalone.admins.accounts import Admin, Refused, set_password
+from importer.standalone.admins.identity import start_session
+from importer.standalone.admins.throttle import authenticate
+from importer.standalone.admins.tokens import api_tokens, issue_token, revoke_api_token
+from importer.standalone.pages.forms import (
+    PasswordForm,
+    TokenForm,
+    admin_required,
+    new_blueprint,
+    require_csrf_token,
+)
+
+blueprint = new_blueprint("account")
+
+
+@blueprint.route("/account", methods=["GET", "POST"])
+@admin_required
+def show(admin: Admin) -> ResponseReturnValue:
+    form = PasswordForm()
+    if form.accepted():
+        try:
+            if not authenticate(admin.email, form.current.data or "", request.remote_addr or ""):
+                raise Refused("That is not your current password.", "current")
+            set_password(admin, form.password.data or "")
+        except Refused as refusal:
+            form.refuse(refusal)
+        else:
+            start_session(admin)
+            flash("Your password is changed, and your other browsers are signed out.")
+            return redirect(url_for(".show"), 303)
+    return _page(admin, form, TokenForm(formdata=None)), form.status
+
+
+@blueprint.post("/account/tokens")
+@admin_required
+def create_token(admin: Admin) -> ResponseReturnValue:
+    form = TokenForm()
+    if not form.accepted():
+        return _page(admin, PasswordForm(formdata=None), form), form.status
+    # Shown in this reply, because a redirect would have to carry it in the cookie.
+    token = issue_token(admin, "api", form.name.data or "")
+    return _page(admin, PasswordForm(formdata=None), TokenForm(formdata=None), token), 201
+
+
+@blueprint.post("/account/tokens/<int(max=2147483647):token_id>/revoke")
+@admin_required
+def revoke_token(admin: Admin, token_id: int) -> ResponseReturnValue:
+    require_csrf_token()
+    revoked = revoke_api_token(admin, token_id)
+    flash("The token is revoked." if revoked else "You have no such token. It may be revoked already.")
+    return redirect(url_for(".show"), 303)
+
+
+def _page(admin: Admin, password_form: PasswordForm, token_form: TokenForm, new_token: str = "") -> str:
+    return render_template(
+        "standalone/account.html",
+        admin=admin,
+        tokens=api_tokens(admin),
+        password_form=password_form,
+        token_form=token_form,
+        new_token=new_token,
+    )

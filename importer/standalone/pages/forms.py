@@ -1,0 +1,114 @@
+"""The forms, and the checks that every standalone page makes first."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from flask import Blueprint, abort, current_app, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+from flask_wtf import FlaskForm
+from wtforms import EmailField, PasswordField, StringField
+from wtforms.validators import EqualTo, InputRequired, Length
+
+from importer.standalone.admins.accounts import SHORTEST_PASSWORD, Refused
+from importer.standalone.admins.identity import signed_in_admin
+from importer.standalone.admins.throttle import Throttled
+
+LARGEST_FORM_BYTES = 64 * 1024
+
+
+class Form(FlaskForm):  # type: ignore[misc]
+    """On its own, the form behind a lone button: a CSRF token and nothing else."""
+
+    status = 200
+
+    def accepted(self) -> bool:
+        if self.is_submitted() and not self.validate():
+            self.status = 400 if self.csrf_token.errors else 422
+            if self.csrf_token.errors:
+                self.form_errors.append("This form had expired, so nothing was changed. Try again.")
+        return bool(self.is_submitted()) and self.status == 200
+
+    def refuse(self, refusal: Refused) -> None:
+        (self[refusal.field].errors if refusal.field else self.form_errors).append(str(refusal))
+        self.status = 429 if isinstance(refusal, Throttled) else 422
+
+
+def _email() -> EmailField:
+    return EmailField(
+        "Email", [InputRequired("Enter an email address.")], render_kw={"autocomplete": "username"}
+    )
+
+
+def _current_password(label: str) -> PasswordField:
+    required = InputRequired("Enter your password.")
+    return PasswordField(label, [required], render_kw={"autocomplete": "current-password"})
+
+
+def _new_password(label: str) -> PasswordField:
+    return PasswordField(
+        label,
+        [InputRequired("Choose a password.")],
+        description=f"At least {SHORTEST_PASSWORD} characters.",
+        render_kw={"autocomplete": "new-password", "minlength": SHORTEST_PASSWORD},
+    )
+
+
+def _repeated_password(label: str) -> PasswordField:
+    same = EqualTo("password", "The two passwords differ. Type them again.")
+    return PasswordField(label, [same], render_kw={"autocomplete": "new-password", "required": True})
+
+
+class SignInForm(Form):
+    email = _email()
+    password = _current_password("Password")
+
+
+class NewAdminForm(Form):
+    email = _email()
+    password = _new_password("Password")
+    confirm = _repeated_password("Repeat the password")
+
+
+class PasswordForm(Form):
+    current = _current_password("Current password")
+    password = _new_password("New password")
+    confirm = _repeated_password("Repeat the new password")
+
+
+class TokenForm(Form):
+    name = StringField(
+        "What is it for?",
+        [Length(max=100, message="Keep this to 100 characters.")],
+        description="Optional. It tells your tokens apart.",
+    )
+
+
+def new_blueprint(name: str) -> Blueprint:
+    blueprint = Blueprint(name, __name__)
+
+    @blueprint.before_request
+    def check_request() -> None:
+        request.max_content_length = LARGEST_FORM_BYTES
+        if not current_app.extensions["importer"].is_upgraded():
+            abort(503, "The database is not up to date. On the server, run 'importer upgrade'.")
+
+    return blueprint
+
+
+def admin_required(view: Callable[..., ResponseReturnValue]) -> Callable[..., ResponseReturnValue]:
+    """Hand the view the signed-in admin. An API token is not enough to manage accounts."""
+
+    @wraps(view)
+    def guarded(**arguments: Any) -> ResponseReturnValue:
+        if admin := signed_in_admin():
+            return view(admin, **arguments)
+        back = request.script_root + request.path if request.method == "GET" else None
+        return redirect(url_for("sign_in.form", next=back), 303)
+
+    return guarded
+
+
+def require_csrf_token() -> None:
+    if not Form().accepted():
+        abort(400, "That page had expired, so nothing was changed. Go back, reload it and try again.")

@@ -1,0 +1,68 @@
+"""Signing in and out, and creating the first admin."""
+
+import re
+
+from flask import abort, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from importer.standalone.admins.accounts import Refused, add_admin, any_admin
+from importer.standalone.admins.first import is_setup_code
+from importer.standalone.admins.identity import end_session, signed_in_admin, start_session
+from importer.standalone.admins.throttle import authenticate
+from importer.standalone.pages.forms import NewAdminForm, SignInForm, new_blueprint, require_csrf_token
+
+blueprint = new_blueprint("sign_in")
+
+
+@blueprint.route("/login", methods=["GET", "POST"])
+def form() -> ResponseReturnValue:
+    if request.method == "GET" and signed_in_admin():
+        return redirect(_destination(), 303)
+    form = SignInForm()
+    if form.accepted():
+        try:
+            admin = authenticate(form.email.data or "", form.password.data or "", request.remote_addr or "")
+            if admin is None:
+                raise Refused("That email and password do not match. Check both and try again.")
+        except Refused as refusal:
+            form.refuse(refusal)
+        else:
+            start_session(admin)
+            return redirect(_destination(), 303)
+    return render_template("standalone/sign_in.html", form=form, any_admin=any_admin()), form.status
+
+
+@blueprint.post("/logout")
+def sign_out() -> ResponseReturnValue:
+    if signed_in_admin():
+        require_csrf_token()
+        end_session()
+    return redirect(url_for(".form"), 303)
+
+
+@blueprint.route("/setup/<code>", methods=["GET", "POST"])
+def setup(code: str) -> ResponseReturnValue:
+    if not is_setup_code(code):
+        abort(404)
+    if any_admin():
+        return render_template("standalone/setup_used.html"), 410
+    form = NewAdminForm()
+    if form.accepted():
+        try:
+            start_session(add_admin(form.email.data or "", form.password.data or "", only_if_first=True))
+        except Refused as refusal:
+            form.refuse(refusal)
+        else:
+            return redirect(url_for("importer.index"), 303)
+    return render_template("standalone/setup.html", form=form), form.status
+
+
+def _destination() -> str:
+    """Where `next` points, if that is on this site."""
+    target = request.args.get("next", "")
+    if target.startswith(request.host_url):
+        target = target.removeprefix(request.host_url[:-1])
+    # Browsers read a backslash as a slash and drop tabs and line breaks: "/\host" is another site.
+    if re.fullmatch(r"/(?!/)[^\\]*", target) and target.isprintable():
+        return target
+    return url_for("importer.index")

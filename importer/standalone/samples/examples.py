@@ -1,0 +1,61 @@
+"""A file for each sample resource: mostly good rows, with a few bad and repeated ones."""
+
+USERS = """\
+email,name,role,joined_on,phone
+ana.silva@example.com,Ana Silva,admin,2021-03-15,+351 21 555 0142
+bo.chen@example.com,Bo Chen,member,2022-07-01,+1 415 555 0117
+zoe.muller@example.com,Zoë Müller,viewer,2023-01-09,
+omar.khan@example.com,Omar Khan,Member,2020-11-23,020 7946 0018
+dina.rossi.example.com,Dina Rossi,member,2022-05-30,
+hana.ito@example.com,Hana Ito,,2024-02-29,03 5550 0163
+ivan.novak@example.com,Ivan Novak,membr,2019-08-12,
+Bo.Chen@example.com,Bo Chen,viewer,2022-07-01,
+lea.meyer@example.com,Léa Meyer,member,2023-02-30,
+raj.patel@example.com,"Patel, Raj",admin,2018-04-02,+1 212 555 0190
+sue.brown@example.com,,viewer,2021-09-17,
+tom.berg@example.com,Tom Berg,member,,
+ana.silva@example.com,Ana Silva,admin,2021-03-15,+351 21 555 0142
+uma.diaz@example.com,Uma Díaz,viewer,2024-06-03,
+"""
+
+LOCATIONS = """\
+city,state,country,country_code,state_code,address_line_1,address_line_2,zip_code
+Boston,Massachusetts,United States,US,MA,12 Harbor Street,,02110
+Boston,Massachusetts,United States,US,MA,12 Harbor Street,Suite 400,02110
+Portland,Oregon,United States,US,OR,,,
+Portland,Maine,United States,US,ME,,,
+São Paulo,São Paulo,Brazil,BR,SP,"Rua das Flores, 210",,01310-100
+Singapore,,Singapore,SG,,8 Garden Walk,,018956
+,Bavaria,Germany,DE,BY,Lindenweg 4,,80331
+Zürich,Zürich,Switzerland,CH,ZH,Seeweg 19,,8001
+Portland,Oregon,United States,US,OR,,,
+Pune,Maharashtra,India,India,MH,5 Station Road,,411001
+Singapore,,Singapore,SG,,8 Garden Walk,,018956
+Kraków,,Poland,PL,,,,
+"""
+
+INVITATIONS = """\
+email
+carl.jones@example.com
+fay.garcia@example.com
+gus.ali@example.com
+kim.smith@example
+nia.berg@example.com
+Fay.Garcia@example.com
+max ito@example.com
+pia.novak@example.com
+"""
+
+PRODUCTS = """\
+sku,name,price,stock,active,category
+KIT-001,Chef's knife,39.90,25,yes,Kitchen
+KIT-002,"Mixing bowls, set of 3",18.50,40,yes,kitchen
+GAR-001,Watering can,12.00,0,no,Garden
+GAR-002,Pruning shears,free,12,yes,Garden
+OFF-001,Desk lamp,27.25,8,yes,Ofice
+OFF-002,Notebook A5,3.40,300,yes,Office
+BOO-001,Atlas of rivers,45.00,2.5,yes,Books
+TOY-001,Wooden train,22.75,14,,Toys
+KIT-001,Chef's knife,41.00,25,yes,Kitchen
+00742,Gift card,25.00,,yes,
+"""

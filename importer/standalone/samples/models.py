@@ -1,0 +1,103 @@
+"""The sample tables. They are outside the migrations, so only an app that uses the samples has them."""
+
+from datetime import date
+from decimal import Decimal
+
+import sqlalchemy as sa
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+
+JOBS = ["Backend engineer", "Product designer", "Support lead"]
+CATEGORIES = ["Books", "Garden", "Kitchen", "Office", "Toys"]
+
+
+class Sample(DeclarativeBase):
+    id: Mapped[int] = mapped_column(primary_key=True, sort_order=-1)
+
+
+class User(Sample):
+    """It has no password, so an imported user can never sign in."""
+
+    __tablename__ = "sample_users"
+
+    email: Mapped[str] = mapped_column(sa.String(254), unique=True)
+    name: Mapped[str] = mapped_column(sa.String(200))
+    role: Mapped[str] = mapped_column(
+        sa.Enum("admin", "member", "viewer", native_enum=False), default="member"
+    )
+    joined_on: Mapped[date | None]
+    phone: Mapped[str | None] = mapped_column(sa.String(40))
+
+
+class Location(Sample):
+    __tablename__ = "sample_locations"
+    # To an index, blanks all differ. Importer goes further, and takes blank as equal to blank in a key.
+    __table_args__ = (
+        sa.UniqueConstraint("city", "country", "address_line_1", "address_line_2", "state", "zip_code"),
+    )
+
+    city: Mapped[str] = mapped_column(sa.String(200))
+    state: Mapped[str | None] = mapped_column(sa.String(200))
+    country: Mapped[str] = mapped_column(sa.String(200))
+    country_code: Mapped[str | None] = mapped_column(sa.String(3))
+    state_code: Mapped[str | None] = mapped_column(sa.String(10))
+    address_line_1: Mapped[str | None] = mapped_column(sa.String(200))
+    address_line_2: Mapped[str | None] = mapped_column(sa.String(200))
+    zip_code: Mapped[str | None] = mapped_column(sa.String(20))
+
+
+class Job(Sample):
+    __tablename__ = "sample_jobs"
+
+    title: Mapped[str] = mapped_column(sa.String(200))
+
+
+class Invitation(Sample):
+    __tablename__ = "sample_invitations"
+    __table_args__ = (sa.UniqueConstraint("job_id", "email"),)
+
+    job_id: Mapped[int] = mapped_column(sa.ForeignKey(Job.id))
+    email: Mapped[str] = mapped_column(sa.String(254))
+
+
+class Category(Sample):
+    __tablename__ = "sample_categories"
+
+    name: Mapped[str] = mapped_column(sa.String(100), unique=True)
+
+
+class Product(Sample):
+    __tablename__ = "sample_products"
+
+    sku: Mapped[str] = mapped_column(sa.String(64), unique=True)
+    name: Mapped[str] = mapped_column(sa.String(200))
+    price: Mapped[Decimal | None] = mapped_column(sa.Numeric(10, 2))
+    stock: Mapped[int] = mapped_column(default=0)
+    active: Mapped[bool] = mapped_column(default=True)
+    category_id: Mapped[int | None] = mapped_column(sa.ForeignKey(Category.id))
+    category: Mapped[Category | None] = relationship()
+
+
+SEEDS = {
+    Job.__tablename__: [{"title": title} for title in JOBS],
+    Category.__tablename__: [{"name": name} for name in CATEGORIES],
+}
+
+
+def create_tables(engine: sa.Engine) -> None:
+    """Create and seed the tables that are missing. Several processes may call this at once."""
+    with engine.begin() as connection:
+        if not _missing_tables(connection):
+            return
+        if engine.dialect.name == "sqlite":
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+        else:
+            connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('importer samples'))")
+        for table in _missing_tables(connection):
+            table.create(connection)
+            if table.name in SEEDS:
+                connection.execute(table.insert(), SEEDS[table.name])
+
+
+def _missing_tables(connection: sa.Connection) -> list[sa.Table]:
+    present = sa.inspect(connection).get_table_names()
+    return [table for table in Sample.metadata.sorted_tables if table.name not in present]

@@ -1,0 +1,77 @@
+from typing import Any
+
+import sqlalchemy as sa
+
+from importer import Email, Inferred, Integer, Lookup, Param, Rejected, Resource, Text
+from importer.standalone.samples import examples
+from importer.standalone.samples.models import Invitation, Job, Location, Product, User
+
+
+def sample_resources() -> list[Resource]:
+    users = Resource(
+        "users",
+        model=User,
+        bulk=True,
+        description="People, known by their email. The good rows can go in without the bad.",
+        key=["email"],
+        fields=[
+            Email("email", aliases=["mail", "email address"]),
+            Text("name", aliases=["full name"], strip_formula=True),
+            "role",
+            Inferred("joined_on", aliases=["joined", "start date"]),
+            Inferred("phone", aliases=["telephone", "phone number"]),
+        ],
+        modes=["create", "update", "upsert"],
+        example=examples.USERS,
+    )
+    locations = Resource(
+        "locations",
+        model=Location,
+        description="Places, known by their whole address. Only the city and the country are required.",
+        key=["city", "state", "country", "address_line_1", "address_line_2", "zip_code"],
+        fields=[
+            "city",
+            Inferred("state", aliases=["province", "region"]),
+            "country",
+            "country_code",
+            "state_code",
+            Inferred("address_line_1", aliases=["address", "street"]),
+            "address_line_2",
+            Inferred("zip_code", aliases=["zip", "postcode", "postal code"]),
+        ],
+        example=examples.LOCATIONS,
+    )
+    invitations = Resource(
+        "invitations",
+        model=Invitation,
+        description="Candidates for one job. Every row must be valid before any is imported.",
+        key=["email"],
+        fields=[Email("email", aliases=["mail", "email address"])],
+        params=[Param(Integer("job_id", label="Job"), resolve=_existing_job, choices=_jobs, fills="job_id")],
+        # The same person can be invited to two jobs.
+        scope={"job_id": lambda context: context.params["job_id"]},
+        allow_invalid=False,
+        example=examples.INVITATIONS,
+    )
+    products = Resource(
+        "products",
+        model=Product,
+        description="A catalogue, known by SKU. Add products or update them; categories are found by name.",
+        key=["sku"],
+        fields=[Text("sku", label="SKU"), "name", "price", "stock", "active", Lookup("category", by="name")],
+        modes=["create", "update", "upsert"],
+        example=examples.PRODUCTS,
+    )
+    return [users, locations, invitations, products]
+
+
+def _jobs(context: Any) -> dict[int, str]:
+    return dict(context.session.execute(sa.select(Job.id, Job.title).order_by(Job.id)).all())
+
+
+def _existing_job(job_id: int, context: Any) -> int:
+    jobs = _jobs(context)
+    if job_id not in jobs:
+        known = ", ".join(f"{number} ({title})" for number, title in jobs.items())
+        raise Rejected(f"There is no job {job_id}. Choose one of {known}.")
+    return job_id

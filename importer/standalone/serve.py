@@ -1,0 +1,145 @@
+"""`importer serve`: gunicorn, a worker and a private Redis, started and stopped as one."""
+
+import errno
+import os
+import shutil
+import signal
+import socket
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import click
+
+from importer import SetupError
+from importer.standalone.admins.first import setup_path
+from importer.standalone.app import build_app
+from importer.standalone.children import Child, stop_together
+from importer.standalone.database import db, explained_database_errors, upgrade
+from importer.standalone.resources import check_resources
+from importer.standalone.settings import Settings
+
+PYTHON_MODULE = [sys.executable, "-P", "-m"]
+
+
+class Server:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._env = dict(os.environ)
+        self._stop_requests = 0
+        self._cleanup = ExitStack()
+        self._working: list[Child] = []
+        self._restarted: list[Child] = []
+
+    def run(self, host: str, port: int, *, worker: bool) -> None:
+        with self._cleanup, _listen(host, port) as listener:
+            first_admin_path = self._prepare()
+            for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+                signal.signal(number, self._request_stop)
+            try:
+                jobs = self._start_jobs() if worker else self._start_no_jobs()
+                web = self._start_web(listener)
+                _announce(host, listener.getsockname()[1], jobs, first_admin_path)
+                listener.close()  # gunicorn has its own copy, and visitors queue until it is ready.
+                self._watch(web)
+            finally:
+                stop_together(self._working, self._impatient)
+
+    def _prepare(self) -> str | None:
+        """Meet every set-up mistake here, before there are children to meet it too."""
+        self._settings.log_level()
+        with build_app(self._settings).app_context(), explained_database_errors():
+            upgrade()
+            check_resources()
+            path = setup_path()
+            db.session.close()
+            db.engine.dispose()
+        return path
+
+    def _start_jobs(self) -> str:
+        redis = "REDIS_URL" if self._settings.redis_url else self._start_private_redis()
+        if not redis:
+            self._env["IMPORTER_JOB_THREAD"] = "true"
+            return (
+                "There is no Redis, so jobs run on a thread of the web process. "
+                "For an RQ worker, install redis-server or set REDIS_URL."
+            )
+        worker = Child("worker", [*PYTHON_MODULE, "importer.standalone", "worker"], self._env)
+        self._working.append(worker)
+        self._restarted.append(worker)
+        return f"Jobs run in an RQ worker, on {redis}."
+
+    def _start_no_jobs(self) -> str:
+        self._env["IMPORTER_JOB_THREAD"] = "false"
+        return "No jobs run here. Uploads wait until you start 'importer worker'."
+
+    def _start_private_redis(self) -> str | None:
+        program = shutil.which("redis-server") or shutil.which("valkey-server")
+        if not program:
+            return None
+        # A socket's path is limited to about 100 bytes.
+        parent = None if len(os.fsencode(tempfile.gettempdir())) < 60 else "/tmp"
+        folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="importer-", dir=parent))
+        path = Path(folder, "redis.sock")
+        command = [program, "--port", "0", "--unixsocket", str(path), "--unixsocketperm", "700"]
+        command += ["--save", "", "--dir", folder, "--logfile", "redis.log"]
+        redis = Child("private Redis", command, self._env)
+        self._cleanup.callback(stop_together, [redis], self._impatient)  # After those who use it.
+        while redis.is_running() and not path.exists() and not self._stop_requests:
+            time.sleep(0.01)
+        if not redis.is_running():
+            click.echo(f"{program} would not start.", err=True)
+            return None
+        self._restarted.append(redis)
+        self._env["REDIS_URL"] = f"unix://{path}"
+        return f"a private {Path(program).name}"
+
+    def _start_web(self, listener: socket.socket) -> Child:
+        command = [*PYTHON_MODULE, "gunicorn", "--config", "python:importer.standalone.gunicorn_config"]
+        command += ["--no-control-socket", "--workers", "1", "--log-level", "warning"]
+        command += ["--bind", f"fd://{listener.fileno()}", "importer.standalone.app:web_app()"]
+        web = Child("web server", command, self._env, pass_fds=[listener.fileno()])
+        self._working.append(web)
+        return web
+
+    def _watch(self, web: Child) -> None:
+        while not self._stop_requests:
+            if not web.is_running():
+                raise click.ClickException("The web server stopped.")
+            for child in self._restarted:
+                child.restart_if_ended()
+            time.sleep(0.1)
+
+    def _request_stop(self, *signal_and_frame: object) -> None:
+        self._stop_requests += 1
+
+    def _impatient(self) -> bool:
+        return self._stop_requests > 1
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise SetupError(
+                f"Port {port} is in use. Stop what is using it, or choose another with --port or PORT."
+            ) from None
+        raise SetupError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
+
+
+def _announce(host: str, port: int, jobs: str, first_admin_path: str | None) -> None:
+    host = {"0.0.0.0": "127.0.0.1", "": "127.0.0.1", "::": "::1"}.get(host, host)
+    url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    lines = [jobs, f"Importer is at {url}/ (Ctrl-C stops it)."]
+    if first_admin_path:
+        lines += [
+            "",
+            "To create the first admin, open this link. It works once.",
+            f"  {url}{first_admin_path}",
+            "",
+        ]
+    click.echo("\n".join(lines))

@@ -1,0 +1,133 @@
+"""Resources from a TOML file. A mistake is reported under its heading, like [cities.field.contact]."""
+
+import tomllib
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from importer import FIELD_TYPES, Inferred, Lookup, Param, Resource, SetupError
+from importer.standalone.toml_options import RESOURCE_OPTIONS, TEXT, check_options, options_of, suggestion
+
+VARIABLES: dict[str, Callable[[Any], Any] | None] = {
+    "$actor": lambda context: context.actor.id,
+    "$tenant": lambda context: context.tenant,
+    "$null": None,
+}
+
+
+def read_resources(path: Path) -> list[Resource]:
+    try:
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise SetupError(
+            f"Cannot read it: {error.strerror}. "
+            "Set IMPORTER_RESOURCES to a TOML file, to module:attribute, or to samples."
+        ) from None
+    except UnicodeDecodeError:
+        raise SetupError("It is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise SetupError(f"It is not valid TOML: {error}.") from None
+    if not document:
+        raise SetupError("It has no resources. 'importer scaffold TABLE' prints one for a table.")
+    return [_resource(name, options) for name, options in document.items()]
+
+
+def _resource(name: str, options: Any) -> Resource:
+    if not isinstance(options, dict):
+        raise SetupError(
+            f"{name} is not under a resource's heading. Start each resource with a line like [cities]."
+        )
+    check_options(name, options, RESOURCE_OPTIONS)
+    if not options.get("fields"):
+        raise SetupError(f'[{name}] fields is missing. List the columns to import, like fields = ["name"].')
+    params, overrides = options.pop("param", {}), options.pop("field", {})
+    for field in overrides:
+        if field not in options["fields"]:
+            raise SetupError(
+                f"[{name}.field.{field}] {field} is not in the fields of [{name}]. "
+                f"Add it there, or mend this heading. {suggestion(field, options['fields'])}"
+            )
+    options["fields"] = [
+        _field(f"{name}.field.{field}", field, overrides[field], params) if field in overrides else field
+        for field in options["fields"]
+    ]
+    options["params"] = [_param(f"{name}.param.{param}", param, given) for param, given in params.items()]
+    for key in options.keys() & {"scope", "defaults"}:
+        options[key] = _values(f"[{name}] {key}", options[key], params)
+    if "record_url" in options:
+        options["record_url"] = _record_url(name, options["record_url"])
+    options.setdefault("table", name)
+    return Resource(name, **options)
+
+
+def _field(heading: str, name: str, options: dict[str, Any], params: Collection[str]) -> Any:
+    if "type" not in options:
+        if "by" in options:
+            raise SetupError(f'[{heading}] by belongs to a lookup. Add type = "lookup".')
+        check_options(heading, options, {"type": TEXT} | options_of(*FIELD_TYPES.values()))
+        return Inferred(name, **options)
+    field_class = _field_class(heading, options.pop("type"), {**FIELD_TYPES, "lookup": Lookup})
+    check_options(heading, options, options_of(field_class))
+    if field_class is Lookup and "by" not in options:
+        raise SetupError(f'[{heading}] by is missing. Name the column to find records by, like by = "name".')
+    if "scope" in options:
+        options["scope"] = _values(f"[{heading}] scope", options["scope"], params)
+    with _under(heading):
+        return field_class(name, **options)
+
+
+def _param(heading: str, name: str, options: dict[str, Any]) -> Param:
+    if options.keys() <= {"fills"}:
+        check_options(heading, options, {"fills": TEXT})
+        return Param(name, **options)
+    default_type = "choice" if "choices" in options else "text"
+    field_class = _field_class(heading, options.pop("type", default_type), FIELD_TYPES)
+    check_options(heading, options, {"type": TEXT, "fills": TEXT} | options_of(field_class))
+    fills = options.pop("fills", None)
+    with _under(heading):
+        return Param(field_class(name, **options), fills=fills)
+
+
+def _field_class(heading: str, name: Any, known: Mapping[str, type]) -> type:
+    if not isinstance(name, str) or name not in known:
+        raise SetupError(f"[{heading}] type cannot be {name!r}. {suggestion(str(name), known)}")
+    return known[name]
+
+
+def _values(where: str, values: dict[str, Any], params: Collection[str]) -> dict[str, Any]:
+    """Replace each "$variable" with the function that gives its value for an upload."""
+    variables = VARIABLES | {f"$param.{name}": _param_reader(name) for name in params}
+
+    def value_of(column: str, value: Any) -> Any:
+        if not isinstance(value, str) or not value.startswith("$"):
+            return value
+        if value.startswith("$$"):
+            return value[1:]
+        if value not in variables:
+            raise SetupError(
+                f"{where}.{column} cannot be {value!r}. Choose from {', '.join(variables)}, "
+                "or write $$ for a plain dollar sign."
+            )
+        return variables[value]
+
+    return {column: value_of(column, value) for column, value in values.items()}
+
+
+def _param_reader(name: str) -> Callable[[Any], Any]:
+    return lambda context: context.params.get(name)
+
+
+def _record_url(heading: str, pattern: str) -> Callable[[Any], str]:
+    if "{id}" not in pattern:
+        raise SetupError(f"[{heading}] record_url must contain {{id}}, where the record's primary key goes.")
+    return lambda record_id: pattern.replace("{id}", quote(str(record_id), safe=""))
+
+
+@contextmanager
+def _under(heading: str) -> Iterator[None]:
+    try:
+        yield
+    except SetupError as error:
+        raise SetupError(f"[{heading}] {error}") from error

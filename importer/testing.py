@@ -1,0 +1,67 @@
+"""Import in a host's test: one call inside an app context, with no Redis, worker or thread."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from importer.jobs.inline import work_until_rest
+from importer.mount import mount
+from importer.schema.context import Actor
+from importer.steps import moves, report, shown_rows, summary
+from importer.steps.options import check_resource, named_values, parse_reading
+from importer.steps.receive import Submission
+from importer.steps.sources import Source, receive_from
+from importer.store.row_pages import Selection
+
+__all__ = ["Result", "import_file", "import_rows"]
+
+_TESTER = Actor("test", "Test")
+
+
+@dataclass(frozen=True)
+class Result:
+    id: int
+    status: str
+    message: str
+    notices: list[str]
+    counts: dict[str, int]
+    problems: dict[int, list[str]]  # of each invalid or failed row, by its number
+
+
+def import_file(
+    resource: str,
+    file: Source,
+    *,
+    actor: Actor = _TESTER,
+    mode: str | None = None,
+    params: Mapping[str, Any] | None = None,
+    allow_invalid: bool = True,
+    dry_run: bool = False,
+    **reading: Any,
+) -> Result:
+    """Stage a path or a binary file, and import it unless something stands in the way. It commits."""
+    mounted = mount()
+    site = mounted.site_without_jobs(settings=replace(mounted.site.settings, backoff_seconds=0))
+    check_resource(site, resource, actor)
+    site.session().commit()
+    mounted.upgrade()
+    submission = Submission(resource, actor, "", "python", mode=mode)
+    submission.params, submission.reading = named_values(params, "params"), parse_reading(reading)
+    upload = work_until_rest(site, receive_from(site, submission, file).id)
+    refusal = moves.why_not_accept(site, upload, allow_invalid) if upload.status == "staged" else None
+    if upload.status == "staged" and not (dry_run or refusal):
+        moves.accept(site, upload, actor, allow_invalid=allow_invalid)
+        upload = work_until_rest(site, upload.id)
+    problems = {
+        row.number: [
+            report.sentence(site, upload, problem) for problem in row.problems if not problem.warning
+        ]
+        for row in shown_rows.every(site, upload, Selection("report"))
+    }
+    message = refusal or summary.message(upload, "python")
+    return Result(upload.id, upload.status, message, summary.notices(site, upload), upload.counts, problems)
+
+
+def import_rows(resource: str, rows: Iterable[Mapping[str, Any]], **options: Any) -> Result:
+    """As `import_file`, for dicts. The first is row 2, as it would be under a header."""
+    return import_file(resource, rows, **options)

@@ -1,0 +1,46 @@
+"""Who is asking, and what they may see. Every view finds its upload or resource here, and nowhere else."""
+
+from flask import abort, request
+from sqlalchemy import ColumnElement
+
+from importer.mount import mount
+from importer.schema.context import Actor
+from importer.schema.problems import SetupError
+from importer.schema.resource import Resource
+from importer.store import uploads
+from importer.store.upload import Upload
+
+# Kept with the request, not in `g`, which a host's test may share between requests.
+_ACTOR = "importer.actor"
+
+
+def actor() -> Actor:
+    if _ACTOR not in request.environ:
+        request.environ[_ACTOR] = mount().current_actor()
+    found = request.environ[_ACTOR]
+    if found is None:
+        abort(401)
+    if not isinstance(found, Actor):
+        raise SetupError("current_actor must return an importer.Actor, or None to refuse.")
+    return found
+
+
+def resources() -> dict[str, Resource]:
+    return mount().site.resources_for(actor())
+
+
+def find_resource(name: str) -> Resource:
+    return resources().get(name) or abort(404)
+
+
+def visible_uploads() -> ColumnElement[bool]:
+    return uploads.visible_to(actor(), list(resources()))
+
+
+def find_upload(upload_id: int) -> Upload:
+    """Another's upload does not exist."""
+    return uploads.find(mount().site.connection, upload_id, visible_uploads()) or abort(404)
+
+
+def is_api() -> bool:
+    return (request.endpoint or "").rpartition(".")[2].startswith("api_")

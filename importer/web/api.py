@@ -1,0 +1,212 @@
+"""The JSON API, on the same steps as the pages."""
+
+from typing import Any, BinaryIO, cast
+from urllib.parse import urlencode
+
+from flask import Blueprint, Response, request, url_for
+from flask.typing import ResponseReturnValue
+
+from importer.mount import mount
+from importer.schema.resource import TUNING_LIMITS
+from importer.steps import moves, purge, shown_rows, summary
+from importer.steps.options import READING_OPTIONS, check_resource, parse_reading, whole_number
+from importer.steps.receive import Submission, receive
+from importer.steps.site import Refused
+from importer.store import uploads
+from importer.store.row_pages import Selection
+from importer.store.upload import OUTCOMES, VERDICTS
+from importer.web.access import actor, find_upload, visible_uploads
+from importer.web.downloads import error_report
+
+Json = dict[str, Any]
+
+_MOVES = {
+    "pause": moves.pause,
+    "resume": moves.resume,
+    "cancel": moves.cancel,
+    "retry": moves.retry,
+    "undo": moves.undo,
+}
+_REPEATABLE = ("map", "fixed", "date_order", "decimal")
+_PAGE, _LARGEST_PAGE = 100, 1000
+
+
+def register(blueprint: Blueprint) -> None:
+    one = "/<int:upload_id>"
+    routes: list[tuple[str, str, Any]] = [
+        ("POST", "", create),
+        ("GET", "", index),
+        ("GET", one, show),
+        ("PATCH", one, accept),
+        ("DELETE", one, delete),
+        ("GET", f"{one}/status", status),
+        ("GET", f"{one}/rows", rows),
+        ("GET", f"{one}/errors.<any(csv, xlsx):suffix>", errors),
+        ("POST", f"{one}/reading", reading),
+        ("POST", f"{one}/<any({', '.join(_MOVES)}):name>", move),
+    ]
+    for method, path, view in routes:
+        blueprint.add_url_rule(f"/api/bulk_uploads{path}", f"api_{view.__name__}", view, methods=[method])
+
+
+def create() -> ResponseReturnValue:
+    site, form = mount().site, _form()
+    check_resource(site, resource := form.get("resource_type", ""), actor())
+    if (file := request.files.get("file")) is None:
+        raise Refused("Send the file as the multipart field 'file'.")
+    submission = Submission(
+        resource,
+        actor(),
+        file.filename or "",
+        channel="api",
+        comment=form.get("comment", ""),
+        mode=form.get("mode"),
+        params={
+            name.removeprefix("param."): text for name, text in form.items() if name.startswith("param.")
+        },
+        reading=parse_reading({name: form[name] for name in READING_OPTIONS if name in form}),
+        tuning=form,
+    )
+    upload = receive(site, submission, cast(BinaryIO, file.stream))
+    return summary.summary(site, upload, "api"), 201, {"Location": url_for(".api_show", upload_id=upload.id)}
+
+
+def index() -> Json:
+    site, limit = mount().site, _number(request.args, "limit", _PAGE, 1, _LARGEST_PAGE)
+    asked = {"status": request.args.get("status"), "resource": request.args.get("resource_type")}
+    equal = {name: value.replace("\0", " ") for name, value in asked.items() if value}
+    before = _number(request.args, "before", uploads.LARGEST_ID)
+    found = uploads.newest(site.connection, visible_uploads(), before=before, limit=limit + 1, **equal)
+    following = _same_url(before=found[limit - 1].id) if len(found) > limit else None
+    return {"items": [summary.summary(site, upload, "api") for upload in found[:limit]], "next": following}
+
+
+def show(upload_id: int) -> Json:
+    return summary.summary(mount().site, find_upload(upload_id), "api")
+
+
+def status(upload_id: int) -> Json:
+    upload = find_upload(upload_id)
+    return {
+        "status": upload.status,
+        "message": summary.message(upload, "api"),
+        "processed": upload.done,
+        "total": upload.goal,
+    }
+
+
+def rows(upload_id: int) -> Json:
+    upload = find_upload(upload_id)
+    window = {
+        "after": _number(request.args, "after", 0),
+        "limit": _number(request.args, "limit", _PAGE, 1, _LARGEST_PAGE),
+    }
+    page = shown_rows.page(mount().site, upload, Selection(_view()), **window)
+    items = [
+        {
+            "number": row.number,
+            "verdict": row.verdict,
+            "outcome": row.outcome,
+            "cells": row.cells + [""] * (len(upload.headers) - len(row.cells)),
+            "problems": [problem._asdict() for problem in row.problems],
+            "changes": {name: {"old": old, "new": new} for name, (old, new) in row.changes.items()},
+            "attempts": row.attempts,
+            "kept_because": row.kept_because,
+        }
+        for row in page.rows
+    ]
+    return {"items": items, "next": _same_url(after=page.rows[-1].number) if page.has_next else None}
+
+
+def _view() -> str:
+    known = {"verdict": VERDICTS, "outcome": OUTCOMES, "undo": ("kept",)}
+    asked = {kind: request.args[kind] for kind in known if request.args.get(kind)}
+    if len(asked) > 1:
+        raise Refused(f"Give only one of {', '.join(asked)}.")
+    for kind, name in asked.items():
+        if name not in known[kind]:
+            raise Refused(f"{kind} must be one of: {', '.join(known[kind])}.")
+        return name if kind == "undo" else f"{kind}:{name}"
+    return "all"
+
+
+def errors(upload_id: int, suffix: str) -> Response:
+    return error_report(find_upload(upload_id), suffix)
+
+
+def accept(upload_id: int) -> Json:
+    upload, body = find_upload(upload_id), _body()
+    for name in body.keys() - {"allow_invalid_data", "revision", *TUNING_LIMITS}:
+        raise Refused(
+            f"Accepting takes no {name!r}. It takes allow_invalid_data, revision, {', '.join(TUNING_LIMITS)}."
+        )
+    allow_invalid = str(body.get("allow_invalid_data") or False).lower()
+    if allow_invalid not in ("true", "false"):
+        raise Refused("allow_invalid_data must be true or false.")
+    try:
+        choices: Json = {
+            "allow_invalid": allow_invalid == "true",
+            "revision": _revision(body),
+            "tuning": body,
+        }
+        moves.accept(mount().site, upload, actor(), **choices)
+    except Refused as refusal:
+        if refusal.field == "allow_invalid" and mount().site.resources[upload.resource].allow_invalid:
+            raise Refused(f"{refusal} The parameter for that is allow_invalid_data.") from None
+        raise
+    return show(upload_id)
+
+
+def reading(upload_id: int) -> Json:
+    upload, body = find_upload(upload_id), _body()
+    chosen = parse_reading(
+        {name: value for name, value in body.items() if name != "revision"}, upload.reading
+    )
+    chosen.confirmed = True
+    moves.choose_reading(mount().site, upload, actor(), chosen, _revision(body))
+    return show(upload_id)
+
+
+def move(upload_id: int, name: str) -> Json:
+    _MOVES[name](mount().site, find_upload(upload_id), actor())
+    return show(upload_id)
+
+
+def delete(upload_id: int) -> ResponseReturnValue:
+    purge.remove(mount().site, find_upload(upload_id))
+    return "", 204
+
+
+def _form() -> Json:
+    """An option may be spelt as its flag is, with a hyphen."""
+    form: Json = {}
+    for name, values in request.form.lists():
+        option = name if name.startswith("param.") else name.replace("-", "_")
+        form[option] = values if option in _REPEATABLE else values[-1]
+    form.pop("csrf_token", None)
+    return form
+
+
+def _body() -> Json:
+    if not request.data.strip():
+        return _form()
+    body = request.get_json(force=True, silent=True)
+    if not isinstance(body, dict):
+        raise Refused("The body must be a JSON object.")
+    return {name.replace("-", "_"): value for name, value in body.items()}
+
+
+def _revision(body: Json) -> int | None:
+    return (
+        None
+        if body.get("revision") is None
+        else whole_number(body["revision"], "revision", uploads.LARGEST_ID, 0)
+    )
+
+
+def _number(given: Any, name: str, default: int, least: int = 0, most: int = uploads.LARGEST_ID) -> int:
+    return whole_number(given[name], name, most, least) if name in given else default
+
+
+def _same_url(**changes: int) -> str:
+    return f"{request.script_root}{request.path}?{urlencode({**request.args.to_dict(), **changes})}"

@@ -1,0 +1,43 @@
+"""Files on their way out. Their names are ours, so no user's text reaches a header."""
+
+import tempfile
+from collections.abc import Callable, Iterator
+from typing import BinaryIO
+
+from flask import Response, send_file, stream_with_context
+
+from importer.mount import mount
+from importer.steps import report
+from importer.steps.site import Conflict, Refused
+from importer.store.upload import Upload
+from importer.writing import TooBigForXlsx
+
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+
+
+def csv_download(chunks: Iterator[bytes], name: str) -> Response:
+    response = Response(stream_with_context(chunks), mimetype="text/csv")
+    response.headers.set("Content-Disposition", "attachment", filename=f"{name}.csv")
+    return response
+
+
+def xlsx_download(write: Callable[[BinaryIO], object], name: str) -> Response:
+    file = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
+    try:
+        write(file)
+    except TooBigForXlsx as error:
+        file.close()
+        raise Refused(str(error)) from None
+    file.seek(0)
+    return send_file(file, XLSX, as_attachment=True, download_name=f"{name}.xlsx")
+
+
+def error_report(upload: Upload, suffix: str) -> Response:
+    site, name = mount().site, f"upload-{upload.id}-errors"
+    if upload.purged_at:
+        raise Conflict("This upload's rows are past retention, and have been deleted.")
+    if not upload.total:
+        raise Conflict("There is no report until the file's rows have been checked.")
+    if suffix == "xlsx":
+        return xlsx_download(lambda out: report.as_xlsx(site, upload, out), name)
+    return csv_download(report.as_csv(site, upload), name)

@@ -1,0 +1,105 @@
+"""What a browser, htmx or a program is told when a request cannot be met."""
+
+from urllib.parse import urlencode, urlsplit
+
+from flask import (
+    Blueprint,
+    Response,
+    current_app,
+    jsonify,
+    make_response,
+    redirect,
+    render_template,
+    request,
+    url_for,
+)
+from flask.typing import ResponseReturnValue
+from sqlalchemy.exc import OperationalError, TimeoutError
+from werkzeug.exceptions import HTTPException
+
+from importer.mount import mount
+from importer.reading import too_large
+from importer.schema.problems import SetupError
+from importer.steps.site import Conflict, Refused, TooLarge, log, log_failure
+from importer.web.access import is_api
+
+_TITLES = {
+    401: "Please sign in",
+    403: "Not allowed",
+    404: "Not found",
+    409: "This upload has moved on",
+    413: "The file is too large",
+    500: "Something went wrong",
+    503: "Not available just now",
+}
+_MESSAGES = {
+    401: "You are not signed in, or your sign-in has expired. Sign in, and try again.",
+    403: "Your account may not do this.",
+    404: "There is nothing here. It may have been deleted, or belong to someone else.",
+    500: "Nothing is lost. Try again. If it recurs, tell whoever runs this site: its log has the cause.",
+}
+
+
+def register(blueprint: Blueprint) -> None:
+    # By code as well as by class, or a host's handler for the code would answer in our place.
+    for code in (400, 401, 403, 404, 413, 500):
+        blueprint.register_error_handler(code, _http_error)
+    blueprint.register_error_handler(HTTPException, _http_error)
+    blueprint.register_error_handler(Refused, _refused)
+    blueprint.register_error_handler(SetupError, _not_set_up)
+    for away in (OperationalError, TimeoutError):
+        blueprint.register_error_handler(away, _database_away)
+
+
+def status_of(refusal: Refused) -> int:
+    return 409 if isinstance(refusal, Conflict) else 413 if isinstance(refusal, TooLarge) else 422
+
+
+def _refused(refusal: Refused) -> Response:
+    return _answer(status_of(refusal), str(refusal))
+
+
+def _not_set_up(error: SetupError) -> Response:
+    log.error("%s", error)
+    return _answer(503, str(error))
+
+
+def _database_away(error: Exception) -> Response:
+    log_failure((request.view_args or {}).get("upload_id"), "a request could not use the database", error)
+    return _answer(503, "The database is busy or out of reach. Nothing is lost: try again in a moment.")
+
+
+def _http_error(error: HTTPException) -> ResponseReturnValue:
+    code = error.code or 500
+    if code == 401 and not is_api() and (login := _login_url()):
+        return Response(status=401, headers={"HX-Redirect": login}) if _is_htmx() else redirect(login)
+    if code == 413:
+        return _answer(code, str(too_large(mount().site.settings.limits)))
+    return _answer(code, _MESSAGES.get(code) or error.description or error.name)
+
+
+def _login_url() -> str | None:
+    """The host's own, or else Flask-Login's. It leads back to the page that the person was on."""
+    login = mount().login_url or getattr(getattr(current_app, "login_manager", None), "login_view", None)
+    if login is None:
+        return None
+    url = login() if callable(login) else login if "/" in login else url_for(login)
+    came_from = request.url if request.method == "GET" else request.referrer
+    page = urlsplit(request.headers.get("HX-Current-URL") or came_from or url_for("importer.index"))
+    back = "/" + page.path.lstrip("/\\") + (f"?{page.query}" if page.query else "")
+    return f"{url}{'&' if '?' in url else '?'}{urlencode({'next': back})}"
+
+
+def _is_htmx() -> bool:
+    return "HX-Request" in request.headers
+
+
+def _answer(code: int, message: str) -> Response:
+    mount().site.session().rollback()
+    if is_api():
+        return make_response(jsonify(message=message), code)
+    words = {"title": _TITLES.get(code, "That could not be done"), "message": message, "code": code}
+    if _is_htmx():
+        swap = {"HX-Retarget": "#importer-flash", "HX-Reswap": "innerHTML", "HX-Reselect": "unset"}
+        return make_response(render_template("importer/_flash.html", **words), code, swap)
+    return make_response(render_template("importer/error.html", **words), code)

@@ -1,0 +1,74 @@
+"""What every request passes before its view: a size limit, sign-in, upgraded tables and CSRF."""
+
+from typing import Any
+
+from flask import Blueprint, Response, abort, current_app, request, session
+from flask_wtf.csrf import generate_csrf, validate_csrf
+from wtforms import ValidationError
+
+from importer.mount import mount
+from importer.web.access import actor, is_api
+
+_OPEN_TO_ALL = ("importer.static", "importer.health")
+_FORM_BYTES = 4 * 1024**2
+# The token ends with the session. Flask-WTF's own hour is shorter than a review, and is the host's setting.
+_TOKEN_SECONDS = 10 * 365 * 86400
+
+
+def register(blueprint: Blueprint) -> None:
+    @blueprint.url_value_preprocessor
+    def prepare(endpoint: str | None, values: Any) -> None:
+        """This runs before a host's CSRFProtect reads the body, whichever of us was set up first."""
+        limits = mount().site.settings.limits
+        request.max_content_length = limits.file_bytes + _FORM_BYTES
+        request.max_form_memory_size = _FORM_BYTES
+        request.max_form_parts = 1000 + 4 * limits.columns
+        if hosts_protection := current_app.extensions.get("csrf"):
+            hosts_protection.exempt(blueprint)
+
+    blueprint.before_request(_guard)
+    blueprint.after_request(_add_headers)
+    blueprint.context_processor(lambda: {"csrf_token": generate_csrf})
+    blueprint.add_app_template_global(lambda: mount().layout, "importer_layout")
+
+
+def _guard() -> None:
+    if request.endpoint in _OPEN_TO_ALL:
+        return
+    actor()
+    mount().require_upgraded()
+    mount().start_jobs()
+    if request.method not in ("GET", "HEAD", "OPTIONS") and _needs_csrf_token():
+        _check_csrf_token()
+
+
+def _needs_csrf_token() -> bool:
+    """Another site can make a browser send its cookies, but not a Bearer token, and not without an Origin."""
+    if current_app.testing and not current_app.config.get("WTF_CSRF_ENABLED", True):
+        return False
+    if not is_api():
+        return True
+    if request.authorization and request.authorization.type == "bearer":
+        return bool(request.cookies and session)
+    return bool(request.cookies or request.origin or "Sec-Fetch-Site" in request.headers)
+
+
+def _check_csrf_token() -> None:
+    token = request.headers.get("X-CSRFToken") or request.headers.get("X-CSRF-Token")
+    try:
+        validate_csrf(token or request.form.get("csrf_token"), time_limit=_TOKEN_SECONDS)
+    except ValidationError:
+        for_program = (
+            "A write that is authenticated by cookie needs the CSRF token in the X-CSRFToken header."
+        )
+        abort(
+            400,
+            for_program if is_api() else "This page is from an earlier sign-in. Reload it, and try again.",
+        )
+
+
+def _add_headers(response: Response) -> Response:
+    response.headers.setdefault("X-Content-Type-Options", "nosniff")
+    if request.endpoint != "importer.static":
+        response.headers["Cache-Control"] = "no-store"
+    return response
