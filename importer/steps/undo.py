@@ -80,7 +80,7 @@ def _delete(run: Run, reversal: Reversal, entries: Sequence[Entry], gone: Sequen
 
 
 def tidy(shift: Shift) -> None:
-    """What only the whole import can decide: records held by its other records, and those its lookups made."""
+    """What only the whole import decides: records held by its other records, and those its lookups made."""
     run, reversal = shift.run, Reversal(shift.run)
     with shift.transaction() as connection:
         was_kept = row_store.kept_for(connection, run.upload.id) if reversal.refers_to_itself else {}

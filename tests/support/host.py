@@ -1,0 +1,108 @@
+"""A small Flask app for a test to declare its own models and resources in. Jobs run when the test says."""
+
+import contextvars
+import io
+from contextlib import ExitStack
+
+import sqlalchemy as sa
+from flask import Flask, session
+from flask.testing import FlaskClient
+from flask_sqlalchemy import SQLAlchemy
+
+from importer import Actor, Importer, sqlite_engine_setup
+from importer.jobs.inline import work_until_rest
+from importer.steps import moves, shown_rows
+from importer.steps.options import parse_reading
+from importer.steps.receive import Submission, receive
+from importer.steps.review import Review
+from importer.store.row_pages import Selection
+
+ANA = Actor("ana", "Ana")
+
+
+class SeparateClient(FlaskClient):
+    def open(self, *args, **options):
+        """Outside the test's app context, so that a request has its own session, as it does when served."""
+        return contextvars.Context().run(super().open, *args, **{"buffered": True} | options)
+
+
+def current_actor():
+    return Actor(**session["actor"]) if "actor" in session else None
+
+
+class Host(ExitStack):
+    def __init__(self, database_url, **config):
+        super().__init__()
+        self.app = Flask("host")
+        self.app.test_client_class = SeparateClient
+        self.app.config.update(
+            TESTING=True,
+            SECRET_KEY="test",
+            SQLALCHEMY_DATABASE_URI=database_url,
+            IMPORTER_JOB_THREAD=False,
+            IMPORTER_BACKOFF_SECONDS=0,
+        )
+        self.app.config.update(config)
+        self.db = SQLAlchemy(self.app)
+        with self.app.app_context():
+            sqlite_engine_setup(self.db.engine)
+            self.callback(self.db.engine.dispose)
+        self.enter_context(self.app.app_context())
+
+    def mount(self, *resources, **options):
+        self.db.create_all()
+        options = {"current_actor": current_actor} | options
+        self.importer = Importer(self.app, self.db, resources=resources, **options)
+        self.app.extensions["importer"].upgrade()
+        self.site = self.app.extensions["importer"].site
+        return self
+
+    def client(self, actor=ANA):
+        client = self.app.test_client()
+        if actor:
+            with client.session_transaction() as cookie:
+                cookie["actor"] = vars(actor)
+        return client
+
+    def sql(self, statement, **values):
+        """Run and commit a statement on a connection of its own, as another user would. Gives any rows."""
+        self.db.session.rollback()
+        with self.db.engine.begin() as connection:
+            result = connection.execute(sa.text(statement), values)
+            return [tuple(row) for row in result] if result.returns_rows else None
+
+    def receive(self, content, *, resource=None, actor=ANA, channel="api", reading=None, **submission):
+        resource = resource or next(iter(self.site.resources))
+        file = io.BytesIO(content.encode() if isinstance(content, str) else content)
+        submission["reading"] = parse_reading(reading or {})
+        return receive(self.site, Submission(resource, actor, "file.csv", channel, **submission), file)
+
+    def work(self, upload):
+        return work_until_rest(self.site, upload.id)
+
+    def stage(self, content, **options):
+        return self.work(self.receive(content, **options))
+
+    def accept(self, upload, **options):
+        moves.accept(self.site, upload, upload.actor, **{"allow_invalid": True} | options)
+        return self.work(upload)
+
+    def run(self, content, **options):
+        return self.accept(self.stage(content, **options))
+
+    def undo(self, upload):
+        moves.undo(self.site, upload, upload.actor)
+        return self.work(upload)
+
+    def review(self, upload):
+        return Review(self.site, self.site.reload(upload.id), upload.actor)
+
+    def rows(self, upload, view="all"):
+        """By row number."""
+        shown = shown_rows.every(self.site, self.site.reload(upload.id), Selection(view))
+        return {row.number: row for row in shown}
+
+
+def counts(upload):
+    """Without the zeros."""
+    return {name: count for name, count in upload.counts.items() if count}
