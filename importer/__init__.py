@@ -3,7 +3,6 @@
 The names here, and `importer.testing`, are the public API.
 """
 
-from importer.assets import migrations_directory
 from importer.extension import Importer
 from importer.jobs.signals import progressed, status_changed
 from importer.schema.context import Actor, Context, current_import
@@ -21,7 +20,6 @@ from importer.schema.fields import (
     Time,
     Uuid,
 )
-from importer.schema.inference import FIELD_TYPES
 from importer.schema.lookup import Lookup
 from importer.schema.problems import Doubtful, Invalid, Rejected, SetupError
 from importer.schema.resource import Inferred, Param, Resource
@@ -31,7 +29,6 @@ from importer.store.dialect import sqlite_engine_setup
 from importer.store.migrate import include_name
 
 __all__ = [
-    "FIELD_TYPES",
     "Actor",
     "Boolean",
     "Choice",
@@ -59,7 +56,6 @@ __all__ = [
     "Uuid",
     "current_import",
     "include_name",
-    "migrations_directory",
     "progressed",
     "sqlite_engine_setup",
     "status_changed",

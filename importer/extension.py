@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 from typing import Any
 
 from flask import Flask, appcontext_pushed
@@ -17,7 +18,7 @@ from importer.settings import Settings
 from importer.steps.bindings import Bindings, by_name
 from importer.steps.options import check_resource, named_values, parse_reading
 from importer.steps.receive import Submission
-from importer.steps.site import Site
+from importer.steps.site import Site, log
 from importer.steps.sources import Source, receive_from
 from importer.steps.summary import summary
 from importer.store import dialect, migrate
@@ -69,8 +70,8 @@ class Importer:
         layout = options["layout"] or "importer/layout.html"
         app.extensions["importer"] = Mount(site, jobs, options["current_actor"], options["login_url"], layout)
         app.cli.add_command(commands)
-        _hide_tables_from_migrate(app)
         appcontext_pushed.connect(_hide_tables_from_migrate, app)  # Migrate may be set up after us
+        _hide_tables_from_migrate(app)
         if options["pages"]:
             from importer.web import make_blueprint
 
@@ -107,6 +108,7 @@ class Importer:
         """An upload's summary as it stands now, whoever owns it."""
         site = mount().site
         with site.own_session():
+            mount().require_upgraded()
             return summary(site, site.reload(upload_id), "python")
 
 
@@ -135,7 +137,15 @@ def _site(app: Flask, db: SQLAlchemy | None, resources: list[Resource], around_s
 
 
 def _hide_tables_from_migrate(app: Flask, **_: Any) -> None:
-    """Or the host's `flask db migrate` would propose to drop them. Any filter of the host's still applies."""
-    arguments = getattr(app.extensions.get("migrate"), "configure_args", None)
-    if arguments is not None and not isinstance(arguments.get("include_name"), migrate.ChainedFilter):
-        arguments["include_name"] = migrate.ChainedFilter(arguments.get("include_name"))
+    """Or the host's `flask db migrate` would propose to drop them."""
+    if (hosts := app.extensions.get("migrate")) is None:
+        return
+    appcontext_pushed.disconnect(_hide_tables_from_migrate, app)
+    env = Path(hosts.directory, "env.py")
+    script = env.read_text("utf-8", "replace") if env.is_file() else ""
+    if not migrate.hide_from_autogenerate(hosts.configure_args, script) and "importer" not in script:
+        log.warning(
+            "'flask db migrate' will propose to drop the importer_* tables. "
+            "Have the include_name filter in %s call importer.include_name too.",
+            env,
+        )

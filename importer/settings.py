@@ -7,7 +7,17 @@ from typing import Any
 from importer.reading import Limits
 from importer.schema.problems import SetupError
 
-_SWITCHES = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+_SWITCHES = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
+    ("0", "false", "no", "off"), False
+)
+_MAY_BE_ZERO = {
+    f"IMPORTER_{name}"
+    for name in (
+        *("RETENTION_DAYS", "TURN_SECONDS", "BACKOFF_SECONDS"),
+        *("IDLE_TRANSACTION_SECONDS", "STALLED_SECONDS", "MAX_STREAMS"),
+    )
+}
+_LONGEST = 100_000  # days or seconds; much more overflows a date
 
 
 @dataclass(frozen=True)
@@ -45,11 +55,19 @@ def _read(config: Mapping[str, Any], prefix: str, settings_class: Any) -> dict[s
 
 
 def _typed(key: str, given: Any, kind: type) -> Any:
+    may_be_zero = key in _MAY_BE_ZERO
     try:
-        value = _SWITCHES[str(given).lower()] if kind is bool else kind(given)
-        if kind is str or value >= 0:
+        if kind is bool:
+            return _SWITCHES[str(given).strip().lower()]
+        value = float(given) if kind is float else kind(str(given))
+        if kind is str or (
+            (value > 0 or (value == 0 and may_be_zero)) and (kind is int or value <= _LONGEST)
+        ):
             return value
-    except (KeyError, ValueError):
+    except (KeyError, TypeError, ValueError):
         pass
-    wanted = {bool: "true or false", int: "a whole number, 0 or more"}.get(kind, "a number, 0 or more")
-    raise SetupError(f"{key} is {given!r}. Set it to {wanted}.")
+    least = "0 or more" if may_be_zero else "above 0"
+    wanted = {bool: "true or false", int: f"a whole number, {least}"}
+    raise SetupError(
+        f"{key} is {given!r}. Set it to {wanted.get(kind, f'a number, {least}, up to {_LONGEST:,}')}."
+    )

@@ -1,9 +1,10 @@
 """`run`: the whole journey in this process."""
 
 import gc
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, cast
 
 import click
 
@@ -13,7 +14,9 @@ from importer.cli.terminal import (
     in_app,
     json_option,
     noting_interrupt,
+    only_the_summary,
     operator,
+    printable,
     show,
 )
 from importer.jobs.inline import MOST_THREADS, work_until_rest
@@ -29,17 +32,17 @@ from importer.steps.options import (
     named_values,
     parse_reading,
 )
-from importer.steps.receive import Submission
+from importer.steps.receive import Submission, receive
 from importer.steps.site import Refused, Site
-from importer.steps.sources import receive_from
-from importer.steps.summary import refusal_summary, summary
+from importer.steps.sources import seekable
+from importer.steps.summary import summary
 from importer.store.upload import Upload
 from importer.writing import TooBigForXlsx
 
 
 @click.command()
 @click.argument("resource")
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path))
 @json_option
 @click.option("--dry-run", is_flag=True, help="Stop once the rows are checked.")
 @click.option("--allow-invalid", is_flag=True, help="Import the valid rows even if some are invalid.")
@@ -77,32 +80,38 @@ from importer.writing import TooBigForXlsx
 @click.option("--tenant", metavar="ID", help="Act for this tenant.")
 @in_app
 def run(resource: str, file: Path, as_json: bool, errors: Path | None, **options: Any) -> None:
-    """Check FILE and import it into RESOURCE, in this process."""
+    """Check FILE and import it into RESOURCE, in this process. FILE may be -, for standard input."""
     mount().require_upgraded()
     site = mount().site_without_jobs(listener=ProgressBar(mount().jobs.sender))
-    submission = _submission(site, resource, options)
+    submission = _submission(site, resource, file, options)
     _check_report_path(errors, file)
-    gc.freeze()  # or every collection would walk the whole app again
-    try:
-        with noting_interrupt() as interrupted:
-            upload = receive_from(site, submission, file)
-            upload, objection = _journey(site, upload, options, interrupted.is_set)
-    except Refused as refusal:
-        show(refusal_summary(resource, str(refusal)), as_json, stopped=True)
-        return
-    finally:
-        gc.unfreeze()
-    if errors and upload.total:
-        _write_report(site, upload, errors)
-    said = summary(site, upload, "command") | ({"message": objection} if objection else {})
-    show(
-        said,
-        as_json,
-        stopped=bool(objection) or upload.status != ("staged" if options["dry_run"] else "processed"),
-    )
+    with only_the_summary(as_json), ExitStack() as stack:
+        content = stack.enter_context(_opened(file, site))  # a pipe is read here, where Ctrl-C acts at once
+        interrupted = stack.enter_context(noting_interrupt())
+        gc.freeze()  # or every collection would walk the whole app again
+        stack.callback(gc.unfreeze)
+        upload, objection = _journey(site, receive(site, submission, content), options, interrupted.is_set)
+    said = summary(site, upload, "command")
+    said["message"] = objection or said["message"]
+    unwritten = _write_report(site, upload, errors) if errors and upload.total else None
+    if unwritten:
+        said["message"] += f" {unwritten}"
+    goal = "staged" if options["dry_run"] else "processed"
+    show(said, as_json, stopped=bool(objection or unwritten) or upload.status != goal)
 
 
-def _submission(site: Site, resource: str, options: dict[str, Any]) -> Submission:
+@contextmanager
+def _opened(path: Path, site: Site) -> Iterator[BinaryIO]:
+    with ExitStack() as stack:
+        try:
+            file = cast(BinaryIO, stack.enter_context(click.open_file(path, "rb")))
+            content = stack.enter_context(seekable(file, site.settings.limits))
+        except OSError as error:
+            raise Refused(f"Cannot read {path}: {error.strerror}.") from None
+        yield content
+
+
+def _submission(site: Site, resource: str, file: Path, options: dict[str, Any]) -> Submission:
     try:
         check_resource(site, resource)
         binding = site.binding(resource)
@@ -110,7 +119,7 @@ def _submission(site: Site, resource: str, options: dict[str, Any]) -> Submissio
         return Submission(
             resource,
             operator(options["actor"], options["tenant"]),
-            filename="",
+            filename="standard input" if file == Path("-") else file.name,
             channel="command",
             comment=options["comment"],
             mode=check_mode(binding, options["mode"]),
@@ -119,7 +128,7 @@ def _submission(site: Site, resource: str, options: dict[str, Any]) -> Submissio
             tuning=check_tuning(binding, {name: options[name] for name in TUNING_LIMITS}),
         )
     except Refused as refusal:
-        raise click.UsageError(str(refusal)) from None
+        raise click.UsageError(printable(str(refusal))) from None
 
 
 def _journey(
@@ -145,11 +154,12 @@ def _check_report_path(path: Path | None, file: Path) -> None:
     """Before the import, after which it would be too late."""
     if path and not path.absolute().parent.is_dir():
         raise click.BadParameter(f"There is no folder {str(path.parent)!r}.", param_hint="--errors")
-    if path and path.exists() and path.samefile(file):
+    if path and path.exists() and file.exists() and path.samefile(file):
         raise click.BadParameter("The report would overwrite the file being imported.", param_hint="--errors")
 
 
-def _write_report(site: Site, upload: Upload, path: Path) -> None:
+def _write_report(site: Site, upload: Upload, path: Path) -> str | None:
+    """Gives the reason, if it could not be written."""
     try:
         with path.open("wb") as out:
             if path.suffix.lower() == ".xlsx":
@@ -157,6 +167,5 @@ def _write_report(site: Site, upload: Upload, path: Path) -> None:
             else:
                 out.writelines(report.as_csv(site, upload))
     except (OSError, TooBigForXlsx) as error:
-        raise Refused(
-            f"Upload {upload.id} is {upload.status}, but its report could not be written: {error}"
-        ) from None
+        return f"The error report could not be written: {getattr(error, 'strerror', None) or error}"
+    return None

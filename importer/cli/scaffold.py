@@ -2,20 +2,22 @@
 
 import json
 import re
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
 import click
-from sqlalchemy import Column, Connection, Enum, MetaData, String, Table, inspect
-from sqlalchemy.exc import NoSuchTableError, SAWarning
+from sqlalchemy import Column, Connection, Enum, MetaData, String, Table
+from sqlalchemy.exc import NoSuchTableError
 
-from importer.cli.terminal import in_app
+from importer.cli.terminal import UNPRINTABLE, in_app
 from importer.mount import mount
+from importer.schema.fields import Text
 from importer.schema.inference import infer
-from importer.schema.matching import fold, nearest
+from importer.schema.matching import fold
 from importer.schema.problems import SetupError
-from importer.schema.shapes import counts_up, has_default
+from importer.schema.resource import MODES
+from importer.schema.shapes import Shape, counts_up, has_default
+from importer.steps.bindings import no_such_table, reflect
 from importer.store import dialect
 
 _NAMING_COLUMNS = ("name", "title", "code", "email", "slug")
@@ -26,48 +28,57 @@ _NAMING_COLUMNS = ("name", "title", "code", "email", "slug")
 @in_app
 def scaffold(tables: tuple[str, ...]) -> None:
     """Print TOML for existing tables, with keys from unique indexes and lookups from foreign keys."""
-    connection = mount().site.connection
-    drafts = [_Draft(connection, _reflect(connection, name)) for name in dict.fromkeys(tables)]
-    click.echo("\n\n".join("\n".join(draft.lines()) for draft in drafts))
-
-
-def _reflect(connection: Connection, name: str) -> Table:
-    schema, _, table = name.rpartition(".")
+    site, names = mount().site, set[str]()
     try:
-        with warnings.catch_warnings(action="ignore", category=SAWarning):
-            return Table(table, MetaData(), schema=schema or None, autoload_with=connection)
-    except NoSuchTableError:
-        close = nearest(table, inspect(connection).get_table_names(), 1)
-        raise SetupError(
-            f"The database has no table {name!r}." + "".join(f" Did you mean {each!r}?" for each in close)
-        ) from None
+        found = [reflect(name, MetaData(), site.engine) for name in dict.fromkeys(tables)]
+    except NoSuchTableError as missing:
+        raise SetupError(f"The database has {no_such_table(missing, site.engine)}") from None
+    drafts = ["\n".join(_Draft(site.connection, table).lines(_free_name(table, names))) for table in found]
+    click.echo("\n\n".join(drafts).encode())  # TOML is UTF-8, whatever the terminal is
+
+
+def _free_name(table: Table, taken: set[str]) -> str:
+    name = stem = re.sub(r"[^\w-]", "_", table.fullname)[:90]
+    while name in taken:
+        name = f"{stem}_{len(taken) + 1}" if name == stem else f"{name}_"
+    taken.add(name)
+    return name
 
 
 class _Draft:
     def __init__(self, connection: Connection, table: Table) -> None:
         self._connection = connection
         self._table = table
-        self._name = re.sub(r"[^\w-]", "_", table.fullname)[:100]
         self._fields: dict[str, str] = {}  # by column
-        self._lookups: dict[str, dict[str, str]] = {}
-        self._unreadable: list[str] = []
+        self._options: dict[str, dict[str, str]] = {}  # by field
+        self._left_out: dict[str, str] = {}  # why, by column
         for column in table.columns:
             if not _is_generated(column):
                 self._add(column)
+        if not self._fields:
+            raise SetupError(f"The table {table.fullname!r} has no column that a file could fill.")
 
     def _add(self, column: Column[Any]) -> None:
+        name, options = column.name, {}
         if by := self._natural_column(column):
-            short = column.name.removesuffix("_id")
-            is_free = short and fold(short) not in {fold(each.name) for each in self._table.columns}
-            self._fields[column.name] = name = short if is_free else column.name
-            self._lookups[name] = {"type": "lookup", "by": by}
-            return
-        try:
-            infer(column.name, column, self._connection.dialect.name)
-        except SetupError:
-            self._unreadable.append(column.name)
+            short = name.removesuffix("_id")
+            if short and fold(short) not in {fold(each.name) for each in self._table.columns}:
+                name = short
+            options = {"type": "lookup", "by": by}
+            if f"{name}_id" != column.name and f"{name}_id" in self._table.columns:
+                options["column"] = column.name
         else:
-            self._fields[column.name] = column.name
+            try:
+                field = infer(name, column, self._connection.dialect.name)
+            except SetupError:
+                self._left_out[name] = "no field reads its type"
+                return
+            if type(field) is Text and re.search(r"(^|[_ ])e[_-]?mail([_ ]address)?$", name.lower()):
+                options = {"type": "email"}
+        if fold(name) in map(fold, self._fields.values()):
+            self._left_out[column.name] = "a header could not tell it from another column"
+            return
+        self._fields[column.name], self._options[name] = name, options
 
     def _natural_column(self, column: Column[Any]) -> str | None:
         """The related table's column by which a person names a record, unless the foreign key holds it."""
@@ -108,11 +119,11 @@ class _Draft:
 
         return [self._fields[name] for name in min(usable, key=rank, default=[])]
 
-    def lines(self) -> Iterator[str]:
-        heading = _bare(self._name)
+    def lines(self, resource: str) -> Iterator[str]:
+        heading, key = _bare(resource), self._key()
+        unfilled = Shape.of_table(self._table).unfilled([self._table.c[name] for name in self._fields])
         yield f"[{heading}]"
         yield f"table = {_toml(self._table.fullname)}"
-        key = self._key()
         yield (
             f"key = {_toml(key)}"
             if key
@@ -120,28 +131,25 @@ class _Draft:
         )
         yield f"fields = {_toml(list(self._fields.values()))}"
         if key:
-            yield 'modes = ["create", "update", "upsert"]'
-        if self._unreadable:
-            yield f"# A file cannot fill these, because of their types: {_toml(self._unreadable)}"
-        for column, name in self._fields.items():
-            is_email = re.search(r"(^|_)e_?mail(_address)?$", name.lower()) and isinstance(
-                self._table.c[column].type, String
-            )
-            if options := self._lookups.get(name, {"type": "email"} if is_email else {}):
+            yield f"modes = {_toml(['update'] if unfilled else list(MODES))}"
+        for name, reason in self._left_out.items():
+            cure = " To create records, give it a value in defaults." * (name in unfilled)
+            yield f"# {_toml(name)} is left out: {reason}.{cure}"
+        for name, options in self._options.items():
+            if options:
                 yield f"\n[{heading}.field.{_bare(name)}]"
                 yield from (f"{option} = {_toml(value)}" for option, value in options.items())
 
 
 def _is_generated(column: Column[Any]) -> bool:
-    generated_id = (
-        column.primary_key and not column.foreign_keys and (counts_up(column) or has_default(column))
-    )
-    return generated_id or column.computed is not None or column.identity is not None
+    is_whole_id = list(column.table.primary_key.columns.keys()) == [column.key] and not column.foreign_keys
+    made = counts_up(column) or column.computed is not None or column.identity is not None
+    return made or (is_whole_id and has_default(column))
 
 
 def _toml(value: str | list[str]) -> str:
     """JSON's strings and arrays are TOML's too."""
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    return UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
 
 
 def _bare(key: str) -> str:

@@ -5,23 +5,25 @@ import re
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
 from functools import wraps
 from typing import Any
 
 import click
 from flask import current_app, has_app_context
 from flask.cli import with_appcontext
+from sqlalchemy.exc import OperationalError
 
 from importer.jobs.signals import Signals
 from importer.schema.context import Actor
 from importer.schema.problems import SetupError
 from importer.steps.site import Refused
+from importer.steps.summary import refusal_summary
 from importer.store.lifecycle import Moved
 from importer.store.upload import OUTCOMES, VERDICTS, Upload
 
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _STEP_NAMES = {"staging": "Checking", "undoing": "Undoing"}
 _BAR_WIDTH = 30
 
@@ -36,21 +38,41 @@ def operator(actor: str | None, tenant: str | None = None) -> Actor:
 
 
 def printable(text: str) -> str:
-    """A cell must not be able to move the cursor or retitle the window."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+    """A cell must not be able to move the cursor or retitle the window, nor be too foreign to print."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    escaped = UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+    return escaped.encode(encoding, "backslashreplace").decode(encoding)
+
+
+@contextmanager
+def stopping_in_words(options: Mapping[str, Any]) -> Iterator[None]:
+    """Whatever stops a command becomes one message, which with --json is inside a summary."""
+    try:
+        yield
+        return
+    except (Refused, SetupError) as error:
+        said = str(error)
+    except OperationalError as error:
+        said = f"Cannot use the database: {str(error.orig).strip().splitlines()[0]}"
+    except KeyboardInterrupt:
+        said = "Interrupted."
+    if not options.get("as_json"):
+        raise click.ClickException(printable(said))
+    show(refusal_summary(options.get("resource"), said), as_json=True, stopped=True)
 
 
 def in_app(command: Callable[..., None]) -> Callable[..., None]:
-    """Run in the app's context, and turn a refusal or a set-up mistake into a message."""
-
     @wraps(command)
     def run(**options: Any) -> None:
-        try:
+        with stopping_in_words(options):
             (command if has_app_context() and current_app else with_appcontext(command))(**options)
-        except (Refused, SetupError) as error:
-            raise click.ClickException(printable(str(error))) from None
 
     return run
+
+
+def only_the_summary(as_json: bool) -> AbstractContextManager[Any]:
+    """What a host's hook prints must not get into the JSON."""
+    return redirect_stdout(sys.stderr) if as_json else nullcontext()
 
 
 def show(summary: dict[str, Any], as_json: bool, *, stopped: bool = False) -> None:

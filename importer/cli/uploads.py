@@ -2,25 +2,33 @@
 
 import click
 
-from importer.cli.terminal import ProgressBar, actor_option, in_app, json_option, operator, show
+from importer.cli.terminal import (
+    ProgressBar,
+    actor_option,
+    in_app,
+    json_option,
+    noting_interrupt,
+    only_the_summary,
+    operator,
+    show,
+)
 from importer.jobs.inline import work_until_rest
 from importer.mount import mount
 from importer.steps import moves
 from importer.steps.options import check_resource
 from importer.steps.site import Refused, Site
-from importer.steps.summary import refusal_summary, summary
+from importer.steps.summary import summary
 from importer.store import uploads
 from importer.store.upload import Upload
 
 upload_id_argument = click.argument("upload_id", metavar="ID", type=int)
 
 
-def _find(site: Site, upload_id: int, tenant: str | None, as_json: bool) -> Upload:
+def _find(site: Site, upload_id: int, tenant: str | None) -> Upload:
     mount().require_upgraded()
     upload = uploads.find(site.connection, upload_id)
     if upload is None or tenant not in (None, upload.tenant):
-        show(refusal_summary(None, f"There is no upload {upload_id}."), as_json, stopped=True)
-    assert upload is not None
+        raise Refused(f"There is no upload {upload_id}.")
     return upload
 
 
@@ -36,7 +44,7 @@ tenant_option = click.option("--tenant", metavar="ID", help="Refuse an upload of
 def status(upload_id: int, as_json: bool, actor: str | None, tenant: str | None) -> None:
     """Show an upload's status and counts."""
     site = mount().site_without_jobs()
-    show(summary(site, _find(site, upload_id, tenant, as_json), "command"), as_json)
+    show(summary(site, _find(site, upload_id, tenant), "command"), as_json)
 
 
 @click.command()
@@ -48,12 +56,17 @@ def status(upload_id: int, as_json: bool, actor: str | None, tenant: str | None)
 def undo(upload_id: int, as_json: bool, actor: str | None, tenant: str | None) -> None:
     """Delete what an upload created and restore what it changed, keeping what has been edited since."""
     site = mount().site_without_jobs(listener=ProgressBar(mount().jobs.sender))
-    upload = _find(site, upload_id, tenant, as_json)
+    upload = _find(site, upload_id, tenant)
     try:
         check_resource(site, upload.resource)
         if upload.status != "undoing":  # or else take up an undo whose process died
-            moves.undo(site, upload, operator(actor, tenant))
+            with only_the_summary(as_json):
+                moves.undo(site, upload, operator(actor, tenant))
     except Refused as refusal:
         show(summary(site, upload, "command") | {"message": str(refusal)}, as_json, stopped=True)
-    upload = work_until_rest(site, upload.id)
-    show(summary(site, upload, "command"), as_json, stopped=upload.status != "undone")
+    with only_the_summary(as_json), noting_interrupt() as interrupted:
+        upload = work_until_rest(site, upload.id, stopping=interrupted.is_set)
+    said = summary(site, upload, "command")
+    if upload.status == "undoing":
+        said["message"] = "Interrupted. A worker will finish the undo, and so will this command if run again."
+    show(said, as_json, stopped=upload.status != "undone")

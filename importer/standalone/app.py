@@ -8,7 +8,8 @@ from typing import Any
 import click
 from flask import Flask
 
-from importer import Importer, Resource, SetupError, migrations_directory, sqlite_engine_setup
+from importer import Importer, Resource, SetupError, sqlite_engine_setup
+from importer.assets import migrations_directory
 from importer.standalone.admins.identity import current_actor, sign_in_url
 from importer.standalone.database import create_sample_tables, db, explained_database_errors
 from importer.standalone.resources import check_resources, load_resources, naming_the_source
@@ -54,7 +55,7 @@ def create_app() -> Flask:
         app = build_app(Settings())
     except SetupError as error:
         raise NoAppException(str(error)) from error
-    Migrate(app, db, directory=str(migrations_directory()))
+    Migrate(app, db, directory=migrations_directory())
     for group in ("db", "importer"):
         app.cli.commands[group] = _also_creating_samples(app.cli.commands[group])
     return app

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
 import click
@@ -9,8 +10,8 @@ from flask import current_app
 
 from importer import SetupError
 from importer.cli import commands
+from importer.cli.terminal import stopping_in_words
 from importer.standalone.admins import commands as admin_commands
-from importer.standalone.admins.accounts import Refused
 from importer.standalone.app import build_app, start_logging
 from importer.standalone.database import create_sample_tables, db, explained_database_errors, upgrade
 from importer.standalone.resources import check_resources
@@ -59,15 +60,15 @@ def _in_app(
 
     def run(**options: Any) -> None:
         assert command.callback is not None
-        try:
+        with stopping_in_words(options):
             app = build_app(Settings(), pages=False, resources=None if with_resources else [])
-            with app.app_context():
+            with app.app_context(), ExitStack() as stack:
+                stack.callback(db.engine.dispose)
+                stack.callback(db.session.close)
                 with explained_database_errors():
                     before()
                 command.callback(**options)
                 after()
-        except (SetupError, Refused) as error:
-            raise click.ClickException(str(error)) from error
 
     hosted = copy.copy(command)
     hosted.callback = run

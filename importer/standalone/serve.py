@@ -73,7 +73,8 @@ class Server:
 
     def _start_no_jobs(self) -> str:
         self._env["IMPORTER_JOB_THREAD"] = "false"
-        return "No jobs run here. Uploads wait until you start 'importer worker'."
+        said = "No jobs run here. Uploads wait until you start 'importer worker'."
+        return said if self._settings.redis_url else f"{said} It needs REDIS_URL, and so does this process."
 
     def _start_private_redis(self) -> str | None:
         program = shutil.which("redis-server") or shutil.which("valkey-server")

@@ -7,9 +7,15 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from importer import FIELD_TYPES, Inferred, Lookup, Param, Resource, SetupError
+import importer
+from importer import Field, Inferred, Lookup, Param, Resource, SetupError
 from importer.standalone.toml_options import RESOURCE_OPTIONS, TEXT, check_options, options_of, suggestion
 
+FIELD_TYPES = {
+    name.lower(): kind
+    for name, kind in vars(importer).items()
+    if isinstance(kind, type) and issubclass(kind, Field) and kind not in (Field, Lookup)
+}
 VARIABLES: dict[str, Callable[[Any], Any] | None] = {
     "$actor": lambda context: context.actor.id,
     "$tenant": lambda context: context.tenant,

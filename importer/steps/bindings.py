@@ -30,11 +30,8 @@ class Bindings:
             try:
                 self._bind(name)
             except NoSuchTableError as missing:
-                close = nearest(str(missing), inspect(self._engine).get_table_names(), 1)
-                cure = f"Did you mean '{close[0]}'?" if close else "Create it first."
-                raise self._resources[name].mistake(
-                    f"the database has no table '{missing}'. {cure}"
-                ) from None
+                said = no_such_table(missing, self._engine)
+                raise self._resources[name].mistake(f"the database has {said}") from None
         return self._bound[name]
 
     def check_at_start(self) -> None:
@@ -58,9 +55,7 @@ class Bindings:
     def _table(self, name: str) -> Table:
         if name in self._declared.tables:
             return self._declared.tables[name]
-        schema, _, table = name.rpartition(".")
-        with warnings.catch_warnings(action="ignore", category=SAWarning):
-            return Table(table, self._reflected, schema=schema or None, autoload_with=self._engine)
+        return reflect(name, self._reflected, self._engine)
 
     def _warn_of_loose_key(self, binding: Binding) -> None:
         if not (binding.key and binding.shape):
@@ -87,6 +82,20 @@ class Bindings:
                 "but other writers can, and large imports are slower. Add one.",
                 *(binding.resource.name, table.name, ", ".join(binding.key)),
             )
+
+
+def reflect(name: str, metadata: MetaData, engine: Engine) -> Table:
+    """A dot parts a schema from its table, if there is such a schema."""
+    schema, _, table = name.rpartition(".")
+    if schema and schema not in inspect(engine).get_schema_names():
+        schema, table = "", name
+    with warnings.catch_warnings(action="ignore", category=SAWarning):
+        return Table(table, metadata, schema=schema or None, autoload_with=engine)
+
+
+def no_such_table(missing: NoSuchTableError, engine: Engine) -> str:
+    close = nearest(str(missing), inspect(engine).get_table_names(), 1)
+    return f"no table '{missing}'. " + (f"Did you mean '{close[0]}'?" if close else "Create it first.")
 
 
 def by_name(resources: list[Resource]) -> dict[str, Resource]:

@@ -1,12 +1,15 @@
 """Checking what a person or program chose for an upload."""
 
 from collections.abc import Mapping
+from decimal import Decimal
+from enum import Enum
 from typing import Any
 
 from importer.reading import DELIMITERS
 from importer.schema.binding import Binding
 from importer.schema.context import Actor
 from importer.schema.conventions import OPTIONS
+from importer.schema.fields.strings import UNSTORABLE
 from importer.schema.mapping import EVERY_COLUMN, Reading
 from importer.schema.resource import TUNING_LIMITS
 from importer.steps.site import Refused, Site
@@ -54,7 +57,8 @@ def parse_reading(given: Mapping[str, Any], onto: Reading | None = None) -> Read
             f"There is no option {name!r}. The reading options are {', '.join(READING_OPTIONS)}.", name
         )
     was = onto or Reading()
-    text = {name: str(value) for name, value in given.items() if value not in (None, "")}
+    single = given.keys() & {"sheet", "header_row", "delimiter", "encoding"}
+    text = {name: one_text(given[name], name) for name in single if given[name] not in (None, "")}
     header_row = whole_number(text["header_row"], "header_row", 2_000_000) if "header_row" in text else None
     delimiter = text.get("delimiter")
     return Reading(
@@ -69,17 +73,29 @@ def parse_reading(given: Mapping[str, Any], onto: Reading | None = None) -> Read
     )
 
 
+def one_text(value: Any, option: str) -> str:
+    """One value as a person would type it."""
+    if isinstance(value, Mapping | list | tuple | set | bytes):
+        raise Refused(f"{option} takes text or a number here, not a list or an object.", option)
+    if isinstance(value, float | Decimal):
+        return format(Decimal(str(value)), "f")
+    text = "" if value is None else value.name if isinstance(value, Enum) else str(value)
+    if UNSTORABLE.search(text):
+        raise Refused(f"{option} has a hidden character that cannot be stored. Type it again.", option)
+    return text
+
+
 def _words(given: Any, option: str) -> list[str]:
-    words = [given] if isinstance(given, str) else given or []
+    words = [given] if isinstance(given, str) else [] if given is None else given
     if not isinstance(words, list | tuple) or not all(isinstance(word, str) for word in words):
         raise Refused(f"{option} takes text, a list of texts, or an object.", option)
-    return [word for word in words if word]
+    return [one_text(word, option) for word in words if word]
 
 
 def named_values(given: Any, option: str) -> dict[str, str]:
     """From a mapping, or from words of the form NAME=VALUE."""
     if isinstance(given, Mapping):
-        return {str(name): "" if value is None else str(value) for name, value in given.items()}
+        return {one_text(name, option): one_text(value, option) for name, value in given.items()}
     for word in (words := _words(given, option)):
         if "=" not in word[1:]:
             raise Refused(f"{option} takes NAME=VALUE, not {word!r}.", option)

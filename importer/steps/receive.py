@@ -15,7 +15,7 @@ from importer.schema.problems import Rejected
 from importer.schema.scope import scope_for
 from importer.schema.shapes import Shape
 from importer.steps.opening import NO_ROWS, open_file
-from importer.steps.options import check_mode, check_reading, check_tuning
+from importer.steps.options import check_mode, check_reading, check_tuning, one_text
 from importer.steps.site import Conflict, Refused, Site, TooLarge
 from importer.store import chunks, files, lifecycle, tagged, uploads
 from importer.store.history import storable
@@ -44,6 +44,7 @@ def receive(site: Site, submission: Submission, file: BinaryIO) -> Upload:
     binding, actor = site.binding(submission.resource), submission.actor
     if len(submission.comment) > LONGEST_COMMENT:
         raise Refused(f"The comment is too long. Keep it to {LONGEST_COMMENT:,} characters.", "comment")
+    one_text(f"{actor.id}{actor.tenant}", "The actor or tenant")
     check_reading(binding, submission.reading)
     chosen = {"mode": check_mode(binding, submission.mode), **check_tuning(binding, submission.tuning)}
     params = resolve_params(site, binding, actor, submission.params)

@@ -1,7 +1,5 @@
 """Installing and upgrading the importer_* tables, and keeping them out of a host's migrations."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -10,8 +8,13 @@ from sqlalchemy import Connection, Engine, inspect, text
 
 from importer.assets import migrations_directory
 from importer.store.dialect import has_one_writer
+from importer.store.tables import metadata
 
 VERSION_TABLE = "importer_alembic_version"
+# By name and not by prefix, since a host may have an importer_profiles of its own.
+OWN_TABLES = frozenset(
+    [*metadata.tables, VERSION_TABLE, "importer_admins", "importer_admin_tokens", "importer_sign_in_attempts"]
+)
 
 
 @cache
@@ -53,13 +56,22 @@ def lock_schema(connection: Connection) -> None:
 
 def include_name(name: str | None, type_: str, parent_names: Any) -> bool:
     """Alembic's `include_name` filter for a host, which would otherwise propose to drop our tables."""
-    return not (type_ == "table" and name is not None and name.startswith("importer_"))
+    return not (type_ == "table" and name in OWN_TABLES)
 
 
-@dataclass(frozen=True)
-class ChainedFilter:
-    hosts_own: Callable[[str | None, str, Any], bool] | None
+def hide_from_autogenerate(arguments: dict[str, Any], env_script: str) -> bool:
+    """Add a filter to the arguments that a host's env.py gives Alembic, keeping any of the host's own.
 
-    def __call__(self, name: str | None, type_: str, parent_names: Any) -> bool:
-        filters = filter(None, (include_name, self.hosts_own))
-        return all(includes(name, type_, parent_names) for includes in filters)
+    An argument that env.py sets itself must be left alone, or Alembic would be given it twice.
+    """
+    if "include_name" not in env_script:
+        by_name = arguments.get("include_name") or (lambda *_: True)
+        arguments["include_name"] = lambda *named: include_name(*named) and by_name(*named)
+    elif "include_object" not in env_script:
+        by_object = arguments.get("include_object") or (lambda *_: True)
+        arguments["include_object"] = lambda item, name, type_, *more: (
+            include_name(name, type_, {}) and by_object(item, name, type_, *more)
+        )
+    else:
+        return False
+    return True

@@ -1,22 +1,27 @@
 """The JSON API, on the same steps as the pages."""
 
+import json
+from collections.abc import Collection
 from typing import Any, BinaryIO, cast
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 from flask import Blueprint, Response, request, url_for
 from flask.typing import ResponseReturnValue
+from werkzeug.exceptions import RequestEntityTooLarge
 
 from importer.mount import mount
 from importer.schema.resource import TUNING_LIMITS
 from importer.steps import moves, purge, shown_rows, summary
 from importer.steps.options import READING_OPTIONS, check_resource, parse_reading, whole_number
 from importer.steps.receive import Submission, receive
-from importer.steps.site import Refused
+from importer.steps.site import Refused, TooLarge
 from importer.store import uploads
+from importer.store.lifecycle import STATUSES
 from importer.store.row_pages import Selection
 from importer.store.upload import OUTCOMES, VERDICTS
 from importer.web.access import actor, find_upload, visible_uploads
 from importer.web.downloads import error_report
+from importer.web.guards import FORM_BYTES
 
 Json = dict[str, Any]
 
@@ -28,6 +33,7 @@ _MOVES = {
     "undo": moves.undo,
 }
 _REPEATABLE = ("map", "fixed", "date_order", "decimal")
+_SWITCHES = {"true": True, "1": True, "false": False, "0": False, "none": False, "": False}
 _PAGE, _LARGEST_PAGE = 100, 1000
 
 
@@ -52,8 +58,13 @@ def register(blueprint: Blueprint) -> None:
 def create() -> ResponseReturnValue:
     site, form = mount().site, _form()
     check_resource(site, resource := form.get("resource_type", ""), actor())
-    if (file := request.files.get("file")) is None:
-        raise Refused("Send the file as the multipart field 'file'.")
+    if len(request.files.getlist("file")) != 1:
+        raise Refused("Send one file, as the multipart field 'file'.")
+    file = request.files["file"]
+    params = {name.removeprefix("param."): form.pop(name) for name in list(form) if name.startswith("param.")}
+    _refuse_unknown(
+        form, ["resource_type", "comment", "mode", "param.NAME", *READING_OPTIONS, *TUNING_LIMITS]
+    )
     submission = Submission(
         resource,
         actor(),
@@ -61,9 +72,7 @@ def create() -> ResponseReturnValue:
         channel="api",
         comment=form.get("comment", ""),
         mode=form.get("mode"),
-        params={
-            name.removeprefix("param."): text for name, text in form.items() if name.startswith("param.")
-        },
+        params=params,
         reading=parse_reading({name: form[name] for name in READING_OPTIONS if name in form}),
         tuning=form,
     )
@@ -74,7 +83,11 @@ def create() -> ResponseReturnValue:
 def index() -> Json:
     site, limit = mount().site, _number(request.args, "limit", _PAGE, 1, _LARGEST_PAGE)
     asked = {"status": request.args.get("status"), "resource": request.args.get("resource_type")}
-    equal = {name: value.replace("\0", " ") for name, value in asked.items() if value}
+    equal = {name: value for name, value in asked.items() if value}
+    if "status" in equal and equal["status"] not in STATUSES:
+        raise Refused(f"status must be one of: {', '.join(STATUSES)}.")
+    if "resource" in equal:
+        check_resource(site, equal["resource"], actor())
     before = _number(request.args, "before", uploads.LARGEST_ID)
     found = uploads.newest(site.connection, visible_uploads(), before=before, limit=limit + 1, **equal)
     following = _same_url(before=found[limit - 1].id) if len(found) > limit else None
@@ -136,20 +149,13 @@ def errors(upload_id: int, suffix: str) -> Response:
 
 def accept(upload_id: int) -> Json:
     upload, body = find_upload(upload_id), _body()
-    for name in body.keys() - {"allow_invalid_data", "revision", *TUNING_LIMITS}:
-        raise Refused(
-            f"Accepting takes no {name!r}. It takes allow_invalid_data, revision, {', '.join(TUNING_LIMITS)}."
-        )
-    allow_invalid = str(body.get("allow_invalid_data") or False).lower()
-    if allow_invalid not in ("true", "false"):
+    _refuse_unknown(body, ["allow_invalid_data", "revision", *TUNING_LIMITS])
+    if (allow_invalid := _SWITCHES.get(str(body.get("allow_invalid_data")).lower())) is None:
         raise Refused("allow_invalid_data must be true or false.")
     try:
-        choices: Json = {
-            "allow_invalid": allow_invalid == "true",
-            "revision": _revision(body),
-            "tuning": body,
-        }
-        moves.accept(mount().site, upload, actor(), **choices)
+        moves.accept(
+            mount().site, upload, actor(), allow_invalid=allow_invalid, revision=_revision(body), tuning=body
+        )
     except Refused as refusal:
         if refusal.field == "allow_invalid" and mount().site.resources[upload.resource].allow_invalid:
             raise Refused(f"{refusal} The parameter for that is allow_invalid_data.") from None
@@ -188,12 +194,27 @@ def _form() -> Json:
 
 
 def _body() -> Json:
-    if not request.data.strip():
+    """JSON under any content type, since `curl -d` calls it a form; or else a real form."""
+    request.max_content_length = FORM_BYTES
+    try:
+        content = request.get_data().strip()
+    except RequestEntityTooLarge:
+        raise TooLarge("This request takes a few options, and its body is too large for that.") from None
+    if not content or ("form" in request.mimetype and not content.startswith(b"{")):
         return _form()
-    body = request.get_json(force=True, silent=True)
+    try:
+        body = json.loads(content)
+    except (ValueError, RecursionError):
+        body = None
     if not isinstance(body, dict):
         raise Refused("The body must be a JSON object.")
     return {name.replace("-", "_"): value for name, value in body.items()}
+
+
+def _refuse_unknown(given: Json, known: Collection[str]) -> None:
+    """A misspelt option must not pass for one that was heeded."""
+    for name in given.keys() - known:
+        raise Refused(f"There is no option {name!r} here. Choose from: {', '.join(known)}.")
 
 
 def _revision(body: Json) -> int | None:
@@ -209,4 +230,4 @@ def _number(given: Any, name: str, default: int, least: int = 0, most: int = upl
 
 
 def _same_url(**changes: int) -> str:
-    return f"{request.script_root}{request.path}?{urlencode({**request.args.to_dict(), **changes})}"
+    return f"{quote(request.script_root + request.path)}?{urlencode({**request.args.to_dict(), **changes})}"

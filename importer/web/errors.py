@@ -97,7 +97,8 @@ def _is_htmx() -> bool:
 def _answer(code: int, message: str) -> Response:
     mount().site.session().rollback()
     if is_api():
-        return make_response(jsonify(message=message), code)
+        challenge = {"WWW-Authenticate": "Bearer"} if code == 401 else {}
+        return make_response(jsonify(message=message), code, challenge)
     words = {"title": _TITLES.get(code, "That could not be done"), "message": message, "code": code}
     if _is_htmx():
         swap = {"HX-Retarget": "#importer-flash", "HX-Reswap": "innerHTML", "HX-Reselect": "unset"}

@@ -7,10 +7,11 @@ from flask_wtf.csrf import generate_csrf, validate_csrf
 from wtforms import ValidationError
 
 from importer.mount import mount
+from importer.schema.problems import SetupError
 from importer.web.access import actor, is_api
 
 _OPEN_TO_ALL = ("importer.static", "importer.health")
-_FORM_BYTES = 4 * 1024**2
+FORM_BYTES = 4 * 1024**2
 # The token ends with the session. Flask-WTF's own hour is shorter than a review, and is the host's setting.
 _TOKEN_SECONDS = 10 * 365 * 86400
 
@@ -20,15 +21,15 @@ def register(blueprint: Blueprint) -> None:
     def prepare(endpoint: str | None, values: Any) -> None:
         """This runs before a host's CSRFProtect reads the body, whichever of us was set up first."""
         limits = mount().site.settings.limits
-        request.max_content_length = limits.file_bytes + _FORM_BYTES
-        request.max_form_memory_size = _FORM_BYTES
+        request.max_content_length = limits.file_bytes + FORM_BYTES
+        request.max_form_memory_size = FORM_BYTES
         request.max_form_parts = 1000 + 4 * limits.columns
         if hosts_protection := current_app.extensions.get("csrf"):
             hosts_protection.exempt(blueprint)
 
     blueprint.before_request(_guard)
     blueprint.after_request(_add_headers)
-    blueprint.context_processor(lambda: {"csrf_token": generate_csrf})
+    blueprint.context_processor(lambda: {"csrf_token": generate_csrf if current_app.secret_key else str})
     blueprint.add_app_template_global(lambda: mount().layout, "importer_layout")
 
 
@@ -37,6 +38,8 @@ def _guard() -> None:
         return
     actor()
     mount().require_upgraded()
+    if not (current_app.secret_key or is_api()):
+        raise SetupError("The import pages need the app's SECRET_KEY, to protect their forms. Set it.")
     mount().start_jobs()
     if request.method not in ("GET", "HEAD", "OPTIONS") and _needs_csrf_token():
         _check_csrf_token()

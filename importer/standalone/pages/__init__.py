@@ -1,11 +1,9 @@
 """The standalone app's own pages, and what it adds to every response."""
 
-from pathlib import Path
-
 from flask import Flask, send_file
 from flask_wtf.csrf import generate_csrf
 
-from importer import migrations_directory
+from importer.assets import asset_directory
 from importer.standalone.admins.identity import signed_in_admin
 from importer.standalone.pages import account, admins, errors, security, sign_in
 from importer.standalone.settings import Settings
@@ -14,8 +12,7 @@ from importer.standalone.settings import Settings
 def add_pages(app: Flask, settings: Settings) -> None:
     security.protect(app, settings)
     errors.handle_errors(app)
-    # In a wheel and in a checkout alike, the templates are beside the migrations.
-    templates = Path(migrations_directory()).parent / "templates" / "standalone"
+    templates = asset_directory("templates") / "standalone"
     # The app's own folder is searched before the extension's.
     app.template_folder = templates / "overrides"
     app.add_template_global(signed_in_admin)
