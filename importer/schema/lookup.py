@@ -1,6 +1,5 @@
 """A field that names a related record. It only declares: targets do the finding."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from sqlalchemy import Table
@@ -26,7 +25,7 @@ class Lookup(Field):
         through: Table | str | None = None,
         separator: str | None = None,
         create: bool = False,
-        scope: Mapping[str, Any] | None = None,
+        scope: Any = None,
         **options: Any,
     ) -> None:
         super().__init__(name, **options)

@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, cast
 
-from sqlalchemy import Column, Table
+from sqlalchemy import BindParameter, Column, Table
 from sqlalchemy.orm import RelationshipProperty
+from sqlalchemy.sql import operators
 
 from importer.schema.fields import Field
 from importer.schema.inference import infer
@@ -30,7 +31,7 @@ class Relation:
     id: Column[Any]
     by: Column[Any]
     by_field: Field
-    scope: Mapping[str, Any]
+    scope: list[Any]
     column: Column[Any] | None  # our foreign key
     through: Through | None
 
@@ -62,8 +63,11 @@ def relate(
     if shape is None or (referred is None and len(shape.primary_key) != 1):
         raise SetupError(f"lookup '{lookup.name}' has no foreign key to follow. Give it a table or a model.")
     by = shape.column(lookup.by, f"lookup '{lookup.name}'")
-    scope = _inherited_scope(owner_scope, shape) if lookup.scope is None else lookup.scope
-    stamped = [shape.column(name, f"the scope of lookup '{lookup.name}'") for name in scope]
+    scope = _inherited_scope(owner_scope, shape) if lookup.scope is None else parts_of(lookup.scope)
+    names = [name for part in scope if isinstance(part, Mapping) for name in part]
+    if owner and any(map(callable, scope)):  # which columns a function stamps is known only once it runs
+        names += [name for name in owner.columns if name != lookup.by and shape.find(name) is not None]
+    stamped = [shape.column(name, f"the scope of lookup '{lookup.name}'") for name in names]
     if lookup.create and (unfilled := shape.unfilled([by, *stamped])):
         raise SetupError(
             f"lookup '{lookup.name}' cannot create a record from its {lookup.by} alone: "
@@ -111,7 +115,27 @@ def _shape_like(owner: Shape | None, table: Table) -> Shape:
     return Shape.of_model(mapper.class_) if mapper else Shape.of_table(table)
 
 
-def _inherited_scope(owner_scope: Any, shape: Shape) -> dict[str, Any]:
+def _inherited_scope(owner_scope: Any, shape: Shape, varies: bool = False) -> list[Any]:
     """A tenant's column is named alike across tables, and a lookup must never cross tenants by default."""
-    stamps = [part for part in parts_of(owner_scope) if isinstance(part, Mapping)]
-    return {name: value for part in stamps for name, value in part.items() if shape.find(name) is not None}
+
+    def shared(part: Any) -> Any:
+        if callable(part):
+            return lambda context: _inherited_scope(part(context), shape, varies=True)
+        fixed = part if isinstance(part, Mapping) else _equalities(part) if varies else {}
+        return {name: value for name, value in fixed.items() if shape.find(name) is not None}
+
+    return [shared(part) for part in parts_of(owner_scope)]
+
+
+def _equalities(condition: Any) -> dict[str, Any]:
+    """The columns that an SQL filter holds to one value."""
+    operator = getattr(condition, "operator", None)
+    if operator is operators.and_:
+        return {name: value for each in condition.clauses for name, value in _equalities(each).items()}
+    if (
+        operator is operators.eq
+        and isinstance(condition.left, Column)
+        and isinstance(condition.right, BindParameter)
+    ):
+        return {condition.left.name: condition.right.effective_value}
+    return {}

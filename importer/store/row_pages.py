@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import orjson
-from sqlalchemy import ColumnElement, Connection, and_, false, func, or_, text, true
+from sqlalchemy import ColumnElement, Connection, and_, false, or_, text, true
 
-from importer.reading.cells import DATE, ERROR, NUMBER
+from importer.reading.cells import text_of
 from importer.store import chunks, problems
-from importer.store.rows import REJECTED, WAITING
+from importer.store.rows import REJECTED, WAITING, current_cells
 from importer.store.tables import OWN_OUTCOME, UNUSUAL_BUCKET, rows
 from importer.store.upload import OUTCOMES, VALID_BUCKETS, VERDICTS, Group, Upload
 
@@ -47,13 +47,25 @@ def fetch(
     backwards: bool = False,
 ) -> Sequence[Any]:
     """Up to `limit` rows after row `start`, or before it, nearest first."""
+    found: list[Any] = []
+    batch = limit
+    while True:
+        candidates = _candidates(connection, upload, selection, start, batch, backwards)
+        found += [row for row in candidates if not selection.search or _contains(row, selection.search)]
+        if len(found) >= limit or len(candidates) < batch:
+            return found[:limit]
+        start, batch = candidates[-1].number, max(limit, upload.batch_limit or 2000)
 
+
+def _candidates(
+    connection: Connection, upload: Upload, selection: Selection, start: int, limit: int, backwards: bool
+) -> Sequence[Any]:
     def onward(query: Any, number: Any) -> Any:
         return query.where(number < start if backwards else number > start).order_by(
             number.desc() if backwards else number
         )
 
-    matching = _containing(selection.search, upload) if selection.search else true()
+    matching = _may_contain(selection.search) if selection.search else true()
     if selection.group:
         members = problems.members(upload.id, selection.group)
         if not selection.search:
@@ -120,14 +132,15 @@ def _by_outcome(connection: Connection, upload: Upload, outcome: str) -> list[Co
     return skipped
 
 
-def _containing(wanted: str, upload: Upload) -> Condition:
-    cells: ColumnElement[str] = rows.c.cells
-    if upload.layout and upload.layout.format != "text":
-        for tag in (NUMBER, DATE, ERROR):
-            cells = func.replace(cells, f'["{tag}","', '["')
+def _may_contain(wanted: str) -> Condition:
+    """It also matches the JSON around the cells, so `_contains` has the last word."""
     # The database may know the case of ASCII letters only.
     spellings = {wanted} if wanted.isascii() else {wanted, wanted.lower(), wanted.upper(), wanted.title()}
     as_stored = [orjson.dumps(spelling).decode()[1:-1] for spelling in spellings]
-    return or_(
-        *(column.icontains(each, autoescape=True) for column in (cells, rows.c.edits) for each in as_stored)
-    )
+    columns = (rows.c.cells, rows.c.edits)
+    return or_(*(column.icontains(each, autoescape=True) for column in columns for each in as_stored))
+
+
+def _contains(row: Any, wanted: str) -> bool:
+    cells = orjson.loads(row.cells) + (current_cells(row.cells, row.edits) if row.edits else [])
+    return any(wanted.lower() in text_of(cell).lower() for cell in cells)

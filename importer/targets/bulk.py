@@ -30,7 +30,7 @@ class BulkWriter:
         defaulted = {
             position
             for position, column in enumerate(columns)
-            if has_default(column)
+            if (has_default(column) or column.type.should_evaluate_none)  # JSON would store None as 'null'
             and column not in set(kept_blank)
             and any(each[position] is None for each in tuples)
         }

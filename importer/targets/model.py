@@ -85,7 +85,8 @@ class ModelWriter:
         names = {column: name for name, column in self._shape.columns.items()}
         for identity, values in changes:
             for column, value in values.items():
-                setattr(instances[identity], names[column], value)
+                is_cleared_json = value is None and column.type.should_evaluate_none
+                setattr(instances[identity], names[column], null() if is_cleared_json else value)
         self._session.flush()
 
     def delete(self, identities: Sequence[Identity]) -> None:

@@ -1,15 +1,9 @@
-import os
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
 from importer.standalone.admins.accounts import add_admin
 from importer.standalone.app import build_app
-from importer.standalone.cli import main
 from importer.standalone.database import db, upgrade
 from importer.standalone.settings import Settings
 
@@ -71,32 +65,3 @@ def ana(app):
     ana = Visitor(app)
     ana.sign_in()
     return ana
-
-
-@pytest.fixture
-def cli(tmp_path, monkeypatch):
-    """Run `importer ...` in this process, in an empty folder. Keywords are environment variables."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "path", list(sys.path))
-
-    def run(*arguments, input=None, **environ):
-        environ = {"IMPORTER_HOME": str(tmp_path / "home")} | environ
-        return CliRunner().invoke(main, list(map(str, arguments)), input, environ, catch_exceptions=False)
-
-    return run
-
-
-@pytest.fixture
-def environ(tmp_path):
-    """For a real process: the installed commands first on PATH, and a home folder of its own."""
-    path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
-    return os.environ | {"PATH": path, "IMPORTER_HOME": str(tmp_path / "home")}
-
-
-@pytest.fixture
-def shell(environ, tmp_path):
-    def run(*command, input="", **extra):
-        options = {"env": environ | extra, "cwd": tmp_path, "input": input, "timeout": 120}
-        return subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
-
-    return run

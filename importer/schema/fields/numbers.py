@@ -71,7 +71,9 @@ class Number(Conventional):
 
     def format(self, value: Any) -> str:
         if isinstance(value, float | Decimal):
-            return f"{Decimal(str(value)):f}"
+            number = Decimal(str(value))
+            places = len(f"{number:f}".partition(".")[2])
+            return f"{number:.{max(places, self.scale or 0)}f}"
         return super().format(value)
 
     def describe(self) -> str:

@@ -120,7 +120,7 @@ def update_rows(
     columns = [*by, *changed]
     listed = None if has_one_writer(connection) else as_table(connection, columns, tuples)
     values: Columns = (
-        [sa.bindparam(f"new{position}", type_=column.type) for position, column in enumerate(columns)]
+        [sa.bindparam(f"new{at}", type_=_keeping_null(column.type)) for at, column in enumerate(columns)]
         if listed is None
         else list(listed.c)
     )
@@ -138,3 +138,8 @@ def update_rows(
         connection.exec_driver_sql("SET LOCAL enable_nestloop TO DEFAULT")
     else:
         connection.execute(statement)
+
+
+def _keeping_null(kind: sa.types.TypeEngine[Any]) -> sa.types.TypeEngine[Any]:
+    """JSON would store None as the document 'null'."""
+    return type(kind)(none_as_null=True) if isinstance(kind, sa.JSON) else kind
