@@ -1,3 +1,93 @@
+// What every page needs around htmx. Each page also works with none of these scripts.
 "use strict";
 
-document.addEventListener("click", (event) => event.target.closest(".importer [data-dismiss]")?.parentElement.remove());
+const importerPage = {
+  announce(text) {
+    const announcer = document.getElementById("importer-announcer");
+    if (announcer && text && announcer.textContent !== text) announcer.textContent = text;
+  },
+
+  flash(text) {
+    const notice = Object.assign(document.createElement("p"), { className: "notice error flash", textContent: text });
+    document.getElementById("importer-flash").replaceChildren(...(text ? [notice] : []));
+  },
+
+  // Runs now, and after each swap with the element that was swapped.
+  onShown(callback) {
+    callback(document.getElementById("importer-view"));
+    document.addEventListener("htmx:afterSettle", (event) => {
+      if (event.target.closest?.(".importer")) callback(event.target);
+    });
+  },
+};
+
+(() => {
+  const isOurs = (event) => event.detail.elt?.closest?.(".importer");
+  const isPoll = (event) => event.detail.requestConfig?.elt.id === "importer-live";
+  const NO_ANSWER = "The server did not answer. Nothing is lost: check your connection, and try again.";
+
+  importerPage.onShown((root) => {
+    for (const time of root.querySelectorAll("time[datetime]")) {
+      const timeStyle = "seconds" in time.dataset ? "medium" : "short";
+      time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle });
+    }
+    importerPage.announce(root.querySelector("[data-announce]")?.dataset.announce);
+  });
+
+  document.addEventListener("click", (event) => {
+    event.target.closest(".importer [data-dismiss]")?.parentElement.remove();
+    for (const open of document.querySelectorAll(".importer .careful[open]")) {
+      if (!open.contains(event.target)) open.open = false;
+    }
+  });
+
+  document.addEventListener("keydown", (event) => {
+    const open = event.key === "Escape" && event.target.closest(".importer .careful[open]");
+    if (open) {
+      open.open = false;
+      open.querySelector("summary").focus();
+    }
+  });
+
+  document.addEventListener("htmx:sendError", (event) => isOurs(event) && !isPoll(event) && importerPage.flash(NO_ANSWER));
+
+  // What a swap would lose: how far tables are scrolled, what is unfolded, what is being typed, and the focus.
+  let kept = null;
+
+  importerPage.remember = (root) => {
+    const active = document.activeElement;
+    kept = {
+      scrolled: [...root.querySelectorAll(".table-scroll[id]")].map((box) => [box.id, box.scrollLeft, box.scrollTop]),
+      unfolded: [...root.querySelectorAll("details[id][open]")].map((details) => details.id),
+      typed: active.matches("[data-keep-typing] input") && [active.id, active.value],
+      hadFocus: root.id === "importer-view" && root.contains(active),
+      address: location.href,
+    };
+  };
+
+  document.addEventListener("htmx:beforeSwap", (event) => {
+    const { target, xhr } = event.detail;
+    if (!target.closest(".importer") || target.id === "importer-flash") return;
+    // A proxy's error page has nothing of ours to show.
+    if (xhr.status >= 400 && !xhr.responseText.includes('id="importer-view"')) {
+      event.detail.shouldSwap = false;
+      if (!isPoll(event)) importerPage.flash(xhr.status === 413 ? "The file is too large for this server. Split it, and upload the parts." : NO_ANSWER);
+      return;
+    }
+    importerPage.flash("");
+    importerPage.remember(target);
+  });
+
+  importerPage.onShown((root) => {
+    if (!kept) return;
+    const samePlace = kept.address === location.href;
+    for (const [id, left, top] of kept.scrolled) document.getElementById(id)?.scrollTo(left, samePlace ? top : 0);
+    for (const id of kept.unfolded) document.getElementById(id)?.setAttribute("open", "");
+    const input = kept.typed && document.getElementById(kept.typed[0]);
+    if (input) input.value = kept.typed[1];
+    const wanted = root.querySelector("[autofocus]");
+    if (wanted) wanted.scrollIntoView({ block: "nearest", inline: "nearest" });
+    else if (kept.hadFocus && document.activeElement === document.body) root.querySelector("h1")?.focus();
+    kept = null;
+  });
+})();

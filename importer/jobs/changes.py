@@ -1,10 +1,12 @@
 """Telling this process's open streams that an upload has changed. A signal has no payload: they read SQL."""
 
 import threading
+import time
 from collections.abc import Callable
 
 # How long a stream waits before it looks for itself, with signals arriving and without.
-_SECONDS_WHILE_LIVE, _SECONDS_WHILE_DEAF = 5.0, 1.0
+_SECONDS_WHILE_LIVE, _SECONDS_WHILE_DEAF = 2.0, 1.0
+_LOOKS_A_SECOND = 50  # by all streams together, so that the process keeps time for pages
 
 
 class Watch:
@@ -13,10 +15,11 @@ class Watch:
         self.signal = threading.Event()
         self._changes = changes
 
-    def wait(self) -> bool:
+    def wait(self, at_most: float) -> bool:
         """Wait for a change, or until it is time to look anyway. False means that the stream must end."""
         if not self._changes.closed:
-            self.signal.wait(_SECONDS_WHILE_LIVE if self._changes.live else _SECONDS_WHILE_DEAF)
+            time.sleep(self._changes.pause)
+            self.signal.wait(min(at_most, _SECONDS_WHILE_LIVE if self._changes.live else _SECONDS_WHILE_DEAF))
             self.signal.clear()
         return not self._changes.closed
 
@@ -35,6 +38,11 @@ class Changes:
         self._listener: threading.Thread | None = None
         self._watches: set[Watch] = set()
         self._lock = threading.Lock()
+
+    @property
+    def pause(self) -> float:
+        """How long a stream rests between looks."""
+        return len(self._watches) / _LOOKS_A_SECOND
 
     def watch(self, upload_id: int | None = None) -> Watch | None:
         """Watch one upload, or all. None if this process has its fill of streams. The caller closes it."""

@@ -231,3 +231,7 @@ def undo(site: Site, upload: Upload, actor: Actor) -> None:
             goal=current.created + current.updated,
             failed_step=None,
         )
+
+
+# The moves that take nothing but who made them.
+BY_NAME = {"pause": pause, "resume": resume, "cancel": cancel, "retry": retry, "undo": undo}

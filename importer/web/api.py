@@ -25,13 +25,6 @@ from importer.web.guards import FORM_BYTES
 
 Json = dict[str, Any]
 
-_MOVES = {
-    "pause": moves.pause,
-    "resume": moves.resume,
-    "cancel": moves.cancel,
-    "retry": moves.retry,
-    "undo": moves.undo,
-}
 _REPEATABLE = ("map", "fixed", "date_order", "decimal")
 _SWITCHES = {"true": True, "1": True, "false": False, "0": False, "none": False, "": False}
 _PAGE, _LARGEST_PAGE = 100, 1000
@@ -49,7 +42,7 @@ def register(blueprint: Blueprint) -> None:
         ("GET", f"{one}/rows", rows),
         ("GET", f"{one}/errors.<any(csv, xlsx):suffix>", errors),
         ("POST", f"{one}/reading", reading),
-        ("POST", f"{one}/<any({', '.join(_MOVES)}):name>", move),
+        ("POST", f"{one}/<any({', '.join(moves.BY_NAME)}):name>", move),
     ]
     for method, path, view in routes:
         blueprint.add_url_rule(f"/api/bulk_uploads{path}", f"api_{view.__name__}", view, methods=[method])
@@ -174,7 +167,7 @@ def reading(upload_id: int) -> Json:
 
 
 def move(upload_id: int, name: str) -> Json:
-    _MOVES[name](mount().site, find_upload(upload_id), actor())
+    moves.BY_NAME[name](mount().site, find_upload(upload_id), actor())
     return show(upload_id)
 
 

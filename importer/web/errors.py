@@ -72,7 +72,7 @@ def _database_away(error: Exception) -> Response:
 def _http_error(error: HTTPException) -> ResponseReturnValue:
     code = error.code or 500
     if code == 401 and not is_api() and (login := _login_url()):
-        return Response(status=401, headers={"HX-Redirect": login}) if _is_htmx() else redirect(login)
+        return Response(status=401, headers={"HX-Redirect": login}) if is_htmx() else redirect(login)
     if code == 413:
         return _answer(code, str(too_large(mount().site.settings.limits)))
     return _answer(code, _MESSAGES.get(code) or error.description or error.name)
@@ -90,7 +90,7 @@ def _login_url() -> str | None:
     return f"{url}{'&' if '?' in url else '?'}{urlencode({'next': back})}"
 
 
-def _is_htmx() -> bool:
+def is_htmx() -> bool:
     return "HX-Request" in request.headers
 
 
@@ -100,7 +100,12 @@ def _answer(code: int, message: str) -> Response:
         challenge = {"WWW-Authenticate": "Bearer"} if code == 401 else {}
         return make_response(jsonify(message=message), code, challenge)
     words = {"title": _TITLES.get(code, "That could not be done"), "message": message, "code": code}
-    if _is_htmx():
-        swap = {"HX-Retarget": "#importer-flash", "HX-Reswap": "innerHTML", "HX-Reselect": "unset"}
+    if is_htmx():
+        swap = {
+            "HX-Retarget": "#importer-flash",
+            "HX-Reswap": "innerHTML",
+            "HX-Reselect": "unset",
+            "HX-Push-Url": "false",
+        }
         return make_response(render_template("importer/_flash.html", **words), code, swap)
     return make_response(render_template("importer/error.html", **words), code)

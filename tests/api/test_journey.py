@@ -23,8 +23,18 @@ def test_upload_review_accept_and_undo(api):
     accepted = api("PATCH", "/1", json={"allow_invalid_data": True, "revision": staged["revision"]})
     assert (accepted.status_code, accepted.json["status"]) == (200, "accepted")
     message = api.work("/1")["message"]
-    assert api.get("/1/status").json == {"status": "processed", "message": message, "processed": 4, "total": 4}
-    assert [row["outcome"] for row in api.get("/1/rows").json["items"]] == ["created", "created", "failed", "skipped"]
+    assert api.get("/1/status").json == {
+        "status": "processed",
+        "message": message,
+        "processed": 4,
+        "total": 4,
+    }
+    assert [row["outcome"] for row in api.get("/1/rows").json["items"]] == [
+        "created",
+        "created",
+        "failed",
+        "skipped",
+    ]
     assert [row["number"] for row in api.get("/1/rows?outcome=created").json["items"]] == [2, 3]
 
     api.host.sql("UPDATE people SET name = 'Bob' WHERE name = 'Bo'")
@@ -108,7 +118,9 @@ def test_deleting_an_upload_keeps_its_records(api):
     path = api.run(CLEAN)
     assert api("DELETE", path).status_code == 204
     assert [api(method, path).status_code for method in ("GET", "DELETE")] == [404, 404]
-    assert api.host.sql("SELECT (SELECT count(*) FROM people), (SELECT count(*) FROM importer_rows)") == [(2, 0)]
+    assert api.host.sql("SELECT (SELECT count(*) FROM people), (SELECT count(*) FROM importer_rows)") == [
+        (2, 0)
+    ]
 
 
 def test_lists_come_in_pages(api):

@@ -65,21 +65,52 @@ def test_invalid_rows_need_an_opt_in_that_the_resource_allows(sqlite_api):
     path = sqlite_api.stage(CLEAN + "nobody,X\n")
     for body in ({}, {"allow_invalid_data": False}, {"allow_invalid_data": "false"}):
         refused(sqlite_api("PATCH", path, json=body), 422, "allow_invalid_data")
-    strict = sqlite_api.stage("name\nAna\nMuch too long\n", resource_type="greetings", **{"param.job_id": "1"})
+    strict = sqlite_api.stage(
+        "name\nAna\nMuch too long\n", resource_type="greetings", **{"param.job_id": "1"}
+    )
     refused(sqlite_api("PATCH", strict, json={"allow_invalid_data": True}), 422, "every row is valid")
-    as_curl_sends_it = {"data": '{"allow_invalid_data": true}', "content_type": "application/x-www-form-urlencoded"}
+    as_curl_sends_it = {
+        "data": '{"allow_invalid_data": true}',
+        "content_type": "application/x-www-form-urlencoded",
+    }
     assert sqlite_api("PATCH", path, **as_curl_sends_it).status_code == 200
 
 
 def test_422_for_a_body_or_query_that_makes_no_sense(api):
     path = api.stage(CLEAN)
-    for body in ("[]", "{", "[" * 100_000, b"\xff", '{"allow_invalid": true}', '{"allow_invalid_data": "perhaps"}',
-                 '{"revision": "new"}', '{"chunk_size": 1.5}', '{"concurrency": 0}', '{"max_attempts": [1]}'):
+    for body in (
+        "[]",
+        "{",
+        "[" * 100_000,
+        b"\xff",
+        '{"allow_invalid": true}',
+        '{"allow_invalid_data": "perhaps"}',
+        '{"revision": "new"}',
+        '{"chunk_size": 1.5}',
+        '{"concurrency": 0}',
+        '{"max_attempts": [1]}',
+    ):
         refused(api("PATCH", path, data=body, content_type="application/json"), 422)
-    for body in ({"map": 3}, {"map": {"email": ["a"]}}, {"sheet": {}}, {"fixed": {"name": "\ud800"}}, {"size": 1}):
+    for body in (
+        {"map": 3},
+        {"map": {"email": ["a"]}},
+        {"sheet": {}},
+        {"fixed": {"name": "\ud800"}},
+        {"size": 1},
+    ):
         refused(api("POST", f"{path}/reading", json=body), 422)
-    for query in ("?limit=0", "?limit=1001", "?before=x", "?status=%00", "?resource_type=pets", "?state=staged",
-                  "/1/rows?verdict=bad", "/1/rows?after=-1", "/1/rows?verdict=valid&outcome=created", "/1/rows?page=2"):
+    for query in (
+        "?limit=0",
+        "?limit=1001",
+        "?before=x",
+        "?status=%00",
+        "?resource_type=pets",
+        "?state=staged",
+        "/1/rows?verdict=bad",
+        "/1/rows?after=-1",
+        "/1/rows?verdict=valid&outcome=created",
+        "/1/rows?page=2",
+    ):
         refused(api.get(query), 422)
     refused(api("POST", f"{path}/cancel", json={"force": True}), 422, "force")
     assert api.get(path).json["status"] == "staged"

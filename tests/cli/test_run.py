@@ -122,12 +122,30 @@ def test_wrong_usage_exits_2_and_makes_no_upload(cli, sql):
 @pytest.mark.parametrize(
     ("resource", "content", "flags", "column", "value"),
     [
-        ("users", "email,name,joined_on\na@example.com,A,01/02/2024\n", ["--date-order", "dmy"], "joined_on", "2024-02-01"),
-        ("users", "email,name,Joined\na@example.com,A,01/02/2024\n", ["--date-order", "Joined=mdy"], "joined_on", "2024-01-02"),
+        (
+            "users",
+            "email,name,joined_on\na@example.com,A,01/02/2024\n",
+            ["--date-order", "dmy"],
+            "joined_on",
+            "2024-02-01",
+        ),
+        (
+            "users",
+            "email,name,Joined\na@example.com,A,01/02/2024\n",
+            ["--date-order", "Joined=mdy"],
+            "joined_on",
+            "2024-01-02",
+        ),
         ("products", "sku;name;stock\nA;Nail;1.000\n", ["--decimal", "comma"], "stock", 1000),
         ("products", "sku;name;stock\nA;Nail;1.000\n", ["--decimal", "stock=point"], "stock", 1),
         ("users", "email,a=b\na@example.com,Ana\n", ["--map", "a=b=name"], "name", "Ana"),
-        ("users", "email,name,name\na@example.com,Ana,Bo\n", ["--map", "#3=name", "--map", "#2="], "name", "Bo"),
+        (
+            "users",
+            "email,name,name\na@example.com,Ana,Bo\n",
+            ["--map", "#3=name", "--map", "#2="],
+            "name",
+            "Bo",
+        ),
     ],
 )
 def test_a_doubt_names_the_flag_that_settles_it(run, sql, resource, content, flags, column, value):

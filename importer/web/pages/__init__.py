@@ -1,15 +1,24 @@
 """The admin's pages, one module a page."""
 
-from flask import Blueprint, render_template
+from flask import Blueprint
 
-from importer.web.access import find_upload
+from importer.web.pages import (
+    columns,
+    dashboard,
+    details,
+    home,
+    progress,
+    records,
+    resource,
+    review_changes,
+    undo,
+    upload,
+    words,
+)
 
 
 def register(blueprint: Blueprint) -> None:
-    def upload(upload_id: int) -> str:
-        find_upload(upload_id)
-        return render_template("importer/base.html")
-
-    blueprint.add_url_rule("/", "index", lambda: render_template("importer/base.html"))
-    blueprint.add_url_rule("/dashboard", "dashboard", lambda: render_template("importer/base.html"))
-    blueprint.add_url_rule("/uploads/<int:upload_id>", "upload", upload)
+    blueprint.context_processor(lambda: {"words": words})
+    pages = (home, resource, records, upload, columns, progress, review_changes, undo, dashboard, details)
+    for page in pages:
+        page.register(blueprint)

@@ -1,0 +1,108 @@
+"""Columns: how the file is read, and which column feeds which field."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import replace
+
+from flask import Blueprint, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from importer.mount import mount
+from importer.reading import DELIMITERS, ENCODINGS, text_of
+from importer.schema.conventions import OPTIONS
+from importer.schema.mapping import Reading, column_title
+from importer.steps import moves
+from importer.steps.columns import SHOWN_VALUES, ColumnsPreview, confirmed, preview, proposal
+from importer.steps.options import parse_reading
+from importer.steps.site import Conflict, Refused
+from importer.store.upload import Upload
+from importer.web.access import actor, find_upload
+from importer.web.errors import status_of
+from importer.web.pages.inputs import form_number
+from importer.web.pages.layout import upload_facts
+
+_UNCLAIMED = "-"  # a column past the header, whose cells are problems
+_LAYOUT_OPTIONS = ("sheet", "header_row", "delimiter", "encoding")
+
+
+def register(blueprint: Blueprint) -> None:
+    blueprint.add_url_rule("/uploads/<int:upload_id>/columns", view_func=columns)
+    blueprint.add_url_rule("/uploads/<int:upload_id>/columns", view_func=choose_columns, methods=["POST"])
+
+
+def columns(upload_id: int) -> ResponseReturnValue:
+    upload = find_upload(upload_id)
+    if "reading" not in moves.offered(mount().site, upload):
+        return redirect(url_for(".upload", upload_id=upload.id))
+    return render(upload, None)
+
+
+def render(upload: Upload, refusal: Refused | None) -> str:
+    return _page(upload, proposal(mount().site, upload, upload.reading), refusal)
+
+
+def choose_columns(upload_id: int) -> ResponseReturnValue:
+    """Confirm the choices, or just show the file as they would read it."""
+    site, upload = mount().site, find_upload(upload_id)
+    if "reading" not in moves.offered(site, upload):
+        raise Conflict("This upload has moved on, so its columns can no longer be changed.")
+    shown, as_seen = _as_posted(upload)
+    if "confirm" not in request.form:
+        return _page(upload, shown, None)
+    try:
+        if not as_seen:
+            raise Refused("Read this way, the file has other columns. Look them over, then continue.")
+        moves.choose_reading(site, upload, actor(), confirmed(shown), form_number("revision"))
+    except Refused as refusal:
+        return _page(find_upload(upload_id), shown, refusal), status_of(refusal), {"HX-Push-Url": "false"}
+    return redirect(url_for(".upload", upload_id=upload.id), 303)
+
+
+def _as_posted(upload: Upload) -> tuple[ColumnsPreview, bool]:
+    """Columns are chosen by position, so those choices hold only for the header that they were made for."""
+    site, form = mount().site, request.form
+    layout_only = parse_reading({name: form.get(name) for name in _LAYOUT_OPTIONS})
+    reading = _with_columns(layout_only, form)
+    shown = preview(site, upload, reading)
+    if shown.layout is None or _fingerprint(shown) == form.get("header"):
+        return shown, True
+    return proposal(site, upload, layout_only), False
+
+
+def _with_columns(reading: Reading, form: Mapping[str, str]) -> Reading:
+    def named(prefix: str) -> dict[str, str]:
+        return {name.removeprefix(prefix): text for name, text in form.items() if name.startswith(prefix)}
+
+    chosen = {f"#{position}": name for position, name in named("column-").items() if name != _UNCLAIMED}
+    fixed = {
+        name: text for name, text in named("fixed-").items() if text.strip() and name not in chosen.values()
+    }
+    ways = {f"#{position}": way for position, way in named("way-").items()}
+    by_convention = {
+        convention: {position: way for position, way in ways.items() if way in options}
+        for convention, options in OPTIONS.items()
+    }
+    return replace(reading, columns=chosen, fixed=fixed, confirmed=True, **by_convention)  # type: ignore[arg-type]
+
+
+def _fingerprint(shown: ColumnsPreview) -> str:
+    return hashlib.sha256(ascii(shown.layout and shown.layout.headers).encode()).hexdigest()[:16]
+
+
+def _page(upload: Upload, shown: ColumnsPreview, refusal: Refused | None) -> str:
+    headers = shown.layout.headers if shown.layout else []
+    samples = [
+        [text for _, cells in shown.rows if column < len(cells) and (text := text_of(cells[column]).strip())]
+        for column in range(shown.width)
+    ]
+    return render_template(
+        "importer/columns.html",
+        **upload_facts(upload),
+        refusal=refusal,
+        shown=shown,
+        fingerprint=_fingerprint(shown),
+        titles=[column_title(headers, column) for column in range(shown.width)],
+        samples=[texts[:SHOWN_VALUES] for texts in samples],
+        delimiters=DELIMITERS,
+        encodings=ENCODINGS,
+    )

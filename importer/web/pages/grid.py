@@ -1,0 +1,122 @@
+"""A page of an upload's rows, laid out as a table with each problem at its cell."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+from flask import request, url_for
+
+from importer.mount import mount
+from importer.schema.mapping import column_title
+from importer.schema.problems import Problem
+from importer.steps import shown_rows
+from importer.steps.report import sentence
+from importer.steps.shown_rows import ShownRow
+from importer.store.history import storable
+from importer.store.row_pages import Selection
+from importer.store.upload import Upload
+from importer.web.pages.inputs import number_argument
+
+_MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 50, 10, 3000
+PLACE = ("tab", "group", "search", "row", "after", "before")
+
+
+@dataclass
+class GridColumn:
+    title: str
+    name: str | None  # of the field that it feeds
+    label: str
+
+
+@dataclass
+class GridCell:
+    text: str
+    original: str | None  # if it was edited
+    problems: list[Problem] = field(default_factory=list)
+    change: tuple[str, str] | None = None
+
+    @property
+    def bad(self) -> bool:
+        return any(not problem.warning for problem in self.problems)
+
+
+@dataclass
+class GridRow:
+    row: ShownRow
+    cells: list[GridCell]
+    notes: list[Problem]  # what belongs to no one cell
+    at_fault: list[str]  # labels, since the cells themselves may be scrolled out of sight
+    record_url: str | None
+
+
+class Grid:
+    """Reads its place from the address: the tab, a group, a search, and the row to start from."""
+
+    def __init__(self, upload: Upload, tabs: Collection[str], first_tab: str) -> None:
+        site, arguments = mount().site, request.args
+        self._upload = upload
+        self._fields = site.binding(upload.resource).fields
+        self.search = storable(arguments.get("search", "").strip()[:200])
+        self.wanted_row = number_argument("row")
+        self.group = next((each for each in upload.tally.groups if each.id == arguments.get("group")), None)
+        self.tab = arguments["tab"] if arguments.get("tab") in tabs else first_tab
+        after, before = number_argument("after") or 0, number_argument("before")
+        if self.wanted_row and after == 0 and before is None:
+            self.tab, self.group, self.search, after = "all", None, "", self.wanted_row - 1
+        selection = Selection(self.tab, self.group, self.search)
+        limit = max(_FEWEST_ROWS, min(_MOST_ROWS, _MOST_CELLS // max(1, len(upload.headers))))
+        page = shown_rows.page(site, upload, selection, after=after, before=before, limit=limit)
+        if not page.rows and (after or before):  # its rows were mended, or the number is past the end
+            after, before = 0, shown_rows.LAST if after else None
+            page = shown_rows.page(site, upload, selection, before=before, limit=limit)
+        self.has_previous, self.has_next = page.has_previous, page.has_next
+        self._filters = {
+            "tab": self.tab,
+            "group": self.group and self.group.id,
+            "search": self.search or None,
+        }
+        self.place = self._filters | {"after": after or None, "before": before}
+        width = max([len(upload.headers), *(len(row.typed_cells) for row in page.rows)])
+        self.columns = [self._column(column) for column in range(width)]
+        urls = shown_rows.record_urls(site, upload, page.rows)
+        self.rows = [self._row(row, urls.get(row.number)) for row in page.rows]
+
+    def url(self, **changes: Any) -> str:
+        """The first page of these rows, or of others as `changes` say."""
+        return url_for(".upload", upload_id=self._upload.id, **self._filters | changes)
+
+    def action(self, endpoint: str, **arguments: Any) -> str:
+        """An address that comes back to this very page."""
+        return url_for(endpoint, upload_id=self._upload.id, **self.place | arguments)
+
+    @property
+    def last_url(self) -> str:
+        return self.url(before=shown_rows.LAST)
+
+    def _column(self, column: int) -> GridColumn:
+        name = self._upload.mapping.field_of(column)
+        label = self._fields[name].label if name in self._fields else ""
+        return GridColumn(column_title(self._upload.headers, column), name, label)
+
+    def _row(self, row: ShownRow, record_url: str | None) -> GridRow:
+        site, upload, sources = mount().site, self._upload, self._upload.mapping.sources
+        texts = row.cells + [""] * (len(self.columns) - len(row.typed_cells))
+        cells = [GridCell(text, row.originals.get(column)) for column, text in enumerate(texts)]
+        notes, at_fault = [], []
+        for problem in row.problems:
+            columns = sources.get(problem.field, [])[:1]
+            if problem.code == "stray_cell":
+                columns = [at for at in range(len(upload.headers), len(texts)) if texts[at].strip()][:1]
+            if columns and columns[0] < len(cells):
+                cells[columns[0]].problems.append(problem)
+                if not problem.warning:
+                    at_fault.append(self.columns[columns[0]].label or self.columns[columns[0]].title)
+            else:
+                notes.append(problem._replace(message=sentence(site, upload, problem)))
+        for name, (old, new) in row.changes.items() if row.bucket == "update" else ():
+            if name in sources and sources[name][0] < len(cells):
+                cells[sources[name][0]].change = (old, new)
+            elif name in self._fields:
+                said = f"{self._fields[name].label}: {old or 'blank'} → {new or 'blank'}"
+                notes.append(Problem("change", said, warning=True))
+        return GridRow(row, cells, notes, list(dict.fromkeys(at_fault)), record_url)

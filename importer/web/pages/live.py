@@ -1,0 +1,72 @@
+"""A part of a page that keeps itself current: streamed where that works, polled where it does not."""
+
+import re
+import time
+from collections.abc import Callable, Iterator
+
+from flask import Blueprint, Response, stream_with_context
+from sqlalchemy.exc import SQLAlchemyError
+from werkzeug.exceptions import NotFound
+
+from importer.jobs.changes import Watch
+from importer.mount import mount
+
+# Gives the part's HTML, and whether it can change without a person's doing.
+Part = Callable[..., tuple[str, bool]]
+
+# The browser connects again, and that checks its sign-in afresh.
+_STREAM_SECONDS = 120
+
+
+def add_routes(blueprint: Blueprint, path: str, name: str, part: Part) -> None:
+    """Serve `part` as the endpoints NAME_live, once, and NAME_stream, on every change."""
+
+    def once(**arguments: int) -> str:
+        return part(**arguments)[0]
+
+    def streamed(**arguments: int) -> Response:
+        return _stream(lambda: part(**arguments), arguments.get("upload_id"))
+
+    blueprint.add_url_rule(f"{path}/live", f"{name}_live", once)
+    blueprint.add_url_rule(f"{path}/stream", f"{name}_stream", streamed)
+
+
+def _stream(render: Callable[[], tuple[str, bool]], upload_id: int | None) -> Response:
+    # Watching comes first, so that no change falls between the first look and the watch.
+    watch = mount().jobs.changes.watch(upload_id)
+    try:
+        first = render()
+    except BaseException:
+        if watch:
+            watch.close()
+        raise
+    if watch is None:
+        return Response(status=204)  # the browser gives the stream up, and polls
+    events = stream_with_context(_events(render, first, watch))
+    response = Response(events, mimetype="text/event-stream", headers={"X-Accel-Buffering": "no"})
+    response.call_on_close(watch.close)
+    return response
+
+
+def _events(render: Callable[[], tuple[str, bool]], first: tuple[str, bool], watch: Watch) -> Iterator[str]:
+    site, (html, working) = mount().site, first
+    sent, heartbeat_due, ends = "", 0.0, time.monotonic() + _STREAM_SECONDS
+    while True:
+        site.session().rollback()  # a waiting stream must hold no connection
+        if html != sent or time.monotonic() >= heartbeat_due:
+            yield _event("update", html)
+            sent, heartbeat_due = html, time.monotonic() + site.settings.stream_heartbeat_seconds
+        if not working:
+            yield _event("done", "done")
+            return
+        if not watch.wait(heartbeat_due - time.monotonic()) or time.monotonic() > ends:
+            return
+        try:
+            html, working = render()
+        except (NotFound, SQLAlchemyError):
+            return  # the next poll says what is wrong
+
+
+def _event(name: str, data: str) -> str:
+    lines = "".join(f"data: {line}\n" for line in re.split(r"\r\n|\r|\n", data))
+    return f"event: {name}\nretry: 1000\n{lines}\n"

@@ -1,0 +1,62 @@
+"""The bar, while a worker has the upload or it is paused."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from flask import Blueprint, render_template
+
+from importer.mount import mount
+from importer.steps.site import Refused
+from importer.store import dialect
+from importer.store.upload import Upload
+from importer.web.access import find_upload
+from importer.web.pages import live
+from importer.web.pages.layout import upload_facts
+
+_PATIENCE_SECONDS = 3
+
+
+def register(blueprint: Blueprint) -> None:
+    live.add_routes(blueprint, "/uploads/<int:upload_id>", "upload", _part)
+
+
+def render(upload: Upload, refusal: Refused | None) -> str:
+    return render_template("importer/progress.html", **_facts(upload), refusal=refusal)
+
+
+def _part(upload_id: int) -> tuple[str, bool]:
+    upload = find_upload(upload_id)
+    return render_template("importer/_progress_live.html", **_facts(upload)), upload.working
+
+
+def _facts(upload: Upload) -> dict[str, Any]:
+    facts, still = upload_facts(upload), (datetime.now(UTC) - upload.moved_at).total_seconds()
+    # Such an import holds SQLite's one pen, so nothing can record how far it is.
+    unmeasured = (
+        upload.status == "processing"
+        and facts["resource"].atomic
+        and dialect.has_one_writer(mount().site.engine)
+    )
+    return facts | {
+        # When this changes, the page around the bar is out of date too.
+        "phase": " ".join([upload.status if not upload.working else "working", *sorted(facts["offered"])]),
+        "measured": upload.goal > 0
+        and not unmeasured
+        and upload.status not in ("pending", "uploading", "uploaded"),
+        "hold_up": _hold_up(upload, still, unmeasured),
+        "still": still,
+        "command": mount().command,
+    }
+
+
+def _hold_up(upload: Upload, still: float, unmeasured: bool) -> str | None:
+    if not upload.working or still < _PATIENCE_SECONDS:
+        return None
+    stalled = still >= mount().site.settings.stalled_seconds
+    # A command does its own work, and a process without Redis cannot see the workers.
+    jobs = mount().jobs.state()
+    if not jobs.reachable:
+        return "redis"
+    if not jobs.workers and (stalled or (upload.channel != "command" and jobs.runner == "rq")):
+        return "worker"
+    return "stalled" if stalled and not unmeasured else None

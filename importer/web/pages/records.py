@@ -1,0 +1,59 @@
+"""A resource's records, read-only, and their export."""
+
+from flask import Blueprint, Response, abort, render_template, request
+from flask.typing import ResponseReturnValue
+
+from importer.mount import mount
+from importer.steps.export import Listing, needs_params
+from importer.steps.site import Refused
+from importer.web.access import actor, find_resource
+from importer.web.downloads import csv_download, xlsx_download
+from importer.web.pages.inputs import number_argument, param_inputs, param_texts
+
+_PAGE = 50
+
+
+def register(blueprint: Blueprint) -> None:
+    blueprint.add_url_rule("/resources/<resource_name>/records", view_func=records)
+    blueprint.add_url_rule("/resources/<resource_name>/export.<any(csv, xlsx):suffix>", view_func=export)
+
+
+def records(resource_name: str) -> ResponseReturnValue:
+    site, resource, texts = mount().site, find_resource(resource_name), param_texts(request.args)
+    if resource.handler or not resource.show_records:
+        abort(404)
+    asks = needs_params(site, resource.name, actor())
+    shown = {
+        "resource": resource,
+        "params": param_inputs(site.binding(resource.name), texts) if asks else [],
+        "arguments": {f"param.{name}": text for name, text in texts.items()},
+    }
+    if asks and not texts:
+        return render_template("importer/records.html", **shown)
+    try:
+        listing = Listing(site, resource.name, actor(), texts)
+    except Refused as refusal:
+        return render_template("importer/records.html", **shown, refusal=refusal), 422
+    total = listing.count()
+    pages = max(1, -(-total // _PAGE))
+    page = min(number_argument("page") or 1, pages)
+    return render_template(
+        "importer/records.html",
+        **shown,
+        labels=listing.labels,
+        records=listing.page((page - 1) * _PAGE, _PAGE),
+        first=(page - 1) * _PAGE + 1,
+        total=total,
+        page=page,
+        pages=pages,
+    )
+
+
+def export(resource_name: str, suffix: str) -> Response:
+    resource = find_resource(resource_name)
+    if resource.handler or not resource.export:
+        abort(404)
+    listing = Listing(mount().site, resource.name, actor(), param_texts(request.args))
+    if suffix == "xlsx":
+        return xlsx_download(listing.as_xlsx, resource.name)
+    return csv_download(listing.as_csv(), resource.name)

@@ -1,0 +1,94 @@
+"""One resource: the fields that it expects, its templates, and the upload form."""
+
+from typing import BinaryIO, cast
+
+from flask import Blueprint, Response, abort, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from importer.mount import mount
+from importer.schema.resource import Resource
+from importer.steps.corrections import reading_like
+from importer.steps.export import template_columns
+from importer.steps.receive import LONGEST_COMMENT, Submission, receive
+from importer.steps.site import Refused
+from importer.store.upload import Upload
+from importer.web.access import actor, find_resource, find_upload
+from importer.web.downloads import csv_download, xlsx_download
+from importer.web.errors import is_htmx, status_of
+from importer.web.pages.inputs import number_argument, param_inputs, param_texts
+from importer.writing import template_csv, template_xlsx
+
+
+def register(blueprint: Blueprint) -> None:
+    path = "/resources/<resource_name>"
+    blueprint.add_url_rule(path, view_func=resource)
+    blueprint.add_url_rule(path, view_func=send, methods=["POST"])
+    blueprint.add_url_rule(f"{path}/template.<any(csv, xlsx):suffix>", view_func=template)
+    blueprint.add_url_rule(f"{path}/example.csv", view_func=example)
+
+
+def resource(resource_name: str, refusal: Refused | None = None) -> str:
+    site, found = mount().site, find_resource(resource_name)
+    binding, parent = site.binding(found.name), _parent(found)
+    texts = param_texts(request.values) or (parent.param_texts if parent else {})
+    return render_template(
+        "importer/resource.html",
+        resource=found,
+        binding=binding,
+        parent=parent,
+        params=param_inputs(binding, texts),
+        mode=request.form.get("mode") or (parent.mode if parent else found.modes[0]),
+        limits=site.settings.limits,
+        longest_comment=LONGEST_COMMENT,
+        refusal=refusal,
+    )
+
+
+def send(resource_name: str) -> ResponseReturnValue:
+    found = find_resource(resource_name)
+    try:
+        upload = _receive(found, _parent(found))
+    except Refused as refusal:
+        if is_htmx():
+            raise  # a message above the form leaves the chosen file in it
+        return resource(resource_name, refusal), status_of(refusal)
+    return redirect(url_for(".upload", upload_id=upload.id), 303)
+
+
+def _receive(resource: Resource, parent: Upload | None) -> Upload:
+    site, file = mount().site, request.files.get("file")
+    if not (file and file.filename):
+        raise Refused("Choose a file first.", "file")
+    stream = cast(BinaryIO, file.stream)
+    submission = Submission(
+        resource.name,
+        actor(),
+        file.filename,
+        channel="page",
+        comment=request.form.get("comment", ""),
+        mode=request.form.get("mode"),
+        params=param_texts(request.form),
+    )
+    if parent:
+        submission.parent_id, submission.reading = parent.id, reading_like(site, parent, stream)
+    return receive(site, submission, stream)
+
+
+def _parent(resource: Resource) -> Upload | None:
+    """The upload whose rows this one corrects."""
+    if (parent_id := number_argument("parent")) is None:
+        return None
+    parent = find_upload(parent_id)
+    return parent if parent.resource == resource.name else abort(404)
+
+
+def template(resource_name: str, suffix: str) -> Response:
+    columns = template_columns(mount().site.binding(find_resource(resource_name).name))
+    if suffix == "xlsx":
+        return xlsx_download(lambda out: out.write(template_xlsx(columns)), f"{resource_name}-template")
+    return csv_download(iter([template_csv(columns)]), f"{resource_name}-template")
+
+
+def example(resource_name: str) -> Response:
+    text = find_resource(resource_name).example or abort(404)
+    return csv_download(iter([text.encode("utf-8-sig")]), f"{resource_name}-example")

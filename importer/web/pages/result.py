@@ -1,0 +1,30 @@
+"""What became of every row, once an upload has ended."""
+
+from flask import render_template
+
+from importer.mount import mount
+from importer.steps import moves, summary
+from importer.steps.site import Refused
+from importer.store import uploads
+from importer.store.upload import OUTCOMES, Upload
+from importer.web.access import visible_uploads
+from importer.web.pages.grid import Grid
+from importer.web.pages.layout import upload_facts
+
+
+def render(upload: Upload, refusal: Refused | None) -> str:
+    site, counts = mount().site, upload.counts
+    tabs = {f"outcome:{name}": counts[name] for name in OUTCOMES} | {"kept": upload.kept, "all": upload.total}
+    first_tab = next((tab for tab in ("kept", "outcome:failed", *tabs) if tabs[tab]), "all")
+    has_rows = upload.total and not upload.purged_at
+    return render_template(
+        "importer/result.html",
+        **upload_facts(upload),
+        refusal=refusal,
+        counts=counts,
+        outcomes=OUTCOMES,
+        grid=Grid(upload, tabs, first_tab) if has_rows else None,
+        how_read=summary.how_it_was_read(upload),
+        why_no_undo=moves.why_no_undo(site, upload) if upload.created + upload.updated else None,
+        corrections=uploads.newest(site.connection, visible_uploads(), limit=10, parent_id=upload.id),
+    )

@@ -1,0 +1,86 @@
+"""Review: what the import would do, row by row, before anything is written."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from flask import render_template, request
+
+from importer.mount import mount
+from importer.schema.problems import Problem
+from importer.steps import shown_rows, summary
+from importer.steps.fixes import actions_for
+from importer.steps.report import sentence
+from importer.steps.run import Run
+from importer.steps.site import Refused
+from importer.store.row_pages import TABS
+from importer.store.upload import Group, Upload
+from importer.web.pages.grid import Grid
+from importer.web.pages.inputs import number_argument
+from importer.web.pages.layout import upload_facts
+
+_MOST_GROUPS = 60
+_MOST_OPTIONS = 200
+
+
+@dataclass
+class ShownGroup:
+    group: Group
+    sentence: str
+    actions: list[str]
+    options: list[str]
+
+
+def render(upload: Upload, refusal: Refused | None) -> str:
+    site, tally, facts = mount().site, upload.tally, upload_facts(upload)
+    counts = {tab: tally.count(*buckets) for tab, buckets in TABS.items()} | {"all": upload.total}
+    first_tab = next((tab for tab in ("invalid", "valid", "duplicate") if counts[tab]), "all")
+    grid, binding, changed_row = Grid(upload, counts, first_tab), facts["binding"], number_argument("changed")
+    return render_template(
+        "importer/review.html",
+        **facts,
+        refusal=refusal,
+        grid=grid,
+        counts=counts,
+        how_read=summary.how_it_was_read(upload),
+        notices=summary.notices(site, upload),
+        unfed=summary.fields_without_column(site, upload),
+        groups=_groups(Run(site, upload)),
+        clearable=[
+            name for name in upload.mapping.sources if name in binding.fields and binding.can_clear(name)
+        ],
+        has_total_row=upload.choices.keep_total or any(each.code == "total_row" for each in tally.groups),
+        editing=_cell_argument("edit"),
+        focus=_focus(grid, changed_row),
+        changed=shown_rows.one(site, upload, changed_row) if changed_row else None,
+    )
+
+
+def _groups(run: Run) -> list[ShownGroup]:
+    shown = []
+    for group in run.upload.tally.groups[:_MOST_GROUPS]:
+        field = run.binding.fields.get(group.field)
+        options = field.options if field and len(field.options) <= _MOST_OPTIONS else []
+        said = sentence(run.site, run.upload, Problem(group.code, group.message, group.field))
+        actions = actions_for(run, group)
+        if group.count > 1 and run.binding.key == [group.field]:
+            actions = [action for action in actions if action != "replace"]  # it would make them all repeats
+        shown.append(ShownGroup(group, said, actions, options))
+    return shown
+
+
+def _cell_argument(name: str) -> tuple[int, int] | None:
+    """A row's number and a column's position, written as 14-2."""
+    number, _, column = request.args.get(name, "")[:20].partition("-")
+    return (int(number), int(column)) if number.isdecimal() and column.isdecimal() else None
+
+
+def _focus(grid: Grid, changed_row: int | None) -> Any:
+    """After a change the keyboard stays where it was, or moves on to the next bad cell if its row has gone."""
+    cell = _cell_argument("at")
+    for each in grid.rows if cell or changed_row else ():
+        number = each.row.number
+        if cell and number == cell[0]:
+            return cell
+        if number >= (cell[0] if cell else changed_row or 0):
+            return (number, next((at for at, one in enumerate(each.cells) if one.bad), 0) if cell else -1)
+    return None

@@ -1,0 +1,73 @@
+"""An upload's one address, which shows the page that its status calls for, and the moves from there."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from flask import Blueprint, Response, make_response, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+
+from importer.mount import mount
+from importer.steps import moves, purge
+from importer.steps.site import Refused
+from importer.store.upload import Upload
+from importer.web.access import actor, find_upload
+from importer.web.downloads import error_report
+from importer.web.errors import status_of
+from importer.web.pages import columns, progress, result, review
+from importer.web.pages.inputs import form_number
+
+Change = Callable[..., dict[str, Any] | None]
+
+
+def register(blueprint: Blueprint) -> None:
+    path = "/uploads/<int:upload_id>"
+    blueprint.add_url_rule(path, view_func=upload)
+    blueprint.add_url_rule(f"{path}/errors.<any(csv, xlsx):suffix>", view_func=errors)
+    blueprint.add_url_rule(f"{path}/accept", view_func=accept, methods=["POST"])
+    blueprint.add_url_rule(f"{path}/<any({', '.join(moves.BY_NAME)}):name>", view_func=move, methods=["POST"])
+    blueprint.add_url_rule(f"{path}/delete", view_func=delete, methods=["POST"])
+
+
+def upload(upload_id: int, refusal: Refused | None = None) -> str:
+    found = find_upload(upload_id)
+    page = {"mapping": columns, "staged": review}.get(found.status, result if found.ended else progress)
+    html: str = page.render(found, refusal)
+    return html
+
+
+def changes_upload(change: Change) -> Callable[..., ResponseReturnValue]:
+    """Make a view that leads back to the upload's page, with the arguments that `change` returns.
+
+    A refusal is shown on that page as it stands now, which may not be as the person last saw it.
+    """
+
+    @wraps(change)
+    def view(upload_id: int, **arguments: str) -> ResponseReturnValue:
+        try:
+            following = change(find_upload(upload_id), **arguments) or {}
+        except Refused as refusal:
+            return make_response(upload(upload_id, refusal), status_of(refusal), {"HX-Push-Url": "false"})
+        return redirect(url_for(".upload", upload_id=upload_id, **following), 303)
+
+    return view
+
+
+@changes_upload
+def accept(upload: Upload) -> None:
+    allow_invalid = "allow_invalid" in request.form
+    moves.accept(mount().site, upload, actor(), allow_invalid=allow_invalid, revision=form_number("revision"))
+
+
+@changes_upload
+def move(upload: Upload, name: str) -> None:
+    moves.BY_NAME[name](mount().site, upload, actor())
+
+
+def delete(upload_id: int) -> ResponseReturnValue:
+    purge.remove(mount().site, find_upload(upload_id))
+    return redirect(url_for(".index"), 303)
+
+
+def errors(upload_id: int, suffix: str) -> Response:
+    return error_report(find_upload(upload_id), suffix)

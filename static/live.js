@@ -1,0 +1,66 @@
+// Keeps #importer-live current: by a stream while work runs and the tab is in view, and else by polling.
+"use strict";
+
+(() => {
+  const POLL_WORKING_MS = 1000, POLL_RESTING_MS = 5000, STREAM_SILENCE_MS = 35000;
+  let stream = null, streamSpeaks = false, heardAt = Date.now(), pointerDown = false, missed = false;
+
+  const region = () => document.getElementById("importer-live");
+  const working = () => Boolean(region()?.querySelector("[data-working]"));
+
+  function closeStream() {
+    stream?.removeAttribute("sse-connect"); // or a retry that is already planned would open it again
+    if (stream?.isConnected) htmx.swap(stream, "", { swapStyle: "delete" });
+    stream = null;
+    streamSpeaks = false;
+  }
+
+  // A browser allows only six streams to a server, so none is kept that is not needed.
+  function followRegion() {
+    const wanted = working() && !document.hidden;
+    if (!wanted || !stream?.isConnected) closeStream();
+    if (wanted && !stream) {
+      stream = document.getElementById("importer-stream").content.firstElementChild.cloneNode();
+      region().after(stream);
+      htmx.process(stream);
+    }
+    const phase = region()?.querySelector("[data-phase]")?.dataset.phase;
+    if (phase && phase !== region().dataset.shownPhase) htmx.trigger("#importer-reload", "outdated");
+  }
+
+  // Replacing a link between press and release would lose the click, and replacing text would end its selection.
+  function inUse() {
+    const selection = getSelection();
+    return pointerDown || (!selection.isCollapsed && region().contains(selection.anchorNode));
+  }
+
+  function holdIfInUse(event) {
+    heardAt = Date.now();
+    missed = inUse();
+    if (missed) event.preventDefault();
+    else importerPage.remember(region());
+  }
+
+  document.addEventListener("htmx:sseBeforeMessage", (event) => {
+    if (event.target !== stream) return;
+    streamSpeaks = true;
+    holdIfInUse(event);
+  });
+  document.addEventListener("htmx:beforeSwap", (event) => event.detail.target === region() && holdIfInUse(event));
+  for (const name of ["htmx:sseError", "htmx:sseClose"]) document.addEventListener(name, () => (streamSpeaks = false));
+  document.addEventListener("pointerdown", (event) => (pointerDown = Boolean(region()?.contains(event.target))));
+  for (const name of ["pointerup", "pointercancel", "contextmenu"]) {
+    document.addEventListener(name, () => setTimeout(() => (pointerDown = false)));
+  }
+  document.addEventListener("visibilitychange", followRegion);
+  document.addEventListener("DOMContentLoaded", () => importerPage.onShown(followRegion));
+
+  setInterval(() => {
+    if (!region() || document.hidden) return;
+    const patience = streamSpeaks && !missed ? STREAM_SILENCE_MS : working() ? POLL_WORKING_MS : POLL_RESTING_MS;
+    if (Date.now() - heardAt < patience) return;
+    heardAt = Date.now();
+    streamSpeaks = false;
+    htmx.trigger(region(), "poll");
+  }, 250);
+})();

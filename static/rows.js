@@ -1,0 +1,29 @@
+// The table of rows in Review is one tab stop, and the arrow keys move within it.
+"use strict";
+
+(() => {
+  const STOPS = "#rows a.cell, #rows .row-action button";
+  const STEPS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
+
+  function makeTheStop(chosen) {
+    for (const stop of document.querySelectorAll(STOPS)) stop.tabIndex = stop === chosen ? 0 : -1;
+  }
+
+  importerPage.onShown((root) => {
+    if (root.id !== "importer-view") return;
+    makeTheStop(root.querySelector("#rows [autofocus]") ?? root.querySelector("#rows .bad a.cell") ?? root.querySelector(STOPS));
+    root.querySelector("input#cell-text")?.select();
+  });
+
+  document.addEventListener("focusin", (event) => event.target.matches(STOPS) && makeTheStop(event.target));
+
+  document.addEventListener("keydown", (event) => {
+    if (event.key === "Escape") event.target.closest(".importer .editor")?.querySelector("[data-escape]").click();
+    const step = STEPS[event.key];
+    if (!step || event.altKey || event.metaKey || !event.target.matches(STOPS)) return;
+    const cell = event.target.closest("td"), row = cell.parentElement;
+    const next = row.parentElement.rows[row.sectionRowIndex + step[0]]?.cells[cell.cellIndex + step[1]];
+    next?.querySelector(STOPS)?.focus();
+    event.preventDefault();
+  });
+})();
