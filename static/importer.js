@@ -51,16 +51,14 @@ const importerPage = {
 
   document.addEventListener("htmx:sendError", (event) => isOurs(event) && !isPoll(event) && importerPage.flash(NO_ANSWER));
 
-  // What a swap would lose: how far tables are scrolled, what is unfolded, what is being typed, and the focus.
+  // What a swap would lose: how far tables are scrolled, what is unfolded, and the focus.
   let kept = null;
 
   importerPage.remember = (root) => {
-    const active = document.activeElement;
     kept = {
       scrolled: [...root.querySelectorAll(".table-scroll[id]")].map((box) => [box.id, box.scrollLeft, box.scrollTop]),
       unfolded: [...root.querySelectorAll("details[id][open]")].map((details) => details.id),
-      typed: active.matches("[data-keep-typing] input") && [active.id, active.value],
-      hadFocus: root.id === "importer-view" && root.contains(active),
+      hadFocus: root.id === "importer-view" && root.contains(document.activeElement),
       address: location.href,
     };
   };
@@ -83,8 +81,6 @@ const importerPage = {
     const samePlace = kept.address === location.href;
     for (const [id, left, top] of kept.scrolled) document.getElementById(id)?.scrollTo(left, samePlace ? top : 0);
     for (const id of kept.unfolded) document.getElementById(id)?.setAttribute("open", "");
-    const input = kept.typed && document.getElementById(kept.typed[0]);
-    if (input) input.value = kept.typed[1];
     const wanted = root.querySelector("[autofocus]");
     if (wanted) wanted.scrollIntoView({ block: "nearest", inline: "nearest" });
     else if (kept.hadFocus && document.activeElement === document.body) root.querySelector("h1")?.focus();

@@ -68,11 +68,15 @@ def locked(connection: Connection, upload: Upload, revision: int | None = None) 
     current = uploads.find(connection, upload.id, lock=True)
     if current is None:
         raise Conflict("This upload has been deleted.")
-    if revision is not None and revision != current.revision:
+    check_revision(current, revision)
+    return current
+
+
+def check_revision(upload: Upload, seen: int | None) -> None:
+    if seen is not None and seen != upload.revision:
         raise Conflict(
             "This upload has changed since you last saw it, perhaps in another tab. Look it over again."
         )
-    return current
 
 
 @contextmanager

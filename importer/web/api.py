@@ -167,7 +167,10 @@ def reading(upload_id: int) -> Json:
 
 
 def move(upload_id: int, name: str) -> Json:
-    moves.BY_NAME[name](mount().site, find_upload(upload_id), actor())
+    upload, body = find_upload(upload_id), _body()
+    _refuse_unknown(body, ["revision"])
+    moves.check_revision(upload, _revision(body))
+    moves.BY_NAME[name](mount().site, upload, actor())
     return show(upload_id)
 
 

@@ -4,7 +4,7 @@ import pytest
 import sqlalchemy as sa
 from flask import request
 
-from importer import Actor, Email, Integer, Rejected, Resource, Text
+from importer import Actor, Email, Integer, Resource, Text
 from importer.jobs.inline import work_until_rest
 
 BASE = "/imports/api/bulk_uploads"
@@ -49,7 +49,7 @@ class Api:
 
     def greet(self, values, context):
         if values["name"] in self.refuse:
-            raise Rejected("Not today.")
+            raise ConnectionError("Not today.")
 
     def __call__(self, method, path="", **options):
         return self.client.open(BASE + path, method=method, **options)

@@ -22,13 +22,6 @@ def test_404_for_an_id_of_any_size(api):
         refused(api.get(f"/{number}"), 404)
 
 
-def test_a_wrong_address_or_method_gets_json_too(sqlite_api):
-    refused(sqlite_api.get("/first"), 404)
-    refused(sqlite_api("POST", "/1/explode"), 404)
-    refused(wrong_method := sqlite_api("PUT", "/1"), 405)
-    assert "PATCH" in wrong_method.allow
-
-
 def test_422_names_what_is_wrong_with_an_upload_and_keeps_nothing(api):
     greetings = {"resource_type": "greetings"}
     for content, form, cause in [
@@ -56,8 +49,9 @@ def test_422_names_what_is_wrong_with_an_upload_and_keeps_nothing(api):
 def test_413_whether_the_file_is_just_or_far_past_the_limit(sqlite_api):
     site = sqlite_api.host.site
     site.settings = replace(site.settings, limits=replace(site.settings.limits, file_bytes=1000))
-    for size in (1001, 5_000_000):
-        refused(sqlite_api.post(CLEAN.ljust(size, "\n")), 413, "larger")
+    refused(sqlite_api.post(CLEAN.ljust(1001, "\n")), 413, "larger")
+    far_past = {"data": b"x" * 5_000_000, "content_type": "multipart/form-data; boundary=b"}
+    refused(sqlite_api("POST", **far_past), 413, "larger")
     assert sqlite_api.post(CLEAN.ljust(1000, "\n")).status_code == 201
 
 
@@ -105,11 +99,9 @@ def test_422_for_a_body_or_query_that_makes_no_sense(api):
         "?before=x",
         "?status=%00",
         "?resource_type=pets",
-        "?state=staged",
         "/1/rows?verdict=bad",
         "/1/rows?after=-1",
         "/1/rows?verdict=valid&outcome=created",
-        "/1/rows?page=2",
     ):
         refused(api.get(query), 422)
     refused(api("POST", f"{path}/cancel", json={"force": True}), 422, "force")

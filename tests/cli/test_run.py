@@ -46,7 +46,15 @@ def test_a_file_goes_the_whole_way_on_a_new_database(run, database_url):
     assert summary.keys() >= SUMMARY
     assert summary["counts"].keys() == COUNTS
     assert [summary[name] for name in ("exit", "id", "resource", "status")] == [0, 1, "users", "processed"]
-    assert nonzero(summary) == dict(total=4, valid=2, invalid=1, duplicate=1, created=2, skipped=1, failed=1)
+    assert nonzero(summary) == {
+        "total": 4,
+        "valid": 2,
+        "invalid": 1,
+        "duplicate": 1,
+        "created": 2,
+        "skipped": 1,
+        "failed": 1,
+    }
     assert run_sql(database_url, "SELECT name FROM sample_users ORDER BY email") == [("Ana",), ("Bo",)]
 
 
@@ -77,7 +85,7 @@ def test_a_dry_run_or_invalid_rows_stop_at_staged(run, sql, content, flags, code
     ("resource", "content", "flags", "environ", "cause"),
     [
         ("users", "", [], {}, "empty"),
-        ("users", "email,name\n", [], {}, "no rows"),
+        ("users", "email,name\n", [], {}, "no data rows"),
         ("users", b"%PDF-1.7\n\x00\x01", [], {}, "PDF"),
         ("users", CLEAN, [], {"IMPORTER_MAX_FILE_BYTES": "10"}, "larger"),
         ("users", CLEAN, ["--param", "team=1"], {}, "no parameter 'team'"),
@@ -179,10 +187,14 @@ def test_a_sheet_is_chosen_by_name(run, sql):
 
 def test_the_upload_keeps_who_ran_it_and_how(run, sql):
     run("users", CLEAN)
-    flags = "--mode upsert --actor 7 --tenant acme --comment Nightly --chunk-size 1 --concurrency 64 --max-attempts 2"
-    assert nonzero(run("users", CLEAN.replace("Bo", "Bob"), *flags.split())) == dict(
-        total=2, valid=2, updated=1, unchanged=1
-    )
+    flags = "--mode upsert --actor 7 --tenant acme --comment Nightly"
+    flags += " --chunk-size 1 --concurrency 64 --max-attempts 2"
+    assert nonzero(run("users", CLEAN.replace("Bo", "Bob"), *flags.split())) == {
+        "total": 2,
+        "valid": 2,
+        "updated": 1,
+        "unchanged": 1,
+    }
     kept = "owner_id, tenant, comment, chunk_size, concurrency, max_attempts"
     assert sql(f"SELECT {kept} FROM importer_uploads WHERE id = 2") == [("7", "acme", "Nightly", 1, 4, 2)]
 

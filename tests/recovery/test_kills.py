@@ -1,4 +1,4 @@
-"""SIGKILL at the worst moments. The resource has no key, so nothing but the checkpoint stops a double write."""
+"""SIGKILL at the worst moments. The resource has no key, so only the checkpoint stops a double write."""
 
 import pytest
 

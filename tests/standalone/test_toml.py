@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
-from importer import FIELD_TYPES, Lookup
-from importer.standalone.toml import read_resources
+from importer import Lookup
+from importer.standalone.toml import FIELD_TYPES, read_resources
 from importer.standalone.toml_options import FIELD_OPTIONS, keywords_of
 
 SCHEMA = """

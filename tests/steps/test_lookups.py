@@ -6,7 +6,8 @@ from importer.steps import undo
 
 TEAMS = "SELECT person.name, team.name FROM person LEFT JOIN team ON team.id = team_id ORDER BY person.id"
 BOSSES = "SELECT a.email, b.email FROM staff a LEFT JOIN staff b ON b.id = a.boss_id ORDER BY a.email"
-TAGS = "SELECT title, name FROM post JOIN post_tag ON post.id = post_id JOIN tag ON tag.id = tag_id ORDER BY 1, 2"
+TAGS = """SELECT title, name FROM post
+    JOIN post_tag ON post.id = post_id JOIN tag ON tag.id = tag_id ORDER BY 1, 2"""
 
 
 def test_a_name_is_found_ignoring_case_and_a_miss_suggests_the_nearest(people, bulk):

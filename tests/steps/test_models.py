@@ -112,7 +112,8 @@ def test_a_composite_primary_key_filled_by_the_file(host, bulk):
 
 def test_a_reflected_table_with_awkward_names(host):
     host.sql(
-        """CREATE TABLE "odd table" ("a:b" text NOT NULL, "100%" integer DEFAULT 5, "select" char(4) DEFAULT 'x:y')"""
+        """CREATE TABLE "odd table"
+        ("a:b" text NOT NULL, "100%" integer DEFAULT 5, "select" char(4) DEFAULT 'x:y')"""
     )
     host.mount(
         Resource("odd", table="odd table", key=["a:b"], fields=["a:b", "100%", "select"], modes=EVERY_MODE)
@@ -130,7 +131,8 @@ def test_a_reflected_table_with_awkward_names(host):
 def test_a_table_in_a_schema(postgres_url):
     with Host(postgres_url) as host:
         host.sql(
-            "CREATE SCHEMA shop; CREATE TABLE shop.item (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, sku text UNIQUE)"
+            "CREATE SCHEMA shop; "
+            "CREATE TABLE shop.item (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, sku text UNIQUE)"
         )
         host.sql("CREATE TABLE sale (item_id int REFERENCES shop.item ON DELETE CASCADE)")
         upload = host.mount(Resource("items", table="shop.item", key=["sku"], fields=["sku"])).run(

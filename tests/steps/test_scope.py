@@ -55,7 +55,8 @@ def test_tenants_never_meet(items, scope):
     host = items(**scope)
     host.run("sku,name,shelf\nA,Mine,Top\n", actor=ONE)
     assert host.run("sku,name,shelf\nA,Theirs,Top\n", actor=TWO, mode="upsert").created == 1
-    stored = "SELECT item.tenant_id, item.name, shelf.tenant_id FROM item JOIN shelf ON shelf.id = shelf_id ORDER BY 1"
+    stored = """SELECT item.tenant_id, item.name, shelf.tenant_id
+        FROM item JOIN shelf ON shelf.id = shelf_id ORDER BY 1"""
     assert host.sql(stored) == [(1, "Mine", 1), (2, "Theirs", 2)]
     assert [list(texts) for _, texts in Listing(host.site, "items", TWO, {}).page(0, 10)] == [
         ["A", "Theirs", "Top"]

@@ -10,7 +10,8 @@ PEOPLE = "SELECT name, role, pay, note FROM person ORDER BY id"
 def stocked(people, bulk):
     host = people(bulk=bulk)
     host.sql(
-        "INSERT INTO person (email, name, role, pay, note, team_id) VALUES ('A@x.com', 'Ana', 'manager', 1.5, 'n', 1), "
+        "INSERT INTO person (email, name, role, pay, note, team_id) VALUES "
+        "('A@x.com', 'Ana', 'manager', 1.5, 'n', 1), "
         "('b@x.com', 'Bo', 'member', 2, NULL, NULL), ('c@x.com', 'Cy', 'member', 3, NULL, NULL)"
     )
     return host

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 from werkzeug.security import check_password_hash, generate_password_hash
 
+from importer import Refused
 from importer.standalone.admins.tables import admins, tokens
 from importer.standalone.database import db
 
@@ -17,14 +18,6 @@ LONGEST_PASSWORD = 1000
 
 # One hash takes 32 MB, and the web process has hundreds of threads.
 _hashing = threading.BoundedSemaphore(4)
-
-
-class Refused(Exception):
-    """A change that was not made. The message says why, and `field` names the input at fault."""
-
-    def __init__(self, message: str, field: str | None = None) -> None:
-        super().__init__(message)
-        self.field = field
 
 
 class Admin(NamedTuple):

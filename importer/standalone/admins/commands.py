@@ -4,7 +4,8 @@ import sys
 
 import click
 
-from importer.standalone.admins.accounts import Admin, Refused, add_admin, find_admin, set_password
+from importer import Refused
+from importer.standalone.admins.accounts import Admin, add_admin, find_admin, set_password
 from importer.standalone.admins.throttle import forgive_failures
 from importer.standalone.admins.tokens import issue_token
 

@@ -5,7 +5,8 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
-from importer.standalone.admins.accounts import Admin, Refused, check_password, tidy_email
+from importer import Refused
+from importer.standalone.admins.accounts import Admin, check_password, tidy_email
 from importer.standalone.admins.tables import attempts, now
 from importer.standalone.database import db
 

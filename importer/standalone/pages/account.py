@@ -3,7 +3,8 @@
 from flask import flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from importer.standalone.admins.accounts import Admin, Refused, set_password
+from importer import Refused
+from importer.standalone.admins.accounts import Admin, set_password
 from importer.standalone.admins.identity import start_session
 from importer.standalone.admins.throttle import authenticate
 from importer.standalone.admins.tokens import api_tokens, issue_token, revoke_api_token

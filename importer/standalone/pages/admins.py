@@ -3,7 +3,8 @@
 from flask import abort, flash, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
-from importer.standalone.admins.accounts import Admin, Refused, add_admin, all_admins, remove_admin
+from importer import Refused
+from importer.standalone.admins.accounts import Admin, add_admin, all_admins, remove_admin
 from importer.standalone.pages.forms import Form, NewAdminForm, admin_required, new_blueprint
 
 blueprint = new_blueprint("admins")

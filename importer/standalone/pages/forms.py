@@ -10,7 +10,8 @@ from flask_wtf import FlaskForm
 from wtforms import EmailField, PasswordField, StringField
 from wtforms.validators import EqualTo, InputRequired, Length
 
-from importer.standalone.admins.accounts import SHORTEST_PASSWORD, Refused
+from importer import Refused
+from importer.standalone.admins.accounts import SHORTEST_PASSWORD
 from importer.standalone.admins.identity import signed_in_admin
 from importer.standalone.admins.throttle import Throttled
 

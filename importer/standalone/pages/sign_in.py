@@ -5,7 +5,8 @@ import re
 from flask import abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from importer.standalone.admins.accounts import Refused, add_admin, any_admin
+from importer import Refused
+from importer.standalone.admins.accounts import add_admin, any_admin
 from importer.standalone.admins.first import is_setup_code
 from importer.standalone.admins.identity import end_session, signed_in_admin, start_session
 from importer.standalone.admins.throttle import authenticate

@@ -70,7 +70,7 @@ class Grid:
             after, before = 0, shown_rows.LAST if after else None
             page = shown_rows.page(site, upload, selection, before=before, limit=limit)
         self.has_previous, self.has_next = page.has_previous, page.has_next
-        self._filters = {
+        self._filters: dict[str, Any] = {
             "tab": self.tab,
             "group": self.group and self.group.id,
             "search": self.search or None,

@@ -1,7 +1,6 @@
 """Review: what the import would do, row by row, before anything is written."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from flask import render_template, request
 
@@ -49,6 +48,7 @@ def render(upload: Upload, refusal: Refused | None) -> str:
             name for name in upload.mapping.sources if name in binding.fields and binding.can_clear(name)
         ],
         has_total_row=upload.choices.keep_total or any(each.code == "total_row" for each in tally.groups),
+        fixed=number_argument("fixed"),
         editing=_cell_argument("edit"),
         focus=_focus(grid, changed_row),
         changed=shown_rows.one(site, upload, changed_row) if changed_row else None,
@@ -74,8 +74,8 @@ def _cell_argument(name: str) -> tuple[int, int] | None:
     return (int(number), int(column)) if number.isdecimal() and column.isdecimal() else None
 
 
-def _focus(grid: Grid, changed_row: int | None) -> Any:
-    """After a change the keyboard stays where it was, or moves on to the next bad cell if its row has gone."""
+def _focus(grid: Grid, changed_row: int | None) -> tuple[int, int] | None:
+    """After a change the focus stays where it was, or if its row has gone, moves to the next bad cell."""
     cell = _cell_argument("at")
     for each in grid.rows if cell or changed_row else ():
         number = each.row.number

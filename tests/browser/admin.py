@@ -1,0 +1,66 @@
+"""A person at the pages."""
+
+import os
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.support.browser import axe_violations
+from tests.support.commands import run_sql
+
+PASSWORD = "ana's password"
+
+
+class Admin:
+    def __init__(self, page, url, database_url):
+        self.page, self.url, self.database_url = page, url, database_url
+
+    def sql(self, *statements):
+        return run_sql(self.database_url, *statements)
+
+    def sign_in(self):
+        self.page.fill("[name=email]", "ana@example.com")
+        self.page.fill("[name=password]", PASSWORD)
+        self.press("Sign in")
+
+    def press(self, name, within=None):
+        (within or self.page).get_by_role("button", name=name, exact=True).click()
+
+    def follow(self, name):
+        self.page.get_by_role("link", name=name, exact=True).click()
+
+    def expect_heading(self, text):
+        expect(self.page.get_by_role("heading", level=1)).to_contain_text(text)
+
+    def expect_text(self, text, selector="#importer-view"):
+        expect(self.page.locator(selector)).to_contain_text(text)
+
+    def choose_file(self, content, name="people.csv"):
+        content = content.encode() if isinstance(content, str) else content
+        self.page.set_input_files("#file", {"name": name, "mimeType": "text/csv", "buffer": content})
+
+    def upload(self, resource, content, name="people.csv", mode=None):
+        self.page.goto(f"{self.url}/resources/{resource}")
+        self.choose_file(content, name)
+        if mode:
+            self.page.check(f"[name=mode][value={mode}]")
+        self.press("Upload and review")
+
+    def download(self, link):
+        with self.page.expect_download() as download:
+            self.follow(link)
+        return Path(download.value.path()).read_bytes()
+
+    def look(self, name):
+        """Hold the page to axe-core and to the window's width, wide and light, then narrow and dark.
+
+        With SCREENSHOTS set to a folder, each view is also saved there.
+        """
+        for scheme, width in (("dark", 390), ("light", 1280)):
+            self.page.emulate_media(color_scheme=scheme)
+            self.page.set_viewport_size({"width": width, "height": 900})
+            if folder := os.environ.get("SCREENSHOTS"):
+                self.page.screenshot(path=f"{folder}/{name}-{width}.png", full_page=True, caret="initial")
+            violations = axe_violations(self.page)
+            assert not violations, "\n".join(violations)
+            assert self.page.evaluate("document.documentElement.scrollWidth") <= width, "Too wide."

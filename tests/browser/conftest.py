@@ -1,0 +1,44 @@
+"""`importer serve` with its RQ worker, and an admin signed in to it in Chromium."""
+
+import re
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from tests.browser.admin import PASSWORD, Admin
+from tests.support.processes import spawn
+
+
+@pytest.fixture
+def start(environ, tmp_path, page, redis_server):
+    """Serve, and make the first admin through the printed link."""
+    with ExitStack() as stack:
+
+        def start(*flags, **settings):
+            defaults = {
+                "DATABASE_URL": f"sqlite:///{tmp_path / 'test.sqlite3'}",
+                "REDIS_URL": redis_server.url,
+            }
+            env = environ | defaults | {"PYTHONPATH": str(Path(__file__).parent)} | settings
+            command = ["importer", "serve", "--port", "0", *flags]
+            server = stack.enter_context(spawn(command, tmp_path / "serve.log", env=env, cwd=tmp_path))
+            link = server.wait_for(lambda: re.search(r"(\S+)/setup/\w+", server.output()), "its link")
+            admin = Admin(page, link[1], env["DATABASE_URL"])
+            admin.server = server
+            page.goto(link[0])
+            page.fill("[name=email]", "ana@example.com")
+            for name in ("password", "confirm"):
+                page.fill(f"[name={name}]", PASSWORD)
+            admin.press("Create admin and sign in")
+            admin.expect_heading("What would you like to import?")
+            return admin
+
+        yield start
+
+
+@pytest.fixture
+def admin(start):
+    admin = start()
+    yield admin
+    assert "Traceback" not in admin.server.output()

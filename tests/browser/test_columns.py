@@ -1,0 +1,76 @@
+import io
+
+import openpyxl
+from playwright.sync_api import expect
+
+
+def staff_list(month, *people):
+    lines = [f"{first};{last};{first.lower()}@example.com;{day};x" for first, last, day in people]
+    return "\r\n".join(
+        [f"Personalliste {month}", "", "Vorname;Nachname;Adresse;Eintritt;Büro", *lines]
+    ).encode("cp1252")
+
+
+def test_a_foreign_file_goes_through_columns_once(admin):
+    page = admin.page
+    admin.upload("users", staff_list("März", ("Ana", "Müller", "03/04/2021"), ("Bo", "Weiß", "05/06/2022")))
+    admin.expect_heading("Match the columns")
+    expect(page.locator("#delimiter option:checked")).to_have_text("Automatic: semicolon")
+    expect(page.locator("#header_row")).to_have_attribute("placeholder", "Automatic: row 3")
+    admin.press("Continue to review")
+    admin.expect_text("Email is required", "#refusal")
+    for column, field in (
+        ("Vorname", "name"),
+        ("Nachname", "name"),
+        ("Adresse", "email"),
+        ("Eintritt", "joined_on"),
+    ):
+        page.get_by_label(column, exact=True).select_option(field)
+    admin.expect_text("Ana Müller")
+    admin.expect_text("'03/04/2021' in row 4 could be", "#questions")
+    admin.look("columns")
+    page.get_by_label("Date order of Eintritt").select_option("dmy")
+    admin.expect_text("2021-04-03")
+    admin.press("Continue to review")
+    admin.expect_text("No column for: Role, Phone.")
+    admin.press("Import 2 users")
+    admin.expect_heading("Import finished")
+
+    admin.upload("users", staff_list("April", ("Cy", "Groß", "07/08/2023")))
+    admin.expect_heading("Review 1 row")
+    admin.expect_text("as confirmed for an earlier file")
+    admin.follow("Change the columns")
+    page.get_by_label("Role", exact=True).select_option("viewer")
+    admin.press("Continue to review")
+    admin.expect_text("Every row's Role is “viewer”")
+    admin.press("Import 1 record")
+    admin.expect_heading("Import finished")
+    assert admin.sql("SELECT name, email, joined_on, role FROM sample_users ORDER BY 1") == [
+        ("Ana Müller", "ana@example.com", "2021-04-03", "member"),
+        ("Bo Weiß", "bo@example.com", "2022-06-05", "member"),
+        ("Cy Groß", "cy@example.com", "2023-08-07", "viewer"),
+    ]
+
+
+def test_fifty_columns_and_long_cells_from_a_workbooks_other_sheet(admin):
+    book, file, page = openpyxl.Workbook(), io.BytesIO(), admin.page
+    book.active.append(["email", "name"])
+    book.active.append(["old@example.com", "Old"])
+    sheet = book.create_sheet("This year")
+    sheet.append(["email", "name", "Phone no", *(f"Extra column {n}" for n in range(46)), "role"])
+    for n in range(30):
+        sheet.append(
+            [f"p{n}@example.com", "W" * 40 * (n % 7), "007", *["Long words " * 30 * (n % 2)] * 46, "boss"]
+        )
+    book.save(file)
+    admin.upload("users", file.getvalue(), "A very long name " * 9 + ".xlsx")
+    admin.expect_heading("Match the columns")
+    page.get_by_label("Sheet").select_option("This year")
+    expect(page.get_by_label("Phone no")).to_have_value("phone")
+    admin.expect_text("suggested", "#questions")
+    admin.look("columns-wide")
+    admin.press("Continue to review")
+    admin.expect_heading("Review 30 rows")
+    admin.expect_text("100% invalid", "#summaries")
+    admin.expect_text("Role", "#rows .verdict >> nth=0")
+    admin.look("review-wide")
