@@ -74,9 +74,7 @@ def how_it_was_read(upload: Upload) -> str:
         return ""
     if layout.format == "text":
         encoding = ENCODINGS.get(layout.encoding or "", layout.encoding)
-        source = (
-            f"text in {encoding}, with the separator {DELIMITERS.get(layout.delimiter or ',', '').lower()}"
-        )
+        source = f"{DELIMITERS[layout.delimiter or ',']}-separated text in {encoding}"
     else:
         source = f"the sheet '{layout.sheet}' of an Excel workbook"
     remembered = (
