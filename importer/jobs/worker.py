@@ -126,16 +126,16 @@ class _Worker(Worker):
         return self._interval
 
     def run_maintenance_tasks(self) -> None:
-        """Called between jobs, and whenever a wait for one runs out."""
-        self._service.sweep()
         if time.monotonic() >= self._cleaning_due:
             self._cleaning_due = time.monotonic() + _REGISTRY_CLEANING_SECONDS
             super().run_maintenance_tasks()  # type: ignore[no-untyped-call]
 
     def heartbeat(self, timeout: int | None = None, pipeline: Any = None) -> None:
-        """The one call that RQ makes between jobs even while Redis is away, and so the place to stop."""
-        if self._service.stopping and pipeline is None and not (self.horse_pid or self.is_horse):
-            raise StopRequested
+        """The one call that RQ makes between jobs even while Redis is away, so it stops and sweeps here."""
+        if pipeline is None and not (self.horse_pid or self.is_horse):
+            if self._service.stopping:
+                raise StopRequested
+            self._service.sweep()
         super().heartbeat(timeout, pipeline)
 
     def maintain_heartbeats(self, *args: Any, **options: Any) -> None:

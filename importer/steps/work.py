@@ -44,11 +44,13 @@ def work(site: Site, upload_id: int, caller: Caller) -> bool:
         with site.writing() as connection:
             _fail(connection, upload_id, _UNEXPECTED)
         return False
-    while not shift.should_yield():
+    while not caller.stopping():
         claim = _next_claim(shift)
         if claim is None:
             return False
         _perform(shift, claim)
+        if shift.should_yield():  # never before some work, or two jobs could hand the turn to and fro
+            break
     return True
 
 

@@ -63,6 +63,8 @@ ACTIONS = {
     "fix_replace": "Replaced a value",
     "fix_clear": "Cleared a value",
     "fix_leave_out": "Left a group of rows out",
+    "after_commit_failed": "The application's follow-up failed",
+    "purge": "The file and its rows were deleted",
     "choose": "Changed the options",
 }
 CHUNK_KINDS = {

@@ -1,0 +1,62 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+import sqlalchemy as sa
+
+from importer import Resource
+from importer.jobs.sweeper import Sweeper
+from importer.steps import moves, purge
+from importer.steps.site import Conflict
+from importer.store import tables
+from tests.support.host import ANA
+
+FILE = "name\nAna\nAna\nMuch too long\n"
+
+
+@pytest.fixture
+def people(host):
+    table = host.db.Table("people", sa.Column("name", sa.String(5), primary_key=True))
+    return host.mount(Resource("people", table=table, key=["name"], fields=["name"]))
+
+
+def age(host, upload, days, **values):
+    with host.site.writing() as connection:
+        then = datetime.now(UTC) - timedelta(days=days)
+        connection.execute(tables.uploads.update().filter_by(id=upload.id).values(moved_at=then, **values))
+
+
+def holders(host):
+    names = ("importer_rows", "importer_problems", "importer_ledgers", tables.file_parts.name)
+    return {id for name in names for (id,) in host.sql(f"SELECT upload_id FROM {name}")}
+
+
+def test_purge_deletes_old_files_and_rows_and_keeps_the_summary(people):
+    old, forgotten, recent = people.run(FILE), people.stage(FILE), people.run(FILE)
+    for upload, days in ((old, 31), (forgotten, 31), (recent, 29)):
+        age(people, upload, days)
+    assert purge.purge(people.site) == 2
+    assert holders(people) == {recent.id}
+    assert people.site.reload(old.id).counts == old.counts
+    assert people.site.reload(forgotten.id).status == "cancelled"
+    with pytest.raises(Conflict, match="past retention"):
+        moves.undo(people.site, old, ANA)
+    assert people.sql("SELECT name FROM people") == [("Ana",)]
+    assert purge.purge(people.site) == 0
+
+
+def test_the_sweep_purges_too_but_never_what_is_working(people):
+    done, waiting = people.run(FILE), people.receive(FILE)
+    for upload in (done, waiting):
+        age(people, upload, 31)
+    assert Sweeper(people.site).sweep() == {waiting.id: 1}
+    assert holders(people) == {waiting.id}
+
+
+def test_a_file_that_never_arrived_whole_fails_and_says_so(people):
+    upload = people.receive(FILE)
+    age(people, upload, 1, status="uploading")
+    assert Sweeper(people.site).sweep() == {}
+    people.db.session.rollback()
+    failed = people.site.reload(upload.id)
+    assert (failed.status, "Upload it again" in failed.message) == ("failed", True)
+    assert "retry" not in moves.offered(people.site, failed)
