@@ -1,0 +1,48 @@
+"""What this app lets its staff import."""
+
+import smtplib
+from email.message import EmailMessage
+
+from flask import current_app
+from flask_login import current_user
+from models import Person
+
+from importer import Actor, Context, Email, Importer, Lookup, Resource, Row
+
+
+def current_actor() -> Actor | None:
+    if not current_user.is_authenticated:
+        return None
+    return Actor(current_user.id, current_user.email, tenant=current_user.company_id)
+
+
+def send_invitations(rows: list[Row], context: Context) -> None:
+    """After a crash this can run twice for a chunk. The same Message-ID lets mail programs show one."""
+    with smtplib.SMTP(current_app.config["SMTP_HOST"], current_app.config["SMTP_PORT"], timeout=30) as smtp:
+        for row in rows:
+            if row.outcome != "created":
+                continue
+            message = EmailMessage()
+            message["From"], message["To"] = "crew@example.com", row["email"]
+            message["Subject"] = "You are invited to Crew"
+            message["Message-ID"] = f"<invitation-{context.upload_id}-{row.number}@example.com>"
+            message.set_content(f"Hello {row['name']},\n\n{context.actor.name} has added you to Crew.")
+            try:
+                smtp.send_message(message)
+            except smtplib.SMTPRecipientsRefused:  # raising would send the whole chunk again
+                current_app.logger.warning("The invitation of person %s was refused.", row.record_id)
+
+
+people = Resource(
+    "people",
+    model=Person,
+    description="Your company's people. Each new one is sent an invitation.",
+    key=["email"],
+    fields=[Email("email"), "name", Lookup("team", by="name", create=True)],
+    modes=["create", "upsert"],
+    scope={"company_id": lambda context: context.tenant},  # the lookup of teams inherits it
+    defaults={"added_by": lambda context: context.actor.name},
+    after_commit=send_invitations,
+    chunk_size=100,
+)
+importer = Importer(resources=[people], current_actor=current_actor, layout="layout.html")

@@ -1,0 +1,116 @@
+"""Every route in the URL map, so that a new one cannot be left open."""
+
+import pytest
+import sqlalchemy as sa
+from flask_wtf import CSRFProtect
+
+from importer import Actor, Resource
+
+OWNER = Actor("ana", "Ana", tenant="acme")
+OUTSIDERS = {
+    "another owner": Actor("bo", "Bo", tenant="acme"),
+    "another tenant": Actor("ana", "Ana", tenant="other", sees_all=True),
+    "no tenant": Actor("ana", "Ana", sees_all=True),
+}
+OPEN_TO_ALL = {"importer.static", "importer.health"}
+MOVES = ("pause", "resume", "cancel", "retry", "undo")
+
+
+@pytest.fixture
+def site(sqlite_host):
+    host = sqlite_host
+    columns = (
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("tenant", sa.Text),
+        sa.Column("name", sa.Text),
+    )
+    shared = {"table": host.db.Table("people", *columns), "fields": ["name"], "example": "name\nx\n"}
+    shared["scope"] = {"tenant": lambda context: context.tenant}
+    host.app.config["WTF_CSRF_ENABLED"] = False
+    host.mount(
+        Resource("people", **shared),
+        Resource("private", **shared, allow=lambda actor: actor == OWNER),
+        login_url="/login",
+    )
+    host.run("name\nSecret\n", actor=OWNER, comment="Secret")
+    host.stage("name\nSecret\n", actor=OWNER, comment="Secret")
+    return host
+
+
+def requests_for(app, upload_id=1, resource_name="people"):
+    adapter = app.url_map.bind("localhost")
+    for rule in app.url_map.iter_rules():
+        if rule.endpoint.startswith("importer.") and rule.endpoint not in OPEN_TO_ALL:
+            for method in rule.methods - {"OPTIONS", "HEAD"}:
+                for name in MOVES if "name" in rule.arguments else [None]:
+                    known = {
+                        "upload_id": upload_id,
+                        "resource_name": resource_name,
+                        "suffix": "csv",
+                        "name": name,
+                    }
+                    values = {argument: known[argument] for argument in rule.arguments}
+                    yield rule, method, adapter.build(rule.endpoint, values, method)
+
+
+def state(host):
+    return host.sql("SELECT id, status, revision FROM importer_uploads"), host.sql("SELECT * FROM people")
+
+
+def test_a_stranger_is_sent_to_sign_in_from_everywhere(site):
+    client, before, walked = site.client(None), state(site), list(requests_for(site.app))
+    assert len(walked) > 45
+    for _, method, path in walked:
+        plain, through_htmx = (
+            client.open(path, method=method, headers=each) for each in ({}, {"HX-Request": "true"})
+        )
+        if "/api/" in path:
+            assert (plain.status_code, through_htmx.status_code) == (401, 401), path
+        else:
+            assert plain.location.startswith("/login?next="), path
+            assert through_htmx.headers["HX-Redirect"].startswith("/login?next="), path
+    assert state(site) == before
+
+
+@pytest.mark.parametrize("who", OUTSIDERS)
+def test_no_route_shows_or_changes_anothers_upload(site, who):
+    client, before = site.client(OUTSIDERS[who]), state(site)
+    for upload_id in (1, 2):
+        for rule, method, path in requests_for(site.app, upload_id):
+            response = client.open(path, method=method)
+            if "upload_id" in rule.arguments:
+                assert response.status_code == 404, path
+            # Records belong to the tenant, and uploads to their owner.
+            shared = who == "another owner" and rule.endpoint in ("importer.records", "importer.export")
+            assert ("Secret" in response.text) == shared, path
+    assert client.get("/imports/resources/people?parent=1").status_code == 404
+    assert state(site) == before
+
+
+def test_the_owner_and_a_colleague_who_sees_all_get_every_page(site):
+    for actor in (OWNER, Actor("cy", "Cy", tenant="acme", sees_all=True)):
+        for _, method, path in requests_for(site.app):
+            if method == "GET":
+                assert site.client(actor).get(path, follow_redirects=True).status_code == 200, path
+
+
+def test_a_resource_can_choose_its_actors(site):
+    client = site.client(Actor("cy", "Cy", tenant="acme", sees_all=True))
+    upload = site.stage("name\nSecret\n", actor=OWNER, resource="private")
+    for rule, method, path in requests_for(site.app, upload.id, "private"):
+        response = client.open(path, method=method)
+        assert response.status_code == 404 if rule.arguments else "rivate" not in response.text, path
+
+
+@pytest.mark.parametrize("host_protects", [False, True])
+def test_every_write_needs_the_csrf_token(site, host_protects):
+    site.app.config["WTF_CSRF_ENABLED"] = True
+    if host_protects:
+        CSRFProtect(site.app)
+    client, before = site.client(OWNER), state(site)
+    for _, method, path in requests_for(site.app, 2):
+        if method != "GET":
+            assert client.open(path, method=method).status_code == 400, path
+    assert state(site) == before
+    token = client.get("/imports/uploads/2").text.partition('name="csrf_token" value="')[2].partition('"')[0]
+    assert client.patch("/imports/api/bulk_uploads/2", headers={"X-CSRFToken": token}).status_code == 200

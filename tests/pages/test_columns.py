@@ -1,0 +1,63 @@
+def confirm(pages, upload_id=1, **form):
+    return pages.post(
+        f"/uploads/{upload_id}/columns",
+        confirm="1",
+        **{
+            name.replace("_", "-", 1) if name != "header_row" else name: value for name, value in form.items()
+        },
+    )
+
+
+def test_with_two_candidates_neither_is_preselected(pages):
+    assert (
+        "'Name (column 2)' and 'Name (column 3)' could each be Name"
+        in pages.upload("email,Name,Name,\na@example.com,A,B,C\n").text
+    )
+    assert 'value="name" selected' not in pages.html
+    confirm(pages, column_1="email", column_2="", column_3="name", column_4="name")
+    assert pages.post("/uploads/1/accept").records() == [("a@example.com", "B C", None, None)]
+
+
+def test_choices_made_for_one_header_are_not_applied_to_another(pages):
+    pages.upload("who,what\nname,email\nAna,ana@example.com\n").get("/uploads/1/columns")
+    confirm(pages, header_row="1", header="of another", column_1="email", column_2="name")
+    assert (pages.response.status_code, "other columns" in pages.text) == (422, True)
+
+
+def test_a_way_of_reading_that_fails_says_why_and_can_be_changed(pages):
+    pages.upload("Post\nzoë@example.com\n")
+    assert "Row 9 is empty" in pages.post("/uploads/1/columns", header_row="9").text
+    assert "One thing first" in confirm(pages, encoding="ascii").text
+    assert "Goes into" in pages.post("/uploads/1/columns").text
+
+
+def test_doubt_past_the_sample_is_asked_and_evidence_past_it_is_believed(pages):
+    rows = "".join(f"p{number}@example.com,\n" for number in range(300))
+    assert "in row 302 could be" in pages.upload(f"email,born\n{rows}a@example.com,01/02/2003\n").text
+    assert "One thing first" in confirm(pages, column_1="email", column_2="born").text
+    assert "Review 301 rows" in confirm(pages, column_1="email", column_2="born", way_2="mdy").text
+
+    pages.upload(f"email,born\na@example.com,01/02/2003\n{rows}b@example.com,31/01/2003\n").get(
+        "/uploads/2/columns"
+    )
+    assert "could be" not in pages.text
+    assert "2003-02-01" in pages.text
+
+
+def test_a_fixed_value_is_offered_again_and_never_repeated_unseen(pages):
+    confirm(pages.upload("Post\na@example.com\n"), column_1="email", fixed_name="Guest")
+    assert "Match the columns" in pages.upload("Post\nb@example.com\n").text
+    assert ('value="Guest"' in pages.html, "suggested" in pages.text) == (True, True)
+    confirm(pages, 2, column_1="email", fixed_name="")
+    assert pages.post("/uploads/2/accept").records() == [("b@example.com", None, None, None)]
+
+
+def test_a_header_in_doubt_is_settled_as_it_was_shown(pages):
+    assert "Match the columns" in pages.upload("a;b,c\nana@example.com;Ana,x\n").text
+    assert "Review 1 row" in confirm(pages, column_1="email", column_2="name").text
+
+
+def test_once_accepted_the_columns_are_closed(pages):
+    pages.upload("email\na@example.com\n").post("/uploads/1/accept")
+    assert pages.get("/uploads/1/columns").response.location == "/imports/uploads/1"
+    assert confirm(pages).response.status_code == 409
