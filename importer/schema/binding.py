@@ -89,11 +89,15 @@ def _add_field(binding: Binding, declared: Field | Inferred, dialect: str) -> No
     if column.computed is not None:
         raise SetupError(f"fields names '{name}', which the database computes. Remove it.")
     if isinstance(declared, Inferred):
-        binding.fields[name] = infer_type(name, column, dialect)(name, **declared.options).fit(
-            column, dialect
-        )
-    else:
-        binding.fields[name] = declared.fit(column, dialect)
+        kind = infer_type(name, column, dialect)
+        try:
+            declared = kind(name, **declared.options)
+        except TypeError as error:
+            option = str(error).rpartition(" ")[2]
+            raise SetupError(
+                f"its column makes '{name}' a {kind.__name__} field, which has no option {option}."
+            ) from None
+    binding.fields[name] = declared.fit(column, dialect)
     if column in {shape.column(each, "defaults") for each in binding.resource.defaults}:
         binding.fields[name].required = False
 

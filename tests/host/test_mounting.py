@@ -34,7 +34,7 @@ def test_mounting_changes_no_setting_and_styles_nothing_outside(sqlite_host):
         app.before_request_funcs[None] or app.after_request_funcs[None] or app.error_handler_spec[None]
     )
     css = re.sub(
-        r"/\*.*?\*/|\([^()]*\)",
+        r"/\*.*?\*/|\((?:[^()]|\([^()]*\))*\)",
         "",
         Path(app.blueprints["importer"].static_folder, "importer.css").read_text(),
         flags=re.S,
@@ -118,7 +118,8 @@ def test_missing_tables_name_the_command_and_do_not_stop_the_host(sqlite_host):
 def test_the_hosts_migrations_see_nothing_of_ours(tmp_path, shell, migrate_first):
     lines = ["Migrate(app, db)", "Importer(app, db, current_actor=lambda: None)"]
     (tmp_path / "app.py").write_text(
-        "from flask import Flask\nfrom flask_migrate import Migrate\nfrom flask_sqlalchemy import SQLAlchemy\n"
+        "from flask import Flask\nfrom flask_migrate import Migrate\n"
+        "from flask_sqlalchemy import SQLAlchemy\n"
         "from importer import Importer\napp = Flask(__name__)\n"
         "app.config['SQLALCHEMY_DATABASE_URI'] = 'sqlite:///app.sqlite3'\ndb = SQLAlchemy(app)\n"
         + "\n".join(lines if migrate_first else lines[::-1])
