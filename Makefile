@@ -36,6 +36,7 @@ INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 .venv/.runtime: requirements.lock pyproject.toml | $(BIN)/pip
 	$(INSTALL) --requirement requirements.lock
 	$(INSTALL) --no-deps --editable .
+	$(BIN)/python -m compileall -q importer
 	@touch $@
 
 .venv/.dev: requirements-dev.lock .venv/.runtime

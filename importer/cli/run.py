@@ -1,6 +1,5 @@
 """`run`: the whole journey in this process."""
 
-import gc
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -19,6 +18,7 @@ from importer.cli.terminal import (
     printable,
     show,
 )
+from importer.jobs.collecting import collecting_seldom
 from importer.jobs.inline import MOST_THREADS, work_until_rest
 from importer.mount import mount
 from importer.schema.resource import MODES, TUNING_LIMITS
@@ -88,8 +88,7 @@ def run(resource: str, file: Path, as_json: bool, errors: Path | None, **options
     with only_the_summary(as_json), ExitStack() as stack:
         content = stack.enter_context(_opened(file, site))  # a pipe is read here, where Ctrl-C acts at once
         interrupted = stack.enter_context(noting_interrupt())
-        gc.freeze()  # or every collection would walk the whole app again
-        stack.callback(gc.unfreeze)
+        stack.enter_context(collecting_seldom())
         upload, objection = _journey(site, receive(site, submission, content), options, interrupted.is_set)
     said = summary(site, upload, "command")
     said["message"] = objection or said["message"]

@@ -1,6 +1,5 @@
 """The RQ worker. A job only names an upload: what there is to do, and who may do it, is in SQL."""
 
-import gc
 import logging
 import math
 import os
@@ -16,6 +15,7 @@ from rq.exceptions import StopRequested
 from rq.serializers import JSONSerializer
 
 from importer.jobs.broker import Broker, connect
+from importer.jobs.collecting import collecting_seldom
 from importer.jobs.inline import process_name
 from importer.jobs.sweeper import Sweeper
 from importer.steps.shift import Caller
@@ -161,9 +161,8 @@ class _Worker(Worker):
     def fork_work_horse(self, *args: Any, **options: Any) -> None:
         # No connection may cross the fork. With SQLite even an unused one breaks the child's locking.
         self._service.site.engine.dispose()
-        gc.freeze()
-        super().fork_work_horse(*args, **options)
-        gc.unfreeze()
+        with collecting_seldom():  # the horse never leaves this block
+            super().fork_work_horse(*args, **options)
 
     def subscribe(self) -> None:
         """RQ's remote commands are not used, and their thread can hold up a stop for a minute."""

@@ -1,6 +1,8 @@
 """The `importer` command: the extension's commands inside the standalone app, with `serve` and `admin`."""
 
+import atexit
 import copy
+import gc
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
@@ -26,6 +28,7 @@ def main() -> None:
     Settings come from the environment: DATABASE_URL, REDIS_URL, SECRET_KEY, IMPORTER_HOME and
     IMPORTER_RESOURCES. With none of them, it uses SQLite in ./instance and the sample resources.
     """
+    atexit.register(gc.freeze)  # a last collection would only delay the exit
 
 
 @main.command()

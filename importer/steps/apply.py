@@ -39,9 +39,9 @@ class Batch:
     def __init__(self, run: Run, stored: Sequence[Any]) -> None:
         self._run = run
         writing = [row for row in stored if row[3] != "unchanged"]
-        lines = [
-            current_cells(cells, edits) if edits else orjson.loads(cells) for _, cells, edits, *_ in writing
-        ]
+        lines = orjson.loads(f"[{','.join([row[1] for row in writing])}]")
+        for position in [position for position, row in enumerate(writing) if row[2]]:
+            lines[position] = current_cells(*writing[position][1:3])
         self._rows = to_rows(run, [row[0] for row in writing], lines) if writing else []
         self._changes = {row[0]: orjson.loads(row[4]) for row in writing if row[4]}
         self._fields = run.fields

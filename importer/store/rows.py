@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import ColumnElement, Connection, case, select, text
+from sqlalchemy import ColumnElement, Connection, bindparam, case, func, select, text
 
 from importer.reading.cells import Cell
 from importer.store import dialect
@@ -119,9 +119,13 @@ def spans_to_import(
     connection: Connection, upload_id: int, pass_number: int, size: int
 ) -> Iterator[tuple[int, int]]:
     """The first and last number of each run of `size` rows that this pass has to import."""
-    query = select(rows.c.number).where(*_to_import(upload_id, pass_number)).order_by(rows.c.number)
-    for numbers in connection.scalars(query.execution_options(yield_per=10_000)).partitions(size):
-        yield numbers[0], numbers[-1]
+    query = select(rows.c.number).where(
+        *_to_import(upload_id, pass_number), rows.c.number > bindparam("last")
+    )
+    some = query.order_by(rows.c.number).limit(size).subquery()
+    ends, last = select(func.min(some.c.number), func.max(some.c.number)), 0
+    while (span := connection.execute(ends, {"last": last}).one())[0] is not None:
+        yield span[0], (last := span[1])
 
 
 def any_with_outcome(connection: Connection, upload_id: int, outcome: str) -> bool:

@@ -4,7 +4,10 @@ Binding thousands of parameters costs more than the database's own work, so wher
 it a batch travels as one JSON parameter.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date
+from functools import cache
+from itertools import chain
 from typing import Any
 
 import orjson
@@ -15,8 +18,10 @@ from sqlalchemy.exc import DBAPIError
 from importer.store.dialect.transactions import has_one_writer
 
 Columns = Sequence[ColumnElement[Any]]
+Processor = Callable[[Any], Any]
 Tuples = Sequence[Sequence[Any]]
 
+_ROWS_A_STATEMENT = 500
 _TEXT_TYPES = (sa.String, sa.Text, sa.Unicode, sa.UnicodeText, sa.VARCHAR, sa.TEXT)
 _EXACT_IN_JSON = (sa.Integer, sa.Boolean, sa.Date, sa.DateTime, sa.Enum, sa.Uuid)
 
@@ -32,28 +37,38 @@ def _travels_as_json(kind: sa.types.TypeEngine[Any], sqlite: bool) -> bool:
 
 def as_table(connection: Connection, columns: Columns, tuples: Tuples) -> Subquery | None:
     """The tuples as a subquery with one column for each of `columns`, or None if a type rules that out."""
-    sqlite, dialect = has_one_writer(connection), connection.dialect
+    sqlite = has_one_writer(connection)
     if not all(_travels_as_json(column.type, sqlite) for column in columns):
         return None
-    processors = [column.type.dialect_impl(dialect).bind_processor(dialect) for column in columns]
+    processors = [_processor(column.type, connection.dialect) for column in columns]
     if tuples and any(processors):
         by_column = zip(processors, zip(*tuples, strict=True), strict=True)
-        tuples = list(
-            zip(*(map(process, values) if process else values for process, values in by_column), strict=True)
-        )
-    document = sa.literal(orjson.dumps(tuples, default=str).decode(), sa.Text)
+        tuples = list(zip(*(_processed(process, values) for process, values in by_column), strict=True))
+    flat = len(columns) == 1
+    document = orjson.dumps([each[0] for each in tuples] if flat else tuples, default=str).decode()
     picked: list[ColumnElement[Any]] = []
     for position, column in enumerate(columns):
-        value: ColumnElement[Any] = sa.literal_column(
-            f"json_extract(value, '$[{position}]')" if sqlite else f"(value ->> {position})"
-        )
+        element = f"json_extract(value, '$[{position}]')" if sqlite else f"(value ->> {position})"
+        value: ColumnElement[Any] = sa.literal_column("value" if flat else element)
         # Text is not cast: a cast to VARCHAR(n) would cut it short where an assignment refuses it.
         plain = sqlite or type(column.type) in _TEXT_TYPES
         picked.append((value if plain else sa.cast(value, column.type)).label(f"c{position}"))
-    elements = (
-        sa.func.json_each(document) if sqlite else sa.func.jsonb_array_elements(document.cast(_Jsonb()))
-    )
+    given: ColumnElement[Any] = sa.literal(document, sa.Text)
+    unnest = "json_each" if sqlite else "jsonb_array_elements_text" if flat else "jsonb_array_elements"
+    elements = getattr(sa.func, unnest)(given if sqlite else given.cast(_Jsonb()))
     return sa.select(*picked).select_from(elements.table_valued("value")).subquery()
+
+
+def _processor(kind: sa.types.TypeEngine[Any], dialect: sa.Dialect) -> Processor | None:
+    process = kind.dialect_impl(dialect).bind_processor(dialect)
+    # JSON writes a date just as SQLite keeps it, unless the host has chosen another format.
+    if process and isinstance(kind, sa.Date) and process(date(2001, 2, 3)) == "2001-02-03":
+        return lambda value: value if type(value) is date else process(value)
+    return cache(process) if process and isinstance(kind, sa.Enum) else process
+
+
+def _processed(process: Processor | None, values: Sequence[Any]) -> Iterable[Any]:
+    return map(process, values) if process else values
 
 
 class _Jsonb(sa.types.UserDefinedType[str]):
@@ -65,6 +80,14 @@ class _Jsonb(sa.types.UserDefinedType[str]):
 
 def among(connection: Connection, columns: Columns, tuples: Tuples) -> ColumnElement[bool]:
     """Whether the columns hold one of the tuples."""
+    if len(columns) == 1 and tuples and type(tuples[0][0]) in (int, str):
+        values = [value for (value,) in tuples]
+        if (kinds := set(map(type, values))) == {int} and isinstance(columns[0].type, sa.Integer):
+            # The ids of records that were created together.
+            if max(values) - min(values) + 1 == len(set(values)):
+                return columns[0].between(min(values), max(values))
+        elif kinds == {str}:
+            tuples = list(zip(sorted(values)))  # the index is then read in its own order
     listed = as_table(connection, columns, tuples)
     if len(columns) == 1:
         return columns[0].in_([each[0] for each in tuples] if listed is None else listed.select())
@@ -85,11 +108,19 @@ def append_rows(connection: Connection, table: Table, names: Sequence[str], tupl
     """Insert plain values into one of our own tables, as fast as the driver can."""
     if not tuples:
         return
-    target = f"{table.name} ({', '.join(names)})"
+    # A column that only has its default costs as much to send as a full one, and on SQLite more.
+    sent = {
+        name: values
+        for name, values in zip(names, zip(*tuples, strict=True), strict=True)
+        if not _all_default(table.c[name], values)
+    }
+    target, tuples = f"{table.name} ({', '.join(sent)})", list(zip(*sent.values(), strict=True))
     if has_one_writer(connection):
-        connection.exec_driver_sql(
-            f"INSERT INTO {target} VALUES ({', '.join('?' * len(names))})", list(map(tuple, tuples))
-        )
+        marks = f"({', '.join('?' * len(sent))})"
+        for start in range(0, len(tuples), _ROWS_A_STATEMENT):
+            some = tuples[start : start + _ROWS_A_STATEMENT]
+            statement = f"INSERT INTO {target} VALUES {', '.join([marks] * len(some))}"
+            connection.exec_driver_sql(statement, tuple(chain.from_iterable(some)))
         return
     import psycopg
 
@@ -104,6 +135,12 @@ def append_rows(connection: Connection, table: Table, names: Sequence[str], tupl
         raise DBAPIError.instance(
             None, None, error, psycopg.Error, connection_invalidated=driver.broken
         ) from error
+
+
+def _all_default(column: sa.Column[Any], values: Sequence[Any]) -> bool:
+    """Our flags default to false, and our nullable columns to NULL."""
+    default = False if isinstance(column.type, sa.Boolean) else None
+    return values[0] is default and values.count(default) == len(values)
 
 
 def update_rows(

@@ -39,7 +39,9 @@ def sqlite_engine_setup(engine: Engine) -> None:
         # With WAL, NORMAL survives any crash. A power cut may undo whole commits, never half of one.
         for pragma in ("busy_timeout=30000", "journal_mode=WAL", "synchronous=NORMAL", "foreign_keys=ON"):
             connection.execute(f"PRAGMA {pragma}")
-        connection.execute("PRAGMA journal_size_limit=67108864")
+        # Each chunk writes all over the target's indexes: keep those pages, and copy the log back less often.
+        for pragma in ("cache_size=-16000", "wal_autocheckpoint=10000", "journal_size_limit=67108864"):
+            connection.execute(f"PRAGMA {pragma}")
 
 
 def clock(connection: Connection) -> ColumnElement[float]:

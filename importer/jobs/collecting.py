@@ -1,0 +1,21 @@
+"""The garbage collector's settings for a process that does nothing but import."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+# A batch makes and drops a few hundred thousand containers, none in a cycle.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
+
+
+@contextmanager
+def collecting_seldom() -> Iterator[None]:
+    """By default the collector walks each batch's rows again and again, and the whole app with them."""
+    thresholds = gc.get_threshold()
+    gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS, 2, 2)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+        gc.unfreeze()
