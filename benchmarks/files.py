@@ -1,0 +1,83 @@
+"""The files that the benchmarks import. The same arguments give the same bytes."""
+
+import csv
+import random
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, timedelta
+from pathlib import Path
+
+from openpyxl import Workbook
+
+USER_COLUMNS = ["email", "name", "role", "joined_on", "phone"]
+_GIVEN = "ada ben cleo dev elif finn gia hugo ines jun kai lior mina noah oona priya quin rosa sven tara"
+_FAMILY = "adams baker costa dubois evans fischer gupta haddad ivanov jensen kato lopez moreau nagy okafor"
+_SLIPS = [("@", " at "), ("@", "@@"), (".com", ""), (".", ",")]
+_ROLES = ["admin", "member", "viewer"]
+
+
+def users(count: int, *, first: int = 0, renamed: bool = False) -> Iterator[list[str]]:
+    """Of every 100 rows, 97 are valid, 2 have a bad email and 1 repeats an earlier email.
+
+    `first` numbers the people, so that two files can share none. `renamed` changes every second name.
+    """
+    chance, given, family = random.Random(first), _GIVEN.split(), _FAMILY.split()
+    emails: list[str] = []
+    for number in range(first, first + count):
+        names = chance.choice(given), chance.choice(family)
+        domain = chance.choice([f"firm{chance.randrange(2000)}.com", "example.com"])
+        email = f"{'.'.join(names)}{number}@{domain}"
+        if number % 50 == 20:
+            email = email.replace(*chance.choice(_SLIPS), 1)
+        elif number % 100 == 99:
+            email = chance.choice(emails)
+        else:
+            emails.append(email)
+        name = " ".join(names).title() + " Jr" * (renamed and number % 2)
+        joined = date(2014, 1, 1) + timedelta(chance.randrange(3650))
+        phone = f"+1 {chance.randrange(200, 999)} 555 {chance.randrange(10_000):04}"
+        yield [email, name, chance.choice(_ROLES), joined.isoformat(), phone]
+
+
+def valid_users(count: int) -> int:
+    return count * 97 // 100
+
+
+def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> Path:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(header)
+        writer.writerows(rows)
+    return path
+
+
+def write_users_xlsx(path: Path, rows: Iterable[list[str]]) -> Path:
+    """As Excel saves it: text in the table of shared strings, and dates as formatted numbers."""
+    book, frame = Workbook(), path.with_suffix(".frame")
+    book.worksheets[0].append(["text", date(2020, 1, 1)])  # so that style 1 is a date
+    book.save(frame)
+    strings: dict[str, int] = {}
+    namespace = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
+    sheet_name, strings_name = "xl/worksheets/sheet1.xml", "xl/sharedStrings.xml"
+
+    def line(number: int, texts: Sequence[str]) -> bytes:
+        cells = [
+            f'<c r="D{number}" s="1"><v>{(date.fromisoformat(text) - date(1899, 12, 30)).days}</v></c>'
+            if letter == "D" and number > 1
+            else f'<c r="{letter}{number}" t="s"><v>{strings.setdefault(text, len(strings))}</v></c>'
+            for letter, text in zip("ABCDE", texts, strict=True)
+        ]
+        return f'<row r="{number}">{"".join(cells)}</row>'.encode()
+
+    with zipfile.ZipFile(frame) as source, zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as out:
+        for name in source.namelist():
+            if name not in (sheet_name, strings_name):
+                out.writestr(name, source.read(name))
+        with out.open(sheet_name, "w") as sheet:
+            sheet.write(f"<worksheet {namespace}><sheetData>".encode() + line(1, USER_COLUMNS))
+            sheet.writelines(line(number, row) for number, row in enumerate(rows, 2))
+            sheet.write(b"</sheetData></worksheet>")
+        items = "".join(f"<si><t>{text}</t></si>" for text in strings)
+        out.writestr(strings_name, f"<sst {namespace}>{items}</sst>")
+    frame.unlink()
+    return path

@@ -1,0 +1,61 @@
+"""What an admin waits for: a small file in a real browser, and pages beside 200 open streams."""
+
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+from statistics import median
+
+from benchmarks import files
+from benchmarks.rig import PASSWORD, Rig
+from benchmarks.speed import Line
+from tests.support.browser import launch_chromium, watched_page
+
+# Timed in the page, from the press of the button until Review is there.
+_TIME_TO_REVIEW = """() => new Promise((resolve) => {
+  const began = performance.now();
+  new MutationObserver(() => document.querySelector("#accept") && resolve(performance.now() - began))
+    .observe(document.body, { childList: true, subtree: true });
+  document.querySelector("#upload-form button").click();
+})"""
+
+
+def small_file(rig: Rig) -> Iterator[Line]:
+    with (
+        rig.site() as site,
+        site.served() as server,
+        launch_chromium() as browser,
+        watched_page(browser) as page,
+    ):
+        page.goto(server.url)
+        page.fill("[name=email]", "ana@example.com")
+        page.fill("[name=password]", PASSWORD)
+        page.get_by_role("button", name="Sign in").click()
+        times = []
+        for _ in range(7):
+            page.goto(f"{server.url}/resources/users")
+            page.set_input_files("#file", rig.users(100))
+            times.append(page.evaluate(_TIME_TO_REVIEW) / 1000)
+    yield (
+        "100 rows, from upload to Review in Chromium",
+        f"{median(times):.2f} s; the first after a start {times[0]:.2f} s",
+    )
+
+
+def streams(rig: Rig) -> Iterator[Line]:
+    file = files.write_csv(rig.folder / "naps.csv", ["code"], ([number] for number in range(3000)))
+    with rig.site("PostgreSQL", samples=False) as site, site.served() as server, ExitStack() as stack:
+        server.wait(upload := server.upload("naps", file), "staged")
+        server.accept(upload)
+        opened = [stack.enter_context(server.open(f"/uploads/{upload}/stream")) for _ in range(201)]
+        assert [each.status for each in opened] == [200] * 200 + [204]
+        times = []
+        for _ in range(100):
+            time.sleep(0.1)
+            began = time.perf_counter()
+            server.get("/")
+            times.append((time.perf_counter() - began) * 1000)
+        assert server.summary(upload)["status"] == "processing"
+    yield (
+        "The first page, beside 200 streams of a running import",
+        f"{median(times):.0f} ms; slowest of 100, {max(times):.0f} ms",
+    )

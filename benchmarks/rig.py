@@ -1,0 +1,199 @@
+"""Throwaway databases and servers, and Importer run against them as its users run it."""
+
+import itertools
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.request import Request, urlopen
+
+from werkzeug.datastructures import FileStorage
+from werkzeug.test import encode_multipart
+
+from benchmarks import files
+from benchmarks.resources import create_tables
+from tests.support.processes import Process, wait_until
+from tests.support.services import Postgres, Redis
+
+ROOT = Path(__file__).parents[1]
+IMPORTER = str(Path(sys.executable).with_name("importer"))
+PASSWORD = "for the benchmark"
+# On Linux a child's peak counts its parent's memory at the fork, so a small process starts the measured one.
+_MEASURE = """
+import os, subprocess, sys, time
+began = time.perf_counter()
+_, _, usage = os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0)
+print(time.perf_counter() - began, usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024))
+"""
+
+
+class Measured(NamedTuple):
+    seconds: float
+    megabytes: float
+    summary: dict[str, Any]
+
+
+class Rig(ExitStack):
+    def __init__(self) -> None:
+        super().__init__()
+        self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="importer-bench-")))
+        self._numbers = itertools.count()
+
+    @cached_property
+    def postgres(self) -> Postgres:
+        return self.enter_context(Postgres(fsync=True))
+
+    @cached_property
+    def redis(self) -> Redis:
+        return self.enter_context(Redis())
+
+    def users(self, count: int, suffix: str = "csv", **options: Any) -> Path:
+        path = self.folder / f"users-{count}-{'-'.join(map(str, options.items()))}.{suffix}"
+        if path.exists():
+            return path
+        rows = files.users(count, **options)
+        return (
+            files.write_csv(path, files.USER_COLUMNS, rows)
+            if suffix == "csv"
+            else files.write_users_xlsx(path, rows)
+        )
+
+    @contextmanager
+    def database(self, kind: str) -> Iterator[str]:
+        if kind == "PostgreSQL":
+            yield (url := self.postgres.create_database())
+            self.postgres.drop_database(url)
+        else:
+            (folder := self.folder / str(next(self._numbers))).mkdir()
+            yield f"sqlite:///{folder}/bench.sqlite3"
+            shutil.rmtree(folder)
+
+    @contextmanager
+    def site(self, kind: str = "SQLite", *, samples: bool = True, **settings: str) -> Iterator["Site"]:
+        """An upgraded database with the sample resources, or with the benchmarks' own."""
+        with self.database(kind) as url:
+            site = Site(self, url, settings)
+            site.command("upgrade")
+            if not samples:
+                create_tables(url)
+                site.environ["IMPORTER_RESOURCES"] = "benchmarks.resources:resources"
+            yield site
+
+    @cached_property
+    def _peers_python(self) -> Path:
+        folder = ROOT / ".venv" / "peer"
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        install = [
+            "-m",
+            "pip",
+            "install",
+            "--quiet",
+            "--requirement",
+            ROOT / "benchmarks/peer-requirements.txt",
+        ]
+        subprocess.run([folder / "bin/python", *install], check=True, capture_output=True)
+        return folder / "bin/python"
+
+    def peer(self, file: Path, kind: str, mode: str, created: int) -> float:
+        with self.database(kind) as url:
+            command = [self._peers_python, "-P", ROOT / "benchmarks/peer.py", file, url, mode]
+            result = json.loads(subprocess.check_output(command))
+        assert result["created"] == created, result
+        return float(result["seconds"])
+
+
+class Site:
+    def __init__(self, rig: Rig, url: str, settings: dict[str, str]) -> None:
+        self.rig, self.url = rig, url
+        outside = ("IMPORTER_", "REDIS_URL")
+        self.environ = {name: value for name, value in os.environ.items() if not name.startswith(outside)}
+        self.environ |= {
+            "DATABASE_URL": url,
+            "IMPORTER_HOME": str(rig.folder),
+            "PYTHONPATH": str(ROOT),
+        } | settings
+
+    def command(self, *words: str, given: str = "") -> str:
+        return subprocess.check_output([IMPORTER, *words], env=self.environ, input=given, text=True)
+
+    def run(self, resource: str, file: Path, *flags: object, **expected: int) -> Measured:
+        """The whole `importer run` process. A figure counts only if the outcomes are as `expected`."""
+        command = [IMPORTER, "run", resource, str(file), "--allow-invalid", "--json", *map(str, flags)]
+        output = subprocess.check_output(
+            [sys.executable, "-c", _MEASURE, *command], env=self.environ, text=True
+        )
+        said, _, figures = output.strip().rpartition("\n")
+        summary = json.loads(said)
+        assert expected.items() <= summary["counts"].items(), summary
+        seconds, megabytes = map(float, figures.split())
+        return Measured(seconds, megabytes, summary)
+
+    def start(self, *words: str) -> Process:
+        environ = self.environ | {"REDIS_URL": self.rig.redis.url}
+        return Process([IMPORTER, *words], self.rig.folder / f"log-{time.monotonic_ns()}", env=environ)
+
+    def start_worker(self) -> Process:
+        worker = self.start("worker")
+        worker.wait_for(lambda: "is taking jobs" in worker.output())
+        return worker
+
+    @contextmanager
+    def served(self, workers: int = 1) -> Iterator["Server"]:
+        self.command("admin", "add", "ana@example.com", "--password-stdin", given=PASSWORD)
+        token = self.command("admin", "token", "ana@example.com").strip()
+        with ExitStack() as stack:
+            stack.callback((web := self.start("serve", "--port", "0", "--no-worker")).end)
+            for _ in range(workers):
+                stack.callback(self.start_worker().end)
+            server = Server(web.wait_for(lambda: re.search(r"is at (\S+)/", web.output()))[1], token)
+            server.get("/")
+            yield server
+
+
+class Server(NamedTuple):
+    url: str
+    token: str
+
+    def open(
+        self, path: str, method: str = "GET", body: bytes | None = None, kind: str = "application/json"
+    ) -> Any:
+        headers = {"Authorization": f"Bearer {self.token}", "Content-Type": kind}
+        return urlopen(Request(self.url + path, body, headers, method=method), timeout=600)
+
+    def get(self, path: str) -> str:
+        with self.open(path) as response:
+            return str(response.read().decode())
+
+    def upload(self, resource: str, file: Path) -> int:
+        with file.open("rb") as content:
+            boundary, body = encode_multipart(
+                {"resource_type": resource, "file": FileStorage(content, file.name)}
+            )
+        with self.open(
+            "/api/bulk_uploads", "POST", body, f"multipart/form-data; boundary={boundary}"
+        ) as response:
+            return int(json.load(response)["id"])
+
+    def summary(self, upload_id: int) -> Any:
+        return json.loads(self.get(f"/api/bulk_uploads/{upload_id}"))
+
+    def wait(self, upload_id: int, status: str) -> Any:
+        def arrived() -> Any:
+            summary = self.summary(upload_id)
+            assert summary["status"] not in ("failed", "mapping"), summary
+            return summary["status"] == status and summary
+
+        return wait_until(arrived, status, timeout=900, interval=0.1)
+
+    def accept(self, upload_id: int, **options: int) -> None:
+        body = json.dumps({"allow_invalid_data": True} | options).encode()
+        self.open(f"/api/bulk_uploads/{upload_id}", "PATCH", body).close()

@@ -1,0 +1,37 @@
+"""`make bench`, or `make bench ARGS="peer floor"` for some of it. Prints a Markdown table."""
+
+import compileall
+
+import click
+
+from benchmarks import pages, scale, speed, workers
+from benchmarks.rig import ROOT, Rig
+
+MEASURES = {
+    "peer": speed.against_the_peer,
+    "floor": speed.floor,
+    "upsert": speed.upsert,
+    "api": speed.through_the_api,
+    "growth": speed.growth,
+    "million": scale.million,
+    "xlsx": scale.million_xlsx,
+    "review": scale.review_pages,
+    "browser": pages.small_file,
+    "streams": pages.streams,
+    "workers": workers.handler,
+}
+
+
+@click.command(help=__doc__)
+@click.argument("names", nargs=-1, type=click.Choice(list(MEASURES)))
+def main(names: tuple[str, ...]) -> None:
+    compileall.compile_dir(ROOT / "importer", quiet=1)  # as installing it would
+    click.echo("| Measure | Result |\n|---|---|")
+    with Rig() as rig:
+        for name in names or MEASURES:
+            for measure, result in MEASURES[name](rig):
+                click.echo(f"| {measure} | {result} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,68 @@
+"""A million rows: rate, memory, and Review's pages."""
+
+import html
+import re
+import time
+from collections.abc import Iterator
+from statistics import mean, median
+
+from benchmarks.files import valid_users
+from benchmarks.rig import Rig, Server
+from benchmarks.speed import ROWS, Line, create
+
+MILLION = 1_000_000
+
+
+def million(rig: Rig) -> Iterator[Line]:
+    large, others = rig.users(MILLION), rig.users(ROWS, first=MILLION)
+    for kind in ("SQLite", "PostgreSQL"):
+        before = create(rig, kind)
+        with rig.site(kind) as site:
+            whole = site.run(
+                "users", large, "--errors", rig.folder / "errors.csv", created=valid_users(MILLION)
+            )
+            added = site.run("users", others, created=valid_users(ROWS))
+        small = mean([before, create(rig, kind)])
+        share = small * MILLION / ROWS / whole.seconds
+        yield f"1,000,000 rows on {kind}", f"{whole.seconds:.0f} s, {share:.0%} of the rate at 100,000"
+        yield (
+            f"100,000 into a table of 970,000, on {kind}",
+            f"{small / added.seconds:.0%} of the rate into an empty one",
+        )
+        yield f"Peak memory, 1,000,000-row CSV and its error report, on {kind}", f"{whole.megabytes:.0f} MB"
+
+
+def million_xlsx(rig: Rig) -> Iterator[Line]:
+    with rig.site() as site:
+        whole = site.run("users", rig.users(MILLION, "xlsx"), created=valid_users(MILLION))
+    yield (
+        "Peak memory, 1,000,000-row XLSX with shared strings",
+        f"{whole.megabytes:.0f} MB, in {whole.seconds:.0f} s",
+    )
+
+
+def review_pages(rig: Rig) -> Iterator[Line]:
+    for kind in ("SQLite", "PostgreSQL"):
+        with rig.site(kind) as site, site.served() as server:
+            server.wait(upload := server.upload("users", rig.users(MILLION)), "staged")
+            page = f"/uploads/{upload}"
+            firsts = [f"{page}?tab={tab}" for tab in ("valid", "invalid", "duplicate", "all")]
+            groups = map(html.unescape, re.findall(r'id="group-\w+" href="([^"]+)"', server.get(page)))
+            paths = [
+                each + place
+                for each in (*firsts, *groups)
+                for place in ("", "&after=500000", "&before=2000000")
+            ]
+            slowest = max(_milliseconds(server, path) for path in [*paths, f"{page}?row=777777"])
+            yield f"Slowest Review page of 1,000,000 rows, on {kind}", f"{slowest:.0f} ms"
+            search = _milliseconds(server, f"{page}?tab=all&search=nowhere")
+            yield f"A search of those rows that finds nothing, on {kind}", f"{search:.0f} ms"
+
+
+def _milliseconds(server: Server, path: str) -> float:
+    times = []
+    for _ in range(3):
+        began = time.perf_counter()
+        assert "Review 1,000,000 rows" in server.get(path)
+        times.append(time.perf_counter() - began)
+    return median(times) * 1000

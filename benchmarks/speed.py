@@ -1,0 +1,124 @@
+"""Rates: beside the peer, beside the floor, and beside our own plain create."""
+
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from statistics import median
+
+import psycopg
+
+from benchmarks import files
+from benchmarks.files import valid_users
+from benchmarks.resources import WIDE_COLUMNS
+from benchmarks.rig import Rig
+
+Line = tuple[str, str]
+ROWS, ORM_ROWS, ROUNDS = 100_000, 10_000, 3
+
+
+def in_turn(first: Callable[[], float], second: Callable[[], float]) -> tuple[float, float, float]:
+    """Of three rounds, the one whose ratio is the median: that ratio and both times."""
+    rounds = [(first(), second()) for _ in range(ROUNDS)]
+    ratio, one, other = sorted((one / other, one, other) for one, other in rounds)[ROUNDS // 2]
+    return ratio, one, other
+
+
+def create(
+    rig: Rig, kind: str = "SQLite", suffix: str = "csv", rows: int = ROWS, resource: str = "users"
+) -> float:
+    with rig.site(kind, samples=resource == "users") as site:
+        return site.run(resource, rig.users(rows, suffix), created=valid_users(rows)).seconds
+
+
+def against_the_peer(rig: Rig) -> Iterator[Line]:
+    def compare(name: str, kind: str, suffix: str, rows: int, resource: str, mode: str) -> Line:
+        ratio, theirs, ours = in_turn(
+            lambda: rig.peer(rig.users(rows, suffix), kind, mode, valid_users(rows)),
+            lambda: create(rig, kind, suffix, rows, resource),
+        )
+        return name, f"{ratio:.1f}× ({ours:.1f} s against {theirs:.1f} s)"
+
+    for suffix, kind in (("csv", "SQLite"), ("csv", "PostgreSQL"), ("xlsx", "SQLite")):
+        yield compare(
+            f"{suffix.upper()} on {kind}, against the tuned peer", kind, suffix, ROWS, "users", "tuned"
+        )
+    yield compare(
+        "ORM path, 10,000 rows, against the peer's defaults",
+        "SQLite",
+        "csv",
+        ORM_ROWS,
+        "orm_users",
+        "default",
+    )
+
+
+def floor(rig: Rig) -> Iterator[Line]:
+    """The same rows, already parsed, into the same table, with no check, no undo and one commit."""
+    rows = list({row[0]: row for row in files.users(ROWS)}.values())
+    target = f"sample_users ({', '.join(files.USER_COLUMNS)})"
+    with rig.site() as site, closing(sqlite3.connect(site.url.removeprefix("sqlite:///"))) as sqlite:
+        began = time.perf_counter()
+        sqlite.executemany(f"INSERT INTO {target} VALUES (?, ?, ?, ?, ?)", rows)
+        sqlite.commit()
+        yield "Floor: a bare `executemany` on SQLite", f"{time.perf_counter() - began:.2f} s"
+    with rig.site("PostgreSQL") as site, psycopg.connect(site.url.replace("+psycopg", "")) as postgres:
+        began = time.perf_counter()
+        with postgres.cursor().copy(f"COPY {target} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+        postgres.commit()
+        yield "Floor: a bare COPY on PostgreSQL", f"{time.perf_counter() - began:.2f} s"
+
+
+def upsert(rig: Rig) -> Iterator[Line]:
+    for kind in ("SQLite", "PostgreSQL"):
+        rounds = []
+        for _ in range(ROUNDS):
+            with rig.site(kind) as site:
+                created = site.run("users", rig.users(ROWS), created=valid_users(ROWS))
+                updated = site.run(
+                    "users", rig.users(ROWS, renamed=True), "--mode", "upsert", updated=49_000, created=0
+                )
+            rounds.append(created.seconds / updated.seconds)
+        yield f"Upsert with half the records changed, on {kind}", f"{median(rounds):.0%} of the create rate"
+
+
+def through_the_api(rig: Rig) -> Iterator[Line]:
+    def served(kind: str) -> float:
+        with rig.site(kind) as site, site.served() as server:
+            began = time.perf_counter()
+            server.wait(upload := server.upload("users", rig.users(ROWS)), "staged")
+            server.accept(upload)
+            assert server.wait(upload, "processed")["counts"]["created"] == valid_users(ROWS)
+            return time.perf_counter() - began
+
+    def compare(kind: str) -> Line:
+        ratio, *_ = in_turn(lambda: served(kind), lambda: create(rig, kind))
+        return f"Through the API with one RQ worker, on {kind}", f"{ratio:.0%} of the time of `importer run`"
+
+    yield from map(compare, ("SQLite", "PostgreSQL"))
+
+
+def growth(rig: Rig) -> Iterator[Line]:
+    """Each kind of file at one size and at four times that."""
+    categories = ["Books", "garden", "Kitchen", "OFFICE", "Toys"]
+    kinds: list[tuple[str, str, int, str, list[str], Callable[[int], list[object]]]] = [
+        ("All rows invalid", "users", 50_000, "failed", ["email", "name"], lambda n: [f"nobody {n}", "A"]),
+        ("100 columns", "wide", 10_000, "created", WIDE_COLUMNS, lambda n: [n + at for at in range(100)]),
+        (
+            "A lookup, by the ORM",
+            "products",
+            25_000,
+            "created",
+            ["sku", "name", "category"],
+            lambda n: [n, "A", categories[n % 5]],
+        ),
+    ]
+    for name, resource, rows, outcome, header, row in kinds:
+        seconds = []
+        for count in (rows, 4 * rows):
+            file = files.write_csv(rig.folder / "growth.csv", header, map(row, range(count)))
+            with rig.site(samples=resource != "wide") as site:
+                seconds.append(site.run(resource, file, **{outcome: count}).seconds)
+        yield name, f"{rows:,} rows in {seconds[0]:.1f} s, {4 * rows:,} in {seconds[1]:.1f} s"

@@ -1,0 +1,35 @@
+"""A handler that sleeps, under more workers."""
+
+import time
+from collections.abc import Iterator
+from itertools import accumulate
+
+from benchmarks import files
+from benchmarks.rig import Rig
+from benchmarks.speed import Line
+from tests.support.commands import run_sql
+
+ROWS = 1000
+
+
+def handler(rig: Rig) -> Iterator[Line]:
+    (one, _), (four, most), (_, capped) = _nap(rig, 1), _nap(rig, 4), _nap(rig, 4, concurrency=2)
+    assert (most, capped) == (4, 2)
+    yield (
+        "A 20 ms handler with four workers, against one",
+        f"{one / four:.1f}× ({four:.1f} s against {one:.1f} s)",
+    )
+    yield "Most calls at once with four workers and `concurrency` 2", str(capped)
+
+
+def _nap(rig: Rig, workers: int, **tuning: int) -> tuple[float, int]:
+    """The seconds from accept to the end, and the most calls that overlapped."""
+    file = files.write_csv(rig.folder / "naps.csv", ["code"], ([number] for number in range(ROWS)))
+    with rig.site("PostgreSQL", samples=False) as site, site.served(workers) as server:
+        server.wait(upload := server.upload("naps", file), "staged")
+        began = time.perf_counter()
+        server.accept(upload, **tuning)
+        assert server.wait(upload, "processed")["counts"]["created"] == ROWS
+        seconds = time.perf_counter() - began
+        edges = run_sql(site.url, "SELECT began, 1 FROM naps UNION ALL SELECT ended, -1 FROM naps ORDER BY 1")
+    return seconds, max(accumulate(step for _, step in edges))
