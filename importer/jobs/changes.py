@@ -18,8 +18,8 @@ class Watch:
     def wait(self, at_most: float) -> bool:
         """Wait for a change, or until it is time to look anyway. False means that the stream must end."""
         if not self._changes.closed:
-            time.sleep(self._changes.pause)
             self.signal.wait(min(at_most, _SECONDS_WHILE_LIVE if self._changes.live else _SECONDS_WHILE_DEAF))
+            time.sleep(self._changes.seconds_until_turn())
             self.signal.clear()
         return not self._changes.closed
 
@@ -38,11 +38,14 @@ class Changes:
         self._listener: threading.Thread | None = None
         self._watches: set[Watch] = set()
         self._lock = threading.Lock()
+        self._last_turn = 0.0
 
-    @property
-    def pause(self) -> float:
-        """How long a stream rests between looks."""
-        return len(self._watches) / _LOOKS_A_SECOND
+    def seconds_until_turn(self) -> float:
+        """One signal can wake every stream, so they queue."""
+        with self._lock:
+            now = time.monotonic()
+            self._last_turn = max(now, self._last_turn + 1 / _LOOKS_A_SECOND)
+            return 0 if self.closed else self._last_turn - now
 
     def watch(self, upload_id: int | None = None) -> Watch | None:
         """Watch one upload, or all. None if this process has its fill of streams. The caller closes it."""
