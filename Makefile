@@ -2,7 +2,7 @@ PYTHON ?= python3
 WORKERS ?= 3
 BIN := .venv/bin
 
-.PHONY: run test lint bench lock
+.PHONY: run test lint coverage bench lock
 
 run: .venv/.runtime
 	@exec $(BIN)/importer serve
@@ -16,6 +16,12 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+coverage: .venv/.dev
+	$(BIN)/coverage erase
+	$(BIN)/coverage run -m pytest -n $(WORKERS) $(ARGS)
+	$(BIN)/coverage combine --quiet
+	$(BIN)/coverage report
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks.run $(ARGS)

@@ -14,6 +14,13 @@ _GIVEN = "ada ben cleo dev elif finn gia hugo ines jun kai lior mina noah oona p
 _FAMILY = "adams baker costa dubois evans fischer gupta haddad ivanov jensen kato lopez moreau nagy okafor"
 _SLIPS = [("@", " at "), ("@", "@@"), (".com", ""), (".", ",")]
 _ROLES = ["admin", "member", "viewer"]
+# What declares the shared strings, and the closing tag before which it goes.
+_STRINGS_ENTRIES = {
+    b"</Types>": b'<Override PartName="/xl/sharedStrings.xml" '
+    b'ContentType="application/vnd.openxmlformats-officedocument.spreadsheetml.sharedStrings+xml"/>',
+    b"</Relationships>": b'<Relationship Id="strings" Target="sharedStrings.xml" '
+    b'Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/sharedStrings"/>',
+}
 
 
 def users(count: int, *, first: int = 0, renamed: bool = False) -> Iterator[list[str]]:
@@ -70,9 +77,11 @@ def write_users_xlsx(path: Path, rows: Iterable[list[str]]) -> Path:
         return f'<row r="{number}">{"".join(cells)}</row>'.encode()
 
     with zipfile.ZipFile(frame) as source, zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as out:
-        for name in source.namelist():
-            if name not in (sheet_name, strings_name):
-                out.writestr(name, source.read(name))
+        for name in set(source.namelist()) - {sheet_name, strings_name}:
+            content = source.read(name)
+            for ending, entry in _STRINGS_ENTRIES.items() if b"sharedStrings" not in content else ():
+                content = content.replace(ending, entry + ending) if name != "_rels/.rels" else content
+            out.writestr(name, content)
         with out.open(sheet_name, "w") as sheet:
             sheet.write(f"<worksheet {namespace}><sheetData>".encode() + line(1, USER_COLUMNS))
             sheet.writelines(line(number, row) for number, row in enumerate(rows, 2))

@@ -4,8 +4,8 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-# A batch makes and drops a few hundred thousand containers, none in a cycle.
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
+# More than a batch makes, so the collection that follows each batch is the only one.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 
 
 @contextmanager
@@ -13,7 +13,7 @@ def collecting_seldom() -> Iterator[None]:
     """By default the collector walks each batch's rows again and again, and the whole app with them."""
     thresholds = gc.get_threshold()
     gc.freeze()
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS, 2, 2)
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     try:
         yield
     finally:

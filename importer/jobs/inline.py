@@ -13,6 +13,8 @@ from importer.steps.work import work
 from importer.store.upload import Upload
 
 MOST_THREADS = 4  # each needs two connections of the pool
+# Two keep Python and the database both busy. More only help a handler that waits, and each holds a batch.
+_MOST_WRITING_THREADS = 2
 
 
 def process_name() -> str:
@@ -30,7 +32,8 @@ def work_until_rest(
             work(site, upload_id, caller)
 
     while (upload := site.reload(upload_id)).working and not stopping():
-        count = min(threads, slots(site, upload)) if upload.accepted_at else 1
+        useful = threads if site.resources[upload.resource].handler else _MOST_WRITING_THREADS
+        count = min(threads, useful, slots(site, upload)) if upload.accepted_at else 1
         with ThreadPoolExecutor(thread_name_prefix="importer") as pool:
             helpers = [pool.submit(help_out) for _ in range(count - 1)]
             work(site, upload_id, caller)

@@ -63,7 +63,7 @@ def _plan_pass(run: Run, at_once: bool) -> None:
     number = upload.pass_number + 1
     if number > 1 and not row_store.any_with_outcome(connection, upload.id, row_store.WAITING):
         return
-    spans = list(row_store.spans_to_import(connection, upload.id, number, run.chunk_size))
+    spans = row_store.spans_to_import(connection, upload.id, number, run.chunk_size)
     if run.resource.atomic and spans:
         spans = [(spans[0][0], spans[-1][1])]
     tries = (number - 2) % run.max_attempts

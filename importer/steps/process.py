@@ -112,6 +112,7 @@ def _import_all(shift: Shift) -> None:
                     raise _blaming(number, error)
             totals += _record(shift, connection, stored, applied)
             first = stored[-1].number + 1
+            shift.end_batch()
         for written in ledgers.listed(connection, claim.upload_id) if run.related else ():
             if unlinked := follow_up.link_rows(run, written.id):
                 raise _blaming(*min(unlinked.items()))

@@ -1,5 +1,6 @@
 """A worker's hold on one chunk: its work transactions, and the heartbeat that keeps its lease."""
 
+import gc
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -51,6 +52,10 @@ class Shift:
     def should_yield(self) -> bool:
         return self.caller.stopping() or (time.monotonic() > self._turn_ends and self.caller.others_waiting())
 
+    def end_batch(self) -> None:
+        """SQLAlchemy's statements are cycles, and hold their batch until they are collected."""
+        gc.collect(1)
+
     def extend_turn(self, seconds: float) -> None:
         self._turn_ends += seconds
 
@@ -63,6 +68,7 @@ class Shift:
             dialect.guard_work(connection, self.site.settings.idle_transaction_seconds)
             chunks.lock(connection, self.claim)
             yield connection
+        self.end_batch()
         if dialect.has_one_writer(self.site.engine):
             self._rest_until = time.monotonic() + min((time.monotonic() - began) * REST_SHARE, LONGEST_REST)
 

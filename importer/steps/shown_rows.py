@@ -11,13 +11,11 @@ from importer.schema.problems import Problem
 from importer.steps.run import Run
 from importer.steps.site import Site
 from importer.store import chunks, ledgers, problems, row_pages
-from importer.store.row_pages import OUTCOME_OF_BUCKET, Selection
+from importer.store.row_pages import LAST, OUTCOME_OF_BUCKET, Selection
 from importer.store.rows import REJECTED, WAITING, current_cells
 from importer.store.tallies import verdict_of
 from importer.store.upload import Upload
 from importer.targets.target import record_id
-
-LAST = 2**31 - 1  # `before=LAST` is the last page
 
 
 @dataclass

@@ -68,23 +68,24 @@ def _counted(upload_id: int) -> ColumnElement[bool]:
     return and_(problems.c.upload_id == upload_id, problems.c.left_out == false())
 
 
-def members(upload_id: int, group: Group) -> Select[Any]:
-    """The numbers of a group's rows."""
+def members(upload_id: int, group: Group, first: int, last: int) -> Select[Any]:
+    """The numbers of a group's rows, between two."""
     value = problems.c.value.not_in(group.besides) if group.value is None else problems.c.value == group.value
     cause = (
         problems.c.field == group.field,
         problems.c.code == group.code,
         problems.c.warning == group.warning,
     )
-    span = problems.c.number.between(group.first, group.last)
+    span = problems.c.number.between(max(first, group.first), min(last, group.last))
     return select(problems.c.number).distinct().where(_counted(upload_id), *cause, value, span)
 
 
 def next_members(
     connection: Connection, upload_id: int, group: Group, after: int, limit: int
 ) -> Sequence[int]:
-    query = members(upload_id, group).where(problems.c.number > after).order_by(problems.c.number)
-    return connection.scalars(query.limit(limit)).all()
+    query = members(upload_id, group, after + 1, group.last).order_by(problems.c.number)
+    with dialect.in_index_order(connection):
+        return connection.scalars(query.limit(limit)).all()
 
 
 def groups(connection: Connection, upload_id: int) -> list[Group]:

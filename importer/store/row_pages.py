@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import ColumnElement, Connection, and_, false, or_, text, true
+from sqlalchemy import ColumnElement, Connection, Select, and_, or_, text, true
 
 from importer.reading.cells import text_of
-from importer.store import chunks, problems
+from importer.store import chunks, dialect, problems
 from importer.store.rows import REJECTED, WAITING, current_cells
 from importer.store.tables import OWN_OUTCOME, UNUSUAL_BUCKET, rows
 from importer.store.upload import OUTCOMES, VALID_BUCKETS, VERDICTS, Group, Upload
 
 Condition = ColumnElement[bool]
 
+LAST = 2**31 - 1  # past any row
 OUTCOME_OF_BUCKET = {"create": "created", "update": "updated", "unchanged": "unchanged"}
 # Review's tabs leave out the rows that the admin did; a verdict's view has them too.
 TABS = {"valid": VALID_BUCKETS} | {
@@ -36,6 +37,17 @@ class Selection:
     view: str = "all"  # one of VIEWS
     group: Group | None = None  # in place of the view
     search: str = ""
+
+
+class _Part(NamedTuple):
+    """Some of a view's rows, and the numbers that they lie between."""
+
+    condition: Condition
+    first: int = 0
+    last: int = LAST
+
+    def narrowed(self, condition: Condition, first: int = 0, last: int = LAST) -> "_Part":
+        return _Part(self.condition & condition, max(self.first, first), min(self.last, last))
 
 
 def fetch(
@@ -60,68 +72,80 @@ def fetch(
 def _candidates(
     connection: Connection, upload: Upload, selection: Selection, start: int, limit: int, backwards: bool
 ) -> Sequence[Any]:
-    def onward(query: Any, number: Any) -> Any:
-        return query.where(number < start if backwards else number > start).order_by(
-            number.desc() if backwards else number
-        )
+    def nearest_first(query: Select[Any], number: Any) -> Select[Any]:
+        return query.order_by(number.desc() if backwards else number).limit(limit)
 
+    first, last = (0, start - 1) if backwards else (min(start + 1, LAST), LAST)
     matching = _may_contain(selection.search) if selection.search else true()
-    if selection.group:
-        members = problems.members(upload.id, selection.group)
-        if not selection.search:
-            members = connection.scalars(onward(members, members.selected_columns[0]).limit(limit)).all()  # type: ignore[assignment]
-        alternatives: list[Condition] = [rows.c.number.in_(members)]
-    else:
-        alternatives = _alternatives(connection, upload, selection.view)
-    # One query for each alternative lets each use its own index.
-    query = onward(rows.select().where(rows.c.upload_id == upload.id, matching), rows.c.number).limit(limit)
-    found = {row.number: row for each in alternatives for row in connection.execute(query.where(each))}
+    query = nearest_first(rows.select().where(rows.c.upload_id == upload.id, matching), rows.c.number)
+    parts = [] if selection.group else _alternatives(connection, upload, selection.view)
+    with dialect.in_index_order(connection):
+        if selection.group:
+            members: Any = problems.members(upload.id, selection.group, first, last)
+            if not selection.search:
+                members = connection.scalars(nearest_first(members, members.selected_columns[0])).all()
+                first, last = min(members, default=0), max(members, default=0)
+            chosen = rows.c.number.between(first, last) & rows.c.number.in_(members)
+            return connection.execute(query.where(chosen)).all()
+        # A query for each part lets each use its own index. SQLite heeds one range only, so they are merged.
+        found = {
+            row.number: row
+            for part in parts
+            for row in connection.execute(
+                query.where(
+                    part.condition, rows.c.number.between(max(first, part.first), min(last, part.last))
+                )
+            )
+        }
     return [found[number] for number in sorted(found, reverse=backwards)[:limit]]
 
 
-def _in_buckets(upload: Upload, *buckets: str, where: Condition | None = None) -> list[Condition]:
+def _in_buckets(upload: Upload, *buckets: str) -> list[_Part]:
     return [
-        and_(
-            rows.c.bucket == bucket,
-            true() if bucket == "create" else text(UNUSUAL_BUCKET),
-            rows.c.number.between(upload.tally.buckets[bucket][1], upload.tally.buckets[bucket][2]),
-            true() if where is None else where,
+        _Part(
+            and_(rows.c.bucket == bucket, true() if bucket == "create" else text(UNUSUAL_BUCKET)),
+            *upload.tally.buckets[bucket][1:],
         )
         for bucket in buckets
         if upload.tally.count(bucket)
     ]
 
 
-def _with_outcome(*outcomes: str) -> list[Condition]:
-    return [and_(text(OWN_OUTCOME), rows.c.outcome == outcome) for outcome in outcomes]
+def _with_outcome(*outcomes: str) -> list[_Part]:
+    return [_Part(and_(text(OWN_OUTCOME), rows.c.outcome == outcome)) for outcome in outcomes]
 
 
-def _alternatives(connection: Connection, upload: Upload, view: str) -> list[Condition]:
+def _alternatives(connection: Connection, upload: Upload, view: str) -> list[_Part]:
     kind, _, name = view.rpartition(":")
     if not upload.total:
         return []
     if kind == "outcome":
         return _by_outcome(connection, upload, name) if upload.has_outcomes else []
     if kind == "verdict":
-        return _in_buckets(upload, *TABS[name]) + _in_buckets(upload, "left_out", where=_VERDICT[name])
+        return _in_buckets(upload, *TABS[name]) + [
+            part.narrowed(_VERDICT[name]) for part in _in_buckets(upload, "left_out")
+        ]
     if name == "report":
         return _alternatives(connection, upload, "verdict:invalid") + _with_outcome("failed", REJECTED)
     if name == "waiting":
         return _with_outcome(WAITING)
     if name == "kept":
-        return [rows.c.kept_because.is_not(None)] if upload.kept else []
-    return [true()] if name == "all" else _in_buckets(upload, *TABS[name])
+        return [_Part(rows.c.kept_because.is_not(None))] if upload.kept else []
+    return [_Part(true())] if name == "all" else _in_buckets(upload, *TABS[name])
 
 
-def _by_outcome(connection: Connection, upload: Upload, outcome: str) -> list[Condition]:
+def _by_outcome(connection: Connection, upload: Upload, outcome: str) -> list[_Part]:
     if outcome == "failed":
         return _in_buckets(upload, "invalid") + _with_outcome("failed", REJECTED)
     reached, unreached = chunks.reached_spans(connection, upload.id, upload.last_row or 0)
 
-    def as_planned(spans: list[list[int]], *buckets: str) -> list[Condition]:
-        within = or_(false(), *(rows.c.number.between(first, last) for first, last in spans))
-        bounds = rows.c.number.between(spans[0][0], spans[-1][1]) if spans else false()
-        return _in_buckets(upload, *buckets, where=and_(rows.c.outcome.is_(None), bounds, within))
+    def as_planned(spans: list[list[int]], *buckets: str) -> list[_Part]:
+        if not spans:
+            return []
+        # + 0 keeps the planner on the one range around them all.
+        within = or_(*((rows.c.number + 0).between(first, last) for first, last in spans))
+        planned = rows.c.outcome.is_(None) & within
+        return [part.narrowed(planned, spans[0][0], spans[-1][1]) for part in _in_buckets(upload, *buckets)]
 
     if outcome != "skipped":
         bucket = next(bucket for bucket, planned in OUTCOME_OF_BUCKET.items() if planned == outcome)

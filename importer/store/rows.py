@@ -1,6 +1,6 @@
 """Staged rows: storing them, reading them in batches, and recording what becomes of them."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import orjson
@@ -95,7 +95,8 @@ def numbered(connection: Connection, upload_id: int, numbers: Collection[int]) -
 
 def after(connection: Connection, upload_id: int, number: int, limit: int) -> Sequence[Any]:
     query = rows.select().where(rows.c.upload_id == upload_id, rows.c.number > number)
-    return connection.execute(query.order_by(rows.c.number).limit(limit)).all()
+    with dialect.in_index_order(connection):
+        return connection.execute(query.order_by(rows.c.number).limit(limit)).all()
 
 
 def _to_import(upload_id: int, pass_number: int) -> list[Any]:
@@ -112,20 +113,24 @@ def to_import(
         rows.c.number, rows.c.cells, rows.c.edits, rows.c.plan, rows.c.changes, rows.c.attempts, rows.c.error
     )
     query = query.where(*_to_import(upload_id, pass_number), rows.c.number.between(first, last))
-    return connection.execute(query.order_by(rows.c.number).limit(limit)).all()
+    with dialect.in_index_order(connection):
+        return connection.execute(query.order_by(rows.c.number).limit(limit)).all()
 
 
 def spans_to_import(
     connection: Connection, upload_id: int, pass_number: int, size: int
-) -> Iterator[tuple[int, int]]:
+) -> list[tuple[int, int]]:
     """The first and last number of each run of `size` rows that this pass has to import."""
     query = select(rows.c.number).where(
         *_to_import(upload_id, pass_number), rows.c.number > bindparam("last")
     )
     some = query.order_by(rows.c.number).limit(size).subquery()
-    ends, last = select(func.min(some.c.number), func.max(some.c.number)), 0
-    while (span := connection.execute(ends, {"last": last}).one())[0] is not None:
-        yield span[0], (last := span[1])
+    ends = select(func.min(some.c.number), func.max(some.c.number))
+    spans: list[tuple[int, int]] = []
+    with dialect.in_index_order(connection):
+        while (span := connection.execute(ends, {"last": spans[-1][1] if spans else 0}).one())[0] is not None:
+            spans.append((span[0], span[1]))
+    return spans
 
 
 def any_with_outcome(connection: Connection, upload_id: int, outcome: str) -> bool:

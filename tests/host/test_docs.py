@@ -41,10 +41,12 @@ for page in sys.argv[1:]:
     for code in re.findall(r"```python\\n(.*?)```", pathlib.Path(page).read_text(), re.DOTALL):
         declared = []
         with mounted(importer):
-            exec(code, globals() | {"Resource": lambda *name, **rest: declared.append(Resource(*name, **rest))})
+            declare = lambda *name, **options: declared.append(Resource(*name, **options))
+            exec(code, globals() | {"Resource": declare})
         for each in declared:
             with mounted(Importer(resources=[each], current_actor=current_actor)):
-                row, params = {"email": "bo@example.com", "name": "Bo"}, {param.name: 1 for param in each.params}
+                row = {"email": "bo@example.com", "name": "Bo"}
+                params = {param.name: 1 for param in each.params}
                 result = check_rows(each.name, [row], actor=Actor(1, "Ana", tenant=1), params=params)
                 assert result.counts["created"] == 1, (page, result)
         print(page)
@@ -53,7 +55,9 @@ for page in sys.argv[1:]:
 
 def test_the_how_to_examples_run(shell, tmp_path):
     pages = [page for page in PAGES if page.parent.name == "how-to"] + [ROOT / "docs/values.md"]
-    result = shell(sys.executable, "-c", HARNESS, *pages, cwd=shutil.copytree(ROOT / "examples/crew", tmp_path / "crew"))
+    result = shell(
+        sys.executable, "-c", HARNESS, *pages, cwd=shutil.copytree(ROOT / "examples/crew", tmp_path / "crew")
+    )
     assert result.returncode == 0, result.stderr
     assert len(result.stdout.splitlines()) == sum(page.read_text().count("```python") for page in pages)
 
@@ -65,7 +69,10 @@ def test_every_link_leads_to_a_file_and_heading():
             assert path.exists(), (page, target)
             if anchor:
                 headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
-                assert anchor in [each.lower().replace("`", "").replace(" ", "-") for each in headings], (page, anchor)
+                assert anchor in [each.lower().replace("`", "").replace(" ", "-") for each in headings], (
+                    page,
+                    anchor,
+                )
 
 
 def test_every_public_name_option_flag_and_setting_is_in_the_manual():

@@ -3,7 +3,7 @@ import pytest
 from importer.steps import moves, review, shown_rows
 from importer.steps.review import Review
 from importer.steps.site import Conflict, Refused
-from importer.store.row_pages import Selection
+from importer.store.row_pages import LAST, Selection
 from tests.support.host import ANA, counts
 
 
@@ -145,7 +145,7 @@ def test_paging_and_searching(people):
 
     assert page() == (False, [2, 3, 4], True)
     assert page(after=4) == (True, [5, 6, 7], True)
-    assert page(before=shown_rows.LAST) == (True, [6, 7, 8], False)
+    assert page(before=LAST) == (True, [6, 7, 8], False)
     assert [page(text)[1] for text in ("ANA", "%", "émile", 'a"b', '"', ",", "\0")] == [
         [2, 6],
         [3],

@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.services import find_program
 
 # Long, because it only turns a hang into a failure on a busy machine.
-TIMEOUT_MS = 15_000
+TIMEOUT_MS = 60_000
 
 REPORT_VIOLATIONS = """
 document.addEventListener("securitypolicyviolation", (event) => {

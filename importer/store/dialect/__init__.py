@@ -18,6 +18,7 @@ from importer.store.dialect.transactions import (
     guard_work,
     has_one_connection,
     has_one_writer,
+    in_index_order,
     lock_table,
     sqlite_engine_setup,
 )
@@ -38,6 +39,7 @@ __all__ = [
     "has_non_ascii",
     "has_one_connection",
     "has_one_writer",
+    "in_index_order",
     "is_contention",
     "is_passing",
     "is_refusal",

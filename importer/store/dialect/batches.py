@@ -21,7 +21,7 @@ Columns = Sequence[ColumnElement[Any]]
 Processor = Callable[[Any], Any]
 Tuples = Sequence[Sequence[Any]]
 
-_ROWS_A_STATEMENT = 500
+_ROWS_A_STATEMENT = 50
 _TEXT_TYPES = (sa.String, sa.Text, sa.Unicode, sa.UnicodeText, sa.VARCHAR, sa.TEXT)
 _EXACT_IN_JSON = (sa.Integer, sa.Boolean, sa.Date, sa.DateTime, sa.Enum, sa.Uuid)
 
@@ -117,10 +117,11 @@ def append_rows(connection: Connection, table: Table, names: Sequence[str], tupl
     target, tuples = f"{table.name} ({', '.join(sent)})", list(zip(*sent.values(), strict=True))
     if has_one_writer(connection):
         marks = f"({', '.join('?' * len(sent))})"
-        for start in range(0, len(tuples), _ROWS_A_STATEMENT):
-            some = tuples[start : start + _ROWS_A_STATEMENT]
-            statement = f"INSERT INTO {target} VALUES {', '.join([marks] * len(some))}"
-            connection.exec_driver_sql(statement, tuple(chain.from_iterable(some)))
+        whole = len(tuples) - len(tuples) % _ROWS_A_STATEMENT
+        for size, some in ((_ROWS_A_STATEMENT, tuples[:whole]), (1, tuples[whole:])):
+            if some:
+                groups = [tuple(chain(*some[at : at + size])) for at in range(0, len(some), size)]
+                connection.exec_driver_sql(f"INSERT INTO {target} VALUES {', '.join([marks] * size)}", groups)
         return
     import psycopg
 

@@ -1,6 +1,8 @@
 """Beginning, guarding and locking."""
 
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from sqlalchemy import (
@@ -40,7 +42,7 @@ def sqlite_engine_setup(engine: Engine) -> None:
         for pragma in ("busy_timeout=30000", "journal_mode=WAL", "synchronous=NORMAL", "foreign_keys=ON"):
             connection.execute(f"PRAGMA {pragma}")
         # Each chunk writes all over the target's indexes: keep those pages, and copy the log back less often.
-        for pragma in ("cache_size=-16000", "wal_autocheckpoint=10000", "journal_size_limit=67108864"):
+        for pragma in ("cache_size=-8000", "wal_autocheckpoint=10000", "journal_size_limit=67108864"):
             connection.execute(f"PRAGMA {pragma}")
 
 
@@ -76,6 +78,17 @@ def guard_work(connection: Connection, idle_seconds: float) -> None:
         "jit": "off",
     }
     connection.execute(select(*(func.set_config(name, value, True) for name, value in settings.items())))
+
+
+@contextmanager
+def in_index_order(connection: Connection) -> Iterator[None]:
+    """For `ORDER BY ... LIMIT` on an upload's rows. They are too new to have statistics, so PostgreSQL may
+    expect a few, and sort a million to return fifty."""
+    if not has_one_writer(connection):
+        connection.exec_driver_sql("SET LOCAL enable_sort = off; SET LOCAL jit = off")
+    yield
+    if not has_one_writer(connection):
+        connection.exec_driver_sql("SET LOCAL enable_sort TO DEFAULT")
 
 
 def lock_table(connection: Connection, table: Table, *, alone: bool) -> None:

@@ -13,7 +13,7 @@ from importer.steps import shown_rows
 from importer.steps.report import sentence
 from importer.steps.shown_rows import ShownRow
 from importer.store.history import storable
-from importer.store.row_pages import Selection
+from importer.store.row_pages import LAST, Selection
 from importer.store.upload import Upload
 from importer.web.pages.inputs import number_argument
 
@@ -67,7 +67,7 @@ class Grid:
         limit = max(_FEWEST_ROWS, min(_MOST_ROWS, _MOST_CELLS // max(1, len(upload.headers))))
         page = shown_rows.page(site, upload, selection, after=after, before=before, limit=limit)
         if not page.rows and (after or before):  # its rows were mended, or the number is past the end
-            after, before = 0, shown_rows.LAST if after else None
+            after, before = 0, LAST if after else None
             page = shown_rows.page(site, upload, selection, before=before, limit=limit)
         self.has_previous, self.has_next = page.has_previous, page.has_next
         self._filters: dict[str, Any] = {
@@ -75,7 +75,7 @@ class Grid:
             "group": self.group and self.group.id,
             "search": self.search or None,
         }
-        self.place = self._filters | {"after": after or None, "before": before}
+        self.place: dict[str, Any] = self._filters | {"after": after or None, "before": before}
         width = max([len(upload.headers), *(len(row.typed_cells) for row in page.rows)])
         self.columns = [self._column(column) for column in range(width)]
         urls = shown_rows.record_urls(site, upload, page.rows)
@@ -91,7 +91,7 @@ class Grid:
 
     @property
     def last_url(self) -> str:
-        return self.url(before=shown_rows.LAST)
+        return self.url(before=LAST)
 
     def _column(self, column: int) -> GridColumn:
         name = self._upload.mapping.field_of(column)
