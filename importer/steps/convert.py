@@ -1,6 +1,7 @@
 """Cells to values. Staging and importing share this, so a row is imported exactly as it was judged."""
 
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
 from typing import Any
 
 from importer.reading.cells import ERROR, Cell, text_of
@@ -22,7 +23,10 @@ def cells_for(mapping: ColumnMapping, name: str, lines: Lines) -> list[Cell]:
     if len(columns) > 1:
         return [_joined([line[column] for column in columns if column < len(line)]) for line in lines]
     (column,) = columns
-    return [line[column] if column < len(line) else "" for line in lines]
+    try:
+        return list(map(itemgetter(column), lines))
+    except IndexError:
+        return [line[column] if column < len(line) else "" for line in lines]
 
 
 def _joined(cells: list[Cell]) -> Cell:
@@ -38,13 +42,17 @@ def to_rows(
     """A lookup's value is an id, an Unresolved, or a list of those."""
     mapping, names = run.upload.mapping, run.fields
     conventions = mapping.conventions if conventions is None else conventions
-    columns, found = [], []
+    blank = dict.fromkeys(names)
+    records, found = [blank.copy() for _ in numbers], []
     for name in names:
         field = run.binding.fields[name].reading_as(conventions.get(name))
         values, problems = field.convert(cells_for(mapping, name, lines))
-        columns.append(_look_up(run, name, values) if name in run.related else values)
+        if name in run.related:
+            values = _look_up(run, name, values)
+        for record, value in zip(records, values, strict=True):
+            record[name] = value
         found.append(problems)
-    rows = [Row(number, dict(zip(names, values))) for number, values in zip(numbers, zip(*columns))]  # noqa: B905
+    rows = list(map(Row, numbers, records))
     for problems in found:
         for position, problem in problems.items():
             rows[position].problems += (problem,)

@@ -1,7 +1,6 @@
 """Judging a batch of rows, each as if it were alone in the file. It only reads."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from importer.reading.cells import text_of
 from importer.schema.matching import looks_like_total
@@ -10,7 +9,7 @@ from importer.schema.row import Row
 from importer.steps import differences, ties
 from importer.steps.convert import Lines, cells_for, findable, keys_of, lookup_problem, to_rows, unresolved_in
 from importer.steps.run import Run
-from importer.store.rows import Judgement
+from importer.store.rows import Judgements
 from importer.targets.records import Record, key_texts
 from importer.targets.target import record_id
 
@@ -26,7 +25,7 @@ _HIDDEN = Problem(
 
 def judge(
     run: Run, numbers: Sequence[int], lines: Lines, conventions: Mapping[str, str | None] | None = None
-) -> tuple[list[Judgement], list[tuple[int, Sequence[Problem]]]]:
+) -> tuple[Judgements, list[tuple[int, Sequence[Problem]]]]:
     """Each row's judgement, and the problems of those that have any."""
     batch = _Batch(run, to_rows(run, numbers, lines, conventions), lines)
     batch.check_shape()
@@ -172,7 +171,7 @@ class _Batch:
         for position, row in asked.items():
             self.rows[position].problems += row.problems
 
-    def conclude(self) -> tuple[list[Judgement], list[tuple[int, Sequence[Problem]]]]:
+    def conclude(self) -> tuple[Judgements, list[tuple[int, Sequence[Problem]]]]:
         run, rows = self.run, self.rows
         plans = ["create"] * len(rows)
         for position in self.matches:
@@ -195,12 +194,13 @@ class _Batch:
                     difference := differences.between(run, names, records[0].values, self.values[position])
                 ):
                     plans[position], changed[position] = "update", difference
-        described: Mapping[int, tuple[Any, Any]] = differences.describe(run, changed) if changed else {}
+        matched = [position in self.matches for position in range(len(rows))]
+        effects: list[str | None] = [None] * len(rows)
+        changes = effects.copy()
+        for position, described in (differences.describe(run, changed) if changed else {}).items():
+            effects[position], changes[position] = described
         tied = ties.of_rows(run, rows, self.lines, plans, changed)
-        return [
-            Judgement(plan, key, position in self.matches, *described.get(position, (None, None)), tie)
-            for position, (plan, key, tie) in enumerate(zip(plans, self.keys, tied, strict=True))
-        ], problems
+        return Judgements(plans, self.keys, matched, effects, changes, tied), problems
 
     @staticmethod
     def _matters(problem: Problem, plan: str) -> bool:

@@ -14,7 +14,7 @@ from importer.steps.judge import judge
 from importer.steps.run import Run
 from importer.store import problems, repeats, tallies
 from importer.store import rows as row_store
-from importer.store.rows import Judgement, current_cells
+from importer.store.rows import Judgements, current_cells
 from importer.store.upload import Tally
 
 Transaction = Callable[[], AbstractContextManager[Connection]]
@@ -35,7 +35,7 @@ def rejudge(
     judgements, found = judge(run, numbers, lines, conventions)
     changed = [
         (row, edited, judgement)
-        for row, edited, judgement in zip(stored, edits, judgements, strict=True)
+        for row, edited, judgement in zip(stored, edits, zip(*judgements, strict=True), strict=True)
         if edited != row.edits
         or judgement != (row.plan, row.key, row.matched, row.effects, row.changes, row.ties)
     ]
@@ -43,11 +43,11 @@ def rejudge(
     def save(connection: Connection) -> set[str]:
         upload_id = run.upload.id
         tuples = [(row.number, edited, None, *judgement) for row, edited, judgement in changed]
-        row_store.update(connection, upload_id, ["edits", "repeats", *Judgement._fields], tuples)
+        row_store.update(connection, upload_id, ["edits", "repeats", *Judgements._fields], tuples)
         row_store.rebucket(connection, upload_id, [row.number for row, _, _ in changed])
         problems.clear(connection, upload_id, numbers)
         problems.append(connection, upload_id, found, {row.number for row in stored if row.left_out})
-        return {key for row, _, judgement in changed for key in (row.key, judgement.key) if key is not None}
+        return {key for row, _, (_, new_key, *_) in changed for key in (row.key, new_key) if key is not None}
 
     return save
 

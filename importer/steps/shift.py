@@ -53,7 +53,10 @@ class Shift:
         return self.caller.stopping() or (time.monotonic() > self._turn_ends and self.caller.others_waiting())
 
     def end_batch(self) -> None:
-        """SQLAlchemy's statements are cycles, and hold their batch until they are collected."""
+        """SQLAlchemy's statements are cycles, and hold their batch until they are collected.
+
+        Call it once the batch's rows are gone, or the collector walks them all.
+        """
         gc.collect(1)
 
     def extend_turn(self, seconds: float) -> None:
@@ -68,7 +71,6 @@ class Shift:
             dialect.guard_work(connection, self.site.settings.idle_transaction_seconds)
             chunks.lock(connection, self.claim)
             yield connection
-        self.end_batch()
         if dialect.has_one_writer(self.site.engine):
             self._rest_until = time.monotonic() + min((time.monotonic() - began) * REST_SHARE, LONGEST_REST)
 

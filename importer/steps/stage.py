@@ -66,6 +66,7 @@ class _Staging:
             wanted = (uploads.in_status("staging"), uploads.at_revision(self.task["revision"]))
             if not uploads.change(connection, self.upload_id, *wanted, **values):
                 raise ClaimLost
+        self.shift.end_batch()
 
     def _save(self, **values: Any) -> None:
         with self.transaction(**values):

@@ -88,6 +88,8 @@ def _perform(shift: Shift, claim: Claim) -> None:
         site.session().close()
         _give_back(shift, claim, error)
         return
+    finally:
+        shift.end_batch()
     log.debug(
         "upload=%d %s chunk=%d done in %.2fs",
         claim.upload_id,

@@ -37,7 +37,8 @@ def append(
         for number, row_problems in found
         for position, each in enumerate(row_problems, first_position)
     ]
-    dialect.append_rows(connection, problems, _COLUMNS, tuples)
+    if tuples:
+        dialect.append_rows(connection, problems, dict(zip(_COLUMNS, zip(*tuples, strict=True), strict=True)))
 
 
 def _of_rows(upload_id: int, numbers: Sequence[int]) -> ColumnElement[bool]:

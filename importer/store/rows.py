@@ -23,15 +23,15 @@ BUCKET = case(
 _BUCKET_OF_PLAN = {plan: plan for plan in (*VALID_BUCKETS, "invalid")} | {"exists": "duplicate"}
 
 
-class Judgement(NamedTuple):
-    """What judging one row alone comes to. `changes` and `ties` are JSON."""
+class Judgements(NamedTuple):
+    """What judging each row of a batch alone comes to, by column. `changes` and `ties` are JSON."""
 
-    plan: str
-    key: str | None
-    matched: bool
-    effects: str | None
-    changes: str | None
-    ties: str | None
+    plan: Sequence[str]
+    key: Sequence[str | None]
+    matched: Sequence[bool]
+    effects: Sequence[str | None]
+    changes: Sequence[str | None]
+    ties: Sequence[str | None]
 
 
 def current_cells(cells: str, edits: str | None) -> list[Cell]:
@@ -49,15 +49,11 @@ def append(
     upload_id: int,
     numbers: Sequence[int],
     cells: Sequence[str],
-    judgements: Sequence[Judgement],
+    judgements: Judgements,
 ) -> None:
-    tuples = [
-        (upload_id, number, dumped, _BUCKET_OF_PLAN[judgement[0]], *judgement)
-        for number, dumped, judgement in zip(numbers, cells, judgements, strict=True)
-    ]
-    dialect.append_rows(
-        connection, rows, ("upload_id", "number", "cells", "bucket", *Judgement._fields), tuples
-    )
+    placed = {"upload_id": [upload_id] * len(numbers), "number": numbers, "cells": cells}
+    buckets = [_BUCKET_OF_PLAN[plan] for plan in judgements.plan]
+    dialect.append_rows(connection, rows, {**placed, **judgements._asdict(), "bucket": buckets})
 
 
 def update(

@@ -2,10 +2,10 @@
 
 from collections import Counter
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, false, func, literal, null, select, text
 
 from importer.store import problems
-from importer.store.tables import rows
+from importer.store.tables import UNUSUAL_BUCKET, rows
 from importer.store.upload import VALID_BUCKETS, Tally
 
 CLEARED = "-"  # before a field's name in a row's effects
@@ -21,14 +21,19 @@ def verdict_of(plan: str, stranded: bool, bucket: str) -> str:
 
 def count(connection: Connection, upload_id: int) -> Tally:
     kind = (rows.c.bucket, rows.c.plan, rows.c.stranded, rows.c.effects)
-    query = select(*kind, func.count(), func.min(rows.c.number), func.max(rows.c.number))
+    counts = (func.count(), func.min(rows.c.number), func.max(rows.c.number))
+    ours = rows.c.upload_id == upload_id
+    # Rows to create are all alike and usually most of the file, so they are counted without a sort.
+    usual = select(literal("create"), literal("create"), false(), null(), *counts)
+    found = [
+        *(each for each in connection.execute(usual.where(ours, rows.c.bucket == "create")) if each[-1]),
+        *connection.execute(select(*kind, *counts).where(ours, text(UNUSUAL_BUCKET)).group_by(*kind)),
+    ]
     verdicts: Counter[str] = Counter()
     changed: Counter[str] = Counter()
     cleared: Counter[str] = Counter()
     buckets: dict[str, list[int]] = {}
-    for bucket, plan, stranded, effects, number, first, last in connection.execute(
-        query.where(rows.c.upload_id == upload_id).group_by(*kind)
-    ):
+    for bucket, plan, stranded, effects, number, first, last in found:
         verdicts[verdict_of(plan, stranded, bucket)] += number
         seen = buckets.get(bucket, [0, first, last])
         buckets[bucket] = [seen[0] + number, min(seen[1], first), max(seen[2], last)]

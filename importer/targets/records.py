@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import CHAR, Column, ColumnElement, Connection, Select, String, func, select, tuple_
+from sqlalchemy import CHAR, Column, ColumnElement, Connection, Date, Select, String, func, select, tuple_
 
 from importer.schema.binding import Binding
 from importer.schema.context import Context
@@ -157,12 +157,14 @@ class Records:
         query = self._query(fields, lock).where(*self.scope.conditions, self.among(identities))
         return {record.identity: record for record in self._read(query, fields)}
 
-    def as_tuples(self, identities: Sequence[Identity], fields: Sequence[str]) -> Sequence[Sequence[Any]]:
+    def for_snapshots(self, identities: Sequence[Identity], fields: Sequence[str]) -> Sequence[Sequence[Any]]:
         """Identity and fields, of records that this import has just written and so need no scope."""
         query = self._query(fields, lock=False).where(self.among(identities))
-        if not any(name not in self.binding.columns for name in fields):
+        if any(name not in self.binding.columns for name in fields):
+            return [(*identity, *values.values()) for identity, values in self._read(query, fields)]
+        if any(isinstance(column.type, Date) for column in self.identity):  # the caller looks these up
             return self._connection.execute(query).all()
-        return [(*identity, *values.values()) for identity, values in self._read(query, fields)]
+        return dialect.fetch_for_json(self._connection, query)
 
     def among(self, identities: Sequence[Identity]) -> ColumnElement[bool]:
         return dialect.among(self._connection, self.identity, identities)

@@ -155,7 +155,8 @@ class Target:
     def snapshots(self, identities: Sequence[Identity], fields: Sequence[str]) -> list[Sequence[Any]]:
         """Each record as the database now holds it, ready for JSON. Empty where records have no identity."""
         width = len(self.records.identity)
-        stored = {row[:width]: row[:] for row in self.records.as_tuples(identities, fields)} if width else {}
+        rows = self.records.for_snapshots(identities, fields) if width else ()
+        stored = {tuple(row[:width]): row[:] for row in rows}
         found = [stored.get(identity, ()) for identity in identities]
         codecs = [*self._identity_codecs, *(self.codecs[name] for name in fields)]
         if any(codec.dumper for codec in codecs):

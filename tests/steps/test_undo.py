@@ -1,3 +1,5 @@
+from datetime import date
+
 import pytest
 import sqlalchemy as sa
 
@@ -90,3 +92,29 @@ def test_what_cannot_be_undone_says_why(host):
         assert "undo" not in moves.offered(host.site, upload)
         with pytest.raises(Conflict, match=said):
             host.undo(upload)
+
+
+@pytest.mark.parametrize("by_date", [True, False])
+def test_records_are_remembered_as_the_database_holds_them(host, by_date):
+    class Day(host.db.Model):
+        number = sa.Column(sa.BigInteger, primary_key=not by_date)
+        day = sa.Column(sa.Date, primary_key=by_date)
+        kind = sa.Column(sa.Enum("open", "shut", name="kind"), server_default="open")
+        note = sa.Column(sa.Text)
+
+    seen = []
+    host.mount(
+        Resource(
+            "days",
+            table=Day.__table__,
+            key=["day"],
+            fields=["number", "day", "kind", "note"],
+            after_commit=lambda rows, context: seen.extend(row.values for row in rows),
+        )
+    )
+    upload = host.run('number,day,kind,note\n9007199254740993,2024-02-29,,"[1, ""é""]"\n2,2024-03-01,shut,\n')
+    assert seen == [
+        {"number": 9007199254740993, "day": date(2024, 2, 29), "kind": "open", "note": '[1, "é"]'},
+        {"number": 2, "day": date(2024, 3, 1), "kind": "shut", "note": None},
+    ]
+    assert (host.undo(upload).deleted, host.sql("SELECT * FROM day")) == (2, [])

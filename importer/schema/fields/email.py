@@ -8,9 +8,9 @@ from importer.schema.fields.storage import Storage
 from importer.schema.fields.strings import quoted, tidy
 from importer.schema.problems import Invalid
 
-_ATOM = r"[a-z0-9!#$%&'*+/=?^_`{|}~-]+"
-_LABEL = r"[a-z0-9]+(?:-+[a-z0-9]+)*"
-_ADDRESS = re.compile(rf"{_ATOM}(?:\.{_ATOM})*@(?:{_LABEL}\.)+(?:[a-z]{{2,}}|xn--{_LABEL})")
+_ATOM = r"[a-z0-9!#$%&'*+/=?^_`{|}~-]++"
+_LABEL = r"[a-z0-9][a-z0-9-]*+(?<!-)"
+_ADDRESS = re.compile(rf"{_ATOM}(?:\.{_ATOM})*+@(?:{_LABEL}\.)++(?:[a-z]{{2,}}|xn--{_LABEL})")
 _LONGEST, _LONGEST_NAME, _LONGEST_LABEL = 254, 64, 63
 
 

@@ -1,6 +1,13 @@
 """Everything that is written differently for SQLite and for PostgreSQL."""
 
-from importer.store.dialect.batches import among, append_rows, as_table, has_non_ascii, update_rows
+from importer.store.dialect.batches import (
+    among,
+    append_rows,
+    as_table,
+    fetch_for_json,
+    has_non_ascii,
+    update_rows,
+)
 from importer.store.dialect.catalog import IndexFacts, declared_indexes, stored_indexes
 from importer.store.dialect.errors import (
     explain_refusal,
@@ -35,6 +42,7 @@ __all__ = [
     "declared_indexes",
     "defers_foreign_keys",
     "explain_refusal",
+    "fetch_for_json",
     "guard_work",
     "has_non_ascii",
     "has_one_connection",

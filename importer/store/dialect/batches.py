@@ -4,10 +4,10 @@ Binding thousands of parameters costs more than the database's own work, so wher
 it a batch travels as one JSON parameter.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from functools import cache
-from itertools import chain
+from itertools import chain, groupby
 from typing import Any
 
 import orjson
@@ -22,6 +22,7 @@ Processor = Callable[[Any], Any]
 Tuples = Sequence[Sequence[Any]]
 
 _ROWS_A_STATEMENT = 50
+_MOST_ARGUMENTS = 100  # of an SQL function
 _TEXT_TYPES = (sa.String, sa.Text, sa.Unicode, sa.UnicodeText, sa.VARCHAR, sa.TEXT)
 _EXACT_IN_JSON = (sa.Integer, sa.Boolean, sa.Date, sa.DateTime, sa.Enum, sa.Uuid)
 
@@ -61,10 +62,15 @@ def as_table(connection: Connection, columns: Columns, tuples: Tuples) -> Subque
 
 def _processor(kind: sa.types.TypeEngine[Any], dialect: sa.Dialect) -> Processor | None:
     process = kind.dialect_impl(dialect).bind_processor(dialect)
-    # JSON writes a date just as SQLite keeps it, unless the host has chosen another format.
-    if process and isinstance(kind, sa.Date) and process(date(2001, 2, 3)) == "2001-02-03":
+    if process and _is_iso_date(kind, dialect):
         return lambda value: value if type(value) is date else process(value)
     return cache(process) if process and isinstance(kind, sa.Enum) else process
+
+
+def _is_iso_date(kind: sa.types.TypeEngine[Any], dialect: sa.Dialect) -> bool:
+    """JSON writes a date just as SQLite keeps it, unless the host has chosen another format."""
+    process = kind.dialect_impl(dialect).bind_processor(dialect) or str
+    return isinstance(kind, sa.Date) and process(date(2001, 2, 3)) == "2001-02-03"
 
 
 def _processed(process: Processor | None, values: Sequence[Any]) -> Iterable[Any]:
@@ -76,6 +82,26 @@ class _Jsonb(sa.types.UserDefinedType[str]):
 
     def get_col_spec(self, **_: Any) -> str:
         return "JSONB"
+
+
+def fetch_for_json(connection: Connection, query: sa.Select[Any]) -> Tuples:
+    """The query's rows, in any order, for a caller that will dump them. A date may come as its ISO text."""
+    columns = query.selected_columns
+    if len(columns) > _MOST_ARGUMENTS or not all(
+        type(kind) in _TEXT_TYPES
+        or isinstance(kind, sa.Integer)
+        or (isinstance(kind, sa.Enum) and not kind.enum_class)
+        or _is_iso_date(kind, connection.dialect)
+        for kind in (column.type for column in columns)
+    ):
+        return connection.execute(query).all()
+    document = (
+        sa.func.json_group_array(sa.func.json_array(*columns))
+        if has_one_writer(connection)
+        else sa.cast(sa.func.json_agg(sa.func.json_build_array(*columns)), sa.Text)
+    )
+    found: Tuples = orjson.loads(connection.scalar(query.with_only_columns(document)) or "[]")
+    return found
 
 
 def among(connection: Connection, columns: Columns, tuples: Tuples) -> ColumnElement[bool]:
@@ -104,24 +130,17 @@ def has_non_ascii(connection: Connection, column: ColumnElement[Any]) -> ColumnE
     return size != sa.func.length(column)
 
 
-def append_rows(connection: Connection, table: Table, names: Sequence[str], tuples: Tuples) -> None:
-    """Insert plain values into one of our own tables, as fast as the driver can."""
-    if not tuples:
-        return
+def append_rows(connection: Connection, table: Table, columns: Mapping[str, Sequence[Any]]) -> None:
+    """Insert plain values, given by column, into one of our own tables, as fast as the driver can."""
     # A column that only has its default costs as much to send as a full one, and on SQLite more.
-    sent = {
-        name: values
-        for name, values in zip(names, zip(*tuples, strict=True), strict=True)
-        if not _all_default(table.c[name], values)
-    }
-    target, tuples = f"{table.name} ({', '.join(sent)})", list(zip(*sent.values(), strict=True))
+    sent = {name: values for name, values in columns.items() if not _all_default(table.c[name], values)}
+    target, tuples = f"{table.name} ({', '.join(sent)})", zip(*sent.values(), strict=True)
     if has_one_writer(connection):
-        marks = f"({', '.join('?' * len(sent))})"
-        whole = len(tuples) - len(tuples) % _ROWS_A_STATEMENT
-        for size, some in ((_ROWS_A_STATEMENT, tuples[:whole]), (1, tuples[whole:])):
-            if some:
-                groups = [tuple(chain(*some[at : at + size])) for at in range(0, len(some), size)]
-                connection.exec_driver_sql(f"INSERT INTO {target} VALUES {', '.join([marks] * size)}", groups)
+        marks, flat = f"({', '.join('?' * len(sent))})", tuple(chain.from_iterable(tuples))
+        step = _ROWS_A_STATEMENT * len(sent)
+        for size, groups in groupby((flat[at : at + step] for at in range(0, len(flat), step)), len):
+            statement = f"INSERT INTO {target} VALUES {', '.join([marks] * (size // len(sent)))}"
+            connection.exec_driver_sql(statement, list(groups))
         return
     import psycopg
 
