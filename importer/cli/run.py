@@ -21,6 +21,7 @@ from importer.cli.terminal import (
 from importer.jobs.collecting import collecting_seldom
 from importer.jobs.inline import MOST_THREADS, work_until_rest
 from importer.mount import mount
+from importer.schema.problems import Problem
 from importer.schema.resource import MODES, TUNING_LIMITS
 from importer.steps import moves, report
 from importer.steps.options import (
@@ -38,6 +39,8 @@ from importer.steps.sources import seekable
 from importer.steps.summary import summary
 from importer.store.upload import Upload
 from importer.writing import TooBigForXlsx
+
+_MOST_CAUSES = 5
 
 
 @click.command()
@@ -96,7 +99,12 @@ def run(resource: str, file: Path, as_json: bool, errors: Path | None, **options
     if unwritten:
         said["message"] += f" {unwritten}"
     goal = "staged" if options["dry_run"] else "processed"
-    show(said, as_json, stopped=bool(objection or unwritten) or upload.status != goal)
+    show(
+        said,
+        as_json,
+        stopped=bool(objection or unwritten) or upload.status != goal,
+        causes=_causes(site, upload),
+    )
 
 
 @contextmanager
@@ -147,6 +155,17 @@ def _journey(
         moves.abandon(site, upload.id, upload.actor)
         upload = work_until_rest(site, upload.id)
     return upload, None
+
+
+def _causes(site: Site, upload: Upload) -> list[str]:
+    """Why rows are invalid, commonest first."""
+    groups = [group for group in upload.tally.groups if not group.warning]
+    lines = [
+        (f"Row {each.first}: " if each.count == 1 else f"{each.count:,} rows, from row {each.first}: ")
+        + report.sentence(site, upload, Problem(each.code, each.message, each.field))
+        for each in groups[:_MOST_CAUSES]
+    ]
+    return lines + ["There are more problems. --errors lists them all."] * (len(groups) > _MOST_CAUSES)
 
 
 def _check_report_path(path: Path | None, file: Path) -> None:

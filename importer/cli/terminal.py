@@ -5,7 +5,7 @@ import re
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
 from functools import wraps
 from typing import Any
@@ -75,7 +75,9 @@ def only_the_summary(as_json: bool) -> AbstractContextManager[Any]:
     return redirect_stdout(sys.stderr) if as_json else nullcontext()
 
 
-def show(summary: dict[str, Any], as_json: bool, *, stopped: bool = False) -> None:
+def show(
+    summary: dict[str, Any], as_json: bool, *, stopped: bool = False, causes: Sequence[str] = ()
+) -> None:
     if as_json:
         click.echo(json.dumps(summary))
     else:
@@ -86,7 +88,7 @@ def show(summary: dict[str, Any], as_json: bool, *, stopped: bool = False) -> No
         for names in (("total", *VERDICTS), OUTCOMES):
             if any(counts[name] for name in names):
                 lines.append(", ".join(f"{counts[name]:,} {name}" for name in names))
-        for line in lines:
+        for line in (*lines, *causes):
             click.echo(printable(line))
         click.echo(printable(summary["message"]), err=stopped)
     if stopped:

@@ -56,7 +56,7 @@ def bind(resource: Resource, reflect: Callable[[str], Table], dialect: str) -> B
         return reflect(table) if isinstance(table, str) else table
 
     try:
-        shape = Shape.of_model(resource.model) if resource.model else None
+        shape = Shape.of_model(resource.model, constructed=not resource.bulk) if resource.model else None
         if resource.table is not None:
             shape = Shape.of_table(table_named(resource.table))
         binding = Binding(resource, shape)
@@ -98,6 +98,8 @@ def _add_field(binding: Binding, declared: Field | Inferred, dialect: str) -> No
                 f"its column makes '{name}' a {kind.__name__} field, which has no option {option}."
             ) from None
     binding.fields[name] = declared.fit(column, dialect)
+    if declared.required is None and shape.fills_itself(column):
+        binding.fields[name].required = False
     if column in {shape.column(each, "defaults") for each in binding.resource.defaults}:
         binding.fields[name].required = False
 

@@ -41,7 +41,7 @@ def relate(
 ) -> Relation:
     relationship = owner.mapper.relationships.get(lookup.name) if owner and owner.mapper else None
     model = lookup.model or (relationship.mapper.class_ if relationship is not None else None)
-    shape = Shape.of_model(model) if model else None
+    shape = Shape.of_model(model, constructed=bool(owner and owner.constructed)) if model else None
     if lookup.table is not None:
         shape = Shape.of_table(table_named(lookup.table))
     secondary = relationship.secondary if relationship is not None else None
@@ -112,7 +112,11 @@ def _shape_like(owner: Shape | None, table: Table) -> Shape:
     """The table's model where it has one, so that creating a related record runs the host's hooks."""
     mappers = owner.mapper.registry.mappers if owner and owner.mapper else ()
     mapper = next((each for each in mappers if each.local_table is table and not each.single), None)
-    return Shape.of_model(mapper.class_) if mapper else Shape.of_table(table)
+    return (
+        Shape.of_model(mapper.class_, constructed=owner.constructed)
+        if owner and mapper
+        else Shape.of_table(table)
+    )
 
 
 def _inherited_scope(owner_scope: Any, shape: Shape, varies: bool = False) -> list[Any]:

@@ -1,5 +1,6 @@
 """A model or table, seen the same way: columns by name, an identity, and what an insert must fill."""
 
+import dataclasses
 import warnings
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -20,19 +21,27 @@ class Shape:
     columns: dict[str, Column[Any]]  # by attribute name for a model
     primary_key: list[Column[Any]]
     mapper: Mapper[Any] | None = None
+    constructed: bool = False  # new records go through the model's constructor
 
     @classmethod
     def of_table(cls, table: Table) -> "Shape":
         return cls(table, table, {column.key: column for column in table.columns}, list(table.primary_key))
 
     @classmethod
-    def of_model(cls, model: type[Any]) -> "Shape":
+    def of_model(cls, model: type[Any], *, constructed: bool) -> "Shape":
         mapper = inspect(model, raiseerr=False)
         if not isinstance(mapper, Mapper):
             raise SetupError(f"model is {model!r}, not a mapped class. For a table, use table=.")
         columns = {name: column for name, column in mapper.columns.items() if isinstance(column, Column)}
         primary_key = cast("list[Column[Any]]", list(mapper.primary_key))
-        return cls(cast(Table, mapper.local_table), mapper.persist_selectable, columns, primary_key, mapper)
+        return cls(
+            cast(Table, mapper.local_table),
+            mapper.persist_selectable,
+            columns,
+            primary_key,
+            mapper,
+            constructed,
+        )
 
     def find(self, name: str) -> Column[Any] | None:
         if name in self.columns:
@@ -49,13 +58,22 @@ class Shape:
     def attribute(self, column: Column[Any]) -> str:
         return next(name for name, each in self.columns.items() if each is column)
 
+    def fills_itself(self, column: Column[Any]) -> bool:
+        """By a default of the column's, or by a factory of a dataclass's."""
+        model = self.mapper.class_ if self.mapper and self.constructed else None
+        fields = dataclasses.fields(model) if model and dataclasses.is_dataclass(model) else ()
+        return has_default(column) or any(
+            self.columns.get(each.name) is column and each.default_factory is not dataclasses.MISSING
+            for each in fields
+        )
+
     def unfilled(self, filled: Collection[Column[Any]]) -> list[str]:
         """The columns without which an insert of `filled` would be refused."""
         own = (self.mapper.polymorphic_on, self.mapper.version_id_col) if self.mapper else ()
         return [
             name
             for name, column in self.columns.items()
-            if not (column.nullable or has_default(column) or column in {*filled, *own})
+            if not (column.nullable or self.fills_itself(column) or column in {*filled, *own})
             and not (self.mapper and self.mapper.inherits and column.primary_key)
         ]
 

@@ -31,6 +31,7 @@ def judge(
     batch.check_shape()
     batch.find_records()
     batch.check_values()
+    batch.hold_total()
     batch.ask_host()
     return batch.conclude()
 
@@ -63,9 +64,16 @@ class _Batch:
                     )
                     self.rows[position].problems += (Problem("stray_cell", message),)
                     break
-        is_last = self.rows[-1].number == upload.last_row
-        if is_last and not upload.choices.keep_total and looks_like_total(self.lines[-1]):
-            self.rows[-1].problems += (TOTAL_ROW,)
+
+    def hold_total(self) -> None:
+        """What a total lacks as a record matters only once the admin says that it is one."""
+        upload, last = self.run.upload, self.rows[-1]
+        if (
+            last.number == upload.last_row
+            and not upload.choices.keep_total
+            and looks_like_total(self.lines[-1])
+        ):
+            last.problems = (TOTAL_ROW,)
 
     def find_records(self) -> None:
         run, target, key = self.run, self.run.target, self.run.binding.key

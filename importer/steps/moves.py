@@ -102,7 +102,7 @@ def why_not_accept(site: Site, upload: Upload, allow_invalid: bool) -> str | Non
     if invalid and not resource.allow_invalid:
         return f"{said}, and {resource.label} takes a file only when every row is valid."
     return (
-        f"{said}. Mend them, or choose to import the valid rows alone."
+        f"{said}. Mend {'it' if invalid == 1 else 'them'}, or choose to import the valid rows alone."
         if invalid and not allow_invalid
         else None
     )

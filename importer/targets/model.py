@@ -5,7 +5,8 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any, cast
 
 from sqlalchemy import Column, null, select
-from sqlalchemy.orm import Mapper, Session
+from sqlalchemy.orm import MANYTOONE, Mapper, Session
+from sqlalchemy.orm.attributes import set_committed_value
 
 from importer.schema.shapes import Shape, has_default
 from importer.store import dialect
@@ -24,13 +25,26 @@ def builder_for(mapper: Mapper[Any]) -> Callable[[dict[str, Any]], Any]:
         each.name: each for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
     }
     needed = {name: None for name, each in named.items() if each.default is each.empty}
+    pointers = {
+        relationship.key: {
+            name for name, column in mapper.columns.items() if column in relationship.local_columns
+        }
+        for relationship in mapper.relationships
+        if relationship.direction is MANYTOONE
+    }
 
     def build(values: dict[str, Any]) -> Any:
-        if takes_any:
-            return model(**needed | values)
-        instance = model(**needed | {name: value for name, value in values.items() if name in named})
-        for name in values.keys() - named:
-            setattr(instance, name, values[name])
+        passed = values if takes_any else {name: value for name, value in values.items() if name in named}
+        instance = model(**needed | passed)
+        held = instance.__dict__
+        for name in values:
+            if name not in passed or name not in held:
+                setattr(instance, name, values[name])
+        # What the constructor put in a relationship, even None, would overwrite our foreign key at the flush.
+        for name in pointers.keys() & held.keys():
+            if not pointers[name].isdisjoint(values):
+                setattr(instance, name, None)
+                set_committed_value(instance, name, None)
         return instance
 
     return build

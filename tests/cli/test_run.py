@@ -63,6 +63,7 @@ def test_without_json_it_speaks_in_words(cli):
     assert (result.exit_code, result.stderr) == (0, "")
     assert result.stdout.startswith("Upload 1 (users): processed\n")
     assert "4 total, 2 valid, 1 invalid, 1 duplicate" in result.stdout
+    assert "Row 4: Email: 'not an address' is not an email address." in result.stdout
 
 
 @pytest.mark.parametrize(

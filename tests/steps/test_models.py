@@ -6,9 +6,10 @@ from datetime import datetime
 
 import pytest
 import sqlalchemy as sa
-from sqlalchemy.orm import DeclarativeBase, Mapped, MappedAsDataclass, mapped_column, validates
+from sqlalchemy.orm import DeclarativeBase, Mapped, MappedAsDataclass, mapped_column, relationship, validates
 
-from importer import Doubtful, Email, Inferred, Resource, Text, current_import
+from importer import Doubtful, Email, Inferred, Lookup, Resource, SetupError, Text, current_import
+from importer.schema.binding import bind
 from tests.support.host import Host, counts
 
 EVERY_MODE = ["create", "update", "upsert"]
@@ -212,6 +213,49 @@ def test_a_dataclass_model(host):
 
     host.mount(Resource("notes", model=Note, fields=["title", "due", "rank"])).run("title,due,rank\nA,,\n")
     assert host.sql("SELECT title, due, rank FROM note") == [("A", None, 3)]
+
+
+def test_a_dataclass_fills_what_it_has_a_factory_for(host):
+    class Base(MappedAsDataclass, DeclarativeBase):
+        metadata = host.db.metadata
+
+    class Shelf(Base):
+        __tablename__ = "shelf"
+        id: Mapped[uuid.UUID] = mapped_column(primary_key=True, init=False, default_factory=uuid.uuid4)
+        name: Mapped[str]
+
+    class Note(Base):
+        __tablename__ = "note"
+        id: Mapped[uuid.UUID] = mapped_column(primary_key=True, init=False, default_factory=uuid.uuid4)
+        title: Mapped[str] = mapped_column(default_factory=lambda: "Untitled")
+        shelf_id: Mapped[uuid.UUID] = mapped_column(sa.ForeignKey("shelf.id"), init=False)
+
+    declared = {"model": Note, "fields": ["title", Lookup("shelf", by="name", model=Shelf, create=True)]}
+    with pytest.raises(SetupError, match="also needs id"):
+        bind(Resource("notes", bulk=True, **declared), lambda table: table, "sqlite")
+    host.mount(Resource("notes", **declared)).run("title,shelf\nA,Top\n,Top\n")
+    stored = host.sql("SELECT title, name FROM note JOIN shelf ON shelf.id = shelf_id ORDER BY 1")
+    assert stored == [("A", "Top"), ("Untitled", "Top")]
+
+
+def test_a_constructor_cannot_lose_a_lookup_or_a_value(host):
+    class Shelf(host.db.Model):
+        id = sa.Column(sa.Integer, primary_key=True)
+        name = sa.Column(sa.String(20))
+
+    class Note(host.db.Model):
+        id = sa.Column(sa.Integer, primary_key=True)
+        title = sa.Column(sa.String(20))
+        shelf_id = sa.Column(sa.ForeignKey("shelf.id"))
+        shelf = relationship(Shelf, backref="notes")
+
+        def __init__(self, shelf=None, **ignored):
+            self.shelf = shelf
+
+    host.mount(Resource("notes", model=Note, fields=["title", Lookup("shelf", by="name")]))
+    host.sql("INSERT INTO shelf VALUES (7, 'Top')")
+    host.run("title,shelf\nA,Top\nB,\n")
+    assert host.sql("SELECT title, shelf_id FROM note ORDER BY 1") == [("A", 7), ("B", None)]
 
 
 def test_rows_that_the_database_refuses_fail_alone_in_plain_words(host, bulk):

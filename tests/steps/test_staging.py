@@ -156,7 +156,7 @@ def test_a_stray_cell_and_a_total_row_are_held(people):
     rows = host.rows(host.stage("email,name,pay\na@example.com,Berg, Ana,1\nb@example.com,Bo,2,\nTotal,,3\n"))
     assert "stray_cell" in [problem.code for problem in rows[2].problems]
     assert rows[3].verdict == "valid"
-    assert "total_row" in [problem.code for problem in rows[4].problems]
+    assert [problem.code for problem in rows[4].problems] == ["total_row"]
 
 
 def test_a_fault_deep_in_the_file_fails_the_upload_and_names_the_row(people, small_batches):

@@ -1,6 +1,7 @@
 """Whole and decimal numbers, which are stored exactly or not at all."""
 
 import math
+import re
 import struct
 from collections.abc import Iterable
 from decimal import Decimal
@@ -196,6 +197,10 @@ class Integer(Number):
 
 
 def _not_whole(text: str) -> Invalid:
+    if grouped := re.fullmatch(r"(-?[1-9]\d{0,2})[.,](\d{3})", text):
+        whole = "".join(grouped.groups())
+        message = f"{quoted(text)} was read as a fraction, not a whole number. Did you mean {whole}?"
+        return Invalid(message, code="not_whole", suggestion=whole)
     return Invalid(f"{quoted(text)} is not a whole number. Round it.", code="not_whole")
 
 
