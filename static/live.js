@@ -2,7 +2,8 @@
 "use strict";
 
 (() => {
-  const POLL_WORKING_MS = 1000, POLL_RESTING_MS = 5000, STREAM_SILENCE_MS = 35000;
+  const POLL_WORKING_MS = 1000, POLL_RESTING_MS = 5000, STREAM_SILENCE_MS = 35000, POLLS_BEFORE_WARNING = 3;
+  const OUT_OF_DATE = "The server is not answering, so this page may be out of date. It keeps trying.";
   let stream = null, streamSpeaks = false, heardAt = Date.now(), pointerDown = false, missed = false;
 
   const region = () => document.getElementById("importer-live");
@@ -54,6 +55,20 @@
   }
   document.addEventListener("visibilitychange", followRegion);
   document.addEventListener("DOMContentLoaded", () => importerPage.onShown(followRegion));
+
+  // A figure that has stopped must not pass for a current one. The warning goes when an update comes.
+  let failedPolls = 0;
+  function noteAnswer() {
+    if (failedPolls) importerPage.flash("");
+    failedPolls = 0;
+  }
+  document.addEventListener("htmx:sseMessage", noteAnswer);
+  document.addEventListener("htmx:afterRequest", ({ detail }) => {
+    if (detail.requestConfig.elt !== region()) return;
+    const explained = detail.xhr.getResponseHeader("HX-Retarget"); // our own error, and not a proxy's
+    if (detail.xhr.status === 200) noteAnswer();
+    else if (++failedPolls === POLLS_BEFORE_WARNING && !explained) importerPage.flash(OUT_OF_DATE);
+  });
 
   setInterval(() => {
     if (!region() || document.hidden) return;

@@ -1,5 +1,7 @@
 """What a browser, htmx or a program is told when a request cannot be met."""
 
+from contextlib import suppress
+from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 from flask import (
@@ -14,7 +16,7 @@ from flask import (
     url_for,
 )
 from flask.typing import ResponseReturnValue
-from sqlalchemy.exc import OperationalError, TimeoutError
+from sqlalchemy.exc import OperationalError, SQLAlchemyError, TimeoutError
 from werkzeug.exceptions import HTTPException
 
 from importer.mount import mount
@@ -95,7 +97,8 @@ def is_htmx() -> bool:
 
 
 def _answer(code: int, message: str) -> Response:
-    mount().site.session().rollback()
+    with suppress(SQLAlchemyError):  # the connection may be lost
+        mount().site.session().rollback()
     if is_api():
         challenge = {"WWW-Authenticate": "Bearer"} if code == 401 else {}
         return make_response(jsonify(message=message), code, challenge)
@@ -107,5 +110,12 @@ def _answer(code: int, message: str) -> Response:
             "HX-Reselect": "unset",
             "HX-Push-Url": "false",
         }
-        return make_response(render_template("importer/_flash.html", **words), code, swap)
-    return make_response(render_template("importer/error.html", **words), code)
+        return make_response(_render("importer/_flash.html", words), code, swap)
+    return make_response(_render("importer/error.html", words), code)
+
+
+def _render(template: str, words: dict[str, Any]) -> str:
+    try:
+        return render_template(template, **words)
+    except SQLAlchemyError:  # from the host's layout or context processors, which this way leaves out
+        return current_app.jinja_env.get_template(template).render(words, bare=True)

@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 PRODUCTS = """SELECT sku, p.name, price, c.name FROM sample_products p
@@ -42,6 +44,7 @@ def test_300_bad_rows_are_mended_upserted_and_undone(admin):
 
     admin.follow("Valid 400")
     admin.follow("To update 181")
+    expect(page.get_by_role("link", name="To update 181")).to_have_attribute("aria-current", re.compile("."))
     admin.follow("Last")
     expect(page.locator("#rows tbody th").last).to_have_text("182")
     expect(page.locator("#rows del").last).to_have_text("was 5.00")

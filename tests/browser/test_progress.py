@@ -91,6 +91,17 @@ def test_the_list_is_live_and_a_hidden_tab_keeps_no_stream(importing, tmp_path):
     admin.expect_text("400 created, 1 failed")
 
 
+def test_the_page_says_while_the_server_does_not_answer(start):
+    admin = start("--no-worker", IMPORTER_MAX_STREAMS="0")
+    admin.upload("users", "email,name\nana@example.com,Ana\n")
+    admin.expect_heading("Checking the file")
+    admin.page.route("**/live", lambda route: route.abort())
+    admin.expect_text("may be out of date", "#importer-flash")
+    admin.look("no-answer")
+    admin.page.unroute("**/live")
+    expect(admin.page.locator("#importer-flash")).to_be_empty()
+
+
 def test_the_page_says_when_there_is_no_worker_or_no_redis(start, redis_server):
     admin = start("--no-worker")
     admin.upload("users", "email,name\nana@example.com,Ana\n")

@@ -58,7 +58,7 @@ def test_pages_say_when_the_database_is_away_and_recover_with_it(make_app, visit
     ana = visitor(app)
     ana.sign_in()
     postgres.stop()
-    response = ana.get("/account")
-    assert (response.status_code, "out of reach" in response.text) == (503, True)
+    for response in map(ana.get, ("/account", "/", "/uploads/1")):
+        assert (response.status_code, "out of reach" in response.text) == (503, True)
     postgres.start()
     assert ana.is_signed_in()

@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from flask import Flask, session
 from flask.testing import FlaskClient
 from flask_sqlalchemy import SQLAlchemy
+from jinja2 import StrictUndefined
 
 from importer import Actor, Importer, sqlite_engine_setup
 from importer.jobs.inline import work_until_rest
@@ -34,6 +35,7 @@ class Host(ExitStack):
     def __init__(self, database_url, **config):
         super().__init__()
         self.app = Flask("host")
+        self.app.jinja_options = {"undefined": StrictUndefined}  # as some hosts have it
         self.app.test_client_class = SeparateClient
         self.app.config.update(
             TESTING=True,

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from flask import Blueprint, Response, stream_with_context
 from sqlalchemy.exc import SQLAlchemyError
@@ -51,20 +52,18 @@ def _stream(render: Callable[[], tuple[str, bool]], upload_id: int | None) -> Re
 def _events(render: Callable[[], tuple[str, bool]], first: tuple[str, bool], watch: Watch) -> Iterator[str]:
     site, (html, working) = mount().site, first
     sent, heartbeat_due, ends = "", 0.0, time.monotonic() + _STREAM_SECONDS
-    while True:
-        site.session().rollback()  # a waiting stream must hold no connection
-        if html != sent or time.monotonic() >= heartbeat_due:
-            yield _event("update", html)
-            sent, heartbeat_due = html, time.monotonic() + site.settings.stream_heartbeat_seconds
-        if not working:
-            yield _event("done", "done")
-            return
-        if not watch.wait(heartbeat_due - time.monotonic()) or time.monotonic() > ends:
-            return
-        try:
+    with suppress(NotFound, SQLAlchemyError):  # the next poll says what is wrong
+        while True:
+            site.session().rollback()  # a waiting stream must hold no connection
+            if html != sent or time.monotonic() >= heartbeat_due:
+                yield _event("update", html)
+                sent, heartbeat_due = html, time.monotonic() + site.settings.stream_heartbeat_seconds
+            if not working:
+                yield _event("done", "done")
+                return
+            if not watch.wait(heartbeat_due - time.monotonic()) or time.monotonic() > ends:
+                return
             html, working = render()
-        except (NotFound, SQLAlchemyError):
-            return  # the next poll says what is wrong
 
 
 def _event(name: str, data: str) -> str:

@@ -1,5 +1,7 @@
 """A resource's records, read-only, and their export."""
 
+from typing import Any
+
 from flask import Blueprint, Response, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
@@ -23,23 +25,25 @@ def records(resource_name: str) -> ResponseReturnValue:
     if resource.handler or not resource.show_records:
         abort(404)
     asks = needs_params(site, resource.name, actor())
-    shown = {
+    shown: dict[str, Any] = {
         "resource": resource,
         "params": param_inputs(site.binding(resource.name), texts) if asks else [],
         "arguments": {f"param.{name}": text for name, text in texts.items()},
     }
+    unlisted = shown | {"refusal": None, "labels": [], "records": [], "total": 0}
     if asks and not texts:
-        return render_template("importer/records.html", **shown)
+        return render_template("importer/records.html", **unlisted)
     try:
         listing = Listing(site, resource.name, actor(), texts)
     except Refused as refusal:
-        return render_template("importer/records.html", **shown, refusal=refusal), 422
+        return render_template("importer/records.html", **unlisted | {"refusal": refusal}), 422
     total = listing.count()
     pages = max(1, -(-total // _PAGE))
     page = min(number_argument("page") or 1, pages)
     return render_template(
         "importer/records.html",
         **shown,
+        refusal=None,
         labels=listing.labels,
         records=listing.page((page - 1) * _PAGE, _PAGE),
         first=(page - 1) * _PAGE + 1,
