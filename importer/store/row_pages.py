@@ -22,7 +22,7 @@ TABS = {"valid": VALID_BUCKETS} | {
     name: (name,) for name in (*VALID_BUCKETS, "invalid", "duplicate", "left_out")
 }
 VIEWS = (
-    *("all", "report", "kept", "waiting"),
+    *("all", "report", "kept"),
     *TABS,
     *(f"verdict:{name}" for name in VERDICTS),
     *(f"outcome:{name}" for name in OUTCOMES),
@@ -127,8 +127,6 @@ def _alternatives(connection: Connection, upload: Upload, view: str) -> list[_Pa
         ]
     if name == "report":
         return _alternatives(connection, upload, "verdict:invalid") + _with_outcome("failed", REJECTED)
-    if name == "waiting":
-        return _with_outcome(WAITING)
     if name == "kept":
         return [_Part(rows.c.kept_because.is_not(None))] if upload.kept else []
     return [_Part(true())] if name == "all" else _in_buckets(upload, *TABS[name])

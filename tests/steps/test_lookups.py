@@ -119,6 +119,19 @@ def test_undo_keeps_the_whole_chain_above_an_outsider(staff):
     assert (host.undo(upload).kept, [email[0] for email, _ in host.sql(BOSSES)]) == (3, list("abcz"))
 
 
+def test_a_name_that_a_record_and_a_new_row_share_is_ambiguous(host):
+    table = host.db.Table(
+        "unit",
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("code", sa.Integer),
+        sa.Column("parent_id", sa.ForeignKey("unit.id")),
+    )
+    host.mount(Resource("units", table=table, fields=["code", Lookup("parent", by="code")]))
+    host.sql("INSERT INTO unit (code) VALUES (7)")
+    rows = host.rows(host.stage("code,parent\n7,\n8,7\n9,8\n"))
+    assert [[each.code for each in row.problems] for row in rows.values()] == [[], ["ambiguous"], ["not_found"]]
+
+
 @pytest.fixture
 def posts(host, bulk):
     db = host.db

@@ -5,9 +5,10 @@ import sqlalchemy as sa
 
 from importer import Resource
 from importer.jobs.sweeper import Sweeper
-from importer.steps import moves, purge
+from importer.steps import moves, purge, shown_rows
 from importer.steps.site import Conflict
-from importer.store import tables
+from importer.store import retention, tables
+from importer.store.row_pages import Selection
 from tests.support.host import ANA
 
 FILE = "name\nAna\nAna\nMuch too long\n"
@@ -42,6 +43,27 @@ def test_purge_deletes_old_files_and_rows_and_keeps_the_summary(people):
         moves.undo(people.site, old, ANA)
     assert people.sql("SELECT name FROM people") == [("Ana",)]
     assert purge.purge(people.site) == 0
+
+
+def test_a_purge_that_is_stopped_shows_no_row_and_is_finished_by_the_next(people):
+    age(people, upload := people.run(FILE), 31)
+    assert purge.purge(people.site, stopping=lambda: True) == 0
+    assert shown_rows.page(people.site, people.site.reload(upload.id), Selection("all")).rows == []
+    assert people.rows(upload) == {}
+    assert (purge.purge(people.site), holders(people)) == (1, set())
+
+
+def test_an_upload_that_moves_as_the_purge_begins_is_spared(people, monkeypatch):
+    upload = people.stage(FILE)
+    monkeypatch.setattr(retention, "expired", lambda connection, before: [upload.id])
+    assert (purge.purge(people.site), holders(people)) == (0, {upload.id})
+
+
+def test_the_sweep_says_once_why_it_cannot_work(people, caplog):
+    people.sql("DELETE FROM importer_alembic_version")
+    sweeper = Sweeper(people.site)
+    assert sweeper.sweep() == sweeper.sweep() == {}
+    assert caplog.text.count("not up to date") == 1
 
 
 def test_the_sweep_purges_too_but_never_what_is_working(people):

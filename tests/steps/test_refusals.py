@@ -1,0 +1,87 @@
+"""A row that the host's model or the database's triggers refuse fails alone, in plain words."""
+
+import pytest
+import sqlalchemy as sa
+from sqlalchemy.orm import validates
+
+from importer import Resource, Text
+from tests.support.host import counts
+
+FILE = "name\nfine\nbad\n"
+
+
+def reason(host, upload):
+    assert counts(upload) == {"total": 2, "valid": 2, "created": 1, "failed": 1}
+    assert host.sql("SELECT name FROM note") == [("fine",)]
+    return host.rows(upload)[3].problems[0].message
+
+
+@pytest.mark.parametrize(
+    ("on_sqlite", "on_postgresql", "said"),
+    [
+        ("SELECT RAISE(ABORT, 'Not today')", "RAISE 'Not today'", "The database refused this row: Not today"),
+        ("SELECT RAISE(IGNORE)", "RETURN NULL", "The database passed over this row without storing it."),
+        ("INSERT INTO audit VALUES (NULL)",) * 2 + ("The database needs a value for who.",),
+    ],
+)
+def test_a_trigger(host, on_sqlite, on_postgresql, said):
+    host.db.Table("audit", sa.Column("who", sa.Text, nullable=False))
+    table = host.db.Table("note", sa.Column("id", sa.Integer, primary_key=True), sa.Column("name", sa.Text))
+    host.mount(Resource("notes", table=table, fields=["name"]))
+    trigger = "CREATE TRIGGER guard BEFORE INSERT ON note FOR EACH ROW WHEN (NEW.name = 'bad')"
+    if host.db.engine.name == "sqlite":
+        host.sql(f"{trigger} BEGIN {on_sqlite}; END")
+    else:
+        host.sql(f"CREATE FUNCTION guard() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN {on_postgresql}; END$$")
+        host.sql(f"{trigger} EXECUTE FUNCTION guard()")
+    assert reason(host, host.run(FILE)) == said
+
+
+def test_a_column_type_is_quoted(host, bulk):
+    class Picky(sa.TypeDecorator):
+        impl, cache_ok = sa.Text, True
+
+        def process_bind_param(self, value, dialect):
+            if value == "bad":
+                raise ValueError("That word is not kept.")
+            return value
+
+    class Note(host.db.Model):
+        id = sa.Column(sa.Integer, primary_key=True)
+        name = sa.Column(Picky)
+
+    host.mount(Resource("notes", model=Note, fields=["name"], bulk=bulk))
+    assert reason(host, host.run(FILE)) == "That word is not kept."
+
+
+def test_a_bug_in_a_validator_is_logged_and_not_shown(host, caplog):
+    class Note(host.db.Model):
+        id = sa.Column(sa.Integer, primary_key=True)
+        name = sa.Column(sa.Text)
+
+        @validates("name")
+        def known(self, _, name):
+            return {"fine": "fine"}[name]
+
+    host.mount(Resource("notes", model=Note, fields=["name"]))
+    assert reason(host, host.run(FILE)) == "The application met an error with this row. Its log has the details."
+    assert "KeyError" in caplog.text
+
+
+def test_a_table_that_is_gone_fails_the_upload_and_blames_no_row(host):
+    table = host.db.Table("note", sa.Column("name", sa.Text))
+    upload = host.mount(Resource("notes", table=table, fields=["name"])).stage(FILE)
+    host.sql("DROP TABLE note")
+    upload = host.accept(upload)
+    assert (upload.status, upload.failed, "note" in upload.message) == ("failed", 0, False)
+
+
+def test_an_atomic_handler_is_not_called_past_its_first_failure(host):
+    seen = []
+
+    def handler(values, context):
+        seen.append(values["name"])
+        raise OSError("Away.")
+
+    upload = host.mount(Resource("notes", handler=handler, fields=[Text("name")], atomic=True)).run(FILE)
+    assert (upload.message, seen) == ("Nothing was imported, because row 2 failed: Away.", ["fine"])
