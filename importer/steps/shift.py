@@ -14,8 +14,8 @@ from importer.steps.run import Run
 from importer.store import chunks, dialect
 from importer.store.chunks import Claim
 
-# SQLite's waiting writers look every 100 ms, so they need gaps to find.
-REST_SHARE, LONGEST_REST = 0.25, 0.12
+# SQLite's waiting writers look every 100 ms, so after this much writing they get a gap that they cannot miss.
+STINT_SECONDS, GAP_SECONDS = 1.0, 0.11
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,8 @@ class Shift:
         self.caller = caller
         self.claim: Claim
         self._turn_ends = time.monotonic() + run.site.settings.turn_seconds
-        self._rest_until = 0.0
+        self._stint = 0.0
+        self._committed_at = 0.0
 
     def should_yield(self) -> bool:
         return self.caller.stopping() or (time.monotonic() > self._turn_ends and self.caller.others_waiting())
@@ -65,14 +66,21 @@ class Shift:
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
         """A transaction that can commit only while the chunk is still ours."""
-        time.sleep(max(0, self._rest_until - time.monotonic()))
+        if dialect.has_one_writer(self.site.engine):
+            self._leave_gap()
         with self.site.writing() as connection:
             began = time.monotonic()
             dialect.guard_work(connection, self.site.settings.idle_transaction_seconds)
             chunks.lock(connection, self.claim)
             yield connection
-        if dialect.has_one_writer(self.site.engine):
-            self._rest_until = time.monotonic() + min((time.monotonic() - began) * REST_SHARE, LONGEST_REST)
+        self._committed_at = time.monotonic()
+        self._stint += self._committed_at - began
+
+    def _leave_gap(self) -> None:
+        lacking = self._committed_at + GAP_SECONDS - time.monotonic()
+        if lacking <= 0 or self._stint >= STINT_SECONDS:
+            time.sleep(max(0, lacking))
+            self._stint = 0
 
     @contextmanager
     def holding(self, claim: Claim) -> Iterator[None]:

@@ -67,7 +67,8 @@ def update(
 
 def rebucket(connection: Connection, upload_id: int, numbers: Collection[int]) -> None:
     if numbers:
-        span = _among(upload_id, numbers, exactly=False)
+        # SQLite seeks a few rows faster than it scans their range. PostgreSQL might not seek.
+        span = _among(upload_id, numbers, exactly=dialect.has_one_writer(connection) and len(numbers) <= 5000)
         connection.execute(rows.update().where(span, rows.c.bucket != BUCKET).values(bucket=BUCKET))
 
 

@@ -128,7 +128,8 @@ file_parts = Table(
     Column("content", LargeBinary, nullable=False),
 )
 
-# Queries repeat these words, or SQLite would not use the partial indexes.
+# Queries repeat these words, or SQLite would not use the partial indexes. They are partial on PostgreSQL
+# too, by the migration: saying so here would import that dialect at every start.
 UNUSUAL_BUCKET = "bucket <> 'create'"
 OWN_OUTCOME = "outcome IS NOT NULL"
 
@@ -160,13 +161,11 @@ rows = Table(
         "importer_rows_bucket",
         *("upload_id", "bucket", "number"),
         sqlite_where=text(UNUSUAL_BUCKET),
-        postgresql_where=text(UNUSUAL_BUCKET),
     ),
     Index(
         "importer_rows_outcome",
         *("upload_id", "outcome", "number"),
         sqlite_where=text(OWN_OUTCOME),
-        postgresql_where=text(OWN_OUTCOME),
     ),
     sqlite_with_rowid=False,
 )

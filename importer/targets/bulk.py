@@ -63,9 +63,7 @@ class BulkWriter:
         ]
         statement = self._table.insert().from_select(columns, select(*values))
         if counted:
-            return [
-                (id,) for id in sorted(self._connection.scalars(statement.returning(*self._identity)).all())
-            ]
+            return list(zip(dialect.insert_counted(self._connection, statement, self._identity[0])))
         stored = len(self._connection.execute(statement.returning(literal(1))).all())
         return [tuple(each[given[column]] for column in self._identity) for each in tuples[:stored]]
 

@@ -129,7 +129,11 @@ def test_a_name_that_a_record_and_a_new_row_share_is_ambiguous(host):
     host.mount(Resource("units", table=table, fields=["code", Lookup("parent", by="code")]))
     host.sql("INSERT INTO unit (code) VALUES (7)")
     rows = host.rows(host.stage("code,parent\n7,\n8,7\n9,8\n"))
-    assert [[each.code for each in row.problems] for row in rows.values()] == [[], ["ambiguous"], ["not_found"]]
+    assert [[each.code for each in row.problems] for row in rows.values()] == [
+        [],
+        ["ambiguous"],
+        ["not_found"],
+    ]
 
 
 @pytest.fixture

@@ -100,7 +100,9 @@ def test_a_discard_while_the_file_arrives_stops_it(staff, monkeypatch):
     assert host.sql("SELECT * FROM importer_chunks") == []
 
 
-@pytest.mark.parametrize(("chunks_before", "stored"), [(0, []), (1, [("a@x.com", False), ("b@x.com", False)])])
+@pytest.mark.parametrize(
+    ("chunks_before", "stored"), [(0, []), (1, [("a@x.com", False), ("b@x.com", False)])]
+)
 def test_a_chunk_commits_nothing_once_the_upload_has_failed(staff, chunks_before, stored):
     told = []
     host = staff(after_commit=lambda rows, context: told.extend(row["boss"] is not None for row in rows))

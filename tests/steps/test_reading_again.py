@@ -29,7 +29,8 @@ def workbook(**sheets):
 def test_a_chosen_sheet_is_remembered(people):
     host, header = people(), ["email", "name"]
     file = workbook(Old=[header, ["a@x.com", "Old"]], New=[header, ["a@x.com", "New"]])
-    assert (upload := host.stage(file, channel="page")).status == "mapping"
+    upload = host.stage(file, channel="page")
+    assert upload.status == "mapping"
     confirm(host, upload, sheet="New")
     host.run(file)
     assert host.sql("SELECT name FROM person") == [("New",)]

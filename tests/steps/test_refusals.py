@@ -32,9 +32,20 @@ def test_a_trigger(host, on_sqlite, on_postgresql, said):
     if host.db.engine.name == "sqlite":
         host.sql(f"{trigger} BEGIN {on_sqlite}; END")
     else:
-        host.sql(f"CREATE FUNCTION guard() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN {on_postgresql}; END$$")
+        host.sql(
+            f"CREATE FUNCTION guard() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN {on_postgresql}; END$$"
+        )
         host.sql(f"{trigger} EXECUTE FUNCTION guard()")
     assert reason(host, host.run(FILE)) == said
+
+
+def test_on_sqlite_a_triggers_own_rows_are_not_taken_for_ours(sqlite_host):
+    host = sqlite_host
+    table = host.db.Table("note", sa.Column("id", sa.Integer, primary_key=True), sa.Column("name", sa.Text))
+    host.mount(Resource("notes", table=table, fields=["name"]))
+    host.sql("CREATE TRIGGER copy AFTER INSERT ON Note BEGIN INSERT INTO note (name) VALUES ('copy'); END")
+    host.undo(host.run(FILE))
+    assert host.sql("SELECT name FROM note") == [("copy",), ("copy",)]
 
 
 def test_a_column_type_is_quoted(host, bulk):
@@ -64,7 +75,9 @@ def test_a_bug_in_a_validator_is_logged_and_not_shown(host, caplog):
             return {"fine": "fine"}[name]
 
     host.mount(Resource("notes", model=Note, fields=["name"]))
-    assert reason(host, host.run(FILE)) == "The application met an error with this row. Its log has the details."
+    assert (
+        reason(host, host.run(FILE)) == "The application met an error with this row. Its log has the details."
+    )
     assert "KeyError" in caplog.text
 
 

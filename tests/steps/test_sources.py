@@ -21,7 +21,12 @@ class Size(enum.Enum):
 def seen(sqlite_host):
     host, seen = sqlite_host, []
     tags = host.db.Table("tag", sa.Column("id", sa.Integer, primary_key=True), sa.Column("name", sa.Text))
-    fields = [Text("name"), Number("weight"), Json("extra"), Lookup("tags", by="name", table=tags, separator=";")]
+    fields = [
+        Text("name"),
+        Number("weight"),
+        Json("extra"),
+        Lookup("tags", by="name", table=tags, separator=";"),
+    ]
     params = [
         Param(Integer("shelf", required=False), choices=lambda context: {1: "Top"}),
         Param(Number("rate", required=False)),

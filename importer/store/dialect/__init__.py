@@ -6,6 +6,7 @@ from importer.store.dialect.batches import (
     as_table,
     fetch_for_json,
     has_non_ascii,
+    insert_counted,
     update_rows,
 )
 from importer.store.dialect.catalog import IndexFacts, declared_indexes, stored_indexes
@@ -48,6 +49,7 @@ __all__ = [
     "has_one_connection",
     "has_one_writer",
     "in_index_order",
+    "insert_counted",
     "is_contention",
     "is_passing",
     "is_refusal",

@@ -84,6 +84,23 @@ class _Jsonb(sa.types.UserDefinedType[str]):
         return "JSONB"
 
 
+def insert_counted(connection: Connection, insert: sa.Insert, id: sa.Column[Any]) -> Sequence[int]:
+    """Run an INSERT of many rows, and give the ids that the database counted up for them, in order."""
+    if has_one_writer(connection) and _counts_in_one_run(connection, id):
+        result = connection.execute(insert.execution_options(preserve_rowcount=True))
+        return range(result.lastrowid - result.rowcount + 1, result.lastrowid + 1)
+    return sorted(connection.scalars(insert.returning(id)).all())
+
+
+def _counts_in_one_run(connection: Connection, id: sa.Column[Any]) -> bool:
+    """Whether the column is SQLite's rowid, in a table with no trigger that could insert between our rows."""
+    query = """SELECT EXISTS (SELECT 1 FROM pragma_table_info(:table) WHERE name = :id AND pk)
+        AND NOT EXISTS (SELECT 1 FROM pragma_index_list(:table) WHERE origin = 'pk')
+        AND NOT EXISTS (SELECT 1 FROM sqlite_master WHERE type = 'trigger' AND tbl_name LIKE :table)"""
+    named = {"table": id.table.name, "id": id.name}
+    return id.table.schema is None and bool(connection.scalar(sa.text(query), named))
+
+
 def fetch_for_json(connection: Connection, query: sa.Select[Any]) -> Tuples:
     """The query's rows, in any order, for a caller that will dump them. A date may come as its ISO text."""
     columns = query.selected_columns

@@ -38,11 +38,12 @@ def sqlite_engine_setup(engine: Engine) -> None:
 
     @event.listens_for(engine, "connect")
     def configure(connection: Any, _: Any) -> None:
+        connection.execute("PRAGMA page_size=8192")  # for a new file: half the reads and writes
         # With WAL, NORMAL survives any crash. A power cut may undo whole commits, never half of one.
         for pragma in ("busy_timeout=30000", "journal_mode=WAL", "synchronous=NORMAL", "foreign_keys=ON"):
             connection.execute(f"PRAGMA {pragma}")
         # Each chunk writes all over the target's indexes: keep those pages, and copy the log back less often.
-        for pragma in ("cache_size=-8000", "wal_autocheckpoint=10000", "journal_size_limit=67108864"):
+        for pragma in ("cache_size=-8000", "wal_autocheckpoint=6000", "journal_size_limit=67108864"):
             connection.execute(f"PRAGMA {pragma}")
 
 

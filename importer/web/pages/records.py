@@ -30,7 +30,7 @@ def records(resource_name: str) -> ResponseReturnValue:
         "params": param_inputs(site.binding(resource.name), texts) if asks else [],
         "arguments": {f"param.{name}": text for name, text in texts.items()},
     }
-    unlisted = shown | {"refusal": None, "labels": [], "records": [], "total": 0}
+    unlisted: dict[str, Any] = shown | {"refusal": None, "labels": [], "records": [], "total": 0}
     if asks and not texts:
         return render_template("importer/records.html", **unlisted)
     try:
