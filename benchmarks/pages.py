@@ -48,6 +48,7 @@ def streams(rig: Rig) -> Iterator[Line]:
         server.accept(upload)
         opened = [stack.enter_context(server.open(f"/uploads/{upload}/stream")) for _ in range(201)]
         assert [each.status for each in opened] == [200] * 200 + [204]
+        opened[-1].close()  # as a browser would: gunicorn waits two seconds for that
         times = []
         for _ in range(100):
             time.sleep(0.1)
@@ -58,4 +59,21 @@ def streams(rig: Rig) -> Iterator[Line]:
     yield (
         "The first page, beside 200 streams of a running import",
         f"{median(times):.0f} ms; slowest of 100, {max(times):.0f} ms",
+    )
+
+
+def writes_beside_an_import(rig: Rig) -> Iterator[Line]:
+    """SQLite has one writer, so an upload's several commits each wait for a gap between chunks."""
+    with rig.site() as site, site.served() as server:
+        server.wait(upload := server.upload("users", rig.users(400_000)), "staged")
+        server.accept(upload)
+        times = []
+        while server.summary(upload)["status"] != "processed":
+            began = time.perf_counter()
+            server.upload("users", rig.users(100))
+            times.append(time.perf_counter() - began)
+            time.sleep(1)
+    yield (
+        "Uploading 100 rows during a large import on SQLite",
+        f"{median(times):.1f} s; slowest of {len(times)}, {max(times):.1f} s",
     )

@@ -18,6 +18,7 @@ MEASURES = {
     "review": scale.review_pages,
     "browser": pages.small_file,
     "streams": pages.streams,
+    "writes": pages.writes_beside_an_import,
     "workers": workers.handler,
 }
 
