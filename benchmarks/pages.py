@@ -75,5 +75,5 @@ def writes_beside_an_import(rig: Rig) -> Iterator[Line]:
             time.sleep(1)
     yield (
         "Uploading 100 rows during a large import on SQLite",
-        f"{median(times):.1f} s; slowest of {len(times)}, {max(times):.1f} s",
+        f"{median(times):.2f} s; slowest of {len(times)}, {max(times):.1f} s",
     )

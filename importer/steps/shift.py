@@ -58,7 +58,8 @@ class Shift:
 
         Call it once the batch's rows are gone, or the collector walks them all.
         """
-        gc.collect(1)
+        # Another thread's batch may have aged past the young generations. With the app frozen, all is cheap.
+        gc.collect(2 if gc.get_freeze_count() else 1)
 
     def extend_turn(self, seconds: float) -> None:
         self._turn_ends += seconds

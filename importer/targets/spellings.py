@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Column, ColumnElement, Connection, func, select
 
 from importer.schema.shapes import counts_up
-from importer.store.dialect import has_non_ascii
+from importer.store.dialect import may_differ_in_case
 
 MOST_KEPT = 100_000
 
@@ -39,7 +39,7 @@ class Spellings:
         if self._lowered or (self._read_up_to is not None and self._id is None):
             return
         column = self._column
-        query = select(column).where((column != func.lower(column)) | has_non_ascii(connection, column))
+        query = select(column).where(may_differ_in_case(connection, column))
         newest = 0
         if self._id is not None:
             newest = connection.scalar(select(func.max(self._id))) or 0

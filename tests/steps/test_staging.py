@@ -187,3 +187,10 @@ def test_large_rows_are_taken_fewer_at_a_time(people, monkeypatch):
 def test_a_file_with_no_rows_is_refused_at_once(people, file):
     with pytest.raises(Refused, match=r"empty|no data rows"):
         people().receive(file)
+
+
+@pytest.mark.parametrize("stored", ["Ana@x.com", "liZ@x.com", "Émile@x.com", "émile@x.com"])
+def test_a_stored_email_is_found_in_any_case(people, stored):
+    host = people()
+    host.sql("INSERT INTO person (email, name, role) VALUES (:stored, 'Old', 'member')", stored=stored)
+    assert verdicts(host, host.stage(f"email,name\n{stored.upper()},New\n")) == {2: "duplicate"}

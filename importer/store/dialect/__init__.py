@@ -7,6 +7,7 @@ from importer.store.dialect.batches import (
     fetch_for_json,
     has_non_ascii,
     insert_counted,
+    may_differ_in_case,
     update_rows,
 )
 from importer.store.dialect.catalog import IndexFacts, declared_indexes, stored_indexes
@@ -54,6 +55,7 @@ __all__ = [
     "is_passing",
     "is_refusal",
     "lock_table",
+    "may_differ_in_case",
     "sqlite_engine_setup",
     "stored_indexes",
     "timed_out_idle",

@@ -147,6 +147,13 @@ def has_non_ascii(connection: Connection, column: ColumnElement[Any]) -> ColumnE
     return size != sa.func.length(column)
 
 
+def may_differ_in_case(connection: Connection, column: ColumnElement[Any]) -> ColumnElement[bool]:
+    """Whether the text has anything but lower-case ASCII, in the form that each database scans fastest."""
+    if has_one_writer(connection):
+        return (column != sa.func.lower(column)) | has_non_ascii(connection, column)
+    return sa.cast(column, sa.Text).collate("C").regexp_match("[^ -@[-~]")
+
+
 def append_rows(connection: Connection, table: Table, columns: Mapping[str, Sequence[Any]]) -> None:
     """Insert plain values, given by column, into one of our own tables, as fast as the driver can."""
     # A column that only has its default costs as much to send as a full one, and on SQLite more.
