@@ -5,8 +5,7 @@ import pytest
 import sqlalchemy as sa
 
 from importer import Rejected, Resource, Text
-from importer.steps import moves
-from tests.support.host import ANA, counts
+from tests.support.host import counts
 
 
 def mount(host, handler, **options):
@@ -16,11 +15,6 @@ def mount(host, handler, **options):
 
 def write(context, name):
     context.session.execute(sa.text("INSERT INTO sent VALUES (:name)"), {"name": name})
-
-
-def retry(host, upload):
-    moves.retry(host.site, upload, ANA)
-    return host.work(upload)
 
 
 def test_passing_failures_go_round_again_and_rejections_do_not(host):
@@ -46,7 +40,7 @@ def test_passing_failures_go_round_again_and_rejections_do_not(host):
         ("failed", 1, ["Not this one."]),
         ("failed", 3, ["Try 3 timed out."]),
     ]
-    assert counts(retry(host, upload)) == {"total": 4, "valid": 4, "created": 3, "failed": 1}
+    assert counts(host.retry(upload)) == {"total": 4, "valid": 4, "created": 3, "failed": 1}
     assert calls == {"fine": 1, "shaky": 2, "never": 1, "down": 4}
 
 
@@ -87,7 +81,7 @@ def test_a_failing_after_commit_costs_no_row_and_can_be_retried(host):
     assert (upload.status, upload.created, told) == ("processed", 2, [])
     assert "follow-up failed" in upload.message
     broken.clear()
-    assert retry(host, upload).message == ""
+    assert host.retry(upload).message == ""
     assert told == [("a", "created"), ("b", "created")]
     assert host.sql("SELECT count(*) FROM sent") == [(2,)]
 

@@ -55,11 +55,6 @@ def failing(host, step):
     return fail
 
 
-def retry(host, upload):
-    moves.retry(host.site, upload, ANA)
-    return host.work(upload)
-
-
 def test_a_discard_during_staging_stores_no_row(staff):
     host = staff()
     host.meanwhile.append(lambda upload: moves.cancel(host.site, upload, ANA))
@@ -110,7 +105,7 @@ def test_a_chunk_commits_nothing_once_the_upload_has_failed(staff, chunks_before
     host.meanwhile += [None] * chunks_before + [failing(host, "import")]
     upload = host.accept(upload)
     assert (upload.status, host.sql(STORED), told) == ("failed", stored, [])
-    assert (retry(host, upload).created, host.sql(STORED), told) == (2, WHOLE, [True, False])
+    assert (host.retry(upload).created, host.sql(STORED), told) == (2, WHOLE, [True, False])
 
 
 def test_an_atomic_import_commits_nothing_after_a_cancel(staff):

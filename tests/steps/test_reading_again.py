@@ -4,15 +4,7 @@ import io
 
 import openpyxl
 
-from importer.steps import corrections, moves, report
-from importer.steps.options import parse_reading
-
-
-def confirm(host, upload, **options):
-    reading = parse_reading(options, upload.reading)
-    reading.confirmed = True
-    moves.choose_reading(host.site, upload, upload.actor, reading)
-    return host.work(upload)
+from importer.steps import corrections, report
 
 
 def workbook(**sheets):
@@ -31,7 +23,7 @@ def test_a_chosen_sheet_is_remembered(people):
     file = workbook(Old=[header, ["a@x.com", "Old"]], New=[header, ["a@x.com", "New"]])
     upload = host.stage(file, channel="page")
     assert upload.status == "mapping"
-    confirm(host, upload, sheet="New")
+    host.confirm(upload, sheet="New")
     host.run(file)
     assert host.sql("SELECT name FROM person") == [("New",)]
 
@@ -39,7 +31,7 @@ def test_a_chosen_sheet_is_remembered(people):
 def test_a_chosen_encoding_is_remembered_unless_the_file_is_unicode(people):
     host = people()
     file = "email,name\na@x.com,Ağa\n".encode("cp1254")
-    confirm(host, host.stage(file, channel="page"), encoding="cp1254")
+    host.confirm(host.stage(file, channel="page"), encoding="cp1254")
     host.run(file)
     host.run("email,name\nb@x.com,Ağa\n")
     assert host.sql("SELECT name FROM person") == [("Ağa",), ("Ağa",)]

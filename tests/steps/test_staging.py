@@ -2,20 +2,12 @@ import pytest
 
 from importer import Actor
 from importer.steps import moves, stage, summary
-from importer.steps.options import parse_reading
 from importer.steps.site import Refused
 from tests.support.host import counts
 
 
 def verdicts(host, upload):
     return {number: row.verdict for number, row in host.rows(upload).items()}
-
-
-def choose(host, upload, **options):
-    reading = parse_reading(options, upload.reading)
-    reading.confirmed = True
-    moves.choose_reading(host.site, upload, upload.actor, reading)
-    return host.work(upload)
 
 
 @pytest.fixture
@@ -81,7 +73,7 @@ def test_a_doubt_is_asked_once_and_remembered_but_evidence_beats_memory(people):
     host = people()
     upload = host.stage("email,name,born\na@example.com,A,01/02/2020\n", channel="page")
     assert (upload.status, upload.questions[0].option) == ("mapping", "date_order")
-    host.accept(choose(host, upload, date_order="dmy"))
+    host.accept(host.confirm(upload, date_order="dmy"))
     host.run("email,name,born\nb@example.com,B,03/04/2020\n")
     host.run("email,name,born\nc@example.com,C,05/06/2020\nd@example.com,D,05/26/2020\n")
     born = [str(day) for (day,) in host.sql("SELECT born FROM person ORDER BY email")]
@@ -94,7 +86,7 @@ def test_a_confirmed_mapping_is_reused_and_new_columns_are_still_matched(people)
     host = people()
     upload = host.stage("Liste\nCourriel;Prénom;Nom\na@example.com;Ana;Berg\n", channel="page")
     assert upload.status == "mapping"
-    host.accept(choose(host, upload, map=["Courriel=email", "Prénom=name", "Nom=name"]))
+    host.accept(host.confirm(upload, map=["Courriel=email", "Prénom=name", "Nom=name"]))
     host.run("Liste\nrole;Prénom;Nom;Courriel\nmanager;Bo;Chen;b@example.com\n", channel="page")
     assert host.sql("SELECT name, role FROM person ORDER BY id") == [
         ("Ana Berg", "member"),
@@ -104,7 +96,7 @@ def test_a_confirmed_mapping_is_reused_and_new_columns_are_still_matched(people)
 
 def test_a_fixed_value_is_confirmed_each_time(people):
     host, file = people(), "email,name\na@example.com,Ana\n"
-    upload = choose(host, host.stage(file, channel="page"), fixed="role=manager")
+    upload = host.confirm(host.stage(file, channel="page"), fixed="role=manager")
     host.accept(upload)
     assert host.sql("SELECT role FROM person") == [("manager",)]
     assert host.stage(file, channel="page").mapping.offered_fixed == {"role": "manager"}
@@ -148,7 +140,7 @@ def test_another_layout_reads_the_file_again(people):
     host = people()
     upload = host.stage("email,name\na@example.com,Ana\nemail,name\nb@example.com,Bo\n")
     assert upload.total == 3
-    assert verdicts(host, choose(host, upload, header_row=3)) == {4: "valid"}
+    assert verdicts(host, host.confirm(upload, header_row=3)) == {4: "valid"}
 
 
 def test_a_stray_cell_and_a_total_row_are_held(people):

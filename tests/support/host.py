@@ -92,6 +92,17 @@ class Host(ExitStack):
     def run(self, content, **options):
         return self.accept(self.stage(content, **options))
 
+    def confirm(self, upload, **options):
+        """As on the Columns page, so that the reading is remembered."""
+        reading = parse_reading(options, upload.reading)
+        reading.confirmed = True
+        moves.choose_reading(self.site, upload, upload.actor, reading)
+        return self.work(upload)
+
+    def retry(self, upload):
+        moves.retry(self.site, upload, upload.actor)
+        return self.work(upload)
+
     def undo(self, upload):
         moves.undo(self.site, upload, upload.actor)
         return self.work(upload)
