@@ -3,6 +3,7 @@
 The names here, and `importer.testing`, are the public API.
 """
 
+from importer.errors import Doubtful, Invalid, Refused, Rejected, SetupError
 from importer.extension import Importer
 from importer.jobs.signals import progressed, status_changed
 from importer.schema.context import Actor, Context, current_import
@@ -21,10 +22,8 @@ from importer.schema.fields import (
     Uuid,
 )
 from importer.schema.lookup import Lookup
-from importer.schema.problems import Doubtful, Invalid, Rejected, SetupError
 from importer.schema.resource import Inferred, Param, Resource
 from importer.schema.row import Row
-from importer.steps.site import Refused
 from importer.store.dialect import sqlite_engine_setup
 from importer.store.migrate import include_name
 

@@ -9,18 +9,19 @@ from flask import Flask, appcontext_pushed
 from flask_sqlalchemy import SQLAlchemy
 
 from importer.cli import commands
+from importer.errors import SetupError
 from importer.jobs.dispatch import Jobs
+from importer.logs import log
 from importer.mount import Mount, mount
+from importer.registry import Bindings, by_name
 from importer.schema.context import Actor, Context
-from importer.schema.problems import SetupError
 from importer.schema.resource import Resource
 from importer.settings import Settings
-from importer.steps.bindings import Bindings, by_name
-from importer.steps.options import check_resource, named_values, parse_reading
-from importer.steps.receive import Submission
-from importer.steps.site import Site, log
-from importer.steps.sources import Source, receive_from
-from importer.steps.summary import summary
+from importer.steps.intake.options import check_resource, named_values, parse_reading
+from importer.steps.intake.python_sources import Source, receive_from
+from importer.steps.intake.receive import Submission
+from importer.steps.reports.summary import summary
+from importer.steps.runtime.services import Site
 from importer.store import dialect, migrate
 
 

@@ -6,11 +6,11 @@ from typing import Any
 
 from flask import current_app
 
+from importer.errors import SetupError
 from importer.jobs.dispatch import Jobs
 from importer.jobs.signals import Signals
 from importer.schema.context import Actor
-from importer.schema.problems import SetupError
-from importer.steps.site import Site
+from importer.steps.runtime.services import Site
 from importer.store import migrate
 
 

@@ -7,10 +7,12 @@ from typing import Any
 from importer.jobs.inline import work_until_rest
 from importer.mount import mount
 from importer.schema.context import Actor
-from importer.steps import moves, report, shown_rows, summary
-from importer.steps.options import check_resource, named_values, parse_reading
-from importer.steps.receive import Submission
-from importer.steps.sources import Source, receive_from
+from importer.steps.actions import controls
+from importer.steps.intake.options import check_resource, named_values, parse_reading
+from importer.steps.intake.python_sources import Source, receive_from
+from importer.steps.intake.receive import Submission
+from importer.steps.reports import error_report, shown_rows, summary
+from importer.steps.runtime.acceptance import why_not_accept
 from importer.store.row_pages import Selection
 
 __all__ = ["Result", "import_file", "import_rows"]
@@ -48,13 +50,13 @@ def import_file(
     submission = Submission(resource, actor, "", "python", mode=mode)
     submission.params, submission.reading = named_values(params, "params"), parse_reading(reading)
     upload = work_until_rest(site, receive_from(site, submission, file).id)
-    refusal = moves.why_not_accept(site, upload, allow_invalid) if upload.status == "staged" else None
+    refusal = why_not_accept(site, upload, allow_invalid) if upload.status == "staged" else None
     if upload.status == "staged" and not (dry_run or refusal):
-        moves.accept(site, upload, actor, allow_invalid=allow_invalid)
+        controls.accept(site, upload, actor, allow_invalid=allow_invalid)
         upload = work_until_rest(site, upload.id)
     problems = {
         row.number: [
-            report.sentence(site, upload, problem) for problem in row.problems if not problem.warning
+            error_report.sentence(site, upload, problem) for problem in row.problems if not problem.warning
         ]
         for row in shown_rows.every(site, upload, Selection("report"))
     }

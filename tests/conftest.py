@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.services import MissingProgram, Postgres, Redis
 
-pytest_plugins = ["tests.support.commands", "tests.support.fixtures"]
+pytest_plugins = ["tests.support.commands", "tests.support.fixtures", "tests.support.people"]
 
 
 @contextmanager

@@ -5,10 +5,10 @@ import logging
 import click
 
 from importer.cli.terminal import in_app
+from importer.errors import SetupError
+from importer.logs import log
 from importer.mount import mount
-from importer.schema.problems import SetupError
-from importer.steps import purge as retention
-from importer.steps.site import log
+from importer.steps.actions import deletion as retention
 
 
 @click.command()

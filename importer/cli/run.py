@@ -18,13 +18,14 @@ from importer.cli.terminal import (
     printable,
     show,
 )
+from importer.errors import Refused
 from importer.jobs.collecting import collecting_seldom
 from importer.jobs.inline import MOST_THREADS, work_until_rest
 from importer.mount import mount
 from importer.schema.problems import Problem
 from importer.schema.resource import MODES, TUNING_LIMITS
-from importer.steps import moves, report
-from importer.steps.options import (
+from importer.steps.actions import controls
+from importer.steps.intake.options import (
     READING_OPTIONS,
     check_mode,
     check_reading,
@@ -33,11 +34,13 @@ from importer.steps.options import (
     named_values,
     parse_reading,
 )
-from importer.steps.receive import Submission, receive
-from importer.steps.site import Refused, Site
-from importer.steps.sources import seekable
-from importer.steps.summary import summary
-from importer.store.upload import Upload
+from importer.steps.intake.python_sources import seekable
+from importer.steps.intake.receive import Submission, receive
+from importer.steps.reports import error_report
+from importer.steps.reports.summary import summary
+from importer.steps.runtime.acceptance import why_not_accept
+from importer.steps.runtime.services import Site
+from importer.store.upload_state import Upload
 from importer.writing import TooBigForXlsx
 
 _MOST_CAUSES = 5
@@ -144,15 +147,15 @@ def _journey(
     """The upload where it came to rest, and why it was not accepted."""
     upload = work_until_rest(site, upload.id, stopping=interrupted)
     if upload.status == "staged" and not interrupted():
-        if objection := moves.why_not_accept(site, upload, options["allow_invalid"]):
+        if objection := why_not_accept(site, upload, options["allow_invalid"]):
             may = site.resources[upload.resource].allow_invalid
             return upload, objection + " The flag for that is --allow-invalid." * may
         if options["dry_run"]:
             return upload, None
-        moves.accept(site, upload, upload.actor, allow_invalid=options["allow_invalid"])
+        controls.accept(site, upload, upload.actor, allow_invalid=options["allow_invalid"])
         upload = work_until_rest(site, upload.id, stopping=interrupted, threads=MOST_THREADS)
     if interrupted():
-        moves.abandon(site, upload.id, upload.actor)
+        controls.abandon(site, upload.id, upload.actor)
         upload = work_until_rest(site, upload.id)
     return upload, None
 
@@ -162,7 +165,7 @@ def _causes(site: Site, upload: Upload) -> list[str]:
     groups = [group for group in upload.tally.groups if not group.warning]
     lines = [
         (f"Row {each.first}: " if each.count == 1 else f"{each.count:,} rows, from row {each.first}: ")
-        + report.sentence(site, upload, Problem(each.code, each.message, each.field))
+        + error_report.sentence(site, upload, Problem(each.code, each.message, each.field))
         for each in groups[:_MOST_CAUSES]
     ]
     return lines + ["There are more problems. --errors lists them all."] * (len(groups) > _MOST_CAUSES)
@@ -181,9 +184,9 @@ def _write_report(site: Site, upload: Upload, path: Path) -> str | None:
     try:
         with path.open("wb") as out:
             if path.suffix.lower() == ".xlsx":
-                report.as_xlsx(site, upload, out)
+                error_report.as_xlsx(site, upload, out)
             else:
-                out.writelines(report.as_csv(site, upload))
+                out.writelines(error_report.as_csv(site, upload))
     except (OSError, TooBigForXlsx) as error:
         return f"The error report could not be written: {getattr(error, 'strerror', None) or error}"
     return None

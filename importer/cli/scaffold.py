@@ -10,14 +10,14 @@ from sqlalchemy import Column, Connection, Enum, MetaData, String, Table
 from sqlalchemy.exc import NoSuchTableError
 
 from importer.cli.terminal import UNPRINTABLE, in_app
+from importer.errors import SetupError
 from importer.mount import mount
+from importer.registry import no_such_table, reflect
 from importer.schema.fields import Text
 from importer.schema.inference import infer
 from importer.schema.matching import fold
-from importer.schema.problems import SetupError
 from importer.schema.resource import MODES
 from importer.schema.shapes import Shape, counts_up, has_default
-from importer.steps.bindings import no_such_table, reflect
 from importer.store import dialect
 
 _NAMING_COLUMNS = ("name", "title", "code", "email", "slug")

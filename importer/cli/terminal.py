@@ -15,13 +15,12 @@ from flask import current_app, has_app_context
 from flask.cli import with_appcontext
 from sqlalchemy.exc import OperationalError
 
+from importer.errors import Refused, SetupError
 from importer.jobs.signals import Signals
 from importer.schema.context import Actor
-from importer.schema.problems import SetupError
-from importer.steps.site import Refused
-from importer.steps.summary import refusal_summary
+from importer.steps.reports.summary import refusal_summary
 from importer.store.lifecycle import Moved
-from importer.store.upload import OUTCOMES, VERDICTS, Upload
+from importer.store.upload_state import OUTCOMES, VERDICTS, Upload
 
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _STEP_NAMES = {"staging": "Checking", "undoing": "Undoing"}

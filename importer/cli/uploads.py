@@ -12,14 +12,15 @@ from importer.cli.terminal import (
     operator,
     show,
 )
+from importer.errors import Refused
 from importer.jobs.inline import work_until_rest
 from importer.mount import mount
-from importer.steps import moves
-from importer.steps.options import check_resource
-from importer.steps.site import Refused, Site
-from importer.steps.summary import summary
+from importer.steps.actions import controls
+from importer.steps.intake.options import check_resource
+from importer.steps.reports.summary import summary
+from importer.steps.runtime.services import Site
 from importer.store import uploads
-from importer.store.upload import Upload
+from importer.store.upload_state import Upload
 
 upload_id_argument = click.argument("upload_id", metavar="ID", type=int)
 
@@ -61,7 +62,7 @@ def undo(upload_id: int, as_json: bool, actor: str | None, tenant: str | None) -
         check_resource(site, upload.resource)
         if upload.status != "undoing":  # or else take up an undo whose process died
             with only_the_summary(as_json):
-                moves.undo(site, upload, operator(actor, tenant))
+                controls.undo(site, upload, operator(actor, tenant))
     except Refused as refusal:
         show(summary(site, upload, "command") | {"message": str(refusal)}, as_json, stopped=True)
     with only_the_summary(as_json), noting_interrupt() as interrupted:

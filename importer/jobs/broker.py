@@ -12,8 +12,8 @@ from rq import Queue
 from rq.serializers import JSONSerializer
 
 from importer.jobs.changes import Changes
+from importer.logs import log
 from importer.settings import Settings
-from importer.steps.site import log
 
 Result = TypeVar("Result")
 

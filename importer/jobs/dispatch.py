@@ -8,10 +8,10 @@ from importer.jobs.changes import Changes
 from importer.jobs.inline import process_name, work_until_rest
 from importer.jobs.signals import Signals
 from importer.jobs.thread import JobThread
-from importer.steps.site import Site
+from importer.steps.runtime.services import Site
 from importer.store import dialect
 from importer.store.lifecycle import Moved
-from importer.store.upload import Upload
+from importer.store.upload_state import Upload
 
 if TYPE_CHECKING:
     from importer.jobs.broker import Broker

@@ -6,11 +6,11 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from importer.steps.shift import Caller
-from importer.steps.site import Site
-from importer.steps.sweep import slots
-from importer.steps.work import work
-from importer.store.upload import Upload
+from importer.steps.runtime.lease import Caller
+from importer.steps.runtime.planning import slots
+from importer.steps.runtime.services import Site
+from importer.steps.worker.loop import work
+from importer.store.upload_state import Upload
 
 MOST_THREADS = 4  # each needs two connections of the pool
 # Two keep Python and the database both busy. More only help a handler that waits, and each holds a batch.

@@ -4,9 +4,10 @@ from typing import Any
 
 from blinker import NamedSignal, Namespace
 
-from importer.steps.site import Listener, log_failure
+from importer.logs import log_failure
+from importer.steps.runtime.services import Listener
 from importer.store.lifecycle import Moved
-from importer.store.upload import Upload
+from importer.store.upload_state import Upload
 
 _signals = Namespace()
 status_changed = _signals.signal("status-changed")

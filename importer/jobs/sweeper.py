@@ -2,9 +2,10 @@
 
 import time
 
-from importer.steps.purge import purge
-from importer.steps.site import Site, log, log_failure
-from importer.steps.sweep import wanting_workers
+from importer.logs import log, log_failure
+from importer.steps.actions.deletion import purge
+from importer.steps.runtime.services import Site
+from importer.steps.worker.sweep import wanting_workers
 from importer.store import dialect, migrate
 
 _PURGE_EVERY, _PURGE_FOR = 60.0, 1.0

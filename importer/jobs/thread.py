@@ -5,9 +5,10 @@ import threading
 
 from importer.jobs.inline import process_name
 from importer.jobs.sweeper import Sweeper
-from importer.steps.shift import Caller
-from importer.steps.site import Site, log, log_failure
-from importer.steps.work import work
+from importer.logs import log, log_failure
+from importer.steps.runtime.lease import Caller
+from importer.steps.runtime.services import Site
+from importer.steps.worker.loop import work
 
 _SECONDS_TO_STOP = 10
 

@@ -18,9 +18,10 @@ from importer.jobs.broker import Broker, connect
 from importer.jobs.collecting import collecting_seldom
 from importer.jobs.inline import process_name
 from importer.jobs.sweeper import Sweeper
-from importer.steps.shift import Caller
-from importer.steps.site import Site, log, log_failure
-from importer.steps.work import work
+from importer.logs import log, log_failure
+from importer.steps.runtime.lease import Caller
+from importer.steps.runtime.services import Site
+from importer.steps.worker.loop import work
 from importer.store import chunks
 
 _REGISTRY_CLEANING_SECONDS = 600

@@ -7,11 +7,11 @@ from typing import Any
 
 from sqlalchemy import Column, Table
 
+from importer.errors import SetupError
 from importer.schema.fields import Field, Text
 from importer.schema.inference import infer, infer_type
 from importer.schema.lookup import Lookup
 from importer.schema.matching import fold
-from importer.schema.problems import SetupError
 from importer.schema.relations import Relation, relate
 from importer.schema.resource import Inferred, Param, Resource
 from importer.schema.scope import parts_of

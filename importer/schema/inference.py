@@ -4,9 +4,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from importer.errors import SetupError
 from importer.schema import fields
 from importer.schema.fields.storage import storage_of
-from importer.schema.problems import SetupError
 
 FIELD_TYPES: dict[str, type[fields.Field]] = {
     "text": fields.Text,

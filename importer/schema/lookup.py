@@ -4,8 +4,8 @@ from typing import Any
 
 from sqlalchemy import Table
 
+from importer.errors import Invalid
 from importer.schema.fields import Field
-from importer.schema.problems import Invalid
 
 
 class Lookup(Field):

@@ -1,4 +1,4 @@
-"""What can be wrong: with a cell or row, with an upload, or with a resource's declaration."""
+"""What can be wrong with a cell or a row."""
 
 from typing import NamedTuple
 
@@ -12,27 +12,3 @@ class Problem(NamedTuple):
     value: str = ""
     suggestion: str = ""
     warning: bool = False
-
-
-class Invalid(ValueError):
-    """Raised by a field or validator: this value cannot be imported."""
-
-    def __init__(self, message: str, *, code: str = "invalid", suggestion: str = "") -> None:
-        super().__init__(message)
-        self.code = code
-        self.suggestion = suggestion
-
-
-class Doubtful(Invalid):
-    """Raised by a validator: the value is imported, with a warning in Review."""
-
-    def __init__(self, message: str, *, code: str = "warning") -> None:
-        super().__init__(message, code=code)
-
-
-class Rejected(Exception):
-    """Raised by a handler to fail its row for good, or by a parameter's resolver to refuse the upload."""
-
-
-class SetupError(Exception):
-    """A mistake in how Importer or a resource is declared. The message gives the cure."""

@@ -8,10 +8,10 @@ from sqlalchemy import BindParameter, Column, Table
 from sqlalchemy.orm import RelationshipProperty
 from sqlalchemy.sql import operators
 
+from importer.errors import SetupError
 from importer.schema.fields import Field
 from importer.schema.inference import infer
 from importer.schema.lookup import Lookup
-from importer.schema.problems import SetupError
 from importer.schema.scope import parts_of
 from importer.schema.shapes import Shape
 

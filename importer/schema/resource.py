@@ -7,9 +7,9 @@ from typing import Any
 
 from sqlalchemy import Table
 
+from importer.errors import SetupError
 from importer.schema.context import Actor, Context
 from importer.schema.fields import Field
-from importer.schema.problems import SetupError
 from importer.schema.row import Row
 
 MODES = ("create", "update", "upsert")

@@ -10,8 +10,8 @@ from uuid import UUID
 
 from sqlalchemy import Column, ColumnElement
 
+from importer.errors import Rejected
 from importer.schema.context import Context
-from importer.schema.problems import Rejected
 from importer.schema.shapes import Shape
 
 

@@ -10,8 +10,8 @@ from sqlalchemy import Column, FromClause, Integer, Table, inspect
 from sqlalchemy.exc import SAWarning
 from sqlalchemy.orm import Mapper
 
+from importer.errors import SetupError
 from importer.schema.matching import nearest
-from importer.schema.problems import SetupError
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from importer.schema.problems import Problem
 from importer.store import dialect
 from importer.store.history import storable
 from importer.store.tables import problems
-from importer.store.upload import Group
+from importer.store.upload_state import Group
 
 VALUES_NAMED = 8  # for one cause; the rest make one group
 _LONGEST_VALUE = 300

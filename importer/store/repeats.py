@@ -13,7 +13,7 @@ from sqlalchemy import Connection, false, func, select
 from importer.store import dialect
 from importer.store import rows as row_store
 from importer.store.tables import rows
-from importer.store.upload import VALID_BUCKETS
+from importer.store.upload_state import VALID_BUCKETS
 
 
 def outdated(

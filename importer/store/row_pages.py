@@ -11,7 +11,7 @@ from importer.reading.cells import text_of
 from importer.store import chunks, dialect, problems
 from importer.store.rows import REJECTED, WAITING, current_cells
 from importer.store.tables import OWN_OUTCOME, UNUSUAL_BUCKET, rows
-from importer.store.upload import OUTCOMES, VALID_BUCKETS, VERDICTS, Group, Upload
+from importer.store.upload_state import OUTCOMES, VALID_BUCKETS, VERDICTS, Group, Upload
 
 Condition = ColumnElement[bool]
 

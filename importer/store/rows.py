@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, case, func, select,
 from importer.reading.cells import Cell
 from importer.store import dialect
 from importer.store.tables import OWN_OUTCOME, UNUSUAL_BUCKET, problems, rows
-from importer.store.upload import VALID_BUCKETS
+from importer.store.upload_state import VALID_BUCKETS
 
 # A row's own outcome may also be one of these. A waiting row goes round again; a rejected one never does.
 WAITING, REJECTED = "waiting", "rejected"

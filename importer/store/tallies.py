@@ -6,7 +6,7 @@ from sqlalchemy import Connection, false, func, literal, null, select, text
 
 from importer.store import problems
 from importer.store.tables import UNUSUAL_BUCKET, rows
-from importer.store.upload import VALID_BUCKETS, Tally
+from importer.store.upload_state import VALID_BUCKETS, Tally
 
 CLEARED = "-"  # before a field's name in a row's effects
 EFFECT_SEPARATOR = "\t"

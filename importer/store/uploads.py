@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, and_, func, select, true
 
 from importer.schema.context import Actor
 from importer.store.tables import uploads
-from importer.store.upload import Upload
+from importer.store.upload_state import Upload
 
 LARGEST_ID = 2**31 - 1
 

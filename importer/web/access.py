@@ -3,12 +3,12 @@
 from flask import abort, request
 from sqlalchemy import ColumnElement
 
+from importer.errors import SetupError
 from importer.mount import mount
 from importer.schema.context import Actor
-from importer.schema.problems import SetupError
 from importer.schema.resource import Resource
 from importer.store import uploads
-from importer.store.upload import Upload
+from importer.store.upload_state import Upload
 
 # Kept with the request, not in `g`, which a host's test may share between requests.
 _ACTOR = "importer.actor"

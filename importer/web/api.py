@@ -9,16 +9,18 @@ from flask import Blueprint, Response, request, url_for
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import RequestEntityTooLarge
 
+from importer.errors import Refused, TooLarge
 from importer.mount import mount
 from importer.schema.resource import TUNING_LIMITS
-from importer.steps import moves, purge, shown_rows, summary
-from importer.steps.options import READING_OPTIONS, check_resource, parse_reading, whole_number
-from importer.steps.receive import Submission, receive
-from importer.steps.site import Refused, TooLarge
+from importer.steps.actions import controls, deletion
+from importer.steps.intake.options import READING_OPTIONS, check_resource, parse_reading, whole_number
+from importer.steps.intake.receive import Submission, receive
+from importer.steps.reports import shown_rows, summary
+from importer.steps.runtime.revisions import check_revision
 from importer.store import uploads
 from importer.store.lifecycle import STATUSES
 from importer.store.row_pages import Selection
-from importer.store.upload import OUTCOMES, VERDICTS
+from importer.store.upload_state import OUTCOMES, VERDICTS
 from importer.web.access import actor, find_upload, visible_uploads
 from importer.web.downloads import error_report
 from importer.web.guards import FORM_BYTES
@@ -42,7 +44,7 @@ def register(blueprint: Blueprint) -> None:
         ("GET", f"{one}/rows", rows),
         ("GET", f"{one}/errors.<any(csv, xlsx):suffix>", errors),
         ("POST", f"{one}/reading", reading),
-        ("POST", f"{one}/<any({', '.join(moves.BY_NAME)}):name>", move),
+        ("POST", f"{one}/<any({', '.join(controls.BY_NAME)}):name>", move),
     ]
     for method, path, view in routes:
         blueprint.add_url_rule(f"/api/bulk_uploads{path}", f"api_{view.__name__}", view, methods=[method])
@@ -146,7 +148,7 @@ def accept(upload_id: int) -> Json:
     if (allow_invalid := _SWITCHES.get(str(body.get("allow_invalid_data")).lower())) is None:
         raise Refused("allow_invalid_data must be true or false.")
     try:
-        moves.accept(
+        controls.accept(
             mount().site, upload, actor(), allow_invalid=allow_invalid, revision=_revision(body), tuning=body
         )
     except Refused as refusal:
@@ -162,20 +164,20 @@ def reading(upload_id: int) -> Json:
         {name: value for name, value in body.items() if name != "revision"}, upload.reading
     )
     chosen.confirmed = True
-    moves.choose_reading(mount().site, upload, actor(), chosen, _revision(body))
+    controls.choose_reading(mount().site, upload, actor(), chosen, _revision(body))
     return show(upload_id)
 
 
 def move(upload_id: int, name: str) -> Json:
     upload, body = find_upload(upload_id), _body()
     _refuse_unknown(body, ["revision"])
-    moves.check_revision(upload, _revision(body))
-    moves.BY_NAME[name](mount().site, upload, actor())
+    check_revision(upload, _revision(body))
+    controls.BY_NAME[name](mount().site, upload, actor())
     return show(upload_id)
 
 
 def delete(upload_id: int) -> ResponseReturnValue:
-    purge.remove(mount().site, find_upload(upload_id))
+    deletion.remove(mount().site, find_upload(upload_id))
     return "", 204
 
 

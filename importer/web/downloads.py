@@ -6,10 +6,10 @@ from typing import BinaryIO
 
 from flask import Response, send_file, stream_with_context
 
+from importer.errors import Conflict, Refused
 from importer.mount import mount
-from importer.steps import report
-from importer.steps.site import Conflict, Refused
-from importer.store.upload import Upload
+from importer.steps.reports import error_report as report
+from importer.store.upload_state import Upload
 from importer.writing import TooBigForXlsx
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"

@@ -19,10 +19,10 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy.exc import OperationalError, SQLAlchemyError, TimeoutError
 from werkzeug.exceptions import HTTPException
 
+from importer.errors import Conflict, Refused, SetupError, TooLarge
+from importer.logs import log, log_failure
 from importer.mount import mount
 from importer.reading import too_large
-from importer.schema.problems import SetupError
-from importer.steps.site import Conflict, Refused, TooLarge, log, log_failure
 from importer.web.access import is_api
 
 _TITLES = {

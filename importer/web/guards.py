@@ -6,8 +6,8 @@ from flask import Blueprint, Response, abort, current_app, request, session
 from flask_wtf.csrf import generate_csrf, validate_csrf
 from wtforms import ValidationError
 
+from importer.errors import SetupError
 from importer.mount import mount
-from importer.schema.problems import SetupError
 from importer.web.access import actor, is_api
 
 _OPEN_TO_ALL = ("importer.static", "importer.health")

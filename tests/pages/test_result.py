@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from importer import Integer, Param
-from importer.steps import purge
+from importer.steps.actions import deletion
 
 
 def test_corrected_rows_are_read_like_their_source_even_with_columns_moved(pages):
@@ -99,7 +99,7 @@ def test_a_500_and_a_413_get_helpful_pages_through_htmx_too(pages_with):
 
 def test_past_retention_the_counts_remain_and_the_upload_can_be_deleted(pages):
     pages.upload("email\nana@example.com\nbo\n").post("/uploads/1/accept", allow_invalid="on")
-    purge.purge(replace(pages.host.site, settings=replace(pages.host.site.settings, retention_days=0)))
+    deletion.purge(replace(pages.host.site, settings=replace(pages.host.site.settings, retention_days=0)))
     assert "1 created, 1 failed" in pages.get("/uploads/1").text
     assert "cannot be undone" in pages.text
     for path in ("undo", "errors.csv"):

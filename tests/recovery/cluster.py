@@ -5,7 +5,7 @@ import os
 import signal
 from contextlib import suppress
 
-from importer.steps import moves
+from importer.steps.actions import controls
 from tests.recovery import app
 from tests.recovery.traps import Traps
 from tests.support.host import ANA, Host, counts
@@ -119,7 +119,7 @@ class Cluster:
         return self.wait(self.host.receive(csv(rows), **options), "staged")
 
     def move(self, name, upload, **options):
-        getattr(moves, name)(self.site, upload, ANA, **options)
+        getattr(controls, name)(self.site, upload, ANA, **options)
         return self.reload(upload)
 
     def begin(self, rows, **tuning):

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from importer.steps import moves
-from importer.steps.site import Conflict
+from importer.errors import Conflict
+from importer.steps.actions import controls
 from tests.recovery.cluster import items
 from tests.support.host import ANA, counts
 from tests.support.processes import wait_until
@@ -22,7 +22,7 @@ def test_of_accepts_at_once_one_is_taken(cluster):
         with cluster.site.own_session():
             together.wait()
             try:
-                moves.accept(cluster.site, upload, ANA)
+                controls.accept(cluster.site, upload, ANA)
             except Conflict:
                 return "refused"
             return "taken"

@@ -5,8 +5,8 @@ import sqlalchemy as sa
 from hypothesis import given
 from hypothesis import strategies as st
 
+from importer.errors import SetupError
 from importer.schema.fields import Date, DateTime, Time
-from importer.schema.problems import SetupError
 from tests.support.values import column_of, problem_of, seeded, value_of
 
 

@@ -6,9 +6,10 @@ import sqlalchemy as sa
 from hypothesis import given
 from hypothesis import strategies as st
 
+from importer.errors import Doubtful
 from importer.schema.fields import Boolean, Choice, Date, DateTime, Email, Field, Integer, Number, Text
 from importer.schema.inference import FIELD_TYPES
-from importer.schema.problems import Doubtful, Problem
+from importer.schema.problems import Problem
 from tests.support.values import column_of, problem_of, seeded, value_of
 
 

@@ -6,9 +6,9 @@ from decimal import Decimal
 import pytest
 import sqlalchemy as sa
 
+from importer.errors import SetupError
 from importer.schema.fields import Boolean, Choice, Date, Text
 from importer.schema.inference import infer
-from importer.schema.problems import SetupError
 from tests.support.values import column_of, problem_of, value_of
 
 ID = uuid.UUID("123e4567-e89b-12d3-a456-426614174000")

@@ -8,8 +8,8 @@ import pytest
 import sqlalchemy as sa
 
 from importer import Email, Lookup, Resource
-from importer.steps import review
-from importer.steps.export import Listing
+from importer.steps.actions import review
+from importer.steps.reports.export import Listing
 from tests.support.host import ANA
 
 SEEDS = range(12)

@@ -4,9 +4,10 @@ import pytest
 import sqlalchemy as sa
 
 from importer import Resource
+from importer.errors import Conflict
 from importer.jobs.sweeper import Sweeper
-from importer.steps import moves, purge, shown_rows
-from importer.steps.site import Conflict
+from importer.steps.actions import controls, deletion
+from importer.steps.reports import shown_rows
 from importer.store import retention, tables
 from importer.store.row_pages import Selection
 from tests.support.host import ANA
@@ -35,28 +36,28 @@ def test_purge_deletes_old_files_and_rows_and_keeps_the_summary(people):
     old, forgotten, recent = people.run(FILE), people.stage(FILE), people.run(FILE)
     for upload, days in ((old, 31), (forgotten, 31), (recent, 29)):
         age(people, upload, days)
-    assert purge.purge(people.site) == 2
+    assert deletion.purge(people.site) == 2
     assert holders(people) == {recent.id}
     assert people.site.reload(old.id).counts == old.counts
     assert people.site.reload(forgotten.id).status == "cancelled"
     with pytest.raises(Conflict, match="past retention"):
-        moves.undo(people.site, old, ANA)
+        controls.undo(people.site, old, ANA)
     assert people.sql("SELECT name FROM people") == [("Ana",)]
-    assert purge.purge(people.site) == 0
+    assert deletion.purge(people.site) == 0
 
 
 def test_a_purge_that_is_stopped_shows_no_row_and_is_finished_by_the_next(people):
     age(people, upload := people.run(FILE), 31)
-    assert purge.purge(people.site, stopping=lambda: True) == 0
+    assert deletion.purge(people.site, stopping=lambda: True) == 0
     assert shown_rows.page(people.site, people.site.reload(upload.id), Selection("all")).rows == []
     assert people.rows(upload) == {}
-    assert (purge.purge(people.site), holders(people)) == (1, set())
+    assert (deletion.purge(people.site), holders(people)) == (1, set())
 
 
 def test_an_upload_that_moves_as_the_purge_begins_is_spared(people, monkeypatch):
     upload = people.stage(FILE)
     monkeypatch.setattr(retention, "expired", lambda connection, before: [upload.id])
-    assert (purge.purge(people.site), holders(people)) == (0, {upload.id})
+    assert (deletion.purge(people.site), holders(people)) == (0, {upload.id})
 
 
 def test_the_sweep_says_once_why_it_cannot_work(people, caplog):
@@ -81,4 +82,4 @@ def test_a_file_that_never_arrived_whole_fails_and_says_so(people):
     people.db.session.rollback()
     failed = people.site.reload(upload.id)
     assert (failed.status, "Upload it again" in failed.message) == ("failed", True)
-    assert "retry" not in moves.offered(people.site, failed)
+    assert "retry" not in controls.offered(people.site, failed)

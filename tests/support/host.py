@@ -12,10 +12,11 @@ from jinja2 import StrictUndefined
 
 from importer import Actor, Importer, sqlite_engine_setup
 from importer.jobs.inline import work_until_rest
-from importer.steps import moves, shown_rows
-from importer.steps.options import parse_reading
-from importer.steps.receive import Submission, receive
-from importer.steps.review import Review
+from importer.steps.actions import controls
+from importer.steps.actions.review import Review
+from importer.steps.intake.options import parse_reading
+from importer.steps.intake.receive import Submission, receive
+from importer.steps.reports import shown_rows
 from importer.store.row_pages import Selection
 
 ANA = Actor("ana", "Ana")
@@ -86,7 +87,7 @@ class Host(ExitStack):
         return self.work(self.receive(content, **options))
 
     def accept(self, upload, **options):
-        moves.accept(self.site, upload, upload.actor, **{"allow_invalid": True} | options)
+        controls.accept(self.site, upload, upload.actor, **{"allow_invalid": True} | options)
         return self.work(upload)
 
     def run(self, content, **options):
@@ -96,15 +97,15 @@ class Host(ExitStack):
         """As on the Columns page, so that the reading is remembered."""
         reading = parse_reading(options, upload.reading)
         reading.confirmed = True
-        moves.choose_reading(self.site, upload, upload.actor, reading)
+        controls.choose_reading(self.site, upload, upload.actor, reading)
         return self.work(upload)
 
     def retry(self, upload):
-        moves.retry(self.site, upload, upload.actor)
+        controls.retry(self.site, upload, upload.actor)
         return self.work(upload)
 
     def undo(self, upload):
-        moves.undo(self.site, upload, upload.actor)
+        controls.undo(self.site, upload, upload.actor)
         return self.work(upload)
 
     def review(self, upload):

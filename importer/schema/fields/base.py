@@ -6,10 +6,11 @@ from typing import Any, ClassVar, Self, TypedDict, cast
 
 import sqlalchemy as sa
 
+from importer.errors import Doubtful, Invalid, SetupError
 from importer.reading.cells import ERROR, UNSAVED_FORMULA, Cell
 from importer.schema.fields.storage import Storage, is_required, storage_of
 from importer.schema.fields.strings import UNSTORABLE, counted, quoted, storable, tidy, visible
-from importer.schema.problems import Doubtful, Invalid, Problem, SetupError
+from importer.schema.problems import Problem
 
 Validator = Callable[[Any], object]
 

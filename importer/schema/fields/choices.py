@@ -7,11 +7,11 @@ from typing import Any, Self, Unpack
 
 import sqlalchemy as sa
 
+from importer.errors import Invalid, SetupError
 from importer.schema.fields.base import Field, FieldOptions
 from importer.schema.fields.storage import Storage, storage_of
 from importer.schema.fields.strings import quoted, tidy
 from importer.schema.matching import nearest
-from importer.schema.problems import Invalid, SetupError
 
 _YES = "true t yes y on 1 1.0 x ✓ ✔ ☑ ja j wahr waar oui vrai sí si sì sim verdadero verdadeiro vero tak да"
 _NO = "false f no n off 0 0.0 ☐ nein nee nej nei falsch onwaar non faux não nao falso nie нет"

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, TypeVar
 
+from importer.errors import Invalid
 from importer.schema.fields.base import Field
 from importer.schema.fields.strings import quoted
-from importer.schema.problems import Invalid
 
 OPTIONS = {
     "date_order": {"dmy": "day first", "mdy": "month first"},

@@ -6,9 +6,9 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
+from importer.errors import Invalid
 from importer.schema.fields.calendar_words import month_named, weekdays_named
 from importer.schema.fields.strings import ascii_digits, quoted
-from importer.schema.problems import Invalid
 
 PIVOT = 50  # a two-digit year below this is in the 2000s
 MIDNIGHT = dt.time()

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from typing import Any, Unpack
 from zoneinfo import ZoneInfo
 
+from importer.errors import Invalid, SetupError
 from importer.schema.fields.base import Field, FieldOptions
 from importer.schema.fields.calendar_words import ENGLISH_MONTHS
 from importer.schema.fields.conventional import Conventional
 from importer.schema.fields.date_spellings import MIDNIGHT, Moment, date_readings, read_time
 from importer.schema.fields.storage import Storage
 from importer.schema.fields.strings import counted, quoted
-from importer.schema.problems import Invalid, SetupError
 
 _ISO_MOMENT = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}[ T](?:[01][0-9]|2[0-3]):[0-9]{2}(?::[0-9]{2})?")
 

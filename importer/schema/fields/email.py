@@ -3,10 +3,10 @@
 import re
 from typing import Any, Unpack
 
+from importer.errors import Invalid
 from importer.schema.fields.base import Field, FieldOptions, lower_of
 from importer.schema.fields.storage import Storage
 from importer.schema.fields.strings import quoted, tidy
-from importer.schema.problems import Invalid
 
 _ATOM = r"[a-z0-9!#$%&'*+/=?^_`{|}~-]++"
 _LABEL = r"[a-z0-9][a-z0-9-]*+(?<!-)"

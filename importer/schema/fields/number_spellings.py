@@ -3,8 +3,8 @@
 import re
 from decimal import Decimal
 
+from importer.errors import Invalid
 from importer.schema.fields.strings import ascii_digits, quoted
-from importer.schema.problems import Invalid
 
 LOST_DIGITS = (
     "looks like a long number whose last digits a spreadsheet program dropped. "

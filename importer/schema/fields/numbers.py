@@ -7,12 +7,12 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any, Literal, Unpack
 
+from importer.errors import Invalid, SetupError
 from importer.schema.fields.base import FieldOptions, lower_of
 from importer.schema.fields.conventional import Conventional
 from importer.schema.fields.number_spellings import LOST_DIGITS, lost_digits, number_readings, plain_number
 from importer.schema.fields.storage import Storage
 from importer.schema.fields.strings import counted, quoted
-from importer.schema.problems import Invalid, SetupError
 
 Limit = int | float | Decimal | str | None
 

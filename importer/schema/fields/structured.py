@@ -6,10 +6,10 @@ import re
 import uuid
 from typing import Any
 
+from importer.errors import Invalid
 from importer.schema.fields.base import Field
 from importer.schema.fields.storage import Storage
 from importer.schema.fields.strings import UNSTORABLE, quoted
-from importer.schema.problems import Invalid
 
 _UUID = re.compile(r"(?:urn:uuid:)?\{?[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\}?")
 _DEEPEST = 100

@@ -5,12 +5,12 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import Any, Unpack
 
+from importer.errors import Doubtful, Invalid, SetupError
 from importer.reading.cells import NUMBER
 from importer.schema.fields.base import Field, FieldOptions, lower_of
 from importer.schema.fields.number_spellings import LOST_DIGITS, lost_digits
 from importer.schema.fields.storage import Storage
 from importer.schema.fields.strings import counted, quoted, tidy
-from importer.schema.problems import Doubtful, Invalid, SetupError
 
 _FORMULA_START = re.compile(r"[=+\-@\s\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]*")
 _SPREADSHEET_DIGITS = 15

@@ -7,15 +7,15 @@ from dataclasses import replace
 from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from importer.errors import Conflict, Refused
 from importer.mount import mount
 from importer.reading import DELIMITERS, ENCODINGS, text_of
 from importer.schema.conventions import OPTIONS
 from importer.schema.mapping import Reading, column_title
-from importer.steps import moves
-from importer.steps.columns import SHOWN_VALUES, ColumnsPreview, confirmed, preview, proposal
-from importer.steps.options import parse_reading
-from importer.steps.site import Conflict, Refused
-from importer.store.upload import Upload
+from importer.steps.actions import controls
+from importer.steps.actions.column_preview import SHOWN_VALUES, ColumnsPreview, confirmed, preview, proposal
+from importer.steps.intake.options import parse_reading
+from importer.store.upload_state import Upload
 from importer.web.access import actor, find_upload
 from importer.web.errors import status_of
 from importer.web.pages.inputs import form_number
@@ -32,7 +32,7 @@ def register(blueprint: Blueprint) -> None:
 
 def columns(upload_id: int) -> ResponseReturnValue:
     upload = find_upload(upload_id)
-    if "reading" not in moves.offered(mount().site, upload):
+    if "reading" not in controls.offered(mount().site, upload):
         return redirect(url_for(".upload", upload_id=upload.id))
     return render(upload, None)
 
@@ -44,7 +44,7 @@ def render(upload: Upload, refusal: Refused | None) -> str:
 def choose_columns(upload_id: int) -> ResponseReturnValue:
     """Confirm the choices, or just show the file as they would read it."""
     site, upload = mount().site, find_upload(upload_id)
-    if "reading" not in moves.offered(site, upload):
+    if "reading" not in controls.offered(site, upload):
         raise Conflict("This upload has moved on, so its columns can no longer be changed.")
     shown, as_seen = _as_posted(upload)
     if "confirm" not in request.form:
@@ -52,7 +52,7 @@ def choose_columns(upload_id: int) -> ResponseReturnValue:
     try:
         if not as_seen:
             raise Refused("Read this way, the file has other columns. Look them over, then continue.")
-        moves.choose_reading(site, upload, actor(), confirmed(shown), form_number("revision"))
+        controls.choose_reading(site, upload, actor(), confirmed(shown), form_number("revision"))
     except Refused as refusal:
         return _page(find_upload(upload_id), shown, refusal), status_of(refusal), {"HX-Push-Url": "false"}
     return redirect(url_for(".upload", upload_id=upload.id), 303)

@@ -9,12 +9,12 @@ from flask import request, url_for
 from importer.mount import mount
 from importer.schema.mapping import column_title
 from importer.schema.problems import Problem
-from importer.steps import shown_rows
-from importer.steps.report import sentence
-from importer.steps.shown_rows import ShownRow
+from importer.steps.reports import shown_rows
+from importer.steps.reports.error_report import sentence
+from importer.steps.reports.shown_rows import ShownRow
 from importer.store.history import storable
 from importer.store.row_pages import LAST, Selection
-from importer.store.upload import Upload
+from importer.store.upload_state import Upload
 from importer.web.pages.inputs import number_argument
 
 _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 50, 10, 3000

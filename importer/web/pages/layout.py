@@ -3,8 +3,9 @@
 from typing import Any
 
 from importer.mount import mount
-from importer.steps import moves, summary
-from importer.store.upload import Upload
+from importer.steps.actions import controls
+from importer.steps.reports import summary
+from importer.store.upload_state import Upload
 
 
 def upload_facts(upload: Upload) -> dict[str, Any]:
@@ -13,6 +14,6 @@ def upload_facts(upload: Upload) -> dict[str, Any]:
         "upload": upload,
         "resource": site.resources[upload.resource],
         "binding": site.binding(upload.resource),
-        "offered": moves.offered(site, upload),
+        "offered": controls.offered(site, upload),
         "message": summary.message(upload),
     }

@@ -5,10 +5,10 @@ from typing import Any
 
 from flask import Blueprint, render_template
 
+from importer.errors import Refused
 from importer.mount import mount
-from importer.steps.site import Refused
 from importer.store import dialect
-from importer.store.upload import Upload
+from importer.store.upload_state import Upload
 from importer.web.access import find_upload
 from importer.web.pages import live
 from importer.web.pages.layout import upload_facts

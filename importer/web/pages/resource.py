@@ -5,13 +5,13 @@ from typing import BinaryIO, cast
 from flask import Blueprint, Response, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from importer.errors import Refused
 from importer.mount import mount
 from importer.schema.resource import Resource
-from importer.steps.corrections import reading_like
-from importer.steps.export import template_columns
-from importer.steps.receive import LONGEST_COMMENT, Submission, receive
-from importer.steps.site import Refused
-from importer.store.upload import Upload
+from importer.steps.intake.corrections import reading_like
+from importer.steps.intake.receive import LONGEST_COMMENT, Submission, receive
+from importer.steps.reports.export import template_columns
+from importer.store.upload_state import Upload
 from importer.web.access import actor, find_resource, find_upload
 from importer.web.downloads import csv_download, xlsx_download
 from importer.web.errors import is_htmx, status_of

@@ -2,11 +2,12 @@
 
 from flask import render_template
 
+from importer.errors import Refused
 from importer.mount import mount
-from importer.steps import moves, summary
-from importer.steps.site import Refused
+from importer.steps.actions import controls
+from importer.steps.reports import summary
 from importer.store import uploads
-from importer.store.upload import OUTCOMES, Upload
+from importer.store.upload_state import OUTCOMES, Upload
 from importer.web.access import visible_uploads
 from importer.web.pages.grid import Grid
 from importer.web.pages.layout import upload_facts
@@ -25,6 +26,6 @@ def render(upload: Upload, refusal: Refused | None) -> str:
         outcomes=OUTCOMES,
         grid=Grid(upload, tabs, first_tab) if has_rows else None,
         how_read=summary.how_it_was_read(upload),
-        why_no_undo=moves.why_no_undo(site, upload) if upload.created + upload.updated else None,
+        why_no_undo=controls.why_no_undo(site, upload) if upload.created + upload.updated else None,
         corrections=uploads.newest(site.connection, visible_uploads(), limit=10, parent_id=upload.id),
     )

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 from flask import render_template, request
 
+from importer.errors import Refused
 from importer.mount import mount
 from importer.schema.problems import Problem
-from importer.steps import shown_rows, summary
-from importer.steps.fixes import actions_for
-from importer.steps.report import sentence
-from importer.steps.run import Run
-from importer.steps.site import Refused
+from importer.steps.reports import shown_rows, summary
+from importer.steps.reports.error_report import sentence
+from importer.steps.runtime.upload_work import Run
+from importer.steps.staging.group_fixes import actions_for
 from importer.store.row_pages import TABS
-from importer.store.upload import Group, Upload
+from importer.store.upload_state import Group, Upload
 from importer.web.pages.grid import Grid
 from importer.web.pages.inputs import number_argument
 from importer.web.pages.layout import upload_facts

@@ -5,9 +5,9 @@ from typing import Any
 from flask import Blueprint, request
 
 from importer.mount import mount
-from importer.steps import shown_rows
-from importer.steps.review import Review
-from importer.store.upload import Upload
+from importer.steps.actions.review import Review
+from importer.steps.reports import shown_rows
+from importer.store.upload_state import Upload
 from importer.web.access import actor
 from importer.web.pages.grid import PLACE
 from importer.web.pages.inputs import form_number

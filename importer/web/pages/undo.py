@@ -4,9 +4,10 @@ from itertools import islice
 
 from flask import Blueprint, render_template
 
+from importer.errors import Conflict
 from importer.mount import mount
-from importer.steps import moves, undo
-from importer.steps.site import Conflict
+from importer.steps.actions import controls
+from importer.steps.undoing import preview as undo_preview
 from importer.web.access import find_upload
 from importer.web.pages.layout import upload_facts
 
@@ -22,8 +23,8 @@ def preview_undo(upload_id: int) -> str:
     facts = upload_facts(upload)
     if "undo" not in facts["offered"]:
         raise Conflict(
-            moves.why_no_undo(site, upload) or "Only an import that has ended can be undone, once."
+            controls.why_no_undo(site, upload) or "Only an import that has ended can be undone, once."
         )
-    preview = undo.preview(site, upload)
+    preview = undo_preview.preview(site, upload)
     kept = list(islice(sorted(preview.kept.items()), _LISTED))
     return render_template("importer/undo.html", **facts, preview=preview, kept=kept)

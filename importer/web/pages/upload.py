@@ -7,10 +7,10 @@ from typing import Any
 from flask import Blueprint, Response, make_response, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
+from importer.errors import Refused
 from importer.mount import mount
-from importer.steps import moves, purge
-from importer.steps.site import Refused
-from importer.store.upload import Upload
+from importer.steps.actions import controls, deletion
+from importer.store.upload_state import Upload
 from importer.web.access import actor, find_upload
 from importer.web.downloads import error_report
 from importer.web.errors import status_of
@@ -25,7 +25,9 @@ def register(blueprint: Blueprint) -> None:
     blueprint.add_url_rule(path, view_func=upload)
     blueprint.add_url_rule(f"{path}/errors.<any(csv, xlsx):suffix>", view_func=errors)
     blueprint.add_url_rule(f"{path}/accept", view_func=accept, methods=["POST"])
-    blueprint.add_url_rule(f"{path}/<any({', '.join(moves.BY_NAME)}):name>", view_func=move, methods=["POST"])
+    blueprint.add_url_rule(
+        f"{path}/<any({', '.join(controls.BY_NAME)}):name>", view_func=move, methods=["POST"]
+    )
     blueprint.add_url_rule(f"{path}/delete", view_func=delete, methods=["POST"])
 
 
@@ -56,16 +58,18 @@ def changes_upload(change: Change) -> Callable[..., ResponseReturnValue]:
 @changes_upload
 def accept(upload: Upload) -> None:
     allow_invalid = "allow_invalid" in request.form
-    moves.accept(mount().site, upload, actor(), allow_invalid=allow_invalid, revision=form_number("revision"))
+    controls.accept(
+        mount().site, upload, actor(), allow_invalid=allow_invalid, revision=form_number("revision")
+    )
 
 
 @changes_upload
 def move(upload: Upload, name: str) -> None:
-    moves.BY_NAME[name](mount().site, upload, actor())
+    controls.BY_NAME[name](mount().site, upload, actor())
 
 
 def delete(upload_id: int) -> ResponseReturnValue:
-    purge.remove(mount().site, find_upload(upload_id))
+    deletion.remove(mount().site, find_upload(upload_id))
     return redirect(url_for(".index"), 303)
 
 

@@ -1,6 +1,6 @@
 """Our names and figures in an admin's words. Templates reach this module as `words`."""
 
-from importer.store.upload import Upload
+from importer.store.upload_state import Upload
 
 STATUSES = {
     "pending": "Arriving",

@@ -1,0 +1,108 @@
+"""An app's resources, each joined to its table once."""
+
+import threading
+import warnings
+from collections.abc import Mapping
+
+from sqlalchemy import Engine, MetaData, Table, inspect
+from sqlalchemy.exc import DBAPIError, NoSuchTableError, SAWarning
+
+from importer.errors import SetupError
+from importer.logs import log
+from importer.schema.binding import Binding, bind
+from importer.schema.matching import nearest
+from importer.schema.resource import Resource
+from importer.schema.scope import parts_of
+from importer.store import dialect
+
+
+class Bindings:
+    def __init__(self, resources: Mapping[str, Resource], engine: Engine, declared: MetaData) -> None:
+        self._resources = resources
+        self._engine = engine
+        self._declared = declared
+        self._reflected = MetaData()
+        self._bound: dict[str, Binding] = {}
+        self._lock = threading.Lock()
+
+    def __call__(self, name: str) -> Binding:
+        if name not in self._bound:
+            try:
+                self._bind(name)
+            except NoSuchTableError as missing:
+                said = no_such_table(missing, self._engine)
+                raise self._resources[name].mistake(f"the database has {said}") from None
+        return self._bound[name]
+
+    def check_at_start(self) -> None:
+        """Raise for each mistake that can be seen now. An app must start even without its tables."""
+        for name in self._resources:
+            try:
+                self._bind(name)
+            except (NoSuchTableError, DBAPIError):
+                continue
+        if self._reflected.tables and not dialect.has_one_connection(self._engine):
+            self._engine.dispose()  # the app may be about to fork
+
+    def _bind(self, name: str) -> None:
+        with self._lock:
+            if name not in self._bound:
+                self._bound[name] = binding = bind(
+                    self._resources[name], self._table, self._engine.dialect.name
+                )
+                self._warn_of_loose_key(binding)
+
+    def _table(self, name: str) -> Table:
+        if name in self._declared.tables:
+            return self._declared.tables[name]
+        return reflect(name, self._reflected, self._engine)
+
+    def _warn_of_loose_key(self, binding: Binding) -> None:
+        if not (binding.key and binding.shape):
+            return
+        columns = [binding.columns[name] for name in binding.key]
+        table, key, parts = (
+            columns[0].table,
+            {column.name for column in columns},
+            parts_of(binding.resource.scope),
+        )
+        stamps = [name for part in parts if isinstance(part, Mapping) for name in part]
+        covered = key | {binding.shape.column(name, "scope").name for name in stamps}
+        indexes = dialect.declared_indexes(table)
+        if table.metadata is self._reflected:
+            with self._engine.connect() as connection:
+                indexes = dialect.stored_indexes(connection, table)
+        stamps_unknown = any(map(callable, parts))
+        if not any(
+            each.unique and (each.columns <= covered or (stamps_unknown and key <= each.columns))
+            for each in indexes
+        ):
+            log.warning(
+                "Resource '%s': no unique index on %s backs its key (%s). Imports will not repeat a key, "
+                "but other writers can, and large imports are slower. Add one.",
+                *(binding.resource.name, table.name, ", ".join(binding.key)),
+            )
+
+
+def reflect(name: str, metadata: MetaData, engine: Engine) -> Table:
+    """A dot parts a schema from its table, if there is such a schema."""
+    schema, _, table = name.rpartition(".")
+    if schema and schema not in inspect(engine).get_schema_names():
+        schema, table = "", name
+    with warnings.catch_warnings(action="ignore", category=SAWarning):
+        return Table(table, metadata, schema=schema or None, autoload_with=engine)
+
+
+def no_such_table(missing: NoSuchTableError, engine: Engine) -> str:
+    close = nearest(str(missing), inspect(engine).get_table_names(), 1)
+    return f"no table '{missing}'. " + (f"Did you mean '{close[0]}'?" if close else "Create it first.")
+
+
+def by_name(resources: list[Resource]) -> dict[str, Resource]:
+    named: dict[str, Resource] = {}
+    for resource in resources:
+        if not isinstance(resource, Resource):
+            raise SetupError(f"resources holds {resource!r}. Give a list of Resource objects.")
+        if named.setdefault(resource.name, resource) is not resource:
+            raise resource.mistake("another resource has this name. Rename one.")
+    return named

@@ -1,0 +1,121 @@
+"""A look at the top of a file under some reading, for a person who is choosing one. It stores nothing."""
+
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+from importer.errors import Refused
+from importer.reading import Layout, Unreadable
+from importer.reading.cells import Row, text_of
+from importer.schema.conventions import OPTIONS
+from importer.schema.mapping import Mapper, Mapping, Question, Reading
+from importer.steps.converting.values import cells_for
+from importer.steps.intake.opening import open_file, stored_file
+from importer.steps.intake.options import check_reading
+from importer.steps.runtime.services import Site
+from importer.steps.runtime.upload_work import Run
+from importer.steps.staging.column_evidence import ColumnEvidence
+from importer.store.upload_state import Upload
+
+SAMPLE_ROWS = 200
+SHOWN_VALUES = 3
+
+
+@dataclass
+class ColumnsPreview:
+    reading: Reading
+    layout: Layout | None  # None if the file cannot be read this way; `questions` says why
+    sheets: list[str]
+    questions: list[Question]
+    # Those of the questions that confirming settles, or that the rest of the file may.
+    passing: list[Question] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
+    mapping: Mapping = field(default_factory=Mapping)
+    # By field: each sample as it is read, or its problem, and which of the two that is.
+    values: dict[str, list[tuple[str, bool]]] = field(default_factory=dict)
+    proposed: list[str] = field(default_factory=list)  # fields filled in for the person to confirm
+
+    @property
+    def width(self) -> int:
+        """Columns past the header count too, so that they can be mapped or ignored."""
+        return max([len(self.layout.headers) if self.layout else 0, *(len(cells) for _, cells in self.rows)])
+
+
+def proposal(site: Site, upload: Upload, reading: Reading) -> ColumnsPreview:
+    """A preview with the near matches and last time's fixed values filled in."""
+    shown = preview(site, upload, reading)
+    suggested, offered = shown.mapping.suggested, shown.mapping.offered_fixed
+    if reading.confirmed or not (suggested or offered):
+        return shown
+    columns = {f"#{column + 1}": name for name, column in suggested.items()}
+    fixed = {name: text for name, text in offered.items() if name not in suggested}
+    shown = preview(
+        site, upload, replace(reading, columns=reading.columns | columns, fixed=reading.fixed | fixed)
+    )
+    shown.proposed = [*suggested, *fixed]
+    return shown
+
+
+def confirmed(shown: ColumnsPreview) -> Reading:
+    """The reading that a person has agreed to. A layout in doubt is settled as they saw it."""
+    if unanswered := [question for question in shown.questions if question not in shown.passing]:
+        raise Refused(f"One thing first. {unanswered[0].message}")
+    reading, layout = replace(shown.reading, confirmed=True), shown.layout
+    if layout and layout.doubt:
+        reading.sheet, reading.header_row, reading.delimiter = (
+            layout.sheet,
+            layout.header_row,
+            layout.delimiter,
+        )
+    return reading
+
+
+def preview(site: Site, upload: Upload, reading: Reading) -> ColumnsPreview:
+    binding = site.binding(upload.resource)
+    check_reading(binding, reading)
+    try:
+        with open_file(site, binding, upload.tenant, reading, stored_file(site, upload)) as (table, memory):
+            layout, rows = table.layout, list(islice(table.rows, SAMPLE_ROWS))
+    except Unreadable as error:
+        return ColumnsPreview(reading, None, error.sheets, [Question(str(error), error.option or "file")])
+    mapper = Mapper(binding, layout, reading, memory)
+    mapping = mapper.map(upload.mode, can_ask=True)
+    doubts = [Question(layout.doubt, layout.doubt_option or "map")] if layout.doubt else []
+    shown = ColumnsPreview(reading, layout, layout.sheets, doubts + mapper.questions, doubts, rows, mapping)
+    _settle_conventions(site, upload, shown)
+    lines = [cells for _, cells in rows]
+    for name in mapping.fed:
+        typed = binding.fields[name].reading_as(mapping.conventions.get(name))
+        filled = [cell for cell in cells_for(mapping, name, lines) if text_of(cell).strip()]
+        values, problems = typed.convert(filled[:SHOWN_VALUES])
+        shown.values[name] = [
+            (problems[at].message, False)
+            if at in problems and not problems[at].warning
+            else (typed.format(value), True)
+            for at, value in enumerate(values)
+        ]
+    return shown
+
+
+def _settle_conventions(site: Site, upload: Upload, shown: ColumnsPreview) -> None:
+    """What staging learnt from the whole of a column outranks what its first rows show."""
+    mapping, was = shown.mapping, upload.mapping
+    evidence = ColumnEvidence(Run(site, replace(upload, layout=shown.layout, mapping=mapping)), {})
+    mapping.conventions = evidence.add(
+        [number for number, _ in shown.rows], [cells for _, cells in shown.rows]
+    )
+    same_file = upload.last_row and shown.layout and upload.layout and _same_rows(shown.layout, upload.layout)
+    known = {
+        name
+        for name, columns in mapping.sources.items()
+        if same_file and was.sources.get(name) == columns and name not in was.chosen | mapping.chosen
+    }
+    mapping.conventions |= {name: way for name, way in was.conventions.items() if name in known}
+    asked = [each for each in upload.questions if each.field in known and each.option in OPTIONS]
+    guessed = [each for each in evidence.questions if each.field not in known]
+    shown.questions = shown.questions + asked + guessed
+    if len(shown.rows) == SAMPLE_ROWS:
+        shown.passing = shown.passing + guessed
+
+
+def _same_rows(first: Layout, second: Layout) -> bool:
+    return all(getattr(first, name) == getattr(second, name) for name in ("sheet", "header_row", "headers"))

@@ -1,0 +1,192 @@
+"""The moves that a person makes: accept, choose a reading, pause, resume, cancel, retry and undo."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Any
+
+from sqlalchemy import Connection
+
+from importer.errors import Conflict, Refused
+from importer.schema.context import Actor
+from importer.schema.mapping import Reading
+from importer.steps.intake.options import check_reading, check_tuning
+from importer.steps.runtime.acceptance import start_import, why_not_accept
+from importer.steps.runtime.planning import IMPORT_KINDS, UNDO_KINDS, advance
+from importer.steps.runtime.revisions import locked, restage
+from importer.steps.runtime.services import Site
+from importer.steps.runtime.upload_work import Run
+from importer.store import chunks, dialect, ledgers, uploads
+from importer.store import rows as row_store
+from importer.store.lifecycle import allowed, move
+from importer.store.upload_state import Upload
+
+_RETRIES = {"staging": "retry_staging", "import": "retry_import", "undo": "retry_undo"}
+_PAST_RETENTION = "Its file and rows are past retention, and have been deleted."
+
+
+def offered(site: Site, upload: Upload) -> set[str]:
+    """The moves open to a person now. A page's buttons come from this, and each move checks it."""
+    status, resource = upload.status, site.resources[upload.resource]
+    blocks_writers = resource.atomic and dialect.has_one_writer(site.engine)
+    kept = upload.purged_at is None
+    open_moves = {
+        "accept": allowed("accept", status),
+        "reading": allowed("restage", status),
+        "discard": allowed("discard", status),
+        "pause": allowed("pause", status) and not resource.atomic,
+        "resume": allowed("resume", status),
+        "cancel": allowed("cancel", status) and not blocks_writers,
+        "retry": kept and _can_retry(site, upload),
+        "undo": allowed("undo", status) and why_no_undo(site, upload) is None,
+        "delete": not upload.working,
+    }
+    return {name for name, is_open in open_moves.items() if is_open}
+
+
+def _can_retry(site: Site, upload: Upload) -> bool:
+    if upload.status == "failed":
+        return upload.failed_step in _RETRIES
+    return allowed("retry_rows", upload.status) and (
+        row_store.any_with_outcome(site.connection, upload.id, "failed")
+        or chunks.exist(site.connection, upload.id, ["failed"], ["announce"])
+    )
+
+
+def why_no_undo(site: Site, upload: Upload) -> str | None:
+    binding = site.binding(upload.resource)
+    if binding.shape is None:
+        return "This import cannot be undone: its rows went to the application's own handler."
+    if upload.purged_at:
+        return f"This import cannot be undone. {_PAST_RETENTION}"
+    if not (binding.shape.primary_key or binding.key):
+        return "This import cannot be undone: its table has no key by which to find the records again."
+    if not upload.created + upload.updated:
+        return "There is nothing to undo: this upload created and changed no record."
+    return None
+
+
+@contextmanager
+def _moving(
+    site: Site, upload: Upload, *names: str, revision: int | None = None
+) -> Iterator[tuple[Connection, Upload]]:
+    def check(upload: Upload) -> None:
+        if offered(site, upload).isdisjoint(names):
+            reason = why_no_undo(site, upload) if "undo" in names and allowed("undo", upload.status) else None
+            raise Conflict(reason or f"This upload is {upload.status}, so '{names[0]}' is not possible now.")
+
+    check(site.reload(upload.id))  # first without the lock, which an atomic import on SQLite holds to its end
+    with site.writing() as connection:
+        check(current := locked(connection, upload, revision))
+        yield connection, current
+    if site.reload(upload.id).working:
+        site.listener.wake(upload.id)
+
+
+def accept(
+    site: Site,
+    upload: Upload,
+    actor: Actor,
+    *,
+    allow_invalid: bool = False,
+    revision: int | None = None,
+    tuning: Mapping[str, Any] | None = None,
+) -> None:
+    tuned = check_tuning(site.binding(upload.resource), tuning or {})
+    with _moving(site, upload, "accept", revision=revision) as (connection, current):
+        if reason := why_not_accept(site, current, allow_invalid):
+            raise Refused(reason, "allow_invalid")
+        start_import(connection, current, actor, **tuned)
+
+
+def choose_reading(
+    site: Site, upload: Upload, actor: Actor, reading: Reading, revision: int | None = None
+) -> None:
+    """Stage again as `reading` says. Only a change of layout parses the file again, and loses edits."""
+    check_reading(site.binding(upload.resource), reading)
+    with _moving(site, upload, "reading", revision=revision) as (connection, current):
+        values: dict[str, Any] = {"reading": asdict(reading), "questions": None, "auto_accept": None}
+        for option, chosen in asdict(reading.options).items():
+            if chosen not in (getattr(current.reading, option), getattr(current.layout, option, None) or ...):
+                values |= {"last_row": None, "batch_limit": None}
+        restage(connection, current, actor, {"phase": "read", "remember": True}, **values)
+
+
+def pause(site: Site, upload: Upload, actor: Actor) -> None:
+    with _moving(site, upload, "pause") as (connection, _):
+        move(connection, upload.id, "pause", by=actor.name)
+        advance(Run(site, site.reload(upload.id)))
+
+
+def resume(site: Site, upload: Upload, actor: Actor) -> None:
+    with _moving(site, upload, "resume") as (connection, _):
+        move(connection, upload.id, "resume", by=actor.name)
+
+
+def cancel(site: Site, upload: Upload, actor: Actor) -> None:
+    """Stop an import after the chunks in hand, or discard an upload that has not begun importing."""
+    with _moving(site, upload, "cancel", "discard") as (connection, current):
+        move(
+            connection, upload.id, "cancel" if allowed("cancel", current.status) else "discard", by=actor.name
+        )
+        advance(Run(site, site.reload(upload.id)))
+
+
+def abandon(site: Site, upload_id: int, actor: Actor) -> None:
+    """Cancel or discard, as the status needs, for a caller that was doing the work and has stopped."""
+    with site.writing() as connection:
+        if not move(connection, upload_id, "cancel", by=actor.name):
+            move(connection, upload_id, "discard", by=actor.name)
+
+
+def retry(site: Site, upload: Upload, actor: Actor) -> None:
+    """Take up the step that failed, or send an ended import's failed rows round again."""
+    with _moving(site, upload, "retry") as (connection, current):
+        chunks.restate(
+            connection, upload.id, ["stage", "announce", *IMPORT_KINDS, *UNDO_KINDS], "failed", "waiting"
+        )
+        if current.status == "failed":
+            if site.resources[upload.resource].atomic and current.failed_step == "import":
+                row_store.forget_failures(connection, upload.id)
+                uploads.change(connection, upload.id, failed=0)
+            move(connection, upload.id, _RETRIES[current.failed_step or ""], by=actor.name, failed_step=None)
+            return
+        again = row_store.send_failed_round_again(connection, upload.id)
+        move(
+            connection,
+            upload.id,
+            "retry_rows",
+            by=actor.name,
+            failed=current.failed - again,
+            done=current.done - again,
+        )
+
+
+def undo(site: Site, upload: Upload, actor: Actor) -> None:
+    with _moving(site, upload, "undo") as (connection, current):
+        if current.failed_step == "undo":
+            chunks.restate(connection, upload.id, UNDO_KINDS, "failed", "waiting")
+            move(connection, upload.id, "retry_undo", by=actor.name, failed_step=None)
+            return
+        written = ledgers.listed(connection, upload.id)
+        for kind, counted in (("restore", "updated"), ("delete", "created")):
+            spans = [
+                (each.first_row, each.last_row, {"ledger": each.id})
+                for each in written
+                if getattr(each, counted)
+            ]
+            chunks.add(connection, upload.id, kind, spans)
+        chunks.add(connection, upload.id, "tidy", [(0, 0, {})])
+        move(
+            connection,
+            upload.id,
+            "undo",
+            by=actor.name,
+            done=0,
+            goal=current.created + current.updated,
+            failed_step=None,
+        )
+
+
+# The moves that take nothing but who made them.
+BY_NAME = {"pause": pause, "resume": resume, "cancel": cancel, "retry": retry, "undo": undo}

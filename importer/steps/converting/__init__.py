@@ -1,0 +1,1 @@
+"""Cells to values, and what those would change in a record."""

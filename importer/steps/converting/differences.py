@@ -1,0 +1,72 @@
+"""What a row would change in the record that it matches."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import orjson
+
+from importer.schema.row import Row
+from importer.steps.converting.values import display
+from importer.steps.runtime.upload_work import Run
+from importer.store.tallies import CLEARED, EFFECT_SEPARATOR
+from importer.targets.records import Record
+from importer.targets.related import Unresolved
+
+Difference = dict[str, tuple[Any, Any]]  # field -> old, new
+
+
+def same(run: Run, name: str, stored: Any, value: Any) -> bool:
+    if name not in run.related:
+        return run.binding.fields[name].same(stored, value)
+    if isinstance(stored, list) or isinstance(value, list):
+        return set(stored or ()) == set(value or ())
+    return bool(stored == value)
+
+
+def keep_present_links(run: Run, row: Row, record: Record) -> None:
+    """A name that several records share is not in doubt where the record already points at one of them."""
+    for name in run.related.keys() & record.values.keys():
+        value, stored = row.values[name], record.values[name]
+        present = set(stored) if isinstance(stored, list) else {stored}
+        settled = [
+            id
+            for each in (value if isinstance(value, list) else [value])
+            for id in (
+                (present.intersection(each.candidates) if isinstance(each, Unresolved) else None) or [each]
+            )
+        ]
+        row.values[name] = settled if isinstance(value, list) else settled[0]
+
+
+def between(run: Run, names: Sequence[str], stored: dict[str, Any], values: dict[str, Any]) -> Difference:
+    """A blank keeps the stored value, unless the admin chose that this field's blanks clear."""
+    return {
+        name: (stored[name], value)
+        for name in names
+        if (value := values[name]) != stored[name]
+        and (value is not None or name in run.upload.choices.blanks_clear)
+        and not same(run, name, stored[name], value)
+    }
+
+
+def describe(run: Run, differences: dict[int, Difference]) -> dict[int, tuple[str, str]]:
+    """Each row's effects, for the totals, and its changes: {field: [old value, old text, new text]}."""
+    assert run.target is not None
+    changes: dict[int, dict[str, Any]] = {position: {} for position in differences}
+    for name in run.fields:
+        pairs = {position: each[name] for position, each in differences.items() if name in each}
+        texts = display(run, name, [value for pair in pairs.values() for value in pair]) if pairs else []
+        dump = run.target.codecs[name].dump
+        for (position, (old, _)), old_text, new_text in zip(
+            pairs.items(), texts[::2], texts[1::2], strict=True
+        ):
+            changes[position][name] = (dump(old), old_text, new_text)
+    return {
+        position: (
+            EFFECT_SEPARATOR.join(
+                [CLEARED + name if new is None else name for name, (_, new) in each.items()]
+            ),
+            orjson.dumps(changes[position], default=str).decode(),
+        )
+        for position, each in differences.items()
+    }

@@ -1,0 +1,118 @@
+"""Cells to values. Staging and importing share this, so a row is imported exactly as it was judged."""
+
+from collections.abc import Mapping, Sequence
+from operator import itemgetter
+from typing import Any
+
+from importer.reading.cells import ERROR, Cell, text_of
+from importer.schema.mapping import Mapping as ColumnMapping
+from importer.schema.problems import Problem
+from importer.schema.row import Row
+from importer.steps.runtime.upload_work import Run
+from importer.targets.records import Key
+from importer.targets.related import Unresolved
+
+Lines = Sequence[Sequence[Cell]]
+
+
+def cells_for(mapping: ColumnMapping, name: str, lines: Lines) -> list[Cell]:
+    """One field's cell in each line."""
+    columns = mapping.sources.get(name)
+    if columns is None:
+        return [mapping.fixed.get(name, "")] * len(lines)
+    if len(columns) > 1:
+        return [_joined([line[column] for column in columns if column < len(line)]) for line in lines]
+    (column,) = columns
+    try:
+        return list(map(itemgetter(column), lines))
+    except IndexError:
+        return [line[column] if column < len(line) else "" for line in lines]
+
+
+def _joined(cells: list[Cell]) -> Cell:
+    for cell in cells:
+        if not isinstance(cell, str) and cell[0] == ERROR:
+            return cell
+    return " ".join(filter(None, (text_of(cell).strip() for cell in cells)))
+
+
+def to_rows(
+    run: Run, numbers: Sequence[int], lines: Lines, conventions: Mapping[str, str | None] | None = None
+) -> list[Row]:
+    """A lookup's value is an id, an Unresolved, or a list of those."""
+    mapping, names = run.upload.mapping, run.fields
+    conventions = mapping.conventions if conventions is None else conventions
+    blank = dict.fromkeys(names)
+    records, found = [blank.copy() for _ in numbers], []
+    for name in names:
+        field = run.binding.fields[name].reading_as(conventions.get(name))
+        values, problems = field.convert(cells_for(mapping, name, lines))
+        if name in run.related:
+            values = _look_up(run, name, values)
+        for record, value in zip(records, values, strict=True):
+            record[name] = value
+        found.append(problems)
+    rows = list(map(Row, numbers, records))
+    for problems in found:
+        for position, problem in problems.items():
+            rows[position].problems += (problem,)
+    return rows
+
+
+def _look_up(run: Run, name: str, values: list[Any]) -> list[Any]:
+    related = run.related[name]
+    if not related.relation.lookup.separator:
+        ids = related.find(set(values) - {None})
+        return [ids.get(value) for value in values]
+    ids = related.find({each for names in values if names for each in names})
+    return [names and list(dict.fromkeys(ids[each] for each in names)) for names in values]
+
+
+def unresolved_in(value: Any) -> list[Unresolved]:
+    return [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, Unresolved)]
+
+
+def lookup_problem(run: Run, name: str, missing: Unresolved) -> Problem | None:
+    """What is wrong with a name that found no single record. None if the file itself may hold it."""
+    related = run.related[name]
+    lookup = related.relation.lookup
+    label, shown = lookup.label.lower(), missing.name[:80]
+    if missing.candidates:
+        message = (
+            f"'{shown}' matches {len(missing.candidates)} records, so it cannot say which {label} is meant."
+        )
+        return Problem("ambiguous", message, name, missing.name)
+    if run.binding.finds_in_file(name):
+        return None
+    near = related.nearest(missing.name)
+    if not lookup.create:
+        cure = f"Did you mean {near}?" if near else "Check the spelling, or create it first."
+        return Problem("not_found", f"There is no {label} '{shown}'. {cure}", name, missing.name, near)
+    for problem in related.relation.by_field.convert([missing.name])[1].values():
+        return problem._replace(field=name)
+    message = f"The {label} '{shown}' is new, and will be created." + (
+        f" Did you mean {near}?" if near else ""
+    )
+    return Problem("will_create", message, name, missing.name, near, warning=True)
+
+
+def keys_of(run: Run, values: Sequence[Mapping[str, Any]]) -> list[Key]:
+    key = run.binding.key
+    return list(zip(*([each[name] for each in values] for name in key), strict=True))
+
+
+def findable(run: Run, keys: Sequence[Key], texts: Sequence[str | None]) -> list[Key]:
+    """The keys that a record could hold: not blank, and naming nothing that has yet to be created."""
+    keys = [key for key, text in zip(keys, texts, strict=True) if text is not None]
+    if run.related.keys().isdisjoint(run.binding.key):
+        return keys
+    return [key for key in keys if not any(isinstance(part, Unresolved) for part in key)]
+
+
+def display(run: Run, name: str, values: Sequence[Any]) -> list[str]:
+    """Values as a file would hold them."""
+    return (
+        run.related[name].display(values)
+        if name in run.related
+        else list(map(run.binding.fields[name].format, values))
+    )

@@ -1,0 +1,1 @@
+"""Writing accepted rows, and what follows their commit."""

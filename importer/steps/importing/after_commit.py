@@ -1,0 +1,51 @@
+"""Telling the host's `after_commit` of a committed batch.
+
+It is a chunk, added in the batch's own transaction. So it survives a crash, and never follows a rollback.
+"""
+
+from importer.schema.row import Row
+from importer.steps.converting.values import to_rows
+from importer.steps.runtime.lease import Shift
+from importer.steps.runtime.upload_work import Run
+from importer.store import chunks, dialect, ledgers, uploads
+from importer.store import rows as row_store
+from importer.store.rows import current_cells
+from importer.targets.target import record_id
+
+
+def announce(shift: Shift) -> None:
+    """Call `after_commit`. It holds no lock while it runs, and what it writes commits with the chunk."""
+    run, claim = shift.run, shift.claim
+    if run.resource.after_commit:
+        rows = _committed_rows(run, claim.task["ledger"])
+        run.session.commit()
+        with run.calling_host():
+            run.resource.after_commit(rows, run.context)
+    dialect.begin_writing(run.connection)
+    chunks.lock(run.connection, claim)
+    chunks.close(run.connection, claim)
+    uploads.change(run.connection, claim.upload_id)
+    run.session.commit()
+
+
+def _committed_rows(run: Run, ledger_id: int) -> list[Row]:
+    ledger = ledgers.read(run.connection, ledger_id)
+    entries = {
+        entry[0]: (outcome, entry[1])
+        for outcome in ("created", "updated")
+        for entry in getattr(ledger, outcome)
+    }
+    if run.target and run.target.records.identity:
+        rows = [Row(number, {}) for number in sorted(entries)]
+    else:
+        stored = row_store.numbered(run.connection, run.upload.id, entries)
+        rows = to_rows(
+            run, [row.number for row in stored], [current_cells(row.cells, row.edits) for row in stored]
+        )
+    for row in rows:
+        row.outcome, snapshot = entries[row.number]
+        if run.target and snapshot:
+            identity, row.values = run.target.from_snapshot(snapshot, ledger.fields)
+            row.record_id = record_id(identity)
+        row.values = dict.fromkeys(run.binding.fields) | row.values
+    return rows

@@ -1,0 +1,145 @@
+"""Importing a chunk: its records, its rows' outcomes and its checkpoint are one transaction."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import Connection
+
+from importer.steps.importing import linking
+from importer.steps.importing.batch import Applied, Batch
+from importer.steps.runtime.lease import Shift, UploadFailed, Yielded
+from importer.store import chunks, dialect, ledgers, uploads
+from importer.store import rows as row_store
+from importer.store.chunks import ClaimLost
+from importer.store.history import storable
+from importer.store.ledgers import Ledger
+from importer.store.row_pages import OUTCOME_OF_BUCKET
+from importer.store.rows import REJECTED, WAITING
+
+IMPORTING = ("processing", "pausing", "cancelling")
+# One lost claim is likely a deploy or a crash elsewhere. Two point at the chunk.
+SUSPICIOUS_LOSSES = 2
+SPLIT_INTO = 10
+_KILLED = "This row stopped the worker each time that it was tried."
+
+
+def import_chunk(shift: Shift) -> None:
+    run, claim = shift.run, shift.claim
+    if run.resource.atomic:
+        _import_all(shift)
+        return
+    stored = row_store.to_import(
+        run.connection, claim.upload_id, claim.pass_number, claim.first_row, claim.last_row
+    )
+    if claim.lost >= SUSPICIOUS_LOSSES and len(stored) > 1:
+        _split(shift, [row.number for row in stored])
+        return
+    deadly = claim.lost >= max(SUSPICIOUS_LOSSES, run.max_attempts)
+    batch = None if deadly else Batch(run, stored)
+    with shift.transaction() as connection:
+        if batch:
+            # After a deadlock the chunk has the table to itself, so that it cannot meet another.
+            applied = batch.apply(alone=claim.task.get("alone", False))
+        else:
+            applied = Applied(Ledger(run.fields), {row.number: ("failed", _KILLED) for row in stored})
+        counts = _record(shift, connection, stored, applied, tries=claim.lost if deadly else 1)
+        chunks.close(connection, claim)
+        if not uploads.add_to(connection, claim.upload_id, IMPORTING, **counts):
+            raise ClaimLost
+
+
+def _split(shift: Shift, numbers: list[int]) -> None:
+    """Narrow a chunk that kills its workers, so that only the row that does it fails."""
+    claim, size = shift.claim, -(-len(numbers) // SPLIT_INTO)
+    parts = [numbers[start : start + size] for start in range(0, len(numbers), size)]
+    with shift.transaction() as connection:
+        spans = [(part[0], part[-1], claim.task) for part in parts]
+        chunks.add(connection, claim.upload_id, "import", spans, pass_number=claim.pass_number)
+        chunks.close(connection, claim, "split")
+
+
+def _record(
+    shift: Shift, connection: Connection, stored: Sequence[Any], applied: Applied, tries: int = 1
+) -> Counter[str]:
+    """Write down what a batch came to, and give the amounts for the upload's counters."""
+    run, ledger = shift.run, applied.ledger
+    counts: Counter[str] = Counter()
+    noted = []
+    # On the first pass, a row that did as planned needs no write of its own.
+    exceptional = (
+        [row for row in stored if row[0] in applied.upsets] if shift.claim.pass_number == 1 else stored
+    )
+    for row in exceptional:
+        outcome, error = applied.upsets.get(row.number, (OUTCOME_OF_BUCKET[row.plan], None))
+        attempts = (row.attempts or 0) + tries
+        if outcome == WAITING and attempts % run.max_attempts == 0:
+            outcome = "failed"
+        noted.append((row.number, outcome, attempts, storable(error) if error else row.error))
+        counts["failed" if outcome == REJECTED else outcome] += 1
+    row_store.update(connection, run.upload.id, ["outcome", "attempts", "error"], noted)
+    done = len(stored) - counts.pop(WAITING, 0)
+    counts["created"], counts["updated"] = len(ledger.created), len(ledger.updated)
+    counts["unchanged"] = done - sum(counts[name] for name in ("created", "updated", "skipped", "failed"))
+    counts["done"] = done
+    if ledger.created or ledger.updated:
+        span = (stored[0].number, stored[-1].number)
+        ledger_id = ledgers.add(connection, run.upload.id, *span, ledger)
+        linked_later = ledger.links and not run.resource.atomic
+        if linked_later or run.resource.after_commit:
+            chunks.add(
+                connection,
+                run.upload.id,
+                "link" if linked_later else "announce",
+                [(*span, {"ledger": ledger_id})],
+            )
+    return counts
+
+
+def _import_all(shift: Shift) -> None:
+    """An atomic import: every batch in the one transaction."""
+    run, claim = shift.run, shift.claim
+    totals: Counter[str] = Counter()
+    base, first = run.upload.total - run.upload.tally.count(*OUTCOME_OF_BUCKET), claim.first_row
+    with shift.transaction() as connection:
+        while stored := row_store.to_import(
+            connection, claim.upload_id, 1, first, claim.last_row, run.chunk_size
+        ):
+            _look_up_from_work(shift, base + totals["done"])
+            applied = Batch(run, stored).apply(alone=True, all_or_none=True)
+            for number, (outcome, error) in sorted(applied.upsets.items()):
+                if outcome not in ("skipped", "unchanged"):
+                    raise _blaming(number, error)
+            totals += _record(shift, connection, stored, applied)
+            first = stored[-1].number + 1
+            shift.end_batch()
+        for written in ledgers.listed(connection, claim.upload_id) if run.related else ():
+            if unlinked := linking.link_rows(run, written.id):
+                raise _blaming(*min(unlinked.items()))
+        chunks.close(connection, claim)
+        # If a cancel has committed meanwhile, this finds no row and everything is rolled back.
+        if not uploads.add_to(
+            connection, claim.upload_id, ["processing"], **totals - Counter(done=totals["done"])
+        ):
+            raise ClaimLost
+        uploads.change(connection, claim.upload_id, done=base + totals["done"])
+
+
+def _blaming(number: int, reason: str | None) -> UploadFailed:
+    return UploadFailed(f"Nothing was imported, because row {number} failed: {reason}", number, reason)
+
+
+def _look_up_from_work(shift: Shift, done: int) -> None:
+    """Report progress and notice a cancel, on a second connection. SQLite has no second writer."""
+    site = shift.site
+    if shift.caller.stopping():
+        raise Yielded
+    if dialect.has_one_writer(site.engine):
+        return
+    with site.own_session():
+        with site.writing() as connection:
+            if not uploads.change(
+                connection, shift.claim.upload_id, uploads.in_status("processing"), done=done
+            ):
+                raise ClaimLost
+        site.report_progress(shift.claim.upload_id)

@@ -1,0 +1,1 @@
+"""Taking a file in, with its parameters and options, and opening it again."""

@@ -1,0 +1,49 @@
+"""A resource's parameters, from the texts that a person gave."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from importer.errors import Refused, Rejected
+from importer.schema.binding import Binding
+from importer.schema.context import Actor, Context
+from importer.schema.scope import scope_for
+from importer.schema.shapes import Shape
+from importer.steps.runtime.services import Site
+
+
+def resolve_params(site: Site, binding: Binding, actor: Actor, texts: Mapping[str, str]) -> dict[str, Any]:
+    names = [param.name for param, _ in binding.params]
+    for name in texts.keys() - names:
+        known = f"It takes {', '.join(names)}." if names else "It takes none."
+        raise Refused(f"{binding.resource.label} has no parameter {name!r}. {known}")
+    params: dict[str, Any] = {}
+    context = site.context(binding.resource.name, actor, params)
+    for param, typed in binding.params:
+        (value,), problems = typed.convert([texts.get(param.name, "")])
+        try:
+            if problems and not problems[0].warning:
+                raise Rejected(problems[0].message)
+            if value is None and typed.required:
+                raise Rejected("This is required.")
+            if value is not None and param.resolve:
+                value = param.resolve(value, context)
+            elif value is not None and param.choices and str(value) not in map(str, param.choices(context)):
+                raise Rejected("This is not one of the choices.")
+        except (Rejected, ValueError) as error:
+            raise Refused(f"{typed.label} ({param.name}): {error}", f"param.{param.name}") from None
+        params[param.name] = value
+    if binding.shape:
+        _check_scope(binding, binding.shape, context)
+    return params
+
+
+def _check_scope(binding: Binding, shape: Shape, context: Context) -> None:
+    try:
+        stamps = scope_for(binding.resource.scope, shape, context).stamps
+    except Rejected as error:
+        raise Refused(str(error)) from None
+    for column, value in stamps.items():
+        if value is None and not column.nullable:
+            raise Refused(
+                f"{binding.resource.label} needs a {column.name} from a tenant or parameter, and has none."
+            )

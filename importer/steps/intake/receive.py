@@ -1,0 +1,109 @@
+"""Taking in a file: checking what can be checked at once, and storing it for a worker."""
+
+import hashlib
+import io
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from functools import partial
+from typing import Any, BinaryIO
+
+from importer.errors import Conflict, Refused, TooLarge
+from importer.reading import Unreadable, check_format, too_large
+from importer.schema.binding import Binding
+from importer.schema.context import Actor
+from importer.schema.mapping import Reading
+from importer.steps.intake.opening import NO_ROWS, open_file
+from importer.steps.intake.options import check_mode, check_reading, check_tuning, one_text
+from importer.steps.intake.params import resolve_params
+from importer.steps.runtime.services import Site
+from importer.store import chunks, files, lifecycle, tagged, uploads
+from importer.store.history import storable
+from importer.store.upload_state import Upload
+
+LONGEST_COMMENT = 2000
+
+
+@dataclass
+class Submission:
+    resource: str
+    actor: Actor
+    filename: str
+    channel: str  # page, api, command or python; only on a page is there somebody to ask
+    comment: str = ""
+    mode: str | None = None
+    params: Mapping[str, str] = field(default_factory=dict)
+    reading: Reading = field(default_factory=Reading)
+    tuning: Mapping[str, Any] = field(default_factory=dict)
+    auto_accept: str | None = None  # "clean" accepts a file with no invalid row, "partial" any
+    parent_id: int | None = None
+
+
+def receive(site: Site, submission: Submission, file: BinaryIO) -> Upload:
+    """Store a seekable file as a new upload and wake a worker for it, or raise Refused."""
+    binding, actor = site.binding(submission.resource), submission.actor
+    if len(submission.comment) > LONGEST_COMMENT:
+        raise Refused(f"The comment is too long. Keep it to {LONGEST_COMMENT:,} characters.", "comment")
+    one_text(f"{actor.id}{actor.tenant}", "The actor or tenant")
+    check_reading(binding, submission.reading)
+    chosen = {"mode": check_mode(binding, submission.mode), **check_tuning(binding, submission.tuning)}
+    params = resolve_params(site, binding, actor, submission.params)
+    size = _check_file(site, binding, submission, file)
+    file.seek(0)
+    described = {
+        "filename": storable(submission.filename.replace("\\", "/").rpartition("/")[2][-200:]) or "upload",
+        "file_size": size,
+        "file_hash": hashlib.file_digest(file, "sha256").hexdigest(),  # type: ignore[call-overload]
+        "comment": storable(submission.comment.strip()),
+        "owner_id": str(actor.id),
+        "owner_name": storable(actor.name),
+        "tenant": uploads.tenant_text(actor),
+        "actor": tagged.dump(vars(actor)),
+        "params": tagged.dump(params),
+        "param_texts": dict(submission.params),
+        "reading": asdict(submission.reading),
+    }
+    copied = {name: getattr(submission, name) for name in ("resource", "channel", "auto_accept", "parent_id")}
+    with site.writing() as connection:
+        upload_id = uploads.create(connection, **described, **chosen, **copied)
+        lifecycle.move(connection, upload_id, "receive", by=actor.name)
+    _store(site, upload_id, file)
+    upload = site.reload(upload_id)
+    site.listener.wake(upload_id)
+    return upload
+
+
+def _check_file(site: Site, binding: Binding, submission: Submission, file: BinaryIO) -> int:
+    limits = site.settings.limits
+    size = file.seek(0, io.SEEK_END)
+    if size > limits.file_bytes:
+        raise TooLarge(str(too_large(limits)), "file")
+    try:
+        file.seek(0)
+        check_format(file, limits)
+        with open_file(site, binding, uploads.tenant_text(submission.actor), submission.reading, file) as (
+            table,
+            _,
+        ):
+            # With no row under it, the header may just be the wrong line: that is for staging to ask.
+            if (
+                next(table.rows, None) is None
+                and not table.layout.doubt
+                and not submission.reading.header_row
+            ):
+                raise Refused(NO_ROWS, "file")
+    except Unreadable as error:
+        if error.option is None:
+            raise Refused(str(error), "file") from None
+    return size
+
+
+def _store(site: Site, upload_id: int, file: BinaryIO) -> None:
+    file.seek(0)
+    for position, content in enumerate(iter(partial(file.read, files.PART_BYTES), b"")):
+        with site.writing() as connection:
+            if not uploads.add_to(connection, upload_id, ["uploading"]):
+                raise Conflict("This upload was discarded before it had arrived.")
+            files.add_part(connection, upload_id, position, content)
+    with site.writing() as connection:
+        if lifecycle.move(connection, upload_id, "store"):
+            chunks.add(connection, upload_id, "stage", [(0, 0, {"revision": 0, "phase": "read"})])

@@ -1,0 +1,1 @@
+"""Uploads, rows and records as people and programs are shown them."""

@@ -1,0 +1,62 @@
+"""The error report: every invalid or failed row, in a file that can be mended and uploaded again."""
+
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from importer.reading.cells import NUMBER
+from importer.schema.problems import Problem
+from importer.steps.reports.shown_rows import ShownRow, every
+from importer.steps.runtime.services import Site
+from importer.store.row_pages import Selection
+from importer.store.upload_state import Upload
+from importer.writing import csv_chunks, write_xlsx
+
+OWN_COLUMNS = ("import_row", "import_status", "import_problems")
+
+
+def as_csv(site: Site, upload: Upload) -> Iterator[bytes]:
+    delimiter = (upload.layout and upload.layout.delimiter) or ","
+    return csv_chunks(
+        [*OWN_COLUMNS, *upload.headers], (cells for cells, _ in _lines(site, upload)), delimiter
+    )
+
+
+def as_xlsx(site: Site, upload: Upload, out: BinaryIO) -> None:
+    write_xlsx(out, [*OWN_COLUMNS, *upload.headers], _lines(site, upload))
+
+
+def sentence(site: Site, upload: Upload, problem: Problem) -> str:
+    """A problem with its field's label in front, unless it already starts so."""
+    field = site.binding(upload.resource).fields.get(problem.field)
+    return (
+        f"{field.label}: {problem.message}"
+        if field and not problem.message.startswith(field.label)
+        else problem.message
+    )
+
+
+def _lines(site: Site, upload: Upload) -> Iterator[tuple[list[str], set[int]]]:
+    mapping, width = upload.mapping, len(upload.headers)
+    with_comma = {
+        mapping.sources[name][0]
+        for name, way in mapping.conventions.items()
+        if way == "comma" and name in mapping.sources
+    }
+    for row in every(site, upload, Selection("report")):
+        blocking = [problem for problem in row.problems if not problem.warning]
+        status = "left out" if row.left_out else "invalid" if row.verdict == "invalid" else "failed"
+        cells = _texts(row, with_comma) + [""] * (width - len(row.typed_cells))
+        bad = {column for problem in blocking for column in mapping.sources.get(problem.field, ())}
+        if any(problem.code == "stray_cell" for problem in blocking):
+            bad.update(range(width, len(cells)))
+        said = " | ".join(sentence(site, upload, problem) for problem in blocking)
+        yield [str(row.number), status, said, *cells], {len(OWN_COLUMNS) + column for column in bad}
+
+
+def _texts(row: ShownRow, with_comma: set[int]) -> list[str]:
+    """A workbook's numbers become text here, so they take the decimal mark of the text around them."""
+    cells = row.cells
+    for column in with_comma:
+        if column < len(cells) and row.typed_cells[column][:1] == [NUMBER]:
+            cells[column] = cells[column].replace(".", ",")
+    return cells

@@ -1,0 +1,158 @@
+"""Rows as people and programs are shown them: verdict, outcome, cells and reasons."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+
+from importer.reading.cells import Cell, text_of
+from importer.schema.problems import Problem
+from importer.steps.runtime.services import Site
+from importer.steps.runtime.upload_work import Run
+from importer.store import chunks, ledgers, problems, row_pages
+from importer.store.row_pages import LAST, OUTCOME_OF_BUCKET, Selection
+from importer.store.rows import REJECTED, WAITING, current_cells
+from importer.store.tallies import verdict_of
+from importer.store.upload_state import Upload
+from importer.targets.target import record_id
+
+
+@dataclass
+class ShownRow:
+    number: int
+    verdict: str
+    outcome: str | None  # None until the row's fate is known
+    bucket: str
+    left_out: bool
+    typed_cells: list[Cell]
+    originals: dict[int, str]  # of the edited cells, by column
+    problems: list[Problem]  # with the reason for a duplicate or a failure, as problems of the whole row
+    changes: dict[str, tuple[str, str]]  # field -> old text, new text
+    repeats: int | None
+    attempts: int
+    kept_because: str | None
+
+    @property
+    def cells(self) -> list[str]:
+        return [text_of(cell) for cell in self.typed_cells]
+
+
+@dataclass
+class Page:
+    rows: list[ShownRow]
+    has_previous: bool
+    has_next: bool
+
+
+def page(
+    site: Site,
+    upload: Upload,
+    selection: Selection,
+    *,
+    after: int = 0,
+    before: int | None = None,
+    limit: int = 50,
+) -> Page:
+    """The rows after row `after`, or those before row `before`."""
+    if upload.purged_at:
+        return Page([], False, False)
+    connection, backwards = site.connection, before is not None
+    start = max(0, min(after if before is None else before, LAST))
+    found = row_pages.fetch(connection, upload, selection, start, limit + 1, backwards)
+    behind = start not in (0, LAST) and bool(
+        row_pages.fetch(connection, upload, selection, start + (-1 if backwards else 1), 1, not backwards)
+    )
+    rows = _shown(site, upload, sorted(found[:limit], key=lambda row: row.number))
+    return Page(rows, *((len(found) > limit, behind) if backwards else (behind, len(found) > limit)))
+
+
+def one(site: Site, upload: Upload, number: int) -> ShownRow | None:
+    found = page(site, upload, Selection(), after=number - 1, limit=1).rows
+    return found[0] if found and found[0].number == number else None
+
+
+def every(site: Site, upload: Upload, selection: Selection) -> Iterator[ShownRow]:
+    """Streams the rows, holding no connection while the caller works."""
+    after = 0
+    while not upload.purged_at:
+        found = row_pages.fetch(
+            site.connection, upload, selection, after, min(upload.batch_limit or 2000, 2000)
+        )
+        if not found:
+            break
+        rows, after = _shown(site, upload, found), found[-1].number
+        site.session().rollback()
+        yield from rows
+
+
+def _shown(site: Site, upload: Upload, stored: Sequence[Any]) -> list[ShownRow]:
+    found = problems.of(site.connection, upload.id, [row.number for row in stored]) if stored else {}
+    reached = chunks.reached_spans(site.connection, upload.id, 0)[0] if stored and upload.accepted_at else []
+    shown = []
+    for row in stored:
+        was_reached = row.bucket in OUTCOME_OF_BUCKET and any(
+            first <= row.number <= last for first, last in reached
+        )
+        cells = orjson.loads(row.cells) if row.edits else []
+        edited = map(int, orjson.loads(row.edits)) if row.edits else ()
+        shown.append(
+            ShownRow(
+                number=row.number,
+                verdict=verdict_of(row.plan, row.stranded, row.bucket),
+                outcome=_outcome(upload, row, was_reached),
+                bucket=row.bucket,
+                left_out=row.left_out,
+                typed_cells=current_cells(row.cells, row.edits),
+                originals={
+                    column: text_of(cells[column]) if column < len(cells) else "" for column in edited
+                },
+                problems=found.get(row.number, []) + _reasons(row),
+                changes={
+                    name: (old, new) for name, (_, old, new) in orjson.loads(row.changes or "{}").items()
+                },
+                repeats=row.repeats,
+                attempts=row.attempts or int(was_reached),
+                kept_because=row.kept_because,
+            )
+        )
+    return shown
+
+
+def _outcome(upload: Upload, row: Any, was_reached: bool) -> str | None:
+    if not upload.has_outcomes:
+        return None
+    if row.outcome not in (None, WAITING):
+        return "failed" if row.outcome == REJECTED else str(row.outcome)
+    if row.bucket not in OUTCOME_OF_BUCKET:
+        return "failed" if row.bucket == "invalid" else "skipped"
+    if was_reached and row.outcome is None:
+        return OUTCOME_OF_BUCKET[row.bucket]
+    return "skipped" if upload.unreached_are_skipped else None
+
+
+def _reasons(row: Any) -> list[Problem]:
+    if row.error:
+        failed = row.outcome in ("failed", REJECTED)
+        return [Problem("failed" if failed else "last_error", row.error, warning=not failed)]
+    if row.plan == "exists" and not row.stranded:
+        return [Problem("exists", "A record with this key already exists.", warning=True)]
+    if row.repeats:
+        return [Problem("repeats", f"Repeats row {row.repeats}.", warning=True)]
+    return []
+
+
+def record_urls(site: Site, upload: Upload, rows: Sequence[ShownRow]) -> dict[int, str]:
+    """A link to each row's record, where the resource says how to make one."""
+    run, numbers = Run(site, upload), {row.number for row in rows if row.outcome in ("created", "updated")}
+    if not (numbers and run.resource.record_url and run.target) or upload.status in ("undoing", "undone"):
+        return {}
+    urls = {}
+    for written in ledgers.listed(run.connection, upload.id):
+        if any(written.first_row <= number <= written.last_row for number in numbers):
+            ledger = ledgers.read(run.connection, written.id)
+            for number, snapshot, *_ in (*ledger.created, *ledger.updated):
+                if number in numbers and snapshot:
+                    identity = run.target.from_snapshot(snapshot, ledger.fields).identity
+                    urls[number] = run.resource.record_url(record_id(identity))
+    return urls

@@ -1,0 +1,39 @@
+"""Whether an upload in review may be accepted, and accepting it."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Connection
+
+from importer.schema.context import Actor
+from importer.steps.runtime.services import Site
+from importer.store import uploads
+from importer.store.lifecycle import move
+from importer.store.upload_state import VALID_BUCKETS, Upload
+
+
+def why_not_accept(site: Site, upload: Upload, allow_invalid: bool) -> str | None:
+    invalid, resource = upload.tally.count("invalid"), site.resources[upload.resource]
+    said = f"{invalid:,} {'row is' if invalid == 1 else 'rows are'} invalid"
+    if invalid and not resource.allow_invalid:
+        return f"{said}, and {resource.label} takes a file only when every row is valid."
+    return (
+        f"{said}. Mend {'it' if invalid == 1 else 'them'}, or choose to import the valid rows alone."
+        if invalid and not allow_invalid
+        else None
+    )
+
+
+def accept_unseen(site: Site, connection: Connection, upload: Upload) -> None:
+    """For an upload whose sender accepted it in advance. After any change, a person decides."""
+    uploads.change(connection, upload.id, auto_accept=None)
+    if why_not_accept(site, upload, upload.auto_accept == "partial") is None:
+        start_import(connection, upload, upload.actor)
+
+
+def start_import(connection: Connection, upload: Upload, actor: Actor, **tuned: Any) -> None:
+    progress: dict[str, Any] = {
+        "done": upload.total - upload.tally.count(*VALID_BUCKETS),
+        "goal": upload.total,
+    }
+    move(connection, upload.id, "accept", by=actor.name, accepted_at=datetime.now(UTC), **progress | tuned)

@@ -1,0 +1,107 @@
+"""A worker's hold on one chunk: its work transactions, and the heartbeat that keeps its lease."""
+
+import gc
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+from sqlalchemy.exc import SQLAlchemyError
+
+from importer.steps.runtime.upload_work import Run
+from importer.store import chunks, dialect
+from importer.store.chunks import Claim
+
+# SQLite's waiting writers look every 100 ms, so after this much writing they get a gap that they cannot miss.
+STINT_SECONDS, GAP_SECONDS = 1.0, 0.11
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Who is running the steps, and when they want their time back."""
+
+    name: str
+    stopping: Callable[[], bool] = lambda: False
+    others_waiting: Callable[[], bool] = lambda: False
+
+
+class Yielded(Exception):
+    """The chunk has saved its progress, and will go on in a later turn."""
+
+
+class UploadFailed(Exception):
+    """Roll back, and fail the upload with this message. One row may be to blame."""
+
+    def __init__(self, message: str, number: int | None = None, reason: str | None = None) -> None:
+        super().__init__(message)
+        self.number = number
+        self.reason = reason
+
+
+class Shift:
+    def __init__(self, run: Run, caller: Caller) -> None:
+        self.run = run
+        self.site = run.site
+        self.caller = caller
+        self.claim: Claim
+        self._turn_ends = time.monotonic() + run.site.settings.turn_seconds
+        self._stint = 0.0
+        self._committed_at = 0.0
+
+    def should_yield(self) -> bool:
+        return self.caller.stopping() or (time.monotonic() > self._turn_ends and self.caller.others_waiting())
+
+    def end_batch(self) -> None:
+        """SQLAlchemy's statements are cycles, and hold their batch until they are collected.
+
+        Call it once the batch's rows are gone, or the collector walks them all.
+        """
+        # Another thread's batch may have aged past the young generations. With the app frozen, all is cheap.
+        gc.collect(2 if gc.get_freeze_count() else 1)
+
+    def extend_turn(self, seconds: float) -> None:
+        self._turn_ends += seconds
+
+    @contextmanager
+    def transaction(self) -> Iterator[Connection]:
+        """A transaction that can commit only while the chunk is still ours."""
+        if dialect.has_one_writer(self.site.engine):
+            self._leave_gap()
+        with self.site.writing() as connection:
+            began = time.monotonic()
+            dialect.guard_work(connection, self.site.settings.idle_transaction_seconds)
+            chunks.lock(connection, self.claim)
+            yield connection
+        self._committed_at = time.monotonic()
+        self._stint += self._committed_at - began
+
+    def _leave_gap(self) -> None:
+        lacking = self._committed_at + GAP_SECONDS - time.monotonic()
+        if lacking <= 0 or self._stint >= STINT_SECONDS:
+            time.sleep(max(0, lacking))
+            self._stint = 0
+
+    @contextmanager
+    def holding(self, claim: Claim) -> Iterator[None]:
+        """Renew the lease from a thread, for the stretches of a chunk's work that hold no lock."""
+        self.claim = claim
+        engine, lease = self.site.engine, self.site.settings.lease_seconds
+        done = threading.Event()
+
+        def beat() -> None:
+            while not done.wait(lease / 3):
+                with suppress(SQLAlchemyError), engine.connect() as connection:
+                    # On its own, so that a frozen process cannot be left holding the chunk's lock.
+                    chunks.renew(connection.execution_options(isolation_level="AUTOCOMMIT"), claim, lease)
+
+        heart = threading.Thread(target=beat, name="importer-lease", daemon=True)
+        if not dialect.has_one_connection(engine):
+            heart.start()
+        try:
+            yield
+        finally:
+            done.set()
+            if heart.is_alive():
+                heart.join(1)

@@ -1,0 +1,93 @@
+"""What an upload does next, decided from its chunks.
+
+Whoever holds the upload's row may call this, any number of times: before each claim, and so also after a
+crash just past a commit.
+"""
+
+from importer.steps.runtime.services import Site
+from importer.steps.runtime.upload_work import Run
+from importer.store import chunks, dialect, uploads
+from importer.store import rows as row_store
+from importer.store.lifecycle import move
+from importer.store.upload_state import Upload
+
+OPEN = ("waiting", "running")
+IMPORT_KINDS = ("import", "link")
+UNDO_KINDS = ("restore", "delete", "tidy")
+# The kinds of chunk that each status lets run. One kind starts only when the kind before it is done.
+PHASES = {
+    "uploaded": ("stage",),
+    "staging": ("stage",),
+    "processing": IMPORT_KINDS,
+    "cancelling": IMPORT_KINDS,
+    "undoing": ("announce", *UNDO_KINDS),
+}
+LONGEST_BACKOFF = 300
+
+
+def advance(run: Run) -> str | None:
+    """Make every move that is due, and give the kind of chunk that may run now."""
+    connection, upload_id = run.connection, run.upload.id
+
+    def is_open(*kinds: str) -> bool:
+        return chunks.exist(connection, upload_id, OPEN, kinds)
+
+    def make(name: str, message: str = "") -> None:
+        move(connection, upload_id, name, message=message)
+        run.upload = run.site.reload(upload_id)
+
+    if run.upload.status == "uploaded":
+        make("stage")
+    if just_accepted := run.upload.status == "accepted":
+        make("start")
+    status = run.upload.status
+    if status == "processing" and not is_open("import"):
+        _plan_pass(run, at_once=just_accepted)
+    if status in ("cancelling", "cancelled", "undoing", "undone"):
+        unwanted = ("import",) if status == "cancelling" else ("stage", *IMPORT_KINDS)
+        chunks.restate(connection, upload_id, unwanted, "waiting", "dropped")
+    if status == "pausing" and not chunks.running(connection, upload_id):
+        make("finish_pausing")
+    kind = next((kind for kind in PHASES.get(status, ()) if is_open(kind)), None)
+    if kind is None and status in ("processing", "cancelling", "undoing") and not is_open("announce"):
+        committed = run.resource.atomic and chunks.exist(connection, upload_id, ["done"], ["import"])
+        if status == "undoing":
+            make("finish_undoing")
+        elif status == "cancelling" and not committed:
+            make("finish_cancelling")
+        else:
+            make("finish", _closing_remark(run))
+    return kind
+
+
+def _plan_pass(run: Run, at_once: bool) -> None:
+    upload, connection = run.upload, run.connection
+    number = upload.pass_number + 1
+    if number > 1 and not row_store.any_with_outcome(connection, upload.id, row_store.WAITING):
+        return
+    spans = row_store.spans_to_import(connection, upload.id, number, run.chunk_size)
+    if run.resource.atomic and spans:
+        spans = [(spans[0][0], spans[-1][1])]
+    tries = (number - 2) % run.max_attempts
+    delay = (
+        0 if at_once or number == 1 else min(run.site.settings.backoff_seconds * 2**tries, LONGEST_BACKOFF)
+    )
+    chunks.add(
+        connection, upload.id, "import", [(*span, {}) for span in spans], pass_number=number, delay=delay
+    )
+    uploads.change(connection, upload.id, pass_number=number)
+    upload.pass_number = number
+
+
+def _closing_remark(run: Run) -> str:
+    if chunks.exist(run.connection, run.upload.id, ["failed"], ["announce"]):
+        return "The rows are imported, but the application's follow-up failed for some. Retry runs it again."
+    return ""
+
+
+def slots(site: Site, upload: Upload) -> int:
+    """How many of the upload's chunks may run at once."""
+    if dialect.has_one_writer(site.engine) or upload.status in ("staging", "undoing"):
+        return 1
+    most = site.resources[upload.resource].concurrency
+    return min(upload.concurrency or most, most)

@@ -1,0 +1,89 @@
+"""What every step is handed: the resources, a session, and a way to notify."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import Connection, Engine
+from sqlalchemy.orm import Session
+
+from importer.errors import Conflict
+from importer.logs import log
+from importer.schema.binding import Binding
+from importer.schema.context import Actor, Context
+from importer.schema.resource import Resource
+from importer.settings import Settings
+from importer.store import dialect, lifecycle, uploads
+from importer.store.upload_state import Upload
+
+PROGRESS_SECONDS = 0.25
+
+
+class Listener:
+    """Told of changes once they have committed. Whatever it misses, SQL still knows."""
+
+    def status_changed(self, moved: lifecycle.Moved) -> None:
+        pass
+
+    def progressed(self, upload: Upload) -> None:
+        pass
+
+    def wake(self, upload_id: int, workers: int = 1) -> None:
+        """The upload has work for this many workers."""
+
+
+@dataclass
+class Site:
+    settings: Settings
+    resources: Mapping[str, Resource]
+    binding: Callable[[str], Binding]
+    engine: Engine
+    session: Callable[[], Session]
+    # Gives a thread or a job a session of its own.
+    own_session: Callable[[], AbstractContextManager[Any]]
+    around_step: Callable[[Context], AbstractContextManager[Any]] = nullcontext
+    listener: Listener = field(default_factory=Listener)
+    _progress_due: float = 0
+
+    @property
+    def connection(self) -> Connection:
+        return self.session().connection()
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """One write transaction. Its moves are signalled once it has committed."""
+        session = self.session()
+        session.commit()  # a read's snapshot must not be carried into a write
+        moves: list[lifecycle.Moved] = []
+        try:
+            connection = session.connection()
+            connection.info[lifecycle.MOVED] = moves
+            dialect.begin_writing(connection)
+            yield connection
+            session.commit()
+        except BaseException:
+            session.rollback()
+            raise
+        for moved in moves:
+            log.info("upload=%d resource=%s status=%s", moved.id, moved.resource, moved.status)
+            self.listener.status_changed(moved)
+
+    def reload(self, upload_id: int) -> Upload:
+        if (upload := uploads.find(self.connection, upload_id)) is None:
+            raise Conflict("This upload has been deleted.")
+        return upload
+
+    def resources_for(self, actor: Actor) -> dict[str, Resource]:
+        return {name: resource for name, resource in self.resources.items() if resource.allows(actor)}
+
+    def context(
+        self, resource: str, actor: Actor, params: Mapping[str, Any], upload_id: int | None = None
+    ) -> Context:
+        return Context(actor, params, self.session(), resource, upload_id)
+
+    def report_progress(self, upload_id: int, *, always: bool = False) -> None:
+        if always or time.monotonic() >= self._progress_due:
+            self._progress_due = time.monotonic() + PROGRESS_SECONDS
+            self.listener.progressed(self.reload(upload_id))

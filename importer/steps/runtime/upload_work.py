@@ -1,0 +1,91 @@
+"""One upload in the hands of a step."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy import Connection, event
+
+from importer.errors import SetupError
+from importer.schema.context import running
+from importer.steps.runtime.services import Site
+from importer.store.upload_state import Upload
+from importer.targets.related import Related
+from importer.targets.target import Target
+
+BATCH_ROWS = 5000
+
+
+class EndedTransaction(SetupError):
+    def __init__(self) -> None:
+        super().__init__("A handler or hook committed or rolled back the session. Leave that to the import.")
+
+
+class Run:
+    """Kept for as long as a job lasts, and with it what has been learnt about the target."""
+
+    def __init__(self, site: Site, upload: Upload) -> None:
+        self.site = site
+        self.upload = upload
+        self.binding = site.binding(upload.resource)
+        self.resource = self.binding.resource
+        self.context = site.context(upload.resource, upload.actor, upload.params, upload.id)
+        self.session = self.context.session
+
+    @property
+    def connection(self) -> Connection:
+        return self.session.connection()
+
+    @cached_property
+    def target(self) -> Target | None:
+        return Target(self.binding, self.binding.shape, self.context) if self.binding.shape else None
+
+    @cached_property
+    def related(self) -> dict[str, Related]:
+        return {name: Related(relation, self.context) for name, relation in self.binding.relations.items()}
+
+    @property
+    def fields(self) -> list[str]:
+        """The fields that this upload writes. A key's part with no column is written blank."""
+        fed = {*self.upload.mapping.fed, *self.binding.key}
+        return [name for name in self.binding.fields if name in fed]
+
+    @property
+    def batch_rows(self) -> int:
+        return self.upload.batch_limit or BATCH_ROWS
+
+    @property
+    def chunk_size(self) -> int:
+        size = self.upload.chunk_size or self.binding.chunk_size
+        return min(size, self.upload.batch_limit or size)
+
+    @property
+    def max_attempts(self) -> int:
+        return self.upload.max_attempts or self.resource.max_attempts
+
+    @contextmanager
+    def as_step(self) -> Iterator[None]:
+        with running(self.context), self.site.around_step(self.context):
+            yield
+
+    @contextmanager
+    def calling_host(self) -> Iterator[None]:
+        """While the host's code runs, the transaction must stay ours: rows commit with their checkpoint."""
+        connection, transaction = self.connection, self.session.get_transaction()
+
+        def refuse(_: Any) -> None:
+            connection.connection.rollback()
+            raise EndedTransaction
+
+        event.listen(connection, "commit", refuse)
+        try:
+            yield
+        except Exception as error:
+            if not connection.invalidated and self.session.get_transaction() is not transaction:
+                raise EndedTransaction from error
+            raise
+        finally:
+            event.remove(connection, "commit", refuse)
+        if self.session.get_transaction() is not transaction or not self.session.is_active:
+            raise EndedTransaction

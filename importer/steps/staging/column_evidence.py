@@ -1,0 +1,73 @@
+"""Date orders and decimal marks, as a file's rows go by."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+from importer.schema.conventions import Evidence, Settled, settle
+from importer.schema.mapping import Question
+from importer.steps.converting.values import Lines, cells_for
+from importer.steps.runtime.upload_work import Run
+
+
+class ColumnEvidence:
+    """Rows are judged under the best reading so far. If a later row overturns it, they are judged again."""
+
+    def __init__(self, run: Run, saved: dict[str, Any]) -> None:
+        self._run = run
+        self._fields = {
+            name: run.binding.fields[name] for name in run.fields if run.binding.fields[name].convention
+        }
+        self._evidence = {name: Evidence(**saved.get("evidence", {}).get(name, {})) for name in self._fields}
+        self._used: dict[str, list[str | None]] = saved.get("used", {})
+
+    def save(self) -> dict[str, Any]:
+        return {"evidence": {name: asdict(each) for name, each in self._evidence.items()}, "used": self._used}
+
+    def add(self, numbers: Sequence[int], lines: Lines) -> dict[str, str | None]:
+        """Take in a batch, and give the reading to judge it by."""
+        for name, evidence in self._evidence.items():
+            evidence.add(self._fields[name], cells_for(self._run.upload.mapping, name, lines), numbers)
+        conventions = self.conventions
+        # Until a column shows anything, every reading gives its cells the same values.
+        telling = {name for name, each in self._evidence.items() if each.ambiguous or each.only}
+        self.note_use({name: option for name, option in conventions.items() if name in telling})
+        return conventions
+
+    def note_use(self, conventions: dict[str, str | None]) -> None:
+        for name, option in conventions.items():
+            self._used[name] = list({*self._used.get(name, ()), option})
+
+    def _settle(self, name: str) -> Settled:
+        mapping, layout = self._run.upload.mapping, self._run.upload.layout
+        assert layout is not None
+        usual = layout.format != "text" or layout.delimiter == "," or layout.written_by_us == "export"
+        return settle(
+            self._fields[name],
+            self._evidence[name],
+            chosen=mapping.chosen.get(name),
+            remembered=mapping.remembered.get(name),
+            default="point" if usual else None,
+            distrust=layout.written_by_us == "report",
+        )
+
+    @property
+    def conventions(self) -> dict[str, str | None]:
+        return {name: self._settle(name).option for name in self._fields}
+
+    @property
+    def overturned(self) -> bool:
+        return any(set(self._used.get(name, ())) - {option} for name, option in self.conventions.items())
+
+    @property
+    def questions(self) -> list[Question]:
+        doubts = {name: self._settle(name).doubt for name in self._fields}
+        return [
+            Question(doubt, self._fields[name].convention or "", name)
+            for name, doubt in doubts.items()
+            if doubt
+        ]
+
+    @property
+    def notes(self) -> list[str]:
+        return [note for name in self._fields if (note := self._settle(name).note)]

@@ -1,0 +1,95 @@
+"""From rows judged alone to the verdicts of the file: repeats, rows that name each other, and the totals."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+from sqlalchemy import Connection
+
+from importer.reading.cells import text_of
+from importer.steps.converting.values import cells_for
+from importer.steps.runtime.upload_work import Run
+from importer.steps.staging import self_references
+from importer.steps.staging.row_checks import judge
+from importer.store import problems, repeats, tallies
+from importer.store import rows as row_store
+from importer.store.rows import Judgements, current_cells
+from importer.store.upload_state import Tally
+
+Transaction = Callable[[], AbstractContextManager[Connection]]
+
+MARKED_AT_ONCE = 20_000
+SAMPLE_ROWS, SAMPLE_SLICES = 2000, 4
+
+
+def rejudge(
+    run: Run,
+    stored: Sequence[Any],
+    edits: Sequence[str | None],
+    conventions: dict[str, str | None] | None = None,
+) -> Callable[[Connection], set[str]]:
+    """Judge rows again with these edits. The function returned saves that, giving the keys touched."""
+    numbers = [row.number for row in stored]
+    lines = [current_cells(row.cells, edited) for row, edited in zip(stored, edits, strict=True)]
+    judgements, found = judge(run, numbers, lines, conventions)
+    changed = [
+        (row, edited, judgement)
+        for row, edited, judgement in zip(stored, edits, zip(*judgements, strict=True), strict=True)
+        if edited != row.edits
+        or judgement != (row.plan, row.key, row.matched, row.effects, row.changes, row.ties)
+    ]
+
+    def save(connection: Connection) -> set[str]:
+        upload_id = run.upload.id
+        tuples = [(row.number, edited, None, *judgement) for row, edited, judgement in changed]
+        row_store.update(connection, upload_id, ["edits", "repeats", *Judgements._fields], tuples)
+        row_store.rebucket(connection, upload_id, [row.number for row, _, _ in changed])
+        problems.clear(connection, upload_id, numbers)
+        problems.append(connection, upload_id, found, {row.number for row in stored if row.left_out})
+        return {key for row, _, (_, new_key, *_) in changed for key in (row.key, new_key) if key is not None}
+
+    return save
+
+
+def settle(run: Run, transaction: Transaction, keys: Collection[str] | None = None) -> Tally:
+    """Bring the file's verdicts up to date, for all keys or just these, and count them."""
+    upload = run.upload
+    if run.binding.relations and any(map(run.binding.finds_in_file, run.binding.relations)):
+        keys = None
+        with transaction() as connection:
+            self_references.settle(run, connection)
+    if run.binding.key and (keys is None or keys):
+        numbers, winners = repeats.outdated(run.connection, upload.id, upload.choices.last_wins, keys)
+        for start in range(0, len(numbers), MARKED_AT_ONCE):
+            batch = slice(start, start + MARKED_AT_ONCE)
+            with transaction() as connection:
+                repeats.mark(connection, upload.id, numbers[batch], winners[batch])
+    tally = tallies.count(run.connection, upload.id)
+    if run.target and upload.mode != "create":
+        tally.absent = max(0, run.target.records.count() - tallies.matched_records(run.connection, upload.id))
+    _summarise_columns(run, tally)
+    return tally
+
+
+def _summarise_columns(run: Run, tally: Tally) -> None:
+    """The share invalid is exact. The share filled and the commonest values come from across the file."""
+    upload, total = run.upload, sum(tally.verdicts.values())
+    wanted = min(SAMPLE_ROWS, run.batch_rows)
+    slices = 1 if total <= wanted else SAMPLE_SLICES
+    sample = {
+        row.number: current_cells(row.cells, row.edits)
+        for part in range(slices)
+        for row in row_store.after(
+            run.connection, upload.id, (upload.last_row or 0) * part // slices, -(-wanted // slices)
+        )
+    }
+    tally.sampled = len(sample)
+    for name in upload.mapping.fed:
+        texts = Counter(
+            text_of(cell).strip()[:60] for cell in cells_for(upload.mapping, name, list(sample.values()))
+        )
+        blank = texts.pop("", 0)
+        invalid = sum(group.count for group in tally.groups if group.field == name and not group.warning)
+        shares = {"filled": 1 - blank / len(sample), "invalid": min(1, invalid / total)}
+        tally.columns[name] = shares | {"common": texts.most_common(3)}

@@ -1,0 +1,233 @@
+"""Judging a batch of rows, each as if it were alone in the file. It only reads."""
+
+from collections.abc import Mapping, Sequence
+
+from importer.reading.cells import text_of
+from importer.schema.matching import looks_like_total
+from importer.schema.problems import Problem
+from importer.schema.row import Row
+from importer.steps.converting import differences
+from importer.steps.converting.values import (
+    Lines,
+    cells_for,
+    findable,
+    keys_of,
+    lookup_problem,
+    to_rows,
+    unresolved_in,
+)
+from importer.steps.runtime.upload_work import Run
+from importer.steps.staging import self_references
+from importer.store.rows import Judgements
+from importer.targets.records import Record, key_texts
+from importer.targets.target import record_id
+
+TOTAL_ROW = Problem("total_row", "This last row looks like a total. If it is a real record, keep it.")
+_NO_MATCH = Problem("no_match", "No record has this row's key, so there is nothing to update.")
+_SEVERAL = Problem(
+    "several_matches", "Several records have this row's key, so it cannot say which to update."
+)
+_HIDDEN = Problem(
+    "hidden_record", "This row's key belongs to a record that you cannot see, perhaps a deleted one."
+)
+
+
+def judge(
+    run: Run, numbers: Sequence[int], lines: Lines, conventions: Mapping[str, str | None] | None = None
+) -> tuple[Judgements, list[tuple[int, Sequence[Problem]]]]:
+    """Each row's judgement, and the problems of those that have any."""
+    batch = _Batch(run, to_rows(run, numbers, lines, conventions), lines)
+    batch.check_shape()
+    batch.find_records()
+    batch.check_values()
+    batch.hold_total()
+    batch.ask_host()
+    return batch.conclude()
+
+
+class _Batch:
+    def __init__(self, run: Run, rows: list[Row], lines: Lines) -> None:
+        self.run = run
+        self.rows = rows
+        self.lines = lines
+        self.values = [row.values for row in rows]  # as the model would keep them
+        self.complaints: dict[int, dict[str, str]] = {}
+        self.keys: list[str | None] = [None] * len(rows)
+        self.matches: dict[int, list[Record]] = {}  # by position
+        self.updating = run.upload.mode != "create"
+
+    def check_shape(self) -> None:
+        upload = self.run.upload
+        width = len(upload.headers)
+        claimed = {
+            *upload.mapping.ignored,
+            *(column for each in upload.mapping.sources.values() for column in each),
+        }
+        for position in [position for position, line in enumerate(self.lines) if len(line) > width]:
+            line = self.lines[position]
+            for column in range(width, len(line)):
+                if column not in claimed and (stray := text_of(line[column]).strip()):
+                    message = (
+                        f"'{stray[:60]}' stands in column {column + 1}, past the header's last column. "
+                        "A separator inside a value may have pushed the cells along."
+                    )
+                    self.rows[position].problems += (Problem("stray_cell", message),)
+                    break
+
+    def hold_total(self) -> None:
+        """What a total lacks as a record matters only once the admin says that it is one."""
+        upload, last = self.run.upload, self.rows[-1]
+        if (
+            last.number == upload.last_row
+            and not upload.choices.keep_total
+            and looks_like_total(self.lines[-1])
+        ):
+            last.problems = (TOTAL_ROW,)
+
+    def find_records(self) -> None:
+        run, target, key = self.run, self.run.target, self.run.binding.key
+        if target and target.has_validators:
+            validated = [target.validated(values) for values in self.values]
+            self.values = [values for values, _ in validated]
+            self.complaints = {position: said for position, (_, said) in enumerate(validated) if said}
+        if not key:
+            return
+        keys = keys_of(run, self.values)
+        self.keys = key_texts(run.binding, keys)
+        for position in [position for position, row in enumerate(self.rows) if row.problems]:
+            if any(each.field in key and not each.warning for each in self.rows[position].problems):
+                self.keys[position] = None
+        if target is None:
+            return
+        if found := target.records.by_key(
+            findable(run, keys, self.keys), run.fields if self.updating else ()
+        ):
+            self.matches = {position: found[text] for position, text in enumerate(self.keys) if text in found}
+        if run.upload.mode == "update":
+            self._blame(
+                [at for at, text in enumerate(self.keys) if text and at not in self.matches], _NO_MATCH
+            )
+        elif target.records.scope.conditions:
+            unmatched = [None if text in found else text for text in self.keys]
+            hidden = target.records.hidden_keys(findable(run, keys, unmatched))
+            self._blame([position for position, text in enumerate(unmatched) if text in hidden], _HIDDEN)
+        if self.updating:
+            self._blame(
+                [position for position, records in self.matches.items() if len(records) > 1], _SEVERAL
+            )
+
+    def _blame(self, positions: list[int], problem: Problem) -> None:
+        key = self.run.binding.key
+        for position in positions:
+            self.rows[position].problems += (problem._replace(field=key[0] if len(key) == 1 else ""),)
+
+    def _creates(self, position: int) -> bool:
+        return not self.updating or (self.run.upload.mode == "upsert" and position not in self.matches)
+
+    def check_values(self) -> None:
+        run, key = self.run, self.run.binding.key
+        for name in [name for name, field in run.binding.fields.items() if field.required]:
+            said = f"{run.binding.fields[name].label} is required"
+            message = (
+                f"{said}. Fill it in."
+                if name in run.fields
+                else f"{said} for a new record, and has no column."
+            )
+            for position in [at for at, row in enumerate(self.rows) if row.values.get(name) is None]:
+                row = self.rows[position]
+                if (name in key or self._creates(position)) and not any(
+                    each.field == name for each in row.problems
+                ):
+                    row.problems += (Problem("required", message, name),)
+        if len(key) > 1:
+            message = f"Fill in at least one of {', '.join(run.binding.fields[name].label for name in key)}."
+            for position in [position for position, text in enumerate(self.keys) if text is None]:
+                if not any(each.field in key for each in self.rows[position].problems):
+                    self.rows[position].problems += (Problem("blank_key", message),)
+        if run.related:
+            self._check_lookups()
+        # On an existing record a validator may depend on stored state, so there the import has the say.
+        for position, complaints in self.complaints.items():
+            if self._creates(position):
+                self.rows[position].problems += tuple(
+                    Problem("refused", text, name) for name, text in complaints.items()
+                )
+
+    def _check_lookups(self) -> None:
+        names = [name for name in self.run.fields if name in self.run.related]
+        for position, row in enumerate(self.rows):
+            if position in self.matches:
+                differences.keep_present_links(self.run, row, self.matches[position][0])
+                self.values[position].update({name: row.values[name] for name in names})
+            for name in names:
+                found = (
+                    lookup_problem(self.run, name, missing) for missing in unresolved_in(row.values[name])
+                )
+                row.problems += tuple(filter(None, found))
+
+    def ask_host(self) -> None:
+        run = self.run
+        if run.resource.check is None:
+            return
+        asked = {}
+        for position, row in enumerate(self.rows):
+            if not row.blocked:
+                # A related record that does not exist yet has no id to show.
+                values = row.values | {
+                    name: None for name in run.related if unresolved_in(row.values.get(name))
+                }
+                matched = record_id(self.matches[position][0].identity) if position in self.matches else None
+                asked[position] = Row(
+                    row.number, dict.fromkeys(run.binding.fields) | values, record_id=matched
+                )
+        if asked:
+            with run.calling_host():
+                savepoint = run.session.begin_nested()
+                run.resource.check(list(asked.values()), run.context)
+                savepoint.rollback()  # Review only reads
+        for position, row in asked.items():
+            self.rows[position].problems += row.problems
+
+    def conclude(self) -> tuple[Judgements, list[tuple[int, Sequence[Problem]]]]:
+        run, rows = self.run, self.rows
+        plans = ["create"] * len(rows)
+        for position in self.matches:
+            plans[position] = "unchanged" if self.updating else "exists"
+        problems: list[tuple[int, Sequence[Problem]]] = []
+        for position in [position for position, row in enumerate(rows) if row.problems]:
+            if rows[position].blocked:
+                plans[position] = "invalid"
+            if kept := [
+                self._with_value(each, position)
+                for each in rows[position].problems
+                if self._matters(each, plans[position])
+            ]:
+                problems.append((rows[position].number, kept))
+        changed: dict[int, differences.Difference] = {}
+        if self.updating:
+            names = [name for name in run.fields if name not in run.binding.key]
+            for position, records in self.matches.items():
+                if plans[position] != "invalid" and (
+                    difference := differences.between(run, names, records[0].values, self.values[position])
+                ):
+                    plans[position], changed[position] = "update", difference
+        matched = [position in self.matches for position in range(len(rows))]
+        effects: list[str | None] = [None] * len(rows)
+        changes = effects.copy()
+        for position, described in (differences.describe(run, changed) if changed else {}).items():
+            effects[position], changes[position] = described
+        tied = self_references.of_rows(run, rows, self.lines, plans, changed)
+        return Judgements(plans, self.keys, matched, effects, changes, tied), problems
+
+    @staticmethod
+    def _matters(problem: Problem, plan: str) -> bool:
+        return problem.code != "will_create" or plan not in ("invalid", "exists")
+
+    def _with_value(self, problem: Problem, position: int) -> Problem:
+        """Problems are grouped by value, so give one to those that came from the host without."""
+        if problem.value or problem.code not in ("check", "check_warning", "refused"):
+            return problem
+        if problem.field not in self.run.binding.fields:
+            return problem._replace(field="", value=problem.message)
+        (cell,) = cells_for(self.run.upload.mapping, problem.field, [self.lines[position]])
+        return problem._replace(value=text_of(cell).strip())

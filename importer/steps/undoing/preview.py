@@ -1,0 +1,42 @@
+"""What undo would do now. It only reads."""
+
+from dataclasses import dataclass
+
+from importer.steps.runtime.services import Site
+from importer.steps.runtime.upload_work import Run
+from importer.steps.undoing.records import Entry, Reversal
+from importer.store import ledgers
+from importer.store.upload_state import Upload
+
+PREVIEWED_RECORDS = 20_000
+
+
+@dataclass
+class Preview:
+    """What undo would do now. Of a large import only the first records are examined, and `exact` is false."""
+
+    deleted: int
+    restored: int
+    kept: dict[int, str]  # row number -> reason
+    exact: bool
+
+
+def preview(site: Site, upload: Upload) -> Preview:
+    run = Run(site, upload)
+    created: list[Entry] = []
+    updated: list[Entry] = []
+    with run.as_step():
+        reversal = Reversal(run)
+        for written in ledgers.listed(run.connection, upload.id):
+            if len(created) + len(updated) < PREVIEWED_RECORDS:
+                new, changed = reversal.entries(ledgers.read(run.connection, written.id))
+                created += new
+                updated += changed
+        unrestored = reversal.not_ours(updated)
+        undeleted = reversal.undeletable(
+            created, restored=[each for each in updated if each.number not in unrestored]
+        )
+    exact = len(created) + len(updated) == upload.created + upload.updated
+    return Preview(
+        upload.created - len(undeleted), upload.updated - len(unrestored), unrestored | undeleted, exact
+    )

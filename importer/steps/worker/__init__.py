@@ -1,0 +1,1 @@
+"""Claiming chunks, running their steps, and recovering when they fail."""

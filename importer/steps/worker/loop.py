@@ -1,0 +1,104 @@
+"""Working on an upload: claim a chunk, do it, and again. RQ, the thread and `importer run` all call this."""
+
+import time
+from collections.abc import Callable
+
+from importer.errors import SetupError
+from importer.logs import log, log_failure
+from importer.steps.importing import after_commit, linking
+from importer.steps.importing import step as importing
+from importer.steps.runtime.lease import Caller, Shift, UploadFailed
+from importer.steps.runtime.planning import advance, slots
+from importer.steps.runtime.services import Site
+from importer.steps.runtime.upload_work import Run
+from importer.steps.staging import step as staging
+from importer.steps.undoing import step as undoing
+from importer.steps.worker.failures import (
+    UNEXPECTED,
+    fail_upload,
+    give_back,
+)
+from importer.store import chunks, dialect, uploads
+from importer.store.chunks import Claim
+
+STEPS: dict[str, Callable[[Shift], None]] = {
+    "stage": staging.stage,
+    "import": importing.import_chunk,
+    "link": linking.link,
+    "announce": after_commit.announce,
+    "restore": undoing.restore,
+    "delete": undoing.delete,
+    "tidy": undoing.tidy,
+}
+MOST_LOSSES = 5  # of a chunk that cannot be narrowed, with no progress between them
+_KILLS_WORKERS = "This step stopped its worker several times running, perhaps for want of memory."
+
+
+def work(site: Site, upload_id: int, caller: Caller) -> bool:
+    """Do the upload's chunks until none is due. Returns True if it stopped early, to yield its turn."""
+    upload = uploads.find(site.connection, upload_id)
+    if upload is None or upload.resource not in site.resources:
+        return False
+    try:
+        shift = Shift(Run(site, upload), caller)
+    except SetupError as error:
+        log_failure(upload_id, "cannot start", error)
+        with site.writing() as connection:
+            fail_upload(connection, upload_id, UNEXPECTED)
+        return False
+    while not caller.stopping():
+        claim = _next_claim(shift)
+        if claim is None:
+            return False
+        _perform(shift, claim)
+        if shift.should_yield():  # never before some work, or two jobs could hand the turn to and fro
+            break
+    return True
+
+
+def _next_claim(shift: Shift) -> Claim | None:
+    """Claims are made under the upload's row lock, or racing workers would pass its concurrency."""
+    run, site = shift.run, shift.site
+    with site.writing() as connection:
+        dialect.guard_work(connection, site.settings.lease_seconds)
+        upload = uploads.find(connection, run.upload.id, lock=True)
+        if upload is None or upload.purged_at:
+            return None
+        run.upload, passes = upload, upload.pass_number
+        chunks.free_expired(connection, upload.id)
+        kind = advance(run)
+        free = slots(site, run.upload) - chunks.running(connection, upload.id)
+        claims = (
+            chunks.claim(connection, upload.id, each, shift.caller.name, site.settings.lease_seconds)
+            for each in ("announce", kind)
+            if each and free > 0
+        )
+        claim = next(filter(None, claims), None)
+    if claim and free > 1 and run.upload.pass_number > passes:
+        site.listener.wake(upload.id, free - 1)
+    return claim
+
+
+def _perform(shift: Shift, claim: Claim) -> None:
+    run, site = shift.run, shift.site
+    try:
+        if claim.lost >= MOST_LOSSES and (claim.kind != "import" or run.resource.atomic):
+            raise UploadFailed(_KILLS_WORKERS)
+        with shift.holding(claim), run.as_step():
+            STEPS[claim.kind](shift)
+    except Exception as error:
+        site.session().close()
+        give_back(shift, claim, error)
+        return
+    finally:
+        shift.end_batch()
+    log.debug(
+        "upload=%d %s chunk=%d done in %.2fs",
+        claim.upload_id,
+        claim.kind,
+        claim.id,
+        time.monotonic() - claim.since,
+    )
+    if claim.kind != "stage":
+        upload = site.reload(claim.upload_id)
+        site.report_progress(upload.id, always=upload.done == upload.goal and claim.kind != "announce")

@@ -1,0 +1,64 @@
+"""A later file, or the error report, is read as the first file was."""
+
+import io
+
+import openpyxl
+
+from importer.steps.intake import corrections
+from importer.steps.reports import error_report
+
+
+def workbook(**sheets):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
+def test_a_chosen_sheet_is_remembered(people):
+    host, header = people(), ["email", "name"]
+    file = workbook(Old=[header, ["a@x.com", "Old"]], New=[header, ["a@x.com", "New"]])
+    upload = host.stage(file, channel="page")
+    assert upload.status == "mapping"
+    host.confirm(upload, sheet="New")
+    host.run(file)
+    assert host.sql("SELECT name FROM person") == [("New",)]
+
+
+def test_a_chosen_encoding_is_remembered_unless_the_file_is_unicode(people):
+    host = people()
+    file = "email,name\na@x.com,Ağa\n".encode("cp1254")
+    host.confirm(host.stage(file, channel="page"), encoding="cp1254")
+    host.run(file)
+    host.run("email,name\nb@x.com,Ağa\n")
+    assert host.sql("SELECT name FROM person") == [("Ağa",), ("Ağa",)]
+
+
+def test_a_header_row_with_nothing_under_it_is_asked_about(people):
+    upload = people().stage("title\nemail,name\n", reading={"header_row": 2})
+    assert (upload.status, upload.questions[0].option) == ("mapping", "header_row")
+
+
+def test_a_workbooks_numbers_take_their_columns_decimal_mark_in_the_report(people):
+    host = people()
+    rows = [["email", "name", "pay"], ["one", "A", 1.125], ["two", "B", "2,50"]]
+    written = b"".join(error_report.as_csv(host.site, host.run(workbook(Pay=rows))))
+    assert written.decode().splitlines()[1].endswith('"1,125"')
+
+
+def test_an_error_cell_spoils_the_columns_that_it_is_joined_to(people):
+    host = people()
+    file = workbook(People=[["email", "First", "Last"], ["a@x.com", "Ana", "#N/A"]])
+    upload = host.stage(file, reading={"map": {"First": "name", "Last": "name"}})
+    assert [problem.code for problem in host.rows(upload)[2].problems] == ["cell_error"]
+
+
+def test_corrected_rows_may_have_new_columns(people):
+    host = people()
+    parent = host.run("Address,name\nnobody,Ana\n", reading={"map": {"Address": "email"}})
+    reading = corrections.reading_like(host.site, parent, io.BytesIO(b"Note,name,Address\nx,Ana,a@x.com\n"))
+    assert reading.columns == {"#2": "name", "#3": "email"}
