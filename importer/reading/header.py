@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from importer.reading.cells import ERROR, Cell, Row, text_of
 from importer.reading.layout import Score
-from importer.reading.limits import Unreadable
 from importer.reading.own_files import written_by_us
+from importer.reading.refusals import Unreadable
 
 _SAMPLE_ROWS = 60
 _SAMPLE_CHARACTERS = 2_000_000

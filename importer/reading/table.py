@@ -1,19 +1,20 @@
 """Opens any supported file as a header and the rows below it."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import dropwhile, islice
 from typing import IO
 
 from importer.reading.cells import Row
-from importer.reading.choosing import Book, Choice, Source, choose_sheet, choose_text
-from importer.reading.formats import check_format, empty
+from importer.reading.formats import open_format
 from importer.reading.header import names_in
 from importer.reading.layout import Layout, Options, Score
-from importer.reading.limits import Limits, Unreadable, too_many_rows
+from importer.reading.limits import Limits
 from importer.reading.own_files import Restorer, written_by_us
-from importer.reading.text import TextSource
+from importer.reading.refusals import Unreadable, empty, too_many_rows
+from importer.reading.sources import Choice, Source
+from importer.reading.text.rows import TextSource
 
 # A preview stops before this row, and so never pays for counting the whole file.
 _ROWS_BEFORE_COUNTING = 1000
@@ -29,25 +30,9 @@ class Table:
 
 @contextmanager
 def open_table(file: IO[bytes], options: Options, limits: Limits, score: Score) -> Iterator[Table]:
-    kind = check_format(file, limits)
-    with ExitStack() as stack:
-        if kind == "text":
-            choice = choose_text(file, options, limits, score)
-        else:
-            book = stack.enter_context(closing(_open_book(kind, file, limits)))
-            choice = choose_sheet(book, options, score)
+    with open_format(file, options, limits, score) as choice:
         _require_header(choice, options)
-        yield _table(kind, choice, limits)
-
-
-def _open_book(kind: str, file: IO[bytes], limits: Limits) -> Book:
-    if kind == "xls":
-        from importer.reading.xls import XlsBook
-
-        return XlsBook(file, limits)
-    from importer.reading.xlsx import XlsxBook
-
-    return XlsxBook(file, limits)
+        yield _table(choice, limits)
 
 
 def _require_header(choice: Choice, options: Options) -> None:
@@ -64,8 +49,8 @@ def _require_header(choice: Choice, options: Options) -> None:
     raise empty()
 
 
-def _table(kind: str, choice: Choice, limits: Limits) -> Table:
-    sample, source = choice.sample, choice.source
+def _table(choice: Choice, limits: Limits) -> Table:
+    kind, sample, source = choice.format, choice.sample, choice.source
     header_row, header_cells = sample.header
     headers = names_in(header_cells)
     rows = _data_rows(source, header_row, limits)

@@ -8,10 +8,17 @@ import xlrd
 from xlrd.compdoc import CompDoc
 
 from importer.reading.cells import ERROR, Cell, Row, text_of
-from importer.reading.formats import has_password, other_format
-from importer.reading.limits import Limits, Malformed, cell_too_long, parsing_workbook, too_many_columns
+from importer.reading.limits import Limits
 from importer.reading.number_formats import builtin_format, converter_for
-from importer.reading.xml_parts import whole_characters
+from importer.reading.refusals import (
+    Malformed,
+    cell_too_long,
+    has_password,
+    other_format,
+    parsing_workbook,
+    too_many_columns,
+)
+from importer.reading.xlsx.parts import whole_characters
 
 
 class _Container(CompDoc):  # type: ignore[misc]

@@ -10,8 +10,8 @@ from importer.reading import Limits, Options, Unreadable, check_format, open_tab
 
 
 def message_for(data):
-    with pytest.raises(Unreadable) as caught:
-        check_format(io.BytesIO(data), Limits())
+    with pytest.raises(Unreadable) as caught, open_table(io.BytesIO(data), Options(), Limits(), len):
+        pass
     return str(caught.value)
 
 

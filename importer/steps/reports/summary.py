@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from importer.reading import DELIMITERS, ENCODINGS
+from importer.reading import read_as
 from importer.schema.mapping import Question
 from importer.steps.runtime.services import Site
 from importer.store import uploads
@@ -72,17 +72,12 @@ def how_it_was_read(upload: Upload) -> str:
     layout = upload.layout
     if layout is None:
         return ""
-    if layout.format == "text":
-        encoding = ENCODINGS.get(layout.encoding or "", layout.encoding)
-        source = f"{DELIMITERS[layout.delimiter or ',']}-separated text in {encoding}"
-    else:
-        source = f"the sheet '{layout.sheet}' of an Excel workbook"
     remembered = (
         " The columns were matched as confirmed for an earlier file."
         if upload.mapping.from_memory and not upload.reading.confirmed
         else ""
     )
-    return f"Read as {source}; the header is row {layout.header_row}.{remembered}"
+    return f"Read as {read_as(layout)}; the header is row {layout.header_row}.{remembered}"
 
 
 def fields_without_column(site: Site, upload: Upload) -> list[str]:

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 from openpyxl.utils.cell import column_index_from_string
 
 from importer.reading.cells import ERROR, UNSAVED_FORMULA, Cell, Row
-from importer.reading.limits import (
-    Limits,
+from importer.reading.limits import Limits
+from importer.reading.number_formats import Converter, iso_moment, plain_number
+from importer.reading.refusals import (
     Malformed,
     Unreadable,
     cell_too_long,
@@ -17,9 +18,8 @@ from importer.reading.limits import (
     too_many_columns,
     too_many_rows,
 )
-from importer.reading.number_formats import Converter, iso_moment, plain_number
-from importer.reading.shared_strings import SharedStrings
-from importer.reading.xml_parts import ESCAPE_LENGTH, READ_BYTES, Attributes, LocalNames, feed, unescape
+from importer.reading.xlsx.parts import ESCAPE_LENGTH, READ_BYTES, Attributes, LocalNames, feed, unescape
+from importer.reading.xlsx.shared_strings import SharedStrings
 
 _SMALLEST_ROW = len("<row><c><v>1</v></c></row>")
 _BOOLEANS = {"1": "TRUE", "true": "TRUE", "0": "FALSE", "false": "FALSE"}

@@ -4,7 +4,7 @@ import codecs
 from typing import IO
 
 from importer.reading.layout import ENCODINGS
-from importer.reading.limits import Unreadable
+from importer.reading.refusals import Unreadable
 
 SAMPLE_BYTES = 2 * 1024**2
 _CONTROLS = bytes([*range(9), 11, 12, *range(14, 32), 127])

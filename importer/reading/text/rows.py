@@ -10,9 +10,10 @@ from itertools import accumulate
 from typing import IO
 
 from importer.reading.cells import Row
-from importer.reading.decoding import Decoder, Undecodable, undecodable
-from importer.reading.limits import SHEET_COLUMNS, SHEET_ROWS, Limits, row_too_long, too_many_rows
-from importer.reading.quoting import RowParser
+from importer.reading.limits import SHEET_COLUMNS, SHEET_ROWS, Limits
+from importer.reading.refusals import row_too_long, too_many_rows
+from importer.reading.text.decoding import Decoder, Undecodable, undecodable
+from importer.reading.text.quoting import RowParser
 
 _BLOCK_BYTES = 64 * 1024
 _COUNT_BYTES = 1024**2

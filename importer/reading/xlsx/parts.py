@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from defusedxml.ElementTree import DefusedXMLParser
 
-from importer.reading.limits import Malformed
+from importer.reading.refusals import Malformed
 
 Attributes: TypeAlias = dict[str, str]
 

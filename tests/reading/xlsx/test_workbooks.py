@@ -5,7 +5,8 @@ import openpyxl
 import pytest
 import xlwt
 
-from importer.reading import DATE, ERROR, NUMBER, UNSAVED_FORMULA, shared_strings
+from importer.reading import DATE, ERROR, NUMBER, UNSAVED_FORMULA
+from importer.reading.xlsx import shared_strings
 
 
 @pytest.mark.parametrize(

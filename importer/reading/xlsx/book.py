@@ -5,12 +5,13 @@ import zipfile
 from typing import IO
 from urllib.parse import unquote
 
-from importer.reading.formats import open_zip
-from importer.reading.limits import Limits, Malformed, parsing_workbook
+from importer.reading.limits import Limits
 from importer.reading.number_formats import Converter, builtin_format, converter_for, plain_number
-from importer.reading.shared_strings import SharedStrings
-from importer.reading.xlsx_sheet import XlsxSheet
-from importer.reading.xml_parts import Attributes, unescape, visit
+from importer.reading.refusals import Malformed, parsing_workbook
+from importer.reading.xlsx.parts import Attributes, unescape, visit
+from importer.reading.xlsx.shared_strings import SharedStrings
+from importer.reading.xlsx.sheet import XlsxSheet
+from importer.reading.zip_files import open_zip
 
 _MOST_ENTRIES = 500_000
 

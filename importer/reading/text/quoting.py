@@ -2,13 +2,8 @@
 
 import re
 
-from importer.reading.limits import (
-    SHEET_COLUMNS,
-    Limits,
-    Unreadable,
-    cell_too_long,
-    too_many_columns,
-)
+from importer.reading.limits import SHEET_COLUMNS, Limits
+from importer.reading.refusals import Unreadable, cell_too_long, too_many_columns
 
 LINE_END = re.compile(r"\r\n?|\n")
 

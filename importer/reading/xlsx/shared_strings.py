@@ -5,8 +5,9 @@ import zipfile
 from array import array
 from typing import IO
 
-from importer.reading.limits import Limits, Malformed, parsing_workbook
-from importer.reading.xml_parts import ESCAPE_LENGTH, Attributes, LocalNames, feed, unescape
+from importer.reading.limits import Limits
+from importer.reading.refusals import Malformed, parsing_workbook
+from importer.reading.xlsx.parts import ESCAPE_LENGTH, Attributes, LocalNames, feed, unescape
 
 _MEMORY_BYTES = 48 * 1024**2
 _MOST_STRINGS = 50_000_000

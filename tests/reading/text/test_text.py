@@ -4,7 +4,7 @@ from dataclasses import asdict
 import pytest
 
 from importer.reading import Layout
-from importer.reading.decoding import SAMPLE_BYTES
+from importer.reading.text.decoding import SAMPLE_BYTES
 
 BOLT_AND_NUT = [["A", "Bolt"], ["B", "Nut"]]
 

@@ -1,0 +1,1 @@
+"""CSV and other separated text."""

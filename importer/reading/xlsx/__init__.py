@@ -1,0 +1,1 @@
+"""Excel workbooks in Office Open XML, read as a stream."""
