@@ -19,7 +19,6 @@ from importer.cli.terminal import (
     show,
 )
 from importer.errors import Refused
-from importer.jobs.collecting import collecting_seldom
 from importer.jobs.inline import MOST_THREADS, work_until_rest
 from importer.mount import mount
 from importer.schema.problems import Problem
@@ -39,6 +38,7 @@ from importer.steps.intake.receive import Submission, receive
 from importer.steps.reports import error_report
 from importer.steps.reports.summary import summary
 from importer.steps.runtime.acceptance import why_not_accept
+from importer.steps.runtime.collecting import collecting_seldom
 from importer.steps.runtime.services import Site
 from importer.store.upload_state import Upload
 from importer.writing import TooBigForXlsx

@@ -15,10 +15,10 @@ from rq.exceptions import StopRequested
 from rq.serializers import JSONSerializer
 
 from importer.jobs.broker import Broker, connect
-from importer.jobs.collecting import collecting_seldom
 from importer.jobs.inline import process_name
 from importer.jobs.sweeper import Sweeper
 from importer.logs import log, log_failure
+from importer.steps.runtime.collecting import collecting_seldom
 from importer.steps.runtime.lease import Caller
 from importer.steps.runtime.services import Site
 from importer.steps.worker.loop import work

@@ -1,6 +1,5 @@
 """A worker's hold on one chunk: its work transactions, and the heartbeat that keeps its lease."""
 
-import gc
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -10,6 +9,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
 
+from importer.steps.runtime.collecting import collect_batch
 from importer.steps.runtime.upload_work import Run
 from importer.store import chunks, dialect
 from importer.store.chunks import Claim
@@ -58,8 +58,7 @@ class Shift:
 
         Call it once the batch's rows are gone, or the collector walks them all.
         """
-        # Another thread's batch may have aged past the young generations. With the app frozen, all is cheap.
-        gc.collect(2 if gc.get_freeze_count() else 1)
+        collect_batch()
 
     def extend_turn(self, seconds: float) -> None:
         self._turn_ends += seconds

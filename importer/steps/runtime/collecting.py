@@ -1,11 +1,13 @@
 """The garbage collector's settings for a process that does nothing but import."""
 
 import gc
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 # More than a batch makes, so the collection that follows each batch is the only one.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
+_frozen = threading.Event()  # gc.get_freeze_count() would tell, but walks every frozen object
 
 
 @contextmanager
@@ -14,8 +16,15 @@ def collecting_seldom() -> Iterator[None]:
     thresholds = gc.get_threshold()
     gc.freeze()
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    _frozen.set()
     try:
         yield
     finally:
         gc.set_threshold(*thresholds)
         gc.unfreeze()
+        _frozen.clear()
+
+
+def collect_batch() -> None:
+    # Another thread's batch may have aged past the young generations. With the app frozen, all is cheap.
+    gc.collect(2 if _frozen.is_set() else 1)
