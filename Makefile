@@ -2,10 +2,14 @@ PYTHON ?= python3
 WORKERS ?= 3
 BIN := .venv/bin
 
-.PHONY: run test lint coverage bench lock
+.PHONY: run check test lint coverage bench lock
 
 run: .venv/.runtime
 	@exec $(BIN)/importer serve
+
+# Lint, and the tests that need no server, process or browser.
+check: lint
+	$(BIN)/pytest -n 2 -m "not slow and not server" $(ARGS)
 
 test: .venv/.dev
 	$(BIN)/python -m tests.support.services

@@ -1,13 +1,35 @@
 """The real services that tests run against."""
 
 import os
+import shutil
 from contextlib import ExitStack, contextmanager
 
 import pytest
 
 from tests.support.services import MissingProgram, Postgres, Redis
 
-pytest_plugins = ["tests.support.commands", "tests.support.fixtures", "tests.support.people"]
+pytest_plugins = [
+    "tests.support.commands",
+    "tests.support.fixtures",
+    "tests.support.people",
+    "tests.support.shortcuts",
+]
+
+# A test that uses one of these starts processes or a browser.
+SLOW_FIXTURES = {"browser", "environ", "from_wheel", "redis_server"}
+# A test that uses one of these finds the importer's tables in its database. Any other finds it empty.
+HOST_FIXTURES = {"host", "sqlite_host", "cluster", "postgres_cluster"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark tests by what they use, before `-m` selects among them."""
+    for item in items:
+        params = item.callspec.params if hasattr(item, "callspec") else {}
+        if params.get("database_url", "sqlite") != "sqlite" or "postgres" in item.fixturenames:
+            item.add_marker("server")
+        if SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker("slow")
 
 
 @contextmanager
@@ -38,18 +60,28 @@ def postgres():
 
 
 @pytest.fixture
-def postgres_url(postgres):
-    url = postgres.create_database()
+def postgres_url(request, postgres):
+    url = postgres.create_database(_template(request, "postgres_template"))
     yield url
     postgres.start()  # The test may have stopped it.
     postgres.drop_database(url)
 
 
+@pytest.fixture
+def sqlite_url(request, tmp_path):
+    path = tmp_path / "test.sqlite3"
+    if template := _template(request, "sqlite_template"):
+        shutil.copyfile(template, path)
+    return f"sqlite:///{path}"
+
+
+def _template(request, fixture):
+    return request.getfixturevalue(fixture) if HOST_FIXTURES.intersection(request.fixturenames) else None
+
+
 @pytest.fixture(params=["sqlite", "postgresql"])
-def database_url(request, tmp_path):
-    if request.param == "sqlite":
-        return f"sqlite:///{tmp_path / 'test.sqlite3'}"
-    return request.getfixturevalue("postgres_url")
+def database_url(request):
+    return request.getfixturevalue({"postgresql": "postgres_url"}.get(request.param, f"{request.param}_url"))
 
 
 @pytest.fixture

@@ -103,8 +103,14 @@ def test_a_key_with_no_unique_index_gets_a_warning(sqlite_host, caplog):
     assert "no unique index on people backs its key (age)" in caplog.text
 
 
-def test_missing_tables_name_the_command_and_do_not_stop_the_host(sqlite_host):
-    host = sqlite_host
+@pytest.fixture
+def host_without_tables(sqlite_url):
+    with Host(sqlite_url) as host:
+        yield host
+
+
+def test_missing_tables_name_the_command_and_do_not_stop_the_host(host_without_tables):
+    host = host_without_tables
     Importer(host.app, host.db, resources=[people(host)], current_actor=current_actor)
     response = host.client().get("/imports/")
     assert (response.status_code, "flask importer upgrade" in response.text) == (503, True)

@@ -12,6 +12,8 @@ from importer.steps.actions import review
 from importer.steps.reports.export import Listing
 from tests.support.host import ANA
 
+pytestmark = pytest.mark.slow
+
 SEEDS = range(12)
 GOOD = {
     "email": [f"{name}@x.com" for name in ("a", "A", "b", "c", "d", "e", "f", "g")],

@@ -13,7 +13,7 @@ def host(database_url):
 
 
 @pytest.fixture
-def sqlite_host(tmp_path):
+def sqlite_host(sqlite_url):
     """For what does not depend on the database."""
-    with Host(f"sqlite:///{tmp_path / 'test.sqlite3'}") as host:
+    with Host(sqlite_url) as host:
         yield host

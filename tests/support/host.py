@@ -36,7 +36,7 @@ class Host(ExitStack):
     def __init__(self, database_url, **config):
         super().__init__()
         self.app = Flask("host")
-        self.app.jinja_options = {"undefined": StrictUndefined}  # as some hosts have it
+        self.app.jinja_options = Flask.jinja_options | {"undefined": StrictUndefined}  # as some hosts have it
         self.app.test_client_class = SeparateClient
         self.app.config.update(
             TESTING=True,

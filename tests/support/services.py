@@ -121,17 +121,20 @@ class Postgres(_Server):
     def url_of(self, database):
         return f"postgresql+psycopg://postgres@/{database}?host={self.folder}&port=5432"
 
-    def create_database(self):
-        """Return the URL of a new, empty database."""
+    def create_database(self, template=None):
+        """Return the URL of a new database: an empty one, or a copy of the one at the URL `template`."""
         name = f"db{next(self._numbers)}"
         with self._connect() as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {self._name(template or 'template1')}")
         return self.url_of(name)
 
     def drop_database(self, url):
-        name = url.partition("@/")[2].partition("?")[0]
         with self._connect() as connection:
-            connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+            connection.execute(f"DROP DATABASE {self._name(url)} WITH (FORCE)")
+
+    @staticmethod
+    def _name(url):
+        return url.rpartition("@/")[2].partition("?")[0]
 
     def _connect(self):
         return psycopg.connect(self.url.replace("+psycopg", ""), autocommit=True)
