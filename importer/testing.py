@@ -11,7 +11,8 @@ from importer.steps.actions import controls
 from importer.steps.intake.options import check_resource, named_values, parse_reading
 from importer.steps.intake.python_sources import Source, receive_from
 from importer.steps.intake.receive import Submission
-from importer.steps.reports import error_report, shown_rows, summary
+from importer.steps.reports import shown_rows, summary
+from importer.steps.reports.problem_sentences import sentence
 from importer.steps.runtime.acceptance import why_not_accept
 from importer.store.row_pages import Selection
 
@@ -55,9 +56,7 @@ def import_file(
         controls.accept(site, upload, actor, allow_invalid=allow_invalid)
         upload = work_until_rest(site, upload.id)
     problems = {
-        row.number: [
-            error_report.sentence(site, upload, problem) for problem in row.problems if not problem.warning
-        ]
+        row.number: [sentence(site, upload, problem) for problem in row.problems if not problem.warning]
         for row in shown_rows.every(site, upload, Selection("report"))
     }
     message = refusal or summary.message(upload, "python")

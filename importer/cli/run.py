@@ -21,7 +21,6 @@ from importer.cli.terminal import (
 from importer.errors import Refused
 from importer.jobs.inline import MOST_THREADS, work_until_rest
 from importer.mount import mount
-from importer.schema.problems import Problem
 from importer.schema.resource import MODES, TUNING_LIMITS
 from importer.steps.actions import controls
 from importer.steps.intake.options import (
@@ -36,6 +35,7 @@ from importer.steps.intake.options import (
 from importer.steps.intake.python_sources import seekable
 from importer.steps.intake.receive import Submission, receive
 from importer.steps.reports import error_report
+from importer.steps.reports.problem_sentences import sentence_with_rows
 from importer.steps.reports.summary import summary
 from importer.steps.runtime.acceptance import why_not_accept
 from importer.steps.runtime.collecting import collecting_seldom
@@ -163,11 +163,7 @@ def _journey(
 def _causes(site: Site, upload: Upload) -> list[str]:
     """Why rows are invalid, commonest first."""
     groups = [group for group in upload.tally.groups if not group.warning]
-    lines = [
-        (f"Row {each.first}: " if each.count == 1 else f"{each.count:,} rows, from row {each.first}: ")
-        + error_report.sentence(site, upload, Problem(each.code, each.message, each.field))
-        for each in groups[:_MOST_CAUSES]
-    ]
+    lines = [sentence_with_rows(site, upload, group) for group in groups[:_MOST_CAUSES]]
     return lines + ["There are more problems. --errors lists them all."] * (len(groups) > _MOST_CAUSES)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from importer.reading.cells import NUMBER
-from importer.schema.problems import Problem
+from importer.steps.reports.problem_sentences import sentence
 from importer.steps.reports.shown_rows import ShownRow, every
 from importer.steps.runtime.services import Site
 from importer.store.row_pages import Selection
@@ -23,16 +23,6 @@ def as_csv(site: Site, upload: Upload) -> Iterator[bytes]:
 
 def as_xlsx(site: Site, upload: Upload, out: BinaryIO) -> None:
     write_xlsx(out, [*OWN_COLUMNS, *upload.headers], _lines(site, upload))
-
-
-def sentence(site: Site, upload: Upload, problem: Problem) -> str:
-    """A problem with its field's label in front, unless it already starts so."""
-    field = site.binding(upload.resource).fields.get(problem.field)
-    return (
-        f"{field.label}: {problem.message}"
-        if field and not problem.message.startswith(field.label)
-        else problem.message
-    )
 
 
 def _lines(site: Site, upload: Upload) -> Iterator[tuple[list[str], set[int]]]:

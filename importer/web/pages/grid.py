@@ -10,7 +10,7 @@ from importer.mount import mount
 from importer.schema.mapping import column_title
 from importer.schema.problems import Problem
 from importer.steps.reports import shown_rows
-from importer.steps.reports.error_report import sentence
+from importer.steps.reports.problem_sentences import sentence
 from importer.steps.reports.shown_rows import ShownRow
 from importer.store.history import storable
 from importer.store.row_pages import LAST, Selection

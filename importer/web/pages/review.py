@@ -6,9 +6,8 @@ from flask import render_template, request
 
 from importer.errors import Refused
 from importer.mount import mount
-from importer.schema.problems import Problem
 from importer.steps.reports import shown_rows, summary
-from importer.steps.reports.error_report import sentence
+from importer.steps.reports.problem_sentences import sentence
 from importer.steps.runtime.upload_work import Run
 from importer.steps.staging.group_fixes import actions_for
 from importer.store.row_pages import TABS
@@ -60,7 +59,7 @@ def _groups(run: Run) -> list[ShownGroup]:
     for group in run.upload.tally.groups[:_MOST_GROUPS]:
         field = run.binding.fields.get(group.field)
         options = field.options if field and len(field.options) <= _MOST_OPTIONS else []
-        said = sentence(run.site, run.upload, Problem(group.code, group.message, group.field))
+        said = sentence(run.site, run.upload, group)
         actions = actions_for(run, group)
         if group.count > 1 and run.binding.key == [group.field]:
             actions = [action for action in actions if action != "replace"]  # it would make them all repeats

@@ -1,0 +1,34 @@
+"""A problem, or a group of them, as a sentence that can stand away from its cell."""
+
+from importer.messages import Message, counted
+from importer.schema.problems import Problem
+from importer.steps.runtime.services import Site
+from importer.store.upload_state import Group, Upload
+
+_CODES_THAT_NAME_THEIR_FIELD = {"required"}
+
+
+def sentence(site: Site, upload: Upload, problem: Problem | Group) -> str:
+    """With its field's label in front, unless it names the field itself."""
+    field = site.binding(upload.resource).fields.get(problem.field)
+    if field is None or _names_its_field(problem, field.label):
+        return problem.message
+    return Message("{label}: {problem}", label=field.label, problem=problem.message)
+
+
+def _names_its_field(problem: Problem | Group, label: str) -> bool:
+    if isinstance(problem.message, Message):
+        return problem.code in _CODES_THAT_NAME_THEIR_FIELD
+    # A host's own words are all that we know of its problem. Its tests compare them whole.
+    return problem.message.startswith(label)
+
+
+def sentence_with_rows(site: Site, upload: Upload, group: Group) -> str:
+    """For where there is no table of the rows to link to."""
+    return counted(
+        group.count,
+        "Row {first}: {problem}",
+        "{count:,} rows, from row {first}: {problem}",
+        first=group.first,
+        problem=sentence(site, upload, group),
+    )
