@@ -1,6 +1,7 @@
 """A one-sheet workbook of text cells, streamed into its zip.
 
-openpyxl is not used here: it cuts long cells short, refuses control characters and spools to disk.
+openpyxl cuts long cells short and refuses control characters. XlsxWriter, in its constant-memory mode, takes
+over three times as long and changes text such as _x0041_x0042_. Both spool the whole sheet to disk.
 """
 
 import re
