@@ -132,6 +132,10 @@ class Postgres(_Server):
         with self._connect() as connection:
             connection.execute(f"DROP DATABASE {self._name(url)} WITH (FORCE)")
 
+    def dump(self, url):
+        command = [self._programs / "pg_dump", "--inserts", "--no-owner", url.replace("+psycopg", "")]
+        return subprocess.check_output(command, encoding="utf-8")
+
     @staticmethod
     def _name(url):
         return url.rpartition("@/")[2].partition("?")[0]

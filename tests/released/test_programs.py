@@ -1,0 +1,30 @@
+"""A program written against a release keeps working."""
+
+import pkgutil
+from pathlib import Path
+
+import pytest
+
+from tests.released.surface import surface
+
+RECORDS = sorted(Path(__file__).parent.glob("*/surface.txt"))
+
+
+@pytest.mark.parametrize("record", RECORDS, ids=lambda path: path.parent.name)
+def test_all_that_a_release_offered_is_still_there(record):
+    released = set(record.read_text().splitlines())
+    assert len(released) > 800
+    assert sorted(released.difference(surface())) == []
+
+
+@pytest.mark.parametrize(
+    "path",
+    [
+        "importer.jobs.worker:work_on",  # in queued jobs
+        "importer.standalone:create_app",
+        "importer.standalone.cli:main",
+        "importer.standalone.gunicorn_config:post_worker_init",
+    ],
+)
+def test_what_is_named_outside_python_has_not_moved(path):
+    assert callable(pkgutil.resolve_name(path))

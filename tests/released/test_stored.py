@@ -1,0 +1,190 @@
+"""What users stored with a release opens whole, and each upload goes on from where it was."""
+
+import io
+import json
+import re
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import psycopg
+import pytest
+import sqlalchemy as sa
+
+from importer.jobs.inline import work_until_rest
+from importer.standalone.app import build_app
+from importer.standalone.database import db, upgrade
+from importer.standalone.settings import Settings
+from tests.released.resources import resources
+from tests.support.commands import run_sql
+
+DUMPS = sorted(Path(__file__).parent.glob("*/*.sql"))
+API = "/api/bulk_uploads"
+CHECKED = ("total", "valid", "invalid", "duplicate")
+
+
+class Upgraded:
+    def __init__(self, url, said):
+        self.url, self.said = url, said
+        settings = {"IMPORTER_JOB_THREAD": "false", "IMPORTER_RESOURCES": "resources:resources"}
+        self.app = build_app(
+            Settings(settings | {"DATABASE_URL": url, "SECRET_KEY": "new"}), resources=resources
+        )
+        with self.app.app_context():
+            upgrade()
+        self.client = self.app.test_client()
+        self.client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {said['token']}"
+
+    def id_of(self, name):
+        return self.said["uploads"][name]["summary"]["id"]
+
+    def work(self, upload_id):
+        with self.app.app_context():
+            work_until_rest(self.app.extensions["importer"].site, upload_id)
+        summary = self.client.get(f"{API}/{upload_id}").json
+        return summary["status"], {
+            name: n for name, n in summary["counts"].items() if n and name not in CHECKED
+        }
+
+    def do(self, move, name, **body):
+        method, path = ("PATCH", "") if move == "accept" else ("POST", f"/{move}")
+        response = self.client.open(f"{API}/{self.id_of(name)}{path}", method=method, json=body)
+        assert response.status_code == 200, response.text
+        return self.work(self.id_of(name))
+
+    def sql(self, query):
+        return run_sql(self.url, query)
+
+    def people(self, start):
+        query = "SELECT email, p.name, CAST(born AS TEXT), t.name FROM people p"
+        query += " LEFT JOIN teams t ON t.id = team_id"
+        return sorted(person for person in self.sql(query) if person[0].startswith(start))
+
+
+@pytest.fixture(
+    params=[
+        pytest.param(
+            path,
+            id=f"{path.parent.name}-{path.stem}",
+            marks=[] if path.stem == "sqlite" else pytest.mark.server,
+        )
+        for path in DUMPS
+    ]
+)
+def old(request):
+    dump = request.param.read_text("utf-8")
+    if request.param.stem == "sqlite":
+        url = request.getfixturevalue("sqlite_url")
+        with closing(sqlite3.connect(sa.make_url(url).database)) as connection:
+            connection.executescript(f"PRAGMA synchronous = OFF; {dump}")
+    else:
+        url = request.getfixturevalue("postgres_url")
+        with psycopg.connect(url.replace("+psycopg", "")) as connection:
+            connection.execute(dump)
+    run_sql(
+        url, "UPDATE importer_chunks SET lease_until = 1 WHERE state = 'running'"
+    )  # whatever the clock says
+    old = Upgraded(url, json.loads(request.param.with_suffix(".json").read_text("utf-8")))
+    yield old
+    with old.app.app_context():
+        db.engine.dispose()
+
+
+def as_far_as(now, then):
+    """`now` without the keys that have been added since."""
+    if isinstance(now, dict) and isinstance(then, dict):
+        return {key: as_far_as(now[key], then[key]) for key in now if key in then}
+    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
+        return list(map(as_far_as, now, then))
+    return now
+
+
+def test_every_upload_reads_as_it_did(old):
+    statuses = {then["summary"]["status"] for then in old.said["uploads"].values()}
+    assert statuses == {
+        "mapping",
+        "staged",
+        "paused",
+        "processing",
+        "processed",
+        "cancelled",
+        "failed",
+        "undone",
+    }
+    for name, then in old.said["uploads"].items():
+        path = f"{API}/{old.id_of(name)}"
+        now = {
+            "summary": old.client.get(path).json,
+            "rows": old.client.get(f"{path}/rows").json["items"],
+            "report": then["report"] and old.client.get(f"{path}/errors.csv").text,
+        }
+        assert as_far_as(now, then) == then, name
+
+
+def test_the_admin_signs_in_and_every_page_shows(old):
+    browser = old.app.test_client()
+    token = re.search(r'name="csrf_token"[^>]* value="([^"]+)"', browser.get("/login").text)[1]
+    form = {"csrf_token": token, "email": old.said["admin"], "password": old.said["password"]}
+    assert browser.post("/login", data=form).status_code == 303
+    for name in old.said["uploads"]:
+        for path in (
+            "/",
+            "/dashboard",
+            f"/uploads/{old.id_of(name)}?tab=all",
+            f"/uploads/{old.id_of(name)}/details",
+        ):
+            assert f"{name}.csv" in browser.get(path).text, (name, path)
+    assert "Born changes on 1 record" in browser.get(f"/uploads/{old.id_of('staged-upsert')}").text
+    assert "<strong>3</strong> that it created" in browser.get(f"/uploads/{old.id_of('processed')}/undo").text
+
+
+def test_what_was_in_review_is_imported_as_it_was_shown(old):
+    assert old.do("accept", "staged", allow_invalid_data=True) == (
+        "processed",
+        {"created": 2, "skipped": 2, "failed": 1},
+    )
+    assert old.people("s") == [
+        ("sam@example.com", "Sam", None, "New team"),
+        ("sid@example.com", "Sid", None, None),
+    ]
+    assert old.do("accept", "staged-upsert") == ("processed", {"created": 1, "updated": 1, "unchanged": 1})
+    assert old.people("bo") == [("bo@example.com", "Bob", "1970-05-06", "Sales")]
+    assert old.do("undo", "staged-upsert")[0] == "undone"
+    assert old.people(("bo", "uma")) == [("bo@example.com", "Bo", None, "Études")]
+
+
+def test_a_question_is_answered_and_a_mapping_is_still_remembered(old):
+    assert old.do("reading", "mapping", date_order="dmy")[0] == "staged"
+    assert old.do("accept", "mapping") == ("processed", {"created": 1})
+    assert old.people("mo") == [("mo@example.com", "Mo", "2000-02-01", None)]
+    form = {"resource_type": "parts", "file": (io.BytesIO(b"Artikel;Bestand\nS;5\n"), "next.csv")}
+    upload_id = old.client.post(API, data=form).json["id"]
+    assert old.work(upload_id)[0] == "staged"
+    old.client.patch(f"{API}/{upload_id}")
+    assert old.work(upload_id) == ("processed", {"created": 1})
+    assert old.sql("SELECT stock FROM parts WHERE sku = 'S'") == [(5,)]
+
+
+def test_unfinished_imports_finish_and_double_nothing(old):
+    assert (len(old.people("paused")), len(old.people("half-done"))) == (2, 2)
+    assert old.do("resume", "paused") == ("processed", {"created": 6})
+    assert old.work(old.id_of("half-done")) == ("processed", {"created": 6})
+    for name in ("paused", "half-done"):
+        assert old.people(name) == [
+            (f"{name}{n}@example.com", f"Zoë {n}", f"1990-01-0{n}", "Sales") for n in range(1, 7)
+        ]
+        assert (old.do("undo", name)[0], old.people(name)) == ("undone", [])
+
+
+def test_what_failed_is_tried_again(old):
+    assert old.do("retry", "failed-rows") == old.do("retry", "failed") == ("processed", {"created": 2})
+    assert sorted(old.sql("SELECT name FROM greetings")) == [("Bo",), ("Cy",), ("Di",), ("Eve",)]
+
+
+def test_what_was_imported_is_undone(old):
+    assert old.do("undo", "upserted")[0] == "undone"
+    assert old.sql("SELECT sku, stock FROM parts ORDER BY sku") == [("A", 1), ("B", 2), ("R", 4)]
+    assert [old.do("undo", name)[0] for name in ("parts", "processed", "cancelled")] == ["undone"] * 3
+    assert old.sql("SELECT sku FROM parts") == [("R",)]
+    assert old.people(("ana", "bo", "cy", "cancelled")) == []
+    assert old.sql("SELECT name FROM teams") == [("Sales",)]  # which other uploads' people are in
