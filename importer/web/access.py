@@ -43,4 +43,6 @@ def find_upload(upload_id: int) -> Upload:
 
 
 def is_api() -> bool:
-    return (request.endpoint or "").rpartition(".")[2].startswith("api_")
+    if request.endpoint is None:  # no route matched, and the standalone app answers
+        return request.path.startswith("/api/")
+    return request.endpoint.rpartition(".")[2].startswith("api_")

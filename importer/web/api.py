@@ -10,6 +10,7 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import RequestEntityTooLarge
 
 from importer.errors import Refused, TooLarge
+from importer.messages import Message, joined
 from importer.mount import mount
 from importer.schema.resource import TUNING_LIMITS
 from importer.steps.actions import controls, deletion
@@ -54,7 +55,7 @@ def create() -> ResponseReturnValue:
     site, form = mount().site, _form()
     check_resource(site, resource := form.get("resource_type", ""), actor())
     if len(request.files.getlist("file")) != 1:
-        raise Refused("Send one file, as the multipart field 'file'.")
+        raise Refused(Message("Send one file, as the multipart field 'file'."))
     file = request.files["file"]
     params = {name.removeprefix("param."): form.pop(name) for name in list(form) if name.startswith("param.")}
     _refuse_unknown(
@@ -80,7 +81,7 @@ def index() -> Json:
     asked = {"status": request.args.get("status"), "resource": request.args.get("resource_type")}
     equal = {name: value for name, value in asked.items() if value}
     if "status" in equal and equal["status"] not in STATUSES:
-        raise Refused(f"status must be one of: {', '.join(STATUSES)}.")
+        raise _not_among("status", STATUSES)
     if "resource" in equal:
         check_resource(site, equal["resource"], actor())
     before = _number(request.args, "before", uploads.LARGEST_ID)
@@ -130,10 +131,10 @@ def _view() -> str:
     known = {"verdict": VERDICTS, "outcome": OUTCOMES, "undo": ("kept",)}
     asked = {kind: request.args[kind] for kind in known if request.args.get(kind)}
     if len(asked) > 1:
-        raise Refused(f"Give only one of {', '.join(asked)}.")
+        raise Refused(Message("Give only one of {names}.", names=", ".join(asked)))
     for kind, name in asked.items():
         if name not in known[kind]:
-            raise Refused(f"{kind} must be one of: {', '.join(known[kind])}.")
+            raise _not_among(kind, known[kind])
         return name if kind == "undo" else f"{kind}:{name}"
     return "all"
 
@@ -146,14 +147,16 @@ def accept(upload_id: int) -> Json:
     upload, body = find_upload(upload_id), _body()
     _refuse_unknown(body, ["allow_invalid_data", "revision", *TUNING_LIMITS])
     if (allow_invalid := _SWITCHES.get(str(body.get("allow_invalid_data")).lower())) is None:
-        raise Refused("allow_invalid_data must be true or false.")
+        raise Refused(Message("allow_invalid_data must be true or false."))
     try:
         controls.accept(
             mount().site, upload, actor(), allow_invalid=allow_invalid, revision=_revision(body), tuning=body
         )
     except Refused as refusal:
         if refusal.field == "allow_invalid" and mount().site.resources[upload.resource].allow_invalid:
-            raise Refused(f"{refusal} The parameter for that is allow_invalid_data.") from None
+            raise Refused(
+                joined([str(refusal), Message("The parameter for that is allow_invalid_data.")])
+            ) from None
         raise
     return show(upload_id)
 
@@ -197,7 +200,9 @@ def _body() -> Json:
     try:
         content = request.get_data().strip()
     except RequestEntityTooLarge:
-        raise TooLarge("This request takes a few options, and its body is too large for that.") from None
+        raise TooLarge(
+            Message("This request takes a few options, and its body is too large for that.")
+        ) from None
     if not content or ("form" in request.mimetype and not content.startswith(b"{")):
         return _form()
     try:
@@ -205,14 +210,24 @@ def _body() -> Json:
     except (ValueError, RecursionError):
         body = None
     if not isinstance(body, dict):
-        raise Refused("The body must be a JSON object.")
+        raise Refused(Message("The body must be a JSON object."))
     return {name.replace("-", "_"): value for name, value in body.items()}
 
 
 def _refuse_unknown(given: Json, known: Collection[str]) -> None:
     """A misspelt option must not pass for one that was heeded."""
     for name in given.keys() - known:
-        raise Refused(f"There is no option {name!r} here. Choose from: {', '.join(known)}.")
+        raise Refused(
+            Message(
+                "There is no option {name} here. Choose from: {known}.",
+                name=repr(name),
+                known=", ".join(known),
+            )
+        )
+
+
+def _not_among(name: str, known: Collection[str]) -> Refused:
+    return Refused(Message("{name} must be one of: {known}.", name=name, known=", ".join(known)))
 
 
 def _revision(body: Json) -> int | None:

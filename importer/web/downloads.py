@@ -7,6 +7,7 @@ from typing import BinaryIO
 from flask import Response, send_file, stream_with_context
 
 from importer.errors import Conflict, Refused
+from importer.messages import Message
 from importer.mount import mount
 from importer.steps.reports import error_report as report
 from importer.store.upload_state import Upload
@@ -35,9 +36,9 @@ def xlsx_download(write: Callable[[BinaryIO], object], name: str) -> Response:
 def error_report(upload: Upload, suffix: str) -> Response:
     site, name = mount().site, f"upload-{upload.id}-errors"
     if upload.purged_at:
-        raise Conflict("This upload's rows are past retention, and have been deleted.")
+        raise Conflict(Message("This upload's rows are past retention, and have been deleted."))
     if not upload.total:
-        raise Conflict("There is no report until the file's rows have been checked.")
+        raise Conflict(Message("There is no report until the file's rows have been checked."))
     if suffix == "xlsx":
         return xlsx_download(lambda out: report.as_xlsx(site, upload, out), name)
     return csv_download(report.as_csv(site, upload), name)

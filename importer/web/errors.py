@@ -6,6 +6,7 @@ from urllib.parse import urlencode, urlsplit
 
 from flask import (
     Blueprint,
+    Flask,
     Response,
     current_app,
     jsonify,
@@ -21,24 +22,27 @@ from werkzeug.exceptions import HTTPException
 
 from importer.errors import Conflict, Refused, SetupError, TooLarge
 from importer.logs import log, log_failure
+from importer.messages import Message
 from importer.mount import mount
 from importer.reading import too_large
 from importer.web.access import is_api
 
 _TITLES = {
-    401: "Please sign in",
-    403: "Not allowed",
-    404: "Not found",
-    409: "This upload has moved on",
-    413: "The file is too large",
-    500: "Something went wrong",
-    503: "Not available just now",
+    401: Message("Please sign in"),
+    403: Message("Not allowed"),
+    404: Message("Not found"),
+    409: Message("This upload has moved on"),
+    413: Message("The file is too large"),
+    500: Message("Something went wrong"),
+    503: Message("Not available just now"),
 }
 _MESSAGES = {
-    401: "You are not signed in, or your sign-in has expired. Sign in, and try again.",
-    403: "Your account may not do this.",
-    404: "There is nothing here. It may have been deleted, or belong to someone else.",
-    500: "Nothing is lost. Try again. If it recurs, tell whoever runs this site: its log has the cause.",
+    401: Message("You are not signed in, or your sign-in has expired. Sign in, and try again."),
+    403: Message("Your account may not do this."),
+    404: Message("There is nothing here. It may have been deleted, or belong to someone else."),
+    500: Message(
+        "Nothing is lost. Try again. If it recurs, tell whoever runs this site: its log has the cause."
+    ),
 }
 
 
@@ -49,8 +53,12 @@ def register(blueprint: Blueprint) -> None:
     blueprint.register_error_handler(HTTPException, _http_error)
     blueprint.register_error_handler(Refused, _refused)
     blueprint.register_error_handler(SetupError, _not_set_up)
+    handle_lost_database(blueprint)
+
+
+def handle_lost_database(pages: Blueprint | Flask) -> None:
     for away in (OperationalError, TimeoutError):
-        blueprint.register_error_handler(away, _database_away)
+        pages.register_error_handler(away, _database_away)
 
 
 def status_of(refusal: Refused) -> int:
@@ -58,17 +66,19 @@ def status_of(refusal: Refused) -> int:
 
 
 def _refused(refusal: Refused) -> Response:
-    return _answer(status_of(refusal), str(refusal))
+    return answer(status_of(refusal), str(refusal))
 
 
 def _not_set_up(error: SetupError) -> Response:
     log.error("%s", error)
-    return _answer(503, str(error))
+    return answer(503, str(error))
 
 
 def _database_away(error: Exception) -> Response:
     log_failure((request.view_args or {}).get("upload_id"), "a request could not use the database", error)
-    return _answer(503, "The database is busy or out of reach. Nothing is lost: try again in a moment.")
+    return answer(
+        503, Message("The database is busy or out of reach. Nothing is lost: try again in a moment.")
+    )
 
 
 def _http_error(error: HTTPException) -> ResponseReturnValue:
@@ -76,8 +86,8 @@ def _http_error(error: HTTPException) -> ResponseReturnValue:
     if code == 401 and not is_api() and (login := _login_url()):
         return Response(status=401, headers={"HX-Redirect": login}) if is_htmx() else redirect(login)
     if code == 413:
-        return _answer(code, str(too_large(mount().site.settings.limits)))
-    return _answer(code, _MESSAGES.get(code) or error.description or error.name)
+        return answer(code, str(too_large(mount().site.settings.limits)))
+    return answer(code, _MESSAGES.get(code) or error.description or error.name)
 
 
 def _login_url() -> str | None:
@@ -96,13 +106,18 @@ def is_htmx() -> bool:
     return "HX-Request" in request.headers
 
 
-def _answer(code: int, message: str) -> Response:
+def answer(code: int, message: str, title: str = "", page: str = "importer/error.html") -> Response:
+    """Every request that is not met ends here: as JSON, as a notice above the page, or as a page."""
     with suppress(SQLAlchemyError):  # the connection may be lost
         mount().site.session().rollback()
     if is_api():
         challenge = {"WWW-Authenticate": "Bearer"} if code == 401 else {}
         return make_response(jsonify(message=message), code, challenge)
-    words = {"title": _TITLES.get(code, "That could not be done"), "message": message, "code": code}
+    words = {
+        "title": title or _TITLES.get(code, Message("That could not be done")),
+        "message": message,
+        "code": code,
+    }
     if is_htmx():
         swap = {
             "HX-Retarget": "#importer-flash",
@@ -111,7 +126,7 @@ def _answer(code: int, message: str) -> Response:
             "HX-Push-Url": "false",
         }
         return make_response(_render("importer/_flash.html", words), code, swap)
-    return make_response(_render("importer/error.html", words), code)
+    return make_response(_render(page, words), code)
 
 
 def _render(template: str, words: dict[str, Any]) -> str:

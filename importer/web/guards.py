@@ -7,6 +7,7 @@ from flask_wtf.csrf import generate_csrf, validate_csrf
 from wtforms import ValidationError
 
 from importer.errors import SetupError
+from importer.messages import Message
 from importer.mount import mount
 from importer.web.access import actor, is_api
 
@@ -61,13 +62,14 @@ def _check_csrf_token() -> None:
     try:
         validate_csrf(token or request.form.get("csrf_token"), time_limit=_TOKEN_SECONDS)
     except ValidationError:
-        for_program = (
-            "A write that is authenticated by cookie needs the CSRF token in the X-CSRFToken header."
-        )
-        abort(
-            400,
-            for_program if is_api() else "This page is from an earlier sign-in. Reload it, and try again.",
-        )
+        if is_api():
+            abort(
+                400,
+                Message(
+                    "A write that is authenticated by cookie needs the CSRF token in the X-CSRFToken header."
+                ),
+            )
+        abort(400, Message("This page is from an earlier sign-in. Reload it, and try again."))
 
 
 def _add_headers(response: Response) -> Response:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from importer.messages import Message
 from importer.reading.limits import SHEET_ROWS
 from importer.writing.csv_file import csv_chunks
 from importer.writing.xlsx_file import escape_text
@@ -65,8 +66,8 @@ def _add_drop_down(book: Any, letter: str, choices: Sequence[str]) -> None:
         showErrorMessage=True,
         # Only a warning: the list may have grown since the template was downloaded.
         errorStyle="warning",
-        errorTitle="Not in the list",
-        error="This is not one of the choices, so the row may not be imported.",
+        errorTitle=Message("Not in the list"),
+        error=Message("This is not one of the choices, so the row may not be imported."),
     )
     rule.add(f"{letter}2:{letter}{SHEET_ROWS}")
     book.worksheets[0].add_data_validation(rule)

@@ -11,6 +11,7 @@ from functools import cache
 from html import escape
 from typing import IO
 
+from importer.messages import Message, joined
 from importer.reading.limits import SHEET_COLUMNS, SHEET_ROWS
 
 XLSX_MAX_ROWS = SHEET_ROWS - 1
@@ -87,7 +88,7 @@ def write_xlsx(
             for piece in _sheet(header, rows):
                 size += sheet.write(piece.encode())
                 if size > _SHEET_BYTES:
-                    raise _too_big("There is more text than a workbook can hold")
+                    raise _too_big(Message("There is more text than a workbook can hold."))
 
 
 def escape_text(text: str) -> str:
@@ -109,7 +110,9 @@ def _sheet(header: Sequence[str], rows: Iterable[tuple[Sequence[str], Collection
     yield _row(1, header, (), _HEADER)
     for number, (cells, highlighted) in enumerate(rows, 2):
         if number - 1 > XLSX_MAX_ROWS:
-            raise _too_big(f"There are more than the {XLSX_MAX_ROWS:,} rows that a sheet can hold")
+            raise _too_big(
+                Message("There are more than the {most:,} rows that a sheet can hold.", most=XLSX_MAX_ROWS)
+            )
         yield _row(number, cells, highlighted, _TEXT)
     yield "</sheetData></worksheet>"
 
@@ -118,12 +121,19 @@ def _row(number: int, cells: Sequence[str], highlighted: Collection[int], style:
     if highlighted:  # the bad cell of a short row may be one that it lacks
         cells = [*cells, *[""] * (max(highlighted) + 1 - len(cells))]
     if len(cells) > SHEET_COLUMNS:
-        raise _too_big(f"There are more than the {SHEET_COLUMNS:,} columns that a sheet can hold")
+        raise _too_big(
+            Message("There are more than the {most:,} columns that a sheet can hold.", most=SHEET_COLUMNS)
+        )
     parts = [f'<row r="{number}">']
     for index, text in enumerate(cells):
         opening = f'<c r="{_letters(index)}{number}" s="{_HIGHLIGHTED if index in highlighted else style}"'
         if 2 * len(text) > _CELL_UNITS and len(text.encode("utf-16-le", "surrogatepass")) > 2 * _CELL_UNITS:
-            raise _too_big(f"A cell is longer than the {_CELL_UNITS:,} characters that a workbook can hold")
+            raise _too_big(
+                Message(
+                    "A cell is longer than the {most:,} characters that a workbook can hold.",
+                    most=_CELL_UNITS,
+                )
+            )
         if text:
             content = escape(escape_text(text), quote=False)
             parts.append(f'{opening} t="inlineStr"><is><t xml:space="preserve">{content}</t></is></c>')
@@ -138,5 +148,5 @@ def _letters(index: int) -> str:
     return (_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
 
 
-def _too_big(reason: str) -> TooBigForXlsx:
-    return TooBigForXlsx(f"{reason}. Download the CSV instead, which has everything.")
+def _too_big(reason: Message) -> TooBigForXlsx:
+    return TooBigForXlsx(joined([reason, Message("Download the CSV instead, which has everything.")]))

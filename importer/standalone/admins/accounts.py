@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from werkzeug.security import check_password_hash, generate_password_hash
 
 from importer import Refused
+from importer.messages import Message
 from importer.standalone.admins.tables import admins, tokens
 from importer.standalone.database import db
 
@@ -52,7 +53,7 @@ def find_admin(email: str) -> Admin | None:
 def add_admin(email: str, password: str, *, only_if_first: bool = False) -> Admin:
     email = tidy_email(email)
     if not _is_email(email):
-        raise Refused("Enter an email address, like name@example.com.", "email")
+        raise Refused(Message("Enter an email address, like name@example.com."), "email")
     values = sa.select(sa.literal(email), sa.literal(_hash_new(password)))
     if only_if_first:
         _lock_admins()
@@ -62,10 +63,10 @@ def add_admin(email: str, password: str, *, only_if_first: bool = False) -> Admi
         row = db.session.execute(insert.returning(*SELECT_ADMINS.selected_columns)).first()
     except sa.exc.IntegrityError:
         db.session.rollback()
-        raise Refused(f"{email} is already an admin.", "email") from None
+        raise Refused(Message("{email} is already an admin.", email=email), "email") from None
     db.session.commit()
     if row is None:
-        raise Refused("The first admin has already been created.")
+        raise Refused(Message("The first admin has already been created."))
     return Admin(*row)
 
 
@@ -78,7 +79,7 @@ def remove_admin(admin: Admin) -> None:
     removed = db.session.scalar(delete.returning(admins.c.id))
     db.session.commit()
     if removed is None:
-        raise Refused("The last admin cannot be removed. Add another admin first.")
+        raise Refused(Message("The last admin cannot be removed. Add another admin first."))
 
 
 def set_password(admin: Admin, password: str) -> None:
@@ -107,9 +108,13 @@ def _is_email(text: str) -> bool:
 
 def _hash_new(password: str) -> str:
     if len(password) < SHORTEST_PASSWORD:
-        raise Refused(f"Choose a password of at least {SHORTEST_PASSWORD} characters.", "password")
+        raise Refused(
+            Message("Choose a password of at least {count} characters.", count=SHORTEST_PASSWORD), "password"
+        )
     if len(password) > LONGEST_PASSWORD:
-        raise Refused(f"Choose a password of at most {LONGEST_PASSWORD:,} characters.", "password")
+        raise Refused(
+            Message("Choose a password of at most {count:,} characters.", count=LONGEST_PASSWORD), "password"
+        )
     return _hash(password)
 
 

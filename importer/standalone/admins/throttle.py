@@ -6,6 +6,7 @@ from datetime import timedelta
 import sqlalchemy as sa
 
 from importer import Refused
+from importer.messages import Message
 from importer.standalone.admins.accounts import Admin, check_password, tidy_email
 from importer.standalone.admins.tables import attempts, now
 from importer.standalone.database import db
@@ -19,7 +20,9 @@ FAILURES_PER_EMAIL_OR_ADDRESS = 50
 
 class Throttled(Refused):
     def __init__(self) -> None:
-        super().__init__(f"Too many wrong passwords. Wait {WINDOW_MINUTES} minutes, then try again.")
+        super().__init__(
+            Message("Too many wrong passwords. Wait {count} minutes, then try again.", count=WINDOW_MINUTES)
+        )
 
 
 def authenticate(email: str, password: str, address: str) -> Admin | None:

@@ -4,6 +4,7 @@ from flask import flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from importer import Refused
+from importer.messages import Message
 from importer.standalone.admins.accounts import Admin, set_password
 from importer.standalone.admins.identity import start_session
 from importer.standalone.admins.throttle import authenticate
@@ -26,13 +27,13 @@ def show(admin: Admin) -> ResponseReturnValue:
     if form.accepted():
         try:
             if not authenticate(admin.email, form.current.data or "", request.remote_addr or ""):
-                raise Refused("That is not your current password.", "current")
+                raise Refused(Message("That is not your current password."), "current")
             set_password(admin, form.password.data or "")
         except Refused as refusal:
             form.refuse(refusal)
         else:
             start_session(admin)
-            flash("Your password is changed, and your other browsers are signed out.")
+            flash(Message("Your password is changed, and your other browsers are signed out."))
             return redirect(url_for(".show"), 303)
     return _page(admin, form, TokenForm(formdata=None)), form.status
 
@@ -53,7 +54,11 @@ def create_token(admin: Admin) -> ResponseReturnValue:
 def revoke_token(admin: Admin, token_id: int) -> ResponseReturnValue:
     require_csrf_token()
     revoked = revoke_api_token(admin, token_id)
-    flash("The token is revoked." if revoked else "You have no such token. It may be revoked already.")
+    flash(
+        Message("The token is revoked.")
+        if revoked
+        else Message("You have no such token. It may be revoked already.")
+    )
     return redirect(url_for(".show"), 303)
 
 

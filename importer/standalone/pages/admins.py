@@ -4,6 +4,7 @@ from flask import abort, flash, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from importer import Refused
+from importer.messages import Message
 from importer.standalone.admins.accounts import Admin, add_admin, all_admins, remove_admin
 from importer.standalone.pages.forms import Form, NewAdminForm, admin_required, new_blueprint
 
@@ -20,7 +21,11 @@ def index(me: Admin) -> ResponseReturnValue:
         except Refused as refusal:
             form.refuse(refusal)
         else:
-            flash(f"{added.email} is now an admin. Give them the password: no email is sent.")
+            flash(
+                Message(
+                    "{email} is now an admin. Give them the password: no email is sent.", email=added.email
+                )
+            )
             return redirect(url_for(".index"), 303)
     return render_template("standalone/admins.html", me=me, admins=all_admins(), form=form), form.status
 
@@ -36,6 +41,6 @@ def remove(me: Admin, admin_id: int) -> ResponseReturnValue:
         except Refused as refusal:
             form.refuse(refusal)
         else:
-            flash(f"{admin.email} is no longer an admin.")
+            flash(Message("{email} is no longer an admin.", email=admin.email))
             return redirect(url_for("sign_in.form" if admin == me else ".index"), 303)
     return render_template("standalone/remove_admin.html", me=me, admin=admin, form=form), form.status

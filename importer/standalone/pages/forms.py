@@ -11,6 +11,7 @@ from wtforms import EmailField, PasswordField, StringField
 from wtforms.validators import EqualTo, InputRequired, Length
 
 from importer import Refused
+from importer.messages import Message
 from importer.standalone.admins.accounts import SHORTEST_PASSWORD
 from importer.standalone.admins.identity import signed_in_admin
 from importer.standalone.admins.throttle import Throttled
@@ -27,7 +28,7 @@ class Form(FlaskForm):  # type: ignore[misc]
         if self.is_submitted() and not self.validate():
             self.status = 400 if self.csrf_token.errors else 422
             if self.csrf_token.errors:
-                self.form_errors.append("This form had expired, so nothing was changed. Try again.")
+                self.form_errors.append(Message("This form had expired, so nothing was changed. Try again."))
         return bool(self.is_submitted()) and self.status == 200
 
     def refuse(self, refusal: Refused) -> None:
@@ -37,51 +38,53 @@ class Form(FlaskForm):  # type: ignore[misc]
 
 def _email() -> EmailField:
     return EmailField(
-        "Email", [InputRequired("Enter an email address.")], render_kw={"autocomplete": "username"}
+        Message("Email"),
+        [InputRequired(Message("Enter an email address."))],
+        render_kw={"autocomplete": "username"},
     )
 
 
 def _current_password(label: str) -> PasswordField:
-    required = InputRequired("Enter your password.")
+    required = InputRequired(Message("Enter your password."))
     return PasswordField(label, [required], render_kw={"autocomplete": "current-password"})
 
 
 def _new_password(label: str) -> PasswordField:
     return PasswordField(
         label,
-        [InputRequired("Choose a password.")],
-        description=f"At least {SHORTEST_PASSWORD} characters.",
+        [InputRequired(Message("Choose a password."))],
+        description=Message("At least {count} characters.", count=SHORTEST_PASSWORD),
         render_kw={"autocomplete": "new-password", "minlength": SHORTEST_PASSWORD},
     )
 
 
 def _repeated_password(label: str) -> PasswordField:
-    same = EqualTo("password", "The two passwords differ. Type them again.")
+    same = EqualTo("password", Message("The two passwords differ. Type them again."))
     return PasswordField(label, [same], render_kw={"autocomplete": "new-password", "required": True})
 
 
 class SignInForm(Form):
     email = _email()
-    password = _current_password("Password")
+    password = _current_password(Message("Password"))
 
 
 class NewAdminForm(Form):
     email = _email()
-    password = _new_password("Password")
-    confirm = _repeated_password("Repeat the password")
+    password = _new_password(Message("Password"))
+    confirm = _repeated_password(Message("Repeat the password"))
 
 
 class PasswordForm(Form):
-    current = _current_password("Current password")
-    password = _new_password("New password")
-    confirm = _repeated_password("Repeat the new password")
+    current = _current_password(Message("Current password"))
+    password = _new_password(Message("New password"))
+    confirm = _repeated_password(Message("Repeat the new password"))
 
 
 class TokenForm(Form):
     name = StringField(
-        "What is it for?",
-        [Length(max=100, message="Keep this to 100 characters.")],
-        description="Optional. It tells your tokens apart.",
+        Message("What is it for?"),
+        [Length(max=100, message=Message("Keep this to 100 characters."))],
+        description=Message("Optional. It tells your tokens apart."),
     )
 
 
@@ -92,7 +95,7 @@ def new_blueprint(name: str) -> Blueprint:
     def check_request() -> None:
         request.max_content_length = LARGEST_FORM_BYTES
         if not current_app.extensions["importer"].is_upgraded():
-            abort(503, "The database is not up to date. On the server, run 'importer upgrade'.")
+            abort(503, Message("The database is not up to date. On the server, run 'importer upgrade'."))
 
     return blueprint
 
@@ -112,4 +115,6 @@ def admin_required(view: Callable[..., ResponseReturnValue]) -> Callable[..., Re
 
 def require_csrf_token() -> None:
     if not Form().accepted():
-        abort(400, "That page had expired, so nothing was changed. Go back, reload it and try again.")
+        abort(
+            400, Message("That page had expired, so nothing was changed. Go back, reload it and try again.")
+        )

@@ -6,6 +6,7 @@ from flask import abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from importer import Refused
+from importer.messages import Message
 from importer.standalone.admins.accounts import add_admin, any_admin
 from importer.standalone.admins.first import is_setup_code
 from importer.standalone.admins.identity import end_session, signed_in_admin, start_session
@@ -24,7 +25,7 @@ def form() -> ResponseReturnValue:
         try:
             admin = authenticate(form.email.data or "", form.password.data or "", request.remote_addr or "")
             if admin is None:
-                raise Refused("That email and password do not match. Check both and try again.")
+                raise Refused(Message("That email and password do not match. Check both and try again."))
         except Refused as refusal:
             form.refuse(refusal)
         else:

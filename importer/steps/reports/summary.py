@@ -1,8 +1,9 @@
 """An upload in words and figures, the same for a page, the API and the command line."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
+from importer.messages import Message, joined
 from importer.reading import read_as
 from importer.schema.mapping import Question
 from importer.steps.runtime.services import Site
@@ -10,16 +11,26 @@ from importer.store import uploads
 from importer.store.upload_state import OUTCOMES, VERDICTS, Upload
 
 _MESSAGES = {
-    "pending": "Waiting for the file.",
-    "uploading": "Storing the file.",
-    "uploaded": "Waiting for a worker to read the file.",
-    "staging": "Reading and checking the rows.",
-    "accepted": "Waiting for a worker to start the import.",
-    "processing": "Importing.",
-    "pausing": "Pausing, once the rows in hand are imported.",
-    "paused": "Paused. The rows imported so far stay.",
-    "cancelling": "Cancelling, once the rows in hand are imported.",
-    "undoing": "Undoing the import.",
+    "pending": Message("Waiting for the file."),
+    "uploading": Message("Storing the file."),
+    "uploaded": Message("Waiting for a worker to read the file."),
+    "staging": Message("Reading and checking the rows."),
+    "accepted": Message("Waiting for a worker to start the import."),
+    "processing": Message("Importing."),
+    "pausing": Message("Pausing, once the rows in hand are imported."),
+    "paused": Message("Paused. The rows imported so far stay."),
+    "cancelling": Message("Cancelling, once the rows in hand are imported."),
+    "undoing": Message("Undoing the import."),
+}
+_COUNTED: dict[str, Callable[[int], Message]] = {
+    "valid": lambda count: Message("{count:,} valid", count=count),
+    "invalid": lambda count: Message("{count:,} invalid", count=count),
+    "duplicate": lambda count: Message("{count:,} duplicate", count=count),
+    "created": lambda count: Message("{count:,} created", count=count),
+    "updated": lambda count: Message("{count:,} updated", count=count),
+    "unchanged": lambda count: Message("{count:,} unchanged", count=count),
+    "skipped": lambda count: Message("{count:,} skipped", count=count),
+    "failed": lambda count: Message("{count:,} failed", count=count),
 }
 # What settles each kind of question, as a flag's name and its argument.
 _ANSWERS = {
@@ -37,47 +48,54 @@ _ANSWERS = {
 def message(upload: Upload, channel: str = "page") -> str:
     counts = upload.counts
     if upload.status == "mapping":
-        return " ".join(_with_answer(question, channel) for question in upload.questions)
+        return joined(_with_answer(question, channel) for question in upload.questions)
     if upload.status == "staged":
-        return f"Ready to review: {_listed(counts, VERDICTS)}."
+        return Message("Ready to review: {verdicts}.", verdicts=_listed(counts, VERDICTS))
     if upload.status == "undone":
-        return f"Undone: {upload.deleted:,} deleted, {upload.restored:,} restored, {upload.kept:,} kept."
+        return Message(
+            "Undone: {deleted:,} deleted, {restored:,} restored, {kept:,} kept.", **_undone(upload)
+        )
     if upload.status not in ("processed", "cancelled"):
         return upload.message or _MESSAGES[upload.status]
     if not upload.accepted_at:
-        return f"Discarded. Nothing was imported. {upload.message}".strip()
-    said = "Finished" if upload.status == "processed" else "Cancelled"
+        return joined([Message("Discarded. Nothing was imported."), upload.message])
     outcomes = _listed(counts, [name for name in OUTCOMES if counts[name]])
-    return f"{said}: {outcomes}. {upload.message}".strip()
+    if upload.status == "processed":
+        return joined([Message("Finished: {outcomes}.", outcomes=outcomes), upload.message])
+    return joined([Message("Cancelled: {outcomes}.", outcomes=outcomes), upload.message])
 
 
 def _listed(counts: dict[str, int], names: Iterable[str]) -> str:
-    return ", ".join(f"{counts[name]:,} {name}" for name in names)
+    return joined((_COUNTED[name](counts[name]) for name in names), ", ")
+
+
+def _undone(upload: Upload) -> dict[str, int]:
+    return {"deleted": upload.deleted, "restored": upload.restored, "kept": upload.kept}
 
 
 def _with_answer(question: Question, channel: str) -> str:
     option, argument = question.option, _ANSWERS[question.option]
     if option == "map" and question.field:
         argument = f"COLUMN={question.field}"
+    if channel == "page":
+        return question.message
     if channel == "command":
-        return f"{question.message} Settle it with --{option.replace('_', '-')} {argument}."
-    return (
-        question.message
-        if channel == "page"
-        else f"{question.message} Settle it with the parameter {option}: {argument}."
-    )
+        cure = Message(
+            "Settle it with --{flag} {argument}.", flag=option.replace("_", "-"), argument=argument
+        )
+    else:
+        cure = Message("Settle it with the parameter {option}: {argument}.", option=option, argument=argument)
+    return joined([question.message, cure])
 
 
 def how_it_was_read(upload: Upload) -> str:
     layout = upload.layout
     if layout is None:
         return ""
-    remembered = (
-        " The columns were matched as confirmed for an earlier file."
-        if upload.mapping.from_memory and not upload.reading.confirmed
-        else ""
-    )
-    return f"Read as {read_as(layout)}; the header is row {layout.header_row}.{remembered}"
+    said = [Message("Read as {way}; the header is row {row}.", way=read_as(layout), row=layout.header_row)]
+    if upload.mapping.from_memory and not upload.reading.confirmed:
+        said.append(Message("The columns were matched as confirmed for an earlier file."))
+    return joined(said)
 
 
 def fields_without_column(site: Site, upload: Upload) -> list[str]:
@@ -94,7 +112,12 @@ def notices(site: Site, upload: Upload) -> list[str]:
         when = earlier.accepted_at or earlier.created_at
         said.insert(
             0,
-            f"This very file was imported before, on {when:%Y-%m-%d at %H:%M} UTC, by {earlier.owner_name}.",
+            Message(
+                "This very file was imported before, on {day} at {time} UTC, by {name}.",
+                day=f"{when:%Y-%m-%d}",
+                time=f"{when:%H:%M}",
+                name=earlier.owner_name,
+            ),
         )
     return said
 
@@ -115,7 +138,7 @@ def summary(site: Site, upload: Upload, channel: str) -> dict[str, Any]:
         "created_at": upload.created_at.isoformat(),
         "columns": upload.headers,
         "planned": {name: upload.tally.count(name) for name in ("create", "update", "unchanged", "left_out")},
-        "undo": {"deleted": upload.deleted, "restored": upload.restored, "kept": upload.kept},
+        "undo": _undone(upload),
     }
 
 

@@ -2,6 +2,7 @@
 
 from flask import Blueprint
 
+from importer.messages import counted
 from importer.web.pages import (
     columns,
     dashboard,
@@ -18,7 +19,7 @@ from importer.web.pages import (
 
 
 def register(blueprint: Blueprint) -> None:
-    blueprint.context_processor(lambda: {"words": words})
+    blueprint.context_processor(lambda: {"words": words, "counted": counted})
     pages = (home, resource, records, upload, columns, progress, review_changes, undo, dashboard, details)
     for page in pages:
         page.register(blueprint)

@@ -6,6 +6,7 @@ from typing import Any
 
 from flask import request, url_for
 
+from importer.messages import Message
 from importer.mount import mount
 from importer.schema.mapping import column_title
 from importer.schema.problems import Problem
@@ -117,6 +118,7 @@ class Grid:
             if name in sources and sources[name][0] < len(cells):
                 cells[sources[name][0]].change = (old, new)
             elif name in self._fields:
-                said = f"{self._fields[name].label}: {old or 'blank'} → {new or 'blank'}"
+                label, blank = self._fields[name].label, Message("blank")
+                said = Message("{label}: {old} → {new}", label=label, old=old or blank, new=new or blank)
                 notes.append(Problem("change", said, warning=True))
         return GridRow(row, cells, notes, list(dict.fromkeys(at_fault)), record_url)

@@ -6,6 +6,7 @@ from flask import Blueprint, Response, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from importer.errors import Refused
+from importer.messages import Message
 from importer.mount import mount
 from importer.schema.resource import Resource
 from importer.steps.intake.corrections import reading_like
@@ -58,7 +59,7 @@ def send(resource_name: str) -> ResponseReturnValue:
 def _receive(resource: Resource, parent: Upload | None) -> Upload:
     site, file = mount().site, request.files.get("file")
     if not (file and file.filename):
-        raise Refused("Choose a file first.", "file")
+        raise Refused(Message("Choose a file first."), "file")
     stream = cast(BinaryIO, file.stream)
     submission = Submission(
         resource.name,

@@ -5,6 +5,7 @@ from itertools import islice
 from flask import Blueprint, render_template
 
 from importer.errors import Conflict
+from importer.messages import Message
 from importer.mount import mount
 from importer.steps.actions import controls
 from importer.steps.undoing import preview as undo_preview
@@ -23,7 +24,8 @@ def preview_undo(upload_id: int) -> str:
     facts = upload_facts(upload)
     if "undo" not in facts["offered"]:
         raise Conflict(
-            controls.why_no_undo(site, upload) or "Only an import that has ended can be undone, once."
+            controls.why_no_undo(site, upload)
+            or Message("Only an import that has ended can be undone, once.")
         )
     preview = undo_preview.preview(site, upload)
     kept = list(islice(sorted(preview.kept.items()), _LISTED))

@@ -1,85 +1,107 @@
 """Our names and figures in an admin's words. Templates reach this module as `words`."""
 
+from collections.abc import Callable
+
+from importer.messages import Message, counted
 from importer.store.upload_state import Upload
 
 STATUSES = {
-    "pending": "Arriving",
-    "uploading": "Arriving",
-    "uploaded": "Waiting to be read",
-    "mapping": "Needs an answer",
-    "staging": "Checking",
-    "staged": "Ready to review",
-    "accepted": "Waiting to import",
-    "processing": "Importing",
-    "pausing": "Pausing",
-    "paused": "Paused",
-    "cancelling": "Cancelling",
-    "cancelled": "Cancelled",
-    "processed": "Finished",
-    "failed": "Failed",
-    "undoing": "Undoing",
-    "undone": "Undone",
+    "pending": Message("Arriving"),
+    "uploading": Message("Arriving"),
+    "uploaded": Message("Waiting to be read"),
+    "mapping": Message("Needs an answer"),
+    "staging": Message("Checking"),
+    "staged": Message("Ready to review"),
+    "accepted": Message("Waiting to import"),
+    "processing": Message("Importing"),
+    "pausing": Message("Pausing"),
+    "paused": Message("Paused"),
+    "cancelling": Message("Cancelling"),
+    "cancelled": Message("Cancelled"),
+    "processed": Message("Finished"),
+    "failed": Message("Failed"),
+    "undoing": Message("Undoing"),
+    "undone": Message("Undone"),
 }
 MODES = {
-    "create": ("Add new records", "A row whose record exists already is skipped."),
-    "update": ("Update existing records", "A row that matches no record is invalid."),
-    "upsert": ("Add new and update existing", "Each row updates its record, or adds one if there is none."),
+    "create": (Message("Add new records"), Message("A row whose record exists already is skipped.")),
+    "update": (Message("Update existing records"), Message("A row that matches no record is invalid.")),
+    "upsert": (
+        Message("Add new and update existing"),
+        Message("Each row updates its record, or adds one if there is none."),
+    ),
 }
 BUCKETS = {
-    "create": "New",
-    "update": "Changes",
-    "unchanged": "No change",
-    "invalid": "Invalid",
-    "duplicate": "Duplicate",
-    "left_out": "Left out",
+    "create": Message("New"),
+    "update": Message("Changes"),
+    "unchanged": Message("No change"),
+    "invalid": Message("Invalid"),
+    "duplicate": Message("Duplicate"),
+    "left_out": Message("Left out"),
 }
 ACTIONS = {
-    "receive": "Uploaded the file",
-    "store": "The file was stored",
-    "stage": "Reading began",
-    "ask": "A question came up",
-    "restage": "Had the rows checked again",
-    "finish_staging": "The rows were checked",
-    "accept": "Accepted the import",
-    "start": "The import began",
-    "finish": "The import finished",
-    "pause": "Asked to pause",
-    "finish_pausing": "The import paused",
-    "resume": "Resumed the import",
-    "cancel": "Asked to cancel",
-    "finish_cancelling": "The import stopped",
-    "discard": "Discarded the upload",
-    "fail": "The upload failed",
-    "retry_staging": "Tried the reading again",
-    "retry_import": "Tried the import again",
-    "retry_undo": "Tried the undo again",
-    "retry_rows": "Tried the failed rows again",
-    "undo": "Asked to undo",
-    "finish_undoing": "The undo finished",
-    "edit_cell": "Edited a cell",
-    "restore_cell": "Restored a cell",
-    "leave_out": "Left rows out",
-    "bring_back": "Brought rows back",
-    "fix_replace": "Replaced a value",
-    "fix_clear": "Cleared a value",
-    "fix_leave_out": "Left a group of rows out",
-    "after_commit_failed": "The application's follow-up failed",
-    "purge": "The file and its rows were deleted",
-    "choose": "Changed the options",
+    "receive": Message("Uploaded the file"),
+    "store": Message("The file was stored"),
+    "stage": Message("Reading began"),
+    "ask": Message("A question came up"),
+    "restage": Message("Had the rows checked again"),
+    "finish_staging": Message("The rows were checked"),
+    "accept": Message("Accepted the import"),
+    "start": Message("The import began"),
+    "finish": Message("The import finished"),
+    "pause": Message("Asked to pause"),
+    "finish_pausing": Message("The import paused"),
+    "resume": Message("Resumed the import"),
+    "cancel": Message("Asked to cancel"),
+    "finish_cancelling": Message("The import stopped"),
+    "discard": Message("Discarded the upload"),
+    "fail": Message("The upload failed"),
+    "retry_staging": Message("Tried the reading again"),
+    "retry_import": Message("Tried the import again"),
+    "retry_undo": Message("Tried the undo again"),
+    "retry_rows": Message("Tried the failed rows again"),
+    "undo": Message("Asked to undo"),
+    "finish_undoing": Message("The undo finished"),
+    "edit_cell": Message("Edited a cell"),
+    "restore_cell": Message("Restored a cell"),
+    "leave_out": Message("Left rows out"),
+    "bring_back": Message("Brought rows back"),
+    "fix_replace": Message("Replaced a value"),
+    "fix_clear": Message("Cleared a value"),
+    "fix_leave_out": Message("Left a group of rows out"),
+    "after_commit_failed": Message("The application's follow-up failed"),
+    "purge": Message("The file and its rows were deleted"),
+    "choose": Message("Changed the options"),
 }
 CHUNK_KINDS = {
-    "stage": "Read and check",
-    "import": "Import",
-    "link": "Link rows",
-    "announce": "After commit",
-    "restore": "Undo: restore",
-    "delete": "Undo: delete",
-    "tidy": "Undo: tidy",
+    "stage": Message("Read and check"),
+    "import": Message("Import"),
+    "link": Message("Link rows"),
+    "announce": Message("After commit"),
+    "restore": Message("Undo: restore"),
+    "delete": Message("Undo: delete"),
+    "tidy": Message("Undo: tidy"),
+}
+_COUNTED: dict[str, Callable[[int], Message]] = {
+    "row": lambda n: counted(n, "{count:,} row", "{count:,} rows"),
+    "invalid row": lambda n: counted(n, "{count:,} invalid row", "{count:,} invalid rows"),
+    "record": lambda n: counted(n, "{count:,} record", "{count:,} records"),
+    "existing record": lambda n: counted(n, "{count:,} existing record", "{count:,} existing records"),
+    "more cause": lambda n: counted(n, "{count:,} more cause", "{count:,} more causes"),
+    "worker": lambda n: counted(n, "{count:,} worker", "{count:,} workers"),
+    "job": lambda n: counted(n, "{count:,} job", "{count:,} jobs"),
+    "second": lambda n: counted(n, "{count:,} second", "{count:,} seconds"),
+    "minute": lambda n: counted(n, "{count:,} minute", "{count:,} minutes"),
+    "hour": lambda n: counted(n, "{count:,} hour", "{count:,} hours"),
 }
 
 
 def status(upload: Upload) -> str:
-    return "Discarded" if upload.status == "cancelled" and not upload.accepted_at else STATUSES[upload.status]
+    return (
+        Message("Discarded")
+        if upload.status == "cancelled" and not upload.accepted_at
+        else STATUSES[upload.status]
+    )
 
 
 def tone(upload: Upload) -> str:
@@ -95,13 +117,13 @@ def number(value: float) -> str:
 
 
 def count(value: int, noun: str) -> str:
-    return f"{value:,} {noun}{'' if value == 1 else 's'}"
+    return _COUNTED[noun](value)
 
 
 def records(value: int, label: str) -> str:
     """As in "9,412 users". A label is a plural, so one alone is a record."""
     noun = label.lower() if label[1:] == label[1:].lower() else label
-    return "1 record" if value == 1 else f"{value:,} {noun}"
+    return counted(value, "{count:,} record", "{count:,} {plural}", plural=noun)
 
 
 def share(part: float) -> str:
