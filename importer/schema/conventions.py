@@ -5,23 +5,25 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from importer.messages import Message, joined
 from importer.reading.cells import Cell
 from importer.schema.fields import Field
-from importer.schema.fields.conventional import OPTIONS, Ambiguous, Conventional
+from importer.schema.fields.conventional import OPTIONS, YEAR_FIRST, Ambiguous, Conventional
 from importer.schema.fields.date_spellings import PIVOT, date_readings
 from importer.schema.fields.strings import UNSTORABLE, quoted, tidy
 
 __all__ = ["OPTIONS", "Evidence", "Settled", "settle"]
 
 _WAYS = {
-    "dmy": "with the day first",
-    "mdy": "with the month first",
-    "point": "with a decimal point",
-    "comma": "with a decimal comma",
+    "dmy": Message("with the day first"),
+    "mdy": Message("with the month first"),
+    "ymd": Message("with the year first"),
+    "point": Message("with a decimal point"),
+    "comma": Message("with a decimal comma"),
 }
 _QUESTIONS = {
-    "date_order": "Say whether the day or the month comes first.",
-    "decimal": "Say which is the decimal mark, and which separates thousands.",
+    "date_order": Message("Say whether the day or the month comes first."),
+    "decimal": Message("Say which is the decimal mark, and which separates thousands."),
 }
 
 
@@ -32,6 +34,9 @@ class Evidence:
     only: dict[str, list[Any]] = dataclasses.field(default_factory=dict)  # by the one option that reads it
     ambiguous: list[Any] = dataclasses.field(default_factory=list)  # followed by its value under each option
     short_year: bool = False
+    year_last: bool = False  # some date cannot be read with the year first
+    # Until then, the span of the two-digit years, if they come "first" and if they come "last".
+    years: dict[str, list[int]] = dataclasses.field(default_factory=dict)
 
     def add(self, field: Field, cells: Sequence[Cell], numbers: Sequence[int]) -> None:
         if not isinstance(field, Conventional):
@@ -50,9 +55,35 @@ class Evidence:
             else:
                 if len(options) == 1 and options[0] not in self.only:
                     self.only[options[0]] = [numbers[cells.index(cell)], quoted(text)]
-            if field.convention == "date_order" and not self.short_year:
+            if field.convention == "date_order" and not (self.short_year and self.year_last):
                 with suppress(ValueError):
-                    self.short_year = any(moment.short_year for moment in date_readings(text).values())
+                    self._add_year(text)
+
+    def _add_year(self, text: str) -> None:
+        readings = date_readings(text)
+        usual = next(iter(readings.values()))
+        self.short_year |= usual.short_year
+        if self.year_last:
+            return
+        try:
+            turned = date_readings(text, year_first=True).get(YEAR_FIRST)
+        except ValueError:
+            self.year_last = True
+            return
+        if turned is None:
+            self.year_last = len(readings) == 1 or readings["dmy"] != readings["mdy"]
+            return
+        for place, moment in (("first", turned), ("last", usual)):
+            seen = [*self.years.get(place, ()), moment.date.year]
+            self.years[place] = [min(seen), max(seen)]
+
+    @property
+    def suggests_year_first(self) -> bool:
+        """The first numbers hardly vary, as years do, and the last ones scatter, as days do."""
+        if self.year_last or not self.years:
+            return False
+        first, last = (self.years[place][1] - self.years[place][0] for place in ("first", "last"))
+        return first <= 1 and last >= 7
 
 
 class Settled(NamedTuple):
@@ -75,39 +106,74 @@ def settle(
         return Settled(None)
     options = OPTIONS[field.convention]
     if chosen in options:
-        return _read(field, evidence, chosen, "as chosen")
+        return _read(field, evidence, chosen, Message("as chosen"))
+    if remembered == YEAR_FIRST:
+        if remembered in options and not evidence.year_last:
+            return _read(field, evidence, remembered, Message("as it was last time"))
+        remembered = None
+    if evidence.suggests_year_first and not remembered:
+        return Settled(None, _year_doubt(field, evidence))
     if len(evidence.only) > 1:
-        sides = [f"{text} in row {row} is written {_WAYS[way]}" for way, (row, text) in evidence.only.items()]
-        return Settled(None, f"In {field.label}, {', but '.join(sides)}. {_QUESTIONS[field.convention]}")
+        first, second = (
+            Message("{text} in row {row} is written {way}", text=text, row=row, way=_WAYS[way])
+            for way, (row, text) in evidence.only.items()
+        )
+        doubt = Message("In {label}, {first}, but {second}.", label=field.label, first=first, second=second)
+        return Settled(None, joined([doubt, _QUESTIONS[field.convention]]))
     if not (distrust and evidence.ambiguous):
         for option, (row, text) in evidence.only.items():
-            return _read(field, evidence, option, f"as {text} in row {row} shows")
+            return _read(field, evidence, option, Message("as {text} in row {row} shows", text=text, row=row))
         if not evidence.ambiguous:
-            return Settled(None, note=_year_note(field, evidence) or None)
+            return Settled(None, note=_year_note(field, evidence, None))
         if remembered in options:
-            return _read(field, evidence, remembered, "as it was last time")
+            return _read(field, evidence, remembered, Message("as it was last time"))
         if default in options:
-            return _read(field, evidence, default, "as is usual in this kind of file")
+            return _read(field, evidence, default, Message("as is usual in this kind of file"))
     row, text, readings = evidence.ambiguous
-    either = " or ".join(f"{value} ({_WAYS[option]})" for option, value in readings.items())
-    return Settled(
-        None, f"In {field.label}, {text} in row {row} could be {either}. {_QUESTIONS[field.convention]}"
+    first, second = (
+        Message("{value} ({way})", value=value, way=_WAYS[option]) for option, value in readings.items()
     )
+    doubt = Message(
+        "In {label}, {text} in row {row} could be {first} or {second}.",
+        label=field.label,
+        text=text,
+        row=row,
+        first=first,
+        second=second,
+    )
+    return Settled(None, joined([doubt, _QUESTIONS[field.convention]]))
 
 
 def _read(field: Field, evidence: Evidence, option: str, reason: str) -> Settled:
-    note = ""
+    note, said = None, {"label": field.label, "way": _WAYS[option], "reason": reason}
+    if evidence.ambiguous and option in evidence.ambiguous[2]:
+        _, text, values = evidence.ambiguous
+        note = Message(
+            "{label} was read {way}, {reason}: {text} is {value}.", **said, text=text, value=values[option]
+        )
     # A decimal point that nothing calls in question needs no remark.
-    if evidence.ambiguous or set(evidence.only) - {"point"} or (evidence.only and option != "point"):
-        note = f"{field.label} was read {_WAYS[option]}, {reason}"
-        if evidence.ambiguous:
-            note += f": {evidence.ambiguous[1]} is {evidence.ambiguous[2][option]}"
-        note += ". "
-    return Settled(option, note=(note + _year_note(field, evidence)).strip() or None)
+    elif set(evidence.only) - {"point"} or (option != "point" and (evidence.only or evidence.years)):
+        note = Message("{label} was read {way}, {reason}.", **said)
+    return Settled(option, note=joined([note, _year_note(field, evidence, option)]) or None)
 
 
-def _year_note(field: Field, evidence: Evidence) -> str:
+def _year_note(field: Field, evidence: Evidence, option: str | None) -> str | None:
     if not evidence.short_year:
-        return ""
-    span = f"{1900 + PIVOT} to {1999 + PIVOT}"
-    return f"Two-digit years in {field.label} are taken to come last, and to run from {span}."
+        return None
+    said = {"label": field.label, "first": 1900 + PIVOT, "last": 1999 + PIVOT}
+    if option == YEAR_FIRST:
+        return Message("Two-digit years in {label} are taken to run from {first} to {last}.", **said)
+    return Message(
+        "Two-digit years in {label} are taken to come last, and to run from {first} to {last}.", **said
+    )
+
+
+def _year_doubt(field: Field, evidence: Evidence) -> str:
+    earliest, latest = evidence.years["last"]
+    return Message(
+        "In {label}, the year may come first: if it comes last, the dates run from {earliest} to {latest}. "
+        "Say whether the day, the month or the year comes first.",
+        label=field.label,
+        earliest=earliest,
+        latest=latest,
+    )

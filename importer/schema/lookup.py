@@ -5,6 +5,7 @@ from typing import Any
 from sqlalchemy import Table
 
 from importer.errors import Invalid
+from importer.messages import Message, joined
 from importer.schema.fields import Field
 
 
@@ -43,9 +44,19 @@ class Lookup(Field):
             return text
         if names := [name for part in text.split(self.separator) if (name := part.strip())]:
             return names
-        raise Invalid("This list names nothing. Fill it in or clear it.", code="empty_list")
+        raise Invalid(
+            Message("There is only a separator here, and no name. Fill it in or clear it."), code="empty_list"
+        )
 
     def describe(self) -> str:
         by = self.by.replace("_", " ")
-        what = f"Each one's {by}, separated by '{self.separator}'" if self.separator else f"Its {by}"
-        return f"{what}; {'new ones are created' if self.create else 'must exist already'}"
+        if not self.separator:
+            if self.create:
+                return Message("The {by} of a record. If there is none, it is created", by=by)
+            return Message("The {by} of a record that exists already", by=by)
+        listing = Message(
+            "One or more, by {by}, with '{separator}' between them.", by=by, separator=self.separator
+        )
+        return joined(
+            [listing, Message("New ones are created") if self.create else Message("Each must exist already")]
+        )

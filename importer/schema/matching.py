@@ -1,46 +1,21 @@
-"""Matching a file's headers to fields, and a mistyped word to what was meant."""
-
-from __future__ import annotations
+"""Matching a file's headers to fields."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from importer.reading.cells import Cell, text_of
-
-if TYPE_CHECKING:
-    from importer.schema.fields import Field
-
-_LONGEST_NAME = 200
-_NOT_ALPHANUMERIC = re.compile(r"[^a-z0-9]+")
-_WORD = re.compile(r"[^\W_]+")
-_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
-# Accents, and the letters that Unicode does not take apart. Other scripts' marks are spelling.
-_PLAIN_LETTERS = str.maketrans(
-    dict.fromkeys(map(chr, range(0x300, 0x370)), "")
-    | {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
-)
+from importer.schema.fields import Field
+from importer.schema.similarity import LONGEST_NAME, resembles
+from importer.schema.similarity import fold as fold
+from importer.schema.similarity import nearest as nearest
 
 
 class Matches(NamedTuple):
     exact: dict[int, str]
     suggested: dict[int, str]
     contested: dict[str, list[int]]
-
-
-def fold(text: str) -> str:
-    """The text without its case, spaces, accents and punctuation."""
-    if text.isascii():
-        return _NOT_ALPHANUMERIC.sub("", text.lower())
-    letters = unicodedata.normalize("NFKD", text).casefold().translate(_PLAIN_LETTERS)
-    return "".join(letter for letter in letters if unicodedata.category(letter)[0] in "LNM")
-
-
-# Each bad cell of a column is held against the same candidates.
-_cached_fold = lru_cache(maxsize=8192)(fold)
 
 
 def header_scorer(fields: Iterable[Field]) -> Callable[[Sequence[str]], int]:
@@ -57,14 +32,14 @@ def match_columns(headers: Mapping[int, str], fields: Iterable[Field]) -> Matche
     for index, header in headers.items():
         if name := named(header):
             claims.setdefault(name, []).append(index)
-        elif len(header) <= _LONGEST_NAME and fold(header):
+        elif len(header) <= LONGEST_NAME and fold(header):
             spare[index] = header
     near = [
         (index, field.name)
         for field in fields
         if field.name not in claims
         for index, header in spare.items()
-        if any(_resembles(header, name) for name in {field.name, field.label, *field.aliases})
+        if any(resembles(header, name) for name in {field.name, field.label, *field.aliases})
     ]
     per_column, per_field = Counter(index for index, _ in near), Counter(name for _, name in near)
     return Matches(
@@ -72,23 +47,6 @@ def match_columns(headers: Mapping[int, str], fields: Iterable[Field]) -> Matche
         suggested={index: name for index, name in near if per_column[index] == per_field[name] == 1},
         contested={name: indexes for name, indexes in claims.items() if len(indexes) > 1},
     )
-
-
-def nearest(text: str, candidates: Iterable[str], limit: int = 3) -> list[str]:
-    """The candidates that the text may be a slip for, best first."""
-    if len(text) > _LONGEST_NAME or not fold(text):
-        return []
-    from rapidfuzz import fuzz, process
-
-    found = process.extract(
-        text,
-        list(dict.fromkeys(candidates)),
-        scorer=fuzz.ratio,
-        processor=_cached_fold,
-        limit=limit,
-        score_cutoff=65,
-    )
-    return [candidate for candidate, score, _ in found if score >= found[0][1] - 10]
 
 
 def _namer(fields: Sequence[Field]) -> Callable[[str], str | None]:
@@ -108,7 +66,7 @@ def _namer(fields: Sequence[Field]) -> Callable[[str], str | None]:
         tiers.append((spelled, owners))
 
     def named(header: str) -> str | None:
-        if len(header) <= _LONGEST_NAME:
+        if len(header) <= LONGEST_NAME:
             for spelled, owners in tiers:
                 if len(found := owners.get(spelled(header), ())) == 1:
                     return next(iter(found))
@@ -119,24 +77,6 @@ def _namer(fields: Sequence[Field]) -> Callable[[str], str | None]:
 
 def _literal(text: str) -> str:
     return text.strip().casefold()
-
-
-def _words(text: str) -> set[str]:
-    return set(map(fold, _WORD.findall(_CAMEL_HUMP.sub(" ", text).replace("-", ""))))
-
-
-def _resembles(header: str, name: str) -> bool:
-    from rapidfuzz import fuzz
-    from rapidfuzz.distance import OSA
-
-    first, second = fold(header), fold(name)
-    digits = [re.sub(r"\D", "", text) for text in (first, second)]
-    if not second or (all(digits) and digits[0] != digits[1]):
-        return False
-    if fuzz.ratio(first, second) >= 80 or (len(second) >= 4 and OSA.distance(first, second) == 1):
-        return True
-    shorter, longer = sorted((_words(header), _words(name)), key=len)
-    return len("".join(shorter)) >= 3 and shorter <= longer
 
 
 _TOTALS = (
@@ -156,7 +96,7 @@ _AFTER_LABEL = re.compile(
 def looks_like_total(cells: Sequence[Cell]) -> bool:
     """Whether the row's first filled cell labels it as a total."""
     filled = [text for cell in cells if (text := text_of(cell).strip())]
-    if not filled or len(filled[0]) > _LONGEST_NAME:
+    if not filled or len(filled[0]) > LONGEST_NAME:
         return False
     label = fold(_AFTER_LABEL.sub("", filled[0]))
     if label in _ALSO_NAMES.split():

@@ -62,6 +62,24 @@ def test_two_digit_years_are_noted():
     assert "1950 to 2049" in settle(field, evidence_of(field, ["31-Jan-24"])).note
 
 
+@pytest.mark.parametrize(
+    ("cells", "remembered", "option"),
+    [
+        (["24/01/31", "24/02/15"], None, None),
+        (["24/01/31", "24/02/15"], "dmy", "dmy"),
+        (["24/01/31"], "ymd", "ymd"),
+        (["24/01/31", "25/01/2024"], "ymd", "dmy"),
+        (["24/01/31", "25/01/87"], "ymd", "dmy"),
+        (["31/01/24", "15/02/24"], None, "dmy"),
+        (["24/01/31", "24/02/15", "24/03/87"], None, "dmy"),
+    ],
+)
+def test_dates_that_could_start_with_their_year(cells, remembered, option):
+    settled = settle(Date("x"), evidence_of(Date("x"), cells[:1], cells[1:]), remembered=remembered)
+    assert settled.option == option
+    assert option or "the year may come first" in settled.doubt
+
+
 def test_a_subclass_gives_evidence_through_its_own_parse():
     class Weight(Number):
         def parse(self, text):

@@ -46,6 +46,57 @@ def test_two_digit_years_turn_at_fifty():
     assert [day.year for day in Date("x").convert(["1 Jan 49", "1 Jan 50"])[0]] == [2049, 1950]
 
 
+MONTHS = """January February March April May June July August September October November December
+    Jänner Feber Maerz April Mai Juni Juli August September Oktober November Dezember
+    janvier février mars avril mai juin juillet août septembre octobre novembre décembre
+    enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre
+    gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre
+    janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro
+    januari februari mrt april mei juni juli augustus september oktober november december
+    januari februar marts april maj juni juli augusti september oktober november desember
+    stycznia lutego marca kwietnia maja czerwca lipca sierpnia września października listopada grudnia
+    styczeń luty marzec kwiecień maj czerwiec lipiec sierpień wrzesień październik listopad grudzień
+    января февраля марта апреля мая июня июля августа сентября октября ноября декабря
+    ocak şubat mart nisan mayıs haziran temmuz ağustos eylül ekim kasım aralık"""
+WEEKDAYS = """Monday Tuesday Weds Thursday Friday Saturday Sunday
+    Montag Dienstag Mittwoch Donnerstag Freitag Samstag Sonntag
+    lundi mardi mercredi jeudi vendredi samedi dimanche
+    segunda terça quarta quinta sexta sábado domingo
+    måndag tirsdag onsdag torsdag fredag lördag söndag
+    poniedziałek wtorek środa czwartek piątek sobota niedziela"""
+
+
+def test_a_month_is_known_by_any_start_of_its_name_that_no_other_month_shares():
+    for language in MONTHS.splitlines():
+        for month, name in enumerate(language.split(), 1):
+            for start in {name[:length] for length in range(3, 13)} - {"jui"}:
+                assert value_of(Date("x"), f"2 {start} 2024") == dt.date(2024, month, 2)
+
+
+def test_a_weekday_is_known_by_any_start_of_its_name():
+    for language in WEEKDAYS.splitlines():
+        for day, name in enumerate(language.split(), 1):
+            for length in range(2, 13):
+                assert value_of(Date("x"), f"{name[:length]} {day} Jan 2024") == dt.date(2024, 1, day)
+
+
+def test_the_year_comes_first_only_when_that_is_chosen():
+    field = Date("x").reading_as("ymd")
+    for cell in ("25/03/04", "25-3-4", "25.Mar.04", "2025-03-04", "4 March 2025", "Tue 25/03/04"):
+        assert value_of(field, cell) == dt.date(2025, 3, 4)
+    assert value_of(field, "99/12/31") == dt.date(1999, 12, 31)
+    assert problem_of(field, "03/04/2025").code == "date_order"
+    assert problem_of(field, "25/13/04").code == "date"
+    assert value_of(Date("x"), "25/03/04") == dt.date(2004, 3, 25)
+
+
+@pytest.mark.parametrize("field", [Date("x"), DateTime("x")])
+def test_a_short_year_padded_with_zeros_is_a_problem(field):
+    for cell in ("0024-01-31", "0024-01-31 00:00", "31/01/0024", "31 Jan 0099"):
+        assert "Write the year in full" in problem_of(field, cell).message
+    assert [value_of(field, cell).year for cell in ("0001-01-01", "0800-12-25")] == [1, 800]
+
+
 def test_spellings_of_one_moment():
     spellings = """2024-01-31 21:30|2024-01-31T21:30:00Z|1/31/2024 9:30 PM|31 Jan 2024 at 9:30p.m.
         |2024-02-01T03:00:00+05:30|Wed, 31 Jan 2024 16:30:00 -0500|31.01.2024, 21:30 Uhr|20240131T213000Z

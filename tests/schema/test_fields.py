@@ -7,7 +7,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from importer.errors import Doubtful
-from importer.schema.fields import Boolean, Choice, Date, DateTime, Email, Field, Integer, Number, Text
+from importer.messages import Message
+from importer.schema.fields import (
+    Boolean,
+    Choice,
+    Date,
+    DateTime,
+    Email,
+    Field,
+    Integer,
+    Json,
+    Number,
+    Text,
+    Time,
+    Uuid,
+)
 from importer.schema.inference import FIELD_TYPES
 from importer.schema.problems import Problem
 from tests.support.values import column_of, problem_of, seeded, value_of
@@ -153,3 +167,18 @@ PIECES = [
 def test_short_cuts_agree_with_parse_and_nothing_crashes(cells):
     for kind in (Text, Email, Integer, Number, Boolean, Date, DateTime):
         assert kind("x").convert(cells) == kind("x", validators=[lambda value: None]).convert(cells)
+
+
+@pytest.mark.parametrize(
+    "field",
+    [
+        *(Text("x", max_length=2), Text("x", pattern="a"), Email("x"), Integer("x", maximum=5)),
+        *(Number("x", precision=3, scale=1), Boolean("x"), Choice("x", ["a"]), Date("x"), DateTime("x")),
+        *(Time("x"), Uuid("x"), Json("x")),
+    ],
+)
+def test_what_a_field_says_can_be_translated(field):
+    cells = ["{junk}", "9999", "1,234", "0.55", "5%", "01/02/2003", "a\0", "4.1E+12", ["error", "#N/A"]]
+    said = [field.describe(), *(problem.message for problem in field.convert(cells)[1].values())]
+    assert len(said) > 3
+    assert all(isinstance(each, Message) and "junk" not in each.id for each in said)

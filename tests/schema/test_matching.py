@@ -1,7 +1,8 @@
 import pytest
 
 from importer.schema.fields import Email, Text
-from importer.schema.matching import Matches, fold, header_scorer, looks_like_total, match_columns, nearest
+from importer.schema.matching import Matches, header_scorer, looks_like_total, match_columns
+from importer.schema.similarity import fold, nearest
 
 FIELDS = [Email("email", aliases=["mail"]), Text("name"), Text("address_line_2"), Text("city", label="Città")]
 

@@ -120,3 +120,12 @@ def test_any_float_survives_an_export(number):
 def test_any_amount_is_read_in_any_dress(number, marks, currency, negative):
     text = currency.format(f"{abs(number):,f}".translate(str.maketrans(",.", marks)))
     assert value_of(Number("x"), negative.format(text) if number < 0 else text) == number
+
+
+@pytest.mark.parametrize("reading", [None, "point", "comma"])
+def test_an_accounting_dash_is_zero_and_a_bare_one_is_asked_about(reading):
+    for field in (Number("x").reading_as(reading), Integer("x").reading_as(reading)):
+        zeros = [" $-   ", "$ -", " -   € ", "£–", "CHF -.--", " -   ", " - "]
+        assert field.convert(zeros) == ([0] * len(zeros), {})
+        assert problem_of(field, "-").suggestion == "0"
+        assert len(field.convert(["$", "--", "$--5", "-%", "n-a"])[1]) == 5

@@ -7,9 +7,10 @@ from typing import Any, ClassVar, Self, TypedDict, cast
 import sqlalchemy as sa
 
 from importer.errors import Doubtful, Invalid, SetupError
+from importer.messages import Message, counted
 from importer.reading.cells import ERROR, UNSAVED_FORMULA, Cell
 from importer.schema.fields.storage import Storage, is_required, storage_of
-from importer.schema.fields.strings import UNSTORABLE, counted, quoted, storable, tidy, visible
+from importer.schema.fields.strings import UNSTORABLE, quoted, storable, tidy, visible
 from importer.schema.problems import Problem
 
 Validator = Callable[[Any], object]
@@ -79,7 +80,7 @@ class Field:
         return "" if value is None else str(value)
 
     def describe(self) -> str:
-        return "Text"
+        return Message("Text")
 
     @property
     def options(self) -> list[str]:
@@ -118,6 +119,11 @@ class Field:
             twin._as_text = bool(self._kinds) and "text" not in self._kinds
             if self._kinds or not column.foreign_keys:  # a lookup's text is not what its column stores
                 twin.max_length = lower_of(self.max_length, storage.length)
+        elif self._kinds and not self._custom and storage.kind == "array":
+            raise SetupError(
+                f"The field {self.name!r} is declared as {type(self).__name__}, but its column is an array. "
+                "Declare it as Json, or subclass Field with a parse method that returns a list."
+            )
         elif self._kinds and not self._custom and storage.kind != "other":
             cure = _FIELD_FOR.get(storage.kind, storage.kind.title())
             raise SetupError(
@@ -159,7 +165,10 @@ class Field:
         if "\0" in whole or (not whole.isascii() and UNSTORABLE.search(whole)):
             for position, text in enumerate(texts):
                 if UNSTORABLE.search(text):
-                    message = f"{quoted(text)} has a hidden character that cannot be stored. Type it again."
+                    message = Message(
+                        "{text} has a hidden character that cannot be stored. Type it again.",
+                        text=quoted(text),
+                    )
                     refused[position] = Invalid(message, code="bad_character")
         for position, error in refused.items():
             problems[position] = self._problem(error, storable(texts[position]))
@@ -186,7 +195,7 @@ class Field:
 
     def _problem(self, error: Exception, text: str, *, warning: bool = False) -> Problem:
         said = visible(str(error), 500) if isinstance(error, ValueError) else ""
-        message = said or f"{quoted(text)} cannot be read. Check it and type it again."
+        message = said or Message("{text} cannot be read. Check it and type it again.", text=quoted(text))
         if isinstance(error, Invalid):
             return Problem(error.code, message, self.name, text, error.suggestion, warning)
         return Problem("invalid", message, self.name, text)
@@ -201,11 +210,14 @@ class Field:
     def _admit(self, value: Any, text: str) -> Any:
         """Hold a parsed value against the limits, and give it in the column's type."""
         if self.max_length is not None and isinstance(value, str) and len(value) > self.max_length:
-            raise Invalid(
-                f"{quoted(text)} is too long, at {counted(len(value), 'character')}. "
-                f"Shorten it to {self.max_length:,}.",
-                code="too_long",
+            message = counted(
+                len(value),
+                "{text} is too long, at {count:,} character. Shorten it to {most:,}.",
+                "{text} is too long, at {count:,} characters. Shorten it to {most:,}.",
+                text=quoted(text),
+                most=self.max_length,
             )
+            raise Invalid(message, code="too_long")
         return value
 
     def _doubts(self, texts: list[str], kinds: dict[int, str]) -> Iterable[tuple[int, Doubtful]]:
@@ -219,9 +231,12 @@ def lower_of(first: Any, second: Any) -> Any:
 def _cell_error(text: str) -> Invalid:
     if text == UNSAVED_FORMULA:
         return Invalid(
-            "This formula has no saved result. Open the file in a spreadsheet program and save it again.",
+            Message(
+                "This formula has no saved result. Open the file in a spreadsheet program and save it again."
+            ),
             code="unsaved_formula",
         )
     return Invalid(
-        f"{quoted(text)} is a spreadsheet error. Mend the formula, or type the value.", code="cell_error"
+        Message("{text} is a spreadsheet error. Mend the formula, or type the value.", text=quoted(text)),
+        code="cell_error",
     )

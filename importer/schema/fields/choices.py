@@ -8,10 +8,11 @@ from typing import Any, Self, Unpack
 import sqlalchemy as sa
 
 from importer.errors import Invalid, SetupError
+from importer.messages import Message, joined
 from importer.schema.fields.base import Field, FieldOptions
 from importer.schema.fields.storage import Storage, storage_of
-from importer.schema.fields.strings import quoted, tidy
-from importer.schema.matching import nearest
+from importer.schema.fields.strings import listed, quoted, tidy
+from importer.schema.similarity import nearest
 
 _YES = "true t yes y on 1 1.0 x ✓ ✔ ☑ ja j wahr waar oui vrai sí si sì sim verdadero verdadeiro vero tak да"
 _NO = "false f no n off 0 0.0 ☐ nein nee nej nei falsch onwaar non faux não nao falso nie нет"
@@ -27,7 +28,9 @@ class Boolean(Field):
     def parse(self, text: str) -> Any:
         truth = _TRUTH.get(text.lower())
         if truth is None:
-            raise Invalid(f"{quoted(text)} is neither yes nor no. Write Yes or No.", code="boolean")
+            raise Invalid(
+                Message("{text} is neither yes nor no. Write Yes or No.", text=quoted(text)), code="boolean"
+            )
         return truth
 
     def format(self, value: Any) -> str:
@@ -36,7 +39,7 @@ class Boolean(Field):
         return ("Yes" if value else "No") if not self._as_text else ("true" if value else "false")
 
     def describe(self) -> str:
-        return "Yes or No"
+        return Message("Yes or No")
 
     @property
     def options(self) -> list[str]:
@@ -93,21 +96,24 @@ class Choice(Field):
         if value is not None:
             return value
         near = nearest(text, self._shown.values(), limit=2)
-        cure = f"Did you mean {' or '.join(near)}?" if near else f"Use {self._listing()}."
+        if len(near) == 2:
+            cure = Message("Did you mean {first} or {second}?", first=near[0], second=near[1])
+        elif near:
+            cure = Message("Did you mean {near}?", near=near[0])
+        else:
+            cure = Message("Use one of: {choices}.", choices=self._listing())
         noun = self.label if self.label[1:2].isupper() else self.label[:1].lower() + self.label[1:]
-        article = "an" if re.match(r"[aeio]|u(?!ni|s)", noun, re.IGNORECASE) else "a"
-        raise Invalid(
-            f"{quoted(text)} is not {article} {noun}. {cure}",
-            code="choice",
-            suggestion=near[0] if len(near) == 1 else "",
-        )
+        if re.match(r"[aeio]|u(?!ni|s)", noun, re.IGNORECASE):
+            fault = Message("{text} is not an {noun}.", text=quoted(text), noun=noun)
+        else:
+            fault = Message("{text} is not a {noun}.", text=quoted(text), noun=noun)
+        raise Invalid(joined([fault, cure]), code="choice", suggestion=near[0] if len(near) == 1 else "")
 
     def format(self, value: Any) -> str:
         return "" if value is None else self._shown.get(value) or _label(value)
 
     def describe(self) -> str:
-        listing = self._listing()
-        return listing[:1].upper() + listing[1:]
+        return Message("One of: {choices}", choices=self._listing())
 
     @property
     def options(self) -> list[str]:
@@ -156,9 +162,7 @@ class Choice(Field):
         )
 
     def _listing(self) -> str:
-        labels = self.options
-        more = f" and {len(labels) - _MOST_LISTED:,} more" if len(labels) > _MOST_LISTED else ""
-        return f"one of: {', '.join(labels[:_MOST_LISTED])}{more}"
+        return listed(self.options, _MOST_LISTED)
 
     def _read_plain(self, texts: list[str]) -> list[Any]:
         return list(map(self._exact.get, texts))

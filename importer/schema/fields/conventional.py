@@ -4,13 +4,16 @@ from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, TypeVar
 
 from importer.errors import Invalid
+from importer.messages import Message, joined
 from importer.schema.fields.base import Field
 from importer.schema.fields.strings import quoted
 
 OPTIONS = {
-    "date_order": {"dmy": "day first", "mdy": "month first"},
-    "decimal": {"point": "decimal point", "comma": "decimal comma"},
+    "date_order": {"dmy": Message("day first"), "mdy": Message("month first"), "ymd": Message("year first")},
+    "decimal": {"point": Message("decimal point"), "comma": Message("decimal comma")},
 }
+# Nearly every date with a two-digit year could be read so. No cell is therefore evidence for it.
+YEAR_FIRST = "ymd"
 
 Value = TypeVar("Value")
 
@@ -19,9 +22,9 @@ class Ambiguous(Invalid):
     """Text that both options read, as different values. `readings` puts each in words."""
 
     def __init__(self, text: str, readings: dict[str, str], cure: str) -> None:
-        super().__init__(
-            f"{quoted(text)} could be {' or '.join(readings.values())}. {cure}", code="ambiguous"
-        )
+        first, second = readings.values()
+        doubt = Message("{text} could be {first} or {second}.", text=quoted(text), first=first, second=second)
+        super().__init__(joined([doubt, cure]), code="ambiguous")
         self.readings = readings
 
 
@@ -40,7 +43,7 @@ class Conventional(Field):
             self._require_agreement(text, readings)
             return list(readings)
         options = []
-        for option in (None, *OPTIONS[self.convention]):
+        for option in (None, *(each for each in OPTIONS[self.convention] if each != YEAR_FIRST)):
             try:
                 self.reading_as(option).parse(text)
             except Ambiguous:
@@ -58,12 +61,14 @@ class Conventional(Field):
         if self.reading in readings:
             return readings[self.reading]
         names = OPTIONS[self.convention]
-        other = next(iter(readings))
-        raise Invalid(
-            f"{quoted(text)} is written in the {names[other]} style, but this column is read in the "
-            f"{names[self.reading]} style. Write it like the others.",
-            code=self.convention,
+        message = Message(
+            "{text} is written in the {found} style, but this column is read in the {expected} style. "
+            "Write it like the others.",
+            text=quoted(text),
+            found=names[next(iter(readings))],
+            expected=names[self.reading],
         )
+        raise Invalid(message, code=self.convention)
 
     def _require_agreement(self, text: str, readings: Mapping[str, Any]) -> None:
         if len(readings) > 1:

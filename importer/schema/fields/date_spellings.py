@@ -1,4 +1,4 @@
-"""The ways in which people write a date and a time, read day first and month first."""
+"""The ways in which people write a date and a time, read day first, month first and year first."""
 
 import datetime as dt
 import re
@@ -7,7 +7,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from importer.errors import Invalid
+from importer.messages import Message
 from importer.schema.fields.calendar_words import month_named, weekdays_named
+from importer.schema.fields.conventional import YEAR_FIRST
 from importer.schema.fields.strings import ascii_digits, quoted
 
 PIVOT = 50  # a two-digit year below this is in the 2000s
@@ -43,16 +45,19 @@ class Moment(NamedTuple):
     short_year: bool = False
 
 
-def date_readings(text: str) -> dict[str, Moment]:
-    """The moment under each order that can read the text. Raises Invalid when neither can."""
+def date_readings(text: str, year_first: bool = False) -> dict[str, Moment]:
+    """The moment under each order that can read the text. Raises Invalid when none can.
+
+    With `year_first`, that is the only order for a text that could start with a two-digit year.
+    """
     if len(text) > _LONGEST:
         raise _not_a_date(text)
-    return _readings(text)
+    return _readings(text, year_first)
 
 
 def read_time(text: str) -> dt.time:
     if len(text) > _LONGEST or not (found := _TIME.fullmatch(_simplified(text))):
-        raise Invalid(f"{quoted(text)} is not a time. Write it like 09:30.", code="time")
+        raise Invalid(Message("{text} is not a time. Write it like 09:30.", text=quoted(text)), code="time")
     return _time(found, text)
 
 
@@ -63,7 +68,7 @@ def _simplified(text: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _readings(text: str) -> dict[str, Moment]:
+def _readings(text: str, year_first: bool) -> dict[str, Moment]:
     if (plain := _PLAIN.fullmatch(text)) and (quick := _plain_readings(*map(int, plain.groups()))):
         return quick
     simple = _simplified(text)
@@ -79,7 +84,7 @@ def _readings(text: str) -> dict[str, Moment]:
     if len(tokens) != 3 or weekdays == set():
         raise _not_a_date(text)
     readings = {}
-    for option, (year, month, day) in _arrangements(tokens, text).items():
+    for option, (year, month, day) in _arrangements(tokens, text, year_first).items():
         short = len(year) == 2
         century = 0 if not short else 2000 if int(year) < PIVOT else 1900
         try:
@@ -88,12 +93,23 @@ def _readings(text: str) -> dict[str, Moment]:
             continue
     if not readings:
         raise Invalid(
-            f"{quoted(text)} is not a day in the calendar. Check the day and the month.", code="date"
+            Message("{text} is not a day in the calendar. Check the day and the month.", text=quoted(text)),
+            code="date",
         )
+    for moment in readings.values():
+        if moment.date.year < 100 and moment.date != dt.date.min:  # which some programs write for "never"
+            message = Message(
+                "{text} is in the year {year}. Write the year in full.",
+                text=quoted(text),
+                year=moment.date.year,
+            )
+            raise Invalid(message, code="date")
     if weekdays:
-        readings = {option: at for option, at in readings.items() if at.date.isoweekday() in weekdays}
+        readings = {option: at for option, at in readings.items() if at.date.weekday() in weekdays}
     if not readings:
-        raise Invalid(f"{quoted(text)} does not fall on that weekday. Check the date.", code="date")
+        raise Invalid(
+            Message("{text} does not fall on that weekday. Check the date.", text=quoted(text)), code="date"
+        )
     return readings
 
 
@@ -103,16 +119,19 @@ def _plain_readings(first: int, second: int, year: int) -> dict[str, Moment]:
     return {order: Moment(dt.date(year, month, day), MIDNIGHT) for order, month, day in orders if month <= 12}
 
 
-def _arrangements(tokens: list[str], text: str) -> dict[str, tuple[str, str, str]]:
-    """Year, month and day under each order. The year is last, unless it comes first with four digits."""
+def _arrangements(tokens: list[str], text: str, year_first: bool) -> dict[str, tuple[str, str, str]]:
+    """Year, month and day under each order. Unless told, the year comes first only with four digits."""
     first, second, third = tokens
     shape = "".join(
         {1: "d", 2: "n", 4: "y"}.get(len(token), "?") if token.isascii() and token.isdigit() else "w"
         for token in tokens
     )
-    if re.fullmatch("[dn][dn][ny]", shape):
+    orders: tuple[str, ...] = ("dmy", "mdy")
+    if year_first and re.fullmatch("n[dnw][dn]", shape):
+        year, month, day, orders = first, second, third, (YEAR_FIRST,)
+    elif re.fullmatch("[dn][dn][ny]", shape):
         return {"dmy": (third, second, first), "mdy": (third, first, second)}
-    if re.fullmatch("y[dnw][dn]", shape):
+    elif re.fullmatch("y[dnw][dn]", shape):
         year, month, day = first, second, third
     elif re.fullmatch("[dn]w[ny]", shape):
         year, month, day = third, second, first
@@ -124,7 +143,7 @@ def _arrangements(tokens: list[str], text: str) -> dict[str, tuple[str, str, str
         if (number := month_named(month)) is None:
             raise _not_a_date(text)
         month = str(number)
-    return dict.fromkeys(("dmy", "mdy"), (year, month, day))
+    return dict.fromkeys(orders, (year, month, day))
 
 
 def _from_serial(serial: re.Match[str], text: str) -> Moment:
@@ -138,21 +157,24 @@ def _from_serial(serial: re.Match[str], text: str) -> Moment:
 def _time(found: re.Match[str], text: str) -> dt.time:
     if found["zone"]:
         raise Invalid(
-            f"{quoted(text)} names a time zone by letters, which differ from country to country. "
-            "Give an offset such as +01:00.",
+            Message(
+                "{text} names a time zone by letters, which differ from country to country. "
+                "Give an offset such as +01:00.",
+                text=quoted(text),
+            ),
             code="time_zone",
         )
     fraction = (found["fraction"] or "").rstrip("0")
     if len(fraction) > 6:
-        raise Invalid(f"{quoted(text)} has too many decimals of a second. Keep six.", code="too_precise")
+        raise Invalid(
+            Message("{text} has too many decimals of a second. Keep six.", text=quoted(text)),
+            code="too_precise",
+        )
     hour = int(found["hour"])
     if found["half"] and hour <= 12:
         hour = hour % 12 + (12 if found["half"] == "p" else 0)
-    no_such_time = Invalid(
-        f"{quoted(text)} has a time that does not exist. Write it like 17:30.", code="time"
-    )
     if found["half"] == "a" and hour > 12:
-        raise no_such_time
+        raise _no_such_time(text)
     try:
         zone = dt.UTC if found["utc"] else None
         if found["sign"]:
@@ -161,10 +183,17 @@ def _time(found: re.Match[str], text: str) -> dt.time:
         minute, second = int(found["minute"] or 0), int(found["second"] or 0)
         return dt.time(hour, minute, second, int(fraction.ljust(6, "0")), zone)
     except ValueError:
-        raise no_such_time from None
+        raise _no_such_time(text) from None
+
+
+def _no_such_time(text: str) -> Invalid:
+    return Invalid(
+        Message("{text} has a time that does not exist. Write it like 17:30.", text=quoted(text)), code="time"
+    )
 
 
 def _not_a_date(text: str) -> Invalid:
     return Invalid(
-        f"{quoted(text)} is not a date. Give the year, month and day, like 2024-01-31.", code="date"
+        Message("{text} is not a date. Give the year, month and day, like 2024-01-31.", text=quoted(text)),
+        code="date",
     )

@@ -7,22 +7,28 @@ from typing import Any, Unpack
 from zoneinfo import ZoneInfo
 
 from importer.errors import Invalid, SetupError
+from importer.messages import Message, counted, joined
 from importer.schema.fields.base import Field, FieldOptions
-from importer.schema.fields.calendar_words import ENGLISH_MONTHS
-from importer.schema.fields.conventional import Conventional
+from importer.schema.fields.calendar_words import english_month
+from importer.schema.fields.conventional import YEAR_FIRST, Conventional
 from importer.schema.fields.date_spellings import MIDNIGHT, Moment, date_readings, read_time
 from importer.schema.fields.storage import Storage
-from importer.schema.fields.strings import counted, quoted
+from importer.schema.fields.strings import quoted
 
-_ISO_MOMENT = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}[ T](?:[01][0-9]|2[0-3]):[0-9]{2}(?::[0-9]{2})?")
+_ISO_MOMENT = re.compile(r"(?!00)[0-9]{4}-[0-9]{2}-[0-9]{2}[ T](?:[01][0-9]|2[0-3]):[0-9]{2}(?::[0-9]{2})?")
 
 
 class Dated(Conventional):
     convention = "date_order"
-    _cure = "Choose whether the day or the month comes first, or write it like 2024-01-31."
+    _cure = Message("Choose whether the day or the month comes first, or write it like 2024-01-31.")
 
     def _moment(self, text: str) -> Moment:
-        return self._choose(text, date_readings(text))
+        if self.reading != YEAR_FIRST:
+            return self._choose(text, date_readings(text))
+        readings = date_readings(text, year_first=True)
+        if len(readings) > 1 and readings["dmy"] == readings["mdy"]:
+            return readings["dmy"]
+        return self._choose(text, readings)
 
     def _telling(self, texts: Iterable[str]) -> Iterable[str]:
         return [text for text in texts if not (text[4:5] == "-" and text[:4].isdigit())]
@@ -31,7 +37,7 @@ class Dated(Conventional):
         return date_readings(text)
 
     def _spoken(self, value: Any) -> str:
-        return f"{value.date.day} {ENGLISH_MONTHS.split()[value.date.month - 1]} {value.date.year}"
+        return f"{value.date.day} {english_month(value.date.month)} {value.date.year}"
 
 
 class Date(Dated):
@@ -42,21 +48,23 @@ class Date(Dated):
         moment = self._moment(text)
         if moment.time.replace(tzinfo=None) != MIDNIGHT:
             raise Invalid(
-                f"{quoted(text)} has a time of day, which would be lost. Give the date alone.",
+                Message(
+                    "{text} has a time of day, which would be lost. Give the date alone.", text=quoted(text)
+                ),
                 code="time_lost",
                 suggestion=moment.date.isoformat(),
             )
         return moment.date
 
     def describe(self) -> str:
-        return "A date, such as 2024-01-31"
+        return Message("A date, such as 2024-01-31")
 
     def _read_plain(self, texts: list[str]) -> list[Any]:
         values: list[dt.date | None] = []
         read = dt.date.fromisoformat
         for text in texts:
             try:
-                values.append(read(text) if len(text) == 10 and text[7] == "-" else None)
+                values.append(read(text) if len(text) == 10 and text[7] == "-" and text > "01" else None)
             except ValueError:
                 values.append(None)
         return values
@@ -90,12 +98,13 @@ class DateTime(Dated):
         if value.tzinfo is None:
             value = value.replace(tzinfo=self._zone)
             if shift := _clock_change(value):
-                did = "never came" if shift > dt.timedelta() else "came twice"
-                raise Invalid(
-                    f"{quoted(text)} {did} in {self.timezone}, because the clocks changed. "
-                    "Check it, and add an offset such as +01:00.",
-                    code="time_zone",
-                )
+                said = {"text": quoted(text), "zone": self.timezone}
+                if shift > dt.timedelta():
+                    fault = Message("{text} never came in {zone}, because the clocks changed.", **said)
+                else:
+                    fault = Message("{text} came twice in {zone}, because the clocks changed.", **said)
+                cure = Message("Check it, and add an offset such as +01:00.")
+                raise Invalid(joined([fault, cure]), code="time_zone")
         return value.astimezone(dt.UTC)
 
     def format(self, value: Any) -> str:
@@ -108,7 +117,7 @@ class DateTime(Dated):
         return (local if _clock_change(local) else local.replace(tzinfo=None)).isoformat(" ")
 
     def describe(self) -> str:
-        return f"A date and time, such as 2024-01-31 09:30 ({self.timezone})"
+        return Message("A date and time, such as 2024-01-31 09:30 ({zone})", zone=self.timezone)
 
     def key_text(self, value: Any) -> str:
         if not isinstance(value, dt.datetime):
@@ -156,13 +165,14 @@ class Time(Field):
         time = read_time(text)
         if time.tzinfo:
             raise Invalid(
-                f"{quoted(text)} has a time zone, which would be lost. Leave it out.", code="time_zone"
+                Message("{text} has a time zone, which would be lost. Leave it out.", text=quoted(text)),
+                code="time_zone",
             )
         _check_fraction(time.microsecond, self._second_digits, text)
         return time
 
     def describe(self) -> str:
-        return "A time of day, such as 09:30"
+        return Message("A time of day, such as 09:30")
 
     def _fit(self, storage: Storage) -> None:
         self._second_digits = storage.precision
@@ -185,5 +195,12 @@ def _clock_change(local: dt.datetime) -> dt.timedelta:
 
 def _check_fraction(microsecond: int, digits: int | None, text: str) -> None:
     if digits is not None and microsecond % 10 ** max(6 - digits, 0):
-        kept = counted(digits, "decimal") + " of a second" if digits else "whole seconds"
-        raise Invalid(f"{quoted(text)} is finer than can be stored. Round it to {kept}.", code="too_precise")
+        cure = Message("Round it to whole seconds.")
+        if digits:
+            cure = counted(
+                digits,
+                "Round it to {count} decimal of a second.",
+                "Round it to {count} decimals of a second.",
+            )
+        fault = Message("{text} is finer than can be stored.", text=quoted(text))
+        raise Invalid(joined([fault, cure]), code="too_precise")

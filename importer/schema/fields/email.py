@@ -4,6 +4,7 @@ import re
 from typing import Any, Unpack
 
 from importer.errors import Invalid
+from importer.messages import Message
 from importer.schema.fields.base import Field, FieldOptions, lower_of
 from importer.schema.fields.storage import Storage
 from importer.schema.fields.strings import quoted, tidy
@@ -29,15 +30,18 @@ class Email(Field):
         if address.startswith("<") and address.endswith(">"):
             address = address[1:-1]
         if len(address) > _LONGEST:
-            raise Invalid(f"{quoted(text)} is too long for an email address.", code="too_long")
+            raise Invalid(
+                Message("{text} is too long for an email address.", text=quoted(text)), code="too_long"
+            )
         if valid := _valid(address):
             return valid
         mended = _mended(address)
-        cure = f"Did you mean {mended}?" if mended else _cure(address)
-        raise Invalid(f"{quoted(text)} is not an email address. {cure}", code="email", suggestion=mended)
+        cure = Message("Did you mean {near}?", near=mended) if mended else _cure(address)
+        message = Message("{text} is not an email address. {cure}", text=quoted(text), cure=cure)
+        raise Invalid(message, code="email", suggestion=mended)
 
     def describe(self) -> str:
-        return "An email address, such as ann@example.com"
+        return Message("An email address, such as ann@example.com")
 
     def key_text(self, value: Any) -> str:
         return "" if value is None else str(value).lower()
@@ -76,11 +80,11 @@ def _mended(address: str) -> str:
 
 def _cure(address: str) -> str:
     if "@" not in address:
-        return "It needs an @, as in ann@example.com."
+        return Message("It needs an @, as in ann@example.com.")
     if address.count("@") > 1:
-        return "Give one address, with one @."
+        return Message("Give one address, with one @.")
     if any(map(str.isspace, address)):
-        return "Take out the space."
+        return Message("Take out the space.")
     if "." not in address.partition("@")[2]:
-        return "It needs an ending such as .com."
-    return "Write it like ann@example.com."
+        return Message("It needs an ending such as .com.")
+    return Message("Write it like ann@example.com.")

@@ -4,12 +4,8 @@ import re
 from decimal import Decimal
 
 from importer.errors import Invalid
+from importer.messages import Message
 from importer.schema.fields.strings import ascii_digits, quoted
-
-LOST_DIGITS = (
-    "looks like a long number whose last digits a spreadsheet program dropped. "
-    "Format the column as text and enter it in full."
-)
 
 # These two keep every number small enough to be written out in full.
 _LONGEST = 1100
@@ -36,6 +32,9 @@ _DRESSED = re.compile(
     r"(?P<digits>[.,]?[0-9](?:[0-9., ']*[0-9])?(?:[.,](?:--?)?)?)(?:[eE](?P<exponent>[-+]?[0-9]+))?"
     rf"(?P<after>(?:[-)% ]|{_CURRENCY}){{0,6}})"
 )
+# An accounting format shows zero as a dash. With no currency beside it, a dash may as well mean "unknown".
+_DASH = r"-(?:[.,]--?)?"
+_ACCOUNTING_ZERO = re.compile(rf"{_CURRENCY} *{_DASH}|{_DASH} *{_CURRENCY}")
 _SIGNS = {("", ""): "", ("+", ""): "", ("-", ""): "-", ("", "-"): "-", ("(", ")"): "-"}
 _SHORTENED = re.compile(r"[1-9](?:[.,]([0-9]+))?E\+([0-9]{2})")
 
@@ -59,6 +58,8 @@ def number_readings(text: str) -> dict[str, Decimal]:
         return {}
     if not text.isascii():
         text = ascii_digits(text.translate(_VARIANTS))
+    if _ACCOUNTING_ZERO.fullmatch(text):
+        return dict.fromkeys(_DIGITS, Decimal(0))
     if not (found := _DRESSED.fullmatch(text)) or text.count("%") > 1:
         return {}
     before, digits, exponent, after = found.groups("")
@@ -66,7 +67,10 @@ def number_readings(text: str) -> dict[str, Decimal]:
     if sign is None:
         return {}
     if len(exponent.lstrip("+-0")) > _EXPONENT_DIGITS:
-        raise Invalid(f"{quoted(text)} is too large or too small to store. Check it.", code="out_of_range")
+        raise Invalid(
+            Message("{text} is too large or too small to store. Check it.", text=quoted(text)),
+            code="out_of_range",
+        )
     readings = {}
     for option, pattern in _DIGITS.items():
         # The dash of "12,-" stands for no cents.
@@ -81,6 +85,14 @@ def lost_digits(text: str) -> bool:
     """Whether this is how a spreadsheet program saves a number of twelve digits or more: 4.00638E+12."""
     found = _SHORTENED.fullmatch(text)
     return found is not None and int(found[2]) >= 11 and len(found[1] or "") < int(found[2])
+
+
+def digits_were_lost(text: str) -> Message:
+    return Message(
+        "{text} looks like a long number whose last digits a spreadsheet program dropped. "
+        "Format the column as text and enter it in full.",
+        text=quoted(text),
+    )
 
 
 def plain_number(value: object) -> str:

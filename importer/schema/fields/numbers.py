@@ -3,25 +3,35 @@
 import math
 import re
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any, Literal, Unpack
 
 from importer.errors import Invalid, SetupError
+from importer.messages import Message, counted
+from importer.reading.cells import Cell
 from importer.schema.fields.base import FieldOptions, lower_of
 from importer.schema.fields.conventional import Conventional
-from importer.schema.fields.number_spellings import LOST_DIGITS, lost_digits, number_readings, plain_number
+from importer.schema.fields.number_spellings import (
+    digits_were_lost,
+    lost_digits,
+    number_readings,
+    plain_number,
+)
 from importer.schema.fields.storage import Storage
-from importer.schema.fields.strings import counted, quoted
+from importer.schema.fields.strings import quoted
+from importer.schema.problems import Problem
 
 Limit = int | float | Decimal | str | None
+
+# Zero, as Excel saves it from an accounting format that has no currency: the padding is the format's.
+_PADDED_DASHES = tuple(" -" + " " * spaces for spaces in range(1, 5))
 
 
 class Number(Conventional):
     convention = "decimal"
-    _cure = "Choose the column's decimal mark, or write it without a thousands mark."
+    _cure = Message("Choose the column's decimal mark, or write it without a thousands mark.")
     _kinds = ("integer", "number")
-    _noun, _example = "number", "1234.5"
 
     _binds: type = Decimal
     _float_bits: int | None = None
@@ -55,20 +65,28 @@ class Number(Conventional):
     def parse(self, text: str) -> Any:
         readings = number_readings(text)
         if not readings:
-            raise Invalid(
-                f"{quoted(text)} is not a {self._noun}. Write it like {self._example}.", code="number"
-            )
+            if text in ("-", "–", "—"):
+                message = Message(
+                    "{text} could mean zero or nothing. Write 0, or clear it.", text=quoted(text)
+                )
+                raise Invalid(message, code="number", suggestion="0")
+            raise Invalid(self._not_a_number(text), code="number")
         number = self._choose(text, readings)
         if self.percent == "points" or not ("%" in text or "％" in text):
             return number
         fraction = Decimal(f"{number:f}e-2")
         if self.percent == "fraction":
             return fraction
-        raise Invalid(
-            f"{quoted(text)} could mean {plain_number(number)} or {plain_number(fraction)}. "
-            "Write it without the percent sign.",
-            code="percent",
+        message = Message(
+            "{text} could mean {points} or {fraction}. Write it without the percent sign.",
+            text=quoted(text),
+            points=plain_number(number),
+            fraction=plain_number(fraction),
         )
+        raise Invalid(message, code="percent")
+
+    def _not_a_number(self, text: str) -> Message:
+        return Message("{text} is not a number. Write it like 1234.5.", text=quoted(text))
 
     def format(self, value: Any) -> str:
         if isinstance(value, float | Decimal):
@@ -78,15 +96,21 @@ class Number(Conventional):
         return super().format(value)
 
     def describe(self) -> str:
-        low, high = self.minimum, self.maximum
-        if low is not None:
-            span = f" of {low:f} or more" if high is None else f" from {low:f} to {high:f}"
-        else:
-            span = "" if high is None else f" up to {high:f}"
-        if self.scale:
-            return f"A number{span}, with up to {counted(self.scale, 'decimal')}"
-        noun, example = ("whole number", 42) if self.scale == 0 else (self._noun, self._example)
-        return f"A {noun}{span or f', such as {example}'}"
+        kind = Message("A whole number") if self.scale == 0 else Message("A number")
+        low, high = (None if limit is None else f"{limit:f}" for limit in (self.minimum, self.maximum))
+        if low and high:
+            kind = Message("{kind} from {low} to {high}", kind=kind, low=low, high=high)
+        elif low:
+            kind = Message("{kind} of {low} or more", kind=kind, low=low)
+        elif high:
+            kind = Message("{kind} up to {high}", kind=kind, high=high)
+        elif not self.scale:
+            return Message("{kind}, such as {example}", kind=kind, example=42 if self.scale == 0 else 1234.5)
+        if not self.scale:
+            return kind
+        return counted(
+            self.scale, "{kind}, with up to {count} decimal", "{kind}, with up to {count} decimals", kind=kind
+        )
 
     def key_text(self, value: Any) -> str:
         if type(value) is int:
@@ -95,6 +119,12 @@ class Number(Conventional):
             return plain_number(_as_float(value, 32) if self._float_bits == 32 else value)
         except (ArithmeticError, TypeError, ValueError):  # a blank, or text that SQLite let in
             return super().key_text(value)
+
+    def _tidy(self, cells: Sequence[Cell]) -> tuple[list[str], dict[int, str], dict[int, Problem]]:
+        texts, kinds, problems = super()._tidy(cells)
+        if "-" in texts:
+            texts = ["0" if cell in _PADDED_DASHES else text for cell, text in zip(cells, texts, strict=True)]
+        return texts, kinds, problems
 
     def _fit(self, storage: Storage) -> None:
         self._binds = storage.binds
@@ -115,15 +145,16 @@ class Number(Conventional):
             return super()._admit(value, text)
         number = value if isinstance(value, Decimal) else Decimal(str(value))
         if not number.is_finite():
-            raise Invalid(f"{quoted(text)} is not a {self._noun}.", code="number")
+            raise Invalid(self._not_a_number(text), code="number")
         self._check_range(number, text)
         self._check_digits(number, text)
         if self._float_bits and not _float_holds(number, self._float_bits):
-            raise Invalid(
-                f"{quoted(text)} cannot be stored exactly. "
-                f"Round it to {6 if self._float_bits == 32 else 15} digits, and check its size.",
-                code="too_precise",
+            message = Message(
+                "{text} cannot be stored exactly. Round it to {digits} digits, and check its size.",
+                text=quoted(text),
+                digits=6 if self._float_bits == 32 else 15,
             )
+            raise Invalid(message, code="too_precise")
         return self._binds(number or number.copy_abs())
 
     def _check_range(self, number: Decimal, text: str) -> None:
@@ -133,27 +164,36 @@ class Number(Conventional):
             edge = 1 << (self._integer_bits - 1)
             low, high = -edge if low is None else max(low, -edge), lower_of(high, edge - 1)
         if low is not None and number < low:
-            raise Invalid(f"{quoted(text)} is too small. The least allowed is {low}.", code="out_of_range")
+            message = Message("{text} is too small. The least allowed is {low}.", text=quoted(text), low=low)
+            raise Invalid(message, code="out_of_range")
         if high is not None and number > high:
-            raise Invalid(f"{quoted(text)} is too large. The most allowed is {high}.", code="out_of_range")
+            message = Message(
+                "{text} is too large. The most allowed is {high}.", text=quoted(text), high=high
+            )
+            raise Invalid(message, code="out_of_range")
 
     def _check_digits(self, number: Decimal, text: str) -> None:
         whole, _, fraction = plain_number(number).lstrip("-0").partition(".")
         if self.scale is not None and len(fraction) > max(self.scale, 0):
             if self.scale <= 0:
                 raise _not_whole(text)
-            raise Invalid(
-                f"{quoted(text)} has too many decimals. Round it to {counted(self.scale, 'decimal')}.",
-                code="too_precise",
+            message = counted(
+                self.scale,
+                "{text} has too many decimals. Round it to {count} decimal.",
+                "{text} has too many decimals. Round it to {count} decimals.",
+                text=quoted(text),
             )
+            raise Invalid(message, code="too_precise")
         if self.precision is not None:
             room = self.precision - (len(fraction) if self.scale is None else self.scale)
             if len(whole) > room:
-                raise Invalid(
-                    f"{quoted(text)} is too large. There is room for {counted(max(room, 0), 'digit')} "
-                    "before the decimal mark.",
-                    code="out_of_range",
+                message = counted(
+                    max(room, 0),
+                    "{text} is too large. There is room for {count} digit before the decimal mark.",
+                    "{text} is too large. There is room for {count} digits before the decimal mark.",
+                    text=quoted(text),
                 )
+                raise Invalid(message, code="out_of_range")
 
     def _telling(self, texts: Iterable[str]) -> Iterable[str]:
         return [text for text in texts if "." in text or "," in text or not text.isascii()]
@@ -167,7 +207,6 @@ class Number(Conventional):
 
 class Integer(Number):
     input_type = "number"
-    _noun, _example = "whole number", "42"
     _binds = int
 
     def __init__(
@@ -177,11 +216,14 @@ class Integer(Number):
 
     def parse(self, text: str) -> Any:
         if lost_digits(text):
-            raise Invalid(f"{quoted(text)} {LOST_DIGITS}", code="lost_digits")
+            raise Invalid(digits_were_lost(text), code="lost_digits")
         number = super().parse(text)
         if number != int(number):
             raise _not_whole(text)
         return int(number)
+
+    def _not_a_number(self, text: str) -> Message:
+        return Message("{text} is not a whole number. Write it like 42.", text=quoted(text))
 
     def _read_plain(self, texts: list[str]) -> list[Any]:
         if self._binds is not int or self.precision is not None:
@@ -199,9 +241,13 @@ class Integer(Number):
 def _not_whole(text: str) -> Invalid:
     if grouped := re.fullmatch(r"(-?[1-9]\d{0,2})[.,](\d{3})", text):
         whole = "".join(grouped.groups())
-        message = f"{quoted(text)} was read as a fraction, not a whole number. Did you mean {whole}?"
+        message = Message(
+            "{text} was read as a fraction, not a whole number. Did you mean {whole}?",
+            text=quoted(text),
+            whole=whole,
+        )
         return Invalid(message, code="not_whole", suggestion=whole)
-    return Invalid(f"{quoted(text)} is not a whole number. Round it.", code="not_whole")
+    return Invalid(Message("{text} is not a whole number. Round it.", text=quoted(text)), code="not_whole")
 
 
 def _as_float(value: Any, bits: int) -> float:

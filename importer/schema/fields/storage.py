@@ -15,7 +15,7 @@ from sqlalchemy.types import NullType, TypeDecorator, TypeEngine
 
 @dataclass(frozen=True)
 class Storage:
-    # text, integer, number, boolean, date, datetime, time, enum, uuid, json, untyped or other
+    # text, integer, number, boolean, date, datetime, time, enum, uuid, json, array, untyped or other
     kind: str
     binds: type = object
     length: int | None = None
@@ -25,6 +25,7 @@ class Storage:
     aware: bool = False
     choices: dict[Any, str] = field(default_factory=dict)  # each allowed value, with its stored spelling
     converts: bool = False  # the host's own type stands between us and the database
+    item: "Storage | None" = None  # of an array
 
 
 _BY_PYTHON_TYPE: dict[type, str] = {
@@ -109,6 +110,8 @@ def _of_type(type_: Any, dialect: str) -> Storage:
             return Storage("uuid", uuid.UUID if type_.as_uuid else str)
         case sa.JSON():
             return Storage("json")
+        case sa.ARRAY():
+            return Storage("array", list, item=_of_type(type_.item_type, dialect))
         case NullType():
             return Storage("untyped", str)
     return _of_type(type_.data_type, dialect) if _is_domain(type_) else Storage("other")

@@ -2,6 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
+
+from importer.messages import Message
 
 # Every kind of space, and the invisible marks that come along when text is pasted.
 _PADDING = (
@@ -40,5 +43,8 @@ def quoted(text: str) -> str:
     return f"'{visible(text, 60)}'"
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def listed(names: Sequence[str], most: int) -> str:
+    shown = ", ".join(names[:most])
+    return (
+        Message("{names} and {count:,} more", names=shown, count=len(names) - most) if names[most:] else shown
+    )

@@ -4,15 +4,25 @@ import json
 import math
 import re
 import uuid
+from decimal import Decimal
 from typing import Any
 
 from importer.errors import Invalid
+from importer.messages import Message
 from importer.schema.fields.base import Field
+from importer.schema.fields.number_spellings import plain_number
 from importer.schema.fields.storage import Storage
 from importer.schema.fields.strings import UNSTORABLE, quoted
 
 _UUID = re.compile(r"(?:urn:uuid:)?\{?[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\}?")
 _DEEPEST = 100
+# What JSON calls the items of an array column, with an example. Dates and the like come as text.
+_ITEMS: dict[str, tuple[tuple[type, ...], str]] = {
+    "integer": ((int,), "[1, 2]"),
+    "number": ((Decimal,), "[1.5, 2]"),
+    "boolean": ((bool,), "[true, false]"),
+}
+_TEXT_ITEMS = ((str,), '["red", "green"]')
 
 
 class Uuid(Field):
@@ -21,44 +31,90 @@ class Uuid(Field):
     def parse(self, text: str) -> Any:
         if not _UUID.fullmatch(text.lower()):
             raise Invalid(
-                f"{quoted(text)} is not a UUID. It needs 32 digits and letters a to f.", code="uuid"
+                Message("{text} is not a UUID. It needs 32 digits and letters a to f.", text=quoted(text)),
+                code="uuid",
             )
         return uuid.UUID(text.lower())
 
     def describe(self) -> str:
-        return "A UUID, such as 123e4567-e89b-12d3-a456-426614174000"
+        return Message("A UUID, such as 123e4567-e89b-12d3-a456-426614174000")
 
     def _fit(self, storage: Storage) -> None:
         self._as_text = storage.binds is str
 
 
 class Json(Field):
-    _kinds = ("json",)
+    """Any JSON value. In an array column, a list of what the column's items are."""
+
+    _kinds = ("json", "array")
+    _item: Storage | None = None
 
     def parse(self, text: str) -> Any:
+        exact = Decimal if self._item and self._item.kind == "number" else None
         try:
-            value = json.loads(text)
+            value = json.loads(text, parse_float=exact, parse_int=exact)
             _check(value, _DEEPEST)
         except (ValueError, RecursionError):
             raise Invalid(
-                f'{quoted(text)} is not JSON that can be stored. Write it like {{"size": 4}}.', code="json"
+                Message(
+                    '{text} is not JSON that can be stored. Write it like {{"size": 4}}.', text=quoted(text)
+                ),
+                code="json",
             ) from None
+        if self._item and value is not None and not (isinstance(value, list) and _fits(value, self._item)):
+            message = Message(
+                "{text} is not a list that this field can hold. Write it like {example}.",
+                text=quoted(text),
+                example=_ITEMS.get(self._item.kind, _TEXT_ITEMS)[1],
+            )
+            raise Invalid(message, code="json")
         return json.dumps(value, ensure_ascii=False) if self._as_text else value
 
     def format(self, value: Any) -> str:
         if value is None or (self._as_text and isinstance(value, str)):
             return super().format(value)
-        return json.dumps(value, ensure_ascii=False)
+        return _array_text(value) if self._item else json.dumps(value, ensure_ascii=False)
 
     def describe(self) -> str:
-        return 'JSON, such as {"size": 4}'
+        if self._item:
+            return Message("A list, such as {example}", example=_ITEMS.get(self._item.kind, _TEXT_ITEMS)[1])
+        return Message('JSON, such as {{"size": 4}}')
 
     def key_text(self, value: Any) -> str:
+        if self._item:
+            return self.format(value)
         return "" if value is None else json.dumps(value, sort_keys=True)
 
     def same(self, stored: Any, value: Any) -> bool:
         # To Python, true equals 1.
         return self.key_text(stored) == self.key_text(value)
+
+    def _fit(self, storage: Storage) -> None:
+        # An array of JSON, or one behind a host's own type, takes whatever it is given.
+        if storage.item and storage.item.kind != "json" and not (storage.converts or storage.item.converts):
+            self._item = None if self._custom else storage.item
+
+
+def _fits(value: Any, item: Storage) -> bool:
+    """PostgreSQL would take a text apart into its letters, and round or cut an item to fit."""
+    if isinstance(value, list):
+        nested = {isinstance(each, list) for each in value}
+        return len(nested) < 2 and all(each is None or _fits(each, item) for each in value)
+    if type(value) not in _ITEMS.get(item.kind, _TEXT_ITEMS)[0]:
+        return False
+    if isinstance(value, Decimal):
+        return abs(value.adjusted()) < 1000 and (
+            item.scale is None or len(plain_number(value).partition(".")[2]) <= item.scale
+        )
+    return item.length is None or len(value) <= item.length
+
+
+def _array_text(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_array_text, value))}]"
+    if isinstance(value, Decimal | float):
+        return plain_number(value)
+    return json.dumps(value, ensure_ascii=False, default=str)
 
 
 def _check(value: Any, depth: int) -> None:

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Unpack
 
 from importer.errors import Doubtful, Invalid, SetupError
+from importer.messages import Message, counted
 from importer.reading.cells import NUMBER
 from importer.schema.fields.base import Field, FieldOptions, lower_of
-from importer.schema.fields.number_spellings import LOST_DIGITS, lost_digits
+from importer.schema.fields.number_spellings import digits_were_lost, lost_digits
 from importer.schema.fields.storage import Storage
-from importer.schema.fields.strings import counted, quoted, tidy
+from importer.schema.fields.strings import quoted, tidy
 
 _FORMULA_START = re.compile(r"[=+\-@\s\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]*")
 _SPREADSHEET_DIGITS = 15
@@ -48,8 +49,16 @@ class Text(Field):
         return text
 
     def describe(self) -> str:
-        length = "" if self.max_length is None else f" of up to {counted(self.max_length, 'character')}"
-        return f"Text{length}" + (f", matching {self.pattern.pattern}" if self.pattern else "")
+        said = Message("Text")
+        if self.max_length is not None:
+            said = counted(
+                self.max_length, "Text of up to {count:,} character", "Text of up to {count:,} characters"
+            )
+        return (
+            Message("{kind}, matching {pattern}", kind=said, pattern=self.pattern.pattern)
+            if self.pattern
+            else said
+        )
 
     def _fit(self, storage: Storage) -> None:
         self.max_length = lower_of(self.max_length, storage.length)
@@ -65,8 +74,9 @@ class Text(Field):
     def _admit(self, value: Any, text: str) -> Any:
         value = super()._admit(value, text)
         if self.pattern and isinstance(value, str) and not self.pattern.fullmatch(value):
-            cure = self.help or f"It must match {self.pattern.pattern}"
-            raise Invalid(f"{quoted(text)} is not in the expected form. {cure}", code="pattern")
+            cure = self.help or Message("It must match {pattern}", pattern=self.pattern.pattern)
+            message = Message("{text} is not in the expected form. {cure}", text=quoted(text), cure=cure)
+            raise Invalid(message, code="pattern")
         return value
 
     def _doubts(self, texts: list[str], kinds: dict[int, str]) -> Iterator[tuple[int, Doubtful]]:
@@ -82,4 +92,4 @@ class Text(Field):
         if "E+" in "".join(texts):
             suspects += [at for at, text in enumerate(texts) if lost_digits(text)]
         for position in suspects:
-            yield position, Doubtful(f"{quoted(texts[position])} {LOST_DIGITS}", code="lost_digits")
+            yield position, Doubtful(digits_were_lost(texts[position]), code="lost_digits")
