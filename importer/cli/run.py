@@ -74,8 +74,8 @@ _MOST_CAUSES = 5
 @click.option(
     "--date-order",
     multiple=True,
-    metavar="[COLUMN=]dmy|mdy",
-    help="Whether the day or the month comes first.",
+    metavar="[COLUMN=]dmy|mdy|ymd",
+    help="Whether the day, the month or a two-digit year comes first.",
 )
 @click.option("--decimal", multiple=True, metavar="[COLUMN=]point|comma", help="The decimal mark.")
 @click.option("--chunk-size", metavar="ROWS", help="Rows to a commit.")

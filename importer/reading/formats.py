@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import IO, Final, TypeAlias
 
-from importer.reading.layout import DELIMITERS, ENCODINGS, Layout, Options, Score
+from importer.reading.layout import ENCODINGS, Layout, Options, Score, delimiter_name
 from importer.reading.limits import Limits
 from importer.reading.recognising import COMPOUND_FILE, Signs, signs_of
 from importer.reading.sheets import choose_sheet
@@ -42,7 +42,7 @@ def _text(file: IO[bytes], options: Options, limits: Limits, score: Score) -> It
 
 def _as_text(layout: Layout) -> str:
     encoding = ENCODINGS.get(layout.encoding or "", layout.encoding)
-    return f"{DELIMITERS[layout.delimiter or ',']}-separated text in {encoding}"
+    return f"{delimiter_name(layout.delimiter or ',')}-separated text in {encoding}"
 
 
 def _as_excel(layout: Layout) -> str:

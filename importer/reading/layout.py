@@ -33,6 +33,14 @@ ENCODINGS: Final = {
 }
 
 
+def can_separate(delimiter: str) -> bool:
+    return len(delimiter) == 1 and delimiter not in '"\r\n'
+
+
+def delimiter_name(delimiter: str) -> str:
+    return DELIMITERS.get(delimiter, repr(delimiter))
+
+
 @dataclass(frozen=True)
 class Options:
     """What a person has settled. None means detect."""

@@ -164,7 +164,7 @@ def accept(upload_id: int) -> Json:
 def reading(upload_id: int) -> Json:
     upload, body = find_upload(upload_id), _body()
     chosen = parse_reading(
-        {name: value for name, value in body.items() if name != "revision"}, upload.reading
+        {name: value for name, value in body.items() if name != "revision"}, upload.reading, upload.headers
     )
     chosen.confirmed = True
     controls.choose_reading(mount().site, upload, actor(), chosen, _revision(body))

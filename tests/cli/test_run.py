@@ -115,7 +115,7 @@ def test_wrong_usage_exits_2_and_makes_no_upload(cli, sql):
         ("users a.csv --param job", "NAME=VALUE"),
         ("users a.csv --header-row 0", "whole number"),
         ("users a.csv --encoding runes", "runes"),
-        ("users a.csv --delimiter x", "delimiter"),
+        ("users a.csv --delimiter xy", "delimiter"),
         ("users a.csv --date-order later", "dmy or mdy"),
         ("users a.csv --decimal dot", "point or comma"),
         ("users a.csv --chunk-size many", "whole number"),

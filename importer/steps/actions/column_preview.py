@@ -4,10 +4,12 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from importer.errors import Refused
+from importer.messages import Message
 from importer.reading import Layout, Unreadable
 from importer.reading.cells import Row, text_of
 from importer.schema.conventions import OPTIONS
-from importer.schema.mapping import Mapper, Mapping, Question, Reading
+from importer.schema.mapper import Mapper
+from importer.schema.mapping import Mapping, Question, Reading
 from importer.steps.converting.values import cells_for
 from importer.steps.intake.opening import open_file, stored_file
 from importer.steps.intake.options import check_reading
@@ -58,7 +60,7 @@ def proposal(site: Site, upload: Upload, reading: Reading) -> ColumnsPreview:
 def confirmed(shown: ColumnsPreview) -> Reading:
     """The reading that a person has agreed to. A layout in doubt is settled as they saw it."""
     if unanswered := [question for question in shown.questions if question not in shown.passing]:
-        raise Refused(f"One thing first. {unanswered[0].message}")
+        raise Refused(Message("One thing first. {question}", question=unanswered[0].message))
     reading, layout = replace(shown.reading, confirmed=True), shown.layout
     if layout and layout.doubt:
         reading.sheet, reading.header_row, reading.delimiter = (

@@ -3,7 +3,8 @@
 from typing import BinaryIO
 
 from importer.reading import Unreadable
-from importer.schema.mapping import IGNORED, Reading, signatures
+from importer.schema.mapping import IGNORED, Reading
+from importer.schema.memory import signatures
 from importer.steps.intake.opening import open_file
 from importer.steps.runtime.services import Site
 from importer.store.upload_state import Upload

@@ -5,15 +5,18 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, BinaryIO
 
+from importer.messages import Message
 from importer.reading import Layout, Options, Table, open_table
 from importer.schema.binding import Binding
-from importer.schema.mapping import Reading, recall, signatures
-from importer.schema.matching import fold, header_scorer
+from importer.schema.mapping import Reading, position_named
+from importer.schema.matching import header_scorer
+from importer.schema.memory import recall, signatures
+from importer.schema.similarity import fold
 from importer.steps.runtime.services import Site
 from importer.store import files, memories
 from importer.store.upload_state import Upload
 
-NO_ROWS = "The file has a header but no data rows."
+NO_ROWS = Message("The file has a header but no data rows.")
 
 
 def stored_file(site: Site, upload: Upload) -> BinaryIO:
@@ -28,7 +31,7 @@ def open_file(
     known = memories.of(site.connection, binding.resource.name, tenant)
     by_fields = header_scorer(list(binding.fields.values()))
     remembered = [{name for name, field in memory["columns"].items() if field} for memory in known]
-    named = {fold(column) for column in reading.columns}
+    named = {fold(column) for column in reading.columns if position_named(column) is None}
 
     def score(cells: Sequence[str]) -> int:
         present = set(signatures(cells)) if remembered else set()

@@ -1,17 +1,18 @@
 """Checking what a person or program chose for an upload."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from enum import Enum
 from typing import Any
 
 from importer.errors import Refused
-from importer.reading import DELIMITERS
+from importer.messages import Message, joined
+from importer.reading.layout import can_separate
 from importer.schema.binding import Binding
 from importer.schema.context import Actor
 from importer.schema.conventions import OPTIONS
 from importer.schema.fields.strings import UNSTORABLE
-from importer.schema.mapping import EVERY_COLUMN, Reading
+from importer.schema.mapping import EVERY_COLUMN, Reading, columns_named, one_field_only
 from importer.schema.resource import TUNING_LIMITS
 from importer.steps.runtime.services import Site
 
@@ -23,13 +24,26 @@ def check_resource(site: Site, name: str, actor: Actor | None = None) -> None:
     """With an actor, it must also be one that they may use."""
     known = site.resources_for(actor) if actor else site.resources
     if name not in known:
-        raise Refused(f"There is no resource {name!r}. Choose from: {', '.join(known)}.", "resource_type")
+        raise Refused(
+            Message(
+                "There is no resource {name}. Choose from: {known}.", name=repr(name), known=", ".join(known)
+            ),
+            "resource_type",
+        )
 
 
 def check_mode(binding: Binding, mode: str | None) -> str:
     modes = binding.resource.modes
     if mode and mode not in modes:
-        raise Refused(f"{binding.resource.label} has no mode {mode!r}. Choose {' or '.join(modes)}.", "mode")
+        raise Refused(
+            Message(
+                "{label} has no mode {mode}. Choose {modes}.",
+                label=binding.resource.label,
+                mode=repr(mode),
+                modes=joined(modes, " or "),
+            ),
+            "mode",
+        )
     return mode or modes[0]
 
 
@@ -47,27 +61,49 @@ def check_tuning(binding: Binding, tuning: Mapping[str, Any]) -> dict[str, int]:
 def whole_number(given: Any, name: str, most: int, least: int = 1) -> int:
     text = str(given).strip()
     if not (text.isascii() and text.isdecimal() and len(text) < 12 and least <= int(text) <= most):
-        raise Refused(f"{name} must be a whole number from {least} to {most:,}.", name)
+        raise Refused(
+            Message(
+                "{name} must be a whole number from {least} to {most:,}.", name=name, least=least, most=most
+            ),
+            name,
+        )
     return int(text)
 
 
-def parse_reading(given: Mapping[str, Any], onto: Reading | None = None) -> Reading:
-    """A Reading from the words of the command line, the API and Python. The rest stays as in `onto`."""
+def parse_reading(
+    given: Mapping[str, Any], onto: Reading | None = None, headers: Sequence[str] = ()
+) -> Reading:
+    """A Reading from the words of the command line, the API and Python.
+
+    The rest stays as in `onto`. With `headers`, a choice for a column replaces one under its other name.
+    """
     for name in given.keys() - READING_OPTIONS:
         raise Refused(
-            f"There is no option {name!r}. The reading options are {', '.join(READING_OPTIONS)}.", name
+            Message(
+                "There is no option {name}. The reading options are {known}.",
+                name=repr(name),
+                known=", ".join(READING_OPTIONS),
+            ),
+            name,
         )
     was = onto or Reading()
     single = given.keys() & {"sheet", "header_row", "delimiter", "encoding"}
     text = {name: one_text(given[name], name) for name in single if given[name] not in (None, "")}
     header_row = whole_number(text["header_row"], "header_row", 2_000_000) if "header_row" in text else None
     delimiter = text.get("delimiter")
+    columns = _by_column(given.get("map"), "map")
+    chosen_anew = {column for name in columns for column in columns_named(name, headers)}
+    kept = {
+        name: field
+        for name, field in was.columns.items()
+        if chosen_anew.isdisjoint(columns_named(name, headers))
+    }
     return Reading(
         sheet=text.get("sheet", was.sheet),
         header_row=header_row or was.header_row,
         delimiter=_DELIMITER_WORDS.get(delimiter.lower(), delimiter) if delimiter else was.delimiter,
         encoding=text.get("encoding", was.encoding),
-        columns=was.columns | _by_column(given.get("map"), "map"),
+        columns=kept | columns,
         fixed=was.fixed | named_values(given.get("fixed"), "fixed"),
         date_order=was.date_order | _by_column(given.get("date_order"), "date_order"),
         decimal=was.decimal | _by_column(given.get("decimal"), "decimal"),
@@ -77,19 +113,24 @@ def parse_reading(given: Mapping[str, Any], onto: Reading | None = None) -> Read
 def one_text(value: Any, option: str) -> str:
     """One value as a person would type it."""
     if isinstance(value, Mapping | list | tuple | set | bytes):
-        raise Refused(f"{option} takes text or a number here, not a list or an object.", option)
+        raise Refused(
+            Message("{option} takes text or a number here, not a list or an object.", option=option), option
+        )
     if isinstance(value, float | Decimal):
         return format(Decimal(str(value)), "f")
     text = "" if value is None else value.name if isinstance(value, Enum) else str(value)
     if UNSTORABLE.search(text):
-        raise Refused(f"{option} has a hidden character that cannot be stored. Type it again.", option)
+        raise Refused(
+            Message("{option} has a hidden character that cannot be stored. Type it again.", option=option),
+            option,
+        )
     return text
 
 
 def _words(given: Any, option: str) -> list[str]:
     words = [given] if isinstance(given, str) else [] if given is None else given
     if not isinstance(words, list | tuple) or not all(isinstance(word, str) for word in words):
-        raise Refused(f"{option} takes text, a list of texts, or an object.", option)
+        raise Refused(Message("{option} takes text, a list of texts, or an object.", option=option), option)
     return [one_text(word, option) for word in words if word]
 
 
@@ -99,7 +140,9 @@ def named_values(given: Any, option: str) -> dict[str, str]:
         return {one_text(name, option): one_text(value, option) for name, value in given.items()}
     for word in (words := _words(given, option)):
         if "=" not in word[1:]:
-            raise Refused(f"{option} takes NAME=VALUE, not {word!r}.", option)
+            raise Refused(
+                Message("{option} takes NAME=VALUE, not {word}.", option=option, word=repr(word)), option
+            )
     return {word.partition("=")[0]: word.partition("=")[2] for word in words}
 
 
@@ -107,11 +150,13 @@ def _by_column(given: Any, option: str) -> dict[str, str]:
     """A column's name may hold '=', so these split at the last one. With none, a word is for every column."""
     if isinstance(given, Mapping):
         return named_values(given, option)
-    chosen = {}
+    chosen: dict[str, str] = {}
     for word in _words(given, option):
         column, _, value = word.rpartition("=")
         if option == "map" and not column:
-            raise Refused(f"map takes COLUMN=FIELD, not {word!r}.", option)
+            raise Refused(Message("map takes COLUMN=FIELD, not {word}.", word=repr(word)), option)
+        if option == "map" and chosen.get(column, value.strip()) != value.strip():
+            raise Refused(one_field_only(column, chosen[column], value.strip()), option)
         chosen[column or EVERY_COLUMN] = value.strip() if option == "map" else value.lower()
     return chosen
 
@@ -119,14 +164,36 @@ def _by_column(given: Any, option: str) -> dict[str, str]:
 def check_reading(binding: Binding, reading: Reading) -> None:
     for name in (*filter(None, reading.columns.values()), *reading.fixed):
         if name not in binding.fields:
-            raise Refused(f"There is no field {name!r}. The fields are {', '.join(binding.fields)}.", "map")
+            raise Refused(
+                Message(
+                    "There is no field {name}. The fields are {known}.",
+                    name=repr(name),
+                    known=", ".join(binding.fields),
+                ),
+                "map",
+            )
     for convention, options in OPTIONS.items():
         for option in getattr(reading, convention).values():
             if option not in options:
-                raise Refused(f"{convention} must be {' or '.join(options)}, not {option!r}.", convention)
-    if reading.delimiter is not None and reading.delimiter not in DELIMITERS:
-        raise Refused("The delimiter must be a comma, semicolon, tab or pipe.", "delimiter")
+                raise _not_among(convention, list(options), option)
+    if reading.delimiter is not None and not can_separate(reading.delimiter):
+        message = Message(
+            "The delimiter must be one character other than a quote, or comma, semicolon, tab or pipe."
+        )
+        raise Refused(message, "delimiter")
     try:
         "".encode(reading.encoding or "utf-8")
     except (LookupError, ValueError):
-        raise Refused(f"There is no encoding called {reading.encoding!r}.", "encoding") from None
+        raise Refused(
+            Message("There is no encoding called {name}.", name=repr(reading.encoding)), "encoding"
+        ) from None
+
+
+def _not_among(option: str, allowed: Sequence[str], given: str) -> Refused:
+    message = Message(
+        "{option} must be {allowed}, not {given}.",
+        option=option,
+        allowed=joined(allowed, " or "),
+        given=repr(given),
+    )
+    return Refused(message, option)

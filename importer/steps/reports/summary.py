@@ -40,7 +40,7 @@ _ANSWERS = {
     "header_row": "NUMBER",
     "delimiter": "CHARACTER",
     "encoding": "NAME",
-    "date_order": "dmy|mdy",
+    "date_order": "dmy|mdy|ymd",
     "decimal": "point|comma",
 }
 

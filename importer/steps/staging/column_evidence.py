@@ -1,9 +1,11 @@
-"""Date orders and decimal marks, as a file's rows go by."""
+"""Date orders, decimal marks and how many columns there are, as a file's rows go by."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
+from importer.messages import counted
 from importer.schema.conventions import Evidence, Settled, settle
 from importer.schema.mapping import Question
 from importer.steps.converting.values import Lines, cells_for
@@ -20,17 +22,21 @@ class ColumnEvidence:
         }
         self._evidence = {name: Evidence(**saved.get("evidence", {}).get(name, {})) for name in self._fields}
         self._used: dict[str, list[str | None]] = saved.get("used", {})
+        # An earlier release did not count the columns of the rows that it staged.
+        self._width: int = saved.get("width", sys.maxsize if "evidence" in saved else 0)
 
     def save(self) -> dict[str, Any]:
-        return {"evidence": {name: asdict(each) for name, each in self._evidence.items()}, "used": self._used}
+        evidence = {name: asdict(each) for name, each in self._evidence.items()}
+        return {"evidence": evidence, "used": self._used, "width": self._width}
 
     def add(self, numbers: Sequence[int], lines: Lines) -> dict[str, str | None]:
         """Take in a batch, and give the reading to judge it by."""
+        self._width = max(self._width, max(map(len, lines), default=0))
         for name, evidence in self._evidence.items():
             evidence.add(self._fields[name], cells_for(self._run.upload.mapping, name, lines), numbers)
         conventions = self.conventions
         # Until a column shows anything, every reading gives its cells the same values.
-        telling = {name for name, each in self._evidence.items() if each.ambiguous or each.only}
+        telling = {name for name, each in self._evidence.items() if each.ambiguous or each.only or each.years}
         self.note_use({name: option for name, option in conventions.items() if name in telling})
         return conventions
 
@@ -62,10 +68,31 @@ class ColumnEvidence:
     @property
     def questions(self) -> list[Question]:
         doubts = {name: self._settle(name).doubt for name in self._fields}
-        return [
+        return self._absent_columns() + [
             Question(doubt, self._fields[name].convention or "", name)
             for name, doubt in doubts.items()
             if doubt
+        ]
+
+    def _absent_columns(self) -> list[Question]:
+        """A column past the header is there if any row reaches it, so only the last row can rule it out."""
+        upload = self._run.upload
+        width = max(self._width, len(upload.headers))
+        return [
+            Question(
+                counted(
+                    width,
+                    "There is no column #{number} for {label}: the file has {count:,} column.",
+                    "There is no column #{number} for {label}: the file has {count:,} columns.",
+                    number=column + 1,
+                    label=self._run.binding.fields[name].label,
+                ),
+                "map",
+                name,
+            )
+            for name, columns in upload.mapping.sources.items()
+            for column in columns
+            if column >= width
         ]
 
     @property

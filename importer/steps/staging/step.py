@@ -15,7 +15,9 @@ from sqlalchemy import Connection
 
 from importer.reading import Layout, Unreadable
 from importer.reading.cells import Cell, Row
-from importer.schema.mapping import Mapper, Question, memory_of
+from importer.schema.mapper import Mapper
+from importer.schema.mapping import Question
+from importer.schema.memory import memory_of
 from importer.steps.intake.opening import NO_ROWS, memory_for, open_file, stored_file
 from importer.steps.runtime.acceptance import accept_unseen
 from importer.steps.runtime.lease import Shift, Yielded

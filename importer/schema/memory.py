@@ -1,0 +1,44 @@
+"""What is remembered of a confirmed file, and which memory fits the next one."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from importer.reading import Layout
+from importer.schema.binding import Binding
+from importer.schema.mapping import IGNORED, Mapping, Reading
+from importer.schema.similarity import fold
+
+
+def signatures(headers: Sequence[str]) -> list[str]:
+    """Names under which columns are remembered, which survive a change of order or spelling."""
+    seen: Counter[str] = Counter()
+    names = []
+    for header in headers:
+        seen[fold(header)] += 1
+        names.append(f"{fold(header)}#{seen[fold(header)]}")
+    return names
+
+
+def memory_of(layout: Layout, reading: Reading, mapping: Mapping) -> dict[str, Any]:
+    columns = {
+        name: mapping.field_of(column) or IGNORED for column, name in enumerate(signatures(layout.headers))
+    }
+    return {
+        "columns": columns,
+        "fixed": mapping.fixed,
+        "conventions": mapping.remembered | mapping.chosen,
+        "sheet": layout.sheet,
+        "encoding": reading.encoding,
+    }
+
+
+def recall(memories: Sequence[dict[str, Any]], headers: Sequence[str], binding: Binding) -> dict[str, Any]:
+    """The memory whose mapped columns are all here: the fullest, and of those the newest."""
+    present = set(signatures(headers))
+
+    def mapped(memory: dict[str, Any]) -> set[str]:
+        return {name for name, target in memory["columns"].items() if target in binding.fields}
+
+    fitting = [memory for memory in memories if mapped(memory) and mapped(memory) <= present]
+    return max(fitting, key=lambda memory: len(mapped(memory)), default={})
