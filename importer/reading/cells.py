@@ -3,6 +3,7 @@
 from typing import Final, TypeAlias
 
 # Text is a str, and a blank is "". What a workbook knows to be more than text is [kind, text].
+# A number that could count days in the 1904 calendar is [NUMBER, text, that date].
 Cell: TypeAlias = str | list[str]
 Row: TypeAlias = tuple[int, list[Cell]]
 
@@ -15,3 +16,20 @@ UNSAVED_FORMULA: Final = "#UNSAVED!"
 
 def text_of(cell: Cell) -> str:
     return cell if isinstance(cell, str) else cell[1]
+
+
+def as_date(cell: Cell) -> Cell:
+    """The cell as a column of dates should read it."""
+    return [DATE, cell[2]] if not isinstance(cell, str) and len(cell) > 2 else cell
+
+
+def trimmed(cells: list[Cell]) -> list[Cell]:
+    """Take the blanks off the end of a row, in place."""
+    while cells and isinstance(cells[-1], str) and not cells[-1].strip():
+        cells.pop()
+    return cells
+
+
+def whole_characters(text: str) -> str:
+    """Join surrogate pairs, and mark a half that stands alone."""
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")

@@ -64,3 +64,6 @@ class Layout:
     doubt: str | None = None
     doubt_option: str | None = None
     written_by_us: str | None = None
+    # "gzip" or "zip", where the file came in one, and which member of the zip it is.
+    container: str | None = None
+    member: str | None = None

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable
-from datetime import datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import lru_cache, partial
 from typing import TypeAlias
@@ -20,12 +20,20 @@ Converter: TypeAlias = Callable[[str], Cell]
 _LOCAL_FORMATS = {
     **dict.fromkeys([*range(27, 32), 36, *range(50, 59), *range(71, 75), 77, 81], "yyyy-mm-dd"),
     **dict.fromkeys([*range(32, 36), 75, 76, 78, 80], "h:mm:ss"),
+    79: "[h]:mm:ss",
 }
 _TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|general|.', re.IGNORECASE | re.DOTALL)
 _AT_MOST = re.compile(r"\[<(=?)(\d{1,20})\]")
 _LONGEST_FORMAT = 255
 # Excel's calendar has a 29 February 1900, which never was.
 _PHANTOM_LEAP_DAY = 60
+# The day that a time of day is on, where a format spells it as a moment.
+DAY_ZERO = datetime(1899, 12, 30)
+# A date field takes a bare number for a day from 1950 to 2099, in the 1900 calendar. These fit either.
+_SERIALS = range(16_802, 73_051)
+_PLACES = ("0", "#")
+_DURATION = re.compile(r"(-?)P(?:([0-9]+)D)?(?:T(?:([0-9]+)H)?(?:([0-9]+)M)?(?:([0-9.]+)S)?)?")
+_TIME_ALONE = re.compile(r"T?(?=[0-9]{2}:)")
 
 
 def builtin_format(format_id: int) -> str:
@@ -39,14 +47,21 @@ def converter_for(code: str, from_1904: bool) -> Converter:
         if token == ";":
             sections.append([])
         else:
-            sections[-1].append(token)
+            sections[-1].append("#" if token.lower() == "general" else token)
     tokens = {token.lower() for token in sections[0]}
     if any(re.fullmatch(r"\[(h+|m+|s+)\]", token) for token in tokens):
         return _duration
-    if tokens & set("dmyhs"):
+    if tokens & set("dmyhs") and not _has_places(sections[0]):
         has_day = bool(tokens & set("dy") or not tokens & set("hs"))
         return partial(_moment, from_1904, has_day)
-    return partial(_padded, sections) if _pads(sections[0]) else plain_number
+    if _pads(sections[0]):
+        return partial(_padded, sections)
+    return _number_of_1904 if from_1904 else plain_number
+
+
+def _has_places(tokens: list[str]) -> bool:
+    """With places for digits, letters are a unit that nobody put in quotes, as in 0.00 USD."""
+    return bool(re.search(r"#|0[.,]0|^0+ ", "".join(token for token in tokens if len(token) == 1)))
 
 
 def plain_number(text: str) -> Cell:
@@ -64,12 +79,33 @@ def plain_number(text: str) -> Cell:
     return [NUMBER, f"{Decimal(shown):f}" if "e" in shown else shown]
 
 
-def iso_moment(text: str) -> Cell:
-    """Strict Open XML spells its dates out."""
+def _number_of_1904(text: str) -> Cell:
+    cell = plain_number(text)
+    if cell[0] == NUMBER and float(text) // 1 in _SERIALS:
+        return [*cell, _spelled(MAC_EPOCH + timedelta(seconds=round(float(text) * 86_400)))]
+    return cell
+
+
+def spelled_moment(text: str, converter: Converter, day_zero: datetime = DAY_ZERO) -> Cell:
+    """Some formats spell dates, times and durations in ISO 8601, often with the noise of a float."""
     try:
-        return [DATE, _spelled(datetime.fromisoformat(text))]
-    except ValueError:
+        if length := _DURATION.fullmatch(text):
+            days, hours, minutes, seconds = (float(each or 0) for each in length.groups()[1:])
+            days += (hours * 3600 + minutes * 60 + seconds) / 86_400
+            return _clock(-days if length[1] else days)
+        alone = _TIME_ALONE.match(text)
+        moment = datetime.fromisoformat(f"{day_zero.date()}T{text[alone.end() :]}" if alone else text)
+        moment += timedelta(microseconds=round(moment.microsecond, -3) - moment.microsecond)
+    except (ValueError, OverflowError):
         return text
+    if alone and moment.utcoffset():
+        return text
+    days = (moment.replace(tzinfo=None) - day_zero) / timedelta(days=1)
+    if alone or converter is _duration:
+        return _clock(days)
+    return (
+        _clock(days % 1) if DAY_ZERO.date() <= moment.date() < date(1900, 1, 1) else [DATE, _spelled(moment)]
+    )
 
 
 def _spelled(moment: datetime) -> str:
@@ -115,8 +151,13 @@ def _clock(days: float) -> str:
 
 
 def _pads(tokens: list[str]) -> bool:
-    places = [token for token in tokens if token in ("0", "#")]
-    return "0" in places[:-1] and not any(token in ".,%Ee?/" for token in tokens)
+    """Whether the format shows digits that the number lacks: leading zeros, or typed ones as in "0"####."""
+    places = [index for index, token in enumerate(tokens) if token in _PLACES]
+    if not places or any(token in ".,%Ee?/" for token in tokens):
+        return False
+    typed = "".join(_literal(token) for token in tokens[: places[-1]] if token not in _PLACES)
+    adds_digits = any(map(str.isdecimal, typed)) and not any(map(str.isalpha, typed))
+    return adds_digits or any(tokens[index] == "0" for index in places[:-1])
 
 
 def _padded(sections: list[list[str]], text: str) -> Cell:
@@ -131,7 +172,7 @@ def _padded(sections: list[list[str]], text: str) -> Cell:
         if len(sections) < 2 or not _pads(sections[1]):
             return cell
         tokens = sections[1]
-    places = [index for index, token in enumerate(tokens) if token in ("0", "#")]
+    places = [index for index, token in enumerate(tokens) if token in _PLACES]
     shown = [_literal(token) for token in tokens]
     for index in reversed(places):
         take = len(digits) if index == places[0] else 1

@@ -1,27 +1,95 @@
-"""Which sheet: each is sampled, and the best header wins."""
+"""Which sheet, table, list or member of a zip: each is sampled, and the best header wins."""
 
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+from importer.messages import Message, joined
 from importer.reading.header import Sample, take_sample
 from importer.reading.layout import Options, Score
-from importer.reading.refusals import Unreadable
+from importer.reading.refusals import NotATable, Unreadable, too_many_sheets
 from importer.reading.sources import Book, Choice
 
+MOST_SHEETS = 5000
+_MOST_LISTED = 10
 
-def choose_sheet(book: Book, options: Options, score: Score) -> Choice:
+
+@dataclass(frozen=True)
+class Words:
+    """What is said of a choice. Each is given a name or a list of names."""
+
+    which: Callable[[str], str]
+    only: Callable[[str, str], str]
+    absent: Callable[[str, str], str]
+    all_empty: str
+
+    def notices(self, chosen: str, unread: Sequence[str]) -> list[str]:
+        return [self.only(chosen, _listed(unread))] if unread else []
+
+
+SHEETS = Words(
+    lambda names: Message(
+        "More than one sheet could hold the data: {names}. Which sheet should be read?", names=names
+    ),
+    lambda name, others: Message(
+        "Only the sheet '{name}' was read, and not {others}.", name=name, others=others
+    ),
+    lambda name, names: Message(
+        "The workbook has no sheet named {name!r}. It has {names}.", name=name, names=names
+    ),
+    Message("The workbook is empty: none of its sheets has any data."),
+)
+PARTS = Words(
+    lambda names: Message(
+        "More than one part of the file could hold the data: {names}. Which should be read?", names=names
+    ),
+    lambda name, others: Message("Only '{name}' was read, and not {others}.", name=name, others=others),
+    lambda name, names: Message(
+        "The file has no part named {name!r}. It has {names}.", name=name, names=names
+    ),
+    Message("The file is empty: none of its tables has any data."),
+)
+
+
+def choose_sheet(book: Book, options: Options, score: Score, words: Words = SHEETS) -> Choice:
+    if len(book.sheets) > MOST_SHEETS:
+        raise too_many_sheets()
     visible = [name for name, shown in book.sheets.items() if shown]
-    names = visible if options.sheet is None else [_sheet_named(options.sheet, list(book.sheets))]
+    names = visible if options.sheet is None else [sheet_named(options.sheet, list(book.sheets), words)]
     samples: dict[str, Sample] = {}
     for name in names:
         sample = take_sample(book.source(name).rows(), options.header_row, score)
         if sample.rows or sample.error or options.sheet is not None or options.header_row is not None:
-            del sample.rows[sample.index + 2 :]  # a workbook may have very many sheets
-            samples[name] = sample
+            samples[name] = sample if len(names) == 1 else without_cells(sample)
     if not samples:
-        hidden = [name for name in book.sheets if name not in visible]
-        if hidden:
-            message = f"The visible sheets are empty. To read a hidden one, choose it: {_listed(hidden)}."
+        if hidden := [name for name in book.sheets if not book.sheets[name]]:
+            message = Message(
+                "The visible sheets are empty. To read a hidden one, choose it: {names}.",
+                names=_listed(hidden),
+            )
             raise Unreadable(message, "sheet", list(book.sheets))
-        raise Unreadable("The workbook is empty: none of its sheets has any data.", sheets=visible)
+        raise NotATable(words.all_empty, sheets=visible)
 
+    best, doubt = best_of(samples, words)
+    sample = (
+        samples[best] if len(names) == 1 else take_sample(book.source(best).rows(), options.header_row, score)
+    )
+    offered = [name for name, shown in book.sheets.items() if shown or name == best]
+    unread = [name for name in visible if name != best and (name in samples or options.sheet is not None)]
+    choice = Choice(
+        book.source(best), sample, sheet=best, sheets=offered, notices=words.notices(best, unread)
+    )
+    choice.ask(doubt, "sheet")
+    return choice
+
+
+def without_cells(sample: Sample) -> Sample:
+    """Enough to compare it by. A workbook may have very many sheets, each with large cells."""
+    sample.rows = [(number, []) for number, _ in sample.rows]
+    return sample
+
+
+def best_of(samples: dict[str, Sample], words: Words) -> tuple[str, str | None]:
+    """The likeliest, and the question to ask if another is nearly as likely."""
     top = max(sample.score for sample in samples.values())
     # A sheet that failed before its header could be judged may well be the one that was meant.
     alike = [
@@ -29,27 +97,28 @@ def choose_sheet(book: Book, options: Options, score: Score) -> Choice:
     ]
     rivals = [name for name in alike if samples[name].has_data or samples[name].error]
     best = max(rivals or alike, key=lambda name: (samples[name].score, bool(samples[name].rows)))
-    offered = [name for name in book.sheets if name in visible or name == best]
-    choice = Choice(book.source(best), samples[best], sheet=best, sheets=offered)
-    if len(rivals) > 1:
-        choice.doubt = (
-            f"More than one sheet could hold the data: {_listed(rivals)}. Which sheet should be read?"
-        )
-    unread = [name for name in visible if name != best and (name in samples or name not in names)]
-    if unread:
-        choice.notices.append(f"Only the sheet '{best}' was read, and not {_listed(unread)}.")
-    return choice
+    return best, words.which(_listed(rivals)) if len(rivals) > 1 else None
 
 
-def _sheet_named(wanted: str, names: list[str]) -> str:
+def sheet_named(wanted: str, names: list[str], words: Words) -> str:
     if wanted in names:
         return wanted
     for name in names:
         if name.strip().casefold() == wanted.strip().casefold():
             return name
-    raise Unreadable(f"The workbook has no sheet named {wanted!r}. It has {_listed(names)}.", "sheet", names)
+    raise Unreadable(words.absent(wanted, _listed(names)), "sheet", names)
 
 
-def _listed(names: list[str]) -> str:
-    more = f" and {len(names) - 10} more" if len(names) > 10 else ""
-    return ", ".join(f"'{name}'" for name in names[:10]) + more
+def distinct_name(name: str, taken: Collection[str]) -> str:
+    """Two sheets of one name must not hide each other."""
+    if len(taken) >= MOST_SHEETS:
+        raise too_many_sheets()
+    while name in taken:
+        name = f"{name} ({len(taken) + 1})"
+    return name
+
+
+def _listed(names: Sequence[str]) -> str:
+    listed = joined([f"'{name}'" for name in names[:_MOST_LISTED]], ", ")
+    more = len(names) - _MOST_LISTED
+    return Message("{names} and {more:,} more", names=listed, more=more) if more > 0 else listed

@@ -1,15 +1,21 @@
 """What every format hands on: rows, and the way of reading that was chosen for them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import IO, Protocol, TypeAlias
 
 from importer.reading.cells import Row
 from importer.reading.header import Sample
+from importer.reading.layout import Options, Score
+from importer.reading.limits import Limits
 
 
 class Source(Protocol):
-    """One pass over a text file or a sheet."""
+    """One pass over a text file or a sheet.
+
+    A cell merged down is repeated in each of its rows. One merged across stands in its first column alone.
+    """
 
     # Whether the row limit applies to a row's position, and not just to the number of filled rows.
     counts_blank_rows: bool
@@ -38,3 +44,16 @@ class Choice:
     encoding: str | None = None
     notices: list[str] = field(default_factory=list)
     doubt: str | None = None
+    # The field of `Options` that settles the doubt.
+    doubt_option: str = "delimiter"
+    container: str | None = None
+    member: str | None = None
+    # Whether each row names its own cells. Row 0 is then the keys, and no other is a header or a footer.
+    keyed: bool = False
+
+    def ask(self, doubt: str | None, option: str) -> None:
+        if doubt:
+            self.doubt, self.doubt_option = doubt, option
+
+
+Opener: TypeAlias = Callable[[IO[bytes], Options, Limits, Score], AbstractContextManager[Choice]]

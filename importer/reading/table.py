@@ -72,7 +72,7 @@ def _table(choice: Choice, limits: Limits) -> Table:
         notices.append(f"The header is row {header_row}; {skipped} not imported.")
     doubt_option = None
     if choice.doubt:
-        doubt_option = "delimiter" if kind == "text" else "sheet"
+        doubt_option = choice.doubt_option
     elif sample.doubt:
         doubt_option = "header_row"
     layout = Layout(
@@ -87,6 +87,8 @@ def _table(choice: Choice, limits: Limits) -> Table:
         doubt=choice.doubt or sample.doubt,
         doubt_option=doubt_option,
         written_by_us=ours,
+        container=choice.container,
+        member=choice.member,
     )
     return Table(layout, rows, source.fraction)
 

@@ -1,4 +1,3 @@
-import gzip
 import io
 import random
 import zipfile
@@ -22,12 +21,11 @@ def message_for(data):
         (b"\xef\xbb\xbf \r\n", "empty"),
         (b"%PDF-1.7\n", "PDF"),
         (b"\x89PNG\r\n\x1a\n", "image"),
-        (gzip.compress(b"sku\nA\n", mtime=0), "gzip"),
-        (b"\n<html><table>", "HTML"),
+        (b"7z\xbc\xaf\x27\x1c", "archive"),
+        (b"\n<html><p>Sign in", "HTML"),
         ("<table><tr>".encode("utf-16"), "HTML"),
-        (b'<?xml version="1.0"?><Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet">', "2003"),
         (b"<items>\n<item/></items>", "XML"),
-        (b'[\n {"sku": "A"}]', "JSON"),
+        (b"[]", "JSON"),
         (b"PK\x03\x04 and no more", "damaged"),
         (random.Random(1).randbytes(2000), "binary"),
     ],
@@ -40,11 +38,10 @@ def test_other_formats_are_named(data, word):
 @pytest.mark.parametrize(
     ("member", "word"),
     [
-        ("content.xml", "ODS"),
         ("Index/Document.iwa", "Numbers"),
         ("xl/workbook.bin", "XLSB"),
         ("word/document.xml", "Word"),
-        ("users.csv", "ZIP"),
+        ("photo.jpg", "ZIP"),
     ],
 )
 def test_other_zipped_formats_are_named(zipped, member, word):

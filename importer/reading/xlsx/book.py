@@ -1,19 +1,19 @@
 """An XLSX workbook's structure: its sheets, number formats and calendar."""
 
 import posixpath
-import zipfile
 from typing import IO
 from urllib.parse import unquote
 
 from importer.reading.limits import Limits
-from importer.reading.number_formats import Converter, builtin_format, converter_for, plain_number
-from importer.reading.refusals import Malformed, parsing_workbook
-from importer.reading.xlsx.parts import Attributes, unescape, visit
+from importer.reading.number_formats import Converter, builtin_format, converter_for
+from importer.reading.refusals import Malformed, parsing
+from importer.reading.xlsx.parts import opened_part, unescape
 from importer.reading.xlsx.shared_strings import SharedStrings
-from importer.reading.xlsx.sheet import XlsxSheet
-from importer.reading.zip_files import open_zip
+from importer.reading.xlsx.sheet import Workbook, XlsxSheet
+from importer.reading.xml_stream import Attributes, elements
+from importer.reading.zip_files import open_zip, path_of
 
-_MOST_ENTRIES = 500_000
+_TRUE = ("1", "true")
 
 
 class XlsxBook:
@@ -21,42 +21,34 @@ class XlsxBook:
         self.sheets: dict[str, bool] = {}
         self._limits = limits
         self._sheet_paths: dict[str, str] = {}
-        self._from_1904 = False
-        with parsing_workbook():
-            self._archive = open_zip(file)
-            self._parts = {
-                part.filename.replace("\\", "/").lower(): part for part in self._archive.infolist()
-            }
+        self._from_1904 = self._uncalculated = False
+        with parsing():
+            self._archive = open_zip(file, limits)
+            # A part's name may be percent-encoded in the zip, in what refers to it, or in both.
+            self._parts = {unquote(path_of(part)).lower(): part for part in self._archive.infolist()}
             path = dict(self._relations("").values()).get("officeDocument", "xl/workbook.xml")
             relations = self._relations(path)
             self._read_sheets(path, relations)
             paths = dict(relations.values())
-            self._converters = self._read_styles(paths.get("styles", "xl/styles.xml"))
-            strings = self._parts.get(paths.get("sharedStrings", "xl/sharedstrings.xml"))
-            self._strings = SharedStrings(self._archive, strings, limits)
+            plain = converter_for("General", self._from_1904)
+            converters = self._read_styles(paths.get("styles", "xl/styles.xml"), plain)
+            part = self._parts.get(paths.get("sharedStrings", "xl/sharedstrings.xml"))
+            strings = SharedStrings(self._archive, part, limits)
+            self._book = Workbook(self._archive, strings, converters, plain, self._uncalculated)
 
     def source(self, sheet: str) -> XlsxSheet:
-        with parsing_workbook():
-            part = self._parts[self._sheet_paths[sheet]]
-        return XlsxSheet(self._archive, part, self._strings, self._converters, self._limits)
+        with parsing():
+            return XlsxSheet(self._book, self._parts[self._sheet_paths[sheet]], self._limits)
 
     def close(self) -> None:
-        self._strings.close()
+        self._book.strings.close()
         self._archive.close()
 
     def _elements(self, path: str, *wanted: str) -> list[tuple[str, Attributes]]:
-        part: zipfile.ZipInfo | None = self._parts.get(path)
-        found: list[tuple[str, Attributes]] = []
-
-        def each(name: str, attributes: Attributes) -> None:
-            if name in wanted:
-                found.append((name, attributes))
-                if len(found) > _MOST_ENTRIES:
-                    raise Malformed
-
-        if part:
-            visit(self._archive, part, each)
-        return found
+        if path not in self._parts:
+            return []
+        with opened_part(self._archive, self._parts[path]) as part:
+            return elements(part, *wanted)
 
     def _relations(self, path: str) -> dict[str, tuple[str, str]]:
         """The kind and path of each part that this one refers to, by id."""
@@ -69,12 +61,14 @@ class XlsxBook:
         return relations
 
     def _read_sheets(self, path: str, relations: dict[str, tuple[str, str]]) -> None:
-        elements = self._elements(path, "sheet", "workbookPr")
-        if not any(name == "sheet" for name, _ in elements):
+        found = self._elements(path, "sheet", "workbookPr", "calcPr")
+        if not any(name == "sheet" for name, _ in found):
             raise Malformed
-        for name, attributes in elements:
+        for name, attributes in found:
             if name == "workbookPr":
-                self._from_1904 |= attributes.get("date1904") in ("1", "true")
+                self._from_1904 |= attributes.get("date1904") in _TRUE
+            elif name == "calcPr":
+                self._uncalculated = attributes.get("fullCalcOnLoad") in _TRUE
             elif attributes.get("id"):  # an old macro module is listed as a sheet with no part
                 kind, target = relations[attributes["id"]]
                 if kind == "worksheet":
@@ -82,7 +76,7 @@ class XlsxBook:
                     self.sheets[title] = attributes.get("state") not in ("hidden", "veryHidden")
                     self._sheet_paths[title] = target
 
-    def _read_styles(self, path: str) -> dict[str, Converter]:
+    def _read_styles(self, path: str, plain: Converter) -> dict[str, Converter]:
         """The converter of each cell style that is more than a plain number."""
         codes: dict[int, str] = {}
         format_ids: list[int] = []
@@ -101,4 +95,4 @@ class XlsxBook:
         converters = (
             converter_for(codes.get(each) or builtin_format(each), self._from_1904) for each in format_ids
         )
-        return {str(style): each for style, each in enumerate(converters) if each is not plain_number}
+        return {str(style): each for style, each in enumerate(converters) if each is not plain}

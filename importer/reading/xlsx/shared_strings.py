@@ -3,11 +3,13 @@
 import tempfile
 import zipfile
 from array import array
+from collections.abc import Generator
 from typing import IO
 
 from importer.reading.limits import Limits
-from importer.reading.refusals import Malformed, parsing_workbook
-from importer.reading.xlsx.parts import ESCAPE_LENGTH, Attributes, LocalNames, feed, unescape
+from importer.reading.refusals import Malformed, parsing
+from importer.reading.xlsx.parts import ESCAPE_LENGTH, READ_BYTES, opened_part, unescape
+from importer.reading.xml_stream import XmlParser
 
 _MEMORY_BYTES = 48 * 1024**2
 _MOST_STRINGS = 50_000_000
@@ -16,7 +18,6 @@ _MOST_STRINGS = 50_000_000
 class SharedStrings:
     def __init__(self, archive: zipfile.ZipFile, part: zipfile.ZipInfo | None, limits: Limits) -> None:
         self._longest = limits.cell_characters
-        self._names = LocalNames()
         # String n lies between offsets n and n + 1. Those before `_spilled` have moved to disk.
         self._offsets = array("q", [0])
         self._memory = bytearray()
@@ -24,13 +25,12 @@ class SharedStrings:
         self._spilled = 0
         self._pieces: list[str] = []
         self._text = ""
-        self._phonetic = False
-        self._loading = feed(archive, part, self._start, self._end, self._pieces.append) if part else None
+        self._loading = self._parse(archive, part) if part else None
 
     def get(self, index: int) -> str:
         offsets = self._offsets
-        if not 0 <= index < len(offsets) - 1:
-            self._load_to(index)
+        if not 0 <= index < len(offsets) - 1 and (too_long := self._load_to(index)):
+            return too_long
         start = offsets[index] - self._spilled
         end = offsets[index + 1] - self._spilled
         if start >= 0 or not self._disk:
@@ -44,11 +44,12 @@ class SharedStrings:
         if self._disk:
             self._disk.close()
 
-    def _load_to(self, index: int) -> None:
+    def _load_to(self, index: int) -> str | None:
+        """Give the start of the text if it is seen to be too long, so that its end is not waited for."""
         if not 0 <= index < _MOST_STRINGS or not self._loading:
             raise Malformed
         while index >= len(self._offsets) - 1:
-            with parsing_workbook():
+            with parsing():
                 if next(self._loading, None) is None:
                     raise Malformed
             # Text past the limit is cut short here, and refused by the row that uses it.
@@ -57,6 +58,9 @@ class SharedStrings:
             self._pieces[:] = ["".join(self._pieces)[:room]]
             if len(self._memory) > _MEMORY_BYTES:
                 self._spill()
+            if index == len(self._offsets) - 1 and len(self._text) + len(self._pieces[0]) >= room:
+                return self._text + self._pieces[0]
+        return None
 
     def _spill(self) -> None:
         self._disk = self._disk or tempfile.TemporaryFile()  # noqa: SIM115
@@ -64,21 +68,21 @@ class SharedStrings:
         self._spilled += self._disk.write(self._memory)
         self._memory.clear()
 
-    def _start(self, name: str, attributes: Attributes) -> None:
-        name = self._names[name]
-        if name == "t":
-            self._pieces.clear()
-        elif name == "rPh":  # a guide to pronunciation, which is no part of the text
-            self._phonetic = True
+    def _parse(self, archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> Generator[int, None, None]:
+        parser: XmlParser = XmlParser(
+            # rPh is a guide to pronunciation, which is no part of the text.
+            {"t": lambda _: self._pieces.clear(), "rPh": lambda _: parser.skip()},
+            {"t": self._end_run, "si": self._end_string},
+            self._pieces,
+        )
+        with opened_part(archive, part) as strings:
+            yield from parser.parse(strings.blocks(READ_BYTES))
 
-    def _end(self, name: str) -> None:
-        name = self._names[name]
-        if name == "t":
-            if not self._phonetic:
-                self._text += "".join(self._pieces)
-        elif name == "si":
-            self._memory += unescape(self._text).encode()
-            self._offsets.append(self._spilled + len(self._memory))
-            self._text = ""
-        elif name == "rPh":
-            self._phonetic = False
+    def _end_run(self) -> None:
+        self._text += "".join(self._pieces)
+        self._pieces.clear()
+
+    def _end_string(self) -> None:
+        self._memory += unescape(self._text).encode()
+        self._offsets.append(self._spilled + len(self._memory))
+        self._text = ""

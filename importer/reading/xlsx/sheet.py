@@ -1,174 +1,155 @@
 """Rows of one XLSX sheet. The sheet's own statement of its size is often wrong, and is never used."""
 
+import re
 import zipfile
-from collections.abc import Callable, Iterator
-
-from openpyxl.utils.cell import column_index_from_string
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
 
 from importer.reading.cells import ERROR, UNSAVED_FORMULA, Cell, Row
+from importer.reading.grid import Grid, StreamedSheet
 from importer.reading.limits import Limits
-from importer.reading.number_formats import Converter, iso_moment, plain_number
-from importer.reading.refusals import (
-    Malformed,
-    Unreadable,
-    cell_too_long,
-    damaged,
-    parsing_workbook,
-    row_too_long,
-    too_many_columns,
-    too_many_rows,
-)
-from importer.reading.xlsx.parts import ESCAPE_LENGTH, READ_BYTES, Attributes, LocalNames, feed, unescape
+from importer.reading.merges import Merge, MergeList
+from importer.reading.number_formats import Converter, spelled_moment
+from importer.reading.outline import PREFIX, count_ends, refuse_far_rows, sections
+from importer.reading.refusals import Malformed, parsing, too_many_merges
+from importer.reading.spans import Span
+from importer.reading.xlsx.parts import READ_BYTES, opened_part, unescape
 from importer.reading.xlsx.shared_strings import SharedStrings
+from importer.reading.xml_stream import Attributes, XmlParser
 
-_SMALLEST_ROW = len("<row><c><v>1</v></c></row>")
 _BOOLEANS = {"1": "TRUE", "true": "TRUE", "0": "FALSE", "false": "FALSE"}
+_MOST_MERGES = 2_000_000
+_RANGE = re.compile(r"\$?([A-Za-z]+)\$?([0-9]+):\$?([A-Za-z]+)\$?([0-9]+)")
+_ROW_NUMBER = re.compile(rb""".*<%brow\s+r=["']([0-9]{1,20})""" % PREFIX, re.DOTALL)
+# A formula's empty result is a blank, however far down it was filled.
+_LAST_VALUE = re.compile(rb".*([^>\s])</%b[vt]>" % PREFIX, re.DOTALL)
 
 
-class _Columns(dict[str, int]):
-    def __missing__(self, letters: str) -> int:
-        # Excel stops at three letters, but a cell further out is past our limit rather than damaged.
-        self[letters] = index = column_index_from_string(letters) if len(letters) <= 3 else 26**4
-        return index
+@dataclass
+class Workbook:
+    """What the sheets of a workbook share."""
+
+    archive: zipfile.ZipFile
+    strings: SharedStrings
+    # By style, where it is not `plain`.
+    converters: dict[str, Converter]
+    plain: Converter
+    # Whether it asks to be calculated when opened, as a program that cannot calculate has it do.
+    uncalculated: bool
+    merges: dict[str, MergeList] = field(default_factory=dict)
 
 
-class XlsxSheet:
-    counts_blank_rows = True
-
-    def __init__(
-        self,
-        archive: zipfile.ZipFile,
-        part: zipfile.ZipInfo,
-        strings: SharedStrings,
-        converters: dict[str, Converter],
-        limits: Limits,
-    ) -> None:
-        self._archive = archive
+class XlsxSheet(StreamedSheet):
+    def __init__(self, book: Workbook, part: zipfile.ZipInfo, limits: Limits) -> None:
+        super().__init__(part.file_size, limits)
+        self._book = book
         self._part = part
-        self._strings = strings
-        self._converters = converters
-        self._limits = limits
-        self._done = 0
-        self._number = 0
-
-    def fraction(self) -> float | None:
-        return self._done / max(1, self._part.file_size)
 
     def check_row_count(self, header_row: int) -> None:
-        """Count the row ends before the last value, without parsing."""
-        if self._part.file_size <= _SMALLEST_ROW * self._limits.rows:
-            return
-        ends = 0
-        with parsing_workbook(), self._archive.open(self._part) as stream:
-            while data := stream.read(READ_BYTES):
-                # A formula's empty result is a blank, however far down it was filled.
-                data = data.replace(b"<v></v>", b"")
-                last_value = max(data.rfind(b"</v>"), data.rfind(b"</t>"))
-                if (
-                    last_value >= 0
-                    and ends + data.count(b"</row>", 0, last_value) >= header_row + self._limits.rows
-                ):
-                    raise too_many_rows(self._limits)
-                ends += data.count(b"</row>")
+        with parsing(), opened_part(self._book.archive, self._part) as sheet:
+            refuse_far_rows(sheet, header_row, self._limits, _last_value, _rows_after)
 
     def rows(self) -> Iterator[Row]:
-        ready: list[Row] = []
-        pieces: list[str] = []
-        start, end = self._handlers(ready, pieces)
-        try:
-            with parsing_workbook():
-                for done in feed(self._archive, self._part, start, end, pieces.append):
-                    self._done = done
-                    if sum(map(len, pieces)) > ESCAPE_LENGTH * self._limits.cell_characters + READ_BYTES:
-                        raise cell_too_long(self._limits, self._number)
-                    yield from ready
-                    ready.clear()
-        except Unreadable as error:
-            yield from ready
-            if error.__cause__:
-                raise damaged(self._number) from error.__cause__
-            raise
+        known, name = self._book.merges, self._part.filename
+        if name not in known:
+            with parsing(), opened_part(self._book.archive, self._part) as sheet:
+                known[name] = MergeList(_merges(sheet))
+        yield from known[name].applied(super().rows(), self._limits)
 
-    def _handlers(
-        self, ready: list[Row], pieces: list[str]
-    ) -> tuple[Callable[[str, Attributes], None], Callable[[str], None]]:
-        """These run several times a cell, so their state is in a closure and their work is inline."""
-        limits, shared, converter = self._limits, self._strings.get, self._converters.get
-        most_columns, longest, longest_row = limits.columns, limits.cell_characters, limits.row_characters
-        names, columns = LocalNames(), _Columns()
-        cells: list[Cell] = []
-        cell_attributes: Attributes = {}
-        value: str | None = None
-        column = characters = 0
-        formula = phonetic = False
-
-        def start(name: str, attributes: Attributes) -> None:
-            nonlocal cell_attributes, value, formula, phonetic, cells, column, characters
-            name = names[name]
-            pieces.clear()
-            if name == "c":
-                cell_attributes, value, formula = attributes, None, False
-            elif name == "row":
-                number = int(attributes["r"]) if "r" in attributes else self._number + 1
-                if number <= self._number:
-                    raise Malformed
-                self._number = number
-                cells, column, characters = [], 0, 0
-            elif name == "f":
-                formula = True
-            elif name == "rPh":
-                phonetic = True
-
-        def end(name: str) -> None:
-            nonlocal value, phonetic, column, characters
-            name = names[name]
-            if name == "c":
-                place = cell_attributes.get("r")
-                column = columns[place.rstrip("0123456789")] if place else column + 1
-                kind = cell_attributes.get("t", "n")
-                cell: Cell
-                if not value:
-                    if not formula or (value is not None and kind in ("str", "inlineStr")):
-                        return
-                    cell = [ERROR, UNSAVED_FORMULA]
-                elif kind == "n":
-                    cell = converter(cell_attributes.get("s", "0"), plain_number)(value)
-                elif kind == "s" or kind == "inlineStr" or kind == "str":
-                    cell = shared(int(value)) if kind == "s" else unescape(value)
-                    if not cell or (column > most_columns and cell.isspace()):
-                        return
-                    characters += len(cell)
-                    if len(cell) > longest:
-                        raise cell_too_long(limits, self._number)
-                    if characters > longest_row:
-                        raise row_too_long(limits, self._number)
-                else:
-                    cell = _rare_cell(kind, value)
-                if column > most_columns:
-                    raise too_many_columns(limits, self._number)
-                if column == len(cells) + 1:
-                    cells.append(cell)
-                else:
-                    _place(cells, column, cell)
-            elif name == "v":
-                value = "".join(pieces)
-            elif name == "t":
-                if not phonetic:
-                    value = "".join(pieces) if value is None else value + "".join(pieces)
-                    if len(value) > ESCAPE_LENGTH * longest:
-                        raise cell_too_long(limits, self._number)
-            elif name == "row":
-                while cells and isinstance(cells[-1], str) and not cells[-1].strip():
-                    cells.pop()
-                if cells:
-                    ready.append((self._number, cells))
-            elif name == "rPh":
-                phonetic = False
-
-        return start, end
+    def _fill(self, grid: Grid) -> Iterator[int]:
+        cells = _Cells(self._book, grid)
+        with opened_part(self._book.archive, self._part) as sheet:
+            for done in cells.parser.parse(sheet.blocks(READ_BYTES)):
+                grid.check_text([*cells.text, cells.inline or ""])
+                yield done
 
 
-def _rare_cell(kind: str, value: str) -> Cell:
+class _Cells:
+    """The parser's handlers. They run several times a cell."""
+
+    def __init__(self, book: Workbook, grid: Grid) -> None:
+        self._book = book
+        self._grid = grid
+        self.text: list[str] = []
+        self.inline: str | None = None
+        self._attributes: Attributes = {}
+        self._value: str | None = None
+        self._formula = False
+        self._column = 0
+        # The last row of an array formula, by column. Only its first cell says that it is a formula.
+        self._arrays: dict[int, int] = {}
+        self.parser: XmlParser = XmlParser(
+            {
+                "row": self._start_row,
+                "c": self._start_cell,
+                "f": self._start_formula,
+                "v": self._start_text,
+                "t": self._start_text,
+                "rPh": lambda _: self.parser.skip(),  # a guide to pronunciation, no part of the text
+                "extLst": lambda _: self.parser.skip(),
+            },
+            {"row": grid.end_row, "c": self._end_cell, "v": self._end_value, "t": self._end_inline},
+            self.text,
+        )
+
+    def _start_row(self, attributes: Attributes) -> None:
+        self._grid.start_row(int(attributes["r"]) if "r" in attributes else self._grid.number + 1)
+        self._column = 0
+        self.text.clear()
+
+    def _start_cell(self, attributes: Attributes) -> None:
+        self._attributes = attributes
+        self._value = self.inline = None
+        self._formula = False
+
+    def _start_formula(self, attributes: Attributes) -> None:
+        self._formula = True
+        if attributes.get("t") == "array" and (area := _area(attributes.get("ref", ""))):
+            columns = range(area.left, min(area.right, self._grid.limits.columns) + 1)
+            self._arrays.update(dict.fromkeys(columns, area.bottom))
+
+    def _start_text(self, attributes: Attributes) -> None:
+        self.text.clear()
+
+    def _end_value(self) -> None:
+        self._value = "".join(self.text)
+
+    def _end_inline(self) -> None:
+        self.inline = (self.inline or "") + "".join(self.text)
+
+    def _end_cell(self) -> None:
+        attributes, value, book = self._attributes, self._value, self._book
+        place = attributes.get("r")
+        self._column = column = _column_index(place.rstrip("0123456789")) if place else self._column + 1
+        kind = attributes.get("t", "n")
+        if self.inline is not None and (kind == "inlineStr" or not value):
+            kind, value = "inlineStr", self.inline
+        cell: Cell
+        if not value:
+            if not self._formula or (value is not None and kind in ("str", "inlineStr")):
+                return
+            cell = [ERROR, UNSAVED_FORMULA]
+        elif kind == "s":
+            cell = book.strings.get(int(value))
+        elif kind == "n":
+            if (self._formula or self._arrays) and self._is_placeholder(value):
+                cell = [ERROR, UNSAVED_FORMULA]
+            else:
+                cell = book.converters.get(attributes.get("s", "0"), book.plain)(value)
+        elif kind == "inlineStr" or kind == "str":
+            cell = unescape(value)
+        else:
+            cell = _rare_cell(kind, value, book.converters.get(attributes.get("s", "0"), book.plain))
+        if cell:
+            self._grid.put(column, cell)
+
+    def _is_placeholder(self, value: str) -> bool:
+        computed = self._formula or self._arrays.get(self._column, 0) >= self._grid.number
+        return self._book.uncalculated and computed and not float(value)
+
+
+def _rare_cell(kind: str, value: str, converter: Converter) -> Cell:
     if len(value) > 100:
         raise Malformed
     if kind == "b":
@@ -176,12 +157,47 @@ def _rare_cell(kind: str, value: str) -> Cell:
     if kind == "e":
         return [ERROR, value]
     if kind == "d":
-        return iso_moment(value)
+        return spelled_moment(value, converter)
     raise Malformed
 
 
-def _place(cells: list[Cell], column: int, cell: Cell) -> None:
-    cells.extend([""] * (column - len(cells)))
-    if cells[column - 1]:  # two values claim one cell
+@lru_cache(maxsize=2048)
+def _column_index(letters: str) -> int:
+    if not (letters.isalpha() and letters.isascii()):
         raise Malformed
-    cells[column - 1] = cell
+    index = 0
+    # Excel stops at three letters, but a cell further out is past our limit rather than damaged.
+    for letter in letters[:5].upper():
+        index = 26 * index + ord(letter) - ord("A") + 1
+    return index
+
+
+def _area(reference: str) -> Merge | None:
+    if not (found := _RANGE.fullmatch(reference)):
+        return None
+    top, bottom = sorted((int(found[2]), int(found[4])))
+    left, right = sorted((_column_index(found[1]), _column_index(found[3])))
+    return Merge(top, left, bottom, right)
+
+
+def _merges(sheet: Span) -> Iterator[Merge]:
+    """They are listed after the rows."""
+    found: list[Attributes] = []
+    for _, listing in list(sections(sheet, "mergeCells"))[:1]:
+        if listing.size > _MOST_MERGES * len('<mergeCell ref="A1000000:B1000000"/>'):
+            raise too_many_merges()
+        for _ in XmlParser({"mergeCell": found.append}, {}, None).parse(listing.blocks()):
+            yield from filter(None, (_area(each.get("ref", "")) for each in found))
+            found.clear()
+
+
+def _last_value(data: bytes) -> int:
+    return found.end(1) if (found := _LAST_VALUE.match(data)) else -1
+
+
+def _rows_after(ended: int, data: bytes) -> int:
+    counted = ended + count_ends(b"row", data)
+    # A row that states its number shows the blank rows that were left out above it.
+    return (
+        max(counted, int(found[1]) - 1) if b"r=" in data and (found := _ROW_NUMBER.match(data)) else counted
+    )

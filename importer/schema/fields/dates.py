@@ -2,18 +2,20 @@
 
 import datetime as dt
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Unpack
 from zoneinfo import ZoneInfo
 
 from importer.errors import Invalid, SetupError
 from importer.messages import Message, counted, joined
+from importer.reading.cells import Cell, as_date
 from importer.schema.fields.base import Field, FieldOptions
 from importer.schema.fields.calendar_words import english_month
 from importer.schema.fields.conventional import YEAR_FIRST, Conventional
 from importer.schema.fields.date_spellings import MIDNIGHT, Moment, date_readings, read_time
 from importer.schema.fields.storage import Storage
 from importer.schema.fields.strings import quoted
+from importer.schema.problems import Problem
 
 _ISO_MOMENT = re.compile(r"(?!00)[0-9]{4}-[0-9]{2}-[0-9]{2}[ T](?:[01][0-9]|2[0-3]):[0-9]{2}(?::[0-9]{2})?")
 
@@ -21,6 +23,9 @@ _ISO_MOMENT = re.compile(r"(?!00)[0-9]{4}-[0-9]{2}-[0-9]{2}[ T](?:[01][0-9]|2[0-
 class Dated(Conventional):
     convention = "date_order"
     _cure = Message("Choose whether the day or the month comes first, or write it like 2024-01-31.")
+
+    def convert(self, cells: Sequence[Cell]) -> tuple[list[Any], dict[int, Problem]]:
+        return super().convert([cell if type(cell) is str else as_date(cell) for cell in cells])
 
     def _moment(self, text: str) -> Moment:
         if self.reading != YEAR_FIRST:

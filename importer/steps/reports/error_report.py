@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from importer.reading.cells import NUMBER
+from importer.reading.cells import NUMBER, as_date, text_of
 from importer.steps.reports.problem_sentences import sentence
 from importer.steps.reports.shown_rows import ShownRow, every
 from importer.steps.runtime.services import Site
@@ -32,10 +32,16 @@ def _lines(site: Site, upload: Upload) -> Iterator[tuple[list[str], set[int]]]:
         for name, way in mapping.conventions.items()
         if way == "comma" and name in mapping.sources
     }
+    fields = site.binding(upload.resource).fields
+    dated = {
+        columns[0]
+        for name, columns in mapping.sources.items()
+        if name in fields and fields[name].convention == "date_order"
+    }
     for row in every(site, upload, Selection("report")):
         blocking = [problem for problem in row.problems if not problem.warning]
         status = "left out" if row.left_out else "invalid" if row.verdict == "invalid" else "failed"
-        cells = _texts(row, with_comma) + [""] * (width - len(row.typed_cells))
+        cells = _texts(row, with_comma, dated) + [""] * (width - len(row.typed_cells))
         bad = {column for problem in blocking for column in mapping.sources.get(problem.field, ())}
         if any(problem.code == "stray_cell" for problem in blocking):
             bad.update(range(width, len(cells)))
@@ -43,10 +49,16 @@ def _lines(site: Site, upload: Upload) -> Iterator[tuple[list[str], set[int]]]:
         yield [str(row.number), status, said, *cells], {len(OWN_COLUMNS) + column for column in bad}
 
 
-def _texts(row: ShownRow, with_comma: set[int]) -> list[str]:
-    """A workbook's numbers become text here, so they take the decimal mark of the text around them."""
+def _texts(row: ShownRow, with_comma: set[int], dated: set[int]) -> list[str]:
+    """A workbook's numbers become text here, so they take the decimal mark of the text around them.
+
+    One that counts days in the 1904 calendar would be four years out, and is written as its date.
+    """
     cells = row.cells
     for column in with_comma:
         if column < len(cells) and row.typed_cells[column][:1] == [NUMBER]:
             cells[column] = cells[column].replace(".", ",")
+    for column in dated:
+        if column < len(cells) and (date := as_date(row.typed_cells[column])) != row.typed_cells[column]:
+            cells[column] = text_of(date)
     return cells

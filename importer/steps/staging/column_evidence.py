@@ -47,7 +47,9 @@ class ColumnEvidence:
     def _settle(self, name: str) -> Settled:
         mapping, layout = self._run.upload.mapping, self._run.upload.layout
         assert layout is not None
-        usual = layout.format != "text" or layout.delimiter == "," or layout.written_by_us == "export"
+        # A web page's numbers are text too, written in the way of whoever made it.
+        typed = layout.format not in ("text", "html")
+        usual = typed or layout.delimiter == "," or layout.written_by_us == "export"
         return settle(
             self._fields[name],
             self._evidence[name],

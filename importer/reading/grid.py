@@ -1,0 +1,143 @@
+"""Puts a sheet's cells into rows as a parser meets them, within the limits."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+
+from importer.reading.cells import Cell, Row, trimmed
+from importer.reading.limits import Limits
+from importer.reading.merges import Merge, Merges
+from importer.reading.refusals import (
+    Malformed,
+    Unreadable,
+    cell_too_long,
+    damaged,
+    parsing,
+    row_too_long,
+    too_many_columns,
+    too_many_rows,
+    unpacks_too_large,
+)
+
+# XLSX may spell one character with seven, and markup may be indented.
+_SPELLED_LENGTH = 7
+_INDENTATION = 1024**2
+
+
+class Grid:
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.number = 0
+        self._cells: list[Cell] = []
+        self._characters = 0
+        self._starting: list[Merge] = []
+        self._repeated_characters = 0
+        self._merges = Merges(limits)
+        # A row's number, how often it is repeated, its cells, and the merges that start in it.
+        # One that is repeated no times ends the merges above it.
+        self._ready: list[tuple[int, int, list[Cell], list[Merge]]] = []
+
+    def start_row(self, number: int) -> None:
+        if number <= self.number or self._cells:
+            raise Malformed
+        self.number = number
+
+    def put(self, column: int, cell: Cell, times: int = 1) -> None:
+        """Set a cell, and those to its right that repeat it. Blanks are not put."""
+        limits, cells = self.limits, self._cells
+        text = cell if isinstance(cell, str) else cell[1]
+        if column + times > limits.columns + 1:
+            if text.isspace():
+                return
+            raise too_many_columns(limits, self.number)
+        if len(text) > limits.cell_characters:
+            raise cell_too_long(limits, self.number)
+        self._characters += len(text) * times
+        if column == len(cells) + 1 and times == 1:
+            cells.append(cell)
+            return
+        cells.extend([""] * (column + times - 1 - len(cells)))
+        if column < 1 or cells[column - 1]:  # two values claim one cell
+            raise Malformed
+        cells[column - 1 : column - 1 + times] = [cell] * times
+
+    def merge(self, column: int, rows: int, columns: int) -> None:
+        if column <= self.limits.columns and len(self._starting) < self.limits.columns:
+            self._starting.append(Merge(self.number, column, self.number + rows - 1, column + columns - 1))
+
+    def end_row(self, times: int = 1) -> None:
+        self.check_length()
+        if trimmed(self._cells):
+            if times > 1:
+                self._check_repeats(times)
+            self._ready.append((self.number, times, self._cells, self._starting))
+        elif self._starting:
+            self._ready.append((self.number, 1, [], self._starting))
+        self._cells, self._starting, self._characters = [], [], 0
+        self.number += times - 1
+
+    def end_merges(self) -> None:
+        """No merge reaches below the row that has just ended."""
+        self._ready.append((self.number, 0, [], []))
+
+    def check_length(self) -> None:
+        if self._characters > self.limits.row_characters:
+            raise row_too_long(self.limits, self.number)
+
+    def check_text(self, text: list[str]) -> None:
+        """Refuse a cell that is too long before it has ended."""
+        if sum(map(len, text)) > _SPELLED_LENGTH * self.limits.cell_characters + _INDENTATION:
+            raise cell_too_long(self.limits, self.number)
+
+    def take(self) -> Iterator[Row]:
+        """The rows that have ended. A repeated row is written out only as it is asked for."""
+        ready, self._ready, merges = self._ready, [], self._merges
+        for first, times, cells, starting in ready:
+            if times == 1 and not (starting or merges.open):
+                yield first, cells
+                continue
+            if not times:
+                merges.open.clear()
+            for later, number in enumerate(range(first, first + times)):
+                for merge in starting:
+                    merges.begin(merge._replace(top=number, bottom=merge.bottom + later), number, cells)
+                if shown := merges.shown(number, cells.copy()):
+                    yield number, shown
+
+    def _check_repeats(self, times: int) -> None:
+        if times > self.limits.rows + 1:
+            raise too_many_rows(self.limits)
+        self._repeated_characters += (times - 1) * (self._characters + len(self._cells))
+        if self._repeated_characters > self.limits.unpacked_bytes:
+            raise unpacks_too_large(self.limits)
+
+
+class StreamedSheet(ABC):
+    """A `Source` whose parser fills a grid."""
+
+    counts_blank_rows = True
+
+    def __init__(self, size: int, limits: Limits) -> None:
+        self._size = size
+        self._limits = limits
+        self._done = 0
+
+    @abstractmethod
+    def _fill(self, grid: Grid) -> Iterator[int]:
+        """Parse the sheet, pausing every few kilobytes to yield how many bytes are done."""
+
+    def fraction(self) -> float | None:
+        return min(1.0, self._done / max(1, self._size))
+
+    def rows(self) -> Iterator[Row]:
+        grid = Grid(self._limits)
+        try:
+            with parsing():
+                for done in self._fill(grid):
+                    self._done = done
+                    grid.check_length()
+                    yield from grid.take()
+        except Unreadable as error:
+            yield from grid.take()
+            if error.__cause__:
+                raise damaged(grid.number) from error.__cause__
+            raise

@@ -1,0 +1,1 @@
+"""Tables in a web page, which web shops and banks often name .xls."""

@@ -1,0 +1,128 @@
+"""A page's tables, which are offered as a workbook's sheets are."""
+
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import IO
+
+from importer.messages import Message
+from importer.reading.html.table import HtmlTable
+from importer.reading.layout import Options, Score
+from importer.reading.limits import Limits
+from importer.reading.outline import tags
+from importer.reading.refusals import (
+    SAVE_AS,
+    Malformed,
+    NotATable,
+    Unreadable,
+    not_in_encoding,
+    too_many_sheets,
+)
+from importer.reading.sheets import MOST_SHEETS, PARTS, choose_sheet
+from importer.reading.sources import Choice
+from importer.reading.spans import Span, as_utf8
+from importer.reading.text.decoding import SAMPLE_BYTES, Undecodable, codec_named, detect_encoding
+
+_CHARSET = re.compile(rb"""(?i)<(?:meta[^<>]*?charset|\?xml[^<>]*?encoding)\s*=\s*["']?\s*([\w.:-]+)""")
+_HEAD_BYTES = 8192
+# As a browser reads these labels. A page that could be searched for its label is not in UTF-16.
+_MEANT = {
+    "iso8859-1": "cp1252",
+    "ascii": "cp1252",
+    "gb2312": "gb18030",
+    "shift_jis": "cp932",
+    "utf-16": "utf-8",
+}
+# More tables than this inside one are how it lays out its cells, and hold no data of their own.
+_MOST_INNER_TABLES = 20
+_DEEPEST = 100
+
+
+@dataclass
+class _Table:
+    start: int
+    end: int = 0
+    inner: list["_Table"] = field(default_factory=list)
+
+
+class HtmlBook:
+    def __init__(self, page: Span, limits: Limits) -> None:
+        self._limits = limits
+        try:
+            tables = list(_offered(_outline(page), limits))
+        except Malformed:
+            raise too_many_sheets() from None
+        if not tables:
+            raise NotATable(Message("This is a web page (HTML) with no table in it. {cure}", cure=SAVE_AS))
+        self._spans = {
+            f"Table {number}": Span(page.file, table.start, table.end)
+            for number, table in enumerate(tables, 1)
+        }
+        self.sheets = dict.fromkeys(self._spans, True)
+
+    def source(self, sheet: str) -> HtmlTable:
+        return HtmlTable(self._spans[sheet], self._limits)
+
+    def close(self) -> None:
+        """The page is not its to close."""
+
+
+@contextmanager
+def open_html(file: IO[bytes], options: Options, limits: Limits, score: Score) -> Iterator[Choice]:
+    whole = Span.whole(file)
+    encoding = (
+        codec_named(options.encoding)
+        if options.encoding
+        else _declared_encoding(whole.head(_HEAD_BYTES))
+        or detect_encoding(whole.head(SAMPLE_BYTES))
+        or "utf-8"
+    )
+    with ExitStack() as stack:
+        try:
+            page = stack.enter_context(as_utf8(whole, encoding))
+        except Undecodable:
+            raise not_in_encoding(encoding) from None
+        choice = choose_sheet(HtmlBook(page, limits), options, score, PARTS)
+        choice.encoding = encoding
+        yield choice
+
+
+def _declared_encoding(head: bytes) -> str | None:
+    if not head.startswith(b"\xef\xbb\xbf") and (found := _CHARSET.search(head)):
+        with suppress(Unreadable):
+            codec = codec_named(found[1].decode())
+            return _MEANT.get(codec, codec)
+    return None
+
+
+def _outline(page: Span) -> list[_Table]:
+    opened = [whole := _Table(0)]
+    for tag in tags(page, ("table", "body", "html"), html=True):
+        if tag.name == "table" and not tag.closing:
+            table = _Table(tag.start)
+            opened[-1].inner.append(table)
+            opened.append(table)
+            if len(opened) > _DEEPEST or len(whole.inner) > MOST_SHEETS:
+                raise Malformed
+        elif tag.closing:
+            for table in opened[1:][-1 if tag.name == "table" else 0 :]:
+                table.end = tag.start
+                opened.pop()
+    if len(opened) > 1:
+        raise Unreadable(
+            Message(
+                "This web page (HTML) ends in the middle of a table, so rows may be missing. "
+                "Download it again. If it is whole, open it in a spreadsheet program and save it as XLSX."
+            )
+        )
+    return whole.inner
+
+
+def _offered(tables: list[_Table], limits: Limits) -> Iterator[_Table]:
+    for table in tables:
+        inner = table.inner if len(table.inner) <= _MOST_INNER_TABLES else []
+        # One that holds a table too large to be a cell is only the frame of the page.
+        if all(each.end - each.start <= limits.cell_characters for each in inner):
+            yield table
+        yield from _offered(inner, limits)

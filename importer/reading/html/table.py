@@ -1,0 +1,183 @@
+"""Rows of one HTML table, as a browser shows them. Rows and cells need no end tags."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from html.parser import HTMLParser
+
+from importer.reading.grid import Grid, StreamedSheet
+from importer.reading.html.values import stated_value
+from importer.reading.limits import Limits
+from importer.reading.outline import refuse_far_rows
+from importer.reading.refusals import not_in_encoding
+from importer.reading.spans import Span
+
+_FEED_BYTES = 32 * 1024
+_GROUPS = {"thead", "tbody", "tfoot"}
+_BLOCKS = {"p", "div", "li", "tr", "table", "h1", "h2", "h3", "h4", "h5", "h6", "pre", "hr"}
+# The last is a cell's comment, in a page saved by LibreOffice.
+_UNSEEN = {"script", "style", "title", "template", "comment"}
+# The largest that the standard allows.
+_MOST_ROWS_SPANNED, _MOST_COLUMNS_SPANNED = 65_534, 1000
+_SPACE = re.compile(r"[ \t\r\n\f]+")
+# White space is dropped from the text, which leaves these free to mark a line break and the edge of a block.
+_BREAK, _EDGE = "\n", "\f"
+_EDGES = re.compile(r"\n?[ \f]*\f[ \f]*")
+_EARLY_FOOT = re.compile(rb"(?is)<table(?:(?!<table|<tfoot).)*+(<tfoot(?:(?!<table).)*?)(?=<tbody)")
+_LAST_TEXT = re.compile(rb"(?is).*[^>\s;]\s*</?t[dr]\b")
+
+
+class HtmlTable(StreamedSheet):
+    def __init__(self, span: Span, limits: Limits) -> None:
+        super().__init__(span.size, limits)
+        self._span = span
+
+    def check_row_count(self, header_row: int) -> None:
+        # The rows of a table in a cell are not this table's, and cannot be told from them by counting.
+        rest = Span(self._span.file, self._span.start + 1, self._span.end)
+        if not any(b"<table" in data.lower() for data in rest.blocks()):
+            refuse_far_rows(rest, header_row + 1, self._limits, _last_value, _rows_after)
+
+    def _as_shown(self) -> list[Span]:
+        """Older HTML puts the foot before the body. It is shown last, and so may be seen to be a total."""
+        span = self._span
+        if not (foot := _EARLY_FOOT.match(span.head(_FEED_BYTES))):
+            return [span]
+        start, end = span.start + foot.start(1), span.start + foot.end(1)
+        return [replace(span, end=start), replace(span, start=end), replace(span, start=start, end=end)]
+
+    def _fill(self, grid: Grid) -> Iterator[int]:
+        parser, decoder = _Parser(grid), codecs.getincrementaldecoder("utf-8")()
+        done = 0
+        for data in (data for span in self._as_shown() for data in span.blocks(_FEED_BYTES)):
+            try:
+                parser.feed(decoder.decode(data))
+            except UnicodeError:
+                raise not_in_encoding("utf-8") from None
+            grid.check_text([*parser.text, parser.rawdata])
+            yield (done := done + len(data))
+        parser.feed("</table>")
+        parser.close()
+        parser.end_row()
+        yield done
+
+
+class _Parser(HTMLParser):
+    def __init__(self, grid: Grid) -> None:
+        super().__init__()
+        self._grid = grid
+        self.text: list[str] = []
+        self._tables = 0
+        self._unseen = ""
+        self._in_row = False
+        # Of the cell that is open, if one is.
+        self._attributes: dict[str, str | None] | None = None
+        self._column = 0
+        # By its first column, the last row and the width of a cell that reaches down.
+        self._reaching: dict[int, tuple[int, int]] = {}
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self._tables += tag == "table"
+        if self._tables > 1 or not (tag in ("td", "th", "tr") or tag in _GROUPS):
+            self._inside_cell(tag)
+            if tag in _UNSEEN:
+                self._unseen = tag
+        elif tag in ("td", "th"):
+            self._start_cell(dict(attrs))
+        elif tag == "tr":
+            self._start_row()
+        else:
+            self._end_group()
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag == self._unseen:
+            self._unseen = ""
+        elif self._tables > 1 or tag in _BLOCKS - {"tr"}:
+            self._tables -= tag == "table"
+            self._inside_cell(tag)
+        elif tag in ("td", "th"):
+            self._end_cell()
+        elif tag == "tr":
+            self.end_row()
+        elif tag in _GROUPS:
+            self._end_group()
+
+    def handle_data(self, data: str) -> None:
+        if self._attributes is not None and not self._unseen:
+            self.text.append(_SPACE.sub(" ", data))
+
+    def parse_marked_section(self, i: int, report: int = 1) -> int:
+        # Excel writes <![if ...]>, which is a comment to a browser. Some Pythons fail on others of the kind.
+        return self.parse_bogus_comment(i)
+
+    def end_row(self) -> None:
+        self._end_cell()
+        if self._in_row:
+            self._grid.end_row()
+        self._in_row = False
+
+    def _inside_cell(self, tag: str) -> None:
+        if self._attributes is not None and not self._unseen:
+            if tag == "br":
+                self.text.append(_BREAK)
+            elif tag in _BLOCKS:
+                self.text.append(_EDGE)
+            elif tag in ("td", "th"):
+                self.text.append(" ")
+
+    def _start_row(self) -> None:
+        self.end_row()
+        self._grid.start_row(self._grid.number + 1)
+        self._in_row, self._column = True, 1
+
+    def _end_group(self) -> None:
+        self.end_row()
+        self._reaching.clear()
+        self._grid.end_merges()
+
+    def _start_cell(self, attributes: dict[str, str | None]) -> None:
+        self._end_cell()
+        if not self._in_row:
+            self._start_row()
+        while (above := self._reaching.get(self._column)) and above[0] >= self._grid.number:
+            self._column += above[1]
+        self._attributes = attributes
+
+    def _end_cell(self) -> None:
+        if (attributes := self._attributes) is None:
+            return
+        grid, column = self._grid, self._column
+        if shown := _shown(self.text):
+            grid.put(column, stated_value(attributes, shown) if attributes else shown)
+        rows = columns = 1
+        if attributes:
+            rows = _span(attributes.get("rowspan"), _MOST_ROWS_SPANNED) or _MOST_ROWS_SPANNED
+            columns = _span(attributes.get("colspan"), _MOST_COLUMNS_SPANNED) or 1
+        if rows > 1 and column <= grid.limits.columns:
+            self._reaching[column] = grid.number + rows - 1, columns
+            grid.merge(column, rows, 1)
+        self._column += columns
+        self._attributes, self._unseen = None, ""
+        self.text.clear()
+
+
+def _shown(pieces: list[str]) -> str:
+    text = pieces[0] if len(pieces) == 1 else re.sub(" {2,}", " ", "".join(pieces))
+    if len(pieces) > 1:
+        text = re.sub(" ?\n ?", "\n", _EDGES.sub("\n", text))
+    return text.replace("\xa0", " ").strip()
+
+
+def _span(text: str | None, most: int) -> int:
+    found = re.match(r"\s*([0-9]{1,9})", text or "")
+    return min(int(found[1]), most) if found else 1
+
+
+def _last_value(data: bytes) -> int:
+    return found.end() - 3 if (found := _LAST_TEXT.match(data)) else -1
+
+
+def _rows_after(started: int, data: bytes) -> int:
+    data = data.lower()
+    return started + (0 if b"<!--" in data else data.count(b"<tr>") + data.count(b"<tr "))

@@ -1,0 +1,1 @@
+"""JSON and JSON Lines: objects, whose keys are the header."""

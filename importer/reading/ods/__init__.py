@@ -1,0 +1,1 @@
+"""OpenDocument spreadsheets, zipped or flat."""
