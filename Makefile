@@ -2,7 +2,7 @@ PYTHON ?= python3
 WORKERS ?= 3
 BIN := .venv/bin
 
-.PHONY: run check test lint coverage bench lock
+.PHONY: run check test test-lowest lint coverage bench lock
 
 run: .venv/.runtime
 	@exec $(BIN)/importer serve
@@ -14,6 +14,14 @@ check: lint
 test: .venv/.dev
 	$(BIN)/python -m tests.support.services
 	$(BIN)/pytest -n $(WORKERS) $(ARGS)
+
+# On the lowest versions that pyproject.toml allows: the quick tests, then some that reach each driver, RQ and gunicorn.
+BEYOND_QUICK := tests/host/neighbours tests/targets tests/released tests/recovery/test_outages.py \
+	tests/standalone/test_serving.py
+test-lowest: .venv-lowest/.ready
+	.venv-lowest/bin/python -m tests.support.services
+	.venv-lowest/bin/pytest -n $(WORKERS) -m "not slow and not server" $(ARGS)
+	.venv-lowest/bin/pytest -n $(WORKERS) -m "slow or server" $(BEYOND_QUICK) $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -36,12 +44,15 @@ COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.
 lock:
 	$(COMPILE) --output-file requirements.lock
 	$(COMPILE) --extra dev --constraint requirements.lock --output-file requirements-dev.lock
+	$(COMPILE) tests/host/neighbours/oldest.in --resolution lowest-direct \
+		| $(COMPILE) --extra dev --constraint - --output-file requirements-lowest.lock
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Importer needs Python 3.11 or newer. Name one with: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 
-INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
+QUIETLY := install --quiet --disable-pip-version-check
+INSTALL := $(BIN)/pip $(QUIETLY)
 
 .venv/.runtime: requirements.lock pyproject.toml | $(BIN)/pip
 	$(INSTALL) --requirement requirements.lock
@@ -51,4 +62,10 @@ INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 
 .venv/.dev: requirements-dev.lock .venv/.runtime
 	$(INSTALL) --requirement requirements-dev.lock
+	@touch $@
+
+.venv-lowest/.ready: requirements-lowest.lock pyproject.toml
+	$(PYTHON) -m venv .venv-lowest
+	.venv-lowest/bin/pip $(QUIETLY) --requirement requirements-lowest.lock
+	.venv-lowest/bin/pip $(QUIETLY) --no-deps --editable .
 	@touch $@

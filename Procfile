@@ -1,3 +1,3 @@
 release: importer upgrade
-web: gunicorn --config python:importer.standalone.gunicorn_config --no-control-socket --bind 0.0.0.0:${PORT:-8000} importer.standalone.wsgi:app
+web: gunicorn --config python:importer.standalone.gunicorn_config --bind 0.0.0.0:${PORT:-8000} importer.standalone.wsgi:app
 worker: importer worker

@@ -11,7 +11,6 @@ from typing import Any, ClassVar
 
 from redis import RedisError
 from rq import Worker
-from rq.exceptions import StopRequested
 from rq.serializers import JSONSerializer
 
 from importer.jobs.broker import Broker, connect
@@ -23,6 +22,11 @@ from importer.steps.runtime.lease import Caller
 from importer.steps.runtime.services import Site
 from importer.steps.worker.loop import work
 from importer.store import chunks
+
+try:
+    from rq.exceptions import StopRequested
+except ImportError:  # early in RQ 2
+    from rq.worker import StopRequested  # type: ignore[attr-defined, no-redef]
 
 _REGISTRY_CLEANING_SECONDS = 600
 

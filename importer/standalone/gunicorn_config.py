@@ -10,6 +10,7 @@ from importer.standalone.database import db
 worker_class = "gthread"
 threads = 256
 graceful_timeout = 20
+control_socket_disable = True  # here and not as a flag, which an older gunicorn would refuse
 
 # Loading before the fork makes a set-up mistake one message, not a loop of failing workers.
 preload_app = True

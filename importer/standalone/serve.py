@@ -99,7 +99,7 @@ class Server:
 
     def _start_web(self, listener: socket.socket) -> Child:
         command = [*PYTHON_MODULE, "gunicorn", "--config", "python:importer.standalone.gunicorn_config"]
-        command += ["--no-control-socket", "--workers", "1", "--log-level", "warning"]
+        command += ["--workers", "1", "--log-level", "warning"]
         command += ["--bind", f"fd://{listener.fileno()}", "importer.standalone.app:web_app()"]
         web = Child("web server", command, self._env, pass_fds=[listener.fileno()])
         self._working.append(web)

@@ -23,6 +23,7 @@ from importer.store.lifecycle import STATUSES
 from importer.store.row_pages import Selection
 from importer.store.upload_state import OUTCOMES, VERDICTS
 from importer.web.access import actor, find_upload, visible_uploads
+from importer.web.body_limit import limit_body
 from importer.web.downloads import error_report
 from importer.web.guards import FORM_BYTES
 
@@ -196,7 +197,7 @@ def _form() -> Json:
 
 def _body() -> Json:
     """JSON under any content type, since `curl -d` calls it a form; or else a real form."""
-    request.max_content_length = FORM_BYTES
+    limit_body(FORM_BYTES)
     try:
         content = request.get_data().strip()
     except RequestEntityTooLarge:

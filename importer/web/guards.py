@@ -10,6 +10,7 @@ from importer.errors import SetupError
 from importer.messages import Message
 from importer.mount import mount
 from importer.web.access import actor, is_api
+from importer.web.body_limit import limit_body
 
 _OPEN_TO_ALL = ("importer.static", "importer.health")
 FORM_BYTES = 4 * 1024**2
@@ -22,7 +23,7 @@ def register(blueprint: Blueprint) -> None:
     def prepare(endpoint: str | None, values: Any) -> None:
         """This runs before a host's CSRFProtect reads the body, whichever of us was set up first."""
         limits = mount().site.settings.limits
-        request.max_content_length = limits.file_bytes + FORM_BYTES
+        limit_body(limits.file_bytes + FORM_BYTES)
         request.max_form_memory_size = FORM_BYTES
         request.max_form_parts = 1000 + 4 * limits.columns
         if hosts_protection := current_app.extensions.get("csrf"):

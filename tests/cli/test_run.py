@@ -216,8 +216,8 @@ def test_the_error_report_may_be_a_workbook(run):
 
 def test_a_files_text_cannot_drive_the_terminal(cli):
     result = cli("run", "users", "-", input="email,name,\x1b]0;title\x07\na@example.com,A,x\n")
-    assert "title" in result.output
-    assert not {"\x1b", "\x07"} & set(result.output)
+    assert "title" in result.stdout + result.stderr
+    assert not {"\x1b", "\x07"} & set(result.stdout + result.stderr)
 
 
 @pytest.fixture

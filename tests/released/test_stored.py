@@ -96,6 +96,8 @@ def as_far_as(now, then):
         return {key: as_far_as(now[key], then[key]) for key in now if key in then}
     if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
         return list(map(as_far_as, now, then))
+    if isinstance(now, str) and "Settle it with" in now and now.startswith(then.removesuffix(".")):
+        return then  # a question's possible answers may be added to as well
     return now
 
 

@@ -129,7 +129,8 @@ def test_reflected_columns_take_their_values_and_give_them_back_unchanged(databa
             columns |= POSTGRESQL_COLUMNS
             connection.exec_driver_sql("CREATE TYPE mood AS ENUM ('sad', 'glad')")
             connection.exec_driver_sql("CREATE DOMAIN small_rank AS SMALLINT")
-        definitions = ", ".join(f"{name} {sql}" for name, (sql, _, _) in columns.items())
+        # A line each, or SQLAlchemy 2.0.30 does not see SQLite's CHECKs.
+        definitions = ",\n".join(f"{name} {sql}" for name, (sql, _, _) in columns.items())
         connection.exec_driver_sql(f"CREATE TABLE things ({definitions})")
         table = sa.Table("things", sa.MetaData(), autoload_with=connection)
         fields = {name: infer(name, table.c[name], engine.name) for name in columns}

@@ -48,7 +48,7 @@ def test_a_bad_setting_gets_one_line(cli, name, value, message):
     assert result.exit_code == 1
     assert message in result.stderr
     assert len(result.stderr.splitlines()) == 1
-    assert "hunter2" not in result.output
+    assert "hunter2" not in result.stdout + result.stderr
 
 
 def test_racing_processes_agree_on_one_private_secret(tmp_path):

@@ -1,5 +1,6 @@
 """Fixtures that run the standalone `importer` command, and look at its database."""
 
+import inspect
 import os
 import subprocess
 import sys
@@ -11,6 +12,9 @@ from click.testing import CliRunner
 
 from importer.standalone.cli import main
 
+# Click 8.1 mixes the two streams unless told not to.
+STDERR_APART = {"mix_stderr": False} if "mix_stderr" in inspect.signature(CliRunner).parameters else {}
+
 
 @pytest.fixture
 def cli(tmp_path, monkeypatch):
@@ -20,7 +24,9 @@ def cli(tmp_path, monkeypatch):
 
     def run(*arguments, input=None, **environ):
         environ = {"IMPORTER_HOME": str(tmp_path / "home")} | environ
-        return CliRunner().invoke(main, list(map(str, arguments)), input, environ, catch_exceptions=False)
+        return CliRunner(**STDERR_APART).invoke(
+            main, list(map(str, arguments)), input, environ, catch_exceptions=False
+        )
 
     return run
 

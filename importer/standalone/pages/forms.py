@@ -15,6 +15,7 @@ from importer.messages import Message
 from importer.standalone.admins.accounts import SHORTEST_PASSWORD
 from importer.standalone.admins.identity import signed_in_admin
 from importer.standalone.admins.throttle import Throttled
+from importer.web.body_limit import limit_body
 
 LARGEST_FORM_BYTES = 64 * 1024
 
@@ -93,7 +94,7 @@ def new_blueprint(name: str) -> Blueprint:
 
     @blueprint.before_request
     def check_request() -> None:
-        request.max_content_length = LARGEST_FORM_BYTES
+        limit_body(LARGEST_FORM_BYTES)
         if not current_app.extensions["importer"].is_upgraded():
             abort(503, Message("The database is not up to date. On the server, run 'importer upgrade'."))
 
