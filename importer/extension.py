@@ -11,6 +11,7 @@ from flask_sqlalchemy import SQLAlchemy
 from importer.cli import commands
 from importer.errors import SetupError
 from importer.jobs.dispatch import Jobs
+from importer.jobs.hosts_queue import HostsQueue
 from importer.logs import log
 from importer.mount import Mount, mount
 from importer.registry import Bindings, by_name
@@ -38,8 +39,9 @@ class Importer:
         url_prefix: str = "/imports",
         login_url: str | Callable[[], str] | None = None,
         around_step: Callable[[Context], AbstractContextManager[Any]] | None = None,
-        layout: str | None = None,
+        layout: str | Callable[..., str] | None = None,
         pages: bool = True,
+        dispatch: Callable[[int], object] | None = None,
     ) -> None:
         self._db = db
         self._options: dict[str, Any] = {
@@ -50,6 +52,7 @@ class Importer:
             "around_step": around_step,
             "layout": layout,
             "pages": pages,
+            "dispatch": dispatch,
         }
         if app is not None:
             self.init_app(app)
@@ -67,7 +70,7 @@ class Importer:
                 "Actor(id, name), or None to refuse. There is no default."
             )
         site = _site(app, db or self._db, list(options["resources"]), options["around_step"])
-        site.listener = jobs = Jobs(site, app)
+        site.listener = jobs = Jobs(site, app, options["dispatch"])
         layout = options["layout"] or "importer/layout.html"
         app.extensions["importer"] = Mount(site, jobs, options["current_actor"], options["login_url"], layout)
         app.cli.add_command(commands)
@@ -111,6 +114,20 @@ class Importer:
         with site.own_session():
             mount().require_upgraded()
             return summary(site, site.reload(upload_id), "python")
+
+    def work(self, upload_id: int) -> None:
+        """The job that `dispatch` queues. It works for one turn, and dispatches another if there is more."""
+        _hosts_queue().work(upload_id)
+
+    def sweep(self) -> None:
+        """Dispatch a job wherever work has no live owner. Call it every few seconds."""
+        _hosts_queue().sweep()
+
+
+def _hosts_queue() -> HostsQueue:
+    if (queue := mount().jobs.hosts_queue) is None:
+        raise SetupError("work() and sweep() are for a queue of your own. Give Importer dispatch=function.")
+    return queue
 
 
 def _site(app: Flask, db: SQLAlchemy | None, resources: list[Resource], around_step: Any) -> Site:

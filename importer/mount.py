@@ -20,7 +20,7 @@ class Mount:
     jobs: Jobs
     current_actor: Callable[[], Actor | None]
     login_url: str | Callable[[], str] | None
-    layout: str
+    layout: str | Callable[..., str]
     _upgraded: bool = False
 
     @property
@@ -53,6 +53,7 @@ class Mount:
 
     def start_jobs(self) -> None:
         """Start the job thread, if this app has one, without waiting for the first request."""
+        self.jobs.check()
         self.jobs.start()
 
     def close(self) -> None:

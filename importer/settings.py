@@ -6,6 +6,7 @@ from typing import Any
 
 from importer.errors import SetupError
 from importer.reading import Limits
+from importer.redis_url import usable_url
 
 _SWITCHES = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
     ("0", "false", "no", "off"), False
@@ -38,9 +39,10 @@ class Settings:
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> "Settings":
+        key = "IMPORTER_REDIS_URL" if "IMPORTER_REDIS_URL" in config else "REDIS_URL"
         return cls(
             limits=Limits(**_read(config, "IMPORTER_MAX_", Limits)),
-            redis_url=config.get("IMPORTER_REDIS_URL", config.get("REDIS_URL")) or None,
+            redis_url=usable_url(key, config[key]) if config.get(key) else None,
             **_read(config, "IMPORTER_", cls),
         )
 

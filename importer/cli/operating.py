@@ -16,6 +16,10 @@ from importer.steps.actions import deletion as retention
 def worker() -> None:
     """Run jobs and the sweep until stopped."""
     mounted = mount()
+    if mounted.jobs.hosts_queue:
+        raise SetupError(
+            "This app gives its jobs to a queue of its own, with dispatch. Start that queue's worker."
+        )
     if (broker := mounted.jobs.broker) is None:
         raise SetupError("A worker needs Redis. Set REDIS_URL, here and for the web process.")
     from importer.jobs.worker import Service

@@ -2,15 +2,18 @@
 
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from redis import Redis, RedisError
 from redis.backoff import NoBackoff
+from redis.exceptions import NoPermissionError
 from redis.retry import Retry
 from rq import Queue
 from rq.serializers import JSONSerializer
 
+from importer.errors import SetupError
 from importer.jobs.changes import Changes
 from importer.logs import log
 from importer.settings import Settings
@@ -23,9 +26,22 @@ _SECONDS_BETWEEN_TRIES = 1.0
 
 def connect(url: str) -> Redis:
     # One retry replaces a connection that a restart has closed. More would hold up a page.
-    return Redis.from_url(
-        url, socket_connect_timeout=1, socket_timeout=2, retry=Retry(NoBackoff(), 1), health_check_interval=15
-    )
+    patience: dict[str, Any] = {
+        "socket_connect_timeout": 1,
+        "socket_timeout": 2,
+        "retry": Retry(NoBackoff(), 1),
+    }
+    try:
+        client = Redis.from_url(url, health_check_interval=15, **patience)
+        pool = client.connection_pool
+        pool.connection_class(**pool.connection_kwargs)  # opens nothing, but tries the URL's options
+    except (TypeError, ValueError, RedisError) as error:
+        # A port that is no number may be part of a password.
+        cause = "Its port or an option's value is wrong" if isinstance(error, ValueError) else error
+        raise SetupError(
+            f"redis-py cannot use REDIS_URL: {cause}. Mend it, or set IMPORTER_REDIS_URL."
+        ) from None
+    return client
 
 
 class Broker:
@@ -36,6 +52,7 @@ class Broker:
         self._roll = f"importer:{settings.queue}:workers"
         self._alive_seconds = 3 * settings.sweep_seconds + 5
         self._down_since: float | None = None
+        self._may_signal = True
 
     def _try(self, call: Callable[[], Result]) -> Result | None:
         if self._down_since and time.monotonic() - self._down_since < _SECONDS_BETWEEN_TRIES:
@@ -90,13 +107,30 @@ class Broker:
 
         return self._try(alive)
 
+    @contextmanager
+    def _signalling(self) -> Iterator[None]:
+        """An ACL that forbids pub/sub is no outage: the queue works, and streams look for themselves."""
+        try:
+            yield
+        except NoPermissionError:
+            self._may_signal = False
+            log.warning(
+                "This Redis user may not use pub/sub on %s, so progress shows up to a second late.",
+                self._channel,
+            )
+
     def publish(self, upload_id: int) -> None:
-        self._try(lambda: self._redis.publish(self._channel, upload_id))
+        def signal() -> None:
+            with self._signalling():
+                self._redis.publish(self._channel, upload_id)
+
+        if self._may_signal:
+            self._try(signal)
 
     def listen(self, changes: Changes) -> None:
-        while not changes.closed:
+        while self._may_signal and not changes.closed:
             try:
-                with self._redis.pubsub() as subscription:
+                with self._signalling(), self._redis.pubsub() as subscription:
                     subscription.subscribe(self._channel)
                     while not changes.closed:
                         if message := subscription.get_message(timeout=1):

@@ -1,10 +1,12 @@
 """Where an app's jobs run, and how word of their changes reaches its streams."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from importer.jobs.changes import Changes
+from importer.jobs.hosts_queue import HostsQueue
 from importer.jobs.inline import process_name, work_until_rest
 from importer.jobs.signals import Signals
 from importer.jobs.thread import JobThread
@@ -19,18 +21,19 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class JobsState:
-    runner: str  # "rq", "thread", or "elsewhere" where this process can see no worker
+    runner: str  # "rq", "thread", "host", or "elsewhere" where this process can see no worker
     reachable: bool  # false while Redis is not answering
     workers: list[str]
     queued: int
 
 
 class Jobs(Signals):
-    def __init__(self, site: Site, sender: object) -> None:
+    def __init__(self, site: Site, sender: object, dispatch: Callable[[int], object] | None = None) -> None:
         super().__init__(sender)
         self._site = site
         settings = site.settings
-        self._uses_thread = not settings.redis_url and settings.job_thread
+        self.hosts_queue = HostsQueue(site, dispatch) if dispatch else None
+        self._uses_thread = settings.job_thread and not (settings.redis_url or dispatch)
         self._thread = JobThread(site)
         self.changes = Changes(settings.max_streams, self._listen if settings.redis_url else None)
         self.changes.live = self._uses_thread
@@ -47,6 +50,10 @@ class Jobs(Signals):
         assert self.broker is not None
         self.broker.listen(changes)
 
+    def check(self) -> None:
+        """Raise SetupError now for a Redis URL that could never work, not once an upload is stored."""
+        _ = self.broker
+
     def start(self) -> None:
         if self._uses_thread and not dialect.has_one_connection(self._site.engine):
             self._thread.start()
@@ -56,6 +63,8 @@ class Jobs(Signals):
         self._thread.stop()
 
     def state(self) -> JobsState:
+        if self.hosts_queue:
+            return JobsState("host", True, [], 0)
         if self.broker:
             workers = self.broker.workers()
             return JobsState("rq", workers is not None, workers or [], self.broker.depth() or 0)
@@ -64,7 +73,9 @@ class Jobs(Signals):
         return JobsState("elsewhere", True, [], 0)
 
     def wake(self, upload_id: int, workers: int = 1) -> None:
-        if self.broker:
+        if self.hosts_queue:
+            self.hosts_queue.send(upload_id, workers)
+        elif self.broker:
             # Somebody is watching this one, so it goes before the next turns of long imports.
             self.broker.enqueue(upload_id, workers, at_front=True)
         elif self._uses_thread and dialect.has_one_connection(self._site.engine):

@@ -84,6 +84,7 @@ def web_app(*, production: bool = False) -> Flask:
             settings.require_production()
         start_logging(settings)
         app = build_app(settings)
+        app.extensions["importer"].jobs.check()
         with app.app_context(), explained_database_errors():
             if app.extensions["importer"].is_upgraded():
                 check_resources()

@@ -33,8 +33,6 @@ class Settings:
         self.home = Path(self._values.get("IMPORTER_HOME", "instance")).expanduser().absolute()
         self.resources = self._values.get("IMPORTER_RESOURCES", SAMPLES)
         self.redis_url = self._values.get("REDIS_URL")
-        if self.redis_url and not self.redis_url.startswith(("redis://", "rediss://", "unix://")):
-            raise SetupError("REDIS_URL must start with redis://, rediss:// or unix://.")
 
     def require_production(self) -> None:
         if missing := [name for name in REQUIRED_IN_PRODUCTION if name not in self._values]:

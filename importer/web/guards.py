@@ -32,7 +32,6 @@ def register(blueprint: Blueprint) -> None:
     blueprint.before_request(_guard)
     blueprint.after_request(_add_headers)
     blueprint.context_processor(lambda: {"csrf_token": generate_csrf if current_app.secret_key else str})
-    blueprint.add_app_template_global(lambda: mount().layout, "importer_layout")
 
 
 def _guard() -> None:

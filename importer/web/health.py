@@ -21,7 +21,7 @@ def health() -> tuple[dict[str, Any], int]:
         database = "down"
     jobs = mount().jobs.state()
     redis = "unused" if jobs.runner != "rq" else "ok" if jobs.reachable else "down"
-    status = "down" if database != "ok" else "ok" if jobs.workers else "degraded"
+    status = "down" if database != "ok" else "ok" if jobs.workers or jobs.runner == "host" else "degraded"
     facts = {
         "status": status,
         "database": database,

@@ -51,6 +51,10 @@ class Admin:
             self.follow(link)
         return Path(download.value.path()).read_bytes()
 
+    def photograph(self, name):
+        if folder := os.environ.get("SCREENSHOTS"):
+            self.page.screenshot(path=f"{folder}/{name}.png", full_page=True, caret="initial")
+
     def look(self, name):
         """Hold the page to axe-core and to the window's width, wide and light, then narrow and dark.
 
@@ -59,8 +63,7 @@ class Admin:
         for scheme, width in (("dark", 390), ("light", 1280)):
             self.page.emulate_media(color_scheme=scheme)
             self.page.set_viewport_size({"width": width, "height": 900})
-            if folder := os.environ.get("SCREENSHOTS"):
-                self.page.screenshot(path=f"{folder}/{name}-{width}.png", full_page=True, caret="initial")
+            self.photograph(f"{name}-{width}")
             violations = axe_violations(self.page)
             assert not violations, "\n".join(violations)
             assert self.page.evaluate("document.documentElement.scrollWidth") <= width, "Too wide."

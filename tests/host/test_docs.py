@@ -13,6 +13,7 @@ from importer.settings import Settings
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+WHOLE_APPS = {"celery", "csp", "flask-admin", "plain-sqlalchemy"}  # run by the tests in neighbours/
 # Each example runs in the example host, and each resource that it declares is mounted and imported into.
 HARNESS = """
 import pathlib, re, sys
@@ -54,7 +55,9 @@ for page in sys.argv[1:]:
 
 
 def test_the_how_to_examples_run(shell, tmp_path):
-    pages = [page for page in PAGES if page.parent.name == "how-to"] + [ROOT / "docs/values.md"]
+    pages = [page for page in PAGES if page.parent.name == "how-to" and page.stem not in WHOLE_APPS] + [
+        ROOT / "docs/values.md"
+    ]
     result = shell(
         sys.executable, "-c", HARNESS, *pages, cwd=shutil.copytree(ROOT / "examples/crew", tmp_path / "crew")
     )

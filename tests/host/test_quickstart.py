@@ -1,12 +1,10 @@
 """The quickstart's code and commands, as the docs have them."""
 
-import re
 import sys
-from pathlib import Path
 
 from tests.support.commands import run_sql
+from tests.support.manual import blocks
 
-ROOT = Path(__file__).parents[2]
 VISIT = """
 from app import app
 for user, expected in ((1, 200), (2, 401)):
@@ -15,10 +13,6 @@ for user, expected in ((1, 200), (2, 401)):
         session["_user_id"] = str(user)
     assert client.get("/imports/resources/users").status_code == expected
 """
-
-
-def blocks(path, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / path).read_text(), re.DOTALL)
 
 
 def test_the_host_quickstart_runs_as_written(shell, tmp_path):

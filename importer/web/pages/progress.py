@@ -57,6 +57,7 @@ def _hold_up(upload: Upload, still: float, unmeasured: bool) -> str | None:
     jobs = mount().jobs.state()
     if not jobs.reachable:
         return "redis"
-    if not jobs.workers and (stalled or (upload.channel != "command" and jobs.runner == "rq")):
+    awaited = jobs.runner != "host" and (stalled or (upload.channel != "command" and jobs.runner == "rq"))
+    if awaited and not jobs.workers:
         return "worker"
     return "stalled" if stalled and not unmeasured else None
