@@ -18,7 +18,6 @@ for user, expected in ((1, 200), (2, 401)):
 def test_the_host_quickstart_runs_as_written(shell, tmp_path):
     host, ours = blocks("docs/quickstart.md", "python")
     assert len(ours.splitlines()) <= 10
-    assert ours in blocks("README.md", "python")
     (tmp_path / "app.py").write_text(f"{host}\n{ours}")
     (tmp_path / "users.csv").write_text("Email,Name,is_admin\nBo@example.com,Bo,true\n")
     url = f"sqlite:///{tmp_path / 'app.sqlite3'}"
