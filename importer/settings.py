@@ -1,5 +1,6 @@
 """The IMPORTER_* keys of an app's config, typed."""
 
+import codecs
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
@@ -41,10 +42,30 @@ class Settings:
     def from_config(cls, config: Mapping[str, Any]) -> "Settings":
         key = "IMPORTER_REDIS_URL" if "IMPORTER_REDIS_URL" in config else "REDIS_URL"
         return cls(
-            limits=Limits(**_read(config, "IMPORTER_MAX_", Limits)),
             redis_url=usable_url(key, config[key]) if config.get(key) else None,
+            limits=Limits(**_read(config, "IMPORTER_MAX_", Limits), encodings=_encodings(config)),
             **_read(config, "IMPORTER_", cls),
         )
+
+
+def _encodings(config: Mapping[str, Any]) -> tuple[str, ...]:
+    given = config.get("IMPORTER_ENCODINGS") or ()
+    names = filter(None, map(str.strip, given.split(",") if isinstance(given, str) else map(str, given)))
+    return tuple(map(_detectable, names))
+
+
+def _detectable(name: str) -> str:
+    import chardet
+
+    try:
+        codec = codecs.lookup(name).name
+        chardet.detect(b"a", include_encodings=[codec], no_match_encoding=codec)
+    except (LookupError, ValueError):
+        raise SetupError(
+            f"IMPORTER_ENCODINGS names {name!r}, which is no encoding that can be detected. "
+            "Set it to a list such as cp1252,cp1250."
+        ) from None
+    return codec
 
 
 def _read(config: Mapping[str, Any], prefix: str, settings_class: Any) -> dict[str, Any]:

@@ -31,6 +31,12 @@
     checkSize();
   });
 
+  // As a file, pasted text is streamed, and may be as large as one.
+  document.addEventListener("htmx:configRequest", (event) => {
+    const text = event.target.id === "upload-form" && event.target.elements.pasted?.value;
+    if (text && text.trim()) event.detail.formData.set("pasted", new File([text], "pasted.txt"));
+  });
+
   document.addEventListener("htmx:beforeSend", (event) => {
     if (event.target.id !== "upload-form") return;
     Object.assign(bar(), { hidden: false, value: 0 });

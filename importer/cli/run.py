@@ -68,9 +68,12 @@ _MOST_CAUSES = 5
 )
 @click.option("--fixed", multiple=True, metavar="FIELD=VALUE", help="One value for every row.")
 @click.option("--sheet", metavar="NAME", help="The workbook's sheet.")
-@click.option("--header-row", metavar="NUMBER", help="The row that names the columns.")
+@click.option("--header-row", metavar="NUMBER", help="The row that names the columns; 0 if none does.")
 @click.option("--encoding", metavar="NAME", help="A text file's encoding, such as cp1252.")
-@click.option("--delimiter", metavar="CHARACTER", help="Or comma, semicolon, tab or pipe.")
+@click.option("--delimiter", metavar="CHARACTER", help="Or comma, semicolon, tab, pipe or space.")
+@click.option(
+    "--quotes", metavar="double|single|none", help="What quotes a text file's cells. They are then trusted."
+)
 @click.option(
     "--date-order",
     multiple=True,

@@ -10,6 +10,7 @@ Row: TypeAlias = tuple[int, list[Cell]]
 NUMBER: Final = "number"  # plain decimal text with a point: "274.66", "00501"
 DATE: Final = "date"  # ISO 8601: "2024-01-31", "2024-01-31 09:30:00"
 ERROR: Final = "error"  # "#N/A", or UNSAVED_FORMULA
+EMPTY: Final = "empty"  # "" in a text file that tells it from a blank
 
 UNSAVED_FORMULA: Final = "#UNSAVED!"
 

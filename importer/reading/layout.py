@@ -4,32 +4,42 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Final, TypeAlias
 
+from importer.messages import Message
+
 # How many known fields a candidate header row names.
 Score: TypeAlias = Callable[[Sequence[str]], int]
 
-DELIMITERS: Final = {",": "comma", ";": "semicolon", "\t": "tab", "|": "pipe"}
+DELIMITERS: Final = {
+    ",": Message("comma"),
+    ";": Message("semicolon"),
+    "\t": Message("tab"),
+    "|": Message("pipe"),
+}
+QUOTES: Final = {"double": '"', "single": "'", "none": ""}
+
+NO_HEADER: Final = 0  # as the header's row
 
 ENCODINGS: Final = {
-    "utf-8": "Unicode (UTF-8)",
-    "utf-16": "Unicode (UTF-16)",
-    "utf-16-le": "Unicode (UTF-16 LE)",
-    "utf-16-be": "Unicode (UTF-16 BE)",
-    "utf-32": "Unicode (UTF-32)",
-    "cp1252": "Western European (Windows-1252)",
-    "mac-roman": "Western European (Mac Roman)",
-    "cp850": "Western European (DOS 850)",
-    "cp1250": "Central European (Windows-1250)",
-    "cp1251": "Cyrillic (Windows-1251)",
-    "cp1253": "Greek (Windows-1253)",
-    "cp1254": "Turkish (Windows-1254)",
-    "cp1255": "Hebrew (Windows-1255)",
-    "cp1256": "Arabic (Windows-1256)",
-    "cp1257": "Baltic (Windows-1257)",
-    "cp874": "Thai (Windows-874)",
-    "cp932": "Japanese (Shift JIS)",
-    "gb18030": "Simplified Chinese (GB18030)",
-    "big5hkscs": "Traditional Chinese (Big5)",
-    "cp949": "Korean (Windows-949)",
+    "utf-8": Message("Unicode (UTF-8)"),
+    "utf-16": Message("Unicode (UTF-16)"),
+    "utf-16-le": Message("Unicode (UTF-16 LE)"),
+    "utf-16-be": Message("Unicode (UTF-16 BE)"),
+    "utf-32": Message("Unicode (UTF-32)"),
+    "cp1252": Message("Western European (Windows-1252)"),
+    "mac-roman": Message("Western European (Mac Roman)"),
+    "cp850": Message("Western European (DOS 850)"),
+    "cp1250": Message("Central European (Windows-1250)"),
+    "cp1251": Message("Cyrillic (Windows-1251)"),
+    "cp1253": Message("Greek (Windows-1253)"),
+    "cp1254": Message("Turkish (Windows-1254)"),
+    "cp1255": Message("Hebrew (Windows-1255)"),
+    "cp1256": Message("Arabic (Windows-1256)"),
+    "cp1257": Message("Baltic (Windows-1257)"),
+    "cp874": Message("Thai (Windows-874)"),
+    "cp932": Message("Japanese (Shift JIS)"),
+    "gb18030": Message("Simplified Chinese (GB18030)"),
+    "big5hkscs": Message("Traditional Chinese (Big5)"),
+    "cp949": Message("Korean (Windows-949)"),
 }
 
 
@@ -41,6 +51,14 @@ def delimiter_name(delimiter: str) -> str:
     return DELIMITERS.get(delimiter, repr(delimiter))
 
 
+def encoding_name(encoding: str) -> str:
+    return ENCODINGS.get(encoding, encoding)
+
+
+def is_unicode(encoding: str) -> bool:
+    return encoding.lower().startswith("utf")
+
+
 @dataclass(frozen=True)
 class Options:
     """What a person has settled. None means detect."""
@@ -49,6 +67,7 @@ class Options:
     header_row: int | None = None
     delimiter: str | None = None
     encoding: str | None = None
+    quotes: str | None = None  # whoever names them also says that they are right
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,3 +86,9 @@ class Layout:
     # "gzip" or "zip", where the file came in one, and which member of the zip it is.
     container: str | None = None
     member: str | None = None
+    headerless: bool = False
+    # The header and the lines just above it, which a file made of several pages repeats.
+    heading: list[list[str]] = field(default_factory=list)
+    # How many cells a row may have. With more, a separator has pushed them along. None: as many as are named.
+    room: int | None = None
+    accented: list[str] = field(default_factory=list)  # words that show whether the encoding is right

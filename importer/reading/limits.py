@@ -14,6 +14,7 @@ class Limits:
     columns: int = 1000
     cell_characters: int = 100_000
     unpacked_bytes: int = 2 * 1024**3
+    encodings: tuple[str, ...] = ()  # that it may be in besides Unicode; with none, any of the usual ones
 
     @property
     def row_characters(self) -> int:

@@ -28,6 +28,8 @@ class Restorer:
         self._errors = _ERRORS if written_by_us(headers) == "report" else set()
 
     def cells(self, cells: list[Cell]) -> list[Cell]:
+        # Other blanks at the end were kept on purpose: they show that a separator pushed the cells along.
+        ends_in_ours = len(cells) - 1 in self._added
         for index in self._added:
             del cells[index : index + 1]
         for index, cell in enumerate(cells):
@@ -36,9 +38,9 @@ class Restorer:
                     cells[index] = cell[1:]
                 elif cell in self._errors:
                     cells[index] = [ERROR, cell]
-        while cells and not text_of(cells[-1]).strip():
+        while ends_in_ours and cells and not text_of(cells[-1]).strip():
             cells.pop()
         return cells
 
     def rows(self, rows: Iterator[Row]) -> Iterator[Row]:
-        return (row for row in rows if self.cells(row[1]))
+        return (row for row in rows if any(self.cells(row[1])))

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from itertools import dropwhile, islice
 from typing import IO
 
+from importer.messages import Message, counted
 from importer.reading.cells import Row
 from importer.reading.formats import open_format
-from importer.reading.header import names_in
+from importer.reading.guarded_text import guarded_columns, unguarded
+from importer.reading.header import Sample, names_in
 from importer.reading.layout import Layout, Options, Score
-from importer.reading.limits import Limits
+from importer.reading.limits import SHEET_COLUMNS, Limits
 from importer.reading.own_files import Restorer, written_by_us
 from importer.reading.refusals import Unreadable, empty, too_many_rows
 from importer.reading.sources import Choice, Source
@@ -19,6 +21,7 @@ from importer.reading.text.rows import TextSource
 # A preview stops before this row, and so never pays for counting the whole file.
 _ROWS_BEFORE_COUNTING = 1000
 _CODE_FENCE = "```"
+_UNGUARDED = Message("""Codes written like '00123 or ="00123" were read like 00123.""")
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Table:
 def open_table(file: IO[bytes], options: Options, limits: Limits, score: Score) -> Iterator[Table]:
     with open_format(file, options, limits, score) as choice:
         _require_header(choice, options)
-        yield _table(choice, limits)
+        yield _table(choice, limits, score)
 
 
 def _require_header(choice: Choice, options: Options) -> None:
@@ -41,42 +44,49 @@ def _require_header(choice: Choice, options: Options) -> None:
         raise error
     if choice.sample.rows:
         return
-    if options.header_row is not None:
-        message = f"Row {options.header_row} is empty, so it cannot be the header. Choose another row."
+    if options.header_row:
+        message = Message(
+            "Row {row} is empty, so it cannot be the header. Choose another row.", row=options.header_row
+        )
         raise Unreadable(message, "header_row", choice.sheets)
     if choice.sheet is not None:
-        raise Unreadable(f"The sheet '{choice.sheet}' is empty. Choose another.", "sheet", choice.sheets)
+        message = Message("The sheet '{name}' is empty. Choose another.", name=choice.sheet)
+        raise Unreadable(message, "sheet", choice.sheets)
     raise empty()
 
 
-def _table(choice: Choice, limits: Limits) -> Table:
-    kind, sample, source = choice.format, choice.sample, choice.source
+def _table(choice: Choice, limits: Limits, score: Score) -> Table:
+    sample, source = choice.sample, choice.source
     header_row, header_cells = sample.header
-    headers = names_in(header_cells)
+    headers, heading, below = names_in(header_cells), sample.heading, sample.rows[sample.index + 1 :]
     rows = _data_rows(source, header_row, limits)
-    if sample.index and names_in(sample.rows[sample.index - 1][1])[0].startswith(_CODE_FENCE):
+    notices = [*choice.notices, *_header_notices(sample)]
+    ours = written_by_us(headers)
+    # In a sheet, no separator can push a cell along. But an error report may hold one that was.
+    room = sample.room or (len(headers) if ours or choice.keyed else SHEET_COLUMNS)
+    if isinstance(source, TextSource):
+        source.width, source.room, source.quoted_by_us = len(headers), room, bool(ours)
+    if len(heading) > 1 and heading[-2][0].startswith(_CODE_FENCE):
         # Text pasted from Markdown: the closing fence would pass for a row with only a key.
         rows = (row for row in rows if names_in(row[1]) != [_CODE_FENCE])
-    if ours := written_by_us(headers):
-        restorer = Restorer(headers, escaped=kind == "text")
-        headers = names_in(restorer.cells(header_cells))
-        rows = restorer.rows(rows)
-    elif isinstance(source, TextSource):
-        source.width = len(headers)
-
-    notices = list(choice.notices)
-    if sample.index:
-        skipped = (
-            "the row above it was" if sample.index == 1 else f"the {sample.index} filled rows above it were"
-        )
-        notices.append(f"The header is row {header_row}; {skipped} not imported.")
+    if ours:
+        restorer = Restorer(headers, escaped=choice.format == "text")
+        restored = names_in(restorer.cells(header_cells))
+        room -= len(headers) - len(restored)
+        headers, heading, rows = restored, [restored], restorer.rows(rows)
+    elif not choice.keyed:
+        if guarded := guarded_columns(below):
+            notices.append(_UNGUARDED)
+        rows = _of_one_table(unguarded(rows, guarded), headers, score)
+        width = max((len(cells) for _, cells in below if len(cells) <= room), default=0)
+        headers += [""] * (width - len(headers))
     doubt_option = None
     if choice.doubt:
         doubt_option = choice.doubt_option
     elif sample.doubt:
         doubt_option = "header_row"
     layout = Layout(
-        format=kind,
+        format=choice.format,
         sheet=choice.sheet,
         sheets=choice.sheets,
         header_row=header_row,
@@ -89,8 +99,53 @@ def _table(choice: Choice, limits: Limits) -> Table:
         written_by_us=ours,
         container=choice.container,
         member=choice.member,
+        headerless=sample.headerless,
+        heading=heading,
+        room=room,
+        accented=sample.accented,
     )
     return Table(layout, rows, source.fraction)
+
+
+def _header_notices(sample: Sample) -> Iterator[str]:
+    row = sample.header[0]
+    if sample.two_rows:
+        yield Message("Rows {first} and {second} together name the columns.", first=row - 1, second=row)
+    if sample.skipped:
+        yield counted(
+            sample.skipped,
+            "The header is row {row}; the row above it was not imported.",
+            "The header is row {row}; the {count:,} filled rows above it were not imported.",
+            row=row - sample.two_rows,
+        )
+
+
+def _of_one_table(rows: Iterator[Row], headers: list[str], score: Score) -> Iterator[Row]:
+    """Stop at a second header with other columns, under which every row would be misread."""
+    known = set(filter(None, headers))
+    for row in rows:
+        first = row[1][0]
+        if type(first) is str and first in known and _is_another_header(names_in(row[1]), headers, score):
+            message = Message(
+                "Row {row} is a second header, with other columns or another order. "
+                "Upload each table as a file of its own.",
+                row=row[0],
+            )
+            raise Unreadable(message)
+        yield row
+
+
+def _is_another_header(names: list[str], headers: list[str], score: Score) -> bool:
+    filled = list(filter(None, names))
+    return (
+        len(set(filled)) == len(filled) > 1
+        and (set(filled) <= set(headers) or score(names) == len(filled))
+        # Another spelling of the same field is no other column.
+        and any(
+            name and name != was and (name in headers or score([name, was]) > score([was]) > 0)
+            for name, was in zip(names, headers, strict=False)
+        )
+    )
 
 
 def _data_rows(source: Source, header_row: int, limits: Limits) -> Iterator[Row]:

@@ -116,6 +116,8 @@ def _add_lookup(binding: Binding, relation: Relation) -> None:
 def _require_key(binding: Binding, name: str) -> None:
     if name in binding.relations and binding.relations[name].lookup.separator:
         raise SetupError(f"key names '{name}', which is a list. Choose other fields for the key.")
+    if binding.key == [name] and isinstance(text := binding.fields[name], Text):
+        text.takes_empty = False
     column = binding.columns.get(name)
     optional = binding.fields[name].required is False if column is None else column.nullable
     if not optional or len(binding.key) == 1:

@@ -172,7 +172,7 @@ def _year_doubt(field: Field, evidence: Evidence) -> str:
     earliest, latest = evidence.years["last"]
     return Message(
         "In {label}, the year may come first: if it comes last, the dates run from {earliest} to {latest}. "
-        "Say whether the day, the month or the year comes first.",
+        "Say whether the day (dmy), the month (mdy) or the year (ymd) comes first.",
         label=field.label,
         earliest=earliest,
         latest=latest,

@@ -4,8 +4,9 @@ from typing import Any
 
 from importer.messages import Message, counted, joined
 from importer.reading import Layout
+from importer.reading.layout import encoding_name
 from importer.schema.binding import Binding
-from importer.schema.fields.strings import listed
+from importer.schema.fields.strings import listed, quoted
 from importer.schema.mapping import (
     EVERY_COLUMN,
     IGNORED,
@@ -15,9 +16,10 @@ from importer.schema.mapping import (
     column_title,
     columns_named,
     one_field_only,
+    position_named,
 )
-from importer.schema.matching import match_columns
-from importer.schema.memory import signatures
+from importer.schema.matching import header_scorer, match_columns
+from importer.schema.memory import encoding_in, signatures
 from importer.schema.similarity import fold
 
 
@@ -26,6 +28,7 @@ class Mapper:
 
     def __init__(self, binding: Binding, layout: Layout, reading: Reading, memory: dict[str, Any]) -> None:
         self.binding = binding
+        self.layout = layout
         self.headers = layout.headers
         self.reading = reading
         self.memory = memory
@@ -34,11 +37,13 @@ class Mapper:
         self.notices: list[str] = []
 
     def map(self, mode: str, can_ask: bool) -> Mapping:
+        self._mention_encoding()
         self._assign_columns()
         self._assign_fixed(can_ask)
         self._choose_conventions()
         self._require_columns(mode)
         self._mention_the_rest(can_ask)
+        self._mention_unknown_header()
         return self.mapping
 
     def _ask(self, message: str, option: str = "map", field: str = "") -> None:
@@ -46,6 +51,35 @@ class Mapper:
 
     def _title(self, column: int) -> str:
         return f"'{column_title(self.headers, column)}'"
+
+    def _mention_encoding(self) -> None:
+        layout = self.layout
+        if self.reading.encoding or not (layout.encoding and layout.accented):
+            return
+        said = {"encoding": encoding_name(layout.encoding), "words": ", ".join(layout.accented)}
+        if encoding_in(self.memory) == layout.encoding:
+            read = Message(
+                "The file was read as {encoding}, as confirmed for an earlier file: {words}.", **said
+            )
+        else:
+            read = Message("The file is not Unicode, and was read as {encoding}: {words}.", **said)
+        self.notices.append(
+            joined([read, Message("If accented letters look wrong, choose another encoding.")])
+        )
+
+    def _mention_unknown_header(self) -> None:
+        """Columns that were all chosen by position leave open whether their first row is a record."""
+        by_position = self.reading.columns and None not in map(position_named, self.reading.columns)
+        guessed = self.layout.header_row and self.reading.header_row is None and not self.memory
+        if by_position and guessed and not header_scorer(self.binding.fields.values())(self.headers):
+            self.notices.append(
+                Message(
+                    "Row {row} ({names}) was taken for the header, and not imported. "
+                    "If the file has no header, its header row is 0.",
+                    row=self.layout.header_row,
+                    names=listed([quoted(header) for header in self.headers], 3),
+                )
+            )
 
     def _column_named(self, name: str, option: str) -> int | None:
         found = columns_named(name, self.headers)

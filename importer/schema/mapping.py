@@ -1,10 +1,10 @@
 """Which column feeds which field: what people chose, and what came of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from importer.messages import Message
-from importer.reading import Options
+from importer.reading import Layout, Options
 from importer.schema.similarity import fold
 
 IGNORED = ""
@@ -24,10 +24,15 @@ class Reading:
     date_order: dict[str, str] = field(default_factory=dict)
     decimal: dict[str, str] = field(default_factory=dict)
     confirmed: bool = False  # a person has seen the columns, so a near match is no longer a question
+    quotes: str | None = None
 
     @property
     def options(self) -> Options:
-        return Options(self.sheet, self.header_row, self.delimiter, self.encoding)
+        return Options(self.sheet, self.header_row, self.delimiter, self.encoding, self.quotes)
+
+    def laid_out_as(self, layout: Layout) -> "Reading":
+        """With the sheet, header and separator settled as they were found."""
+        return replace(self, sheet=layout.sheet, header_row=layout.header_row, delimiter=layout.delimiter)
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,9 @@
 """Matching a file's headers to fields."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from importer.reading.cells import Cell, text_of
 from importer.schema.fields import Field
 from importer.schema.similarity import LONGEST_NAME, resembles
 from importer.schema.similarity import fold as fold
@@ -77,28 +75,3 @@ def _namer(fields: Sequence[Field]) -> Callable[[str], str | None]:
 
 def _literal(text: str) -> str:
     return text.strip().casefold()
-
-
-_TOTALS = (
-    "total totals totale totali totales totaux totaal totalt subtotal grandtotal overalltotal sumtotal "
-    "totalgeneral totalgeral totalegenerale totalecomplessivo eindtotaal subtotaal summe gesamt gesamtsumme "
-    "gesamtergebnis gesamtbetrag zwischensumme insgesamt razem ogolem celkem osszesen yhteensa ialt toplam "
-    "geneltoplam итого всего 合計 合计 总计 總計 합계"
-)
-_ALSO_NAMES = "sum suma summa soma somme som"
-_TOTAL_WORDS = frozenset(map(fold, _TOTALS.split()))
-_AFTER_LABEL = re.compile(
-    r"\s*[:(].*| (?:amount|count|due|items|records|rows|value|EUR|USD|GBP|CHF)\b\W*(?:[0-9].*)?",
-    re.IGNORECASE | re.DOTALL,
-)
-
-
-def looks_like_total(cells: Sequence[Cell]) -> bool:
-    """Whether the row's first filled cell labels it as a total."""
-    filled = [text for cell in cells if (text := text_of(cell).strip())]
-    if not filled or len(filled[0]) > LONGEST_NAME:
-        return False
-    label = fold(_AFTER_LABEL.sub("", filled[0]))
-    if label in _ALSO_NAMES.split():
-        return len(filled) > 1 and not any(re.search(r"[^\W\d_]{4}|@", text) for text in filled[1:])
-    return label in _TOTAL_WORDS

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from importer.reading import Layout
+from importer.reading.layout import is_unicode
 from importer.schema.binding import Binding
-from importer.schema.mapping import IGNORED, Mapping, Reading
+from importer.schema.mapping import IGNORED, Mapping
 from importer.schema.similarity import fold
 
 
@@ -20,7 +21,8 @@ def signatures(headers: Sequence[str]) -> list[str]:
     return names
 
 
-def memory_of(layout: Layout, reading: Reading, mapping: Mapping) -> dict[str, Any]:
+def memory_of(layout: Layout, mapping: Mapping, before: dict[str, Any]) -> dict[str, Any]:
+    """A file in Unicode or plain ASCII says nothing of the encoding that the next may be in."""
     columns = {
         name: mapping.field_of(column) or IGNORED for column, name in enumerate(signatures(layout.headers))
     }
@@ -29,8 +31,14 @@ def memory_of(layout: Layout, reading: Reading, mapping: Mapping) -> dict[str, A
         "fixed": mapping.fixed,
         "conventions": mapping.remembered | mapping.chosen,
         "sheet": layout.sheet,
-        "encoding": reading.encoding,
+        "encoding": encoding_in(before) if is_unicode(layout.encoding or "utf") else layout.encoding,
+        "headerless": layout.headerless,
     }
+
+
+def encoding_in(memory: dict[str, Any]) -> str | None:
+    encoding: str | None = memory.get("encoding")
+    return None if is_unicode(encoding or "utf") else encoding
 
 
 def recall(memories: Sequence[dict[str, Any]], headers: Sequence[str], binding: Binding) -> dict[str, Any]:
@@ -40,5 +48,10 @@ def recall(memories: Sequence[dict[str, Any]], headers: Sequence[str], binding: 
     def mapped(memory: dict[str, Any]) -> set[str]:
         return {name for name, target in memory["columns"].items() if target in binding.fields}
 
-    fitting = [memory for memory in memories if mapped(memory) and mapped(memory) <= present]
+    def fits(memory: dict[str, Any]) -> bool:
+        if memory.get("headerless") and memory["columns"].keys() != present:
+            return False  # their number is all that tells such columns from another file's
+        return bool(mapped(memory)) and mapped(memory) <= present
+
+    fitting = filter(fits, memories)
     return max(fitting, key=lambda memory: len(mapped(memory)), default={})

@@ -85,9 +85,15 @@ def _http_error(error: HTTPException) -> ResponseReturnValue:
     code = error.code or 500
     if code == 401 and not is_api() and (login := _login_url()):
         return Response(status=401, headers={"HX-Redirect": login}) if is_htmx() else redirect(login)
+    if code == 413 and request.endpoint == "importer.send" and _is_within_size_limit():
+        return answer(code, Message("That is too much to paste. Save it as a file, and upload that."))
     if code == 413:
         return answer(code, str(too_large(mount().site.settings.limits)))
     return answer(code, _MESSAGES.get(code) or error.description or error.name)
+
+
+def _is_within_size_limit() -> bool:
+    return 0 < (request.content_length or 0) <= mount().site.settings.limits.file_bytes
 
 
 def _login_url() -> str | None:

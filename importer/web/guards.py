@@ -14,6 +14,7 @@ from importer.web.body_limit import limit_body
 
 _OPEN_TO_ALL = ("importer.static", "importer.health")
 FORM_BYTES = 4 * 1024**2
+PASTED_BYTES = 20 * 1024**2
 # The token ends with the session. Flask-WTF's own hour is shorter than a review, and is the host's setting.
 _TOKEN_SECONDS = 10 * 365 * 86400
 
@@ -24,7 +25,8 @@ def register(blueprint: Blueprint) -> None:
         """This runs before a host's CSRFProtect reads the body, whichever of us was set up first."""
         limits = mount().site.settings.limits
         limit_body(limits.file_bytes + FORM_BYTES)
-        request.max_form_memory_size = FORM_BYTES
+        # Without scripts, pasted rows come as a form's field, which is held in memory.
+        request.max_form_memory_size = PASTED_BYTES if endpoint == "importer.send" else FORM_BYTES
         request.max_form_parts = 1000 + 4 * limits.columns
         if hosts_protection := current_app.extensions.get("csrf"):
             hosts_protection.exempt(blueprint)

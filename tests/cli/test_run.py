@@ -113,7 +113,7 @@ def test_wrong_usage_exits_2_and_makes_no_upload(cli, sql):
         ("users a.csv --map email", "COLUMN=FIELD"),
         ("users a.csv --map email=password", "password"),
         ("users a.csv --param job", "NAME=VALUE"),
-        ("users a.csv --header-row 0", "whole number"),
+        ("users a.csv --header-row -1", "whole number"),
         ("users a.csv --encoding runes", "runes"),
         ("users a.csv --delimiter xy", "delimiter"),
         ("users a.csv --date-order later", "dmy or mdy"),

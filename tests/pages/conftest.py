@@ -12,7 +12,7 @@ from importer.jobs.inline import work_until_rest
 class Pages:
     """Ana's browser, without scripts. Any job that a form starts is done before its page is shown."""
 
-    def __init__(self, host, **options):
+    def __init__(self, host, resource=None, **options):
         self.host = host
         table = host.db.Table(
             "people",
@@ -28,7 +28,7 @@ class Pages:
             "modes": ["create", "upsert"],
         }
         host.app.config["WTF_CSRF_ENABLED"] = False
-        self.client = host.mount(Resource("people", table=table, **declared | options)).client()
+        self.client = host.mount(resource or Resource("people", table=table, **declared | options)).client()
         self.response = None
 
     def get(self, path):

@@ -1,9 +1,14 @@
+from importer import Resource, Text
+from tests.pages.conftest import Pages
+
+
 def confirm(pages, upload_id=1, **form):
     return pages.post(
         f"/uploads/{upload_id}/columns",
         confirm="1",
         **{
-            name.replace("_", "-", 1) if name != "header_row" else name: value for name, value in form.items()
+            name.replace("_", "-", 1) if name not in ("header_row", "other_delimiter") else name: value
+            for name, value in form.items()
         },
     )
 
@@ -61,3 +66,32 @@ def test_once_accepted_the_columns_are_closed(pages):
     pages.upload("email\na@example.com\n").post("/uploads/1/accept")
     assert pages.get("/uploads/1/columns").response.location == "/imports/uploads/1"
     assert confirm(pages).response.status_code == 409
+
+
+def test_a_file_with_no_header_is_shown_with_all_its_rows(pages):
+    assert "seems to have no header" in pages.upload("ana@example.com,Ana\nbo@example.com,Bo\n").text
+    assert "with no header" in confirm(pages, column_1="email", column_2="name").text
+    assert len(pages.post("/uploads/1/accept").records()) == 2
+
+
+def test_any_separator_can_be_typed(pages):
+    pages.upload("Post_Wer\nana@example.com_Ana\n").post("/uploads/1/columns", other_delimiter="_")
+    assert "'_'-separated" in confirm(pages, other_delimiter="_", column_1="email", column_2="name").text
+
+
+def test_quotes_in_doubt_far_down_are_asked_about_and_can_be_called_right(pages):
+    rows = "".join(f"p{number}@example.com,P\n" for number in range(300))
+    assert "Row 302 opens a quote" in pages.upload(f'email,name\n{rows}a@example.com,"x\ny,z\nv,w"\n').text
+    assert "One thing first" in confirm(pages, column_1="email", column_2="name").text
+    assert "Review 301 rows" in confirm(pages, quotes="double", column_1="email", column_2="name").text
+
+
+def test_the_page_grows_with_columns_plus_fields_and_not_their_product(sqlite_host):
+    names = [f"field_{number}" for number in range(300)]
+    pages = Pages(sqlite_host, Resource("people", handler=print, fields=[Text(name) for name in names]))
+    pages.upload(",".join([*names[:-1], "Other"]) + "\n" + ",".join(names) + "x\n").get("/uploads/1/columns")
+    assert pages.html.count("<option") < 400
+    assert "There is no field 'nothing'" in confirm(pages, typed_300="nothing").text
+    assert 'value="nothing"' in pages.html
+    confirm(pages, typed_1="", typed_300="Field 299")
+    assert "No column for: Field 0." in pages.text

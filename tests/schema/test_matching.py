@@ -1,7 +1,8 @@
 import pytest
 
 from importer.schema.fields import Email, Text
-from importer.schema.matching import Matches, header_scorer, looks_like_total, match_columns
+from importer.schema.matching import Matches, header_scorer, match_columns
+from importer.schema.report_lines import is_total
 from importer.schema.similarity import fold, nearest
 
 FIELDS = [Email("email", aliases=["mail"]), Text("name"), Text("address_line_2"), Text("city", label="Città")]
@@ -46,11 +47,11 @@ def test_nearest():
     "label", ["Total", "Grand total:", "SUM", "Summe", "Totaal", "Total (2 items)", "合計"]
 )
 def test_a_row_labelled_as_a_total(label):
-    assert looks_like_total(["", label, ["number", "5"]])
+    assert is_total([label, "5"])
 
 
 @pytest.mark.parametrize(
     "cells", [["Total Fitness", "5"], ["TOTAL-1", "5"], ["A", "Total"], ["Suma", "suma@example.com"], [""]]
 )
 def test_a_row_that_only_sounds_like_a_total(cells):
-    assert not looks_like_total(cells)
+    assert not is_total(cells)

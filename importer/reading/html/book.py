@@ -22,6 +22,7 @@ from importer.reading.refusals import (
 from importer.reading.sheets import MOST_SHEETS, PARTS, choose_sheet
 from importer.reading.sources import Choice
 from importer.reading.spans import Span, as_utf8
+from importer.reading.text.accents import accented_words
 from importer.reading.text.decoding import SAMPLE_BYTES, Undecodable, codec_named, detect_encoding
 
 _CHARSET = re.compile(rb"""(?i)<(?:meta[^<>]*?charset|\?xml[^<>]*?encoding)\s*=\s*["']?\s*([\w.:-]+)""")
@@ -71,12 +72,9 @@ class HtmlBook:
 @contextmanager
 def open_html(file: IO[bytes], options: Options, limits: Limits, score: Score) -> Iterator[Choice]:
     whole = Span.whole(file)
-    encoding = (
-        codec_named(options.encoding)
-        if options.encoding
-        else _declared_encoding(whole.head(_HEAD_BYTES))
-        or detect_encoding(whole.head(SAMPLE_BYTES))
-        or "utf-8"
+    start, declared = whole.head(SAMPLE_BYTES), _declared_encoding(whole.head(_HEAD_BYTES))
+    encoding = codec_named(
+        options.encoding or declared or detect_encoding(start, limits.encodings) or "utf-8"
     )
     with ExitStack() as stack:
         try:
@@ -85,6 +83,7 @@ def open_html(file: IO[bytes], options: Options, limits: Limits, score: Score) -
             raise not_in_encoding(encoding) from None
         choice = choose_sheet(HtmlBook(page, limits), options, score, PARTS)
         choice.encoding = encoding
+        choice.sample.accented = [] if declared else accented_words(start, encoding)
         yield choice
 
 

@@ -1,74 +1,183 @@
-"""Which encoding and separator: each candidate is sampled, and the best header wins."""
+"""Which encoding, separator and quotes: each candidate is sampled, and the best header wins."""
 
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import IO
 
+from importer.messages import Message
 from importer.reading.cells import Row
-from importer.reading.header import Sample, take_sample
-from importer.reading.layout import DELIMITERS, ENCODINGS, Options, Score
+from importer.reading.header import Sample, names_in, numbered_columns, take_sample
+from importer.reading.layout import DELIMITERS, QUOTES, Options, Score, can_separate, delimiter_name
 from importer.reading.limits import Limits
 from importer.reading.refusals import Unreadable
 from importer.reading.sources import Choice
+from importer.reading.text.accents import accented_words
 from importer.reading.text.decoding import SAMPLE_BYTES, Decoder, codec_named, detect_encoding
+from importer.reading.text.dialects import (
+    IN_VALUES,
+    Dialect,
+    is_single_quoted,
+    quotes_mean_empty,
+    unusual_delimiters,
+    usual_delimiters,
+)
 from importer.reading.text.rows import SEP_LINE, TextSource
 
 _HEAD_BYTES = 64 * 1024
+_TITLE_LINES = 5  # what was taken for the header of a single column may be a title, with the header below
+
+
+@dataclass
+class _Trial:
+    """The top of the file in one dialect."""
+
+    dialect: Dialect
+    sample: Sample
+    widths: list[int]  # of the header and each row below it, blank cells and all
+    doubt: str | None = None
+
+    @property
+    def evidence(self) -> tuple[int, bool, int, int]:
+        """Fields named, whether the header splits at all, rows as wide as the header, and that width."""
+        width = self.widths[0]
+        return self.sample.score, width > 1, self.widths.count(width), width
+
+    @property
+    def lines(self) -> list[list[str]]:
+        rows = self.sample.rows[self.sample.index + self.sample.headerless :]
+        return [names_in(cells) for _, cells in rows]
 
 
 def choose_text(file: IO[bytes], options: Options, limits: Limits, score: Score) -> Choice:
-    notices = []
-    if options.encoding:
-        encoding = codec_named(options.encoding)
-    else:
-        file.seek(0)
-        encoding = detect_encoding(file.read(SAMPLE_BYTES)) or "utf-8"
-        if not encoding.startswith("utf-"):
-            notices.append(
-                f"The file is not Unicode, and was read as {ENCODINGS.get(encoding, encoding)}. "
-                "If accented letters look wrong, choose another encoding."
-            )
-    head = Decoder(file, encoding).read(_HEAD_BYTES)
-    samples: dict[str, Sample] = {}
-    # Fields named, whether the header splits at all, rows as wide as the header, and that width.
-    evidence: dict[str, tuple[int, bool, int, int]] = {}
-    for delimiter in _candidate_delimiters(options, head):
-        widths: dict[int, int] = {}
-        rows = _noting_widths(TextSource(file, encoding, delimiter, limits), widths)
-        sample = samples[delimiter] = take_sample(rows, options.header_row, score)
-        below = [widths[number] for number, _ in sample.rows[sample.index :]] or [1]
-        evidence[delimiter] = (sample.score, below[0] > 1, below.count(below[0]), below[0])
+    file.seek(0)
+    start = file.read(SAMPLE_BYTES)
+    encoding = codec_named(options.encoding or detect_encoding(start, limits.encodings) or "utf-8")
+    chooser = _Chooser(file, encoding, options, limits, score)
+    best = chooser.choose()
+    dialect, sample = best.dialect, best.sample
+    sample.accented, sample.room = accented_words(start, encoding), best.widths[0]
+    if sample.headerless:
+        sample.room = max(Counter(best.widths).most_common(), key=lambda each: each[::-1])[0]
+        sample.rows[0] = sample.rows[0][0], numbered_columns(min(sample.room, len(sample.header[1])))
+    source = TextSource(file, encoding, dialect, limits)
+    source.marks_empty = quotes_mean_empty(chooser.head, dialect)
+    notices: list[str] = []
+    if dialect.wrapped:
+        notices.append(Message("Whole lines are in quotes. Each was read as a row of several cells."))
+    if dialect.quote == "'" and not options.quotes:
+        notices.append(Message("The cells are in single quotes, which were taken off."))
+    return Choice(
+        source, sample, delimiter=dialect.delimiter, encoding=encoding, notices=notices, doubt=best.doubt
+    )
 
-    best = max(evidence, key=evidence.__getitem__)
-    named, splits, _, _ = evidence[best]
-    doubt = None
-    if not splits:
-        # A single column of unknown name may only mean that the true separator ran into an error.
-        failed = [each for each, sample in samples.items() if sample.error and not named]
-        tied = [each for each in samples if evidence[each][0] == named]
-        best = max(failed, key=head.count) if failed else tied[0]
-    elif rivals := [each for each in evidence if each != best and evidence[each] == evidence[best]]:
-        doubt = (
-            f"Either a {DELIMITERS[best]} or a {DELIMITERS[rivals[0]]} could be the separator. "
-            "Which one divides the columns?"
+
+class _Chooser:
+    def __init__(
+        self, file: IO[bytes], encoding: str, options: Options, limits: Limits, score: Score
+    ) -> None:
+        self._file = file
+        self._encoding = encoding
+        self._options = options
+        self._limits = limits
+        self._score = score
+        self.head = Decoder(file, encoding).read(_HEAD_BYTES)
+        declared = SEP_LINE.match(self.head)
+        self._given = options.delimiter or (declared[1] if declared else None)
+
+    def choose(self) -> _Trial:
+        if self._given and not can_separate(self._given):
+            message = Message(
+                "{text} cannot be a separator. Choose one character, such as a comma.", text=repr(self._given)
+            )
+            raise Unreadable(message, "delimiter")
+        best = self._by_delimiter(QUOTES[self._options.quotes or "double"])
+        lines = best.lines
+        if (
+            lines
+            and not self._options.quotes
+            and self._given != "'"
+            and is_single_quoted(lines[0], lines[1:])
+        ):
+            best = self._by_delimiter("'")
+        if not best.lines or (len(best.lines[0]) > 1 and best.sample.score):
+            return best
+        top = [names_in(cells) for _, cells in best.sample.rows[: best.sample.index + _TITLE_LINES]]
+        undivided = "".join(line[0] for line in top if len(line) == 1)
+        header = best.lines[0][0] if len(best.lines[0]) == 1 else ""
+        return (
+            self._unwrapped(best, undivided, header) or self._oddly_separated(best, undivided, header) or best
         )
-    source = TextSource(file, encoding, best, limits)
-    return Choice(source, samples[best], delimiter=best, encoding=encoding, notices=notices, doubt=doubt)
 
+    def _try(self, dialect: Dialect) -> _Trial:
+        source = TextSource(self._file, self._encoding, dialect, self._limits)
+        widths: dict[int, int] = {}
 
-def _candidate_delimiters(options: Options, head: str) -> list[str]:
-    if options.delimiter:
-        if len(options.delimiter) != 1 or options.delimiter in '"\r\n':
-            raise Unreadable(
-                f"{options.delimiter!r} cannot be a separator. Choose one character, such as a comma.",
-                "delimiter",
+        def noting_widths() -> Iterator[Row]:
+            for row in source.rows():
+                widths[row[0]] = source.untrimmed
+                yield row
+
+        sample = take_sample(noting_widths(), self._options.header_row, self._score)
+        below = [widths[number] for number, _ in sample.rows[sample.index + sample.headerless :]]
+        if sample.two_rows:
+            below[0] = max(below[0], len(sample.header[1]))
+        return _Trial(dialect, sample, below or [1])
+
+    def _by_delimiter(self, quote: str) -> _Trial:
+        trials = [
+            self._try(Dialect(each, "" if each == quote else quote, trusted=bool(self._options.quotes)))
+            for each in ([self._given] if self._given else usual_delimiters(self.head))
+        ]
+        best = max(trials, key=lambda each: each.evidence)
+        named, splits, _, _ = best.evidence
+        if not splits:
+            # A single column of unknown name may only mean that the true separator ran into an error.
+            if failed := [each for each in trials if each.sample.error and not named]:
+                return max(failed, key=lambda each: self.head.count(each.dialect.delimiter))
+            return next(each for each in trials if each.sample.score == named)
+        if rivals := [each for each in trials if each is not best and each.evidence == best.evidence]:
+            best.doubt = Message(
+                "Either a {first} or a {second} could be the separator. Which one divides the columns?",
+                first=DELIMITERS[best.dialect.delimiter],
+                second=DELIMITERS[rivals[0].dialect.delimiter],
             )
-        return [options.delimiter]
-    if declared := SEP_LINE.match(head):
-        return [declared[1]]
-    return [each for each in DELIMITERS if each == "," or each in head]
+        return best
+
+    def _unwrapped(self, whole: _Trial, undivided: str, header: str) -> _Trial | None:
+        """A spreadsheet program that took each line for one cell has saved it in quotes."""
+        delimiters = [] if self._options.quotes else [self._given] if self._given else DELIMITERS
+        for delimiter in filter(undivided.__contains__, delimiters):
+            trial = self._try(replace(whole.dialect, delimiter=delimiter, wrapped=True))
+            if trial.sample.score > max(1, whole.sample.score):
+                return trial
+            # In a single column such as "Last, first", a space follows the comma.
+            divides_header = delimiter in header and f"{delimiter} " not in header
+            unnamed = not (whole.sample.score or whole.sample.headerless)
+            if divides_header and unnamed and set(whole.widths) == {1} and _is_even(trial):
+                return trial
+        return None
+
+    def _oddly_separated(self, whole: _Trial, undivided: str, header: str) -> _Trial | None:
+        if self._given or whole.sample.score:
+            return None
+        delimiters = [each for each in unusual_delimiters(undivided) if each != whole.dialect.quote]
+        trials = [self._try(replace(whole.dialect, delimiter=each)) for each in delimiters]
+        for trial in sorted(trials, key=lambda each: each.evidence, reverse=True):
+            delimiter = trial.dialect.delimiter
+            if trial.sample.score > 1 and (_is_even(trial) or delimiter not in IN_VALUES):
+                return trial
+            if _is_even(trial) and delimiter in header and delimiter not in IN_VALUES:
+                trial.doubt = Message(
+                    "The file has none of the usual separators, but its rows have {separator}. "
+                    "Is that the separator? If the file is a single column, choose a comma.",
+                    separator=delimiter_name(delimiter),
+                )
+                return trial
+        return None
 
 
-def _noting_widths(source: TextSource, widths: dict[int, int]) -> Iterator[Row]:
-    for row in source.rows():
-        widths[row[0]] = source.untrimmed
-        yield row
+def _is_even(trial: _Trial) -> bool:
+    """Whether the header splits, and most rows under it split the same way."""
+    _, splits, alike, _ = trial.evidence
+    return splits and alike > 1 and 4 * alike >= 3 * len(trial.widths) and not trial.sample.error

@@ -1,9 +1,11 @@
 """Bytes to text, strictly."""
 
 import codecs
+from collections.abc import Sequence
 from typing import IO
 
-from importer.reading.layout import ENCODINGS
+from importer.messages import Message
+from importer.reading.layout import ENCODINGS, encoding_name, is_unicode
 from importer.reading.refusals import Unreadable
 
 SAMPLE_BYTES = 2 * 1024**2
@@ -24,7 +26,12 @@ def is_wide_or_binary(sample: bytes) -> bool:
     return controls > max(3, len(sample) // 20) or sample.startswith((b"\xff\xfe", b"\xfe\xff"))
 
 
-def detect_encoding(sample: bytes) -> str | None:
+def offered_encodings(allowed: Sequence[str]) -> list[str]:
+    """Unicode, and then those that the operator allows, or else all the usual ones."""
+    return list(dict.fromkeys([*filter(is_unicode, ENCODINGS), *(allowed or ENCODINGS)]))
+
+
+def detect_encoding(sample: bytes, allowed: Sequence[str] = ()) -> str | None:
     import chardet
 
     if not is_wide_or_binary(sample):
@@ -34,7 +41,8 @@ def detect_encoding(sample: bytes) -> str | None:
     found = chardet.detect(
         sample,
         max_bytes=max(1, len(sample)),
-        include_encodings=[*ENCODINGS, "utf-8-sig", "ascii"],
+        include_encodings=[*offered_encodings(allowed), "utf-8-sig", "ascii"],
+        no_match_encoding=allowed[0] if allowed else "cp1252",
         compat_names=False,
         prefer_superset=False,
     )["encoding"]
@@ -50,15 +58,18 @@ def codec_named(name: str) -> str:
             return "utf-8" if codec == "utf-8-sig" else codec
     except (LookupError, ValueError):
         pass
-    raise Unreadable(f"{name!r} is not a known encoding. Choose one such as utf-8 or cp1252.", "encoding")
+    message = Message("{name} is not a known encoding. Choose one such as utf-8 or cp1252.", name=repr(name))
+    raise Unreadable(message, "encoding")
 
 
 def undecodable(encoding: str, row: int) -> Unreadable:
-    return Unreadable(
-        f"Row {row} has characters that are not valid in the encoding {ENCODINGS.get(encoding, encoding)}. "
+    message = Message(
+        "Row {row} has characters that are not valid in the encoding {encoding}. "
         "Choose the encoding that the file was saved in, or save it again as CSV UTF-8.",
-        "encoding",
+        row=row,
+        encoding=encoding_name(encoding),
     )
+    return Unreadable(message, "encoding")
 
 
 class Decoder:

@@ -2,38 +2,45 @@
 
 import re
 
+from importer.messages import Message, joined
 from importer.reading.limits import SHEET_COLUMNS, Limits
 from importer.reading.refusals import Unreadable, cell_too_long, too_many_columns
+from importer.reading.text.dialects import Dialect
 
 LINE_END = re.compile(r"\r\n?|\n")
 
 
 class RowParser:
-    def __init__(self, delimiter: str, limits: Limits) -> None:
-        self._delimiter = delimiter
+    def __init__(self, dialect: Dialect, limits: Limits) -> None:
+        self._delimiter, self._quote = dialect.delimiter, dialect.quote
         self._limits = limits
-        rest = rf"[^{re.escape(delimiter)}\r\n]*+"
-        padding = "" if delimiter == " " else " *+"
-        self._cell = re.compile(rf'{padding}"((?:[^"]++|"")*+)("?)({rest})|{rest}')
+        gap, mark = re.escape(dialect.delimiter), dialect.quote
+        rest = rf"[^{gap}\r\n]*+"
+        padding = "[{}]".format(" \t".replace(dialect.delimiter, ""))
+        quoted = (
+            rf"{padding}*+{mark}((?:[^{mark}]++|{mark}{mark})*+)({mark}?)({rest})" if mark else "(?!)()()()"
+        )
+        self._cell = re.compile(f"{quoted}|{rest}")
+        self.finds_padded_quote = re.compile(rf"(?:^|{gap}){padding}++{mark}").search
 
     def parse(self, text: str, start: int, number: int, ended: bool) -> tuple[list[str], int] | None:
         """Return the cells of the row at `start` and where the next begins, or None if it needs more text."""
-        limits = self._limits
+        limits, mark = self._limits, self._quote
         cells: list[str] = []
         while True:
             found = self._cell.match(text, start)
             assert found  # the pattern matches the empty string
             quoted, closed, tail = found.groups()
             start = found.end()
-            cell = found[0] if quoted is None or tail.strip() else quoted.replace('""', '"')
+            cell = found[0] if quoted is None or tail.strip() else quoted.replace(mark * 2, mark)
             if len(cell) > limits.cell_characters:
                 if quoted and not closed and LINE_END.search(quoted):
-                    raise _never_closes(number, limits)
+                    raise _never_closes(number, mark, limits)
                 raise cell_too_long(limits, number)
             if start == len(text) and not ended:
                 return None
             if quoted is not None and not closed:
-                raise _never_closes(number)
+                raise _never_closes(number, mark)
             if tail and tail.strip():
                 self._check_as_typed(quoted, tail, number)
             cells.append(cell)
@@ -46,14 +53,18 @@ class RowParser:
 
     def _check_as_typed(self, quoted: str, tail: str, number: int) -> None:
         """`"Ace" bolt` is one cell whose quotes are part of its text. Anything murkier stops the file."""
+        mark = self._quote
         if LINE_END.search(quoted):
-            raise _swallows_rows(number)
-        more_pairs = tail[0] == " " and tail.count('"') % 2 == 0 and self._delimiter not in quoted
-        if '"' in tail and not more_pairs:
-            raise Unreadable(
-                f'Row {number} has a quote (") inside a quoted cell, so it is unclear where the cell ends. '
-                'Write each quote inside a cell twice (""), or remove it.'
+            raise Unreadable(joined([_swallows_rows(number, mark), Message("Close the quote or remove it.")]))
+        more_pairs = tail[0] == " " and tail.count(mark) % 2 == 0 and self._delimiter not in quoted
+        if mark in tail and not more_pairs:
+            message = Message(
+                "Row {row} has a quote ({mark}) inside a quoted cell, so it is unclear where the cell ends. "
+                "Write each quote inside a cell twice ({mark}{mark}), or remove it.",
+                row=number,
+                mark=mark,
             )
+            raise Unreadable(message)
 
     def check_not_swallowing(self, lines: list[str], number: int, width: int) -> None:
         """Refuse a row of several lines when each line is a whole row by itself.
@@ -62,31 +73,51 @@ class RowParser:
         """
         if width < 2 or not (self._is_whole(lines[-1], width) and self._is_whole(lines[0], width)):
             return
-        parts = "".join(lines).split('"')
+        parts = "".join(lines).split(self._quote)
         if len(parts) != 3:  # further quotes come from a program that knows how to quote
             return
         whole = [self._is_whole(line, width) for line in lines if line.strip("\r\n")]
-        telling = width > 2 or len(whole) > 2 or parts[1][-1].isdigit()
+        telling = width > 2 or len(whole) > 2 or parts[1][-1:].isdigit()
         if telling and 3 * sum(whole) >= 2 * len(whole):
-            raise _swallows_rows(number)
+            cure = Message(
+                "Close the quote or remove it. If those lines really are one cell, "
+                "say that the quotes are right."
+            )
+            raise Unreadable(joined([_swallows_rows(number, self._quote), cure]), "quotes")
+
+    def quoted_empties(self, cells: list[str], text: str) -> list[int]:
+        """Which of the cells that `csv` read from this text were "", and not just blank."""
+        columns, start = [], 0
+        for column, cell in enumerate(cells):
+            if text.startswith(self._quote, start):
+                start += 2 + cell.count(self._quote)
+                if not cell:
+                    columns.append(column)
+            start += len(cell) + 1
+        return columns
 
     def _is_whole(self, line: str, width: int) -> bool:
         # In prose, such as an address, a space follows the comma.
         return line.count(self._delimiter) - line.count(self._delimiter + " ") + 1 >= width
 
 
-def _never_closes(number: int, limits: Limits | None = None) -> Unreadable:
-    how = "never closes"
+def _never_closes(number: int, mark: str, limits: Limits | None = None) -> Unreadable:
+    fault = Message("Row {row} opens a quote ({mark}) that never closes.", row=number, mark=mark)
     if limits:
-        how = (
-            f"does not close within the limit of {limits.cell_characters:,} characters a cell "
-            "(IMPORTER_MAX_CELL_CHARACTERS)"
+        fault = Message(
+            "Row {row} opens a quote ({mark}) that does not close within the limit of {most:,} characters "
+            "a cell (IMPORTER_MAX_CELL_CHARACTERS).",
+            row=number,
+            mark=mark,
+            most=limits.cell_characters,
         )
-    return Unreadable(f'Row {number} opens a quote (") that {how}. Close the quote or remove it.')
+    return Unreadable(joined([fault, Message("Close the quote or remove it.")]))
 
 
-def _swallows_rows(number: int) -> Unreadable:
-    return Unreadable(
-        f'Row {number} opens a quote (") that only closes on a later line, and seems to swallow the rows '
-        "between. Close the quote or remove it. If those lines really are one cell, save the file as XLSX."
+def _swallows_rows(number: int, mark: str) -> Message:
+    return Message(
+        "Row {row} opens a quote ({mark}) that only closes on a later line, "
+        "and seems to swallow the rows between.",
+        row=number,
+        mark=mark,
     )

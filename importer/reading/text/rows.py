@@ -7,12 +7,13 @@ from bisect import bisect_left
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from itertools import accumulate
-from typing import IO
+from typing import IO, Any
 
-from importer.reading.cells import Row
+from importer.reading.cells import EMPTY, Row, text_of
 from importer.reading.limits import SHEET_COLUMNS, SHEET_ROWS, Limits
 from importer.reading.refusals import row_too_long, too_many_rows
 from importer.reading.text.decoding import Decoder, Undecodable, undecodable
+from importer.reading.text.dialects import Dialect
 from importer.reading.text.quoting import RowParser
 
 _BLOCK_BYTES = 64 * 1024
@@ -25,13 +26,13 @@ SEP_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t| ]*(\r\n?|\n|\Z)', re.IGNORECASE
 class TextSource:
     counts_blank_rows = False
 
-    def __init__(self, file: IO[bytes], encoding: str, delimiter: str, limits: Limits) -> None:
+    def __init__(self, file: IO[bytes], encoding: str, dialect: Dialect, limits: Limits) -> None:
         self._file = file
         self._size = file.seek(0, io.SEEK_END)
         self._encoding = encoding
-        self._delimiter = delimiter
+        self._dialect = dialect
         self._limits = limits
-        self._parser = RowParser(delimiter, limits)
+        self._parser = RowParser(dialect, limits)
         self._decoder = Decoder(file, encoding)
         self._number = 0
         self._blanks = 0
@@ -39,6 +40,10 @@ class TextSource:
         self.untrimmed = 0
         # The header's width, once known, which shows a quote that has swallowed whole rows.
         self.width = 0
+        # That width with its unnamed columns. A row that overruns both keeps a blank that shows it.
+        self.room = SHEET_COLUMNS
+        self.marks_empty = False
+        self.quoted_by_us = False
 
     def fraction(self) -> float | None:
         return min(1.0, self._decoder.position / self._size)
@@ -46,13 +51,27 @@ class TextSource:
     def check_row_count(self, header_row: int) -> None:
         if not self._has_more_lines_than(self._limits.rows):
             return
-        again = TextSource(self._file, self._encoding, self._delimiter, self._limits)
+        again = TextSource(self._file, self._encoding, self._dialect, self._limits)
         for count, _ in enumerate(row for row in again.rows() if row[0] > header_row):
             if count >= self._limits.rows:
                 raise too_many_rows(self._limits)
 
     def rows(self) -> Iterator[Row]:
         """Every row with a filled cell, from the top of the file."""
+        return self._unwrapped(self._rows()) if self._dialect.wrapped else self._rows()
+
+    def _unwrapped(self, rows: Iterator[Row]) -> Iterator[Row]:
+        for number, cells in rows:
+            line = text_of(cells[0])
+            parsed = self._parser.parse(line, 0, number, ended=True) if len(cells) == 1 else None
+            if parsed is None or parsed[1] < len(line):
+                yield number, cells
+                continue
+            self.untrimmed = len(parsed[0])
+            if self._trim(parsed[0]):
+                yield number, list(parsed[0])
+
+    def _rows(self) -> Iterator[Row]:
         decoder = self._decoder
         text = ""
         while not decoder.ended:
@@ -87,12 +106,16 @@ class TextSource:
         lines = io.StringIO(text, newline="").readlines()
         starts = [0, *accumulate(map(len, lines))]
         needs_care = self._lines_needing_care(text, lines)
-        columns = self._limits.columns
+        columns, mark = self._limits.columns, self._dialect.quote
+        empty = mark * 2 if self.marks_empty and mark * 2 in text else None
+        quoting: dict[str, Any] = (
+            {"quotechar": mark} if mark else {"quoting": csv.QUOTE_NONE, "quotechar": None}
+        )
         line = 0
         while line < len(lines):
             first_line = line
             remaining = map(lines.__getitem__, range(line, len(lines)))
-            reader = csv.reader(remaining, delimiter=self._delimiter, strict=True)
+            reader = csv.reader(remaining, delimiter=self._dialect.delimiter, strict=True, **quoting)
             with suppress(csv.Error):
                 for cells in reader:
                     after = first_line + reader.line_num
@@ -102,11 +125,15 @@ class TextSource:
                         too_long = starts[after] - starts[line] > self._limits.cell_characters
                         if too_long or not needs_care.isdisjoint(range(line, after)):
                             break
-                        self._parser.check_not_swallowing(lines[line:after], self._number + 1, self.width)
-                    line = after
+                        self._check_quotes(lines[line:after], self._number + 1)
+                    began, line = line, after
                     self._number += 1
                     self.untrimmed = len(cells)
-                    if (cells and cells[-1].strip()) or self._trim(cells):
+                    if empty and empty in (raw := text[starts[began] : starts[after]]):
+                        filled = self._trim_marked(cells, raw)
+                    else:
+                        filled = bool(cells and cells[-1].strip()) or self._trim(cells)
+                    if filled:
                         yield self._number, cells  # type: ignore[misc]  # a cast would cost a call a row
             if line == len(lines):
                 break
@@ -119,24 +146,42 @@ class TextSource:
                 raise row_too_long(self._limits, self._number)
             after = bisect_left(starts, end)
             if after > line + 1:
-                self._parser.check_not_swallowing(lines[line:after], self._number, self.width)
+                self._check_quotes(lines[line:after], self._number)
             line = after
             self.untrimmed = len(cells)
             if self._trim(cells):
                 yield self._number, list(cells)
         return starts[line]
 
+    def _check_quotes(self, lines: list[str], number: int) -> None:
+        if not (self._dialect.trusted or self.quoted_by_us):
+            self._parser.check_not_swallowing(lines, number, self.width)
+
     def _lines_needing_care(self, text: str, lines: list[str]) -> set[int]:
         """Lines that may hold too long a cell, or a quoted cell after a space."""
         longest = min(self._limits.cell_characters, _BLOCK_BYTES)
-        if ' "' not in text and max(map(len, lines), default=0) <= longest:
+        mark = self._dialect.quote
+        padded = bool(mark) and (
+            f" {mark}" in text or (self._dialect.delimiter != "\t" and f"\t{mark}" in text)
+        )
+        if not padded and max(map(len, lines), default=0) <= longest:
             return set()
-        padded_quote = re.compile(rf'(^|{re.escape(self._delimiter)}) +"').search
         return {
             index
             for index, line in enumerate(lines)
-            if len(line) > longest or (' "' in line and padded_quote(line))
+            if len(line) > longest or (padded and mark in line and self._parser.finds_padded_quote(line))
         }
+
+    def _trim_marked(self, cells: list[str], raw: str) -> bool:
+        """Like `_trim`, but a quoted empty text in one of the header's columns is kept, and marked."""
+        empties = self._parser.quoted_empties(cells[: self.width], raw)
+        if not self._trim(cells):
+            return False
+        marked: list[Any] = cells
+        for column in empties:
+            marked += [""] * (column + 1 - len(marked))
+            marked[column] = [EMPTY, ""]
+        return True
 
     def _trim(self, cells: list[str]) -> bool:
         if not any(cells):
@@ -144,6 +189,8 @@ class TextSource:
         del cells[self._limits.columns :]  # known by now to be blank
         while cells and not cells[-1].strip():
             cells.pop()
+        if self.untrimmed > self.room >= len(cells) > self.width:
+            cells += [""] * (self.room + 1 - len(cells))
         self._blanks += not cells
         return bool(cells)
 

@@ -2,16 +2,19 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator
-from typing import Any, Unpack
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Self, Unpack
+
+import sqlalchemy as sa
 
 from importer.errors import Doubtful, Invalid, SetupError
 from importer.messages import Message, counted
-from importer.reading.cells import NUMBER
+from importer.reading.cells import EMPTY, NUMBER, Cell
 from importer.schema.fields.base import Field, FieldOptions, lower_of
 from importer.schema.fields.number_spellings import digits_were_lost, lost_digits
-from importer.schema.fields.storage import Storage
+from importer.schema.fields.storage import Storage, storage_of
 from importer.schema.fields.strings import quoted, tidy
+from importer.schema.problems import Problem
 
 _FORMULA_START = re.compile(r"[=+\-@\s\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]*")
 _SPREADSHEET_DIGITS = 15
@@ -20,6 +23,7 @@ _SPREADSHEET_DIGITS = 15
 class Text(Field):
     is_text = True
     _kinds = ("text",)
+    takes_empty = False  # a quoted "" is a value, as the column holds no NULL that a blank could become
 
     def __init__(
         self,
@@ -59,6 +63,19 @@ class Text(Field):
             if self.pattern
             else said
         )
+
+    def fit(self, column: sa.Column[Any], dialect: str) -> Self:
+        twin = super().fit(column, dialect)
+        unconditional = not (self.required or self.pattern or self.validators or self._custom)
+        free_text = not (column.primary_key or column.foreign_keys or storage_of(column, dialect).choices)
+        twin.takes_empty = unconditional and free_text and not column.nullable
+        return twin
+
+    def convert(self, cells: Sequence[Cell]) -> tuple[list[Any], dict[int, Problem]]:
+        values, problems = super().convert(cells)
+        if self.takes_empty and None in values:
+            values = ["" if cell == [EMPTY, ""] else value for cell, value in zip(cells, values, strict=True)]
+        return values, problems
 
     def _fit(self, storage: Storage) -> None:
         self.max_length = lower_of(self.max_length, storage.length)

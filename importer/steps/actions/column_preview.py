@@ -35,6 +35,7 @@ class ColumnsPreview:
     # By field: each sample as it is read, or its problem, and which of the two that is.
     values: dict[str, list[tuple[str, bool]]] = field(default_factory=dict)
     proposed: list[str] = field(default_factory=list)  # fields filled in for the person to confirm
+    mistyped: dict[str, str] = field(default_factory=dict)  # by a column's number: what names no field
 
     @property
     def width(self) -> int:
@@ -62,13 +63,7 @@ def confirmed(shown: ColumnsPreview) -> Reading:
     if unanswered := [question for question in shown.questions if question not in shown.passing]:
         raise Refused(Message("One thing first. {question}", question=unanswered[0].message))
     reading, layout = replace(shown.reading, confirmed=True), shown.layout
-    if layout and layout.doubt:
-        reading.sheet, reading.header_row, reading.delimiter = (
-            layout.sheet,
-            layout.header_row,
-            layout.delimiter,
-        )
-    return reading
+    return reading.laid_out_as(layout) if layout and layout.doubt else reading
 
 
 def preview(site: Site, upload: Upload, reading: Reading) -> ColumnsPreview:
@@ -83,6 +78,8 @@ def preview(site: Site, upload: Upload, reading: Reading) -> ColumnsPreview:
     mapping = mapper.map(upload.mode, can_ask=True)
     doubts = [Question(layout.doubt, layout.doubt_option or "map")] if layout.doubt else []
     shown = ColumnsPreview(reading, layout, layout.sheets, doubts + mapper.questions, doubts, rows, mapping)
+    if reading.options == upload.reading.options:  # a fault further down than a preview reads
+        shown.questions += [each for each in upload.questions if each.option in ("encoding", "quotes")]
     _settle_conventions(site, upload, shown)
     lines = [cells for _, cells in rows]
     for name in mapping.fed:

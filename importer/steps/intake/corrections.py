@@ -16,6 +16,8 @@ def reading_like(site: Site, parent: Upload, file: BinaryIO) -> Reading:
     fields = {name: was.field_of(column) for column, name in enumerate(signatures(parent.headers))}
     by_header = {header: was.field_of(column) for column, header in enumerate(parent.headers)}
     hints = Reading(columns={header: name for header, name in by_header.items() if header and name})
+    # A file with no header is mended as such. Its error report has one all the same, and is known by it.
+    hints.header_row = 0 if parent.layout and parent.layout.headerless else None
     try:
         with open_file(site, binding, parent.tenant, hints, file) as (table, _):
             layout = table.layout
@@ -23,11 +25,7 @@ def reading_like(site: Site, parent: Upload, file: BinaryIO) -> Reading:
         return Reading()  # receiving it gives the cause
     reading = Reading(fixed={name: text for name, text in was.fixed.items() if name in binding.fields})
     if not layout.doubt:
-        reading.sheet, reading.header_row, reading.delimiter = (
-            layout.sheet,
-            layout.header_row,
-            layout.delimiter,
-        )
+        reading = reading.laid_out_as(layout)
     for column, signature in enumerate(signatures(layout.headers)):
         if signature not in fields:
             continue

@@ -7,10 +7,11 @@ from typing import Any, BinaryIO
 
 from importer.messages import Message
 from importer.reading import Layout, Options, Table, open_table
+from importer.reading.text.accents import read_in
 from importer.schema.binding import Binding
 from importer.schema.mapping import Reading, position_named
 from importer.schema.matching import header_scorer
-from importer.schema.memory import recall, signatures
+from importer.schema.memory import encoding_in, recall, signatures
 from importer.schema.similarity import fold
 from importer.steps.runtime.services import Site
 from importer.store import files, memories
@@ -42,6 +43,8 @@ def open_file(
     with open_table(file, reading.options, site.settings.limits, score) as table:
         memory = memory_for(known, table.layout, binding)
         options = _as_last_time(reading.options, table.layout, memory)
+        if not options.encoding and (encoding := _last_encoding(known, table.layout, binding)):
+            options = replace(options, encoding=encoding)
         if options == reading.options:
             yield table, memory
             return
@@ -61,7 +64,15 @@ def _as_last_time(options: Options, layout: Layout, memory: dict[str, Any]) -> O
         options = replace(options, sheet=memory["sheet"])
     if layout.doubt_option in ("header_row", "delimiter") and memory:
         options = replace(options, header_row=layout.header_row, delimiter=layout.delimiter)
-    encodings = (layout.encoding or "utf", memory.get("encoding") or "utf")
-    if not options.encoding and not any(each.lower().startswith("utf") for each in encodings):
-        options = replace(options, encoding=memory["encoding"])
     return options
+
+
+def _last_encoding(known: Sequence[dict[str, Any]], layout: Layout, binding: Binding) -> str | None:
+    """The encoding confirmed for this layout, if the guess differs. A guess may garble the header too."""
+    if not (layout.encoding and layout.accented):
+        return None
+    for encoding in dict.fromkeys(filter(None, map(encoding_in, known))):
+        headers = read_in(layout.headers, layout.encoding, encoding)
+        if headers and encoding_in(recall(known, headers, binding)) == encoding:
+            return None if encoding == layout.encoding else encoding
+    return None

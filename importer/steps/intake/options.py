@@ -7,7 +7,7 @@ from typing import Any
 
 from importer.errors import Refused
 from importer.messages import Message, joined
-from importer.reading.layout import can_separate
+from importer.reading.layout import NO_HEADER, QUOTES, can_separate
 from importer.schema.binding import Binding
 from importer.schema.context import Actor
 from importer.schema.conventions import OPTIONS
@@ -16,8 +16,9 @@ from importer.schema.mapping import EVERY_COLUMN, Reading, columns_named, one_fi
 from importer.schema.resource import TUNING_LIMITS
 from importer.steps.runtime.services import Site
 
-READING_OPTIONS = ("sheet", "header_row", "delimiter", "encoding", "map", "fixed", "date_order", "decimal")
-_DELIMITER_WORDS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|"}
+LAYOUT_OPTIONS = ("sheet", "header_row", "delimiter", "encoding", "quotes")
+READING_OPTIONS = (*LAYOUT_OPTIONS, "map", "fixed", "date_order", "decimal")
+_DELIMITER_WORDS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
 
 
 def check_resource(site: Site, name: str, actor: Actor | None = None) -> None:
@@ -87,9 +88,11 @@ def parse_reading(
             name,
         )
     was = onto or Reading()
-    single = given.keys() & {"sheet", "header_row", "delimiter", "encoding"}
+    single = given.keys() & LAYOUT_OPTIONS
     text = {name: one_text(given[name], name) for name in single if given[name] not in (None, "")}
-    header_row = whole_number(text["header_row"], "header_row", 2_000_000) if "header_row" in text else None
+    header_row = was.header_row
+    if "header_row" in text:
+        header_row = whole_number(text["header_row"], "header_row", 2_000_000, least=NO_HEADER)
     delimiter = text.get("delimiter")
     columns = _by_column(given.get("map"), "map")
     chosen_anew = {column for name in columns for column in columns_named(name, headers)}
@@ -100,9 +103,10 @@ def parse_reading(
     }
     return Reading(
         sheet=text.get("sheet", was.sheet),
-        header_row=header_row or was.header_row,
+        header_row=header_row,
         delimiter=_DELIMITER_WORDS.get(delimiter.lower(), delimiter) if delimiter else was.delimiter,
         encoding=text.get("encoding", was.encoding),
+        quotes=text["quotes"].lower() if "quotes" in text else was.quotes,
         columns=kept | columns,
         fixed=was.fixed | named_values(given.get("fixed"), "fixed"),
         date_order=was.date_order | _by_column(given.get("date_order"), "date_order"),
@@ -176,6 +180,8 @@ def check_reading(binding: Binding, reading: Reading) -> None:
         for option in getattr(reading, convention).values():
             if option not in options:
                 raise _not_among(convention, list(options), option)
+    if reading.quotes not in (None, *QUOTES):
+        raise _not_among("quotes", list(QUOTES), str(reading.quotes))
     if reading.delimiter is not None and not can_separate(reading.delimiter):
         message = Message(
             "The delimiter must be one character other than a quote, or comma, semicolon, tab or pipe."

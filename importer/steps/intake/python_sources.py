@@ -14,6 +14,7 @@ from typing import Any, BinaryIO, cast
 import orjson
 
 from importer.errors import Refused
+from importer.messages import Message
 from importer.reading import Limits
 from importer.schema.binding import Binding
 from importer.steps.intake.options import one_text
@@ -37,7 +38,9 @@ def receive_from(site: Site, submission: Submission, source: Source) -> Upload:
         name = submission.filename or getattr(source, "filename", None) or getattr(source, "name", "")
         with seekable(cast(BinaryIO, source), site.settings.limits) as whole:
             return receive(site, replace(submission, filename=name if isinstance(name, str) else ""), whole)
-    reading = replace(submission.reading, sheet=None, header_row=1, delimiter=",", encoding="utf-8")
+    reading = replace(
+        submission.reading, sheet=None, header_row=1, delimiter=",", encoding="utf-8", quotes="double"
+    )
     submission = replace(submission, filename=submission.filename or "rows.csv", reading=reading)
     with _as_file(site.binding(submission.resource), source) as written:
         return receive(site, submission, written)
@@ -70,9 +73,11 @@ def _as_file(binding: Binding, records: Iterable[Mapping[str, Any]]) -> Iterator
             try:
                 spool.write(orjson.dumps(cells) + b"\n")
             except orjson.JSONEncodeError:
-                raise Refused(f"Row {number} has half of a surrogate pair, which cannot be stored.") from None
+                raise Refused(
+                    Message("Row {row} has half of a surrogate pair, which cannot be stored.", row=number)
+                ) from None
         if not names:
-            raise Refused("There are no rows to import.")
+            raise Refused(Message("There are no rows to import."))
         spool.seek(0)
         lines = ([str(number), *orjson.loads(line)] for number, line in enumerate(spool, 2))
         file.writelines(csv_chunks(["import_row", *(one_text(name, "A row's key") for name in names)], lines))
@@ -96,7 +101,11 @@ def as_text(value: Any, separator: str | None = None) -> str:
         for name in names:
             if separator in name:
                 raise Refused(
-                    f"{name!r} holds the list's separator {separator!r}, so it would be split in two."
+                    Message(
+                        "{name} holds the list's separator {separator}, so it would be split in two.",
+                        name=repr(name),
+                        separator=repr(separator),
+                    )
                 )
         return separator.join(names)
     if isinstance(value, list | tuple | dict | bool):

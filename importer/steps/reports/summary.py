@@ -40,7 +40,8 @@ _ANSWERS = {
     "header_row": "NUMBER",
     "delimiter": "CHARACTER",
     "encoding": "NAME",
-    "date_order": "dmy|mdy|ymd",
+    "quotes": "double",
+    "date_order": "dmy|mdy",
     "decimal": "point|comma",
 }
 
@@ -93,7 +94,9 @@ def how_it_was_read(upload: Upload) -> str:
     if layout is None:
         return ""
     said = [Message("Read as {way}; the header is row {row}.", way=read_as(layout), row=layout.header_row)]
-    if layout.format == "json":
+    if layout.headerless:
+        said = [Message("Read as {way}, with no header.", way=read_as(layout))]
+    elif layout.format == "json":
         said = [Message("Read as {way}; the keys are the header.", way=read_as(layout))]
     if upload.mapping.from_memory and not upload.reading.confirmed:
         said.append(Message("The columns were matched as confirmed for an earlier file."))

@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from importer.reading.cells import text_of
 from importer.steps.runtime.upload_work import Run
 from importer.steps.staging.file_checks import rejudge
+from importer.steps.staging.table_checks import claimed_columns, named_width
 from importer.store import problems
 from importer.store import rows as row_store
 from importer.store.rows import current_cells
@@ -52,12 +53,8 @@ class Fix:
     def _texts(self, run: Run, row: Any) -> dict[int, str | None]:
         mapping, cells = run.upload.mapping, current_cells(row.cells, row.edits)
         if self.group.code == "stray_cell":
-            stray = range(len(run.upload.headers), len(cells))
-            return {
-                column: ""
-                for column in stray
-                if not mapping.field_of(column) and column not in mapping.ignored
-            }
+            stray = range(named_width(run.upload.headers), len(cells))
+            return dict.fromkeys(set(stray) - claimed_columns(run.upload), "")
         first, *others = mapping.sources[self.group.field]
         text = self.text if self.action == "replace" else ""
         separator = getattr(run.binding.fields[self.group.field], "separator", None)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 from importer.reading.cells import text_of
-from importer.schema.matching import looks_like_total
 from importer.schema.problems import Problem
 from importer.schema.row import Row
 from importer.steps.converting import differences
@@ -17,12 +16,11 @@ from importer.steps.converting.values import (
     unresolved_in,
 )
 from importer.steps.runtime.upload_work import Run
-from importer.steps.staging import self_references
+from importer.steps.staging import self_references, table_checks
 from importer.store.rows import Judgements
 from importer.targets.records import Record, key_texts
 from importer.targets.target import record_id
 
-TOTAL_ROW = Problem("total_row", "This last row looks like a total. If it is a real record, keep it.")
 _NO_MATCH = Problem("no_match", "No record has this row's key, so there is nothing to update.")
 _SEVERAL = Problem(
     "several_matches", "Several records have this row's key, so it cannot say which to update."
@@ -37,10 +35,10 @@ def judge(
 ) -> tuple[Judgements, list[tuple[int, Sequence[Problem]]]]:
     """Each row's judgement, and the problems of those that have any."""
     batch = _Batch(run, to_rows(run, numbers, lines, conventions), lines)
-    batch.check_shape()
+    table_checks.check_cells(run, batch.rows, lines)
     batch.find_records()
     batch.check_values()
-    batch.hold_total()
+    table_checks.hold_other_lines(run, batch.rows, lines)
     batch.ask_host()
     return batch.conclude()
 
@@ -55,34 +53,6 @@ class _Batch:
         self.keys: list[str | None] = [None] * len(rows)
         self.matches: dict[int, list[Record]] = {}  # by position
         self.updating = run.upload.mode != "create"
-
-    def check_shape(self) -> None:
-        upload = self.run.upload
-        width = len(upload.headers)
-        claimed = {
-            *upload.mapping.ignored,
-            *(column for each in upload.mapping.sources.values() for column in each),
-        }
-        for position in [position for position, line in enumerate(self.lines) if len(line) > width]:
-            line = self.lines[position]
-            for column in range(width, len(line)):
-                if column not in claimed and (stray := text_of(line[column]).strip()):
-                    message = (
-                        f"'{stray[:60]}' stands in column {column + 1}, past the header's last column. "
-                        "A separator inside a value may have pushed the cells along."
-                    )
-                    self.rows[position].problems += (Problem("stray_cell", message),)
-                    break
-
-    def hold_total(self) -> None:
-        """What a total lacks as a record matters only once the admin says that it is one."""
-        upload, last = self.run.upload, self.rows[-1]
-        if (
-            last.number == upload.last_row
-            and not upload.choices.keep_total
-            and looks_like_total(self.lines[-1])
-        ):
-            last.problems = (TOTAL_ROW,)
 
     def find_records(self) -> None:
         run, target, key = self.run, self.run.target, self.run.binding.key

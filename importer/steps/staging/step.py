@@ -26,6 +26,7 @@ from importer.steps.staging import group_fixes
 from importer.steps.staging.column_evidence import ColumnEvidence
 from importer.steps.staging.file_checks import rejudge, settle
 from importer.steps.staging.row_checks import judge
+from importer.steps.staging.table_checks import CLOSING_ROWS
 from importer.store import chunks, lifecycle, memories, problems, retention, uploads
 from importer.store import rows as row_store
 from importer.store.chunks import ClaimLost
@@ -122,7 +123,10 @@ class _Staging:
             mapping=asdict(mapping), notices=[*run.upload.notices, *evidence.notes]
         ) as connection:
             if self.task.get("remember") and run.upload.layout and not run.upload.layout.written_by_us:
-                memory = memory_of(run.upload.layout, upload.reading, mapping)
+                known = memories.of(connection, upload.resource, upload.tenant)
+                memory = memory_of(
+                    run.upload.layout, mapping, memory_for(known, run.upload.layout, run.binding)
+                )
                 memories.keep(connection, upload.resource, upload.tenant, memory)
         run.upload = self.site.reload(self.upload_id)
 
@@ -141,13 +145,7 @@ class _Staging:
         run, upload, began = self.run, self.run.upload, time.monotonic()
         reading, resumed = upload.reading, "cursor" in self.task
         if resumed and (was := upload.layout):
-            reading = replace(
-                reading,
-                sheet=was.sheet,
-                header_row=was.header_row,
-                delimiter=was.delimiter,
-                encoding=was.encoding,
-            )
+            reading = replace(reading.laid_out_as(was), encoding=was.encoding)
         with open_file(self.site, run.binding, upload.tenant, reading, stored_file(self.site, upload)) as (
             table,
             memory,
@@ -175,11 +173,10 @@ class _Staging:
                 self._end_batch()
         if not self.task["count"]:
             raise Unreadable(NO_ROWS, option="header_row" if upload.reading.header_row else None)
-        # Only now is it known which row is the last, and so may be a total.
+        # Only now is it known which rows are the last, and so may be a total or a footer.
         run.upload.last_row = last = self.task["cursor"]
-        save = rejudge(
-            run, row_store.numbered(run.connection, upload.id, [last]), [None], evidence.conventions
-        )
+        closing = row_store.after(run.connection, upload.id, last - CLOSING_ROWS, CLOSING_ROWS)
+        save = rejudge(run, closing, [None] * len(closing), evidence.conventions)
         with self.transaction(last_row=last, batch_limit=self.task.get("limit")) as connection:
             save(connection)
         return evidence

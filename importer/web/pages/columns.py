@@ -8,21 +8,26 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from importer.errors import Conflict, Refused
+from importer.messages import Message
 from importer.mount import mount
-from importer.reading import DELIMITERS, ENCODINGS, text_of
+from importer.reading import DELIMITERS, text_of
+from importer.schema.binding import Binding
 from importer.schema.conventions import OPTIONS
-from importer.schema.mapping import Reading, column_title
+from importer.schema.mapping import Question, Reading, column_title
+from importer.schema.similarity import fold
 from importer.steps.actions import controls
 from importer.steps.actions.column_preview import SHOWN_VALUES, ColumnsPreview, confirmed, preview, proposal
-from importer.steps.intake.options import parse_reading
+from importer.steps.intake.options import LAYOUT_OPTIONS, parse_reading
 from importer.store.upload_state import Upload
 from importer.web.access import actor, find_upload
 from importer.web.errors import status_of
+from importer.web.pages.encoding import encoding_choices
 from importer.web.pages.inputs import form_number
 from importer.web.pages.layout import upload_facts
 
 _UNCLAIMED = "-"  # a column past the header, whose cells are problems
-_LAYOUT_OPTIONS = ("sheet", "header_row", "delimiter", "encoding")
+# Columns times fields. Past this, the columns share one list of fields to type from, in place of one each.
+_MOST_OPTIONS = 10_000
 
 
 def register(blueprint: Blueprint) -> None:
@@ -45,13 +50,15 @@ def choose_columns(upload_id: int) -> ResponseReturnValue:
     """Confirm the choices, or just show the file as they would read it."""
     site, upload = mount().site, find_upload(upload_id)
     if "reading" not in controls.offered(site, upload):
-        raise Conflict("This upload has moved on, so its columns can no longer be changed.")
+        raise Conflict(Message("This upload has moved on, so its columns can no longer be changed."))
     shown, as_seen = _as_posted(upload)
     if "confirm" not in request.form:
         return _page(upload, shown, None)
     try:
         if not as_seen:
-            raise Refused("Read this way, the file has other columns. Look them over, then continue.")
+            raise Refused(
+                Message("Read this way, the file has other columns. Look them over, then continue.")
+            )
         controls.choose_reading(site, upload, actor(), confirmed(shown), form_number("revision"))
     except Refused as refusal:
         return _page(find_upload(upload_id), shown, refusal), status_of(refusal), {"HX-Push-Url": "false"}
@@ -61,12 +68,31 @@ def choose_columns(upload_id: int) -> ResponseReturnValue:
 def _as_posted(upload: Upload) -> tuple[ColumnsPreview, bool]:
     """Columns are chosen by position, so those choices hold only for the header that they were made for."""
     site, form = mount().site, request.form
-    layout_only = parse_reading({name: form.get(name) for name in _LAYOUT_OPTIONS})
-    reading = _with_columns(layout_only, form)
-    shown = preview(site, upload, reading)
+    given = {name: form.get(name) for name in LAYOUT_OPTIONS}
+    layout_only = parse_reading(given | {"delimiter": form.get("other_delimiter") or given["delimiter"]})
+    typed, unknown = _typed_columns(site.binding(upload.resource), form)
+    shown = preview(site, upload, _with_columns(layout_only, {**form, **typed}))
+    shown.questions = [*unknown.values(), *shown.questions]
+    shown.mistyped = {position: form[f"typed-{position}"] for position in unknown}
     if shown.layout is None or _fingerprint(shown) == form.get("header"):
         return shown, True
     return proposal(site, upload, layout_only), False
+
+
+def _typed_columns(binding: Binding, form: Mapping[str, str]) -> tuple[dict[str, str], dict[str, Question]]:
+    """What was typed for each column as if it had been picked, and by position what names no field."""
+    fields = {fold(text): name for name, field in binding.fields.items() for text in (field.label, name)}
+    picked, unknown = {}, {}
+    for key, text in form.items():
+        prefix, _, position = key.partition("-")
+        if prefix == "typed" and (text.strip() or f"column-{position}" not in form):
+            picked[f"column-{position}"] = fields.get(fold(text), "")
+            if text.strip() and fold(text) not in fields:
+                message = Message(
+                    "There is no field '{text}'. Pick one from the list, or clear the box.", text=text[:80]
+                )
+                unknown[position] = Question(message, "map")
+    return picked, unknown
 
 
 def _with_columns(reading: Reading, form: Mapping[str, str]) -> Reading:
@@ -95,14 +121,16 @@ def _page(upload: Upload, shown: ColumnsPreview, refusal: Refused | None) -> str
         [text for _, cells in shown.rows if column < len(cells) and (text := text_of(cells[column]).strip())]
         for column in range(shown.width)
     ]
+    facts = upload_facts(upload)
     return render_template(
         "importer/columns.html",
-        **upload_facts(upload),
+        **facts,
+        by_typing=shown.width * len(facts["binding"].fields) > _MOST_OPTIONS,
         refusal=refusal,
         shown=shown,
         fingerprint=_fingerprint(shown),
         titles=[column_title(headers, column) for column in range(shown.width)],
         samples=[texts[:SHOWN_VALUES] for texts in samples],
         delimiters=DELIMITERS,
-        encodings=ENCODINGS,
+        encodings=encoding_choices(shown.layout),
     )

@@ -13,6 +13,7 @@ from importer.schema.problems import Problem
 from importer.steps.reports import shown_rows
 from importer.steps.reports.problem_sentences import sentence
 from importer.steps.reports.shown_rows import ShownRow
+from importer.steps.staging.table_checks import named_width
 from importer.store.history import storable
 from importer.store.row_pages import LAST, Selection
 from importer.store.upload_state import Upload
@@ -107,7 +108,9 @@ class Grid:
         for problem in row.problems:
             columns = sources.get(problem.field, [])[:1]
             if problem.code == "stray_cell":
-                columns = [at for at in range(len(upload.headers), len(texts)) if texts[at].strip()][:1]
+                columns = [at for at in range(named_width(upload.headers), len(texts)) if texts[at].strip()][
+                    :1
+                ]
             if columns and columns[0] < len(cells):
                 cells[columns[0]].problems.append(problem)
                 if not problem.warning:

@@ -1,5 +1,6 @@
 """One resource: the fields that it expects, its templates, and the upload form."""
 
+import io
 from typing import BinaryIO, cast
 
 from flask import Blueprint, Response, abort, redirect, render_template, request, url_for
@@ -8,6 +9,8 @@ from flask.typing import ResponseReturnValue
 from importer.errors import Refused
 from importer.messages import Message
 from importer.mount import mount
+from importer.reading import DELIMITERS
+from importer.schema.mapping import Reading
 from importer.schema.resource import Resource
 from importer.steps.intake.corrections import reading_like
 from importer.steps.intake.receive import LONGEST_COMMENT, Submission, receive
@@ -18,6 +21,8 @@ from importer.web.downloads import csv_download, xlsx_download
 from importer.web.errors import is_htmx, status_of
 from importer.web.pages.inputs import number_argument, param_inputs, param_texts
 from importer.writing import template_csv, template_xlsx
+
+_HEAD_BYTES = 64 * 1024
 
 
 def register(blueprint: Blueprint) -> None:
@@ -57,22 +62,41 @@ def send(resource_name: str) -> ResponseReturnValue:
 
 
 def _receive(resource: Resource, parent: Upload | None) -> Upload:
-    site, file = mount().site, request.files.get("file")
-    if not (file and file.filename):
-        raise Refused(Message("Choose a file first."), "file")
-    stream = cast(BinaryIO, file.stream)
+    site, (stream, filename, reading) = mount().site, _sent()
     submission = Submission(
         resource.name,
         actor(),
-        file.filename,
+        filename,
         channel="page",
         comment=request.form.get("comment", ""),
         mode=request.form.get("mode"),
         params=param_texts(request.form),
+        reading=reading,
     )
     if parent:
         submission.parent_id, submission.reading = parent.id, reading_like(site, parent, stream)
     return receive(site, submission, stream)
+
+
+def _sent() -> tuple[BinaryIO, str, Reading]:
+    """The chosen file, or the pasted rows. A script sends those as a file too, so that they are streamed."""
+    file, pasted = request.files.get("file"), request.files.get("pasted")
+    # A browser sends each line break of a box as CRLF.
+    text = request.form.get("pasted", "").replace("\r\n", "\n")
+    if file and (pasted or text.strip()):
+        raise Refused(Message("There is both a file and pasted text. Clear one of them."), "file")
+    if file and file.filename:
+        return cast(BinaryIO, file.stream), file.filename, Reading()
+    if not (pasted or text.strip()):
+        raise Refused(Message("Choose a file first, or paste some rows."), "file")
+    stream = cast(BinaryIO, pasted.stream) if pasted else io.BytesIO(text.encode())
+    return stream, "Pasted rows", Reading(encoding="utf-8", delimiter=_pasted_delimiter(stream))
+
+
+def _pasted_delimiter(stream: BinaryIO) -> str | None:
+    """A spreadsheet puts tabs between its cells, so the commas in a single column of it divide nothing."""
+    first_line = stream.read(_HEAD_BYTES).decode(errors="ignore").strip().partition("\n")[0]
+    return None if any(sign in first_line for sign in (*DELIMITERS, "```", "sep=")) else "\t"
 
 
 def _parent(resource: Resource) -> Upload | None:

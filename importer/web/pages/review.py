@@ -10,8 +10,10 @@ from importer.steps.reports import shown_rows, summary
 from importer.steps.reports.problem_sentences import sentence
 from importer.steps.runtime.upload_work import Run
 from importer.steps.staging.group_fixes import actions_for
+from importer.steps.staging.table_checks import KEEPABLE
 from importer.store.row_pages import TABS
 from importer.store.upload_state import Group, Upload
+from importer.web.pages.encoding import spellings_of
 from importer.web.pages.grid import Grid
 from importer.web.pages.inputs import number_argument
 from importer.web.pages.layout import upload_facts
@@ -46,7 +48,9 @@ def render(upload: Upload, refusal: Refused | None) -> str:
         clearable=[
             name for name in upload.mapping.sources if name in binding.fields and binding.can_clear(name)
         ],
-        has_total_row=upload.choices.keep_total or any(each.code == "total_row" for each in tally.groups),
+        has_total_row=upload.choices.keep_total or any(each.code in KEEPABLE for each in tally.groups),
+        keepable=KEEPABLE,
+        spellings=spellings_of(upload),
         fixed=number_argument("fixed"),
         editing=_cell_argument("edit"),
         focus=_focus(grid, changed_row),

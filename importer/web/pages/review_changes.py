@@ -1,11 +1,14 @@
 """The forms of Review. Each names the revision that it was drawn from."""
 
+from dataclasses import replace
 from typing import Any
 
 from flask import Blueprint, request
 
 from importer.mount import mount
+from importer.steps.actions import controls
 from importer.steps.actions.review import Review
+from importer.steps.intake.options import parse_reading
 from importer.steps.reports import shown_rows
 from importer.store.upload_state import Upload
 from importer.web.access import actor
@@ -19,6 +22,7 @@ Arguments = dict[str, Any]
 def register(blueprint: Blueprint) -> None:
     for path, view in (("cell", edit_cell), ("rows", leave_out), ("fix", fix_group), ("options", choose)):
         blueprint.add_url_rule(f"/uploads/<int:upload_id>/{path}", view_func=view, methods=["POST"])
+    blueprint.add_url_rule("/uploads/<int:upload_id>/encoding", view_func=choose_encoding, methods=["POST"])
 
 
 def _review(upload: Upload) -> Review:
@@ -73,3 +77,10 @@ def choose(upload: Upload) -> Arguments:
         blanks_clear=form.getlist("blanks_clear") if "blanks" in form else None,
     )
     return {"options": "open"}
+
+
+@changes_upload
+def choose_encoding(upload: Upload) -> None:
+    chosen = parse_reading({"encoding": request.form.get("encoding")}).encoding
+    reading = replace(upload.reading, encoding=chosen)
+    controls.choose_reading(mount().site, upload, actor(), reading, form_number("revision"))

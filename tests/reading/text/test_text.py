@@ -24,6 +24,17 @@ BOLT_AND_NUT = [["A", "Bolt"], ["B", "Nut"]]
         " sku , name ,,\nA,Bolt,,\n , ,\n\nB,Nut, ,\n,,,\n",
         'sku, "name"\n"A" , "Bolt"\nB, "Nut" \n',
         "sku,name\r\nA,Bolt\r\nB,Nut\r\n\x1a",
+        "'sku','name'\n'A','Bolt'\n'B','Nut'\n",
+        "'sku'; 'name'\nA; 'Bolt'\nB; 'Nut'\n",
+        "sku,name\n'A','Bolt'\n'B','Nut'\n",
+        '"sku,name"\n"A,Bolt"\n"B,Nut"\n',
+        '"sku;""name"""\r\n"A;""Bolt"""\r\n"B;Nut"\r\n',
+        '"sku,""name"""\nA,Bolt\n"B,""Nut"""\n',
+        'sku,name\nA,\t"Bolt"\nB,\t"Nut"\n',
+        "sku#name\nA#Bolt\nB#Nut\n",
+        "Stock list\nsku~name\nA~Bolt\nB~Nut\n",
+        "sku name\nA Bolt\nB Nut\n",
+        "sku\x1fname\nA\x1fBolt\nB\x1fNut\n",
         "sku,name\nA,Bolt\nB,Nut\n".encode("utf-16"),
         "sku,name\nA,Bolt\nB,Nut\n".encode("utf-16-le"),
         "sku,name\nA,Bolt\nB,Nut\n".encode("utf-32"),
@@ -33,7 +44,7 @@ def test_ordinary_ways_of_saving_give_the_same_table(read, data):
     layout, rows = read(data)
     assert (layout.headers, layout.doubt) == (["sku", "name"], None)
     assert [cells for _, cells in rows] == BOLT_AND_NUT
-    assert not any("Unicode" in notice for notice in layout.notices)
+    assert layout.accented == []
 
 
 def test_rows_are_numbered_as_a_spreadsheet_shows_them(read):
@@ -77,7 +88,7 @@ def test_a_true_tie_is_a_question_until_it_is_settled(read, data, option, settle
 
 @pytest.mark.parametrize(
     "options",
-    [{"header_row": 2}, {"header_row": 9}, {"header_row": 0}, {"delimiter": ";;"}, {"delimiter": '"'}]
+    [{"header_row": 2}, {"header_row": 9}, {"delimiter": ";;"}, {"delimiter": '"'}]
     + [{"encoding": name} for name in ("klingon", "zlib", "unicode_escape", "utf-16", "a\0")],
 )
 def test_an_impossible_choice_names_its_option(refusal, options):
@@ -120,10 +131,64 @@ def test_a_stray_quote_stops_the_file_at_its_row(refusal, rest):
     assert "quote" in message
 
 
+@pytest.mark.parametrize(
+    ("data", "cells"),
+    [
+        ('sku,\tname\nA,\t"Bolt, hex"\n', ["A", "Bolt, hex"]),
+        ("'sku','name'\n'A','O''Brien, 24\"'\n", ["A", "O'Brien, 24\""]),
+        ("sku,name\n'A','Bolt, hex'\n", ["A", "Bolt, hex"]),
+        ('"sku,name"\n"A,""Bolt, hex"""\n', ["A", "Bolt, hex"]),
+        ("sku,name\nA,'Ace'\n", ["A", "'Ace'"]),
+        ("sku,name\n't Hooft,the twins'\n", ["'t Hooft", "the twins'"]),
+        ("name\n'Gala'\n", ["'Gala'"]),
+        ('"Last, first"\n"Berg, Ana"\n', ["Berg, Ana"]),
+        ("part_no\nA_1\nB_2\n", ["A_1"]),
+        ("Full name\nAna Berg\nBo Lund\n", ["Ana Berg"]),
+    ],
+)
+def test_rarer_dialects_and_what_only_looks_like_them(read, data, cells):
+    layout, rows = read(data)
+    assert (rows[0][1], layout.doubt) == (cells, None)
+
+
+def test_an_unusual_separator_that_names_no_field_is_a_question(read):
+    layout, _ = read("Nr^Teil\n1^Bolt\n2^Nut\n")
+    assert (layout.delimiter, layout.doubt_option) == ("^", "delimiter")
+    assert read("Nr^Teil\n1^Bolt\n2^Nut\n", delimiter=",")[0].headers == ["Nr^Teil"]
+
+
+@pytest.mark.parametrize("delimiter", "^]\\-' þ.")
+def test_any_one_character_can_be_chosen(read, delimiter):
+    data = 'sku,name\nA,"a,b"\nB,"Ace" \n'.replace(",", delimiter)
+    assert read(data, delimiter=delimiter)[1] == [(2, ["A", f"a{delimiter}b"]), (3, ["B", "Ace"])]
+
+
+def test_a_person_can_say_what_the_quotes_are(read, refusal):
+    data = 'sku,name\nA,"Bolt\nC,Nut\nD,Pin"\n'
+    assert refusal(data).option == "quotes"
+    assert read(data, quotes="double")[1] == [(2, ["A", "Bolt\nC,Nut\nD,Pin"])]
+    assert [cells[1] for _, cells in read(data, quotes="none")[1]] == ['"Bolt', "Nut", 'Pin"']
+    assert read("'sku','name'\n'A','Bolt'\n", quotes="double")[1] == [(2, ["'A'", "'Bolt'"])]
+
+
+@pytest.mark.parametrize(
+    ("data", "cells"),
+    [
+        ('sku,name,price\nA,"",\n', ["A", ["empty", ""]]),
+        ('sku,name,price\n"a"",b",,""\n', ['a",b', "", ["empty", ""]]),
+        ('"sku","name","price"\n"A",,""\n', ["A", "", ["empty", ""]]),
+        ('"sku","name","price"\n"A","",""\n', ["A"]),
+        ('sku,name,price\n"A","",1\n', ["A", "", "1"]),
+    ],
+)
+def test_a_quoted_empty_text_is_marked_unless_all_text_is_quoted(read, data, cells):
+    assert read(data + '"",""\n')[1] == [(2, cells)]
+
+
 def test_a_guessed_encoding_is_shown_and_can_be_overruled(read):
     layout, rows = read("sku,name\nA,Köln\nB,O’Brien\n".encode("cp1252"))
     assert [cells[1] for _, cells in rows] == ["Köln", "O’Brien"]
-    assert "not Unicode" in layout.notices[0]
+    assert layout.accented == ["Köln", "O’Brien"]
     layout, rows = read("sku,name\nA,Łódź\n".encode("iso8859-2"), encoding="latin2")
     assert (rows, layout.notices) == ([(2, ["A", "Łódź"])], [])
 

@@ -1,0 +1,85 @@
+"""The lines that a report adds to its table, known by their wording: totals, footers and rules."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+
+from importer.errors import Invalid
+from importer.schema.fields.number_spellings import number_readings
+from importer.schema.similarity import LONGEST_NAME, fold
+
+_TOTALS = (
+    "total totals totale totali totales totaux totaal totalt subtotal grandtotal overalltotal sumtotal "
+    "totalgeneral totalgeral totalegenerale totalecomplessivo eindtotaal subtotaal summe gesamt gesamtsumme "
+    "gesamtergebnis gesamtbetrag zwischensumme insgesamt razem ogolem celkem osszesen yhteensa ialt toplam "
+    "geneltoplam итого всего 合計 合计 总计 總計 합계"
+)
+_ALSO_NAMES = "sum suma summa soma somme som"
+_TOTAL_WORDS = frozenset(map(fold, _TOTALS.split()))
+_AFTER_LABEL = re.compile(
+    r"\s*[:(].*| (?:amount|count|due|items|records|rows|value|EUR|USD|GBP|CHF)\b\W*(?:[0-9].*)?",
+    re.IGNORECASE | re.DOTALL,
+)
+_FIGURE = re.compile(r"\W*(?:(?:[A-Z]{3} ?)?\d.*|[A-Z]{3})?", re.DOTALL)  # with its currency or unit
+_RULE = re.compile(r"[-=_*~]{3,}[-=_*~+| ]*")
+_PAGE = r"(?:page|seite|p[aá]gina|strona|sida|side) \d+"
+_PAGE_OF = re.compile(rf"\W*{_PAGE} ?(?:/|of|von|de|sur|di|van|z|av) ?\d+\W*", re.IGNORECASE)
+_FOOTER = re.compile(
+    rf"[-=_*~#]{{3}}|©|\W*(?:{_PAGE}|eof\W*$|confidential\W*$|copyright (?:©|\(c\)|\d)"
+    r"|(?:end of|ende de[rs]|fin d[eu]l?) (?:the |la )?(?:report|file|fich|data|datei|list"
+    r"|export|table|bericht|rapport|informe)"
+    r"|\d[\d,.]* (?:rows?|records?|items?|lines?|results?|entries|zeilen|datensätze|lignes|filas|registros)"
+    r"(?:\(s\))?(?: (?:selected|affected|exported|found|returned|listed|in total)\b.*)?\W*$"
+    r"|(?:\w+ )?(?:generated|exported|printed|created|downloaded|produced|prepared|extracted"
+    r"|erstellt|exportiert)(?::| (?:on|by|at|from|with|am|von)\b| \d)"
+    r"|(?:source|quelle|notes?|rows|records|(?:\w+ )?count|(?:total|number of) \w+) ?:)",
+    re.IGNORECASE,
+)
+
+# The first cells, in lower case, that are worth a closer look anywhere in a file.
+TOTAL_LABELS = frozenset(
+    word + end
+    for word in (*_TOTALS.split(), "sub-total", "sub total", "grand total", "sous-total")
+    for end in ("", ":")
+)
+
+
+def is_total(filled: Sequence[str]) -> bool:
+    """Whether a row's filled cells are a label such as "Total", and nothing but figures."""
+    return has_total_label(filled) and all(map(_FIGURE.fullmatch, filled[1:]))
+
+
+def has_total_label(filled: Sequence[str]) -> bool:
+    if not filled or len(filled[0]) > LONGEST_NAME:
+        return False
+    label = fold(_AFTER_LABEL.sub("", filled[0]))
+    return label in _TOTAL_WORDS or (len(filled) > 1 and label in _ALSO_NAMES.split())
+
+
+def adds_up(row: Sequence[str], above: Sequence[Sequence[str]], all_of_them: bool) -> bool:
+    """Whether a figure is the sum of its column. Of a long file, only the last rows are at hand."""
+    for column, text in enumerate(row):
+        parts = [_amounts(each[column]) for each in above if column < len(each) and each[column]]
+        for mark, figure in _amounts(text).items():
+            amounts = [part[mark] for part in parts if mark in part]
+            if len(amounts) > 1 and (
+                figure == sum(amounts) or (not all_of_them and figure > sum(amounts) > 0)
+            ):
+                return True
+    return False
+
+
+def _amounts(text: str) -> dict[str, Decimal]:
+    try:
+        return number_readings(text)
+    except Invalid:
+        return {}
+
+
+def is_page_break(filled: Sequence[str]) -> bool:
+    """A rule, or a page's number. These may stand anywhere."""
+    return all(map(_RULE.fullmatch, filled)) or (len(filled) == 1 and bool(_PAGE_OF.fullmatch(filled[0])))
+
+
+def is_worded_as_footer(text: str) -> bool:
+    return bool(_FOOTER.match(text[:LONGEST_NAME]))

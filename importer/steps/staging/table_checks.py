@@ -1,0 +1,197 @@
+"""Rows that do not fit the table: cells past its header, and lines that are no record at all."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import pairwise
+
+from importer.messages import Message
+from importer.reading import Layout
+from importer.reading.cells import Cell, text_of
+from importer.reading.header import names_in
+from importer.schema import report_lines
+from importer.schema.problems import Problem
+from importer.schema.row import Row
+from importer.schema.similarity import fold
+from importer.steps.converting.values import Lines
+from importer.steps.runtime.upload_work import Run
+from importer.store import rows as row_store
+from importer.store.rows import current_cells
+from importer.store.upload_state import Upload
+
+CLOSING_ROWS = 40  # how far from the end of a file a total or a footer is looked for
+
+_TOTAL = Problem("total_row", Message("This last row looks like a total. If it is a real record, keep it."))
+_SUBTOTAL = Problem(
+    "subtotal_row", Message("This row looks like a subtotal. If it is a real record, keep it.")
+)
+_FOOTER = Problem(
+    "footer_row", Message("This line looks like a footer, not a record. If it is one, keep it.")
+)
+_HEADING = Problem(
+    "repeated_header", Message("This row repeats the header, or a title above it. Leave it out.")
+)
+_WRAPPED = Problem(
+    "wrapped_row",
+    Message(
+        "This whole row is in quotes, which makes it one cell. Take the outer quotes off, or edit its cells."
+    ),
+)
+# What the admin may declare to be data after all.
+KEEPABLE = frozenset(each.code for each in (_TOTAL, _SUBTOTAL, _FOOTER))
+_PADDING = ' "\ufeff'  # files that were joined end to end keep their byte order marks
+
+
+def named_width(headers: Sequence[str]) -> int:
+    return max((column + 1 for column, header in enumerate(headers) if header), default=0)
+
+
+def claimed_columns(upload: Upload) -> set[int]:
+    """Those that feed a field, and those past the header that a person chose to ignore."""
+    ignored = (column for column in upload.mapping.ignored if column >= len(upload.headers))
+    return {*ignored, *(column for each in upload.mapping.sources.values() for column in each)}
+
+
+def check_cells(run: Run, rows: Sequence[Row], lines: Lines) -> None:
+    """A cell past the last name was pushed there if its row is longer than the header. Else it is a note."""
+    upload = run.upload
+    assert upload.layout is not None
+    room = upload.layout.room or len(upload.headers)
+    named = named_width(upload.headers) if upload.layout.room else room
+    listed = len(upload.headers)
+    claimed = claimed_columns(upload)
+    for position in [position for position, line in enumerate(lines) if len(line) > listed]:
+        line = lines[position]
+        pushed = len(line) > room
+        for column in range(named if pushed else listed, len(line)):
+            if column not in claimed and (text := text_of(line[column]).strip()):
+                rows[position].problems += (_past_header(text[:60], column + 1, pushed),)
+                break
+
+
+def _past_header(text: str, column: int, pushed: bool) -> Problem:
+    if pushed:
+        message = Message(
+            "'{text}' stands in column {column}, past the header's last column. "
+            "A separator inside a value may have pushed the cells along.",
+            text=text,
+            column=column,
+        )
+        return Problem("stray_cell", message)
+    message = Message(
+        "'{text}' stands in column {column}, which has no name, and is not imported.",
+        text=text,
+        column=column,
+    )
+    return Problem("unnamed_cell", message, warning=True)
+
+
+def hold_other_lines(run: Run, rows: Sequence[Row], lines: Lines) -> None:
+    """What such a line lacks as a record matters only once the admin says that it is one."""
+    layout, keep = run.upload.layout, run.upload.choices.keep_total
+    assert layout is not None
+    if layout.format == "json" or layout.written_by_us == "export":
+        return  # made of records alone
+    for position, problem in [*_anywhere(layout, lines), *_at_the_end(run, rows, lines)]:
+        if not (keep and problem.code in KEEPABLE):
+            rows[position].problems = (problem,)
+
+
+def _filled(line: Sequence[Cell]) -> list[str]:
+    return list(filter(None, names_in(line)))
+
+
+def _anywhere(layout: Layout, lines: Lines) -> Iterator[tuple[int, Problem]]:
+    width = named_width(layout.headers)
+    heading = [_folded(line) for line in layout.heading]
+    # Most rows are cleared by their first cell.
+    telling = {"", *report_lines.TOTAL_LABELS, *(line[0].lower() for line in layout.heading if line)}
+    for position, line in enumerate(lines):
+        first = line[0] if line else ""
+        if len(line) > 1 and (
+            type(first) is not str or (first.strip(_PADDING).lower() not in telling and first[:3] != "---")
+        ):
+            continue
+        filled = _filled(line)
+        if not filled:
+            continue
+        if _folded(line) in heading:
+            # In a single column, a value may happen to be the column's name.
+            yield position, _HEADING if len(filled) > 1 else _HEADING._replace(code=_FOOTER.code)
+        elif width < 2:
+            continue
+        elif len(filled) == 1 and _is_whole_row(filled[0], layout.delimiter, width, layout.room or width):
+            yield position, _WRAPPED
+        elif report_lines.is_page_break(filled):
+            yield position, _FOOTER
+        elif (
+            1 < len(filled) < width
+            and filled[0].lower() in report_lines.TOTAL_LABELS
+            and report_lines.is_total(filled)
+        ):
+            yield position, _SUBTOTAL
+
+
+def _folded(line: Sequence[Cell]) -> list[str]:
+    names = [fold(name) or name for name in names_in(line)]
+    return names[: named_width(names)]
+
+
+def _is_whole_row(text: str, delimiter: str | None, width: int, room: int) -> bool:
+    """In prose, such as "Berg, Ana", a space follows the comma."""
+    if delimiter and delimiter in text:
+        with suppress(csv.Error):
+            cells = next(csv.reader([text], delimiter=delimiter))
+            return width <= len(cells) <= room and not all(cell[:1] == " " for cell in cells[1:])
+    return False
+
+
+def _at_the_end(run: Run, rows: Sequence[Row], lines: Lines) -> Iterator[tuple[int, Problem]]:
+    """Work up from the last row, until one is a record. The last row is known only once all are stored."""
+    upload = run.upload
+    assert upload.layout is not None
+    start = (upload.last_row or 0) - CLOSING_ROWS
+    if upload.last_row is None or rows[-1].number <= start:
+        return
+    stored = row_store.after(run.connection, upload.id, start, CLOSING_ROWS)
+    tail = {row.number: names_in(current_cells(row.cells, row.edits)) for row in stored}
+    positions = {row.number: position for position, row in enumerate(rows) if row.number > start}
+    tail |= {number: names_in(lines[position]) for number, position in positions.items()}
+    numbers, width = sorted(tail), named_width(upload.headers)
+    # Rows with blank ones above them stand apart, unless the whole table is spaced like that.
+    gaps = [below for above, below in pairwise(numbers) if below > above + 1]
+    wide = max((number for number in numbers if len(_filled(tail[number])) > 2), default=0)
+    spaced = len(gaps) == len(numbers) - 1 > 1
+    apart = min((gap for gap in gaps if gap >= wide and not spaced), default=upload.last_row + 1)
+    while numbers:
+        number = numbers.pop()
+        above = [tail[each] for each in numbers if each < min(apart, number)]
+        problem = _closing_line(
+            tail[number], above, width, number >= apart, start <= upload.layout.header_row
+        )
+        if problem is None:
+            return
+        if number in positions:
+            yield positions[number], problem
+
+
+def _closing_line(
+    line: list[str], above: list[list[str]], width: int, apart: bool, all_above: bool
+) -> Problem | None:
+    if not (filled := _filled(line)):
+        return None
+    if report_lines.is_total(filled):
+        return _TOTAL
+    if report_lines.has_total_label(filled):
+        return _TOTAL if report_lines.adds_up(line, above, all_above) else None
+    if len(filled) > (2 if apart or filled[0].endswith(":") else 1):
+        return None
+    column = line.index(filled[0])
+    # The rows that hold more than a footer would show what this column's values are like.
+    usual = [each[column] for each in above if column < len(each) and len(_filled(each)) >= min(2, width)]
+    if report_lines.is_worded_as_footer(" ".join(filled)):
+        return None if 2 * sum(map(report_lines.is_worded_as_footer, usual)) > len(usual) else _FOOTER
+    if width < 2 or len(filled) > 1 or not usual:
+        return None
+    words, most = len(filled[0].split()), max(len(each.split()) for each in usual)
+    return _FOOTER if words > most + (0 if apart and most == 1 else 1 if apart else 2) else None
