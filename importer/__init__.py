@@ -24,7 +24,7 @@ from importer.schema.fields import (
 from importer.schema.lookup import Lookup
 from importer.schema.resource import Inferred, Param, Resource
 from importer.schema.row import Row
-from importer.store.dialect import sqlite_engine_setup
+from importer.store.backends import sqlite_engine_setup
 from importer.store.migrate import include_name
 
 __all__ = [

@@ -10,6 +10,7 @@ from flask_sqlalchemy import SQLAlchemy
 
 from importer.cli import commands
 from importer.errors import SetupError
+from importer.host_session import pending_work_set_aside
 from importer.jobs.dispatch import Jobs
 from importer.jobs.hosts_queue import HostsQueue
 from importer.logs import log
@@ -23,7 +24,8 @@ from importer.steps.intake.python_sources import Source, receive_from
 from importer.steps.intake.receive import Submission
 from importer.steps.reports.summary import summary
 from importer.steps.runtime.services import Site
-from importer.store import dialect, migrate
+from importer.store import migrate
+from importer.store.backends import backend_class, has_one_connection
 
 
 class Importer:
@@ -135,22 +137,23 @@ def _site(app: Flask, db: SQLAlchemy | None, resources: list[Resource], around_s
         raise SetupError("Importer uses the app's Flask-SQLAlchemy database. Call db.init_app(app) first.")
     db = db or app.extensions["sqlalchemy"]
     with app.app_context():
-        engine = db.engine
-    if engine.dialect.name not in dialect.SUPPORTED:
-        raise SetupError(
-            f"The database is {engine.dialect.name}. Importer works with PostgreSQL and SQLite only."
-        )
-    if engine.dialect.name == "postgresql" and engine.driver != "psycopg":
-        raise SetupError(
-            f"Importer needs psycopg 3, not {engine.driver}. Start the URL with postgresql+psycopg://."
-        )
+        engine, engines = db.engine, list(db.engines.values())
+    backend_class(engine).prepare(engine)
     named = by_name(resources)
     bindings = Bindings(named, engine, db.metadata)
     bindings.check_at_start()
     settings = Settings.from_config(app.config)
     # Looked up each time, since a host's tests may replace db.session.
     return Site(
-        settings, named, bindings, engine, lambda: db.session(), app.app_context, around_step or nullcontext
+        settings,
+        named,
+        bindings,
+        engine,
+        lambda: db.session(),
+        app.app_context,
+        around_step or nullcontext,
+        set_aside=lambda: pending_work_set_aside(db.session),
+        other_engines=[each for each in engines if each is not engine and not has_one_connection(each)],
     )
 
 

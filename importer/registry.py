@@ -3,17 +3,20 @@
 import threading
 import warnings
 from collections.abc import Mapping
+from typing import Any
 
-from sqlalchemy import Engine, MetaData, Table, inspect
+from sqlalchemy import Connection, Engine, MetaData, Table, inspect
 from sqlalchemy.exc import DBAPIError, NoSuchTableError, SAWarning
 
 from importer.errors import SetupError
 from importer.logs import log
 from importer.schema.binding import Binding, bind
+from importer.schema.declaration import Declaration, declaration_of
 from importer.schema.matching import nearest
 from importer.schema.resource import Resource
 from importer.schema.scope import parts_of
-from importer.store import dialect
+from importer.store.backends import backend_of, has_one_connection
+from importer.store.backends.facts import declared_indexes
 
 
 class Bindings:
@@ -23,16 +26,30 @@ class Bindings:
         self._declared = declared
         self._reflected = MetaData()
         self._bound: dict[str, Binding] = {}
+        self._declarations: dict[str, Declaration] = {}
+        self._as_reflected: dict[Table, Any] = {}
         self._lock = threading.Lock()
 
     def __call__(self, name: str) -> Binding:
-        if name not in self._bound:
+        while (binding := self._bound.get(name)) is None:
             try:
                 self._bind(name)
             except NoSuchTableError as missing:
                 said = no_such_table(missing, self._engine)
                 raise self._resources[name].mistake(f"the database has {said}") from None
-        return self._bound[name]
+        return binding
+
+    def declaration(self, name: str) -> Declaration:
+        self(name)
+        return self._declarations[name]
+
+    def refresh(self, name: str, connection: Connection) -> None:
+        shape, relations = self(name).shape, self(name).relations.values()
+        tables = [each.table for each in (shape, *(relation.shape for relation in relations)) if each]
+        seen = self._as_reflected
+        if any(table in seen and seen[table] != backend_of(connection).columns(table) for table in tables):
+            with self._lock:
+                self._reflected, self._bound = MetaData(), {}
 
     def check_at_start(self) -> None:
         """Raise for each mistake that can be seen now. An app must start even without its tables."""
@@ -41,16 +58,22 @@ class Bindings:
                 self._bind(name)
             except (NoSuchTableError, DBAPIError):
                 continue
-        if self._reflected.tables and not dialect.has_one_connection(self._engine):
+        if self._reflected.tables and not has_one_connection(self._engine):
             self._engine.dispose()  # the app may be about to fork
 
     def _bind(self, name: str) -> None:
         with self._lock:
             if name not in self._bound:
-                self._bound[name] = binding = bind(
-                    self._resources[name], self._table, self._engine.dialect.name
-                )
-                self._warn_of_loose_key(binding)
+                binding = bind(self._resources[name], self._table, self._engine.dialect.name)
+                self._declarations[name] = declaration_of(binding)
+                self._inspect(binding)
+                self._bound[name] = binding
+
+    def _inspect(self, binding: Binding) -> None:
+        if unseen := set(self._reflected.tables.values()) - self._as_reflected.keys():
+            with self._engine.connect() as connection:
+                self._as_reflected |= {table: backend_of(connection).columns(table) for table in unseen}
+        self._warn_of_loose_key(binding)
 
     def _table(self, name: str) -> Table:
         if name in self._declared.tables:
@@ -68,10 +91,10 @@ class Bindings:
         )
         stamps = [name for part in parts if isinstance(part, Mapping) for name in part]
         covered = key | {binding.shape.column(name, "scope").name for name in stamps}
-        indexes = dialect.declared_indexes(table)
+        indexes = declared_indexes(table)
         if table.metadata is self._reflected:
             with self._engine.connect() as connection:
-                indexes = dialect.stored_indexes(connection, table)
+                indexes = backend_of(connection).indexes(table)
         stamps_unknown = any(map(callable, parts))
         if not any(
             each.unique and (each.columns <= covered or (stamps_unknown and key <= each.columns))

@@ -4,7 +4,8 @@ from alembic import context
 from flask import current_app
 from sqlalchemy import Connection
 
-from importer.store.migrate import VERSION_TABLE, lock_schema
+from importer.store.backends import backend_of
+from importer.store.migrate import VERSION_TABLE
 from importer.store.tables import metadata
 
 
@@ -24,5 +25,5 @@ if "connection" in context.config.attributes:
     run(context.config.attributes["connection"])
 else:
     with current_app.extensions["sqlalchemy"].engine.begin() as own:
-        lock_schema(own)
+        backend_of(own).lock_schema()
         run(own)

@@ -12,6 +12,7 @@ commands = click.Group(
         operating.purge,
         run.run,
         uploads.status,
+        uploads.accept,
         uploads.undo,
         scaffold.scaffold,
     ],

@@ -7,22 +7,19 @@ from typing import Any, BinaryIO, cast
 
 import click
 
+from importer.cli import journey
 from importer.cli.terminal import (
     ProgressBar,
     actor_option,
     in_app,
     json_option,
-    noting_interrupt,
-    only_the_summary,
     operator,
     printable,
-    show,
 )
 from importer.errors import Refused
-from importer.jobs.inline import MOST_THREADS, work_until_rest
+from importer.jobs.inline import work_until_rest
 from importer.mount import mount
 from importer.schema.resource import MODES, TUNING_LIMITS
-from importer.steps.actions import controls
 from importer.steps.intake.options import (
     READING_OPTIONS,
     check_mode,
@@ -35,15 +32,10 @@ from importer.steps.intake.options import (
 from importer.steps.intake.python_sources import seekable
 from importer.steps.intake.receive import Submission, receive
 from importer.steps.reports import error_report
-from importer.steps.reports.problem_sentences import sentence_with_rows
-from importer.steps.reports.summary import summary
 from importer.steps.runtime.acceptance import why_not_accept
-from importer.steps.runtime.collecting import collecting_seldom
 from importer.steps.runtime.services import Site
 from importer.store.upload_state import Upload
 from importer.writing import TooBigForXlsx
-
-_MOST_CAUSES = 5
 
 
 @click.command()
@@ -51,7 +43,8 @@ _MOST_CAUSES = 5
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path))
 @json_option
 @click.option("--dry-run", is_flag=True, help="Stop once the rows are checked.")
-@click.option("--allow-invalid", is_flag=True, help="Import the valid rows even if some are invalid.")
+@journey.allow_invalid_option
+@journey.strict_option
 @click.option("--mode", type=click.Choice(MODES), help="What to do with records that exist.")
 @click.option(
     "--errors",
@@ -94,22 +87,15 @@ def run(resource: str, file: Path, as_json: bool, errors: Path | None, **options
     site = mount().site_without_jobs(listener=ProgressBar(mount().jobs.sender))
     submission = _submission(site, resource, file, options)
     _check_report_path(errors, file)
-    with only_the_summary(as_json), ExitStack() as stack:
-        content = stack.enter_context(_opened(file, site))  # a pipe is read here, where Ctrl-C acts at once
-        interrupted = stack.enter_context(noting_interrupt())
-        stack.enter_context(collecting_seldom())
-        upload, objection = _journey(site, receive(site, submission, content), options, interrupted.is_set)
-    said = summary(site, upload, "command")
-    said["message"] = objection or said["message"]
-    unwritten = _write_report(site, upload, errors) if errors and upload.total else None
-    if unwritten:
-        said["message"] += f" {unwritten}"
-    goal = "staged" if options["dry_run"] else "processed"
-    show(
-        said,
-        as_json,
-        stopped=bool(objection or unwritten) or upload.status != goal,
-        causes=_causes(site, upload),
+    # A pipe is read first, while Ctrl-C still acts at once.
+    with _opened(file, site) as content, journey.working(as_json) as interrupted:
+        upload, objection = _journey(site, receive(site, submission, content), options, interrupted)
+    journey.conclude(
+        *(site, upload, objection),
+        as_json=as_json,
+        strict=options["strict"],
+        goal="staged" if options["dry_run"] else "processed",
+        trouble=_write_report(site, upload, errors) if errors and upload.total else None,
     )
 
 
@@ -149,25 +135,14 @@ def _journey(
 ) -> tuple[Upload, str | None]:
     """The upload where it came to rest, and why it was not accepted."""
     upload = work_until_rest(site, upload.id, stopping=interrupted)
-    if upload.status == "staged" and not interrupted():
-        if objection := why_not_accept(site, upload, options["allow_invalid"]):
-            may = site.resources[upload.resource].allow_invalid
-            return upload, objection + " The flag for that is --allow-invalid." * may
-        if options["dry_run"]:
-            return upload, None
-        controls.accept(site, upload, upload.actor, allow_invalid=options["allow_invalid"])
-        upload = work_until_rest(site, upload.id, stopping=interrupted, threads=MOST_THREADS)
     if interrupted():
-        controls.abandon(site, upload.id, upload.actor)
-        upload = work_until_rest(site, upload.id)
-    return upload, None
-
-
-def _causes(site: Site, upload: Upload) -> list[str]:
-    """Why rows are invalid, commonest first."""
-    groups = [group for group in upload.tally.groups if not group.warning]
-    lines = [sentence_with_rows(site, upload, group) for group in groups[:_MOST_CAUSES]]
-    return lines + ["There are more problems. --errors lists them all."] * (len(groups) > _MOST_CAUSES)
+        return journey.abandoned(site, upload, upload.actor), None
+    if upload.status != "staged":
+        return upload, None
+    if options["dry_run"]:
+        objection = why_not_accept(site, upload, options["allow_invalid"])
+        return upload, objection and journey.with_flag(site, upload, objection)
+    return journey.accept_and_import(site, upload, upload.actor, options["allow_invalid"], interrupted)
 
 
 def _check_report_path(path: Path | None, file: Path) -> None:

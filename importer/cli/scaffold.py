@@ -18,7 +18,7 @@ from importer.schema.inference import infer
 from importer.schema.matching import fold
 from importer.schema.resource import MODES
 from importer.schema.shapes import Shape, counts_up, has_default
-from importer.store import dialect
+from importer.store.backends import backend_of
 
 _NAMING_COLUMNS = ("name", "title", "code", "email", "slug")
 
@@ -100,7 +100,7 @@ class _Draft:
         return next((name for name in ranked if name in unique or name in _NAMING_COLUMNS), None)
 
     def _unique_sets(self, table: Table) -> list[frozenset[str]]:
-        return [index.columns for index in dialect.stored_indexes(self._connection, table) if index.unique]
+        return [index.columns for index in backend_of(self._connection).indexes(table) if index.unique]
 
     def _key(self) -> list[str]:
         """Of the unique indexes that a file can fill: with no optional part, narrowest, leftmost."""

@@ -1,7 +1,8 @@
-"""`status` and `undo`."""
+"""`status`, `accept` and `undo`."""
 
 import click
 
+from importer.cli import journey
 from importer.cli.terminal import (
     ProgressBar,
     actor_option,
@@ -46,6 +47,28 @@ def status(upload_id: int, as_json: bool, actor: str | None, tenant: str | None)
     """Show an upload's status and counts."""
     site = mount().site_without_jobs()
     show(summary(site, _find(site, upload_id, tenant), "command"), as_json)
+
+
+@click.command()
+@upload_id_argument
+@journey.allow_invalid_option
+@journey.strict_option
+@json_option
+@actor_option
+@tenant_option
+@in_app
+def accept(
+    upload_id: int, allow_invalid: bool, strict: bool, as_json: bool, actor: str | None, tenant: str | None
+) -> None:
+    """Accept an upload that is in review, and import it in this process."""
+    site = mount().site_without_jobs(listener=ProgressBar(mount().jobs.sender))
+    upload = _find(site, upload_id, tenant)
+    check_resource(site, upload.resource)
+    with journey.working(as_json) as interrupted:
+        upload, objection = journey.accept_and_import(
+            site, upload, operator(actor, tenant), allow_invalid, interrupted
+        )
+    journey.conclude(site, upload, objection, as_json=as_json, strict=strict)
 
 
 @click.command()

@@ -11,7 +11,7 @@ from importer.jobs.inline import process_name, work_until_rest
 from importer.jobs.signals import Signals
 from importer.jobs.thread import JobThread
 from importer.steps.runtime.services import Site
-from importer.store import dialect
+from importer.store.backends import has_one_connection
 from importer.store.lifecycle import Moved
 from importer.store.upload_state import Upload
 
@@ -55,7 +55,7 @@ class Jobs(Signals):
         _ = self.broker
 
     def start(self) -> None:
-        if self._uses_thread and not dialect.has_one_connection(self._site.engine):
+        if self._uses_thread and not has_one_connection(self._site.engine):
             self._thread.start()
 
     def stop(self) -> None:
@@ -78,7 +78,7 @@ class Jobs(Signals):
         elif self.broker:
             # Somebody is watching this one, so it goes before the next turns of long imports.
             self.broker.enqueue(upload_id, workers, at_front=True)
-        elif self._uses_thread and dialect.has_one_connection(self._site.engine):
+        elif self._uses_thread and has_one_connection(self._site.engine):
             work_until_rest(self._site, upload_id)
         elif self._uses_thread:
             self._thread.wake()

@@ -43,4 +43,4 @@ class HostsQueue:
     def _leave_parents_connections(self) -> None:
         if self._pid != os.getpid():
             self._pid = os.getpid()
-            self._site.engine.dispose(close=False)
+            self._site.drop_connections(close=False)

@@ -6,7 +6,8 @@ from importer.logs import log, log_failure
 from importer.steps.actions.deletion import purge
 from importer.steps.runtime.services import Site
 from importer.steps.worker.sweep import wanting_workers
-from importer.store import dialect, migrate
+from importer.store import migrate
+from importer.store.backends import is_passing
 
 _PURGE_EVERY, _PURGE_FOR = 60.0, 1.0
 
@@ -31,7 +32,7 @@ class Sweeper:
                 self._purge()
                 wanted = wanting_workers(self._site)
         except Exception as error:
-            if dialect.is_passing(error):
+            if is_passing(error):
                 self._mention("The database is busy or out of reach. Jobs wait until it answers.")
             else:
                 log_failure(None, "the sweep failed", error)

@@ -99,7 +99,7 @@ class Service:
         except Exception as error:
             log_failure(upload_id, "a job ended early", error)
         finally:
-            self.site.engine.dispose()
+            self.site.drop_connections()
 
     def free_chunks(self, job: Any, *_: object) -> None:
         """The horse is known to be dead, so nobody need wait for its lease."""
@@ -164,8 +164,8 @@ class _Worker(Worker):
         """The horse keeps `request_stop`, and so stops after its chunk."""
 
     def fork_work_horse(self, *args: Any, **options: Any) -> None:
-        # No connection may cross the fork. With SQLite even an unused one breaks the child's locking.
-        self._service.site.engine.dispose()
+        # With SQLite even an unused connection that crossed the fork would break the child's locking.
+        self._service.site.drop_connections()
         with collecting_seldom():  # the horse never leaves this block
             super().fork_work_horse(*args, **options)
 

@@ -9,13 +9,14 @@ from sqlalchemy import Column, Table
 
 from importer.errors import SetupError
 from importer.schema.fields import Field, Text
+from importer.schema.fields.storage import is_required
 from importer.schema.inference import infer, infer_type
 from importer.schema.lookup import Lookup
 from importer.schema.matching import fold
 from importer.schema.relations import Relation, relate
 from importer.schema.resource import Inferred, Param, Resource
 from importer.schema.scope import parts_of
-from importer.schema.shapes import Shape, has_default
+from importer.schema.shapes import Shape
 
 
 @dataclass(eq=False)
@@ -62,7 +63,7 @@ def bind(resource: Resource, reflect: Callable[[str], Table], dialect: str) -> B
         binding = Binding(resource, shape)
         for declared in resource.fields:
             if isinstance(declared, Lookup):
-                _add_lookup(binding, relate(declared, shape, resource.scope, table_named, dialect))
+                _add_lookup(binding, relate(declared, shape, resource, table_named, dialect))
             else:
                 _add_field(binding, Inferred(declared) if isinstance(declared, str) else declared, dialect)
         for name in binding.key:
@@ -98,17 +99,22 @@ def _add_field(binding: Binding, declared: Field | Inferred, dialect: str) -> No
                 f"its column makes '{name}' a {kind.__name__} field, which has no option {option}."
             ) from None
     binding.fields[name] = declared.fit(column, dialect)
-    if declared.required is None and shape.fills_itself(column):
-        binding.fields[name].required = False
-    if column in {shape.column(each, "defaults") for each in binding.resource.defaults}:
-        binding.fields[name].required = False
+    binding.fields[name].required = _is_required(binding, column, declared.required)
+
+
+def _is_required(binding: Binding, column: Column[Any], declared: bool | None) -> bool:
+    """As declared, or else if the column needs a value. Never if `defaults` gives it one."""
+    assert binding.shape is not None
+    if column in {binding.shape.column(each, "defaults") for each in binding.resource.defaults}:
+        return False
+    return is_required(column) and not binding.shape.fills_itself(column) if declared is None else declared
 
 
 def _add_lookup(binding: Binding, relation: Relation) -> None:
     lookup = copy.copy(relation.lookup)
     if (column := relation.column) is not None:
         binding.columns[lookup.name] = column
-        lookup.required = lookup.required or not (column.nullable or has_default(column))
+        lookup.required = _is_required(binding, column, lookup.required)
     binding.fields[lookup.name] = lookup
     binding.relations[lookup.name] = replace(relation, lookup=lookup)
 

@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, cast
 
-from sqlalchemy import BindParameter, Column, Table
+from sqlalchemy import Column, Table
 from sqlalchemy.orm import RelationshipProperty
-from sqlalchemy.sql import operators
 
 from importer.errors import SetupError
+from importer.logs import log
 from importer.schema.fields import Field
 from importer.schema.inference import infer
+from importer.schema.inherited_scope import Inheritance
 from importer.schema.lookup import Lookup
+from importer.schema.resource import Resource
 from importer.schema.scope import parts_of
 from importer.schema.shapes import Shape
 
@@ -37,7 +40,7 @@ class Relation:
 
 
 def relate(
-    lookup: Lookup, owner: Shape | None, owner_scope: Any, table_named: Callable[[Any], Table], dialect: str
+    lookup: Lookup, owner: Shape | None, resource: Resource, table_named: Callable[[Any], Table], dialect: str
 ) -> Relation:
     relationship = owner.mapper.relationships.get(lookup.name) if owner and owner.mapper else None
     model = lookup.model or (relationship.mapper.class_ if relationship is not None else None)
@@ -63,7 +66,14 @@ def relate(
     if shape is None or (referred is None and len(shape.primary_key) != 1):
         raise SetupError(f"lookup '{lookup.name}' has no foreign key to follow. Give it a table or a model.")
     by = shape.column(lookup.by, f"lookup '{lookup.name}'")
-    scope = _inherited_scope(owner_scope, shape) if lookup.scope is None else parts_of(lookup.scope)
+    ends = (
+        None if column is None or referred is None else (column, shape.column(referred.name, "a foreign key"))
+    )
+    scope = (
+        _inherited_scope(resource, lookup, owner, shape, ends)
+        if lookup.scope is None
+        else parts_of(lookup.scope)
+    )
     names = [name for part in scope if isinstance(part, Mapping) for name in part]
     if owner and any(map(callable, scope)):  # which columns a function stamps is known only once it runs
         names += [name for name in owner.columns if name != lookup.by and shape.find(name) is not None]
@@ -119,27 +129,23 @@ def _shape_like(owner: Shape | None, table: Table) -> Shape:
     )
 
 
-def _inherited_scope(owner_scope: Any, shape: Shape, varies: bool = False) -> list[Any]:
-    """A tenant's column is named alike across tables, and a lookup must never cross tenants by default."""
+def _inherited_scope(
+    resource: Resource, lookup: Lookup, owner: Shape | None, shape: Shape, ends: Any
+) -> list[Any]:
+    @cache  # once
+    def warn() -> None:
+        log.warning(
+            "Resource '%s': lookup '%s' cannot take over the resource's scope, which is not on columns "
+            "that %s has too. It will find any record there. Give the lookup a scope of its own, "
+            "or scope={} if that is meant.",
+            *(resource.name, lookup.name, shape.table.name),
+        )
 
-    def shared(part: Any) -> Any:
-        if callable(part):
-            return lambda context: _inherited_scope(part(context), shape, varies=True)
-        fixed = part if isinstance(part, Mapping) else _equalities(part) if varies else {}
-        return {name: value for name, value in fixed.items() if shape.find(name) is not None}
-
-    return [shared(part) for part in parts_of(owner_scope)]
-
-
-def _equalities(condition: Any) -> dict[str, Any]:
-    """The columns that an SQL filter holds to one value."""
-    operator = getattr(condition, "operator", None)
-    if operator is operators.and_:
-        return {name: value for each in condition.clauses for name, value in _equalities(each).items()}
-    if (
-        operator is operators.eq
-        and isinstance(condition.left, Column)
-        and isinstance(condition.right, BindParameter)
+    # What a function gives is known only once it runs. With no column in common, it cannot be carried over.
+    listed = {each if isinstance(each, str) else each.name for each in resource.fields} | {lookup.by}
+    shared = (name for name, column in shape.columns.items() if owner and owner.find(column.name) is not None)
+    if any(map(callable, parts_of(resource.scope))) and all(
+        name in listed or set(shape.primary_key) == {shape.columns[name]} for name in shared
     ):
-        return {condition.left.name: condition.right.effective_value}
-    return {}
+        warn()
+    return Inheritance(owner, shape, ends, warn).of(resource.scope)

@@ -11,6 +11,7 @@ from uuid import UUID
 from sqlalchemy import Column, ColumnElement
 
 from importer.errors import Rejected
+from importer.messages import Message
 from importer.schema.context import Context
 from importer.schema.shapes import Shape
 
@@ -58,7 +59,9 @@ def as_type_of(column: Column[Any], value: Any) -> Any:
         try:
             return kind(str(value))
         except (ValueError, ArithmeticError):
-            raise Rejected(f"'{value}' cannot be a {column.name.replace('_', ' ')}.") from None
+            raise Rejected(
+                Message("'{value}' cannot be a {column}.", value=value, column=column.name.replace("_", " "))
+            ) from None
     return value
 
 

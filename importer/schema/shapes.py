@@ -43,6 +43,10 @@ class Shape:
             constructed,
         )
 
+    @property
+    def tables(self) -> list[Table]:
+        return cast("list[Table]", list(self.mapper.tables)) if self.mapper else [self.table]
+
     def find(self, name: str) -> Column[Any] | None:
         if name in self.columns:
             return self.columns[name]

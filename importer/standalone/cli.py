@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from typing import Any
 
 import click
+import sqlalchemy as sa
 from flask import current_app
 
 from importer import SetupError
@@ -82,6 +83,11 @@ def _connect() -> None:
     db.engine.connect().close()
 
 
+def _upgrade_if_installed() -> None:
+    if sa.inspect(db.engine).has_table("importer_uploads"):
+        upgrade()
+
+
 def _upgrade_and_check() -> None:
     upgrade()
     check_resources()
@@ -101,9 +107,10 @@ def _finish_upgrade() -> None:
 
 main.add_command(_in_app(commands.commands["worker"], before=_prepare_worker))
 main.add_command(_in_app(commands.commands["upgrade"], before=_connect, after=_finish_upgrade))
-main.add_command(_in_app(commands.commands["run"], before=_upgrade_and_check))
+for name in ("run", "accept"):
+    main.add_command(_in_app(commands.commands[name], before=_upgrade_and_check))
 main.add_command(_in_app(commands.commands["scaffold"], before=_connect, with_resources=False))
 for name in ("status", "undo", "purge"):
-    main.add_command(_in_app(commands.commands[name], before=_connect))
+    main.add_command(_in_app(commands.commands[name], before=_upgrade_if_installed))
 for each in (admin_commands.add, admin_commands.token, admin_commands.reset_password):
     admin.add_command(_in_app(each, before=upgrade, with_resources=False))

@@ -15,8 +15,11 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, and_, func, select
 
-from importer.store.dialect import clock
+from importer.store.backends import backend_of
 from importer.store.tables import chunks
+
+# Undo walks back the way that the import came, so that each unique value is free when it is wanted.
+LAST_FIRST = ("restore", "delete")
 
 
 class ClaimLost(Exception):
@@ -57,7 +60,9 @@ def add(
     delay: float = 0,
 ) -> None:
     """Add a waiting chunk for each (first row, last row, task)."""
-    not_before = connection.execute(select(clock(connection))).scalar_one() + delay if delay else 0
+    not_before = (
+        connection.execute(select(backend_of(connection).clock())).scalar_one() + delay if delay else 0
+    )
     shared = {"upload_id": upload_id, "kind": kind, "pass_number": pass_number, "not_before": not_before}
     if values := [
         shared | {"first_row": first, "last_row": last, "task": task} for first, last, task in spans
@@ -74,7 +79,7 @@ def free_expired(connection: Connection, upload_id: int) -> None:
     expired = (
         chunks.c.upload_id == upload_id,
         chunks.c.state == "running",
-        chunks.c.lease_until < clock(connection),
+        chunks.c.lease_until < backend_of(connection).clock(),
     )
     _change_unlocked(connection, *expired, state="waiting", token=None, lost=chunks.c.lost + 1)
 
@@ -92,12 +97,15 @@ def restate(connection: Connection, upload_id: int, kinds: Collection[str], old:
 def claim(connection: Connection, upload_id: int, kind: str, worker: str, lease: float) -> Claim | None:
     """Take the next chunk that is due. The caller holds the upload's row, and has counted those running."""
     due = select(chunks.c.id).filter_by(upload_id=upload_id, state="waiting", kind=kind)
-    due = due.where(chunks.c.not_before <= clock(connection)).order_by(chunks.c.first_row).limit(1)
+    order = chunks.c.id.desc() if kind in LAST_FIRST else chunks.c.first_row
+    due = due.where(chunks.c.not_before <= backend_of(connection).clock()).order_by(order).limit(1)
     chunk_id = connection.scalar(due.with_for_update(skip_locked=True))
     if chunk_id is None:
         return None
     taken = chunks.update().where(chunks.c.id == chunk_id).values(state="running", token=uuid.uuid4().hex)
-    taken = taken.values(worker=worker, lease_until=clock(connection) + lease, attempts=chunks.c.attempts + 1)
+    taken = taken.values(
+        worker=worker, lease_until=backend_of(connection).clock() + lease, attempts=chunks.c.attempts + 1
+    )
     return Claim(*connection.execute(taken.returning(*_CLAIM_COLUMNS)).one())
 
 
@@ -107,12 +115,17 @@ def lock(connection: Connection, claim: Claim) -> None:
 
 
 def renew(connection: Connection, claim: Claim, lease: float) -> None:
-    _change_unlocked(connection, claim.held, lease_until=clock(connection) + lease)
+    _change_unlocked(connection, claim.held, lease_until=backend_of(connection).clock() + lease)
 
 
 def checkpoint(connection: Connection, claim: Claim, lease: float) -> None:
     """Save the task's progress. Progress also clears the chunk of suspicion."""
-    saved = {"task": claim.task, "lost": 0, "errors": 0, "lease_until": clock(connection) + lease}
+    saved = {
+        "task": claim.task,
+        "lost": 0,
+        "errors": 0,
+        "lease_until": backend_of(connection).clock() + lease,
+    }
     connection.execute(chunks.update().where(claim.held).values(saved))
 
 
@@ -122,12 +135,24 @@ def note(connection: Connection, claim: Claim, **facts: Any) -> None:
     connection.execute(chunks.update().where(claim.held).values(task=saved | facts))
 
 
+def cut_short(connection: Connection, claim: Claim, last_row: int) -> None:
+    """End the chunk at this row, and leave the rest of its span to a new one."""
+    rest = [(last_row + 1, claim.last_row, claim.task)]
+    add(connection, claim.upload_id, claim.kind, rest, pass_number=claim.pass_number)
+    connection.execute(chunks.update().where(claim.held).values(last_row=last_row))
+
+
 def close(
     connection: Connection, claim: Claim, state: str = "done", *, delay: float = 0, **counters: int
 ) -> None:
     """Give up the claim, leaving the chunk done, waiting, split, dropped or failed."""
     seconds = func.coalesce(chunks.c.seconds, 0) + (time.monotonic() - claim.since)
-    values = {"state": state, "token": None, "seconds": seconds, "not_before": clock(connection) + delay}
+    values = {
+        "state": state,
+        "token": None,
+        "seconds": seconds,
+        "not_before": backend_of(connection).clock() + delay,
+    }
     values |= {name: chunks.c[name] + amount for name, amount in counters.items()}
     connection.execute(chunks.update().where(claim.held).values(values))
 
@@ -147,7 +172,7 @@ def running(connection: Connection, upload_id: int) -> int:
 
 def open_work(connection: Connection) -> Sequence[Any]:
     """For each upload and kind of chunk: how many have a live owner, how many want one, and all."""
-    now = clock(connection)
+    now = backend_of(connection).clock()
     live = and_(chunks.c.state == "running", chunks.c.lease_until >= now)
     due = and_(~live, chunks.c.not_before <= now)
     counts = (func.count().filter(live).label("live"), func.count().filter(due).label("due"))

@@ -1,17 +1,21 @@
 """Who did what to an upload, and when."""
 
-from collections.abc import Sequence
-from datetime import UTC, datetime
-from typing import Any
+from datetime import datetime
+from typing import NamedTuple
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
+from importer.store.backends import backend_of
+from importer.store.columns import dump_sentence, load_sentence, storable
 from importer.store.tables import history
 
 
-def storable(text: str) -> str:
-    """PostgreSQL takes no NUL, and neither database takes half of a surrogate pair."""
-    return text.replace("\0", "␀").encode(errors="replace").decode()
+class Line(NamedTuple):
+    at: datetime
+    actor_name: str | None
+    action: str
+    status: str | None
+    detail: str
 
 
 def add(
@@ -23,11 +27,21 @@ def add(
     status: str | None = None,
     detail: str = "",
 ) -> None:
-    line = {"at": datetime.now(UTC), "actor_name": by and storable(by), "action": action, "status": status}
-    connection.execute(history.insert(), {"upload_id": upload_id, "detail": storable(detail), **line})
+    line = {"upload_id": upload_id, "actor_name": by and storable(by), "action": action, "status": status}
+    line["detail"], line["wording"] = dump_sentence(detail)
+    connection.execute(history.insert().values(at=backend_of(connection).moment(), **line))
 
 
-def of(connection: Connection, upload_id: int, limit: int = 500) -> Sequence[Row[Any]]:
+def of(connection: Connection, upload_id: int, limit: int = 500) -> list[Line]:
     """The latest lines, oldest first."""
     query = history.select().where(history.c.upload_id == upload_id).order_by(history.c.id.desc())
-    return connection.execute(query.limit(limit)).all()[::-1]
+    return [
+        Line(line.at, line.actor_name, line.action, line.status, load_sentence(line.detail, line.wording))
+        for line in connection.execute(query.limit(limit)).all()[::-1]
+    ]
+
+
+def forget_causes(connection: Connection, upload_id: int) -> None:
+    """Why an upload failed may quote a cell."""
+    failures = history.update().where(history.c.upload_id == upload_id, history.c.action == "fail")
+    connection.execute(failures.values(detail="", wording=None))

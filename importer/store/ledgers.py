@@ -13,22 +13,27 @@ from importer.store.tables import ledgers
 
 @dataclass
 class Ledger:
-    """A snapshot is a record's identity followed by its `fields`, as the database then held them."""
+    """A snapshot is a record's identity and its `fields`, as the database then held them.
+
+    A created record's goes on with a mark for each of the `others`, by which an edit there is noticed.
+    """
 
     fields: list[str]
     created: list[Any] = field(default_factory=list)  # row number, snapshot
     updated: list[Any] = field(default_factory=list)  # row number, snapshot, {field: value before}
     related: list[Any] = field(default_factory=list)  # a lookup's field, and the id and name that it created
-    links: list[Any] = field(default_factory=list)  # row number, field, the name of a row still to come
-
-    def extend(self, other: "Ledger") -> None:
-        self.created += other.created
-        self.updated += other.updated
-        self.related += other.related
-        self.links += other.links
+    links: list[Any] = field(default_factory=list)  # row number, field, the name or id of a row still to come
+    others: list[str] = field(default_factory=list)
+    outside: list[int] = field(default_factory=list)  # rows whose records the write left outside a filter
+    is_whole: bool = False  # `others` was every other column. The first release kept none.
 
     def pack(self) -> bytes:
         return zlib.compress(orjson.dumps(self, default=str), 1)
+
+
+def as_stored(snapshot: Any) -> Any:
+    """As it would read from a ledger."""
+    return orjson.loads(orjson.dumps(snapshot, default=str))
 
 
 def add(connection: Connection, upload_id: int, first_row: int, last_row: int, ledger: Ledger) -> int:

@@ -1,11 +1,12 @@
 """Every move an upload can make. Each is a conditional UPDATE plus a history line."""
 
-from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
 from importer.store import history
+from importer.store.backends import backend_of
+from importer.store.columns import dump_sentence
 from importer.store.tables import uploads
 
 
@@ -30,6 +31,7 @@ MOVES = {
     "restage": Move(("mapping", "staged"), "staging"),
     "finish_staging": Move(("staging",), "staged"),
     "accept": Move(("staged",), "accepted"),
+    "reconsider": Move(("accepted",), "staging"),
     "start": Move(("accepted",), "processing"),
     # An atomic import that committed just before its cancel has been imported.
     "finish": Move(("processing", "cancelling"), "processed"),
@@ -76,13 +78,14 @@ def move(
 ) -> bool:
     """Make the move if the upload's status allows it, and say whether it did."""
     sources, target = MOVES[name]
-    now = datetime.now(UTC)
+    now = backend_of(connection).moment()
     if target in ("staging", "processing", "undoing"):
         values = {"started_at": now, "done_at_start": values.get("done", uploads.c.done)} | values
+    values["message"], values["wording"] = dump_sentence(message)
     resource = connection.scalar(
         uploads.update()
         .where(uploads.c.id == upload_id, uploads.c.status.in_(sources))
-        .values(status=target, message=history.storable(message), moved_at=now, **values)
+        .values(status=target, moved_at=now, **values)
         .returning(uploads.c.resource)
     )
     if resource is None:

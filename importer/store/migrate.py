@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, Engine, inspect, text
 
 from importer.assets import migrations_directory
-from importer.store.dialect import has_one_writer
+from importer.store.backends import backend_of
 from importer.store.tables import metadata
 
 VERSION_TABLE = "importer_alembic_version"
@@ -39,19 +39,10 @@ def upgrade(engine: Engine) -> None:
     from alembic.config import Config
 
     with engine.begin() as connection:
-        lock_schema(connection)
+        backend_of(connection).lock_schema()
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", migrations_directory().replace("%", "%%"))
         command.upgrade(config, "head")
-
-
-def lock_schema(connection: Connection) -> None:
-    """Two processes may start on a new database at once."""
-    driver: Any = connection.connection.driver_connection
-    if not has_one_writer(connection):
-        connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('importer_upgrade'))")
-    elif not driver.in_transaction:
-        connection.exec_driver_sql("BEGIN IMMEDIATE")
 
 
 def include_name(name: str | None, type_: str, parent_names: Any) -> bool:

@@ -7,14 +7,21 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Select, and_, false, func, select
 
 from importer.schema.problems import Problem
-from importer.store import dialect
-from importer.store.history import storable
+from importer.store.backends import backend_of
+from importer.store.columns import dump_sentence, load_sentence, storable
 from importer.store.tables import problems
 from importer.store.upload_state import Group
 
 VALUES_NAMED = 8  # for one cause; the rest make one group
 _LONGEST_VALUE = 300
-_COLUMNS = ("upload_id", "number", "position", *Problem._fields, "left_out")
+_COLUMNS = (
+    *("upload_id", "number", "position", "code", "field", "message", "wording"),
+    *("value", "suggestion", "warning", "left_out"),
+)
+
+
+def as_kept(value: str) -> str:
+    return storable(value[:_LONGEST_VALUE])
 
 
 def append(
@@ -26,19 +33,16 @@ def append(
 ) -> None:
     tuples = [
         (
-            *(upload_id, number, position, each.code, storable(each.message), each.field),
-            *(
-                storable(each.value[:_LONGEST_VALUE]),
-                storable(each.suggestion),
-                each.warning,
-                number in left_out,
-            ),
+            *(upload_id, number, position, each.code, each.field, *dump_sentence(each.message)),
+            *(as_kept(each.value), storable(each.suggestion), each.warning, number in left_out),
         )
         for number, row_problems in found
         for position, each in enumerate(row_problems, first_position)
     ]
     if tuples:
-        dialect.append_rows(connection, problems, dict(zip(_COLUMNS, zip(*tuples, strict=True), strict=True)))
+        backend_of(connection).append_rows(
+            problems, dict(zip(_COLUMNS, zip(*tuples, strict=True), strict=True))
+        )
 
 
 def _of_rows(upload_id: int, numbers: Sequence[int]) -> ColumnElement[bool]:
@@ -57,11 +61,11 @@ def clear_from(connection: Connection, upload_id: int, position: int) -> None:
 
 
 def of(connection: Connection, upload_id: int, numbers: Sequence[int]) -> dict[int, list[Problem]]:
-    query = select(problems.c.number, *(problems.c[name] for name in Problem._fields))
+    query = select(problems.c.number, problems.c.wording, *(problems.c[name] for name in Problem._fields))
     query = query.where(_of_rows(upload_id, numbers)).order_by(problems.c.number, problems.c.position)
     found: dict[int, list[Problem]] = {}
-    for number, *problem in connection.execute(query):
-        found.setdefault(number, []).append(Problem(*problem))
+    for number, wording, code, message, *rest in connection.execute(query):
+        found.setdefault(number, []).append(Problem(code, load_sentence(message, wording), *rest))
     return found
 
 
@@ -85,20 +89,21 @@ def next_members(
     connection: Connection, upload_id: int, group: Group, after: int, limit: int
 ) -> Sequence[int]:
     query = members(upload_id, group, after + 1, group.last).order_by(problems.c.number)
-    with dialect.in_index_order(connection):
+    with backend_of(connection).in_index_order():
         return connection.scalars(query.limit(limit)).all()
 
 
 def groups(connection: Connection, upload_id: int) -> list[Group]:
     """By cause, largest first. Values that many rows share get a group each."""
     cause = (problems.c.field, problems.c.code, problems.c.warning)
-    facts = (func.min(problems.c.message), func.min(problems.c.suggestion), func.count())
+    facts = (func.min(problems.c.suggestion), func.count())
     span = (func.min(problems.c.number), func.max(problems.c.number))
     by_value = select(*cause, problems.c.value, *facts, *span).where(_counted(upload_id))
     by_value = by_value.group_by(*cause, problems.c.value).order_by(func.count().desc(), span[0])
+    quoting: list[tuple[Group, int]] = []  # each group, and the row whose sentence it takes
     named: dict[tuple[str, str, bool], list[Group]] = {}
     rests: dict[tuple[str, str, bool], Group] = {}
-    for field, code, warning, value, message, suggestion, count, first, last in connection.execute(
+    for field, code, warning, value, suggestion, count, first, last in connection.execute(
         by_value.execution_options(yield_per=5000)
     ):
         if rest := rests.get((field, code, warning)):
@@ -109,7 +114,8 @@ def groups(connection: Connection, upload_id: int) -> list[Group]:
             )
             continue
         siblings = named.setdefault((field, code, warning), [])
-        group = Group("", field, code, value, [], message, suggestion, warning, count, first, last)
+        group = Group("", field, code, value, [], "", suggestion, warning, count, first, last)
+        quoting.append((group, first))
         if len(siblings) < VALUES_NAMED:
             siblings.append(group)
             continue
@@ -120,9 +126,18 @@ def groups(connection: Connection, upload_id: int) -> list[Group]:
             group.last = max(group.last, single.last)
         group.value, group.suggestion, group.besides = None, "", [each.value or "" for each in siblings]
         rests[field, code, warning] = group
+    _give_sentences(connection, upload_id, quoting)
     found = [*(group for siblings in named.values() for group in siblings), *rests.values()]
     for group in found:
         group.id = hashlib.sha256(
             repr((group.field, group.code, group.warning, group.value)).encode()
         ).hexdigest()[:12]
     return sorted(found, key=lambda group: (group.warning, -group.count, group.first))
+
+
+def _give_sentences(connection: Connection, upload_id: int, quoting: Sequence[tuple[Group, int]]) -> None:
+    found = of(connection, upload_id, list({number for _, number in quoting})) if quoting else {}
+    for group, number in quoting:
+        cause = (group.field, group.code, group.warning)
+        alike = [each for each in found[number] if (each.field, each.code, each.warning) == cause]
+        group.message = next((each for each in alike if each.value == group.value), alike[0]).message

@@ -10,8 +10,8 @@ from typing import Any
 
 from sqlalchemy import Connection, false, func, select
 
-from importer.store import dialect
 from importer.store import rows as row_store
+from importer.store.backends import backend_of
 from importer.store.tables import rows
 from importer.store.upload_state import VALID_BUCKETS
 
@@ -28,15 +28,9 @@ def outdated(
         rows.c.left_out == false(),
         rows.c.stranded == false(),
     )
-    if keys is None and dialect.has_one_writer(connection):
-        # SQLite's windows are slow, and grouping is not. PostgreSQL could plan this as a quadratic scan.
-        shared = (
-            select(rows.c.key)
-            .where(rows.c.upload_id == upload_id)
-            .group_by(rows.c.key)
-            .having(func.count() > 1)
-        )
-        claimants = claimants.where(rows.c.repeats.is_not(None) | rows.c.key.in_(shared.correlate(None)))
+    if keys is None:
+        shared = backend_of(connection).perhaps_repeated(rows.c.key, rows.c.upload_id == upload_id)
+        claimants = claimants.where(rows.c.repeats.is_not(None) | shared)
     ranked = claimants.subquery().c
     query = select(ranked.number, ranked.winner).where(
         func.coalesce(ranked.repeats, ranked.number) != ranked.winner

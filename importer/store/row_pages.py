@@ -8,7 +8,8 @@ import orjson
 from sqlalchemy import ColumnElement, Connection, Select, and_, or_, text, true
 
 from importer.reading.cells import text_of
-from importer.store import chunks, dialect, problems
+from importer.store import chunks, problems
+from importer.store.backends import backend_of
 from importer.store.rows import REJECTED, WAITING, current_cells
 from importer.store.tables import OWN_OUTCOME, UNUSUAL_BUCKET, rows
 from importer.store.upload_state import OUTCOMES, VALID_BUCKETS, VERDICTS, Group, Upload
@@ -79,7 +80,7 @@ def _candidates(
     matching = _may_contain(selection.search) if selection.search else true()
     query = nearest_first(rows.select().where(rows.c.upload_id == upload.id, matching), rows.c.number)
     parts = [] if selection.group else _alternatives(connection, upload, selection.view)
-    with dialect.in_index_order(connection):
+    with backend_of(connection).in_index_order():
         if selection.group:
             members: Any = problems.members(upload.id, selection.group, first, last)
             if not selection.search:

@@ -1,13 +1,14 @@
 """Staged rows: storing them, reading them in batches, and recording what becomes of them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import orjson
 from sqlalchemy import ColumnElement, Connection, bindparam, case, func, select, text
 
 from importer.reading.cells import Cell
-from importer.store import dialect
+from importer.store.backends import backend_of
+from importer.store.columns import dump_sentence, load_sentence
 from importer.store.tables import OWN_OUTCOME, UNUSUAL_BUCKET, problems, rows
 from importer.store.upload_state import VALID_BUCKETS
 
@@ -32,6 +33,7 @@ class Judgements(NamedTuple):
     effects: Sequence[str | None]
     changes: Sequence[str | None]
     ties: Sequence[str | None]
+    parsed: Sequence[int | None]
 
 
 def current_cells(cells: str, edits: str | None) -> list[Cell]:
@@ -53,7 +55,7 @@ def append(
 ) -> None:
     placed = {"upload_id": [upload_id] * len(numbers), "number": numbers, "cells": cells}
     buckets = [_BUCKET_OF_PLAN[plan] for plan in judgements.plan]
-    dialect.append_rows(connection, rows, {**placed, **judgements._asdict(), "bucket": buckets})
+    backend_of(connection).append_rows(rows, {**placed, **judgements._asdict(), "bucket": buckets})
 
 
 def update(
@@ -62,13 +64,14 @@ def update(
     """Each tuple holds a row's number, then the named columns."""
     if tuples:
         span = _among(upload_id, [each[0] for each in tuples], exactly=False)
-        dialect.update_rows(connection, rows, [rows.c.number], [rows.c[name] for name in names], tuples, span)
+        backend_of(connection).update_new_rows(
+            rows, [rows.c.number], [rows.c[name] for name in names], tuples, span
+        )
 
 
 def rebucket(connection: Connection, upload_id: int, numbers: Collection[int]) -> None:
     if numbers:
-        # SQLite seeks a few rows faster than it scans their range. PostgreSQL might not seek.
-        span = _among(upload_id, numbers, exactly=dialect.has_one_writer(connection) and len(numbers) <= 5000)
+        span = (rows.c.upload_id == upload_id) & backend_of(connection).around(rows.c.number, list(numbers))
         connection.execute(rows.update().where(span, rows.c.bucket != BUCKET).values(bucket=BUCKET))
 
 
@@ -92,7 +95,7 @@ def numbered(connection: Connection, upload_id: int, numbers: Collection[int]) -
 
 def after(connection: Connection, upload_id: int, number: int, limit: int) -> Sequence[Any]:
     query = rows.select().where(rows.c.upload_id == upload_id, rows.c.number > number)
-    with dialect.in_index_order(connection):
+    with backend_of(connection).in_index_order():
         return connection.execute(query.order_by(rows.c.number).limit(limit)).all()
 
 
@@ -107,10 +110,11 @@ def to_import(
     connection: Connection, upload_id: int, pass_number: int, first: int, last: int, limit: int | None = None
 ) -> Sequence[Any]:
     query = select(
-        rows.c.number, rows.c.cells, rows.c.edits, rows.c.plan, rows.c.changes, rows.c.attempts, rows.c.error
+        *(rows.c.number, rows.c.cells, rows.c.edits, rows.c.plan, rows.c.changes, rows.c.parsed),
+        *(rows.c.attempts, rows.c.error, rows.c.error_wording),
     )
     query = query.where(*_to_import(upload_id, pass_number), rows.c.number.between(first, last))
-    with dialect.in_index_order(connection):
+    with backend_of(connection).in_index_order():
         return connection.execute(query.order_by(rows.c.number).limit(limit)).all()
 
 
@@ -124,7 +128,7 @@ def spans_to_import(
     some = query.order_by(rows.c.number).limit(size).subquery()
     ends = select(func.min(some.c.number), func.max(some.c.number))
     spans: list[tuple[int, int]] = []
-    with dialect.in_index_order(connection):
+    with backend_of(connection).in_index_order():
         while (span := connection.execute(ends, {"last": spans[-1][1] if spans else 0}).one())[0] is not None:
             spans.append((span[0], span[1]))
     return spans
@@ -147,14 +151,45 @@ def send_failed_round_again(connection: Connection, upload_id: int) -> int:
 
 
 def forget_failures(connection: Connection, upload_id: int) -> None:
-    _change_failed(connection, upload_id, outcome=None, attempts=None, error=None)
+    _change_failed(connection, upload_id, outcome=None, attempts=None, error=None, error_wording=None)
 
 
-def kept_for(connection: Connection, upload_id: int) -> dict[int, str]:
-    """The rows whose records undo has kept so far, and why."""
-    query = select(rows.c.number, rows.c.kept_because)
-    query = query.where(rows.c.upload_id == upload_id, rows.c.kept_because.is_not(None))
-    return dict(connection.execute(query).all())
+def set_outcomes(
+    connection: Connection, upload_id: int, outcomes: Iterable[tuple[int, str, int, str | None]]
+) -> None:
+    """Each is a row's number, outcome, attempts and reason."""
+    tuples = [(*facts, *dump_sentence(reason)) for *facts, reason in outcomes]
+    update(connection, upload_id, ["outcome", "attempts", "error", "error_wording"], tuples)
+
+
+def set_errors(connection: Connection, upload_id: int, reasons: Mapping[int, str]) -> None:
+    tuples = [(number, *dump_sentence(reason)) for number, reason in sorted(reasons.items())]
+    update(connection, upload_id, ["error", "error_wording"], tuples)
+
+
+def set_kept(connection: Connection, upload_id: int, reasons: Mapping[int, str | None]) -> None:
+    tuples = [(number, *dump_sentence(reasons[number])) for number in sorted(reasons)]
+    update(connection, upload_id, ["kept_because", "kept_wording"], tuples)
+
+
+def kept_between(connection: Connection, upload_id: int, first: int, last: int) -> set[int]:
+    """The rows whose records undo has kept so far."""
+    kept = (
+        rows.c.upload_id == upload_id,
+        rows.c.number.between(first, last),
+        rows.c.kept_because.is_not(None),
+    )
+    return set(connection.scalars(select(rows.c.number).where(*kept)))
+
+
+def failures(connection: Connection, upload_id: int, limit: int) -> list[tuple[str, int, int]]:
+    """Why rows that were valid in Review failed, commonest first: the reason, its count and its first row."""
+    first = func.min(rows.c.number)
+    query = select(rows.c.error, func.min(rows.c.error_wording), func.count(), first).where(
+        rows.c.upload_id == upload_id, text(OWN_OUTCOME), rows.c.outcome.in_(("failed", REJECTED))
+    )
+    found = connection.execute(query.group_by(rows.c.error).order_by(func.count().desc(), first).limit(limit))
+    return [(load_sentence(error or "", wording), count, row) for error, wording, count, row in found]
 
 
 def bring_all_back(connection: Connection, upload_id: int) -> None:

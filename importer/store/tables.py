@@ -4,17 +4,13 @@ Rows, problems and chunks have no foreign key to their upload: its check would l
 row in every chunk, and slow staging. `retention` deletes them.
 """
 
-from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import (
-    JSON,
     BigInteger,
     Boolean,
     CheckConstraint,
     Column,
-    DateTime,
-    Dialect,
     Double,
     Index,
     Integer,
@@ -22,24 +18,12 @@ from sqlalchemy import (
     MetaData,
     String,
     Table,
-    Text,
-    TypeDecorator,
     false,
     text,
 )
 
-
-class Moment(TypeDecorator[datetime]):
-    """An instant, kept as UTC on both databases."""
-
-    impl = DateTime
-    cache_ok = True
-
-    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and value.astimezone(UTC).replace(tzinfo=None)
-
-    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and value.replace(tzinfo=UTC)
+from importer.store.backends.own_text import OwnText
+from importer.store.columns import Document, Moment
 
 
 def _counter(name: str) -> Column[int]:
@@ -51,7 +35,12 @@ def _flag(name: str) -> Column[bool]:
 
 
 def _document(name: str) -> Column[Any]:
-    return Column(name, JSON(none_as_null=True))
+    return Column(name, Document)
+
+
+def _wording(name: str = "wording") -> Column[str]:
+    """The id and parameters of a sentence in the same row. A host's own sentence has none."""
+    return Column(name, OwnText)
 
 
 _Id = BigInteger().with_variant(Integer, "sqlite")
@@ -65,16 +54,16 @@ uploads = Table(
     Column("resource", String(100), nullable=False),
     Column("status", String(20), nullable=False),
     _counter("revision"),
-    Column("message", Text, nullable=False, server_default=""),
+    Column("message", OwnText, nullable=False, server_default=""),
     Column("channel", String(20), nullable=False),
-    Column("owner_id", Text, nullable=False),
-    Column("owner_name", Text, nullable=False),
-    Column("tenant", Text),
+    Column("owner_id", OwnText, nullable=False),
+    Column("owner_name", OwnText, nullable=False),
+    Column("tenant", OwnText),
     _document("actor"),
-    Column("filename", Text, nullable=False),
+    Column("filename", OwnText, nullable=False),
     Column("file_size", BigInteger, nullable=False),
     Column("file_hash", String(64), nullable=False),
-    Column("comment", Text, nullable=False),
+    Column("comment", OwnText, nullable=False),
     Column("mode", String(10), nullable=False),
     Column("parent_id", Integer),
     _document("params"),
@@ -101,6 +90,8 @@ uploads = Table(
     Column("started_at", Moment),
     Column("accepted_at", Moment),
     Column("purged_at", Moment),
+    _document("declaration"),  # the fingerprint of the one that judged it
+    _wording(),
     Index("importer_uploads_status", "status"),
     Index("importer_uploads_owner", "tenant", "owner_id"),
     Index("importer_uploads_file", "file_hash"),
@@ -113,10 +104,11 @@ history = Table(
     Column("id", _Id, primary_key=True),
     Column("upload_id", Integer, nullable=False),
     Column("at", Moment, nullable=False),
-    Column("actor_name", Text),
+    Column("actor_name", OwnText),
     Column("action", String(30), nullable=False),
     Column("status", String(20)),
-    Column("detail", Text, nullable=False),
+    Column("detail", OwnText, nullable=False),
+    _wording(),
     Index("importer_history_upload", "upload_id"),
 )
 
@@ -142,21 +134,24 @@ rows = Table(
     Column("bucket", String(10), nullable=False),
     # What the row would do if it were alone: create, update, unchanged, exists or invalid.
     Column("plan", String(10), nullable=False),
-    Column("key", Text().with_variant(Text(collation="C"), "postgresql")),
+    Column("key", OwnText().with_variant(OwnText(collation="C"), "postgresql")),
     _flag("matched"),
     Column("repeats", Integer),
     _flag("left_out"),
     _flag("stranded"),  # it names another row of the file, which will not be imported
-    Column("effects", Text),
+    Column("effects", OwnText),
     # Set only where the outcome does not follow from the bucket and the chunk.
     Column("outcome", String(10)),
     Column("attempts", Integer),
-    Column("error", Text),
-    Column("kept_because", Text),
-    Column("ties", Text),
-    Column("changes", Text),
-    Column("edits", Text),
-    Column("cells", Text, nullable=False),
+    Column("error", OwnText),
+    Column("kept_because", OwnText),
+    Column("ties", OwnText),
+    Column("changes", OwnText),
+    Column("edits", OwnText),
+    Column("cells", OwnText, nullable=False),
+    Column("parsed", Integer),  # a digest of the values that the host's own parsers gave in Review
+    _wording("error_wording"),
+    _wording("kept_wording"),
     Index(
         "importer_rows_bucket",
         *("upload_id", "bucket", "number"),
@@ -176,9 +171,10 @@ problems = Table(
     Column("upload_id", Integer, primary_key=True),
     Column("number", Integer, primary_key=True),
     Column("position", Integer, primary_key=True),
-    *(Column(name, Text, nullable=False) for name in ("code", "field", "value", "message", "suggestion")),
+    *(Column(name, OwnText, nullable=False) for name in ("code", "field", "value", "message", "suggestion")),
     _flag("warning"),
     _flag("left_out"),  # the row's, repeated so that grouping needs no join
+    _wording(),
     sqlite_with_rowid=False,
 )
 
@@ -193,7 +189,7 @@ chunks = Table(
     _counter("last_row"),
     Column("state", String(10), nullable=False, server_default="waiting"),
     Column("token", String(32)),
-    Column("worker", Text),
+    Column("worker", OwnText),
     # Seconds since 1970 by the database's clock, which every machine shares.
     Column("lease_until", Double),
     Column("not_before", Double, nullable=False, server_default="0"),
@@ -224,8 +220,16 @@ memories = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     Column("resource", String(100), nullable=False),
-    Column("tenant", Text),
+    Column("tenant", OwnText),
     _document("memory"),
     Index("importer_mappings_resource", "resource", "tenant"),
     sqlite_autoincrement=True,
+)
+
+bookkeeping = Table(
+    "importer_bookkeeping_columns",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("table_name", OwnText, nullable=False),
+    Column("column_name", OwnText, nullable=False),
 )

@@ -1,18 +1,24 @@
 """An upload as it stood when it was read, and the figures that follow from it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from importer.messages import Message
 from importer.reading import Layout
 from importer.schema.context import Actor
 from importer.schema.mapping import Mapping, Question, Reading
 from importer.store import tagged
+from importer.store.columns import load_sentence
 from importer.store.lifecycle import ENDED, WORKING
 
 VERDICTS = ("valid", "invalid", "duplicate")
 OUTCOMES = ("created", "updated", "unchanged", "skipped", "failed")
 VALID_BUCKETS = ("create", "update", "unchanged")
+DAMAGED = Message(
+    "What was stored with this upload cannot be read, so it cannot go on. Upload the file again."
+)
 
 
 @dataclass
@@ -110,21 +116,19 @@ class Upload:
     started_at: datetime | None
     accepted_at: datetime | None
     purged_at: datetime | None
+    declaration: dict[str, Any] | None  # None from the first release
+    damaged: bool = False  # something stored with it could not be understood, and stands blank here
 
     @classmethod
     def from_row(cls, stored: dict[str, Any]) -> "Upload":
-        tally = stored["tally"] or {}
-        documents = {
-            "actor": Actor(**tagged.load(stored["actor"])),
-            "params": tagged.load(stored["params"]),
-            "reading": Reading(**stored["reading"]),
-            "layout": stored["layout"] and Layout(**stored["layout"]),
-            "mapping": Mapping(**stored["mapping"] or {}),
-            "questions": [Question(**each) for each in stored["questions"] or []],
-            "notices": stored["notices"] or [],
-            "choices": Choices(**stored["choices"] or {}),
-            "tally": Tally(**tally | {"groups": [Group(**each) for each in tally.get("groups", [])]}),
-        }
+        """It never raises, or one upload would stop every list that holds it."""
+        documents: dict[str, Any] = {"message": load_sentence(stored["message"], stored.pop("wording"))}
+        for name, decode in _DECODERS.items():
+            try:
+                documents[name] = decode(stored[name] or {})
+            except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError):
+                stand_in = Actor(stored["owner_id"], stored["owner_name"], stored["tenant"])
+                documents |= {name: stand_in if name == "actor" else decode({}), "damaged": True}
         return cls(**stored | documents)
 
     @property
@@ -176,3 +180,27 @@ class Upload:
     @property
     def seconds_left(self) -> float | None:
         return (self.goal - self.done) / self.rate if self.rate and self.goal >= self.done else None
+
+
+def _actor(stored: Any) -> Actor:
+    """The first release also stored the attributes of a host's subclass."""
+    return Actor(**{name: each for name, each in tagged.load(stored).items() if name in Actor.__match_args__})
+
+
+def _tally(stored: Any) -> Tally:
+    return Tally(**stored | {"groups": [Group(**each) for each in stored.get("groups", [])]})
+
+
+_DECODERS: dict[str, Callable[[Any], Any]] = {
+    "actor": _actor,
+    "params": lambda stored: {**tagged.load(stored)} if stored else {},
+    "param_texts": lambda stored: {**stored},
+    "reading": lambda stored: Reading(**stored),
+    "layout": lambda stored: Layout(**stored) if stored else None,
+    "mapping": lambda stored: Mapping(**stored),
+    "questions": lambda stored: [Question(**each) for each in stored],
+    "notices": list,
+    "choices": lambda stored: Choices(**stored),
+    "tally": _tally,
+    "declaration": lambda stored: {**stored} or None,
+}

@@ -1,12 +1,12 @@
 """Finding and changing uploads."""
 
 from collections.abc import Collection, Sequence
-from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, and_, func, select, true
 
 from importer.schema.context import Actor
+from importer.store.backends import backend_of
 from importer.store.tables import uploads
 from importer.store.upload_state import Upload
 
@@ -35,7 +35,7 @@ def at_revision(revision: int) -> ColumnElement[bool]:
 
 
 def create(connection: Connection, **values: Any) -> int:
-    now = datetime.now(UTC)
+    now = backend_of(connection).moment()
     statement = uploads.insert().values(status="pending", created_at=now, moved_at=now, **values)
     upload_id: int = connection.execute(statement.returning(uploads.c.id)).scalar_one()
     return upload_id
@@ -66,7 +66,9 @@ def newest(
 
 def change(connection: Connection, upload_id: int, *conditions: ColumnElement[bool], **values: Any) -> bool:
     statement = uploads.update().where(uploads.c.id == upload_id, *conditions)
-    return bool(connection.execute(statement.values(moved_at=datetime.now(UTC), **values)).rowcount)
+    return bool(
+        connection.execute(statement.values(moved_at=backend_of(connection).moment(), **values)).rowcount
+    )
 
 
 def add_to(connection: Connection, upload_id: int, statuses: Collection[str], **amounts: int) -> bool:

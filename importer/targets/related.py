@@ -1,20 +1,26 @@
 """The records that a Lookup names: finding them, suggesting near ones, and creating missing ones."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import func
 
+from importer.messages import Message
 from importer.schema.context import Context
 from importer.schema.matching import nearest
 from importer.schema.relations import Relation
 from importer.schema.scope import scope_for
-from importer.store import dialect
-from importer.targets.model import builder_for
-from importer.targets.references import references_to, referrers
-from importer.targets.snapshots import Codec, codec_for
+from importer.store.backends.lists import Condition
+from importer.store.backends.stored import plain
+from importer.targets.bulk import BulkWriter
+from importer.targets.codecs import Codec, codec_for
+from importer.targets.faults import RowRefused
+from importer.targets.model import ModelWriter
+from importer.targets.reader import Reader, comparable, format_stored
+from importer.targets.references import Referrers
+from importer.targets.scoped import Scoped
 
 SUGGESTED_FROM = 5000
 SUGGESTIONS_A_JOB = 200
@@ -35,17 +41,22 @@ class Unresolved:
 class Related:
     def __init__(self, relation: Relation, context: Context) -> None:
         self.relation = relation
-        self._context = context
-        self._scope = scope_for(relation.scope, relation.shape, context)
-        self.nearest = lru_cache(maxsize=None)(self._nearest)
-
-    @property
-    def _connection(self) -> Connection:
-        return self._context.session.connection()
+        self._scoped = Scoped(
+            relation.shape, scope_for(relation.scope, relation.shape, context), context.session
+        )
+        self._suggested: dict[str, str] = {}
 
     @cached_property
     def codec(self) -> Codec:
-        return codec_for(self.relation.id.type, self._connection.dialect)
+        return codec_for(self.relation.id.type, self._scoped.backend.dialect)
+
+    def _read(self, conditions: Iterable[Condition], limit: int | None = None) -> list[tuple[Any, Any]]:
+        """The id and name of each record."""
+        reader = Reader(self._scoped.backend, [self.relation.id, self.relation.by])
+        query = self._scoped.select(*reader.selected)
+        if limit:
+            query = query.order_by(self.relation.id).limit(limit)
+        return [(plain(id), plain(name)) for id, name in reader.values(self._scoped.read(query, conditions))]
 
     def fold(self, value: Any) -> str:
         return self.relation.by_field.key_text(value).strip().lower()
@@ -54,15 +65,11 @@ class Related:
         """Each name's id, or an Unresolved. One query."""
         names = list(names)
         values = names if self.relation.by_field.is_text else self.relation.by_field.convert(names)[0]
-        wanted = [value for value in values if value is not None]
+        unholdable = self._scoped.backend.unholdable(self.relation.by)
+        wanted = [each for each in values if each is not None and not (unholdable and unholdable(str(each)))]
         ids: dict[str, list[Any]] = {}
-        if wanted:
-            query = select(self.relation.by.label(None), self.relation.id.label(None))
-            query = query.select_from(self.relation.shape.source).where(
-                *self._scope.conditions, self._named(wanted)
-            )
-            for stored, id in self._connection.execute(query):
-                ids.setdefault(self.fold(stored), []).append(id)
+        for id, stored in dict(self._read(self._named(wanted))).items():
+            ids.setdefault(self.fold(stored), []).append(id)
         found = {}
         for name, value in zip(names, values, strict=True):
             folded = name.lower() if value is None else self.fold(value)
@@ -70,27 +77,25 @@ class Related:
             found[name] = matches[0] if len(matches) == 1 else Unresolved(folded, name, tuple(matches))
         return found
 
-    def _named(self, values: list[Any]) -> ColumnElement[bool]:
-        by, connection = self.relation.by, self._connection
+    def _named(self, values: list[Any]) -> Iterator[Condition]:
+        by, backend = self.relation.by, self._scoped.backend
         if not self.relation.by_field.is_text:
-            return dialect.among(connection, [by], [(value,) for value in values])
-        lowered = dialect.among(
-            connection, [func.lower(by, type_=by.type)], [(value.lower(),) for value in values]
-        )
-        return lowered if "".join(values).isascii() else lowered | dialect.has_non_ascii(connection, by)
+            yield from backend.matching([by], list(zip(values)))
+            return
+        yield from backend.matching([func.lower(by, type_=by.type)], [(value.lower(),) for value in values])
+        if not "".join(values).isascii():
+            yield backend.has_non_ascii(by)
 
     def names_of(self, ids: Collection[Any]) -> dict[Any, str]:
-        if not ids:
-            return {}
-        query = select(self.relation.id.label(None), self.relation.by.label(None)).select_from(
-            self.relation.shape.source
-        )
-        query = query.where(dialect.among(self._connection, [self.relation.id], [(id,) for id in ids]))
-        return {id: self.relation.by_field.format(name) for id, name in self._connection.execute(query)}
+        """A record that the scope hides has no name here."""
+        found = self._read(self._scoped.backend.matching([self.relation.id], list(zip(ids))))
+        return {id: format_stored(self.relation.by_field, name) for id, name in found}
 
     def display(self, values: Sequence[Any]) -> list[str]:
         """Ids, or lists of them, as a file would name them. One query."""
-        lists = [value if isinstance(value, list) else [] if value is None else [value] for value in values]
+        lists = [
+            value if isinstance(value, list) else [] if value is None else [plain(value)] for value in values
+        ]
         names = self.names_of({id for ids in lists for id in ids if not isinstance(id, Unresolved)})
         join = f"{self.relation.lookup.separator} ".join
         return [
@@ -99,56 +104,47 @@ class Related:
 
     @cached_property
     def known_names(self) -> list[str]:
-        query = (
-            select(self.relation.by).select_from(self.relation.shape.source).where(*self._scope.conditions)
-        )
-        stored = self._connection.scalars(query.order_by(self.relation.id).limit(SUGGESTED_FROM))
-        return [self.relation.by_field.format(name) for name in stored if name is not None]
+        found = self._read([self.relation.by.is_not(None)], SUGGESTED_FROM)
+        return [format_stored(self.relation.by_field, name) for _, name in found]
 
-    def _nearest(self, name: str) -> str:
+    def nearest(self, name: str) -> str:
         # A file of nothing but unknown names has the wrong column, and suggestions would only slow it.
-        if self.nearest.cache_info().currsize >= SUGGESTIONS_A_JOB:
-            return ""
-        return next(iter(nearest(name, self.known_names, 1)), "")
+        if name not in self._suggested and len(self._suggested) < SUGGESTIONS_A_JOB:
+            self._suggested[name] = next(iter(nearest(name, self.known_names, 1)), "")
+        return self._suggested.get(name, "")
 
     def create(self, names: Collection[str], use_orm: bool) -> tuple[dict[str, Any], list[tuple[Any, str]]]:
         """Each name's id, and the (id, name) of the records that had to be made."""
-        relation, session = self.relation, self._context.session
-        dialect.lock_table(self._connection, relation.shape.table, alone=True)
+        relation, scoped, stamps = self.relation, self._scoped, self._scoped.scope.stamps
+        scoped.backend.take_turn(relation.shape.table, alone=True)
         found = self.find(names)
         missing = [each.name for each in dict.fromkeys(found.values()) if isinstance(each, Unresolved)]
         if not missing:
             return found, []
-        records = [
-            self._scope.stamps | {relation.by: value} for value in relation.by_field.convert(missing)[0]
-        ]
-        if use_orm and relation.shape.mapper:
-            build, attribute = builder_for(relation.shape.mapper), relation.shape.attribute
-            session.add_all(
-                [build({attribute(column): value for column, value in each.items()}) for each in records]
-            )
-            session.flush()
-        else:
-            rows = [{column.key: value for column, value in each.items()} for each in records]
-            self._connection.execute(relation.shape.table.insert(), rows)
+        mapper = relation.shape.mapper if use_orm else None
+        writer = (
+            ModelWriter(scoped, mapper, relation.shape.primary_key) if mapper else BulkWriter(scoped, [], [])
+        )
+        tuples = [(*stamps.values(), value) for value in relation.by_field.convert(missing)[0]]
+        writer.create([*stamps, relation.by], tuples, kept_blank=stamps)
         found = self.find(names)
         if any(isinstance(each, Unresolved) for each in found.values()):
-            raise ValueError(f"A new {relation.lookup.label.lower()} could not be created under this name.")
-        stored = self.names_of([found[name] for name in missing])
-        return found, list(stored.items())
+            label = relation.lookup.label.lower()
+            raise RowRefused(Message("A new {label} could not be created under this name.", label=label))
+        return found, list(self.names_of([found[name] for name in missing]).items())
+
+    @cached_property
+    def _referrers(self) -> Referrers:
+        return Referrers(self._scoped, [self.relation.id], [self.relation.id])
 
     def unused(self, made: dict[Any, str]) -> list[tuple[Any, ...]]:
         """Of records made under these names, those still so named that nothing refers to. Locks them."""
-        connection, shape, id_column = self._connection, self.relation.shape, self.relation.id
-        ids = [(id,) for id in made]
-        connection.execute(
-            select(id_column).where(dialect.among(connection, [id_column], ids)).with_for_update()
-        )
-        free = {(id,) for id, name in self.names_of(made).items() if made[id] == name}
-        for reference in references_to(connection, shape):
-            free -= {id for id, _ in referrers(connection, reference, shape, [id_column], ids)}
-        return [id for id in ids if id in free]
+        column, ids = self.relation.id, list(zip(made))
+        self._scoped.read_among(self._scoped.select(column).with_for_update(), [column], ids)
+        named = [(id,) for id, name in self.names_of(made).items() if made[id] == name]
+        held = {hold.record for hold in self._referrers.holds(named)}
+        return [id for id in named if comparable(id) not in held]
 
     def delete(self, ids: Sequence[tuple[Any, ...]]) -> None:
-        chosen = dialect.among(self._connection, [self.relation.id], ids)
-        self._connection.execute(self.relation.shape.table.delete().where(chosen))
+        with self._referrers.refusing_cascades(len(ids)):
+            self._scoped.delete([self.relation.id], ids)

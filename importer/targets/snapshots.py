@@ -1,64 +1,93 @@
-"""A column's values as JSON and back, for Review's old values and for undo."""
+"""Records as the database holds them after a write, for the ledger, and the same read back from one."""
 
-import base64
-from collections.abc import Callable
-from datetime import date, datetime, time, timedelta
-from decimal import Decimal
-from typing import Any, NamedTuple
-from uuid import UUID
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
 
-import sqlalchemy as sa
+import orjson
+from sqlalchemy import Column, Date
 
-Convert = Callable[[Any], Any]
+from importer.store.backends.lists import Columns
+from importer.targets.codecs import Codec, codec_for, list_codec
+from importer.targets.others import Others, mark
+from importer.targets.records import Record, Records
+from importer.targets.scoped import Identity
 
-# orjson writes these as text by itself.
-_LOADERS: dict[type, Convert] = {
-    Decimal: lambda text: Decimal(str(text)),
-    datetime: datetime.fromisoformat,
-    date: date.fromisoformat,
-    time: time.fromisoformat,
-    UUID: UUID,
-}
+Snapshot = Sequence[Any]  # empty for a record that cannot be found again
 
 
-class Codec(NamedTuple):
-    dumper: Convert | None = None
-    loader: Convert | None = None
+class Snapshots:
+    def __init__(self, records: Records, others: Others) -> None:
+        self._records = records
+        self._others = others
 
-    def dump(self, value: Any) -> Any:
-        return self.dumper(value) if self.dumper and value is not None else value
+    @cached_property
+    def codecs(self) -> dict[str, Codec]:
+        found = {name: self._codec(column) for name, column in self._records.binding.columns.items()}
+        return found | {name: list_codec(self._codec(each.far)) for name, each in self._records.links.items()}
 
-    def load(self, dumped: Any) -> Any:
-        return self.loader(dumped) if self.loader and dumped is not None else dumped
+    @cached_property
+    def _identity_codecs(self) -> list[Codec]:
+        return [self._codec(column) for column in self._records.identity]
 
+    def _codec(self, column: Column[Any]) -> Codec:
+        return codec_for(column.type, self._records.scoped.backend.dialect)
 
-def codec_for(kind: sa.types.TypeEngine[Any], dialect: sa.Dialect) -> Codec:
-    if isinstance(kind, sa.Interval):
-        return Codec(timedelta.total_seconds, lambda seconds: timedelta(seconds=seconds))
-    if isinstance(kind, sa.TypeDecorator):
-        return _decorated(kind, dialect)
-    if isinstance(kind, sa.Enum) and (members := kind.enum_class):
-        return Codec(lambda member: getattr(member, "name", member), lambda name: members[name])
-    try:
-        python_type = kind.python_type
-    except NotImplementedError:
-        return Codec()
-    if python_type is bytes:
-        return Codec(lambda raw: base64.b64encode(raw).decode(), base64.b64decode)
-    return Codec(None, _LOADERS.get(python_type))
+    def take(
+        self, identities: Sequence[Identity], fields: Sequence[str], *, whole: bool
+    ) -> tuple[list[Snapshot], list[int]]:
+        """Each record's snapshot, and the positions of those that now stand outside the scope's filters."""
+        records = self._records
+        if not records.identity or not identities:
+            return [()] * len(identities), []
+        texts = [other.text for other in self._others.besides(fields).values()] if whole else []
+        taken = (whole and self._at_once(identities, fields, texts)) or self._one_by_one(
+            records, identities, fields, texts
+        )
+        lost = [at for at, each in enumerate(taken) if not each] if records.scope.filters else []
+        if lost:
+            again = self._one_by_one(records.without_filters, [identities[at] for at in lost], fields, texts)
+            for at, snapshot in zip(lost, again, strict=True):
+                taken[at] = snapshot
+        return taken, lost
 
+    def _one_by_one(
+        self, records: Records, identities: Sequence[Identity], fields: Sequence[str], texts: Columns
+    ) -> list[Snapshot]:
+        found = records.by_identity(identities, fields, texts)
+        return [self.dump(each[0], fields) if len(each) == 1 else () for each in found]
 
-def _decorated(kind: sa.TypeDecorator[Any], dialect: sa.Dialect) -> Codec:
-    """Keep what the type would store, so that an encrypted value stays encrypted."""
-    inner = codec_for(kind.load_dialect_impl(dialect), dialect)
+    def dump(self, record: Record, fields: Sequence[str]) -> Snapshot:
+        codecs, values = self.codecs, record.values
+        return [
+            *map(Codec.dump, self._identity_codecs, record.identity),
+            *[codecs[name].dump(values[name]) for name in fields],
+            *map(mark, record.extra),
+        ]
 
-    def through(method: str, value: Any) -> Any:
-        try:
-            return getattr(kind, method)(value, dialect)
-        except NotImplementedError:
-            return value
+    def _at_once(
+        self, identities: Sequence[Identity], fields: Sequence[str], texts: Columns
+    ) -> list[Snapshot] | None:
+        """New records with plain columns, which the database can write as JSON far faster than we can."""
+        records, backend = self._records, self._records.scoped.backend
+        if records.links.keys() & fields or any(isinstance(each.type, Date) for each in records.identity):
+            return None
+        columns = [*records.identity, *(records.binding.columns[name] for name in fields)]
+        if (query := backend.packed(records.scoped.select(*columns, *texts))) is None:
+            return None
+        documents = records.scoped.read_among(query, records.finders, identities)
+        rows = [row for (document,) in documents for row in orjson.loads(document or "[]")]
+        for at in range(len(columns), len(columns) + len(texts)):
+            for row in rows:
+                row[at] = mark(row[at])
+        width = len(records.identity)
+        stored = {tuple(row[:width]): row for row in rows}
+        taken: list[Snapshot] = [stored.get(identity, ()) for identity in identities]
+        return taken if len(rows) == len(identities) and all(taken) else None
 
-    return Codec(
-        lambda value: inner.dump(through("process_bind_param", value)),
-        lambda dumped: through("process_result_value", inner.load(dumped)),
-    )
+    def load(self, snapshot: Snapshot, fields: Sequence[str]) -> Record:
+        """Its `extra` holds the marks. A field that the resource no longer has is left out."""
+        identity = tuple(map(Codec.load, self._identity_codecs, snapshot))
+        dumped = zip(fields, snapshot[len(identity) :], strict=False)
+        values = {name: self.codecs[name].load(value) for name, value in dumped if name in self.codecs}
+        return Record(identity, values, snapshot[len(identity) + len(fields) :])

@@ -1,23 +1,31 @@
-"""A model or table as the steps use it: records written and snapshotted by field. It never commits."""
+"""A model or table as the steps use it: records written by field. It never commits."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Column, Connection, func, select
+from sqlalchemy import Column, String, func, select
 
+from importer.messages import Message
 from importer.schema.binding import Binding
 from importer.schema.context import Context
 from importer.schema.scope import as_type_of, default_maker
 from importer.schema.shapes import Shape
-from importer.store import dialect
 from importer.targets.bulk import BulkWriter
-from importer.targets.model import ModelWriter, run_validators
-from importer.targets.records import Identity, Record, Records
-from importer.targets.snapshots import Codec, codec_for
+from importer.targets.faults import RowRefused, host_code
+from importer.targets.foreign_keys import ForeignKey, declared_foreign_keys, plain_foreign_keys
+from importer.targets.instances import run_validators
+from importer.targets.model import ModelWriter
+from importer.targets.others import Others
+from importer.targets.records import Records
+from importer.targets.scoped import Identity
+from importer.targets.snapshots import Snapshots
 
 Values = dict[str, Any]
+
+DANGLING = Message("This row refers to a record that does not exist.")
 
 
 class Target:
@@ -26,16 +34,32 @@ class Target:
         self.shape = shape
         self.context = context
         self.records = Records(binding, shape, context)
+        self.others = Others(self.records)
+        self.snapshots = Snapshots(self.records, self.others)
         self._mapper = shape.mapper if binding.uses_orm else None
-        self.writer = (
-            ModelWriter(shape, self._mapper, context.session)
-            if self._mapper
-            else BulkWriter(shape.table, self.records.identity, context.session)
-        )
+        self._foreign_keys: dict[tuple[str, ...], list[ForeignKey]] = {}
 
-    @property
-    def _connection(self) -> Connection:
-        return self.context.session.connection()
+    @cached_property
+    def writer(self) -> ModelWriter | BulkWriter:
+        scoped, finders = self.records.scoped, self.records.finders
+        if self._mapper:
+            return ModelWriter(scoped, self._mapper, finders)
+        return BulkWriter(scoped, self.records.identity, finders)
+
+    @cached_property
+    def without_filters(self) -> "Target":
+        """For the records that an earlier write of this import left outside the scope's filters."""
+        twin = copy.copy(self)
+        twin.records = self.records.without_filters
+        vars(twin).pop("writer", None)
+        return twin
+
+    def foreign_keys(self, fields: Sequence[str]) -> list[ForeignKey]:
+        if (fed := tuple(fields)) not in self._foreign_keys:
+            self._foreign_keys[fed] = plain_foreign_keys(
+                self.binding, self.shape, fed, self.stamps, self.context
+            )
+        return self._foreign_keys[fed]
 
     @cached_property
     def stamps(self) -> dict[Column[Any], Any]:
@@ -47,6 +71,14 @@ class Target:
         }
         given = {column: as_type_of(column, self.context.params.get(name)) for column, name in filled.items()}
         return given | self.records.scope.stamps
+
+    @cached_property
+    def unholdable(self) -> dict[str, Callable[[str], bool]]:
+        """By field: a test for text that its column cannot hold. A host's own type may encode it."""
+        backend, relations = self.records.scoped.backend, self.binding.relations
+        columns = self.binding.columns | {name: relation.by for name, relation in relations.items()}
+        texts = {name: each for name, each in columns.items() if isinstance(each.type, String)}
+        return {name: test for name, column in texts.items() if (test := backend.unholdable(column))}
 
     @property
     def has_validators(self) -> bool:
@@ -79,7 +111,8 @@ class Target:
                 column, make = self.shape.column(name, "defaults"), default_maker(default, self.context)
                 given = by_column.get(column, [None] * len(rows))
                 made = (make(row) if value is None else value for row, value in zip(rows, given, strict=True))
-                by_column[column] = [as_type_of(column, value) for value in made]
+                with host_code():
+                    by_column[column] = [as_type_of(column, value) for value in made]
         by_column |= {column: [value] * len(rows) for column, value in self.stamps.items()}
         # A blank in a key must stay blank, or the same file would not find its records again.
         kept_blank = [*self.records.key_columns, *self.records.scope.stamps]
@@ -88,95 +121,65 @@ class Target:
         )
         if len(names) < len(rows[0]):
             self._link(list(zip(identities, rows, strict=True)))
-        self._check_deferred_foreign_keys(identities)
+        self._check_late_foreign_keys(identities)
+        self._move_sequences(rows)
         return identities
 
-    def update(self, changes: Sequence[tuple[Identity, Values]]) -> None:
-        columns = self.binding.columns
-        own = [
+    def update(self, changes: Sequence[tuple[Identity, Values]]) -> list[Identity]:
+        """Gives the records' identities as they now are."""
+        columns, identity = self.binding.columns, self.records.identity
+        by_column = [
             (id, {columns[name]: each for name, each in values.items() if name in columns})
             for id, values in changes
         ]
-        if own := [(identity, values) for identity, values in own if values]:
-            self.writer.update(own)
-        self._link(changes)
-        self._check_deferred_foreign_keys([identity for identity, _ in own])
+        identities = [tuple(map(values.get, identity, id)) for id, values in by_column]
+        if own := [at for at, (_, values) in enumerate(by_column) if values]:
+            learn = self.others.watch([by_column[at][0] for at in own])
+            self.writer.update([by_column[at] for at in own])
+            learn(written := [identities[at] for at in own])
+            self._check_late_foreign_keys(written)
+        self._link([(id, values) for id, (_, values) in zip(identities, changes, strict=True)])
+        self._move_sequences([values for _, values in changes])
+        return identities
 
     def _link(self, changes: Sequence[tuple[Identity, Values]]) -> None:
-        """Make each many-to-many hold exactly the given ids, leaving alone the links that stay."""
-        for name, relation in self.binding.relations.items():
-            wanted = {identity[0]: values[name] or () for identity, values in changes if name in values}
-            if not (through := relation.through) or not wanted:
-                continue
-            connection, near, far = self._connection, through.near, through.far
-            owners = dialect.among(connection, [near], [(owner,) for owner in wanted])
-            stored = {(owner, id) for owner, id in connection.execute(select(near, far).where(owners))}
-            pairs = dict.fromkeys((owner, id) for owner, ids in wanted.items() for id in ids)
-            if dropped := list(stored - pairs.keys()):
-                connection.execute(near.table.delete().where(dialect.among(connection, [near, far], dropped)))
-            if added := [{near.key: owner, far.key: id} for owner, id in pairs if (owner, id) not in stored]:
-                connection.execute(near.table.insert(), added)
+        for name, links in self.records.links.items():
+            if wanted := {identity[0]: values[name] or () for identity, values in changes if name in values}:
+                links.set(wanted)
 
     @cached_property
-    def _defers_foreign_keys(self) -> bool:
-        return dialect.defers_foreign_keys(self._connection, self.shape.table)
+    def sequences(self) -> dict[str, Any]:
+        """By field: counters to tell of imported values, or the host's next insert would repeat one."""
+        backend, facts = self.records.scoped.backend, self.records.facts
+        found = {
+            name: backend.sequence_of(column)
+            for name, column in self.binding.columns.items()
+            if (each := facts.get((column.table, column.name)))
+            and each.kind == "integer"
+            and (each.has_default or column.default is not None)
+        }
+        return {name: sequence for name, sequence in found.items() if sequence}
 
-    def _check_deferred_foreign_keys(self, identities: Sequence[Identity]) -> None:
-        for key in (
-            self.shape.table.foreign_key_constraints if identities and self._defers_foreign_keys else ()
-        ):
+    def _move_sequences(self, rows: Sequence[Values]) -> None:
+        for name, sequence in self.sequences.items():
+            if values := [value for row in rows if type(value := row.get(name)) is int]:
+                self.records.scoped.backend.skip_past(sequence, values)
+
+    @cached_property
+    def _checks_late(self) -> bool:
+        return bool(self.records.identity) and self.records.scoped.backend.checks_foreign_keys_late(
+            self.shape.table
+        )
+
+    def _check_late_foreign_keys(self, identities: Sequence[Identity]) -> None:
+        ours = self.records.without_filters.scoped
+        for key in declared_foreign_keys(self.shape) if self._checks_late else ():
             parent = key.referred_table.alias()
             exists = (
                 select(1).where(*(parent.c[each.column.key] == each.parent for each in key.elements)).exists()
             )
-            dangling = (
-                self.records.among(identities),
-                *(column.is_not(None) for column in key.columns),
-                ~exists,
+            dangling = ours.select(func.count()).where(
+                *(column.is_not(None) for column in key.columns), ~exists
             )
-            if self._connection.scalar(select(func.count()).select_from(self.shape.source).where(*dangling)):
-                raise ValueError("This row refers to a record that does not exist.")
-
-    @cached_property
-    def codecs(self) -> dict[str, Codec]:
-        found = {name: self._codec(column) for name, column in self.binding.columns.items()}
-        for name, relation in self.binding.relations.items():
-            if relation.through:
-                found[name] = _list_codec(self._codec(relation.through.far))
-        return found
-
-    @cached_property
-    def _identity_codecs(self) -> list[Codec]:
-        return [self._codec(column) for column in self.records.identity]
-
-    def _codec(self, column: Column[Any]) -> Codec:
-        return codec_for(column.type, self._connection.dialect)
-
-    def snapshots(self, identities: Sequence[Identity], fields: Sequence[str]) -> list[Sequence[Any]]:
-        """Each record as the database now holds it, ready for JSON. Empty where records have no identity."""
-        width = len(self.records.identity)
-        rows = self.records.for_snapshots(identities, fields) if width else ()
-        stored = {tuple(row[:width]): row[:] for row in rows}
-        found = [stored.get(identity, ()) for identity in identities]
-        codecs = [*self._identity_codecs, *(self.codecs[name] for name in fields)]
-        if any(codec.dumper for codec in codecs):
-            return [[codec.dump(value) for codec, value in zip(codecs, each, strict=False)] for each in found]
-        return found
-
-    def from_snapshot(self, snapshot: Sequence[Any], fields: Sequence[str]) -> Record:
-        identity = tuple(
-            codec.load(value) for codec, value in zip(self._identity_codecs, snapshot, strict=False)
-        )
-        dumped = zip(fields, snapshot[len(identity) :], strict=False)
-        return Record(
-            identity, {name: self.codecs[name].load(value) for name, value in dumped if name in self.codecs}
-        )
-
-
-def _list_codec(item: Codec) -> Codec:
-    return Codec(lambda ids: [item.dump(id) for id in ids], lambda ids: [item.load(id) for id in ids])
-
-
-def record_id(identity: Identity) -> Any:
-    """An identity as a host thinks of it: the id itself, or a tuple for a composite one."""
-    return identity[0] if len(identity) == 1 else identity or None
+            if any(count for (count,) in ours.read_among(dangling, self.records.finders, identities)):
+                raise RowRefused(DANGLING)

@@ -174,9 +174,9 @@ def reading(upload_id: int) -> Json:
 
 def move(upload_id: int, name: str) -> Json:
     upload, body = find_upload(upload_id), _body()
-    _refuse_unknown(body, ["revision"])
+    _refuse_unknown(body, ["revision", *(TUNING_LIMITS if name == "retry" else ())])
     check_revision(upload, _revision(body))
-    controls.BY_NAME[name](mount().site, upload, actor())
+    controls.make(name, mount().site, upload, actor(), body)
     return show(upload_id)
 
 

@@ -1,5 +1,6 @@
 """What every request passes before its view: a size limit, sign-in, upgraded tables and CSRF."""
 
+from contextlib import ExitStack
 from typing import Any
 
 from flask import Blueprint, Response, abort, current_app, request, session
@@ -13,6 +14,7 @@ from importer.web.access import actor, is_api
 from importer.web.body_limit import limit_body
 
 _OPEN_TO_ALL = ("importer.static", "importer.health")
+_SET_ASIDE = "importer.set_aside"
 FORM_BYTES = 4 * 1024**2
 PASTED_BYTES = 20 * 1024**2
 # The token ends with the session. Flask-WTF's own hour is shorter than a review, and is the host's setting.
@@ -32,6 +34,8 @@ def register(blueprint: Blueprint) -> None:
             hosts_protection.exempt(blueprint)
 
     blueprint.before_request(_guard)
+    blueprint.after_request(_give_session_back)
+    blueprint.teardown_request(_give_session_back)
     blueprint.after_request(_add_headers)
     blueprint.context_processor(lambda: {"csrf_token": generate_csrf if current_app.secret_key else str})
 
@@ -44,8 +48,17 @@ def _guard() -> None:
     if not (current_app.secret_key or is_api()):
         raise SetupError("The import pages need the app's SECRET_KEY, to protect their forms. Set it.")
     mount().start_jobs()
-    if request.method not in ("GET", "HEAD", "OPTIONS") and _needs_csrf_token():
-        _check_csrf_token()
+    if request.method not in ("GET", "HEAD", "OPTIONS"):
+        if _needs_csrf_token():
+            _check_csrf_token()
+        request.environ[_SET_ASIDE] = aside = ExitStack()
+        aside.enter_context(mount().site.set_aside())
+
+
+def _give_session_back(passed_on: Any) -> Any:
+    """Before the host's own `after_request` functions, or after an error that skips them."""
+    request.environ.pop(_SET_ASIDE, ExitStack()).close()
+    return passed_on
 
 
 def _needs_csrf_token() -> bool:

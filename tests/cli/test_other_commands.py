@@ -10,7 +10,18 @@ USERS = "email,name\nana@example.com,Ana\nbo@example.com,Bo\n"
 
 def test_help_lists_every_command_and_touches_nothing(cli, tmp_path):
     listed = {line.split()[0] for line in cli("--help").stdout.partition("Commands:\n")[2].splitlines()}
-    assert listed == {"serve", "worker", "upgrade", "purge", "run", "status", "undo", "scaffold", "admin"}
+    assert listed == {
+        "serve",
+        "worker",
+        "upgrade",
+        "purge",
+        "run",
+        "accept",
+        "status",
+        "undo",
+        "scaffold",
+        "admin",
+    }
     assert all(cli(name, "--help").exit_code == 0 for name in listed)
     assert version("importer") in cli("--version").stdout
     assert not (tmp_path / "home").exists()

@@ -14,7 +14,7 @@ NEXT = {
     "mapping": {"staging", "cancelled"},
     "staging": {"staged", "mapping", "cancelled", "failed"},
     "staged": {"accepted", "mapping", "staging", "cancelled"},
-    "accepted": {"processing", "cancelled", "failed"},
+    "accepted": {"processing", "staging", "cancelled", "failed"},
     "processing": {"processed", "pausing", "cancelling", "failed"},
     "pausing": {"paused", "cancelling", "failed"},
     "paused": {"processing", "cancelling"},

@@ -276,7 +276,7 @@ def test_rows_that_the_database_refuses_fail_alone_in_plain_words(host, bulk):
     assert reasons(host, upload) == {
         3: "Another record already has this Badge number, which must be unique.",
         4: "This row breaks the rule 'age is positive' of the database.",
-        5: "This row refers to a record that does not exist.",
+        5: "Owner id is '9', but owner has no such record. Check it, or create that record first.",
     }
     assert host.sql("SELECT email FROM badge ORDER BY id") == [("a@x.com",), ("e@x.com",)]
     assert (upload.counts["created"], upload.counts["failed"]) == (2, 3)

@@ -1,6 +1,6 @@
 """The moves that a person makes: accept, choose a reading, pause, resume, cancel, retry and undo."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
@@ -8,27 +8,28 @@ from typing import Any
 from sqlalchemy import Connection
 
 from importer.errors import Conflict, Refused
+from importer.messages import Message
 from importer.schema.context import Actor
 from importer.schema.mapping import Reading
 from importer.steps.intake.options import check_reading, check_tuning
+from importer.steps.runtime import declarations
 from importer.steps.runtime.acceptance import start_import, why_not_accept
 from importer.steps.runtime.planning import IMPORT_KINDS, UNDO_KINDS, advance
 from importer.steps.runtime.revisions import locked, restage
 from importer.steps.runtime.services import Site
 from importer.steps.runtime.upload_work import Run
-from importer.store import chunks, dialect, ledgers, uploads
+from importer.store import chunks, ledgers, uploads
 from importer.store import rows as row_store
 from importer.store.lifecycle import allowed, move
-from importer.store.upload_state import Upload
+from importer.store.upload_state import DAMAGED, Upload
 
 _RETRIES = {"staging": "retry_staging", "import": "retry_import", "undo": "retry_undo"}
-_PAST_RETENTION = "Its file and rows are past retention, and have been deleted."
 
 
 def offered(site: Site, upload: Upload) -> set[str]:
     """The moves open to a person now. A page's buttons come from this, and each move checks it."""
     status, resource = upload.status, site.resources[upload.resource]
-    blocks_writers = resource.atomic and dialect.has_one_writer(site.engine)
+    blocks_writers = resource.atomic and not site.backend.writes_side_by_side
     kept = upload.purged_at is None
     open_moves = {
         "accept": allowed("accept", status),
@@ -41,7 +42,8 @@ def offered(site: Site, upload: Upload) -> set[str]:
         "undo": allowed("undo", status) and why_no_undo(site, upload) is None,
         "delete": not upload.working,
     }
-    return {name for name, is_open in open_moves.items() if is_open}
+    barred = ("accept", "reading", "resume", "retry") if upload.damaged else ()
+    return {name for name, is_open in open_moves.items() if is_open and name not in barred}
 
 
 def _can_retry(site: Site, upload: Upload) -> bool:
@@ -56,13 +58,19 @@ def _can_retry(site: Site, upload: Upload) -> bool:
 def why_no_undo(site: Site, upload: Upload) -> str | None:
     binding = site.binding(upload.resource)
     if binding.shape is None:
-        return "This import cannot be undone: its rows went to the application's own handler."
+        return Message("This import cannot be undone: its rows went to the application's own handler.")
     if upload.purged_at:
-        return f"This import cannot be undone. {_PAST_RETENTION}"
+        return Message(
+            "This import cannot be undone. Its file and rows are past retention, and have been deleted."
+        )
+    if upload.damaged:
+        return DAMAGED
     if not (binding.shape.primary_key or binding.key):
-        return "This import cannot be undone: its table has no key by which to find the records again."
+        return Message(
+            "This import cannot be undone: its table has no key by which to find the records again."
+        )
     if not upload.created + upload.updated:
-        return "There is nothing to undo: this upload created and changed no record."
+        return Message("There is nothing to undo: this upload created and changed no record.")
     return None
 
 
@@ -73,7 +81,12 @@ def _moving(
     def check(upload: Upload) -> None:
         if offered(site, upload).isdisjoint(names):
             reason = why_no_undo(site, upload) if "undo" in names and allowed("undo", upload.status) else None
-            raise Conflict(reason or f"This upload is {upload.status}, so '{names[0]}' is not possible now.")
+            said = Message(
+                "This upload is {status}, so '{move}' is not possible now.",
+                status=upload.status,
+                move=names[0],
+            )
+            raise Conflict(reason or (DAMAGED if upload.damaged else said))
 
     check(site.reload(upload.id))  # first without the lock, which an atomic import on SQLite holds to its end
     with site.writing() as connection:
@@ -92,11 +105,20 @@ def accept(
     revision: int | None = None,
     tuning: Mapping[str, Any] | None = None,
 ) -> None:
+    """Raises Conflict, and has the rows judged again, if the resource or its table has changed since."""
+    site.binding.refresh(upload.resource, site.connection)
     tuned = check_tuning(site.binding(upload.resource), tuning or {})
     with _moving(site, upload, "accept", revision=revision) as (connection, current):
-        if reason := why_not_accept(site, current, allow_invalid):
+        run = Run(site, current)
+        is_outdated = declarations.needs_new_review(run) and not declarations.was_doubted_here(run)
+        if is_outdated:
+            declarations.send_back(run, connection, actor.name)
+        elif reason := why_not_accept(site, current, allow_invalid):
             raise Refused(reason, "allow_invalid")
-        start_import(connection, current, actor, **tuned)
+        else:
+            start_import(connection, current, actor, **tuned)
+    if is_outdated:
+        raise Conflict(declarations.CHANGED)
 
 
 def choose_reading(
@@ -109,7 +131,7 @@ def choose_reading(
         for option, chosen in asdict(reading.options).items():
             if chosen not in (getattr(current.reading, option), getattr(current.layout, option, None) or ...):
                 values |= {"last_row": None, "batch_limit": None}
-        restage(connection, current, actor, {"phase": "read", "remember": True}, **values)
+        restage(connection, current, actor.name, {"phase": "read", "remember": True}, **values)
 
 
 def pause(site: Site, upload: Upload, actor: Actor) -> None:
@@ -139,9 +161,11 @@ def abandon(site: Site, upload_id: int, actor: Actor) -> None:
             move(connection, upload_id, "discard", by=actor.name)
 
 
-def retry(site: Site, upload: Upload, actor: Actor) -> None:
+def retry(site: Site, upload: Upload, actor: Actor, tuning: Mapping[str, Any] | None = None) -> None:
     """Take up the step that failed, or send an ended import's failed rows round again."""
+    tuned = check_tuning(site.binding(upload.resource), tuning or {})
     with _moving(site, upload, "retry") as (connection, current):
+        uploads.change(connection, upload.id, **tuned)
         chunks.restate(
             connection, upload.id, ["stage", "announce", *IMPORT_KINDS, *UNDO_KINDS], "failed", "waiting"
         )
@@ -188,5 +212,15 @@ def undo(site: Site, upload: Upload, actor: Actor) -> None:
         )
 
 
-# The moves that take nothing but who made them.
-BY_NAME = {"pause": pause, "resume": resume, "cancel": cancel, "retry": retry, "undo": undo}
+BY_NAME: dict[str, Callable[..., None]] = {
+    "pause": pause,
+    "resume": resume,
+    "cancel": cancel,
+    "retry": retry,
+    "undo": undo,
+}
+
+
+def make(name: str, site: Site, upload: Upload, actor: Actor, tuning: Mapping[str, Any]) -> None:
+    """One of the moves `BY_NAME`. Only a retry heeds `tuning`."""
+    BY_NAME[name](site, upload, actor, *[tuning] * (name == "retry"))

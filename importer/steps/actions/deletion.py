@@ -3,20 +3,26 @@
 import time
 from collections.abc import Callable
 from dataclasses import asdict, replace
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
+from typing import Any
 
 from importer.errors import Conflict
+from importer.messages import Message
 from importer.steps.runtime.revisions import locked
 from importer.steps.runtime.services import Site
-from importer.store import chunks, dialect, history, lifecycle, retention, uploads
+from importer.store import chunks, history, lifecycle, retention, uploads
+from importer.store.backends import backend_of
+from importer.store.columns import dump_sentence
 from importer.store.upload_state import Upload
 
-_EXPIRED = "Nobody finished this upload before its file and rows were past retention."
+_EXPIRED = Message("Nobody finished this upload before its file and rows were past retention.")
+_LAYOUT_KEPT = ("format", "container", "member", "sheet", "header_row", "delimiter", "encoding", "headers")
+_FORGOTTEN = Message("It failed. The reason was deleted with its file and rows.")
 
 
 def purge(site: Site, stopping: Callable[[], bool] = lambda: False) -> int:
     """Delete the files and rows past retention, keeping each summary. Gives the number of uploads."""
-    before = datetime.now(UTC) - timedelta(days=site.settings.retention_days)
+    before = backend_of(site.connection).now() - timedelta(days=site.settings.retention_days)
     purged = 0
     for upload_id in retention.expired(site.connection, before):
         with site.writing() as connection:
@@ -34,7 +40,9 @@ def remove(site: Site, upload: Upload) -> None:
     with site.writing() as connection:
         upload = locked(connection, upload)
         if upload.working or chunks.exist(connection, upload.id, ["running"], ["announce"]):
-            raise Conflict(f"This upload is {upload.status}. Wait for it, or cancel it first.")
+            raise Conflict(
+                Message("This upload is {status}. Wait for it, or cancel it first.", status=upload.status)
+            )
         _close(site, upload, "")
     _empty(site, upload.id, lambda: False)
     with site.writing() as connection:
@@ -48,11 +56,17 @@ def _close(site: Site, upload: Upload, message: str) -> None:
     connection = site.connection
     for name in ("discard", "cancel", "finish_cancelling"):
         lifecycle.move(connection, upload.id, name, message=message)
-    # Problem groups, column summaries and notices quote cells.
-    tally = asdict(replace(upload.tally, groups=[], columns={}))
-    uploads.change(
-        connection, upload.id, purged_at=datetime.now(UTC), tally=tally, questions=None, notices=None
-    )
+    # All of these may quote cells. The headers stay, as the summary's columns.
+    forgotten: dict[str, Any] = {
+        "tally": asdict(replace(upload.tally, groups=[], columns={})),
+        "layout": upload.layout and {name: getattr(upload.layout, name) for name in _LAYOUT_KEPT},
+        "questions": None,
+        "notices": None,
+    }
+    if upload.status == "failed":
+        forgotten["message"], forgotten["wording"] = dump_sentence(_FORGOTTEN)
+    uploads.change(connection, upload.id, purged_at=backend_of(connection).moment(), **forgotten)
+    history.forget_causes(connection, upload.id)
     history.add(connection, upload.id, "purge")
 
 
@@ -61,6 +75,6 @@ def _empty(site: Site, upload_id: int, stopping: Callable[[], bool]) -> bool:
         with site.writing() as connection:
             if not retention.delete_some(connection, upload_id, retention.HELD):
                 return True
-        if dialect.has_one_writer(site.engine):
+        if not site.backend.writes_side_by_side:
             time.sleep(0.02)  # a gap for other writers
     return False

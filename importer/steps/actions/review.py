@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from importer.errors import Conflict, Refused
+from importer.messages import Message, counted
 from importer.schema.context import Actor
 from importer.steps.intake.options import check_mode
 from importer.steps.runtime.revisions import locked, restage
@@ -34,23 +35,24 @@ class Review:
         limits = self._site.settings.limits
         self._check_text(text or "")
         if not 0 <= column < limits.columns:
-            raise Refused("The file has no such column.")
+            raise Refused(Message("The file has no such column."))
         with self._changing(
-            "edit_cell" if text is not None else "restore_cell", f"Row {number}, column {column + 1}"
+            "edit_cell" if text is not None else "restore_cell",
+            Message("Row {number}, column {column}", number=number, column=column + 1),
         ) as run:
             (row,) = self._rows(run, [number])
             self._settle(run, rejudge(run, [row], [with_edits(row, {column: text})])(run.connection))
 
     def leave_out(self, numbers: Sequence[int], left_out: bool = True) -> None:
         """Leave rows out, or bring them back."""
-        detail = f"Row {numbers[0]}" if len(numbers) == 1 else f"{len(numbers):,} rows"
+        detail = Message("Row {number}", number=numbers[0]) if len(numbers) == 1 else _rows(len(numbers))
         with self._changing("leave_out" if left_out else "bring_back", detail) as run:
             keys = {row.key for row in self._rows(run, numbers) if row.key is not None}
             row_store.set_left_out(run.connection, run.upload.id, numbers, left_out)
             self._settle(run, keys)
 
     def bring_all_back(self) -> None:
-        with self._changing("bring_back", "Every row") as run:
+        with self._changing("bring_back", Message("Every row")) as run:
             row_store.bring_all_back(run.connection, run.upload.id)
             self._judge_all(run, "settle")
 
@@ -58,20 +60,20 @@ class Review:
         """Replace the value, clear it, or leave the rows out, for every row of a group."""
         self._check_text(text)
         group = next((each for each in self._upload.tally.groups if each.id == group_id), None)
-        with self._changing(f"fix_{action}", f"{group.count:,} rows" if group else "") as run:
+        with self._changing(f"fix_{action}", _rows(group.count) if group else "") as run:
             group = next((each for each in run.upload.tally.groups if each.id == group_id), None)
             if group is None:
-                raise Conflict("No row has that problem any more.")
+                raise Conflict(Message("No row has that problem any more."))
             if action not in actions_for(run, group):
-                raise Refused("That cannot be done to these rows.")
+                raise Refused(Message("That cannot be done to these rows."))
             if action == "replace" and not text.strip():
-                raise Refused("Type the value that these rows should have.", "text")
+                raise Refused(Message("Type the value that these rows should have."), "text")
             fix = Fix(group, action, text)
             if group.count > min(INLINE_ROWS, run.batch_rows):
                 restage(
                     run.connection,
                     run.upload,
-                    self._actor,
+                    self._actor.name,
                     {"phase": "fix", "fix": asdict(fix)},
                     goal=group.count,
                 )
@@ -100,7 +102,7 @@ class Review:
             upload, was = run.upload, run.upload.choices
             for name in blanks_clear or ():
                 if name not in run.binding.fields or not run.binding.can_clear(name):
-                    raise Refused(f"The field {name!r} cannot be cleared.", "blanks_clear")
+                    raise Refused(Message("The field {name!r} cannot be cleared.", name=name), "blanks_clear")
             mode = check_mode(run.binding, mode or upload.mode)
             same_rows = mode == upload.mode and replace(was, **given) == replace(
                 was, last_wins=given.get("last_wins", was.last_wins)
@@ -111,7 +113,7 @@ class Review:
 
     def _judge_all(self, run: Run, phase: str) -> None:
         if run.upload.total > min(INLINE_ROWS, run.batch_rows):
-            restage(run.connection, run.upload, self._actor, {"phase": phase})
+            restage(run.connection, run.upload, self._actor.name, {"phase": phase})
             return
         if phase == "judge":
             stored = row_store.after(run.connection, run.upload.id, 0, INLINE_ROWS)
@@ -124,7 +126,7 @@ class Review:
         with Run(site, self._upload).as_step(), site.writing() as connection:
             upload = locked(connection, self._upload, self._revision)
             if upload.status != "staged":
-                raise Conflict("This upload is no longer in review, so its rows cannot be changed.")
+                raise Conflict(Message("This upload is no longer in review, so its rows cannot be changed."))
             history.add(connection, upload.id, action, by=self._actor.name, detail=detail)
             yield Run(site, upload)
         if site.reload(upload.id).working:
@@ -136,14 +138,18 @@ class Review:
 
     def _check_text(self, text: str) -> None:
         if len(text) > (most := self._site.settings.limits.cell_characters):
-            raise Refused(f"A cell holds at most {most:,} characters.", "text")
+            raise Refused(Message("A cell holds at most {most:,} characters.", most=most), "text")
 
     @staticmethod
     def _rows(run: Run, numbers: Sequence[int]) -> Sequence[Any]:
         if not 0 < len(numbers) <= INLINE_ROWS:
-            raise Refused(f"Choose from 1 to {INLINE_ROWS:,} rows.")
+            raise Refused(Message("Choose from 1 to {most:,} rows.", most=INLINE_ROWS))
         possible = [number for number in numbers if 0 < number <= (run.upload.last_row or 0)]
         stored = row_store.numbered(run.connection, run.upload.id, possible)
         if len(stored) < len(set(numbers)):
-            raise Refused("The file has no such row.")
+            raise Refused(Message("The file has no such row."))
         return stored
+
+
+def _rows(count: int) -> str:
+    return counted(count, "{count:,} row", "{count:,} rows")

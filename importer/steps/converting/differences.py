@@ -1,6 +1,5 @@
 """What a row would change in the record that it matches."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import orjson
@@ -8,6 +7,7 @@ import orjson
 from importer.schema.row import Row
 from importer.steps.converting.values import display
 from importer.steps.runtime.upload_work import Run
+from importer.store.backends.stored import Stored, plain
 from importer.store.tallies import CLEARED, EFFECT_SEPARATOR
 from importer.targets.records import Record
 from importer.targets.related import Unresolved
@@ -16,6 +16,8 @@ Difference = dict[str, tuple[Any, Any]]  # field -> old, new
 
 
 def same(run: Run, name: str, stored: Any, value: Any) -> bool:
+    if type(stored := plain(stored)) is Stored:
+        return False
     if name not in run.related:
         return run.binding.fields[name].same(stored, value)
     if isinstance(stored, list) or isinstance(value, list):
@@ -26,7 +28,7 @@ def same(run: Run, name: str, stored: Any, value: Any) -> bool:
 def keep_present_links(run: Run, row: Row, record: Record) -> None:
     """A name that several records share is not in doubt where the record already points at one of them."""
     for name in run.related.keys() & record.values.keys():
-        value, stored = row.values[name], record.values[name]
+        value, stored = row.values[name], plain(record.values[name])
         present = set(stored) if isinstance(stored, list) else {stored}
         settled = [
             id
@@ -38,12 +40,13 @@ def keep_present_links(run: Run, row: Row, record: Record) -> None:
         row.values[name] = settled if isinstance(value, list) else settled[0]
 
 
-def between(run: Run, names: Sequence[str], stored: dict[str, Any], values: dict[str, Any]) -> Difference:
+def between(run: Run, stored: dict[str, Any], values: dict[str, Any]) -> Difference:
     """A blank keeps the stored value, unless the admin chose that this field's blanks clear."""
     return {
         name: (stored[name], value)
-        for name in names
-        if (value := values[name]) != stored[name]
+        for name, value in values.items()
+        if value != stored[name]
+        and name not in run.resource.key
         and (value is not None or name in run.upload.choices.blanks_clear)
         and not same(run, name, stored[name], value)
     }
@@ -56,7 +59,7 @@ def describe(run: Run, differences: dict[int, Difference]) -> dict[int, tuple[st
     for name in run.fields:
         pairs = {position: each[name] for position, each in differences.items() if name in each}
         texts = display(run, name, [value for pair in pairs.values() for value in pair]) if pairs else []
-        dump = run.target.codecs[name].dump
+        dump = run.target.snapshots.codecs[name].dump
         for (position, (old, _)), old_text, new_text in zip(
             pairs.items(), texts[::2], texts[1::2], strict=True
         ):

@@ -1,18 +1,25 @@
 """Cells to values. Staging and importing share this, so a row is imported exactly as it was judged."""
 
-from collections.abc import Mapping, Sequence
+import re
+import zlib
+from collections.abc import Callable, Mapping, Sequence
 from operator import itemgetter
 from typing import Any
 
+from importer.messages import Message, joined
 from importer.reading.cells import ERROR, Cell, text_of
+from importer.schema.fields import Field
 from importer.schema.mapping import Mapping as ColumnMapping
 from importer.schema.problems import Problem
 from importer.schema.row import Row
 from importer.steps.runtime.upload_work import Run
-from importer.targets.records import Key
+from importer.targets.keys import Key, key_texts
+from importer.targets.reader import format_stored
 from importer.targets.related import Unresolved
 
 Lines = Sequence[Sequence[Cell]]
+
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")  # in the text of an object that has none of its own
 
 
 def cells_for(mapping: ColumnMapping, name: str, lines: Lines) -> list[Cell]:
@@ -47,6 +54,8 @@ def to_rows(
     for name in names:
         field = run.binding.fields[name].reading_as(conventions.get(name))
         values, problems = field.convert(cells_for(mapping, name, lines))
+        if unholdable := run.target and run.target.unholdable.get(name):
+            _refuse_characters(name, unholdable, values, problems)
         if name in run.related:
             values = _look_up(run, name, values)
         for record, value in zip(records, values, strict=True):
@@ -57,6 +66,33 @@ def to_rows(
         for position, problem in problems.items():
             rows[position].problems += (problem,)
     return rows
+
+
+def _refuse_characters(
+    name: str, unholdable: Callable[[str], bool], values: list[Any], problems: dict[int, Problem]
+) -> None:
+    for position, value in enumerate(values):
+        if isinstance(value, str | list | dict) and unholdable(text := str(value)):
+            message = Message(
+                "'{text}' has the character {character}, which the database cannot store here. "
+                "Type it another way.",
+                text=text[:80],
+                character=next(filter(unholdable, text)),
+            )
+            values[position], problems[position] = None, Problem("bad_character", message, name, text)
+
+
+def parsed_digests(run: Run, rows: Sequence[Row]) -> list[int | None]:
+    """The import converts cells again. Our fields give the same values then, and a host's may not."""
+    fields = [run.binding.fields[name] for name in run.parsed_by_host if name not in run.related]
+    if not fields:
+        return [None] * len(rows)
+    texts = (repr([_spelt(field, row.values[field.name]) for field in fields]) for row in rows)
+    return [zlib.crc32(_ADDRESS.sub("", text).encode()) >> 1 for text in texts]
+
+
+def _spelt(field: Field, value: Any) -> Any:
+    return sorted(map(str, value)) if isinstance(value, set | frozenset) else field.format(value)
 
 
 def _look_up(run: Run, name: str, values: list[Any]) -> list[Any]:
@@ -78,27 +114,40 @@ def lookup_problem(run: Run, name: str, missing: Unresolved) -> Problem | None:
     lookup = related.relation.lookup
     label, shown = lookup.label.lower(), missing.name[:80]
     if missing.candidates:
-        message = (
-            f"'{shown}' matches {len(missing.candidates)} records, so it cannot say which {label} is meant."
+        message = Message(
+            "'{name}' matches {count} records, so it cannot say which {label} is meant.",
+            name=shown,
+            count=len(missing.candidates),
+            label=label,
         )
         return Problem("ambiguous", message, name, missing.name)
     if run.binding.finds_in_file(name):
         return None
     near = related.nearest(missing.name)
     if not lookup.create:
-        cure = f"Did you mean {near}?" if near else "Check the spelling, or create it first."
-        return Problem("not_found", f"There is no {label} '{shown}'. {cure}", name, missing.name, near)
+        said = Message("There is no {label} '{name}'.", label=label, name=shown)
+        cure = did_you_mean(near) or Message("Check the spelling, or create it first.")
+        return Problem("not_found", joined([said, cure]), name, missing.name, near)
     for problem in related.relation.by_field.convert([missing.name])[1].values():
         return problem._replace(field=name)
-    message = f"The {label} '{shown}' is new, and will be created." + (
-        f" Did you mean {near}?" if near else ""
-    )
-    return Problem("will_create", message, name, missing.name, near, warning=True)
+    said = Message("The {label} '{name}' is new, and will be created.", label=label, name=shown)
+    return Problem("will_create", joined([said, did_you_mean(near)]), name, missing.name, near, warning=True)
+
+
+def did_you_mean(near: str) -> str:
+    return near and Message("Did you mean {name}?", name=near)
 
 
 def keys_of(run: Run, values: Sequence[Mapping[str, Any]]) -> list[Key]:
     key = run.binding.key
     return list(zip(*([each[name] for each in values] for name in key), strict=True))
+
+
+def texts_of(run: Run, keys: Sequence[Key]) -> list[str | None]:
+    """One text for each key, equal exactly when the keys are. A wholly blank key has none."""
+    if run.target:
+        return run.target.records.keys.texts(keys)
+    return key_texts([run.binding.fields[name] for name in run.binding.key], keys)
 
 
 def findable(run: Run, keys: Sequence[Key], texts: Sequence[str | None]) -> list[Key]:
@@ -114,5 +163,5 @@ def display(run: Run, name: str, values: Sequence[Any]) -> list[str]:
     return (
         run.related[name].display(values)
         if name in run.related
-        else list(map(run.binding.fields[name].format, values))
+        else [format_stored(run.binding.fields[name], value) for value in values]
     )

@@ -7,10 +7,11 @@ from importer.schema.row import Row
 from importer.steps.converting.values import to_rows
 from importer.steps.runtime.lease import Shift
 from importer.steps.runtime.upload_work import Run
-from importer.store import chunks, dialect, ledgers, uploads
+from importer.store import chunks, ledgers, uploads
 from importer.store import rows as row_store
+from importer.store.backends.stored import Stored
 from importer.store.rows import current_cells
-from importer.targets.target import record_id
+from importer.targets.records import record_id
 
 
 def announce(shift: Shift) -> None:
@@ -21,7 +22,7 @@ def announce(shift: Shift) -> None:
         run.session.commit()
         with run.calling_host():
             run.resource.after_commit(rows, run.context)
-    dialect.begin_writing(run.connection)
+    run.backend.begin_writing()
     chunks.lock(run.connection, claim)
     chunks.close(run.connection, claim)
     uploads.change(run.connection, claim.upload_id)
@@ -45,7 +46,10 @@ def _committed_rows(run: Run, ledger_id: int) -> list[Row]:
     for row in rows:
         row.outcome, snapshot = entries[row.number]
         if run.target and snapshot:
-            identity, row.values = run.target.from_snapshot(snapshot, ledger.fields)
-            row.record_id = record_id(identity)
+            record = run.target.snapshots.load(snapshot, ledger.fields)
+            row.record_id = record_id(record.identity)
+            row.values = {
+                name: each.value if type(each) is Stored else each for name, each in record.values.items()
+            }
         row.values = dict.fromkeys(run.binding.fields) | row.values
     return rows

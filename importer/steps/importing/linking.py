@@ -3,20 +3,34 @@
 from collections.abc import Sequence
 from typing import Any
 
+from sqlalchemy import null
+
+from importer.messages import Message, joined
+from importer.steps.converting.values import unresolved_in
 from importer.steps.runtime.lease import Shift
-from importer.steps.runtime.savepoints import split_until_found
+from importer.steps.runtime.savepoints import each_that_stands
 from importer.steps.runtime.upload_work import Run
 from importer.store import chunks, ledgers, uploads
 from importer.store import rows as row_store
+from importer.store.backends.stored import alike, plain
 from importer.store.chunks import ClaimLost
-from importer.targets.related import Unresolved
+from importer.store.ledgers import Ledger
+from importer.targets.records import Record
+from importer.targets.scoped import Identity
+from importer.targets.target import Target, Values
+
+_NOT_IMPORTED = Message("The row that it names was not imported.")
+_GONE = Message("Its record was deleted before the row that it names was imported.")
+_EDITED = Message(
+    "Somebody else set that before the row that it names was imported, and it was not overwritten."
+)
 
 
 def link(shift: Shift) -> None:
     run, claim = shift.run, shift.claim
     with shift.transaction() as connection:
         unlinked = link_rows(run, claim.task["ledger"])
-        row_store.update(connection, claim.upload_id, ["error"], sorted(unlinked.items()))
+        row_store.set_errors(connection, claim.upload_id, unlinked)
         if run.resource.after_commit:
             chunks.add(
                 connection, claim.upload_id, "announce", [(claim.first_row, claim.last_row, claim.task)]
@@ -27,47 +41,114 @@ def link(shift: Shift) -> None:
         )
         if upload is None:
             raise ClaimLost
-        notices = [f"Row {number}: {reason}" for number, reason in sorted(unlinked.items())]
+        notices = [
+            Message("Row {number}: {reason}", number=number, reason=reason)
+            for number, reason in sorted(unlinked.items())
+        ]
         uploads.change(connection, upload.id, notices=[*upload.notices, *notices][:100])
 
 
 def link_rows(run: Run, ledger_id: int) -> dict[int, str]:
     """Point records at the rows that they named, now that those exist. Gives the rows where that failed."""
-    ledger, target = ledgers.read(run.connection, ledger_id), run.target
-    if not ledger.links or target is None:
+    ledger = ledgers.read(run.connection, ledger_id)
+    if not ledger.links or run.target is None:
         return {}
-    snapshots = {entry[0]: entry[1] for entry in (*ledger.created, *ledger.updated)}
-    ids = {
-        name: run.related[name].find({text for _, each, text in ledger.links if each == name})
-        for name in {each[1] for each in ledger.links}
-    }
-    unlinked = {}
-
-    def give_up(link: Any, reason: str) -> None:
-        unlinked[link[0]] = f"Imported without its {run.binding.fields[link[1]].label.lower()}. {reason}"
-
-    def attempt(links: Sequence[Any]) -> Sequence[Any]:
-        identities = [
-            target.from_snapshot(snapshots[number], ledger.fields).identity for number, _, _ in links
-        ]
-        target.update(
-            [
-                (identity, {name: ids[name][text]})
-                for identity, (_, name, text) in zip(identities, links, strict=True)
-            ]
-        )
-        return links
-
-    possible = []
-    for each in ledger.links:
-        if isinstance(ids[each[1]][each[2]], Unresolved):
-            give_up(each, "The row that it names was not imported.")
-        else:
-            possible.append(each)
+    unlinked: dict[int, str] = {}
+    outside = set(ledger.outside)
     with run.calling_host():
-        for links in split_until_found(run, possible, attempt, give_up):
-            for number, name, text in links:
-                position = len(target.records.identity) + ledger.fields.index(name)
-                snapshots[number][position] = target.codecs[name].dump(ids[name][text])
+        for target, is_outside in ((run.target, False), (run.target.without_filters, True)):
+            links = [each for each in ledger.links if (each[0] in outside) == is_outside]
+            unlinked |= _Linking(run, target, ledger).make(links) if links else {}
     ledgers.rewrite(run.connection, ledger_id, ledger)
     return unlinked
+
+
+class _Linking:
+    def __init__(self, run: Run, target: Target, ledger: Ledger) -> None:
+        self._run = run
+        self._target = target
+        self._ledger = ledger
+        self._entries = {entry[0]: entry for entry in (*ledger.created, *ledger.updated)}
+        self._wanted: dict[int, Values] = {}
+        self._unlinked: dict[int, str] = {}
+
+    def make(self, links: Sequence[Any]) -> dict[int, str]:
+        self._find_named_rows(links)
+        written = {number: self._written(number) for number in self._wanted}
+        identities = {number: record.identity for number, record in written.items()}
+        before = self._look(identities, lock=True)
+        for number, record in written.items():
+            if number not in before:
+                self._give_up(number, _GONE)
+            elif not all(
+                alike(before[number].values[name], record.values[name]) for name in self._wanted[number]
+            ):
+                self._give_up(number, _EDITED)
+
+        def attempt(numbers: Sequence[int]) -> list[Identity]:
+            return self._target.update([(identities[number], self._wanted[number]) for number in numbers])
+
+        for numbers, moved, refusal in each_that_stands(self._run, list(self._wanted), attempt):
+            if refusal:
+                self._give_up(numbers[0], refusal)
+            identities.update(zip(numbers, moved or (), strict=False))
+        self._enter(before, {number: identities[number] for number in self._wanted})
+        return self._unlinked
+
+    def _find_named_rows(self, links: Sequence[Any]) -> None:
+        run, codecs = self._run, self._target.snapshots.codecs
+        ids = {
+            name: run.related[name].find({text for _, each, text in links if each == name})
+            for name in run.related.keys() & {each[1] for each in links}
+        }
+        for number, name, named in links:
+            value = ids[name][named] if name in ids else codecs[name].load(named)
+            self._wanted.setdefault(number, {})[name] = value
+        lacking = {
+            number for number, values in self._wanted.items() if any(map(unresolved_in, values.values()))
+        }
+        for key in run.foreign_keys:
+            numbers = [number for number, values in self._wanted.items() if values.keys() & key.pointers]
+            rows = [
+                {name: plain(value) for name, value in self._written(number).values.items()}
+                | self._wanted[number]
+                for number in numbers
+            ]
+            lacking.update(numbers[at] for at in key.missing(rows))
+        for number in lacking:
+            self._give_up(number, _NOT_IMPORTED)
+
+    def _written(self, number: int) -> Record:
+        return self._target.snapshots.load(self._entries[number][1], self._ledger.fields)
+
+    def _give_up(self, number: int, reason: str) -> None:
+        labels = [self._run.binding.fields[name].label.lower() for name in self._wanted.pop(number)]
+        self._unlinked[number] = Message(
+            "Imported without its {label}. {reason}", label=joined(labels, " and "), reason=reason
+        )
+
+    def _look(self, identities: dict[int, Identity], *, lock: bool) -> dict[int, Record]:
+        """Once the link is made, a record may stand outside a filter."""
+        ledger, records = self._ledger, self._target.records
+        present = self._target.others.besides(ledger.fields)
+        texts = [present[name].text if name in present else null() for name in ledger.others]
+        known = {number: identity for number, identity in identities.items() if identity}
+        found = (records if lock else records.without_filters).by_identity(
+            list(known.values()), ledger.fields, texts, lock
+        )
+        return {number: each[0] for number, each in zip(known, found, strict=True) if len(each) == 1}
+
+    def _enter(self, before: dict[int, Record], identities: dict[int, Identity]) -> None:
+        """Whatever the link changed is this import's doing, unless somebody else had changed it first."""
+        ledger, snapshots, records = self._ledger, self._target.snapshots, self._target.records
+        for number, after in self._look(identities, lock=False).items():
+            was, now = (
+                ledgers.as_stored(snapshots.dump(each, ledger.fields)) for each in (before[number], after)
+            )
+            entry = self._entries[number]
+            entry[1] = [
+                new if ours == old else ours for ours, old, new in zip(entry[1], was, now, strict=False)
+            ]
+        if records.scoped.scope.filters:
+            shown = records.by_identity(list(identities.values()), ())
+            ledger.outside += [number for number, found in zip(identities, shown, strict=True) if not found]

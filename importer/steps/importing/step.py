@@ -6,13 +6,15 @@ from typing import Any
 
 from sqlalchemy import Connection
 
+from importer.messages import Message
 from importer.steps.importing import linking
 from importer.steps.importing.batch import Applied, Batch
+from importer.steps.runtime import declarations
 from importer.steps.runtime.lease import Shift, UploadFailed, Yielded
-from importer.store import chunks, dialect, ledgers, uploads
+from importer.store import chunks, ledgers, uploads
 from importer.store import rows as row_store
 from importer.store.chunks import ClaimLost
-from importer.store.history import storable
+from importer.store.columns import load_sentence
 from importer.store.ledgers import Ledger
 from importer.store.row_pages import OUTCOME_OF_BUCKET
 from importer.store.rows import REJECTED, WAITING
@@ -21,17 +23,24 @@ IMPORTING = ("processing", "pausing", "cancelling")
 # One lost claim is likely a deploy or a crash elsewhere. Two point at the chunk.
 SUSPICIOUS_LOSSES = 2
 SPLIT_INTO = 10
-_KILLED = "This row stopped the worker each time that it was tried."
+_KILLED = Message("This row stopped the worker each time that it was tried.")
+_IDLED = Message(
+    "This row took longer than the database lets a transaction wait, each time that it was tried."
+)
 
 
 def import_chunk(shift: Shift) -> None:
     run, claim = shift.run, shift.claim
+    if not declarations.values_hold(run):
+        raise UploadFailed(declarations.CHANGED_MIDWAY)
+    ask_again = run.resource.check is not None and not declarations.verdicts_hold(run)
     if run.resource.atomic:
-        _import_all(shift)
+        _import_all(shift, ask_again)
         return
-    stored = row_store.to_import(
-        run.connection, claim.upload_id, claim.pass_number, claim.first_row, claim.last_row
-    )
+    # The chunk size may have been lowered since this chunk was planned.
+    span = (claim.upload_id, claim.pass_number, claim.first_row, claim.last_row)
+    found = row_store.to_import(run.connection, *span, run.chunk_size + 1)
+    stored = found[: run.chunk_size]
     if claim.lost >= SUSPICIOUS_LOSSES and len(stored) > 1:
         _split(shift, [row.number for row in stored])
         return
@@ -40,9 +49,14 @@ def import_chunk(shift: Shift) -> None:
     with shift.transaction() as connection:
         if batch:
             # After a deadlock the chunk has the table to itself, so that it cannot meet another.
-            applied = batch.apply(alone=claim.task.get("alone", False))
+            applied = batch.apply(ask_again=ask_again, alone=claim.task.get("alone", False))
         else:
-            applied = Applied(Ledger(run.fields), {row.number: ("failed", _KILLED) for row in stored})
+            reason = _IDLED if claim.task.get("idled") else _KILLED
+            applied = Applied(Ledger(run.fields), {row.number: ("failed", reason) for row in stored})
+        if applied.last_row is not None:
+            stored = [row for row in stored if row.number <= applied.last_row]
+        if len(stored) < len(found):
+            chunks.cut_short(connection, claim, stored[-1].number)
         counts = _record(shift, connection, stored, applied, tries=claim.lost if deadly else 1)
         chunks.close(connection, claim)
         if not uploads.add_to(connection, claim.upload_id, IMPORTING, **counts):
@@ -54,7 +68,8 @@ def _split(shift: Shift, numbers: list[int]) -> None:
     claim, size = shift.claim, -(-len(numbers) // SPLIT_INTO)
     parts = [numbers[start : start + size] for start in range(0, len(numbers), size)]
     with shift.transaction() as connection:
-        spans = [(part[0], part[-1], claim.task) for part in parts]
+        ends = [*(part[-1] for part in parts[:-1]), claim.last_row]
+        spans = [(part[0], last, claim.task) for part, last in zip(parts, ends, strict=True)]
         chunks.add(connection, claim.upload_id, "import", spans, pass_number=claim.pass_number)
         chunks.close(connection, claim, "split")
 
@@ -75,9 +90,10 @@ def _record(
         attempts = (row.attempts or 0) + tries
         if outcome == WAITING and attempts % run.max_attempts == 0:
             outcome = "failed"
-        noted.append((row.number, outcome, attempts, storable(error) if error else row.error))
+        earlier = row.error and load_sentence(row.error, row.error_wording)
+        noted.append((row.number, outcome, attempts, error or earlier))
         counts["failed" if outcome == REJECTED else outcome] += 1
-    row_store.update(connection, run.upload.id, ["outcome", "attempts", "error"], noted)
+    row_store.set_outcomes(connection, run.upload.id, noted)
     done = len(stored) - counts.pop(WAITING, 0)
     counts["created"], counts["updated"] = len(ledger.created), len(ledger.updated)
     counts["unchanged"] = done - sum(counts[name] for name in ("created", "updated", "skipped", "failed"))
@@ -96,7 +112,7 @@ def _record(
     return counts
 
 
-def _import_all(shift: Shift) -> None:
+def _import_all(shift: Shift, ask_again: bool) -> None:
     """An atomic import: every batch in the one transaction."""
     run, claim = shift.run, shift.claim
     totals: Counter[str] = Counter()
@@ -106,7 +122,7 @@ def _import_all(shift: Shift) -> None:
             connection, claim.upload_id, 1, first, claim.last_row, run.chunk_size
         ):
             _look_up_from_work(shift, base + totals["done"])
-            applied = Batch(run, stored).apply(alone=True, all_or_none=True)
+            applied = Batch(run, stored).apply(ask_again=ask_again, alone=True, all_or_none=True)
             for number, (outcome, error) in sorted(applied.upsets.items()):
                 if outcome not in ("skipped", "unchanged"):
                     raise _blaming(number, error)
@@ -126,15 +142,18 @@ def _import_all(shift: Shift) -> None:
 
 
 def _blaming(number: int, reason: str | None) -> UploadFailed:
-    return UploadFailed(f"Nothing was imported, because row {number} failed: {reason}", number, reason)
+    said = Message(
+        "Nothing was imported, because row {number} failed: {reason}", number=number, reason=reason
+    )
+    return UploadFailed(said, number, reason)
 
 
 def _look_up_from_work(shift: Shift, done: int) -> None:
-    """Report progress and notice a cancel, on a second connection. SQLite has no second writer."""
+    """Report progress and notice a cancel, on a second connection, if there can be one."""
     site = shift.site
     if shift.caller.stopping():
         raise Yielded
-    if dialect.has_one_writer(site.engine):
+    if not site.backend.writes_side_by_side:
         return
     with site.own_session():
         with site.writing() as connection:

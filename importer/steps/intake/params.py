@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from importer.errors import Refused, Rejected
+from importer.messages import Message, joined
 from importer.schema.binding import Binding
 from importer.schema.context import Actor, Context
 from importer.schema.scope import scope_for
@@ -14,8 +15,9 @@ from importer.steps.runtime.services import Site
 def resolve_params(site: Site, binding: Binding, actor: Actor, texts: Mapping[str, str]) -> dict[str, Any]:
     names = [param.name for param, _ in binding.params]
     for name in texts.keys() - names:
-        known = f"It takes {', '.join(names)}." if names else "It takes none."
-        raise Refused(f"{binding.resource.label} has no parameter {name!r}. {known}")
+        said = Message("{label} has no parameter {name!r}.", label=binding.resource.label, name=name)
+        known = Message("It takes {names}.", names=", ".join(names)) if names else Message("It takes none.")
+        raise Refused(joined([said, known]))
     params: dict[str, Any] = {}
     context = site.context(binding.resource.name, actor, params)
     for param, typed in binding.params:
@@ -24,13 +26,16 @@ def resolve_params(site: Site, binding: Binding, actor: Actor, texts: Mapping[st
             if problems and not problems[0].warning:
                 raise Rejected(problems[0].message)
             if value is None and typed.required:
-                raise Rejected("This is required.")
+                raise Rejected(Message("This is required."))
             if value is not None and param.resolve:
                 value = param.resolve(value, context)
             elif value is not None and param.choices and str(value) not in map(str, param.choices(context)):
-                raise Rejected("This is not one of the choices.")
+                raise Rejected(Message("This is not one of the choices."))
         except (Rejected, ValueError) as error:
-            raise Refused(f"{typed.label} ({param.name}): {error}", f"param.{param.name}") from None
+            said = Message(
+                "{label} ({name}): {reason}", label=typed.label, name=param.name, reason=str(error)
+            )
+            raise Refused(said, f"param.{param.name}") from None
         params[param.name] = value
     if binding.shape:
         _check_scope(binding, binding.shape, context)
@@ -45,5 +50,9 @@ def _check_scope(binding: Binding, shape: Shape, context: Context) -> None:
     for column, value in stamps.items():
         if value is None and not column.nullable:
             raise Refused(
-                f"{binding.resource.label} needs a {column.name} from a tenant or parameter, and has none."
+                Message(
+                    "{label} needs a {column} from a tenant or parameter, and has none.",
+                    label=binding.resource.label,
+                    column=column.name,
+                )
             )

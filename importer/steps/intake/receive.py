@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, BinaryIO
 
 from importer.errors import Conflict, Refused, TooLarge
+from importer.messages import Message
 from importer.reading import Unreadable, check_format, too_large
 from importer.schema.binding import Binding
 from importer.schema.context import Actor
@@ -17,7 +18,7 @@ from importer.steps.intake.options import check_mode, check_reading, check_tunin
 from importer.steps.intake.params import resolve_params
 from importer.steps.runtime.services import Site
 from importer.store import chunks, files, lifecycle, tagged, uploads
-from importer.store.history import storable
+from importer.store.columns import storable
 from importer.store.upload_state import Upload
 
 LONGEST_COMMENT = 2000
@@ -42,7 +43,10 @@ def receive(site: Site, submission: Submission, file: BinaryIO) -> Upload:
     """Store a seekable file as a new upload and wake a worker for it, or raise Refused."""
     binding, actor = site.binding(submission.resource), submission.actor
     if len(submission.comment) > LONGEST_COMMENT:
-        raise Refused(f"The comment is too long. Keep it to {LONGEST_COMMENT:,} characters.", "comment")
+        raise Refused(
+            Message("The comment is too long. Keep it to {most:,} characters.", most=LONGEST_COMMENT),
+            "comment",
+        )
     one_text(f"{actor.id}{actor.tenant}", "The actor or tenant")
     check_reading(binding, submission.reading)
     chosen = {"mode": check_mode(binding, submission.mode), **check_tuning(binding, submission.tuning)}
@@ -57,7 +61,7 @@ def receive(site: Site, submission: Submission, file: BinaryIO) -> Upload:
         "owner_id": str(actor.id),
         "owner_name": storable(actor.name),
         "tenant": uploads.tenant_text(actor),
-        "actor": tagged.dump(vars(actor)),
+        "actor": tagged.dump({name: getattr(actor, name) for name in Actor.__match_args__}),
         "params": tagged.dump(params),
         "param_texts": dict(submission.params),
         "reading": asdict(submission.reading),
@@ -102,7 +106,7 @@ def _store(site: Site, upload_id: int, file: BinaryIO) -> None:
     for position, content in enumerate(iter(partial(file.read, files.PART_BYTES), b"")):
         with site.writing() as connection:
             if not uploads.add_to(connection, upload_id, ["uploading"]):
-                raise Conflict("This upload was discarded before it had arrived.")
+                raise Conflict(Message("This upload was discarded before it had arrived."))
             files.add_part(connection, upload_id, position, content)
     with site.writing() as connection:
         if lifecycle.move(connection, upload_id, "store"):

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, BinaryIO
 
+from importer.messages import Message, joined
 from importer.schema.binding import Binding
 from importer.schema.context import Actor
 from importer.steps.intake.params import resolve_params
 from importer.steps.runtime.services import Site
-from importer.targets.records import Record, Records
+from importer.targets.reader import format_stored
+from importer.targets.records import Record, Records, record_id
 from importer.targets.related import Related
-from importer.targets.target import record_id
 from importer.writing import TemplateColumn, csv_chunks, write_xlsx
 
 EXPORTED_AT_ONCE = 2000
@@ -18,9 +19,8 @@ EXPORTED_AT_ONCE = 2000
 def template_columns(binding: Binding) -> list[TemplateColumn]:
     columns = []
     for field in binding.fields.values():
-        note = ". ".join(
-            filter(None, ["Required" if field.required else "Optional", field.describe(), field.help])
-        )
+        need = Message("Required") if field.required else Message("Optional")
+        note = joined([need, field.describe(), field.help], ". ")
         as_text = field.is_text or field.name in binding.relations
         columns.append(TemplateColumn(field.label, note, field.options, as_text))
     return columns
@@ -96,6 +96,6 @@ class Listing:
             columns.append(
                 self._related[name].display(values)
                 if name in self._related
-                else list(map(field.format, values))
+                else [format_stored(field, value) for value in values]
             )
         return list(zip(*columns, strict=True))

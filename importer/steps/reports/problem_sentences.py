@@ -25,10 +25,14 @@ def _names_its_field(problem: Problem | Group, label: str) -> bool:
 
 def sentence_with_rows(site: Site, upload: Upload, group: Group) -> str:
     """For where there is no table of the rows to link to."""
+    return at_rows(sentence(site, upload, group), group.count, group.first)
+
+
+def at_rows(problem: str, count: int, first: int) -> str:
     return counted(
-        group.count,
+        count,
         "Row {first}: {problem}",
         "{count:,} rows, from row {first}: {problem}",
-        first=group.first,
-        problem=sentence(site, upload, group),
+        first=first,
+        problem=problem,
     )

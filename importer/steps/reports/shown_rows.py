@@ -6,16 +6,18 @@ from typing import Any
 
 import orjson
 
+from importer.messages import Message
 from importer.reading.cells import Cell, text_of
 from importer.schema.problems import Problem
 from importer.steps.runtime.services import Site
 from importer.steps.runtime.upload_work import Run
 from importer.store import chunks, ledgers, problems, row_pages
+from importer.store.columns import load_sentence
 from importer.store.row_pages import LAST, OUTCOME_OF_BUCKET, Selection
 from importer.store.rows import REJECTED, WAITING, current_cells
 from importer.store.tallies import verdict_of
 from importer.store.upload_state import Upload
-from importer.targets.target import record_id
+from importer.targets.records import record_id
 
 
 @dataclass
@@ -113,7 +115,7 @@ def _shown(site: Site, upload: Upload, stored: Sequence[Any]) -> list[ShownRow]:
                 },
                 repeats=row.repeats,
                 attempts=row.attempts or int(was_reached),
-                kept_because=row.kept_because,
+                kept_because=row.kept_because and load_sentence(row.kept_because, row.kept_wording),
             )
         )
     return shown
@@ -134,11 +136,17 @@ def _outcome(upload: Upload, row: Any, was_reached: bool) -> str | None:
 def _reasons(row: Any) -> list[Problem]:
     if row.error:
         failed = row.outcome in ("failed", REJECTED)
-        return [Problem("failed" if failed else "last_error", row.error, warning=not failed)]
+        return [
+            Problem(
+                "failed" if failed else "last_error",
+                load_sentence(row.error, row.error_wording),
+                warning=not failed,
+            )
+        ]
     if row.plan == "exists" and not row.stranded:
-        return [Problem("exists", "A record with this key already exists.", warning=True)]
+        return [Problem("exists", Message("A record with this key already exists."), warning=True)]
     if row.repeats:
-        return [Problem("repeats", f"Repeats row {row.repeats}.", warning=True)]
+        return [Problem("repeats", Message("Repeats row {number}.", number=row.repeats), warning=True)]
     return []
 
 
@@ -153,6 +161,6 @@ def record_urls(site: Site, upload: Upload, rows: Sequence[ShownRow]) -> dict[in
             ledger = ledgers.read(run.connection, written.id)
             for number, snapshot, *_ in (*ledger.created, *ledger.updated):
                 if number in numbers and snapshot:
-                    identity = run.target.from_snapshot(snapshot, ledger.fields).identity
+                    identity = run.target.snapshots.load(snapshot, ledger.fields).identity
                     urls[number] = run.resource.record_url(record_id(identity))
     return urls

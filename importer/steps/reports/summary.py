@@ -51,7 +51,9 @@ def message(upload: Upload, channel: str = "page") -> str:
     if upload.status == "mapping":
         return joined(_with_answer(question, channel) for question in upload.questions)
     if upload.status == "staged":
-        return Message("Ready to review: {verdicts}.", verdicts=_listed(counts, VERDICTS))
+        return joined(
+            [upload.message, Message("Ready to review: {verdicts}.", verdicts=_listed(counts, VERDICTS))]
+        )
     if upload.status == "undone":
         return Message(
             "Undone: {deleted:,} deleted, {restored:,} restored, {kept:,} kept.", **_undone(upload)

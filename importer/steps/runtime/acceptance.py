@@ -1,26 +1,33 @@
 """Whether an upload in review may be accepted, and accepting it."""
 
-from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import Connection
 
+from importer.messages import counted
 from importer.schema.context import Actor
 from importer.steps.runtime.services import Site
 from importer.store import uploads
+from importer.store.backends import backend_of
 from importer.store.lifecycle import move
 from importer.store.upload_state import VALID_BUCKETS, Upload
 
 
 def why_not_accept(site: Site, upload: Upload, allow_invalid: bool) -> str | None:
     invalid, resource = upload.tally.count("invalid"), site.resources[upload.resource]
-    said = f"{invalid:,} {'row is' if invalid == 1 else 'rows are'} invalid"
-    if invalid and not resource.allow_invalid:
-        return f"{said}, and {resource.label} takes a file only when every row is valid."
-    return (
-        f"{said}. Mend {'it' if invalid == 1 else 'them'}, or choose to import the valid rows alone."
-        if invalid and not allow_invalid
-        else None
+    if not invalid or (allow_invalid and resource.allow_invalid):
+        return None
+    if not resource.allow_invalid:
+        return counted(
+            invalid,
+            "{count:,} row is invalid, and {label} takes a file only when every row is valid.",
+            "{count:,} rows are invalid, and {label} takes a file only when every row is valid.",
+            label=resource.label,
+        )
+    return counted(
+        invalid,
+        "{count:,} row is invalid. Mend it, or choose to import the valid rows alone.",
+        "{count:,} rows are invalid. Mend them, or choose to import the valid rows alone.",
     )
 
 
@@ -36,4 +43,11 @@ def start_import(connection: Connection, upload: Upload, actor: Actor, **tuned: 
         "done": upload.total - upload.tally.count(*VALID_BUCKETS),
         "goal": upload.total,
     }
-    move(connection, upload.id, "accept", by=actor.name, accepted_at=datetime.now(UTC), **progress | tuned)
+    move(
+        connection,
+        upload.id,
+        "accept",
+        by=actor.name,
+        accepted_at=backend_of(connection).moment(),
+        **progress | tuned,
+    )

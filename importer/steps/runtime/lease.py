@@ -11,7 +11,8 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from importer.steps.runtime.collecting import collect_batch
 from importer.steps.runtime.upload_work import Run
-from importer.store import chunks, dialect
+from importer.store import chunks
+from importer.store.backends import backend_of, has_one_connection
 from importer.store.chunks import Claim
 
 # SQLite's waiting writers look every 100 ms, so after this much writing they get a gap that they cannot miss.
@@ -66,11 +67,11 @@ class Shift:
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
         """A transaction that can commit only while the chunk is still ours."""
-        if dialect.has_one_writer(self.site.engine):
+        if not self.site.backend.writes_side_by_side:
             self._leave_gap()
         with self.site.writing() as connection:
             began = time.monotonic()
-            dialect.guard_work(connection, self.site.settings.idle_transaction_seconds)
+            backend_of(connection).guard_work(self.site.settings.idle_transaction_seconds)
             chunks.lock(connection, self.claim)
             yield connection
         self._committed_at = time.monotonic()
@@ -96,7 +97,7 @@ class Shift:
                     chunks.renew(connection.execution_options(isolation_level="AUTOCOMMIT"), claim, lease)
 
         heart = threading.Thread(target=beat, name="importer-lease", daemon=True)
-        if not dialect.has_one_connection(engine):
+        if not has_one_connection(engine):
             heart.start()
         try:
             yield

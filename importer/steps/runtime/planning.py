@@ -4,9 +4,11 @@ Whoever holds the upload's row may call this, any number of times: before each c
 crash just past a commit.
 """
 
+from importer.messages import Message
+from importer.steps.runtime import declarations
 from importer.steps.runtime.services import Site
 from importer.steps.runtime.upload_work import Run
-from importer.store import chunks, dialect, uploads
+from importer.store import chunks, uploads
 from importer.store import rows as row_store
 from importer.store.lifecycle import move
 from importer.store.upload_state import Upload
@@ -38,6 +40,9 @@ def advance(run: Run) -> str | None:
 
     if run.upload.status == "uploaded":
         make("stage")
+    if run.upload.status == "accepted" and not run.upload.pass_number and declarations.needs_new_review(run):
+        declarations.send_back(run, connection, None)
+        run.upload = run.site.reload(upload_id)
     if just_accepted := run.upload.status == "accepted":
         make("start")
     status = run.upload.status
@@ -81,13 +86,15 @@ def _plan_pass(run: Run, at_once: bool) -> None:
 
 def _closing_remark(run: Run) -> str:
     if chunks.exist(run.connection, run.upload.id, ["failed"], ["announce"]):
-        return "The rows are imported, but the application's follow-up failed for some. Retry runs it again."
+        return Message(
+            "The rows are imported, but the application's follow-up failed for some. Retry runs it again."
+        )
     return ""
 
 
 def slots(site: Site, upload: Upload) -> int:
     """How many of the upload's chunks may run at once."""
-    if dialect.has_one_writer(site.engine) or upload.status in ("staging", "undoing"):
+    if not site.backend.writes_side_by_side or upload.status in ("staging", "undoing"):
         return 1
     most = site.resources[upload.resource].concurrency
     return min(upload.concurrency or most, most)

@@ -1,17 +1,24 @@
 """Finding the rows that the database or the host refuses, without losing their neighbours."""
 
-from collections.abc import Callable, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from typing import Generic, NamedTuple, TypeVar
 
-from sqlalchemy.exc import DBAPIError, SQLAlchemyError, StatementError
-
-from importer.errors import Rejected, SetupError
-from importer.logs import log_failure
+from importer.steps.runtime.reasons import in_plain_words, is_a_rows_fault
 from importer.steps.runtime.upload_work import EndedTransaction, Run
-from importer.store import dialect
+from importer.store.backends import trouble_of
+from importer.store.backends.facts import Trouble
+from importer.targets.faults import host_code
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+class Tried(NamedTuple, Generic[Item, Result]):
+    """Items that stood, with their result, or one that was refused, with the reason."""
+
+    items: Sequence[Item]
+    result: Result | None = None
+    refusal: str | None = None
 
 
 def in_savepoint(run: Run, action: Callable[[], Result]) -> Result:
@@ -20,54 +27,43 @@ def in_savepoint(run: Run, action: Callable[[], Result]) -> Result:
         result = action()
         if run.session.get_nested_transaction() is not savepoint:
             raise EndedTransaction
-        run.session.flush()
-        dialect.check_deferred_constraints(run.connection)
+        with host_code():
+            run.session.flush()
+        run.backend.check_deferred_constraints()
     return result
 
 
-def split_until_found(
-    run: Run,
-    items: Sequence[Item],
-    attempt: Callable[[Sequence[Item]], Result],
-    refused: Callable[[Item, str], None],
-) -> list[Result]:
-    """Attempt the items together, and halve any batch that is refused. Gives the results of what stood."""
-    if not items:
-        return []
+def each_that_stands(
+    run: Run, items: Sequence[Item], attempt: Callable[[Sequence[Item]], Result]
+) -> Iterator[Tried[Item, Result]]:
+    """Attempt the items together, and account for them in order. The caller may stop at any point.
+
+    A refused batch is halved down to its first guilty item. Batches then start again from one and double,
+    so a few bad items cost a few attempts each, and a run of them one attempt each.
+    """
     transaction = run.session.get_transaction()
-    try:
-        return [in_savepoint(run, lambda: attempt(items))]
-    except Exception as error:
-        if not _is_a_rows_fault(error) or run.session.get_transaction() is not transaction:
-            raise
-        if len(items) == 1:
-            refused(items[0], in_plain_words(run, error))
-            return []
-    half = len(items) // 2
-    return [
-        result
-        for part in (items[:half], items[half:])
-        for result in split_until_found(run, part, attempt, refused)
-    ]
+    start, size, suspects = 0, len(items), 0  # the next `suspects` items hold a refused one
+    while start < len(items):
+        size = min(max(1, suspects // 2) if suspects else size, run.most_at_once or len(items))
+        some = items[start : start + size]
+        try:
+            tried = Tried(some, in_savepoint(run, lambda: attempt(some)))  # noqa: B023
+            size, suspects = 2 * len(some), max(0, suspects - len(some))
+        except Exception as error:
+            if not is_a_rows_fault(error) or run.session.get_transaction() is not transaction:
+                raise
+            if trouble_of(error) is Trouble.TOO_SLOW:
+                run.most_at_once = len(some) // 2  # none, if it was one row that was slow
+            if len(some) > 1:
+                suspects = len(some)
+                continue
+            tried, size, suspects = Tried(some, refusal=in_plain_words(run, error)), 1, 0
+        start += len(some)
+        yield tried
 
 
-def _is_a_rows_fault(error: Exception) -> bool:
-    if isinstance(error, DBAPIError):
-        return dialect.is_refusal(error)
-    return not isinstance(error, SetupError) and not dialect.is_passing(error)
-
-
-def in_plain_words(run: Run, error: BaseException) -> str:
-    """Never SQL, a traceback or a class's name."""
-    if isinstance(error, DBAPIError):
-        labels = {column.name: run.binding.fields[name].label for name, column in run.binding.columns.items()}
-        return dialect.explain_refusal(error, run.target.records.indexes if run.target else [], labels.get)
-    if isinstance(error, StatementError) and error.orig:
-        error = error.orig
-    is_meant = isinstance(error, ValueError | Rejected) or (
-        run.resource.handler and not isinstance(error, SQLAlchemyError)
-    )
-    if is_meant and str(error):
-        return str(error)[:1000]
-    log_failure(run.upload.id, "a row raised", error)
-    return "The application met an error with this row. Its log has the details."
+def refusals(
+    run: Run, items: Sequence[Item], attempt: Callable[[Sequence[Item]], object]
+) -> list[tuple[Item, str]]:
+    """Do what can be done, and give the rest with their reasons."""
+    return [(each.items[0], each.refusal) for each in each_that_stands(run, items, attempt) if each.refusal]

@@ -1,24 +1,29 @@
 """What every step is handed: the resources, a session, and a way to notify."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from sqlalchemy import Connection, Engine
 from sqlalchemy.orm import Session
 
 from importer.errors import Conflict
 from importer.logs import log
+from importer.messages import Message
 from importer.schema.binding import Binding
 from importer.schema.context import Actor, Context
+from importer.schema.declaration import Declaration
 from importer.schema.resource import Resource
 from importer.settings import Settings
-from importer.store import dialect, lifecycle, uploads
+from importer.store import lifecycle, uploads
+from importer.store.backends import backend_class, backend_of
+from importer.store.backends.base import Backend
 from importer.store.upload_state import Upload
 
 PROGRESS_SECONDS = 0.25
+DELETED = Message("This upload has been deleted.")
 
 
 class Listener:
@@ -34,22 +39,44 @@ class Listener:
         """The upload has work for this many workers."""
 
 
+class Bindings(Protocol):
+    def __call__(self, name: str) -> Binding: ...
+
+    def declaration(self, name: str) -> Declaration:
+        """The binding's fingerprint, as it was before any of the host's functions had run."""
+
+    def refresh(self, name: str, connection: Connection) -> None:
+        """Bind the resource again, if a table that was read from the database has changed there."""
+
+
 @dataclass
 class Site:
     settings: Settings
     resources: Mapping[str, Resource]
-    binding: Callable[[str], Binding]
+    binding: Bindings
     engine: Engine
     session: Callable[[], Session]
     # Gives a thread or a job a session of its own.
     own_session: Callable[[], AbstractContextManager[Any]]
     around_step: Callable[[Context], AbstractContextManager[Any]] = nullcontext
+    # For a request that will commit: whatever the host has pending must stay so.
+    set_aside: Callable[[], AbstractContextManager[Any]] = nullcontext
+    other_engines: Sequence[Engine] = ()  # the host's other binds
     listener: Listener = field(default_factory=Listener)
     _progress_due: float = 0
 
     @property
     def connection(self) -> Connection:
         return self.session().connection()
+
+    @property
+    def backend(self) -> type[Backend]:
+        return backend_class(self.engine)
+
+    def drop_connections(self, *, close: bool = True) -> None:
+        """No connection may cross a fork. A child that has inherited some must not close them."""
+        for engine in (self.engine, *self.other_engines):
+            engine.dispose(close=close)
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
@@ -60,7 +87,7 @@ class Site:
         try:
             connection = session.connection()
             connection.info[lifecycle.MOVED] = moves
-            dialect.begin_writing(connection)
+            backend_of(connection).begin_writing()
             yield connection
             session.commit()
         except BaseException:
@@ -72,7 +99,7 @@ class Site:
 
     def reload(self, upload_id: int) -> Upload:
         if (upload := uploads.find(self.connection, upload_id)) is None:
-            raise Conflict("This upload has been deleted.")
+            raise Conflict(DELETED)
         return upload
 
     def resources_for(self, actor: Actor) -> dict[str, Resource]:

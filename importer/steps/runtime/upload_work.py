@@ -8,9 +8,14 @@ from typing import Any
 from sqlalchemy import Connection, event
 
 from importer.errors import SetupError
+from importer.messages import Message
 from importer.schema.context import running
+from importer.schema.declaration import is_hosts
 from importer.steps.runtime.services import Site
+from importer.store.backends import backend_of
+from importer.store.backends.base import Backend
 from importer.store.upload_state import Upload
+from importer.targets.foreign_keys import ForeignKey
 from importer.targets.related import Related
 from importer.targets.target import Target
 
@@ -19,7 +24,9 @@ BATCH_ROWS = 5000
 
 class EndedTransaction(SetupError):
     def __init__(self) -> None:
-        super().__init__("A handler or hook committed or rolled back the session. Leave that to the import.")
+        super().__init__(
+            Message("A handler or hook committed or rolled back the session. Leave that to the import.")
+        )
 
 
 class Run:
@@ -32,10 +39,15 @@ class Run:
         self.resource = self.binding.resource
         self.context = site.context(upload.resource, upload.actor, upload.params, upload.id)
         self.session = self.context.session
+        self.most_at_once = 0  # rows to a statement, once a larger one has run out of time
 
     @property
     def connection(self) -> Connection:
         return self.session.connection()
+
+    @property
+    def backend(self) -> Backend:
+        return backend_of(self.connection)
 
     @cached_property
     def target(self) -> Target | None:
@@ -50,6 +62,14 @@ class Run:
         """The fields that this upload writes. A key's part with no column is written blank."""
         fed = {*self.upload.mapping.fed, *self.binding.key}
         return [name for name in self.binding.fields if name in fed]
+
+    @property
+    def foreign_keys(self) -> list[ForeignKey]:
+        return self.target.foreign_keys(self.fields) if self.target else []
+
+    @property
+    def parsed_by_host(self) -> list[str]:
+        return [name for name in self.fields if is_hosts(type(self.binding.fields[name]))]
 
     @property
     def batch_rows(self) -> int:

@@ -37,7 +37,7 @@ def rejudge(
         (row, edited, judgement)
         for row, edited, judgement in zip(stored, edits, zip(*judgements, strict=True), strict=True)
         if edited != row.edits
-        or judgement != (row.plan, row.key, row.matched, row.effects, row.changes, row.ties)
+        or judgement != (row.plan, row.key, row.matched, row.effects, row.changes, row.ties, row.parsed)
     ]
 
     def save(connection: Connection) -> set[str]:
@@ -55,7 +55,7 @@ def rejudge(
 def settle(run: Run, transaction: Transaction, keys: Collection[str] | None = None) -> Tally:
     """Bring the file's verdicts up to date, for all keys or just these, and count them."""
     upload = run.upload
-    if run.binding.relations and any(map(run.binding.finds_in_file, run.binding.relations)):
+    if self_references.are_possible(run):
         keys = None
         with transaction() as connection:
             self_references.settle(run, connection)

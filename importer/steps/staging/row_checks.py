@@ -2,31 +2,36 @@
 
 from collections.abc import Mapping, Sequence
 
+from importer.messages import Message, joined
 from importer.reading.cells import text_of
 from importer.schema.problems import Problem
 from importer.schema.row import Row
 from importer.steps.converting import differences
+from importer.steps.converting.host_check import ask_host
 from importer.steps.converting.values import (
     Lines,
     cells_for,
     findable,
     keys_of,
     lookup_problem,
+    parsed_digests,
+    texts_of,
     to_rows,
     unresolved_in,
 )
 from importer.steps.runtime.upload_work import Run
 from importer.steps.staging import self_references, table_checks
 from importer.store.rows import Judgements
-from importer.targets.records import Record, key_texts
-from importer.targets.target import record_id
+from importer.targets.foreign_keys import ForeignKey
+from importer.targets.records import Record
+from importer.targets.target import Target
 
-_NO_MATCH = Problem("no_match", "No record has this row's key, so there is nothing to update.")
+_NO_MATCH = Problem("no_match", Message("No record has this row's key, so there is nothing to update."))
 _SEVERAL = Problem(
-    "several_matches", "Several records have this row's key, so it cannot say which to update."
+    "several_matches", Message("Several records have this row's key, so it cannot say which to update.")
 )
 _HIDDEN = Problem(
-    "hidden_record", "This row's key belongs to a record that you cannot see, perhaps a deleted one."
+    "hidden_record", Message("This row's key belongs to a record that you cannot see, perhaps a deleted one.")
 )
 
 
@@ -39,7 +44,7 @@ def judge(
     batch.find_records()
     batch.check_values()
     table_checks.hold_other_lines(run, batch.rows, lines)
-    batch.ask_host()
+    ask_host(run, batch.rows, batch.matches)
     return batch.conclude()
 
 
@@ -52,6 +57,7 @@ class _Batch:
         self.complaints: dict[int, dict[str, str]] = {}
         self.keys: list[str | None] = [None] * len(rows)
         self.matches: dict[int, list[Record]] = {}  # by position
+        self.awaiting: dict[ForeignKey, list[int]] = {}  # rows whose record must be another row of the file
         self.updating = run.upload.mode != "create"
 
     def find_records(self) -> None:
@@ -63,7 +69,7 @@ class _Batch:
         if not key:
             return
         keys = keys_of(run, self.values)
-        self.keys = key_texts(run.binding, keys)
+        self.keys = texts_of(run, keys)
         for position in [position for position, row in enumerate(self.rows) if row.problems]:
             if any(each.field in key and not each.warning for each in self.rows[position].problems):
                 self.keys[position] = None
@@ -97,11 +103,11 @@ class _Batch:
     def check_values(self) -> None:
         run, key = self.run, self.run.binding.key
         for name in [name for name, field in run.binding.fields.items() if field.required]:
-            said = f"{run.binding.fields[name].label} is required"
+            label = run.binding.fields[name].label
             message = (
-                f"{said}. Fill it in."
+                Message("{label} is required. Fill it in.", label=label)
                 if name in run.fields
-                else f"{said} for a new record, and has no column."
+                else Message("{label} is required for a new record, and has no column.", label=label)
             )
             for position in [at for at, row in enumerate(self.rows) if row.values.get(name) is None]:
                 row = self.rows[position]
@@ -110,18 +116,52 @@ class _Batch:
                 ):
                     row.problems += (Problem("required", message, name),)
         if len(key) > 1:
-            message = f"Fill in at least one of {', '.join(run.binding.fields[name].label for name in key)}."
+            labels = joined([run.binding.fields[name].label for name in key], ", ")
+            message = Message("Fill in at least one of {labels}.", labels=labels)
             for position in [position for position, text in enumerate(self.keys) if text is None]:
                 if not any(each.field in key for each in self.rows[position].problems):
                     self.rows[position].problems += (Problem("blank_key", message),)
         if run.related:
             self._check_lookups()
+        if run.target:
+            self._check_generated(run.target)
+            self._check_foreign_keys()
         # On an existing record a validator may depend on stored state, so there the import has the say.
         for position, complaints in self.complaints.items():
             if self._creates(position):
                 self.rows[position].problems += tuple(
                     Problem("refused", text, name) for name, text in complaints.items()
                 )
+
+    def _writes(self, position: int, name: str) -> bool:
+        """Whether the import would put this row's value for the field in the table."""
+        value = self.values[position][name]
+        if self._creates(position) and position not in self.matches:
+            return value is not None
+        if not self.updating or position not in self.matches or value is None:
+            return False
+        return not differences.same(self.run, name, self.matches[position][0].values[name], value)
+
+    def _check_generated(self, target: Target) -> None:
+        for name in self.run.fields:
+            if name in target.binding.columns and target.records.is_generated(target.binding.columns[name]):
+                message = Message(
+                    "The database makes {label} itself, and takes no value for it. Leave it blank.",
+                    label=target.binding.fields[name].label,
+                )
+                for position in [at for at in range(len(self.rows)) if self._writes(at, name)]:
+                    self.rows[position].problems += (Problem("generated", message, name),)
+
+    def _check_foreign_keys(self) -> None:
+        for key in self.run.foreign_keys:
+            missing = [
+                at for at in key.missing(self.values) if any(self._writes(at, name) for name in key.pointers)
+            ]
+            if key.finds_in_file:
+                self.awaiting[key] = missing
+                continue
+            for position in missing:
+                self.rows[position].problems += (key.problem(self.values[position]),)
 
     def _check_lookups(self) -> None:
         names = [name for name in self.run.fields if name in self.run.related]
@@ -134,29 +174,6 @@ class _Batch:
                     lookup_problem(self.run, name, missing) for missing in unresolved_in(row.values[name])
                 )
                 row.problems += tuple(filter(None, found))
-
-    def ask_host(self) -> None:
-        run = self.run
-        if run.resource.check is None:
-            return
-        asked = {}
-        for position, row in enumerate(self.rows):
-            if not row.blocked:
-                # A related record that does not exist yet has no id to show.
-                values = row.values | {
-                    name: None for name in run.related if unresolved_in(row.values.get(name))
-                }
-                matched = record_id(self.matches[position][0].identity) if position in self.matches else None
-                asked[position] = Row(
-                    row.number, dict.fromkeys(run.binding.fields) | values, record_id=matched
-                )
-        if asked:
-            with run.calling_host():
-                savepoint = run.session.begin_nested()
-                run.resource.check(list(asked.values()), run.context)
-                savepoint.rollback()  # Review only reads
-        for position, row in asked.items():
-            self.rows[position].problems += row.problems
 
     def conclude(self) -> tuple[Judgements, list[tuple[int, Sequence[Problem]]]]:
         run, rows = self.run, self.rows
@@ -175,10 +192,9 @@ class _Batch:
                 problems.append((rows[position].number, kept))
         changed: dict[int, differences.Difference] = {}
         if self.updating:
-            names = [name for name in run.fields if name not in run.binding.key]
             for position, records in self.matches.items():
                 if plans[position] != "invalid" and (
-                    difference := differences.between(run, names, records[0].values, self.values[position])
+                    difference := differences.between(run, records[0].values, self.values[position])
                 ):
                     plans[position], changed[position] = "update", difference
         matched = [position in self.matches for position in range(len(rows))]
@@ -186,8 +202,10 @@ class _Batch:
         changes = effects.copy()
         for position, described in (differences.describe(run, changed) if changed else {}).items():
             effects[position], changes[position] = described
-        tied = self_references.of_rows(run, rows, self.lines, plans, changed)
-        return Judgements(plans, self.keys, matched, effects, changes, tied), problems
+        tied = self_references.of_rows(run, rows, self.lines, plans, changed, self.awaiting)
+        return Judgements(
+            plans, self.keys, matched, effects, changes, tied, parsed_digests(run, rows)
+        ), problems
 
     @staticmethod
     def _matters(problem: Problem, plan: str) -> bool:

@@ -12,17 +12,19 @@ from typing import Any
 import orjson
 from sqlalchemy import Connection
 
+from importer.messages import Message, joined
 from importer.reading.cells import text_of
 from importer.schema.problems import Problem
 from importer.schema.row import Row
-from importer.steps.converting.values import Lines, cells_for
+from importer.steps.converting.values import Lines, cells_for, did_you_mean
 from importer.steps.runtime.upload_work import Run
 from importer.store import problems, repeats
 from importer.store import rows as row_store
+from importer.targets.foreign_keys import ForeignKey
 from importer.targets.related import Unresolved
 
 _FIRST_POSITION = 10_000  # of these problems, after any that a row has alone
-Name = tuple[str, str]  # a lookup's field, and a folded name
+Name = tuple[str, str]  # a lookup's or foreign key's field, and a folded name
 
 
 def self_lookups(run: Run) -> dict[str, str]:
@@ -31,14 +33,26 @@ def self_lookups(run: Run) -> dict[str, str]:
     return {name: by for name in names if (by := run.binding.finds_in_file(name))}
 
 
+def are_possible(run: Run) -> bool:
+    lookups = any(map(run.binding.finds_in_file, run.binding.relations))
+    return lookups or any(key.finds_in_file for key in run.foreign_keys)
+
+
 def of_rows(
-    run: Run, rows: list[Row], lines: Lines, plans: list[str], changed: Mapping[int, Any]
+    run: Run,
+    rows: list[Row],
+    lines: Lines,
+    plans: list[str],
+    changed: Mapping[int, Any],
+    awaiting: Mapping[ForeignKey, list[int]],
 ) -> list[str | None]:
     """For each row, as JSON: the names that it gives, and the names that it wants."""
     lookups = self_lookups(run)
-    if not lookups:
+    if not (lookups or awaiting):
         return [None] * len(rows)
     texts = {name: cells_for(run.upload.mapping, name, lines) for name in lookups}
+    values = [row.values for row in rows]
+    by_key = {key: (key.given(values), key.wanted(values), set(waiting)) for key, waiting in awaiting.items()}
     tied: list[str | None] = []
     for position, (row, plan) in enumerate(zip(rows, plans, strict=True)):
         gives, wants = [], []
@@ -51,6 +65,12 @@ def of_rows(
             elif value is not None and (plan == "create" or name in changed.get(position, ())):
                 text = text_of(texts[name][position]).strip()
                 wants.append((name, text.lower(), text, True))
+        for key, (given, wanted, waiting) in by_key.items():
+            is_new = plan == "create" or not changed.get(position, {}).keys().isdisjoint(key.named.values())
+            if is_new and (own := given[position]) is not None:
+                gives.append((key.pointers[0], own))
+            if position in waiting:
+                wants.append((key.pointers[0], wanted[position] or "", key.shown(row.values), False))
         tied.append(None if plan == "invalid" else orjson.dumps((gives, wants)).decode())
     return tied
 
@@ -117,10 +137,14 @@ def _strand(run: Run, alive: dict[int, _Tied]) -> dict[int, Problem]:
 def _problem(run: Run, field: str, text: str, matches: int) -> Problem:
     label, shown = run.binding.fields[field].label.lower(), text[:80]
     if matches:
-        message = f"'{shown}' matches {matches} records and rows, so it cannot say which {label} is meant."
+        message = Message(
+            "'{name}' matches {count} records and rows, so it cannot say which {label} is meant.",
+            name=shown,
+            count=matches,
+            label=label,
+        )
         return Problem("ambiguous", message, field, text)
-    near = run.related[field].nearest(text)
-    cure = f"Did you mean {near}?" if near else "Check the spelling, or mend that row."
-    return Problem(
-        "not_found", f"No record, and no valid row of this file, is '{shown}'. {cure}", field, text, near
-    )
+    near = run.related[field].nearest(text) if field in run.related else ""
+    said = Message("No record, and no valid row of this file, is '{name}'.", name=shown)
+    cure = did_you_mean(near) or Message("Check the spelling, or mend that row.")
+    return Problem("not_found", joined([said, cure]), field, text, near)

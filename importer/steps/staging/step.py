@@ -19,6 +19,7 @@ from importer.schema.mapper import Mapper
 from importer.schema.mapping import Question
 from importer.schema.memory import memory_of
 from importer.steps.intake.opening import NO_ROWS, memory_for, open_file, stored_file
+from importer.steps.runtime import declarations
 from importer.steps.runtime.acceptance import accept_unseen
 from importer.steps.runtime.lease import Shift, Yielded
 from importer.steps.runtime.upload_work import BATCH_ROWS
@@ -92,7 +93,12 @@ class _Staging:
         total = sum(tally.verdicts.values())
         self._save(done=total, goal=total)
         self.site.report_progress(self.upload_id, always=True)
-        self.end("finish_staging", tally=asdict(tally), revision=self.task["revision"] + 1)
+        self.end(
+            "finish_staging",
+            message=self.task.get("because", ""),
+            tally=asdict(tally),
+            revision=self.task["revision"] + 1,
+        )
 
     def ask(self, questions: Sequence[Question]) -> None:
         self.end("ask", questions=[asdict(question) for question in questions])
@@ -137,7 +143,12 @@ class _Staging:
         doubts = [Question(layout.doubt, layout.doubt_option or "map")] if layout.doubt else []
         if not (questions := doubts + mapper.questions):
             self.task.update(cursor=0, count=0)
-        self._save(layout=asdict(layout), mapping=asdict(mapping), notices=[*layout.notices, *mapper.notices])
+        self._save(
+            layout=asdict(layout),
+            mapping=asdict(mapping),
+            notices=[*layout.notices, *mapper.notices],
+            declaration=declarations.present(self.run),
+        )
         if questions:
             raise _InDoubt(questions)
 
@@ -158,7 +169,7 @@ class _Staging:
                 next((number for number, _ in table.rows if number >= cursor), None)
                 # Finding the place again is a cost of each turn, so turns grow with it and time stays linear.
                 self.shift.extend_turn(3 * (time.monotonic() - began))
-            for numbers, lines, dumped, full in _batches(table.rows):
+            for numbers, lines, dumped, full in _batches(table.rows, run.batch_rows):
                 judgements, found = judge(run, numbers, lines, evidence.add(numbers, lines))
                 self.task.update(
                     evidence.save(), cursor=numbers[-1], count=(count := self.task["count"] + len(numbers))
@@ -177,7 +188,9 @@ class _Staging:
         run.upload.last_row = last = self.task["cursor"]
         closing = row_store.after(run.connection, upload.id, last - CLOSING_ROWS, CLOSING_ROWS)
         save = rejudge(run, closing, [None] * len(closing), evidence.conventions)
-        with self.transaction(last_row=last, batch_limit=self.task.get("limit")) as connection:
+        with self.transaction(
+            last_row=last, batch_limit=self.task.get("limit", upload.batch_limit)
+        ) as connection:
             save(connection)
         return evidence
 
@@ -217,7 +230,7 @@ class _Staging:
             self._end_batch()
 
 
-def _batches(rows: Iterator[Row]) -> Iterator[tuple[list[int], list[list[Cell]], list[str], bool]]:
+def _batches(rows: Iterator[Row], most: int) -> Iterator[tuple[list[int], list[list[Cell]], list[str], bool]]:
     """Numbers, cells, the cells as JSON, and whether the batch was cut short because its rows are large."""
     while True:
         numbers, lines, dumped, size = [], [], [], 0
@@ -226,7 +239,7 @@ def _batches(rows: Iterator[Row]) -> Iterator[tuple[list[int], list[list[Cell]],
             lines.append(cells)
             dumped.append(text := orjson.dumps(cells).decode())
             size += len(text)
-            if size > BATCH_BYTES or len(numbers) == BATCH_ROWS:
+            if size > BATCH_BYTES or len(numbers) == min(most, BATCH_ROWS):
                 break
         if not numbers:
             return

@@ -19,6 +19,7 @@ class Preview:
     restored: int
     kept: dict[int, str]  # row number -> reason
     exact: bool
+    may_keep_more: bool  # some referrers are hidden from a query, and show only when undo runs
 
 
 def preview(site: Site, upload: Upload) -> Preview:
@@ -33,10 +34,17 @@ def preview(site: Site, upload: Upload) -> Preview:
                 created += new
                 updated += changed
         unrestored = reversal.not_ours(updated)
-        undeleted = reversal.undeletable(
-            created, restored=[each for each in updated if each.number not in unrestored]
+        undeleted = reversal.not_ours(created)
+        undeleted |= reversal.referred_to(
+            [each for each in created if each.number not in undeleted],
+            restored=[each for each in updated if each.number not in unrestored],
         )
+        may_keep_more = bool(created) and reversal.referrers.may_be_hidden
     exact = len(created) + len(updated) == upload.created + upload.updated
     return Preview(
-        upload.created - len(undeleted), upload.updated - len(unrestored), unrestored | undeleted, exact
+        upload.created - len(undeleted),
+        upload.updated - len(unrestored),
+        unrestored | undeleted,
+        exact,
+        may_keep_more,
     )

@@ -1,22 +1,37 @@
 """Which of an import's records may be taken back, and taking them back."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from importer.steps.runtime.savepoints import split_until_found
+from importer.messages import Message, joined
+from importer.steps.runtime.savepoints import refusals
 from importer.steps.runtime.upload_work import Run
+from importer.store.backends.stored import alike
 from importer.store.ledgers import Ledger
-from importer.targets.records import Identity, Record
-from importer.targets.references import Reference, references_to, referrers
-from importer.targets.target import Values, record_id
+from importer.targets.faults import RowRefused, host_code
+from importer.targets.others import mark
+from importer.targets.reader import comparable
+from importer.targets.records import Record, record_id
+from importer.targets.references import Hold, Referrers
+from importer.targets.scoped import TWINS, Identity
+from importer.targets.target import Target, Values
+
+_GONE = Message("Its record has been deleted since, or can no longer be found.")
+_OTHER_KEY = Message("The record with this id has another key now.")
 
 
 class Entry(NamedTuple):
     number: int
-    written: Record
-    before: Values
+    written: Record  # of an update, only the key and the fields that it changed
+    before: Values  # empty for a record that was created
+    marks: dict[str, int | None] | None  # of a created record's other columns, if they were kept
+    is_outside: bool  # of the scope's filters, by this import's own write
+
+    @property
+    def identity(self) -> Identity:
+        return self.written.identity
 
 
 class Reversal:
@@ -24,114 +39,169 @@ class Reversal:
         assert run.target is not None
         self._run = run
         self._target = run.target
-        self._records = run.target.records
 
     def entries(self, ledger: Ledger) -> tuple[list[Entry], list[Entry]]:
-        """What a ledger created, and what it updated."""
+        """What a ledger created, and what it updated, each with the last written first."""
+        snapshots, outside = self._target.snapshots, set(ledger.outside)
+        created, updated = [], []
+        for number, snapshot in reversed(ledger.created):
+            record = snapshots.load(snapshot, ledger.fields)
+            marks = dict(zip(ledger.others, record.extra, strict=False)) if ledger.is_whole else None
+            created.append(Entry(number, record, {}, marks, number in outside))
+        for number, snapshot, dumped in reversed(ledger.updated):
+            codecs, record = snapshots.codecs, snapshots.load(snapshot, ledger.fields)
+            before = {name: codecs[name].load(value) for name, value in dumped.items() if name in codecs}
+            watched = {
+                name: record.values[name] for name in record.values.keys() & {*before, *self._run.binding.key}
+            }
+            updated.append(Entry(number, Record(record.identity, watched), before, None, number in outside))
+        return created, updated
 
-        def entry(number: int, snapshot: Any, before: Values | None = None) -> Entry:
-            codecs = self._target.codecs
-            old = {name: codecs[name].load(value) for name, value in (before or {}).items() if name in codecs}
-            return Entry(number, self._target.from_snapshot(snapshot, ledger.fields), old)
-
-        return [entry(*each) for each in ledger.created], [entry(*each) for each in ledger.updated]
+    def _by_reach(self, entries: Sequence[Entry]) -> Iterator[tuple[Target, list[Entry]]]:
+        for target, is_outside in ((self._target, False), (self._target.without_filters, True)):
+            if some := [entry for entry in entries if entry.is_outside == is_outside]:
+                yield target, some
 
     def not_ours(self, entries: Sequence[Entry], lock: bool = False) -> dict[int, str]:
-        """A record is ours only while its id, its key and its imported fields are all as we left them."""
-        binding = self._run.binding
-        identities = [entry.written.identity for entry in entries if entry.written.identity]
-        current = self._records.by_identity(identities, self._run.fields, lock)
-        reasons = {}
-        for number, (identity, written), _ in entries:
-            if identity not in current:
-                reasons[number] = "Its record has been deleted since, or can no longer be found."
-            elif edited := [
-                name for name, value in written.items() if current[identity].values[name] != value
-            ]:
-                labels = ", ".join(binding.fields[name].label for name in edited)
-                another = not set(edited).isdisjoint(binding.key)
-                reasons[number] = (
-                    "The record with this id has another key now."
-                    if another
-                    else f"Edited since the import: {labels}."
-                )
+        """A created record is ours while all of it is as we left it; an update, while what it changed is."""
+        fields, others = self._run.fields, self._target.others
+        watched = others.besides(fields) if any(entry.marks is not None for entry in entries) else {}
+        for name in others.learnt() if watched else ():
+            watched.pop(name, None)
+        texts = [other.text for other in watched.values()]
+        # A column that was added since holds somebody's value if it has any, unless that is its default.
+        added = {name: None for name, other in watched.items() if not other.facts.has_default}
+        reasons: dict[int, str] = {entry.number: _GONE for entry in entries if not entry.identity}
+        for target, some in self._by_reach([entry for entry in entries if entry.identity]):
+            found = target.records.by_identity([entry.identity for entry in some], fields, texts, lock)
+            for entry, records in zip(some, found, strict=True):
+                if len(records) != 1:
+                    reasons[entry.number] = TWINS if records else _GONE
+                    continue
+                now = records[0].values
+                edited = [
+                    name for name, was in entry.written.values.items() if not alike(now.get(name, was), was)
+                ]
+                for name, text in (
+                    zip(watched, records[0].extra, strict=True) if entry.marks is not None else ()
+                ):
+                    expected = entry.marks if entry.marks and name in entry.marks else added
+                    if name in expected and expected[name] != mark(text):
+                        edited.append(name)
+                if edited:
+                    reasons[entry.number] = self._edited(edited)
         return reasons
+
+    def _edited(self, names: Collection[str]) -> str:
+        binding = self._run.binding
+        if not set(names).isdisjoint(binding.key):
+            return _OTHER_KEY
+        labels = {column.name: binding.fields[name].label for name, column in binding.columns.items()}
+        labels |= {name: field.label for name, field in binding.fields.items()}
+        named = sorted(labels.get(name) or name.replace("_", " ").capitalize() for name in names)
+        return Message("Edited since the import: {labels}.", labels=joined(named, ", "))
 
     @cached_property
-    def _references(self) -> list[Reference]:
+    def referrers(self) -> Referrers:
+        """Asked only about records that have been found to be ours."""
+        records = self._target.records
+        return Referrers(records.without_filters.scoped, records.identity, records.finders)
+
+    def _is_a_field(self, hold: Hold) -> bool:
         """A many-to-many that the import filled is a field of the record, not a reference to it."""
-        relations = self._run.binding.relations
-        own = [
-            through.near
-            for name in self._run.fields
-            if name in relations and (through := relations[name].through)
-        ]
-        return [
-            reference
-            for reference in references_to(self._run.connection, self._target.shape)
-            if not any(reference.comes_from(near.table) and reference.columns == (near.name,) for near in own)
-        ]
+        links = self._target.records.links
+        own = [links[name].near for name in self._run.fields if name in links]
+        return any((near.table.name, (near.name,)) == hold.reference[1:3] for near in own)
 
-    @property
-    def refers_to_itself(self) -> bool:
-        return any(reference.comes_from(self._target.shape.table) for reference in self._references)
-
-    def undeletable(
-        self,
-        entries: Sequence[Entry],
-        *,
-        gone: Sequence[Entry] = (),
-        restored: Sequence[Entry] = (),
-        lock: bool = False,
+    def referred_to(
+        self, entries: Sequence[Entry], *, gone: Collection[Identity] = (), restored: Sequence[Entry] = ()
     ) -> dict[int, str]:
         """References count unless they come from records that go too, or that undo points elsewhere."""
-        reasons = self.not_ours(entries, lock)
-        going = {entry.written.identity: entry.number for entry in entries if entry.number not in reasons}
-        removed = {entry.written.identity for entry in gone}
-        staying: list[tuple[Identity, str]] = []
-        holds: defaultdict[Identity, list[tuple[Identity, str]]] = defaultdict(list)
-        for reference in self._references if going else ():
-            names = [
-                name for name, column in self._run.binding.columns.items() if column.name in reference.columns
-            ]
-            turned = {entry.written.identity for entry in restored if entry.before.keys() & names}
-            reason = f"A record in {reference.table.replace('_', ' ')} now refers to it."
-            for referred, referrer in referrers(
-                self._run.connection, reference, self._target.shape, self._records.identity, list(going)
+        going = {comparable(entry.identity): entry.number for entry in entries}
+        columns = self._run.binding.columns
+        turned = {
+            (comparable(entry.identity), columns[name].name)
+            for entry in restored
+            for name in entry.before.keys() & columns.keys()
+        }
+        staying: list[Hold] = []
+        holds: defaultdict[Identity, list[Hold]] = defaultdict(list)
+        for hold in self.referrers.holds([entry.identity for entry in entries]):
+            if hold.referrer in going:
+                holds[hold.referrer or ()].append(hold)
+            elif not (
+                hold.referrer in gone
+                or self._is_a_field(hold)
+                or any((hold.referrer, name) in turned for name in hold.reference.columns)
             ):
-                if referrer in going:
-                    holds[referrer].append((referred, reason))
-                elif referrer not in removed and referrer not in turned:
-                    staying.append((referred, reason))
+                staying.append(hold)
+        reasons: dict[int, str] = {}
         while staying:
-            identity, reason = staying.pop()
-            if going[identity] not in reasons:
-                reasons[going[identity]] = reason
-                staying += holds[identity]
+            hold = staying.pop()
+            if hold.record in going and going[hold.record] not in reasons:
+                reasons[going[hold.record]] = hold.reason
+                staying += holds[hold.record]
         return reasons
 
-    def restore(self, entries: Sequence[Entry]) -> None:
-        self._target.update([(entry.written.identity, entry.before) for entry in entries])
+    def restore(self, entries: Sequence[Entry]) -> dict[int, str]:
+        """Restore the updates that are still ours. Gives the rest, with the reason for each."""
+        kept = self.not_ours(entries, lock=True)
+        with self._run.calling_host():
+            refused = refusals(self._run, _without(entries, kept), self._restore)
+        return kept | {entry.number: reason for entry, reason in refused}
 
-    def delete(self, entries: Sequence[Entry]) -> None:
-        run, target, identities = self._run, self._target, [entry.written.identity for entry in entries]
+    def _restore(self, entries: Sequence[Entry]) -> None:
+        for target, some in self._by_reach(entries):
+            identities = target.update([(entry.identity, entry.before) for entry in some])
+            # It was in scope before our write. If taking that back does not return it, somebody has moved it.
+            if target is not self._target and not all(self._target.records.by_identity(identities, ())):
+                raise RowRefused(_GONE)
+
+    def delete(self, entries: Sequence[Entry], gone: Collection[Identity] = ()) -> dict[int, str]:
+        """Delete the records that are still ours and that nothing refers to. Gives the rest, and why."""
+        kept = self.not_ours(entries, lock=True)
+        kept |= self.referred_to(_without(entries, kept), gone=gone)
+        with self._run.calling_host():
+            refused = refusals(self._run, _without(entries, kept), self._delete)
+        return kept | {entry.number: reason for entry, reason in refused}
+
+    def _delete(self, entries: Sequence[Entry]) -> None:
+        run, identities = self._run, [entry.identity for entry in entries]
         if run.resource.delete:
-            run.resource.delete([record_id(identity) for identity in identities], run.context)
+            with self.referrers.refusing_cascades(len(entries)), host_code():
+                run.resource.delete([record_id(identity) for identity in identities], run.context)
+                run.session.flush()
             return
-        # When a refused batch is halved, a record can lose the referrer that was to go with it.
-        if self.refers_to_itself and (held := self.undeletable(entries)):
-            raise ValueError(next(iter(held.values())))
-        unlinked = {name: None for name in run.fields if name not in run.binding.columns}
-        target.update([(identity, unlinked) for identity in identities if unlinked])
-        table = target.shape.table
-        inward = [name for each in self._references if each.comes_from(table) for name in each.columns]
-        if loosened := {column: None for column in table.c if column.name in inward and column.nullable}:
-            run.connection.execute(table.update().where(self._records.among(identities)).values(loosened))
-        target.writer.delete(identities)
+        records = self._target.records.without_filters
+        links = [records.links[name] for name in run.fields if name in records.links]
+        for each in links:
+            each.set({identity[0]: () for identity in identities})
+        # A link that the scope hides is still there. And when a batch is split, so may a referrer be.
+        going, pointing = set(map(comparable, identities)), set()
+        for hold in self.referrers.holds(identities) if links or self.referrers.inward else ():
+            if hold.referrer not in going:
+                raise RowRefused(hold.reason)
+            pointing.add(hold.referrer)
+        loosened = {column: None for column in self.referrers.inward if column.nullable}
+        if loosened.keys().isdisjoint(records.identity):
+            records.scoped.update(
+                records.finders, [(id, loosened) for id in identities if comparable(id) in pointing]
+            )
+        with self.referrers.refusing_cascades(len(entries)):
+            for target, some in self._by_reach(entries):
+                # Loosening may have moved a record out of a filter, after it was found to be ours.
+                (target.without_filters if pointing else target).writer.delete(
+                    [each.identity for each in some]
+                )
 
     def delete_related(self, created: Sequence[Any]) -> None:
         """Delete the records that lookups created, where they keep their name and nothing refers to them."""
         run = self._run
         for name, related in run.related.items():
             if made := {related.codec.load(id): stored for each, id, stored in created if each == name}:
-                split_until_found(run, related.unused(made), related.delete, lambda id, reason: None)
+                with run.calling_host():
+                    refusals(run, related.unused(made), related.delete)
+
+
+def _without(entries: Sequence[Entry], reasons: Collection[int]) -> list[Entry]:
+    return [entry for entry in entries if entry.number not in reasons]

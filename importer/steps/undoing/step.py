@@ -1,29 +1,24 @@
 """Taking an import back, from its ledgers: restore what it changed, delete what it created, then tidy."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from sqlalchemy import Connection
 
 from importer.steps.runtime.lease import Shift
-from importer.steps.runtime.savepoints import split_until_found
 from importer.steps.runtime.upload_work import Run
 from importer.steps.undoing.records import Entry, Reversal
 from importer.store import chunks, ledgers, uploads
 from importer.store import rows as row_store
 from importer.store.chunks import ClaimLost
-from importer.store.history import storable
+from importer.targets.reader import comparable
+from importer.targets.scoped import Identity
 
 
 def restore(shift: Shift) -> None:
-    run, reversal = shift.run, Reversal(shift.run)
+    reversal = Reversal(shift.run)
     with shift.transaction() as connection:
         _, entries = reversal.entries(ledgers.read(connection, shift.claim.task["ledger"]))
-        kept = reversal.not_ours(entries, lock=True)
-        with run.calling_host():
-            ours = [entry for entry in entries if entry.number not in kept]
-            split_until_found(
-                run, ours, reversal.restore, lambda entry, why: kept.update({entry.number: why})
-            )
+        kept = reversal.restore(entries)
         _close(shift, connection, kept, restored=len(entries) - len(kept), kept=len(kept), done=len(entries))
 
 
@@ -31,47 +26,56 @@ def delete(shift: Shift) -> None:
     reversal = Reversal(shift.run)
     with shift.transaction() as connection:
         entries, _ = reversal.entries(ledgers.read(connection, shift.claim.task["ledger"]))
-        kept = _delete(shift.run, reversal, entries, [])
+        kept = reversal.delete(entries)
         _close(shift, connection, kept, deleted=len(entries) - len(kept), kept=len(kept), done=len(entries))
 
 
-def _delete(run: Run, reversal: Reversal, entries: Sequence[Entry], gone: Sequence[Entry]) -> dict[int, str]:
-    kept = reversal.undeletable(entries, gone=gone, lock=True)
-    with run.calling_host():
-        free = [entry for entry in entries if entry.number not in kept]
-        split_until_found(run, free, reversal.delete, lambda entry, why: kept.update({entry.number: why}))
-    return kept
-
-
 def tidy(shift: Shift) -> None:
-    """What only the whole import decides: records held by its other records, and those its lookups made."""
+    """What only the whole import decides.
+
+    A record may have been held by another of its records, or have wanted a unique value that one still had.
+    Those go round again for as long as any comes free. Then the records that its lookups made may go.
+    """
     run, reversal = shift.run, Reversal(shift.run)
     with shift.transaction() as connection:
-        was_kept = row_store.kept_for(connection, run.upload.id) if reversal.refers_to_itself else {}
-        held: list[Entry] = []
-        gone: list[Entry] = []
-        related = []
-        for written in ledgers.listed(connection, run.upload.id) if was_kept or run.related else ():
-            ledger = ledgers.read(connection, written.id)
-            related += ledger.related
-            for entry in reversal.entries(ledger)[0] if was_kept else ():
-                (held if entry.number in was_kept else gone).append(entry)
-        kept = _delete(run, reversal, held, gone)
-        with run.calling_host():
-            reversal.delete_related(related)
-        freed = len(held) - len(kept)
-        _close(
-            shift,
-            connection,
-            {entry.number: kept.get(entry.number) for entry in held},
-            deleted=freed,
-            kept=-freed,
-        )
+        created, updated, gone = _held(run, reversal) if run.upload.kept else ([], [], set())
+        reasons: dict[int, str | None] = dict.fromkeys(entry.number for entry in (*created, *updated))
+        deleted = restored = 0
+        while created or updated:
+            kept = reversal.restore(updated) | reversal.delete(created, gone)
+            left = [[entry for entry in each if entry.number in kept] for each in (created, updated)]
+            deleted, restored = deleted + len(created) - len(left[0]), restored + len(updated) - len(left[1])
+            if len(kept) == len(created) + len(updated):
+                reasons |= kept
+                break
+            created, updated = left
+        for written in ledgers.listed(connection, run.upload.id) if run.related else ():
+            reversal.delete_related(ledgers.read(connection, written.id).related)
+        _close(shift, connection, reasons, deleted=deleted, restored=restored, kept=-deleted - restored)
+
+
+def _held(run: Run, reversal: Reversal) -> tuple[list[Entry], list[Entry], set[Identity]]:
+    """The kept records that may yet come free, and those that a host's `delete` may have left standing."""
+    created: list[Entry] = []
+    updated: list[Entry] = []
+    gone: set[Identity] = set()
+    refers_to_itself = bool(reversal.referrers.inward)
+    for written in reversed(ledgers.listed(run.connection, run.upload.id)):
+        kept = row_store.kept_between(run.connection, run.upload.id, written.first_row, written.last_row)
+        if not (kept or run.resource.delete):
+            continue
+        new, changed = reversal.entries(ledgers.read(run.connection, written.id))
+        if run.resource.delete and refers_to_itself:
+            gone.update(comparable(entry.identity) for entry in new if entry.number not in kept)
+        for held, entries in ((created, new if refers_to_itself else []), (updated, changed)):
+            entries = [entry for entry in entries if entry.number in kept]
+            edited = reversal.not_ours(entries)
+            held += [entry for entry in entries if entry.number not in edited]
+    return created, updated, gone
 
 
 def _close(shift: Shift, connection: Connection, reasons: Mapping[int, str | None], /, **counts: int) -> None:
-    noted = [(number, reason and storable(reason)) for number, reason in sorted(reasons.items())]
-    row_store.update(connection, shift.claim.upload_id, ["kept_because"], noted)
+    row_store.set_kept(connection, shift.claim.upload_id, reasons)
     chunks.close(connection, shift.claim)
     if not uploads.add_to(connection, shift.claim.upload_id, ["undoing"], **counts):
         raise ClaimLost

@@ -6,20 +6,30 @@ from sqlalchemy import Connection
 
 from importer.errors import SetupError
 from importer.logs import log, log_failure
+from importer.messages import Message
 from importer.steps.runtime.lease import Shift, UploadFailed, Yielded
 from importer.steps.runtime.upload_work import EndedTransaction, Run
-from importer.store import chunks, dialect, history, lifecycle, uploads
+from importer.store import chunks, history, lifecycle, uploads
 from importer.store import rows as row_store
+from importer.store.backends import is_passing, trouble_of
+from importer.store.backends.facts import Trouble
 from importer.store.chunks import Claim, ClaimLost
 
 MOST_STUMBLES = 30
 _PATIENCE_SECONDS = 30
-UNEXPECTED = "The application met an error. Nothing is lost: retry once whoever runs it has seen its log."
+_FEWEST_STAGED = 50
+UNEXPECTED = Message(
+    "The application met an error. Nothing is lost: retry once whoever runs it has seen its log."
+)
+_TOO_SLOW = Message(
+    "The database gave up on a statement that took longer than it allows. Nothing is lost: "
+    "retry when it is less busy, or once whoever runs it has raised its limit."
+)
 
 
 def give_back(shift: Shift, claim: Claim, error: Exception) -> None:
     """The database may be away for a while. If it stays away, the lease ends and frees the chunk."""
-    if dialect.is_passing(error):
+    if is_passing(error):
         log.warning(
             "upload=%d chunk=%d met a deadlock or lost its connection, and goes again",
             claim.upload_id,
@@ -37,7 +47,7 @@ def give_back(shift: Shift, claim: Claim, error: Exception) -> None:
         except ClaimLost:
             return
         except Exception as again:
-            if not dialect.is_passing(again) or time.monotonic() > deadline or shift.caller.stopping():
+            if not is_passing(again) or time.monotonic() > deadline or shift.caller.stopping():
                 raise
             time.sleep(0.5)
 
@@ -51,12 +61,16 @@ def _close_after(run: Run, connection: Connection, claim: Claim, error: Exceptio
         uploads.change(
             connection, upload.id, done=upload.total - upload.tally.count("create", "update", "unchanged")
         )
-    if isinstance(error, ClaimLost | Yielded):
+    trouble = trouble_of(error)
+    if isinstance(error, ClaimLost | Yielded) or (
+        trouble is Trouble.TOO_SLOW and _go_smaller(run, connection, claim)
+    ):
         chunks.close(connection, claim, "waiting")
-    elif dialect.timed_out_idle(error):
+    elif trouble is Trouble.IDLE:
+        chunks.note(connection, claim, idled=True)
         chunks.close(connection, claim, "waiting", lost=1)
-    elif dialect.is_passing(error) and claim.errors < MOST_STUMBLES:
-        if dialect.is_contention(error):
+    elif is_passing(error) and claim.errors < MOST_STUMBLES:
+        if trouble is Trouble.CONTENTION:
             chunks.note(connection, claim, alone=True)
         chunks.close(connection, claim, "waiting", delay=0.1 * claim.errors, errors=1)
     elif claim.kind == "announce":
@@ -64,15 +78,27 @@ def _close_after(run: Run, connection: Connection, claim: Claim, error: Exceptio
         delay = run.site.settings.backoff_seconds * 2 ** min(claim.errors, 8)
         chunks.close(connection, claim, "waiting" if again else "failed", delay=delay, errors=1)
         history.add(
-            connection, upload.id, "after_commit_failed", detail=f"Rows {claim.first_row} to {claim.last_row}"
+            connection,
+            upload.id,
+            "after_commit_failed",
+            detail=Message("Rows {first} to {last}", first=claim.first_row, last=claim.last_row),
         )
     else:
         chunks.close(connection, claim, "failed")
-        said = str(error) if isinstance(error, UploadFailed | EndedTransaction) else UNEXPECTED
+        unforeseen = _TOO_SLOW if trouble is Trouble.TOO_SLOW else UNEXPECTED
+        said = str(error) if isinstance(error, UploadFailed | EndedTransaction) else unforeseen
         if fail_upload(connection, upload.id, said) and isinstance(error, UploadFailed) and error.number:
-            blamed = (error.number, "failed", 1, history.storable(error.reason or ""))
-            row_store.update(connection, upload.id, ["outcome", "attempts", "error"], [blamed])
+            row_store.set_outcomes(connection, upload.id, [(error.number, "failed", 1, error.reason)])
             uploads.change(connection, upload.id, failed=1)
+
+
+def _go_smaller(run: Run, connection: Connection, claim: Claim) -> bool:
+    """Halve the rows that the step takes at once, if it can."""
+    if claim.kind == "import" and (size := min(run.chunk_size, claim.last_row - claim.first_row + 1)) > 1:
+        return uploads.change(connection, claim.upload_id, chunk_size=size // 2)
+    if claim.kind == "stage" and run.batch_rows > _FEWEST_STAGED:
+        return uploads.change(connection, claim.upload_id, batch_limit=run.batch_rows // 2)
+    return False
 
 
 def fail_upload(connection: Connection, upload_id: int, message: str) -> bool:

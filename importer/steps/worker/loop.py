@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from importer.errors import SetupError
 from importer.logs import log, log_failure
+from importer.messages import Message
 from importer.steps.importing import after_commit, linking
 from importer.steps.importing import step as importing
 from importer.steps.runtime.lease import Caller, Shift, UploadFailed
@@ -18,8 +19,10 @@ from importer.steps.worker.failures import (
     fail_upload,
     give_back,
 )
-from importer.store import chunks, dialect, uploads
+from importer.store import chunks, uploads
+from importer.store.backends import backend_of
 from importer.store.chunks import Claim
+from importer.store.upload_state import DAMAGED
 
 STEPS: dict[str, Callable[[Shift], None]] = {
     "stage": staging.stage,
@@ -31,7 +34,11 @@ STEPS: dict[str, Callable[[Shift], None]] = {
     "tidy": undoing.tidy,
 }
 MOST_LOSSES = 5  # of a chunk that cannot be narrowed, with no progress between them
-_KILLS_WORKERS = "This step stopped its worker several times running, perhaps for want of memory."
+_KILLS_WORKERS = Message("This step stopped its worker several times running, perhaps for want of memory.")
+_IDLES = Message(
+    "This step kept the database waiting for longer than it allows, several times running. "
+    "Retry once whoever runs the application has raised IMPORTER_IDLE_TRANSACTION_SECONDS."
+)
 
 
 def work(site: Site, upload_id: int, caller: Caller) -> bool:
@@ -39,13 +46,14 @@ def work(site: Site, upload_id: int, caller: Caller) -> bool:
     upload = uploads.find(site.connection, upload_id)
     if upload is None or upload.resource not in site.resources:
         return False
+    if upload.damaged:
+        return _cannot_start(site, upload_id, DAMAGED)
     try:
+        site.binding.refresh(upload.resource, site.connection)
         shift = Shift(Run(site, upload), caller)
     except SetupError as error:
         log_failure(upload_id, "cannot start", error)
-        with site.writing() as connection:
-            fail_upload(connection, upload_id, UNEXPECTED)
-        return False
+        return _cannot_start(site, upload_id, UNEXPECTED)
     while not caller.stopping():
         claim = _next_claim(shift)
         if claim is None:
@@ -56,11 +64,21 @@ def work(site: Site, upload_id: int, caller: Caller) -> bool:
     return True
 
 
+def _cannot_start(site: Site, upload_id: int, message: str) -> bool:
+    site.session().rollback()
+    with site.writing() as connection:
+        fail_upload(connection, upload_id, message)
+        chunks.restate(
+            connection, upload_id, ["announce"], "waiting", "failed"
+        )  # or the sweep would go on asking
+    return False
+
+
 def _next_claim(shift: Shift) -> Claim | None:
     """Claims are made under the upload's row lock, or racing workers would pass its concurrency."""
     run, site = shift.run, shift.site
     with site.writing() as connection:
-        dialect.guard_work(connection, site.settings.lease_seconds)
+        backend_of(connection).guard_work(site.settings.lease_seconds)
         upload = uploads.find(connection, run.upload.id, lock=True)
         if upload is None or upload.purged_at:
             return None
@@ -83,7 +101,7 @@ def _perform(shift: Shift, claim: Claim) -> None:
     run, site = shift.run, shift.site
     try:
         if claim.lost >= MOST_LOSSES and (claim.kind != "import" or run.resource.atomic):
-            raise UploadFailed(_KILLS_WORKERS)
+            raise UploadFailed(_IDLES if claim.task.get("idled") else _KILLS_WORKERS)
         with shift.holding(claim), run.as_step():
             STEPS[claim.kind](shift)
     except Exception as error:

@@ -1,16 +1,18 @@
 """Finding work that has no live owner. Jobs can be lost; this is why uploads are not."""
 
 from collections import Counter
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
+from importer.messages import Message
 from importer.steps.runtime.planning import PHASES, slots
 from importer.steps.runtime.services import Site
 from importer.store import chunks, lifecycle, uploads
+from importer.store.backends import backend_of
 from importer.store.upload_state import Upload
 
 ARRIVAL_PATIENCE = timedelta(minutes=5)
 _MOST_AT_ONCE = 1000
-_NEVER_ARRIVED = (
+_NEVER_ARRIVED = Message(
     "The file did not arrive whole, because the server stopped while storing it. Upload it again."
 )
 
@@ -40,7 +42,7 @@ def wanting_workers(site: Site) -> dict[int, int]:
 
 
 def _fail_if_abandoned(site: Site, upload: Upload) -> None:
-    if datetime.now(UTC) - upload.moved_at > ARRIVAL_PATIENCE:
+    if backend_of(site.connection).now() - upload.moved_at > ARRIVAL_PATIENCE:
         with site.writing() as connection:
             if uploads.find(connection, upload.id, uploads.in_status("pending", "uploading"), lock=True):
                 lifecycle.move(connection, upload.id, "fail", message=_NEVER_ARRIVED, failed_step="receiving")

@@ -6,7 +6,7 @@ from flask import Blueprint, render_template, request
 
 from importer.mount import mount
 from importer.store import uploads
-from importer.store.history import storable
+from importer.store.columns import storable
 from importer.store.lifecycle import WORKING
 from importer.web.access import actor, visible_uploads
 from importer.web.pages import live

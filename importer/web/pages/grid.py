@@ -14,7 +14,7 @@ from importer.steps.reports import shown_rows
 from importer.steps.reports.problem_sentences import sentence
 from importer.steps.reports.shown_rows import ShownRow
 from importer.steps.staging.table_checks import named_width
-from importer.store.history import storable
+from importer.store.columns import storable
 from importer.store.row_pages import LAST, Selection
 from importer.store.upload_state import Upload
 from importer.web.pages.inputs import number_argument

@@ -7,7 +7,7 @@ from flask import Blueprint, render_template
 
 from importer.errors import Refused
 from importer.mount import mount
-from importer.store import dialect
+from importer.store.backends import backend_class
 from importer.store.upload_state import Upload
 from importer.web.access import find_upload
 from importer.web.pages import live
@@ -35,7 +35,7 @@ def _facts(upload: Upload) -> dict[str, Any]:
     unmeasured = (
         upload.status == "processing"
         and facts["resource"].atomic
-        and dialect.has_one_writer(mount().site.engine)
+        and not backend_class(mount().site.engine).writes_side_by_side
     )
     return facts | {
         # When this changes, the page around the bar is out of date too.

@@ -65,7 +65,7 @@ def accept(upload: Upload) -> None:
 
 @changes_upload
 def move(upload: Upload, name: str) -> None:
-    controls.BY_NAME[name](mount().site, upload, actor())
+    controls.make(name, mount().site, upload, actor(), request.form)
 
 
 def delete(upload_id: int) -> ResponseReturnValue:

@@ -44,6 +44,7 @@ ACTIONS = {
     "store": Message("The file was stored"),
     "stage": Message("Reading began"),
     "ask": Message("A question came up"),
+    "reconsider": Message("Sent back to review"),
     "restage": Message("Had the rows checked again"),
     "finish_staging": Message("The rows were checked"),
     "accept": Message("Accepted the import"),

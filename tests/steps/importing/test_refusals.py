@@ -1,5 +1,7 @@
 """A row that the host's model or the database's triggers refuse fails alone, in plain words."""
 
+from contextlib import nullcontext
+
 import pytest
 import sqlalchemy as sa
 from sqlalchemy.orm import validates
@@ -83,9 +85,14 @@ def test_a_bug_in_a_validator_is_logged_and_not_shown(host, caplog):
 
 def test_a_table_that_is_gone_fails_the_upload_and_blames_no_row(host):
     table = host.db.Table("note", sa.Column("name", sa.Text))
-    upload = host.mount(Resource("notes", table=table, fields=["name"])).stage(FILE)
-    host.sql("DROP TABLE note")
-    upload = host.accept(upload)
+
+    def drop_it_once_importing(context):
+        if host.site.reload(context.upload_id).status == "processing":
+            host.sql("DROP TABLE note")
+        return nullcontext()
+
+    host.mount(Resource("notes", table=table, fields=["name"]), around_step=drop_it_once_importing)
+    upload = host.run(FILE)
     assert (upload.status, upload.failed, "note" in upload.message) == ("failed", 0, False)
 
 

@@ -16,16 +16,20 @@ def kept(host, upload):
     return {number: row.kept_because for number, row in host.rows(upload, "kept").items()}
 
 
-def test_a_later_edit_of_an_imported_field_keeps_the_record(people, bulk):
+def test_a_later_edit_of_any_column_keeps_the_record(people, bulk):
     host = people(bulk=bulk, chunk_size=2)
     upload = host.run(FILE)
     host.sql("UPDATE person SET name = 'Anna' WHERE name = 'Ana'")
     host.sql("UPDATE person SET note = 'not imported' WHERE name = 'Bo'")
     preview = undo_preview.preview(host.site, upload)
     undone = host.undo(upload)
-    assert kept(host, undone) == preview.kept == {2: "Edited since the import: Name."}
-    assert (undone.status, undone.deleted, preview.deleted, undone.counts) == ("undone", 2, 2, upload.counts)
-    assert host.sql(NAMES) == [("Anna",)]
+    assert (
+        kept(host, undone)
+        == preview.kept
+        == {2: "Edited since the import: Name.", 3: "Edited since the import: Note."}
+    )
+    assert (undone.status, undone.deleted, preview.deleted, undone.counts) == ("undone", 1, 1, upload.counts)
+    assert host.sql(NAMES) == [("Anna",), ("Bo",)]
     with pytest.raises(Conflict):
         host.undo(undone)
 

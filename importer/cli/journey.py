@@ -1,0 +1,84 @@
+"""What `run` and `accept` share: importing an upload in this process, and saying how that went."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import click
+
+from importer.cli.terminal import noting_interrupt, only_the_summary, show
+from importer.errors import Refused
+from importer.jobs.inline import MOST_THREADS, work_until_rest
+from importer.schema.context import Actor
+from importer.steps.actions import controls
+from importer.steps.reports.problem_sentences import at_rows, sentence_with_rows
+from importer.steps.reports.summary import summary
+from importer.steps.runtime.collecting import collecting_seldom
+from importer.steps.runtime.services import Site
+from importer.store import rows as row_store
+from importer.store.upload_state import Upload
+
+_MOST_CAUSES = 5
+
+allow_invalid_option = click.option(
+    "--allow-invalid", is_flag=True, help="Import the valid rows even if some are invalid."
+)
+strict_option = click.option("--strict", is_flag=True, help="Exit 1 also if a valid row fails to import.")
+
+
+@contextmanager
+def working(as_json: bool) -> Iterator[Callable[[], bool]]:
+    """Gives a function that says whether Ctrl-C has been pressed."""
+    with only_the_summary(as_json), noting_interrupt() as interrupted, collecting_seldom():
+        yield interrupted.is_set
+
+
+def with_flag(site: Site, upload: Upload, objection: str) -> str:
+    return (
+        objection + " The flag for that is --allow-invalid." * site.resources[upload.resource].allow_invalid
+    )
+
+
+def accept_and_import(
+    site: Site, upload: Upload, actor: Actor, allow_invalid: bool, interrupted: Callable[[], bool]
+) -> tuple[Upload, str | None]:
+    """The upload where it came to rest, and why it was not accepted."""
+    try:
+        controls.accept(site, upload, actor, allow_invalid=allow_invalid)
+    except Refused as refusal:
+        said = with_flag(site, upload, str(refusal)) if refusal.field == "allow_invalid" else str(refusal)
+        if upload.status == "staged":  # it may have been sent back, to be judged again
+            upload = work_until_rest(site, upload.id, stopping=interrupted)
+        return upload, said
+    upload = work_until_rest(site, upload.id, stopping=interrupted, threads=MOST_THREADS)
+    return abandoned(site, upload, actor) if interrupted() else upload, None
+
+
+def abandoned(site: Site, upload: Upload, actor: Actor) -> Upload:
+    controls.abandon(site, upload.id, actor)
+    return work_until_rest(site, upload.id)
+
+
+def conclude(
+    site: Site,
+    upload: Upload,
+    objection: str | None,
+    *,
+    as_json: bool,
+    strict: bool,
+    goal: str = "processed",
+    trouble: str | None = None,
+) -> None:
+    said = summary(site, upload, "command")
+    said["message"] = " ".join(filter(None, [objection or said["message"], trouble]))
+    fell_short = bool(objection or trouble or (strict and upload.failed)) or upload.status != goal
+    show(said, as_json, stopped=fell_short, causes=[] if as_json else _causes(site, upload))
+
+
+def _causes(site: Site, upload: Upload) -> list[str]:
+    """Why rows are invalid, and why others failed, each commonest first."""
+    groups = [group for group in upload.tally.groups if not group.warning]
+    failures = row_store.failures(site.connection, upload.id, _MOST_CAUSES + 1) if upload.failed else []
+    lines = [sentence_with_rows(site, upload, group) for group in groups[:_MOST_CAUSES]]
+    lines += [at_rows(*each) for each in failures[:_MOST_CAUSES]]
+    has_more = max(len(groups), len(failures)) > _MOST_CAUSES
+    return lines + ["There are more problems. --errors lists them all."] * has_more

@@ -1,0 +1,192 @@
+"""Whether what Review showed of each row still holds, and so what is to be written for it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+
+from importer.messages import Message
+from importer.schema.row import Row
+from importer.steps.converting import differences
+from importer.steps.converting.host_check import ask_host
+from importer.steps.converting.values import (
+    findable,
+    keys_of,
+    lookup_problem,
+    parsed_digests,
+    texts_of,
+    to_rows,
+    unresolved_in,
+)
+from importer.steps.runtime.upload_work import Run
+from importer.store import problems
+from importer.store.backends.stored import alike
+from importer.store.rows import current_cells
+from importer.targets.records import Record
+from importer.targets.target import Target, Values
+
+Upset = tuple[str, str | None]  # an outcome other than the planned one, and its reason
+
+_TAKEN = Message("A record with this key was created after the review.")
+_GONE = Message("This row's record was deleted, or given another key, after the review.")
+_SHARED = Message("This row's record now shares its key with another after the review.")
+_PARSED_OTHERWISE = Message("A cell of this row now reads as another value than it did in the review.")
+
+
+@dataclass(slots=True, eq=False)
+class Write:
+    row: Row
+    values: Values
+    record: Record | None = None  # the one to update
+
+
+class Recheck:
+    """Making one converts the rows, which needs no lock. `writes` looks at the table."""
+
+    def __init__(self, run: Run, stored: Sequence[Any]) -> None:
+        self._run = run
+        lines = orjson.loads(f"[{','.join([row[1] for row in stored])}]")
+        for position in [position for position, row in enumerate(stored) if row[2]]:
+            lines[position] = current_cells(*stored[position][1:3])
+        self._rows = to_rows(run, [row[0] for row in stored], lines) if stored else []
+        # What Review showed changing in each row's record, by position. Empty for an unchanged one.
+        self._changes: dict[int, dict[str, Any]] = {
+            at: orjson.loads(row[4] or "{}") for at, row in enumerate(stored) if row[3] != "create"
+        }
+        self.upsets: dict[int, Upset] = {}
+        for row, now in (
+            zip(stored, parsed_digests(run, self._rows), strict=True) if run.parsed_by_host else ()
+        ):
+            if row.parsed not in (None, now):
+                self.upsets[row.number] = ("failed", _PARSED_OTHERWISE)
+
+    def writes(self, *, ask_again: bool) -> list[Write]:
+        """`ask_again` if the host's check may not be the one that passed the rows. It fills `upsets`."""
+        run, rows, target = self._run, self._rows, self._run.target
+        kept = self._as_kept(rows)
+        matches = self._matches(target, kept) if target else {}
+        if ask_again:
+            ask_host(run, rows, matches)
+        for row in [row for row in rows if row.problems and row.blocked]:
+            self.upsets[row.number] = (
+                "failed",
+                next(each.message for each in row.problems if not each.warning),
+            )
+        writes: list[Write] = []
+        for at, row in enumerate(rows):
+            plan = self.upsets.get(row.number) or self._plan(at, row, kept[at], matches.get(at, []))
+            if isinstance(plan, Write):
+                writes.append(plan)
+            elif plan:
+                self.upsets[row.number] = plan
+        self._check_lookups(writes)
+        self._check_foreign_keys(writes)
+        return [each for each in writes if each.row.number not in self.upsets] if self.upsets else writes
+
+    def key_taken(self) -> Upset:
+        return "skipped" if self._run.upload.mode == "create" else "failed", _TAKEN
+
+    def now_taken(self, target: Target, rows: Sequence[Row]) -> set[int]:
+        """Of refused new rows, those whose key another import committed while they waited."""
+        found = self._find(target, self._as_kept(rows), range(len(rows)), (), lock=False)
+        return {rows[at].number for at in found}
+
+    def _as_kept(self, rows: Sequence[Row]) -> list[Values]:
+        """As the model's validators leave them, which is how Review matched and compared them."""
+        target = self._run.target
+        if target and target.has_validators:
+            return [target.validated(row.values)[0] for row in rows]
+        return [row.values for row in rows]
+
+    def _matches(self, target: Target, kept: list[Values]) -> dict[int, list[Record]]:
+        everyone, fields = range(len(kept)), self._run.fields
+        if not self._changes:
+            return self._find(target, kept, everyone, (), lock=False)
+        changing = [at for at in everyone if self._changes.get(at)]
+        others = [at for at in everyone if not self._changes.get(at)]
+        locked = self._find(target, kept, changing, fields, lock=True)
+        return locked | self._find(target, kept, others, fields, lock=False)
+
+    def _find(
+        self, target: Target, kept: list[Values], positions: Sequence[int], fields: Sequence[str], lock: bool
+    ) -> dict[int, list[Record]]:
+        run = self._run
+        if not run.binding.key or not positions:
+            return {}
+        keys = keys_of(run, [kept[at] for at in positions])
+        texts = texts_of(run, keys)
+        found = target.records.by_key(findable(run, keys, texts), fields, lock)
+        return (
+            {at: found[text] for at, text in zip(positions, texts, strict=True) if text in found}
+            if found
+            else {}
+        )
+
+    def _plan(self, position: int, row: Row, kept: Values, records: list[Record]) -> Write | Upset | None:
+        """None for a row that is still unchanged."""
+        run = self._run
+        if position not in self._changes:
+            return self.key_taken() if records else Write(row, row.values)
+        if len(records) != 1:
+            return "failed", _SHARED if records else _GONE
+        if run.related:
+            differences.keep_present_links(run, row, records[0])
+            kept = kept | {name: row.values[name] for name in run.related.keys() & kept.keys()}
+        if changes := self._changes[position]:
+            return self._bound_change(row, kept, records[0], changes)
+        return next(map(self._edited, differences.between(run, records[0].values, kept)), None)
+
+    def _bound_change(self, row: Row, kept: Values, record: Record, changes: dict[str, Any]) -> Write | Upset:
+        """Only the fields that Review showed change, and only from the values shown."""
+        run, values = self._run, {}
+        assert run.target is not None
+        for name, (old, *_) in changes.items():
+            if alike(record.values[name], run.target.snapshots.codecs[name].load(old)):
+                values[name] = row.values[name]
+            elif not differences.same(run, name, record.values[name], kept[name]):
+                return self._edited(name)
+        return Write(row, values, record) if values else ("unchanged", None)
+
+    def _edited(self, name: str) -> Upset:
+        return "failed", Message(
+            "{label} was edited by someone else after the review, and was not overwritten.",
+            label=self._run.binding.fields[name].label,
+        )
+
+    def _check_lookups(self, writes: Sequence[Write]) -> None:
+        """A lookup creates only the records that Review said it would."""
+        run = self._run
+        missing = [
+            (write.row.number, name, each)
+            for name in run.related
+            for write in writes
+            for each in unresolved_in(write.values.get(name))
+        ]
+        found = [
+            (number, problem)
+            for number, name, each in missing
+            if (problem := lookup_problem(run, name, each))
+        ]
+        numbers = list({number for number, problem in found if problem.warning})
+        shown = problems.of(run.connection, run.upload.id, numbers) if numbers else {}
+        for number, problem in found:
+            new = (problem.code, problem.field, problems.as_kept(problem.value))
+            if not problem.warning:
+                self.upsets.setdefault(number, ("failed", problem.message))
+            elif new not in [(each.code, each.field, each.value) for each in shown.get(number, ())]:
+                reason = Message(
+                    "The {label} '{name}' was renamed or deleted after the review, "
+                    "and was not created again.",
+                    label=run.binding.fields[problem.field].label.lower(),
+                    name=problem.value[:80],
+                )
+                self.upsets.setdefault(number, ("failed", reason))
+
+    def _check_foreign_keys(self, writes: Sequence[Write]) -> None:
+        for key in self._run.foreign_keys:
+            pointing = [each.row for each in writes if not each.values.keys().isdisjoint(key.pointers)]
+            for at in () if key.finds_in_file else key.missing([row.values for row in pointing]):
+                self.upsets.setdefault(
+                    pointing[at].number, ("failed", key.problem(pointing[at].values).message)
+                )

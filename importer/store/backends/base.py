@@ -1,0 +1,142 @@
+"""What Importer asks of a database. `Lists` and `Catalog` are the rest of this interface."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import Any, ClassVar
+
+import sqlalchemy as sa
+from sqlalchemy import Column, ColumnElement, Engine, Table
+from sqlalchemy.exc import DBAPIError
+
+from importer.store.backends.catalog import Catalog
+from importer.store.backends.facts import ColumnFacts, Refusal, Trouble
+from importer.store.backends.lists import Columns, Condition, Rows, Tuples
+
+
+class Backend(Catalog):
+    """Made for one connection, and cheaply."""
+
+    title: ClassVar[str]
+    # False where one writer holds up all others, so that long work must leave them gaps.
+    writes_side_by_side: ClassVar[bool] = True
+
+    @classmethod
+    def prepare(cls, engine: Engine) -> None:
+        """Once, as the app starts, and without connecting. Raises SetupError if the engine will not do."""
+
+    # Transactions and locks
+
+    @abstractmethod
+    def clock(self) -> ColumnElement[float]:
+        """Seconds since 1970, by the one clock that every machine shares."""
+
+    @abstractmethod
+    def moment(self) -> Any:
+        """That clock, as a value for one of our own UTC columns."""
+
+    def now(self) -> datetime:
+        return datetime.fromtimestamp(self.connection.execute(sa.select(self.clock())).scalar_one(), UTC)
+
+    def begin_writing(self) -> None:
+        """Start a transaction that will write."""
+
+    @abstractmethod
+    def has_written(self) -> bool:
+        """Whether the open transaction has changes to commit."""
+
+    def guard_work(self, idle_seconds: float) -> None:
+        """Have the database end this transaction soon if its worker freezes or dies."""
+
+    @abstractmethod
+    def take_turn(self, table: Table, *, alone: bool) -> None:
+        """Make other imports into the table wait until this transaction ends. The host's writes go on."""
+
+    @abstractmethod
+    def lock_schema(self) -> None:
+        """Wait for any other process that is creating or changing our tables."""
+
+    def check_deferred_constraints(self) -> None:
+        """Raise now what the commit would, too late to find the guilty row."""
+
+    def checks_foreign_keys_late(self, table: Table) -> bool:
+        """Whether `check_deferred_constraints` leaves some of the table's for the caller to check."""
+        return False
+
+    # Queries on our own tables
+
+    @contextmanager
+    def in_index_order(self) -> Iterator[None]:
+        """For `ORDER BY ... LIMIT` on an upload's rows, which are too new to have statistics."""
+        yield
+
+    def around(self, column: ColumnElement[int], numbers: Sequence[int]) -> Condition:
+        """The quickest condition that takes in these rows, and perhaps others."""
+        return column.between(min(numbers), max(numbers))
+
+    def perhaps_repeated(self, column: ColumnElement[Any], within: Condition) -> Condition:
+        """Narrows a window over `column` to the values that stand twice, if that is quicker."""
+        return sa.true()
+
+    # A target's values
+
+    def exactly(self, column: ColumnElement[Any]) -> Columns:
+        """What to select to read a column, whatever it holds. The first gives its value or a Stored.
+
+        A second, where there is one and it is not NULL, is the raw form of a value that the first lacks.
+        """
+        # Such a type reads through SQL of its own, to decrypt say, so what is stored is not what is read.
+        is_indirect = column.type.dialect_impl(self.dialect).column_expression(column) is not None
+        return [column] if is_indirect else self.as_stored(column)
+
+    @abstractmethod
+    def as_stored(self, column: ColumnElement[Any]) -> Columns:
+        """`exactly`, for a column that is read directly."""
+
+    @abstractmethod
+    def as_text(self, column: ColumnElement[Any], facts: ColumnFacts) -> ColumnElement[str]:
+        """Text that differs whenever the value does, and in no other case. An integer's is its digits."""
+
+    @abstractmethod
+    def has_non_ascii(self, column: ColumnElement[Any]) -> Condition:
+        """The database's lower() may know only ASCII, so such text is compared in Python."""
+
+    def may_differ_in_case(self, column: ColumnElement[Any]) -> Condition:
+        """Whether the text has anything but lower-case ASCII."""
+        return (column != sa.func.lower(column)) | self.has_non_ascii(column)
+
+    def insert(
+        self, statement: sa.Insert, rows: Rows | None, identity: Sequence[Column[Any]], given: Columns
+    ) -> Tuples:
+        """Run an INSERT, and give `exactly` the identity of each row that was stored, in the order sent.
+
+        Without `rows` it is an INSERT ... SELECT. `given` are the columns that it names.
+        """
+        selected = [each for column in identity for each in self.exactly(column)] or [sa.literal(1)]
+        # Rows come back in the order in which they were stored. Asking SQLAlchemy to make sure of that would
+        # have it sort by ids that need not rise, or insert one row at a time.
+        return self.connection.execute(statement.returning(*selected), rows).all()
+
+    def ids_rise(self, column: Column[Any]) -> bool:
+        """Whether the ORM can tell which generated id is whose by sorting them."""
+        return True
+
+    def sequence_of(self, column: Column[Any]) -> Any:
+        """What `skip_past` takes, for a column whose counter does not notice the values that it is given."""
+        return None
+
+    def skip_past(self, sequence: Any, values: Sequence[int]) -> None:
+        raise NotImplementedError
+
+    # Errors
+
+    @staticmethod
+    @abstractmethod
+    def trouble(error: DBAPIError) -> Trouble | None:
+        """None for a fault of the set-up or of ours, and for another database's error."""
+
+    @staticmethod
+    @abstractmethod
+    def refusal(error: DBAPIError) -> Refusal:
+        """Why a row was refused."""

@@ -1,0 +1,244 @@
+"""PostgreSQL."""
+
+import codecs
+import json
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Column, ColumnElement, Connection, Engine, Subquery, Table, func
+from sqlalchemy.exc import DataError, DBAPIError, OperationalError
+from sqlalchemy.types import TypeEngine
+
+from importer.errors import SetupError
+from importer.logs import log
+from importer.store.backends.base import Backend
+from importer.store.backends.facts import ColumnFacts, Refusal, Trouble
+from importer.store.backends.lists import TEXT_TYPES, Columns, Condition, Tuples, update_statement
+from importer.store.backends.own_text import note_encoding
+from importer.store.backends.postgresql_catalog import Named, PostgreSQLCatalog
+from importer.store.backends.stored import Lenient, Processor, Stored, beneath
+
+_LOCK_NAMESPACE = 0x696D70
+# By the start of an error's SQLSTATE.
+_TROUBLES = {
+    Trouble.IDLE: ("25P03",),
+    Trouble.LOST: ("08", "57P", "53300"),
+    Trouble.CONTENTION: ("40", "55P03"),
+    Trouble.TOO_SLOW: ("57014",),
+    # Bad data, a constraint, a view's check, a value too large for an index, or a trigger's exception.
+    Trouble.REFUSAL: ("22", "23", "44", "54000", "P0", "38"),
+}
+_REFUSALS: dict[str, Any] = {
+    "23505": "unique",
+    "23502": "blank",
+    "23503": "reference",
+    "23514": "rule",
+    "23P01": "rule",
+    "22P05": "character",
+    "22": "value",
+    "54": "value",
+}
+# A trigger may raise any code, and a policy's is that of a missing grant. Where the server raised it tells.
+_REFUSERS: dict[str | None, Any] = {"exec_stmt_raise": "trigger", "ExecWithCheckOptions": "policy"}
+
+
+class PostgreSQL(PostgreSQLCatalog, Backend):
+    title = "PostgreSQL"
+
+    @classmethod
+    def prepare(cls, engine: Engine) -> None:
+        if engine.driver != "psycopg":
+            raise SetupError(
+                f"Importer needs psycopg 3, not {engine.driver}. Start the URL with postgresql+psycopg://."
+            )
+        sa.event.listen(engine, "engine_connect", _note_encoding)
+
+    def clock(self) -> ColumnElement[float]:
+        return sa.literal_column("extract(epoch FROM clock_timestamp())::float8", sa.Double())
+
+    def moment(self) -> Any:
+        return sa.literal_column("(clock_timestamp() AT TIME ZONE 'UTC')")
+
+    def has_written(self) -> bool:
+        return self.connection.scalar(sa.select(func.txid_current_if_assigned())) is not None
+
+    def guard_work(self, idle_seconds: float) -> None:
+        settings = {
+            "idle_in_transaction_session_timeout": str(int(idle_seconds * 1000)),
+            "client_connection_check_interval": "1000",
+            "tcp_keepalives_idle": "10",
+            "tcp_keepalives_interval": "3",
+            "tcp_keepalives_count": "3",
+            # A plan cached while a table was small would scan all of it once it has grown.
+            "plan_cache_mode": "force_custom_plan",
+            "jit": "off",
+        }
+        self.connection.execute(sa.select(*(func.set_config(*each, True) for each in settings.items())))
+
+    def take_turn(self, table: Table, *, alone: bool) -> None:
+        lock = func.pg_advisory_xact_lock if alone else func.pg_advisory_xact_lock_shared
+        self.connection.execute(sa.select(lock(_LOCK_NAMESPACE, zlib.crc32(table.name.encode()) >> 1)))
+
+    def lock_schema(self) -> None:
+        self.connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('importer_upgrade'))")
+
+    def check_deferred_constraints(self) -> None:
+        self.connection.exec_driver_sql("SET CONSTRAINTS ALL IMMEDIATE; SET CONSTRAINTS ALL DEFERRED")
+
+    @contextmanager
+    def in_index_order(self) -> Iterator[None]:
+        """The planner may expect a few rows, and sort a million to return fifty."""
+        self.connection.exec_driver_sql("SET LOCAL enable_sort = off; SET LOCAL jit = off")
+        yield
+        self.connection.exec_driver_sql("SET LOCAL enable_sort TO DEFAULT")
+
+    def travels_as_json(self, kind: TypeEngine[Any]) -> bool:
+        return super().travels_as_json(kind) or isinstance(kind, sa.Numeric | sa.Float | sa.CHAR)
+
+    def unpack(self, document: str, kinds: Sequence[TypeEngine[Any]]) -> Subquery:
+        columns: list[ColumnElement[Any]] = []
+        for at, kind in enumerate(kinds):
+            value: ColumnElement[Any] = sa.literal_column(f"(value ->> {at})" if kinds[1:] else "value")
+            # A cast to a length would cut text short, and one to a width would refuse to look a number up.
+            if isinstance(kind, sa.CHAR | sa.Integer):
+                value = sa.cast(value, Named("bpchar" if isinstance(kind, sa.CHAR) else "int8"))
+            elif type(beneath(kind, self.dialect)) not in TEXT_TYPES:
+                value = sa.cast(value, kind)
+            columns.append(value.label(f"c{at}"))
+        unnest = func.jsonb_array_elements if kinds[1:] else func.jsonb_array_elements_text
+        elements = unnest(sa.literal(document, sa.Text).cast(Named("JSONB"))).table_valued("value")
+        return sa.select(*columns).select_from(elements).subquery()
+
+    def pack(self, columns: Columns) -> ColumnElement[str]:
+        return sa.cast(func.json_agg(func.json_build_array(*columns)), sa.Text)
+
+    def update_rows(
+        self, table: Table, by: Columns, changed: Columns, tuples: Tuples, *conditions: Condition
+    ) -> int:
+        if (listed := self.as_table([*by, *changed], tuples)) is None:
+            return super().update_rows(table, by, changed, tuples, *conditions)
+        statement = update_statement(table, by, changed, list(listed.c)).where(*conditions)
+        return self.connection.execute(statement).rowcount
+
+    def update_new_rows(
+        self, table: Table, by: Columns, changed: Columns, tuples: Tuples, *conditions: Condition
+    ) -> None:
+        """Expecting one row, the planner would read the whole list again for each."""
+        self.connection.exec_driver_sql("SET LOCAL enable_nestloop = off")
+        self.update_rows(table, by, changed, tuples, *conditions)
+        self.connection.exec_driver_sql("SET LOCAL enable_nestloop TO DEFAULT")
+
+    def load_rows(self, target: str, width: int, tuples: Iterator[Sequence[Any]]) -> None:
+        import psycopg
+
+        driver: Any = self.connection.connection.driver_connection
+        try:
+            with driver.cursor() as cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                for values in tuples:
+                    copy.write_row(values)
+        except psycopg.Error as error:
+            if driver.broken:
+                self.connection.invalidate()
+            raise DBAPIError.instance(
+                None, None, error, psycopg.Error, connection_invalidated=driver.broken
+            ) from error
+
+    def as_stored(self, column: ColumnElement[Any]) -> Columns:
+        kind, text = beneath(column.type, self.dialect), sa.cast(column, sa.Text)
+        if isinstance(kind, sa.JSON):
+            return [sa.type_coerce(text, _Document(column.type))]
+        if isinstance(kind, sa.String | sa.Integer | sa.Boolean | sa.Uuid | sa.LargeBinary):
+            return [sa.type_coerce(column, Lenient(column.type))]
+        bare = sa.type_coerce(column, sa.types.NullType())
+        fits: Condition
+        if isinstance(kind, sa.Date | sa.DateTime):
+            # A day short of each end, which a time zone could cross.
+            fits = bare.between(sa.literal_column("'0001-01-02'"), sa.literal_column("'9999-12-30'"))
+        elif isinstance(kind, sa.Time):
+            fits = bare < sa.literal_column("'24:00'")
+        elif isinstance(kind, sa.Float) or (isinstance(kind, sa.Numeric) and kind.asdecimal):
+            fits = text.not_in(["NaN", "Infinity", "-Infinity"])
+        else:
+            return [sa.type_coerce(column, Lenient(column.type)), text]
+        return [sa.type_coerce(sa.case((fits, column)), Lenient(column.type)), sa.case((~fits, text))]
+
+    def as_text(self, column: ColumnElement[Any], facts: ColumnFacts) -> ColumnElement[str]:
+        # An instant's own text follows the session's time zone.
+        return sa.cast(func.timezone("UTC", column) if facts.kind == "instant" else column, sa.Text)
+
+    def has_non_ascii(self, column: ColumnElement[Any]) -> Condition:
+        return sa.cast(column, sa.Text).collate("C").regexp_match("[^ -~]")
+
+    def may_differ_in_case(self, column: ColumnElement[Any]) -> Condition:
+        return sa.cast(column, sa.Text).collate("C").regexp_match("[^ -@[-~]")
+
+    def ids_rise(self, column: Column[Any]) -> bool:
+        sequence = self.sequence_facts(column)
+        sets_id = re.compile(rf'new\."?{re.escape(column.name)}"?\s*:?=|into\s+new\b', re.IGNORECASE)
+        is_plain = sequence and sequence.rises and not sequence.cycles
+        return bool(is_plain) and not any(map(sets_id.search, self.insert_triggers(column.table)))
+
+    def sequence_of(self, column: Column[Any]) -> Any:
+        sequence = self.sequence_facts(column)
+        if sequence and not sequence.settable:
+            log.warning(
+                "Imported values of %s will not move its sequence, so the next insert may fail. "
+                "Grant UPDATE on the sequence.",
+                column,
+            )
+        return sequence if sequence and sequence.settable else None
+
+    def skip_past(self, sequence: Any, values: Sequence[int]) -> None:
+        if reachable := [each for each in values if sequence.least <= each <= sequence.most]:
+            name = sa.cast(sa.cast(sequence.id, Named("oid")), Named("regclass"))
+            furthest = sa.literal((max if sequence.rises else min)(reachable), sa.BigInteger)
+            # One that has given nothing yet does not say where it stands.
+            last = func.coalesce(func.pg_sequence_last_value(name), func.nextval(name))
+            is_behind = last < furthest if sequence.rises else last > furthest
+            self.connection.execute(sa.select(func.setval(name, furthest)).where(is_behind))
+
+    @staticmethod
+    def trouble(error: DBAPIError) -> Trouble | None:
+        if (details := getattr(error.orig, "diag", None)) is None:
+            return None
+        if not (state := details.sqlstate):  # the driver's own
+            is_lost, is_bad_value = isinstance(error, OperationalError), isinstance(error, DataError)
+            return Trouble.LOST if is_lost else Trouble.REFUSAL if is_bad_value else None
+        found = next((each for each, starts in _TROUBLES.items() if state.startswith(starts)), None)
+        return found or (Trouble.REFUSAL if details.source_function in _REFUSERS else None)
+
+    @staticmethod
+    def refusal(error: DBAPIError) -> Refusal:
+        details: Any = getattr(error.orig, "diag", None)
+        if details is None:
+            return Refusal("other")
+        state = details.sqlstate or "22"
+        kind = _REFUSERS.get(details.source_function) or _REFUSALS.get(state) or _REFUSALS.get(state[:2])
+        keyed = re.match(r"[^(]*\(([^()]+)\)=", details.message_detail or "")
+        columns = keyed[1].replace('"', "").split(", ") if keyed else filter(None, [details.column_name])
+        said = details.message_primary or ""
+        return Refusal(kind or "trigger", details.constraint_name or "", list(columns), said)
+
+
+class _Document(Lenient):
+    """JSON is read from its text, which alone has every digit, and tells null from NULL."""
+
+    cache_ok = True
+
+    def reader(self, read: Processor | None, dialect: sa.Dialect) -> Processor:
+        convert = read or (lambda value: value)
+        return lambda text: convert(None) if text is None else Stored(text, convert(json.loads(text)))
+
+
+def _note_encoding(connection: Connection) -> None:
+    """The driver knows it without asking the server."""
+    driver: Any = connection.connection.driver_connection
+    for side in ("client_encoding", "server_encoding"):
+        name = driver.info.parameter_status(side) or "UTF8"
+        if name not in ("UTF8", "SQL_ASCII"):
+            with suppress(LookupError):
+                note_encoding(connection.dialect, codecs.lookup(name.replace("WIN", "cp")).name)

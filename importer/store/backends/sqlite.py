@@ -1,0 +1,227 @@
+"""SQLite: one writer at a time, and columns that hold whatever they are given."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from itertools import chain, groupby
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Column, ColumnElement, Engine, Subquery, Table, func
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.types import TypeEngine
+
+from importer.store.backends.base import Backend
+from importer.store.backends.catalog import is_text
+from importer.store.backends.facts import (
+    ColumnFacts,
+    Comparison,
+    IndexFacts,
+    Refusal,
+    Trouble,
+    index_facts,
+    indexes_from_rows,
+)
+from importer.store.backends.lists import Columns, Condition, Rows, Tuples
+from importer.store.backends.stored import Lenient, Processor, Stored, beneath, binder
+
+_ROWS_A_STATEMENT = 50
+_REFUSALS: dict[str, Any] = {
+    "UNIQUE": "unique",
+    "NOT NULL": "blank",
+    "FOREIGN KEY": "reference",
+    "CHECK": "rule",
+}
+
+# The Inspector leaves out an index on an expression, such as lower(email).
+_INDEXES = """
+SELECT list.name, master.sql, list."unique" AND NOT list.partial, info.name
+FROM pragma_index_list(:name) list JOIN pragma_index_info(list.name) info
+LEFT JOIN sqlite_master master ON master.name = list.name ORDER BY list.seq, info.seqno
+"""
+_INDEX_IGNORES_CASE = """
+SELECT 1 FROM pragma_index_list(:name) list JOIN pragma_index_xinfo(list.name) info
+WHERE list."unique" AND info.name = :column AND upper(info.coll) = 'NOCASE'
+"""
+_ROWIDS = """
+SELECT EXISTS (SELECT 1 FROM pragma_table_info(:name) WHERE name = :id AND pk)
+    AND NOT EXISTS (SELECT 1 FROM pragma_index_list(:name) WHERE origin = 'pk'),
+  EXISTS (SELECT 1 FROM sqlite_master WHERE type = 'trigger' AND tbl_name LIKE :name),
+  EXISTS (SELECT 1 FROM sqlite_master WHERE type = 'table' AND name LIKE :name
+    AND sql NOT LIKE '%WITHOUT%ROWID%')
+"""
+
+
+class SQLite(Backend):
+    title = "SQLite"
+    writes_side_by_side = False
+
+    @staticmethod
+    def tune(engine: Engine) -> None:
+        @sa.event.listens_for(engine, "connect")
+        def configure(connection: Any, _: Any) -> None:
+            connection.execute("PRAGMA page_size=8192")  # for a new file: half the reads and writes
+            # With WAL, NORMAL survives any crash. A power cut may undo whole commits, never half of one.
+            for pragma in ("busy_timeout=30000", "journal_mode=WAL", "synchronous=NORMAL", "foreign_keys=ON"):
+                connection.execute(f"PRAGMA {pragma}")
+            # A chunk writes all over the target's indexes: keep those pages, and copy the log back seldom.
+            for pragma in ("cache_size=-8000", "wal_autocheckpoint=6000", "journal_size_limit=67108864"):
+                connection.execute(f"PRAGMA {pragma}")
+
+    def clock(self) -> ColumnElement[float]:
+        return sa.literal_column("((julianday('now') - 2440587.5) * 86400.0)", sa.Double())
+
+    def moment(self) -> datetime:
+        return datetime.now(UTC)  # the database is in this process
+
+    def begin_writing(self) -> None:
+        """Take the write lock now: a read followed by a write fails if another writer came between."""
+        if self.has_written():  # or the host's engine has said BEGIN itself
+            self.connection.exec_driver_sql("UPDATE importer_uploads SET revision = 0 WHERE 0")
+        self.lock_schema()
+
+    def has_written(self) -> bool:
+        driver: Any = self.connection.connection.driver_connection
+        return bool(driver.in_transaction)
+
+    def lock_schema(self) -> None:
+        if not self.has_written():
+            self.connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+    def take_turn(self, table: Table, *, alone: bool) -> None:
+        """The write lock is everybody's turn."""
+
+    def checks_foreign_keys_late(self, table: Table) -> bool:
+        query = "SELECT 1 FROM sqlite_master WHERE name = ? AND sql LIKE '%INITIALLY DEFERRED%'"
+        return self.connection.exec_driver_sql(query, (table.name,)).first() is not None
+
+    def around(self, column: ColumnElement[int], numbers: Sequence[int]) -> Condition:
+        return column.in_(numbers) if len(numbers) <= 5000 else super().around(column, numbers)
+
+    def perhaps_repeated(self, column: ColumnElement[Any], within: Condition) -> Condition:
+        """Its windows are slow, and its grouping is not."""
+        return column.in_(
+            sa.select(column).where(within).group_by(column).having(func.count() > 1).correlate(None)
+        )
+
+    def travels_as_json(self, kind: TypeEngine[Any]) -> bool:
+        """No float does: SQLite's reading of one can differ from Python's in the last bit."""
+        return super().travels_as_json(kind) or isinstance(kind, sa.String)
+
+    def unpack(self, document: str, kinds: Sequence[TypeEngine[Any]]) -> Subquery:
+        picked = [f"json_extract(value, '$[{at}]')" for at in range(len(kinds))] if kinds[1:] else ["value"]
+        columns: Columns = [sa.literal_column(each).label(f"c{at}") for at, each in enumerate(picked)]
+        elements = func.json_each(sa.literal(document, sa.Text)).table_valued("value")
+        return sa.select(*columns).select_from(elements).subquery()
+
+    def pack(self, columns: Columns) -> ColumnElement[str]:
+        return func.json_group_array(func.json_array(*columns))
+
+    def load_rows(self, target: str, width: int, tuples: Iterator[Sequence[Any]]) -> None:
+        marks, flat = f"({', '.join('?' * width)})", tuple(chain.from_iterable(tuples))
+        step = _ROWS_A_STATEMENT * width
+        for size, groups in groupby((flat[at : at + step] for at in range(0, len(flat), step)), len):
+            statement = f"INSERT INTO {target} VALUES {', '.join([marks] * (size // width))}"
+            self.connection.exec_driver_sql(statement, list(groups))
+
+    def indexes(self, table: Table) -> list[IndexFacts]:
+        found = indexes_from_rows(self.connection.execute(sa.text(_INDEXES), {"name": table.name}))
+        if table.primary_key.columns:  # a rowid key has no index of its own
+            found.append(index_facts("", [column.name for column in table.primary_key], "", True))
+        return found
+
+    def comparison(self, column: Column[Any]) -> Comparison:
+        if isinstance(beneath(column.type, self.dialect), sa.DateTime | sa.Time):
+            write = binder(column.type, self.dialect) or str
+            return Comparison(column, spellings=lambda value: map(Stored, _spellings(write(value))))
+        named = {"name": column.table.name, "column": column.name}
+        if is_text(column) and self.connection.scalar(sa.text(_INDEX_IGNORES_CASE), named):
+            probe = sa.type_coerce(column.collate("NOCASE"), sa.Text)
+            return Comparison(probe, fold=self.fold_like(probe))
+        return super().comparison(column)
+
+    def as_stored(self, column: ColumnElement[Any]) -> Columns:
+        return [sa.type_coerce(column, _Verified(column.type))]
+
+    def as_text(self, column: ColumnElement[Any], facts: ColumnFacts) -> ColumnElement[str]:
+        return func.nullif(func.quote(column), sa.literal_column("'NULL'"), type_=sa.Text)
+
+    def has_non_ascii(self, column: ColumnElement[Any]) -> Condition:
+        return func.length(sa.cast(column, sa.LargeBinary)) != func.length(column)
+
+    def may_differ_in_case(self, column: ColumnElement[Any]) -> Condition:
+        return super().may_differ_in_case(column.collate("BINARY"))
+
+    def insert(
+        self, statement: sa.Insert, rows: Rows | None, identity: Sequence[Column[Any]], given: Columns
+    ) -> Tuples:
+        table: Any = statement.table
+        if not identity or table.schema:
+            return super().insert(statement, rows, identity, given)
+        named = {"name": table.name, "id": identity[0].name}
+        id_is_rowid, has_trigger, has_rowid = self.connection.execute(sa.text(_ROWIDS), named).one()
+        if has_trigger and has_rowid:
+            # A trigger rewrites a key after the INSERT has returned it.
+            rowid = sa.literal_column("_rowid_", sa.Integer())
+            rowids = self.connection.scalars(statement.returning(rowid), rows).all()
+            query = sa.select(rowid, *(self.exactly(column)[0] for column in identity))
+            chosen = self.matching([rowid], list(zip(rowids)))
+            found = {row[0]: row[1:] for each in chosen for row in self.connection.execute(query.where(each))}
+            return [found[each] for each in rowids if each in found]
+        if rows is None and id_is_rowid and identity[0] not in set(given):
+            result = self.connection.execute(statement.execution_options(preserve_rowcount=True))
+            return list(zip(range(result.lastrowid - result.rowcount + 1, result.lastrowid + 1)))
+        return super().insert(statement, rows, identity, given)
+
+    @staticmethod
+    def trouble(error: DBAPIError) -> Trouble | None:
+        name = getattr(error.orig, "sqlite_errorname", "")
+        if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+            return Trouble.CONTENTION
+        is_refusal = name.startswith(("SQLITE_CONSTRAINT", "SQLITE_MISMATCH", "SQLITE_TOOBIG"))
+        # A CHECK, an index or a trigger could not be worked out for this row.
+        is_unworkable = name == "SQLITE_ERROR" and str(error.orig) in ("malformed JSON", "integer overflow")
+        return Trouble.REFUSAL if is_refusal or is_unworkable else None
+
+    @staticmethod
+    def refusal(error: DBAPIError) -> Refusal:
+        said = str(error.orig)
+        if getattr(error.orig, "sqlite_errorname", "") == "SQLITE_CONSTRAINT_TRIGGER":
+            return Refusal("trigger", said=said)
+        kind, _, constraint = said.partition(" constraint failed")
+        constraint = constraint.removeprefix(": ").removeprefix("index '").removesuffix("'")
+        return Refusal(_REFUSALS.get(kind, "value"), constraint, re.findall(r"\w+\.([^,]+)", constraint))
+
+
+class _Verified(Lenient):
+    """A value is exact if writing it would store what was read."""
+
+    cache_ok = True
+
+    def reader(self, read: Processor | None, dialect: sa.Dialect) -> Processor:
+        write = binder(self.kind, dialect)
+        is_json = isinstance(beneath(self.kind, dialect), sa.JSON)
+        takes_bytes = isinstance(beneath(self.kind, dialect), sa.LargeBinary)
+
+        def verified(raw: Any) -> Any:
+            if raw is None:
+                return read(None) if read else None
+            value = read(raw) if read else raw
+            if (type(raw) is bytes and not takes_bytes) or (type(raw) is float and not math.isfinite(raw)):
+                return Stored(raw)
+            is_exact = not is_json and (write(value) if write else value) == raw
+            return value if is_exact else Stored(raw, value)
+
+        return verified if read or write else lambda raw: raw if type(raw) in (str, int) else verified(raw)
+
+
+def _spellings(text: str) -> list[str]:
+    """The ways in which other programs store the time that SQLAlchemy stores as `text`."""
+    forms = [text]
+    for zeros in ("000", ".000", ":00", " 00:00"):
+        if not forms[-1].endswith(zeros):
+            break
+        forms.append(forms[-1].removesuffix(zeros))
+    timed = [each for each in forms if " " in each]
+    return [*forms, *(each.replace(" ", "T") + zone for each in timed for zone in ("", "Z"))]

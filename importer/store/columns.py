@@ -1,0 +1,76 @@
+"""The column types of our own tables, and how a sentence is kept in them."""
+
+import json
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import JSON, DateTime, Dialect, TypeDecorator
+
+from importer.messages import Message, worded, wording_of
+
+UNREADABLE = object()  # what a document that is not JSON reads as
+
+
+class Moment(TypeDecorator[datetime]):
+    """An instant, kept as UTC."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+class Document(TypeDecorator[Any]):
+    """JSON in which a Message keeps its id and parameters."""
+
+    impl = JSON(none_as_null=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> Any:
+        if isinstance(value, Message):
+            return {"text": value[:], "$wording": wording_of(value)}
+        if isinstance(value, dict):
+            return {name: self.process_bind_param(each, dialect) for name, each in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.process_bind_param(each, dialect) for each in value]
+        return value
+
+    def result_processor(self, dialect: Dialect, coltype: Any) -> Any:
+        parse = self.impl_instance.result_processor(dialect, coltype) or (lambda parsed: parsed)
+
+        def read(stored: Any) -> Any:
+            try:
+                return _with_messages(parse(stored))
+            except (ValueError, LookupError, TypeError):
+                return UNREADABLE
+
+        return read
+
+
+def _with_messages(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_with_messages(each) for each in value]
+    if not isinstance(value, dict):
+        return value
+    if isinstance(value.get("$wording"), dict):
+        return worded(value["text"], value["$wording"])
+    return {name: _with_messages(each) for name, each in value.items()}
+
+
+def storable(text: str) -> str:
+    """PostgreSQL takes no NUL, and no database takes half of a surrogate pair."""
+    return text.replace("\0", "␀").encode(errors="replace").decode()
+
+
+def dump_sentence(text: str | None) -> tuple[str | None, str | None]:
+    """For a text column, and the wording column beside it."""
+    wording = wording_of(text)
+    return text and storable(text), json.dumps(wording, separators=(",", ":")) if wording else None
+
+
+def load_sentence(text: str, wording: str | None) -> str:
+    return worded(text, json.loads(wording)) if wording else text

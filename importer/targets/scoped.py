@@ -1,0 +1,91 @@
+"""A host's table as one scope sees it.
+
+Every statement that reads, changes or deletes its rows is made here, so none can be made without the scope.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Column, Select, Table
+from sqlalchemy.orm import Session
+
+from importer.messages import Message
+from importer.schema.scope import Scope
+from importer.schema.shapes import Shape
+from importer.store.backends import backend_of
+from importer.store.backends.base import Backend
+from importer.store.backends.lists import Columns, Condition, Tuples, by_blanks
+from importer.targets.faults import NOT_CHANGED, NOT_DELETED, RowRefused
+
+Identity = tuple[Any, ...]
+Change = tuple[Identity, dict[Column[Any], Any]]
+
+TWINS = Message("Another record has the same key, and the table has no primary key to tell them apart.")
+
+
+class Scoped:
+    def __init__(self, shape: Shape, scope: Scope, session: Session) -> None:
+        self.shape = shape
+        self.scope = scope
+        self.session = session
+
+    @property
+    def backend(self) -> Backend:
+        return backend_of(self.session.connection())
+
+    def without_filters(self) -> "Scoped":
+        """For records that our own write has moved out of a filter. The stamped columns still hold."""
+        return Scoped(self.shape, Scope(self.scope.stamps, []), self.session)
+
+    def as_index_sees(self, columns: Collection[str]) -> "Scoped":
+        """The rows that a unique index on these columns holds against ours. Only their keys may be read."""
+        stamps = {column: value for column, value in self.scope.stamps.items() if column.name in columns}
+        return Scoped(self.shape, Scope(stamps, []), self.session)
+
+    def select(self, *columns: Any) -> Select[Any]:
+        labelled = (column.label(None) for column in columns)
+        return sa.select(*labelled).select_from(self.shape.source).where(*self.scope.conditions)
+
+    def instances(self) -> Select[Any]:
+        assert self.shape.mapper is not None
+        return sa.select(self.shape.mapper).where(*self.scope.conditions)
+
+    def read(self, query: Select[Any], conditions: Iterable[Condition]) -> list[Any]:
+        connection = self.session.connection()
+        return [row for each in conditions for row in connection.execute(query.where(each)).all()]
+
+    def read_among(self, query: Select[Any], columns: Columns, tuples: Tuples) -> list[Any]:
+        return self.read(query, self.backend.matching(columns, tuples))
+
+    def update(self, by: Columns, changes: Sequence[Change]) -> None:
+        """Raises RowRefused unless each change touches one row."""
+        groups: dict[tuple[Table, tuple[Column[Any], ...]], list[Sequence[Any]]] = {}
+        for identity, values in changes:
+            for table in self.shape.tables:
+                if own := {column: value for column, value in values.items() if column.table is table}:
+                    groups.setdefault((table, tuple(own)), []).append((*identity, *own.values()))
+        for (table, columns), tuples in groups.items():
+            for filled, blank, some in by_blanks(by, tuples):
+                within = [*self._joins, *self.scope.conditions, *(column.is_(None) for column in blank)]
+                touched = self.backend.update_rows(table, filled, columns, some, *within)
+                _expect(len(some), touched, NOT_CHANGED)
+
+    @property
+    def _joins(self) -> list[Condition]:
+        """What ties the tables of an inheriting model together."""
+        mappers = self.shape.mapper.iterate_to_root() if self.shape.mapper else ()
+        return [each.inherit_condition for each in mappers if each.inherit_condition is not None]
+
+    def delete(self, by: Columns, identities: Tuples) -> None:
+        """Raises RowRefused unless each identity is one row's."""
+        statement, backend = self.shape.table.delete().where(*self.scope.conditions), self.backend
+        results = [
+            backend.connection.execute(statement.where(each)) for each in backend.matching(by, identities)
+        ]
+        _expect(len(identities), sum(result.rowcount for result in results), NOT_DELETED)
+
+
+def _expect(wanted: int, touched: int, passed_over: str) -> None:
+    if touched != wanted:
+        raise RowRefused(passed_over if touched < wanted else TWINS)

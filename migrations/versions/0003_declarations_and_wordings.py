@@ -1,0 +1,43 @@
+"""The declaration that judged an upload, the wording beside each sentence, and what undo has learnt."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0003"
+down_revision = "0002"
+
+ADDED = [
+    ("importer_uploads", "declaration", sa.JSON),
+    ("importer_uploads", "wording", sa.Text),
+    ("importer_history", "wording", sa.Text),
+    ("importer_problems", "wording", sa.Text),
+    ("importer_rows", "parsed", sa.Integer),
+    ("importer_rows", "error_wording", sa.Text),
+    ("importer_rows", "kept_wording", sa.Text),
+]
+
+
+def upgrade() -> None:
+    for table, name, kind in ADDED:
+        op.add_column(table, sa.Column(name, kind))
+    op.create_table(
+        "importer_bookkeeping_columns",
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("table_name", sa.Text, nullable=False),
+        sa.Column("column_name", sa.Text, nullable=False),
+    )
+    # Retention used to leave these, and they may quote cells.
+    op.execute(
+        "UPDATE importer_history SET detail = '' WHERE action = 'fail' "
+        "AND upload_id IN (SELECT id FROM importer_uploads WHERE purged_at IS NOT NULL)"
+    )
+    op.execute(
+        "UPDATE importer_uploads SET message = 'It failed. The reason was deleted with its file and rows.' "
+        "WHERE purged_at IS NOT NULL AND status = 'failed'"
+    )
+
+
+def downgrade() -> None:
+    op.drop_table("importer_bookkeeping_columns")
+    for table, name, _ in ADDED:
+        op.drop_column(table, name)
