@@ -1,5 +1,6 @@
 """What a reader hands on: numbered rows of cells, as plain data that survives JSON."""
 
+import re
 from typing import Final, TypeAlias
 
 # Text is a str, and a blank is "". What a workbook knows to be more than text is [kind, text].
@@ -13,6 +14,8 @@ ERROR: Final = "error"  # "#N/A", or UNSAVED_FORMULA
 EMPTY: Final = "empty"  # "" in a text file that tells it from a blank
 
 UNSAVED_FORMULA: Final = "#UNSAVED!"
+# How a formula that failed is shown, in formats that do not always mark it.
+SHOWN_ERROR: Final = re.compile(r"#[A-Z/0]+[!?]|#N/A|Err:[0-9]{3}")
 
 
 def text_of(cell: Cell) -> str:

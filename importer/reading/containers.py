@@ -3,7 +3,6 @@
 import gzip
 import io
 import posixpath
-import shutil
 import tempfile
 import unicodedata
 import zipfile
@@ -44,13 +43,7 @@ _ATTACHMENTS = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".svg", ".pdf")
 def open_gzip(
     inner: Opener, file: IO[bytes], options: Options, limits: Limits, score: Score
 ) -> Iterator[Choice]:
-    # Only reading it through shows its size, and that it is whole. Nothing is written until then.
-    with parsing(damaged_archive), gzip.open(file) as packed:
-        while packed.read(_BLOCK_BYTES):
-            if packed.tell() > limits.unpacked_bytes:
-                raise unpacks_too_large(limits)
-    file.seek(0)
-    with _unpacked(partial(gzip.open, file)) as copy, inner(copy, options, limits, score) as choice:
+    with _unpacked(partial(gzip.open, file), limits) as copy, inner(copy, options, limits, score) as choice:
         choice.container = "gzip"
         yield choice
 
@@ -64,7 +57,7 @@ def open_archive(
     @contextmanager
     def opened(name: str, sheet: str | None) -> Iterator[Choice]:
         with (
-            _unpacked(partial(archive.open, members[name])) as copy,
+            _unpacked(partial(archive.open, members[name]), limits) as copy,
             inner(copy, replace(options, sheet=sheet), limits, score) as choice,
         ):
             yield choice
@@ -95,10 +88,15 @@ def open_archive(
 
 
 @contextmanager
-def _unpacked(open_packed: Callable[[], IO[bytes] | io.BufferedIOBase]) -> Iterator[IO[bytes]]:
+def _unpacked(
+    open_packed: Callable[[], IO[bytes] | io.BufferedIOBase], limits: Limits
+) -> Iterator[IO[bytes]]:
+    """All of it is unpacked before a row is read, so one that is cut off or too large imports nothing."""
     with tempfile.SpooledTemporaryFile(_MEMORY_BYTES) as copy:
         with parsing(damaged_archive), open_packed() as packed:
-            shutil.copyfileobj(packed, copy, _BLOCK_BYTES)
+            while copy.write(packed.read(_BLOCK_BYTES)):
+                if copy.tell() > limits.unpacked_bytes:
+                    raise unpacks_too_large(limits)
         yield copy
 
 

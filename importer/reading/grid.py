@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 
 from importer.reading.cells import Cell, Row, trimmed
-from importer.reading.limits import Limits
+from importer.reading.limits import SHEET_COLUMNS, SHEET_ROWS, Limits
 from importer.reading.merges import Merge, Merges
 from importer.reading.refusals import (
     Malformed,
@@ -28,7 +28,7 @@ class Grid:
         self.limits = limits
         self.number = 0
         self._cells: list[Cell] = []
-        self._characters = 0
+        self._characters = self._blank_cells = self._blank_rows = 0
         self._starting: list[Merge] = []
         self._repeated_characters = 0
         self._merges = Merges(limits)
@@ -42,13 +42,14 @@ class Grid:
         self.number = number
 
     def put(self, column: int, cell: Cell, times: int = 1) -> None:
-        """Set a cell, and those to its right that repeat it. Blanks are not put."""
+        """Set a cell, and those to its right that repeat it."""
         limits, cells = self.limits, self._cells
         text = cell if isinstance(cell, str) else cell[1]
-        if column + times > limits.columns + 1:
-            if text.isspace():
-                return
-            raise too_many_columns(limits, self.number)
+        if not text or column + times > limits.columns + 1:
+            self._blank_cells += 1
+            if text.strip() or self._blank_cells > max(SHEET_COLUMNS, limits.columns):
+                raise too_many_columns(limits, self.number)
+            return
         if len(text) > limits.cell_characters:
             raise cell_too_long(limits, self.number)
         self._characters += len(text) * times
@@ -70,9 +71,14 @@ class Grid:
             if times > 1:
                 self._check_repeats(times)
             self._ready.append((self.number, times, self._cells, self._starting))
-        elif self._starting:
-            self._ready.append((self.number, 1, [], self._starting))
-        self._cells, self._starting, self._characters = [], [], 0
+        else:
+            self._blank_rows += 1
+            if self._blank_rows > max(SHEET_ROWS, self.limits.rows):
+                raise too_many_rows(self.limits)
+            if self._starting:
+                self._ready.append((self.number, 1, [], self._starting))
+        self._cells, self._starting = [], []
+        self._characters = self._blank_cells = 0
         self.number += times - 1
 
     def end_merges(self) -> None:

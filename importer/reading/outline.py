@@ -41,14 +41,14 @@ def tags(span: Span, names: Sequence[str], html: bool = False) -> Iterator[Tag]:
     asides = _HTML_ASIDES if html else _XML_ASIDES
     wanted = rb"<(/?)%b(%b)(?=[\s/>])%b" % (PREFIX, "|".join(names).encode(), _ATTRIBUTES)
     pattern = re.compile(b"|".join([wanted, *map(re.escape, asides)]))
-    # Patterns that start with a word pass quickly over the blocks that hold nothing, which is nearly all.
-    hints = [re.compile(name.encode() + rb"[\s/>]") for name in names]
-    hints += [re.compile(re.escape(opener[1:])) for opener in asides]
+    # A plain search passes quickly over the blocks that hold nothing, which is nearly all.
+    hints = [(name.encode(), re.compile(name.encode() + rb"[\s/>]")) for name in names]
+    hints += [(opener[1:] if html else b"!", re.compile(re.escape(opener))) for opener in asides]
     offset, count, closer = span.start, 0, b""
     for block in _whole_tags(span):
         data = block.lower() if html else block
         position = 0
-        while closer or position or any(hint.search(data) for hint in hints):
+        while closer or position or any(word in data and hint.search(data) for word, hint in hints):
             if closer:
                 if (position := data.find(closer, position)) < 0:
                     break
@@ -103,8 +103,8 @@ def refuse_far_rows(
 
 
 def count_ends(name: bytes, data: bytes) -> int:
-    first = re.search(rb"</%b%b>" % (PREFIX, name), data)
-    return data.count(first[0]) if first else 0
+    prefixed = b":%b>" % name in data and re.search(rb"</[\w.-]{1,50}:%b>" % name, data)
+    return data.count(b"</%b>" % name) + (data.count(prefixed[0]) if prefixed else 0)
 
 
 def _whole_tags(span: Span) -> Iterator[bytes]:

@@ -143,8 +143,7 @@ class _Cells:
         self._value = "".join(self.text)
 
     def _end_cell(self) -> None:
-        if cell := self._cell():
-            self._grid.put(self._column, cell)
+        self._grid.put(self._column, self._cell())
         if attributes := self._attributes:
             down, across = count_in(attributes, "MergeDown", 0), count_in(attributes, "MergeAcross", 0)
             if down or across:

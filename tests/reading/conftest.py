@@ -67,7 +67,7 @@ def relations(*targets):
 
 @pytest.fixture(scope="session")
 def workbook_parts():
-    def workbook_parts(rows, strings="", code="General", properties=""):
+    def workbook_parts(rows, strings="", code="General", properties="", after="", calculation=""):
         """A sheet headed "sku", with `rows` below. Style 1 has the number format `code`."""
         code = code.replace('"', "&quot;").replace("<", "&lt;")
         return {
@@ -76,13 +76,13 @@ def workbook_parts():
                 ("worksheet", "/xl/one.xml"), ("styles", "styles.xml"), ("sharedStrings", "texts.xml")
             ),
             "xl/workbook.xml": f'<workbook xmlns="{MAIN}" xmlns:r="{RELATION}"><workbookPr {properties}/>'
-            '<sheets><sheet name="One" r:id="r0"/></sheets></workbook>',
+            f'<sheets><sheet name="One" r:id="r0"/></sheets><calcPr {calculation}/></workbook>',
             "xl/styles.xml": f'<styleSheet xmlns="{MAIN}"><numFmts><numFmt numFmtId="164" '
             f'formatCode="{code}"/></numFmts><cellStyleXfs><xf numFmtId="14"/></cellStyleXfs>'
             '<cellXfs><xf numFmtId="0"/><xf numFmtId="164"/></cellXfs></styleSheet>',
             "xl/texts.xml": f'<sst xmlns="{MAIN}">{strings}</sst>',
             "xl/one.xml": f'<worksheet xmlns="{MAIN}"><dimension ref="A1"/><sheetData><row r="1">'
-            f'<c t="inlineStr"><is><t>sku</t></is></c></row>{rows}</sheetData></worksheet>',
+            f'<c t="inlineStr"><is><t>sku</t></is></c></row>{rows}</sheetData>{after}</worksheet>',
         }
 
     return workbook_parts
@@ -91,3 +91,50 @@ def workbook_parts():
 @pytest.fixture(scope="session")
 def workbook(workbook_parts, zipped):
     return lambda *rows, **more: zipped(workbook_parts(*rows, **more))
+
+
+@pytest.fixture(scope="session")
+def cells(read):
+    """Each row's cells, by its number."""
+    return lambda *arguments, **options: dict(read(*arguments, **options)[1])
+
+
+@pytest.fixture(scope="session")
+def ods_content():
+    def ods_content(rows, styles="", before="", more=""):
+        """A sheet headed "sku", with `rows` below. `before` and `more` go around it."""
+        spaces = " ".join(
+            f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+            for name in ("office", "table", "text", "style", "number")
+        )
+        return (
+            f"<office:document-content {spaces}><office:automatic-styles>{styles}</office:automatic-styles>"
+            f'<office:body><office:spreadsheet>{before}<table:table table:name="One"><table:table-row>'
+            f"<table:table-cell><text:p>sku</text:p></table:table-cell></table:table-row>{rows}"
+            f"</table:table>{more}</office:spreadsheet></office:body></office:document-content>"
+        )
+
+    return ods_content
+
+
+@pytest.fixture(scope="session")
+def ods(ods_content, zipped):
+    def ods(*rows, **more):
+        kind = "application/vnd.oasis.opendocument.spreadsheet"
+        return zipped({"mimetype": kind, "content.xml": ods_content(*rows, **more)})
+
+    return ods
+
+
+@pytest.fixture(scope="session")
+def xml_book():
+    def xml_book(rows, styles="", more=""):
+        """XML Spreadsheet 2003: a sheet headed "sku", with `rows` below."""
+        space = "urn:schemas-microsoft-com:office:spreadsheet"
+        return (
+            f'<?xml version="1.0"?>\n<?mso-application progid="Excel.Sheet"?>\n<Workbook xmlns="{space}" '
+            f'xmlns:ss="{space}"><Styles>{styles}</Styles><Worksheet ss:Name="One"><Table><Row><Cell>'
+            f'<Data ss:Type="String">sku</Data></Cell></Row>{rows}</Table></Worksheet>{more}</Workbook>'
+        )
+
+    return xml_book

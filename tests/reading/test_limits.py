@@ -1,3 +1,6 @@
+import gzip
+import json
+
 import pytest
 
 from importer.reading import Limits, Unreadable
@@ -67,3 +70,65 @@ def test_line_breaks_inside_cells_do_not_count_as_rows(read):
 
 def test_a_raised_cell_limit_is_honoured(read):
     assert read("sku\n" + "x" * 200_000, Limits(cell_characters=200_000))[1] == [(2, ["x" * 200_000])]
+
+
+@pytest.fixture(params=["xlsx", "ods", "xml", "html", "json", "json lines", "gzip", "zip"])
+def saved(request, workbook, ods, xml_book, zipped):
+    """Rows of texts, below a header, in each format."""
+
+    def markup(table, row, cell):
+        return "".join(row.format("".join(map(cell.format, texts))) for texts in table)
+
+    def records(table):
+        return [dict(zip(["sku", *"abcdefgh"], texts, strict=False)) for texts in table]
+
+    def text(table):
+        return "sku,name\n" + markup(table, "{}\n", "{},")
+
+    ods_row = (
+        "<table:table-row>{}</table:table-row>",
+        "<table:table-cell><text:p>{}</text:p></table:table-cell>",
+    )
+    return {
+        "xlsx": lambda table: workbook(
+            markup(table, "<x:row>{}</x:row>", '<x:c t="str"><x:v>{}</x:v></x:c>')
+        ),
+        "ods": lambda table: ods(markup(table, *ods_row)),
+        "xml": lambda table: xml_book(markup(table, "<Row>{}</Row>", "<Cell><Data>{}</Data></Cell>")),
+        "html": lambda table: f"<table><tr><th>sku{markup(table, '<tr>{}', '<td>{}')}</table>",
+        "json": lambda table: json.dumps(records(table)),
+        "json lines": lambda table: "\n".join(map(json.dumps, records(table))),
+        "gzip": lambda table: gzip.compress(text(table).encode()),
+        "zip": lambda table: zipped({"a.csv": text(table)}),
+    }[request.param]
+
+
+def test_every_format_is_read_up_to_the_limits(read, saved):
+    table = [["0123456789", "b", "c", "d"]] * 3
+    assert [cells for _, cells in read(saved(table), SMALL)[1]] == table
+
+
+@pytest.mark.parametrize(
+    ("table", "setting"),
+    [([["A"]] * 4, "ROWS"), ([["A"] * 5], "COLUMNS"), ([["x" * 11]], "CELL_CHARACTERS")],
+    ids=range(3),
+)
+def test_every_format_is_refused_past_them(refusal, saved, table, setting):
+    assert f"(IMPORTER_MAX_{setting})" in str(refusal(saved(table), SMALL))
+
+
+def test_every_format_counts_its_rows_ahead(opened, read, saved):
+    data, seen = saved([["A"]] * 3001), []
+    with pytest.raises(Unreadable, match="MAX_ROWS"), opened(data, Limits(rows=3000)) as table:
+        seen.extend(table.rows)
+    assert len(seen) <= 1000
+    assert len(read(data, Limits(rows=3001))[1]) == 3001
+
+
+def test_a_cell_is_refused_before_its_end(refusal, saved):
+    assert "CELL_CHARACTERS" in str(refusal(saved([["x" * 3_000_000]])))
+
+
+def test_a_row_of_many_large_cells_is_read(read, saved):
+    table = [["x" * 90_000] * 9]
+    assert [cells for _, cells in read(saved(table), Limits(cell_characters=90_000))[1]] == table

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from html.parser import HTMLParser
 
+from importer.messages import Message
 from importer.reading.grid import Grid, StreamedSheet
 from importer.reading.html.values import stated_value
 from importer.reading.limits import Limits
 from importer.reading.outline import refuse_far_rows
-from importer.reading.refusals import not_in_encoding
+from importer.reading.refusals import SAVE_AS, Unreadable, not_in_encoding
 from importer.reading.spans import Span
 
 _FEED_BYTES = 32 * 1024
@@ -25,7 +26,7 @@ _SPACE = re.compile(r"[ \t\r\n\f]+")
 _BREAK, _EDGE = "\n", "\f"
 _EDGES = re.compile(r"\n?[ \f]*\f[ \f]*")
 _EARLY_FOOT = re.compile(rb"(?is)<table(?:(?!<table|<tfoot).)*+(<tfoot(?:(?!<table).)*?)(?=<tbody)")
-_LAST_TEXT = re.compile(rb"(?is).*[^>\s;]\s*</?t[dr]\b")
+_LAST_TEXT = re.compile(rb"(?is).*[^>\s;](?=\s*(?:</?t[dr]\b|\Z))")
 
 
 class HtmlTable(StreamedSheet):
@@ -49,16 +50,27 @@ class HtmlTable(StreamedSheet):
 
     def _fill(self, grid: Grid) -> Iterator[int]:
         parser, decoder = _Parser(grid), codecs.getincrementaldecoder("utf-8")()
-        done = 0
+        done, waiting = 0, ""
         for data in (data for span in self._as_shown() for data in span.blocks(_FEED_BYTES)):
             try:
-                parser.feed(decoder.decode(data))
+                waiting += decoder.decode(data)
             except UnicodeError:
                 raise not_in_encoding("utf-8") from None
+            # An unfinished tag is parsed again, so the feeds double to keep time linear.
+            if len(waiting) >= len(parser.rawdata):
+                parser.feed(waiting)
+                waiting = ""
             grid.check_text([*parser.text, parser.rawdata])
             yield (done := done + len(data))
-        parser.feed("</table>")
-        parser.close()
+        parser.feed(f"{waiting}</table>")
+        if parser.rawdata:
+            raise Unreadable(
+                Message(
+                    "Row {row} of this web page has a tag that never closes, which hides the rest. {cure}",
+                    row=grid.number,
+                    cure=SAVE_AS,
+                )
+            )
         parser.end_row()
         yield done
 
@@ -148,8 +160,8 @@ class _Parser(HTMLParser):
         if (attributes := self._attributes) is None:
             return
         grid, column = self._grid, self._column
-        if shown := _shown(self.text):
-            grid.put(column, stated_value(attributes, shown) if attributes else shown)
+        shown = _shown(self.text)
+        grid.put(column, stated_value(attributes, shown) if attributes else shown)
         rows = columns = 1
         if attributes:
             rows = _span(attributes.get("rowspan"), _MOST_ROWS_SPANNED) or _MOST_ROWS_SPANNED
@@ -175,7 +187,7 @@ def _span(text: str | None, most: int) -> int:
 
 
 def _last_value(data: bytes) -> int:
-    return found.end() - 3 if (found := _LAST_TEXT.match(data)) else -1
+    return found.end() if (found := _LAST_TEXT.match(data)) else -1
 
 
 def _rows_after(started: int, data: bytes) -> int:

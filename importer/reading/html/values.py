@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from importer.reading.cells import DATE, Cell
+from importer.reading.cells import DATE, ERROR, SHOWN_ERROR, Cell
 from importer.reading.number_formats import converter_for, plain_number
 
 _NUMBER = re.compile(r"-?[0-9]{1,40}(\.[0-9]{1,40})?([eE][-+]?[0-9]{1,3})?")
@@ -16,6 +16,8 @@ _ENGLISH = 9
 
 def stated_value(attributes: Mapping[str, str | None], shown: str) -> Cell:
     stated = attributes.get("sdval") or attributes.get("x:num") or ""
+    if (stated or "x:err" in attributes) and SHOWN_ERROR.fullmatch(shown):
+        return [ERROR, shown]
     if not _NUMBER.fullmatch(stated):
         return shown
     found = _FORMAT.fullmatch(attributes.get("sdnum") or "")

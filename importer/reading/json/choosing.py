@@ -44,6 +44,7 @@ class _Finder:
         self._scanner = new_scanner()
         self._lists: dict[str, JsonList] = {}
         self._keys_met = 0
+        self._met_a_list = False
         self._own_keys: list[str] = []
 
     def choose(self, options: Options, score: Score) -> Choice:
@@ -61,7 +62,7 @@ class _Finder:
                 raise scanner.invalid()
             return self._lines(score)
         samples = {name: _sample(each, score) for name, each in self._lists.items()}
-        best = max((sample.score for sample in samples.values()), default=-1)
+        best = max((sample.score for sample in samples.values()), default=0 if self._met_a_list else -1)
         if on_one_line and options.sheet not in samples and score(self._own_keys) > best:
             return self._lines(score)  # JSON Lines with one row
         if not samples:
@@ -78,7 +79,9 @@ class _Finder:
         return choice
 
     def _lines(self, score: Score) -> Choice:
-        (lines := self._new_list(by_line)).survey(self._new_scanner())
+        lines = self._new_list(by_line)
+        lines.check_line_count()
+        lines.survey(self._new_scanner())
         return Choice(lines, _sample(lines, score))
 
     def _look_in_object(self, path: list[str]) -> None:
@@ -92,6 +95,7 @@ class _Finder:
                 self._own_keys.append(inner[0])
             if scanner.peek() == "[":
                 (found := self._new_list(by_position)).survey(scanner)
+                self._met_a_list = True
                 if found.filled:
                     self._lists[distinct_name(".".join(inner), self._lists)] = found
             elif scanner.peek() == "{" and len(inner) < _DEEPEST:

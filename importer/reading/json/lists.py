@@ -1,6 +1,5 @@
 """A list of objects as a table. It is read once for its keys, since the last row may bring a new one."""
 
-import io
 from collections.abc import Callable, Iterator
 from typing import IO, Any, TypeAlias
 
@@ -8,7 +7,7 @@ from importer.messages import Message
 from importer.reading.cells import Cell, Row, text_of, trimmed, whole_characters
 from importer.reading.json.scanner import Scanner
 from importer.reading.json.values import Record, cell_of
-from importer.reading.limits import Limits
+from importer.reading.limits import SHEET_ROWS, Limits
 from importer.reading.refusals import (
     Unreadable,
     cell_too_long,
@@ -16,23 +15,28 @@ from importer.reading.refusals import (
     too_many_columns,
     too_many_rows,
 )
+from importer.reading.spans import Span
 
 # Reads the values that start where the scanner is, each with its row's number.
 Walk: TypeAlias = Callable[[Scanner], Iterator[tuple[int, Any]]]
 
 
 def by_position(scanner: Scanner) -> Iterator[tuple[int, Any]]:
-    for number, _ in enumerate(scanner.items(), 1):
-        scanner.row = number
-        yield number, scanner.value()
+    first = 1
+    for _ in scanner.items():
+        scanner.row = first
+        values = scanner.objects_in_hand() or [scanner.value()]
+        yield from enumerate(values, first)
+        first += len(values)
 
 
 def by_line(scanner: Scanner) -> Iterator[tuple[int, Any]]:
     last = 0
     while scanner.peek():
-        if scanner.line == last:  # two rows would have one number
+        scanner.row = scanner.line
+        if scanner.row == last:  # two rows would have one number
             raise scanner.invalid()
-        scanner.row = last = scanner.line
+        last = scanner.row
         yield last, scanner.value()
 
 
@@ -42,7 +46,7 @@ class JsonList:
     counts_blank_rows = False
 
     def __init__(self, file: IO[bytes], encoding: str, limits: Limits, walk: Walk) -> None:
-        self._size = file.seek(0, io.SEEK_END)
+        self._whole = Span.whole(file)
         self._scanner = Scanner(file, encoding, limits)
         self._limits = limits
         self._walk = walk
@@ -61,19 +65,26 @@ class JsonList:
         self._place = scanner.place
         limits, columns = self._limits, self._columns
         for count, (number, record) in enumerate(self._walk(scanner)):
-            if count >= limits.rows:
+            if count - self.filled > max(limits.rows, SHEET_ROWS):
                 raise too_many_rows(limits)
             if self.error or record is None:
                 continue
-            if type(record) is not Record:
+            if type(record) is not tuple:
                 self.error = _not_an_object(number)
                 continue
             self.filled += 1
+            if self.filled > limits.rows:
+                raise too_many_rows(limits)
             keys = dict(record).keys()
             if len(keys) < len(record):
                 self.error = _repeated_key(number, record)
             elif not keys <= columns.keys():
                 self._add_columns(number, record)
+
+    def check_line_count(self) -> None:
+        """Refuse JSON Lines that has too many without parsing them."""
+        if _object_lines(self._whole) > self._limits.rows:
+            raise too_many_rows(self._limits)
 
     def _add_columns(self, number: int, record: Record) -> None:
         for key, _ in record:
@@ -86,7 +97,7 @@ class JsonList:
                 return
 
     def fraction(self) -> float | None:
-        return min(1.0, self._scanner.bytes_read / self._size)
+        return min(1.0, self._scanner.bytes_read / self._whole.size)
 
     def check_row_count(self, header_row: int) -> None:
         """The survey has counted them."""
@@ -95,7 +106,6 @@ class JsonList:
         scanner, columns, longest = self._scanner, self._columns, self._limits.cell_characters
         yield 0, self.keys
         scanner.go_to(self._place)
-        start = scanner.place
         for number, record in self._walk(scanner):
             cells: list[Cell] = [""] * len(columns)
             try:
@@ -103,9 +113,8 @@ class JsonList:
                     cells[columns[key]] = cell_of(value)
             except RecursionError:
                 raise _too_deep(number) from None
-            if scanner.place - start > longest:
+            if sum(map(len, cells)) > longest:
                 self._check_lengths(number, cells)
-            start = scanner.place
             if trimmed(cells):
                 yield number, cells
 
@@ -115,6 +124,14 @@ class JsonList:
             raise cell_too_long(self._limits, number)
         if sum(lengths) > self._limits.row_characters:
             raise row_too_long(self._limits, number)
+
+
+def _object_lines(whole: Span) -> int:
+    count, last = 0, b"\n"
+    for data in whole.blocks():
+        count += (last + data).count(b"\n{")
+        last = data[-1:]
+    return count
 
 
 def _not_an_object(number: int) -> Unreadable:

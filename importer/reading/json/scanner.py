@@ -6,18 +6,27 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from importer.messages import Message
-from importer.reading.json.values import Number, Record
+from importer.reading.json.values import PARSER
 from importer.reading.limits import Limits
-from importer.reading.refusals import Unreadable, not_in_encoding, row_too_long
+from importer.reading.refusals import (
+    Unreadable,
+    cell_too_long,
+    not_in_encoding,
+    row_too_long,
+    too_many_columns,
+)
 from importer.reading.text.decoding import Decoder, Undecodable
 
 _BLOCK_BYTES = 256 * 1024
 _NEXT = re.compile(r"[^ \t\r\n]")
 # The parser may stop this far before the end of a text that was only cut short, as in "-Infinit".
 _MARGIN = 16
-_PARSER = json.JSONDecoder(
-    object_pairs_hook=Record, parse_float=Number, parse_int=Number, parse_constant=Number, strict=False
-)
+# Escaped as a surrogate pair.
+_SPELLED_LENGTH = 12
+
+
+class _TooLong(Exception):
+    """For one cell."""
 
 
 class Scanner:
@@ -29,6 +38,8 @@ class Scanner:
         self._at = 0
         # Characters before the text in hand, and line breaks before `_counted` in it.
         self._passed = self._breaks = self._counted = 0
+        # How far the short cut has been tried.
+        self._tried = 0
         # The row being read, for a refusal to name.
         self.row = 1
 
@@ -64,10 +75,49 @@ class Scanner:
 
     def value(self) -> Any:
         """The value that starts here, as `peek` has shown."""
+        try:
+            return self._small_value()
+        except _TooLong:
+            if self.peek() != "{":
+                raise cell_too_long(self._limits, self.row) from None
+        # Parsed whole, an object far past the limits could fill the memory before it was refused.
+        start, members = self.place, []
+        for key in self.keys():
+            members.append((key, self._cell_value()))
+            if len(members) > self._limits.columns:
+                raise too_many_columns(self._limits, self.row)
+            if self.place - start > self._limits.row_characters:
+                raise row_too_long(self._limits, self.row)
+        return tuple(members)
+
+    def objects_in_hand(self) -> list[Any]:
+        """A short cut in a list: the items from here to the last "}," that has been read, in one call.
+
+        That mark may be in the middle of an item. The text up to it is then no list, and none are given.
+        """
+        if self.place < self._tried:
+            return []
+        self._tried = self._passed + len(self._text)
+        if not (end := self._text.rfind("},", self._at) + 1):
+            return []
+        try:
+            found: list[Any] = PARSER.decode(f"[{self._text[self._at : end]}]")
+        except (ValueError, RecursionError):
+            return []
+        self._at = end
+        return found
+
+    def _cell_value(self) -> Any:
+        try:
+            return self._small_value()
+        except _TooLong:
+            raise cell_too_long(self._limits, self.row) from None
+
+    def _small_value(self) -> Any:
         while True:
             sure = len(self._text) if self._decoder.ended else len(self._text) - _MARGIN
             try:
-                value, end = _PARSER.raw_decode(self._text, self._at)
+                value, end = PARSER.raw_decode(self._text, self._at)
             except json.JSONDecodeError as error:
                 unfinished = error.msg.startswith("Unterminated")
                 if self._decoder.ended or (error.pos < sure and not unfinished):
@@ -79,8 +129,8 @@ class Scanner:
                 if end <= sure:
                     self._at = end
                     return value
-            if len(self._text) - self._at > 2 * self._limits.row_characters:
-                raise row_too_long(self._limits, self.row)
+            if len(self._text) - self._at > _SPELLED_LENGTH * self._limits.cell_characters + _BLOCK_BYTES:
+                raise _TooLong
             self._read_more()
 
     def items(self, closer: str = "]") -> Iterator[None]:
@@ -99,7 +149,7 @@ class Scanner:
         for _ in self.items("}"):
             if self.peek() != '"':
                 raise self.invalid()
-            key = self.value()
+            key = self._cell_value()
             self._take(":")
             self.peek()
             yield key

@@ -2,14 +2,16 @@
 
 import re
 from contextlib import ExitStack
+from dataclasses import replace
+from itertools import islice
 from typing import IO
 
 from importer.reading.limits import Limits
 from importer.reading.ods.sheet import Names, OdsSheet
 from importer.reading.ods.styles import Styles
 from importer.reading.outline import sections
-from importer.reading.refusals import has_password, parsing
-from importer.reading.sheets import distinct_name
+from importer.reading.refusals import Malformed, has_password, parsing
+from importer.reading.sheets import MOST_SHEETS, distinct_name
 from importer.reading.spans import Span
 from importer.reading.xml_stream import attributes_of, elements, local, xml_document
 from importer.reading.zip_files import ZIP_SIGNATURES, open_zip, opened_member
@@ -57,15 +59,18 @@ class OdsBook:
         return parts["content.xml"]
 
     def _read_outline(self, content: Span, styles: Styles) -> None:
-        found = list(sections(content, "table", "styles", "automatic-styles", "null-date"))
-        tables = []
+        tables = [
+            (local(attributes_of(tag)), span)
+            for tag, span in islice(sections(content, "table"), MOST_SHEETS + 1)
+        ]
+        if not tables:
+            raise Malformed
         from_1904 = False
-        for tag, span in found:
-            if tag.name == "table":
-                tables.append((local(attributes_of(tag)), span))
-            elif tag.name == "null-date":
+        before = replace(content, end=tables[0][1].start)
+        for tag, span in list(sections(before, "styles", "automatic-styles", "null-date")):
+            if tag.name == "null-date":
                 from_1904 = bool(_CALENDAR_OF_1904.search(tag.text))
-            elif not tables:  # those further on belong to a chart
+            else:
                 styles.read(span)
         self._styles = styles.named(from_1904)
         # Beside sheets, a table with no name is what a link to another file last held.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from importer.reading.cells import ERROR, NUMBER, UNSAVED_FORMULA, Cell
+from importer.reading.cells import ERROR, NUMBER, SHOWN_ERROR, UNSAVED_FORMULA, Cell
 from importer.reading.grid import Grid, StreamedSheet
 from importer.reading.limits import Limits
 from importer.reading.number_formats import spelled_moment
@@ -16,7 +16,6 @@ from importer.reading.xml_stream import Attributes, XmlParser, count_in
 _DECLARATION = re.compile(rb"""xmlns:([\w.-]+)\s*=\s*["'][^"']*:xmlns:(office|table|text|calcext):1\.0["']""")
 _REPEATED_ROW = re.compile(rb"""number-rows-repeated=["']([0-9]{1,20})["'][^<>]*?(/?)>""")
 _LAST_TEXT = re.compile(rb"""(?s).*(?:[^>\s]</[\w.-]+:p>|value-type=["'][^s])""")
-_ERROR = re.compile(r"#[A-Z/0]+[!?]|#N/A|Err:[0-9]{3}")
 _NUMERIC = ("float", "currency", "percentage")
 
 
@@ -137,8 +136,7 @@ class _Cells:
     def _end_cell(self) -> None:
         attributes, names = self._attributes, self._names
         times = count_in(attributes, names.columns_repeated)
-        if cell := self._cell():
-            self._grid.put(self._column, cell, times)
+        self._grid.put(self._column, self._cell(), times)
         if names.rows_spanned in attributes or names.columns_spanned in attributes:
             spans = count_in(attributes, names.rows_spanned), count_in(attributes, names.columns_spanned)
             for column in range(self._column, min(self._column + times, self._grid.limits.columns + 1)):
@@ -149,14 +147,14 @@ class _Cells:
         attributes, names = self._attributes, self._names
         kind, shown = attributes.get(names.kind), "".join(self.paragraphs)[:-1]
         computed = names.formula in attributes
-        if attributes.get(names.finer_kind) == "error" or (computed and _ERROR.fullmatch(shown)):
+        if attributes.get(names.finer_kind) == "error" or (computed and SHOWN_ERROR.fullmatch(shown)):
             return [ERROR, shown or "#N/A"]
         if kind == "string":
             return attributes.get(names.string, shown)
         value = attributes.get(f"{names.office}value" if kind in _NUMERIC else f"{names.office}{kind}-value")
         if not value:
             return [ERROR, UNSAVED_FORMULA] if computed and not self.paragraphs else shown
-        if kind == "boolean":
+        if kind == "boolean" or (value, shown) in (("1", "TRUE"), ("0", "FALSE")):
             return "FALSE" if value.lower() in ("false", "0") else "TRUE"
         converter = self._styles.converter(attributes.get(names.style), self._column)
         if kind not in _NUMERIC:

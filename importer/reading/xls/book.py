@@ -63,7 +63,7 @@ class XlsSheet(StreamedSheet):
             self._sheet = book.sheet_by_index(self._index)
             book.unload_sheet(self._index)  # so that only the sheet being read is held
             self._size = self._sheet.nrows
-            self._unsaved = uncalculated(book.mem, book._sh_abs_posn[self._index], book.user_name)
+            self._unsaved = uncalculated(book.mem, book._sh_abs_posn[self._index])
             areas = self._sheet.merged_cells
             merges = MergeList(Merge(top + 1, left + 1, bottom, right) for top, bottom, left, right in areas)
         yield from merges.applied(super().rows(), self._limits)
@@ -72,8 +72,8 @@ class XlsSheet(StreamedSheet):
         for row in range(self._sheet.nrows):
             grid.start_row(row + 1)
             for column, stored in enumerate(self._sheet.row(row)):
-                if cell := [ERROR, UNSAVED_FORMULA] if (row, column) in self._unsaved else self._cell(stored):
-                    grid.put(column + 1, cell)
+                unsaved = (row, column) in self._unsaved
+                grid.put(column + 1, [ERROR, UNSAVED_FORMULA] if unsaved else self._cell(stored))
             grid.end_row()
             yield row + 1
 

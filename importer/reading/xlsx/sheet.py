@@ -127,9 +127,8 @@ class _Cells:
             kind, value = "inlineStr", self.inline
         cell: Cell
         if not value:
-            if not self._formula or (value is not None and kind in ("str", "inlineStr")):
-                return
-            cell = [ERROR, UNSAVED_FORMULA]
+            unsaved = self._formula and (value is None or kind not in ("str", "inlineStr"))
+            cell = [ERROR, UNSAVED_FORMULA] if unsaved else ""
         elif kind == "s":
             cell = book.strings.get(int(value))
         elif kind == "n":
@@ -141,8 +140,7 @@ class _Cells:
             cell = unescape(value)
         else:
             cell = _rare_cell(kind, value, book.converters.get(attributes.get("s", "0"), book.plain))
-        if cell:
-            self._grid.put(column, cell)
+        self._grid.put(column, cell)
 
     def _is_placeholder(self, value: str) -> bool:
         computed = self._formula or self._arrays.get(self._column, 0) >= self._grid.number

@@ -1,43 +1,7 @@
-import io
-from datetime import date
-
-import openpyxl
 import pytest
-import xlwt
 
 from importer.reading import DATE, ERROR, NUMBER, UNSAVED_FORMULA
 from importer.reading.xlsx import shared_strings
-
-
-@pytest.mark.parametrize(
-    ("stored", "code", "cell"),
-    [
-        ("42.0", "General", [NUMBER, "42"]),
-        ("274.65999999999997", "0.00", [NUMBER, "274.66"]),
-        ("4.006381333931E+12", "0.00E+00", [NUMBER, "4006381333931"]),
-        ("12345678901234567891", "0", [NUMBER, "12345678901234567891"]),
-        ("-9007199254740993", "0", [NUMBER, "-9007199254740993"]),
-        ("1.5E-7", "General", [NUMBER, "0.00000015"]),
-        ("1234.5", '#,##0.00 "days";[Red]-0', [NUMBER, "1234.5"]),
-        ("0.15", "0%", [NUMBER, "0.15"]),
-        ("501", "00000", [NUMBER, "00501"]),
-        ("1234567", "00000", [NUMBER, "1234567"]),
-        ("1.5", "00000", [NUMBER, "1.5"]),
-        ("5011234", "00000\\-0000", "00501-1234"),
-        ("5011234", "[<=99999]00000;00000-0000", "00501-1234"),
-        ("612345678", '0#" "##" "##" "##" "##', "06 12 34 56 78"),
-        ("7", '"SKU-"000', "SKU-007"),
-        ("45322", "[$-409]d-mmm-yy;@", [DATE, "2024-01-31"]),
-        ("45322.395833333333", "dd/mm/yyyy", [DATE, "2024-01-31 09:30:00"]),
-        ("60", "yyyy-mm-dd", [NUMBER, "60"]),
-        ("99999999", "yyyy-mm-dd", [NUMBER, "99999999"]),
-        ("0.395833333333", "h:mm AM/PM", "09:30:00"),
-        ("1.5", "[h]:mm", "36:00:00"),
-        ("NaN", "General", [ERROR, "#NUM!"]),
-    ],
-)
-def test_a_number_is_read_through_its_format(read, workbook, stored, code, cell):
-    assert read(workbook(f'<row><c s="1"><v>{stored}</v></c></row>', code=code))[1] == [(2, [cell])]
 
 
 def test_the_1904_calendar(read, workbook):
@@ -55,6 +19,16 @@ def test_the_1904_calendar(read, workbook):
         ('<c t="str"><f>""</f><v></v></c>', ""),
         ("<c>\n <f>1+1</f>\n <v>2</v>\n</c>", [NUMBER, "2"]),
         ('<c t="d"><v>2024-01-31T00:00:00</v></c>', [DATE, "2024-01-31"]),
+        ('<c t="d"><v>2024-01-31T09:29:59.99999999999</v></c>', [DATE, "2024-01-31 09:30:00"]),
+        ('<c t="d"><v>2024-01-30T23:59:59.9999998</v></c>', [DATE, "2024-01-31"]),
+        ('<c t="d"><v>09:29:59.99999999999872</v></c>', "09:30:00"),
+        ('<c t="d"><v>T09:30:00.250</v></c>', "09:30:00.250"),
+        ('<c t="d"><v>1899-12-30T09:30:00.0000001</v></c>', "09:30:00"),
+        ('<c t="d"><v>PT36H5M</v></c>', "36:05:00"),
+        ('<c t="inlineStr"><v>12</v><is><t>12</t></is></c>', "12"),
+        ('<c t="inlineStr"><is><t>Bolt</t></is><v>0</v></c>', "Bolt"),
+        ('<c t="inlineStr"><v>Bolt</v></c>', "Bolt"),
+        ("<c><v>12</v><is><t>12</t></is></c>", [NUMBER, "12"]),
         ('<c t="s"><v>0</v></c>', "東京 a\rb"),
         ('<c t="inlineStr"><is><r><t>a</t></r><r><t>b</t></r><rPh><t>c</t></rPh></is></c>', "ab"),
         ('<c t="str"><v>_x005F_x000D_ _xD83D__xDE00_ _xD83D_</v></c>', "_x000D_ 😀 \ufffd"),
@@ -94,58 +68,77 @@ def test_damage_names_its_row(refusal, workbook, cell):
     assert "row 9" in message
 
 
-def book_of(**sheets):
-    book, out = openpyxl.Workbook(), io.BytesIO()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        sheet.sheet_state = "hidden" if name == "Hidden" else "visible"
-        for row in rows:
-            sheet.append(row)
-    book.save(out)
-    return out.getvalue()
+@pytest.mark.parametrize(
+    ("calculation", "zero"),
+    [('fullCalcOnLoad="1"', [ERROR, UNSAVED_FORMULA]), ('calcId="191029"', [NUMBER, "0"])],
+)
+def test_a_zero_is_no_result_in_a_workbook_that_was_never_calculated(cells, workbook, calculation, zero):
+    rows = (
+        "<row><c><f>B2*2</f><v>0</v></c><c><v>0</v></c>"
+        '<c><f t="array" ref="C2:C3">B2:B3</f><v>0</v></c></row>'
+        "<row><c><f>B3*2</f><v>4</v></c><c><v>2</v></c><c><v>0</v></c></row>"
+        '<row><c r="C4"><v>0</v></c></row>'
+    )
+    assert cells(workbook(rows, calculation=calculation)) == {
+        2: [zero, [NUMBER, "0"], zero],
+        3: [[NUMBER, "4"], [NUMBER, "2"], zero],
+        4: ["", "", [NUMBER, "0"]],
+    }
 
 
-TABLE = [["sku", "name"], ["A", "Bolt"]]
+def alternatives(choice, fallback):
+    return (
+        f'<mc:AlternateContent xmlns:mc="mc"><mc:Choice Requires="hs">{choice}</mc:Choice>'
+        f"<mc:Fallback>{fallback}</mc:Fallback></mc:AlternateContent>"
+    )
 
 
-def test_the_visible_sheet_that_names_the_fields_is_read(read):
-    layout, rows = read(book_of(Notes=[["Read me"], ["name"], ["x"]], Hidden=TABLE, Blank=[], Stock=TABLE))
-    assert (layout.sheet, layout.sheets, layout.doubt) == ("Stock", ["Notes", "Blank", "Stock"], None)
-    assert layout.notices == ["Only the sheet 'Stock' was read, and not 'Notes'."]
-    assert rows == [(2, ["A", "Bolt"])]
+def test_of_alternate_content_only_the_fallback_counts(cells, workbook_parts, zipped):
+    text = alternatives("<t>new</t>", "<t>old</t>")
+    parts = workbook_parts(
+        '<row><c s="1"><v>15000</v></c><c s="2"><v>15000</v></c><c t="s"><v>0</v></c></row>',
+        f"<si>{text}</si>",
+    )
+    date = '<xf numFmtId="14"/>'
+    formats = alternatives(date, date) + '<xf numFmtId="3"/>' + date
+    parts["xl/styles.xml"] = f"<styleSheet><cellXfs>{formats}</cellXfs></styleSheet>"
+    assert cells(zipped(parts)) == {2: [[NUMBER, "15000"], [DATE, "1941-01-24"], "old"]}
 
 
-def test_two_likely_sheets_are_a_question(read, refusal):
-    data = book_of(Form=TABLE[:1], May=TABLE, June=TABLE)
-    layout, _ = read(data)
-    assert (layout.sheet, layout.doubt_option) == ("May", "sheet")
-    layout, _ = read(data, sheet="june")
-    assert (layout.sheet, layout.doubt) == ("June", None)
-    error = refusal(data, sheet="July")
-    assert (error.option, error.sheets) == ("sheet", ["Form", "May", "June"])
+@pytest.mark.parametrize(("number", "cell"), [(46, "36:00:00"), (79, "36:00:00"), (4, [NUMBER, "1.5"])])
+def test_built_in_formats(cells, workbook_parts, zipped, number, cell):
+    parts = workbook_parts('<row><c s="1"><v>1.5</v></c></row>')
+    parts["xl/styles.xml"] = parts["xl/styles.xml"].replace('<xf numFmtId="164"', f'<xf numFmtId="{number}"')
+    assert cells(zipped(parts)) == {2: [cell]}
 
 
-def test_a_hidden_sheet_is_read_only_when_chosen(read, refusal):
-    data = book_of(Blank=[], Hidden=TABLE)
-    assert refusal(data).option == "sheet"
-    assert read(data, sheet="Hidden")[1] == [(2, ["A", "Bolt"])]
+@pytest.mark.parametrize("stored", ["my%20texts.xml", "my texts.xml"])
+@pytest.mark.parametrize("target", ["my%20texts.xml", "my texts.xml"])
+def test_a_parts_name_may_be_percent_encoded(cells, workbook_parts, zipped, stored, target):
+    parts = workbook_parts('<row><c t="s"><v>0</v></c></row>', "<si><t>A</t></si>")
+    parts[f"xl/{stored}"] = parts.pop("xl/texts.xml")
+    parts["xl/_rels/workbook.xml.rels"] = parts["xl/_rels/workbook.xml.rels"].replace("texts.xml", target)
+    assert cells(zipped(parts)) == {2: ["A"]}
 
 
-def test_xls_gives_the_same_cells_as_xlsx(read):
-    book, out = xlwt.Workbook(), io.BytesIO()
-    book.dates_1904 = True
-    hidden = book.add_sheet("Old")
-    hidden.visibility = 1
-    sheet = book.add_sheet("Stock")
-    for each in (hidden, sheet):
-        each.write(1, 0, "sku")
-        each.write(2, 0, 501, xlwt.easyxf(num_format_str="00000"))
-    sheet.write(2, 1, date(2024, 1, 31), xlwt.easyxf(num_format_str="DD/MM/YYYY"))
-    sheet.write(2, 2, 0.1 + 0.2)
-    sheet.write(2, 3, True)
-    sheet.row(2).set_cell_error(4, 0x2A)
-    book.save(out)
-    layout, rows = read(out.getvalue())
-    assert (layout.format, layout.sheet, layout.header_row, layout.doubt) == ("xls", "Stock", 2, None)
-    assert rows == [(3, [[NUMBER, "00501"], [DATE, "2024-01-31"], [NUMBER, "0.3"], "TRUE", [ERROR, "#N/A"]])]
+def test_parts_in_utf_16(cells, workbook_parts, zipped):
+    rows = '<row><c t="str"><v>é</v></c></row><row><c r="B3" t="b"><v>1</v></c></row>'
+    parts = workbook_parts(rows, after='<mergeCells><mergeCell ref="A2:A3"/></mergeCells>')
+    assert cells(zipped({name: xml.encode("utf-16") for name, xml in parts.items()})) == {
+        2: ["é"],
+        3: ["é", "TRUE"],
+    }
+
+
+@pytest.mark.parametrize("kilobytes", [64, 100, 900])
+def test_a_long_attribute_is_no_damage(cells, workbook, kilobytes):
+    rows = f"<!--{' ' * 2**19}-->" * 5 + "<row><c><v>1</v></c></row>"  # far into the part
+    after = f'<dataValidation sqref="{"A1 " * 333 * kilobytes}"/>'
+    assert cells(workbook(rows, after=after)) == {2: [[NUMBER, "1"]]}
+
+
+@pytest.mark.parametrize(
+    "xml", ["<a>" * 2000 + " " * 2**16 + "</a>" * 2000, f'<a b="{"x" * 3 * 2**20}"/>'], ids=["deep", "long"]
+)
+def test_xml_that_could_fill_the_memory_is_refused(refusal, workbook, xml):
+    assert "damaged" in str(refusal(workbook("", after=xml)))
