@@ -63,7 +63,7 @@ def is_plainly_data(row: list[str], below: Sequence[list[str]], names_a_field: b
         if kind == "year" and "year" not in under:
             continue
         alike = [each for each in under if each == kind or {each, kind} == {"year", "number"}]
-        if 2 * len(alike) > len(under) or (not below and kind in _KINDS):
+        if (alike and 2 * len(alike) >= len(under)) or (not below and kind in _KINDS):
             return True
     return False
 

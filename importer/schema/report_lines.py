@@ -24,12 +24,15 @@ _FIGURE = re.compile(r"\W*(?:(?:[A-Z]{3} ?)?\d.*|[A-Z]{3})?", re.DOTALL)  # with
 _RULE = re.compile(r"[-=_*~]{3,}[-=_*~+| ]*")
 _PAGE = r"(?:page|seite|p[aá]gina|strona|sida|side) \d+"
 _PAGE_OF = re.compile(rf"\W*{_PAGE} ?(?:/|of|von|de|sur|di|van|z|av) ?\d+\W*", re.IGNORECASE)
-_FOOTER = re.compile(
-    rf"[-=_*~#]{{3}}|©|\W*(?:{_PAGE}|eof\W*$|confidential\W*$|copyright (?:©|\(c\)|\d)"
-    r"|(?:end of|ende de[rs]|fin d[eu]l?) (?:the |la )?(?:report|file|fich|data|datei|list"
-    r"|export|table|bericht|rapport|informe)"
+_ENDING = re.compile(
+    r"[-=*]{3}|\W*(?:(?:end of|ende de[rs]|fin d[eu]l?) (?:the |la )?"
+    r"(?:report|file|fich|data|datei|list|export|table|bericht|rapport|informe)"
     r"|\d[\d,.]* (?:rows?|records?|items?|lines?|results?|entries|zeilen|datensätze|lignes|filas|registros)"
-    r"(?:\(s\))?(?: (?:selected|affected|exported|found|returned|listed|in total)\b.*)?\W*$"
+    r"(?:\(s\))?(?: (?:selected|affected|exported|found|returned|listed|in total)\b.*)?\W*$)",
+    re.IGNORECASE,
+)
+_REMARK = re.compile(
+    rf"©|\W*(?:{_PAGE}|eof\W*$|confidential\W*$|copyright (?:©|\(c\)|\d)"
     r"|(?:\w+ )?(?:generated|exported|printed|created|downloaded|produced|prepared|extracted"
     r"|erstellt|exportiert)(?::| (?:on|by|at|from|with|am|von)\b| \d)"
     r"|(?:source|quelle|notes?|rows|records|(?:\w+ )?count|(?:total|number of) \w+) ?:)",
@@ -81,5 +84,7 @@ def is_page_break(filled: Sequence[str]) -> bool:
     return all(map(_RULE.fullmatch, filled)) or (len(filled) == 1 and bool(_PAGE_OF.fullmatch(filled[0])))
 
 
-def is_worded_as_footer(text: str) -> bool:
-    return bool(_FOOTER.match(text[:LONGEST_NAME]))
+def is_worded_as_footer(text: str, stands_out: bool) -> bool:
+    """A remark, such as who printed the report, counts only on a line whose shape is not a record's."""
+    text = text[:LONGEST_NAME]
+    return bool(_ENDING.match(text) or (stands_out and _REMARK.match(text)))

@@ -74,3 +74,38 @@ def test_fifty_columns_and_long_cells_from_a_workbooks_other_sheet(admin):
     admin.expect_text("100% invalid", "#summaries")
     admin.expect_text("Role", "#rows .verdict >> nth=0")
     admin.look("review-wide")
+
+
+def test_a_guessed_encoding_is_mended_by_its_words(admin):
+    people = "email,name\r\nann@example.com,José Muñoz\r\nbo@example.com,María Peña\r\n"
+    people += "cy@example.com,Ana Núñez\r\n"
+    admin.upload("users", people.encode("cp1252"))
+    admin.expect_text("José Muńoz", "#rows")
+    admin.look("review-encoding")
+    admin.follow("Change the columns")
+    admin.expect_text("Muńoz", "#accented")
+    admin.look("columns-encoding")
+    admin.follow("Back, with no change")
+    admin.press("Read it like this", admin.page.locator(".spellings li", has_text="Muñoz"))
+    admin.expect_text("José Muñoz", "#rows")
+    expect(admin.page.locator("#spellings")).to_have_count(0)
+
+
+def test_rows_are_pasted_without_their_header(admin):
+    page = admin.page
+    page.goto(f"{admin.url}/resources/users")
+    admin.press("Upload and review")
+    admin.expect_text("Choose a file first, or paste", "#importer-flash")
+    page.get_by_text("Or paste rows from a spreadsheet").click()
+    page.fill("#pasted", "ana@example.com\tMuñoz, Ana\nbo@example.com\tBo\n\nPage 1 of 1\n")
+    admin.look("paste")
+    admin.press("Upload and review")
+    admin.expect_text("seems to have no header", "#questions")
+    page.get_by_label("#1", exact=True).select_option("email")
+    page.get_by_label("#2", exact=True).select_option("name")
+    admin.expect_text("Muñoz, Ana", "#column-list td:last-child >> nth=1")
+    admin.look("columns-no-header")
+    admin.press("Continue to review")
+    admin.expect_text("looks like a footer")
+    admin.look("review-footer")
+    expect(page.locator("#tab-valid")).to_contain_text("2")

@@ -189,8 +189,9 @@ def _closing_line(
     column = line.index(filled[0])
     # The rows that hold more than a footer would show what this column's values are like.
     usual = [each[column] for each in above if column < len(each) and len(_filled(each)) >= min(2, width)]
-    if report_lines.is_worded_as_footer(" ".join(filled)):
-        return None if 2 * sum(map(report_lines.is_worded_as_footer, usual)) > len(usual) else _FOOTER
+    if report_lines.is_worded_as_footer(" ".join(filled), stands_out=apart or width > 1):
+        alike = sum(report_lines.is_worded_as_footer(each, stands_out=True) for each in usual)
+        return None if 2 * alike > len(usual) else _FOOTER
     if width < 2 or len(filled) > 1 or not usual:
         return None
     words, most = len(filled[0].split()), max(len(each.split()) for each in usual)

@@ -67,6 +67,7 @@ def test_records_that_resemble_them_are_not(host):
         "sku,name\nAna Berg,x\nBo Lund,y\n\nMary Ann Smith",
         "sku,name\nA,Bolt\n\nB,Nut\n\nC 1",
         "sku\nA\n\nTwo words",
+        "sku\nPublic\nConfidential",
         "import_row,sku\n2,Page 1 of 2\n3,Total",
         '[{"sku": "sku", "name": "name"}, {"sku": "Total"}]',
     ):
