@@ -24,6 +24,7 @@ PROGRAMS = {
     "postgresql": ["initdb"],
     "redis-server": ["redis-server", "valkey-server"],
     "chromium": ["chromium", "chromium-browser", "google-chrome"],
+    "libreoffice-calc-nogui": ["soffice"],
 }
 
 

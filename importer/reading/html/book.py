@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import IO
 
 from importer.messages import Message
@@ -43,7 +44,9 @@ _DEEPEST = 100
 @dataclass
 class _Table:
     start: int
+    # Where its end tag starts, and ends.
     end: int = 0
+    after: int = 0
     inner: list["_Table"] = field(default_factory=list)
 
 
@@ -51,19 +54,26 @@ class HtmlBook:
     def __init__(self, page: Span, limits: Limits) -> None:
         self._limits = limits
         try:
-            tables = list(_offered(_outline(page), limits))
+            tables = list(_offered(_outline(page)))
         except Malformed:
             raise too_many_sheets() from None
         if not tables:
             raise NotATable(Message("This is a web page (HTML) with no table in it. {cure}", cure=SAVE_AS))
-        self._spans = {
-            f"Table {number}": Span(page.file, table.start, table.end)
-            for number, table in enumerate(tables, 1)
-        }
-        self.sheets = dict.fromkeys(self._spans, True)
+        self._page = page
+        self._tables = {f"Table {number}": table for number, table in enumerate(tables, 1)}
+        self.sheets = dict.fromkeys(self._tables, True)
 
     def source(self, sheet: str) -> HtmlTable:
-        return HtmlTable(self._spans[sheet], self._limits)
+        """A table too large to be a cell is left out of the one around it, which is only the page's frame."""
+        table = self._tables[sheet]
+        large = [
+            each for each in _offered_inside(table) if each.end - each.start > self._limits.cell_characters
+        ]
+        starts, ends = (
+            [table.start, *(min(each.after, table.end) for each in large)],
+            [*(each.start for each in large), table.end],
+        )
+        return HtmlTable(list(map(partial(Span, self._page.file), starts, ends)), self._limits)
 
     def close(self) -> None:
         """The page is not its to close."""
@@ -106,7 +116,7 @@ def _outline(page: Span) -> list[_Table]:
                 raise Malformed
         elif tag.closing:
             for table in opened[1:][-1 if tag.name == "table" else 0 :]:
-                table.end = tag.start
+                table.end, table.after = tag.start, tag.end
                 opened.pop()
     if len(opened) > 1:
         raise Unreadable(
@@ -118,10 +128,11 @@ def _outline(page: Span) -> list[_Table]:
     return whole.inner
 
 
-def _offered(tables: list[_Table], limits: Limits) -> Iterator[_Table]:
+def _offered(tables: list[_Table]) -> Iterator[_Table]:
     for table in tables:
-        inner = table.inner if len(table.inner) <= _MOST_INNER_TABLES else []
-        # One that holds a table too large to be a cell is only the frame of the page.
-        if all(each.end - each.start <= limits.cell_characters for each in inner):
-            yield table
-        yield from _offered(inner, limits)
+        yield table
+        yield from _offered(_offered_inside(table))
+
+
+def _offered_inside(table: _Table) -> list[_Table]:
+    return table.inner if len(table.inner) <= _MOST_INNER_TABLES else []

@@ -30,9 +30,9 @@ _LAST_TEXT = re.compile(rb"(?is).*[^>\s;](?=\s*(?:</?t[dr]\b|\Z))")
 
 
 class HtmlTable(StreamedSheet):
-    def __init__(self, span: Span, limits: Limits) -> None:
-        super().__init__(span.size, limits)
-        self._span = span
+    def __init__(self, spans: list[Span], limits: Limits) -> None:
+        super().__init__(sum(span.size for span in spans), limits)
+        self._span, *self._further = spans
 
     def check_row_count(self, header_row: int) -> None:
         # The rows of a table in a cell are not this table's, and cannot be told from them by counting.
@@ -44,9 +44,10 @@ class HtmlTable(StreamedSheet):
         """Older HTML puts the foot before the body. It is shown last, and so may be seen to be a total."""
         span = self._span
         if not (foot := _EARLY_FOOT.match(span.head(_FEED_BYTES))):
-            return [span]
+            return [span, *self._further]
         start, end = span.start + foot.start(1), span.start + foot.end(1)
-        return [replace(span, end=start), replace(span, start=end), replace(span, start=start, end=end)]
+        body = [replace(span, start=end), *self._further]
+        return [replace(span, end=start), *body, replace(span, start=start, end=end)]
 
     def _fill(self, grid: Grid) -> Iterator[int]:
         parser, decoder = _Parser(grid), codecs.getincrementaldecoder("utf-8")()

@@ -6,12 +6,13 @@ import re
 from bisect import bisect_left
 from collections.abc import Generator, Iterator
 from contextlib import suppress
-from itertools import accumulate
+from itertools import accumulate, takewhile
 from typing import IO, Any
 
 from importer.reading.cells import EMPTY, Row, text_of
 from importer.reading.limits import SHEET_COLUMNS, SHEET_ROWS, Limits
 from importer.reading.refusals import row_too_long, too_many_rows
+from importer.reading.text.counting import has_more_rows_than
 from importer.reading.text.decoding import Decoder, Undecodable, undecodable
 from importer.reading.text.dialects import Dialect
 from importer.reading.text.quoting import RowParser
@@ -36,6 +37,7 @@ class TextSource:
         self._decoder = Decoder(file, encoding)
         self._number = 0
         self._blanks = 0
+        self._declares_separator = False
         # How many cells the last row had before its trailing blanks were trimmed.
         self.untrimmed = 0
         # The header's width, once known, which shows a quote that has swallowed whole rows.
@@ -49,12 +51,18 @@ class TextSource:
         return min(1.0, self._decoder.position / self._size)
 
     def check_row_count(self, header_row: int) -> None:
-        if not self._has_more_lines_than(self._limits.rows):
+        limits = self._limits
+        if not self._has_more_lines_than(limits.rows):
             return
-        again = TextSource(self._file, self._encoding, self._dialect, self._limits)
-        for count, _ in enumerate(row for row in again.rows() if row[0] > header_row):
-            if count >= self._limits.rows:
-                raise too_many_rows(self._limits)
+        again = TextSource(self._file, self._encoding, self._dialect, limits)
+        above = (
+            sum(1 for _ in takewhile(lambda row: row[0] <= header_row, again.rows()))
+            + again._declares_separator
+        )
+        if has_more_rows_than(
+            limits.rows + above, Decoder(self._file, self._encoding), self._dialect, limits
+        ):
+            raise too_many_rows(limits)
 
     def rows(self) -> Iterator[Row]:
         """Every row with a filled cell, from the top of the file."""
@@ -82,7 +90,7 @@ class TextSource:
             except Undecodable:
                 raise undecodable(self._encoding, self._number + 1 + text.endswith("\r")) from None
             if first and (declared := SEP_LINE.match(text)):
-                text = text[declared.end() :]
+                text, self._declares_separator = text[declared.end() :], True
             if decoder.ended:
                 text = text.rstrip("\x1a")  # the end-of-file mark of DOS programs
                 cut = len(text)

@@ -70,6 +70,8 @@ def test_the_table_that_names_the_fields_is_found_in_a_pages_layout(read):
     long = TABLE.replace("</table>", "<tr><td>B<td>Nut" * 20 + "</table>")
     layout, rows = read(f"<table><tr><td>{long}</table>", Limits(cell_characters=100))
     assert (len(rows), layout.doubt, layout.notices) == (21, None, [])
+    layout, _ = read(f"<table><tr><td>Shop<tr><td>{long}</table>", Limits(cell_characters=100))
+    assert layout.notices == ["Only 'Table 2' was read, and not 'Table 1'."]
 
 
 def test_two_likely_tables_are_a_question(read):
