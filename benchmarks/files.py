@@ -1,9 +1,11 @@
 """The files that the benchmarks import. The same arguments give the same bytes."""
 
 import csv
+import gzip
+import json
 import random
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -90,3 +92,60 @@ def write_users_xlsx(path: Path, rows: Iterable[list[str]]) -> Path:
         out.writestr(strings_name, f"<sst {namespace}>{items}</sst>")
     frame.unlink()
     return path
+
+
+def write_users_ods(path: Path, rows: Iterable[list[str]]) -> Path:
+    """As LibreOffice saves it: dates typed, and blank cells and rows repeated to the edges of the sheet."""
+
+    def line(texts: Sequence[str], dated: int | None = 3) -> bytes:
+        cells = [
+            f'<table:table-cell office:value-type="date" office:date-value="{text}"><text:p>{text}</text:p>'
+            if column == dated
+            else f'<table:table-cell office:value-type="string"><text:p>{text}</text:p>'
+            for column, text in enumerate(texts)
+        ]
+        filled = "</table:table-cell>".join([*cells, ""])
+        padding = f'<table:table-cell table:number-columns-repeated="{1024 - len(cells)}"/>'
+        return f"<table:table-row>{filled}{padding}</table:table-row>".encode()
+
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as out:
+        out.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet", zipfile.ZIP_STORED)
+        with out.open("content.xml", "w") as content:
+            content.write(f"<office:document-content {spaces}><office:body><office:spreadsheet>".encode())
+            content.write(b'<table:table table:name="Users">' + line(USER_COLUMNS, dated=None))
+            content.writelines(map(line, rows))
+            content.write(
+                b'<table:table-row table:number-rows-repeated="48575"><table:table-cell/></table:table-row>'
+            )
+            content.write(b"</table:table></office:spreadsheet></office:body></office:document-content>")
+    return path
+
+
+def write_users_json(path: Path, rows: Iterable[list[str]]) -> Path:
+    """One list inside an object, all on one line."""
+    with path.open("w", encoding="utf-8") as file:
+        file.write('{"users": [')
+        for position, row in enumerate(rows):
+            file.write(", " * bool(position) + json.dumps(dict(zip(USER_COLUMNS, row, strict=True))))
+        file.write("]}")
+    return path
+
+
+def write_users_gzip(path: Path, rows: Iterable[list[str]]) -> Path:
+    plain = write_csv(path.with_suffix(".plain"), USER_COLUMNS, rows)
+    path.write_bytes(gzip.compress(plain.read_bytes(), 6, mtime=0))
+    plain.unlink()
+    return path
+
+
+USER_WRITERS: dict[str, Callable[[Path, Iterable[list[str]]], Path]] = {
+    "csv": lambda path, rows: write_csv(path, USER_COLUMNS, rows),
+    "xlsx": write_users_xlsx,
+    "ods": write_users_ods,
+    "json": write_users_json,
+    "gz": write_users_gzip,
+}

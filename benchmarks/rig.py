@@ -60,12 +60,7 @@ class Rig(ExitStack):
         path = self.folder / f"users-{count}-{'-'.join(map(str, options.items()))}.{suffix}"
         if path.exists():
             return path
-        rows = files.users(count, **options)
-        return (
-            files.write_csv(path, files.USER_COLUMNS, rows)
-            if suffix == "csv"
-            else files.write_users_xlsx(path, rows)
-        )
+        return files.USER_WRITERS[suffix](path, files.users(count, **options))
 
     @contextmanager
     def database(self, kind: str) -> Iterator[str]:

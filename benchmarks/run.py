@@ -15,6 +15,7 @@ MEASURES = {
     "growth": speed.growth,
     "million": scale.million,
     "xlsx": scale.million_xlsx,
+    "formats": scale.million_in_other_formats,
     "review": scale.review_pages,
     "browser": pages.small_file,
     "streams": pages.streams,

@@ -41,6 +41,18 @@ def million_xlsx(rig: Rig) -> Iterator[Line]:
     )
 
 
+def million_in_other_formats(rig: Rig) -> Iterator[Line]:
+    for suffix, name in (("ods", "ODS"), ("json", "JSON"), ("gz", "gzipped CSV")):
+        with rig.site() as site:
+            small = site.run("users", rig.users(ROWS, suffix), created=valid_users(ROWS))
+        with rig.site() as site:
+            whole = site.run("users", rig.users(MILLION, suffix), created=valid_users(MILLION))
+        yield (
+            f"Peak memory, 1,000,000-row {name}",
+            f"{whole.megabytes:.0f} MB, in {whole.seconds:.0f} s; at 100,000 rows, {small.megabytes:.0f} MB",
+        )
+
+
 def review_pages(rig: Rig) -> Iterator[Line]:
     for kind in ("SQLite", "PostgreSQL"):
         with rig.site(kind) as site, site.served() as server:
