@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import click
-from sqlalchemy import Column, Connection, Enum, MetaData, String, Table
+from sqlalchemy import Column, Enum, MetaData, String, Table
 from sqlalchemy.exc import NoSuchTableError
 
-from importer.cli.terminal import UNPRINTABLE, in_app
+from importer.cli.terminal import UNPRINTABLE, in_app, printable
 from importer.errors import SetupError
 from importer.mount import mount
 from importer.registry import no_such_table, reflect
@@ -19,22 +19,32 @@ from importer.schema.matching import fold
 from importer.schema.resource import MODES
 from importer.schema.shapes import Shape, counts_up, has_default
 from importer.store.backends import backend_of
+from importer.store.backends.base import Backend
 
 _NAMING_COLUMNS = ("name", "title", "code", "email", "slug")
 
 
 @click.command()
 @click.argument("tables", metavar="TABLE...", nargs=-1, required=True)
+@click.option(
+    "--keep-ids", is_flag=True, help="List primary keys too, for tables that refer to each other by id."
+)
 @in_app
-def scaffold(tables: tuple[str, ...]) -> None:
+def scaffold(tables: tuple[str, ...], keep_ids: bool) -> None:
     """Print TOML for existing tables, with keys from unique indexes and lookups from foreign keys."""
     site, names = mount().site, set[str]()
     try:
         found = [reflect(name, MetaData(), site.engine) for name in dict.fromkeys(tables)]
     except NoSuchTableError as missing:
         raise SetupError(f"The database has {no_such_table(missing, site.engine)}") from None
-    drafts = ["\n".join(_Draft(site.connection, table).lines(_free_name(table, names))) for table in found]
-    click.echo("\n\n".join(drafts).encode())  # TOML is UTF-8, whatever the terminal is
+    drafts = [_Draft(backend_of(site.connection), table, keep_ids) for table in found]
+    texts = [
+        "\n".join(draft.lines(_free_name(table, names))) for draft, table in zip(drafts, found, strict=True)
+    ]
+    click.echo("\n\n".join(texts).encode())  # TOML is UTF-8, whatever the terminal is
+    for draft in drafts:
+        for warning in draft.warnings:
+            click.echo(printable(f"Warning: {warning}"), err=True)
 
 
 def _free_name(table: Table, taken: set[str]) -> str:
@@ -46,21 +56,23 @@ def _free_name(table: Table, taken: set[str]) -> str:
 
 
 class _Draft:
-    def __init__(self, connection: Connection, table: Table) -> None:
-        self._connection = connection
+    def __init__(self, backend: Backend, table: Table, keep_ids: bool) -> None:
+        self._backend = backend
         self._table = table
+        self._keep_ids = keep_ids
+        self.warnings: list[str] = []
         self._fields: dict[str, str] = {}  # by column
-        self._options: dict[str, dict[str, str]] = {}  # by field
+        self._options: dict[str, dict[str, str | bool]] = {}  # by field
         self._left_out: dict[str, str] = {}  # why, by column
         for column in table.columns:
-            if not _is_generated(column):
+            if not _is_generated(column) or (keep_ids and column.primary_key):
                 self._add(column)
         if not self._fields:
             raise SetupError(f"The table {table.fullname!r} has no column that a file could fill.")
 
     def _add(self, column: Column[Any]) -> None:
-        name, options = column.name, {}
-        if by := self._natural_column(column):
+        name, options = column.name, dict[str, str | bool]()
+        if not self._keep_ids and (by := self._natural_column(column)):
             short = name.removesuffix("_id")
             if short and fold(short) not in {fold(each.name) for each in self._table.columns}:
                 name = short
@@ -69,16 +81,34 @@ class _Draft:
                 options["column"] = column.name
         else:
             try:
-                field = infer(name, column, self._connection.dialect.name)
+                field = infer(name, column, self._backend.dialect.name)
             except SetupError:
                 self._left_out[name] = "no field reads its type"
                 return
             if type(field) is Text and re.search(r"(^|[_ ])e[_-]?mail([_ ]address)?$", name.lower()):
                 options = {"type": "email"}
+            self._warn_of_ids(column)
+        if not (column.nullable or has_default(column)) and self._backend.is_set_by_trigger(column):
+            options["required"] = False
         if fold(name) in map(fold, self._fields.values()):
             self._left_out[column.name] = "a header could not tell it from another column"
             return
         self._fields[column.name], self._options[name] = name, options
+
+    def _warn_of_ids(self, column: Column[Any]) -> None:
+        where = f"{self._table.fullname}.{column.name}"
+        if column.identity is not None and column.identity.always:
+            self.warnings.append(
+                f"{where} is GENERATED ALWAYS, and takes no id from a file. "
+                "Alter it to GENERATED BY DEFAULT first."
+            )
+        for key in () if self._keep_ids else column.foreign_keys:
+            if _is_generated(key.column):
+                self.warnings.append(
+                    f"{where} takes the ids of {key.column.table.fullname} as they are here, "
+                    "and records imported there get new ones. "
+                    "To move both tables from another database, use --keep-ids."
+                )
 
     def _natural_column(self, column: Column[Any]) -> str | None:
         """The related table's column by which a person names a record, unless the foreign key holds it."""
@@ -100,18 +130,19 @@ class _Draft:
         return next((name for name in ranked if name in unique or name in _NAMING_COLUMNS), None)
 
     def _unique_sets(self, table: Table) -> list[frozenset[str]]:
-        return [index.columns for index in backend_of(self._connection).indexes(table) if index.unique]
+        return [index.columns for index in self._backend.indexes(table) if index.unique]
 
     def _key(self) -> list[str]:
-        """Of the unique indexes that a file can fill: with no optional part, narrowest, leftmost."""
-        order = list(self._fields)
+        """Of the unique indexes that a file can fill: a kept id, no optional part, narrowest, leftmost."""
+        order = [column for column, name in self._fields.items() if self._options[name].get("required", True)]
         usable = [
             sorted(each, key=order.index) for each in self._unique_sets(self._table) if each <= set(order)
         ]
 
-        def rank(names: list[str]) -> tuple[bool, int, int]:
+        def rank(names: list[str]) -> tuple[bool, bool, int, int]:
             columns = [self._table.c[name] for name in names]
             return (
+                self._keep_ids and not all(each.primary_key for each in columns),
                 any(each.nullable and not each.primary_key for each in columns),
                 len(names),
                 order.index(names[0]),
@@ -122,6 +153,8 @@ class _Draft:
     def lines(self, resource: str) -> Iterator[str]:
         heading, key = _bare(resource), self._key()
         unfilled = Shape.of_table(self._table).unfilled([self._table.c[name] for name in self._fields])
+        # A trigger may fill what no field can. With no key there is nothing to do but create.
+        may_create = not (unfilled and key) or bool(self._backend.insert_triggers(self._table))
         yield f"[{heading}]"
         yield f"table = {_toml(self._table.fullname)}"
         yield (
@@ -131,10 +164,15 @@ class _Draft:
         )
         yield f"fields = {_toml(list(self._fields.values()))}"
         if key:
-            yield f"modes = {_toml(['update'] if unfilled else list(MODES))}"
+            yield f"modes = {_toml(list(MODES) if may_create else ['update'])}"
+        if unfilled and may_create:
+            yield f"""defaults = {{ {", ".join(f'{_bare(name)} = "$null"' for name in unfilled)} }}"""
         for name, reason in self._left_out.items():
-            cure = " To create records, give it a value in defaults." * (name in unfilled)
+            cure = " Unless a trigger fills it, give it a value in defaults to create records." * (
+                name in unfilled
+            )
             yield f"# {_toml(name)} is left out: {reason}.{cure}"
+        yield from (f"# {printable(warning)}" for warning in self.warnings)
         for name, options in self._options.items():
             if options:
                 yield f"\n[{heading}.field.{_bare(name)}]"
@@ -147,7 +185,7 @@ def _is_generated(column: Column[Any]) -> bool:
     return made or (is_whole_id and has_default(column))
 
 
-def _toml(value: str | list[str]) -> str:
+def _toml(value: str | bool | list[str]) -> str:
     """JSON's strings and arrays are TOML's too."""
     return UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
 

@@ -97,3 +97,41 @@ def test_it_changes_nothing_and_prints_nothing_for_a_wrong_name(cli, tmp_path):
     assert "Did you mean 'cities'?" in result.stderr
     assert run_sql(url, "SELECT name FROM sqlite_master") == [("cities",)]
     assert cli("scaffold").exit_code == 2
+
+
+PLACES = """
+    CREATE TABLE countries (id COUNTER, size INTEGER);
+    CREATE TABLE cities (id COUNTER, name TEXT, country_id INTEGER REFERENCES countries (id))"""
+
+
+def test_a_foreign_key_whose_ids_would_change_is_warned_of(scaffold, cli, database_url):
+    scaffold(PLACES, "countries", "cities")
+    assert "--keep-ids" in Path("resources.toml").read_text()
+    assert "cities.country_id takes the ids" in cli("scaffold", "cities", DATABASE_URL=database_url).stderr
+
+
+def test_kept_ids_put_each_city_in_its_own_country(scaffold, load, database_url):
+    assert scaffold(PLACES, "countries", "cities", "--keep-ids")["cities"]["key"] == ["id"]
+    assert "#" not in Path("resources.toml").read_text()
+    load("countries", "id,size\n2,20\n1,10\n")
+    load("cities", "id,name,country_id\n7,Oslo,2\n")
+    joined = "SELECT cities.id, size FROM cities JOIN countries ON countries.id = country_id"
+    assert run_sql(database_url, joined) == [(7, 20)]
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+@pytest.mark.parametrize("unique", ["", "UNIQUE"])
+def test_columns_that_a_trigger_fills_need_no_value(scaffold, load, database_url, unique):
+    run_sql(
+        database_url,
+        """CREATE FUNCTION fill() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+            IF NEW.title = '' THEN RETURN NULL; END IF;
+            NEW.slug := lower(NEW.title); NEW.words = to_tsvector(NEW.title); RETURN NEW; END $$""",
+    )
+    schema = f"""
+        CREATE TABLE posts (
+            id COUNTER, slug TEXT NOT NULL {unique}, title TEXT NOT NULL {unique}, words TSVECTOR NOT NULL);
+        CREATE TRIGGER fill BEFORE INSERT ON posts FOR EACH ROW EXECUTE FUNCTION fill()"""
+    assert scaffold(schema, "posts")["posts"]["field"] == {"slug": {"required": False}}
+    load("posts", "title\nHello\n")
+    assert run_sql(database_url, "SELECT slug FROM posts") == [("hello",)]

@@ -1,5 +1,6 @@
 """Asking a database about a table. The answers here come from SQLAlchemy's Inspector."""
 
+import re
 import unicodedata
 import warnings
 from abc import abstractmethod
@@ -94,6 +95,14 @@ class Catalog(Lists):
     def insert_triggers(self, table: Table) -> list[str]:
         """The code that may change a row before it is stored."""
         return []
+
+    def is_set_by_trigger(self, column: Column[Any]) -> bool:
+        """Whether an insert trigger's code assigns to the column."""
+        new = rf'\bnew\.["`]?{re.escape(column.name)}\b["`]?'
+        assigns = re.compile(
+            rf"(?:^|;|\b(?:begin|then|else|loop|set)\b|,)\s*{new}\s*=|{new}\s*:=|\binto\s+{new}", re.I | re.M
+        )
+        return any(map(assigns.search, self.insert_triggers(column.table)))
 
     def comparison(self, column: Column[Any]) -> Comparison:
         return Comparison(column, fold=self.fold_like(column) if is_text(column) else None)

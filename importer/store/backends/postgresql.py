@@ -178,9 +178,9 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
 
     def ids_rise(self, column: Column[Any]) -> bool:
         sequence = self.sequence_facts(column)
-        sets_id = re.compile(rf'new\."?{re.escape(column.name)}"?\s*:?=|into\s+new\b', re.IGNORECASE)
-        is_plain = sequence and sequence.rises and not sequence.cycles
-        return bool(is_plain) and not any(map(sets_id.search, self.insert_triggers(column.table)))
+        return bool(sequence and sequence.rises and not sequence.cycles) and not self.is_set_by_trigger(
+            column
+        )
 
     def sequence_of(self, column: Column[Any]) -> Any:
         sequence = self.sequence_facts(column)
