@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from flask import Flask, appcontext_pushed
-from flask_sqlalchemy import SQLAlchemy
 
 from importer.cli import commands
 from importer.errors import SetupError
+from importer.host_database import Database, host_database
 from importer.host_session import pending_work_set_aside
 from importer.jobs.dispatch import Jobs
 from importer.jobs.hosts_queue import HostsQueue
@@ -34,7 +34,7 @@ class Importer:
     def __init__(
         self,
         app: Flask | None = None,
-        db: SQLAlchemy | None = None,
+        db: Database | None = None,
         *,
         resources: Iterable[Resource] = (),
         current_actor: Callable[[], Actor | None] | None = None,
@@ -59,7 +59,7 @@ class Importer:
         if app is not None:
             self.init_app(app)
 
-    def init_app(self, app: Flask, db: SQLAlchemy | None = None, **options: Any) -> None:
+    def init_app(self, app: Flask, db: Database | None = None, **options: Any) -> None:
         """Mount on an app. `db` and any option of the constructor may be given here instead."""
         for name in options.keys() - self._options.keys():
             raise TypeError(f"init_app() has no option {name!r}. It takes {', '.join(self._options)}.")
@@ -132,28 +132,25 @@ def _hosts_queue() -> HostsQueue:
     return queue
 
 
-def _site(app: Flask, db: SQLAlchemy | None, resources: list[Resource], around_step: Any) -> Site:
-    if "sqlalchemy" not in app.extensions:
-        raise SetupError("Importer uses the app's Flask-SQLAlchemy database. Call db.init_app(app) first.")
-    db = db or app.extensions["sqlalchemy"]
-    with app.app_context():
-        engine, engines = db.engine, list(db.engines.values())
-    backend_class(engine).prepare(engine)
+def _site(app: Flask, db: Database | None, resources: list[Resource], around_step: Any) -> Site:
     named = by_name(resources)
-    bindings = Bindings(named, engine, db.metadata)
+    database = host_database(app, db, resources)
+    engine = database.engine
+    backend_class(engine).prepare(engine)
+    bindings = Bindings(named, engine, database.metadata)
     bindings.check_at_start()
-    settings = Settings.from_config(app.config)
-    # Looked up each time, since a host's tests may replace db.session.
     return Site(
-        settings,
+        Settings.from_config(app.config),
         named,
         bindings,
         engine,
-        lambda: db.session(),
-        app.app_context,
+        lambda: database.sessions()(),
+        database.own_session,
         around_step or nullcontext,
-        set_aside=lambda: pending_work_set_aside(db.session),
-        other_engines=[each for each in engines if each is not engine and not has_one_connection(each)],
+        set_aside=lambda: pending_work_set_aside(database.sessions()),
+        other_engines=[
+            each for each in database.engines if each is not engine and not has_one_connection(each)
+        ],
     )
 
 

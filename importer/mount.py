@@ -51,6 +51,10 @@ class Mount:
                 f"The importer's tables are missing or out of date. Run '{self.command} upgrade'."
             )
 
+    def before_forking(self) -> None:
+        self.site.backend.before_forking()
+        self.site.drop_connections()
+
     def start_jobs(self) -> None:
         """Start the job thread, if this app has one, without waiting for the first request."""
         self.jobs.check()

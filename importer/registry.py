@@ -3,6 +3,7 @@
 import threading
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from sqlalchemy import Connection, Engine, MetaData, Table, inspect
@@ -28,6 +29,7 @@ class Bindings:
         self._bound: dict[str, Binding] = {}
         self._declarations: dict[str, Declaration] = {}
         self._as_reflected: dict[Table, Any] = {}
+        self._has_connected = False
         self._lock = threading.Lock()
 
     def __call__(self, name: str) -> Binding:
@@ -53,13 +55,13 @@ class Bindings:
 
     def check_at_start(self) -> None:
         """Raise for each mistake that can be seen now. An app must start even without its tables."""
-        for name in self._resources:
-            try:
-                self._bind(name)
-            except (NoSuchTableError, DBAPIError):
-                continue
-        if self._reflected.tables and not has_one_connection(self._engine):
-            self._engine.dispose()  # the app may be about to fork
+        try:
+            for name in self._resources:
+                with suppress(NoSuchTableError, DBAPIError):
+                    self._bind(name)
+        finally:
+            if self._has_connected and not has_one_connection(self._engine):
+                self._engine.dispose()  # the app may be about to fork
 
     def _bind(self, name: str) -> None:
         with self._lock:
@@ -78,6 +80,7 @@ class Bindings:
     def _table(self, name: str) -> Table:
         if name in self._declared.tables:
             return self._declared.tables[name]
+        self._has_connected = True
         return reflect(name, self._reflected, self._engine)
 
     def _warn_of_loose_key(self, binding: Binding) -> None:

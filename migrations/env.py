@@ -10,6 +10,7 @@ from importer.store.tables import metadata
 
 
 def run(connection: Connection) -> None:
+    backend_of(connection).check_version()
     context.configure(
         connection=connection,
         target_metadata=metadata,

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from tests.support.services import MissingProgram, Postgres, Redis
+from tests.support.services import MissingProgram, PgBouncer, Postgres, Redis
 
 pytest_plugins = [
     "tests.support.commands",
@@ -19,6 +19,15 @@ pytest_plugins = [
 SLOW_FIXTURES = {"browser", "environ", "from_wheel", "redis_server"}
 # A test that uses one of these finds the importer's tables in its database. Any other finds it empty.
 HOST_FIXTURES = {"host", "sqlite_host", "cluster", "postgres_cluster"}
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--postgres-through",
+        choices=["postgres", "psycopg2", "pgbouncer"],
+        default="postgres",
+        help="How the tests on every database reach PostgreSQL. By default directly, with psycopg 3.",
+    )
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -68,6 +77,22 @@ def postgres_url(request, postgres):
 
 
 @pytest.fixture
+def psycopg2_url(postgres_url):
+    return postgres_url.replace("+psycopg", "+psycopg2")
+
+
+@pytest.fixture(scope="session")
+def pgbouncer(postgres):
+    with available(lambda: PgBouncer(postgres)) as server:
+        yield server
+
+
+@pytest.fixture
+def pgbouncer_url(pgbouncer, postgres_url):
+    return pgbouncer.url_for(postgres_url)
+
+
+@pytest.fixture
 def sqlite_url(request, tmp_path):
     path = tmp_path / "test.sqlite3"
     if template := _template(request, "sqlite_template"):
@@ -81,7 +106,8 @@ def _template(request, fixture):
 
 @pytest.fixture(params=["sqlite", "postgresql"])
 def database_url(request):
-    return request.getfixturevalue({"postgresql": "postgres_url"}.get(request.param, f"{request.param}_url"))
+    kind = request.config.getoption("postgres_through") if request.param == "postgresql" else request.param
+    return request.getfixturevalue(f"{kind}_url")
 
 
 @pytest.fixture

@@ -1,8 +1,10 @@
 """`worker`, `upgrade` and `purge`."""
 
 import logging
+from contextlib import suppress
 
 import click
+from sqlalchemy.exc import OperationalError
 
 from importer.cli.terminal import in_app
 from importer.errors import SetupError
@@ -22,6 +24,8 @@ def worker() -> None:
         )
     if (broker := mounted.jobs.broker) is None:
         raise SetupError("A worker needs Redis. Set REDIS_URL, here and for the web process.")
+    with suppress(OperationalError), mounted.site.own_session():
+        mounted.is_upgraded()  # A worker waits for its database and its tables, but not for a newer version.
     from importer.jobs.worker import Service
 
     if not log.hasHandlers():

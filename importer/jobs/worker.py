@@ -58,6 +58,7 @@ class Service:
 
     def run(self) -> None:
         Service.running = self
+        self.site.backend.before_forking()
         logging.getLogger("rq.worker").addFilter(_is_news)
         log.info("Worker %s is taking jobs from the queue '%s'.", self.name, self.site.settings.queue)
         while not self.stopping:

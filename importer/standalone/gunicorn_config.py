@@ -4,8 +4,6 @@ import signal
 import threading
 from typing import Any
 
-from importer.standalone.database import db
-
 # An open progress stream occupies a thread. Streams stop at 200, which leaves threads for pages.
 worker_class = "gthread"
 threads = 256
@@ -17,8 +15,7 @@ preload_app = True
 
 
 def pre_fork(server: Any, worker: Any) -> None:
-    with server.app.wsgi().app_context():
-        db.engine.dispose()  # Processes must not share a connection.
+    server.app.wsgi().extensions["importer"].before_forking()
 
 
 def post_worker_init(worker: Any) -> None:

@@ -26,6 +26,8 @@ def _head() -> str:
 
 
 def is_upgraded(connection: Connection) -> bool:
+    """Every command, worker and page asks this first, so a database that is too old is refused here."""
+    backend_of(connection).check_version()
     if not inspect(connection).has_table(VERSION_TABLE):
         return False
     return (connection.scalar(text(f"SELECT version_num FROM {VERSION_TABLE}")) or "") >= _head()

@@ -5,6 +5,7 @@ from typing import Any
 from flask import Blueprint
 from sqlalchemy.exc import SQLAlchemyError
 
+from importer.errors import SetupError
 from importer.mount import mount
 from importer.store import migrate
 
@@ -19,6 +20,8 @@ def health() -> tuple[dict[str, Any], int]:
         database = "ok" if migrate.is_upgraded(mount().site.connection) else "not upgraded"
     except SQLAlchemyError:
         database = "down"
+    except SetupError:
+        database = "too old"
     jobs = mount().jobs.state()
     redis = "unused" if jobs.runner != "rq" else "ok" if jobs.reachable else "down"
     status = "down" if database != "ok" else "ok" if jobs.workers or jobs.runner == "host" else "degraded"

@@ -22,6 +22,7 @@ from tests.support.processes import Process, free_port
 # Each Debian package, and the programs of which any one will do.
 PROGRAMS = {
     "postgresql": ["initdb"],
+    "pgbouncer": ["pgbouncer"],
     "redis-server": ["redis-server", "valkey-server"],
     "chromium": ["chromium", "chromium-browser", "google-chrome"],
     "libreoffice-calc-nogui": ["soffice"],
@@ -44,7 +45,7 @@ def find_program(package):
 def _locate(package):
     # Debian keeps PostgreSQL's server programs off PATH.
     versions = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
-    search = os.pathsep.join([*os.get_exec_path(), *map(str, versions)])
+    search = os.pathsep.join([*os.get_exec_path(), *map(str, versions), "/usr/sbin"])
     return next(filter(None, (shutil.which(name, path=search) for name in PROGRAMS[package])), None)
 
 
@@ -97,6 +98,15 @@ class _Server:
         self.close()
 
 
+def _as_postgres(folder):
+    """Popen's options for a server that refuses to run as root."""
+    if os.geteuid() != 0:
+        return {"cwd": folder}
+    user = pwd.getpwnam("postgres")
+    os.chown(folder, user.pw_uid, user.pw_gid)
+    return {"cwd": folder, "user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
+
+
 class Postgres(_Server):
     """A cluster on a socket. It keeps its data and its URLs across `stop` and `start`."""
 
@@ -109,11 +119,7 @@ class Postgres(_Server):
         self._settings = ["listen_addresses=", "max_connections=200"]
         if not fsync:
             self._settings += ["fsync=off", "synchronous_commit=off", "full_page_writes=off"]
-        self._run_as = {"cwd": self.folder}
-        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
-            user = pwd.getpwnam("postgres")
-            os.chown(self.folder, user.pw_uid, user.pw_gid)
-            self._run_as |= {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []}
+        self._run_as = _as_postgres(self.folder)
 
     @property
     def url(self):
@@ -162,6 +168,31 @@ class Postgres(_Server):
         except psycopg.OperationalError:
             return False
         return True
+
+
+class PgBouncer(_Server):
+    """In transaction mode before a `Postgres`. Clients take turns on its connections."""
+
+    def __init__(self, postgres):
+        self._program = find_program("pgbouncer")
+        super().__init__()
+        self._postgres = postgres
+        self._run_as = _as_postgres(self.folder)
+
+    def url_for(self, url):
+        return url.replace(str(self._postgres.folder), str(self.folder))
+
+    def _launch(self):
+        (self.folder / "users").write_text('"postgres" ""')
+        (self.folder / "ini").write_text(
+            f"[databases]\n* = host={self._postgres.folder} port=5432\n"
+            f"[pgbouncer]\nunix_socket_dir = {self.folder}\nlisten_port = 5432\n"
+            "auth_type = trust\nauth_file = users\npool_mode = transaction\nserver_round_robin = 1\n"
+        )
+        return Process([self._program, "ini"], self.folder / "log", **self._run_as)
+
+    def _answers(self):
+        return "process up" in self.process.output()
 
 
 class Redis(_Server):

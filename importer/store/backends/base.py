@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from sqlalchemy import Column, ColumnElement, Engine, Table
 from sqlalchemy.exc import DBAPIError
 
+from importer.errors import SetupError
 from importer.store.backends.catalog import Catalog
 from importer.store.backends.facts import ColumnFacts, Refusal, Trouble
 from importer.store.backends.lists import Columns, Condition, Rows, Tuples
@@ -19,12 +20,24 @@ class Backend(Catalog):
     """Made for one connection, and cheaply."""
 
     title: ClassVar[str]
+    oldest: ClassVar[tuple[int, ...]] = ()  # the version that our SQL needs
     # False where one writer holds up all others, so that long work must leave them gaps.
     writes_side_by_side: ClassVar[bool] = True
 
     @classmethod
     def prepare(cls, engine: Engine) -> None:
         """Once, as the app starts, and without connecting. Raises SetupError if the engine will not do."""
+
+    @classmethod
+    def before_forking(cls) -> None:
+        """Once, in a process whose children will connect."""
+
+    def check_version(self) -> None:
+        """Raise SetupError if the database is too old."""
+        found = tuple(self.dialect.server_version_info or ())[:3]
+        if found < self.oldest:
+            has, needed = (".".join(map(str, version)) for version in (found, self.oldest))
+            raise SetupError(f"The database is {self.title} {has}. Importer needs {needed} or newer.")
 
     # Transactions and locks
 

@@ -15,6 +15,7 @@ from sqlalchemy.types import TypeEngine
 
 from importer.errors import SetupError
 from importer.logs import log
+from importer.store.backends import postgresql_drivers as drivers
 from importer.store.backends.base import Backend
 from importer.store.backends.facts import ColumnFacts, Refusal, Trouble
 from importer.store.backends.lists import TEXT_TYPES, Columns, Condition, Tuples, update_statement
@@ -48,14 +49,22 @@ _REFUSERS: dict[str | None, Any] = {"exec_stmt_raise": "trigger", "ExecWithCheck
 
 class PostgreSQL(PostgreSQLCatalog, Backend):
     title = "PostgreSQL"
+    oldest = (14,)
 
     @classmethod
     def prepare(cls, engine: Engine) -> None:
-        if engine.driver != "psycopg":
+        if engine.driver not in drivers.DRIVERS:
             raise SetupError(
-                f"Importer needs psycopg 3, not {engine.driver}. Start the URL with postgresql+psycopg://."
+                f"Importer needs psycopg 3 or psycopg2, not {engine.driver}. "
+                "Start the URL with postgresql+psycopg://."
             )
         sa.event.listen(engine, "engine_connect", _note_encoding)
+        if engine.driver == "psycopg":
+            sa.event.listen(engine, "connect", drivers.prepare_nothing_behind_a_pooler)
+
+    @classmethod
+    def before_forking(cls) -> None:
+        drivers.spare_children_the_gss_probe()
 
     def clock(self) -> ColumnElement[float]:
         return sa.literal_column("extract(epoch FROM clock_timestamp())::float8", sa.Double())
@@ -133,19 +142,7 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
         self.connection.exec_driver_sql("SET LOCAL enable_nestloop TO DEFAULT")
 
     def load_rows(self, target: str, width: int, tuples: Iterator[Sequence[Any]]) -> None:
-        import psycopg
-
-        driver: Any = self.connection.connection.driver_connection
-        try:
-            with driver.cursor() as cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
-                for values in tuples:
-                    copy.write_row(values)
-        except psycopg.Error as error:
-            if driver.broken:
-                self.connection.invalidate()
-            raise DBAPIError.instance(
-                None, None, error, psycopg.Error, connection_invalidated=driver.broken
-            ) from error
+        drivers.copy(self.connection, target, tuples)
 
     def as_stored(self, column: ColumnElement[Any]) -> Columns:
         kind, text = beneath(column.type, self.dialect), sa.cast(column, sa.Text)

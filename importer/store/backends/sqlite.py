@@ -55,6 +55,7 @@ SELECT EXISTS (SELECT 1 FROM pragma_table_info(:name) WHERE name = :id AND pk)
 
 class SQLite(Backend):
     title = "SQLite"
+    oldest = (3, 35)
     writes_side_by_side = False
 
     @staticmethod
