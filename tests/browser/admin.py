@@ -1,6 +1,7 @@
 """A person at the pages."""
 
 import os
+from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -18,10 +19,27 @@ class Admin:
     def sql(self, *statements):
         return run_sql(self.database_url, *statements)
 
-    def sign_in(self):
-        self.page.fill("[name=email]", "ana@example.com")
+    def sign_in(self, email="ana@example.com"):
+        self.page.fill("[name=email]", email)
         self.page.fill("[name=password]", PASSWORD)
         self.press("Sign in")
+
+    def slow_down(self, milliseconds=400):
+        """From now on, every answer takes this much longer."""
+        network = self.page.context.new_cdp_session(self.page)
+        network.send("Network.enable")
+        conditions = {"offline": False, "downloadThroughput": -1, "uploadThroughput": -1}
+        network.send("Network.emulateNetworkConditions", conditions | {"latency": milliseconds})
+
+    @contextmanager
+    def stalled(self, pattern="**/*"):
+        """The slowest network: what the page sends during the block reaches the server only after it."""
+        held, is_stalled = [], True
+        self.page.route(pattern, lambda route: held.append(route) if is_stalled else route.fallback())
+        yield
+        is_stalled = False
+        for route in held:
+            route.fallback()
 
     def press(self, name, within=None):
         (within or self.page).get_by_role("button", name=name, exact=True).click()

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.browser.admin import PASSWORD, Admin
+from tests.support.browser import watched_page
 from tests.support.processes import spawn
 
 
@@ -35,6 +36,30 @@ def start(environ, tmp_path, page, redis_server):
             return admin
 
         yield start
+
+
+@pytest.fixture
+def invite(browser):
+    """`invite(admin)` gives a second admin, signed in with a browser of their own, on the first's page."""
+    with ExitStack() as stack:
+
+        def invite(admin, email="bo@example.com", **browser_options):
+            form = admin.page.context.new_page()
+            form.goto(f"{admin.url}/admins")
+            form.fill("[name=email]", email)
+            for password in form.locator("[type=password]").all():
+                password.fill(PASSWORD)
+            form.get_by_role("button", name="Add admin").click()
+            form.get_by_text(f"{email} is now an admin").wait_for()
+            form.close()
+            page = stack.enter_context(watched_page(browser, **browser_options))
+            other = Admin(page, admin.url, admin.database_url)
+            page.goto(admin.page.url)
+            other.sign_in(email)
+            page.wait_for_url(admin.page.url)
+            return other
+
+        yield invite
 
 
 @pytest.fixture

@@ -78,14 +78,15 @@ def test_300_bad_rows_are_mended_upserted_and_undone(admin):
     assert admin.sql(PRODUCTS) == [*before, ("S409", "Renamed", 5, "Books")]
 
 
-def test_accept_is_refused_when_another_tab_has_changed_the_upload(admin):
+def test_accept_is_refused_when_another_admin_has_changed_the_upload(admin, invite):
     admin.upload("users", "email,name\nana@example.com,Ana\nbo@example.com,Bo\n")
     admin.expect_heading("Review 2 rows")
-    other = admin.page.context.new_page()
-    other.goto(admin.page.url)
-    other.get_by_role("button", name="Leave out row 2").click()
-    expect(other.locator("#accept")).to_have_text("Import 1 record")
-    admin.press("Import 2 users")
+    other = invite(admin)
+    other.slow_down()
+    other.press("Leave out row 2")
+    other.expect_text("Import 1 record", "#accept")
+    with admin.stalled():
+        admin.press("Import 2 users")
     admin.expect_text("another tab", "#refusal")
     admin.press("Import 1 record")
     admin.expect_heading("Import finished")
