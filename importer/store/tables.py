@@ -92,6 +92,8 @@ uploads = Table(
     Column("purged_at", Moment),
     _document("declaration"),  # the fingerprint of the one that judged it
     _wording(),
+    _document("param_labels"),
+    _document("fixes"),
     Index("importer_uploads_status", "status"),
     Index("importer_uploads_owner", "tenant", "owner_id"),
     Index("importer_uploads_file", "file_hash"),
@@ -109,6 +111,9 @@ history = Table(
     Column("status", String(20)),
     Column("detail", OwnText, nullable=False),
     _wording(),
+    # Set where a person changed what the upload would import: who, and the revision that this began.
+    Column("actor_id", OwnText),
+    Column("revision", Integer),
     Index("importer_history_upload", "upload_id"),
 )
 
@@ -150,6 +155,7 @@ rows = Table(
     Column("edits", OwnText),
     Column("cells", OwnText, nullable=False),
     Column("parsed", Integer),  # a digest of the values that the host's own parsers gave in Review
+    Column("fixes", OwnText),  # what each fix to a group did to the row, so that it can be taken back
     _wording("error_wording"),
     _wording("kept_wording"),
     Index(

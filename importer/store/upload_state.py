@@ -48,6 +48,20 @@ class Group:
 
 
 @dataclass
+class MadeFix:
+    """A fix to a group of rows, for as long as it can be taken back."""
+
+    revision: int
+    action: str
+    field: str
+    value: str | None
+    text: str
+    count: int
+    first: int
+    last: int
+
+
+@dataclass
 class Tally:
     """Review's totals, counted whenever verdicts change so that no page has to."""
 
@@ -59,6 +73,7 @@ class Tally:
     columns: dict[str, dict[str, Any]] = field(default_factory=dict)  # by field: filled, invalid, common
     sampled: int = 0  # the rows that `filled` and `common` were taken from
     absent: int | None = None  # records that the file does not mention
+    edited: int = 0
 
     def count(self, *buckets: str) -> int:
         return sum(self.buckets[bucket][0] for bucket in buckets if bucket in self.buckets)
@@ -84,6 +99,8 @@ class Upload:
     parent_id: int | None
     params: dict[str, Any]
     param_texts: dict[str, str]
+    param_labels: dict[str, str]  # of the choices, as they read when the file was sent
+    fixes: list[MadeFix]
     reading: Reading
     layout: Layout | None
     mapping: Mapping
@@ -195,6 +212,8 @@ _DECODERS: dict[str, Callable[[Any], Any]] = {
     "actor": _actor,
     "params": lambda stored: {**tagged.load(stored)} if stored else {},
     "param_texts": lambda stored: {**stored},
+    "param_labels": lambda stored: {**stored},
+    "fixes": lambda stored: [MadeFix(**each) for each in stored],
     "reading": lambda stored: Reading(**stored),
     "layout": lambda stored: Layout(**stored) if stored else None,
     "mapping": lambda stored: Mapping(**stored),

@@ -9,7 +9,12 @@ down_revision = "0002"
 ADDED = [
     ("importer_uploads", "declaration", sa.JSON),
     ("importer_uploads", "wording", sa.Text),
+    ("importer_uploads", "param_labels", sa.JSON),
+    ("importer_uploads", "fixes", sa.JSON),
     ("importer_history", "wording", sa.Text),
+    ("importer_history", "actor_id", sa.Text),
+    ("importer_history", "revision", sa.Integer),
+    ("importer_rows", "fixes", sa.Text),
     ("importer_problems", "wording", sa.Text),
     ("importer_rows", "parsed", sa.Integer),
     ("importer_rows", "error_wording", sa.Text),
