@@ -19,6 +19,9 @@ ADDED = [
     ("importer_rows", "parsed", sa.Integer),
     ("importer_rows", "error_wording", sa.Text),
     ("importer_rows", "kept_wording", sa.Text),
+    ("importer_mappings", "name", sa.Text),
+    ("importer_mappings", "upload_id", sa.Integer),
+    ("importer_mappings", "changed_at", sa.DateTime),
 ]
 
 
