@@ -60,7 +60,7 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
             )
         sa.event.listen(engine, "engine_connect", _note_encoding)
         if engine.driver == "psycopg":
-            sa.event.listen(engine, "connect", drivers.prepare_nothing_behind_a_pooler)
+            sa.event.listen(engine, "checkout", drivers.prepare_nothing_behind_a_pooler)
 
     @classmethod
     def before_forking(cls) -> None:
@@ -142,7 +142,7 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
         self.connection.exec_driver_sql("SET LOCAL enable_nestloop TO DEFAULT")
 
     def load_rows(self, target: str, width: int, tuples: Iterator[Sequence[Any]]) -> None:
-        drivers.copy(self.connection, target, tuples)
+        drivers.load(self.connection, target, tuples)
 
     def as_stored(self, column: ColumnElement[Any]) -> Columns:
         kind, text = beneath(column.type, self.dialect), sa.cast(column, sa.Text)

@@ -1,29 +1,31 @@
 """What psycopg 3 and psycopg2 do differently, and what a pooler or macOS needs of either."""
 
-import io
 import os
 import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import Connection
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import DBAPIError, DisconnectionError
+from sqlalchemy.pool import ConnectionPoolEntry
 
 DRIVERS = ("psycopg", "psycopg2")
-_COPY_ESCAPES = str.maketrans({"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"})
+_ASKED = "importer_asked_about_a_pooler"
 
 
-def copy(connection: Connection, target: str, tuples: Iterator[Sequence[Any]]) -> None:
+def load(connection: Connection, target: str, tuples: Iterator[Sequence[Any]]) -> None:
     """SQLAlchemy has no COPY, so the driver's errors are wrapped here as it would wrap them."""
     driver: Any = connection.connection.driver_connection
-    statement, base_error = f"COPY {target} FROM STDIN", connection.dialect.loaded_dbapi.Error
+    base_error = connection.dialect.loaded_dbapi.Error
     try:
         with driver.cursor() as cursor:
             if connection.dialect.driver == "psycopg2":
-                lines = "".join("\t".join(map(_copy_text, values)) + "\n" for values in tuples)
-                cursor.copy_expert(statement, io.StringIO(lines))
+                from psycopg2.extras import execute_values
+
+                # Its COPY takes only ready-made text, and is refused under gevent's wait callback.
+                execute_values(cursor, f"INSERT INTO {target} VALUES %s", tuples, page_size=1000)
             else:
-                with cursor.copy(statement) as rows:
+                with cursor.copy(f"COPY {target} FROM STDIN") as rows:
                     for values in tuples:
                         rows.write_row(values)
     except base_error as error:
@@ -32,17 +34,21 @@ def copy(connection: Connection, target: str, tuples: Iterator[Sequence[Any]]) -
         raise DBAPIError.instance(None, None, error, base_error, connection_invalidated=lost) from error
 
 
-def _copy_text(value: Any) -> str:
-    if isinstance(value, bytes):
-        return rf"\\x{value.hex()}"
-    return r"\N" if value is None else str(value).translate(_COPY_ESCAPES)
+def prepare_nothing_behind_a_pooler(driver: Any, record: ConnectionPoolEntry, _: Any) -> None:
+    """There prepared statements would collide with other clients'. A pooler makes up its process id.
 
-
-def prepare_nothing_behind_a_pooler(driver: Any, _: Any) -> None:
-    """There prepared statements would collide with other clients'. A pooler makes up its process id."""
-    if driver.execute("SELECT pg_backend_pid()", prepare=False).fetchone()[0] != driver.info.backend_pid:
+    This runs at checkout, since the host may have filled the pool before it mounted Importer.
+    """
+    if record.info.get(_ASKED):
+        return
+    try:
+        process = driver.execute("SELECT pg_backend_pid()", prepare=False).fetchone()[0]
+        driver.rollback()
+    except driver.OperationalError as error:
+        raise DisconnectionError from error  # the pool then opens another
+    if process != driver.info.backend_pid:
         driver.prepare_threshold = None
-    driver.rollback()
+    record.info[_ASKED] = True
 
 
 def spare_children_the_gss_probe() -> None:
