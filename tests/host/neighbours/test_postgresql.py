@@ -16,7 +16,8 @@ pytestmark = pytest.mark.server
 
 OLD = """
 INSERT INTO things (code, day, moment, amount, ratio, doc, span, tags, blob) VALUES
-('a', 'infinity', '-infinity', 'NaN', 'Infinity', '{"n": 0.12345678901234567890123}', '1 mon', '{x,NULL}', '\\x00'),
+('a', 'infinity', '-infinity', 'NaN', 'Infinity', '{"n": 0.12345678901234567890123}',
+ '1 mon', '{x,NULL}', '\\x00'),
 ('b', '0044-03-15 BC', '10000-01-01', 1.5, 0.1, 'null', '-1 day 2 sec', '{}', ''),
 ('c', '9999-12-31', '2020-01-01 01:02:03.000004', NULL, NULL, NULL, NULL, NULL, NULL)
 """
