@@ -12,6 +12,7 @@ pytest_plugins = [
     "tests.support.commands",
     "tests.support.fixtures",
     "tests.support.people",
+    "tests.support.real_tables",
     "tests.support.shortcuts",
 ]
 

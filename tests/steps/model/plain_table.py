@@ -1,0 +1,121 @@
+"""What imports and undo should do to a table, said with a list of dicts. It shares no code with the product."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+REFUSED_STOCK = 13
+
+
+@dataclass
+class Import:
+    """`plans` are Review's, one for each row: what it would do, and the old values of what it would change."""
+
+    tenant: str
+    mode: str
+    rows: list
+    plans: list
+    created: list = field(default_factory=list)  # copies of the records, as they were written
+    updated: list = field(default_factory=list)  # those, each with its old values
+
+    @property
+    def verdicts(self):
+        kinds = {"invalid": "invalid", "exists": "duplicate"}
+        return Counter(kinds.get(plan, "valid") for plan, _ in self.plans)
+
+
+class PlainTable:
+    """A record's `serial` stands for a generated id. `children` holds the serials that are referred to."""
+
+    def __init__(self, key, has_id):
+        self.key, self.has_id = key, has_id
+        self.records, self.children, self.serials = [], set(), 0
+
+    def add(self, **values):
+        self.serials += 1
+        blank = dict.fromkeys(["size", "name", "stock", "note"])
+        self.records.append(blank | values | {"serial": self.serials})
+        return self.records[-1]
+
+    def remove(self, record):
+        self.records.remove(record)
+        self.children.discard(record["serial"])
+
+    def with_key(self, tenant, row):
+        return [
+            record
+            for record in self.records
+            if record["tenant"] == tenant and all(record[name] == row[name] for name in self.key)
+        ]
+
+    def review(self, tenant, mode, rows):
+        seen, plans = [], []
+        for row in rows:
+            found, key = self.with_key(tenant, row), [row[name] for name in self.key]
+            if mode != "create" and (len(found) > 1 or (mode == "update" and not found)):
+                plans.append(("invalid", {}))
+                continue
+            if key in seen or (found and mode == "create"):
+                plans.append(("exists", {}))
+            elif found:
+                old = {name: found[0][name] for name in _differing(row, found[0])}
+                plans.append(("update" if old else "unchanged", old))
+            else:
+                plans.append(("create", {}))
+            seen.append(key)
+        return Import(tenant, mode, rows, plans)
+
+    def accept(self, done):
+        return Counter(self._write(done, row, *plan) for row, plan in zip(done.rows, done.plans, strict=True))
+
+    def _write(self, done, row, plan, old):
+        found = self.with_key(done.tenant, row)
+        if plan in ("invalid", "exists"):
+            return "failed" if plan == "invalid" else "skipped"
+        if plan == "create":
+            if found:
+                return "skipped" if done.mode == "create" else "failed"
+            if row.get("stock") == REFUSED_STOCK:
+                return "failed"
+            done.created.append(dict(self.add(tenant=done.tenant, **row)))
+            return "created"
+        if len(found) != 1:
+            return "failed"
+        (record,) = found
+        due = [name for name in _differing(row, record) if plan == "unchanged" or name in old]
+        if not due:
+            return "unchanged"
+        if plan == "unchanged" or any(record[name] != old[name] for name in due):
+            return "failed"
+        if "stock" in due and row["stock"] == REFUSED_STOCK:
+            return "failed"
+        record.update({name: row[name] for name in due})
+        done.updated.append((dict(record), {name: old[name] for name in due}))
+        return "updated"
+
+    def undo(self, done):
+        counts = Counter()
+        for written, old in done.updated:
+            record = self._still(written, [*old, *self.key])
+            counts["restored" if record else "kept"] += 1
+            if record:
+                record.update(old)
+        for written in done.created:
+            record = self._still(written, written.keys() - {"serial"})
+            goes = record and record["serial"] not in self.children
+            counts["deleted" if goes else "kept"] += 1
+            if goes:
+                self.remove(record)
+        return counts
+
+    def _still(self, written, names):
+        """The one record that was written, if these values are as they were left."""
+        found = self.with_key(written["tenant"], written)
+        if self.has_id:
+            found = [record for record in found if record["serial"] == written["serial"]]
+        is_ours = len(found) == 1 and all(found[0][name] == written[name] for name in names)
+        return found[0] if is_ours else None
+
+
+def _differing(row, record):
+    """A blank cell says nothing."""
+    return [name for name, value in row.items() if value is not None and value != record[name]]
