@@ -91,7 +91,7 @@ def test_a_character_that_the_database_lacks_fails_its_row_alone(postgres, postg
         assert list(reasons(host, upload)) == [3, 4]
         assert "which the database cannot store" in reasons(host, upload)[4]
         assert host.rows(upload)[3].cells[0] == "茶"
-        assert "茶" in host.client().get(f"/imports/uploads/{upload.id}?view=all&search=茶").text
+        assert "茶" in host.client().get(f"/imports/uploads/{upload.id}?tab=all&search=茶").text
     postgres.drop_database(postgres.url_of(name))
 
 

@@ -112,7 +112,7 @@ def test_a_changed_resource_goes_back_to_review(host, database_url, change):
     options, stocks = DEPLOYS[change]
     with deployed(database_url, **{"check": refusing_above(1000)} | options) as after:
         assert after.client().get(f"/imports/uploads/{staged.id}").status_code == 200
-        answer = after.client().post(f"/imports/api/bulk_uploads/{staged.id}/accept")
+        answer = after.client().patch(f"/imports/api/bulk_uploads/{staged.id}", json={})
         assert (answer.status_code, answer.json["message"]) == (409, CHANGED)
         again = after.work(staged)
         assert (again.status, again.revision > staged.revision, after.sql(STOCKS)) == ("staged", True, [])

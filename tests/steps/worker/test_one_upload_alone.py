@@ -112,7 +112,7 @@ def test_a_request_of_ours_commits_nothing_that_the_host_has_pending(host, flush
             host.db.session.flush()
 
     upload = mount(host, ITEMS).stage(FILE)
-    assert host.client().post(f"/imports/api/bulk_uploads/{upload.id}/accept").status_code < 300
+    assert host.client().patch(f"/imports/api/bulk_uploads/{upload.id}", json={}).status_code < 300
     assert (host.work(upload).created, host.sql("SELECT * FROM visit")) == (1, [])
 
 
