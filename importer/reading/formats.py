@@ -79,7 +79,7 @@ FORMATS: Final = {
     "ods": Format(is_ods, _book("ods.book:OdsBook"), descriptions.opendocument),
     "zip": Format(is_zip, _opener("containers:open_archive", _unpacked)),
     "gzip": Format(is_gzip, _opener("containers:open_gzip", _unpacked)),
-    "xls": Format(is_xls, _book("xls.book:XlsBook"), descriptions.excel),
+    "xls": Format(is_xls, _opener("xls.book:open_xls"), descriptions.excel),
     "xml": Format(is_xml_spreadsheet, _book("xml_spreadsheet:XmlBook"), descriptions.xml_spreadsheet),
     "html": Format(is_html, _opener("html.book:open_html"), descriptions.html),
     "json": Format(is_json, _opener("json.choosing:open_json"), descriptions.json),

@@ -7,8 +7,8 @@ from importer.reading.cells import Row
 
 _STARTS = frozenset("'=")
 _FORMULA = re.compile(r'="((?:[^"]|"")*+)"')
-# With fewer than three digits, as in '99, the apostrophe may be meant.
-_NUMBER = re.compile(r"'(?=(?:\D*+\d){3})[-+(]*+\d[\d .,()/:+E-]*+")
+# With fewer than three digits, as in '99, the apostrophe may be meant. After a zero, letters may follow.
+_NUMBER = re.compile(r"'(?=(?:\D*+\d){3})(?:0[\w./-]*+|[-+(]*+\d[\d .,()/:+E-]*+)")
 _CODE = re.compile(r"'(?=\D*+\d)[^\s']++")
 
 

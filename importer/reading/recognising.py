@@ -32,7 +32,6 @@ _SIGNATURES = (
     (_OTHER_ARCHIVE, Message("an archive other than zip or gzip"), UNPACK),
     (rb"SQLite format 3\x00", Message("a SQLite database"), _EXPORT),
     (rb"PAR1\x15", Message("a Parquet file"), _EXPORT),
-    (rb"\x09[\x00\x02\x04\x08][\x04\x06\x08\x10]\x00", Message("a workbook from a very old Excel"), SAVE_AS),
 )
 _MARKUP = (
     (r"\{\\rtf", Message("an RTF document")),
@@ -50,6 +49,9 @@ _ZIP_MEMBERS = (
     ("index/document.iwa", _APPLE),
     ("index.zip", _APPLE),
 )
+# A compound file, or the record that opens a workbook which has none around it.
+_XLS = re.compile(rb"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1|\x09[\x00\x02\x04\x08][\x04\x06\x08\x10]\x00")
+_JSON = r"""(\[\s*(null\s*,\s*)*)?\{\s*("(\\.|[^"\\\n])*+"\s*:|\})|\[\s*\[\s*["\d]|\[\s*\]\s*\Z"""
 _PROLOG = r"(?:\s|<\?[^>]*>|<!--.*?-->)*+"
 _PAGE_TAGS = "html|head|body|table|meta|title|link|style|script|div|center|form|h[1-6]"
 
@@ -88,7 +90,7 @@ def is_gzip(signs: Signs) -> bool:
 
 
 def is_xls(signs: Signs) -> bool:
-    return signs.head.startswith(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")
+    return bool(_XLS.match(signs.head))
 
 
 def is_xml_spreadsheet(signs: Signs) -> bool:
@@ -102,7 +104,7 @@ def is_html(signs: Signs) -> bool:
 
 
 def is_json(signs: Signs) -> bool:
-    return signs.starts(r"""(\[\s*)?\{\s*("[^"\n]*"\s*:|\})|\[\s*\[\s*["\d]|\[\s*\]\s*\Z""")
+    return signs.starts(_JSON)
 
 
 def signs_of(file: IO[bytes], limits: Limits) -> Signs:

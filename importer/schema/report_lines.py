@@ -32,7 +32,7 @@ _ENDING = re.compile(
     re.IGNORECASE,
 )
 _REMARK = re.compile(
-    rf"©|\W*(?:{_PAGE}|eof\W*$|confidential\W*$|copyright (?:©|\(c\)|\d)"
+    rf"©|[*†]+ ?\w+ \w|\W*(?:{_PAGE}|eof\W*$|confidential\W*$|copyright (?:©|\(c\)|\d)"
     r"|(?:\w+ )?(?:generated|exported|printed|created|downloaded|produced|prepared|extracted"
     r"|erstellt|exportiert)(?::| (?:on|by|at|from|with|am|von)\b| \d)"
     r"|(?:source|quelle|notes?|rows|records|(?:\w+ )?count|(?:total|number of) \w+) ?:)",
@@ -57,6 +57,16 @@ def has_total_label(filled: Sequence[str]) -> bool:
         return False
     label = fold(_AFTER_LABEL.sub("", filled[0]))
     return label in _TOTAL_WORDS or (len(filled) > 1 and label in _ALSO_NAMES.split())
+
+
+def has_a_key_of_its_own(row: Sequence[str], above: Sequence[Sequence[str]], key: Sequence[int]) -> bool:
+    """Whether the key's columns are filled as in a record above. A total has only its label there, if that."""
+
+    def form(line: Sequence[str]) -> list[str]:
+        return [re.sub(r"\d", "0", re.sub(r"[^\W\d]", "a", line[at])) for at in key if at < len(line)]
+
+    cells = [row[at] for at in key if at < len(row) and row[at] and not has_total_label([row[at]])]
+    return len(cells) == len(key) > 0 and form(row) in map(form, above)
 
 
 def adds_up(row: Sequence[str], above: Sequence[Sequence[str]], all_of_them: bool) -> bool:

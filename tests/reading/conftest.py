@@ -1,6 +1,7 @@
 """Fixtures that read bytes as a table, and that build workbooks from bare XML."""
 
 import io
+import struct
 import zipfile
 
 import pytest
@@ -138,3 +139,18 @@ def xml_book():
         )
 
     return xml_book
+
+
+@pytest.fixture(scope="session")
+def bare_xls():
+    def record(row, column, value):
+        if isinstance(value, bytes):
+            return struct.pack("<6H", 0x204, 8 + len(value), row, column, 0, len(value)) + value
+        return struct.pack("<5Hd", 0x203, 14, row, column, 0, value)
+
+    def bare_xls(rows):
+        """Cells between a first and a last record, with no styles, code page or compound file."""
+        cells = [record(row, *cell) for row, line in enumerate(rows) for cell in enumerate(line)]
+        return b"".join([struct.pack("<6H", 0x809, 8, 0, 0x10, 0, 0), *cells, struct.pack("<2H", 10, 0)])
+
+    return bare_xls

@@ -96,7 +96,7 @@ def small_xls():
 
 
 @pytest.fixture(scope="module")
-def makers(workbook_parts, ods, ods_content, xml_book, zipped):
+def makers(workbook_parts, ods, ods_content, xml_book, bare_xls, zipped):
     merges = '<mergeCells><mergeCell ref="A2:A3"/></mergeCells>'
     parts = workbook_parts(XLSX_ROWS, "<si><t>a_x000D_</t></si>", "d/m/yy", 'date1904="1"', merges)
     xls, text = small_xls(), b'sku,name\r\nA,"a ""b""\nc"\r\nB,Nut\r\n'
@@ -115,6 +115,7 @@ def makers(workbook_parts, ods, ods_content, xml_book, zipped):
         "xlsx as a zip": lambda chance: overwrite(zipped(parts), chance),
         "xlsx": with_damaged_part,
         "xls": lambda chance: overwrite(xls, chance),
+        "bare xls": lambda chance: overwrite(bare_xls([[b"sku", b"price"], [b"A", 2.5]]), chance),
         "ods as a zip": lambda chance: overwrite(ods(ODS_ROWS), chance),
         "ods": with_damaged_content,
         "xml": lambda chance: damage(xml_book(XML_ROWS), chance),
@@ -134,6 +135,7 @@ def makers(workbook_parts, ods, ods_content, xml_book, zipped):
         "xlsx as a zip",
         "xlsx",
         "xls",
+        "bare xls",
         "ods as a zip",
         "ods",
         "xml",

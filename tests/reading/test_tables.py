@@ -116,6 +116,13 @@ def test_guards_are_taken_off_codes_and_real_apostrophes_stay(table):
     assert "were read like 00123" in layout.notices[0]
 
 
+def test_a_guarded_code_that_starts_with_a_zero_may_have_letters(table):
+    assert [cells for _, cells in table("sku,name|'00A12,'00s|'B13,'07")[1]] == [
+        ["00A12", "'00s"],
+        ["B13", "'07"],
+    ]
+
+
 def test_a_guard_far_down_is_taken_off_too(table):
     assert table("sku,name|" + "A,Bolt|" * 70 + '\'00123,="01"')[1][-1][1] == ["00123", "01"]
 

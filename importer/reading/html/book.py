@@ -24,7 +24,7 @@ from importer.reading.sheets import MOST_SHEETS, PARTS, choose_sheet
 from importer.reading.sources import Choice
 from importer.reading.spans import Span, as_utf8
 from importer.reading.text.accents import accented_words
-from importer.reading.text.decoding import SAMPLE_BYTES, Undecodable, codec_named, detect_encoding
+from importer.reading.text.decoding import SAMPLE_BYTES, Undecodable, codec_named, encoding_of
 
 _CHARSET = re.compile(rb"""(?i)<(?:meta[^<>]*?charset|\?xml[^<>]*?encoding)\s*=\s*["']?\s*([\w.:-]+)""")
 _HEAD_BYTES = 8192
@@ -83,9 +83,7 @@ class HtmlBook:
 def open_html(file: IO[bytes], options: Options, limits: Limits, score: Score) -> Iterator[Choice]:
     whole = Span.whole(file)
     start, declared = whole.head(SAMPLE_BYTES), _declared_encoding(whole.head(_HEAD_BYTES))
-    encoding = codec_named(
-        options.encoding or declared or detect_encoding(start, limits.encodings) or "utf-8"
-    )
+    encoding = encoding_of(start, options.encoding or declared, limits)
     with ExitStack() as stack:
         try:
             page = stack.enter_context(as_utf8(whole, encoding))
@@ -93,7 +91,8 @@ def open_html(file: IO[bytes], options: Options, limits: Limits, score: Score) -
             raise not_in_encoding(encoding) from None
         choice = choose_sheet(HtmlBook(page, limits), options, score, PARTS)
         choice.encoding = encoding
-        choice.sample.accented = [] if declared else accented_words(start, encoding)
+        # A page's label comes from its template, and may be false of the data in it.
+        choice.sample.accented = accented_words(start, encoding)
         yield choice
 
 

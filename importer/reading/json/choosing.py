@@ -80,7 +80,6 @@ class _Finder:
 
     def _lines(self, score: Score) -> Choice:
         lines = self._new_list(by_line)
-        lines.check_line_count()
         lines.survey(self._new_scanner())
         return Choice(lines, _sample(lines, score))
 

@@ -1,10 +1,12 @@
 """A list of objects as a table. It is read once for its keys, since the last row may bring a new one."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import IO, Any, TypeAlias
 
 from importer.messages import Message
 from importer.reading.cells import Cell, Row, text_of, trimmed, whole_characters
+from importer.reading.json.counting import has_more_objects_than
 from importer.reading.json.scanner import Scanner
 from importer.reading.json.values import Record, cell_of
 from importer.reading.limits import SHEET_ROWS, Limits
@@ -16,6 +18,8 @@ from importer.reading.refusals import (
     too_many_rows,
 )
 from importer.reading.spans import Span
+
+_ROWS_BEFORE_COUNTING = 20_000
 
 # Reads the values that start where the scanner is, each with its row's number.
 Walk: TypeAlias = Callable[[Scanner], Iterator[tuple[int, Any]]]
@@ -47,7 +51,8 @@ class JsonList:
 
     def __init__(self, file: IO[bytes], encoding: str, limits: Limits, walk: Walk) -> None:
         self._whole = Span.whole(file)
-        self._scanner = Scanner(file, encoding, limits)
+        self._new_scanner = partial(Scanner, file, encoding, limits)
+        self._scanner = self._new_scanner()
         self._limits = limits
         self._walk = walk
         self._place = 0
@@ -67,6 +72,8 @@ class JsonList:
         for count, (number, record) in enumerate(self._walk(scanner)):
             if count - self.filled > max(limits.rows, SHEET_ROWS):
                 raise too_many_rows(limits)
+            if count == _ROWS_BEFORE_COUNTING:
+                self._count_ahead()
             if self.error or record is None:
                 continue
             if type(record) is not tuple:
@@ -81,9 +88,10 @@ class JsonList:
             elif not keys <= columns.keys():
                 self._add_columns(number, record)
 
-    def check_line_count(self) -> None:
-        """Refuse JSON Lines that has too many without parsing them."""
-        if _object_lines(self._whole) > self._limits.rows:
+    def _count_ahead(self) -> None:
+        scanner = self._new_scanner()
+        scanner.go_to(self._place + (self._walk is by_position))  # past a list's own bracket
+        if has_more_objects_than(self._limits.rows, scanner.rest()):
             raise too_many_rows(self._limits)
 
     def _add_columns(self, number: int, record: Record) -> None:
@@ -124,14 +132,6 @@ class JsonList:
             raise cell_too_long(self._limits, number)
         if sum(lengths) > self._limits.row_characters:
             raise row_too_long(self._limits, number)
-
-
-def _object_lines(whole: Span) -> int:
-    count, last = 0, b"\n"
-    for data in whole.blocks():
-        count += (last + data).count(b"\n{")
-        last = data[-1:]
-    return count
 
 
 def _not_an_object(number: int) -> Unreadable:

@@ -1,4 +1,8 @@
-"""Walks a JSON file a value at a time. Python's own parser reads each value, so one is held at once."""
+"""Walks a JSON file a value at a time. Python's own parser reads each value, so one is held at once.
+
+ijson would do the walking, but its C parser (3.6) crashes the process on a number of 5,000 digits, and joins
+half of a surrogate pair to whatever escape follows it.
+"""
 
 import json
 import re
@@ -62,6 +66,14 @@ class Scanner:
             self._at = len(self._text)
             self._read_more()
         self._at = place - self._passed
+
+    def rest(self) -> Iterator[str]:
+        """All the text from here on, unparsed."""
+        yield self._text[self._at :]
+        while not self._decoder.ended:
+            self._at = len(self._text)
+            self._read_more()
+            yield self._text
 
     def peek(self) -> str:
         """The next character that is not white space, or "" at the end."""

@@ -13,7 +13,7 @@ from importer.reading.limits import Limits
 from importer.reading.refusals import Unreadable
 from importer.reading.sources import Choice
 from importer.reading.text.accents import accented_words
-from importer.reading.text.decoding import SAMPLE_BYTES, Decoder, codec_named, detect_encoding
+from importer.reading.text.decoding import SAMPLE_BYTES, Decoder, encoding_of
 from importer.reading.text.dialects import (
     IN_VALUES,
     Dialect,
@@ -52,7 +52,7 @@ class _Trial:
 def choose_text(file: IO[bytes], options: Options, limits: Limits, score: Score) -> Choice:
     file.seek(0)
     start = file.read(SAMPLE_BYTES)
-    encoding = codec_named(options.encoding or detect_encoding(start, limits.encodings) or "utf-8")
+    encoding = encoding_of(start, options.encoding, limits)
     chooser = _Chooser(file, encoding, options, limits, score)
     best = chooser.choose()
     dialect, sample = best.dialect, best.sample

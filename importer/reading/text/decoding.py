@@ -6,6 +6,7 @@ from typing import IO
 
 from importer.messages import Message
 from importer.reading.layout import ENCODINGS, encoding_name, is_unicode
+from importer.reading.limits import Limits
 from importer.reading.refusals import Unreadable
 
 SAMPLE_BYTES = 2 * 1024**2
@@ -29,6 +30,10 @@ def is_wide_or_binary(sample: bytes) -> bool:
 def offered_encodings(allowed: Sequence[str]) -> list[str]:
     """Unicode, and then those that the operator allows, or else all the usual ones."""
     return list(dict.fromkeys([*filter(is_unicode, ENCODINGS), *(allowed or ENCODINGS)]))
+
+
+def encoding_of(sample: bytes, stated: str | None, limits: Limits) -> str:
+    return codec_named(stated or detect_encoding(sample, limits.encodings) or "utf-8")
 
 
 def detect_encoding(sample: bytes, allowed: Sequence[str] = ()) -> str | None:

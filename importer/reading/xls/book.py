@@ -2,30 +2,52 @@
 
 import io
 from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from typing import IO, Any
 
 import xlrd
 
 from importer.reading.cells import ERROR, UNSAVED_FORMULA, Cell, Row, whole_characters
 from importer.reading.grid import Grid, StreamedSheet
+from importer.reading.layout import Options, Score
 from importer.reading.limits import Limits
 from importer.reading.merges import Merge, MergeList
 from importer.reading.number_formats import builtin_format, converter_for
-from importer.reading.refusals import has_password, parsing, too_large
+from importer.reading.refusals import has_password, not_in_encoding, parsing, too_large
+from importer.reading.sheets import choose_sheet
+from importer.reading.sources import Choice
+from importer.reading.text.accents import accented_words
+from importer.reading.text.decoding import SAMPLE_BYTES, encoding_of
 from importer.reading.xls.container import workbook_stream
 from importer.reading.xls.formulas import uncalculated
+
+# What xlrd reads text as where the file names no code page. It keeps every byte.
+_AS_BYTES = "latin-1"
+
+
+@contextmanager
+def open_xls(file: IO[bytes], options: Options, limits: Limits, score: Score) -> Iterator[Choice]:
+    with closing(XlsBook(file, limits)) as book:
+        if text := book.text_of_unknown_encoding():
+            book.encoding = encoding_of(text, options.encoding, limits)
+        choice = choose_sheet(book, options, score)
+        if book.encoding:
+            choice.encoding, choice.sample.accented = book.encoding, accented_words(text, book.encoding)
+        yield choice
 
 
 class XlsBook:
     def __init__(self, file: IO[bytes], limits: Limits) -> None:
         self._limits = limits
+        self.encoding: str | None = None
         if file.seek(0, io.SEEK_END) > limits.file_bytes:  # it is held whole, even if it came in an archive
             raise too_large(limits)
         file.seek(0)
         with parsing():
+            self._stream = workbook_stream(file.read())
             try:
                 self._book = xlrd.open_workbook(
-                    file_contents=workbook_stream(file.read()),
+                    file_contents=self._stream,
                     logfile=io.StringIO(),
                     formatting_info=True,
                     on_demand=True,
@@ -42,17 +64,31 @@ class XlsBook:
             self.sheets = {title: not hidden[index] for title, index in self._indexes.items()}
 
     def source(self, sheet: str) -> "XlsSheet":
-        return XlsSheet(self._book, self._indexes[sheet], self._limits)
+        return XlsSheet(self._book, self._stream, self._indexes[sheet], self.encoding, self._limits)
+
+    def text_of_unknown_encoding(self) -> bytes:
+        """A sample of the cells' bytes, if the file is from before Unicode and names no code page."""
+        sample = bytearray()
+        if self._book.codepage is None:
+            with parsing():
+                for cell in (cell for sheet in self._book for row in sheet for cell in row):
+                    if cell.ctype == xlrd.XL_CELL_TEXT:
+                        sample += cell.value.encode(_AS_BYTES) + b"\n"
+                        if len(sample) > SAMPLE_BYTES:
+                            break
+        return bytes(sample)
 
     def close(self) -> None:
         self._book.release_resources()
 
 
 class XlsSheet(StreamedSheet):
-    def __init__(self, book: Any, index: int, limits: Limits) -> None:
+    def __init__(self, book: Any, stream: bytes, index: int, encoding: str | None, limits: Limits) -> None:
         super().__init__(0, limits)
         self._book = book
+        self._stream = stream
         self._index = index
+        self._encoding = encoding
 
     def check_row_count(self, header_row: int) -> None:
         """The format holds too few rows for counting ahead to be worth a second pass."""
@@ -61,9 +97,10 @@ class XlsSheet(StreamedSheet):
         book = self._book
         with parsing():
             self._sheet = book.sheet_by_index(self._index)
-            book.unload_sheet(self._index)  # so that only the sheet being read is held
+            if book.on_demand:
+                book.unload_sheet(self._index)  # so that only the sheet being read is held
             self._size = self._sheet.nrows
-            self._unsaved = uncalculated(book.mem, book._sh_abs_posn[self._index])
+            self._unsaved = uncalculated(self._stream, book._sh_abs_posn[self._index])
             areas = self._sheet.merged_cells
             merges = MergeList(Merge(top + 1, left + 1, bottom, right) for top, bottom, left, right in areas)
         yield from merges.applied(super().rows(), self._limits)
@@ -79,9 +116,10 @@ class XlsSheet(StreamedSheet):
 
     def _cell(self, cell: Any) -> Cell:
         if cell.ctype == xlrd.XL_CELL_TEXT:
-            return whole_characters(cell.value)
+            return self._text(cell.value)
         if cell.ctype in (xlrd.XL_CELL_NUMBER, xlrd.XL_CELL_DATE):
-            format_id = self._book.xf_list[cell.xf_index].format_key
+            styles = self._book.xf_list  # a script may write none
+            format_id = styles[cell.xf_index].format_key if styles else 0
             known = self._book.format_map.get(format_id)
             code = (known and known.format_str) or builtin_format(format_id)
             return converter_for(whole_characters(code), bool(self._book.datemode))(repr(cell.value))
@@ -90,3 +128,9 @@ class XlsSheet(StreamedSheet):
         if cell.ctype == xlrd.XL_CELL_ERROR:
             return [ERROR, xlrd.error_text_from_code.get(cell.value, "#N/A")]
         return ""
+
+    def _text(self, text: str) -> str:
+        try:
+            return whole_characters(text.encode(_AS_BYTES).decode(self._encoding) if self._encoding else text)
+        except UnicodeError:
+            raise not_in_encoding(self._encoding or _AS_BYTES) from None

@@ -3,7 +3,7 @@
 import io
 from typing import Any
 
-from xlrd.compdoc import CompDoc
+from xlrd.compdoc import SIGNATURE, CompDoc
 
 from importer.messages import Message
 from importer.reading.refusals import Malformed, has_password, other_format
@@ -39,6 +39,8 @@ class _Container(CompDoc):  # type: ignore[misc]
 
 
 def workbook_stream(data: bytes) -> bytes:
+    if not data.startswith(SIGNATURE):
+        return data  # the records alone, as Excel 4 and many PHP scripts write them
     container = _Container(data, logfile=io.StringIO())
     names = {entry.name.lower() for entry in container.dirlist}
     if "encryptedpackage" in names:

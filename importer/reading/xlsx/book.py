@@ -7,6 +7,7 @@ from urllib.parse import unquote
 from importer.reading.limits import Limits
 from importer.reading.number_formats import Converter, builtin_format, converter_for
 from importer.reading.refusals import Malformed, parsing
+from importer.reading.xlsx.formulas import asks_to_be_calculated
 from importer.reading.xlsx.parts import opened_part, unescape
 from importer.reading.xlsx.shared_strings import SharedStrings
 from importer.reading.xlsx.sheet import Workbook, XlsxSheet
@@ -68,7 +69,7 @@ class XlsxBook:
             if name == "workbookPr":
                 self._from_1904 |= attributes.get("date1904") in _TRUE
             elif name == "calcPr":
-                self._uncalculated = attributes.get("fullCalcOnLoad") in _TRUE
+                self._uncalculated = asks_to_be_calculated(attributes)
             elif attributes.get("id"):  # an old macro module is listed as a sheet with no part
                 kind, target = relations[attributes["id"]]
                 if kind == "worksheet":

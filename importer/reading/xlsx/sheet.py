@@ -14,6 +14,7 @@ from importer.reading.number_formats import Converter, spelled_moment
 from importer.reading.outline import PREFIX, count_ends, refuse_far_rows, sections
 from importer.reading.refusals import Malformed, parsing, too_many_merges
 from importer.reading.spans import Span
+from importer.reading.xlsx.formulas import calculated_columns
 from importer.reading.xlsx.parts import READ_BYTES, opened_part, unescape
 from importer.reading.xlsx.shared_strings import SharedStrings
 from importer.reading.xml_stream import Attributes, XmlParser
@@ -37,7 +38,15 @@ class Workbook:
     plain: Converter
     # Whether it asks to be calculated when opened, as a program that cannot calculate has it do.
     uncalculated: bool
+    # By the sheet's part, as each takes a pass over it.
     merges: dict[str, MergeList] = field(default_factory=dict)
+    _calculated: dict[str, set[int]] = field(default_factory=dict)
+
+    def has_results(self, part: zipfile.ZipInfo, column: int) -> bool:
+        if part.filename not in self._calculated:
+            with opened_part(self.archive, part) as sheet:
+                self._calculated[part.filename] = set(map(_column_index, calculated_columns(sheet)))
+        return column in self._calculated[part.filename]
 
 
 class XlsxSheet(StreamedSheet):
@@ -58,7 +67,7 @@ class XlsxSheet(StreamedSheet):
         yield from known[name].applied(super().rows(), self._limits)
 
     def _fill(self, grid: Grid) -> Iterator[int]:
-        cells = _Cells(self._book, grid)
+        cells = _Cells(self._book, self._part, grid)
         with opened_part(self._book.archive, self._part) as sheet:
             for done in cells.parser.parse(sheet.blocks(READ_BYTES)):
                 grid.check_text([*cells.text, cells.inline or ""])
@@ -68,8 +77,9 @@ class XlsxSheet(StreamedSheet):
 class _Cells:
     """The parser's handlers. They run several times a cell."""
 
-    def __init__(self, book: Workbook, grid: Grid) -> None:
+    def __init__(self, book: Workbook, part: zipfile.ZipInfo, grid: Grid) -> None:
         self._book = book
+        self._part = part
         self._grid = grid
         self.text: list[str] = []
         self.inline: str | None = None
@@ -144,7 +154,8 @@ class _Cells:
 
     def _is_placeholder(self, value: str) -> bool:
         computed = self._formula or self._arrays.get(self._column, 0) >= self._grid.number
-        return self._book.uncalculated and computed and not float(value)
+        doubted = self._book.uncalculated and computed and not float(value)
+        return doubted and not self._book.has_results(self._part, self._column)
 
 
 def _rare_cell(kind: str, value: str, converter: Converter) -> Cell:

@@ -163,11 +163,12 @@ def _at_the_end(run: Run, rows: Sequence[Row], lines: Lines) -> Iterator[tuple[i
     wide = max((number for number in numbers if len(_filled(tail[number])) > 2), default=0)
     spaced = len(gaps) == len(numbers) - 1 > 1
     apart = min((gap for gap in gaps if gap >= wide and not spaced), default=upload.last_row + 1)
+    key = [column for name in run.binding.key for column in upload.mapping.sources.get(name, [])]
     while numbers:
         number = numbers.pop()
         above = [tail[each] for each in numbers if each < min(apart, number)]
         problem = _closing_line(
-            tail[number], above, width, number >= apart, start <= upload.layout.header_row
+            tail[number], above, width, key, number >= apart, start <= upload.layout.header_row
         )
         if problem is None:
             return
@@ -176,11 +177,11 @@ def _at_the_end(run: Run, rows: Sequence[Row], lines: Lines) -> Iterator[tuple[i
 
 
 def _closing_line(
-    line: list[str], above: list[list[str]], width: int, apart: bool, all_above: bool
+    line: list[str], above: list[list[str]], width: int, key: list[int], apart: bool, all_above: bool
 ) -> Problem | None:
     if not (filled := _filled(line)):
         return None
-    if report_lines.is_total(filled):
+    if report_lines.is_total(filled) and not report_lines.has_a_key_of_its_own(line, above, key):
         return _TOTAL
     if report_lines.has_total_label(filled):
         return _TOTAL if report_lines.adds_up(line, above, all_above) else None

@@ -92,6 +92,10 @@ def test_the_encoding(cells, meta, encoding):
     assert cells((meta + page("<tr><td>Größe €")).encode(encoding)) == {2: ["Größe €"]}
 
 
+def test_the_words_are_shown_though_the_page_names_its_encoding(read):
+    assert read('<meta charset="iso-8859-1">' + page("<tr><td>Muñoz"))[0].accented == ["MuÃ±oz"]
+
+
 def test_a_false_encoding_can_be_put_right(cells, refusal):
     data = ('<meta charset="utf-8">' + page("<tr><td>Größe")).encode("cp1252")
     assert refusal(data).option == "encoding"

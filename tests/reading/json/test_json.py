@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from importer.reading import ERROR, NUMBER, Unreadable, read_as
-from importer.reading.json import scanner
+from importer.reading import ERROR, NUMBER, Limits, Unreadable, read_as
+from importer.reading.json import lists, scanner
 
 
 @pytest.mark.parametrize(
@@ -18,6 +18,7 @@ from importer.reading.json import scanner
         ("0.1234567890123456789", [NUMBER, "0.1234567890123456789"]),
         ("-1.5E-7", [NUMBER, "-0.00000015"]),
         ("1e999999999", [ERROR, "#NUM!"]),
+        pytest.param("9" * 5000, "9" * 5000, id="5,000 digits"),
         ("NaN", [ERROR, "#NUM!"]),
         ("false", "false"),
         (r'"\ud83d\ude00 \ud83d\u0041"', "😀 \ufffdA"),
@@ -63,6 +64,11 @@ def test_the_list_inside_an_object_is_chosen_like_a_sheet(read):
     both = json.dumps({"may": items, "june": [{"sku": "B", "name": "Nut"}]})
     assert read(both)[0].doubt_option == "sheet"
     assert read(both, sheet="June")[1] == [(1, ["B", "Nut"])]
+
+
+@pytest.mark.parametrize("text", ['[null, {"sku": "A"}]', r'[{"24\"": null}, {"24\"": "A"}]'])
+def test_json_is_known_however_its_first_row_starts(cells, text):
+    assert cells(text) == {2: ["A"]}
 
 
 def test_one_line_is_one_row(cells):
@@ -128,3 +134,21 @@ def test_any_records_come_back_wherever_the_blocks_end(cells, records, form, blo
         {"name": name if name[0] == "x" else json.loads(name), "sku": int(sku[1])}
         for name, sku in rows.values()
     ] == records
+
+
+@settings(derandomize=True, deadline=None, database=None, max_examples=80)
+@given(
+    values=st.lists(TEXTS | st.lists(st.fixed_dictionaries({"a": TEXTS})), min_size=3, max_size=8),
+    form=st.sampled_from(["[{list}]", '{{"rows": [{list}], "more": [{{}}, {{}}]}}', "{lines}"]),
+    block=st.sampled_from([1, 3, 17, 4096]),
+)
+def test_rows_are_counted_ahead_exactly(cells, refusal, values, form, block):
+    records = [json.dumps({"sku": value}) for value in values]
+
+    def text(last):
+        return form.format(list=",".join([*records, last]), lines="\n ".join([*records, last]))
+
+    with patch.object(scanner, "_BLOCK_BYTES", block), patch.object(lists, "_ROWS_BEFORE_COUNTING", 1):
+        assert len(cells(text('{"sku": 1}'), Limits(rows=len(values) + 1))) == len(values) + 1
+        # Parsing would stop at this row for its syntax, before it counted.
+        assert "IMPORTER_MAX_ROWS" in str(refusal(text("{not parsed}"), Limits(rows=len(values))))

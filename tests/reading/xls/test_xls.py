@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 import xlwt
 
-from importer.reading import DATE, ERROR, NUMBER, UNSAVED_FORMULA
+from importer.reading import DATE, ERROR, NUMBER, UNSAVED_FORMULA, Limits
 
 
 def test_xls_gives_the_same_cells_as_xlsx(read):
@@ -52,6 +52,25 @@ def test_a_chain_of_sectors_that_loops_is_damage(refusal):
     table = 512 + 512 * struct.unpack_from("<i", data, 76)[0]
     struct.pack_into("<i", data, table + 4, 0)
     assert "damaged" in str(refusal(data))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_bare_records_that_php_scripts_write(read, bare_xls, encoding):
+    data = bare_xls([[b"sku", b"name", b"price"], [b"007", "José Muñoz".encode(encoding), 2.5]])
+    layout, rows = read(data, Limits(encodings=("cp1252",)))
+    assert (layout.format, layout.encoding) == ("xls", encoding)
+    assert rows == [(2, ["007", "José Muñoz", [NUMBER, "2.5"]])]
+
+
+def test_without_a_code_page_the_encoding_is_shown_and_can_be_chosen(read, refusal, bare_xls):
+    data = bare_xls([[b"sku"], ["Łódź".encode("cp1250")]])
+    layout, rows = read(data, encoding="cp1250")
+    assert (layout.accented, rows) == (["Łódź"], [(2, ["Łódź"])])
+    assert refusal(data, encoding="utf-8").option == "encoding"
+
+
+def test_bare_records_that_are_cut_off_give_no_rows(refusal, bare_xls):
+    assert "damaged" in str(refusal(bare_xls([[b"sku"], [b"A"], [b"B"]])[:-4]))
 
 
 def with_results(*results, flags):

@@ -70,13 +70,18 @@ def test_damage_names_its_row(refusal, workbook, cell):
 
 @pytest.mark.parametrize(
     ("calculation", "zero"),
-    [('fullCalcOnLoad="1"', [ERROR, UNSAVED_FORMULA]), ('calcId="191029"', [NUMBER, "0"])],
+    [
+        ('fullCalcOnLoad="1"', [ERROR, UNSAVED_FORMULA]),
+        ('calcId="124519" calcMode="manual" calcOnSave="0"', [ERROR, UNSAVED_FORMULA]),
+        ('calcId="191029" calcMode="manual" calcOnSave="0"', [NUMBER, "0"]),
+        ('calcId="191029"', [NUMBER, "0"]),
+    ],
 )
 def test_a_zero_is_no_result_in_a_workbook_that_was_never_calculated(cells, workbook, calculation, zero):
     rows = (
         "<row><c><f>B2*2</f><v>0</v></c><c><v>0</v></c>"
         '<c><f t="array" ref="C2:C3">B2:B3</f><v>0</v></c></row>'
-        "<row><c><f>B3*2</f><v>4</v></c><c><v>2</v></c><c><v>0</v></c></row>"
+        "<row><c><v>4</v></c><c><v>2</v></c><c><v>0</v></c></row>"
         '<row><c r="C4"><v>0</v></c></row>'
     )
     assert cells(workbook(rows, calculation=calculation)) == {
@@ -84,6 +89,19 @@ def test_a_zero_is_no_result_in_a_workbook_that_was_never_calculated(cells, work
         3: [[NUMBER, "4"], [NUMBER, "2"], zero],
         4: ["", "", [NUMBER, "0"]],
     }
+
+
+@pytest.mark.parametrize("result", ["<f>1/2</f><v>0.5</v>", '<f t="shared" si="0"/><v>-3</v>'])
+def test_a_zero_is_a_result_where_its_column_has_others(cells, workbook, result):
+    rows = (
+        '<row><c r="A2"><f>1-1</f><v>0</v></c><c r="B2"><f>1+1</f><v>0</v></c></row>'
+        f'<row><c r="A3">{result}</c><c r="B3"><f>1+2</f><v>0.0</v></c></row>'
+        '<row><c r="B4"><v>7</v></c></row>'
+    )
+    assert cells(workbook(rows, calculation='fullCalcOnLoad="1"'))[2] == [
+        [NUMBER, "0"],
+        [ERROR, UNSAVED_FORMULA],
+    ]
 
 
 def alternatives(choice, fallback):
