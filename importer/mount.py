@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from flask import current_app
+from sqlalchemy import Connection
 
 from importer.errors import SetupError
 from importer.jobs.dispatch import Jobs
@@ -12,6 +13,7 @@ from importer.jobs.signals import Signals
 from importer.schema.context import Actor
 from importer.steps.runtime.services import Site
 from importer.store import migrate
+from importer.store.backends import backend_of
 
 
 @dataclass
@@ -36,10 +38,14 @@ class Mount:
     def check(self) -> None:
         """Compare every resource with its table, and raise SetupError for the first mistake."""
         for name in self.site.resources:
-            self.site.binding(name)
+            self.site.binding.refresh(name, self.site.connection)
 
     def upgrade(self) -> None:
         migrate.upgrade(self.site.engine)
+
+    def lock_schema(self, connection: Connection) -> None:
+        """Wait for any other process that is creating tables."""
+        backend_of(connection).lock_schema()
 
     def is_upgraded(self) -> bool:
         self._upgraded = self._upgraded or migrate.is_upgraded(self.site.connection)

@@ -48,6 +48,8 @@ class Bindings:
     def refresh(self, name: str, connection: Connection) -> None:
         shape, relations = self(name).shape, self(name).relations.values()
         tables = [each.table for each in (shape, *(relation.shape for relation in relations)) if each]
+        for table in _written(self(name)):
+            backend_of(connection).check_transactions(table)
         seen = self._as_reflected
         if any(table in seen and seen[table] != backend_of(connection).columns(table) for table in tables):
             with self._lock:
@@ -110,13 +112,26 @@ class Bindings:
             )
 
 
+def _written(binding: Binding) -> list[Table]:
+    relations = binding.relations.values()
+    return [
+        *(binding.shape.tables if binding.shape else ()),
+        *(each.shape.table for each in relations if each.lookup.create),
+        *(each.through.near.table for each in relations if each.through),
+    ]
+
+
 def reflect(name: str, metadata: MetaData, engine: Engine) -> Table:
     """A dot parts a schema from its table, if there is such a schema."""
     schema, _, table = name.rpartition(".")
     if schema and schema not in inspect(engine).get_schema_names():
         schema, table = "", name
-    with warnings.catch_warnings(action="ignore", category=SAWarning):
-        return Table(table, metadata, schema=schema or None, autoload_with=engine)
+    known = set(metadata.tables.values())
+    with engine.connect() as connection, warnings.catch_warnings(action="ignore", category=SAWarning):
+        found = Table(table, metadata, schema=schema or None, autoload_with=connection)
+        for each in set(metadata.tables.values()) - known:  # with those that it refers to
+            backend_of(connection).correct_types(each)
+    return found
 
 
 def no_such_table(missing: NoSuchTableError, engine: Engine) -> str:

@@ -11,6 +11,7 @@ from importer.store.tables import metadata
 
 def run(connection: Connection) -> None:
     backend_of(connection).check_version()
+    backend_of(connection).adapt_migrations()
     context.configure(
         connection=connection,
         target_metadata=metadata,

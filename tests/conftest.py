@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
+from tests.support.mysql import mysql_server
 from tests.support.services import MissingProgram, PgBouncer, Postgres, Redis
 
 pytest_plugins = [
@@ -19,7 +20,7 @@ pytest_plugins = [
 # A test that uses one of these starts processes or a browser.
 SLOW_FIXTURES = {"browser", "environ", "from_wheel", "redis_server"}
 # A test that uses one of these finds the importer's tables in its database. Any other finds it empty.
-HOST_FIXTURES = {"host", "sqlite_host", "cluster", "postgres_cluster"}
+HOST_FIXTURES = {"host", "sqlite_host", "cluster", "postgres_cluster", "mysql_host"}
 
 
 def pytest_addoption(parser):
@@ -36,7 +37,7 @@ def pytest_collection_modifyitems(items):
     """Mark tests by what they use, before `-m` selects among them."""
     for item in items:
         params = item.callspec.params if hasattr(item, "callspec") else {}
-        if params.get("database_url", "sqlite") != "sqlite" or "postgres" in item.fixturenames:
+        if params.get("database_url", "sqlite") != "sqlite" or {"postgres", "mysql"} & set(item.fixturenames):
             item.add_marker("server")
         if SLOW_FIXTURES.intersection(item.fixturenames):
             item.add_marker("slow")
@@ -93,6 +94,21 @@ def pgbouncer_url(pgbouncer, postgres_url):
     return pgbouncer.url_for(postgres_url)
 
 
+@pytest.fixture(scope="session")
+def mysql():
+    """MariaDB, unless TEST_MYSQL names another."""
+    with available(mysql_server) as server:
+        yield server
+
+
+@pytest.fixture
+def mysql_url(request, mysql):
+    url = mysql.create_database(_template(request, "mysql_template"))
+    yield url
+    mysql.start()
+    mysql.drop_database(url)
+
+
 @pytest.fixture
 def sqlite_url(request, tmp_path):
     path = tmp_path / "test.sqlite3"
@@ -105,7 +121,7 @@ def _template(request, fixture):
     return request.getfixturevalue(fixture) if HOST_FIXTURES.intersection(request.fixturenames) else None
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture(params=["sqlite", "postgresql", "mysql"])
 def database_url(request):
     kind = request.config.getoption("postgres_through") if request.param == "postgresql" else request.param
     return request.getfixturevalue(f"{kind}_url")

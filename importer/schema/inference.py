@@ -29,7 +29,9 @@ def infer(name: str, column: sa.Column[Any], dialect: str) -> fields.Field:
 
 def infer_type(name: str, column: sa.Column[Any], dialect: str) -> type[fields.Field]:
     storage = storage_of(column, dialect)
-    if storage.kind == "integer" and set(storage.choices) == {0, 1}:
+    if storage.kind == "integer" and (
+        set(storage.choices) == {0, 1} or (storage.flag and not storage.choices)
+    ):
         return fields.Boolean
     if storage.choices:
         return fields.Choice

@@ -23,7 +23,7 @@ def create_sample_tables() -> None:
     if current_app.config["IMPORTER_RESOURCES"] == SAMPLES:
         from importer.standalone.samples.models import create_tables
 
-        create_tables(db.engine)
+        create_tables(db.engine, current_app.extensions["importer"].lock_schema)
 
 
 @contextmanager

@@ -69,6 +69,8 @@ class Settings:
         if url.get_backend_name() == "postgresql":
             unset = {name: value for name, value in POSTGRESQL_OPTIONS.items() if name not in url.query}
             engine_options |= {"pool_pre_ping": True, "connect_args": unset}
+        elif url.get_backend_name() == "mysql":
+            engine_options |= {"pool_pre_ping": True, "isolation_level": "READ COMMITTED"}
         return {
             **{name: value for name, value in self._values.items() if name.startswith("IMPORTER_")},
             "IMPORTER_RESOURCES": self.resources,
@@ -91,8 +93,12 @@ class Settings:
         backend = url.get_backend_name()
         if backend in ("postgres", "postgresql"):
             return url.set(drivername="postgresql+psycopg")
+        if backend in ("mysql", "mariadb"):
+            return url.set(drivername="mysql+pymysql").update_query_dict({"charset": "utf8mb4"})
         if backend != "sqlite":
-            raise SetupError(f"DATABASE_URL names {backend}. Importer works with PostgreSQL and SQLite only.")
+            raise SetupError(
+                f"DATABASE_URL names {backend}. Importer works with PostgreSQL, MySQL, MariaDB and SQLite."
+            )
         if not url.database or url.database == ":memory:":
             raise SetupError("DATABASE_URL must name a file: jobs cannot reach a database held in memory.")
         if "uri" in url.query:

@@ -13,7 +13,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, and_, func, select
+from sqlalchemy import ColumnElement, Connection, Integer, and_, case, cast, func, select
 
 from importer.store.backends import backend_of
 from importer.store.tables import chunks
@@ -71,8 +71,13 @@ def add(
 
 
 def _change_unlocked(connection: Connection, *conditions: ColumnElement[bool], **values: Any) -> int:
-    free = select(chunks.c.id).where(*conditions).with_for_update(skip_locked=True)
-    return connection.execute(chunks.update().where(chunks.c.id.in_(free)).values(**values)).rowcount
+    free = connection.scalars(select(chunks.c.id).where(*conditions).with_for_update(skip_locked=True)).all()
+    if not free:
+        return 0
+    # The conditions are repeated for a connection in autocommit, whose locks have ended.
+    return connection.execute(
+        chunks.update().where(chunks.c.id.in_(free), *conditions).values(values)
+    ).rowcount
 
 
 def free_expired(connection: Connection, upload_id: int) -> None:
@@ -106,7 +111,8 @@ def claim(connection: Connection, upload_id: int, kind: str, worker: str, lease:
     taken = taken.values(
         worker=worker, lease_until=backend_of(connection).clock() + lease, attempts=chunks.c.attempts + 1
     )
-    return Claim(*connection.execute(taken.returning(*_CLAIM_COLUMNS)).one())
+    connection.execute(taken)
+    return Claim(*connection.execute(select(*_CLAIM_COLUMNS).where(chunks.c.id == chunk_id)).one())
 
 
 def lock(connection: Connection, claim: Claim) -> None:
@@ -170,12 +176,16 @@ def running(connection: Connection, upload_id: int) -> int:
     return connection.execute(query).scalar_one()
 
 
+def _count(condition: ColumnElement[bool]) -> ColumnElement[int]:
+    return func.count(case((condition, 1)))
+
+
 def open_work(connection: Connection) -> Sequence[Any]:
     """For each upload and kind of chunk: how many have a live owner, how many want one, and all."""
     now = backend_of(connection).clock()
     live = and_(chunks.c.state == "running", chunks.c.lease_until >= now)
     due = and_(~live, chunks.c.not_before <= now)
-    counts = (func.count().filter(live).label("live"), func.count().filter(due).label("due"))
+    counts = (_count(live).label("live"), _count(due).label("due"))
     query = select(chunks.c.upload_id, chunks.c.kind, *counts).where(
         chunks.c.state.in_(("waiting", "running"))
     )
@@ -208,8 +218,11 @@ def listed(connection: Connection, upload_id: int, after: int, limit: int) -> Se
 
 def passes(connection: Connection, upload_id: int) -> Sequence[Any]:
     """For each kind and pass: chunks, those done, attempts and seconds."""
-    done = func.count().filter(chunks.c.state == "done").label("done")
-    totals = (func.sum(chunks.c.attempts).label("attempts"), func.sum(chunks.c.seconds).label("seconds"))
+    done = _count(chunks.c.state == "done").label("done")
+    totals = (
+        cast(func.sum(chunks.c.attempts), Integer).label("attempts"),
+        func.sum(chunks.c.seconds).label("seconds"),
+    )
     query = select(chunks.c.kind, chunks.c.pass_number, func.count().label("chunks"), done, *totals)
     query = query.where(chunks.c.upload_id == upload_id, chunks.c.state != "split")
     return connection.execute(

@@ -4,7 +4,7 @@ import json
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import JSON, DateTime, Dialect, TypeDecorator
+from sqlalchemy import JSON, CursorResult, DateTime, Dialect, TypeDecorator
 
 from importer.messages import Message, worded, wording_of
 
@@ -59,6 +59,11 @@ def _with_messages(value: Any) -> Any:
     if isinstance(value.get("$wording"), dict):
         return worded(value["text"], value["$wording"])
     return {name: _with_messages(each) for name, each in value.items()}
+
+
+def new_id(inserted: CursorResult[Any]) -> int:
+    assert inserted.inserted_primary_key is not None
+    return int(inserted.inserted_primary_key[0])
 
 
 def storable(text: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 import orjson
 from sqlalchemy import Connection, select
 
+from importer.store.columns import new_id
 from importer.store.tables import ledgers
 
 
@@ -39,10 +40,7 @@ def as_stored(snapshot: Any) -> Any:
 def add(connection: Connection, upload_id: int, first_row: int, last_row: int, ledger: Ledger) -> int:
     counts = {"created": len(ledger.created), "updated": len(ledger.updated)}
     values = {"upload_id": upload_id, "first_row": first_row, "last_row": last_row, "content": ledger.pack()}
-    ledger_id: int = connection.execute(
-        ledgers.insert().returning(ledgers.c.id), values | counts
-    ).scalar_one()
-    return ledger_id
+    return new_id(connection.execute(ledgers.insert(), values | counts))
 
 
 def read(connection: Connection, ledger_id: int) -> Ledger:

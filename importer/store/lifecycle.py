@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from importer.store import history
 from importer.store.backends import backend_of
@@ -82,14 +82,14 @@ def move(
     if target in ("staging", "processing", "undoing"):
         values = {"started_at": now, "done_at_start": values.get("done", uploads.c.done)} | values
     values["message"], values["wording"] = dump_sentence(message)
-    resource = connection.scalar(
+    moved = connection.execute(
         uploads.update()
         .where(uploads.c.id == upload_id, uploads.c.status.in_(sources))
         .values(status=target, moved_at=now, **values)
-        .returning(uploads.c.resource)
     )
-    if resource is None:
+    if not moved.rowcount:
         return False
+    resource = connection.execute(select(uploads.c.resource).where(uploads.c.id == upload_id)).scalar_one()
     history.add(connection, upload_id, name, by=by, status=target, detail=message)
     connection.info.get(MOVED, []).append(Moved(upload_id, resource, target, message))
     return True

@@ -20,7 +20,10 @@ def outdated(
     connection: Connection, upload_id: int, last_wins: bool, keys: Collection[str] | None = None
 ) -> tuple[Sequence[int], Sequence[int]]:
     """The rows whose `repeats` is wrong, in order, and the row that wins each one's key."""
-    winner = (func.max if last_wins else func.min)(rows.c.number).over(partition_by=rows.c.key)
+    backend = backend_of(connection)
+    winner = (func.max if last_wins else func.min)(rows.c.number).over(
+        partition_by=backend.sortable(rows.c.key)
+    )
     claimants = select(rows.c.number, rows.c.repeats, winner.label("winner")).where(
         rows.c.upload_id == upload_id,
         rows.c.key.is_not(None) if keys is None else rows.c.key.in_(keys),
@@ -29,7 +32,7 @@ def outdated(
         rows.c.stranded == false(),
     )
     if keys is None:
-        shared = backend_of(connection).perhaps_repeated(rows.c.key, rows.c.upload_id == upload_id)
+        shared = backend.perhaps_repeated(rows.c.key, rows.c.upload_id == upload_id)
         claimants = claimants.where(rows.c.repeats.is_not(None) | shared)
     ranked = claimants.subquery().c
     query = select(ranked.number, ranked.winner).where(

@@ -242,3 +242,6 @@ bookkeeping = Table(
     Column("table_name", OwnText, nullable=False),
     Column("column_name", OwnText, nullable=False),
 )
+
+# A row for each table that is imported into, to be locked where no advisory lock will do.
+turns = Table("importer_turns", metadata, Column("id", Integer, primary_key=True, autoincrement=False))

@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, Connection, and_, func, select, true
 
 from importer.schema.context import Actor
 from importer.store.backends import backend_of
+from importer.store.columns import new_id
 from importer.store.tables import uploads
 from importer.store.upload_state import Upload
 
@@ -37,8 +38,7 @@ def at_revision(revision: int) -> ColumnElement[bool]:
 def create(connection: Connection, **values: Any) -> int:
     now = backend_of(connection).moment()
     statement = uploads.insert().values(status="pending", created_at=now, moved_at=now, **values)
-    upload_id: int = connection.execute(statement.returning(uploads.c.id)).scalar_one()
-    return upload_id
+    return new_id(connection.execute(statement))
 
 
 def find(

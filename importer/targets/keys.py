@@ -43,17 +43,20 @@ class Keys:
         self._fields = fields
         self._columns = columns
         self._comparisons = [scoped.backend.comparison(column) for column in columns]
-        self._folds: list[list[Fold]] = [[each.fold] if each.fold else [] for each in self._comparisons]
+        self._folds: list[list[Fold]] = [self._folds_of(each) for each in self._comparisons]
         self._spellings: dict[int, Spellings] = {}
+
+    def _folds_of(self, comparison: Comparison) -> list[Fold]:
+        fold, session = comparison.fold, self._scoped.session
+        return [lambda texts: fold(session.connection(), texts)] if fold else []
 
     def ignore_case_as_declared(self, indexes: Sequence[IndexFacts]) -> None:
         """Where a field ignores case, or a unique index on lower(column) does, and the column does not."""
         for at, (field, column) in enumerate(zip(self._fields, self._columns, strict=True)):
             lowering = [index for index in indexes if column.name in index.lowered]
-            fold = self._comparisons[at].fold
             if not (field.ignores_case or any(index.unique for index in lowering)):
                 continue
-            if fold and len(set(fold(["É", "é"]))) == 1:
+            if any(len(set(fold(["É", "é"]))) == 1 for fold in self._folds[at]):
                 continue
             self._spellings[at] = spellings = Spellings(self._scoped, column, bool(lowering))
             if lowering:

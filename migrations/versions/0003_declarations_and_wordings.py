@@ -34,6 +34,7 @@ def upgrade() -> None:
         sa.Column("table_name", sa.Text, nullable=False),
         sa.Column("column_name", sa.Text, nullable=False),
     )
+    op.create_table("importer_turns", sa.Column("id", sa.Integer, primary_key=True, autoincrement=False))
     # Retention used to leave these, and they may quote cells.
     op.execute(
         "UPDATE importer_history SET detail = '' WHERE action = 'fail' "
@@ -46,6 +47,7 @@ def upgrade() -> None:
 
 
 def downgrade() -> None:
+    op.drop_table("importer_turns")
     op.drop_table("importer_bookkeeping_columns")
     for table, name, _ in ADDED:
         op.drop_column(table, name)

@@ -2,6 +2,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
+import sqlalchemy as sa
 
 from tests.support.commands import run_sql
 
@@ -9,7 +10,8 @@ from tests.support.commands import run_sql
 @pytest.fixture
 def scaffold(cli, database_url):
     """Create tables, and keep the TOML for some of them where `load` finds it."""
-    counter = "INTEGER PRIMARY KEY" if database_url.startswith("sqlite") else "SERIAL PRIMARY KEY"
+    counters = {"sqlite": "INTEGER PRIMARY KEY", "mysql": "INTEGER PRIMARY KEY AUTO_INCREMENT"}
+    counter = counters.get(sa.make_url(database_url).get_backend_name(), "SERIAL PRIMARY KEY")
 
     def scaffold(schema, *tables):
         run_sql(database_url, *schema.replace("COUNTER", counter).split(";"))
@@ -70,7 +72,7 @@ def test_awkward_names_and_no_key_still_give_working_toml(scaffold, load, databa
 
 
 def test_a_required_column_that_no_field_reads_leaves_update_alone(scaffold, load, database_url):
-    binary, value = ("BLOB", "x'00'") if database_url.startswith("sqlite") else ("BYTEA", "'a'")
+    binary, value = ("BYTEA", "'a'") if database_url.startswith("postgresql") else ("BLOB", "x'00'")
     schema = f"""CREATE TABLE photos (code TEXT PRIMARY KEY, title TEXT, image {binary} NOT NULL);
         INSERT INTO photos VALUES ('a', 'Old', {value})"""
     assert scaffold(schema, "photos")["photos"]["modes"] == ["update"]

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from click.testing import CliRunner
 
 from importer.standalone.cli import main
+from tests.support.spelling import spelt_for
 
 # Click 8.1 mixes the two streams unless told not to.
 STDERR_APART = {"mix_stderr": False} if "mix_stderr" in inspect.signature(CliRunner).parameters else {}
@@ -51,5 +52,5 @@ def run_sql(url, *statements):
     """Commit the statements, and give the last one's rows."""
     with sa.create_engine(url, poolclass=sa.NullPool).begin() as connection:
         for statement in statements:
-            result = connection.exec_driver_sql(statement)
+            result = connection.exec_driver_sql(spelt_for(connection.dialect.name, statement))
         return [tuple(row) for row in result] if result.returns_rows else None

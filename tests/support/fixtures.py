@@ -17,3 +17,9 @@ def sqlite_host(sqlite_url):
     """For what does not depend on the database."""
     with Host(sqlite_url) as host:
         yield host
+
+
+@pytest.fixture
+def mysql_host(mysql_url):
+    with Host(mysql_url) as host:
+        yield host

@@ -18,6 +18,7 @@ from importer.steps.intake.options import parse_reading
 from importer.steps.intake.receive import Submission, receive
 from importer.steps.reports import shown_rows
 from importer.store.row_pages import Selection
+from tests.support.spelling import spelt_for
 
 ANA = Actor("ana", "Ana")
 
@@ -71,7 +72,7 @@ class Host(ExitStack):
         """Run and commit a statement on a connection of its own, as another user would. Gives any rows."""
         self.db.session.rollback()
         with self.db.engine.begin() as connection:
-            result = connection.execute(sa.text(statement), values)
+            result = connection.execute(sa.text(spelt_for(connection.dialect.name, statement)), values)
             return [tuple(row) for row in result] if result.returns_rows else None
 
     def receive(self, content, *, resource=None, actor=ANA, channel="api", reading=None, **submission):

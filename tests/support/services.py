@@ -23,6 +23,7 @@ from tests.support.processes import Process, free_port
 PROGRAMS = {
     "postgresql": ["initdb"],
     "pgbouncer": ["pgbouncer"],
+    "mariadb-server": ["mariadbd"],
     "redis-server": ["redis-server", "valkey-server"],
     "chromium": ["chromium", "chromium-browser", "google-chrome"],
     "libreoffice-calc-nogui": ["soffice"],

@@ -37,6 +37,13 @@ def postgres_template(postgres):
     return _upgrade(postgres.create_database())
 
 
+@pytest.fixture(scope="session")
+def mysql_template(mysql):
+    yield (url := _upgrade(mysql.create_database()))
+    mysql.start()
+    mysql.drop_database(url)
+
+
 def _upgrade(url):
     migrate.upgrade(sa.create_engine(url, poolclass=sa.NullPool))
     return url

@@ -36,6 +36,7 @@ class Number(Conventional):
     _binds: type = Decimal
     _float_bits: int | None = None
     _integer_bits: int | None = None
+    _unsigned = False
 
     def __init__(
         self,
@@ -127,7 +128,7 @@ class Number(Conventional):
         return texts, kinds, problems
 
     def _fit(self, storage: Storage) -> None:
-        self._binds = storage.binds
+        self._binds, self._unsigned = storage.binds, storage.unsigned
         if storage.kind == "integer":
             self._integer_bits, self.scale = storage.bits, 0
             return
@@ -160,8 +161,10 @@ class Number(Conventional):
     def _check_range(self, number: Decimal, text: str) -> None:
         low: Decimal | int | None = self.minimum
         high: Decimal | int | None = self.maximum
+        if self._unsigned:
+            low = max(low or 0, 0)
         if self._integer_bits:
-            edge = 1 << (self._integer_bits - 1)
+            edge = 1 << (self._integer_bits - (not self._unsigned))
             low, high = -edge if low is None else max(low, -edge), lower_of(high, edge - 1)
         if low is not None and number < low:
             message = Message("{text} is too small. The least allowed is {low}.", text=quoted(text), low=low)
@@ -229,7 +232,9 @@ class Integer(Number):
         if self._binds is not int or self.precision is not None:
             return super()._read_plain(texts)
         low = 0 if self.minimum is None else math.ceil(max(self.minimum, Decimal(0)))
-        high = math.floor(lower_of(self.maximum, (1 << ((self._integer_bits or 64) - 1)) - 1))
+        high = math.floor(
+            lower_of(self.maximum, (1 << ((self._integer_bits or 64) - (not self._unsigned))) - 1)
+        )
         return [
             number
             if text.isdigit() and text.isascii() and len(text) < 20 and low <= (number := int(text)) <= high

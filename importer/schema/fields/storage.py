@@ -22,6 +22,8 @@ class Storage:
     bits: int | None = None  # of an integer, or of the float that holds a number
     precision: int | None = None  # a number's digits, or those of a fraction of a second
     scale: int | None = None
+    unsigned: bool = False
+    flag: bool = False  # an integer that by custom is yes or no
     aware: bool = False
     choices: dict[Any, str] = field(default_factory=dict)  # each allowed value, with its stored spelling
     converts: bool = False  # the host's own type stands between us and the database
@@ -40,6 +42,7 @@ _BY_PYTHON_TYPE: dict[type, str] = {
     dict: "json",
     list: "json",
 }
+_MYSQL_TEXT_BYTES = {"TINYTEXT": 255, "TEXT": 65_535, "UNICODE_TEXT": 65_535}
 _SAMPLES: dict[str, list[Any]] = {
     "text": ["0" * 32, "{}"],
     "integer": [1],
@@ -69,6 +72,47 @@ def _is_domain(type_: TypeEngine[Any]) -> bool:
 
 def _of_type(type_: Any, dialect: str) -> Storage:
     type_ = getattr(type_, "_variant_mapping", {}).get(dialect, type_)
+    storage = _as_declared(type_, dialect)
+    is_mysqls = dialect in ("mysql", "mariadb") and not isinstance(type_, TypeDecorator)
+    return _as_mysql_has_it(storage, type_) if is_mysqls else storage
+
+
+def _as_mysql_has_it(storage: Storage, type_: Any) -> Storage:
+    """It has types of its own, and it rounds without a word where a declaration names no precision."""
+    name, unsigned = type_.__visit_name__.upper(), getattr(type_, "unsigned", False)
+    if name == "SET":
+        return Storage("other")
+    if name == "YEAR":
+        return Storage("integer", int, bits=16, unsigned=True)
+    if name == "BIT":
+        return Storage("integer", int, bits=type_.length or 1, unsigned=True, flag=(type_.length or 1) == 1)
+    match storage.kind:
+        case "text":
+            return replace(storage, length=storage.length or _MYSQL_TEXT_BYTES.get(name))
+        case "integer":
+            bits = {"TINYINT": 8, "MEDIUMINT": 24}.get(name, storage.bits)
+            is_flag = name == "TINYINT" and type_.display_width == 1
+            return replace(storage, bits=bits, unsigned=unsigned, flag=is_flag)
+        case "number" if isinstance(type_, sa.Float):
+            scale = getattr(type_, "scale", None)
+            return replace(
+                storage, bits=32 if is_single_on_mysql(type_) else 64, unsigned=unsigned, scale=scale
+            )
+        case "number":
+            return replace(
+                storage, unsigned=unsigned, precision=storage.precision or 10, scale=storage.scale or 0
+            )
+        case "datetime" | "time":
+            return replace(storage, precision=getattr(type_, "fsp", None) or 0)
+    return storage
+
+
+def is_single_on_mysql(type_: sa.Float[Any]) -> bool:
+    has_scale = getattr(type_, "scale", None) is not None  # in FLOAT(30, 2), 30 counts digits and not bits
+    return not isinstance(type_, sa.Double | sa.REAL) and (has_scale or (type_.precision or 24) <= 24)
+
+
+def _as_declared(type_: Any, dialect: str) -> Storage:
     sqlite = dialect == "sqlite"
     match type_:
         case sa.Interval() | sa.PickleType():

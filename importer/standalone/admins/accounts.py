@@ -54,32 +54,28 @@ def add_admin(email: str, password: str, *, only_if_first: bool = False) -> Admi
     email = tidy_email(email)
     if not _is_email(email):
         raise Refused(Message("Enter an email address, like name@example.com."), "email")
-    values = sa.select(sa.literal(email), sa.literal(_hash_new(password)))
-    if only_if_first:
-        _lock_admins()
-        values = values.where(~sa.exists(admins.select()))
-    insert = admins.insert().from_select(["email", "password_hash"], values)
-    try:
-        row = db.session.execute(insert.returning(*SELECT_ADMINS.selected_columns)).first()
-    except sa.exc.IntegrityError:
+    password_hash = _hash_new(password)
+    _lock_admins()
+    if only_if_first and any_admin():
         db.session.rollback()
-        raise Refused(Message("{email} is already an admin.", email=email), "email") from None
-    db.session.commit()
-    if row is None:
         raise Refused(Message("The first admin has already been created."))
+    if find_admin(email):
+        db.session.rollback()
+        raise Refused(Message("{email} is already an admin.", email=email), "email")
+    db.session.execute(admins.insert().values(email=email, password_hash=password_hash))
+    row = db.session.execute(SELECT_ADMINS.where(admins.c.email == email)).one()
+    db.session.commit()
     return Admin(*row)
 
 
 def remove_admin(admin: Admin) -> None:
     """Remove an admin with their sessions and tokens. Their uploads stay."""
     _lock_admins()
-    others = admins.alias()
-    another_remains = sa.exists().where(others.c.id != admin.id)
-    delete = admins.delete().where(admins.c.id == admin.id, another_remains)
-    removed = db.session.scalar(delete.returning(admins.c.id))
-    db.session.commit()
-    if removed is None:
+    if not db.session.scalar(sa.select(sa.exists().where(admins.c.id != admin.id))):
+        db.session.rollback()
         raise Refused(Message("The last admin cannot be removed. Add another admin first."))
+    db.session.execute(admins.delete().where(admins.c.id == admin.id))
+    db.session.commit()
 
 
 def set_password(admin: Admin, password: str) -> None:
@@ -129,6 +125,5 @@ def _normalized(password: str) -> str:
 
 
 def _lock_admins() -> None:
-    """Make a change that depends on the other admins wait its turn. On SQLite every write does."""
-    if db.engine.dialect.name == "postgresql":
-        db.session.execute(sa.text("LOCK TABLE importer_admins IN SHARE ROW EXCLUSIVE MODE"))
+    """Make a change that depends on the other admins wait its turn, by a row that is always there."""
+    db.session.execute(sa.text("UPDATE importer_alembic_version SET version_num = version_num"))

@@ -6,7 +6,7 @@ metadata = sa.MetaData()
 
 
 def now() -> datetime:
-    """UTC with no zone attached, which both databases store alike."""
+    """UTC with no zone attached, which every database stores alike."""
     return datetime.now(UTC).replace(tzinfo=None)
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 from datetime import timedelta
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -36,13 +37,15 @@ def authenticate(email: str, password: str, address: str) -> Admin | None:
         attempts.delete().where(attempts.c.created_at < now() - timedelta(minutes=WINDOW_MINUTES))
     )
     insert = attempts.insert().values(email_digest=email_digest, address_digest=address_digest)
-    attempt_id = db.session.scalar(insert.returning(attempts.c.id))
+    attempt: Any = db.session.connection().execute(insert).inserted_primary_key
     db.session.commit()
 
-    counts = [sa.func.count().filter(same) for same in (same_email & same_address, same_email, same_address)]
+    counts = [
+        sa.func.count(sa.case((same, 1))) for same in (same_email & same_address, same_email, same_address)
+    ]
     of_pair, *of_either = db.session.execute(sa.select(*counts)).one()
     if of_pair > FAILURES_PER_EMAIL_AND_ADDRESS or max(of_either) > FAILURES_PER_EMAIL_OR_ADDRESS:
-        _forget(attempts.c.id == attempt_id)  # Trying during the wait does not lengthen it.
+        _forget(attempts.c.id == attempt.id)  # Trying during the wait does not lengthen it.
         raise Throttled
     if admin := check_password(email, password):
         _forget(same_email & same_address)

@@ -49,9 +49,9 @@ def api_tokens(admin: Admin) -> Sequence[Any]:
 
 def revoke_api_token(admin: Admin, token_id: int) -> bool:
     delete = tokens.delete().where(_api_tokens_of(admin), tokens.c.id == token_id)
-    revoked = db.session.scalar(delete.returning(tokens.c.id))
+    revoked = db.session.connection().execute(delete).rowcount
     db.session.commit()
-    return revoked is not None
+    return revoked > 0
 
 
 def forget_token(token: str) -> None:

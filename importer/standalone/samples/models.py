@@ -1,5 +1,6 @@
 """The sample tables. They are outside the migrations, so only an app that uses the samples has them."""
 
+from collections.abc import Callable
 from datetime import date
 from decimal import Decimal
 
@@ -8,6 +9,9 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 JOBS = ["Backend engineer", "Product designer", "Support lead"]
 CATEGORIES = ["Books", "Garden", "Kitchen", "Office", "Toys"]
+
+# An index holds 768 characters on MySQL, and a location's has five of these.
+_PART_OF_ADDRESS = sa.String(200).with_variant(sa.String(145), "mysql")
 
 
 class Sample(DeclarativeBase):
@@ -35,13 +39,13 @@ class Location(Sample):
         sa.UniqueConstraint("city", "country", "address_line_1", "address_line_2", "state", "zip_code"),
     )
 
-    city: Mapped[str] = mapped_column(sa.String(200))
-    state: Mapped[str | None] = mapped_column(sa.String(200))
-    country: Mapped[str] = mapped_column(sa.String(200))
+    city: Mapped[str] = mapped_column(_PART_OF_ADDRESS)
+    state: Mapped[str | None] = mapped_column(_PART_OF_ADDRESS)
+    country: Mapped[str] = mapped_column(_PART_OF_ADDRESS)
     country_code: Mapped[str | None] = mapped_column(sa.String(3))
     state_code: Mapped[str | None] = mapped_column(sa.String(10))
-    address_line_1: Mapped[str | None] = mapped_column(sa.String(200))
-    address_line_2: Mapped[str | None] = mapped_column(sa.String(200))
+    address_line_1: Mapped[str | None] = mapped_column(_PART_OF_ADDRESS)
+    address_line_2: Mapped[str | None] = mapped_column(_PART_OF_ADDRESS)
     zip_code: Mapped[str | None] = mapped_column(sa.String(20))
 
 
@@ -83,16 +87,15 @@ SEEDS = {
 }
 
 
-def create_tables(engine: sa.Engine) -> None:
+def create_tables(engine: sa.Engine, lock_schema: Callable[[sa.Connection], None]) -> None:
     """Create and seed the tables that are missing. Several processes may call this at once."""
     with engine.begin() as connection:
         if not _missing_tables(connection):
             return
-        if engine.dialect.name == "sqlite":
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-        else:
-            connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('importer samples'))")
+        lock_schema(connection)
         for table in _missing_tables(connection):
+            if engine.dialect.name == "mysql":  # whose default may be Latin-1, and blind to accents
+                table.dialect_kwargs.update(mysql_charset="utf8mb4", mysql_collate="utf8mb4_bin")
             table.create(connection)
             if table.name in SEEDS:
                 connection.execute(table.insert(), SEEDS[table.name])

@@ -53,7 +53,8 @@ def work(site: Site, upload_id: int, caller: Caller) -> bool:
         shift = Shift(Run(site, upload), caller)
     except SetupError as error:
         log_failure(upload_id, "cannot start", error)
-        return _cannot_start(site, upload_id, UNEXPECTED)
+        said = error.args[0]
+        return _cannot_start(site, upload_id, said if isinstance(said, Message) else UNEXPECTED)
     while not caller.stopping():
         claim = _next_claim(shift)
         if claim is None:

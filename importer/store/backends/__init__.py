@@ -6,21 +6,28 @@ from sqlalchemy.exc import DBAPIError, TimeoutError
 from importer.errors import SetupError
 from importer.store.backends.base import Backend
 from importer.store.backends.facts import Trouble
+from importer.store.backends.mysql import MariaDB, MySQL
 from importer.store.backends.postgresql import PostgreSQL
 from importer.store.backends.sqlite import SQLite
 
-BACKENDS: dict[str, type[Backend]] = {"sqlite": SQLite, "postgresql": PostgreSQL}
+BACKENDS: dict[str, type[Backend]] = {
+    "sqlite": SQLite,
+    "postgresql": PostgreSQL,
+    "mysql": MySQL,
+    "mariadb": MariaDB,
+}
 
 
 def backend_of(connection: Connection) -> Backend:
-    return BACKENDS[connection.dialect.name](connection)
+    is_mariadb = getattr(connection.dialect, "is_mariadb", False)  # a mysql:// URL may lead to one
+    return BACKENDS["mariadb" if is_mariadb else connection.dialect.name](connection)
 
 
 def backend_class(engine: Engine) -> type[Backend]:
     """For what needs no connection."""
     if engine.dialect.name not in BACKENDS:
-        known = " and ".join(sorted({each.title for each in BACKENDS.values()}))
-        raise SetupError(f"The database is {engine.dialect.name}. Importer works with {known} only.")
+        known = ", ".join(sorted(each.title for each in BACKENDS.values()))
+        raise SetupError(f"The database is {engine.dialect.name}. Importer works with these only: {known}.")
     return BACKENDS[engine.dialect.name]
 
 

@@ -70,6 +70,9 @@ class Backend(Catalog):
     def lock_schema(self) -> None:
         """Wait for any other process that is creating or changing our tables."""
 
+    def adapt_migrations(self) -> None:
+        """Before they run on this connection: have their plain types mean what they do elsewhere."""
+
     def check_deferred_constraints(self) -> None:
         """Raise now what the commit would, too late to find the guilty row."""
 
@@ -91,6 +94,10 @@ class Backend(Catalog):
     def perhaps_repeated(self, column: ColumnElement[Any], within: Condition) -> Condition:
         """Narrows a window over `column` to the values that stand twice, if that is quicker."""
         return sa.true()
+
+    def sortable(self, column: ColumnElement[str]) -> ColumnElement[Any]:
+        """What to sort by to bring equal texts together, however long they are."""
+        return column
 
     # A target's values
 

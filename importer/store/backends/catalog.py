@@ -11,7 +11,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Column, Table
 
-from importer.store.backends.facts import ColumnFacts, Comparison, IndexFacts, Reference
+from importer.store.backends.facts import ColumnFacts, Comparison, Fold, IndexFacts, Reference
 from importer.store.backends.lists import Lists
 
 _KINDS: dict[Any, Any] = {sa.DateTime: "moment", sa.Date: "moment", sa.Integer: "integer", sa.Uuid: "uuid"}
@@ -89,6 +89,12 @@ class Catalog(Lists):
         """A running count of what this transaction did in their blind spots. None if it cannot be had."""
         return None
 
+    def check_transactions(self, table: Table) -> None:
+        """Raise SetupError, with a Message, if a rollback would not undo a write to the table."""
+
+    def correct_types(self, table: Table) -> None:
+        """Of a table that has just been reflected, where SQLAlchemy takes a column for what it is not."""
+
     def can_read(self, table: Table) -> bool:
         return True
 
@@ -107,7 +113,7 @@ class Catalog(Lists):
     def comparison(self, column: Column[Any]) -> Comparison:
         return Comparison(column, fold=self.fold_like(column) if is_text(column) else None)
 
-    def fold_like(self, probe: sa.ColumnElement[Any]) -> Callable[[list[str]], list[str]] | None:
+    def fold_like(self, probe: sa.ColumnElement[Any]) -> Fold | None:
         """Catalogs name a collation but do not say what it ignores, so the database is given examples."""
         unholdable = self.unholdable(probe)
         examples = [each for each in _FOLDS if not (unholdable and unholdable(each[0] + each[1]))]
@@ -120,7 +126,7 @@ class Catalog(Lists):
         answers = self.connection.execute(sa.select(*tests)).one()
         folds = [fold for (_, _, fold), is_equal in zip(examples, answers, strict=True) if is_equal]
 
-        def fold_all(texts: list[str]) -> list[str]:
+        def fold_all(_: sa.Connection, texts: list[str]) -> list[str]:
             for fold in folds:
                 texts = list(map(fold, texts))
             return texts

@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import Column, ColumnElement, PrimaryKeyConstraint, Table, UniqueConstraint
+from sqlalchemy import Column, ColumnElement, Connection, PrimaryKeyConstraint, Table, UniqueConstraint
+
+Fold = Callable[[Connection, list[str]], list[str]]
 
 _LOWERED = re.compile(r"lower\(+(?:\w+\.)?[\"`]?([^\"`()]+)", re.IGNORECASE)
 
@@ -34,6 +36,7 @@ class ColumnFacts(NamedTuple):
     has_default: bool
     generated: bool  # it takes no value from us
     kind: Literal["moment", "instant", "integer", "uuid", "other"]  # an instant is a moment with a zone
+    counts_up: bool = False  # known only where an INSERT cannot return its ids
 
 
 class IndexFacts(NamedTuple):
@@ -61,7 +64,7 @@ class Comparison(NamedTuple):
 
     probe: ColumnElement[Any]  # what a query compares
     spellings: Callable[[Any], Iterable[Any]] | None = None  # what to ask the probe for, to find a value
-    fold: Callable[[list[str]], list[str]] | None = None  # gives equal texts for the keys that it holds equal
+    fold: Fold | None = None  # gives equal texts for the keys that it holds equal
 
 
 def index_facts(name: str, parts: Iterable[str | None], definition: str, unique: bool) -> IndexFacts:

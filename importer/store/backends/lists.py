@@ -39,13 +39,13 @@ class Lists(ABC):
     def travels_as_json(self, kind: TypeEngine[Any]) -> bool:
         return type(kind) in TEXT_TYPES or isinstance(kind, EXACT_IN_JSON) or hasattr(kind, "travels_as_json")
 
-    @abstractmethod
     def unpack(self, document: str, kinds: Sequence[TypeEngine[Any]]) -> Subquery:
         """The rows of a JSON list of lists, in its order. With one kind, the list holds bare values."""
+        raise NotImplementedError
 
-    @abstractmethod
     def pack(self, columns: Columns) -> ColumnElement[str]:
         """An aggregate: every row's columns, as a JSON list of lists."""
+        raise NotImplementedError
 
     def as_table(self, columns: Columns, tuples: Tuples) -> Subquery | None:
         """The tuples as a subquery with a column for each of `columns`, or None if a type rules that out."""

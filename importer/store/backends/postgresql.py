@@ -1,7 +1,6 @@
 """PostgreSQL."""
 
 import codecs
-import json
 import re
 import zlib
 from collections.abc import Iterator, Sequence
@@ -21,7 +20,7 @@ from importer.store.backends.facts import ColumnFacts, Refusal, Trouble
 from importer.store.backends.lists import TEXT_TYPES, Columns, Condition, Tuples, update_statement
 from importer.store.backends.own_text import note_encoding
 from importer.store.backends.postgresql_catalog import Named, PostgreSQLCatalog
-from importer.store.backends.stored import Lenient, Processor, Stored, beneath
+from importer.store.backends.stored import JsonText, Lenient, beneath
 
 _LOCK_NAMESPACE = 0x696D70
 # By the start of an error's SQLSTATE.
@@ -147,7 +146,7 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
     def as_stored(self, column: ColumnElement[Any]) -> Columns:
         kind, text = beneath(column.type, self.dialect), sa.cast(column, sa.Text)
         if isinstance(kind, sa.JSON):
-            return [sa.type_coerce(text, _Document(column.type))]
+            return [sa.type_coerce(text, JsonText(column.type))]
         if isinstance(kind, sa.String | sa.Integer | sa.Boolean | sa.Uuid | sa.LargeBinary):
             return [sa.type_coerce(column, Lenient(column.type))]
         bare = sa.type_coerce(column, sa.types.NullType())
@@ -219,16 +218,6 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
         columns = keyed[1].replace('"', "").split(", ") if keyed else filter(None, [details.column_name])
         said = details.message_primary or ""
         return Refusal(kind or "trigger", details.constraint_name or "", list(columns), said)
-
-
-class _Document(Lenient):
-    """JSON is read from its text, which alone has every digit, and tells null from NULL."""
-
-    cache_ok = True
-
-    def reader(self, read: Processor | None, dialect: sa.Dialect) -> Processor:
-        convert = read or (lambda value: value)
-        return lambda text: convert(None) if text is None else Stored(text, convert(json.loads(text)))
 
 
 def _note_encoding(connection: Connection) -> None:

@@ -1,5 +1,6 @@
 """Values that Python cannot hold exactly as the database does: `infinity`, a JSON document, '' as a date."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -73,3 +74,19 @@ class Lenient(sa.types.UserDefinedType[Any]):
     def reader(self, read: Processor | None, dialect: sa.Dialect) -> Processor | None:
         """`read` is the column's own."""
         return read
+
+
+class JsonText(Lenient):
+    """JSON is read from its text, which alone has every digit, and tells null from NULL."""
+
+    cache_ok = True
+
+    def __init__(self, kind: TypeEngine[Any], type_parses: bool = False) -> None:
+        """`type_parses` where the driver does not, so that the column's type expects text."""
+        super().__init__(kind)
+        self.type_parses = type_parses
+
+    def reader(self, read: Processor | None, dialect: sa.Dialect) -> Processor:
+        convert = read or (lambda value: value)
+        parse = str if self.type_parses else json.loads
+        return lambda text: convert(None) if text is None else Stored(text, convert(parse(text)))

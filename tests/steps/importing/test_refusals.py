@@ -19,20 +19,24 @@ def reason(host, upload):
 
 
 @pytest.mark.parametrize(
-    ("on_sqlite", "on_postgresql", "said"),
+    ("on_sqlite", "on_postgresql", "on_mysql", "said"),
     [
-        ("SELECT RAISE(ABORT, 'Not today')", "RAISE 'Not today'", "The database refused this row: Not today"),
-        ("SELECT RAISE(IGNORE)", "RETURN NULL", "The database passed over this row without storing it."),
-        ("INSERT INTO audit VALUES (NULL)",) * 2 + ("The database needs a value for who.",),
+        ("SELECT RAISE(ABORT, 'Not today')", "RAISE 'Not today'", "SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'Not today'", "The database refused this row: Not today"),
+        ("SELECT RAISE(IGNORE)", "RETURN NULL", None, "The database passed over this row without storing it."),
+        ("INSERT INTO audit VALUES (NULL)",) * 3 + ("The database needs a value for who.",),
     ],
 )
-def test_a_trigger(host, on_sqlite, on_postgresql, said):
+def test_a_trigger(host, on_sqlite, on_postgresql, on_mysql, said):
     host.db.Table("audit", sa.Column("who", sa.Text, nullable=False))
     table = host.db.Table("note", sa.Column("id", sa.Integer, primary_key=True), sa.Column("name", sa.Text))
     host.mount(Resource("notes", table=table, fields=["name"]))
     trigger = "CREATE TRIGGER guard BEFORE INSERT ON note FOR EACH ROW WHEN (NEW.name = 'bad')"
     if host.db.engine.name == "sqlite":
         host.sql(f"{trigger} BEGIN {on_sqlite}; END")
+    elif host.db.engine.name == "mysql":
+        if not on_mysql:
+            pytest.skip("A trigger cannot drop a row there.")
+        host.sql(trigger.replace("WHEN", "IF") + f" THEN {on_mysql}; END IF")
     else:
         host.sql(
             f"CREATE FUNCTION guard() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN {on_postgresql}; END$$"

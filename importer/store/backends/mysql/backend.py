@@ -1,0 +1,173 @@
+"""MySQL and MariaDB. Lists go as plain values: JSON_TABLE would bend some, and leave gaps in the ids."""
+
+import math
+import zlib
+from collections.abc import Iterator, Sequence
+from itertools import chain, groupby
+from typing import Any, ClassVar
+
+import sqlalchemy as sa
+from sqlalchemy import Column, ColumnElement, Engine, Table, func
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.types import TypeEngine
+
+from importer.errors import SetupError
+from importer.store.backends.base import Backend
+from importer.store.backends.facts import ColumnFacts, Refusal, Trouble
+from importer.store.backends.lists import Columns, Condition, Rows, Tuples
+from importer.store.backends.mysql import batches, errors, sessions, values
+from importer.store.backends.mysql.catalog import MariaDBCatalog, MySQLCatalog
+from importer.store.backends.mysql.inserts import Insert
+
+_UPDATED_AT_ONCE = 100
+# Whatever the server's own mode: nothing is cut to fit, an id of 0 is kept, and a zero date can be put back.
+_SQL_MODE = (
+    "CONCAT('STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,', REGEXP_REPLACE(@@SESSION.sql_mode, "
+    "'(NO_ZERO_DATE|NO_ZERO_IN_DATE|TRADITIONAL|EMPTY_STRING_IS_NULL),?', ''))"
+)
+_SCHEMA_LOCK = "CONCAT('importer upgrade ', CRC32(DATABASE()))"
+
+
+class MySQL(MySQLCatalog, Backend):
+    title = "MySQL"
+    oldest: ClassVar[tuple[int, ...]] = (8, 0, 19)
+    exact_collation = "utf8mb4_0900_bin"  # utf8mb4_bin ignores spaces at the end
+
+    @classmethod
+    def prepare(cls, engine: Engine) -> None:
+        if engine.driver not in ("pymysql", "mysqldb"):
+            raise SetupError(
+                f"Importer needs PyMySQL or mysqlclient, not {engine.driver}. "
+                "Start the URL with mysql+pymysql://."
+            )
+        sessions.watch(engine)
+        batches.watch(engine)
+
+    def check_version(self) -> None:
+        super().check_version()
+        charset = self.connection.exec_driver_sql("SELECT @@character_set_client").scalar()
+        if charset != "utf8mb4":
+            raise SetupError(
+                f"The connection to {self.title} is in {charset}, which lacks characters that files have. "
+                "Put charset=utf8mb4 in the database's URL. The tables may stay as they are."
+            )
+
+    def clock(self) -> ColumnElement[float]:
+        since = "(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)) / 1e6)"
+        return sa.literal_column(since, sa.Double())
+
+    def moment(self) -> Any:
+        return sa.literal_column("UTC_TIMESTAMP(6)")
+
+    def begin_writing(self) -> None:
+        """What is read after a lock has been waited for must be new, which REPEATABLE READ would not give."""
+        if not (self.has_written() or self.connection.in_nested_transaction()):
+            # A hook of the host's may have read something, and the level is fixed from then on.
+            self.connection.connection.rollback()
+            self.connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
+        sessions.borrow(self.connection, sql_mode=_SQL_MODE)
+
+    def has_written(self) -> bool:
+        return sessions.has_written(self.connection)
+
+    def guard_work(self, idle_seconds: float) -> None:
+        seconds = math.ceil(idle_seconds)
+        sessions.borrow(self.connection, wait_timeout=str(seconds), net_write_timeout=str(seconds))
+        sessions.loan_of(self.connection).idle_seconds = seconds
+
+    def take_turn(self, table: Table, *, alone: bool) -> None:
+        """An INSERT locks the row that it collides with: alone if it would update it, or else shared."""
+        into = f"INTO importer_turns (id) VALUES ({zlib.crc32(table.name.encode()) >> 1})"
+        self.connection.exec_driver_sql(
+            f"INSERT {into} ON DUPLICATE KEY UPDATE id = id" if alone else f"INSERT IGNORE {into}"
+        )
+
+    def lock_schema(self) -> None:
+        sessions.loan_of(self.connection).locks.add(_SCHEMA_LOCK)
+        while not self.connection.exec_driver_sql(f"SELECT GET_LOCK({_SCHEMA_LOCK}, 60)").scalar():
+            pass
+
+    def adapt_migrations(self) -> None:
+        from importer.store.backends.mysql import schema  # it imports Alembic, which is slow
+
+        schema.adapt_migrations(self.connection, self.exact_collation)
+
+    def sortable(self, column: ColumnElement[str]) -> ColumnElement[Any]:
+        """A sort looks at the first 1,024 bytes only, and makes room for that many in every row."""
+        return sa.cast(func.unhex(func.sha2(column, 256)), sa.BINARY(16))
+
+    def travels_as_json(self, kind: TypeEngine[Any]) -> bool:
+        return False
+
+    def packed(self, query: sa.Select[Any]) -> None:
+        """An aggregate that grows too long is cut short, with only a warning."""
+
+    def update_rows(
+        self, table: Table, by: Columns, changed: Columns, tuples: Tuples, *conditions: Condition
+    ) -> int:
+        # Assignments are made from left to right, so a changed key would mislead the later ones.
+        if len(tuples) == 1 or not by or not set(by).isdisjoint(changed):
+            return super().update_rows(table, by, changed, tuples, *conditions)
+        columns = zip([*by, *changed], zip(*tuples, strict=True), strict=True)
+        kinds = [self._taking(column.type, given) for column, given in columns]
+        touched = 0
+        for size, packets in groupby(batches.in_packets(tuples, batches.text_size, _UPDATED_AT_ONCE), len):
+            rows = [
+                [sa.bindparam(f"new{row}_{at}", type_=kind) for at, kind in enumerate(kinds)]
+                for row in range(size)
+            ]
+            statement = batches.update_together(table, by, changed, rows).where(*conditions)
+            names = [each.key for each in chain.from_iterable(rows)]
+            given = [dict(zip(names, chain.from_iterable(some), strict=True)) for some in packets]
+            touched += self.connection.execute(statement, given).rowcount
+        return touched
+
+    def load_rows(self, target: str, width: int, tuples: Iterator[Sequence[Any]]) -> None:
+        statement = f"INSERT INTO {target} VALUES ({','.join(['%s'] * width)})"
+        self.connection.exec_driver_sql(statement, list(map(tuple, tuples)), {batches.SENT: []})
+
+    def as_stored(self, column: ColumnElement[Any]) -> Columns:
+        return [values.as_stored(column, self.dialect)]
+
+    def as_text(self, column: ColumnElement[Any], facts: ColumnFacts) -> ColumnElement[str]:
+        if facts.kind == "instant":  # its own text follows the session's time zone
+            column = func.unix_timestamp(column)
+        elif facts.type.startswith("float"):
+            column = values.in_full(column)
+        text = func.concat(column, type_=sa.Text)
+        return func.hex(text, type_=sa.Text) if facts.kind == "other" else text
+
+    def has_non_ascii(self, column: ColumnElement[Any]) -> Condition:
+        return func.length(sa.cast(column, sa.CHAR)) != func.char_length(column)
+
+    def may_differ_in_case(self, column: ColumnElement[Any]) -> Condition:
+        return (func.hex(column) != func.hex(func.lower(column))) | self.has_non_ascii(column)
+
+    def insert(
+        self, statement: sa.Insert, rows: Rows | None, identity: Sequence[Column[Any]], given: Columns
+    ) -> Tuples:
+        assert rows is not None, "no list travels as JSON"
+        insert = Insert(self, statement, identity)
+        if insert.can_foretell(rows):
+            return insert.foretold(rows)
+        if not self.dialect.insert_returning:
+            return insert.found_again(rows)
+        packets = batches.in_packets(rows, lambda row: batches.text_size(list(row.values())))
+        return [each for some in packets for each in Backend.insert(self, statement, some, identity, given)]
+
+    def ids_rise(self, column: Column[Any]) -> bool:
+        return not self.is_set_by_trigger(column)
+
+    @staticmethod
+    def trouble(error: DBAPIError) -> Trouble | None:
+        return errors.trouble(error.orig)
+
+    @staticmethod
+    def refusal(error: DBAPIError) -> Refusal:
+        return errors.refusal(error.orig)
+
+
+class MariaDB(MariaDBCatalog, MySQL):
+    title = "MariaDB"
+    oldest = (10, 6)
+    exact_collation = "utf8mb4_nopad_bin"

@@ -1,0 +1,98 @@
+"""Inserting without RETURNING, and still knowing which record is which row's."""
+
+from collections.abc import Sequence
+from typing import Any, cast
+
+import sqlalchemy as sa
+from sqlalchemy import Column, Table
+
+from importer.errors import SetupError
+from importer.store.backends.base import Backend
+from importer.store.backends.lists import Rows, Tuples
+from importer.store.backends.mysql.batches import SENT, Sent
+
+
+class Insert:
+    def __init__(self, backend: Backend, statement: sa.Insert, identity: Sequence[Column[Any]]) -> None:
+        self._backend = backend
+        self._connection = backend.connection
+        self._statement = statement
+        self._table = cast(Table, statement.table)
+        self._identity = identity
+        self._facts = {each.name: each for each in backend.columns(self._table)} if identity else {}
+
+    def _counts_up(self, column: Column[Any]) -> bool:
+        return column.name in self._facts and self._facts[column.name].counts_up
+
+    def _is_given(self, column: Column[Any], rows: Rows) -> bool:
+        if column.key in rows[0]:
+            return not (self._counts_up(column) and any(row[column.key] is None for row in rows))
+        default: Any = column.default
+        return default is not None and (default.is_scalar or default.is_callable)
+
+    def can_foretell(self, rows: Rows) -> bool:
+        """Whether each part of the identity is what we send, or what the table's counter gives every row."""
+        return all(
+            (self._is_given(each, rows) or (self._counts_up(each) and each.key not in rows[0]))
+            and not self._backend.is_set_by_trigger(each)
+            for each in self._identity
+        )
+
+    def foretold(self, rows: Rows) -> Tuples:
+        sent, stored = self._send(rows)
+        parts: list[Sequence[Any]] = []
+        for column in self._identity:
+            is_given = self._is_given(column, rows)
+            parts.append([each[column.key] for each in stored] if is_given else self._counted(sent))
+        return list(zip(*parts, strict=True)) if parts else [(1,)] * sum(each.rows for each in sent)
+
+    def _send(self, rows: Rows) -> tuple[list[Sent], Sequence[Any]]:
+        """The statements that it took, and the rows with their defaults."""
+        sent: list[Sent] = []
+        result = self._connection.execute(self._statement, rows, execution_options={SENT: sent})
+        return sent or [Sent(result.lastrowid, result.rowcount)], result.context.compiled_parameters
+
+    def _counted(self, sent: Sequence[Sent]) -> list[int]:
+        """InnoDB reserves the ids of a VALUES list at once. Those of an INSERT ... SELECT need not follow."""
+        query = "SELECT LAST_INSERT_ID(), @@auto_increment_increment"
+        generated, step = self._connection.exec_driver_sql(query).one()
+        if generated != sent[-1].first_id:
+            raise SetupError(
+                f"A hidden trigger sets the ids of {self._table.name}. Grant TRIGGER on that table."
+            )
+        return [first + at * step for first, count in sent for at in range(count)]
+
+    def found_again(self, rows: Rows) -> Tuples:
+        """For ids that the database makes in some other way: each record is looked up by a unique index."""
+        selected = [each for column in self._identity for each in self._backend.exactly(column)]
+        made = {each.name for each in self._identity if not self._is_given(each, rows)}
+        made |= {each.name for each in self._table.c if self._backend.is_set_by_trigger(each)}
+        named = {each.name: each for each in self._table.c if each.key in rows[0] and each.name not in made}
+        indexes = [each for each in self._backend.indexes(self._table) if each.unique and not each.lowered]
+        for index in indexes:
+            columns = [named[name] for name in index.columns if name in named]
+            if len(columns) == len(index.columns) and all(
+                row[each.key] is not None for row in rows for each in columns
+            ):
+                self._send(rows)
+                query = sa.select(*selected).where(*(each == sa.bindparam(each.key) for each in columns))
+                return [found for row in rows for found in self._connection.execute(query, row)]
+        return self._with_ids_made_first(rows)
+
+    def _with_ids_made_first(self, rows: Rows) -> Tuples:
+        """A default such as uuid() gives as good a value before the INSERT as in it."""
+        rows = [dict(row) for row in rows]
+        for column in self._identity:
+            default: Any = column.default or column.server_default
+            if not self._is_given(column, rows) and isinstance(
+                getattr(default, "arg", None), sa.ClauseElement
+            ):
+                query = sa.select(sa.type_coerce(default.arg, column.type))
+                for row in rows:
+                    row[column.key] = self._connection.scalar(query)
+        if not self.can_foretell(rows):
+            raise SetupError(
+                f"MySQL does not say which ids it gives to new rows of {self._table.name}. "
+                "Give the table a unique index on columns that every row fills."
+            )
+        return self.foretold(rows)

@@ -1,0 +1,95 @@
+"""What PostgreSQL keeps for a transaction, MySQL keeps for the session.
+
+The connections are the host's, so whatever we set on one is put back as it returns to the pool.
+"""
+
+import re
+import time
+import weakref
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import Connection, Engine, event
+from sqlalchemy.engine import ExceptionContext
+
+from importer.errors import SetupError
+from importer.store.backends.facts import Trouble
+from importer.store.backends.mysql import errors
+
+_LOAN, _WROTE = "importer_loan", "importer_wrote"
+_ONLY_READS = re.compile(r"[\s(]*(?:SELECT|SET|SHOW|DESCRIBE)\b", re.IGNORECASE)
+
+
+@dataclass
+class Loan:
+    """What we have done to a connection since it left the pool."""
+
+    settings: set[str] = field(default_factory=set)
+    locks: set[str] = field(default_factory=set)
+    idle_seconds: float | None = None
+    active_at: float = field(default_factory=time.monotonic)
+    was_rolled_back: bool = False
+
+
+def watch(engine: Engine) -> None:
+    event.listen(engine, "after_cursor_execute", _note_statement)
+    event.listen(engine, "handle_error", _note_error)
+    event.listen(engine, "checkin", _put_back)
+
+
+def loan_of(connection: Connection) -> Loan:
+    loan: Loan = connection.info.setdefault(_LOAN, Loan())
+    return loan
+
+
+def borrow(connection: Connection, **settings: str) -> None:
+    """Set session variables to these SQL expressions."""
+    loan = loan_of(connection)
+    saved = [f"@importer_{name} = @@SESSION.{name}" for name in settings if name not in loan.settings]
+    changed = [f"SESSION {name} = {value}" for name, value in settings.items()]
+    connection.exec_driver_sql(f"SET {', '.join(saved + changed)}")
+    loan.settings.update(settings)
+
+
+def has_written(connection: Connection) -> bool:
+    """The server tells that only to a user with the PROCESS privilege, so the statements are watched."""
+    writer = connection.info.get(_WROTE)
+    return bool(writer and connection.in_transaction() and writer() is connection.get_transaction())
+
+
+def _note_statement(connection: Connection, cursor: Any, statement: str, *_: Any) -> None:
+    if loan := connection.info.get(_LOAN):
+        loan.active_at = time.monotonic()
+    if not _ONLY_READS.match(statement) and (transaction := connection.get_transaction()):
+        connection.info[_WROTE] = weakref.ref(transaction)
+
+
+def _note_error(context: ExceptionContext) -> None:
+    connection, error = context.connection, context.original_exception
+    if connection is None or connection.invalidated or not (loan := connection.info.get(_LOAN)):
+        return
+    number = errors.number_of(error)
+    if context.is_disconnect and loan.idle_seconds and time.monotonic() - loan.active_at >= loan.idle_seconds:
+        vars(error)["importer_idled"] = True  # MariaDB hangs up without saying why
+    elif number == errors.NO_SUCH_SAVEPOINT and not loan.was_rolled_back:
+        raise SetupError(
+            "A handler, hook or trigger called something that does not exist, or ran a statement that "
+            f"commits, such as CREATE or TRUNCATE: {error}"
+        )
+    elif number != errors.NO_SUCH_SAVEPOINT and errors.trouble(error) is Trouble.CONTENTION:
+        loan.was_rolled_back = True
+
+
+def _put_back(driver: Any, record: Any) -> None:
+    if (loan := record.info.pop(_LOAN, None)) is None or driver is None:
+        return
+    try:
+        with driver.cursor() as cursor:
+            if loan.settings:
+                cursor.execute(
+                    "SET " + ", ".join(f"SESSION {name} = @importer_{name}" for name in loan.settings)
+                )
+            for name in loan.locks:
+                cursor.execute(f"DO RELEASE_LOCK({name})")
+    except Exception as error:  # the host must never get it as it is
+        record.invalidate(error)
