@@ -10,15 +10,13 @@
   }
 
   importerPage.onShown((root) => {
-    if (root.id !== "importer-view") return;
+    if (root?.id !== "importer-view") return;
     makeTheStop(root.querySelector("#rows [autofocus]") ?? root.querySelector("#rows .bad a.cell") ?? root.querySelector(STOPS));
-    root.querySelector("input#cell-text")?.select();
   });
 
   document.addEventListener("focusin", (event) => event.target.matches(STOPS) && makeTheStop(event.target));
 
   document.addEventListener("keydown", (event) => {
-    if (event.key === "Escape") event.target.closest(".importer .editor")?.querySelector("[data-escape]").click();
     const step = STEPS[event.key];
     if (!step || event.altKey || event.metaKey || !event.target.matches(STOPS)) return;
     const cell = event.target.closest("td"), row = cell.parentElement;

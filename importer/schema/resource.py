@@ -68,6 +68,7 @@ class Resource:
     record_url: Callable[[Any], str] | None = None
     delete: Callable[[list[Any], Context], object] | None = None
     example: str | None = None
+    singular: str = ""
 
     def __post_init__(self) -> None:
         self.label = self.label or self.name.replace("_", " ").replace("-", " ").capitalize()

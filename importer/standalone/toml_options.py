@@ -34,7 +34,7 @@ CHOICES = Kind(
 )
 
 RESOURCE_OPTIONS = {
-    **dict.fromkeys(["table", "label", "description", "record_url", "example"], TEXT),
+    **dict.fromkeys(["table", "label", "singular", "description", "record_url", "example"], TEXT),
     **dict.fromkeys(["fields", "key", "modes"], TEXTS),
     **dict.fromkeys(["bulk", "allow_invalid", "atomic", "export", "show_records"], FLAG),
     **dict.fromkeys(["chunk_size", "concurrency", "max_attempts"], COUNT),

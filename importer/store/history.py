@@ -1,9 +1,9 @@
 """Who did what to an upload, and when."""
 
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, func, select
 
 from importer.store.backends import backend_of
 from importer.store.columns import dump_sentence, load_sentence, storable
@@ -26,15 +26,51 @@ def add(
     by: str | None = None,
     status: str | None = None,
     detail: str = "",
+    actor_id: str | None = None,
+    revision: int | None = None,
 ) -> None:
+    """`actor_id` and `revision` mark a person's change to what the upload would import."""
     line = {"upload_id": upload_id, "actor_name": by and storable(by), "action": action, "status": status}
     line["detail"], line["wording"] = dump_sentence(detail)
-    connection.execute(history.insert().values(at=backend_of(connection).moment(), **line))
+    change = {"actor_id": actor_id, "revision": revision}
+    connection.execute(history.insert().values(at=backend_of(connection).moment(), **line, **change))
 
 
 def of(connection: Connection, upload_id: int, limit: int = 500) -> list[Line]:
     """The latest lines, oldest first."""
-    query = history.select().where(history.c.upload_id == upload_id).order_by(history.c.id.desc())
+    return _latest(connection, limit, history.c.upload_id == upload_id)
+
+
+def by_people(
+    connection: Connection, upload_id: int, *, after_line: int | None = None, after_revision: int = 0
+) -> list[Line]:
+    """What people did after a line, or failing that, what they changed after a revision."""
+    since = history.c.revision > after_revision if after_line is None else history.c.id > after_line
+    ours = (history.c.upload_id == upload_id, history.c.actor_name.is_not(None))
+    return _latest(connection, None, *ours, since)
+
+
+def changers(connection: Connection, upload_id: int) -> dict[str, int]:
+    """Who has changed the upload's rows, options or reading: each actor's id, and their last revision."""
+    query = select(history.c.actor_id, func.max(history.c.revision)).where(
+        history.c.upload_id == upload_id, history.c.actor_id.is_not(None)
+    )
+    return dict(connection.execute(query.group_by(history.c.actor_id)).tuples().all())
+
+
+def last_as_of(connection: Connection, upload_id: int, revision: int, status: str) -> int:
+    """The id of the last line that fits an upload as it was read. Another may have been added since."""
+    fits = (
+        func.coalesce(history.c.revision, 0) <= revision,
+        func.coalesce(history.c.status, status) == status,
+    )
+    return (
+        connection.scalar(select(func.max(history.c.id)).where(history.c.upload_id == upload_id, *fits)) or 0
+    )
+
+
+def _latest(connection: Connection, limit: int | None, *conditions: Any) -> list[Line]:
+    query = history.select().where(*conditions).order_by(history.c.id.desc())
     return [
         Line(line.at, line.actor_name, line.action, line.status, load_sentence(line.detail, line.wording))
         for line in connection.execute(query.limit(limit)).all()[::-1]

@@ -1,5 +1,7 @@
 """Pages of rows, found by row number so that the last page costs no more than the first."""
 
+import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -23,7 +25,7 @@ TABS = {"valid": VALID_BUCKETS} | {
     name: (name,) for name in (*VALID_BUCKETS, "invalid", "duplicate", "left_out")
 }
 VIEWS = (
-    *("all", "report", "kept"),
+    *("all", "report", "kept", "edited"),
     *TABS,
     *(f"verdict:{name}" for name in VERDICTS),
     *(f"outcome:{name}" for name in OUTCOMES),
@@ -128,6 +130,8 @@ def _alternatives(connection: Connection, upload: Upload, view: str) -> list[_Pa
         ]
     if name == "report":
         return _alternatives(connection, upload, "verdict:invalid") + _with_outcome("failed", REJECTED)
+    if name == "edited":
+        return [_Part(rows.c.edits.is_not(None))]
     if name == "kept":
         return [_Part(rows.c.kept_because.is_not(None))] if upload.kept else []
     return [_Part(true())] if name == "all" else _in_buckets(upload, *TABS[name])
@@ -156,14 +160,24 @@ def _by_outcome(connection: Connection, upload: Upload, outcome: str) -> list[_P
 
 
 def _may_contain(wanted: str) -> Condition:
-    """It also matches the JSON around the cells, so `_contains` has the last word."""
-    # The database may know the case of ASCII letters only.
-    spellings = {wanted} if wanted.isascii() else {wanted, wanted.lower(), wanted.upper(), wanted.title()}
-    as_stored = [orjson.dumps(spelling).decode()[1:-1] for spelling in spellings]
-    columns = (rows.c.cells, rows.c.edits)
-    return or_(*(column.icontains(each, autoescape=True) for column in columns for each in as_stored))
+    """A database may know only ASCII's case, and no accents. So `_contains` has the last word."""
+    plain = max(re.findall(r"[ -~]+", unicodedata.normalize("NFC", wanted)), key=len, default="")
+    if not plain:
+        return true()
+    return or_(*(each.icontains(_as_json(plain), autoescape=True) for each in (rows.c.cells, rows.c.edits)))
+
+
+def _as_json(text: str) -> str:
+    return orjson.dumps(text).decode()[1:-1]
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFC", text.casefold())
 
 
 def _contains(row: Any, wanted: str) -> bool:
+    wanted = _folded(wanted)
+    if not row.edits and _as_json(wanted) not in _folded(row.cells):
+        return False
     cells = orjson.loads(row.cells) + (current_cells(row.cells, row.edits) if row.edits else [])
-    return any(wanted.lower() in text_of(cell).lower() for cell in cells)
+    return any(wanted in _folded(text_of(cell)) for cell in cells)

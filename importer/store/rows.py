@@ -99,6 +99,16 @@ def after(connection: Connection, upload_id: int, number: int, limit: int) -> Se
         return connection.execute(query.order_by(rows.c.number).limit(limit)).all()
 
 
+def next_fixed(
+    connection: Connection, upload_id: int, mark: str, first: int, last: int, limit: int
+) -> Sequence[int]:
+    """The numbers of the rows whose `fixes` have this key."""
+    marked = (rows.c.number.between(first, last), rows.c.fixes.contains(f'"{mark}":'))
+    query = select(rows.c.number).where(rows.c.upload_id == upload_id, *marked)
+    with backend_of(connection).in_index_order():
+        return connection.scalars(query.order_by(rows.c.number).limit(limit)).all()
+
+
 def _to_import(upload_id: int, pass_number: int) -> list[Any]:
     if pass_number > 1:
         return [rows.c.upload_id == upload_id, text(OWN_OUTCOME), rows.c.outcome == WAITING]

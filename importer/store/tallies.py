@@ -21,28 +21,27 @@ def verdict_of(plan: str, stranded: bool, bucket: str) -> str:
 
 def count(connection: Connection, upload_id: int) -> Tally:
     kind = (rows.c.bucket, rows.c.plan, rows.c.stranded, rows.c.effects)
-    counts = (func.count(), func.min(rows.c.number), func.max(rows.c.number))
+    counts = (func.count(), func.min(rows.c.number), func.max(rows.c.number), func.count(rows.c.edits))
     ours = rows.c.upload_id == upload_id
     # Rows to create are all alike and usually most of the file, so they are counted without a sort.
     usual = select(literal("create"), literal("create"), false(), null(), *counts)
     found = [
-        *(each for each in connection.execute(usual.where(ours, rows.c.bucket == "create")) if each[-1]),
+        *(each for each in connection.execute(usual.where(ours, rows.c.bucket == "create")) if each[-2]),
         *connection.execute(select(*kind, *counts).where(ours, text(UNUSUAL_BUCKET)).group_by(*kind)),
     ]
     verdicts: Counter[str] = Counter()
     changed: Counter[str] = Counter()
     cleared: Counter[str] = Counter()
     buckets: dict[str, list[int]] = {}
-    for bucket, plan, stranded, effects, number, first, last in found:
+    for bucket, plan, stranded, effects, number, first, last, _ in found:
         verdicts[verdict_of(plan, stranded, bucket)] += number
         seen = buckets.get(bucket, [0, first, last])
         buckets[bucket] = [seen[0] + number, min(seen[1], first), max(seen[2], last)]
         if effects and bucket in VALID_BUCKETS:
             for effect in effects.split(EFFECT_SEPARATOR):
                 (cleared if effect.startswith(CLEARED) else changed)[effect.removeprefix(CLEARED)] += number
-    return Tally(
-        dict(verdicts), buckets, dict(changed), dict(cleared), problems.groups(connection, upload_id)
-    )
+    groups, edited = problems.groups(connection, upload_id), sum(each[-1] for each in found)
+    return Tally(dict(verdicts), buckets, dict(changed), dict(cleared), groups, edited=edited)
 
 
 def matched_records(connection: Connection, upload_id: int) -> int:

@@ -17,7 +17,7 @@ from importer.steps.actions import controls, deletion
 from importer.steps.intake.options import READING_OPTIONS, check_resource, parse_reading, whole_number
 from importer.steps.intake.receive import Submission, receive
 from importer.steps.reports import shown_rows, summary
-from importer.steps.runtime.revisions import check_revision
+from importer.steps.runtime.revisions import Seen
 from importer.store import uploads
 from importer.store.lifecycle import STATUSES
 from importer.store.row_pages import Selection
@@ -151,7 +151,7 @@ def accept(upload_id: int) -> Json:
         raise Refused(Message("allow_invalid_data must be true or false."))
     try:
         controls.accept(
-            mount().site, upload, actor(), allow_invalid=allow_invalid, revision=_revision(body), tuning=body
+            mount().site, upload, actor(), allow_invalid=allow_invalid, seen=_seen(body), tuning=body
         )
     except Refused as refusal:
         if refusal.field == "allow_invalid" and mount().site.resources[upload.resource].allow_invalid:
@@ -168,15 +168,14 @@ def reading(upload_id: int) -> Json:
         {name: value for name, value in body.items() if name != "revision"}, upload.reading, upload.headers
     )
     chosen.confirmed = True
-    controls.choose_reading(mount().site, upload, actor(), chosen, _revision(body))
+    controls.choose_reading(mount().site, upload, actor(), chosen, _seen(body))
     return show(upload_id)
 
 
 def move(upload_id: int, name: str) -> Json:
     upload, body = find_upload(upload_id), _body()
     _refuse_unknown(body, ["revision", *(TUNING_LIMITS if name == "retry" else ())])
-    check_revision(upload, _revision(body))
-    controls.make(name, mount().site, upload, actor(), body)
+    controls.make(name, mount().site, upload, actor(), body, _seen(body))
     return show(upload_id)
 
 
@@ -231,8 +230,8 @@ def _not_among(name: str, known: Collection[str]) -> Refused:
     return Refused(Message("{name} must be one of: {known}.", name=name, known=", ".join(known)))
 
 
-def _revision(body: Json) -> int | None:
-    return (
+def _seen(body: Json) -> Seen:
+    return Seen(
         None
         if body.get("revision") is None
         else whole_number(body["revision"], "revision", uploads.LARGEST_ID, 0)

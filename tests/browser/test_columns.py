@@ -43,7 +43,7 @@ def test_a_foreign_file_goes_through_columns_once(admin):
     page.get_by_label("Role", exact=True).select_option("viewer")
     admin.press("Continue to review")
     admin.expect_text("Every row's Role is “viewer”")
-    admin.press("Import 1 record")
+    admin.press("Import 1 user")
     admin.expect_heading("Import finished")
     assert admin.sql("SELECT name, email, joined_on, role FROM sample_users ORDER BY 1") == [
         ("Ana Müller", "ana@example.com", "2021-04-03", "member"),

@@ -99,7 +99,7 @@ def test_a_dropped_file_is_taken_and_one_too_large_is_refused_unsent(start):
     expect(admin.page.locator("#accept")).to_be_disabled()
     admin.look("review-blocked")
     admin.press("Leave out row 3")
-    admin.press("Import 1 record")
+    admin.press("Import 1 invitation")
     admin.expect_heading("Import finished")
     assert admin.sql("SELECT job_id, email FROM sample_invitations") == [(3, "ana@example.com")]
 
@@ -183,7 +183,7 @@ def test_faults_get_helpful_words_through_htmx_too(admin):
     admin.expect_heading("Review 1 row")
 
     page.route("**/accept", lambda route: route.fulfill(status=502, body="<h1>Bad Gateway</h1>"), times=1)
-    admin.press("Import 1 record")
+    admin.press("Import 1 user")
     admin.expect_text("did not answer", "#importer-flash")
     admin.expect_heading("Review 1 row")
 
@@ -193,7 +193,7 @@ def test_faults_get_helpful_words_through_htmx_too(admin):
     admin.sql("ALTER TABLE elsewhere RENAME TO importer_problems")
 
     page.context.clear_cookies()
-    admin.press("Import 1 record")
+    admin.press("Import 1 user")
     admin.expect_heading("Sign in")
     admin.look("sign-in")
     admin.sign_in()

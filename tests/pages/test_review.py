@@ -69,7 +69,7 @@ def test_options_change_what_will_be_done(pages):
     assert "Keep it as data" in pages.text
     assert "already exists" in pages.follow("Duplicate").text
     pages.post("/uploads/2/options", mode="upsert", wins="last", blanks="1", blanks_clear="pay", total="hold")
-    assert "Name changes on 1 record. Pay is cleared on 1 record." in pages.text
+    assert "Name changes on 1 person. Pay is cleared on 1 person." in pages.text
     assert "Go on without" in pages.post("/uploads/2/accept").text
     assert pages.response.status_code == 422
     assert (

@@ -136,7 +136,7 @@ def test_the_admin_signs_in_and_every_page_shows(old):
             f"/uploads/{old.id_of(name)}/details",
         ):
             assert f"{name}.csv" in browser.get(path).text, (name, path)
-    assert "Born changes on 1 record" in browser.get(f"/uploads/{old.id_of('staged-upsert')}").text
+    assert "Born changes on 1 person" in browser.get(f"/uploads/{old.id_of('staged-upsert')}").text
     assert "<strong>3</strong> that it created" in browser.get(f"/uploads/{old.id_of('processed')}/undo").text
 
 

@@ -14,8 +14,9 @@ from importer.schema.mapping import Reading
 from importer.steps.intake.options import check_reading, check_tuning
 from importer.steps.runtime import declarations
 from importer.steps.runtime.acceptance import start_import, why_not_accept
+from importer.steps.runtime.parameters import lost_choices
 from importer.steps.runtime.planning import IMPORT_KINDS, UNDO_KINDS, advance
-from importer.steps.runtime.revisions import locked, restage
+from importer.steps.runtime.revisions import ANYTHING, Seen, check_seen, locked, record_change, restage
 from importer.steps.runtime.services import Site
 from importer.steps.runtime.upload_work import Run
 from importer.store import chunks, ledgers, uploads
@@ -75,10 +76,9 @@ def why_no_undo(site: Site, upload: Upload) -> str | None:
 
 
 @contextmanager
-def _moving(
-    site: Site, upload: Upload, *names: str, revision: int | None = None
-) -> Iterator[tuple[Connection, Upload]]:
+def _moving(site: Site, upload: Upload, seen: Seen, *names: str) -> Iterator[tuple[Connection, Upload]]:
     def check(upload: Upload) -> None:
+        check_seen(site.connection, upload, seen)
         if offered(site, upload).isdisjoint(names):
             reason = why_no_undo(site, upload) if "undo" in names and allowed("undo", upload.status) else None
             said = Message(
@@ -90,7 +90,7 @@ def _moving(
 
     check(site.reload(upload.id))  # first without the lock, which an atomic import on SQLite holds to its end
     with site.writing() as connection:
-        check(current := locked(connection, upload, revision))
+        check(current := locked(connection, upload))
         yield connection, current
     if site.reload(upload.id).working:
         site.listener.wake(upload.id)
@@ -102,17 +102,19 @@ def accept(
     actor: Actor,
     *,
     allow_invalid: bool = False,
-    revision: int | None = None,
+    seen: Seen = ANYTHING,
     tuning: Mapping[str, Any] | None = None,
 ) -> None:
     """Raises Conflict, and has the rows judged again, if the resource or its table has changed since."""
     site.binding.refresh(upload.resource, site.connection)
     tuned = check_tuning(site.binding(upload.resource), tuning or {})
-    with _moving(site, upload, "accept", revision=revision) as (connection, current):
+    with _moving(site, upload, seen, "accept") as (connection, current):
         run = Run(site, current)
         is_outdated = declarations.needs_new_review(run) and not declarations.was_doubted_here(run)
         if is_outdated:
             declarations.send_back(run, connection, actor.name)
+        elif lost := lost_choices(run):
+            raise Refused(lost)
         elif reason := why_not_accept(site, current, allow_invalid):
             raise Refused(reason, "allow_invalid")
         else:
@@ -121,33 +123,32 @@ def accept(
         raise Conflict(declarations.CHANGED)
 
 
-def choose_reading(
-    site: Site, upload: Upload, actor: Actor, reading: Reading, revision: int | None = None
-) -> None:
+def choose_reading(site: Site, upload: Upload, actor: Actor, reading: Reading, seen: Seen = ANYTHING) -> None:
     """Stage again as `reading` says. Only a change of layout parses the file again, and loses edits."""
     check_reading(site.binding(upload.resource), reading)
-    with _moving(site, upload, "reading", revision=revision) as (connection, current):
+    with _moving(site, upload, seen, "reading") as (connection, current):
         values: dict[str, Any] = {"reading": asdict(reading), "questions": None, "auto_accept": None}
         for option, chosen in asdict(reading.options).items():
             if chosen not in (getattr(current.reading, option), getattr(current.layout, option, None) or ...):
-                values |= {"last_row": None, "batch_limit": None}
-        restage(connection, current, actor.name, {"phase": "read", "remember": True}, **values)
+                values |= {"last_row": None, "batch_limit": None, "fixes": None}
+        record_change(connection, current, actor, "choose_reading")
+        restage(connection, current, None, {"phase": "read", "remember": True}, **values)
 
 
-def pause(site: Site, upload: Upload, actor: Actor) -> None:
-    with _moving(site, upload, "pause") as (connection, _):
+def pause(site: Site, upload: Upload, actor: Actor, seen: Seen = ANYTHING) -> None:
+    with _moving(site, upload, seen, "pause") as (connection, _):
         move(connection, upload.id, "pause", by=actor.name)
         advance(Run(site, site.reload(upload.id)))
 
 
-def resume(site: Site, upload: Upload, actor: Actor) -> None:
-    with _moving(site, upload, "resume") as (connection, _):
+def resume(site: Site, upload: Upload, actor: Actor, seen: Seen = ANYTHING) -> None:
+    with _moving(site, upload, seen, "resume") as (connection, _):
         move(connection, upload.id, "resume", by=actor.name)
 
 
-def cancel(site: Site, upload: Upload, actor: Actor) -> None:
+def cancel(site: Site, upload: Upload, actor: Actor, seen: Seen = ANYTHING) -> None:
     """Stop an import after the chunks in hand, or discard an upload that has not begun importing."""
-    with _moving(site, upload, "cancel", "discard") as (connection, current):
+    with _moving(site, upload, seen, "cancel", "discard") as (connection, current):
         move(
             connection, upload.id, "cancel" if allowed("cancel", current.status) else "discard", by=actor.name
         )
@@ -161,10 +162,12 @@ def abandon(site: Site, upload_id: int, actor: Actor) -> None:
             move(connection, upload_id, "discard", by=actor.name)
 
 
-def retry(site: Site, upload: Upload, actor: Actor, tuning: Mapping[str, Any] | None = None) -> None:
+def retry(
+    site: Site, upload: Upload, actor: Actor, tuning: Mapping[str, Any] | None = None, seen: Seen = ANYTHING
+) -> None:
     """Take up the step that failed, or send an ended import's failed rows round again."""
     tuned = check_tuning(site.binding(upload.resource), tuning or {})
-    with _moving(site, upload, "retry") as (connection, current):
+    with _moving(site, upload, seen, "retry") as (connection, current):
         uploads.change(connection, upload.id, **tuned)
         chunks.restate(
             connection, upload.id, ["stage", "announce", *IMPORT_KINDS, *UNDO_KINDS], "failed", "waiting"
@@ -186,8 +189,8 @@ def retry(site: Site, upload: Upload, actor: Actor, tuning: Mapping[str, Any] | 
         )
 
 
-def undo(site: Site, upload: Upload, actor: Actor) -> None:
-    with _moving(site, upload, "undo") as (connection, current):
+def undo(site: Site, upload: Upload, actor: Actor, seen: Seen = ANYTHING) -> None:
+    with _moving(site, upload, seen, "undo") as (connection, current):
         if current.failed_step == "undo":
             chunks.restate(connection, upload.id, UNDO_KINDS, "failed", "waiting")
             move(connection, upload.id, "retry_undo", by=actor.name, failed_step=None)
@@ -221,6 +224,8 @@ BY_NAME: dict[str, Callable[..., None]] = {
 }
 
 
-def make(name: str, site: Site, upload: Upload, actor: Actor, tuning: Mapping[str, Any]) -> None:
+def make(
+    name: str, site: Site, upload: Upload, actor: Actor, tuning: Mapping[str, Any], seen: Seen = ANYTHING
+) -> None:
     """One of the moves `BY_NAME`. Only a retry heeds `tuning`."""
-    BY_NAME[name](site, upload, actor, *[tuning] * (name == "retry"))
+    BY_NAME[name](site, upload, actor, *[tuning] * (name == "retry"), seen=seen)

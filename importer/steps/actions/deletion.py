@@ -62,6 +62,7 @@ def _close(site: Site, upload: Upload, message: str) -> None:
         "layout": upload.layout and {name: getattr(upload.layout, name) for name in _LAYOUT_KEPT},
         "questions": None,
         "notices": None,
+        "fixes": None,
     }
     if upload.status == "failed":
         forgotten["message"], forgotten["wording"] = dump_sentence(_FORGOTTEN)

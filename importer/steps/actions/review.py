@@ -1,66 +1,91 @@
 """What an admin may change in Review. Each change makes a new revision, which Accept has to name."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, replace
 from typing import Any
 
 from importer.errors import Conflict, Refused
-from importer.messages import Message, counted
+from importer.messages import Message, counted, joined
 from importer.schema.context import Actor
+from importer.schema.mapping import column_title
+from importer.steps.converting.values import text_to_edit
 from importer.steps.intake.options import check_mode
-from importer.steps.runtime.revisions import locked, restage
+from importer.steps.runtime.revisions import ANYTHING, Seen, check_seen, locked, record_change, restage
 from importer.steps.runtime.services import Site
 from importer.steps.runtime.upload_work import Run
 from importer.steps.staging.file_checks import rejudge, settle
-from importer.steps.staging.group_fixes import Fix, actions_for, with_edits
+from importer.steps.staging.group_fixes import Fix, TakingBack, actions_for, with_edits
 from importer.store import history, uploads
 from importer.store import rows as row_store
-from importer.store.upload_state import Upload
+from importer.store.upload_state import MadeFix, Upload
 
 INLINE_ROWS = 2000  # a change to more rows than this is a job
+FIXES_KEPT = 20
+_MODES = {
+    "create": Message("Rows only add records."),
+    "update": Message("Rows only update records."),
+    "upsert": Message("Rows add and update records."),
+}
+# Two people can make these side by side, since each names its row.
+_TO_ONE_ROW = ("edit_cell", "restore_cell", "leave_out", "bring_back")
 
 
 class Review:
-    """One admin's hold on an upload, at the revision that they saw. Each method makes one change."""
+    """One admin's hold on an upload. Each method makes one change, and moves `seen` on if none was missed."""
 
-    def __init__(self, site: Site, upload: Upload, actor: Actor, revision: int | None = None) -> None:
+    def __init__(self, site: Site, upload: Upload, actor: Actor, seen: Seen = ANYTHING) -> None:
         self._site = site
         self._upload = upload
         self._actor = actor
-        self._revision = revision
+        self.seen = seen
 
-    def edit_cell(self, number: int, column: int, text: str | None) -> None:
-        """Give a cell new text, or with None its original."""
-        limits = self._site.settings.limits
+    def edit_cell(self, number: int, column: int, text: str | None, was: str | None = None) -> None:
+        """Give a cell new text, or with None its original. `was` is the text that the person saw in it."""
         self._check_text(text or "")
-        if not 0 <= column < limits.columns:
+        if not 0 <= column < self._site.settings.limits.columns:
             raise Refused(Message("The file has no such column."))
+        title = column_title(self._upload.headers, column)[:60]
         with self._changing(
             "edit_cell" if text is not None else "restore_cell",
-            Message("Row {number}, column {column}", number=number, column=column + 1),
+            Message("Row {number}, {column}", number=number, column=title),
+            () if was is None else _TO_ONE_ROW,
         ) as run:
             (row,) = self._rows(run, [number])
-            self._settle(run, rejudge(run, [row], [with_edits(row, {column: text})])(run.connection))
+            now = text_to_edit(run.upload.mapping, column, row_store.current_cells(row.cells, row.edits))
+            if was is not None and _as_sent(now) not in (_as_sent(was), text and _as_sent(text)):
+                said = Message(
+                    "Someone changed this cell to '{text}' while you had it open. "
+                    "Save again to put yours in its place.",
+                    text=now[:160],
+                )
+                raise Conflict(said, "text")
+            if text is not None and _as_sent(text) == _as_sent(now):
+                text = now
+            self._settle(run, rejudge(run, [row], [with_edits(run, row, {column: text})])(run.connection))
 
     def leave_out(self, numbers: Sequence[int], left_out: bool = True) -> None:
         """Leave rows out, or bring them back."""
-        detail = Message("Row {number}", number=numbers[0]) if len(numbers) == 1 else _rows(len(numbers))
-        with self._changing("leave_out" if left_out else "bring_back", detail) as run:
+        detail = Message("Row {number}", number=numbers[0]) if len(numbers) == 1 else _how_many(len(numbers))
+        with self._changing("leave_out" if left_out else "bring_back", detail, _TO_ONE_ROW) as run:
             keys = {row.key for row in self._rows(run, numbers) if row.key is not None}
             row_store.set_left_out(run.connection, run.upload.id, numbers, left_out)
             self._settle(run, keys)
 
     def bring_all_back(self) -> None:
-        with self._changing("bring_back", Message("Every row")) as run:
+        with self._changing("bring_all_back", "") as run:
             row_store.bring_all_back(run.connection, run.upload.id)
+            _keep_fixes(run, [each for each in run.upload.fixes if each.action != "leave_out"])
             self._judge_all(run, "settle")
 
     def fix_group(self, group_id: str, action: str, text: str = "") -> None:
         """Replace the value, clear it, or leave the rows out, for every row of a group."""
         self._check_text(text)
         group = next((each for each in self._upload.tally.groups if each.id == group_id), None)
-        with self._changing(f"fix_{action}", _rows(group.count) if group else "") as run:
+        with self._changing(
+            f"fix_{action}"[:30], self._named(group.field, group.count) if group else ""
+        ) as run:
             group = next((each for each in run.upload.tally.groups if each.id == group_id), None)
             if group is None:
                 raise Conflict(Message("No row has that problem any more."))
@@ -68,18 +93,30 @@ class Review:
                 raise Refused(Message("That cannot be done to these rows."))
             if action == "replace" and not text.strip():
                 raise Refused(Message("Type the value that these rows should have."), "text")
-            fix = Fix(group, action, text)
-            if group.count > min(INLINE_ROWS, run.batch_rows):
-                restage(
-                    run.connection,
-                    run.upload,
-                    self._actor.name,
-                    {"phase": "fix", "fix": asdict(fix)},
-                    goal=group.count,
-                )
-            else:
-                fix.prepare(run, fix.next_rows(run, 0))(run.connection)
-                self._settle(run)
+            fix = Fix(group, action, text, run.upload.revision + 1)
+            _keep_fixes(run, [*run.upload.fixes, fix.made])
+            self._apply(run, fix, group.count)
+
+    def take_back(self, revision: int) -> None:
+        """Undo the fix to a group that made this revision."""
+        made = next((each for each in self._upload.fixes if each.revision == revision), None)
+        with self._changing("take_back", self._named(made.field, made.count) if made else "") as run:
+            if made is None or made not in run.upload.fixes:
+                raise Conflict(Message("That change can no longer be taken back."))
+            _keep_fixes(run, [each for each in run.upload.fixes if each != made])
+            self._apply(run, TakingBack(made), made.count)
+
+    def _apply(self, run: Run, fix: Fix | TakingBack, count: int) -> None:
+        if count > min(INLINE_ROWS, run.batch_rows):
+            restage(run.connection, run.upload, None, {"phase": "fix", "fix": asdict(fix)}, goal=count)
+            return
+        if numbers := fix.next_rows(run, 0):
+            fix.prepare(run, numbers)(run.connection)
+        self._settle(run)
+
+    def _named(self, name: str, count: int) -> str:
+        field = self._site.binding(self._upload.resource).fields.get(name)
+        return joined([field.label if field else None, _how_many(count)], ", ")
 
     def choose(
         self,
@@ -96,9 +133,7 @@ class Review:
             "blanks_clear": blanks_clear,
         }
         given = {name: value for name, value in given.items() if value is not None}
-        with self._changing(
-            "choose", ", ".join([f"mode {mode}"] * bool(mode) + list(given)).replace("_", " ")
-        ) as run:
+        with self._changing("choose", self._described(mode, given)) as run:
             upload, was = run.upload, run.upload.choices
             for name in blanks_clear or ():
                 if name not in run.binding.fields or not run.binding.can_clear(name):
@@ -111,9 +146,26 @@ class Review:
             uploads.change(run.connection, upload.id, mode=mode, choices=asdict(upload.choices))
             self._judge_all(run, "settle" if same_rows else "judge")
 
+    def _described(self, mode: str | None, given: dict[str, Any]) -> str:
+        """Those of the choices that differ from the upload's."""
+        upload, fields = self._upload, self._site.binding(self._upload.resource).fields
+        now = replace(upload.choices, **given)
+        cleared = joined([fields[name].label for name in now.blanks_clear if name in fields], ", ")
+        said = {
+            "last_wins": Message("The last of repeated rows wins.")
+            if now.last_wins
+            else Message("The first of repeated rows wins."),
+            "keep_total": Message("Totals are kept as data.")
+            if now.keep_total
+            else Message("Totals are held back."),
+            "blanks_clear": Message("A blank clears {fields}.", fields=cleared or Message("nothing")),
+        }
+        changed = [said[name] for name, value in given.items() if value != getattr(upload.choices, name)]
+        return joined([_MODES.get(mode or "") if mode != upload.mode else None, *changed])
+
     def _judge_all(self, run: Run, phase: str) -> None:
         if run.upload.total > min(INLINE_ROWS, run.batch_rows):
-            restage(run.connection, run.upload, self._actor.name, {"phase": phase})
+            restage(run.connection, run.upload, None, {"phase": phase})
             return
         if phase == "judge":
             stored = row_store.after(run.connection, run.upload.id, 0, INLINE_ROWS)
@@ -121,14 +173,18 @@ class Review:
         self._settle(run)
 
     @contextmanager
-    def _changing(self, action: str, detail: str) -> Iterator[Run]:
+    def _changing(self, action: str, detail: str, harmless: Collection[str] = ()) -> Iterator[Run]:
         site = self._site
         with Run(site, self._upload).as_step(), site.writing() as connection:
-            upload = locked(connection, self._upload, self._revision)
+            upload = locked(connection, self._upload)
+            missed_nothing = check_seen(connection, upload, self.seen, harmless)
             if upload.status != "staged":
                 raise Conflict(Message("This upload is no longer in review, so its rows cannot be changed."))
-            history.add(connection, upload.id, action, by=self._actor.name, detail=detail)
+            record_change(connection, upload, self._actor, action, detail)
+            line = history.last_as_of(connection, upload.id, upload.revision + 1, upload.status)
             yield Run(site, upload)
+        if missed_nothing and self.seen != ANYTHING:
+            self.seen = Seen(upload.revision + 1, line)
         if site.reload(upload.id).working:
             site.listener.wake(upload.id)
 
@@ -151,5 +207,14 @@ class Review:
         return stored
 
 
-def _rows(count: int) -> str:
+def _keep_fixes(run: Run, fixes: list[MadeFix]) -> None:
+    uploads.change(run.connection, run.upload.id, fixes=[asdict(each) for each in fixes[-FIXES_KEPT:]])
+
+
+def _as_sent(text: str) -> str:
+    """A browser changes line breaks and NULs in what it is given."""
+    return re.sub(r"\r\n?", "\n", text).replace("\0", "\ufffd")
+
+
+def _how_many(count: int) -> str:
     return counted(count, "{count:,} row", "{count:,} rows")

@@ -7,7 +7,7 @@ from operator import itemgetter
 from typing import Any
 
 from importer.messages import Message, joined
-from importer.reading.cells import ERROR, Cell, text_of
+from importer.reading.cells import ERROR, NUMBER, Cell, text_of
 from importer.schema.fields import Field
 from importer.schema.mapping import Mapping as ColumnMapping
 from importer.schema.problems import Problem
@@ -34,6 +34,15 @@ def cells_for(mapping: ColumnMapping, name: str, lines: Lines) -> list[Cell]:
         return list(map(itemgetter(column), lines))
     except IndexError:
         return [line[column] if column < len(line) else "" for line in lines]
+
+
+def text_to_edit(mapping: ColumnMapping, column: int, cells: Sequence[Cell]) -> str:
+    """A cell as it would be typed in its column. A workbook's own number has a point, whatever that has."""
+    cell = cells[column] if column < len(cells) else ""
+    is_number = not isinstance(cell, str) and cell[0] == NUMBER
+    if is_number and mapping.conventions.get(mapping.field_of(column) or "") == "comma":
+        return text_of(cell).replace(".", ",")
+    return text_of(cell)
 
 
 def _joined(cells: list[Cell]) -> Cell:

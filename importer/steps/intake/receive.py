@@ -16,6 +16,7 @@ from importer.schema.mapping import Reading
 from importer.steps.intake.opening import NO_ROWS, open_file
 from importer.steps.intake.options import check_mode, check_reading, check_tuning, one_text
 from importer.steps.intake.params import resolve_params
+from importer.steps.runtime.parameters import labels_of
 from importer.steps.runtime.services import Site
 from importer.store import chunks, files, lifecycle, tagged, uploads
 from importer.store.columns import storable
@@ -64,6 +65,9 @@ def receive(site: Site, submission: Submission, file: BinaryIO) -> Upload:
         "actor": tagged.dump({name: getattr(actor, name) for name in Actor.__match_args__}),
         "params": tagged.dump(params),
         "param_texts": dict(submission.params),
+        "param_labels": labels_of(
+            binding, site.context(submission.resource, actor, params), submission.params
+        ),
         "reading": asdict(submission.reading),
     }
     copied = {name: getattr(submission, name) for name in ("resource", "channel", "auto_accept", "parent_id")}

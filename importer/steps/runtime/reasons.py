@@ -5,6 +5,7 @@ from sqlalchemy.exc import DBAPIError, SQLAlchemyError, StatementError
 from importer.errors import Rejected, SetupError
 from importer.logs import log_failure
 from importer.messages import Message, joined
+from importer.steps.runtime.parameters import lost_choices
 from importer.steps.runtime.upload_work import Run
 from importer.store.backends import trouble_of
 from importer.store.backends.facts import Refusal, Trouble
@@ -33,6 +34,11 @@ def is_a_rows_fault(error: Exception) -> bool:
 
 def in_plain_words(run: Run, error: BaseException) -> str:
     """Never SQL, a traceback or a class's name."""
+    said = _described(run, error)
+    return (lost_choices(run) or said) if said == DANGLING else said
+
+
+def _described(run: Run, error: BaseException) -> str:
     error = error.error if isinstance(error, HostFault) else error
     if isinstance(error, DBAPIError):
         is_slow = trouble_of(error) is Trouble.TOO_SLOW

@@ -1,32 +1,62 @@
 """Holding an upload at the revision that a person saw, and starting its next one."""
 
-from typing import Any
+from collections.abc import Collection
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
 from importer.errors import Conflict
 from importer.messages import Message
+from importer.schema.context import Actor
 from importer.steps.runtime.services import DELETED
-from importer.store import chunks, uploads
+from importer.store import chunks, history, uploads
 from importer.store.lifecycle import move
 from importer.store.upload_state import Upload
 
 
-def locked(connection: Connection, upload: Upload, revision: int | None = None) -> Upload:
-    current = uploads.find(connection, upload.id, lock=True)
-    if current is None:
-        raise Conflict(DELETED)
-    check_revision(current, revision)
-    return current
+class Seen(NamedTuple):
+    """What a person had before them when they decided. None holds them to nothing."""
+
+    revision: int | None = None
+    line: int | None = None  # of the history, which also tells of moves that make no revision
 
 
-def check_revision(upload: Upload, seen: int | None) -> None:
-    if seen is not None and seen != upload.revision:
-        raise Conflict(
+ANYTHING = Seen()
+
+
+class Unseen(Conflict):
+    def __init__(self, changes: list[history.Line]) -> None:
+        super().__init__(
             Message(
                 "This upload has changed since you last saw it, perhaps in another tab. Look it over again."
             )
         )
+        self.changes = changes
+
+
+def locked(connection: Connection, upload: Upload) -> Upload:
+    current = uploads.find(connection, upload.id, lock=True)
+    if current is None:
+        raise Conflict(DELETED)
+    return current
+
+
+def check_seen(connection: Connection, upload: Upload, seen: Seen, harmless: Collection[str] = ()) -> bool:
+    """Raise Unseen unless all that the person missed is `harmless`. Say whether they missed nothing."""
+    missed = [] if seen.line is None else history.by_people(connection, upload.id, after_line=seen.line)
+    if any(line.action not in harmless for line in missed):
+        raise Unseen(missed)
+    if not missed and seen.revision is not None and seen.revision != upload.revision:
+        raise Unseen(history.by_people(connection, upload.id, after_revision=seen.revision))
+    return not missed
+
+
+def record_change(
+    connection: Connection, upload: Upload, actor: Actor, action: str, detail: str = ""
+) -> None:
+    """For each change that a person makes to what a locked upload would import, before it is made."""
+    change: dict[str, Any] = {"actor_id": str(actor.id), "revision": upload.revision + 1}
+    history.add(connection, upload.id, action, by=actor.name, detail=detail, **change)
 
 
 def restage(

@@ -1,4 +1,4 @@
-"""Edits to cells, and the one action that mends a whole group of problems."""
+"""Edits to cells, and the one action that mends a whole group of problems, or takes that back."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,26 +8,82 @@ import orjson
 from sqlalchemy import Connection
 
 from importer.reading.cells import text_of
+from importer.steps.converting.values import text_to_edit
 from importer.steps.runtime.upload_work import Run
 from importer.steps.staging.file_checks import rejudge
 from importer.steps.staging.table_checks import claimed_columns, named_width
 from importer.store import problems
 from importer.store import rows as row_store
 from importer.store.rows import current_cells
-from importer.store.upload_state import Group
+from importer.store.upload_state import Group, MadeFix
 
 ACTIONS = ("replace", "clear", "leave_out")
+Save = Callable[[Connection], None]
 
 
-def with_edits(row: Any, texts: Mapping[int, str | None]) -> str | None:
+def with_edits(run: Run, row: Any, texts: Mapping[int, str | None]) -> str | None:
     """A stored row's edits once these are made. None, or the cell's own text, restores a cell."""
     cells, edits = orjson.loads(row.cells), orjson.loads(row.edits or "{}")
     for column, text in texts.items():
-        if text is None or text == (cells[column] if column < len(cells) else ""):
+        own = text_of(cells[column]) if column < len(cells) else ""
+        if text in (None, own, text_to_edit(run.upload.mapping, column, cells)):
             edits.pop(str(column), None)
         else:
             edits[str(column)] = text
-    return orjson.dumps(edits).decode() if edits else None
+    return _dumped(edits)
+
+
+def _dumped(document: dict[str, Any]) -> str | None:
+    return orjson.dumps(document).decode() if document else None
+
+
+def _mark(revision: int) -> str:
+    """A fix's key in a row's `fixes`. Under it, by column, are the edit before the fix and after it."""
+    return f"r{revision}"
+
+
+def _saving(
+    run: Run, stored: Sequence[Any], edits: Sequence[str | None], fixes: Sequence[Any], left_out: bool | None
+) -> Save:
+    save_edits = rejudge(run, stored, edits) if left_out is None else None
+    noted = [(row.number, _dumped(each)) for row, each in zip(stored, fixes, strict=True)]
+
+    def save(connection: Connection) -> None:
+        if save_edits:
+            save_edits(connection)
+        else:
+            row_store.set_left_out(connection, run.upload.id, [row.number for row in stored], bool(left_out))
+        row_store.update(connection, run.upload.id, ["fixes"], noted)
+
+    return save
+
+
+def from_task(saved: dict[str, Any]) -> "Fix | TakingBack":
+    if "made" in saved:
+        return TakingBack(MadeFix(**saved["made"]))
+    return Fix(Group(**saved["group"]), saved["action"], saved["text"], saved.get("revision", 0))
+
+
+@dataclass(frozen=True)
+class TakingBack:
+    """Puts a fix's rows back as they were. A cell that has been edited since is left as it is."""
+
+    made: MadeFix
+
+    def next_rows(self, run: Run, after: int) -> Sequence[int]:
+        made, first = self.made, max(after + 1, self.made.first)
+        return row_store.next_fixed(
+            run.connection, run.upload.id, _mark(made.revision), first, made.last, run.batch_rows
+        )
+
+    def prepare(self, run: Run, numbers: Sequence[int]) -> Save:
+        stored = row_store.numbered(run.connection, run.upload.id, numbers)
+        fixes, edits = [orjson.loads(row.fixes) for row in stored], []
+        for row, noted in zip(stored, fixes, strict=True):
+            now, done = orjson.loads(row.edits or "{}"), noted.pop(_mark(self.made.revision))
+            texts = {int(column): was for column, (was, became) in done.items() if now.get(column) == became}
+            edits.append(with_edits(run, row, texts))
+        return _saving(run, stored, edits, fixes, False if self.made.action == "leave_out" else None)
 
 
 @dataclass(frozen=True)
@@ -35,20 +91,33 @@ class Fix:
     group: Group
     action: str
     text: str = ""
+    revision: int = 0
 
-    @classmethod
-    def from_task(cls, saved: dict[str, Any]) -> "Fix":
-        return cls(Group(**saved["group"]), saved["action"], saved["text"])
+    @property
+    def made(self) -> MadeFix:
+        group = self.group
+        return MadeFix(
+            *(self.revision, self.action, group.field, group.value, self.text[:200]),
+            *(group.count, group.first, group.last),
+        )
 
     def next_rows(self, run: Run, after: int) -> Sequence[int]:
         return problems.next_members(run.connection, run.upload.id, self.group, after, run.batch_rows)
 
-    def prepare(self, run: Run, numbers: Sequence[int]) -> Callable[[Connection], object]:
+    def prepare(self, run: Run, numbers: Sequence[int]) -> Save:
         """Work out the fix for these rows, and return the function that saves it."""
-        if self.action == "leave_out":
-            return lambda connection: row_store.set_left_out(connection, run.upload.id, numbers, True)
-        stored = row_store.numbered(run.connection, run.upload.id, numbers)
-        return rejudge(run, stored, [with_edits(row, self._texts(run, row)) for row in stored])
+        stored, leaving = (
+            row_store.numbered(run.connection, run.upload.id, numbers),
+            self.action == "leave_out",
+        )
+        edits, fixes = [], []
+        for row in stored:
+            texts = {} if leaving else self._texts(run, row)
+            edits.append(with_edits(run, row, texts))
+            was, now = orjson.loads(row.edits or "{}"), orjson.loads(edits[-1] or "{}")
+            done = {column: (was.get(column), now.get(column)) for column in map(str, texts)}
+            fixes.append(orjson.loads(row.fixes or "{}") | {_mark(self.revision): done})
+        return _saving(run, stored, edits, fixes, True if leaving else None)
 
     def _texts(self, run: Run, row: Any) -> dict[int, str | None]:
         mapping, cells = run.upload.mapping, current_cells(row.cells, row.edits)

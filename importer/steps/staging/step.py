@@ -221,7 +221,7 @@ class _Staging:
             self._end_batch()
 
     def _fix(self) -> None:
-        fix = group_fixes.Fix.from_task(self.task["fix"])
+        fix = group_fixes.from_task(self.task["fix"])
         while numbers := fix.next_rows(self.run, self.task.get("cursor", 0)):
             save = fix.prepare(self.run, numbers)
             self.task.update(cursor=numbers[-1], count=self.task.get("count", 0) + len(numbers))

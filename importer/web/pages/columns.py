@@ -22,8 +22,8 @@ from importer.store.upload_state import Upload
 from importer.web.access import actor, find_upload
 from importer.web.errors import status_of
 from importer.web.pages.encoding import encoding_choices
-from importer.web.pages.inputs import form_number
 from importer.web.pages.layout import upload_facts
+from importer.web.pages.sight import seen_by_form
 
 _UNCLAIMED = "-"  # a column past the header, whose cells are problems
 # Columns times fields. Past this, the columns share one list of fields to type from, in place of one each.
@@ -59,7 +59,7 @@ def choose_columns(upload_id: int) -> ResponseReturnValue:
             raise Refused(
                 Message("Read this way, the file has other columns. Look them over, then continue.")
             )
-        controls.choose_reading(site, upload, actor(), confirmed(shown), form_number("revision"))
+        controls.choose_reading(site, upload, actor(), confirmed(shown), seen_by_form())
     except Refused as refusal:
         return _page(find_upload(upload_id), shown, refusal), status_of(refusal), {"HX-Push-Url": "false"}
     return redirect(url_for(".upload", upload_id=upload.id), 303)
@@ -121,7 +121,7 @@ def _page(upload: Upload, shown: ColumnsPreview, refusal: Refused | None) -> str
         [text for _, cells in shown.rows if column < len(cells) and (text := text_of(cells[column]).strip())]
         for column in range(shown.width)
     ]
-    facts = upload_facts(upload)
+    facts = upload_facts(upload, refusal)
     return render_template(
         "importer/columns.html",
         **facts,

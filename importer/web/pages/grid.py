@@ -10,9 +10,11 @@ from importer.messages import Message
 from importer.mount import mount
 from importer.schema.mapping import column_title
 from importer.schema.problems import Problem
-from importer.steps.reports import shown_rows
+from importer.steps.converting.values import text_to_edit
+from importer.steps.reports import shown_rows, stored_values
 from importer.steps.reports.problem_sentences import sentence
 from importer.steps.reports.shown_rows import ShownRow
+from importer.steps.runtime.upload_work import Run
 from importer.steps.staging.table_checks import named_width
 from importer.store.columns import storable
 from importer.store.row_pages import LAST, Selection
@@ -34,6 +36,7 @@ class GridColumn:
 class GridCell:
     text: str
     original: str | None  # if it was edited
+    remark: str | None  # on what would be stored, where that is not the text
     problems: list[Problem] = field(default_factory=list)
     change: tuple[str, str] | None = None
 
@@ -54,17 +57,25 @@ class GridRow:
 class Grid:
     """Reads its place from the address: the tab, a group, a search, and the row to start from."""
 
-    def __init__(self, upload: Upload, tabs: Collection[str], first_tab: str) -> None:
+    def __init__(
+        self,
+        upload: Upload,
+        tabs: Collection[str],
+        first_tab: str,
+        seen: int | None = None,
+        row: int | None = None,
+    ) -> None:
         site, arguments = mount().site, request.args
         self._upload = upload
         self._fields = site.binding(upload.resource).fields
         self.search = storable(arguments.get("search", "").strip()[:200])
-        self.wanted_row = number_argument("row")
+        self.wanted_row = row or number_argument("row")
         self.group = next((each for each in upload.tally.groups if each.id == arguments.get("group")), None)
         self.tab = arguments["tab"] if arguments.get("tab") in tabs else first_tab
         after, before = number_argument("after") or 0, number_argument("before")
-        if self.wanted_row and after == 0 and before is None:
-            self.tab, self.group, self.search, after = "all", None, "", self.wanted_row - 1
+        if self.wanted_row and (row or (after == 0 and before is None)):
+            self.tab, self.group, self.search = "all", None, ""
+            after, before = self.wanted_row - 1, None
         selection = Selection(self.tab, self.group, self.search)
         limit = max(_FEWEST_ROWS, min(_MOST_ROWS, _MOST_CELLS // max(1, len(upload.headers))))
         page = shown_rows.page(site, upload, selection, after=after, before=before, limit=limit)
@@ -76,11 +87,14 @@ class Grid:
             "tab": self.tab,
             "group": self.group and self.group.id,
             "search": self.search or None,
+            "seen": seen,
         }
         self.place: dict[str, Any] = self._filters | {"after": after or None, "before": before}
         width = max([len(upload.headers), *(len(row.typed_cells) for row in page.rows)])
         self.columns = [self._column(column) for column in range(width)]
         urls = shown_rows.record_urls(site, upload, page.rows)
+        in_review = upload.status == "staged"
+        self._remarks = stored_values.remarks(Run(site, upload), page.rows) if in_review else {}
         self.rows = [self._row(row, urls.get(row.number)) for row in page.rows]
 
     def url(self, **changes: Any) -> str:
@@ -102,8 +116,11 @@ class Grid:
 
     def _row(self, row: ShownRow, record_url: str | None) -> GridRow:
         site, upload, sources = mount().site, self._upload, self._upload.mapping.sources
-        texts = row.cells + [""] * (len(self.columns) - len(row.typed_cells))
-        cells = [GridCell(text, row.originals.get(column)) for column, text in enumerate(texts)]
+        texts = [text_to_edit(upload.mapping, column, row.typed_cells) for column in range(len(self.columns))]
+        cells = [
+            GridCell(text, row.originals.get(column), self._remarks.get((row.number, column)))
+            for column, text in enumerate(texts)
+        ]
         notes, at_fault = [], []
         for problem in row.problems:
             columns = sources.get(problem.field, [])[:1]

@@ -2,16 +2,19 @@
 
 from typing import Any
 
+from importer.errors import Refused
 from importer.mount import mount
 from importer.steps.actions import controls
 from importer.steps.reports import summary
 from importer.store.upload_state import Upload
+from importer.web.pages.sight import sight_of
 
 
-def upload_facts(upload: Upload) -> dict[str, Any]:
+def upload_facts(upload: Upload, refusal: Refused | None = None) -> dict[str, Any]:
     site = mount().site
     return {
         "upload": upload,
+        "sight": sight_of(upload, refusal),
         "resource": site.resources[upload.resource],
         "binding": site.binding(upload.resource),
         "offered": controls.offered(site, upload),

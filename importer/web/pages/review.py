@@ -8,6 +8,7 @@ from importer.errors import Refused
 from importer.mount import mount
 from importer.steps.reports import shown_rows, summary
 from importer.steps.reports.problem_sentences import sentence
+from importer.steps.runtime.parameters import lost_choices
 from importer.steps.runtime.upload_work import Run
 from importer.steps.staging.group_fixes import actions_for
 from importer.steps.staging.table_checks import KEEPABLE
@@ -31,10 +32,22 @@ class ShownGroup:
 
 
 def render(upload: Upload, refusal: Refused | None) -> str:
-    site, tally, facts = mount().site, upload.tally, upload_facts(upload)
-    counts = {tab: tally.count(*buckets) for tab, buckets in TABS.items()} | {"all": upload.total}
+    site, tally, facts = mount().site, upload.tally, upload_facts(upload, refusal)
+    counts = {tab: tally.count(*buckets) for tab, buckets in TABS.items()}
+    counts |= {"all": upload.total, "edited": tally.edited}
     first_tab = next((tab for tab in ("invalid", "valid", "duplicate") if counts[tab]), "all")
-    grid, binding, changed_row = Grid(upload, counts, first_tab), facts["binding"], number_argument("changed")
+    binding, changed_row, run = facts["binding"], number_argument("changed"), Run(site, upload)
+    # A refused edit stays open, with what was typed.
+    editing = _cell(
+        f"{request.form['number']}-{request.form.get('column')}"
+        if "number" in request.form
+        else request.args.get("edit", "")
+    )
+    grid = Grid(upload, counts, first_tab, facts["sight"].seen)
+    if editing and all(
+        each.row.number != editing[0] for each in grid.rows
+    ):  # someone moved it to another tab
+        grid = Grid(upload, counts, first_tab, facts["sight"].seen, editing[0])
     return render_template(
         "importer/review.html",
         **facts,
@@ -44,7 +57,8 @@ def render(upload: Upload, refusal: Refused | None) -> str:
         how_read=summary.how_it_was_read(upload),
         notices=summary.notices(site, upload),
         unfed=summary.fields_without_column(site, upload),
-        groups=_groups(Run(site, upload)),
+        groups=_groups(run),
+        lost_choices=lost_choices(run),
         clearable=[
             name for name in upload.mapping.sources if name in binding.fields and binding.can_clear(name)
         ],
@@ -52,7 +66,7 @@ def render(upload: Upload, refusal: Refused | None) -> str:
         keepable=KEEPABLE,
         spellings=spellings_of(upload),
         fixed=number_argument("fixed"),
-        editing=_cell_argument("edit"),
+        editing=editing,
         focus=_focus(grid, changed_row),
         changed=shown_rows.one(site, upload, changed_row) if changed_row else None,
     )
@@ -71,15 +85,15 @@ def _groups(run: Run) -> list[ShownGroup]:
     return shown
 
 
-def _cell_argument(name: str) -> tuple[int, int] | None:
+def _cell(place: str) -> tuple[int, int] | None:
     """A row's number and a column's position, written as 14-2."""
-    number, _, column = request.args.get(name, "")[:20].partition("-")
+    number, _, column = place[:20].partition("-")
     return (int(number), int(column)) if number.isdecimal() and column.isdecimal() else None
 
 
 def _focus(grid: Grid, changed_row: int | None) -> tuple[int, int] | None:
     """After a change the focus stays where it was, or if its row has gone, moves to the next bad cell."""
-    cell = _cell_argument("at")
+    cell = _cell(request.args.get("at", ""))
     for each in grid.rows if cell or changed_row else ():
         number = each.row.number
         if cell and number == cell[0]:

@@ -1,9 +1,12 @@
-"""The forms of Review. Each names the revision that it was drawn from."""
+"""The forms of Review. Each says what its page had seen, and leads to a page that has seen the change."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import wraps
 from typing import Any
 
 from flask import Blueprint, request
+from flask.typing import ResponseReturnValue
 
 from importer.mount import mount
 from importer.steps.actions import controls
@@ -14,6 +17,7 @@ from importer.store.upload_state import Upload
 from importer.web.access import actor
 from importer.web.pages.grid import PLACE
 from importer.web.pages.inputs import form_number
+from importer.web.pages.sight import seen_by_form
 from importer.web.pages.upload import changes_upload
 
 Arguments = dict[str, Any]
@@ -22,22 +26,29 @@ Arguments = dict[str, Any]
 def register(blueprint: Blueprint) -> None:
     for path, view in (("cell", edit_cell), ("rows", leave_out), ("fix", fix_group), ("options", choose)):
         blueprint.add_url_rule(f"/uploads/<int:upload_id>/{path}", view_func=view, methods=["POST"])
+    blueprint.add_url_rule("/uploads/<int:upload_id>/take-back", view_func=take_back, methods=["POST"])
     blueprint.add_url_rule("/uploads/<int:upload_id>/encoding", view_func=choose_encoding, methods=["POST"])
 
 
-def _review(upload: Upload) -> Review:
-    return Review(mount().site, upload, actor(), form_number("revision"))
+def reviews(change: Callable[[Upload, Review], Arguments]) -> Callable[..., ResponseReturnValue]:
+    @changes_upload
+    @wraps(change)
+    def view(upload: Upload) -> Arguments:
+        review = Review(mount().site, upload, actor(), seen_by_form())
+        return change(upload, review) | {"seen": review.seen.line}
+
+    return view
 
 
 def _same_place(**more: Any) -> Arguments:
     return {name: request.args.get(name) for name in PLACE} | more
 
 
-@changes_upload
-def edit_cell(upload: Upload) -> Arguments:
+@reviews
+def edit_cell(upload: Upload, review: Review) -> Arguments:
     number, column = form_number("number"), form_number("column")
     text = None if "restore" in request.form else _as_typed(upload, number, column)
-    _review(upload).edit_cell(number, column, text)
+    review.edit_cell(number, column, text, request.form.get("was"))
     return _same_place(changed=number, at=f"{number}-{column}")
 
 
@@ -48,29 +59,39 @@ def _as_typed(upload: Upload, number: int, column: int) -> str:
     return text if had_crlf else text.replace("\r\n", "\n")
 
 
-@changes_upload
-def leave_out(upload: Upload) -> Arguments:
+@reviews
+def leave_out(upload: Upload, review: Review) -> Arguments:
     if "all_back" in request.form:
-        _review(upload).bring_all_back()
+        review.bring_all_back()
         return {}
     leaving = "leave_out" in request.form
     number = form_number("leave_out" if leaving else "bring_back")
-    _review(upload).leave_out([number], leaving)
+    review.leave_out([number], leaving)
     return _same_place(changed=number)
 
 
-@changes_upload
-def fix_group(upload: Upload) -> Arguments:
+@reviews
+def fix_group(upload: Upload, review: Review) -> Arguments:
     form = request.form
     group = next((each for each in upload.tally.groups if each.id == form.get("group")), None)
-    _review(upload).fix_group(form.get("group", ""), form.get("action", ""), form.get("text", ""))
+    review.fix_group(form.get("group", ""), form.get("action", ""), form.get("text", ""))
     return {"fixed": group and group.count, "by": form["action"]}
 
 
-@changes_upload
-def choose(upload: Upload) -> Arguments:
+@reviews
+def take_back(upload: Upload, review: Review) -> Arguments:
+    revision = form_number("fix")
+    review.take_back(revision)
+    return {
+        "fixed": next(each.count for each in upload.fixes if each.revision == revision),
+        "by": "take_back",
+    }
+
+
+@reviews
+def choose(upload: Upload, review: Review) -> Arguments:
     form = request.form
-    _review(upload).choose(
+    review.choose(
         mode=form.get("mode"),
         last_wins=form["wins"] == "last" if "wins" in form else None,
         keep_total=form["total"] == "keep" if "total" in form else None,
@@ -83,4 +104,4 @@ def choose(upload: Upload) -> Arguments:
 def choose_encoding(upload: Upload) -> None:
     chosen = parse_reading({"encoding": request.form.get("encoding")}).encoding
     reading = replace(upload.reading, encoding=chosen)
-    controls.choose_reading(mount().site, upload, actor(), reading, form_number("revision"))
+    controls.choose_reading(mount().site, upload, actor(), reading, seen_by_form())

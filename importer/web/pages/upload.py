@@ -10,12 +10,13 @@ from flask.typing import ResponseReturnValue
 from importer.errors import Refused
 from importer.mount import mount
 from importer.steps.actions import controls, deletion
+from importer.steps.runtime.revisions import Seen
 from importer.store.upload_state import Upload
 from importer.web.access import actor, find_upload
 from importer.web.downloads import error_report
 from importer.web.errors import status_of
 from importer.web.pages import columns, progress, result, review
-from importer.web.pages.inputs import form_number
+from importer.web.pages.sight import seen_by_form, seen_line
 
 Change = Callable[..., dict[str, Any] | None]
 
@@ -58,14 +59,12 @@ def changes_upload(change: Change) -> Callable[..., ResponseReturnValue]:
 @changes_upload
 def accept(upload: Upload) -> None:
     allow_invalid = "allow_invalid" in request.form
-    controls.accept(
-        mount().site, upload, actor(), allow_invalid=allow_invalid, revision=form_number("revision")
-    )
+    controls.accept(mount().site, upload, actor(), allow_invalid=allow_invalid, seen=seen_by_form())
 
 
 @changes_upload
 def move(upload: Upload, name: str) -> None:
-    controls.make(name, mount().site, upload, actor(), request.form)
+    controls.make(name, mount().site, upload, actor(), request.form, Seen(line=seen_line()))
 
 
 def delete(upload_id: int) -> ResponseReturnValue:

@@ -1,8 +1,10 @@
 """Our names and figures in an admin's words. Templates reach this module as `words`."""
 
+import re
 from collections.abc import Callable
 
 from importer.messages import Message, counted
+from importer.schema.resource import Resource
 from importer.store.upload_state import Upload
 
 STATUSES = {
@@ -67,6 +69,9 @@ ACTIONS = {
     "restore_cell": Message("Restored a cell"),
     "leave_out": Message("Left rows out"),
     "bring_back": Message("Brought rows back"),
+    "bring_all_back": Message("Brought every row back"),
+    "take_back": Message("Took back a change to a group"),
+    "choose_reading": Message("Changed the columns, or how the file is read"),
     "fix_replace": Message("Replaced a value"),
     "fix_clear": Message("Cleared a value"),
     "fix_leave_out": Message("Left a group of rows out"),
@@ -83,6 +88,13 @@ CHUNK_KINDS = {
     "delete": Message("Undo: delete"),
     "tidy": Message("Undo: tidy"),
 }
+# The English plurals that leave little doubt. For any other label, a resource gives its `singular`.
+_SINGULARS = (
+    (r"\bpeople$", "person"),
+    (r"(?<=[lnrt])(?<!ser)ies$", "y"),
+    (r"(?<=ss|sh)es$|(?<=x)es$|(?<=[nrt]ch)es$", ""),
+    (r"(?<=[^eisu])(?<!new)s$|(?<=[^hisoxz]e)s$", ""),
+)
 _COUNTED: dict[str, Callable[[int], Message]] = {
     "row": lambda n: counted(n, "{count:,} row", "{count:,} rows"),
     "invalid row": lambda n: counted(n, "{count:,} invalid row", "{count:,} invalid rows"),
@@ -121,10 +133,17 @@ def count(value: int, noun: str) -> str:
     return _COUNTED[noun](value)
 
 
-def records(value: int, label: str) -> str:
-    """As in "9,412 users". A label is a plural, so one alone is a record."""
-    noun = label.lower() if label[1:] == label[1:].lower() else label
-    return counted(value, "{count:,} record", "{count:,} {plural}", plural=noun)
+def noun(value: int, resource: Resource) -> str:
+    """What this many of a resource's records are called."""
+    plural = resource.label.lower() if resource.label[1:] == resource.label[1:].lower() else resource.label
+    regular = next((re.sub(end, one, plural) for end, one in _SINGULARS if re.search(end, plural)), None)
+    singular = resource.singular or regular or Message("record")
+    return counted(value, "{singular}", "{plural}", singular=singular, plural=plural)
+
+
+def records(value: int, resource: Resource) -> str:
+    """As in "9,412 users"."""
+    return Message("{count:,} {noun}", count=value, noun=noun(value, resource))
 
 
 def share(part: float) -> str:

@@ -4,6 +4,7 @@ from importer.errors import Conflict, Refused
 from importer.steps.actions import controls, review
 from importer.steps.actions.review import Review
 from importer.steps.reports import shown_rows
+from importer.steps.runtime.revisions import Seen
 from importer.store.row_pages import LAST, Selection
 from tests.support.host import ANA, counts
 
@@ -105,10 +106,10 @@ def test_accept_and_edits_apply_only_to_the_revision_seen(people):
     seen = host.stage("email,name\na@x.com,Ana\n")
     host.review(seen).edit_cell(2, 1, "Other")
     with pytest.raises(Conflict, match="has changed"):
-        controls.accept(host.site, seen, ANA, revision=seen.revision)
+        controls.accept(host.site, seen, ANA, seen=Seen(seen.revision))
     with pytest.raises(Conflict, match="has changed"):
-        Review(host.site, seen, ANA, seen.revision).leave_out([2])
-    host.accept(seen, revision=seen.revision + 1)
+        Review(host.site, seen, ANA, Seen(seen.revision)).leave_out([2])
+    host.accept(seen, seen=Seen(seen.revision + 1))
     with pytest.raises(Conflict, match="no longer in review"):
         host.review(seen).edit_cell(2, 1, "Late")
 

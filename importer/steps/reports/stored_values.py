@@ -1,0 +1,84 @@
+"""Where what the import would store is not what a cell says: a tidied value, or a default for a blank."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from decimal import Decimal
+from typing import Any
+
+from sqlalchemy import Column
+
+from importer.messages import Message
+from importer.reading.cells import text_of
+from importer.schema.fields.strings import tidy
+from importer.steps.converting.values import display, to_rows
+from importer.steps.reports.shown_rows import ShownRow
+from importer.steps.runtime import declarations
+from importer.steps.runtime.upload_work import Run
+
+_SQL_CONSTANT = re.compile(r"'(?P<text>[^']*)'(::[\w .\"]+)?|(?P<bare>-?[\d.]+|true|false)", re.IGNORECASE)
+_UNKNOWN_DEFAULT = Message("Gets its default")
+
+
+def remarks(run: Run, rows: Sequence[ShownRow]) -> dict[tuple[int, int], str]:
+    """By row and column, for rows that would make a record. One that updates shows its changes instead."""
+    creating = ("create", "invalid") if run.upload.mode == "create" else ("create",)
+    rows = [row for row in rows if row.bucket in creating]
+    if not rows or not declarations.values_hold(run):
+        return {}
+    with run.as_step():
+        converted = to_rows(run, [row.number for row in rows], [row.typed_cells for row in rows])
+        records = [row.values for row in converted]
+        if run.target and run.target.has_validators:
+            records = [run.target.validated(values)[0] for values in records]
+    found = {}
+    for name, (column, *_) in run.upload.mapping.sources.items():
+        default = _default(run, name)
+        for row, values in zip(rows, records, strict=True):
+            if not any(each.field == name and not each.warning for each in row.problems):
+                text = tidy(text_of(row.typed_cells[column])) if column < len(row.typed_cells) else ""
+                if said := _remark(run, name, text, values[name], default):
+                    found[row.number, column] = said
+    return found
+
+
+def _remark(run: Run, name: str, text: str, value: Any, default: str | None) -> str | None:
+    if value is None:
+        return default or (Message("Stored as a blank") if text else None)
+    if name in run.related or _is_same_number(text, value):
+        return None
+    (stored,) = display(run, name, [value])
+    return None if stored == text else Message("Stored as “{text}”", text=stored[:160])
+
+
+def _is_same_number(text: str, value: Any) -> bool:
+    with suppress(ArithmeticError):
+        return type(value) in (int, float, Decimal) and Decimal(text) == Decimal(str(value))
+    return False
+
+
+def _default(run: Run, name: str) -> str | None:
+    """What a blank becomes. A default that is worked out for each record is not called here."""
+    shape, column = run.binding.shape, run.binding.columns.get(name)
+    if shape is None or column is None:
+        return None
+    declared = {shape.column(each, "defaults"): value for each, value in run.resource.defaults.items()}
+    value = declared.get(column)
+    if value is None:
+        if name in run.binding.key or not (column in declared or shape.fills_itself(column)):
+            return None
+        value = _constant_default(column)
+    if value is None or callable(value):
+        return _UNKNOWN_DEFAULT
+    text = value if type(value) is str else display(run, name, [value])[0]
+    return Message("Gets the default, “{text}”", text=text[:160]) if text else None
+
+
+def _constant_default(column: Column[Any]) -> Any:
+    if column.default is not None:
+        return getattr(column.default, "arg", None) if column.default.is_scalar else None
+    expression = getattr(column.server_default, "arg", None)
+    if expression is None or isinstance(expression, str):
+        return expression
+    constant = _SQL_CONSTANT.fullmatch(getattr(expression, "text", ""))
+    return constant and (constant["bare"] or constant["text"])
