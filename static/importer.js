@@ -31,6 +31,7 @@ const importerPage = {
       const timeStyle = "seconds" in time.dataset ? "medium" : "short";
       time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle });
     }
+    for (const input of root.querySelectorAll("[data-browsers-zone]")) input.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
     importerPage.announce(root.querySelector("[data-announce]")?.dataset.announce);
   });
 

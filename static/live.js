@@ -5,6 +5,7 @@
   const POLL_WORKING_MS = 1000, POLL_RESTING_MS = 5000, STREAM_SILENCE_MS = 35000, POLLS_BEFORE_WARNING = 3;
   const OUT_OF_DATE = "The server is not answering, so this page may be out of date. It keeps trying.";
   let stream = null, streamSpeaks = false, heardAt = Date.now(), pointerDown = false, missed = false;
+  let declinedFor = null; // the region whose stream the server would not open
 
   const region = () => document.getElementById("importer-live");
   const working = () => Boolean(region()?.querySelector("[data-working]"));
@@ -18,7 +19,7 @@
 
   // A browser allows only six streams to a server, so none is kept that is not needed.
   function followRegion() {
-    const wanted = working() && !document.hidden;
+    const wanted = working() && !document.hidden && region() !== declinedFor;
     if (!wanted || !stream?.isConnected) closeStream();
     if (wanted && !stream) {
       stream = document.getElementById("importer-stream").content.firstElementChild.cloneNode();
@@ -49,6 +50,12 @@
   });
   document.addEventListener("htmx:beforeSwap", (event) => event.detail.target === region() && holdIfInUse(event));
   for (const name of ["htmx:sseError", "htmx:sseClose"]) document.addEventListener(name, () => (streamSpeaks = false));
+  // The browser reconnects a stream that was cut, and gives up one that was declined. htmx would ask for ever.
+  document.addEventListener("htmx:sseError", ({ target, detail }) => {
+    if (target !== stream || detail.source.readyState !== EventSource.CLOSED) return;
+    declinedFor = region();
+    closeStream();
+  });
   document.addEventListener("pointerdown", (event) => (pointerDown = Boolean(region()?.contains(event.target))));
   for (const name of ["pointerup", "pointercancel", "contextmenu"]) {
     document.addEventListener(name, () => setTimeout(() => (pointerDown = false)));
@@ -59,7 +66,10 @@
   // A figure that has stopped must not pass for a current one. The warning goes when an update comes.
   let failedPolls = 0;
   function noteAnswer() {
-    if (failedPolls) importerPage.flash("");
+    if (failedPolls) {
+      importerPage.flash("");
+      declinedFor = null; // it may have been a proxy that declined, while the server was away
+    }
     failedPolls = 0;
   }
   document.addEventListener("htmx:sseMessage", noteAnswer);

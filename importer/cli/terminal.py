@@ -104,12 +104,11 @@ class ProgressBar(Signals):
     def progressed(self, upload: Upload) -> None:
         super().progressed(upload)
         if self._visible and upload.working:
-            filled = min(_BAR_WIDTH, _BAR_WIDTH * upload.done // (upload.goal or 1))
+            done, goal = upload.progress
+            filled = min(_BAR_WIDTH, _BAR_WIDTH * done // (goal or 1))
             rate = f", {upload.rate:,.0f} a second" if upload.rate else ""
             step = _STEP_NAMES.get(upload.status, "Importing")
-            self._draw(
-                f"{step} [{'#' * filled:-<{_BAR_WIDTH}}] {upload.done:,} of {upload.goal:,} rows{rate}"
-            )
+            self._draw(f"{step} [{'#' * filled:-<{_BAR_WIDTH}}] {done:,} of {goal:,} rows{rate}")
 
     def status_changed(self, moved: Moved) -> None:
         super().status_changed(moved)

@@ -121,7 +121,7 @@ def to_import(
 ) -> Sequence[Any]:
     query = select(
         *(rows.c.number, rows.c.cells, rows.c.edits, rows.c.plan, rows.c.changes, rows.c.parsed),
-        *(rows.c.attempts, rows.c.error, rows.c.error_wording),
+        rows.c.attempts,
     )
     query = query.where(*_to_import(upload_id, pass_number), rows.c.number.between(first, last))
     with backend_of(connection).in_index_order():

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from importer.messages import Message
 from importer.reading import Layout
@@ -77,6 +77,11 @@ class Tally:
 
     def count(self, *buckets: str) -> int:
         return sum(self.buckets[bucket][0] for bucket in buckets if bucket in self.buckets)
+
+
+class Progress(NamedTuple):
+    done: int
+    goal: int
 
 
 @dataclass
@@ -157,6 +162,15 @@ class Upload:
         return self.status in ENDED
 
     @property
+    def standing(self) -> str:
+        """The status as a person would put it: two endings are told apart from others with their status."""
+        if self.status == "cancelled" and not self.accepted_at:
+            return "discarded"
+        if self.status == "processed" and not self.created + self.updated + self.unchanged:
+            return "fruitless"
+        return self.status
+
+    @property
     def headers(self) -> list[str]:
         return self.layout.headers if self.layout else []
 
@@ -185,8 +199,19 @@ class Upload:
         )
 
     @property
+    def passed_over(self) -> int:
+        """The rows that an import never tries. Its `done` and `goal` include them from the start."""
+        return self.total - self.tally.count(*VALID_BUCKETS)
+
+    @property
+    def progress(self) -> Progress:
+        """Of the rows that the present step has to work on."""
+        unworked = self.passed_over if self.accepted_at and self.status != "undoing" else 0
+        return Progress(self.done - unworked, self.goal - unworked)
+
+    @property
     def rate(self) -> float | None:
-        """Rows a second since the present step began or resumed."""
+        """Rows a second since the present step began, or went on after standing still."""
         seconds = (self.moved_at - self.started_at).total_seconds() if self.started_at else 0
         return (
             (self.done - self.done_at_start) / seconds

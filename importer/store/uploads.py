@@ -1,9 +1,9 @@
 """Finding and changing uploads."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, and_, func, select, true
+from sqlalchemy import ColumnElement, Connection, and_, true
 
 from importer.schema.context import Actor
 from importer.store.backends import backend_of
@@ -75,13 +75,6 @@ def add_to(connection: Connection, upload_id: int, statuses: Collection[str], **
     """Raise counters, unless the upload has left `statuses`. It locks the row, so a chunk does it last."""
     values = {name: uploads.c[name] + amount for name, amount in amounts.items() if amount}
     return change(connection, upload_id, in_status(*statuses), **values)
-
-
-def count_by(connection: Connection, column: str, visible: ColumnElement[bool]) -> Sequence[tuple[str, int]]:
-    query = select(uploads.c[column], func.count()).where(visible).group_by(uploads.c[column])
-    return [
-        (name, count) for name, count in connection.execute(query.order_by(func.count().desc()).limit(50))
-    ]
 
 
 def earlier_import_of(connection: Connection, upload: Upload) -> Upload | None:

@@ -3,17 +3,17 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.gated import PEOPLE, TABLE
 from tests.support.commands import run_sql
-
-PEOPLE = "email,number\n" + "".join(f"p{number}@example.com,{number}\n" for number in range(400))
+from tests.support.processes import wait_until
 
 
 @pytest.fixture
 def importing(start, postgres_url):
-    def begin(**settings):
-        run_sql(postgres_url, "CREATE TABLE people (email text, number int)")
+    def begin(more_rows="nobody,1\n", **settings):
+        run_sql(postgres_url, TABLE)
         admin = start(DATABASE_URL=postgres_url, IMPORTER_RESOURCES="gated:resources", **settings)
-        admin.upload("people", PEOPLE + "nobody,1\n")
+        admin.upload("people", PEOPLE + more_rows)
         admin.page.check("[name=allow_invalid]")
         admin.press("Import 400 people")
         expect(admin.page.locator("#move-pause")).to_be_visible()
@@ -24,7 +24,7 @@ def importing(start, postgres_url):
 
 def let_in(admin, tmp_path, hundred):
     (tmp_path / f"gate-{hundred}").touch()
-    expect(admin.page.locator("progress")).to_have_attribute("value", str(hundred * 100 + 101))
+    expect(admin.page.locator("progress")).to_have_attribute("value", str(hundred * 100 + 100))
 
 
 def test_the_bar_advances_through_the_stream_and_leaves_the_focus_alone(importing, tmp_path):
@@ -52,6 +52,49 @@ def test_the_bar_advances_through_the_stream_and_leaves_the_focus_alone(importin
     admin.expect_text("cannot be undone")
     assert admin.sql("SELECT count(*), count(DISTINCT email) FROM people") == [(400, 400)]
     assert admin.download("Error report (CSV)").decode().splitlines()[1].startswith("402,invalid,")
+
+
+def test_a_paused_import_says_what_the_table_holds_and_stale_moves_get_plain_words(
+    importing, invite, tmp_path
+):
+    admin = importing("nobody,1\n" * 300 + "p0@example.com,0\n" * 100)
+    admin.expect_text("0 of 400 rows", ".figures")
+    admin.expect_text("Nothing is written yet. 400 more rows are invalid, duplicates or left out", "#written")
+    wait_until(lambda: list(tmp_path.glob("waiting-*")))
+    admin.press("Pause")
+    admin.expect_text("Pausing")
+    (tmp_path / "gate-0").touch()
+    admin.expect_heading("Paused")
+    admin.expect_text("100 of 400 rows", ".figures")
+    admin.expect_text("So far: 100 created.", "#written")
+    assert admin.sql("SELECT count(*) FROM people") == [(100,)]
+    figures = admin.page.request.get(f"{admin.url}/api/bulk_uploads/1/status").json()
+    assert (figures["processed"], figures["total"], figures["written"]) == (500, 800, 100)
+    admin.look("paused-with-invalid")
+
+    other = invite(admin)
+    admin.slow_down()
+    with admin.stalled():
+        admin.press("Resume the import")
+        other.page.locator("summary", has_text="Cancel").click()
+        other.press("Cancel the import")
+        other.expect_heading("Import cancelled")
+    expect(admin.page.locator("#refusal")).to_have_text(
+        "There is nothing to resume. The import has been cancelled. bo@example.com asked to cancel it."
+    )
+    admin.look("stale-move")
+
+
+def test_a_declined_stream_is_not_asked_for_again(importing, tmp_path):
+    admin = importing(IMPORTER_MAX_STREAMS="0")
+    page, asked = admin.page, []
+    page.goto("about:blank")
+    page.on("request", lambda request: asked.append(request.url.rpartition("/")[2]))
+    page.goto(f"{admin.url}/uploads/1")
+    let_in(admin, tmp_path, 0)
+    while asked.count("live") < 4:  # by which time htmx would have asked twice more
+        page.wait_for_event("request")
+    assert asked.count("stream") == 1
 
 
 def test_past_the_cap_on_streams_the_page_polls_and_can_cancel(importing, tmp_path):

@@ -1,6 +1,6 @@
 """An admin's own password and API tokens."""
 
-from flask import flash, redirect, render_template, request, url_for
+from flask import flash, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
 from importer import Refused
@@ -16,6 +16,8 @@ from importer.standalone.pages.forms import (
     new_blueprint,
     require_csrf_token,
 )
+
+_FORMS_REMEMBERED = 20
 
 blueprint = new_blueprint("account")
 
@@ -44,6 +46,12 @@ def create_token(admin: Admin) -> ResponseReturnValue:
     form = TokenForm()
     if not form.accepted():
         return _page(admin, PasswordForm(formdata=None), form), form.status
+    answered = session.get("token_forms", [])
+    if form.serial.data in answered:
+        flash(Message("That token was made already, and is shown only once. No other was made."))
+        return redirect(url_for(".show"), 303)
+    if form.serial.data:
+        session["token_forms"] = [form.serial.data, *answered][:_FORMS_REMEMBERED]
     # Shown in this reply, because a redirect would have to carry it in the cookie.
     token = issue_token(admin, "api", form.name.data or "")
     return _page(admin, PasswordForm(formdata=None), TokenForm(formdata=None), token), 201

@@ -1,5 +1,6 @@
 """The forms, and the checks that every standalone page makes first."""
 
+import secrets
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 from flask import Blueprint, abort, current_app, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_wtf import FlaskForm
-from wtforms import EmailField, PasswordField, StringField
+from wtforms import EmailField, HiddenField, PasswordField, StringField
 from wtforms.validators import EqualTo, InputRequired, Length
 
 from importer import Refused
@@ -87,6 +88,8 @@ class TokenForm(Form):
         [Length(max=100, message=Message("Keep this to 100 characters."))],
         description=Message("Optional. It tells your tokens apart."),
     )
+    # Tells a form that is sent again, as by reloading its answer, from a new one.
+    serial = HiddenField(default=lambda: secrets.token_hex(8), validators=[Length(max=16)])
 
 
 def new_blueprint(name: str) -> Blueprint:

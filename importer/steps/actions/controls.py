@@ -11,6 +11,7 @@ from importer.errors import Conflict, Refused
 from importer.messages import Message
 from importer.schema.context import Actor
 from importer.schema.mapping import Reading
+from importer.steps.actions import stale_moves
 from importer.steps.intake.options import check_reading, check_tuning
 from importer.steps.runtime import declarations
 from importer.steps.runtime.acceptance import start_import, why_not_accept
@@ -81,11 +82,7 @@ def _moving(site: Site, upload: Upload, seen: Seen, *names: str) -> Iterator[tup
         check_seen(site.connection, upload, seen)
         if offered(site, upload).isdisjoint(names):
             reason = why_no_undo(site, upload) if "undo" in names and allowed("undo", upload.status) else None
-            said = Message(
-                "This upload is {status}, so '{move}' is not possible now.",
-                status=upload.status,
-                move=names[0],
-            )
+            said = stale_moves.why_not(site.connection, upload, names[0])
             raise Conflict(reason or (DAMAGED if upload.damaged else said))
 
     check(site.reload(upload.id))  # first without the lock, which an atomic import on SQLite holds to its end

@@ -7,7 +7,8 @@ from datetime import timedelta
 from typing import Any
 
 from importer.errors import Conflict
-from importer.messages import Message
+from importer.messages import Message, joined
+from importer.steps.actions import stale_moves
 from importer.steps.runtime.revisions import locked
 from importer.steps.runtime.services import Site
 from importer.store import chunks, history, lifecycle, retention, uploads
@@ -16,6 +17,7 @@ from importer.store.columns import dump_sentence
 from importer.store.upload_state import Upload
 
 _EXPIRED = Message("Nobody finished this upload before its file and rows were past retention.")
+_STILL_AT_WORK = Message("Wait until the work on it has ended, or cancel it first.")
 _LAYOUT_KEPT = ("format", "container", "member", "sheet", "header_row", "delimiter", "encoding", "headers")
 _FORGOTTEN = Message("It failed. The reason was deleted with its file and rows.")
 
@@ -40,9 +42,7 @@ def remove(site: Site, upload: Upload) -> None:
     with site.writing() as connection:
         upload = locked(connection, upload)
         if upload.working or chunks.exist(connection, upload.id, ["running"], ["announce"]):
-            raise Conflict(
-                Message("This upload is {status}. Wait for it, or cancel it first.", status=upload.status)
-            )
+            raise Conflict(joined([stale_moves.why_not(connection, upload, "delete"), _STILL_AT_WORK]))
         _close(site, upload, "")
     _empty(site, upload.id, lambda: False)
     with site.writing() as connection:

@@ -14,7 +14,6 @@ from importer.steps.runtime.lease import Shift, UploadFailed, Yielded
 from importer.store import chunks, ledgers, uploads
 from importer.store import rows as row_store
 from importer.store.chunks import ClaimLost
-from importer.store.columns import load_sentence
 from importer.store.ledgers import Ledger
 from importer.store.row_pages import OUTCOME_OF_BUCKET
 from importer.store.rows import REJECTED, WAITING
@@ -90,8 +89,7 @@ def _record(
         attempts = (row.attempts or 0) + tries
         if outcome == WAITING and attempts % run.max_attempts == 0:
             outcome = "failed"
-        earlier = row.error and load_sentence(row.error, row.error_wording)
-        noted.append((row.number, outcome, attempts, error or earlier))
+        noted.append((row.number, outcome, attempts, error))
         counts["failed" if outcome == REJECTED else outcome] += 1
     row_store.set_outcomes(connection, run.upload.id, noted)
     done = len(stored) - counts.pop(WAITING, 0)
@@ -116,7 +114,7 @@ def _import_all(shift: Shift, ask_again: bool) -> None:
     """An atomic import: every batch in the one transaction."""
     run, claim = shift.run, shift.claim
     totals: Counter[str] = Counter()
-    base, first = run.upload.total - run.upload.tally.count(*OUTCOME_OF_BUCKET), claim.first_row
+    base, first = run.upload.passed_over, claim.first_row
     with shift.transaction() as connection:
         while stored := row_store.to_import(
             connection, claim.upload_id, 1, first, claim.last_row, run.chunk_size

@@ -60,12 +60,20 @@ def message(upload: Upload, channel: str = "page") -> str:
         )
     if upload.status not in ("processed", "cancelled"):
         return upload.message or _MESSAGES[upload.status]
-    if not upload.accepted_at:
+    if upload.standing == "discarded":
         return joined([Message("Discarded. Nothing was imported."), upload.message])
     outcomes = _listed(counts, [name for name in OUTCOMES if counts[name]])
+    if upload.standing == "fruitless" and counts["failed"]:
+        return joined([Message("No row was imported: {outcomes}.", outcomes=outcomes), upload.message])
     if upload.status == "processed":
         return joined([Message("Finished: {outcomes}.", outcomes=outcomes), upload.message])
     return joined([Message("Cancelled: {outcomes}.", outcomes=outcomes), upload.message])
+
+
+def outcomes_so_far(upload: Upload) -> str:
+    """Of the rows that the import has tried and committed."""
+    counts = {name: getattr(upload, name) for name in OUTCOMES}
+    return _listed(counts, [name for name in OUTCOMES if counts[name]])
 
 
 def _listed(counts: dict[str, int], names: Iterable[str]) -> str:

@@ -10,7 +10,7 @@ from importer.steps.runtime.services import Site
 from importer.store import uploads
 from importer.store.backends import backend_of
 from importer.store.lifecycle import move
-from importer.store.upload_state import VALID_BUCKETS, Upload
+from importer.store.upload_state import Upload
 
 
 def why_not_accept(site: Site, upload: Upload, allow_invalid: bool) -> str | None:
@@ -39,10 +39,7 @@ def accept_unseen(site: Site, connection: Connection, upload: Upload) -> None:
 
 
 def start_import(connection: Connection, upload: Upload, actor: Actor, **tuned: Any) -> None:
-    progress: dict[str, Any] = {
-        "done": upload.total - upload.tally.count(*VALID_BUCKETS),
-        "goal": upload.total,
-    }
+    progress: dict[str, Any] = {"done": upload.passed_over, "goal": upload.total}
     move(
         connection,
         upload.id,

@@ -20,6 +20,8 @@ class Preview:
     kept: dict[int, str]  # row number -> reason
     exact: bool
     may_keep_more: bool  # some referrers are hidden from a query, and show only when undo runs
+    deleted_rows: list[int]  # of those examined, in order
+    restored_rows: list[int]
 
 
 def preview(site: Site, upload: Upload) -> Preview:
@@ -47,4 +49,6 @@ def preview(site: Site, upload: Upload) -> Preview:
         unrestored | undeleted,
         exact,
         may_keep_more,
+        sorted(each.number for each in created if each.number not in undeleted),
+        sorted(each.number for each in updated if each.number not in unrestored),
     )

@@ -58,9 +58,7 @@ def _close_after(run: Run, connection: Connection, claim: Claim, error: Exceptio
         chunks.close(connection, claim, "dropped")
         return
     if run.resource.atomic and claim.kind == "import":
-        uploads.change(
-            connection, upload.id, done=upload.total - upload.tally.count("create", "update", "unchanged")
-        )
+        uploads.change(connection, upload.id, done=upload.passed_over)
     trouble = trouble_of(error)
     if isinstance(error, ClaimLost | Yielded) or (
         trouble is Trouble.TOO_SLOW and _go_smaller(run, connection, claim)

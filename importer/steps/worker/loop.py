@@ -2,6 +2,9 @@
 
 import time
 from collections.abc import Callable
+from datetime import timedelta
+
+from sqlalchemy import Connection
 
 from importer.errors import SetupError
 from importer.logs import log, log_failure
@@ -34,6 +37,7 @@ STEPS: dict[str, Callable[[Shift], None]] = {
     "tidy": undoing.tidy,
 }
 MOST_LOSSES = 5  # of a chunk that cannot be narrowed, with no progress between them
+STANDSTILL = timedelta(seconds=5)  # longer than the wait for another upload's turn
 _KILLS_WORKERS = Message("This step stopped its worker several times running, perhaps for want of memory.")
 _IDLES = Message(
     "This step kept the database waiting for longer than it allows, several times running. "
@@ -92,10 +96,20 @@ def _next_claim(shift: Shift) -> Claim | None:
             for each in ("announce", kind)
             if each and free > 0
         )
-        claim = next(filter(None, claims), None)
+        if claim := next(filter(None, claims), None):
+            _leave_standstill_out_of_rate(run, connection, claim)
     if claim and free > 1 and run.upload.pass_number > passes:
         site.listener.wake(upload.id, free - 1)
     return claim
+
+
+def _leave_standstill_out_of_rate(run: Run, connection: Connection, claim: Claim) -> None:
+    """The time that an upload spent without a worker says nothing of how long the rest will take."""
+    upload, now = run.upload, backend_of(connection).now()
+    starts_over = run.resource.atomic and claim.kind == "import"
+    if starts_over or (upload.working and now - upload.moved_at > STANDSTILL):
+        done = upload.passed_over if starts_over else upload.done
+        uploads.change(connection, upload.id, started_at=now, done=done, done_at_start=done)
 
 
 def _perform(shift: Shift, claim: Claim) -> None:

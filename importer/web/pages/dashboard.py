@@ -1,18 +1,23 @@
-"""Uploads by status, resource and owner, and the workers behind them."""
+"""Uploads by status, resource, owner, name and date, and the workers behind them."""
 
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from flask import Blueprint, render_template, request
 
+from importer.errors import Refused
+from importer.messages import Message
 from importer.mount import mount
-from importer.store import uploads
+from importer.store import upload_search
 from importer.store.columns import storable
 from importer.store.lifecycle import WORKING
+from importer.store.upload_search import FACETS, Condition
 from importer.web.access import actor, visible_uploads
 from importer.web.pages import live
 from importer.web.pages.home import upload_list
 
-_FACETS = ("status", "resource", "owner_name")
+_LONGEST_SEARCH = 200
 
 
 def register(blueprint: Blueprint) -> None:
@@ -21,7 +26,7 @@ def register(blueprint: Blueprint) -> None:
 
 
 def dashboard() -> str:
-    return render_template("importer/dashboard.html", **_facts())
+    return render_template("importer/dashboard.html", **_facts(), longest_search=_LONGEST_SEARCH)
 
 
 def _part() -> tuple[str, bool]:
@@ -30,16 +35,60 @@ def _part() -> tuple[str, bool]:
 
 
 def _facts() -> dict[str, Any]:
-    connection, visible = mount().site.connection, visible_uploads()
-    filters = {name: storable(request.args[name]) for name in _FACETS if request.args.get(name)}
-    facets = {name: uploads.count_by(connection, name, visible) for name in _FACETS}
-    return upload_list(**filters) | {
+    given = {name: storable(request.args.get(name, "")) for name in (*FACETS, "search", "from", "to")}
+    filters = {name: text for name, text in given.items() if text.strip()}
+    searched = [visible_uploads(), upload_search.mentioning(given["search"][:_LONGEST_SEARCH])]
+    refusal = None
+    try:
+        searched.append(_sent_within(filters))
+    except Refused as mistake:
+        refusal = mistake
+    if filters.keys() & {"from", "to"}:
+        filters["zone"] = str(_zone())
+    chosen = {name: column == filters[name] for name, column in FACETS.items() if name in filters}
+    connection, facets = mount().site.connection, {}
+    for name in FACETS:
+        # Without the facet's own choice, so that each count is what its link would list.
+        others = [condition for other, condition in chosen.items() if other != name]
+        facets[name] = upload_search.count_by(connection, name, *searched, *others)
+    matching = upload_search.count(connection, *searched, *chosen.values())
+    for name in chosen:
+        facets[name].setdefault(filters[name], matching)
+    return upload_list(*searched, *chosen.values()) | {
         "filters": filters,
-        "facets": facets,
+        "refusal": refusal,
+        "facets": {name: list(counts.items()) for name, counts in facets.items()},
+        "matching": matching,
         "jobs": mount().jobs.state(),
         "names_workers": sees_machines(),
-        "working": any(status in WORKING for status, _ in facets["status"]),
+        "working": any(count and status in WORKING for status, count in facets["status"].items()),
     }
+
+
+def _sent_within(filters: dict[str, str]) -> Condition:
+    start, end = _midnight(filters.get("from")), _midnight(filters.get("to"), days_later=1)
+    if start and end and start >= end:
+        raise Refused(Message("The first day is after the last, so the dates were not used."))
+    return upload_search.sent_between(start, end)
+
+
+def _midnight(day: str | None, days_later: int = 0) -> datetime | None:
+    if day is None:
+        return None
+    try:
+        return datetime.combine(date.fromisoformat(day) + timedelta(days_later), time(), _zone()).astimezone(
+            UTC
+        )
+    except (ValueError, OverflowError):
+        raise Refused(Message("'{day}' is not a day, so the dates were not used.", day=day[:40])) from None
+
+
+def _zone() -> tzinfo:
+    """Days are those of the times in the list: the browser's with JavaScript, and otherwise UTC."""
+    try:
+        return ZoneInfo(request.args.get("zone", "UTC"))
+    except (LookupError, ValueError, OSError):
+        return UTC
 
 
 def sees_machines() -> bool:

@@ -3,9 +3,14 @@
 from typing import Any
 
 from flask import Blueprint, render_template, request
+from sqlalchemy import ColumnElement
 
 from importer.mount import mount
+from importer.steps.reports import shown_rows, summary
+from importer.steps.reports.problem_sentences import at_rows, sentence
 from importer.store import uploads
+from importer.store.row_pages import Selection
+from importer.store.upload_state import Upload
 from importer.web.access import resources, visible_uploads
 from importer.web.pages import live
 
@@ -26,16 +31,31 @@ def _part() -> tuple[str, bool]:
     return render_template("importer/_home_live.html", **listed), listed["working"]
 
 
-def upload_list(**equal: str) -> dict[str, Any]:
+def upload_list(*conditions: ColumnElement[bool]) -> dict[str, Any]:
     """What `_upload_list.html` shows: one page of the actor's uploads, newest first."""
     before = request.args.get("before", type=int)
     found = uploads.newest(
-        mount().site.connection, visible_uploads(), before=before, limit=_PAGE + 1, **equal
+        mount().site.connection, visible_uploads(), *conditions, before=before, limit=_PAGE + 1
     )
     return {
         "resources": resources(),
         "uploads": found[:_PAGE],
+        "remarks": {upload.id: _remark(upload) for upload in found[:_PAGE]},
         "before": before,
         "older": found[_PAGE - 1].id if len(found) > _PAGE else None,
         "working": any(upload.working for upload in found[:_PAGE]),
     }
+
+
+def _remark(upload: Upload) -> str | None:
+    """What the counts do not tell: why an upload failed, or how it was undone."""
+    if upload.status in ("failed", "undone"):
+        return summary.message(upload)
+    if upload.standing != "fruitless" or not upload.counts["failed"] or upload.damaged:
+        return None
+    site = mount().site
+    for row in shown_rows.page(site, upload, Selection("outcome:failed"), limit=1).rows:
+        for problem in row.problems:
+            if not problem.warning:
+                return at_rows(sentence(site, upload, problem), 1, row.number)
+    return None

@@ -1,32 +1,68 @@
 """What undoing an import would do, before it is asked for."""
 
-from itertools import islice
+from collections.abc import Collection, Sequence
 
-from flask import Blueprint, render_template
+from flask import Blueprint, redirect, render_template, url_for
+from flask.typing import ResponseReturnValue
 
 from importer.errors import Conflict
-from importer.messages import Message
 from importer.mount import mount
+from importer.reading.cells import text_of
+from importer.schema.binding import Binding
 from importer.steps.actions import controls
 from importer.steps.undoing import preview as undo_preview
+from importer.store import rows as row_store
+from importer.store.lifecycle import allowed
+from importer.store.upload_state import Upload
 from importer.web.access import find_upload
 from importer.web.pages.layout import upload_facts
 
-_LISTED = 200
+_KEPT_LISTED, _OTHERS_LISTED = 200, 10
+_NAMING_FIELDS = 3
 
 
 def register(blueprint: Blueprint) -> None:
     blueprint.add_url_rule("/uploads/<int:upload_id>/undo", view_func=preview_undo)
 
 
-def preview_undo(upload_id: int) -> str:
+def preview_undo(upload_id: int) -> ResponseReturnValue:
     site, upload = mount().site, find_upload(upload_id)
-    facts = upload_facts(upload)
-    if "undo" not in facts["offered"]:
-        raise Conflict(
-            controls.why_no_undo(site, upload)
-            or Message("Only an import that has ended can be undone, once.")
-        )
-    preview = undo_preview.preview(site, upload)
-    kept = list(islice(sorted(preview.kept.items()), _LISTED))
-    return render_template("importer/undo.html", **facts, preview=preview, kept=kept)
+    # The browser's Back button leads here once the undo has been asked for.
+    if not allowed("undo", upload.status) or upload.failed_step == "undo":
+        return redirect(url_for(".upload", upload_id=upload.id))
+    if reason := controls.why_no_undo(site, upload):
+        raise Conflict(reason)
+    binding, preview = site.binding(upload.resource), undo_preview.preview(site, upload)
+    fields = _naming_fields(binding, upload)
+    listed = {
+        "kept": sorted(preview.kept)[:_KEPT_LISTED],
+        "deleted": preview.deleted_rows[:_OTHERS_LISTED],
+        "restored": preview.restored_rows[:_OTHERS_LISTED],
+    }
+    return render_template(
+        "importer/undo.html",
+        **upload_facts(upload),
+        preview=preview,
+        kept=[(number, preview.kept[number]) for number in listed["kept"]],
+        labels=[binding.fields[name].label for name in fields],
+        named={fate: _names(upload, numbers, fields) for fate, numbers in listed.items()},
+    )
+
+
+def _naming_fields(binding: Binding, upload: Upload) -> list[str]:
+    """The key, and then the first other fields, since a key may be a code that means little alone."""
+    in_file = [name for name in binding.fields if upload.mapping.sources.get(name)]
+    key = [name for name in binding.key if name in in_file]
+    return [*key, *(name for name in in_file if name not in key)][: max(_NAMING_FIELDS, len(key))]
+
+
+def _names(upload: Upload, numbers: Collection[int], fields: Sequence[str]) -> dict[int, list[str]]:
+    """By row number, the cells that were imported into these fields."""
+    names = {}
+    for row in row_store.numbered(mount().site.connection, upload.id, numbers):
+        cells = dict(enumerate(row_store.current_cells(row.cells, row.edits)))
+        names[row.number] = [
+            " ".join(text_of(cells.get(column, "")) for column in upload.mapping.sources[name])
+            for name in fields
+        ]
+    return names

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from importer.messages import Message, counted
 from importer.schema.resource import Resource
+from importer.steps.reports.shown_rows import ShownRow
 from importer.store.upload_state import Upload
 
 STATUSES = {
@@ -20,7 +21,9 @@ STATUSES = {
     "paused": Message("Paused"),
     "cancelling": Message("Cancelling"),
     "cancelled": Message("Cancelled"),
+    "discarded": Message("Discarded"),
     "processed": Message("Finished"),
+    "fruitless": Message("Nothing imported"),
     "failed": Message("Failed"),
     "undoing": Message("Undoing"),
     "undone": Message("Undone"),
@@ -95,12 +98,14 @@ _SINGULARS = (
     (r"(?<=ss|sh)es$|(?<=x)es$|(?<=[nrt]ch)es$", ""),
     (r"(?<=[^eisu])(?<!new)s$|(?<=[^hisoxz]e)s$", ""),
 )
+_UNDONE = {"created": Message("Deleted by undo"), "updated": Message("Restored by undo")}
 _COUNTED: dict[str, Callable[[int], Message]] = {
     "row": lambda n: counted(n, "{count:,} row", "{count:,} rows"),
     "invalid row": lambda n: counted(n, "{count:,} invalid row", "{count:,} invalid rows"),
     "record": lambda n: counted(n, "{count:,} record", "{count:,} records"),
     "existing record": lambda n: counted(n, "{count:,} existing record", "{count:,} existing records"),
     "more cause": lambda n: counted(n, "{count:,} more cause", "{count:,} more causes"),
+    "upload": lambda n: counted(n, "{count:,} upload", "{count:,} uploads"),
     "worker": lambda n: counted(n, "{count:,} worker", "{count:,} workers"),
     "job": lambda n: counted(n, "{count:,} job", "{count:,} jobs"),
     "second": lambda n: counted(n, "{count:,} second", "{count:,} seconds"),
@@ -110,19 +115,25 @@ _COUNTED: dict[str, Callable[[int], Message]] = {
 
 
 def status(upload: Upload) -> str:
-    return (
-        Message("Discarded")
-        if upload.status == "cancelled" and not upload.accepted_at
-        else STATUSES[upload.status]
-    )
+    return STATUSES[upload.standing]
 
 
 def tone(upload: Upload) -> str:
+    if upload.standing == "fruitless":
+        return "error" if upload.counts["failed"] else "plain"
     if upload.status == "processed":
         return "warning" if upload.counts["failed"] else "good"
     if upload.status == "failed":
         return "error"
     return "active" if upload.working else "plain" if upload.ended else "warning"
+
+
+def outcome(upload: Upload, row: ShownRow) -> tuple[str, str]:
+    """A badge's class and label. Once an import is undone, they tell what became of the row's record."""
+    name = row.outcome or ""
+    if upload.status == "undone" and name in _UNDONE:
+        return ("warning", Message("Kept")) if row.kept_because else ("plain", _UNDONE[name])
+    return name, name.capitalize()
 
 
 def number(value: float) -> str:
@@ -166,3 +177,8 @@ def size(length: int) -> str:
 
 def clip(text: str, most: int = 160) -> str:
     return text if len(text) <= most else f"{text[:most]}…"
+
+
+def clip_middle(text: str, most: int) -> str:
+    """For a file's name, whose end often has the date that tells it from others."""
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-most // 2 :]}"

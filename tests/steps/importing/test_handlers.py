@@ -36,7 +36,7 @@ def test_passing_failures_go_round_again_and_rejections_do_not(host):
         (row.outcome, row.attempts, [p.message for p in row.problems]) for row in host.rows(upload).values()
     ] == [
         ("created", 1, []),
-        ("created", 2, ["Try 1 timed out."]),
+        ("created", 2, []),
         ("failed", 1, ["Not this one."]),
         ("failed", 3, ["Try 3 timed out."]),
     ]
