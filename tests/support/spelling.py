@@ -20,8 +20,10 @@ def spelt_for(database, statement):
         return statement
     # Before version 9, MySQL reads a column's REFERENCES and ignores it.
     return _REFERENCE.sub(
-        lambda found: f"{found['column']}, FOREIGN KEY ({found['name']}) "
-        f"REFERENCES {found['table']}{found['key'] or ' (id)'}{found['action']}",
+        lambda found: (
+            f"{found['column']}, FOREIGN KEY ({found['name']}) "
+            f"REFERENCES {found['table']}{found['key'] or ' (id)'}{found['action']}"
+        ),
         statement,
     )
 

@@ -21,8 +21,18 @@ def reason(host, upload):
 @pytest.mark.parametrize(
     ("on_sqlite", "on_postgresql", "on_mysql", "said"),
     [
-        ("SELECT RAISE(ABORT, 'Not today')", "RAISE 'Not today'", "SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'Not today'", "The database refused this row: Not today"),
-        ("SELECT RAISE(IGNORE)", "RETURN NULL", None, "The database passed over this row without storing it."),
+        (
+            "SELECT RAISE(ABORT, 'Not today')",
+            "RAISE 'Not today'",
+            "SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'Not today'",
+            "The database refused this row: Not today",
+        ),
+        (
+            "SELECT RAISE(IGNORE)",
+            "RETURN NULL",
+            None,
+            "The database passed over this row without storing it.",
+        ),
         ("INSERT INTO audit VALUES (NULL)",) * 3 + ("The database needs a value for who.",),
     ],
 )
