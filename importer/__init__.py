@@ -22,6 +22,7 @@ from importer.schema.fields import (
     Uuid,
 )
 from importer.schema.lookup import Lookup
+from importer.schema.missing import Missing
 from importer.schema.resource import Inferred, Param, Resource
 from importer.schema.row import Row
 from importer.store.backends import sqlite_engine_setup
@@ -43,6 +44,7 @@ __all__ = [
     "Invalid",
     "Json",
     "Lookup",
+    "Missing",
     "Number",
     "Param",
     "Refused",

@@ -95,6 +95,7 @@ class Importer:
         filename: str = "",
         accept: bool = False,
         allow_invalid: bool = False,
+        sync: bool = False,
         **reading: Any,
     ) -> dict[str, Any]:
         """Queue an upload from a path, a binary file or an iterable of dicts, and give its summary.
@@ -103,7 +104,7 @@ class Importer:
         """
         site = mount().site
         check_resource(site, resource, actor)
-        submission = Submission(resource, actor, filename, "python", comment, mode)
+        submission = Submission(resource, actor, filename, "python", comment, mode, sync=sync)
         submission.params, submission.reading = named_values(params, "params"), parse_reading(reading)
         submission.auto_accept = ("partial" if allow_invalid else "clean") if accept else None
         with site.own_session():

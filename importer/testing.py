@@ -13,7 +13,7 @@ from importer.steps.intake.python_sources import Source, receive_from
 from importer.steps.intake.receive import Submission
 from importer.steps.reports import shown_rows, summary
 from importer.steps.reports.problem_sentences import sentence
-from importer.steps.runtime.acceptance import why_not_accept
+from importer.steps.runtime.acceptance import objection
 from importer.store.row_pages import Selection
 
 __all__ = ["Result", "import_file", "import_rows"]
@@ -40,6 +40,8 @@ def import_file(
     params: Mapping[str, Any] | None = None,
     allow_invalid: bool = True,
     dry_run: bool = False,
+    sync: bool = False,
+    allow_missing: bool = False,
     **reading: Any,
 ) -> Result:
     """Stage a path or a binary file, and import it unless something stands in the way. It commits."""
@@ -48,18 +50,18 @@ def import_file(
     check_resource(site, resource, actor)
     site.session().commit()
     mounted.upgrade()
-    submission = Submission(resource, actor, "", "python", mode=mode)
+    submission = Submission(resource, actor, "", "python", mode=mode, sync=sync)
     submission.params, submission.reading = named_values(params, "params"), parse_reading(reading)
     upload = work_until_rest(site, receive_from(site, submission, file).id)
-    refusal = why_not_accept(site, upload, allow_invalid) if upload.status == "staged" else None
+    refusal = objection(site, upload, allow_invalid, allow_missing) if upload.status == "staged" else None
     if upload.status == "staged" and not (dry_run or refusal):
-        controls.accept(site, upload, actor, allow_invalid=allow_invalid)
+        controls.accept(site, upload, actor, allow_invalid=allow_invalid, allow_missing=allow_missing)
         upload = work_until_rest(site, upload.id)
     problems = {
         row.number: [sentence(site, upload, problem) for problem in row.problems if not problem.warning]
         for row in shown_rows.every(site, upload, Selection("report"))
     }
-    message = refusal or summary.message(upload, "python")
+    message = str(refusal) if refusal else summary.message(upload, "python")
     return Result(upload.id, upload.status, message, summary.notices(site, upload), upload.counts, problems)
 
 

@@ -22,6 +22,9 @@ _MOST_CAUSES = 5
 allow_invalid_option = click.option(
     "--allow-invalid", is_flag=True, help="Import the valid rows even if some are invalid."
 )
+allow_missing_option = click.option(
+    "--allow-missing", is_flag=True, help="In a sync, retire more records than the resource's max_share."
+)
 strict_option = click.option("--strict", is_flag=True, help="Exit 1 also if a valid row fails to import.")
 
 
@@ -32,20 +35,19 @@ def working(as_json: bool) -> Iterator[Callable[[], bool]]:
         yield interrupted.is_set
 
 
-def with_flag(site: Site, upload: Upload, objection: str) -> str:
-    return (
-        objection + " The flag for that is --allow-invalid." * site.resources[upload.resource].allow_invalid
-    )
+def with_flag(refusal: Refused) -> str:
+    flag = f" The flag for that is --{refusal.field.replace('_', '-')}."
+    return str(refusal) + flag * refusal.field.startswith("allow_")
 
 
 def accept_and_import(
-    site: Site, upload: Upload, actor: Actor, allow_invalid: bool, interrupted: Callable[[], bool]
+    site: Site, upload: Upload, actor: Actor, interrupted: Callable[[], bool], **allowed: bool
 ) -> tuple[Upload, str | None]:
     """The upload where it came to rest, and why it was not accepted."""
     try:
-        controls.accept(site, upload, actor, allow_invalid=allow_invalid)
+        controls.accept(site, upload, actor, revision=None, tuning=None, **allowed)
     except Refused as refusal:
-        said = with_flag(site, upload, str(refusal)) if refusal.field == "allow_invalid" else str(refusal)
+        said = with_flag(refusal)
         if upload.status == "staged":  # it may have been sent back, to be judged again
             upload = work_until_rest(site, upload.id, stopping=interrupted)
         return upload, said
@@ -70,7 +72,9 @@ def conclude(
 ) -> None:
     said = summary(site, upload, "command")
     said["message"] = " ".join(filter(None, [objection or said["message"], trouble]))
-    fell_short = bool(objection or trouble or (strict and upload.failed)) or upload.status != goal
+    fell_short = (
+        bool(objection or trouble or (strict and (upload.failed or upload.spared))) or upload.status != goal
+    )
     show(said, as_json, stopped=fell_short, causes=[] if as_json else _causes(site, upload))
 
 

@@ -32,7 +32,7 @@ from importer.steps.intake.options import (
 from importer.steps.intake.python_sources import seekable
 from importer.steps.intake.receive import Submission, receive
 from importer.steps.reports import error_report
-from importer.steps.runtime.acceptance import why_not_accept
+from importer.steps.runtime.acceptance import objection
 from importer.steps.runtime.services import Site
 from importer.store.upload_state import Upload
 from importer.writing import TooBigForXlsx
@@ -44,6 +44,8 @@ from importer.writing import TooBigForXlsx
 @json_option
 @click.option("--dry-run", is_flag=True, help="Stop once the rows are checked.")
 @journey.allow_invalid_option
+@click.option("--sync", is_flag=True, help="Retire the records that the file lacks.")
+@journey.allow_missing_option
 @journey.strict_option
 @click.option("--mode", type=click.Choice(MODES), help="What to do with records that exist.")
 @click.option(
@@ -89,9 +91,9 @@ def run(resource: str, file: Path, as_json: bool, errors: Path | None, **options
     _check_report_path(errors, file)
     # A pipe is read first, while Ctrl-C still acts at once.
     with _opened(file, site) as content, journey.working(as_json) as interrupted:
-        upload, objection = _journey(site, receive(site, submission, content), options, interrupted)
+        upload, objected = _journey(site, receive(site, submission, content), options, interrupted)
     journey.conclude(
-        *(site, upload, objection),
+        *(site, upload, objected),
         as_json=as_json,
         strict=options["strict"],
         goal="staged" if options["dry_run"] else "processed",
@@ -121,7 +123,8 @@ def _submission(site: Site, resource: str, file: Path, options: dict[str, Any]) 
             filename="standard input" if file == Path("-") else file.name,
             channel="command",
             comment=options["comment"],
-            mode=check_mode(binding, options["mode"]),
+            mode=check_mode(binding, options["mode"], options["sync"]),
+            sync=options["sync"],
             params=named_values(options["param"], "param"),
             reading=reading,
             tuning=check_tuning(binding, {name: options[name] for name in TUNING_LIMITS}),
@@ -139,10 +142,11 @@ def _journey(
         return journey.abandoned(site, upload, upload.actor), None
     if upload.status != "staged":
         return upload, None
+    allowed = {name: options[name] for name in ("allow_invalid", "allow_missing")}
     if options["dry_run"]:
-        objection = why_not_accept(site, upload, options["allow_invalid"])
-        return upload, objection and journey.with_flag(site, upload, objection)
-    return journey.accept_and_import(site, upload, upload.actor, options["allow_invalid"], interrupted)
+        refusal = objection(site, upload, **allowed)
+        return upload, journey.with_flag(refusal) if refusal else None
+    return journey.accept_and_import(site, upload, upload.actor, interrupted, **allowed)
 
 
 def _check_report_path(path: Path | None, file: Path) -> None:

@@ -52,13 +52,14 @@ def status(upload_id: int, as_json: bool, actor: str | None, tenant: str | None)
 @click.command()
 @upload_id_argument
 @journey.allow_invalid_option
+@journey.allow_missing_option
 @journey.strict_option
 @json_option
 @actor_option
 @tenant_option
 @in_app
 def accept(
-    upload_id: int, allow_invalid: bool, strict: bool, as_json: bool, actor: str | None, tenant: str | None
+    upload_id: int, strict: bool, as_json: bool, actor: str | None, tenant: str | None, **allowed: bool
 ) -> None:
     """Accept an upload that is in review, and import it in this process."""
     site = mount().site_without_jobs(listener=ProgressBar(mount().jobs.sender))
@@ -66,7 +67,7 @@ def accept(
     check_resource(site, upload.resource)
     with journey.working(as_json) as interrupted:
         upload, objection = journey.accept_and_import(
-            site, upload, operator(actor, tenant), allow_invalid, interrupted
+            site, upload, operator(actor, tenant), interrupted, **allowed
         )
     journey.conclude(site, upload, objection, as_json=as_json, strict=strict)
 

@@ -13,6 +13,7 @@ from importer.schema.fields.storage import is_required
 from importer.schema.inference import infer, infer_type
 from importer.schema.lookup import Lookup
 from importer.schema.matching import fold
+from importer.schema.missing import Missing, as_value_of
 from importer.schema.relations import Relation, relate
 from importer.schema.resource import Inferred, Param, Resource
 from importer.schema.scope import parts_of
@@ -27,6 +28,16 @@ class Binding:
     columns: dict[str, Column[Any]] = field(default_factory=dict)  # a many-to-many has none
     relations: dict[str, Relation] = field(default_factory=dict)
     params: list[tuple[Param, Field]] = field(default_factory=list)
+    unlisted: dict[str, Field] = field(default_factory=dict)  # written, but never read from a file
+    missing: Missing | None = None  # by the names here, and in the columns' types
+
+    def field(self, name: str) -> Field:
+        return self.fields.get(name) or self.unlisted[name]
+
+    @property
+    def stored(self) -> list[str]:
+        """Every field that a record has."""
+        return [*self.fields, *self.unlisted]
 
     @property
     def key(self) -> list[str]:
@@ -73,6 +84,10 @@ def bind(resource: Resource, reflect: Callable[[str], Table], dialect: str) -> B
         _check_names(binding)
         if shape:
             _check_columns(binding, shape)
+        if shape and resource.missing:
+            marks = (resource.missing.set, resource.missing.restore)
+            retiring, restoring = (_marks(binding, shape, each, dialect) for each in marks)
+            binding.missing = replace(resource.missing, set=retiring, restore=restoring)
     except SetupError as error:
         raise resource.mistake(str(error)) from None
     return binding
@@ -142,6 +157,31 @@ def _add_param(binding: Binding, param: Param, dialect: str) -> None:
     binding.params.append((param, typed))
 
 
+def _marks(binding: Binding, shape: Shape, values: Mapping[str, Any], dialect: str) -> dict[str, Any]:
+    """What a sync writes, by field. A column that no field fills gets an unlisted one."""
+    marks = {}
+    for declared, value in values.items():
+        column = shape.column(declared, "missing")
+        name = next((name for name, each in binding.columns.items() if each is column), declared)
+        if name in binding.key or column.primary_key or column in set(_stamped(binding, shape)):
+            raise SetupError(
+                f"missing writes '{declared}', by which a record is found. Choose another column."
+            )
+        if value is None and not column.nullable:
+            raise SetupError(f"missing clears '{declared}', which needs a value. Give it one.")
+        typed = infer(name, column, dialect)
+        if name not in binding.columns:
+            binding.columns[name], binding.unlisted[name] = column, typed
+        marks[name] = as_value_of(typed, value)
+    return marks
+
+
+def _stamped(binding: Binding, shape: Shape) -> list[Column[Any]]:
+    parts = parts_of(binding.resource.scope)
+    stamped = [shape.column(name, "scope") for part in parts if isinstance(part, Mapping) for name in part]
+    return stamped + [shape.column(param.fills, "a parameter") for param, _ in binding.params if param.fills]
+
+
 def _check_names(binding: Binding) -> None:
     owners: dict[str, str] = {}
     for each in binding.fields.values():
@@ -160,9 +200,7 @@ def _check_columns(binding: Binding, shape: Shape) -> None:
         )
     if resource.bulk and shape.source is not shape.table:
         raise SetupError("its model spans several tables, which bulk cannot write. Turn bulk off.")
-    parts = parts_of(resource.scope)
-    stamped = [shape.column(name, "scope") for part in parts if isinstance(part, Mapping) for name in part]
-    stamped += [shape.column(param.fills, "a parameter") for param, _ in binding.params if param.fills]
+    parts, stamped = parts_of(resource.scope), _stamped(binding, shape)
     for name, column in binding.columns.items():
         if column in set(stamped):
             raise SetupError(f"'{name}' is filled by the scope or a parameter. Remove it from fields.")

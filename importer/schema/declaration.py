@@ -63,6 +63,10 @@ def declaration_of(binding: Binding) -> Declaration:
         # A host's own field is checked value by value instead.
         kept = {} if is_hosts(type(field)) else _without(options, _COSMETIC | _LIMITS)
         values[name] = digest(type(field).__qualname__, kept, binding.columns.get(name))
+    if missing := binding.missing:
+        verdicts = digest(verdicts, missing.set, missing.restore)
+        for name in {**missing.set, **missing.restore}:
+            values[name] = digest(values.get(name), missing.set.get(name), missing.restore.get(name))
     return Declaration(verdicts, key, values)
 
 

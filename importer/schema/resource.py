@@ -10,6 +10,7 @@ from sqlalchemy import Table
 from importer.errors import SetupError
 from importer.schema.context import Actor, Context
 from importer.schema.fields import Field
+from importer.schema.missing import Missing
 from importer.schema.row import Row
 
 MODES = ("create", "update", "upsert")
@@ -69,6 +70,7 @@ class Resource:
     delete: Callable[[list[Any], Context], object] | None = None
     example: str | None = None
     singular: str = ""
+    missing: Missing | None = None
 
     def __post_init__(self) -> None:
         self.label = self.label or self.name.replace("_", " ").replace("-", " ").capitalize()
@@ -110,3 +112,7 @@ class Resource:
             raise self.mistake(f"modes is {self.modes!r}. Choose from {', '.join(MODES)}.")
         if set(self.modes) != {"create"} and (self.handler or not self.key):
             raise self.mistake("modes update and upsert need a key, and a model or table to find it in.")
+        if self.missing is not None and not isinstance(self.missing, Missing):
+            raise self.mistake("missing must be a Missing(set=...).")
+        if self.missing and self.modes == ["create"]:
+            raise self.mistake("missing is for a sync, which updates. Add update or upsert to modes.")

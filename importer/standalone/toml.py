@@ -8,8 +8,15 @@ from typing import Any
 from urllib.parse import quote
 
 import importer
-from importer import Field, Inferred, Lookup, Param, Resource, SetupError
-from importer.standalone.toml_options import RESOURCE_OPTIONS, TEXT, check_options, options_of, suggestion
+from importer import Field, Inferred, Lookup, Missing, Param, Resource, SetupError
+from importer.standalone.toml_options import (
+    MISSING_OPTIONS,
+    RESOURCE_OPTIONS,
+    TEXT,
+    check_options,
+    options_of,
+    suggestion,
+)
 
 FIELD_TYPES = {
     name.lower(): kind
@@ -62,6 +69,8 @@ def _resource(name: str, options: Any) -> Resource:
     options["params"] = [_param(f"{name}.param.{param}", param, given) for param, given in params.items()]
     for key in options.keys() & {"scope", "defaults"}:
         options[key] = _values(f"[{name}] {key}", options[key], params)
+    if "missing" in options:
+        options["missing"] = _missing(f"{name}.missing", options["missing"], params)
     if "record_url" in options:
         options["record_url"] = _record_url(name, options["record_url"])
     options.setdefault("table", name)
@@ -94,6 +103,14 @@ def _param(heading: str, name: str, options: dict[str, Any]) -> Param:
     fills = options.pop("fills", None)
     with _under(heading):
         return Param(field_class(name, **options), fills=fills)
+
+
+def _missing(heading: str, options: dict[str, Any], params: Collection[str]) -> Missing:
+    check_options(heading, options, MISSING_OPTIONS)
+    for key in ("set", "restore"):
+        options[key] = _values(f"[{heading}] {key}", options.get(key, {}), params)
+    with _under(heading):
+        return Missing(**options)
 
 
 def _field_class(heading: str, name: Any, known: Mapping[str, type]) -> type:

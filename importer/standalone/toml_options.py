@@ -40,7 +40,9 @@ RESOURCE_OPTIONS = {
     **dict.fromkeys(["chunk_size", "concurrency", "max_attempts"], COUNT),
     **dict.fromkeys(["scope", "defaults"], VALUES),
     **dict.fromkeys(["field", "param"], SECTIONS),
+    "missing": Kind("a heading of its own, or like { set = { active = false } }", VALUES.fits),
 }
+MISSING_OPTIONS = {"set": VALUES, "restore": VALUES, "max_share": NUMBER}
 
 FIELD_OPTIONS = {
     **dict.fromkeys(["label", "help", "pattern", "percent", "timezone", "stored_timezone"], TEXT),

@@ -20,6 +20,7 @@ WORKING = (
     *("processing", "pausing", "cancelling", "undoing"),
 )
 WAITING = ("mapping", "staged", "paused")
+IMPORTING = ("processing", "pausing", "cancelling")
 ENDED = ("processed", "cancelled", "failed", "undone")
 STATUSES = (*WORKING, *WAITING, *ENDED)
 

@@ -1,6 +1,6 @@
 """Staged rows: storing them, reading them in batches, and recording what becomes of them."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import orjson
@@ -107,6 +107,37 @@ def next_fixed(
     query = select(rows.c.number).where(rows.c.upload_id == upload_id, *marked)
     with backend_of(connection).in_index_order():
         return connection.scalars(query.order_by(rows.c.number).limit(limit)).all()
+
+
+def keys_in_batches(connection: Connection, upload_id: int, size: int = 20_000) -> Iterator[list[str]]:
+    """Of every row that has one, whatever its verdict."""
+    query = select(rows.c.number, rows.c.key).where(
+        rows.c.upload_id == upload_id, rows.c.number > bindparam("last"), rows.c.key.is_not(None)
+    )
+    found: Sequence[Any] = [(0,)]
+    while found:
+        with backend_of(connection).in_index_order():
+            found = connection.execute(
+                query.order_by(rows.c.number).limit(size), {"last": found[-1][0]}
+            ).all()
+        yield [key for _, key in found]
+
+
+def without_key(
+    connection: Connection, upload_id: int, key: Sequence[str], codes: Sequence[str]
+) -> tuple[int, int | None]:
+    """How many invalid rows have no key, a problem in it or one of these `codes`, and the first."""
+    doubtful = select(problems.c.number).where(
+        problems.c.upload_id == upload_id,
+        ~problems.c.warning,
+        problems.c.field.in_(key) | problems.c.code.in_(codes),
+    )
+    query = select(func.count(), func.min(rows.c.number)).where(
+        *(rows.c.upload_id == upload_id, text(UNUSUAL_BUCKET), rows.c.bucket == "invalid"),
+        rows.c.key.is_(None) | rows.c.number.in_(doubtful),
+    )
+    count, first = connection.execute(query).one()
+    return count, first
 
 
 def _to_import(upload_id: int, pass_number: int) -> list[Any]:

@@ -94,6 +94,7 @@ uploads = Table(
     _wording(),
     _document("param_labels"),
     _document("fixes"),
+    *map(_counter, ("retired", "spared")),  # of the records that a sync found missing
     Index("importer_uploads_status", "status"),
     Index("importer_uploads_owner", "tenant", "owner_id"),
     Index("importer_uploads_file", "file_hash"),
@@ -181,6 +182,21 @@ problems = Table(
     _flag("warning"),
     _flag("left_out"),  # the row's, repeated so that grouping needs no join
     _wording(),
+    sqlite_with_rowid=False,
+)
+
+missing = Table(
+    "importer_missing",
+    metadata,
+    Column("upload_id", Integer, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("identity", OwnText, nullable=False),
+    Column("digest", Integer, nullable=False),
+    Column("shown", OwnText, nullable=False),
+    Column("outcome", String(10)),
+    Column("reason", OwnText),
+    _wording(),
+    Column("written", OwnText),
     sqlite_with_rowid=False,
 )
 

@@ -28,6 +28,7 @@ class Choices:
     last_wins: bool = False
     keep_total: bool = False
     blanks_clear: list[str] = field(default_factory=list)
+    sync: bool = False
 
 
 @dataclass
@@ -62,6 +63,16 @@ class MadeFix:
 
 
 @dataclass
+class Absent:
+    """What a sync finds."""
+
+    found: int  # records whose key the file lacks
+    among: int  # records in scope that are not retired
+    keyless: int  # rows whose key cannot be read, so that nobody can tell who is missing
+    first_keyless: int | None
+
+
+@dataclass
 class Tally:
     """Review's totals, counted whenever verdicts change so that no page has to."""
 
@@ -74,6 +85,7 @@ class Tally:
     sampled: int = 0  # the rows that `filled` and `common` were taken from
     absent: int | None = None  # records that the file does not mention
     edited: int = 0
+    missing: Absent | None = None
 
     def count(self, *buckets: str) -> int:
         return sum(self.buckets[bucket][0] for bucket in buckets if bucket in self.buckets)
@@ -129,6 +141,8 @@ class Upload:
     deleted: int
     restored: int
     kept: int
+    retired: int
+    spared: int
     done: int
     goal: int
     done_at_start: int
@@ -177,6 +191,20 @@ class Upload:
     @property
     def total(self) -> int:
         return sum(self.tally.verdicts.values())
+
+    @property
+    def missing(self) -> int:
+        return self.tally.missing.found if self.tally.missing else 0
+
+    @property
+    def written(self) -> int:
+        """The records that undo has to look at."""
+        return self.created + self.updated + self.retired
+
+    @property
+    def is_corrections(self) -> bool:
+        """It holds some rows of an earlier file, so a record that it lacks is not missing."""
+        return self.parent_id is not None or bool(self.layout and self.layout.written_by_us == "report")
 
     @property
     def has_outcomes(self) -> bool:
@@ -230,7 +258,10 @@ def _actor(stored: Any) -> Actor:
 
 
 def _tally(stored: Any) -> Tally:
-    return Tally(**stored | {"groups": [Group(**each) for each in stored.get("groups", [])]})
+    groups = [Group(**each) for each in stored.get("groups", [])]
+    return Tally(
+        **stored | {"groups": groups, "missing": stored.get("missing") and Absent(**stored["missing"])}
+    )
 
 
 _DECODERS: dict[str, Callable[[Any], Any]] = {

@@ -79,7 +79,7 @@ def add_to(connection: Connection, upload_id: int, statuses: Collection[str], **
 
 def earlier_import_of(connection: Connection, upload: Upload) -> Upload | None:
     """The latest upload of the same bytes, in the same tenant, that wrote something and still stands."""
-    wrote = uploads.c.created + uploads.c.updated > 0
+    wrote = uploads.c.created + uploads.c.updated + uploads.c.retired > 0
     same: dict[str, Any] = {
         "resource": upload.resource,
         "tenant": upload.tenant,

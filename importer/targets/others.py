@@ -72,7 +72,7 @@ class Others:
         Call the result after it, with the identities as they then are.
         """
         records = self._records.without_filters
-        unlisted = self.besides(records.binding.fields)
+        unlisted = self.besides(records.binding.stored)
         watched = {name: other for name, other in unlisted.items() if other.facts.kind != "other"}
         texts = [other.text for other in watched.values()]
 

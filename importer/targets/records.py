@@ -1,7 +1,7 @@
 """Reading a resource's records, within its scope."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -142,6 +142,23 @@ class Records:
             later = tuple_(*self.identity) > tuple_(*bounds)
         return self._read(fields, [later], window=(offset, offset + limit))
 
+    def every(self, fields: Sequence[str], size: int) -> Iterator[list[Record]]:
+        """In batches, from one query. The connection is busy until the last, so links are not among them."""
+        names, reader = self._reader(fields)
+        query = self.scoped.select(*reader.selected).order_by(*self.shape.primary_key)
+        with self.scoped.session.connection().execute(query.execution_options(yield_per=size)) as result:
+            for rows in result.partitions():
+                yield self._as_records(names, reader.values(rows))
+
+    def _reader(self, fields: Sequence[str]) -> tuple[list[str], Reader]:
+        names = [name for name in fields if name in self.binding.columns]
+        columns = [*self.identity, *(self.binding.columns[name] for name in names)]
+        return names, Reader(self.scoped.backend, columns)
+
+    def _as_records(self, names: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> list[Record]:
+        width, end = len(self.identity), len(self.identity) + len(names)
+        return [Record(row[:width], dict(zip(names, row[width:end], strict=True)), row[end:]) for row in rows]
+
     def _read(
         self,
         fields: Sequence[str],
@@ -151,20 +168,13 @@ class Records:
         lock: bool = False,
         window: tuple[int, int] | None = None,
     ) -> list[Record]:
-        names = [name for name in fields if name in self.binding.columns]
-        reader = Reader(
-            self.scoped.backend, [*self.identity, *(self.binding.columns[name] for name in names)]
-        )
+        names, reader = self._reader(fields)
         query = self.scoped.select(*reader.selected, *extra)
         if lock:
             query = query.order_by(*self.identity).with_for_update()
         if window:
             query = query.order_by(*self.shape.primary_key).slice(*window)
-        width, end = len(self.identity), len(self.identity) + len(names)
-        records = [
-            Record(row[:width], dict(zip(names, row[width:end], strict=True)), row[end:])
-            for row in reader.values(self.scoped.read(query, conditions))
-        ]
+        records = self._as_records(names, reader.values(self.scoped.read(query, conditions)))
         for name in [name for name in fields if name in self.links] if records else ():
             linked = self.links[name].of([record.identity[0] for record in records])
             for record in records:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection
+from dataclasses import asdict
 from typing import Any, BinaryIO, cast
 from urllib.parse import quote, urlencode
 
@@ -16,6 +17,7 @@ from importer.schema.resource import TUNING_LIMITS
 from importer.steps.actions import controls, deletion
 from importer.steps.intake.options import READING_OPTIONS, check_resource, parse_reading, whole_number
 from importer.steps.intake.receive import Submission, receive
+from importer.steps.reports import missing as missing_records
 from importer.steps.reports import shown_rows, summary
 from importer.steps.runtime.revisions import Seen
 from importer.store import uploads
@@ -31,6 +33,7 @@ Json = dict[str, Any]
 
 _REPEATABLE = ("map", "fixed", "date_order", "decimal")
 _SWITCHES = {"true": True, "1": True, "false": False, "0": False, "none": False, "": False}
+_ALLOWANCES = {"allow_invalid": "allow_invalid_data", "allow_missing": "allow_missing"}
 _PAGE, _LARGEST_PAGE = 100, 1000
 
 
@@ -44,6 +47,7 @@ def register(blueprint: Blueprint) -> None:
         ("DELETE", one, delete),
         ("GET", f"{one}/status", status),
         ("GET", f"{one}/rows", rows),
+        ("GET", f"{one}/missing", missing),
         ("GET", f"{one}/errors.<any(csv, xlsx):suffix>", errors),
         ("POST", f"{one}/reading", reading),
         ("POST", f"{one}/<any({', '.join(controls.BY_NAME)}):name>", move),
@@ -60,7 +64,7 @@ def create() -> ResponseReturnValue:
     file = request.files["file"]
     params = {name.removeprefix("param."): form.pop(name) for name in list(form) if name.startswith("param.")}
     _refuse_unknown(
-        form, ["resource_type", "comment", "mode", "param.NAME", *READING_OPTIONS, *TUNING_LIMITS]
+        form, ["resource_type", "comment", "mode", "sync", "param.NAME", *READING_OPTIONS, *TUNING_LIMITS]
     )
     submission = Submission(
         resource,
@@ -72,6 +76,7 @@ def create() -> ResponseReturnValue:
         params=params,
         reading=parse_reading({name: form[name] for name in READING_OPTIONS if name in form}),
         tuning=form,
+        sync=_switch(form, "sync"),
     )
     upload = receive(site, submission, cast(BinaryIO, file.stream))
     return summary.summary(site, upload, "api"), 201, {"Location": url_for(".api_show", upload_id=upload.id)}
@@ -129,6 +134,13 @@ def rows(upload_id: int) -> Json:
     return {"items": items, "next": _same_url(after=page.rows[-1].number) if page.has_next else None}
 
 
+def missing(upload_id: int) -> Json:
+    after, limit = _number(request.args, "after", 0), _number(request.args, "limit", _PAGE, 1, _LARGEST_PAGE)
+    found = missing_records.page(mount().site, find_upload(upload_id), after, limit + 1)
+    following = _same_url(after=found[limit - 1].number) if len(found) > limit else None
+    return {"items": [asdict(each) for each in found[:limit]], "next": following}
+
+
 def _view() -> str:
     known = {"verdict": VERDICTS, "outcome": OUTCOMES, "undo": ("kept",)}
     asked = {kind: request.args[kind] for kind in known if request.args.get(kind)}
@@ -147,18 +159,14 @@ def errors(upload_id: int, suffix: str) -> Response:
 
 def accept(upload_id: int) -> Json:
     upload, body = find_upload(upload_id), _body()
-    _refuse_unknown(body, ["allow_invalid_data", "revision", *TUNING_LIMITS])
-    if (allow_invalid := _SWITCHES.get(str(body.get("allow_invalid_data")).lower())) is None:
-        raise Refused(Message("allow_invalid_data must be true or false."))
+    _refuse_unknown(body, [*_ALLOWANCES.values(), "revision", *TUNING_LIMITS])
+    allowed = {option: _switch(body, name) for option, name in _ALLOWANCES.items()}
     try:
-        controls.accept(
-            mount().site, upload, actor(), allow_invalid=allow_invalid, seen=_seen(body), tuning=body
-        )
+        controls.accept(mount().site, upload, actor(), seen=_seen(body), tuning=body, **allowed)
     except Refused as refusal:
-        if refusal.field == "allow_invalid" and mount().site.resources[upload.resource].allow_invalid:
-            raise Refused(
-                joined([str(refusal), Message("The parameter for that is allow_invalid_data.")])
-            ) from None
+        if name := _ALLOWANCES.get(refusal.field):
+            cure = Message("The parameter for that is {name}.", name=name)
+            raise Refused(joined([str(refusal), cure])) from None
         raise
     return show(upload_id)
 
@@ -229,6 +237,12 @@ def _refuse_unknown(given: Json, known: Collection[str]) -> None:
 
 def _not_among(name: str, known: Collection[str]) -> Refused:
     return Refused(Message("{name} must be one of: {known}.", name=name, known=", ".join(known)))
+
+
+def _switch(given: Json, name: str) -> bool:
+    if (is_on := _SWITCHES.get(str(given.get(name)).lower())) is None:
+        raise Refused(Message("{name} must be true or false.", name=name))
+    return is_on
 
 
 def _seen(body: Json) -> Seen:

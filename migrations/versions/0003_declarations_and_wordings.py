@@ -23,6 +23,7 @@ ADDED = [
     ("importer_mappings", "upload_id", sa.Integer),
     ("importer_mappings", "changed_at", sa.DateTime),
 ]
+COUNTERS = ["retired", "spared"]
 
 
 def upgrade() -> None:
@@ -35,6 +36,19 @@ def upgrade() -> None:
         sa.Column("column_name", sa.Text, nullable=False),
     )
     op.create_table("importer_turns", sa.Column("id", sa.Integer, primary_key=True, autoincrement=False))
+    for name in COUNTERS:
+        op.add_column("importer_uploads", sa.Column(name, sa.Integer, nullable=False, server_default="0"))
+    op.create_table(
+        "importer_missing",
+        sa.Column("upload_id", sa.Integer, primary_key=True),
+        sa.Column("number", sa.Integer, primary_key=True),
+        sa.Column("identity", sa.Text, nullable=False),
+        sa.Column("digest", sa.Integer, nullable=False),
+        sa.Column("shown", sa.Text, nullable=False),
+        sa.Column("outcome", sa.String(10)),
+        *(sa.Column(name, sa.Text) for name in ("reason", "wording", "written")),
+        sqlite_with_rowid=False,
+    )
     # Retention used to leave these, and they may quote cells.
     op.execute(
         "UPDATE importer_history SET detail = '' WHERE action = 'fail' "
@@ -48,6 +62,9 @@ def upgrade() -> None:
 
 def downgrade() -> None:
     op.drop_table("importer_turns")
+    op.drop_table("importer_missing")
+    for name in COUNTERS:
+        op.drop_column("importer_uploads", name)
     op.drop_table("importer_bookkeeping_columns")
     for table, name, _ in ADDED:
         op.drop_column(table, name)

@@ -7,20 +7,20 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from importer.errors import Conflict, Refused
+from importer.errors import Conflict
 from importer.messages import Message
 from importer.schema.context import Actor
 from importer.schema.mapping import Reading
 from importer.steps.actions import stale_moves
 from importer.steps.intake.options import check_reading, check_tuning
 from importer.steps.runtime import declarations
-from importer.steps.runtime.acceptance import start_import, why_not_accept
+from importer.steps.runtime.acceptance import objection, start_import
 from importer.steps.runtime.parameters import lost_choices
 from importer.steps.runtime.planning import IMPORT_KINDS, UNDO_KINDS, advance
 from importer.steps.runtime.revisions import ANYTHING, Seen, check_seen, locked, record_change, restage
 from importer.steps.runtime.services import Site
 from importer.steps.runtime.upload_work import Run
-from importer.store import chunks, ledgers, uploads
+from importer.store import chunks, ledgers, missing, uploads
 from importer.store import rows as row_store
 from importer.store.lifecycle import allowed, move
 from importer.store.upload_state import DAMAGED, Upload
@@ -71,7 +71,7 @@ def why_no_undo(site: Site, upload: Upload) -> str | None:
         return Message(
             "This import cannot be undone: its table has no key by which to find the records again."
         )
-    if not upload.created + upload.updated:
+    if not upload.written:
         return Message("There is nothing to undo: this upload created and changed no record.")
     return None
 
@@ -99,6 +99,7 @@ def accept(
     actor: Actor,
     *,
     allow_invalid: bool = False,
+    allow_missing: bool = False,
     seen: Seen = ANYTHING,
     tuning: Mapping[str, Any] | None = None,
 ) -> None:
@@ -112,8 +113,8 @@ def accept(
             declarations.send_back(run, connection, actor.name)
         elif lost := lost_choices(run):
             raise Refused(lost)
-        elif reason := why_not_accept(site, current, allow_invalid):
-            raise Refused(reason, "allow_invalid")
+        elif refusal := objection(site, current, allow_invalid, allow_missing):
+            raise refusal
         else:
             start_import(connection, current, actor, **tuned)
     if is_outdated:
@@ -200,6 +201,9 @@ def undo(site: Site, upload: Upload, actor: Actor, seen: Seen = ANYTHING) -> Non
                 if getattr(each, counted)
             ]
             chunks.add(connection, upload.id, kind, spans)
+        if current.retired:
+            size = Run(site, current).chunk_size
+            chunks.add(connection, upload.id, "reinstate", missing.spans(current.missing, size))
         chunks.add(connection, upload.id, "tidy", [(0, 0, {})])
         move(
             connection,
@@ -207,7 +211,7 @@ def undo(site: Site, upload: Upload, actor: Actor, seen: Seen = ANYTHING) -> Non
             "undo",
             by=actor.name,
             done=0,
-            goal=current.created + current.updated,
+            goal=current.written,
             failed_step=None,
         )
 

@@ -19,7 +19,7 @@ def same(run: Run, name: str, stored: Any, value: Any) -> bool:
     if type(stored := plain(stored)) is Stored:
         return False
     if name not in run.related:
-        return run.binding.fields[name].same(stored, value)
+        return run.binding.field(name).same(stored, value)
     if isinstance(stored, list) or isinstance(value, list):
         return set(stored or ()) == set(value or ())
     return bool(stored == value)
@@ -40,9 +40,16 @@ def keep_present_links(run: Run, row: Row, record: Record) -> None:
         row.values[name] = settled if isinstance(value, list) else settled[0]
 
 
+def restoring(run: Run, stored: dict[str, Any], values: dict[str, Any]) -> dict[str, Any]:
+    """What a sync writes to a retired record whose key is back, but for what the row itself says."""
+    due = retirement.restoring(stored) if (retirement := run.retirement) else {}
+    return {name: value for name, value in due.items() if values.get(name) is None}
+
+
 def between(run: Run, stored: dict[str, Any], values: dict[str, Any]) -> Difference:
     """A blank keeps the stored value, unless the admin chose that this field's blanks clear."""
-    return {
+    restored = restoring(run, stored, values) if run.upload.choices.sync else {}
+    return {name: (stored[name], value) for name, value in restored.items()} | {
         name: (stored[name], value)
         for name, value in values.items()
         if value != stored[name]
@@ -56,7 +63,7 @@ def describe(run: Run, differences: dict[int, Difference]) -> dict[int, tuple[st
     """Each row's effects, for the totals, and its changes: {field: [old value, old text, new text]}."""
     assert run.target is not None
     changes: dict[int, dict[str, Any]] = {position: {} for position in differences}
-    for name in run.fields:
+    for name in run.written:
         pairs = {position: each[name] for position, each in differences.items() if name in each}
         texts = display(run, name, [value for pair in pairs.values() for value in pair]) if pairs else []
         dump = run.target.snapshots.codecs[name].dump

@@ -172,5 +172,5 @@ def display(run: Run, name: str, values: Sequence[Any]) -> list[str]:
     return (
         run.related[name].display(values)
         if name in run.related
-        else [format_stored(run.binding.fields[name], value) for value in values]
+        else [format_stored(run.binding.field(name), value) for value in values]
     )

@@ -7,18 +7,20 @@ from importer.schema.row import Row
 from importer.steps.converting.values import to_rows
 from importer.steps.runtime.lease import Shift
 from importer.steps.runtime.upload_work import Run
-from importer.store import chunks, ledgers, uploads
+from importer.store import chunks, ledgers, missing, uploads
 from importer.store import rows as row_store
 from importer.store.backends.stored import Stored
+from importer.store.chunks import Claim
 from importer.store.rows import current_cells
-from importer.targets.records import record_id
+from importer.targets.records import Record, record_id
 
 
 def announce(shift: Shift) -> None:
     """Call `after_commit`. It holds no lock while it runs, and what it writes commits with the chunk."""
     run, claim = shift.run, shift.claim
     if run.resource.after_commit:
-        rows = _committed_rows(run, claim.task["ledger"])
+        is_retired = claim.task.get("retired")
+        rows = _retired(run, claim) if is_retired else _committed_rows(run, claim.task["ledger"])
         run.session.commit()
         with run.calling_host():
             run.resource.after_commit(rows, run.context)
@@ -46,10 +48,23 @@ def _committed_rows(run: Run, ledger_id: int) -> list[Row]:
     for row in rows:
         row.outcome, snapshot = entries[row.number]
         if run.target and snapshot:
-            record = run.target.snapshots.load(snapshot, ledger.fields)
-            row.record_id = record_id(record.identity)
-            row.values = {
-                name: each.value if type(each) is Stored else each for name, each in record.values.items()
-            }
+            _describe(row, run.target.snapshots.load(snapshot, ledger.fields))
         row.values = dict.fromkeys(run.binding.fields) | row.values
     return rows
+
+
+def _retired(run: Run, claim: Claim) -> list[Row]:
+    """They stand in no row of the file, so their number is 0."""
+    rows = []
+    for each in missing.between(run.connection, run.upload.id, claim.first_row, claim.last_row):
+        if run.target and each.written:
+            fields, snapshot, *_ = each.written
+            rows.append(row := Row(0, {}, outcome=missing.RETIRED))
+            _describe(row, run.target.snapshots.load(snapshot, fields))
+            row.values = dict.fromkeys(run.binding.fields) | row.values
+    return rows
+
+
+def _describe(row: Row, record: Record) -> None:
+    row.record_id = record_id(record.identity)
+    row.values = {name: each.value if type(each) is Stored else each for name, each in record.values.items()}

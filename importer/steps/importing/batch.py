@@ -41,7 +41,7 @@ class Batch:
     def __init__(self, run: Run, stored: Sequence[Any]) -> None:
         self._run = run
         self._recheck = Recheck(run, stored)
-        self._applied = Applied(Ledger(run.fields), self._recheck.upsets)
+        self._applied = Applied(Ledger(run.written), self._recheck.upsets)
 
     def apply(self, *, ask_again: bool, alone: bool = False, all_or_none: bool = False) -> Applied:
         """`alone` makes other imports into the table wait. `all_or_none` stops at the first failure."""

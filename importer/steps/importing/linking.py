@@ -15,6 +15,7 @@ from importer.store import rows as row_store
 from importer.store.backends.stored import alike, plain
 from importer.store.chunks import ClaimLost
 from importer.store.ledgers import Ledger
+from importer.store.lifecycle import IMPORTING
 from importer.targets.records import Record
 from importer.targets.scoped import Identity
 from importer.targets.target import Target, Values
@@ -36,9 +37,7 @@ def link(shift: Shift) -> None:
                 connection, claim.upload_id, "announce", [(claim.first_row, claim.last_row, claim.task)]
             )
         chunks.close(connection, claim)
-        upload = uploads.find(
-            connection, claim.upload_id, uploads.in_status("processing", "pausing", "cancelling"), lock=True
-        )
+        upload = uploads.find(connection, claim.upload_id, uploads.in_status(*IMPORTING), lock=True)
         if upload is None:
             raise ClaimLost
         notices = [

@@ -100,7 +100,7 @@ class Recheck:
         return [row.values for row in rows]
 
     def _matches(self, target: Target, kept: list[Values]) -> dict[int, list[Record]]:
-        everyone, fields = range(len(kept)), self._run.fields
+        everyone, fields = range(len(kept)), self._run.written
         if not self._changes:
             return self._find(target, kept, everyone, (), lock=False)
         changing = [at for at in everyone if self._changes.get(at)]
@@ -141,17 +141,20 @@ class Recheck:
         """Only the fields that Review showed change, and only from the values shown."""
         run, values = self._run, {}
         assert run.target is not None
-        for name, (old, *_) in changes.items():
-            if alike(record.values[name], run.target.snapshots.codecs[name].load(old)):
-                values[name] = row.values[name]
-            elif not differences.same(run, name, record.values[name], kept[name]):
+        was = {name: run.target.snapshots.codecs[name].load(old) for name, (old, *_) in changes.items()}
+        restored = differences.restoring(run, record.values | was, kept) if run.upload.choices.sync else {}
+        wanted, kept = row.values | restored, kept | restored
+        for name, old in was.items():
+            if name in wanted and alike(record.values[name], old):
+                values[name] = wanted[name]
+            elif name not in kept or not differences.same(run, name, record.values[name], kept[name]):
                 return self._edited(name)
         return Write(row, values, record) if values else ("unchanged", None)
 
     def _edited(self, name: str) -> Upset:
         return "failed", Message(
             "{label} was edited by someone else after the review, and was not overwritten.",
-            label=self._run.binding.fields[name].label,
+            label=self._run.binding.field(name).label,
         )
 
     def _check_lookups(self, writes: Sequence[Write]) -> None:

@@ -7,18 +7,18 @@ from typing import Any
 from sqlalchemy import Connection
 
 from importer.messages import Message
-from importer.steps.importing import linking
+from importer.steps.importing import linking, retiring
 from importer.steps.importing.batch import Applied, Batch
 from importer.steps.runtime import declarations
 from importer.steps.runtime.lease import Shift, UploadFailed, Yielded
-from importer.store import chunks, ledgers, uploads
+from importer.store import chunks, ledgers, missing, uploads
 from importer.store import rows as row_store
 from importer.store.chunks import ClaimLost
 from importer.store.ledgers import Ledger
+from importer.store.lifecycle import IMPORTING
 from importer.store.row_pages import OUTCOME_OF_BUCKET
 from importer.store.rows import REJECTED, WAITING
 
-IMPORTING = ("processing", "pausing", "cancelling")
 # One lost claim is likely a deploy or a crash elsewhere. Two point at the chunk.
 SUSPICIOUS_LOSSES = 2
 SPLIT_INTO = 10
@@ -51,7 +51,7 @@ def import_chunk(shift: Shift) -> None:
             applied = batch.apply(ask_again=ask_again, alone=claim.task.get("alone", False))
         else:
             reason = _IDLED if claim.task.get("idled") else _KILLED
-            applied = Applied(Ledger(run.fields), {row.number: ("failed", reason) for row in stored})
+            applied = Applied(Ledger(run.written), {row.number: ("failed", reason) for row in stored})
         if applied.last_row is not None:
             stored = [row for row in stored if row.number <= applied.last_row]
         if len(stored) < len(found):
@@ -130,6 +130,9 @@ def _import_all(shift: Shift, ask_again: bool) -> None:
         for written in ledgers.listed(connection, claim.upload_id) if run.related else ():
             if unlinked := linking.link_rows(run, written.id):
                 raise _blaming(*min(unlinked.items()))
+        for first, last, _ in missing.spans(run.upload.missing, run.chunk_size):
+            _look_up_from_work(shift, base + totals["done"])
+            totals += retiring.retire_between(run, first, last, alone=True)
         chunks.close(connection, claim)
         # If a cancel has committed meanwhile, this finds no row and everything is rolled back.
         if not uploads.add_to(

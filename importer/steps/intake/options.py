@@ -33,8 +33,16 @@ def check_resource(site: Site, name: str, actor: Actor | None = None) -> None:
         )
 
 
-def check_mode(binding: Binding, mode: str | None) -> str:
+def check_mode(binding: Binding, mode: str | None, sync: bool = False) -> str:
     modes = binding.resource.modes
+    if sync and not binding.missing:
+        message = Message(
+            "{label} cannot be synced: it does not say what becomes of missing records.",
+            label=binding.resource.label,
+        )
+        raise Refused(message, "sync")
+    if sync and mode == "create":
+        raise Refused(Message("A sync updates records, so it cannot be in create mode."), "sync")
     if mode and mode not in modes:
         raise Refused(
             Message(
@@ -45,7 +53,7 @@ def check_mode(binding: Binding, mode: str | None) -> str:
             ),
             "mode",
         )
-    return mode or modes[0]
+    return mode or next(each for each in modes if not sync or each != "create")
 
 
 def check_tuning(binding: Binding, tuning: Mapping[str, Any]) -> dict[str, int]:

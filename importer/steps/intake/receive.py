@@ -20,7 +20,7 @@ from importer.steps.runtime.parameters import labels_of
 from importer.steps.runtime.services import Site
 from importer.store import chunks, files, lifecycle, tagged, uploads
 from importer.store.columns import storable
-from importer.store.upload_state import Upload
+from importer.store.upload_state import Choices, Upload
 
 LONGEST_COMMENT = 2000
 
@@ -38,6 +38,7 @@ class Submission:
     tuning: Mapping[str, Any] = field(default_factory=dict)
     auto_accept: str | None = None  # "clean" accepts a file with no invalid row, "partial" any
     parent_id: int | None = None
+    sync: bool = False
 
 
 def receive(site: Site, submission: Submission, file: BinaryIO) -> Upload:
@@ -50,7 +51,11 @@ def receive(site: Site, submission: Submission, file: BinaryIO) -> Upload:
         )
     one_text(f"{actor.id}{actor.tenant}", "The actor or tenant")
     check_reading(binding, submission.reading)
-    chosen = {"mode": check_mode(binding, submission.mode), **check_tuning(binding, submission.tuning)}
+    chosen = {
+        "mode": check_mode(binding, submission.mode, submission.sync),
+        "choices": asdict(Choices(sync=submission.sync)),
+        **check_tuning(binding, submission.tuning),
+    }
     params = resolve_params(site, binding, actor, submission.params)
     size = _check_file(site, binding, submission, file)
     file.seek(0)

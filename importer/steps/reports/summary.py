@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from importer.messages import Message, joined
+from importer.messages import Message, counted, joined
 from importer.reading import read_as
 from importer.schema.mapping import Question
 from importer.steps.runtime.services import Site
@@ -51,9 +51,8 @@ def message(upload: Upload, channel: str = "page") -> str:
     if upload.status == "mapping":
         return joined(_with_answer(question, channel) for question in upload.questions)
     if upload.status == "staged":
-        return joined(
-            [upload.message, Message("Ready to review: {verdicts}.", verdicts=_listed(counts, VERDICTS))]
-        )
+        ready = Message("Ready to review: {verdicts}.", verdicts=_listed(counts, VERDICTS))
+        return joined([upload.message, ready, _of_missing(upload)])
     if upload.status == "undone":
         return Message(
             "Undone: {deleted:,} deleted, {restored:,} restored, {kept:,} kept.", **_undone(upload)
@@ -66,8 +65,29 @@ def message(upload: Upload, channel: str = "page") -> str:
     if upload.standing == "fruitless" and counts["failed"]:
         return joined([Message("No row was imported: {outcomes}.", outcomes=outcomes), upload.message])
     if upload.status == "processed":
-        return joined([Message("Finished: {outcomes}.", outcomes=outcomes), upload.message])
-    return joined([Message("Cancelled: {outcomes}.", outcomes=outcomes), upload.message])
+        return joined(
+            [Message("Finished: {outcomes}.", outcomes=outcomes), _of_missing(upload), upload.message]
+        )
+    return joined([Message("Cancelled: {outcomes}.", outcomes=outcomes), _of_missing(upload), upload.message])
+
+
+def _of_missing(upload: Upload) -> str | None:
+    if not upload.missing:
+        return None
+    if not upload.accepted_at:
+        return counted(
+            upload.missing,
+            "{count:,} record is not in the file, and will be retired.",
+            "{count:,} records are not in the file, and will be retired.",
+        )
+    if upload.retired == upload.missing:
+        return counted(upload.retired, "{count:,} record retired.", "{count:,} records retired.")
+    return counted(
+        upload.missing,
+        "{retired:,} of {count:,} missing record retired.",
+        "{retired:,} of {count:,} missing records retired.",
+        retired=upload.retired,
+    )
 
 
 def outcomes_so_far(upload: Upload) -> str:
@@ -123,6 +143,8 @@ def fields_without_column(site: Site, upload: Upload) -> list[str]:
 
 def notices(site: Site, upload: Upload) -> list[str]:
     said = list(upload.notices)
+    if upload.choices.sync and upload.is_corrections:
+        said.append(Message("These are corrected rows of an earlier file, so no record is retired."))
     if upload.status == "staged" and (earlier := uploads.earlier_import_of(site.connection, upload)):
         when = earlier.accepted_at or earlier.created_at
         said.insert(
@@ -154,6 +176,8 @@ def summary(site: Site, upload: Upload, channel: str) -> dict[str, Any]:
         "columns": upload.headers,
         "planned": {name: upload.tally.count(name) for name in ("create", "update", "unchanged", "left_out")},
         "undo": _undone(upload),
+        "sync": upload.tally.missing is not None if upload.total else upload.choices.sync,
+        "missing": {"found": upload.missing, "retired": upload.retired},
     }
 
 
@@ -168,4 +192,5 @@ def refusal_summary(resource: str | None, said: str) -> dict[str, Any]:
         "message": said,
         "notices": [],
         "counts": counts,
+        "missing": {"found": 0, "retired": 0},
     }

@@ -50,7 +50,8 @@ def values_hold(run: Run) -> bool:
         return False
     return judged is None or (
         judged["key"] == now.key
-        and all(judged["values"].get(name) == now.values[name] for name in run.fields)
+        and all(judged["values"].get(name) == now.values[name] for name in run.written)
+        and bool(upload.tally.missing) == bool(run.retirement)
     )
 
 

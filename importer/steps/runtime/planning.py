@@ -8,14 +8,14 @@ from importer.messages import Message
 from importer.steps.runtime import declarations
 from importer.steps.runtime.services import Site
 from importer.steps.runtime.upload_work import Run
-from importer.store import chunks, uploads
+from importer.store import chunks, missing, uploads
 from importer.store import rows as row_store
 from importer.store.lifecycle import move
 from importer.store.upload_state import Upload
 
 OPEN = ("waiting", "running")
-IMPORT_KINDS = ("import", "link")
-UNDO_KINDS = ("restore", "delete", "tidy")
+IMPORT_KINDS = ("import", "link", "retire")
+UNDO_KINDS = ("restore", "delete", "reinstate", "tidy")
 # The kinds of chunk that each status lets run. One kind starts only when the kind before it is done.
 PHASES = {
     "uploaded": ("stage",),
@@ -49,7 +49,7 @@ def advance(run: Run) -> str | None:
     if status == "processing" and not is_open("import"):
         _plan_pass(run, at_once=just_accepted)
     if status in ("cancelling", "cancelled", "undoing", "undone"):
-        unwanted = ("import",) if status == "cancelling" else ("stage", *IMPORT_KINDS)
+        unwanted = ("import", "retire") if status == "cancelling" else ("stage", *IMPORT_KINDS)
         chunks.restate(connection, upload_id, unwanted, "waiting", "dropped")
     if status == "pausing" and not chunks.running(connection, upload_id):
         make("finish_pausing")
@@ -71,8 +71,10 @@ def _plan_pass(run: Run, at_once: bool) -> None:
     if number > 1 and not row_store.any_with_outcome(connection, upload.id, row_store.WAITING):
         return
     spans = row_store.spans_to_import(connection, upload.id, number, run.chunk_size)
-    if run.resource.atomic and spans:
-        spans = [(spans[0][0], spans[-1][1])]
+    if run.resource.atomic and (spans or upload.missing):
+        spans = [(spans[0][0], spans[-1][1]) if spans else (0, 0)]
+    elif number == 1:
+        chunks.add(connection, upload.id, "retire", missing.spans(upload.missing, run.chunk_size))
     tries = (number - 2) % run.max_attempts
     delay = (
         0 if at_once or number == 1 else min(run.site.settings.backoff_seconds * 2**tries, LONGEST_BACKOFF)

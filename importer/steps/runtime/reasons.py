@@ -61,7 +61,7 @@ def _explained(run: Run, refusal: Refusal) -> str:
     for index in run.target.records.indexes if run.target else ():
         if index.name and index.name == refusal.constraint:
             columns = sorted(index.columns)
-    labels = {column.name: run.binding.fields[name].label for name, column in run.binding.columns.items()}
+    labels = {column.name: run.binding.field(name).label for name, column in run.binding.columns.items()}
     names = [labels[each] for each in columns if each in labels] or [
         each.replace("_", " ") for each in columns
     ]

@@ -17,6 +17,7 @@ from importer.store.backends.base import Backend
 from importer.store.upload_state import Upload
 from importer.targets.foreign_keys import ForeignKey
 from importer.targets.related import Related
+from importer.targets.retirement import Retirement
 from importer.targets.target import Target
 
 BATCH_ROWS = 5000
@@ -59,9 +60,21 @@ class Run:
 
     @property
     def fields(self) -> list[str]:
-        """The fields that this upload writes. A key's part with no column is written blank."""
+        """The fields that this upload's rows have. A key's part with no column is blank."""
         fed = {*self.upload.mapping.fed, *self.binding.key}
         return [name for name in self.binding.fields if name in fed]
+
+    @property
+    def written(self) -> list[str]:
+        """The fields of a record that this upload may write."""
+        return list(dict.fromkeys([*self.fields, *(self.retirement.fields if self.retirement else ())]))
+
+    @property
+    def retirement(self) -> Retirement | None:
+        """If this upload is a sync."""
+        upload, missing = self.upload, self.binding.missing
+        is_sync = upload.choices.sync and upload.mode != "create" and not upload.is_corrections
+        return Retirement(self.target, missing) if is_sync and self.target and missing else None
 
     @property
     def foreign_keys(self) -> list[ForeignKey]:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from contextlib import AbstractContextManager
 from typing import Any
 
 from sqlalchemy import Connection
@@ -10,14 +9,13 @@ from sqlalchemy import Connection
 from importer.reading.cells import text_of
 from importer.steps.converting.values import cells_for
 from importer.steps.runtime.upload_work import Run
-from importer.steps.staging import self_references
+from importer.steps.staging import missing_records, self_references
+from importer.steps.staging.missing_records import Transaction
 from importer.steps.staging.row_checks import judge
 from importer.store import problems, repeats, tallies
 from importer.store import rows as row_store
 from importer.store.rows import Judgements, current_cells
 from importer.store.upload_state import Tally
-
-Transaction = Callable[[], AbstractContextManager[Connection]]
 
 MARKED_AT_ONCE = 20_000
 SAMPLE_ROWS, SAMPLE_SLICES = 2000, 4
@@ -52,8 +50,13 @@ def rejudge(
     return save
 
 
-def settle(run: Run, transaction: Transaction, keys: Collection[str] | None = None) -> Tally:
-    """Bring the file's verdicts up to date, for all keys or just these, and count them."""
+def settle(
+    run: Run, transaction: Transaction, keys: Collection[str] | None = None, *, same_keys: bool = False
+) -> Tally:
+    """Bring the file's verdicts up to date, for all keys or just these, and count them.
+
+    `same_keys` says that no row's key has changed since this was last done.
+    """
     upload = run.upload
     if self_references.are_possible(run):
         keys = None
@@ -68,6 +71,7 @@ def settle(run: Run, transaction: Transaction, keys: Collection[str] | None = No
     tally = tallies.count(run.connection, upload.id)
     if run.target and upload.mode != "create":
         tally.absent = max(0, run.target.records.count() - tallies.matched_records(run.connection, upload.id))
+    tally.missing = missing_records.settle(run, transaction, relist=not same_keys)
     _summarise_columns(run, tally)
     return tally
 

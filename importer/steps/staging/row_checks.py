@@ -76,7 +76,7 @@ class _Batch:
         if target is None:
             return
         if found := target.records.by_key(
-            findable(run, keys, self.keys), run.fields if self.updating else ()
+            findable(run, keys, self.keys), run.written if self.updating else ()
         ):
             self.matches = {position: found[text] for position, text in enumerate(self.keys) if text in found}
         if run.upload.mode == "update":

@@ -10,6 +10,7 @@ from importer.steps.runtime.savepoints import refusals
 from importer.steps.runtime.upload_work import Run
 from importer.store.backends.stored import alike
 from importer.store.ledgers import Ledger
+from importer.store.missing import Listed
 from importer.targets.faults import RowRefused, host_code
 from importer.targets.others import mark
 from importer.targets.reader import comparable
@@ -20,6 +21,7 @@ from importer.targets.target import Target, Values
 
 _GONE = Message("Its record has been deleted since, or can no longer be found.")
 _OTHER_KEY = Message("The record with this id has another key now.")
+_UNDECLARED = Message("What was changed in it is no longer among this resource's fields.")
 
 
 class Entry(NamedTuple):
@@ -28,6 +30,7 @@ class Entry(NamedTuple):
     before: Values  # empty for a record that was created
     marks: dict[str, int | None] | None  # of a created record's other columns, if they were kept
     is_outside: bool  # of the scope's filters, by this import's own write
+    is_undeclared: bool = False  # the resource no longer has any field that the update changed
 
     @property
     def identity(self) -> Identity:
@@ -49,13 +52,22 @@ class Reversal:
             marks = dict(zip(ledger.others, record.extra, strict=False)) if ledger.is_whole else None
             created.append(Entry(number, record, {}, marks, number in outside))
         for number, snapshot, dumped in reversed(ledger.updated):
-            codecs, record = snapshots.codecs, snapshots.load(snapshot, ledger.fields)
-            before = {name: codecs[name].load(value) for name, value in dumped.items() if name in codecs}
-            watched = {
-                name: record.values[name] for name in record.values.keys() & {*before, *self._run.binding.key}
-            }
-            updated.append(Entry(number, Record(record.identity, watched), before, None, number in outside))
+            updated.append(self._update(number, ledger.fields, snapshot, dumped, number in outside))
         return created, updated
+
+    def retirements(self, listed: Sequence[Listed]) -> list[Entry]:
+        """Those that a sync retired, as the updates that they were. They go by their place in its list."""
+        return [self._update(each.number, *each.written) for each in reversed(listed) if each.written]
+
+    def _update(
+        self, number: int, fields: Sequence[str], snapshot: Any, dumped: Values, is_outside: bool
+    ) -> Entry:
+        snapshots = self._target.snapshots
+        codecs, record = snapshots.codecs, snapshots.load(snapshot, fields)
+        before = {name: codecs[name].load(value) for name, value in dumped.items() if name in codecs}
+        watched = record.values.keys() & {*before, *self._run.binding.key}
+        written = Record(record.identity, {name: record.values[name] for name in watched})
+        return Entry(number, written, before, None, is_outside, is_undeclared=bool(dumped and not before))
 
     def _by_reach(self, entries: Sequence[Entry]) -> Iterator[tuple[Target, list[Entry]]]:
         for target, is_outside in ((self._target, False), (self._target.without_filters, True)):
@@ -64,7 +76,7 @@ class Reversal:
 
     def not_ours(self, entries: Sequence[Entry], lock: bool = False) -> dict[int, str]:
         """A created record is ours while all of it is as we left it; an update, while what it changed is."""
-        fields, others = self._run.fields, self._target.others
+        fields, others = self._run.written, self._target.others
         watched = others.besides(fields) if any(entry.marks is not None for entry in entries) else {}
         for name in others.learnt() if watched else ():
             watched.pop(name, None)
@@ -72,7 +84,8 @@ class Reversal:
         # A column that was added since holds somebody's value if it has any, unless that is its default.
         added = {name: None for name, other in watched.items() if not other.facts.has_default}
         reasons: dict[int, str] = {entry.number: _GONE for entry in entries if not entry.identity}
-        for target, some in self._by_reach([entry for entry in entries if entry.identity]):
+        reasons |= {entry.number: _UNDECLARED for entry in entries if entry.is_undeclared}
+        for target, some in self._by_reach(_without(entries, reasons)):
             found = target.records.by_identity([entry.identity for entry in some], fields, texts, lock)
             for entry, records in zip(some, found, strict=True):
                 if len(records) != 1:
@@ -96,8 +109,8 @@ class Reversal:
         binding = self._run.binding
         if not set(names).isdisjoint(binding.key):
             return _OTHER_KEY
-        labels = {column.name: binding.fields[name].label for name, column in binding.columns.items()}
-        labels |= {name: field.label for name, field in binding.fields.items()}
+        labels = {column.name: binding.field(name).label for name, column in binding.columns.items()}
+        labels |= {name: binding.field(name).label for name in binding.stored}
         named = sorted(labels.get(name) or name.replace("_", " ").capitalize() for name in names)
         return Message("Edited since the import: {labels}.", labels=joined(named, ", "))
 

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from importer.steps.runtime.lease import Shift
 from importer.steps.runtime.upload_work import Run
 from importer.steps.undoing.records import Entry, Reversal
-from importer.store import chunks, ledgers, uploads
+from importer.store import chunks, ledgers, missing, uploads
 from importer.store import rows as row_store
 from importer.store.chunks import ClaimLost
 from importer.targets.reader import comparable
@@ -28,6 +28,20 @@ def delete(shift: Shift) -> None:
         entries, _ = reversal.entries(ledgers.read(connection, shift.claim.task["ledger"]))
         kept = reversal.delete(entries)
         _close(shift, connection, kept, deleted=len(entries) - len(kept), kept=len(kept), done=len(entries))
+
+
+def reinstate(shift: Shift) -> None:
+    """Bring back the records that a sync retired."""
+    reversal, claim = Reversal(shift.run), shift.claim
+    with shift.transaction() as connection:
+        listed = missing.between(connection, claim.upload_id, claim.first_row, claim.last_row)
+        kept = reversal.restore(entries := reversal.retirements(listed))
+        concluded = [
+            each._replace(outcome=missing.KEPT if reason else missing.REINSTATED, reason=reason)
+            for each, reason in ((each, kept.get(each.number)) for each in listed if each.written)
+        ]
+        missing.conclude(connection, claim.upload_id, concluded)
+        _close(shift, connection, {}, restored=len(entries) - len(kept), kept=len(kept), done=len(entries))
 
 
 def tidy(shift: Shift) -> None:

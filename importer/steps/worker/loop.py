@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from importer.errors import SetupError
 from importer.logs import log, log_failure
 from importer.messages import Message
-from importer.steps.importing import after_commit, linking
+from importer.steps.importing import after_commit, linking, retiring
 from importer.steps.importing import step as importing
 from importer.steps.runtime.lease import Caller, Shift, UploadFailed
 from importer.steps.runtime.planning import advance, slots
@@ -31,9 +31,11 @@ STEPS: dict[str, Callable[[Shift], None]] = {
     "stage": staging.stage,
     "import": importing.import_chunk,
     "link": linking.link,
+    "retire": retiring.retire,
     "announce": after_commit.announce,
     "restore": undoing.restore,
     "delete": undoing.delete,
+    "reinstate": undoing.reinstate,
     "tidy": undoing.tidy,
 }
 MOST_LOSSES = 5  # of a chunk that cannot be narrowed, with no progress between them
