@@ -62,6 +62,16 @@ from importer.writing import TooBigForXlsx
     help="COLUMN may be a position, like #3. An empty FIELD ignores it.",
 )
 @click.option("--fixed", multiple=True, metavar="FIELD=VALUE", help="One value for every row.")
+@click.option("--translate", multiple=True, metavar="FIELD:FROM=TO", help="Read the whole cell FROM as TO.")
+@click.option("--split", multiple=True, metavar="'COLUMN={a} / {b}'", help="One column feeds several fields.")
+@click.option("--join", multiple=True, metavar="'FIELD={Last}, {First}'", help="Columns feed one field.")
+@click.option(
+    "--fill-down", multiple=True, metavar="COLUMN", help="A blank cell takes the nearest value above."
+)
+@click.option(
+    "--profile", metavar="NAME", help="Read the file as this profile says; - for none. Other flags win."
+)
+@click.option("--save-profile", metavar="NAME", help="Keep how this file is read, once its rows are checked.")
 @click.option("--sheet", metavar="NAME", help="The workbook's sheet.")
 @click.option("--header-row", metavar="NUMBER", help="The row that names the columns; 0 if none does.")
 @click.option("--encoding", metavar="NAME", help="A text file's encoding, such as cp1252.")
@@ -123,7 +133,7 @@ def _submission(site: Site, resource: str, file: Path, options: dict[str, Any]) 
             filename="standard input" if file == Path("-") else file.name,
             channel="command",
             comment=options["comment"],
-            mode=check_mode(binding, options["mode"], options["sync"]),
+            mode=options["mode"] and check_mode(binding, options["mode"], options["sync"]),
             sync=options["sync"],
             params=named_values(options["param"], "param"),
             reading=reading,

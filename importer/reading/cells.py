@@ -12,6 +12,7 @@ NUMBER: Final = "number"  # plain decimal text with a point: "274.66", "00501"
 DATE: Final = "date"  # ISO 8601: "2024-01-31", "2024-01-31 09:30:00"
 ERROR: Final = "error"  # "#N/A", or UNSAVED_FORMULA
 EMPTY: Final = "empty"  # "" in a text file that tells it from a blank
+ABOVE: Final = "above"  # no reader's: "" in a column that is filled down, followed by the cell above
 
 UNSAVED_FORMULA: Final = "#UNSAVED!"
 # How a formula that failed is shown, in formats that do not always mark it.
@@ -24,7 +25,7 @@ def text_of(cell: Cell) -> str:
 
 def as_date(cell: Cell) -> Cell:
     """The cell as a column of dates should read it."""
-    return [DATE, cell[2]] if not isinstance(cell, str) and len(cell) > 2 else cell
+    return [DATE, cell[2]] if not isinstance(cell, str) and cell[0] == NUMBER and cell[2:] else cell
 
 
 def trimmed(cells: list[Cell]) -> list[Cell]:

@@ -1,11 +1,10 @@
-"""Working out a mapping from what people chose, what was remembered and what the headers say."""
-
-from typing import Any
+"""Working out a mapping from what people chose, what a profile holds and what the headers say."""
 
 from importer.messages import Message, counted, joined
 from importer.reading import Layout
 from importer.reading.layout import encoding_name
 from importer.schema.binding import Binding
+from importer.schema.earlier import Earlier
 from importer.schema.fields.strings import listed, quoted
 from importer.schema.mapping import (
     EVERY_COLUMN,
@@ -16,34 +15,54 @@ from importer.schema.mapping import (
     column_title,
     columns_named,
     one_field_only,
+    place_of,
     position_named,
 )
 from importer.schema.matching import header_scorer, match_columns
-from importer.schema.memory import encoding_in, signatures
+from importer.schema.recall import Fit, Recalled
+from importer.schema.shaper import Shaper
 from importer.schema.similarity import fold
 
 
 class Mapper:
     """Works out one file's mapping, with its questions and notices."""
 
-    def __init__(self, binding: Binding, layout: Layout, reading: Reading, memory: dict[str, Any]) -> None:
+    def __init__(
+        self, binding: Binding, layout: Layout, reading: Reading, recalled: Recalled, can_ask: bool
+    ) -> None:
         self.binding = binding
         self.layout = layout
         self.headers = layout.headers
         self.reading = reading
-        self.memory = memory
-        self.mapping = Mapping(from_memory=bool(memory))
-        self.questions: list[Question] = []
+        self.recalled = recalled
+        self.can_ask = can_ask
+        self.earlier = Earlier(binding, layout, reading, recalled, can_ask)
+        self.mapping = Mapping(profile=recalled.profile.name if recalled.holds else "")
+        self.questions = list(self.earlier.questions)
         self.notices: list[str] = []
 
-    def map(self, mode: str, can_ask: bool) -> Mapping:
-        self._mention_encoding()
-        self._assign_columns()
-        self._assign_fixed(can_ask)
+    @property
+    def doubts(self) -> list[Question]:
+        """About the sheet, the header or the separator."""
+        layout = self.layout
+        is_open = layout.doubt and self.reading.seen != place_of(layout)
+        return [Question(layout.doubt or "", layout.doubt_option or "map")] if is_open else []
+
+    def map(self, mode: str) -> Mapping:
+        chosen = self._chosen_columns()
+        shaper = Shaper(self.binding, self.mapping, self._column_named, self.questions)
+        shaper.shape(self.reading, chosen, self.earlier.choices)
+        if self.layout.written_by_us == "report":
+            self.mapping.filled_down = []  # it holds the filled values, and the row above may be any
+        self._assign_columns(chosen)
+        self._assign_fixed()
         self._choose_conventions()
         self._require_columns(mode)
-        self._mention_the_rest(can_ask)
+        self._mention_the_rest()
+        self._mention_mode(mode)
+        self._mention_encoding()
         self._mention_unknown_header()
+        self.notices[:0] = self.earlier.notices
         return self.mapping
 
     def _ask(self, message: str, option: str = "map", field: str = "") -> None:
@@ -57,7 +76,7 @@ class Mapper:
         if self.reading.encoding or not (layout.encoding and layout.accented):
             return
         said = {"encoding": encoding_name(layout.encoding), "words": ", ".join(layout.accented)}
-        if encoding_in(self.memory) == layout.encoding:
+        if self.recalled.holds and self.recalled.profile.encoding == layout.encoding:
             read = Message(
                 "The file was read as {encoding}, as confirmed for an earlier file: {words}.", **said
             )
@@ -67,10 +86,20 @@ class Mapper:
             joined([read, Message("If accented letters look wrong, choose another encoding.")])
         )
 
+    def _mention_mode(self, mode: str) -> None:
+        usual = self.recalled.profile.mode
+        if self.recalled.holds and usual not in (None, mode):
+            said = Message(
+                "The profile was saved with the mode {usual}, and this upload's is {mode}.",
+                usual=usual,
+                mode=mode,
+            )
+            self.notices.append(said)
+
     def _mention_unknown_header(self) -> None:
         """Columns that were all chosen by position leave open whether their first row is a record."""
         by_position = self.reading.columns and None not in map(position_named, self.reading.columns)
-        guessed = self.layout.header_row and self.reading.header_row is None and not self.memory
+        guessed = self.layout.header_row and self.reading.header_row is None and not self.recalled.holds
         if by_position and guessed and not header_scorer(self.binding.fields.values())(self.headers):
             self.notices.append(
                 Message(
@@ -81,7 +110,7 @@ class Mapper:
                 )
             )
 
-    def _column_named(self, name: str, option: str) -> int | None:
+    def _column_named(self, name: str, option: str, field: str = "") -> int | None:
         found = columns_named(name, self.headers)
         if len(found) == 1:
             return found[0]
@@ -89,7 +118,7 @@ class Mapper:
             cause = Message("Several columns are called '{name}'.", name=name)
         else:
             cause = Message("No column is called '{name}'.", name=name)
-        self._ask(joined([cause, Message("Name the column by its position, such as #3.")]), option)
+        self._ask(joined([cause, Message("Name the column by its position, such as #3.")]), option, field)
         return None
 
     def _chosen_columns(self) -> dict[int, str]:
@@ -102,14 +131,14 @@ class Mapper:
                 )
         return chosen
 
-    def _assign_columns(self) -> None:
-        fields, assigned = self.binding.fields, self._chosen_columns()
-        taken = {*assigned.values(), *self.reading.fixed}
-        open_to_memory = {IGNORED, *(fields.keys() - taken)}
-        for column, name in enumerate(signatures(self.headers)):
-            target = self.memory.get("columns", {}).get(name)
-            if column not in assigned and target in open_to_memory:
-                assigned[column] = target
+    def _assign_columns(self, chosen: dict[int, str]) -> None:
+        fields, shaped = self.binding.fields, set(self.mapping.sources)
+        assigned = {column: IGNORED if name in shaped else name for column, name in chosen.items()}
+        taken = self.reading.fed | shaped
+        open_to_profile = {IGNORED, *(fields.keys() - taken)}
+        for position, target in self.earlier.choices.columns.items():
+            if target in open_to_profile:
+                assigned.setdefault(int(position[1:]) - 1, target)
         free = {column: header for column, header in enumerate(self.headers) if column not in assigned}
         matches = match_columns(free, [each for name, each in fields.items() if name not in taken])
         contested = dict(matches.contested)
@@ -136,13 +165,23 @@ class Mapper:
                         field=name,
                     )
         self.mapping.ignored = sorted(column for column, name in assigned.items() if name == IGNORED)
+        used, overruled = self.mapping.used, self.earlier.choices.columns
         self.mapping.suggested = {
-            name: column for column, name in matches.suggested.items() if name not in self.mapping.sources
+            name: column
+            for column, name in matches.suggested.items()
+            if name not in self.mapping.sources and column not in used
         }
+        self.mapping.unknown = [
+            column
+            for column in range(len(self.headers))
+            if column not in used and column not in assigned and overruled.get(f"#{column + 1}") not in taken
+        ]
 
-    def _assign_fixed(self, can_ask: bool) -> None:
+    def _assign_fixed(self) -> None:
         unfed = {name: each for name, each in self.binding.fields.items() if name not in self.mapping.sources}
-        for name, text in self.reading.fixed.items():
+        earlier = {name: text for name, text in self.earlier.choices.fixed.items() if name in unfed}
+        standing = earlier if self.recalled.fit is Fit.ASKED_FOR else {}
+        for name, text in (standing | self.reading.fixed).items():
             if name not in self.binding.fields:
                 continue
             label = self.binding.fields[name].label
@@ -160,19 +199,19 @@ class Mapper:
                         "The fixed value for {label}: {problem}", label=label, problem=problem.message
                     )
                     self._ask(said, "fixed", name)
-        for name, text in self.memory.get("fixed", {}).items():
-            if name in unfed and name not in self.mapping.fixed and not self.reading.confirmed:
+        for name, text in earlier.items():
+            if name not in self.mapping.fixed and not self.reading.confirmed:
                 self.mapping.offered_fixed[name] = text
                 said = Message(
                     "Last time, every row's {label} was set to '{text}'.", label=unfed[name].label, text=text
                 )
-                if can_ask:
+                if self.can_ask:
                     self._ask(joined([said, Message("Confirm that, or change it.")]), "fixed", name)
                 else:
                     self.notices.append(joined([said, Message("That was not repeated.")]))
 
     def _choose_conventions(self) -> None:
-        self.mapping.remembered = dict(self.memory.get("conventions", {}))
+        self.mapping.remembered = dict(self.recalled.profile.conventions)
         for convention in ("date_order", "decimal"):
             choices: dict[str, str] = getattr(self.reading, convention)
             by_column = {self._column_named(name, convention): each for name, each in choices.items() if name}
@@ -198,22 +237,24 @@ class Mapper:
             labels = ", ".join(self.binding.fields[name].label for name in key or self.binding.fields)
             self._ask(Message("No column of the file is matched to any of: {labels}.", labels=labels))
 
-    def _mention_the_rest(self, can_ask: bool) -> None:
+    def _mention_the_rest(self) -> None:
+        used = self.mapping.used
+        unused = [column for column in range(len(self.headers)) if column not in used]
+        self.earlier.mention_ignored(unused)
         for name, column in self.mapping.suggested.items():
             said = {"title": self._title(column), "label": self.binding.fields[name].label}
-            if can_ask and not self.reading.confirmed:
+            if self.can_ask and not self.reading.confirmed:
                 self._ask(
                     Message("Is {title} the {label} column? Confirm it, or change it.", **said), field=name
                 )
             else:
                 self.notices.append(Message("{title} looks like {label}, but was not used for it.", **said))
-        used = {column for columns in self.mapping.sources.values() for column in columns}
-        if unused := [self._title(column) for column in range(len(self.headers)) if column not in used]:
+        if unused:
             self.notices.append(
                 counted(
                     len(unused),
                     "Ignored column: {titles}.",
                     "Ignored columns: {titles}.",
-                    titles=listed(unused, 20),
+                    titles=listed(list(map(self._title, unused)), 20),
                 )
             )

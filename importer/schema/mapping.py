@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from importer.messages import Message
 from importer.reading import Layout, Options
+from importer.schema.shaping import pattern_of
 from importer.schema.similarity import fold
 
 IGNORED = ""
 EVERY_COLUMN = ""
+NO_PROFILE = "-"
+UNUSED = "unused"  # in place of an option, in the question about a filled column that no field takes
 
 
 @dataclass
@@ -25,6 +29,26 @@ class Reading:
     decimal: dict[str, str] = field(default_factory=dict)
     confirmed: bool = False  # a person has seen the columns, so a near match is no longer a question
     quotes: str | None = None
+    split: dict[str, str] = field(default_factory=dict)  # column -> pattern of fields
+    join: dict[str, str] = field(default_factory=dict)  # field -> pattern of columns
+    translate: dict[str, dict[str, str]] = field(default_factory=dict)  # by field
+    fill_down: list[str] = field(default_factory=list)
+    profile: str | None = None  # the name that was asked for, or NO_PROFILE
+    pinned: dict[str, Any] | None = None  # the upload's own copy of its profile; {} once it has none
+    save_profile: str | None = None
+    remember: bool | None = None  # whether these choices teach the profile, once a person has made any
+    complete: bool = False  # they cover every column and all shaping, so the profile adds none
+    seen: list[Any] | None = None  # the `place_of` a layout that a person saw, which is then in no doubt
+
+    @property
+    def fed(self) -> set[str]:
+        split = (name for pattern in self.split.values() for name in pattern_of(pattern).names)
+        return {*self.columns.values(), *self.fixed, *self.join, *split} - {IGNORED}
+
+    @property
+    def named_columns(self) -> list[str]:
+        joined = (name for pattern in self.join.values() for name in pattern_of(pattern).names)
+        return [*self.columns, *self.split, *joined, *self.fill_down]
 
     @property
     def options(self) -> Options:
@@ -33,6 +57,10 @@ class Reading:
     def laid_out_as(self, layout: Layout) -> "Reading":
         """With the sheet, header and separator settled as they were found."""
         return replace(self, sheet=layout.sheet, header_row=layout.header_row, delimiter=layout.delimiter)
+
+
+def place_of(layout: Layout) -> list[Any]:
+    return [layout.sheet, layout.header_row, layout.delimiter]
 
 
 @dataclass(frozen=True)
@@ -54,14 +82,43 @@ class Mapping:
     chosen: dict[str, str] = field(default_factory=dict)  # field -> date order or decimal mark
     remembered: dict[str, str] = field(default_factory=dict)
     conventions: dict[str, str | None] = field(default_factory=dict)  # as settled
-    from_memory: bool = False
+    from_memory: bool = False  # from the first release, which had no `profile`
+    profile: str = ""  # the name of this layout's own
+    proved: dict[str, str] = field(default_factory=dict)  # the conventions that the file's cells showed
+    unknown: list[int] = field(default_factory=list)  # unused, and neither a person nor the profile said so
+    splits: dict[str, str] = field(default_factory=dict)  # field -> the pattern that it is a part of
+    joins: dict[str, list[str]] = field(default_factory=dict)  # field -> the texts around its columns
+    rigid: list[str] = field(default_factory=list)  # joins that keep all those texts beside a blank part
+    translations: dict[str, dict[str, str]] = field(default_factory=dict)
+    filled_down: list[int] = field(default_factory=list)
 
     @property
     def fed(self) -> list[str]:
         return [*self.sources, *self.fixed]
 
+    @property
+    def used(self) -> set[int]:
+        return {column for columns in self.sources.values() for column in columns}
+
+    @property
+    def plain_columns(self) -> dict[int, str]:
+        """Those that go into a field with no pattern."""
+        plain = [name for name in self.sources if not self.has_pattern(name)]
+        return {column: name for name in plain for column in self.sources[name]}
+
+    def texts_around(self, name: str) -> list[str] | None:
+        """Of a field whose columns are joined. With no pattern, a space stands between them."""
+        count = len(self.sources[name])
+        return self.joins.get(name) or (["", *[" "] * (count - 1), ""] if count > 1 else None)
+
+    def has_pattern(self, name: str) -> bool:
+        return name in self.splits or name in self.joins
+
+    def fields_of(self, column: int) -> list[str]:
+        return [name for name, columns in self.sources.items() if column in columns]
+
     def field_of(self, column: int) -> str | None:
-        return next((name for name, columns in self.sources.items() if column in columns), None)
+        return next(iter(self.fields_of(column)), None)
 
 
 def column_title(headers: Sequence[str], column: int) -> str:

@@ -237,7 +237,7 @@ ledgers = Table(
     sqlite_autoincrement=True,
 )
 
-memories = Table(
+profiles = Table(
     "importer_mappings",
     metadata,
     Column("id", Integer, primary_key=True),

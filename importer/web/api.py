@@ -15,7 +15,13 @@ from importer.messages import Message, joined
 from importer.mount import mount
 from importer.schema.resource import TUNING_LIMITS
 from importer.steps.actions import controls, deletion
-from importer.steps.intake.options import READING_OPTIONS, check_resource, parse_reading, whole_number
+from importer.steps.intake.options import (
+    READING_OPTIONS,
+    REPEATABLE_OPTIONS,
+    check_resource,
+    parse_reading,
+    whole_number,
+)
 from importer.steps.intake.receive import Submission, receive
 from importer.steps.reports import missing as missing_records
 from importer.steps.reports import shown_rows, summary
@@ -31,7 +37,6 @@ from importer.web.guards import FORM_BYTES
 
 Json = dict[str, Any]
 
-_REPEATABLE = ("map", "fixed", "date_order", "decimal")
 _SWITCHES = {"true": True, "1": True, "false": False, "0": False, "none": False, "": False}
 _ALLOWANCES = {"allow_invalid": "allow_invalid_data", "allow_missing": "allow_missing"}
 _PAGE, _LARGEST_PAGE = 100, 1000
@@ -198,7 +203,7 @@ def _form() -> Json:
     form: Json = {}
     for name, values in request.form.lists():
         option = name if name.startswith("param.") else name.replace("-", "_")
-        form[option] = values if option in _REPEATABLE else values[-1]
+        form[option] = values if option in REPEATABLE_OPTIONS else values[-1]
     form.pop("csrf_token", None)
     return form
 

@@ -9,13 +9,15 @@ from importer.reading import Layout, Unreadable
 from importer.reading.cells import Row, text_of
 from importer.schema.conventions import OPTIONS
 from importer.schema.mapper import Mapper
-from importer.schema.mapping import Mapping, Question, Reading
-from importer.steps.converting.values import cells_for
-from importer.steps.intake.opening import open_file, stored_file
+from importer.schema.mapping import UNUSED, Mapping, Question, Reading, place_of
+from importer.schema.recall import Recalled
+from importer.steps.converting.field_cells import cells_for
+from importer.steps.intake.opening import Sight, stored_file, with_profile
 from importer.steps.intake.options import check_reading
 from importer.steps.runtime.services import Site
 from importer.steps.runtime.upload_work import Run
 from importer.steps.staging.column_evidence import ColumnEvidence
+from importer.steps.staging.fill_down import FillDown
 from importer.store.upload_state import Upload
 
 SAMPLE_ROWS = 200
@@ -32,6 +34,8 @@ class ColumnsPreview:
     passing: list[Question] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
     mapping: Mapping = field(default_factory=Mapping)
+    recalled: Recalled = field(default_factory=Recalled)
+    notices: list[str] = field(default_factory=list)  # of the profile
     # By field: each sample as it is read, or its problem, and which of the two that is.
     values: dict[str, list[tuple[str, bool]]] = field(default_factory=dict)
     proposed: list[str] = field(default_factory=list)  # fields filled in for the person to confirm
@@ -59,25 +63,40 @@ def proposal(site: Site, upload: Upload, reading: Reading) -> ColumnsPreview:
 
 
 def confirmed(shown: ColumnsPreview) -> Reading:
-    """The reading that a person has agreed to. A layout in doubt is settled as they saw it."""
+    """The reading that a person has agreed to. Its layout and its profile are those that they saw."""
     if unanswered := [question for question in shown.questions if question not in shown.passing]:
         raise Refused(Message("One thing first. {question}", question=unanswered[0].message))
-    reading, layout = replace(shown.reading, confirmed=True), shown.layout
-    return reading.laid_out_as(layout) if layout and layout.doubt else reading
+    seen = shown.layout and place_of(shown.layout)
+    return replace(shown.reading, confirmed=True, pinned=shown.recalled.pin, seen=seen)
+
+
+def _as_the_upload_has_it(site: Site, upload: Upload, reading: Reading) -> Reading:
+    """What nobody has changed stays as it was staged, whatever has become of the profiles since."""
+    was, layout = upload.reading, upload.layout
+    same_profile = reading.profile == was.profile
+    same_way = same_profile and reading.options == was.options
+    seen = place_of(layout) if layout and upload.last_row else was.seen
+    pinned = was.pinned if same_way or (same_profile and was.profile) else None
+    reading = replace(reading, pinned=pinned, seen=seen if same_way else None)
+    return with_profile(site, upload.resource, upload.tenant, reading)
 
 
 def preview(site: Site, upload: Upload, reading: Reading) -> ColumnsPreview:
     binding = site.binding(upload.resource)
     check_reading(binding, reading)
+    reading = _as_the_upload_has_it(site, upload, reading)
     try:
-        with open_file(site, binding, upload.tenant, reading, stored_file(site, upload)) as (table, memory):
+        with Sight.of(site, upload, reading).open(stored_file(site, upload)) as (table, recalled):
             layout, rows = table.layout, list(islice(table.rows, SAMPLE_ROWS))
     except Unreadable as error:
         return ColumnsPreview(reading, None, error.sheets, [Question(str(error), error.option or "file")])
-    mapper = Mapper(binding, layout, reading, memory)
-    mapping = mapper.map(upload.mode, can_ask=True)
-    doubts = [Question(layout.doubt, layout.doubt_option or "map")] if layout.doubt else []
-    shown = ColumnsPreview(reading, layout, layout.sheets, doubts + mapper.questions, doubts, rows, mapping)
+    mapper = Mapper(binding, layout, reading, recalled, can_ask=True)
+    mapping, doubts = mapper.map(upload.mode), mapper.doubts
+    FillDown(layout, mapping.filled_down, {}).fill([cells for _, cells in rows])
+    shown = ColumnsPreview(
+        reading, layout, layout.sheets, doubts + mapper.questions, doubts, rows, mapping, recalled
+    )
+    shown.notices = mapper.earlier.notices
     if reading.options == upload.reading.options:  # a fault further down than a preview reads
         shown.questions += [each for each in upload.questions if each.option in ("encoding", "quotes")]
     _settle_conventions(site, upload, shown)
@@ -98,7 +117,9 @@ def preview(site: Site, upload: Upload, reading: Reading) -> ColumnsPreview:
 def _settle_conventions(site: Site, upload: Upload, shown: ColumnsPreview) -> None:
     """What staging learnt from the whole of a column outranks what its first rows show."""
     mapping, was = shown.mapping, upload.mapping
-    evidence = ColumnEvidence(Run(site, replace(upload, layout=shown.layout, mapping=mapping)), {})
+    evidence = ColumnEvidence(
+        Run(site, replace(upload, layout=shown.layout, mapping=mapping, reading=shown.reading)), {}
+    )
     mapping.conventions = evidence.add(
         [number for number, _ in shown.rows], [cells for _, cells in shown.rows]
     )
@@ -111,6 +132,8 @@ def _settle_conventions(site: Site, upload: Upload, shown: ColumnsPreview) -> No
     mapping.conventions |= {name: way for name, way in was.conventions.items() if name in known}
     asked = [each for each in upload.questions if each.field in known and each.option in OPTIONS]
     guessed = [each for each in evidence.questions if each.field not in known]
+    if not (evidence.dropped or shown.reading.confirmed) and mapping.unknown == was.unknown:
+        asked += [each for each in upload.questions if each.option == UNUSED]
     shown.questions = shown.questions + asked + guessed
     if len(shown.rows) == SAMPLE_ROWS:
         shown.passing = shown.passing + guessed

@@ -12,6 +12,7 @@ from importer.messages import Message
 from importer.schema.context import Actor
 from importer.schema.mapping import Reading
 from importer.steps.actions import stale_moves
+from importer.steps.intake.opening import must_parse_again, with_profile
 from importer.steps.intake.options import check_reading, check_tuning
 from importer.steps.runtime import declarations
 from importer.steps.runtime.acceptance import objection, start_import
@@ -124,11 +125,11 @@ def accept(
 def choose_reading(site: Site, upload: Upload, actor: Actor, reading: Reading, seen: Seen = ANYTHING) -> None:
     """Stage again as `reading` says. Only a change of layout parses the file again, and loses edits."""
     check_reading(site.binding(upload.resource), reading)
+    reading = with_profile(site, upload.resource, upload.tenant, reading)
     with _moving(site, upload, seen, "reading") as (connection, current):
         values: dict[str, Any] = {"reading": asdict(reading), "questions": None, "auto_accept": None}
-        for option, chosen in asdict(reading.options).items():
-            if chosen not in (getattr(current.reading, option), getattr(current.layout, option, None) or ...):
-                values |= {"last_row": None, "batch_limit": None, "fixes": None}
+        if must_parse_again(current, reading):
+            values |= {"last_row": None, "batch_limit": None, "fixes": None}
         record_change(connection, current, actor, "choose_reading")
         restage(connection, current, None, {"phase": "read", "remember": True}, **values)
 

@@ -3,53 +3,19 @@
 import re
 import zlib
 from collections.abc import Callable, Mapping, Sequence
-from operator import itemgetter
 from typing import Any
 
 from importer.messages import Message, joined
-from importer.reading.cells import ERROR, NUMBER, Cell, text_of
 from importer.schema.fields import Field
-from importer.schema.mapping import Mapping as ColumnMapping
 from importer.schema.problems import Problem
 from importer.schema.row import Row
+from importer.steps.converting.field_cells import Lines, cells_for, split_problems
 from importer.steps.runtime.upload_work import Run
 from importer.targets.keys import Key, key_texts
 from importer.targets.reader import format_stored
 from importer.targets.related import Unresolved
 
-Lines = Sequence[Sequence[Cell]]
-
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")  # in the text of an object that has none of its own
-
-
-def cells_for(mapping: ColumnMapping, name: str, lines: Lines) -> list[Cell]:
-    """One field's cell in each line."""
-    columns = mapping.sources.get(name)
-    if columns is None:
-        return [mapping.fixed.get(name, "")] * len(lines)
-    if len(columns) > 1:
-        return [_joined([line[column] for column in columns if column < len(line)]) for line in lines]
-    (column,) = columns
-    try:
-        return list(map(itemgetter(column), lines))
-    except IndexError:
-        return [line[column] if column < len(line) else "" for line in lines]
-
-
-def text_to_edit(mapping: ColumnMapping, column: int, cells: Sequence[Cell]) -> str:
-    """A cell as it would be typed in its column. A workbook's own number has a point, whatever that has."""
-    cell = cells[column] if column < len(cells) else ""
-    is_number = not isinstance(cell, str) and cell[0] == NUMBER
-    if is_number and mapping.conventions.get(mapping.field_of(column) or "") == "comma":
-        return text_of(cell).replace(".", ",")
-    return text_of(cell)
-
-
-def _joined(cells: list[Cell]) -> Cell:
-    for cell in cells:
-        if not isinstance(cell, str) and cell[0] == ERROR:
-            return cell
-    return " ".join(filter(None, (text_of(cell).strip() for cell in cells)))
 
 
 def to_rows(
@@ -74,6 +40,8 @@ def to_rows(
     for problems in found:
         for position, problem in problems.items():
             rows[position].problems += (problem,)
+    for position, problem in split_problems(mapping, lines, run.binding.key):
+        rows[position].problems += (problem,)
     return rows
 
 

@@ -1,78 +1,176 @@
-"""Opening an upload's file as a table, helped by the resource's fields and by remembered mappings."""
+"""Opening an upload's file as a table, helped by the resource's fields and by its profiles."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-from importer.messages import Message
-from importer.reading import Layout, Options, Table, open_table
-from importer.reading.text.accents import read_in
+from importer.errors import Refused
+from importer.messages import Message, joined
+from importer.reading import Layout, Options, Score, Table, Unreadable, open_table
 from importer.schema.binding import Binding
-from importer.schema.mapping import Reading, position_named
+from importer.schema.fields.strings import listed, quoted
+from importer.schema.mapping import NO_PROFILE, Reading, place_of, position_named
 from importer.schema.matching import header_scorer
-from importer.schema.memory import encoding_in, recall, signatures
+from importer.schema.profile import Profile, signatures
+from importer.schema.recall import Fit, Recalled, pinned_in, recall, worth_trying
 from importer.schema.similarity import fold
 from importer.steps.runtime.services import Site
-from importer.store import files, memories
+from importer.store import files
+from importer.store.profiles import Profiles
 from importer.store.upload_state import Upload
 
 NO_ROWS = Message("The file has a header but no data rows.")
+_MOST_TRIED = 3  # each try opens the file again
+
+Opener = Callable[[Options], Table]
 
 
 def stored_file(site: Site, upload: Upload) -> BinaryIO:
     return files.open_parts(upload.file_size, lambda part: files.read_part(site.connection, upload.id, part))
 
 
-@contextmanager
-def open_file(
-    site: Site, binding: Binding, tenant: str | None, reading: Reading, file: BinaryIO
-) -> Iterator[tuple[Table, dict[str, Any]]]:
-    """The table, and the remembered mapping that fits it, if any."""
-    known = memories.of(site.connection, binding.resource.name, tenant)
+def with_profile(site: Site, resource: str, tenant: str | None, reading: Reading) -> Reading:
+    """With a copy of the profile that it names, so that no later change to that reaches the upload."""
+    if not reading.profile or reading.pinned is not None:
+        return reading
+    if reading.profile == NO_PROFILE:
+        return replace(reading, pinned={})
+    profiles = Profiles(site.connection, resource, tenant)
+    if profile := profiles.named(reading.profile):
+        return replace(reading, pinned=Recalled(profile, Fit.ASKED_FOR).pin)
+    names = sorted(quoted(each.name) for each in profiles.all())
+    said = Message("There is no profile {name}.", name=quoted(reading.profile))
+    raise Refused(
+        joined([said, names and Message("Choose from: {known}.", known=listed(names, 20))]), "profile"
+    )
+
+
+def must_parse_again(upload: Upload, reading: Reading) -> bool:
+    """Whether this reading may give other rows than those that are stored."""
+    was, layout = upload.reading, upload.layout
+    if layout is None or reading.seen not in (None, place_of(layout)):
+        return True
+    pairs: list[tuple[object, object]] = [(was.options, reading.options)]
+    if reading.profile != was.profile:
+        old, new = (next(iter(pinned_in(each)), Profile()) for each in (was, reading))
+        pairs.append((old, new))
+    return any(
+        getattr(new, option) not in (getattr(old, option), getattr(layout, option, None) or ...)
+        for old, new in pairs
+        for option in vars(reading.options)
+    )
+
+
+class Sight:
+    """A file's reading, and the profiles that may help with it."""
+
+    def __init__(
+        self,
+        site: Site,
+        resource: str,
+        tenant: str | None,
+        channel: str,
+        reading: Reading,
+        upload_id: int | None = None,
+    ) -> None:
+        self._site, self._binding, self._reading = site, site.binding(resource), reading
+        self._can_ask = channel == "page"
+        self._known = pinned_in(reading)
+        if reading.pinned is None:
+            stored = Profiles(site.connection, resource, tenant).all(besides_upload=upload_id)
+            self._known = [each for each in stored if each.confirmed or self._can_ask]
+
+    @classmethod
+    def of(cls, site: Site, upload: Upload, reading: Reading) -> "Sight":
+        return cls(site, upload.resource, upload.tenant, upload.channel, reading, upload.id)
+
+    def recall(self, layout: Layout) -> Recalled:
+        return recall(self._known, self._reading, layout, self._binding, self._can_ask)
+
+    @contextmanager
+    def open(self, file: BinaryIO) -> Iterator[tuple[Table, Recalled]]:
+        score = _scorer(self._binding, self._reading, self._known)
+        opened: dict[Options, Table] = {}
+        with ExitStack() as stack:
+
+            def open_as(options: Options) -> Table:
+                if options not in opened:
+                    opened.clear()
+                    stack.close()
+                    file.seek(0)
+                    opened[options] = stack.enter_context(
+                        open_table(file, options, self._site.settings.limits, score)
+                    )
+                return opened[options]
+
+            given, seen = self._reading.options, self._reading.seen
+            table, recalled = self._best(open_as, given)
+            if seen and seen != place_of(table.layout):
+                sheet, header_row, delimiter = seen
+                table, recalled = self._best(
+                    open_as, replace(given, sheet=sheet, header_row=header_row, delimiter=delimiter)
+                )
+            yield table, recalled
+
+    def _best(self, open_as: Opener, given: Options) -> tuple[Table, Recalled]:
+        """A profile's way of reading counts only if it brings that profile's columns to light."""
+        found = None
+        is_asked_for = bool(self._reading.profile and self._known)
+        try:
+            found = open_as(given).layout
+        except Unreadable as error:
+            if not (is_asked_for and error.option):
+                raise
+        likely = [each for each in self._known if is_asked_for or (found and worth_trying(each, found))]
+        for profile in sorted(likely, key=lambda each: not each.named)[:_MOST_TRIED]:
+            options = profile.settling(given, found)
+            # A sheet may be gone, and the rest of the profile still hold.
+            for tried in dict.fromkeys([options, replace(options, sheet=given.sheet)]):
+                with suppress(Unreadable):
+                    table = open_as(_as_far_as_needed(tried, given, found))
+                    recalled = self.recall(table.layout)
+                    if (
+                        recalled.profile.name == profile.name
+                        and recalled.holds
+                        and profile.is_served_by(table.layout.headers)
+                    ):
+                        return table, recalled
+        if is_asked_for:  # it lacks a column, which is best named as the profile would read the file
+            with suppress(Unreadable):
+                options = replace(
+                    self._known[0].settling(given, found),
+                    header_row=given.header_row,
+                    delimiter=given.delimiter,
+                )
+                table = open_as(_as_far_as_needed(options, given, found))
+                return table, self.recall(table.layout)
+        table = open_as(given)
+        return table, self.recall(table.layout)
+
+
+def _as_far_as_needed(options: Options, given: Options, found: Layout | None) -> Options:
+    """To choose what was found beyond doubt would open the file again for nothing."""
+    if (
+        found
+        and not found.doubt
+        and all(
+            value in (getattr(given, name), getattr(found, name, None) or getattr(given, name))
+            for name, value in vars(options).items()
+        )
+    ):
+        return given
+    return options
+
+
+def _scorer(binding: Binding, reading: Reading, known: Sequence[Profile]) -> Score:
     by_fields = header_scorer(list(binding.fields.values()))
-    remembered = [{name for name, field in memory["columns"].items() if field} for memory in known]
-    named = {fold(column) for column in reading.columns if position_named(column) is None}
+    remembered = [set(each.needs) for each in known]
+    named = {fold(column) for column in reading.named_columns if position_named(column) is None}
 
     def score(cells: Sequence[str]) -> int:
         present = set(signatures(cells)) if remembered else set()
         chosen = len(named.intersection(map(fold, filter(None, cells)))) if named else 0
         return max([by_fields(cells) + chosen, *(len(names) for names in remembered if names <= present)])
 
-    file.seek(0)
-    with open_table(file, reading.options, site.settings.limits, score) as table:
-        memory = memory_for(known, table.layout, binding)
-        options = _as_last_time(reading.options, table.layout, memory)
-        if not options.encoding and (encoding := _last_encoding(known, table.layout, binding)):
-            options = replace(options, encoding=encoding)
-        if options == reading.options:
-            yield table, memory
-            return
-    file.seek(0)
-    with open_table(file, options, site.settings.limits, score) as table:
-        yield table, memory_for(known, table.layout, binding)
-
-
-def memory_for(known: Sequence[dict[str, Any]], layout: Layout, binding: Binding) -> dict[str, Any]:
-    """An export has the resource's own columns, which no remembered layout may redirect."""
-    return {} if layout.written_by_us == "export" else recall(known, layout.headers, binding)
-
-
-def _as_last_time(options: Options, layout: Layout, memory: dict[str, Any]) -> Options:
-    """Last time's choice settles only what this file leaves open."""
-    if layout.doubt_option == "sheet" and memory.get("sheet") in layout.sheets:
-        options = replace(options, sheet=memory["sheet"])
-    if layout.doubt_option in ("header_row", "delimiter") and memory:
-        options = replace(options, header_row=layout.header_row, delimiter=layout.delimiter)
-    return options
-
-
-def _last_encoding(known: Sequence[dict[str, Any]], layout: Layout, binding: Binding) -> str | None:
-    """The encoding confirmed for this layout, if the guess differs. A guess may garble the header too."""
-    if not (layout.encoding and layout.accented):
-        return None
-    for encoding in dict.fromkeys(filter(None, map(encoding_in, known))):
-        headers = read_in(layout.headers, layout.encoding, encoding)
-        if headers and encoding_in(recall(known, headers, binding)) == encoding:
-            return None if encoding == layout.encoding else encoding
-    return None
+    return score

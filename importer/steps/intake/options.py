@@ -1,6 +1,7 @@
 """Checking what a person or program chose for an upload."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from enum import Enum
 from typing import Any
@@ -14,10 +15,14 @@ from importer.schema.conventions import OPTIONS
 from importer.schema.fields.strings import UNSTORABLE
 from importer.schema.mapping import EVERY_COLUMN, Reading, columns_named, one_field_only
 from importer.schema.resource import TUNING_LIMITS
+from importer.schema.shaping import pattern_of, with_translations
+from importer.steps.intake.shaping_options import check_profile_name, check_shaping, translation_table
 from importer.steps.runtime.services import Site
 
 LAYOUT_OPTIONS = ("sheet", "header_row", "delimiter", "encoding", "quotes")
-READING_OPTIONS = (*LAYOUT_OPTIONS, "map", "fixed", "date_order", "decimal")
+REPEATABLE_OPTIONS = ("map", "fixed", "date_order", "decimal", "translate", "split", "join", "fill_down")
+_SINGLE_OPTIONS = (*LAYOUT_OPTIONS, "profile", "save_profile")
+READING_OPTIONS = (*_SINGLE_OPTIONS, *REPEATABLE_OPTIONS)
 _DELIMITER_WORDS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
 
 
@@ -96,29 +101,64 @@ def parse_reading(
             name,
         )
     was = onto or Reading()
-    single = given.keys() & LAYOUT_OPTIONS
+    single = given.keys() & _SINGLE_OPTIONS
     text = {name: one_text(given[name], name) for name in single if given[name] not in (None, "")}
     header_row = was.header_row
     if "header_row" in text:
         header_row = whole_number(text["header_row"], "header_row", 2_000_000, least=NO_HEADER)
     delimiter = text.get("delimiter")
-    columns = _by_column(given.get("map"), "map")
-    chosen_anew = {column for name in columns for column in columns_named(name, headers)}
-    kept = {
-        name: field
-        for name, field in was.columns.items()
-        if chosen_anew.isdisjoint(columns_named(name, headers))
-    }
-    return Reading(
+    anew = Reading(
+        columns=_by_column(given.get("map"), "map"),
+        split=_patterns(given.get("split"), "split"),
+        join=_patterns(given.get("join"), "join"),
+    )
+    was = _making_room(was, anew, headers)
+    profile = text.get("profile", "").strip() or None
+    if profile or (text.keys() & LAYOUT_OPTIONS):
+        was = replace(was, seen=None, pinned=was.pinned if was.profile and not profile else None)
+    translate = _translations(given.get("translate"))
+    return replace(
+        was,
         sheet=text.get("sheet", was.sheet),
         header_row=header_row,
         delimiter=_DELIMITER_WORDS.get(delimiter.lower(), delimiter) if delimiter else was.delimiter,
         encoding=text.get("encoding", was.encoding),
         quotes=text["quotes"].lower() if "quotes" in text else was.quotes,
-        columns=kept | columns,
+        columns=was.columns | anew.columns,
         fixed=was.fixed | named_values(given.get("fixed"), "fixed"),
         date_order=was.date_order | _by_column(given.get("date_order"), "date_order"),
         decimal=was.decimal | _by_column(given.get("decimal"), "decimal"),
+        split=was.split | anew.split,
+        join=was.join | anew.join,
+        translate=was.translate
+        | {name: with_translations(was.translate.get(name, {}), table) for name, table in translate.items()},
+        fill_down=_words(given["fill_down"], "fill_down") if "fill_down" in given else was.fill_down,
+        profile=profile or was.profile,
+        save_profile=text["save_profile"].strip() if "save_profile" in text else was.save_profile,
+        complete=was.complete and not profile,
+    )
+
+
+def _making_room(was: Reading, anew: Reading, headers: Sequence[str]) -> Reading:
+    """Without the earlier choices that new ones replace, for a column or for a field."""
+    check_shaping(anew)
+    decided = {column for name in (*anew.columns, *anew.split) for column in columns_named(name, headers)}
+    shaped, fed = replace(anew, columns={}).fed, anew.fed
+
+    def stands(column: str) -> bool:
+        return decided.isdisjoint(columns_named(column, headers))
+
+    return replace(
+        was,
+        columns={
+            column: name for column, name in was.columns.items() if stands(column) and name not in shaped
+        },
+        split={
+            column: text
+            for column, text in was.split.items()
+            if stands(column) and fed.isdisjoint(pattern_of(text).names)
+        },
+        join={name: text for name, text in was.join.items() if name not in fed},
     )
 
 
@@ -173,8 +213,40 @@ def _by_column(given: Any, option: str) -> dict[str, str]:
     return chosen
 
 
+def _translations(given: Any) -> dict[str, dict[str, str]]:
+    """From a mapping for each field, or from words. A file's value may hold '=', so those split at the last."""
+    pairs: dict[str, list[tuple[str, str]]] = {}
+    if isinstance(given, Mapping):
+        for name, table in given.items():
+            if not isinstance(table, Mapping):
+                raise Refused(
+                    Message("translate takes an object of FROM and TO for each field."), "translate"
+                )
+            pairs[one_text(name, "translate")] = list(named_values(table, "translate").items())
+    else:
+        for word in _words(given, "translate"):
+            name, _, change = word.partition(":")
+            old, equals, new = change.rpartition("=")
+            if not equals:
+                raise Refused(
+                    Message("translate takes FIELD:FROM=TO, not {word}.", word=repr(word)), "translate"
+                )
+            pairs.setdefault(name.strip(), []).append((old, new))
+    return {name: translation_table(each) for name, each in pairs.items()}
+
+
+def _patterns(given: Any, option: str) -> dict[str, str]:
+    patterns = named_values(given, option)
+    if not isinstance(given, Mapping) and len(set(_words(given, option))) > len(patterns):
+        raise Refused(Message("{option} has two patterns for one name. Keep one.", option=option), option)
+    return patterns
+
+
 def check_reading(binding: Binding, reading: Reading) -> None:
-    for name in (*filter(None, reading.columns.values()), *reading.fixed):
+    check_shaping(reading)
+    if reading.save_profile is not None:
+        check_profile_name(reading.save_profile, "save_profile")
+    for name in (*sorted(reading.fed), *reading.translate):
         if name not in binding.fields:
             raise Refused(
                 Message(

@@ -3,17 +3,17 @@
 import hashlib
 import io
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from typing import Any, BinaryIO
 
 from importer.errors import Conflict, Refused, TooLarge
 from importer.messages import Message
 from importer.reading import Unreadable, check_format, too_large
-from importer.schema.binding import Binding
 from importer.schema.context import Actor
 from importer.schema.mapping import Reading
-from importer.steps.intake.opening import NO_ROWS, open_file
+from importer.schema.recall import pinned_in
+from importer.steps.intake.opening import NO_ROWS, Sight, with_profile
 from importer.steps.intake.options import check_mode, check_reading, check_tuning, one_text
 from importer.steps.intake.params import resolve_params
 from importer.steps.runtime.parameters import labels_of
@@ -51,13 +51,14 @@ def receive(site: Site, submission: Submission, file: BinaryIO) -> Upload:
         )
     one_text(f"{actor.id}{actor.tenant}", "The actor or tenant")
     check_reading(binding, submission.reading)
+    submission = _with_its_profile(site, submission)
     chosen = {
         "mode": check_mode(binding, submission.mode, submission.sync),
         "choices": asdict(Choices(sync=submission.sync)),
         **check_tuning(binding, submission.tuning),
     }
     params = resolve_params(site, binding, actor, submission.params)
-    size = _check_file(site, binding, submission, file)
+    size = _check_file(site, submission, file)
     file.seek(0)
     described = {
         "filename": storable(submission.filename.replace("\\", "/").rpartition("/")[2][-200:]) or "upload",
@@ -85,7 +86,15 @@ def receive(site: Site, submission: Submission, file: BinaryIO) -> Upload:
     return upload
 
 
-def _check_file(site: Site, binding: Binding, submission: Submission, file: BinaryIO) -> int:
+def _with_its_profile(site: Site, submission: Submission) -> Submission:
+    reading = with_profile(
+        site, submission.resource, uploads.tenant_text(submission.actor), submission.reading
+    )
+    usual = next((profile.mode for profile in pinned_in(reading)), None)
+    return replace(submission, reading=reading, mode=submission.mode or usual)
+
+
+def _check_file(site: Site, submission: Submission, file: BinaryIO) -> int:
     limits = site.settings.limits
     size = file.seek(0, io.SEEK_END)
     if size > limits.file_bytes:
@@ -93,10 +102,9 @@ def _check_file(site: Site, binding: Binding, submission: Submission, file: Bina
     try:
         file.seek(0)
         check_format(file, limits)
-        with open_file(site, binding, uploads.tenant_text(submission.actor), submission.reading, file) as (
-            table,
-            _,
-        ):
+        tenant = uploads.tenant_text(submission.actor)
+        sight = Sight(site, submission.resource, tenant, submission.channel, submission.reading)
+        with sight.open(file) as (table, _):
             # With no row under it, the header may just be the wrong line: that is for staging to ask.
             if (
                 next(table.rows, None) is None

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from importer.reading.cells import NUMBER, as_date, text_of
+from importer.schema.shaping import filled_in
 from importer.steps.reports.problem_sentences import sentence
 from importer.steps.reports.shown_rows import ShownRow, every
 from importer.steps.runtime.services import Site
@@ -54,11 +55,12 @@ def _texts(row: ShownRow, with_comma: set[int], dated: set[int]) -> list[str]:
 
     One that counts days in the 1904 calendar would be four years out, and is written as its date.
     """
-    cells = row.cells
+    typed = list(map(filled_in, row.typed_cells))  # in a report, the row above may be any
+    cells = list(map(text_of, typed))
     for column in with_comma:
-        if column < len(cells) and row.typed_cells[column][:1] == [NUMBER]:
+        if column < len(cells) and typed[column][:1] == [NUMBER]:
             cells[column] = cells[column].replace(".", ",")
     for column in dated:
-        if column < len(cells) and (date := as_date(row.typed_cells[column])) != row.typed_cells[column]:
+        if column < len(cells) and (date := as_date(typed[column])) != typed[column]:
             cells[column] = text_of(date)
     return cells

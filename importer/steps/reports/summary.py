@@ -5,7 +5,7 @@ from typing import Any
 
 from importer.messages import Message, counted, joined
 from importer.reading import read_as
-from importer.schema.mapping import Question
+from importer.schema.mapping import UNUSED, Question, column_title
 from importer.steps.runtime.services import Site
 from importer.store import uploads
 from importer.store.upload_state import OUTCOMES, VERDICTS, Upload
@@ -43,6 +43,10 @@ _ANSWERS = {
     "quotes": "double",
     "date_order": "dmy|mdy",
     "decimal": "point|comma",
+    "profile": "NAME",
+    "split": "COLUMN=PATTERN",
+    "join": "FIELD=PATTERN",
+    "fill_down": "COLUMN",
 }
 
 
@@ -105,7 +109,8 @@ def _undone(upload: Upload) -> dict[str, int]:
 
 
 def _with_answer(question: Question, channel: str) -> str:
-    option, argument = question.option, _ANSWERS[question.option]
+    option = "map" if question.option == UNUSED else question.option
+    argument = _ANSWERS[option]
     if option == "map" and question.field:
         argument = f"COLUMN={question.field}"
     if channel == "page":
@@ -141,6 +146,11 @@ def fields_without_column(site: Site, upload: Upload) -> list[str]:
     ]
 
 
+def unknown_columns(upload: Upload) -> list[str]:
+    """Those that are left out though neither a person nor the profile said so."""
+    return [column_title(upload.headers, column) for column in upload.mapping.unknown]
+
+
 def notices(site: Site, upload: Upload) -> list[str]:
     said = list(upload.notices)
     if upload.choices.sync and upload.is_corrections:
@@ -174,6 +184,8 @@ def summary(site: Site, upload: Upload, channel: str) -> dict[str, Any]:
         "owner": upload.owner_name,
         "created_at": upload.created_at.isoformat(),
         "columns": upload.headers,
+        "profile": upload.mapping.profile or None,
+        "unknown_columns": unknown_columns(upload),
         "planned": {name: upload.tally.count(name) for name in ("create", "update", "unchanged", "left_out")},
         "undo": _undone(upload),
         "sync": upload.tally.missing is not None if upload.total else upload.choices.sync,

@@ -7,6 +7,7 @@ from sqlalchemy import Connection
 from importer.errors import Refused
 from importer.messages import Message, counted
 from importer.schema.context import Actor
+from importer.steps.runtime import learning
 from importer.steps.runtime.services import Site
 from importer.store import uploads
 from importer.store.backends import backend_of
@@ -77,6 +78,7 @@ def accept_unseen(site: Site, connection: Connection, upload: Upload) -> None:
 
 
 def start_import(connection: Connection, upload: Upload, actor: Actor, **tuned: Any) -> None:
+    learning.on_acceptance(connection, upload)
     progress: dict[str, Any] = {"done": upload.passed_over, "goal": upload.total}
     move(
         connection,

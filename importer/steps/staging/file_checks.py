@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection
 
 from importer.reading.cells import text_of
-from importer.steps.converting.values import cells_for
+from importer.steps.converting.field_cells import cells_for
 from importer.steps.runtime.upload_work import Run
 from importer.steps.staging import missing_records, self_references
 from importer.steps.staging.missing_records import Transaction

@@ -7,10 +7,9 @@ from importer.reading.cells import text_of
 from importer.schema.problems import Problem
 from importer.schema.row import Row
 from importer.steps.converting import differences
+from importer.steps.converting.field_cells import Lines, cells_for, explains_blank
 from importer.steps.converting.host_check import ask_host
 from importer.steps.converting.values import (
-    Lines,
-    cells_for,
     findable,
     keys_of,
     lookup_problem,
@@ -112,7 +111,7 @@ class _Batch:
             for position in [at for at, row in enumerate(self.rows) if row.values.get(name) is None]:
                 row = self.rows[position]
                 if (name in key or self._creates(position)) and not any(
-                    each.field == name for each in row.problems
+                    explains_blank(run.upload.mapping, each, name) for each in row.problems
                 ):
                     row.problems += (Problem("required", message, name),)
         if len(key) > 1:

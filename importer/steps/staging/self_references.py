@@ -16,7 +16,8 @@ from importer.messages import Message, joined
 from importer.reading.cells import text_of
 from importer.schema.problems import Problem
 from importer.schema.row import Row
-from importer.steps.converting.values import Lines, cells_for, did_you_mean
+from importer.steps.converting.field_cells import Lines, cells_for
+from importer.steps.converting.values import did_you_mean
 from importer.steps.runtime.upload_work import Run
 from importer.store import problems, repeats
 from importer.store import rows as row_store

@@ -17,18 +17,19 @@ from importer.reading import Layout, Unreadable
 from importer.reading.cells import Cell, Row
 from importer.schema.mapper import Mapper
 from importer.schema.mapping import Question
-from importer.schema.memory import memory_of
-from importer.steps.intake.opening import NO_ROWS, memory_for, open_file, stored_file
-from importer.steps.runtime import declarations
+from importer.schema.recall import Recalled
+from importer.steps.intake.opening import NO_ROWS, Sight, stored_file
+from importer.steps.runtime import declarations, learning
 from importer.steps.runtime.acceptance import accept_unseen
 from importer.steps.runtime.lease import Shift, Yielded
 from importer.steps.runtime.upload_work import BATCH_ROWS
 from importer.steps.staging import group_fixes
 from importer.steps.staging.column_evidence import ColumnEvidence
 from importer.steps.staging.file_checks import rejudge, settle
+from importer.steps.staging.fill_down import FillDown
 from importer.steps.staging.row_checks import judge
 from importer.steps.staging.table_checks import CLOSING_ROWS
-from importer.store import chunks, lifecycle, memories, problems, retention, uploads
+from importer.store import chunks, lifecycle, problems, retention, uploads
 from importer.store import rows as row_store
 from importer.store.chunks import ClaimLost
 
@@ -109,6 +110,8 @@ class _Staging:
             upload = uploads.find(connection, self.upload_id, lock=True)
             if upload and upload.status == "staging" and upload.revision == self.task["revision"]:
                 lifecycle.move(connection, self.upload_id, move, **values)
+                if move == "finish_staging":
+                    learning.on_reaching_review(connection, self.site.reload(self.upload_id))
                 if move == "finish_staging" and upload.auto_accept:
                     accept_unseen(self.site, connection, self.site.reload(self.upload_id))
 
@@ -118,32 +121,26 @@ class _Staging:
             evidence = self._parse()
         else:
             if "cursor" not in self.task:
-                known = memories.of(run.connection, upload.resource, upload.tenant)
-                self._map(replace(upload.layout, doubt=None), memory_for(known, upload.layout, run.binding))
+                layout = replace(upload.layout, doubt=None)
+                self._map(layout, Sight.of(self.site, upload, upload.reading).recall(layout))
             self._judge_stored(evidence := ColumnEvidence(run, self.task))
         if evidence.questions:
             raise _InDoubt(evidence.questions)
         self.task.update(phase="judge" if evidence.overturned else "settle", cursor=0, count=0)
-        mapping = replace(run.upload.mapping, conventions=evidence.conventions)
-        with self.transaction(
-            mapping=asdict(mapping), notices=[*run.upload.notices, *evidence.notes]
-        ) as connection:
-            if self.task.get("remember") and run.upload.layout and not run.upload.layout.written_by_us:
-                known = memories.of(connection, upload.resource, upload.tenant)
-                memory = memory_of(
-                    run.upload.layout, mapping, memory_for(known, run.upload.layout, run.binding)
-                )
-                memories.keep(connection, upload.resource, upload.tenant, memory)
-        run.upload = self.site.reload(self.upload_id)
+        mapping = replace(run.upload.mapping, conventions=evidence.conventions, proved=evidence.proved)
+        self._save(mapping=asdict(mapping), notices=[*run.upload.notices, *evidence.notes])
 
-    def _map(self, layout: Layout, memory: dict[str, Any]) -> None:
-        upload = self.run.upload
-        mapper = Mapper(self.run.binding, layout, upload.reading, memory)
-        mapping = mapper.map(upload.mode, can_ask=upload.channel == "page")
-        doubts = [Question(layout.doubt, layout.doubt_option or "map")] if layout.doubt else []
-        if not (questions := doubts + mapper.questions):
+    def _map(self, layout: Layout, recalled: Recalled) -> None:
+        upload, reading = self.run.upload, self.run.upload.reading
+        mapper = Mapper(self.run.binding, layout, reading, recalled, can_ask=upload.channel == "page")
+        mapping = mapper.map(upload.mode)
+        if self.task.get("remember") and reading.remember is None:
+            reading = replace(reading, remember=True)
+        if not (questions := mapper.doubts + mapper.questions):
             self.task.update(cursor=0, count=0)
+            reading = replace(reading, pinned=recalled.pin)
         self._save(
+            reading=asdict(reading),
             layout=asdict(layout),
             mapping=asdict(mapping),
             notices=[*layout.notices, *mapper.notices],
@@ -152,24 +149,31 @@ class _Staging:
         if questions:
             raise _InDoubt(questions)
 
+    def _fill_down(self) -> FillDown:
+        upload = self.run.upload
+        assert upload.layout is not None
+        return FillDown(upload.layout, upload.mapping.filled_down, self.task)
+
     def _parse(self) -> ColumnEvidence:
         run, upload, began = self.run, self.run.upload, time.monotonic()
         reading, resumed = upload.reading, "cursor" in self.task
         if resumed and (was := upload.layout):
             reading = replace(reading.laid_out_as(was), encoding=was.encoding)
-        with open_file(self.site, run.binding, upload.tenant, reading, stored_file(self.site, upload)) as (
-            table,
-            memory,
-        ):
+        with Sight.of(self.site, upload, reading).open(stored_file(self.site, upload)) as (table, recalled):
             if not resumed:
                 self._forget_rows()
-                self._map(table.layout, memory)
+                self._map(table.layout, recalled)
             evidence = ColumnEvidence(run, self.task)
             if cursor := self.task["cursor"]:
                 next((number for number, _ in table.rows if number >= cursor), None)
                 # Finding the place again is a cost of each turn, so turns grow with it and time stays linear.
                 self.shift.extend_turn(3 * (time.monotonic() - began))
             for numbers, lines, dumped, full in _batches(table.rows, run.batch_rows):
+                if dropped := evidence.dropped:  # whatever else the file holds, a person has to look
+                    raise _InDoubt(dropped)
+                if run.upload.mapping.filled_down:
+                    self._fill_down().fill(lines)
+                    dumped = [orjson.dumps(line).decode() for line in lines]
                 judgements, found = judge(run, numbers, lines, evidence.add(numbers, lines))
                 self.task.update(
                     evidence.save(), cursor=numbers[-1], count=(count := self.task["count"] + len(numbers))
@@ -208,6 +212,7 @@ class _Staging:
         ):
             conventions = None
             if evidence:
+                stored = self._refilled(stored)
                 conventions = evidence.add(
                     [row.number for row in stored], [orjson.loads(row.cells) for row in stored]
                 )
@@ -219,6 +224,18 @@ class _Staging:
             with self.transaction(done=self.task["count"]) as connection:
                 save(connection)
             self._end_batch()
+
+    def _refilled(self, stored: Sequence[Any]) -> Sequence[Any]:
+        """Other columns may be filled down than when these rows were stored."""
+        # The checkpoint is still before these rows, so the values above them must not move past it yet.
+        before = dict(self.task.get("above", {}))
+        if not (changed := self._fill_down().refill(stored)):
+            return stored
+        after, self.task["above"] = self.task["above"], before
+        with self.transaction() as connection:
+            row_store.update(connection, self.upload_id, ["cells"], changed)
+        self.task["above"] = after
+        return row_store.after(self.run.connection, self.upload_id, stored[0].number - 1, len(stored))
 
     def _fix(self) -> None:
         fix = group_fixes.from_task(self.task["fix"])

@@ -12,8 +12,9 @@ from importer.reading.header import names_in
 from importer.schema import report_lines
 from importer.schema.problems import Problem
 from importer.schema.row import Row
+from importer.schema.shaping import is_carried
 from importer.schema.similarity import fold
-from importer.steps.converting.values import Lines
+from importer.steps.converting.field_cells import Lines
 from importer.steps.runtime.upload_work import Run
 from importer.store import rows as row_store
 from importer.store.rows import current_cells
@@ -92,7 +93,7 @@ def hold_other_lines(run: Run, rows: Sequence[Row], lines: Lines) -> None:
     assert layout is not None
     if layout.format == "json" or layout.written_by_us == "export":
         return  # made of records alone
-    for position, problem in [*_anywhere(layout, lines), *_at_the_end(run, rows, lines)]:
+    for position, problem in [*lines_apart(layout, lines), *_at_the_end(run, rows, lines)]:
         if not (keep and problem.code in KEEPABLE):
             rows[position].problems = (problem,)
 
@@ -101,13 +102,16 @@ def _filled(line: Sequence[Cell]) -> list[str]:
     return list(filter(None, names_in(line)))
 
 
-def _anywhere(layout: Layout, lines: Lines) -> Iterator[tuple[int, Problem]]:
+def lines_apart(layout: Layout, lines: Lines) -> Iterator[tuple[int, Problem]]:
+    """Those that are no record, wherever they stand."""
     width = named_width(layout.headers)
     heading = [_folded(line) for line in layout.heading]
     # Most rows are cleared by their first cell.
     telling = {"", *report_lines.TOTAL_LABELS, *(line[0].lower() for line in layout.heading if line)}
     for position, line in enumerate(lines):
         first = line[0] if line else ""
+        if type(first) is not str and is_carried(first):
+            first = ""
         if len(line) > 1 and (
             type(first) is not str or (first.strip(_PADDING).lower() not in telling and first[:3] != "---")
         ):

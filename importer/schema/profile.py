@@ -1,0 +1,154 @@
+"""A profile: how the files of one layout are read, mapped and shaped."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from importer.reading import Layout, Options
+from importer.reading.layout import is_unicode
+from importer.schema.mapping import IGNORED, Reading
+from importer.schema.shaping import pattern_of
+from importer.schema.similarity import fold
+
+
+def signatures(headers: Sequence[str]) -> list[str]:
+    """Names under which columns are remembered, which survive a change of order or spelling."""
+    seen: Counter[str] = Counter()
+    names = []
+    for header in headers:
+        seen[fold(header)] += 1
+        names.append(f"{fold(header)}#{seen[fold(header)]}")
+    return names
+
+
+def _has_name(signature: str) -> bool:
+    return not signature.startswith("#")
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Its columns go by their signatures. The first release stored the first five attributes."""
+
+    columns: dict[str, str | None] = field(default_factory=dict)  # to a field, IGNORED, or None for undecided
+    fixed: dict[str, str] = field(default_factory=dict)
+    conventions: dict[str, str] = field(default_factory=dict)  # by field; blank once files have disagreed
+    sheet: str | None = None
+    encoding: str | None = None
+    headers: list[str] = field(default_factory=list)
+    headerless: bool = False
+    sheets: list[str] | None = None  # those that `sheet` was chosen from
+    header_row: int | None = None
+    delimiter: str | None = None
+    quotes: str | None = None
+    split: dict[str, str] = field(default_factory=dict)
+    join: dict[str, str] = field(default_factory=dict)
+    translate: dict[str, dict[str, str]] = field(default_factory=dict)
+    fill_down: list[str] = field(default_factory=list)
+    mode: str | None = None
+    confirmed: bool = True  # by a person who saw the columns, so that it is used unasked off the pages too
+    named: bool = False  # by a person, and so kept until one forgets it
+    name: str = ""
+    id: int | None = None
+    upload_id: int | None = None  # of a draft: the upload whose acceptance it waits for
+
+    @classmethod
+    def load(cls, stored: Mapping[str, Any]) -> "Profile":
+        profile = cls(**stored)
+        return replace(
+            profile,
+            headers=profile.headers or [each.rpartition("#")[0] for each in profile.columns],
+            encoding=None if is_unicode(profile.encoding or "utf") else profile.encoding,
+        )
+
+    @property
+    def shapes(self) -> bool:
+        return bool(self.split or self.join or self.translate or self.fill_down)
+
+    @property
+    def needs(self) -> dict[str, list[str]]:
+        """The columns that it cannot do without, and the fields that each feeds."""
+        fed = {column: [name] for column, name in self.columns.items() if name}
+        for column, pattern in self.split.items():
+            fed.setdefault(column, []).extend(filter(None, pattern_of(pattern).names))
+        for name, pattern in self.join.items():
+            for column in pattern_of(pattern).names:
+                fed.setdefault(column, []).append(name)
+        return fed
+
+    def header_of(self, column: str) -> str:
+        position = signatures(self.headers).index(column)
+        return self.headers[position] or f"#{position + 1}"
+
+    def positions_in(self, headers: Sequence[str]) -> dict[str, int]:
+        """A column with no name may lie past the header's end."""
+        unnamed = {column for column in self.needs if not _has_name(column)}
+        padded = signatures([*headers, *[""] * (len(self.headers) if unnamed else 0)])
+        return {column: at for at, column in enumerate(padded) if at < len(headers) or column in unnamed}
+
+    def is_served_by(self, headers: Sequence[str]) -> bool:
+        return self.needs.keys() <= self.positions_in(headers).keys()
+
+    def fits(self, headers: Sequence[str]) -> bool:
+        """Whether these are its columns, in any order, with none added and none gone."""
+        return set(filter(_has_name, signatures(headers))) == set(filter(_has_name, self.columns))
+
+    def choices_at(self, positions: Mapping[str, int]) -> Reading:
+        """What it does, for a file with its columns at these positions. What lacks one is left out."""
+        at = {column: f"#{position + 1}" for column, position in positions.items()}
+        joins = {name: pattern_of(pattern) for name, pattern in self.join.items()}
+        return Reading(
+            columns={
+                at[each]: name for each, name in self.columns.items() if each in at and name is not None
+            },
+            fixed=dict(self.fixed),
+            split={at[each]: pattern for each, pattern in self.split.items() if each in at},
+            join={
+                name: str(pattern.renamed(at.__getitem__))
+                for name, pattern in joins.items()
+                if at.keys() >= set(pattern.names)
+            },
+            translate=dict(self.translate),
+            fill_down=[at[each] for each in self.fill_down if each in at],
+        )
+
+    def within(self, fields: Collection[str]) -> "Profile":
+        """Without what it says of fields that the resource no longer has."""
+        splits = {
+            column: pattern_of(text).renamed(lambda name: name if name in fields else "")
+            for column, text in self.split.items()
+        }
+        return replace(
+            self,
+            columns={
+                each: name if not name or name in fields else None for each, name in self.columns.items()
+            },
+            fixed={name: text for name, text in self.fixed.items() if name in fields},
+            split={column: str(pattern) for column, pattern in splits.items() if any(pattern.names)},
+            join={name: text for name, text in self.join.items() if name in fields},
+            translate={name: table for name, table in self.translate.items() if name in fields},
+        )
+
+    def without_ignoring(self) -> "Profile":
+        return replace(
+            self, columns={each: None if name == IGNORED else name for each, name in self.columns.items()}
+        )
+
+    def settling(self, given: Options, found: Layout | None) -> Options:
+        """The options for a file that reads as `found` by itself, or not at all. What is given stays."""
+        encoding = self.encoding if found is None or found.accented else None
+        no_new_sheet = found is None or self.sheets is None or set(found.sheets) <= set(self.sheets)
+        is_open = found is None or len(self.sheets or found.sheets) > 1
+        sheet = self.sheet if no_new_sheet and is_open else None
+        header_row, delimiter = None, None
+        if found is None or not self.is_served_by(found.headers):
+            header_row, delimiter = self.header_row, self.delimiter
+        elif found.doubt_option in ("header_row", "delimiter"):
+            header_row, delimiter = found.header_row, found.delimiter
+        return Options(
+            given.sheet or sheet,
+            header_row if given.header_row is None else given.header_row,
+            given.delimiter or delimiter,
+            given.encoding or encoding,
+            given.quotes or self.quotes,
+        )

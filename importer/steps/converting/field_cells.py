@@ -1,0 +1,103 @@
+"""From a file's cells to each field's: filled down, split or joined, and then translated."""
+
+from collections.abc import Collection, Iterator, Sequence
+from operator import itemgetter
+
+from importer.messages import Message
+from importer.reading.cells import Cell, text_of
+from importer.schema import shaping
+from importer.schema.fields.strings import quoted, storable, tidy
+from importer.schema.mapping import Mapping
+from importer.schema.problems import Problem
+from importer.reading.cells import NUMBER
+
+Lines = Sequence[Sequence[Cell]]
+
+MISFIT, SPLIT_IN_DOUBT = "misfit", "split_in_doubt"
+
+
+def cells_for(mapping: Mapping, name: str, lines: Lines) -> list[Cell]:
+    """One field's cell in each line."""
+    columns = mapping.sources.get(name)
+    if columns is None:
+        return [mapping.fixed.get(name, "")] * len(lines)
+    if name in mapping.splits:
+        cells = shaping.split(
+            _column(mapping, columns[0], lines), shaping.pattern_of(mapping.splits[name]), name
+        )
+    elif around := mapping.texts_around(name):
+        parts = zip(*(_column(mapping, column, lines) for column in columns), strict=True)
+        cells = [shaping.join(each, around, name not in mapping.rigid) for each in parts]
+    else:
+        cells = _column(mapping, columns[0], lines)
+    table = mapping.translations.get(name)
+    return shaping.translated(cells, table) if table else cells
+
+
+def _column(mapping: Mapping, column: int, lines: Lines) -> list[Cell]:
+    try:
+        cells: list[Cell] = list(map(itemgetter(column), lines))
+    except IndexError:
+        cells = [line[column] if column < len(line) else "" for line in lines]
+    return list(map(shaping.filled_in, cells)) if column in mapping.filled_down else cells
+
+
+def split_problems(mapping: Mapping, lines: Lines, key: Collection[str]) -> Iterator[tuple[int, Problem]]:
+    """One for a cell, however many fields it feeds. It goes to the key, if that is among them."""
+    by_column = {
+        mapping.sources[name][0]: name for name in sorted(reversed(mapping.splits), key=key.__contains__)
+    }
+    for column, name in by_column.items():
+        pattern = shaping.pattern_of(mapping.splits[name])
+        for position, cell in enumerate(_column(mapping, column, lines)):
+            if not (text := tidy(text_of(cell))) or shaping.is_error(cell):
+                continue
+            if (parts := pattern.parts_of(text)) is None:
+                said = Message(
+                    "{text} does not fit the pattern {pattern}. Write it that way.",
+                    text=quoted(text),
+                    pattern=quoted(str(pattern)),
+                )
+                yield position, Problem(MISFIT, said, name, storable(text))
+            elif pattern.could_divide_otherwise(parts):
+                said = Message(
+                    "{text} can be split in more than one way, and was split into {parts}.",
+                    text=quoted(text),
+                    parts=", ".join(map(quoted, parts)),
+                )
+                yield position, Problem(SPLIT_IN_DOUBT, said, name, storable(text), warning=True)
+
+
+def explains_blank(mapping: Mapping, problem: Problem, name: str) -> bool:
+    """A cell that does not fit its pattern leaves all its fields blank."""
+    if problem.code == MISFIT:
+        return mapping.sources[problem.field] == mapping.sources.get(name)
+    return problem.field == name and problem.code != SPLIT_IN_DOUBT
+
+
+def texts_giving(mapping: Mapping, name: str, text: str, line: Sequence[Cell]) -> dict[int, str] | None:
+    """What a line's cells must hold for the field to get this text. None if its pattern cannot give it."""
+    columns, text = mapping.sources[name], tidy(text)
+    if name in mapping.splits:
+        pattern = shaping.pattern_of(mapping.splits[name])
+        (cell,) = _column(mapping, columns[0], [line])
+        # With no cell to go by, the other parts stand for any text.
+        parts = pattern.parts_of(text_of(cell)) or ["" if line else "\ufffc"] * len(pattern.names)
+        parts[pattern.names.index(name)] = text
+        whole = pattern.filled(parts).strip() if any(parts) else ""
+        return {columns[0]: whole} if line or pattern.parts_of(whole) == parts else None
+    first_only = [text, *[""] * (len(columns) - 1)]
+    around = mapping.texts_around(name)
+    if not around or shaping.join(first_only, around, name not in mapping.rigid) == text:
+        return dict(zip(columns, first_only, strict=True))
+    found = shaping.Pattern((), tuple(around)).parts_of(text) if all(around[1:-1]) else None
+    return dict(zip(columns, found, strict=True)) if found else None
+
+
+def text_to_edit(mapping: Mapping, column: int, cells: Sequence[Cell]) -> str:
+    """A cell as it would be typed in its column. A workbook's own number has a point, whatever that has."""
+    cell = cells[column] if column < len(cells) else ""
+    is_number = not isinstance(cell, str) and cell[0] == NUMBER
+    if is_number and mapping.conventions.get(mapping.field_of(column) or "") == "comma":
+        return text_of(cell).replace(".", ",")
+    return text_of(cell)
