@@ -41,11 +41,11 @@ def with_flag(refusal: Refused) -> str:
 
 
 def accept_and_import(
-    site: Site, upload: Upload, actor: Actor, interrupted: Callable[[], bool], **allowed: bool
+    site: Site, upload: Upload, actor: Actor, interrupted: Callable[[], bool], **allowed: Any
 ) -> tuple[Upload, str | None]:
     """The upload where it came to rest, and why it was not accepted."""
     try:
-        controls.accept(site, upload, actor, revision=None, tuning=None, **allowed)
+        controls.accept(site, upload, actor, **allowed)
     except Refused as refusal:
         said = with_flag(refusal)
         if upload.status == "staged":  # it may have been sent back, to be judged again

@@ -123,6 +123,13 @@ def with_translations(table: Mapping[str, str], newer: Mapping[str, str]) -> dic
     return {old: new for old, new in table.items() if translation_key(old) not in replaced} | dict(newer)
 
 
+def redirected(table: Mapping[str, str], old: str, new: str) -> dict[str, str]:
+    """With all that reads as `old` today, by a translation or by itself, reading as `new`."""
+    key = translation_key(old)
+    turned = {cell: new if translation_key(text) == key else text for cell, text in table.items()}
+    return turned if key in map(translation_key, table) else turned | {old: new}
+
+
 def is_carried(cell: Cell) -> bool:
     return not isinstance(cell, str) and cell[0] == ABOVE
 

@@ -45,6 +45,11 @@ def between(connection: Connection, upload_id: int, first: int, last: int) -> li
     return _read(connection, missing.select().where(_between(upload_id, first, last)))
 
 
+def numbered(connection: Connection, upload_id: int, numbers: Sequence[int]) -> list[Listed]:
+    chosen = (missing.c.upload_id == upload_id, missing.c.number.in_(numbers))
+    return _read(connection, missing.select().where(*chosen))
+
+
 def after(
     connection: Connection, upload_id: int, number: int, limit: int, outcomes: Sequence[str] = ()
 ) -> list[Listed]:

@@ -6,12 +6,29 @@ from datetime import datetime
 from sqlalchemy import Connection, Table, select
 
 from importer.store.lifecycle import WORKING
-from importer.store.tables import chunks, file_parts, history, ledgers, missing, problems, profiles, rows, uploads
+from importer.store.tables import (
+    chunks,
+    file_parts,
+    history,
+    ledgers,
+    missing,
+    problems,
+    profiles,
+    rows,
+    uploads,
+)
 
 # Each table, the column that orders an upload's part of it, and how many to delete at once.
 STAGED = ((rows, "number", 20_000), (problems, "number", 20_000))
 MISSING = ((missing, "number", 20_000),)
-HELD = (*STAGED, *MISSING, (ledgers, "id", 100), (chunks, "id", 5000), (profiles, "id", 100), (file_parts, "position", 20))
+HELD = (
+    *STAGED,
+    *MISSING,
+    (ledgers, "id", 100),
+    (chunks, "id", 5000),
+    (profiles, "id", 100),
+    (file_parts, "position", 20),
+)
 Parts = Sequence[tuple[Table, str, int]]
 
 

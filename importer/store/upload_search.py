@@ -15,7 +15,7 @@ _STANDING = case(
     ((uploads.c.status == "cancelled") & uploads.c.accepted_at.is_(None), "discarded"),
     (
         (uploads.c.status == "processed")
-        & (uploads.c.created + uploads.c.updated + uploads.c.unchanged == 0),
+        & (uploads.c.created + uploads.c.updated + uploads.c.retired + uploads.c.unchanged == 0),
         "fruitless",
     ),
     else_=uploads.c.status,

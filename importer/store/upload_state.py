@@ -60,6 +60,7 @@ class MadeFix:
     count: int
     first: int
     last: int
+    always: bool = False  # once the upload is accepted, its profile makes this fix to later files
 
 
 @dataclass
@@ -180,7 +181,7 @@ class Upload:
         """The status as a person would put it: two endings are told apart from others with their status."""
         if self.status == "cancelled" and not self.accepted_at:
             return "discarded"
-        if self.status == "processed" and not self.created + self.updated + self.unchanged:
+        if self.status == "processed" and not self.written + self.unchanged:
             return "fruitless"
         return self.status
 

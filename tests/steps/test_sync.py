@@ -5,7 +5,6 @@ from datetime import date
 
 import pytest
 import sqlalchemy as sa
-from tests.support.real_tables import BY_TENANT, EAST, create, mount, only_on, reasons, taken_back, trigger
 
 from importer import Email, Lookup, Missing, Refused, Resource, SetupError
 from importer.errors import Conflict
@@ -16,6 +15,7 @@ from importer.steps.reports.summary import summary
 from importer.steps.runtime.lease import Caller
 from importer.steps.worker.loop import work
 from tests.support.host import ANA, Host
+from tests.support.real_tables import BY_TENANT, EAST, create, mount, only_on, reasons, taken_back, trigger
 
 COLUMNS = "sku VARCHAR(20), name VARCHAR(40), stock INTEGER, live BOOLEAN NOT NULL DEFAULT TRUE, gone DATE"
 TABLE = f"CREATE TABLE items (id $id, {COLUMNS})"

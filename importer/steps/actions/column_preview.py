@@ -66,7 +66,7 @@ def confirmed(shown: ColumnsPreview) -> Reading:
     """The reading that a person has agreed to. Its layout and its profile are those that they saw."""
     if unanswered := [question for question in shown.questions if question not in shown.passing]:
         raise Refused(Message("One thing first. {question}", question=unanswered[0].message))
-    seen = shown.layout and place_of(shown.layout)
+    seen = place_of(shown.layout) if shown.layout else None
     return replace(shown.reading, confirmed=True, pinned=shown.recalled.pin, seen=seen)
 
 

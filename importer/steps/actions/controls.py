@@ -25,6 +25,7 @@ from importer.store import chunks, ledgers, missing, uploads
 from importer.store import rows as row_store
 from importer.store.lifecycle import allowed, move
 from importer.store.upload_state import DAMAGED, Upload
+from importer.errors import Refused
 
 _RETRIES = {"staging": "retry_staging", "import": "retry_import", "undo": "retry_undo"}
 

@@ -10,7 +10,7 @@ from importer.errors import Conflict, Refused
 from importer.messages import Message, counted, joined
 from importer.schema.context import Actor
 from importer.schema.mapping import column_title
-from importer.steps.converting.values import text_to_edit
+from importer.steps.converting.field_cells import text_to_edit
 from importer.steps.intake.options import check_mode
 from importer.steps.runtime.revisions import ANYTHING, Seen, check_seen, locked, record_change, restage
 from importer.steps.runtime.services import Site
@@ -20,6 +20,8 @@ from importer.steps.staging.group_fixes import Fix, TakingBack, actions_for, wit
 from importer.store import history, uploads
 from importer.store import rows as row_store
 from importer.store.upload_state import MadeFix, Upload
+from importer.steps.staging import missing_records
+from importer.steps.staging.group_fixes import can_stand, check_replacement
 
 INLINE_ROWS = 2000  # a change to more rows than this is a job
 FIXES_KEPT = 20
@@ -63,7 +65,8 @@ class Review:
                 raise Conflict(said, "text")
             if text is not None and _as_sent(text) == _as_sent(now):
                 text = now
-            self._settle(run, rejudge(run, [row], [with_edits(run, row, {column: text})])(run.connection))
+            keys = rejudge(run, [row], [with_edits(run, row, {column: text})])(run.connection)
+            self._settle(run, keys, same_keys=_keys(run, [number]) == [row.key])
 
     def leave_out(self, numbers: Sequence[int], left_out: bool = True) -> None:
         """Leave rows out, or bring them back."""
@@ -71,7 +74,7 @@ class Review:
         with self._changing("leave_out" if left_out else "bring_back", detail, _TO_ONE_ROW) as run:
             keys = {row.key for row in self._rows(run, numbers) if row.key is not None}
             row_store.set_left_out(run.connection, run.upload.id, numbers, left_out)
-            self._settle(run, keys)
+            self._settle(run, keys, same_keys=True)
 
     def bring_all_back(self) -> None:
         with self._changing("bring_all_back", "") as run:
@@ -79,8 +82,11 @@ class Review:
             _keep_fixes(run, [each for each in run.upload.fixes if each.action != "leave_out"])
             self._judge_all(run, "settle")
 
-    def fix_group(self, group_id: str, action: str, text: str = "") -> None:
-        """Replace the value, clear it, or leave the rows out, for every row of a group."""
+    def fix_group(self, group_id: str, action: str, text: str = "", *, always: bool = False) -> None:
+        """Replace the value, clear it, or leave the rows out, for every row of a group.
+
+        With `always`, accepting the upload teaches its profile to replace or clear that value.
+        """
         self._check_text(text)
         group = next((each for each in self._upload.tally.groups if each.id == group_id), None)
         with self._changing(
@@ -91,10 +97,13 @@ class Review:
                 raise Conflict(Message("No row has that problem any more."))
             if action not in actions_for(run, group):
                 raise Refused(Message("That cannot be done to these rows."))
-            if action == "replace" and not text.strip():
-                raise Refused(Message("Type the value that these rows should have."), "text")
-            fix = Fix(group, action, text, run.upload.revision + 1)
-            _keep_fixes(run, [*run.upload.fixes, fix.made])
+            if action == "replace":
+                check_replacement(run, group, text)
+            if always and (action == "leave_out" or not can_stand(run, group)):
+                raise Refused(Message("Only replacing or clearing one whole value can be done every time."))
+            fix = Fix(group, action, text if action == "replace" else "", run.upload.revision + 1)
+            made = replace(fix.made, text=fix.text.strip(), always=True) if always else fix.made
+            _keep_fixes(run, [*run.upload.fixes, made])
             self._apply(run, fix, group.count)
 
     def take_back(self, revision: int) -> None:
@@ -110,9 +119,10 @@ class Review:
         if count > min(INLINE_ROWS, run.batch_rows):
             restage(run.connection, run.upload, None, {"phase": "fix", "fix": asdict(fix)}, goal=count)
             return
-        if numbers := fix.next_rows(run, 0):
+        keys = _keys(run, numbers := fix.next_rows(run, 0))
+        if numbers:
             fix.prepare(run, numbers)(run.connection)
-        self._settle(run)
+        self._settle(run, same_keys=_keys(run, numbers) == keys)
 
     def _named(self, name: str, count: int) -> str:
         field = self._site.binding(self._upload.resource).fields.get(name)
@@ -125,12 +135,14 @@ class Review:
         last_wins: bool | None = None,
         keep_total: bool | None = None,
         blanks_clear: Sequence[str] | None = None,
+        sync: bool | None = None,
     ) -> None:
         """Change what holds for the whole file. None leaves a choice as it is."""
         given: dict[str, Any] = {
             "last_wins": last_wins,
             "keep_total": keep_total,
             "blanks_clear": blanks_clear,
+            "sync": sync,
         }
         given = {name: value for name, value in given.items() if value is not None}
         with self._changing("choose", self._described(mode, given)) as run:
@@ -138,7 +150,7 @@ class Review:
             for name in blanks_clear or ():
                 if name not in run.binding.fields or not run.binding.can_clear(name):
                     raise Refused(Message("The field {name!r} cannot be cleared.", name=name), "blanks_clear")
-            mode = check_mode(run.binding, mode or upload.mode)
+            mode = check_mode(run.binding, mode or upload.mode, given.get("sync", was.sync))
             same_rows = mode == upload.mode and replace(was, **given) == replace(
                 was, last_wins=given.get("last_wins", was.last_wins)
             )
@@ -159,6 +171,9 @@ class Review:
             if now.keep_total
             else Message("Totals are held back."),
             "blanks_clear": Message("A blank clears {fields}.", fields=cleared or Message("nothing")),
+            "sync": Message("Missing records are retired.")
+            if now.sync
+            else Message("Missing records are left alone."),
         }
         changed = [said[name] for name, value in given.items() if value != getattr(upload.choices, name)]
         return joined([_MODES.get(mode or "") if mode != upload.mode else None, *changed])
@@ -188,8 +203,11 @@ class Review:
         if site.reload(upload.id).working:
             site.listener.wake(upload.id)
 
-    def _settle(self, run: Run, keys: set[str] | None = None) -> None:
-        tally = settle(run, lambda: nullcontext(run.connection), keys)
+    def _settle(self, run: Run, keys: set[str] | None = None, *, same_keys: bool = False) -> None:
+        if not same_keys and missing_records.take_long(run):
+            restage(run.connection, run.upload, None, {"phase": "settle"})
+            return
+        tally = settle(run, lambda: nullcontext(run.connection), keys, same_keys=same_keys)
         uploads.change(run.connection, run.upload.id, tally=asdict(tally), revision=run.upload.revision + 1)
 
     def _check_text(self, text: str) -> None:
@@ -207,8 +225,13 @@ class Review:
         return stored
 
 
+def _keys(run: Run, numbers: Sequence[int]) -> list[str | None]:
+    return [row.key for row in row_store.numbered(run.connection, run.upload.id, numbers)] if numbers else []
+
+
 def _keep_fixes(run: Run, fixes: list[MadeFix]) -> None:
-    uploads.change(run.connection, run.upload.id, fixes=[asdict(each) for each in fixes[-FIXES_KEPT:]])
+    kept = [each for each in fixes[:-FIXES_KEPT] if each.always] + fixes[-FIXES_KEPT:]
+    uploads.change(run.connection, run.upload.id, fixes=[asdict(each) for each in kept])
 
 
 def _as_sent(text: str) -> str:

@@ -4,12 +4,11 @@ from collections.abc import Collection, Iterator, Sequence
 from operator import itemgetter
 
 from importer.messages import Message
-from importer.reading.cells import Cell, text_of
+from importer.reading.cells import NUMBER, Cell, text_of
 from importer.schema import shaping
 from importer.schema.fields.strings import quoted, storable, tidy
 from importer.schema.mapping import Mapping
 from importer.schema.problems import Problem
-from importer.reading.cells import NUMBER
 
 Lines = Sequence[Sequence[Cell]]
 
@@ -44,9 +43,9 @@ def _column(mapping: Mapping, column: int, lines: Lines) -> list[Cell]:
 
 def split_problems(mapping: Mapping, lines: Lines, key: Collection[str]) -> Iterator[tuple[int, Problem]]:
     """One for a cell, however many fields it feeds. It goes to the key, if that is among them."""
-    by_column = {
-        mapping.sources[name][0]: name for name in sorted(reversed(mapping.splits), key=key.__contains__)
-    }
+    by_column: dict[int, str] = {}
+    for name in sorted(mapping.splits, key=lambda name: name not in key):
+        by_column.setdefault(mapping.sources[name][0], name)
     for column, name in by_column.items():
         pattern = shaping.pattern_of(mapping.splits[name])
         for position, cell in enumerate(_column(mapping, column, lines)):
@@ -77,7 +76,8 @@ def explains_blank(mapping: Mapping, problem: Problem, name: str) -> bool:
 
 def texts_giving(mapping: Mapping, name: str, text: str, line: Sequence[Cell]) -> dict[int, str] | None:
     """What a line's cells must hold for the field to get this text. None if its pattern cannot give it."""
-    columns, text = mapping.sources[name], tidy(text)
+    columns = mapping.sources[name]
+    text = tidy(text) if mapping.has_pattern(name) else text
     if name in mapping.splits:
         pattern = shaping.pattern_of(mapping.splits[name])
         (cell,) = _column(mapping, columns[0], [line])
@@ -88,7 +88,7 @@ def texts_giving(mapping: Mapping, name: str, text: str, line: Sequence[Cell]) -
         return {columns[0]: whole} if line or pattern.parts_of(whole) == parts else None
     first_only = [text, *[""] * (len(columns) - 1)]
     around = mapping.texts_around(name)
-    if not around or shaping.join(first_only, around, name not in mapping.rigid) == text:
+    if not around or shaping.join(first_only, around, name not in mapping.rigid) == text.strip():
         return dict(zip(columns, first_only, strict=True))
     found = shaping.Pattern((), tuple(around)).parts_of(text) if all(around[1:-1]) else None
     return dict(zip(columns, found, strict=True)) if found else None

@@ -41,9 +41,10 @@ def with_profile(site: Site, resource: str, tenant: str | None, reading: Reading
         return replace(reading, pinned=Recalled(profile, Fit.ASKED_FOR).pin)
     names = sorted(quoted(each.name) for each in profiles.all())
     said = Message("There is no profile {name}.", name=quoted(reading.profile))
-    raise Refused(
-        joined([said, names and Message("Choose from: {known}.", known=listed(names, 20))]), "profile"
-    )
+    cure = Message("Upload a file of that kind by hand, and save its profile under this name.")
+    if names:
+        cure = Message("Choose from: {known}.", known=listed(names, 20))
+    raise Refused(joined([said, cure]), "profile")
 
 
 def must_parse_again(upload: Upload, reading: Reading) -> bool:

@@ -214,7 +214,7 @@ def _by_column(given: Any, option: str) -> dict[str, str]:
 
 
 def _translations(given: Any) -> dict[str, dict[str, str]]:
-    """From a mapping for each field, or from words. A file's value may hold '=', so those split at the last."""
+    """From a mapping for each field, or from words, which split at the last '=': a cell may hold one."""
     pairs: dict[str, list[tuple[str, str]]] = {}
     if isinstance(given, Mapping):
         for name, table in given.items():

@@ -54,7 +54,7 @@ def receive(site: Site, submission: Submission, file: BinaryIO) -> Upload:
     submission = _with_its_profile(site, submission)
     chosen = {
         "mode": check_mode(binding, submission.mode, submission.sync),
-        "choices": asdict(Choices(sync=submission.sync)),
+        "choices": asdict(_choices(site, submission)),
         **check_tuning(binding, submission.tuning),
     }
     params = resolve_params(site, binding, actor, submission.params)
@@ -84,6 +84,15 @@ def receive(site: Site, submission: Submission, file: BinaryIO) -> Upload:
     upload = site.reload(upload_id)
     site.listener.wake(upload_id)
     return upload
+
+
+def _choices(site: Site, submission: Submission) -> Choices:
+    """Corrected rows mean what they meant in their first file: a blank that cleared still clears."""
+    if submission.parent_id is None:
+        return Choices(sync=submission.sync)
+    first, binding = site.reload(submission.parent_id).choices, site.binding(submission.resource)
+    clears = [name for name in first.blanks_clear if name in binding.fields and binding.can_clear(name)]
+    return replace(first, blanks_clear=clears, sync=False)
 
 
 def _with_its_profile(site: Site, submission: Submission) -> Submission:

@@ -26,6 +26,14 @@ class ShownRecord:
 def page(
     site: Site, upload: Upload, after: int, limit: int, outcomes: Sequence[str] = ()
 ) -> list[ShownRecord]:
+    return _shown(site, upload, missing.after(site.connection, upload.id, after, limit, outcomes))
+
+
+def numbered(site: Site, upload: Upload, numbers: Sequence[int]) -> list[ShownRecord]:
+    return _shown(site, upload, missing.numbered(site.connection, upload.id, numbers))
+
+
+def _shown(site: Site, upload: Upload, listed: Sequence[missing.Listed]) -> list[ShownRecord]:
     target = Run(site, upload).target
     if target is None or upload.purged_at:
         return []
@@ -38,7 +46,7 @@ def page(
             each.outcome or unreached,
             each.reason,
         )
-        for each in missing.after(site.connection, upload.id, after, limit, outcomes)
+        for each in listed
     ]
 
 

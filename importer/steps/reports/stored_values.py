@@ -15,31 +15,45 @@ from importer.steps.converting.values import display, to_rows
 from importer.steps.reports.shown_rows import ShownRow
 from importer.steps.runtime import declarations
 from importer.steps.runtime.upload_work import Run
+from importer.messages import joined
+from importer.steps.converting.field_cells import cells_for
 
 _SQL_CONSTANT = re.compile(r"'(?P<text>[^']*)'(::[\w .\"]+)?|(?P<bare>-?[\d.]+|true|false)", re.IGNORECASE)
 _UNKNOWN_DEFAULT = Message("Gets its default")
 
 
 def remarks(run: Run, rows: Sequence[ShownRow]) -> dict[tuple[int, int], str]:
-    """By row and column, for rows that would make a record. One that updates shows its changes instead."""
-    creating = ("create", "invalid") if run.upload.mode == "create" else ("create",)
-    rows = [row for row in rows if row.bucket in creating]
+    """By row and column. A row that updates shows its changes, and here only what shaping has made of it."""
     if not rows or not declarations.values_hold(run):
+        return {}
+    mapping, records = run.upload.mapping, _new_records(run, rows)
+    found: dict[tuple[int, int], list[str]] = {}
+    for name, (column, *_) in mapping.sources.items():
+        default = _default(run, name)
+        for row, shaped in zip(rows, cells_for(mapping, name, [row.typed_cells for row in rows]), strict=True):
+            text, said = tidy(text_of(shaped)), None
+            if row.number in records and not any(
+                each.field == name and not each.warning for each in row.problems
+            ):
+                said = _remark(run, name, text, records[row.number][name], default)
+            if not said and text != tidy(text_of(next(iter(row.typed_cells[column:]), ""))):
+                said = Message("Read as “{text}”", text=text[:160]) if text else Message("Read as a blank")
+            if said and len(mapping.fields_of(column)) > 1:
+                said = Message("{label}: {remark}", label=run.binding.fields[name].label, remark=said)
+            if said:
+                found.setdefault((row.number, column), []).append(said)
+    return {place: joined(said, ". ") for place, said in found.items()}
+
+
+def _new_records(run: Run, rows: Sequence[ShownRow]) -> dict[int, dict[str, Any]]:
+    creating = ("create", "invalid") if run.upload.mode == "create" else ("create",)
+    if not (rows := [row for row in rows if row.bucket in creating]):
         return {}
     with run.as_step():
         converted = to_rows(run, [row.number for row in rows], [row.typed_cells for row in rows])
-        records = [row.values for row in converted]
         if run.target and run.target.has_validators:
-            records = [run.target.validated(values)[0] for values in records]
-    found = {}
-    for name, (column, *_) in run.upload.mapping.sources.items():
-        default = _default(run, name)
-        for row, values in zip(rows, records, strict=True):
-            if not any(each.field == name and not each.warning for each in row.problems):
-                text = tidy(text_of(row.typed_cells[column])) if column < len(row.typed_cells) else ""
-                if said := _remark(run, name, text, values[name], default):
-                    found[row.number, column] = said
-    return found
+            return {row.number: run.target.validated(row.values)[0] for row in converted}
+    return {row.number: row.values for row in converted}
 
 
 def _remark(run: Run, name: str, text: str, value: Any, default: str | None) -> str | None:

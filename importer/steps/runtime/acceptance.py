@@ -17,7 +17,7 @@ from importer.store.upload_state import Upload
 
 def objection(site: Site, upload: Upload, allow_invalid: bool, allow_missing: bool = False) -> Refused | None:
     """Its `field` is the option that would overrule it, if any would."""
-    if reason := _keyless(upload):
+    if reason := why_none_can_be_missed(upload):
         return Refused(reason)
     if reason := _invalid(site, upload, allow_invalid):
         return Refused(reason, "allow_invalid" if site.resources[upload.resource].allow_invalid else "")
@@ -26,7 +26,7 @@ def objection(site: Site, upload: Upload, allow_invalid: bool, allow_missing: bo
     return None
 
 
-def _keyless(upload: Upload) -> str | None:
+def why_none_can_be_missed(upload: Upload) -> str | None:
     if not (upload.tally.missing and upload.tally.missing.keyless):
         return None
     return counted(

@@ -10,6 +10,7 @@ from importer.schema.recall import pinned_in
 from importer.store import uploads
 from importer.store.profiles import Profiles, same_name
 from importer.store.upload_state import Upload
+from importer.schema.shaping import redirected
 
 
 def profile_of(upload: Upload) -> Profile | None:
@@ -34,7 +35,7 @@ def on_reaching_review(connection: Connection, upload: Upload) -> None:
             (each for each in profiles.stored() if same_name(each.name, name) and not each.upload_id), None
         )
         lesson = replace(lesson, name=name, named=True, mode=upload.mode, confirmed=reading.confirmed)
-        profiles.save(replace(lesson, id=was and was.id, upload_id=None))
+        profiles.save(replace(lesson, id=was.id if was else None, upload_id=None))
         saved = profiles.named(name) or lesson
         reading = replace(reading, profile=name, pinned=asdict(saved), save_profile=None, remember=None)
         mapping = replace(upload.mapping, profile=name)
@@ -45,7 +46,9 @@ def on_reaching_review(connection: Connection, upload: Upload) -> None:
 
 
 def on_acceptance(connection: Connection, upload: Upload) -> None:
-    before, layout, remember = profile_of(upload), upload.layout, upload.reading.remember
+    before, layout = profile_of(upload), upload.layout
+    always = any(fix.always for fix in upload.fixes)
+    remember = always or upload.reading.remember
     is_news = (
         remember or before or (upload.channel == "page" and upload.mapping.proved and not upload.parent_id)
     )
@@ -54,7 +57,7 @@ def on_acceptance(connection: Connection, upload: Upload) -> None:
     profiles = Profiles(connection, upload.resource, upload.tenant)
     stored = profiles.stored(lock=True)
     draft = next((each for each in stored if each.upload_id == upload.id), None)
-    if remember and not (draft or (before and before.named)):
+    if remember and not (always or draft or (before and before.named)):
         return  # a person has forgotten the draft, or has edited it and so made it their own
     profiles.delete([draft] if draft else [])
     lesson = (
@@ -76,11 +79,21 @@ def on_acceptance(connection: Connection, upload: Upload) -> None:
 
 def _lesson(upload: Upload, before: Profile | None) -> Profile:
     assert upload.layout is not None
-    lesson = taught(before or Profile(), upload.layout, upload.reading, upload.mapping)
+    mapping = replace(upload.mapping, translations=_with_standing_fixes(upload))
+    lesson = taught(before or Profile(), upload.layout, upload.reading, mapping)
     if lesson.named or upload.reading.save_profile:
         return lesson
     # Trust in one file's quotes is not trust in the next one's.
     return replace(lesson, confirmed=True, quotes=None if lesson.quotes == "double" else lesson.quotes)
+
+
+def _with_standing_fixes(upload: Upload) -> dict[str, dict[str, str]]:
+    """The upload's translations, and one for each fix that a person wants made every time."""
+    tables = dict(upload.mapping.translations)
+    for fix in upload.fixes:
+        if fix.always and fix.value:
+            tables[fix.field] = redirected(tables.get(fix.field, {}), fix.value, fix.text)
+    return tables
 
 
 def _successor(before: Profile, kept: list[Profile]) -> Profile | None:

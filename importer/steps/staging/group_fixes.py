@@ -8,7 +8,7 @@ import orjson
 from sqlalchemy import Connection
 
 from importer.reading.cells import text_of
-from importer.steps.converting.values import text_to_edit
+from importer.steps.converting.field_cells import text_to_edit
 from importer.steps.runtime.upload_work import Run
 from importer.steps.staging.file_checks import rejudge
 from importer.steps.staging.table_checks import claimed_columns, named_width
@@ -16,6 +16,12 @@ from importer.store import problems
 from importer.store import rows as row_store
 from importer.store.rows import current_cells
 from importer.store.upload_state import Group, MadeFix
+from importer.errors import Refused
+from importer.messages import Message
+from importer.schema.mapping import NO_PROFILE
+from importer.schema.shaping import translation_key
+from importer.steps.converting.field_cells import MISFIT, cells_for, texts_giving
+from importer.steps.runtime import learning
 
 ACTIONS = ("replace", "clear", "leave_out")
 Save = Callable[[Connection], None]
@@ -124,17 +130,39 @@ class Fix:
         if self.group.code == "stray_cell":
             stray = range(named_width(run.upload.headers), len(cells))
             return dict.fromkeys(set(stray) - claimed_columns(run.upload), "")
-        first, *others = mapping.sources[self.group.field]
-        text = self.text if self.action == "replace" else ""
-        separator = getattr(run.binding.fields[self.group.field], "separator", None)
-        if separator and self.group.value and first < len(cells):
+        field, text = self.group.field, self.text if self.action == "replace" else ""
+        if self.group.code == MISFIT:  # the whole cell is at fault, and not one part of it
+            return {mapping.sources[field][0]: text}
+        separator = getattr(run.binding.fields[field], "separator", None)
+        if separator and self.group.value:
             # In a list, only the name at fault changes.
-            names = [name.strip() for name in text_of(cells[first]).split(separator)]
+            names = [name.strip() for name in text_of(cells_for(mapping, field, [cells])[0]).split(separator)]
             if self.group.value in names:
                 text = f"{separator} ".join(
                     filter(None, (text if name == self.group.value else name for name in names))
                 )
-        return {first: text, **dict.fromkeys(others, "")}
+        return {**(texts_giving(mapping, field, text, cells) or {})}
+
+
+def check_replacement(run: Run, group: Group, text: str) -> None:
+    mapping = run.upload.mapping
+    if not text.strip():
+        raise Refused(Message("Type the value that these rows should have."), "text")
+    if group.code != MISFIT and texts_giving(mapping, group.field, text, []) is None:
+        said = Message("The pattern of these columns cannot give that value. Edit their cells.")
+        raise Refused(said, "text")
+
+
+def can_stand(run: Run, group: Group) -> bool:
+    """Whether a translation can mend this group in later files. That takes a whole cell's value."""
+    upload = run.upload
+    if not (group.value and group.field in upload.mapping.sources and learning.can_teach(upload)):
+        return False
+    if upload.reading.profile == NO_PROFILE or upload.reading.remember is False:
+        return False
+    (row,) = row_store.numbered(run.connection, upload.id, [group.first])
+    (cell,) = cells_for(upload.mapping, group.field, [orjson.loads(row.cells)])
+    return translation_key(text_of(cell)) == translation_key(group.value)
 
 
 def actions_for(run: Run, group: Group) -> list[str]:

@@ -32,6 +32,13 @@ _LONGEST_SHOWN = 100
 _SHIFTED = ("stray_cell", "wrapped_row")
 
 
+def take_long(run: Run) -> bool:
+    """Whether listing them, or forgetting the list, is too much for a request."""
+    if run.retirement and run.target:
+        return run.target.records.count() > INLINE_RECORDS
+    return run.upload.missing > INLINE_RECORDS
+
+
 def settle(run: Run, transaction: Transaction, *, relist: bool) -> Absent | None:
     """Without `relist`, no row's key has changed, and the list stays as it is."""
     was, retirement = run.upload.tally.missing, run.retirement

@@ -7,6 +7,7 @@ from importer.steps.runtime.upload_work import Run
 from importer.steps.undoing.records import Entry, Reversal
 from importer.store import ledgers
 from importer.store.upload_state import Upload
+from importer.store import missing
 
 PREVIEWED_RECORDS = 20_000
 
@@ -22,6 +23,8 @@ class Preview:
     may_keep_more: bool  # some referrers are hidden from a query, and show only when undo runs
     deleted_rows: list[int]  # of those examined, in order
     restored_rows: list[int]
+    reinstated: int  # of the records that a sync retired
+    still_retired: dict[int, str]  # by place in the list of missing records
 
 
 def preview(site: Site, upload: Upload) -> Preview:
@@ -41,8 +44,10 @@ def preview(site: Site, upload: Upload) -> Preview:
             [each for each in created if each.number not in undeleted],
             restored=[each for each in updated if each.number not in unrestored],
         )
+        listed = missing.after(run.connection, upload.id, 0, PREVIEWED_RECORDS, [missing.RETIRED])
+        still_retired = reversal.not_ours(reversal.retirements(listed))
         may_keep_more = bool(created) and reversal.referrers.may_be_hidden
-    exact = len(created) + len(updated) == upload.created + upload.updated
+    exact = len(created) + len(updated) + len(listed) == upload.written
     return Preview(
         upload.created - len(undeleted),
         upload.updated - len(unrestored),
@@ -51,4 +56,6 @@ def preview(site: Site, upload: Upload) -> Preview:
         may_keep_more,
         sorted(each.number for each in created if each.number not in undeleted),
         sorted(each.number for each in updated if each.number not in unrestored),
+        upload.retired - len(still_retired),
+        still_retired,
     )

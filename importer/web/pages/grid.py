@@ -10,7 +10,7 @@ from importer.messages import Message
 from importer.mount import mount
 from importer.schema.mapping import column_title
 from importer.schema.problems import Problem
-from importer.steps.converting.values import text_to_edit
+from importer.steps.converting.field_cells import text_to_edit
 from importer.steps.reports import shown_rows, stored_values
 from importer.steps.reports.problem_sentences import sentence
 from importer.steps.reports.shown_rows import ShownRow
@@ -67,7 +67,8 @@ class Grid:
     ) -> None:
         site, arguments = mount().site, request.args
         self._upload = upload
-        self._fields = site.binding(upload.resource).fields
+        self._binding = site.binding(upload.resource)
+        self._fields = self._binding.fields
         self.search = storable(arguments.get("search", "").strip()[:200])
         self.wanted_row = row or number_argument("row")
         self.group = next((each for each in upload.tally.groups if each.id == arguments.get("group")), None)
@@ -110,9 +111,9 @@ class Grid:
         return self.url(before=LAST)
 
     def _column(self, column: int) -> GridColumn:
-        name = self._upload.mapping.field_of(column)
-        label = self._fields[name].label if name in self._fields else ""
-        return GridColumn(column_title(self._upload.headers, column), name, label)
+        names = self._upload.mapping.fields_of(column)
+        label = ", ".join(self._fields[name].label for name in names if name in self._fields)
+        return GridColumn(column_title(self._upload.headers, column), next(iter(names), None), label)
 
     def _row(self, row: ShownRow, record_url: str | None) -> GridRow:
         site, upload, sources = mount().site, self._upload, self._upload.mapping.sources
@@ -135,10 +136,10 @@ class Grid:
             else:
                 notes.append(problem._replace(message=sentence(site, upload, problem)))
         for name, (old, new) in row.changes.items() if row.bucket == "update" else ():
-            if name in sources and sources[name][0] < len(cells):
+            if name in sources and sources[name][0] < len(cells) and name not in upload.mapping.splits:
                 cells[sources[name][0]].change = (old, new)
-            elif name in self._fields:
-                label, blank = self._fields[name].label, Message("blank")
+            elif name in self._binding.fields or name in self._binding.stored:
+                label, blank = self._binding.field(name).label, Message("blank")
                 said = Message("{label}: {old} → {new}", label=label, old=old or blank, new=new or blank)
                 notes.append(Problem("change", said, warning=True))
         return GridRow(row, cells, notes, list(dict.fromkeys(at_fault)), record_url)

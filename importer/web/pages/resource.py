@@ -21,6 +21,7 @@ from importer.web.downloads import csv_download, xlsx_download
 from importer.web.errors import is_htmx, status_of
 from importer.web.pages.inputs import number_argument, param_inputs, param_texts
 from importer.writing import template_csv, template_xlsx
+from importer.steps.intake.options import parse_reading
 
 _HEAD_BYTES = 64 * 1024
 
@@ -71,7 +72,8 @@ def _receive(resource: Resource, parent: Upload | None) -> Upload:
         comment=request.form.get("comment", ""),
         mode=request.form.get("mode"),
         params=param_texts(request.form),
-        reading=reading,
+        reading=parse_reading({"profile": request.form.get("profile")}, reading),
+        sync=request.form.get("sync") == "yes",
     )
     if parent:
         submission.parent_id, submission.reading = parent.id, reading_like(site, parent, stream)

@@ -11,11 +11,13 @@ from importer.store.upload_state import OUTCOMES, Upload
 from importer.web.access import visible_uploads
 from importer.web.pages.grid import Grid
 from importer.web.pages.layout import upload_facts
+from importer.store import missing
 
 
 def render(upload: Upload, refusal: Refused | None) -> str:
     site, counts = mount().site, upload.counts
-    tabs = {f"outcome:{name}": counts[name] for name in OUTCOMES} | {"kept": upload.kept, "all": upload.total}
+    kept_rows = upload.kept and upload.kept - missing.count_outcomes(site.connection, upload.id).get(missing.KEPT, 0)
+    tabs = {f"outcome:{name}": counts[name] for name in OUTCOMES} | {"kept": kept_rows, "all": upload.total}
     first_tab = next((tab for tab in ("kept", "outcome:failed", *tabs) if tabs[tab]), "all")
     has_rows = upload.total and not upload.purged_at
     return render_template(
@@ -23,9 +25,10 @@ def render(upload: Upload, refusal: Refused | None) -> str:
         **upload_facts(upload),
         refusal=refusal,
         counts=counts,
+        kept_rows=kept_rows,
         outcomes=OUTCOMES,
         grid=Grid(upload, tabs, first_tab) if has_rows else None,
         how_read=summary.how_it_was_read(upload),
-        why_no_undo=controls.why_no_undo(site, upload) if upload.created + upload.updated else None,
+        why_no_undo=controls.why_no_undo(site, upload) if upload.written else None,
         corrections=uploads.newest(site.connection, visible_uploads(), limit=10, parent_id=upload.id),
     )

@@ -18,6 +18,8 @@ from importer.web.pages.encoding import spellings_of
 from importer.web.pages.grid import Grid
 from importer.web.pages.inputs import number_argument
 from importer.web.pages.layout import upload_facts
+from importer.web.pages import missing
+from importer.steps.staging.group_fixes import can_stand
 
 _MOST_GROUPS = 60
 _MOST_OPTIONS = 200
@@ -29,6 +31,7 @@ class ShownGroup:
     sentence: str
     actions: list[str]
     options: list[str]
+    can_stand: bool  # for later files too
 
 
 def render(upload: Upload, refusal: Refused | None) -> str:
@@ -59,6 +62,7 @@ def render(upload: Upload, refusal: Refused | None) -> str:
         unfed=summary.fields_without_column(site, upload),
         groups=_groups(run),
         lost_choices=lost_choices(run),
+        sync=missing.in_review(upload),
         clearable=[
             name for name in upload.mapping.sources if name in binding.fields and binding.can_clear(name)
         ],
@@ -81,7 +85,7 @@ def _groups(run: Run) -> list[ShownGroup]:
         actions = actions_for(run, group)
         if group.count > 1 and run.binding.key == [group.field]:
             actions = [action for action in actions if action != "replace"]  # it would make them all repeats
-        shown.append(ShownGroup(group, said, actions, options))
+        shown.append(ShownGroup(group, said, actions, options, actions != ["leave_out"] and can_stand(run, group)))
     return shown
 
 

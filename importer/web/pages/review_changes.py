@@ -74,7 +74,9 @@ def leave_out(upload: Upload, review: Review) -> Arguments:
 def fix_group(upload: Upload, review: Review) -> Arguments:
     form = request.form
     group = next((each for each in upload.tally.groups if each.id == form.get("group")), None)
-    review.fix_group(form.get("group", ""), form.get("action", ""), form.get("text", ""))
+    action = form.get("action", "")
+    always = "always" in form and action != "leave_out"
+    review.fix_group(form.get("group", ""), action, form.get("text", ""), always=always)
     return {"fixed": group and group.count, "by": form["action"]}
 
 
@@ -96,6 +98,7 @@ def choose(upload: Upload, review: Review) -> Arguments:
         last_wins=form["wins"] == "last" if "wins" in form else None,
         keep_total=form["total"] == "keep" if "total" in form else None,
         blanks_clear=form.getlist("blanks_clear") if "blanks" in form else None,
+        sync=form["sync"] == "yes" if "sync" in form else None,
     )
     return {"options": "open"}
 

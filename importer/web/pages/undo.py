@@ -16,6 +16,9 @@ from importer.store.lifecycle import allowed
 from importer.store.upload_state import Upload
 from importer.web.access import find_upload
 from importer.web.pages.layout import upload_facts
+from dataclasses import replace
+from importer.steps.reports import missing
+from importer.steps.reports.missing import ShownRecord
 
 _KEPT_LISTED, _OTHERS_LISTED = 200, 10
 _NAMING_FIELDS = 3
@@ -44,9 +47,16 @@ def preview_undo(upload_id: int) -> ResponseReturnValue:
         **upload_facts(upload),
         preview=preview,
         kept=[(number, preview.kept[number]) for number in listed["kept"]],
+        still_retired=_still_retired(upload, preview.still_retired),
         labels=[binding.fields[name].label for name in fields],
         named={fate: _names(upload, numbers, fields) for fate, numbers in listed.items()},
     )
+
+
+def _still_retired(upload: Upload, reasons: dict[int, str]) -> list[ShownRecord]:
+    numbers = sorted(reasons)[:_KEPT_LISTED]
+    records = missing.numbered(mount().site, upload, numbers)
+    return [replace(record, reason=reasons[record.number]) for record in records]
 
 
 def _naming_fields(binding: Binding, upload: Upload) -> list[str]:

@@ -58,8 +58,8 @@ def changes_upload(change: Change) -> Callable[..., ResponseReturnValue]:
 
 @changes_upload
 def accept(upload: Upload) -> None:
-    allow_invalid = "allow_invalid" in request.form
-    controls.accept(mount().site, upload, actor(), allow_invalid=allow_invalid, seen=seen_by_form())
+    allowed: dict[str, Any] = {name: name in request.form for name in ("allow_invalid", "allow_missing")}
+    controls.accept(mount().site, upload, actor(), seen=seen_by_form(), **allowed)
 
 
 @changes_upload

@@ -44,6 +44,12 @@ BUCKETS = {
     "duplicate": Message("Duplicate"),
     "left_out": Message("Left out"),
 }
+MISSING = {
+    "retired": ("updated", Message("Retired")),
+    "spared": ("warning", Message("Not retired")),
+    "reinstated": ("plain", Message("Brought back by undo")),
+    "kept": ("warning", Message("Still retired")),
+}
 ACTIONS = {
     "receive": Message("Uploaded the file"),
     "store": Message("The file was stored"),
@@ -86,6 +92,8 @@ CHUNK_KINDS = {
     "stage": Message("Read and check"),
     "import": Message("Import"),
     "link": Message("Link rows"),
+    "retire": Message("Retire missing records"),
+    "reinstate": Message("Undo: bring back"),
     "announce": Message("After commit"),
     "restore": Message("Undo: restore"),
     "delete": Message("Undo: delete"),

@@ -1,0 +1,50 @@
+"""The records that a sync's file lacks: before Accept what will be written to them, and after it what was."""
+
+from typing import Any
+
+from flask import Blueprint, render_template, request
+
+from importer.mount import mount
+from importer.steps.reports import missing as missing_records
+from importer.steps.runtime.acceptance import too_many_missing, why_none_can_be_missed
+from importer.store import missing as stored
+from importer.store.upload_state import Upload
+from importer.web.access import find_upload
+from importer.web.pages.inputs import number_argument
+from importer.web.pages.layout import upload_facts
+
+_PAGE, _IN_REVIEW = 100, 10
+
+
+def register(blueprint: Blueprint) -> None:
+    blueprint.add_url_rule("/uploads/<int:upload_id>/missing", view_func=missing)
+
+
+def missing(upload_id: int) -> str:
+    site, upload, after = mount().site, find_upload(upload_id), number_argument("after")
+    counts = stored.count_outcomes(site.connection, upload.id)
+    outcome = request.args.get("outcome") if request.args.get("outcome") in counts else None
+    found = missing_records.page(site, upload, after or 0, _PAGE + 1, [outcome] if outcome else ())
+    return render_template(
+        "importer/missing.html",
+        **upload_facts(upload),
+        listed=found[:_PAGE],
+        counts={name: count for name, count in counts.items() if name},
+        outcome=outcome,
+        after=after,
+        later=found[_PAGE - 1].number if len(found) > _PAGE else None,
+    )
+
+
+def in_review(upload: Upload) -> dict[str, Any] | None:
+    """What Review says of a sync."""
+    site = mount().site
+    binding = site.binding(upload.resource)
+    if not (upload.tally.missing and binding.missing):
+        return None
+    return {
+        "first": missing_records.page(site, upload, 0, _IN_REVIEW),
+        "written": missing_records.what_is_written(binding, binding.missing.set),
+        "keyless": why_none_can_be_missed(upload),
+        "too_many": too_many_missing(site, upload),
+    }
