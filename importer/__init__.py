@@ -7,6 +7,7 @@ from importer.errors import Doubtful, Invalid, Refused, Rejected, SetupError
 from importer.extension import Importer
 from importer.jobs.signals import progressed, status_changed
 from importer.schema.context import Actor, Context, current_import
+from importer.schema.feed import Feed
 from importer.schema.fields import (
     Boolean,
     Choice,
@@ -37,6 +38,7 @@ __all__ = [
     "DateTime",
     "Doubtful",
     "Email",
+    "Feed",
     "Field",
     "Importer",
     "Inferred",

@@ -13,6 +13,10 @@ class TooLarge(Refused):
     pass
 
 
+class Forbidden(Refused):
+    """Somebody else may make this move."""
+
+
 class Conflict(Refused):
     """The upload's status, or a change that the person has not seen, forbids the move."""
 

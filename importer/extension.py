@@ -22,6 +22,7 @@ from importer.settings import Settings
 from importer.steps.intake.options import check_resource, named_values, parse_reading
 from importer.steps.intake.python_sources import Source, receive_from
 from importer.steps.intake.receive import Submission
+from importer.steps.notifying.outbox import StoredOutbox
 from importer.steps.reports.summary import summary
 from importer.steps.runtime.services import Site
 from importer.store import migrate
@@ -72,6 +73,7 @@ class Importer:
                 "Actor(id, name), or None to refuse. There is no default."
             )
         site = _site(app, db or self._db, list(options["resources"]), options["around_step"])
+        site.outbox = StoredOutbox(options["url_prefix"].rstrip("/"))
         site.listener = jobs = Jobs(site, app, options["dispatch"])
         layout = options["layout"] or "importer/layout.html"
         app.extensions["importer"] = Mount(site, jobs, options["current_actor"], options["login_url"], layout)

@@ -146,4 +146,9 @@ def by_name(resources: list[Resource]) -> dict[str, Resource]:
             raise SetupError(f"resources holds {resource!r}. Give a list of Resource objects.")
         if named.setdefault(resource.name, resource) is not resource:
             raise resource.mistake("another resource has this name. Rename one.")
+    feeds: set[str] = set()
+    for feed in (feed for resource in named.values() for feed in resource.feeds):
+        if feed.name in feeds:
+            raise feed.mistake("another feed has this name. Rename one.")
+        feeds.add(feed.name)
     return named

@@ -1,9 +1,12 @@
 """The IMPORTER_* keys of an app's config, typed."""
 
+import base64
 import codecs
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from typing import Any
+from urllib.parse import urlsplit
 
 from importer.errors import SetupError
 from importer.reading import Limits
@@ -37,6 +40,29 @@ class Settings:
     stalled_seconds: float = 60.0
     max_streams: int = 200
     stream_heartbeat_seconds: float = 15.0
+    webhook_url: str = field(default="", repr=False)
+    webhook_secret: str = field(default="", repr=False)
+    smtp_url: str = field(default="", repr=False)
+    mail_from: str = ""
+    base_url: str = ""
+
+    def __post_init__(self) -> None:
+        _check_url("IMPORTER_WEBHOOK_URL", self.webhook_url, "https", "http")
+        _check_url("IMPORTER_SMTP_URL", self.smtp_url, "smtp", "smtps")
+        _check_url("IMPORTER_BASE_URL", self.base_url, "https", "http")
+        if self.smtp_url and not ("@" in self.mail_from and self.mail_from.isprintable()):
+            raise SetupError(
+                "Mail needs a sender. Set IMPORTER_MAIL_FROM to an address like imports@example.com."
+            )
+        if self.webhook_secret and not self.webhook_key:
+            raise SetupError("IMPORTER_WEBHOOK_SECRET must be whsec_ and then a key in Base64.")
+
+    @property
+    def webhook_key(self) -> bytes:
+        encoded = self.webhook_secret.strip().removeprefix("whsec_").rstrip("=")
+        with suppress(ValueError):
+            return base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
+        return b""
 
     @classmethod
     def from_config(cls, config: Mapping[str, Any]) -> "Settings":
@@ -46,6 +72,17 @@ class Settings:
             limits=Limits(**_read(config, "IMPORTER_MAX_", Limits), encodings=_encodings(config)),
             **_read(config, "IMPORTER_", cls),
         )
+
+
+def _check_url(key: str, url: str, *schemes: str) -> None:
+    """The URL is never quoted, as it may hold a password."""
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if not url or (parts.scheme in schemes and parts.hostname and parts.port != 0):
+            return
+    raise SetupError(
+        f"{key} must start with {schemes[0]}:// or {schemes[1]}://, and name a host and a proper port."
+    )
 
 
 def _encodings(config: Mapping[str, Any]) -> tuple[str, ...]:

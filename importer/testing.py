@@ -13,6 +13,7 @@ from importer.steps.intake.python_sources import Source, receive_from
 from importer.steps.intake.receive import Submission
 from importer.steps.reports import shown_rows, summary
 from importer.steps.reports.problem_sentences import sentence
+from importer.steps.runtime import approval
 from importer.steps.runtime.acceptance import objection
 from importer.store.row_pages import Selection
 
@@ -42,6 +43,7 @@ def import_file(
     dry_run: bool = False,
     sync: bool = False,
     allow_missing: bool = False,
+    approver: Actor | None = None,
     **reading: Any,
 ) -> Result:
     """Stage a path or a binary file, and import it unless something stands in the way. It commits."""
@@ -53,9 +55,15 @@ def import_file(
     submission = Submission(resource, actor, "", "python", mode=mode, sync=sync)
     submission.params, submission.reading = named_values(params, "params"), parse_reading(reading)
     upload = work_until_rest(site, receive_from(site, submission, file).id)
-    refusal = objection(site, upload, allow_invalid, allow_missing) if upload.status == "staged" else None
+    refusal: object = (
+        objection(site, upload, allow_invalid, allow_missing) if upload.status == "staged" else None
+    )
     if upload.status == "staged" and not (dry_run or refusal):
-        controls.accept(site, upload, actor, allow_invalid=allow_invalid, allow_missing=allow_missing)
+        refusal = approval.why_barred(site, upload, approver or actor)
+    if upload.status == "staged" and not (dry_run or refusal):
+        controls.accept(
+            site, upload, approver or actor, allow_invalid=allow_invalid, allow_missing=allow_missing
+        )
         upload = work_until_rest(site, upload.id)
     problems = {
         row.number: [sentence(site, upload, problem) for problem in row.problems if not problem.warning]

@@ -5,7 +5,28 @@
   let changedSinceSent = false, confirming = false;
   const on = (name, handle) => document.addEventListener(name, (event) => event.target.closest?.("#columns") && handle(event));
 
-  on("input", () => (changedSinceSent = true));
+  const storageKey = (form) => `importer:${form.getAttribute("action")}:${form.elements.revision.value}`;
+
+  on("input", (event) => {
+    changedSinceSent = true;
+    const choices = new URLSearchParams(new FormData(event.target.form));
+    choices.delete("csrf_token");
+    sessionStorage.setItem(storageKey(event.target.form), choices);
+  });
+
+  // Nothing is stored until Continue, so a reload asks for the last preview again.
+  document.addEventListener("DOMContentLoaded", () => {
+    const form = document.querySelector(".importer #columns");
+    const saved = form && sessionStorage.getItem(storageKey(form));
+    if (!saved || performance.getEntriesByType("navigation")[0]?.type !== "reload") return;
+    const choices = new URLSearchParams(saved), view = "#importer-view";
+    const values = Object.fromEntries([...choices.keys()].map((name) => [name, choices.getAll(name)]));
+    values.csrf_token = form.elements.csrf_token.value;
+    form.inert = true;
+    htmx.ajax("POST", form.getAttribute("action"), { source: view, target: view, select: view, swap: "outerHTML", values })
+      .finally(() => (form.inert = false));
+  });
+
   on("htmx:confirm", (event) => {
     if (confirming) event.preventDefault();
   });

@@ -2,7 +2,7 @@
 
 import click
 
-from importer.cli import operating, run, scaffold, uploads
+from importer.cli import feeds, operating, profiles, run, scaffold, uploads
 
 commands = click.Group(
     "importer",
@@ -14,6 +14,8 @@ commands = click.Group(
         uploads.status,
         uploads.accept,
         uploads.undo,
+        feeds.feed,
+        profiles.profile,
         scaffold.scaffold,
     ],
     help="Import spreadsheets, and run the importer's jobs.",

@@ -1,15 +1,20 @@
 """What `run` and `accept` share: importing an upload in this process, and saying how that went."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import Any
 
 import click
+from sqlalchemy.exc import OperationalError
 
-from importer.cli.terminal import noting_interrupt, only_the_summary, show
+from importer.cli.terminal import ProgressBar, before_exit, noting_interrupt, only_the_summary, show
 from importer.errors import Refused
 from importer.jobs.inline import MOST_THREADS, work_until_rest
+from importer.mount import mount
 from importer.schema.context import Actor
 from importer.steps.actions import controls
+from importer.steps.notifying import courier
+from importer.steps.notifying.outbox import CommandsOutbox, StoredOutbox
 from importer.steps.reports.problem_sentences import at_rows, sentence_with_rows
 from importer.steps.reports.summary import summary
 from importer.steps.runtime.collecting import collecting_seldom
@@ -26,6 +31,23 @@ allow_missing_option = click.option(
     "--allow-missing", is_flag=True, help="In a sync, retire more records than the resource's max_share."
 )
 strict_option = click.option("--strict", is_flag=True, help="Exit 1 also if a valid row fails to import.")
+
+
+def own_site() -> Site:
+    """For a command that does the work itself. It tries its own deliveries once, however it ends."""
+    mounted = mount()
+    assert isinstance(mounted.site.outbox, StoredOutbox)
+    outbox = CommandsOutbox(mounted.site.outbox.url_prefix)
+    site = mounted.site_without_jobs(listener=ProgressBar(mounted.jobs.sender), outbox=outbox)
+
+    def deliver() -> None:
+        if outbox.queued:
+            with suppress(OperationalError):  # a worker will send them
+                site.session().rollback()
+                courier.try_once(site, outbox.queued)
+
+    before_exit(deliver)
+    return site
 
 
 @contextmanager

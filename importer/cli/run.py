@@ -9,7 +9,6 @@ import click
 
 from importer.cli import journey
 from importer.cli.terminal import (
-    ProgressBar,
     actor_option,
     in_app,
     json_option,
@@ -96,7 +95,7 @@ from importer.writing import TooBigForXlsx
 def run(resource: str, file: Path, as_json: bool, errors: Path | None, **options: Any) -> None:
     """Check FILE and import it into RESOURCE, in this process. FILE may be -, for standard input."""
     mount().require_upgraded()
-    site = mount().site_without_jobs(listener=ProgressBar(mount().jobs.sender))
+    site = journey.own_site()
     submission = _submission(site, resource, file, options)
     _check_report_path(errors, file)
     # A pipe is read first, while Ctrl-C still acts at once.

@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stdout
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, redirect_stdout
 from functools import wraps
 from typing import Any
 
@@ -25,9 +25,13 @@ from importer.store.upload_state import OUTCOMES, VERDICTS, Upload
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _STEP_NAMES = {"staging": "Checking", "undoing": "Undoing"}
 _BAR_WIDTH = 30
+_LAST_THINGS = "importer.last_things"
 
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print the summary as JSON, and nothing else."
+)
+list_as_json_option = click.option(
+    "--json", "json_list", is_flag=True, help="Print a JSON list, and nothing else."
 )
 actor_option = click.option("--actor", metavar="ID", help="Act as this user.  [default: operator]")
 
@@ -64,9 +68,19 @@ def in_app(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run(**options: Any) -> None:
         with stopping_in_words(options):
-            (command if has_app_context() and current_app else with_appcontext(command))(**options)
+            (to_its_end if has_app_context() and current_app else with_appcontext(to_its_end))(**options)
+
+    def to_its_end(**options: Any) -> None:
+        with ExitStack() as last_things:
+            click.get_current_context().meta[_LAST_THINGS] = last_things
+            command(**options)
 
     return run
+
+
+def before_exit(call: Callable[[], None]) -> None:
+    """Once the command has printed, and while it still has its app."""
+    click.get_current_context().meta[_LAST_THINGS].callback(call)
 
 
 def only_the_summary(as_json: bool) -> AbstractContextManager[Any]:

@@ -4,7 +4,6 @@ import click
 
 from importer.cli import journey
 from importer.cli.terminal import (
-    ProgressBar,
     actor_option,
     in_app,
     json_option,
@@ -62,7 +61,7 @@ def accept(
     upload_id: int, strict: bool, as_json: bool, actor: str | None, tenant: str | None, **allowed: bool
 ) -> None:
     """Accept an upload that is in review, and import it in this process."""
-    site = mount().site_without_jobs(listener=ProgressBar(mount().jobs.sender))
+    site = journey.own_site()
     upload = _find(site, upload_id, tenant)
     check_resource(site, upload.resource)
     with journey.working(as_json) as interrupted:
@@ -80,7 +79,7 @@ def accept(
 @in_app
 def undo(upload_id: int, as_json: bool, actor: str | None, tenant: str | None) -> None:
     """Delete what an upload created and restore what it changed, keeping what has been edited since."""
-    site = mount().site_without_jobs(listener=ProgressBar(mount().jobs.sender))
+    site = journey.own_site()
     upload = _find(site, upload_id, tenant)
     try:
         check_resource(site, upload.resource)

@@ -2,6 +2,7 @@
 
 import time
 
+from importer.jobs.errands import Errands
 from importer.logs import log, log_failure
 from importer.steps.actions.deletion import purge
 from importer.steps.runtime.services import Site
@@ -13,14 +14,15 @@ _PURGE_EVERY, _PURGE_FOR = 60.0, 1.0
 
 
 class Sweeper:
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: Site, errands: type[Errands] = Errands) -> None:
         self._site = site
+        self._errands = errands(site)
         self._purge_due = 0.0
         self._upgraded = False
         self._trouble: str | None = None
 
     def sweep(self) -> dict[int, int]:
-        """How many workers each upload wants. Whatever goes wrong, the next sweep tries again."""
+        """Start the errands, and say how many workers each upload wants. Errors wait for the next sweep."""
         try:
             with self._site.own_session():
                 self._upgraded = self._upgraded or migrate.is_upgraded(self._site.connection)
@@ -30,7 +32,8 @@ class Sweeper:
                     )
                     return {}
                 self._purge()
-                wanted = wanting_workers(self._site)
+                wanted, errands = wanting_workers(self._site), self._errands.due()
+            self._errands.start(errands)
         except Exception as error:
             if is_passing(error):
                 self._mention("The database is busy or out of reach. Jobs wait until it answers.")

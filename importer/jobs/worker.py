@@ -14,6 +14,7 @@ from rq import Worker
 from rq.serializers import JSONSerializer
 
 from importer.jobs.broker import Broker, connect
+from importer.jobs.errands import ForkedErrands
 from importer.jobs.inline import process_name
 from importer.jobs.sweeper import Sweeper
 from importer.logs import log, log_failure
@@ -53,7 +54,7 @@ class Service:
         self.stopping = False
         self._pid = os.getpid()
         self._broker = broker
-        self._sweeper = Sweeper(site)
+        self._sweeper = Sweeper(site, ForkedErrands)
         self._sweep_due = 0.0
 
     def run(self) -> None:

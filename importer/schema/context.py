@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from sqlalchemy.orm import Session
@@ -17,6 +17,7 @@ class Actor:
     name: str
     tenant: Any = None
     sees_all: bool = False
+    email: str | None = field(default=None, kw_only=True)  # so that a subclass's own fields keep their places
 
 
 @dataclass(frozen=True)

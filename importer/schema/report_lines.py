@@ -60,7 +60,7 @@ def has_total_label(filled: Sequence[str]) -> bool:
 
 
 def has_a_key_of_its_own(row: Sequence[str], above: Sequence[Sequence[str]], key: Sequence[int]) -> bool:
-    """Whether the key's columns are filled as in a record above. A total has only its label there, if that."""
+    """Whether the key's columns are filled as in a record above. A total has at most its label there."""
 
     def form(line: Sequence[str]) -> list[str]:
         return [re.sub(r"\d", "0", re.sub(r"[^\W\d]", "a", line[at])) for at in key if at < len(line)]

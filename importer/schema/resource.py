@@ -9,6 +9,7 @@ from sqlalchemy import Table
 
 from importer.errors import SetupError
 from importer.schema.context import Actor, Context
+from importer.schema.feed import Feed
 from importer.schema.fields import Field
 from importer.schema.missing import Missing
 from importer.schema.row import Row
@@ -71,6 +72,8 @@ class Resource:
     example: str | None = None
     singular: str = ""
     missing: Missing | None = None
+    feeds: Sequence[Feed] = ()
+    approval: bool = False
 
     def __post_init__(self) -> None:
         self.label = self.label or self.name.replace("_", " ").replace("-", " ").capitalize()
@@ -79,6 +82,7 @@ class Resource:
         self._check_target()
         self._check_fields()
         self._check_modes()
+        self._check_feeds()
         for option, most in TUNING_LIMITS.items():
             value = getattr(self, option)
             if value is not None and (type(value) is not int or not 1 <= value <= most):
@@ -116,3 +120,19 @@ class Resource:
             raise self.mistake("missing must be a Missing(set=...).")
         if self.missing and self.modes == ["create"]:
             raise self.mistake("missing is for a sync, which updates. Add update or upsert to modes.")
+
+    def _check_feeds(self) -> None:
+        if not isinstance(self.feeds, list | tuple) or not all(isinstance(each, Feed) for each in self.feeds):
+            raise self.mistake("feeds must be a list like [Feed(name, source=...)].")
+        params = [each if isinstance(each, str) else each.name for each in self.params]
+        for feed in self.feeds:
+            if feed.mode not in (None, *self.modes):
+                raise self.mistake(f"the feed '{feed.name}' has the mode {feed.mode!r}. Add it to modes.")
+            if feed.sync and (feed.mode == "create" or not self.missing):
+                raise self.mistake(
+                    f"the feed '{feed.name}' syncs, which needs missing, and a mode that updates."
+                )
+            for name in feed.params.keys() - params:
+                raise self.mistake(
+                    f"the feed '{feed.name}' gives the parameter '{name}'. Declare it, or drop it."
+                )

@@ -5,7 +5,7 @@ import copy
 import gc
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, cast
 
 import click
 import sqlalchemy as sa
@@ -114,3 +114,7 @@ for name in ("status", "undo", "purge"):
     main.add_command(_in_app(commands.commands[name], before=_upgrade_if_installed))
 for each in (admin_commands.add, admin_commands.token, admin_commands.reset_password):
     admin.add_command(_in_app(each, before=upgrade, with_resources=False))
+for name in ("feed", "profile"):
+    group = copy.copy(cast(click.Group, commands.commands[name]))
+    group.commands = {word: _in_app(each, before=_upgrade_and_check) for word, each in group.commands.items()}
+    main.add_command(group)

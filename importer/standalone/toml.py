@@ -1,5 +1,6 @@
 """Resources from a TOML file. A mistake is reported under its heading, like [cities.field.contact]."""
 
+import os
 import tomllib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -8,8 +9,9 @@ from typing import Any
 from urllib.parse import quote
 
 import importer
-from importer import Field, Inferred, Lookup, Missing, Param, Resource, SetupError
+from importer import Feed, Field, Inferred, Lookup, Missing, Param, Resource, SetupError
 from importer.standalone.toml_options import (
+    FEED_OPTIONS,
     MISSING_OPTIONS,
     RESOURCE_OPTIONS,
     TEXT,
@@ -71,6 +73,8 @@ def _resource(name: str, options: Any) -> Resource:
         options[key] = _values(f"[{name}] {key}", options[key], params)
     if "missing" in options:
         options["missing"] = _missing(f"{name}.missing", options["missing"], params)
+    feeds = options.pop("feed", {})
+    options["feeds"] = [_feed(f"{name}.feed.{feed}", feed, given) for feed, given in feeds.items()]
     if "record_url" in options:
         options["record_url"] = _record_url(name, options["record_url"])
     options.setdefault("table", name)
@@ -111,6 +115,27 @@ def _missing(heading: str, options: dict[str, Any], params: Collection[str]) -> 
         options[key] = _values(f"[{heading}] {key}", options.get(key, {}), params)
     with _under(heading):
         return Missing(**options)
+
+
+def _feed(heading: str, name: str, options: dict[str, Any]) -> Feed:
+    check_options(heading, options, FEED_OPTIONS)
+    with _under(heading):
+        secrets = {
+            key: _from_environment(options.get(key, blank))
+            for key, blank in (("source", ""), ("options", {}))
+        }
+        return Feed(name, **options | secrets)
+
+
+def _from_environment(value: Any) -> Any:
+    """Replace each "$env.NAME", so that the file need hold no secret."""
+    if isinstance(value, dict):
+        return {key: _from_environment(each) for key, each in value.items()}
+    if not (isinstance(value, str) and value.startswith("$env.")):
+        return value
+    if not (found := os.environ.get(name := value.removeprefix("$env."))):
+        raise SetupError(f"{name} is not set. Set it in the environment of every process.")
+    return found
 
 
 def _field_class(heading: str, name: Any, known: Mapping[str, type]) -> type:

@@ -36,13 +36,21 @@ CHOICES = Kind(
 RESOURCE_OPTIONS = {
     **dict.fromkeys(["table", "label", "singular", "description", "record_url", "example"], TEXT),
     **dict.fromkeys(["fields", "key", "modes"], TEXTS),
-    **dict.fromkeys(["bulk", "allow_invalid", "atomic", "export", "show_records"], FLAG),
+    **dict.fromkeys(["bulk", "allow_invalid", "atomic", "export", "show_records", "approval"], FLAG),
     **dict.fromkeys(["chunk_size", "concurrency", "max_attempts"], COUNT),
     **dict.fromkeys(["scope", "defaults"], VALUES),
-    **dict.fromkeys(["field", "param"], SECTIONS),
+    **dict.fromkeys(["field", "param", "feed"], SECTIONS),
     "missing": Kind("a heading of its own, or like { set = { active = false } }", VALUES.fits),
 }
 MISSING_OPTIONS = {"set": VALUES, "restore": VALUES, "max_share": NUMBER}
+FEED_OPTIONS = {
+    **dict.fromkeys(["source", "schedule", "timezone", "profile", "mode", "accept"], TEXT),
+    **dict.fromkeys(["settle_seconds", "timeout_seconds", "overdue_hours"], NUMBER),
+    **dict.fromkeys(["params", "options"], Kind('names with their values, like { job = "2" }', VALUES.fits)),
+    "sync": FLAG,
+    "tenant": Kind("text in quotes, or a whole number", lambda value: type(value) in (str, int)),
+    "notify": Kind("an address, or a list of them", lambda value: TEXT.fits(value) or TEXTS.fits(value)),
+}
 
 FIELD_OPTIONS = {
     **dict.fromkeys(["label", "help", "pattern", "percent", "timezone", "stored_timezone"], TEXT),

@@ -50,12 +50,12 @@ def by_people(
     return _latest(connection, None, *ours, since)
 
 
-def changers(connection: Connection, upload_id: int) -> dict[str, int]:
-    """Who has changed the upload's rows, options or reading: each actor's id, and their last revision."""
-    query = select(history.c.actor_id, func.max(history.c.revision)).where(
+def changers(connection: Connection, upload_id: int) -> set[tuple[str, str]]:
+    """The id and name of each person who has changed the upload's rows, options or reading."""
+    query = select(history.c.actor_id, history.c.actor_name).where(
         history.c.upload_id == upload_id, history.c.actor_id.is_not(None)
     )
-    return dict(connection.execute(query.group_by(history.c.actor_id)).tuples().all())
+    return set(connection.execute(query.distinct()).tuples())
 
 
 def last_as_of(connection: Connection, upload_id: int, revision: int, status: str) -> int:
@@ -78,6 +78,8 @@ def _latest(connection: Connection, limit: int | None, *conditions: Any) -> list
 
 
 def forget_causes(connection: Connection, upload_id: int) -> None:
-    """Why an upload failed may quote a cell."""
-    failures = history.update().where(history.c.upload_id == upload_id, history.c.action == "fail")
+    """Why an upload failed, or was sent back, may quote a cell."""
+    failures = history.update().where(
+        history.c.upload_id == upload_id, history.c.action.in_(("fail", "send_back"))
+    )
     connection.execute(failures.values(detail="", wording=None))

@@ -31,6 +31,8 @@ MOVES = {
     "ask": Move(("uploaded", "staging", "staged"), "mapping"),
     "restage": Move(("mapping", "staged"), "staging"),
     "finish_staging": Move(("staging",), "staged"),
+    "send_back": Move(("staged",), "staged"),
+    "ask_again": Move(("staged",), "staged"),
     "accept": Move(("staged",), "accepted"),
     "reconsider": Move(("accepted",), "staging"),
     "start": Move(("accepted",), "processing"),
@@ -62,6 +64,7 @@ class Moved(NamedTuple):
     resource: str
     status: str
     message: str
+    move: str
 
 
 def allowed(name: str, status: str) -> bool:
@@ -92,5 +95,5 @@ def move(
         return False
     resource = connection.execute(select(uploads.c.resource).where(uploads.c.id == upload_id)).scalar_one()
     history.add(connection, upload_id, name, by=by, status=target, detail=message)
-    connection.info.get(MOVED, []).append(Moved(upload_id, resource, target, message))
+    connection.info.get(MOVED, []).append(Moved(upload_id, resource, target, message, name))
     return True

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Table, select
 from importer.store.lifecycle import WORKING
 from importer.store.tables import (
     chunks,
+    deliveries,
     file_parts,
     history,
     ledgers,
@@ -52,5 +53,6 @@ def expired(connection: Connection, before: datetime, limit: int | None = None) 
 
 
 def forget(connection: Connection, upload_id: int) -> None:
-    connection.execute(history.delete().where(history.c.upload_id == upload_id))
+    for table in (history, deliveries):
+        connection.execute(table.delete().where(table.c.upload_id == upload_id))
     connection.execute(uploads.delete().where(uploads.c.id == upload_id))

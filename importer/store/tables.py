@@ -95,6 +95,8 @@ uploads = Table(
     _document("param_labels"),
     _document("fixes"),
     *map(_counter, ("retired", "spared")),  # of the records that a sync found missing
+    Column("feed", String(100)),
+    Column("returned", OwnText),  # why an approver sent it back, until it is put forward again
     Index("importer_uploads_status", "status"),
     Index("importer_uploads_owner", "tenant", "owner_id"),
     Index("importer_uploads_file", "file_hash"),
@@ -261,3 +263,52 @@ bookkeeping = Table(
 
 # A row for each table that is imported into, to be locked where no advisory lock will do.
 turns = Table("importer_turns", metadata, Column("id", Integer, primary_key=True, autoincrement=False))
+
+feeds = Table(
+    "importer_feeds",
+    metadata,
+    Column("name", String(100), primary_key=True),
+    Column("timetable", OwnText),  # that `due_at` was worked out from
+    # Seconds since 1970 by the database's clock.
+    Column("due_at", Double),
+    Column("again_at", Double),  # for a run outside the schedule
+    Column("token", String(32)),
+    Column("lease_until", Double),
+    Column("run_at", Moment),
+    Column("file_at", Moment),
+    Column("told_at", Moment),
+    Column("trouble", String(20)),
+    Column("message", OwnText),
+    _wording(),
+)
+
+# What a feed last took under each name. It outlives the uploads, so that deleting one brings no file back.
+feed_files = Table(
+    "importer_feed_files",
+    metadata,
+    Column("feed", String(100), primary_key=True),
+    Column("name_hash", String(64), primary_key=True),
+    Column("file_hash", String(64), nullable=False),
+    Column("stamp", OwnText),
+)
+
+deliveries = Table(
+    "importer_deliveries",
+    metadata,
+    Column("id", _Id, primary_key=True),
+    Column("upload_id", Integer),  # none for word of a feed
+    Column("kind", String(10), nullable=False),
+    Column("event", String(40), nullable=False),
+    Column("message_id", String(40), nullable=False),
+    Column("recipient", OwnText),
+    Column("subject", OwnText),
+    Column("body", OwnText, nullable=False),
+    Column("state", String(10), nullable=False),
+    _counter("attempts"),
+    Column("not_before", Double, nullable=False),
+    Column("error", OwnText),
+    Column("created_at", Moment, nullable=False),
+    Index("importer_deliveries_due", "state", "not_before"),
+    Index("importer_deliveries_upload", "upload_id"),
+    sqlite_autoincrement=True,
+)

@@ -1,7 +1,7 @@
 """An upload as it stood when it was read, and the figures that follow from it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -104,7 +104,7 @@ class Upload:
     status: str
     revision: int
     message: str
-    channel: str  # page, api, command or python
+    channel: str  # page, api, command, python or feed
     owner_id: str
     owner_name: str
     tenant: str | None
@@ -154,6 +154,8 @@ class Upload:
     accepted_at: datetime | None
     purged_at: datetime | None
     declaration: dict[str, Any] | None  # None from the first release
+    feed: str | None
+    returned: str | None
     damaged: bool = False  # something stored with it could not be understood, and stands blank here
 
     @classmethod
@@ -255,7 +257,8 @@ class Upload:
 
 def _actor(stored: Any) -> Actor:
     """The first release also stored the attributes of a host's subclass."""
-    return Actor(**{name: each for name, each in tagged.load(stored).items() if name in Actor.__match_args__})
+    own = {each.name for each in fields(Actor)}
+    return Actor(**{name: each for name, each in tagged.load(stored).items() if name in own})
 
 
 def _tally(stored: Any) -> Tally:

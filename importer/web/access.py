@@ -6,6 +6,7 @@ from sqlalchemy import ColumnElement
 from importer.errors import SetupError
 from importer.mount import mount
 from importer.schema.context import Actor
+from importer.schema.feed import Feed
 from importer.schema.resource import Resource
 from importer.store import uploads
 from importer.store.upload_state import Upload
@@ -35,6 +36,14 @@ def find_resource(name: str) -> Resource:
 
 def visible_uploads() -> ColumnElement[bool]:
     return uploads.visible_to(actor(), list(resources()))
+
+
+def visible_feeds() -> dict[str, Feed]:
+    """A feed's uploads are nobody's own, so they are for those who see all of their tenant's."""
+    declared = (
+        (feed for resource in resources().values() for feed in resource.feeds) if actor().sees_all else ()
+    )
+    return {feed.name: feed for feed in declared if feed.tenant_text == uploads.tenant_text(actor())}
 
 
 def find_upload(upload_id: int) -> Upload:

@@ -19,6 +19,7 @@ from importer.steps.intake.options import (
     READING_OPTIONS,
     REPEATABLE_OPTIONS,
     check_resource,
+    one_text,
     parse_reading,
     whole_number,
 )
@@ -55,6 +56,7 @@ def register(blueprint: Blueprint) -> None:
         ("GET", f"{one}/missing", missing),
         ("GET", f"{one}/errors.<any(csv, xlsx):suffix>", errors),
         ("POST", f"{one}/reading", reading),
+        ("POST", f"{one}/send_back", send_back),
         ("POST", f"{one}/<any({', '.join(controls.BY_NAME)}):name>", move),
     ]
     for method, path, view in routes:
@@ -183,6 +185,13 @@ def reading(upload_id: int) -> Json:
     )
     chosen.confirmed = True
     controls.choose_reading(mount().site, upload, actor(), chosen, _seen(body))
+    return show(upload_id)
+
+
+def send_back(upload_id: int) -> Json:
+    upload, body = find_upload(upload_id), _body()
+    _refuse_unknown(body, ["comment", "revision"])
+    controls.send_back(mount().site, upload, actor(), one_text(body.get("comment"), "comment"), _seen(body))
     return show(upload_id)
 
 

@@ -20,13 +20,14 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy.exc import OperationalError, SQLAlchemyError, TimeoutError
 from werkzeug.exceptions import HTTPException
 
-from importer.errors import Conflict, Refused, SetupError, TooLarge
+from importer.errors import Conflict, Forbidden, Refused, SetupError, TooLarge
 from importer.logs import log, log_failure
 from importer.messages import Message
 from importer.mount import mount
 from importer.reading import too_large
 from importer.web.access import is_api
 
+_STATUSES = {Forbidden: 403, Conflict: 409, TooLarge: 413}
 _TITLES = {
     401: Message("Please sign in"),
     403: Message("Not allowed"),
@@ -62,7 +63,7 @@ def handle_lost_database(pages: Blueprint | Flask) -> None:
 
 
 def status_of(refusal: Refused) -> int:
-    return 409 if isinstance(refusal, Conflict) else 413 if isinstance(refusal, TooLarge) else 422
+    return next((status for kind, status in _STATUSES.items() if isinstance(refusal, kind)), 422)
 
 
 def _refused(refusal: Refused) -> Response:

@@ -1,4 +1,4 @@
-"""The declaration that judged an upload, the wording beside each sentence, and what undo has learnt."""
+"""Declarations and wordings, what undo has learnt, profiles, syncs, feeds, approval and deliveries."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -11,6 +11,8 @@ ADDED = [
     ("importer_uploads", "wording", sa.Text),
     ("importer_uploads", "param_labels", sa.JSON),
     ("importer_uploads", "fixes", sa.JSON),
+    ("importer_uploads", "feed", sa.String(100)),
+    ("importer_uploads", "returned", sa.Text),
     ("importer_history", "wording", sa.Text),
     ("importer_history", "actor_id", sa.Text),
     ("importer_history", "revision", sa.Integer),
@@ -49,6 +51,7 @@ def upgrade() -> None:
         *(sa.Column(name, sa.Text) for name in ("reason", "wording", "written")),
         sqlite_with_rowid=False,
     )
+    _create_feeds_and_deliveries()
     # Retention used to leave these, and they may quote cells.
     op.execute(
         "UPDATE importer_history SET detail = '' WHERE action = 'fail' "
@@ -60,7 +63,43 @@ def upgrade() -> None:
     )
 
 
+def _create_feeds_and_deliveries() -> None:
+    op.create_table(
+        "importer_feeds",
+        sa.Column("name", sa.String(100), primary_key=True),
+        *(sa.Column(name, sa.Text) for name in ("timetable", "message", "wording")),
+        *(sa.Column(name, sa.Double) for name in ("due_at", "again_at", "lease_until")),
+        *(sa.Column(name, sa.DateTime) for name in ("run_at", "file_at", "told_at")),
+        sa.Column("token", sa.String(32)),
+        sa.Column("trouble", sa.String(20)),
+    )
+    op.create_table(
+        "importer_feed_files",
+        sa.Column("feed", sa.String(100), primary_key=True),
+        sa.Column("name_hash", sa.String(64), primary_key=True),
+        sa.Column("file_hash", sa.String(64), nullable=False),
+        sa.Column("stamp", sa.Text),
+    )
+    op.create_table(
+        "importer_deliveries",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
+        sa.Column("upload_id", sa.Integer),
+        *(sa.Column(name, sa.String(10), nullable=False) for name in ("kind", "state")),
+        *(sa.Column(name, sa.String(40), nullable=False) for name in ("event", "message_id")),
+        *(sa.Column(name, sa.Text) for name in ("recipient", "subject", "error")),
+        sa.Column("body", sa.Text, nullable=False),
+        sa.Column("attempts", sa.Integer, nullable=False, server_default="0"),
+        sa.Column("not_before", sa.Double, nullable=False),
+        sa.Column("created_at", sa.DateTime, nullable=False),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("importer_deliveries_due", "importer_deliveries", ["state", "not_before"])
+    op.create_index("importer_deliveries_upload", "importer_deliveries", ["upload_id"])
+
+
 def downgrade() -> None:
+    for table in ("importer_deliveries", "importer_feed_files", "importer_feeds"):
+        op.drop_table(table)
     op.drop_table("importer_turns")
     op.drop_table("importer_missing")
     for name in COUNTERS:

@@ -11,7 +11,7 @@ def current_actor() -> Actor | None:
     scheme, _, token = request.headers.get("Authorization", "").strip().partition(" ")
     # A Bearer request is spared the CSRF check, so it must never fall back on the cookie.
     admin = token_holder(token.strip(), "api") if scheme.lower() == "bearer" else signed_in_admin()
-    return Actor(str(admin.id), admin.email, sees_all=True) if admin else None
+    return Actor(str(admin.id), admin.email, sees_all=True, email=admin.email) if admin else None
 
 
 def signed_in_admin() -> Admin | None:

@@ -11,7 +11,7 @@ from importer.schema.conventions import OPTIONS
 from importer.schema.mapper import Mapper
 from importer.schema.mapping import UNUSED, Mapping, Question, Reading, place_of
 from importer.schema.recall import Recalled
-from importer.steps.converting.field_cells import cells_for
+from importer.steps.converting.field_cells import cells_for, split_problems
 from importer.steps.intake.opening import Sight, stored_file, with_profile
 from importer.steps.intake.options import check_reading
 from importer.steps.runtime.services import Site
@@ -39,7 +39,6 @@ class ColumnsPreview:
     # By field: each sample as it is read, or its problem, and which of the two that is.
     values: dict[str, list[tuple[str, bool]]] = field(default_factory=dict)
     proposed: list[str] = field(default_factory=list)  # fields filled in for the person to confirm
-    mistyped: dict[str, str] = field(default_factory=dict)  # by a column's number: what names no field
 
     @property
     def width(self) -> int:
@@ -111,6 +110,9 @@ def preview(site: Site, upload: Upload, reading: Reading) -> ColumnsPreview:
             else (typed.format(value), True)
             for at, value in enumerate(values)
         ]
+    for _, problem in split_problems(mapping, lines, binding.key):
+        if not problem.warning and all(is_good for _, is_good in shown.values[problem.field]):
+            shown.values[problem.field].append((problem.message, False))
     return shown
 
 

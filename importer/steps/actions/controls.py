@@ -7,14 +7,15 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from importer.errors import Conflict
+from importer.errors import Conflict, Refused
 from importer.messages import Message
 from importer.schema.context import Actor
 from importer.schema.mapping import Reading
 from importer.steps.actions import stale_moves
 from importer.steps.intake.opening import must_parse_again, with_profile
 from importer.steps.intake.options import check_reading, check_tuning
-from importer.steps.runtime import declarations
+from importer.steps.intake.receive import LONGEST_COMMENT
+from importer.steps.runtime import approval, declarations
 from importer.steps.runtime.acceptance import objection, start_import
 from importer.steps.runtime.parameters import lost_choices
 from importer.steps.runtime.planning import IMPORT_KINDS, UNDO_KINDS, advance
@@ -23,9 +24,9 @@ from importer.steps.runtime.services import Site
 from importer.steps.runtime.upload_work import Run
 from importer.store import chunks, ledgers, missing, uploads
 from importer.store import rows as row_store
+from importer.store.columns import storable
 from importer.store.lifecycle import allowed, move
 from importer.store.upload_state import DAMAGED, Upload
-from importer.errors import Refused
 
 _RETRIES = {"staging": "retry_staging", "import": "retry_import", "undo": "retry_undo"}
 
@@ -38,6 +39,8 @@ def offered(site: Site, upload: Upload) -> set[str]:
     open_moves = {
         "accept": allowed("accept", status),
         "reading": allowed("restage", status),
+        "send_back": resource.approval and allowed("send_back", status) and upload.returned is None,
+        "ask_again": allowed("ask_again", status) and upload.returned is not None,
         "discard": allowed("discard", status),
         "pause": allowed("pause", status) and not resource.atomic,
         "resume": allowed("resume", status),
@@ -109,6 +112,7 @@ def accept(
     site.binding.refresh(upload.resource, site.connection)
     tuned = check_tuning(site.binding(upload.resource), tuning or {})
     with _moving(site, upload, seen, "accept") as (connection, current):
+        approval.check(site, current, actor)
         run = Run(site, current)
         is_outdated = declarations.needs_new_review(run) and not declarations.was_doubted_here(run)
         if is_outdated:
@@ -118,9 +122,24 @@ def accept(
         elif refusal := objection(site, current, allow_invalid, allow_missing):
             raise refusal
         else:
-            start_import(connection, current, actor, **tuned)
+            start_import(site, current, actor, **tuned)
     if is_outdated:
         raise Conflict(declarations.CHANGED)
+
+
+def send_back(site: Site, upload: Upload, actor: Actor, comment: str, seen: Seen = ANYTHING) -> None:
+    """Decline to approve. It stays in review, out of the approvers' queue, until someone asks again."""
+    if not 0 < len(comment := storable(comment.strip())) <= LONGEST_COMMENT:
+        raise Refused(Message("Say why, in up to {most:,} characters.", most=LONGEST_COMMENT), "comment")
+    with _moving(site, upload, seen, "send_back") as (connection, current):
+        approval.check(site, current, actor)
+        said = Message("{name} sent it back: “{comment}”", name=actor.name, comment=comment)
+        move(connection, upload.id, "send_back", by=actor.name, message=said, returned=storable(said))
+
+
+def ask_again(site: Site, upload: Upload, actor: Actor, seen: Seen = ANYTHING) -> None:
+    with _moving(site, upload, seen, "ask_again") as (connection, _):
+        move(connection, upload.id, "ask_again", by=actor.name, returned=None)
 
 
 def choose_reading(site: Site, upload: Upload, actor: Actor, reading: Reading, seen: Seen = ANYTHING) -> None:
@@ -168,6 +187,8 @@ def retry(
     """Take up the step that failed, or send an ended import's failed rows round again."""
     tuned = check_tuning(site.binding(upload.resource), tuning or {})
     with _moving(site, upload, seen, "retry") as (connection, current):
+        if current.accepted_at and current.failed_step != "undo":  # it would write what is not yet written
+            approval.grant(site, current, actor)
         uploads.change(connection, upload.id, **tuned)
         chunks.restate(
             connection, upload.id, ["stage", "announce", *IMPORT_KINDS, *UNDO_KINDS], "failed", "waiting"
@@ -224,6 +245,7 @@ BY_NAME: dict[str, Callable[..., None]] = {
     "cancel": cancel,
     "retry": retry,
     "undo": undo,
+    "ask_again": ask_again,
 }
 
 

@@ -63,6 +63,7 @@ def _close(site: Site, upload: Upload, message: str) -> None:
         "questions": None,
         "notices": None,
         "fixes": None,
+        "returned": None,
     }
     if upload.status == "failed":
         forgotten["message"], forgotten["wording"] = dump_sentence(_FORGOTTEN)

@@ -15,13 +15,19 @@ from importer.steps.intake.options import check_mode
 from importer.steps.runtime.revisions import ANYTHING, Seen, check_seen, locked, record_change, restage
 from importer.steps.runtime.services import Site
 from importer.steps.runtime.upload_work import Run
+from importer.steps.staging import missing_records
 from importer.steps.staging.file_checks import rejudge, settle
-from importer.steps.staging.group_fixes import Fix, TakingBack, actions_for, with_edits
+from importer.steps.staging.group_fixes import (
+    Fix,
+    TakingBack,
+    actions_for,
+    can_stand,
+    check_replacement,
+    with_edits,
+)
 from importer.store import history, uploads
 from importer.store import rows as row_store
 from importer.store.upload_state import MadeFix, Upload
-from importer.steps.staging import missing_records
-from importer.steps.staging.group_fixes import can_stand, check_replacement
 
 INLINE_ROWS = 2000  # a change to more rows than this is a job
 FIXES_KEPT = 20

@@ -9,6 +9,8 @@ from importer.store.upload_state import Upload
 
 _REFUSED = {
     "accept": Message("This upload cannot be accepted now."),
+    "send_back": Message("This upload is not waiting for approval."),
+    "ask_again": Message("This upload has not been sent back."),
     "reading": Message("This upload cannot be changed now."),
     "discard": Message("This upload cannot be discarded now."),
     "delete": Message("This upload cannot be deleted now."),
@@ -59,6 +61,7 @@ def _last_mover(connection: Connection, upload: Upload) -> str | None:
 def _deed(action: str, name: str) -> str | None:
     return {
         "accept": Message("{name} accepted it.", name=name),
+        "send_back": Message("{name} sent it back.", name=name),
         "discard": Message("{name} discarded it.", name=name),
         "pause": Message("{name} asked for the pause.", name=name),
         "resume": Message("{name} resumed it.", name=name),

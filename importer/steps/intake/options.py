@@ -58,7 +58,7 @@ def check_mode(binding: Binding, mode: str | None, sync: bool = False) -> str:
             ),
             "mode",
         )
-    return mode or next(each for each in modes if not sync or each != "create")
+    return mode or (modes[0] if not sync else "upsert" if "upsert" in modes else "update")
 
 
 def check_tuning(binding: Binding, tuning: Mapping[str, Any]) -> dict[str, int]:

@@ -3,9 +3,11 @@
 import hashlib
 import io
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import partial
 from typing import Any, BinaryIO
+
+from sqlalchemy import Connection
 
 from importer.errors import Conflict, Refused, TooLarge
 from importer.messages import Message
@@ -30,7 +32,7 @@ class Submission:
     resource: str
     actor: Actor
     filename: str
-    channel: str  # page, api, command or python; only on a page is there somebody to ask
+    channel: str  # page, api, command, python or feed; only on a page is there somebody to ask
     comment: str = ""
     mode: str | None = None
     params: Mapping[str, str] = field(default_factory=dict)
@@ -39,36 +41,76 @@ class Submission:
     auto_accept: str | None = None  # "clean" accepts a file with no invalid row, "partial" any
     parent_id: int | None = None
     sync: bool = False
+    feed: str | None = None
 
 
-def receive(site: Site, submission: Submission, file: BinaryIO) -> Upload:
+class Escort:
+    """What a caller does inside each transaction that stores its file. If it raises, that one is undone."""
+
+    def alongside(self, connection: Connection) -> None:
+        pass
+
+    def on_arrival(self, connection: Connection) -> None:
+        pass
+
+
+def receive(site: Site, submission: Submission, file: BinaryIO, escort: Escort | None = None) -> Upload:
     """Store a seekable file as a new upload and wake a worker for it, or raise Refused."""
-    binding, actor = site.binding(submission.resource), submission.actor
+    submission, escort = _checked(site, submission), escort or Escort()
+    described = _described(site, submission)
+    described["file_size"] = _check_file(site, submission, file)
+    file.seek(0)
+    described["file_hash"] = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
+    with site.writing() as connection:
+        escort.alongside(connection)
+        upload_id = uploads.create(connection, **described)
+        lifecycle.move(connection, upload_id, "receive", by=submission.actor.name)
+    _store(site, upload_id, file, escort)
+    upload = site.reload(upload_id)
+    site.listener.wake(upload_id)
+    return upload
+
+
+def turn_away(site: Site, submission: Submission, size: int, reason: str, escort: Escort) -> Upload:
+    """A failed upload, in place of a refusal that nobody would be there to read."""
+    described = _described(site, _checked(site, submission))
+    with site.writing() as connection:
+        escort.alongside(connection)
+        upload_id = uploads.create(connection, **described, file_size=size, file_hash="")
+        lifecycle.move(connection, upload_id, "fail", message=reason, failed_step="reading")
+        escort.on_arrival(connection)
+    return site.reload(upload_id)
+
+
+def _checked(site: Site, submission: Submission) -> Submission:
     if len(submission.comment) > LONGEST_COMMENT:
         raise Refused(
             Message("The comment is too long. Keep it to {most:,} characters.", most=LONGEST_COMMENT),
             "comment",
         )
-    one_text(f"{actor.id}{actor.tenant}", "The actor or tenant")
-    check_reading(binding, submission.reading)
-    submission = _with_its_profile(site, submission)
+    one_text(f"{submission.actor.id}{submission.actor.tenant}", "The actor or tenant")
+    check_reading(site.binding(submission.resource), submission.reading)
+    return _with_its_profile(site, submission)
+
+
+def _described(site: Site, submission: Submission) -> dict[str, Any]:
+    """The upload's columns, but for those about its bytes."""
+    binding, actor = site.binding(submission.resource), submission.actor
     chosen = {
         "mode": check_mode(binding, submission.mode, submission.sync),
         "choices": asdict(_choices(site, submission)),
         **check_tuning(binding, submission.tuning),
     }
     params = resolve_params(site, binding, actor, submission.params)
-    size = _check_file(site, submission, file)
-    file.seek(0)
-    described = {
+    copied = ("resource", "channel", "auto_accept", "parent_id", "feed")
+    return chosen | {
+        **{name: getattr(submission, name) for name in copied},
         "filename": storable(submission.filename.replace("\\", "/").rpartition("/")[2][-200:]) or "upload",
-        "file_size": size,
-        "file_hash": hashlib.file_digest(file, "sha256").hexdigest(),  # type: ignore[call-overload]
         "comment": storable(submission.comment.strip()),
         "owner_id": str(actor.id),
         "owner_name": storable(actor.name),
         "tenant": uploads.tenant_text(actor),
-        "actor": tagged.dump({name: getattr(actor, name) for name in Actor.__match_args__}),
+        "actor": tagged.dump({each.name: getattr(actor, each.name) for each in fields(Actor)}),
         "params": tagged.dump(params),
         "param_texts": dict(submission.params),
         "param_labels": labels_of(
@@ -76,14 +118,6 @@ def receive(site: Site, submission: Submission, file: BinaryIO) -> Upload:
         ),
         "reading": asdict(submission.reading),
     }
-    copied = {name: getattr(submission, name) for name in ("resource", "channel", "auto_accept", "parent_id")}
-    with site.writing() as connection:
-        upload_id = uploads.create(connection, **described, **chosen, **copied)
-        lifecycle.move(connection, upload_id, "receive", by=actor.name)
-    _store(site, upload_id, file)
-    upload = site.reload(upload_id)
-    site.listener.wake(upload_id)
-    return upload
 
 
 def _choices(site: Site, submission: Submission) -> Choices:
@@ -100,6 +134,8 @@ def _with_its_profile(site: Site, submission: Submission) -> Submission:
         site, submission.resource, uploads.tenant_text(submission.actor), submission.reading
     )
     usual = next((profile.mode for profile in pinned_in(reading)), None)
+    if submission.sync and usual == "create":  # as its first file had, when there was nothing to update
+        usual = None
     return replace(submission, reading=reading, mode=submission.mode or usual)
 
 
@@ -127,13 +163,16 @@ def _check_file(site: Site, submission: Submission, file: BinaryIO) -> int:
     return size
 
 
-def _store(site: Site, upload_id: int, file: BinaryIO) -> None:
+def _store(site: Site, upload_id: int, file: BinaryIO, escort: Escort) -> None:
     file.seek(0)
     for position, content in enumerate(iter(partial(file.read, files.PART_BYTES), b"")):
         with site.writing() as connection:
+            escort.alongside(connection)
             if not uploads.add_to(connection, upload_id, ["uploading"]):
                 raise Conflict(Message("This upload was discarded before it had arrived."))
             files.add_part(connection, upload_id, position, content)
     with site.writing() as connection:
+        escort.alongside(connection)
         if lifecycle.move(connection, upload_id, "store"):
+            escort.on_arrival(connection)
             chunks.add(connection, upload_id, "stage", [(0, 0, {"revision": 0, "phase": "read"})])

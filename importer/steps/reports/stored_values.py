@@ -8,15 +8,14 @@ from typing import Any
 
 from sqlalchemy import Column
 
-from importer.messages import Message
+from importer.messages import Message, joined
 from importer.reading.cells import text_of
 from importer.schema.fields.strings import tidy
+from importer.steps.converting.field_cells import cells_for
 from importer.steps.converting.values import display, to_rows
 from importer.steps.reports.shown_rows import ShownRow
 from importer.steps.runtime import declarations
 from importer.steps.runtime.upload_work import Run
-from importer.messages import joined
-from importer.steps.converting.field_cells import cells_for
 
 _SQL_CONSTANT = re.compile(r"'(?P<text>[^']*)'(::[\w .\"]+)?|(?P<bare>-?[\d.]+|true|false)", re.IGNORECASE)
 _UNKNOWN_DEFAULT = Message("Gets its default")
@@ -30,7 +29,9 @@ def remarks(run: Run, rows: Sequence[ShownRow]) -> dict[tuple[int, int], str]:
     found: dict[tuple[int, int], list[str]] = {}
     for name, (column, *_) in mapping.sources.items():
         default = _default(run, name)
-        for row, shaped in zip(rows, cells_for(mapping, name, [row.typed_cells for row in rows]), strict=True):
+        for row, shaped in zip(
+            rows, cells_for(mapping, name, [row.typed_cells for row in rows]), strict=True
+        ):
             text, said = tidy(text_of(shaped)), None
             if row.number in records and not any(
                 each.field == name and not each.warning for each in row.problems

@@ -6,6 +6,7 @@ from typing import Any
 from importer.messages import Message, counted, joined
 from importer.reading import read_as
 from importer.schema.mapping import UNUSED, Question, column_title
+from importer.steps.runtime.acceptance import why_it_waits
 from importer.steps.runtime.services import Site
 from importer.store import uploads
 from importer.store.upload_state import OUTCOMES, VERDICTS, Upload
@@ -113,7 +114,7 @@ def _with_answer(question: Question, channel: str) -> str:
     argument = _ANSWERS[option]
     if option == "map" and question.field:
         argument = f"COLUMN={question.field}"
-    if channel == "page":
+    if channel in ("page", "feed"):  # neither has flags
         return question.message
     if channel == "command":
         cure = Message(
@@ -170,12 +171,13 @@ def notices(site: Site, upload: Upload) -> list[str]:
 
 
 def summary(site: Site, upload: Upload, channel: str) -> dict[str, Any]:
+    is_declared = upload.resource in site.resources
     return {
         "id": upload.id,
         "resource": upload.resource,
         "status": upload.status,
         "revision": upload.revision,
-        "message": message(upload, channel),
+        "message": joined([message(upload, channel), why_it_waits(site, upload) if is_declared else None]),
         "notices": notices(site, upload),
         "counts": upload.counts,
         "mode": upload.mode,
@@ -184,6 +186,8 @@ def summary(site: Site, upload: Upload, channel: str) -> dict[str, Any]:
         "owner": upload.owner_name,
         "created_at": upload.created_at.isoformat(),
         "columns": upload.headers,
+        "feed": upload.feed,
+        "sent_back": upload.returned,
         "profile": upload.mapping.profile or None,
         "unknown_columns": unknown_columns(upload),
         "planned": {name: upload.tally.count(name) for name in ("create", "update", "unchanged", "left_out")},

@@ -1,13 +1,17 @@
 """Whether an upload in review may be accepted, and accepting it."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from sqlalchemy import Connection
 
 from importer.errors import Refused
-from importer.messages import Message, counted
+from importer.messages import Message, counted, joined
+from importer.reading.layout import is_unicode
 from importer.schema.context import Actor
-from importer.steps.runtime import learning
+from importer.schema.fields.strings import listed, quoted
+from importer.schema.mapping import column_title
+from importer.steps.runtime import approval, learning
 from importer.steps.runtime.services import Site
 from importer.store import uploads
 from importer.store.backends import backend_of
@@ -73,11 +77,56 @@ def _invalid(site: Site, upload: Upload, allow_invalid: bool) -> str | None:
 def accept_unseen(site: Site, connection: Connection, upload: Upload) -> None:
     """For an upload whose sender accepted it in advance. After any change, a person decides."""
     uploads.change(connection, upload.id, auto_accept=None)
-    if objection(site, upload, upload.auto_accept == "partial") is None:
-        start_import(connection, upload, upload.actor)
+    if not _against_going_unseen(site, upload, upload.auto_accept == "partial"):
+        start_import(site, upload, upload.actor)
 
 
-def start_import(connection: Connection, upload: Upload, actor: Actor, **tuned: Any) -> None:
+def _against_going_unseen(site: Site, upload: Upload, allow_invalid: bool, may_quote: bool = True) -> str:
+    refusal = objection(site, upload, allow_invalid)
+    return joined(
+        [
+            str(refusal) if refusal else None,
+            *(_surprises(site, upload, may_quote) if upload.feed else ()),
+            approval.WAITS if site.resources[upload.resource].approval else None,
+        ]
+    )
+
+
+def _surprises(site: Site, upload: Upload, may_quote: bool) -> Iterator[str]:
+    """What a program that names a file may answer for, and a feed may not."""
+    if unknown := [quoted(column_title(upload.headers, column)) for column in upload.mapping.unknown]:
+        yield counted(
+            len(unknown),
+            "The file has {count:,} column that neither the profile nor a field knows{titles}.",
+            "The file has {count:,} columns that neither the profile nor a field knows{titles}.",
+            titles=f": {listed(unknown, 8)}" if may_quote else "",
+        )
+    layout, profile = upload.layout, learning.profile_of(upload)
+    if layout and layout.accented and layout.encoding and not is_unicode(layout.encoding):
+        settled = (upload.reading.encoding, profile and profile.encoding)
+        if layout.encoding not in settled and len(site.settings.limits.encodings) != 1:
+            yield Message("The file's encoding is a guess, so somebody should check its accented words.")
+
+
+def why_it_waits(site: Site, upload: Upload, *, may_quote: bool = True) -> str:
+    """Of an upload in review that a feed took, or that needs approval. Blank for any other."""
+    if upload.status != "staged":
+        return ""
+    if upload.returned is not None:
+        return Message("It was sent back, and waits to be put forward again.")
+    if upload.feed not in site.feeds:
+        return approval.WAITS if site.resources[upload.resource].approval else ""
+    accept = site.feeds[upload.feed][1].accept
+    reason = _against_going_unseen(site, upload, accept == "valid", may_quote)
+    if accept == "never":
+        return joined([reason, Message("A person accepts each of this feed's files.")])
+    return reason or Message("Once a person has had to look at a file, a person accepts it.")
+
+
+def start_import(site: Site, upload: Upload, actor: Actor, **tuned: Any) -> None:
+    """The one way from Review to an import. The caller holds the upload's row."""
+    connection = site.connection
+    approval.grant(site, upload, actor)
     learning.on_acceptance(connection, upload)
     progress: dict[str, Any] = {"done": upload.passed_over, "goal": upload.total}
     move(
@@ -86,5 +135,6 @@ def start_import(connection: Connection, upload: Upload, actor: Actor, **tuned: 
         "accept",
         by=actor.name,
         accepted_at=backend_of(connection).moment(),
+        returned=None,
         **progress | tuned,
     )

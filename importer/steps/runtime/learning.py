@@ -7,10 +7,10 @@ from sqlalchemy import Connection
 from importer.schema.lessons import merged, shown_by, taught
 from importer.schema.profile import Profile
 from importer.schema.recall import pinned_in
+from importer.schema.shaping import redirected
 from importer.store import uploads
 from importer.store.profiles import Profiles, same_name
 from importer.store.upload_state import Upload
-from importer.schema.shaping import redirected
 
 
 def profile_of(upload: Upload) -> Profile | None:

@@ -15,6 +15,7 @@ from importer.messages import Message
 from importer.schema.binding import Binding
 from importer.schema.context import Actor, Context
 from importer.schema.declaration import Declaration
+from importer.schema.feed import Feed
 from importer.schema.resource import Resource
 from importer.settings import Settings
 from importer.store import lifecycle, uploads
@@ -37,6 +38,16 @@ class Listener:
 
     def wake(self, upload_id: int, workers: int = 1) -> None:
         """The upload has work for this many workers."""
+
+
+class Outbox:
+    """Told of changes before they commit, so that word of them commits too. This one tells nobody."""
+
+    def note_moves(self, site: "Site", moves: Sequence[lifecycle.Moved]) -> None:
+        pass
+
+    def note_trouble(self, site: "Site", feed: Feed, trouble: str, message: str) -> None:
+        pass
 
 
 class Bindings(Protocol):
@@ -63,6 +74,7 @@ class Site:
     set_aside: Callable[[], AbstractContextManager[Any]] = nullcontext
     other_engines: Sequence[Engine] = ()  # the host's other binds
     listener: Listener = field(default_factory=Listener)
+    outbox: Outbox = field(default_factory=Outbox)
     _progress_due: float = 0
 
     @property
@@ -72,6 +84,12 @@ class Site:
     @property
     def backend(self) -> type[Backend]:
         return backend_class(self.engine)
+
+    @property
+    def feeds(self) -> dict[str, tuple[Resource, Feed]]:
+        return {
+            feed.name: (resource, feed) for resource in self.resources.values() for feed in resource.feeds
+        }
 
     def drop_connections(self, *, close: bool = True) -> None:
         """No connection may cross a fork. A child that has inherited some must not close them."""
@@ -89,6 +107,7 @@ class Site:
             connection.info[lifecycle.MOVED] = moves
             backend_of(connection).begin_writing()
             yield connection
+            self.outbox.note_moves(self, moves)
             session.commit()
         except BaseException:
             session.rollback()

@@ -7,8 +7,13 @@ from typing import Any
 import orjson
 from sqlalchemy import Connection
 
+from importer.errors import Refused
+from importer.messages import Message
 from importer.reading.cells import text_of
-from importer.steps.converting.field_cells import text_to_edit
+from importer.schema.mapping import NO_PROFILE
+from importer.schema.shaping import translation_key
+from importer.steps.converting.field_cells import MISFIT, cells_for, text_to_edit, texts_giving
+from importer.steps.runtime import learning
 from importer.steps.runtime.upload_work import Run
 from importer.steps.staging.file_checks import rejudge
 from importer.steps.staging.table_checks import claimed_columns, named_width
@@ -16,12 +21,6 @@ from importer.store import problems
 from importer.store import rows as row_store
 from importer.store.rows import current_cells
 from importer.store.upload_state import Group, MadeFix
-from importer.errors import Refused
-from importer.messages import Message
-from importer.schema.mapping import NO_PROFILE
-from importer.schema.shaping import translation_key
-from importer.steps.converting.field_cells import MISFIT, cells_for, texts_giving
-from importer.steps.runtime import learning
 
 ACTIONS = ("replace", "clear", "leave_out")
 Save = Callable[[Connection], None]

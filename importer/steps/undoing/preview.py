@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from importer.steps.runtime.services import Site
 from importer.steps.runtime.upload_work import Run
 from importer.steps.undoing.records import Entry, Reversal
-from importer.store import ledgers
+from importer.store import ledgers, missing
 from importer.store.upload_state import Upload
-from importer.store import missing
 
 PREVIEWED_RECORDS = 20_000
 

@@ -1,13 +1,22 @@
 """The admin's pages, one module a page."""
 
-from flask import Blueprint
+from contextlib import suppress
 
-from importer.messages import counted
+from flask import Blueprint
+from werkzeug.exceptions import Unauthorized
+
+from importer.messages import Message, counted
+from importer.mount import mount
+from importer.web.access import visible_feeds
 from importer.web.pages import (
+    approvals,
     columns,
     dashboard,
     details,
+    feeds,
     home,
+    missing,
+    profiles,
     progress,
     records,
     resource,
@@ -20,6 +29,17 @@ from importer.web.pages import (
 
 def register(blueprint: Blueprint) -> None:
     blueprint.context_processor(lambda: {"words": words, "counted": counted})
-    pages = (home, resource, records, upload, columns, progress, review_changes, undo, dashboard, details)
-    for page in pages:
+    blueprint.add_app_template_global(_sections, "importer_sections")
+    of_an_upload = (upload, columns, progress, review_changes, missing, undo, details)
+    for page in (home, resource, records, profiles, *of_an_upload, dashboard, feeds, approvals):
         page.register(blueprint)
+
+
+def _sections() -> list[tuple[str, str]]:
+    """The top links. Feeds and Approvals are there only for those who have any."""
+    links = [("importer.index", Message("Import")), ("importer.dashboard", Message("Dashboard"))]
+    if any(each.feeds or each.approval for each in mount().site.resources.values()):
+        with suppress(Unauthorized):  # on the page that says to sign in
+            links += [("importer.feeds", Message("Feeds"))] * bool(visible_feeds())
+            links += [("importer.approvals", Message("Approvals"))] * bool(approvals.needing_approval())
+    return list(links)

@@ -5,7 +5,7 @@ from typing import Any
 from flask import Blueprint, render_template
 
 from importer.mount import mount
-from importer.store import chunks, history
+from importer.store import chunks, deliveries, history
 from importer.web.access import find_upload
 from importer.web.pages import live
 from importer.web.pages.dashboard import sees_machines
@@ -34,6 +34,7 @@ def _facts(upload_id: int) -> dict[str, Any]:
     listed = chunks.listed(connection, upload.id, after or 0, _CHUNKS + 1)
     return upload_facts(upload) | {
         "history": history.of(connection, upload.id),
+        "deliveries": deliveries.of(connection, upload.id),
         "passes": chunks.passes(connection, upload.id),
         "chunks": listed[:_CHUNKS],
         "after": after,

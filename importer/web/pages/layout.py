@@ -6,7 +6,9 @@ from importer.errors import Refused
 from importer.mount import mount
 from importer.steps.actions import controls
 from importer.steps.reports import summary
+from importer.steps.runtime import approval
 from importer.store.upload_state import Upload
+from importer.web.access import actor
 from importer.web.pages.sight import sight_of
 
 
@@ -18,5 +20,6 @@ def upload_facts(upload: Upload, refusal: Refused | None = None) -> dict[str, An
         "resource": site.resources[upload.resource],
         "binding": site.binding(upload.resource),
         "offered": controls.offered(site, upload),
+        "barred": approval.why_barred(site, upload, actor()),
         "message": summary.message(upload),
     }

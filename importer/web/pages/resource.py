@@ -13,6 +13,7 @@ from importer.reading import DELIMITERS
 from importer.schema.mapping import Reading
 from importer.schema.resource import Resource
 from importer.steps.intake.corrections import reading_like
+from importer.steps.intake.options import parse_reading
 from importer.steps.intake.receive import LONGEST_COMMENT, Submission, receive
 from importer.steps.reports.export import template_columns
 from importer.store.upload_state import Upload
@@ -20,8 +21,8 @@ from importer.web.access import actor, find_resource, find_upload
 from importer.web.downloads import csv_download, xlsx_download
 from importer.web.errors import is_htmx, status_of
 from importer.web.pages.inputs import number_argument, param_inputs, param_texts
+from importer.web.pages.profiles import profiles_of
 from importer.writing import template_csv, template_xlsx
-from importer.steps.intake.options import parse_reading
 
 _HEAD_BYTES = 64 * 1024
 
@@ -48,6 +49,7 @@ def resource(resource_name: str, refusal: Refused | None = None) -> str:
         limits=site.settings.limits,
         longest_comment=LONGEST_COMMENT,
         refusal=refusal,
+        profiles=[] if parent else profiles_of(found),
     )
 
 

@@ -6,17 +6,18 @@ from importer.errors import Refused
 from importer.mount import mount
 from importer.steps.actions import controls
 from importer.steps.reports import summary
-from importer.store import uploads
+from importer.store import missing, uploads
 from importer.store.upload_state import OUTCOMES, Upload
 from importer.web.access import visible_uploads
 from importer.web.pages.grid import Grid
 from importer.web.pages.layout import upload_facts
-from importer.store import missing
 
 
 def render(upload: Upload, refusal: Refused | None) -> str:
     site, counts = mount().site, upload.counts
-    kept_rows = upload.kept and upload.kept - missing.count_outcomes(site.connection, upload.id).get(missing.KEPT, 0)
+    kept_rows = upload.kept and upload.kept - missing.count_outcomes(site.connection, upload.id).get(
+        missing.KEPT, 0
+    )
     tabs = {f"outcome:{name}": counts[name] for name in OUTCOMES} | {"kept": kept_rows, "all": upload.total}
     first_tab = next((tab for tab in ("kept", "outcome:failed", *tabs) if tabs[tab]), "all")
     has_rows = upload.total and not upload.purged_at

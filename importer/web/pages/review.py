@@ -8,18 +8,18 @@ from importer.errors import Refused
 from importer.mount import mount
 from importer.steps.reports import shown_rows, summary
 from importer.steps.reports.problem_sentences import sentence
+from importer.steps.runtime.acceptance import why_it_waits
 from importer.steps.runtime.parameters import lost_choices
 from importer.steps.runtime.upload_work import Run
-from importer.steps.staging.group_fixes import actions_for
+from importer.steps.staging.group_fixes import actions_for, can_stand
 from importer.steps.staging.table_checks import KEEPABLE
 from importer.store.row_pages import TABS
 from importer.store.upload_state import Group, Upload
+from importer.web.pages import missing
 from importer.web.pages.encoding import spellings_of
 from importer.web.pages.grid import Grid
 from importer.web.pages.inputs import number_argument
 from importer.web.pages.layout import upload_facts
-from importer.web.pages import missing
-from importer.steps.staging.group_fixes import can_stand
 
 _MOST_GROUPS = 60
 _MOST_OPTIONS = 200
@@ -62,6 +62,7 @@ def render(upload: Upload, refusal: Refused | None) -> str:
         unfed=summary.fields_without_column(site, upload),
         groups=_groups(run),
         lost_choices=lost_choices(run),
+        held=why_it_waits(site, upload) if upload.feed and upload.returned is None else None,
         sync=missing.in_review(upload),
         clearable=[
             name for name in upload.mapping.sources if name in binding.fields and binding.can_clear(name)
@@ -85,7 +86,9 @@ def _groups(run: Run) -> list[ShownGroup]:
         actions = actions_for(run, group)
         if group.count > 1 and run.binding.key == [group.field]:
             actions = [action for action in actions if action != "replace"]  # it would make them all repeats
-        shown.append(ShownGroup(group, said, actions, options, actions != ["leave_out"] and can_stand(run, group)))
+        shown.append(
+            ShownGroup(group, said, actions, options, actions != ["leave_out"] and can_stand(run, group))
+        )
     return shown
 
 

@@ -1,6 +1,7 @@
 """What undoing an import would do, before it is asked for."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from flask import Blueprint, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
@@ -10,15 +11,14 @@ from importer.mount import mount
 from importer.reading.cells import text_of
 from importer.schema.binding import Binding
 from importer.steps.actions import controls
+from importer.steps.reports import missing
+from importer.steps.reports.missing import ShownRecord
 from importer.steps.undoing import preview as undo_preview
 from importer.store import rows as row_store
 from importer.store.lifecycle import allowed
 from importer.store.upload_state import Upload
 from importer.web.access import find_upload
 from importer.web.pages.layout import upload_facts
-from dataclasses import replace
-from importer.steps.reports import missing
-from importer.steps.reports.missing import ShownRecord
 
 _KEPT_LISTED, _OTHERS_LISTED = 200, 10
 _NAMING_FIELDS = 3

@@ -1,0 +1,116 @@
+"""`feed run` and `feed list`."""
+
+import json
+import time
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from typing import Any
+
+import click
+
+from importer.cli import journey
+from importer.cli.terminal import in_app, list_as_json_option, printable, show
+from importer.errors import Refused
+from importer.jobs.inline import MOST_THREADS, work_until_rest
+from importer.mount import mount
+from importer.steps.feeding.turn import Outcome, take_turn
+from importer.steps.reports.feeds import Standing, standing
+from importer.steps.reports.summary import summary
+from importer.steps.runtime.services import Site
+from importer.store.feeds import UNREADABLE
+
+
+@click.group()
+def feed() -> None:
+    """Run and list the feeds."""
+
+
+@feed.command("run")
+@click.argument("name")
+@list_as_json_option
+@in_app
+def run_feed(name: str, json_list: bool) -> None:
+    """Take the feed's new files now, in this process."""
+    mount().require_upgraded()
+    site = journey.own_site()
+    if name not in site.feeds:
+        raise Refused(
+            f"There is no feed {name!r}. Choose from: {', '.join(site.feeds) or 'none is declared'}."
+        )
+    with journey.working(json_list) as interrupted:
+        outcomes = list(_turns(site, name, interrupted))
+    taken = [each.upload for each in outcomes if each.upload]
+    summaries = [summary(site, upload, "feed") for upload in taken]
+    for each in () if json_list else summaries:
+        show(each, as_json=False)
+    if json_list:
+        click.echo(json.dumps(summaries))
+    if remark := "Interrupted." if interrupted() else _remark(outcomes[-1], bool(taken)):
+        click.echo(printable(remark), err=True)
+    goals = ("processed", "staged") if site.feeds[name][1].accept == "never" else ("processed",)
+    if interrupted() or outcomes[-1].trouble == UNREADABLE or any(each.status not in goals for each in taken):
+        raise click.exceptions.Exit(1)
+
+
+def _turns(site: Site, name: str, interrupted: Callable[[], bool]) -> Iterator[Outcome]:
+    """It goes through the names once, so a source that is new at every look cannot keep it going."""
+    after = None
+    while not interrupted():
+        outcome = take_turn(site, name, by_hand=True, after=after)
+        if outcome is None:
+            time.sleep(0.2)  # another process is fetching
+        elif outcome.waits_for and outcome.waits_for.working:  # its own process may have died
+            work_until_rest(site, outcome.waits_for.id, stopping=interrupted, threads=MOST_THREADS)
+        else:
+            if outcome.upload:
+                outcome.upload = work_until_rest(
+                    site, outcome.upload.id, stopping=interrupted, threads=MOST_THREADS
+                )
+            yield outcome
+            if not (outcome.upload and outcome.has_more):
+                return
+            after = outcome.entry
+
+
+def _remark(last: Outcome, took_any: bool) -> str:
+    if last.waits_for:
+        return f"Upload {last.waits_for.id} waits for a person, so later files were not taken."
+    return last.message or ("" if took_any else "There is no new file.")
+
+
+@feed.command("list")
+@list_as_json_option
+@in_app
+def list_feeds(json_list: bool) -> None:
+    """Show each feed's last and next run, and what it waits for."""
+    mount().require_upgraded()
+    site = mount().site
+    listed = [_described(standing(site, name)) for name in site.feeds]
+    if json_list:
+        click.echo(json.dumps(listed))
+        return
+    for each in listed:
+        times = f"last run {each['last_run'] or 'never'}, next {each['next_run'] or 'when asked'}"
+        click.echo(printable(f"{each['name']} ({each['resource']}), from {each['source']}: {times}"))
+        if each["message"]:
+            click.echo(printable(f"  {each['message']}"))
+    if not listed:
+        click.echo("No feed is declared.")
+
+
+def _described(each: Standing) -> dict[str, Any]:
+    def written(moment: datetime | None) -> str | None:
+        return moment.isoformat(timespec="seconds") if moment else None
+
+    waits = each.waiting and f"Upload {each.waiting.id} waits for a person. {each.why}"
+    return {
+        "name": each.feed.name,
+        "resource": each.resource.name,
+        "source": each.feed.place,
+        "schedule": each.feed.schedule,
+        "last_run": written(each.state.run_at),
+        "next_run": written(each.next_run),
+        "waiting": each.waiting.id if each.waiting else None,
+        "trouble": each.state.trouble,
+        "message": waits or each.state.message or "",
+    }

@@ -1,0 +1,58 @@
+"""`profile list` and `profile forget`."""
+
+import json
+
+import click
+
+from importer.cli.terminal import in_app, list_as_json_option, printable
+from importer.mount import mount
+from importer.steps.actions import profiles
+from importer.steps.intake.options import check_resource
+from importer.steps.reports.profiles import what_it_does
+from importer.store.profiles import Profiles
+
+tenant_option = click.option("--tenant", metavar="ID", help="Whose profiles. Without it, those of no tenant.")
+
+
+@click.group()
+def profile() -> None:
+    """See and forget how files are read."""
+
+
+@profile.command("list")
+@click.argument("only", metavar="[RESOURCE]", required=False)
+@list_as_json_option
+@tenant_option
+@in_app
+def list_profiles(only: str | None, json_list: bool, tenant: str | None) -> None:
+    """Show each profile, and what it does."""
+    mount().require_upgraded()
+    site = mount().site
+    if only:
+        check_resource(site, only)
+    found = [
+        (name, each.name, what_it_does(site.binding(name), each))
+        for name in ([only] if only else site.resources)
+        for each in Profiles(site.connection, name, tenant).all()
+    ]
+    if json_list:
+        click.echo(json.dumps([dict(zip(("resource", "name", "does"), each, strict=True)) for each in found]))
+        return
+    for resource, name, does in found:
+        for line in (f"{resource}: {name}", *(f"  {sentence}" for sentence in does)):
+            click.echo(printable(line))
+    if not found:
+        click.echo("There are no profiles.")
+
+
+@profile.command()
+@click.argument("resource")
+@click.argument("name")
+@tenant_option
+@in_app
+def forget(resource: str, name: str, tenant: str | None) -> None:
+    """Forget a profile. Uploads that were read with it stay as they are."""
+    mount().require_upgraded()
+    check_resource(mount().site, resource)
+    profiles.forget(mount().site_without_jobs(), resource, tenant, name)
+    click.echo(printable(f"Forgot the profile '{name}'."))

@@ -1,0 +1,98 @@
+"""Editing, renaming and forgetting a profile. An upload has its own copy, so none of this reaches one."""
+
+import hashlib
+from dataclasses import asdict, replace
+
+from importer.errors import Conflict, Refused
+from importer.messages import Message
+from importer.reading.layout import Layout
+from importer.schema.binding import Binding
+from importer.schema.fields.strings import quoted
+from importer.schema.lessons import taught
+from importer.schema.mapper import Mapper
+from importer.schema.mapping import Mapping, Reading
+from importer.schema.profile import Profile
+from importer.schema.recall import Fit, Recalled
+from importer.schema.resource import Resource
+from importer.steps.intake.options import check_reading
+from importer.steps.intake.shaping_options import check_profile_name
+from importer.steps.runtime.services import Site
+from importer.store.profiles import Profiles, same_name
+
+_WAY_OF_READING = ("sheet", "sheets", "header_row", "delimiter", "encoding", "quotes")
+
+
+def version_of(profile: Profile) -> str:
+    return hashlib.sha256(ascii(asdict(profile)).encode()).hexdigest()[:16]
+
+
+def feeds_using(resource: Resource, tenant: str | None, profile: Profile) -> list[str]:
+    return [
+        feed.name
+        for feed in resource.feeds
+        if feed.tenant_text == tenant and same_name(feed.profile or "", profile.name)
+    ]
+
+
+def _layout(profile: Profile) -> Layout:
+    return Layout(format="text", header_row=1, headers=profile.headers)
+
+
+def mapper_of(binding: Binding, profile: Profile, reading: Reading | None = None) -> Mapper:
+    """What the profile makes of its own columns, or what `reading` would in its place."""
+    recalled = Recalled() if reading else Recalled(profile, Fit.ASKED_FOR)
+    mapper = Mapper(binding, _layout(profile), reading or Reading(confirmed=True), recalled, can_ask=True)
+    mapper.map(profile.mode or binding.resource.modes[-1])
+    if reading is None:
+        mapper.mapping.chosen = {name: way for name, way in profile.conventions.items() if way}
+    return mapper
+
+
+def edited(binding: Binding, profile: Profile, reading: Reading, *, forget_reading: bool) -> Profile:
+    check_reading(binding, reading)
+    mapper = mapper_of(binding, profile, reading)
+    for question in mapper.questions:
+        raise Refused(question.message, question.option)
+    lesson = taught(
+        replace(profile, conventions=_disputed(profile, mapper.mapping)),
+        _layout(profile),
+        reading,
+        mapper.mapping,
+    )
+    way = Profile() if forget_reading else profile
+    kept = {name: getattr(way, name) for name in _WAY_OF_READING}
+    if profile.headerless:
+        kept["header_row"] = profile.header_row
+    return replace(lesson, headerless=profile.headerless, **kept)
+
+
+def _disputed(profile: Profile, mapping: Mapping) -> dict[str, str]:
+    return {name: way for name, way in profile.conventions.items() if not way and name in mapping.sources}
+
+
+def save(
+    site: Site, resource: Resource, tenant: str | None, profile: Profile, name: str, version: str
+) -> None:
+    """`version` is that of the profile which the person saw. From now on it is theirs, and never lapses."""
+    check_profile_name(name, "name")
+    with site.writing() as connection:
+        profiles = Profiles(connection, resource.name, tenant)
+        stored = profiles.stored(lock=True)
+        present = next((each for each in stored if each.id == profile.id), None)
+        if present is None or version_of(present) != version:
+            raise Conflict(Message("This profile has changed since you opened it. This is how it is now."))
+        if not same_name(name, present.name):
+            if any(same_name(name, each.name) for each in stored):
+                raise Refused(Message("There is a profile {name} already.", name=quoted(name)), "name")
+            for feed in feeds_using(resource, tenant, present):
+                raise Refused(
+                    Message("The feed {feed} knows it by its name, which must stay.", feed=feed), "name"
+                )
+        profiles.delete(each for each in stored if each != present and same_name(each.name, present.name))
+        profiles.save(replace(profile, name=name, named=True, confirmed=True, upload_id=None))
+
+
+def forget(site: Site, resource: str, tenant: str | None, name: str) -> None:
+    with site.writing() as connection:
+        if not Profiles(connection, resource, tenant).forget(name):
+            raise Refused(Message("There is no profile {name}.", name=quoted(name)))

@@ -1,0 +1,1 @@
+"""Feeds: when one runs, and taking its files."""

@@ -1,0 +1,1 @@
+"""Webhooks and mail: what they say, queueing them, and sending them."""

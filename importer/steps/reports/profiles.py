@@ -1,0 +1,90 @@
+"""What a profile does, in sentences."""
+
+from collections.abc import Iterator
+
+from importer.messages import Message, counted, joined
+from importer.reading.layout import delimiter_name, encoding_name
+from importer.schema.binding import Binding
+from importer.schema.fields.strings import listed, quoted
+from importer.schema.mapping import IGNORED
+from importer.schema.profile import Profile
+from importer.schema.shaping import pattern_of
+
+_MOST_LISTED = 20
+_WAYS = {
+    "dmy": Message("with the day first"),
+    "mdy": Message("with the month first"),
+    "ymd": Message("with the year first"),
+    "point": Message("with a decimal point"),
+    "comma": Message("with a decimal comma"),
+}
+
+
+def what_it_does(binding: Binding, profile: Profile) -> list[str]:
+    profile = profile.within(binding.fields)
+    labels = {name: each.label for name, each in binding.fields.items()}
+    said = [way_of_reading(profile), *_matches(profile, labels), *_shaping(profile, labels)]
+    for name, way in profile.conventions.items():
+        if way and name in labels:
+            said.append(
+                Message(
+                    "Reads {label} {way}, unless the file shows otherwise.",
+                    label=labels[name],
+                    way=_WAYS[way],
+                )
+            )
+    if profile.mode:
+        said.append(Message("Imports in the mode {mode}, where none is chosen.", mode=profile.mode))
+    return list(filter(None, said))
+
+
+def way_of_reading(profile: Profile) -> str:
+    row = profile.header_row
+    parts = [
+        profile.sheet and Message("the sheet {name}", name=quoted(profile.sheet)),
+        Message("no header") if profile.headerless else None,
+        Message("the header in row {row}", row=row) if row and not profile.headerless else None,
+        profile.delimiter and Message("the separator {name}", name=delimiter_name(profile.delimiter)),
+        profile.quotes and Message("the quotes set to {quotes}", quotes=profile.quotes),
+        profile.encoding and encoding_name(profile.encoding),
+    ]
+    return Message("Reads the file with {way}.", way=joined(parts, ", ")) if any(parts) else ""
+
+
+def _matches(profile: Profile, labels: dict[str, str]) -> Iterator[str]:
+    needed = profile.needs
+    matches = [
+        f"{quoted(profile.header_of(column))} → {labels[name]}"
+        for column, name in profile.columns.items()
+        if name
+    ]
+    if matches:
+        yield Message("Matches {pairs}.", pairs=listed(matches, _MOST_LISTED))
+    ignored = [
+        quoted(profile.header_of(column))
+        for column, name in profile.columns.items()
+        if name == IGNORED and column not in needed
+    ]
+    if ignored:
+        titles = listed(ignored, _MOST_LISTED)
+        yield counted(
+            len(ignored), "Ignores the column {titles}.", "Ignores the columns {titles}.", titles=titles
+        )
+    for name, text in profile.fixed.items():
+        yield Message("Sets {label} to {text} in every row.", label=labels[name], text=quoted(text))
+
+
+def _shaping(profile: Profile, labels: dict[str, str]) -> Iterator[str]:
+    for column in profile.fill_down:
+        yield Message("Fills {title} down.", title=quoted(profile.header_of(column)))
+    for column, text in profile.split.items():
+        pattern = pattern_of(text).renamed(lambda name: labels.get(name, ""))
+        yield Message(
+            "Splits {title} as {pattern}.", title=quoted(profile.header_of(column)), pattern=str(pattern)
+        )
+    for name, text in profile.join.items():
+        pattern = pattern_of(text).renamed(profile.header_of)
+        yield Message("Joins {pattern} into {label}.", pattern=str(pattern), label=labels[name])
+    for name, table in profile.translate.items():
+        pairs = [f"{quoted(old)} → {quoted(new)}" for old, new in table.items()]
+        yield Message("Translates {label}: {pairs}.", label=labels[name], pairs=listed(pairs, _MOST_LISTED))

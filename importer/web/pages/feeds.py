@@ -1,0 +1,44 @@
+"""The feeds: when each ran and will run, what it waits for, and Run now."""
+
+from typing import Any
+
+from flask import Blueprint, abort, redirect, render_template, url_for
+from flask.typing import ResponseReturnValue
+
+from importer.mount import mount
+from importer.steps.feeding.schedule import ask_for_a_run
+from importer.steps.reports.feeds import standing
+from importer.web.access import visible_feeds
+from importer.web.pages.dashboard import sees_machines
+
+
+def register(blueprint: Blueprint) -> None:
+    blueprint.add_url_rule("/feeds", view_func=feeds)
+    blueprint.add_url_rule("/feeds/live", view_func=feeds_live)
+    blueprint.add_url_rule("/feeds/<name>/run", view_func=run_feed, methods=["POST"])
+
+
+def feeds() -> str:
+    return render_template("importer/feeds.html", **_facts())
+
+
+def feeds_live() -> str:
+    """Polled: a stream hears of uploads only, and a run may make none."""
+    return render_template("importer/_feeds_live.html", **_facts())
+
+
+def _facts() -> dict[str, Any]:
+    listed = [standing(mount().site, name) for name in visible_feeds()]
+    is_busy, jobs = any(each.is_busy for each in listed), mount().jobs.state()
+    return {
+        "listed": listed,
+        "is_busy": is_busy,
+        "lacks_worker": jobs.runner == "rq" and jobs.reachable and not jobs.workers,
+        "names_sources": sees_machines(),
+        "command": mount().command,
+    }
+
+
+def run_feed(name: str) -> ResponseReturnValue:
+    ask_for_a_run(mount().site, visible_feeds().get(name) or abort(404))
+    return redirect(url_for(".feeds"), 303)

@@ -1,0 +1,96 @@
+"""A resource's profiles: what each does, and renaming, editing and forgetting one."""
+
+from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from importer.errors import Conflict, Refused
+from importer.mount import mount
+from importer.schema.mapping import Reading
+from importer.schema.profile import Profile
+from importer.schema.resource import Resource
+from importer.steps.actions import profiles as actions
+from importer.steps.reports.profiles import way_of_reading, what_it_does
+from importer.store.profiles import Profiles
+from importer.store.uploads import tenant_text
+from importer.web.access import actor, find_resource
+from importer.web.errors import status_of
+from importer.web.pages import matching
+
+
+def register(blueprint: Blueprint) -> None:
+    path = "/resources/<resource_name>/profiles"
+    blueprint.add_url_rule(path, view_func=profiles)
+    blueprint.add_url_rule(f"{path}/<int:profile_id>", view_func=profile)
+    blueprint.add_url_rule(f"{path}/<int:profile_id>", view_func=save_profile, methods=["POST"])
+    blueprint.add_url_rule(f"{path}/<int:profile_id>/forget", view_func=forget_profile, methods=["POST"])
+
+
+def profiles_of(resource: Resource) -> list[Profile]:
+    """Those that people have named come first."""
+    found = Profiles(mount().site.connection, resource.name, tenant_text(actor())).all()
+    return sorted(found, key=lambda each: (not each.named, each.name.casefold()))
+
+
+def _find(resource: Resource, profile_id: int) -> Profile:
+    return next((each for each in profiles_of(resource) if each.id == profile_id), None) or abort(404)
+
+
+def profiles(resource_name: str) -> str:
+    resource = find_resource(resource_name)
+    binding, tenant = mount().site.binding(resource.name), tenant_text(actor())
+    listed = [
+        (each, what_it_does(binding, each), actions.feeds_using(resource, tenant, each))
+        for each in profiles_of(resource)
+    ]
+    return render_template("importer/profiles.html", resource=resource, listed=listed)
+
+
+def profile(
+    resource_name: str, profile_id: int, form: matching.Posted | None = None, refusal: Refused | None = None
+) -> str:
+    resource = find_resource(resource_name)
+    binding, found = mount().site.binding(resource.name), _find(resource, profile_id)
+    mapper = actions.mapper_of(binding, found, form.reading if form else None)
+    return render_template(
+        "importer/profile.html",
+        **matching.facts(binding, found.headers, len(found.headers), mapper.mapping, form),
+        resource=resource,
+        binding=binding,
+        profile=found,
+        typed=request.form if form else {},
+        version=actions.version_of(found),
+        way_of_reading=way_of_reading(found),
+        questions=mapper.questions,
+        refusal=refusal,
+    )
+
+
+def save_profile(resource_name: str, profile_id: int) -> ResponseReturnValue:
+    site, resource, given = mount().site, find_resource(resource_name), request.form
+    binding, found = site.binding(resource.name), _find(resource, profile_id)
+    form = matching.posted(binding, Reading())
+    try:
+        for question in form.questions:
+            raise Refused(question.message)
+        changed = actions.edited(binding, found, form.reading, forget_reading="forget_reading" in given)
+        actions.save(
+            site,
+            resource,
+            tenant_text(actor()),
+            changed,
+            given.get("name", "").strip(),
+            given.get("version", ""),
+        )
+    except Refused as refusal:
+        return profile(
+            resource_name, profile_id, None if isinstance(refusal, Conflict) else form, refusal
+        ), status_of(refusal)
+    if "more" in given:
+        return redirect(url_for(".profile", resource_name=resource.name, profile_id=profile_id), 303)
+    return redirect(url_for(".profiles", resource_name=resource.name), 303)
+
+
+def forget_profile(resource_name: str, profile_id: int) -> ResponseReturnValue:
+    resource = find_resource(resource_name)
+    actions.forget(mount().site, resource.name, tenant_text(actor()), _find(resource, profile_id).name)
+    return redirect(url_for(".profiles", resource_name=resource.name), 303)

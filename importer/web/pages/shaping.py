@@ -1,0 +1,125 @@
+"""The part of a form that splits, joins, translates and fills down, for an upload or a profile."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+from flask import request
+
+from importer.errors import Refused
+from importer.messages import Message
+from importer.schema.binding import Binding
+from importer.schema.fields.strings import quoted
+from importer.schema.mapping import Mapping, Question, Reading, columns_named
+from importer.schema.shaping import Pattern
+from importer.schema.similarity import fold
+from importer.steps.intake.options import one_text
+from importer.steps.intake.shaping_options import checked_pattern, translation_table
+
+Lines = list[tuple[str, ...]]
+
+# The inputs of one line of each kind.
+_INPUTS = {
+    "split": ("column", "pattern"),
+    "join": ("field", "pattern"),
+    "translate": ("field", "from", "to"),
+}
+
+
+@dataclass
+class Rules:
+    """As they were typed, so that a half-written one stays on the page. Columns are like "#3"."""
+
+    split: Lines
+    join: Lines
+    translate: Lines
+    fill_down: list[str]
+    questions: list[Question] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, mapping: Mapping, headers: Sequence[str]) -> "Rules":
+        def joined_from(name: str) -> str:
+            titles = tuple(_in_pattern(headers, column) for column in mapping.sources[name])
+            return str(Pattern(titles, tuple(mapping.joins[name])))
+
+        return cls(
+            list({f"#{mapping.sources[name][0] + 1}": text for name, text in mapping.splits.items()}.items()),
+            [(name, joined_from(name)) for name in mapping.joins],
+            [(name, *pair) for name, table in mapping.translations.items() for pair in table.items()],
+            [f"#{column + 1}" for column in mapping.filled_down],
+        )
+
+    @classmethod
+    def posted(cls) -> "Rules":
+        def lines(kind: str) -> Lines:
+            inputs = (
+                [one_text(text, kind) for text in request.form.getlist(f"{kind}-{name}")]
+                for name in _INPUTS[kind]
+            )
+            return list(zip(*inputs, strict=False))
+
+        return cls(lines("split"), lines("join"), lines("translate"), request.form.getlist("fill-down"))
+
+    @property
+    def in_use(self) -> bool:
+        return bool(self.fill_down) or any(map(any, (*self.split, *self.join, *self.translate)))
+
+    def with_a_blank(self, kind: str) -> Lines:
+        """There is always a line to add another in."""
+        lines: Lines = getattr(self, kind)
+        return lines if lines and not any(lines[-1]) else [*lines, ("",) * len(_INPUTS[kind])]
+
+    def onto(self, reading: Reading, binding: Binding) -> Reading:
+        """A rule that cannot be used is left out, and becomes one of `questions`."""
+        reading = replace(reading, split={}, join={}, translate={}, fill_down=self.fill_down)
+        for column, text in self.split:
+            with self._asking("split"):
+                if text.strip():
+                    pattern = checked_pattern(text, "split").renamed(
+                        lambda name: name and field_named(binding, name)
+                    )
+                    _add(reading.split, column, str(checked_pattern(str(pattern), "split")), text)
+        for name, text in self.join:
+            with self._asking("join"):
+                if text.strip():
+                    _add(reading.join, name, str(checked_pattern(text, "join")), text)
+        for name in dict.fromkeys(line[0] for line in self.translate):
+            with self._asking("translate"):
+                pairs = [
+                    (old, new) for each, old, new in self.translate if each == name and (old + new).strip()
+                ]
+                if pairs:
+                    reading.translate[_chosen(name, "".join(pairs[0]))] = translation_table(pairs)
+        return reading
+
+    @contextmanager
+    def _asking(self, option: str) -> Iterator[None]:
+        try:
+            yield
+        except Refused as refusal:
+            self.questions.append(Question(str(refusal), option))
+
+
+def field_named(binding: Binding, text: str) -> str:
+    """By its name or its label."""
+    by_label = (name for name, each in binding.fields.items() if fold(text) in (fold(name), fold(each.label)))
+    if found := text if text in binding.fields else next(by_label, None):
+        return found
+    raise Refused(Message("There is no field {name}.", name=quoted(text)))
+
+
+def _chosen(target: str, text: str) -> str:
+    if not target:
+        raise Refused(Message("Choose what {text} is for, or clear it.", text=quoted(text)))
+    return target
+
+
+def _add(patterns: dict[str, str], target: str, pattern: str, typed: str) -> None:
+    if patterns.setdefault(_chosen(target, typed), pattern) != pattern:
+        raise Refused(Message("{text} is a second pattern for the same thing. Keep one.", text=quoted(typed)))
+
+
+def _in_pattern(headers: Sequence[str], column: int) -> str:
+    header = headers[column] if column < len(headers) else ""
+    is_plain = header and not {"{", "}"} & set(header) and columns_named(header, headers) == [column]
+    return header if is_plain else f"#{column + 1}"
