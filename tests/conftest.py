@@ -14,6 +14,7 @@ pytest_plugins = [
     "tests.support.fixtures",
     "tests.support.people",
     "tests.support.real_tables",
+    "tests.support.receivers",
     "tests.support.shortcuts",
 ]
 

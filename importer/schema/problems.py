@@ -12,3 +12,7 @@ class Problem(NamedTuple):
     value: str = ""
     suggestion: str = ""
     warning: bool = False
+
+
+# The codes for a key that was read well, and found no one record to update.
+OF_MATCHING = ("no_match", "several_matches", "hidden_record")

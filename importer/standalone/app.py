@@ -31,7 +31,7 @@ def build_app(
 
         add_pages(app, settings)
     if resources is None:
-        resources = load_resources(settings.resources)
+        resources = load_resources(settings.resources, settings.home)
     with naming_the_source(settings.resources):
         Importer(
             app,

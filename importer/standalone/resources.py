@@ -15,11 +15,11 @@ from importer.standalone.settings import SAMPLES
 IMPORT_PATH = re.compile(r"\w+(\.\w+)*:\w+")
 
 
-def load_resources(source: str) -> Sequence[Resource]:
+def load_resources(source: str, home: Path) -> Sequence[Resource]:
     if source == SAMPLES:
         from importer.standalone.samples.resources import sample_resources
 
-        return sample_resources()
+        return sample_resources(home)
     with naming_the_source(source):
         if IMPORT_PATH.fullmatch(source):
             return _import_resources(*source.split(":"))

@@ -19,7 +19,8 @@ from importer.standalone.app import build_app
 from importer.standalone.children import Child, stop_together
 from importer.standalone.database import db, explained_database_errors, upgrade
 from importer.standalone.resources import check_resources
-from importer.standalone.settings import Settings
+from importer.standalone.samples.resources import fill_inbox
+from importer.standalone.settings import SAMPLES, Settings
 
 PYTHON_MODULE = [sys.executable, "-P", "-m"]
 
@@ -53,6 +54,8 @@ class Server:
         with build_app(self._settings).app_context(), explained_database_errors():
             upgrade()
             check_resources()
+            if self._settings.resources == SAMPLES:
+                fill_inbox(self._settings.home)
             path = setup_path()
             db.session.close()
             db.engine.dispose()

@@ -55,7 +55,7 @@ def changers(connection: Connection, upload_id: int) -> set[tuple[str, str]]:
     query = select(history.c.actor_id, history.c.actor_name).where(
         history.c.upload_id == upload_id, history.c.actor_id.is_not(None)
     )
-    return set(connection.execute(query.distinct()).tuples())
+    return {(id, name) for id, name in connection.execute(query.distinct())}
 
 
 def last_as_of(connection: Connection, upload_id: int, revision: int, status: str) -> int:

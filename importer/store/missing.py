@@ -28,6 +28,10 @@ def _json(value: Any) -> str:
     return orjson.dumps(value, default=str).decode()
 
 
+def as_read_back(snapshots: Any) -> Any:
+    return orjson.loads(_json(snapshots))
+
+
 def append(connection: Connection, upload_id: int, records: Sequence[Listed]) -> None:
     tuples = [
         (upload_id, each.number, _json(each.identity), each.digest, _json(each.shown)) for each in records
@@ -84,7 +88,7 @@ def conclude(connection: Connection, upload_id: int, records: Iterable[Listed]) 
 
 def count_outcomes(connection: Connection, upload_id: int) -> dict[str | None, int]:
     query = select(missing.c.outcome, func.count()).filter_by(upload_id=upload_id).group_by(missing.c.outcome)
-    return dict(connection.execute(query).tuples().all())
+    return {row[0]: row[1] for row in connection.execute(query)}
 
 
 def spans(count: int, size: int) -> list[tuple[int, int, dict[str, Any]]]:

@@ -7,6 +7,7 @@ import orjson
 from sqlalchemy import ColumnElement, Connection, bindparam, case, func, select, text
 
 from importer.reading.cells import Cell
+from importer.schema.problems import OF_MATCHING
 from importer.store.backends import backend_of
 from importer.store.columns import dump_sentence, load_sentence
 from importer.store.tables import OWN_OUTCOME, UNUSUAL_BUCKET, problems, rows
@@ -130,7 +131,7 @@ def without_key(
     doubtful = select(problems.c.number).where(
         problems.c.upload_id == upload_id,
         ~problems.c.warning,
-        problems.c.field.in_(key) | problems.c.code.in_(codes),
+        (problems.c.field.in_(key) & problems.c.code.not_in(OF_MATCHING)) | problems.c.code.in_(codes),
     )
     query = select(func.count(), func.min(rows.c.number)).where(
         *(rows.c.upload_id == upload_id, text(UNUSUAL_BUCKET), rows.c.bucket == "invalid"),

@@ -114,7 +114,6 @@ def status(upload_id: int) -> Json:
         "message": summary.message(upload, "api"),
         "processed": upload.done,
         "total": upload.goal,
-        "written": upload.created + upload.updated,
     }
 
 

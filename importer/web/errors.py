@@ -25,6 +25,7 @@ from importer.logs import log, log_failure
 from importer.messages import Message
 from importer.mount import mount
 from importer.reading import too_large
+from importer.steps.actions.stale_moves import StaleMove
 from importer.web.access import is_api
 
 _STATUSES = {Forbidden: 403, Conflict: 409, TooLarge: 413}
@@ -67,7 +68,8 @@ def status_of(refusal: Refused) -> int:
 
 
 def _refused(refusal: Refused) -> Response:
-    return answer(status_of(refusal), str(refusal))
+    status = is_api() and isinstance(refusal, StaleMove) and refusal.status
+    return answer(status_of(refusal), f"{refusal} Its status is {status}." if status else str(refusal))
 
 
 def _not_set_up(error: SetupError) -> Response:

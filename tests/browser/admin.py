@@ -44,6 +44,10 @@ class Admin:
     def press(self, name, within=None):
         (within or self.page).get_by_role("button", name=name, exact=True).click()
 
+    def type_in(self, cell, keys):
+        self.page.click(f"#cell-{cell}")
+        self.page.keyboard.type(keys)
+
     def follow(self, name):
         self.page.get_by_role("link", name=name, exact=True).click()
 

@@ -109,3 +109,66 @@ def test_rows_are_pasted_without_their_header(admin):
     admin.expect_text("looks like a footer")
     admin.look("review-footer")
     expect(page.locator("#tab-valid")).to_contain_text("2")
+
+
+def workbook(**sheets):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
+def test_a_new_sheet_is_asked_about_and_continue_keeps_what_was_previewed(admin):
+    page, header = admin.page, ["email", "name"]
+    sheets = {
+        "May": [header, ["may@example.com", "May"]],
+        "June": [["A title"], [], header, ["june@example.com", "June"]],
+    }
+    admin.upload("users", workbook(**sheets), "months.xlsx")
+    admin.slow_down()
+    page.get_by_label("Sheet").select_option("June")
+    admin.press("Continue to review")
+    admin.expect_text("june@example.com", "#rows")
+    admin.press("Import 1 user")
+    admin.expect_heading("Import finished")
+
+    admin.upload("users", workbook(**sheets, July=[header, ["july@example.com", "July"]]), "months.xlsx")
+    admin.expect_heading("Match the columns")
+    previewed = page.locator("#column-list .sample").first.text_content()
+    admin.press("Continue to review")
+    admin.expect_text(previewed, "#rows")
+    for sheet in ("June", "July"):
+        admin.follow("Change the columns")
+        expect(page.locator("#header_row")).to_have_value("")
+        page.get_by_label("Sheet").select_option(sheet)
+        admin.press("Continue to review")
+        admin.expect_text(f"{sheet.lower()}@example.com", "#rows")
+
+
+def test_what_is_remembered_is_shown_and_goes_with_a_discarded_upload(admin):
+    page, file = admin.page, "Vorname;Name;email;role\nAnn;Berg;ann@example.com;admin\n"
+
+    def ignore_role():
+        admin.upload("users", file)
+        admin.expect_text("'Vorname' (such as 'Ann') goes into no field", "#questions")
+        expect(page.get_by_label("role", exact=True)).to_have_value("role")
+        page.get_by_label("Vorname", exact=True).select_option("name")
+        page.get_by_label("role", exact=True).select_option("")
+        admin.press("Continue to review")
+        admin.expect_heading("Review 1 row")
+
+    ignore_role()
+    page.locator("summary", has_text="Discard").click()
+    admin.press("Discard this upload")
+    admin.expect_heading("Upload discarded")
+    ignore_role()
+    admin.press("Import 1 user")
+    admin.expect_heading("Import finished")
+    admin.upload("users", file)
+    admin.expect_text("That profile leaves out the column 'role'.")
+    admin.upload("users", "Email,Name,Role,Joined on,Phone\nbo@example.com,Bo,admin,,\n")
+    admin.expect_text("Every field has a column.")

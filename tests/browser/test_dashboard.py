@@ -10,6 +10,7 @@ ONE_USER = "email,name\nana@example.com,Ana\n"
 
 def test_the_dashboard_finds_uploads_and_its_counts_follow(admin, invite):
     admin.upload("users", ONE_USER, "Сотрудники.csv")
+    admin.expect_heading("Review 1 row")
     admin.page.locator("summary", has_text="Discard").click()
     admin.press("Discard this upload")
     admin.expect_heading("Upload discarded")

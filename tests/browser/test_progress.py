@@ -69,7 +69,7 @@ def test_a_paused_import_says_what_the_table_holds_and_stale_moves_get_plain_wor
     admin.expect_text("So far: 100 created.", "#written")
     assert admin.sql("SELECT count(*) FROM people") == [(100,)]
     figures = admin.page.request.get(f"{admin.url}/api/bulk_uploads/1/status").json()
-    assert (figures["processed"], figures["total"], figures["written"]) == (500, 800, 100)
+    assert (figures["processed"], figures["total"]) == (500, 800)
     admin.look("paused-with-invalid")
 
     other = invite(admin)

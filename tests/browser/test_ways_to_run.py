@@ -1,5 +1,6 @@
 """An import from upload to result: on several workers, in one step, with retries, and with no Redis."""
 
+import os
 import re
 import signal
 import sys
@@ -64,13 +65,18 @@ def test_three_workers_share_an_import_on_postgresql(start, settings, add_worker
     admin.expect_text("3 workers alive")
 
 
-def test_the_time_left_leaves_out_the_time_that_nobody_worked(start, settings, add_worker, open_gates):
+def test_the_time_left_leaves_out_the_time_that_nobody_worked(
+    start, settings, add_worker, open_gates, tmp_path
+):
     admin = start("--no-worker", **settings)
     worker = add_worker(IMPORTER_LEASE_SECONDS="2")
     open_gates(0)
     begin(admin, "people")
     admin.expect_text("So far: 100 created.", "#written")
+    wait_until(lambda: list(tmp_path.glob("waiting-*")))
     worker.end(signal.SIGKILL)
+    for waiting in tmp_path.glob("waiting-*"):  # its work-horse has a process group of its own
+        os.kill(int(waiting.name.removeprefix("waiting-")), signal.SIGKILL)
     earlier = "started_at = started_at - interval '1 day', moved_at = moved_at - interval '1 day'"
     admin.sql(f"UPDATE importer_uploads SET {earlier}")
     open_gates(1)

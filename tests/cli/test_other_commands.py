@@ -20,6 +20,8 @@ def test_help_lists_every_command_and_touches_nothing(cli, tmp_path):
         "status",
         "undo",
         "scaffold",
+        "feed",
+        "profile",
         "admin",
     }
     assert all(cli(name, "--help").exit_code == 0 for name in listed)

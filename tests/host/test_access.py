@@ -4,7 +4,7 @@ import pytest
 import sqlalchemy as sa
 from flask_wtf import CSRFProtect
 
-from importer import Actor, Resource
+from importer import Actor, Feed, Resource
 
 OWNER = Actor("ana", "Ana", tenant="acme")
 OUTSIDERS = {
@@ -13,7 +13,9 @@ OUTSIDERS = {
     "no tenant": Actor("ana", "Ana", sees_all=True),
 }
 OPEN_TO_ALL = {"importer.static", "importer.health"}
-MOVES = ("pause", "resume", "cancel", "retry", "undo")
+# Records and profiles belong to the tenant, and uploads to their owner.
+OF_THE_TENANT = {"records", "export", "resource", "send", "profiles", "profile", "save_profile"}
+MOVES = ("pause", "resume", "cancel", "retry", "undo", "ask_again")
 
 
 @pytest.fixture
@@ -28,11 +30,16 @@ def site(sqlite_host):
     shared["scope"] = {"tenant": lambda context: context.tenant}
     host.app.config["WTF_CSRF_ENABLED"] = False
     host.mount(
-        Resource("people", **shared),
-        Resource("private", **shared, allow=lambda actor: actor == OWNER),
+        Resource("people", **shared, feeds=[Feed("people", "Secret", tenant="acme", profile="Secret")]),
+        Resource(
+            "private",
+            **shared,
+            feeds=[Feed("private", "inbox", tenant="acme")],
+            allow=lambda actor: actor == OWNER,
+        ),
         login_url="/login",
     )
-    host.run("name\nSecret\n", actor=OWNER, comment="Secret")
+    host.run("name\nSecret\n", actor=OWNER, comment="Secret", reading={"save_profile": "Secret"})
     host.stage("name\nSecret\n", actor=OWNER, comment="Secret")
     return host
 
@@ -48,6 +55,8 @@ def requests_for(app, upload_id=1, resource_name="people"):
                         "resource_name": resource_name,
                         "suffix": "csv",
                         "name": name,
+                        "profile_id": 1,
+                        "feed_name": resource_name,
                     }
                     values = {argument: known[argument] for argument in rule.arguments}
                     yield rule, method, adapter.build(rule.endpoint, values, method)
@@ -80,9 +89,11 @@ def test_no_route_shows_or_changes_anothers_upload(site, who):
             response = client.open(path, method=method)
             if "upload_id" in rule.arguments:
                 assert response.status_code == 404, path
-            # Records belong to the tenant, and uploads to their owner.
-            shared = who == "another owner" and rule.endpoint in ("importer.records", "importer.export")
-            assert ("Secret" in response.text) == shared, path
+            is_shared = who == "another owner" and rule.endpoint.removeprefix("importer.") in OF_THE_TENANT
+            assert is_shared or "Secret" not in response.text, path
+            if "feed_name" in rule.arguments or ("profile_id" in rule.arguments and who != "another owner"):
+                assert response.status_code == 404, path
+    assert ("Secret" in client.get("/imports/resources/people/records").text) == (who == "another owner")
     assert client.get("/imports/resources/people?parent=1").status_code == 404
     assert state(site) == before
 

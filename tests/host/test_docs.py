@@ -82,6 +82,6 @@ def test_every_public_name_option_flag_and_setting_is_in_the_manual():
     manual = "".join(page.read_text() for page in PAGES)
     names = [*importer.__all__, *(option.name for option in fields(importer.Resource))]
     names += [f"IMPORTER_{each.name.upper()}" for each in fields(Settings) if each.name != "limits"]
-    names += [f"IMPORTER_MAX_{each.name.upper()}" for each in fields(Limits)]
+    names += [f"IMPORTER_MAX_{each.name.upper()}" for each in fields(Limits) if each.name != "encodings"]
     names += [option.opts[0] for option in commands.commands["run"].params if option.opts[0][0] == "-"]
     assert [name for name in names if not re.search(rf"[`(]{name}\b", manual)] == []

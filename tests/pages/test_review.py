@@ -32,7 +32,13 @@ def test_users_text_stays_text_on_every_page(pages):
     pages.upload(
         f"email,name,{cell}\n{cell},a,b\nbo@example.com,{cell},\n", "<img src=x>.csv", comment=markup
     )
-    seen = [pages.html, pages.get("/uploads/1?tab=all&edit=3-1").html, pages.get("/uploads/1/columns").html]
+    seen = [
+        pages.html,
+        pages.post(
+            "/uploads/1/columns", confirm="1", **{"column-1": "email", "column-2": "name", "column-3": ""}
+        ).html,
+    ]
+    seen += [pages.get("/uploads/1?tab=all&edit=3-1").html, pages.get("/uploads/1/columns").html]
     seen.append(pages.post("/uploads/1/accept", allow_invalid="on").html)
     paths = (
         "/",
@@ -41,6 +47,7 @@ def test_users_text_stays_text_on_every_page(pages):
         "/uploads/1/details",
         "/resources/people/records",
         "/uploads/1/undo",
+        "/resources/people/profiles",
     )
     for page in seen + [pages.get(path).html for path in paths]:
         assert "&lt;script&gt;" in page

@@ -4,7 +4,8 @@ step            a chunk is claimed, and nothing is locked yet
 row CODE        a handler has been given this row
 written         records are written, in a transaction that is still open
 announcing      inside after_commit
-before X        X is about to commit: a claim, stage (one batch), import, announce or undo
+before X        X is about to commit: a claim, stage (one batch), import, retire, announce or undo,
+                or for a feed a part of a file, or its take
 after X         X has committed
 """
 
@@ -24,6 +25,9 @@ _COMMITS = {
     "INSERT INTO importer_ledgers": "import",
     "INSERT INTO announced": "announce",
     "DELETE FROM items": "undo",
+    "INSERT INTO importer_file_parts": "part",
+    "INSERT INTO importer_feed_files": "take",
+    "UPDATE importer_missing": "retire",
 }
 
 

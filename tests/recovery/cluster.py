@@ -145,7 +145,7 @@ class Cluster:
         assert upload.done == upload.goal == len(rows)
         assert self.history(upload).count("finish") == 1
 
-    def close(self):
+    def kill_all(self):
         """A horse has a process group of its own, but stays in its worker's session."""
         for process in self._started:
             process.kill()
@@ -155,6 +155,9 @@ class Cluster:
             with suppress(ProcessLookupError):
                 if os.getsid(horse) in sessions:
                     os.kill(horse, signal.SIGKILL)
+
+    def close(self):
+        self.kill_all()
         print(self.log())  # shown if the test has failed
         if self.host:
             self.jobs.stop()

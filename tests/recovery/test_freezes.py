@@ -1,5 +1,7 @@
 """Workers that are not dead, only stopped, and that come back after others have taken their place."""
 
+import time
+
 from tests.recovery.cluster import csv, items
 from tests.support.processes import wait_until
 
@@ -45,12 +47,7 @@ def test_a_slow_worker_keeps_its_chunk_past_the_lease(cluster):
     cluster.traps.lay("written", "hold")
     upload = cluster.begin(ROWS)
     cluster.traps.sprung("written")
-    now = (
-        "(julianday('now') - 2440587.5) * 86400"
-        if "sqlite" in cluster.database_url
-        else "extract(epoch FROM now())"
-    )
-    wait_until(lambda: cluster.chunks("id", f"state = 'running' AND lease_until + 1.5 < {now}"))
+    wait_until(lambda: cluster.chunks("id", f"state = 'running' AND lease_until + 1.5 < {time.time()}"))
     cluster.traps.release("written")
     cluster.assert_imported_once(upload, ROWS)
     assert cluster.chunks("attempts") == [(1,)] * 4

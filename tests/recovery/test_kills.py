@@ -135,7 +135,7 @@ def test_undo_goes_on_through_kills(cluster):
     cluster.traps.lay("after undo", "kill both", after=1)
     cluster.move("undo", upload)
     assert cluster.exit_code(first) == -9
-    assert cluster.records() == [("before", 7), *ROWS[20:]]
+    assert cluster.records() == [("before", 7), *ROWS[:-20]]
 
     cluster.add_workers()
     upload = cluster.wait(upload, "undone")

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from importer.errors import SetupError
 from importer.schema.fields import Boolean, Choice, Date, Text
 from importer.schema.inference import infer
+from importer.store.backends import backend_of
 from tests.support.values import column_of, problem_of, value_of
 
 ID = uuid.UUID("123e4567-e89b-12d3-a456-426614174000")
@@ -131,8 +132,11 @@ def test_reflected_columns_take_their_values_and_give_them_back_unchanged(databa
             connection.exec_driver_sql("CREATE DOMAIN small_rank AS SMALLINT")
         # A line each, or SQLAlchemy 2.0.30 does not see SQLite's CHECKs.
         definitions = ",\n".join(f"{name} {sql}" for name, (sql, _, _) in columns.items())
+        if engine.name == "mysql":
+            definitions = definitions.replace(" CHECK", ", CHECK")  # MariaDB does not report a column's own
         connection.exec_driver_sql(f"CREATE TABLE things ({definitions})")
         table = sa.Table("things", sa.MetaData(), autoload_with=connection)
+        backend_of(connection).correct_types(table)
         fields = {name: infer(name, table.c[name], engine.name) for name in columns}
         values = {name: value_of(fields[name], good) for name, (_, good, _) in columns.items()}
         connection.execute(table.insert(), values)

@@ -32,7 +32,7 @@ def test_a_relative_sqlite_path_starts_where_the_user_is(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "value", "message"),
     [
-        ("DATABASE_URL", "mysql://me:hunter2@db.example.com/shop", "names mysql"),
+        ("DATABASE_URL", "oracle://me:hunter2@db.example.com/shop", "names oracle"),
         ("DATABASE_URL", "me:hunter2", "not a database URL"),
         ("DATABASE_URL", "sqlite://", "must name a file"),
         ("DATABASE_URL", "sqlite:///no/such/folder/shop.db", "unable to open"),

@@ -79,6 +79,7 @@ def as_csv(lines):
 
 def start_afresh(host, seed):
     rng = random.Random(seed)
+    host.sql("UPDATE person SET boss_id = NULL")
     for name in TABLES:
         host.sql(f"DELETE FROM {name}")
     host.sql("INSERT INTO team (name) VALUES ('Sales'), ('Études')")

@@ -48,7 +48,7 @@ def test_leavers_are_retired_returners_restored_and_both_undone(host, bulk, opti
     assert (summary(host.site, first, "api")["missing"], retired(host)) == ({"found": 2, "retired": 2}, "CD")
     second = host.run(file("BCE"), sync=True)
     assert (second.updated, second.missing, retired(host)) == (1, 1, "AD")
-    assert host.rows(second)[3].changes == {"live": ("no", "yes")}
+    assert host.rows(second)[3].changes == {"live": ("No", "Yes")}
     assert (taken_back(host.undo(second)), retired(host)) == ((0, 2, 0), "CD")
     assert (taken_back(host.undo(first)), retired(host)) == ((1, 2, 0), "")
 
@@ -235,6 +235,7 @@ def test_a_mistake_is_named_at_start(sqlite_host, options, said):
 
 def test_the_api_syncs_and_lists_the_missing(sqlite_host):
     host = shop(sqlite_host)
+    host.app.config["WTF_CSRF_ENABLED"] = False
     client, path = host.client(), "/imports/api/bulk_uploads"
 
     def send(**form):

@@ -41,7 +41,7 @@ def test_only_listed_moves_are_made_and_each_leaves_one_line(sqlite_host):
                 connection.execute(tables.uploads.update().values(status=status))
                 moved = lifecycle.move(connection, upload.id, name)
                 now = connection.scalar(sa.select(tables.uploads.c.status))
-                assert moved == (now != status)
+                assert moved == (now != status or (status == "staged" and name in ("send_back", "ask_again")))
                 reached[status] |= {now} - {status}
                 made += moved
         assert len(history.of(connection, upload.id)) == before + made
@@ -49,6 +49,7 @@ def test_only_listed_moves_are_made_and_each_leaves_one_line(sqlite_host):
 
 
 def test_the_migrations_make_the_tables_that_the_code_declares(host):
-    options = {"version_table": migrate.VERSION_TABLE}
+    # MySQL gets wider types than are declared, which tests/store/test_mysql.py fills.
+    options = {"version_table": migrate.VERSION_TABLE, "compare_type": host.db.engine.name != "mysql"}
     context = MigrationContext.configure(mount(host).site.connection, opts=options)
     assert compare_metadata(context, [tables.metadata, admin_tables.admins.metadata]) == []

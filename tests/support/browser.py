@@ -1,5 +1,6 @@
 """Chromium through Playwright, watched for script errors and policy violations."""
 
+import os
 from contextlib import contextmanager
 
 from axe_playwright_python.sync_playwright import Axe
@@ -8,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.services import find_program
 
 # Long, because it only turns a hang into a failure on a busy machine.
-TIMEOUT_MS = 60_000
+TIMEOUT_MS = int(os.environ.get("BROWSER_SECONDS", "60")) * 1000
 
 REPORT_VIOLATIONS = """
 document.addEventListener("securitypolicyviolation", (event) => {

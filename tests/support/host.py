@@ -3,6 +3,7 @@
 import contextvars
 import io
 from contextlib import ExitStack
+from unittest.mock import patch
 
 import sqlalchemy as sa
 from flask import Flask, session
@@ -67,6 +68,11 @@ class Host(ExitStack):
             with client.session_transaction() as cookie:
                 cookie["actor"] = vars(actor)
         return client
+
+    def api(self, method, path, actor=ANA, **body):
+        """As a program that has signed in with a token."""
+        with patch.dict(self.app.config, WTF_CSRF_ENABLED=False):
+            return self.client(actor).open(f"/imports/api/bulk_uploads{path}", method=method, json=body)
 
     def sql(self, statement, **values):
         """Run and commit a statement on a connection of its own, as another user would. Gives any rows."""

@@ -200,9 +200,13 @@ def test_constructors_of_their_own_and_inheritance(host):
     assert (host.sql("SELECT kind FROM animal"), host.sql("SELECT * FROM dog")) == ([("cat",)], [])
 
 
+SHORT_TEXT = {str: sa.String(40)}
+
+
 def test_a_dataclass_model(host):
     class Base(MappedAsDataclass, DeclarativeBase):
         metadata = host.db.metadata
+        type_annotation_map = SHORT_TEXT
 
     class Note(Base):
         __tablename__ = "note"
@@ -212,12 +216,13 @@ def test_a_dataclass_model(host):
         rank: Mapped[int] = mapped_column(default=3)
 
     host.mount(Resource("notes", model=Note, fields=["title", "due", "rank"])).run("title,due,rank\nA,,\n")
-    assert host.sql("SELECT title, due, rank FROM note") == [("A", None, 3)]
+    assert host.sql('SELECT title, due, "rank" FROM note') == [("A", None, 3)]
 
 
 def test_a_dataclass_fills_what_it_has_a_factory_for(host):
     class Base(MappedAsDataclass, DeclarativeBase):
         metadata = host.db.metadata
+        type_annotation_map = SHORT_TEXT
 
     class Shelf(Base):
         __tablename__ = "shelf"
@@ -259,15 +264,18 @@ def test_a_constructor_cannot_lose_a_lookup_or_a_value(host):
 
 
 def test_rows_that_the_database_refuses_fail_alone_in_plain_words(host, bulk):
+    late = {} if host.db.engine.name == "mysql" else {"deferrable": True, "initially": "DEFERRED"}
+
     class Owner(host.db.Model):
         id = sa.Column(sa.Integer, primary_key=True)
 
     class Badge(host.db.Model):
         id = sa.Column(sa.Integer, primary_key=True)
-        email = sa.Column(sa.Text, unique=True)
+        __table_args__ = (sa.CheckConstraint("age > 0", name="age_is_positive"),)
+        email = sa.Column(sa.String(99), unique=True)
         badge_number = sa.Column(sa.Integer, unique=True)
-        age = sa.Column(sa.Integer, sa.CheckConstraint("age > 0", name="age_is_positive"))
-        owner_id = sa.Column(sa.ForeignKey("owner.id", deferrable=True, initially="DEFERRED"))
+        age = sa.Column(sa.Integer)
+        owner_id = sa.Column(sa.ForeignKey("owner.id", **late))
 
     fields = [Email("email"), "badge_number", "age", "owner_id"]
     host.mount(Resource("badges", model=Badge, key=["email"], fields=fields, bulk=bulk))

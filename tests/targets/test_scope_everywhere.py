@@ -19,7 +19,8 @@ SHELVED = (
     "CREATE TABLE shelves (id $id, tenant VARCHAR(9), name VARCHAR(20))",
     "CREATE TABLE items (id $id, tenant VARCHAR(9), sku VARCHAR(20) UNIQUE, shelf_id INTEGER,"
     " FOREIGN KEY (shelf_id) REFERENCES shelves (id))",
-    "INSERT INTO shelves VALUES (1, 'east', 'Top'), (2, 'west', 'Top'), (3, 'west', 'Secret'), (4, NULL, 'All')",
+    "INSERT INTO shelves VALUES (1, 'east', 'Top'), (2, 'west', 'Top'),"
+    " (3, 'west', 'Secret'), (4, NULL, 'All')",
 )
 FILTERS = {
     "in": lambda c: c.tenant.in_(["east", "north"]),
@@ -108,7 +109,8 @@ def test_neither_an_export_nor_a_difference_names_a_hidden_record(host):
 
 def test_links_to_hidden_records_are_neither_shown_nor_dropped(host):
     through = (
-        "CREATE TABLE shelved (item_id INTEGER, shelf_id INTEGER, FOREIGN KEY (shelf_id) REFERENCES shelves (id),"
+        "CREATE TABLE shelved (item_id INTEGER, shelf_id INTEGER,"
+        " FOREIGN KEY (shelf_id) REFERENCES shelves (id),"
         " FOREIGN KEY (item_id) REFERENCES items (id) ON DELETE CASCADE)"
     )
     create(host, *SHELVED, through)

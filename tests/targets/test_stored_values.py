@@ -133,7 +133,8 @@ def test_emails_in_mixed_case_are_found_past_the_size_of_the_cache(host, monkeyp
 @pytest.mark.parametrize(("kind", "cell"), [("CHAR(6)", "k{}"), ("FLOAT", "{}.5")])
 def test_a_wide_composite_key_of_any_type_fits_a_full_chunk(host, kind, cell):
     names = list("abcdefgh")
-    table = f"CREATE TABLE items ({', '.join(f'{name} {kind}' for name in names)}, PRIMARY KEY ({', '.join(names)}))"
+    columns = ", ".join(f"{name} {kind}" for name in names)
+    table = f"CREATE TABLE items ({columns}, PRIMARY KEY ({', '.join(names)}))"
     file = "\n".join(",".join(line) for line in [names, *([cell.format(n)] * 8 for n in range(4200))])
     upload = mount(host, table, key=names, fields=names).run(file)
     assert (upload.created, host.stage(file).counts["duplicate"], host.undo(upload).deleted) == (

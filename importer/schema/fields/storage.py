@@ -210,6 +210,15 @@ _LITERAL = r"'(?:[^']|'')*'|-?\d+"
 _CAST_OR_BRACKET = re.compile(rf"({_LITERAL})|::(?:character varying|\w+)|[()\[\]\"`]")
 
 
+def _as_others_write_it(sql: str) -> str:
+    """MySQL quotes names in backticks, marks a text with its character set, and escapes with a backslash."""
+
+    def respelt(part: re.Match[str]) -> str:
+        return part[2] or "'" + re.sub(r"\\(.)", r"\1", part[1]).replace("'", "''") + "'"
+
+    return re.sub(r"(?:\b_\w+)?'((?:\\.|[^'\\])*)'|`([^`]+)`", respelt, sql)
+
+
 def _checked_values(column: sa.Column[Any]) -> list[str | int]:
     """The values of a plain CHECK (column IN (...)), also as PostgreSQL rewrites it."""
     name = re.escape(column.name)
@@ -224,6 +233,7 @@ def _checked_values(column: sa.Column[Any]) -> list[str | int]:
             sql = str(constraint.sqltext.compile(compile_kwargs={"literal_binds": True}))
         except sa.exc.SQLAlchemyError:
             continue
+        sql = _as_others_write_it(sql) if "`" in sql else sql
         if found := listing.fullmatch(_CAST_OR_BRACKET.sub(lambda part: part[1] or " ", sql)):
             literals = re.findall(_LITERAL, found[1])
             return [text[1:-1].replace("''", "'") if text[0] == "'" else int(text) for text in literals]

@@ -1,1 +1,1 @@
-"""Four resources to try Importer on, each showing a different way to import."""
+"""Five resources to try Importer on, each showing a different way to import."""

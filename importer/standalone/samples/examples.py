@@ -59,3 +59,8 @@ TOY-001,Wooden train,22.75,14,,Toys
 KIT-001,Chef's knife,41.00,25,yes,Kitchen
 00742,Gift card,25.00,,yes,
 """
+
+# This one is clean, so that its feed can accept it.
+STAFF = "badge,name,office\n" + "".join(
+    f"B{number:03},Employee {number},{('Lima', 'Oslo', 'Pune')[number % 3]}\n" for number in range(1, 13)
+)

@@ -81,6 +81,15 @@ class Product(Sample):
     category: Mapped[Category | None] = relationship()
 
 
+class Employee(Sample):
+    __tablename__ = "sample_staff"
+
+    badge: Mapped[str] = mapped_column(sa.String(20), unique=True)
+    name: Mapped[str] = mapped_column(sa.String(200))
+    office: Mapped[str | None] = mapped_column(sa.Enum("Lima", "Oslo", "Pune", native_enum=False, length=20))
+    active: Mapped[bool] = mapped_column(default=True)
+
+
 SEEDS = {
     Job.__tablename__: [{"title": title} for title in JOBS],
     Category.__tablename__: [{"name": name} for name in CATEGORIES],

@@ -1,13 +1,22 @@
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
-from importer import Email, Inferred, Integer, Lookup, Param, Rejected, Resource, Text
+from importer import Email, Feed, Inferred, Integer, Lookup, Missing, Param, Rejected, Resource, Text
 from importer.standalone.samples import examples
-from importer.standalone.samples.models import Invitation, Job, Location, Product, User
+from importer.standalone.samples.models import Employee, Invitation, Job, Location, Product, User
 
 
-def sample_resources() -> list[Resource]:
+def fill_inbox(home: Path) -> None:
+    """Give the sample feed its folder and a first file, once."""
+    with suppress(OSError):  # it is there already, or the Feeds page will say what is wrong
+        (home / "inbox").mkdir(parents=True)
+        (home / "inbox/staff-week-1.csv").write_text(examples.STAFF)
+
+
+def sample_resources(home: Path = Path("instance")) -> list[Resource]:
     users = Resource(
         "users",
         model=User,
@@ -62,7 +71,22 @@ def sample_resources() -> list[Resource]:
         modes=["create", "update", "upsert"],
         example=examples.PRODUCTS,
     )
-    return [users, locations, invitations, products]
+    weekly = Feed(
+        "staff", home / "inbox/staff-*.csv", schedule="0 6 * * 1", settle_seconds=2, sync=True, accept="clean"
+    )
+    staff = Resource(
+        "staff",
+        model=Employee,
+        singular="member of staff",
+        description="A weekly list that a feed takes from a folder. Whoever it lacks is marked inactive.",
+        key=["badge"],
+        fields=["badge", "name", "office", "active"],
+        modes=["upsert"],
+        missing=Missing(set={"active": False}, restore={"active": True}),
+        feeds=[weekly],
+        example=examples.STAFF,
+    )
+    return [users, locations, invitations, products, staff]
 
 
 def _jobs(context: Any) -> dict[int, str]:

@@ -84,11 +84,11 @@ def why_no_undo(site: Site, upload: Upload) -> str | None:
 @contextmanager
 def _moving(site: Site, upload: Upload, seen: Seen, *names: str) -> Iterator[tuple[Connection, Upload]]:
     def check(upload: Upload) -> None:
-        check_seen(site.connection, upload, seen)
         if offered(site, upload).isdisjoint(names):
             reason = why_no_undo(site, upload) if "undo" in names and allowed("undo", upload.status) else None
             said = stale_moves.why_not(site.connection, upload, names[0])
-            raise Conflict(reason or (DAMAGED if upload.damaged else said))
+            raise stale_moves.StaleMove(reason or (DAMAGED if upload.damaged else said), upload.status)
+        check_seen(site.connection, upload, seen)
 
     check(site.reload(upload.id))  # first without the lock, which an atomic import on SQLite holds to its end
     with site.writing() as connection:

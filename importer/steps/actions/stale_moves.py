@@ -2,6 +2,7 @@
 
 from sqlalchemy import Connection
 
+from importer.errors import Conflict
 from importer.messages import Message, joined
 from importer.store import history
 from importer.store.lifecycle import MOVES, allowed
@@ -42,6 +43,12 @@ _STANDS = {
     "undone": Message("The import has been undone."),
 }
 _IN_ONE_STEP = Message("This import goes in as one step, and that cannot be interrupted.")
+
+
+class StaleMove(Conflict):
+    def __init__(self, message: str, status: str) -> None:
+        super().__init__(message)
+        self.status = status  # which is what a program goes by
 
 
 def why_not(connection: Connection, upload: Upload, move: str) -> str:

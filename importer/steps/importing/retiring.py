@@ -69,6 +69,7 @@ def _entered(run: Run, some: Sequence[tuple[Listed, Record]], identities: Sequen
     snapshots, names = run.target.snapshots, list(run.binding.missing.set)
     fields = [*run.binding.key, *names]
     taken, outside = snapshots.take(identities, fields, whole=False)
+    taken = missing.as_read_back(taken)
     left_scope, entered = set(outside), []
     for at, ((each, was), snapshot) in enumerate(zip(some, taken, strict=True)):
         now = snapshots.load(snapshot, fields).values

@@ -11,6 +11,7 @@ from importer.errors import Refused
 from importer.messages import Message
 from importer.reading.cells import text_of
 from importer.schema.mapping import NO_PROFILE
+from importer.schema.problems import OF_MATCHING
 from importer.schema.shaping import translation_key
 from importer.steps.converting.field_cells import MISFIT, cells_for, text_to_edit, texts_giving
 from importer.steps.runtime import learning
@@ -165,11 +166,7 @@ def can_stand(run: Run, group: Group) -> bool:
 
 
 def actions_for(run: Run, group: Group) -> list[str]:
-    if group.field in run.upload.mapping.sources and group.code not in (
-        "no_match",
-        "several_matches",
-        "hidden_record",
-    ):
+    if group.field in run.upload.mapping.sources and group.code not in OF_MATCHING:
         blank_will_do = group.code != "required" and not (
             run.upload.mode == "create" and run.binding.fields[group.field].required
         )

@@ -21,7 +21,7 @@ from importer.targets.target import Target, Values
 
 _GONE = Message("Its record has been deleted since, or can no longer be found.")
 _OTHER_KEY = Message("The record with this id has another key now.")
-_UNDECLARED = Message("What was changed in it is no longer among this resource's fields.")
+_UNDECLARED = Message("What was written to it is no longer among this resource's fields.")
 
 
 class Entry(NamedTuple):
@@ -30,7 +30,7 @@ class Entry(NamedTuple):
     before: Values  # empty for a record that was created
     marks: dict[str, int | None] | None  # of a created record's other columns, if they were kept
     is_outside: bool  # of the scope's filters, by this import's own write
-    is_undeclared: bool = False  # the resource no longer has any field that the update changed
+    is_undeclared: bool = False  # for want of a field that the resource has lost, it cannot be compared
 
     @property
     def identity(self) -> Identity:
@@ -47,10 +47,12 @@ class Reversal:
         """What a ledger created, and what it updated, each with the last written first."""
         snapshots, outside = self._target.snapshots, set(ledger.outside)
         created, updated = [], []
+        lost = set(ledger.fields) - snapshots.codecs.keys()
+        is_undeclared = bool(lost and lost & self._target.others.besides(self._run.written).keys())
         for number, snapshot in reversed(ledger.created):
             record = snapshots.load(snapshot, ledger.fields)
             marks = dict(zip(ledger.others, record.extra, strict=False)) if ledger.is_whole else None
-            created.append(Entry(number, record, {}, marks, number in outside))
+            created.append(Entry(number, record, {}, marks, number in outside, is_undeclared))
         for number, snapshot, dumped in reversed(ledger.updated):
             updated.append(self._update(number, ledger.fields, snapshot, dumped, number in outside))
         return created, updated

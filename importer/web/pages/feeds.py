@@ -15,7 +15,7 @@ from importer.web.pages.dashboard import sees_machines
 def register(blueprint: Blueprint) -> None:
     blueprint.add_url_rule("/feeds", view_func=feeds)
     blueprint.add_url_rule("/feeds/live", view_func=feeds_live)
-    blueprint.add_url_rule("/feeds/<name>/run", view_func=run_feed, methods=["POST"])
+    blueprint.add_url_rule("/feeds/<feed_name>/run", view_func=run_feed, methods=["POST"])
 
 
 def feeds() -> str:
@@ -39,6 +39,6 @@ def _facts() -> dict[str, Any]:
     }
 
 
-def run_feed(name: str) -> ResponseReturnValue:
-    ask_for_a_run(mount().site, visible_feeds().get(name) or abort(404))
+def run_feed(feed_name: str) -> ResponseReturnValue:
+    ask_for_a_run(mount().site, visible_feeds().get(feed_name) or abort(404))
     return redirect(url_for(".feeds"), 303)

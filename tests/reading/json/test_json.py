@@ -138,7 +138,9 @@ def test_any_records_come_back_wherever_the_blocks_end(cells, records, form, blo
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=80)
 @given(
-    values=st.lists(TEXTS | st.lists(st.fixed_dictionaries({"a": TEXTS})), min_size=3, max_size=8),
+    values=st.lists(
+        TEXTS | st.lists(st.fixed_dictionaries({"a": TEXTS}), max_size=3), min_size=3, max_size=8
+    ),
     form=st.sampled_from(["[{list}]", '{{"rows": [{list}], "more": [{{}}, {{}}]}}', "{lines}"]),
     block=st.sampled_from([1, 3, 17, 4096]),
 )

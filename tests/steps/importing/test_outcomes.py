@@ -104,7 +104,8 @@ def cancelled_if(condition):
 def test_a_statement_that_runs_out_of_time_goes_again_smaller(host):
     slow = (
         "CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN "
-        f"{cancelled_if('(SELECT count(*) FROM added) > 6 OR 13 IN (SELECT stock FROM added)')} RETURN NULL; END $$;"
+        f"{cancelled_if('(SELECT count(*) FROM added) > 6 OR 13 IN (SELECT stock FROM added)')} "
+        "RETURN NULL; END $$;"
         "CREATE TRIGGER slow AFTER INSERT ON items REFERENCING NEW TABLE AS added EXECUTE FUNCTION slow()"
     )
     upload = mount(host, ITEMS, slow).run("sku,stock\n" + "".join(f"S{n},{n}\n" for n in range(40)))
@@ -126,10 +127,7 @@ def test_retry_takes_a_new_chunk_size(sqlite_host, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(Target, "create", None)
         upload = host.run(FILE)
-    assert (
-        host.client().post(f"/imports/api/bulk_uploads/{upload.id}/retry", json={"chunk_size": 1}).status_code
-        == 200
-    )
+    assert host.api("POST", f"/{upload.id}/retry", chunk_size=1).status_code == 200
     assert (host.work(upload).created, host.sql("SELECT count(*) FROM importer_ledgers")) == (3, [(3,)])
 
 

@@ -15,11 +15,14 @@ from importer.steps.runtime.declarations import CHANGED, CHANGED_MIDWAY
 from importer.steps.runtime.lease import Caller
 from importer.steps.worker.loop import work
 from tests.support.host import ANA, Host, counts
-from tests.support.real_tables import ITEMS, create, mount, reasons, taken_back
+from tests.support.real_tables import ITEMS, create, kept, mount, reasons, taken_back
 
 FILE = "sku,name,stock\nA,Anvil,5\nB,Anvil,500\n"
 STOCKS = "SELECT sku, stock FROM items ORDER BY 1"
-PARTS = "CREATE TABLE items (id INTEGER PRIMARY KEY, parent_id INTEGER {}, FOREIGN KEY (parent_id) REFERENCES items (id))"
+PARTS = (
+    "CREATE TABLE items (id INTEGER PRIMARY KEY, parent_id INTEGER {},"
+    " FOREIGN KEY (parent_id) REFERENCES items (id))"
+)
 TREE = "SELECT id, parent_id FROM items ORDER BY 1"
 SHELVES = (
     "CREATE TABLE shelves (id $id, name VARCHAR(20))",
@@ -89,7 +92,7 @@ def deployed(database_url, **options):
 def refusing_above(most):
     def check(rows, context):
         for row in rows:
-            if row["stock"] > most:
+            if row.values.get("stock", 0) > most:
                 row.reject("Too many.")
 
     return check
@@ -112,7 +115,7 @@ def test_a_changed_resource_goes_back_to_review(host, database_url, change):
     options, stocks = DEPLOYS[change]
     with deployed(database_url, **{"check": refusing_above(1000)} | options) as after:
         assert after.client().get(f"/imports/uploads/{staged.id}").status_code == 200
-        answer = after.client().patch(f"/imports/api/bulk_uploads/{staged.id}", json={})
+        answer = after.api("PATCH", f"/{staged.id}")
         assert (answer.status_code, answer.json["message"]) == (409, CHANGED)
         again = after.work(staged)
         assert (again.status, again.revision > staged.revision, after.sql(STOCKS)) == ("staged", True, [])
@@ -155,12 +158,14 @@ def test_a_worker_with_another_declaration_sends_an_accepted_upload_back(host, d
             None,
             {"total": 2, "valid": 1, "invalid": 1},
         )
-        with pytest.raises(Conflict):
+        web.db.session.rollback()  # as between two requests
+        with pytest.raises(Conflict, match="has changed since it was checked"):
             controls.accept(web.site, again, ANA, allow_invalid=True)
         # The two still differ, and that must not go on for ever.
         for _ in range(2):
             with deployed(database_url, check=refusing_above(100)) as worker:
                 upload = worker.work(staged)
+            web.db.session.rollback()
             if upload.status == "staged":
                 controls.accept(web.site, upload, ANA, allow_invalid=True)
         assert upload.created == 1
@@ -188,7 +193,11 @@ def test_a_deploy_in_the_middle_of_an_import_writes_nothing_unseen(
         upload = after.work(staged)
         assert (upload.status, after.sql(STOCKS)) == (status, stocks)
         assert upload.message == CHANGED_MIDWAY if status == "failed" else upload.failed == 1
-        assert taken_back(after.undo(upload)) == (1, 0, 0)
+        # Without its field, nobody can tell whether the stock has been edited.
+        assert taken_back(after.undo(upload)) == ((0, 0, 1) if change == "a field dropped" else (1, 0, 0))
+        assert set(kept(after, upload).values()) <= {
+            "What was written to it is no longer among this resource's fields."
+        }
 
 
 def test_failed_rows_can_be_retried_once_the_table_allows_them(host, database_url):

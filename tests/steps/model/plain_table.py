@@ -1,4 +1,4 @@
-"""What imports and undo should do to a table, said with a list of dicts. It shares no code with the product."""
+"""What imports and undo should do to a table, as a list of dicts. It shares no code with the product."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -8,7 +8,7 @@ REFUSED_STOCK = 13
 
 @dataclass
 class Import:
-    """`plans` are Review's, one for each row: what it would do, and the old values of what it would change."""
+    """`plans` are Review's, one for each row: what it would do, and the old values that it changes."""
 
     tenant: str
     mode: str
@@ -16,6 +16,10 @@ class Import:
     plans: list
     created: list = field(default_factory=list)  # copies of the records, as they were written
     updated: list = field(default_factory=list)  # those, each with its old values
+    sync: bool = False
+    missing: list = field(
+        default_factory=list
+    )  # copies of the records that the file lacks, as Review saw them
 
     @property
     def verdicts(self):
@@ -32,7 +36,7 @@ class PlainTable:
 
     def add(self, **values):
         self.serials += 1
-        blank = dict.fromkeys(["size", "name", "stock", "note"])
+        blank = dict.fromkeys(["size", "name", "stock", "note"]) | {"state": "live"}
         self.records.append(blank | values | {"serial": self.serials})
         return self.records[-1]
 
@@ -47,7 +51,7 @@ class PlainTable:
             if record["tenant"] == tenant and all(record[name] == row[name] for name in self.key)
         ]
 
-    def review(self, tenant, mode, rows):
+    def review(self, tenant, mode, rows, sync=False):
         seen, plans = [], []
         for row in rows:
             found, key = self.with_key(tenant, row), [row[name] for name in self.key]
@@ -57,12 +61,23 @@ class PlainTable:
             if key in seen or (found and mode == "create"):
                 plans.append(("exists", {}))
             elif found:
-                old = {name: found[0][name] for name in _differing(row, found[0])}
+                old = {name: found[0][name] for name in _differing(_wanted(row, sync), found[0])}
                 plans.append(("update" if old else "unchanged", old))
             else:
                 plans.append(("create", {}))
             seen.append(key)
-        return Import(tenant, mode, rows, plans)
+        named = [record for row in rows for record in self.with_key(tenant, row)]
+        live = [each for each in self.records if each["tenant"] == tenant and each["state"] == "live"]
+        missing = [dict(each) for each in live if sync and each not in named]
+        return Import(tenant, mode, rows, plans, sync=sync, missing=missing)
+
+    def retire(self, done):
+        """Only those that are just as Review saw them."""
+        retired = [record for seen in done.missing if (record := self._still(seen, seen.keys() - {"serial"}))]
+        for record in retired:
+            record["state"] = "gone"
+            done.updated.append((dict(record), {"state": "live"}))
+        return len(retired)
 
     def accept(self, done):
         return Counter(self._write(done, row, *plan) for row, plan in zip(done.rows, done.plans, strict=True))
@@ -80,7 +95,7 @@ class PlainTable:
             return "created"
         if len(found) != 1:
             return "failed"
-        (record,) = found
+        (record,), row = found, _wanted(row, done.sync)
         due = [name for name in _differing(row, record) if plan == "unchanged" or name in old]
         if not due:
             return "unchanged"
@@ -119,3 +134,7 @@ class PlainTable:
 def _differing(row, record):
     """A blank cell says nothing."""
     return [name for name, value in row.items() if value is not None and value != record[name]]
+
+
+def _wanted(row, sync):
+    return row | {"state": "live"} if sync else row

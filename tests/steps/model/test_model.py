@@ -1,4 +1,4 @@
-"""Seeded histories of imports, another tenant, the host's writes and undo, on tables drawn at random.
+"""Seeded histories of imports, syncs, another tenant, the host's writes and undo, on tables drawn at random.
 
 After each step the table equals a plain model of it, and an upload's counts equal what changed there.
 """
@@ -8,6 +8,7 @@ from collections import Counter
 
 import pytest
 
+from importer import Missing
 from importer.store.upload_state import OUTCOMES, VERDICTS
 from tests.steps.model.plain_table import REFUSED_STOCK, PlainTable
 from tests.support.real_tables import BY_TENANT, EAST, WEST, mount, trigger
@@ -15,13 +16,14 @@ from tests.support.real_tables import BY_TENANT, EAST, WEST, mount, trigger
 pytestmark = pytest.mark.slow
 
 SEEDS, STEPS = range(12), 30
-COLUMNS = ["tenant", "sku", "size", "name", "stock", "note"]
+COLUMNS = ["tenant", "sku", "size", "name", "stock", "note", "state"]
 VALUES = {
     "sku": ["A", "B", "C", "D"],
     "size": ["S", "L"],
     "name": ["Anvil", "Bolt", None],
     "stock": [1, 2, None],
     "note": ["fragile", None],  # no field fills it
+    "state": ["live", "gone"],
 }
 SCOPES = [
     {"scope": BY_TENANT},
@@ -43,6 +45,7 @@ class History:
             bulk=primary_key == "none" or self.random.random() < 0.5,
             key=key,
             fields=[*key, "name", "stock"],
+            missing=Missing({"state": "gone"}, restore={"state": "live"}, max_share=1),
             chunk_size=self.random.choice([1, 2, 50]),
             **self.random.choice(SCOPES),
         )
@@ -50,7 +53,7 @@ class History:
     def _tables(self, primary_key):
         database, key = self.host.db.engine.name, ", ".join(["tenant", *self.model.key])
         parts = ["tenant VARCHAR(9) NOT NULL", "sku VARCHAR(9) NOT NULL", "size VARCHAR(9)"]
-        parts += ["name VARCHAR(9)", "stock INTEGER", "note VARCHAR(9)"]
+        parts += ["name VARCHAR(9)", "stock INTEGER", "note VARCHAR(9)", "state VARCHAR(9) DEFAULT 'live'"]
         if primary_key == "id":  # never used again, as a serial is not
             parts.append("id $id" + " AUTOINCREMENT" * (database == "sqlite"))
         if self.is_unique:
@@ -85,14 +88,17 @@ class History:
         if "stock" in names and self.random.random() < 0.3:
             self.random.choice(rows)["stock"] = REFUSED_STOCK
         lines = [names, *([str(value or "") for value in row.values()] for row in rows)]
-        upload = self.host.stage("\n".join(map(",".join, lines)), mode=mode, actor=actor)
-        done = self.model.review(actor.tenant, mode, rows)
+        sync = mode != "create" and self.random.random() < 0.4
+        upload = self.host.stage("\n".join(map(",".join, lines)), mode=mode, actor=actor, sync=sync)
+        done = self.model.review(actor.tenant, mode, rows, sync)
+        assert upload.missing == len(done.missing)
         assert Counter({name: upload.counts[name] for name in VERDICTS}) == done.verdicts
         while self.random.random() < 0.4:
             self.host_writes()
         self.compare()
         upload = self.host.accept(upload)
         assert Counter({name: upload.counts[name] for name in OUTCOMES}) == self.model.accept(done)
+        assert upload.retired == self.model.retire(done)
         if done.created or done.updated:
             self.undoable.append((upload, done))
 
@@ -121,7 +127,7 @@ class History:
             self.host.sql(f"INSERT INTO items ({', '.join(COLUMNS)}) VALUES ({marks})", **record)
 
     def _edit(self, record, where):
-        ((name, value),) = self._draw([self.random.choice(["name", "stock", "note"])]).items()
+        ((name, value),) = self._draw([self.random.choice(["name", "stock", "note", "state"])]).items()
         self.host.sql(f"UPDATE items SET {name} = :new WHERE {where}", new=value, **record)
         record[name] = value
 

@@ -89,7 +89,9 @@ def test_a_confirmed_mapping_is_reused_and_new_columns_are_still_matched(people)
     upload = host.stage("Liste\nCourriel;Prénom;Nom\na@example.com;Ana;Berg\n", channel="page")
     assert upload.status == "mapping"
     host.accept(host.confirm(upload, map=["Courriel=email", "Prénom=name", "Nom=name"]))
-    host.run("Liste\nrole;Prénom;Nom;Courriel\nmanager;Bo;Chen;b@example.com\n", channel="page")
+    wider = "Liste\nrole;Prénom;Nom;Courriel\nmanager;Bo;Chen;b@example.com\n"
+    assert "only lent its matches" in host.stage(wider).notices[0]
+    host.accept(host.confirm(host.stage(wider, channel="page")))
     assert host.sql("SELECT name, role FROM person ORDER BY id") == [
         ("Ana Berg", "member"),
         ("Bo Chen", "manager"),
@@ -104,7 +106,7 @@ def test_a_fixed_value_is_confirmed_each_time(people):
     assert host.stage(file, channel="page").mapping.offered_fixed == {"role": "manager"}
     unasked = host.stage(file)
     assert (unasked.status, unasked.mapping.fixed) == ("staged", {})
-    assert "was not repeated" in unasked.notices[0]
+    assert "was not repeated" in unasked.notices[1]
 
 
 def test_a_near_match_is_a_question_on_a_page_and_a_notice_elsewhere(people):

@@ -50,7 +50,8 @@ def test_what_a_trigger_keeps_up_is_no_edit(host, bulk):
     counting = trigger("UPDATE", "NEW.version := OLD.version + 1; NEW.seen := clock_timestamp();")
     if host.db.engine.name == "sqlite":
         counting = """CREATE TRIGGER counting AFTER UPDATE OF stock, parent_id ON items BEGIN
-            UPDATE items SET version = version + 1, seen = datetime('now', version || ' days') WHERE id = NEW.id;
+            UPDATE items SET version = version + 1, seen = datetime('now', version || ' days')
+            WHERE id = NEW.id;
             END"""
     table = f"{STAMPED}, seen TIMESTAMP, parent_id INTEGER REFERENCES items)"
     mount(host, table, counting, bulk=bulk, fields=["sku", "stock", Lookup("parent", by="sku")])

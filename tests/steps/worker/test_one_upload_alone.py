@@ -59,7 +59,8 @@ def test_a_subclass_of_actor_is_stored_as_an_actor(sqlite_host):
     ((stored,),) = sqlite_host.sql("SELECT actor FROM importer_uploads")
     # The first release stored the subclass's own attributes too.
     sqlite_host.sql(
-        "UPDATE importer_uploads SET actor = :it", it=json.dumps(json.loads(stored) | {"desk": 1})
+        "UPDATE importer_uploads SET actor = :it",
+        it=json.dumps({"dict": json.loads(stored)["dict"] | {"desk": 1}}),
     )
     assert sqlite_host.accept(upload).created == 1
 
@@ -80,7 +81,7 @@ def test_no_cell_outlives_retention(host):
     host.work(edited)
     assert host.run("sku,name\nsecret,secret\n").status == "failed"
     host.stage("The secret list\n\nsku,name\nA,B\nTotal: 1 secret,\n")
-    host.stage('sku,name\nA,"secret\nB,b\n')
+    assert "secret" in host.stage("sku,name\nA,secret\n", reading={"map": "secret=name"}).questions[0].message
     assert "secret" in everything_kept(host)
     with host.site.writing() as connection:
         connection.execute(tables.uploads.update().values(moved_at=datetime.now(UTC) - timedelta(days=31)))
@@ -112,7 +113,7 @@ def test_a_request_of_ours_commits_nothing_that_the_host_has_pending(host, flush
             host.db.session.flush()
 
     upload = mount(host, ITEMS).stage(FILE)
-    assert host.client().patch(f"/imports/api/bulk_uploads/{upload.id}", json={}).status_code < 300
+    assert host.api("PATCH", f"/{upload.id}").status_code == 200
     assert (host.work(upload).created, host.sql("SELECT * FROM visit")) == (1, [])
 
 

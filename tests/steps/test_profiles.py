@@ -1,0 +1,205 @@
+"""Shaping, and profiles: what one learns, where it is applied, and when it goes."""
+
+import io
+
+import openpyxl
+import pytest
+
+from importer import Actor, Refused
+from importer.steps.actions import controls
+from importer.steps.actions import profiles as editing
+from importer.steps.intake.corrections import reading_like
+from importer.steps.intake.receive import Submission, receive
+from importer.steps.reports import error_report
+from importer.store.profiles import Profiles
+from tests.support.feeds import command
+from tests.support.host import ANA
+from tests.support.real_tables import ITEMS, mount, reasons
+
+STORED = "SELECT sku, name, stock FROM items ORDER BY 1"
+HEADER = "Card / Level,Last,First\n"
+SHAPED = {
+    "split": "Card / Level={sku} / {stock}",
+    "join": "name={Last}, {First}",
+    "translate": "stock:senior=3",
+}
+
+
+@pytest.fixture
+def shop(sqlite_host):
+    sqlite_host.app.config["WTF_CSRF_ENABLED"] = False
+    return mount(
+        sqlite_host,
+        ITEMS.replace("stock INTEGER", "stock INTEGER, due DATE"),
+        fields=["sku", "name", "stock", "due"],
+    )
+
+
+def known(host, tenant=None):
+    host.db.session.rollback()
+    return Profiles(host.site.connection, "items", tenant).all()
+
+
+def group(host, upload):
+    return host.site.reload(upload.id).tally.groups[0].id
+
+
+def test_split_join_translate_and_fill_down(host):
+    file = HEADER + "A / SENIOR ,Berg,Ana\nB / 2,,Bo\nC,Diaz,\nD /,,\n"
+    mount(host, ITEMS, chunk_size=1)
+    upload = host.run(file, reading=SHAPED | {"fill_down": "Last"})
+    assert host.sql(STORED) == [("A", "Berg, Ana", 3), ("B", "Berg, Bo", 2), ("D", "Diaz", None)]
+    assert reasons(host, upload) == {4: "'C' does not fit the pattern '{sku} / {stock}'. Write it that way."}
+
+
+def test_a_pattern_is_only_text(shop):
+    shop.run(
+        "Code,First\nA,{0.__class__} %s\n", reading={"map": "Code=sku", "join": "name={{{First}}} $1 \\1"}
+    )
+    assert shop.sql("SELECT name FROM items") == [("{{0.__class__} %s} $1 \\1",)]
+    with pytest.raises(Refused, match=r"There is no field 'sku\.upper'"):
+        shop.receive("Code\nA\n", reading={"split": "Code={sku.upper}"})
+
+
+def test_review_and_the_error_report_keep_the_cells_as_they_came(shop):
+    upload = shop.stage(
+        HEADER + "A / x,Berg,Ana\nB / x,,Bo\nC / y,,Cy\n", reading=SHAPED | {"fill_down": "Last"}
+    )
+    shop.review(upload).fix_group(group(shop, upload), "replace", "7")
+    assert [row.cells[0] for row in shop.rows(upload).values()] == ["A / 7", "B / 7", "C / y"]
+    assert "Read as “Berg, Cy”" in shop.client().get("/imports/uploads/1?tab=all").text
+    report = b"".join(error_report.as_csv(shop.site, upload := shop.accept(upload))).replace(
+        b"C / y", b"C / senior"
+    )
+    reading = reading_like(shop.site, upload, io.BytesIO(report))
+    mended = receive(
+        shop.site, Submission("items", ANA, "a.csv", "page", reading=reading, parent_id=1), io.BytesIO(report)
+    )
+    shop.accept(shop.work(mended))
+    assert shop.sql(STORED) == [("A", "Berg, Ana", 7), ("B", "Berg, Bo", 7), ("C", "Berg, Cy", 3)]
+
+
+def test_a_named_profile_stays_in_its_tenant_and_other_options_win(host):
+    mount(host, ITEMS).stage(
+        HEADER + "A / 1,Berg,Ana\n", reading=SHAPED | {"save_profile": "HR"}, mode="upsert"
+    )
+    upload = host.run(
+        "First,Last,Card / Level\nBo,Chen,B / senior\n",
+        reading={"profile": "hr", "translate": "stock:Senior=4"},
+    )
+    assert (upload.mode, host.sql(STORED)) == ("upsert", [("B", "Chen, Bo", 4)])
+    assert known(host)[0].translate == {"stock": {"senior": "3"}}
+    assert (
+        "needs the column 'First'"
+        in host.stage("Card / Level,Last\nA / 1,B\n", reading={"profile": "HR"}).questions[0].message
+    )
+    stranger = Actor("bo", "Bo", "other")
+    assert host.stage(HEADER + "C / 1,A,B\n", actor=stranger, channel="page").status == "mapping"
+    with pytest.raises(Refused, match="There is no profile 'HR'"):
+        host.receive(HEADER + "C / 1,A,B\n", actor=stranger, reading={"profile": "HR"})
+
+
+def test_changing_or_forgetting_a_profile_does_not_reach_a_staged_upload(shop):
+    shop.stage(HEADER + "A / 1,Berg,Ana\n", reading=SHAPED | {"save_profile": "hr"})
+    staged = shop.stage(HEADER + "B / senior,Chen,Bo\n", channel="page")
+    assert staged.notices == ["The profile 'hr' was used."]
+    shop.stage(
+        HEADER + "A / 1,Berg,Ana\n", reading=SHAPED | {"translate": "stock:senior=9", "save_profile": "hr"}
+    )
+    assert "Translates Stock: 'senior' → '9'." in command(shop, "profile", "list").stdout
+    assert [command(shop, "profile", "forget", "items", "HR").exit_code for _ in range(2)] == [0, 1]
+    shop.accept(shop.confirm(staged))
+    assert (shop.sql(STORED), known(shop)) == ([("B", "Chen, Bo", 3)], [])
+
+
+@pytest.mark.parametrize("ending", ["accept", "discard", "take back"])
+def test_always_do_this(shop, ending):
+    upload = shop.stage("sku,stock\nA,Dozen\nB,Dozen\n", channel="page")
+    shop.review(upload).fix_group(group(shop, upload), "replace", "12", always=True)
+    if ending == "take back":
+        shop.review(upload).take_back(upload.revision + 1)
+    controls.cancel(shop.site, upload, ANA) if ending == "discard" else shop.accept(upload)
+    assert shop.run("sku,stock\nC,dozen\n").created == (ending == "accept")
+    assert shop.run("sku,stock,name\nD,dozen,Other layout\n").created == 0
+
+
+def test_always_follows_a_translation_whose_result_has_gone_bad(shop):
+    shop.stage("sku,stock\nA,1\n", reading={"translate": "stock:dz=dozen", "save_profile": "hr"})
+    upload = shop.stage("sku,stock\nA,dz\n", reading={"profile": "hr"})
+    shop.review(upload).fix_group(group(shop, upload), "replace", "12", always=True)
+    shop.accept(upload)
+    assert known(shop)[0].translate == {"stock": {"dz": "12", "dozen": "12"}}
+
+
+@pytest.mark.parametrize("discarded", [False, True])
+def test_an_ignored_column_is_remembered_for_that_layout_alone(shop, discarded):
+    upload = shop.confirm(shop.stage("sku,name,stock\nA,Anvil,1\n", channel="page"), map="stock=")
+    controls.cancel(shop.site, upload, ANA) if discarded else shop.accept(upload)
+    same = shop.stage("stock,sku,name\n2,B,Bolt\n", channel="page")
+    assert (
+        "stock" in same.mapping.sources,
+        "That profile leaves out the column 'stock'." in same.notices,
+    ) == (discarded, not discarded)
+    for other in ("sku,stock\nB,2\n", "Sku,Name,Stock,Due\nB,Bolt,2,\n"):
+        assert "stock" in shop.stage(other, channel="page").mapping.sources
+
+
+def test_a_date_order_belongs_to_its_layout_and_a_proved_one_is_kept(shop):
+    shop.run("sku,due\nA,25/03/2024\n", channel="page")
+    shop.run("sku,due\nB,03/04/2024\n", channel="page")
+    assert shop.sql("SELECT due FROM items WHERE sku = 'B'") == [("2024-04-03",)]
+    assert shop.stage("sku,name,due\nC,Clip,03/04/2024\n", channel="page").status == "mapping"
+
+
+def workbook(*sheets):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for name in sheets:
+        sheet = book.create_sheet(name)
+        sheet.append(["sku"])
+        sheet.append([name])
+    book.save(file)
+    return file.getvalue()
+
+
+def test_last_months_sheet_is_chosen_only_while_no_new_one_has_appeared(shop):
+    shop.accept(shop.confirm(shop.stage(workbook("May", "June"), channel="page"), sheet="June"))
+    assert shop.stage(workbook("May", "June"), channel="page").layout.sheet == "June"
+    assert shop.stage(workbook("May", "June", "July"), channel="page").questions[0].option == "sheet"
+
+
+def test_a_filled_column_that_would_be_dropped_gets_a_look(shop):
+    assert shop.stage("Vorname;sku\n;A\n", channel="page").status == "staged"
+    assert (
+        "'Vorname' (such as 'Ana') goes into no field"
+        in shop.stage("Vorname;sku\nAna;A\n", channel="page").questions[0].message
+    )
+
+
+def test_the_page_edits_and_renames_and_two_people_do_not_overwrite_each_other(shop):
+    for name in ("hr", "taken"):
+        shop.stage(HEADER + "A / 1,Berg,Ana\n", reading=SHAPED | {"save_profile": name})
+    profile = next(each for each in known(shop) if each.name == "hr")
+    form = {
+        "version": editing.version_of(profile),
+        **{"column-1": "", "column-2": "name", "column-3": "", "fill-down": "#2"},
+        **{"split-column": "#1", "split-pattern": "{Sku}-{Stock}"},
+        **{"translate-field": ["stock", ""], "translate-from": ["junior", ""], "translate-to": ["1", ""]},
+    }
+
+    def save(**changes):
+        return shop.client().post(f"/imports/resources/items/profiles/{profile.id}", data=form | changes)
+
+    assert "There is a profile &#39;Taken&#39; already" in save(name="Taken").text
+    assert "There is no field &#39;Shelf&#39;" in save(name="People", **{"split-pattern": "{Shelf}"}).text
+    assert [save(name=name).status_code for name in ("People", "Late")] == [303, 409]
+    shop.run(HEADER + "A-Junior,Berg,Ana\nB-2,,Bo\n", reading={"profile": "People"})
+    assert shop.sql(STORED) == [("A", "Berg", 1), ("B", "Berg", 2)]
+
+
+def test_corrected_rows_remember_which_blanks_clear(shop):
+    shop.run("sku,name,stock\nA,Anvil,1\n")
+    first = shop.stage("sku,name,stock\nA,,many\n", mode="update")
+    shop.review(first).choose(blanks_clear=["name"])
+    shop.run("sku,name,stock\nA,,2\n", mode="update", parent_id=shop.accept(first).id)
+    assert shop.sql(STORED) == [("A", None, 2)]
