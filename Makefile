@@ -42,9 +42,9 @@ bench: .venv/.dev
 COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-annotate \
 	--custom-compile-command "make lock"
 lock:
-	$(COMPILE) --output-file requirements.lock
-	$(COMPILE) --extra dev --constraint requirements.lock --output-file requirements-dev.lock
-	$(COMPILE) tests/host/neighbours/oldest.in --resolution lowest-direct \
+	$(COMPILE) --extra dev --output-file requirements-dev.lock
+	$(COMPILE) --constraint requirements-dev.lock --output-file requirements.lock
+	$(COMPILE) tests/host/neighbours/oldest.in --extra s3 --extra sftp --resolution lowest-direct \
 		| $(COMPILE) --extra dev --constraint - --output-file requirements-lowest.lock
 
 $(BIN)/pip:

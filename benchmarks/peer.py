@@ -12,6 +12,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 import django
+import pymysql
 from django.conf import settings
 
 
@@ -21,6 +22,17 @@ def configure(url: str) -> None:
     if parts.scheme == "sqlite":
         pragmas = "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL"
         database |= {"ENGINE": "django.db.backends.sqlite3", "OPTIONS": {"init_command": pragmas}}
+    elif parts.scheme.startswith("mysql"):
+        database |= {
+            "ENGINE": "django.db.backends.mysql",
+            "USER": parts.username,
+            "PASSWORD": parts.password or "",
+        }
+        database |= {
+            "HOST": dict(parse_qsl(parts.query)).get("unix_socket", parts.hostname),
+            "PORT": parts.port or "",
+        }
+        pymysql.install_as_MySQLdb()  # the driver that we use, so that neither side has a faster one
     else:
         database |= {"USER": parts.username} | {name.upper(): value for name, value in parse_qsl(parts.query)}
     settings.configure(DATABASES={"default": database}, INSTALLED_APPS=["import_export"])

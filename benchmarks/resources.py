@@ -6,7 +6,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from importer import Context, Resource, Text
+from importer import Context, Feed, Missing, Resource, Text
 from importer.standalone.samples.resources import sample_resources
 
 NAP_SECONDS = 0.02
@@ -24,6 +24,13 @@ wide = sa.Table(
 )
 # No index and no key, so that nothing but the checkpoints can stop a row from doubling.
 loose = sa.Table("loose", metadata, sa.Column("id", sa.Integer, primary_key=True), sa.Column("code", sa.Text))
+staff = sa.Table(
+    "staff",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("code", sa.String(20), index=True),
+    sa.Column("active", sa.Boolean, server_default=sa.true()),
+)
 naps = sa.Table("naps", metadata, sa.Column("began", sa.Double), sa.Column("ended", sa.Double))
 
 
@@ -38,9 +45,19 @@ def create_tables(url: str) -> None:
 
 
 _users, *_ = sample_resources()
+_staff = Resource(
+    "staff", table=staff, key=["code"], fields=["code"], modes=["upsert"], missing=Missing({"active": False})
+)
 resources = [
     replace(_users, name="orm_users", bulk=False),
     Resource("wide", table=wide, key=WIDE_COLUMNS[:1], fields=WIDE_COLUMNS),
     Resource("loose", table=loose, fields=["code"], chunk_size=100, max_attempts=20),
+    _staff,
     Resource("naps", handler=nap, fields=[Text("code")], chunk_size=25),
 ]
+
+# For the soak. It looks every second, and no file is ever late.
+_feed = Feed(
+    "hr", "inbox", schedule="* * * * * *", settle_seconds=0, overdue_hours=10**6, sync=True, accept="clean"
+)
+with_a_feed = [replace(_staff, feeds=[_feed], chunk_size=100, max_attempts=20)]

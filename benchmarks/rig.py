@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -21,11 +21,13 @@ from werkzeug.test import encode_multipart
 
 from benchmarks import files
 from benchmarks.resources import create_tables
+from tests.support.mysql import mysql_server
 from tests.support.processes import Process, wait_until
 from tests.support.services import Postgres, Redis
 
 ROOT = Path(__file__).parents[1]
 IMPORTER = str(Path(sys.executable).with_name("importer"))
+DATABASES = ("SQLite", "PostgreSQL", "MariaDB")  # TEST_MYSQL may put MySQL in the last one's place
 PASSWORD = "for the benchmark"
 # On Linux a child's peak counts its parent's memory at the fork, so a small process starts the measured one.
 _MEASURE = """
@@ -43,14 +45,19 @@ class Measured(NamedTuple):
 
 
 class Rig(ExitStack):
-    def __init__(self) -> None:
+    def __init__(self, databases: Sequence[str] = DATABASES) -> None:
         super().__init__()
+        self.databases = databases
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="importer-bench-")))
         self._numbers = itertools.count()
 
     @cached_property
     def postgres(self) -> Postgres:
         return self.enter_context(Postgres(fsync=True))
+
+    @cached_property
+    def mysql(self) -> Any:
+        return self.enter_context(mysql_server(fsync=True))
 
     @cached_property
     def redis(self) -> Redis:
@@ -64,9 +71,10 @@ class Rig(ExitStack):
 
     @contextmanager
     def database(self, kind: str) -> Iterator[str]:
-        if kind == "PostgreSQL":
-            yield (url := self.postgres.create_database())
-            self.postgres.drop_database(url)
+        if kind != "SQLite":
+            server = self.postgres if kind == "PostgreSQL" else self.mysql
+            yield (url := server.create_database())
+            server.drop_database(url)
         else:
             (folder := self.folder / str(next(self._numbers))).mkdir()
             yield f"sqlite:///{folder}/bench.sqlite3"
@@ -134,7 +142,12 @@ class Site:
 
     def start(self, *words: str) -> Process:
         environ = self.environ | {"REDIS_URL": self.rig.redis.url}
-        return Process([IMPORTER, *words], self.rig.folder / f"log-{time.monotonic_ns()}", env=environ)
+        return Process(
+            [IMPORTER, *words],
+            self.rig.folder / f"log-{time.monotonic_ns()}",
+            env=environ,
+            cwd=self.rig.folder,
+        )
 
     def start_worker(self) -> Process:
         worker = self.start("worker")

@@ -5,7 +5,7 @@ import compileall
 import click
 
 from benchmarks import pages, scale, speed, workers
-from benchmarks.rig import ROOT, Rig
+from benchmarks.rig import DATABASES, ROOT, Rig
 
 MEASURES = {
     "peer": speed.against_the_peer,
@@ -16,6 +16,7 @@ MEASURES = {
     "million": scale.million,
     "xlsx": scale.million_xlsx,
     "formats": scale.million_in_other_formats,
+    "sync": scale.million_synced,
     "review": scale.review_pages,
     "browser": pages.small_file,
     "streams": pages.streams,
@@ -26,10 +27,11 @@ MEASURES = {
 
 @click.command(help=__doc__)
 @click.argument("names", nargs=-1, type=click.Choice(list(MEASURES)))
-def main(names: tuple[str, ...]) -> None:
+@click.option("--database", "databases", multiple=True, type=click.Choice(DATABASES), default=DATABASES)
+def main(names: tuple[str, ...], databases: tuple[str, ...]) -> None:
     compileall.compile_dir(ROOT / "importer", quiet=1)  # as installing it would
     click.echo("| Measure | Result |\n|---|---|")
-    with Rig() as rig:
+    with Rig(databases) as rig:
         for name in names or MEASURES:
             for measure, result in MEASURES[name](rig):
                 click.echo(f"| {measure} | {result} |")

@@ -2,12 +2,14 @@
 
 import html
 import re
+import sqlite3
 import time
 from collections.abc import Iterator
+from contextlib import closing
 from statistics import mean, median
 
 from benchmarks.files import valid_users
-from benchmarks.rig import Rig, Server
+from benchmarks.rig import Measured, Rig, Server
 from benchmarks.speed import ROWS, Line, create
 
 MILLION = 1_000_000
@@ -15,7 +17,7 @@ MILLION = 1_000_000
 
 def million(rig: Rig) -> Iterator[Line]:
     large, others = rig.users(MILLION), rig.users(ROWS, first=MILLION)
-    for kind in ("SQLite", "PostgreSQL"):
+    for kind in rig.databases:
         before = create(rig, kind)
         with rig.site(kind) as site:
             whole = site.run(
@@ -53,8 +55,26 @@ def million_in_other_formats(rig: Rig) -> Iterator[Line]:
         )
 
 
+def million_synced(rig: Rig) -> Iterator[Line]:
+    def synced(count: int) -> Measured:
+        """The file lacks one record in ten."""
+        with rig.site(samples=False) as site:
+            with closing(sqlite3.connect(site.url.removeprefix("sqlite:///"))) as sqlite, sqlite:
+                sqlite.executemany("INSERT INTO staff (code) VALUES (?)", zip(range(count)))
+            file = files.write_csv(rig.folder / "sync.csv", ["code"], ([n] for n in range(count) if n % 10))
+            measured = site.run("staff", file, "--sync", unchanged=count - count // 10)
+        assert measured.summary["missing"]["retired"] == count // 10, measured.summary
+        return measured
+
+    small, whole = synced(ROWS), synced(MILLION)
+    yield (
+        "Peak memory, a sync of 1,000,000 records that retires a tenth",
+        f"{whole.megabytes:.0f} MB, in {whole.seconds:.0f} s; at 100,000 records, {small.megabytes:.0f} MB",
+    )
+
+
 def review_pages(rig: Rig) -> Iterator[Line]:
-    for kind in ("SQLite", "PostgreSQL"):
+    for kind in rig.databases:
         with rig.site(kind) as site, site.served() as server:
             server.wait(upload := server.upload("users", rig.users(MILLION)), "staged")
             page = f"/uploads/{upload}"

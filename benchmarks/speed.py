@@ -39,18 +39,13 @@ def against_the_peer(rig: Rig) -> Iterator[Line]:
         )
         return name, f"{ratio:.1f}× ({ours:.1f} s against {theirs:.1f} s)"
 
-    for suffix, kind in (("csv", "SQLite"), ("csv", "PostgreSQL"), ("xlsx", "SQLite")):
-        yield compare(
-            f"{suffix.upper()} on {kind}, against the tuned peer", kind, suffix, ROWS, "users", "tuned"
-        )
-    yield compare(
-        "ORM path, 10,000 rows, against the peer's defaults",
-        "SQLite",
-        "csv",
-        ORM_ROWS,
-        "orm_users",
-        "default",
-    )
+    for suffix, kind in (*(("csv", kind) for kind in rig.databases), ("xlsx", "SQLite")):
+        if kind in rig.databases:
+            name = f"{suffix.upper()} on {kind}, against the tuned peer"
+            yield compare(name, kind, suffix, ROWS, "users", "tuned")
+    if "SQLite" in rig.databases:
+        name = "ORM path, 10,000 rows, against the peer's defaults"
+        yield compare(name, "SQLite", "csv", ORM_ROWS, "orm_users", "default")
 
 
 def floor(rig: Rig) -> Iterator[Line]:
@@ -72,7 +67,7 @@ def floor(rig: Rig) -> Iterator[Line]:
 
 
 def upsert(rig: Rig) -> Iterator[Line]:
-    for kind in ("SQLite", "PostgreSQL"):
+    for kind in rig.databases:
         rounds = []
         for _ in range(ROUNDS):
             with rig.site(kind) as site:
@@ -97,7 +92,7 @@ def through_the_api(rig: Rig) -> Iterator[Line]:
         ratio, *_ = in_turn(lambda: served(kind), lambda: create(rig, kind))
         return f"Through the API with one RQ worker, on {kind}", f"{ratio:.0%} of the time of `importer run`"
 
-    yield from map(compare, ("SQLite", "PostgreSQL"))
+    yield from map(compare, rig.databases)
 
 
 def growth(rig: Rig) -> Iterator[Line]:

@@ -1,4 +1,4 @@
-"""On a slow network, no keystroke or click is lost or lands elsewhere, and what is shown is what is stored."""
+"""On a slow network, no keystroke or click is lost or lands elsewhere, and what is shown is stored."""
 
 import io
 import unicodedata
@@ -137,7 +137,8 @@ def test_the_report_explains_left_out_rows_and_its_corrections_still_clear(admin
 
 def test_an_export_without_its_first_column_keeps_no_apostrophe(admin, review):
     admin.sql(
-        "INSERT INTO sample_users (email, name, role, phone) VALUES ('a@example.com', 'A', 'member', '+44 20 7946')"
+        "INSERT INTO sample_users (email, name, role, phone) "
+        "VALUES ('a@example.com', 'A', 'member', '+44 20 7946')"
     )
     export = admin.page.request.get(f"{admin.url}/resources/users/export.csv").text()
     assert "'+44" in export
