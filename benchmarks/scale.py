@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from statistics import mean, median
 
+from benchmarks import files
 from benchmarks.files import valid_users
 from benchmarks.rig import Measured, Rig, Server
 from benchmarks.speed import ROWS, Line, create

@@ -14,7 +14,7 @@ def test_the_dashboard_finds_uploads_and_its_counts_follow(admin, invite):
     admin.page.locator("summary", has_text="Discard").click()
     admin.press("Discard this upload")
     admin.expect_heading("Upload discarded")
-    admin.upload("users", 'email\nana@example.com\n"bo\n', "broken.csv")
+    admin.upload("users", ONE_USER + "a@example.com,A\n" * 200 + '"bo\n', "broken.csv")
     admin.expect_heading("The file could not be read")
     other = invite(admin, timezone_id="Pacific/Auckland")
     other.upload("users", ONE_USER, LONG_NAME)

@@ -15,7 +15,7 @@ key = ["badge"]
 fields = ["badge", "name", "office", "grade"]
 modes = ["upsert"]
 missing = { set = { active = false }, restore = { active = true } }
-field.office.choices = ["Lima", "Oslo"]
+field.office = { type = "choice", choices = ["Lima", "Oslo"] }
 feed.hr = { source = "inbox/*.csv", profile = "hr", sync = true, accept = "clean", notify = "hr@example.com" }
 
 [grades]
@@ -63,7 +63,7 @@ def test_four_weeks_of_one_feed(admin, tmp_path, mailbox):
     page.get_by_label("Pattern of fields 1").press_sequentially("} / {Grade}", delay=120)
     page.get_by_label("Field to fill 1").select_option("name")
     page.get_by_label("Pattern of columns 1").fill("{Given} {Surname}")
-    page.get_by_label("Fill down Site").check()
+    page.get_by_label("Column to fill down 1").select_option("#1")
     page.get_by_label("The profile's name").fill("hr")
     admin.expect_text("First1 Last1", "#column-list")
     page.reload()

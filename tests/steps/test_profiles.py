@@ -182,7 +182,7 @@ def test_the_page_edits_and_renames_and_two_people_do_not_overwrite_each_other(s
     profile = next(each for each in known(shop) if each.name == "hr")
     form = {
         "version": editing.version_of(profile),
-        **{"column-1": "", "column-2": "name", "column-3": "", "fill-down": "#2"},
+        **{"column-1": "", "column-2": "name", "column-3": "", "fill_down-column": "#2"},
         **{"split-column": "#1", "split-pattern": "{Sku}-{Stock}"},
         **{"translate-field": ["stock", ""], "translate-from": ["junior", ""], "translate-to": ["1", ""]},
     }

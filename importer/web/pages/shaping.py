@@ -23,6 +23,7 @@ _INPUTS = {
     "split": ("column", "pattern"),
     "join": ("field", "pattern"),
     "translate": ("field", "from", "to"),
+    "fill_down": ("column",),
 }
 
 
@@ -33,7 +34,7 @@ class Rules:
     split: Lines
     join: Lines
     translate: Lines
-    fill_down: list[str]
+    fill_down: Lines
     questions: list[Question] = field(default_factory=list)
 
     @classmethod
@@ -46,7 +47,7 @@ class Rules:
             list({f"#{mapping.sources[name][0] + 1}": text for name, text in mapping.splits.items()}.items()),
             [(name, joined_from(name)) for name in mapping.joins],
             [(name, *pair) for name, table in mapping.translations.items() for pair in table.items()],
-            [f"#{column + 1}" for column in mapping.filled_down],
+            [(f"#{column + 1}",) for column in mapping.filled_down],
         )
 
     @classmethod
@@ -58,11 +59,11 @@ class Rules:
             )
             return list(zip(*inputs, strict=False))
 
-        return cls(lines("split"), lines("join"), lines("translate"), request.form.getlist("fill-down"))
+        return cls(lines("split"), lines("join"), lines("translate"), lines("fill_down"))
 
     @property
     def in_use(self) -> bool:
-        return bool(self.fill_down) or any(map(any, (*self.split, *self.join, *self.translate)))
+        return any(map(any, (*self.split, *self.join, *self.translate, *self.fill_down)))
 
     def with_a_blank(self, kind: str) -> Lines:
         """There is always a line to add another in."""
@@ -71,7 +72,8 @@ class Rules:
 
     def onto(self, reading: Reading, binding: Binding) -> Reading:
         """A rule that cannot be used is left out, and becomes one of `questions`."""
-        reading = replace(reading, split={}, join={}, translate={}, fill_down=self.fill_down)
+        filled = [column for (column,) in self.fill_down if column]
+        reading = replace(reading, split={}, join={}, translate={}, fill_down=filled)
         for column, text in self.split:
             with self._asking("split"):
                 if text.strip():
