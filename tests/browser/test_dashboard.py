@@ -38,6 +38,7 @@ def test_the_dashboard_finds_uploads_and_its_counts_follow(admin, invite):
     other.press("Search")
     expect(names).to_have_text(["broken.csv", "Сотрудники.csv"])
     expect(counts).to_have_count(2)
+    page.wait_for_load_state()
     assert page.locator("#upload-list thead th").evaluate_all(widths) == with_long_name
     other.follow("Discarded 1")
     other.expect_text("1 upload", "#matching")

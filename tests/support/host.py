@@ -88,6 +88,7 @@ class Host(ExitStack):
         return receive(self.site, Submission(resource, actor, "file.csv", channel, **submission), file)
 
     def work(self, upload):
+        self.db.session.rollback()  # on MySQL, an open read would not see what a request has done since
         return work_until_rest(self.site, upload.id)
 
     def stage(self, content, **options):

@@ -6,6 +6,7 @@ import pytest
 import sqlalchemy as sa
 
 from importer import Actor, Resource
+from importer.store.backends import backend_of
 from tests.support.host import Host
 
 EAST, WEST = Actor("ana", "Ana", "east"), Actor("bo", "Bo", "west")
@@ -29,7 +30,10 @@ def create(host, *statements):
 
 def reflected(host, name):
     with warnings.catch_warnings(action="ignore", category=sa.exc.SAWarning):
-        return sa.Table(name, host.db.metadata, autoload_with=host.db.engine)
+        table = sa.Table(name, host.db.metadata, autoload_with=host.db.engine)
+    with host.db.engine.connect() as connection:
+        backend_of(connection).correct_types(table)
+    return table
 
 
 def mount(host, *statements, table="items", bulk=True, **options):

@@ -60,6 +60,8 @@ def _close(site: Site, upload: Upload, message: str) -> None:
     forgotten: dict[str, Any] = {
         "tally": asdict(replace(upload.tally, groups=[], columns={})),
         "layout": upload.layout and {name: getattr(upload.layout, name) for name in _LAYOUT_KEPT},
+        "reading": None,
+        "mapping": asdict(replace(upload.mapping, translations={}, fixed={}, offered_fixed={})),
         "questions": None,
         "notices": None,
         "fixes": None,
