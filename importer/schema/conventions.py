@@ -12,9 +12,9 @@ from importer.schema.fields.conventional import OPTIONS, YEAR_FIRST, Ambiguous, 
 from importer.schema.fields.date_spellings import PIVOT, date_readings
 from importer.schema.fields.strings import UNSTORABLE, quoted, tidy
 
-__all__ = ["OPTIONS", "Evidence", "Settled", "settle"]
+__all__ = ["OPTIONS", "WAYS", "Evidence", "Settled", "settle"]
 
-_WAYS = {
+WAYS = {
     "dmy": Message("with the day first"),
     "mdy": Message("with the month first"),
     "ymd": Message("with the year first"),
@@ -115,7 +115,7 @@ def settle(
         return Settled(None, _year_doubt(field, evidence))
     if len(evidence.only) > 1:
         first, second = (
-            Message("{text} in row {row} is written {way}", text=text, row=row, way=_WAYS[way])
+            Message("{text} in row {row} is written {way}", text=text, row=row, way=WAYS[way])
             for way, (row, text) in evidence.only.items()
         )
         doubt = Message("In {label}, {first}, but {second}.", label=field.label, first=first, second=second)
@@ -131,7 +131,7 @@ def settle(
             return _read(field, evidence, default, Message("as is usual in this kind of file"))
     row, text, readings = evidence.ambiguous
     first, second = (
-        Message("{value} ({way})", value=value, way=_WAYS[option]) for option, value in readings.items()
+        Message("{value} ({way})", value=value, way=WAYS[option]) for option, value in readings.items()
     )
     doubt = Message(
         "In {label}, {text} in row {row} could be {first} or {second}.",
@@ -145,7 +145,7 @@ def settle(
 
 
 def _read(field: Field, evidence: Evidence, option: str, reason: str) -> Settled:
-    note, said = None, {"label": field.label, "way": _WAYS[option], "reason": reason}
+    note, said = None, {"label": field.label, "way": WAYS[option], "reason": reason}
     if evidence.ambiguous and option in evidence.ambiguous[2]:
         _, text, values = evidence.ambiguous
         note = Message(

@@ -2,10 +2,11 @@
 
 import socket
 import ssl
+import string
 from contextlib import nullcontext, suppress
 from email.utils import parsedate_to_datetime
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 import aiohttp
 from fsspec.asyn import sync
@@ -29,7 +30,8 @@ class Http(Source):
             encoded=True,
             **self.options | {"headers": headers},
         )
-        self._file = self._files.open(self.address, "rb", block_size=0, size=1)  # any size spares a HEAD
+        url = quote(self.address, safe=string.punctuation)  # a signed one must otherwise stay as it is
+        self._file = self._files.open(url, "rb", block_size=0, size=1)  # any size spares a HEAD
         reply = self._file.r
         if reply.status != 200:
             raise Unreachable(_answered(reply.status))

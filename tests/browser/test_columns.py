@@ -3,6 +3,8 @@ import io
 import openpyxl
 from playwright.sync_api import expect
 
+from tests.support.workbooks import workbook
+
 
 def staff_list(month, *people):
     lines = [f"{first};{last};{first.lower()}@example.com;{day};x" for first, last, day in people]
@@ -109,17 +111,6 @@ def test_rows_are_pasted_without_their_header(admin):
     admin.expect_text("looks like a footer")
     admin.look("review-footer")
     expect(page.locator("#tab-valid")).to_contain_text("2")
-
-
-def workbook(**sheets):
-    book, file = openpyxl.Workbook(), io.BytesIO()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(file)
-    return file.getvalue()
 
 
 def test_a_new_sheet_is_asked_about_and_continue_keeps_what_was_previewed(admin):

@@ -42,7 +42,7 @@ def test_a_url_is_asked_once_a_run_with_its_credentials(host):
         request.reply(200, served.pop(0))
 
     with http_server(answer) as url:
-        with_feed(host, url.replace("//", "//hr:hunter2@") + "/out/staff%20list.csv?key=hunter2%2F*")
+        with_feed(host, url.replace("//", "//hr:hunter2@") + "/out/staff list.csv?key=hunter2%2F*")
         assert [run_feed(host) for _ in range(3)] == [
             [("staff list.csv", "processed")],
             [],

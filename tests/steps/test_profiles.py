@@ -2,7 +2,6 @@
 
 import io
 
-import openpyxl
 import pytest
 
 from importer import Actor, Refused
@@ -15,6 +14,7 @@ from importer.store.profiles import Profiles
 from tests.support.feeds import command
 from tests.support.host import ANA
 from tests.support.real_tables import ITEMS, mount, reasons
+from tests.support.workbooks import workbook
 
 STORED = "SELECT sku, name, stock FROM items ORDER BY 1"
 HEADER = "Card / Level,Last,First\n"
@@ -151,21 +151,14 @@ def test_a_date_order_belongs_to_its_layout_and_a_proved_one_is_kept(shop):
     assert shop.stage("sku,name,due\nC,Clip,03/04/2024\n", channel="page").status == "mapping"
 
 
-def workbook(*sheets):
-    book, file = openpyxl.Workbook(), io.BytesIO()
-    book.remove(book.active)
-    for name in sheets:
-        sheet = book.create_sheet(name)
-        sheet.append(["sku"])
-        sheet.append([name])
-    book.save(file)
-    return file.getvalue()
+def months(*names):
+    return workbook(**{name: [["sku"], [name]] for name in names})
 
 
 def test_last_months_sheet_is_chosen_only_while_no_new_one_has_appeared(shop):
-    shop.accept(shop.confirm(shop.stage(workbook("May", "June"), channel="page"), sheet="June"))
-    assert shop.stage(workbook("May", "June"), channel="page").layout.sheet == "June"
-    assert shop.stage(workbook("May", "June", "July"), channel="page").questions[0].option == "sheet"
+    shop.accept(shop.confirm(shop.stage(months("May", "June"), channel="page"), sheet="June"))
+    assert shop.stage(months("May", "June"), channel="page").layout.sheet == "June"
+    assert shop.stage(months("May", "June", "July"), channel="page").questions[0].option == "sheet"
 
 
 def test_a_filled_column_that_would_be_dropped_gets_a_look(shop):

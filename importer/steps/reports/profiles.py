@@ -5,19 +5,13 @@ from collections.abc import Iterator
 from importer.messages import Message, counted, joined
 from importer.reading.layout import delimiter_name, encoding_name
 from importer.schema.binding import Binding
+from importer.schema.conventions import WAYS
 from importer.schema.fields.strings import listed, quoted
 from importer.schema.mapping import IGNORED
 from importer.schema.profile import Profile
 from importer.schema.shaping import pattern_of
 
 _MOST_LISTED = 20
-_WAYS = {
-    "dmy": Message("with the day first"),
-    "mdy": Message("with the month first"),
-    "ymd": Message("with the year first"),
-    "point": Message("with a decimal point"),
-    "comma": Message("with a decimal comma"),
-}
 
 
 def what_it_does(binding: Binding, profile: Profile) -> list[str]:
@@ -30,7 +24,7 @@ def what_it_does(binding: Binding, profile: Profile) -> list[str]:
                 Message(
                     "Reads {label} {way}, unless the file shows otherwise.",
                     label=labels[name],
-                    way=_WAYS[way],
+                    way=WAYS[way],
                 )
             )
     if profile.mode:

@@ -2,21 +2,9 @@
 
 import io
 
-import openpyxl
-
 from importer.steps.intake import corrections
 from importer.steps.reports import error_report
-
-
-def workbook(**sheets):
-    book, file = openpyxl.Workbook(), io.BytesIO()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(file)
-    return file.getvalue()
+from tests.support.workbooks import workbook
 
 
 def test_a_chosen_sheet_is_remembered(people):
