@@ -28,10 +28,6 @@ def _json(value: Any) -> str:
     return orjson.dumps(value, default=str).decode()
 
 
-def as_read_back(snapshots: Any) -> Any:
-    return orjson.loads(_json(snapshots))
-
-
 def append(connection: Connection, upload_id: int, records: Sequence[Listed]) -> None:
     tuples = [
         (upload_id, each.number, _json(each.identity), each.digest, _json(each.shown)) for each in records

@@ -182,3 +182,11 @@ def test_what_a_field_says_can_be_translated(field):
     said = [field.describe(), *(problem.message for problem in field.convert(cells)[1].values())]
     assert len(said) > 3
     assert all(isinstance(each, Message) and "junk" not in each.id for each in said)
+
+
+def test_json_rounds_no_number_silently():
+    values, problems = Json("extra").convert(
+        ["[0.10000000000000001, 1.50000000000000000000]", "[0.123456789012345678]"]
+    )
+    assert (values, list(problems)) == ([[0.1, 1.5], None], [1])
+    assert "more digits" in problems[1].message

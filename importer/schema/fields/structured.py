@@ -16,6 +16,7 @@ from importer.schema.fields.strings import UNSTORABLE, quoted
 
 _UUID = re.compile(r"(?:urn:uuid:)?\{?[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\}?")
 _DEEPEST = 100
+_DIGITS_OF_A_FLOAT = 17
 # What JSON calls the items of an array column, with an example. Dates and the like come as text.
 _ITEMS: dict[str, tuple[tuple[type, ...], str]] = {
     "integer": ((int,), "[1, 2]"),
@@ -52,8 +53,10 @@ class Json(Field):
     def parse(self, text: str) -> Any:
         exact = Decimal if self._item and self._item.kind == "number" else None
         try:
-            value = json.loads(text, parse_float=exact, parse_int=exact)
+            value = json.loads(text, parse_float=exact or _unrounded, parse_int=exact)
             _check(value, _DEEPEST)
+        except Invalid:
+            raise
         except (ValueError, RecursionError):
             raise Invalid(
                 Message(
@@ -93,6 +96,16 @@ class Json(Field):
         # An array of JSON, or one behind a host's own type, takes whatever it is given.
         if storage.item and storage.item.kind != "json" and not (storage.converts or storage.item.converts):
             self._item = None if self._custom else storage.item
+
+
+def _unrounded(text: str) -> float:
+    if len(text.lower().partition("e")[0].replace(".", "").strip("-0")) > _DIGITS_OF_A_FLOAT:
+        message = Message(
+            "The number {text} has more digits than can be stored here. Shorten it, or put it in quotes.",
+            text=quoted(text),
+        )
+        raise Invalid(message, code="json")
+    return float(text)
 
 
 def _fits(value: Any, item: Storage) -> bool:

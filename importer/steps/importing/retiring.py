@@ -8,7 +8,7 @@ from importer.steps.runtime import declarations
 from importer.steps.runtime.lease import Shift, UploadFailed
 from importer.steps.runtime.savepoints import each_that_stands
 from importer.steps.runtime.upload_work import Run
-from importer.store import chunks, missing, uploads
+from importer.store import chunks, ledgers, missing, uploads
 from importer.store.backends.stored import alike
 from importer.store.chunks import ClaimLost
 from importer.store.lifecycle import IMPORTING
@@ -69,7 +69,7 @@ def _entered(run: Run, some: Sequence[tuple[Listed, Record]], identities: Sequen
     snapshots, names = run.target.snapshots, list(run.binding.missing.set)
     fields = [*run.binding.key, *names]
     taken, outside = snapshots.take(identities, fields, whole=False)
-    taken = missing.as_read_back(taken)
+    taken = ledgers.as_stored(taken)
     left_scope, entered = set(outside), []
     for at, ((each, was), snapshot) in enumerate(zip(some, taken, strict=True)):
         now = snapshots.load(snapshot, fields).values
