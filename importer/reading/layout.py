@@ -91,4 +91,5 @@ class Layout:
     heading: list[list[str]] = field(default_factory=list)
     # How many cells a row may have. With more, a separator has pushed them along. None: as many as are named.
     room: int | None = None
+    cut_off: bool = False  # known only once every row is read
     accented: list[str] = field(default_factory=list)  # words that show whether the encoding is right

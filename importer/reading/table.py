@@ -29,6 +29,7 @@ class Table:
     layout: Layout
     rows: Iterator[Row]
     fraction: Callable[[], float | None]
+    looks_cut_off: Callable[[], bool] = lambda: False
 
 
 @contextmanager
@@ -104,6 +105,8 @@ def _table(choice: Choice, limits: Limits, score: Score) -> Table:
         room=room,
         accented=sample.accented,
     )
+    if isinstance(source, TextSource):
+        return Table(layout, rows, source.fraction, source.looks_cut_off)
     return Table(layout, rows, source.fraction)
 
 

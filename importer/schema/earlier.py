@@ -6,8 +6,8 @@ from importer.schema.binding import Binding
 from importer.schema.fields.strings import listed, quoted
 from importer.schema.mapping import IGNORED, Question, Reading, column_title, columns_named
 from importer.schema.matching import header_scorer
-from importer.schema.profile import signatures
 from importer.schema.recall import Fit, Recalled
+from importer.schema.signatures import signatures
 
 
 class Earlier:
@@ -26,6 +26,15 @@ class Earlier:
             names = listed([quoted(name) for name in recalled.rivals], 10)
             said = Message("Several profiles fit this file: {names}. Choose one.", names=names)
             self.questions.append(Question(said, "profile"))
+        if recalled.holds and not (reading.sheet or reading.seen) and self._profile.passed_over(layout.sheet):
+            said = Message(
+                "The profile {name} reads the sheet {usual}, and not {sheet}, where this file has its rows. "
+                "Choose a sheet.",
+                name=self._name,
+                usual=quoted(self._profile.sheet or ""),
+                sheet=quoted(layout.sheet or ""),
+            )
+            self.questions.append(Question(said, "sheet"))
         if recalled.fit is not Fit.NONE and not reading.complete:
             positions = self._profile.positions_in(self._headers)
             if recalled.fit is Fit.ASKED_FOR:
@@ -37,7 +46,7 @@ class Earlier:
         """A column that has only been renamed keeps its shaping."""
         profile, reading = self._profile, self._reading
         own = {name: columns_named(column, self._headers) for column, name in reading.columns.items()}
-        columns, was = signatures(self._headers), signatures(profile.headers)
+        columns, was = profile.columns_in(self._headers), signatures(profile.headers)
         for column, names in profile.needs.items():
             if column in positions:
                 continue

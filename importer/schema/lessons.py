@@ -6,8 +6,9 @@ from typing import Any
 from importer.reading import Layout
 from importer.reading.layout import is_unicode
 from importer.schema.mapping import IGNORED, Mapping, Reading
-from importer.schema.profile import Profile, signatures
+from importer.schema.profile import Profile
 from importer.schema.shaping import Pattern
+from importer.schema.signatures import signatures
 
 
 def taught(before: Profile, layout: Layout, reading: Reading, mapping: Mapping) -> Profile:

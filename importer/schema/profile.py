@@ -1,6 +1,5 @@
 """A profile: how the files of one layout are read, mapped and shaped."""
 
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,17 +8,7 @@ from importer.reading import Layout, Options
 from importer.reading.layout import is_unicode
 from importer.schema.mapping import IGNORED, Reading
 from importer.schema.shaping import pattern_of
-from importer.schema.similarity import fold
-
-
-def signatures(headers: Sequence[str]) -> list[str]:
-    """Names under which columns are remembered, which survive a change of order or spelling."""
-    seen: Counter[str] = Counter()
-    names = []
-    for header in headers:
-        seen[fold(header)] += 1
-        names.append(f"{fold(header)}#{seen[fold(header)]}")
-    return names
+from importer.schema.signatures import signatures, signatures_among
 
 
 def _has_name(signature: str) -> bool:
@@ -80,10 +69,13 @@ class Profile:
         position = signatures(self.headers).index(column)
         return self.headers[position] or f"#{position + 1}"
 
+    def columns_in(self, headers: Sequence[str]) -> list[str]:
+        return signatures_among(self.headers, headers)
+
     def positions_in(self, headers: Sequence[str]) -> dict[str, int]:
         """A column with no name may lie past the header's end."""
         unnamed = {column for column in self.needs if not _has_name(column)}
-        padded = signatures([*headers, *[""] * (len(self.headers) if unnamed else 0)])
+        padded = self.columns_in([*headers, *[""] * (len(self.headers) if unnamed else 0)])
         return {column: at for at, column in enumerate(padded) if at < len(headers) or column in unnamed}
 
     def is_served_by(self, headers: Sequence[str]) -> bool:
@@ -91,7 +83,7 @@ class Profile:
 
     def fits(self, headers: Sequence[str]) -> bool:
         """Whether these are its columns, in any order, with none added and none gone."""
-        return set(filter(_has_name, signatures(headers))) == set(filter(_has_name, self.columns))
+        return set(filter(_has_name, self.columns_in(headers))) == set(filter(_has_name, self.columns))
 
     def choices_at(self, positions: Mapping[str, int]) -> Reading:
         """What it does, for a file with its columns at these positions. What lacks one is left out."""
@@ -128,6 +120,9 @@ class Profile:
             join={name: text for name, text in self.join.items() if name in fields},
             translate={name: table for name, table in self.translate.items() if name in fields},
         )
+
+    def passed_over(self, sheet: str | None) -> bool:
+        return self.sheet is not None and sheet != self.sheet and sheet in (self.sheets or ())
 
     def without_ignoring(self) -> "Profile":
         return replace(

@@ -10,7 +10,7 @@ from importer.reading.text.accents import read_in
 from importer.schema.binding import Binding
 from importer.schema.mapping import Reading
 from importer.schema.matching import match_columns
-from importer.schema.profile import Profile, signatures
+from importer.schema.profile import Profile
 from importer.schema.similarity import fold
 
 
@@ -71,7 +71,7 @@ def _can_lend(profile: Profile, layout: Layout, binding: Binding) -> bool:
     """Whether all its columns are here, and it knows something that their headers do not say."""
     if profile.headerless or not (profile.needs and profile.is_served_by(layout.headers)):
         return False
-    columns = signatures(layout.headers)
+    columns = profile.columns_in(layout.headers)
     exact = match_columns(dict(enumerate(layout.headers)), binding.fields.values()).exact
     plain = {(columns[position], name) for position, name in exact.items()}
     matches = {(column, name) for column, name in profile.columns.items() if name in binding.fields}

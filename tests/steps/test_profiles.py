@@ -196,3 +196,36 @@ def test_corrected_rows_remember_which_blanks_clear(shop):
     shop.review(first).choose(blanks_clear=["name"])
     shop.run("sku,name,stock\nA,,2\n", mode="update", parent_id=shop.accept(first).id)
     assert shop.sql(STORED) == [("A", None, 2)]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [("Bonus %", "Bonus $"), ("Staff #", "Staff"), ("Level +", "Level -"), ("%", "€")]
+)
+def test_columns_that_differ_by_a_symbol_are_found_in_any_order(shop, first, second):
+    chosen = {"map": ["#2=name", "#3=stock"], "save_profile": "hr"}
+    shop.stage(f"sku,{first},{second}\nA,5,2000\n", reading=chosen)
+    shop.run(f"sku,{second.lower()},{first}\nA,2000,5\n", reading={"profile": "hr"})
+    assert shop.sql(STORED) == [("A", "5", 2000)]
+
+
+@pytest.mark.parametrize(
+    ("header", "status"), [("Pay €", "mapping"), ("PAY ($)", "staged"), ("Pay", "staged")]
+)
+def test_another_symbol_makes_another_column(shop, header, status):
+    shop.stage("sku,Pay $\nA,5\n", reading={"map": "Pay $=stock", "save_profile": "hr"})
+    assert shop.stage(f"sku,{header}\nA,5\n", reading={"profile": "hr"}).status == status
+
+
+def test_a_sheet_that_was_passed_over_does_not_stand_in_for_the_profiles_own(shop):
+    shop.stage(months("Staff", "Leavers"), reading={"sheet": "Staff", "save_profile": "hr"})
+    (question,) = shop.stage(months("Leavers"), reading={"profile": "hr"}).questions
+    assert "reads the sheet 'Staff', and not 'Leavers'" in question.message
+    assert shop.stage(months("Leavers"), reading={"profile": "hr", "sheet": "Leavers"}).status == "staged"
+    assert shop.stage(months("Staff 2"), reading={"profile": "hr"}).status == "staged"
+
+
+def test_a_profile_for_files_with_no_header_does_not_import_one(shop):
+    shop.stage("A,Ana\n", reading={"header_row": "0", "map": ["#1=sku", "#2=name"], "save_profile": "hr"})
+    assert shop.stage("name,sku\nBo,B\n", reading={"profile": "hr"}).status == "mapping"
+    shop.run("B,Name\nC,Cy\n", reading={"profile": "hr"})
+    assert shop.sql(STORED) == [("B", "Name", None), ("C", "Cy", None)]

@@ -46,6 +46,11 @@ class TextSource:
         self.room = SHEET_COLUMNS
         self.marks_empty = False
         self.quoted_by_us = False
+        self._ends_mid_line = False
+
+    def looks_cut_off(self) -> bool:
+        """Once every row is read: whether the last one lacks both cells and its line's end."""
+        return self._ends_mid_line and self.untrimmed < self.width
 
     def fraction(self) -> float | None:
         return min(1.0, self._decoder.position / self._size)
@@ -94,6 +99,7 @@ class TextSource:
             if decoder.ended:
                 text = text.rstrip("\x1a")  # the end-of-file mark of DOS programs
                 cut = len(text)
+                self._ends_mid_line = bool(text[max(text.rfind("\n"), text.rfind("\r")) + 1 :].strip())
             else:
                 # A last CR waits, as it may be half of a CRLF.
                 cut = max(text.rfind("\n"), text.rfind("\r", 0, -1)) + 1

@@ -12,8 +12,9 @@ from importer.schema.binding import Binding
 from importer.schema.fields.strings import listed, quoted
 from importer.schema.mapping import NO_PROFILE, Reading, place_of, position_named
 from importer.schema.matching import header_scorer
-from importer.schema.profile import Profile, signatures
+from importer.schema.profile import Profile
 from importer.schema.recall import Fit, Recalled, pinned_in, recall, worth_trying
+from importer.schema.signatures import signatures
 from importer.schema.similarity import fold
 from importer.steps.runtime.services import Site
 from importer.store import files
@@ -114,6 +115,10 @@ class Sight:
                 )
             yield table, recalled
 
+    def _names_fields(self, layout: Layout) -> bool:
+        """One such name in a row of several may be a value."""
+        return header_scorer(self._binding.fields.values())(layout.headers) >= min(2, len(layout.headers))
+
     def _best(self, open_as: Opener, given: Options) -> tuple[Table, Recalled]:
         """A profile's way of reading counts only if it brings that profile's columns to light."""
         found = None
@@ -124,6 +129,8 @@ class Sight:
             if not (is_asked_for and error.option):
                 raise
         likely = [each for each in self._known if is_asked_for or (found and worth_trying(each, found))]
+        if found and self._names_fields(found):  # read as a record, that header would be imported
+            likely = [each for each in likely if not each.headerless]
         for profile in sorted(likely, key=lambda each: not each.named)[:_MOST_TRIED]:
             options = profile.settling(given, found)
             # A sheet may be gone, and the rest of the profile still hold.

@@ -9,6 +9,7 @@ from importer.errors import Refused
 from importer.messages import Message, counted, joined
 from importer.reading.layout import is_unicode
 from importer.schema.context import Actor
+from importer.schema.conventions import WAYS
 from importer.schema.fields.strings import listed, quoted
 from importer.schema.mapping import column_title
 from importer.steps.runtime import approval, learning
@@ -106,6 +107,17 @@ def _surprises(site: Site, upload: Upload, may_quote: bool) -> Iterator[str]:
         settled = (upload.reading.encoding, profile and profile.encoding)
         if layout.encoding not in settled and len(site.settings.limits.encodings) != 1:
             yield Message("The file's encoding is a guess, so somebody should check its accented words.")
+    if layout and layout.cut_off:
+        yield Message("The file stops in the middle of its last row, so it may be cut off.")
+    usual, shown = upload.mapping.remembered, upload.mapping.proved
+    for name, field in site.binding(upload.resource).fields.items():
+        if usual.get(name) and shown.get(name, usual[name]) != usual[name]:
+            yield Message(
+                "{label} is written {way}, and in earlier files it was {usual}.",
+                label=field.label,
+                way=WAYS[shown[name]],
+                usual=WAYS[usual[name]],
+            )
 
 
 def why_it_waits(site: Site, upload: Upload, *, may_quote: bool = True) -> str:

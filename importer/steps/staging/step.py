@@ -186,6 +186,8 @@ class _Staging:
                     row_store.append(connection, upload.id, numbers, dumped, judgements)
                     problems.append(connection, upload.id, found)
                 self._end_batch()
+            if table.looks_cut_off() and run.upload.layout:
+                self._save(layout=asdict(replace(run.upload.layout, cut_off=True)))
         if not self.task["count"]:
             raise Unreadable(NO_ROWS, option="header_row" if upload.reading.header_row else None)
         # Only now is it known which rows are the last, and so may be a total or a footer.

@@ -91,6 +91,7 @@ def test_a_file_that_grows_while_it_is_read_is_left(sqlite_host, inbox, monkeypa
         ("valid", "sku,stock\nA,1\nB,many\n", "processed", "1 failed"),
         ("valid", "sku,stock\nA,1\nB,1\n,1\n", "staged", "The key of row 4 cannot be read"),
         ("valid", "sku,Shelf\nA,1\nB,2\n", "staged", "neither the profile nor a field knows: 'Shelf'"),
+        ("valid", skus("AB") + "C", "staged", "stops in the middle of its last row"),
         ("valid", skus("X"), "staged", "lacks 2 of 2 records"),
         ("valid", "Code,stock\nA,1\nB,1\n", "mapping", "Sku is required"),
         ("clean", "sku,name\nA,José Muñoz\nB,María Peña\n".encode("cp1252"), "staged", "encoding is a guess"),
@@ -279,3 +280,20 @@ def test_toml_takes_a_secret_from_the_environment(cli, tmp_path):
         "feed", "list", IMPORTER_RESOURCES="r.toml", HR_URL="https://me:hunter2@example.com/hunter2?k=hunter2"
     )
     assert listed.stdout == "hr (people), from https://example.com: last run never, next when asked\n"
+
+
+@pytest.mark.parametrize("ending", ["C,1", "C,", "C\n", "C\r\n \x1a"])
+def test_a_last_row_with_all_its_cells_or_its_line_end_is_whole(sqlite_host, inbox, ending):
+    host = with_feed(sqlite_host, inbox)
+    drop(inbox / "1.csv", skus("AB") + ending)
+    assert (run_feed(host), stored(host)) == ([("1.csv", "processed")], "ABC")
+
+
+def test_dates_written_against_the_profile_wait_for_a_person(sqlite_host, inbox):
+    table = STAFF.replace("stock INTEGER", "due DATE")
+    host = with_feed(sqlite_host, inbox, {"fields": ["sku", "due"]}, table, profile="hr")
+    host.run("sku,due\nA,03/04/2024\n", reading={"date_order": "dmy", "save_profile": "hr"})
+    drop(inbox / "1.csv", "sku,due\nA,03/04/2024\nB,26/05/2024\n")
+    drop(inbox / "2.csv", "sku,due\nA,03/04/2024\nB,05/26/2024\n")
+    assert run_feed(host, exit_code=1) == [("1.csv", "processed"), ("2.csv", "staged")]
+    assert "Due is written with the month first, and in earlier files it was" in host.last_command.stdout
