@@ -51,7 +51,7 @@ def test_missing_ones_are_shown_in_review_made_once_at_import_and_undone(people,
 def staff(host):
     class Staff(host.db.Model):
         id = sa.Column(sa.Integer, primary_key=True)
-        email = sa.Column(sa.Text, nullable=False, unique=True)
+        email = sa.Column(sa.String(200), nullable=False, unique=True)
         age = sa.Column(sa.Integer, sa.CheckConstraint("age > 0"))
         boss_id = sa.Column(sa.ForeignKey("staff.id", ondelete="CASCADE"))
         boss = host.db.relationship("Staff", remote_side=id)
@@ -150,7 +150,7 @@ def posts(host, bulk):
 
     class Post(db.Model):
         id = sa.Column(sa.Integer, primary_key=True)
-        title = sa.Column(sa.Text, nullable=False, unique=True)
+        title = sa.Column(sa.String(200), nullable=False, unique=True)
         tags = db.relationship(Tag, secondary=links)
 
     def mount(create):

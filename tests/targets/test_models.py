@@ -149,7 +149,7 @@ def test_the_hosts_validators_and_events_run_and_know_of_the_import(host):
 
     class Member(host.db.Model):
         id = sa.Column(sa.Integer, primary_key=True)
-        code = sa.Column(sa.Text, unique=True)
+        code = sa.Column(sa.String(200), unique=True)
 
         @validates("code")
         def upper(self, _, code):

@@ -19,7 +19,7 @@ def items(host):
     class Item(host.db.Model):
         id = sa.Column(sa.Integer, primary_key=True)
         tenant_id = sa.Column(sa.Integer, nullable=False)
-        sku = sa.Column(sa.Text, nullable=False)
+        sku = sa.Column(sa.String(200), nullable=False)
         name = sa.Column(sa.Text)
         slug = sa.Column(sa.Text)
         added_by = sa.Column(sa.Text)

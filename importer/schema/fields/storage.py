@@ -211,12 +211,14 @@ _CAST_OR_BRACKET = re.compile(rf"({_LITERAL})|::(?:character varying|\w+)|[()\[\
 
 
 def _as_others_write_it(sql: str) -> str:
-    """MySQL quotes names in backticks, marks a text with its character set, and escapes with a backslash."""
+    """MySQL writes `name`, _utf8mb4'it\\'s' and -(1)."""
 
     def respelt(part: re.Match[str]) -> str:
+        if part[3]:
+            return f"-{part[3]}"
         return part[2] or "'" + re.sub(r"\\(.)", r"\1", part[1]).replace("'", "''") + "'"
 
-    return re.sub(r"(?:\b_\w+)?'((?:\\.|[^'\\])*)'|`([^`]+)`", respelt, sql)
+    return re.sub(r"(?:\b_\w+)?'((?:\\.|[^'\\])*)'|`([^`]+)`|-\((\d+)\)", respelt, sql)
 
 
 def _checked_values(column: sa.Column[Any]) -> list[str | int]:

@@ -90,7 +90,7 @@ def test_a_confirmed_mapping_is_reused_and_new_columns_are_still_matched(people)
     assert upload.status == "mapping"
     host.accept(host.confirm(upload, map=["Courriel=email", "Prénom=name", "Nom=name"]))
     wider = "Liste\nrole;Prénom;Nom;Courriel\nmanager;Bo;Chen;b@example.com\n"
-    assert "only lent its matches" in host.stage(wider).notices[0]
+    assert "only lent its matches" in " ".join(host.stage(wider).notices)
     host.accept(host.confirm(host.stage(wider, channel="page")))
     assert host.sql("SELECT name, role FROM person ORDER BY id") == [
         ("Ana Berg", "member"),
