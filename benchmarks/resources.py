@@ -18,7 +18,7 @@ wide = sa.Table(
     metadata,
     sa.Column("id", sa.Integer, primary_key=True),
     *(
-        sa.Column(name, sa.Integer if at % 2 else sa.Text, unique=at == 0)
+        sa.Column(name, sa.Integer if at % 2 else sa.String(200), unique=at == 0)
         for at, name in enumerate(WIDE_COLUMNS)
     ),
 )

@@ -5,6 +5,7 @@ import secrets
 import tempfile
 from collections.abc import Mapping
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -91,6 +92,8 @@ class Settings:
                 "postgresql://user:password@host/name or sqlite:///path/to/file.db."
             ) from None
         backend = url.get_backend_name()
+        if url.drivername == "postgresql+psycopg2" and find_spec("psycopg2"):
+            return url
         if backend in ("postgres", "postgresql"):
             return url.set(drivername="postgresql+psycopg")
         if backend in ("mysql", "mariadb"):

@@ -1,4 +1,5 @@
 import stat
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -7,12 +8,19 @@ from importer import SetupError
 from importer.standalone.settings import Settings
 
 
-@pytest.mark.parametrize("scheme", ["postgres", "postgresql", "postgresql+psycopg2", "postgresql+psycopg"])
+@pytest.mark.parametrize("scheme", ["postgres", "postgresql", "postgresql+pg8000", "postgresql+psycopg"])
 def test_every_spelling_of_postgresql_uses_psycopg(scheme):
     url = Settings(
         {"DATABASE_URL": f"{scheme}://me:p%40ss@db.example.com/shop?sslmode=require"}
     ).database_url()
     assert (url.drivername, url.password, url.query) == ("postgresql+psycopg", "p@ss", {"sslmode": "require"})
+
+
+def test_psycopg2_is_used_where_it_is_named_and_installed(monkeypatch):
+    settings = Settings({"DATABASE_URL": "postgresql+psycopg2:///shop"})
+    assert settings.database_url().drivername == "postgresql+psycopg2"
+    monkeypatch.setitem(sys.modules, "psycopg2", None)
+    assert settings.database_url().drivername == "postgresql+psycopg"
 
 
 def test_a_connection_option_in_the_url_beats_the_default():
