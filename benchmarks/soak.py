@@ -67,13 +67,15 @@ def one_import(site: Site, kills: int, seed: int, rows: int) -> Iterator[tuple[s
         upload = server.upload("loose", file)
 
         def doing() -> str:
-            if (status := str(server.summary(upload)["status"])) == "staged":
+            summary = server.summary(upload)
+            if (status := str(summary["status"])) == "staged":
                 server.accept(upload)
-            assert status not in ("processed", "failed"), (
-                f"It was {status} after {killer.made.total()} kills."
-            )
+            assert status not in ("processed", "failed"), f"After {killer.made}: {summary['message']}"
             return status
 
+        # On a slow machine, staging would otherwise take every kill.
+        killer.kill(kills // 2, doing)
+        wait_until(lambda: doing() in ("accepted", "processing"), "the import", timeout=900, interval=0.2)
         killer.kill(kills, doing)
         created = server.wait(upload, "processed")["counts"]["created"]
     yield f"{killer.made.total()} kills: {dict(killer.made)}", True

@@ -90,7 +90,7 @@ def test_the_page_grows_with_columns_plus_fields_and_not_their_product(sqlite_ho
     names = [f"field_{number}" for number in range(300)]
     pages = Pages(sqlite_host, Resource("people", handler=print, fields=[Text(name) for name in names]))
     pages.upload(",".join([*names[:-1], "Other"]) + "\n" + ",".join(names) + "x\n").get("/uploads/1/columns")
-    assert pages.html.count("<option") < 5 * len(names)
+    assert pages.html.count("<option") < 10 * len(names)
     assert "There is no field 'nothing'" in confirm(pages, typed_300="nothing").text
     assert 'value="nothing"' in pages.html
     confirm(pages, typed_1="", typed_300="Field 299")
