@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 # More than a batch makes, so the collection that follows each batch is the only one.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
+_BATCHES_BETWEEN_FULL_COLLECTIONS = 4
 _frozen = threading.Event()  # gc.get_freeze_count() would tell, but walks every frozen object
 
 
@@ -27,4 +28,5 @@ def collecting_seldom() -> Iterator[None]:
 
 def collect_batch() -> None:
     # Another thread's batch may have aged past the young generations. With the app frozen, all is cheap.
-    gc.collect(2 if _frozen.is_set() else 1)
+    is_time = gc.get_count()[2] >= _BATCHES_BETWEEN_FULL_COLLECTIONS
+    gc.collect(2 if is_time and _frozen.is_set() else 1)

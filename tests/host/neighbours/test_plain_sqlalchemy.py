@@ -83,7 +83,7 @@ def test_enqueue_neither_commits_nor_loses_what_the_host_has_pending(plain):
 def test_sessions_without_an_engine_or_with_another_for_the_model_are_refused():
     with pytest.raises(SetupError, match="no engine yet"):
         mount(Flask("plain"), sessionmaker())
-    first, second = sa.create_engine("sqlite://"), sa.create_engine("sqlite://")
+    first, second = (sa.create_engine("sqlite://", poolclass=sa.NullPool) for _ in range(2))
     with pytest.raises(SetupError, match="another engine"):
         mount(Flask("plain"), sessionmaker(first, binds={Person: second}))
     with pytest.raises(SetupError, match="sessionmaker or scoped_session"):
