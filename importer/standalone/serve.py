@@ -51,15 +51,14 @@ class Server:
     def _prepare(self) -> str | None:
         """Meet every set-up mistake here, before there are children to meet it too."""
         self._settings.log_level()
-        with build_app(self._settings).app_context(), explained_database_errors():
+        with build_app(self._settings).app_context(), explained_database_errors(), ExitStack() as stack:
+            stack.callback(db.engine.dispose)
+            stack.callback(db.session.close)
             upgrade()
             check_resources()
             if self._settings.resources == SAMPLES:
                 fill_inbox(self._settings.home)
-            path = setup_path()
-            db.session.close()
-            db.engine.dispose()
-        return path
+            return setup_path()
 
     def _start_jobs(self) -> str:
         redis = "REDIS_URL" if self._settings.redis_url else self._start_private_redis()
