@@ -156,8 +156,8 @@ def to_import(
         rows.c.attempts,
     )
     query = query.where(*_to_import(upload_id, pass_number), rows.c.number.between(first, last))
-    with backend_of(connection).in_index_order():
-        return connection.execute(query.order_by(rows.c.number).limit(limit)).all()
+    with (backend := backend_of(connection)).in_index_order():
+        return backend.read_in_order(query.order_by(rows.c.number).limit(limit))
 
 
 def spans_to_import(

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-import orjson
 from sqlalchemy import Column, Date
 
-from importer.store.backends.lists import Columns
+from importer.store.backends.lists import Columns, unpacked
 from importer.targets.codecs import Codec, codec_for, list_codec
 from importer.targets.others import Others, mark
 from importer.targets.records import Record, Records
@@ -76,7 +75,7 @@ class Snapshots:
         if (query := backend.packed(records.scoped.select(*columns, *texts))) is None:
             return None
         documents = records.scoped.read_among(query, records.finders, identities)
-        rows = [row for (document,) in documents for row in orjson.loads(document or "[]")]
+        rows = unpacked(document for (document,) in documents)
         for at in range(len(columns), len(columns) + len(texts)):
             for row in rows:
                 row[at] = mark(row[at])

@@ -1,8 +1,12 @@
 """Schemas and servers as they are found on MySQL and MariaDB."""
 
-import pytest
+import csv
+import io
 
-from importer import Actor, SetupError
+import pytest
+import sqlalchemy as sa
+
+from importer import Actor, Resource, SetupError
 from tests.support.host import Host, counts
 from tests.support.real_tables import ITEMS, mount, reasons, taken_back
 
@@ -75,3 +79,34 @@ def test_our_tables_hold_long_text_and_tell_tenants_apart_by_case(mysql_host):
         host.api("GET", "/1", Actor("ana", "Ana", each)).status_code for each in ("acme", "ACME", "acme ")
     ]
     assert statuses == [200, 404, 404]
+
+
+@pytest.mark.parametrize("sql_mode", ["", "NO_BACKSLASH_ESCAPES"])
+def test_any_text_is_stored_found_and_undone(mysql_host, sql_mode):
+    @sa.event.listens_for(mysql_host.db.engine, "checkout")
+    def set_mode(driver, *_):
+        driver.cursor().execute("SET sql_mode = %s", (sql_mode,))
+
+    texts = ["it's", "a\\", "\\'", '"q"', "%s %(sku)s %", "a\nb", "😀", "NULL", "?"]
+    file = io.StringIO()
+    csv.writer(file).writerows([("sku", "name"), *zip(texts, texts, strict=True)])
+    host = mount(mysql_host, ITEMS)
+    upload = host.run(file.getvalue())
+    assert host.sql("SELECT sku, name FROM items ORDER BY id") == list(zip(texts, texts, strict=True))
+    assert host.run(file.getvalue(), mode="upsert").unchanged == len(texts)
+    assert taken_back(host.undo(upload)) == (len(texts), 0, 0)
+
+
+@pytest.mark.parametrize("most", [4, 30, 31, 32, 33, 100, 4000])
+def test_rows_that_come_packed_and_cut_short_are_read_again(mysql_host, monkeypatch, most):
+    monkeypatch.setattr("importer.store.backends.mysql.backend._PACKED_BYTES", most)
+    mysql_host.sql(
+        "CREATE TABLE items (id INT ZEROFILL AUTO_INCREMENT PRIMARY KEY, sku VARCHAR(9), extra JSON)"
+    )
+    columns = sa.Column("id", sa.Integer, primary_key=True), sa.Column("sku", sa.String(9))
+    table = mysql_host.db.Table("items", *columns, sa.Column("extra", sa.Text))
+    host = mysql_host.mount(Resource("items", table=table, key=["sku"], fields=["sku", "extra"]))
+    upload = host.run("sku,extra\n" + "".join(f"s{number},[{number}]\n" for number in range(20)))
+    assert upload.created == 20
+    host.sql("UPDATE items SET extra = '[]' WHERE sku = 's19'")
+    assert taken_back(host.undo(upload)) == (19, 0, 1)

@@ -5,7 +5,7 @@ it a list travels as one JSON parameter.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from functools import cache
 from itertools import chain
@@ -26,7 +26,16 @@ Condition = ColumnElement[bool]
 TEXT_TYPES = (sa.String, sa.Text, sa.Unicode, sa.UnicodeText, sa.VARCHAR, sa.TEXT)
 EXACT_IN_JSON = (sa.Integer, sa.Boolean, sa.Date, sa.DateTime, sa.Enum, sa.Uuid)
 _MOST_ARGUMENTS = 100  # of an SQL function
-_MOST_PARAMETERS = 1000  # in one IN: a longer list of tuples can overflow the database's stack
+# In one IN. From 1,000, MariaDB makes a temporary table, and a long list of tuples can overflow a stack.
+_MOST_PARAMETERS = 999
+
+
+def unpacked(documents: Iterable[str | None]) -> list[list[Any]]:
+    """The rows that `pack` put in these, or none if one was cut short. Whoever asks must count them."""
+    try:
+        return [row for document in documents for row in orjson.loads(document or "[]")]
+    except orjson.JSONDecodeError:
+        return []
 
 
 class Lists(ABC):
@@ -115,9 +124,16 @@ class Lists(ABC):
         step = _MOST_PARAMETERS // len(columns)
         for some in (tuples[start : start + step] for start in range(0, len(tuples), step)):
             if len(columns) == 1:
-                yield columns[0].in_([each[0] for each in some])
+                yield self.is_in(columns[0], [each[0] for each in some])
             else:
                 yield sa.tuple_(*columns).in_(some)
+
+    def is_in(self, column: ColumnElement[Any], values: list[Any]) -> Condition:
+        return column.in_(values)
+
+    def read_in_order(self, query: sa.Select[Any]) -> Sequence[Any]:
+        """For many rows of our own numbers and texts, ordered by their first column, which is unique."""
+        return self.connection.execute(query).all()
 
     def update_rows(
         self, table: Table, by: Columns, changed: Columns, tuples: Tuples, *conditions: Condition

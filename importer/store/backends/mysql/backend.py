@@ -1,8 +1,10 @@
-"""MySQL and MariaDB. Lists go as plain values: JSON_TABLE would bend some, and leave gaps in the ids."""
+"""MySQL and MariaDB. Lists are sent as plain values: JSON_TABLE would bend some, and leave gaps in ids."""
 
 import math
 import zlib
+from collections import namedtuple
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import chain, groupby
 from typing import Any, ClassVar
 
@@ -14,18 +16,25 @@ from sqlalchemy.types import TypeEngine
 from importer.errors import SetupError
 from importer.store.backends.base import Backend
 from importer.store.backends.facts import ColumnFacts, Refusal, Trouble
-from importer.store.backends.lists import Columns, Condition, Rows, Tuples
+from importer.store.backends.lists import Columns, Condition, Rows, Tuples, unpacked
 from importer.store.backends.mysql import batches, errors, sessions, values
 from importer.store.backends.mysql.catalog import MariaDBCatalog, MySQLCatalog
 from importer.store.backends.mysql.inserts import Insert
+from importer.store.backends.stored import binder
 
 _UPDATED_AT_ONCE = 100
+_PACKED_BYTES = 4 * 1024**2
 # Whatever the server's own mode: nothing is cut to fit, an id of 0 is kept, and a zero date can be put back.
 _SQL_MODE = (
     "CONCAT('STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,', REGEXP_REPLACE(@@SESSION.sql_mode, "
     "'(NO_ZERO_DATE|NO_ZERO_IN_DATE|TRADITIONAL|EMPTY_STRING_IS_NULL),?', ''))"
 )
 _SCHEMA_LOCK = "CONCAT('importer upgrade ', CRC32(DATABASE()))"
+
+
+@cache
+def _row_type(names: tuple[str, ...]) -> Any:
+    return namedtuple("Row", names)
 
 
 class MySQL(MySQLCatalog, Backend):
@@ -65,7 +74,7 @@ class MySQL(MySQLCatalog, Backend):
             # A hook of the host's may have read something, and the level is fixed from then on.
             self.connection.connection.rollback()
             self.connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
-        sessions.borrow(self.connection, sql_mode=_SQL_MODE)
+        sessions.borrow(self.connection, sql_mode=_SQL_MODE, group_concat_max_len=str(_PACKED_BYTES))
 
     def has_written(self) -> bool:
         return sessions.has_written(self.connection)
@@ -99,8 +108,28 @@ class MySQL(MySQLCatalog, Backend):
     def travels_as_json(self, kind: TypeEngine[Any]) -> bool:
         return False
 
-    def packed(self, query: sa.Select[Any]) -> None:
-        """An aggregate that grows too long is cut short, with only a warning."""
+    def pack(self, columns: Columns) -> ColumnElement[str]:
+        """One that grows too long is cut short, with only a warning. It is then no JSON, or lacks rows."""
+        # Left as they are, a ZEROFILL number would be no JSON, and a JSON column no text.
+        plain = [
+            each + sa.literal_column("0") if isinstance(each.type, sa.Integer) else sa.cast(each, sa.CHAR)
+            for each in columns
+        ]
+        return func.concat("[", func.group_concat(func.json_array(*plain)), "]", type_=sa.Text)
+
+    def read_in_order(self, query: sa.Select[Any]) -> Sequence[Any]:
+        """PyMySQL takes longer over each value than the server does over the row."""
+        found = query.subquery()
+        count, document = self.connection.execute(sa.select(func.count(), self.pack(list(found.c)))).one()
+        if len(rows := unpacked([document])) != count:
+            return super().read_in_order(query)
+        return list(map(_row_type(tuple(found.c.keys()))._make, sorted(rows)))
+
+    def is_in(self, column: ColumnElement[Any], values: list[Any]) -> Condition:
+        """The drivers write a tuple as a list, far sooner than SQLAlchemy gives each value a name."""
+        if set(map(type, values)) != {str} or binder(column.type, self.dialect):
+            return super().is_in(column, values)
+        return column.bool_op("IN")(sa.literal(tuple(values), sa.types.NullType()))
 
     def update_rows(
         self, table: Table, by: Columns, changed: Columns, tuples: Tuples, *conditions: Condition

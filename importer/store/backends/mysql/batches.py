@@ -1,6 +1,7 @@
 """Many rows in one statement, and no statement larger than the server takes."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from datetime import date
 from typing import Any, NamedTuple, TypeVar
 
 import sqlalchemy as sa
@@ -53,13 +54,29 @@ def _insert_together(cursor: Any, statement: str, parameters: Any, context: Any)
     if sent is None:
         return False
     head, _, row = statement.partition(") VALUES ")
-    for some in in_packets((cursor.mogrify(row, each) for each in parameters), len):
+    for some in in_packets(_filled_in(cursor, row, parameters), len):
         joined = f"{head.replace('%%', '%')}) VALUES {','.join(some)}"
         if len(joined) > 2 * _PACKET_CHARACTERS:
             _require_room(cursor, len(joined.encode(errors="replace")))
         cursor.execute(joined)
         sent.append(Sent(cursor.lastrowid, cursor.rowcount))
     return True
+
+
+def _filled_in(cursor: Any, row: str, parameters: Sequence[Any]) -> Iterator[str]:
+    """What `mogrify` gives, several times sooner: the driver is asked only where there is a doubt."""
+
+    def literal(value: Any) -> Any:
+        kind = type(value)
+        if (kind is str and "'" not in value and "\\" not in value) or kind is date:
+            return f"'{value}'"
+        if kind is int:
+            return value
+        return "NULL" if value is None else cursor.mogrify("%s", (value,))
+
+    if isinstance(parameters[0], dict):
+        return (row % {name: literal(value) for name, value in each.items()} for each in parameters)
+    return (row % tuple([literal(value) for value in each]) for each in parameters)
 
 
 def _require_room(cursor: Any, size: int) -> None:
