@@ -26,15 +26,6 @@ class Earlier:
             names = listed([quoted(name) for name in recalled.rivals], 10)
             said = Message("Several profiles fit this file: {names}. Choose one.", names=names)
             self.questions.append(Question(said, "profile"))
-        if recalled.holds and not (reading.sheet or reading.seen) and self._profile.passed_over(layout.sheet):
-            said = Message(
-                "The profile {name} reads the sheet {usual}, and not {sheet}, where this file has its rows. "
-                "Choose a sheet.",
-                name=self._name,
-                usual=quoted(self._profile.sheet or ""),
-                sheet=quoted(layout.sheet or ""),
-            )
-            self.questions.append(Question(said, "sheet"))
         if recalled.fit is not Fit.NONE and not reading.complete:
             positions = self._profile.positions_in(self._headers)
             if recalled.fit is Fit.ASKED_FOR:

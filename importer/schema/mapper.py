@@ -44,9 +44,21 @@ class Mapper:
     @property
     def doubts(self) -> list[Question]:
         """About the sheet, the header or the separator."""
-        layout = self.layout
-        is_open = layout.doubt and self.reading.seen != place_of(layout)
-        return [Question(layout.doubt or "", layout.doubt_option or "map")] if is_open else []
+        layout, profile = self.layout, self.recalled.profile
+        if self.reading.seen == place_of(layout):
+            return []
+        if layout.doubt:
+            return [Question(layout.doubt, layout.doubt_option or "map")]
+        if self.recalled.holds and not self.reading.sheet and profile.passed_over(layout.sheet):
+            said = Message(
+                "The profile {name} reads the sheet {usual}, and not {sheet}, where this file has its rows. "
+                "Choose a sheet.",
+                name=quoted(profile.name),
+                usual=quoted(profile.sheet or ""),
+                sheet=quoted(layout.sheet or ""),
+            )
+            return [Question(said, "sheet")]
+        return []
 
     def map(self, mode: str) -> Mapping:
         chosen = self._chosen_columns()

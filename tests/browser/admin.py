@@ -86,6 +86,8 @@ class Admin:
             self.page.emulate_media(color_scheme=scheme)
             self.page.set_viewport_size({"width": width, "height": 900})
             self.photograph(f"{name}-{width}")
-            violations = axe_violations(self.page)
+            if violations := axe_violations(self.page):  # links may take the scheme's colours a moment late
+                self.page.wait_for_timeout(500)
+                violations = axe_violations(self.page)
             assert not violations, "\n".join(violations)
             assert self.page.evaluate("document.documentElement.scrollWidth") <= width, "Too wide."

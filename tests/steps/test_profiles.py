@@ -221,6 +221,8 @@ def test_a_sheet_that_was_passed_over_does_not_stand_in_for_the_profiles_own(sho
     (question,) = shop.stage(months("Leavers"), reading={"profile": "hr"}).questions
     assert "reads the sheet 'Staff', and not 'Leavers'" in question.message
     assert shop.stage(months("Leavers"), reading={"profile": "hr", "sheet": "Leavers"}).status == "staged"
+    waiting = shop.stage(months("Leavers"), reading={"profile": "hr"}, channel="page")
+    assert shop.confirm(waiting, sheet="Leavers").status == "staged"
     assert shop.stage(months("Staff 2"), reading={"profile": "hr"}).status == "staged"
 
 
