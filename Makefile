@@ -18,10 +18,13 @@ test: .venv/.dev
 # On the lowest versions that pyproject.toml allows: the quick tests, then some that reach each driver, RQ and gunicorn.
 BEYOND_QUICK := tests/host/neighbours tests/targets tests/released tests/recovery/test_outages.py \
 	tests/standalone/test_serving.py
+# Old paramiko uses deprecated ciphers, and old redis leaves a socket open when it cannot connect.
+OLD_HABITS := -W ignore::cryptography.utils.CryptographyDeprecationWarning \
+	-W ignore::pytest.PytestUnraisableExceptionWarning
 test-lowest: .venv-lowest/.ready
 	.venv-lowest/bin/python -m tests.support.services
-	.venv-lowest/bin/pytest -n $(WORKERS) -m "not slow and not server" $(ARGS)
-	.venv-lowest/bin/pytest -n $(WORKERS) -m "slow or server" $(BEYOND_QUICK) $(ARGS)
+	.venv-lowest/bin/pytest $(OLD_HABITS) -n $(WORKERS) -m "not slow and not server" $(ARGS)
+	.venv-lowest/bin/pytest $(OLD_HABITS) -n $(WORKERS) -m "slow or server" $(BEYOND_QUICK) $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

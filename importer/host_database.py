@@ -72,6 +72,7 @@ def _plain(app: Flask, sessions: scoped_session[Any], resources: Iterable[Resour
                 raise resource.mistake(
                     "its model is bound to another engine than the session's own. Use that one."
                 )
+        binds = getattr(sessions.session_factory, "kw", {}).get("binds") or {}
         return HostDatabase(
-            app, engine, [bind.engine for bind in session.binds.values()], MetaData(), lambda: sessions
+            app, engine, [bind.engine for bind in binds.values()], MetaData(), lambda: sessions
         )
