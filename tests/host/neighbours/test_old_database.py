@@ -30,4 +30,4 @@ def test_the_standalone_app_does_not_start(cli, monkeypatch):
     monkeypatch.setattr("importer.store.backends.sqlite.SQLite.oldest", (999, 1))
     result = cli("serve", "--port", "0")
     assert result.exit_code == 1
-    assert re.search(NEEDS, result.output)
+    assert re.search(NEEDS, result.stderr)
