@@ -119,9 +119,12 @@ class _Worker(Worker):
         self._service = service
         self._interval = max(1, math.ceil(settings.sweep_seconds))
         self._cleaning_due = 0.0
+        connection: Any = connect(settings.redis_url or "")
+        # RQ asks only to learn its own address, and early in RQ 2 never starts if an ACL forbids that.
+        connection.client_list = lambda: []
         super().__init__(
             settings.queue,
-            connection=connect(settings.redis_url or ""),
+            connection=connection,
             serializer=JSONSerializer,
             maintenance_interval=0,
             job_monitoring_interval=self._interval,
