@@ -45,6 +45,7 @@ class Importer:
         layout: str | Callable[..., str] | None = None,
         pages: bool = True,
         dispatch: Callable[[int], object] | None = None,
+        locale: Callable[[], object] | None = None,
     ) -> None:
         self._db = db
         self._options: dict[str, Any] = {
@@ -56,6 +57,7 @@ class Importer:
             "layout": layout,
             "pages": pages,
             "dispatch": dispatch,
+            "locale": locale,
         }
         if app is not None:
             self.init_app(app)
@@ -72,11 +74,18 @@ class Importer:
                 "Importer needs current_actor: a function that returns the signed-in user's "
                 "Actor(id, name), or None to refuse. There is no default."
             )
+        if not (options["locale"] is None or callable(options["locale"])):
+            raise SetupError(
+                "locale must be a function that returns the reader's language, such as 'de', or None. "
+                "For the language of those who have none, set IMPORTER_LOCALE."
+            )
         site = _site(app, db or self._db, list(options["resources"]), options["around_step"])
         site.outbox = StoredOutbox(options["url_prefix"].rstrip("/"))
         site.listener = jobs = Jobs(site, app, options["dispatch"])
         layout = options["layout"] or "importer/layout.html"
-        app.extensions["importer"] = Mount(site, jobs, options["current_actor"], options["login_url"], layout)
+        app.extensions["importer"] = Mount(
+            site, jobs, options["current_actor"], options["login_url"], layout, options["locale"]
+        )
         app.cli.add_command(commands)
         appcontext_pushed.connect(_hide_tables_from_migrate, app)  # Migrate may be set up after us
         _hide_tables_from_migrate(app)

@@ -23,12 +23,17 @@ class Mount:
     current_actor: Callable[[], Actor | None]
     login_url: str | Callable[[], str] | None
     layout: str | Callable[..., str]
+    locale: Callable[[], object] | None = None
     _upgraded: bool = False
+
+    @property
+    def is_standalone(self) -> bool:
+        return current_app.import_name == "importer.standalone"
 
     @property
     def command(self) -> str:
         """How this app's operator spells our commands."""
-        return "importer" if current_app.import_name == "importer.standalone" else "flask importer"
+        return "importer" if self.is_standalone else "flask importer"
 
     def site_without_jobs(self, **changes: Any) -> Site:
         """For a caller that does the work itself. The host's signals are still sent."""

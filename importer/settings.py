@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from importer.errors import SetupError
+from importer.languages import ENGLISH, Language, codes, find_language
 from importer.reading import Limits
 from importer.redis_url import usable_url
 
@@ -45,6 +46,7 @@ class Settings:
     smtp_url: str = field(default="", repr=False)
     mail_from: str = ""
     base_url: str = ""
+    locale: str = "en"
 
     def __post_init__(self) -> None:
         _check_url("IMPORTER_WEBHOOK_URL", self.webhook_url, "https", "http")
@@ -56,6 +58,12 @@ class Settings:
             )
         if self.webhook_secret and not self.webhook_key:
             raise SetupError("IMPORTER_WEBHOOK_SECRET must be whsec_ and then a key in Base64.")
+        if not find_language(self.locale):
+            raise SetupError(f"IMPORTER_LOCALE is {self.locale!r}. Set it to one of {', '.join(codes())}.")
+
+    @property
+    def language(self) -> Language:
+        return find_language(self.locale) or ENGLISH
 
     @property
     def webhook_key(self) -> bytes:

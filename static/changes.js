@@ -6,7 +6,7 @@ const importerChanges = { isTyping: () => false }; // the cell editor answers th
 
 (() => {
   const DOUBLE_CLICK_MS = 500;
-  const NEW_FIGURES = "Your change is saved, and it alters what will be imported. Look again, then press the button.";
+  const NEW_FIGURES = importerPage.say("Your change is saved, and it alters what will be imported. Look again, then press the button.");
   const byId = (id) => document.getElementById(id);
   const main = () => byId("importer-main");
   const inReview = (root = document) => Boolean(root.getElementById("accepting"));
@@ -126,9 +126,9 @@ const importerChanges = { isTyping: () => false }; // the cell editor answers th
     notice.hidden = hidden;
     const list = make("ul", ""), actions = make("div", "", { className: "actions" });
     list.append(...changes.map((job) => make("li", job.label)));
-    if (inReview()) actions.append(button("Save them now", () => ((halted = false), proceed())));
-    actions.append(button("Forget them", () => ((waiting = []), location.reload())));
-    notice.replaceChildren(...(hidden ? [] : [make("p", "These changes are not saved yet:"), list, actions]));
+    if (inReview()) actions.append(button(importerPage.say("Save them now"), () => ((halted = false), proceed())));
+    actions.append(button(importerPage.say("Forget them"), () => ((waiting = []), location.reload())));
+    notice.replaceChildren(...(hidden ? [] : [make("p", importerPage.say("These changes are not saved yet:")), list, actions]));
   }
 
   importerChanges.proceed = proceed;

@@ -17,7 +17,7 @@
     if (!cell.parentElement.querySelector(".original") && !cell.matches(".unsaved")) form.elements.restore.remove();
     for (const [name, value] of Object.entries({ number, column, was: text, text })) form.elements[name].value = value;
     const box = form.elements.text;
-    box.setAttribute("aria-label", `Row ${number}, ${heading.dataset.title}`);
+    box.setAttribute("aria-label", importerPage.say("Row {number}, {column}", { number, column: heading.dataset.title }));
     if (box.matches("input")) box.setAttribute("list", `options-${column}`);
     cell.after(form);
     cell.hidden = true;

@@ -2,6 +2,12 @@
 "use strict";
 
 const importerPage = {
+  // In the page's language. Give it a literal, which is how the catalogues and the server find it.
+  say(english, params = {}) {
+    const translated = JSON.parse(document.querySelector(".importer[data-sentences]")?.dataset.sentences ?? "{}")[english];
+    return (translated ?? english).replace(/\{(\w+)\}/g, (whole, name) => params[name] ?? whole);
+  },
+
   announce(text) {
     const announcer = document.getElementById("importer-announcer");
     if (announcer && text && announcer.textContent !== text) announcer.textContent = text;
@@ -24,12 +30,20 @@ const importerPage = {
 (() => {
   const isOurs = (event) => event.detail.elt?.closest?.(".importer");
   const isPoll = (event) => event.detail.requestConfig?.elt.id === "importer-live";
-  const NO_ANSWER = "The server did not answer. Nothing is lost: check your connection, and try again.";
+  const NO_ANSWER = importerPage.say("The server did not answer. Nothing is lost: check your connection, and try again.");
+  const TOO_LARGE = importerPage.say("The file is too large for this server. Split it, and upload the parts.");
+
+  // Times are in the page's language, as the browser's own region writes it.
+  const page = document.querySelector(".importer"), language = page?.lang || "en";
+  const locale = navigator.languages.find((tag) => /^[a-z]+-[a-z0-9]+$/i.test(tag) && tag.startsWith(`${language}-`)) ?? language;
+  // What a screen reader says for the marks that the stylesheet draws.
+  page?.style.setProperty("--problem-word", JSON.stringify(`${importerPage.say("Problem:")} `));
+  page?.style.setProperty("--note-word", JSON.stringify(`${importerPage.say("Note:")} `));
 
   importerPage.onShown((root) => {
     for (const time of root.querySelectorAll("time[datetime]")) {
       const timeStyle = "seconds" in time.dataset ? "medium" : "short";
-      time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle });
+      time.textContent = new Date(time.dateTime).toLocaleString(locale, { dateStyle: "medium", timeStyle });
     }
     for (const input of root.querySelectorAll("[data-browsers-zone]")) input.value = Intl.DateTimeFormat().resolvedOptions().timeZone;
     importerPage.announce(root.querySelector("[data-announce]")?.dataset.announce);
@@ -70,7 +84,7 @@ const importerPage = {
     // A proxy's error page has nothing of ours to show.
     if (xhr.status >= 400 && !xhr.responseText.includes('id="importer-view"')) {
       event.detail.shouldSwap = false;
-      if (!isPoll(event)) importerPage.flash(xhr.status === 413 ? "The file is too large for this server. Split it, and upload the parts." : NO_ANSWER);
+      if (!isPoll(event)) importerPage.flash(xhr.status === 413 ? TOO_LARGE : NO_ANSWER);
       return;
     }
     importerPage.flash("");

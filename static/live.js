@@ -3,7 +3,7 @@
 
 (() => {
   const POLL_WORKING_MS = 1000, POLL_RESTING_MS = 5000, STREAM_SILENCE_MS = 35000, POLLS_BEFORE_WARNING = 3;
-  const OUT_OF_DATE = "The server is not answering, so this page may be out of date. It keeps trying.";
+  const OUT_OF_DATE = importerPage.say("The server is not answering, so this page may be out of date. It keeps trying.");
   let stream = null, streamSpeaks = false, heardAt = Date.now(), pointerDown = false, missed = false;
   let declinedFor = null; // the region whose stream the server would not open
 

@@ -26,7 +26,7 @@
     if (!carriesFile(event)) return;
     event.preventDefault();
     light(false);
-    if (event.dataTransfer.files.length !== 1) return importerPage.flash("Drop one file at a time.");
+    if (event.dataTransfer.files.length !== 1) return importerPage.flash(importerPage.say("Drop one file at a time."));
     picker().files = event.dataTransfer.files;
     checkSize();
   });
@@ -40,7 +40,7 @@
   document.addEventListener("htmx:beforeSend", (event) => {
     if (event.target.id !== "upload-form") return;
     Object.assign(bar(), { hidden: false, value: 0 });
-    importerPage.announce("Sending the file.");
+    importerPage.announce(importerPage.say("Sending the file."));
     event.detail.xhr.upload.addEventListener("progress", ({ loaded, total }) => (bar().value = loaded / total));
     event.detail.xhr.addEventListener("loadend", () => bar() && (bar().hidden = true));
   });

@@ -49,7 +49,7 @@ class Earlier:
                 "The profile {name} needs the column {column}, for {labels}, and the file lacks it.",
                 name=self._name,
                 column=quoted(profile.header_of(column)),
-                labels=", ".join(self._binding.fields[name].label for name in names),
+                labels=joined((self._binding.fields[name].label for name in names), ", "),
             )
             place = was.index(column)
             if self._proposes and len(was) == len(columns) and columns[place] not in was:

@@ -20,6 +20,7 @@ from importer.schema.mapping import (
 )
 from importer.schema.matching import header_scorer, match_columns
 from importer.schema.recall import Fit, Recalled
+from importer.schema.resource import MODE_NAMES
 from importer.schema.shaper import Shaper
 from importer.schema.similarity import fold
 
@@ -103,8 +104,8 @@ class Mapper:
         if self.recalled.holds and usual not in (None, mode):
             said = Message(
                 "The profile was saved with the mode {usual}, and this upload's is {mode}.",
-                usual=usual,
-                mode=mode,
+                usual=MODE_NAMES.get(usual, usual),
+                mode=MODE_NAMES.get(mode, mode),
             )
             self.notices.append(said)
 
@@ -161,7 +162,7 @@ class Mapper:
         for target, columns in contested.items():
             assigned = {column: name for column, name in assigned.items() if column not in columns}
             *first, last = map(self._title, columns)
-            titles = Message("{first} and {last}", first=", ".join(first), last=last)
+            titles = joined([joined(first, ", "), last], " and ")
             self._ask(
                 Message(
                     "{titles} could each be {label}. Choose one.", titles=titles, label=fields[target].label
@@ -238,7 +239,11 @@ class Mapper:
         for name, each in self.binding.fields.items():
             needed = each.required and (mode == "create" or name in key)
             if needed and name not in fed and name not in asked:
-                named = each.label if fold(each.label) == fold(name) else f"{each.label} ({name})"
+                named = (
+                    each.label
+                    if fold(each.label) == fold(name)
+                    else Message("{label} ({name})", label=each.label, name=name)
+                )
                 said = Message(
                     "{label} is required, and no column of the file is matched to it.", label=named
                 )
@@ -246,7 +251,7 @@ class Mapper:
         if not self.questions and not any(
             name in self.mapping.sources for name in key or self.binding.fields
         ):
-            labels = ", ".join(self.binding.fields[name].label for name in key or self.binding.fields)
+            labels = joined((self.binding.fields[name].label for name in key or self.binding.fields), ", ")
             self._ask(Message("No column of the file is matched to any of: {labels}.", labels=labels))
 
     def _mention_the_rest(self) -> None:

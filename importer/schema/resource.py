@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import Table
 
 from importer.errors import SetupError
+from importer.messages import Message, hosts_text
 from importer.schema.context import Actor, Context
 from importer.schema.feed import Feed
 from importer.schema.fields import Field
@@ -15,6 +16,7 @@ from importer.schema.missing import Missing
 from importer.schema.row import Row
 
 MODES = ("create", "update", "upsert")
+MODE_NAMES = {"create": Message("create"), "update": Message("update"), "upsert": Message("upsert")}
 TUNING_LIMITS = {"chunk_size": 50_000, "concurrency": 64, "max_attempts": 20}
 
 
@@ -76,7 +78,8 @@ class Resource:
     approval: bool = False
 
     def __post_init__(self) -> None:
-        self.label = self.label or self.name.replace("_", " ").replace("-", " ").capitalize()
+        self.label = hosts_text(self.label, self.name.replace("_", " ").replace("-", " ").capitalize())
+        self.description, self.singular = hosts_text(self.description), hosts_text(self.singular)
         self.key = [self.key] if isinstance(self.key, str) else list(self.key)
         self.modes = [self.modes] if isinstance(self.modes, str) else list(self.modes)
         self._check_target()

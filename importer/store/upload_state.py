@@ -29,6 +29,7 @@ class Choices:
     keep_total: bool = False
     blanks_clear: list[str] = field(default_factory=list)
     sync: bool = False
+    language: str = ""  # of the page that it was uploaded on, for its mails
 
 
 @dataclass

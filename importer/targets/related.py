@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import func
 
-from importer.messages import Message
+from importer.messages import Message, lowered
 from importer.schema.context import Context
 from importer.schema.matching import nearest
 from importer.schema.relations import Relation
@@ -129,7 +129,7 @@ class Related:
         writer.create([*stamps, relation.by], tuples, kept_blank=stamps)
         found = self.find(names)
         if any(isinstance(each, Unresolved) for each in found.values()):
-            label = relation.lookup.label.lower()
+            label = lowered(relation.lookup.label)
             raise RowRefused(Message("A new {label} could not be created under this name.", label=label))
         return found, list(self.names_of([found[name] for name in missing]).items())
 

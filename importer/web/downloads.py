@@ -11,6 +11,7 @@ from importer.messages import Message
 from importer.mount import mount
 from importer.steps.reports import error_report as report
 from importer.store.upload_state import Upload
+from importer.web.language import reader
 from importer.writing import TooBigForXlsx
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
@@ -40,5 +41,5 @@ def error_report(upload: Upload, suffix: str) -> Response:
     if not upload.total:
         raise Conflict(Message("There is no report until the file's rows have been checked."))
     if suffix == "xlsx":
-        return xlsx_download(lambda out: report.as_xlsx(site, upload, out), name)
-    return csv_download(report.as_csv(site, upload), name)
+        return xlsx_download(lambda out: report.as_xlsx(site, upload, out, reader()), name)
+    return csv_download(report.as_csv(site, upload, reader()), name)

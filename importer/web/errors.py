@@ -92,7 +92,14 @@ def _http_error(error: HTTPException) -> ResponseReturnValue:
         return answer(code, Message("That is too much to paste. Save it as a file, and upload that."))
     if code == 413:
         return answer(code, str(too_large(mount().site.settings.limits)))
-    return answer(code, _MESSAGES.get(code) or error.description or error.name)
+    return answer(code, _MESSAGES.get(code) or description_of(error))
+
+
+def description_of(error: HTTPException) -> str:
+    """Werkzeug's own sentences are in English alone, and meant for programmers."""
+    if error.description == type(error).description and not is_api():
+        return Message("The server could not use this request. Go back, reload the page and try again.")
+    return error.description or error.name
 
 
 def _is_within_size_limit() -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from importer.messages import Message
+from importer.messages import Message, Reader
 from importer.reading.limits import SHEET_ROWS
 from importer.writing.csv_file import csv_chunks
 from importer.writing.xlsx_file import escape_text
@@ -25,7 +25,8 @@ def template_csv(columns: Sequence[TemplateColumn]) -> bytes:
     return b"".join(csv_chunks([column.header for column in columns], []))
 
 
-def template_xlsx(columns: Sequence[TemplateColumn]) -> bytes:
+def template_xlsx(columns: Sequence[TemplateColumn], read: Reader = str) -> bytes:
+    """`read` translates its advice. The headers and choices are what an upload is read by, and stay."""
     from openpyxl import Workbook
     from openpyxl.comments import Comment
     from openpyxl.styles import Font
@@ -40,18 +41,18 @@ def template_xlsx(columns: Sequence[TemplateColumn]) -> bytes:
         cell = _put_text(sheet, f"{letter}1", column.header)
         cell.font = Font(name="Calibri", size=11, bold=True)
         if column.note:
-            cell.comment = Comment(escape_text(column.note), "Importer", height=140, width=320)
+            cell.comment = Comment(escape_text(read(column.note)), "Importer", height=140, width=320)
         sheet.column_dimensions[letter].width = min(50, max(18, len(column.header) + 4))
         if column.as_text or column.choices:  # or a choice such as 01 would turn into a number
             sheet.column_dimensions[letter].number_format = "@"
         if 0 < len(column.choices) <= SHEET_ROWS:
-            _add_drop_down(book, letter, column.choices)
+            _add_drop_down(book, letter, column.choices, read)
     out = io.BytesIO()
     book.save(out)
     return out.getvalue()
 
 
-def _add_drop_down(book: Any, letter: str, choices: Sequence[str]) -> None:
+def _add_drop_down(book: Any, letter: str, choices: Sequence[str], read: Reader) -> None:
     """A list written into the rule breaks at commas and at 255 characters, so it goes on a hidden sheet."""
     from openpyxl.worksheet.datavalidation import DataValidation
 
@@ -66,8 +67,8 @@ def _add_drop_down(book: Any, letter: str, choices: Sequence[str]) -> None:
         showErrorMessage=True,
         # Only a warning: the list may have grown since the template was downloaded.
         errorStyle="warning",
-        errorTitle=Message("Not in the list"),
-        error=Message("This is not one of the choices, so the row may not be imported."),
+        errorTitle=read(Message("Not in the list")),
+        error=read(Message("This is not one of the choices, so the row may not be imported.")),
     )
     rule.add(f"{letter}2:{letter}{SHEET_ROWS}")
     book.worksheets[0].add_data_validation(rule)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self, TypedDict, cast
 import sqlalchemy as sa
 
 from importer.errors import Doubtful, Invalid, SetupError
-from importer.messages import Message, counted
+from importer.messages import Message, counted, hosts_text
 from importer.reading.cells import ERROR, UNSAVED_FORMULA, Cell
 from importer.schema.fields.storage import Storage, is_required, storage_of
 from importer.schema.fields.strings import UNSTORABLE, quoted, storable, tidy, visible
@@ -62,10 +62,10 @@ class Field:
     ) -> None:
         words = name.replace("_", " ").strip()
         self.name = name
-        self.label = label or words[:1].upper() + words[1:]
-        self.aliases = (aliases,) if isinstance(aliases, str) else tuple(aliases)
+        self.label = hosts_text(label, words[:1].upper() + words[1:])
+        self.aliases = (aliases,) if isinstance(aliases, str) else tuple(map(hosts_text, aliases))
         self.required = required
-        self.help = help
+        self.help = hosts_text(help)
         self.validators = tuple(validators)
 
     def __repr__(self) -> str:

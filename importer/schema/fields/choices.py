@@ -8,7 +8,7 @@ from typing import Any, Self, Unpack
 import sqlalchemy as sa
 
 from importer.errors import Invalid, SetupError
-from importer.messages import Message, joined
+from importer.messages import Message, hosts_text, joined, lowered
 from importer.schema.fields.base import Field, FieldOptions
 from importer.schema.fields.storage import Storage, storage_of
 from importer.schema.fields.strings import listed, quoted, tidy
@@ -70,7 +70,12 @@ class Choice(Field):
         if isinstance(choices, str):
             raise SetupError(f"The choices of {name!r} are one string. Give a list.")
         labels = choices if isinstance(choices, Mapping) else {v: _label(v) for v in choices or ()}
-        self._offer({value: [str(label), *_spellings(value)] for value, label in labels.items()})
+        self._offer(
+            {
+                value: [hosts_text(label, _label(value))[:], *_spellings(value)]
+                for value, label in labels.items()
+            }
+        )
 
     def _offer(self, spellings: dict[Any, list[str]]) -> None:
         """Index each value by its spellings, of which the first is its label."""
@@ -102,7 +107,7 @@ class Choice(Field):
             cure = Message("Did you mean {near}?", near=near[0])
         else:
             cure = Message("Use one of: {choices}.", choices=self._listing())
-        noun = self.label if self.label[1:2].isupper() else self.label[:1].lower() + self.label[1:]
+        noun = lowered(self.label)
         if re.match(r"[aeio]|u(?!ni|s)", noun, re.IGNORECASE):
             fault = Message("{text} is not an {noun}.", text=quoted(text), noun=noun)
         else:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from importer.messages import Message
+from importer.messages import Message, joined
 
 # Every kind of space, and the invisible marks that come along when text is pasted.
 _PADDING = (
@@ -44,7 +44,8 @@ def quoted(text: str) -> str:
 
 
 def listed(names: Sequence[str], most: int) -> str:
-    shown = ", ".join(names[:most])
+    first = names[:most]
+    shown = joined(first, ", ") if any(isinstance(name, Message) for name in first) else ", ".join(first)
     return (
         Message("{names} and {count:,} more", names=shown, count=len(names) - most) if names[most:] else shown
     )

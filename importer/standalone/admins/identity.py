@@ -6,6 +6,8 @@ from importer import Actor
 from importer.standalone.admins.accounts import Admin
 from importer.standalone.admins.tokens import forget_token, issue_token, token_holder
 
+LANGUAGE_COOKIE = "importer_language"
+
 
 def current_actor() -> Actor | None:
     scheme, _, token = request.headers.get("Authorization", "").strip().partition(" ")
@@ -17,6 +19,10 @@ def current_actor() -> Actor | None:
 def signed_in_admin() -> Admin | None:
     token = session.get("admin")
     return token_holder(token, "session") if token else None
+
+
+def chosen_language() -> str | None:
+    return request.cookies.get(LANGUAGE_COOKIE)
 
 
 def start_session(admin: Admin) -> None:

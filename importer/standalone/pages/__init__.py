@@ -4,8 +4,8 @@ from flask import Flask, send_file
 from flask_wtf.csrf import generate_csrf
 
 from importer.assets import asset_directory
-from importer.standalone.admins.identity import signed_in_admin
-from importer.standalone.pages import account, admins, errors, security, sign_in
+from importer.standalone.admins.identity import chosen_language, signed_in_admin
+from importer.standalone.pages import account, admins, errors, language, security, sign_in
 from importer.standalone.settings import Settings
 
 
@@ -15,8 +15,9 @@ def add_pages(app: Flask, settings: Settings) -> None:
     templates = asset_directory("templates") / "standalone"
     # The app's own folder is searched before the extension's.
     app.template_folder = templates / "overrides"
-    app.add_template_global(signed_in_admin)
+    for function in (signed_in_admin, chosen_language, language.languages):
+        app.add_template_global(function)
     app.add_template_global(generate_csrf, "csrf_token")
     app.add_url_rule("/favicon.svg", "favicon", lambda: send_file(templates / "favicon.svg", max_age=86400))
-    for page in (sign_in, account, admins):
+    for page in (sign_in, account, admins, language):
         app.register_blueprint(page.blueprint)

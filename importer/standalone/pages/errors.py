@@ -4,7 +4,7 @@ from flask import Flask, Response
 from werkzeug.exceptions import HTTPException
 
 from importer.messages import Message
-from importer.web.errors import answer, handle_lost_database
+from importer.web.errors import answer, description_of, handle_lost_database
 
 MESSAGES = {
     404: (
@@ -30,7 +30,7 @@ def handle_errors(app: Flask) -> None:
 
 def _show(error: HTTPException) -> Response:
     code = error.code or 500
-    title, message = MESSAGES.get(code, (error.name, error.description or error.name))
+    title, message = MESSAGES.get(code, ("", description_of(error)))
     response = answer(code, message, title, "standalone/error.html")
     response.headers.extend(header for header in error.get_headers() if header[0] != "Content-Type")
     return response

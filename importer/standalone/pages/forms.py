@@ -9,7 +9,7 @@ from flask import Blueprint, abort, current_app, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_wtf import FlaskForm
 from wtforms import EmailField, HiddenField, PasswordField, StringField
-from wtforms.validators import EqualTo, InputRequired, Length
+from wtforms.validators import InputRequired, Length, ValidationError
 
 from importer import Refused
 from importer.messages import Message
@@ -19,6 +19,7 @@ from importer.standalone.admins.throttle import Throttled
 from importer.web.body_limit import limit_body
 
 LARGEST_FORM_BYTES = 64 * 1024
+_LONGEST_TOKEN_NAME = 100
 
 
 class Form(FlaskForm):  # type: ignore[misc]
@@ -60,9 +61,21 @@ def _new_password(label: str) -> PasswordField:
     )
 
 
+# WTForms' EqualTo and Length format their message, which would leave only its English.
+def _same_as_password(form: Form, field: StringField) -> None:
+    if field.data != form["password"].data:
+        raise ValidationError(Message("The two passwords differ. Type them again."))
+
+
+def _short_enough(form: Form, field: StringField) -> None:
+    if len(field.data or "") > _LONGEST_TOKEN_NAME:
+        raise ValidationError(Message("Keep this to {count} characters.", count=_LONGEST_TOKEN_NAME))
+
+
 def _repeated_password(label: str) -> PasswordField:
-    same = EqualTo("password", Message("The two passwords differ. Type them again."))
-    return PasswordField(label, [same], render_kw={"autocomplete": "new-password", "required": True})
+    return PasswordField(
+        label, [_same_as_password], render_kw={"autocomplete": "new-password", "required": True}
+    )
 
 
 class SignInForm(Form):
@@ -85,7 +98,8 @@ class PasswordForm(Form):
 class TokenForm(Form):
     name = StringField(
         Message("What is it for?"),
-        [Length(max=100, message=Message("Keep this to 100 characters."))],
+        [_short_enough],
+        render_kw={"maxlength": _LONGEST_TOKEN_NAME},
         description=Message("Optional. It tells your tokens apart."),
     )
     # Tells a form that is sent again, as by reloading its answer, from a new one.

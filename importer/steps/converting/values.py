@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from importer.messages import Message, joined
+from importer.messages import Message, joined, lowered
 from importer.schema.fields import Field
 from importer.schema.problems import Problem
 from importer.schema.row import Row
@@ -89,7 +89,7 @@ def lookup_problem(run: Run, name: str, missing: Unresolved) -> Problem | None:
     """What is wrong with a name that found no single record. None if the file itself may hold it."""
     related = run.related[name]
     lookup = related.relation.lookup
-    label, shown = lookup.label.lower(), missing.name[:80]
+    label, shown = lowered(lookup.label), missing.name[:80]
     if missing.candidates:
         message = Message(
             "'{name}' matches {count} records, so it cannot say which {label} is meant.",

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import null
 
-from importer.messages import Message, joined
+from importer.messages import Message, joined, lowered
 from importer.steps.converting.values import unresolved_in
 from importer.steps.runtime.lease import Shift
 from importer.steps.runtime.savepoints import each_that_stands
@@ -121,7 +121,7 @@ class _Linking:
         return self._target.snapshots.load(self._entries[number][1], self._ledger.fields)
 
     def _give_up(self, number: int, reason: str) -> None:
-        labels = [self._run.binding.fields[name].label.lower() for name in self._wanted.pop(number)]
+        labels = [lowered(self._run.binding.fields[name].label) for name in self._wanted.pop(number)]
         self._unlinked[number] = Message(
             "Imported without its {label}. {reason}", label=joined(labels, " and "), reason=reason
         )

@@ -6,7 +6,7 @@ from typing import Any
 
 import orjson
 
-from importer.messages import Message
+from importer.messages import Message, lowered
 from importer.schema.row import Row
 from importer.steps.converting import differences
 from importer.steps.converting.host_check import ask_host
@@ -181,7 +181,7 @@ class Recheck:
                 reason = Message(
                     "The {label} '{name}' was renamed or deleted after the review, "
                     "and was not created again.",
-                    label=run.binding.fields[problem.field].label.lower(),
+                    label=lowered(run.binding.fields[problem.field].label),
                     name=problem.value[:80],
                 )
                 self.upsets.setdefault(number, ("failed", reason))

@@ -42,6 +42,7 @@ class Submission:
     parent_id: int | None = None
     sync: bool = False
     feed: str | None = None
+    language: str = ""
 
 
 class Escort:
@@ -123,10 +124,10 @@ def _described(site: Site, submission: Submission) -> dict[str, Any]:
 def _choices(site: Site, submission: Submission) -> Choices:
     """Corrected rows mean what they meant in their first file: a blank that cleared still clears."""
     if submission.parent_id is None:
-        return Choices(sync=submission.sync)
+        return Choices(sync=submission.sync, language=submission.language)
     first, binding = site.reload(submission.parent_id).choices, site.binding(submission.resource)
     clears = [name for name in first.blanks_clear if name in binding.fields and binding.can_clear(name)]
-    return replace(first, blanks_clear=clears, sync=False)
+    return replace(first, blanks_clear=clears, sync=False, language=submission.language)
 
 
 def _with_its_profile(site: Site, submission: Submission) -> Submission:

@@ -39,6 +39,7 @@ class Notice(NamedTuple):
     subject: str
     heading: str
     path: str  # of its page, under the importer's own
+    language: str = ""  # of its mail, where the recipient's is known
 
 
 def of_upload(site: Site, upload: Upload) -> Notice:
@@ -57,6 +58,7 @@ def of_upload(site: Site, upload: Upload) -> Notice:
         Message("{headline}: {file} into {label}", headline=headline, **named),
         Message("{file} into {label}, from {owner}.", owner=visible(upload.owner_name, 200), **named),
         f"/uploads/{upload.id}",
+        upload.choices.language,
     )
 
 

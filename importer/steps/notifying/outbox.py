@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from datetime import timedelta
 
+from importer.languages import find_language
 from importer.schema.feed import Feed
 from importer.steps.notifying import notices
 from importer.steps.notifying.notices import Notice
@@ -52,8 +53,10 @@ class StoredOutbox(Outbox):
             body = {"type": notice.event, "timestamp": timestamp, "data": notice.data | {"url": url}}
             contents[WEBHOOK] = {"body": json.dumps(body)}
         if settings.smtp_url and recipient:
-            text = "\n\n".join(filter(None, [notice.heading, notice.data["message"], url]))
-            mail = {"recipient": str(recipient), "subject": notice.subject, "body": text}
+            language = find_language(notice.language) or settings.language
+            paragraphs = filter(None, [notice.heading, notice.data["message"], url])
+            text = "\n\n".join(map(language.text, paragraphs))
+            mail = {"recipient": str(recipient), "subject": language.text(notice.subject), "body": text}
             contents[MAIL] = {name: storable(each) for name, each in mail.items()}
         return [
             deliveries.add(connection, kind, notice.event, delay=delay, upload_id=upload_id, **content)

@@ -1,8 +1,12 @@
-"""The error report: every invalid or failed row, in a file that can be mended and uploaded again."""
+"""The error report: every invalid or failed row, in a file that can be mended and uploaded again.
+
+Only its sentences are translated. Its headers, statuses and cells are the same in every language.
+"""
 
 from collections.abc import Iterator
 from typing import BinaryIO
 
+from importer.languages import ENGLISH, Language
 from importer.reading.cells import NUMBER, as_date, text_of
 from importer.schema.shaping import filled_in
 from importer.steps.reports.problem_sentences import sentence
@@ -15,18 +19,18 @@ from importer.writing import csv_chunks, write_xlsx
 OWN_COLUMNS = ("import_row", "import_status", "import_problems")
 
 
-def as_csv(site: Site, upload: Upload) -> Iterator[bytes]:
+def as_csv(site: Site, upload: Upload, language: Language = ENGLISH) -> Iterator[bytes]:
     delimiter = (upload.layout and upload.layout.delimiter) or ","
     return csv_chunks(
-        [*OWN_COLUMNS, *upload.headers], (cells for cells, _ in _lines(site, upload)), delimiter
+        [*OWN_COLUMNS, *upload.headers], (cells for cells, _ in _lines(site, upload, language)), delimiter
     )
 
 
-def as_xlsx(site: Site, upload: Upload, out: BinaryIO) -> None:
-    write_xlsx(out, [*OWN_COLUMNS, *upload.headers], _lines(site, upload))
+def as_xlsx(site: Site, upload: Upload, out: BinaryIO, language: Language = ENGLISH) -> None:
+    write_xlsx(out, [*OWN_COLUMNS, *upload.headers], _lines(site, upload, language))
 
 
-def _lines(site: Site, upload: Upload) -> Iterator[tuple[list[str], set[int]]]:
+def _lines(site: Site, upload: Upload, language: Language) -> Iterator[tuple[list[str], set[int]]]:
     mapping, width = upload.mapping, len(upload.headers)
     with_comma = {
         mapping.sources[name][0]
@@ -46,7 +50,7 @@ def _lines(site: Site, upload: Upload) -> Iterator[tuple[list[str], set[int]]]:
         bad = {column for problem in blocking for column in mapping.sources.get(problem.field, ())}
         if any(problem.code == "stray_cell" for problem in blocking):
             bad.update(range(width, len(cells)))
-        said = " | ".join(sentence(site, upload, problem) for problem in blocking)
+        said = " | ".join(language.text(sentence(site, upload, problem)) for problem in blocking)
         yield [str(row.number), status, said, *cells], {len(OWN_COLUMNS) + column for column in bad}
 
 

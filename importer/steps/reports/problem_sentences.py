@@ -1,6 +1,6 @@
 """A problem, or a group of them, as a sentence that can stand away from its cell."""
 
-from importer.messages import Message, counted
+from importer.messages import Message
 from importer.schema.problems import Problem
 from importer.steps.runtime.services import Site
 from importer.store.upload_state import Group, Upload
@@ -29,10 +29,6 @@ def sentence_with_rows(site: Site, upload: Upload, group: Group) -> str:
 
 
 def at_rows(problem: str, count: int, first: int) -> str:
-    return counted(
-        count,
-        "Row {first}: {problem}",
-        "{count:,} rows, from row {first}: {problem}",
-        first=first,
-        problem=problem,
-    )
+    if count == 1:
+        return Message("Row {number}: {reason}", number=first, reason=problem)
+    return Message("{count:,} rows, from row {first}: {problem}", count=count, first=first, problem=problem)

@@ -9,9 +9,15 @@ from importer.schema.conventions import WAYS
 from importer.schema.fields.strings import listed, quoted
 from importer.schema.mapping import IGNORED
 from importer.schema.profile import Profile
+from importer.schema.resource import MODE_NAMES
 from importer.schema.shaping import pattern_of
 
 _MOST_LISTED = 20
+_QUOTES = {
+    "double": Message("double quotes"),
+    "single": Message("single quotes"),
+    "none": Message("quotes as part of the text"),
+}
 
 
 def what_it_does(binding: Binding, profile: Profile) -> list[str]:
@@ -28,7 +34,12 @@ def what_it_does(binding: Binding, profile: Profile) -> list[str]:
                 )
             )
     if profile.mode:
-        said.append(Message("Imports in the mode {mode}, where none is chosen.", mode=profile.mode))
+        said.append(
+            Message(
+                "Imports in the mode {mode}, where none is chosen.",
+                mode=MODE_NAMES.get(profile.mode, profile.mode),
+            )
+        )
     return list(filter(None, said))
 
 
@@ -39,7 +50,7 @@ def way_of_reading(profile: Profile) -> str:
         Message("no header") if profile.headerless else None,
         Message("the header in row {row}", row=row) if row and not profile.headerless else None,
         profile.delimiter and Message("the separator {name}", name=delimiter_name(profile.delimiter)),
-        profile.quotes and Message("the quotes set to {quotes}", quotes=profile.quotes),
+        _QUOTES.get(profile.quotes or ""),
         profile.encoding and encoding_name(profile.encoding),
     ]
     return Message("Reads the file with {way}.", way=joined(parts, ", ")) if any(parts) else ""
@@ -48,7 +59,7 @@ def way_of_reading(profile: Profile) -> str:
 def _matches(profile: Profile, labels: dict[str, str]) -> Iterator[str]:
     needed = profile.needs
     matches = [
-        f"{quoted(profile.header_of(column))} → {labels[name]}"
+        joined([quoted(profile.header_of(column)), labels[name]], " → ")
         for column, name in profile.columns.items()
         if name
     ]

@@ -56,7 +56,7 @@ def message(upload: Upload, channel: str = "page") -> str:
     if upload.status == "mapping":
         return joined(_with_answer(question, channel) for question in upload.questions)
     if upload.status == "staged":
-        ready = Message("Ready to review: {verdicts}.", verdicts=_listed(counts, VERDICTS))
+        ready = Message("Ready to review: {verdicts}.", verdicts=listed_counts(counts, VERDICTS))
         return joined([upload.message, ready, _of_missing(upload)])
     if upload.status == "undone":
         return Message(
@@ -66,7 +66,7 @@ def message(upload: Upload, channel: str = "page") -> str:
         return upload.message or _MESSAGES[upload.status]
     if upload.standing == "discarded":
         return joined([Message("Discarded. Nothing was imported."), upload.message])
-    outcomes = _listed(counts, [name for name in OUTCOMES if counts[name]])
+    outcomes = listed_counts(counts, [name for name in OUTCOMES if counts[name]])
     if upload.standing == "fruitless" and counts["failed"]:
         return joined([Message("No row was imported: {outcomes}.", outcomes=outcomes), upload.message])
     if upload.status == "processed":
@@ -98,10 +98,10 @@ def _of_missing(upload: Upload) -> str | None:
 def outcomes_so_far(upload: Upload) -> str:
     """Of the rows that the import has tried and committed."""
     counts = {name: getattr(upload, name) for name in OUTCOMES}
-    return _listed(counts, [name for name in OUTCOMES if counts[name]])
+    return listed_counts(counts, [name for name in OUTCOMES if counts[name]])
 
 
-def _listed(counts: dict[str, int], names: Iterable[str]) -> str:
+def listed_counts(counts: dict[str, int], names: Iterable[str]) -> str:
     return joined((_COUNTED[name](counts[name]) for name in names), ", ")
 
 
@@ -162,7 +162,7 @@ def notices(site: Site, upload: Upload) -> list[str]:
             0,
             Message(
                 "This very file was imported before, on {day} at {time} UTC, by {name}.",
-                day=f"{when:%Y-%m-%d}",
+                day=when.date(),
                 time=f"{when:%H:%M}",
                 name=earlier.owner_name,
             ),

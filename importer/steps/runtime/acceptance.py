@@ -100,7 +100,7 @@ def _surprises(site: Site, upload: Upload, may_quote: bool) -> Iterator[str]:
             len(unknown),
             "The file has {count:,} column that neither the profile nor a field knows{titles}.",
             "The file has {count:,} columns that neither the profile nor a field knows{titles}.",
-            titles=f": {listed(unknown, 8)}" if may_quote else "",
+            titles=Message(": {names}", names=listed(unknown, 8)) if may_quote else "",
         )
     layout, profile = upload.layout, learning.profile_of(upload)
     if layout and layout.accented and layout.encoding and not is_unicode(layout.encoding):

@@ -12,7 +12,7 @@ from typing import Any
 import orjson
 from sqlalchemy import Connection
 
-from importer.messages import Message, joined
+from importer.messages import Message, joined, lowered
 from importer.reading.cells import text_of
 from importer.schema.problems import Problem
 from importer.schema.row import Row
@@ -136,7 +136,7 @@ def _strand(run: Run, alive: dict[int, _Tied]) -> dict[int, Problem]:
 
 
 def _problem(run: Run, field: str, text: str, matches: int) -> Problem:
-    label, shown = run.binding.fields[field].label.lower(), text[:80]
+    label, shown = lowered(run.binding.fields[field].label), text[:80]
     if matches:
         message = Message(
             "'{name}' matches {count} records and rows, so it cannot say which {label} is meant.",

@@ -5,9 +5,10 @@ from contextlib import suppress
 from flask import Blueprint
 from werkzeug.exceptions import Unauthorized
 
-from importer.messages import Message, counted
+from importer.messages import Message
 from importer.mount import mount
 from importer.web.access import visible_feeds
+from importer.web.language import counted, say
 from importer.web.pages import (
     approvals,
     columns,
@@ -28,7 +29,9 @@ from importer.web.pages import (
 
 
 def register(blueprint: Blueprint) -> None:
-    blueprint.context_processor(lambda: {"words": words, "counted": counted})
+    blueprint.context_processor(lambda: {"words": words, "say": say, "counted": counted})
+    # For the templates that are also drawn with no context, or from another blueprint.
+    blueprint.add_app_template_global(words, "importer_words")  # type: ignore[arg-type]
     blueprint.add_app_template_global(_sections, "importer_sections")
     of_an_upload = (upload, columns, progress, review_changes, missing, undo, details)
     for page in (home, resource, records, profiles, *of_an_upload, dashboard, feeds, approvals):

@@ -9,6 +9,7 @@ from importer.reading.layout import encoding_name, is_unicode
 from importer.reading.text.accents import other_readings, read_in
 from importer.reading.text.decoding import offered_encodings
 from importer.store.upload_state import Upload
+from importer.web.language import reader
 
 _WORDS_IN_A_LIST = 3
 
@@ -35,7 +36,7 @@ def encoding_choices(layout: Layout | None) -> dict[str, str]:
     if layout and layout.encoding:
         for encoding in filterfalse(is_unicode, choices):
             if words := read_in(layout.accented[:_WORDS_IN_A_LIST], layout.encoding, encoding):
-                choices[encoding] = f"{', '.join(words)} — {choices[encoding]}"
+                choices[encoding] = f"{', '.join(words)} — {reader().text(choices[encoding])}"
     return choices
 
 

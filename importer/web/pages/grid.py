@@ -6,7 +6,7 @@ from typing import Any
 
 from flask import request, url_for
 
-from importer.messages import Message
+from importer.messages import Message, joined
 from importer.mount import mount
 from importer.schema.mapping import column_title
 from importer.schema.problems import Problem
@@ -19,6 +19,7 @@ from importer.steps.staging.table_checks import named_width
 from importer.store.columns import storable
 from importer.store.row_pages import LAST, Selection
 from importer.store.upload_state import Upload
+from importer.web.language import reader
 from importer.web.pages.inputs import number_argument
 
 _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 50, 10, 3000
@@ -112,8 +113,11 @@ class Grid:
 
     def _column(self, column: int) -> GridColumn:
         names = self._upload.mapping.fields_of(column)
-        label = ", ".join(self._fields[name].label for name in names if name in self._fields)
-        return GridColumn(column_title(self._upload.headers, column), next(iter(names), None), label)
+        label = reader().text(
+            joined((self._fields[name].label for name in names if name in self._fields), ", ")
+        )
+        title = reader().text(column_title(self._upload.headers, column))
+        return GridColumn(title, next(iter(names), None), label)
 
     def _row(self, row: ShownRow, record_url: str | None) -> GridRow:
         site, upload, sources = mount().site, self._upload, self._upload.mapping.sources

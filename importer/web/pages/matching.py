@@ -11,7 +11,7 @@ from importer.schema.binding import Binding
 from importer.schema.fields.conventional import OPTIONS
 from importer.schema.mapping import Mapping, Question, Reading, column_title
 from importer.schema.similarity import fold
-from importer.web.pages.shaping import Rules
+from importer.web.pages.shaping import Rules, field_names
 
 _UNCLAIMED = "-"  # a column past the header, whose cells are problems
 # Columns times fields. Past this, the columns share one list of fields to type from, in place of one each.
@@ -60,7 +60,7 @@ def _named(prefix: str) -> dict[str, str]:
 
 def _typed_columns(binding: Binding) -> tuple[dict[str, str], dict[str, str]]:
     """By position, the field that was typed for each column, and what names none."""
-    fields = {fold(text): name for name, field in binding.fields.items() for text in (field.label, name)}
+    fields = field_names(binding)
     typed = {
         at: text
         for at, text in _named("typed-").items()

@@ -20,6 +20,7 @@ from importer.store.upload_state import Upload
 from importer.web.access import actor, find_resource, find_upload
 from importer.web.downloads import csv_download, xlsx_download
 from importer.web.errors import is_htmx, status_of
+from importer.web.language import reader
 from importer.web.pages.inputs import number_argument, param_inputs, param_texts
 from importer.web.pages.profiles import profiles_of
 from importer.writing import template_csv, template_xlsx
@@ -76,6 +77,7 @@ def _receive(resource: Resource, parent: Upload | None) -> Upload:
         params=param_texts(request.form),
         reading=parse_reading({"profile": request.form.get("profile")}, reading),
         sync=request.form.get("sync") == "yes",
+        language=f"{reader().code}_{reader().region}".rstrip("_"),
     )
     if parent:
         submission.parent_id, submission.reading = parent.id, reading_like(site, parent, stream)
@@ -94,7 +96,11 @@ def _sent() -> tuple[BinaryIO, str, Reading]:
     if not (pasted or text.strip()):
         raise Refused(Message("Choose a file first, or paste some rows."), "file")
     stream = cast(BinaryIO, pasted.stream) if pasted else io.BytesIO(text.encode())
-    return stream, "Pasted rows", Reading(encoding="utf-8", delimiter=_pasted_delimiter(stream))
+    return (
+        stream,
+        reader().text(Message("Pasted rows")),
+        Reading(encoding="utf-8", delimiter=_pasted_delimiter(stream)),
+    )
 
 
 def _pasted_delimiter(stream: BinaryIO) -> str | None:
@@ -114,7 +120,9 @@ def _parent(resource: Resource) -> Upload | None:
 def template(resource_name: str, suffix: str) -> Response:
     columns = template_columns(mount().site.binding(find_resource(resource_name).name))
     if suffix == "xlsx":
-        return xlsx_download(lambda out: out.write(template_xlsx(columns)), f"{resource_name}-template")
+        return xlsx_download(
+            lambda out: out.write(template_xlsx(columns, reader().text)), f"{resource_name}-template"
+        )
     return csv_download(iter([template_csv(columns)]), f"{resource_name}-template")
 
 

@@ -13,6 +13,7 @@ from importer.steps.runtime.parameters import lost_choices
 from importer.steps.runtime.upload_work import Run
 from importer.steps.staging.group_fixes import actions_for, can_stand
 from importer.steps.staging.table_checks import KEEPABLE
+from importer.store import history
 from importer.store.row_pages import TABS
 from importer.store.upload_state import Group, Upload
 from importer.web.pages import missing
@@ -61,6 +62,7 @@ def render(upload: Upload, refusal: Refused | None) -> str:
         notices=summary.notices(site, upload),
         unfed=summary.fields_without_column(site, upload),
         groups=_groups(run),
+        returned=_why_returned(upload),
         lost_choices=lost_choices(run),
         held=why_it_waits(site, upload) if upload.feed and upload.returned is None else None,
         sync=missing.in_review(upload),
@@ -75,6 +77,12 @@ def render(upload: Upload, refusal: Refused | None) -> str:
         focus=_focus(grid, changed_row),
         changed=shown_rows.one(site, upload, changed_row) if changed_row else None,
     )
+
+
+def _why_returned(upload: Upload) -> str | None:
+    """The upload keeps that sentence in English. Its line in the history has the wording too."""
+    lines = history.of(mount().site.connection, upload.id) if upload.returned else []
+    return next((line.detail for line in lines if line.detail == upload.returned), upload.returned)
 
 
 def _groups(run: Run) -> list[ShownGroup]:

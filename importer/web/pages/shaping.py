@@ -15,6 +15,7 @@ from importer.schema.shaping import Pattern
 from importer.schema.similarity import fold
 from importer.steps.intake.options import one_text
 from importer.steps.intake.shaping_options import checked_pattern, translation_table
+from importer.web.language import reader
 
 Lines = list[tuple[str, ...]]
 
@@ -102,10 +103,16 @@ class Rules:
             self.questions.append(Question(str(refusal), option))
 
 
+def field_names(binding: Binding) -> dict[str, str]:
+    """By what a person may type for each, folded: its name, its label, or that as their page shows it."""
+    fields = binding.fields.items()
+    shown = {fold(reader().text(each.label)): name for name, each in fields}
+    return {fold(text): name for name, each in fields for text in (each.label, name)} | shown
+
+
 def field_named(binding: Binding, text: str) -> str:
     """By its name or its label."""
-    by_label = (name for name, each in binding.fields.items() if fold(text) in (fold(name), fold(each.label)))
-    if found := text if text in binding.fields else next(by_label, None):
+    if found := text if text in binding.fields else field_names(binding).get(fold(text)):
         return found
     raise Refused(Message("There is no field {name}.", name=quoted(text)))
 

@@ -1,12 +1,17 @@
 """Our names and figures in an admin's words. Templates reach this module as `words`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from datetime import date, datetime
 
-from importer.messages import Message, counted
+from importer.messages import Message, counted, joined
 from importer.schema.resource import Resource
 from importer.steps.reports.shown_rows import ShownRow
-from importer.store.upload_state import Upload
+from importer.steps.reports.summary import listed_counts
+from importer.store.upload_state import OUTCOMES, VERDICTS, Upload
+from importer.web.language import for_scripts as for_scripts
+from importer.web.language import reader as reader
+from importer.web.language import say as say
 
 STATUSES = {
     "pending": Message("Arriving"),
@@ -102,6 +107,20 @@ CHUNK_KINDS = {
     "delete": Message("Undo: delete"),
     "tidy": Message("Undo: tidy"),
 }
+CHUNK_STATES = {
+    "waiting": Message("Waiting"),
+    "running": Message("Running"),
+    "done": Message("Done"),
+    "failed": Message("Failed"),
+    "split": Message("Split"),
+}
+_OUTCOMES = {
+    "created": Message("Created"),
+    "updated": Message("Updated"),
+    "unchanged": Message("Unchanged"),
+    "skipped": Message("Skipped"),
+    "failed": Message("Failed"),
+}
 # The English plurals that leave little doubt. For any other label, a resource gives its `singular`.
 _SINGULARS = (
     (r"\bpeople$", "person"),
@@ -144,11 +163,43 @@ def outcome(upload: Upload, row: ShownRow) -> tuple[str, str]:
     name = row.outcome or ""
     if upload.status == "undone" and name in _UNDONE:
         return ("warning", Message("Kept")) if row.kept_because else ("plain", _UNDONE[name])
-    return name, name.capitalize()
+    return name, _OUTCOMES.get(name, "")
 
 
-def number(value: float) -> str:
-    return f"{value:,.0f}"
+def counts(upload: Upload) -> str:
+    """As in "8 created, 2 failed", for a list of uploads."""
+    names = [name for name in (OUTCOMES if upload.has_outcomes else VERDICTS) if upload.counts[name]]
+    of_sync = None
+    if upload.retired:
+        of_sync = Message("{count:,} retired", count=upload.retired)
+    elif upload.missing and not upload.has_outcomes:
+        of_sync = Message("{count:,} missing", count=upload.missing)
+    return listing([listed_counts(upload.counts, names), of_sync])
+
+
+def listing(parts: Iterable[str | None], separator: str = ", ") -> str:
+    return joined(parts, separator)
+
+
+def column(position: int) -> str:
+    return Message("column {number}", number=position + 1)
+
+
+def text(said: str) -> str:
+    """For a filter or a comparison, which would see a sentence's English."""
+    return reader().text(said)
+
+
+def number(value: float, spec: str = ",.0f") -> str:
+    return reader().number(value, spec)
+
+
+def day(value: date) -> str:
+    return reader().day(value)
+
+
+def moment(value: datetime, seconds: bool = False) -> str:
+    return reader().moment(value, seconds)
 
 
 def count(value: int, noun: str) -> str:
@@ -156,11 +207,15 @@ def count(value: int, noun: str) -> str:
 
 
 def noun(value: int, resource: Resource) -> str:
-    """What this many of a resource's records are called."""
-    plural = resource.label.lower() if resource.label[1:] == resource.label[1:].lower() else resource.label
+    """What this many of a resource's records are called. Only English is inflected, so a catalogue may
+    leave `{noun}` out, and use its own word for records.
+    """
+    label = text(resource.label)
+    if not reader().is_english:
+        return label
+    plural = label.lower() if label[1:] == label[1:].lower() else label
     regular = next((re.sub(end, one, plural) for end, one in _SINGULARS if re.search(end, plural)), None)
-    singular = resource.singular or regular or Message("record")
-    return counted(value, "{singular}", "{plural}", singular=singular, plural=plural)
+    return (text(resource.singular) or regular or "record") if value == 1 else plural
 
 
 def records(value: int, resource: Resource) -> str:
@@ -171,7 +226,8 @@ def records(value: int, resource: Resource) -> str:
 def share(part: float) -> str:
     """Never rounded to none or all."""
     percent = round(part * 100)
-    return "<1%" if part > 0 and percent == 0 else ">99%" if part < 1 and percent == 100 else f"{percent}%"
+    shown = "<1" if part > 0 and percent == 0 else ">99" if part < 1 and percent == 100 else str(percent)
+    return Message("{percent}%", percent=shown)
 
 
 def duration(seconds: float) -> str:
@@ -182,14 +238,15 @@ def duration(seconds: float) -> str:
 
 def size(length: int) -> str:
     if length < 1024**2:
-        return f"{-(-length // 1024):,} KB"
-    return f"{length / 1024**2:,.1f} MB".replace(".0 ", " ")
+        return Message("{size:,} KB", size=-(-length // 1024))
+    return Message("{size:,g} MB", size=round(length / 1024**2, 1))
 
 
-def clip(text: str, most: int = 160) -> str:
-    return text if len(text) <= most else f"{text[:most]}…"
+def clip(said: str, most: int = 160) -> str:
+    shown = text(said)
+    return shown if len(shown) <= most else f"{shown[:most]}…"
 
 
-def clip_middle(text: str, most: int) -> str:
+def clip_middle(name: str, most: int) -> str:
     """For a file's name, whose end often has the date that tells it from others."""
-    return text if len(text) <= most else f"{text[: most // 2]}…{text[-most // 2 :]}"
+    return name if len(name) <= most else f"{name[: most // 2]}…{name[-most // 2 :]}"

@@ -1,0 +1,35 @@
+"""An admin's choice of language. It has a cookie of its own, so that it outlasts signing out."""
+
+from datetime import timedelta
+
+from flask import current_app, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+
+from importer.languages import Language, codes
+from importer.standalone.admins.identity import LANGUAGE_COOKIE
+from importer.standalone.pages.forms import new_blueprint, require_csrf_token
+
+blueprint = new_blueprint("language")
+
+
+def languages() -> list[tuple[str, str, str]]:
+    """Each one's code, its tag, and its name for itself."""
+    return [(each.code, each.tag, each.own_name) for each in map(Language, codes())]
+
+
+@blueprint.post("/account/language")
+def choose() -> ResponseReturnValue:
+    require_csrf_token()
+    response = redirect(url_for("account.show"), 303)
+    if (code := request.form.get("language")) in codes():
+        response.set_cookie(
+            LANGUAGE_COOKIE,
+            code,
+            max_age=timedelta(days=400),  # the most that browsers allow
+            secure=current_app.session_interface.get_cookie_secure(current_app),
+            httponly=True,
+            samesite="Lax",
+        )
+    else:
+        response.delete_cookie(LANGUAGE_COOKIE)
+    return response
