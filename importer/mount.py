@@ -42,8 +42,9 @@ class Mount:
 
     def check(self) -> None:
         """Compare every resource with its table, and raise SetupError for the first mistake."""
-        for name in self.site.resources:
-            self.site.binding.refresh(name, self.site.connection)
+        for name, resource in self.site.resources.items():
+            if not callable(resource.fields):  # those are checked whenever somebody uses them
+                self.site.refresh_binding(name, Actor(None, ""))
 
     def upgrade(self) -> None:
         migrate.upgrade(self.site.engine)

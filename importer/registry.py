@@ -4,14 +4,18 @@ import threading
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
-from sqlalchemy import Connection, Engine, MetaData, Table, inspect
+from sqlalchemy import Engine, MetaData, Table, inspect
 from sqlalchemy.exc import DBAPIError, NoSuchTableError, SAWarning
 
 from importer.errors import SetupError
 from importer.logs import log
-from importer.schema.binding import Binding, bind
+from importer.schema.binder import bind
+from importer.schema.binding import Binding
+from importer.schema.context import Actor, Context
 from importer.schema.declaration import Declaration, declaration_of
 from importer.schema.matching import nearest
 from importer.schema.resource import Resource
@@ -27,38 +31,55 @@ class Bindings:
         self._declared = declared
         self._reflected = MetaData()
         self._bound: dict[str, Binding] = {}
-        self._declarations: dict[str, Declaration] = {}
+        self._declarations = WeakKeyDictionary[Binding, Declaration]()
+        self._warned: set[str] = set()
         self._as_reflected: dict[Table, Any] = {}
         self._has_connected = False
         self._lock = threading.Lock()
 
-    def __call__(self, name: str) -> Binding:
-        while (binding := self._bound.get(name)) is None:
-            try:
+    def __call__(self, name: str, context: Context) -> Binding:
+        resource = self._resources[name]
+        try:
+            if callable(resource.fields):
+                return self._for_actor(resource, context)
+            while (binding := self._bound.get(name)) is None:
                 self._bind(name)
-            except NoSuchTableError as missing:
-                said = no_such_table(missing, self._engine)
-                raise self._resources[name].mistake(f"the database has {said}") from None
+        except NoSuchTableError as missing:
+            raise resource.mistake(f"the database has {no_such_table(missing, self._engine)}") from None
         return binding
 
-    def declaration(self, name: str) -> Declaration:
-        self(name)
-        return self._declarations[name]
+    def _for_actor(self, resource: Resource, context: Context) -> Binding:
+        """The fields may change at any time, so they hold only for this Actor object, in this session."""
+        assert callable(resource.fields)
+        held: dict[str, tuple[Actor, Binding]] = context.session.info.setdefault(self, {})
+        if resource.name not in held or held[resource.name][0] is not context.actor:
+            fields = resource.fields(context)
+            given = replace(resource, fields=fields if isinstance(fields, str) else list(fields))
+            with self._lock:
+                held[resource.name] = context.actor, self._made(given)
+        return held[resource.name][1]
 
-    def refresh(self, name: str, connection: Connection) -> None:
-        shape, relations = self(name).shape, self(name).relations.values()
-        tables = [each.table for each in (shape, *(relation.shape for relation in relations)) if each]
-        for table in _written(self(name)):
+    def declaration(self, binding: Binding) -> Declaration:
+        return self._declarations[binding]
+
+    def refresh(self, name: str, context: Context) -> None:
+        connection = context.session.connection()
+        context.session.info.pop(self, None)
+        binding = self(name, context)
+        shapes = (binding.shape, *(relation.shape for relation in binding.relations.values()))
+        tables = [each.table for each in shapes if each]
+        for table in _written(binding):
             backend_of(connection).check_transactions(table)
         seen = self._as_reflected
         if any(table in seen and seen[table] != backend_of(connection).columns(table) for table in tables):
             with self._lock:
                 self._reflected, self._bound = MetaData(), {}
+            context.session.info.pop(self, None)
 
     def check_at_start(self) -> None:
         """Raise for each mistake that can be seen now. An app must start even without its tables."""
         try:
-            for name in self._resources:
+            for name in [name for name, each in self._resources.items() if not callable(each.fields)]:
                 with suppress(NoSuchTableError, DBAPIError):
                     self._bind(name)
         finally:
@@ -68,16 +89,21 @@ class Bindings:
     def _bind(self, name: str) -> None:
         with self._lock:
             if name not in self._bound:
-                binding = bind(self._resources[name], self._table, self._engine.dialect.name)
-                self._declarations[name] = declaration_of(binding)
-                self._inspect(binding)
-                self._bound[name] = binding
+                self._bound[name] = self._made(self._resources[name])
+
+    def _made(self, resource: Resource) -> Binding:
+        binding = bind(resource, self._table, self._engine.dialect.name)
+        self._declarations[binding] = declaration_of(binding)
+        self._inspect(binding)
+        return binding
 
     def _inspect(self, binding: Binding) -> None:
         if unseen := set(self._reflected.tables.values()) - self._as_reflected.keys():
             with self._engine.connect() as connection:
                 self._as_reflected |= {table: backend_of(connection).columns(table) for table in unseen}
-        self._warn_of_loose_key(binding)
+        if binding.resource.name not in self._warned:
+            self._warn_of_loose_key(binding)
+            self._warned.add(binding.resource.name)
 
     def _table(self, name: str) -> Table:
         if name in self._declared.tables:
@@ -116,7 +142,7 @@ def _written(binding: Binding) -> list[Table]:
     relations = binding.relations.values()
     return [
         *(binding.shape.tables if binding.shape else ()),
-        *(each.shape.table for each in relations if each.lookup.create),
+        *(each.shape.table for each in relations if each.lookup.create or each.lookup.fields),
         *(each.through.near.table for each in relations if each.through),
     ]
 

@@ -4,7 +4,7 @@ import json
 
 import click
 
-from importer.cli.terminal import in_app, list_as_json_option, printable
+from importer.cli.terminal import in_app, list_as_json_option, operator, printable
 from importer.mount import mount
 from importer.steps.actions import profiles
 from importer.steps.intake.options import check_resource
@@ -31,7 +31,7 @@ def list_profiles(only: str | None, json_list: bool, tenant: str | None) -> None
     if only:
         check_resource(site, only)
     found = [
-        (name, each.name, what_it_does(site.binding(name), each))
+        (name, each.name, what_it_does(site.binding(name, operator(None, tenant)), each))
         for name in ([only] if only else site.resources)
         for each in Profiles(site.connection, name, tenant).all()
     ]

@@ -124,11 +124,11 @@ def _opened(path: Path, site: Site) -> Iterator[BinaryIO]:
 def _submission(site: Site, resource: str, file: Path, options: dict[str, Any]) -> Submission:
     try:
         check_resource(site, resource)
-        binding = site.binding(resource)
+        binding = site.binding(resource, actor := operator(options["actor"], options["tenant"]))
         check_reading(binding, reading := parse_reading({name: options[name] for name in READING_OPTIONS}))
         return Submission(
             resource,
-            operator(options["actor"], options["tenant"]),
+            actor,
             filename="standard input" if file == Path("-") else file.name,
             channel="command",
             comment=options["comment"],

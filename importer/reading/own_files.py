@@ -8,7 +8,7 @@ from importer.reading.cells import ERROR, UNSAVED_FORMULA, Cell, Row, text_of
 ESCAPED_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 _ESCAPES = tuple("'" + start for start in ESCAPED_STARTS)
-_ADDED_COLUMNS = {"import_row", "import_status", "import_problems"}
+_ADDED_COLUMNS = {"import_row", "import_status", "import_problems", "import_record_id"}
 _ERRORS = {
     *("#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A", "#GETTING_DATA", "#SPILL!"),
     *("#CALC!", "#FIELD!", "#BLOCKED!", "#CONNECT!", "#BUSY!", "#UNKNOWN!", "#ERROR!", UNSAVED_FORMULA),

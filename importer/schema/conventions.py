@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from importer.messages import Message, joined
 from importer.reading.cells import Cell
-from importer.schema.fields import Field
+from importer.schema.fields import Field, List
 from importer.schema.fields.conventional import OPTIONS, YEAR_FIRST, Ambiguous, Conventional
 from importer.schema.fields.date_spellings import PIVOT, date_readings
 from importer.schema.fields.strings import UNSTORABLE, quoted, tidy
@@ -39,6 +39,13 @@ class Evidence:
     years: dict[str, list[int]] = dataclasses.field(default_factory=dict)
 
     def add(self, field: Field, cells: Sequence[Cell], numbers: Sequence[int]) -> None:
+        if isinstance(field, List):
+            items = [
+                (n, each or "")
+                for n, some in zip(numbers, field.items_in(cells), strict=True)
+                for each in some
+            ]
+            field, cells, numbers = field.item, [each for _, each in items], [n for n, _ in items]
         if not isinstance(field, Conventional):
             return
         distinct = dict.fromkeys([cell for cell in cells if isinstance(cell, str)])

@@ -19,7 +19,7 @@ from importer.schema.binding import Binding
 from importer.schema.fields import Field
 from importer.schema.resource import Inferred
 
-_COSMETIC = {"label", "help", "aliases"}
+_COSMETIC = {"label", "help", "aliases", "plural"}
 # These may refuse a value, which the import notices by itself, but never change one.
 _LIMITS = {"required", "validators", "minimum", "maximum", "max_length", "precision", "pattern", "create"}
 _PLAIN = (type(None), str, int, float, bytes, Decimal, Enum, re.Pattern, dt.timedelta, dt.tzinfo, range)
@@ -58,11 +58,17 @@ def declaration_of(binding: Binding) -> Declaration:
         else (),
     )
     values = {}
-    for declared, (name, field) in zip(resource.fields, binding.fields.items(), strict=True):
+    as_declared = dict(zip(resource.field_names, resource.declared, strict=True))
+    for name, field in (binding.fields | binding.derivable).items():
+        declared = as_declared.get(name, field)
         options = declared.options if isinstance(declared, Inferred) else getattr(declared, "__dict__", {})
         # A host's own field is checked value by value instead.
         kept = {} if is_hosts(type(field)) else _without(options, _COSMETIC | _LIMITS)
         values[name] = digest(type(field).__qualname__, kept, binding.columns.get(name))
+    if resource.transform:  # whose values are checked row by row, like those of a host's own field
+        verdicts = digest(verdicts, resource.transform)
+    if parent := binding.parent:
+        verdicts = digest(verdicts, parent.binding.fields, parent.binding.columns)
     if missing := binding.missing:
         verdicts = digest(verdicts, missing.set, missing.restore)
         for name in {**missing.set, **missing.restore}:
@@ -106,6 +112,8 @@ def _code_described(value: Any, kind: type, within: Any) -> Any:
         return within(value.__func__)
     if kind is partial:
         return within([value.func, value.args, value.keywords])
+    if kind is Inferred:
+        return within([value.name, _without(value.options, _COSMETIC)])
     if not is_hosts(kind) and not issubclass(kind, Field):
         return kind.__qualname__
     methods = [

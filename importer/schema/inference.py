@@ -20,6 +20,7 @@ FIELD_TYPES: dict[str, type[fields.Field]] = {
     "choice": fields.Choice,
     "uuid": fields.Uuid,
     "json": fields.Json,
+    "array": fields.List,
 }
 
 
@@ -37,6 +38,8 @@ def infer_type(name: str, column: sa.Column[Any], dialect: str) -> type[fields.F
         return fields.Choice
     if storage.kind == "untyped":
         return fields.Text
+    if storage.item and (storage.item.kind == "json" or (getattr(column.type, "dimensions", None) or 1) > 1):
+        return fields.Json
     if storage.kind not in FIELD_TYPES:
         raise SetupError(
             f"The column of {name!r} has the type {type(column.type).__name__}, which no field reads. "

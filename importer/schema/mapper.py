@@ -235,9 +235,16 @@ class Mapper:
 
     def _require_columns(self, mode: str) -> None:
         asked = {question.field for question in self.questions}
-        key, fed = self.binding.key, self.mapping.fed
-        for name, each in self.binding.fields.items():
-            needed = each.required and (mode == "create" or name in key)
+        binding, fed = self.binding, self.mapping.fed
+        # A transform may fill any field that has a column in the table.
+        key = [] if binding.resource.transform else binding.key
+        lookups = [name for name in binding.relations if self._is_begun(name)]
+        together = {part for name in lookups for part in binding.parts_of(name)}
+        for name, each in binding.fields.items():
+            may_be_derived = binding.resource.transform and name not in binding.beside
+            needed = (
+                each.required and (mode == "create" or name in key) and not may_be_derived
+            ) or name in together
             if needed and name not in fed and name not in asked:
                 named = (
                     each.label
@@ -253,6 +260,13 @@ class Mapper:
         ):
             labels = joined((self.binding.fields[name].label for name in key or self.binding.fields), ", ")
             self._ask(Message("No column of the file is matched to any of: {labels}.", labels=labels))
+
+    def _is_begun(self, lookup: str) -> bool:
+        """Whether the file has a column that means nothing without all of this lookup's."""
+        parent, names = self.binding.parent, self.binding.parts_of(lookup)
+        if parent and parent.lookup == lookup:
+            names = list(parent.binding.fields)
+        return not set(names).isdisjoint(self.mapping.fed)
 
     def _mention_the_rest(self) -> None:
         used = self.mapping.used

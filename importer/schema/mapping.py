@@ -38,6 +38,7 @@ class Reading:
     save_profile: str | None = None
     remember: bool | None = None  # whether these choices teach the profile, once a person has made any
     complete: bool = False  # they cover every column and all shaping, so the profile adds none
+    from_dicts: bool = False  # a program's, which were written as a file like an export
     seen: list[Any] | None = None  # the `place_of` a layout that a person saw, which is then in no doubt
 
     @property
@@ -53,6 +54,15 @@ class Reading:
     @property
     def options(self) -> Options:
         return Options(self.sheet, self.header_row, self.delimiter, self.encoding, self.quotes)
+
+    def rename_fields(self, names: dict[str, str]) -> None:
+        def renamed(name: str) -> str:
+            return names.get(name, name)
+
+        self.columns = {column: renamed(name) for column, name in self.columns.items()}
+        self.split = {column: str(pattern_of(each).renamed(renamed)) for column, each in self.split.items()}
+        for option in ("fixed", "join", "translate"):
+            setattr(self, option, {renamed(name): each for name, each in getattr(self, option).items()})
 
     def laid_out_as(self, layout: Layout) -> "Reading":
         """With the sheet, header and separator settled as they were found."""

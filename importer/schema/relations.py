@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from sqlalchemy import Column, Table
 from sqlalchemy.orm import RelationshipProperty
@@ -27,16 +27,31 @@ class Through:
     far: Column[Any]
 
 
+class Part(NamedTuple):
+    """A column by which related records are named, the file's field for it, and the field that reads it."""
+
+    name: str
+    column: Column[Any]
+    typed: Field
+
+
 @dataclass(frozen=True, eq=False)
 class Relation:
     lookup: Lookup
     shape: Shape
     id: Column[Any]
-    by: Column[Any]
-    by_field: Field
+    parts: list[Part]  # the last is the lookup's own field
     scope: list[Any]
     column: Column[Any] | None  # our foreign key
     through: Through | None
+
+    @property
+    def by(self) -> Column[Any]:
+        return self.parts[-1].column
+
+    @property
+    def by_field(self) -> Field:
+        return self.parts[-1].typed
 
 
 def relate(
@@ -65,7 +80,9 @@ def relate(
         shape = _shape_like(owner, referred.table)
     if shape is None or (referred is None and len(shape.primary_key) != 1):
         raise SetupError(f"lookup '{lookup.name}' has no foreign key to follow. Give it a table or a model.")
-    by = shape.column(lookup.by, f"lookup '{lookup.name}'")
+    by = [shape.column(each, f"lookup '{lookup.name}'") for each in lookup.by_columns]
+    if len(set(by)) < len(by):
+        raise SetupError(f"lookup '{lookup.name}' names a column twice in by. Remove one.")
     ends = (
         None if column is None or referred is None else (column, shape.column(referred.name, "a foreign key"))
     )
@@ -76,15 +93,20 @@ def relate(
     )
     names = [name for part in scope if isinstance(part, Mapping) for name in part]
     if owner and any(map(callable, scope)):  # which columns a function stamps is known only once it runs
-        names += [name for name in owner.columns if name != lookup.by and shape.find(name) is not None]
+        names += [
+            name for name in owner.columns if name not in lookup.by_columns and shape.find(name) is not None
+        ]
     stamped = [shape.column(name, f"the scope of lookup '{lookup.name}'") for name in names]
-    if lookup.create and (unfilled := shape.unfilled([by, *stamped])):
+    if lookup.create and not lookup.fields and (unfilled := shape.unfilled([*by, *stamped])):
         raise SetupError(
-            f"lookup '{lookup.name}' cannot create a record from its {lookup.by} alone: "
-            f"{shape.table.name} also needs {', '.join(unfilled)}. Give that a default, or turn create off."
+            f"lookup '{lookup.name}' cannot create a record from its {' and '.join(lookup.by_columns)} "
+            f"alone: {shape.table.name} also needs {', '.join(unfilled)}. "
+            "Give that a default, list it in the lookup's fields, or turn create off."
         )
     id_column = shape.primary_key[0] if referred is None else shape.column(referred.name, "a foreign key")
-    return Relation(lookup, shape, id_column, by, infer(lookup.name, by, dialect), scope, column, through)
+    names = [*(f"{lookup.name}.{each}" for each in lookup.by_columns[:-1]), lookup.name]
+    parts = [Part(name, each, infer(name, each, dialect)) for name, each in zip(names, by, strict=True)]
+    return Relation(lookup, shape, id_column, parts, scope, column, through)
 
 
 def _referred(column: Column[Any]) -> Column[Any] | None:
@@ -142,7 +164,7 @@ def _inherited_scope(
         )
 
     # What a function gives is known only once it runs. With no column in common, it cannot be carried over.
-    listed = {each if isinstance(each, str) else each.name for each in resource.fields} | {lookup.by}
+    listed = {*resource.field_names, *lookup.by_columns}
     shared = (name for name, column in shape.columns.items() if owner and owner.find(column.name) is not None)
     if any(map(callable, parts_of(resource.scope))) and all(
         name in listed or set(shape.primary_key) == {shape.columns[name]} for name in shared

@@ -28,6 +28,9 @@ class Inferred:
         self.options = options
 
 
+Declared = Sequence[Field | Inferred | str]
+
+
 @dataclass(frozen=True)
 class Param:
     """A typed input on the upload form, required unless its field says otherwise."""
@@ -47,7 +50,7 @@ class Param:
 class Resource:
     name: str
     _: KW_ONLY
-    fields: Sequence[Field | Inferred | str]
+    fields: Declared | Callable[[Context], Declared]
     model: type[Any] | None = None
     table: Table | str | None = None
     handler: Callable[[dict[str, Any], Context], object] | None = None
@@ -76,6 +79,7 @@ class Resource:
     missing: Missing | None = None
     feeds: Sequence[Feed] = ()
     approval: bool = False
+    transform: Callable[[dict[str, Any], Context], Mapping[str, Any]] | None = None
 
     def __post_init__(self) -> None:
         self.label = hosts_text(self.label, self.name.replace("_", " ").replace("-", " ").capitalize())
@@ -83,13 +87,23 @@ class Resource:
         self.key = [self.key] if isinstance(self.key, str) else list(self.key)
         self.modes = [self.modes] if isinstance(self.modes, str) else list(self.modes)
         self._check_target()
-        self._check_fields()
+        if not callable(self.fields):  # a function's are checked each time that it gives them
+            self._check_fields()
         self._check_modes()
         self._check_feeds()
         for option, most in TUNING_LIMITS.items():
             value = getattr(self, option)
             if value is not None and (type(value) is not int or not 1 <= value <= most):
                 raise self.mistake(f"{option} is {value!r}. Give a whole number from 1 to {most:,}.")
+
+    @property
+    def declared(self) -> Declared:
+        assert not callable(self.fields), "bind the resource for an actor"
+        return self.fields
+
+    @property
+    def field_names(self) -> list[str]:
+        return [each if isinstance(each, str) else each.name for each in self.declared]
 
     def mistake(self, message: str) -> SetupError:
         return SetupError(f"Resource '{self.name}': {message}")
@@ -102,11 +116,13 @@ class Resource:
             raise self.mistake("its name is part of a URL. Use letters, digits, '_' and '-'.")
         if sum(target is not None for target in (self.model, self.table, self.handler)) != 1:
             raise self.mistake("give exactly one of model, table and handler.")
+        if self.transform is not None and not callable(self.transform):
+            raise self.mistake("transform must be a function of (values, context).")
 
     def _check_fields(self) -> None:
         if isinstance(self.fields, str) or not self.fields:
             raise self.mistake("fields must list at least one name or field.")
-        names = [each if isinstance(each, str) else each.name for each in self.fields]
+        names = self.field_names
         for name in names:
             if names.count(name) > 1:
                 raise self.mistake(f"fields lists '{name}' twice. Remove one.")

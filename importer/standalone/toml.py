@@ -14,6 +14,7 @@ from importer.standalone.toml_options import (
     FEED_OPTIONS,
     MISSING_OPTIONS,
     RESOURCE_OPTIONS,
+    SECTIONS,
     TEXT,
     check_options,
     options_of,
@@ -57,17 +58,8 @@ def _resource(name: str, options: Any) -> Resource:
     check_options(name, options, RESOURCE_OPTIONS)
     if not options.get("fields"):
         raise SetupError(f'[{name}] fields is missing. List the columns to import, like fields = ["name"].')
-    params, overrides = options.pop("param", {}), options.pop("field", {})
-    for field in overrides:
-        if field not in options["fields"]:
-            raise SetupError(
-                f"[{name}.field.{field}] {field} is not in the fields of [{name}]. "
-                f"Add it there, or mend this heading. {suggestion(field, options['fields'])}"
-            )
-    options["fields"] = [
-        _field(f"{name}.field.{field}", field, overrides[field], params) if field in overrides else field
-        for field in options["fields"]
-    ]
+    params = options.pop("param", {})
+    options["fields"] = _fields(name, options, params)
     options["params"] = [_param(f"{name}.param.{param}", param, given) for param, given in params.items()]
     for key in options.keys() & {"scope", "defaults"}:
         options[key] = _values(f"[{name}] {key}", options[key], params)
@@ -81,14 +73,42 @@ def _resource(name: str, options: Any) -> Resource:
     return Resource(name, **options)
 
 
+def _fields(heading: str, options: dict[str, Any], params: Collection[str]) -> list[Any]:
+    """Those of a resource, or of a lookup's parent."""
+    names, overrides = options.get("fields", []), options.pop("field", {})
+    for name in overrides:
+        if name not in names:
+            raise SetupError(
+                f"[{heading}.field.{name}] {name} is not in the fields of [{heading}]. "
+                f"Add it there, or mend this heading. {suggestion(name, names)}"
+            )
+    return [
+        _field(f"{heading}.field.{name}", name, overrides[name], params) if name in overrides else name
+        for name in names
+    ]
+
+
+def _items(heading: str, name: str, options: dict[str, Any]) -> None:
+    """A list's `of` is a type, or a whole field."""
+    if given := options.get("of"):
+        item = {"type": given} if isinstance(given, str) else {"type": "text"} | given
+        options["of"] = _field(f"{heading}.of", name, item, ())
+
+
 def _field(heading: str, name: str, options: dict[str, Any], params: Collection[str]) -> Any:
     if "type" not in options:
         if "by" in options:
             raise SetupError(f'[{heading}] by belongs to a lookup. Add type = "lookup".')
         check_options(heading, options, {"type": TEXT} | options_of(*FIELD_TYPES.values()))
+        _items(heading, name, options)
         return Inferred(name, **options)
     field_class = _field_class(heading, options.pop("type"), {**FIELD_TYPES, "lookup": Lookup})
-    check_options(heading, options, options_of(field_class))
+    check_options(
+        heading, options, options_of(field_class) | ({"field": SECTIONS} if field_class is Lookup else {})
+    )
+    _items(heading, name, options)
+    if field_class is Lookup:
+        options["fields"] = _fields(heading, options, params)
     if field_class is Lookup and "by" not in options:
         raise SetupError(f'[{heading}] by is missing. Name the column to find records by, like by = "name".')
     if "scope" in options:
@@ -105,6 +125,7 @@ def _param(heading: str, name: str, options: dict[str, Any]) -> Param:
     field_class = _field_class(heading, options.pop("type", default_type), FIELD_TYPES)
     check_options(heading, options, {"type": TEXT, "fills": TEXT} | options_of(field_class))
     fills = options.pop("fills", None)
+    _items(heading, name, options)
     with _under(heading):
         return Param(field_class(name, **options), fills=fills)
 

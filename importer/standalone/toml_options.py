@@ -54,9 +54,18 @@ FEED_OPTIONS = {
 
 FIELD_OPTIONS = {
     **dict.fromkeys(["label", "help", "pattern", "percent", "timezone", "stored_timezone"], TEXT),
-    **dict.fromkeys(["by", "table", "column", "through", "separator"], TEXT),
+    **dict.fromkeys(["table", "column", "through", "separator", "plural", "into"], TEXT),
+    "by": Kind("a column's name, or a list of them", lambda value: TEXT.fits(value) or TEXTS.fits(value)),
+    "fields": TEXTS,
+    "of": Kind(
+        'a type like "integer", or a field like { type = "choice", … }',
+        lambda value: type(value) in (str, dict),
+    ),
+    "translate": Kind(
+        'texts with what each means, like { "In stock" = "live" }', _all_of(dict, str, int, bool)
+    ),
     **dict.fromkeys(["aliases", "empty_words"], TEXTS),
-    **dict.fromkeys(["required", "strip_formula", "create"], FLAG),
+    **dict.fromkeys(["required", "strip_formula", "create", "virtual"], FLAG),
     **dict.fromkeys(["max_length", "precision", "scale"], COUNT),
     **dict.fromkeys(["minimum", "maximum"], NUMBER),
     "choices": CHOICES,

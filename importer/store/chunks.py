@@ -19,7 +19,7 @@ from importer.store.backends import backend_of
 from importer.store.tables import chunks
 
 # Undo walks back the way that the import came, so that each unique value is free when it is wanted.
-LAST_FIRST = ("restore", "delete", "reinstate")
+LAST_FIRST = ("restore", "delete", "reinstate", "parents")
 
 
 class ClaimLost(Exception):

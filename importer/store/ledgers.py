@@ -27,6 +27,9 @@ class Ledger:
     others: list[str] = field(default_factory=list)
     outside: list[int] = field(default_factory=list)  # rows whose records the write left outside a filter
     is_whole: bool = False  # `others` was every other column. The first release kept none.
+    parents: "Ledger | None" = None  # each under the number of its first row that was written
+    # Rows that changed only their parent: the row's number, and that under which the parent stands.
+    through_parent: list[Any] = field(default_factory=list)
 
     def pack(self) -> bytes:
         return zlib.compress(orjson.dumps(self, default=str), 1)
@@ -45,7 +48,8 @@ def add(connection: Connection, upload_id: int, first_row: int, last_row: int, l
 
 def read(connection: Connection, ledger_id: int) -> Ledger:
     content = connection.execute(select(ledgers.c.content).filter_by(id=ledger_id)).scalar_one()
-    return Ledger(**orjson.loads(zlib.decompress(content)))
+    held = orjson.loads(zlib.decompress(content))
+    return Ledger(**held | {"parents": held.get("parents") and Ledger(**held["parents"])})
 
 
 def rewrite(connection: Connection, ledger_id: int, ledger: Ledger) -> None:

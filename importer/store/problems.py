@@ -13,6 +13,7 @@ from importer.store.tables import problems
 from importer.store.upload_state import Group
 
 VALUES_NAMED = 8  # for one cause; the rest make one group
+OF_THE_FILE = 10_000  # the first position of those that other rows cause, after any that a row has alone
 _LONGEST_VALUE = 300
 _COLUMNS = (
     *("upload_id", "number", "position", "code", "field", "message", "wording"),
@@ -50,8 +51,8 @@ def _of_rows(upload_id: int, numbers: Sequence[int]) -> ColumnElement[bool]:
     return and_(problems.c.upload_id == upload_id, span, problems.c.number.in_(numbers))
 
 
-def clear(connection: Connection, upload_id: int, numbers: Sequence[int]) -> None:
-    connection.execute(problems.delete().where(_of_rows(upload_id, numbers)))
+def clear(connection: Connection, upload_id: int, numbers: Sequence[int], position: int = 0) -> None:
+    connection.execute(problems.delete().where(_of_rows(upload_id, numbers), problems.c.position >= position))
 
 
 def clear_from(connection: Connection, upload_id: int, position: int) -> None:

@@ -146,9 +146,11 @@ def _by_outcome(connection: Connection, upload: Upload, outcome: str) -> list[_P
         if not spans:
             return []
         # + 0 keeps the planner on the one range around them all.
-        within = or_(*((rows.c.number + 0).between(first, last) for first, last in spans))
+        place = rows.c.number + 0 if upload.tally.parents is None else rows.c.leader + 0
+        within = or_(*(place.between(first, last) for first, last in spans))
+        end = spans[-1][1] if upload.tally.parents is None else LAST
         planned = rows.c.outcome.is_(None) & within
-        return [part.narrowed(planned, spans[0][0], spans[-1][1]) for part in _in_buckets(upload, *buckets)]
+        return [part.narrowed(planned, spans[0][0], end) for part in _in_buckets(upload, *buckets)]
 
     if outcome != "skipped":
         bucket = next(bucket for bucket, planned in OUTCOME_OF_BUCKET.items() if planned == outcome)

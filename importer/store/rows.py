@@ -23,10 +23,11 @@ BUCKET = case(
     else_=rows.c.plan,
 )
 _BUCKET_OF_PLAN = {plan: plan for plan in (*VALID_BUCKETS, "invalid")} | {"exists": "duplicate"}
+IMPORTED = [rows.c[name] for name in ("number", "cells", "edits", "plan", "changes", "parsed", "attempts")]
 
 
 class Judgements(NamedTuple):
-    """What judging each row of a batch alone comes to, by column. `changes` and `ties` are JSON."""
+    """What judging each row of a batch alone comes to, by column. `changes`, `ties` and `record` are JSON."""
 
     plan: Sequence[str]
     key: Sequence[str | None]
@@ -35,6 +36,9 @@ class Judgements(NamedTuple):
     changes: Sequence[str | None]
     ties: Sequence[str | None]
     parsed: Sequence[int | None]
+    record: Sequence[str | None]
+    parent: Sequence[str | None]
+    leader: Sequence[int | None]
 
 
 def current_cells(cells: str, edits: str | None) -> list[Cell]:
@@ -141,7 +145,7 @@ def without_key(
     return count, first
 
 
-def _to_import(upload_id: int, pass_number: int) -> list[Any]:
+def due(upload_id: int, pass_number: int) -> list[Any]:
     if pass_number > 1:
         return [rows.c.upload_id == upload_id, text(OWN_OUTCOME), rows.c.outcome == WAITING]
     # Written so that no index on the bucket can tempt a planner away from the range of numbers.
@@ -151,11 +155,7 @@ def _to_import(upload_id: int, pass_number: int) -> list[Any]:
 def to_import(
     connection: Connection, upload_id: int, pass_number: int, first: int, last: int, limit: int | None = None
 ) -> Sequence[Any]:
-    query = select(
-        *(rows.c.number, rows.c.cells, rows.c.edits, rows.c.plan, rows.c.changes, rows.c.parsed),
-        rows.c.attempts,
-    )
-    query = query.where(*_to_import(upload_id, pass_number), rows.c.number.between(first, last))
+    query = select(*IMPORTED).where(*due(upload_id, pass_number), rows.c.number.between(first, last))
     with (backend := backend_of(connection)).in_index_order():
         return backend.read_in_order(query.order_by(rows.c.number).limit(limit))
 
@@ -164,9 +164,7 @@ def spans_to_import(
     connection: Connection, upload_id: int, pass_number: int, size: int
 ) -> list[tuple[int, int]]:
     """The first and last number of each run of `size` rows that this pass has to import."""
-    query = select(rows.c.number).where(
-        *_to_import(upload_id, pass_number), rows.c.number > bindparam("last")
-    )
+    query = select(rows.c.number).where(*due(upload_id, pass_number), rows.c.number > bindparam("last"))
     some = query.order_by(rows.c.number).limit(size).subquery()
     ends = select(func.min(some.c.number), func.max(some.c.number))
     spans: list[tuple[int, int]] = []

@@ -97,6 +97,7 @@ uploads = Table(
     *map(_counter, ("retired", "spared")),  # of the records that a sync found missing
     Column("feed", String(100)),
     Column("returned", OwnText),  # why an approver sent it back, until it is put forward again
+    *(_counter(f"parents_{name}") for name in ("created", "updated", "deleted", "restored", "kept")),
     Index("importer_uploads_status", "status"),
     Index("importer_uploads_owner", "tenant", "owner_id"),
     Index("importer_uploads_file", "file_hash"),
@@ -132,6 +133,7 @@ file_parts = Table(
 # too, by the migration: saying so here would import that dialect at every start.
 UNUSUAL_BUCKET = "bucket <> 'create'"
 OWN_OUTCOME = "outcome IS NOT NULL"
+LED = "leader IS NOT NULL"
 
 rows = Table(
     "importer_rows",
@@ -146,7 +148,7 @@ rows = Table(
     _flag("matched"),
     Column("repeats", Integer),
     _flag("left_out"),
-    _flag("stranded"),  # it names another row of the file, which will not be imported
+    _flag("stranded"),  # another row, which it names or shares a parent with, holds it back
     Column("effects", OwnText),
     # Set only where the outcome does not follow from the bucket and the chunk.
     Column("outcome", String(10)),
@@ -161,6 +163,11 @@ rows = Table(
     Column("fixes", OwnText),  # what each fix to a group did to the row, so that it can be taken back
     _wording("error_wording"),
     _wording("kept_wording"),
+    Column("record", OwnText),  # the identity of the one that it matched in Review, as JSON
+    # Where rows are lines: a digest of the parent's name, and the number of that parent's first row.
+    Column("parent", String(64)),
+    Column("leader", Integer),
+    Index("importer_rows_leader", *("upload_id", "leader", "number"), sqlite_where=text(LED)),
     Index(
         "importer_rows_bucket",
         *("upload_id", "bucket", "number"),

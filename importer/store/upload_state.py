@@ -16,6 +16,7 @@ from importer.store.lifecycle import ENDED, WORKING
 VERDICTS = ("valid", "invalid", "duplicate")
 OUTCOMES = ("created", "updated", "unchanged", "skipped", "failed")
 VALID_BUCKETS = ("create", "update", "unchanged")
+MOST_NOTICES = 100
 DAMAGED = Message(
     "What was stored with this upload cannot be read, so it cannot go on. Upload the file again."
 )
@@ -88,6 +89,7 @@ class Tally:
     absent: int | None = None  # records that the file does not mention
     edited: int = 0
     missing: Absent | None = None
+    parents: dict[str, int] | None = None  # total, create and update, where rows are lines
 
     def count(self, *buckets: str) -> int:
         return sum(self.buckets[bucket][0] for bucket in buckets if bucket in self.buckets)
@@ -145,6 +147,11 @@ class Upload:
     kept: int
     retired: int
     spared: int
+    parents_created: int
+    parents_updated: int
+    parents_deleted: int
+    parents_restored: int
+    parents_kept: int
     done: int
     goal: int
     done_at_start: int

@@ -40,11 +40,11 @@ class ForeignKey:
 
     @property
     def finds_in_file(self) -> bool:
-        return len(self.named) == len(self._referred)
+        return len(self.named) == len(self._referred) and not self._binding.parent
 
     @cached_property
     def _keys(self) -> Keys:
-        fields = [self._binding.fields[name] for name in self._referred]
+        fields = [self._binding.field(name) for name in self._referred]
         return Keys(self._parents, fields, list(self._referred.values()))
 
     def wanted(self, rows: Sequence[Values]) -> list[str | None]:
@@ -71,12 +71,12 @@ class ForeignKey:
         return [at for at, text in enumerate(self.wanted(rows)) if text not in present]
 
     def shown(self, row: Values) -> str:
-        return ", ".join(self._binding.fields[name].format(row[name]) for name in self.pointers)
+        return ", ".join(self._binding.field(name).format(row[name]) for name in self.pointers)
 
     def problem(self, row: Values) -> Problem:
         message = Message(
             "{label} is '{value}', but {table} has no such record. Check it, or create that record first.",
-            label=joined([self._binding.fields[name].label for name in self.pointers], ", "),
+            label=joined([self._binding.field(name).label for name in self.pointers], ", "),
             value=self.shown(row)[:80],
             table=self._parents.shape.table.name.replace("_", " "),
         )

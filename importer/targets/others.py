@@ -66,14 +66,21 @@ class Others:
     def learnt(self) -> set[str]:
         return bookkeeping.of(self._records.scoped.session.connection(), self._records.shape.table.fullname)
 
-    def watch(self, identities: Sequence[Identity]) -> Callable[[Sequence[Identity]], None]:
+    def watch(
+        self, identities: Sequence[Identity], written: Collection[str]
+    ) -> Callable[[Sequence[Identity]], None]:
         """No catalog says what a trigger or an ORM event keeps up, so look before an update of ours.
 
         Call the result after it, with the identities as they then are.
         """
         records = self._records.without_filters
-        unlisted = self.besides(records.binding.stored)
-        watched = {name: other for name, other in unlisted.items() if other.facts.kind != "other"}
+        unlisted = self.besides([*records.binding.stored, *written])
+        documents = {each.column.name for each in records.binding.custom.values()}
+        watched = {
+            name: other
+            for name, other in unlisted.items()
+            if other.facts.kind != "other" and other.facts.name not in documents
+        }
         texts = [other.text for other in watched.values()]
 
         def look(identities: Sequence[Identity]) -> list[Any]:

@@ -1,7 +1,7 @@
 """Reading a resource's records, within its scope."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from importer.schema.shapes import Shape
 from importer.store.backends.facts import ColumnFacts, IndexFacts
 from importer.store.backends.lists import Columns, Condition
 from importer.store.backends.stored import Lenient, Stored, plain
+from importer.targets.documents import Documents
 from importer.targets.keys import Key, Keys
 from importer.targets.links import Links
 from importer.targets.reader import Reader, comparable
@@ -44,6 +45,7 @@ class Records:
         self.scoped = Scoped(shape, self.scope, context.session)
         self.key_columns = [binding.columns[name] for name in binding.key]
         self.identity = shape.primary_key or self.key_columns
+        self.documents = Documents(binding)
         self.links = {name: Links(each, context) for name, each in binding.relations.items() if each.through}
 
     @cached_property
@@ -130,6 +132,13 @@ class Records:
             found.setdefault(comparable(record.identity), []).append(record)
         return [found.get(comparable(identity), []) for identity in identities]
 
+    def by_value(
+        self, column: Column[Any], values: Collection[Any], fields: Sequence[str], lock: bool = False
+    ) -> dict[Any, Record]:
+        """By a unique column, such as the one that a foreign key refers to."""
+        conditions = list(self.scoped.backend.matching([column], list(zip(values))))
+        return {each.extra[0]: each for each in self._read(fields, conditions, extra=[column], lock=lock)}
+
     def count(self) -> int:
         return int(self.scoped.session.connection().execute(self.scoped.select(func.count())).scalar_one())
 
@@ -144,20 +153,30 @@ class Records:
 
     def every(self, fields: Sequence[str], size: int) -> Iterator[list[Record]]:
         """In batches, from one query. The connection is busy until the last, so links are not among them."""
-        names, reader = self._reader(fields)
+        reader = self._reader(fields)
         query = self.scoped.select(*reader.selected).order_by(*self.shape.primary_key)
         with self.scoped.session.connection().execute(query.execution_options(yield_per=size)) as result:
             for rows in result.partitions():
-                yield self._as_records(names, reader.values(rows))
+                yield self._as_records(fields, reader.values(rows))
 
-    def _reader(self, fields: Sequence[str]) -> tuple[list[str], Reader]:
-        names = [name for name in fields if name in self.binding.columns]
-        columns = [*self.identity, *(self.binding.columns[name] for name in names)]
-        return names, Reader(self.scoped.backend, columns)
+    def _reader(self, fields: Sequence[str]) -> Reader:
+        own = [self.binding.columns[name] for name in fields if name in self.binding.columns]
+        return Reader(self.scoped.backend, [*self.identity, *own, *self.documents.columns(fields)])
 
-    def _as_records(self, names: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> list[Record]:
+    def _as_records(self, fields: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> list[Record]:
+        names, documents = (
+            [name for name in fields if name in self.binding.columns],
+            self.documents.columns(fields),
+        )
         width, end = len(self.identity), len(self.identity) + len(names)
-        return [Record(row[:width], dict(zip(names, row[width:end], strict=True)), row[end:]) for row in rows]
+        rest = end + len(documents)
+        records = [
+            Record(row[:width], dict(zip(names, row[width:end], strict=True)), row[rest:]) for row in rows
+        ]
+        for at, column in enumerate(documents, end):
+            for record, row in zip(records, rows, strict=True):
+                record.values.update(self.documents.read(column, row[at], fields))
+        return records
 
     def _read(
         self,
@@ -168,13 +187,13 @@ class Records:
         lock: bool = False,
         window: tuple[int, int] | None = None,
     ) -> list[Record]:
-        names, reader = self._reader(fields)
+        reader = self._reader(fields)
         query = self.scoped.select(*reader.selected, *extra)
         if lock:
             query = query.order_by(*self.identity).with_for_update()
         if window:
             query = query.order_by(*self.shape.primary_key).slice(*window)
-        records = self._as_records(names, reader.values(self.scoped.read(query, conditions)))
+        records = self._as_records(fields, reader.values(self.scoped.read(query, conditions)))
         for name in [name for name in fields if name in self.links] if records else ():
             linked = self.links[name].of([record.identity[0] for record in records])
             for record in records:

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+import orjson
 from sqlalchemy import func
 
 from importer.messages import Message, lowered
 from importer.schema.context import Context
 from importer.schema.matching import nearest
-from importer.schema.relations import Relation
+from importer.schema.relations import Part, Relation
 from importer.schema.scope import scope_for
 from importer.store.backends.lists import Condition
 from importer.store.backends.stored import plain
@@ -24,6 +25,10 @@ from importer.targets.scoped import Scoped
 
 SUGGESTED_FROM = 5000
 SUGGESTIONS_A_JOB = 200
+_NOWHERE = object()  # in place of a part that no record can have
+
+
+Name = str | tuple[str, ...]  # the texts of a lookup's cells. With several, a blank one is "".
 
 
 @dataclass(frozen=True)
@@ -31,11 +36,27 @@ class Unresolved:
     """A name that matches no record, or several."""
 
     folded: str
-    name: str = field(compare=False)
+    given: Name = field(compare=False)
     candidates: tuple[Any, ...] = field(compare=False, default=())
 
     def __str__(self) -> str:
         return f"new {self.folded}"
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        return _parts(self.given)
+
+    @property
+    def name(self) -> str:
+        return _shown(self.parts)
+
+
+def _parts(name: Name) -> tuple[str, ...]:
+    return (name,) if isinstance(name, str) else name
+
+
+def _shown(parts: Iterable[str]) -> str:
+    return ", ".join(filter(None, parts))
 
 
 class Related:
@@ -44,52 +65,102 @@ class Related:
         self._scoped = Scoped(
             relation.shape, scope_for(relation.scope, relation.shape, context), context.session
         )
-        self._suggested: dict[str, str] = {}
+        self._suggested: dict[str, tuple[str, ...]] = {}
 
     @cached_property
     def codec(self) -> Codec:
         return codec_for(self.relation.id.type, self._scoped.backend.dialect)
 
-    def _read(self, conditions: Iterable[Condition], limit: int | None = None) -> list[tuple[Any, Any]]:
-        """The id and name of each record."""
-        reader = Reader(self._scoped.backend, [self.relation.id, self.relation.by])
+    def _read(self, conditions: Iterable[Condition], limit: int | None = None) -> dict[Any, Sequence[Any]]:
+        """The parts of each record's name, by its id."""
+        reader = Reader(
+            self._scoped.backend, [self.relation.id, *(each.column for each in self.relation.parts)]
+        )
         query = self._scoped.select(*reader.selected)
         if limit:
             query = query.order_by(self.relation.id).limit(limit)
-        return [(plain(id), plain(name)) for id, name in reader.values(self._scoped.read(query, conditions))]
+        found = reader.values(self._scoped.read(query, conditions))
+        return {plain(row[0]): tuple(map(plain, row[1:])) for row in found}
 
-    def fold(self, value: Any) -> str:
-        return self.relation.by_field.key_text(value).strip().lower()
+    def fold(self, *values: Any) -> str:
+        """Text that is equal for the names of one record."""
+        texts = [
+            "" if value is None else part.typed.key_text(value).strip().lower()
+            for part, value in zip(self.relation.parts, values, strict=True)
+        ]
+        return texts[0] if len(texts) == 1 else orjson.dumps(texts).decode()
 
-    def find(self, names: Collection[str]) -> dict[str, Any]:
+    def typed(self, names: Sequence[Name]) -> list[tuple[Any, ...]]:
+        """As the columns would hold them. A part that its column cannot hold is None."""
+        by_part = zip(self.relation.parts, zip(*map(_parts, names), strict=True), strict=False)
+        return list(zip(*(part.typed.convert(texts)[0] for part, texts in by_part), strict=True))
+
+    def find(self, names: Collection[Name]) -> dict[Name, Any]:
         """Each name's id, or an Unresolved. One query."""
         names = list(names)
-        values = names if self.relation.by_field.is_text else self.relation.by_field.convert(names)[0]
-        unholdable = self._scoped.backend.unholdable(self.relation.by)
-        wanted = [each for each in values if each is not None and not (unholdable and unholdable(str(each)))]
+        values = [
+            self._sought(part, [_parts(name)[at] for name in names])
+            for at, part in enumerate(self.relation.parts)
+        ]
+        sought = dict(zip(names, zip(*values, strict=True), strict=True))
+        wanted = {name: each for name, each in sought.items() if _NOWHERE not in each}
         ids: dict[str, list[Any]] = {}
-        for id, stored in dict(self._read(self._named(wanted))).items():
-            ids.setdefault(self.fold(stored), []).append(id)
+        for id, stored in self._read(self._named(list(wanted.values()))).items():
+            ids.setdefault(self.fold(*stored), []).append(id)
         found = {}
-        for name, value in zip(names, values, strict=True):
-            folded = name.lower() if value is None else self.fold(value)
-            matches = ids.get(folded, [])
+        for name in names:
+            folded = self.fold(*wanted[name]) if name in wanted else _shown(_parts(name)).lower()
+            matches = ids.get(folded, []) if name in wanted else []
             found[name] = matches[0] if len(matches) == 1 else Unresolved(folded, name, tuple(matches))
         return found
 
-    def _named(self, values: list[Any]) -> Iterator[Condition]:
-        by, backend = self.relation.by, self._scoped.backend
-        if not self.relation.by_field.is_text:
-            yield from backend.matching([by], list(zip(values)))
-            return
-        yield from backend.matching([func.lower(by, type_=by.type)], [(value.lower(),) for value in values])
-        if not "".join(values).isascii():
-            yield backend.has_non_ascii(by)
+    def _sought(self, part: Part, texts: list[str]) -> list[Any]:
+        values = texts if part.typed.is_text else part.typed.convert(texts)[0]
+        unholdable = self._scoped.backend.unholdable(part.column)
+        return [
+            None
+            if not text
+            else _NOWHERE
+            if value is None or (unholdable and unholdable(str(value)))
+            else value
+            for text, value in zip(texts, values, strict=True)
+        ]
+
+    def _named(self, names: list[tuple[Any, ...]]) -> Iterator[Condition]:
+        parts, backend = self.relation.parts, self._scoped.backend
+        probes = [
+            func.lower(each.column, type_=each.column.type) if each.typed.is_text else each.column
+            for each in parts
+        ]
+        texts = {id(probe) for probe, each in zip(probes, parts, strict=True) if each.typed.is_text}
+        lowered = [
+            tuple(
+                [
+                    value and value.lower() if each.typed.is_text else value
+                    for each, value in zip(parts, name, strict=True)
+                ]
+            )
+            for name in names
+        ]
+        yield from backend.matching(
+            probes,
+            lowered,
+            lambda probe: probe.is_(None) | (probe == "") if id(probe) in texts else probe.is_(None),
+        )
+        for at, each in enumerate(parts):
+            if each.typed.is_text and not "".join([name[at] or "" for name in names]).isascii():
+                yield backend.has_non_ascii(each.column)
+
+    def _texts(self, found: dict[Any, Sequence[Any]]) -> dict[Any, tuple[str, ...]]:
+        typed = [part.typed for part in self.relation.parts]
+        return {id: tuple(map(format_stored, typed, values)) for id, values in found.items()}
+
+    def parts_of(self, ids: Collection[Any]) -> dict[Any, tuple[str, ...]]:
+        """The cells that would name each record. One that the scope hides has none."""
+        return self._texts(self._read(self._scoped.backend.matching([self.relation.id], list(zip(ids)))))
 
     def names_of(self, ids: Collection[Any]) -> dict[Any, str]:
-        """A record that the scope hides has no name here."""
-        found = self._read(self._scoped.backend.matching([self.relation.id], list(zip(ids))))
-        return {id: format_stored(self.relation.by_field, name) for id, name in found}
+        return {id: _shown(parts) for id, parts in self.parts_of(ids).items()}
 
     def display(self, values: Sequence[Any]) -> list[str]:
         """Ids, or lists of them, as a file would name them. One query."""
@@ -103,35 +174,48 @@ class Related:
         ]
 
     @cached_property
-    def known_names(self) -> list[str]:
-        found = self._read([self.relation.by.is_not(None)], SUGGESTED_FROM)
-        return [format_stored(self.relation.by_field, name) for _, name in found]
+    def _known(self) -> dict[str, tuple[str, ...]]:
+        found = self._texts(self._read([self.relation.by.is_not(None)], SUGGESTED_FROM))
+        return {_shown(parts): parts for parts in found.values()}
 
-    def nearest(self, name: str) -> str:
+    def nearest_parts(self, name: str) -> tuple[str, ...]:
         # A file of nothing but unknown names has the wrong column, and suggestions would only slow it.
         if name not in self._suggested and len(self._suggested) < SUGGESTIONS_A_JOB:
-            self._suggested[name] = next(iter(nearest(name, self.known_names, 1)), "")
-        return self._suggested.get(name, "")
+            self._suggested[name] = next((self._known[each] for each in nearest(name, self._known, 1)), ())
+        return self._suggested.get(name, ())
 
-    def create(self, names: Collection[str], use_orm: bool) -> tuple[dict[str, Any], list[tuple[Any, str]]]:
-        """Each name's id, and the (id, name) of the records that had to be made."""
+    def nearest(self, name: str) -> str:
+        return _shown(self.nearest_parts(name))
+
+    def find_again(self, missing: Collection[Unresolved]) -> dict[Unresolved, Any]:
+        """No other import can make one of them from now until the transaction ends."""
+        self._scoped.backend.take_turn(self.relation.shape.table, alone=True)
+        found = self.find([each.given for each in missing])
+        return {each: found[each.given] for each in missing}
+
+    def create(
+        self, wanted: Collection[Unresolved], use_orm: bool
+    ) -> tuple[dict[Unresolved, Any], list[tuple[Any, str]]]:
+        """Each one's id, and the (id, name) of the records that had to be made."""
         relation, scoped, stamps = self.relation, self._scoped, self._scoped.scope.stamps
-        scoped.backend.take_turn(relation.shape.table, alone=True)
-        found = self.find(names)
-        missing = [each.name for each in dict.fromkeys(found.values()) if isinstance(each, Unresolved)]
+        found = self.find_again(wanted)
+        missing = [each for each, id in found.items() if isinstance(id, Unresolved)]
         if not missing:
             return found, []
         mapper = relation.shape.mapper if use_orm else None
         writer = (
             ModelWriter(scoped, mapper, relation.shape.primary_key) if mapper else BulkWriter(scoped, [], [])
         )
-        tuples = [(*stamps.values(), value) for value in relation.by_field.convert(missing)[0]]
-        writer.create([*stamps, relation.by], tuples, kept_blank=stamps)
-        found = self.find(names)
-        if any(isinstance(each, Unresolved) for each in found.values()):
+        columns = [*stamps, *(part.column for part in relation.parts)]
+        tuples = [(*stamps.values(), *values) for values in self.typed([each.given for each in missing])]
+        writer.create(columns, tuples, kept_blank=columns)
+        made = self.find([each.given for each in missing])
+        if any(isinstance(each, Unresolved) for each in made.values()):
             label = lowered(relation.lookup.label)
             raise RowRefused(Message("A new {label} could not be created under this name.", label=label))
-        return found, list(self.names_of([found[name] for name in missing]).items())
+        return found | {each: made[each.given] for each in missing}, list(
+            self.names_of(made.values()).items()
+        )
 
     @cached_property
     def _referrers(self) -> Referrers:

@@ -23,6 +23,7 @@ class Snapshots:
     @cached_property
     def codecs(self) -> dict[str, Codec]:
         found = {name: self._codec(column) for name, column in self._records.binding.columns.items()}
+        found |= self._records.documents.codecs
         return found | {name: list_codec(self._codec(each.far)) for name, each in self._records.links.items()}
 
     @cached_property
@@ -56,6 +57,9 @@ class Snapshots:
         found = records.by_identity(identities, fields, texts)
         return [self.dump(each[0], fields) if len(each) == 1 else () for each in found]
 
+    def dump_identity(self, identity: Identity) -> Snapshot:
+        return list(map(Codec.dump, self._identity_codecs, identity))
+
     def dump(self, record: Record, fields: Sequence[str]) -> Snapshot:
         codecs, values = self.codecs, record.values
         return [
@@ -69,7 +73,9 @@ class Snapshots:
     ) -> list[Snapshot] | None:
         """New records with plain columns, which the database can write as JSON far faster than we can."""
         records, backend = self._records, self._records.scoped.backend
-        if records.links.keys() & fields or any(isinstance(each.type, Date) for each in records.identity):
+        if not records.binding.columns.keys() >= set(fields) or any(
+            isinstance(each.type, Date) for each in records.identity
+        ):
             return None
         columns = [*records.identity, *(records.binding.columns[name] for name in fields)]
         if (query := backend.packed(records.scoped.select(*columns, *texts))) is None:

@@ -13,14 +13,16 @@ from importer.schema.binding import Binding
 from importer.schema.context import Context
 from importer.schema.scope import as_type_of, default_maker
 from importer.schema.shapes import Shape
+from importer.store.backends.stored import plain
 from importer.targets.bulk import BulkWriter
-from importer.targets.faults import RowRefused, host_code
+from importer.targets.faults import NOT_CHANGED, RowRefused, host_code
 from importer.targets.foreign_keys import ForeignKey, declared_foreign_keys, plain_foreign_keys
 from importer.targets.instances import run_validators
 from importer.targets.model import ModelWriter
 from importer.targets.others import Others
+from importer.targets.reader import Reader, comparable
 from importer.targets.records import Records
-from importer.targets.scoped import Identity
+from importer.targets.scoped import TWINS, Change, Identity
 from importer.targets.snapshots import Snapshots
 
 Values = dict[str, Any]
@@ -76,7 +78,8 @@ class Target:
     def unholdable(self) -> dict[str, Callable[[str], bool]]:
         """By field: a test for text that its column cannot hold. A host's own type may encode it."""
         backend, relations = self.records.scoped.backend, self.binding.relations
-        columns = self.binding.columns | {name: relation.by for name, relation in relations.items()}
+        columns = (self.binding.parent.binding.columns if self.binding.parent else {}) | self.binding.columns
+        columns |= {part.name: part.column for relation in relations.values() for part in relation.parts}
         texts = {name: each for name, each in columns.items() if isinstance(each.type, String)}
         return {name: test for name, column in texts.items() if (test := backend.unholdable(column))}
 
@@ -113,6 +116,14 @@ class Target:
                 made = (make(row) if value is None else value for row, value in zip(rows, given, strict=True))
                 with host_code():
                     by_column[column] = [as_type_of(column, value) for value in made]
+        for column in (documents := self.records.documents).columns(self.binding.custom):
+            starts = by_column.get(column, [None] * len(rows))
+            blank: Any = None if column.nullable or self.shape.fills_itself(column) else {}
+            made = (
+                documents.written(column, start, _filled(row))
+                for start, row in zip(starts, rows, strict=True)
+            )
+            by_column[column] = [plain(document) or copy.copy(blank) for document in made]
         by_column |= {column: [value] * len(rows) for column, value in self.stamps.items()}
         # A blank in a key must stay blank, or the same file would not find its records again.
         kept_blank = [*self.records.key_columns, *self.records.scope.stamps]
@@ -132,15 +143,36 @@ class Target:
             (id, {columns[name]: each for name, each in values.items() if name in columns})
             for id, values in changes
         ]
+        self._merge_documents(changes, by_column)
         identities = [tuple(map(values.get, identity, id)) for id, values in by_column]
         if own := [at for at, (_, values) in enumerate(by_column) if values]:
-            learn = self.others.watch([by_column[at][0] for at in own])
+            learn = self.others.watch(
+                [by_column[at][0] for at in own], set[str]().union(*(each for _, each in changes))
+            )
             self.writer.update([by_column[at] for at in own])
             learn(written := [identities[at] for at in own])
             self._check_late_foreign_keys(written)
         self._link([(id, values) for id, (_, values) in zip(identities, changes, strict=True)])
         self._move_sequences([values for _, values in changes])
         return identities
+
+    def _merge_documents(self, changes: Sequence[tuple[Identity, Values]], by_column: list[Change]) -> None:
+        """Each is read under the row's lock, so that a key which somebody has just written stays."""
+        documents, scoped = self.records.documents, self.records.scoped
+        for column in documents.columns(self.binding.custom):
+            due = {
+                comparable(id): at
+                for at, (id, values) in enumerate(changes)
+                if column in set(documents.columns(values))
+            }
+            reader = Reader(scoped.backend, [*self.records.identity, column])
+            query = scoped.select(*reader.selected).with_for_update()
+            found = scoped.read_among(query, self.records.finders, [changes[at][0] for at in due.values()])
+            if len(found) != len(due):
+                raise RowRefused(NOT_CHANGED if len(found) < len(due) else TWINS)
+            for *id, stored in reader.values(found):
+                at = due[comparable(id)]
+                by_column[at][1][column] = documents.written(column, stored, changes[at][1])
 
     def _link(self, changes: Sequence[tuple[Identity, Values]]) -> None:
         for name, links in self.records.links.items():
@@ -183,3 +215,7 @@ class Target:
             )
             if any(count for (count,) in ours.read_among(dangling, self.records.finders, identities)):
                 raise RowRefused(DANGLING)
+
+
+def _filled(values: Values) -> Values:
+    return {name: value for name, value in values.items() if value is not None}

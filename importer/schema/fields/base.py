@@ -1,14 +1,14 @@
 """What every field does: walk a column of cells, and collect values and problems."""
 
 import copy
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, Self, TypedDict, cast
 
 import sqlalchemy as sa
 
 from importer.errors import Doubtful, Invalid, SetupError
 from importer.messages import Message, counted, hosts_text
-from importer.reading.cells import ERROR, UNSAVED_FORMULA, Cell
+from importer.reading.cells import ERROR, UNSAVED_FORMULA, Cell, text_of
 from importer.schema.fields.storage import Storage, is_required, storage_of
 from importer.schema.fields.strings import UNSTORABLE, quoted, storable, tidy, visible
 from importer.schema.problems import Problem
@@ -24,6 +24,9 @@ class FieldOptions(TypedDict, total=False):
     required: bool | None
     help: str
     validators: Iterable[Validator]
+    translate: Mapping[str, str] | None
+    into: str | None
+    virtual: bool
 
 
 class Field:
@@ -44,6 +47,10 @@ class Field:
     reading: str | None = None
     max_length: int | None = None
     _as_text = False
+    # An instance has these only where they are given, which keeps older declarations' fingerprints.
+    _translations: Mapping[str, str] = {}
+    _into: str | None = None
+    _virtual = False
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -59,6 +66,9 @@ class Field:
         required: bool | None = None,
         help: str = "",
         validators: Iterable[Validator] = (),
+        translate: Mapping[str, str] | None = None,
+        into: str | None = None,
+        virtual: bool = False,
     ) -> None:
         words = name.replace("_", " ").strip()
         self.name = name
@@ -67,6 +77,16 @@ class Field:
         self.required = required
         self.help = hosts_text(help)
         self.validators = tuple(validators)
+        if translate:
+            if not isinstance(translate, Mapping):
+                raise SetupError(f"The translate option of {name!r} must map texts to texts.")
+            self._translations = {tidy(str(old)).casefold(): str(new) for old, new in translate.items()}
+        if into and virtual:
+            raise SetupError(f"The field {name!r} has both into and virtual. Keep one.")
+        if into:
+            self._into = into
+        if virtual:
+            self._virtual = True
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.name!r})"
@@ -122,7 +142,7 @@ class Field:
         elif self._kinds and not self._custom and storage.kind == "array":
             raise SetupError(
                 f"The field {self.name!r} is declared as {type(self).__name__}, but its column is an array. "
-                "Declare it as Json, or subclass Field with a parse method that returns a list."
+                "Declare it as List, or by its bare name."
             )
         elif self._kinds and not self._custom and storage.kind != "other":
             cure = _FIELD_FOR.get(storage.kind, storage.kind.title())
@@ -134,7 +154,7 @@ class Field:
 
     def convert(self, cells: Sequence[Cell]) -> tuple[list[Any], dict[int, Problem]]:
         """One column's values (None where blank or bad), and its problems by position."""
-        texts, kinds, problems = self._tidy(cells)
+        texts, kinds, problems = self._tidy(self._translated(cells))
         plain = not (self._custom or self._as_text or self.validators)
         values = self._read_plain(texts) if plain else [None] * len(texts)
         if None in values:
@@ -148,6 +168,10 @@ class Field:
             if values[position] is not None:
                 problems.setdefault(position, self._problem(doubt, texts[position], warning=True))
         return values, problems
+
+    def _translated(self, cells: Sequence[Cell]) -> Sequence[Cell]:
+        table = self._translations
+        return [table.get(tidy(text_of(cell)).casefold(), cell) for cell in cells] if table else cells
 
     def _tidy(self, cells: Sequence[Cell]) -> tuple[list[str], dict[int, str], dict[int, Problem]]:
         """Each cell's text, blanked where no field could read it, and the kinds of the typed cells."""

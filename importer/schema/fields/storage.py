@@ -58,6 +58,14 @@ def storage_of(column: sa.Column[Any], dialect: str) -> Storage:
     return storage
 
 
+def item_column(column: sa.Column[Any], dialect: str) -> sa.Column[Any] | None:
+    """A stand-in for one item of an array column, to fit a field to."""
+    kind: Any = getattr(column.type, "_variant_mapping", {}).get(dialect, column.type)
+    while isinstance(kind, TypeDecorator) or _is_domain(kind):
+        kind = kind.impl_instance if isinstance(kind, TypeDecorator) else kind.data_type
+    return sa.Column(column.name, kind.item_type) if isinstance(kind, sa.ARRAY) else None
+
+
 def is_required(column: sa.Column[Any]) -> bool:
     if column.nullable or column.default is not None or column.server_default is not None:
         return False

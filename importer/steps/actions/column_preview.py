@@ -81,7 +81,7 @@ def _as_the_upload_has_it(site: Site, upload: Upload, reading: Reading) -> Readi
 
 
 def preview(site: Site, upload: Upload, reading: Reading) -> ColumnsPreview:
-    binding = site.binding(upload.resource)
+    binding = site.binding_of(upload)
     check_reading(binding, reading)
     reading = _as_the_upload_has_it(site, upload, reading)
     try:

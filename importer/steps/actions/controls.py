@@ -63,7 +63,7 @@ def _can_retry(site: Site, upload: Upload) -> bool:
 
 
 def why_no_undo(site: Site, upload: Upload) -> str | None:
-    binding = site.binding(upload.resource)
+    binding = site.binding_of(upload)
     if binding.shape is None:
         return Message("This import cannot be undone: its rows went to the application's own handler.")
     if upload.purged_at:
@@ -109,8 +109,8 @@ def accept(
     tuning: Mapping[str, Any] | None = None,
 ) -> None:
     """Raises Conflict, and has the rows judged again, if the resource or its table has changed since."""
-    site.binding.refresh(upload.resource, site.connection)
-    tuned = check_tuning(site.binding(upload.resource), tuning or {})
+    site.refresh_binding(upload.resource, upload.actor)
+    tuned = check_tuning(site.binding_of(upload), tuning or {})
     with _moving(site, upload, seen, "accept") as (connection, current):
         approval.check(site, current, actor)
         run = Run(site, current)
@@ -144,7 +144,7 @@ def ask_again(site: Site, upload: Upload, actor: Actor, seen: Seen = ANYTHING) -
 
 def choose_reading(site: Site, upload: Upload, actor: Actor, reading: Reading, seen: Seen = ANYTHING) -> None:
     """Stage again as `reading` says. Only a change of layout parses the file again, and loses edits."""
-    check_reading(site.binding(upload.resource), reading)
+    check_reading(site.binding_of(upload), reading)
     reading = with_profile(site, upload.resource, upload.tenant, reading)
     with _moving(site, upload, seen, "reading") as (connection, current):
         values: dict[str, Any] = {"reading": asdict(reading), "questions": None, "auto_accept": None}
@@ -185,7 +185,7 @@ def retry(
     site: Site, upload: Upload, actor: Actor, tuning: Mapping[str, Any] | None = None, seen: Seen = ANYTHING
 ) -> None:
     """Take up the step that failed, or send an ended import's failed rows round again."""
-    tuned = check_tuning(site.binding(upload.resource), tuning or {})
+    tuned = check_tuning(site.binding_of(upload), tuning or {})
     with _moving(site, upload, seen, "retry") as (connection, current):
         if current.accepted_at and current.failed_step != "undo":  # it would write what is not yet written
             approval.grant(site, current, actor)
@@ -228,6 +228,9 @@ def undo(site: Site, upload: Upload, actor: Actor, seen: Seen = ANYTHING) -> Non
             size = Run(site, current).chunk_size
             chunks.add(connection, upload.id, "reinstate", missing.spans(current.missing, size))
         chunks.add(connection, upload.id, "tidy", [(0, 0, {})])
+        if current.parents_created or current.parents_updated:
+            spans = [(each.first_row, each.last_row, {"ledger": each.id}) for each in written]
+            chunks.add(connection, upload.id, "parents", spans)
         move(
             connection,
             upload.id,

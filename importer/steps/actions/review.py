@@ -78,7 +78,9 @@ class Review:
         """Leave rows out, or bring them back."""
         detail = Message("Row {number}", number=numbers[0]) if len(numbers) == 1 else _how_many(len(numbers))
         with self._changing("leave_out" if left_out else "bring_back", detail, _TO_ONE_ROW) as run:
-            keys = {row.key for row in self._rows(run, numbers) if row.key is not None}
+            keys = {
+                each for row in self._rows(run, numbers) for each in (row.key, row.parent) if each is not None
+            }
             row_store.set_left_out(run.connection, run.upload.id, numbers, left_out)
             self._settle(run, keys, same_keys=True)
 
@@ -131,7 +133,7 @@ class Review:
         self._settle(run, same_keys=_keys(run, numbers) == keys)
 
     def _named(self, name: str, count: int) -> str:
-        field = self._site.binding(self._upload.resource).fields.get(name)
+        field = self._site.binding_of(self._upload).fields.get(name)
         return joined([field.label if field else None, _how_many(count)], ", ")
 
     def choose(
@@ -166,7 +168,7 @@ class Review:
 
     def _described(self, mode: str | None, given: dict[str, Any]) -> str:
         """Those of the choices that differ from the upload's."""
-        upload, fields = self._upload, self._site.binding(self._upload.resource).fields
+        upload, fields = self._upload, self._site.binding_of(self._upload).fields
         now = replace(upload.choices, **given)
         cleared = joined([fields[name].label for name in now.blanks_clear if name in fields], ", ")
         said = {

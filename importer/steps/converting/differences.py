@@ -9,7 +9,6 @@ from importer.steps.converting.values import display
 from importer.steps.runtime.upload_work import Run
 from importer.store.backends.stored import Stored, plain
 from importer.store.tallies import CLEARED, EFFECT_SEPARATOR
-from importer.targets.records import Record
 from importer.targets.related import Unresolved
 
 Difference = dict[str, tuple[Any, Any]]  # field -> old, new
@@ -25,10 +24,10 @@ def same(run: Run, name: str, stored: Any, value: Any) -> bool:
     return bool(stored == value)
 
 
-def keep_present_links(run: Run, row: Row, record: Record) -> None:
+def keep_present_links(run: Run, row: Row, held: dict[str, Any]) -> None:
     """A name that several records share is not in doubt where the record already points at one of them."""
-    for name in run.related.keys() & record.values.keys():
-        value, stored = row.values[name], plain(record.values[name])
+    for name in run.related.keys() & held.keys() & row.values.keys():
+        value, stored = row.values[name], plain(held[name])
         present = set(stored) if isinstance(stored, list) else {stored}
         settled = [
             id
@@ -47,12 +46,16 @@ def restoring(run: Run, stored: dict[str, Any], values: dict[str, Any]) -> dict[
 
 
 def between(run: Run, stored: dict[str, Any], values: dict[str, Any]) -> Difference:
-    """A blank keeps the stored value, unless the admin chose that this field's blanks clear."""
     restored = restoring(run, stored, values) if run.upload.choices.sync else {}
-    return {name: (stored[name], value) for name, value in restored.items()} | {
+    return {name: (stored[name], value) for name, value in restored.items()} | of_cells(run, stored, values)
+
+
+def of_cells(run: Run, stored: dict[str, Any], values: dict[str, Any]) -> Difference:
+    """A blank keeps the stored value, unless the admin chose that this field's blanks clear."""
+    return {
         name: (stored[name], value)
         for name, value in values.items()
-        if value != stored[name]
+        if value != stored.get(name, value)
         and name not in run.resource.key
         and (value is not None or name in run.upload.choices.blanks_clear)
         and not same(run, name, stored[name], value)
@@ -63,14 +66,17 @@ def describe(run: Run, differences: dict[int, Difference]) -> dict[int, tuple[st
     """Each row's effects, for the totals, and its changes: {field: [old value, old text, new text]}."""
     assert run.target is not None
     changes: dict[int, dict[str, Any]] = {position: {} for position in differences}
-    for name in run.written:
+    parent = run.parent
+    codecs = (
+        parent.target.snapshots.codecs if parent and parent.target else {}
+    ) | run.target.snapshots.codecs
+    for name in dict.fromkeys([*run.written, *run.fed]):
         pairs = {position: each[name] for position, each in differences.items() if name in each}
         texts = display(run, name, [value for pair in pairs.values() for value in pair]) if pairs else []
-        dump = run.target.snapshots.codecs[name].dump
         for (position, (old, _)), old_text, new_text in zip(
             pairs.items(), texts[::2], texts[1::2], strict=True
         ):
-            changes[position][name] = (dump(old), old_text, new_text)
+            changes[position][name] = (codecs[name].dump(old), old_text, new_text)
     return {
         position: (
             EFFECT_SEPARATOR.join(

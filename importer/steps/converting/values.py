@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from importer.messages import Message, joined, lowered
+from importer.messages import Message
 from importer.schema.fields import Field
 from importer.schema.problems import Problem
 from importer.schema.row import Row
@@ -22,25 +22,30 @@ def to_rows(
     run: Run, numbers: Sequence[int], lines: Lines, conventions: Mapping[str, str | None] | None = None
 ) -> list[Row]:
     """A lookup's value is an id, an Unresolved, or a list of those."""
-    mapping, names = run.upload.mapping, run.fields
+    mapping, names = run.upload.mapping, run.fed
     conventions = mapping.conventions if conventions is None else conventions
-    blank = dict.fromkeys(names)
-    records, found = [blank.copy() for _ in numbers], []
+    by_field, found = {}, {}
     for name in names:
-        field = run.binding.fields[name].reading_as(conventions.get(name))
-        values, problems = field.convert(cells_for(mapping, name, lines))
+        field = run.binding.field(name).reading_as(conventions.get(name))
+        by_field[name], found[name] = field.convert(cells_for(mapping, name, lines))
         if unholdable := run.target and run.target.unholdable.get(name):
-            _refuse_characters(name, unholdable, values, problems)
-        if name in run.related:
-            values = _look_up(run, name, values)
+            _refuse_characters(name, unholdable, by_field[name], found[name])
+    for name in run.related.keys() & by_field.keys():
+        parts = run.binding.parts_of(name)
+        unread = {at for part in parts for at, each in found.get(part, {}).items() if not each.warning}
+        by_field[name] = _look_up(
+            run, name, [by_field.get(part) or [None] * len(numbers) for part in parts], unread
+        )
+    blank = dict.fromkeys(names)
+    records = [blank.copy() for _ in numbers]
+    for name, values in by_field.items():
         for record, value in zip(records, values, strict=True):
             record[name] = value
-        found.append(problems)
     rows = list(map(Row, numbers, records))
-    for problems in found:
+    for problems in found.values():
         for position, problem in problems.items():
             rows[position].problems += (problem,)
-    for position, problem in split_problems(mapping, lines, run.binding.key):
+    for position, problem in split_problems(mapping, lines, run.binding.key_fields):
         rows[position].problems += (problem,)
     return rows
 
@@ -61,10 +66,22 @@ def _refuse_characters(
 
 def parsed_digests(run: Run, rows: Sequence[Row]) -> list[int | None]:
     """The import converts cells again. Our fields give the same values then, and a host's may not."""
-    fields = [run.binding.fields[name] for name in run.parsed_by_host if name not in run.related]
+    fields = [run.binding.field(name) for name in run.parsed_by_host if name not in run.related]
     if not fields:
         return [None] * len(rows)
-    texts = (repr([_spelt(field, row.values[field.name]) for field in fields]) for row in rows)
+    if run.resource.transform:  # which fields a batch has depends on what it gave for the other rows
+        texts = [
+            repr(
+                [
+                    (each.name, _spelt(each, value))
+                    for each in fields
+                    if (value := row.values[each.name]) is not None
+                ]
+            )
+            for row in rows
+        ]
+    else:
+        texts = [repr([_spelt(field, row.values[field.name]) for field in fields]) for row in rows]
     return [zlib.crc32(_ADDRESS.sub("", text).encode()) >> 1 for text in texts]
 
 
@@ -72,8 +89,11 @@ def _spelt(field: Field, value: Any) -> Any:
     return sorted(map(str, value)) if isinstance(value, set | frozenset) else field.format(value)
 
 
-def _look_up(run: Run, name: str, values: list[Any]) -> list[Any]:
-    related = run.related[name]
+def _look_up(run: Run, name: str, parts: list[list[Any]], unread: set[int]) -> list[Any]:
+    related, values = run.related[name], parts[0]
+    if len(parts) > 1:
+        named = (tuple([text or "" for text in texts]) for texts in zip(*parts, strict=True))
+        values = [each if any(each) and at not in unread else None for at, each in enumerate(named)]
     if not related.relation.lookup.separator:
         ids = related.find(set(values) - {None})
         return [ids.get(value) for value in values]
@@ -85,36 +105,6 @@ def unresolved_in(value: Any) -> list[Unresolved]:
     return [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, Unresolved)]
 
 
-def lookup_problem(run: Run, name: str, missing: Unresolved) -> Problem | None:
-    """What is wrong with a name that found no single record. None if the file itself may hold it."""
-    related = run.related[name]
-    lookup = related.relation.lookup
-    label, shown = lowered(lookup.label), missing.name[:80]
-    if missing.candidates:
-        message = Message(
-            "'{name}' matches {count} records, so it cannot say which {label} is meant.",
-            name=shown,
-            count=len(missing.candidates),
-            label=label,
-        )
-        return Problem("ambiguous", message, name, missing.name)
-    if run.binding.finds_in_file(name):
-        return None
-    near = related.nearest(missing.name)
-    if not lookup.create:
-        said = Message("There is no {label} '{name}'.", label=label, name=shown)
-        cure = did_you_mean(near) or Message("Check the spelling, or create it first.")
-        return Problem("not_found", joined([said, cure]), name, missing.name, near)
-    for problem in related.relation.by_field.convert([missing.name])[1].values():
-        return problem._replace(field=name)
-    said = Message("The {label} '{name}' is new, and will be created.", label=label, name=shown)
-    return Problem("will_create", joined([said, did_you_mean(near)]), name, missing.name, near, warning=True)
-
-
-def did_you_mean(near: str) -> str:
-    return near and Message("Did you mean {name}?", name=near)
-
-
 def keys_of(run: Run, values: Sequence[Mapping[str, Any]]) -> list[Key]:
     key = run.binding.key
     return list(zip(*([each[name] for each in values] for name in key), strict=True))
@@ -124,7 +114,7 @@ def texts_of(run: Run, keys: Sequence[Key]) -> list[str | None]:
     """One text for each key, equal exactly when the keys are. A wholly blank key has none."""
     if run.target:
         return run.target.records.keys.texts(keys)
-    return key_texts([run.binding.fields[name] for name in run.binding.key], keys)
+    return key_texts([run.binding.field(name) for name in run.binding.key], keys)
 
 
 def findable(run: Run, keys: Sequence[Key], texts: Sequence[str | None]) -> list[Key]:

@@ -4,7 +4,7 @@ It is a chunk, added in the batch's own transaction. So it survives a crash, and
 """
 
 from importer.schema.row import Row
-from importer.steps.converting.values import to_rows
+from importer.steps.converting.transforming import rows_to_write
 from importer.steps.runtime.lease import Shift
 from importer.steps.runtime.upload_work import Run
 from importer.store import chunks, ledgers, missing, uploads
@@ -42,7 +42,7 @@ def _committed_rows(run: Run, ledger_id: int) -> list[Row]:
         rows = [Row(number, {}) for number in sorted(entries)]
     else:
         stored = row_store.numbered(run.connection, run.upload.id, entries)
-        rows = to_rows(
+        rows = rows_to_write(
             run, [row.number for row in stored], [current_cells(row.cells, row.edits) for row in stored]
         )
     for row in rows:

@@ -10,8 +10,12 @@ from sqlalchemy.exc import DBAPIError
 
 from importer.errors import Rejected
 from importer.messages import Message
+from importer.steps.importing.entering import enter
+from importer.steps.importing.families import Families
+from importer.steps.importing.parents import first_refused, write_families
 from importer.steps.importing.recheck import Recheck, Upset, Write
 from importer.steps.importing.resolving import Resolved, resolve
+from importer.steps.importing.writing import write_records
 from importer.steps.runtime.reasons import in_plain_words, is_a_rows_fault
 from importer.steps.runtime.savepoints import each_that_stands, in_savepoint
 from importer.steps.runtime.upload_work import EndedTransaction, Run
@@ -32,7 +36,7 @@ _HELD = Message("The database kept the values that this record had.")
 class Applied:
     ledger: Ledger
     upsets: dict[int, Upset] = field(default_factory=dict)
-    last_row: int | None = None  # set if the batch stopped short, after this row
+    last_row: int | None = None  # set if the batch stopped short, after this row or this leader's family
 
 
 class Batch:
@@ -41,6 +45,7 @@ class Batch:
     def __init__(self, run: Run, stored: Sequence[Any]) -> None:
         self._run = run
         self._recheck = Recheck(run, stored)
+        self._families = Families(run, stored, self._recheck) if run.parent else None
         self._applied = Applied(Ledger(run.written), self._recheck.upsets)
 
     def apply(self, *, ask_again: bool, alone: bool = False, all_or_none: bool = False) -> Applied:
@@ -52,27 +57,26 @@ class Batch:
                 moves_sequence = not target.sequences.keys().isdisjoint(run.fields)
                 alone = alone or moves_sequence or not target.records.key_is_enforced
                 run.backend.take_turn(target.shape.table, alone=alone)
+            if self._families:
+                self._families.find_parents()
             writes = self._recheck.writes(ask_again=ask_again)
-            if target:
+            if target and self._families:
+                self._write_families(target, self._families, writes, all_or_none)
+            elif target:
                 self._write_all(target, writes, all_or_none)
             else:
                 for write in writes:
                     if not self._hand_over(write) and all_or_none:
                         break
-        if applied.last_row is not None:
-            applied.upsets = {
-                number: each for number, each in applied.upsets.items() if number <= applied.last_row
-            }
         return applied
 
     def _write_all(self, target: Target, writes: list[Write], all_or_none: bool) -> None:
         applied, until = self._applied, time.monotonic() + SORTING_SECONDS
         written: list[tuple[Write, Identity]] = []
         refused: list[Write] = []
-        for some, result, refusal in each_that_stands(self._run, writes, partial(self._write, target)):
-            if result:
-                self._note(result[0])
-                written += zip(some, result[1], strict=True)
+        for some, done, refusal in each_that_stands(self._run, writes, partial(write_records, self._run)):
+            if done:
+                written += done.note_in(applied.ledger)
             else:
                 refused += some
                 applied.upsets[some[0].row.number] = ("failed", refusal)
@@ -83,49 +87,39 @@ class Batch:
                 break
         for number in self._recheck.now_taken(target, [each.row for each in refused if not each.record]):
             applied.upsets[number] = self._recheck.key_taken()
-        self._enter_created(target, [each for each in written if each[0].record is None])
-        self._enter_updated(target, [each for each in written if each[0].record])
+        applied.upsets |= dict.fromkeys(enter(target, applied.ledger, written), ("unchanged", _HELD))
 
-    def _write(self, target: Target, writes: Sequence[Write]) -> tuple[Resolved, list[Identity]]:
-        resolved = resolve(self._run, writes)
-        pairs = list(zip(writes, resolved.values, strict=True))
-        new = [values for write, values in pairs if write.record is None]
-        changes = [(write.record.identity, values) for write, values in pairs if write.record]
-        created = iter(target.create(new) if new else ())
-        updated = iter(target.update(changes) if changes else ())
-        return resolved, [next(updated if write.record else created) for write in writes]
-
-    def _note(self, resolved: Resolved) -> None:
-        self._applied.ledger.related += resolved.related
-        self._applied.ledger.links += resolved.links
-
-    def _snapshots(self, target: Target, written: list[tuple[Write, Identity]], whole: bool) -> list[Any]:
-        ledger = self._applied.ledger
-        taken, outside = target.snapshots.take(
-            [identity for _, identity in written], ledger.fields, whole=whole
-        )
-        ledger.outside += [written[at][0].row.number for at in outside]
-        return taken
-
-    def _enter_created(self, target: Target, written: list[tuple[Write, Identity]]) -> None:
-        ledger = self._applied.ledger
-        ledger.others, ledger.is_whole = list(target.others.besides(ledger.fields)), True
-        numbers = [write.row.number for write, _ in written]
-        ledger.created += zip(numbers, self._snapshots(target, written, whole=True), strict=True)
-
-    def _enter_updated(self, target: Target, written: list[tuple[Write, Identity]]) -> None:
-        ledger, codecs = self._applied.ledger, target.snapshots.codecs
-        places = {name: at for at, name in enumerate(ledger.fields, len(target.records.identity))}
-        linked_later = {number for number, _, _ in ledger.links}
-        for (write, _), snapshot in zip(written, self._snapshots(target, written, whole=False), strict=True):
-            assert write.record is not None
-            number, was = write.row.number, write.record.values
-            before = {name: codecs[name].dump(was[name]) for name in write.values}
-            is_held = snapshot and all(_is_same(snapshot[places[name]], old) for name, old in before.items())
-            if is_held and number not in linked_later:
-                self._applied.upsets[number] = ("unchanged", _HELD)  # by a trigger, say
+    def _write_families(
+        self, target: Target, families: Families, writes: list[Write], all_or_none: bool
+    ) -> None:
+        run, applied, until = self._run, self._applied, time.monotonic() + SORTING_SECONDS
+        assert run.parent and run.parent.target
+        ledger, due = applied.ledger, families.due(writes)
+        ledger.parents = Ledger(run.parent.written)
+        parents: list[tuple[Write, Identity]] = []
+        lines: list[tuple[Write, Identity]] = []
+        for some, done, refusal in each_that_stands(run, due, partial(write_families, run)):
+            if done:
+                parents += done[0].note_in(ledger.parents)
+                lines += done[1].note_in(ledger)
             else:
-                ledger.updated.append((number, snapshot, before))
+                families.fail(some[0], *first_refused(run, some[0], refusal or ""))
+            if all_or_none and refusal:
+                break
+            if not all_or_none and some[-1] is not due[-1] and time.monotonic() > until:
+                applied.last_row = some[-1].leader
+                break
+        enter(run.parent.target, ledger.parents, parents)
+        changed = {number for number, *_ in ledger.parents.updated}
+        ledger.through_parent = [
+            (line.row.number, each.lines[0].row.number)
+            for each in due
+            if each.lines[0].row.number in changed
+            for line in each.lines
+            if not line.values
+        ]
+        held = enter(target, ledger, lines, [number for number, _ in ledger.through_parent])
+        applied.upsets |= dict.fromkeys(held, ("unchanged", _HELD))
 
     def _hand_over(self, write: Write) -> bool:
         """Whether the handler took the row."""
@@ -140,7 +134,7 @@ class Batch:
             return resolved
 
         try:
-            self._note(in_savepoint(run, handle))
+            self._applied.ledger.related += in_savepoint(run, handle).related
         except Exception as error:
             if not self._is_the_handlers(error):
                 raise
@@ -160,7 +154,3 @@ class Batch:
         if is_passing(error):
             return trouble_of(error) is not Trouble.CONTENTION and not self._run.connection.invalidated
         return isinstance(error, DBAPIError) or is_a_rows_fault(error)
-
-
-def _is_same(first: Any, second: Any) -> bool:
-    return bool(type(first) is type(second) and first == second)

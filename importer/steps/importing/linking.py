@@ -16,6 +16,7 @@ from importer.store.backends.stored import alike, plain
 from importer.store.chunks import ClaimLost
 from importer.store.ledgers import Ledger
 from importer.store.lifecycle import IMPORTING
+from importer.store.upload_state import MOST_NOTICES
 from importer.targets.records import Record
 from importer.targets.scoped import Identity
 from importer.targets.target import Target, Values
@@ -44,7 +45,7 @@ def link(shift: Shift) -> None:
             Message("Row {number}: {reason}", number=number, reason=reason)
             for number, reason in sorted(unlinked.items())
         ]
-        uploads.change(connection, upload.id, notices=[*upload.notices, *notices][:100])
+        uploads.change(connection, upload.id, notices=[*upload.notices, *notices][:MOST_NOTICES])
 
 
 def link_rows(run: Run, ledger_id: int) -> dict[int, str]:
@@ -121,7 +122,7 @@ class _Linking:
         return self._target.snapshots.load(self._entries[number][1], self._ledger.fields)
 
     def _give_up(self, number: int, reason: str) -> None:
-        labels = [lowered(self._run.binding.fields[name].label) for name in self._wanted.pop(number)]
+        labels = [lowered(self._run.binding.field(name).label) for name in self._wanted.pop(number)]
         self._unlinked[number] = Message(
             "Imported without its {label}. {reason}", label=joined(labels, " and "), reason=reason
         )

@@ -10,13 +10,13 @@ from importer.messages import Message, lowered
 from importer.schema.row import Row
 from importer.steps.converting import differences
 from importer.steps.converting.host_check import ask_host
+from importer.steps.converting.lookup_problems import lookup_problem
+from importer.steps.converting.transforming import rows_to_write
 from importer.steps.converting.values import (
     findable,
     keys_of,
-    lookup_problem,
     parsed_digests,
     texts_of,
-    to_rows,
     unresolved_in,
 )
 from importer.steps.runtime.upload_work import Run
@@ -41,31 +41,72 @@ class Write:
     record: Record | None = None  # the one to update
 
 
+def converted(run: Run, stored: Sequence[Any]) -> list[Row]:
+    lines = orjson.loads(f"[{','.join([row[1] for row in stored])}]")
+    for position in [position for position, row in enumerate(stored) if row[2]]:
+        lines[position] = current_cells(*stored[position][1:3])
+    return rows_to_write(run, [row[0] for row in stored], lines) if stored else []
+
+
+def changes_shown(run: Run, row: Any) -> dict[str, Any]:
+    """Of a stored row's changes, those to the record and not to its parent."""
+    changes: dict[str, Any] = orjson.loads(row[4] or "{}")
+    return {name: each for name, each in changes.items() if name not in run.binding.beside}
+
+
+def still_to_write(
+    run: Run, row: Row, kept: Values, record: Record, changes: dict[str, Any]
+) -> Values | Upset:
+    """Only the fields that Review showed change, and only from the values shown."""
+    assert run.target is not None
+    values = {}
+    was = {name: run.target.snapshots.codecs[name].load(old) for name, (old, *_) in changes.items()}
+    restored = differences.restoring(run, record.values | was, kept) if run.upload.choices.sync else {}
+    wanted, kept = row.values | restored, kept | restored
+    for name, old in was.items():
+        if name in wanted and alike(record.values[name], old):
+            values[name] = wanted[name]
+        elif name not in kept or not differences.same(run, name, record.values[name], kept[name]):
+            return _edited(run, name)
+    return values
+
+
+def _edited(run: Run, name: str) -> Upset:
+    return "failed", Message(
+        "{label} was edited by someone else after the review, and was not overwritten.",
+        label=run.binding.field(name).label,
+    )
+
+
+def gone_since(run: Run, name: str, shown: str) -> Upset:
+    return "failed", Message(
+        "The {label} '{name}' was renamed or deleted after the review, and was not created again.",
+        label=lowered(run.related[name].relation.lookup.label),
+        name=shown[:80],
+    )
+
+
 class Recheck:
     """Making one converts the rows, which needs no lock. `writes` looks at the table."""
 
     def __init__(self, run: Run, stored: Sequence[Any]) -> None:
         self._run = run
-        lines = orjson.loads(f"[{','.join([row[1] for row in stored])}]")
-        for position in [position for position, row in enumerate(stored) if row[2]]:
-            lines[position] = current_cells(*stored[position][1:3])
-        self._rows = to_rows(run, [row[0] for row in stored], lines) if stored else []
+        self.rows = converted(run, stored)
         # What Review showed changing in each row's record, by position. Empty for an unchanged one.
-        self._changes: dict[int, dict[str, Any]] = {
-            at: orjson.loads(row[4] or "{}") for at, row in enumerate(stored) if row[3] != "create"
-        }
+        self._changes = {at: changes_shown(run, row) for at, row in enumerate(stored) if row[3] != "create"}
+        self.matches: dict[int, list[Record]] = {}
         self.upsets: dict[int, Upset] = {}
         for row, now in (
-            zip(stored, parsed_digests(run, self._rows), strict=True) if run.parsed_by_host else ()
+            zip(stored, parsed_digests(run, self.rows), strict=True) if run.parsed_by_host else ()
         ):
             if row.parsed not in (None, now):
                 self.upsets[row.number] = ("failed", _PARSED_OTHERWISE)
 
     def writes(self, *, ask_again: bool) -> list[Write]:
         """`ask_again` if the host's check may not be the one that passed the rows. It fills `upsets`."""
-        run, rows, target = self._run, self._rows, self._run.target
+        run, rows, target = self._run, self.rows, self._run.target
         kept = self._as_kept(rows)
-        matches = self._matches(target, kept) if target else {}
+        matches = self.matches = self._matches(target, kept) if target else {}
         if ask_again:
             ask_host(run, rows, matches)
         for row in [row for row in rows if row.problems and row.blocked]:
@@ -80,7 +121,7 @@ class Recheck:
                 writes.append(plan)
             elif plan:
                 self.upsets[row.number] = plan
-        self._check_lookups(writes)
+        self.check_lookups(writes, run.fields)
         self._check_foreign_keys(writes)
         return [each for each in writes if each.row.number not in self.upsets] if self.upsets else writes
 
@@ -131,60 +172,35 @@ class Recheck:
         if len(records) != 1:
             return "failed", _SHARED if records else _GONE
         if run.related:
-            differences.keep_present_links(run, row, records[0])
+            differences.keep_present_links(run, row, records[0].values)
             kept = kept | {name: row.values[name] for name in run.related.keys() & kept.keys()}
         if changes := self._changes[position]:
-            return self._bound_change(row, kept, records[0], changes)
-        return next(map(self._edited, differences.between(run, records[0].values, kept)), None)
+            due = still_to_write(run, row, kept, records[0], changes)
+            return (
+                due if isinstance(due, tuple) else Write(row, due, records[0]) if due else ("unchanged", None)
+            )
+        return next((_edited(run, name) for name in differences.between(run, records[0].values, kept)), None)
 
-    def _bound_change(self, row: Row, kept: Values, record: Record, changes: dict[str, Any]) -> Write | Upset:
-        """Only the fields that Review showed change, and only from the values shown."""
-        run, values = self._run, {}
-        assert run.target is not None
-        was = {name: run.target.snapshots.codecs[name].load(old) for name, (old, *_) in changes.items()}
-        restored = differences.restoring(run, record.values | was, kept) if run.upload.choices.sync else {}
-        wanted, kept = row.values | restored, kept | restored
-        for name, old in was.items():
-            if name in wanted and alike(record.values[name], old):
-                values[name] = wanted[name]
-            elif name not in kept or not differences.same(run, name, record.values[name], kept[name]):
-                return self._edited(name)
-        return Write(row, values, record) if values else ("unchanged", None)
-
-    def _edited(self, name: str) -> Upset:
-        return "failed", Message(
-            "{label} was edited by someone else after the review, and was not overwritten.",
-            label=self._run.binding.field(name).label,
-        )
-
-    def _check_lookups(self, writes: Sequence[Write]) -> None:
+    def check_lookups(self, writes: Sequence[Write], names: Sequence[str]) -> None:
         """A lookup creates only the records that Review said it would."""
         run = self._run
-        missing = [
-            (write.row.number, name, each)
-            for name in run.related
-            for write in writes
-            for each in unresolved_in(write.values.get(name))
-        ]
         found = [
-            (number, problem)
-            for number, name, each in missing
+            (write.row.number, name, problem)
+            for name in names
+            for write in (writes if name in run.related else ())
+            for each in unresolved_in(write.values.get(name))
             if (problem := lookup_problem(run, name, each))
         ]
-        numbers = list({number for number, problem in found if problem.warning})
+        numbers = list({number for number, _, problem in found if problem.warning})
         shown = problems.of(run.connection, run.upload.id, numbers) if numbers else {}
-        for number, problem in found:
-            new = (problem.code, problem.field, problems.as_kept(problem.value))
+        for number, name, problem in found:
+            new, parts = (problem.code, problems.as_kept(problem.value)), run.binding.parts_of(name)
             if not problem.warning:
                 self.upsets.setdefault(number, ("failed", problem.message))
-            elif new not in [(each.code, each.field, each.value) for each in shown.get(number, ())]:
-                reason = Message(
-                    "The {label} '{name}' was renamed or deleted after the review, "
-                    "and was not created again.",
-                    label=lowered(run.binding.fields[problem.field].label),
-                    name=problem.value[:80],
-                )
-                self.upsets.setdefault(number, ("failed", reason))
+            elif new not in [
+                (each.code, each.value) for each in shown.get(number, ()) if each.field in parts
+            ]:
+                self.upsets.setdefault(number, gone_since(run, name, problem.value))
 
     def _check_foreign_keys(self, writes: Sequence[Write]) -> None:
         for key in self._run.foreign_keys:

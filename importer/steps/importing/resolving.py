@@ -29,7 +29,7 @@ class Resolved:
 
 def resolve(run: Run, writes: Sequence[Write]) -> Resolved:
     resolved = Resolved([write.values for write in writes])
-    for name, related in run.related.items():
+    for name, related in [(name, run.related[name]) for name in run.fields if name in run.related]:
         unknown = {
             at: names for at, held in enumerate(resolved.values) if (names := unresolved_in(held.get(name)))
         }
@@ -37,7 +37,7 @@ def resolve(run: Run, writes: Sequence[Write]) -> Resolved:
             for at, (missing,) in unknown.items():
                 resolved.put_off(at, writes[at], name, missing.name, None)
         elif unknown:
-            wanted = {each.name: None for names in unknown.values() for each in names}
+            wanted = {each: None for names in unknown.values() for each in names}
             ids, made = related.create(wanted, run.binding.uses_orm)
             resolved.related += [(name, related.codec.dump(id), stored) for id, stored in made]
             for at in unknown:
@@ -63,7 +63,7 @@ def _put_off_later_rows(run: Run, key: ForeignKey, writes: Sequence[Write], reso
                     resolved.put_off(at, write, name, later, meanwhile)
 
 
-def _with_ids(value: Any, ids: dict[str, Any]) -> Any:
+def _with_ids(value: Any, ids: dict[Unresolved, Any]) -> Any:
     if isinstance(value, list):
         return [_with_ids(each, ids) for each in value]
-    return ids[value.name] if isinstance(value, Unresolved) else value
+    return ids[value] if isinstance(value, Unresolved) else value

@@ -11,7 +11,8 @@ from importer.steps.importing import linking, retiring
 from importer.steps.importing.batch import Applied, Batch
 from importer.steps.runtime import declarations
 from importer.steps.runtime.lease import Shift, UploadFailed, Yielded
-from importer.store import chunks, ledgers, missing, uploads
+from importer.steps.runtime.upload_work import Run
+from importer.store import chunks, families, ledgers, missing, uploads
 from importer.store import rows as row_store
 from importer.store.chunks import ClaimLost
 from importer.store.ledgers import Ledger
@@ -37,11 +38,9 @@ def import_chunk(shift: Shift) -> None:
         _import_all(shift, ask_again)
         return
     # The chunk size may have been lowered since this chunk was planned.
-    span = (claim.upload_id, claim.pass_number, claim.first_row, claim.last_row)
-    found = row_store.to_import(run.connection, *span, run.chunk_size + 1)
-    stored = found[: run.chunk_size]
-    if claim.lost >= SUSPICIOUS_LOSSES and len(stored) > 1:
-        _split(shift, [row.number for row in stored])
+    stored, has_more = _due(run, claim.pass_number, claim.first_row, claim.last_row)
+    if claim.lost >= SUSPICIOUS_LOSSES and len(places := sorted({_place(run, row) for row in stored})) > 1:
+        _split(shift, places)
         return
     deadly = claim.lost >= max(SUSPICIOUS_LOSSES, run.max_attempts)
     batch = None if deadly else Batch(run, stored)
@@ -53,13 +52,27 @@ def import_chunk(shift: Shift) -> None:
             reason = _IDLED if claim.task.get("idled") else _KILLED
             applied = Applied(Ledger(run.written), {row.number: ("failed", reason) for row in stored})
         if applied.last_row is not None:
-            stored = [row for row in stored if row.number <= applied.last_row]
-        if len(stored) < len(found):
-            chunks.cut_short(connection, claim, stored[-1].number)
+            stored = [row for row in stored if _place(run, row) <= applied.last_row]
+        if has_more or applied.last_row is not None:
+            chunks.cut_short(connection, claim, _place(run, stored[-1]))
         counts = _record(shift, connection, stored, applied, tries=claim.lost if deadly else 1)
         chunks.close(connection, claim)
         if not uploads.add_to(connection, claim.upload_id, IMPORTING, **counts):
             raise ClaimLost
+
+
+def _due(run: Run, pass_number: int, first: int, last: int) -> tuple[Sequence[Any], bool]:
+    """A chunk's worth of a span's rows, and whether it has more."""
+    span = (run.connection, run.upload.id, pass_number, first, last)
+    if run.parent:
+        return families.to_import(*span, run.chunk_size)
+    found = row_store.to_import(*span, run.chunk_size + 1)
+    return found[: run.chunk_size], len(found) > run.chunk_size
+
+
+def _place(run: Run, row: Any) -> int:
+    """What a span counts a row by."""
+    return int(row.leader if run.upload.tally.parents is not None else row.number)
 
 
 def _split(shift: Shift, numbers: list[int]) -> None:
@@ -96,8 +109,11 @@ def _record(
     counts["created"], counts["updated"] = len(ledger.created), len(ledger.updated)
     counts["unchanged"] = done - sum(counts[name] for name in ("created", "updated", "skipped", "failed"))
     counts["done"] = done
+    if parents := ledger.parents:
+        counts["parents_created"], counts["parents_updated"] = len(parents.created), len(parents.updated)
     if ledger.created or ledger.updated:
-        span = (stored[0].number, stored[-1].number)
+        numbers = [row[0] for row in stored]
+        span = (min(numbers), max(numbers))
         ledger_id = ledgers.add(connection, run.upload.id, *span, ledger)
         linked_later = ledger.links and not run.resource.atomic
         if linked_later or run.resource.after_commit:
@@ -116,16 +132,15 @@ def _import_all(shift: Shift, ask_again: bool) -> None:
     totals: Counter[str] = Counter()
     base, first = run.upload.passed_over, claim.first_row
     with shift.transaction() as connection:
-        while stored := row_store.to_import(
-            connection, claim.upload_id, 1, first, claim.last_row, run.chunk_size
-        ):
+        while stored := _due(run, 1, first, claim.last_row)[0]:
             _look_up_from_work(shift, base + totals["done"])
             applied = Batch(run, stored).apply(ask_again=ask_again, alone=True, all_or_none=True)
-            for number, (outcome, error) in sorted(applied.upsets.items()):
+            # A row that failed for another's sake is entered after that one.
+            for number, (outcome, error) in (list if run.parent else sorted)(applied.upsets.items()):
                 if outcome not in ("skipped", "unchanged"):
                     raise _blaming(number, error)
             totals += _record(shift, connection, stored, applied)
-            first = stored[-1].number + 1
+            first = _place(run, stored[-1]) + 1
             shift.end_batch()
         for written in ledgers.listed(connection, claim.upload_id) if run.related else ():
             if unlinked := linking.link_rows(run, written.id):

@@ -16,7 +16,7 @@ def reading_like(site: Site, parent: Upload, file: BinaryIO) -> Reading:
     """Columns are followed by their headers, since a person may have moved or deleted some."""
     if parent.layout is None:
         return Reading()
-    binding, was = site.binding(parent.resource), parent.mapping
+    binding, was = site.binding_of(parent), parent.mapping
     first = taught(Profile(), parent.layout, Reading(confirmed=True), was).within(binding.fields)
     hints = Reading(columns={first.header_of(column): "" for column in first.needs}, pinned={})
     # A file with no header is mended as such. Its error report has one all the same, and is known by it.

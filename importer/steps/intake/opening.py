@@ -9,6 +9,7 @@ from importer.errors import Refused
 from importer.messages import Message, joined
 from importer.reading import Layout, Options, Score, Table, Unreadable, open_table
 from importer.schema.binding import Binding
+from importer.schema.context import Actor
 from importer.schema.fields.strings import listed, quoted
 from importer.schema.mapping import NO_PROFILE, Reading, place_of, position_named
 from importer.schema.matching import header_scorer
@@ -20,6 +21,7 @@ from importer.steps.runtime.services import Site
 from importer.store import files
 from importer.store.profiles import Profiles
 from importer.store.upload_state import Upload
+from importer.store.uploads import tenant_text
 
 NO_ROWS = Message("The file has a header but no data rows.")
 _MOST_TRIED = 3  # each try opens the file again
@@ -71,21 +73,21 @@ class Sight:
         self,
         site: Site,
         resource: str,
-        tenant: str | None,
+        actor: Actor,
         channel: str,
         reading: Reading,
         upload_id: int | None = None,
     ) -> None:
-        self._site, self._binding, self._reading = site, site.binding(resource), reading
+        self._site, self._binding, self._reading = site, site.binding(resource, actor), reading
         self._can_ask = channel == "page"
         self._known = pinned_in(reading)
         if reading.pinned is None:
-            stored = Profiles(site.connection, resource, tenant).all(besides_upload=upload_id)
+            stored = Profiles(site.connection, resource, tenant_text(actor)).all(besides_upload=upload_id)
             self._known = [each for each in stored if each.confirmed or self._can_ask]
 
     @classmethod
     def of(cls, site: Site, upload: Upload, reading: Reading) -> "Sight":
-        return cls(site, upload.resource, upload.tenant, upload.channel, reading, upload.id)
+        return cls(site, upload.resource, upload.actor, upload.channel, reading, upload.id)
 
     def recall(self, layout: Layout) -> Recalled:
         return recall(self._known, self._reading, layout, self._binding, self._can_ask)

@@ -243,7 +243,11 @@ def _patterns(given: Any, option: str) -> dict[str, str]:
 
 
 def check_reading(binding: Binding, reading: Reading) -> None:
+    """A lookup's last column may be named in full, as `category.name`. That becomes the field's name."""
     check_shaping(reading)
+    in_full = {f"{name}.{each.lookup.by_columns[-1]}": name for name, each in binding.relations.items()}
+    if in_full.keys() & {*reading.fed, *reading.translate} - binding.fields.keys():
+        reading.rename_fields(in_full)
     if reading.save_profile is not None:
         check_profile_name(reading.save_profile, "save_profile")
     for name in (*sorted(reading.fed), *reading.translate):

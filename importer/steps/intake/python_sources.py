@@ -39,10 +39,16 @@ def receive_from(site: Site, submission: Submission, source: Source) -> Upload:
         with seekable(cast(BinaryIO, source), site.settings.limits) as whole:
             return receive(site, replace(submission, filename=name if isinstance(name, str) else ""), whole)
     reading = replace(
-        submission.reading, sheet=None, header_row=1, delimiter=",", encoding="utf-8", quotes="double"
+        submission.reading,
+        sheet=None,
+        header_row=1,
+        delimiter=",",
+        encoding="utf-8",
+        quotes="double",
+        from_dicts=True,
     )
     submission = replace(submission, filename=submission.filename or "rows.csv", reading=reading)
-    with _as_file(site.binding(submission.resource), source) as written:
+    with _as_file(site.binding(submission.resource, submission.actor), source) as written:
         return receive(site, submission, written)
 
 

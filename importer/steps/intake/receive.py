@@ -90,13 +90,13 @@ def _checked(site: Site, submission: Submission) -> Submission:
             "comment",
         )
     one_text(f"{submission.actor.id}{submission.actor.tenant}", "The actor or tenant")
-    check_reading(site.binding(submission.resource), submission.reading)
+    check_reading(site.binding(submission.resource, submission.actor), submission.reading)
     return _with_its_profile(site, submission)
 
 
 def _described(site: Site, submission: Submission) -> dict[str, Any]:
     """The upload's columns, but for those about its bytes."""
-    binding, actor = site.binding(submission.resource), submission.actor
+    binding, actor = site.binding(submission.resource, submission.actor), submission.actor
     chosen = {
         "mode": check_mode(binding, submission.mode, submission.sync),
         "choices": asdict(_choices(site, submission)),
@@ -125,7 +125,10 @@ def _choices(site: Site, submission: Submission) -> Choices:
     """Corrected rows mean what they meant in their first file: a blank that cleared still clears."""
     if submission.parent_id is None:
         return Choices(sync=submission.sync, language=submission.language)
-    first, binding = site.reload(submission.parent_id).choices, site.binding(submission.resource)
+    first, binding = (
+        site.reload(submission.parent_id).choices,
+        site.binding(submission.resource, submission.actor),
+    )
     clears = [name for name in first.blanks_clear if name in binding.fields and binding.can_clear(name)]
     return replace(first, blanks_clear=clears, sync=False, language=submission.language)
 
@@ -148,8 +151,7 @@ def _check_file(site: Site, submission: Submission, file: BinaryIO) -> int:
     try:
         file.seek(0)
         check_format(file, limits)
-        tenant = uploads.tenant_text(submission.actor)
-        sight = Sight(site, submission.resource, tenant, submission.channel, submission.reading)
+        sight = Sight(site, submission.resource, submission.actor, submission.channel, submission.reading)
         with sight.open(file) as (table, _):
             # With no row under it, the header may just be the wrong line: that is for staging to ask.
             if (

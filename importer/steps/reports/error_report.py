@@ -37,7 +37,7 @@ def _lines(site: Site, upload: Upload, language: Language) -> Iterator[tuple[lis
         for name, way in mapping.conventions.items()
         if way == "comma" and name in mapping.sources
     }
-    fields = site.binding(upload.resource).fields
+    fields = site.binding_of(upload).fields
     dated = {
         columns[0]
         for name, columns in mapping.sources.items()

@@ -8,6 +8,7 @@ from importer.schema.binding import Binding
 from importer.schema.context import Actor
 from importer.steps.intake.params import resolve_params
 from importer.steps.runtime.services import Site
+from importer.store.backends.stored import plain
 from importer.targets.reader import format_stored
 from importer.targets.records import Record, Records, record_id
 from importer.targets.related import Related
@@ -20,6 +21,12 @@ def template_columns(binding: Binding) -> list[TemplateColumn]:
     columns = []
     for field in binding.fields.values():
         need = Message("Required") if field.required else Message("Optional")
+        if (
+            binding.parent
+            and field.name in binding.parent.fields
+            and binding.parent.binding.fields[field.name].required
+        ):
+            need = Message("Required on one row of each new record")
         note = joined([need, field.describe(), field.help], ". ")
         as_text = field.is_text or field.name in binding.relations
         columns.append(TemplateColumn(field.label, note, field.options, as_text))
@@ -38,7 +45,7 @@ class _Asked(dict[str, Any]):
 
 def needs_params(site: Site, resource: str, actor: Actor) -> bool:
     """Whether the records can be listed only once the resource's parameters are given."""
-    binding = site.binding(resource)
+    binding = site.binding(resource, actor)
     try:
         if binding.params and binding.shape:
             Records(binding, binding.shape, site.context(resource, actor, _Asked()))
@@ -52,7 +59,7 @@ class Listing:
 
     def __init__(self, site: Site, resource: str, actor: Actor, param_texts: Mapping[str, str]) -> None:
         self._site = site
-        self._binding = binding = site.binding(resource)
+        self._binding = binding = site.binding(resource, actor)
         assert binding.shape is not None
         given = needs_params(site, resource, actor) or not binding.params
         context = site.context(
@@ -60,14 +67,20 @@ class Listing:
         )
         self._records = Records(binding, binding.shape, context)
         self._related = {name: Related(relation, context) for name, relation in binding.relations.items()}
-        self.labels = [field.label for field in binding.fields.values()]
+        self._parents = (
+            (parent := binding.parent)
+            and parent.binding.shape
+            and Records(parent.binding, parent.binding.shape, context)
+        )
+        self._stored = [name for name in binding.fields if name not in binding.beside]
+        self.labels = [binding.fields[name].label for name in binding.exported]
 
     def count(self) -> int:
         return self._records.count()
 
     def page(self, offset: int, limit: int) -> list[tuple[Any, Sequence[str]]]:
         """Each record's id and texts."""
-        records = self._records.page(list(self._binding.fields), limit, offset=offset)
+        records = self._records.page(self._stored, limit, offset=offset)
         return list(
             zip((record_id(record.identity) for record in records), self._texts(records), strict=True)
         )
@@ -81,7 +94,7 @@ class Listing:
     def _lines(self) -> Iterator[list[str]]:
         count, after = 0, None
         while records := self._records.page(
-            list(self._binding.fields), EXPORTED_AT_ONCE, after=after, offset=0 if after else count
+            self._stored, EXPORTED_AT_ONCE, after=after, offset=0 if after else count
         ):
             lines = self._texts(records)
             self._site.session().rollback()
@@ -90,12 +103,26 @@ class Listing:
             after = records[-1].identity if self._records.shape.primary_key else None
 
     def _texts(self, records: list[Record]) -> list[Sequence[str]]:
-        columns = []
-        for name, field in self._binding.fields.items():
-            values = [record.values[name] for record in records]
-            columns.append(
-                self._related[name].display(values)
-                if name in self._related
-                else [format_stored(field, value) for value in values]
+        binding = self._binding
+        values = {name: [record.values[name] for record in records] for name in self._stored}
+        if binding.parent and self._parents:
+            ids, names = list(map(plain, values[binding.parent.lookup])), binding.parent.fields
+            found = self._parents.by_value(
+                binding.relations[binding.parent.lookup].id, set(ids) - {None}, names
             )
-        return list(zip(*columns, strict=True))
+            values |= {
+                name: [found[id].values[name] if id in found else None for id in ids] for name in names
+            }
+        texts: dict[str, list[str]] = {}
+        for name, held in values.items():
+            texts |= self._cells(name, held)
+        return list(zip(*(texts[name] for name in binding.exported), strict=True))
+
+    def _cells(self, name: str, values: list[Any]) -> dict[str, list[str]]:
+        """By field, since a lookup by several columns has several."""
+        if name not in self._related:
+            return {name: [format_stored(self._binding.fields[name], value) for value in values]}
+        if len(parts := self._binding.parts_of(name)) == 1:
+            return {name: self._related[name].display(values)}
+        named = self._related[name].parts_of(set(ids := list(map(plain, values))) - {None})
+        return {part: [named[id][at] if id in named else "" for id in ids] for at, part in enumerate(parts)}

@@ -10,7 +10,7 @@ _CODES_THAT_NAME_THEIR_FIELD = {"required"}
 
 def sentence(site: Site, upload: Upload, problem: Problem | Group) -> str:
     """With its field's label in front, unless it names the field itself."""
-    field = site.binding(upload.resource).fields.get(problem.field)
+    field = site.binding_of(upload).fields.get(problem.field)
     if field is None or _names_its_field(problem, field.label):
         return problem.message
     return Message("{label}: {problem}", label=field.label, problem=problem.message)

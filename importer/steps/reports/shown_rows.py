@@ -10,14 +10,12 @@ from importer.messages import Message
 from importer.reading.cells import Cell, text_of
 from importer.schema.problems import Problem
 from importer.steps.runtime.services import Site
-from importer.steps.runtime.upload_work import Run
-from importer.store import chunks, ledgers, problems, row_pages
+from importer.store import chunks, problems, row_pages
 from importer.store.columns import load_sentence
 from importer.store.row_pages import LAST, OUTCOME_OF_BUCKET, Selection
 from importer.store.rows import REJECTED, WAITING, current_cells
 from importer.store.tallies import verdict_of
 from importer.store.upload_state import Upload
-from importer.targets.records import record_id
 
 
 @dataclass
@@ -34,6 +32,7 @@ class ShownRow:
     repeats: int | None
     attempts: int
     kept_because: str | None
+    matched: str | None = None  # the identity of its record in Review, as JSON
 
     @property
     def cells(self) -> list[str]:
@@ -94,7 +93,7 @@ def _shown(site: Site, upload: Upload, stored: Sequence[Any]) -> list[ShownRow]:
     shown = []
     for row in stored:
         was_reached = row.bucket in OUTCOME_OF_BUCKET and any(
-            first <= row.number <= last for first, last in reached
+            first <= (row.leader or row.number) <= last for first, last in reached
         )
         cells = orjson.loads(row.cells) if row.edits else []
         edited = map(int, orjson.loads(row.edits)) if row.edits else ()
@@ -116,6 +115,7 @@ def _shown(site: Site, upload: Upload, stored: Sequence[Any]) -> list[ShownRow]:
                 repeats=row.repeats,
                 attempts=row.attempts or int(was_reached),
                 kept_because=row.kept_because and load_sentence(row.kept_because, row.kept_wording),
+                matched=row.record,
             )
         )
     return shown
@@ -148,19 +148,3 @@ def _reasons(row: Any) -> list[Problem]:
     if row.repeats:
         return [Problem("repeats", Message("Repeats row {number}.", number=row.repeats), warning=True)]
     return []
-
-
-def record_urls(site: Site, upload: Upload, rows: Sequence[ShownRow]) -> dict[int, str]:
-    """A link to each row's record, where the resource says how to make one."""
-    run, numbers = Run(site, upload), {row.number for row in rows if row.outcome in ("created", "updated")}
-    if not (numbers and run.resource.record_url and run.target) or upload.status in ("undoing", "undone"):
-        return {}
-    urls = {}
-    for written in ledgers.listed(run.connection, upload.id):
-        if any(written.first_row <= number <= written.last_row for number in numbers):
-            ledger = ledgers.read(run.connection, written.id)
-            for number, snapshot, *_ in (*ledger.created, *ledger.updated):
-                if number in numbers and snapshot:
-                    identity = run.target.snapshots.load(snapshot, ledger.fields).identity
-                    urls[number] = run.resource.record_url(record_id(identity))
-    return urls

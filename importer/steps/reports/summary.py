@@ -142,7 +142,7 @@ def how_it_was_read(upload: Upload) -> str:
 def fields_without_column(site: Site, upload: Upload) -> list[str]:
     return [
         field.label
-        for name, field in site.binding(upload.resource).fields.items()
+        for name, field in site.binding_of(upload).fields.items()
         if name not in upload.mapping.fed
     ]
 
@@ -194,7 +194,15 @@ def summary(site: Site, upload: Upload, channel: str) -> dict[str, Any]:
         "undo": _undone(upload),
         "sync": upload.tally.missing is not None if upload.total else upload.choices.sync,
         "missing": {"found": upload.missing, "retired": upload.retired},
+        "parents": _parents(upload),
     }
+
+
+def _parents(upload: Upload) -> dict[str, Any] | None:
+    if (planned := upload.tally.parents) is None:
+        return None
+    done = ("created", "updated", "deleted", "restored", "kept")
+    return {"planned": planned} | {name: getattr(upload, f"parents_{name}") for name in done}
 
 
 def refusal_summary(resource: str | None, said: str) -> dict[str, Any]:

@@ -110,7 +110,7 @@ def _surprises(site: Site, upload: Upload, may_quote: bool) -> Iterator[str]:
     if layout and layout.cut_off:
         yield Message("The file stops in the middle of its last row, so it may be cut off.")
     usual, shown = upload.mapping.remembered, upload.mapping.proved
-    for name, field in site.binding(upload.resource).fields.items():
+    for name, field in site.binding_of(upload).fields.items():
         if usual.get(name) and shown.get(name, usual[name]) != usual[name]:
             yield Message(
                 "{label} is written {way}, and in earlier files it was {usual}.",

@@ -21,7 +21,7 @@ CHANGED_MIDWAY = Message(
 
 def present(run: Run) -> dict[str, Any]:
     """The declaration and its table as this process sees them, to store with the rows that it judges."""
-    declared = run.site.binding.declaration(run.upload.resource)
+    declared = run.site.bindings.declaration(run.binding)
     return declared._asdict() | {
         "verdicts": digest(declared.verdicts, _table_rules(run)),
         "doubted": (run.upload.declaration or {}).get("doubted"),
@@ -44,13 +44,13 @@ def values_hold(run: Run) -> bool:
     upload, judged, now = (
         run.upload,
         run.upload.declaration,
-        run.site.binding.declaration(run.upload.resource),
+        run.site.bindings.declaration(run.binding),
     )
     if upload.mode not in run.resource.modes or not now.values.keys() >= set(upload.mapping.fed):
         return False
     return judged is None or (
         judged["key"] == now.key
-        and all(judged["values"].get(name) == now.values[name] for name in run.written)
+        and all(judged["values"].get(name) == now.values[name] for name in {*run.fed, *run.written})
         and bool(upload.tally.missing) == bool(run.retirement)
     )
 

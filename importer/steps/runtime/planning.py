@@ -8,14 +8,14 @@ from importer.messages import Message
 from importer.steps.runtime import declarations
 from importer.steps.runtime.services import Site
 from importer.steps.runtime.upload_work import Run
-from importer.store import chunks, missing, uploads
+from importer.store import chunks, families, missing, uploads
 from importer.store import rows as row_store
 from importer.store.lifecycle import move
 from importer.store.upload_state import Upload
 
 OPEN = ("waiting", "running")
 IMPORT_KINDS = ("import", "link", "retire")
-UNDO_KINDS = ("restore", "delete", "reinstate", "tidy")
+UNDO_KINDS = ("restore", "delete", "reinstate", "tidy", "parents")
 # The kinds of chunk that each status lets run. One kind starts only when the kind before it is done.
 PHASES = {
     "uploaded": ("stage",),
@@ -70,7 +70,8 @@ def _plan_pass(run: Run, at_once: bool) -> None:
     number = upload.pass_number + 1
     if number > 1 and not row_store.any_with_outcome(connection, upload.id, row_store.WAITING):
         return
-    spans = row_store.spans_to_import(connection, upload.id, number, run.chunk_size)
+    planner = row_store.spans_to_import if upload.tally.parents is None else families.spans_to_import
+    spans = planner(connection, upload.id, number, run.chunk_size)
     if run.resource.atomic and (spans or upload.missing):
         spans = [(spans[0][0], spans[-1][1]) if spans else (0, 0)]
     elif number == 1:

@@ -51,12 +51,12 @@ class Outbox:
 
 
 class Bindings(Protocol):
-    def __call__(self, name: str) -> Binding: ...
+    def __call__(self, name: str, context: Context) -> Binding: ...
 
-    def declaration(self, name: str) -> Declaration:
-        """The binding's fingerprint, as it was before any of the host's functions had run."""
+    def declaration(self, binding: Binding) -> Declaration:
+        """Its fingerprint, as it was before any of the host's functions had run."""
 
-    def refresh(self, name: str, connection: Connection) -> None:
+    def refresh(self, name: str, context: Context) -> None:
         """Bind the resource again, if a table that was read from the database has changed there."""
 
 
@@ -64,7 +64,7 @@ class Bindings(Protocol):
 class Site:
     settings: Settings
     resources: Mapping[str, Resource]
-    binding: Bindings
+    bindings: Bindings
     engine: Engine
     session: Callable[[], Session]
     # Gives a thread or a job a session of its own.
@@ -120,6 +120,16 @@ class Site:
         if (upload := uploads.find(self.connection, upload_id)) is None:
             raise Conflict(DELETED)
         return upload
+
+    def binding(self, resource: str, actor: Actor) -> Binding:
+        """A resource's fields may depend on who is importing."""
+        return self.bindings(resource, self.context(resource, actor, {}))
+
+    def binding_of(self, upload: Upload) -> Binding:
+        return self.binding(upload.resource, upload.actor)
+
+    def refresh_binding(self, resource: str, actor: Actor) -> None:
+        self.bindings.refresh(resource, self.context(resource, actor, {}))
 
     def resources_for(self, actor: Actor) -> dict[str, Resource]:
         return {name: resource for name, resource in self.resources.items() if resource.allows(actor)}

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, event
 
 from importer.errors import SetupError
 from importer.messages import Message
+from importer.schema.binding import Binding
 from importer.schema.context import running
 from importer.schema.declaration import is_hosts
 from importer.steps.runtime.services import Site
@@ -33,14 +34,15 @@ class EndedTransaction(SetupError):
 class Run:
     """Kept for as long as a job lasts, and with it what has been learnt about the target."""
 
-    def __init__(self, site: Site, upload: Upload) -> None:
+    def __init__(self, site: Site, upload: Upload, binding: Binding | None = None) -> None:
         self.site = site
         self.upload = upload
-        self.binding = site.binding(upload.resource)
+        self.binding = binding or site.binding_of(upload)
         self.resource = self.binding.resource
         self.context = site.context(upload.resource, upload.actor, upload.params, upload.id)
         self.session = self.context.session
         self.most_at_once = 0  # rows to a statement, once a larger one has run out of time
+        self.derived: set[str] = set()  # the fields that the transform has been seen to fill
 
     @property
     def connection(self) -> Connection:
@@ -59,10 +61,28 @@ class Run:
         return {name: Related(relation, self.context) for name, relation in self.binding.relations.items()}
 
     @property
+    def parent(self) -> "Run | None":
+        """The same upload as it bears on its rows' parents, if it has any."""
+        if self.binding.parent is None or self.binding.parent.lookup not in self.upload.mapping.fed:
+            return None
+        self._of_parent.upload, self._of_parent.derived = self.upload, self.derived
+        return self._of_parent
+
+    @cached_property
+    def _of_parent(self) -> "Run":
+        assert self.binding.parent is not None
+        return Run(self.site, self.upload, self.binding.parent.binding)
+
+    @property
+    def fed(self) -> list[str]:
+        """The fields that this upload's rows have values for. A key's part with no column is blank."""
+        fed = {*self.upload.mapping.fed, *self.binding.key_fields, *self.derived}
+        return [name for name in (*self.binding.fields, *self.binding.derivable) if name in fed]
+
+    @property
     def fields(self) -> list[str]:
-        """The fields that this upload's rows have. A key's part with no column is blank."""
-        fed = {*self.upload.mapping.fed, *self.binding.key}
-        return [name for name in self.binding.fields if name in fed]
+        """Those of them that are the record's own."""
+        return [name for name in self.fed if name not in self.binding.beside]
 
     @property
     def written(self) -> list[str]:
@@ -82,7 +102,9 @@ class Run:
 
     @property
     def parsed_by_host(self) -> list[str]:
-        return [name for name in self.fields if is_hosts(type(self.binding.fields[name]))]
+        return [
+            name for name in self.fed if self.resource.transform or is_hosts(type(self.binding.field(name)))
+        ]
 
     @property
     def batch_rows(self) -> int:

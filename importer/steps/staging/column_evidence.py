@@ -20,7 +20,9 @@ class ColumnEvidence:
     def __init__(self, run: Run, saved: dict[str, Any]) -> None:
         self._run = run
         self._fields = {
-            name: run.binding.fields[name] for name in run.fields if run.binding.fields[name].convention
+            name: field
+            for name, field in run.binding.fields.items()
+            if field.convention and name in {*run.upload.mapping.fed, *run.binding.key}
         }
         self._evidence = {name: Evidence(**saved.get("evidence", {}).get(name, {})) for name in self._fields}
         self._used: dict[str, list[str | None]] = saved.get("used", {})

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import Connection
@@ -9,9 +10,10 @@ from sqlalchemy import Connection
 from importer.reading.cells import text_of
 from importer.steps.converting.field_cells import cells_for
 from importer.steps.runtime.upload_work import Run
-from importer.steps.staging import missing_records, self_references
+from importer.steps.staging import families, missing_records, self_references
 from importer.steps.staging.missing_records import Transaction
 from importer.steps.staging.row_checks import judge
+from importer.store import families as family_store
 from importer.store import problems, repeats, tallies
 from importer.store import rows as row_store
 from importer.store.rows import Judgements, current_cells
@@ -19,6 +21,7 @@ from importer.store.upload_state import Tally
 
 MARKED_AT_ONCE = 20_000
 SAMPLE_ROWS, SAMPLE_SLICES = 2000, 4
+_judgement_of = attrgetter(*Judgements._fields)
 
 
 def rejudge(
@@ -27,25 +30,25 @@ def rejudge(
     edits: Sequence[str | None],
     conventions: dict[str, str | None] | None = None,
 ) -> Callable[[Connection], set[str]]:
-    """Judge rows again with these edits. The function returned saves that, giving the keys touched."""
+    """Judge rows again with these edits. The result saves that, giving the keys and parents touched."""
     numbers = [row.number for row in stored]
     lines = [current_cells(row.cells, edited) for row, edited in zip(stored, edits, strict=True)]
     judgements, found = judge(run, numbers, lines, conventions)
     changed = [
         (row, edited, judgement)
         for row, edited, judgement in zip(stored, edits, zip(*judgements, strict=True), strict=True)
-        if edited != row.edits
-        or judgement != (row.plan, row.key, row.matched, row.effects, row.changes, row.ties, row.parsed)
+        if edited != row.edits or judgement != _judgement_of(row)
     ]
 
     def save(connection: Connection) -> set[str]:
         upload_id = run.upload.id
-        tuples = [(row.number, edited, None, *judgement) for row, edited, judgement in changed]
-        row_store.update(connection, upload_id, ["edits", "repeats", *Judgements._fields], tuples)
+        tuples = [(row.number, edited, None, False, *judgement) for row, edited, judgement in changed]
+        row_store.update(connection, upload_id, ["edits", "repeats", "stranded", *Judgements._fields], tuples)
         row_store.rebucket(connection, upload_id, [row.number for row, _, _ in changed])
         problems.clear(connection, upload_id, numbers)
         problems.append(connection, upload_id, found, {row.number for row in stored if row.left_out})
-        return {key for row, _, (_, new_key, *_) in changed for key in (row.key, new_key) if key is not None}
+        were = [each for row in stored for each in (row.key, row.parent)]
+        return {each for each in (*were, *judgements.key, *judgements.parent) if each is not None}
 
     return save
 
@@ -53,7 +56,7 @@ def rejudge(
 def settle(
     run: Run, transaction: Transaction, keys: Collection[str] | None = None, *, same_keys: bool = False
 ) -> Tally:
-    """Bring the file's verdicts up to date, for all keys or just these, and count them.
+    """Bring the file's verdicts up to date, for all keys and parents or just these, and count them.
 
     `same_keys` says that no row's key has changed since this was last done.
     """
@@ -62,6 +65,8 @@ def settle(
         keys = None
         with transaction() as connection:
             self_references.settle(run, connection)
+    if run.parent and families.settle(run, transaction, keys):
+        keys = None
     if run.binding.key and (keys is None or keys):
         numbers, winners = repeats.outdated(run.connection, upload.id, upload.choices.last_wins, keys)
         for start in range(0, len(numbers), MARKED_AT_ONCE):
@@ -71,6 +76,8 @@ def settle(
     tally = tallies.count(run.connection, upload.id)
     if run.target and upload.mode != "create":
         tally.absent = max(0, run.target.records.count() - tallies.matched_records(run.connection, upload.id))
+    if run.parent:
+        tally.parents = family_store.count(run.connection, upload.id)
     tally.missing = missing_records.settle(run, transaction, relist=not same_keys)
     _summarise_columns(run, tally)
     return tally

@@ -52,7 +52,7 @@ def settle(run: Run, transaction: Transaction, *, relist: bool) -> Absent | None
         (was.found, was.among) if was and not relist else _list(run, run.target, retirement, transaction)
     )
     return Absent(
-        found, among, *row_store.without_key(run.connection, run.upload.id, run.binding.key, _SHIFTED)
+        found, among, *row_store.without_key(run.connection, run.upload.id, run.binding.key_fields, _SHIFTED)
     )
 
 

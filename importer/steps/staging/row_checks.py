@@ -1,6 +1,9 @@
 """Judging a batch of rows, each as if it were alone in the file. It only reads."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
+
+import orjson
 
 from importer.messages import Message, joined
 from importer.reading.cells import text_of
@@ -9,17 +12,18 @@ from importer.schema.row import Row
 from importer.steps.converting import differences
 from importer.steps.converting.field_cells import Lines, cells_for, explains_blank
 from importer.steps.converting.host_check import ask_host
+from importer.steps.converting.lookup_problems import lookup_problem
+from importer.steps.converting.transforming import rows_to_write
 from importer.steps.converting.values import (
     findable,
     keys_of,
-    lookup_problem,
     parsed_digests,
     texts_of,
-    to_rows,
     unresolved_in,
 )
 from importer.steps.runtime.upload_work import Run
 from importer.steps.staging import self_references, table_checks
+from importer.steps.staging.parent_checks import ParentChecks
 from importer.store.rows import Judgements
 from importer.targets.foreign_keys import ForeignKey
 from importer.targets.records import Record
@@ -38,9 +42,11 @@ def judge(
     run: Run, numbers: Sequence[int], lines: Lines, conventions: Mapping[str, str | None] | None = None
 ) -> tuple[Judgements, list[tuple[int, Sequence[Problem]]]]:
     """Each row's judgement, and the problems of those that have any."""
-    batch = _Batch(run, to_rows(run, numbers, lines, conventions), lines)
+    batch = _Batch(run, rows_to_write(run, numbers, lines, conventions), lines)
     table_checks.check_cells(run, batch.rows, lines)
     batch.find_records()
+    if batch.parents:
+        batch.parents.check()
     batch.check_values()
     table_checks.hold_other_lines(run, batch.rows, lines)
     ask_host(run, batch.rows, batch.matches)
@@ -58,6 +64,11 @@ class _Batch:
         self.matches: dict[int, list[Record]] = {}  # by position
         self.awaiting: dict[ForeignKey, list[int]] = {}  # rows whose record must be another row of the file
         self.updating = run.upload.mode != "create"
+        self.parents = ParentChecks(run, rows, lines) if run.parent else None
+        # Their values are the cells', and not those that would be written.
+        self.untransformed = (
+            {at for at, row in enumerate(rows) if row.blocked} if run.resource.transform else set()
+        )
 
     def find_records(self) -> None:
         run, target, key = self.run, self.run.target, self.run.binding.key
@@ -70,7 +81,10 @@ class _Batch:
         keys = keys_of(run, self.values)
         self.keys = texts_of(run, keys)
         for position in [position for position, row in enumerate(self.rows) if row.problems]:
-            if any(each.field in key and not each.warning for each in self.rows[position].problems):
+            if any(
+                each.field in run.binding.key_fields and not each.warning
+                for each in self.rows[position].problems
+            ):
                 self.keys[position] = None
         if target is None:
             return
@@ -78,6 +92,8 @@ class _Batch:
             findable(run, keys, self.keys), run.written if self.updating else ()
         ):
             self.matches = {position: found[text] for position, text in enumerate(self.keys) if text in found}
+        for position in self.untransformed - self.matches.keys():
+            self.keys[position] = None
         if run.upload.mode == "update":
             self._blame(
                 [at for at, text in enumerate(self.keys) if text and at not in self.matches], _NO_MATCH
@@ -101,24 +117,28 @@ class _Batch:
 
     def check_values(self) -> None:
         run, key = self.run, self.run.binding.key
-        for name in [name for name, field in run.binding.fields.items() if field.required]:
-            label = run.binding.fields[name].label
+        fields = run.binding.fields | run.binding.derivable
+        for name in [name for name, field in fields.items() if field.required]:
+            label, parts = fields[name].label, run.binding.parts_of(name)
             message = (
                 Message("{label} is required. Fill it in.", label=label)
-                if name in run.fields
+                if name in run.fed
                 else Message("{label} is required for a new record, and has no column.", label=label)
             )
             for position in [at for at, row in enumerate(self.rows) if row.values.get(name) is None]:
                 row = self.rows[position]
-                if (name in key or self._creates(position)) and not any(
-                    explains_blank(run.upload.mapping, each, name) for each in row.problems
-                ):
+                is_explained = position in self.untransformed or any(
+                    explains_blank(run.upload.mapping, each, part) for each in row.problems for part in parts
+                )
+                if (name in key or self._creates(position)) and not is_explained:
                     row.problems += (Problem("required", message, name),)
         if len(key) > 1:
             labels = joined([run.binding.fields[name].label for name in key], ", ")
             message = Message("Fill in at least one of {labels}.", labels=labels)
             for position in [position for position, text in enumerate(self.keys) if text is None]:
-                if not any(each.field in key for each in self.rows[position].problems):
+                if position not in self.untransformed and not any(
+                    each.field in run.binding.key_fields for each in self.rows[position].problems
+                ):
                     self.rows[position].problems += (Problem("blank_key", message),)
         if run.related:
             self._check_lookups()
@@ -146,7 +166,7 @@ class _Batch:
             if name in target.binding.columns and target.records.is_generated(target.binding.columns[name]):
                 message = Message(
                     "The database makes {label} itself, and takes no value for it. Leave it blank.",
-                    label=target.binding.fields[name].label,
+                    label=target.binding.field(name).label,
                 )
                 for position in [at for at in range(len(self.rows)) if self._writes(at, name)]:
                     self.rows[position].problems += (Problem("generated", message, name),)
@@ -163,10 +183,10 @@ class _Batch:
                 self.rows[position].problems += (key.problem(self.values[position]),)
 
     def _check_lookups(self) -> None:
-        names = [name for name in self.run.fields if name in self.run.related]
+        names = [name for name in self.run.fed if name in self.run.related]
         for position, row in enumerate(self.rows):
             if position in self.matches:
-                differences.keep_present_links(self.run, row, self.matches[position][0])
+                differences.keep_present_links(self.run, row, self.matches[position][0].values)
                 self.values[position].update({name: row.values[name] for name in names})
             for name in names:
                 found = (
@@ -196,15 +216,32 @@ class _Batch:
                     difference := differences.between(run, records[0].values, self.values[position])
                 ):
                     plans[position], changed[position] = "update", difference
+        for position, difference in self.parents.differences.items() if self.parents else ():
+            if plans[position] != "invalid":
+                changed[position] = changed.get(position, {}) | difference
+                plans[position] = "update" if plans[position] == "unchanged" else plans[position]
         matched = [position in self.matches for position in range(len(rows))]
-        effects: list[str | None] = [None] * len(rows)
-        changes = effects.copy()
+        blank: list[Any] = [None] * len(rows)
+        effects, changes = blank.copy(), blank.copy()
         for position, described in (differences.describe(run, changed) if changed else {}).items():
             effects[position], changes[position] = described
-        tied = self_references.of_rows(run, rows, self.lines, plans, changed, self.awaiting)
+        if self.parents:
+            tied, parents, leaders = self.parents.conclude()
+        else:
+            tied = self_references.of_rows(run, rows, self.lines, plans, changed, self.awaiting)
+            parents = leaders = blank
+        digests = parsed_digests(run, rows)
         return Judgements(
-            plans, self.keys, matched, effects, changes, tied, parsed_digests(run, rows)
+            plans, self.keys, matched, effects, changes, tied, digests, self._records(), parents, leaders
         ), problems
+
+    def _records(self) -> list[str | None]:
+        identities: list[str | None] = [None] * len(self.rows)
+        for position, records in self.matches.items():
+            if len(records) == 1 and self.run.target:
+                dumped = self.run.target.snapshots.dump_identity(records[0].identity)
+                identities[position] = orjson.dumps(dumped, default=str).decode()
+        return identities
 
     @staticmethod
     def _matters(problem: Problem, plan: str) -> bool:

@@ -17,14 +17,13 @@ from importer.reading.cells import text_of
 from importer.schema.problems import Problem
 from importer.schema.row import Row
 from importer.steps.converting.field_cells import Lines, cells_for
-from importer.steps.converting.values import did_you_mean
+from importer.steps.converting.lookup_problems import did_you_mean
 from importer.steps.runtime.upload_work import Run
 from importer.store import problems, repeats
 from importer.store import rows as row_store
 from importer.targets.foreign_keys import ForeignKey
 from importer.targets.related import Unresolved
 
-_FIRST_POSITION = 10_000  # of these problems, after any that a row has alone
 Name = tuple[str, str]  # a lookup's or foreign key's field, and a folded name
 
 
@@ -98,9 +97,9 @@ def settle(run: Run, connection: Connection) -> None:
     ]
     row_store.update(connection, run.upload.id, ["stranded", "repeats"], flipped)
     row_store.rebucket(connection, run.upload.id, [number for number, *_ in flipped])
-    problems.clear_from(connection, run.upload.id, _FIRST_POSITION)
+    problems.clear_from(connection, run.upload.id, problems.OF_THE_FILE)
     found: list[tuple[int, Sequence[Problem]]] = [(number, [stranded[number]]) for number in sorted(stranded)]
-    problems.append(connection, run.upload.id, found, first_position=_FIRST_POSITION)
+    problems.append(connection, run.upload.id, found, first_position=problems.OF_THE_FILE)
 
 
 def _strand(run: Run, alive: dict[int, _Tied]) -> dict[int, Problem]:
@@ -136,7 +135,7 @@ def _strand(run: Run, alive: dict[int, _Tied]) -> dict[int, Problem]:
 
 
 def _problem(run: Run, field: str, text: str, matches: int) -> Problem:
-    label, shown = lowered(run.binding.fields[field].label), text[:80]
+    label, shown = lowered(run.binding.field(field).label), text[:80]
     if matches:
         message = Message(
             "'{name}' matches {count} records and rows, so it cannot say which {label} is meant.",

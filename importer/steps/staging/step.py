@@ -25,6 +25,7 @@ from importer.steps.runtime.lease import Shift, Yielded
 from importer.steps.runtime.upload_work import BATCH_ROWS
 from importer.steps.staging import group_fixes
 from importer.steps.staging.column_evidence import ColumnEvidence
+from importer.steps.staging.families import TooManyLines
 from importer.steps.staging.file_checks import rejudge, settle
 from importer.steps.staging.fill_down import FillDown
 from importer.steps.staging.row_checks import judge
@@ -47,6 +48,8 @@ def stage(shift: Shift) -> None:
         staging.run_phases()
     except _InDoubt as doubt:
         staging.ask(doubt.questions)
+    except TooManyLines as error:
+        staging.end("fail", message=str(error), failed_step="reading")
     except Unreadable as error:
         if error.option:
             staging.ask([Question(str(error), error.option)])

@@ -167,7 +167,7 @@ def _at_the_end(run: Run, rows: Sequence[Row], lines: Lines) -> Iterator[tuple[i
     wide = max((number for number in numbers if len(_filled(tail[number])) > 2), default=0)
     spaced = len(gaps) == len(numbers) - 1 > 1
     apart = min((gap for gap in gaps if gap >= wide and not spaced), default=upload.last_row + 1)
-    key = [column for name in run.binding.key for column in upload.mapping.sources.get(name, [])]
+    key = [column for name in run.binding.key_fields for column in upload.mapping.sources.get(name, [])]
     while numbers:
         number = numbers.pop()
         above = [tail[each] for each in numbers if each < min(apart, number)]

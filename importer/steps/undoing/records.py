@@ -47,6 +47,8 @@ class Reversal:
         """What a ledger created, and what it updated, each with the last written first."""
         snapshots, outside = self._target.snapshots, set(ledger.outside)
         created, updated = [], []
+        if self._run.resource.transform:
+            self._run.derived.update(ledger.fields)
         lost = set(ledger.fields) - snapshots.codecs.keys()
         is_undeclared = bool(lost and lost & self._target.others.besides(self._run.written).keys())
         for number, snapshot in reversed(ledger.created):
@@ -79,12 +81,19 @@ class Reversal:
     def not_ours(self, entries: Sequence[Entry], lock: bool = False) -> dict[int, str]:
         """A created record is ours while all of it is as we left it; an update, while what it changed is."""
         fields, others = self._run.written, self._target.others
-        watched = others.besides(fields) if any(entry.marks is not None for entry in entries) else {}
+        # What a transform filled differs from one ledger to the next.
+        in_all = [
+            name
+            for name in fields
+            if name not in self._run.derived or all(name in each.written.values for each in entries)
+        ]
+        watched = others.besides(in_all) if any(entry.marks is not None for entry in entries) else {}
         for name in others.learnt() if watched else ():
             watched.pop(name, None)
         texts = [other.text for other in watched.values()]
         # A column that was added since holds somebody's value if it has any, unless that is its default.
         added = {name: None for name, other in watched.items() if not other.facts.has_default}
+        derived = watched.keys() - others.besides(fields).keys()
         reasons: dict[int, str] = {entry.number: _GONE for entry in entries if not entry.identity}
         reasons |= {entry.number: _UNDECLARED for entry in entries if entry.is_undeclared}
         for target, some in self._by_reach(_without(entries, reasons)):
@@ -101,6 +110,8 @@ class Reversal:
                     zip(watched, records[0].extra, strict=True) if entry.marks is not None else ()
                 ):
                     expected = entry.marks if entry.marks and name in entry.marks else added
+                    if expected is added and name in derived:
+                        continue
                     if name in expected and expected[name] != mark(text):
                         edited.append(name)
                 if edited:

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 
 from sqlalchemy import Connection
 
+from importer.messages import Message, lowered
 from importer.steps.runtime.lease import Shift
 from importer.steps.runtime.upload_work import Run
 from importer.steps.undoing.records import Entry, Reversal
 from importer.store import chunks, ledgers, missing, uploads
 from importer.store import rows as row_store
 from importer.store.chunks import ClaimLost
+from importer.store.upload_state import MOST_NOTICES
 from importer.targets.reader import comparable
 from importer.targets.scoped import Identity
 
@@ -66,6 +68,47 @@ def tidy(shift: Shift) -> None:
         for written in ledgers.listed(connection, run.upload.id) if run.related else ():
             reversal.delete_related(ledgers.read(connection, written.id).related)
         _close(shift, connection, reasons, deleted=deleted, restored=restored, kept=-deleted - restored)
+
+
+def parents(shift: Shift) -> None:
+    """Once the lines have gone, under the same rules."""
+    run = shift.run
+    with shift.transaction() as connection:
+        ledger, counts = ledgers.read(connection, shift.claim.task["ledger"]), dict[str, int]()
+        reasons: dict[int, str | None] = {}
+        if run.parent and ledger.parents:
+            reversal = Reversal(run.parent)
+            created, updated = reversal.entries(ledger.parents)
+            unrestored, undeleted = reversal.restore(updated), reversal.delete(created)
+            reversal.delete_related(ledger.parents.related)
+            kept = _note_kept_parents(run, connection, unrestored | undeleted)
+            # A row that changed nothing else was counted as restored before its parent was tried.
+            held = row_store.kept_between(
+                connection, run.upload.id, shift.claim.first_row, shift.claim.last_row
+            )
+            reasons = {
+                row: kept[parent]
+                for row, parent in ledger.through_parent
+                if parent in kept and row not in held
+            }
+            counts = {
+                "parents_deleted": len(created) - len(undeleted),
+                "parents_restored": len(updated) - len(unrestored),
+                "parents_kept": len(kept),
+            }
+        _close(shift, connection, reasons, restored=-len(reasons), kept=len(reasons), **counts)
+
+
+def _note_kept_parents(run: Run, connection: Connection, reasons: dict[int, str]) -> dict[int, str]:
+    assert run.binding.parent is not None
+    label = lowered(run.binding.relations[run.binding.parent.lookup].lookup.label)
+    said = {
+        number: Message("The {label} of row {row} was kept. {reason}", label=label, row=number, reason=reason)
+        for number, reason in sorted(reasons.items())
+    }
+    if said and (upload := uploads.find(connection, run.upload.id, lock=True)):
+        uploads.change(connection, upload.id, notices=[*upload.notices, *said.values()][:MOST_NOTICES])
+    return {**said}
 
 
 def _held(run: Run, reversal: Reversal) -> tuple[list[Entry], list[Entry], set[Identity]]:

@@ -37,6 +37,7 @@ STEPS: dict[str, Callable[[Shift], None]] = {
     "delete": undoing.delete,
     "reinstate": undoing.reinstate,
     "tidy": undoing.tidy,
+    "parents": undoing.parents,
 }
 MOST_LOSSES = 5  # of a chunk that cannot be narrowed, with no progress between them
 STANDSTILL = timedelta(seconds=5)  # longer than the wait for another upload's turn
@@ -55,7 +56,7 @@ def work(site: Site, upload_id: int, caller: Caller) -> bool:
     if upload.damaged:
         return _cannot_start(site, upload_id, DAMAGED)
     try:
-        site.binding.refresh(upload.resource, site.connection)
+        site.refresh_binding(upload.resource, upload.actor)
         shift = Shift(Run(site, upload), caller)
     except SetupError as error:
         log_failure(upload_id, "cannot start", error)

@@ -68,7 +68,7 @@ def _as_posted(upload: Upload) -> tuple[ColumnsPreview, matching.Posted | None]:
     site, form = mount().site, request.form
     given = {name: form.get(name) for name in (*LAYOUT_OPTIONS, "profile")}
     layout_only = parse_reading(given | {"delimiter": form.get("other_delimiter") or given["delimiter"]})
-    posted = matching.posted(site.binding(upload.resource), layout_only)
+    posted = matching.posted(site.binding_of(upload), layout_only)
     shown = preview(site, upload, posted.reading)
     shown.questions = [*posted.questions, *shown.questions]
     if shown.layout is None or _fingerprint(shown) == form.get("header"):
@@ -99,7 +99,7 @@ def _page(
     return render_template(
         "importer/columns.html",
         **upload_facts(upload, refusal),
-        **matching.facts(site.binding(upload.resource), headers, shown.width, shown.mapping, form),
+        **matching.facts(site.binding_of(upload), headers, shown.width, shown.mapping, form),
         refusal=refusal,
         shown=shown,
         fingerprint=_fingerprint(shown),

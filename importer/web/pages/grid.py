@@ -13,6 +13,7 @@ from importer.schema.problems import Problem
 from importer.steps.converting.field_cells import text_to_edit
 from importer.steps.reports import shown_rows, stored_values
 from importer.steps.reports.problem_sentences import sentence
+from importer.steps.reports.record_ids import record_urls
 from importer.steps.reports.shown_rows import ShownRow
 from importer.steps.runtime.upload_work import Run
 from importer.steps.staging.table_checks import named_width
@@ -68,7 +69,7 @@ class Grid:
     ) -> None:
         site, arguments = mount().site, request.args
         self._upload = upload
-        self._binding = site.binding(upload.resource)
+        self._binding = site.binding_of(upload)
         self._fields = self._binding.fields
         self.search = storable(arguments.get("search", "").strip()[:200])
         self.wanted_row = row or number_argument("row")
@@ -94,7 +95,7 @@ class Grid:
         self.place: dict[str, Any] = self._filters | {"after": after or None, "before": before}
         width = max([len(upload.headers), *(len(row.typed_cells) for row in page.rows)])
         self.columns = [self._column(column) for column in range(width)]
-        urls = shown_rows.record_urls(site, upload, page.rows)
+        urls = record_urls(site, upload, page.rows)
         in_review = upload.status == "staged"
         self._remarks = stored_values.remarks(Run(site, upload), page.rows) if in_review else {}
         self.rows = [self._row(row, urls.get(row.number)) for row in page.rows]

@@ -18,7 +18,7 @@ def upload_facts(upload: Upload, refusal: Refused | None = None) -> dict[str, An
         "upload": upload,
         "sight": sight_of(upload, refusal),
         "resource": site.resources[upload.resource],
-        "binding": site.binding(upload.resource),
+        "binding": site.binding_of(upload),
         "offered": controls.offered(site, upload),
         "barred": approval.why_barred(site, upload, actor()),
         "message": summary.message(upload),

@@ -39,7 +39,7 @@ def missing(upload_id: int) -> str:
 def in_review(upload: Upload) -> dict[str, Any] | None:
     """What Review says of a sync."""
     site = mount().site
-    binding = site.binding(upload.resource)
+    binding = site.binding_of(upload)
     if not (upload.tally.missing and binding.missing):
         return None
     return {

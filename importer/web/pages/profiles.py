@@ -37,7 +37,7 @@ def _find(resource: Resource, profile_id: int) -> Profile:
 
 def profiles(resource_name: str) -> str:
     resource = find_resource(resource_name)
-    binding, tenant = mount().site.binding(resource.name), tenant_text(actor())
+    binding, tenant = mount().site.binding(resource.name, actor()), tenant_text(actor())
     listed = [
         (each, what_it_does(binding, each), actions.feeds_using(resource, tenant, each))
         for each in profiles_of(resource)
@@ -49,7 +49,7 @@ def profile(
     resource_name: str, profile_id: int, form: matching.Posted | None = None, refusal: Refused | None = None
 ) -> str:
     resource = find_resource(resource_name)
-    binding, found = mount().site.binding(resource.name), _find(resource, profile_id)
+    binding, found = mount().site.binding(resource.name, actor()), _find(resource, profile_id)
     mapper = actions.mapper_of(binding, found, form.reading if form else None)
     return render_template(
         "importer/profile.html",
@@ -67,7 +67,7 @@ def profile(
 
 def save_profile(resource_name: str, profile_id: int) -> ResponseReturnValue:
     site, resource, given = mount().site, find_resource(resource_name), request.form
-    binding, found = site.binding(resource.name), _find(resource, profile_id)
+    binding, found = site.binding(resource.name, actor()), _find(resource, profile_id)
     form = matching.posted(binding, Reading())
     try:
         for question in form.questions:

@@ -27,7 +27,7 @@ def records(resource_name: str) -> ResponseReturnValue:
     asks = needs_params(site, resource.name, actor())
     shown: dict[str, Any] = {
         "resource": resource,
-        "params": param_inputs(site.binding(resource.name), texts) if asks else [],
+        "params": param_inputs(site.binding(resource.name, actor()), texts) if asks else [],
         "arguments": {f"param.{name}": text for name, text in texts.items()},
     }
     unlisted: dict[str, Any] = shown | {"refusal": None, "labels": [], "records": [], "total": 0}

@@ -38,7 +38,7 @@ def register(blueprint: Blueprint) -> None:
 
 def resource(resource_name: str, refusal: Refused | None = None) -> str:
     site, found = mount().site, find_resource(resource_name)
-    binding, parent = site.binding(found.name), _parent(found)
+    binding, parent = site.binding(found.name, actor()), _parent(found)
     texts = param_texts(request.values) or (parent.param_texts if parent else {})
     return render_template(
         "importer/resource.html",
@@ -118,7 +118,7 @@ def _parent(resource: Resource) -> Upload | None:
 
 
 def template(resource_name: str, suffix: str) -> Response:
-    columns = template_columns(mount().site.binding(find_resource(resource_name).name))
+    columns = template_columns(mount().site.binding(find_resource(resource_name).name, actor()))
     if suffix == "xlsx":
         return xlsx_download(
             lambda out: out.write(template_xlsx(columns, reader().text)), f"{resource_name}-template"

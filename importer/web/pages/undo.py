@@ -35,7 +35,7 @@ def preview_undo(upload_id: int) -> ResponseReturnValue:
         return redirect(url_for(".upload", upload_id=upload.id))
     if reason := controls.why_no_undo(site, upload):
         raise Conflict(reason)
-    binding, preview = site.binding(upload.resource), undo_preview.preview(site, upload)
+    binding, preview = site.binding_of(upload), undo_preview.preview(site, upload)
     fields = _naming_fields(binding, upload)
     listed = {
         "kept": sorted(preview.kept)[:_KEPT_LISTED],

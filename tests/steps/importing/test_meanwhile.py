@@ -145,7 +145,7 @@ def test_a_failed_undo_goes_on_when_asked_again(staff):
 def test_a_rule_made_stricter_after_review_fails_the_row(staff):
     host = staff()
     upload = host.stage("email\na@x.com\nlonger@x.com\n")
-    host.site.binding("staff").fields["email"].max_length = 7
+    host.site.binding("staff", ANA).fields["email"].max_length = 7
     assert counts(host.accept(upload)) == {"total": 2, "valid": 2, "created": 1, "failed": 1}
     assert "too long" in host.rows(upload)[3].problems[0].message
 

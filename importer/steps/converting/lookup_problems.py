@@ -1,0 +1,63 @@
+"""What is wrong with a name that found no single record."""
+
+from importer.messages import Message, joined, lowered
+from importer.schema.problems import Problem
+from importer.steps.runtime.upload_work import Run
+from importer.targets.related import Related, Unresolved
+
+
+def lookup_problem(run: Run, name: str, missing: Unresolved) -> Problem | None:
+    """None if the file itself may hold the record, as another row or as this one's parent."""
+    related = run.related[name]
+    lookup = related.relation.lookup
+    label, shown = lowered(lookup.label), missing.name[:80]
+    if missing.candidates:
+        message = Message(
+            "'{name}' matches {count} records, so it cannot say which {label} is meant.",
+            name=shown,
+            count=len(missing.candidates),
+            label=label,
+        )
+        return Problem("ambiguous", message, name, missing.name)
+    if run.binding.finds_in_file(name) or (lookup.create and lookup.fields):
+        return None
+    if lookup.create and (unfit := unfit_to_create(run, name, [missing])):
+        return unfit[missing]
+    field, suggestion = _at_fault(related, missing)
+    near = related.nearest(missing.name)
+    if not lookup.create:
+        said = Message("There is no {label} '{name}'.", label=label, name=shown)
+        cure = did_you_mean(near) or Message("Check the spelling, or create it first.")
+        return Problem("not_found", joined([said, cure]), field, missing.name, suggestion)
+    said = Message("The {label} '{name}' is new, and will be created.", label=label, name=shown)
+    return Problem(
+        "will_create", joined([said, did_you_mean(near)]), field, missing.name, suggestion, warning=True
+    )
+
+
+def unfit_to_create(run: Run, name: str, missing: list[Unresolved]) -> dict[Unresolved, Problem]:
+    """Those whose names the related table could not hold."""
+    unfit: dict[Unresolved, Problem] = {}
+    for at, part in enumerate(run.related[name].relation.parts):
+        texts = [each.parts[at] for each in missing]
+        for position, problem in part.typed.convert(texts)[1].items():
+            unfit.setdefault(missing[position], problem._replace(field=part.name))
+        if not part.column.nullable and "" in texts:
+            said = Message("{label} is required. Fill it in.", label=run.binding.fields[part.name].label)
+            unfit |= {each: Problem("required", said, part.name) for each in missing if not each.parts[at]}
+    return unfit
+
+
+def _at_fault(related: Related, missing: Unresolved) -> tuple[str, str]:
+    """The one cell that differs from the nearest record's, with what that has. Else the lookup's own."""
+    parts, near = related.relation.parts, related.nearest_parts(missing.name)
+    differing = [
+        (part.name, theirs)
+        for part, ours, theirs in zip(parts, missing.parts, near, strict=False)
+        if len(parts) == 1 or ours.lower() != theirs.lower()
+    ]
+    return differing[0] if len(differing) == 1 else (parts[-1].name, "")
+
+
+def did_you_mean(near: str) -> str:
+    return near and Message("Did you mean {name}?", name=near)

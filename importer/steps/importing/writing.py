@@ -1,0 +1,33 @@
+"""Writing rows' records, with whatever they name that has to be made first."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from importer.steps.importing.recheck import Write
+from importer.steps.importing.resolving import Resolved, resolve
+from importer.steps.runtime.upload_work import Run
+from importer.store.ledgers import Ledger
+from importer.targets.scoped import Identity
+
+
+class Done(NamedTuple):
+    writes: Sequence[Write]
+    identities: list[Identity]
+    resolved: Resolved
+
+    def note_in(self, ledger: Ledger) -> list[tuple[Write, Identity]]:
+        """Once it has stood."""
+        ledger.related += self.resolved.related
+        ledger.links += self.resolved.links
+        return list(zip(self.writes, self.identities, strict=True))
+
+
+def write_records(run: Run, writes: Sequence[Write]) -> Done:
+    assert run.target is not None
+    resolved = resolve(run, writes)
+    pairs = list(zip(writes, resolved.values, strict=True))
+    new = [values for write, values in pairs if write.record is None]
+    changes = [(write.record.identity, values) for write, values in pairs if write.record]
+    created = iter(run.target.create(new) if new else ())
+    updated = iter(run.target.update(changes) if changes else ())
+    return Done(writes, [next(updated if write.record else created) for write in writes], resolved)

@@ -1,0 +1,150 @@
+"""What each row of a batch says of its parent, judged as if the row were alone. `families` compares them."""
+
+import hashlib
+from typing import Any
+
+import orjson
+
+from importer.messages import Message, joined, lowered
+from importer.schema.problems import Problem
+from importer.schema.row import Row
+from importer.schema.shaping import is_carried
+from importer.steps.converting import differences
+from importer.steps.converting.field_cells import Lines
+from importer.steps.converting.lookup_problems import unfit_to_create
+from importer.steps.runtime.upload_work import Run
+from importer.targets.related import Unresolved
+
+_LONGEST_KEPT = 40
+
+
+class ParentChecks:
+    def __init__(self, run: Run, rows: list[Row], lines: Lines) -> None:
+        assert run.binding.parent and run.parent and run.parent.target
+        self._run, self._of_parent, self._target = run, run.parent, run.parent.target
+        self._rows, self._lines = rows, lines
+        self._lookup = run.binding.parent.lookup
+        self._names = [name for name in run.binding.parent.fields if name in run.fed]
+        self._said = [row.values.copy() for row in rows]  # as the parent's model would keep them
+        self.differences: dict[int, differences.Difference] = {}  # by position
+
+    def check(self) -> None:
+        self._check_names()
+        self._warn_of_filling_across()
+        self._validate()
+        related = self._run.related[self._lookup]
+        ids = {
+            id
+            for row in self._rows
+            if (id := row.values[self._lookup]) is not None and type(id) is not Unresolved
+        }
+        records = self._target.records.by_value(related.relation.id, ids, self._names) if self._names else {}
+        for position, row in enumerate(self._rows) if records else ():
+            if record := records.get(row.values[self._lookup]):
+                self._compare(position, row, record.values)
+        for key in self._of_parent.foreign_keys:
+            for position in key.missing([row.values for row in self._rows]):
+                self._rows[position].problems += (key.problem(self._rows[position].values),)
+
+    def _label(self, name: str) -> str:
+        return self._run.binding.fields[name].label
+
+    def _check_names(self) -> None:
+        run, lookup = self._run, self._lookup
+        relation = run.related[lookup].relation
+        new = {id for row in self._rows if type(id := row.values[lookup]) is Unresolved and not id.candidates}
+        unfit = unfit_to_create(run, lookup, list(new)) if new and relation.lookup.create else {}
+        nameless = Message(
+            "{label} is required where the row says anything of it. Fill it in.", label=self._label(lookup)
+        )
+        for row in self._rows:
+            if (id := row.values[lookup]) is None:
+                if not row.problems and any(row.values[name] is not None for name in self._names):
+                    row.problems += (Problem("required", nameless, lookup),)
+            elif unfit and id in unfit:
+                row.problems += (unfit[id],)
+
+    def _warn_of_filling_across(self) -> None:
+        """A row that names a parent of its own has taken a cell that was written for another."""
+        mapping = self._run.upload.mapping
+        naming = [
+            column
+            for name in self._run.binding.parts_of(self._lookup)
+            for column in mapping.sources.get(name, ())
+        ]
+        for name in self._names:
+            filled = [column for column in mapping.sources.get(name, ()) if column in mapping.filled_down]
+            for position, line in enumerate(self._lines) if filled else ():
+                carried = {column for column, cell in enumerate(line) if is_carried(cell)}
+                is_next = (
+                    position and self._rows[position][self._lookup] == self._rows[position - 1][self._lookup]
+                )
+                if carried.intersection(filled) and not carried.issuperset(naming) and not is_next:
+                    said = Message(
+                        "{label} is blank here, and was filled down from another record.",
+                        label=self._label(name),
+                    )
+                    self._rows[position].problems += (Problem("filled_across", said, name, warning=True),)
+
+    def _validate(self) -> None:
+        for position, row in enumerate(self._rows) if self._target.has_validators else ():
+            self._said[position], complaints = self._target.validated(
+                {name: row.values[name] for name in self._names}
+            )
+            if type(row.values[self._lookup]) is Unresolved:  # on a record, the import has the say
+                row.problems += tuple(Problem("refused", text, name) for name, text in complaints.items())
+
+    def _compare(self, position: int, row: Row, stored: dict[str, Any]) -> None:
+        run = self._run
+        differences.keep_present_links(run, row, stored)
+        said = self._said[position] | {name: row.values[name] for name in self._names if name in run.related}
+        if not (difference := differences.of_cells(run, stored, said)):
+            return
+        if run.upload.mode != "create":
+            self.differences[position] = difference
+            return
+        kept = Message(
+            "This {label} exists, and is not changed when rows only add records. It keeps its {fields}.",
+            label=lowered(run.related[self._lookup].relation.lookup.label),
+            fields=joined([lowered(self._label(name)) for name in difference], ", "),
+        )
+        row.problems += (Problem("parent_kept", kept, next(iter(difference)), warning=True),)
+        row.values.update(dict.fromkeys(difference))
+
+    def conclude(self) -> tuple[list[str | None], list[str | None], list[int | None]]:
+        """Each row's ties, its parent, and the first row of that parent in this batch.
+
+        The ties are JSON: what the row would do to its parent, and a text for each field that it fills.
+        """
+        run, first = self._run, dict[Any, tuple[str, int]]()
+        texts = {
+            name: str if name in run.related else run.binding.fields[name].key_text for name in self._names
+        }
+        ties: list[str | None] = []
+        parents: list[str | None] = []
+        leaders: list[int | None] = []
+        for position, (row, said) in enumerate(zip(self._rows, self._said, strict=True)):
+            if (id := row.values[self._lookup]) is None:
+                tied, parent, leader = None, None, row.number
+            else:
+                plan = (
+                    "create"
+                    if type(id) is Unresolved
+                    else "update"
+                    if position in self.differences
+                    else "keep"
+                )
+                filled = {name: text(said[name]) for name, text in texts.items() if said[name] is not None}
+                tied = orjson.dumps((plan, filled)).decode()
+                parent, leader = first.get(id) or first.setdefault(id, (_short(str(id)), row.number))
+            ties.append(tied)
+            parents.append(parent)
+            leaders.append(leader)
+        return ties, parents, leaders
+
+
+def _short(name: str) -> str:
+    """ASCII that sorts and compares alike in every database."""
+    if len(name) <= _LONGEST_KEPT and name.isascii():
+        return f"{name}."
+    return hashlib.sha256(name.encode(errors="replace")).hexdigest()

@@ -1,0 +1,85 @@
+"""Rows that are the lines of one parent. Such a family goes by its leader: the number of its first row.
+
+A chunk's span is then one of leaders, so that a family is imported whole wherever its rows stand.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, case, func, select, text
+
+from importer.store import rows as row_store
+from importer.store.backends import backend_of
+from importer.store.tables import LED, UNUSUAL_BUCKET, rows
+from importer.store.upload_state import VALID_BUCKETS
+
+_COLUMNS = [*row_store.IMPORTED, rows.c.leader, rows.c.ties]
+
+
+def members(connection: Connection, upload_id: int, parents: Collection[str] | None) -> Iterator[Any]:
+    """The rows of these parents or of all, family by family. The connection is busy until the last."""
+    query = select(
+        *(rows.c[name] for name in ("parent", "number", "leader", "plan", "left_out", "stranded", "ties"))
+    )
+    query = query.where(
+        rows.c.upload_id == upload_id,
+        rows.c.parent.is_not(None) if parents is None else rows.c.parent.in_(parents),
+    )
+    with connection.execute(
+        query.order_by(rows.c.parent, rows.c.number).execution_options(yield_per=5000)
+    ) as found:
+        for some in found.partitions():
+            yield from some
+
+
+def count(connection: Connection, upload_id: int) -> dict[str, int]:
+    """The parents of the rows that would be imported, and those of them to create and to update."""
+    plans = {
+        plan: case((rows.c.ties.startswith(f'["{plan}"'), rows.c.leader)) for plan in ("create", "update")
+    }
+    counted = {"total": rows.c.leader} | plans
+    query = select(*(func.count(each.distinct()) for each in counted.values())).where(
+        rows.c.upload_id == upload_id, rows.c.parent.is_not(None), rows.c.bucket.in_(VALID_BUCKETS)
+    )
+    return dict(zip(counted, connection.execute(query).one(), strict=True))
+
+
+def spans_to_import(
+    connection: Connection, upload_id: int, pass_number: int, size: int
+) -> list[tuple[int, int]]:
+    """The first and last leader of each run of about `size` rows that this pass has to import."""
+    query = select(rows.c.leader).where(
+        *row_store.due(upload_id, pass_number), text(LED), rows.c.leader > bindparam("last")
+    )
+    some = query.order_by(rows.c.leader).limit(size).subquery()
+    ends = select(func.min(some.c.leader), func.max(some.c.leader))
+    spans: list[tuple[int, int]] = []
+    with backend_of(connection).in_index_order():
+        while (span := connection.execute(ends, {"last": spans[-1][1] if spans else 0}).one())[0] is not None:
+            spans.append((span[0], span[1]))
+    return spans
+
+
+def to_import(
+    connection: Connection, upload_id: int, pass_number: int, first: int, last: int, size: int
+) -> tuple[Sequence[Any], bool]:
+    """Whole families of about `size` rows in all, and whether the span holds more."""
+    query = select(*_COLUMNS).where(*row_store.due(upload_id, pass_number), text(LED))
+    query = query.order_by(rows.c.leader, rows.c.number)
+    with backend_of(connection).in_index_order():
+        found = list(connection.execute(query.where(rows.c.leader.between(first, last)).limit(size)))
+        if len(found) < size:
+            return found, False
+        end = found[-1]
+        found += connection.execute(query.where(rows.c.leader == end.leader, rows.c.number > end.number))
+        more = connection.execute(query.where(rows.c.leader.between(end.leader + 1, last)).limit(1)).first()
+    return found, more is not None
+
+
+def duplicates(connection: Connection, upload_id: int, first: int, last: int) -> Sequence[Any]:
+    """They are not imported, but what they say of their parent counts."""
+    query = select(*_COLUMNS).where(
+        *(rows.c.upload_id == upload_id, text(LED), rows.c.leader.between(first, last)),
+        *(text(UNUSUAL_BUCKET), rows.c.bucket == "duplicate"),
+    )
+    return connection.execute(query.order_by(rows.c.leader, rows.c.number)).all()
