@@ -179,7 +179,7 @@ def _add_derivable(binding: Binding, shape: Shape, dialect: str) -> None:
         *_stamped(binding, shape),
         *(each.column for each in binding.custom.values()),
     }
-    for name, column in shape.columns.items():
+    for name, column in zip(map(str, shape.columns), shape.columns.values(), strict=True):
         if column not in taken and column.computed is None and name not in binding.fields:
             with suppress(SetupError):  # no field reads its type
                 binding.derivable[name] = typed = infer(name, column, dialect)

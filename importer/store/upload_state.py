@@ -90,6 +90,7 @@ class Tally:
     edited: int = 0
     missing: Absent | None = None
     parents: dict[str, int] | None = None  # total, create and update, where rows are lines
+    kept_parents: list[str] = field(default_factory=list)  # why undo kept each, of the first few
 
     def count(self, *buckets: str) -> int:
         return sum(self.buckets[bucket][0] for bucket in buckets if bucket in self.buckets)

@@ -26,6 +26,7 @@ from importer.steps.intake.options import (
 from importer.steps.intake.receive import Submission, receive
 from importer.steps.reports import missing as missing_records
 from importer.steps.reports import shown_rows, summary
+from importer.steps.reports.record_ids import RecordIds, as_plain
 from importer.steps.runtime.revisions import Seen
 from importer.store import uploads
 from importer.store.lifecycle import STATUSES
@@ -33,7 +34,7 @@ from importer.store.row_pages import Selection
 from importer.store.upload_state import OUTCOMES, VERDICTS
 from importer.web.access import actor, find_upload, visible_uploads
 from importer.web.body_limit import limit_body
-from importer.web.downloads import error_report
+from importer.web.downloads import all_rows, error_report
 from importer.web.guards import FORM_BYTES
 
 Json = dict[str, Any]
@@ -53,6 +54,7 @@ def register(blueprint: Blueprint) -> None:
         ("DELETE", one, delete),
         ("GET", f"{one}/status", status),
         ("GET", f"{one}/rows", rows),
+        ("GET", f"{one}/rows.csv", rows_csv),
         ("GET", f"{one}/missing", missing),
         ("GET", f"{one}/errors.<any(csv, xlsx):suffix>", errors),
         ("POST", f"{one}/reading", reading),
@@ -124,11 +126,13 @@ def rows(upload_id: int) -> Json:
         "limit": _number(request.args, "limit", _PAGE, 1, _LARGEST_PAGE),
     }
     page = shown_rows.page(mount().site, upload, Selection(_view()), **window)
+    ids = RecordIds(mount().site, upload).of(page.rows)
     items = [
         {
             "number": row.number,
             "verdict": row.verdict,
             "outcome": row.outcome,
+            "record_id": as_plain(ids.get(row.number)),
             "cells": row.cells + [""] * (len(upload.headers) - len(row.cells)),
             "problems": [problem._asdict() for problem in row.problems],
             "changes": {name: {"old": old, "new": new} for name, (old, new) in row.changes.items()},
@@ -138,6 +142,10 @@ def rows(upload_id: int) -> Json:
         for row in page.rows
     ]
     return {"items": items, "next": _same_url(after=page.rows[-1].number) if page.has_next else None}
+
+
+def rows_csv(upload_id: int) -> Response:
+    return all_rows(find_upload(upload_id))
 
 
 def missing(upload_id: int) -> Json:

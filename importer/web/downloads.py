@@ -34,12 +34,21 @@ def xlsx_download(write: Callable[[BinaryIO], object], name: str) -> Response:
     return send_file(file, XLSX, as_attachment=True, download_name=f"{name}.xlsx")
 
 
-def error_report(upload: Upload, suffix: str) -> Response:
-    site, name = mount().site, f"upload-{upload.id}-errors"
+def _require_rows(upload: Upload) -> None:
     if upload.purged_at:
         raise Conflict(Message("This upload's rows are past retention, and have been deleted."))
     if not upload.total:
         raise Conflict(Message("There is no report until the file's rows have been checked."))
+
+
+def all_rows(upload: Upload) -> Response:
+    _require_rows(upload)
+    return csv_download(report.all_rows_as_csv(mount().site, upload, reader()), f"upload-{upload.id}-rows")
+
+
+def error_report(upload: Upload, suffix: str) -> Response:
+    _require_rows(upload)
+    site, name = mount().site, f"upload-{upload.id}-errors"
     if suffix == "xlsx":
         return xlsx_download(lambda out: report.as_xlsx(site, upload, out, reader()), name)
     return csv_download(report.as_csv(site, upload, reader()), name)

@@ -138,7 +138,7 @@ class List(Field):
         return spaced.join(self._in_quotes_if_needed(text or "") for text in texts)
 
     def _in_quotes_if_needed(self, text: str) -> str:
-        is_plain = self.separator.strip(" ") not in text if self.separator != " " else " " not in text
+        is_plain = set(self.separator.strip(" ") or " ").isdisjoint(text)
         return text if is_plain and text[0] not in '"[{' else '"' + text.replace('"', '""') + '"'
 
     def key_text(self, value: Any) -> str:

@@ -1,1 +1,1 @@
-"""Five resources to try Importer on, each showing a different way to import."""
+"""Six resources to try Importer on, each showing a different way to import."""

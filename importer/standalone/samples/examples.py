@@ -60,6 +60,18 @@ KIT-001,Chef's knife,41.00,25,yes,Kitchen
 00742,Gift card,25.00,,yes,
 """
 
+ORDERS = """\
+order,customer,placed on,sku,quantity,price
+1001,North Kitchens,2025-03-03,KIT-001,2,39.90
+1001,,,KIT-002,1,18.50
+1002,Harbor Garden Club,2025-03-03,GAR-001,6,12.00
+1002,Harbor Garden Club,2025-03-03,GAR-002,two,21.00
+1003,Lakeside School,2025-03-04,OFF-002,120,3.40
+1003,Lakeside Library,2025-03-04,BOO-001,3,45.00
+1004,Corner Toys,2025-03-05,TOY-001,10,22.75
+1001,,,OFF-001,1,27.25
+"""
+
 # This one is clean, so that its feed can accept it.
 STAFF = "badge,name,office\n" + "".join(
     f"B{number:03},Employee {number},{('Lima', 'Oslo', 'Pune')[number % 3]}\n" for number in range(1, 13)

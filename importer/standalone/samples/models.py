@@ -90,6 +90,25 @@ class Employee(Sample):
     active: Mapped[bool] = mapped_column(default=True)
 
 
+class Order(Sample):
+    __tablename__ = "sample_orders"
+
+    number: Mapped[str] = mapped_column(sa.String(20), unique=True)
+    customer: Mapped[str] = mapped_column(sa.String(200))
+    placed_on: Mapped[date | None]
+
+
+class OrderLine(Sample):
+    __tablename__ = "sample_order_lines"
+    __table_args__ = (sa.UniqueConstraint("order_id", "sku"),)
+
+    order_id: Mapped[int] = mapped_column(sa.ForeignKey(Order.id))
+    order: Mapped[Order] = relationship()
+    sku: Mapped[str] = mapped_column(sa.String(64))
+    quantity: Mapped[int]
+    price: Mapped[Decimal | None] = mapped_column(sa.Numeric(10, 2))
+
+
 SEEDS = {
     Job.__tablename__: [{"title": title} for title in JOBS],
     Category.__tablename__: [{"name": name} for name in CATEGORIES],

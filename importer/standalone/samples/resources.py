@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from importer import Email, Feed, Inferred, Integer, Lookup, Missing, Param, Rejected, Resource, Text
 from importer.standalone.samples import examples
-from importer.standalone.samples.models import Employee, Invitation, Job, Location, Product, User
+from importer.standalone.samples.models import Employee, Invitation, Job, Location, OrderLine, Product, User
 
 
 def fill_inbox(home: Path) -> None:
@@ -71,6 +71,22 @@ def sample_resources(home: Path = Path("instance")) -> list[Resource]:
         modes=["create", "update", "upsert"],
         example=examples.PRODUCTS,
     )
+    orders = Resource(
+        "orders",
+        model=OrderLine,
+        bulk=True,
+        label="Order lines",
+        description="A shop's export, with a row for each line. An order goes in whole, or not at all.",
+        key=["order", "sku"],
+        fields=[
+            Lookup("order", by="number", create=True, fields=["customer", "placed_on"]),
+            Text("sku", label="SKU"),
+            Integer("quantity", minimum=1),
+            "price",
+        ],
+        modes=["create", "upsert"],
+        example=examples.ORDERS,
+    )
     weekly = Feed(
         "staff", home / "inbox/staff-*.csv", schedule="0 6 * * 1", settle_seconds=2, sync=True, accept="clean"
     )
@@ -86,7 +102,7 @@ def sample_resources(home: Path = Path("instance")) -> list[Resource]:
         feeds=[weekly],
         example=examples.STAFF,
     )
-    return [users, locations, invitations, products, staff]
+    return [users, locations, invitations, products, orders, staff]
 
 
 def _jobs(context: Any) -> dict[int, str]:

@@ -58,7 +58,7 @@ def _close(site: Site, upload: Upload, message: str) -> None:
         lifecycle.move(connection, upload.id, name, message=message)
     # All of these may quote cells. The headers stay, as the summary's columns.
     forgotten: dict[str, Any] = {
-        "tally": asdict(replace(upload.tally, groups=[], columns={})),
+        "tally": asdict(replace(upload.tally, groups=[], columns={}, kept_parents=[])),
         "layout": upload.layout and {name: getattr(upload.layout, name) for name in _LAYOUT_KEPT},
         "reading": None,
         "mapping": asdict(replace(upload.mapping, translations={}, fixed={}, offered_fixed={})),

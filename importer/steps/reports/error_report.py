@@ -1,36 +1,83 @@
-"""The error report: every invalid or failed row, in a file that can be mended and uploaded again.
+"""The error report, of every invalid or failed row, and the report of all rows. Both can be uploaded again.
 
-Only its sentences are translated. Its headers, statuses and cells are the same in every language.
+Only their sentences are translated. Their headers, statuses and cells are the same in every language.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import BinaryIO
+
+import orjson
 
 from importer.languages import ENGLISH, Language
 from importer.reading.cells import NUMBER, as_date, text_of
+from importer.schema.problems import Problem
 from importer.schema.shaping import filled_in
 from importer.steps.reports.problem_sentences import sentence
-from importer.steps.reports.shown_rows import ShownRow, every
+from importer.steps.reports.record_ids import RecordIds, as_plain
+from importer.steps.reports.shown_rows import ShownRow, batches, every
 from importer.steps.runtime.services import Site
 from importer.store.row_pages import Selection
 from importer.store.upload_state import Upload
 from importer.writing import csv_chunks, write_xlsx
 
 OWN_COLUMNS = ("import_row", "import_status", "import_problems")
+_UNDONE = {"created": "deleted", "updated": "restored"}
 
 
 def as_csv(site: Site, upload: Upload, language: Language = ENGLISH) -> Iterator[bytes]:
-    delimiter = (upload.layout and upload.layout.delimiter) or ","
-    return csv_chunks(
-        [*OWN_COLUMNS, *upload.headers], (cells for cells, _ in _lines(site, upload, language)), delimiter
-    )
+    lines = (cells for cells, _ in _lines(site, upload, language))
+    return csv_chunks([*OWN_COLUMNS, *upload.headers], lines, _delimiter(upload))
 
 
 def as_xlsx(site: Site, upload: Upload, out: BinaryIO, language: Language = ENGLISH) -> None:
     write_xlsx(out, [*OWN_COLUMNS, *upload.headers], _lines(site, upload, language))
 
 
+def all_rows_as_csv(site: Site, upload: Upload, language: Language = ENGLISH) -> Iterator[bytes]:
+    """Each row with what became of it, or before the import with its verdict, and its record's id."""
+
+    def lines() -> Iterator[list[str]]:
+        ids, cells_of = RecordIds(site, upload), _cells_reader(site, upload)
+        for rows in batches(site, upload, Selection()):
+            found = ids.of(rows)
+            site.session().rollback()
+            for row in rows:
+                id = as_plain(found.get(row.number, ""))
+                text = orjson.dumps(id).decode() if isinstance(id, list) else str(id)
+                said = _said(site, upload, row.problems, language)
+                yield [str(row.number), _status(upload, row), text, said, *cells_of(row)]
+
+    headers = ["import_row", "import_status", "import_record_id", "import_problems", *upload.headers]
+    return csv_chunks(headers, lines(), _delimiter(upload))
+
+
+def _status(upload: Upload, row: ShownRow) -> str:
+    if upload.status == "undone" and row.outcome in _UNDONE:
+        return "kept" if row.kept_because else _UNDONE[row.outcome]
+    return row.outcome or ("left out" if row.left_out else row.verdict)
+
+
+def _delimiter(upload: Upload) -> str:
+    return (upload.layout and upload.layout.delimiter) or ","
+
+
+def _said(site: Site, upload: Upload, problems: list[Problem], language: Language) -> str:
+    return " | ".join(language.text(sentence(site, upload, problem)) for problem in problems)
+
+
 def _lines(site: Site, upload: Upload, language: Language) -> Iterator[tuple[list[str], set[int]]]:
+    mapping, cells_of = upload.mapping, _cells_reader(site, upload)
+    for row in every(site, upload, Selection("report")):
+        blocking, cells = [problem for problem in row.problems if not problem.warning], cells_of(row)
+        status = "left out" if row.left_out else "invalid" if row.verdict == "invalid" else "failed"
+        bad = {column for problem in blocking for column in mapping.sources.get(problem.field, ())}
+        if any(problem.code == "stray_cell" for problem in blocking):
+            bad.update(range(len(upload.headers), len(cells)))
+        said = _said(site, upload, blocking, language)
+        yield [str(row.number), status, said, *cells], {len(OWN_COLUMNS) + column for column in bad}
+
+
+def _cells_reader(site: Site, upload: Upload) -> Callable[[ShownRow], list[str]]:
     mapping, width = upload.mapping, len(upload.headers)
     with_comma = {
         mapping.sources[name][0]
@@ -43,15 +90,7 @@ def _lines(site: Site, upload: Upload, language: Language) -> Iterator[tuple[lis
         for name, columns in mapping.sources.items()
         if name in fields and fields[name].convention == "date_order"
     }
-    for row in every(site, upload, Selection("report")):
-        blocking = [problem for problem in row.problems if not problem.warning]
-        status = "left out" if row.left_out else "invalid" if row.verdict == "invalid" else "failed"
-        cells = _texts(row, with_comma, dated) + [""] * (width - len(row.typed_cells))
-        bad = {column for problem in blocking for column in mapping.sources.get(problem.field, ())}
-        if any(problem.code == "stray_cell" for problem in blocking):
-            bad.update(range(width, len(cells)))
-        said = " | ".join(language.text(sentence(site, upload, problem)) for problem in blocking)
-        yield [str(row.number), status, said, *cells], {len(OWN_COLUMNS) + column for column in bad}
+    return lambda row: _texts(row, with_comma, dated) + [""] * (width - len(row.typed_cells))
 
 
 def _texts(row: ShownRow, with_comma: set[int], dated: set[int]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import orjson
@@ -74,6 +75,10 @@ def one(site: Site, upload: Upload, number: int) -> ShownRow | None:
 
 
 def every(site: Site, upload: Upload, selection: Selection) -> Iterator[ShownRow]:
+    return chain.from_iterable(batches(site, upload, selection))
+
+
+def batches(site: Site, upload: Upload, selection: Selection) -> Iterator[list[ShownRow]]:
     """Streams the rows, holding no connection while the caller works."""
     after = 0
     while not upload.purged_at:
@@ -84,7 +89,7 @@ def every(site: Site, upload: Upload, selection: Selection) -> Iterator[ShownRow
             break
         rows, after = _shown(site, upload, found), found[-1].number
         site.session().rollback()
-        yield from rows
+        yield rows
 
 
 def _shown(site: Site, upload: Upload, stored: Sequence[Any]) -> list[ShownRow]:

@@ -12,7 +12,8 @@ from importer.messages import Message, joined
 from importer.reading.cells import text_of
 from importer.schema.fields.strings import tidy
 from importer.steps.converting.field_cells import cells_for
-from importer.steps.converting.values import display, to_rows
+from importer.steps.converting.transforming import rows_to_write
+from importer.steps.converting.values import display
 from importer.steps.reports.shown_rows import ShownRow
 from importer.steps.runtime import declarations
 from importer.steps.runtime.upload_work import Run
@@ -21,20 +22,26 @@ _SQL_CONSTANT = re.compile(r"'(?P<text>[^']*)'(::[\w .\"]+)?|(?P<bare>-?[\d.]+|t
 _UNKNOWN_DEFAULT = Message("Gets its default")
 
 
-def remarks(run: Run, rows: Sequence[ShownRow]) -> dict[tuple[int, int], str]:
-    """By row and column. A row that updates shows its changes, and here only what shaping has made of it."""
+def remarks(run: Run, rows: Sequence[ShownRow]) -> dict[tuple[int, int | None], str]:
+    """By row and column, which is None for what a transform fills.
+
+    A row that updates shows its changes, and here only what shaping has made of it.
+    """
     if not rows or not declarations.values_hold(run):
         return {}
     mapping, records = run.upload.mapping, _new_records(run, rows)
-    found: dict[tuple[int, int], list[str]] = {}
+    found: dict[tuple[int, int | None], list[str]] = {}
+    kept = set(run.binding.changeable)
     for name, (column, *_) in mapping.sources.items():
         default = _default(run, name)
         for row, shaped in zip(
             rows, cells_for(mapping, name, [row.typed_cells for row in rows]), strict=True
         ):
             text, said = tidy(text_of(shaped)), None
-            if row.number in records and not any(
-                each.field == name and not each.warning for each in row.problems
+            if (
+                row.number in records
+                and name in kept
+                and not any(each.field == name and not each.warning for each in row.problems)
             ):
                 said = _remark(run, name, text, records[row.number][name], default)
             if not said and text != tidy(text_of(next(iter(row.typed_cells[column:]), ""))):
@@ -43,6 +50,11 @@ def remarks(run: Run, rows: Sequence[ShownRow]) -> dict[tuple[int, int], str]:
                 said = Message("{label}: {remark}", label=run.binding.fields[name].label, remark=said)
             if said:
                 found.setdefault((row.number, column), []).append(said)
+    for name in [name for name in run.fed if name in run.derived and name not in mapping.sources]:
+        filled = {number: values[name] for number, values in records.items() if values.get(name) is not None}
+        for number, text in zip(filled, display(run, name, list(filled.values())), strict=True):
+            said = Message("{label}: {remark}", label=run.binding.field(name).label, remark=_stored_as(text))
+            found.setdefault((number, None), []).append(said)
     return {place: joined(said, ". ") for place, said in found.items()}
 
 
@@ -51,7 +63,7 @@ def _new_records(run: Run, rows: Sequence[ShownRow]) -> dict[int, dict[str, Any]
     if not (rows := [row for row in rows if row.bucket in creating]):
         return {}
     with run.as_step():
-        converted = to_rows(run, [row.number for row in rows], [row.typed_cells for row in rows])
+        converted = rows_to_write(run, [row.number for row in rows], [row.typed_cells for row in rows])
         if run.target and run.target.has_validators:
             return {row.number: run.target.validated(row.values)[0] for row in converted}
     return {row.number: row.values for row in converted}
@@ -60,10 +72,14 @@ def _new_records(run: Run, rows: Sequence[ShownRow]) -> dict[int, dict[str, Any]
 def _remark(run: Run, name: str, text: str, value: Any, default: str | None) -> str | None:
     if value is None:
         return default or (Message("Stored as a blank") if text else None)
-    if name in run.related or _is_same_number(text, value):
+    if (name in run.related and name not in run.derived) or _is_same_number(text, value):
         return None
     (stored,) = display(run, name, [value])
-    return None if stored == text else Message("Stored as “{text}”", text=stored[:160])
+    return None if stored == text else _stored_as(stored)
+
+
+def _stored_as(text: str) -> str:
+    return Message("Stored as “{text}”", text=text[:160])
 
 
 def _is_same_number(text: str, value: Any) -> bool:

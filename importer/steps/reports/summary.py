@@ -140,10 +140,12 @@ def how_it_was_read(upload: Upload) -> str:
 
 
 def fields_without_column(site: Site, upload: Upload) -> list[str]:
+    """Less those that a transform may fill."""
+    binding = site.binding_of(upload)
     return [
         field.label
-        for name, field in site.binding_of(upload).fields.items()
-        if name not in upload.mapping.fed
+        for name, field in binding.fields.items()
+        if name not in upload.mapping.fed and (field._virtual or not binding.resource.transform)
     ]
 
 
@@ -202,7 +204,9 @@ def _parents(upload: Upload) -> dict[str, Any] | None:
     if (planned := upload.tally.parents) is None:
         return None
     done = ("created", "updated", "deleted", "restored", "kept")
-    return {"planned": planned} | {name: getattr(upload, f"parents_{name}") for name in done}
+    return {"planned": planned, "kept_because": upload.tally.kept_parents} | {
+        name: getattr(upload, f"parents_{name}") for name in done
+    }
 
 
 def refusal_summary(resource: str | None, said: str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Taking an import back, from its ledgers: restore what it changed, delete what it created, then tidy."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 
 from sqlalchemy import Connection
 
@@ -107,7 +108,8 @@ def _note_kept_parents(run: Run, connection: Connection, reasons: dict[int, str]
         for number, reason in sorted(reasons.items())
     }
     if said and (upload := uploads.find(connection, run.upload.id, lock=True)):
-        uploads.change(connection, upload.id, notices=[*upload.notices, *said.values()][:MOST_NOTICES])
+        upload.tally.kept_parents = [*said.values(), *upload.tally.kept_parents][:MOST_NOTICES]
+        uploads.change(connection, upload.id, tally=asdict(upload.tally))
     return {**said}
 
 

@@ -140,11 +140,13 @@ class Grid:
                     at_fault.append(self.columns[columns[0]].label or self.columns[columns[0]].title)
             else:
                 notes.append(problem._replace(message=sentence(site, upload, problem)))
-        for name, (old, new) in row.changes.items() if row.bucket == "update" else ():
+        for name, (old, new) in row.changes.items() if row.bucket in ("create", "update") else ():
             if name in sources and sources[name][0] < len(cells) and name not in upload.mapping.splits:
                 cells[sources[name][0]].change = (old, new)
-            elif name in self._binding.fields or name in self._binding.stored:
+            elif name in self._binding.changeable:
                 label, blank = self._binding.field(name).label, Message("blank")
                 said = Message("{label}: {old} → {new}", label=label, old=old or blank, new=new or blank)
                 notes.append(Problem("change", said, warning=True))
+        if derived := self._remarks.get((row.number, None)):
+            notes.append(Problem("change", derived, warning=True))
         return GridRow(row, cells, notes, list(dict.fromkeys(at_fault)), record_url)

@@ -62,7 +62,7 @@ def _still_retired(upload: Upload, reasons: dict[int, str]) -> list[ShownRecord]
 def _naming_fields(binding: Binding, upload: Upload) -> list[str]:
     """The key, and then the first other fields, since a key may be a code that means little alone."""
     in_file = [name for name in binding.fields if upload.mapping.sources.get(name)]
-    key = [name for name in binding.key if name in in_file]
+    key = [name for name in binding.key_fields if name in in_file]
     return [*key, *(name for name in in_file if name not in key)][: max(_NAMING_FIELDS, len(key))]
 
 

@@ -13,7 +13,7 @@ from importer.steps.actions import controls, deletion
 from importer.steps.runtime.revisions import Seen
 from importer.store.upload_state import Upload
 from importer.web.access import actor, find_upload
-from importer.web.downloads import error_report
+from importer.web.downloads import all_rows, error_report
 from importer.web.errors import status_of
 from importer.web.pages import columns, progress, result, review
 from importer.web.pages.sight import seen_by_form, seen_line
@@ -25,6 +25,7 @@ def register(blueprint: Blueprint) -> None:
     path = "/uploads/<int:upload_id>"
     blueprint.add_url_rule(path, view_func=upload)
     blueprint.add_url_rule(f"{path}/errors.<any(csv, xlsx):suffix>", view_func=errors)
+    blueprint.add_url_rule(f"{path}/rows.csv", view_func=rows_csv)
     blueprint.add_url_rule(f"{path}/accept", view_func=accept, methods=["POST"])
     blueprint.add_url_rule(
         f"{path}/<any({', '.join(controls.BY_NAME)}):name>", view_func=move, methods=["POST"]
@@ -74,3 +75,7 @@ def delete(upload_id: int) -> ResponseReturnValue:
 
 def errors(upload_id: int, suffix: str) -> Response:
     return error_report(find_upload(upload_id), suffix)
+
+
+def rows_csv(upload_id: int) -> Response:
+    return all_rows(find_upload(upload_id))

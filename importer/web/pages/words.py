@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterable
 from datetime import date, datetime
 
-from importer.messages import Message, counted, joined
+from importer.messages import Message, counted, joined, lowered
+from importer.schema.binding import Binding
 from importer.schema.resource import Resource
 from importer.steps.reports.shown_rows import ShownRow
 from importer.steps.reports.summary import listed_counts
@@ -106,6 +107,7 @@ CHUNK_KINDS = {
     "restore": Message("Undo: restore"),
     "delete": Message("Undo: delete"),
     "tidy": Message("Undo: tidy"),
+    "parents": Message("Undo: parent records"),
 }
 CHUNK_STATES = {
     "waiting": Message("Waiting"),
@@ -128,6 +130,7 @@ _SINGULARS = (
     (r"(?<=ss|sh)es$|(?<=x)es$|(?<=[nrt]ch)es$", ""),
     (r"(?<=[^eisu])(?<!new)s$|(?<=[^hisoxz]e)s$", ""),
 )
+_PLURALS = ((r"(?<=[^aeiou])y$", "ies"), (r"(?:(?<=[sxz])|(?<=[cs]h))$", "es"), (r"$", "s"))
 _UNDONE = {"created": Message("Deleted by undo"), "updated": Message("Restored by undo")}
 _COUNTED: dict[str, Callable[[int], Message]] = {
     "row": lambda n: counted(n, "{count:,} row", "{count:,} rows"),
@@ -216,6 +219,15 @@ def noun(value: int, resource: Resource) -> str:
     plural = label.lower() if label[1:] == label[1:].lower() else label
     regular = next((re.sub(end, one, plural) for end, one in _SINGULARS if re.search(end, plural)), None)
     return (text(resource.singular) or regular or "record") if value == 1 else plural
+
+
+def parents(value: int, binding: Binding) -> str:
+    """What this many of the records are called whose lines the rows are."""
+    assert binding.parent is not None
+    lookup = binding.relations[binding.parent.lookup].lookup
+    one, many = text(lowered(lookup.label)), text(lowered(lookup.plural))
+    regular = next(re.sub(end, plural, one, count=1) for end, plural in _PLURALS if re.search(end, one))
+    return one if value == 1 else many or (regular if reader().is_english else one)
 
 
 def records(value: int, resource: Resource) -> str:
