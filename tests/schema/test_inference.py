@@ -76,7 +76,9 @@ def test_a_column_that_nothing_else_fills_is_required(options, required):
     assert infer("x", column_of(sa.Integer(), **options), "sqlite").required is required
 
 
-@pytest.mark.parametrize("type_", [sa.LargeBinary(), sa.Interval(), sa.PickleType(), sa.ARRAY(sa.Integer)])
+@pytest.mark.parametrize(
+    "type_", [sa.LargeBinary(), sa.Interval(), sa.PickleType(), sa.ARRAY(sa.LargeBinary)]
+)
 def test_an_unreadable_type_names_the_cure(type_):
     with pytest.raises(SetupError, match="subclass Field"):
         infer("x", column_of(type_), "postgresql")

@@ -1,5 +1,7 @@
 """Orders and their lines, as tables written in SQL."""
 
+import re
+
 from importer import Lookup, Resource
 from tests.support.real_tables import create, reflected
 
@@ -20,7 +22,7 @@ JOINED = (
 
 def mount_related(host, *statements, table, bulk=True, **options):
     """Through the ORM, each table that has a primary key gets a model."""
-    create(host, *(each.replace("$id", "$id NOT NULL") for each in statements))
+    create(host, *(re.sub(r"\$id( AUTOINCREMENT)?", r"\g<0> NOT NULL", each) for each in statements))
     found = reflected(host, table)
     for other in list(host.db.metadata.tables.values()):
         reflected(host, other.name)

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import DeclarativeBase, Mapped, MappedAsDataclass, mapped_column, relationship, validates
 
 from importer import Doubtful, Email, Inferred, Lookup, Resource, SetupError, Text, current_import
-from importer.schema.binding import bind
+from importer.schema.binder import bind
 from tests.support.host import Host, counts
 
 EVERY_MODE = ["create", "update", "upsert"]
