@@ -1,6 +1,6 @@
 """What imports and undo should do to orders and their lines, as dicts. It shares no code with the product.
 
-An order has `customer`, and a line `quantity`. Each also has the custom field `tag`, and the host's own key `theirs`.
+An order has `customer`, and a line `quantity`. Each has the custom field `tag`, and the host's key `theirs`.
 """
 
 from collections import Counter

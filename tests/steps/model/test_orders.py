@@ -37,8 +37,10 @@ class History:
         order = Lookup("order", by="number", create=True, fields=["customer", Integer("tag", into="custom")])
         mount_related(
             host,
-            f"CREATE TABLE orders ({id}, tenant VARCHAR(9), number VARCHAR(9), customer VARCHAR(9) NOT NULL, custom JSON)",
-            f"CREATE TABLE order_lines ({f'{id}, ' * bool(seed % 3)}tenant VARCHAR(9), order_id INTEGER NOT NULL, "
+            f"CREATE TABLE orders ({id}, tenant VARCHAR(9), number VARCHAR(9), "
+            "customer VARCHAR(9) NOT NULL, custom JSON)",
+            f"CREATE TABLE order_lines ({f'{id}, ' * bool(seed % 3)}tenant VARCHAR(9), "
+            "order_id INTEGER NOT NULL, "
             f"sku VARCHAR(9) NOT NULL, quantity INTEGER, custom JSON, CHECK (quantity <> {REFUSED}), "
             "FOREIGN KEY (order_id) REFERENCES orders (id) ON DELETE CASCADE)",
             table="order_lines",
