@@ -8,19 +8,19 @@ from decimal import Decimal
 from functools import lru_cache, partial
 from typing import TypeAlias
 
-from openpyxl.styles.numbers import BUILTIN_FORMATS
-from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
-
 from importer.reading.cells import DATE, ERROR, NUMBER, Cell
 
 # From a number as the file spells it to a cell.
 Converter: TypeAlias = Callable[[str], Cell]
 
-# Formats that a workbook refers to by number alone, and that vary with the reader's language.
-_LOCAL_FORMATS = {
-    **dict.fromkeys([*range(27, 32), 36, *range(50, 59), *range(71, 75), 77, 81], "yyyy-mm-dd"),
-    **dict.fromkeys([*range(32, 36), 75, 76, 78, 80], "h:mm:ss"),
-    79: "[h]:mm:ss",
+# Formats that a workbook refers to by number alone, as far as they are more than a number.
+# openpyxl has some of them, but takes as long to import as 20,000 rows take to read.
+_BUILTIN_FORMATS = {
+    **dict.fromkeys(
+        [*range(14, 18), 22, *range(27, 32), 36, *range(50, 59), *range(71, 75), 77, 81], "y-m-d"
+    ),
+    **dict.fromkeys([*range(18, 22), *range(32, 36), 45, 47, 75, 76, 78, 80], "h:mm:ss"),
+    **dict.fromkeys([46, 79], "[h]:mm:ss"),
 }
 _TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|general|.', re.IGNORECASE | re.DOTALL)
 _AT_MOST = re.compile(r"\[<(=?)(\d{1,20})\]")
@@ -29,6 +29,7 @@ _LONGEST_FORMAT = 255
 _PHANTOM_LEAP_DAY = 60
 # The day that a time of day is on, where a format spells it as a moment.
 DAY_ZERO = datetime(1899, 12, 30)
+MAC_EPOCH = datetime(1904, 1, 1)
 # A date field takes a bare number for a day from 1950 to 2099, in the 1900 calendar. These fit either.
 _SERIALS = range(16_802, 73_051)
 _PLACES = ("0", "#")
@@ -37,7 +38,7 @@ _TIME_ALONE = re.compile(r"T?(?=[0-9]{2}:)")
 
 
 def builtin_format(format_id: int) -> str:
-    return BUILTIN_FORMATS.get(format_id) or _LOCAL_FORMATS.get(format_id, "General")
+    return _BUILTIN_FORMATS.get(format_id, "General")
 
 
 @lru_cache(maxsize=512)
@@ -132,11 +133,12 @@ def _serial(from_1904: bool, has_day: bool, text: str) -> str | None:
         return _spelled(MAC_EPOCH + timedelta(seconds=round(value * 86_400)))
     if not from_1904 and int(value) in (0, _PHANTOM_LEAP_DAY):
         return _clock(value) if 0 < value < 1 else None
+    days, fraction = divmod(value, 1)
+    epoch = MAC_EPOCH if from_1904 else DAY_ZERO + timedelta(days=value < _PHANTOM_LEAP_DAY)
     try:
-        moment = from_excel(value, MAC_EPOCH if from_1904 else WINDOWS_EPOCH)
+        return _spelled(epoch + timedelta(days, milliseconds=round(fraction * 86_400 * 1000)))
     except OverflowError:
         return None
-    return _spelled(moment) if isinstance(moment, datetime) else None
 
 
 def _duration(text: str) -> Cell:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
-from typing import Generic, TypeAlias, TypeVar
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
 from xml.parsers import expat
 
 from importer.reading.outline import LONGEST_TAG, Tag
@@ -38,6 +38,13 @@ class _ByLocalName(dict[str, _Handler | None], Generic[_Handler]):
         return handler
 
 
+class ShortCut(NamedTuple):
+    """A quicker way to read whole elements of one name. `take` does all of a piece, or none and says so."""
+
+    name: str
+    take: Callable[[bytes], bool]
+
+
 class XmlParser:
     """Calls a handler at the start or end of an element, by its name without the prefix.
 
@@ -52,31 +59,47 @@ class XmlParser:
         self._ends = _ByLocalName(ends)
         self._text = None if text is None else text.append
         self._skipped_depth = 0
+        self._last_end: int | None = None
         self._expat = expat.ParserCreate("utf-8")
         self._expat.buffer_text = True
         self._expat.StartDoctypeDeclHandler = self._refuse
         self._listen()
 
-    def parse(self, blocks: Iterable[bytes]) -> Generator[int, None, None]:
+    def parse(self, blocks: Iterable[bytes], short_cut: ShortCut | None = None) -> Generator[int, None, None]:
         """Pause every few kilobytes, to yield how many bytes are done."""
         parser = self._expat
-        done = parsed = 0
-        for data in blocks:
-            for offset in range(0, len(data), _FEED_BYTES):
-                piece = data[offset : offset + _FEED_BYTES]
+        done = fed = parsed = 0
+        is_between = False
+        end_tag = self._watch_ends(short_cut.name) if short_cut else b""
+        for piece in _pieces(blocks, end_tag):
+            done += len(piece)
+            if not (short_cut and is_between and piece.endswith(end_tag) and short_cut.take(piece)):
                 parser.Parse(piece, False)
-                done += len(piece)
+                fed += len(piece)
                 # From 2.6, expat puts off a long tag until it has twice the bytes, and meanwhile may say -1.
                 parsed = max(parsed, parser.CurrentByteIndex)
                 if (
-                    done - parsed > 2 * LONGEST_TAG
+                    fed - parsed > 2 * LONGEST_TAG
                     or self.depth > _DEEPEST
                     or len(parser.intern) > _MOST_NAMES
                 ):
                     raise Malformed
-                yield done
+                # It takes the parser's word too, since the same bytes may stand in a comment.
+                is_between = piece.endswith(end_tag) and self._last_end == fed - len(end_tag)
+            yield done
         parser.Parse(b"", True)
         yield done
+
+    def _watch_ends(self, name: str) -> bytes:
+        handler = self._ends[name]
+
+        def noting() -> None:
+            self._last_end = self._expat.CurrentByteIndex
+            if handler:
+                handler()
+
+        self._ends[name] = noting
+        return f"</{name}>".encode()
 
     def skip(self, attributes: Attributes | None = None) -> None:
         """Pass over the element that has just started, and all that is in it."""
@@ -110,6 +133,19 @@ class XmlParser:
 
     def _refuse(self, *declaration: object) -> None:
         raise Malformed
+
+
+def _pieces(blocks: Iterable[bytes], end_tag: bytes) -> Iterator[bytes]:
+    """Each ends with the tag, where it has one."""
+    rest = b""
+    for data in blocks:
+        for offset in range(0, len(data), _FEED_BYTES):
+            piece = rest + data[offset : offset + _FEED_BYTES]
+            cut = found + len(end_tag) if (found := piece.rfind(end_tag)) >= 0 else len(piece)
+            yield piece[:cut]
+            rest = piece[cut:]
+    if rest:
+        yield rest
 
 
 def local(attributes: Attributes) -> Attributes:

@@ -1,6 +1,13 @@
+from datetime import datetime
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from openpyxl.styles.numbers import BUILTIN_FORMATS
+from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
 
 from importer.reading import DATE, ERROR, NUMBER
+from importer.reading.number_formats import builtin_format, converter_for
 
 
 @pytest.mark.parametrize(
@@ -44,3 +51,17 @@ from importer.reading import DATE, ERROR, NUMBER
 )
 def test_a_number_is_read_through_its_format(read, workbook, stored, code, cell):
     assert read(workbook(f'<row><c s="1"><v>{stored}</v></c></row>', code=code))[1] == [(2, [cell])]
+
+
+def test_built_in_formats_are_read_as_openpyxl_spells_them():
+    for number, code in BUILTIN_FORMATS.items():
+        ours, theirs = (converter_for(each, False) for each in (builtin_format(number), code))
+        assert [ours(text) for text in ("7", "0.5", "45322.25")] == [
+            theirs(text) for text in ("7", "0.5", "45322.25")
+        ], code
+
+
+@given(st.floats(1, 59.99) | st.floats(61, 2_900_000), st.booleans())
+def test_days_are_counted_as_openpyxl_counts_them(days, from_1904):
+    _, text = converter_for("y-m-d", from_1904)(repr(days))
+    assert datetime.fromisoformat(text) == from_excel(days, MAC_EPOCH if from_1904 else WINDOWS_EPOCH)

@@ -37,6 +37,8 @@ def encoding_of(sample: bytes, stated: str | None, limits: Limits) -> str:
 
 
 def detect_encoding(sample: bytes, allowed: Sequence[str] = ()) -> str | None:
+    if not allowed and sample.isascii() and sample.translate(None, _CONTROLS) == sample:
+        return "utf-8"  # all the usual encodings agree on it, and chardet is slow to load and to say so
     import chardet
 
     if not is_wide_or_binary(sample):

@@ -4,14 +4,18 @@ import tempfile
 import zipfile
 from array import array
 from collections.abc import Generator
+from itertools import accumulate
 from typing import IO
 
 from importer.reading.limits import Limits
 from importer.reading.refusals import Malformed, parsing
+from importer.reading.xlsx import usual
 from importer.reading.xlsx.parts import ESCAPE_LENGTH, READ_BYTES, opened_part, unescape
-from importer.reading.xml_stream import XmlParser
+from importer.reading.xml_stream import ShortCut, XmlParser
 
-_MEMORY_BYTES = 48 * 1024**2
+_MEMORY_BYTES = 4 * 1024**2
+# Texts are listed as they first appear, so most of those that recur are early. These are kept ready.
+_EARLY_BYTES, _EARLY_STRINGS = 512 * 1024, 20_000
 _MOST_STRINGS = 50_000_000
 
 
@@ -19,7 +23,8 @@ class SharedStrings:
     def __init__(self, archive: zipfile.ZipFile, part: zipfile.ZipInfo | None, limits: Limits) -> None:
         self._longest = limits.cell_characters
         # String n lies between offsets n and n + 1. Those before `_spilled` have moved to disk.
-        self._offsets = array("q", [0])
+        self._offsets = array("I" if part and part.file_size < 1024**3 else "q", [0])
+        self._early: list[str] = []
         self._memory = bytearray()
         self._disk: IO[bytes] | None = None
         self._spilled = 0
@@ -27,7 +32,9 @@ class SharedStrings:
         self._text = ""
         self._loading = self._parse(archive, part) if part else None
 
-    def get(self, index: int) -> str:
+    def get(self, number: str) -> str:
+        if 0 <= (index := int(number)) < len(self._early):
+            return self._early[index]
         offsets = self._offsets
         if not 0 <= index < len(offsets) - 1 and (too_long := self._load_to(index)):
             return too_long
@@ -76,13 +83,25 @@ class SharedStrings:
             self._pieces,
         )
         with opened_part(archive, part) as strings:
-            yield from parser.parse(strings.blocks(READ_BYTES))
+            yield from parser.parse(strings.blocks(READ_BYTES), ShortCut("si", self._take_usual))
 
     def _end_run(self) -> None:
         self._text += "".join(self._pieces)
         self._pieces.clear()
 
     def _end_string(self) -> None:
-        self._memory += unescape(self._text).encode()
-        self._offsets.append(self._spilled + len(self._memory))
+        self._keep([unescape(self._text)])
         self._text = ""
+
+    def _take_usual(self, piece: bytes) -> bool:
+        if texts := usual.texts(piece):
+            self._keep(list(map(unescape, texts)) if b"_x" in piece else texts)
+        return bool(texts)
+
+    def _keep(self, texts: list[str]) -> None:
+        end = self._offsets.pop()
+        if end < _EARLY_BYTES and len(self._offsets) < _EARLY_STRINGS:
+            self._early += texts
+        encoded = list(map(str.encode, texts))
+        self._offsets.extend(accumulate(map(len, encoded), initial=end))
+        self._memory += b"".join(encoded)

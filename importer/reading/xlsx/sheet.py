@@ -4,7 +4,7 @@ import re
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 
 from importer.reading.cells import ERROR, UNSAVED_FORMULA, Cell, Row
 from importer.reading.grid import Grid, StreamedSheet
@@ -14,10 +14,11 @@ from importer.reading.number_formats import Converter, spelled_moment
 from importer.reading.outline import PREFIX, count_ends, refuse_far_rows, sections
 from importer.reading.refusals import Malformed, parsing, too_many_merges
 from importer.reading.spans import Span
+from importer.reading.xlsx import usual
 from importer.reading.xlsx.formulas import calculated_columns
 from importer.reading.xlsx.parts import READ_BYTES, opened_part, unescape
 from importer.reading.xlsx.shared_strings import SharedStrings
-from importer.reading.xml_stream import Attributes, XmlParser
+from importer.reading.xml_stream import Attributes, ShortCut, XmlParser
 
 _BOOLEANS = {"1": "TRUE", "true": "TRUE", "0": "FALSE", "false": "FALSE"}
 _MOST_MERGES = 2_000_000
@@ -41,6 +42,15 @@ class Workbook:
     # By the sheet's part, as each takes a pass over it.
     merges: dict[str, MergeList] = field(default_factory=dict)
     _calculated: dict[str, set[int]] = field(default_factory=dict)
+
+    def reader(self, kind: str, style: str) -> Converter:
+        """From a value as it is spelt to the cell."""
+        if kind == "s":
+            return self.strings.get
+        if kind == "inlineStr" or kind == "str":
+            return unescape
+        converter = self.converters.get(style, self.plain)
+        return converter if kind == "n" else partial(_rare_cell, kind, converter)
 
     def has_results(self, part: zipfile.ZipInfo, column: int) -> bool:
         if part.filename not in self._calculated:
@@ -69,7 +79,7 @@ class XlsxSheet(StreamedSheet):
     def _fill(self, grid: Grid) -> Iterator[int]:
         cells = _Cells(self._book, self._part, grid)
         with opened_part(self._book.archive, self._part) as sheet:
-            for done in cells.parser.parse(sheet.blocks(READ_BYTES)):
+            for done in cells.parser.parse(sheet.blocks(READ_BYTES), ShortCut("row", cells.take_usual)):
                 grid.check_text([*cells.text, cells.inline or ""])
                 yield done
 
@@ -102,6 +112,27 @@ class _Cells:
             {"row": grid.end_row, "c": self._end_cell, "v": self._end_value, "t": self._end_inline},
             self.text,
         )
+
+    def take_usual(self, piece: bytes) -> bool:
+        if self._arrays or not (parts := usual.row_parts(piece)):
+            return False
+        grid, readers = self._grid, cache(self._reader)
+        for letters, attributes, value, text, number, row_attributes, _ in parts:
+            if value:
+                grid.put(_column_index(letters), readers(attributes)(value))
+            elif letters:
+                usual.attributes(attributes)
+                grid.put(_column_index(letters), unescape(text))
+            elif number:
+                usual.attributes(row_attributes)  # which refuses one that stands twice
+                grid.start_row(int(number))
+            else:
+                grid.end_row()
+        return True
+
+    def _reader(self, spelt: str) -> Converter:
+        attributes = usual.attributes(spelt)
+        return self._book.reader(attributes.get("t", "n"), attributes.get("s", "0"))
 
     def _start_row(self, attributes: Attributes) -> None:
         self._grid.start_row(int(attributes["r"]) if "r" in attributes else self._grid.number + 1)
@@ -139,17 +170,10 @@ class _Cells:
         if not value:
             unsaved = self._formula and (value is None or kind not in ("str", "inlineStr"))
             cell = [ERROR, UNSAVED_FORMULA] if unsaved else ""
-        elif kind == "s":
-            cell = book.strings.get(int(value))
-        elif kind == "n":
-            if (self._formula or self._arrays) and self._is_placeholder(value):
-                cell = [ERROR, UNSAVED_FORMULA]
-            else:
-                cell = book.converters.get(attributes.get("s", "0"), book.plain)(value)
-        elif kind == "inlineStr" or kind == "str":
-            cell = unescape(value)
+        elif kind == "n" and (self._formula or self._arrays) and self._is_placeholder(value):
+            cell = [ERROR, UNSAVED_FORMULA]
         else:
-            cell = _rare_cell(kind, value, book.converters.get(attributes.get("s", "0"), book.plain))
+            cell = book.reader(kind, attributes.get("s", "0"))(value)
         self._grid.put(column, cell)
 
     def _is_placeholder(self, value: str) -> bool:
@@ -158,7 +182,7 @@ class _Cells:
         return doubted and not self._book.has_results(self._part, self._column)
 
 
-def _rare_cell(kind: str, value: str, converter: Converter) -> Cell:
+def _rare_cell(kind: str, converter: Converter, value: str) -> Cell:
     if len(value) > 100:
         raise Malformed
     if kind == "b":
