@@ -1,14 +1,14 @@
 """Units of work and their claims.
 
 A worker claims a chunk in a short transaction, then starts each work transaction by locking the chunk
-where it is still running under its token. So a slow worker keeps its chunk, a dead one loses it when the
-lease ends, and a replaced one can commit nothing.
+where it is still running under its token. So a slow worker keeps its chunk, and a replaced one can commit
+nothing. A silent one loses it when the lease ends, or sooner if the presence that its token names is gone.
 
 Locks are taken chunk first, upload last. Whoever holds the upload's row skips locked chunks.
 """
 
+import secrets
 import time
-import uuid
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -20,6 +20,8 @@ from importer.store.tables import chunks
 
 # Undo walks back the way that the import came, so that each unique value is free when it is wanted.
 LAST_FIRST = ("restore", "delete", "reinstate", "parents")
+# An absent worker may only have lost a connection. It has this long to make another, and renew its lease.
+QUIET_SECONDS = 3.0
 
 
 class ClaimLost(Exception):
@@ -80,12 +82,23 @@ def _change_unlocked(connection: Connection, *conditions: ColumnElement[bool], *
     ).rowcount
 
 
-def free_expired(connection: Connection, upload_id: int) -> None:
-    expired = (
-        chunks.c.upload_id == upload_id,
-        chunks.c.state == "running",
-        chunks.c.lease_until < backend_of(connection).clock(),
-    )
+def new_presence() -> int:
+    return secrets.randbits(60)
+
+
+def _has_lapsed(connection: Connection, lease: float, *among: ColumnElement[bool]) -> ColumnElement[bool]:
+    """For running chunks. The first release's tokens name no presence."""
+    backend = backend_of(connection)
+    is_quiet = chunks.c.lease_until < backend.clock() + (lease - QUIET_SECONDS)
+    tokens = connection.scalars(select(chunks.c.token).where(chunks.c.state == "running", is_quiet, *among))
+    absent = [each for each in tokens.all() if "-" in each and backend.is_absent(int(each.split("-")[0], 16))]
+    has_ended = chunks.c.lease_until < backend.clock()
+    return has_ended | chunks.c.token.in_(absent) if absent else has_ended
+
+
+def free_expired(connection: Connection, upload_id: int, lease: float) -> None:
+    ours = chunks.c.upload_id == upload_id
+    expired = (ours, chunks.c.state == "running", _has_lapsed(connection, lease, ours))
     _change_unlocked(connection, *expired, state="waiting", token=None, lost=chunks.c.lost + 1)
 
 
@@ -99,7 +112,9 @@ def restate(connection: Connection, upload_id: int, kinds: Collection[str], old:
     return _change_unlocked(connection, *chosen, state=new, lost=0, errors=0, not_before=0)
 
 
-def claim(connection: Connection, upload_id: int, kind: str, worker: str, lease: float) -> Claim | None:
+def claim(
+    connection: Connection, upload_id: int, kind: str, worker: str, lease: float, presence: int
+) -> Claim | None:
     """Take the next chunk that is due. The caller holds the upload's row, and has counted those running."""
     due = select(chunks.c.id).filter_by(upload_id=upload_id, state="waiting", kind=kind)
     order = chunks.c.id.desc() if kind in LAST_FIRST else chunks.c.first_row
@@ -107,7 +122,8 @@ def claim(connection: Connection, upload_id: int, kind: str, worker: str, lease:
     chunk_id = connection.scalar(due.with_for_update(skip_locked=True))
     if chunk_id is None:
         return None
-    taken = chunks.update().where(chunks.c.id == chunk_id).values(state="running", token=uuid.uuid4().hex)
+    token = f"{presence:x}-{secrets.token_hex(8)}"
+    taken = chunks.update().where(chunks.c.id == chunk_id).values(state="running", token=token)
     taken = taken.values(
         worker=worker, lease_until=backend_of(connection).clock() + lease, attempts=chunks.c.attempts + 1
     )
@@ -180,10 +196,10 @@ def _count(condition: ColumnElement[bool]) -> ColumnElement[int]:
     return func.count(case((condition, 1)))
 
 
-def open_work(connection: Connection) -> Sequence[Any]:
+def open_work(connection: Connection, lease: float) -> Sequence[Any]:
     """For each upload and kind of chunk: how many have a live owner, how many want one, and all."""
     now = backend_of(connection).clock()
-    live = and_(chunks.c.state == "running", chunks.c.lease_until >= now)
+    live = and_(chunks.c.state == "running", ~_has_lapsed(connection, lease))
     due = and_(~live, chunks.c.not_before <= now)
     counts = (_count(live).label("live"), _count(due).label("due"))
     query = select(chunks.c.upload_id, chunks.c.kind, *counts).where(

@@ -2,7 +2,9 @@
 
 import time
 
+from importer.store.chunks import QUIET_SECONDS
 from tests.recovery.cluster import csv, items
+from tests.recovery.traps import HOG_SECONDS
 from tests.support.processes import wait_until
 
 ROWS = items(40)
@@ -51,6 +53,31 @@ def test_a_slow_worker_keeps_its_chunk_past_the_lease(cluster):
     cluster.traps.release("written")
     cluster.assert_imported_once(upload, ROWS)
     assert cluster.chunks("attempts") == [(1,)] * 4
+
+
+def test_a_worker_too_busy_to_renew_its_lease_is_not_taken_for_dead(cluster):
+    assert HOG_SECONDS >= 2 * QUIET_SECONDS
+    cluster.start(2, lease=600)
+    cluster.traps.lay("step", "hog")
+    upload = cluster.stage(ROWS)
+    cluster.assert_imported_once(cluster.move("accept", upload), ROWS)
+    assert cluster.traps.noted("sprung step")
+    assert cluster.chunks("attempts", "kind = 'stage'") == [(1,)]
+
+
+def test_a_worker_that_loses_only_its_presence_keeps_its_chunk(postgres_cluster):
+    cluster = postgres_cluster
+    cluster.start(2, lease=600)
+    cluster.traps.lay("step", "hold")
+    upload = cluster.host.receive(csv(ROWS))
+    cluster.traps.sprung("step")
+    here = "database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+    present = f"FROM pg_locks WHERE locktype = 'advisory' AND mode = 'ExclusiveLock' AND {here}"
+    ((cut, _),) = cluster.sql(f"SELECT pid, pg_terminate_backend(pid) {present}")
+    wait_until(lambda: cluster.sql(f"SELECT 1 {present} AND pid <> {cut}"), "its presence to be back")
+    cluster.traps.release("step")
+    cluster.wait(upload, "staged")
+    assert cluster.chunks("attempts", "kind = 'stage'") == [(1,)]
 
 
 def test_a_commit_whose_acknowledgement_is_lost_is_not_replayed(postgres_cluster):

@@ -25,6 +25,15 @@ def test_another_worker_resumes_after_a_kill(cluster, point, attempts):
     assert sum(each for (each,) in cluster.chunks("attempts")) == attempts
 
 
+@pytest.mark.parametrize("point", ["step", "written"])
+def test_a_worker_that_is_killed_with_its_horse_is_not_waited_for_until_its_lease_ends(cluster, point):
+    cluster.start(2, lease=600)
+    upload = cluster.stage(ROWS)
+    cluster.traps.lay(point, "kill both", after=1)
+    cluster.assert_imported_once(cluster.move("accept", upload), ROWS)
+    assert sum(lost for (lost,) in cluster.chunks("lost")) == 1
+
+
 def test_a_worker_whose_horse_is_killed_does_not_wait_for_the_lease(cluster):
     cluster.start(lease=600)
     cluster.traps.lay("before import", "kill", after=1)

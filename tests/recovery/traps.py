@@ -1,5 +1,6 @@
 """Stopping another process at an exact moment. A test lays traps in a folder, and the app walks into them."""
 
+import ctypes
 import fcntl
 import json
 import os
@@ -8,6 +9,8 @@ import time
 from pathlib import Path
 
 from tests.support.processes import wait_until
+
+HOG_SECONDS = 6
 
 
 class Traps:
@@ -54,6 +57,8 @@ class Traps:
             os.kill(os.getpid(), signal.SIGKILL)
         if action == "freeze":
             os.kill(os.getpid(), signal.SIGSTOP)
+        if action == "hog":
+            ctypes.PyDLL(None).sleep(HOG_SECONDS)  # with the interpreter's lock, so no other thread runs
         if action == "hold":
             gates = [self.folder / f"release {point} {pid}" for pid in ("all", os.getpid())]
             while not any(gate.exists() for gate in gates):

@@ -1,18 +1,17 @@
 """A worker's hold on one chunk: its work transactions, and the heartbeat that keeps its lease."""
 
-import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from sqlalchemy import Connection
-from sqlalchemy.exc import SQLAlchemyError
 
 from importer.steps.runtime.collecting import collect_batch
+from importer.steps.runtime.heartbeat import Heartbeat
 from importer.steps.runtime.upload_work import Run
 from importer.store import chunks
-from importer.store.backends import backend_of, has_one_connection
+from importer.store.backends import backend_of
 from importer.store.chunks import Claim
 
 # SQLite's waiting writers look every 100 ms, so after this much writing they get a gap that they cannot miss.
@@ -47,6 +46,7 @@ class Shift:
         self.site = run.site
         self.caller = caller
         self.claim: Claim
+        self.heartbeat = Heartbeat(run.site.engine, run.site.settings.lease_seconds)
         self._turn_ends = time.monotonic() + run.site.settings.turn_seconds
         self._stint = 0.0
         self._committed_at = 0.0
@@ -85,23 +85,10 @@ class Shift:
 
     @contextmanager
     def holding(self, claim: Claim) -> Iterator[None]:
-        """Renew the lease from a thread, for the stretches of a chunk's work that hold no lock."""
-        self.claim = claim
-        engine, lease = self.site.engine, self.site.settings.lease_seconds
-        done = threading.Event()
-
-        def beat() -> None:
-            while not done.wait(lease / 3):
-                with suppress(SQLAlchemyError), engine.connect() as connection:
-                    # On its own, so that a frozen process cannot be left holding the chunk's lock.
-                    chunks.renew(connection.execution_options(isolation_level="AUTOCOMMIT"), claim, lease)
-
-        heart = threading.Thread(target=beat, name="importer-lease", daemon=True)
-        if not has_one_connection(engine):
-            heart.start()
+        """The lease is renewed meanwhile, for the stretches of a chunk's work that hold no lock."""
+        self.claim = self.heartbeat.claim = claim
+        self.heartbeat.start()
         try:
             yield
         finally:
-            done.set()
-            if heart.is_alive():
-                heart.join(1)
+            self.heartbeat.claim = None

@@ -62,13 +62,16 @@ def work(site: Site, upload_id: int, caller: Caller) -> bool:
         log_failure(upload_id, "cannot start", error)
         said = error.args[0]
         return _cannot_start(site, upload_id, said if isinstance(said, Message) else UNEXPECTED)
-    while not caller.stopping():
-        claim = _next_claim(shift)
-        if claim is None:
-            return False
-        _perform(shift, claim)
-        if shift.should_yield():  # never before some work, or two jobs could hand the turn to and fro
-            break
+    try:
+        while not caller.stopping():
+            claim = _next_claim(shift)
+            if claim is None:
+                return False
+            _perform(shift, claim)
+            if shift.should_yield():  # never before some work, or two jobs could hand the turn to and fro
+                break
+    finally:
+        shift.heartbeat.stop()
     return True
 
 
@@ -84,18 +87,18 @@ def _cannot_start(site: Site, upload_id: int, message: str) -> bool:
 
 def _next_claim(shift: Shift) -> Claim | None:
     """Claims are made under the upload's row lock, or racing workers would pass its concurrency."""
-    run, site = shift.run, shift.site
+    run, site, lease = shift.run, shift.site, shift.site.settings.lease_seconds
     with site.writing() as connection:
-        backend_of(connection).guard_work(site.settings.lease_seconds)
+        backend_of(connection).guard_work(lease)
         upload = uploads.find(connection, run.upload.id, lock=True)
         if upload is None or upload.purged_at:
             return None
         run.upload, passes = upload, upload.pass_number
-        chunks.free_expired(connection, upload.id)
+        chunks.free_expired(connection, upload.id, lease)
         kind = advance(run)
         free = slots(site, run.upload) - chunks.running(connection, upload.id)
         claims = (
-            chunks.claim(connection, upload.id, each, shift.caller.name, site.settings.lease_seconds)
+            chunks.claim(connection, upload.id, each, shift.caller.name, lease, shift.heartbeat.presence)
             for each in ("announce", kind)
             if each and free > 0
         )

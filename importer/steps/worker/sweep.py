@@ -20,7 +20,7 @@ _NEVER_ARRIVED = Message(
 def wanting_workers(site: Site) -> dict[int, int]:
     """How many more workers each upload could use now, oldest first. It waits for no worker's lock."""
     connection = site.connection
-    work = chunks.open_work(connection)
+    work = chunks.open_work(connection, site.settings.lease_seconds)
     owed = {each.upload_id for each in work if each.kind == "announce"}
     busy = uploads.in_status(*lifecycle.WORKING) | uploads.with_id(owed)
     wanted = {}

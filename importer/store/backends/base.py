@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
 from typing import Any, ClassVar
 
@@ -61,6 +61,14 @@ class Backend(Catalog):
 
     def guard_work(self, idle_seconds: float) -> None:
         """Have the database end this transaction soon if its worker freezes or dies."""
+
+    @abstractmethod
+    def showing_presence(self, presence: int) -> AbstractContextManager[None]:
+        """Hold a lock that ends with the process. The connection autocommits, and is then closed."""
+
+    @abstractmethod
+    def is_absent(self, presence: int) -> bool:
+        """Whether that lock is known to have ended."""
 
     @abstractmethod
     def take_turn(self, table: Table, *, alone: bool) -> None:

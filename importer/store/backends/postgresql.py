@@ -87,6 +87,21 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
         }
         self.connection.execute(sa.select(*(func.set_config(*each, True) for each in settings.items())))
 
+    @contextmanager
+    def showing_presence(self, presence: int) -> Iterator[None]:
+        if self._has_own_session():
+            self.connection.exec_driver_sql(f"SELECT pg_advisory_lock({presence})")
+        yield
+
+    def is_absent(self, presence: int) -> bool:
+        attempt = f"SELECT pg_try_advisory_xact_lock_shared({presence})"
+        return self._has_own_session() and bool(self.connection.exec_driver_sql(attempt).scalar())
+
+    def _has_own_session(self) -> bool:
+        """Behind a pooler, which makes up its process id, a session's lock would outlive the worker."""
+        driver: Any = self.connection.connection.dbapi_connection
+        return bool(self.connection.scalar(sa.select(func.pg_backend_pid())) == driver.info.backend_pid)
+
     def take_turn(self, table: Table, *, alone: bool) -> None:
         lock = func.pg_advisory_xact_lock if alone else func.pg_advisory_xact_lock_shared
         self.connection.execute(sa.select(lock(_LOCK_NAMESPACE, zlib.crc32(table.name.encode()) >> 1)))

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
 from itertools import chain, groupby
 from typing import Any
@@ -12,6 +13,7 @@ from sqlalchemy import Column, ColumnElement, Engine, Subquery, Table, func
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.types import TypeEngine
 
+from importer.store.backends import sqlite_presence
 from importer.store.backends.base import Backend
 from importer.store.backends.catalog import is_text
 from importer.store.backends.facts import (
@@ -89,6 +91,15 @@ class SQLite(Backend):
     def lock_schema(self) -> None:
         if not self.has_written():
             self.connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+    def showing_presence(self, presence: int) -> AbstractContextManager[None]:
+        return sqlite_presence.showing(file, presence) if (file := self._file()) else nullcontext()
+
+    def is_absent(self, presence: int) -> bool:
+        return sqlite_presence.is_absent(file, presence) if (file := self._file()) else False
+
+    def _file(self) -> str:
+        return str(self.connection.exec_driver_sql("PRAGMA database_list").all()[0].file)
 
     def take_turn(self, table: Table, *, alone: bool) -> None:
         """The write lock is everybody's turn."""

@@ -4,6 +4,7 @@ import math
 import zlib
 from collections import namedtuple
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from itertools import chain, groupby
 from typing import Any, ClassVar
@@ -83,6 +84,16 @@ class MySQL(MySQLCatalog, Backend):
         seconds = math.ceil(idle_seconds)
         sessions.borrow(self.connection, wait_timeout=str(seconds), net_write_timeout=str(seconds))
         sessions.loan_of(self.connection).idle_seconds = seconds
+
+    @contextmanager
+    def showing_presence(self, presence: int) -> Iterator[None]:
+        self.connection.exec_driver_sql(f"DO GET_LOCK('importer worker {presence}', 0)")
+        yield
+
+    def is_absent(self, presence: int) -> bool:
+        return bool(
+            self.connection.exec_driver_sql(f"SELECT IS_FREE_LOCK('importer worker {presence}')").scalar()
+        )
 
     def take_turn(self, table: Table, *, alone: bool) -> None:
         """An INSERT locks the row that it collides with: alone if it would update it, or else shared."""
