@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, Connection, Select, and_, or_, text, true
 from importer.reading.cells import text_of
 from importer.store import chunks, problems
 from importer.store.backends import backend_of
+from importer.store.backends.base import Backend
 from importer.store.rows import REJECTED, WAITING, current_cells
 from importer.store.tables import OWN_OUTCOME, UNUSUAL_BUCKET, rows
 from importer.store.upload_state import OUTCOMES, VALID_BUCKETS, VERDICTS, Group, Upload
@@ -79,7 +80,7 @@ def _candidates(
         return query.order_by(number.desc() if backwards else number).limit(limit)
 
     first, last = (0, start - 1) if backwards else (min(start + 1, LAST), LAST)
-    matching = _may_contain(selection.search) if selection.search else true()
+    matching = _may_contain(backend_of(connection), selection.search) if selection.search else true()
     query = nearest_first(rows.select().where(rows.c.upload_id == upload.id, matching), rows.c.number)
     parts = [] if selection.group else _alternatives(connection, upload, selection.view)
     with backend_of(connection).in_index_order():
@@ -161,12 +162,16 @@ def _by_outcome(connection: Connection, upload: Upload, outcome: str) -> list[_P
     return skipped
 
 
-def _may_contain(wanted: str) -> Condition:
+def _may_contain(backend: Backend, wanted: str) -> Condition:
     """A database may know only ASCII's case, and no accents. So `_contains` has the last word."""
     plain = max(re.findall(r"[ -~]+", unicodedata.normalize("NFC", wanted)), key=len, default="")
     if not plain:
         return true()
-    return or_(*(each.icontains(_as_json(plain), autoescape=True) for each in (rows.c.cells, rows.c.edits)))
+    cells, edits = (each.icontains(_as_json(plain), autoescape=True) for each in (rows.c.cells, rows.c.edits))
+    # The quicker test of the bytes goes first. It cannot know that İ and the kelvin sign are i and k.
+    if sure := max(re.split("[ik]", _as_json(plain).lower()), key=len):
+        cells = backend.may_contain(rows.c.cells, sure) & cells
+    return cells | (rows.c.edits.is_not(None) & edits)
 
 
 def _as_json(text: str) -> str:

@@ -1,5 +1,6 @@
 """What Importer asks of a database. `Lists` and `Catalog` are the rest of this interface."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -14,6 +15,11 @@ from importer.errors import SetupError
 from importer.store.backends.catalog import Catalog
 from importer.store.backends.facts import ColumnFacts, Refusal, Trouble
 from importer.store.backends.lists import Columns, Condition, Rows, Tuples
+
+
+def like_pattern(text: str) -> str:
+    """For LIKE with a slash as its escape: this text, anywhere."""
+    return "%" + re.sub("[/%_]", r"/\g<0>", text) + "%"
 
 
 class Backend(Catalog):
@@ -106,6 +112,10 @@ class Backend(Catalog):
     def sortable(self, column: ColumnElement[str]) -> ColumnElement[Any]:
         """What to sort by to bring equal texts together, however long they are."""
         return column
+
+    def may_contain(self, column: ColumnElement[str], text: str) -> Condition:
+        """The quickest test that passes whatever has this ASCII text, which is in lower case, in any case."""
+        return sa.true()
 
     # A target's values
 

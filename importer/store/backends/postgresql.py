@@ -119,6 +119,10 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
         yield
         self.connection.exec_driver_sql("SET LOCAL enable_sort TO DEFAULT")
 
+    def may_contain(self, column: ColumnElement[str], text: str) -> Condition:
+        """In any other collation, lower() decodes every character."""
+        return func.strpos(func.lower(column.collate("C")), text) > 0
+
     def travels_as_json(self, kind: TypeEngine[Any]) -> bool:
         return super().travels_as_json(kind) or isinstance(kind, sa.Numeric | sa.Float | sa.CHAR)
 

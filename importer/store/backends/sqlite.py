@@ -14,7 +14,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.types import TypeEngine
 
 from importer.store.backends import sqlite_presence
-from importer.store.backends.base import Backend
+from importer.store.backends.base import Backend, like_pattern
 from importer.store.backends.catalog import is_text
 from importer.store.backends.facts import (
     ColumnFacts,
@@ -116,6 +116,10 @@ class SQLite(Backend):
         return column.in_(
             sa.select(column).where(within).group_by(column).having(func.count() > 1).correlate(None)
         )
+
+    def may_contain(self, column: ColumnElement[str], text: str) -> Condition:
+        ignores_case = self.connection.exec_driver_sql("SELECT 'a' LIKE 'A'").scalar()  # a pragma may stop it
+        return column.like(like_pattern(text), escape="/") if ignores_case else sa.true()
 
     def travels_as_json(self, kind: TypeEngine[Any]) -> bool:
         """No float does: SQLite's reading of one can differ from Python's in the last bit."""

@@ -159,6 +159,18 @@ def test_paging_and_searching(people):
     ]
 
 
+def test_search_takes_no_character_for_a_wildcard_and_minds_no_case(people):
+    host = people()
+    names = ["a_b", "axb", "a/b", "a\\b", "ZOË ALİ", "Kiki", "a%b"]
+    upload = host.stage("email,name\n" + "".join(f"p{n}@x.com,{name}\n" for n, name in enumerate(names)))
+    searches = {"A_B": "a_b", "a/B": "a/b", "A\\b": "a\\b", "zoë al": "ZOË ALİ", "KIK": "Kiki", "a%": "a%b"}
+    if host.db.engine.name != "sqlite":  # whose lower() knows only ASCII
+        searches[" ali"] = "ZOË ALİ"
+    for search, name in searches.items():
+        found = shown_rows.page(host.site, upload, Selection(search=search)).rows
+        assert [names[row.number - 2] for row in found] == [name], search
+
+
 def test_column_summaries(people):
     upload = people().stage("email,name,role\na@x.com,A,boss\nb@x.com,B,boss\nc@x.com,C,member\nd@x.com,D,\n")
     assert upload.tally.columns["role"] == {

@@ -15,7 +15,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.types import TypeEngine
 
 from importer.errors import SetupError
-from importer.store.backends.base import Backend
+from importer.store.backends.base import Backend, like_pattern
 from importer.store.backends.facts import ColumnFacts, Refusal, Trouble
 from importer.store.backends.lists import Columns, Condition, Rows, Tuples, unpacked
 from importer.store.backends.mysql import batches, errors, sessions, values
@@ -115,6 +115,11 @@ class MySQL(MySQLCatalog, Backend):
     def sortable(self, column: ColumnElement[str]) -> ColumnElement[Any]:
         """A sort looks at the first 1,024 bytes only, and makes room for that many in every row."""
         return sa.cast(func.unhex(func.sha2(column, 256)), sa.BINARY(16))
+
+    def may_contain(self, column: ColumnElement[str], text: str) -> Condition:
+        """Taken for Latin-1, the bytes are compared without being decoded."""
+        bytewise = f"CONVERT(CAST({column} AS BINARY) USING latin1) COLLATE latin1_general_ci"
+        return sa.literal_column(bytewise, sa.Text()).like(like_pattern(text), escape="/")
 
     def travels_as_json(self, kind: TypeEngine[Any]) -> bool:
         return False
