@@ -16,6 +16,7 @@ from rq.serializers import JSONSerializer
 from importer.jobs.broker import Broker, connect
 from importer.jobs.errands import ForkedErrands
 from importer.jobs.inline import process_name
+from importer.jobs.preloading import preload
 from importer.jobs.sweeper import Sweeper
 from importer.logs import log, log_failure
 from importer.steps.runtime.collecting import collecting_seldom
@@ -60,6 +61,7 @@ class Service:
     def run(self) -> None:
         Service.running = self
         self.site.backend.before_forking()
+        preload()  # or every work-horse would load it anew
         logging.getLogger("rq.worker").addFilter(_is_news)
         log.info("Worker %s is taking jobs from the queue '%s'.", self.name, self.site.settings.queue)
         while not self.stopping:

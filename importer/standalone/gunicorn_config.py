@@ -4,6 +4,8 @@ import signal
 import threading
 from typing import Any
 
+from importer.jobs.preloading import preload
+
 # An open progress stream occupies a thread. Streams stop at 200, which leaves threads for pages.
 worker_class = "gthread"
 threads = 256
@@ -18,10 +20,18 @@ def pre_fork(server: Any, worker: Any) -> None:
     server.app.wsgi().extensions["importer"].before_forking()
 
 
+def _warm_up(app: Any) -> None:
+    """Compiling its pages would be half of the first upload's wait."""
+    preload()
+    for name in app.jinja_env.list_templates(extensions=["html"]):
+        app.jinja_env.get_template(name)
+
+
 def post_worker_init(worker: Any) -> None:
     app = worker.wsgi
     with app.app_context():
         app.extensions["importer"].start_jobs()
+    threading.Thread(target=_warm_up, args=(app,), name="importer-warming", daemon=True).start()
 
     def close_streams() -> None:
         with app.app_context():
