@@ -7,7 +7,7 @@ from statistics import median
 
 from benchmarks import files
 from benchmarks.rig import PASSWORD, Rig
-from benchmarks.speed import Line
+from benchmarks.speed import ROUNDS, Line
 from tests.support.browser import launch_chromium, watched_page
 
 # Timed in the page, from the press of the button until Review is there.
@@ -20,6 +20,18 @@ _TIME_TO_REVIEW = """() => new Promise((resolve) => {
 
 
 def small_file(rig: Rig) -> Iterator[Line]:
+    starts = [_times_to_review(rig) for _ in range(ROUNDS)]
+    first, later = (
+        median(times[0] for times in starts),
+        median(each for times in starts for each in times[1:]),
+    )
+    yield (
+        "100 rows, from upload to Review in Chromium",
+        f"{later:.2f} s; the first after a start {first:.2f} s",
+    )
+
+
+def _times_to_review(rig: Rig) -> list[float]:
     with (
         rig.site() as site,
         site.served() as server,
@@ -31,14 +43,11 @@ def small_file(rig: Rig) -> Iterator[Line]:
         page.fill("[name=password]", PASSWORD)
         page.get_by_role("button", name="Sign in").click()
         times = []
-        for _ in range(7):
+        for _ in range(4):
             page.goto(f"{server.url}/resources/users")
             page.set_input_files("#file", rig.users(100))
             times.append(page.evaluate(_TIME_TO_REVIEW) / 1000)
-    yield (
-        "100 rows, from upload to Review in Chromium",
-        f"{median(times):.2f} s; the first after a start {times[0]:.2f} s",
-    )
+    return times
 
 
 def streams(rig: Rig) -> Iterator[Line]:

@@ -31,6 +31,14 @@ staff = sa.Table(
     sa.Column("code", sa.String(20), index=True),
     sa.Column("active", sa.Boolean, server_default=sa.true()),
 )
+members = sa.Table(
+    "members",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("code", sa.String(20), index=True),
+    sa.Column("name", sa.String(20)),
+    sa.Column("active", sa.Boolean, server_default=sa.true()),
+)
 naps = sa.Table("naps", metadata, sa.Column("began", sa.Double), sa.Column("ended", sa.Double))
 
 
@@ -51,7 +59,17 @@ _staff = Resource(
 resources = [
     replace(_users, name="orm_users", bulk=False),
     Resource("wide", table=wide, key=WIDE_COLUMNS[:1], fields=WIDE_COLUMNS),
-    Resource("loose", table=loose, fields=["code"], chunk_size=100, max_attempts=20),
+    Resource("loose", table=loose, fields=["code"], chunk_size=250, max_attempts=20),
+    Resource(
+        "members",
+        table=members,
+        key=["code"],
+        fields=["code", "name"],
+        modes=["create", "upsert"],
+        missing=Missing({"active": False}),
+        chunk_size=250,
+        max_attempts=20,
+    ),
     _staff,
     Resource("naps", handler=nap, fields=[Text("code")], chunk_size=25),
 ]

@@ -34,12 +34,14 @@ _MEASURE = """
 import os, subprocess, sys, time
 began = time.perf_counter()
 _, _, usage = os.wait4(subprocess.Popen(sys.argv[1:]).pid, 0)
-print(time.perf_counter() - began, usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024))
+megabytes = usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024)
+print(time.perf_counter() - began, usage.ru_utime + usage.ru_stime, megabytes)
 """
 
 
 class Measured(NamedTuple):
     seconds: float
+    cpu_seconds: float  # of our process, without a database server's
     megabytes: float
     summary: dict[str, Any]
 
@@ -69,10 +71,12 @@ class Rig(ExitStack):
             return path
         return files.USER_WRITERS[suffix](path, files.users(count, **options))
 
+    def server(self, kind: str) -> Any:
+        return None if kind == "SQLite" else self.postgres if kind == "PostgreSQL" else self.mysql
+
     @contextmanager
     def database(self, kind: str) -> Iterator[str]:
-        if kind != "SQLite":
-            server = self.postgres if kind == "PostgreSQL" else self.mysql
+        if server := self.server(kind):
             yield (url := server.create_database())
             server.drop_database(url)
         else:
@@ -117,6 +121,7 @@ class Rig(ExitStack):
 class Site:
     def __init__(self, rig: Rig, url: str, settings: dict[str, str]) -> None:
         self.rig, self.url = rig, url
+        self.launcher: list[str] = []
         outside = ("IMPORTER_", "REDIS_URL")
         self.environ = {name: value for name, value in os.environ.items() if not name.startswith(outside)}
         self.environ |= {
@@ -132,13 +137,13 @@ class Site:
         """The whole `importer run` process. A figure counts only if the outcomes are as `expected`."""
         command = [IMPORTER, "run", resource, str(file), "--allow-invalid", "--json", *map(str, flags)]
         output = subprocess.check_output(
-            [sys.executable, "-c", _MEASURE, *command], env=self.environ, text=True
+            [*self.launcher, sys.executable, "-c", _MEASURE, *command], env=self.environ, text=True
         )
         said, _, figures = output.strip().rpartition("\n")
         summary = json.loads(said)
         assert expected.items() <= summary["counts"].items(), summary
-        seconds, megabytes = map(float, figures.split())
-        return Measured(seconds, megabytes, summary)
+        seconds, cpu_seconds, megabytes = map(float, figures.split())
+        return Measured(seconds, cpu_seconds, megabytes, summary)
 
     def start(self, *words: str) -> Process:
         environ = self.environ | {"REDIS_URL": self.rig.redis.url}
@@ -181,10 +186,10 @@ class Server(NamedTuple):
         with self.open(path) as response:
             return str(response.read().decode())
 
-    def upload(self, resource: str, file: Path) -> int:
+    def upload(self, resource: str, file: Path, **form: str) -> int:
         with file.open("rb") as content:
             boundary, body = encode_multipart(
-                {"resource_type": resource, "file": FileStorage(content, file.name)}
+                {"resource_type": resource, "file": FileStorage(content, file.name), **form}
             )
         with self.open(
             "/api/bulk_uploads", "POST", body, f"multipart/form-data; boundary={boundary}"
@@ -201,6 +206,9 @@ class Server(NamedTuple):
             return summary["status"] == status and summary
 
         return wait_until(arrived, status, timeout=900, interval=0.1)
+
+    def move(self, upload_id: int, name: str) -> None:
+        self.open(f"/api/bulk_uploads/{upload_id}/{name}", "POST", b"{}").close()
 
     def accept(self, upload_id: int, **options: int) -> None:
         body = json.dumps({"allow_invalid_data": True} | options).encode()

@@ -4,11 +4,14 @@ import compileall
 
 import click
 
-from benchmarks import pages, scale, speed, workers
+from benchmarks import pages, recovery, scale, speed, workers
 from benchmarks.rig import DATABASES, ROOT, Rig
 
 MEASURES = {
     "peer": speed.against_the_peer,
+    "peer-xlsx": speed.xlsx_against_the_peer,
+    "peer-orm": speed.orm_against_the_peer,
+    "cores": speed.cores,
     "floor": speed.floor,
     "upsert": speed.upsert,
     "api": speed.through_the_api,
@@ -21,6 +24,8 @@ MEASURES = {
     "browser": pages.small_file,
     "streams": pages.streams,
     "writes": pages.writes_beside_an_import,
+    "resume": recovery.resume,
+    "scaling": workers.large_file,
     "workers": workers.handler,
 }
 

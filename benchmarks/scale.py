@@ -6,33 +6,42 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing
-from statistics import mean, median
+from statistics import median
 
 from benchmarks import files
 from benchmarks.files import valid_users
-from benchmarks.rig import Measured, Rig, Server
-from benchmarks.speed import ROWS, Line, create
+from benchmarks.rig import Measured, Rig, Server, Site
+from benchmarks.speed import ROUNDS, ROWS, Line, create
+from tests.support.commands import run_sql
 
 MILLION = 1_000_000
 
 
 def million(rig: Rig) -> Iterator[Line]:
-    large, others = rig.users(MILLION), rig.users(ROWS, first=MILLION)
+    large = rig.users(MILLION)
     for kind in rig.databases:
         before = create(rig, kind)
         with rig.site(kind) as site:
             whole = site.run(
                 "users", large, "--errors", rig.folder / "errors.csv", created=valid_users(MILLION)
             )
-            added = site.run("users", others, created=valid_users(ROWS))
-        small = mean([before, create(rig, kind)])
+            added = median(_added(site, MILLION + at * ROWS) for at in range(ROUNDS))
+        small = median([before, create(rig, kind), create(rig, kind)])
         share = small * MILLION / ROWS / whole.seconds
         yield f"1,000,000 rows on {kind}", f"{whole.seconds:.0f} s, {share:.0%} of the rate at 100,000"
         yield (
             f"100,000 into a table of 970,000, on {kind}",
-            f"{small / added.seconds:.0%} of the rate into an empty one",
+            f"{small / added:.0%} of the rate into an empty one",
         )
         yield f"Peak memory, 1,000,000-row CSV and its error report, on {kind}", f"{whole.megabytes:.0f} MB"
+
+
+def _added(site: Site, first: int) -> float:
+    """The table is then as it was."""
+    ((newest,),) = run_sql(site.url, "SELECT max(id) FROM sample_users")
+    added = site.run("users", site.rig.users(ROWS, first=first), created=valid_users(ROWS))
+    run_sql(site.url, f"DELETE FROM sample_users WHERE id > {newest}")
+    return added.seconds
 
 
 def million_xlsx(rig: Rig) -> Iterator[Line]:

@@ -1,89 +1,137 @@
-"""Work through random kills, and check that nothing was lost or doubled: python -m benchmarks.soak."""
+"""Work through random kills and restarts, and check that nothing was lost or doubled."""
 
-import os
-import random
-import signal
-import subprocess
+import itertools
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from typing import Any
 
 import click
 
 from benchmarks import files
-from benchmarks.rig import DATABASES, Rig, Site
-from tests.support.commands import run_sql
-from tests.support.processes import Process, wait_until
+from benchmarks.killer import Killer
+from benchmarks.rig import DATABASES, Rig, Server, Site
+from importer.steps.worker.loop import MOST_LOSSES
+from tests.support.processes import wait_until
 from tests.support.receivers import Webhook, http_server
 
-WORKERS = 3
-VICTIMS = ("a child", "the worker", "both")
 WEEKS, STAFF, LEAVERS = 40, 3000, 500
+PATIENCE_SECONDS = 300
+
+Table = dict[str, tuple[str, bool]]  # a member's name and whether it is active, by code
 
 
-def children_of(worker: Process) -> dict[int, str]:
-    """A work-horse leads a process group of its own, and an errand does not."""
-    listing = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid=,pgid=,stat="], text=True)
-    return {
-        int(pid): "job" if group == pid else "errand"
-        for pid, parent, group, state in map(str.split, listing.splitlines())
-        if int(parent) == worker.pid and state[0] != "Z"
-    }
+class Wrong(Exception):
+    pass
 
 
-class Killer:
-    def __init__(self, site: Site, seed: int) -> None:
-        self._site, self._chance, self.made = site, random.Random(seed), Counter[str]()
-        self._workers = [site.start_worker() for _ in range(WORKERS)]
+class Rounds:
+    """Each creates, upserts and syncs, and then undoes all three. No index stops a record from doubling."""
 
-    def kill(self, count: int, doing: Callable[[], str]) -> None:
-        """`doing` says what is going on, and raises if the work has ended too soon."""
-        while self.made.total() < count:
-            at, step = self._chance.randrange(WORKERS), doing()
-            time.sleep(self._chance.uniform(0, 0.3))
-            # Only a worker with something in hand is worth killing.
-            if not (children := children_of(self._workers[at])):
-                continue
-            victim, child = self._chance.choice(VICTIMS), self._chance.choice(list(children))
-            if victim != "the worker":
-                with suppress(ProcessLookupError):
-                    os.kill(child, signal.SIGKILL)
-            if victim != "a child":
-                self._workers[at].kill()
-                self._workers[at].wait()
-                self._workers[at] = self._site.start("worker")
-            self.made[step if children[child] == "job" else "errands"] += 1
+    def __init__(self, site: Site, server: Server, killer: Killer, kills: int) -> None:
+        self._site, self._server, self._killer, self._kills = site, server, killer, kills
+        self.checked, self.retried = 0, Counter[str]()
 
-    def close(self) -> None:
-        for worker in self._workers:
-            worker.end()
+    def play(self, rows: int) -> None:
+        codes, tenth = [f"m{number}" for number in range(rows + rows // 10)], rows // 10
+        first: Table = dict.fromkeys(codes[:rows], ("first", True))
+        second: Table = {code: ("second" if at % 2 else "first", True) for at, code in enumerate(codes)}
+        third = second | {code: (second[code][0], False) for code in codes[:tenth]}
+        steps: list[tuple[str, Table, dict[str, str], dict[str, int]]] = [
+            ("create", first, {"mode": "create"}, {"created": rows}),
+            ("upsert", second, {"mode": "upsert"}, {"created": tenth, "updated": rows // 2}),
+            ("sync", third, {"mode": "upsert", "sync": "true"}, {"unchanged": rows, "retired": tenth}),
+        ]
+        before: Table = {}
+        done = []
+        for name, table, form, counts in steps:
+            listed = [(code, member) for code, (member, is_active) in table.items() if is_active]
+            done.append((self._import("members", ["code", "name"], listed, name, form, counts), before))
+            self._compare_members(name, before := table)
+        for upload, table in reversed(done):
+            self._undo(upload)
+            self._compare_members("undo", table)
+        # With no key, its chunks run side by side.
+        upload = self._import("loose", ["code"], zip(codes), "create", {}, {"created": len(codes)})
+        self._compare("create", zip(codes), "SELECT code FROM loose")
+        self._undo(upload)
+        self._compare("undo", [], "SELECT code FROM loose")
+
+    def _import(
+        self,
+        resource: str,
+        header: list[str],
+        rows: Iterable[Any],
+        doing: str,
+        form: dict[str, str],
+        counts: dict[str, int],
+    ) -> int:
+        file = files.write_csv(self._site.rig.folder / "soak.csv", header, rows)
+        self._until(upload := self._server.upload(resource, file, **form), "staged")
+        self._server.accept(upload)
+        summary = self._until(upload, "processed", doing)
+        if (
+            not (counts | {"failed": 0, "skipped": 0}).items()
+            <= (summary["counts"] | summary["missing"]).items()
+        ):
+            raise Wrong(f"{doing} should count {counts}: {summary}")
+        return upload
+
+    def _undo(self, upload: int) -> None:
+        self._server.move(upload, "undo")
+        self._until(upload, "undone")
+        counted = "deleted, restored, kept, created, updated + retired"
+        (row,) = self._killer.sql(f"SELECT {counted} FROM importer_uploads WHERE id = {upload}")
+        if row[:3] != (*row[3:], 0):
+            raise Wrong(f"undo's {counted} are {row}")
+
+    def _until(self, upload: int, status: str, doing: str = "") -> Any:
+        killer, struck, deadline = self._killer, 0, time.monotonic() + PATIENCE_SECONDS
+        while (summary := self._server.summary(upload))["status"] != status:
+            if summary["status"] == "failed":
+                self._retry(upload, summary["message"], struck)
+            elif time.monotonic() > deadline:
+                raise Wrong(f"upload {upload} is still {summary['status']}: {summary['message']}")
+            elif killer.made.total() >= self._kills:
+                time.sleep(0.2)
+            elif killer.strike(doing):
+                struck, deadline = struck + 1, time.monotonic() + PATIENCE_SECONDS
+        return summary
+
+    def _retry(self, upload: int, message: str, struck: int) -> None:
+        """Kills may come too fast for a step to get anywhere. It then stops, as it should, for a person."""
+        failed = f"FROM importer_chunks WHERE upload_id = {upload} AND state = 'failed'"
+        chunks = self._killer.sql(f"SELECT kind, lost {failed}")
+        if not chunks or not all(MOST_LOSSES <= lost <= struck for _, lost in chunks):
+            raise Wrong(f"upload {upload} failed after {struck} kills, with {chunks}: {message}")
+        self.retried.update(kind for kind, _ in chunks)
+        self._server.move(upload, "retry")
+
+    def _compare_members(self, doing: str, table: Table) -> None:
+        wanted = [(code, *member) for code, member in table.items()]
+        self._compare(doing, wanted, "SELECT code, name, active FROM members")
+
+    def _compare(self, doing: str, wanted: Iterable[object], query: str) -> None:
+        _compared(f"records after {doing}", list(wanted), list(map(tuple, self._killer.sql(query))))
+        self.checked += 1
 
 
-def one_import(site: Site, kills: int, seed: int, rows: int) -> Iterator[tuple[str, bool]]:
-    codes = [f"row {number}" for number in range(rows)]
-    file = files.write_csv(site.rig.folder / "soak.csv", ["code"], zip(codes))
-    with site.served(0) as server, closing(Killer(site, seed)) as killer:
-        upload = server.upload("loose", file)
-
-        def doing() -> str:
-            summary = server.summary(upload)
-            if (status := str(summary["status"])) == "staged":
-                server.accept(upload)
-            assert status not in ("processed", "failed"), f"After {killer.made}: {summary['message']}"
-            return status
-
-        # On a slow machine, staging would otherwise take every kill.
-        killer.kill(kills // 2, doing)
-        wait_until(lambda: doing() in ("accepted", "processing"), "the import", timeout=900, interval=0.2)
-        killer.kill(kills, doing)
-        created = server.wait(upload, "processed")["counts"]["created"]
-    yield f"{killer.made.total()} kills: {dict(killer.made)}", True
-    yield f"{created:,} created", created == rows
-    yield _compared("rows", codes, [code for (code,) in run_sql(site.url, "SELECT code FROM loose")])
+def in_rounds(site: Site, database: Any, kills: int, seed: int, rows: int) -> Iterator[str]:
+    with site.served(0) as server, closing(Killer(site, seed, database)) as killer:
+        rounds = Rounds(site, server, killer, kills)
+        try:
+            while killer.made.total() < kills:
+                rounds.play(rows)
+        except Exception as error:
+            raise Wrong(f"{error!r}\nThe workers' log ends:\n{killer.log.read_text()[-3000:]}") from error
+        yield from _told(killer)
+    yield f"the table was compared {rounds.checked} times: 0 lost, 0 doubled"
+    yield f"retried after {MOST_LOSSES} kills with no progress: {dict(rounds.retried) or 'none'}"
 
 
-def a_feed(site: Site, kills: int, seed: int) -> Iterator[tuple[str, bool]]:
+def a_feed(site: Site, database: Any, kills: int, seed: int) -> Iterator[str]:
     """Each week, some leave and as many join."""
     (inbox := site.rig.folder / "inbox").mkdir()
     weeks = {f"{week}.csv": range(week * LEAVERS, week * LEAVERS + STAFF) for week in range(WEEKS)}
@@ -96,54 +144,77 @@ def a_feed(site: Site, kills: int, seed: int) -> Iterator[tuple[str, bool]]:
         webhook.answer(request)
 
     def column(query: str) -> list[object]:
-        return [row[0] for row in run_sql(site.url, query)]
+        return [row[0] for row in killer.sql(query)]
 
     def is_done() -> bool:
+        for message in column("SELECT message FROM importer_uploads WHERE status = 'failed'"):
+            if "did not arrive whole" not in str(message):
+                raise Wrong(f"an upload failed: {message}")
         ended = column("SELECT id FROM importer_uploads WHERE status = 'processed'")
         return len(ended) >= WEEKS and not column("SELECT id FROM importer_deliveries WHERE state <> 'sent'")
-
-    def doing() -> str:
-        assert not is_done(), f"It was done after {killer.made.total()} kills."
-        return str(next(iter(column("SELECT kind FROM importer_chunks WHERE state = 'running'")), "other"))
 
     with http_server(slowly) as url:
         site.environ |= {
             "IMPORTER_RESOURCES": "benchmarks.resources:with_a_feed",
             "IMPORTER_WEBHOOK_URL": url,
+            "IMPORTER_LEASE_SECONDS": "3",  # a dead worker's feed and deliveries wait for all of it
         }
-        with closing(Killer(site, seed)) as killer:
-            killer.kill(kills, doing)
+        with closing(Killer(site, seed, database)) as killer:
+            while killer.made.total() < kills and not is_done():
+                killer.strike(errands=True)
             wait_until(is_done, "the feed", timeout=900, interval=0.5)
-    gone = [str(code) for code in range((WEEKS - 1) * LEAVERS)]
-    told = {body["data"].get("filename") for body in webhook.bodies if body["type"] == "upload.processed"}
-    yield f"{killer.made.total()} kills: {dict(killer.made)}", True
-    yield _compared("files", list(weeks), column("SELECT filename FROM importer_uploads"))
-    yield _compared("records", list(map(str, range(len(gone) + STAFF))), column("SELECT code FROM staff"))
-    yield _compared("retirements", gone, column("SELECT code FROM staff WHERE NOT active"))
-    retired = column("SELECT retired FROM importer_uploads ORDER BY id")
-    yield "each upload counted its own retirements", retired == [0, *[LEAVERS] * (WEEKS - 1)]
-    yield _compared("endings told", list(weeks), list(told))
+            gone = [str(code) for code in range((WEEKS - 1) * LEAVERS)]
+            told = {
+                each["data"].get("filename") for each in webhook.bodies if each["type"] == "upload.processed"
+            }
+            yield from _told(killer)
+            yield _compared("files", weeks, column("SELECT filename FROM importer_uploads"))
+            yield _compared("records", map(str, range(len(gone) + STAFF)), column("SELECT code FROM staff"))
+            yield _compared("retirements", gone, column("SELECT code FROM staff WHERE NOT active"))
+            retired = enumerate(column("SELECT retired FROM importer_uploads ORDER BY id"))
+            yield _compared("counts of retirements", enumerate([0, *[LEAVERS] * (WEEKS - 1)]), retired)
+            yield _compared("endings told", weeks, told)
 
 
-def _compared(what: str, wanted: list[str], found: list[object]) -> tuple[str, bool]:
-    lost, extra = Counter(wanted) - Counter(found), Counter(found) - Counter(wanted)
-    return f"{len(wanted):,} {what}: {lost.total()} lost, {extra.total()} doubled", not (lost or extra)
+def _told(killer: Killer) -> Iterator[str]:
+    ((again,),) = killer.sql("SELECT sum(attempts - 1) FROM importer_chunks WHERE attempts > 0")
+    yield f"{killer.made.total()} kills: {dict(killer.made)}"
+    yield f"restarts: {dict(killer.restarts)}; {again} chunks were taken up again"
+
+
+def _compared(what: str, wanted: Iterable[object], found: Iterable[object]) -> str:
+    should, does = Counter(iter(wanted)), Counter(found)
+    said = f"{should.total():,} {what}: {(should - does).total()} lost, {(does - should).total()} doubled"
+    if should != does:
+        raise Wrong(said)
+    return said
 
 
 @click.command(help=__doc__)
-@click.option("--feed", is_flag=True, help="Fetch, sync and deliver, in place of one large import.")
-@click.option("--database", type=click.Choice(DATABASES), default="PostgreSQL")
-@click.option("--rows", default=200_000)
-@click.option("--kills", default=50)
+@click.option("--feed", is_flag=True, help="Fetch, sync and deliver, in place of rounds of uploads.")
+@click.option("--database", "databases", multiple=True, type=click.Choice(DATABASES), default=DATABASES)
+@click.option("--rows", default=10_000, help="In each upload; a multiple of 10.")
+@click.option("--kills", default=150, help="In all. The databases share them, and run side by side.")
 @click.option("--seed", default=1)
-def main(feed: bool, database: str, rows: int, kills: int, seed: int) -> None:
-    with Rig() as rig, rig.site(database, samples=False, IMPORTER_LEASE_SECONDS="3") as site:
-        findings = list(a_feed(site, kills, seed) if feed else one_import(site, kills, seed, rows))
-        ((again,),) = run_sql(site.url, "SELECT sum(attempts - 1) FROM importer_chunks WHERE attempts > 0")
-    for said, is_right in [*findings, (f"{again} chunks were taken over", True)]:
-        click.echo(said if is_right else f"WRONG: {said}")
-    if not all(is_right for _, is_right in findings):
-        raise SystemExit(1)
+def main(feed: bool, databases: tuple[str, ...], rows: int, kills: int, seed: int) -> None:
+    def soak(kind: str, seed: int) -> bool:
+        share = -(-kills // len(databases))
+        with Rig() as rig, rig.site(kind, samples=False, IMPORTER_SWEEP_SECONDS="0.5") as site:
+            server = rig.server(kind)
+            own = server if getattr(server, "can_restart", True) else None
+            try:
+                for said in (
+                    a_feed(site, own, share, seed) if feed else in_rounds(site, own, share, seed, rows)
+                ):
+                    click.echo(f"{kind}: {said}")
+            except Wrong as wrong:
+                click.echo(f"{kind}: WRONG: {wrong}")
+                return False
+        return True
+
+    with ThreadPoolExecutor() as pool:
+        if not all(list(pool.map(soak, databases, itertools.count(seed)))):
+            raise SystemExit(1)
 
 
 if __name__ == "__main__":

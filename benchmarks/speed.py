@@ -1,5 +1,6 @@
 """Rates: beside the peer, beside the floor, and beside our own plain create."""
 
+import shutil
 import sqlite3
 import time
 from collections.abc import Callable, Iterator
@@ -11,7 +12,7 @@ import psycopg
 from benchmarks import files
 from benchmarks.files import valid_users
 from benchmarks.resources import WIDE_COLUMNS
-from benchmarks.rig import Rig
+from benchmarks.rig import Measured, Rig
 
 Line = tuple[str, str]
 ROWS, ORM_ROWS, ROUNDS = 100_000, 10_000, 3
@@ -31,21 +32,50 @@ def create(
         return site.run(resource, rig.users(rows, suffix), created=valid_users(rows)).seconds
 
 
-def against_the_peer(rig: Rig) -> Iterator[Line]:
-    def compare(name: str, kind: str, suffix: str, rows: int, resource: str, mode: str) -> Line:
-        ratio, theirs, ours = in_turn(
-            lambda: rig.peer(rig.users(rows, suffix), kind, mode, valid_users(rows)),
-            lambda: create(rig, kind, suffix, rows, resource),
-        )
-        return name, f"{ratio:.1f}× ({ours:.1f} s against {theirs:.1f} s)"
+def _beside_the_peer(rig: Rig, kind: str, suffix: str, rows: int, resource: str, mode: str) -> str:
+    ratio, theirs, ours = in_turn(
+        lambda: rig.peer(rig.users(rows, suffix), kind, mode, valid_users(rows)),
+        lambda: create(rig, kind, suffix, rows, resource),
+    )
+    return f"{ratio:.1f}× ({ours:.1f} s against {theirs:.1f} s)"
 
-    for suffix, kind in (*(("csv", kind) for kind in rig.databases), ("xlsx", "SQLite")):
-        if kind in rig.databases:
-            name = f"{suffix.upper()} on {kind}, against the tuned peer"
-            yield compare(name, kind, suffix, ROWS, "users", "tuned")
-    if "SQLite" in rig.databases:
-        name = "ORM path, 10,000 rows, against the peer's defaults"
-        yield compare(name, "SQLite", "csv", ORM_ROWS, "orm_users", "default")
+
+def against_the_peer(rig: Rig) -> Iterator[Line]:
+    for kind in rig.databases:
+        yield (
+            f"CSV on {kind}, against the tuned peer",
+            _beside_the_peer(rig, kind, "csv", ROWS, "users", "tuned"),
+        )
+
+
+def xlsx_against_the_peer(rig: Rig) -> Iterator[Line]:
+    yield (
+        "XLSX on SQLite, against the tuned peer",
+        _beside_the_peer(rig, "SQLite", "xlsx", ROWS, "users", "tuned"),
+    )
+
+
+def orm_against_the_peer(rig: Rig) -> Iterator[Line]:
+    name = "ORM path, 10,000 rows, against the peer's defaults"
+    yield name, _beside_the_peer(rig, "SQLite", "csv", ORM_ROWS, "orm_users", "default")
+
+
+def cores(rig: Rig) -> Iterator[Line]:
+    """A database server is left where it is. Holding a process to one core takes Linux's taskset."""
+
+    def measured(kind: str, launcher: list[str]) -> Measured:
+        with rig.site(kind) as site:
+            site.launcher = launcher
+            return site.run("users", rig.users(ROWS), created=valid_users(ROWS))
+
+    launchers: dict[str, list[str]] = {"every core": []}
+    if shutil.which("taskset"):
+        launchers["one core"] = ["taskset", "--cpu-list", "0"]
+    for kind in rig.databases:
+        rounds = [[measured(kind, each) for each in launchers.values()] for _ in range(ROUNDS)]
+        for name, runs in zip(launchers, zip(*rounds, strict=True), strict=True):
+            run = sorted(runs, key=lambda run: run.seconds)[ROUNDS // 2]
+            yield f"CSV on {kind}, with {name}", f"{run.seconds:.1f} s, and {run.cpu_seconds:.1f} s of CPU"
 
 
 def floor(rig: Rig) -> Iterator[Line]:

@@ -1,4 +1,4 @@
-"""A handler that sleeps, under more workers."""
+"""More workers: for one large file, and for a handler that sleeps."""
 
 import time
 from collections.abc import Iterator
@@ -9,7 +9,19 @@ from benchmarks.rig import Rig
 from benchmarks.speed import Line
 from tests.support.commands import run_sql
 
-ROWS = 1000
+ROWS, LARGE = 1000, 400_000
+
+
+def large_file(rig: Rig) -> Iterator[Line]:
+    for workers in (1, 2, 4):
+        with rig.site("PostgreSQL") as site, site.served(workers) as server:
+            upload, began = server.upload("users", rig.users(LARGE)), time.perf_counter()
+            server.wait(upload, "staged")
+            staged = time.perf_counter()
+            server.accept(upload)
+            assert server.wait(upload, "processed")["counts"]["created"] == files.valid_users(LARGE)
+            times = f"staging {staged - began:.1f} s, importing {time.perf_counter() - staged:.1f} s"
+        yield f"{LARGE:,} rows on PostgreSQL, with {workers} worker{'s' * (workers > 1)}", times
 
 
 def handler(rig: Rig) -> Iterator[Line]:

@@ -1,0 +1,107 @@
+"""Three real workers, and what the soak does to them and to their servers."""
+
+import multiprocessing
+import os
+import random
+import signal
+import subprocess
+import time
+from collections import Counter
+from contextlib import suppress
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+
+from benchmarks.rig import Site
+
+WORKERS = 3
+VICTIMS = ("a child", "a child", "the worker", "both")
+KILLS_BETWEEN_RESTARTS = 25
+
+# Forked from a server that has done the importing, a worker starts in a tenth of the time.
+_processes = multiprocessing.get_context("forkserver")
+_processes.set_forkserver_preload(
+    ["__main__", "importer.standalone.cli", "importer.jobs.worker", "psycopg", "pymysql", "chardet"]
+)
+
+
+def _work(environ: dict[str, str], log: Path) -> None:
+    from importer.standalone.cli import main
+
+    os.setsid()
+    os.chdir(log.parent)
+    for stream in (1, 2):
+        os.dup2(os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND), stream)
+    os.environ.clear()
+    os.environ.update(environ)
+    main(["worker"])
+
+
+def children_of(pid: int) -> dict[int, str]:
+    """A work-horse leads a process group of its own, and an errand does not."""
+    listing = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid=,pgid=,stat="], text=True)
+    return {
+        int(child): "job" if group == child else "errand"
+        for child, parent, group, state in map(str.split, listing.splitlines())
+        if int(parent) == pid and state[0] != "Z"
+    }
+
+
+class Killer:
+    def __init__(self, site: Site, seed: int, database: Any = None) -> None:
+        """`database` is its server, if that may be restarted."""
+        self.made, self.restarts = Counter[str](), Counter[str]()
+        self.log = site.rig.folder / "workers.log"
+        self._site, self._chance = site, random.Random(seed)
+        self._servers = {"Redis": site.rig.redis} | ({"database": database} if database else {})
+        self._engine = sa.create_engine(site.url, isolation_level="AUTOCOMMIT", pool_pre_ping=True)
+        self._workers = [self._start() for _ in range(WORKERS)]
+
+    def _start(self) -> BaseProcess:
+        environ = self._site.environ | {"REDIS_URL": self._site.rig.redis.url}
+        (worker := _processes.Process(target=_work, args=(environ, self.log))).start()
+        return worker
+
+    def sql(self, query: str) -> list[Any]:
+        with self._engine.connect() as connection:
+            return list(connection.exec_driver_sql(query))
+
+    def strike(self, doing: str = "", *, errands: bool = False) -> bool:
+        """After a while, kill a worker that holds a chunk, or that runs an errand. Says whether one did."""
+        time.sleep(self._chance.uniform(0, 0.6))
+        running = self.sql("SELECT worker, kind FROM importer_chunks WHERE state = 'running'")
+        held = {int(worker.rpartition(":")[2]): kind for worker, kind in running}
+        busy = [
+            (at, child, held[worker.pid] if task == "job" else task)
+            for at, worker in enumerate(self._workers)
+            if worker.pid and (errands or worker.pid in held)
+            for child, task in children_of(worker.pid).items()
+            if (worker.pid in held if task == "job" else errands)
+        ]
+        if not busy:
+            return False
+        (at, child, kind), victim = self._chance.choice(busy), self._chance.choice(VICTIMS)
+        if victim != "a child":
+            self._workers[at].kill()
+        if victim != "the worker":
+            with suppress(ProcessLookupError):
+                os.kill(child, signal.SIGKILL)
+        if victim != "a child":
+            self._workers[at].join()
+            self._workers[at] = self._start()
+        self.made[doing if kind == "import" and doing else kind] += 1
+        if self.made.total() % KILLS_BETWEEN_RESTARTS == 0:
+            name = list(self._servers)[self.restarts.total() % len(self._servers)]
+            self._servers[name].restart()
+            self.restarts[name] += 1
+        return True
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.terminate()
+        for worker in self._workers:
+            worker.join(15)
+            worker.kill()
+        self._engine.dispose()
