@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from importer.jobs import preloading
 from importer.jobs.changes import Changes
 from importer.jobs.hosts_queue import HostsQueue
 from importer.jobs.inline import process_name, work_until_rest
@@ -53,6 +54,9 @@ class Jobs(Signals):
     def check(self) -> None:
         """Raise SetupError now for a Redis URL that could never work, not once an upload is stored."""
         _ = self.broker
+
+    def preload(self) -> None:
+        preloading.preload()
 
     def start(self) -> None:
         if self._uses_thread and not has_one_connection(self._site.engine):

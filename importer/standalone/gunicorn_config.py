@@ -4,8 +4,6 @@ import signal
 import threading
 from typing import Any
 
-from importer.jobs.preloading import preload
-
 # An open progress stream occupies a thread. Streams stop at 200, which leaves threads for pages.
 worker_class = "gthread"
 threads = 256
@@ -22,7 +20,7 @@ def pre_fork(server: Any, worker: Any) -> None:
 
 def _warm_up(app: Any) -> None:
     """Compiling its pages would be half of the first upload's wait."""
-    preload()
+    app.extensions["importer"].jobs.preload()
     for name in app.jinja_env.list_templates(extensions=["html"]):
         app.jinja_env.get_template(name)
 

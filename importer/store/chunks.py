@@ -18,10 +18,11 @@ from sqlalchemy import ColumnElement, Connection, Integer, and_, case, cast, fun
 from importer.store.backends import backend_of
 from importer.store.tables import chunks
 
-# Undo walks back the way that the import came, so that each unique value is free when it is wanted.
-LAST_FIRST = ("restore", "delete", "reinstate", "parents")
 # An absent worker may only have lost a connection. It has this long to make another, and renew its lease.
 QUIET_SECONDS = 3.0
+
+# Undo walks back the way that the import came, so that each unique value is free when it is wanted.
+LAST_FIRST = ("restore", "delete", "reinstate", "parents")
 
 
 class ClaimLost(Exception):
