@@ -5,7 +5,9 @@ A process can be too busy to renew, but not to be present. So a chunk is taken e
 
 import threading
 import time
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
 
 from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import SQLAlchemyError
@@ -40,25 +42,33 @@ class Heartbeat:
 
     def _run(self) -> None:
         while not self._stopped.is_set():
-            with suppress(SQLAlchemyError), self._engine.connect() as connection:
-                # In autocommit, so that a frozen process cannot be left holding the chunk's lock.
-                connection.execution_options(isolation_level="AUTOCOMMIT")
-                # It is kept for the whole job, so it must not count against the host's pool.
-                connection.detach()
-                with ExitStack() as stack:
-                    with suppress(SQLAlchemyError):  # the lease must be renewed all the same
-                        stack.enter_context(backend_of(connection).showing_presence(self.presence))
-                    self._tried.set()
-                    self._beat(connection)
+            with suppress(SQLAlchemyError), self._engine.connect() as connection, ExitStack() as stack:
+                connection.detach()  # it is kept for the whole job, so it must not count against the pool
+                # So that a frozen process cannot be left holding the chunk's lock.
+                driver: Any = connection.connection.dbapi_connection
+                with suppress(connection.dialect.loaded_dbapi.Error):  # it is lost, as its first use will say
+                    connection.dialect.set_isolation_level(driver, "AUTOCOMMIT")
+                with _attempt(connection):
+                    stack.enter_context(backend_of(connection).showing_presence(self.presence))
+                self._tried.set()
+                self._beat(connection)
             self._tried.set()
             self._stopped.wait(self._interval / 4)
 
     def _beat(self, connection: Connection) -> None:
         while not self._stopped.is_set():
             if (claim := self.claim) and time.monotonic() - claim.since > self._interval / 2:
-                try:
+                with _attempt(connection):
                     chunks.renew(connection, claim, self._lease)
-                except SQLAlchemyError:
-                    if connection.invalidated:
-                        raise
             self._stopped.wait(self._interval)
+
+
+@contextmanager
+def _attempt(connection: Connection) -> Iterator[None]:
+    """Only a lost connection is raised. A host's engine may say BEGIN even in autocommit."""
+    try:
+        with connection.begin():
+            yield
+    except SQLAlchemyError:
+        if connection.invalidated:
+            raise
