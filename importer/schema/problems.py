@@ -16,3 +16,5 @@ class Problem(NamedTuple):
 
 # The codes for a key that was read well, and found no one record to update.
 OF_MATCHING = ("no_match", "several_matches", "hidden_record")
+# Those for a row that differs from another about their parent, and for one that such a row holds back.
+DISAGREES, HELD_BACK = "parent_disagrees", "parent_invalid"

@@ -67,7 +67,7 @@ def to_import(
     query = select(*_COLUMNS).where(*row_store.due(upload_id, pass_number), text(LED))
     query = query.order_by(rows.c.leader, rows.c.number)
     with backend_of(connection).in_index_order():
-        found = list(connection.execute(query.where(rows.c.leader.between(first, last)).limit(size)))
+        found = list(connection.execute(query.where(rows.c.leader.between(first, last)).limit(size)).all())
         if len(found) < size:
             return found, False
         end = found[-1]

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, and_, false, func, select
 
-from importer.schema.problems import Problem
+from importer.schema.problems import HELD_BACK, Problem
 from importer.store.backends import backend_of
 from importer.store.columns import dump_sentence, load_sentence, storable
 from importer.store.tables import problems
@@ -95,7 +95,7 @@ def next_members(
 
 
 def groups(connection: Connection, upload_id: int) -> list[Group]:
-    """By cause, largest first. Values that many rows share get a group each."""
+    """By cause, largest first but for mere consequences. Values that many rows share get a group each."""
     cause = (problems.c.field, problems.c.code, problems.c.warning)
     facts = (func.min(problems.c.suggestion), func.count())
     span = (func.min(problems.c.number), func.max(problems.c.number))
@@ -133,7 +133,9 @@ def groups(connection: Connection, upload_id: int) -> list[Group]:
         group.id = hashlib.sha256(
             repr((group.field, group.code, group.warning, group.value)).encode()
         ).hexdigest()[:12]
-    return sorted(found, key=lambda group: (group.warning, -group.count, group.first))
+    return sorted(
+        found, key=lambda group: (group.warning, group.code == HELD_BACK, -group.count, group.first)
+    )
 
 
 def _give_sentences(connection: Connection, upload_id: int, quoting: Sequence[tuple[Group, int]]) -> None:

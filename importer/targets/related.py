@@ -1,7 +1,6 @@
 """The records that a Lookup names: finding them, suggesting near ones, and creating missing ones."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -31,13 +30,19 @@ _NOWHERE = object()  # in place of a part that no record can have
 Name = str | tuple[str, ...]  # the texts of a lookup's cells. With several, a blank one is "".
 
 
-@dataclass(frozen=True)
 class Unresolved:
-    """A name that matches no record, or several."""
+    """A name that matches no record, or several. Those that would name one record are equal."""
 
-    folded: str
-    given: Name = field(compare=False)
-    candidates: tuple[Any, ...] = field(compare=False, default=())
+    __slots__ = ("candidates", "folded", "given")
+
+    def __init__(self, folded: str, given: Name, candidates: tuple[Any, ...] = ()) -> None:
+        self.folded, self.given, self.candidates = folded, given, candidates
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is Unresolved and other.folded == self.folded
+
+    def __hash__(self) -> int:
+        return hash(self.folded)
 
     def __str__(self) -> str:
         return f"new {self.folded}"

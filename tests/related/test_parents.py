@@ -57,10 +57,7 @@ def test_a_bad_row_holds_back_its_order_until_it_is_mended_or_left_out(host):
     }
     said = reasons(host, upload)
     assert said[2] == "The order 'N1' has a problem in row 5. Mend that row, or leave it out."
-    assert (
-        said[6]
-        == "Row 3 says otherwise of the order 'N2'. Make Order customer the same in both, or clear one."
-    )
+    assert said[6] == "Row 3 has another value for the order 'N2'. Make both the same, or clear one."
     host.review(upload).leave_out([5])
     host.review(upload).edit_cell(6, 1, "")
     host.review(upload).edit_cell(9, 1, "West")

@@ -129,3 +129,30 @@ def test_an_accounting_dash_is_zero_and_a_bare_one_is_asked_about(reading):
         assert field.convert(zeros) == ([0] * len(zeros), {})
         assert problem_of(field, "-").suggestion == "0"
         assert len(field.convert(["$", "--", "$--5", "-%", "n-a"])[1]) == 5
+
+
+@pytest.mark.parametrize("reading", [None, "point", "comma"])
+@pytest.mark.parametrize("type_", [sa.Numeric(5, 2), sa.Numeric(4, 1), sa.Numeric(), sa.Float(53), sa.REAL()])
+@pytest.mark.parametrize("limits", [{}, {"minimum": 1.5, "maximum": 20}, {"precision": 3}])
+def test_the_short_cut_for_plain_decimals_agrees_with_the_long_way(reading, type_, limits):
+    texts = [
+        "0",
+        "0.00",
+        "007",
+        "1.5",
+        "1,5",
+        "1.25",
+        "1,25",
+        "1.250",
+        "20.01",
+        "999.99",
+        "1000",
+        "9" * 13 + ".99",
+    ]
+    short, long = (
+        Number("x", validators=validators, **limits)
+        .fit(sa.Column("x", type_), "postgresql")
+        .reading_as(reading)
+        for validators in ([], [lambda value: None])
+    )
+    assert repr(short.convert(texts)) == repr(long.convert(texts))

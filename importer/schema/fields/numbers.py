@@ -141,6 +141,23 @@ class Number(Conventional):
             self.precision = whole + scale
         self.scale = scale
 
+    def _read_plain(self, texts: list[str]) -> list[Any]:
+        """Prices and the like: too few decimals for a thousands mark, and digits that any double holds."""
+        decimals = lower_of(self.scale, 2)
+        room = None if self.precision is None else self.precision - (2 if self.scale is None else self.scale)
+        whole = lower_of(room, 13)
+        if self._binds not in (Decimal, float) or self._float_bits == 32 or min(decimals, whole) < 1:
+            return super()._read_plain(texts)
+        mark = "," if self.reading == "comma" else r"\."
+        fits = re.compile(rf"[0-9]{{1,{whole}}}(?:{mark}[0-9]{{1,{decimals}}})?").fullmatch
+        low, high = self.minimum or 0, Decimal("Infinity") if self.maximum is None else self.maximum
+        return [
+            self._binds(number)
+            if fits(text) and low <= (number := Decimal(text.replace(",", "."))) <= high
+            else None
+            for text in texts
+        ]
+
     def _admit(self, value: Any, text: str) -> Any:
         if not isinstance(value, int | float | Decimal):
             return super()._admit(value, text)
@@ -230,7 +247,7 @@ class Integer(Number):
 
     def _read_plain(self, texts: list[str]) -> list[Any]:
         if self._binds is not int or self.precision is not None:
-            return super()._read_plain(texts)
+            return [None] * len(texts)
         low = 0 if self.minimum is None else math.ceil(max(self.minimum, Decimal(0)))
         high = math.floor(
             lower_of(self.maximum, (1 << ((self._integer_bits or 64) - (not self._unsigned))) - 1)

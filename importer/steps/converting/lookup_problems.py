@@ -10,6 +10,8 @@ def lookup_problem(run: Run, name: str, missing: Unresolved) -> Problem | None:
     """None if the file itself may hold the record, as another row or as this one's parent."""
     related = run.related[name]
     lookup = related.relation.lookup
+    if not missing.candidates and ((lookup.create and lookup.fields) or run.binding.finds_in_file(name)):
+        return None
     label, shown = lowered(lookup.label), missing.name[:80]
     if missing.candidates:
         message = Message(
@@ -19,8 +21,6 @@ def lookup_problem(run: Run, name: str, missing: Unresolved) -> Problem | None:
             label=label,
         )
         return Problem("ambiguous", message, name, missing.name)
-    if run.binding.finds_in_file(name) or (lookup.create and lookup.fields):
-        return None
     if lookup.create and (unfit := unfit_to_create(run, name, [missing])):
         return unfit[missing]
     field, suggestion = _at_fault(related, missing)

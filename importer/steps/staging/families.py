@@ -13,7 +13,7 @@ from sqlalchemy import Connection
 from importer.errors import Refused
 from importer.messages import Message, lowered
 from importer.reading.cells import text_of
-from importer.schema.problems import Problem
+from importer.schema.problems import DISAGREES, HELD_BACK, Problem
 from importer.steps.converting.field_cells import cells_for
 from importer.steps.runtime.upload_work import Run
 from importer.steps.staging.missing_records import Transaction
@@ -130,7 +130,7 @@ def _problem(run: Run, cause: Cause, other: int, field: str, line: Any) -> Probl
             row=other,
             **parent,
         )
-        return Problem("parent_invalid", said, "", name)
+        return Problem(HELD_BACK, said, "", name)
     label = run.binding.fields[field].label
     if cause is Cause.LACKS:
         said = Message(
@@ -140,12 +140,11 @@ def _problem(run: Run, cause: Cause, other: int, field: str, line: Any) -> Probl
         )
         return Problem("required", said, field)
     said = Message(
-        "Row {row} says otherwise of the {parent} '{name}'. Make {label} the same in both, or clear one.",
+        "Row {row} has another value for the {parent} '{name}'. Make both the same, or clear one.",
         row=other,
-        label=label,
         **parent,
     )
-    return Problem("parent_disagrees", said, field, text(field))
+    return Problem(DISAGREES, said, field, text(field))
 
 
 def _noun(run: Run) -> str:

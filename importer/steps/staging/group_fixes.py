@@ -11,7 +11,7 @@ from importer.errors import Refused
 from importer.messages import Message
 from importer.reading.cells import text_of
 from importer.schema.mapping import NO_PROFILE
-from importer.schema.problems import OF_MATCHING
+from importer.schema.problems import DISAGREES, OF_MATCHING
 from importer.schema.shaping import translation_key
 from importer.steps.converting.field_cells import MISFIT, cells_for, text_to_edit, texts_giving
 from importer.steps.runtime import learning
@@ -158,7 +158,7 @@ def can_stand(run: Run, group: Group) -> bool:
     upload = run.upload
     if not (group.value and group.field in upload.mapping.sources and learning.can_teach(upload)):
         return False
-    if upload.reading.profile == NO_PROFILE or upload.reading.remember is False:
+    if group.code == DISAGREES or upload.reading.profile == NO_PROFILE or upload.reading.remember is False:
         return False
     (row,) = row_store.numbered(run.connection, upload.id, [group.first])
     (cell,) = cells_for(upload.mapping, group.field, [orjson.loads(row.cells)])
