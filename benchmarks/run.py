@@ -4,7 +4,7 @@ import compileall
 
 import click
 
-from benchmarks import pages, recovery, scale, speed, workers
+from benchmarks import orders, pages, recovery, scale, speed, workers
 from benchmarks.rig import DATABASES, ROOT, Rig
 
 MEASURES = {
@@ -16,6 +16,7 @@ MEASURES = {
     "upsert": speed.upsert,
     "api": speed.through_the_api,
     "growth": speed.growth,
+    "orders": orders.orders,
     "million": scale.million,
     "xlsx": scale.million_xlsx,
     "formats": scale.million_in_other_formats,
