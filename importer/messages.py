@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from contextvars import Context
+from datetime import date
 from typing import Any, ClassVar, Self
 
 from markupsafe import escape
@@ -11,7 +12,7 @@ Wording = dict[str, Any]  # a message's id and parameters, as JSON
 Reader = Callable[[str], str]  # gives a text in one person's language
 
 # The ids of messages that no catalogue has.
-HOSTS_TEXT, LOWERED = "{hosts_text}", "{lowered}"
+HOSTS_TEXT, LOWERED, SPOKEN_DAY = "{hosts_text}", "{lowered}", "{spoken_day}"
 
 
 class Message(str):
@@ -77,6 +78,11 @@ def joined(parts: Iterable[str | None], separator: str = " ") -> Message:
 def lowered(label: str) -> Message:
     """A label within a sentence. Only English lowers it: a German noun keeps its capital."""
     return Message._of(label[:] if label[1:2].isupper() else label.lower(), LOWERED, {"lowered": label})
+
+
+def spoken_day(day: date, english: str) -> Message:
+    """A day with its month by name, which no order of the numbers can confuse."""
+    return Message._of(english, SPOKEN_DAY, {"spoken_day": day.isoformat()})
 
 
 _lazy_texts: dict[str, object] = {}  # by their fixed text, which is all that a stored sentence has of them

@@ -60,6 +60,7 @@ def read(code: str) -> Catalog:
 
 def updated(old: Catalog, english: dict[str, Forms]) -> Catalog:
     new = Catalog(old.locale)
+    new.mime_headers = [("Plural-Forms", old.plural_forms)]  # Babel's own change from version to version
     for id, forms in english.items():
         entry = new.add(forms if len(forms) > 1 else id, ("",) * new.num_plurals if len(forms) > 1 else "")
         if (earlier := old.get(id)) and earlier.pluralizable == entry.pluralizable:

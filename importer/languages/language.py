@@ -11,7 +11,7 @@ from string import Formatter
 from typing import Any
 
 from importer.languages.catalogues import catalogue, codes
-from importer.messages import HOSTS_TEXT, LOWERED, Message, any_lazy_text, evaluated, lowered
+from importer.messages import HOSTS_TEXT, LOWERED, SPOKEN_DAY, Message, any_lazy_text, evaluated, lowered
 
 _TAG = re.compile(r"([a-z]{2,3})(?:[-_][a-z]{4})?(?:[-_]([a-z]{2}|\d{3}))?(?:[-_.@].*)?", re.IGNORECASE)
 _JOINED = re.compile(r"\{p0\}(?:([^{}]*)\{p1\}(?:\1\{p\d+\})*)?")
@@ -62,6 +62,8 @@ class Language:
         if said.id == LOWERED:
             label = self.text(*said.params.values())
             return lowered(label)[:] if self.is_english else label
+        if said.id == SPOKEN_DAY and not self.is_english:
+            return self.day(date.fromisoformat(*said.params.values()), "long")
         if joining := _JOINED.fullmatch(said.id):
             # By name, as a database may have put the keys of its JSON in another order.
             parts = [self.text(said.params[f"p{at}"]) for at in range(len(said.params))]
@@ -105,12 +107,12 @@ class Language:
             group_separator="," in spec,
         )
 
-    def day(self, day: date) -> str:
+    def day(self, day: date, length: str = "medium") -> str:
         if self.is_english:
             return f"{day:%Y-%m-%d}"  # which its readers on both sides of the Atlantic understand
         from babel.dates import format_date
 
-        return format_date(day, "medium", _locale(self.code, self.region))
+        return format_date(day, length, _locale(self.code, self.region))
 
     def moment(self, moment: datetime, seconds: bool = False) -> str:
         if self.is_english:

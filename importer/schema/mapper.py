@@ -82,7 +82,8 @@ class Mapper:
         self.questions.append(Question(message, option, field))
 
     def _title(self, column: int) -> str:
-        return f"'{column_title(self.headers, column)}'"
+        title = column_title(self.headers, column)
+        return Message("'{text}'", text=title)
 
     def _mention_encoding(self) -> None:
         layout = self.layout

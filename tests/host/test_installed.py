@@ -6,7 +6,7 @@ import shutil
 import sys
 from email import message_from_bytes, policy
 from pathlib import Path
-from urllib.request import urlopen
+from urllib.request import Request, urlopen
 
 import pytest
 from aiosmtpd.controller import Controller
@@ -35,6 +35,8 @@ def test_it_imports_a_file_and_serves_its_pages(request, source, shell, environ,
         with urlopen(link[0], timeout=60) as page:
             assets = re.findall(r'(?:src|href)="(/importer-static/[^"]+)"', page.read().decode())
         assert len(assets) > 3
+        with urlopen(Request(link[0], headers={"Accept-Language": "de"}), timeout=60) as page:
+            assert "Ersten Admin anlegen" in page.read().decode()
         for asset in assets:
             with urlopen(link[1] + asset, timeout=60) as response:
                 assert response.read()

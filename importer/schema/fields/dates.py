@@ -7,7 +7,7 @@ from typing import Any, Unpack
 from zoneinfo import ZoneInfo
 
 from importer.errors import Invalid, SetupError
-from importer.messages import Message, counted, joined
+from importer.messages import Message, counted, joined, spoken_day
 from importer.reading.cells import Cell, as_date
 from importer.schema.fields.base import Field, FieldOptions
 from importer.schema.fields.calendar_words import english_month
@@ -42,7 +42,8 @@ class Dated(Conventional):
         return date_readings(text)
 
     def _spoken(self, value: Any) -> str:
-        return f"{value.date.day} {english_month(value.date.month)} {value.date.year}"
+        day = value.date
+        return spoken_day(day, f"{day.day} {english_month(day.month)} {day.year}")
 
 
 class Date(Dated):

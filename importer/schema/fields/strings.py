@@ -40,7 +40,8 @@ def visible(text: str, limit: int) -> str:
 
 
 def quoted(text: str) -> str:
-    return f"'{visible(text, 60)}'"
+    shown = visible(text, 60)  # a column's title or a label is still a Message, unless it was cut
+    return Message("'{text}'", text=shown) if isinstance(shown, Message) else f"'{shown}'"
 
 
 def listed(names: Sequence[str], most: int) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from importer import Email, Feed, Inferred, Integer, Lookup, Missing, Param, Rejected, Resource, Text
+from importer.messages import Message
 from importer.standalone.samples import examples
 from importer.standalone.samples.models import Employee, Invitation, Job, Location, OrderLine, Product, User
 
@@ -19,9 +20,10 @@ def fill_inbox(home: Path) -> None:
 def sample_resources(home: Path = Path("instance")) -> list[Resource]:
     users = Resource(
         "users",
+        label=Message("Users"),
         model=User,
         bulk=True,
-        description="People, known by their email. The good rows can go in without the bad.",
+        description=Message("People, known by their email. The good rows can go in without the bad."),
         key=["email"],
         fields=[
             Email("email", aliases=["mail", "email address"]),
@@ -35,8 +37,11 @@ def sample_resources(home: Path = Path("instance")) -> list[Resource]:
     )
     locations = Resource(
         "locations",
+        label=Message("Locations"),
         model=Location,
-        description="Places, known by their whole address. Only the city and the country are required.",
+        description=Message(
+            "Places, known by their whole address. Only the city and the country are required."
+        ),
         key=["city", "state", "country", "address_line_1", "address_line_2", "zip_code"],
         fields=[
             "city",
@@ -52,8 +57,9 @@ def sample_resources(home: Path = Path("instance")) -> list[Resource]:
     )
     invitations = Resource(
         "invitations",
+        label=Message("Invitations"),
         model=Invitation,
-        description="Candidates for one job. Every row must be valid before any is imported.",
+        description=Message("Candidates for one job. Every row must be valid before any is imported."),
         key=["email"],
         fields=[Email("email", aliases=["mail", "email address"])],
         params=[Param(Integer("job_id", label="Job"), resolve=_existing_job, choices=_jobs, fills="job_id")],
@@ -64,8 +70,11 @@ def sample_resources(home: Path = Path("instance")) -> list[Resource]:
     )
     products = Resource(
         "products",
+        label=Message("Products"),
         model=Product,
-        description="A catalogue, known by SKU. Add products or update them; categories are found by name.",
+        description=Message(
+            "A catalogue, known by SKU. Add products or update them; categories are found by name."
+        ),
         key=["sku"],
         fields=[Text("sku", label="SKU"), "name", "price", "stock", "active", Lookup("category", by="name")],
         modes=["create", "update", "upsert"],
@@ -75,8 +84,10 @@ def sample_resources(home: Path = Path("instance")) -> list[Resource]:
         "orders",
         model=OrderLine,
         bulk=True,
-        label="Order lines",
-        description="A shop's export, with a row for each line. An order goes in whole, or not at all.",
+        label=Message("Order lines"),
+        description=Message(
+            "A shop's export, with a row for each line. An order goes in whole, or not at all."
+        ),
         key=["order", "sku"],
         fields=[
             Lookup("order", by="number", create=True, fields=["customer", "placed_on"]),
@@ -92,9 +103,12 @@ def sample_resources(home: Path = Path("instance")) -> list[Resource]:
     )
     staff = Resource(
         "staff",
+        label=Message("Staff"),
         model=Employee,
         singular="member of staff",
-        description="A weekly list that a feed takes from a folder. Whoever it lacks is marked inactive.",
+        description=Message(
+            "A weekly list that a feed takes from a folder. Whoever it lacks is marked inactive."
+        ),
         key=["badge"],
         fields=["badge", "name", "office", "active"],
         modes=["upsert"],
@@ -113,5 +127,5 @@ def _existing_job(job_id: int, context: Any) -> int:
     jobs = _jobs(context)
     if job_id not in jobs:
         known = ", ".join(f"{number} ({title})" for number, title in jobs.items())
-        raise Rejected(f"There is no job {job_id}. Choose one of {known}.")
+        raise Rejected(Message("There is no job {id}. Choose one of {known}.", id=job_id, known=known))
     return job_id

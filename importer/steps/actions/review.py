@@ -9,6 +9,7 @@ from typing import Any
 from importer.errors import Conflict, Refused
 from importer.messages import Message, counted, joined
 from importer.schema.context import Actor
+from importer.schema.fields.strings import visible
 from importer.schema.mapping import column_title
 from importer.steps.converting.field_cells import text_to_edit
 from importer.steps.intake.options import check_mode
@@ -54,7 +55,7 @@ class Review:
         self._check_text(text or "")
         if not 0 <= column < self._site.settings.limits.columns:
             raise Refused(Message("The file has no such column."))
-        title = column_title(self._upload.headers, column)[:60]
+        title = visible(column_title(self._upload.headers, column), 60)
         with self._changing(
             "edit_cell" if text is not None else "restore_cell",
             Message("Row {number}, {column}", number=number, column=title),
