@@ -166,7 +166,7 @@ def test_the_whole_journey_works_by_keyboard(admin):
         expect(page.locator("#cell-text")).to_be_focused()
         page.keyboard.type(text)
         page.keyboard.press("Enter")
-    admin.expect_text("Row 3 is valid.", "#importer-announcer")
+    admin.expect_text("Row 3 is now valid.", "#importer-announcer")
     tab_to("#accept")
     page.keyboard.press("Enter")
     admin.expect_heading("Import finished")

@@ -48,6 +48,8 @@ def test_a_journey(admin, code, day):
     page.click("#accept")
     admin.expect_heading(say("Import finished"))
     admin.look(f"{code}-result")
+    page.set_viewport_size({"width": 390, "height": 900})
+    assert page.locator(".outcomes a").evaluate_all("all => all.every(a => a.scrollWidth <= a.clientWidth)")
     for path in (
         "uploads/1/undo",
         "uploads/1/details",
