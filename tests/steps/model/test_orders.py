@@ -64,8 +64,8 @@ class History:
         upload = self.host.stage("\n".join(map(",".join, lines)), mode=mode, actor=actor)
         done = self.model.review(actor.tenant, mode, rows)
         assert Counter({name: upload.counts[name] for name in VERDICTS}) == Counter(done.plans)
-        while self.random.random() < 0.5:
-            self.edits()
+        while self.random.random() < 0.7:
+            self.edits({(actor.tenant, row["order"]) for row in rows})
         upload = self.host.accept(upload)
         assert Counter({name: upload.counts[name] for name in OUTCOMES}) == self.model.accept(done)
         assert Counter(row.outcome for row in self.host.rows(upload).values()) == +Counter(
@@ -81,10 +81,12 @@ class History:
             assert self.host.undo(upload).status == "undone"
             self.model.undo(done)
 
-    def edits(self):
-        if not self.model.records:
+    def edits(self, orders=None):
+        """Somebody else changes one of these orders or of their lines, or any."""
+        keys = sorted(key for key in self.model.records if orders is None or key[:2] in orders)
+        if not keys:
             return
-        key, record = self.random.choice(sorted(self.model.records.items()))
+        record = self.model.records[key := self.random.choice(keys)]
         own = ("customer", "Theirs") if len(key) == 2 else ("quantity", 7)
         name, value = self.random.choice([own, ("tag", 7), ("theirs", self.random.randrange(10**6))])
         record[name] = value
