@@ -20,8 +20,9 @@ from importer.schema.declaration import Declaration, declaration_of
 from importer.schema.matching import nearest
 from importer.schema.resource import Resource
 from importer.schema.scope import parts_of
-from importer.store.backends import backend_of, has_one_connection
+from importer.store.backends import backend_of, has_one_connection, is_passing
 from importer.store.backends.facts import declared_indexes
+from importer.targets.faults import HostFault, host_code
 
 
 class Bindings:
@@ -53,8 +54,15 @@ class Bindings:
         assert callable(resource.fields)
         held: dict[str, tuple[Actor, Binding]] = context.session.info.setdefault(self, {})
         if resource.name not in held or held[resource.name][0] is not context.actor:
-            fields = resource.fields(context)
-            given = replace(resource, fields=fields if isinstance(fields, str) else list(fields))
+            try:
+                with host_code():
+                    fields = resource.fields(context)
+                    listed = fields if isinstance(fields, str) else list(fields)
+            except (HostFault, DBAPIError) as error:
+                if is_passing(error):
+                    raise
+                raise resource.mistake("its fields function raised an error. The log has it.") from error
+            given = replace(resource, fields=listed)
             with self._lock:
                 held[resource.name] = context.actor, self._made(given)
         return held[resource.name][1]

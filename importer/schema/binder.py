@@ -220,6 +220,10 @@ def _marks(binding: Binding, shape: Shape, values: Mapping[str, Any], dialect: s
             raise SetupError(
                 f"missing writes '{declared}', by which a record is found. Choose another column."
             )
+        if name in binding.fields and name not in binding.columns:
+            raise SetupError(
+                f"missing writes the column '{declared}', and another field has that name. Rename it."
+            )
         if value is None and not column.nullable:
             raise SetupError(f"missing clears '{declared}', which needs a value. Give it one.")
         typed = infer(name, column, dialect)

@@ -5,11 +5,13 @@ A tenant's column is named alike across tables, and a reference must never cross
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from sqlalchemy import BindParameter, Column, ColumnClause, ColumnElement, TextClause
 from sqlalchemy.sql import operators, visitors
 
+from importer.errors import SetupError
 from importer.schema.context import Context
 from importer.schema.scope import parts_of, scope_for
 from importer.schema.shapes import Shape
@@ -35,6 +37,29 @@ class Inheritance:
                 )
             else:
                 parts += [each for clause in _clauses(part) for each in self._carried(clause)]
+        return parts
+
+    def insisting(self, declared: Any, gap: str) -> list[Any]:
+        """As `of`, but raises SetupError where a part that depends on the context comes to nothing."""
+
+        def checked(part: Any, context: Context) -> list[Any]:
+            assert self.owner is not None
+            carried = self.of(given := part(context))
+            if (
+                scope_for(given, self.owner, context).conditions
+                and not scope_for(carried, self.related, context).conditions
+            ):
+                raise SetupError(gap)
+            return carried
+
+        parts: list[Any] = []
+        for part in parts_of(declared):
+            varying = (
+                [name for name, each in part.items() if callable(each)] if isinstance(part, Mapping) else []
+            )
+            if varying and all(self.related.find(name) is None for name in varying):
+                raise SetupError(gap)
+            parts += [partial(checked, part)] if callable(part) else self.of(part)
         return parts
 
     def _carried(self, clause: Any) -> list[Any]:

@@ -8,6 +8,7 @@ from sqlalchemy import Table
 from importer.errors import Invalid, SetupError
 from importer.messages import Message, hosts_text, joined
 from importer.schema.fields import Field
+from importer.schema.fields.strings import tidy
 from importer.schema.resource import Inferred
 
 
@@ -70,6 +71,13 @@ class Lookup(Field):
         raise Invalid(
             Message("There is only a separator here, and no name. Fill it in or clear it."), code="empty_list"
         )
+
+    def replacing(self, cell: str, old: str, new: str) -> str | None:
+        """The cell with one of its names replaced, or with a blank dropped. None if it has no such name."""
+        names = [tidy(name) for name in cell.split(self.separator)] if self.separator else []
+        if old not in names:
+            return None
+        return f"{self.separator} ".join(filter(None, (new if name == old else name for name in names)))
 
     def describe(self) -> str:
         by = self.by_columns[-1].replace("_", " ")

@@ -170,4 +170,11 @@ def _inherited_scope(
         name in listed or set(shape.primary_key) == {shape.columns[name]} for name in shared
     ):
         warn()
-    return Inheritance(owner, shape, ends, warn).of(resource.scope)
+    inheritance = Inheritance(owner, shape, ends, warn)
+    if not (lookup.fields and owner):
+        return inheritance.of(resource.scope)
+    gap = (
+        f"lookup '{lookup.name}' writes to {shape.table.name}, which cannot take over the resource's scope, "
+        "so tenants would share it. Give the lookup a scope of its own, or scope={} if that is meant."
+    )
+    return inheritance.insisting(resource.scope, gap)

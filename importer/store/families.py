@@ -4,8 +4,9 @@ A chunk's span is then one of leaders, so that a family is imported whole wherev
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
+import orjson
 from sqlalchemy import Connection, bindparam, case, func, select, text
 
 from importer.store import rows as row_store
@@ -16,11 +17,27 @@ from importer.store.upload_state import VALID_BUCKETS
 _COLUMNS = [*row_store.IMPORTED, rows.c.leader, rows.c.ties]
 
 
-def members(connection: Connection, upload_id: int, parents: Collection[str] | None) -> Iterator[Any]:
+class Member(NamedTuple):
+    parent: str
+    number: int
+    leader: int
+    plan: str
+    left_out: bool
+    stranded: bool
+    ties: str  # JSON: what the row would do to its parent, and a text for each of its fields that it fills
+
+
+def ties_of(plan: str, filled: dict[str, str]) -> str:
+    return orjson.dumps((plan, filled)).decode()
+
+
+def start_of_ties(plan: str) -> str:
+    return f'["{plan}"'
+
+
+def members(connection: Connection, upload_id: int, parents: Collection[str] | None) -> Iterator[Member]:
     """The rows of these parents or of all, family by family. The connection is busy until the last."""
-    query = select(
-        *(rows.c[name] for name in ("parent", "number", "leader", "plan", "left_out", "stranded", "ties"))
-    )
+    query = select(*(rows.c[name] for name in Member._fields))
     query = query.where(
         rows.c.upload_id == upload_id,
         rows.c.parent.is_not(None) if parents is None else rows.c.parent.in_(parents),
@@ -29,13 +46,14 @@ def members(connection: Connection, upload_id: int, parents: Collection[str] | N
         query.order_by(rows.c.parent, rows.c.number).execution_options(yield_per=5000)
     ) as found:
         for some in found.partitions():
-            yield from some
+            yield from map(Member._make, some)
 
 
 def count(connection: Connection, upload_id: int) -> dict[str, int]:
     """The parents of the rows that would be imported, and those of them to create and to update."""
     plans = {
-        plan: case((rows.c.ties.startswith(f'["{plan}"'), rows.c.leader)) for plan in ("create", "update")
+        plan: case((rows.c.ties.startswith(start_of_ties(plan)), rows.c.leader))
+        for plan in ("create", "update")
     }
     counted = {"total": rows.c.leader} | plans
     query = select(*(func.count(each.distinct()) for each in counted.values())).where(

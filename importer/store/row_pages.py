@@ -147,9 +147,9 @@ def _by_outcome(connection: Connection, upload: Upload, outcome: str) -> list[_P
         if not spans:
             return []
         # + 0 keeps the planner on the one range around them all.
-        place = rows.c.number + 0 if upload.tally.parents is None else rows.c.leader + 0
+        place = (rows.c.leader if upload.has_parents else rows.c.number) + 0
         within = or_(*(place.between(first, last) for first, last in spans))
-        end = spans[-1][1] if upload.tally.parents is None else LAST
+        end = LAST if upload.has_parents else spans[-1][1]
         planned = rows.c.outcome.is_(None) & within
         return [part.narrowed(planned, spans[0][0], end) for part in _in_buckets(upload, *buckets)]
 

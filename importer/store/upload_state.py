@@ -214,6 +214,11 @@ class Upload:
         return self.created + self.updated + self.retired
 
     @property
+    def has_parents(self) -> bool:
+        """As its rows were judged, whatever the resource says now."""
+        return self.tally.parents is not None
+
+    @property
     def is_corrections(self) -> bool:
         """It holds some rows of an earlier file, so a record that it lacks is not missing."""
         return self.parent_id is not None or bool(self.layout and self.layout.written_by_us == "report")

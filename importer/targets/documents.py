@@ -1,7 +1,10 @@
 """Custom fields: keys of a JSON column, whose other keys are never ours to change."""
 
+import copy
 import json
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from functools import partial
 from typing import Any
@@ -11,9 +14,10 @@ from sqlalchemy import Column, TypeDecorator
 from importer.messages import Message
 from importer.schema.binding import Binding
 from importer.schema.fields.in_json import from_json, to_json
+from importer.schema.shapes import has_default
 from importer.store.backends.stored import Stored, plain
 from importer.targets.codecs import Codec
-from importer.targets.faults import RowRefused
+from importer.targets.faults import RowRefused, host_code
 
 Values = Mapping[str, Any]
 
@@ -54,6 +58,17 @@ class Documents:
                 )
         return values
 
+    def created(self, column: Column[Any], starts: Sequence[Any], rows: Sequence[Values]) -> list[Any]:
+        """New records' documents. Each starts from the resource's default, or else the column's."""
+        blank: Any = None if column.nullable or has_default(column) else {}
+        names = [name for name, place in self._custom.items() if place.column is column]
+        made = []
+        for start, row in zip(starts, rows, strict=True):
+            if filled := {name: row[name] for name in names if row.get(name) is not None}:
+                start = plain(self.written(column, _default_of(column) if start is None else start, filled))
+            made.append(copy.copy(blank) if start is None else start)
+        return made
+
     def written(self, column: Column[Any], stored: Any, values: Values) -> Any:
         """The document with these values in it. None takes a key out."""
         document = _exact(column, stored)
@@ -64,6 +79,7 @@ class Documents:
                     column=column.name.replace("_", " "),
                 )
             )
+        was_sorted = list(document) == sorted(document)
         for name, value in values.items():
             if name in self._custom and (place := self._custom[name]).column is column:
                 if value is None:
@@ -74,10 +90,27 @@ class Documents:
                     document[place.key] = to_json(self._binding.field(name), value)
         if not document and null_mark(column) in values:
             return None
+        if was_sorted:  # so that a key which is taken out and put back leaves the same text
+            document = dict(sorted(document.items()))
         if not _has_long_number(document):
             return document
         text = _text(document)
         return json.loads(text) if isinstance(column.type, TypeDecorator) else Stored(text, json.loads(text))
+
+
+def _default_of(column: Column[Any]) -> Any:
+    default: Any = column.default
+    if default is not None and (default.is_scalar or default.is_callable):
+        with host_code():
+            return default.arg(None) if default.is_callable else default.arg
+    sql: Any = getattr(column.server_default, "arg", "")
+    if isinstance(sql, str) and sql.startswith("{"):
+        return json.loads(sql)
+    found = re.search(r"'(\{.*\})\\?'", getattr(sql, "text", ""), re.DOTALL)
+    for text in (found[1].replace("''", "'"), re.sub(r"\\+(.)", r"\1", found[1])) if found else ():
+        with suppress(ValueError):  # the second is as MySQL escapes it
+            return json.loads(text)
+    return None
 
 
 def _exact(column: Column[Any], stored: Any) -> Any:
@@ -88,7 +121,7 @@ def _exact(column: Column[Any], stored: Any) -> Any:
         except ValueError:  # SQLite lets in any text
             return stored
         return {} if document is None else document
-    document = plain(stored)
+    document = stored.value if type(stored) is Stored and stored.raw == "null" else plain(stored)
     return {} if document is None else dict(document) if isinstance(document, Mapping) else document
 
 

@@ -164,6 +164,11 @@ class Related:
         """The cells that would name each record. One that the scope hides has none."""
         return self._texts(self._read(self._scoped.backend.matching([self.relation.id], list(zip(ids)))))
 
+    def folded_names(self, ids: Collection[Any]) -> dict[Any, str]:
+        """What each record's Unresolved would be, if the record were not there."""
+        found = self._read(self._scoped.backend.matching([self.relation.id], list(zip(ids))))
+        return {id: self.fold(*values) for id, values in found.items()}
+
     def names_of(self, ids: Collection[Any]) -> dict[Any, str]:
         return {id: _shown(parts) for id, parts in self.parts_of(ids).items()}
 

@@ -13,7 +13,6 @@ from importer.schema.binding import Binding
 from importer.schema.context import Context
 from importer.schema.scope import as_type_of, default_maker
 from importer.schema.shapes import Shape
-from importer.store.backends.stored import plain
 from importer.targets.bulk import BulkWriter
 from importer.targets.faults import NOT_CHANGED, RowRefused, host_code
 from importer.targets.foreign_keys import ForeignKey, declared_foreign_keys, plain_foreign_keys
@@ -117,13 +116,7 @@ class Target:
                 with host_code():
                     by_column[column] = [as_type_of(column, value) for value in made]
         for column in (documents := self.records.documents).columns(self.binding.custom):
-            starts = by_column.get(column, [None] * len(rows))
-            blank: Any = None if column.nullable or self.shape.fills_itself(column) else {}
-            made = (
-                documents.written(column, start, _filled(row))
-                for start, row in zip(starts, rows, strict=True)
-            )
-            by_column[column] = [plain(document) or copy.copy(blank) for document in made]
+            by_column[column] = documents.created(column, by_column.get(column, [None] * len(rows)), rows)
         by_column |= {column: [value] * len(rows) for column, value in self.stamps.items()}
         # A blank in a key must stay blank, or the same file would not find its records again.
         kept_blank = [*self.records.key_columns, *self.records.scope.stamps]
@@ -215,7 +208,3 @@ class Target:
             )
             if any(count for (count,) in ours.read_among(dangling, self.records.finders, identities)):
                 raise RowRefused(DANGLING)
-
-
-def _filled(values: Values) -> Values:
-    return {name: value for name, value in values.items() if value is not None}

@@ -157,3 +157,43 @@ def test_a_field_that_a_tenant_drops_after_review_sends_the_upload_back(tenants)
         host.accept(upload)
     host.accept(host.work(upload))
     assert documents(host) == [None]
+
+
+def test_a_fields_function_that_raises_fails_the_upload(tenants):
+    upload = tenants.receive("sku\nA\n", actor=EAST)
+    tenants.sql("DROP TABLE extras")
+    assert tenants.work(upload).status == "failed"
+
+
+def test_a_new_document_starts_from_the_columns_default(host, bulk):
+    mount(host, ITEMS.replace("custom JSON", """custom JSON DEFAULT ('{"v": "a"}')"""), bulk=bulk)
+    host.run("sku,weight\nA,1\nB,\n")
+    assert documents(host) == [{"v": "a", "weight": 1}, {"v": "a"}]
+
+
+def test_a_key_that_was_cleared_and_put_back_is_no_edit(host):
+    created = mount(host).run("sku,weight,colour,sale\nA,1,red,no\n")
+    upload = host.stage("sku,colour\nA,\n", mode="update")
+    host.review(upload).choose(blanks_clear=["colour"])
+    host.undo(host.accept(host.site.reload(upload.id)))
+    assert host.undo(created).deleted == 1
+
+
+def test_a_hosts_own_json_type_is_given_the_whole_document(host, bulk):
+    class Wrapped(sa.TypeDecorator):
+        impl, cache_ok = sa.JSON, True
+
+        def process_bind_param(self, value, dialect):
+            return value and {"data": value}
+
+        def process_result_value(self, value, dialect):
+            return value and value["data"]
+
+    class Item(host.db.Model):
+        __tablename__ = "items"
+        sku, custom = sa.Column(sa.String(9), primary_key=True), sa.Column(Wrapped)
+
+    host.mount(Resource("items", model=Item, bulk=bulk, key="sku", fields=FIELDS, modes="upsert"))
+    host.run("sku,weight,colour\nA,1,red\nB,,\n")
+    host.run("sku,weight\nA,2\nB,3\n")
+    assert documents(host) == [{"data": {"colour": "red", "weight": 2}}, {"data": {"weight": 3}}]

@@ -1,6 +1,6 @@
 import pytest
 
-from importer import Inferred, Integer, List, Lookup, Resource, SetupError, Text
+from importer import Inferred, Integer, List, Lookup, Missing, Resource, SetupError, Text
 from importer.standalone.toml import read_resources
 from tests.support.orders import LINES, ORDERS, mount_related
 from tests.support.real_tables import create
@@ -80,5 +80,11 @@ def test_toml_says_all_that_is_plain_data(sqlite_host, tmp_path):
         0
     ] == (
         *("x", "a@x.com"),
-        '{"sizes": [1, 2], "grades": ["b"], "state": "live"}',
+        '{"grades": ["b"], "sizes": [1, 2], "state": "live"}',
     )
+
+
+def test_a_custom_field_cannot_have_the_name_of_a_column_that_a_sync_writes(sqlite_host):
+    fields, missing = [order(), "sku", Text("quantity", into="custom")], Missing({"quantity": 0})
+    with pytest.raises(SetupError, match="another field has that name"):
+        mount_related(sqlite_host, *TABLES, table="order_lines", key=["sku"], fields=fields, missing=missing)

@@ -40,6 +40,7 @@ def test_a_cell_as_people_type_it(field, cell, value):
         (List("x", of=Integer), "38, big", "number", "big"),
         (List("x", of=Date), "2024-01-02, 03/04/2024", "ambiguous", "03/04/2024"),
         (List("x", of=Text("y", max_length=2)), "ab, abc", "too_long", "abc"),
+        (List("x", of=Number), "1,200.50, 3", "list", "1,200.50, 3"),
         (List("x"), ", ,", "empty_list", ", ,"),
         (List("x"), "{a,b}", "list", "{a,b}"),
         (List("x"), '[["a"]]', "list", '[["a"]]'),
@@ -114,3 +115,9 @@ def test_array_columns_are_inferred_and_each_item_is_held_to_the_columns_type(ho
     assert host.sql(stored)[0][-1] == "{bad,good}"
     assert (host.undo(updated).restored, host.sql(stored)) == (1, first)
     assert host.undo(created).deleted == 2
+
+
+@pytest.mark.parametrize("cell", ['[1, "x", 3]', '1, "x", 3', "1,x,3"])
+def test_one_item_is_replaced_or_cleared_however_the_list_is_spelt(cell):
+    field = List("x", of=Integer)
+    assert (field.replacing(cell, "x", "2"), field.replacing(cell, "x", "")) == ("1, 2, 3", "1, 3")

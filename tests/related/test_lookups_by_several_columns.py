@@ -77,3 +77,9 @@ def test_a_file_needs_every_column_of_the_name_and_a_flag_may_give_one(shop):
         reading={"map": ["Kind=category.name"], "fixed": ["category.dept=Men"]},
     )
     assert host.sql(ITEMS) == [("A", "Men", "Shoes")]
+
+
+def test_a_fixed_part_alone_names_nothing(shop):
+    host = shop(create=True)
+    host.run("sku,category\nA,\n", actor=EAST, reading={"fixed": ["category.dept=Men"]})
+    assert host.sql(ITEMS) == [("A", None, None)]

@@ -2,7 +2,7 @@ import pytest
 import sqlalchemy as sa
 from sqlalchemy.orm import validates
 
-from importer import Email, Integer, Lookup, Resource
+from importer import Email, Integer, Lookup, Resource, SetupError
 from importer.steps.actions import controls
 from importer.steps.runtime.lease import Caller
 from importer.steps.staging import families
@@ -325,3 +325,55 @@ def test_queries_grow_with_chunks_and_never_with_orders(host, mode):
 
     queries(20, "w")
     assert queries(400, "m") <= queries(20, "f") + 20
+
+
+def test_a_family_holds_together_when_somebody_makes_its_order_during_review(host):
+    upload = mount_orders(host).stage(HEADER + "N1,North,A,1\nN1,,B,many\n")
+    host.sql("INSERT INTO orders (number, customer) VALUES ('n1', 'North')")
+    host.review(upload).edit_cell(3, 3, "lots")
+    assert problems(host, upload) == {2: ["parent_invalid"], 3: ["number"]}
+
+
+def test_a_name_that_two_orders_share_is_in_doubt_even_for_a_line_of_one_of_them(host):
+    mount_orders(host, ORDERS.replace(" UNIQUE", ""), LINES, key=["sku"]).run(HEADER + "N1,North,A,1\n")
+    host.sql("INSERT INTO orders (number, customer) VALUES ('N1', 'Twin')")
+    assert problems(host, host.stage(HEADER + "N1,North,A,2\n", mode="upsert")) == {2: ["ambiguous"]}
+
+
+@only_on("sqlite", "mysql")
+def test_a_total_that_a_trigger_keeps_up_is_no_edit(host):
+    def keeping(event, row, sign):
+        total = f"UPDATE orders SET paid = coalesce(paid, 0) {sign} {row}.quantity WHERE id = {row}.order_id"
+        return f"CREATE TRIGGER on_{event} AFTER {event} ON order_lines FOR EACH ROW BEGIN {total}; END"
+
+    upload = mount_orders(
+        host, ORDERS, LINES, keeping("INSERT", "NEW", "+"), keeping("DELETE", "OLD", "-")
+    ).run(SCATTERED)
+    host.sql("UPDATE orders SET paid = 99 WHERE number = 'N3'")
+    host.undo(upload)
+    assert host.sql(JOINED) == [("N3", "East", None, None)]
+
+
+@only_on("postgresql")
+def test_a_changed_order_can_be_undone_though_a_trigger_held_its_line(host):
+    mount_orders(host, ORDERS, LINES, trigger("UPDATE", "NEW.quantity := OLD.quantity;", "order_lines")).run(
+        SCATTERED
+    )
+    upload = host.run(HEADER + "N1,Nord,A,2\n", mode="upsert")
+    assert (upload.updated, host.undo(upload).parents_restored, host.sql(JOINED)) == (1, 1, WHOLE)
+
+
+OWNED_LINES = LINES.replace("sku VARCHAR", "tenant VARCHAR(9), sku VARCHAR")
+
+
+def test_a_parent_that_cannot_take_over_the_tenant_needs_a_scope_of_its_own(sqlite_host):
+    with pytest.raises(SetupError, match="Give the lookup a scope of its own"):
+        mount_orders(sqlite_host, ORDERS, OWNED_LINES, scope=BY_TENANT)
+
+
+@pytest.mark.parametrize(("lookup", "status"), [({}, "failed"), ({"scope": {}}, "staged")])
+def test_so_it_does_where_the_scope_is_a_function(sqlite_host, lookup, status):
+    host = mount_orders(
+        sqlite_host, ORDERS, OWNED_LINES, scope=lambda context: {"tenant": context.tenant}, lookup=lookup
+    )
+    assert host.stage(SCATTERED, actor=EAST).status == status

@@ -3,8 +3,16 @@ from itertools import count
 
 import pytest
 
-from importer import Lookup, Missing, Number, Rejected, Resource
-from tests.support.orders import HEADER, JOINED, comes_back_unchanged, mount_orders, mount_related, problems
+from importer import Integer, Lookup, Missing, Number, Rejected, Resource
+from tests.support.orders import (
+    HEADER,
+    JOINED,
+    comes_back_unchanged,
+    exported,
+    mount_orders,
+    mount_related,
+    problems,
+)
 from tests.support.real_tables import BY_TENANT, EAST, kept, reasons
 
 ITEMS = (
@@ -100,6 +108,10 @@ def test_it_sees_and_may_fill_a_parents_fields(host):
     mount_orders(host, transform=transform).run(HEADER + "N1,North,A,1\nN1,,B,2\n")
     assert (len(host.sql(JOINED)), host.sql("SELECT note FROM orders")) == (2, [("NORTH",)])
     assert comes_back_unchanged(host) == 2
+    assert host.run(HEADER + "N1,Other,C,1\n").created == 1
+    edited = host.run(exported(host).replace(b"North", b"South").replace(b"NORTH", b""), mode="upsert")
+    assert (edited.updated, host.sql("SELECT note FROM orders")) == (3, [("SOUTH",)])
+    assert host.undo(host.run(HEADER + "N2,East,A,1\n")).parents_deleted == 1
 
 
 def test_a_handler_is_given_what_it_returns_and_a_check_the_virtual_fields(sqlite_host):
@@ -131,3 +143,30 @@ def test_a_new_related_record_is_still_made(host):
         ("A", "Tool"),
         ("B", "Tool"),
     ]
+
+
+def test_an_id_that_it_gives_a_lookup_must_be_one_in_scope(host):
+    mount_related(
+        host,
+        "CREATE TABLE kinds (id $id, tenant VARCHAR(9), name VARCHAR(9))",
+        "CREATE TABLE items (id $id, tenant VARCHAR(9), sku VARCHAR(9), kind_id INTEGER, "
+        "FOREIGN KEY (kind_id) REFERENCES kinds (id))",
+        "INSERT INTO kinds (tenant, name) VALUES ('east', 'Ours'), ('west', 'Theirs')",
+        table="items",
+        key=["sku"],
+        scope=BY_TENANT,
+        fields=["sku", Integer("ref", virtual=True), Lookup("kind", by="name")],
+        transform=lambda values, _: values | {"kind": values["ref"] or "Ours"},
+    )
+    upload = host.run("sku,ref\nA,1\nB,2\nC,3\nD,\n", actor=EAST)
+    assert (list(reasons(host, upload)), host.sql("SELECT sku, kind_id FROM items")) == (
+        [3, 4, 5],
+        [("A", 1)],
+    )
+
+
+def test_an_edited_export_lacks_the_virtual_fields_and_is_told_so(sqlite_host):
+    host = mount(sqlite_host, fields=["sku", "net", *GROSS])
+    host.run(FILE)
+    upload = host.stage(exported(host).replace(b"8.40", b"9"), mode="upsert")
+    assert reasons(host, upload) == {3: "Gross is required, and no column of the file is matched to it."}

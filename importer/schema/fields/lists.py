@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from importer.errors import Invalid, SetupError
 from importer.messages import Message
-from importer.reading.cells import NUMBER, Cell
+from importer.reading.cells import NUMBER, Cell, text_of
 from importer.schema.fields.base import Field, FieldOptions
 from importer.schema.fields.in_json import from_json, to_json
 from importer.schema.fields.storage import item_column, storage_of
@@ -19,6 +19,7 @@ from importer.schema.fields.text import Text
 from importer.schema.problems import Problem
 
 _QUOTED = r'"(?:[^"]|"")*"'
+_GROUPED_AND_SPACED = re.compile(r"(?=.*, )[^\"]*\d,\d{3}(?!\d)")
 
 
 class List(Field):
@@ -109,12 +110,27 @@ class List(Field):
                 Message("There is only a separator here, and no item. Fill it in or clear it."),
                 code="empty_list",
             )
+        if self.item.convention == "decimal" and not self.convention and _GROUPED_AND_SPACED.match(text):
+            said = Message(
+                "{text} has commas both in its numbers and between them. Write them with no thousands mark.",
+                text=quoted(text),
+            )
+            raise Invalid(said, code="list")
         reading = self.reading if self.convention else "point" if self.item.convention else None
         values, problems = self.item.reading_as(reading).convert([cell or "" for cell in cells])
         for problem in problems.values():
             if not problem.warning:
                 raise _BadItem(problem)
         return [to_json(self.item, each) for each in values] if self._in_json else values
+
+    def replacing(self, cell: str, old: str, new: str) -> str | None:
+        """The cell with one item replaced, or with a blank dropped. None if it has no such item."""
+        (items,) = self.items_in([cell])
+        texts = [None if each is None else tidy(text_of(each)) for each in items]
+        if old not in texts:
+            return None
+        kept = [new if each == old else each for each in texts if new or each != old]
+        return self._joined(kept) if kept else ""
 
     def _problem(self, error: Exception, text: str, *, warning: bool = False) -> Problem:
         if isinstance(error, _BadItem):  # rows are grouped, and mended, by the item at fault
@@ -131,7 +147,9 @@ class List(Field):
             return super().format(value) if self._as_text or value is None else json.dumps(value, default=str)
         if any(isinstance(each, list | dict) for each in value):
             return json.dumps(value, ensure_ascii=False, default=str)
-        texts = self._texts(value)
+        return self._joined(self._texts(value))
+
+    def _joined(self, texts: list[str | None]) -> str:
         if not (texts and all(texts)):
             return json.dumps(texts, ensure_ascii=False)
         spaced = self.separator if self.separator[-1].isspace() else f"{self.separator} "

@@ -26,7 +26,10 @@ def same(run: Run, name: str, stored: Any, value: Any) -> bool:
 
 def keep_present_links(run: Run, row: Row, held: dict[str, Any]) -> None:
     """A name that several records share is not in doubt where the record already points at one of them."""
-    for name in run.related.keys() & held.keys() & row.values.keys():
+    parents = (
+        {run.binding.parent.lookup} if run.binding.parent else set()
+    )  # whose rows must all mean one record
+    for name in run.related.keys() & held.keys() & row.values.keys() - parents:
         value, stored = row.values[name], plain(held[name])
         present = set(stored) if isinstance(stored, list) else {stored}
         settled = [

@@ -5,16 +5,19 @@ from collections.abc import Mapping, Sequence
 from decimal import ROUND_HALF_UP, Context, Decimal
 from typing import Any
 
-from importer.messages import Message
+from importer.errors import Rejected
+from importer.messages import Message, lowered
 from importer.reading.cells import NUMBER, Cell
 from importer.schema.fields import Field, Json, Number
 from importer.schema.problems import Problem
 from importer.schema.row import Row
+from importer.schema.scope import as_type_of
 from importer.steps.converting import differences
 from importer.steps.converting.field_cells import Lines
 from importer.steps.converting.values import findable, keys_of, texts_of, to_rows, unresolved_in
 from importer.steps.runtime.reasons import in_plain_words
 from importer.steps.runtime.upload_work import Run
+from importer.store.backends.stored import plain
 from importer.targets.faults import HostFault, host_code
 
 REFUSED = "transform"  # the code of a problem that the transform raised
@@ -27,13 +30,19 @@ def rows_to_write(
     rows = to_rows(run, numbers, lines, conventions)
     if run.resource.transform is None:
         return rows
-    _require_virtual(run, rows)
     exported = _as_exported(run, rows)
+    due = [row for row in rows if row.number not in exported]
+    _require_virtual(run, due)
     with run.calling_host():
         savepoint = run.session.begin_nested()
-        for row in [row for row in rows if not row.blocked and row.number not in exported]:
-            _transform(run, row)
+        changed = {row: _transform(run, row) for row in due if not row.blocked}
         savepoint.rollback()  # it only reads
+    for name in run.related:
+        _check_ids(
+            run,
+            name,
+            [row for row, names in changed.items() if name in names and row.values[name] is not None],
+        )
     blank = dict.fromkeys(run.fed)
     for row in rows:
         row.values = blank | row.values
@@ -42,12 +51,16 @@ def rows_to_write(
 
 def _require_virtual(run: Run, rows: Sequence[Row]) -> None:
     """Even where the row updates, since the transform counts on it."""
-    for name in run.upload.mapping.fed:
-        if (field := run.binding.fields[name])._virtual and field.required:
-            said = Problem("required", Message("{label} is required. Fill it in.", label=field.label), name)
+    for name, field in run.binding.fields.items():
+        if field._virtual and field.required:
+            said = Message("{label} is required. Fill it in.", label=field.label)
+            if name not in run.upload.mapping.fed:
+                said = Message(
+                    "{label} is required, and no column of the file is matched to it.", label=field.label
+                )
             for row in rows:
-                if row.values[name] is None and not any(each.field == name for each in row.problems):
-                    row.problems += (said,)
+                if row.values.get(name) is None and not any(each.field == name for each in row.problems):
+                    row.problems += (Problem("required", said, name),)
 
 
 def _as_exported(run: Run, rows: Sequence[Row]) -> set[int]:
@@ -59,14 +72,20 @@ def _as_exported(run: Run, rows: Sequence[Row]) -> set[int]:
     keys = keys_of(run, [row.values for row in rows])
     texts = texts_of(run, keys)
     found = target.records.by_key(findable(run, keys, texts), run.written)
-    return {
-        row.number
-        for row, text in zip(rows, texts, strict=True)
-        if text in found and not differences.of_cells(run, found[text][0].values, row.values)
-    }
+    stored = {row: found[text][0].values for row, text in zip(rows, texts, strict=True) if text in found}
+    if (parent := run.binding.parent) and run.parent and run.parent.target:
+        ids = {row: plain(values[parent.lookup]) for row, values in stored.items()}
+        column = run.related[parent.lookup].relation.id
+        parents = run.parent.target.records.by_value(column, set(ids.values()) - {None}, parent.fields)
+        stored = {
+            row: values | (parents[ids[row]].values if ids[row] in parents else {})
+            for row, values in stored.items()
+        }
+    return {row.number for row, values in stored.items() if not differences.of_cells(run, values, row.values)}
 
 
-def _transform(run: Run, row: Row) -> None:
+def _transform(run: Run, row: Row) -> list[str]:
+    """Gives the fields that it changed."""
     assert run.resource.transform is not None
     # A related record that does not exist yet has no id to show.
     given = dict.fromkeys(run.binding.fields) | row.values
@@ -78,22 +97,63 @@ def _transform(run: Run, row: Row) -> None:
     except HostFault as fault:
         said = in_plain_words(run, fault)
         row.problems += (Problem(REFUSED, said, "", said),)
-        return
+        return []
     _check_result(run, result)
+    changed = []
     for name in {**given, **result}:
         value, was = result.get(name), given.get(name)
-        is_read_only = name in run.binding.fields and run.binding.fields[name]._virtual
-        if is_read_only or (type(value) is type(was) and value == was):
+        if name in result and type(value) is type(was) and value == was:
             continue
-        run.derived.add(name)
-        row.values[name] = value if name in run.related else _admitted(run.binding.field(name), value, row)
+        if _is_only_read(run, name):
+            if name in result and not run.binding.fields[name]._virtual:
+                raise run.resource.mistake(
+                    f"transform changed '{name}', by which a record is found. Leave it as it is."
+                )
+        elif value is not None or row.values.get(name) is not None:
+            run.derived.add(name)
+            changed.append(name)
+            row.values[name] = (
+                value if name in run.related else _admitted(run.binding.field(name), value, row)
+            )
+    return changed
+
+
+def _is_only_read(run: Run, name: str) -> bool:
+    binding = run.binding
+    naming = [part.name for each in binding.relations.values() for part in each.parts[:-1]]
+    is_parent = binding.parent is not None and name == binding.parent.lookup
+    return is_parent or name in naming or binding.field(name)._virtual
+
+
+def _check_ids(run: Run, name: str, rows: Sequence[Row]) -> None:
+    """An id that it gave must be that of a record which the lookup could have found."""
+    related = run.related[name]
+
+    def ids_in(row: Row) -> list[Any]:
+        given = row.values[name] if isinstance(row.values[name], list) else [row.values[name]]
+        try:
+            return [as_type_of(related.relation.id, each) for each in given]
+        except Rejected:
+            return [None]
+
+    wanted = {row: ids_in(row) for row in rows}
+    known = related.parts_of({id for ids in wanted.values() for id in ids} - {None})
+    for row, ids in wanted.items():
+        if all(id in known for id in ids):
+            row.values[name] = ids if related.relation.through else ids[0]
+        else:
+            shown = str(row.values[name])[:80]
+            said = Message(
+                "There is no {label} '{name}'.", label=lowered(related.relation.lookup.label), name=shown
+            )
+            row.values[name], row.problems = None, (*row.problems, Problem(REFUSED, said, "", shown))
 
 
 def _check_result(run: Run, result: Any) -> None:
     binding = run.binding
     if not isinstance(result, Mapping):
         raise run.resource.mistake(f"transform returned {type(result).__name__}. Return a dict of values.")
-    for name in result.keys() - binding.fields.keys():
+    for name in result.keys() - binding.fields.keys() - binding.unlisted.keys():
         if name not in binding.derivable or (run.target and binding.columns[name] in set(run.target.stamps)):
             raise run.resource.mistake(
                 f"transform returned '{name}', which is no field, nor a column that it may fill. "

@@ -3,6 +3,7 @@
 import re
 import zlib
 from collections.abc import Callable, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 from importer.messages import Message
@@ -93,7 +94,12 @@ def _look_up(run: Run, name: str, parts: list[list[Any]], unread: set[int]) -> l
     related, values = run.related[name], parts[0]
     if len(parts) > 1:
         named = (tuple([text or "" for text in texts]) for texts in zip(*parts, strict=True))
-        values = [each if any(each) and at not in unread else None for at, each in enumerate(named)]
+        # A value that is fixed for every row does not by itself name a record.
+        own = [part not in run.upload.mapping.fixed for part in run.binding.parts_of(name)]
+        own = own if any(own) else [True] * len(own)
+        values = [
+            each if any(compress(each, own)) and at not in unread else None for at, each in enumerate(named)
+        ]
     if not related.relation.lookup.separator:
         ids = related.find(set(values) - {None})
         return [ids.get(value) for value in values]

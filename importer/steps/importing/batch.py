@@ -118,7 +118,8 @@ class Batch:
             for line in each.lines
             if not line.values
         ]
-        held = enter(target, ledger, lines, [number for number, _ in ledger.through_parent])
+        moving = [line for each in due if each.lines[0].row.number in changed for line in each.lines]
+        held = enter(target, ledger, lines, families.changing.keys() & {each.row.number for each in moving})
         applied.upsets |= dict.fromkeys(held, ("unchanged", _HELD))
 
     def _hand_over(self, write: Write) -> bool:

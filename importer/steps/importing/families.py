@@ -16,12 +16,14 @@ from importer.targets.records import Record
 from importer.targets.related import Unresolved
 from importer.targets.target import Values
 
+_NEW = family_store.start_of_ties("create")
+
 
 @dataclass(slots=True, eq=False)
 class Family:
     leader: int
     parent: Any  # an id, an Unresolved, or None for a row that has no parent
-    was_new: bool  # in Review
+    was_new: bool = False  # in Review
     rows: list[Row] = field(default_factory=list)
     said: Values = field(default_factory=dict)  # of the parent, by all its rows
     changes: dict[str, Any] = field(default_factory=dict)  # that Review showed in the parent
@@ -42,22 +44,18 @@ class Families:
         speaking = converted(run, repeated)
         self._names = [name for name in run.binding.parent.fields if name in run.fed]
         self._families: dict[int, Family] = {}
-        self._changing: dict[
-            int, int
-        ] = {}  # rows that update, and show a change to their parent: by position
+        self.changing: dict[int, int] = {}  # rows that update, and show a change to their parent: by position
         for position, (kept, row) in enumerate(zip(stored, recheck.rows, strict=True)):
-            *_, leader, ties = kept
-            if (family := self._families.get(leader)) is None:
-                was_new = bool(ties and ties.startswith('["create"'))
-                family = self._families[leader] = Family(leader, row.values[self._lookup], was_new)
+            if (family := self._families.get(kept.leader)) is None:
+                family = self._families[kept.leader] = Family(kept.leader, row.values[self._lookup])
             family.rows.append(row)
+            family.was_new = family.was_new or (kept.ties or "").startswith(_NEW)
             self._hear(family, row)
-            if kept[4] and (
-                shown := {name: each for name, each in orjson.loads(kept[4]).items() if name in self._names}
-            ):
+            changes = orjson.loads(kept.changes) if kept.changes else {}
+            if changes and (shown := {name: changes[name] for name in self._names if name in changes}):
                 family.changes |= shown
                 if kept.plan == "update":
-                    self._changing[row.number] = position
+                    self.changing[row.number] = position
         for kept, row in zip(repeated, speaking, strict=True):
             if kept.leader in self._families:
                 self._hear(self._families[kept.leader], row)
@@ -88,7 +86,7 @@ class Families:
             for row in family.rows:
                 if write := by_number.get(row.number) or self._for_the_parent_alone(family, row):
                     family.lines.append(write)
-                if isinstance(plan, tuple) and (write or row.number in self._changing):
+                if isinstance(plan, tuple) and (write or row.number in self.changing):
                     upsets[row.number] = plan
         planned = [each for each in self._families.values() if each.write and each.lines]
         if not run.related.keys().isdisjoint(self._names):
@@ -142,13 +140,13 @@ class Families:
     def _for_the_parent_alone(self, family: Family, row: Row) -> Write | None:
         """A row whose own record stays as it is counts as updated, if it changes its parent."""
         upsets = self._recheck.upsets
-        if row.number not in self._changing or upsets.get(row.number, ("unchanged",))[0] != "unchanged":
+        if row.number not in self.changing or upsets.get(row.number, ("unchanged",))[0] != "unchanged":
             return None
         if family.write is None:
             upsets[row.number] = ("unchanged", None)
             return None
         upsets.pop(row.number, None)
-        return Write(row, {}, self._recheck.matches[self._changing[row.number]][0])
+        return Write(row, {}, self._recheck.matches[self.changing[row.number]][0])
 
     @property
     def _noun(self) -> str:

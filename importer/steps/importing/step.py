@@ -72,7 +72,7 @@ def _due(run: Run, pass_number: int, first: int, last: int) -> tuple[Sequence[An
 
 def _place(run: Run, row: Any) -> int:
     """What a span counts a row by."""
-    return int(row.leader if run.upload.tally.parents is not None else row.number)
+    return int(row.leader if run.upload.has_parents else row.number)
 
 
 def _split(shift: Shift, numbers: list[int]) -> None:
@@ -111,7 +111,7 @@ def _record(
     counts["done"] = done
     if parents := ledger.parents:
         counts["parents_created"], counts["parents_updated"] = len(parents.created), len(parents.updated)
-    if ledger.created or ledger.updated:
+    if ledger.created or ledger.updated or counts["parents_created"] or counts["parents_updated"]:
         numbers = [row[0] for row in stored]
         span = (min(numbers), max(numbers))
         ledger_id = ledgers.add(connection, run.upload.id, *span, ledger)
@@ -135,8 +135,8 @@ def _import_all(shift: Shift, ask_again: bool) -> None:
         while stored := _due(run, 1, first, claim.last_row)[0]:
             _look_up_from_work(shift, base + totals["done"])
             applied = Batch(run, stored).apply(ask_again=ask_again, alone=True, all_or_none=True)
-            # A row that failed for another's sake is entered after that one.
-            for number, (outcome, error) in (list if run.parent else sorted)(applied.upsets.items()):
+            upsets = applied.upsets.items()  # in a family, the guilty row is entered first
+            for number, (outcome, error) in upsets if run.parent else sorted(upsets):
                 if outcome not in ("skipped", "unchanged"):
                     raise _blaming(number, error)
             totals += _record(shift, connection, stored, applied)

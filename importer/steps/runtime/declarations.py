@@ -50,7 +50,7 @@ def values_hold(run: Run) -> bool:
         return False
     return judged is None or (
         judged["key"] == now.key
-        and all(judged["values"].get(name) == now.values[name] for name in {*run.fed, *run.written})
+        and all(judged["values"].get(name) == now.values.get(name) for name in {*run.fed, *run.written})
         and bool(upload.tally.missing) == bool(run.retirement)
     )
 

@@ -70,7 +70,7 @@ def _plan_pass(run: Run, at_once: bool) -> None:
     number = upload.pass_number + 1
     if number > 1 and not row_store.any_with_outcome(connection, upload.id, row_store.WAITING):
         return
-    planner = row_store.spans_to_import if upload.tally.parents is None else families.spans_to_import
+    planner = families.spans_to_import if upload.has_parents else row_store.spans_to_import
     spans = planner(connection, upload.id, number, run.chunk_size)
     if run.resource.atomic and (spans or upload.missing):
         spans = [(spans[0][0], spans[-1][1]) if spans else (0, 0)]

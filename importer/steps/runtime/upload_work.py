@@ -42,7 +42,8 @@ class Run:
         self.context = site.context(upload.resource, upload.actor, upload.params, upload.id)
         self.session = self.context.session
         self.most_at_once = 0  # rows to a statement, once a larger one has run out of time
-        self.derived: set[str] = set()  # the fields that the transform has been seen to fill
+        # The fields that the transform has been seen to fill. Each batch may add to them, and so to `fed`.
+        self.derived: set[str] = set()
 
     @property
     def connection(self) -> Connection:
@@ -65,19 +66,25 @@ class Run:
         """The same upload as it bears on its rows' parents, if it has any."""
         if self.binding.parent is None or self.binding.parent.lookup not in self.upload.mapping.fed:
             return None
-        self._of_parent.upload, self._of_parent.derived = self.upload, self.derived
+        self._of_parent.upload = self.upload  # which is replaced at each claim
         return self._of_parent
 
     @cached_property
     def _of_parent(self) -> "Run":
         assert self.binding.parent is not None
-        return Run(self.site, self.upload, self.binding.parent.binding)
+        twin = Run(self.site, self.upload, self.binding.parent.binding)
+        twin.derived = self.derived
+        return twin
 
     @property
     def fed(self) -> list[str]:
         """The fields that this upload's rows have values for. A key's part with no column is blank."""
         fed = {*self.upload.mapping.fed, *self.binding.key_fields, *self.derived}
-        return [name for name in (*self.binding.fields, *self.binding.derivable) if name in fed]
+        return [
+            name
+            for name in (*self.binding.fields, *self.binding.unlisted, *self.binding.derivable)
+            if name in fed
+        ]
 
     @property
     def fields(self) -> list[str]:

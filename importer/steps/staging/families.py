@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Collection, Iterator, Sequence
 from enum import IntEnum
 from itertools import groupby, islice
-from operator import itemgetter
+from operator import attrgetter
 from typing import Any
 
 import orjson
@@ -45,17 +45,17 @@ def settle(run: Run, transaction: Transaction, parents: Collection[str] | None) 
     fields = run.binding.parent.fields
     required = [name for name in fields if run.binding.parent.binding.fields[name].required]
     leaders, verdicts = array("i"), array("i")
-    for _, members in groupby(families.members(run.connection, run.upload.id, parents), itemgetter(0)):
+    for _, members in groupby(families.members(run.connection, run.upload.id, parents), attrgetter("parent")):
         family = list(islice(members, MOST_LINES + 1))
-        _, first, *_ = family[0]
+        first = family[0].number
         if len(family) > MOST_LINES:
             raise _too_many(run, first)
-        held = _held_back([row for row in family if not row[4]], fields, required)
-        for _, number, leader, _, _, stranded, _ in family:
-            if leader != first:
-                leaders.extend((number, first))
-            if number in held or stranded:
-                verdicts.extend(held.get(number) or (number, Cause.NONE, 0, 0))
+        held = _held_back([row for row in family if not row.left_out], fields, required)
+        for row in family:
+            if row.leader != first:
+                leaders.extend((row.number, first))
+            if row.number in held or row.stranded:
+                verdicts.extend(held.get(row.number) or (row.number, Cause.NONE, 0, 0))
     for batch in _batches(leaders, 2, run.batch_rows):
         with transaction() as connection:
             row_store.update(connection, run.upload.id, ["leader"], batch)
@@ -70,24 +70,27 @@ def _batches(numbers: "array[int]", width: int, size: int) -> Iterator[list[Any]
         yield sorted(zip(*[iter(numbers[start : start + width * size])] * width, strict=True))
 
 
-def _held_back(family: Sequence[Any], fields: list[str], required: list[str]) -> dict[int, Verdict]:
-    tied = {ties: orjson.loads(ties) for ties in {row[6] for row in family}}
+def _held_back(
+    family: Sequence[families.Member], fields: list[str], required: list[str]
+) -> dict[int, Verdict]:
+    tied = {ties: orjson.loads(ties) for ties in {row.ties for row in family}}
+    says = {ties: filled for ties, (_, filled) in tied.items()}
     held: dict[int, Verdict] = {}
     for at, name in enumerate(fields) if len(tied) > 1 else ():
-        saying = {row[1]: tied[row[6]][1][name] for row in family if name in tied[row[6]][1]}
+        saying = {row.number: says[row.ties][name] for row in family if name in says[row.ties]}
         first, said = next(iter(saying.items()), (0, None))
         if other := next((number for number, text in saying.items() if text != said), None):
             for number, text in saying.items():
                 held.setdefault(number, (number, Cause.DISAGREES, other if text == said else first, at))
-    invalid = [row[1] for row in family if row[3] == "invalid"]
+    invalid = [row.number for row in family if row.plan == "invalid"]
     if not (held or invalid) and any(plan == "create" for plan, _ in tied.values()):
         for name in required:
-            if not any(name in filled for _, filled in tied.values()):
-                held.setdefault(first := family[0][1], (first, Cause.LACKS, 0, fields.index(name)))
+            if not any(name in filled for filled in says.values()):
+                held.setdefault(first := family[0].number, (first, Cause.LACKS, 0, fields.index(name)))
     if culprit := min([*held, *invalid], default=None):
         for row in family:
-            if row[3] != "invalid":
-                held.setdefault(row[1], (row[1], Cause.OTHER_ROW, culprit, 0))
+            if row.plan != "invalid":
+                held.setdefault(row.number, (row.number, Cause.OTHER_ROW, culprit, 0))
     return held
 
 

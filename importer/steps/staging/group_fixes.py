@@ -10,6 +10,8 @@ from sqlalchemy import Connection
 from importer.errors import Refused
 from importer.messages import Message
 from importer.reading.cells import text_of
+from importer.schema.fields import List
+from importer.schema.lookup import Lookup
 from importer.schema.mapping import NO_PROFILE
 from importer.schema.problems import DISAGREES, OF_MATCHING
 from importer.schema.shaping import translation_key
@@ -133,14 +135,12 @@ class Fix:
         field, text = self.group.field, self.text if self.action == "replace" else ""
         if self.group.code == MISFIT:  # the whole cell is at fault, and not one part of it
             return {mapping.sources[field][0]: text}
-        separator = getattr(run.binding.fields[field], "separator", None)
-        if separator and self.group.value:
-            # In a list, only the name at fault changes.
-            names = [name.strip() for name in text_of(cells_for(mapping, field, [cells])[0]).split(separator)]
-            if self.group.value in names:
-                text = f"{separator} ".join(
-                    filter(None, (text if name == self.group.value else name for name in names))
-                )
+        typed = run.binding.fields[field]
+        if isinstance(typed, List | Lookup) and self.group.value:  # in a list, only the item at fault changes
+            mended = typed.replacing(
+                text_of(cells_for(mapping, field, [cells])[0]), self.group.value, text.strip()
+            )
+            text = text if mended is None else mended
         return {**(texts_giving(mapping, field, text, cells) or {})}
 
 

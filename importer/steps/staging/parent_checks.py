@@ -3,8 +3,6 @@
 import hashlib
 from typing import Any
 
-import orjson
-
 from importer.messages import Message, joined, lowered
 from importer.schema.problems import Problem
 from importer.schema.row import Row
@@ -13,6 +11,7 @@ from importer.steps.converting import differences
 from importer.steps.converting.field_cells import Lines
 from importer.steps.converting.lookup_problems import unfit_to_create
 from importer.steps.runtime.upload_work import Run
+from importer.store.families import ties_of
 from importer.targets.related import Unresolved
 
 _LONGEST_KEPT = 40
@@ -26,19 +25,15 @@ class ParentChecks:
         self._lookup = run.binding.parent.lookup
         self._names = [name for name in run.binding.parent.fields if name in run.fed]
         self._said = [row.values.copy() for row in rows]  # as the parent's model would keep them
+        self._ids = {id for row in rows if type(id := row.values[self._lookup]) is not Unresolved} - {None}
         self.differences: dict[int, differences.Difference] = {}  # by position
 
     def check(self) -> None:
         self._check_names()
         self._warn_of_filling_across()
         self._validate()
-        related = self._run.related[self._lookup]
-        ids = {
-            id
-            for row in self._rows
-            if (id := row.values[self._lookup]) is not None and type(id) is not Unresolved
-        }
-        records = self._target.records.by_value(related.relation.id, ids, self._names) if self._names else {}
+        column = self._run.related[self._lookup].relation.id
+        records = self._target.records.by_value(column, self._ids, self._names) if self._names else {}
         for position, row in enumerate(self._rows) if records else ():
             if record := records.get(row.values[self._lookup]):
                 self._compare(position, row, record.values)
@@ -112,14 +107,13 @@ class ParentChecks:
         row.values.update(dict.fromkeys(difference))
 
     def conclude(self) -> tuple[list[str | None], list[str | None], list[int | None]]:
-        """Each row's ties, its parent, and the first row of that parent in this batch.
-
-        The ties are JSON: what the row would do to its parent, and a text for each field that it fills.
-        """
-        run, first = self._run, dict[Any, tuple[str, int]]()
+        """Each row's ties, its parent, and the first row of that parent in this batch."""
+        run, first = self._run, dict[str, tuple[str, int]]()
         texts = {
             name: str if name in run.related else run.binding.fields[name].key_text for name in self._names
         }
+        # By name and not by id, since somebody may make the record while its rows are being judged.
+        names = run.related[self._lookup].folded_names(self._ids)
         ties: list[str | None] = []
         parents: list[str | None] = []
         leaders: list[int | None] = []
@@ -135,8 +129,9 @@ class ParentChecks:
                     else "keep"
                 )
                 filled = {name: text(said[name]) for name, text in texts.items() if said[name] is not None}
-                tied = orjson.dumps((plan, filled)).decode()
-                parent, leader = first.get(id) or first.setdefault(id, (_short(str(id)), row.number))
+                tied = ties_of(plan, filled)
+                name = id.folded if type(id) is Unresolved else names.get(id, "")
+                parent, leader = first.get(name) or first.setdefault(name, (_short(name), row.number))
             ties.append(tied)
             parents.append(parent)
             leaders.append(leader)

@@ -59,6 +59,7 @@ class _Batch:
         self.rows = rows
         self.lines = lines
         self.values = [row.values for row in rows]  # as the model would keep them
+        self.digests = parsed_digests(run, rows)
         self.complaints: dict[int, dict[str, str]] = {}
         self.keys: list[str | None] = [None] * len(rows)
         self.matches: dict[int, list[Record]] = {}  # by position
@@ -230,9 +231,8 @@ class _Batch:
         else:
             tied = self_references.of_rows(run, rows, self.lines, plans, changed, self.awaiting)
             parents = leaders = blank
-        digests = parsed_digests(run, rows)
         return Judgements(
-            plans, self.keys, matched, effects, changes, tied, digests, self._records(), parents, leaders
+            plans, self.keys, matched, effects, changes, tied, self.digests, self._records(), parents, leaders
         ), problems
 
     def _records(self) -> list[str | None]:

@@ -47,8 +47,7 @@ class Reversal:
         """What a ledger created, and what it updated, each with the last written first."""
         snapshots, outside = self._target.snapshots, set(ledger.outside)
         created, updated = [], []
-        if self._run.resource.transform:
-            self._run.derived.update(ledger.fields)
+        self._run.derived.update(set(ledger.fields) - set(self._run.written))  # a transform filled those
         lost = set(ledger.fields) - snapshots.codecs.keys()
         is_undeclared = bool(lost and lost & self._target.others.besides(self._run.written).keys())
         for number, snapshot in reversed(ledger.created):

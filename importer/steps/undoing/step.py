@@ -1,18 +1,12 @@
 """Taking an import back, from its ledgers: restore what it changed, delete what it created, then tidy."""
 
-from collections.abc import Mapping
-from dataclasses import asdict
-
-from sqlalchemy import Connection
-
-from importer.messages import Message, lowered
 from importer.steps.runtime.lease import Shift
 from importer.steps.runtime.upload_work import Run
+from importer.steps.undoing import parents
+from importer.steps.undoing.closing import close
 from importer.steps.undoing.records import Entry, Reversal
-from importer.store import chunks, ledgers, missing, uploads
+from importer.store import ledgers, missing
 from importer.store import rows as row_store
-from importer.store.chunks import ClaimLost
-from importer.store.upload_state import MOST_NOTICES
 from importer.targets.reader import comparable
 from importer.targets.scoped import Identity
 
@@ -20,17 +14,19 @@ from importer.targets.scoped import Identity
 def restore(shift: Shift) -> None:
     reversal = Reversal(shift.run)
     with shift.transaction() as connection:
-        _, entries = reversal.entries(ledgers.read(connection, shift.claim.task["ledger"]))
-        kept = reversal.restore(entries)
-        _close(shift, connection, kept, restored=len(entries) - len(kept), kept=len(kept), done=len(entries))
+        with parents.watching(shift) as ledger:
+            _, entries = reversal.entries(ledger)
+            kept = reversal.restore(entries)
+        close(shift, connection, kept, restored=len(entries) - len(kept), kept=len(kept), done=len(entries))
 
 
 def delete(shift: Shift) -> None:
     reversal = Reversal(shift.run)
     with shift.transaction() as connection:
-        entries, _ = reversal.entries(ledgers.read(connection, shift.claim.task["ledger"]))
-        kept = reversal.delete(entries)
-        _close(shift, connection, kept, deleted=len(entries) - len(kept), kept=len(kept), done=len(entries))
+        with parents.watching(shift) as ledger:
+            entries, _ = reversal.entries(ledger)
+            kept = reversal.delete(entries)
+        close(shift, connection, kept, deleted=len(entries) - len(kept), kept=len(kept), done=len(entries))
 
 
 def reinstate(shift: Shift) -> None:
@@ -44,7 +40,7 @@ def reinstate(shift: Shift) -> None:
             for each, reason in ((each, kept.get(each.number)) for each in listed if each.written)
         ]
         missing.conclude(connection, claim.upload_id, concluded)
-        _close(shift, connection, {}, restored=len(entries) - len(kept), kept=len(kept), done=len(entries))
+        close(shift, connection, {}, restored=len(entries) - len(kept), kept=len(kept), done=len(entries))
 
 
 def tidy(shift: Shift) -> None:
@@ -68,49 +64,7 @@ def tidy(shift: Shift) -> None:
             created, updated = left
         for written in ledgers.listed(connection, run.upload.id) if run.related else ():
             reversal.delete_related(ledgers.read(connection, written.id).related)
-        _close(shift, connection, reasons, deleted=deleted, restored=restored, kept=-deleted - restored)
-
-
-def parents(shift: Shift) -> None:
-    """Once the lines have gone, under the same rules."""
-    run = shift.run
-    with shift.transaction() as connection:
-        ledger, counts = ledgers.read(connection, shift.claim.task["ledger"]), dict[str, int]()
-        reasons: dict[int, str | None] = {}
-        if run.parent and ledger.parents:
-            reversal = Reversal(run.parent)
-            created, updated = reversal.entries(ledger.parents)
-            unrestored, undeleted = reversal.restore(updated), reversal.delete(created)
-            reversal.delete_related(ledger.parents.related)
-            kept = _note_kept_parents(run, connection, unrestored | undeleted)
-            # A row that changed nothing else was counted as restored before its parent was tried.
-            held = row_store.kept_between(
-                connection, run.upload.id, shift.claim.first_row, shift.claim.last_row
-            )
-            reasons = {
-                row: kept[parent]
-                for row, parent in ledger.through_parent
-                if parent in kept and row not in held
-            }
-            counts = {
-                "parents_deleted": len(created) - len(undeleted),
-                "parents_restored": len(updated) - len(unrestored),
-                "parents_kept": len(kept),
-            }
-        _close(shift, connection, reasons, restored=-len(reasons), kept=len(reasons), **counts)
-
-
-def _note_kept_parents(run: Run, connection: Connection, reasons: dict[int, str]) -> dict[int, str]:
-    assert run.binding.parent is not None
-    label = lowered(run.binding.relations[run.binding.parent.lookup].lookup.label)
-    said = {
-        number: Message("The {label} of row {row} was kept. {reason}", label=label, row=number, reason=reason)
-        for number, reason in sorted(reasons.items())
-    }
-    if said and (upload := uploads.find(connection, run.upload.id, lock=True)):
-        upload.tally.kept_parents = [*said.values(), *upload.tally.kept_parents][:MOST_NOTICES]
-        uploads.change(connection, upload.id, tally=asdict(upload.tally))
-    return {**said}
+        close(shift, connection, reasons, deleted=deleted, restored=restored, kept=-deleted - restored)
 
 
 def _held(run: Run, reversal: Reversal) -> tuple[list[Entry], list[Entry], set[Identity]]:
@@ -131,10 +85,3 @@ def _held(run: Run, reversal: Reversal) -> tuple[list[Entry], list[Entry], set[I
             edited = reversal.not_ours(entries)
             held += [entry for entry in entries if entry.number not in edited]
     return created, updated, gone
-
-
-def _close(shift: Shift, connection: Connection, reasons: Mapping[int, str | None], /, **counts: int) -> None:
-    row_store.set_kept(connection, shift.claim.upload_id, reasons)
-    chunks.close(connection, shift.claim)
-    if not uploads.add_to(connection, shift.claim.upload_id, ["undoing"], **counts):
-        raise ClaimLost
