@@ -137,3 +137,11 @@ def test_columns_that_a_trigger_fills_need_no_value(scaffold, load, database_url
     assert scaffold(schema, "posts")["posts"]["field"] == {"slug": {"required": False}}
     load("posts", "title\nHello\n")
     assert run_sql(database_url, "SELECT slug FROM posts") == [("hello",)]
+
+
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_an_array_column_is_among_the_fields_and_takes_a_list(scaffold, load, database_url):
+    shirts = scaffold("CREATE TABLE shirts (sku TEXT PRIMARY KEY, sizes INTEGER[], prints BYTEA[])", "shirts")
+    assert shirts["shirts"]["fields"] == ["sku", "sizes"]
+    load("shirts", 'sku,sizes\nA,"38, 40"\n')
+    assert run_sql(database_url, "SELECT sizes FROM shirts") == [([38, 40],)]
