@@ -16,7 +16,7 @@ from importer.cli.terminal import (
     printable,
 )
 from importer.errors import Refused
-from importer.jobs.inline import work_until_rest
+from importer.jobs.inline import MOST_THREADS, work_until_rest
 from importer.mount import mount
 from importer.schema.resource import MODES, TUNING_LIMITS
 from importer.steps.intake.options import (
@@ -146,7 +146,7 @@ def _journey(
     site: Site, upload: Upload, options: dict[str, Any], interrupted: Callable[[], bool]
 ) -> tuple[Upload, str | None]:
     """The upload where it came to rest, and why it was not accepted."""
-    upload = work_until_rest(site, upload.id, stopping=interrupted)
+    upload = work_until_rest(site, upload.id, stopping=interrupted, threads=MOST_THREADS)
     if interrupted():
         return journey.abandoned(site, upload, upload.actor), None
     if upload.status != "staged":

@@ -25,7 +25,7 @@ def work_until_rest(
     site: Site, upload_id: int, *, stopping: Callable[[], bool] = lambda: False, threads: int = 1
 ) -> Upload:
     """Work until the upload ends or waits for a person. Workers elsewhere may take some of its chunks."""
-    caller = Caller(process_name(), stopping)
+    caller = Caller(process_name(), stopping, has_spare_thread=threads > 1)
 
     def help_out() -> None:
         with site.own_session():

@@ -95,6 +95,7 @@ class Service:
             self.name,
             stopping=lambda: self.stopping or os.getppid() != self._pid,
             others_waiting=lambda: self._broker.others_waiting(upload_id),
+            has_spare_thread=True,
         )
         try:
             with self.site.own_session():

@@ -33,7 +33,7 @@ _COMMITS = {
 
 def declare(host, traps, *, handler=False, unique=False, announce=False, nap=0, **options):
     """Give the resource and the options of its Importer. With no unique index, a double write shows."""
-    db, local = host.db, threading.local()
+    db, local, checked = host.db, threading.local(), threading.Event()
 
     class Item(db.Model):
         __tablename__ = "items"
@@ -50,7 +50,7 @@ def declare(host, traps, *, handler=False, unique=False, announce=False, nap=0, 
         context.session.add(Item(**values))
 
     def check(rows, context):
-        local.checked = True
+        checked.set()  # the batch may be stored by another thread
 
     def after_commit(rows, context):
         traps.note("announced", [row.values["code"] for row in rows])
@@ -59,7 +59,7 @@ def declare(host, traps, *, handler=False, unique=False, announce=False, nap=0, 
 
     @contextmanager
     def around_step(context):
-        local.checked = False
+        checked.clear()
         if traps.reach("step") == "raise":
             raise RuntimeError("The host is broken.")
         yield
@@ -71,7 +71,8 @@ def declare(host, traps, *, handler=False, unique=False, announce=False, nap=0, 
                 local.commit = name
         if statement.startswith("UPDATE importer_chunks") and "worker=" in statement:
             local.commit = "claim"
-        if statement.startswith("UPDATE importer_uploads") and vars(local).pop("checked", False):
+        if statement.startswith("UPDATE importer_uploads") and checked.is_set():
+            checked.clear()
             local.commit = "stage"
         if (
             statement.startswith("INSERT INTO importer_ledgers")

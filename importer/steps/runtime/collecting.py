@@ -1,6 +1,7 @@
-"""The garbage collector's settings for a process that does nothing but import."""
+"""The interpreter's settings for a process that does nothing but import."""
 
 import gc
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +9,8 @@ from contextlib import contextmanager
 # More than a batch makes, so the collection that follows each batch is the only one.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
 _BATCHES_BETWEEN_FULL_COLLECTIONS = 4
+# A thread that the database has answered would wait 5 ms for a busy one, at each of its many statements.
+_SWITCH_SECONDS = 0.0003
 _frozen = threading.Event()  # gc.get_freeze_count() would tell, but walks every frozen object
 
 
@@ -15,6 +18,8 @@ _frozen = threading.Event()  # gc.get_freeze_count() would tell, but walks every
 def collecting_seldom() -> Iterator[None]:
     """By default the collector walks each batch's rows again and again, and the whole app with them."""
     thresholds = gc.get_threshold()
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(_SWITCH_SECONDS)
     gc.freeze()
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     _frozen.set()
@@ -23,6 +28,7 @@ def collecting_seldom() -> Iterator[None]:
     finally:
         gc.set_threshold(*thresholds)
         gc.unfreeze()
+        sys.setswitchinterval(interval)
         _frozen.clear()
 
 

@@ -25,6 +25,7 @@ class Caller:
     name: str
     stopping: Callable[[], bool] = lambda: False
     others_waiting: Callable[[], bool] = lambda: False
+    has_spare_thread: bool = False
 
 
 class Yielded(Exception):

@@ -5,8 +5,9 @@ are there already. `judge` judges every stored row again. `fix` mends a group. A
 """
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -21,6 +22,7 @@ from importer.schema.recall import Recalled
 from importer.steps.intake.opening import NO_ROWS, Sight, stored_file
 from importer.steps.runtime import declarations, learning
 from importer.steps.runtime.acceptance import accept_unseen
+from importer.steps.runtime.behind import writing_behind
 from importer.steps.runtime.lease import Shift, Yielded
 from importer.steps.runtime.upload_work import BATCH_ROWS
 from importer.steps.staging import group_fixes
@@ -32,9 +34,12 @@ from importer.steps.staging.row_checks import judge
 from importer.steps.staging.table_checks import CLOSING_ROWS
 from importer.store import chunks, lifecycle, problems, retention, uploads
 from importer.store import rows as row_store
-from importer.store.chunks import ClaimLost
+from importer.store.chunks import Claim, ClaimLost
 
 BATCH_BYTES = 1_500_000
+
+# Numbers, cells, the cells as JSON, and whether the batch was cut short because its rows are large.
+_Lines = tuple[list[int], list[list[Cell]], list[str], bool]
 
 
 class _InDoubt(Exception):
@@ -67,14 +72,19 @@ class _Staging:
 
     @contextmanager
     def transaction(self, **values: Any) -> Iterator[Connection]:
-        """Commits with a checkpoint, and only while the upload still wants this staging."""
+        with self._checkpointed(self.shift.claim, **values) as connection:
+            yield connection
+        self.shift.end_batch()
+
+    @contextmanager
+    def _checkpointed(self, claim: Claim, **values: Any) -> Iterator[Connection]:
+        """Commits with the claim's task, and only while the upload still wants this staging."""
         with self.shift.transaction() as connection:
             yield connection
-            chunks.checkpoint(connection, self.shift.claim, self.site.settings.lease_seconds)
+            chunks.checkpoint(connection, claim, self.site.settings.lease_seconds)
             wanted = (uploads.in_status("staging"), uploads.at_revision(self.task["revision"]))
             if not uploads.change(connection, self.upload_id, *wanted, **values):
                 raise ClaimLost
-        self.shift.end_batch()
 
     def _save(self, **values: Any) -> None:
         with self.transaction(**values):
@@ -171,24 +181,12 @@ class _Staging:
                 next((number for number, _ in table.rows if number >= cursor), None)
                 # Finding the place again is a cost of each turn, so turns grow with it and time stays linear.
                 self.shift.extend_turn(3 * (time.monotonic() - began))
-            for numbers, lines, dumped, full in _batches(table.rows, run.batch_rows):
-                if dropped := evidence.dropped:  # whatever else the file holds, a person has to look
-                    raise _InDoubt(dropped)
-                if run.upload.mapping.filled_down:
-                    self._fill_down().fill(lines)
-                    dumped = [orjson.dumps(line).decode() for line in lines]
-                judgements, found = judge(run, numbers, lines, evidence.add(numbers, lines))
-                self.task.update(
-                    evidence.save(), cursor=numbers[-1], count=(count := self.task["count"] + len(numbers))
-                )
-                if full:
-                    self.task["limit"] = min(len(numbers), self.task.get("limit", BATCH_ROWS))
-                with self.transaction(
-                    done=count, goal=int(count / part) if (part := table.fraction()) else 0
-                ) as connection:
-                    row_store.append(connection, upload.id, numbers, dumped, judgements)
-                    problems.append(connection, upload.id, found)
-                self._end_batch()
+            with writing_behind(self.shift) as write:
+                for batch in _batches(table.rows, run.batch_rows):
+                    write(self._judge_new(batch, evidence, table.fraction()))
+                    batch[1].clear()  # or the collector would walk its cells
+                    self.shift.end_batch()
+                    self._end_batch()
             if table.looks_cut_off() and run.upload.layout:
                 self._save(layout=asdict(replace(run.upload.layout, cut_off=True)))
         if not self.task["count"]:
@@ -202,6 +200,29 @@ class _Staging:
         ) as connection:
             save(connection)
         return evidence
+
+    def _judge_new(self, batch: _Lines, evidence: ColumnEvidence, part: float | None) -> Callable[[], None]:
+        """Gives the function that stores the rows. `part` is how much of the file has been read."""
+        numbers, lines, dumped, full = batch
+        if dropped := evidence.dropped:  # whatever else the file holds, a person has to look
+            raise _InDoubt(dropped)
+        if self.run.upload.mapping.filled_down:
+            self._fill_down().fill(lines)
+            dumped = [orjson.dumps(line).decode() for line in lines]
+        judgements, found = judge(self.run, numbers, lines, evidence.add(numbers, lines))
+        count = self.task["count"] + len(numbers)
+        self.task.update(evidence.save(), cursor=numbers[-1], count=count)
+        if full:
+            self.task["limit"] = min(len(numbers), self.task.get("limit", BATCH_ROWS))
+        # By the time that these rows are stored, the task may have moved on.
+        claim = replace(self.shift.claim, task=deepcopy(self.task))
+
+        def store() -> None:
+            with self._checkpointed(claim, done=count, goal=int(count / part) if part else 0) as connection:
+                row_store.append(connection, self.upload_id, numbers, dumped, judgements)
+                problems.append(connection, self.upload_id, found)
+
+        return store
 
     def _forget_rows(self) -> None:
         more = True
@@ -252,8 +273,8 @@ class _Staging:
             self._end_batch()
 
 
-def _batches(rows: Iterator[Row], most: int) -> Iterator[tuple[list[int], list[list[Cell]], list[str], bool]]:
-    """Numbers, cells, the cells as JSON, and whether the batch was cut short because its rows are large."""
+def _batches(rows: Iterator[Row], most: int) -> Iterator[_Lines]:
+    most = min(most, BATCH_ROWS)
     while True:
         numbers, lines, dumped, size = [], [], [], 0
         for number, cells in rows:
@@ -261,7 +282,7 @@ def _batches(rows: Iterator[Row], most: int) -> Iterator[tuple[list[int], list[l
             lines.append(cells)
             dumped.append(text := orjson.dumps(cells).decode())
             size += len(text)
-            if size > BATCH_BYTES or len(numbers) == min(most, BATCH_ROWS):
+            if size > BATCH_BYTES or len(numbers) == most:
                 break
         if not numbers:
             return
