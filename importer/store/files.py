@@ -7,12 +7,15 @@ from typing import Any, BinaryIO
 
 from sqlalchemy import Connection, select
 
+from importer.store.backends import backend_of
 from importer.store.tables import file_parts
 
 PART_BYTES = 1024 * 1024
 
 
 def add_part(connection: Connection, upload_id: int, position: int, content: bytes) -> None:
+    if len(content) == PART_BYTES:
+        backend_of(connection).expect_large_value()
     connection.execute(
         file_parts.insert(), {"upload_id": upload_id, "position": position, "content": content}
     )

@@ -1,6 +1,7 @@
 """Writing a table in batches, without the ORM."""
 
 from collections.abc import Collection, Sequence
+from operator import itemgetter
 from typing import Any, cast
 
 from sqlalchemy import (
@@ -15,7 +16,7 @@ from sqlalchemy import (
 )
 
 from importer.schema.shapes import counts_up, has_default
-from importer.store.backends.lists import Columns, Rows, Tuples
+from importer.store.backends.lists import Columns, Rows, Tuples, has_none
 from importer.targets.faults import PASSED_OVER, RowRefused
 from importer.targets.reader import Reader
 from importer.targets.scoped import Change, Identity, Scoped
@@ -37,8 +38,14 @@ class BulkWriter:
             for position, column in enumerate(columns)
             if (has_default(column) or column.type.should_evaluate_none)  # JSON would store None as 'null'
             and column not in set(kept_blank)
-            and any(each[position] is None for each in tuples)
+            and has_none(map(itemgetter(position), tuples))
         }
+        backend = self._scoped.backend
+        if (
+            not defaulted
+            and (stored := backend.insert_plainly(self._table, columns, tuples, self._identity)) is not None
+        ):
+            return self._identities(stored, len(tuples))
         identities = self._create_in_one(columns, tuples, defaulted)
         if identities is None:
             identities = self._create_by_blanks(columns, tuples, defaulted)
@@ -81,11 +88,12 @@ class BulkWriter:
         return [identities[index] for index in sorted(identities)]
 
     def _insert(self, statement: Insert, rows: Rows | None, given: Columns, count: int) -> list[Identity]:
-        backend = self._scoped.backend
-        stored = backend.insert(statement, rows, self._identity, given)
+        return self._identities(self._scoped.backend.insert(statement, rows, self._identity, given), count)
+
+    def _identities(self, stored: Tuples, count: int) -> list[Identity]:
         if len(stored) != count:
             raise RowRefused(PASSED_OVER)
-        return Reader(backend, self._identity).values(stored) if self._identity else [()] * count
+        return Reader(self._scoped.backend, self._identity).values(stored) if self._identity else [()] * count
 
     def update(self, changes: Sequence[Change]) -> None:
         self._scoped.update(self._finders, changes)

@@ -2,7 +2,7 @@
 
 import base64
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -36,6 +36,9 @@ class Codec(NamedTuple):
             # As text, since orjson takes neither a long integer nor an infinity.
             return {_STORED: json.dumps([raw, self.dump(value.value)], default=str)}
         return self.dumper(value) if self.dumper and value is not None else value
+
+    def dump_all(self, values: Sequence[Any]) -> Sequence[Any]:
+        return list(map(self.dump, values)) if self.dumper or Stored in set(map(type, values)) else values
 
     def load(self, dumped: Any) -> Any:
         if type(dumped) is dict and _STORED in dumped:

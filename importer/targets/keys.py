@@ -1,7 +1,8 @@
 """Telling keys apart as the database does, and asking it for them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import product
+from itertools import chain, product
+from operator import itemgetter
 from typing import Any
 
 import orjson
@@ -11,7 +12,7 @@ from importer.schema.fields import Field
 from importer.store.backends.catalog import is_text
 from importer.store.backends.facts import Comparison, IndexFacts
 from importer.store.backends.lists import Condition
-from importer.store.backends.stored import plain
+from importer.store.backends.stored import Stored, plain
 from importer.targets.scoped import Scoped
 from importer.targets.spellings import Spellings
 
@@ -25,11 +26,12 @@ def key_texts(
     """One text for each key, equal exactly when the keys are. A wholly blank key has none."""
     columns = []
     for at, field in enumerate(fields):
-        write = field.key_text
-        texts = ["" if (value := key[at]) is None else write(value) for key in keys]
+        texts = field._key_texts(list(map(itemgetter(at), keys)))
         for fold in folds[at] if folds else ():
             texts = fold(texts)
         columns.append(texts)
+    if len(columns) == 1 and all(columns[0]):
+        return list(columns[0])
     if len(columns) == 1:
         return [None if value is None else text for (value,), text in zip(keys, columns[0], strict=True)]
     return [orjson.dumps(each).decode() if any(each) else None for each in zip(*columns, strict=True)]
@@ -68,7 +70,9 @@ class Keys:
         return key_texts(self._fields, keys, self._folds)
 
     def stored_texts(self, keys: Iterable[Sequence[Any]]) -> list[str | None]:
-        return self.texts([tuple(map(plain, key)) for key in keys])
+        found = list(map(tuple, keys))
+        has_stored = Stored in set(map(type, chain.from_iterable(found)))
+        return self.texts([tuple(map(plain, key)) for key in found] if has_stored else found)
 
     def conditions(self, keys: Sequence[Key]) -> Iterator[Condition]:
         """Blank equals blank here, and empty text is blank."""
@@ -99,9 +103,10 @@ class Keys:
     def _speller(self, at: int, keys: Sequence[Key]) -> Callable[[Any], Iterable[Any]] | None:
         if at not in self._spellings:
             return self._comparisons[at].spellings
-        values = {key[at] for key in keys} - {None}
-        lowered = {value.lower() for value in values}
+        values = [value for value in map(itemgetter(at), keys) if value is not None]
+        is_lower = (whole := "".join(values)).lower() == whole
+        lowered = set(values) if is_lower else {value.lower() for value in values}
         others = self._spellings[at].of(lowered)
-        if not others and lowered == values:
+        if is_lower and others.keys().isdisjoint(lowered):
             return None
         return lambda value: {value.lower(), *others.get(value.lower(), ())}

@@ -3,25 +3,36 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from sqlalchemy import type_coerce
+from sqlalchemy.types import NullType
+
 from importer.schema.fields import Field
 from importer.store.backends.base import Backend
 from importer.store.backends.stored import Stored, plain
 
 
 class Reader:
-    def __init__(self, backend: Backend, columns: Sequence[Any]) -> None:
-        self._parts = [backend.exactly(column) for column in columns]
+    def __init__(self, backend: Backend, columns: Sequence[Any], *, by_column: bool = False) -> None:
+        """`by_column` is quicker for many rows, but only `values` can then read what is `selected`."""
+        self._readers = [backend.column_reader(column) if by_column else None for column in columns]
+        self._parts = [
+            [type_coerce(column, NullType())] if reader else backend.exactly(column)
+            for column, reader in zip(columns, self._readers, strict=True)
+        ]
         self.selected = [each for part in self._parts for each in part]
 
     def values(self, rows: Iterable[Sequence[Any]]) -> list[tuple[Any, ...]]:
         """A value for each column, from rows that begin with `selected`. What follows in a row is kept."""
-        if len(self.selected) == len(self._parts):
-            return [tuple(row) for row in rows]
+        if len(self.selected) == len(self._parts) and not any(self._readers):
+            return list(map(tuple, rows))
         if not (found := list(zip(*rows, strict=True))):
             return []
         merged, rest = [], iter(found)
-        for part in self._parts:
-            merged.append(next(rest) if len(part) == 1 else tuple(map(_with_raw, next(rest), next(rest))))
+        for part, reader in zip(self._parts, self._readers, strict=True):
+            values: Sequence[Any] = reader(next(rest)) if reader else next(rest)
+            if len(part) > 1 and (raws := next(rest)).count(None) < len(raws):
+                values = list(map(_with_raw, values, raws))
+            merged.append(values)
         return list(zip(*merged, *rest, strict=True))
 
 
@@ -31,6 +42,8 @@ def _with_raw(value: Any, raw: Any) -> Any:
 
 def comparable(identity: Sequence[Any]) -> tuple[Any, ...]:
     """An identity that is equal whether it was read from the table or from a model's instance."""
+    if len(identity) == 1 and type(identity[0]) is int:
+        return tuple(identity)
     return tuple([part.rstrip(" ") if type(part) is str else plain(part) for part in identity])
 
 

@@ -2,8 +2,11 @@
 
 import copy
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from itertools import repeat
+from operator import itemgetter
+from typing import Any
 
 from sqlalchemy import Column, ColumnElement, func, literal, true, tuple_
 
@@ -21,7 +24,8 @@ from importer.targets.reader import Reader, comparable
 from importer.targets.scoped import Identity, Scoped
 
 
-class Record(NamedTuple):
+@dataclass(slots=True)
+class Record:
     """A value may be a Stored."""
 
     identity: Identity
@@ -105,7 +109,9 @@ class Records:
         key = self.binding.key
         fields = [*key, *(name for name in fields if name not in key)]
         records = self._read(fields, list(self.keys.conditions(keys)), lock=lock)
-        stored = self.keys.stored_texts([record.values[name] for name in key] for record in records)
+        stored = self.keys.stored_texts(
+            zip(*([each.values[name] for each in records] for name in key), strict=True)
+        )
         found: dict[str, list[Record]] = {}
         for text, record in zip(stored, records, strict=True):
             found.setdefault(text or "", []).append(record)
@@ -161,7 +167,9 @@ class Records:
 
     def _reader(self, fields: Sequence[str]) -> Reader:
         own = [self.binding.columns[name] for name in fields if name in self.binding.columns]
-        return Reader(self.scoped.backend, [*self.identity, *own, *self.documents.columns(fields)])
+        return Reader(
+            self.scoped.backend, [*self.identity, *own, *self.documents.columns(fields)], by_column=True
+        )
 
     def _as_records(self, fields: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> list[Record]:
         names, documents = (
@@ -170,9 +178,10 @@ class Records:
         )
         width, end = len(self.identity), len(self.identity) + len(names)
         rest = end + len(documents)
-        records = [
-            Record(row[:width], dict(zip(names, row[width:end], strict=True)), row[rest:]) for row in rows
-        ]
+        identities, own, extras = (
+            map(itemgetter(part), rows) for part in (slice(width), slice(width, end), slice(rest, None))
+        )
+        records = list(map(Record, identities, map(dict, map(zip, repeat(names), own)), extras))
         for at, column in enumerate(documents, end):
             for record, row in zip(records, rows, strict=True):
                 record.values.update(self.documents.read(column, row[at], fields))
@@ -190,7 +199,7 @@ class Records:
         reader = self._reader(fields)
         query = self.scoped.select(*reader.selected, *extra)
         if lock:
-            query = query.order_by(*self.identity).with_for_update()
+            query = self.scoped.backend.locking(query, self.identity)
         if window:
             query = query.order_by(*self.shape.primary_key).slice(*window)
         records = self._as_records(fields, reader.values(self.scoped.read(query, conditions)))

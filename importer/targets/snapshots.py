@@ -1,7 +1,8 @@
 """Records as the database holds them after a write, for the ledger, and the same read back from one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import Column, Date
@@ -55,10 +56,21 @@ class Snapshots:
         self, records: Records, identities: Sequence[Identity], fields: Sequence[str], texts: Columns
     ) -> list[Snapshot]:
         found = records.by_identity(identities, fields, texts)
-        return [self.dump(each[0], fields) if len(each) == 1 else () for each in found]
+        dumped = iter(self._dump_all([each[0] for each in found if len(each) == 1], fields))
+        return [next(dumped) if len(each) == 1 else () for each in found]
 
-    def dump_identity(self, identity: Identity) -> Snapshot:
-        return list(map(Codec.dump, self._identity_codecs, identity))
+    def _dump_all(self, records: Sequence[Record], fields: Sequence[str]) -> list[Snapshot]:
+        """What `dump` gives for each, a column at a time."""
+        identities = zip(*(each.identity for each in records), strict=True)
+        columns = [
+            *map(Codec.dump_all, self._identity_codecs, identities),
+            *(self.codecs[name].dump_all([each.values[name] for each in records]) for name in fields),
+            *(list(map(mark, texts)) for texts in zip(*(each.extra for each in records), strict=True)),
+        ]
+        return list(map(list, zip(*columns, strict=True)))
+
+    def dump_identities(self, identities: Iterable[Identity]) -> Iterable[Snapshot]:
+        return zip(*map(Codec.dump_all, self._identity_codecs, zip(*identities, strict=True)), strict=True)
 
     def dump(self, record: Record, fields: Sequence[str]) -> Snapshot:
         codecs, values = self.codecs, record.values
@@ -86,7 +98,10 @@ class Snapshots:
             for row in rows:
                 row[at] = mark(row[at])
         width = len(records.identity)
-        stored = {tuple(row[:width]): row for row in rows}
+        found = list(zip(*(map(itemgetter(at), rows) for at in range(width)), strict=True))
+        if found == identities:
+            return list(rows)
+        stored = dict(zip(found, rows, strict=True))
         taken: list[Snapshot] = [stored.get(identity, ()) for identity in identities]
         return taken if len(rows) == len(identities) and all(taken) else None
 

@@ -118,13 +118,20 @@ class TextSource:
         `csv` reads each row first. One that it refuses or may have misread goes to the careful parser.
         """
         lines = io.StringIO(text, newline="").readlines()
-        starts = [0, *accumulate(map(len, lines))]
         needs_care = self._lines_needing_care(text, lines)
         columns, mark = self._limits.columns, self._dialect.quote
         empty = mark * 2 if self.marks_empty and mark * 2 in text else None
         quoting: dict[str, Any] = (
             {"quotechar": mark} if mark else {"quoting": csv.QUOTE_NONE, "quotechar": None}
         )
+        if not (needs_care or empty) and (plain := self._one_row_each(lines, quoting)):
+            for cells in plain:
+                self._number += 1
+                self.untrimmed = len(cells)
+                if (cells and cells[-1].strip()) or self._trim(cells):
+                    yield self._number, cells  # type: ignore[misc]
+            return len(text)
+        starts = [0, *accumulate(map(len, lines))]
         line = 0
         while line < len(lines):
             first_line = line
@@ -166,6 +173,14 @@ class TextSource:
             if self._trim(cells):
                 yield self._number, list(cells)
         return starts[line]
+
+    def _one_row_each(self, lines: list[str], quoting: dict[str, Any]) -> list[list[str]]:
+        """The usual block, in which no row needs a second look. Of any other, nothing."""
+        with suppress(csv.Error):
+            rows = list(csv.reader(lines, delimiter=self._dialect.delimiter, strict=True, **quoting))
+            if len(rows) == len(lines) and max(map(len, rows), default=0) <= self._limits.columns:
+                return rows
+        return []
 
     def _check_quotes(self, lines: list[str], number: int) -> None:
         if not (self._dialect.trusted or self.quoted_by_us):

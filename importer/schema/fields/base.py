@@ -110,6 +110,10 @@ class Field:
         """Text that is equal exactly when two values are the same key."""
         return value if type(value) is str else self.format(value)
 
+    def _key_texts(self, values: list[Any]) -> list[str]:
+        """`key_text` of each, and "" for a blank."""
+        return ["" if value is None else self.key_text(value) for value in values]
+
     def same(self, stored: Any, value: Any) -> bool:
         """Whether writing the value over the stored one would change nothing that a file can express."""
         if stored == value:

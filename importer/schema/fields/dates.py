@@ -3,6 +3,7 @@
 import datetime as dt
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any, Unpack
 from zoneinfo import ZoneInfo
 
@@ -68,6 +69,9 @@ class Date(Dated):
     def _read_plain(self, texts: list[str]) -> list[Any]:
         values: list[dt.date | None] = []
         read = dt.date.fromisoformat
+        if set(map(len, texts)) == {10} and set("".join(texts)[7::10]) == {"-"} and min(texts) > "01":
+            with suppress(ValueError):
+                return list(map(read, texts))
         for text in texts:
             try:
                 values.append(read(text) if len(text) == 10 and text[7] == "-" and text > "01" else None)

@@ -1,6 +1,7 @@
 """Email addresses, checked for their form alone and stored in lower case."""
 
 import re
+from types import NoneType
 from typing import Any, Unpack
 
 from importer.errors import Invalid
@@ -45,6 +46,11 @@ class Email(Field):
 
     def key_text(self, value: Any) -> str:
         return "" if value is None else str(value).lower()
+
+    def _key_texts(self, values: list[Any]) -> list[str]:
+        if type(self).key_text is Email.key_text and set(map(type, values)) <= {str, NoneType}:
+            return [value.lower() if value else "" for value in values]
+        return super()._key_texts(values)
 
     def _fit(self, storage: Storage) -> None:
         self.max_length = lower_of(self.max_length, storage.length)

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from operator import itemgetter
 from typing import Any, Self, Unpack
 
 import sqlalchemy as sa
@@ -17,6 +18,7 @@ from importer.schema.fields.strings import quoted, tidy
 from importer.schema.problems import Problem
 
 _FORMULA_START = re.compile(r"[=+\-@\s\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]*")
+_FORMULA_SIGNS = frozenset("=+-@")
 _SPREADSHEET_DIGITS = 15
 
 
@@ -84,8 +86,17 @@ class Text(Field):
         if self.pattern or self.empty_words:
             return super()._read_plain(texts)
         limit = sys.maxsize if self.max_length is None else self.max_length
+        if (
+            all(texts)
+            and max(map(len, texts), default=0) <= limit
+            and not (self.strip_formula and _FORMULA_SIGNS.intersection(map(itemgetter(0), texts)))
+        ):
+            return texts.copy()
         if self.strip_formula:
-            return [text if text and len(text) <= limit and text[0] not in "=+-@" else None for text in texts]
+            return [
+                text if text and len(text) <= limit and text[0] not in _FORMULA_SIGNS else None
+                for text in texts
+            ]
         return [text if text and len(text) <= limit else None for text in texts]
 
     def _admit(self, value: Any, text: str) -> Any:

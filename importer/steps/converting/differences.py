@@ -49,7 +49,9 @@ def restoring(run: Run, stored: dict[str, Any], values: dict[str, Any]) -> dict[
 
 
 def between(run: Run, stored: dict[str, Any], values: dict[str, Any]) -> Difference:
-    restored = restoring(run, stored, values) if run.upload.choices.sync else {}
+    if not run.upload.choices.sync:
+        return {} if stored == values else of_cells(run, stored, values)
+    restored = restoring(run, stored, values)
     return {name: (stored[name], value) for name, value in restored.items()} | of_cells(run, stored, values)
 
 

@@ -4,6 +4,7 @@ import re
 import zlib
 from collections.abc import Callable, Mapping, Sequence
 from itertools import compress
+from operator import itemgetter
 from typing import Any
 
 from importer.messages import Message
@@ -113,7 +114,7 @@ def unresolved_in(value: Any) -> list[Unresolved]:
 
 def keys_of(run: Run, values: Sequence[Mapping[str, Any]]) -> list[Key]:
     key = run.binding.key
-    return list(zip(*([each[name] for each in values] for name in key), strict=True))
+    return list(zip(*(map(itemgetter(name), values) for name in key), strict=True))
 
 
 def texts_of(run: Run, keys: Sequence[Key]) -> list[str | None]:

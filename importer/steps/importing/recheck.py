@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import orjson
@@ -42,16 +43,21 @@ class Write:
 
 
 def converted(run: Run, stored: Sequence[Any]) -> list[Row]:
-    lines = orjson.loads(f"[{','.join([row[1] for row in stored])}]")
-    for position in [position for position, row in enumerate(stored) if row[2]]:
-        lines[position] = current_cells(*stored[position][1:3])
-    return rows_to_write(run, [row[0] for row in stored], lines) if stored else []
+    if not stored:
+        return []
+    numbers, cells, edits, *_ = zip(*stored, strict=True)
+    lines = orjson.loads(f"[{','.join(cells)}]")
+    for position in compress(range(len(edits)), edits):
+        lines[position] = current_cells(cells[position], edits[position])
+    return rows_to_write(run, numbers, lines)
 
 
 def changes_shown(run: Run, row: Any) -> dict[str, Any]:
     """Of a stored row's changes, those to the record and not to its parent."""
-    changes: dict[str, Any] = orjson.loads(row[4] or "{}")
-    return {name: each for name, each in changes.items() if name not in run.binding.beside}
+    changes: dict[str, Any] = orjson.loads(row[4]) if row[4] else {}
+    if changes and run.binding.beside:
+        return {name: each for name, each in changes.items() if name not in run.binding.beside}
+    return changes
 
 
 def still_to_write(
@@ -114,13 +120,7 @@ class Recheck:
                 "failed",
                 next(each.message for each in row.problems if not each.warning),
             )
-        writes: list[Write] = []
-        for at, row in enumerate(rows):
-            plan = self.upsets.get(row.number) or self._plan(at, row, kept[at], matches.get(at, []))
-            if isinstance(plan, Write):
-                writes.append(plan)
-            elif plan:
-                self.upsets[row.number] = plan
+        writes = self._planned(kept)
         self.check_lookups(writes, run.fields)
         self._check_foreign_keys(writes)
         return [each for each in writes if each.row.number not in self.upsets] if self.upsets else writes
@@ -155,7 +155,7 @@ class Recheck:
         run = self._run
         if not run.binding.key or not positions:
             return {}
-        keys = keys_of(run, [kept[at] for at in positions])
+        keys = keys_of(run, list(map(kept.__getitem__, positions)))
         texts = texts_of(run, keys)
         found = target.records.by_key(findable(run, keys, texts), fields, lock)
         return (
@@ -163,6 +163,18 @@ class Recheck:
             if found
             else {}
         )
+
+    def _planned(self, kept: list[Values]) -> list[Write]:
+        if not (self._changes or self.matches or self.upsets):  # all are new, and stay so
+            return [Write(row, row.values) for row in self.rows]
+        writes: list[Write] = []
+        for at, row in enumerate(self.rows):
+            plan = self.upsets.get(row.number) or self._plan(at, row, kept[at], self.matches.get(at, []))
+            if isinstance(plan, Write):
+                writes.append(plan)
+            elif plan:
+                self.upsets[row.number] = plan
+        return writes
 
     def _plan(self, position: int, row: Row, kept: Values, records: list[Record]) -> Write | Upset | None:
         """None for a row that is still unchanged."""
@@ -179,7 +191,8 @@ class Recheck:
             return (
                 due if isinstance(due, tuple) else Write(row, due, records[0]) if due else ("unchanged", None)
             )
-        return next((_edited(run, name) for name in differences.between(run, records[0].values, kept)), None)
+        edited = differences.between(run, records[0].values, kept)
+        return _edited(run, next(iter(edited))) if edited else None
 
     def check_lookups(self, writes: Sequence[Write], names: Sequence[str]) -> None:
         """A lookup creates only the records that Review said it would."""

@@ -94,9 +94,9 @@ def _record(
     counts: Counter[str] = Counter()
     noted = []
     # On the first pass, a row that did as planned needs no write of its own.
-    exceptional = (
-        [row for row in stored if row[0] in applied.upsets] if shift.claim.pass_number == 1 else stored
-    )
+    exceptional = stored
+    if shift.claim.pass_number == 1:
+        exceptional = [row for row in stored if row[0] in applied.upsets] if applied.upsets else []
     for row in exceptional:
         outcome, error = applied.upsets.get(row.number, (OUTCOME_OF_BUCKET[row.plan], None))
         attempts = (row.attempts or 0) + tries

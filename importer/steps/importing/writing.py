@@ -1,6 +1,7 @@
 """Writing rows' records, with whatever they name that has to be made first."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from importer.steps.importing.recheck import Write
@@ -25,6 +26,8 @@ class Done(NamedTuple):
 def write_records(run: Run, writes: Sequence[Write]) -> Done:
     assert run.target is not None
     resolved = resolve(run, writes)
+    if not any(map(attrgetter("record"), writes)):
+        return Done(writes, run.target.create(resolved.values) if writes else [], resolved)
     pairs = list(zip(writes, resolved.values, strict=True))
     new = [values for write, values in pairs if write.record is None]
     changes = [(write.record.identity, values) for write, values in pairs if write.record]

@@ -221,7 +221,7 @@ class _Batch:
             if plans[position] != "invalid":
                 changed[position] = changed.get(position, {}) | difference
                 plans[position] = "update" if plans[position] == "unchanged" else plans[position]
-        matched = [position in self.matches for position in range(len(rows))]
+        matched = list(map(self.matches.__contains__, range(len(rows))))
         blank: list[Any] = [None] * len(rows)
         effects, changes = blank.copy(), blank.copy()
         for position, described in (differences.describe(run, changed) if changed else {}).items():
@@ -237,10 +237,12 @@ class _Batch:
 
     def _records(self) -> list[str | None]:
         identities: list[str | None] = [None] * len(self.rows)
-        for position, records in self.matches.items():
-            if len(records) == 1 and self.run.target:
-                dumped = self.run.target.snapshots.dump_identity(records[0].identity)
-                identities[position] = orjson.dumps(dumped, default=str).decode()
+        single = {at: records[0].identity for at, records in self.matches.items() if len(records) == 1}
+        dumped = (
+            self.run.target.snapshots.dump_identities(single.values()) if single and self.run.target else []
+        )
+        for position, identity in zip(single, dumped, strict=True):
+            identities[position] = orjson.dumps(identity, default=str).decode()
         return identities
 
     @staticmethod

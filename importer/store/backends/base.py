@@ -14,7 +14,7 @@ from sqlalchemy.exc import DBAPIError
 from importer.errors import SetupError
 from importer.store.backends.catalog import Catalog
 from importer.store.backends.facts import ColumnFacts, Refusal, Trouble
-from importer.store.backends.lists import Columns, Condition, Rows, Tuples
+from importer.store.backends.lists import ColumnReader, Columns, Condition, Rows, Tuples
 
 
 def like_pattern(text: str) -> str:
@@ -80,6 +80,10 @@ class Backend(Catalog):
     def take_turn(self, table: Table, *, alone: bool) -> None:
         """Make other imports into the table wait until this transaction ends. The host's writes go on."""
 
+    def locking(self, query: sa.Select[Any], identity: Columns) -> sa.Select[Any]:
+        """Lock the rows in an order that other imports keep too, so that they seldom deadlock."""
+        return query.order_by(*identity).with_for_update()
+
     @abstractmethod
     def lock_schema(self) -> None:
         """Wait for any other process that is creating or changing our tables."""
@@ -103,7 +107,10 @@ class Backend(Catalog):
 
     def around(self, column: ColumnElement[int], numbers: Sequence[int]) -> Condition:
         """The quickest condition that takes in these rows, and perhaps others."""
-        return column.between(min(numbers), max(numbers))
+        return column.in_(numbers) if len(numbers) <= 5000 else column.between(min(numbers), max(numbers))
+
+    def expect_large_value(self) -> None:
+        """The transaction is about to store one."""
 
     def perhaps_repeated(self, column: ColumnElement[Any], within: Condition) -> Condition:
         """Narrows a window over `column` to the values that stand twice, if that is quicker."""
@@ -132,6 +139,10 @@ class Backend(Catalog):
     def as_stored(self, column: ColumnElement[Any]) -> Columns:
         """`exactly`, for a column that is read directly."""
 
+    def column_reader(self, column: ColumnElement[Any]) -> ColumnReader | None:
+        """Turns many of the driver's own values into what `exactly` gives, if that is quicker."""
+        return None
+
     @abstractmethod
     def as_text(self, column: ColumnElement[Any], facts: ColumnFacts) -> ColumnElement[str]:
         """Text that differs whenever the value does, and in no other case. An integer's is its digits."""
@@ -155,6 +166,12 @@ class Backend(Catalog):
         # Rows come back in the order in which they were stored. Asking SQLAlchemy to make sure of that would
         # have it sort by ids that need not rise, or insert one row at a time.
         return self.connection.execute(statement.returning(*selected), rows).all()
+
+    def insert_plainly(
+        self, table: Table, columns: Sequence[Column[Any]], tuples: Tuples, identity: Sequence[Column[Any]]
+    ) -> Tuples | None:
+        """As `insert`, where the backend has a quicker way for these columns. None if nothing was done."""
+        return None
 
     def ids_rise(self, column: Column[Any]) -> bool:
         """Whether the ORM can tell which generated id is whose by sorting them."""

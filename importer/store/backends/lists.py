@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from functools import cache
 from itertools import chain
+from operator import itemgetter
+from types import NoneType
 from typing import Any
 
 import orjson
@@ -22,6 +24,7 @@ Columns = Sequence[ColumnElement[Any]]
 Tuples = Sequence[Sequence[Any]]
 Rows = list[dict[str, Any]]
 Condition = ColumnElement[bool]
+ColumnReader = Callable[[Sequence[Any]], Sequence[Any]]
 
 TEXT_TYPES = (sa.String, sa.Text, sa.Unicode, sa.UnicodeText, sa.VARCHAR, sa.TEXT)
 EXACT_IN_JSON = (sa.Integer, sa.Boolean, sa.Date, sa.DateTime, sa.Enum, sa.Uuid)
@@ -66,7 +69,7 @@ class Lists(ABC):
             by_column = zip(processors, zip(*tuples, strict=True), strict=True)
             processed = (map(process, values) if process else values for process, values in by_column)
             tuples = list(zip(*processed, strict=True))
-        listed = [each[0] for each in tuples] if len(columns) == 1 else tuples
+        listed = list(map(itemgetter(0), tuples)) if len(columns) == 1 else tuples
         document = orjson.dumps(listed, default=_json_value, option=orjson.OPT_PASSTHROUGH_DATACLASS)
         return self.unpack(document.decode(), kinds)
 
@@ -109,13 +112,13 @@ class Lists(ABC):
     def _among(self, columns: Columns, tuples: Tuples) -> Iterator[Condition]:
         kinds = set(map(type, chain.from_iterable(tuples)))
         if len(columns) == 1 and kinds == {int} and isinstance(columns[0].type, sa.Integer):
-            ids = {value for (value,) in tuples}
+            ids = set(chain.from_iterable(tuples))
             if max(ids) - min(ids) + 1 == len(ids):  # those of records that were created together
                 first, last = (sa.literal(end(ids), sa.BigInteger) for end in (min, max))
                 yield columns[0].between(first, last)
                 return
         if len(columns) == 1 and kinds == {str}:
-            tuples = list(zip(sorted([value for (value,) in tuples])))  # the index is then read in order
+            tuples = sorted(tuples, key=itemgetter(0))  # the index is then read in order
         if (listed := self.as_table(columns, tuples)) is not None:
             yield (columns[0] if len(columns) == 1 else sa.tuple_(*columns)).in_(listed.select())
             return
@@ -173,11 +176,16 @@ class Lists(ABC):
                 sent[name] = list(map(process, values)) if process else values
         quote = self.dialect.identifier_preparer.quote
         target = f"{table.name} ({', '.join(map(quote, sent))})"
-        self.load_rows(target, len(sent), zip(*sent.values(), strict=True))
+        self.load_rows(target, list(sent.values()))
 
     @abstractmethod
-    def load_rows(self, target: str, width: int, tuples: Iterator[Sequence[Any]]) -> None:
+    def load_rows(self, target: str, columns: Sequence[Sequence[Any]]) -> None:
         """`target` is a table with its list of columns, as an INSERT names them."""
+
+
+def has_none(values: Iterable[Any]) -> bool:
+    """Quicker than a loop, and unlike `in` it asks no value to compare itself."""
+    return NoneType in set(map(type, values))
 
 
 def by_blanks(columns: Columns, tuples: Tuples) -> Iterator[tuple[Columns, Columns, Tuples]]:
@@ -186,7 +194,7 @@ def by_blanks(columns: Columns, tuples: Tuples) -> Iterator[tuple[Columns, Colum
     Gives the filled columns, the blank ones, and the tuples less those blanks. They may go on past `columns`.
     """
     width = len(columns)
-    if not any(each[at] is None for at in range(width) for each in tuples):
+    if not any(has_none(map(itemgetter(at), tuples)) for at in range(width)):
         yield from [(columns, (), tuples)] if tuples else ()
         return
     groups: dict[frozenset[int], list[Sequence[Any]]] = {}

@@ -119,6 +119,16 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
         yield
         self.connection.exec_driver_sql("SET LOCAL enable_sort TO DEFAULT")
 
+    def around(self, column: ColumnElement[int], numbers: Sequence[int]) -> Condition:
+        return column.between(min(numbers), max(numbers))
+
+    def expect_large_value(self) -> None:
+        """The usual compression takes longer than all the rest of storing it."""
+        self.connection.exec_driver_sql(
+            "SELECT set_config(name, 'lz4', true) FROM pg_settings "
+            "WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)"
+        )
+
     def may_contain(self, column: ColumnElement[str], text: str) -> Condition:
         """In any other collation, lower() decodes every character."""
         return func.strpos(func.lower(column.collate("C")), text) > 0
@@ -159,8 +169,8 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
         self.update_rows(table, by, changed, tuples, *conditions)
         self.connection.exec_driver_sql("SET LOCAL enable_nestloop TO DEFAULT")
 
-    def load_rows(self, target: str, width: int, tuples: Iterator[Sequence[Any]]) -> None:
-        drivers.load(self.connection, target, tuples)
+    def load_rows(self, target: str, columns: Sequence[Sequence[Any]]) -> None:
+        drivers.load(self.connection, target, columns)
 
     def as_stored(self, column: ColumnElement[Any]) -> Columns:
         kind, text = beneath(column.type, self.dialect), sa.cast(column, sa.Text)

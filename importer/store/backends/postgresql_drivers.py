@@ -2,7 +2,9 @@
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from types import NoneType
 from typing import Any
 
 from sqlalchemy import Connection
@@ -10,10 +12,12 @@ from sqlalchemy.exc import DBAPIError, DisconnectionError
 from sqlalchemy.pool import ConnectionPoolEntry
 
 DRIVERS = ("psycopg", "psycopg2")
+_ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
+_LINES_AT_ONCE = 500  # so that the server starts while we go on
 _ASKED = "importer_asked_about_a_pooler"
 
 
-def load(connection: Connection, target: str, tuples: Iterator[Sequence[Any]]) -> None:
+def load(connection: Connection, target: str, columns: Sequence[Sequence[Any]]) -> None:
     """SQLAlchemy has no COPY, so the driver's errors are wrapped here as it would wrap them."""
     driver: Any = connection.connection.driver_connection
     base_error = connection.dialect.loaded_dbapi.Error
@@ -23,15 +27,32 @@ def load(connection: Connection, target: str, tuples: Iterator[Sequence[Any]]) -
                 from psycopg2.extras import execute_values
 
                 # Its COPY takes only ready-made text, and is refused under gevent's wait callback.
+                tuples = zip(*columns, strict=True)
                 execute_values(cursor, f"INSERT INTO {target} VALUES %s", tuples, page_size=1000)
             else:
+                lines = map("\t".join, zip(*map(_as_copied, columns), strict=True))
                 with cursor.copy(f"COPY {target} FROM STDIN") as rows:
-                    for values in tuples:
-                        rows.write_row(values)
+                    while some := list(islice(lines, _LINES_AT_ONCE)):
+                        rows.write("\n".join(some) + "\n")
     except base_error as error:
         if lost := bool(driver.closed):
             connection.invalidate()
         raise DBAPIError.instance(None, None, error, base_error, connection_invalidated=lost) from error
+
+
+def _as_copied(values: Sequence[Any]) -> Iterable[str]:
+    """Texts, whole numbers or flags in COPY's format. The driver takes far longer, a row at a time."""
+    kinds = set(map(type, values))
+    if kinds <= {int, bool}:
+        return map(str, values)
+    texts = values if kinds == {str} else ["" if value is None else str(value) for value in values]
+    whole = "".join(texts)
+    for character, escape in _ESCAPES.items():
+        if character in whole:
+            texts = [text.replace(character, escape) for text in texts]
+    if NoneType in kinds:
+        return [r"\N" if value is None else text for value, text in zip(values, texts, strict=True)]
+    return texts
 
 
 def prepare_nothing_behind_a_pooler(driver: Any, record: ConnectionPoolEntry, _: Any) -> None:

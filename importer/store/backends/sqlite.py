@@ -2,10 +2,11 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from datetime import UTC, datetime
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext, suppress
+from datetime import UTC, date, datetime
 from itertools import chain, groupby
+from types import NoneType
 from typing import Any
 
 import sqlalchemy as sa
@@ -25,7 +26,7 @@ from importer.store.backends.facts import (
     index_facts,
     indexes_from_rows,
 )
-from importer.store.backends.lists import Columns, Condition, Rows, Tuples
+from importer.store.backends.lists import ColumnReader, Columns, Condition, Rows, Tuples
 from importer.store.backends.stored import Lenient, Processor, Stored, beneath, binder
 
 _ROWS_A_STATEMENT = 50
@@ -108,9 +109,6 @@ class SQLite(Backend):
         query = "SELECT 1 FROM sqlite_master WHERE name = ? AND sql LIKE '%INITIALLY DEFERRED%'"
         return self.connection.exec_driver_sql(query, (table.name,)).first() is not None
 
-    def around(self, column: ColumnElement[int], numbers: Sequence[int]) -> Condition:
-        return column.in_(numbers) if len(numbers) <= 5000 else super().around(column, numbers)
-
     def perhaps_repeated(self, column: ColumnElement[Any], within: Condition) -> Condition:
         """Its windows are slow, and its grouping is not."""
         return column.in_(
@@ -134,8 +132,9 @@ class SQLite(Backend):
     def pack(self, columns: Columns) -> ColumnElement[str]:
         return func.json_group_array(func.json_array(*columns))
 
-    def load_rows(self, target: str, width: int, tuples: Iterator[Sequence[Any]]) -> None:
-        marks, flat = f"({', '.join('?' * width)})", tuple(chain.from_iterable(tuples))
+    def load_rows(self, target: str, columns: Sequence[Sequence[Any]]) -> None:
+        width, flat = len(columns), tuple(chain.from_iterable(zip(*columns, strict=True)))
+        marks = f"({', '.join('?' * width)})"
         step = _ROWS_A_STATEMENT * width
         for size, groups in groupby((flat[at : at + step] for at in range(0, len(flat), step)), len):
             statement = f"INSERT INTO {target} VALUES {', '.join([marks] * (size // width))}"
@@ -159,6 +158,26 @@ class SQLite(Backend):
 
     def as_stored(self, column: ColumnElement[Any]) -> Columns:
         return [sa.type_coerce(column, _Verified(column.type))]
+
+    def column_reader(self, column: ColumnElement[Any]) -> ColumnReader | None:
+        if not isinstance(kind := self.exactly(column)[0].type, _Verified):
+            return None
+        one = kind.result_processor(self.dialect, None) or (lambda raw: raw)
+        own = column.type.dialect_impl(self.dialect)
+        is_plain = not (own.bind_processor(self.dialect) or own.result_processor(self.dialect, None))
+        is_date = type(column.type) in (sa.Date, sa.DATE) and self._is_iso_date(column.type)
+
+        def read(raws: Sequence[Any]) -> Sequence[Any]:
+            kinds = set(map(type, raws))
+            if is_plain and kinds <= {str, int, NoneType}:
+                return raws
+            if kinds <= {str, NoneType} and (is_date or type(column.type) is sa.Enum):
+                distinct = set(raws)
+                known = (is_date and _iso_dates(distinct)) or {raw: one(raw) for raw in distinct}
+                return list(map(known.get, raws))
+            return list(map(one, raws))
+
+        return read
 
     def as_text(self, column: ColumnElement[Any], facts: ColumnFacts) -> ColumnElement[str]:
         return func.nullif(func.quote(column), sa.literal_column("'NULL'"), type_=sa.Text)
@@ -230,6 +249,15 @@ class _Verified(Lenient):
             return value if is_exact else Stored(raw, value)
 
         return verified if read or write else lambda raw: raw if type(raw) in (str, int) else verified(raw)
+
+
+def _iso_dates(raws: set[Any]) -> dict[str, date]:
+    """By their texts, if all are stored just as SQLAlchemy stores a date."""
+    texts = list(raws - {None})
+    with suppress(ValueError):
+        if list(map(date.isoformat, dates := list(map(date.fromisoformat, texts)))) == texts:
+            return dict(zip(texts, dates, strict=True))
+    return {}
 
 
 def _spellings(text: str) -> list[str]:

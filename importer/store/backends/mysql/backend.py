@@ -102,6 +102,10 @@ class MySQL(MySQLCatalog, Backend):
             f"INSERT {into} ON DUPLICATE KEY UPDATE id = id" if alone else f"INSERT IGNORE {into}"
         )
 
+    def locking(self, query: sa.Select[Any], identity: Columns) -> sa.Select[Any]:
+        """InnoDB locks rows as it reads them. Asked for an order, it may read the whole table."""
+        return query.with_for_update()
+
     def lock_schema(self) -> None:
         sessions.loan_of(self.connection).locks.add(_SCHEMA_LOCK)
         while not self.connection.exec_driver_sql(f"SELECT GET_LOCK({_SCHEMA_LOCK}, 60)").scalar():
@@ -167,9 +171,8 @@ class MySQL(MySQLCatalog, Backend):
             touched += self.connection.execute(statement, given).rowcount
         return touched
 
-    def load_rows(self, target: str, width: int, tuples: Iterator[Sequence[Any]]) -> None:
-        statement = f"INSERT INTO {target} VALUES ({','.join(['%s'] * width)})"
-        self.connection.exec_driver_sql(statement, list(map(tuple, tuples)), {batches.SENT: []})
+    def load_rows(self, target: str, columns: Sequence[Sequence[Any]]) -> None:
+        batches.insert_columns(self.connection, target, columns)
 
     def as_stored(self, column: ColumnElement[Any]) -> Columns:
         return [values.as_stored(column, self.dialect)]
@@ -199,6 +202,11 @@ class MySQL(MySQLCatalog, Backend):
             return insert.found_again(rows)
         packets = batches.in_packets(rows, lambda row: batches.text_size(list(row.values())))
         return [each for some in packets for each in Backend.insert(self, statement, some, identity, given)]
+
+    def insert_plainly(
+        self, table: Table, columns: Sequence[Column[Any]], tuples: Tuples, identity: Sequence[Column[Any]]
+    ) -> Tuples | None:
+        return Insert(self, table.insert(), identity).plainly(columns, tuples)
 
     def ids_rise(self, column: Column[Any]) -> bool:
         return not self.is_set_by_trigger(column)

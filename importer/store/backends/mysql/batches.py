@@ -5,7 +5,7 @@ from datetime import date
 from typing import Any, NamedTuple, TypeVar
 
 import sqlalchemy as sa
-from sqlalchemy import Engine, Table
+from sqlalchemy import Connection, Engine, Table
 
 from importer.errors import SetupError
 from importer.store.backends.lists import Columns
@@ -48,6 +48,14 @@ def watch(engine: Engine) -> None:
     sa.event.listen(engine, "do_executemany", _insert_together)
 
 
+def insert_columns(connection: Connection, target: str, columns: Sequence[Sequence[Any]]) -> list[Sent]:
+    """`target` is a table with its list of columns, and the values are as the driver takes them."""
+    sent: list[Sent] = []
+    statement = f"INSERT INTO {target} VALUES ({','.join(['%s'] * len(columns))})"
+    result = connection.exec_driver_sql(statement, list(zip(*columns, strict=True)), {SENT: sent})
+    return sent or [Sent(result.lastrowid, result.rowcount)]
+
+
 def _insert_together(cursor: Any, statement: str, parameters: Any, context: Any) -> bool:
     """The drivers join rows too, but do not say where each statement began, which the ids follow from."""
     sent: list[Sent] | None = context.execution_options.get(SENT)
@@ -70,13 +78,21 @@ def _filled_in(cursor: Any, row: str, parameters: Sequence[Any]) -> Iterator[str
         kind = type(value)
         if (kind is str and "'" not in value and "\\" not in value) or kind is date:
             return f"'{value}'"
-        if kind is int:
-            return value
+        if kind is int or kind is bool:
+            return int(value)
         return "NULL" if value is None else cursor.mogrify("%s", (value,))
+
+    def literals(values: Sequence[Any]) -> Iterable[Any]:
+        kinds = set(map(type, values))
+        if kinds == {int}:
+            return values
+        if kinds == {str} and "'" not in (whole := "".join(values)) and "\\" not in whole:
+            return [f"'{value}'" for value in values]
+        return map(literal, values)
 
     if isinstance(parameters[0], dict):
         return (row % {name: literal(value) for name, value in each.items()} for each in parameters)
-    return (row % tuple([literal(value) for value in each]) for each in parameters)
+    return map(row.__mod__, zip(*map(literals, zip(*parameters, strict=True)), strict=True))
 
 
 def _require_room(cursor: Any, size: int) -> None:

@@ -9,7 +9,8 @@ from sqlalchemy import Column, Table
 from importer.errors import SetupError
 from importer.store.backends.base import Backend
 from importer.store.backends.lists import Rows, Tuples
-from importer.store.backends.mysql.batches import SENT, Sent
+from importer.store.backends.mysql.batches import SENT, Sent, insert_columns
+from importer.store.backends.stored import binder
 
 
 class Insert:
@@ -46,6 +47,35 @@ class Insert:
             parts.append([each[column.key] for each in stored] if is_given else self._counted(sent))
         return list(zip(*parts, strict=True)) if parts else [(1,)] * sum(each.rows for each in sent)
 
+    def plainly(self, columns: Sequence[Column[Any]], tuples: Tuples) -> Tuples | None:
+        """Without SQLAlchemy, which takes as long over each row as the server, if it would add nothing."""
+        dialect, given = self._backend.dialect, set(columns)
+        if not (
+            columns
+            and len(self._identity) == 1
+            and self._counts_up(id := self._identity[0])
+            and id not in given
+            and all(each.default is None for each in self._table.c if each not in given)
+            and all(
+                each.type.dialect_impl(dialect).bind_expression(sa.bindparam(None)) is None
+                for each in columns
+            )
+            and not self._connection.get_execution_options().get("schema_translate_map")
+            and not self._backend.is_set_by_trigger(id)
+        ):
+            return None
+        binders = [binder(each.type, dialect) for each in columns]
+        try:
+            values = [
+                list(map(bind, each)) if bind else each
+                for bind, each in zip(binders, zip(*tuples, strict=True), strict=True)
+            ]
+        except Exception:  # SQLAlchemy will meet it too, and raise it as a row's fault
+            return None
+        spelt = dialect.identifier_preparer
+        target = f"{spelt.format_table(self._table)} ({', '.join(map(spelt.format_column, columns))})"
+        return list(zip(self._counted(insert_columns(self._connection, target, values))))
+
     def _send(self, rows: Rows) -> tuple[list[Sent], Sequence[Any]]:
         """The statements that it took, and the rows with their defaults."""
         sent: list[Sent] = []
@@ -60,7 +90,7 @@ class Insert:
             raise SetupError(
                 f"A hidden trigger sets the ids of {self._table.name}. Grant TRIGGER on that table."
             )
-        return [first + at * step for first, count in sent for at in range(count)]
+        return [id for first, count in sent for id in range(first, first + count * step, step)]
 
     def found_again(self, rows: Rows) -> Tuples:
         """For ids that the database makes in some other way: each record is looked up by a unique index."""
