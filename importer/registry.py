@@ -17,9 +17,9 @@ from importer.schema.binder import bind
 from importer.schema.binding import Binding
 from importer.schema.context import Actor, Context
 from importer.schema.declaration import Declaration, declaration_of
-from importer.schema.matching import nearest
 from importer.schema.resource import Resource
 from importer.schema.scope import parts_of
+from importer.schema.similarity import nearest
 from importer.store.backends import backend_of, has_one_connection, is_passing
 from importer.store.backends.facts import declared_indexes
 from importer.targets.faults import HostFault, host_code

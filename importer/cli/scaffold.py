@@ -15,9 +15,9 @@ from importer.mount import mount
 from importer.registry import no_such_table, reflect
 from importer.schema.fields import Text
 from importer.schema.inference import infer
-from importer.schema.matching import fold
 from importer.schema.resource import MODES
 from importer.schema.shapes import Shape, counts_up, has_default
+from importer.schema.similarity import fold
 from importer.store.backends import backend_of
 from importer.store.backends.base import Backend
 

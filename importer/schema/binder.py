@@ -15,12 +15,12 @@ from importer.schema.fields import Field, Text
 from importer.schema.fields.storage import is_required, storage_of
 from importer.schema.inference import infer, infer_type
 from importer.schema.lookup import Lookup
-from importer.schema.matching import fold
 from importer.schema.missing import as_value_of
 from importer.schema.relations import Relation, relate
 from importer.schema.resource import Inferred, Param, Resource
 from importer.schema.scope import parts_of
 from importer.schema.shapes import Shape
+from importer.schema.similarity import fold
 
 _FILL_IT = "fields, or give it a value in defaults (None if the model fills it itself)"
 

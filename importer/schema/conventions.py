@@ -12,8 +12,6 @@ from importer.schema.fields.conventional import OPTIONS, YEAR_FIRST, Ambiguous, 
 from importer.schema.fields.date_spellings import PIVOT, date_readings
 from importer.schema.fields.strings import UNSTORABLE, quoted, tidy
 
-__all__ = ["OPTIONS", "WAYS", "Evidence", "Settled", "settle"]
-
 WAYS = {
     "dmy": Message("with the day first"),
     "mdy": Message("with the month first"),

@@ -9,8 +9,8 @@ from importer.messages import Message, lowered
 from importer.schema.binding import Binding
 from importer.schema.fields import Field
 from importer.schema.lookup import Lookup
-from importer.schema.matching import fold
 from importer.schema.relations import Relation
+from importer.schema.similarity import fold
 
 AnyField = TypeVar("AnyField", bound=Field)
 

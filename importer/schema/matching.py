@@ -5,9 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from importer.schema.fields import Field
-from importer.schema.similarity import LONGEST_NAME, resembles
-from importer.schema.similarity import fold as fold
-from importer.schema.similarity import nearest as nearest
+from importer.schema.similarity import LONGEST_NAME, fold, resembles
 
 
 class Matches(NamedTuple):

@@ -11,7 +11,7 @@ from sqlalchemy.exc import SAWarning
 from sqlalchemy.orm import Mapper
 
 from importer.errors import SetupError
-from importer.schema.matching import nearest
+from importer.schema.similarity import nearest
 
 
 @dataclass(frozen=True, eq=False)

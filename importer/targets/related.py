@@ -9,9 +9,9 @@ from sqlalchemy import func
 
 from importer.messages import Message, lowered
 from importer.schema.context import Context
-from importer.schema.matching import nearest
 from importer.schema.relations import Part, Relation
 from importer.schema.scope import scope_for
+from importer.schema.similarity import nearest
 from importer.store.backends.lists import Condition
 from importer.store.backends.stored import plain
 from importer.targets.bulk import BulkWriter

@@ -7,7 +7,7 @@ from importer.errors import Refused
 from importer.messages import Message
 from importer.reading import Layout, Unreadable
 from importer.reading.cells import Row, text_of
-from importer.schema.conventions import OPTIONS
+from importer.schema.fields.conventional import OPTIONS
 from importer.schema.mapper import Mapper
 from importer.schema.mapping import UNUSED, Mapping, Question, Reading, place_of
 from importer.schema.recall import Recalled

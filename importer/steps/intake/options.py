@@ -11,7 +11,7 @@ from importer.messages import Message, joined
 from importer.reading.layout import NO_HEADER, QUOTES, can_separate
 from importer.schema.binding import Binding
 from importer.schema.context import Actor
-from importer.schema.conventions import OPTIONS
+from importer.schema.fields.conventional import OPTIONS
 from importer.schema.fields.strings import UNSTORABLE
 from importer.schema.mapping import EVERY_COLUMN, Reading, columns_named, one_field_only
 from importer.schema.resource import TUNING_LIMITS
