@@ -68,7 +68,11 @@ def _add_field(binding: Binding, declared: Field | Inferred, dialect: str) -> No
     name, shape = declared.name, binding.shape
     options = declared.options if isinstance(declared, Inferred) else {}
     is_apart = options.get("into") or options.get("virtual")
-    if shape is None or is_apart or (isinstance(declared, Field) and (declared._into or declared._virtual)):
+    if (
+        shape is None
+        or is_apart
+        or (isinstance(declared, Field) and (declared.goes_into or declared.is_virtual))
+    ):
         own = _inferred(Text, declared) if isinstance(declared, Inferred) else copy.copy(declared)
         _add_columnless(binding, own, dialect)
         return
@@ -96,17 +100,19 @@ def _inferred(kind: type[Field], declared: Inferred) -> Field:
 def _add_columnless(binding: Binding, field: Field, dialect: str) -> None:
     name, shape = field.name, binding.shape
     binding.fields[name] = field
-    if name in binding.key and (field._virtual or field._into):
+    if name in binding.key and (field.is_virtual or field.goes_into):
         raise SetupError(f"key names '{name}', which has no column of its own. Choose other fields for it.")
-    if field._virtual:
+    if field.is_virtual:
         binding.beside.add(name)
-    if not field._into:
+    if not field.goes_into:
         return
     if shape is None:
         raise SetupError(f"'{name}' has into, but a handler stores its values itself. Remove into.")
-    column = shape.column(field._into, f"the into of '{name}'")
+    column = shape.column(field.goes_into, f"the into of '{name}'")
     if storage_of(column, dialect).kind != "json":
-        raise SetupError(f"'{name}' goes into '{field._into}', which is not a JSON column. Name one that is.")
+        raise SetupError(
+            f"'{name}' goes into '{field.goes_into}', which is not a JSON column. Name one that is."
+        )
     binding.custom[name] = Custom(column, name)
 
 

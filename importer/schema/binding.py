@@ -63,7 +63,7 @@ class Binding:
 
     @property
     def exported(self) -> list[str]:
-        return [name for name, each in self.fields.items() if not each._virtual]
+        return [name for name, each in self.fields.items() if not each.is_virtual]
 
     @property
     def key(self) -> list[str]:

@@ -91,6 +91,15 @@ class Field:
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.name!r})"
 
+    @property
+    def is_virtual(self) -> bool:
+        return self._virtual
+
+    @property
+    def goes_into(self) -> str | None:
+        """The name of the JSON column that holds it."""
+        return self._into
+
     def parse(self, text: str) -> Any:
         """The value of trimmed, non-blank text. Raise ValueError to refuse it; return None for a blank."""
         return text
@@ -127,6 +136,12 @@ class Field:
     def reading_as(self, option: str | None) -> Self:
         twin = copy.copy(self)
         twin.reading = option
+        return twin
+
+    def untranslated(self) -> Self:
+        """A copy for reading a value that did not come from a file."""
+        twin = copy.copy(self)
+        twin._translations = {}
         return twin
 
     def fit(self, column: sa.Column[Any], dialect: str) -> Self:

@@ -36,6 +36,6 @@ def from_json(field: Field, held: Any) -> Any:
         cell = [NUMBER, plain_number(held)]
     else:
         cell = held if isinstance(held, str) else json.dumps(held, ensure_ascii=False)
-    reader = field.reading_as("point" if field.convention == "decimal" else None)
-    reader.validators, reader._translations = (), {}
+    reader = field.reading_as("point" if field.convention == "decimal" else None).untranslated()
+    reader.validators = ()
     return reader.convert([cell])[0][0]

@@ -52,7 +52,7 @@ def rows_to_write(
 def _require_virtual(run: Run, rows: Sequence[Row]) -> None:
     """Even where the row updates, since the transform counts on it."""
     for name, field in run.binding.fields.items():
-        if field._virtual and field.required:
+        if field.is_virtual and field.required:
             said = Message("{label} is required. Fill it in.", label=field.label)
             if name not in run.upload.mapping.fed:
                 said = Message(
@@ -105,7 +105,7 @@ def _transform(run: Run, row: Row) -> list[str]:
         if name in result and type(value) is type(was) and value == was:
             continue
         if _is_only_read(run, name):
-            if name in result and not run.binding.fields[name]._virtual:
+            if name in result and not run.binding.fields[name].is_virtual:
                 raise run.resource.mistake(
                     f"transform changed '{name}', by which a record is found. Leave it as it is."
                 )
@@ -122,7 +122,7 @@ def _is_only_read(run: Run, name: str) -> bool:
     binding = run.binding
     naming = [part.name for each in binding.relations.values() for part in each.parts[:-1]]
     is_parent = binding.parent is not None and name == binding.parent.lookup
-    return is_parent or name in naming or binding.field(name)._virtual
+    return is_parent or name in naming or binding.field(name).is_virtual
 
 
 def _check_ids(run: Run, name: str, rows: Sequence[Row]) -> None:
@@ -173,9 +173,7 @@ def _admitted(field: Field, value: Any, row: Row) -> Any:
         cell = [NUMBER, f"{number:f}"]
     else:
         cell = value if isinstance(value, str) and not isinstance(field, Json) else field.format(value)
-    reader = field.reading_as(None)
-    reader._translations = {}
-    (admitted,), problems = reader.convert([cell])
+    (admitted,), problems = field.reading_as(None).untranslated().convert([cell])
     # No cell holds this value, so none is marked.
     said = [
         (each, Message("{label}: {remark}", label=field.label, remark=each.message))

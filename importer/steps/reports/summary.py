@@ -145,7 +145,7 @@ def fields_without_column(site: Site, upload: Upload) -> list[str]:
     return [
         field.label
         for name, field in binding.fields.items()
-        if name not in upload.mapping.fed and (field._virtual or not binding.resource.transform)
+        if name not in upload.mapping.fed and (field.is_virtual or not binding.resource.transform)
     ]
 
 
