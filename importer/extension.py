@@ -19,8 +19,10 @@ from importer.registry import Bindings, by_name
 from importer.schema.context import Actor, Context
 from importer.schema.resource import Resource
 from importer.settings import Settings
-from importer.steps.intake.options import check_resource, named_values, parse_reading
+from importer.steps.intake.given import named_values
+from importer.steps.intake.options import check_resource
 from importer.steps.intake.python_sources import Source, receive_from
+from importer.steps.intake.reading_options import parse_reading
 from importer.steps.intake.receive import Submission
 from importer.steps.notifying.outbox import StoredOutbox
 from importer.steps.reports.summary import summary

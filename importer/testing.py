@@ -8,8 +8,10 @@ from importer.jobs.inline import work_until_rest
 from importer.mount import mount
 from importer.schema.context import Actor
 from importer.steps.actions import controls
-from importer.steps.intake.options import check_resource, named_values, parse_reading
+from importer.steps.intake.given import named_values
+from importer.steps.intake.options import check_resource
 from importer.steps.intake.python_sources import Source, receive_from
+from importer.steps.intake.reading_options import parse_reading
 from importer.steps.intake.receive import Submission
 from importer.steps.reports import shown_rows, summary
 from importer.steps.reports.problem_sentences import sentence

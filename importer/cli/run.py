@@ -19,16 +19,10 @@ from importer.errors import Refused
 from importer.jobs.inline import MOST_THREADS, work_until_rest
 from importer.mount import mount
 from importer.schema.resource import MODES, TUNING_LIMITS
-from importer.steps.intake.options import (
-    READING_OPTIONS,
-    check_mode,
-    check_reading,
-    check_resource,
-    check_tuning,
-    named_values,
-    parse_reading,
-)
+from importer.steps.intake.given import named_values
+from importer.steps.intake.options import check_mode, check_resource, check_tuning
 from importer.steps.intake.python_sources import seekable
+from importer.steps.intake.reading_options import READING_OPTIONS, check_reading, parse_reading
 from importer.steps.intake.receive import Submission, receive
 from importer.steps.reports import error_report
 from importer.steps.runtime.acceptance import objection

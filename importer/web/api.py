@@ -15,14 +15,9 @@ from importer.messages import Message, joined
 from importer.mount import mount
 from importer.schema.resource import TUNING_LIMITS
 from importer.steps.actions import controls, deletion
-from importer.steps.intake.options import (
-    READING_OPTIONS,
-    REPEATABLE_OPTIONS,
-    check_resource,
-    one_text,
-    parse_reading,
-    whole_number,
-)
+from importer.steps.intake.given import one_text, whole_number
+from importer.steps.intake.options import check_resource
+from importer.steps.intake.reading_options import READING_OPTIONS, REPEATABLE_OPTIONS, parse_reading
 from importer.steps.intake.receive import Submission, receive
 from importer.steps.reports import missing as missing_records
 from importer.steps.reports import shown_rows, summary

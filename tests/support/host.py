@@ -15,7 +15,7 @@ from importer import Actor, Importer, sqlite_engine_setup
 from importer.jobs.inline import work_until_rest
 from importer.steps.actions import controls
 from importer.steps.actions.review import Review
-from importer.steps.intake.options import parse_reading
+from importer.steps.intake.reading_options import parse_reading
 from importer.steps.intake.receive import Submission, receive
 from importer.steps.reports import shown_rows
 from importer.store.row_pages import Selection

@@ -13,7 +13,7 @@ from importer.schema.mapping import UNUSED, Mapping, Question, Reading, place_of
 from importer.schema.recall import Recalled
 from importer.steps.converting.field_cells import cells_for, split_problems
 from importer.steps.intake.opening import Sight, stored_file, with_profile
-from importer.steps.intake.options import check_reading
+from importer.steps.intake.reading_options import check_reading
 from importer.steps.runtime.services import Site
 from importer.steps.runtime.upload_work import Run
 from importer.steps.staging.column_evidence import ColumnEvidence

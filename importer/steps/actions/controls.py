@@ -13,7 +13,8 @@ from importer.schema.context import Actor
 from importer.schema.mapping import Reading
 from importer.steps.actions import stale_moves
 from importer.steps.intake.opening import must_parse_again, with_profile
-from importer.steps.intake.options import check_reading, check_tuning
+from importer.steps.intake.options import check_tuning
+from importer.steps.intake.reading_options import check_reading
 from importer.steps.intake.receive import LONGEST_COMMENT
 from importer.steps.runtime import approval, declarations
 from importer.steps.runtime.acceptance import objection, start_import

@@ -14,7 +14,7 @@ from importer.schema.mapping import Mapping, Reading
 from importer.schema.profile import Profile
 from importer.schema.recall import Fit, Recalled
 from importer.schema.resource import Resource
-from importer.steps.intake.options import check_reading
+from importer.steps.intake.reading_options import check_reading
 from importer.steps.intake.shaping_options import check_profile_name
 from importer.steps.runtime.services import Site
 from importer.store.profiles import Profiles, same_name

@@ -20,7 +20,8 @@ from importer.schema.fields.strings import quoted
 from importer.sources import Changing, Entry, Source, Unreachable, source_at
 from importer.steps.feeding import schedule
 from importer.steps.feeding.holding import holding
-from importer.steps.intake.options import named_values, parse_reading
+from importer.steps.intake.given import named_values
+from importer.steps.intake.reading_options import parse_reading
 from importer.steps.intake.receive import Escort, Submission, receive, turn_away
 from importer.steps.runtime.services import Site
 from importer.store import feeds

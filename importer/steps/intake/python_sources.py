@@ -17,7 +17,7 @@ from importer.errors import Refused
 from importer.messages import Message
 from importer.reading import Limits
 from importer.schema.binding import Binding
-from importer.steps.intake.options import one_text
+from importer.steps.intake.given import one_text
 from importer.steps.intake.receive import Submission, receive
 from importer.steps.runtime.services import Site
 from importer.store.upload_state import Upload

@@ -15,9 +15,11 @@ from importer.reading import Unreadable, check_format, too_large
 from importer.schema.context import Actor
 from importer.schema.mapping import Reading
 from importer.schema.recall import pinned_in
+from importer.steps.intake.given import one_text
 from importer.steps.intake.opening import NO_ROWS, Sight, with_profile
-from importer.steps.intake.options import check_mode, check_reading, check_tuning, one_text
+from importer.steps.intake.options import check_mode, check_tuning
 from importer.steps.intake.params import resolve_params
+from importer.steps.intake.reading_options import check_reading
 from importer.steps.runtime.parameters import labels_of
 from importer.steps.runtime.services import Site
 from importer.store import chunks, files, lifecycle, tagged, uploads

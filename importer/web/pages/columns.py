@@ -13,7 +13,7 @@ from importer.reading import DELIMITERS, text_of
 from importer.schema.mapping import Reading
 from importer.steps.actions import controls
 from importer.steps.actions.column_preview import SHOWN_VALUES, ColumnsPreview, confirmed, preview, proposal
-from importer.steps.intake.options import LAYOUT_OPTIONS, parse_reading
+from importer.steps.intake.reading_options import LAYOUT_OPTIONS, parse_reading
 from importer.store.profiles import Profiles
 from importer.store.upload_state import Upload
 from importer.web.access import actor, find_upload

@@ -8,7 +8,7 @@ from flask import request
 from importer.mount import mount
 from importer.schema.binding import Binding
 from importer.schema.fields import Field
-from importer.steps.intake.options import whole_number
+from importer.steps.intake.given import whole_number
 from importer.store.uploads import LARGEST_ID
 from importer.web.access import actor
 

@@ -13,7 +13,7 @@ from importer.reading import DELIMITERS
 from importer.schema.mapping import Reading
 from importer.schema.resource import Resource
 from importer.steps.intake.corrections import reading_like
-from importer.steps.intake.options import parse_reading
+from importer.steps.intake.reading_options import parse_reading
 from importer.steps.intake.receive import LONGEST_COMMENT, Submission, receive
 from importer.steps.reports.export import template_columns
 from importer.store.upload_state import Upload

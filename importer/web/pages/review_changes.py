@@ -11,7 +11,7 @@ from flask.typing import ResponseReturnValue
 from importer.mount import mount
 from importer.steps.actions import controls
 from importer.steps.actions.review import Review
-from importer.steps.intake.options import parse_reading
+from importer.steps.intake.reading_options import parse_reading
 from importer.steps.reports import shown_rows
 from importer.store.upload_state import Upload
 from importer.web.access import actor

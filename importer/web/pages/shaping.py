@@ -13,7 +13,7 @@ from importer.schema.fields.strings import quoted
 from importer.schema.mapping import Mapping, Question, Reading, columns_named
 from importer.schema.shaping import Pattern
 from importer.schema.similarity import fold
-from importer.steps.intake.options import one_text
+from importer.steps.intake.given import one_text
 from importer.steps.intake.shaping_options import checked_pattern, translation_table
 from importer.web.language import reader
 

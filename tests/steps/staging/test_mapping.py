@@ -5,7 +5,7 @@ import sqlalchemy as sa
 
 from importer import Json, Resource, SetupError, Text
 from importer.errors import Refused
-from importer.steps.intake.options import parse_reading
+from importer.steps.intake.reading_options import parse_reading
 from importer.steps.reports import summary
 from tests.support.host import Host
 

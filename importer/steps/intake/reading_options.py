@@ -1,0 +1,190 @@
+"""Parsing and checking the options that say how a file is read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from importer.errors import Refused
+from importer.messages import Message, joined
+from importer.reading.layout import NO_HEADER, QUOTES, can_separate
+from importer.schema.binding import Binding
+from importer.schema.fields.conventional import OPTIONS
+from importer.schema.mapping import EVERY_COLUMN, Reading, columns_named, one_field_only
+from importer.schema.shaping import pattern_of, with_translations
+from importer.steps.intake.given import named_values, one_text, whole_number, words_of
+from importer.steps.intake.shaping_options import check_profile_name, check_shaping, translation_table
+
+LAYOUT_OPTIONS = ("sheet", "header_row", "delimiter", "encoding", "quotes")
+REPEATABLE_OPTIONS = ("map", "fixed", "date_order", "decimal", "translate", "split", "join", "fill_down")
+_SINGLE_OPTIONS = (*LAYOUT_OPTIONS, "profile", "save_profile")
+READING_OPTIONS = (*_SINGLE_OPTIONS, *REPEATABLE_OPTIONS)
+_DELIMITER_WORDS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
+
+
+def parse_reading(
+    given: Mapping[str, Any], onto: Reading | None = None, headers: Sequence[str] = ()
+) -> Reading:
+    """A Reading from the words of the command line, the API and Python.
+
+    The rest stays as in `onto`. With `headers`, a choice for a column replaces one under its other name.
+    """
+    for name in given.keys() - READING_OPTIONS:
+        raise Refused(
+            Message(
+                "There is no option {name}. The reading options are {known}.",
+                name=repr(name),
+                known=", ".join(READING_OPTIONS),
+            ),
+            name,
+        )
+    was = onto or Reading()
+    single = given.keys() & _SINGLE_OPTIONS
+    text = {name: one_text(given[name], name) for name in single if given[name] not in (None, "")}
+    header_row = was.header_row
+    if "header_row" in text:
+        header_row = whole_number(text["header_row"], "header_row", 2_000_000, least=NO_HEADER)
+    delimiter = text.get("delimiter")
+    anew = Reading(
+        columns=_by_column(given.get("map"), "map"),
+        split=_patterns(given.get("split"), "split"),
+        join=_patterns(given.get("join"), "join"),
+    )
+    was = _making_room(was, anew, headers)
+    profile = text.get("profile", "").strip() or None
+    if profile or (text.keys() & LAYOUT_OPTIONS):
+        was = replace(was, seen=None, pinned=was.pinned if was.profile and not profile else None)
+    translate = _translations(given.get("translate"))
+    return replace(
+        was,
+        sheet=text.get("sheet", was.sheet),
+        header_row=header_row,
+        delimiter=_DELIMITER_WORDS.get(delimiter.lower(), delimiter) if delimiter else was.delimiter,
+        encoding=text.get("encoding", was.encoding),
+        quotes=text["quotes"].lower() if "quotes" in text else was.quotes,
+        columns=was.columns | anew.columns,
+        fixed=was.fixed | named_values(given.get("fixed"), "fixed"),
+        date_order=was.date_order | _by_column(given.get("date_order"), "date_order"),
+        decimal=was.decimal | _by_column(given.get("decimal"), "decimal"),
+        split=was.split | anew.split,
+        join=was.join | anew.join,
+        translate=was.translate
+        | {name: with_translations(was.translate.get(name, {}), table) for name, table in translate.items()},
+        fill_down=words_of(given["fill_down"], "fill_down") if "fill_down" in given else was.fill_down,
+        profile=profile or was.profile,
+        save_profile=text["save_profile"].strip() if "save_profile" in text else was.save_profile,
+        complete=was.complete and not profile,
+    )
+
+
+def _making_room(was: Reading, anew: Reading, headers: Sequence[str]) -> Reading:
+    """Without the earlier choices that new ones replace, for a column or for a field."""
+    check_shaping(anew)
+    decided = {column for name in (*anew.columns, *anew.split) for column in columns_named(name, headers)}
+    shaped, fed = replace(anew, columns={}).fed, anew.fed
+
+    def stands(column: str) -> bool:
+        return decided.isdisjoint(columns_named(column, headers))
+
+    return replace(
+        was,
+        columns={
+            column: name for column, name in was.columns.items() if stands(column) and name not in shaped
+        },
+        split={
+            column: text
+            for column, text in was.split.items()
+            if stands(column) and fed.isdisjoint(pattern_of(text).names)
+        },
+        join={name: text for name, text in was.join.items() if name not in fed},
+    )
+
+
+def _by_column(given: Any, option: str) -> dict[str, str]:
+    """A column's name may hold '=', so these split at the last one. With none, a word is for every column."""
+    if isinstance(given, Mapping):
+        return named_values(given, option)
+    chosen: dict[str, str] = {}
+    for word in words_of(given, option):
+        column, _, value = word.rpartition("=")
+        if option == "map" and not column:
+            raise Refused(Message("map takes COLUMN=FIELD, not {word}.", word=repr(word)), option)
+        if option == "map" and chosen.get(column, value.strip()) != value.strip():
+            raise Refused(one_field_only(column, chosen[column], value.strip()), option)
+        chosen[column or EVERY_COLUMN] = value.strip() if option == "map" else value.lower()
+    return chosen
+
+
+def _translations(given: Any) -> dict[str, dict[str, str]]:
+    """From a mapping for each field, or from words, which split at the last '=': a cell may hold one."""
+    pairs: dict[str, list[tuple[str, str]]] = {}
+    if isinstance(given, Mapping):
+        for name, table in given.items():
+            if not isinstance(table, Mapping):
+                raise Refused(
+                    Message("translate takes an object of FROM and TO for each field."), "translate"
+                )
+            pairs[one_text(name, "translate")] = list(named_values(table, "translate").items())
+    else:
+        for word in words_of(given, "translate"):
+            name, _, change = word.partition(":")
+            old, equals, new = change.rpartition("=")
+            if not equals:
+                raise Refused(
+                    Message("translate takes FIELD:FROM=TO, not {word}.", word=repr(word)), "translate"
+                )
+            pairs.setdefault(name.strip(), []).append((old, new))
+    return {name: translation_table(each) for name, each in pairs.items()}
+
+
+def _patterns(given: Any, option: str) -> dict[str, str]:
+    patterns = named_values(given, option)
+    if not isinstance(given, Mapping) and len(set(words_of(given, option))) > len(patterns):
+        raise Refused(Message("{option} has two patterns for one name. Keep one.", option=option), option)
+    return patterns
+
+
+def check_reading(binding: Binding, reading: Reading) -> None:
+    """A lookup's last column may be named in full, as `category.name`. That becomes the field's name."""
+    check_shaping(reading)
+    in_full = {f"{name}.{each.lookup.by_columns[-1]}": name for name, each in binding.relations.items()}
+    if in_full.keys() & {*reading.fed, *reading.translate} - binding.fields.keys():
+        reading.rename_fields(in_full)
+    if reading.save_profile is not None:
+        check_profile_name(reading.save_profile, "save_profile")
+    for name in (*sorted(reading.fed), *reading.translate):
+        if name not in binding.fields:
+            raise Refused(
+                Message(
+                    "There is no field {name}. The fields are {known}.",
+                    name=repr(name),
+                    known=", ".join(binding.fields),
+                ),
+                "map",
+            )
+    for convention, options in OPTIONS.items():
+        for option in getattr(reading, convention).values():
+            if option not in options:
+                raise _not_among(convention, list(options), option)
+    if reading.quotes not in (None, *QUOTES):
+        raise _not_among("quotes", list(QUOTES), str(reading.quotes))
+    if reading.delimiter is not None and not can_separate(reading.delimiter):
+        message = Message(
+            "The delimiter must be one character other than a quote, or comma, semicolon, tab or pipe."
+        )
+        raise Refused(message, "delimiter")
+    try:
+        "".encode(reading.encoding or "utf-8")
+    except (LookupError, ValueError):
+        raise Refused(
+            Message("There is no encoding called {name}.", name=repr(reading.encoding)), "encoding"
+        ) from None
+
+
+def _not_among(option: str, allowed: Sequence[str], given: str) -> Refused:
+    message = Message(
+        "{option} must be {allowed}, not {given}.",
+        option=option,
+        allowed=joined(allowed, " or "),
+        given=repr(given),
+    )
+    return Refused(message, option)
