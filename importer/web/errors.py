@@ -25,7 +25,7 @@ from importer.logs import log, log_failure
 from importer.messages import Message
 from importer.mount import mount
 from importer.reading import too_large
-from importer.steps.actions.stale_moves import StaleMove
+from importer.steps.actions.offers import StaleMove
 from importer.web.access import is_api
 
 _STATUSES = {Forbidden: 403, Conflict: 409, TooLarge: 413}

@@ -2,7 +2,7 @@ import re
 import unicodedata
 from urllib.parse import urlencode
 
-from importer.steps.actions import stale_moves
+from importer.steps.actions import offers
 from importer.store import upload_search
 from importer.store.lifecycle import STATUSES
 from importer.web.pages import words
@@ -63,4 +63,4 @@ def test_every_standing_is_the_same_in_sql_as_in_python_and_has_words(pages):
             upload = host.site.reload(1)
             assert upload_search.count_by(host.site.connection, "status") == {upload.standing: 1}
             assert words.status(upload)
-            assert stale_moves.why_not(host.site.connection, upload, "undo").count(". ") == 1
+            assert offers.why_not(host.site.connection, upload, "undo").count(". ") == 1

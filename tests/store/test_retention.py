@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from importer import Resource
 from importer.errors import Conflict
 from importer.jobs.sweeper import Sweeper
-from importer.steps.actions import controls, deletion
+from importer.steps.actions import controls, deletion, offers
 from importer.steps.reports import shown_rows
 from importer.store import retention, tables
 from importer.store.row_pages import Selection
@@ -82,4 +82,4 @@ def test_a_file_that_never_arrived_whole_fails_and_says_so(people):
     people.db.session.rollback()
     failed = people.site.reload(upload.id)
     assert (failed.status, "Upload it again" in failed.message) == ("failed", True)
-    assert "retry" not in controls.offered(people.site, failed)
+    assert "retry" not in offers.offered(people.site, failed)

@@ -11,7 +11,7 @@ from importer.errors import Conflict, Refused
 from importer.messages import Message
 from importer.schema.context import Actor
 from importer.schema.mapping import Reading
-from importer.steps.actions import stale_moves
+from importer.steps.actions import offers
 from importer.steps.intake.opening import must_parse_again, with_profile
 from importer.steps.intake.options import check_tuning
 from importer.steps.intake.reading_options import check_reading
@@ -23,72 +23,18 @@ from importer.steps.runtime.planning import IMPORT_KINDS, UNDO_KINDS, advance
 from importer.steps.runtime.revisions import ANYTHING, Seen, check_seen, locked, record_change, restage
 from importer.steps.runtime.services import Site
 from importer.steps.runtime.upload_work import Run
-from importer.store import chunks, ledgers, missing, uploads
+from importer.steps.undoing.planning import plan_undo
+from importer.store import chunks, uploads
 from importer.store import rows as row_store
 from importer.store.columns import storable
 from importer.store.lifecycle import allowed, move
-from importer.store.upload_state import DAMAGED, Upload
-
-_RETRIES = {"staging": "retry_staging", "import": "retry_import", "undo": "retry_undo"}
-
-
-def offered(site: Site, upload: Upload) -> set[str]:
-    """The moves open to a person now. A page's buttons come from this, and each move checks it."""
-    status, resource = upload.status, site.resources[upload.resource]
-    blocks_writers = resource.atomic and not site.backend.writes_side_by_side
-    kept = upload.purged_at is None
-    open_moves = {
-        "accept": allowed("accept", status),
-        "reading": allowed("restage", status),
-        "send_back": resource.approval and allowed("send_back", status) and upload.returned is None,
-        "ask_again": allowed("ask_again", status) and upload.returned is not None,
-        "discard": allowed("discard", status),
-        "pause": allowed("pause", status) and not resource.atomic,
-        "resume": allowed("resume", status),
-        "cancel": allowed("cancel", status) and not blocks_writers,
-        "retry": kept and _can_retry(site, upload),
-        "undo": allowed("undo", status) and why_no_undo(site, upload) is None,
-        "delete": not upload.working,
-    }
-    barred = ("accept", "reading", "resume", "retry") if upload.damaged else ()
-    return {name for name, is_open in open_moves.items() if is_open and name not in barred}
-
-
-def _can_retry(site: Site, upload: Upload) -> bool:
-    if upload.status == "failed":
-        return upload.failed_step in _RETRIES
-    return allowed("retry_rows", upload.status) and (
-        row_store.any_with_outcome(site.connection, upload.id, "failed")
-        or chunks.exist(site.connection, upload.id, ["failed"], ["announce"])
-    )
-
-
-def why_no_undo(site: Site, upload: Upload) -> str | None:
-    binding = site.binding_of(upload)
-    if binding.shape is None:
-        return Message("This import cannot be undone: its rows went to the application's own handler.")
-    if upload.purged_at:
-        return Message(
-            "This import cannot be undone. Its file and rows are past retention, and have been deleted."
-        )
-    if upload.damaged:
-        return DAMAGED
-    if not (binding.shape.primary_key or binding.key):
-        return Message(
-            "This import cannot be undone: its table has no key by which to find the records again."
-        )
-    if not upload.written:
-        return Message("There is nothing to undo: this upload created and changed no record.")
-    return None
+from importer.store.upload_state import Upload
 
 
 @contextmanager
 def _moving(site: Site, upload: Upload, seen: Seen, *names: str) -> Iterator[tuple[Connection, Upload]]:
     def check(upload: Upload) -> None:
-        if offered(site, upload).isdisjoint(names):
-            reason = why_no_undo(site, upload) if "undo" in names and allowed("undo", upload.status) else None
-            said = stale_moves.why_not(site.connection, upload, names[0])
-            raise stale_moves.StaleMove(reason or (DAMAGED if upload.damaged else said), upload.status)
+        offers.require(site, upload, *names)
         check_seen(site.connection, upload, seen)
 
     check(site.reload(upload.id))  # first without the lock, which an atomic import on SQLite holds to its end
@@ -169,9 +115,8 @@ def resume(site: Site, upload: Upload, actor: Actor, seen: Seen = ANYTHING) -> N
 def cancel(site: Site, upload: Upload, actor: Actor, seen: Seen = ANYTHING) -> None:
     """Stop an import after the chunks in hand, or discard an upload that has not begun importing."""
     with _moving(site, upload, seen, "cancel", "discard") as (connection, current):
-        move(
-            connection, upload.id, "cancel" if allowed("cancel", current.status) else "discard", by=actor.name
-        )
+        name = "cancel" if allowed("cancel", current.status) else "discard"
+        move(connection, upload.id, name, by=actor.name)
         advance(Run(site, site.reload(upload.id)))
 
 
@@ -198,7 +143,13 @@ def retry(
             if site.resources[upload.resource].atomic and current.failed_step == "import":
                 row_store.forget_failures(connection, upload.id)
                 uploads.change(connection, upload.id, failed=0)
-            move(connection, upload.id, _RETRIES[current.failed_step or ""], by=actor.name, failed_step=None)
+            move(
+                connection,
+                upload.id,
+                offers.RETRIES[current.failed_step or ""],
+                by=actor.name,
+                failed_step=None,
+            )
             return
         again = row_store.send_failed_round_again(connection, upload.id)
         move(
@@ -217,30 +168,8 @@ def undo(site: Site, upload: Upload, actor: Actor, seen: Seen = ANYTHING) -> Non
             chunks.restate(connection, upload.id, UNDO_KINDS, "failed", "waiting")
             move(connection, upload.id, "retry_undo", by=actor.name, failed_step=None)
             return
-        written = ledgers.listed(connection, upload.id)
-        for kind, counted in (("restore", "updated"), ("delete", "created")):
-            spans = [
-                (each.first_row, each.last_row, {"ledger": each.id})
-                for each in written
-                if getattr(each, counted)
-            ]
-            chunks.add(connection, upload.id, kind, spans)
-        if current.retired:
-            size = Run(site, current).chunk_size
-            chunks.add(connection, upload.id, "reinstate", missing.spans(current.missing, size))
-        chunks.add(connection, upload.id, "tidy", [(0, 0, {})])
-        if current.parents_created or current.parents_updated:
-            spans = [(each.first_row, each.last_row, {"ledger": each.id}) for each in written]
-            chunks.add(connection, upload.id, "parents", spans)
-        move(
-            connection,
-            upload.id,
-            "undo",
-            by=actor.name,
-            done=0,
-            goal=current.written,
-            failed_step=None,
-        )
+        plan_undo(Run(site, current))
+        move(connection, upload.id, "undo", by=actor.name, done=0, goal=current.written, failed_step=None)
 
 
 BY_NAME: dict[str, Callable[..., None]] = {
@@ -257,4 +186,7 @@ def make(
     name: str, site: Site, upload: Upload, actor: Actor, tuning: Mapping[str, Any], seen: Seen = ANYTHING
 ) -> None:
     """One of the moves `BY_NAME`. Only a retry heeds `tuning`."""
-    BY_NAME[name](site, upload, actor, *[tuning] * (name == "retry"), seen=seen)
+    if name == "retry":
+        retry(site, upload, actor, tuning, seen)
+    else:
+        BY_NAME[name](site, upload, actor, seen)

@@ -8,7 +8,7 @@ from typing import Any
 
 from importer.errors import Conflict
 from importer.messages import Message, joined
-from importer.steps.actions import stale_moves
+from importer.steps.actions import offers
 from importer.steps.runtime.revisions import locked
 from importer.steps.runtime.services import Site
 from importer.store import chunks, history, lifecycle, retention, uploads
@@ -42,7 +42,7 @@ def remove(site: Site, upload: Upload) -> None:
     with site.writing() as connection:
         upload = locked(connection, upload)
         if upload.working or chunks.exist(connection, upload.id, ["running"], ["announce"]):
-            raise Conflict(joined([stale_moves.why_not(connection, upload, "delete"), _STILL_AT_WORK]))
+            raise Conflict(joined([offers.why_not(connection, upload, "delete"), _STILL_AT_WORK]))
         _close(site, upload, "")
     _empty(site, upload.id, lambda: False)
     with site.writing() as connection:

@@ -11,7 +11,7 @@ from importer.messages import Message
 from importer.mount import mount
 from importer.reading import DELIMITERS, text_of
 from importer.schema.mapping import Reading
-from importer.steps.actions import controls
+from importer.steps.actions import controls, offers
 from importer.steps.actions.column_preview import SHOWN_VALUES, ColumnsPreview, confirmed, preview, proposal
 from importer.steps.intake.reading_options import LAYOUT_OPTIONS, parse_reading
 from importer.store.profiles import Profiles
@@ -31,7 +31,7 @@ def register(blueprint: Blueprint) -> None:
 
 def columns(upload_id: int) -> ResponseReturnValue:
     upload = find_upload(upload_id)
-    if "reading" not in controls.offered(mount().site, upload):
+    if "reading" not in offers.offered(mount().site, upload):
         return redirect(url_for(".upload", upload_id=upload.id))
     return render(upload, None)
 
@@ -43,7 +43,7 @@ def render(upload: Upload, refusal: Refused | None) -> str:
 def choose_columns(upload_id: int) -> ResponseReturnValue:
     """Confirm the choices, or just show the file as they would read it."""
     site, upload = mount().site, find_upload(upload_id)
-    if "reading" not in controls.offered(site, upload):
+    if "reading" not in offers.offered(site, upload):
         raise Conflict(Message("This upload has moved on, so its columns can no longer be changed."))
     shown, form = _as_posted(upload)
     if "confirm" not in request.form:

@@ -4,7 +4,7 @@ from typing import Any
 
 from importer.errors import Refused
 from importer.mount import mount
-from importer.steps.actions import controls
+from importer.steps.actions import offers
 from importer.steps.reports import summary
 from importer.steps.runtime import approval
 from importer.store.upload_state import Upload
@@ -19,7 +19,7 @@ def upload_facts(upload: Upload, refusal: Refused | None = None) -> dict[str, An
         "sight": sight_of(upload, refusal),
         "resource": site.resources[upload.resource],
         "binding": site.binding_of(upload),
-        "offered": controls.offered(site, upload),
+        "offered": offers.offered(site, upload),
         "barred": approval.why_barred(site, upload, actor()),
         "message": summary.message(upload),
     }

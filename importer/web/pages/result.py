@@ -4,7 +4,7 @@ from flask import render_template
 
 from importer.errors import Refused
 from importer.mount import mount
-from importer.steps.actions import controls
+from importer.steps.actions import offers
 from importer.steps.reports import summary
 from importer.store import missing, uploads
 from importer.store.upload_state import OUTCOMES, Upload
@@ -30,6 +30,6 @@ def render(upload: Upload, refusal: Refused | None) -> str:
         outcomes=OUTCOMES,
         grid=Grid(upload, tabs, first_tab) if has_rows else None,
         how_read=summary.how_it_was_read(upload),
-        why_no_undo=controls.why_no_undo(site, upload) if upload.written else None,
+        why_no_undo=offers.why_no_undo(site, upload) if upload.written else None,
         corrections=uploads.newest(site.connection, visible_uploads(), limit=10, parent_id=upload.id),
     )

@@ -10,7 +10,7 @@ from importer.errors import Conflict
 from importer.mount import mount
 from importer.reading.cells import text_of
 from importer.schema.binding import Binding
-from importer.steps.actions import controls
+from importer.steps.actions import offers
 from importer.steps.reports import missing
 from importer.steps.reports.missing import ShownRecord
 from importer.steps.undoing import preview as undo_preview
@@ -33,7 +33,7 @@ def preview_undo(upload_id: int) -> ResponseReturnValue:
     # The browser's Back button leads here once the undo has been asked for.
     if not allowed("undo", upload.status) or upload.failed_step == "undo":
         return redirect(url_for(".upload", upload_id=upload.id))
-    if reason := controls.why_no_undo(site, upload):
+    if reason := offers.why_no_undo(site, upload):
         raise Conflict(reason)
     binding, preview = site.binding_of(upload), undo_preview.preview(site, upload)
     fields = _naming_fields(binding, upload)

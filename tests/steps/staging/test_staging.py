@@ -2,7 +2,7 @@ import pytest
 
 from importer import Actor
 from importer.errors import Refused
-from importer.steps.actions import controls
+from importer.steps.actions import offers
 from importer.steps.reports import summary
 from importer.steps.staging import step as staging
 from tests.support.host import counts
@@ -161,7 +161,7 @@ def test_a_fault_deep_in_the_file_fails_the_upload_and_names_the_row(people, sma
     upload = host.stage(f'email,name\n{good}q@example.com,"open\nr@example.com,R\n')
     assert upload.status == "failed"
     assert "row 72" in upload.message.lower()
-    assert "retry" not in controls.offered(host.site, upload)
+    assert "retry" not in offers.offered(host.site, upload)
 
 
 def test_a_nul_breaks_neither_database(people):

@@ -5,7 +5,7 @@ import sqlalchemy as sa
 
 from importer import Resource
 from importer.errors import Conflict
-from importer.steps.actions import controls
+from importer.steps.actions import offers
 from importer.steps.undoing import preview as undo_preview
 
 FILE = "email,name\na@x.com,Ana\nb@x.com,Bo\nc@x.com,Cy\n"
@@ -94,7 +94,7 @@ def test_what_cannot_be_undone_says_why(host):
     for resource, said in [("handled", "handler"), ("lines", "no key")]:
         upload = host.run("words\nhello\n", resource=resource)
         assert upload.created == 1
-        assert "undo" not in controls.offered(host.site, upload)
+        assert "undo" not in offers.offered(host.site, upload)
         with pytest.raises(Conflict, match=said):
             host.undo(upload)
 

@@ -11,7 +11,7 @@ from flask import g
 
 from importer import Actor, Lookup, Resource
 from importer.jobs.sweeper import Sweeper
-from importer.steps.actions import controls, deletion
+from importer.steps.actions import deletion, offers
 from importer.steps.runtime.upload_work import Run
 from importer.steps.worker import sweep
 from importer.store import tables
@@ -169,4 +169,4 @@ def test_a_chunk_cut_off_for_idling_is_not_blamed_on_memory(database_url, atomic
         upload = host.run("sku\nA\n")
         said = upload.message if atomic else host.rows(upload)[2].problems[0].message
         assert "longer than" in said
-        assert "retry" in controls.offered(host.site, upload)
+        assert "retry" in offers.offered(host.site, upload)

@@ -1,13 +1,16 @@
-"""Why a move is not open, for a person whose page still had its button."""
+"""Which moves are open to a person now, and why another is not."""
 
 from sqlalchemy import Connection
 
 from importer.errors import Conflict
 from importer.messages import Message, joined
-from importer.store import history
+from importer.steps.runtime.services import Site
+from importer.store import chunks, history
+from importer.store import rows as row_store
 from importer.store.lifecycle import MOVES, allowed
-from importer.store.upload_state import Upload
+from importer.store.upload_state import DAMAGED, Upload
 
+RETRIES = {"staging": "retry_staging", "import": "retry_import", "undo": "retry_undo"}
 _REFUSED = {
     "accept": Message("This upload cannot be accepted now."),
     "send_back": Message("This upload is not waiting for approval."),
@@ -49,6 +52,65 @@ class StaleMove(Conflict):
     def __init__(self, message: str, status: str) -> None:
         super().__init__(message)
         self.status = status  # which is what a program goes by
+
+
+def offered(site: Site, upload: Upload) -> set[str]:
+    """The moves open to a person now. A page's buttons come from this, and each move checks it."""
+    status, resource = upload.status, site.resources[upload.resource]
+    blocks_writers = resource.atomic and not site.backend.writes_side_by_side
+    kept = upload.purged_at is None
+    open_moves = {
+        "accept": allowed("accept", status),
+        "reading": allowed("restage", status),
+        "send_back": resource.approval and allowed("send_back", status) and upload.returned is None,
+        "ask_again": allowed("ask_again", status) and upload.returned is not None,
+        "discard": allowed("discard", status),
+        "pause": allowed("pause", status) and not resource.atomic,
+        "resume": allowed("resume", status),
+        "cancel": allowed("cancel", status) and not blocks_writers,
+        "retry": kept and _can_retry(site, upload),
+        "undo": allowed("undo", status) and why_no_undo(site, upload) is None,
+        "delete": not upload.working,
+    }
+    barred = ("accept", "reading", "resume", "retry") if upload.damaged else ()
+    return {name for name, is_open in open_moves.items() if is_open and name not in barred}
+
+
+def _can_retry(site: Site, upload: Upload) -> bool:
+    if upload.status == "failed":
+        return upload.failed_step in RETRIES
+    return allowed("retry_rows", upload.status) and (
+        row_store.any_with_outcome(site.connection, upload.id, "failed")
+        or chunks.exist(site.connection, upload.id, ["failed"], ["announce"])
+    )
+
+
+def why_no_undo(site: Site, upload: Upload) -> str | None:
+    binding = site.binding_of(upload)
+    if binding.shape is None:
+        return Message("This import cannot be undone: its rows went to the application's own handler.")
+    if upload.purged_at:
+        return Message(
+            "This import cannot be undone. Its file and rows are past retention, and have been deleted."
+        )
+    if upload.damaged:
+        return DAMAGED
+    if not (binding.shape.primary_key or binding.key):
+        return Message(
+            "This import cannot be undone: its table has no key by which to find the records again."
+        )
+    if not upload.written:
+        return Message("There is nothing to undo: this upload created and changed no record.")
+    return None
+
+
+def require(site: Site, upload: Upload, *moves: str) -> None:
+    """Raises unless one of them is open: a page may still have had its button."""
+    if not offered(site, upload).isdisjoint(moves):
+        return
+    if "undo" in moves and allowed("undo", upload.status) and (reason := why_no_undo(site, upload)):
+        raise StaleMove(reason, upload.status)
+    raise StaleMove(DAMAGED if upload.damaged else why_not(site.connection, upload, moves[0]), upload.status)
 
 
 def why_not(connection: Connection, upload: Upload, move: str) -> str:
