@@ -1,5 +1,6 @@
 """A resource joined to its table, with every field complete. `binder` makes one."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,6 +11,7 @@ from importer.schema.fields import Field
 from importer.schema.missing import Missing
 from importer.schema.relations import Relation
 from importer.schema.resource import Param, Resource
+from importer.schema.scope import parts_of
 from importer.schema.shapes import Shape
 
 
@@ -64,6 +66,16 @@ class Binding:
     @property
     def exported(self) -> list[str]:
         return [name for name, each in self.fields.items() if not each.is_virtual]
+
+    @property
+    def stamped(self) -> set[Column[Any]]:
+        """The columns that a parameter or the scope fills, but for those of a scope function."""
+        assert self.shape is not None
+        mappings = [part for part in parts_of(self.resource.scope) if isinstance(part, Mapping)]
+        scoped = {self.shape.column(name, "scope") for part in mappings for name in part}
+        return scoped | {
+            self.shape.column(each.fills, "a parameter") for each, _ in self.params if each.fills
+        }
 
     @property
     def key(self) -> list[str]:
