@@ -2,10 +2,9 @@
 
 from importer.messages import Message, counted, joined
 from importer.reading import Layout
-from importer.reading.layout import encoding_name
 from importer.schema.binding import Binding
 from importer.schema.earlier import Earlier
-from importer.schema.fields.strings import listed, quoted
+from importer.schema.fields.strings import listed
 from importer.schema.mapping import (
     EVERY_COLUMN,
     IGNORED,
@@ -15,12 +14,10 @@ from importer.schema.mapping import (
     column_title,
     columns_named,
     one_field_only,
-    place_of,
-    position_named,
 )
-from importer.schema.matching import header_scorer, match_columns
+from importer.schema.matching import match_columns
+from importer.schema.reading_remarks import layout_doubts, reading_notices
 from importer.schema.recall import Fit, Recalled
-from importer.schema.resource import MODE_NAMES
 from importer.schema.shaper import Shaper
 from importer.schema.similarity import fold
 
@@ -40,26 +37,8 @@ class Mapper:
         self.earlier = Earlier(binding, layout, reading, recalled, can_ask)
         self.mapping = Mapping(profile=recalled.profile.name if recalled.holds else "")
         self.questions = list(self.earlier.questions)
+        self.doubts = layout_doubts(layout, reading, recalled)
         self.notices: list[str] = []
-
-    @property
-    def doubts(self) -> list[Question]:
-        """About the sheet, the header or the separator."""
-        layout, profile = self.layout, self.recalled.profile
-        if self.reading.seen == place_of(layout):
-            return []
-        if layout.doubt:
-            return [Question(layout.doubt, layout.doubt_option or "map")]
-        if self.recalled.holds and not self.reading.sheet and profile.passed_over(layout.sheet):
-            said = Message(
-                "The profile {name} reads the sheet {usual}, and not {sheet}, where this file has its rows. "
-                "Choose a sheet.",
-                name=quoted(profile.name),
-                usual=quoted(profile.sheet or ""),
-                sheet=quoted(layout.sheet or ""),
-            )
-            return [Question(said, "sheet")]
-        return []
 
     def map(self, mode: str) -> Mapping:
         chosen = self._chosen_columns()
@@ -72,10 +51,11 @@ class Mapper:
         self._choose_conventions()
         self._require_columns(mode)
         self._mention_the_rest()
-        self._mention_mode(mode)
-        self._mention_encoding()
-        self._mention_unknown_header()
-        self.notices[:0] = self.earlier.notices
+        self.notices = [
+            *self.earlier.notices,
+            *self.notices,
+            *reading_notices(self.binding, self.layout, self.reading, self.recalled, mode),
+        ]
         return self.mapping
 
     def _ask(self, message: str, option: str = "map", field: str = "") -> None:
@@ -84,45 +64,6 @@ class Mapper:
     def _title(self, column: int) -> str:
         title = column_title(self.headers, column)
         return Message("'{text}'", text=title)
-
-    def _mention_encoding(self) -> None:
-        layout = self.layout
-        if self.reading.encoding or not (layout.encoding and layout.accented):
-            return
-        said = {"encoding": encoding_name(layout.encoding), "words": ", ".join(layout.accented)}
-        if self.recalled.holds and self.recalled.profile.encoding == layout.encoding:
-            read = Message(
-                "The file was read as {encoding}, as confirmed for an earlier file: {words}.", **said
-            )
-        else:
-            read = Message("The file is not Unicode, and was read as {encoding}: {words}.", **said)
-        self.notices.append(
-            joined([read, Message("If accented letters look wrong, choose another encoding.")])
-        )
-
-    def _mention_mode(self, mode: str) -> None:
-        usual = self.recalled.profile.mode
-        if self.recalled.holds and usual not in (None, mode):
-            said = Message(
-                "The profile was saved with the mode {usual}, and this upload's is {mode}.",
-                usual=MODE_NAMES.get(usual, usual),
-                mode=MODE_NAMES.get(mode, mode),
-            )
-            self.notices.append(said)
-
-    def _mention_unknown_header(self) -> None:
-        """Columns that were all chosen by position leave open whether their first row is a record."""
-        by_position = self.reading.columns and None not in map(position_named, self.reading.columns)
-        guessed = self.layout.header_row and self.reading.header_row is None and not self.recalled.holds
-        if by_position and guessed and not header_scorer(self.binding.fields.values())(self.headers):
-            self.notices.append(
-                Message(
-                    "Row {row} ({names}) was taken for the header, and not imported. "
-                    "If the file has no header, its header row is 0.",
-                    row=self.layout.header_row,
-                    names=listed([quoted(header) for header in self.headers], 3),
-                )
-            )
 
     def _column_named(self, name: str, option: str, field: str = "") -> int | None:
         found = columns_named(name, self.headers)
@@ -162,14 +103,7 @@ class Mapper:
         assigned |= matches.exact
         for target, columns in contested.items():
             assigned = {column: name for column, name in assigned.items() if column not in columns}
-            *first, last = map(self._title, columns)
-            titles = joined([joined(first, ", "), last], " and ")
-            self._ask(
-                Message(
-                    "{titles} could each be {label}. Choose one.", titles=titles, label=fields[target].label
-                ),
-                field=target,
-            )
+            self._ask_between(columns, target)
         for name, each in fields.items():
             if columns := [column for column in sorted(assigned) if assigned[column] == name]:
                 self.mapping.sources[name] = columns
@@ -190,6 +124,13 @@ class Mapper:
             for column in range(len(self.headers))
             if column not in used and column not in assigned and overruled.get(f"#{column + 1}") not in taken
         ]
+
+    def _ask_between(self, columns: list[int], name: str) -> None:
+        *first, last = map(self._title, columns)
+        titles, label = joined([joined(first, ", "), last], " and "), self.binding.fields[name].label
+        self._ask(
+            Message("{titles} could each be {label}. Choose one.", titles=titles, label=label), field=name
+        )
 
     def _assign_fixed(self) -> None:
         unfed = {name: each for name, each in self.binding.fields.items() if name not in self.mapping.sources}
@@ -243,10 +184,8 @@ class Mapper:
         together = {part for name in lookups for part in binding.parts_of(name)}
         for name, each in binding.fields.items():
             may_be_derived = binding.resource.transform and name not in binding.beside
-            needed = (
-                each.required and (mode == "create" or name in key) and not may_be_derived
-            ) or name in together
-            if needed and name not in fed and name not in asked:
+            required = each.required and (mode == "create" or name in key) and not may_be_derived
+            if (required or name in together) and name not in fed and name not in asked:
                 named = (
                     each.label
                     if fold(each.label) == fold(name)
@@ -256,10 +195,9 @@ class Mapper:
                     "{label} is required, and no column of the file is matched to it.", label=named
                 )
                 self._ask(said, field=name)
-        if not self.questions and not any(
-            name in self.mapping.sources for name in key or self.binding.fields
-        ):
-            labels = joined((self.binding.fields[name].label for name in key or self.binding.fields), ", ")
+        wanted = key or list(binding.fields)
+        if not self.questions and self.mapping.sources.keys().isdisjoint(wanted):
+            labels = joined((binding.fields[name].label for name in wanted), ", ")
             self._ask(Message("No column of the file is matched to any of: {labels}.", labels=labels))
 
     def _is_begun(self, lookup: str) -> bool:
