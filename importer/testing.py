@@ -13,7 +13,7 @@ from importer.steps.intake.options import check_resource
 from importer.steps.intake.python_sources import Source, receive_from
 from importer.steps.intake.reading_options import parse_reading
 from importer.steps.intake.receive import Submission
-from importer.steps.reports import shown_rows, summary
+from importer.steps.reports import shown_rows, status_message, summary
 from importer.steps.reports.problem_sentences import sentence
 from importer.steps.runtime import approval
 from importer.steps.runtime.acceptance import objection
@@ -71,7 +71,7 @@ def import_file(
         row.number: [sentence(site, upload, problem) for problem in row.problems if not problem.warning]
         for row in shown_rows.every(site, upload, Selection("report"))
     }
-    message = str(refusal) if refusal else summary.message(upload, "python")
+    message = str(refusal) if refusal else status_message.message(upload, "python")
     return Result(upload.id, upload.status, message, summary.notices(site, upload), upload.counts, problems)
 
 

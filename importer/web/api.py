@@ -20,7 +20,7 @@ from importer.steps.intake.options import check_resource
 from importer.steps.intake.reading_options import READING_OPTIONS, REPEATABLE_OPTIONS, parse_reading
 from importer.steps.intake.receive import Submission, receive
 from importer.steps.reports import missing as missing_records
-from importer.steps.reports import shown_rows, summary
+from importer.steps.reports import shown_rows, status_message, summary
 from importer.steps.reports.record_ids import RecordIds, as_plain
 from importer.steps.runtime.revisions import Seen
 from importer.store import uploads
@@ -108,7 +108,7 @@ def status(upload_id: int) -> Json:
     upload = find_upload(upload_id)
     return {
         "status": upload.status,
-        "message": summary.message(upload, "api"),
+        "message": status_message.message(upload, "api"),
         "processed": upload.done,
         "total": upload.goal,
     }

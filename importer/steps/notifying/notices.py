@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from importer.messages import Message, joined
 from importer.schema.feed import Feed
 from importer.schema.fields.strings import visible
-from importer.steps.reports.summary import message, summary
+from importer.steps.reports.status_message import message
+from importer.steps.reports.summary import summary
 from importer.steps.runtime.acceptance import why_it_waits
 from importer.steps.runtime.services import Site
 from importer.store.feeds import OVERDUE

@@ -7,7 +7,7 @@ from typing import Any
 from importer.messages import Message, joined
 from importer.schema.feed import Feed
 from importer.schema.resource import Resource
-from importer.steps.reports.summary import message
+from importer.steps.reports.status_message import message
 from importer.steps.runtime.acceptance import why_it_waits
 from importer.steps.runtime.services import Site
 from importer.store import feeds, uploads

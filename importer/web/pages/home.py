@@ -6,7 +6,7 @@ from flask import Blueprint, render_template, request
 from sqlalchemy import ColumnElement
 
 from importer.mount import mount
-from importer.steps.reports import shown_rows, summary
+from importer.steps.reports import shown_rows, status_message
 from importer.steps.reports.problem_sentences import at_rows, sentence
 from importer.store import uploads
 from importer.store.row_pages import Selection
@@ -50,7 +50,7 @@ def upload_list(*conditions: ColumnElement[bool]) -> dict[str, Any]:
 def _remark(upload: Upload) -> str | None:
     """What the counts do not tell: why an upload failed, or how it was undone."""
     if upload.status in ("failed", "undone"):
-        return summary.message(upload)
+        return status_message.message(upload)
     if upload.standing != "fruitless" or not upload.counts["failed"] or upload.damaged:
         return None
     site = mount().site

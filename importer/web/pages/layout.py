@@ -5,7 +5,7 @@ from typing import Any
 from importer.errors import Refused
 from importer.mount import mount
 from importer.steps.actions import offers
-from importer.steps.reports import summary
+from importer.steps.reports import status_message
 from importer.steps.runtime import approval
 from importer.store.upload_state import Upload
 from importer.web.access import actor
@@ -21,5 +21,5 @@ def upload_facts(upload: Upload, refusal: Refused | None = None) -> dict[str, An
         "binding": site.binding_of(upload),
         "offered": offers.offered(site, upload),
         "barred": approval.why_barred(site, upload, actor()),
-        "message": summary.message(upload),
+        "message": status_message.message(upload),
     }

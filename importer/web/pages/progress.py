@@ -7,7 +7,7 @@ from flask import Blueprint, render_template
 
 from importer.errors import Refused
 from importer.mount import mount
-from importer.steps.reports import summary
+from importer.steps.reports import status_message
 from importer.store.backends import backend_class
 from importer.store.upload_state import Upload
 from importer.web.access import find_upload
@@ -44,7 +44,7 @@ def _facts(upload: Upload) -> dict[str, Any]:
         "measured": upload.progress.goal > 0
         and not unmeasured
         and upload.status not in ("pending", "uploading", "uploaded"),
-        "so_far": summary.outcomes_so_far(upload),
+        "so_far": status_message.outcomes_so_far(upload),
         "hold_up": _hold_up(upload, still, unmeasured),
         "still": still,
         "command": mount().command,

@@ -8,7 +8,7 @@ from importer.messages import Message, counted, joined, lowered
 from importer.schema.binding import Binding
 from importer.schema.resource import Resource
 from importer.steps.reports.shown_rows import ShownRow
-from importer.steps.reports.summary import listed_counts
+from importer.steps.reports.status_message import listed_counts
 from importer.store.upload_state import OUTCOMES, VERDICTS, Upload
 from importer.web.language import for_scripts as for_scripts
 from importer.web.language import reader as reader

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from importer import Json, Resource, SetupError, Text
 from importer.errors import Refused
 from importer.steps.intake.reading_options import parse_reading
-from importer.steps.reports import summary
+from importer.steps.reports import status_message
 from tests.support.host import Host
 
 FILE = "Who,Else\nana@example.com,Ana\n"
@@ -43,7 +43,7 @@ def test_a_later_choice_replaces_one_made_under_the_columns_other_name():
 def test_a_position_must_be_one_that_some_row_reaches(people):
     host, rows = people(), "".join(f"p{number}@example.com,P\n" for number in range(300))
     upload = host.stage(f"email,name\n{rows}", reading={"map": "#3=pay"})
-    assert summary.message(upload) == "There is no column #3 for Pay: the file has 2 columns."
+    assert status_message.message(upload) == "There is no column #3 for Pay: the file has 2 columns."
     assert host.confirm(upload, map="#3=born").status == "mapping"
     host.run(f"email,name\n{rows}z@example.com,Z,5\n", reading={"map": "#3=pay"})
     assert host.sql("SELECT name, pay FROM person WHERE pay > 0") == [("Z", 5)]

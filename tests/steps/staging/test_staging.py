@@ -3,7 +3,7 @@ import pytest
 from importer import Actor
 from importer.errors import Refused
 from importer.steps.actions import offers
-from importer.steps.reports import summary
+from importer.steps.reports import status_message, summary
 from importer.steps.staging import step as staging
 from tests.support.host import counts
 
@@ -137,7 +137,7 @@ def test_a_near_match_is_a_question_on_a_page_and_a_notice_elsewhere(people):
 def test_a_reading_that_cannot_work_is_a_question(people, file, reading, said):
     upload = people().stage(file, reading=reading)
     assert upload.status == "mapping"
-    assert said in summary.message(upload, "command")
+    assert said in status_message.message(upload, "command")
 
 
 def test_another_layout_reads_the_file_again(people):
