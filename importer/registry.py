@@ -123,11 +123,8 @@ class Bindings:
         if not (binding.key and binding.shape):
             return
         columns = [binding.columns[name] for name in binding.key]
-        table, key, parts = (
-            columns[0].table,
-            {column.name for column in columns},
-            parts_of(binding.resource.scope),
-        )
+        table, key = columns[0].table, {column.name for column in columns}
+        parts = parts_of(binding.resource.scope)
         stamps = [name for part in parts if isinstance(part, Mapping) for name in part]
         covered = key | {binding.shape.column(name, "scope").name for name in stamps}
         indexes = declared_indexes(table)
@@ -142,7 +139,9 @@ class Bindings:
             log.warning(
                 "Resource '%s': no unique index on %s backs its key (%s). Imports will not repeat a key, "
                 "but other writers can, and large imports are slower. Add one.",
-                *(binding.resource.name, table.name, ", ".join(binding.key)),
+                binding.resource.name,
+                table.name,
+                ", ".join(binding.key),
             )
 
 

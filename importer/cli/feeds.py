@@ -41,10 +41,11 @@ def run_feed(name: str, json_list: bool) -> None:
         outcomes = list(_turns(site, name, interrupted))
     taken = [each.upload for each in outcomes if each.upload]
     summaries = [summary(site, upload, "feed") for upload in taken]
-    for each in () if json_list else summaries:
-        show(each, as_json=False)
     if json_list:
         click.echo(json.dumps(summaries))
+    else:
+        for each in summaries:
+            show(each, as_json=False)
     if remark := "Interrupted." if interrupted() else _remark(outcomes[-1], bool(taken)):
         click.echo(printable(remark), err=True)
     goals = ("processed", "staged") if site.feeds[name][1].accept == "never" else ("processed",)

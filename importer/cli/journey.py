@@ -58,8 +58,9 @@ def working(as_json: bool) -> Iterator[Callable[[], bool]]:
 
 
 def with_flag(refusal: Refused) -> str:
-    flag = f" The flag for that is --{refusal.field.replace('_', '-')}."
-    return str(refusal) + flag * refusal.field.startswith("allow_")
+    if refusal.field.startswith("allow_"):
+        return f"{refusal} The flag for that is --{refusal.field.replace('_', '-')}."
+    return str(refusal)
 
 
 def accept_and_import(
@@ -106,5 +107,6 @@ def _causes(site: Site, upload: Upload) -> list[str]:
     failures = row_store.failures(site.connection, upload.id, _MOST_CAUSES + 1) if upload.failed else []
     lines = [sentence_with_rows(site, upload, group) for group in groups[:_MOST_CAUSES]]
     lines += [at_rows(*each) for each in failures[:_MOST_CAUSES]]
-    has_more = max(len(groups), len(failures)) > _MOST_CAUSES
-    return lines + ["There are more problems. --errors lists them all."] * has_more
+    if max(len(groups), len(failures)) > _MOST_CAUSES:
+        lines.append("There are more problems. --errors lists them all.")
+    return lines

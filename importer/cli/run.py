@@ -96,7 +96,9 @@ def run(resource: str, file: Path, as_json: bool, errors: Path | None, **options
     with _opened(file, site) as content, journey.working(as_json) as interrupted:
         upload, objected = _journey(site, receive(site, submission, content), options, interrupted)
     journey.conclude(
-        *(site, upload, objected),
+        site,
+        upload,
+        objected,
         as_json=as_json,
         strict=options["strict"],
         goal="staged" if options["dry_run"] else "processed",

@@ -168,10 +168,10 @@ class _Draft:
         if unfilled and may_create:
             yield f"""defaults = {{ {", ".join(f'{_bare(name)} = "$null"' for name in unfilled)} }}"""
         for name, reason in self._left_out.items():
-            cure = " Unless a trigger fills it, give it a value in defaults to create records." * (
-                name in unfilled
-            )
-            yield f"# {_toml(name)} is left out: {reason}.{cure}"
+            said = f"# {_toml(name)} is left out: {reason}."
+            if name in unfilled:
+                said += " Unless a trigger fills it, give it a value in defaults to create records."
+            yield said
         yield from (f"# {printable(warning)}" for warning in self.warnings)
         for name, options in self._options.items():
             if options:

@@ -29,6 +29,6 @@ def as_value_of(typed: Field, value: Any) -> Any:
     if value is None or callable(value) or value == "":
         return value
     (converted,), problems = typed.convert([value if type(value) is str else typed.format(value)])
-    for problem in problems.values():
+    if problem := problems.get(0):
         raise SetupError(f"missing cannot write {value!r} to '{typed.name}'. {problem.message}")
     return converted

@@ -160,7 +160,9 @@ def _inherited_scope(
             "Resource '%s': lookup '%s' cannot take over the resource's scope, which is not on columns "
             "that %s has too. It will find any record there. Give the lookup a scope of its own, "
             "or scope={} if that is meant.",
-            *(resource.name, lookup.name, shape.table.name),
+            resource.name,
+            lookup.name,
+            shape.table.name,
         )
 
     # What a function gives is known only once it runs. With no column in common, it cannot be carried over.

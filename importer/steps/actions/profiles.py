@@ -51,8 +51,8 @@ def mapper_of(binding: Binding, profile: Profile, reading: Reading | None = None
 def edited(binding: Binding, profile: Profile, reading: Reading, *, forget_reading: bool) -> Profile:
     check_reading(binding, reading)
     mapper = mapper_of(binding, profile, reading)
-    for question in mapper.questions:
-        raise Refused(question.message, question.option)
+    if mapper.questions:
+        raise Refused(mapper.questions[0].message, mapper.questions[0].option)
     lesson = taught(
         replace(profile, conventions=_disputed(profile, mapper.mapping)),
         _layout(profile),
@@ -84,9 +84,9 @@ def save(
         if not same_name(name, present.name):
             if any(same_name(name, each.name) for each in stored):
                 raise Refused(Message("There is a profile {name} already.", name=quoted(name)), "name")
-            for feed in feeds_using(resource, tenant, present):
+            if feeds := feeds_using(resource, tenant, present):
                 raise Refused(
-                    Message("The feed {feed} knows it by its name, which must stay.", feed=feed), "name"
+                    Message("The feed {feed} knows it by its name, which must stay.", feed=feeds[0]), "name"
                 )
         profiles.delete(each for each in stored if each != present and same_name(each.name, present.name))
         profiles.save(replace(profile, name=name, named=True, confirmed=True, upload_id=None))

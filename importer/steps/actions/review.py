@@ -160,10 +160,9 @@ class Review:
                 if name not in run.binding.fields or not run.binding.can_clear(name):
                     raise Refused(Message("The field {name!r} cannot be cleared.", name=name), "blanks_clear")
             mode = check_mode(run.binding, mode or upload.mode, given.get("sync", was.sync))
-            same_rows = mode == upload.mode and replace(was, **given) == replace(
-                was, last_wins=given.get("last_wins", was.last_wins)
-            )
-            upload.mode, upload.choices = mode, replace(was, **given)
+            now = replace(was, **given)
+            same_rows = mode == upload.mode and replace(now, last_wins=was.last_wins) == was
+            upload.mode, upload.choices = mode, now
             uploads.change(run.connection, upload.id, mode=mode, choices=asdict(upload.choices))
             self._judge_all(run, "settle" if same_rows else "judge")
 

@@ -3,7 +3,6 @@
 import hashlib
 import tempfile
 import time
-from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -32,7 +31,7 @@ from importer.store.upload_state import Upload
 
 _RETRY_SECONDS = 300
 _REMINDER = timedelta(days=1)
-# A file can change twice within one tick of a coarse clock, so so young a stamp proves nothing.
+# A file can change twice within one tick of a coarse clock, so a younger stamp than this proves nothing.
 _COARSEST_CLOCK = 2
 _UNEXPECTED = Message("The application met an error. Its log has the details.")
 
@@ -99,13 +98,12 @@ class _Turn(Escort):
         known = feeds.taken(self._site.connection, self._feed.name)
         self._site.session().rollback()  # a fetch may be long
         listed_at = time.time()
-        unproved: Sequence[tuple[Entry, Taken | None]] = [
-            (entry, was)
-            for entry in source.entries()
-            if after is None or entry.place > after.place
-            for was in [known.get(feeds.key_of(entry.name))]
-            if not (was and was.stamp and was.stamp == entry.stamp)
-        ]
+        unproved = []
+        for entry in source.entries():
+            was = known.get(feeds.key_of(entry.name))
+            is_unchanged = was and was.stamp and was.stamp == entry.stamp
+            if not is_unchanged and (after is None or entry.place > after.place):
+                unproved.append((entry, was))
         for position, (entry, was) in enumerate(unproved, 1):
             self._outcome = Outcome(entry=entry, has_more=position < len(unproved))
             age = float("inf") if entry.modified is None else listed_at - entry.modified
@@ -154,7 +152,10 @@ class _Turn(Escort):
     def _submission(self, entry: Entry) -> Submission:
         feed = self._feed
         return Submission(
-            *(self._resource.name, feed.actor, entry.filename, "feed"),
+            self._resource.name,
+            feed.actor,
+            entry.filename,
+            channel="feed",
             mode=feed.mode,
             params=named_values(feed.params, "params"),
             reading=parse_reading({"profile": feed.profile}),

@@ -16,11 +16,9 @@ _LONGEST_BACKOFF = 3600
 def kinds_due(site: Site) -> list[str]:
     """Of those that this process is set up to send."""
     urls = {WEBHOOK: site.settings.webhook_url, MAIL: site.settings.smtp_url}
-    return (
-        [kind for kind in deliveries.kinds_due(site.connection) if urls.get(kind)]
-        if any(urls.values())
-        else []
-    )
+    if not any(urls.values()):
+        return []
+    return [kind for kind in deliveries.kinds_due(site.connection) if urls.get(kind)]
 
 
 def send_due(site: Site, kind: str) -> None:

@@ -98,7 +98,8 @@ class Listing:
         ):
             lines = self._texts(records)
             self._site.session().rollback()
-            for count, texts in enumerate(lines, count + 1):  # noqa: B020
+            for texts in lines:
+                count += 1
                 yield [str(count + 1), *texts]
             after = records[-1].identity if self._records.shape.primary_key else None
 

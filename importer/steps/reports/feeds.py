@@ -41,7 +41,9 @@ def standing(site: Site, name: str) -> Standing:
     waiting = next((each for each in unfinished if not each.working), None)
     is_running = bool(unfinished) or state.is_held(now.timestamp()) or state.is_due(now.timestamp())
     return Standing(
-        *(resource, feed, state),
+        resource,
+        feed,
+        state,
         next_run=None if state.next_at is None else datetime.fromtimestamp(state.next_at, UTC),
         is_busy=is_running and not waiting,
         waiting=waiting,

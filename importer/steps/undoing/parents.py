@@ -72,11 +72,11 @@ def take_back(shift: Shift) -> None:
 def _note_kept_parents(run: Run, connection: Connection, reasons: dict[int, str]) -> dict[int, str]:
     assert run.binding.parent is not None
     label = lowered(run.binding.relations[run.binding.parent.lookup].lookup.label)
-    said = {
+    said: dict[int, str] = {
         number: Message("The {label} of row {row} was kept. {reason}", label=label, row=number, reason=reason)
         for number, reason in sorted(reasons.items())
     }
     if said and (upload := uploads.find(connection, run.upload.id, lock=True)):
         upload.tally.kept_parents = [*said.values(), *upload.tally.kept_parents][:MOST_NOTICES]
         uploads.change(connection, upload.id, tally=asdict(upload.tally))
-    return {**said}
+    return said

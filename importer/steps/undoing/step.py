@@ -35,10 +35,13 @@ def reinstate(shift: Shift) -> None:
     with shift.transaction() as connection:
         listed = missing.between(connection, claim.upload_id, claim.first_row, claim.last_row)
         kept = reversal.restore(entries := reversal.retirements(listed))
-        concluded = [
-            each._replace(outcome=missing.KEPT if reason else missing.REINSTATED, reason=reason)
-            for each, reason in ((each, kept.get(each.number)) for each in listed if each.written)
-        ]
+        concluded = []
+        for each in listed:
+            if each.written:
+                reason = kept.get(each.number)
+                concluded.append(
+                    each._replace(outcome=missing.KEPT if reason else missing.REINSTATED, reason=reason)
+                )
         missing.conclude(connection, claim.upload_id, concluded)
         close(shift, connection, {}, restored=len(entries) - len(kept), kept=len(kept), done=len(entries))
 
