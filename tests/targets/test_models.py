@@ -11,12 +11,9 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, MappedAsDataclass, mapped_co
 from importer import Doubtful, Email, Inferred, Lookup, Resource, SetupError, Text, current_import
 from importer.schema.binder import bind
 from tests.support.host import Host, counts
+from tests.support.real_tables import reasons
 
 EVERY_MODE = ["create", "update", "upsert"]
-
-
-def reasons(host, upload):
-    return {number: row.problems[0].message for number, row in host.rows(upload, "report").items()}
 
 
 class Size(enum.Enum):

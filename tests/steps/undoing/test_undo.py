@@ -7,13 +7,10 @@ from importer import Resource
 from importer.errors import Conflict
 from importer.steps.actions import offers
 from importer.steps.undoing import preview as undo_preview
+from tests.support.real_tables import kept
 
 FILE = "email,name\na@x.com,Ana\nb@x.com,Bo\nc@x.com,Cy\n"
 NAMES = "SELECT name FROM person ORDER BY name"
-
-
-def kept(host, upload):
-    return {number: row.kept_because for number, row in host.rows(upload, "kept").items()}
 
 
 def test_a_later_edit_of_any_column_keeps_the_record(people, bulk):
