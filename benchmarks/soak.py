@@ -148,8 +148,7 @@ def a_feed(site: Site, database: Any, kills: int, seed: int) -> Iterator[str]:
 
     def is_done() -> bool:
         for message in column("SELECT message FROM importer_uploads WHERE status = 'failed'"):
-            if "did not arrive whole" not in str(message):
-                raise Wrong(f"an upload failed: {message}")
+            raise Wrong(f"an upload failed: {message}")
         ended = column("SELECT id FROM importer_uploads WHERE status = 'processed'")
         return len(ended) >= WEEKS and not column("SELECT id FROM importer_deliveries WHERE state <> 'sent'")
 
