@@ -60,22 +60,30 @@ def recall(
         return Recalled(same[0].without_ignoring() if is_template else same[0], Fit.SAME)
     if is_template or layout.headerless:
         return Recalled()
-    near = [each for each in known if (can_ask or not each.shapes) and _can_lend(each, layout, binding)]
+    near = [each for each in known if _is_near(each, layout, can_ask) and _can_lend(each, layout, binding)]
     if not near:
         return Recalled()
     fullest = max(near, key=lambda each: len(each.needs))
     return Recalled(replace(fullest.without_ignoring(), fixed={}, conventions={}), Fit.NEAR)
 
 
-def _can_lend(profile: Profile, layout: Layout, binding: Binding) -> bool:
-    """Whether all its columns are here, and it knows something that their headers do not say."""
-    if profile.headerless or not (profile.needs and profile.is_served_by(layout.headers)):
+def _is_near(profile: Profile, layout: Layout, can_ask: bool) -> bool:
+    """Whether all its columns are here or, where a person will look, one among several has a new name."""
+    if profile.headerless or not profile.needs:
         return False
-    columns = profile.columns_in(layout.headers)
+    if profile.is_served_by(layout.headers):
+        return can_ask or not profile.shapes
+    was, now = set(profile.columns), set(profile.columns_in(layout.headers))
+    return can_ask and len(was - now) == len(now - was) == 1 and len(was & now) > 1
+
+
+def _can_lend(profile: Profile, layout: Layout, binding: Binding) -> bool:
+    """Whether it knows something that the headers here do not say."""
+    columns, here = profile.columns_in(layout.headers), profile.positions_in(layout.headers)
     exact = match_columns(dict(enumerate(layout.headers)), binding.fields.values()).exact
     plain = {(columns[position], name) for position, name in exact.items()}
     matches = {(column, name) for column, name in profile.columns.items() if name in binding.fields}
-    return profile.shapes or not matches <= plain
+    return profile.shapes or any(column in here for column, _ in matches - plain)
 
 
 def worth_trying(profile: Profile, found: Layout) -> bool:

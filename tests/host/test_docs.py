@@ -4,7 +4,9 @@ import re
 import shutil
 import sys
 from dataclasses import fields
+from decimal import Decimal
 from pathlib import Path
+from types import SimpleNamespace
 
 import importer
 from importer.cli import commands
@@ -63,6 +65,23 @@ def test_the_how_to_examples_run(shell, tmp_path):
     )
     assert result.returncode == 0, result.stderr
     assert len(result.stdout.splitlines()) == sum(page.read_text().count("```python") for page in pages)
+
+
+def example_on(page):
+    names = {name: getattr(importer, name) for name in importer.__all__}
+    exec(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)[0], names)
+    return names
+
+
+def test_the_transform_example_takes_a_blank_rate():
+    transform = example_on("docs/how-to/transform.md")["transform"]
+    nets = [transform({"gross": Decimal(119), "vat_rate": rate}, None)["net"] for rate in (Decimal(19), None)]
+    assert nets == [100, 119]
+
+
+def test_the_custom_fields_example_knows_a_tenant_from_the_command_line():
+    fields_of = example_on("docs/how-to/custom-fields.md")["fields"]
+    assert [len(fields_of(SimpleNamespace(tenant=tenant))) for tenant in (1, "1", 2)] == [4, 4, 2]
 
 
 def test_every_link_leads_to_a_file_and_heading():

@@ -144,6 +144,18 @@ def test_an_ignored_column_is_remembered_for_that_layout_alone(shop, discarded):
         assert "stock" in shop.stage(other, channel="page").mapping.sources
 
 
+def test_a_renamed_column_does_not_cost_the_page_the_other_matches_and_translations(shop):
+    first = shop.stage("Nr,Menge,Titel\nA,dozen,Anvil\n", channel="page")
+    shop.accept(shop.confirm(first, map=["Nr=sku", "Menge=stock", "Titel=name"], translate="stock:dozen=12"))
+    renamed = "Nr,Menge,Text\nB,dozen,Bolt\n"
+    assert not shop.stage(renamed).mapping.sources
+    assert not shop.stage("Nr,Anzahl,Text\nB,dozen,Bolt\n", channel="page").mapping.sources
+    asked = shop.stage(renamed, channel="page")
+    assert "only lent its matches" in asked.questions[0].message
+    shop.accept(shop.confirm(asked, map="Text=name"))
+    assert shop.sql(STORED) == [("A", "Anvil", 12), ("B", "Bolt", 12)]
+
+
 def test_a_date_order_belongs_to_its_layout_and_a_proved_one_is_kept(shop):
     shop.run("sku,due\nA,25/03/2024\n", channel="page")
     shop.run("sku,due\nB,03/04/2024\n", channel="page")

@@ -7,6 +7,7 @@ from datetime import date, datetime
 from importer.messages import Message, counted, joined, lowered
 from importer.schema.binding import Binding
 from importer.schema.resource import Resource
+from importer.schema.similarity import fold
 from importer.steps.reports.shown_rows import ShownRow
 from importer.steps.reports.status_message import listed_counts
 from importer.store.upload_state import OUTCOMES, VERDICTS, Upload
@@ -182,6 +183,11 @@ def counts(upload: Upload) -> str:
 
 def listing(parts: Iterable[str | None], separator: str = ", ") -> str:
     return joined(parts, separator)
+
+
+def other_names(aliases: Iterable[str]) -> str:
+    """One of each that column matching can tell apart."""
+    return listing({fold(alias): alias for alias in aliases}.values())
 
 
 def column(position: int) -> str:
