@@ -89,7 +89,9 @@ def to_import(
         if len(found) < size:
             return found, False
         end = found[-1]
-        found += connection.execute(query.where(rows.c.leader == end.leader, rows.c.number > end.number))
+        # Given one leader and not a range, SQLite would read every row from there to the end of the file.
+        rest = (rows.c.leader.between(end.leader, end.leader), rows.c.number > end.number)
+        found += connection.execute(query.where(*rest))
         more = connection.execute(query.where(rows.c.leader.between(end.leader + 1, last)).limit(1)).first()
     return found, more is not None
 

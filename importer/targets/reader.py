@@ -1,6 +1,7 @@
 """Reading columns whatever they hold. A value that Python cannot hold exactly comes as a Stored."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 from sqlalchemy import type_coerce
@@ -45,6 +46,13 @@ def comparable(identity: Sequence[Any]) -> tuple[Any, ...]:
     if len(identity) == 1 and type(identity[0]) is int:
         return tuple(identity)
     return tuple([part.rstrip(" ") if type(part) is str else plain(part) for part in identity])
+
+
+def all_comparable(identities: Sequence[tuple[Any, ...]]) -> Sequence[tuple[Any, ...]]:
+    is_plain = set(map(type, chain.from_iterable(identities))) <= {int} and set(map(type, identities)) <= {
+        tuple
+    }
+    return identities if is_plain else list(map(comparable, identities))
 
 
 def format_stored(field: Field, value: Any) -> str:

@@ -20,7 +20,7 @@ from importer.store.backends.stored import Lenient, Stored, plain
 from importer.targets.documents import Documents
 from importer.targets.keys import Key, Keys
 from importer.targets.links import Links
-from importer.targets.reader import Reader, comparable
+from importer.targets.reader import Reader, all_comparable
 from importer.targets.scoped import Identity, Scoped
 
 
@@ -36,6 +36,13 @@ class Record:
 def record_id(identity: Identity) -> Any:
     """An identity as a host thinks of it: the id itself, or a tuple for a composite one."""
     return plain(identity[0]) if len(identity) == 1 else tuple(map(plain, identity)) or None
+
+
+def _grouped(names: Sequence[Any], records: Sequence[Record]) -> dict[Any, list[Record]]:
+    found: dict[Any, list[Record]] = {}
+    for name, record in zip(names, records, strict=True):
+        found.setdefault(name, []).append(record)
+    return found
 
 
 class Records:
@@ -112,10 +119,7 @@ class Records:
         stored = self.keys.stored_texts(
             zip(*([each.values[name] for each in records] for name in key), strict=True)
         )
-        found: dict[str, list[Record]] = {}
-        for text, record in zip(stored, records, strict=True):
-            found.setdefault(text or "", []).append(record)
-        return found
+        return _grouped([text or "" for text in stored], records)
 
     def hidden_keys(self, keys: Sequence[Key]) -> set[str | None]:
         """Of keys that no record in scope holds, those that a unique index gives to one outside it."""
@@ -133,10 +137,9 @@ class Records:
     ) -> list[list[Record]]:
         """The records with each identity: one or none, or with no primary key perhaps several."""
         conditions = list(self.scoped.backend.matching(self.finders, identities))
-        found: dict[Identity, list[Record]] = {}
-        for record in self._read(fields, conditions, extra=extra, lock=lock):
-            found.setdefault(comparable(record.identity), []).append(record)
-        return [found.get(comparable(identity), []) for identity in identities]
+        records = self._read(fields, conditions, extra=extra, lock=lock)
+        found = _grouped(all_comparable([each.identity for each in records]), records)
+        return [found.get(identity, []) for identity in all_comparable(identities)]
 
     def by_value(
         self, column: Column[Any], values: Collection[Any], fields: Sequence[str], lock: bool = False

@@ -2,17 +2,18 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
+from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
 import orjson
-from sqlalchemy import func
+from sqlalchemy import Column, ColumnElement, func
 
 from importer.messages import Message, lowered
 from importer.schema.context import Context
 from importer.schema.relations import Part, Relation
 from importer.schema.scope import scope_for
 from importer.schema.similarity import nearest
-from importer.store.backends.lists import Condition
+from importer.store.backends.lists import Columns, Condition
 from importer.store.backends.stored import plain
 from importer.targets.bulk import BulkWriter
 from importer.targets.codecs import Codec, codec_for
@@ -131,12 +132,25 @@ class Related:
             for text, value in zip(texts, values, strict=True)
         ]
 
+    @cached_property
+    def _probes(self) -> Columns:
+        """What to compare with each part in lower case."""
+        return [
+            self._in_any_case(each.column) if each.typed.is_text else each.column
+            for each in self.relation.parts
+        ]
+
+    def _in_any_case(self, column: Column[Any]) -> ColumnElement[Any]:
+        """One that ignores case by itself keeps the use of its index."""
+        backend = self._scoped.backend
+        probe, _, fold = backend.comparison(column)
+        if fold and len(set(fold(backend.connection, [ascii_lowercase, ascii_uppercase]))) == 1:
+            return probe
+        return func.lower(column, type_=column.type)
+
     def _named(self, names: list[tuple[Any, ...]]) -> Iterator[Condition]:
         parts, backend = self.relation.parts, self._scoped.backend
-        probes = [
-            func.lower(each.column, type_=each.column.type) if each.typed.is_text else each.column
-            for each in parts
-        ]
+        probes = self._probes
         texts = {id(probe) for probe, each in zip(probes, parts, strict=True) if each.typed.is_text}
         lowered = [
             tuple(

@@ -1,6 +1,7 @@
 """The ways in which people write a number, read with a decimal point and with a decimal comma."""
 
 import re
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
 from importer.errors import Invalid
@@ -79,6 +80,18 @@ def number_readings(text: str) -> dict[str, Decimal]:
             whole = parts["whole"].translate(_UNGROUPED)
             readings[option] = Decimal(f"{sign}{whole}.{parts['fraction'] or ''}e{exponent or 0}")
     return readings
+
+
+def telling_numbers(texts: Iterable[str]) -> Iterator[str]:
+    """Those that may show a decimal mark. Plain decimals with the same mark all say the same."""
+    marks = set()
+    for text in texts:
+        if plain := _PLAIN_DECIMAL.fullmatch(text):
+            if plain[1] not in marks:
+                marks.add(plain[1])
+                yield text
+        elif "." in text or "," in text or not text.isascii():
+            yield text
 
 
 def lost_digits(text: str) -> bool:

@@ -17,6 +17,7 @@ from importer.schema.fields.number_spellings import (
     lost_digits,
     number_readings,
     plain_number,
+    telling_numbers,
 )
 from importer.schema.fields.storage import Storage
 from importer.schema.fields.strings import quoted
@@ -216,7 +217,7 @@ class Number(Conventional):
                 raise Invalid(message, code="out_of_range")
 
     def _telling(self, texts: Iterable[str]) -> Iterable[str]:
-        return [text for text in texts if "." in text or "," in text or not text.isascii()]
+        return telling_numbers(texts)
 
     def _readings(self, text: str) -> dict[str, Decimal]:
         return number_readings(text)

@@ -1,17 +1,28 @@
 """What is wrong with a name that found no single record."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from importer.messages import Message, joined, lowered
 from importer.schema.problems import Problem
+from importer.steps.converting.values import unresolved_among
 from importer.steps.runtime.upload_work import Run
 from importer.targets.related import Related, Unresolved
 
 
-def lookup_problem(run: Run, name: str, missing: Unresolved) -> Problem | None:
-    """None if the file itself may hold the record, as another row or as this one's parent."""
+def lookup_problems(run: Run, name: str, values: Sequence[Any]) -> list[tuple[int, Problem]]:
+    """By position. A name has none if the file itself may hold its record, as another row or as a parent."""
+    lookup, unresolved = run.related[name].relation.lookup, unresolved_among(values)
+    if (lookup.create and lookup.fields) or run.binding.finds_in_file(name):
+        unresolved = [(at, each) for at, each in unresolved if each.candidates]
+    spelt = {each.given: each for _, each in unresolved}
+    problems = {given: _problem(run, name, each) for given, each in spelt.items()}
+    return [(at, problems[each.given]) for at, each in unresolved]
+
+
+def _problem(run: Run, name: str, missing: Unresolved) -> Problem:
     related = run.related[name]
     lookup = related.relation.lookup
-    if not missing.candidates and ((lookup.create and lookup.fields) or run.binding.finds_in_file(name)):
-        return None
     label, shown = lowered(lookup.label), missing.name[:80]
     if missing.candidates:
         message = Message(

@@ -103,13 +103,21 @@ def _look_up(run: Run, name: str, parts: list[list[Any]], unread: set[int]) -> l
         ]
     if not related.relation.lookup.separator:
         ids = related.find(set(values) - {None})
-        return [ids.get(value) for value in values]
+        return list(map(ids.get, values))
     ids = related.find({each for names in values if names for each in names})
     return [names and list(dict.fromkeys(ids[each] for each in names)) for names in values]
 
 
 def unresolved_in(value: Any) -> list[Unresolved]:
     return [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, Unresolved)]
+
+
+def unresolved_among(values: Sequence[Any]) -> list[tuple[int, Unresolved]]:
+    """`unresolved_in` for a whole column, with the positions."""
+    kinds = set(map(type, values))
+    if list in kinds:
+        return [(at, each) for at, value in enumerate(values) for each in unresolved_in(value)]
+    return [each for each in enumerate(values) if type(each[1]) is Unresolved] if Unresolved in kinds else []
 
 
 def keys_of(run: Run, values: Sequence[Mapping[str, Any]]) -> list[Key]:
@@ -129,7 +137,7 @@ def findable(run: Run, keys: Sequence[Key], texts: Sequence[str | None]) -> list
     keys = [key for key, text in zip(keys, texts, strict=True) if text is not None]
     if run.related.keys().isdisjoint(run.binding.key):
         return keys
-    return [key for key in keys if not any(isinstance(part, Unresolved) for part in key)]
+    return [key for key in keys if Unresolved not in map(type, key)]
 
 
 def display(run: Run, name: str, values: Sequence[Any]) -> list[str]:

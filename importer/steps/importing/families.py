@@ -1,6 +1,6 @@
 """A batch's rows by parent: whether what Review showed of each parent still holds, and what it is to get."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -46,15 +46,15 @@ class Families:
         self._families: dict[int, Family] = {}
         self.changing: dict[int, int] = {}  # rows that update, and show a change to their parent: by position
         for position, (kept, row) in enumerate(zip(stored, recheck.rows, strict=True)):
-            if (family := self._families.get(kept.leader)) is None:
-                family = self._families[kept.leader] = Family(kept.leader, row.values[self._lookup])
+            _, _, _, plan, changes, _, _, leader, ties = kept  # several times quicker than by name
+            if (family := self._families.get(leader)) is None:
+                family = self._families[leader] = Family(leader, row.values[self._lookup])
             family.rows.append(row)
-            family.was_new = family.was_new or (kept.ties or "").startswith(_NEW)
+            family.was_new = family.was_new or (ties or "").startswith(_NEW)
             self._hear(family, row)
-            changes = orjson.loads(kept.changes) if kept.changes else {}
-            if changes and (shown := {name: changes[name] for name in self._names if name in changes}):
+            if changes and (shown := _among(orjson.loads(changes), self._names)):
                 family.changes |= shown
-                if kept.plan == "update":
+                if plan == "update":
                     self.changing[row.number] = position
         for kept, row in zip(repeated, speaking, strict=True):
             if kept.leader in self._families:
@@ -67,10 +67,11 @@ class Families:
 
     def find_parents(self) -> None:
         """Before the lines are matched: somebody may have made one of the new parents since."""
-        missing = [each.parent for each in self._families.values() if type(each.parent) is Unresolved]
-        found = self._run.related[self._lookup].find_again(missing) if missing else {}
-        for family in self._families.values():
-            if type(family.parent) is Unresolved and (now := found[family.parent]) is not family.parent:
+        new = [each for each in self._families.values() if type(each.parent) is Unresolved]
+        found = self._run.related[self._lookup].find_again([each.parent for each in new]) if new else {}
+        for family in new:
+            now = found[family.parent]
+            if type(now) is not Unresolved or now.candidates != family.parent.candidates:
                 family.parent = now
                 for row in family.rows:
                     row.values[self._lookup] = now
@@ -171,5 +172,5 @@ class Families:
             upsets.setdefault(line.row.number, ("failed", said))
 
 
-def _among(values: Values, written: Values) -> Values:
-    return {name: values[name] for name in written}
+def _among(values: Values, names: Iterable[str]) -> Values:
+    return {name: values[name] for name in names if name in values}

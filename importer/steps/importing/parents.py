@@ -20,19 +20,16 @@ from importer.targets.scoped import Identity
 def write_families(run: Run, families: Sequence[Family]) -> tuple[Done, Done]:
     """The parents, and then their lines."""
     assert run.parent and run.binding.parent
-    lookup, writing = run.binding.parent.lookup, [each for each in families if each.write]
-    new = [each.parent for each in writing if type(each.parent) is Unresolved]
-    typed = dict(zip(new, run.related[lookup].typed([each.given for each in new]), strict=True))
-    parents = write_records(
-        run.parent, [_of_parent(run, each, typed.get(each.parent, ())) for each in writing]
-    )
-    made = [
-        identity for each, identity in zip(writing, parents.identities, strict=True) if each.parent in typed
-    ]
-    ids = dict(zip(new, _ids(run, made), strict=True))
+    lookup, key = run.binding.parent.lookup, run.parent.binding.key
+    writing = [each for each in families if each.write]
+    new = [each for each in writing if type(each.parent) is Unresolved]
+    names = dict(zip(new, run.related[lookup].typed([each.parent.given for each in new]), strict=True))
+    parents = write_records(run.parent, [_of_parent(each, key, names.get(each, ())) for each in writing])
+    made = [identity for each, identity in zip(writing, parents.identities, strict=True) if each in names]
+    pointing = {each: {lookup: id} for each, id in zip(new, _ids(run, made), strict=True)}
     lines = [
-        Write(line.row, line.values | {lookup: ids[each.parent]}, line.record)
-        if lookup in line.values and each.parent in ids
+        Write(line.row, line.values | pointing[each], line.record)
+        if lookup in line.values and each in pointing
         else line
         for each in families
         for line in each.lines
@@ -40,9 +37,9 @@ def write_families(run: Run, families: Sequence[Family]) -> tuple[Done, Done]:
     return parents, write_records(run, lines)
 
 
-def _of_parent(run: Run, family: Family, name: Sequence[Any]) -> Write:
-    assert run.parent and family.write
-    values = family.write.values | dict(zip(run.parent.binding.key, name, strict=False))
+def _of_parent(family: Family, key: Sequence[str], name: Sequence[Any]) -> Write:
+    assert family.write
+    values = family.write.values | dict(zip(key, name, strict=False))
     return Write(Row(family.lines[0].row.number, values), values, family.write.record)
 
 

@@ -11,14 +11,13 @@ from importer.messages import Message, lowered
 from importer.schema.row import Row
 from importer.steps.converting import differences
 from importer.steps.converting.host_check import ask_host
-from importer.steps.converting.lookup_problems import lookup_problem
+from importer.steps.converting.lookup_problems import lookup_problems
 from importer.steps.converting.transforming import rows_to_write
 from importer.steps.converting.values import (
     findable,
     keys_of,
     parsed_digests,
     texts_of,
-    unresolved_in,
 )
 from importer.steps.runtime.upload_work import Run
 from importer.store import problems
@@ -198,11 +197,10 @@ class Recheck:
         """A lookup creates only the records that Review said it would."""
         run = self._run
         found = [
-            (write.row.number, name, problem)
+            (writes[at].row.number, name, problem)
             for name in names
-            for write in (writes if name in run.related else ())
-            for each in unresolved_in(write.values.get(name))
-            if (problem := lookup_problem(run, name, each))
+            if name in run.related
+            for at, problem in lookup_problems(run, name, [write.values.get(name) for write in writes])
         ]
         numbers = list({number for number, _, problem in found if problem.warning})
         shown = problems.of(run.connection, run.upload.id, numbers) if numbers else {}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from importer.steps.converting.values import unresolved_in
+from importer.steps.converting.values import unresolved_among
 from importer.steps.importing.recheck import Write
 from importer.steps.runtime.upload_work import Run
 from importer.targets.foreign_keys import ForeignKey
@@ -30,17 +30,14 @@ class Resolved:
 def resolve(run: Run, writes: Sequence[Write]) -> Resolved:
     resolved = Resolved([write.values for write in writes])
     for name, related in [(name, run.related[name]) for name in run.fields if name in run.related]:
-        unknown = {
-            at: names for at, held in enumerate(resolved.values) if (names := unresolved_in(held.get(name)))
-        }
+        unknown = unresolved_among([held.get(name) for held in resolved.values])
         if unknown and run.binding.finds_in_file(name):
-            for at, (missing,) in unknown.items():
+            for at, missing in unknown:
                 resolved.put_off(at, writes[at], name, missing.name, None)
         elif unknown:
-            wanted = {each: None for names in unknown.values() for each in names}
-            ids, made = related.create(wanted, run.binding.uses_orm)
+            ids, made = related.create({each: None for _, each in unknown}, run.binding.uses_orm)
             resolved.related += [(name, related.codec.dump(id), stored) for id, stored in made]
-            for at in unknown:
+            for at in dict(unknown):
                 resolved.values[at] = resolved.values[at] | {name: _with_ids(resolved.values[at][name], ids)}
     for key in run.foreign_keys:
         if key.finds_in_file:

@@ -24,7 +24,8 @@ class ParentChecks:
         self._rows, self._lines = rows, lines
         self._lookup = run.binding.parent.lookup
         self._names = [name for name in run.binding.parent.fields if name in run.fed]
-        self._said = [row.values.copy() for row in rows]  # as the parent's model would keep them
+        # As the parent's model would keep them.
+        self._said = {name: [row.values[name] for row in rows] for name in self._names}
         self._ids = {id for row in rows if type(id := row.values[self._lookup]) is not Unresolved} - {None}
         self.differences: dict[int, differences.Difference] = {}  # by position
 
@@ -83,16 +84,19 @@ class ParentChecks:
 
     def _validate(self) -> None:
         for position, row in enumerate(self._rows) if self._target.has_validators else ():
-            self._said[position], complaints = self._target.validated(
-                {name: row.values[name] for name in self._names}
-            )
+            kept, complaints = self._target.validated({name: row.values[name] for name in self._names})
+            for name, value in kept.items():
+                self._said[name][position] = value
             if type(row.values[self._lookup]) is Unresolved:  # on a record, the import has the say
                 row.problems += tuple(Problem("refused", text, name) for name, text in complaints.items())
 
     def _compare(self, position: int, row: Row, stored: dict[str, Any]) -> None:
         run = self._run
         differences.keep_present_links(run, row, stored)
-        said = self._said[position] | {name: row.values[name] for name in self._names if name in run.related}
+        said = {
+            name: row.values[name] if name in run.related else values[position]
+            for name, values in self._said.items()
+        }
         if not (difference := differences.of_cells(run, stored, said)):
             return
         if run.upload.mode != "create":
@@ -109,33 +113,37 @@ class ParentChecks:
     def conclude(self) -> tuple[list[str | None], list[str | None], list[int | None]]:
         """Each row's ties, its parent, and the first row of that parent in this batch."""
         run, first = self._run, dict[str, tuple[str, int]]()
-        texts = {
-            name: str if name in run.related else run.binding.fields[name].key_text for name in self._names
-        }
         # By name and not by id, since somebody may make the record while its rows are being judged.
         names = run.related[self._lookup].folded_names(self._ids)
-        ties: list[str | None] = []
-        parents: list[str | None] = []
-        leaders: list[int | None] = []
-        for position, (row, said) in enumerate(zip(self._rows, self._said, strict=True)):
-            if (id := row.values[self._lookup]) is None:
-                tied, parent, leader = None, None, row.number
-            else:
-                plan = (
-                    "create"
-                    if type(id) is Unresolved
-                    else "update"
-                    if position in self.differences
-                    else "keep"
-                )
-                filled = {name: text(said[name]) for name, text in texts.items() if said[name] is not None}
-                tied = ties_of(plan, filled)
-                name = id.folded if type(id) is Unresolved else names.get(id, "")
-                parent, leader = first.get(name) or first.setdefault(name, (_short(name), row.number))
-            ties.append(tied)
-            parents.append(parent)
-            leaders.append(leader)
+        ids = [row.values[self._lookup] for row in self._rows]
+        plans = ["create" if type(id) is Unresolved else "keep" for id in ids]
+        for position in self.differences:
+            plans[position] = "update"
+        ties: list[str | None] = [None] * len(ids)
+        parents: list[str | None] = [None] * len(ids)
+        leaders: list[int | None] = [row.number for row in self._rows]
+        above = None
+        for position, (id, said) in enumerate(
+            zip(ids, zip(plans, *self._said.values(), strict=True), strict=True)
+        ):
+            if id is None:
+                continue
+            if said != above:  # most rows repeat the one above
+                above, tied = said, self._ties(*said)
+            name = id.folded if type(id) is Unresolved else names.get(id, "")
+            if name not in first:
+                first[name] = (_short(name), self._rows[position].number)
+            ties[position], (parents[position], leaders[position]) = tied, first[name]
         return ties, parents, leaders
+
+    def _ties(self, plan: str, *values: Any) -> str:
+        related, fields = self._run.related, self._run.binding.fields
+        filled = {
+            name: str(value) if name in related else fields[name].key_text(value)
+            for name, value in zip(self._names, values, strict=True)
+            if value is not None
+        }
+        return ties_of(plan, filled)
 
 
 def _short(name: str) -> str:

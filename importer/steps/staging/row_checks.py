@@ -12,14 +12,13 @@ from importer.schema.row import Row
 from importer.steps.converting import differences
 from importer.steps.converting.field_cells import Lines, cells_for, explains_blank
 from importer.steps.converting.host_check import ask_host
-from importer.steps.converting.lookup_problems import lookup_problem
+from importer.steps.converting.lookup_problems import lookup_problems
 from importer.steps.converting.transforming import rows_to_write
 from importer.steps.converting.values import (
     findable,
     keys_of,
     parsed_digests,
     texts_of,
-    unresolved_in,
 )
 from importer.steps.runtime.upload_work import Run
 from importer.steps.staging import self_references, table_checks
@@ -185,15 +184,12 @@ class _Batch:
 
     def _check_lookups(self) -> None:
         names = [name for name in self.run.fed if name in self.run.related]
-        for position, row in enumerate(self.rows):
-            if position in self.matches:
-                differences.keep_present_links(self.run, row, self.matches[position][0].values)
-                self.values[position].update({name: row.values[name] for name in names})
-            for name in names:
-                found = (
-                    lookup_problem(self.run, name, missing) for missing in unresolved_in(row.values[name])
-                )
-                row.problems += tuple(filter(None, found))
+        for position, records in self.matches.items():
+            differences.keep_present_links(self.run, row := self.rows[position], records[0].values)
+            self.values[position].update({name: row.values[name] for name in names})
+        for name in names:
+            for position, problem in lookup_problems(self.run, name, [row.values[name] for row in self.rows]):
+                self.rows[position].problems += (problem,)
 
     def conclude(self) -> tuple[Judgements, list[tuple[int, Sequence[Problem]]]]:
         run, rows = self.run, self.rows

@@ -15,7 +15,7 @@ from typing import Any
 
 import orjson
 import sqlalchemy as sa
-from sqlalchemy import ColumnElement, Connection, Subquery, Table
+from sqlalchemy import Column, ColumnElement, Connection, Subquery, Table
 from sqlalchemy.types import TypeEngine
 
 from importer.store.backends.stored import Lenient, Processor, Stored, beneath, binder, passing_stored
@@ -177,6 +177,32 @@ class Lists(ABC):
         quote = self.dialect.identifier_preparer.quote
         target = f"{table.name} ({', '.join(map(quote, sent))})"
         self.load_rows(target, list(sent.values()))
+
+    def ready_to_load(
+        self, table: Table, columns: Sequence[Column[Any]], tuples: Tuples
+    ) -> tuple[str, list[Sequence[Any]]] | None:
+        """What `load_rows` takes for a host's table, if SQLAlchemy would add nothing to the INSERT.
+
+        It takes as long over each row as the database does.
+        """
+        given, kinds = set(columns), [each.type.dialect_impl(self.dialect) for each in columns]
+        if (
+            not columns
+            or any(each.default is not None for each in table.c if each not in given)
+            or any(kind.bind_expression(sa.bindparam(None)) is not None for kind in kinds)
+            or self.connection.get_execution_options().get("schema_translate_map")
+        ):
+            return None
+        binders = [kind.bind_processor(self.dialect) for kind in kinds]
+        try:
+            values: list[Sequence[Any]] = [
+                list(map(bind, each)) if bind else each
+                for bind, each in zip(binders, zip(*tuples, strict=True), strict=True)
+            ]
+        except Exception:  # SQLAlchemy will meet it too, and raise it as a row's fault
+            return None
+        spelt = self.dialect.identifier_preparer
+        return f"{spelt.format_table(table)} ({', '.join(map(spelt.format_column, columns))})", values
 
     @abstractmethod
     def load_rows(self, target: str, columns: Sequence[Sequence[Any]]) -> None:

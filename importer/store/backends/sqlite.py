@@ -29,7 +29,7 @@ from importer.store.backends.facts import (
 from importer.store.backends.lists import ColumnReader, Columns, Condition, Rows, Tuples
 from importer.store.backends.stored import Lenient, Processor, Stored, beneath, binder
 
-_ROWS_A_STATEMENT = 50
+_ROWS_A_STATEMENT, _MOST_VARIABLES = 50, 32_766
 _REFUSALS: dict[str, Any] = {
     "UNIQUE": "unique",
     "NOT NULL": "blank",
@@ -133,12 +133,17 @@ class SQLite(Backend):
         return func.json_group_array(func.json_array(*columns))
 
     def load_rows(self, target: str, columns: Sequence[Sequence[Any]]) -> None:
+        self._load(target, columns)
+
+    def _load(self, target: str, columns: Sequence[Sequence[Any]]) -> int:
+        """Gives the number of rows stored."""
         width, flat = len(columns), tuple(chain.from_iterable(zip(*columns, strict=True)))
-        marks = f"({', '.join('?' * width)})"
-        step = _ROWS_A_STATEMENT * width
+        marks, stored = f"({', '.join('?' * width)})", 0
+        step = min(_ROWS_A_STATEMENT, _MOST_VARIABLES // width) * width
         for size, groups in groupby((flat[at : at + step] for at in range(0, len(flat), step)), len):
             statement = f"INSERT INTO {target} VALUES {', '.join([marks] * (size // width))}"
-            self.connection.exec_driver_sql(statement, list(groups))
+            stored += self.connection.exec_driver_sql(statement, list(groups)).rowcount
+        return stored
 
     def indexes(self, table: Table) -> list[IndexFacts]:
         found = indexes_from_rows(self.connection.execute(sa.text(_INDEXES), {"name": table.name}))
@@ -194,8 +199,7 @@ class SQLite(Backend):
         table: Any = statement.table
         if not identity or table.schema:
             return super().insert(statement, rows, identity, given)
-        named = {"name": table.name, "id": identity[0].name}
-        id_is_rowid, has_trigger, has_rowid = self.connection.execute(sa.text(_ROWIDS), named).one()
+        id_is_rowid, has_trigger, has_rowid = self._rowids(table, identity[0])
         if has_trigger and has_rowid:
             # A trigger rewrites a key after the INSERT has returned it.
             rowid = sa.literal_column("_rowid_", sa.Integer())
@@ -208,6 +212,25 @@ class SQLite(Backend):
             result = self.connection.execute(statement.execution_options(preserve_rowcount=True))
             return list(zip(range(result.lastrowid - result.rowcount + 1, result.lastrowid + 1)))
         return super().insert(statement, rows, identity, given)
+
+    def insert_plainly(
+        self, table: Table, columns: Sequence[Column[Any]], tuples: Tuples, identity: Sequence[Column[Any]]
+    ) -> Tuples | None:
+        """For the types that cannot travel as JSON, which is quicker still."""
+        if all(self.travels_as_json(each.type) for each in columns) or not identity or table.schema:
+            return None
+        id_is_rowid, has_trigger, _ = self._rowids(table, identity[0])
+        if has_trigger or not id_is_rowid or identity[0] in set(columns):
+            return None
+        if (ready := self.ready_to_load(table, columns, tuples)) is None:
+            return None
+        stored = self._load(*ready)
+        last = self.connection.exec_driver_sql("SELECT last_insert_rowid()").scalar_one()
+        return list(zip(range(last - stored + 1, last + 1)))
+
+    def _rowids(self, table: Table, id: Column[Any]) -> Sequence[bool]:
+        """Whether the id is the rowid, whether the table has a trigger, and whether it has a rowid."""
+        return self.connection.execute(sa.text(_ROWIDS), {"name": table.name, "id": id.name}).one()
 
     @staticmethod
     def trouble(error: DBAPIError) -> Trouble | None:

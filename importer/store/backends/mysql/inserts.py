@@ -10,7 +10,6 @@ from importer.errors import SetupError
 from importer.store.backends.base import Backend
 from importer.store.backends.lists import Rows, Tuples
 from importer.store.backends.mysql.batches import SENT, Sent, insert_columns
-from importer.store.backends.stored import binder
 
 
 class Insert:
@@ -48,33 +47,15 @@ class Insert:
         return list(zip(*parts, strict=True)) if parts else [(1,)] * sum(each.rows for each in sent)
 
     def plainly(self, columns: Sequence[Column[Any]], tuples: Tuples) -> Tuples | None:
-        """Without SQLAlchemy, which takes as long over each row as the server, if it would add nothing."""
-        dialect, given = self._backend.dialect, set(columns)
-        if not (
-            columns
-            and len(self._identity) == 1
+        if (
+            len(self._identity) == 1
             and self._counts_up(id := self._identity[0])
-            and id not in given
-            and all(each.default is None for each in self._table.c if each not in given)
-            and all(
-                each.type.dialect_impl(dialect).bind_expression(sa.bindparam(None)) is None
-                for each in columns
-            )
-            and not self._connection.get_execution_options().get("schema_translate_map")
+            and id not in set(columns)
             and not self._backend.is_set_by_trigger(id)
+            and (ready := self._backend.ready_to_load(self._table, columns, tuples))
         ):
-            return None
-        binders = [binder(each.type, dialect) for each in columns]
-        try:
-            values = [
-                list(map(bind, each)) if bind else each
-                for bind, each in zip(binders, zip(*tuples, strict=True), strict=True)
-            ]
-        except Exception:  # SQLAlchemy will meet it too, and raise it as a row's fault
-            return None
-        spelt = dialect.identifier_preparer
-        target = f"{spelt.format_table(self._table)} ({', '.join(map(spelt.format_column, columns))})"
-        return list(zip(self._counted(insert_columns(self._connection, target, values))))
+            return list(zip(self._counted(insert_columns(self._connection, *ready))))
+        return None
 
     def _send(self, rows: Rows) -> tuple[list[Sent], Sequence[Any]]:
         """The statements that it took, and the rows with their defaults."""
