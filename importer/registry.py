@@ -127,10 +127,11 @@ class Bindings:
         parts = parts_of(binding.resource.scope)
         stamps = [name for part in parts if isinstance(part, Mapping) for name in part]
         covered = key | {binding.shape.column(name, "scope").name for name in stamps}
-        indexes = declared_indexes(table)
+        # A declared table is not looked up, since the app must start without its database.
+        indexes, cure = declared_indexes(table), "Add one, or declare the one that the database has."
         if table.metadata is self._reflected:
             with self._engine.connect() as connection:
-                indexes = backend_of(connection).indexes(table)
+                indexes, cure = backend_of(connection).indexes(table), "Add one."
         stamps_unknown = any(map(callable, parts))
         if not any(
             each.unique and (each.columns <= covered or (stamps_unknown and key <= each.columns))
@@ -138,10 +139,11 @@ class Bindings:
         ):
             log.warning(
                 "Resource '%s': no unique index on %s backs its key (%s). Imports will not repeat a key, "
-                "but other writers can, and large imports are slower. Add one.",
+                "but other writers can, and large imports are slower. %s",
                 binding.resource.name,
                 table.name,
                 ", ".join(binding.key),
+                cure,
             )
 
 
