@@ -40,6 +40,8 @@ class Sweeper:
             else:
                 log_failure(None, "the sweep failed", error)
             return {}
+        if self._trouble:
+            log.info("The database is ready, and jobs go on.")
         self._trouble = None
         return wanted
 

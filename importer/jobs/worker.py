@@ -63,6 +63,8 @@ class Service:
         self.site.backend.before_forking()
         preload()  # or every work-horse would load it anew
         logging.getLogger("rq.worker").addFilter(_is_news)
+        # It would call a killed worker's job failed, long after the sweep had seen its upload through.
+        logging.getLogger("rq.registry").setLevel(logging.ERROR)
         log.info("Worker %s is taking jobs from the queue '%s'.", self.name, self.site.settings.queue)
         while not self.stopping:
             with suppress(RedisError, StopRequested):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import dropwhile, islice
-from typing import IO
+from typing import IO, Any
 
 from importer.messages import Message, counted
 from importer.reading.cells import Row
@@ -29,7 +29,7 @@ class Table:
     layout: Layout
     rows: Iterator[Row]
     fraction: Callable[[], float | None]
-    looks_cut_off: Callable[[], bool] = lambda: False
+    ending: Callable[[], dict[str, Any]] = dict
 
 
 @contextmanager
@@ -106,7 +106,7 @@ def _table(choice: Choice, limits: Limits, score: Score) -> Table:
         accented=sample.accented,
     )
     if isinstance(source, TextSource):
-        return Table(layout, rows, source.fraction, source.looks_cut_off)
+        return Table(layout, rows, source.fraction, source.ending)
     return Table(layout, rows, source.fraction)
 
 

@@ -97,10 +97,10 @@ def _has_lapsed(connection: Connection, lease: float, *among: ColumnElement[bool
     return has_ended | chunks.c.token.in_(absent) if absent else has_ended
 
 
-def free_expired(connection: Connection, upload_id: int, lease: float) -> None:
+def free_expired(connection: Connection, upload_id: int, lease: float) -> int:
     ours = chunks.c.upload_id == upload_id
     expired = (ours, chunks.c.state == "running", _has_lapsed(connection, lease, ours))
-    _change_unlocked(connection, *expired, state="waiting", token=None, lost=chunks.c.lost + 1)
+    return _change_unlocked(connection, *expired, state="waiting", token=None, lost=chunks.c.lost + 1)
 
 
 def expire_worker(connection: Connection, worker: str) -> None:

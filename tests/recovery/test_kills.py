@@ -32,6 +32,7 @@ def test_a_worker_that_is_killed_with_its_horse_is_not_waited_for_until_its_leas
     cluster.traps.lay(point, "kill both", after=1)
     cluster.assert_imported_once(cluster.move("accept", upload), ROWS)
     assert sum(lost for (lost,) in cluster.chunks("lost")) == 1
+    assert "took back 1 chunk(s) from a dead or silent worker" in cluster.log()
 
 
 def test_a_worker_whose_horse_is_killed_does_not_wait_for_the_lease(cluster):

@@ -48,9 +48,12 @@ class TextSource:
         self.quoted_by_us = False
         self._ends_mid_line = False
 
-    def looks_cut_off(self) -> bool:
-        """Once every row is read: whether the last one lacks both cells and its line's end."""
-        return self._ends_mid_line and self.untrimmed < self.width
+    def ending(self) -> dict[str, bool]:
+        """Once every row is read: what the Layout says of the last one."""
+        return {
+            "cut_off": self._ends_mid_line and self.untrimmed < self.width,
+            "ends_its_line": not self._ends_mid_line,
+        }
 
     def fraction(self) -> float | None:
         return min(1.0, self._decoder.position / self._size)

@@ -109,6 +109,8 @@ def _surprises(site: Site, upload: Upload, may_quote: bool) -> Iterator[str]:
             yield Message("The file's encoding is a guess, so somebody should check its accented words.")
     if layout and layout.cut_off:
         yield Message("The file stops in the middle of its last row, so it may be cut off.")
+    elif layout and layout.ends_its_line is False and _file_before_ended_its_line(site, upload):
+        yield Message("Unlike the file before it, this one does not end its last line, so it may be cut off.")
     usual, shown = upload.mapping.remembered, upload.mapping.proved
     for name, field in site.binding_of(upload).fields.items():
         if usual.get(name) and shown.get(name, usual[name]) != usual[name]:
@@ -118,6 +120,14 @@ def _surprises(site: Site, upload: Upload, may_quote: bool) -> Iterator[str]:
                 way=WAYS[shown[name]],
                 usual=WAYS[usual[name]],
             )
+
+
+def _file_before_ended_its_line(site: Site, upload: Upload) -> bool:
+    """Nothing else shows a cut in the last column, but some programs never end that line."""
+    before = uploads.newest(
+        site.connection, uploads.in_status("processed"), before=upload.id, limit=1, feed=upload.feed
+    )
+    return any(each.layout and each.layout.ends_its_line for each in before)
 
 
 def why_it_waits(site: Site, upload: Upload, *, may_quote: bool = True) -> str:

@@ -187,8 +187,8 @@ class _Staging:
                     batch[1].clear()  # or the collector would walk its cells
                     self.shift.end_batch()
                     self._end_batch()
-            if table.looks_cut_off() and run.upload.layout:
-                self._save(layout=asdict(replace(run.upload.layout, cut_off=True)))
+            if (ending := table.ending()) and run.upload.layout:
+                self._save(layout=asdict(replace(run.upload.layout, **ending)))
         if not self.task["count"]:
             raise Unreadable(NO_ROWS, option="header_row" if upload.reading.header_row else None)
         # Only now is it known which rows are the last, and so may be a total or a footer.

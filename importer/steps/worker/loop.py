@@ -95,7 +95,8 @@ def _next_claim(shift: Shift) -> Claim | None:
         if upload is None or upload.purged_at:
             return None
         run.upload, passes = upload, upload.pass_number
-        chunks.free_expired(connection, upload.id, lease)
+        if freed := chunks.free_expired(connection, upload.id, lease):
+            log.warning("upload=%d took back %d chunk(s) from a dead or silent worker", upload.id, freed)
         kind = advance(run)
         free = slots(site, run.upload) - chunks.running(connection, upload.id)
         claims = (

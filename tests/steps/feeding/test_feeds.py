@@ -83,6 +83,15 @@ def test_a_file_that_grows_while_it_is_read_is_left(sqlite_host, inbox, monkeypa
     assert (len(run_feed(host)), stored(host)) == (1, "AB")
 
 
+def test_a_file_cut_in_its_last_column_waits_unless_the_feeds_files_all_end_so(sqlite_host, inbox):
+    host = with_feed(sqlite_host, inbox, accept="clean")
+    for name, end in {"1.csv": "10", "2.csv": "11", "3.csv": "12\n", "4.csv": "1"}.items():
+        drop(inbox / name, f"sku,stock\nA,{end}")
+    assert [status for _, status in run_feed(host, exit_code=1)] == ["processed"] * 3 + ["staged"]
+    assert "does not end its last line" in standing(host.site, "hr").why
+    assert host.sql("SELECT stock FROM items") == [(12,)]
+
+
 @pytest.mark.parametrize(
     ("accept", "content", "status", "why"),
     [
