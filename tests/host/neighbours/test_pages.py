@@ -44,7 +44,9 @@ def test_under_a_policy_that_trusts_only_nonces(manuals_host, sqlite_url, page, 
 def test_inside_flask_admin(manuals_host, sqlite_url, page, tmp_path):
     (tmp_path / "templates").mkdir()
     (tmp_path / "templates/imports.html").write_text(*blocks("docs/how-to/flask-admin.md", "jinja"))
-    manuals_host.make(sqlite_url, *blocks("docs/how-to/flask-admin.md", "python"), mounts=True)
+    # Flask-Admin counts on Flask-Babel wherever that is installed.
+    babel = "from flask_babel import Babel; Babel(app)"
+    manuals_host.make(sqlite_url, babel, *blocks("docs/how-to/flask-admin.md", "python"), mounts=True)
     admin = manuals_host.visit(page)
     page.goto(admin.url.replace("/imports", "/admin/"))
     admin.follow("Imports")

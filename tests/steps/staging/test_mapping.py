@@ -69,5 +69,5 @@ def test_json_fills_an_array_column_with_a_list_of_its_items_and_nothing_else(po
             ("{red,NULL}", "{12345678901234567890.5,2.0}")
         ]
         assert host.run(file).counts["unchanged"] == 1
-        with pytest.raises(SetupError, match="Declare it as Json"):
+        with pytest.raises(SetupError, match="Declare it as List"):
             Text("tags").fit(table.c.tags, "postgresql")
