@@ -74,7 +74,10 @@ def _held_back(
     family: Sequence[families.Member], fields: list[str], required: list[str]
 ) -> dict[int, Verdict]:
     tied = {ties: orjson.loads(ties) for ties in {row.ties for row in family}}
+    invalid = [row.number for row in family if row.plan == "invalid"]
     says = {ties: filled for ties, (_, filled) in tied.items()}
+    if len(tied) == 1 and not invalid and says[family[0].ties].keys() >= set(required):
+        return {}
     held: dict[int, Verdict] = {}
     for at, name in enumerate(fields) if len(tied) > 1 else ():
         saying = {row.number: says[row.ties][name] for row in family if name in says[row.ties]}
@@ -82,7 +85,6 @@ def _held_back(
         if other := next((number for number, text in saying.items() if text != said), None):
             for number, text in saying.items():
                 held.setdefault(number, (number, Cause.DISAGREES, other if text == said else first, at))
-    invalid = [row.number for row in family if row.plan == "invalid"]
     if not (held or invalid) and any(plan == "create" for plan, _ in tied.values()):
         for name in required:
             if not any(name in filled for filled in says.values()):

@@ -11,7 +11,7 @@ from functools import cache
 from itertools import chain
 from operator import itemgetter
 from types import NoneType
-from typing import Any
+from typing import Any, ClassVar
 
 import orjson
 import sqlalchemy as sa
@@ -28,6 +28,7 @@ ColumnReader = Callable[[Sequence[Any]], Sequence[Any]]
 
 TEXT_TYPES = (sa.String, sa.Text, sa.Unicode, sa.UnicodeText, sa.VARCHAR, sa.TEXT)
 EXACT_IN_JSON = (sa.Integer, sa.Boolean, sa.Date, sa.DateTime, sa.Enum, sa.Uuid)
+_DECIMAL_TYPES = (sa.Numeric, sa.NUMERIC, sa.DECIMAL)
 _MOST_ARGUMENTS = 100  # of an SQL function
 # In one IN. From 1,000, MariaDB makes a temporary table, and a long list of tuples can overflow a stack.
 _MOST_PARAMETERS = 999
@@ -43,6 +44,8 @@ def unpacked(documents: Iterable[str | None]) -> list[list[Any]]:
 
 class Lists(ABC):
     """The part of a backend that finds, reads and changes many rows at once."""
+
+    packs_decimals: ClassVar[bool] = True  # as text, with every digit
 
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
@@ -94,6 +97,7 @@ class Lists(ABC):
             or isinstance(kind, sa.Integer)
             or (isinstance(kind, sa.Enum) and not kind.enum_class)
             or self._is_iso_date(kind)
+            or (self.packs_decimals and type(kind) in _DECIMAL_TYPES and getattr(kind, "asdecimal", False))
             for kind in (column.type for column in columns)
         )
         return query.with_only_columns(self.pack(columns)) if is_plain else None

@@ -17,7 +17,7 @@ from importer.logs import log
 from importer.store.backends import postgresql_drivers as drivers
 from importer.store.backends.base import Backend
 from importer.store.backends.facts import ColumnFacts, Refusal, Trouble
-from importer.store.backends.lists import TEXT_TYPES, Columns, Condition, Tuples, update_statement
+from importer.store.backends.lists import TEXT_TYPES, Columns, Condition, Rows, Tuples, update_statement
 from importer.store.backends.own_text import note_encoding
 from importer.store.backends.postgresql_catalog import Named, PostgreSQLCatalog
 from importer.store.backends.stored import JsonText, Lenient, beneath
@@ -151,7 +151,8 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
         return sa.select(*columns).select_from(elements).subquery()
 
     def pack(self, columns: Columns) -> ColumnElement[str]:
-        return sa.cast(func.json_agg(func.json_build_array(*columns)), sa.Text)
+        exact = [sa.cast(each, sa.Text) if isinstance(each.type, sa.Numeric) else each for each in columns]
+        return sa.cast(func.json_agg(func.json_build_array(*exact)), sa.Text)
 
     def update_rows(
         self, table: Table, by: Columns, changed: Columns, tuples: Tuples, *conditions: Condition
@@ -160,6 +161,15 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
             return super().update_rows(table, by, changed, tuples, *conditions)
         statement = update_statement(table, by, changed, list(listed.c)).where(*conditions)
         return self.connection.execute(statement).rowcount
+
+    def insert(
+        self, statement: sa.Insert, rows: Rows | None, identity: Sequence[Column[Any]], given: Columns
+    ) -> Tuples:
+        """Each row's foreign keys and triggers would be planned anew. Here they are, once for the batch."""
+        self.connection.exec_driver_sql("DISCARD PLANS; SET LOCAL plan_cache_mode = auto")
+        stored = super().insert(statement, rows, identity, given)
+        self.connection.exec_driver_sql("SET LOCAL plan_cache_mode = force_custom_plan")
+        return stored
 
     def update_new_rows(
         self, table: Table, by: Columns, changed: Columns, tuples: Tuples, *conditions: Condition

@@ -60,6 +60,7 @@ class SQLite(Backend):
     title = "SQLite"
     oldest = (3, 35)
     writes_side_by_side = False
+    packs_decimals = False  # it keeps them as floats
 
     @staticmethod
     def tune(engine: Engine) -> None:
