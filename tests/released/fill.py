@@ -3,14 +3,17 @@
 It prints what the release then says of each. It uses only what a release promises to keep.
 """
 
+import contextlib
 import contextvars
 import io
 import json
 import os
 import subprocess
 import sys
+import tempfile
 import threading
 import time
+from pathlib import Path
 
 import sqlalchemy as sa
 from resources import Base, Person
@@ -24,7 +27,7 @@ HEADER = "email,name,born,pay,team\n"
 AT_REST = ("mapping", "staged", "paused", "processed", "cancelled", "failed", "undone")
 
 os.environ |= {"IMPORTER_RESOURCES": "resources:resources", "SECRET_KEY": "test", "UNREACHABLE": "Cy Eve"}
-os.environ["IMPORTER_MAX_ROWS"] = "40"
+os.environ |= {"IMPORTER_MAX_ROWS": "40", "PYTHONPATH": str(Path(__file__).parent)}
 app = create_app()
 app.config.update(TESTING=True, WTF_CSRF_ENABLED=False)
 with app.app_context():
@@ -134,6 +137,16 @@ stage(
     HEADER + "bo@example.com,Bob,1970-05-06,,Sales\ncy@example.com,Cy,,,Sales\numa@example.com,Uma,,,\n",
     mode="upsert",
 )
+LINES = "order,customer,sku,weight\n"
+run("orders", "lines", LINES + "1,Ana,A,5\n2,Bo,A,\n1,,B,7\n")
+run("changed-orders", "lines", LINES + "1,Anna,A,6\n", mode="upsert")
+stage("staged-orders", "lines", LINES + "3,Cy,A,1\n4,Di,A,\n3,,B,2\n4,,B,heavy\n")
+with tempfile.TemporaryDirectory() as home, contextlib.chdir(home):
+    Path("inbox").mkdir()
+    Path("inbox/week-1.csv").write_text("code\na\nb\nc\n")
+    Path("inbox/week-2.csv").write_text("code\na\nb\nd\n")
+    command("feed", "run", "hr")
+stage("staged-sync", "staff", "code\na\nb\nc\n", sync="true")
 stopped_partway("paused", "pause")
 stopped_partway("cancelled", "cancel")
 accept(stage("half-done", "people", six_people("half-done")))

@@ -1,11 +1,11 @@
-"""A user's declarations, written against the first release. Add to them, and change nothing that is here."""
+"""A user's declarations, written against each release. Add to them, and change nothing that is here."""
 
 import os
 
 import sqlalchemy as sa
 from sqlalchemy.orm import DeclarativeBase
 
-from importer import Email, Lookup, Resource, Text
+from importer import Email, Feed, Integer, Lookup, Missing, Resource, Text
 
 
 class Base(DeclarativeBase):
@@ -57,4 +57,52 @@ resources = [
     Resource("parts", table=parts, key=["sku"], fields=["sku", "stock"], modes=["create", "upsert"]),
     Resource("greetings", handler=greet, fields=[Text("name")], max_attempts=1),
     Resource("all_greetings", handler=greet, fields=[Text("name")], max_attempts=1, atomic=True),
+]
+
+# Since 0.2.0
+
+orders = sa.Table(
+    "orders",
+    Base.metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("number", sa.String(20), nullable=False),
+    sa.Column("customer", sa.String(20)),
+)
+lines = sa.Table(
+    "lines",
+    Base.metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("order_id", sa.ForeignKey("orders.id"), nullable=False),
+    sa.Column("sku", sa.String(20), nullable=False),
+    sa.Column("custom", sa.JSON),
+)
+staff = sa.Table(
+    "staff",
+    Base.metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("code", sa.String(20), nullable=False),
+    sa.Column("active", sa.Boolean, nullable=False, default=True),
+)
+
+resources += [
+    Resource(
+        "lines",
+        table=lines,
+        key=["order", "sku"],
+        fields=[
+            Lookup("order", by="number", create=True, fields=["customer"]),
+            "sku",
+            Integer("weight", into="custom"),
+        ],
+        modes=["create", "upsert"],
+    ),
+    Resource(
+        "staff",
+        table=staff,
+        key=["code"],
+        fields=["code"],
+        modes=["upsert"],
+        missing=Missing(set={"active": False}, restore={"active": True}, max_share=0.5),
+        feeds=[Feed("hr", source="inbox", accept="clean", sync=True, settle_seconds=0)],
+    ),
 ]

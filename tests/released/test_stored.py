@@ -10,6 +10,7 @@ from pathlib import Path
 import psycopg
 import pytest
 import sqlalchemy as sa
+from packaging.version import Version
 
 from importer.jobs.inline import work_until_rest
 from importer.standalone.app import build_app
@@ -61,16 +62,19 @@ class Upgraded:
         return sorted(person for person in self.sql(query) if person[0].startswith(start))
 
 
-@pytest.fixture(
-    params=[
+def dumps(since):
+    return [
         pytest.param(
             path,
             id=f"{path.parent.name}-{path.stem}",
             marks=[] if path.stem == "sqlite" else pytest.mark.server,
         )
         for path in DUMPS
+        if Version(path.parent.name) >= Version(since)
     ]
-)
+
+
+@pytest.fixture(params=dumps("0.1.0"))
 def old(request):
     dump = request.param.read_text("utf-8")
     if request.param.stem == "sqlite":
@@ -190,3 +194,34 @@ def test_what_was_imported_is_undone(old):
     assert old.sql("SELECT sku FROM parts") == [("R",)]
     assert old.people(("ana", "bo", "cy", "cancelled")) == []
     assert old.sql("SELECT name FROM teams") == [("Sales",)]  # which other uploads' people are in
+
+
+@pytest.mark.parametrize("old", dumps("0.2.0"), indirect=True)
+def test_orders_in_review_are_imported_and_those_imported_are_undone(old):
+    def lines():
+        query = "SELECT number, customer, sku, CAST(custom AS TEXT) FROM orders o"
+        return old.sql(f"{query} LEFT JOIN lines ON o.id = order_id ORDER BY number, sku")
+
+    third = [("3", "Cy", "A", '{"weight": 1}'), ("3", "Cy", "B", '{"weight": 2}')]
+    accepted = old.do("accept", "staged-orders", allow_invalid_data=True)
+    assert (accepted, lines()[3:]) == (("processed", {"created": 2, "failed": 2}), third)
+    assert (old.do("undo", "changed-orders")[0], lines()[0]) == ("undone", ("1", "Ana", "A", '{"weight": 5}'))
+    assert (old.do("undo", "orders")[0], lines()) == ("undone", third)
+
+
+@pytest.mark.parametrize("old", dumps("0.2.0"), indirect=True)
+def test_a_sync_in_review_retires_what_it_listed(old):
+    assert old.do("accept", "staged-sync") == ("processed", {"updated": 1, "unchanged": 2})
+    assert old.sql("SELECT code FROM staff WHERE NOT active") == [("d",)]
+
+
+@pytest.mark.parametrize("old", dumps("0.2.0"), indirect=True)
+def test_a_feed_takes_no_file_again_and_its_sync_is_undone(old, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("inbox").mkdir()
+    for week, last in enumerate("cde", 1):
+        Path(f"inbox/week-{week}.csv").write_text(f"code\na\nb\n{last}\n")
+    assert old.do("undo", "week-2")[0] == "undone"
+    assert sorted(old.sql("SELECT code FROM staff WHERE active")) == [("a",), ("b",), ("c",)]
+    taken = old.app.test_cli_runner().invoke(args=["importer", "feed", "run", "hr", "--json"])
+    assert [each["filename"] for each in json.loads(taken.stdout)] == ["week-3.csv"], taken.output
