@@ -14,7 +14,7 @@ def test_a_bad_line_and_a_disagreement_are_mended_and_the_orders_imported_and_un
     admin.upload("orders", ORDERS, "orders.csv")
     expect(admin.page.locator("#accept")).to_have_text("Import 2 orders with 4 lines")
     admin.expect_text("The order '1002' has a problem in row 5.", "#rows")
-    admin.expect_text("Row 6 has another value for the order '1003'.", "#rows")
+    admin.expect_text("differs from row 6 of the order '1003'.", "#rows")
     admin.look("orders-review")
 
     admin.type_in("5-4", "2\n")

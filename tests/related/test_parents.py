@@ -46,6 +46,11 @@ def test_rows_in_different_batches_of_staging_are_one_family(host, monkeypatch):
     assert (host.sql(JOINED), upload.parents_created) == (WHOLE[:5], 2)
 
 
+def test_a_disagreement_that_the_eye_cannot_see_is_spelt_out(host):
+    upload = mount_orders(host).stage(HEADER + "N1,Far North,A,1\nN1,Far\xa0North,B,2\n")
+    assert reasons(host, upload)[3].startswith("'Far\\u00a0North' differs from row 2 ")
+
+
 def test_a_bad_row_holds_back_its_order_until_it_is_mended_or_left_out(host):
     rows = (
         "N1,North,A,1\nN2,South,A,1\nN3,East,A,1\nN1,North,B,many\nN2,Other,B,1\nN2,,C,1\nN4,,A,1\nN4,,B,1\n"
@@ -57,7 +62,7 @@ def test_a_bad_row_holds_back_its_order_until_it_is_mended_or_left_out(host):
     }
     said = reasons(host, upload)
     assert said[2] == "The order 'N1' has a problem in row 5. Mend that row, or leave it out."
-    assert said[6] == "Row 3 has another value for the order 'N2'. Make both the same, or clear one."
+    assert said[6] == "'Other' differs from row 3 of the order 'N2'. Make both the same, or clear one."
     host.review(upload).leave_out([5])
     host.review(upload).edit_cell(6, 1, "")
     host.review(upload).edit_cell(9, 1, "West")

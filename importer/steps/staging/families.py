@@ -13,6 +13,7 @@ from sqlalchemy import Connection
 from importer.errors import Refused
 from importer.messages import Message, lowered
 from importer.reading.cells import text_of
+from importer.schema.fields.strings import quoted
 from importer.schema.problems import DISAGREES, HELD_BACK, Problem
 from importer.steps.converting.field_cells import cells_for
 from importer.steps.runtime.upload_work import Run
@@ -145,7 +146,8 @@ def _problem(run: Run, cause: Cause, other: int, field: str, line: Any) -> Probl
         )
         return Problem("required", said, field)
     said = Message(
-        "Row {row} has another value for the {parent} '{name}'. Make both the same, or clear one.",
+        "{value} differs from row {row} of the {parent} '{name}'. Make both the same, or clear one.",
+        value=quoted(text(field)),  # which shows a no-break space
         row=other,
         **parent,
     )
