@@ -28,16 +28,20 @@ class Spellings:
         self._count = 0
         self._id = next((each for each in column.table.primary_key if counts_up(each)), None)
         self._read_up_to: int | None = None
+        self._beyond_ascii = False  # looking for such values takes twice as long, so it waits for a need
 
     def of(self, lowered: Collection[str]) -> Found:
         """What to ask for besides these lower-case values. With an index, that is for `lowered`."""
+        is_ascii = "".join(lowered).isascii()
+        if self._kept is not None and not (is_ascii or self._beyond_ascii):
+            self._beyond_ascii, self._kept, self._count, self._read_up_to = True, {}, 0, None
         if self._kept is not None:
             self._keep_up(self._kept)
         if self._kept is not None:
             return self._kept
         backend, found = self._scoped.backend, Found()
         wanted = [] if self._has_lowered_index else list(backend.matching([self.lowered], list(zip(lowered))))
-        if not "".join(lowered).isascii():
+        if not is_ascii:
             wanted.append(backend.has_non_ascii(self._column))
         for stored in self._stream(wanted):
             if stored.lower() in lowered:
@@ -50,7 +54,10 @@ class Spellings:
         """Read the records added since last time. Without a rising id, the table is read once a job."""
         if self._read_up_to is not None and self._id is None:
             return
-        unusual, newest = self._scoped.backend.may_differ_in_case(self._column), 0
+        backend, newest = self._scoped.backend, 0
+        unusual = backend.has_capitals(self._column)
+        if self._beyond_ascii:
+            unusual |= backend.has_non_ascii(self._column)
         if self._id is not None:
             newest = self._scoped.session.connection().scalar(self._scoped.select(func.max(self._id))) or 0
             if self._read_up_to is not None:

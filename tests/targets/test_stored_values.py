@@ -130,6 +130,17 @@ def test_emails_in_mixed_case_are_found_past_the_size_of_the_cache(host, monkeyp
     assert counts(upload) == {"total": 3, "valid": 3, "updated": 3}
 
 
+@only_on("sqlite", "postgresql")
+@pytest.mark.parametrize("id", ["id $id, ", ""])
+def test_a_capital_beyond_ascii_is_found_for_a_later_batch(host, monkeypatch, id):
+    monkeypatch.setattr("importer.steps.staging.step.BATCH_ROWS", 1)
+    rows = "INSERT INTO items (email) VALUES ('Ana@x.com'), ('Émile@x.com'), ('Bo@x.com')"
+    table = f"CREATE TABLE items ({id}email TEXT, stock INTEGER)"
+    mount(host, table, rows, key=["email"], fields=[Email("email"), "stock"], chunk_size=1)
+    upload = host.run("email,stock\nana@x.com,1\némile@x.com,1\nbo@x.com,1\n", mode="upsert")
+    assert counts(upload) == {"total": 3, "valid": 3, "updated": 3}
+
+
 @pytest.mark.parametrize(("kind", "cell"), [("CHAR(6)", "k{}"), ("FLOAT", "{}.5")])
 def test_a_wide_composite_key_of_any_type_fits_a_full_chunk(host, kind, cell):
     names = list("abcdefgh")

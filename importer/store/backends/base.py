@@ -151,9 +151,9 @@ class Backend(Catalog):
     def has_non_ascii(self, column: ColumnElement[Any]) -> Condition:
         """The database's lower() may know only ASCII, so such text is compared in Python."""
 
-    def may_differ_in_case(self, column: ColumnElement[Any]) -> Condition:
-        """Whether the text has anything but lower-case ASCII."""
-        return (column != sa.func.lower(column)) | self.has_non_ascii(column)
+    @abstractmethod
+    def has_capitals(self, column: ColumnElement[Any]) -> Condition:
+        """Of ASCII at least, whatever the column's collation."""
 
     def insert(
         self, statement: sa.Insert, rows: Rows | None, identity: Sequence[Column[Any]], given: Columns

@@ -208,8 +208,9 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
     def has_non_ascii(self, column: ColumnElement[Any]) -> Condition:
         return sa.cast(column, sa.Text).collate("C").regexp_match("[^ -~]")
 
-    def may_differ_in_case(self, column: ColumnElement[Any]) -> Condition:
-        return sa.cast(column, sa.Text).collate("C").regexp_match("[^ -@[-~]")
+    def has_capitals(self, column: ColumnElement[Any]) -> Condition:
+        text = sa.cast(column, sa.Text).collate("C")
+        return text != func.lower(text)
 
     def ids_rise(self, column: Column[Any]) -> bool:
         sequence = self.sequence_facts(column)

@@ -191,8 +191,8 @@ class SQLite(Backend):
     def has_non_ascii(self, column: ColumnElement[Any]) -> Condition:
         return func.length(sa.cast(column, sa.LargeBinary)) != func.length(column)
 
-    def may_differ_in_case(self, column: ColumnElement[Any]) -> Condition:
-        return super().may_differ_in_case(column.collate("BINARY"))
+    def has_capitals(self, column: ColumnElement[Any]) -> Condition:
+        return column.collate("BINARY") != func.lower(column)
 
     def insert(
         self, statement: sa.Insert, rows: Rows | None, identity: Sequence[Column[Any]], given: Columns

@@ -188,8 +188,8 @@ class MySQL(MySQLCatalog, Backend):
     def has_non_ascii(self, column: ColumnElement[Any]) -> Condition:
         return func.length(sa.cast(column, sa.CHAR)) != func.char_length(column)
 
-    def may_differ_in_case(self, column: ColumnElement[Any]) -> Condition:
-        return (func.hex(column) != func.hex(func.lower(column))) | self.has_non_ascii(column)
+    def has_capitals(self, column: ColumnElement[Any]) -> Condition:
+        return func.hex(column) != func.hex(func.lower(column))
 
     def insert(
         self, statement: sa.Insert, rows: Rows | None, identity: Sequence[Column[Any]], given: Columns
