@@ -5,7 +5,7 @@ from typing import Any
 
 from importer.store.backends.facts import Refusal, Trouble
 
-DEADLOCK, LOCK_TIMEOUT, NO_SUCH_SAVEPOINT, TRANSACTION_IN_PROGRESS = 1213, 1205, 1305, 1568
+DEADLOCK, LOCK_TIMEOUT, NO_SUCH_SAVEPOINT = 1213, 1205, 1305
 _DRIVERS = ("pymysql", "MySQLdb")
 
 _TROUBLES = {
