@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.browser.admin import PASSWORD, Admin
+from tests.browser.gated import ALL_GATES
 from tests.support.browser import watched_page
 from tests.support.processes import spawn
 
@@ -24,6 +25,7 @@ def start(environ, tmp_path, page, redis_server):
             env = environ | defaults | {"PYTHONPATH": str(Path(__file__).parent)} | settings
             command = ["importer", "serve", "--port", "0", *flags]
             server = stack.enter_context(spawn(command, tmp_path / "serve.log", env=env, cwd=tmp_path))
+            stack.callback((tmp_path / ALL_GATES).touch)  # a worker finishes its chunk before it stops
             link = server.wait_for(lambda: re.search(r"(\S+)/setup/\w+", server.output()), "its link")
             admin = Admin(page, link[1], env["DATABASE_URL"])
             admin.server = server

@@ -8,13 +8,14 @@ import sqlalchemy as sa
 
 from importer import Email, Integer, Rejected, Resource
 
+ALL_GATES = "all-gates"
 TABLE = "CREATE TABLE people (email text, number int)"
 PEOPLE = "email,number\n" + "".join(f"p{number}@example.com,{number}\n" for number in range(400))
 
 
 def add_person(values, context):
     gate = Path(f"gate-{values['number'] // 100}")
-    while not gate.exists():
+    while not (gate.exists() or Path(ALL_GATES).exists()):
         Path(f"waiting-{os.getpid()}").touch()
         time.sleep(0.02)
     context.session.execute(sa.text("INSERT INTO people VALUES (:email, :number)"), values)
