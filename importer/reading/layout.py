@@ -91,7 +91,7 @@ class Layout:
     heading: list[list[str]] = field(default_factory=list)
     # How many cells a row may have. With more, a separator has pushed them along. None: as many as are named.
     room: int | None = None
-    # Once a text is read: that its last row lacks both cells and its line's end or has that end.
-    cut_off: bool = False
+    # These two are of a text's last row, and are known only once it is read.
+    cut_off: bool = False  # it lacks both cells and its line's end
     ends_its_line: bool | None = None
     accented: list[str] = field(default_factory=list)  # words that show whether the encoding is right

@@ -187,8 +187,8 @@ class _Staging:
                     batch[1].clear()  # or the collector would walk its cells
                     self.shift.end_batch()
                     self._end_batch()
-            if (ending := table.ending()) and run.upload.layout:
-                self._save(layout=asdict(replace(run.upload.layout, **ending)))
+            assert run.upload.layout is not None
+            layout = replace(run.upload.layout, **table.ending())
         if not self.task["count"]:
             raise Unreadable(NO_ROWS, option="header_row" if upload.reading.header_row else None)
         # Only now is it known which rows are the last, and so may be a total or a footer.
@@ -196,7 +196,7 @@ class _Staging:
         closing = row_store.after(run.connection, upload.id, last - CLOSING_ROWS, CLOSING_ROWS)
         save = rejudge(run, closing, [None] * len(closing), evidence.conventions)
         with self.transaction(
-            last_row=last, batch_limit=self.task.get("limit", upload.batch_limit)
+            layout=asdict(layout), last_row=last, batch_limit=self.task.get("limit", upload.batch_limit)
         ) as connection:
             save(connection)
         return evidence
