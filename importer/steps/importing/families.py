@@ -1,6 +1,6 @@
 """A batch's rows by parent: whether what Review showed of each parent still holds, and what it is to get."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -52,7 +52,8 @@ class Families:
             family.rows.append(row)
             family.was_new = family.was_new or (ties or "").startswith(_NEW)
             self._hear(family, row)
-            if changes and (shown := _among(orjson.loads(changes), self._names)):
+            changes = orjson.loads(changes) if changes else {}
+            if changes and (shown := {name: changes[name] for name in self._names if name in changes}):
                 family.changes |= shown
                 if plan == "update":
                     self.changing[row.number] = position
@@ -172,5 +173,5 @@ class Families:
             upsets.setdefault(line.row.number, ("failed", said))
 
 
-def _among(values: Values, names: Iterable[str]) -> Values:
-    return {name: values[name] for name in names if name in values}
+def _among(values: Values, written: Values) -> Values:
+    return {name: values[name] for name in written}
