@@ -49,10 +49,9 @@ def comparable(identity: Sequence[Any]) -> tuple[Any, ...]:
 
 
 def all_comparable(identities: Sequence[tuple[Any, ...]]) -> Sequence[tuple[Any, ...]]:
-    is_plain = set(map(type, chain.from_iterable(identities))) <= {int} and set(map(type, identities)) <= {
-        tuple
-    }
-    return identities if is_plain else list(map(comparable, identities))
+    """Whole numbers, as most ids are, need no call each."""
+    is_plain = set(map(type, chain.from_iterable(identities))) <= {int}
+    return list(map(tuple if is_plain else comparable, identities))
 
 
 def format_stored(field: Field, value: Any) -> str:

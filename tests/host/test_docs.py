@@ -12,6 +12,7 @@ import importer
 from importer.cli import commands
 from importer.reading import Limits
 from importer.settings import Settings
+from tests.support.manual import blocks
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
@@ -69,7 +70,7 @@ def test_the_how_to_examples_run(shell, tmp_path):
 
 def example_on(page):
     names = {name: getattr(importer, name) for name in importer.__all__}
-    exec(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)[0], names)
+    exec(blocks(page, "python")[0], names)
     return names
 
 

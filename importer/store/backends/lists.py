@@ -197,7 +197,7 @@ class Lists(ABC):
             or self.connection.get_execution_options().get("schema_translate_map")
         ):
             return None
-        binders = [kind.bind_processor(self.dialect) for kind in kinds]
+        binders = [binder(each.type, self.dialect) for each in columns]
         try:
             values: list[Sequence[Any]] = [
                 list(map(bind, each)) if bind else each
