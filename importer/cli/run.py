@@ -70,8 +70,13 @@ from importer.writing import TooBigForXlsx
 @click.option("--encoding", metavar="NAME", help="A text file's encoding, such as cp1252.")
 @click.option("--delimiter", metavar="CHARACTER", help="Or comma, semicolon, tab, pipe or space.")
 @click.option(
-    "--quotes", metavar="double|single|none", help="What quotes a text file's cells. They are then trusted."
+    "--quotes",
+    metavar="double|single|backslash|none",
+    help="What quotes a text file's cells. They are then trusted.",
 )
+@click.option("--hidden-rows", metavar="skip|keep", help="What to do with hidden and filtered-out rows.")
+@click.option("--null", multiple=True, metavar="WORD", help="This whole cell is blank, in every column.")
+@click.option("--two-digit-years", metavar="past|future", help="Whether a year such as 48 is 1948 or 2048.")
 @click.option(
     "--date-order",
     multiple=True,

@@ -39,6 +39,8 @@ _ANSWERS = {
     "quotes": "double",
     "date_order": "dmy|mdy",
     "decimal": "point|comma",
+    "hidden_rows": "skip|keep",
+    "two_digit_years": "past|future",
     "profile": "NAME",
     "split": "COLUMN=PATTERN",
     "join": "FIELD=PATTERN",
