@@ -17,6 +17,7 @@ from importer.logs import log
 from importer.mount import Mount, mount
 from importer.registry import Bindings, by_name
 from importer.schema.context import Actor, Context
+from importer.schema.option_types import check_option_types
 from importer.schema.resource import Resource
 from importer.settings import Settings
 from importer.steps.intake.given import named_values
@@ -81,6 +82,7 @@ class Importer:
                 "locale must be a function that returns the reader's language, such as 'de', or None. "
                 "For the language of those who have none, set IMPORTER_LOCALE."
             )
+        check_option_types("Importer", Importer.__init__, options)
         site = _site(app, db or self._db, list(options["resources"]), options["around_step"])
         site.outbox = StoredOutbox(options["url_prefix"].rstrip("/"))
         site.listener = jobs = Jobs(site, app, options["dispatch"])
@@ -115,6 +117,8 @@ class Importer:
 
         With `accept` it is imported unseen. It uses a session of its own, and raises Refused for bad input.
         """
+        switches = {"accept": accept, "allow_invalid": allow_invalid, "sync": sync, "actor": actor}
+        check_option_types("enqueue()", Importer.enqueue, switches)
         site = mount().site
         check_resource(site, resource, actor)
         submission = Submission(resource, actor, filename, "python", comment, mode, sync=sync)

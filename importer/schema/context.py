@@ -8,6 +8,8 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
+from importer.errors import SetupError
+
 
 @dataclass(frozen=True)
 class Actor:
@@ -18,6 +20,11 @@ class Actor:
     tenant: Any = None
     sees_all: bool = False
     email: str | None = field(default=None, kw_only=True)  # so that a subclass's own fields keep their places
+
+    def __post_init__(self) -> None:
+        # A method passed without its call, or the text "false", would let this actor see everybody's uploads.
+        if callable(self.sees_all) or isinstance(self.sees_all, str):
+            raise SetupError(f"Actor: sees_all is {self.sees_all!r}. Give True or False.")
 
 
 @dataclass(frozen=True)

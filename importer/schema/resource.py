@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from inspect import isawaitable
 from typing import Any
 
 from sqlalchemy import Table
@@ -13,6 +14,7 @@ from importer.schema.context import Actor, Context
 from importer.schema.feed import Feed
 from importer.schema.fields import Field
 from importer.schema.missing import Missing
+from importer.schema.option_types import check_dataclass_types
 from importer.schema.row import Row
 
 MODES = ("create", "update", "upsert")
@@ -40,6 +42,9 @@ class Param:
     resolve: Callable[[Any, Context], Any] | None = None
     choices: Callable[[Context], Mapping[Any, str]] | None = None
     fills: str | None = None
+
+    def __post_init__(self) -> None:
+        check_dataclass_types("Param", self)
 
     @property
     def name(self) -> str:
@@ -80,12 +85,15 @@ class Resource:
     feeds: Sequence[Feed] = ()
     approval: bool = False
     transform: Callable[[dict[str, Any], Context], Mapping[str, Any]] | None = None
+    after_undo: Callable[[list[Row], Context], object] | None = None
 
     def __post_init__(self) -> None:
+        check_dataclass_types(f"Resource {self.name!r}", self)
         self.label = hosts_text(self.label, self.name.replace("_", " ").replace("-", " ").capitalize())
         self.description, self.singular = hosts_text(self.description), hosts_text(self.singular)
         self.key = [self.key] if isinstance(self.key, str) else list(self.key)
         self.modes = [self.modes] if isinstance(self.modes, str) else list(self.modes)
+        self.params, self.feeds = list(self.params), list(self.feeds)
         self._check_target()
         if not callable(self.fields):  # a function's are checked each time that it gives them
             self._check_fields()
@@ -93,7 +101,7 @@ class Resource:
         self._check_feeds()
         for option, most in TUNING_LIMITS.items():
             value = getattr(self, option)
-            if value is not None and (type(value) is not int or not 1 <= value <= most):
+            if value is not None and not 1 <= value <= most:
                 raise self.mistake(f"{option} is {value!r}. Give a whole number from 1 to {most:,}.")
 
     @property
@@ -109,18 +117,21 @@ class Resource:
         return SetupError(f"Resource '{self.name}': {message}")
 
     def allows(self, actor: Actor) -> bool:
-        return self.allow is None or bool(self.allow(actor))
+        if self.allow is None:
+            return True
+        allowed = self.allow(actor)
+        if isawaitable(allowed) or callable(allowed):  # either would count as true
+            raise self.mistake("allow must return True or False, not a coroutine or a function.")
+        return bool(allowed)
 
     def _check_target(self) -> None:
         if not re.fullmatch(r"[\w-]{1,100}", self.name):
             raise self.mistake("its name is part of a URL. Use letters, digits, '_' and '-'.")
         if sum(target is not None for target in (self.model, self.table, self.handler)) != 1:
             raise self.mistake("give exactly one of model, table and handler.")
-        if self.transform is not None and not callable(self.transform):
-            raise self.mistake("transform must be a function of (values, context).")
 
     def _check_fields(self) -> None:
-        if isinstance(self.fields, str) or not self.fields:
+        if not self.fields:
             raise self.mistake("fields must list at least one name or field.")
         names = self.field_names
         for name in names:
@@ -135,14 +146,10 @@ class Resource:
             raise self.mistake(f"modes is {self.modes!r}. Choose from {', '.join(MODES)}.")
         if set(self.modes) != {"create"} and (self.handler or not self.key):
             raise self.mistake("modes update and upsert need a key, and a model or table to find it in.")
-        if self.missing is not None and not isinstance(self.missing, Missing):
-            raise self.mistake("missing must be a Missing(set=...).")
         if self.missing and self.modes == ["create"]:
             raise self.mistake("missing is for a sync, which updates. Add update or upsert to modes.")
 
     def _check_feeds(self) -> None:
-        if not isinstance(self.feeds, list | tuple) or not all(isinstance(each, Feed) for each in self.feeds):
-            raise self.mistake("feeds must be a list like [Feed(name, source=...)].")
         params = [each if isinstance(each, str) else each.name for each in self.params]
         for feed in self.feeds:
             if feed.mode not in (None, *self.modes):

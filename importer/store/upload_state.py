@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from importer.errors import SetupError
 from importer.messages import Message
 from importer.reading import Layout
 from importer.schema.context import Actor
@@ -174,7 +175,7 @@ class Upload:
         for name, decode in _DECODERS.items():
             try:
                 documents[name] = decode(stored[name] or {})
-            except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError):
+            except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, SetupError):
                 stand_in = Actor(stored["owner_id"], stored["owner_name"], stored["tenant"])
                 documents |= {name: stand_in if name == "actor" else decode({}), "damaged": True}
         return cls(**stored | documents)
