@@ -18,3 +18,7 @@ class Problem(NamedTuple):
 OF_MATCHING = ("no_match", "several_matches", "hidden_record")
 # Those for a row that differs from another about their parent, and for one that such a row holds back.
 DISAGREES, HELD_BACK = "parent_disagrees", "parent_invalid"
+
+# A doubt is a value that can be stored, but is probably not what was meant. It makes its row invalid until a
+# person or the `keep` option keeps it as it is. These are their codes.
+DOUBTS = ("lost_digits", "lost_zeros", "date_in_text", "two_digit_year", "mixed_currency", "percent_format")
