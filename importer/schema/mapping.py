@@ -40,6 +40,9 @@ class Reading:
     complete: bool = False  # they cover every column and all shaping, so the profile adds none
     from_dicts: bool = False  # a program's, which were written as a file like an export
     seen: list[Any] | None = None  # the `place_of` a layout that a person saw, which is then in no doubt
+    hidden_rows: str | None = None  # "skip" or "keep"
+    two_digit_years: str | None = None  # "past" or "future"
+    null: list[str] = field(default_factory=list)  # words that mean a blank cell, in every column
 
     @property
     def fed(self) -> set[str]:
@@ -53,7 +56,9 @@ class Reading:
 
     @property
     def options(self) -> Options:
-        return Options(self.sheet, self.header_row, self.delimiter, self.encoding, self.quotes)
+        return Options(
+            self.sheet, self.header_row, self.delimiter, self.encoding, self.quotes, self.hidden_rows
+        )
 
     def rename_fields(self, names: dict[str, str]) -> None:
         def renamed(name: str) -> str:
@@ -101,6 +106,9 @@ class Mapping:
     rigid: list[str] = field(default_factory=list)  # joins that keep all those texts beside a blank part
     translations: dict[str, dict[str, str]] = field(default_factory=dict)
     filled_down: list[int] = field(default_factory=list)
+    # These two are the upload's own choice, or else its profile's.
+    two_digit_years: str | None = None
+    null: list[str] = field(default_factory=list)
 
     @property
     def fed(self) -> list[str]:

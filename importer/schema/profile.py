@@ -34,6 +34,9 @@ class Profile:
     join: dict[str, str] = field(default_factory=dict)
     translate: dict[str, dict[str, str]] = field(default_factory=dict)
     fill_down: list[str] = field(default_factory=list)
+    hidden_rows: str | None = None
+    two_digit_years: str | None = None
+    null: list[str] = field(default_factory=list)
     mode: str | None = None
     confirmed: bool = True  # by a person who saw the columns, so that it is used unasked off the pages too
     named: bool = False  # by a person, and so kept until one forgets it
@@ -52,7 +55,7 @@ class Profile:
 
     @property
     def shapes(self) -> bool:
-        return bool(self.split or self.join or self.translate or self.fill_down)
+        return bool(self.split or self.join or self.translate or self.fill_down or self.null)
 
     @property
     def needs(self) -> dict[str, list[str]]:
@@ -102,6 +105,8 @@ class Profile:
             },
             translate=dict(self.translate),
             fill_down=[at[each] for each in self.fill_down if each in at],
+            two_digit_years=self.two_digit_years,
+            null=list(self.null),
         )
 
     def within(self, fields: Collection[str]) -> "Profile":
@@ -146,4 +151,5 @@ class Profile:
             given.delimiter or delimiter,
             given.encoding or encoding,
             given.quotes or self.quotes,
+            given.hidden_rows or self.hidden_rows,
         )

@@ -64,7 +64,8 @@ def recall(
     if not near:
         return Recalled()
     fullest = max(near, key=lambda each: len(each.needs))
-    return Recalled(replace(fullest.without_ignoring(), fixed={}, conventions={}), Fit.NEAR)
+    lent = replace(fullest.without_ignoring(), fixed={}, conventions={}, two_digit_years=None)
+    return Recalled(lent, Fit.NEAR)
 
 
 def _is_near(profile: Profile, layout: Layout, can_ask: bool) -> bool:

@@ -97,7 +97,9 @@ def preview(site: Site, upload: Upload, reading: Reading) -> ColumnsPreview:
     )
     shown.notices = mapper.earlier.notices
     if reading.options == upload.reading.options:  # a fault further down than a preview reads
-        shown.questions += [each for each in upload.questions if each.option in ("encoding", "quotes")]
+        shown.questions += [
+            each for each in upload.questions if each.option in ("encoding", "quotes", "hidden_rows")
+        ]
     _settle_conventions(site, upload, shown)
     lines = [cells for _, cells in rows]
     for name in mapping.fed:
@@ -133,6 +135,10 @@ def _settle_conventions(site: Site, upload: Upload, shown: ColumnsPreview) -> No
     }
     mapping.conventions |= {name: way for name, way in was.conventions.items() if name in known}
     asked = [each for each in upload.questions if each.field in known and each.option in OPTIONS]
+    if not mapping.two_digit_years:
+        asked += [
+            each for each in upload.questions if each.field in known and each.option == "two_digit_years"
+        ]
     guessed = [each for each in evidence.questions if each.field not in known]
     if not (evidence.dropped or shown.reading.confirmed) and mapping.unknown == was.unknown:
         asked += [each for each in upload.questions if each.option == UNUSED]

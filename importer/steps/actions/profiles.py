@@ -19,7 +19,7 @@ from importer.steps.intake.shaping_options import check_profile_name
 from importer.steps.runtime.services import Site
 from importer.store.profiles import Profiles, same_name
 
-_WAY_OF_READING = ("sheet", "sheets", "header_row", "delimiter", "encoding", "quotes")
+_WAY_OF_READING = ("sheet", "sheets", "header_row", "delimiter", "encoding", "quotes", "hidden_rows")
 
 
 def version_of(profile: Profile) -> str:

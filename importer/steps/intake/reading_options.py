@@ -12,12 +12,32 @@ from importer.schema.fields.conventional import OPTIONS
 from importer.schema.mapping import EVERY_COLUMN, Reading, columns_named, one_field_only
 from importer.schema.shaping import pattern_of, with_translations
 from importer.steps.intake.given import named_values, one_text, whole_number, words_of
-from importer.steps.intake.shaping_options import check_profile_name, check_shaping, translation_table
+from importer.steps.intake.shaping_options import (
+    check_profile_name,
+    check_shaping,
+    null_words,
+    translation_table,
+)
 
-LAYOUT_OPTIONS = ("sheet", "header_row", "delimiter", "encoding", "quotes")
-REPEATABLE_OPTIONS = ("map", "fixed", "date_order", "decimal", "translate", "split", "join", "fill_down")
-_SINGLE_OPTIONS = (*LAYOUT_OPTIONS, "profile", "save_profile")
+LAYOUT_OPTIONS = ("sheet", "header_row", "delimiter", "encoding", "quotes", "hidden_rows")
+REPEATABLE_OPTIONS = (
+    "map",
+    "fixed",
+    "date_order",
+    "decimal",
+    "translate",
+    "split",
+    "join",
+    "fill_down",
+    "null",
+)
+_SINGLE_OPTIONS = (*LAYOUT_OPTIONS, "two_digit_years", "profile", "save_profile")
 READING_OPTIONS = (*_SINGLE_OPTIONS, *REPEATABLE_OPTIONS)
+_ALLOWED_WORDS = {
+    "quotes": list(QUOTES),
+    "hidden_rows": ["skip", "keep"],
+    "two_digit_years": ["past", "future"],
+}
 _DELIMITER_WORDS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
 
 
@@ -54,13 +74,15 @@ def parse_reading(
     if profile or (text.keys() & LAYOUT_OPTIONS):
         was = replace(was, seen=None, pinned=was.pinned if was.profile and not profile else None)
     translate = _translations(given.get("translate"))
+    words: dict[str, Any] = {name: text[name].lower() for name in _ALLOWED_WORDS if name in text}
     return replace(
         was,
+        **words,
+        null=null_words(words_of(given["null"], "null")) if "null" in given else was.null,
         sheet=text.get("sheet", was.sheet),
         header_row=header_row,
         delimiter=_DELIMITER_WORDS.get(delimiter.lower(), delimiter) if delimiter else was.delimiter,
         encoding=text.get("encoding", was.encoding),
-        quotes=text["quotes"].lower() if "quotes" in text else was.quotes,
         columns=was.columns | anew.columns,
         fixed=was.fixed | named_values(given.get("fixed"), "fixed"),
         date_order=was.date_order | _by_column(given.get("date_order"), "date_order"),
@@ -165,8 +187,9 @@ def check_reading(binding: Binding, reading: Reading) -> None:
         for option in getattr(reading, convention).values():
             if option not in options:
                 raise _not_among(convention, list(options), option)
-    if reading.quotes not in (None, *QUOTES):
-        raise _not_among("quotes", list(QUOTES), str(reading.quotes))
+    for name, allowed in _ALLOWED_WORDS.items():
+        if getattr(reading, name) not in (None, *allowed):
+            raise _not_among(name, allowed, getattr(reading, name))
     if reading.delimiter is not None and not can_separate(reading.delimiter):
         message = Message(
             "The delimiter must be one character other than a quote, or comma, semicolon, tab or pipe."

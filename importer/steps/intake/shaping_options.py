@@ -11,6 +11,7 @@ from importer.schema.shaping import Pattern, pattern_of, translation_key
 
 LONGEST_NAME = 100
 MOST_TRANSLATIONS = 5000
+MOST_NULL_WORDS = 100
 
 
 def check_profile_name(name: str, option: str) -> None:
@@ -58,3 +59,11 @@ def translation_table(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
                 Message("{text} is translated in two ways. Keep one.", text=quoted(old)), "translate"
             )
     return dict(by_key.values())
+
+
+def null_words(words: Iterable[str]) -> list[str]:
+    """Return the words that mean a blank cell, without outer spaces or repeats."""
+    found = list(dict.fromkeys(filter(None, map(str.strip, words))))
+    if len(found) > MOST_NULL_WORDS:
+        raise Refused(Message("At most {most:,} words can mean a blank cell.", most=MOST_NULL_WORDS), "null")
+    return found

@@ -16,7 +16,13 @@ _MOST_LISTED = 20
 _QUOTES = {
     "double": Message("double quotes"),
     "single": Message("single quotes"),
+    "backslash": Message("double quotes, escaped by a backslash"),
     "none": Message("quotes as part of the text"),
+}
+_HIDDEN_ROWS = {"skip": Message("Skips hidden rows."), "keep": Message("Imports hidden rows too.")}
+_YEARS = {
+    "past": Message("Reads two-digit years as past years."),
+    "future": Message("Reads two-digit years as future years."),
 }
 
 
@@ -24,6 +30,7 @@ def what_it_does(binding: Binding, profile: Profile) -> list[str]:
     profile = profile.within(binding.fields)
     labels = {name: each.label for name, each in binding.fields.items()}
     said = [way_of_reading(profile), *_matches(profile, labels), *_shaping(profile, labels)]
+    said += [_HIDDEN_ROWS.get(profile.hidden_rows or "", ""), _YEARS.get(profile.two_digit_years or "", "")]
     for name, way in profile.conventions.items():
         if way and name in labels:
             said.append(
@@ -80,6 +87,9 @@ def _matches(profile: Profile, labels: dict[str, str]) -> Iterator[str]:
 
 
 def _shaping(profile: Profile, labels: dict[str, str]) -> Iterator[str]:
+    if profile.null:
+        words = listed([quoted(word) for word in profile.null], _MOST_LISTED)
+        yield Message("Reads {words} as blank.", words=words)
     for column in profile.fill_down:
         yield Message("Fills {title} down.", title=quoted(profile.header_of(column)))
     for column, text in profile.split.items():

@@ -47,6 +47,7 @@ def posted(binding: Binding, reading: Reading) -> Posted:
     reading = rules.onto(
         replace(reading, columns=chosen, confirmed=True, complete=True, **by_convention), binding
     )
+    reading.two_digit_years = request.form.get("two_digit_years") or None
     fed = reading.fed
     reading.fixed = {
         name: text for name, text in _named("fixed-").items() if text.strip() and name not in fed

@@ -14,7 +14,7 @@ from importer.schema.mapping import Mapping, Question, Reading, columns_named
 from importer.schema.shaping import Pattern
 from importer.schema.similarity import fold
 from importer.steps.intake.given import one_text
-from importer.steps.intake.shaping_options import checked_pattern, translation_table
+from importer.steps.intake.shaping_options import checked_pattern, null_words, translation_table
 from importer.web.language import reader
 
 Lines = list[tuple[str, ...]]
@@ -25,6 +25,7 @@ _INPUTS = {
     "join": ("field", "pattern"),
     "translate": ("field", "from", "to"),
     "fill_down": ("column",),
+    "null": ("word",),
 }
 
 
@@ -36,6 +37,7 @@ class Rules:
     join: Lines
     translate: Lines
     fill_down: Lines
+    null: Lines
     questions: list[Question] = field(default_factory=list)
 
     @classmethod
@@ -49,6 +51,7 @@ class Rules:
             [(name, joined_from(name)) for name in mapping.joins],
             [(name, *pair) for name, table in mapping.translations.items() for pair in table.items()],
             [(f"#{column + 1}",) for column in mapping.filled_down],
+            [(word,) for word in mapping.null],
         )
 
     @classmethod
@@ -60,11 +63,11 @@ class Rules:
             )
             return list(zip(*inputs, strict=False))
 
-        return cls(lines("split"), lines("join"), lines("translate"), lines("fill_down"))
+        return cls(lines("split"), lines("join"), lines("translate"), lines("fill_down"), lines("null"))
 
     @property
     def in_use(self) -> bool:
-        return any(map(any, (*self.split, *self.join, *self.translate, *self.fill_down)))
+        return any(map(any, (*self.split, *self.join, *self.translate, *self.fill_down, *self.null)))
 
     def with_a_blank(self, kind: str) -> Lines:
         """There is always a line to add another in."""
@@ -75,6 +78,8 @@ class Rules:
         """A rule that cannot be used is left out, and becomes one of `questions`."""
         filled = [column for (column,) in self.fill_down if column]
         reading = replace(reading, split={}, join={}, translate={}, fill_down=filled)
+        with self._asking("null"):
+            reading.null = null_words(word for (word,) in self.null)
         for column, text in self.split:
             with self._asking("split"):
                 if text.strip():
