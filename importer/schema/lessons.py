@@ -33,7 +33,7 @@ def taught(before: Profile, layout: Layout, reading: Reading, mapping: Mapping) 
         },
         translate=mapping.translations,
         fill_down=[at[column] for column in mapping.filled_down if column < width],
-        null=mapping.null,
+        null=mapping.chosen_null,
         two_digit_years=mapping.two_digit_years,
         hidden_rows=reading.hidden_rows or before.hidden_rows,
         headerless=layout.headerless,

@@ -6,6 +6,7 @@ from importer.schema.binding import Binding
 from importer.schema.earlier import Earlier
 from importer.schema.fields.strings import listed
 from importer.schema.mapping import (
+    DATABASE_NULL,
     EVERY_COLUMN,
     IGNORED,
     Mapping,
@@ -46,6 +47,8 @@ class Mapper:
         shaper.shape(self.reading, chosen, self.earlier.choices)
         if self.layout.written_by_us == "report":
             self.mapping.filled_down = []  # it holds the filled values, and the row above may be any
+        if self.layout.written_by_us != "export":  # where it would be a stored text
+            self.mapping.null = [*self.mapping.chosen_null, DATABASE_NULL]
         self._assign_columns(chosen)
         self._assign_fixed()
         self._choose_conventions()

@@ -12,6 +12,7 @@ from importer.schema.similarity import fold
 IGNORED = ""
 EVERY_COLUMN = ""
 NO_PROFILE = "-"
+DATABASE_NULL = r"\N"  # how database dumps write a blank cell
 UNUSED = "unused"  # in place of an option, in the question about a filled column that no field takes
 
 
@@ -43,6 +44,7 @@ class Reading:
     hidden_rows: str | None = None  # "skip" or "keep"
     two_digit_years: str | None = None  # "past" or "future"
     null: list[str] = field(default_factory=list)  # words that mean a blank cell, in every column
+    keep: list[str] = field(default_factory=list)  # each "[FIELD=]DOUBT", for this file only
 
     @property
     def fed(self) -> set[str]:
@@ -56,9 +58,7 @@ class Reading:
 
     @property
     def options(self) -> Options:
-        return Options(
-            self.sheet, self.header_row, self.delimiter, self.encoding, self.quotes, self.hidden_rows
-        )
+        return Options(self.sheet, self.header_row, self.delimiter, self.encoding, self.quotes)
 
     def rename_fields(self, names: dict[str, str]) -> None:
         def renamed(name: str) -> str:
@@ -109,10 +109,18 @@ class Mapping:
     # These two are the upload's own choice, or else its profile's.
     two_digit_years: str | None = None
     null: list[str] = field(default_factory=list)
+    findings: dict[str, dict[str, Any]] = field(
+        default_factory=dict
+    )  # by field: what its whole column showed
 
     @property
     def fed(self) -> list[str]:
         return [*self.sources, *self.fixed]
+
+    @property
+    def chosen_null(self) -> list[str]:
+        """Return the null words that a person or a profile chose."""
+        return [word for word in self.null if word != DATABASE_NULL]
 
     @property
     def used(self) -> set[int]:

@@ -151,5 +151,4 @@ class Profile:
             given.delimiter or delimiter,
             given.encoding or encoding,
             given.quotes or self.quotes,
-            given.hidden_rows or self.hidden_rows,
         )

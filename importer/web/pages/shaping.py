@@ -51,7 +51,7 @@ class Rules:
             [(name, joined_from(name)) for name in mapping.joins],
             [(name, *pair) for name, table in mapping.translations.items() for pair in table.items()],
             [(f"#{column + 1}",) for column in mapping.filled_down],
-            [(word,) for word in mapping.null],
+            [(word,) for word in mapping.chosen_null],
         )
 
     @classmethod
