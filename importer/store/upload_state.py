@@ -1,6 +1,6 @@
 """An upload as it stood when it was read, and the figures that follow from it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -64,6 +64,9 @@ class MadeFix:
     first: int
     last: int
     always: bool = False  # once the upload is accepted, its profile makes this fix to later files
+    # Keeping doubtful values edits no cell, so these say which problems it covers, as in `Group`.
+    code: str = ""
+    besides: Sequence[str] = ()
 
 
 @dataclass
