@@ -84,6 +84,12 @@ from importer.writing import TooBigForXlsx
     help="Whether the day, the month or a two-digit year comes first.",
 )
 @click.option("--decimal", multiple=True, metavar="[COLUMN=]point|comma", help="The decimal mark.")
+@click.option(
+    "--keep",
+    multiple=True,
+    metavar="[FIELD=]DOUBT",
+    help="Import values with this doubt, such as lost_zeros, as they are.",
+)
 @click.option("--chunk-size", metavar="ROWS", help="Rows to a commit.")
 @click.option("--concurrency", metavar="CHUNKS", help="Chunks at once, up to the resource's own limit.")
 @click.option("--max-attempts", metavar="TRIES", help="Tries for a row that fails for a passing reason.")
