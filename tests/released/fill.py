@@ -8,11 +8,13 @@ import contextvars
 import io
 import json
 import os
+import socket
 import subprocess
 import sys
 import tempfile
 import threading
 import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -22,29 +24,55 @@ from importer import progressed
 from importer.standalone import create_app
 
 ADMIN, PASSWORD = "ana@example.com", "ana's password"
+APPROVER = "bo@example.com"
 API = "/api/bulk_uploads"
 HEADER = "email,name,born,pay,team\n"
 AT_REST = ("mapping", "staged", "paused", "processed", "cancelled", "failed", "undone")
 
+
+class Receiver(BaseHTTPRequestHandler):
+    """Take every webhook but those about payments, which therefore stay in the outbox."""
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.send_response(500 if body["data"]["resource"] == "payments" else 204)
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+receiver = ThreadingHTTPServer(("127.0.0.1", 0), Receiver)
+threading.Thread(target=receiver.serve_forever, daemon=True).start()
+deaf_mail_server = socket.socket()  # it never listens, so every mail stays in the outbox
+deaf_mail_server.bind(("127.0.0.1", 0))
+os.environ |= {
+    "IMPORTER_WEBHOOK_URL": f"http://127.0.0.1:{receiver.server_port}",
+    "IMPORTER_SMTP_URL": f"smtp://127.0.0.1:{deaf_mail_server.getsockname()[1]}",
+    "IMPORTER_MAIL_FROM": "imports@example.com",
+}
 os.environ |= {"IMPORTER_RESOURCES": "resources:resources", "SECRET_KEY": "test", "UNREACHABLE": "Cy Eve"}
-os.environ |= {"IMPORTER_MAX_ROWS": "40", "PYTHONPATH": str(Path(__file__).parent)}
+os.environ["IMPORTER_MAX_ROWS"] = "40"
+os.environ["PYTHONPATH"] = os.pathsep.join(sys.path)
 app = create_app()
 app.config.update(TESTING=True, WTF_CSRF_ENABLED=False)
 with app.app_context():
     Base.metadata.create_all(app.extensions["sqlalchemy"].engine)
 
 
-def command(*words, text=""):
+def command(*words, text="", check=True):
     line = [sys.executable, "-m", "importer.standalone", *words]
-    return subprocess.run(line, input=text, stdout=subprocess.PIPE, text=True, check=True).stdout.strip()
+    return subprocess.run(line, input=text, stdout=subprocess.PIPE, text=True, check=check).stdout.strip()
 
 
 command("admin", "add", ADMIN, "--password-stdin", text=PASSWORD)
 TOKEN = command("admin", "token", ADMIN)
+command("admin", "add", APPROVER, "--password-stdin", text=PASSWORD)
+APPROVERS_TOKEN = command("admin", "token", APPROVER)
 
 
-def call(method, path, **options):
-    options |= {"method": method, "headers": {"Authorization": f"Bearer {TOKEN}"}, "buffered": True}
+def call(method, path, token=TOKEN, **options):
+    options |= {"method": method, "headers": {"Authorization": f"Bearer {token}"}, "buffered": True}
     response = contextvars.Context().run(app.test_client().open, path, **options)
     assert response.status_code < 400, (path, response.text)
     return response
@@ -146,13 +174,43 @@ with tempfile.TemporaryDirectory() as home, contextlib.chdir(home):
     Path("inbox/week-1.csv").write_text("code\na\nb\nc\n")
     Path("inbox/week-2.csv").write_text("code\na\nb\nd\n")
     command("feed", "run", "hr")
+    Path("bank").mkdir()
+    Path("bank/monday.csv").write_text("reference,payee,surprise\nF1,Fay,1\n")
+    command("feed", "run", "bank", check=False)  # the unknown column makes it wait
 stage("staged-sync", "staff", "code\na\nb\nc\n", sync="true")
+approved = stage("approved", "payments", "reference,payee\nP1,Ana\n")
+call("PATCH", approved, APPROVERS_TOKEN)
+rest(approved)
+stage("awaiting-approval", "payments", "reference,payee\nP2,Bo\n")
+sent_back = stage("sent-back", "payments", "reference,payee\nP3,Cy\n")
+call("POST", f"{sent_back}/send_back", APPROVERS_TOKEN, json={"comment": "Wrong month."})
+shaping = {
+    "map": ["Ref=reference", "How=method"],
+    "join": "payee={First} {Last}",
+    "translate": "method:CC=card",
+}
+run("named-profile", "payees", "Ref,First,Last,How\nN1,Ana,Berg,CC\n", save_profile="Bank", **shaping)
+drafted = stage("drafted", "payees", "Nummer,Empfänger,method\nD1,Di,cash\n")
+move(drafted, "reading", map={"Nummer": "reference", "Empfänger": "payee", "method": ""})
+stage(
+    "staged-types",
+    "gadgets",
+    "code,size,rate,sold,made,seen,opens,serial,extra,colours,stock,teams\n"
+    "G1,big,19%,yes,2024-01-31,2024-01-31 10:30,09:15,12345678-1234-1234-1234-123456789abc,"
+    '[1],"red, blue",4,Sales\n',
+)
 stopped_partway("paused", "pause")
 stopped_partway("cancelled", "cancel")
 accept(stage("half-done", "people", six_people("half-done")))
 last_words.wait()
 
-said = {"admin": ADMIN, "password": PASSWORD, "token": TOKEN, "uploads": {}}
+said = {
+    "admin": ADMIN,
+    "password": PASSWORD,
+    "token": TOKEN,
+    "approvers_token": APPROVERS_TOKEN,
+    "uploads": {},
+}
 for summary in reversed(call("GET", API).json["items"]):
     path = f"{API}/{summary['id']}"
     said["uploads"][summary["filename"].removesuffix(".csv")] = {

@@ -9,6 +9,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+from tests.support.mysql import mysql_server
 from tests.support.services import Postgres
 
 HERE = Path(__file__).parent
@@ -32,6 +33,10 @@ def record(version, python):
         dump = server.dump(server.url)
     # Without pg_dump's comments, and the backslash commands that only psql understands.
     (folder / "postgresql.sql").write_text(re.sub(r"(?m)^(--.*|\\.*|)\n", "", dump), "utf-8")
+    with mysql_server() as server:
+        url = server.create_database()
+        save("mysql.json", "fill.py", DATABASE_URL=url)
+        (folder / "mysql.sql").write_text(server.dump(url), "utf-8")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,25 @@ import os
 import sqlalchemy as sa
 from sqlalchemy.orm import DeclarativeBase
 
-from importer import Email, Feed, Integer, Lookup, Missing, Resource, Text
+from importer import (
+    Boolean,
+    Choice,
+    Date,
+    DateTime,
+    Email,
+    Feed,
+    Inferred,
+    Integer,
+    Json,
+    List,
+    Lookup,
+    Missing,
+    Number,
+    Resource,
+    Text,
+    Time,
+    Uuid,
+)
 
 
 class Base(DeclarativeBase):
@@ -104,5 +122,71 @@ resources += [
         modes=["upsert"],
         missing=Missing(set={"active": False}, restore={"active": True}, max_share=0.5),
         feeds=[Feed("hr", source="inbox", accept="clean", sync=True, settle_seconds=0)],
+    ),
+]
+
+payments = sa.Table(
+    "payments",
+    Base.metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("reference", sa.String(20), nullable=False, unique=True),
+    sa.Column("payee", sa.String(40)),
+    sa.Column("method", sa.String(20)),
+)
+gadgets = sa.Table(
+    "gadgets",
+    Base.metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("shop", sa.String(20)),
+    sa.Column("code", sa.String(20), nullable=False),
+    sa.Column("size", sa.String(5)),
+    sa.Column("rate", sa.Numeric(6, 3)),
+    sa.Column("sold", sa.Boolean),
+    sa.Column("made", sa.Date),
+    sa.Column("seen", sa.DateTime),
+    sa.Column("opens", sa.Time),
+    sa.Column("serial", sa.String(36)),
+    sa.Column("extra", sa.JSON),
+    sa.Column("colours", sa.JSON),
+    sa.Column("stock", sa.Integer),
+)
+gadget_teams = sa.Table(
+    "gadget_teams",
+    Base.metadata,
+    sa.Column("gadget_id", sa.ForeignKey("gadgets.id"), primary_key=True),
+    sa.Column("team_id", sa.ForeignKey("teams.id"), primary_key=True),
+)
+
+resources += [
+    Resource(
+        "payments", table=payments, key=["reference"], fields=["reference", "payee", "method"], approval=True
+    ),
+    Resource(
+        "payees",
+        table=payments,
+        key=["reference"],
+        fields=["reference", "payee", "method"],
+        feeds=[Feed("bank", source="bank", accept="clean", settle_seconds=0)],
+    ),
+    # One of each field type, so that a change to any type's fingerprint shows.
+    Resource(
+        "gadgets",
+        table=gadgets,
+        key=["code"],
+        scope={"shop": "north"},
+        fields=[
+            Text("code", pattern="G[0-9]+", empty_words=["n/a"]),
+            Choice("size", choices={"s": "Small", "l": "Large"}, translate={"big": "l"}),
+            Number("rate", percent="fraction"),
+            Boolean("sold"),
+            Date("made"),
+            DateTime("seen", timezone="Europe/Berlin"),
+            Time("opens"),
+            Uuid("serial"),
+            Json("extra"),
+            List("colours", of=Text("colour")),
+            Inferred("stock", minimum=0),
+            Lookup("teams", by="name", table=Team.__table__, through=gadget_teams, separator=";", scope={}),
+        ],
     ),
 ]

@@ -14,6 +14,9 @@ from importer.standalone import settings, toml, toml_options
 from importer.standalone.app import build_app
 from importer.standalone.cli import main
 
+DOCUMENTED_ENDPOINTS = ("importer.index", "importer.resource", "importer.upload")
+OVERRIDABLE_TEMPLATES = ("importer/layout.html", "importer/_account.html")
+
 
 def surface():
     return sorted({*_python(), *_flags("importer", main), *_routes(), *_toml(), *_templates(), *_settings()})
@@ -75,10 +78,11 @@ def _routes():
     with tempfile.TemporaryDirectory() as home:
         app = build_app(settings.Settings({"IMPORTER_HOME": home}), resources=[])
     for rule in app.url_map.iter_rules():
-        for path in _spelt_out(rule.rule):
-            yield from (
-                f"route {method} {path} {rule.endpoint}" for method in rule.methods - {"HEAD", "OPTIONS"}
-            )
+        if rule.endpoint in DOCUMENTED_ENDPOINTS:
+            yield f"endpoint {rule.endpoint} {rule.rule}"
+        if rule.rule.startswith(("/api/", "/health")):
+            methods = rule.methods - {"HEAD", "OPTIONS"}
+            yield from (f"route {method} {path}" for method in methods for path in _spelt_out(rule.rule))
 
 
 def _spelt_out(path):
@@ -95,14 +99,10 @@ def _toml():
 
 
 def _templates():
-    folder = asset_directory("templates")
-    for path in folder.rglob("*.html"):
-        name = path.relative_to(folder).as_posix()
+    for name in OVERRIDABLE_TEMPLATES:
+        source = (asset_directory("templates") / name).read_text()
         yield f"template {name}"
-        if path.name in ("base.html", "layout.html", "_upload_frame.html"):
-            yield from (
-                f"template {name} block {each}" for each in re.findall(r"% block (\w+)", path.read_text())
-            )
+        yield from (f"template {name} block {block}" for block in re.findall(r"% block (\w+)", source))
 
 
 def _settings():

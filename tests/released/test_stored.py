@@ -16,7 +16,8 @@ from importer.jobs.inline import work_until_rest
 from importer.standalone.app import build_app
 from importer.standalone.database import db, upgrade
 from importer.standalone.settings import Settings
-from tests.released.resources import resources
+from importer.steps.notifying import courier
+from tests.released.resources import Base, resources
 from tests.support.commands import run_sql
 
 DUMPS = sorted(Path(__file__).parent.glob("*/*.sql"))
@@ -25,13 +26,14 @@ CHECKED = ("total", "valid", "invalid", "duplicate")
 
 
 class Upgraded:
-    def __init__(self, url, said):
+    def __init__(self, url, said, settings):
         self.url, self.said = url, said
-        settings = {"IMPORTER_JOB_THREAD": "false", "IMPORTER_RESOURCES": "resources:resources"}
+        settings = settings | {"IMPORTER_JOB_THREAD": "false", "IMPORTER_RESOURCES": "resources:resources"}
         self.app = build_app(
             Settings(settings | {"DATABASE_URL": url, "SECRET_KEY": "new"}), resources=resources
         )
         with self.app.app_context():
+            Base.metadata.create_all(db.engine)  # the host's own tables that came after this release
             upgrade()
         self.client = self.app.test_client()
         self.client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {said['token']}"
@@ -52,6 +54,10 @@ class Upgraded:
         response = self.client.open(f"{API}/{self.id_of(name)}{path}", method=method, json=body)
         assert response.status_code == 200, response.text
         return self.work(self.id_of(name))
+
+    def upload(self, resource, content, **form):
+        form |= {"resource_type": resource, "file": (io.BytesIO(content.encode()), "next.csv")}
+        return self.client.post(API, data=form).json["id"]
 
     def sql(self, query):
         return run_sql(self.url, query)
@@ -74,13 +80,21 @@ def dumps(since):
     ]
 
 
+@pytest.fixture
+def settings():
+    return {}
+
+
 @pytest.fixture(params=dumps("0.1.0"))
-def old(request):
+def old(request, settings):
     dump = request.param.read_text("utf-8")
     if request.param.stem == "sqlite":
         url = request.getfixturevalue("sqlite_url")
         with closing(sqlite3.connect(sa.make_url(url).database)) as connection:
             connection.executescript(f"PRAGMA synchronous = OFF; {dump}")
+    elif request.param.stem == "mysql":
+        url = request.getfixturevalue("mysql_url")
+        request.getfixturevalue("mysql").restore(url, dump)
     else:
         url = request.getfixturevalue("postgres_url")
         with psycopg.connect(url.replace("+psycopg", "")) as connection:
@@ -88,7 +102,7 @@ def old(request):
     run_sql(
         url, "UPDATE importer_chunks SET lease_until = 1 WHERE state = 'running'"
     )  # whatever the clock says
-    old = Upgraded(url, json.loads(request.param.with_suffix(".json").read_text("utf-8")))
+    old = Upgraded(url, json.loads(request.param.with_suffix(".json").read_text("utf-8")), settings)
     yield old
     with old.app.app_context():
         db.engine.dispose()
@@ -134,8 +148,8 @@ def test_the_admin_signs_in_and_every_page_shows(old):
     assert browser.post("/login", data=form).status_code == 303
     for name in old.said["uploads"]:
         for path in (
-            "/",
-            "/dashboard",
+            f"/?before={old.id_of(name) + 1}",
+            f"/dashboard?search={name}",
             f"/uploads/{old.id_of(name)}?tab=all",
             f"/uploads/{old.id_of(name)}/details",
         ):
@@ -163,8 +177,7 @@ def test_a_question_is_answered_and_a_mapping_is_still_remembered(old):
     assert old.do("reading", "mapping", date_order="dmy")[0] == "staged"
     assert old.do("accept", "mapping") == ("processed", {"created": 1})
     assert old.people("mo") == [("mo@example.com", "Mo", "2000-02-01", None)]
-    form = {"resource_type": "parts", "file": (io.BytesIO(b"Artikel;Bestand\nS;5\n"), "next.csv")}
-    upload_id = old.client.post(API, data=form).json["id"]
+    upload_id = old.upload("parts", "Artikel;Bestand\nS;5\n")
     assert old.work(upload_id)[0] == "staged"
     old.client.patch(f"{API}/{upload_id}")
     assert old.work(upload_id) == ("processed", {"created": 1})
@@ -200,7 +213,8 @@ def test_what_was_imported_is_undone(old):
 def test_orders_in_review_are_imported_and_those_imported_are_undone(old):
     def lines():
         query = "SELECT number, customer, sku, CAST(custom AS TEXT) FROM orders o"
-        return old.sql(f"{query} LEFT JOIN lines ON o.id = order_id ORDER BY number, sku")
+        table = "`lines`" if old.url.startswith("mysql") else "lines"  # a reserved word there
+        return old.sql(f"{query} LEFT JOIN {table} ON o.id = order_id ORDER BY number, sku")
 
     third = [("3", "Cy", "A", '{"weight": 1}'), ("3", "Cy", "B", '{"weight": 2}')]
     accepted = old.do("accept", "staged-orders", allow_invalid_data=True)
@@ -225,3 +239,53 @@ def test_a_feed_takes_no_file_again_and_its_sync_is_undone(old, tmp_path, monkey
     assert sorted(old.sql("SELECT code FROM staff WHERE active")) == [("a",), ("b",), ("c",)]
     taken = old.app.test_cli_runner().invoke(args=["importer", "feed", "run", "hr", "--json"])
     assert [each["filename"] for each in json.loads(taken.stdout)] == ["week-3.csv"], taken.output
+
+
+@pytest.mark.parametrize("old", dumps("0.2.0"), indirect=True)
+def test_an_upload_with_every_field_type_is_accepted_without_another_review(old):
+    assert old.do("accept", "staged-types") == ("processed", {"created": 1})
+    assert old.sql("SELECT shop, code, size, stock FROM gadgets") == [("north", "G1", "l", 4)]
+
+
+@pytest.mark.parametrize("old", dumps("0.2.0"), indirect=True)
+def test_approvals_still_need_the_second_person(old):
+    waiting, sent_back = (f"{API}/{old.id_of(name)}" for name in ("awaiting-approval", "sent-back"))
+    assert old.client.patch(waiting).status_code == 403
+    assert "Wrong month." in old.client.get(sent_back).json["sent_back"]
+    old.client.environ_base["HTTP_AUTHORIZATION"] = f"Bearer {old.said['approvers_token']}"
+    assert old.do("accept", "awaiting-approval") == ("processed", {"created": 1})
+    assert old.do("undo", "approved")[0] == "undone"
+    assert old.sql("SELECT reference FROM payments WHERE reference > 'P'") == [("P2",)]
+
+
+@pytest.mark.parametrize("old", dumps("0.2.0"), indirect=True)
+def test_a_named_profile_shapes_the_next_file(old):
+    upload_id = old.upload("payees", "Ref,First,Last,How\nN2,Bo,Dahl,CC\n", profile="Bank")
+    assert old.work(upload_id)[0] == "staged"
+    old.client.patch(f"{API}/{upload_id}")
+    assert old.work(upload_id) == ("processed", {"created": 1})
+    assert old.sql("SELECT payee, method FROM payments WHERE reference = 'N2'") == [("Bo Dahl", "card")]
+
+
+@pytest.mark.parametrize("old", dumps("0.2.0"), indirect=True)
+def test_uploads_that_waited_with_a_draft_profile_or_for_a_feed_are_imported(old):
+    assert old.do("accept", "drafted") == old.do("accept", "monday") == ("processed", {"created": 1})
+    query = "SELECT reference, payee, method FROM payments WHERE reference < 'N' ORDER BY reference"
+    assert old.sql(query) == [("D1", "Di", None), ("F1", "Fay", None)]
+
+
+class TestTheOutbox:
+    @pytest.fixture
+    def settings(self, webhook, mailbox):
+        return {"IMPORTER_WEBHOOK_URL": webhook.url} | mailbox.settings
+
+    @pytest.mark.parametrize("old", dumps("0.2.0"), indirect=True)
+    def test_what_was_undelivered_is_sent(self, old, webhook, mailbox):
+        waiting = old.sql("SELECT id, kind FROM importer_deliveries WHERE state = 'waiting'")
+        old.sql("UPDATE importer_deliveries SET not_before = 0")
+        with old.app.app_context():
+            for kind in ("webhook", "mail"):
+                courier.send_due(old.app.extensions["importer"].site, kind)
+        approved = [body["type"] for body in webhook.bodies if body["data"]["id"] == old.id_of("approved")]
+        assert approved == ["upload.staged", "upload.processed"]
+        assert len(mailbox.mails) == sum(kind == "mail" for _, kind in waiting) > 20

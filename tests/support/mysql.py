@@ -54,10 +54,31 @@ class _Databases:
                     cursor.execute(f"KILL {left_open}")
             cursor.execute(f"DROP DATABASE {name}")
 
+    def dump(self, url):
+        """Return the SQL that makes a database's tables and rows again, for `restore`."""
+        statements = []
+        with self.cursor(database=sa.make_url(url).database) as cursor:
+            cursor.execute("SHOW TABLES")
+            for (table,) in cursor.fetchall():
+                cursor.execute(f"SHOW CREATE TABLE `{table}`")
+                statements.append(cursor.fetchone()[1])
+                cursor.execute(f"SELECT * FROM `{table}`")
+                for row in cursor.fetchall():
+                    values = [
+                        f"X'{v.hex()}'" if isinstance(v, bytes) else cursor.connection.escape(v) for v in row
+                    ]
+                    statements.append(f"INSERT INTO `{table}` VALUES ({','.join(values)})")
+        return "".join(f"{statement};\n" for statement in statements)
+
+    def restore(self, url, dump):
+        with self.cursor(database=sa.make_url(url).database) as cursor:
+            for statement in ("SET foreign_key_checks = 0", *dump.split(";\n")[:-1]):
+                cursor.execute(statement)
+
     @contextmanager
-    def cursor(self):
+    def cursor(self, **options):
         url = sa.make_url(self.url)
-        given = url.translate_connect_args(username="user") | dict(url.query)
+        given = url.translate_connect_args(username="user") | dict(url.query) | options
         with pymysql.connect(**given, autocommit=True) as connection, connection.cursor() as cursor:
             yield cursor
 
