@@ -98,6 +98,7 @@ uploads = Table(
     Column("feed", String(100)),
     Column("returned", OwnText),  # why an approver sent it back, until it is put forward again
     *(_counter(f"parents_{name}") for name in ("created", "updated", "deleted", "restored", "kept")),
+    Column("deleted_by", OwnText),  # the name of the person who deleted its file and rows
     Index("importer_uploads_status", "status"),
     Index("importer_uploads_owner", "tenant", "owner_id"),
     Index("importer_uploads_file", "file_hash"),
@@ -206,6 +207,8 @@ missing = Table(
     Column("reason", OwnText),
     _wording(),
     Column("written", OwnText),
+    Column("parent", String(64)),  # where records are lines: their parent, as `rows.parent` names it
+    Index("importer_missing_parent", "upload_id", "parent"),
     sqlite_with_rowid=False,
 )
 

@@ -169,6 +169,7 @@ class Upload:
     declaration: dict[str, Any] | None  # None from the first release
     feed: str | None
     returned: str | None
+    deleted_by: str | None
     damaged: bool = False  # something stored with it could not be understood, and stands blank here
 
     @classmethod

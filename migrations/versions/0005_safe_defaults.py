@@ -1,0 +1,24 @@
+"""Safe defaults: orders that stay whole, deleted uploads that keep their history, and no draft profiles."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0005"
+down_revision = "0004"
+
+ADDED = [
+    ("importer_missing", "parent", sa.String(64)),
+    ("importer_uploads", "deleted_by", sa.Text),
+]
+
+
+def upgrade() -> None:
+    for table, name, kind in ADDED:
+        op.add_column(table, sa.Column(name, kind))
+    op.create_index("importer_missing_parent", "importer_missing", ["upload_id", "parent"])
+
+
+def downgrade() -> None:
+    op.drop_index("importer_missing_parent", "importer_missing")
+    for table, name, _ in ADDED:
+        op.drop_column(table, name)
