@@ -11,6 +11,7 @@ from importer.messages import Message, counted, joined
 from importer.schema.context import Actor
 from importer.schema.fields.strings import visible
 from importer.schema.mapping import column_title
+from importer.steps.converting.doubts import KEEP
 from importer.steps.converting.field_cells import text_to_edit
 from importer.steps.intake.options import check_mode
 from importer.steps.runtime.revisions import ANYTHING, Seen, check_seen, locked, record_change, restage
@@ -92,7 +93,7 @@ class Review:
             self._judge_all(run, "settle")
 
     def fix_group(self, group_id: str, action: str, text: str = "", *, always: bool = False) -> None:
-        """Replace the value, clear it, or leave the rows out, for every row of a group.
+        """Replace the value, clear it, keep a doubtful one, or leave the rows out, for a whole group.
 
         With `always`, accepting the upload teaches its profile to replace or clear that value.
         """
@@ -108,7 +109,7 @@ class Review:
                 raise Refused(Message("That cannot be done to these rows."))
             if action == "replace":
                 check_replacement(run, group, text)
-            if always and (action == "leave_out" or not can_stand(run, group)):
+            if always and (action in ("leave_out", KEEP) or not can_stand(run, group)):
                 raise Refused(Message("Only replacing or clearing one whole value can be done every time."))
             fix = Fix(group, action, text if action == "replace" else "", run.upload.revision + 1)
             made = replace(fix.made, text=fix.text.strip(), always=True) if always else fix.made
@@ -122,7 +123,10 @@ class Review:
             if made is None or made not in run.upload.fixes:
                 raise Conflict(Message("That change can no longer be taken back."))
             _keep_fixes(run, [each for each in run.upload.fixes if each != made])
-            self._apply(run, TakingBack(made), made.count)
+            if made.action == KEEP:  # it also covered any row that was given the same value later
+                self._judge_all(run, "judge")
+            else:
+                self._apply(run, TakingBack(made), made.count)
 
     def _apply(self, run: Run, fix: Fix | TakingBack, count: int) -> None:
         if count > min(INLINE_ROWS, run.batch_rows):
@@ -238,7 +242,8 @@ def _keys(run: Run, numbers: Sequence[int]) -> list[str | None]:
 
 
 def _keep_fixes(run: Run, fixes: list[MadeFix]) -> None:
-    kept = [each for each in fixes[:-FIXES_KEPT] if each.always] + fixes[-FIXES_KEPT:]
+    kept = [each for each in fixes[:-FIXES_KEPT] if each.always or each.action == KEEP] + fixes[-FIXES_KEPT:]
+    run.upload.fixes = kept
     uploads.change(run.connection, run.upload.id, fixes=[asdict(each) for each in kept])
 
 

@@ -75,7 +75,7 @@ def fix_group(upload: Upload, review: Review) -> Arguments:
     form = request.form
     group = next((each for each in upload.tally.groups if each.id == form.get("group")), None)
     action = form.get("action", "")
-    always = "always" in form and action != "leave_out"
+    always = "always" in form and action in ("replace", "clear")
     review.fix_group(form.get("group", ""), action, form.get("text", ""), always=always)
     return {"fixed": group and group.count, "by": form["action"]}
 
