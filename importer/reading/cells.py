@@ -5,10 +5,11 @@ from typing import Final, TypeAlias
 
 # Text is a str, and a blank is "". What a workbook knows to be more than text is [kind, text].
 # A number that could count days in the 1904 calendar is [NUMBER, text, that date].
+# A number that is shown with a currency or another unit is [NUMBER, text, "", that unit].
 Cell: TypeAlias = str | list[str]
 Row: TypeAlias = tuple[int, list[Cell]]
 
-NUMBER: Final = "number"  # plain decimal text with a point: "274.66", "00501"
+NUMBER: Final = "number"  # plain decimal text with a point: "274.66", "00501"; a percentage as shown: "19%"
 DATE: Final = "date"  # ISO 8601: "2024-01-31", "2024-01-31 09:30:00"
 ERROR: Final = "error"  # "#N/A", or UNSAVED_FORMULA
 EMPTY: Final = "empty"  # "" in a text file that tells it from a blank
@@ -25,7 +26,12 @@ def text_of(cell: Cell) -> str:
 
 def as_date(cell: Cell) -> Cell:
     """The cell as a column of dates should read it."""
-    return [DATE, cell[2]] if not isinstance(cell, str) and cell[0] == NUMBER and cell[2:] else cell
+    return [DATE, cell[2]] if not isinstance(cell, str) and cell[0] == NUMBER and len(cell) == 3 else cell
+
+
+def unit_of(cell: Cell) -> str:
+    """Return what a workbook's number format shows beside the number, such as "$", "EUR" or "kg", or ""."""
+    return cell[3] if not isinstance(cell, str) and cell[0] == NUMBER and len(cell) > 3 else ""
 
 
 def trimmed(cells: list[Cell]) -> list[Cell]:

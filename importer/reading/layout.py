@@ -15,7 +15,8 @@ DELIMITERS: Final = {
     "\t": Message("tab"),
     "|": Message("pipe"),
 }
-QUOTES: Final = {"double": '"', "single": "'", "none": ""}
+QUOTES: Final = {"double": '"', "single": "'", "backslash": '"', "none": ""}
+HIDDEN_ROWS: Final = ("skip", "keep")
 
 NO_HEADER: Final = 0  # as the header's row
 
@@ -68,6 +69,7 @@ class Options:
     delimiter: str | None = None
     encoding: str | None = None
     quotes: str | None = None  # whoever names them also says that they are right
+    hidden_rows: str | None = None  # one of HIDDEN_ROWS. With None, a hidden row is a question.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,6 +89,8 @@ class Layout:
     container: str | None = None
     member: str | None = None
     headerless: bool = False
+    # Whether the header was found by its shape alone, with too few field names to be sure. Never if chosen.
+    header_guessed: bool = False
     # The header and the lines just above it, which a file made of several pages repeats.
     heading: list[list[str]] = field(default_factory=list)
     # How many cells a row may have. With more, a separator has pushed them along. None: as many as are named.

@@ -1,14 +1,14 @@
 """A workbook stores dates, times and padded codes as numbers. Its number format says which is which."""
 
-import math
+import operator
 import re
 from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
-from decimal import Decimal
 from functools import lru_cache, partial
 from typing import TypeAlias
 
-from importer.reading.cells import DATE, ERROR, NUMBER, Cell
+from importer.reading.amounts import as_percentage, plain_number, with_unit
+from importer.reading.cells import DATE, NUMBER, Cell
 
 # From a number as the file spells it to a cell.
 Converter: TypeAlias = Callable[[str], Cell]
@@ -21,9 +21,26 @@ _BUILTIN_FORMATS = {
     ),
     **dict.fromkeys([*range(18, 22), *range(32, 36), 45, 47, 75, 76, 78, 80], "h:mm:ss"),
     **dict.fromkeys([46, 79], "[h]:mm:ss"),
+    **dict.fromkeys([9, 10, 67, 68], "0%"),
+    # Excel spells these out in the file when their currency is another.
+    **dict.fromkeys([*range(5, 9), 42, 44], "$0"),
 }
 _TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|general|.', re.IGNORECASE | re.DOTALL)
 _AT_MOST = re.compile(r"\[<(=?)(\d{1,20})\]")
+_CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)(-?[0-9]{1,20}(?:\.[0-9]{1,20})?)\]")
+_COMPARISONS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "=": operator.eq,
+    "<>": operator.ne,
+}
+_CURRENCY = re.compile(r"\[\$([^-\]]+)")  # [$€-407]. With no sign, as in [$-407], it only names a language.
+_NOT_UNIT = re.compile(r"[-+(]*[0#?][-0-9#?.,/' \xa0]*(?:[eE][-+][0#]+)?|[-+()]")
+_LONGEST_UNIT = 12
+# A format that shows this many decimals says that they are meant.
+_MANY_DECIMALS = re.compile(r"\.[0#?]{10}")
 _LONGEST_FORMAT = 255
 # Excel's calendar has a 29 February 1900, which never was.
 _PHANTOM_LEAP_DAY = 60
@@ -57,7 +74,9 @@ def converter_for(code: str, from_1904: bool) -> Converter:
         return partial(_moment, from_1904, has_day)
     if _pads(sections[0]):
         return partial(_padded, sections)
-    return _number_of_1904 if from_1904 else plain_number
+    if _CONDITION.search("".join(sections[0])):
+        return _conditional(sections, from_1904)
+    return _amount(sections, from_1904)
 
 
 def _has_places(tokens: list[str]) -> bool:
@@ -65,19 +84,44 @@ def _has_places(tokens: list[str]) -> bool:
     return bool(re.search(r"#|0[.,]0|^0+ ", "".join(token for token in tokens if len(token) == 1)))
 
 
-def plain_number(text: str) -> Cell:
-    if text.isdecimal() and text.isascii() and text[0] != "0" and len(text) < 400:
-        return [NUMBER, text]
-    value = float(text)
-    if not math.isfinite(value):
-        return [ERROR, "#NUM!"]
-    if not value:
-        return [NUMBER, "0"]
-    if value.is_integer():
-        exact = text if re.fullmatch(r"-[1-9][0-9]*", text) else repr(value)
-        return [NUMBER, str(int(Decimal(exact)))]
-    shown = f"{value:.15g}"
-    return [NUMBER, f"{Decimal(shown):f}" if "e" in shown else shown]
+def _unit(tokens: list[str]) -> str:
+    """Return the text that a section shows beside its digits, if that could be a currency."""
+    if not any(token in _PLACES for token in tokens):
+        return ""  # a word in place of the number, such as "free"
+    for token in tokens:
+        if named := _CURRENCY.match(token):
+            return named[1].strip()
+    texts = (text.strip(" .:\xa0\u200e\u200f") for text in _NOT_UNIT.split("".join(map(_literal, tokens))))
+    return next((text for text in texts if 0 < len(text) <= _LONGEST_UNIT), "")
+
+
+def _amount(sections: list[list[str]], from_1904: bool) -> Converter:
+    """Return the converter for a format that shows a quantity, judged by its first section with digits."""
+    tokens = next((section for section in sections if any(token in _PLACES for token in section)), [])
+    plain: Converter = _number_of_1904 if from_1904 else plain_number
+    if _MANY_DECIMALS.search("".join(tokens)):
+        plain = partial(plain_number, keep_noise=True)
+    if any("%" in _literal(token) for token in tokens):
+        return lambda text: as_percentage(plain(text), scaled="%" in tokens)
+    if unit := _unit(tokens):
+        return lambda text: with_unit(plain(text), unit)
+    return plain
+
+
+def _conditional(sections: list[list[str]], from_1904: bool) -> Converter:
+    """Return the converter for a format such as [<1]0%;0, in which the number chooses the section."""
+    choices = [
+        (_CONDITION.search("".join(section)), _amount([section, *sections], from_1904))
+        for section in sections[:3]
+    ]
+
+    def convert(text: str) -> Cell:
+        for condition, converter in choices:
+            if not condition or _COMPARISONS[condition[1]](float(text), float(condition[2])):
+                return converter(text)
+        return plain_number(text)
+
+    return convert
 
 
 def _number_of_1904(text: str) -> Cell:
@@ -155,7 +199,7 @@ def _clock(days: float) -> str:
 def _pads(tokens: list[str]) -> bool:
     """Whether the format shows digits that the number lacks: leading zeros, or typed ones as in "0"####."""
     places = [index for index, token in enumerate(tokens) if token in _PLACES]
-    if not places or any(token in ".,%Ee?/" for token in tokens):
+    if not places or any(token in ".,%Ee?/" or _literal(token).strip() == "%" for token in tokens):
         return False
     typed = "".join(_literal(token) for token in tokens[: places[-1]] if token not in _PLACES)
     adds_digits = any(map(str.isdecimal, typed)) and not any(map(str.isalpha, typed))
@@ -185,6 +229,6 @@ def _padded(sections: list[list[str]], text: str) -> Cell:
 
 
 def _literal(token: str) -> str:
-    if token[0] in "[_*":
+    if not token or token[0] in "[_*":
         return ""
     return token[1:] if token[0] == "\\" else token.strip('"')

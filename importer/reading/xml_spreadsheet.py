@@ -29,8 +29,11 @@ _DAY_ZERO = datetime(1899, 12, 31)
 _NAMED_FORMATS = {
     **dict.fromkeys(("General Date", "Long Date", "Medium Date", "Short Date"), "yyyy-mm-dd"),
     **dict.fromkeys(("Long Time", "Medium Time", "Short Time"), "h:mm:ss"),
-    **dict.fromkeys(("General Number", "Currency", "Euro Currency", "Fixed", "Standard"), "General"),
-    **dict.fromkeys(("Percent", "Scientific", "Yes/No", "True/False", "On/Off"), "General"),
+    **dict.fromkeys(("General Number", "Fixed", "Standard"), "General"),
+    **dict.fromkeys(("Scientific", "Yes/No", "True/False", "On/Off"), "General"),
+    "Percent": "0.00%",
+    "Currency": "$0.00",
+    "Euro Currency": "€0.00",
 }
 _LAST_VALUE = re.compile(rb"(?s).*[^>\s]</%bData>" % PREFIX)
 _LAST_INDEX = re.compile(rb"""(?s).*<%bRow\s[^<>]*?Index=["']([0-9]{1,20})""" % PREFIX)

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from unicodedata import category
 
+from importer.reading.amounts import as_percentage, plain_number, with_unit
 from importer.reading.cells import DATE, ERROR, SHOWN_ERROR, Cell
-from importer.reading.number_formats import converter_for, plain_number
+from importer.reading.number_formats import converter_for
 
 _NUMBER = re.compile(r"-?[0-9]{1,40}(\.[0-9]{1,40})?([eE][-+]?[0-9]{1,3})?")
 # An amount, with any signs around it: neither a date nor a time, nor a code with leading zeros.
@@ -32,9 +34,18 @@ def stated_value(attributes: Mapping[str, str | None], shown: str) -> Cell:
         cell = converter_for(code, False)(stated)
         # The page does not say which calendar it counts in, so a date is believed only if its year is shown.
         return shown if isinstance(cell, list) and cell[0] == DATE and cell[1][2:4] not in shown else cell
-    return (
-        plain_number(stated) if _AMOUNT.fullmatch(shown) and not _is_day_and_month(shown, stated) else shown
-    )
+    if not _AMOUNT.fullmatch(shown) or _is_day_and_month(shown, stated):
+        return shown
+    if "%" in shown:
+        return as_percentage(plain_number(stated), scaled=_is_scaled(shown, stated))
+    return with_unit(plain_number(stated), "".join(sign for sign in shown if category(sign) == "Sc"))
+
+
+def _is_scaled(shown: str, stated: str) -> bool:
+    """Tell whether 19% stands for 0.19, as it usually does, or for a 19 whose format only adds the sign."""
+    whole, _, decimals = re.sub(r"[^0-9.,]", "", shown).replace(",", ".").rpartition(".")
+    points = float(f"{whole.replace('.', '')}.{decimals}" if whole else decimals)
+    return abs(abs(float(stated)) * 100 - points) <= abs(abs(float(stated)) - points) or not points
 
 
 def _is_day_and_month(shown: str, stated: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from importer.reading.amounts import as_percentage, with_unit
 from importer.reading.cells import ERROR, NUMBER, SHOWN_ERROR, UNSAVED_FORMULA, Cell
 from importer.reading.grid import Grid, StreamedSheet
 from importer.reading.limits import Limits
@@ -30,6 +31,7 @@ class Names:
         self.office = f"{office}:"
         self.kind = f"{office}:value-type"
         self.finer_kind = f"{calcext}:value-type"
+        self.currency = f"{office}:currency"
         self.string = f"{office}:string-value"
         self.formula = f"{table}:formula"
         self.style = f"{table}:style-name"
@@ -159,6 +161,10 @@ class _Cells:
         converter = self._styles.converter(attributes.get(names.style), self._column)
         if kind not in _NUMERIC:
             return spelled_moment(value, converter)
+        if kind == "percentage":
+            return as_percentage(converter(value))
+        if kind == "currency":
+            return with_unit(converter(value), attributes.get(names.currency, "")[:3])
         # Some programs pad a code in the text that they show, and give it no style.
         return (
             [NUMBER, shown]

@@ -1,4 +1,4 @@
-"""What the styles say of reading: which sheets are hidden, and which numbers are shown as padded codes."""
+"""What the styles say of reading: which sheets are hidden, and how numbers are shown."""
 
 from dataclasses import dataclass, field
 
@@ -6,14 +6,9 @@ from importer.reading.spans import Span
 from importer.reading.styles import NamedStyles
 from importer.reading.xml_stream import Attributes, elements
 
-_OTHER_FORMATS = (
-    "currency-style",
-    "percentage-style",
-    "date-style",
-    "time-style",
-    "boolean-style",
-    "text-style",
-)
+_NUMBER_FORMATS = ("number-style", "currency-style", "percentage-style")
+_OTHER_FORMATS = ("date-style", "time-style", "boolean-style", "text-style")
+_WITH_TEXT = ("text", "embedded-text", "currency-symbol")
 _NOT_WHOLE = ("scientific-number", "fraction")
 _MOST_PLACES = 100
 
@@ -22,6 +17,7 @@ _MOST_PLACES = 100
 class _NumberFormat:
     """Put together as Excel would spell it, so that one rule reads both."""
 
+    is_percentage: bool = False
     tokens: list[str] = field(default_factory=list)
     # Where the digits are among the tokens, how many are always shown, and the text between them.
     place: int | None = None
@@ -33,7 +29,9 @@ class _NumberFormat:
     def add(self, element: str, attributes: Attributes) -> None:
         literal = "".join(f"\\{character}" for character in attributes.get("", "")[:_MOST_PLACES])
         if element == "text":
-            self.tokens.append(literal)
+            self.tokens.append(literal.replace("\\%", "%") if self.is_percentage else literal)
+        elif element == "currency-symbol":
+            self.tokens.append(f"[${attributes.get('', '')[:_MOST_PLACES]}]")
         elif element == "embedded-text":
             self.embedded[min(int(attributes["position"]), _MOST_PLACES)] = literal
         elif element == "map":
@@ -43,12 +41,12 @@ class _NumberFormat:
             self.place = len(self.tokens)
             self.digits = min(int(attributes.get("min-integer-digits", 0)), _MOST_PLACES)
         else:
-            self.tokens.append(".")
+            self.tokens.append("#." + "0" * min(int(attributes.get("decimal-places", 0)), _MOST_PLACES))
 
     @property
     def code(self) -> str:
         if self.place is None:
-            return "General"
+            return "".join(self.tokens) or "General"
         count = max(1, self.digits, *(position + 1 for position in self.embedded))
         places = [("0" if at < self.digits else "#") + self.embedded.get(at, "") for at in range(count)]
         return "".join([*self.tokens[: self.place], *reversed(places), *self.tokens[self.place :]])
@@ -66,14 +64,14 @@ class Styles:
         self._parents: dict[str, str] = {}
 
     def read(self, span: Span) -> None:
-        names = ("style", "table-properties", "number-style", "number", "map", *_OTHER_FORMATS, *_NOT_WHOLE)
+        names = ("style", "table-properties", "number", "map", *_NUMBER_FORMATS, *_OTHER_FORMATS, *_NOT_WHOLE)
         name, number_format = "", None
-        for element, attributes in elements(span, *names, with_text=("text", "embedded-text")):
+        for element, attributes in elements(span, *names, with_text=_WITH_TEXT):
             if element.endswith("style"):
                 name = attributes.get("name", "")
-                number_format = _NumberFormat() if element == "number-style" else None
-                if number_format:
-                    self._formats[name] = number_format
+                number_format = None
+                if element in _NUMBER_FORMATS:
+                    number_format = self._formats[name] = _NumberFormat(element == "percentage-style")
                 elif attributes.get("family") == "table-cell":
                     self._parents[name] = attributes.get("parent-style-name", "")
                     if "data-style-name" in attributes:

@@ -23,7 +23,7 @@ def repeated(text, times):
     ("shown", "attributes", "expected"),
     [
         ("1.204,57 €", 'office:value-type="currency" office:value="1204.567"', [NUMBER, "1204.567"]),
-        ("15%", 'office:value-type="percentage" office:value="0.15"', [NUMBER, "0.15"]),
+        ("15%", 'office:value-type="percentage" office:value="0.15"', [NUMBER, "15%"]),
         ("00501", 'office:value-type="float" office:value="501"', [NUMBER, "00501"]),
         ("0.00", 'office:value-type="float" office:value="0" table:formula="of:=1-1"', [NUMBER, "0"]),
         ("04.03.24", 'office:value-type="date" office:date-value="2024-03-04"', [DATE, "2024-03-04"]),
