@@ -6,6 +6,7 @@ from typing import Final, TypeAlias
 # Text is a str, and a blank is "". What a workbook knows to be more than text is [kind, text].
 # A number that could count days in the 1904 calendar is [NUMBER, text, that date].
 # A number that is shown with a currency or another unit is [NUMBER, text, "", that unit].
+# A date that is shown without its day or its year is [DATE, text, SHORT_DATE].
 Cell: TypeAlias = str | list[str]
 Row: TypeAlias = tuple[int, list[Cell]]
 
@@ -15,6 +16,7 @@ ERROR: Final = "error"  # "#N/A", or UNSAVED_FORMULA
 EMPTY: Final = "empty"  # "" in a text file that tells it from a blank
 ABOVE: Final = "above"  # no reader's: "" in a column that is filled down, followed by the cell above
 
+SHORT_DATE: Final = "short"
 UNSAVED_FORMULA: Final = "#UNSAVED!"
 # How a formula that failed is shown, in formats that do not always mark it.
 SHOWN_ERROR: Final = re.compile(r"#[A-Z/0]+[!?]|#N/A|Err:[0-9]{3}")
@@ -32,6 +34,11 @@ def as_date(cell: Cell) -> Cell:
 def unit_of(cell: Cell) -> str:
     """Return what a workbook's number format shows beside the number, such as "$", "EUR" or "kg", or ""."""
     return cell[3] if not isinstance(cell, str) and cell[0] == NUMBER and len(cell) > 3 else ""
+
+
+def is_short_date(cell: Cell) -> bool:
+    """Tell whether a date is shown as 3-Apr or Sep-02, which is what Excel makes of codes such as 3-4."""
+    return not isinstance(cell, str) and cell[0] == DATE and cell[2:] == [SHORT_DATE]
 
 
 def trimmed(cells: list[Cell]) -> list[Cell]:

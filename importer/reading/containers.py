@@ -82,6 +82,8 @@ def open_archive(
             choice.container, choice.member = "zip", name
             choice.sheet = name if choice.sheet is None else f"{name}/{choice.sheet}"
             choice.sheets = _offered(names, name, choice.sheets)
+            # The other members are not opened, and count as filled.
+            choice.filled_sheets = _offered(names, name, choice.filled_sheets)
             choice.notices += PARTS.notices(name, [other for other in names if other != name])
             choice.ask(doubt, "sheet")
             yield choice

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from importer.messages import Message
 from importer.reading.cells import ERROR, Cell, Row, text_of
-from importer.reading.header_rows import is_plainly_data, is_wordy, two_row_names
+from importer.reading.header_rows import is_record, is_wordy, two_row_names
 from importer.reading.layout import NO_HEADER, Score
 from importer.reading.own_files import written_by_us
 from importer.reading.refusals import Unreadable
@@ -28,6 +28,7 @@ class Sample:
     score: int = 0
     doubt: str | None = None
     headerless: bool = False  # the header is then made up, as row 0
+    guessed: bool = False  # too few fields are named to be sure of the header
     two_rows: bool = False  # the header is then the lower one, with the names that the two make
     skipped: int = 0  # filled rows above the header
     heading: list[list[str]] = field(default_factory=list)
@@ -80,24 +81,26 @@ def _find_header(sample: Sample, score: Score) -> None:
     scores = [_score(names, score) for names in lines]
     index, rival = _choose(lines, scores)
     sample.index, sample.score, sample.skipped = index, scores[index], index
-    if _join_rows(sample, [index + 1, index], score):
+    joined = _join_rows(sample, [index + 1, index], score)
+    sample.guessed = sample.score < min(2, sum(map(bool, lines[index])))
+    if joined:
         return
-    if rival is not None:
+    is_data = is_record(lines[index], lines[index + 1 :], sample.score, score)
+    if rival is not None and not (is_data and index == 0):
         first, second = sorted((sample.header[0], sample.rows[rival][0]))
         sample.doubt = Message(
             "Either row {first} or row {second} could be the header. Which row names the columns?",
             first=first,
             second=second,
         )
-    elif sample.score < 2 and is_plainly_data(
-        lines[index], lines[index + 1 :], names_a_field=sample.score > 0
-    ):
+    elif is_data:
         sample.doubt = Message(
             "Row {row} looks like data, so the file seems to have no header. "
             "If so, its header row is 0. If row {row} does name the columns, choose that row.",
             row=sample.header[0],
         )
         _number_columns(sample)
+    sample.guessed |= bool(sample.doubt)
 
 
 def _join_rows(sample: Sample, lower_rows: list[int], score: Score) -> bool:

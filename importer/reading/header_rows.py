@@ -53,19 +53,49 @@ def two_row_names(top: list[str], bottom: list[str], score: Score) -> list[str] 
     return names if gain > 0 or (gain == 0 and by_shape and score(top) > 0) else None
 
 
-def is_plainly_data(row: list[str], below: Sequence[list[str]], names_a_field: bool) -> bool:
-    """Whether a cell is a number, date, address or code, like most of those under it."""
-    for column, text in enumerate(row):
-        kind = _kind(text)
-        if kind is None or (names_a_field and (kind not in _KINDS or text.isdigit())):
-            continue  # beside a field's name, 2024 or Q1 is a name too
-        under = [_kind(other[column]) for other in below if column < len(other) and other[column]]
-        if kind == "year" and "year" not in under:
-            continue
-        alike = [each for each in under if each == kind or {each, kind} == {"year", "number"}]
-        if (alike and 2 * len(alike) >= len(under)) or (not below and kind in _KINDS):
-            return True
-    return False
+def is_record(row: list[str], below: Sequence[list[str]], named: int, score: Score) -> bool:
+    """Tell whether the best candidate for the header, which names `named` fields, is a row of data.
+
+    A value may equal a field's name, as "Active" does, so one or two such cells do not settle it.
+    """
+    naming = [column for column, text in enumerate(row) if text and score([text])] if named else []
+    if named > max(1, len(naming)):
+        return False  # known as a whole, from a profile or as a file of our own
+    records = [other for other in below if not _repeats(row, other)]
+    if naming and all(any(other[at : at + 1] == [row[at]] for other in records) for at in naming):
+        return True
+    columns = set(range(len(row))) - set(naming) - (_numbered_series(row, naming[0]) if naming else set())
+    if named > 1:
+        columns = {at for at in columns if _kind(row[at]) in ("email", "address", "date") and records}
+    return any(_is_like_those_below(row[at], at, records, bool(named)) for at in columns)
+
+
+def _repeats(row: list[str], other: list[str]) -> bool:
+    """Tell whether another row is mostly the same, as a header that is printed on every page is."""
+    same = sum(bool(text) and text == again for text, again in zip(row, other, strict=False))
+    return 2 * same > sum(map(bool, row))
+
+
+def _numbered_series(row: list[str], label: int) -> set[int]:
+    """Return the columns of names such as the sizes 36, 38, 40: in order, side by side, after the label."""
+    columns = [at for at, text in enumerate(row) if text.isdecimal() and len(text) < _LONGEST]
+    numbers = [int(row[at]) for at in columns]
+    in_order = sorted(set(numbers)) in (numbers, numbers[::-1])
+    side_by_side = len(columns) > 1 and columns[-1] - columns[0] == len(columns) - 1
+    return set(columns) if in_order and side_by_side and label < columns[0] else set()
+
+
+def _is_like_those_below(text: str, column: int, below: Sequence[list[str]], beside_a_name: bool) -> bool:
+    """Tell whether a cell is a number, date, address or code, like most of those under it."""
+    if (kind := _kind(text)) is None:
+        return False
+    if not below:
+        return kind in _KINDS and kind != "year" and not (beside_a_name and text.isdigit())
+    under = [_kind(other[column]) for other in below if column < len(other) and other[column]]
+    if kind == "year" and 2 * under.count("year") < (len(under) if beside_a_name else 1):
+        return False  # a year may name a column of amounts
+    alike = [each for each in under if each == kind or {each, kind} == {"year", "number"}]
+    return bool(alike) and 2 * len(alike) >= len(under)
 
 
 def _kind(text: str) -> str | None:

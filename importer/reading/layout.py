@@ -77,6 +77,8 @@ class Layout:
     format: str
     sheet: str | None = None
     sheets: list[str] = field(default_factory=list)
+    # The visible sheets that have rows below a header, whichever was read. None in an older upload.
+    filled_sheets: list[str] | None = None
     header_row: int
     delimiter: str | None = None
     encoding: str | None = None

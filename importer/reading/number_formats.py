@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from typing import TypeAlias
 
 from importer.reading.amounts import as_percentage, plain_number, with_unit
-from importer.reading.cells import DATE, NUMBER, Cell
+from importer.reading.cells import DATE, NUMBER, SHORT_DATE, Cell
 
 # From a number as the file spells it to a cell.
 Converter: TypeAlias = Callable[[str], Cell]
@@ -16,10 +16,10 @@ Converter: TypeAlias = Callable[[str], Cell]
 # Formats that a workbook refers to by number alone, as far as they are more than a number.
 # openpyxl has some of them, but takes as long to import as 20,000 rows take to read.
 _BUILTIN_FORMATS = {
-    **dict.fromkeys(
-        [*range(14, 18), 22, *range(27, 32), 36, *range(50, 59), *range(71, 75), 77, 81], "y-m-d"
-    ),
+    **dict.fromkeys([14, 15, 22, *range(27, 32), 36, *range(50, 59), *range(71, 75), 77, 81], "y-m-d"),
     **dict.fromkeys([*range(18, 22), *range(32, 36), 45, 47, 75, 76, 78, 80], "h:mm:ss"),
+    16: "d-mmm",
+    17: "mmm-yy",
     **dict.fromkeys([46, 79], "[h]:mm:ss"),
     **dict.fromkeys([9, 10, 67, 68], "0%"),
     # Excel spells these out in the file when their currency is another.
@@ -44,6 +44,7 @@ _MANY_DECIMALS = re.compile(r"\.[0#?]{10}")
 _LONGEST_FORMAT = 255
 # Excel's calendar has a 29 February 1900, which never was.
 _PHANTOM_LEAP_DAY = 60
+_ON_PHANTOM_DAY = re.compile(r"1900-02-29T([0-9]{2}):([0-9]{2}):([0-9.]+)")
 # The day that a time of day is on, where a format spells it as a moment.
 DAY_ZERO = datetime(1899, 12, 30)
 MAC_EPOCH = datetime(1904, 1, 1)
@@ -51,6 +52,8 @@ MAC_EPOCH = datetime(1904, 1, 1)
 _SERIALS = range(16_802, 73_051)
 _PLACES = ("0", "#")
 _DURATION = re.compile(r"(-?)P(?:([0-9]+)D)?(?:T(?:([0-9]+)H)?(?:([0-9]+)M)?(?:([0-9.]+)S)?)?")
+# Python would take the zone of 2024-01-31+01:00 for a time of day.
+_DAY_IN_ZONE = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})(?:Z|[-+][0-9]{2}(?::?[0-9]{2})?)")
 _TIME_ALONE = re.compile(r"T?(?=[0-9]{2}:)")
 
 
@@ -71,6 +74,8 @@ def converter_for(code: str, from_1904: bool) -> Converter:
         return _duration
     if tokens & set("dmyhs") and not _has_places(sections[0]):
         has_day = bool(tokens & set("dy") or not tokens & set("hs"))
+        if len(tokens & set("dy")) == 1 and "m" in tokens and not tokens & set("hs"):
+            return _SHORT_DATES[from_1904]
         return partial(_moment, from_1904, has_day)
     if _pads(sections[0]):
         return partial(_padded, sections)
@@ -133,6 +138,9 @@ def _number_of_1904(text: str) -> Cell:
 
 def spelled_moment(text: str, converter: Converter, day_zero: datetime = DAY_ZERO) -> Cell:
     """Some formats spell dates, times and durations in ISO 8601, often with the noise of a float."""
+    if converter is _duration and (leap := _ON_PHANTOM_DAY.fullmatch(text)):
+        text = f"P{_PHANTOM_LEAP_DAY}DT{leap[1]}H{leap[2]}M{leap[3]}S"
+    text = found[1] if (found := _DAY_IN_ZONE.fullmatch(text)) else text
     try:
         if length := _DURATION.fullmatch(text):
             days, hours, minutes, seconds = (float(each or 0) for each in length.groups()[1:])
@@ -147,10 +155,11 @@ def spelled_moment(text: str, converter: Converter, day_zero: datetime = DAY_ZER
         return text
     days = (moment.replace(tzinfo=None) - day_zero) / timedelta(days=1)
     if alone or converter is _duration:
-        return _clock(days)
-    return (
-        _clock(days % 1) if DAY_ZERO.date() <= moment.date() < date(1900, 1, 1) else [DATE, _spelled(moment)]
-    )
+        # Excel spells a duration as a day of its own calendar, which has a 29 February 1900.
+        return _clock(days + (day_zero > DAY_ZERO and days >= _PHANTOM_LEAP_DAY))
+    if DAY_ZERO.date() <= moment.date() < date(1900, 1, 1):
+        return _clock(days % 1)
+    return [DATE, _spelled(moment), SHORT_DATE] if converter in _SHORT_DATES else [DATE, _spelled(moment)]
 
 
 def _spelled(moment: datetime) -> str:
@@ -164,6 +173,14 @@ def _moment(from_1904: bool, has_day: bool, text: str) -> Cell:
     if spelled is None:
         return plain_number(text)
     return [DATE, spelled] if spelled[4] == "-" else spelled
+
+
+def _short_date(from_1904: bool, text: str) -> Cell:
+    cell = _moment(from_1904, True, text)
+    return [*cell, SHORT_DATE] if cell[0] == DATE else cell
+
+
+_SHORT_DATES: tuple[Converter, ...] = (partial(_short_date, False), partial(_short_date, True))
 
 
 @lru_cache(maxsize=16_384)

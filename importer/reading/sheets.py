@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from importer.messages import Message, joined
 from importer.reading.header import Sample, take_sample
@@ -78,8 +79,21 @@ def choose_sheet(book: Book, options: Options, score: Score, words: Words = SHEE
     choice = Choice(
         book.source(best), sample, sheet=best, sheets=offered, notices=words.notices(best, unread)
     )
+    choice.filled_sheets = [
+        name
+        for name in visible
+        if (name in samples and samples[name].has_data) or (name not in names and _has_data(book, name))
+    ]
     choice.ask(doubt, "sheet")
     return choice
+
+
+def _has_data(book: Book, sheet: str) -> bool:
+    """Tell whether a sheet has more than one filled row. One that cannot be read may well have."""
+    try:
+        return len(list(islice(book.source(sheet).rows(), 2))) == 2
+    except Unreadable:
+        return True
 
 
 def without_cells(sample: Sample) -> Sample:

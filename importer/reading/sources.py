@@ -40,6 +40,7 @@ class Choice:
     format: str = "text"
     sheet: str | None = None
     sheets: list[str] = field(default_factory=list)
+    filled_sheets: list[str] = field(default_factory=list)
     delimiter: str | None = None
     encoding: str | None = None
     notices: list[str] = field(default_factory=list)

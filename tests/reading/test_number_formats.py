@@ -7,6 +7,7 @@ from openpyxl.styles.numbers import BUILTIN_FORMATS
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
 
 from importer.reading import DATE, ERROR, NUMBER
+from importer.reading.cells import SHORT_DATE
 from importer.reading.number_formats import builtin_format, converter_for
 
 
@@ -30,6 +31,8 @@ from importer.reading.number_formats import builtin_format, converter_for
         ("7", '"SKU-"000', "SKU-007"),
         ("45322", "[$-409]d-mmm-yy;@", [DATE, "2024-01-31"]),
         ("45322.395833333333", "dd/mm/yyyy", [DATE, "2024-01-31 09:30:00"]),
+        ("45355", "d-mmm", [DATE, "2024-03-04", SHORT_DATE]),
+        ("37500", "mmm-yy", [DATE, "2002-09-01", SHORT_DATE]),
         ("60", "yyyy-mm-dd", [NUMBER, "60"]),
         ("99999999", "yyyy-mm-dd", [NUMBER, "99999999"]),
         ("0.395833333333", "h:mm AM/PM", "09:30:00"),

@@ -44,6 +44,12 @@ def test_with_no_header_every_row_is_data_and_the_columns_are_numbered(table):
         "7,Bolt|8,Nut",
         "A,email,2.50|B,post,1.25",
         "A,2.50",
+        "A-1,Bolt,5,Email|A-2,Nut,7,Post",
+        "Bolt,5,Email|Nut,7,Post",
+        "Ana,Berg,Email|Bo,Lee,Post|Cy,Moe,Email",
+        "Bolt,5,Post|Nut,7,Email",
+        "Ana,Name,Email|Bo,Name,Post|Cy,Number,Email",
+        "ana@example.com,Name,Email|bo@example.com,Number,Post",
     ],
 )
 def test_a_first_row_that_is_plainly_data_is_not_swallowed(table, lines):
@@ -57,6 +63,8 @@ def test_a_first_row_that_is_plainly_data_is_not_swallowed(table, lines):
     [
         "Land,2023,2024|Peru,5,7",
         "sku,1,2|A,5,7",
+        "sku,36,38,40,Sum|A,5,7,1,13",
+        "sku,2024|A,5|B,2010|C,7",
         "sku,2024-01-31|A,5",
         "Q1,Zeile 2|5,Weg 7",
         "Nr,Teil|1,Bolt",
@@ -100,6 +108,25 @@ def test_neither_a_record_nor_a_title_is_half_of_a_header(table, lines, header_r
     layout, rows = table(f"{lines}|B,Nut")
     assert (layout.header_row, rows[0][0]) == (header_row, header_row + 1)
     assert not any("together" in notice for notice in layout.notices)
+
+
+@pytest.mark.parametrize(
+    ("lines", "guessed"),
+    [
+        ("Ana,Berg|Bo,Lee", True),
+        ("Ana,Email|Bo,Post", True),
+        ("sku,name,Shelf|A,Bolt,2", False),
+        ("sku|A", False),
+    ],
+)
+def test_a_header_that_names_too_few_fields_is_known_to_be_a_guess(table, lines, guessed):
+    assert table(lines)[0].header_guessed is guessed
+    assert not table(lines, header_row=1)[0].header_guessed
+
+
+def test_a_header_that_is_printed_again_is_still_the_header(table):
+    layout, _ = table("sku,Shelf|A,top|sku,Shelf|B,low")
+    assert (layout.header_row, layout.doubt) == (1, None)
 
 
 def test_a_column_with_no_name_is_a_column(table):

@@ -6,8 +6,9 @@ from importer.reading.spans import Span
 from importer.reading.styles import NamedStyles
 from importer.reading.xml_stream import Attributes, elements
 
-_NUMBER_FORMATS = ("number-style", "currency-style", "percentage-style")
-_OTHER_FORMATS = ("date-style", "time-style", "boolean-style", "text-style")
+_NUMBER_FORMATS = ("number-style", "currency-style", "percentage-style", "date-style")
+_DATE_PARTS = {"day": "d", "month": "m", "year": "y", "hours": "h"}
+_OTHER_FORMATS = ("time-style", "boolean-style", "text-style")
 _WITH_TEXT = ("text", "embedded-text", "currency-symbol")
 _NOT_WHOLE = ("scientific-number", "fraction")
 _MOST_PLACES = 100
@@ -30,6 +31,8 @@ class _NumberFormat:
         literal = "".join(f"\\{character}" for character in attributes.get("", "")[:_MOST_PLACES])
         if element == "text":
             self.tokens.append(literal.replace("\\%", "%") if self.is_percentage else literal)
+        elif element in _DATE_PARTS:
+            self.tokens.append(_DATE_PARTS[element])
         elif element == "currency-symbol":
             self.tokens.append(f"[${attributes.get('', '')[:_MOST_PLACES]}]")
         elif element == "embedded-text":
@@ -66,7 +69,7 @@ class Styles:
     def read(self, span: Span) -> None:
         names = ("style", "table-properties", "number", "map", *_NUMBER_FORMATS, *_OTHER_FORMATS, *_NOT_WHOLE)
         name, number_format = "", None
-        for element, attributes in elements(span, *names, with_text=_WITH_TEXT):
+        for element, attributes in elements(span, *names, *_DATE_PARTS, with_text=_WITH_TEXT):
             if element.endswith("style"):
                 name = attributes.get("name", "")
                 number_format = None

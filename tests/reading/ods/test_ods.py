@@ -143,3 +143,9 @@ def test_a_flat_file_with_its_own_prefixes(cells, ods_content):
 def test_what_cannot_be_read_is_named(refusal, zipped, parts, word):
     whole = {"mimetype": "application/vnd.oasis.opendocument.spreadsheet", "content.xml": "x"}
     assert word in str(refusal(zipped(whole | parts)))
+
+
+@pytest.mark.parametrize("zone", ["+01:00", "-05:00", "Z"])
+def test_a_date_with_a_zone_is_that_day_and_gains_no_time(cells, ods, zone):
+    dated = cell("31.01.24", f'office:value-type="date" office:date-value="2024-01-31{zone}"')
+    assert cells(ods(row(dated))) == {2: [[DATE, "2024-01-31"]]}
