@@ -30,7 +30,9 @@ allow_invalid_option = click.option(
 allow_missing_option = click.option(
     "--allow-missing", is_flag=True, help="In a sync, retire more records than the resource's max_share."
 )
-strict_option = click.option("--strict", is_flag=True, help="Exit 1 also if a valid row fails to import.")
+strict_option = click.option(
+    "--strict", is_flag=True, help="With --allow-invalid, still exit 1 if a valid row fails to import."
+)
 
 
 def own_site() -> Site:
@@ -90,13 +92,16 @@ def conclude(
     *,
     as_json: bool,
     strict: bool,
+    allow_invalid: bool,
     goal: str = "processed",
     trouble: str | None = None,
 ) -> None:
+    """Print the summary, and exit 1 unless the upload reached `goal` with every row that was expected."""
     said = summary(site, upload, "command")
     said["message"] = " ".join(filter(None, [objection or said["message"], trouble]))
+    rows_failed = upload.failed and (strict or not allow_invalid)
     fell_short = (
-        bool(objection or trouble or (strict and (upload.failed or upload.spared))) or upload.status != goal
+        bool(objection or trouble or rows_failed or (strict and upload.spared)) or upload.status != goal
     )
     show(said, as_json, stopped=fell_short, causes=[] if as_json else _causes(site, upload))
 

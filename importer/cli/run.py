@@ -112,6 +112,7 @@ def run(resource: str, file: Path, as_json: bool, errors: Path | None, **options
         objected,
         as_json=as_json,
         strict=options["strict"],
+        allow_invalid=options["allow_invalid"],
         goal="staged" if options["dry_run"] else "processed",
         trouble=_write_report(site, upload, errors) if errors and upload.total else None,
     )

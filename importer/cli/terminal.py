@@ -18,6 +18,7 @@ from sqlalchemy.exc import OperationalError
 from importer.errors import Refused, SetupError
 from importer.jobs.signals import Signals
 from importer.schema.context import Actor
+from importer.steps.reports.problem_sentences import at_rows
 from importer.steps.reports.summary import refusal_summary
 from importer.store.lifecycle import Moved
 from importer.store.upload_state import OUTCOMES, VERDICTS, Upload
@@ -96,6 +97,10 @@ def show(
     else:
         counts = summary["counts"]
         lines = [f"Note: {notice}" for notice in summary["notices"]]
+        lines += [
+            f"Warning: {at_rows(warning['message'], warning['count'], warning['first_row'])}"
+            for warning in summary["warnings"]
+        ]
         if summary["id"] is not None:
             lines.insert(0, f"Upload {summary['id']} ({summary['resource']}): {summary['status']}")
         for names in (("total", *VERDICTS), OUTCOMES):

@@ -68,7 +68,9 @@ def accept(
         upload, objection = journey.accept_and_import(
             site, upload, operator(actor, tenant), interrupted, **allowed
         )
-    journey.conclude(site, upload, objection, as_json=as_json, strict=strict)
+    journey.conclude(
+        site, upload, objection, as_json=as_json, strict=strict, allow_invalid=allowed["allow_invalid"]
+    )
 
 
 @click.command()

@@ -15,6 +15,7 @@ from importer.store.tables import (
     missing,
     problems,
     profiles,
+    reviewers,
     rows,
     uploads,
 )
@@ -28,6 +29,7 @@ HELD = (
     (ledgers, "id", 100),
     (chunks, "id", 5000),
     (profiles, "id", 100),
+    (reviewers, "history_id", 1000),
     (file_parts, "position", 20),
 )
 Parts = Sequence[tuple[Table, str, int]]
@@ -53,6 +55,7 @@ def expired(connection: Connection, before: datetime, limit: int | None = None) 
 
 
 def forget(connection: Connection, upload_id: int) -> None:
+    """Remove every trace of an upload whose file never arrived whole."""
     for table in (history, deliveries):
         connection.execute(table.delete().where(table.c.upload_id == upload_id))
     connection.execute(uploads.delete().where(uploads.c.id == upload_id))

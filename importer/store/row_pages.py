@@ -1,7 +1,5 @@
 """Pages of rows, found by row number so that the last page costs no more than the first."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -10,9 +8,11 @@ import orjson
 from sqlalchemy import ColumnElement, Connection, Select, and_, or_, text, true
 
 from importer.reading.cells import text_of
+from importer.schema.accents import without_accents
 from importer.store import chunks, problems
 from importer.store.backends import backend_of
 from importer.store.backends.base import Backend
+from importer.store.backends.own_text import encoding_of
 from importer.store.rows import REJECTED, WAITING, current_cells
 from importer.store.tables import OWN_OUTCOME, UNUSUAL_BUCKET, rows
 from importer.store.upload_state import OUTCOMES, VALID_BUCKETS, VERDICTS, Group, Upload
@@ -163,28 +163,30 @@ def _by_outcome(connection: Connection, upload: Upload, outcome: str) -> list[_P
 
 
 def _may_contain(backend: Backend, wanted: str) -> Condition:
-    """A database may know only ASCII's case, and no accents. So `_contains` has the last word."""
-    plain = max(re.findall(r"[ -~]+", unicodedata.normalize("NFC", wanted)), key=len, default="")
-    if not plain:
-        return true()
-    cells, edits = (each.icontains(_as_json(plain), autoescape=True) for each in (rows.c.cells, rows.c.edits))
-    # The quicker test of the bytes goes first. It cannot know that İ and the kelvin sign are i and k.
-    if sure := max(re.split("[ik]", _as_json(plain).lower()), key=len):
-        cells = backend.may_contain(rows.c.cells, sure) & cells
-    return cells | (rows.c.edits.is_not(None) & edits)
+    """Let the database pass over the rows that cannot match. `_contains` then decides.
+
+    A database may know only the case of ASCII letters, and no accents. So it judges only text that is ASCII.
+    """
+    plain = _as_json(without_accents(wanted))
+
+    def may_match(column: ColumnElement[str]) -> Condition:
+        unsure = backend.has_non_ascii(column)
+        if encoding_of(backend.dialect):  # the characters that this database lacks are stored as escapes
+            unsure |= column.contains("\\u", autoescape=True)
+        if not plain.isascii():
+            return unsure
+        return (backend.may_contain(column, plain) & column.icontains(plain, autoescape=True)) | unsure
+
+    return may_match(rows.c.cells) | (rows.c.edits.is_not(None) & may_match(rows.c.edits))
 
 
 def _as_json(text: str) -> str:
     return orjson.dumps(text).decode()[1:-1]
 
 
-def _folded(text: str) -> str:
-    return unicodedata.normalize("NFC", text.casefold())
-
-
 def _contains(row: Any, wanted: str) -> bool:
-    wanted = _folded(wanted)
-    if not row.edits and _as_json(wanted) not in _folded(row.cells):
+    wanted = without_accents(wanted)
+    if not row.edits and "\\u" not in row.cells and _as_json(wanted) not in without_accents(row.cells):
         return False
     cells = orjson.loads(row.cells) + (current_cells(row.cells, row.edits) if row.edits else [])
-    return any(wanted in _folded(text_of(cell)) for cell in cells)
+    return any(wanted in without_accents(text_of(cell)) for cell in cells)

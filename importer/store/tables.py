@@ -122,6 +122,15 @@ history = Table(
     Index("importer_history_upload", "upload_id"),
 )
 
+# How far into an upload's history each person has been shown. Accept first lists any later change.
+reviewers = Table(
+    "importer_reviewers",
+    metadata,
+    Column("upload_id", Integer, primary_key=True),
+    Column("actor_hash", String(64), primary_key=True),  # SHA-256 of the actor's id
+    Column("history_id", BigInteger, nullable=False),
+)
+
 file_parts = Table(
     "importer_file_parts",
     metadata,
@@ -168,6 +177,7 @@ rows = Table(
     # Where rows are lines: a digest of the parent's name, and the number of that parent's first row.
     Column("parent", String(64)),
     Column("leader", Integer),
+    Column("claims", OwnText),  # digests of the unique values that the row takes and frees
     Index("importer_rows_leader", *("upload_id", "leader", "number"), sqlite_where=text(LED)),
     Index(
         "importer_rows_bucket",

@@ -1,7 +1,7 @@
 """The JSON API, on the same steps as the pages."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import asdict
 from typing import Any, BinaryIO, cast
 from urllib.parse import quote, urlencode
@@ -37,6 +37,12 @@ Json = dict[str, Any]
 _SWITCHES = {"true": True, "1": True, "false": False, "0": False, "none": False, "": False}
 _ALLOWANCES = {"allow_invalid": "allow_invalid_data", "allow_missing": "allow_missing"}
 _PAGE, _LARGEST_PAGE = 100, 1000
+# By view. Any other view takes no query parameters.
+_QUERY_PARAMETERS = {
+    "index": ("status", "resource_type", "limit", "before"),
+    "rows": ("verdict", "outcome", "undo", "limit", "after"),
+    "missing": ("limit", "after"),
+}
 
 
 def register(blueprint: Blueprint) -> None:
@@ -57,7 +63,28 @@ def register(blueprint: Blueprint) -> None:
         ("POST", f"{one}/<any({', '.join(controls.BY_NAME)}):name>", move),
     ]
     for method, path, view in routes:
-        blueprint.add_url_rule(f"/api/bulk_uploads{path}", f"api_{view.__name__}", view, methods=[method])
+        checked = _with_checked_query(view, _QUERY_PARAMETERS.get(view.__name__, ()))
+        blueprint.add_url_rule(f"/api/bulk_uploads{path}", f"api_{view.__name__}", checked, methods=[method])
+
+
+def _with_checked_query(view: Callable[..., Any], known: Collection[str]) -> Callable[..., Any]:
+    """Make a view refuse the query parameters that it would ignore."""
+
+    def checked_view(**arguments: Any) -> Any:
+        if request.args and not known:
+            name = repr(next(iter(request.args)))
+            raise Refused(
+                Message(
+                    "This route takes nothing in its query string, so {name} is not understood.", name=name
+                )
+            )
+        _refuse_unknown(request.args, known)
+        for name, values in request.args.lists():
+            if len(set(values)) > 1:
+                raise Refused(Message("Give {name} only once.", name=name))
+        return view(**arguments)
+
+    return checked_view
 
 
 def create() -> ResponseReturnValue:
@@ -205,7 +232,7 @@ def move(upload_id: int, name: str) -> Json:
 
 
 def delete(upload_id: int) -> ResponseReturnValue:
-    deletion.remove(mount().site, find_upload(upload_id))
+    deletion.remove(mount().site, find_upload(upload_id), actor())
     return "", 204
 
 

@@ -36,7 +36,7 @@ def xlsx_download(write: Callable[[BinaryIO], object], name: str) -> Response:
 
 def _require_rows(upload: Upload) -> None:
     if upload.purged_at:
-        raise Conflict(Message("This upload's rows are past retention, and have been deleted."))
+        raise Conflict(Message("This upload's file and rows have been deleted."))
     if not upload.total:
         raise Conflict(Message("There is no report until the file's rows have been checked."))
 

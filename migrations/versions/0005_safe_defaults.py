@@ -9,6 +9,7 @@ down_revision = "0004"
 ADDED = [
     ("importer_missing", "parent", sa.String(64)),
     ("importer_uploads", "deleted_by", sa.Text),
+    ("importer_rows", "claims", sa.Text),
 ]
 
 
@@ -16,9 +17,16 @@ def upgrade() -> None:
     for table, name, kind in ADDED:
         op.add_column(table, sa.Column(name, kind))
     op.create_index("importer_missing_parent", "importer_missing", ["upload_id", "parent"])
+    op.create_table(
+        "importer_reviewers",
+        sa.Column("upload_id", sa.Integer, primary_key=True),
+        sa.Column("actor_hash", sa.String(64), primary_key=True),
+        sa.Column("history_id", sa.BigInteger, nullable=False),
+    )
 
 
 def downgrade() -> None:
+    op.drop_table("importer_reviewers")
     op.drop_index("importer_missing_parent", "importer_missing")
     for table, name, _ in ADDED:
         op.drop_column(table, name)

@@ -26,11 +26,11 @@ def sample_resources(home: Path = Path("instance")) -> list[Resource]:
         description=Message("People, known by their email. The good rows can go in without the bad."),
         key=["email"],
         fields=[
-            Email("email", aliases=["mail", "email address"]),
-            Text("name", aliases=["full name"], strip_formula=True),
-            "role",
-            Inferred("joined_on", aliases=["joined", "start date"]),
-            Inferred("phone", aliases=["telephone", "phone number"]),
+            Email("email", label=Message("Email"), aliases=["mail", "email address"]),
+            Text("name", label=Message("Name"), aliases=["full name"], strip_formula=True),
+            Inferred("role", label=Message("Role")),
+            Inferred("joined_on", label=Message("Joined on"), aliases=["joined", "start date"]),
+            Inferred("phone", label=Message("Phone"), aliases=["telephone", "phone number"]),
         ],
         modes=["create", "update", "upsert"],
         example=examples.USERS,
@@ -44,14 +44,14 @@ def sample_resources(home: Path = Path("instance")) -> list[Resource]:
         ),
         key=["city", "state", "country", "address_line_1", "address_line_2", "zip_code"],
         fields=[
-            "city",
-            Inferred("state", aliases=["province", "region"]),
-            "country",
-            "country_code",
-            "state_code",
-            Inferred("address_line_1", aliases=["address", "street"]),
-            "address_line_2",
-            Inferred("zip_code", aliases=["zip", "postcode", "postal code"]),
+            Inferred("city", label=Message("City")),
+            Inferred("state", label=Message("State"), aliases=["province", "region"]),
+            Inferred("country", label=Message("Country")),
+            Inferred("country_code", label=Message("Country code")),
+            Inferred("state_code", label=Message("State code")),
+            Inferred("address_line_1", label=Message("Address line 1"), aliases=["address", "street"]),
+            Inferred("address_line_2", label=Message("Address line 2")),
+            Inferred("zip_code", label=Message("Zip code"), aliases=["zip", "postcode", "postal code"]),
         ],
         example=examples.LOCATIONS,
     )
@@ -61,8 +61,12 @@ def sample_resources(home: Path = Path("instance")) -> list[Resource]:
         model=Invitation,
         description=Message("Candidates for one job. Every row must be valid before any is imported."),
         key=["email"],
-        fields=[Email("email", aliases=["mail", "email address"])],
-        params=[Param(Integer("job_id", label="Job"), resolve=_existing_job, choices=_jobs, fills="job_id")],
+        fields=[Email("email", label=Message("Email"), aliases=["mail", "email address"])],
+        params=[
+            Param(
+                Integer("job_id", label=Message("Job")), resolve=_existing_job, choices=_jobs, fills="job_id"
+            )
+        ],
         # The same person can be invited to two jobs.
         scope={"job_id": lambda context: context.params["job_id"]},
         allow_invalid=False,
@@ -76,7 +80,14 @@ def sample_resources(home: Path = Path("instance")) -> list[Resource]:
             "A catalogue, known by SKU. Add products or update them; categories are found by name."
         ),
         key=["sku"],
-        fields=[Text("sku", label="SKU"), "name", "price", "stock", "active", Lookup("category", by="name")],
+        fields=[
+            Text("sku", label=Message("SKU")),
+            Inferred("name", label=Message("Name")),
+            Inferred("price", label=Message("Price")),
+            Inferred("stock", label=Message("Stock")),
+            Inferred("active", label=Message("Active")),
+            Lookup("category", label=Message("Category"), by="name"),
+        ],
         modes=["create", "update", "upsert"],
         example=examples.PRODUCTS,
     )
@@ -90,10 +101,19 @@ def sample_resources(home: Path = Path("instance")) -> list[Resource]:
         ),
         key=["order", "sku"],
         fields=[
-            Lookup("order", by="number", create=True, fields=["customer", "placed_on"]),
-            Text("sku", label="SKU"),
-            Integer("quantity", minimum=1),
-            "price",
+            Lookup(
+                "order",
+                label=Message("Order"),
+                by="number",
+                create=True,
+                fields=[
+                    Inferred("customer", label=Message("Customer")),
+                    Inferred("placed_on", label=Message("Placed on")),
+                ],
+            ),
+            Text("sku", label=Message("SKU")),
+            Integer("quantity", label=Message("Quantity"), minimum=1),
+            Inferred("price", label=Message("Price")),
         ],
         modes=["create", "upsert"],
         example=examples.ORDERS,
@@ -110,7 +130,12 @@ def sample_resources(home: Path = Path("instance")) -> list[Resource]:
             "A weekly list that a feed takes from a folder. Whoever it lacks is marked inactive."
         ),
         key=["badge"],
-        fields=["badge", "name", "office", "active"],
+        fields=[
+            Inferred("badge", label=Message("Badge")),
+            Inferred("name", label=Message("Name")),
+            Inferred("office", label=Message("Office")),
+            Inferred("active", label=Message("Active")),
+        ],
         modes=["upsert"],
         missing=Missing(set={"active": False}, restore={"active": True}),
         feeds=[weekly],

@@ -168,6 +168,7 @@ def undo(site: Site, upload: Upload, actor: Actor, seen: Seen = ANYTHING) -> Non
             chunks.restate(connection, upload.id, UNDO_KINDS, "failed", "waiting")
             move(connection, upload.id, "retry_undo", by=actor.name, failed_step=None)
             return
+        approval.check_take_back(site, current, actor)
         plan_undo(Run(site, current))
         move(connection, upload.id, "undo", by=actor.name, done=0, goal=current.written, failed_step=None)
 

@@ -1,4 +1,8 @@
-"""Retention, and deleting an upload. Imported records are never touched."""
+"""Delete an upload's file and rows, when retention ends or a person asks.
+
+The summary and the history stay, as the record of who imported and who approved. Imported records are never
+touched.
+"""
 
 import time
 from collections.abc import Callable
@@ -8,12 +12,14 @@ from typing import Any
 
 from importer.errors import Conflict
 from importer.messages import Message, joined
+from importer.schema.context import Actor
 from importer.steps.actions import offers
+from importer.steps.runtime import approval
 from importer.steps.runtime.revisions import locked
 from importer.steps.runtime.services import Site
 from importer.store import chunks, history, lifecycle, retention, uploads
 from importer.store.backends import backend_of
-from importer.store.columns import dump_sentence
+from importer.store.columns import dump_sentence, storable
 from importer.store.upload_state import Upload
 
 _EXPIRED = Message("Nobody finished this upload before its file and rows were past retention.")
@@ -31,31 +37,34 @@ def purge(site: Site, stopping: Callable[[], bool] = lambda: False) -> int:
             upload = uploads.find(connection, upload_id, lock=True)
             if upload is None or not (upload.purged_at or (upload.moved_at < before and not upload.working)):
                 continue
-            _close(site, upload, _EXPIRED)
+            _close(site, upload, _EXPIRED, deleted_by=None)
         if not _empty(site, upload_id, stopping):
             break
         purged += 1
     return purged
 
 
-def remove(site: Site, upload: Upload) -> None:
+def remove(site: Site, upload: Upload, actor: Actor) -> None:
+    """Delete the file and rows now. An upload in review is discarded first, and a paused import cancelled."""
     with site.writing() as connection:
         upload = locked(connection, upload)
+        if upload.accepted_at:
+            approval.check_take_back(site, upload, actor)
         if upload.working or chunks.exist(connection, upload.id, ["running"], ["announce"]):
             raise Conflict(joined([offers.why_not(connection, upload, "delete"), _STILL_AT_WORK]))
-        _close(site, upload, "")
+        reason = Message("It was paused, and deleting it ended it.") if upload.status == "paused" else ""
+        _close(site, upload, reason, deleted_by=storable(actor.name))
     _empty(site, upload.id, lambda: False)
-    with site.writing() as connection:
-        retention.forget(connection, upload.id)
 
 
-def _close(site: Site, upload: Upload, message: str) -> None:
-    """Once this commits nothing can start again, so the rest can go in batches."""
+def _close(site: Site, upload: Upload, message: str, deleted_by: str | None) -> None:
+    """End the upload and mark it as deleted. Nothing can then start again, so its rows can go in batches."""
     if upload.purged_at:
         return
     connection = site.connection
-    for name in ("discard", "cancel", "finish_cancelling"):
-        lifecycle.move(connection, upload.id, name, message=message)
+    for name in ("discard", "cancel"):
+        lifecycle.move(connection, upload.id, name, by=deleted_by, message=message)
+    lifecycle.move(connection, upload.id, "finish_cancelling", message=message)
     # All of these may quote cells. The headers stay, as the summary's columns.
     forgotten: dict[str, Any] = {
         "tally": asdict(replace(upload.tally, groups=[], columns={}, kept_parents=[])),
@@ -66,12 +75,13 @@ def _close(site: Site, upload: Upload, message: str) -> None:
         "notices": None,
         "fixes": None,
         "returned": None,
+        "deleted_by": deleted_by,
     }
     if upload.status == "failed":
         forgotten["message"], forgotten["wording"] = dump_sentence(_FORGOTTEN)
     uploads.change(connection, upload.id, purged_at=backend_of(connection).moment(), **forgotten)
     history.forget_causes(connection, upload.id)
-    history.add(connection, upload.id, "purge")
+    history.add(connection, upload.id, "delete" if deleted_by is not None else "purge", by=deleted_by)
 
 
 def _empty(site: Site, upload_id: int, stopping: Callable[[], bool]) -> bool:

@@ -70,7 +70,7 @@ def offered(site: Site, upload: Upload) -> set[str]:
         "cancel": allowed("cancel", status) and not blocks_writers,
         "retry": kept and _can_retry(site, upload),
         "undo": allowed("undo", status) and why_no_undo(site, upload) is None,
-        "delete": not upload.working,
+        "delete": kept and not upload.working,
     }
     barred = ("accept", "reading", "resume", "retry") if upload.damaged else ()
     return {name for name, is_open in open_moves.items() if is_open and name not in barred}
@@ -89,6 +89,10 @@ def why_no_undo(site: Site, upload: Upload) -> str | None:
     binding = site.binding_of(upload)
     if binding.shape is None:
         return Message("This import cannot be undone: its rows went to the application's own handler.")
+    if upload.deleted_by is not None:
+        return Message(
+            "This import cannot be undone: {name} deleted its file and rows.", name=upload.deleted_by
+        )
     if upload.purged_at:
         return Message(
             "This import cannot be undone. Its file and rows are past retention, and have been deleted."

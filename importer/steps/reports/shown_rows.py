@@ -29,7 +29,7 @@ class ShownRow:
     typed_cells: list[Cell]
     originals: dict[int, str]  # of the edited cells, by column
     problems: list[Problem]  # with the reason for a duplicate or a failure, as problems of the whole row
-    changes: dict[str, tuple[str, str]]  # field -> old text, new text
+    changes: dict[str, tuple[str | None, str]]  # field -> old text (None if records are hidden), new text
     repeats: int | None
     attempts: int
     kept_because: str | None
@@ -95,6 +95,7 @@ def batches(site: Site, upload: Upload, selection: Selection) -> Iterator[list[S
 def _shown(site: Site, upload: Upload, stored: Sequence[Any]) -> list[ShownRow]:
     found = problems.of(site.connection, upload.id, [row.number for row in stored]) if stored else {}
     reached = chunks.reached_spans(site.connection, upload.id, 0)[0] if stored and upload.accepted_at else []
+    shows_records = upload.resource in site.resources and site.resources[upload.resource].show_records
     shown = []
     for row in stored:
         was_reached = row.bucket in OUTCOME_OF_BUCKET and any(
@@ -115,7 +116,8 @@ def _shown(site: Site, upload: Upload, stored: Sequence[Any]) -> list[ShownRow]:
                 },
                 problems=found.get(row.number, []) + _reasons(row),
                 changes={
-                    name: (old, new) for name, (_, old, new) in orjson.loads(row.changes or "{}").items()
+                    name: (old if shows_records else None, new)
+                    for name, (_, old, new) in orjson.loads(row.changes or "{}").items()
                 },
                 repeats=row.repeats,
                 attempts=row.attempts or int(was_reached),

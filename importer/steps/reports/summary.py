@@ -5,6 +5,7 @@ from typing import Any
 from importer.messages import Message, joined
 from importer.reading import read_as
 from importer.schema.mapping import column_title
+from importer.steps.reports.problem_sentences import sentence
 from importer.steps.reports.status_message import message
 from importer.steps.runtime.acceptance import why_it_waits
 from importer.steps.runtime.services import Site
@@ -62,6 +63,20 @@ def notices(site: Site, upload: Upload) -> list[str]:
     return said
 
 
+def warnings(site: Site, upload: Upload) -> list[dict[str, Any]]:
+    """List the problems that do not stop their rows, grouped by cause."""
+    is_declared = upload.resource in site.resources
+    return [
+        {
+            "message": sentence(site, upload, group) if is_declared else group.message,
+            "count": group.count,
+            "first_row": group.first,
+        }
+        for group in upload.tally.groups
+        if group.warning
+    ]
+
+
 def summary(site: Site, upload: Upload, channel: str) -> dict[str, Any]:
     is_declared = upload.resource in site.resources
     return {
@@ -71,12 +86,14 @@ def summary(site: Site, upload: Upload, channel: str) -> dict[str, Any]:
         "revision": upload.revision,
         "message": joined([message(upload, channel), why_it_waits(site, upload) if is_declared else None]),
         "notices": notices(site, upload),
+        "warnings": warnings(site, upload),
         "counts": upload.counts,
         "mode": upload.mode,
         "filename": upload.filename,
         "comment": upload.comment,
         "owner": upload.owner_name,
         "created_at": upload.created_at.isoformat(),
+        "deleted_by": upload.deleted_by,
         "columns": upload.headers,
         "feed": upload.feed,
         "sent_back": upload.returned,
@@ -109,6 +126,7 @@ def refusal_summary(resource: str | None, said: str) -> dict[str, Any]:
         "revision": 0,
         "message": said,
         "notices": [],
+        "warnings": [],
         "counts": counts,
         "missing": {"found": 0, "retired": 0},
     }

@@ -9,25 +9,45 @@ from importer.store.upload_state import Upload
 
 WAITS = Message("It needs a second person's approval.")
 _OWN = Message("This needs a second person's approval, and you uploaded it. Someone else must accept it.")
+TAKE_BACK = Message(
+    "This import needed a second person's approval, and so does undoing or deleting it. Ask someone else."
+)
 _CHANGED = Message("This needs a second person's approval, and you changed it. Someone else must accept it.")
 
 
 def why_barred(site: Site, upload: Upload, actor: Actor) -> str | None:
     if not site.resources[upload.resource].approval:
         return None
-    if _is_among(actor, {(upload.owner_id, upload.owner_name)}):
+    if _is_same_person(actor, upload.owner_id, upload.owner_name, upload.actor.email):
         return _OWN
-    return _CHANGED if _is_among(actor, history.changers(site.connection, upload.id)) else None
+    changers = history.changers(site.connection, upload.id)
+    return _CHANGED if any(_is_same_person(actor, id, name) for id, name in changers) else None
 
 
-def _is_among(actor: Actor, people: set[tuple[str, str]]) -> bool:
-    """The command line knows a person by one word, which may be the id or the name that the pages have."""
-    return any(str(actor.id) in (id, name) or actor.name == id for id, name in people)
+def _is_same_person(actor: Actor, id: str, name: str, email: str | None = None) -> bool:
+    """Compare an actor with a person whom an upload recorded. Two people may share a name, but no address.
+
+    The command line knows a person by one word, which may be the id, the name or the address that the pages
+    have. An admin who is removed and added again gets a new id, and keeps the address.
+    """
+    if str(actor.id) in (id, name) or actor.name == id:
+        return True
+    return not _addresses(str(actor.id), actor.name, actor.email).isdisjoint(_addresses(id, name, email))
+
+
+def _addresses(*texts: str | None) -> set[str]:
+    return {text.strip().casefold() for text in texts if text and "@" in text}
 
 
 def check(site: Site, upload: Upload, actor: Actor) -> None:
     if reason := why_barred(site, upload, actor):
         raise Forbidden(reason)
+
+
+def check_take_back(site: Site, upload: Upload, actor: Actor) -> None:
+    """Refuse an undo or a deletion by someone who could not have accepted the upload."""
+    if why_barred(site, upload, actor):
+        raise Forbidden(TAKE_BACK)
 
 
 def grant(site: Site, upload: Upload, actor: Actor) -> None:

@@ -12,8 +12,8 @@ from importer.mount import mount
 from importer.store import upload_search
 from importer.store.columns import storable
 from importer.store.lifecycle import WORKING
-from importer.store.upload_search import FACETS, Condition
-from importer.web.access import actor, visible_uploads
+from importer.store.upload_search import Condition
+from importer.web.access import actor, resources, visible_uploads
 from importer.web.pages import live
 from importer.web.pages.home import upload_list
 
@@ -35,7 +35,8 @@ def _part() -> tuple[str, bool]:
 
 
 def _facts() -> dict[str, Any]:
-    given = {name: storable(request.args.get(name, "")) for name in (*FACETS, "search", "from", "to")}
+    columns = upload_search.facets([name for name, resource in resources().items() if resource.approval])
+    given = {name: storable(request.args.get(name, "")) for name in (*columns, "search", "from", "to")}
     filters = {name: text for name, text in given.items() if text.strip()}
     searched = [visible_uploads(), upload_search.mentioning(given["search"][:_LONGEST_SEARCH])]
     refusal = None
@@ -45,12 +46,12 @@ def _facts() -> dict[str, Any]:
         refusal = mistake
     if filters.keys() & {"from", "to"}:
         filters["zone"] = str(_zone())
-    chosen = {name: column == filters[name] for name, column in FACETS.items() if name in filters}
+    chosen = {name: column == filters[name] for name, column in columns.items() if name in filters}
     connection, facets = mount().site.connection, {}
-    for name in FACETS:
+    for name, column in columns.items():
         # Without the facet's own choice, so that each count is what its link would list.
         others = [condition for other, condition in chosen.items() if other != name]
-        facets[name] = upload_search.count_by(connection, name, *searched, *others)
+        facets[name] = upload_search.count_by(connection, column, *searched, *others)
     matching = upload_search.count(connection, *searched, *chosen.values())
     for name in chosen:
         facets[name].setdefault(filters[name], matching)

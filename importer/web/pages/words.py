@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from datetime import date, datetime
 
 from importer.messages import Message, counted, joined, lowered
+from importer.mount import mount
 from importer.schema.binding import Binding
 from importer.schema.resource import Resource
 from importer.schema.similarity import fold
@@ -22,6 +23,8 @@ STATUSES = {
     "mapping": Message("Needs an answer"),
     "staging": Message("Checking"),
     "staged": Message("Ready to review"),
+    "awaiting_approval": Message("Waiting for approval"),
+    "sent_back": Message("Sent back"),
     "accepted": Message("Waiting to import"),
     "processing": Message("Importing"),
     "pausing": Message("Pausing"),
@@ -96,6 +99,7 @@ ACTIONS = {
     "fix_leave_out": Message("Left a group of rows out"),
     "after_commit_failed": Message("The application's follow-up failed"),
     "purge": Message("The file and its rows were deleted"),
+    "delete": Message("Deleted the file and its rows"),
     "choose": Message("Changed the options"),
 }
 CHUNK_KINDS = {
@@ -116,6 +120,7 @@ CHUNK_STATES = {
     "done": Message("Done"),
     "failed": Message("Failed"),
     "split": Message("Split"),
+    "dropped": Message("Dropped"),
 }
 _OUTCOMES = {
     "created": Message("Created"),
@@ -149,6 +154,8 @@ _COUNTED: dict[str, Callable[[int], Message]] = {
 
 
 def status(upload: Upload) -> str:
+    if upload.status == "staged" and mount().site.resources[upload.resource].approval:
+        return STATUSES["awaiting_approval" if upload.returned is None else "sent_back"]
     return STATUSES[upload.standing]
 
 
