@@ -117,7 +117,9 @@ def test_failed_rows_can_be_retried(api):
 def test_deleting_an_upload_keeps_its_records(api):
     path = api.run(CLEAN)
     assert api("DELETE", path).status_code == 204
-    assert [api(method, path).status_code for method in ("GET", "DELETE")] == [404, 404]
+    assert api("DELETE", path).status_code == 204
+    summary = api.get(path).json
+    assert (summary["owner"], summary["deleted_by"], summary["counts"]["created"]) == ("Ana", "Ana", 2)
     assert api.host.sql("SELECT (SELECT count(*) FROM people), (SELECT count(*) FROM importer_rows)") == [
         (2, 0)
     ]

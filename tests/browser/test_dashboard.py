@@ -92,3 +92,17 @@ def test_the_steps_and_their_pages_fit_a_phone_with_large_text(admin):
     for path in ("uploads/1/undo", "dashboard", "account"):
         admin.page.goto(f"{admin.url}/{path}")
         fits_a_phone_with_large_text(admin, path.rpartition("/")[2])
+
+
+def test_a_refresh_leaves_the_dashboards_lists_where_they_were_scrolled(admin):
+    for _ in range(12):
+        admin.upload("users", ONE_USER)
+        admin.expect_heading("Review 1 row")
+    admin.sql("UPDATE importer_uploads SET owner_name = 'Person ' || id")
+    admin.follow("Dashboard")
+    owners = admin.page.locator("#facet-owner_name")
+    owners.evaluate("list => list.scrollTop = 60")
+    admin.sql("UPDATE importer_uploads SET owner_name = 'Renamed' WHERE id = 1")
+    admin.page.evaluate("htmx.trigger('#importer-live', 'poll')")
+    expect(owners).to_contain_text("Renamed")
+    expect(owners).to_have_js_property("scrollTop", 60)

@@ -46,7 +46,7 @@ def test_accept_after_a_deploy_writes_nothing_and_says_why(items, database_url):
     assert items("accept", 1, fields='"sku"').exit_code == 0
 
 
-@pytest.mark.parametrize(("flags", "code"), [([], 0), (["--strict"], 1)])
+@pytest.mark.parametrize(("flags", "code"), [([], 1), (["--allow-invalid"], 0), (["--allow-invalid", "--strict"], 1)])
 def test_run_says_why_rows_failed_and_strict_exits_for_them(items, flags, code):
     result = items("run", "items", "-", *flags, input="sku,stock\nA,1\nB,0\nC,0\n")
     (line,) = [each for each in result.stdout.splitlines() if "database" in each]

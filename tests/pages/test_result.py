@@ -97,12 +97,12 @@ def test_a_500_and_a_413_get_helpful_pages_through_htmx_too(pages_with):
             assert ("<html" in response.text) != bool(headers)
 
 
-def test_past_retention_the_counts_remain_and_the_upload_can_be_deleted(pages):
+def test_past_retention_the_counts_remain(pages):
     pages.upload("email\nana@example.com\nbo\n").post("/uploads/1/accept", allow_invalid="on")
     deletion.purge(replace(pages.host.site, settings=replace(pages.host.site.settings, retention_days=0)))
     assert "1 created, 1 failed" in pages.get("/uploads/1").text
     assert "cannot be undone" in pages.text
     for path in ("undo", "errors.csv"):
         assert pages.get(f"/uploads/1/{path}").response.status_code == 409
-    assert "No uploads yet" in pages.post("/uploads/1/delete").text
+    assert "Delete this upload" not in pages.get("/uploads/1/details").text
     assert len(pages.records()) == 1

@@ -68,16 +68,15 @@ def test_an_upload_deleted_during_staging_leaves_nothing(staff):
 
     def delete(upload):
         controls.abandon(host.site, upload.id, ANA)
-        deletion.remove(host.site, upload)
+        deletion.remove(host.site, upload, ANA)
 
     host.meanwhile.append(delete)
     upload = host.receive(FILE)
     for _ in ("the job in hand", "one that was queued"):
         assert work(host.site, upload.id, Caller("test")) is False
     assert host.sql("SELECT * FROM importer_rows") == host.sql("SELECT * FROM importer_chunks") == []
-    for late in (lambda: controls.cancel(host.site, upload, ANA), lambda: host.site.reload(upload.id)):
-        with pytest.raises(Conflict, match="has been deleted"):
-            late()
+    with pytest.raises(Conflict, match="has been discarded"):
+        controls.cancel(host.site, upload, ANA)
 
 
 def test_a_discard_while_the_file_arrives_stops_it(staff, monkeypatch):
