@@ -4,17 +4,23 @@ A tenant's column is named alike across tables, and a reference must never cross
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 from sqlalchemy import BindParameter, Column, ColumnClause, ColumnElement, TextClause
 from sqlalchemy.sql import operators, visitors
 
 from importer.errors import SetupError
+from importer.logs import log
+from importer.messages import Message
 from importer.schema.context import Context
-from importer.schema.scope import parts_of, scope_for
+from importer.schema.scope import clauses_of, parts_of, scope_for
 from importer.schema.shapes import Shape
+
+
+def _ignore() -> None:
+    pass
 
 
 @dataclass(frozen=True)
@@ -23,52 +29,79 @@ class Inheritance:
     related: Shape
     # Our foreign key, and the column that it refers to. A filter on the one holds for the other.
     ends: tuple[Column[Any], Column[Any]] | None = None
-    on_gap: Callable[[], None] = lambda: None  # called for a filter that cannot be carried over
+    on_gap: Callable[[], None] = _ignore  # called for a fixed filter that cannot be carried over
 
     def of(self, declared: Any) -> list[Any]:
         """A scope for the related table."""
         parts: list[Any] = []
         for part in parts_of(declared):
             if callable(part):
-                parts.append(lambda context, part=part: self.of(part(context)))
+                parts.append(lambda context, part=part: replace(self, on_gap=_ignore).of(part(context)))
             elif isinstance(part, Mapping):
                 parts.append(
                     {name: each for name, each in part.items() if self.related.find(name) is not None}
                 )
             else:
-                parts += [each for clause in _clauses(part) for each in self._carried(clause)]
+                parts += [each for clause in clauses_of(part) for each in self._carried(clause)]
         return parts
 
     def insisting(self, declared: Any, gap: str) -> list[Any]:
-        """As `of`, but raises SetupError where a part that depends on the context comes to nothing."""
+        """Carry the scope over as `of` does, but raise SetupError if that would let tenants meet.
 
-        def checked(part: Any, context: Context) -> list[Any]:
-            assert self.owner is not None
-            carried = self.of(given := part(context))
-            if (
-                scope_for(given, self.owner, context).conditions
-                and not scope_for(carried, self.related, context).conditions
-            ):
+        For a dict that is often known at once. What a function gives is checked each time that it runs.
+        """
+        varying = varying_parts(declared)
+        if not any(map(callable, varying)):
+            found = [self.related.find(name) is not None for part in varying for name in part]
+            if all(found):
+                return self.of(declared)
+            if not any(found):
                 raise SetupError(gap)
-            return carried
 
-        parts: list[Any] = []
-        for part in parts_of(declared):
-            varying = (
-                [name for name, each in part.items() if callable(each)] if isinstance(part, Mapping) else []
-            )
-            if varying and all(self.related.find(name) is None for name in varying):
+        def check(context: Context) -> None:
+            if not self._keeps_tenants_apart(varying, context):
                 raise SetupError(gap)
-            parts += [partial(checked, part)] if callable(part) else self.of(part)
-        return parts
+
+        return [check, *self.of(declared)]
+
+    def _keeps_tenants_apart(self, varying: list[Any], context: Context) -> bool:
+        """Say whether the conditions that the related table cannot take are only about something else."""
+        kept, lost = self._divide(varying, context)
+        if not lost:
+            return True
+        if not kept or context.tenant is None:
+            return bool(kept)
+        tenant = str(context.tenant)
+        if not any(lost):
+            return any(kept)
+        if not any(tenant in values for values in kept):
+            return False
+        if not any(tenant in values for values in lost):
+            return True
+        # In `company_id = 1 AND status = 1`, only another tenant shows which 1 is the tenant.
+        if not tenant.isdecimal():
+            return False
+        other = replace(context.actor, tenant=type(context.tenant)(int(tenant) + 1))
+        try:
+            return self._divide(varying, replace(context, actor=other))[1] == lost
+        except Exception:  # the host's function may refuse an unknown tenant in any way
+            return False
+
+    def _divide(self, varying: list[Any], context: Context) -> tuple[list[set[str]], list[set[str]]]:
+        """Give the values of each condition that is carried over, and of each that is not."""
+        quiet = replace(self, on_gap=_ignore)
+        kept: list[set[str]] = []
+        lost: list[set[str]] = []
+        for condition in _conditions(varying, context):
+            is_kept = any(not isinstance(part, Mapping) or part for part in quiet.of(condition))
+            (kept if is_kept else lost).append(_values_in(condition))
+        return kept, lost
 
     def _carried(self, clause: Any) -> list[Any]:
         elements = list(visitors.iterate(clause))
         twins = {each: self._twin(each) for each in elements if self._is_ours(each)}
         is_same_table = self.owner is not None and self.owner.source is self.related.source
-        is_opaque = any(
-            isinstance(each, TextClause) or getattr(each, "is_literal", False) for each in elements
-        )
+        is_opaque = any(map(_is_opaque, elements))
         if not is_same_table and (is_opaque or any(twin is None for twin in twins.values())):
             self.on_gap()
             return []
@@ -107,13 +140,67 @@ class Inheritance:
         return None if is_own_id or len(kinds) > 1 else twin
 
 
-def _clauses(condition: Any) -> Iterator[Any]:
-    condition = condition.__clause_element__() if hasattr(condition, "__clause_element__") else condition
-    if getattr(condition, "operator", None) is operators.and_:
-        for each in condition.clauses:
-            yield from _clauses(each)
+def lookup_scope(
+    resource: str, declared: Any, lookup: str, owner: Shape | None, related: Shape, ends: Any
+) -> list[Any]:
+    """Give a lookup with no scope of its own the resource's, or raise SetupError with the cure."""
+
+    @cache  # so that it is logged once
+    def warn() -> None:
+        log.warning(
+            "Resource '%s': lookup '%s' cannot take over a fixed filter of the resource's scope, which is "
+            "not on columns that %s has too. Give the lookup a scope of its own, or scope={} if that is meant.",
+            resource,
+            lookup,
+            related.table.name,
+        )
+
+    gap = Message(
+        "The lookup '{lookup}' cannot take over the resource's scope, because {table} lacks its columns, "
+        "so it would reach other tenants' records. Give the lookup a scope of its own, "
+        "or scope = {empty} if all tenants share that table.",
+        lookup=lookup,
+        table=related.table.name,
+        empty="{}",
+    )
+    return Inheritance(owner, related, ends, warn).insisting(declared, gap)
+
+
+def _is_opaque(element: Any) -> bool:
+    return isinstance(element, TextClause) or bool(getattr(element, "is_literal", False))
+
+
+def _conditions(declared: Any, context: Context) -> Iterator[Any]:
+    """Work a scope out for a context, as single conditions: dicts of one column, and clauses."""
+    for part in parts_of(declared):
+        if callable(part):
+            yield from _conditions(part(context), context)
+        elif isinstance(part, Mapping):
+            yield from ({name: each(context) if callable(each) else each} for name, each in part.items())
+        else:
+            yield from clauses_of(part)
+
+
+def _values_in(condition: Any) -> set[str]:
+    """Collect, as text, the values in a condition that could have come from the context."""
+    if isinstance(condition, Mapping):
+        values = list(condition.values())
     else:
-        yield condition
+        elements = list(visitors.iterate(condition))
+        values = [str(each) for each in elements if _is_opaque(each)]
+        for value in (each.effective_value for each in elements if isinstance(each, BindParameter)):
+            values += value if isinstance(value, list | tuple) else [value]
+    return {str(value) for value in values if value is not None and not isinstance(value, bool)}
+
+
+def varying_parts(declared: Any) -> list[Any]:
+    """Pick the parts of a scope that depend on the context: functions, and columns that one fills."""
+    parts = [
+        {name: each for name, each in part.items() if callable(each)} if isinstance(part, Mapping) else part
+        for part in parts_of(declared)
+        if callable(part) or isinstance(part, Mapping)
+    ]
+    return [part for part in parts if part]
 
 
 def tenant_filters(declared: Any, owner: Shape, parent: Shape, context: Context) -> list[ColumnElement[bool]]:
@@ -121,14 +208,6 @@ def tenant_filters(declared: Any, owner: Shape, parent: Shape, context: Context)
 
     In its own table only what depends on the context counts: a fixed scope there is a kind, not a tenant.
     """
-    parts = parts_of(declared)
-    if parent.table in owner.tables:
-        parts = [
-            {name: each for name, each in part.items() if callable(each)}
-            if isinstance(part, Mapping)
-            else part
-            for part in parts
-            if callable(part) or isinstance(part, Mapping)
-        ]
+    parts = varying_parts(declared) if parent.table in owner.tables else parts_of(declared)
     scope = scope_for(Inheritance(owner, parent).of(parts), parent, context)
     return [(column == value) | column.is_(None) for column, value in scope.stamps.items()] + scope.filters

@@ -1,7 +1,7 @@
 """A resource's `scope` and `defaults`, worked out for one upload."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
@@ -9,6 +9,7 @@ from typing import Any
 from uuid import UUID
 
 from sqlalchemy import Column, ColumnElement
+from sqlalchemy.sql import operators
 
 from importer.errors import Rejected
 from importer.messages import Message
@@ -31,6 +32,16 @@ def parts_of(declared: Any) -> list[Any]:
     if declared is None:
         return []
     return list(declared) if isinstance(declared, list | tuple) else [declared]
+
+
+def clauses_of(condition: Any) -> Iterator[Any]:
+    """Split a filter at each AND."""
+    condition = condition.__clause_element__() if hasattr(condition, "__clause_element__") else condition
+    if getattr(condition, "operator", None) is operators.and_:
+        for each in condition.clauses:
+            yield from clauses_of(each)
+    else:
+        yield condition
 
 
 def scope_for(declared: Any, shape: Shape, context: Context) -> Scope:

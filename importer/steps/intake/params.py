@@ -1,6 +1,7 @@
 """A resource's parameters, from the texts that a person gave."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from importer.errors import Refused, Rejected
@@ -39,6 +40,10 @@ def resolve_params(site: Site, binding: Binding, actor: Actor, texts: Mapping[st
         params[param.name] = value
     if binding.shape:
         _check_scope(binding, binding.shape, context)
+    for relation in binding.relations.values():
+        # Raises SetupError if the lookup cannot inherit what a scope function gives for this actor.
+        with suppress(Rejected):
+            scope_for(relation.scope, relation.shape, context)
     return params
 
 

@@ -17,6 +17,7 @@ from importer.schema.context import Actor, Context
 from importer.schema.declaration import Declaration
 from importer.schema.feed import Feed
 from importer.schema.resource import Resource
+from importer.schema.tenancy import require_scope
 from importer.settings import Settings
 from importer.store import lifecycle, uploads
 from importer.store.backends import backend_class, backend_of
@@ -122,14 +123,19 @@ class Site:
         return upload
 
     def binding(self, resource: str, actor: Actor) -> Binding:
-        """A resource's fields may depend on who is importing."""
-        return self.bindings(resource, self.context(resource, actor, {}))
+        """Bind the resource for an actor who is about to use it. Its fields may depend on who that is."""
+        binding = self.bindings(resource, self.context(resource, actor, {}))
+        require_scope(binding, actor)
+        return binding
 
     def binding_of(self, upload: Upload) -> Binding:
-        return self.binding(upload.resource, upload.actor)
+        """Bind an upload's resource. Its summary can be read even if its owner may no longer import."""
+        return self.bindings(upload.resource, self.context(upload.resource, upload.actor, {}))
 
     def refresh_binding(self, resource: str, actor: Actor) -> None:
+        """Notice changes to the resource's tables before work starts, and refuse an unscoped tenant."""
         self.bindings.refresh(resource, self.context(resource, actor, {}))
+        self.binding(resource, actor)
 
     def resources_for(self, actor: Actor) -> dict[str, Resource]:
         return {name: resource for name, resource in self.resources.items() if resource.allows(actor)}

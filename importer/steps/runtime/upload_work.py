@@ -12,6 +12,7 @@ from importer.messages import Message
 from importer.schema.binding import Binding
 from importer.schema.context import running
 from importer.schema.declaration import is_hosts
+from importer.schema.tenancy import require_scope
 from importer.steps.runtime.services import Site
 from importer.store.backends import backend_of
 from importer.store.backends.base import Backend
@@ -55,10 +56,12 @@ class Run:
 
     @cached_property
     def target(self) -> Target | None:
+        require_scope(self.binding, self.upload.actor)
         return Target(self.binding, self.binding.shape, self.context) if self.binding.shape else None
 
     @cached_property
     def related(self) -> dict[str, Related]:
+        require_scope(self.binding, self.upload.actor)
         return {name: Related(relation, self.context) for name, relation in self.binding.relations.items()}
 
     @property
