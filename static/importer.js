@@ -71,7 +71,7 @@ const importerPage = {
 
   importerPage.remember = (root) => {
     kept = {
-      scrolled: [...root.querySelectorAll(".table-scroll[id]")].map((box) => [box.id, box.scrollLeft, box.scrollTop]),
+      scrolled: [...root.querySelectorAll(".table-scroll[id], .facet[id]")].map((box) => [box.id, box.scrollLeft, box.scrollTop]),
       unfolded: [...root.querySelectorAll("details[id][open]")].map((details) => details.id),
       hadFocus: root.id === "importer-view" && root.contains(document.activeElement),
       address: location.href,

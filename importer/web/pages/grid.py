@@ -40,7 +40,7 @@ class GridCell:
     original: str | None  # if it was edited
     remark: str | None  # on what would be stored, where that is not the text
     problems: list[Problem] = field(default_factory=list)
-    change: tuple[str, str] | None = None
+    change: tuple[str | None, str] | None = None
 
     @property
     def bad(self) -> bool:
@@ -146,6 +146,8 @@ class Grid:
             elif name in self._binding.changeable:
                 label, blank = self._binding.field(name).label, Message("blank")
                 said = Message("{label}: {old} → {new}", label=label, old=old or blank, new=new or blank)
+                if old is None:  # the resource hides its records
+                    said = Message("{label} changes to {new}", label=label, new=new or blank)
                 notes.append(Problem("change", said, warning=True))
         if derived := self._remarks.get((row.number, None)):
             notes.append(Problem("change", derived, warning=True))

@@ -69,8 +69,8 @@ def move(upload: Upload, name: str) -> None:
 
 
 def delete(upload_id: int) -> ResponseReturnValue:
-    deletion.remove(mount().site, find_upload(upload_id))
-    return redirect(url_for(".index"), 303)
+    deletion.remove(mount().site, find_upload(upload_id), actor())
+    return redirect(url_for(".upload", upload_id=upload_id), 303)
 
 
 def errors(upload_id: int, suffix: str) -> Response:
