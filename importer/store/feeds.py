@@ -37,6 +37,7 @@ class FeedState:
     told_at: datetime | None = None
     trouble: str | None = None
     message: str | None = None
+    queued: int = 0
 
     @property
     def next_at(self) -> float | None:
