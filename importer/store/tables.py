@@ -96,6 +96,8 @@ uploads = Table(
     _document("fixes"),
     *map(_counter, ("retired", "spared")),  # of the records that a sync found missing
     Column("feed", String(100)),
+    Column("feed_path", OwnText),  # the file's path within the feed's source
+    Column("feed_modified", Double),  # its modification time there, in seconds since 1970
     Column("returned", OwnText),  # why an approver sent it back, until it is put forward again
     *(_counter(f"parents_{name}") for name in ("created", "updated", "deleted", "restored", "kept")),
     Column("deleted_by", OwnText),  # the name of the person who deleted its file and rows
@@ -298,6 +300,7 @@ feeds = Table(
     Column("file_at", Moment),
     Column("told_at", Moment),
     Column("trouble", String(20)),
+    _counter("queued"),  # new files that the last run saw and did not take
     Column("message", OwnText),
     _wording(),
 )

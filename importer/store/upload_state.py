@@ -169,6 +169,8 @@ class Upload:
     purged_at: datetime | None
     declaration: dict[str, Any] | None  # None from the first release
     feed: str | None
+    feed_path: str | None
+    feed_modified: float | None
     returned: str | None
     deleted_by: str | None
     damaged: bool = False  # something stored with it could not be understood, and stands blank here
