@@ -18,6 +18,7 @@ from importer.steps.runtime.revisions import ANYTHING, Seen, check_seen, locked,
 from importer.steps.runtime.services import Site
 from importer.steps.runtime.upload_work import Run
 from importer.steps.staging import missing_records
+from importer.steps.staging.edits_down import EditsDown
 from importer.steps.staging.file_checks import rejudge, settle
 from importer.steps.staging.group_fixes import (
     Fix,
@@ -74,7 +75,10 @@ class Review:
             if text is not None and _as_sent(text) == _as_sent(now):
                 text = now
             keys = rejudge(run, [row], [with_edits(run, row, {column: text})])(run.connection)
-            self._settle(run, keys, same_keys=_keys(run, [number]) == [row.key])
+            if column in run.upload.mapping.filled_down:
+                self._hand_edits_down(run, [column], number, number)
+            else:
+                self._settle(run, keys, same_keys=_keys(run, [number]) == [row.key])
 
     def leave_out(self, numbers: Sequence[int], left_out: bool = True) -> None:
         """Leave rows out, or bring them back."""
@@ -130,12 +134,29 @@ class Review:
 
     def _apply(self, run: Run, fix: Fix | TakingBack, count: int) -> None:
         if count > min(INLINE_ROWS, run.batch_rows):
-            restage(run.connection, run.upload, None, {"phase": "fix", "fix": asdict(fix)}, goal=count)
+            task = {"phase": "fix", "fix": asdict(fix), "edited": True}
+            restage(run.connection, run.upload, None, task, goal=count)
             return
         keys = _keys(run, numbers := fix.next_rows(run, 0))
         if numbers:
             fix.prepare(run, numbers)(run.connection)
-        self._settle(run, same_keys=_keys(run, numbers) == keys)
+        mapping = run.upload.mapping
+        filled = [at for at in mapping.sources.get(fix.made.field, ()) if at in mapping.filled_down]
+        if numbers and filled:
+            self._hand_edits_down(run, filled, numbers[0], numbers[-1])
+        else:
+            self._settle(run, same_keys=_keys(run, numbers) == keys)
+
+    def _hand_edits_down(self, run: Run, columns: Sequence[int], first: int, last: int) -> None:
+        """Pass edits in rows `first` to `last` on to the blank cells below. A long block takes a job."""
+        limit = min(INLINE_ROWS, run.batch_rows)
+        stored = row_store.after(run.connection, run.upload.id, first - 1, limit)
+        walk = EditsDown(run, columns, {})
+        walk.prepare(stored)(run.connection)
+        if walk.has_passed(last) or stored[-1].number == run.upload.last_row:
+            self._settle(run)
+        else:
+            restage(run.connection, run.upload, None, {"phase": "settle", "edited": True})
 
     def _named(self, name: str, count: int) -> str:
         field = self._site.binding_of(self._upload).fields.get(name)

@@ -36,12 +36,13 @@ class FillDown:
     def refill(self, stored: Iterable[Any]) -> list[tuple[int, str]]:
         """The number and new cells of each stored row that was filled otherwise, or not at all."""
         rows = [row for row in stored if self._columns or _CARRIED in row.cells]
-        lines = [_as_it_came(orjson.loads(row.cells)) for row in rows]
+        lines = [without_copies(orjson.loads(row.cells)) for row in rows]
         self.fill(lines)
         dumped = (orjson.dumps(line).decode() for line in lines)
         return [(row.number, text) for row, text in zip(rows, dumped, strict=True) if text != row.cells]
 
 
-def _as_it_came(line: list[Cell]) -> list[Cell]:
+def without_copies(line: list[Cell]) -> list[Cell]:
+    """Give a stored row's cells as the file had them."""
     bare = ["" if is_carried(cell) else cell for cell in line]
     return trimmed(bare) if line and is_carried(line[-1]) else bare
