@@ -3,18 +3,21 @@
 A chunk's span is then one of leaders, so that a family is imported whole wherever its rows stand.
 """
 
+import hashlib
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import Connection, bindparam, case, func, select, text
+from sqlalchemy import Connection, Select, bindparam, case, func, select, text
 
 from importer.store import rows as row_store
 from importer.store.backends import backend_of
-from importer.store.tables import LED, UNUSUAL_BUCKET, rows
+from importer.store.tables import LED, OWN_OUTCOME, UNUSUAL_BUCKET, rows
 from importer.store.upload_state import VALID_BUCKETS
 
 _COLUMNS = [*row_store.IMPORTED, rows.c.leader, rows.c.ties]
+_LONGEST_KEPT = 40
+_NOT_IMPORTED = ("failed", row_store.REJECTED, row_store.WAITING)
 
 
 class Member(NamedTuple):
@@ -25,6 +28,13 @@ class Member(NamedTuple):
     left_out: bool
     stranded: bool
     ties: str  # JSON: what the row would do to its parent, and a text for each of its fields that it fills
+
+
+def parent_key(name: str) -> str:
+    """Turn a parent's folded name into ASCII that sorts and compares alike in every database."""
+    if len(name) <= _LONGEST_KEPT and name.isascii():
+        return f"{name}."
+    return hashlib.sha256(name.encode(errors="replace")).hexdigest()
 
 
 def ties_of(plan: str, filled: dict[str, str]) -> str:
@@ -60,6 +70,35 @@ def count(connection: Connection, upload_id: int) -> dict[str, int]:
         rows.c.upload_id == upload_id, rows.c.parent.is_not(None), rows.c.bucket.in_(VALID_BUCKETS)
     )
     return dict(zip(counted, connection.execute(query).one(), strict=True))
+
+
+def refused_in_review(upload_id: int) -> Select[Any]:
+    """Select the parents that the file has, but of which no row is to be imported."""
+    query = select(rows.c.parent).where(rows.c.upload_id == upload_id, rows.c.parent.is_not(None))
+    valid = func.count(case((rows.c.bucket.in_(VALID_BUCKETS), 1)))
+    # The derived table makes MySQL group once, and not again for each row that is compared with it.
+    return select(query.group_by(rows.c.parent).having(valid == 0).subquery().c.parent)
+
+
+def refused(connection: Connection, upload_id: int, parents: set[str], *, in_review: bool) -> set[str]:
+    """Find which of these parents have a row that failed at import, or also were refused `in_review`."""
+    failed = select(rows.c.parent).where(
+        rows.c.upload_id == upload_id, text(OWN_OUTCOME), rows.c.outcome.in_(_NOT_IMPORTED)
+    )
+    queries = [failed.distinct(), refused_in_review(upload_id)] if in_review else [failed.distinct()]
+    return {
+        parent
+        for query in (queries if parents else ())
+        for parent in connection.scalars(query.execution_options(yield_per=5000))
+        if parent in parents
+    }
+
+
+def of_rows(connection: Connection, upload_id: int, numbers: Collection[int]) -> dict[int, str | None]:
+    """Map each of these rows to its parent."""
+    query = select(rows.c.number, rows.c.parent).where(rows.c.upload_id == upload_id)
+    conditions = backend_of(connection).matching([rows.c.number], list(zip(numbers)))
+    return {row[0]: row[1] for among in conditions for row in connection.execute(query.where(among)).all()}
 
 
 def spans_to_import(

@@ -16,7 +16,8 @@ from importer.store.tables import ledgers
 class Ledger:
     """A snapshot is a record's identity and its `fields`, as the database then held them.
 
-    A created record's goes on with a mark for each of the `others`, by which an edit there is noticed.
+    It goes on with a mark for each of the `others`, by which an edit there is noticed. Earlier releases
+    kept those marks for created records only.
     """
 
     fields: list[str]
@@ -30,6 +31,8 @@ class Ledger:
     parents: "Ledger | None" = None  # each under the number of its first row that was written
     # Rows that changed only their parent: the row's number, and that under which the parent stands.
     through_parent: list[Any] = field(default_factory=list)
+    # In `parents`, once undo has tried them: the numbers of those that it kept.
+    kept: list[int] | None = None
 
     def pack(self) -> bytes:
         return zlib.compress(orjson.dumps(self, default=str), 1)

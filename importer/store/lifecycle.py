@@ -49,9 +49,10 @@ MOVES = {
     "fail": Move(WORKING, "failed"),
     "retry_staging": Move(("failed",), "staging"),
     "retry_import": Move(("failed",), "processing"),
-    "retry_undo": Move(("failed",), "undoing"),
+    "retry_undo": Move(("failed", "undone"), "undoing"),
     "retry_rows": Move(("processed",), "accepted"),
     "undo": Move(("processed", "cancelled", "failed"), "undoing"),
+    "undo_again": Move(("undone",), "undoing"),
     "finish_undoing": Move(("undoing",), "undone"),
 }
 

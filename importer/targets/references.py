@@ -25,10 +25,6 @@ class Hold(NamedTuple):
     reference: Reference
     referrer: Identity | None  # where that is a record of the same table and scope
 
-    @property
-    def reason(self) -> str:
-        return Message("A record in {table} now refers to it.", table=self.reference.table.replace("_", " "))
-
 
 class Referrers:
     def __init__(self, scoped: Scoped, identity: Sequence[Column[Any]], finders: Columns) -> None:
@@ -99,6 +95,12 @@ class Referrers:
                     comparable(row[:width]), reference, comparable(row[width:]) if own and in_scope else None
                 )
 
+    @cached_property
+    def why_unknown(self) -> str | None:
+        """Say why nothing may be deleted, if the database could cascade to a table without our knowing."""
+        ask = getattr(self._scoped.backend, "why_delete_is_unsafe", lambda _: None)
+        return next(filter(None, map(ask, self._scoped.shape.tables)), None)
+
     @property
     def _blind(self) -> list[Reference]:
         return [reference for _, reference in self._references if reference.blind_spot is not None]
@@ -110,6 +112,8 @@ class Referrers:
     @contextmanager
     def refusing_cascades(self, count: int) -> Iterator[None]:
         """Around the deletion of `count` records, in a savepoint. Refuses one that touched a hidden row."""
+        if self.why_unknown:
+            raise RowRefused(self.why_unknown)
         if not (blind := self._blind):
             yield
             return

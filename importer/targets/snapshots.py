@@ -35,14 +35,17 @@ class Snapshots:
         return codec_for(column.type, self._records.scoped.backend.dialect)
 
     def take(
-        self, identities: Sequence[Identity], fields: Sequence[str], *, whole: bool
+        self, identities: Sequence[Identity], fields: Sequence[str], *, whole: bool, are_new: bool = False
     ) -> tuple[list[Snapshot], list[int]]:
-        """Each record's snapshot, and the positions of those that now stand outside the scope's filters."""
+        """Take each record's snapshot, and give the positions of those that are now outside a filter.
+
+        With `whole`, a snapshot has a mark for every other column. `are_new` allows a faster way to read.
+        """
         records = self._records
         if not records.identity or not identities:
             return [()] * len(identities), []
         texts = [other.text for other in self._others.besides(fields).values()] if whole else []
-        taken = (whole and self._at_once(identities, fields, texts)) or self._one_by_one(
+        taken = (are_new and self._at_once(identities, fields, texts)) or self._one_by_one(
             records, identities, fields, texts
         )
         lost = [at for at, each in enumerate(taken) if not each] if records.scope.filters else []

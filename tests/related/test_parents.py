@@ -176,7 +176,7 @@ def test_undo_keeps_an_order_that_was_edited_or_has_another_line(host, bulk):
     host.sql("UPDATE orders SET paid = 1 WHERE number = 'N1'")
     host.sql("INSERT INTO order_lines (order_id, sku) SELECT id, 'Z' FROM orders WHERE number = 'N2'")
     upload = host.undo(upload)
-    assert host.sql(JOINED) == [("N1", "North", None, None), ("N2", "South", "Z", None)]
+    assert host.sql(JOINED) == [*WHOLE[:5], ("N2", "South", "Z", None)]
     assert (upload.parents_deleted, upload.parents_kept) == (1, 2)
     assert upload.tally.kept_parents == [
         "The order of row 2 was kept. Edited since the import: Paid.",
@@ -356,7 +356,7 @@ def test_a_total_that_a_trigger_keeps_up_is_no_edit(host):
     ).run(SCATTERED)
     host.sql("UPDATE orders SET paid = 99 WHERE number = 'N3'")
     host.undo(upload)
-    assert host.sql(JOINED) == [("N3", "East", None, None)]
+    assert host.sql(JOINED) == [("N3", "East", "A", 3)]
 
 
 @only_on("postgresql")

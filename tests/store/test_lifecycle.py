@@ -23,7 +23,7 @@ NEXT = {
     "cancelled": {"undoing"},
     "failed": {"staging", "processing", "undoing"},
     "undoing": {"undone", "failed"},
-    "undone": set(),
+    "undone": {"undoing"},
 }
 
 

@@ -1,10 +1,15 @@
-"""Telling the host's `after_commit` of a committed batch.
+"""Call the host's `after_commit` for a committed batch, and its `after_undo` for one that was taken back.
 
-It is a chunk, added in the batch's own transaction. So it survives a crash, and never follows a rollback.
+Each call is a chunk, added in the batch's own transaction. So it survives a crash, and never follows a
+rollback.
 """
+
+from collections.abc import Sequence
+from typing import Any
 
 from importer.schema.row import Row
 from importer.steps.converting.transforming import rows_to_write
+from importer.steps.converting.values import to_rows
 from importer.steps.runtime.lease import Shift
 from importer.steps.runtime.upload_work import Run
 from importer.store import chunks, ledgers, missing, uploads
@@ -12,18 +17,28 @@ from importer.store import rows as row_store
 from importer.store.backends.stored import Stored
 from importer.store.chunks import Claim
 from importer.store.rows import current_cells
-from importer.targets.records import Record, record_id
+from importer.targets.records import record_id
+
+_UNDONE = {"created": "deleted", "updated": "restored", missing.RETIRED: "restored"}
 
 
 def announce(shift: Shift) -> None:
-    """Call `after_commit`. It holds no lock while it runs, and what it writes commits with the chunk."""
+    """Call the hook. It holds no lock while it runs, and what it writes commits with the chunk."""
     run, claim = shift.run, shift.claim
-    if run.resource.after_commit:
-        is_retired = claim.task.get("retired")
-        rows = _retired(run, claim) if is_retired else _committed_rows(run, claim.task["ledger"])
+    if claim.task.get("undone"):
+        hook = run.resource.after_undo
+    else:  # A call that failed just as an undo began may be retried when its records have gone.
+        hook = None if run.upload.deleted or run.upload.restored else run.resource.after_commit
+    if hook:
+        rows = _retired_rows(run, claim) if claim.task.get("retired") else _written_rows(run, claim)
+        _add_parents_fields(run, rows)
+        for row in rows:
+            row.values = dict.fromkeys(run.binding.fields) | row.values
+            if claim.task.get("undone"):
+                row.outcome = _UNDONE[row.outcome or ""]
         run.session.commit()
         with run.calling_host():
-            run.resource.after_commit(rows, run.context)
+            hook(rows, run.context)
     run.backend.begin_writing()
     chunks.lock(run.connection, claim)
     chunks.close(run.connection, claim)
@@ -31,40 +46,63 @@ def announce(shift: Shift) -> None:
     run.session.commit()
 
 
-def _committed_rows(run: Run, ledger_id: int) -> list[Row]:
-    ledger = ledgers.read(run.connection, ledger_id)
-    entries = {
-        entry[0]: (outcome, entry[1])
-        for outcome in ("created", "updated")
-        for entry in getattr(ledger, outcome)
-    }
-    if run.target and run.target.records.identity:
-        rows = [Row(number, {}) for number in sorted(entries)]
-    else:
-        stored = row_store.numbered(run.connection, run.upload.id, entries)
-        rows = rows_to_write(
-            run, [row.number for row in stored], [current_cells(row.cells, row.edits) for row in stored]
-        )
+def _written_rows(run: Run, claim: Claim) -> list[Row]:
+    ledger = ledgers.read(run.connection, claim.task["ledger"])
+    entries = {number: ("created", snapshot, {}) for number, snapshot in ledger.created}
+    entries |= {number: ("updated", snapshot, before) for number, snapshot, before in ledger.updated}
+    rows = _from_cells(run, claim.task.get("numbers") or sorted(entries))
     for row in rows:
-        row.outcome, snapshot = entries[row.number]
-        if run.target and snapshot:
-            _describe(row, run.target.snapshots.load(snapshot, ledger.fields))
-        row.values = dict.fromkeys(run.binding.fields) | row.values
+        row.outcome, snapshot, before = entries[row.number]
+        if snapshot:
+            _add_stored(run, row, snapshot, ledger.fields, before if claim.task.get("undone") else {})
     return rows
 
 
-def _retired(run: Run, claim: Claim) -> list[Row]:
-    """They stand in no row of the file, so their number is 0."""
-    rows = []
-    for each in missing.between(run.connection, run.upload.id, claim.first_row, claim.last_row):
-        if run.target and each.written:
-            fields, snapshot, *_ = each.written
+def _from_cells(run: Run, numbers: Sequence[int]) -> list[Row]:
+    """Convert the rows again for the values that no snapshot holds: virtual fields', or a handler's."""
+    has_snapshots = run.target and run.target.records.identity
+    virtual = [name for name, field in run.binding.fields.items() if field.is_virtual and name in run.fed]
+    if has_snapshots and not virtual:
+        return [Row(number, {}) for number in numbers]
+    stored = row_store.numbered(run.connection, run.upload.id, numbers)
+    numbers, lines = [row.number for row in stored], [current_cells(row.cells, row.edits) for row in stored]
+    if not has_snapshots:
+        return rows_to_write(run, numbers, lines)
+    return [Row(row.number, {name: row[name] for name in virtual}) for row in to_rows(run, numbers, lines)]
+
+
+def _retired_rows(run: Run, claim: Claim) -> list[Row]:
+    """Describe retired records. They stand in no row of the file, so their number is 0."""
+    rows, chosen = [], set(claim.task.get("numbers", ()))
+    for record in missing.between(run.connection, run.upload.id, claim.first_row, claim.last_row):
+        if record.written and (not chosen or record.number in chosen):
+            fields, snapshot, before, _ = record.written
             rows.append(row := Row(0, {}, outcome=missing.RETIRED))
-            _describe(row, run.target.snapshots.load(snapshot, fields))
-            row.values = dict.fromkeys(run.binding.fields) | row.values
+            _add_stored(run, row, snapshot, fields, before if claim.task.get("undone") else {})
     return rows
 
 
-def _describe(row: Row, record: Record) -> None:
+def _add_stored(run: Run, row: Row, snapshot: Any, fields: Sequence[str], restored: dict[str, Any]) -> None:
+    """Give a row its record's id and values: those of the snapshot, but for any that undo `restored`."""
+    assert run.target is not None
+    record, codecs = run.target.snapshots.load(snapshot, fields), run.target.snapshots.codecs
+    values = record.values | {
+        name: codecs[name].load(old) for name, old in restored.items() if name in fields and name in codecs
+    }
     row.record_id = record_id(record.identity)
-    row.values = {name: each.value if type(each) is Stored else each for name, each in record.values.items()}
+    row.values |= _for_host(values)
+
+
+def _add_parents_fields(run: Run, rows: Sequence[Row]) -> None:
+    """Give each line the fields of its parent, as that now stands."""
+    if not (run.parent and run.parent.target and (parent := run.binding.parent)):
+        return
+    ids = {row.values.get(parent.lookup) for row in rows} - {None}
+    found = run.parent.target.records.by_value(run.related[parent.lookup].relation.id, ids, parent.fields)
+    for row in rows:
+        if record := found.get(row.values.get(parent.lookup)):
+            row.values |= _for_host(record.values)
+
+
+def _for_host(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value.value if type(value) is Stored else value for name, value in values.items()}

@@ -19,12 +19,12 @@ def enter(
     created = [each for each in written if each[0].record is None]
     ledger.others, ledger.is_whole = list(target.others.besides(ledger.fields)), True
     numbers = [write.row.number for write, _ in created]
-    ledger.created += zip(numbers, _snapshots(target, ledger, created, whole=True), strict=True)
+    ledger.created += zip(numbers, _snapshots(target, ledger, created, are_new=True), strict=True)
 
     updated, held, codecs = [each for each in written if each[0].record], [], target.snapshots.codecs
     places = {name: at for at, name in enumerate(ledger.fields, len(target.records.identity))}
     changed_anyhow = {*changed_anyhow, *(number for number, _, _ in ledger.links)}
-    for (write, _), snapshot in zip(updated, _snapshots(target, ledger, updated, whole=False), strict=True):
+    for (write, _), snapshot in zip(updated, _snapshots(target, ledger, updated, are_new=False), strict=True):
         assert write.record is not None
         number, was = write.row.number, write.record.values
         before = {name: codecs[name].dump(was[name]) for name in write.values}
@@ -39,8 +39,9 @@ def enter(
     return held
 
 
-def _snapshots(target: Target, ledger: Ledger, written: Written, whole: bool) -> list[Any]:
-    taken, outside = target.snapshots.take([identity for _, identity in written], ledger.fields, whole=whole)
+def _snapshots(target: Target, ledger: Ledger, written: Written, are_new: bool) -> list[Any]:
+    identities = [identity for _, identity in written]
+    taken, outside = target.snapshots.take(identities, ledger.fields, whole=True, are_new=are_new)
     ledger.outside += [written[at][0].row.number for at in outside]
     return taken
 

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from importer.messages import Message
-from importer.steps.runtime import declarations
+from importer.steps.runtime import declarations, parent_names
 from importer.steps.runtime.lease import Shift, UploadFailed
 from importer.steps.runtime.savepoints import each_that_stands
 from importer.steps.runtime.upload_work import Run
-from importer.store import chunks, ledgers, missing, uploads
+from importer.store import chunks, families, ledgers, missing, uploads
 from importer.store.backends.stored import alike
 from importer.store.chunks import ClaimLost
 from importer.store.lifecycle import IMPORTING
@@ -24,18 +24,23 @@ _CHANGED = Message("It was changed after the review.")
 def retire(shift: Shift) -> None:
     run, claim = shift.run, shift.claim
     with shift.transaction() as connection:
-        counts = retire_between(run, claim.first_row, claim.last_row, alone=claim.task.get("alone", False))
+        alone, again = claim.task.get("alone", False), claim.task.get("again", False)
+        counts = retire_between(run, claim.first_row, claim.last_row, alone=alone, again=again)
         chunks.close(connection, claim)
         if not uploads.add_to(connection, claim.upload_id, IMPORTING, **counts):
             raise ClaimLost
 
 
-def retire_between(run: Run, first: int, last: int, *, alone: bool) -> Counter[str]:
-    """Gives the amounts for the upload's counters. An atomic import fails if the database refuses one."""
+def retire_between(run: Run, first: int, last: int, *, alone: bool, again: bool = False) -> Counter[str]:
+    """Retire a span of the list, or `again` what was spared in it, and give the changes to the counters.
+
+    An atomic import fails if the database refuses a record.
+    """
     target, retirement = run.target, run.retirement
     if target is None or retirement is None or not declarations.values_hold(run):
         raise UploadFailed(declarations.CHANGED_MIDWAY)
     listed = missing.between(run.connection, run.upload.id, first, last)
+    listed = [each for each in listed if each.outcome == (SPARED if again else None)]
     concluded: list[Listed] = []
     due: list[tuple[Listed, Record]] = []
 
@@ -51,16 +56,34 @@ def retire_between(run: Run, first: int, last: int, *, alone: bool) -> Counter[s
             else:
                 reason = TWINS if found[1:] else _CHANGED if found else _GONE
                 concluded.append(each._replace(outcome=SPARED, reason=reason))
+        if run.parent:
+            refused = _of_refused_parents(run, due, again)
+            reason = parent_names.parent_refused(run)
+            concluded += [each._replace(outcome=SPARED, reason=reason) for each in refused.values()]
+            due = [(each, record) for each, record in due if each.number not in refused]
         for some, written, refusal in each_that_stands(run, due, write):
             if refusal and run.resource.atomic:
-                raise UploadFailed(_blaming(some[0][0], refusal))
+                raise UploadFailed(_blaming(run, some[0][0], refusal))
             spared = [each._replace(outcome=SPARED, reason=refusal) for each, _ in some]
             concluded += _entered(run, some, written) if written else spared
     missing.conclude(run.connection, run.upload.id, concluded)
-    retired = sum(each.outcome == RETIRED for each in concluded)
+    retired = sorted(each.number for each in concluded if each.outcome == RETIRED)
     if retired and run.resource.after_commit:
-        chunks.add(run.connection, run.upload.id, "announce", [(first, last, {"retired": True})])
-    return Counter(retired=retired, spared=len(concluded) - retired)
+        task = {"retired": True, "numbers": retired}
+        chunks.add(run.connection, run.upload.id, "announce", [(first, last, task)])
+    return Counter(retired=len(retired), spared=(0 if again else len(concluded)) - len(retired))
+
+
+def _of_refused_parents(run: Run, due: Sequence[tuple[Listed, Record]], again: bool) -> dict[int, Listed]:
+    """Find the lines whose parent is in the file but was not imported, by their number in the list."""
+    # A list that an earlier release made names no parents, and Review has spared nothing in it.
+    unnamed = [(each, record) for each, record in due if each.parent is None]
+    parents = {each.number: each.parent for each, _ in due}
+    found = parent_names.parents_of(run, [record for _, record in unnamed])
+    parents.update(zip([each.number for each, _ in unnamed], found, strict=True))
+    named = set(filter(None, parents.values()))
+    refused = families.refused(run.connection, run.upload.id, named, in_review=again or any(found))
+    return {each.number: each for each, _ in due if parents[each.number] in refused}
 
 
 def _entered(run: Run, some: Sequence[tuple[Listed, Record]], identities: Sequence[Identity]) -> list[Listed]:
@@ -77,11 +100,14 @@ def _entered(run: Run, some: Sequence[tuple[Listed, Record]], identities: Sequen
             entered.append(each._replace(outcome=SPARED, reason=NOT_CHANGED))
             continue
         before = {name: snapshots.codecs[name].dump(was.values[name]) for name in names}
-        entered.append(each._replace(outcome=RETIRED, written=[fields, snapshot, before, at in left_scope]))
+        written = [fields, snapshot, before, at in left_scope]
+        entered.append(each._replace(outcome=RETIRED, reason=None, written=written))
     return entered
 
 
-def _blaming(record: Listed, reason: str) -> str:
+def _blaming(run: Run, record: Listed, reason: str) -> str:
+    if not run.resource.show_records:
+        return Message("Nothing was imported, because a record could not be retired: {reason}", reason=reason)
     return Message(
         "Nothing was imported, because {record} could not be retired: {reason}",
         record=next(iter(record.shown.values())),

@@ -145,7 +145,7 @@ def _import_all(shift: Shift, ask_again: bool) -> None:
         for written in ledgers.listed(connection, claim.upload_id) if run.related else ():
             if unlinked := linking.link_rows(run, written.id):
                 raise _blaming(*min(unlinked.items()))
-        for first, last, _ in missing.spans(run.upload.missing, run.chunk_size):
+        for first, last, _ in missing.spans(connection, claim.upload_id, run.chunk_size):
             _look_up_from_work(shift, base + totals["done"])
             totals += retiring.retire_between(run, first, last, alone=True)
         chunks.close(connection, claim)

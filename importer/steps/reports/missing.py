@@ -18,13 +18,13 @@ from importer.targets.records import record_id
 class ShownRecord:
     number: int
     record_id: Any
-    values: dict[str, str]  # its key and a few other fields, as Review saw them
+    values: dict[str, str]  # its key and a few other fields, as Review saw them, if records may be shown
     outcome: str | None  # None until it is known
     reason: str | None
 
 
 def page(
-    site: Site, upload: Upload, after: int, limit: int, outcomes: Sequence[str] = ()
+    site: Site, upload: Upload, after: int, limit: int, outcomes: Sequence[str | None] = ()
 ) -> list[ShownRecord]:
     return _shown(site, upload, missing.after(site.connection, upload.id, after, limit, outcomes))
 
@@ -37,12 +37,13 @@ def _shown(site: Site, upload: Upload, listed: Sequence[missing.Listed]) -> list
     target = Run(site, upload).target
     if target is None or upload.purged_at:
         return []
+    is_shown = site.resources[upload.resource].show_records  # or else a sync would list the table
     unreached = missing.SPARED if upload.unreached_are_skipped else None
     return [
         ShownRecord(
             each.number,
-            record_id(target.snapshots.load(each.identity, ()).identity),
-            each.shown,
+            record_id(target.snapshots.load(each.identity, ()).identity) if is_shown else None,
+            each.shown if is_shown else {},
             each.outcome or unreached,
             each.reason,
         )

@@ -15,7 +15,7 @@ from importer.store.upload_state import Upload
 
 OPEN = ("waiting", "running")
 IMPORT_KINDS = ("import", "link", "retire")
-UNDO_KINDS = ("restore", "delete", "reinstate", "tidy", "parents")
+UNDO_KINDS = ("restore", "delete", "parents", "reinstate", "tidy")
 # The kinds of chunk that each status lets run. One kind starts only when the kind before it is done.
 PHASES = {
     "uploaded": ("stage",),
@@ -53,11 +53,13 @@ def advance(run: Run) -> str | None:
         chunks.restate(connection, upload_id, unwanted, "waiting", "dropped")
     if status == "pausing" and not chunks.running(connection, upload_id):
         make("finish_pausing")
-    kind = next((kind for kind in PHASES.get(status, ()) if is_open(kind)), None)
+    # An undo waits for the import's `after_commit` calls before it begins, but not for its own `after_undo`.
+    phases = UNDO_KINDS if status == "undoing" and run.upload.done else PHASES.get(status, ())
+    kind = next((kind for kind in phases if is_open(kind)), None)
     if kind is None and status in ("processing", "cancelling", "undoing") and not is_open("announce"):
         committed = run.resource.atomic and chunks.exist(connection, upload_id, ["done"], ["import"])
         if status == "undoing":
-            make("finish_undoing")
+            make("finish_undoing", _closing_remark(run))
         elif status == "cancelling" and not committed:
             make("finish_cancelling")
         else:
@@ -74,8 +76,11 @@ def _plan_pass(run: Run, at_once: bool) -> None:
     spans = planner(connection, upload.id, number, run.chunk_size)
     if run.resource.atomic and (spans or upload.missing):
         spans = [(spans[0][0], spans[-1][1]) if spans else (0, 0)]
-    elif number == 1:
-        chunks.add(connection, upload.id, "retire", missing.spans(upload.missing, run.chunk_size))
+    elif upload.missing and (number == 1 or (upload.has_parents and upload.spared)):
+        # A parent that goes in on a retry loses the lines that were spared when it failed.
+        task = {"again": True} if number > 1 else {}
+        listed = missing.spans(connection, upload.id, run.chunk_size)
+        chunks.add(connection, upload.id, "retire", [(first, last, task) for first, last, _ in listed])
     tries = (number - 2) % run.max_attempts
     delay = (
         0 if at_once or number == 1 else min(run.site.settings.backoff_seconds * 2**tries, LONGEST_BACKOFF)
@@ -88,11 +93,13 @@ def _plan_pass(run: Run, at_once: bool) -> None:
 
 
 def _closing_remark(run: Run) -> str:
-    if chunks.exist(run.connection, run.upload.id, ["failed"], ["announce"]):
-        return Message(
-            "The rows are imported, but the application's follow-up failed for some. Retry runs it again."
-        )
-    return ""
+    if not chunks.exist(run.connection, run.upload.id, ["failed"], ["announce"]):
+        return ""
+    if run.upload.status == "undoing":
+        return Message("The application's follow-up failed for some of these records. Retry runs it again.")
+    return Message(
+        "The rows are imported, but the application's follow-up failed for some. Retry runs it again."
+    )
 
 
 def slots(site: Site, upload: Upload) -> int:

@@ -13,6 +13,7 @@ import orjson
 from sqlalchemy import Connection
 
 from importer.steps.converting.values import display
+from importer.steps.runtime import parent_names
 from importer.steps.runtime.upload_work import BATCH_ROWS, Run
 from importer.store import missing, retention
 from importer.store import rows as row_store
@@ -51,6 +52,9 @@ def settle(run: Run, transaction: Transaction, *, relist: bool) -> Absent | None
     found, among = (
         (was.found, was.among) if was and not relist else _list(run, run.target, retirement, transaction)
     )
+    if run.parent:
+        with transaction() as connection:
+            found = missing.spare_refused_lines(connection, run.upload.id, parent_names.parent_refused(run))
     return Absent(
         found, among, *row_store.without_key(run.connection, run.upload.id, run.binding.key_fields, _SHIFTED)
     )
@@ -121,6 +125,9 @@ def _listed(
             target.snapshots.dump(Record(record.identity, {}), ()),
             retirement.digest(record),
             {name: text[:_LONGEST_SHOWN] for name, text in zip(names, shown, strict=True)},
+            parent=parent,
         )
-        for number, (record, *shown) in enumerate(zip(present, *texts, strict=True), first)
+        for number, (record, parent, *shown) in enumerate(
+            zip(present, parent_names.parents_of(run, present), *texts, strict=True), first
+        )
     ]

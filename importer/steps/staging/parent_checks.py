@@ -1,6 +1,5 @@
 """What each row of a batch says of its parent, judged as if the row were alone. `families` compares them."""
 
-import hashlib
 from typing import Any
 
 from importer.messages import Message, joined, lowered
@@ -11,10 +10,8 @@ from importer.steps.converting import differences
 from importer.steps.converting.field_cells import Lines
 from importer.steps.converting.lookup_problems import unfit_to_create
 from importer.steps.runtime.upload_work import Run
-from importer.store.families import ties_of
+from importer.store.families import parent_key, ties_of
 from importer.targets.related import Unresolved
-
-_LONGEST_KEPT = 40
 
 
 class ParentChecks:
@@ -132,7 +129,7 @@ class ParentChecks:
                 above, tied = said, self._ties(*said)
             name = id.folded if type(id) is Unresolved else names.get(id, "")
             if name not in first:
-                first[name] = (_short(name), self._rows[position].number)
+                first[name] = (parent_key(name), self._rows[position].number)
             ties[position], (parents[position], leaders[position]) = tied, first[name]
         return ties, parents, leaders
 
@@ -144,10 +141,3 @@ class ParentChecks:
             if value is not None
         }
         return ties_of(plan, filled)
-
-
-def _short(name: str) -> str:
-    """ASCII that sorts and compares alike in every database."""
-    if len(name) <= _LONGEST_KEPT and name.isascii():
-        return f"{name}."
-    return hashlib.sha256(name.encode(errors="replace")).hexdigest()

@@ -1,17 +1,58 @@
-"""The chunks of an undo."""
+"""Start an undo, or another one for the records that the last one kept."""
+
+from dataclasses import asdict, replace
+
+from sqlalchemy import Connection
 
 from importer.steps.runtime.upload_work import Run
-from importer.store import chunks, ledgers, missing
+from importer.store import chunks, ledgers, missing, uploads
+from importer.store.lifecycle import allowed, move
+from importer.store.upload_state import Upload
+
+
+def could_undo(upload: Upload) -> bool:
+    """Say whether the upload's state allows an undo. One that kept any record can be run again."""
+    if allowed("undo_again", upload.status):
+        return bool(upload.kept or upload.parents_kept)
+    return allowed("undo", upload.status)
+
+
+def follow_up_failed(connection: Connection, upload: Upload) -> bool:
+    """Say whether an undo finished although `after_undo` failed, so that Retry can call it again."""
+    return upload.status == "undone" and chunks.exist(connection, upload.id, ["failed"], ["announce"])
 
 
 def plan_undo(run: Run) -> None:
+    """Add the undo's chunks."""
     connection, upload = run.connection, run.upload
+    again = upload.status == "undone"
     written = ledgers.listed(connection, upload.id)
-    spans = [(each, (each.first_row, each.last_row, {"ledger": each.id})) for each in written]
-    chunks.add(connection, upload.id, "restore", [span for each, span in spans if each.updated])
-    chunks.add(connection, upload.id, "delete", [span for each, span in spans if each.created])
-    if upload.retired:
-        chunks.add(connection, upload.id, "reinstate", missing.spans(upload.missing, run.chunk_size))
-    chunks.add(connection, upload.id, "tidy", [(0, 0, {})])
-    if upload.parents_created or upload.parents_updated:
+    task = {"again": True} if again else {"with_lines": True} if upload.has_parents else {}
+    spans = [(batch, (batch.first_row, batch.last_row, {"ledger": batch.id, **task})) for batch in written]
+    if upload.has_parents:
         chunks.add(connection, upload.id, "parents", [span for _, span in spans])
+    else:
+        chunks.add(connection, upload.id, "restore", [span for batch, span in spans if batch.updated])
+        chunks.add(connection, upload.id, "delete", [span for batch, span in spans if batch.created])
+    if upload.retired:
+        chunks.add(connection, upload.id, "reinstate", missing.spans(connection, upload.id, run.chunk_size))
+    chunks.add(connection, upload.id, "tidy", [(0, 0, {})])
+
+
+def start_undo(run: Run, by: str) -> None:
+    """Plan the undo, and move the upload to `undoing`."""
+    connection, upload = run.connection, run.upload
+    plan_undo(run)
+    if not allowed("undo_again", upload.status):
+        # `after_commit` must not be called later for records that this undo takes back.
+        chunks.restate(connection, upload.id, ["announce"], "failed", "dropped")
+        move(connection, upload.id, "undo", by=by, done=0, goal=upload.written, failed_step=None)
+        return
+    chunks.restate(connection, upload.id, ["announce"], "failed", "waiting")
+    uploads.change(
+        connection,
+        upload.id,
+        kept=upload.kept - missing.reopen_kept(connection, upload.id),
+        tally=asdict(replace(upload.tally, kept_parents=[])),
+    )
+    move(connection, upload.id, "undo_again", by=by, done=0, goal=upload.kept)

@@ -1,11 +1,14 @@
-"""What undo would do now. It only reads."""
+"""Work out what undo would do now, without writing anything."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from importer.steps.runtime.services import Site
 from importer.steps.runtime.upload_work import Run
-from importer.steps.undoing.records import Entry, Reversal
+from importer.steps.undoing.parents import LINE, PARENT, RETIRED, GroupReversal, RowGroup, entries_of
+from importer.steps.undoing.records import Entry, Reversal, without
 from importer.store import ledgers, missing
+from importer.store import rows as row_store
+from importer.store.ledgers import Ledger
 from importer.store.upload_state import Upload
 
 PREVIEWED_RECORDS = 20_000
@@ -13,48 +16,107 @@ PREVIEWED_RECORDS = 20_000
 
 @dataclass
 class Preview:
-    """What undo would do now. Of a large import only the first records are examined, and `exact` is false."""
+    """What undo would do now. Of a large import only the first records are examined, and `exact` is false.
 
-    deleted: int
-    restored: int
-    kept: dict[int, str]  # row number -> reason
-    exact: bool
-    may_keep_more: bool  # some referrers are hidden from a query, and show only when undo runs
-    deleted_rows: list[int]  # of those examined, in order
-    restored_rows: list[int]
-    reinstated: int  # of the records that a sync retired
-    still_retired: dict[int, str]  # by place in the list of missing records
+    The lists hold the records that were examined: by row number, or by place in a sync's list.
+    """
+
+    deleted: int = 0
+    restored: int = 0
+    reinstated: int = 0  # of the records that a sync retired
+    kept: dict[int, str] = field(default_factory=dict)  # with the reason
+    not_reinstated: dict[int, str] = field(default_factory=dict)
+    deleted_rows: list[int] = field(default_factory=list)
+    restored_rows: list[int] = field(default_factory=list)
+    reinstated_records: list[int] = field(default_factory=list)
+    edited_elsewhere: dict[int, str] = field(default_factory=dict)  # restored, though edited in other fields
+    parents_deleted: int = 0
+    parents_restored: int = 0
+    parents_kept: int = 0
+    exact: bool = True
+    may_keep_more: bool = False  # some referrers are hidden from a query, and show only when undo runs
 
 
 def preview(site: Site, upload: Upload) -> Preview:
-    run = Run(site, upload)
-    created: list[Entry] = []
-    updated: list[Entry] = []
+    run, result = Run(site, upload), Preview()
     with run.as_step():
         reversal = Reversal(run)
-        for written in ledgers.listed(run.connection, upload.id):
-            if len(created) + len(updated) < PREVIEWED_RECORDS:
-                new, changed = reversal.entries(ledgers.read(run.connection, written.id))
-                created += new
-                updated += changed
-        unrestored = reversal.not_ours(updated)
-        undeleted = reversal.not_ours(created)
-        undeleted |= reversal.referred_to(
-            [each for each in created if each.number not in undeleted],
-            restored=[each for each in updated if each.number not in unrestored],
-        )
-        listed = missing.after(run.connection, upload.id, 0, PREVIEWED_RECORDS, [missing.RETIRED])
-        still_retired = reversal.not_ours(reversal.retirements(listed))
-        may_keep_more = bool(created) and reversal.referrers.may_be_hidden
-    exact = len(created) + len(updated) + len(listed) == upload.written
-    return Preview(
-        upload.created - len(undeleted),
-        upload.updated - len(unrestored),
-        unrestored | undeleted,
-        exact,
-        may_keep_more,
-        sorted(each.number for each in created if each.number not in undeleted),
-        sorted(each.number for each in updated if each.number not in unrestored),
-        upload.retired - len(still_retired),
-        still_retired,
-    )
+        examined = _count_and_choose(run, result)
+        outcome = missing.KEPT if upload.status == "undone" else missing.RETIRED
+        listed = missing.after(run.connection, upload.id, 0, PREVIEWED_RECORDS, [outcome])
+        result.reinstated = missing.count_outcomes(run.connection, upload.id).get(outcome, 0)
+        if upload.has_parents:
+            entries, retired = _predict_groups(run, examined, listed, outcome, result)
+        else:
+            entries, retired = _predict_rows(reversal, examined, listed, result)
+        result.exact = len(entries) + len(retired) == result.deleted + result.restored + result.reinstated
+        going = without(entries, result.kept)
+        result.deleted_rows = sorted(entry.number for entry in going if entry.is_new)
+        result.restored_rows = sorted(entry.number for entry in going if not entry.is_new)
+        result.reinstated_records = sorted(entry.number for entry in without(retired, result.not_reinstated))
+        for ledger, _ in examined:
+            result.edited_elsewhere |= reversal.edited_elsewhere(ledger, set(result.restored_rows))
+        result.may_keep_more = bool(result.deleted_rows) and reversal.referrers.may_be_hidden
+    result.deleted -= sum(entry.is_new for entry in entries if entry.number in result.kept)
+    result.restored -= sum(not entry.is_new for entry in entries if entry.number in result.kept)
+    result.reinstated -= len(result.not_reinstated)
+    return result
+
+
+Examined = list[tuple[Ledger, set[int] | None]]  # each ledger, with the rows to try if not all
+
+
+def _count_and_choose(run: Run, result: Preview) -> Examined:
+    """Count the records that undo would try, and choose the first ledgers to examine."""
+    upload, examined = run.upload, Examined()
+    for written in ledgers.listed(run.connection, upload.id):
+        has_room = result.deleted + result.restored < PREVIEWED_RECORDS
+        if upload.status != "undone":
+            result.deleted += written.created
+            result.restored += written.updated
+            if has_room:
+                examined.append((ledgers.read(run.connection, written.id), None))
+            continue
+        kept = row_store.kept_between(run.connection, upload.id, written.first_row, written.last_row)
+        if not (kept or upload.parents_kept):
+            continue
+        ledger = ledgers.read(run.connection, written.id)
+        ledger.created = [entry for entry in ledger.created if entry[0] in kept]
+        ledger.updated = [entry for entry in ledger.updated if entry[0] in kept]
+        result.deleted += len(ledger.created)
+        result.restored += len(ledger.updated)
+        if has_room and (kept or (ledger.parents and ledger.parents.kept != [])):
+            examined.append((ledger, kept))
+    return examined
+
+
+def _predict_rows(
+    reversal: Reversal, examined: Examined, listed: list[missing.Listed], result: Preview
+) -> tuple[list[Entry], list[Entry]]:
+    created: list[Entry] = []
+    updated: list[Entry] = []
+    for ledger, rows in examined:
+        new, changed = reversal.entries(ledger, rows)
+        created += new
+        updated += changed
+    kept = reversal.not_ours(updated) | reversal.not_ours(created)
+    result.kept = kept | reversal.referred_to(without(created, kept), restored=without(updated, kept))
+    retired = reversal.retirements(listed)
+    result.not_reinstated = reversal.not_ours(retired)
+    return created + updated, retired
+
+
+def _predict_groups(
+    run: Run, examined: Examined, listed: list[missing.Listed], outcome: str, result: Preview
+) -> tuple[list[Entry], list[Entry]]:
+    reversal, groups = GroupReversal(run), list[RowGroup]()
+    for ledger, rows in examined:
+        groups += reversal.in_ledger(ledger, rows, kept_parents=rows is not None, retired=outcome)
+    grouped = {entry.number for entry in entries_of(groups, RETIRED)}
+    groups += reversal.only_retired([record for record in listed if record.number not in grouped], outcome)
+    kept = reversal.predict(groups)
+    result.kept, result.not_reinstated, result.parents_kept = kept[LINE], kept[RETIRED], len(kept[PARENT])
+    going = without(entries_of(groups, PARENT), kept[PARENT])
+    result.parents_deleted = sum(entry.is_new for entry in going)
+    result.parents_restored = len(going) - result.parents_deleted
+    return entries_of(groups, LINE), entries_of(groups, RETIRED)

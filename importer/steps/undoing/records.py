@@ -1,11 +1,13 @@
 """Which of an import's records may be taken back, and taking them back."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from importer.messages import Message, joined
+from sqlalchemy import inspect
+
+from importer.messages import Message, joined, lowered
 from importer.steps.runtime.savepoints import refusals
 from importer.steps.runtime.upload_work import Run
 from importer.store.backends.stored import alike
@@ -31,6 +33,7 @@ class Entry(NamedTuple):
     marks: dict[str, int | None] | None  # of a created record's other columns, if they were kept
     is_outside: bool  # of the scope's filters, by this import's own write
     is_undeclared: bool = False  # for want of a field that the resource has lost, it cannot be compared
+    is_new: bool = False  # the import created the record
 
     @property
     def identity(self) -> Identity:
@@ -43,20 +46,53 @@ class Reversal:
         self._run = run
         self._target = run.target
 
-    def entries(self, ledger: Ledger) -> tuple[list[Entry], list[Entry]]:
-        """What a ledger created, and what it updated, each with the last written first."""
+    def entries(self, ledger: Ledger, only: Container[int] | None = None) -> tuple[list[Entry], list[Entry]]:
+        """List what a ledger created and what it updated, last written first, in all rows or `only` these."""
         snapshots, outside = self._target.snapshots, set(ledger.outside)
         created, updated = [], []
         self._run.derived.update(set(ledger.fields) - set(self._run.written))  # a transform filled those
         lost = set(ledger.fields) - snapshots.codecs.keys()
         is_undeclared = bool(lost and lost & self._target.others.besides(self._run.written).keys())
         for number, snapshot in reversed(ledger.created):
+            if only is not None and number not in only:
+                continue
             record = snapshots.load(snapshot, ledger.fields)
             marks = dict(zip(ledger.others, record.extra, strict=False)) if ledger.is_whole else None
-            created.append(Entry(number, record, {}, marks, number in outside, is_undeclared))
+            created.append(Entry(number, record, {}, marks, number in outside, is_undeclared, is_new=True))
         for number, snapshot, dumped in reversed(ledger.updated):
-            updated.append(self._update(number, ledger.fields, snapshot, dumped, number in outside))
+            if only is None or number in only:
+                updated.append(self._update(number, ledger.fields, snapshot, dumped, number in outside))
         return created, updated
+
+    def edited_elsewhere(self, ledger: Ledger, numbers: Container[int]) -> dict[int, str]:
+        """Find which of these updated records were edited since in any column, and say in which."""
+        entries, outside = [], set(ledger.outside)
+        for number, snapshot, _ in ledger.updated:
+            if number in numbers:
+                record = self._target.snapshots.load(snapshot, ledger.fields)
+                has_marks = ledger.is_whole and len(record.extra) == len(ledger.others)
+                marks = dict(zip(ledger.others, record.extra, strict=True)) if has_marks else None
+                entries.append(Entry(number, record, {}, marks, number in outside))
+        return self.not_ours(entries)
+
+    def vanished(self, entries: Sequence[Entry]) -> set[int]:
+        """Find the records that no longer exist, as opposed to those that a filter now hides."""
+        known = [entry for entry in entries if entry.identity]
+        found = self._target.records.without_filters.by_identity([entry.identity for entry in known], ())
+        return {entry.number for entry, records in zip(known, found, strict=True) if not records}
+
+    def already_restored(self, entries: Sequence[Entry]) -> set[int]:
+        """Find the updated records to which somebody has given back their earlier values."""
+        known, fields = [entry for entry in entries if entry.identity], self._run.written
+        found = self._target.records.by_identity([entry.identity for entry in known], fields)
+        return {
+            entry.number
+            for entry, records in zip(known, found, strict=True)
+            if len(records) == 1
+            and all(
+                name in fields and alike(records[0].values[name], old) for name, old in entry.before.items()
+            )
+        }
 
     def retirements(self, listed: Sequence[Listed]) -> list[Entry]:
         """Those that a sync retired, as the updates that they were. They go by their place in its list."""
@@ -95,7 +131,7 @@ class Reversal:
         derived = watched.keys() - others.besides(fields).keys()
         reasons: dict[int, str] = {entry.number: _GONE for entry in entries if not entry.identity}
         reasons |= {entry.number: _UNDECLARED for entry in entries if entry.is_undeclared}
-        for target, some in self._by_reach(_without(entries, reasons)):
+        for target, some in self._by_reach(without(entries, reasons)):
             found = target.records.by_identity([entry.identity for entry in some], fields, texts, lock)
             for entry, records in zip(some, found, strict=True):
                 if len(records) != 1:
@@ -132,6 +168,22 @@ class Reversal:
         records = self._target.records
         return Referrers(records.without_filters.scoped, records.identity, records.finders)
 
+    def _referred_from(self, hold: Hold) -> str:
+        name = hold.reference.table
+        return Message(
+            "A record in {table} now refers to it.",
+            table=self._table_labels.get(name) or name.replace("_", " "),
+        )
+
+    @cached_property
+    def _table_labels(self) -> dict[str, str]:
+        """Name tables by the label of their first resource, which admins know and which is translated."""
+        labels: dict[str, str] = {}
+        for resource in self._run.site.resources.values():
+            table = resource.table if resource.model is None else inspect(resource.model).local_table
+            labels.setdefault(getattr(table, "name", str(table)), lowered(resource.label))
+        return labels
+
     def _is_a_field(self, hold: Hold) -> bool:
         """A many-to-many that the import filled is a field of the record, not a reference to it."""
         links = self._target.records.links
@@ -139,9 +191,19 @@ class Reversal:
         return any((near.table.name, (near.name,)) == hold.reference[1:3] for near in own)
 
     def referred_to(
-        self, entries: Sequence[Entry], *, gone: Collection[Identity] = (), restored: Sequence[Entry] = ()
+        self,
+        entries: Sequence[Entry],
+        *,
+        gone: Collection[Identity] = (),
+        restored: Sequence[Entry] = (),
+        excused: Callable[[Hold], bool] = lambda _: False,
     ) -> dict[int, str]:
-        """References count unless they come from records that go too, or that undo points elsewhere."""
+        """Find the records that another refers to, and say which table does.
+
+        A reference does not count if its record goes too, if undo points it elsewhere, or if it is `excused`.
+        """
+        if entries and (reason := self.referrers.why_unknown):
+            return {entry.number: reason for entry in entries}
         going = {comparable(entry.identity): entry.number for entry in entries}
         columns = self._run.binding.columns
         turned = {
@@ -157,6 +219,7 @@ class Reversal:
             elif not (
                 hold.referrer in gone
                 or self._is_a_field(hold)
+                or excused(hold)
                 or any((hold.referrer, name) in turned for name in hold.reference.columns)
             ):
                 staying.append(hold)
@@ -164,16 +227,19 @@ class Reversal:
         while staying:
             hold = staying.pop()
             if hold.record in going and going[hold.record] not in reasons:
-                reasons[going[hold.record]] = hold.reason
+                reasons[going[hold.record]] = self._referred_from(hold)
                 staying += holds[hold.record]
         return reasons
 
     def restore(self, entries: Sequence[Entry]) -> dict[int, str]:
         """Restore the updates that are still ours. Gives the rest, with the reason for each."""
         kept = self.not_ours(entries, lock=True)
+        return kept | self.restore_checked(without(entries, kept))
+
+    def restore_checked(self, entries: Sequence[Entry]) -> dict[int, str]:
+        """Restore records that are locked and known to be ours. Gives those that were refused, and why."""
         with self._run.calling_host():
-            refused = refusals(self._run, _without(entries, kept), self._restore)
-        return kept | {entry.number: reason for entry, reason in refused}
+            return {entry.number: reason for entry, reason in refusals(self._run, entries, self._restore)}
 
     def _restore(self, entries: Sequence[Entry]) -> None:
         for target, some in self._by_reach(entries):
@@ -185,9 +251,13 @@ class Reversal:
     def delete(self, entries: Sequence[Entry], gone: Collection[Identity] = ()) -> dict[int, str]:
         """Delete the records that are still ours and that nothing refers to. Gives the rest, and why."""
         kept = self.not_ours(entries, lock=True)
-        kept |= self.referred_to(_without(entries, kept), gone=gone)
+        return kept | self.delete_checked(without(entries, kept), gone)
+
+    def delete_checked(self, entries: Sequence[Entry], gone: Collection[Identity] = ()) -> dict[int, str]:
+        """Delete records that are locked and known to be ours, unless something refers to them."""
+        kept = self.referred_to(entries, gone=gone)
         with self._run.calling_host():
-            refused = refusals(self._run, _without(entries, kept), self._delete)
+            refused = refusals(self._run, without(entries, kept), self._delete)
         return kept | {entry.number: reason for entry, reason in refused}
 
     def _delete(self, entries: Sequence[Entry]) -> None:
@@ -205,7 +275,7 @@ class Reversal:
         going, pointing = set(map(comparable, identities)), set()
         for hold in self.referrers.holds(identities) if links or self.referrers.inward else ():
             if hold.referrer not in going:
-                raise RowRefused(hold.reason)
+                raise RowRefused(self._referred_from(hold))
             pointing.add(hold.referrer)
         loosened = {column: None for column in self.referrers.inward if column.nullable}
         if loosened.keys().isdisjoint(records.identity):
@@ -219,14 +289,27 @@ class Reversal:
                     [each.identity for each in some]
                 )
 
-    def delete_related(self, created: Sequence[Any]) -> None:
-        """Delete the records that lookups created, where they keep their name and nothing refers to them."""
-        run = self._run
+    def delete_related(self, ledger: Ledger) -> bool:
+        """Delete the records that lookups created, where they keep their name and nothing refers to them.
+
+        They leave the ledger too, so that a later undo cannot mistake a new record for one of them.
+        Returns whether any did.
+        """
+        run, deleted = self._run, set[tuple[str, Any]]()
         for name, related in run.related.items():
-            if made := {related.codec.load(id): stored for each, id, stored in created if each == name}:
+            made = {related.codec.load(id): stored for field, id, stored in ledger.related if field == name}
+            if made:
                 with run.calling_host():
-                    refusals(run, related.unused(made), related.delete)
+                    unused = related.unused(made)
+                    refused = {id for id, _ in refusals(run, unused, related.delete)}
+                deleted |= {(name, id[0]) for id in unused if id not in refused}
+        ledger.related = [
+            (name, id, stored)
+            for name, id, stored in ledger.related
+            if name not in run.related or (name, run.related[name].codec.load(id)) not in deleted
+        ]
+        return bool(deleted)
 
 
-def _without(entries: Sequence[Entry], reasons: Collection[int]) -> list[Entry]:
+def without(entries: Sequence[Entry], reasons: Collection[int]) -> list[Entry]:
     return [entry for entry in entries if entry.number not in reasons]

@@ -16,7 +16,6 @@ from importer.steps.runtime.planning import advance, slots
 from importer.steps.runtime.services import Site
 from importer.steps.runtime.upload_work import Run
 from importer.steps.staging import step as staging
-from importer.steps.undoing import parents as undoing_parents
 from importer.steps.undoing import step as undoing
 from importer.steps.worker.failures import (
     UNEXPECTED,
@@ -38,7 +37,7 @@ STEPS: dict[str, Callable[[Shift], None]] = {
     "delete": undoing.delete,
     "reinstate": undoing.reinstate,
     "tidy": undoing.tidy,
-    "parents": undoing_parents.take_back,
+    "parents": undoing.take_back_parents,
 }
 MOST_LOSSES = 5  # of a chunk that cannot be narrowed, with no progress between them
 STANDSTILL = timedelta(seconds=5)  # longer than the wait for another upload's turn

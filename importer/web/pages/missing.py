@@ -30,6 +30,7 @@ def missing(upload_id: int) -> str:
         **upload_facts(upload),
         listed=found[:_PAGE],
         counts={name: count for name, count in counts.items() if name},
+        total=sum(counts.values()) or upload.missing,
         outcome=outcome,
         after=after,
         later=found[_PAGE - 1].number if len(found) > _PAGE else None,
@@ -43,7 +44,10 @@ def in_review(upload: Upload) -> dict[str, Any] | None:
     if not (upload.tally.missing and binding.missing):
         return None
     return {
-        "first": missing_records.page(site, upload, 0, _IN_REVIEW),
+        "first": missing_records.page(site, upload, 0, _IN_REVIEW, [None]),
+        "spared": stored.count_outcomes(site.connection, upload.id).get(stored.SPARED, 0)
+        if upload.has_parents
+        else 0,
         "written": missing_records.what_is_written(binding, binding.missing.set),
         "keyless": why_none_can_be_missed(upload),
         "too_many": too_many_missing(site, upload),

@@ -14,8 +14,8 @@ from importer.steps.actions import offers
 from importer.steps.reports import missing
 from importer.steps.reports.missing import ShownRecord
 from importer.steps.undoing import preview as undo_preview
+from importer.steps.undoing.planning import could_undo
 from importer.store import rows as row_store
-from importer.store.lifecycle import allowed
 from importer.store.upload_state import Upload
 from importer.web.access import find_upload
 from importer.web.pages.layout import upload_facts
@@ -31,7 +31,7 @@ def register(blueprint: Blueprint) -> None:
 def preview_undo(upload_id: int) -> ResponseReturnValue:
     site, upload = mount().site, find_upload(upload_id)
     # The browser's Back button leads here once the undo has been asked for.
-    if not allowed("undo", upload.status) or upload.failed_step == "undo":
+    if not could_undo(upload) or upload.failed_step == "undo":
         return redirect(url_for(".upload", upload_id=upload.id))
     if reason := offers.why_no_undo(site, upload):
         raise Conflict(reason)
@@ -39,6 +39,7 @@ def preview_undo(upload_id: int) -> ResponseReturnValue:
     fields = _naming_fields(binding, upload)
     listed = {
         "kept": sorted(preview.kept)[:_KEPT_LISTED],
+        "edited": sorted(preview.edited_elsewhere)[:_KEPT_LISTED],
         "deleted": preview.deleted_rows[:_OTHERS_LISTED],
         "restored": preview.restored_rows[:_OTHERS_LISTED],
     }
@@ -46,17 +47,20 @@ def preview_undo(upload_id: int) -> ResponseReturnValue:
         "importer/undo.html",
         **upload_facts(upload),
         preview=preview,
-        kept=[(number, preview.kept[number]) for number in listed["kept"]],
-        still_retired=_still_retired(upload, preview.still_retired),
+        not_brought_back=_retired(
+            upload, sorted(preview.not_reinstated)[:_KEPT_LISTED], preview.not_reinstated
+        ),
+        brought_back=_retired(upload, preview.reinstated_records[:_KEPT_LISTED], {})
+        if binding.resource.show_records
+        else [],
         labels=[binding.fields[name].label for name in fields],
         named={fate: _names(upload, numbers, fields) for fate, numbers in listed.items()},
     )
 
 
-def _still_retired(upload: Upload, reasons: dict[int, str]) -> list[ShownRecord]:
-    numbers = sorted(reasons)[:_KEPT_LISTED]
+def _retired(upload: Upload, numbers: Sequence[int], reasons: dict[int, str]) -> list[ShownRecord]:
     records = missing.numbered(mount().site, upload, numbers)
-    return [replace(record, reason=reasons[record.number]) for record in records]
+    return [replace(record, reason=reasons.get(record.number)) for record in records]
 
 
 def _naming_fields(binding: Binding, upload: Upload) -> list[str]:
