@@ -1,7 +1,7 @@
 """Settling a column's date order or decimal mark, from the evidence of all its cells."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -9,7 +9,8 @@ from importer.messages import Message, joined
 from importer.reading.cells import Cell
 from importer.schema.fields import Field, List
 from importer.schema.fields.conventional import OPTIONS, YEAR_FIRST, Ambiguous, Conventional
-from importer.schema.fields.date_spellings import PIVOT, date_readings
+from importer.schema.fields.date_spellings import date_readings
+from importer.schema.fields.dates import Dated
 from importer.schema.fields.strings import UNSTORABLE, quoted, tidy
 
 WAYS = {
@@ -35,6 +36,8 @@ class Evidence:
     year_last: bool = False  # some date cannot be read with the year first
     # Until then, the span of the two-digit years, if they come "first" and if they come "last".
     years: dict[str, list[int]] = dataclasses.field(default_factory=dict)
+    # The first two-digit year that lands far ahead, if years come "first" and if they come "last".
+    far_ahead: dict[str, list[Any]] = dataclasses.field(default_factory=dict)  # its row, text and year
 
     def add(self, field: Field, cells: Sequence[Cell], numbers: Sequence[int]) -> None:
         if isinstance(field, List):
@@ -43,7 +46,11 @@ class Evidence:
                 for n, some in zip(numbers, field.items_in(cells), strict=True)
                 for each in some
             ]
-            field, cells, numbers = field.item, [each for _, each in items], [n for n, _ in items]
+            field, cells, numbers = (
+                field.item_reader(None),
+                [each for _, each in items],
+                [n for n, _ in items],
+            )
         if not isinstance(field, Conventional):
             return
         distinct = dict.fromkeys([cell for cell in cells if isinstance(cell, str)])
@@ -51,6 +58,9 @@ class Evidence:
             text = tidy(cell)
             if not text or UNSTORABLE.search(text):
                 continue
+            if isinstance(field, Dated):
+                for place, year in _years_far_ahead(field, text, self.far_ahead):
+                    self.far_ahead[place] = [numbers[cells.index(cell)], quoted(text), year]
             try:
                 options = field.readable_as(text)
             except Ambiguous as doubt:
@@ -89,6 +99,34 @@ class Evidence:
             return False
         first, last = (self.years[place][1] - self.years[place][0] for place in ("first", "last"))
         return first <= 1 and last >= 7
+
+
+def _years_far_ahead(field: Dated, text: str, known: Collection[str]) -> Iterator[tuple[str, int]]:
+    """Yield each place in which the text may have a two-digit year that lands far ahead, with that year."""
+    if text[-4:].isdigit() and len(text) <= 10:
+        return
+    for place in ("last", "first"):
+        if place not in known:
+            with suppress(ValueError):
+                moment = next(iter(date_readings(text, place == "first", field.last_short_year).values()))
+                if field.is_far_ahead(moment):
+                    yield place, moment.date.year
+
+
+def century_question(field: Field, evidence: Evidence, option: str | None) -> str | None:
+    """Return the question about a two-digit year that lands far ahead under this date order, if any does."""
+    if not (found := evidence.far_ahead.get("first" if option == YEAR_FIRST else "last")):
+        return None
+    row, text, year = found
+    return Message(
+        "In {label}, {text} in row {row} could be in {past} or in {future}. "
+        "Say whether two-digit years are in the past or in the future.",
+        label=field.label,
+        text=text,
+        row=row,
+        past=year - 100,
+        future=year,
+    )
 
 
 class Settled(NamedTuple):
@@ -163,9 +201,10 @@ def _read(field: Field, evidence: Evidence, option: str, reason: str) -> Settled
 
 
 def _year_note(field: Field, evidence: Evidence, option: str | None) -> str | None:
-    if not evidence.short_year:
+    dated = field.item_reader(None) if isinstance(field, List) else field
+    if not (evidence.short_year and isinstance(dated, Dated)):
         return None
-    said = {"label": field.label, "first": 1900 + PIVOT, "last": 1999 + PIVOT}
+    said = {"label": field.label, "first": dated.last_short_year - 99, "last": dated.last_short_year}
     if option == YEAR_FIRST:
         return Message("Two-digit years in {label} are taken to run from {first} to {last}.", **said)
     return Message(

@@ -5,10 +5,14 @@ from typing import Any
 
 from sqlalchemy import Table
 
-from importer.errors import Invalid, SetupError
+from importer.errors import Doubtful, Invalid, SetupError
 from importer.messages import Message, hosts_text, joined
+from importer.reading.cells import Cell, text_of
 from importer.schema.fields import Field
-from importer.schema.fields.strings import tidy
+from importer.schema.fields.base import checks_option_types, unstorable_error
+from importer.schema.fields.damaged_codes import Doubts, damaged_codes, has_lost_digits, lost_digits_doubt
+from importer.schema.fields.list_cells import join_items, replace_item, split_items
+from importer.schema.fields.strings import UNSTORABLE, tidy
 from importer.schema.resource import Inferred
 
 
@@ -23,6 +27,7 @@ class Lookup(Field):
     fields: Sequence[Field | Inferred | str] = ()
     plural = ""
 
+    @checks_option_types
     def __init__(
         self,
         name: str,
@@ -56,6 +61,8 @@ class Lookup(Field):
             self.fields = list(fields)
         if plural:
             self.plural = hosts_text(plural)
+        if separator and '"' in separator:
+            raise SetupError(f"The separator of {name!r} cannot hold a quote.")
         if separator and (fields or len(self.by_columns) > 1):
             raise SetupError(f"lookup '{name}' has a separator, so it takes one column in by, and no fields.")
 
@@ -66,18 +73,31 @@ class Lookup(Field):
     def parse(self, text: str) -> str | list[str]:
         if not self.separator:
             return text
-        if names := [name for part in text.split(self.separator) if (name := part.strip())]:
-            return names
-        raise Invalid(
-            Message("There is only a separator here, and no name. Fill it in or clear it."), code="empty_list"
-        )
+        items = split_items(text, self.separator)
+        names = [name for item in items if item and (name := tidy(text_of(item)))]
+        if not names and not text.startswith("["):
+            message = Message("There is only a separator here, and no name. Fill it in or clear it.")
+            raise Invalid(message, code="empty_list")
+        if any(map(UNSTORABLE.search, names)):  # JSON can spell such a character with an escape
+            raise unstorable_error(text)
+        return names
+
+    def format(self, value: Any) -> str:
+        """Write a name, or a list of names, as a cell that `parse` reads back."""
+        if not isinstance(value, list):
+            return super().format(value)
+        return join_items(value, self.separator) if self.separator and value else "".join(value)
 
     def replacing(self, cell: str, old: str, new: str) -> str | None:
-        """The cell with one of its names replaced, or with a blank dropped. None if it has no such name."""
-        names = [tidy(name) for name in cell.split(self.separator)] if self.separator else []
-        if old not in names:
-            return None
-        return f"{self.separator} ".join(filter(None, (new if name == old else name for name in names)))
+        return replace_item(cell, self.separator, old, new) if self.separator else None
+
+    def _doubt(self, text: str) -> Doubtful | None:
+        items = split_items(text, self.separator) if self.separator and "E+" in text else ()
+        damaged = [text_of(item) for item in items if item and has_lost_digits(text_of(item))]
+        return lost_digits_doubt(damaged[0]) if damaged else None
+
+    def _column_doubts(self, cells: Sequence[Cell], texts: list[str], kinds: dict[int, str]) -> Doubts:
+        return damaged_codes(cells, texts, kinds, self._facts.holds_codes)
 
     def describe(self) -> str:
         by = self.by_columns[-1].replace("_", " ")

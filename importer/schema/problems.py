@@ -21,4 +21,13 @@ DISAGREES, HELD_BACK = "parent_disagrees", "parent_invalid"
 
 # A doubt is a value that can be stored, but is probably not what was meant. It makes its row invalid until a
 # person or the `keep` option keeps it as it is. These are their codes.
-DOUBTS = ("lost_digits", "lost_zeros", "date_in_text", "two_digit_year", "mixed_currency", "percent_format")
+SPLIT_IN_DOUBT = "split_in_doubt"
+DOUBTS = (
+    "lost_digits",
+    "lost_zeros",
+    "date_in_text",
+    "two_digit_year",
+    "mixed_currency",
+    "percent_format",
+    SPLIT_IN_DOUBT,
+)

@@ -53,7 +53,8 @@ FEED_OPTIONS = {
 }
 
 FIELD_OPTIONS = {
-    **dict.fromkeys(["label", "help", "pattern", "percent", "timezone", "stored_timezone"], TEXT),
+    **dict.fromkeys(["label", "help", "pattern", "timezone", "stored_timezone"], TEXT),
+    **dict.fromkeys(["percent", "currency"], TEXT),
     **dict.fromkeys(["table", "column", "through", "separator", "plural", "into"], TEXT),
     "by": Kind("a column's name, or a list of them", lambda value: TEXT.fits(value) or TEXTS.fits(value)),
     "fields": TEXTS,

@@ -13,18 +13,34 @@ from sqlalchemy import Column, TypeDecorator
 
 from importer.messages import Message
 from importer.schema.binding import Binding
+from importer.schema.fields import Field, Json, List
 from importer.schema.fields.in_json import from_json, to_json
 from importer.schema.shapes import has_default
 from importer.store.backends.stored import Stored, plain
 from importer.targets.codecs import Codec
 from importer.targets.faults import RowRefused, host_code
+from importer.targets.reader import format_stored
 
 Values = Mapping[str, Any]
+
+_MANY_DIGITS = re.compile(r"[0-9.]{17}")
 
 
 def null_mark(column: Column[Any]) -> str:
     """Stands among a record's values while it has no document, so that undo can leave it with none."""
     return f"${column.name}"
+
+
+def stored_text(field: Field, value: Any) -> str:
+    """Write a stored value as a cell, with every digit of a JSON number that a float would round."""
+    if type(value) is Stored and isinstance(value.raw, str) and isinstance(field, Json | List):
+        if value.raw == "null" and isinstance(field, List):  # as a cell, it would be a list of that word
+            return ""
+        if _MANY_DIGITS.search(value.raw):
+            with suppress(ValueError):  # SQLite lets in any text
+                if _has_long_number(exact := _parsed(value.raw)):
+                    return _text(exact)
+    return format_stored(field, value)
 
 
 class Documents:
@@ -50,13 +66,17 @@ class Documents:
         exact = _exact(column, stored) if document else {}
         for name in names:
             if name in self._custom and (place := self._custom[name]).column is column:
-                held = document.get(place.key)
-                values[name] = (
-                    held
-                    if held is None
-                    else Stored(_text(exact[place.key]), from_json(self._binding.field(name), held))
-                )
+                values[name] = self._read_key(name, document.get(place.key), exact.get(place.key))
         return values
+
+    def _read_key(self, name: str, held: Any, exact: Any) -> Stored | None:
+        if held is None:
+            return None
+        field = self._binding.field(name)
+        if isinstance(held, str) and not held.strip() and not isinstance(field, Json):
+            return Stored(_text(exact), "")  # which equals a blank cell
+        is_long = isinstance(exact, Decimal) and not isinstance(field, Json)
+        return Stored(_text(exact), from_json(field, exact if is_long else held))
 
     def created(self, column: Column[Any], starts: Sequence[Any], rows: Sequence[Values]) -> list[Any]:
         """New records' documents. Each starts from the resource's default, or else the column's."""

@@ -35,7 +35,7 @@ def order(**options):
         (lambda: [order(), Text("x", into="custom"), "custom"], "other fields go into it"),
         (lambda: [order(), Text("x", into="custom", virtual=True)], "Keep one"),
         (lambda: [order(), List("quantity")], "declared as List, but its column holds integer"),
-        (lambda: [order(), List("custom", of="integer")], "as in of=Integer"),
+        (lambda: [order(), List("custom", of="integer")], "of is 'integer'. Give a Field"),
     ],
 )
 def test_a_mistake_is_named_at_start_with_its_cure(sqlite_host, fields, said):

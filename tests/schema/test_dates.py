@@ -146,7 +146,7 @@ def test_times_of_day():
 
 @seeded
 @given(
-    st.dates(dt.date(1950, 1, 1), dt.date(2049, 12, 31)),
+    st.dates(dt.date(1950, 1, 1), dt.date(2035, 12, 31)),
     st.sampled_from(["%d/%m/%Y", "%d.%m.%y", "%m-%d-%Y", "%m/%d/%y", "%A, %B %d, %Y", "%d-%b-%y", "%Y%m%d"]),
 )
 def test_any_day_is_read_in_any_spelling(day, spelling):

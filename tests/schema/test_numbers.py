@@ -62,8 +62,8 @@ def test_an_integer_loses_nothing():
     assert Integer("x").convert(["3.0", "1e3", "0", "-7"]) == ([3, 1000, 0, -7], {})
     assert problem_of(Integer("x"), "2.5").code == "not_whole"
     assert problem_of(Integer("x").reading_as("point"), "1.200").suggestion == "1200"
-    assert problem_of(Integer("x"), "4.00638E+12").code == "lost_digits"
-    assert problem_of(Integer("x"), "1E+15").code == "lost_digits"
+    _, doubts = Integer("x").convert(["4.00638E+12", "1E+15"])
+    assert [each.code for each in doubts.values()] == ["lost_digits", "lost_digits"]
 
 
 @pytest.mark.parametrize(

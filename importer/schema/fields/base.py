@@ -1,19 +1,24 @@
 """What every field does: walk a column of cells, and collect values and problems."""
 
 import copy
+import functools
+import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, ClassVar, Self, TypedDict, cast
+from typing import Any, ClassVar, Self, TypedDict, TypeVar, cast
 
 import sqlalchemy as sa
 
 from importer.errors import Doubtful, Invalid, SetupError
 from importer.messages import Message, counted, hosts_text
 from importer.reading.cells import ERROR, UNSAVED_FORMULA, Cell, text_of
+from importer.schema.fields.column_facts import ColumnFacts
 from importer.schema.fields.storage import Storage, is_required, storage_of
 from importer.schema.fields.strings import UNSTORABLE, quoted, storable, tidy, visible
+from importer.schema.option_types import check_option_types
 from importer.schema.problems import Problem
 
 Validator = Callable[[Any], object]
+Initializer = TypeVar("Initializer", bound=Callable[..., None])
 
 _FIELD_FOR = {"enum": "Choice", "datetime": "DateTime"}
 
@@ -27,6 +32,21 @@ class FieldOptions(TypedDict, total=False):
     translate: Mapping[str, str] | None
     into: str | None
     virtual: bool
+
+
+def checks_option_types(initializer: Initializer) -> Initializer:
+    """Make a field's `__init__` raise SetupError for an argument that does not fit its annotation."""
+    positional = list(inspect.signature(initializer).parameters)[1:]
+
+    @functools.wraps(initializer)
+    def checked(self: Any, *arguments: Any, **options: Any) -> None:
+        given = dict(zip(positional, arguments, strict=False)) | options
+        owner = f"The field {given.get('name')!r}"
+        given.pop("options", None)  # a surplus positional argument, which the call itself refuses
+        check_option_types(owner, initializer, given)
+        initializer(self, *arguments, **options)
+
+    return cast(Initializer, checked)
 
 
 class Field:
@@ -45,6 +65,7 @@ class Field:
     _custom: ClassVar[bool] = False  # `parse` is a host's, so no short cut may go round it
 
     reading: str | None = None
+    _facts = ColumnFacts()
     max_length: int | None = None
     _as_text = False
     # An instance has these only where they are given, which keeps older declarations' fingerprints.
@@ -57,6 +78,7 @@ class Field:
         owner = next(base for base in cls.__mro__ if "parse" in vars(base))
         cls._custom = not owner.__module__.startswith("importer.schema.")
 
+    @checks_option_types
     def __init__(
         self,
         name: str,
@@ -78,8 +100,6 @@ class Field:
         self.help = hosts_text(help)
         self.validators = tuple(validators)
         if translate:
-            if not isinstance(translate, Mapping):
-                raise SetupError(f"The translate option of {name!r} must map texts to texts.")
             self._translations = {tidy(str(old)).casefold(): str(new) for old, new in translate.items()}
         if into and virtual:
             raise SetupError(f"The field {name!r} has both into and virtual. Keep one.")
@@ -138,6 +158,11 @@ class Field:
         twin.reading = option
         return twin
 
+    def with_column_facts(self, facts: ColumnFacts) -> Self:
+        twin = copy.copy(self)
+        twin._facts = facts
+        return twin
+
     def untranslated(self) -> Self:
         """A copy for reading a value that did not come from a file."""
         twin = copy.copy(self)
@@ -172,8 +197,12 @@ class Field:
         return twin
 
     def convert(self, cells: Sequence[Cell]) -> tuple[list[Any], dict[int, Problem]]:
-        """One column's values (None where blank or bad), and its problems by position."""
-        texts, kinds, problems = self._tidy(self._translated(cells))
+        """Return one column's values (None where blank or bad), and its problems by position.
+
+        A doubt comes as a warning beside its value. The caller decides whether it blocks the row.
+        """
+        cells = self._translated(cells)
+        texts, kinds, problems = self._tidy(cells)
         plain = not (self._custom or self._as_text or self.validators)
         values = self._read_plain(texts) if plain else [None] * len(texts)
         if None in values:
@@ -183,9 +212,9 @@ class Field:
                 values[position], problem = (typed if position in kinds else self)._read(texts[position])
                 if problem:
                     problems[position] = problem
-        for position, doubt in self._doubts(texts, kinds):
+        for position, doubt in self._column_doubts(cells, texts, kinds):
             if values[position] is not None:
-                problems.setdefault(position, self._problem(doubt, texts[position], warning=True))
+                problems[position] = self._problem(doubt, texts[position], warning=True)
         return values, problems
 
     def _translated(self, cells: Sequence[Cell]) -> Sequence[Cell]:
@@ -208,11 +237,7 @@ class Field:
         if "\0" in whole or (not whole.isascii() and UNSTORABLE.search(whole)):
             for position, text in enumerate(texts):
                 if UNSTORABLE.search(text):
-                    message = Message(
-                        "{text} has a hidden character that cannot be stored. Type it again.",
-                        text=quoted(text),
-                    )
-                    refused[position] = Invalid(message, code="bad_character")
+                    refused[position] = unstorable_error(text)
         for position, error in refused.items():
             problems[position] = self._problem(error, storable(texts[position]))
             texts[position] = ""
@@ -230,6 +255,8 @@ class Field:
                     validator(value)
                 except Doubtful as doubt:
                     warning = warning or self._problem(doubt, text, warning=True)
+            if own_doubt := self._doubt(text):  # it may block the row, so no mere warning may hide it
+                warning = self._problem(own_doubt, text, warning=True)
             if self._as_text and not isinstance(value, str):
                 value = Field._admit(self, self.format(value), text)
         except (ValueError, ArithmeticError) as error:
@@ -263,12 +290,26 @@ class Field:
             raise Invalid(message, code="too_long")
         return value
 
-    def _doubts(self, texts: list[str], kinds: dict[int, str]) -> Iterable[tuple[int, Doubtful]]:
+    def _doubt(self, text: str) -> Doubtful | None:
+        """Return a doubt about a text that `_read` has parsed. Texts that `_read_plain` takes have none."""
+        return None
+
+    def _column_doubts(
+        self, cells: Sequence[Cell], texts: list[str], kinds: dict[int, str]
+    ) -> Iterable[tuple[int, Doubtful]]:
+        """Return the doubts that are found by looking over all the cells, with their positions."""
         return ()
 
 
 def lower_of(first: Any, second: Any) -> Any:
     return min((limit for limit in (first, second) if limit is not None), default=None)
+
+
+def unstorable_error(text: str) -> Invalid:
+    message = Message(
+        "{text} has a hidden character that cannot be stored. Type it again.", text=quoted(text)
+    )
+    return Invalid(message, code="bad_character")
 
 
 def _cell_error(text: str) -> Invalid:

@@ -9,13 +9,16 @@ import sqlalchemy as sa
 
 from importer.errors import Invalid, SetupError
 from importer.messages import Message, hosts_text, joined, lowered
-from importer.schema.fields.base import Field, FieldOptions
+from importer.schema.fields.base import Field, FieldOptions, checks_option_types
 from importer.schema.fields.storage import Storage, storage_of
 from importer.schema.fields.strings import listed, quoted, tidy
 from importer.schema.similarity import nearest
 
-_YES = "true t yes y on 1 1.0 x ✓ ✔ ☑ ja j wahr waar oui vrai sí si sì sim verdadero verdadeiro vero tak да"
-_NO = "false f no n off 0 0.0 ☐ nein nee nej nei falsch onwaar non faux não nao falso nie нет"
+_YES = (
+    "true t yes y on checked 1 1.0 x ✓ ✔ ☑ "
+    "ja j wahr waar oui vrai sí si sì sim verdadero verdadeiro vero tak да"
+)
+_NO = "false f no n off unchecked 0 0.0 ☐ nein nee nej nei falsch onwaar non faux não nao falso nie нет"
 _TRUTH = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
 _BETWEEN_WORDS = re.compile(r"(?<=[^\W\d_])[\s_-]+(?=[^\W\d_])")
 _MOST_LISTED = 8
@@ -60,6 +63,7 @@ class Boolean(Field):
 class Choice(Field):
     """One of a list, of a {value: label} mapping, or of an Enum's members."""
 
+    @checks_option_types
     def __init__(
         self,
         name: str,
@@ -67,8 +71,6 @@ class Choice(Field):
         **options: Unpack[FieldOptions],
     ) -> None:
         super().__init__(name, **options)
-        if isinstance(choices, str):
-            raise SetupError(f"The choices of {name!r} are one string. Give a list.")
         labels = choices if isinstance(choices, Mapping) else {v: _label(v) for v in choices or ()}
         self._offer(
             {

@@ -12,7 +12,7 @@ from importer.schema.fields.calendar_words import month_named, weekdays_named
 from importer.schema.fields.conventional import YEAR_FIRST
 from importer.schema.fields.strings import ascii_digits, quoted
 
-PIVOT = 50  # a two-digit year below this is in the 2000s
+LAST_SHORT_YEAR = 2049  # unless a person chooses otherwise, two-digit years fill the century that ends here
 MIDNIGHT = dt.time()
 
 _LONGEST = 100
@@ -45,14 +45,15 @@ class Moment(NamedTuple):
     short_year: bool = False
 
 
-def date_readings(text: str, year_first: bool = False) -> dict[str, Moment]:
+def date_readings(text: str, year_first: bool = False, last_year: int = LAST_SHORT_YEAR) -> dict[str, Moment]:
     """The moment under each order that can read the text. Raises Invalid when none can.
 
     With `year_first`, that is the only order for a text that could start with a two-digit year.
+    A two-digit year falls in the hundred years that end with `last_year`.
     """
     if len(text) > _LONGEST:
         raise _not_a_date(text)
-    return _readings(text, year_first)
+    return _readings(text, year_first, last_year)
 
 
 def read_time(text: str) -> dt.time:
@@ -68,7 +69,7 @@ def _simplified(text: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _readings(text: str, year_first: bool) -> dict[str, Moment]:
+def _readings(text: str, year_first: bool, last_year: int) -> dict[str, Moment]:
     if (plain := _PLAIN.fullmatch(text)) and (quick := _plain_readings(*map(int, plain.groups()))):
         return quick
     simple = _simplified(text)
@@ -86,9 +87,9 @@ def _readings(text: str, year_first: bool) -> dict[str, Moment]:
     readings = {}
     for option, (year, month, day) in _arrangements(tokens, text, year_first).items():
         short = len(year) == 2
-        century = 0 if not short else 2000 if int(year) < PIVOT else 1900
+        full_year = last_year - (last_year - int(year)) % 100 if short else int(year)
         try:
-            readings[option] = Moment(dt.date(century + int(year), int(month), int(day)), time, short)
+            readings[option] = Moment(dt.date(full_year, int(month), int(day)), time, short)
         except ValueError:
             continue
     if not readings:

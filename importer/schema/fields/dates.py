@@ -7,17 +7,18 @@ from contextlib import suppress
 from typing import Any, Unpack
 from zoneinfo import ZoneInfo
 
-from importer.errors import Invalid, SetupError
+from importer.errors import Doubtful, Invalid, SetupError
 from importer.messages import Message, counted, joined, spoken_day
 from importer.reading.cells import Cell, as_date
-from importer.schema.fields.base import Field, FieldOptions
+from importer.schema.fields.base import Field, FieldOptions, checks_option_types
 from importer.schema.fields.calendar_words import english_month
 from importer.schema.fields.conventional import YEAR_FIRST, Conventional
-from importer.schema.fields.date_spellings import MIDNIGHT, Moment, date_readings, read_time
+from importer.schema.fields.date_spellings import LAST_SHORT_YEAR, MIDNIGHT, Moment, date_readings, read_time
 from importer.schema.fields.storage import Storage
 from importer.schema.fields.strings import quoted
 from importer.schema.problems import Problem
 
+_YEARS_AHEAD = 10  # how far ahead a two-digit year may land without a question
 _ISO_MOMENT = re.compile(r"(?!00)[0-9]{4}-[0-9]{2}-[0-9]{2}[ T](?:[01][0-9]|2[0-3]):[0-9]{2}(?::[0-9]{2})?")
 
 
@@ -28,10 +29,40 @@ class Dated(Conventional):
     def convert(self, cells: Sequence[Cell]) -> tuple[list[Any], dict[int, Problem]]:
         return super().convert([cell if type(cell) is str else as_date(cell) for cell in cells])
 
+    @property
+    def last_short_year(self) -> int:
+        """Return the last of the hundred years in which a two-digit year falls."""
+        return {"past": self._facts.year, "future": 2099}.get(
+            self._facts.two_digit_years or "", LAST_SHORT_YEAR
+        )
+
+    def is_far_ahead(self, moment: Moment) -> bool:
+        """Tell whether a two-digit year lands so far ahead that a person has to choose its century."""
+        is_open = moment.short_year and not self._facts.two_digit_years
+        return is_open and moment.date.year > self._facts.year + _YEARS_AHEAD
+
+    def _doubt(self, text: str) -> Doubtful | None:
+        """Catch a year that staging did not ask about, such as one that was typed in Review."""
+        if len(text) <= 10 and text[-4:].isdigit():  # the commonest spelling, with its year in full
+            return None
+        try:
+            moment = self._moment(text)
+        except ValueError:  # a host's own `parse` has read it
+            return None
+        if not self.is_far_ahead(moment):
+            return None
+        message = Message(
+            "{text} could be in {past} or in {future}. It was read as {future}. Write the year in full.",
+            text=quoted(text),
+            past=moment.date.year - 100,
+            future=moment.date.year,
+        )
+        return Doubtful(message, code="two_digit_year")
+
     def _moment(self, text: str) -> Moment:
         if self.reading != YEAR_FIRST:
-            return self._choose(text, date_readings(text))
-        readings = date_readings(text, year_first=True)
+            return self._choose(text, self._readings(text))
+        readings = date_readings(text, True, self.last_short_year)
         if len(readings) > 1 and readings["dmy"] == readings["mdy"]:
             return readings["dmy"]
         return self._choose(text, readings)
@@ -40,7 +71,7 @@ class Dated(Conventional):
         return [text for text in texts if not (text[4:5] == "-" and text[:4].isdigit())]
 
     def _readings(self, text: str) -> dict[str, Moment]:
-        return date_readings(text)
+        return date_readings(text, False, self.last_short_year)
 
     def _spoken(self, value: Any) -> str:
         day = value.date
@@ -88,6 +119,7 @@ class DateTime(Dated):
     _aware = True
     _second_digits: int | None = None
 
+    @checks_option_types
     def __init__(
         self,
         name: str,
@@ -115,7 +147,10 @@ class DateTime(Dated):
                     fault = Message("{text} came twice in {zone}, because the clocks changed.", **said)
                 cure = Message("Check it, and add an offset such as +01:00.")
                 raise Invalid(joined([fault, cure]), code="time_zone")
-        return value.astimezone(dt.UTC)
+        try:
+            return value.astimezone(dt.UTC)
+        except OverflowError:  # the first or last day of the calendar, which a local column may still hold
+            return value
 
     def format(self, value: Any) -> str:
         if not isinstance(value, dt.datetime):
@@ -123,7 +158,7 @@ class DateTime(Dated):
         try:
             local = self._instant(value).astimezone(self._zone)
         except OverflowError:  # the first or last day of the calendar, used for "never"
-            return value.isoformat(" ")
+            return self._instant(value).isoformat(" ")
         return (local if _clock_change(local) else local.replace(tzinfo=None)).isoformat(" ")
 
     def describe(self) -> str:
@@ -151,6 +186,9 @@ class DateTime(Dated):
         value = value if value.tzinfo else value.replace(tzinfo=self._zone)
         if self._aware:
             return value.astimezone(dt.UTC)
+        local = value.replace(tzinfo=None)
+        if value.year in (dt.MINYEAR, dt.MAXYEAR) and value.utcoffset() == self._stored_zone.utcoffset(local):
+            return local  # converting goes through UTC, which may be outside the calendar
         return value.astimezone(self._stored_zone).replace(tzinfo=None)
 
     def _read_plain(self, texts: list[str]) -> list[Any]:

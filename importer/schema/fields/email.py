@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 from importer.errors import Invalid
 from importer.messages import Message
-from importer.schema.fields.base import Field, FieldOptions, lower_of
+from importer.schema.fields.base import Field, FieldOptions, checks_option_types, lower_of
 from importer.schema.fields.storage import Storage
 from importer.schema.fields.strings import quoted, tidy
 
@@ -22,6 +22,7 @@ class Email(Field):
     input_type = "email"
     _kinds = ("text",)
 
+    @checks_option_types
     def __init__(self, name: str, *, max_length: int | None = None, **options: Unpack[FieldOptions]) -> None:
         super().__init__(name, **options)
         self.max_length = max_length

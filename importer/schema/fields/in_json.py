@@ -32,7 +32,7 @@ def from_json(field: Field, held: Any) -> Any:
     if held is None or isinstance(field, Json):
         return held
     cell: Cell
-    if type(held) in (int, float):
+    if type(held) in (int, float, Decimal):
         cell = [NUMBER, plain_number(held)]
     else:
         cell = held if isinstance(held, str) else json.dumps(held, ensure_ascii=False)

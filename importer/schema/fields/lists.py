@@ -10,16 +10,18 @@ import sqlalchemy as sa
 
 from importer.errors import Invalid, SetupError
 from importer.messages import Message
-from importer.reading.cells import NUMBER, Cell, text_of
-from importer.schema.fields.base import Field, FieldOptions
+from importer.reading.cells import Cell
+from importer.schema.fields.base import Field, FieldOptions, checks_option_types
+from importer.schema.fields.damaged_codes import Doubts, damaged_codes
 from importer.schema.fields.in_json import from_json, to_json
+from importer.schema.fields.list_cells import join_items, replace_item, split_items
 from importer.schema.fields.storage import item_column, storage_of
-from importer.schema.fields.strings import quoted, tidy
+from importer.schema.fields.strings import json_text, quoted, tidy
 from importer.schema.fields.text import Text
-from importer.schema.problems import Problem
+from importer.schema.problems import DOUBTS, Problem
 
-_QUOTED = r'"(?:[^"]|"")*"'
-_GROUPED_AND_SPACED = re.compile(r"(?=.*, )[^\"]*\d,\d{3}(?!\d)")
+# Commas that may be thousands marks: "1,200, 3,400", or "1,050", which would give the items 1 and 50.
+_GROUPED = re.compile(r"(?=.*, )[^\"]*\d,\d{3}(?!\d)|[^\"]*\d,0\d\d(?!\d)")
 
 
 class List(Field):
@@ -30,7 +32,9 @@ class List(Field):
 
     _kinds = ("array", "json")
     _in_json = False
+    _item_warnings: list[Problem] | None = None  # where `parse` leaves them for `_read`
 
+    @checks_option_types
     def __init__(
         self,
         name: str,
@@ -66,71 +70,68 @@ class List(Field):
             twin._hold(item)
         return twin
 
+    def item_reader(self, reading: str | None) -> Field:
+        """Return the items' field, knowing what this one knows about its column."""
+        item = self.item.reading_as(reading)
+        item._facts = self._facts
+        return item
+
     def items_in(self, cells: Iterable[Cell]) -> list[list[Cell | None]]:
         """Each cell's items. One that cannot be read has none."""
         found: list[list[Cell | None]] = []
         for cell in cells:
             try:
-                found.append(self._split(cell.strip()) if isinstance(cell, str) else [cell])
+                found.append(split_items(cell.strip(), self.separator) if isinstance(cell, str) else [cell])
             except Invalid:
                 found.append([])
         return found
 
-    def _split(self, text: str) -> list[Cell | None]:
-        """None is a JSON list's null."""
-        if text.startswith("[") and text.endswith("]"):
-            try:
-                listed = json.loads(text, parse_int=_number, parse_float=_number, parse_constant=str)
-            except (ValueError, RecursionError):
-                pass
-            else:
-                return [self._json_item(each, text) for each in listed]
-        if text.startswith("{") and text.endswith("}"):  # PostgreSQL's own, whose escapes and NULL differ
-            said = Message("{text} is in braces. Write the items without them.", text=quoted(text))
-            raise Invalid(said, code="list", suggestion=text[1:-1])
-        between = re.escape(self.separator)
-        parts = re.findall(rf"[ ]*({_QUOTED}[ ]*(?={between}|\Z)|.*?)(?:{between}|\Z)", text, re.DOTALL)
-        return [
-            part[1:-1].replace('""', '"') if re.fullmatch(_QUOTED, part) else part
-            for part in map(str.strip, parts)
-            if part
-        ]
-
-    @staticmethod
-    def _json_item(held: Any, text: str) -> Cell | None:
-        if isinstance(held, list | dict):
-            said = Message("{text} has more than plain items in it. Write one flat list.", text=quoted(text))
-            raise Invalid(said, code="list")
-        return list(held) if isinstance(held, tuple) else json.dumps(held) if type(held) is bool else held
-
     def parse(self, text: str) -> Any:
-        cells = self._split(text)
+        cells = split_items(text, self.separator)
         if not cells and not text.startswith("["):
             raise Invalid(
                 Message("There is only a separator here, and no item. Fill it in or clear it."),
                 code="empty_list",
             )
-        if self.item.convention == "decimal" and not self.convention and _GROUPED_AND_SPACED.match(text):
+        if (
+            self.item.convention == "decimal"
+            and not self.convention
+            and text[0] != "["
+            and _GROUPED.match(text)
+        ):
             said = Message(
                 "{text} has commas both in its numbers and between them. Write them with no thousands mark.",
                 text=quoted(text),
             )
             raise Invalid(said, code="list")
         reading = self.reading if self.convention else "point" if self.item.convention else None
-        values, problems = self.item.reading_as(reading).convert([cell or "" for cell in cells])
+        values, problems = self.item_reader(reading).convert([cell or "" for cell in cells])
         for problem in problems.values():
             if not problem.warning:
                 raise _BadItem(problem)
+        if self._item_warnings is not None:
+            self._item_warnings += problems.values()
         return [to_json(self.item, each) for each in values] if self._in_json else values
 
+    def _read(self, text: str) -> tuple[Any, Problem | None]:
+        """Read a cell, and pass on a warning about one of its items. A doubt outranks other warnings."""
+        reader = copy.copy(self)
+        warnings = reader._item_warnings = []
+        value, problem = Field._read(reader, text)
+        doubts = [each for each in warnings if each.code in DOUBTS]
+        if value is None or not warnings or (problem and not doubts):
+            return value, problem
+        first = (doubts or warnings)[0]
+        # Keeping one item must not also keep another that nobody was shown.
+        return value, first._replace(field=self.name, value=text if len(doubts) > 1 else first.value)
+
+    def _column_doubts(self, cells: Sequence[Cell], texts: list[str], kinds: dict[int, str]) -> Doubts:
+        """Check the workbook's own numbers and dates, whose kind the items no longer show."""
+        if kinds and isinstance(self.item, Text):
+            yield from damaged_codes(cells, texts, kinds, self._facts.holds_codes)
+
     def replacing(self, cell: str, old: str, new: str) -> str | None:
-        """The cell with one item replaced, or with a blank dropped. None if it has no such item."""
-        (items,) = self.items_in([cell])
-        texts = [None if each is None else tidy(text_of(each)) for each in items]
-        if old not in texts:
-            return None
-        kept = [new if each == old else each for each in texts if new or each != old]
-        return self._joined(kept) if kept else ""
+        return replace_item(cell, self.separator, old, new)
 
     def _problem(self, error: Exception, text: str, *, warning: bool = False) -> Problem:
         if isinstance(error, _BadItem):  # rows are grouped, and mended, by the item at fault
@@ -146,18 +147,8 @@ class List(Field):
         if not isinstance(value, list | tuple):
             return super().format(value) if self._as_text or value is None else json.dumps(value, default=str)
         if any(isinstance(each, list | dict) for each in value):
-            return json.dumps(value, ensure_ascii=False, default=str)
-        return self._joined(self._texts(value))
-
-    def _joined(self, texts: list[str | None]) -> str:
-        if not (texts and all(texts)):
-            return json.dumps(texts, ensure_ascii=False)
-        spaced = self.separator if self.separator[-1].isspace() else f"{self.separator} "
-        return spaced.join(self._in_quotes_if_needed(text or "") for text in texts)
-
-    def _in_quotes_if_needed(self, text: str) -> str:
-        is_plain = set(self.separator.strip(" ") or " ").isdisjoint(text)
-        return text if is_plain and text[0] not in '"[{' else '"' + text.replace('"', '""') + '"'
+            return json_text(value)
+        return join_items(self._texts(value), self.separator)
 
     def key_text(self, value: Any) -> str:
         if not isinstance(value, list | tuple):
@@ -178,10 +169,6 @@ class _BadItem(Invalid):
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem.message)
         self.problem = problem
-
-
-def _number(text: str) -> tuple[str, str]:
-    return NUMBER, text
 
 
 def _tidied(text: str | None) -> str | None:

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
+from itertools import pairwise, starmap
 
 from importer.errors import Invalid
 from importer.messages import Message
+from importer.schema.fields.currencies import CURRENCY, may_be_same, signs_in
 from importer.schema.fields.strings import ascii_digits, quoted
 
 # These two keep every number small enough to be written out in full.
@@ -19,25 +21,15 @@ _VARIANTS = str.maketrans(
     | dict.fromkeys("\u200e\u200f\u061c", "")
     | {"，": ",", "．": ".", "＋": "+", "％": "%"}
 )
-_CODES = (
-    "AED ARS AUD BDT BGN BRL CAD CHF CLP CNY COP CZK DKK EGP EUR GBP GHS HKD HUF IDR ILS INR ISK JPY KES KRW "
-    "KWD LKR MAD MXN MYR NGN NOK NZD PEN PHP PKR PLN QAR RMB RON RSD RUB SAR SEK SGD THB TRY TWD UAH "
-    "USD VND ZAR"
-)
-_CURRENCY = (
-    r"(?:(?:US|CA|AU|NZ|HK|MX|NT|[ACRS])?\$ ?(?:USD|CAD|AUD)?|[£¥₠-⃀฿￥￡＄円元]|"
-    rf"(?i:{_CODES.replace(' ', '|')}|euros?|(?:kr|s?fr|rs|rp|руб|грн|лв)\.?|zł|kč|lei)|Ft|TL|RM)"
-)
 _DRESSED = re.compile(
-    rf"(?P<before>(?:[-+( ]|{_CURRENCY}){{0,6}})"
+    rf"(?P<before>(?:[-+( ]|{CURRENCY}){{0,6}})"
     r"(?P<digits>[.,]?[0-9](?:[0-9., ']*[0-9])?(?:[.,](?:--?)?)?)(?:[eE](?P<exponent>[-+]?[0-9]+))?"
-    rf"(?P<after>(?:[-)% ]|{_CURRENCY}){{0,6}})"
+    rf"(?P<after>(?:[-)% ]|{CURRENCY}){{0,6}})"
 )
 # An accounting format shows zero as a dash. With no currency beside it, a dash may as well mean "unknown".
 _DASH = r"-(?:[.,]--?)?"
-_ACCOUNTING_ZERO = re.compile(rf"{_CURRENCY} *{_DASH}|{_DASH} *{_CURRENCY}")
+_ACCOUNTING_ZERO = re.compile(rf"{CURRENCY} *{_DASH}|{_DASH} *{CURRENCY}")
 _SIGNS = {("", ""): "", ("+", ""): "", ("-", ""): "-", ("", "-"): "-", ("(", ")"): "-"}
-_SHORTENED = re.compile(r"[1-9](?:[.,]([0-9]+))?E\+([0-9]{2})")
 
 
 def _digits_pattern(mark: str, thousands: str) -> re.Pattern[str]:
@@ -65,7 +57,7 @@ def number_readings(text: str) -> dict[str, Decimal]:
         return {}
     before, digits, exponent, after = found.groups("")
     sign = _SIGNS.get((re.sub(r"[^-+(]", "", before), re.sub(r"[^-)]", "", after)))
-    if sign is None:
+    if sign is None or (before and after and not all(starmap(may_be_same, pairwise(signs_in(text))))):
         return {}
     if len(exponent.lstrip("+-0")) > _EXPONENT_DIGITS:
         raise Invalid(
@@ -92,20 +84,6 @@ def telling_numbers(texts: Iterable[str]) -> Iterator[str]:
                 yield text
         elif "." in text or "," in text or not text.isascii():
             yield text
-
-
-def lost_digits(text: str) -> bool:
-    """Whether this is how a spreadsheet program saves a number of twelve digits or more: 4.00638E+12."""
-    found = _SHORTENED.fullmatch(text)
-    return found is not None and int(found[2]) >= 11 and len(found[1] or "") < int(found[2])
-
-
-def digits_were_lost(text: str) -> Message:
-    return Message(
-        "{text} looks like a long number whose last digits a spreadsheet program dropped. "
-        "Format the column as text and enter it in full.",
-        text=quoted(text),
-    )
 
 
 def plain_number(value: object) -> str:

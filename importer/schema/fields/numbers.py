@@ -7,20 +7,21 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any, Literal, Unpack
 
-from importer.errors import Invalid, SetupError
+from importer.errors import Doubtful, Invalid, SetupError
 from importer.messages import Message, counted
-from importer.reading.cells import Cell
-from importer.schema.fields.base import FieldOptions, lower_of
+from importer.reading.cells import NUMBER, Cell
+from importer.schema.fields.base import FieldOptions, checks_option_types, lower_of
 from importer.schema.fields.conventional import Conventional
-from importer.schema.fields.number_spellings import (
-    digits_were_lost,
-    lost_digits,
-    number_readings,
-    plain_number,
-    telling_numbers,
+from importer.schema.fields.currencies import is_currency, may_be_same, signs_by_position
+from importer.schema.fields.damaged_codes import (
+    Doubts,
+    has_lost_digits,
+    lost_digits_doubt,
+    rounded_workbook_numbers,
 )
+from importer.schema.fields.number_spellings import number_readings, plain_number, telling_numbers
 from importer.schema.fields.storage import Storage
-from importer.schema.fields.strings import quoted
+from importer.schema.fields.strings import listed, quoted
 from importer.schema.problems import Problem
 
 Limit = int | float | Decimal | str | None
@@ -38,7 +39,9 @@ class Number(Conventional):
     _float_bits: int | None = None
     _integer_bits: int | None = None
     _unsigned = False
+    currency: str | None = None  # an instance has it only where it is given, to keep older fingerprints
 
+    @checks_option_types
     def __init__(
         self,
         name: str,
@@ -48,24 +51,29 @@ class Number(Conventional):
         precision: int | None = None,
         scale: int | None = None,
         percent: Literal["fraction", "points"] | None = None,
+        currency: str | None = None,
         **options: Unpack[FieldOptions],
     ) -> None:
         super().__init__(name, **options)
         try:
             self.minimum = None if minimum is None else Decimal(str(minimum))
             self.maximum = None if maximum is None else Decimal(str(maximum))
+            if any(limit.is_nan() for limit in (self.minimum, self.maximum) if limit is not None):
+                raise ArithmeticError
         except ArithmeticError:
             raise SetupError(f"The minimum and maximum of {name!r} must be numbers.") from None
         if self.minimum is not None and self.maximum is not None and self.minimum > self.maximum:
             raise SetupError(f"The minimum of {name!r} is above its maximum. Swap them.")
-        if percent not in (None, "fraction", "points"):
-            raise SetupError(f"The percent option of {name!r} must be 'fraction' or 'points'.")
+        if currency is not None:
+            if not is_currency(currency):
+                raise SetupError(f"The currency of {name!r} is not known. Give a code such as 'USD'.")
+            self.currency = currency
         self.precision = precision
         self.scale = scale
         self.percent = percent
 
     def parse(self, text: str) -> Any:
-        readings = number_readings(text)
+        readings = self._readings(text)
         if not readings:
             if text in ("-", "–", "—"):
                 message = Message(
@@ -86,6 +94,75 @@ class Number(Conventional):
             fraction=plain_number(fraction),
         )
         raise Invalid(message, code="percent")
+
+    def convert(self, cells: Sequence[Cell]) -> tuple[list[Any], dict[int, Problem]]:
+        values, problems = super().convert(cells)
+        if self.percent is None and problems:
+            self._offer_fractions(cells, values, problems)
+        if self.currency or self._facts.currency or self._facts.odd_currencies:
+            for position, sign in signs_by_position(self._translated(cells)).items():
+                if values[position] is not None and (problem := self._currency_problem(sign)):
+                    problems[position] = problem
+                    values[position] = values[position] if problem.warning else None
+        return values, problems
+
+    def _offer_fractions(
+        self, cells: Sequence[Cell], values: list[Any], problems: dict[int, Problem]
+    ) -> None:
+        """Let a person keep the 0.19 that a workbook holds for 19%, where typed text is simply refused."""
+        reader = self.reading_as("point")
+        reader.percent = "fraction"
+        for position, problem in list(problems.items()):
+            if problem.code == "percent" and cells[position][:1] == [NUMBER]:
+                values[position], _ = reader._read(problem.value)
+                if values[position] is not None:
+                    message = Message(
+                        "This cell is shown as a percentage, so 19% could mean 19 or 0.19. "
+                        "Write it without the percent sign, or keep it to store it like 0.19."
+                    )
+                    problems[position] = Problem("percent_format", message, self.name, warning=True)
+
+    def _currency_problem(self, sign: str) -> Problem | None:
+        """Check a cell's sign. The problem's value is the sign, so that Review groups rows by currency."""
+        if self.currency and is_currency(sign):
+            if may_be_same(sign, self.currency):
+                return None
+            message = Message(
+                "This amount is in {sign}, but {label} is in {currency}. Convert it.",
+                sign=sign,
+                label=self.label,
+                currency=self.currency,
+            )
+            return Problem("currency", message, self.name, sign)
+        usual = self._facts.currency
+        if sign not in self._facts.odd_currencies and usual and may_be_same(sign, usual):
+            return None
+        if usual:
+            message = Message(
+                "This amount is in {sign}, but most of the column is in {usual}. "
+                "Only the number would be stored, so convert it.",
+                sign=sign,
+                usual=usual,
+            )
+        else:
+            message = Message(
+                "This amount is in {sign}, but the column mixes {signs}. "
+                "Only the numbers would be stored, so convert them to one of these.",
+                sign=sign,
+                signs=listed(self._facts.odd_currencies, 8),
+            )
+        return Problem("mixed_currency", message, self.name, sign, warning=True)
+
+    @property
+    def _is_exact(self) -> bool:
+        """Tell whether every digit counts, as in a barcode or a price, and unlike in a measurement."""
+        return self.scale is not None
+
+    def _doubt(self, text: str) -> Doubtful | None:
+        return lost_digits_doubt(text) if self._is_exact and has_lost_digits(text) else None
+
+    def _column_doubts(self, cells: Sequence[Cell], texts: list[str], kinds: dict[int, str]) -> Doubts:
+        return rounded_workbook_numbers(texts, kinds if self._is_exact else {})
 
     def _not_a_number(self, text: str) -> Message:
         return Message("{text} is not a number. Write it like 1234.5.", text=quoted(text))
@@ -220,7 +297,10 @@ class Number(Conventional):
         return telling_numbers(texts)
 
     def _readings(self, text: str) -> dict[str, Decimal]:
-        return number_readings(text)
+        readings = number_readings(text)
+        if not readings and self.currency:  # a code that only this field knows
+            return number_readings(text.removeprefix(self.currency).removesuffix(self.currency))
+        return readings
 
     def _spoken(self, value: Any) -> str:
         return plain_number(value)
@@ -230,14 +310,22 @@ class Integer(Number):
     input_type = "number"
     _binds = int
 
+    @checks_option_types
     def __init__(
-        self, name: str, *, minimum: Limit = None, maximum: Limit = None, **options: Unpack[FieldOptions]
+        self,
+        name: str,
+        *,
+        minimum: Limit = None,
+        maximum: Limit = None,
+        percent: Literal["fraction", "points"] | None = None,
+        currency: str | None = None,
+        **options: Unpack[FieldOptions],
     ) -> None:
-        super().__init__(name, minimum=minimum, maximum=maximum, scale=0, **options)
+        super().__init__(
+            name, minimum=minimum, maximum=maximum, scale=0, percent=percent, currency=currency, **options
+        )
 
     def parse(self, text: str) -> Any:
-        if lost_digits(text):
-            raise Invalid(digits_were_lost(text), code="lost_digits")
         number = super().parse(text)
         if number != int(number):
             raise _not_whole(text)

@@ -1,8 +1,10 @@
 """Tidying a cell's text, and quoting it in a message."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Sequence
+from typing import Any
 
 from importer.messages import Message, joined
 
@@ -19,6 +21,12 @@ UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 def tidy(text: str) -> str:
     return text.strip() if text.isascii() else unicodedata.normalize("NFC", text.strip(_PADDING))
+
+
+def json_text(value: Any) -> str:
+    """Write JSON for a cell, with escapes only if `tidy` would otherwise change its characters."""
+    text = json.dumps(value, ensure_ascii=False, default=str)
+    return text if unicodedata.is_normalized("NFC", text) else json.dumps(value, default=str)
 
 
 def ascii_digits(text: str) -> str:

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import unicodedata
 import uuid
 from decimal import Decimal
 from typing import Any
@@ -12,7 +13,7 @@ from importer.messages import Message
 from importer.schema.fields.base import Field
 from importer.schema.fields.number_spellings import plain_number
 from importer.schema.fields.storage import Storage
-from importer.schema.fields.strings import UNSTORABLE, quoted
+from importer.schema.fields.strings import UNSTORABLE, json_text, quoted
 
 _UUID = re.compile(r"(?:urn:uuid:)?\{?[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\}?")
 _DEEPEST = 100
@@ -53,7 +54,9 @@ class Json(Field):
     def parse(self, text: str) -> Any:
         exact = Decimal if self._item and self._item.kind == "number" else None
         try:
-            value = json.loads(text, parse_float=exact or _unrounded, parse_int=exact)
+            value = json.loads(
+                text, parse_float=exact or _unrounded, parse_int=exact, object_pairs_hook=_object
+            )
             _check(value, _DEEPEST)
         except Invalid:
             raise
@@ -76,7 +79,7 @@ class Json(Field):
     def format(self, value: Any) -> str:
         if value is None or (self._as_text and isinstance(value, str)):
             return super().format(value)
-        return _array_text(value) if self._item else json.dumps(value, ensure_ascii=False)
+        return _array_text(value) if self._item else json_text(value)
 
     def describe(self) -> str:
         if self._item:
@@ -89,8 +92,15 @@ class Json(Field):
         return "" if value is None else json.dumps(value, sort_keys=True)
 
     def same(self, stored: Any, value: Any) -> bool:
-        # To Python, true equals 1.
-        return self.key_text(stored) == self.key_text(value)
+        """Compare as text, because to Python true equals 1. Layout and Unicode form do not count."""
+        if self.key_text(stored) == self.key_text(value):
+            return True
+        if self._as_text:
+            try:
+                stored, value = (json.loads(each, parse_float=Decimal) for each in (stored, value))
+            except (TypeError, ValueError, RecursionError):
+                return False
+        return bool(_comparable(stored) == _comparable(value))
 
     def _fit(self, storage: Storage) -> None:
         # An array of JSON, or one behind a host's own type, takes whatever it is given.
@@ -98,14 +108,39 @@ class Json(Field):
             self._item = None if self._custom else storage.item
 
 
+def _comparable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {_comparable(key): _comparable(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_comparable, value))
+    if isinstance(value, str):
+        return unicodedata.normalize("NFC", value)
+    return (value,) if isinstance(value, bool) else value
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Build an object, refusing a key with two values, of which Python would keep only the last."""
+    document: dict[str, Any] = {}
+    for key, value in pairs:
+        if document.setdefault(key, value) is not value and document[key] != value:
+            message = Message("The key {text} has two values in this JSON. Keep one.", text=quoted(key))
+            raise Invalid(message, code="json")
+    return document
+
+
 def _unrounded(text: str) -> float:
-    if len(text.lower().partition("e")[0].replace(".", "").strip("-0")) > _DIGITS_OF_A_FLOAT:
+    """Read a number, refusing one that a float would round."""
+    number, digits = float(text), len(text.lower().partition("e")[0].replace(".", "").strip("-0"))
+    agrees = digits <= _DIGITS_OF_A_FLOAT and (
+        not digits or Decimal(text) in (Decimal(repr(number)), Decimal(f"{number:.{digits - 1}e}"))
+    )
+    if math.isfinite(number) and not agrees:
         message = Message(
             "The number {text} has more digits than can be stored here. Shorten it, or put it in quotes.",
             text=quoted(text),
         )
         raise Invalid(message, code="json")
-    return float(text)
+    return number
 
 
 def _fits(value: Any, item: Storage) -> bool:
@@ -127,7 +162,7 @@ def _array_text(value: Any) -> str:
         return f"[{', '.join(map(_array_text, value))}]"
     if isinstance(value, Decimal | float):
         return plain_number(value)
-    return json.dumps(value, ensure_ascii=False, default=str)
+    return json_text(value)
 
 
 def _check(value: Any, depth: int) -> None:

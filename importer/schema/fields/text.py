@@ -2,24 +2,23 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from operator import itemgetter
 from typing import Any, Self, Unpack
 
 import sqlalchemy as sa
 
-from importer.errors import Doubtful, Invalid, SetupError
+from importer.errors import Invalid, SetupError
 from importer.messages import Message, counted
-from importer.reading.cells import EMPTY, NUMBER, Cell
-from importer.schema.fields.base import Field, FieldOptions, lower_of
-from importer.schema.fields.number_spellings import digits_were_lost, lost_digits
+from importer.reading.cells import EMPTY, Cell
+from importer.schema.fields.base import Field, FieldOptions, checks_option_types, lower_of
+from importer.schema.fields.damaged_codes import Doubts, damaged_codes
 from importer.schema.fields.storage import Storage, storage_of
 from importer.schema.fields.strings import quoted, tidy
 from importer.schema.problems import Problem
 
 _FORMULA_START = re.compile(r"[=+\-@\s\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]*")
 _FORMULA_SIGNS = frozenset("=+-@")
-_SPREADSHEET_DIGITS = 15
 
 
 class Text(Field):
@@ -27,6 +26,7 @@ class Text(Field):
     _kinds = ("text",)
     takes_empty = False  # a quoted "" is a value, as the column holds no NULL that a blank could become
 
+    @checks_option_types
     def __init__(
         self,
         name: str,
@@ -107,17 +107,5 @@ class Text(Field):
             raise Invalid(message, code="pattern")
         return value
 
-    def _doubts(self, texts: list[str], kinds: dict[int, str]) -> Iterator[tuple[int, Doubtful]]:
-        """Long codes that a spreadsheet program took for numbers, and rounded."""
-        suspects = [
-            at
-            for at, kind in kinds.items()
-            if kind == NUMBER
-            and len(texts[at]) > _SPREADSHEET_DIGITS
-            and texts[at].isdigit()
-            and len(texts[at].strip("0")) <= _SPREADSHEET_DIGITS < len(texts[at].lstrip("0"))
-        ]
-        if "E+" in "".join(texts):
-            suspects += [at for at, text in enumerate(texts) if lost_digits(text)]
-        for position in suspects:
-            yield position, Doubtful(digits_were_lost(texts[position]), code="lost_digits")
+    def _column_doubts(self, cells: Sequence[Cell], texts: list[str], kinds: dict[int, str]) -> Doubts:
+        return damaged_codes(cells, texts, kinds, self._facts.holds_codes)

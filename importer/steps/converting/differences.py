@@ -5,7 +5,7 @@ from typing import Any
 import orjson
 
 from importer.schema.row import Row
-from importer.steps.converting.values import display
+from importer.steps.converting.values import display, is_own_export
 from importer.steps.runtime.upload_work import Run
 from importer.store.backends.stored import Stored, plain
 from importer.store.tallies import CLEARED, EFFECT_SEPARATOR
@@ -44,7 +44,12 @@ def keep_present_links(run: Run, row: Row, held: dict[str, Any]) -> None:
 
 def restoring(run: Run, stored: dict[str, Any], values: dict[str, Any]) -> dict[str, Any]:
     """What a sync writes to a retired record whose key is back, but for what the row itself says."""
-    due = retirement.restoring(stored) if (retirement := run.retirement) else {}
+    if (retirement := run.retirement) is None or not (due := retirement.restoring(stored)):
+        return {}
+    if is_own_export(run):  # which lists retired records too, so only an edited cell brings one back
+        edited = {name: new for name, (_, new) in of_cells(run, stored, values).items()}
+        if retirement.is_retired(stored | edited):
+            return {}
     return {name: value for name, value in due.items() if values.get(name) is None}
 
 

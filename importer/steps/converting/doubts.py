@@ -14,7 +14,8 @@ def blocking_unless_kept(upload: Upload, problem: Problem) -> Problem:
     """
     if problem.code not in DOUBTS:
         return problem
-    is_kept = any(fix.action == KEEP and _covers(fix, problem) for fix in upload.fixes)
+    by_option = not {problem.code, f"{problem.field}={problem.code}"}.isdisjoint(upload.reading.keep)
+    is_kept = by_option or any(fix.action == KEEP and _covers(fix, problem) for fix in upload.fixes)
     return problem._replace(warning=is_kept)
 
 

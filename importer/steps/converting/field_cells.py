@@ -2,17 +2,30 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from operator import itemgetter
+from typing import cast
 
 from importer.messages import Message
 from importer.reading.cells import NUMBER, Cell, text_of
 from importer.schema import shaping
+from importer.schema.fields import Field
+from importer.schema.fields.column_facts import ColumnFacts
 from importer.schema.fields.strings import quoted, storable, tidy
 from importer.schema.mapping import Mapping
-from importer.schema.problems import Problem
+from importer.schema.problems import SPLIT_IN_DOUBT, Problem
+from importer.store.upload_state import Upload
 
 Lines = Sequence[Sequence[Cell]]
 
-MISFIT, SPLIT_IN_DOUBT = "misfit", "split_in_doubt"
+MISFIT = "misfit"
+
+
+def field_for(upload: Upload, field: Field, convention: str | None) -> Field:
+    """Return a copy of a field that reads cells as this upload's choices and findings say."""
+    mapping = upload.mapping
+    facts = ColumnFacts(
+        mapping.two_digit_years, upload.created_at.year, **mapping.findings.get(field.name, {})
+    )
+    return field.reading_as(convention).with_column_facts(facts)
 
 
 def cells_for(mapping: Mapping, name: str, lines: Lines) -> list[Cell]:
@@ -38,7 +51,21 @@ def _column(mapping: Mapping, column: int, lines: Lines) -> list[Cell]:
         cells: list[Cell] = list(map(itemgetter(column), lines))
     except IndexError:
         cells = [line[column] if column < len(line) else "" for line in lines]
-    return list(map(shaping.filled_in, cells)) if column in mapping.filled_down else cells
+    if column in mapping.filled_down:
+        cells = list(map(shaping.filled_in, cells))
+    return without_null_words(cells, mapping.null)
+
+
+def without_null_words(cells: list[Cell], words: Collection[str]) -> list[Cell]:
+    """Blank each cell that is one of the words. Case counts, so that NULL does not blank the name Null."""
+    try:
+        whole = "".join(cast(list[str], cells))
+    except TypeError:  # some are a workbook's numbers or dates
+        whole = "".join([cell if isinstance(cell, str) else cell[1] for cell in cells])
+    if not any(word in whole or not word.isascii() for word in words):
+        return cells
+    blanks = set(map(tidy, words)) - {""}
+    return ["" if tidy(text_of(cell)) in blanks else cell for cell in cells]
 
 
 def split_problems(mapping: Mapping, lines: Lines, key: Collection[str]) -> Iterator[tuple[int, Problem]]:

@@ -14,10 +14,10 @@ from importer.schema.row import Row
 from importer.schema.scope import as_type_of
 from importer.steps.converting import differences
 from importer.steps.converting.field_cells import Lines
-from importer.steps.converting.values import findable, keys_of, texts_of, to_rows, unresolved_in
+from importer.steps.converting.own_exports import exported_records, keep_untouched_cells
+from importer.steps.converting.values import to_rows, unresolved_in
 from importer.steps.runtime.reasons import in_plain_words
 from importer.steps.runtime.upload_work import Run
-from importer.store.backends.stored import plain
 from importer.targets.faults import HostFault, host_code
 
 REFUSED = "transform"  # the code of a problem that the transform raised
@@ -28,9 +28,11 @@ def rows_to_write(
     run: Run, numbers: Sequence[int], lines: Lines, conventions: Mapping[str, str | None] | None = None
 ) -> list[Row]:
     rows = to_rows(run, numbers, lines, conventions)
+    if stored := exported_records(run, rows):
+        keep_untouched_cells(run, rows, lines, stored)
     if run.resource.transform is None:
         return rows
-    exported = _as_exported(run, rows)
+    exported = _as_exported(run, stored)
     due = [row for row in rows if row.number not in exported]
     _require_virtual(run, due)
     with run.calling_host():
@@ -63,24 +65,10 @@ def _require_virtual(run: Run, rows: Sequence[Row]) -> None:
                     row.problems += (Problem("required", said, name),)
 
 
-def _as_exported(run: Run, rows: Sequence[Row]) -> set[int]:
-    """The rows of an export that still say what their records hold. Those values were transformed before."""
-    upload, target = run.upload, run.target
-    is_export = upload.layout and upload.layout.written_by_us == "export" and not upload.reading.from_dicts
-    if not (is_export and target and run.binding.key) or set(upload.mapping.fed) - set(run.binding.exported):
+def _as_exported(run: Run, stored: dict[Row, dict[str, Any]]) -> set[int]:
+    """Return the rows of an export that still say what their records hold, which was transformed before."""
+    if set(run.upload.mapping.fed) - set(run.binding.exported):
         return set()
-    keys = keys_of(run, [row.values for row in rows])
-    texts = texts_of(run, keys)
-    found = target.records.by_key(findable(run, keys, texts), run.written)
-    stored = {row: found[text][0].values for row, text in zip(rows, texts, strict=True) if text in found}
-    if (parent := run.binding.parent) and run.parent and run.parent.target:
-        ids = {row: plain(values[parent.lookup]) for row, values in stored.items()}
-        column = run.related[parent.lookup].relation.id
-        parents = run.parent.target.records.by_value(column, set(ids.values()) - {None}, parent.fields)
-        stored = {
-            row: values | (parents[ids[row]].values if ids[row] in parents else {})
-            for row, values in stored.items()
-        }
     return {row.number for row, values in stored.items() if not differences.of_cells(run, values, row.values)}
 
 

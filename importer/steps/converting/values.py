@@ -11,10 +11,11 @@ from importer.messages import Message
 from importer.schema.fields import Field
 from importer.schema.problems import Problem
 from importer.schema.row import Row
-from importer.steps.converting.field_cells import Lines, cells_for, split_problems
+from importer.steps.converting.doubts import blocking_unless_kept
+from importer.steps.converting.field_cells import Lines, cells_for, field_for, split_problems
 from importer.steps.runtime.upload_work import Run
+from importer.targets.documents import stored_text
 from importer.targets.keys import Key, key_texts
-from importer.targets.reader import format_stored
 from importer.targets.related import Unresolved
 
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")  # in the text of an object that has none of its own
@@ -28,7 +29,7 @@ def to_rows(
     conventions = mapping.conventions if conventions is None else conventions
     by_field, found = {}, {}
     for name in names:
-        field = run.binding.field(name).reading_as(conventions.get(name))
+        field = field_for(run.upload, run.binding.field(name), conventions.get(name))
         by_field[name], found[name] = field.convert(cells_for(mapping, name, lines))
         if unholdable := run.target and run.target.unholdable.get(name):
             _refuse_characters(name, unholdable, by_field[name], found[name])
@@ -46,10 +47,19 @@ def to_rows(
     rows = list(map(Row, numbers, records))
     for problems in found.values():
         for position, problem in problems.items():
-            rows[position].problems += (problem,)
+            # Only a warning comes with a value that could be kept, whatever code a host's field gives.
+            rows[position].problems += (
+                blocking_unless_kept(run.upload, problem) if problem.warning else problem,
+            )
     for position, problem in split_problems(mapping, lines, run.binding.key_fields):
-        rows[position].problems += (problem,)
+        rows[position].problems += (blocking_unless_kept(run.upload, problem),)
     return rows
+
+
+def is_own_export(run: Run) -> bool:
+    """Tell whether the file is one of Importer's exports. A program's dicts are only written like one."""
+    upload = run.upload
+    return bool(upload.layout and upload.layout.written_by_us == "export" and not upload.reading.from_dicts)
 
 
 def _refuse_characters(
@@ -145,5 +155,5 @@ def display(run: Run, name: str, values: Sequence[Any]) -> list[str]:
     return (
         run.related[name].display(values)
         if name in run.related
-        else [format_stored(run.binding.field(name), value) for value in values]
+        else [stored_text(run.binding.field(name), value) for value in values]
     )

@@ -9,9 +9,13 @@ from typing import BinaryIO
 import orjson
 
 from importer.languages import ENGLISH, Language
-from importer.reading.cells import NUMBER, as_date, text_of
+from importer.reading.cells import NUMBER, as_date, text_of, unit_of
+from importer.schema.fields import Number
+from importer.schema.fields.currencies import is_currency
+from importer.schema.mapping import Mapping
 from importer.schema.problems import Problem
 from importer.schema.shaping import filled_in
+from importer.steps.converting.field_cells import without_null_words
 from importer.steps.reports.problem_sentences import sentence
 from importer.steps.reports.record_ids import RecordIds, as_plain
 from importer.steps.reports.shown_rows import ShownRow, batches, every
@@ -90,19 +94,31 @@ def _cells_reader(site: Site, upload: Upload) -> Callable[[ShownRow], list[str]]
         for name, columns in mapping.sources.items()
         if name in fields and fields[name].convention == "date_order"
     }
-    return lambda row: _texts(row, with_comma, dated) + [""] * (width - len(row.typed_cells))
+    amounts = {
+        columns[0] for name, columns in mapping.sources.items() if isinstance(fields.get(name), Number)
+    }
+    return lambda row: (
+        _texts(row, mapping, with_comma, dated, amounts) + [""] * (width - len(row.typed_cells))
+    )
 
 
-def _texts(row: ShownRow, with_comma: set[int], dated: set[int]) -> list[str]:
+def _texts(
+    row: ShownRow, mapping: Mapping, with_comma: set[int], dated: set[int], amounts: set[int]
+) -> list[str]:
     """A workbook's numbers become text here, so they take the decimal mark of the text around them.
 
     One that counts days in the 1904 calendar would be four years out, and is written as its date.
+    A currency that only the cell's format showed is written out, and a null word is written as a blank.
     """
     typed = list(map(filled_in, row.typed_cells))  # in a report, the row above may be any
+    typed = without_null_words(typed, mapping.chosen_null)
     cells = list(map(text_of, typed))
     for column in with_comma:
         if column < len(cells) and typed[column][:1] == [NUMBER]:
             cells[column] = cells[column].replace(".", ",")
+    for column in amounts:
+        if column < len(cells) and is_currency(unit := unit_of(typed[column])):
+            cells[column] += f" {unit}"
     for column in dated:
         if column < len(cells) and (date := as_date(typed[column])) != typed[column]:
             cells[column] = text_of(date)

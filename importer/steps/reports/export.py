@@ -9,7 +9,7 @@ from importer.schema.context import Actor
 from importer.steps.intake.params import resolve_params
 from importer.steps.runtime.services import Site
 from importer.store.backends.stored import plain
-from importer.targets.reader import format_stored
+from importer.targets.documents import stored_text
 from importer.targets.records import Record, Records, record_id
 from importer.targets.related import Related
 from importer.writing import TemplateColumn, csv_chunks, write_xlsx
@@ -122,7 +122,7 @@ class Listing:
     def _cells(self, name: str, values: list[Any]) -> dict[str, list[str]]:
         """By field, since a lookup by several columns has several."""
         if name not in self._related:
-            return {name: [format_stored(self._binding.fields[name], value) for value in values]}
+            return {name: [stored_text(self._binding.fields[name], value) for value in values]}
         if len(parts := self._binding.parts_of(name)) == 1:
             return {name: self._related[name].display(values)}
         named = self._related[name].parts_of(set(ids := list(map(plain, values))) - {None})

@@ -1,4 +1,4 @@
-"""Date orders, decimal marks and which columns hold anything, as a file's rows go by."""
+"""Date orders, decimal marks, currencies and which columns hold anything, as a file's rows go by."""
 
 import sys
 from collections.abc import Sequence
@@ -7,11 +7,21 @@ from typing import Any
 
 from importer.messages import Message, counted
 from importer.reading.cells import text_of
-from importer.schema.conventions import Evidence, Settled, settle
+from importer.schema.conventions import Evidence, Settled, century_question, settle
+from importer.schema.fields import List
 from importer.schema.fields.strings import listed, quoted
+from importer.schema.findings import ColumnCounts
 from importer.schema.mapping import UNUSED, Question, column_title
-from importer.steps.converting.field_cells import Lines, cells_for
+from importer.steps.converting.field_cells import Lines, cells_for, field_for, without_null_words
 from importer.steps.runtime.upload_work import Run
+from importer.store import uploads
+
+
+def _currencies_of_first_upload(run: Run) -> dict[str, dict[str, Any]]:
+    """Return what the file that this one corrects showed. Its few odd rows would look consistent alone."""
+    first = run.upload.parent_id and uploads.find(run.connection, run.upload.parent_id)
+    found = first.mapping.findings if first else {}
+    return {name: each for name, each in found.items() if each.keys() & {"currency", "odd_currencies"}}
 
 
 class ColumnEvidence:
@@ -20,12 +30,19 @@ class ColumnEvidence:
     def __init__(self, run: Run, saved: dict[str, Any]) -> None:
         self._run = run
         self._fields = {
-            name: field
+            name: field_for(run.upload, field, None)
             for name, field in run.binding.fields.items()
             if field.convention and name in {*run.upload.mapping.fed, *run.binding.key}
         }
         self._evidence = {name: Evidence(**saved.get("evidence", {}).get(name, {})) for name in self._fields}
         self._used: dict[str, list[str | None]] = saved.get("used", {})
+        self._counts = {
+            name: ColumnCounts(**saved.get("counts", {}).get(name, {})) for name in run.upload.mapping.fed
+        }
+        # By field: the findings under which rows were judged, where they bore on those rows.
+        self._findings_used: dict[str, list[dict[str, Any]]] = saved.get("findings_used", {})
+        self._inherited = _currencies_of_first_upload(run)
+        self._publish_findings()
         # An earlier release did not count the columns of the rows that it staged.
         self._width: int = saved.get("width", sys.maxsize if "evidence" in saved else 0)
         upload = run.upload
@@ -36,24 +53,59 @@ class ColumnEvidence:
 
     def save(self) -> dict[str, Any]:
         evidence = {name: asdict(each) for name, each in self._evidence.items()}
-        return {"evidence": evidence, "used": self._used, "width": self._width, "examples": self._examples}
+        return {
+            "evidence": evidence,
+            "used": self._used,
+            "width": self._width,
+            "examples": self._examples,
+            "counts": {name: asdict(each) for name, each in self._counts.items()},
+            "findings_used": self._findings_used,
+        }
+
+    def _findings(self, name: str) -> dict[str, Any]:
+        return self._inherited.get(name) or self._counts[name].findings
+
+    def _publish_findings(self) -> None:
+        """Put the findings in the upload's mapping, which conversion reads and staging saves at its end."""
+        found = {name: self._findings(name) for name in self._counts}
+        self._run.upload.mapping.findings = {name: each for name, each in found.items() if each}
+
+    def _note_findings_used(self, name: str) -> None:
+        findings, used = self._findings(name), self._findings_used.setdefault(name, [])
+        if findings not in used and len(used) < 2:  # two that differ are enough to judge again
+            used.append(findings)
 
     def add(self, numbers: Sequence[int], lines: Lines) -> dict[str, str | None]:
         """Take in a batch, and give the reading to judge it by."""
         self._width = max(self._width, max(map(len, lines), default=0))
-        for column in self._watched:
-            texts = (text_of(line[column]).strip() for line in lines if column < len(line))
-            if str(column) not in self._examples and (text := next(filter(None, texts), "")):
+        mapping, layout = self._run.upload.mapping, self._run.upload.layout
+        for column in [column for column in self._watched if str(column) not in self._examples]:
+            cells = without_null_words([line[column] for line in lines if column < len(line)], mapping.null)
+            if text := next(filter(None, (text_of(cell).strip() for cell in cells)), ""):
                 self._examples[str(column)] = quoted(text)
-        for name, evidence in self._evidence.items():
-            evidence.add(self._fields[name], cells_for(self._run.upload.mapping, name, lines), numbers)
+        has_dates = layout is not None and layout.format not in ("text", "json")
+        for name, field in self._run.binding.fields.items():
+            if not (has_dates or name in self._evidence or isinstance(field, List)):
+                continue
+            cells = cells_for(mapping, name, lines)
+            if name in self._evidence:
+                self._evidence[name].add(self._fields[name], cells, numbers)
+            if name in self._counts and self._counts[name].add(field, cells, has_dates):
+                self._note_findings_used(name)
+        self._publish_findings()
         conventions = self.conventions
         # Until a column shows anything, every reading gives its cells the same values.
         telling = {name for name, each in self._evidence.items() if each.ambiguous or each.only or each.years}
-        self.note_use({name: option for name, option in conventions.items() if name in telling})
+        self._note_conventions_used({name: way for name, way in conventions.items() if name in telling})
         return conventions
 
     def note_use(self, conventions: dict[str, str | None]) -> None:
+        """Record that edited rows were judged, on whose cells any convention or finding may bear."""
+        self._note_conventions_used(conventions)
+        for name in self._counts:
+            self._note_findings_used(name)
+
+    def _note_conventions_used(self, conventions: dict[str, str | None]) -> None:
         for name, option in conventions.items():
             self._used[name] = list({*self._used.get(name, ()), option})
 
@@ -78,6 +130,8 @@ class ColumnEvidence:
 
     @property
     def overturned(self) -> bool:
+        if any(each != self._findings(name) for name, used in self._findings_used.items() for each in used):
+            return True
         return any(set(self._used.get(name, ())) - {option} for name, option in self.conventions.items())
 
     @property
@@ -90,6 +144,11 @@ class ColumnEvidence:
                 Question(doubt, self._fields[name].convention or "", name)
                 for name, doubt in doubts.items()
                 if doubt
+            ]
+            + [
+                Question(doubt, "two_digit_years", name)
+                for name, option in self.conventions.items()
+                if (doubt := century_question(self._fields[name], self._evidence[name], option))
             ]
         )
 

@@ -13,8 +13,9 @@ from importer.reading.cells import text_of
 from importer.schema.fields import List
 from importer.schema.lookup import Lookup
 from importer.schema.mapping import NO_PROFILE
-from importer.schema.problems import DISAGREES, OF_MATCHING
+from importer.schema.problems import DISAGREES, DOUBTS, OF_MATCHING, SPLIT_IN_DOUBT
 from importer.schema.shaping import translation_key
+from importer.steps.converting.doubts import KEEP
 from importer.steps.converting.field_cells import MISFIT, cells_for, text_to_edit, texts_giving
 from importer.steps.runtime import learning
 from importer.steps.runtime.upload_work import Run
@@ -26,6 +27,9 @@ from importer.store.rows import current_cells
 from importer.store.upload_state import Group, MadeFix
 
 ACTIONS = ("replace", "clear", "leave_out")
+_OF_THE_WHOLE_CELL = (MISFIT, SPLIT_IN_DOUBT)  # and not of one part that is split from it
+# These group different amounts by one cause, so no single text could replace them.
+_OF_MANY_VALUES = ("currency", "mixed_currency", "percent_format")
 Save = Callable[[Connection], None]
 
 
@@ -107,6 +111,8 @@ class Fix:
         return MadeFix(
             *(self.revision, self.action, group.field, group.value, self.text[:200]),
             *(group.count, group.first, group.last),
+            code=group.code,
+            besides=group.besides if self.action == KEEP else [],
         )
 
     def next_rows(self, run: Run, after: int) -> Sequence[int]:
@@ -120,7 +126,7 @@ class Fix:
         )
         edits, fixes = [], []
         for row in stored:
-            texts = {} if leaving else self._texts(run, row)
+            texts = {} if leaving or self.action == KEEP else self._texts(run, row)
             edits.append(with_edits(run, row, texts))
             was, now = orjson.loads(row.edits or "{}"), orjson.loads(edits[-1] or "{}")
             done = {column: (was.get(column), now.get(column)) for column in map(str, texts)}
@@ -133,7 +139,7 @@ class Fix:
             stray = range(named_width(run.upload.headers), len(cells))
             return dict.fromkeys(set(stray) - claimed_columns(run.upload), "")
         field, text = self.group.field, self.text if self.action == "replace" else ""
-        if self.group.code == MISFIT:  # the whole cell is at fault, and not one part of it
+        if self.group.code in _OF_THE_WHOLE_CELL:
             return {mapping.sources[field][0]: text}
         typed = run.binding.fields[field]
         if isinstance(typed, List | Lookup) and self.group.value:  # in a list, only the item at fault changes
@@ -148,7 +154,7 @@ def check_replacement(run: Run, group: Group, text: str) -> None:
     mapping = run.upload.mapping
     if not text.strip():
         raise Refused(Message("Type the value that these rows should have."), "text")
-    if group.code != MISFIT and texts_giving(mapping, group.field, text, []) is None:
+    if group.code not in _OF_THE_WHOLE_CELL and texts_giving(mapping, group.field, text, []) is None:
         said = Message("The pattern of these columns cannot give that value. Edit their cells.")
         raise Refused(said, "text")
 
@@ -166,6 +172,14 @@ def can_stand(run: Run, group: Group) -> bool:
 
 
 def actions_for(run: Run, group: Group) -> list[str]:
+    """Return the actions that Review offers for a group of rows."""
+    actions = _mending_actions(run, group)
+    if group.code in _OF_MANY_VALUES and group.count > 1:
+        actions = [action for action in actions if action != "replace"]
+    return [*actions, KEEP] if group.code in DOUBTS and not group.warning else actions
+
+
+def _mending_actions(run: Run, group: Group) -> list[str]:
     if group.field in run.upload.mapping.sources and group.code not in OF_MATCHING:
         blank_will_do = group.code != "required" and not (
             run.upload.mode == "create" and run.binding.fields[group.field].required

@@ -1,0 +1,66 @@
+"""Codes that a spreadsheet program has damaged, by taking them for numbers or for dates."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from importer.errors import Doubtful
+from importer.messages import Message
+from importer.reading.cells import DATE, NUMBER, Cell, is_short_date
+from importer.schema.fields.strings import quoted
+
+_SPREADSHEET_DIGITS = 15
+# A spreadsheet program saves a number of twelve digits or more like 4.00638E+12, and so do some scripts.
+_SCIENTIFIC = re.compile(r"[1-9](?:[.,]([0-9]+)[Ee]\+?|[Ee]\+)([0-9]{2})")
+_SHORTENED_FROM = 11
+
+Doubts = Iterator[tuple[int, Doubtful]]
+
+
+def has_lost_digits(text: str) -> bool:
+    """Tell whether a long number is written with fewer digits than it had."""
+    found = _SCIENTIFIC.fullmatch(text)
+    return found is not None and int(found[2]) >= _SHORTENED_FROM and len(found[1] or "") < int(found[2])
+
+
+def lost_digits_doubt(text: str) -> Doubtful:
+    message = Message(
+        "{text} looks like a long number whose last digits a spreadsheet program dropped. "
+        "Format the column as text and enter it in full.",
+        text=quoted(text),
+    )
+    return Doubtful(message, code="lost_digits")
+
+
+def rounded_workbook_numbers(texts: Sequence[str], kinds: Mapping[int, str]) -> Doubts:
+    """Find the whole numbers that end in zeros where a workbook's fifteen digits ran out."""
+    for position, kind in kinds.items():
+        text = texts[position]
+        is_long = kind == NUMBER and len(text) > _SPREADSHEET_DIGITS and text.isdigit()
+        if is_long and len(text.strip("0")) <= _SPREADSHEET_DIGITS < len(text.lstrip("0")):
+            yield position, lost_digits_doubt(text)
+
+
+def damaged_codes(
+    cells: Sequence[Cell], texts: Sequence[str], kinds: Mapping[int, str], holds_codes: bool
+) -> Doubts:
+    """Find the cells of a text column that no longer hold what was typed."""
+    yield from rounded_workbook_numbers(texts, kinds)
+    if re.search(r"[Ee](?:\+|[0-9][0-9]\n)", "\n".join(texts) + "\n"):
+        for position, text in enumerate(texts):
+            if has_lost_digits(text):
+                yield position, lost_digits_doubt(text)
+            elif (found := _SCIENTIFIC.fullmatch(text)) and found[1] and int(found[2]) >= 5:
+                message = Message(
+                    "{text} looks like a code that a spreadsheet program turned into a number. "
+                    "Format the column as text and enter it again.",
+                    text=quoted(text),
+                )
+                yield position, Doubtful(message, code="lost_digits")
+    for position, kind in kinds.items():
+        if kind == DATE and (holds_codes or is_short_date(cells[position])):
+            message = Message(
+                "{text} is a date, but this column holds text. A spreadsheet program may have made it from "
+                "a code such as 3-4. Format the column as text and enter it again.",
+                text=quoted(texts[position]),
+            )
+            yield position, Doubtful(message, code="date_in_text")
