@@ -61,6 +61,7 @@ def test_every_standing_is_the_same_in_sql_as_in_python_and_has_words(pages):
                 f"SET status = '{status}', accepted_at = {accepted_at}, created = {created}"
             )
             upload = host.site.reload(1)
-            assert upload_search.count_by(host.site.connection, "status") == {upload.standing: 1}
+            status_facet = upload_search.facets(needing_approval=[])["status"]
+            assert upload_search.count_by(host.site.connection, status_facet) == {upload.standing: 1}
             assert words.status(upload)
             assert offers.why_not(host.site.connection, upload, "undo").count(". ") == 1
