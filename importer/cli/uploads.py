@@ -80,7 +80,10 @@ def accept(
 @tenant_option
 @in_app
 def undo(upload_id: int, as_json: bool, actor: str | None, tenant: str | None) -> None:
-    """Delete what an upload created and restore what it changed, keeping what has been edited since."""
+    """Delete what an upload created and restore what it changed, keeping what has been edited since.
+
+    Run it again to try the records that it kept.
+    """
     site = journey.own_site()
     upload = _find(site, upload_id, tenant)
     try:

@@ -23,7 +23,7 @@ from importer.steps.runtime.planning import IMPORT_KINDS, UNDO_KINDS, advance
 from importer.steps.runtime.revisions import ANYTHING, Seen, check_seen, locked, record_change, restage
 from importer.steps.runtime.services import Site
 from importer.steps.runtime.upload_work import Run
-from importer.steps.undoing.planning import plan_undo
+from importer.steps.undoing.planning import start_undo
 from importer.store import chunks, uploads
 from importer.store import rows as row_store
 from importer.store.columns import storable
@@ -133,6 +133,10 @@ def retry(
     """Take up the step that failed, or send an ended import's failed rows round again."""
     tuned = check_tuning(site.binding_of(upload), tuning or {})
     with _moving(site, upload, seen, "retry") as (connection, current):
+        if current.status == "undone":  # only `after_undo` is left to do
+            chunks.restate(connection, upload.id, ["announce"], "failed", "waiting")
+            move(connection, upload.id, "retry_undo", by=actor.name)
+            return
         if current.accepted_at and current.failed_step != "undo":  # it would write what is not yet written
             approval.grant(site, current, actor)
         uploads.change(connection, upload.id, **tuned)
@@ -169,8 +173,7 @@ def undo(site: Site, upload: Upload, actor: Actor, seen: Seen = ANYTHING) -> Non
             move(connection, upload.id, "retry_undo", by=actor.name, failed_step=None)
             return
         approval.check_take_back(site, current, actor)
-        plan_undo(Run(site, current))
-        move(connection, upload.id, "undo", by=actor.name, done=0, goal=current.written, failed_step=None)
+        start_undo(Run(site, current), actor.name)
 
 
 BY_NAME: dict[str, Callable[..., None]] = {

@@ -5,6 +5,7 @@ from sqlalchemy import Connection
 from importer.errors import Conflict
 from importer.messages import Message, joined
 from importer.steps.runtime.services import Site
+from importer.steps.undoing.planning import could_undo, follow_up_failed
 from importer.store import chunks, history
 from importer.store import rows as row_store
 from importer.store.lifecycle import MOVES, allowed
@@ -69,7 +70,7 @@ def offered(site: Site, upload: Upload) -> set[str]:
         "resume": allowed("resume", status),
         "cancel": allowed("cancel", status) and not blocks_writers,
         "retry": kept and _can_retry(site, upload),
-        "undo": allowed("undo", status) and why_no_undo(site, upload) is None,
+        "undo": could_undo(upload) and why_no_undo(site, upload) is None,
         "delete": kept and not upload.working,
     }
     barred = ("accept", "reading", "resume", "retry") if upload.damaged else ()
@@ -79,6 +80,8 @@ def offered(site: Site, upload: Upload) -> set[str]:
 def _can_retry(site: Site, upload: Upload) -> bool:
     if upload.status == "failed":
         return upload.failed_step in RETRIES
+    if upload.status == "undone":
+        return follow_up_failed(site.connection, upload)
     return allowed("retry_rows", upload.status) and (
         row_store.any_with_outcome(site.connection, upload.id, "failed")
         or chunks.exist(site.connection, upload.id, ["failed"], ["announce"])
@@ -112,7 +115,7 @@ def require(site: Site, upload: Upload, *moves: str) -> None:
     """Raises unless one of them is open: a page may still have had its button."""
     if not offered(site, upload).isdisjoint(moves):
         return
-    if "undo" in moves and allowed("undo", upload.status) and (reason := why_no_undo(site, upload)):
+    if "undo" in moves and could_undo(upload) and (reason := why_no_undo(site, upload)):
         raise StaleMove(reason, upload.status)
     raise StaleMove(DAMAGED if upload.damaged else why_not(site.connection, upload, moves[0]), upload.status)
 
@@ -140,4 +143,5 @@ def _deed(action: str, name: str) -> str | None:
         "resume": Message("{name} resumed it.", name=name),
         "cancel": Message("{name} asked to cancel it.", name=name),
         "undo": Message("{name} asked for the undo.", name=name),
+        "undo_again": Message("{name} asked for the undo.", name=name),
     }.get(action)

@@ -56,12 +56,13 @@ def message(upload: Upload, channel: str = "page") -> str:
         ready = Message("Ready to review: {verdicts}.", verdicts=listed_counts(counts, VERDICTS))
         return joined([upload.message, ready, _of_missing(upload)])
     if upload.status == "undone":
-        return Message(
+        undone = Message(
             "Undone: {deleted:,} deleted, {restored:,} restored, {kept:,} kept.",
             deleted=upload.deleted,
             restored=upload.restored,
             kept=upload.kept,
         )
+        return joined([undone, upload.message]) if upload.message else undone
     if upload.status not in ("processed", "cancelled"):
         return upload.message or _MESSAGES[upload.status]
     if upload.standing == "discarded":

@@ -58,7 +58,7 @@ MISSING = {
     "retired": ("updated", Message("Retired")),
     "spared": ("warning", Message("Not retired")),
     "reinstated": ("plain", Message("Brought back by undo")),
-    "kept": ("warning", Message("Still retired")),
+    "kept": ("warning", Message("Left as it is by undo")),
 }
 ACTIONS = {
     "receive": Message("Uploaded the file"),
@@ -86,6 +86,7 @@ ACTIONS = {
     "retry_undo": Message("Tried the undo again"),
     "retry_rows": Message("Tried the failed rows again"),
     "undo": Message("Asked to undo"),
+    "undo_again": Message("Asked to undo what was kept"),
     "finish_undoing": Message("The undo finished"),
     "edit_cell": Message("Edited a cell"),
     "restore_cell": Message("Restored a cell"),
