@@ -4,18 +4,24 @@ A chunk's span is then one of leaders, so that a family is imported whole wherev
 """
 
 import hashlib
+from array import array
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import orjson
 from sqlalchemy import Connection, Select, bindparam, case, func, select, text
 
+from importer.schema.problems import HELD_BACK
 from importer.store import rows as row_store
 from importer.store.backends import backend_of
-from importer.store.tables import LED, OWN_OUTCOME, UNUSUAL_BUCKET, rows
+from importer.store.tables import LED, OWN_OUTCOME, UNUSUAL_BUCKET, problems, rows
+from importer.store.tallies import EFFECT_SEPARATOR
 from importer.store.upload_state import VALID_BUCKETS
 
 _COLUMNS = [*row_store.IMPORTED, rows.c.leader, rows.c.ties]
+_BATCH = 5000
 _LONGEST_KEPT = 40
 _NOT_IMPORTED = ("failed", row_store.REJECTED, row_store.WAITING)
 
@@ -53,10 +59,61 @@ def members(connection: Connection, upload_id: int, parents: Collection[str] | N
         rows.c.parent.is_not(None) if parents is None else rows.c.parent.in_(parents),
     )
     with connection.execute(
-        query.order_by(rows.c.parent, rows.c.number).execution_options(yield_per=5000)
+        query.order_by(rows.c.parent, rows.c.number).execution_options(yield_per=_BATCH)
     ) as found:
         for some in found.partitions():
             yield from map(Member._make, some)
+
+
+def last_row(connection: Connection, upload_id: int) -> int:
+    return connection.scalar(select(func.max(rows.c.number)).filter_by(upload_id=upload_id)) or 0
+
+
+def in_file_order(connection: Connection, upload_id: int, *, reverse: bool = False) -> Iterator[Any]:
+    """Yield each row's number, parent, leader, bucket and ties, reading a batch at a time."""
+    names = ("number", "parent", "leader", "bucket", "ties")
+    query = select(*(rows.c[name] for name in names)).filter_by(upload_id=upload_id).order_by(rows.c.number)
+    starts = range(0, last_row(connection, upload_id) + 1, _BATCH)
+    for start in reversed(starts) if reverse else starts:
+        found = connection.execute(query.where(rows.c.number.between(start, start + _BATCH - 1))).all()
+        yield from reversed(found) if reverse else found
+
+
+def nameless(connection: Connection, upload_id: int, fields: Sequence[str], code: str) -> "array[int]":
+    """List the rows that have a problem in these `fields` and so no parent, or a problem with this `code`."""
+    same_row = (rows.c.upload_id == problems.c.upload_id) & (rows.c.number == problems.c.number)
+    query = (
+        select(problems.c.number)
+        .join(rows, same_row)
+        .where(
+            problems.c.upload_id == upload_id,
+            ~problems.c.warning,
+            ~problems.c.left_out,
+            (problems.c.field.in_(fields) & rows.c.parent.is_(None)) | (problems.c.code == code),
+        )
+    )
+    return array("i", connection.scalars(query.execution_options(yield_per=_BATCH)))
+
+
+def held_back(connection: Connection, upload_id: int) -> Iterator[Any]:
+    """Yield the number of each row that is invalid only for its parent's sake, and that parent's name."""
+    query = select(problems.c.number, problems.c.value).filter_by(upload_id=upload_id, code=HELD_BACK)
+    yield from connection.execute(query.execution_options(yield_per=_BATCH))
+
+
+def count_changes(connection: Connection, upload_id: int, fields: Collection[str]) -> Counter[str]:
+    """Count the parents in which each of these fields changes, however many rows say so."""
+    query = select(rows.c.leader, rows.c.effects).where(
+        rows.c.upload_id == upload_id,
+        rows.c.bucket.in_(VALID_BUCKETS),
+        rows.c.ties.startswith(start_of_ties("update")),
+    )
+    found = connection.execute(query.distinct().order_by(rows.c.leader).execution_options(yield_per=_BATCH))
+    counts: Counter[str] = Counter()
+    for _, family in groupby(found, lambda row: row.leader):
+        effects = {name for row in family for name in (row.effects or "").split(EFFECT_SEPARATOR)}
+        counts.update(effects.intersection(fields))
+    return counts
 
 
 def count(connection: Connection, upload_id: int) -> dict[str, int]:
@@ -89,7 +146,7 @@ def refused(connection: Connection, upload_id: int, parents: set[str], *, in_rev
     return {
         parent
         for query in (queries if parents else ())
-        for parent in connection.scalars(query.execution_options(yield_per=5000))
+        for parent in connection.scalars(query.execution_options(yield_per=_BATCH))
         if parent in parents
     }
 

@@ -6,10 +6,11 @@ from typing import Any
 
 import orjson
 
-from importer.messages import Message, lowered
+from importer.messages import Message
 from importer.schema.row import Row
 from importer.steps.converting import differences
 from importer.steps.importing.recheck import Recheck, Upset, Write, converted, gone_since, still_to_write
+from importer.steps.runtime.parent_names import parent_noun
 from importer.steps.runtime.upload_work import Run
 from importer.store import families as family_store
 from importer.targets.records import Record
@@ -152,7 +153,7 @@ class Families:
 
     @property
     def _noun(self) -> str:
-        return lowered(self._run.related[self._lookup].relation.lookup.label)
+        return parent_noun(self._run)
 
     def _has_failed(self, family: Family) -> bool:
         upsets = self._recheck.upsets

@@ -2,8 +2,9 @@
 
 from array import array
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from enum import IntEnum
-from itertools import groupby, islice
+from itertools import compress, groupby, islice
 from operator import attrgetter
 from typing import Any
 
@@ -11,16 +12,19 @@ import orjson
 from sqlalchemy import Connection
 
 from importer.errors import Refused
-from importer.messages import Message, lowered
+from importer.messages import Message
 from importer.reading.cells import text_of
 from importer.schema.fields.strings import quoted
 from importer.schema.problems import DISAGREES, HELD_BACK, Problem
 from importer.steps.converting.field_cells import cells_for
+from importer.steps.runtime.parent_names import parent_noun
 from importer.steps.runtime.upload_work import Run
+from importer.steps.staging import nameless_lines
 from importer.steps.staging.missing_records import Transaction
 from importer.store import families, problems
 from importer.store import rows as row_store
 from importer.store.rows import current_cells
+from importer.store.upload_state import Group, Tally
 
 MOST_LINES = 50_000  # of one parent, which are written in one transaction
 
@@ -34,6 +38,7 @@ class Cause(IntEnum):
     OTHER_ROW = 1
     DISAGREES = 2
     LACKS = 3
+    NAMELESS_ROW = 4
 
 
 # Four numbers, so that a file in which every row is held back takes little memory.
@@ -45,13 +50,17 @@ def settle(run: Run, transaction: Transaction, parents: Collection[str] | None) 
     assert run.binding.parent is not None
     fields = run.binding.parent.fields
     required = [name for name in fields if run.binding.parent.binding.fields[name].required]
-    leaders, verdicts = array("i"), array("i")
+    leaders, verdicts, nameless = array("i"), array("i"), _nameless_beside(run)
+    if nameless or nameless_lines.were_possible(run):  # a change to one row can then affect its neighbours
+        parents = None
     for _, members in groupby(families.members(run.connection, run.upload.id, parents), attrgetter("parent")):
         family = list(islice(members, MOST_LINES + 1))
         first = family[0].number
         if len(family) > MOST_LINES:
             raise _too_many(run, first)
         held = _held_back([row for row in family if not row.left_out], fields, required)
+        if nameless and not held:
+            held = _held_by_nameless(family, nameless)
         for row in family:
             if row.leader != first:
                 leaders.extend((row.number, first))
@@ -64,6 +73,58 @@ def settle(run: Run, transaction: Transaction, parents: Collection[str] | None) 
         with transaction() as connection:
             _save(run, connection, batch, fields)
     return bool(verdicts)
+
+
+def _nameless_beside(run: Run) -> "array[int] | None":
+    """Give, for each row, the number of a nameless line beside it or 0. None if no row has one."""
+    beside = None
+    for number, neighbour in nameless_lines.with_neighbours(run):
+        beside = beside or nameless_lines.by_row(run)
+        beside[neighbour.number] = beside[neighbour.number] or number
+    return beside
+
+
+def _held_by_nameless(family: Sequence[families.Member], nameless: "array[int]") -> dict[int, Verdict]:
+    culprit = next(filter(None, (nameless[row.number] for row in family)), None)
+    return {
+        row.number: (row.number, Cause.NAMELESS_ROW, culprit, 0)
+        for row in family
+        if culprit and not row.left_out and row.plan != "invalid"
+    }
+
+
+def rows_at_fault(run: Run, group: Group) -> "array[int]":
+    """List the rows that hold back a group of good rows: their parents' bad lines, and nameless ones."""
+    connection, upload_id = run.connection, run.upload.id
+    is_held, is_chosen, is_at_fault = (nameless_lines.by_row(run) for _ in range(3))
+    for number, name in families.held_back(connection, upload_id):
+        is_held[number] = 1
+        is_chosen[number] = name not in group.besides if group.value is None else name == group.value
+    for row in families.in_file_order(connection, upload_id):
+        if is_held[row.number] and is_chosen[row.number]:
+            is_chosen[row.leader] = 1  # which then stands for the whole parent
+    for row in families.in_file_order(connection, upload_id):
+        is_at_fault[row.number] = (
+            row.bucket == "invalid" and is_chosen[row.leader] and not is_held[row.number]
+        )
+    for number, neighbour in nameless_lines.with_neighbours(run):
+        is_at_fault[number] |= is_chosen[neighbour.leader]
+    return array("i", compress(range(len(is_at_fault)), is_at_fault))
+
+
+def aimed_at_fault(run: Run, group: Group) -> Group:
+    """Give a held-back group the count and span of its `rows_at_fault`, on which "Leave out" then acts."""
+    if group.code != HELD_BACK or not (numbers := rows_at_fault(run, group)):
+        return group
+    return replace(group, count=len(numbers), first=numbers[0], last=numbers[-1])
+
+
+def add_to_tally(run: Run, tally: Tally) -> None:
+    """Count the parents, and the changes to their fields by parent and not by row."""
+    assert run.binding.parent is not None
+    tally.parents = families.count(run.connection, run.upload.id)
+    if tally.parents["update"]:
+        tally.changed.update(families.count_changes(run.connection, run.upload.id, run.binding.parent.fields))
 
 
 def _batches(numbers: "array[int]", width: int, size: int) -> Iterator[list[Any]]:
@@ -129,10 +190,18 @@ def _problem(run: Run, cause: Cause, other: int, field: str, line: Any) -> Probl
         )
 
     name = text(run.binding.parent.lookup)
-    parent = {"parent": _noun(run), "name": name[:80]}
+    parent = {"parent": parent_noun(run), "name": name[:80]}
     if cause is Cause.OTHER_ROW:
         said = Message(
             "The {parent} '{name}' has a problem in row {row}. Mend that row, or leave it out.",
+            row=other,
+            **parent,
+        )
+        return Problem(HELD_BACK, said, "", name)
+    if cause is Cause.NAMELESS_ROW:
+        said = Message(
+            "Row {row} names no {parent} that can be read, and may belong to '{name}'. "
+            "Mend that row, or leave it out.",
             row=other,
             **parent,
         )
@@ -154,16 +223,11 @@ def _problem(run: Run, cause: Cause, other: int, field: str, line: Any) -> Probl
     return Problem(DISAGREES, said, field, text(field))
 
 
-def _noun(run: Run) -> str:
-    assert run.binding.parent is not None
-    return lowered(run.binding.relations[run.binding.parent.lookup].lookup.label)
-
-
 def _too_many(run: Run, row: int) -> TooManyLines:
     return TooManyLines(
         Message(
             "The {parent} in row {row} has more than {most:,} rows, which is the most that one may have.",
-            parent=_noun(run),
+            parent=parent_noun(run),
             row=row,
             most=MOST_LINES,
         )

@@ -25,6 +25,7 @@ class ParentChecks:
         self._said = {name: [row.values[name] for row in rows] for name in self._names}
         self._ids = {id for row in rows if type(id := row.values[self._lookup]) is not Unresolved} - {None}
         self.differences: dict[int, differences.Difference] = {}  # by position
+        self._unreadable: dict[Unresolved, Problem] = {}  # names that the parent's columns could not hold
 
     def check(self) -> None:
         self._check_names()
@@ -46,15 +47,17 @@ class ParentChecks:
         run, lookup = self._run, self._lookup
         relation = run.related[lookup].relation
         new = {id for row in self._rows if type(id := row.values[lookup]) is Unresolved and not id.candidates}
-        unfit = unfit_to_create(run, lookup, list(new)) if new and relation.lookup.create else {}
+        unfit = self._unreadable = unfit_to_create(run, lookup, list(new)) if new else {}
+        parts = run.binding.parts_of(lookup)
         nameless = Message(
             "{label} is required where the row says anything of it. Fill it in.", label=self._label(lookup)
         )
         for row in self._rows:
             if (id := row.values[lookup]) is None:
-                if not row.problems and any(row.values[name] is not None for name in self._names):
+                is_explained = any(problem.field in (*parts, "") for problem in row.problems)
+                if not is_explained and any(row.values[name] is not None for name in self._names):
                     row.problems += (Problem("required", nameless, lookup),)
-            elif unfit and id in unfit:
+            elif unfit and id in unfit and relation.lookup.create:
                 row.problems += (unfit[id],)
 
     def _warn_of_filling_across(self) -> None:
@@ -123,14 +126,15 @@ class ParentChecks:
         for position, (id, said) in enumerate(
             zip(ids, zip(plans, *self._said.values(), strict=True), strict=True)
         ):
-            if id is None:
-                continue
             if said != above:  # most rows repeat the one above
                 above, tied = said, self._ties(*said)
+            ties[position] = tied
+            if id is None or (self._unreadable and id in self._unreadable):
+                continue
             name = id.folded if type(id) is Unresolved else names.get(id, "")
             if name not in first:
                 first[name] = (parent_key(name), self._rows[position].number)
-            ties[position], (parents[position], leaders[position]) = tied, first[name]
+            parents[position], leaders[position] = first[name]
         return ties, parents, leaders
 
     def _ties(self, plan: str, *values: Any) -> str:

@@ -118,7 +118,7 @@ class GroupReversal:
             kept[PARENT] |= self._referred_to(
                 self.parents, _split(without(parents, kept[PARENT]))[0], leaving
             )
-        # A record that somebody has deleted, or brought back already, is no reason to keep the rest of its group.
+        # A record that somebody has deleted, or has brought back already, does not keep its group.
         causes = {
             kind: {number: reason for number, reason in kept[kind].items() if number not in gone[kind]}
             for kind in KINDS

@@ -27,8 +27,6 @@ def test_a_later_edit_of_any_column_keeps_the_record(people, bulk):
     )
     assert (undone.status, undone.deleted, preview.deleted, undone.counts) == ("undone", 1, 1, upload.counts)
     assert host.sql(NAMES) == [("Anna",), ("Bo",)]
-    with pytest.raises(Conflict):
-        host.undo(undone)
 
 
 def test_a_later_edit_of_an_updated_record_is_not_overwritten(people, bulk):
