@@ -5,7 +5,9 @@ Importing such an order without that line would leave it incomplete.
 """
 
 from array import array
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import orjson
@@ -33,24 +35,37 @@ def were_possible(run: Run) -> bool:
 
 
 def with_neighbours(run: Run) -> Iterator[tuple[int, Any]]:
-    """Yield each nameless line's number with each named row beside it whose parent it could share."""
-    nameless = None
-    for number in families.nameless(run.connection, run.upload.id, _naming_fields(run), _WRAPPED_ROW):
-        nameless = nameless or by_row(run)
-        nameless[number] = 1
-    for upwards in (False, True) if nameless else ():
+    """Yield each nameless line's number with each named row beside it whose parent it could share.
+
+    It could not if the two give different values for a field of the parent, such as its customer.
+    """
+    pairs = _beside_named_rows(run)
+    while batch := list(islice(pairs, run.batch_rows)):
+        parents = {neighbour.parent for line, neighbour in batch if _said(line)}
+        said: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        for member in families.members(run.connection, run.upload.id, parents) if parents else ():
+            said[member.parent] |= _said(member)
+        for line, neighbour in batch:
+            if all(said[neighbour.parent].get(name, value) == value for name, value in _said(line).items()):
+                yield line.number, neighbour
+
+
+def _beside_named_rows(run: Run) -> Iterator[tuple[Any, Any]]:
+    numbers = families.nameless(run.connection, run.upload.id, _naming_fields(run), _WRAPPED_ROW)
+    if not numbers:
+        return
+    is_nameless = by_row(run)
+    for number in numbers:
+        is_nameless[number] = 1
+    for upwards in (False, True):
         neighbour = None
         for row in families.in_file_order(run.connection, run.upload.id, reverse=upwards):
-            if nameless and nameless[row.number]:
-                if neighbour and not _contradict(row.ties, neighbour.ties):
-                    yield row.number, neighbour
-            elif row.parent is not None:
-                neighbour = row
+            if not is_nameless[row.number]:
+                neighbour = neighbour if row.parent is None else row
+            elif neighbour:
+                yield row, neighbour
 
 
-def _contradict(ties: str | None, other: str | None) -> bool:
-    """Say whether two rows give different values for a field of their parent, such as its customer."""
-    if not (ties and other):
-        return False
-    ours, theirs = orjson.loads(ties)[1], orjson.loads(other)[1]
-    return any(theirs.get(name, value) != value for name, value in ours.items())
+def _said(row: Any) -> dict[str, str]:
+    """Give the values that a stored row has for its parent's fields."""
+    return orjson.loads(row.ties)[1] if row.ties else {}
