@@ -22,6 +22,7 @@ class Earlier:
         self.questions: list[Question] = []
         self.notices: list[str] = []
         self.choices = Reading()
+        self.blank: list[int] = []  # the columns that the profile has only seen blank
         if recalled.rivals:
             names = listed([quoted(name) for name in recalled.rivals], 10)
             said = Message("Several profiles fit this file: {names}. Choose one.", names=names)
@@ -31,6 +32,8 @@ class Earlier:
             if recalled.fit is Fit.ASKED_FOR:
                 self._find_lacking(positions)
             self.choices = self._profile.choices_at(positions)
+            if recalled.holds:
+                self.blank = [positions[each] for each in self._profile.blank if each in positions]
             self._mention(recalled.fit)
 
     def _find_lacking(self, positions: dict[str, int]) -> None:
@@ -66,6 +69,8 @@ class Earlier:
                 "This file has other columns than the profile {name}, which only lent its matches.",
                 name=self._name,
             )
+            if self._profile.suggestion:
+                said = Message("These matches are suggested by an earlier upload that was not accepted.")
             if self._proposes:
                 self.questions.append(
                     Question(joined([said, Message("Confirm them, or change them.")]), "map")

@@ -4,7 +4,7 @@ from importer.messages import Message, counted, joined
 from importer.reading import Layout
 from importer.schema.binding import Binding
 from importer.schema.earlier import Earlier
-from importer.schema.fields.strings import listed
+from importer.schema.fields.strings import listed, quoted
 from importer.schema.mapping import (
     DATABASE_NULL,
     EVERY_COLUMN,
@@ -15,8 +15,10 @@ from importer.schema.mapping import (
     column_title,
     columns_named,
     one_field_only,
+    place_of,
+    position_named,
 )
-from importer.schema.matching import match_columns
+from importer.schema.matching import header_scorer, match_columns
 from importer.schema.reading_remarks import layout_doubts, reading_notices
 from importer.schema.recall import Fit, Recalled
 from importer.schema.shaper import Shaper
@@ -54,12 +56,52 @@ class Mapper:
         self._choose_conventions()
         self._require_columns(mode)
         self._mention_the_rest()
+        self.mapping.were_blank = sorted(set(self.earlier.blank) - self.mapping.used - chosen.keys())
+        if not self.doubts and self.reading.seen != place_of(self.layout):
+            self.doubts = self._sheet_doubts() or self._header_doubts()
         self.notices = [
             *self.earlier.notices,
             *self.notices,
             *reading_notices(self.binding, self.layout, self.reading, self.recalled, mode),
         ]
         return self.mapping
+
+    def _sheet_doubts(self) -> list[Question]:
+        gained = self.recalled.profile.sheets_that_gained_rows(self.layout)
+        if not gained or not self.recalled.holds or self.reading.sheet:
+            return []
+        said = counted(
+            len(gained),
+            "The sheet {names} was empty in earlier files, and now has rows. Which sheet should be read?",
+            "The sheets {names} were empty in earlier files, and now have rows. Which sheet should be read?",
+            names=listed([quoted(name) for name in gained], 10),
+        )
+        return [Question(said, "sheet")]
+
+    def _header_doubts(self) -> list[Question]:
+        """Ask about a header that nothing vouches for, since it may be a record that would be lost."""
+        layout, fields, plain = self.layout, self.binding.fields, self.mapping.plain_columns
+        if (
+            not layout.header_guessed
+            or layout.headerless
+            or self.recalled.fit is not Fit.NONE
+            or not (self.can_ask or self.mapping.sources)  # it stops for its columns anyway
+            or any(position_named(name) is None for name in self.reading.named_columns)
+            or header_scorer(fields.values())(self.headers)
+        ):
+            return []
+        for column, header in enumerate(self.headers):
+            field = fields.get(plain.get(column, ""))
+            problems = field.convert([header])[1].values() if field and header else ()
+            if any(not problem.warning for problem in problems):
+                return []  # it could not be imported as a record
+        said = Message(
+            "Row {row} ({names}) was taken for the header, which is a guess. "
+            "Does it name the columns, or is it data?",
+            row=layout.header_row,
+            names=listed([quoted(header) for header in self.headers], 3),
+        )
+        return [Question(said, "header_row")]
 
     def _ask(self, message: str, option: str = "map", field: str = "") -> None:
         self.questions.append(Question(message, option, field))

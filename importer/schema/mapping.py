@@ -45,6 +45,8 @@ class Reading:
     two_digit_years: str | None = None  # "past" or "future"
     null: list[str] = field(default_factory=list)  # words that mean a blank cell, in every column
     keep: list[str] = field(default_factory=list)  # each "[FIELD=]DOUBT", for this file only
+    may_replace: bool = True  # whether `save_profile` may replace a profile of that name
+    mode_from_profile: bool = False  # the upload page left the mode to whichever profile is used
 
     @property
     def fed(self) -> set[str]:
@@ -58,7 +60,9 @@ class Reading:
 
     @property
     def options(self) -> Options:
-        return Options(self.sheet, self.header_row, self.delimiter, self.encoding, self.quotes)
+        return Options(
+            self.sheet, self.header_row, self.delimiter, self.encoding, self.quotes, self.hidden_rows
+        )
 
     def rename_fields(self, names: dict[str, str]) -> None:
         def renamed(name: str) -> str:
@@ -109,6 +113,10 @@ class Mapping:
     # These two are the upload's own choice, or else its profile's.
     two_digit_years: str | None = None
     null: list[str] = field(default_factory=list)
+    blank: list[int] = field(default_factory=list)  # unused columns that hold no value in the whole file
+    were_blank: list[int] = field(
+        default_factory=list
+    )  # the profile ignores them, but has only seen them blank
     findings: dict[str, dict[str, Any]] = field(
         default_factory=dict
     )  # by field: what its whole column showed

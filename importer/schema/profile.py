@@ -7,7 +7,7 @@ from typing import Any
 from importer.reading import Layout, Options
 from importer.reading.layout import is_unicode
 from importer.schema.mapping import IGNORED, Reading
-from importer.schema.shaping import pattern_of
+from importer.schema.shaping import Pattern, pattern_of
 from importer.schema.signatures import signatures, signatures_among
 
 
@@ -27,6 +27,7 @@ class Profile:
     headers: list[str] = field(default_factory=list)
     headerless: bool = False
     sheets: list[str] | None = None  # those that `sheet` was chosen from
+    filled_sheets: list[str] | None = None  # those of them that had rows, if that is known
     header_row: int | None = None
     delimiter: str | None = None
     quotes: str | None = None
@@ -34,6 +35,7 @@ class Profile:
     join: dict[str, str] = field(default_factory=dict)
     translate: dict[str, dict[str, str]] = field(default_factory=dict)
     fill_down: list[str] = field(default_factory=list)
+    blank: list[str] = field(default_factory=list)  # ignored columns that nobody has seen a value in
     hidden_rows: str | None = None
     two_digit_years: str | None = None
     null: list[str] = field(default_factory=list)
@@ -42,7 +44,8 @@ class Profile:
     named: bool = False  # by a person, and so kept until one forgets it
     name: str = ""
     id: int | None = None
-    upload_id: int | None = None  # of a draft: the upload whose acceptance it waits for
+    suggestion: bool = False  # from an upload that nobody had accepted, so the pages only propose it
+    upload_id: int | None = None  # in an upload's copy: that upload, if it saved the profile by name
 
     @classmethod
     def load(cls, stored: Mapping[str, Any]) -> "Profile":
@@ -92,10 +95,17 @@ class Profile:
         """What it does, for a file with its columns at these positions. What lacks one is left out."""
         at = {column: f"#{position + 1}" for column, position in positions.items()}
         joins = {name: pattern_of(pattern) for name, pattern in self.join.items()}
+        columns = {each: name for each, name in self.columns.items() if each in at and name is not None}
+        # Columns that share a field are joined in file order. Where they have moved, a pattern keeps ours.
+        parts: dict[str, list[str]] = {}
+        for each in filter(columns.get, signatures(self.headers)):
+            parts.setdefault(columns[each], []).append(each)
+        for name, ordered in parts.items():
+            if ordered != sorted(ordered, key=positions.__getitem__):
+                joins[name] = Pattern(tuple(ordered), ("", *[" "] * (len(ordered) - 1), ""))
+                columns |= dict.fromkeys(ordered, IGNORED)
         return Reading(
-            columns={
-                at[each]: name for each, name in self.columns.items() if each in at and name is not None
-            },
+            columns={at[each]: name for each, name in columns.items()},
             fixed=dict(self.fixed),
             split={at[each]: pattern for each, pattern in self.split.items() if each in at},
             join={
@@ -129,6 +139,13 @@ class Profile:
     def passed_over(self, sheet: str | None) -> bool:
         return self.sheet is not None and sheet != self.sheet and sheet in (self.sheets or ())
 
+    def sheets_that_gained_rows(self, layout: Layout) -> list[str]:
+        """Return the sheets that were empty when ours was chosen, and have rows in this file."""
+        if self.filled_sheets is None:
+            return []
+        were_empty = set(self.sheets or ()) - {*self.filled_sheets, self.sheet}
+        return [name for name in layout.filled_sheets or () if name in were_empty]
+
     def without_ignoring(self) -> "Profile":
         return replace(
             self, columns={each: None if name == IGNORED else name for each, name in self.columns.items()}
@@ -151,4 +168,5 @@ class Profile:
             given.delimiter or delimiter,
             given.encoding or encoding,
             given.quotes or self.quotes,
+            given.hidden_rows or self.hidden_rows,
         )

@@ -16,7 +16,7 @@ from importer.schema.similarity import fold
 
 class Fit(Enum):
     NONE = auto()
-    NEAR = auto()  # made for other columns, so it only lends its matches
+    NEAR = auto()  # a suggestion, or made for other columns, so it only lends its matches
     SAME = auto()
     ASKED_FOR = auto()
 
@@ -50,7 +50,11 @@ def recall(
     if layout.written_by_us == "export":
         return Recalled()  # it has the resource's own columns, which no profile may redirect
     is_template = layout.headers == [each.label for each in binding.fields.values()]
-    same = [each for each in known if each.fits(layout.headers) and each.headerless == layout.headerless]
+    same = [
+        each
+        for each in known
+        if each.fits(layout.headers) and each.headerless == layout.headerless and not each.suggestion
+    ]
     if len(named := [each for each in same if each.named]) > 1:
         return Recalled(rivals=sorted(each.name for each in named))
     if named:

@@ -1,23 +1,19 @@
-"""Profiles, kept for each resource and tenant.
-
-What an upload teaches is a draft until it is accepted. A draft stands in front of the profile of its name,
-and counts for nothing once its upload is discarded.
-"""
+"""Storing profiles, apart for each resource and tenant."""
 
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, and_, or_, select
+from sqlalchemy import ColumnElement, Connection, and_
 
 from importer.schema.fields.strings import visible
 from importer.schema.profile import Profile
 from importer.store.backends import backend_of
-from importer.store.tables import profiles, uploads
+from importer.store.tables import profiles
 
 MOST_UNNAMED = 50
-_IN_COLUMNS = ("id", "name", "upload_id")
+_NOT_IN_DOCUMENT = ("id", "name", "upload_id")
 
 
 def same_name(first: str, second: str) -> bool:
@@ -29,7 +25,7 @@ def _name_after(headers: Iterable[str]) -> str:
 
 
 class Profiles:
-    """Those of one resource and tenant. There is no way to reach another's."""
+    """The profiles of one resource and tenant. There is no way to reach another's."""
 
     def __init__(self, connection: Connection, resource: str, tenant: str | None) -> None:
         self._connection = connection
@@ -39,57 +35,53 @@ class Profiles:
     def _own(self) -> ColumnElement[bool]:
         return and_(*(profiles.c[name] == value for name, value in self._owner.items()))
 
-    def stored(self, *, lock: bool = False) -> list[Profile]:
-        """With those that a draft hides, newest first. One that cannot be read is passed over."""
-        if lock:
-            self._connection.execute(select(profiles.c.id).where(self._own).order_by("id").with_for_update())
-        pending = select(uploads.c.id).where(
-            uploads.c.id == profiles.c.upload_id, uploads.c.status.not_in(("cancelled", "failed"))
-        )
-        query = profiles.select().where(self._own, or_(profiles.c.upload_id.is_(None), pending.exists()))
-        rows = self._connection.execute(query).all()
+    def lock(self) -> None:
+        """Keep other writers out until the commit. Row locks would let two create the same profile."""
+        backend_of(self._connection).take_turn(profiles, alone=True)
+
+    def all(self) -> list[Profile]:
+        """Return the profiles and suggestions, newest first. One that cannot be read is passed over."""
+        rows = self._connection.execute(profiles.select().where(self._own)).all()
         found = []
         for row in sorted(rows, key=lambda row: (bool(row.changed_at), row.changed_at, row.id), reverse=True):
             with suppress(TypeError, AttributeError):
                 profile = Profile.load(row.memory)
                 name = row.name or f"{_name_after(profile.headers)} ({row.id})"
-                found.append(replace(profile, id=row.id, name=name, upload_id=row.upload_id))
+                found.append(replace(profile, id=row.id, name=name))
         return found
 
-    def all(self, *, besides_upload: int | None = None) -> list[Profile]:
-        """One for each name, newest first."""
-        by_name: dict[str, Profile] = {}
-        for each in self.stored():
-            if besides_upload is None or each.upload_id != besides_upload:
-                by_name.setdefault(each.name.casefold(), each)
-        return list(by_name.values())
-
     def named(self, name: str) -> Profile | None:
-        return next((each for each in self.all() if same_name(each.name, name)), None)
+        return next((each for each in self.all() if same_name(each.name, name) and not each.suggestion), None)
 
     def free_name(self, headers: Iterable[str]) -> str:
-        taken, plain = {each.name.casefold() for each in self.stored()}, _name_after(headers)
+        taken, plain = {each.name.casefold() for each in self.all()}, _name_after(headers)
         names = (f"{plain} ({number})" if number > 1 else plain for number in range(1, len(taken) + 3))
         return next(name for name in names if name.casefold() not in taken and len(name) > 1)
 
-    def save(self, profile: Profile) -> None:
-        """Unless it is a draft, it takes the place of any other of its name."""
-        others = [each for each in self.stored() if each.id != profile.id and not each.upload_id]
-        document = asdict(profile)
-        values: dict[str, Any] = {name: document.pop(name) for name in _IN_COLUMNS}
-        values |= {"memory": document, "changed_at": backend_of(self._connection).moment()}
-        if (id := values.pop("id")) is None:
-            self._connection.execute(profiles.insert().values(**self._owner, **values))
+    def save(self, profile: Profile) -> Profile:
+        """Store the profile in place of any other of its name, and return it with its id."""
+        others = [each for each in self.all() if each.id != profile.id]
+        values: dict[str, Any] = {
+            "name": profile.name,
+            "memory": {name: each for name, each in asdict(profile).items() if name not in _NOT_IN_DOCUMENT},
+            "changed_at": backend_of(self._connection).moment(),
+        }
+        if profile.id is None:
+            inserted = self._connection.execute(profiles.insert().values(**self._owner, **values))
+            profile = replace(profile, id=inserted.inserted_primary_key[0])  # type: ignore[index]
         else:
-            self._connection.execute(profiles.update().where(self._own, profiles.c.id == id).values(**values))
-        if not profile.upload_id:
-            self.delete(each for each in others if same_name(each.name, profile.name))
-            self.delete([each for each in others if not each.named][MOST_UNNAMED - 1 :])
+            self._connection.execute(
+                profiles.update().where(self._own, profiles.c.id == profile.id).values(**values)
+            )
+        self.delete(each for each in others if same_name(each.name, profile.name))
+        self.delete([each for each in others if not each.named][MOST_UNNAMED - 1 :])
+        return profile
 
     def delete(self, doomed: Iterable[Profile]) -> None:
         if ids := [each.id for each in doomed]:
             self._connection.execute(profiles.delete().where(self._own, profiles.c.id.in_(ids)))
 
     def forget(self, name: str) -> bool:
-        self.delete(found := [each for each in self.stored() if same_name(each.name, name)])
+        self.lock()
+        self.delete(found := [each for each in self.all() if same_name(each.name, name)])
         return bool(found)

@@ -12,7 +12,7 @@ from importer.schema.mapper import Mapper
 from importer.schema.mapping import UNUSED, Mapping, Question, Reading, place_of
 from importer.schema.recall import Recalled
 from importer.steps.converting.field_cells import cells_for, split_problems
-from importer.steps.intake.opening import Sight, stored_file, with_profile
+from importer.steps.intake.opening import Sight, mode_under, stored_file, with_profile
 from importer.steps.intake.reading_options import check_reading
 from importer.steps.runtime.services import Site
 from importer.steps.runtime.upload_work import Run
@@ -90,7 +90,7 @@ def preview(site: Site, upload: Upload, reading: Reading) -> ColumnsPreview:
     except Unreadable as error:
         return ColumnsPreview(reading, None, error.sheets, [Question(str(error), error.option or "file")])
     mapper = Mapper(binding, layout, reading, recalled, can_ask=True)
-    mapping, doubts = mapper.map(upload.mode), mapper.doubts
+    mapping, doubts = mapper.map(mode_under(upload, binding, recalled)), mapper.doubts
     FillDown(layout, mapping.filled_down, {}).fill([cells for _, cells in rows])
     shown = ColumnsPreview(
         reading, layout, layout.sheets, doubts + mapper.questions, doubts, rows, mapping, recalled

@@ -1,7 +1,9 @@
-"""Editing, renaming and forgetting a profile. An upload has its own copy, so none of this reaches one."""
+"""Writing, editing and forgetting a profile. An upload has its own copy, so none of this reaches one."""
 
 import hashlib
 from dataclasses import asdict, replace
+
+import orjson
 
 from importer.errors import Conflict, Refused
 from importer.messages import Message
@@ -16,10 +18,47 @@ from importer.schema.recall import Fit, Recalled
 from importer.schema.resource import Resource
 from importer.steps.intake.reading_options import check_reading
 from importer.steps.intake.shaping_options import check_profile_name
+from importer.steps.runtime import learning
 from importer.steps.runtime.services import Site
+from importer.steps.runtime.upload_work import Run
+from importer.steps.staging.row_checks import judge
+from importer.store import rows as row_store
 from importer.store.profiles import Profiles, same_name
+from importer.store.upload_state import MadeFix
 
-_WAY_OF_READING = ("sheet", "sheets", "header_row", "delimiter", "encoding", "quotes", "hidden_rows")
+_WAY_OF_READING = (
+    "sheet",
+    "sheets",
+    "filled_sheets",
+    "header_row",
+    "delimiter",
+    "encoding",
+    "quotes",
+    "hidden_rows",
+)
+
+
+def remember_accepted(run: Run) -> None:
+    """Write the profile of an upload that a person is accepting. The caller holds the upload's row."""
+    learning.save_accepted(run.connection, run.upload, _valid_standing_fixes(run))
+
+
+def _valid_standing_fixes(run: Run) -> list[MadeFix]:
+    """Return the "Always do this" fixes that work, by trying each on its first row as the file had it."""
+    upload, valid = run.upload, []
+    for fix in upload.fixes:
+        if not (fix.always and fix.value and fix.field in upload.mapping.sources):
+            continue
+        mapping = replace(
+            upload.mapping, translations=learning.with_fixes(upload.mapping.translations, [fix])
+        )
+        trial = Run(run.site, replace(upload, mapping=mapping), run.binding)
+        (row,) = row_store.numbered(run.connection, upload.id, [fix.first])
+        with trial.as_step():
+            _, found = judge(trial, [row.number], [orjson.loads(row.cells)])
+        if all(each.warning or each.field != fix.field for _, problems in found for each in problems):
+            valid.append(fix)
+    return valid
 
 
 def version_of(profile: Profile) -> str:
@@ -63,7 +102,8 @@ def edited(binding: Binding, profile: Profile, reading: Reading, *, forget_readi
     kept = {name: getattr(way, name) for name in _WAY_OF_READING}
     if profile.headerless:
         kept["header_row"] = profile.header_row
-    return replace(lesson, headerless=profile.headerless, **kept)
+    blank = [column for column in profile.blank if column not in lesson.needs]
+    return replace(lesson, blank=blank, headerless=profile.headerless, **kept)
 
 
 def _disputed(profile: Profile, mapping: Mapping) -> dict[str, str]:
@@ -77,7 +117,8 @@ def save(
     check_profile_name(name, "name")
     with site.writing() as connection:
         profiles = Profiles(connection, resource.name, tenant)
-        stored = profiles.stored(lock=True)
+        profiles.lock()
+        stored = profiles.all()
         present = next((each for each in stored if each.id == profile.id), None)
         if present is None or version_of(present) != version:
             raise Conflict(Message("This profile has changed since you opened it. This is how it is now."))
@@ -88,8 +129,7 @@ def save(
                 raise Refused(
                     Message("The feed {feed} knows it by its name, which must stay.", feed=feeds[0]), "name"
                 )
-        profiles.delete(each for each in stored if each != present and same_name(each.name, present.name))
-        profiles.save(replace(profile, name=name, named=True, confirmed=True, upload_id=None))
+        profiles.save(replace(profile, name=name, named=True, confirmed=True, suggestion=False))
 
 
 def forget(site: Site, resource: str, tenant: str | None, name: str) -> None:

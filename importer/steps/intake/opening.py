@@ -42,12 +42,19 @@ def with_profile(site: Site, resource: str, tenant: str | None, reading: Reading
     profiles = Profiles(site.connection, resource, tenant)
     if profile := profiles.named(reading.profile):
         return replace(reading, pinned=Recalled(profile, Fit.ASKED_FOR).pin)
-    names = sorted(quoted(each.name) for each in profiles.all())
+    names = sorted(quoted(each.name) for each in profiles.all() if not each.suggestion)
     said = Message("There is no profile {name}.", name=quoted(reading.profile))
     cure = Message("Upload a file of that kind by hand, and save its profile under this name.")
     if names:
         cure = Message("Choose from: {known}.", known=listed(names, 20))
     raise Refused(joined([said, cure]), "profile")
+
+
+def mode_under(upload: Upload, binding: Binding, recalled: Recalled) -> str:
+    """Return the upload's mode, or that of a profile which it has just taken on, if it left that open."""
+    mode, is_new = recalled.profile.mode, recalled.holds and recalled.profile.name != upload.mapping.profile
+    is_possible = mode in binding.resource.modes and not (upload.choices.sync and mode == "create")
+    return mode if mode and upload.reading.mode_from_profile and is_new and is_possible else upload.mode
 
 
 def must_parse_again(upload: Upload, reading: Reading) -> bool:
@@ -76,18 +83,22 @@ class Sight:
         actor: Actor,
         channel: str,
         reading: Reading,
-        upload_id: int | None = None,
     ) -> None:
         self._site, self._binding, self._reading = site, site.binding(resource, actor), reading
         self._can_ask = channel == "page"
         self._known = pinned_in(reading)
         if reading.pinned is None:
-            stored = Profiles(site.connection, resource, tenant_text(actor)).all(besides_upload=upload_id)
-            self._known = [each for each in stored if each.confirmed or self._can_ask]
+            stored = Profiles(site.connection, resource, tenant_text(actor)).all()
+            # Without a header, only the width could match, which says nothing of what the columns hold.
+            self._known = [
+                each
+                for each in stored
+                if not each.headerless and (self._can_ask or (each.confirmed and not each.suggestion))
+            ]
 
     @classmethod
     def of(cls, site: Site, upload: Upload, reading: Reading) -> "Sight":
-        return cls(site, upload.resource, upload.actor, upload.channel, reading, upload.id)
+        return cls(site, upload.resource, upload.actor, upload.channel, reading)
 
     def recall(self, layout: Layout) -> Recalled:
         return recall(self._known, self._reading, layout, self._binding, self._can_ask)
@@ -133,7 +144,7 @@ class Sight:
         likely = [each for each in self._known if is_asked_for or (found and worth_trying(each, found))]
         if found and self._names_fields(found):  # read as a record, that header would be imported
             likely = [each for each in likely if not each.headerless]
-        for profile in sorted(likely, key=lambda each: not each.named)[:_MOST_TRIED]:
+        for profile in sorted(likely, key=lambda each: (each.suggestion, not each.named))[:_MOST_TRIED]:
             options = profile.settling(given, found)
             # A sheet may be gone, and the rest of the profile still hold.
             for tried in dict.fromkeys([options, replace(options, sheet=given.sheet)]):

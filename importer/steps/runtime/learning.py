@@ -1,102 +1,130 @@
-"""When a profile learns from an upload: as a draft once that reaches Review, and for good at Accept."""
+"""Writing a profile from an upload: when a person accepts it, or saves its choices under a name."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 
 from sqlalchemy import Connection
 
-from importer.schema.lessons import merged, shown_by, taught
+from importer.messages import Message
+from importer.schema.fields.strings import quoted
+from importer.schema.lessons import merged, taught, with_proved
+from importer.schema.mapping import NO_PROFILE
 from importer.schema.profile import Profile
 from importer.schema.recall import pinned_in
 from importer.schema.shaping import redirected
+from importer.schema.signatures import signatures
 from importer.store import uploads
-from importer.store.profiles import Profiles, same_name
-from importer.store.upload_state import Upload
+from importer.store.profiles import Profiles
+from importer.store.upload_state import MadeFix, Upload
 
 
 def profile_of(upload: Upload) -> Profile | None:
-    """The upload's copy of its own profile. One that only lent its matches is not that."""
+    """Return the upload's copy of its own profile. One that only lent its matches is not that."""
     return next(iter(pinned_in(upload.reading)), None) if upload.mapping.profile else None
 
 
 def can_teach(upload: Upload) -> bool:
-    """Our own reports and exports are nobody's layout."""
-    return bool(upload.layout and not upload.layout.written_by_us)
+    """Say whether accepting the upload could write a profile that a later file would get.
+
+    Our own reports and exports get none, and a file with no header gets only one that is named for it.
+    """
+    layout = upload.layout
+    return bool(layout and not layout.written_by_us and (upload.mapping.profile or not layout.headerless))
 
 
-def on_reaching_review(connection: Connection, upload: Upload) -> None:
-    reading, layout = upload.reading, upload.layout
-    if layout is None or not (reading.save_profile or reading.remember is not None):
+def save_by_name(connection: Connection, upload: Upload) -> None:
+    """Store the choices of an upload in Review under the name that its reading asks for, if any."""
+    reading, layout, name = upload.reading, upload.layout, upload.reading.save_profile
+    if layout is None or not name:
         return
-    profiles, before = Profiles(connection, upload.resource, upload.tenant), profile_of(upload)
-    profiles.delete(each for each in profiles.stored(lock=True) if each.upload_id == upload.id)
-    lesson = replace(_lesson(upload, before), id=None)
-    if name := reading.save_profile:
-        was = next(
-            (each for each in profiles.stored() if same_name(each.name, name) and not each.upload_id), None
-        )
-        lesson = replace(lesson, name=name, named=True, mode=upload.mode, confirmed=reading.confirmed)
-        profiles.save(replace(lesson, id=was.id if was else None, upload_id=None))
-        saved = profiles.named(name) or lesson
-        reading = replace(reading, profile=name, pinned=asdict(saved), save_profile=None, remember=None)
-        mapping = replace(upload.mapping, profile=name)
-        uploads.change(connection, upload.id, reading=asdict(reading), mapping=asdict(mapping))
-    elif reading.remember and can_teach(upload) and not lesson.named:
-        name = lesson.name or profiles.free_name(layout.headers)
-        profiles.save(replace(lesson, name=name, upload_id=upload.id))
-
-
-def on_acceptance(connection: Connection, upload: Upload) -> None:
-    before, layout = profile_of(upload), upload.layout
-    always = any(fix.always for fix in upload.fixes)
-    remember = always or upload.reading.remember
-    is_news = (
-        remember or before or (upload.channel == "page" and upload.mapping.proved and not upload.parent_id)
+    profiles, notices = Profiles(connection, upload.resource, upload.tenant), upload.notices
+    profiles.lock()
+    own, stored = profile_of(upload), profiles.named(name)
+    if stored and not reading.may_replace:  # someone took the name while the rows were being checked
+        name, stored = profiles.free_name([name]), None
+        said = Message("That name was taken meanwhile, so the profile is called {name}.", name=quoted(name))
+        notices = [*notices, said]
+    profile = taught(own or Profile(), layout, reading, upload.mapping)
+    if own and stored and own.id == stored.id:
+        profile = merged(own, profile, stored)
+    profile = replace(profile, name=name, named=True, mode=upload.mode, confirmed=reading.confirmed)
+    saved = profiles.save(replace(profile, id=stored.id if stored else None))
+    pinned = asdict(replace(saved, upload_id=upload.id))
+    uploads.change(
+        connection,
+        upload.id,
+        reading=asdict(replace(reading, profile=name, pinned=pinned, save_profile=None, remember=None)),
+        mapping=asdict(replace(upload.mapping, profile=name)),
+        notices=notices,
     )
-    if layout is None or remember is False or not (is_news and can_teach(upload)):
+
+
+def save_accepted(connection: Connection, upload: Upload, fixes: Sequence[MadeFix]) -> None:
+    """Merge the upload's choices, and these fixes, into its layout's profile. Call it only for a person."""
+    reading, layout, own = upload.reading, upload.layout, profile_of(upload)
+    is_asked = bool(reading.remember or fixes)
+    is_seen = is_asked or (upload.channel in ("page", "feed") and not upload.parent_id)
+    # A script adds no date order or decimal mark, but its file can show that a stored one is unreliable.
+    proved = {
+        name: way
+        for name, way in upload.mapping.proved.items()
+        if is_seen or (own and name in own.conventions)
+    }
+    if layout is None or reading.remember is False or not (can_teach(upload) and (is_asked or own or proved)):
         return
     profiles = Profiles(connection, upload.resource, upload.tenant)
-    stored = profiles.stored(lock=True)
-    draft = next((each for each in stored if each.upload_id == upload.id), None)
-    if remember and not (always or draft or (before and before.named)):
-        return  # a person has forgotten the draft, or has edited it and so made it their own
-    profiles.delete([draft] if draft else [])
-    lesson = (
-        _lesson(upload, before)
-        if remember
-        else shown_by(before or Profile(confirmed=False), layout, upload.mapping)
+    profiles.lock()
+    known = profiles.all()
+    stored = _stored_profile(known, upload, own)
+    if own and not stored:
+        return  # someone has forgotten it
+    profile = stored or Profile(
+        name=profiles.free_name(layout.headers),
+        headers=layout.headers,
+        columns=dict.fromkeys(signatures(layout.headers)),
+        sheets=layout.sheets,
+        confirmed=False,
     )
-    kept = [each for each in stored if not each.upload_id]
-    if before is None:
-        rivals = [each for each in kept if not each.named and each.fits(layout.headers)]
-        if remember or not rivals:
-            profiles.delete(rivals)
-            profiles.save(replace(lesson, name=draft.name if draft else profiles.free_name(layout.headers)))
-    elif present := _successor(before, kept):
-        profiles.save(merged(before, lesson, present))
-    elif draft or any(each.id == before.id for each in stored):  # it was another upload's draft
-        profiles.save(replace(lesson, id=None, upload_id=None))
+    conventions = with_proved(profile.conventions, proved)
+    # A named profile takes columns only from an upload that was read with it.
+    if (reading.remember and own) or (
+        not profile.named and (reading.remember or (fixes and not profile.confirmed))
+    ):
+        before = own or Profile()
+        profile = merged(before, taught(before, layout, reading, upload.mapping), profile)
+        conventions |= upload.mapping.chosen
+        if not profile.named:  # trust in one file's quotes is not trust in the next one's
+            profile = replace(
+                profile, confirmed=True, quotes=None if profile.quotes == "double" else profile.quotes
+            )
+    if own and own.upload_id == upload.id and own.named:  # Review may have changed the mode since the save
+        profile = replace(profile, mode=upload.mode)
+    profiles.save(replace(profile, conventions=conventions, translate=with_fixes(profile.translate, fixes)))
+    if is_asked:
+        profiles.delete(each for each in known if each.suggestion and each.fits(layout.headers))
 
 
-def _lesson(upload: Upload, before: Profile | None) -> Profile:
-    assert upload.layout is not None
-    mapping = replace(upload.mapping, translations=_with_standing_fixes(upload))
-    lesson = taught(before or Profile(), upload.layout, upload.reading, mapping)
-    if lesson.named or upload.reading.save_profile:
-        return lesson
-    # Trust in one file's quotes is not trust in the next one's.
-    return replace(lesson, confirmed=True, quotes=None if lesson.quotes == "double" else lesson.quotes)
+def _stored_profile(known: Sequence[Profile], upload: Upload, own: Profile | None) -> Profile | None:
+    """Find the upload's own profile as it is now, or else the one that its next file would get."""
+    usable = [each for each in known if not each.suggestion]
+    same = next((each for each in usable if own and each.id == own.id), None)
+    if same or (own and own.named):
+        return same
+    fitting = [each for each in usable if each.fits(upload.headers) and not each.headerless]
+    named = [each for each in fitting if each.named]
+    if len(named) == 1 and not own and upload.reading.profile != NO_PROFILE:
+        return named[0]
+    return next((each for each in fitting if not each.named), None)
 
 
-def _with_standing_fixes(upload: Upload) -> dict[str, dict[str, str]]:
-    """The upload's translations, and one for each fix that a person wants made every time."""
-    tables = dict(upload.mapping.translations)
-    for fix in upload.fixes:
-        if fix.always and fix.value:
-            tables[fix.field] = redirected(tables.get(fix.field, {}), fix.value, fix.text)
+def with_fixes(tables: dict[str, dict[str, str]], fixes: Iterable[MadeFix]) -> dict[str, dict[str, str]]:
+    """Return the translations, by field, with one more for each of these fixes."""
+    tables = dict(tables)
+    for fix in fixes:
+        tables[fix.field] = redirected(tables.get(fix.field, {}), fix.value or "", fix.text)
     return tables
 
 
-def _successor(before: Profile, kept: list[Profile]) -> Profile | None:
-    by_id = [each for each in kept if each.id == before.id]
-    by_name = [each for each in kept if before.upload_id and same_name(each.name, before.name)]
-    return next(iter(by_id + by_name), None)
+def on_acceptance(connection: Connection, upload: Upload) -> None:
+    if not upload.auto_accept:
+        save_accepted(connection, upload, [fix for fix in upload.fixes if fix.always])

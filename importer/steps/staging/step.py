@@ -19,7 +19,7 @@ from importer.reading.cells import Cell, Row
 from importer.schema.mapper import Mapper
 from importer.schema.mapping import Question
 from importer.schema.recall import Recalled
-from importer.steps.intake.opening import NO_ROWS, Sight, stored_file
+from importer.steps.intake.opening import NO_ROWS, Sight, mode_under, stored_file
 from importer.steps.runtime import declarations, learning
 from importer.steps.runtime.acceptance import accept_unseen
 from importer.steps.runtime.behind import writing_behind
@@ -124,7 +124,7 @@ class _Staging:
             if upload and upload.status == "staging" and upload.revision == self.task["revision"]:
                 lifecycle.move(connection, self.upload_id, move, **values)
                 if move == "finish_staging":
-                    learning.on_reaching_review(connection, self.site.reload(self.upload_id))
+                    learning.save_by_name(connection, self.site.reload(self.upload_id))
                 if move == "finish_staging" and upload.auto_accept:
                     accept_unseen(self.site, connection, self.site.reload(self.upload_id))
 
@@ -146,13 +146,14 @@ class _Staging:
     def _map(self, layout: Layout, recalled: Recalled) -> None:
         upload, reading = self.run.upload, self.run.upload.reading
         mapper = Mapper(self.run.binding, layout, reading, recalled, can_ask=upload.channel == "page")
-        mapping = mapper.map(upload.mode)
+        mapping = mapper.map(mode := mode_under(upload, self.run.binding, recalled))
         if self.task.get("remember") and reading.remember is None:
             reading = replace(reading, remember=True)
         if not (questions := mapper.doubts + mapper.questions):
             self.task.update(cursor=0, count=0)
             reading = replace(reading, pinned=recalled.pin)
         self._save(
+            mode=mode,
             reading=asdict(reading),
             layout=asdict(layout),
             mapping=asdict(mapping),

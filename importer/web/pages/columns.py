@@ -95,7 +95,7 @@ def _page(
         [text for _, cells in shown.rows if column < len(cells) and (text := text_of(cells[column]).strip())]
         for column in range(shown.width)
     ]
-    known = Profiles(site.connection, upload.resource, upload.tenant).all(besides_upload=upload.id)
+    known = Profiles(site.connection, upload.resource, upload.tenant).all()
     return render_template(
         "importer/columns.html",
         **upload_facts(upload, refusal),
@@ -106,5 +106,5 @@ def _page(
         samples=[texts[:SHOWN_VALUES] for texts in samples],
         delimiters=DELIMITERS,
         encodings=encoding_choices(shown.layout),
-        profiles=sorted((each.name for each in known), key=str.casefold),
+        profiles=sorted((each.name for each in known if not each.suggestion), key=str.casefold),
     )

@@ -40,17 +40,22 @@ def resource(resource_name: str, refusal: Refused | None = None) -> str:
     site, found = mount().site, find_resource(resource_name)
     binding, parent = site.binding(found.name, actor()), _parent(found)
     texts = param_texts(request.values) or (parent.param_texts if parent else {})
+    profiles = [] if parent else profiles_of(found)
+    # A blank mode leaves it to the file's profile.
+    by_profile = any(each.mode not in (None, found.modes[0]) for each in profiles)
+    usual_mode = parent.mode if parent else "" if by_profile else found.modes[0]
     return render_template(
         "importer/resource.html",
         resource=found,
         binding=binding,
         parent=parent,
         params=param_inputs(binding, texts),
-        mode=request.form.get("mode") or (parent.mode if parent else found.modes[0]),
+        mode=request.form.get("mode") or usual_mode,
+        by_profile=by_profile,
         limits=site.settings.limits,
         longest_comment=LONGEST_COMMENT,
         refusal=refusal,
-        profiles=[] if parent else profiles_of(found),
+        profiles=profiles,
     )
 
 
@@ -79,6 +84,7 @@ def _receive(resource: Resource, parent: Upload | None) -> Upload:
         sync=request.form.get("sync") == "yes",
         language=f"{reader().code}_{reader().region}".rstrip("_"),
     )
+    submission.reading.mode_from_profile = not submission.mode
     if parent:
         submission.parent_id, submission.reading = parent.id, reading_like(site, parent, stream)
     return receive(site, submission, stream)
