@@ -27,6 +27,7 @@ from importer.steps.runtime.lease import Shift, Yielded
 from importer.steps.runtime.upload_work import BATCH_ROWS
 from importer.steps.staging import group_fixes
 from importer.steps.staging.column_evidence import ColumnEvidence
+from importer.steps.staging.edits_down import EditsDown, has_edits
 from importer.steps.staging.families import TooManyLines
 from importer.steps.staging.file_checks import rejudge, settle
 from importer.steps.staging.fill_down import FillDown
@@ -103,6 +104,7 @@ class _Staging:
             self._judge_stored(None)
         if self.task["phase"] == "fix":
             self._fix()
+        self._hand_edits_down()
         tally = settle(self.run, self.transaction)
         total = sum(tally.verdicts.values())
         self._save(done=total, goal=total)
@@ -270,6 +272,20 @@ class _Staging:
             save = fix.prepare(self.run, numbers)
             self.task.update(cursor=numbers[-1], count=self.task.get("count", 0) + len(numbers))
             with self.transaction(done=self.task["count"]) as connection:
+                save(connection)
+            self._end_batch()
+
+    def _hand_edits_down(self) -> None:
+        """Make the blank cells of filled-down columns follow the edits above them."""
+        run, columns = self.run, self.run.upload.mapping.filled_down
+        if not (columns and (self.task.get("edited") or has_edits(run))):
+            return
+        progress = self.task.setdefault("edits_down", {"cursor": 0, "above": {str(at): "" for at in columns}})
+        walk = EditsDown(run, columns, progress["above"])
+        while stored := row_store.after(run.connection, self.upload_id, progress["cursor"], run.batch_rows):
+            save = walk.prepare(stored)
+            progress["cursor"] = stored[-1].number
+            with self.transaction() as connection:
                 save(connection)
             self._end_batch()
 
