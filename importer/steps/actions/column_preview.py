@@ -10,8 +10,9 @@ from importer.reading.cells import Row, text_of
 from importer.schema.fields.conventional import OPTIONS
 from importer.schema.mapper import Mapper
 from importer.schema.mapping import UNUSED, Mapping, Question, Reading, place_of
+from importer.schema.problems import DOUBTS
 from importer.schema.recall import Recalled
-from importer.steps.converting.field_cells import cells_for, split_problems
+from importer.steps.converting.field_cells import cells_for, field_for, split_problems
 from importer.steps.intake.opening import Sight, mode_under, stored_file, with_profile
 from importer.steps.intake.reading_options import check_reading
 from importer.steps.runtime.services import Site
@@ -103,12 +104,14 @@ def preview(site: Site, upload: Upload, reading: Reading) -> ColumnsPreview:
     _settle_conventions(site, upload, shown)
     lines = [cells for _, cells in rows]
     for name in mapping.fed:
-        typed = binding.fields[name].reading_as(mapping.conventions.get(name))
+        typed = field_for(
+            replace(upload, mapping=mapping), binding.fields[name], mapping.conventions.get(name)
+        )
         filled = [cell for cell in cells_for(mapping, name, lines) if text_of(cell).strip()]
         values, problems = typed.convert(filled[:SHOWN_VALUES])
         shown.values[name] = [
             (problems[at].message, False)
-            if at in problems and not problems[at].warning
+            if at in problems and (not problems[at].warning or problems[at].code in DOUBTS)
             else (typed.format(value), True)
             for at, value in enumerate(values)
         ]

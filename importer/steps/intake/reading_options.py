@@ -6,10 +6,11 @@ from typing import Any
 
 from importer.errors import Refused
 from importer.messages import Message, joined
-from importer.reading.layout import NO_HEADER, QUOTES, can_separate
+from importer.reading.layout import HIDDEN_ROWS, NO_HEADER, QUOTES, can_separate
 from importer.schema.binding import Binding
 from importer.schema.fields.conventional import OPTIONS
 from importer.schema.mapping import EVERY_COLUMN, Reading, columns_named, one_field_only
+from importer.schema.problems import DOUBTS
 from importer.schema.shaping import pattern_of, with_translations
 from importer.steps.intake.given import named_values, one_text, whole_number, words_of
 from importer.steps.intake.shaping_options import (
@@ -30,12 +31,13 @@ REPEATABLE_OPTIONS = (
     "join",
     "fill_down",
     "null",
+    "keep",
 )
 _SINGLE_OPTIONS = (*LAYOUT_OPTIONS, "two_digit_years", "profile", "save_profile")
 READING_OPTIONS = (*_SINGLE_OPTIONS, *REPEATABLE_OPTIONS)
 _ALLOWED_WORDS = {
     "quotes": list(QUOTES),
-    "hidden_rows": ["skip", "keep"],
+    "hidden_rows": list(HIDDEN_ROWS),
     "two_digit_years": ["past", "future"],
 }
 _DELIMITER_WORDS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
@@ -60,7 +62,8 @@ def parse_reading(
     was = onto or Reading()
     single = given.keys() & _SINGLE_OPTIONS
     text = {name: one_text(given[name], name) for name in single if given[name] not in (None, "")}
-    header_row = was.header_row
+    # A header row belongs to the sheet that it was chosen for.
+    header_row = None if was.sheet and text.get("sheet", was.sheet) != was.sheet else was.header_row
     if "header_row" in text:
         header_row = whole_number(text["header_row"], "header_row", 2_000_000, least=NO_HEADER)
     delimiter = text.get("delimiter")
@@ -79,6 +82,7 @@ def parse_reading(
         was,
         **words,
         null=null_words(words_of(given["null"], "null")) if "null" in given else was.null,
+        keep=words_of(given["keep"], "keep") if "keep" in given else was.keep,
         sheet=text.get("sheet", was.sheet),
         header_row=header_row,
         delimiter=_DELIMITER_WORDS.get(delimiter.lower(), delimiter) if delimiter else was.delimiter,
@@ -173,7 +177,11 @@ def check_reading(binding: Binding, reading: Reading) -> None:
         reading.rename_fields(in_full)
     if reading.save_profile is not None:
         check_profile_name(reading.save_profile, "save_profile")
-    for name in (*sorted(reading.fed), *reading.translate):
+    kept = [word.rpartition("=") for word in reading.keep]
+    for *_, doubt in kept:
+        if doubt not in DOUBTS:
+            raise _not_among("keep", DOUBTS, doubt)
+    for name in (*sorted(reading.fed), *reading.translate, *(name for name, equals, _ in kept if equals)):
         if name not in binding.fields:
             raise Refused(
                 Message(
