@@ -85,6 +85,10 @@ class Catalog(Lists):
     def schemas_that_may_refer(self, table: Table) -> Sequence[str | None]:
         return [table.schema]
 
+    def why_delete_is_unsafe(self, table: Table) -> str | None:
+        """Say why a DELETE might cascade unnoticed to rows that this user cannot see, and the cure."""
+        return None
+
     def rows_changed(self, references: Sequence[Reference]) -> int | None:
         """A running count of what this transaction did in their blind spots. None if it cannot be had."""
         return None

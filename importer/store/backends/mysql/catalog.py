@@ -12,7 +12,7 @@ from importer.errors import SetupError
 from importer.messages import Message
 from importer.store.backends.catalog import Catalog, is_text
 from importer.store.backends.facts import ColumnFacts, Comparison, IndexFacts, Reference, indexes_from_rows
-from importer.store.backends.mysql import texts
+from importer.store.backends.mysql import texts, visibility
 from importer.store.backends.mysql.values import single
 
 _THE_TABLE = "table_schema = :schema AND table_name = :table"
@@ -88,6 +88,10 @@ class MySQLCatalog(Catalog):
             readable = self.can_read(Table(name, sa.MetaData(), schema=schema))
             found.append(Reference(schema, name, columns, referred, is_own, readable))
         return found
+
+    def why_delete_is_unsafe(self, table: Table) -> str | None:
+        unreadable = [(key.schema or "", key.table) for key in self.references_to(table) if not key.readable]
+        return visibility.why_delete_is_unsafe(self.connection, table, unreadable)
 
     def can_read(self, table: Table) -> bool:
         try:
