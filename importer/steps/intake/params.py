@@ -10,6 +10,7 @@ from importer.schema.binding import Binding
 from importer.schema.context import Actor, Context
 from importer.schema.scope import scope_for
 from importer.schema.shapes import Shape
+from importer.schema.problems import DOUBTS
 from importer.steps.runtime.services import Site
 
 
@@ -24,7 +25,7 @@ def resolve_params(site: Site, binding: Binding, actor: Actor, texts: Mapping[st
     for param, typed in binding.params:
         (value,), problems = typed.convert([texts.get(param.name, "")])
         try:
-            if problems and not problems[0].warning:
+            if problems and (not problems[0].warning or problems[0].code in DOUBTS):
                 raise Rejected(problems[0].message)
             if value is None and typed.required:
                 raise Rejected(Message("This is required."))
