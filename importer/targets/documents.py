@@ -9,10 +9,11 @@ from decimal import Decimal
 from functools import partial
 from typing import Any
 
-from sqlalchemy import Column, TypeDecorator
+from sqlalchemy import ClauseElement, Column, Text, TextClause, TypeDecorator, cast, literal_column, select
 
 from importer.messages import Message
 from importer.schema.binding import Binding
+from importer.schema.context import current_import
 from importer.schema.fields import Field, Json, List
 from importer.schema.fields.in_json import from_json, to_json
 from importer.schema.shapes import has_default
@@ -126,11 +127,22 @@ def _default_of(column: Column[Any]) -> Any:
     sql: Any = getattr(column.server_default, "arg", "")
     if isinstance(sql, str) and sql.startswith("{"):
         return json.loads(sql)
+    if isinstance(sql, ClauseElement) and re.search(r"\w\(", re.sub(r"'[^']*'", "", str(sql))):
+        return _evaluated(sql)
     found = re.search(r"'(\{.*\})\\?'", getattr(sql, "text", ""), re.DOTALL)
     for text in (found[1].replace("''", "'"), re.sub(r"\\+(.)", r"\1", found[1])) if found else ():
         with suppress(ValueError):  # the second is as MySQL escapes it
             return json.loads(text)
     return None
+
+
+def _evaluated(default: Any) -> Any:
+    """Ask the database for a default that calls a function, anew for each record as an INSERT would."""
+    context = current_import()
+    assert context is not None
+    expression = literal_column(str(default)) if isinstance(default, TextClause) else default
+    text = context.session.scalar(select(cast(expression, Text)))
+    return None if text is None else json.loads(text)
 
 
 def _exact(column: Column[Any], stored: Any) -> Any:

@@ -171,6 +171,13 @@ def test_a_new_document_starts_from_the_columns_default(host, bulk):
     assert documents(host) == [{"v": "a", "weight": 1}, {"v": "a"}]
 
 
+def test_a_new_document_starts_from_a_default_that_calls_a_function(host):
+    build = "json_build_object" if host.db.engine.dialect.name == "postgresql" else "json_object"
+    mount(host, ITEMS.replace("custom JSON", f"custom JSON DEFAULT ({build}('v', '5%'))"))
+    host.run("sku,weight\nA,1\n")
+    assert documents(host) == [{"v": "5%", "weight": 1}]
+
+
 def test_a_key_that_was_cleared_and_put_back_is_no_edit(host):
     created = mount(host).run("sku,weight,colour,sale\nA,1,red,no\n")
     upload = host.stage("sku,colour\nA,\n", mode="update")

@@ -1,16 +1,17 @@
 """Dates, moments and times of day."""
 
+import copy
 import datetime as dt
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Any, Unpack
+from typing import Any, Self, Unpack
 from zoneinfo import ZoneInfo
 
 from importer.errors import Doubtful, Invalid, SetupError
 from importer.messages import Message, counted, joined, spoken_day
 from importer.reading.cells import Cell, as_date
-from importer.schema.fields.base import Field, FieldOptions, checks_option_types
+from importer.schema.fields.base import Field, FieldOptions, checks_option_types, lower_of
 from importer.schema.fields.calendar_words import english_month
 from importer.schema.fields.conventional import YEAR_FIRST, Conventional
 from importer.schema.fields.date_spellings import LAST_SHORT_YEAR, MIDNIGHT, Moment, date_readings, read_time
@@ -78,6 +79,16 @@ class Dated(Conventional):
         return spoken_day(day, f"{day.day} {english_month(day.month)} {day.year}")
 
 
+class _HasSeconds(Field):
+    _second_digits: int | None = None
+
+    def with_decimals(self, most: int) -> Self:
+        """Return a copy that refuses a time with more decimals of a second than this."""
+        twin = copy.copy(self)
+        twin._second_digits = lower_of(self._second_digits, most)
+        return twin
+
+
 class Date(Dated):
     input_type = "date"
     _kinds = ("date",)
@@ -111,13 +122,12 @@ class Date(Dated):
         return values
 
 
-class DateTime(Dated):
+class DateTime(Dated, _HasSeconds):
     """A moment. Text with no offset is in `timezone`; a column with no zone holds `stored_timezone`."""
 
     input_type = "datetime-local"
     _kinds = ("datetime",)
     _aware = True
-    _second_digits: int | None = None
 
     @checks_option_types
     def __init__(
@@ -204,10 +214,9 @@ class DateTime(Dated):
         return values
 
 
-class Time(Field):
+class Time(_HasSeconds):
     input_type = "time"
     _kinds = ("time",)
-    _second_digits: int | None = None
 
     def parse(self, text: str) -> Any:
         time = read_time(text)

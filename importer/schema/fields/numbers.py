@@ -1,11 +1,12 @@
 """Whole and decimal numbers, which are stored exactly or not at all."""
 
+import copy
 import math
 import re
 import struct
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from typing import Any, Literal, Unpack
+from typing import Any, Literal, Self, Unpack
 
 from importer.errors import Doubtful, Invalid, SetupError
 from importer.messages import Message, counted
@@ -218,6 +219,12 @@ class Number(Conventional):
                 whole = min(whole, self.precision - (scale if self.scale is None else self.scale))
             self.precision = whole + scale
         self.scale = scale
+
+    def with_decimals(self, most: int) -> Self:
+        """Return a copy that refuses a number with more decimals than this."""
+        twin = copy.copy(self)
+        twin.scale = lower_of(self.scale, most)
+        return twin
 
     def _read_plain(self, texts: list[str]) -> list[Any]:
         """Prices and the like: too few decimals for a thousands mark, and digits that any double holds."""

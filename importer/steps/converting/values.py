@@ -11,6 +11,7 @@ from importer.messages import Message
 from importer.schema.fields import Field
 from importer.schema.problems import Problem
 from importer.schema.row import Row
+from importer.steps.converting.actual_columns import with_actual_decimals
 from importer.steps.converting.doubts import blocking_unless_kept
 from importer.steps.converting.field_cells import Lines, cells_for, field_for, split_problems
 from importer.steps.runtime.upload_work import Run
@@ -29,7 +30,8 @@ def to_rows(
     conventions = mapping.conventions if conventions is None else conventions
     by_field, found = {}, {}
     for name in names:
-        field = field_for(run.upload, run.binding.field(name), conventions.get(name))
+        field = with_actual_decimals(run, name, run.binding.field(name))
+        field = field_for(run.upload, field, conventions.get(name))
         by_field[name], found[name] = field.convert(cells_for(mapping, name, lines))
         if unholdable := run.target and run.target.unholdable.get(name):
             _refuse_characters(name, unholdable, by_field[name], found[name])

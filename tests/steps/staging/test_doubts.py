@@ -5,12 +5,13 @@ import io
 
 import openpyxl
 import pytest
+import sqlalchemy as sa
 
-from importer import Doubtful, Integer, Json, List, Number, Text
+from importer import Doubtful, Integer, Json, List, Number, Resource, Text
 from importer.errors import Refused
 from importer.steps.reports import error_report
 from tests.support.orders import problems
-from tests.support.real_tables import mount
+from tests.support.real_tables import create, mount
 from tests.support.values import problem_of, value_of
 
 ITEMS = (
@@ -258,3 +259,11 @@ def test_a_thousands_mark_is_not_taken_for_a_lists_separator():
 @pytest.mark.parametrize("cell", ['{"a": 1, "a": 2}', "[0.12345678901234567]", "[1e-400]"])
 def test_json_that_would_lose_something_is_refused(cell):
     assert problem_of(Json("x"), cell).code == "json"
+
+
+def test_decimals_that_only_the_declared_column_has_are_not_rounded_away(host):
+    create(host, "CREATE TABLE items (id $id, sku VARCHAR(20), price NUMERIC(9, 2))")
+    columns = [sa.Column("sku", sa.String(20)), sa.Column("price", sa.Numeric(12, 4))]
+    table = sa.Table("items", sa.MetaData(), sa.Column("id", sa.Integer, primary_key=True), *columns)
+    host.mount(Resource("items", table=table, fields=["sku", "price"]))
+    assert problems(host, host.stage(column("price", "1.25", "1.2567"))) == {3: ["too_precise"]}
