@@ -46,10 +46,11 @@ class ColumnEvidence:
         # An earlier release did not count the columns of the rows that it staged.
         self._width: int = saved.get("width", sys.maxsize if "evidence" in saved else 0)
         upload = run.upload
-        self._watched = (
-            upload.mapping.unknown if upload.channel == "page" and not upload.reading.confirmed else []
-        )
-        self._examples: dict[str, str] = saved.get("examples", {})  # a value of each of those that has any
+        self._unused = sorted(set(range(len(upload.headers))) - upload.mapping.used)
+        # A value in one of these unused columns is a question.
+        watched = {*upload.mapping.were_blank, *(upload.mapping.unknown if upload.channel == "page" else ())}
+        self._watched = [] if upload.reading.confirmed else sorted(watched)
+        self._examples: dict[str, str] = saved.get("examples", {})  # a value of each filled, unused column
 
     def save(self) -> dict[str, Any]:
         evidence = {name: asdict(each) for name, each in self._evidence.items()}
@@ -79,7 +80,7 @@ class ColumnEvidence:
         """Take in a batch, and give the reading to judge it by."""
         self._width = max(self._width, max(map(len, lines), default=0))
         mapping, layout = self._run.upload.mapping, self._run.upload.layout
-        for column in [column for column in self._watched if str(column) not in self._examples]:
+        for column in [column for column in self._unused if str(column) not in self._examples]:
             cells = without_null_words([line[column] for line in lines if column < len(line)], mapping.null)
             if text := next(filter(None, (text_of(cell).strip() for cell in cells)), ""):
                 self._examples[str(column)] = quoted(text)
@@ -168,6 +169,11 @@ class ColumnEvidence:
             titles=listed(named, 8),
         )
         return [Question(said, UNUSED)] if named else []
+
+    @property
+    def blank(self) -> list[int]:
+        """Return the unused columns in which no row so far has a value."""
+        return [column for column in self._unused if str(column) not in self._examples]
 
     @property
     def proved(self) -> dict[str, str]:
