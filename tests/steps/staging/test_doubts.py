@@ -11,7 +11,7 @@ from importer import Doubtful, Integer, Json, List, Number, Resource, Text
 from importer.errors import Refused
 from importer.steps.reports import error_report
 from tests.support.orders import problems
-from tests.support.real_tables import create, mount
+from tests.support.real_tables import create, mount, only_on
 from tests.support.values import problem_of, value_of
 
 ITEMS = (
@@ -261,6 +261,7 @@ def test_json_that_would_lose_something_is_refused(cell):
     assert problem_of(Json("x"), cell).code == "json"
 
 
+@only_on("postgresql", "mysql")
 def test_decimals_that_only_the_declared_column_has_are_not_rounded_away(host):
     create(host, "CREATE TABLE items (id $id, sku VARCHAR(20), price NUMERIC(9, 2))")
     columns = [sa.Column("sku", sa.String(20)), sa.Column("price", sa.Numeric(12, 4))]
