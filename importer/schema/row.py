@@ -1,8 +1,11 @@
 """A row once its cells have become values."""
 
+import dataclasses
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from importer.reading.cells import Cell
 from importer.schema.problems import Problem
 
 
@@ -15,6 +18,7 @@ class Row:
     problems: tuple[Problem, ...] = ()
     record_id: Any = None
     outcome: str | None = None
+    cells: Sequence[Cell] = dataclasses.field(default=(), repr=False)  # as the file has them
 
     def __getitem__(self, field: str) -> Any:
         return self.values[field]

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, cast
 
-from sqlalchemy import Column, FromClause, Integer, Table, inspect
+from sqlalchemy import Column, ColumnElement, FromClause, Integer, Table, inspect
 from sqlalchemy.exc import SAWarning
 from sqlalchemy.orm import Mapper
 
@@ -46,6 +46,20 @@ class Shape:
     @property
     def tables(self) -> list[Table]:
         return cast("list[Table]", list(self.mapper.tables)) if self.mapper else [self.table]
+
+    @property
+    def discriminator(self) -> Column[Any] | None:
+        """The column that says which class of an inheriting model a record is."""
+        column = self.mapper.polymorphic_on if self.mapper else None
+        return column if isinstance(column, Column) else None
+
+    @property
+    def class_filters(self) -> list[ColumnElement[bool]]:
+        """What tells the model's records from those of other classes that share its table."""
+        if not (self.mapper and self.mapper.single and self.mapper.polymorphic_on is not None):
+            return []
+        kinds = [each.polymorphic_identity for each in self.mapper.self_and_descendants]
+        return [self.mapper.polymorphic_on.in_([kind for kind in kinds if kind is not None])]
 
     def find(self, name: str) -> Column[Any] | None:
         if name in self.columns:

@@ -5,7 +5,7 @@ from typing import Any
 
 from importer.schema.context import Context
 from importer.schema.relations import Relation
-from importer.schema.scope import Scope, scope_for
+from importer.schema.scope import Scope
 from importer.schema.shapes import Shape
 from importer.store.backends.lists import Condition
 from importer.targets.faults import PASSED_OVER, RowRefused
@@ -16,7 +16,7 @@ class Links:
     def __init__(self, relation: Relation, context: Context) -> None:
         assert relation.through is not None
         self.near, self.far = relation.through.near, relation.through.far
-        related = Scoped(relation.shape, scope_for(relation.scope, relation.shape, context), context.session)
+        related = Scoped.declared(relation.shape, relation.scope, context)
         shown: list[Condition] = (
             [self.far.in_(related.select(relation.id).correlate(None))] if related.scope.conditions else []
         )

@@ -126,9 +126,11 @@ class ModelWriter:
         return tuple(self._mapper.primary_key_from_instance(instance))
 
     def _load(self, identities: Sequence[Identity]) -> list[Any]:
-        found = {comparable(self._identity_of(each)): each for each in self._find(identities)}
+        instances = self._find(identities)
+        exact = {self._identity_of(each): each for each in instances}
+        found = {comparable(identity): each for identity, each in exact.items()}
         try:
-            return [found[comparable(identity)] for identity in identities]
+            return [exact[each] if each in exact else found[comparable(each)] for each in identities]
         except KeyError:
             raise RowRefused(_HIDDEN) from None
 

@@ -12,13 +12,12 @@ from sqlalchemy import Column, ColumnElement, func, literal, true, tuple_
 
 from importer.schema.binding import Binding
 from importer.schema.context import Context
-from importer.schema.scope import scope_for
 from importer.schema.shapes import Shape
 from importer.store.backends.facts import ColumnFacts, IndexFacts
 from importer.store.backends.lists import Columns, Condition
 from importer.store.backends.stored import Lenient, Stored, plain
 from importer.targets.documents import Documents
-from importer.targets.keys import Key, Keys
+from importer.targets.keys import Key, RecordKeys
 from importer.targets.links import Links
 from importer.targets.reader import Reader, all_comparable
 from importer.targets.scoped import Identity, Scoped
@@ -49,11 +48,8 @@ class Records:
     def __init__(self, binding: Binding, shape: Shape, context: Context) -> None:
         self.binding = binding
         self.shape = shape
-        self.scope = scope_for(binding.resource.scope, shape, context)
-        if shape.mapper and shape.mapper.single and shape.mapper.polymorphic_on is not None:
-            kinds = [each.polymorphic_identity for each in shape.mapper.self_and_descendants]
-            self.scope.filters.append(shape.mapper.polymorphic_on.in_(kinds))
-        self.scoped = Scoped(shape, self.scope, context.session)
+        self.scoped = Scoped.declared(shape, binding.resource.scope, context)
+        self.scope = self.scoped.scope
         self.key_columns = [binding.columns[name] for name in binding.key]
         self.identity = shape.primary_key or self.key_columns
         self.documents = Documents(binding)
@@ -97,10 +93,9 @@ class Records:
         return not self.key_columns or any(not index.columns & blankable for index in self._key_indexes)
 
     @cached_property
-    def keys(self) -> Keys:
-        keys = Keys(self.scoped, [self.binding.fields[name] for name in self.binding.key], self.key_columns)
-        keys.ignore_case_as_declared(self.indexes)
-        return keys
+    def keys(self) -> RecordKeys:
+        fields = [self.binding.fields[name] for name in self.binding.key]
+        return RecordKeys(self.scoped, fields, self.key_columns, self.indexes)
 
     @cached_property
     def finders(self) -> Columns:
@@ -119,7 +114,13 @@ class Records:
         stored = self.keys.stored_texts(
             zip(*([each.values[name] for each in records] for name in key), strict=True)
         )
-        return _grouped([text or "" for text in stored], records)
+        found = _grouped([text or "" for text in stored], records)
+        if len(found) < len(records) and self.shape.primary_key:
+            # Two spellings of a key, asked for in two statements, may have found one record twice.
+            return {
+                text: list({each.identity: each for each in some}.values()) for text, some in found.items()
+            }
+        return found
 
     def hidden_keys(self, keys: Sequence[Key]) -> set[str | None]:
         """Of keys that no record in scope holds, those that a unique index gives to one outside it."""
@@ -139,7 +140,13 @@ class Records:
         conditions = list(self.scoped.backend.matching(self.finders, identities))
         records = self._read(fields, conditions, extra=extra, lock=lock)
         found = _grouped(all_comparable([each.identity for each in records]), records)
-        return [found.get(identity, []) for identity in all_comparable(identities)]
+        matches = [found.get(identity, []) for identity in all_comparable(identities)]
+        if len(found) < len(records):  # where trailing spaces count, 'A' and 'A ' are two records
+            return [
+                [each for each in some if each.identity == identity] or some
+                for identity, some in zip(identities, matches, strict=True)
+            ]
+        return matches
 
     def by_value(
         self, column: Column[Any], values: Collection[Any], fields: Sequence[str], lock: bool = False

@@ -1,7 +1,8 @@
 """The records that a Lookup names: finding them, suggesting near ones, and creating missing ones."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import islice, product
 from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 
@@ -10,9 +11,10 @@ from sqlalchemy import Column, ColumnElement, func
 
 from importer.messages import Message, lowered
 from importer.schema.context import Context
+from importer.schema.fields.strings import tidy
 from importer.schema.relations import Part, Relation
-from importer.schema.scope import scope_for
 from importer.schema.similarity import nearest
+from importer.store.backends.catalog import lower_ascii
 from importer.store.backends.lists import Columns, Condition
 from importer.store.backends.stored import plain
 from importer.targets.bulk import BulkWriter
@@ -21,7 +23,10 @@ from importer.targets.faults import RowRefused
 from importer.targets.model import ModelWriter
 from importer.targets.reader import Reader, comparable, format_stored
 from importer.targets.references import Referrers
+from importer.targets.rewriting import round_trip
 from importer.targets.scoped import Scoped
+from importer.targets.soft_deletes import hidden_among
+from importer.targets.spellings import Spellings, ZeroPadding, holds_text, is_spelled_as, normalize
 
 SUGGESTED_FROM = 5000
 SUGGESTIONS_A_JOB = 200
@@ -61,6 +66,19 @@ def _parts(name: Name) -> tuple[str, ...]:
     return (name,) if isinstance(name, str) else name
 
 
+def _tidied(name: Name) -> Name:
+    return tidy(name) if isinstance(name, str) else tuple(map(tidy, name))
+
+
+def _fold_all(texts: list[str]) -> list[str]:
+    return [normalize(text).lower() for text in texts]
+
+
+def _is_missed_by_lower(stored: str) -> bool:
+    """Say whether `lower(column) = name` could miss the value. The database's lower() may know only ASCII."""
+    return lower_ascii(stored) != normalize(stored).lower()
+
+
 def _shown(parts: Iterable[str]) -> str:
     return ", ".join(filter(None, parts))
 
@@ -68,9 +86,7 @@ def _shown(parts: Iterable[str]) -> str:
 class Related:
     def __init__(self, relation: Relation, context: Context) -> None:
         self.relation = relation
-        self._scoped = Scoped(
-            relation.shape, scope_for(relation.scope, relation.shape, context), context.session
-        )
+        self._scoped = Scoped.declared(relation.shape, relation.scope, context)
         self._suggested: dict[str, tuple[str, ...]] = {}
 
     @cached_property
@@ -89,12 +105,29 @@ class Related:
         return {plain(row[0]): tuple(map(plain, row[1:])) for row in found}
 
     def fold(self, *values: Any) -> str:
-        """Text that is equal for the names of one record."""
+        """Give a text that is equal for names in a file that differ only in case, spacing or Unicode form."""
+        return self._fold_stored(self._as_stored(values))
+
+    def fold_name(self, text: str) -> str:
+        """Give `fold` for the cell of a lookup that has one column."""
+        (value,) = self._sought(self.relation.parts[0], [text])
+        return normalize(text).lower() if value is _NOWHERE else self.fold(value)
+
+    def _fold_stored(self, values: Sequence[Any]) -> str:
         texts = [
-            "" if value is None else part.typed.key_text(value).strip().lower()
+            "" if value is None else normalize(part.typed.key_text(value)).lower()
             for part, value in zip(self.relation.parts, values, strict=True)
         ]
         return texts[0] if len(texts) == 1 else orjson.dumps(texts).decode()
+
+    @cached_property
+    def _round_trips(self) -> list[Callable[[Any], Any] | None]:
+        return [round_trip(part.column, self._scoped.backend.dialect) for part in self.relation.parts]
+
+    def _as_stored(self, values: Sequence[Any]) -> Sequence[Any]:
+        if not any(self._round_trips):
+            return values
+        return [read(value) if read else value for read, value in zip(self._round_trips, values, strict=True)]
 
     def typed(self, names: Sequence[Name]) -> list[tuple[Any, ...]]:
         """As the columns would hold them. A part that its column cannot hold is None."""
@@ -102,7 +135,10 @@ class Related:
         return list(zip(*(part.typed.convert(texts)[0] for part, texts in by_part), strict=True))
 
     def find(self, names: Collection[Name]) -> dict[Name, Any]:
-        """Each name's id, or an Unresolved. One query."""
+        """Give each name's id, or an Unresolved. Of several records, one that is spelled exactly so wins.
+
+        The exact spellings are asked for first, since an index on the name can answer that.
+        """
         names = list(names)
         values = [
             self._sought(part, [_parts(name)[at] for name in names])
@@ -110,15 +146,67 @@ class Related:
         ]
         sought = dict(zip(names, zip(*values, strict=True), strict=True))
         wanted = {name: each for name, each in sought.items() if _NOWHERE not in each}
-        ids: dict[str, list[Any]] = {}
-        for id, stored in self._read(self._named(list(wanted.values()))).items():
-            ids.setdefault(self.fold(*stored), []).append(id)
-        found = {}
-        for name in names:
-            folded = self.fold(*wanted[name]) if name in wanted else _shown(_parts(name)).lower()
-            matches = ids.get(folded, []) if name in wanted else []
-            found[name] = matches[0] if len(matches) == 1 else Unresolved(folded, name, tuple(matches))
+        folded = {name: self.fold(*values) for name, values in wanted.items()}
+        found: dict[Name, Any] = {}
+        candidates: dict[str, dict[Any, Sequence[Any]]] = {}
+        for search in (self._spelled_so, self._named):
+            if not (rest := [name for name in wanted if name not in found]):
+                break
+            for text, records in self._by_name(search([wanted[name] for name in rest])).items():
+                candidates.setdefault(text, {}).update(records)
+            for name in rest:
+                if len(exact := self._exactly(wanted[name], candidates.get(folded[name], {}))) == 1:
+                    found[name] = exact[0]
+        for name in [name for name in names if name not in found]:
+            matches = tuple(candidates.get(folded[name], ())) if name in wanted else ()
+            text = folded[name] if name in wanted else normalize(_shown(_parts(name))).lower()
+            found[name] = matches[0] if len(matches) == 1 else Unresolved(text, _tidied(name), matches)
         return found
+
+    def _by_name(self, conditions: Iterable[Condition]) -> dict[str, dict[Any, Sequence[Any]]]:
+        """Group the records by folded name, leaving out those that the host hides from its own queries."""
+        records = self._read(conditions)
+        hidden = hidden_among(self._scoped, [self.relation.id], list(zip(records)))
+        grouped: dict[str, dict[Any, Sequence[Any]]] = {}
+        for id, stored in records.items():
+            if (id,) not in hidden:
+                grouped.setdefault(self._fold_stored(stored), {})[id] = stored
+        return grouped
+
+    def _exactly(self, values: Sequence[Any], records: dict[Any, Sequence[Any]]) -> list[Any]:
+        """Give the ids of those of the matching records that are spelled exactly as these values."""
+        parts, given = self.relation.parts, self._as_stored(values) if records else ()
+        return [
+            id
+            for id, stored in records.items()
+            if all(
+                not part.typed.is_text or is_spelled_as(theirs, ours, part.column)
+                for part, theirs, ours in zip(parts, stored, given, strict=True)
+            )
+        ]
+
+    @cached_property
+    def _paddings(self) -> list[ZeroPadding]:
+        return [ZeroPadding(self._scoped, part.column) for part in self.relation.parts]
+
+    def find_with_zeros(self, names: Collection[tuple[str, ...]]) -> dict[tuple[str, ...], tuple[str, ...]]:
+        """Give the names that would match a record with leading zeros, each with that spelling."""
+        guesses = {
+            padded: name
+            for name in names
+            if any(map(str.isdigit, name))
+            for padded in islice(
+                product(*([text, *each.of(text)] for each, text in zip(self._paddings, name, strict=True))),
+                1,
+                None,
+            )
+        }
+        found = self.find(guesses)
+        return {
+            name: padded
+            for padded, name in guesses.items()
+            if not isinstance(found[padded], Unresolved) or found[padded].candidates
+        }
 
     def _sought(self, part: Part, texts: list[str]) -> list[Any]:
         values = texts if part.typed.is_text else part.typed.convert(texts)[0]
@@ -148,27 +236,45 @@ class Related:
             return probe
         return func.lower(column, type_=column.type)
 
-    def _named(self, names: list[tuple[Any, ...]]) -> Iterator[Condition]:
-        parts, backend = self.relation.parts, self._scoped.backend
-        probes = self._probes
+    @cached_property
+    def _spellings(self) -> dict[int, Spellings]:
+        return {
+            at: Spellings(self._scoped, part.column, _fold_all, _is_missed_by_lower)
+            for at, part in enumerate(self.relation.parts)
+            if part.typed.is_text and holds_text(part.column, self._scoped.backend.dialect)
+        }
+
+    def _matching(self, probes: Columns, names: Sequence[tuple[Any, ...]]) -> Iterator[Condition]:
+        parts = self.relation.parts
         texts = {id(probe) for probe, each in zip(probes, parts, strict=True) if each.typed.is_text}
-        lowered = [
-            tuple(
-                [
-                    value and value.lower() if each.typed.is_text else value
-                    for each, value in zip(parts, name, strict=True)
-                ]
-            )
-            for name in names
-        ]
-        yield from backend.matching(
+        return self._scoped.backend.matching(
             probes,
-            lowered,
+            list(dict.fromkeys(names)),
             lambda probe: probe.is_(None) | (probe == "") if id(probe) in texts else probe.is_(None),
         )
-        for at, each in enumerate(parts):
-            if each.typed.is_text and not "".join([name[at] or "" for name in names]).isascii():
-                yield backend.has_non_ascii(each.column)
+
+    @cached_property
+    def _exact_probes(self) -> Columns:
+        return [self._scoped.backend.comparison(part.column).probe for part in self.relation.parts]
+
+    def _spelled_so(self, names: Sequence[tuple[Any, ...]]) -> Iterator[Condition]:
+        return self._matching(self._exact_probes, names)
+
+    def _named(self, names: Sequence[tuple[Any, ...]]) -> Iterator[Condition]:
+        """Choose the records that have these names in any case, spacing or Unicode form."""
+        asked = [[[value] for value in name] for name in names]
+        for at, part in enumerate(self.relation.parts):
+            if not part.typed.is_text:
+                continue
+            texts = _fold_all([name[at] or "" for name in names])
+            others = self._spellings[at].of(texts) if at in self._spellings else {}
+            for values, text in zip(asked, texts, strict=True):
+                stored = others.get(text, ())
+                values[at] = list({text or None, *map(str.lower, stored), *map(lower_ascii, stored)})
+        yield from self._matching(self._probes, [each for values in asked for each in product(*values)])
+        if any(self._round_trips):  # a type that changes case would undo the lowering
+            tidy_names = [tuple([normalize(v) if isinstance(v, str) else v for v in name]) for name in names]
+            yield from self._spelled_so(tidy_names)
 
     def _texts(self, found: dict[Any, Sequence[Any]]) -> dict[Any, tuple[str, ...]]:
         typed = [part.typed for part in self.relation.parts]
@@ -179,9 +285,16 @@ class Related:
         return self._texts(self._read(self._scoped.backend.matching([self.relation.id], list(zip(ids)))))
 
     def folded_names(self, ids: Collection[Any]) -> dict[Any, str]:
-        """What each record's Unresolved would be, if the record were not there."""
+        """Give what each record's Unresolved would be, if the record were not there.
+
+        Records whose names differ only in spelling are told apart by their ids.
+        """
         found = self._read(self._scoped.backend.matching([self.relation.id], list(zip(ids))))
-        return {id: self.fold(*values) for id, values in found.items()}
+        namesakes = self._by_name(self._named(list(map(tuple, found.values())))) if found else {}
+        folded = {id: self._fold_stored(values) for id, values in found.items()}
+        return {
+            id: f"{name}\t{id}" if len(namesakes.get(name, ())) > 1 else name for id, name in folded.items()
+        }
 
     def names_of(self, ids: Collection[Any]) -> dict[Any, str]:
         return {id: _shown(parts) for id, parts in self.parts_of(ids).items()}
@@ -192,9 +305,10 @@ class Related:
             value if isinstance(value, list) else [] if value is None else [plain(value)] for value in values
         ]
         names = self.names_of({id for ids in lists for id in ids if not isinstance(id, Unresolved)})
-        join = f"{self.relation.lookup.separator} ".join
+        cell = self.relation.lookup.format
         return [
-            join(id.name if isinstance(id, Unresolved) else names.get(id, "") for id in ids) for ids in lists
+            cell([id.name if isinstance(id, Unresolved) else names.get(id, "") for id in ids])
+            for ids in lists
         ]
 
     @cached_property
@@ -211,10 +325,16 @@ class Related:
     def nearest(self, name: str) -> str:
         return _shown(self.nearest_parts(name))
 
+    def find_newest(self, names: Collection[Name]) -> dict[Name, Any]:
+        """Do as `find` does, for names whose records may have been created while this job ran."""
+        for spellings in self._spellings.values():
+            spellings.expire()
+        return self.find(names)
+
     def find_again(self, missing: Collection[Unresolved]) -> dict[Unresolved, Any]:
         """No other import can make one of them from now until the transaction ends."""
         self._scoped.backend.take_turn(self.relation.shape.table, alone=True)
-        found = self.find([each.given for each in missing])
+        found = self.find_newest([each.given for each in missing])
         return {each: found[each.given] for each in missing}
 
     def create(
@@ -226,14 +346,14 @@ class Related:
         missing = [each for each, id in found.items() if isinstance(id, Unresolved)]
         if not missing:
             return found, []
-        mapper = relation.shape.mapper if use_orm else None
+        mapper = relation.shape.mapper if use_orm or len(relation.shape.tables) > 1 else None
         writer = (
             ModelWriter(scoped, mapper, relation.shape.primary_key) if mapper else BulkWriter(scoped, [], [])
         )
         columns = [*stamps, *(part.column for part in relation.parts)]
         tuples = [(*stamps.values(), *values) for values in self.typed([each.given for each in missing])]
         writer.create(columns, tuples, kept_blank=columns)
-        made = self.find([each.given for each in missing])
+        made = self.find_newest([each.given for each in missing])
         if any(isinstance(each, Unresolved) for each in made.values()):
             label = lowered(relation.lookup.label)
             raise RowRefused(Message("A new {label} could not be created under this name.", label=label))
@@ -255,4 +375,10 @@ class Related:
 
     def delete(self, ids: Sequence[tuple[Any, ...]]) -> None:
         with self._referrers.refusing_cascades(len(ids)):
-            self._scoped.delete([self.relation.id], ids)
+            scoped, shape = self._scoped, self.relation.shape
+            if shape.mapper is None or len(shape.tables) == 1:
+                scoped.delete([self.relation.id], ids)
+                return
+            # With joined inheritance a record is a row in each of several tables, which the ORM knows.
+            found = scoped.read_among(scoped.select(*shape.primary_key), [self.relation.id], ids)
+            ModelWriter(scoped, shape.mapper, shape.primary_key).delete(list(map(tuple, found)))

@@ -11,7 +11,8 @@ from sqlalchemy import Column, Select, Table
 from sqlalchemy.orm import Session
 
 from importer.messages import Message
-from importer.schema.scope import Scope
+from importer.schema.context import Context
+from importer.schema.scope import Scope, scope_for
 from importer.schema.shapes import Shape
 from importer.store.backends import backend_of
 from importer.store.backends.base import Backend
@@ -29,6 +30,13 @@ class Scoped:
         self.shape = shape
         self.scope = scope
         self.session = session
+
+    @classmethod
+    def declared(cls, shape: Shape, scope: Any, context: Context) -> "Scoped":
+        """Work out a declared scope for one upload. A subclass sees only its own records."""
+        worked_out = scope_for(scope, shape, context)
+        worked_out.filters.extend(shape.class_filters)
+        return cls(shape, worked_out, context.session)
 
     @property
     def backend(self) -> Backend:

@@ -1,78 +1,165 @@
-"""Matching a column ignoring case, while still using its index."""
+"""Find stored text that differs from a file's only in spacing, Unicode form, case or leading zeros.
 
-from collections.abc import Collection, Iterable, Iterator
+A query such as `trim(sku) IN (...)` would read the whole table for every chunk. Instead, the table is read
+once to learn which other spellings it has, and each chunk asks the column's index for those as well.
+"""
+
+import sqlite3
+import weakref
+from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, func
+import orjson
+import sqlalchemy as sa
+from sqlalchemy import Column, func
 
+from importer.schema.fields.strings import tidy
 from importer.schema.shapes import counts_up
-from importer.store.backends.catalog import lower_ascii
 from importer.store.backends.lists import Condition
+from importer.store.backends.stored import beneath
 from importer.targets.scoped import Scoped
 
-MOST_KEPT = 100_000
-Found = dict[str, set[str]]  # by their lower case
+Fold = Callable[[list[str]], list[str]]
+
+_BATCH_SIZE = 5000
+_LONGEST_CODE = 40
+
+
+def normalize(text: str) -> str:
+    """Give the text in composed Unicode form, trimmed, and with one plain space between its words."""
+    return " ".join(tidy(text).split())
+
+
+def normalize_all(texts: list[str]) -> list[str]:
+    """Normalize a column of texts. Most columns need no change, which one look at the whole shows."""
+    whole = f" {' '.join(texts)} "
+    if whole.isascii() and whole.isprintable() and "  " not in whole:
+        return texts
+    return list(map(normalize, texts))
+
+
+def holds_text(column: Column[Any], dialect: sa.Dialect) -> bool:
+    """Say whether the database keeps free text in the column, under any type of the host's."""
+    kind = beneath(column.type, dialect)
+    return isinstance(kind, sa.String) and not isinstance(kind, sa.Enum)
+
+
+def is_spelled_as(stored: Any, given: Any, column: Column[Any]) -> bool:
+    """Say whether a stored value is exactly the given one. A CHAR column adds trailing spaces of its own."""
+    if isinstance(column.type, sa.CHAR) and isinstance(stored, str) and isinstance(given, str):
+        return stored.rstrip(" ") == given.rstrip(" ")
+    return bool((stored or "") == (given or ""))
 
 
 class Spellings:
-    """`lower(email) IN (...)` reads the whole table for every chunk. Instead the table is read once for its
-    few values that are not in lower case, and each chunk asks for those spellings as well.
+    """The values of one column that a query for their normal form would miss.
+
+    They are kept in a temporary SQLite file, so memory stays flat even if every value is irregular.
     """
 
-    def __init__(self, scoped: Scoped, column: Column[Any], has_lowered_index: bool) -> None:
+    def __init__(
+        self,
+        scoped: Scoped,
+        column: Column[Any],
+        fold: Fold,
+        is_missed: Callable[[str], bool],
+        *,
+        capitals: bool = False,
+    ) -> None:
+        """`fold` gives equal texts for values that match. The database narrows the column to irregular text,
+        and with `capitals` to text with capitals too. `is_missed` then chooses among those values.
+        """
         self._scoped = scoped
         self._column = column
-        self.lowered: ColumnElement[Any] = func.lower(column, type_=column.type)
-        self._has_lowered_index = has_lowered_index
-        self._kept: Found | None = None if has_lowered_index else {}  # None once there are too many
-        self._count = 0
-        self._id = next((each for each in column.table.primary_key if counts_up(each)), None)
+        self._fold = fold
+        self._is_missed = is_missed
+        self._capitals = capitals
+        self._id = next((each for each in scoped.shape.primary_key if counts_up(each)), None)
         self._read_up_to: int | None = None
-        self._beyond_ascii = False  # looking for such values takes twice as long, so it waits for a need
+        self._is_empty = True
 
-    def of(self, lowered: Collection[str]) -> Found:
-        """What to ask for besides these lower-case values. With an index, that is for `lowered`."""
-        is_ascii = "".join(lowered).isascii()
-        if self._kept is not None and not (is_ascii or self._beyond_ascii):
-            self._beyond_ascii, self._kept, self._count, self._read_up_to = True, {}, 0, None
-        if self._kept is not None:
-            self._keep_up(self._kept)
-        if self._kept is not None:
-            return self._kept
-        backend, found = self._scoped.backend, Found()
-        wanted = [] if self._has_lowered_index else list(backend.matching([self.lowered], list(zip(lowered))))
-        if not is_ascii:
-            wanted.append(backend.has_non_ascii(self._column))
-        for stored in self._stream(wanted):
-            if stored.lower() in lowered:
-                found.setdefault(stored.lower(), set()).add(
-                    lower_ascii(stored) if self._has_lowered_index else stored
-                )
+    @cached_property
+    def _file(self) -> sqlite3.Connection:
+        file = sqlite3.connect("", check_same_thread=False)
+        weakref.finalize(self, file.close)
+        file.execute("CREATE TABLE unfolded (stored TEXT)")
+        file.execute("CREATE TABLE known (folded TEXT, stored TEXT, PRIMARY KEY (folded, stored))")
+        return file
+
+    def of(self, values: Collection[str]) -> dict[str, list[str]]:
+        """Give the stored spellings that match each value, for the values that have any."""
+        self._read_new_records()
+        if self._is_empty:
+            return {}
+        listed = list(values)
+        query = "SELECT wanted.key, stored FROM json_each(?) AS wanted JOIN known ON folded = wanted.value"
+        found: dict[str, list[str]] = {}
+        for position, stored in self._file.execute(query, [orjson.dumps(self._fold(listed)).decode()]):
+            found.setdefault(listed[position], []).append(stored)
         return found
 
-    def _keep_up(self, kept: Found) -> None:
+    def expire(self) -> None:
+        """Make sure that the next question sees every new record, even if the table has no rising id."""
+        if self._id is None:
+            self._read_up_to = None
+
+    def _read_new_records(self) -> None:
         """Read the records added since last time. Without a rising id, the table is read once a job."""
         if self._read_up_to is not None and self._id is None:
             return
-        backend, newest = self._scoped.backend, 0
-        unusual = backend.has_capitals(self._column)
-        if self._beyond_ascii:
-            unusual |= backend.has_non_ascii(self._column)
+        scoped, text = self._scoped, sa.type_coerce(self._column, sa.Text)
+        wanted = scoped.backend.has_irregular_text(text)
+        if self._capitals:
+            wanted |= scoped.backend.has_capitals(text)
+        newest = 0
         if self._id is not None:
-            newest = self._scoped.session.connection().scalar(self._scoped.select(func.max(self._id))) or 0
+            newest = scoped.session.connection().scalar(scoped.select(func.max(self._id))) or 0
             if self._read_up_to is not None:
-                unusual &= self._id.between(self._read_up_to + 1, newest)
-        self._read_up_to = newest
-        for stored in self._stream([unusual], MOST_KEPT + 1 - self._count):
-            kept.setdefault(stored.lower(), set()).add(stored)
-            self._count += 1
-        if self._count > MOST_KEPT:
-            self._kept = None
+                wanted &= self._id.between(self._read_up_to + 1, newest)
+        self._keep(wanted)
+        # A savepoint may yet be rolled back, and SQLite then gives its records' ids to other records.
+        if self._id is None or not scoped.session.in_nested_transaction():
+            self._read_up_to = newest
 
-    def _stream(self, conditions: Iterable[Condition], limit: int | None = None) -> Iterator[str]:
-        query = self._scoped.select(self._column).limit(limit)
-        for condition in conditions:
-            found = self._scoped.session.connection().scalars(
-                query.where(condition).execution_options(yield_per=5000)
-            )
-            yield from map(str, found)
+    def _keep(self, wanted: Condition) -> None:
+        query = self._scoped.select(self._column).where(wanted).execution_options(yield_per=_BATCH_SIZE)
+        for values in self._scoped.session.connection().scalars(query).partitions():
+            if missed := [(each,) for each in values if isinstance(each, str) and self._is_missed(each)]:
+                self._file.executemany("INSERT INTO unfolded VALUES (?)", missed)
+                self._is_empty = False
+        if self._is_empty:
+            return
+        # Folding may ask the database, whose connection was busy until now.
+        unfolded = self._file.execute("SELECT stored FROM unfolded")
+        while stored := [text for (text,) in unfolded.fetchmany(_BATCH_SIZE)]:
+            pairs = zip(self._fold(stored), stored, strict=True)
+            self._file.executemany("INSERT OR IGNORE INTO known VALUES (?, ?)", pairs)
+        self._file.execute("DELETE FROM unfolded")
+
+
+class ZeroPadding:
+    """The ways in which a column may hold a code from which a spreadsheet has dropped the leading zeros."""
+
+    def __init__(self, scoped: Scoped, column: Column[Any]) -> None:
+        self._scoped = scoped
+        self._column = column
+
+    @cached_property
+    def _widths(self) -> Sequence[int]:
+        """The lengths of the stored values that start with a zero."""
+        if not holds_text(self._column, self._scoped.backend.dialect):
+            return []
+        text = func.trim(sa.type_coerce(self._column, sa.Text))
+        query = self._scoped.select(func.char_length(text)).where(func.substr(text, 1, 1) == "0").distinct()
+        return sorted(
+            each for each in self._scoped.session.connection().scalars(query) if each <= _LONGEST_CODE
+        )
+
+    def of(self, value: Any) -> list[str]:
+        """Give the value with zeros in front, at each width in use. Only a bare whole number has any."""
+        if not (isinstance(value, str) and value.isascii() and value.isdigit()):
+            return []
+        if value[0] == "0" and value != "0":  # a file that kept these zeros has lost none
+            return []
+        return [value.zfill(width) for width in self._widths if width > len(value)]

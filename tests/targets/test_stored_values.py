@@ -6,7 +6,6 @@ import pytest
 
 from importer import Email, Field
 from importer.steps.reports.export import Listing
-from importer.targets import spellings
 from tests.support.host import ANA, counts
 from tests.support.real_tables import ITEMS, mount, only_on, taken_back
 
@@ -118,10 +117,8 @@ def test_a_time_is_found_however_it_was_stored(host, constraint, stored):
 
 
 @only_on("sqlite", "postgresql")
-@pytest.mark.parametrize("most_kept", [3, 100])
 @pytest.mark.parametrize("index", [[], ["CREATE INDEX by_email ON items (lower(email))"]])
-def test_emails_in_mixed_case_are_found_past_the_size_of_the_cache(host, monkeypatch, most_kept, index):
-    monkeypatch.setattr(spellings, "MOST_KEPT", most_kept)
+def test_emails_in_mixed_case_are_found(host, index):
     stored = ["Twin@x.com", "TWIN@x.com", "twiN@x.com", "tWin@x.com", "Ana@x.com", "Émile@x.com", "bo@x.com"]
     rows = "INSERT INTO items (email) VALUES " + ", ".join(f"('{each}')" for each in stored)
     table = "CREATE TABLE items (id $id, email TEXT, stock INTEGER)"

@@ -20,6 +20,12 @@ def lookup_problems(run: Run, name: str, values: Sequence[Any]) -> list[tuple[in
     return [(at, problems[each.given]) for at, each in unresolved]
 
 
+def may_suggest(run: Run, name: str) -> bool:
+    """Say whether a message may quote the lookup's records. A resource can hide those of its own table."""
+    own = run.binding.shape.tables if run.binding.shape else ()
+    return run.resource.show_records or run.related[name].relation.by.table not in own
+
+
 def _problem(run: Run, name: str, missing: Unresolved) -> Problem:
     related = run.related[name]
     lookup = related.relation.lookup
@@ -34,8 +40,9 @@ def _problem(run: Run, name: str, missing: Unresolved) -> Problem:
         return Problem("ambiguous", message, name, missing.name)
     if lookup.create and (unfit := unfit_to_create(run, name, [missing])):
         return unfit[missing]
-    field, suggestion = _at_fault(related, missing)
-    near = related.nearest(missing.name)
+    field, suggestion, near = name, "", ""
+    if may_suggest(run, name):
+        (field, suggestion), near = _at_fault(related, missing), related.nearest(missing.name)
     if not lookup.create:
         said = Message("There is no {label} '{name}'.", label=label, name=shown)
         cure = did_you_mean(near) or Message("Check the spelling, or create it first.")

@@ -98,7 +98,7 @@ class _Linking:
     def _find_named_rows(self, links: Sequence[Any]) -> None:
         run, codecs = self._run, self._target.snapshots.codecs
         ids = {
-            name: run.related[name].find({text for _, each, text in links if each == name})
+            name: run.related[name].find_newest({text for _, each, text in links if each == name})
             for name in run.related.keys() & {each[1] for each in links}
         }
         for number, name, named in links:

@@ -17,7 +17,7 @@ from importer.reading.cells import text_of
 from importer.schema.problems import Problem
 from importer.schema.row import Row
 from importer.steps.converting.field_cells import Lines, cells_for
-from importer.steps.converting.lookup_problems import did_you_mean
+from importer.steps.converting.lookup_problems import did_you_mean, may_suggest
 from importer.steps.runtime.upload_work import Run
 from importer.store import problems, repeats
 from importer.store import rows as row_store
@@ -64,7 +64,7 @@ def of_rows(
                 wants.append((name, value.folded, value.name, False))
             elif value is not None and (plan == "create" or name in changed.get(position, ())):
                 text = text_of(texts[name][position]).strip()
-                wants.append((name, text.lower(), text, True))
+                wants.append((name, related.fold_name(text), text, True))
         for key, (given, wanted, waiting) in by_key.items():
             is_new = plan == "create" or not changed.get(position, {}).keys().isdisjoint(key.named.values())
             if is_new and (own := given[position]) is not None:
@@ -144,7 +144,7 @@ def _problem(run: Run, field: str, text: str, matches: int) -> Problem:
             label=label,
         )
         return Problem("ambiguous", message, field, text)
-    near = run.related[field].nearest(text) if field in run.related else ""
+    near = run.related[field].nearest(text) if field in run.related and may_suggest(run, field) else ""
     said = Message("No record, and no valid row of this file, is '{name}'.", name=shown)
     cure = did_you_mean(near) or Message("Check the spelling, or mend that row.")
     return Problem("not_found", joined([said, cure]), field, text, near)

@@ -138,6 +138,10 @@ class Lists(ABC):
     def is_in(self, column: ColumnElement[Any], values: list[Any]) -> Condition:
         return column.in_(values)
 
+    def has_irregular_text(self, column: ColumnElement[str]) -> Condition:
+        """Choose text with outer or doubled spaces, or with any character beyond printable ASCII."""
+        return column.regexp_match("[^ -~]|^ | $|  ")
+
     def read_in_order(self, query: sa.Select[Any]) -> Sequence[Any]:
         """For many rows of our own numbers and texts, ordered by their first column, which is unique."""
         return self.connection.execute(query).all()
