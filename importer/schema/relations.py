@@ -2,17 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, NamedTuple, cast
 
 from sqlalchemy import Column, Table
 from sqlalchemy.orm import RelationshipProperty
 
 from importer.errors import SetupError
-from importer.logs import log
 from importer.schema.fields import Field
 from importer.schema.inference import infer
-from importer.schema.inherited_scope import Inheritance
+from importer.schema.inherited_scope import lookup_scope
 from importer.schema.lookup import Lookup
 from importer.schema.resource import Resource
 from importer.schema.scope import parts_of
@@ -87,7 +85,7 @@ def relate(
         None if column is None or referred is None else (column, shape.column(referred.name, "a foreign key"))
     )
     scope = (
-        _inherited_scope(resource, lookup, owner, shape, ends)
+        lookup_scope(resource.name, resource.scope, lookup.name, owner, shape, ends)
         if lookup.scope is None
         else parts_of(lookup.scope)
     )
@@ -149,34 +147,3 @@ def _shape_like(owner: Shape | None, table: Table) -> Shape:
         if owner and mapper
         else Shape.of_table(table)
     )
-
-
-def _inherited_scope(
-    resource: Resource, lookup: Lookup, owner: Shape | None, shape: Shape, ends: Any
-) -> list[Any]:
-    @cache  # once
-    def warn() -> None:
-        log.warning(
-            "Resource '%s': lookup '%s' cannot take over the resource's scope, which is not on columns "
-            "that %s has too. It will find any record there. Give the lookup a scope of its own, "
-            "or scope={} if that is meant.",
-            resource.name,
-            lookup.name,
-            shape.table.name,
-        )
-
-    # What a function gives is known only once it runs. With no column in common, it cannot be carried over.
-    listed = {*resource.field_names, *lookup.by_columns}
-    shared = (name for name, column in shape.columns.items() if owner and owner.find(column.name) is not None)
-    if any(map(callable, parts_of(resource.scope))) and all(
-        name in listed or set(shape.primary_key) == {shape.columns[name]} for name in shared
-    ):
-        warn()
-    inheritance = Inheritance(owner, shape, ends, warn)
-    if not (lookup.fields and owner):
-        return inheritance.of(resource.scope)
-    gap = (
-        f"lookup '{lookup.name}' writes to {shape.table.name}, which cannot take over the resource's scope, "
-        "so tenants would share it. Give the lookup a scope of its own, or scope={} if that is meant."
-    )
-    return inheritance.insisting(resource.scope, gap)
