@@ -202,6 +202,25 @@ def test_corrected_rows_never_sync(sqlite_host):
         assert (upload.status, upload.missing, retired(host)) == ("processed", 0, "")
 
 
+@pytest.mark.parametrize("names_its_upload", [True, False])
+def test_a_leaver_who_returns_in_corrected_rows_is_restored(sqlite_host, names_its_upload):
+    host = shop(sqlite_host)
+    host.run(file("BCD"), sync=True)
+    first = host.run("sku,stock\nA,many\nB,1\nC,1\nD,1\n", sync=True)
+    report = b"".join(error_report.as_csv(host.site, first)).replace(b",many", b",1")
+    upload = host.run(report, mode="upsert", parent_id=first.id if names_its_upload else None)
+    assert (upload.updated, upload.missing, retired(host)) == (1, 0, "")
+    host.undo(upload)
+    assert retired(host) == "A"
+
+
+def test_corrected_rows_of_a_plain_upsert_restore_nobody(sqlite_host):
+    host = shop(sqlite_host)
+    host.run(file("BCD"), sync=True)
+    first = host.run("sku,stock\nA,many\n", mode="upsert")
+    assert (host.run(file("A"), mode="upsert", parent_id=first.id).unchanged, retired(host)) == (1, "A")
+
+
 def test_after_commit_is_told_of_the_retired(host):
     told = []
     shop(host, after_commit=lambda rows, context: told.extend(rows)).run(file("ABC"), sync=True)

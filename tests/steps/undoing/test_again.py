@@ -1,0 +1,82 @@
+"""Undo can be run again for the records that it kept, and tells the host what it took back."""
+
+import pytest
+
+from importer import Missing, Resource, Text
+from importer.errors import Conflict
+from importer.steps.undoing.preview import preview
+from tests.support.real_tables import create, kept
+
+TABLE = "CREATE TABLE items (id $id, sku VARCHAR(9) NOT NULL UNIQUE, stock INTEGER, gone INTEGER)"
+STORED = "SELECT sku, stock, gone FROM items ORDER BY sku"
+
+
+def shop(host, fields=(), **options):
+    create(host, TABLE, "INSERT INTO items (sku, stock) VALUES ('A', 1), ('B', 1), ('C', 1)")
+    declared = {"key": ["sku"], "fields": ["sku", "stock", *fields], "modes": ["upsert"], "chunk_size": 2}
+    missing = Missing({"gone": 1}, max_share=1)
+    return host.mount(Resource("items", table="items", missing=missing, **declared, **options))
+
+
+def test_a_second_undo_takes_back_only_what_the_first_kept(host):
+    upload = shop(host).run("sku,stock\nA,2\nB,2\nD,2\nE,2\n", sync=True)
+    host.sql("UPDATE items SET stock = 9 WHERE sku IN ('A', 'D')")
+    host.sql("UPDATE items SET gone = 9 WHERE sku = 'C'")
+    upload = host.undo(upload)
+    assert (upload.deleted, upload.restored, upload.kept) == (1, 1, 3)
+    assert (host.undo(upload).kept, list(kept(host, upload))) == (3, [2, 4])
+    # B gets the imported value again, but it was restored already, so that is now somebody else's.
+    host.sql("UPDATE items SET stock = 2 WHERE sku IN ('A', 'B', 'D')")
+    host.sql("UPDATE items SET gone = 1 WHERE sku = 'C'")
+    foreseen = preview(host.site, host.site.reload(upload.id))
+    assert (foreseen.deleted_rows, foreseen.restored_rows, foreseen.reinstated) == ([4], [2], 1)
+    upload = host.undo(upload)
+    assert host.sql(STORED) == [("A", 1, None), ("B", 2, None), ("C", 1, None)]
+    assert (upload.deleted, upload.restored, upload.kept, kept(host, upload)) == (2, 3, 0, {})
+    with pytest.raises(Conflict, match="has been undone"):
+        host.undo(upload)
+
+
+def test_after_undo_gets_each_record_once_with_what_became_of_it(host):
+    told = []
+
+    def after_undo(rows, context):
+        told.extend((row.number, row.outcome, row.record_id, row["sku"], row["stock"]) for row in rows)
+
+    upload = shop(host, after_undo=after_undo).run("sku,stock\nA,2\nB,2\nD,2\n", sync=True)
+    host.sql("UPDATE items SET stock = 9 WHERE sku = 'B'")
+    host.undo(upload)
+    assert sorted(told) == [
+        (0, "restored", 3, "C", None),
+        (2, "restored", 1, "A", 1),
+        (4, "deleted", 4, "D", 2),
+    ]
+    host.sql("UPDATE items SET stock = 2 WHERE sku = 'B'")
+    host.undo(upload)
+    assert told[3:] == [(3, "restored", 2, "B", 1)]
+
+
+def test_a_failed_after_undo_leaves_the_undo_done_and_can_be_retried(host):
+    told, outage = [], [ConnectionError("away")] * 2
+
+    def after_undo(rows, context):
+        if outage:
+            raise outage.pop()
+        told.extend(row["sku"] for row in rows)
+
+    upload = host.undo(shop(host, after_undo=after_undo, max_attempts=2).run("sku,stock\nD,2\n"))
+    assert (upload.status, upload.deleted, told) == ("undone", 1, [])
+    assert "follow-up failed" in host.api("GET", f"/{upload.id}").json["message"]
+    upload = host.retry(upload)
+    assert (upload.status, upload.message, upload.deleted, told) == ("undone", "", 1, ["D"])
+
+
+def test_both_hooks_get_virtual_fields(host):
+    told = []
+
+    def hook(rows, context):
+        told.extend((row.outcome, row["greeting"]) for row in rows)
+
+    shop(host, [Text("greeting", virtual=True)], after_commit=hook, after_undo=hook)
+    host.undo(host.run("sku,greeting\nD,Hello\n"))
+    assert told == [("created", "Hello"), ("deleted", "Hello")]
