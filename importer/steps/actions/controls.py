@@ -12,6 +12,7 @@ from importer.messages import Message
 from importer.schema.context import Actor
 from importer.schema.mapping import Reading
 from importer.steps.actions import offers
+from importer.steps.actions.profiles import remember_accepted
 from importer.steps.intake.opening import must_parse_again, with_profile
 from importer.steps.intake.options import check_tuning
 from importer.steps.intake.reading_options import check_reading
@@ -69,6 +70,7 @@ def accept(
         elif refusal := objection(site, current, allow_invalid, allow_missing):
             raise refusal
         else:
+            remember_accepted(run)
             start_import(site, current, actor, **tuned)
     if is_outdated:
         raise Conflict(declarations.CHANGED)
