@@ -14,7 +14,6 @@ from importer.store.tables import (
     ledgers,
     missing,
     problems,
-    profiles,
     reviewers,
     rows,
     uploads,
@@ -28,7 +27,6 @@ HELD = (
     *MISSING,
     (ledgers, "id", 100),
     (chunks, "id", 5000),
-    (profiles, "id", 100),
     (reviewers, "history_id", 1000),
     (file_parts, "position", 20),
 )

@@ -269,7 +269,6 @@ profiles = Table(
     Column("tenant", OwnText),
     _document("memory"),
     Column("name", OwnText),  # the first release gave none
-    Column("upload_id", Integer),  # of a draft: the upload whose acceptance it waits for
     Column("changed_at", Moment),
     Index("importer_mappings_resource", "resource", "tenant"),
     sqlite_autoincrement=True,

@@ -26,9 +26,34 @@ def upgrade() -> None:
         sa.Column("actor_hash", sa.String(64), primary_key=True),
         sa.Column("history_id", sa.BigInteger, nullable=False),
     )
+    _turn_drafts_into_suggestions()
+
+
+def _turn_drafts_into_suggestions() -> None:
+    """Keep each draft profile as a suggestion, which the Columns page offers and nothing applies unasked."""
+    connection = op.get_bind()
+    if "upload_id" not in {each["name"] for each in sa.inspect(connection).get_columns("importer_mappings")}:
+        return  # on MySQL, an interrupted upgrade had got this far
+    names = ("id", "resource", "tenant", "name", "upload_id")
+    profiles = sa.table("importer_mappings", *map(sa.column, names), sa.column("memory", sa.JSON))
+    uploads = sa.table("importer_uploads", sa.column("id"), sa.column("status"))
+    # The draft of a discarded or failed upload never counted.
+    live = sa.select(uploads.c.id).where(uploads.c.status.not_in(("cancelled", "failed")))
+    connection.execute(profiles.delete().where(profiles.c.upload_id.is_not(None), profiles.c.upload_id.not_in(live)))
+    stored = connection.execute(sa.select(profiles).order_by(profiles.c.id.desc())).all()
+    taken = {(row.resource, row.tenant, (row.name or "").casefold()) for row in stored if not row.upload_id}
+    for draft in (row for row in stored if row.upload_id):
+        name = (draft.resource, draft.tenant, (draft.name or "").casefold())
+        values = {"memory": draft.memory | {"suggestion": True, "named": False}, "upload_id": None}
+        if name in taken:  # with no name, it is listed by its columns
+            values["name"] = None
+        taken.add(name)
+        connection.execute(profiles.update().where(profiles.c.id == draft.id).values(values))
+    op.drop_column("importer_mappings", "upload_id")
 
 
 def downgrade() -> None:
+    op.add_column("importer_mappings", sa.Column("upload_id", sa.Integer))
     op.drop_table("importer_reviewers")
     op.drop_column("importer_feeds", "queued")
     op.drop_index("importer_missing_parent", "importer_missing")

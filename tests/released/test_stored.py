@@ -274,6 +274,14 @@ def test_uploads_that_waited_with_a_draft_profile_or_for_a_feed_are_imported(old
     assert old.sql(query) == [("D1", "Di", None), ("F1", "Fay", None)]
 
 
+@pytest.mark.parametrize("old", dumps("0.2.0"), indirect=True)
+def test_a_draft_profile_is_no_longer_applied_unasked(old):
+    upload_id = old.upload("payees", "Nummer,Empfänger,method\nD2,Di,cash\n")
+    assert old.work(upload_id)[0] == "mapping"
+    memories = [str(memory) for (memory,) in old.sql("SELECT CAST(memory AS TEXT) FROM importer_mappings")]
+    assert [json.loads(memory)["suggestion"] for memory in memories if "Nummer" in memory] == [True]
+
+
 class TestTheOutbox:
     @pytest.fixture
     def settings(self, webhook, mailbox):
