@@ -1,6 +1,7 @@
 """What imports and undo should do to orders and their lines, as dicts. It shares no code with the product.
 
 An order has `customer`, and a line `quantity`. Each has the custom field `tag`, and the host's key `theirs`.
+A sync sets a line's `gone`.
 """
 
 from collections import Counter
@@ -8,6 +9,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 
 REFUSED = 13
+BLANK = dict.fromkeys(["customer", "quantity", "tag", "theirs", "gone"])
 OF_ORDER, OF_LINE = {"order.customer": "customer", "order.tag": "tag"}, {"quantity": "quantity", "tag": "tag"}
 
 
@@ -16,6 +18,7 @@ class Import:
     tenant: str
     mode: str
     rows: list
+    sync: bool
     plans: list = field(default_factory=list)
     seen: dict = field(default_factory=dict)  # the records as Review saw them
     written: list = field(
@@ -37,8 +40,8 @@ class PlainOrders:
     def __init__(self):
         self.records = {}
 
-    def review(self, tenant, mode, rows):
-        done, claimed = Import(tenant, mode, rows, seen=deepcopy(self.records)), set()
+    def review(self, tenant, mode, rows, sync):
+        done, claimed = Import(tenant, mode, rows, sync, seen=deepcopy(self.records)), set()
         for row in rows:
             order, key = (tenant, row["order"]), (tenant, row["order"], row["sku"])
             family = [each for each in rows if each["order"] == row["order"]]
@@ -59,13 +62,27 @@ class PlainOrders:
     def accept(self, done):
         """The host may have edited records since Review, but has made and deleted none."""
         outcomes = Counter({"failed": done.plans.count("invalid"), "skipped": done.plans.count("duplicate")})
+        refused = set()
         for number in dict.fromkeys(row["order"] for row in done.rows):
             family = [
                 (row, plan) for row, plan in zip(done.rows, done.plans, strict=True) if row["order"] == number
             ]
-            if any(plan == "valid" for _, plan in family):
-                outcomes += self._import(done, (done.tenant, number), family)
+            is_valid = any(plan == "valid" for _, plan in family)
+            of_order = self._import(done, (done.tenant, number), family) if is_valid else Counter()
+            outcomes += of_order
+            if of_order["failed"] or not is_valid:
+                refused.add(number)
+        if done.sync:
+            self._retire(done, refused)
         return +outcomes
+
+    def _retire(self, done, refused):
+        in_file = {(done.tenant, row["order"], row["sku"]) for row in done.rows}
+        for key, seen in done.seen.items():
+            is_missing = len(key) == 3 and key[0] == done.tenant and key not in in_file and not seen["gone"]
+            if is_missing and key[1] not in refused and self.records[key] == seen:
+                self.records[key]["gone"] = 1
+                done.written.append((key, dict(self.records[key]), {"gone": None}))
 
     def _import(self, done, order, family):
         rows = [row for row, plan in family if plan == "valid"]
@@ -97,7 +114,7 @@ class PlainOrders:
         for key, due in [*[(order, for_order)] * bool(writes and for_order), *writes]:
             old = {name: self.records[key][name] for name in due} if key in self.records else None
             self.records[key] = (
-                self.records.get(key, dict.fromkeys(["customer", "quantity", "tag", "theirs"])) | due
+                self.records.get(key, BLANK) | due
             )
             done.written.append((key, dict(self.records[key]), old))
         return outcomes + Counter(unchanged=idle)
@@ -108,9 +125,21 @@ class PlainOrders:
         return None if any(self.records[key][name] != done.seen[key][name] for name in due) else due
 
     def undo(self, done):
-        for key, written, old in sorted(done.written, key=lambda each: -len(each[0])):
-            record = self.records.get(key)
-            if record and old is not None and all(record[name] == written[name] for name in old):
-                record.update(old)
-            elif old is None and record == written and not any(each[:-1] == key for each in self.records):
-                del self.records[key]
+        """Take back each order whole or not at all. What is kept stays in `written`, for another undo."""
+        for order in {key[:2] for key, _, _ in done.written}:
+            writes = [write for write in done.written if write[0][:2] == order]
+            created = {key for key, _, old in writes if old is None}
+            has_other_lines = order in created and any(
+                key[:2] == order and key not in created for key in self.records
+            )
+            if has_other_lines or not all(self._is_as_written(*write) for write in writes):
+                continue
+            for key, _, old in writes:
+                if old is None:
+                    del self.records[key]
+                else:
+                    self.records[key].update(old)
+            done.written = [write for write in done.written if write[0][:2] != order]
+
+    def _is_as_written(self, key, written, old):
+        return all(self.records[key][name] == written[name] for name in (written if old is None else old))

@@ -1,4 +1,4 @@
-"""Seeded histories of orders with their lines and custom fields: imports, a second tenant, edits and undo."""
+"""Seeded histories of orders, lines and custom fields: imports, syncs, two tenants, edits and undo."""
 
 import json
 import random
@@ -6,9 +6,9 @@ from collections import Counter
 
 import pytest
 
-from importer import Integer, Lookup
+from importer import Integer, Lookup, Missing
 from importer.store.upload_state import OUTCOMES, VERDICTS
-from tests.steps.model.plain_orders import REFUSED, PlainOrders
+from tests.steps.model.plain_orders import BLANK, REFUSED, PlainOrders
 from tests.support.orders import mount_related
 from tests.support.real_tables import BY_TENANT, EAST, WEST
 
@@ -23,9 +23,9 @@ CELLS = {
     "quantity": [1, 2, None] * 6 + [REFUSED, "bad"],
     "tag": [1, 2, None],
 }
-ORDERS = "SELECT tenant, number, customer, CAST(custom AS TEXT) FROM orders"
+ORDERS = "SELECT tenant, number, customer, NULL, CAST(custom AS TEXT) FROM orders"
 LINES = (
-    "SELECT order_lines.tenant, number, sku, quantity, CAST(order_lines.custom AS TEXT) "
+    "SELECT order_lines.tenant, number, sku, quantity, gone, CAST(order_lines.custom AS TEXT) "
     "FROM order_lines JOIN orders ON orders.id = order_id"
 )
 
@@ -41,12 +41,14 @@ class History:
             "customer VARCHAR(9) NOT NULL, custom JSON)",
             f"CREATE TABLE order_lines ({f'{id}, ' * bool(seed % 3)}tenant VARCHAR(9), "
             "order_id INTEGER NOT NULL, "
-            f"sku VARCHAR(9) NOT NULL, quantity INTEGER, custom JSON, CHECK (quantity <> {REFUSED}), "
+            f"sku VARCHAR(9) NOT NULL, quantity INTEGER, gone INTEGER, custom JSON, "
+            f"CHECK (quantity <> {REFUSED}), "
             "FOREIGN KEY (order_id) REFERENCES orders (id) ON DELETE CASCADE)",
             table="order_lines",
             bulk=seed % 3 < 2,
             key=["order", "sku"],
             fields=[order, "sku", "quantity", Integer("tag", into="custom")],
+            missing=Missing({"gone": 1}, max_share=1),
             scope=BY_TENANT,
             chunk_size=self.random.choice([1, 2, 50]),
         )
@@ -61,8 +63,9 @@ class History:
             for _ in range(self.random.randint(1, 6))
         ]
         lines = [CELLS, *([str(value or "") for value in row.values()] for row in rows)]
-        upload = self.host.stage("\n".join(map(",".join, lines)), mode=mode, actor=actor)
-        done = self.model.review(actor.tenant, mode, rows)
+        sync = mode == "upsert" and self.random.random() < 0.4
+        upload = self.host.stage("\n".join(map(",".join, lines)), mode=mode, actor=actor, sync=sync)
+        done = self.model.review(actor.tenant, mode, rows, sync)
         assert Counter({name: upload.counts[name] for name in VERDICTS}) == Counter(done.plans)
         while self.random.random() < 0.7:
             self.edits({(actor.tenant, row["order"]) for row in rows})
@@ -78,22 +81,39 @@ class History:
         """The latest, since a record that is made again under its key is another one."""
         if self.undoable:
             upload, done = self.undoable.pop()
-            assert self.host.undo(upload).status == "undone"
-            self.model.undo(done)
+            self._undo(upload, done)
+            if done.written and self.random.random() < 0.7:
+                self.compare()
+                for key, written, _ in done.written:
+                    name = "customer" if len(key) == 2 else "quantity"
+                    self._write(key, name, written[name])
+                self._undo(upload, done)
+
+    def _undo(self, upload, done):
+        undone = self.host.undo(upload)
+        self.model.undo(done)
+        kept = Counter(len(key) for key, _, _ in done.written)
+        assert (undone.status, undone.parents_kept, undone.kept) == ("undone", kept[2], kept[3])
+        assert undone.deleted + undone.restored + undone.kept == undone.written
 
     def edits(self, orders=None):
         """Somebody else changes one of these orders or of their lines, or any."""
         keys = sorted(key for key in self.model.records if orders is None or key[:2] in orders)
         if not keys:
             return
-        record = self.model.records[key := self.random.choice(keys)]
+        key = self.random.choice(keys)
         own = ("customer", "Theirs") if len(key) == 2 else ("quantity", 7)
-        name, value = self.random.choice([own, ("tag", 7), ("theirs", self.random.randrange(10**6))])
+        self._write(key, *self.random.choice([own, ("tag", 7), ("theirs", self.random.randrange(10**6))]))
+
+    def _write(self, key, name, value):
+        record = self.model.records[key]
+        if record[name] == value:
+            return
         record[name] = value
         where = "tenant = :tenant AND number = :number"
         if len(key) == 3:
             where = f"sku = :sku AND order_id IN (SELECT id FROM orders WHERE {where})"
-        if name != own[0]:
+        if name in ("tag", "theirs"):
             name, value = (
                 "custom",
                 json.dumps({each: record[each] for each in ("tag", "theirs") if record[each]}),
@@ -104,11 +124,10 @@ class History:
         )
 
     def compare(self):
-        blank = dict.fromkeys(["customer", "quantity", "tag", "theirs"])
         stored = [
-            (tuple(key), blank | {name: value} | json.loads(custom or "{}"))
+            (tuple(key), BLANK | {name: value, "gone": gone} | json.loads(custom or "{}"))
             for query, name in ((ORDERS, "customer"), (LINES, "quantity"))
-            for *key, value, custom in self.host.sql(query)
+            for *key, value, gone, custom in self.host.sql(query)
         ]
         assert (dict(stored), len(stored)) == (self.model.records, len(self.model.records))
 
