@@ -65,12 +65,14 @@ def _list(run: Run, target: Target, retirement: Retirement, transaction: Transac
     key, found, among = run.binding.key, 0, 0
     with _keys_of_file(run) as lacking, tempfile.TemporaryFile() as spool:
         for records in _not_retired(run, target, retirement, spool):
-            texts = target.records.keys.stored_texts(
-                [record.values[name] for name in key] for record in records
-            )
+            stored = [[record.values[name] for name in key] for record in records]
+            texts = target.records.keys.stored_texts(stored)
             # A record with no key is one that no file could name.
             among += len(texts) - texts.count(None)
-            if absent := [records[at].identity for at in lacking(texts)]:
+            unnamed = lacking(texts)
+            # Of records whose keys differ only in spelling, a row may have named exactly one.
+            exact = [target.records.keys.exact_text(stored[at], texts[at] or "") for at in unnamed]
+            if absent := [records[unnamed[at]].identity for at in lacking(exact)]:
                 listed = _listed(run, target, retirement, absent, found + 1)
                 with transaction() as connection:
                     missing.append(connection, run.upload.id, listed)
