@@ -98,8 +98,8 @@ class Referrers:
     @cached_property
     def why_unknown(self) -> str | None:
         """Say why nothing may be deleted, if the database could cascade to a table without our knowing."""
-        ask = getattr(self._scoped.backend, "why_delete_is_unsafe", lambda _: None)
-        return next(filter(None, map(ask, self._scoped.shape.tables)), None)
+        backend = self._scoped.backend
+        return next(filter(None, map(backend.why_delete_is_unsafe, self._scoped.shape.tables)), None)
 
     @property
     def _blind(self) -> list[Reference]:
