@@ -2,6 +2,7 @@
 
 from importer.messages import Message
 from importer.reading.layout import ENCODINGS, Layout, delimiter_name
+from importer.reading.sheets import table_label
 
 
 def text(layout: Layout) -> Message:
@@ -24,7 +25,8 @@ def xml_spreadsheet(layout: Layout) -> Message:
 
 
 def html(layout: Layout) -> Message:
-    return Message("'{table}' of a web page in {encoding}", table=_sheet(layout), encoding=_encoding(layout))
+    table = table_label(_sheet(layout))
+    return Message("'{table}' of a web page in {encoding}", table=table, encoding=_encoding(layout))
 
 
 def json(layout: Layout) -> Message:

@@ -27,19 +27,21 @@ class Grid:
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         self.number = 0
+        self._hidden = False
+        self.taken_is_hidden = False  # of the row that `take` gave last
         self._cells: list[Cell] = []
         self._characters = self._blank_cells = self._blank_rows = 0
         self._starting: list[Merge] = []
         self._repeated_characters = 0
         self._merges = Merges(limits)
-        # A row's number, how often it is repeated, its cells, and the merges that start in it.
-        # One that is repeated no times ends the merges above it.
-        self._ready: list[tuple[int, int, list[Cell], list[Merge]]] = []
+        # A row's number, how often it is repeated, its cells, the merges that start in it, and whether
+        # it is hidden. One that is repeated no times ends the merges above it.
+        self._ready: list[tuple[int, int, list[Cell], list[Merge], bool]] = []
 
-    def start_row(self, number: int) -> None:
+    def start_row(self, number: int, hidden: bool = False) -> None:
         if number <= self.number or self._cells:
             raise Malformed
-        self.number = number
+        self.number, self._hidden = number, hidden
 
     def put(self, column: int, cell: Cell, times: int = 1) -> None:
         """Set a cell, and those to its right that repeat it."""
@@ -70,20 +72,20 @@ class Grid:
         if trimmed(self._cells):
             if times > 1:
                 self._check_repeats(times)
-            self._ready.append((self.number, times, self._cells, self._starting))
+            self._ready.append((self.number, times, self._cells, self._starting, self._hidden))
         else:
             self._blank_rows += 1
             if self._blank_rows > max(SHEET_ROWS, self.limits.rows):
                 raise too_many_rows(self.limits)
             if self._starting:
-                self._ready.append((self.number, 1, [], self._starting))
+                self._ready.append((self.number, 1, [], self._starting, self._hidden))
         self._cells, self._starting = [], []
         self._characters = self._blank_cells = 0
         self.number += times - 1
 
     def end_merges(self) -> None:
         """No merge reaches below the row that has just ended."""
-        self._ready.append((self.number, 0, [], []))
+        self._ready.append((self.number, 0, [], [], False))
 
     def check_length(self) -> None:
         if self._characters > self.limits.row_characters:
@@ -97,7 +99,8 @@ class Grid:
     def take(self) -> Iterator[Row]:
         """The rows that have ended. A repeated row is written out only as it is asked for."""
         ready, self._ready, merges = self._ready, [], self._merges
-        for first, times, cells, starting in ready:
+        for first, times, cells, starting, hidden in ready:
+            self.taken_is_hidden = hidden
             if times == 1 and not (starting or merges.open):
                 yield first, cells
                 continue
@@ -126,16 +129,22 @@ class StreamedSheet(ABC):
         self._size = size
         self._limits = limits
         self._done = 0
+        self._grid = Grid(limits)
 
     @abstractmethod
     def _fill(self, grid: Grid) -> Iterator[int]:
         """Parse the sheet, pausing every few kilobytes to yield how many bytes are done."""
 
+    @property
+    def row_is_hidden(self) -> bool:
+        """Whether the row that `rows` gave last is hidden or filtered out."""
+        return self._grid.taken_is_hidden
+
     def fraction(self) -> float | None:
         return min(1.0, self._done / max(1, self._size))
 
     def rows(self) -> Iterator[Row]:
-        grid = Grid(self._limits)
+        self._grid = grid = Grid(self._limits)
         try:
             with parsing():
                 for done in self._fill(grid):

@@ -70,6 +70,8 @@ class Options:
     encoding: str | None = None
     quotes: str | None = None  # whoever names them also says that they are right
     hidden_rows: str | None = None  # one of HIDDEN_ROWS. With None, a hidden row is a question.
+    # That of earlier files like this one. It settles a tie, and a clear verdict against it is a question.
+    usual_encoding: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,7 +16,8 @@ from importer.reading.refusals import (
     other_format,
     parsing,
 )
-from importer.reading.text.decoding import detect_encoding, is_wide_or_binary
+from importer.reading.text.decoding import is_wide_or_binary
+from importer.reading.text.encodings import level_encodings
 from importer.reading.zip_files import ZIP_SIGNATURES, open_zip, path_of
 
 _HEAD_BYTES = 8192
@@ -124,7 +125,7 @@ def unicode_encoding(head: bytes) -> str | None:
     """The encoding to look at a file's head in, or None if it is not text."""
     if not is_wide_or_binary(head):
         return "utf-8"
-    encoding = detect_encoding(head) or ""
+    encoding = next(iter(level_encodings(head)), "")
     return encoding if encoding.startswith(("utf-16", "utf-32")) else None
 
 

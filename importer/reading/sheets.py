@@ -1,7 +1,8 @@
 """Which sheet, table, list or member of a zip: each is sampled, and the best header wins."""
 
+import re
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from importer.messages import Message, joined
@@ -22,9 +23,13 @@ class Words:
     only: Callable[[str, str], str]
     absent: Callable[[str, str], str]
     all_empty: str
+    label: Callable[[str], str] = str  # how a name is shown
+
+    def listed(self, names: Sequence[str]) -> str:
+        return _listed([self.label(name) for name in names])
 
     def notices(self, chosen: str, unread: Sequence[str]) -> list[str]:
-        return [self.only(chosen, _listed(unread))] if unread else []
+        return [self.only(self.label(chosen), self.listed(unread))] if unread else []
 
 
 SHEETS = Words(
@@ -49,6 +54,15 @@ PARTS = Words(
     ),
     Message("The file is empty: none of its tables has any data."),
 )
+
+
+def table_label(name: str) -> str:
+    """Return the made-up name of a web page's table, such as "Table 1", as a text that is translated."""
+    found = re.fullmatch(r"(.*/)?Table ([0-9]+)", name)
+    return joined([found[1], Message("Table {number}", number=found[2])], "") if found else name
+
+
+TABLES = replace(PARTS, label=table_label)
 
 
 def choose_sheet(book: Book, options: Options, score: Score, words: Words = SHEETS) -> Choice:
@@ -111,7 +125,7 @@ def best_of(samples: dict[str, Sample], words: Words) -> tuple[str, str | None]:
     ]
     rivals = [name for name in alike if samples[name].has_data or samples[name].error]
     best = max(rivals or alike, key=lambda name: (samples[name].score, bool(samples[name].rows)))
-    return best, words.which(_listed(rivals)) if len(rivals) > 1 else None
+    return best, words.which(words.listed(rivals)) if len(rivals) > 1 else None
 
 
 def sheet_named(wanted: str, names: list[str], words: Words) -> str:
@@ -120,7 +134,7 @@ def sheet_named(wanted: str, names: list[str], words: Words) -> str:
     for name in names:
         if name.strip().casefold() == wanted.strip().casefold():
             return name
-    raise Unreadable(words.absent(wanted, _listed(names)), "sheet", names)
+    raise Unreadable(words.absent(wanted, words.listed(names)), "sheet", names)
 
 
 def distinct_name(name: str, taken: Collection[str]) -> str:
@@ -133,6 +147,6 @@ def distinct_name(name: str, taken: Collection[str]) -> str:
 
 
 def _listed(names: Sequence[str]) -> str:
-    listed = joined([f"'{name}'" for name in names[:_MOST_LISTED]], ", ")
+    listed = joined([joined(["'", name, "'"], "") for name in names[:_MOST_LISTED]], ", ")
     more = len(names) - _MOST_LISTED
     return Message("{names} and {more:,} more", names=listed, more=more) if more > 0 else listed

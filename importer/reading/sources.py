@@ -47,6 +47,7 @@ class Choice:
     doubt: str | None = None
     # The field of `Options` that settles the doubt.
     doubt_option: str = "delimiter"
+    encoding_doubt: str | None = None
     container: str | None = None
     member: str | None = None
     # Whether each row names its own cells. Row 0 is then the keys, and no other is a header or a footer.

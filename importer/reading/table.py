@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import dropwhile, islice
 from typing import IO, Any
 
-from importer.messages import Message, counted
+from importer.messages import Message, counted, joined
 from importer.reading.cells import Row
 from importer.reading.formats import open_format
+from importer.reading.grid import StreamedSheet
 from importer.reading.guarded_text import guarded_columns, unguarded
 from importer.reading.header import Sample, names_in
 from importer.reading.layout import Layout, Options, Score
@@ -17,6 +18,7 @@ from importer.reading.own_files import Restorer, written_by_us
 from importer.reading.refusals import Unreadable, empty, too_many_rows
 from importer.reading.sources import Choice, Source
 from importer.reading.text.rows import TextSource
+from importer.reading.unsplit import unsplit_doubt
 
 # A preview stops before this row, and so never pays for counting the whole file.
 _ROWS_BEFORE_COUNTING = 1000
@@ -29,14 +31,24 @@ class Table:
     layout: Layout
     rows: Iterator[Row]
     fraction: Callable[[], float | None]
+    # Starts again at the top, and gives every row as the file has it. `rows` cannot go on after that.
+    from_the_top: Callable[[], Iterator[Row]]
     ending: Callable[[], dict[str, Any]] = dict
+    # The numbers of the hidden rows that are to be skipped. It grows as `rows` is read.
+    _to_skip: list[int] = field(default_factory=list)
+
+    def take_skipped(self) -> list[int]:
+        """Return the numbers of the rows read since the last call that are hidden, and to be left out."""
+        numbers = self._to_skip.copy()
+        self._to_skip.clear()
+        return numbers
 
 
 @contextmanager
 def open_table(file: IO[bytes], options: Options, limits: Limits, score: Score) -> Iterator[Table]:
     with open_format(file, options, limits, score) as choice:
         _require_header(choice, options)
-        yield _table(choice, limits, score)
+        yield _table(choice, options, limits, score)
 
 
 def _require_header(choice: Choice, options: Options) -> None:
@@ -56,11 +68,14 @@ def _require_header(choice: Choice, options: Options) -> None:
     raise empty()
 
 
-def _table(choice: Choice, limits: Limits, score: Score) -> Table:
+def _table(choice: Choice, options: Options, limits: Limits, score: Score) -> Table:
     sample, source = choice.sample, choice.source
     header_row, header_cells = sample.header
     headers, heading, below = names_in(header_cells), sample.heading, sample.rows[sample.index + 1 :]
     rows = _data_rows(source, header_row, limits)
+    to_skip: list[int] = []
+    if isinstance(source, StreamedSheet) and options.hidden_rows != "keep":
+        rows = _noting_hidden(rows, source, to_skip if options.hidden_rows == "skip" else None, choice.sheets)
     notices = [*choice.notices, *_header_notices(sample)]
     ours = written_by_us(headers)
     # In a sheet, no separator can push a cell along. But an error report may hold one that was.
@@ -81,11 +96,7 @@ def _table(choice: Choice, limits: Limits, score: Score) -> Table:
         rows = _of_one_table(unguarded(rows, guarded), headers, score)
         width = max((len(cells) for _, cells in below if len(cells) <= room), default=0)
         headers += [""] * (width - len(headers))
-    doubt_option = None
-    if choice.doubt:
-        doubt_option = choice.doubt_option
-    elif sample.doubt:
-        doubt_option = "header_row"
+    doubt, doubt_option = _doubt(choice, options, score)
     layout = Layout(
         format=choice.format,
         sheet=choice.sheet,
@@ -96,7 +107,7 @@ def _table(choice: Choice, limits: Limits, score: Score) -> Table:
         encoding=choice.encoding,
         headers=headers,
         notices=notices,
-        doubt=choice.doubt or sample.doubt,
+        doubt=doubt,
         doubt_option=doubt_option,
         written_by_us=ours,
         container=choice.container,
@@ -108,8 +119,45 @@ def _table(choice: Choice, limits: Limits, score: Score) -> Table:
         accented=sample.accented,
     )
     if isinstance(source, TextSource):
-        return Table(layout, rows, source.fraction, source.ending)
-    return Table(layout, rows, source.fraction)
+        return Table(layout, rows, source.fraction, source.rows, source.ending)
+    return Table(layout, rows, source.fraction, source.rows, _to_skip=to_skip)
+
+
+def _doubt(choice: Choice, options: Options, score: Score) -> tuple[str | None, str | None]:
+    """Return what to ask about the layout, and the option that answers its first question.
+
+    A person who goes on from the Columns page settles all of it, so every open question is put at once.
+    """
+    of_header = choice.sample.doubt
+    if isinstance(choice.source, StreamedSheet) and options.header_row is None:
+        of_header = unsplit_doubt(choice.sample, score) or of_header
+    doubts = [
+        (choice.doubt or of_header, choice.doubt_option if choice.doubt else "header_row"),
+        (choice.encoding_doubt, "encoding"),
+    ]
+    match [(doubt, option) for doubt, option in doubts if doubt]:
+        case [(first, option), (second, _)]:
+            return joined([first, second]), option
+        case [only]:
+            return only
+    return None, None
+
+
+def _noting_hidden(
+    rows: Iterator[Row], source: StreamedSheet, to_skip: list[int] | None, sheets: list[str]
+) -> Iterator[Row]:
+    """Add the hidden rows' numbers to `to_skip`. With no such list, the first hidden row is a question."""
+    for row in rows:
+        if source.row_is_hidden:
+            if to_skip is None:
+                message = Message(
+                    "The file has rows that are hidden or filtered out, starting with row {row}. "
+                    "Should they be skipped, or kept and imported like the others?",
+                    row=row[0],
+                )
+                raise Unreadable(message, "hidden_rows", sheets)
+            to_skip.append(row[0])
+        yield row
 
 
 def _header_notices(sample: Sample) -> Iterator[str]:

@@ -127,7 +127,9 @@ class _Cells:
 
     def _start_row(self, attributes: Attributes) -> None:
         attributes = local(attributes)
-        self._grid.start_row(count_in(attributes, "Index", self._grid.number + 1))
+        has_no_height = attributes.get("Height") == "0" and attributes.get("AutoFitHeight") == "0"
+        hidden = attributes.get("Hidden") in ("1", "true") or has_no_height
+        self._grid.start_row(count_in(attributes, "Index", self._grid.number + 1), hidden)
         self._row_repeats = 1 + count_in(attributes, "Span", 0)
         self._styles.row = attributes.get("StyleID")
         self._column = 0

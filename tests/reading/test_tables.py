@@ -157,3 +157,22 @@ def test_a_guard_far_down_is_taken_off_too(table):
 @pytest.mark.parametrize("second", ["name;sku", "sku;price"])
 def test_a_second_header_with_other_columns_stops_the_file(refusal, second):
     assert "Row 3 is a second header" in str(refusal(f"sku;name\nA;Bolt\n{second}\nNut;B\n"))
+
+
+@pytest.mark.parametrize(
+    ("rows", "separator"),
+    [
+        ([["sku,name"], ["A,Bolt"]], "comma"),
+        ([["sku;name;price"], ["A;Bolt;2", "50"], ["B;Nut;1", "25"]], "semicolon"),
+        ([["Nr|Teil"], ["1|Bolt"], ["2|Nut"]], "pipe"),
+    ],
+)
+def test_separated_text_in_a_sheets_first_column_is_named_as_the_cause(read, rows, separator):
+    layout, _ = read(as_workbook(rows))
+    assert f"first column holds whole lines of {separator}-separated text" in layout.doubt
+    assert read(as_workbook(rows), header_row=1)[0].doubt is None
+
+
+@pytest.mark.parametrize("header", ["name", "Last, first"])
+def test_a_single_column_may_hold_commas(read, header):
+    assert read(as_workbook([[header], ["Berg, Ana"], ["Lee,Bo"]]))[0].doubt is None

@@ -1,14 +1,15 @@
 """A page's tables, which are offered as a workbook's sheets are."""
 
-import re
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import IO
 
 from importer.messages import Message
+from importer.reading.html.charset import declared_encoding
 from importer.reading.html.table import HtmlTable
+from importer.reading.html.visibility import StyleSheet
 from importer.reading.layout import Options, Score
 from importer.reading.limits import Limits
 from importer.reading.outline import tags
@@ -20,22 +21,14 @@ from importer.reading.refusals import (
     not_in_encoding,
     too_many_sheets,
 )
-from importer.reading.sheets import MOST_SHEETS, PARTS, choose_sheet
+from importer.reading.sheets import MOST_SHEETS, TABLES, choose_sheet
 from importer.reading.sources import Choice
 from importer.reading.spans import Span, as_utf8
 from importer.reading.text.accents import accented_words
-from importer.reading.text.decoding import SAMPLE_BYTES, Undecodable, codec_named, encoding_of
+from importer.reading.text.decoding import SAMPLE_BYTES, Undecodable
+from importer.reading.text.encodings import choose_encoding
 
-_CHARSET = re.compile(rb"""(?i)<(?:meta[^<>]*?charset|\?xml[^<>]*?encoding)\s*=\s*["']?\s*([\w.:-]+)""")
-_HEAD_BYTES = 8192
-# As a browser reads these labels. A page that could be searched for its label is not in UTF-16.
-_MEANT = {
-    "iso8859-1": "cp1252",
-    "ascii": "cp1252",
-    "gb2312": "gb18030",
-    "shift_jis": "cp932",
-    "utf-16": "utf-8",
-}
+_HEAD_BYTES = 64 * 1024
 # More tables than this inside one are how it lays out its cells, and hold no data of their own.
 _MOST_INNER_TABLES = 20
 _DEEPEST = 100
@@ -60,6 +53,7 @@ class HtmlBook:
         if not tables:
             raise NotATable(Message("This is a web page (HTML) with no table in it. {cure}", cure=SAVE_AS))
         self._page = page
+        self._styles = StyleSheet(page.head(SAMPLE_BYTES).decode(errors="replace"))
         self._tables = {f"Table {number}": table for number, table in enumerate(tables, 1)}
         self.sheets = dict.fromkeys(self._tables, True)
 
@@ -73,7 +67,7 @@ class HtmlBook:
             [table.start, *(min(each.after, table.end) for each in large)],
             [*(each.start for each in large), table.end],
         )
-        return HtmlTable(list(map(partial(Span, self._page.file), starts, ends)), self._limits)
+        return HtmlTable(list(map(partial(Span, self._page.file), starts, ends)), self._styles, self._limits)
 
     def close(self) -> None:
         """The page is not its to close."""
@@ -82,26 +76,18 @@ class HtmlBook:
 @contextmanager
 def open_html(file: IO[bytes], options: Options, limits: Limits, score: Score) -> Iterator[Choice]:
     whole = Span.whole(file)
-    start, declared = whole.head(SAMPLE_BYTES), _declared_encoding(whole.head(_HEAD_BYTES))
-    encoding = encoding_of(start, options.encoding or declared, limits)
+    start, declared = whole.head(SAMPLE_BYTES), declared_encoding(whole.head(_HEAD_BYTES))
+    encoding, doubt = choose_encoding(start, options, limits, declared, whole.blocks)
     with ExitStack() as stack:
         try:
             page = stack.enter_context(as_utf8(whole, encoding))
         except Undecodable:
             raise not_in_encoding(encoding) from None
-        choice = choose_sheet(HtmlBook(page, limits), options, score, PARTS)
-        choice.encoding = encoding
+        choice = choose_sheet(HtmlBook(page, limits), options, score, TABLES)
+        choice.encoding, choice.encoding_doubt = encoding, doubt
         # A page's label comes from its template, and may be false of the data in it.
         choice.sample.accented = accented_words(start, encoding)
         yield choice
-
-
-def _declared_encoding(head: bytes) -> str | None:
-    if not head.startswith(b"\xef\xbb\xbf") and (found := _CHARSET.search(head)):
-        with suppress(Unreadable):
-            codec = codec_named(found[1].decode())
-            return _MEANT.get(codec, codec)
-    return None
 
 
 def _outline(page: Span) -> list[_Table]:

@@ -2,23 +2,30 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
-from html.parser import HTMLParser
 
 from importer.messages import Message
 from importer.reading.grid import Grid, StreamedSheet
+from importer.reading.html.markup import Markup
 from importer.reading.html.values import stated_value
+from importer.reading.html.visibility import Look, Names, StyleSheet, names_of
 from importer.reading.limits import Limits
 from importer.reading.outline import refuse_far_rows
 from importer.reading.refusals import SAVE_AS, Unreadable, not_in_encoding
 from importer.reading.spans import Span
 
+Attributes = dict[str, str | None]
+
 _FEED_BYTES = 32 * 1024
 _GROUPS = {"thead", "tbody", "tfoot"}
 _BLOCKS = {"p", "div", "li", "tr", "table", "h1", "h2", "h3", "h4", "h5", "h6", "pre", "hr"}
 # The last is a cell's comment, in a page saved by LibreOffice.
-_UNSEEN = {"script", "style", "title", "template", "comment"}
+_UNSEEN = {"script", "style", "title", "template", "datalist", "rp", "comment"}
+_VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
+_ENDED_BY_A_SIBLING = {"p", "li", "dt", "dd", "tr", "td", "th", "option"}
+# How many ancestors each part of a table has. Elements nested deeper than the last are not followed.
+_TABLE, _GROUP, _ROW, _CELL, _DEEPEST = 0, 1, 2, 3, 50
 # The largest that the standard allows.
 _MOST_ROWS_SPANNED, _MOST_COLUMNS_SPANNED = 65_534, 1000
 _SPACE = re.compile(r"[ \t\r\n\f]+")
@@ -30,9 +37,10 @@ _LAST_TEXT = re.compile(rb"(?is).*[^>\s;](?=\s*(?:</?t[dr]\b|\Z))")
 
 
 class HtmlTable(StreamedSheet):
-    def __init__(self, spans: list[Span], limits: Limits) -> None:
+    def __init__(self, spans: list[Span], styles: StyleSheet, limits: Limits) -> None:
         super().__init__(sum(span.size for span in spans), limits)
         self._span, *self._further = spans
+        self._styles = styles
 
     def check_row_count(self, header_row: int) -> None:
         # The rows of a table in a cell are not this table's, and cannot be told from them by counting.
@@ -50,7 +58,7 @@ class HtmlTable(StreamedSheet):
         return [replace(span, end=start), *body, replace(span, start=start, end=end)]
 
     def _fill(self, grid: Grid) -> Iterator[int]:
-        parser, decoder = _Parser(grid), codecs.getincrementaldecoder("utf-8")()
+        parser, decoder = _Parser(grid, self._styles), codecs.getincrementaldecoder("utf-8")()
         done, waiting = 0, ""
         for data in (data for span in self._as_shown() for data in span.blocks(_FEED_BYTES)):
             try:
@@ -76,53 +84,56 @@ class HtmlTable(StreamedSheet):
         yield done
 
 
-class _Parser(HTMLParser):
-    def __init__(self, grid: Grid) -> None:
+class _Parser(Markup):
+    def __init__(self, grid: Grid, styles: StyleSheet) -> None:
         super().__init__()
         self._grid = grid
+        self._styles = styles
         self.text: list[str] = []
         self._tables = 0
-        self._unseen = ""
-        self._in_row = False
+        # The open elements, from the table inwards, as selectors know them. A cell's contents follow it.
+        self._ancestors: list[Names] = [frozenset()] * 4
+        self._open_in_cell: list[str] = []
+        # How many ancestors the outermost element has that hides the text at hand. 0 if none hides it.
+        self._unseen = 0
+        self._in_row = self._group_is_hidden = self._row_is_hidden = False
         # Of the cell that is open, if one is.
-        self._attributes: dict[str, str | None] | None = None
+        self._attributes: Attributes | None = None
         self._column = 0
         # By its first column, the last row and the width of a cell that reaches down.
         self._reaching: dict[int, tuple[int, int]] = {}
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         self._tables += tag == "table"
-        if self._tables > 1 or not (tag in ("td", "th", "tr") or tag in _GROUPS):
-            self._inside_cell(tag)
-            if tag in _UNSEEN:
-                self._unseen = tag
+        if tag == "table" and self._tables == 1:
+            self._enter(_TABLE, tag, dict(attrs))
+            self._enter(_GROUP, "tbody", {})
+        elif self._tables > 1 or not (tag in ("td", "th", "tr") or tag in _GROUPS):
+            self._start_inside_cell(tag, dict(attrs))
         elif tag in ("td", "th"):
-            self._start_cell(dict(attrs))
+            self._start_cell(tag, dict(attrs))
         elif tag == "tr":
-            self._start_row()
+            self._start_row(dict(attrs))
         else:
             self._end_group()
+            self._group_is_hidden = self._enter(_GROUP, tag, dict(attrs)).unseen
 
     def handle_endtag(self, tag: str) -> None:
-        if tag == self._unseen:
-            self._unseen = ""
-        elif self._tables > 1 or tag in _BLOCKS - {"tr"}:
+        if self._tables > 1 or not (tag in ("td", "th", "tr") or tag in _GROUPS):
             self._tables -= tag == "table"
-            self._inside_cell(tag)
+            if tag in _BLOCKS or self._tables > 1:
+                self._mark_edge(tag)
+            self._close(tag)
         elif tag in ("td", "th"):
             self._end_cell()
         elif tag == "tr":
             self.end_row()
-        elif tag in _GROUPS:
+        else:
             self._end_group()
 
     def handle_data(self, data: str) -> None:
         if self._attributes is not None and not self._unseen:
             self.text.append(_SPACE.sub(" ", data))
-
-    def parse_marked_section(self, i: int, report: int = 1) -> int:
-        # Excel writes <![if ...]>, which is a comment to a browser. Some Pythons fail on others of the kind.
-        return self.parse_bogus_comment(i)
 
     def end_row(self) -> None:
         self._end_cell()
@@ -130,7 +141,38 @@ class _Parser(HTMLParser):
             self._grid.end_row()
         self._in_row = False
 
-    def _inside_cell(self, tag: str) -> None:
+    def _enter(self, depth: int, tag: str, attributes: Attributes) -> Look:
+        """Open an element that has `depth` ancestors, and return how it is shown."""
+        del self._ancestors[depth:]
+        look = self._styles.look(tag, attributes, self._ancestors)
+        self._ancestors.append(names_of(tag, attributes))
+        return look
+
+    def _start_inside_cell(self, tag: str, attributes: Attributes) -> None:
+        if self._attributes is None:
+            return
+        if tag in _ENDED_BY_A_SIBLING:
+            self._close(tag, within=("table", "ul", "ol", "dl"))
+        depth = _CELL + 1 + len(self._open_in_cell)
+        hides = self._enter(depth, tag, attributes).unseen or tag in _UNSEEN
+        if not hides:
+            self._mark_edge(tag)
+        if tag not in _VOID and (depth < _DEEPEST or (hides and not self._unseen)):
+            self._open_in_cell.append(tag)
+            self._unseen = self._unseen or depth * hides
+
+    def _close(self, tag: str, within: Collection[str] = ()) -> None:
+        """End the innermost open element of this name, unless it lies outside one of `within`."""
+        for index in reversed(range(len(self._open_in_cell))):
+            if self._open_in_cell[index] == tag:
+                del self._open_in_cell[index:]
+                if self._unseen > _CELL + index:
+                    self._unseen = 0
+                return
+            if self._open_in_cell[index] in within:
+                return
+
+    def _mark_edge(self, tag: str) -> None:
         if self._attributes is not None and not self._unseen:
             if tag == "br":
                 self.text.append(_BREAK)
@@ -139,20 +181,27 @@ class _Parser(HTMLParser):
             elif tag in ("td", "th"):
                 self.text.append(" ")
 
-    def _start_row(self) -> None:
+    def _start_row(self, attributes: Attributes) -> None:
         self.end_row()
-        self._grid.start_row(self._grid.number + 1)
+        self._row_is_hidden = self._enter(_ROW, "tr", attributes).unseen or self._group_is_hidden
+        self._grid.start_row(self._grid.number + 1, self._row_is_hidden)
         self._in_row, self._column = True, 1
 
     def _end_group(self) -> None:
         self.end_row()
         self._reaching.clear()
         self._grid.end_merges()
+        self._group_is_hidden = self._enter(_GROUP, "tbody", {}).unseen
 
-    def _start_cell(self, attributes: dict[str, str | None]) -> None:
+    def _start_cell(self, tag: str, attributes: Attributes) -> None:
         self._end_cell()
         if not self._in_row:
-            self._start_row()
+            self._start_row({})
+        look = self._enter(_CELL, tag, attributes)
+        # A hidden row may hide each of its cells too, and must keep them in case it is imported.
+        if look.gone and not self._row_is_hidden:
+            return
+        self._unseen = _CELL if look.unseen and not self._row_is_hidden else 0
         while (above := self._reaching.get(self._column)) and above[0] >= self._grid.number:
             self._column += above[1]
         self._attributes = attributes
@@ -162,7 +211,7 @@ class _Parser(HTMLParser):
             return
         grid, column = self._grid, self._column
         shown = _shown(self.text)
-        grid.put(column, stated_value(attributes, shown) if attributes else shown)
+        grid.put(column, stated_value(attributes, shown) if attributes and self._unseen != _CELL else shown)
         rows = columns = 1
         if attributes:
             rows = _span(attributes.get("rowspan"), _MOST_ROWS_SPANNED) or _MOST_ROWS_SPANNED
@@ -171,7 +220,8 @@ class _Parser(HTMLParser):
             self._reaching[column] = grid.number + rows - 1, columns
             grid.merge(column, rows, 1)
         self._column += columns
-        self._attributes, self._unseen = None, ""
+        self._attributes, self._unseen = None, 0
+        self._open_in_cell.clear()
         self.text.clear()
 
 

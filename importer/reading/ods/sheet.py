@@ -40,6 +40,8 @@ class Names:
         self.columns_repeated = f"{table}:number-columns-repeated"
         self.rows_spanned = f"{table}:number-rows-spanned"
         self.columns_spanned = f"{table}:number-columns-spanned"
+        self.visibility = f"{table}:visibility"
+        self.display = f"{table}:display"
         self.spaces = f"{text}:c"
 
 
@@ -72,10 +74,14 @@ class _Cells:
         self.paragraphs: list[str] = []
         self._attributes: Attributes = {}
         self._row_repeats = self._column = self._cell_depth = self._spaces = 0
+        self._folded_groups: list[bool] = []
         self.parser: XmlParser = XmlParser(
             {
                 "table": self._start_table,
                 "table-column": self._start_column,
+                "table-row-group": lambda group: self._folded_groups.append(
+                    group.get(names.display) == "false"
+                ),
                 "table-row": self._start_row,
                 "table-cell": self._start_cell,
                 "covered-table-cell": self._start_cell,
@@ -88,6 +94,7 @@ class _Cells:
                 ),
             },
             {
+                "table-row-group": self._folded_groups.pop,
                 "table-row": lambda: grid.end_row(self._row_repeats),
                 "table-cell": self._end_cell,
                 "covered-table-cell": self._end_cell,
@@ -107,7 +114,8 @@ class _Cells:
         )
 
     def _start_row(self, attributes: Attributes) -> None:
-        self._grid.start_row(self._grid.number + 1)
+        hidden = attributes.get(self._names.visibility) in ("collapse", "filter") or any(self._folded_groups)
+        self._grid.start_row(self._grid.number + 1, hidden)
         self._row_repeats = count_in(attributes, self._names.rows_repeated)
         self._styles.row = attributes.get(self._names.default_style)
         self._column = 1

@@ -1,5 +1,6 @@
 """Which encoding, separator and quotes: each candidate is sampled, and the best header wins."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -12,8 +13,9 @@ from importer.reading.layout import DELIMITERS, QUOTES, Options, Score, can_sepa
 from importer.reading.limits import Limits
 from importer.reading.refusals import Unreadable
 from importer.reading.sources import Choice
+from importer.reading.spans import Span
 from importer.reading.text.accents import accented_words
-from importer.reading.text.decoding import SAMPLE_BYTES, Decoder, encoding_of
+from importer.reading.text.decoding import SAMPLE_BYTES, Decoder
 from importer.reading.text.dialects import (
     IN_VALUES,
     Dialect,
@@ -22,6 +24,7 @@ from importer.reading.text.dialects import (
     unusual_delimiters,
     usual_delimiters,
 )
+from importer.reading.text.encodings import choose_encoding
 from importer.reading.text.rows import SEP_LINE, TextSource
 
 _HEAD_BYTES = 64 * 1024
@@ -52,9 +55,11 @@ class _Trial:
 def choose_text(file: IO[bytes], options: Options, limits: Limits, score: Score) -> Choice:
     file.seek(0)
     start = file.read(SAMPLE_BYTES)
-    encoding = encoding_of(start, options.encoding, limits)
+    encoding, encoding_doubt = choose_encoding(
+        start, options, limits, blocks=lambda: Span.whole(file).blocks()
+    )
     chooser = _Chooser(file, encoding, options, limits, score)
-    best = chooser.choose()
+    best = chooser.choose(has_backslashes=b"\\" in start and '\\"' in start.decode(encoding, "ignore"))
     dialect, sample = best.dialect, best.sample
     sample.accented, sample.room = accented_words(start, encoding), best.widths[0]
     if sample.headerless:
@@ -67,8 +72,18 @@ def choose_text(file: IO[bytes], options: Options, limits: Limits, score: Score)
         notices.append(Message("Whole lines are in quotes. Each was read as a row of several cells."))
     if dialect.quote == "'" and not options.quotes:
         notices.append(Message("The cells are in single quotes, which were taken off."))
+    if dialect.backslash and not options.quotes:
+        notices.append(
+            Message('Quotes inside cells are written with a backslash (\\"), which was taken off.')
+        )
     return Choice(
-        source, sample, delimiter=dialect.delimiter, encoding=encoding, notices=notices, doubt=best.doubt
+        source,
+        sample,
+        delimiter=dialect.delimiter,
+        encoding=encoding,
+        notices=notices,
+        doubt=best.doubt,
+        encoding_doubt=encoding_doubt,
     )
 
 
@@ -85,13 +100,18 @@ class _Chooser:
         declared = SEP_LINE.match(self.head)
         self._given = options.delimiter or (declared[1] if declared else None)
 
-    def choose(self) -> _Trial:
+    def choose(self, has_backslashes: bool) -> _Trial:
         if self._given and not can_separate(self._given):
             message = Message(
                 "{text} cannot be a separator. Choose one character, such as a comma.", text=repr(self._given)
             )
             raise Unreadable(message, "delimiter")
-        best = self._by_delimiter(QUOTES[self._options.quotes or "double"])
+        best = self._by_delimiter(
+            QUOTES[self._options.quotes or "double"], self._options.quotes == "backslash"
+        )
+        if has_backslashes and not self._options.quotes and (misfits := self._misfits(best)):
+            escaped = self._by_delimiter('"', backslash=True)
+            best = escaped if self._misfits(escaped) < misfits else best
         lines = best.lines
         if (
             lines
@@ -124,9 +144,26 @@ class _Chooser:
             below[0] = max(below[0], len(sample.header[1]))
         return _Trial(dialect, sample, below or [1])
 
-    def _by_delimiter(self, quote: str) -> _Trial:
+    def _misfits(self, trial: _Trial) -> float:
+        """Count the rows in the file's first megabytes that are not as wide as the header.
+
+        A dialect that cannot read them has infinitely many.
+        """
+        source = TextSource(self._file, self._encoding, trial.dialect, self._limits)
+        source.width, count = trial.widths[0], 0
+        try:
+            for _ in source.rows():
+                count += source.untrimmed != source.width
+                if source.bytes_read > SAMPLE_BYTES:
+                    break
+        except Unreadable:
+            return math.inf
+        return count
+
+    def _by_delimiter(self, quote: str, backslash: bool = False) -> _Trial:
+        trusted = bool(self._options.quotes)
         trials = [
-            self._try(Dialect(each, "" if each == quote else quote, trusted=bool(self._options.quotes)))
+            self._try(Dialect(each, "" if each == quote else quote, trusted, backslash=backslash))
             for each in ([self._given] if self._given else usual_delimiters(self.head))
         ]
         best = max(trials, key=lambda each: each.evidence)

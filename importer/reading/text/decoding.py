@@ -6,12 +6,10 @@ from typing import IO
 
 from importer.messages import Message
 from importer.reading.layout import ENCODINGS, encoding_name, is_unicode
-from importer.reading.limits import Limits
 from importer.reading.refusals import Unreadable
 
 SAMPLE_BYTES = 2 * 1024**2
-_CONTROLS = bytes([*range(9), 11, 12, *range(14, 32), 127])
-_NOT_ASCII = bytes(range(128, 256))
+CONTROLS = bytes([*range(9), 11, 12, *range(14, 32), 127])
 
 # Python counts these as text encodings, but no file is saved in them.
 _NOT_FOR_FILES = {"idna", "punycode", "raw-unicode-escape", "undefined", "unicode-escape"}
@@ -23,38 +21,13 @@ class Undecodable(Exception):
 
 def is_wide_or_binary(sample: bytes) -> bool:
     """A few stray control characters are a fault in a cell. Many are UTF-16, or not text at all."""
-    controls = len(sample) - len(sample.translate(None, _CONTROLS))
+    controls = len(sample) - len(sample.translate(None, CONTROLS))
     return controls > max(3, len(sample) // 20) or sample.startswith((b"\xff\xfe", b"\xfe\xff"))
 
 
 def offered_encodings(allowed: Sequence[str]) -> list[str]:
     """Unicode, and then those that the operator allows, or else all the usual ones."""
     return list(dict.fromkeys([*filter(is_unicode, ENCODINGS), *(allowed or ENCODINGS)]))
-
-
-def encoding_of(sample: bytes, stated: str | None, limits: Limits) -> str:
-    return codec_named(stated or detect_encoding(sample, limits.encodings) or "utf-8")
-
-
-def detect_encoding(sample: bytes, allowed: Sequence[str] = ()) -> str | None:
-    if not allowed and sample.isascii() and sample.translate(None, _CONTROLS) == sample:
-        return "utf-8"  # all the usual encodings agree on it, and chardet is slow to load and to say so
-    import chardet
-
-    if not is_wide_or_binary(sample):
-        # A stray NUL, or a last character cut in half, would count as evidence against UTF-8.
-        sample = sample.rstrip(_NOT_ASCII) if len(sample) == SAMPLE_BYTES else sample
-        sample = sample.translate(None, _CONTROLS)
-    found = chardet.detect(
-        sample,
-        max_bytes=max(1, len(sample)),
-        include_encodings=[*offered_encodings(allowed), "utf-8-sig", "ascii"],
-        no_match_encoding=allowed[0] if allowed else "cp1252",
-        compat_names=False,
-        prefer_superset=False,
-    )["encoding"]
-    # A sample in plain ASCII says nothing of the rest, which UTF-8 will either read or refuse.
-    return "utf-8" if found == "ascii" else found and codec_named(found)
 
 
 def codec_named(name: str) -> str:

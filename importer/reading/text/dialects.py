@@ -18,6 +18,7 @@ class Dialect:
     quote: str = '"'  # blank where quotes are ordinary characters
     trusted: bool = False  # a person said that the quotes are right
     wrapped: bool = False  # a whole line may be quoted as if it were one cell
+    backslash: bool = False  # a backslash escapes a quote, a separator, a line break or itself
 
 
 def usual_delimiters(head: str) -> list[str]:

@@ -17,9 +17,15 @@ class RowParser:
         gap, mark = re.escape(dialect.delimiter), dialect.quote
         rest = rf"[^{gap}\r\n]*+"
         padding = "[{}]".format(" \t".replace(dialect.delimiter, ""))
-        quoted = (
-            rf"{padding}*+{mark}((?:[^{mark}]++|{mark}{mark})*+)({mark}?)({rest})" if mark else "(?!)()()()"
-        )
+        inside = rf"[^{mark}]++|{mark}{mark}"
+        self._escape = None
+        if dialect.backslash:
+            # Before any other character a backslash is text, as in C:\temp.
+            escape = rf'\\(\r\n|[\\"{gap}\r\n])'
+            self._escape = re.compile(escape), re.compile(rf'{escape}|"(")')
+            rest = rf"(?:[^{gap}\r\n\\]++|\\\r\n|\\(?s:.)?)*+"
+            inside = r'[^"\\]++|""|\\(?s:.)?'
+        quoted = rf"{padding}*+{mark}((?:{inside})*+)({mark}?)({rest})" if mark else "(?!)()()()"
         self._cell = re.compile(f"{quoted}|{rest}")
         self.finds_padded_quote = re.compile(rf"(?:^|{gap}){padding}++{mark}").search
 
@@ -32,7 +38,11 @@ class RowParser:
             assert found  # the pattern matches the empty string
             quoted, closed, tail = found.groups()
             start = found.end()
-            cell = found[0] if quoted is None or tail.strip() else quoted.replace(mark * 2, mark)
+            as_typed = quoted is None or tail.strip()
+            if self._escape:
+                cell = self._escape[not as_typed].sub(_escaped, found[0] if as_typed else quoted)
+            else:
+                cell = found[0] if as_typed else quoted.replace(mark * 2, mark)
             if len(cell) > limits.cell_characters:
                 if quoted and not closed and LINE_END.search(quoted):
                     raise _never_closes(number, mark, limits)
@@ -40,8 +50,10 @@ class RowParser:
             if start == len(text) and not ended:
                 return None
             if quoted is not None and not closed:
+                self._suspect_backslash(found[0], number)
                 raise _never_closes(number, mark)
             if tail and tail.strip():
+                self._suspect_backslash(found[0], number)
                 self._check_as_typed(quoted, tail, number)
             cells.append(cell)
             if len(cells) > limits.columns and (cell.strip() or len(cells) > SHEET_COLUMNS):
@@ -50,6 +62,16 @@ class RowParser:
                 line_end = LINE_END.match(text, start)
                 return cells, line_end.end() if line_end else start
             start += 1
+
+    def _suspect_backslash(self, cell: str, number: int) -> None:
+        """Name the likely cause of a quoted cell that does not end where it should."""
+        if not self._escape and self._quote == '"' and '\\"' in cell:
+            message = Message(
+                'Row {row} has a quote behind a backslash (\\"), so it is unclear where the cell ends. '
+                "If that is how this file writes a quote inside a cell, choose backslash for its quotes.",
+                row=number,
+            )
+            raise Unreadable(message, "quotes")
 
     def _check_as_typed(self, quoted: str, tail: str, number: int) -> None:
         """`"Ace" bolt` is one cell whose quotes are part of its text. Anything murkier stops the file."""
@@ -99,6 +121,10 @@ class RowParser:
     def _is_whole(self, line: str, width: int) -> bool:
         # In prose, such as an address, a space follows the comma.
         return line.count(self._delimiter) - line.count(self._delimiter + " ") + 1 >= width
+
+
+def _escaped(found: re.Match[str]) -> str:
+    return found[1] or '"'
 
 
 def _never_closes(number: int, mark: str, limits: Limits | None = None) -> Unreadable:

@@ -55,12 +55,17 @@ class TextSource:
             "ends_its_line": not self._ends_mid_line,
         }
 
+    @property
+    def bytes_read(self) -> int:
+        return self._decoder.position
+
     def fraction(self) -> float | None:
         return min(1.0, self._decoder.position / self._size)
 
     def check_row_count(self, header_row: int) -> None:
         limits = self._limits
-        if not self._has_more_lines_than(limits.rows):
+        # The quick count knows no backslashes, and could count too many. Reading still stops at the limit.
+        if self._dialect.backslash or not self._has_more_lines_than(limits.rows):
             return
         again = TextSource(self._file, self._encoding, self._dialect, limits)
         above = (
@@ -190,18 +195,21 @@ class TextSource:
             self._parser.check_not_swallowing(lines, number, self.width)
 
     def _lines_needing_care(self, text: str, lines: list[str]) -> set[int]:
-        """Lines that may hold too long a cell, or a quoted cell after a space."""
+        """Lines that may hold too long a cell, a quoted cell after a space, or an escape."""
         longest = min(self._limits.cell_characters, _BLOCK_BYTES)
         mark = self._dialect.quote
         padded = bool(mark) and (
             f" {mark}" in text or (self._dialect.delimiter != "\t" and f"\t{mark}" in text)
         )
-        if not padded and max(map(len, lines), default=0) <= longest:
+        escaped = self._dialect.backslash and "\\" in text
+        if not (padded or escaped) and max(map(len, lines), default=0) <= longest:
             return set()
         return {
             index
             for index, line in enumerate(lines)
-            if len(line) > longest or (padded and mark in line and self._parser.finds_padded_quote(line))
+            if len(line) > longest
+            or (escaped and "\\" in line)
+            or (padded and mark in line and self._parser.finds_padded_quote(line))
         }
 
     def _trim_marked(self, cells: list[str], raw: str) -> bool:

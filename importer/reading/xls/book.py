@@ -17,7 +17,8 @@ from importer.reading.refusals import has_password, not_in_encoding, parsing, to
 from importer.reading.sheets import choose_sheet
 from importer.reading.sources import Choice
 from importer.reading.text.accents import accented_words
-from importer.reading.text.decoding import SAMPLE_BYTES, encoding_of
+from importer.reading.text.decoding import SAMPLE_BYTES
+from importer.reading.text.encodings import choose_encoding
 from importer.reading.xls.container import workbook_stream
 from importer.reading.xls.formulas import uncalculated
 
@@ -28,9 +29,11 @@ _AS_BYTES = "latin-1"
 @contextmanager
 def open_xls(file: IO[bytes], options: Options, limits: Limits, score: Score) -> Iterator[Choice]:
     with closing(XlsBook(file, limits)) as book:
+        doubt = None
         if text := book.text_of_unknown_encoding():
-            book.encoding = encoding_of(text, options.encoding, limits)
+            book.encoding, doubt = choose_encoding(text, options, limits)
         choice = choose_sheet(book, options, score)
+        choice.encoding_doubt = doubt
         if book.encoding:
             choice.encoding, choice.sample.accented = book.encoding, accented_words(text, book.encoding)
         yield choice
@@ -82,6 +85,11 @@ class XlsBook:
         self._book.release_resources()
 
 
+def _is_hidden(row: Any) -> bool:
+    """Tell whether a row is hidden, or was given a height of 0. Scripts leave 0 for the usual height."""
+    return bool(row.hidden or (row.height_mismatch and not row.has_default_height and not row.height))
+
+
 class XlsSheet(StreamedSheet):
     def __init__(self, book: Any, stream: bytes, index: int, encoding: str | None, limits: Limits) -> None:
         super().__init__(0, limits)
@@ -107,7 +115,8 @@ class XlsSheet(StreamedSheet):
 
     def _fill(self, grid: Grid) -> Iterator[int]:
         for row in range(self._sheet.nrows):
-            grid.start_row(row + 1)
+            described = self._sheet.rowinfo_map.get(row)
+            grid.start_row(row + 1, hidden=bool(described and _is_hidden(described)))
             for column, stored in enumerate(self._sheet.row(row)):
                 unsaved = (row, column) in self._unsaved
                 grid.put(column + 1, [ERROR, UNSAVED_FORMULA] if unsaved else self._cell(stored))

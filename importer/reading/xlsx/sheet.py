@@ -21,6 +21,7 @@ from importer.reading.xlsx.shared_strings import SharedStrings
 from importer.reading.xml_stream import Attributes, ShortCut, XmlParser
 
 _BOOLEANS = {"1": "TRUE", "true": "TRUE", "0": "FALSE", "false": "FALSE"}
+_TRUE = ("1", "true")
 _MOST_MERGES = 2_000_000
 _RANGE = re.compile(r"\$?([A-Za-z]+)\$?([0-9]+):\$?([A-Za-z]+)\$?([0-9]+)")
 _ROW_NUMBER = re.compile(rb""".*<%brow\s+r=["']([0-9]{1,20})""" % PREFIX, re.DOTALL)
@@ -124,8 +125,7 @@ class _Cells:
                 usual.attributes(attributes)
                 grid.put(_column_index(letters), unescape(text))
             elif number:
-                usual.attributes(row_attributes)  # which refuses one that stands twice
-                grid.start_row(int(number))
+                grid.start_row(int(number), _is_hidden(usual.attributes(row_attributes)))
             else:
                 grid.end_row()
         return True
@@ -135,7 +135,8 @@ class _Cells:
         return self._book.reader(attributes.get("t", "n"), attributes.get("s", "0"))
 
     def _start_row(self, attributes: Attributes) -> None:
-        self._grid.start_row(int(attributes["r"]) if "r" in attributes else self._grid.number + 1)
+        number = int(attributes["r"]) if "r" in attributes else self._grid.number + 1
+        self._grid.start_row(number, _is_hidden(attributes))
         self._column = 0
         self.text.clear()
 
@@ -180,6 +181,13 @@ class _Cells:
         computed = self._formula or self._arrays.get(self._column, 0) >= self._grid.number
         doubted = self._book.uncalculated and computed and not float(value)
         return doubted and not self._book.has_results(self._part, self._column)
+
+
+def _is_hidden(row: Attributes) -> bool:
+    """Tell whether a row is hidden, as a filter or a folded group also leaves it, or was given no height."""
+    if row.get("hidden") in _TRUE:
+        return True
+    return row.get("ht") in ("0", "0.0") and row.get("customHeight") in _TRUE
 
 
 def _rare_cell(kind: str, converter: Converter, value: str) -> Cell:

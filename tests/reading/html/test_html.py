@@ -93,7 +93,8 @@ def test_the_encoding(cells, meta, encoding):
 
 
 def test_the_words_are_shown_though_the_page_names_its_encoding(read):
-    assert read('<meta charset="iso-8859-1">' + page("<tr><td>Muñoz"))[0].accented == ["MuÃ±oz"]
+    data = ('<meta charset="iso-8859-1">' + page("<tr><td>Muñoz")).encode("cp1252")
+    assert read(data)[0].accented == ["Muñoz"]
 
 
 def test_a_false_encoding_can_be_put_right(cells, refusal):
