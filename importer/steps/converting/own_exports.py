@@ -13,7 +13,8 @@ from importer.schema.problems import DOUBTS
 from importer.schema.row import Row
 from importer.steps.converting import differences
 from importer.steps.converting.field_cells import Lines, cells_for
-from importer.steps.converting.values import display, findable, is_own_export, keys_of, texts_of
+from importer.steps.converting.matching import match_rows
+from importer.steps.converting.values import display, is_own_export
 from importer.steps.runtime.upload_work import Run
 from importer.store.backends.stored import Stored, plain
 
@@ -22,10 +23,8 @@ def exported_records(run: Run, rows: Sequence[Row]) -> dict[Row, dict[str, Any]]
     """Return the stored values of each row's record and its parent. Empty unless the file is an export."""
     if not (is_own_export(run) and run.target and run.binding.key):
         return {}
-    keys = keys_of(run, [row.values for row in rows])
-    texts = texts_of(run, keys)
-    found = run.target.records.by_key(findable(run, keys, texts), run.written)
-    stored = {row: found[text][0].values for row, text in zip(rows, texts, strict=True) if text in found}
+    found = match_rows(run, rows, [row.values for row in rows], run.written).records
+    stored = {rows[position]: records[0].values for position, records in found.items()}
     if (parent := run.binding.parent) and run.parent and run.parent.target:
         ids = {row: plain(values[parent.lookup]) for row, values in stored.items()}
         column = run.related[parent.lookup].relation.id

@@ -13,6 +13,7 @@ from importer.schema.problems import Problem
 from importer.schema.row import Row
 from importer.steps.converting.actual_columns import with_actual_decimals
 from importer.steps.converting.doubts import blocking_unless_kept
+from importer.steps.converting.exact_cells import as_typed
 from importer.steps.converting.field_cells import Lines, cells_for, field_for, split_problems
 from importer.steps.runtime.upload_work import Run
 from importer.targets.documents import stored_text
@@ -38,15 +39,18 @@ def to_rows(
     for name in run.related.keys() & by_field.keys():
         parts = run.binding.parts_of(name)
         unread = {at for part in parts for at, each in found.get(part, {}).items() if not each.warning}
-        by_field[name] = _look_up(
-            run, name, [by_field.get(part) or [None] * len(numbers) for part in parts], unread
-        )
+        typed = [
+            as_typed(mapping, part, lines, by_field.get(part) or [None] * len(numbers)) for part in parts
+        ]
+        by_field[name] = _look_up(run, name, typed, unread)
     blank = dict.fromkeys(names)
     records = [blank.copy() for _ in numbers]
     for name, values in by_field.items():
         for record, value in zip(records, values, strict=True):
             record[name] = value
     rows = list(map(Row, numbers, records))
+    for row, line in zip(rows, lines, strict=True):
+        row.cells = line
     for problems in found.values():
         for position, problem in problems.items():
             # Only a warning comes with a value that could be kept, whatever code a host's field gives.
