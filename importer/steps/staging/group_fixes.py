@@ -1,5 +1,6 @@
 """Edits to cells, and the one action that mends a whole group of problems, or takes that back."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,12 +14,13 @@ from importer.reading.cells import text_of
 from importer.schema.fields import List
 from importer.schema.lookup import Lookup
 from importer.schema.mapping import NO_PROFILE
-from importer.schema.problems import DISAGREES, DOUBTS, OF_MATCHING, SPLIT_IN_DOUBT
+from importer.schema.problems import DISAGREES, DOUBTS, HELD_BACK, OF_MATCHING, SPLIT_IN_DOUBT
 from importer.schema.shaping import translation_key
 from importer.steps.converting.doubts import KEEP
 from importer.steps.converting.field_cells import MISFIT, cells_for, text_to_edit, texts_giving
 from importer.steps.runtime import learning
 from importer.steps.runtime.upload_work import Run
+from importer.steps.staging.families import rows_at_fault
 from importer.steps.staging.file_checks import rejudge
 from importer.steps.staging.table_checks import claimed_columns, named_width
 from importer.store import problems
@@ -116,6 +118,10 @@ class Fix:
         )
 
     def next_rows(self, run: Run, after: int) -> Sequence[int]:
+        if self.group.code == HELD_BACK:  # these rows are good, so the fix is to those that hold them back
+            numbers = rows_at_fault(run, self.group)
+            start = bisect_right(numbers, after)
+            return list(numbers[start : start + run.batch_rows])
         return problems.next_members(run.connection, run.upload.id, self.group, after, run.batch_rows)
 
     def prepare(self, run: Run, numbers: Sequence[int]) -> Save:
