@@ -109,6 +109,8 @@ def _years_far_ahead(field: Dated, text: str, known: Collection[str]) -> Iterato
         if place not in known:
             with suppress(ValueError):
                 moment = next(iter(date_readings(text, place == "first", field.last_short_year).values()))
+                if not moment.short_year:
+                    return
                 if field.is_far_ahead(moment):
                     yield place, moment.date.year
 

@@ -36,13 +36,13 @@ class FieldOptions(TypedDict, total=False):
 
 def checks_option_types(initializer: Initializer) -> Initializer:
     """Make a field's `__init__` raise SetupError for an argument that does not fit its annotation."""
-    positional = list(inspect.signature(initializer).parameters)[1:]
+    parameters = list(inspect.signature(initializer).parameters.values())[1:]
+    positional = [each.name for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD]
 
     @functools.wraps(initializer)
     def checked(self: Any, *arguments: Any, **options: Any) -> None:
         given = dict(zip(positional, arguments, strict=False)) | options
         owner = f"The field {given.get('name')!r}"
-        given.pop("options", None)  # a surplus positional argument, which the call itself refuses
         check_option_types(owner, initializer, given)
         initializer(self, *arguments, **options)
 

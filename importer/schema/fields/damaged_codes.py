@@ -45,7 +45,8 @@ def damaged_codes(
 ) -> Doubts:
     """Find the cells of a text column that no longer hold what was typed."""
     yield from rounded_workbook_numbers(texts, kinds)
-    if re.search(r"[Ee](?:\+|[0-9][0-9]\n)", "\n".join(texts) + "\n"):
+    whole = "\n".join(texts)
+    if "E+" in whole or "e+" in whole or re.search(r"\.[0-9]+[Ee][0-9]", whole):
         for position, text in enumerate(texts):
             if has_lost_digits(text):
                 yield position, lost_digits_doubt(text)

@@ -85,9 +85,11 @@ class TakingBack:
     made: MadeFix
 
     def next_rows(self, run: Run, after: int) -> Sequence[int]:
-        made, first = self.made, max(after + 1, self.made.first)
+        made, first, last = self.made, self.made.first, self.made.last
+        if made.code == HELD_BACK:  # the rows that were left out may lie outside the group's own
+            first, last = 0, run.upload.last_row or last
         return row_store.next_fixed(
-            run.connection, run.upload.id, _mark(made.revision), first, made.last, run.batch_rows
+            run.connection, run.upload.id, _mark(made.revision), max(after + 1, first), last, run.batch_rows
         )
 
     def prepare(self, run: Run, numbers: Sequence[int]) -> Save:
