@@ -6,18 +6,26 @@ from dataclasses import KW_ONLY, dataclass, field
 from datetime import UTC, datetime
 from importlib.util import find_spec
 from os import PathLike
+from ssl import SSLContext
 from typing import Any
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from importer.errors import SetupError
 from importer.schema.context import Actor
+from importer.schema.option_types import check_dataclass_types
 
 # What each choice of `accept` makes of a file, as an upload's `auto_accept`.
 ACCEPTS = {"never": None, "clean": "clean", "valid": "partial"}
 # Each scheme, and the module that its extra installs.
 _SCHEMES = {"http": None, "https": None, "s3": "s3fs", "sftp": "paramiko"}
 _ADDRESS = re.compile(r"[^\s@,<>]+@[^\s@,<>]+")
+_HTTP_OPTIONS: dict[str, tuple[Any, str]] = {
+    **dict.fromkeys(("headers", "params", "cookies"), (Mapping, "a dict")),
+    "auth": (tuple | list, "a user and a password"),
+    "proxy": (str, "a URL"),
+    "ssl": (SSLContext | bool, "an SSLContext"),
+}
 
 
 @dataclass(eq=False)
@@ -40,6 +48,7 @@ class Feed:
     accept: str = "never"
 
     def __post_init__(self) -> None:
+        check_dataclass_types(f"Feed {self.name!r}", self)
         if not re.fullmatch(r"[\w-]{1,100}", self.name):
             raise self.mistake("its name is part of a URL. Use letters, digits, '_' and '-'.")
         if self.accept not in ACCEPTS:
@@ -105,7 +114,7 @@ class Feed:
         return (each.astimezone(UTC) for each in times)
 
     def _check_source(self) -> None:
-        if not isinstance(self.source, str | PathLike) or not str(self.source).strip():
+        if not str(self.source).strip():
             raise self.mistake('source is missing. Give a path like "inbox/*.csv", or a URL.')
         if not self.scheme:
             return
@@ -122,6 +131,16 @@ class Feed:
             )
         if (module := _SCHEMES[self.scheme]) and not find_spec(module):
             raise self.mistake(f"this source needs an extra. Run: pip install 'importer[{self.scheme}]'")
+        if self.scheme in ("http", "https"):
+            self._check_http_options()
+
+    def _check_http_options(self) -> None:
+        for name in self.options.keys() - _HTTP_OPTIONS.keys():
+            raise self.mistake(f"options has {name!r}. For a URL, choose from {', '.join(_HTTP_OPTIONS)}.")
+        # The values are secrets, so the message must not quote them.
+        for name, value in self.options.items():
+            if not isinstance(value, _HTTP_OPTIONS[name][0]):
+                raise self.mistake(f"in options, give {name} as {_HTTP_OPTIONS[name][1]}.")
 
     def _check_schedule(self) -> None:
         try:
@@ -132,6 +151,12 @@ class Feed:
             return
         from cronsim import CronSimError
 
+        # Some schedulers take a sixth field for seconds and others for years, so no reading of it is safe.
+        if len(self.schedule.split()) != 5:
+            raise self.mistake(
+                f"schedule is {self.schedule!r}. Write it as cron does, in five fields: minute, hour, day, "
+                'month and weekday, like "0 6 * * 1-5".'
+            )
         try:
             cause = None if self.run_after(datetime.now(UTC)) else "It never comes"
         except CronSimError as error:

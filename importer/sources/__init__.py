@@ -1,4 +1,4 @@
-"""Where a feed's files come from, through fsspec. Nothing that this raises holds a URL or a password."""
+"""Where a feed's files come from. Nothing that this raises holds a URL or a password."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -14,7 +14,7 @@ Result = TypeVar("Result")
 
 CUT_OFF = Message("The transfer was cut off before the end of the file.")
 DENIED = Message("It refused access. Check the credentials.")
-_PIECE = 1024**2
+PIECE_BYTES = 1024**2
 
 
 class Unreachable(Exception):
@@ -51,7 +51,7 @@ class Source(ABC):
 
         def copy() -> None:
             with self._open(entry) as file:
-                while out.tell() <= most_bytes and (piece := file.read(_PIECE)):
+                while out.tell() <= most_bytes and (piece := file.read(PIECE_BYTES)):
                     out.write(piece)
             if out.tell() <= most_bytes:
                 self._check_whole(entry, out.tell())

@@ -50,7 +50,7 @@ def test_each_file_goes_in_once_and_in_order(host, inbox):
         "BCD",
     )
     drop(inbox / "week-9.csv", skus("ABC"), age=100)
-    deletion.remove(host.site, host.site.reload(2))
+    deletion.remove(host.site, host.site.reload(2), ANA)
     assert run_feed(host) == []
     times = (inbox / "week-10.csv").stat()
     drop(inbox / "week-10.csv", skus("BCE"))
@@ -253,6 +253,11 @@ def test_a_change_of_clocks_neither_skips_nor_doubles_a_run(cron, start, times):
     ("options", "said"),
     [
         ({"schedule": "6 am"}, "as cron does"),
+        ({"schedule": "0 6 * * 1-5 2027"}, "five fields"),
+        ({"schedule": "0 0 6 * * 1"}, "five fields"),
+        ({"sync": "no"}, "Give True or False"),
+        ({"source": "https://example.com", "options": {"verify": False}}, "choose from headers"),
+        ({"source": "https://example.com", "options": {"headers": "hunter2"}}, "give headers as a dict"),
         ({"timezone": "Oslo"}, "Europe/Oslo"),
         ({"accept": "always"}, "never, clean, valid"),
         ({"source": "ftp://example.com/a.csv"}, "http, https, s3, sftp"),
