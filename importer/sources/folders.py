@@ -1,10 +1,13 @@
 """Sources that can be listed: a file, a folder, or the files that fit a pattern."""
 
+import glob
 import re
 from abc import abstractmethod
+from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 from typing import Any
+from urllib.parse import unquote
 
 from fsspec.implementations.local import LocalFileSystem
 from fsspec.utils import glob_translate
@@ -13,6 +16,7 @@ from importer.sources.base import CUT_OFF, Changing, Entry, Source, Unreachable
 
 # What editors and transfer programs leave beside a file that is not finished.
 _UNFINISHED = re.compile(r"(^|/)(\.|~\$)|\.(part|partial|filepart|tmp|crdownload)$", re.IGNORECASE)
+_ESCAPES = re.compile(r"(?:%[0-9A-Fa-f]{2})+")
 
 
 class Folder(Source):
@@ -30,10 +34,13 @@ class Folder(Source):
         return self._connect()
 
     def _entries(self) -> list[Entry]:
-        files, path = self._files, self._path
-        if wildcard := re.search(r"[*?\[]", path):
-            cut = path.rfind("/", 0, wildcard.start()) + 1
-            folder, pattern = path[:cut], path[cut:]
+        return self._list(*_split_at_pattern(self._path))
+
+    def _list(self, path: str, pattern: str) -> list[Entry]:
+        """List the files under `path` that fit the pattern. With no pattern, `path` may be one file."""
+        files = self._files
+        if pattern:
+            folder = path
         elif (info := files.info(path))["type"] == "directory":
             folder, pattern = path, "*"
         else:
@@ -45,10 +52,10 @@ class Folder(Source):
         fits = re.compile(glob_translate(pattern)).match
         named = {path.removeprefix(f"{self._root}/"): info for path, info in found.items()}
         wanted = {name: info for name, info in named.items() if fits(name) and not _UNFINISHED.search(name)}
-        followed = {
-            name: self._info(name) if info["type"] == "link" else info for name, info in wanted.items()
-        }
-        return [_entry(name, info) for name, info in followed.items() if info["type"] == "file"]
+        for name in [name for name, info in wanted.items() if info["type"] == "link"]:
+            with suppress(FileNotFoundError):  # a link that leads nowhere is no file
+                wanted[name] = self._info(name)
+        return [_entry(name, info) for name, info in wanted.items() if info["type"] == "file"]
 
     def _check_folder(self) -> None:
         """A search passes over a folder that is missing or closed, which would look like one with no news."""
@@ -69,6 +76,32 @@ class Folder(Source):
 
     def _close(self) -> None:
         pass
+
+
+class RemoteFolder(Folder):
+    """A folder at a URL, where `%20` stands for a space."""
+
+    def _entries(self) -> list[Entry]:
+        path, pattern = _split_at_pattern(self._path)
+        decoded = unquote(path), _ESCAPES.sub(lambda found: glob.escape(unquote(found[0])), pattern)
+        if decoded == (path, pattern):
+            return self._list(path, pattern)
+        # AWS's tools and sftp print a path unescaped, so the % may also be part of a name.
+        try:
+            found = self._list(*decoded)
+        except FileNotFoundError:
+            return self._list(path, pattern)
+        with suppress(FileNotFoundError):
+            return found or self._list(path, pattern)
+        return []
+
+
+def _split_at_pattern(path: str) -> tuple[str, str]:
+    """Split a path before its first part that has a wildcard."""
+    if not (wildcard := re.search(r"[*?\[]", path)):
+        return path, ""
+    cut = path.rfind("/", 0, wildcard.start()) + 1
+    return path[:cut], path[cut:]
 
 
 def _entry(name: str, info: dict[str, Any]) -> Entry:

@@ -6,10 +6,10 @@ from urllib.parse import unquote, urlsplit
 
 from s3fs import S3FileSystem
 
-from importer.sources.folders import Folder
+from importer.sources.folders import RemoteFolder
 
 
-class S3(Folder):
+class S3(RemoteFolder):
     def _connect(self) -> Any:
         url = urlsplit(self.address)
         given = {"key": unquote(url.username), "secret": unquote(url.password or "")} if url.username else {}

@@ -1,5 +1,6 @@
 """An SFTP server and moto's S3, on this machine."""
 
+import os
 import socket
 import threading
 from contextlib import suppress
@@ -24,19 +25,23 @@ class _Login(paramiko.ServerInterface):
         return paramiko.OPEN_SUCCEEDED
 
 
+class _Listed(paramiko.SFTPAttributes):
+    def asbytes(self):
+        """Return the entry's long name, for which paramiko needs a name in UTF-8."""
+        return self.filename
+
+
 class _Folder(paramiko.SFTPServerInterface):
     def __init__(self, server, root):
         self.root = Path(root)
 
     def _at(self, path):
-        return self.root / path.lstrip("/")
+        return self.root / (path.lstrip("/") if path.startswith("/") else f"home/hr/{path}")
 
     def list_folder(self, path):
         if not self._at(path).is_dir():
             return paramiko.SFTP_NO_SUCH_FILE
-        return [
-            paramiko.SFTPAttributes.from_stat(each.lstat(), each.name) for each in self._at(path).iterdir()
-        ]
+        return [_Listed.from_stat(each.lstat(), os.fsencode(each.name)) for each in self._at(path).iterdir()]
 
     def stat(self, path):
         found = self._at(path)
@@ -71,7 +76,7 @@ def sftp(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
         threading.Thread(target=serve, daemon=True).start()
-        yield SimpleNamespace(root=root, port=port, tried=tried, trusting=trusting)
+        yield SimpleNamespace(root=root, port=port, key=key, tried=tried, trusting=trusting)
         listener.shutdown(socket.SHUT_RDWR)
     for transport in transports:
         transport.close()

@@ -1,6 +1,9 @@
 """Feeds from HTTP, SFTP and S3. No part of a file is ever taken for the whole, and no secret gets out."""
 
+import gzip
 import logging
+import os
+import ssl
 import threading
 from email.utils import formatdate
 
@@ -11,7 +14,7 @@ from importer import Actor
 from tests.support.feeds import command, drop, run_feed, skus, with_feed
 from tests.support.host import Host
 from tests.support.processes import free_port
-from tests.support.receivers import http_server
+from tests.support.receivers import http_server, self_signed
 
 WHOLE = skus("ABC").encode()
 
@@ -71,6 +74,9 @@ def dripping(request):
     [
         (lambda request: request.reply(200, WHOLE, Content_Length=999), "cut off"),
         (chunked_and_cut_off, "cut off"),
+        (lambda request: request.reply(200, gzip.compress(WHOLE)[:-9], Content_Encoding="gzip"), "cut off"),
+        (lambda request: request.reply(302, Location="/again"), "redirected too many times"),
+        (lambda request: request.reply(302, Location="file:///staff.csv"), "not http or https"),
         (lambda request: request.reply(206, WHOLE), "status 206"),
         (lambda request: request.reply(503, WHOLE), "status 503"),
         (lambda request: request.reply(401), "refused access"),
@@ -82,6 +88,65 @@ def test_a_bad_answer_is_no_file(host, answer, said):
     with http_server(answer) as url:
         with_feed(host, f"{url}/staff.csv?key=hunter2", timeout_seconds=2 if answer is dripping else 60)
         assert said in failure(host)
+
+
+def test_secrets_follow_a_redirect_only_within_their_origin(host):
+    signed, seen = "/a/../%7Eb//c%2fd.csv?sig=a%2Fb%3d%2B+c&e=%7E", []
+
+    def answer(request):
+        secrets = [request.headers[name] for name in ("X-Api-Key", "Authorization", "Cookie")]
+        seen.append((request.path, secrets, request.headers["Accept"]))
+        onward = {"/staff.csv?key=hunter2": "/moved", "/moved": storage + signed, signed: f"{url}/back"}
+        if request.path in onward:
+            request.reply(302, Location=onward[request.path])
+        else:
+            request.reply(200, WHOLE)
+
+    options = {
+        "headers": {"X-Api-Key": "hunter2", "Accept": "text/csv"},
+        "params": {"key": "hunter2"},
+        "cookies": {"session": "hunter2"},
+    }
+    with http_server(answer) as url, http_server(answer) as storage:
+        with_feed(host, url.replace("//", "//hr:hunter2@") + "/staff.csv", options=options)
+        assert run_feed(host) == [("staff.csv", "processed")]
+    secrets, none = ["hunter2", "Basic aHI6aHVudGVyMg==", "session=hunter2"], [None] * 3
+    assert seen == [
+        ("/staff.csv?key=hunter2", secrets, "text/csv"),
+        ("/moved", secrets, "text/csv"),
+        (signed, none, "text/csv"),
+        ("/back", none, "text/csv"),
+    ]
+
+
+def test_https_is_not_redirected_to_http(host, tmp_path):
+    tls, asked = self_signed(tmp_path / "server.pem"), []
+    trusting = {"ssl": ssl.create_default_context(cafile=tmp_path / "server.pem")}
+    with (
+        http_server(asked.append) as plain,
+        http_server(lambda request: request.reply(301, Location=plain), tls) as secure,
+    ):
+        assert "from https to http" in failure(with_feed(host, secure, options=trusting))
+    assert asked == []
+
+
+def test_an_unknown_certificate_is_refused(host, tmp_path):
+    with http_server(lambda request: request.reply(200, WHOLE), self_signed(tmp_path / "server.pem")) as url:
+        assert "cannot be trusted" in failure(with_feed(host, url))
+
+
+def test_an_answer_with_no_length_is_checked_against_a_second_one(host):
+    served = [skus("AB").encode(), WHOLE, WHOLE, WHOLE]
+    with http_server(lambda request: request.reply(200, served.pop(0), Content_Length=None)) as url:
+        assert "cut off" in failure(with_feed(host, f"{url}/staff.csv"))
+        assert run_feed(host) == [("staff.csv", "processed")]
+    assert host.sql("SELECT count(*) FROM items") == [(3,)]
+
+
+def test_a_compressed_answer_is_unpacked_and_named_by_its_server(host):
+    headers = {"Content_Encoding": "gzip", "Content_Disposition": "attachment; filename*=UTF-8''Zo%C3%AB.csv"}
+    with http_server(lambda request: request.reply(200, gzip.compress(WHOLE), **headers)) as url:
+        assert run_feed(with_feed(host, url)) == [("Zoë.csv", "processed")]
 
 
 def test_a_server_that_is_away(host):
@@ -127,6 +192,34 @@ def test_sftp_sends_no_password_to_a_host_that_it_cannot_trust(host, sftp, key, 
     assert (said in failure(host), sftp.tried) == (True, [])
 
 
+def test_sftp_reads_a_home_folder_past_odd_names_and_odd_known_hosts(host, sftp, tmp_path, monkeypatch):
+    name, key = f"[127.0.0.1]:{sftp.port}", f"{sftp.key.get_name()} {sftp.key.get_base64()}"
+    lines = ["# Caf\xe9", f"@cert-authority *.example.com {key}", f"{name} ssh-rsa damaged!", "short"]
+    lines.append(f"{paramiko.HostKeys.hash_host(name)} {key} a comment")
+    (tmp_path / "hosts").write_text("\n".join(lines), "latin-1")
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (folder := sftp.root / "home/hr/to do").mkdir(parents=True)
+    drop(folder / "staff.csv", WHOLE)
+    drop(folder / os.fsdecode(b"caf\xe9.txt"), "not UTF-8 by name")
+    (folder / "gone.csv").symlink_to("nowhere")
+    url = f"sftp://hr:hunter2%2F%40@127.0.0.1:{sftp.port}/~/to%20do/*.csv"
+    assert run_feed(with_feed(host, url, options={"known_hosts": "~/hosts"})) == [("staff.csv", "processed")]
+
+
+def test_sftp_does_not_trust_a_revoked_key(host, sftp, tmp_path):
+    with_feed(host, f"sftp://hr:hunter2@127.0.0.1:{sftp.port}/*.csv", options=sftp.trusting())
+    with (tmp_path / "known_hosts").open("a") as known_hosts:
+        known_hosts.write(f"@revoked * {sftp.key.get_name()} {sftp.key.get_base64()}\n")
+    assert "host key is not known" in failure(host)
+    assert sftp.tried == []
+
+
+def test_a_local_name_that_is_not_utf8_is_taken_once(host, tmp_path):
+    drop(tmp_path / "inbox" / os.fsdecode(b"caf\xe9.csv"), WHOLE)
+    assert run_feed(with_feed(host, tmp_path / "inbox")) == [("caf?.csv", "processed")]
+    assert run_feed(host) == []
+
+
 def test_sftp_with_a_wrong_password(host, sftp):
     with_feed(
         host, f"sftp://hr@127.0.0.1:{sftp.port}/a.csv", options=sftp.trusting() | {"password": "hunter2"}
@@ -148,3 +241,14 @@ def test_s3(host, s3):
     ]
     s3.client.put_object(Bucket="exports", Key="hr/week-2.csv", Body=skus("E"))
     assert run_feed(host) == [("week-2.csv", "processed")]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("bucket", "key"), [("spaces", "to do/week 1.csv"), ("percents", "to%20do/week%201.csv")]
+)
+def test_an_s3_path_may_be_escaped(host, s3, bucket, key):
+    s3.client.create_bucket(Bucket=bucket)
+    s3.client.put_object(Bucket=bucket, Key=key, Body=WHOLE)
+    with_feed(host, f"s3://{bucket}/to%20do/week%20*.csv", options=s3.options, settle_seconds=0)
+    assert run_feed(host) == [(key.partition("/")[2], "processed")]
