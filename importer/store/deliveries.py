@@ -63,6 +63,22 @@ def conclude(connection: Connection, delivery: Any, state: str, error: str | Non
     connection.execute(_after_try(delivery, delivery.attempts + 1).values(values))
 
 
+def postpone(connection: Connection, kind: str, seconds: float) -> None:
+    """Hold back every waiting delivery of this kind, because their receiver asked for a pause."""
+    until = backend_of(connection).clock() + seconds
+    sooner = (deliveries.c.state == WAITING, deliveries.c.kind == kind, deliveries.c.not_before < until)
+    connection.execute(deliveries.update().where(*sooner).values(not_before=until))
+
+
+def split_off_sent(connection: Connection, delivery: Any, reached: str, unreached: str) -> None:
+    """Record a mail as sent to some recipients, and leave `delivery` for the others."""
+    tries = delivery.attempts + 1
+    if connection.execute(_after_try(delivery, tries).values(recipient=unreached)).rowcount:
+        copied = {name: value for name, value in delivery._mapping.items() if name != "id"}
+        sent = {"recipient": reached, "state": SENT, "attempts": tries, "error": None}
+        connection.execute(deliveries.insert().values(copied | sent))
+
+
 def of(connection: Connection, upload_id: int) -> Sequence[Any]:
     query = deliveries.select().where(deliveries.c.upload_id == upload_id)
     return connection.execute(query.order_by(deliveries.c.id.desc()).limit(100)).all()[::-1]

@@ -1,16 +1,19 @@
 """Sending what the outbox holds: at least once, and less and less often while a receiver fails."""
 
 from collections.abc import Collection
+from http import HTTPStatus
 from typing import Any
 
 from importer.deadlines import within
 from importer.logs import log
+from importer.steps.notifying.refusals import MailRefused, WebhookRefused
 from importer.steps.runtime.services import Site
 from importer.store import deliveries
 from importer.store.deliveries import FAILED, MAIL, SENT, WAITING, WEBHOOK
 
 MOST_TRIES = 36  # about a day
 _LONGEST_BACKOFF = 3600
+_LONGEST_PAUSE = 24 * 3600  # that a receiver can ask for
 
 
 def kinds_due(site: Site) -> list[str]:
@@ -27,11 +30,13 @@ def send_due(site: Site, kind: str) -> None:
 
 
 def try_once(site: Site, ids: Collection[int]) -> None:
-    """A receiver that has kept us waiting once is not waited for again."""
-    silent = set()
+    """Try each delivery once, but none to a receiver that has just timed out or asked for a pause."""
+    unavailable = set()
     for delivery in deliveries.untried(site.connection, ids):
-        if delivery.kind not in silent and isinstance(_try(site, delivery), TimeoutError):
-            silent.add(delivery.kind)
+        if delivery.kind not in unavailable:
+            failure = _try(site, delivery)
+            if isinstance(failure, TimeoutError) or (isinstance(failure, WebhookRefused) and failure.pause):
+                unavailable.add(delivery.kind)
 
 
 def _try(site: Site, delivery: Any) -> Exception | None:
@@ -46,7 +51,8 @@ def _try(site: Site, delivery: Any) -> Exception | None:
         within(senders.SECONDS, lambda: send(settings, delivery))
     except Exception as error:
         failure, said = error, senders.explain(error)
-        state = WAITING if delivery.attempts + 1 < MOST_TRIES else FAILED
+        is_final = isinstance(error, WebhookRefused) and error.status == HTTPStatus.GONE
+        state = FAILED if is_final or delivery.attempts + 1 >= MOST_TRIES else WAITING
         log.warning(
             "upload=%s a %s of %s was not delivered. %s",
             delivery.upload_id,
@@ -56,5 +62,10 @@ def _try(site: Site, delivery: Any) -> Exception | None:
         )
     backoff = min(max(settings.backoff_seconds, 0.1) * 2 ** (delivery.attempts + 1), _LONGEST_BACKOFF)
     with site.writing() as connection:
+        if isinstance(failure, MailRefused) and failure.reached:
+            reached, unreached = ", ".join(failure.reached), ", ".join(failure.unreached)
+            deliveries.split_off_sent(connection, delivery, reached, unreached)
         deliveries.conclude(connection, delivery, state, said, backoff)
+        if isinstance(failure, WebhookRefused) and failure.pause:
+            deliveries.postpone(connection, WEBHOOK, min(failure.pause, _LONGEST_PAUSE))
     return failure

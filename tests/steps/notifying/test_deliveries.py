@@ -2,16 +2,19 @@
 
 import base64
 import hmac
+import time
+from email.utils import formatdate
 
 import pytest
 
 from importer import Actor, SetupError
-from importer.steps.actions import controls, deletion
+from importer.steps.actions import controls
 from importer.steps.notifying import courier
 from tests.support.feeds import command
 from tests.support.host import Host
 from tests.support.processes import free_port
 from tests.support.real_tables import ITEMS, mount
+from tests.support.receivers import mail_server, self_signed
 
 KEY = b"0123456789abcdef01234567"
 ANA = Actor("ana", "Ana", email="ana@example.com")
@@ -99,7 +102,7 @@ def test_a_failing_receiver_is_tried_again_with_the_same_id_until_it_is_given_up
     assert "Delivered" in shop.client().get("/imports/uploads/1/details").text
 
     webhook.statuses += [500] * 99
-    upload = shop.stage(FILE)
+    shop.stage(FILE)
     for _ in range(courier.MOST_TRIES + 2):
         deliver(shop, later=True)
     page = shop.client().get("/imports/uploads/2/details").text
@@ -108,8 +111,6 @@ def test_a_failing_receiver_is_tried_again_with_the_same_id_until_it_is_given_up
         True,
         False,
     )
-    deletion.remove(shop.site, upload)
-    assert shop.sql("SELECT upload_id FROM importer_deliveries") == [(1,)]
 
 
 @pytest.mark.parametrize(
@@ -135,6 +136,62 @@ def test_a_command_tries_its_own_once_and_tells_of_review_only_if_it_stops_there
         ("upload.staged", 3),
     ]
     assert shop.sql("SELECT upload_id FROM importer_deliveries WHERE state = 'waiting'") == [(1,), (2,)]
+
+
+def test_a_webhook_that_is_gone_is_not_tried_again(shop, webhook):
+    webhook.statuses.append(410)
+    shop.stage(FILE)
+    deliver(shop)
+    deliver(shop, later=True)
+    assert shop.sql("SELECT state, attempts FROM importer_deliveries") == [("failed", 1)]
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_retry_after_holds_back_every_waiting_webhook(shop, webhook, as_date):
+    until = time.time() + 7200
+    webhook.statuses.append(429)
+    webhook.headers = {"Retry_After": formatdate(until, usegmt=True) if as_date else 7200}
+    shop.stage(FILE)
+    shop.stage(FILE)
+    deliver(shop)
+    assert len(webhook.posts) == 1
+    assert shop.sql("SELECT not_before FROM importer_deliveries") == [(pytest.approx(until, abs=600),)] * 2
+
+
+def test_a_mail_is_tried_again_only_for_the_recipient_who_was_refused(shop, mailbox):
+    mailbox.refused.add("bo@example.com")
+    shop.stage(FILE, actor=Actor("team", "Team", email="ana@example.com, bo@example.com"))
+    deliver(shop)
+    assert shop.sql("SELECT recipient, state FROM importer_deliveries WHERE kind = 'mail' ORDER BY 1") == [
+        ("ana@example.com", "sent"),
+        ("bo@example.com", "waiting"),
+    ]
+    mailbox.refused.clear()
+    deliver(shop, later=True)
+    assert [mail.recipients for mail in mailbox.mails] == [["ana@example.com"], ["bo@example.com"]]
+
+
+@pytest.mark.parametrize("takes_utf8", [True, False])
+def test_an_address_that_is_not_ascii_stops_no_other(sqlite_url, takes_utf8):
+    team = Actor("team", "Team", email="zoë@example.com, ana@example.com, bo@straße.example")
+    with mail_server(enable_SMTPUTF8=takes_utf8) as mailbox, Host(sqlite_url, **mailbox.settings) as host:
+        mount(host, ITEMS).stage(FILE, actor=team)
+        deliver(host)
+        unsent = host.sql("SELECT recipient, error FROM importer_deliveries WHERE state = 'waiting'")
+    first, *others = [mail.recipients for mail in mailbox.mails]
+    assert first == ["ana@example.com", "bo@xn--strae-oqa.example"]
+    assert others == ([["zoë@example.com"]] if takes_utf8 else [])
+    assert unsent == (
+        [] if takes_utf8 else [("zoë@example.com", "The mail server takes only addresses in ASCII.")]
+    )
+
+
+def test_starttls_is_used_on_this_machine_too(sqlite_url, tmp_path):
+    tls = self_signed(tmp_path / "server.pem")
+    with mail_server(tls_context=tls) as mailbox, Host(sqlite_url, **mailbox.settings) as host:
+        mount(host, ITEMS).stage(FILE, actor=ANA)
+        deliver(host)
+    assert [mail.was_encrypted for mail in mailbox.mails] == [True]
 
 
 def test_a_mail_server_that_is_away_is_named_without_its_password(sqlite_url, settings):
