@@ -1,10 +1,20 @@
 """Doubts: values that make their row invalid until a person, or the `keep` option, keeps them as they are."""
 
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import select
+
 from importer.schema.problems import DOUBTS, Problem
+from importer.steps.runtime.upload_work import Run
 from importer.store import problems as problem_store
+from importer.store.columns import load_sentence
+from importer.store.tables import problems
 from importer.store.upload_state import MadeFix, Upload
 
 KEEP = "keep"  # the action in Review
+# These rest on how a workbook held the cell, which an error report, being all text, no longer shows.
+_OF_WORKBOOK_CELLS = ("date_in_text", "lost_digits")
 
 
 def blocking_unless_kept(upload: Upload, problem: Problem) -> Problem:
@@ -17,6 +27,29 @@ def blocking_unless_kept(upload: Upload, problem: Problem) -> Problem:
     by_option = not {problem.code, f"{problem.field}={problem.code}"}.isdisjoint(upload.reading.keep)
     is_kept = by_option or any(fix.action == KEEP and _covers(fix, problem) for fix in upload.fixes)
     return problem._replace(warning=is_kept)
+
+
+def doubts_of_first_upload(run: Run, name: str, texts: Sequence[str]) -> dict[str, Problem]:
+    """Return, by text, the doubts that the file which this one corrects had about any of these texts."""
+    short = sorted(
+        {
+            text
+            for text in texts
+            if len(text) < 40 and text[:4].isdecimal() and text.isascii() and text.isprintable()
+        }
+    )
+    query = select(problems.c.code, problems.c.message, problems.c.wording, problems.c.value).where(
+        problems.c.upload_id == run.upload.parent_id,
+        problems.c.field == name,
+        problems.c.code.in_(_OF_WORKBOOK_CELLS),
+        ~problems.c.warning,
+        problems.c.value.in_(short),
+    )
+    found: Sequence[Any] = run.connection.execute(query.distinct()).all() if short else ()
+    return {
+        value: Problem(code, load_sentence(message, wording), name, value, warning=True)
+        for code, message, wording, value in found
+    }
 
 
 def _covers(fix: MadeFix, problem: Problem) -> bool:

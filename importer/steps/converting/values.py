@@ -8,11 +8,12 @@ from operator import itemgetter
 from typing import Any
 
 from importer.messages import Message
+from importer.reading.cells import Cell, text_of
 from importer.schema.fields import Field
 from importer.schema.problems import Problem
 from importer.schema.row import Row
 from importer.steps.converting.actual_columns import with_actual_decimals
-from importer.steps.converting.doubts import blocking_unless_kept
+from importer.steps.converting.doubts import blocking_unless_kept, doubts_of_first_upload
 from importer.steps.converting.exact_cells import as_typed
 from importer.steps.converting.field_cells import Lines, cells_for, field_for, split_problems
 from importer.steps.runtime.upload_work import Run
@@ -34,6 +35,8 @@ def to_rows(
         field = with_actual_decimals(run, name, run.binding.field(name))
         field = field_for(run.upload, field, conventions.get(name))
         by_field[name], found[name] = field.convert(cells_for(mapping, name, lines))
+        if run.upload.parent_id:
+            _doubt_again(run, name, cells_for(mapping, name, lines), by_field[name], found[name])
         if unholdable := run.target and run.target.unholdable.get(name):
             _refuse_characters(name, unholdable, by_field[name], found[name])
     for name in run.related.keys() & by_field.keys():
@@ -66,6 +69,17 @@ def is_own_export(run: Run) -> bool:
     """Tell whether the file is one of Importer's exports. A program's dicts are only written like one."""
     upload = run.upload
     return bool(upload.layout and upload.layout.written_by_us == "export" and not upload.reading.from_dicts)
+
+
+def _doubt_again(
+    run: Run, name: str, cells: Sequence[Cell], values: list[Any], problems: dict[int, Problem]
+) -> None:
+    """Add the doubts about cells that a file of corrections has left as they were."""
+    texts = [text_of(cell).strip() for cell in cells]
+    doubts = doubts_of_first_upload(run, name, texts)
+    problems |= {
+        at: doubts[text] for at, text in enumerate(texts) if text in doubts and values[at] is not None
+    }
 
 
 def _refuse_characters(

@@ -30,8 +30,8 @@ from importer.store.upload_state import Group, MadeFix
 
 ACTIONS = ("replace", "clear", "leave_out")
 _OF_THE_WHOLE_CELL = (MISFIT, SPLIT_IN_DOUBT)  # and not of one part that is split from it
-# These group different amounts by one cause, so no single text could replace them.
-_OF_MANY_VALUES = ("currency", "mixed_currency", "percent_format")
+# Rows in one of these groups may each have meant another value, so no single text can replace them.
+_OF_MANY_VALUES = ("currency", "mixed_currency", "percent_format", "lost_digits")
 Save = Callable[[Connection], None]
 
 
@@ -169,6 +169,8 @@ def check_replacement(run: Run, group: Group, text: str) -> None:
 
 def can_stand(run: Run, group: Group) -> bool:
     """Whether a translation can mend this group in later files. That takes a whole cell's value."""
+    if group.code in _OF_MANY_VALUES:
+        return False
     upload = run.upload
     if not (group.value and group.field in upload.mapping.sources and learning.can_teach(upload)):
         return False

@@ -147,6 +147,21 @@ def test_a_date_in_a_text_column_is_doubted_unless_the_column_holds_dates(items,
     assert problems(host, host.stage(book("code", *cells))) == {row: ["date_in_text"] for row in doubtful}
 
 
+def test_a_date_among_codes_is_doubted_again_if_the_corrections_leave_it(host):
+    mount(host, ITEMS, fields=["sku", "code"])
+    upload = host.run(book("code", "13-14", MARCH_4, dt.date(2025, 5, 6)))
+    report = b"".join(error_report.as_csv(host.site, upload)).replace(b"S4,2025-05-06", b"S4,5-6")
+    host.run(report, parent_id=upload.id)
+    assert stored(host, "code") == ["13-14", "5-6"]
+
+
+def test_one_barcode_cannot_replace_all_those_that_were_rounded_alike(items):
+    host = items()
+    upload = host.stage(column("code", "4.00638E+12", "4.00638E+12"))
+    with pytest.raises(Refused, match="cannot be done"):
+        host.review(upload).fix_group(upload.tally.groups[0].id, "replace", "4006381333931")
+
+
 @pytest.mark.parametrize(
     ("cells", "doubtful"),
     [
