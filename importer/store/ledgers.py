@@ -31,6 +31,8 @@ class Ledger:
     parents: "Ledger | None" = None  # each under the number of its first row that was written
     # Rows that changed only their parent: the row's number, and that under which the parent stands.
     through_parent: list[Any] = field(default_factory=list)
+    related_marks: list[Any] = field(default_factory=list)  # a lookup's field, an id, and its columns' marks
+    vanished: list[int] = field(default_factory=list)  # rows whose records undo found to be deleted
     # In `parents`, once undo has tried them: the numbers of those that it kept.
     kept: list[int] | None = None
 

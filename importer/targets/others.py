@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from importer.schema.shapes import Shape
 from importer.store import bookkeeping
 from importer.store.backends.facts import ColumnFacts
 from importer.targets.records import Records
@@ -25,6 +26,18 @@ def mark(text: str | None) -> int | None:
     return None if text is None else zlib.crc32(text.encode())
 
 
+def kept_up_columns(shape: Shape) -> list[sa.Column[Any]]:
+    """List the columns that are declared to change on every update, such as `updated_at` or a version."""
+    return [
+        column
+        for table in shape.tables
+        for column in table.c
+        if column.onupdate is not None
+        or column.server_onupdate is not None
+        or (shape.mapper and column is shape.mapper.version_id_col)
+    ]
+
+
 class Others:
     """A bookkeeping column, such as `updated_at`, changes on our own writes, so it is no sign of an edit."""
 
@@ -35,15 +48,7 @@ class Others:
     def _all(self) -> dict[str, Other]:
         """As the database has them, since a model need not map every column."""
         records, backend = self._records, self._records.scoped.backend
-        mapper = records.shape.mapper
-        kept_up = [
-            column
-            for table in records.shape.tables
-            for column in table.c
-            if column.onupdate is not None
-            or column.server_onupdate is not None
-            or (mapper and column is mapper.version_id_col)
-        ]
+        kept_up = kept_up_columns(records.shape)
         known = {
             (column.table, column.name) for column in (*records.identity, *records.scope.stamps, *kept_up)
         }

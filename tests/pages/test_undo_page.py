@@ -13,7 +13,9 @@ def synced(host, **options):
     """Apple and Bean are updated, and Carrot and Date retired. Somebody then edits Apple and Date."""
     create(host, TABLE, STORED)
     declared = {"key": ["sku"], "fields": ["sku", "stock"], "modes": ["upsert"]}
-    host.mount(Resource("items", table="items", missing=Missing({"gone": 1}, max_share=1), **declared, **options))
+    host.mount(
+        Resource("items", table="items", missing=Missing({"gone": 1}, max_share=1), **declared, **options)
+    )
     upload = host.run("sku,stock\nApple,2\nBean,2\n", sync=True)
     host.sql("UPDATE items SET note = 'secret' WHERE sku = 'Apple'")
     host.sql("UPDATE items SET gone = NULL WHERE sku = 'Date'")

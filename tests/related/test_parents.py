@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import pytest
 import sqlalchemy as sa
 from sqlalchemy.orm import validates
@@ -210,7 +212,11 @@ def test_fill_down_and_headers_without_the_parents_name(host):
     upload = host.stage(
         file.replace("N1", "N3").replace("N2", "N4"), reading={"fill_down": ["Order number", "Note"]}
     )
-    assert problems(host, upload) == {4: ["filled_across"]}
+    assert problems(host, upload) == {4: ["filled_across"], 5: ["parent_invalid"]}
+    host.review(upload).edit_cell(4, 3, "C")
+    (doubt, _) = host.site.reload(upload.id).tally.groups
+    host.review(upload).fix_group(doubt.id, "keep")
+    assert host.accept(host.site.reload(upload.id)).created == 4
 
 
 def test_a_parents_columns_need_the_one_that_names_it(sqlite_host):
@@ -376,9 +382,10 @@ def test_a_parent_that_cannot_take_over_the_tenant_needs_a_scope_of_its_own(sqli
         mount_orders(sqlite_host, ORDERS, OWNED_LINES, scope=BY_TENANT)
 
 
-@pytest.mark.parametrize(("lookup", "status"), [({}, "failed"), ({"scope": {}}, "staged")])
-def test_so_it_does_where_the_scope_is_a_function(sqlite_host, lookup, status):
+@pytest.mark.parametrize("lookup", [{}, {"scope": {}}])
+def test_so_it_does_where_the_scope_is_a_function(sqlite_host, lookup):
     host = mount_orders(
         sqlite_host, ORDERS, OWNED_LINES, scope=lambda context: {"tenant": context.tenant}, lookup=lookup
     )
-    assert host.stage(SCATTERED, actor=EAST).status == status
+    with nullcontext() if lookup else pytest.raises(SetupError, match="Give the lookup a scope of its own"):
+        assert host.stage(SCATTERED, actor=EAST).status == "staged"

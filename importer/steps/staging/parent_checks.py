@@ -1,15 +1,19 @@
 """What each row of a batch says of its parent, judged as if the row were alone. `families` compares them."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from importer.messages import Message, joined, lowered
+from importer.reading.cells import Cell, text_of
 from importer.schema.problems import Problem
 from importer.schema.row import Row
 from importer.schema.shaping import is_carried
 from importer.steps.converting import differences
+from importer.steps.converting.doubts import blocking_unless_kept
 from importer.steps.converting.field_cells import Lines
 from importer.steps.converting.lookup_problems import unfit_to_create
 from importer.steps.runtime.upload_work import Run
+from importer.store import rows as row_store
 from importer.store.families import parent_key, ties_of
 from importer.targets.related import Unresolved
 
@@ -29,7 +33,7 @@ class ParentChecks:
 
     def check(self) -> None:
         self._check_names()
-        self._warn_of_filling_across()
+        self._doubt_filling_across()
         self._validate()
         column = self._run.related[self._lookup].relation.id
         records = self._target.records.by_value(column, self._ids, self._names) if self._names else {}
@@ -60,27 +64,40 @@ class ParentChecks:
             elif unfit and id in unfit and relation.lookup.create:
                 row.problems += (unfit[id],)
 
-    def _warn_of_filling_across(self) -> None:
-        """A row that names a parent of its own has taken a cell that was written for another."""
+    def _doubt_filling_across(self) -> None:
+        """Flag a row that names a parent of its own, but has taken a cell that was written for another."""
         mapping = self._run.upload.mapping
         naming = [
             column
             for name in self._run.binding.parts_of(self._lookup)
             for column in mapping.sources.get(name, ())
         ]
-        for name in self._names:
-            filled = [column for column in mapping.sources.get(name, ()) if column in mapping.filled_down]
-            for position, line in enumerate(self._lines) if filled else ():
-                carried = {column for column, cell in enumerate(line) if is_carried(cell)}
-                is_next = (
-                    position and self._rows[position][self._lookup] == self._rows[position - 1][self._lookup]
+        filled = {
+            name: columns
+            for name in self._names
+            if (columns := set(mapping.sources.get(name, ())).intersection(mapping.filled_down))
+        }
+        above = self._lines_above() if filled else []
+        for row, line, previous in zip(self._rows, self._lines, above, strict=False):
+            carried = {column for column, cell in enumerate(line) if is_carried(cell)}
+            if carried.issuperset(naming) or (previous and _texts(previous, naming) == _texts(line, naming)):
+                continue
+            for name in [name for name, columns in filled.items() if columns & carried]:
+                said = Message(
+                    "{label} is blank here, and was filled down from another record.", label=self._label(name)
                 )
-                if carried.intersection(filled) and not carried.issuperset(naming) and not is_next:
-                    said = Message(
-                        "{label} is blank here, and was filled down from another record.",
-                        label=self._label(name),
-                    )
-                    self._rows[position].problems += (Problem("filled_across", said, name, warning=True),)
+                doubt = Problem("filled_across", said, name, warning=True)
+                row.problems += (blocking_unless_kept(self._run.upload, doubt) if previous else doubt,)
+
+    def _lines_above(self) -> list[Sequence[Cell] | None]:
+        """Give the cells of the row above each row. They are read from the store if the batch lacks them."""
+        run = self._run
+        lines = {row.number: line for row, line in zip(self._rows, self._lines, strict=True)}
+        lacking = [number - 1 for number in lines if number - 1 not in lines]
+        for stored in row_store.numbered(run.connection, run.upload.id, lacking):
+            lines[stored.number] = row_store.current_cells(stored.cells, stored.edits)
+        earlier = [None, *self._lines]
+        return [lines.get(row.number - 1, line) for row, line in zip(self._rows, earlier, strict=False)]
 
     def _validate(self) -> None:
         for position, row in enumerate(self._rows) if self._target.has_validators else ():
@@ -145,3 +162,7 @@ class ParentChecks:
             if value is not None
         }
         return ties_of(plan, filled)
+
+
+def _texts(line: Sequence[Cell], columns: Sequence[int]) -> list[str]:
+    return [text_of(line[column]).strip().lower() if column < len(line) else "" for column in columns]

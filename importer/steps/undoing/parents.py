@@ -13,7 +13,7 @@ from sqlalchemy import func
 from importer.messages import Message
 from importer.steps.runtime.parent_names import parent_noun
 from importer.steps.runtime.upload_work import Run
-from importer.steps.undoing.records import Entry, Reversal, without
+from importer.steps.undoing.records import Entry, Reversal, among, without
 from importer.store import families, missing
 from importer.store.backends.stored import plain
 from importer.store.ledgers import Ledger
@@ -107,10 +107,8 @@ class GroupReversal:
             if entries and (reversal := self.parents if kind == PARENT else self.lines):
                 for some in _split(entries):
                     kept[kind] |= reversal.not_ours(some, lock)
-                gone[kind] = reversal.vanished([entry for entry in entries if entry.number in kept[kind]])
-        gone[RETIRED] |= self.lines.already_restored(
-            [each for each in retired if each.number in kept[RETIRED]]
-        )
+                gone[kind] = reversal.vanished(among(entries, kept[kind]))
+        gone[RETIRED] |= self.lines.already_restored(among(retired, kept[RETIRED]))
         created, updated = _split(without(lines, kept[LINE]))
         kept[LINE] |= self.lines.referred_to(created, restored=updated)
         if self.parents:
@@ -196,7 +194,7 @@ def _restore_and_delete(reversal: Reversal, entries: Sequence[Entry]) -> dict[in
     created, updated = _split(entries)
     unrestored, undeleted = reversal.restore_checked(updated), reversal.delete_checked(created)
     if unrestored and created:  # A record that is now deleted may have held a unique value.
-        unrestored = reversal.restore_checked([entry for entry in updated if entry.number in unrestored])
+        unrestored = reversal.restore_checked(among(updated, unrestored))
     return unrestored | undeleted
 
 

@@ -14,6 +14,7 @@ from importer.store.backends.stored import alike
 from importer.store.ledgers import Ledger
 from importer.store.missing import Listed
 from importer.targets.faults import RowRefused, host_code
+from importer.targets.lookup_marks import is_edited, marks_of
 from importer.targets.others import mark
 from importer.targets.reader import comparable
 from importer.targets.records import Record, record_id
@@ -34,6 +35,7 @@ class Entry(NamedTuple):
     is_outside: bool  # of the scope's filters, by this import's own write
     is_undeclared: bool = False  # for want of a field that the resource has lost, it cannot be compared
     is_new: bool = False  # the import created the record
+    has_vanished: bool = False  # undo has already found that it no longer exists
 
     @property
     def identity(self) -> Identity:
@@ -62,6 +64,9 @@ class Reversal:
         for number, snapshot, dumped in reversed(ledger.updated):
             if only is None or number in only:
                 updated.append(self._update(number, ledger.fields, snapshot, dumped, number in outside))
+        vanished = set(ledger.vanished)
+        for entries in (created, updated) if vanished else ():
+            entries[:] = [entry._replace(has_vanished=entry.number in vanished) for entry in entries]
         return created, updated
 
     def edited_elsewhere(self, ledger: Ledger, numbers: Container[int]) -> dict[int, str]:
@@ -79,7 +84,11 @@ class Reversal:
         """Find the records that no longer exist, as opposed to those that a filter now hides."""
         known = [entry for entry in entries if entry.identity]
         found = self._target.records.without_filters.by_identity([entry.identity for entry in known], ())
-        return {entry.number for entry, records in zip(known, found, strict=True) if not records}
+        return {
+            entry.number
+            for entry, records in zip(known, found, strict=True)
+            if entry.has_vanished or not records
+        }
 
     def already_restored(self, entries: Sequence[Entry]) -> set[int]:
         """Find the updated records to which somebody has given back their earlier values."""
@@ -129,7 +138,9 @@ class Reversal:
         # A column that was added since holds somebody's value if it has any, unless that is its default.
         added = {name: None for name, other in watched.items() if not other.facts.has_default}
         derived = watched.keys() - others.besides(fields).keys()
-        reasons: dict[int, str] = {entry.number: _GONE for entry in entries if not entry.identity}
+        reasons: dict[int, str] = {
+            entry.number: _GONE for entry in entries if entry.has_vanished or not entry.identity
+        }
         reasons |= {entry.number: _UNDECLARED for entry in entries if entry.is_undeclared}
         for target, some in self._by_reach(without(entries, reasons)):
             found = target.records.by_identity([entry.identity for entry in some], fields, texts, lock)
@@ -290,7 +301,7 @@ class Reversal:
                 )
 
     def delete_related(self, ledger: Ledger) -> bool:
-        """Delete the records that lookups created, where they keep their name and nothing refers to them.
+        """Delete the records that lookups created, unless they were edited or something refers to them.
 
         They leave the ledger too, so that a later undo cannot mistake a new record for one of them.
         Returns whether any did.
@@ -300,7 +311,7 @@ class Reversal:
             made = {related.codec.load(id): stored for field, id, stored in ledger.related if field == name}
             if made:
                 with run.calling_host():
-                    unused = related.unused(made)
+                    unused = self._unedited(ledger, name, related.unused(made))
                     refused = {id for id, _ in refusals(run, unused, related.delete)}
                 deleted |= {(name, id[0]) for id in unused if id not in refused}
         ledger.related = [
@@ -310,6 +321,25 @@ class Reversal:
         ]
         return bool(deleted)
 
+    def _unedited(self, ledger: Ledger, name: str, ids: list[Identity]) -> list[Identity]:
+        related = self._run.related[name]
+        then = {related.codec.load(id): marks for field, id, marks in ledger.related_marks if field == name}
+        now = marks_of(related.relation, self._run.context, [id for (id,) in ids]) if ids and then else {}
+        return [(id,) for (id,) in ids if not is_edited(then.get(id, {}), now.get(id, {}))]
+
+    def note_vanished(self, ledger: Ledger, kept: Sequence[Entry]) -> bool:
+        """Note in the ledger which kept records no longer exist, and say whether that changed it.
+
+        A database may give such a record's id to a new one, which a repeated undo must not take for it.
+        """
+        gone = (self.vanished(kept) if kept else set()) - set(ledger.vanished)
+        ledger.vanished += sorted(gone)
+        return bool(gone)
+
 
 def without(entries: Sequence[Entry], reasons: Collection[int]) -> list[Entry]:
     return [entry for entry in entries if entry.number not in reasons]
+
+
+def among(entries: Sequence[Entry], reasons: Collection[int]) -> list[Entry]:
+    return [entry for entry in entries if entry.number in reasons]

@@ -13,7 +13,7 @@ from importer.steps.runtime.parent_names import parent_noun
 from importer.steps.runtime.upload_work import Run
 from importer.steps.undoing.closing import UndoReport
 from importer.steps.undoing.parents import LINE, PARENT, RETIRED, GroupReversal, RowGroup, entries_of
-from importer.steps.undoing.records import Entry, Reversal, without
+from importer.steps.undoing.records import Entry, Reversal, among, without
 from importer.store import ledgers, missing, uploads
 from importer.store import rows as row_store
 from importer.store.upload_state import MOST_NOTICES
@@ -36,9 +36,12 @@ def _take_back_rows(shift: Shift, created: bool) -> None:
     with shift.transaction() as connection:
         were_kept = _kept_rows(shift.run, shift.claim) if task.get("again") else None
         if were_kept is None or were_kept:
-            new, changed = reversal.entries(ledgers.read(connection, task["ledger"]), were_kept)
-            kept = reversal.delete(new) if created else reversal.restore(changed)
-            report.add_rows(task["ledger"], new if created else changed, kept, were_kept or ())
+            ledger = ledgers.read(connection, task["ledger"])
+            entries = reversal.entries(ledger, were_kept)[0 if created else 1]
+            kept = reversal.delete(entries) if created else reversal.restore(entries)
+            report.add_rows(task["ledger"], entries, kept, were_kept or ())
+            if reversal.note_vanished(ledger, among(entries, kept)):
+                ledgers.rewrite(connection, task["ledger"], ledger)
         report.close()
 
 
@@ -66,8 +69,13 @@ def _take_back_groups(
     report.add_rows(ledger_id, entries_of(groups, LINE), kept[LINE], rows or ())
     report.add_retired(_listed(groups), kept[RETIRED])
     report.add_parents(entries_of(groups, PARENT), kept[PARENT], kept_parents)
-    if ledger.parents and ledger.parents.kept != sorted(kept[PARENT]):
+    changed = reversal.lines.note_vanished(ledger, among(entries_of(groups, LINE), kept[LINE]))
+    if ledger.parents and reversal.parents:
+        staying = among(entries_of(groups, PARENT), kept[PARENT])
+        changed |= reversal.parents.note_vanished(ledger.parents, staying)
+        changed |= ledger.parents.kept != sorted(kept[PARENT])
         ledger.parents.kept = sorted(kept[PARENT])
+    if changed:
         ledgers.rewrite(run.connection, ledger_id, ledger)
     return kept[PARENT]
 
@@ -138,7 +146,7 @@ def _retry_rows(run: Run, report: UndoReport) -> None:
         kept |= reversal.delete([entry for entry in pending if entry.is_new], gone)
         if len(kept) == len(pending):
             break
-        pending = [entry for entry in pending if entry.number in kept]
+        pending = among(pending, kept)
     for ledger_id, entries in by_ledger.items():
         report.add_rows(ledger_id, entries, kept, {entry.number for entry in entries})
 
@@ -156,7 +164,7 @@ def _blocked(run: Run, reversal: Reversal) -> tuple[dict[int, list[Entry]], set[
         if run.resource.delete and refers_to_itself:
             gone.update(comparable(entry.identity) for entry in new if entry.number not in kept)
         for entries in (new if refers_to_itself else [], changed):
-            entries = [entry for entry in entries if entry.number in kept]
+            entries = among(entries, kept)
             blocked.setdefault(written.id, []).extend(without(entries, reversal.not_ours(entries)))
     return blocked, gone
 

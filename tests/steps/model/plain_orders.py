@@ -113,9 +113,7 @@ class PlainOrders:
         outcomes = Counter("updated" if key in self.records else "created" for key, _ in writes)
         for key, due in [*[(order, for_order)] * bool(writes and for_order), *writes]:
             old = {name: self.records[key][name] for name in due} if key in self.records else None
-            self.records[key] = (
-                self.records.get(key, BLANK) | due
-            )
+            self.records[key] = self.records.get(key, BLANK) | due
             done.written.append((key, dict(self.records[key]), old))
         return outcomes + Counter(unchanged=idle)
 

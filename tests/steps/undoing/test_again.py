@@ -2,9 +2,10 @@
 
 import pytest
 
-from importer import Missing, Resource, Text
+from importer import Lookup, Missing, Resource, Text
 from importer.errors import Conflict
 from importer.steps.undoing.preview import preview
+from tests.support.orders import mount_related
 from tests.support.real_tables import create, kept
 
 TABLE = "CREATE TABLE items (id $id, sku VARCHAR(9) NOT NULL UNIQUE, stock INTEGER, gone INTEGER)"
@@ -80,3 +81,26 @@ def test_both_hooks_get_virtual_fields(host):
     shop(host, [Text("greeting", virtual=True)], after_commit=hook, after_undo=hook)
     host.undo(host.run("sku,greeting\nD,Hello\n"))
     assert told == [("created", "Hello"), ("deleted", "Hello")]
+
+
+def test_a_second_undo_does_not_take_a_new_record_for_one_that_was_deleted(host):
+    upload = shop(host).run("sku,stock\nD,2\n")
+    host.sql("DELETE FROM items WHERE sku = 'D'")
+    assert host.undo(upload).kept == 1
+    host.sql("INSERT INTO items (id, sku, stock) VALUES (4, 'D', 2)")
+    assert (host.undo(upload).deleted, host.sql(STORED)[3]) == (0, ("D", 2, None))
+
+
+def test_a_record_that_a_lookup_created_is_kept_once_somebody_has_edited_it(host, bulk):
+    mount_related(
+        host,
+        "CREATE TABLE teams (id $id, name VARCHAR(9), budget INTEGER)",
+        "CREATE TABLE people (id $id, team_id INTEGER, FOREIGN KEY (team_id) REFERENCES teams (id))",
+        table="people",
+        bulk=bulk,
+        fields=[Lookup("team", by="name", create=True)],
+        modes=["create"],
+    )
+    upload = host.run("team\nRed\nBlue\n")
+    host.sql("UPDATE teams SET budget = 500 WHERE name = 'Red'")
+    assert (host.undo(upload).deleted, host.sql("SELECT name, budget FROM teams")) == (2, [("Red", 500)])
