@@ -77,6 +77,8 @@ def _table(choice: Choice, options: Options, limits: Limits, score: Score) -> Ta
     if isinstance(source, StreamedSheet) and options.hidden_rows != "keep":
         rows = _noting_hidden(rows, source, to_skip if options.hidden_rows == "skip" else None, choice.sheets)
     notices = [*choice.notices, *_header_notices(sample)]
+    if isinstance(source, StreamedSheet) and options.hidden_rows == "skip":
+        notices.append(Message("Rows that are hidden or filtered out in the file are left out."))
     ours = written_by_us(headers)
     # In a sheet, no separator can push a cell along. But an error report may hold one that was.
     room = sample.room or (len(headers) if ours or choice.keyed else SHEET_COLUMNS)

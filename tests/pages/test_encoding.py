@@ -6,7 +6,8 @@ from tests.pages.conftest import Pages
 from tests.pages.test_columns import confirm
 from tests.support.host import Host
 
-# Too short for the encoding to be told from Windows-1250.
+# Too short for one encoding to be likelier than another.
+TIE = "email,name\r\nzoe@example.com,Zoë\r\n".encode("cp1252")
 SPANISH = (
     "email,name\r\nann@example.com,José Muñoz\r\nbo@example.com,María Peña\r\ncy@example.com,Ana Núñez\r\n"
 )
@@ -19,31 +20,25 @@ def host(sqlite_host):
 
 def test_review_shows_a_guess_as_words_and_the_answer_is_remembered(pages):
     pages.upload(SPANISH.encode("cp1252"))
-    assert "These are right José, Muńoz, María, Núńez Central European" in pages.text
-    assert "Read it like this José, Muñoz, María, Núñez Western European (Windows-1252)" in pages.text
+    assert "These are right José, Muñoz, María, Núñez Western European (Windows-1252)" in pages.text
+    assert "Read it like this José, Muńoz, María, Núńez Central European" in pages.text
     pages.post("/uploads/1/encoding", encoding="cp1252")
     assert ("José Muñoz" in pages.text, "spelt right" in pages.text) == (True, False)
+    pages.post("/uploads/1/accept")
 
-    confirm(pages.upload("email,name\nd@example.com,Di\n").get("/uploads/2/columns"), 2)
-    assert (
-        "(Windows-1252), as confirmed for an earlier file: José, Muñoz"
-        in pages.upload(SPANISH.encode("cp1252")).text
-    )
+    assert "(Windows-1252), as confirmed for an earlier file: Zoë" in pages.upload(TIE).text
     assert "José Muñoz" in pages.upload(SPANISH).text
 
 
-def test_confirming_the_columns_confirms_the_encoding_that_they_were_shown_in(pages):
-    first = "email,name\na@example.com,Françoise Müller est née à Besançon où l’été dernier était très doux\n"
-    assert (
-        "read like this: Françoise, Müller"
-        in pages.upload(first.encode("cp1252")).get("/uploads/1/columns").text
-    )
-    confirm(pages, column_1="email", column_2="name")
-    assert "José Muñoz" in pages.upload(SPANISH.encode("cp1252")).text
+def test_a_tie_stops_at_the_columns_page_which_shows_both_readings(pages):
+    assert "The file's encoding is unclear: it reads 'Zo" in pages.upload(TIE).text
+    assert "Zoë — Western European (Windows-1252)" in pages.text
+    confirm(pages, encoding="cp1252", column_1="email", column_2="name")
+    assert pages.post("/uploads/1/accept").records()[0][1] == "Zoë"
 
 
 def test_a_layout_is_known_though_the_guess_garbles_its_header(pages):
-    file = SPANISH.replace("name", "Niño è").encode("cp1252")
+    file = "email,Niño è\r\nann@example.com,Ann\r\n".encode("cp1252")
     assert "Nińo č" in pages.upload(file).get("/uploads/1/columns").text
     confirm(
         pages.post("/uploads/1/columns", encoding="cp1252"),
@@ -51,7 +46,8 @@ def test_a_layout_is_known_though_the_guess_garbles_its_header(pages):
         column_1="email",
         column_2="name",
     )
-    assert pages.upload(file).post("/uploads/2/accept").records()[0][1] == "José Muñoz"
+    pages.post("/uploads/1/accept")
+    assert pages.upload(file.replace(b"ann@", b"bo@")).post("/uploads/2/accept").records()[1][1] == "Ann"
 
 
 @pytest.mark.parametrize("setting", ["cp1252", " Windows-1252, cp1251 ", ["latin-1"]])
