@@ -70,6 +70,18 @@ def of(connection: Connection, upload_id: int, numbers: Sequence[int]) -> dict[i
     return found
 
 
+def blocking_with_values(
+    connection: Connection, upload_id: int, field: str, codes: Sequence[str], values: Sequence[str]
+) -> list[Problem]:
+    """Return an upload's distinct blocking problems in one field, with these codes and values."""
+    query = select(problems.c.code, problems.c.message, problems.c.wording, problems.c.value).where(
+        *(problems.c.upload_id == upload_id, problems.c.field == field, ~problems.c.warning),
+        *(problems.c.code.in_(codes), problems.c.value.in_(values)),
+    )
+    found = connection.execute(query.distinct()).all() if values else []
+    return [Problem(code, load_sentence(text, wording), field, value) for code, text, wording, value in found]
+
+
 def _counted(upload_id: int) -> ColumnElement[bool]:
     return and_(problems.c.upload_id == upload_id, problems.c.left_out == false())
 

@@ -1,15 +1,10 @@
 """Doubts: values that make their row invalid until a person, or the `keep` option, keeps them as they are."""
 
 from collections.abc import Sequence
-from typing import Any
-
-from sqlalchemy import select
 
 from importer.schema.problems import DOUBTS, Problem
 from importer.steps.runtime.upload_work import Run
 from importer.store import problems as problem_store
-from importer.store.columns import load_sentence
-from importer.store.tables import problems
 from importer.store.upload_state import MadeFix, Upload
 
 KEEP = "keep"  # the action in Review
@@ -38,18 +33,11 @@ def doubts_of_first_upload(run: Run, name: str, texts: Sequence[str]) -> dict[st
             if len(text) < 40 and text[:4].isdecimal() and text.isascii() and text.isprintable()
         }
     )
-    query = select(problems.c.code, problems.c.message, problems.c.wording, problems.c.value).where(
-        problems.c.upload_id == run.upload.parent_id,
-        problems.c.field == name,
-        problems.c.code.in_(_OF_WORKBOOK_CELLS),
-        ~problems.c.warning,
-        problems.c.value.in_(short),
+    assert run.upload.parent_id is not None
+    found = problem_store.blocking_with_values(
+        run.connection, run.upload.parent_id, name, _OF_WORKBOOK_CELLS, short
     )
-    found: Sequence[Any] = run.connection.execute(query.distinct()).all() if short else ()
-    return {
-        value: Problem(code, load_sentence(message, wording), name, value, warning=True)
-        for code, message, wording, value in found
-    }
+    return {problem.value: problem._replace(warning=True) for problem in found}
 
 
 def _covers(fix: MadeFix, problem: Problem) -> bool:
