@@ -49,7 +49,7 @@ def test_a_bad_line_and_a_disagreement_are_mended_and_the_orders_imported_and_un
 
     admin.page.goto(first)
     admin.follow("Undo…")
-    admin.expect_text("up to 4 deleted", "#parents")
+    admin.expect_text("4 will be deleted", "#parents")
     admin.look("orders-undo")
     admin.press("Undo the import")
     admin.expect_heading("Import undone")
