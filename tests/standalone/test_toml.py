@@ -45,7 +45,7 @@ def test_overrides_lookups_parameters_and_variables_reach_the_table(shop, tmp_pa
         defaults = { added_by = "$actor", note = "$$5" }
         field.contact = { type = "email", aliases = ["mail"] }
         field.population = { minimum = 1 }
-        field.country = { type = "lookup", by = "code" }
+        field.country = { type = "lookup", by = "code", scope = {} }
         param.year = { type = "integer" }
     """
     file = tmp_path / "cities.csv"

@@ -80,14 +80,13 @@ def test_a_filter_on_the_foreign_key_holds_for_its_lookup(host):
     ("scope", "own", "warns"),
     [
         (lambda c: c.region.in_(["east"]), None, True),
-        (lambda c: lambda context: c.region.in_([context.tenant]), None, True),
         (lambda c: sa.text("region = 'east'"), None, True),
         (lambda c: c.id > 5, None, True),
         (lambda c: c.region.in_(["east"]), {}, False),
         (lambda c: {"region": "east"}, None, False),
     ],
 )
-def test_a_filter_that_cannot_be_inherited_is_warned_of_at_start(sqlite_host, caplog, scope, own, warns):
+def test_a_fixed_filter_that_cannot_be_inherited_is_warned_of_at_start(sqlite_host, caplog, scope, own, warns):
     tables = [SHELVED[0], SHELVED[1].replace("tenant", "region"), SHELVED[2]]
     mount(sqlite_host, *tables, fields=["sku", Lookup("shelf", by="name", scope=own)], filter=scope)
     assert ("Give the lookup a scope of its own" in caplog.text) == warns

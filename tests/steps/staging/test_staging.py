@@ -51,7 +51,7 @@ def test_every_row_gets_a_verdict_and_then_an_outcome(people, bulk):
 
 
 def test_the_same_file_again_changes_nothing_and_says_so(people):
-    host, file = people(), "email,name\na@example.com,Ana\n"
+    host, file = people(scope={}), "email,name\na@example.com,Ana\n"
     host.run(file)
     again = host.stage(file)
     assert "imported before" in summary.notices(host.site, again)[0]
@@ -72,7 +72,7 @@ def test_evidence_in_the_last_row_settles_the_whole_column(people, small_batches
 
 
 def test_a_doubt_is_asked_once_and_remembered_but_evidence_beats_memory(people):
-    host = people()
+    host = people(scope={})
     upload = host.stage("email,name,born\na@example.com,A,01/02/2020\n", channel="page")
     assert (upload.status, upload.questions[0].option) == ("mapping", "date_order")
     host.accept(host.confirm(upload, date_order="dmy"))
