@@ -14,6 +14,11 @@
     sessionStorage.setItem(storageKey(event.target.form), choices);
   });
 
+  // Without scripts, only a row's radio button chooses it.
+  on("click", (event) => {
+    if (String(getSelection()) === "") event.target.closest(".first-rows td")?.parentElement.querySelector("input")?.click();
+  });
+
   // Nothing is stored until Continue, so a reload asks for the last preview again.
   document.addEventListener("DOMContentLoaded", () => {
     const form = document.querySelector(".importer #columns");

@@ -50,11 +50,13 @@ def test_doubt_past_the_sample_is_asked_and_evidence_past_it_is_believed(pages):
 
 
 def test_a_fixed_value_is_offered_again_and_never_repeated_unseen(pages):
-    confirm(pages.upload("Post\na@example.com\n"), column_1="email", fixed_name="Guest")
+    confirm(pages.upload("Post\na@example.com\n"), column_1="email", fixed_name="Guest").post(
+        "/uploads/1/accept"
+    )
     assert "Match the columns" in pages.upload("Post\nb@example.com\n").text
     assert ('value="Guest"' in pages.html, "suggested" in pages.text) == (True, True)
     confirm(pages, 2, column_1="email", fixed_name="")
-    assert pages.post("/uploads/2/accept").records() == [("b@example.com", None, None, None)]
+    assert pages.post("/uploads/2/accept").records()[1] == ("b@example.com", None, None, None)
 
 
 def test_a_header_in_doubt_is_settled_as_it_was_shown(pages):

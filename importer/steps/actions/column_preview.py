@@ -1,11 +1,13 @@
 """A look at the top of a file under some reading, for a person who is choosing one. It stores nothing."""
 
+from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from importer.errors import Refused
 from importer.messages import Message
-from importer.reading import Layout, Unreadable
+from importer.reading import Layout, Table, Unreadable
 from importer.reading.cells import Row, text_of
 from importer.schema.fields.conventional import OPTIONS
 from importer.schema.mapper import Mapper
@@ -23,6 +25,22 @@ from importer.store.upload_state import Upload
 
 SAMPLE_ROWS = 200
 SHOWN_VALUES = 3
+# The grid of first rows has at least this many, with some below the header and a limited number above it.
+_GRID_ROWS, _ROWS_BELOW_HEADER, _ROWS_ABOVE_HEADER = 6, 3, 20
+_GRID_COLUMNS = 50
+# The attributes of a mapping that decide the values which a file gives.
+_EFFECTIVE = (
+    "sources",
+    "fixed",
+    "splits",
+    "joins",
+    "translations",
+    "filled_down",
+    "chosen_null",
+    "chosen",
+    "two_digit_years",
+    "profile",
+)
 
 
 @dataclass
@@ -40,6 +58,7 @@ class ColumnsPreview:
     # By field: each sample as it is read, or its problem, and which of the two that is.
     values: dict[str, list[tuple[str, bool]]] = field(default_factory=dict)
     proposed: list[str] = field(default_factory=list)  # fields filled in for the person to confirm
+    first_rows: list[tuple[int, list[str]]] = field(default_factory=list)  # as written, header and all
 
     @property
     def width(self) -> int:
@@ -70,6 +89,20 @@ def confirmed(shown: ColumnsPreview) -> Reading:
     return replace(shown.reading, confirmed=True, pinned=shown.recalled.pin, seen=seen)
 
 
+def changes_nothing(upload: Upload, shown: ColumnsPreview) -> bool:
+    """Say whether the upload is in Review, and these choices would give it the very same values."""
+    now, was = shown.mapping, upload.mapping
+    ignored_differently = set(now.ignored) ^ set(was.ignored)
+    return (
+        upload.status == "staged"
+        and shown.reading.options == upload.reading.options
+        and shown.reading.profile == upload.reading.profile
+        and all(getattr(now, name) == getattr(was, name) for name in _EFFECTIVE)
+        # Past the header, ignoring a column makes rows valid.
+        and all(column < len(upload.headers) for column in ignored_differently)
+    )
+
+
 def _as_the_upload_has_it(site: Site, upload: Upload, reading: Reading) -> Reading:
     """What nobody has changed stays as it was staged, whatever has become of the profiles since."""
     was, layout = upload.reading, upload.layout
@@ -87,17 +120,18 @@ def preview(site: Site, upload: Upload, reading: Reading) -> ColumnsPreview:
     reading = _as_the_upload_has_it(site, upload, reading)
     try:
         with Sight.of(site, upload, reading).open(stored_file(site, upload)) as (table, recalled):
-            layout, rows = table.layout, list(islice(table.rows, SAMPLE_ROWS))
+            layout, (rows, faults) = table.layout, _sample(table)
+            first_rows = _first_rows(table)
     except Unreadable as error:
         return ColumnsPreview(reading, None, error.sheets, [Question(str(error), error.option or "file")])
     mapper = Mapper(binding, layout, reading, recalled, can_ask=True)
     mapping, doubts = mapper.map(mode_under(upload, binding, recalled)), mapper.doubts
     FillDown(layout, mapping.filled_down, {}).fill([cells for _, cells in rows])
     shown = ColumnsPreview(
-        reading, layout, layout.sheets, doubts + mapper.questions, doubts, rows, mapping, recalled
+        reading, layout, layout.sheets, faults + doubts + mapper.questions, doubts, rows, mapping, recalled
     )
-    shown.notices = mapper.earlier.notices
-    if reading.options == upload.reading.options:  # a fault further down than a preview reads
+    shown.notices, shown.first_rows = mapper.earlier.notices, first_rows
+    if not faults and reading.options == upload.reading.options:  # a fault further down than a preview reads
         shown.questions += [
             each for each in upload.questions if each.option in ("encoding", "quotes", "hidden_rows")
         ]
@@ -119,6 +153,29 @@ def preview(site: Site, upload: Upload, reading: Reading) -> ColumnsPreview:
         if not problem.warning and all(is_good for _, is_good in shown.values[problem.field]):
             shown.values[problem.field].append((problem.message, False))
     return shown
+
+
+def _sample(table: Table) -> tuple[list[Row], list[Question]]:
+    """Read the first data rows. A fault among them becomes a question, so that the file is still shown."""
+    rows: list[Row] = []
+    try:
+        rows.extend(islice(table.rows, SAMPLE_ROWS))
+    except Unreadable as error:
+        return rows, [Question(str(error), error.option or "file")]
+    return rows, []
+
+
+def _first_rows(table: Table) -> list[tuple[int, list[str]]]:
+    """Return the numbers and texts of the rows at the top of the file, down to a few below its header."""
+    rows = deque[tuple[int, list[str]]](maxlen=_ROWS_ABOVE_HEADER + 1 + _ROWS_BELOW_HEADER)
+    below = 0
+    with suppress(Unreadable):  # `_sample` reports it
+        for number, cells in table.from_the_top():
+            rows.append((number, list(map(text_of, cells[:_GRID_COLUMNS]))))
+            below += number > table.layout.header_row
+            if below >= _ROWS_BELOW_HEADER and len(rows) >= _GRID_ROWS:
+                break
+    return list(rows)
 
 
 def _settle_conventions(site: Site, upload: Upload, shown: ColumnsPreview) -> None:

@@ -16,15 +16,18 @@ from importer.schema.mapping import Mapping, Reading
 from importer.schema.profile import Profile
 from importer.schema.recall import Fit, Recalled
 from importer.schema.resource import Resource
+from importer.steps.actions import offers
 from importer.steps.intake.reading_options import check_reading
 from importer.steps.intake.shaping_options import check_profile_name
 from importer.steps.runtime import learning
+from importer.steps.runtime.revisions import Seen, check_seen, locked
 from importer.steps.runtime.services import Site
 from importer.steps.runtime.upload_work import Run
 from importer.steps.staging.row_checks import judge
 from importer.store import rows as row_store
+from importer.store import uploads
 from importer.store.profiles import Profiles, same_name
-from importer.store.upload_state import MadeFix
+from importer.store.upload_state import MadeFix, Upload
 
 _WAY_OF_READING = (
     "sheet",
@@ -43,11 +46,27 @@ def remember_accepted(run: Run) -> None:
     learning.save_accepted(run.connection, run.upload, _valid_standing_fixes(run))
 
 
+def confirm_unchanged(site: Site, upload: Upload, reading: Reading, seen: Seen) -> None:
+    """Record what a person wants remembered of columns that they left as they were.
+
+    The rows stay the same, so this makes no revision, and does not bar the person from approving.
+    """
+    with site.writing() as connection:
+        current = locked(connection, upload)
+        offers.require(site, current, "reading")
+        check_seen(connection, current, seen)
+        check_seen(connection, current, Seen(upload.revision))  # which `reading` was compared with
+        mapping = replace(current.mapping, unknown=[])
+        uploads.change(connection, upload.id, reading=asdict(reading), mapping=asdict(mapping))
+        learning.save_by_name(connection, replace(current, reading=reading, mapping=mapping))
+
+
 def _valid_standing_fixes(run: Run) -> list[MadeFix]:
     """Return the "Always do this" fixes that work, by trying each on its first row as the file had it."""
     upload, valid = run.upload, []
     for fix in upload.fixes:
-        if not (fix.always and fix.value and fix.field in upload.mapping.sources):
+        is_replacement = fix.action in ("replace", "clear") and fix.field in upload.mapping.sources
+        if not (fix.always and fix.value and is_replacement):
             continue
         mapping = replace(
             upload.mapping, translations=learning.with_fixes(upload.mapping.translations, [fix])

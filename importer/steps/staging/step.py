@@ -142,7 +142,9 @@ class _Staging:
         if evidence.questions:
             raise _InDoubt(evidence.questions)
         self.task.update(phase="judge" if evidence.overturned else "settle", cursor=0, count=0)
-        mapping = replace(run.upload.mapping, conventions=evidence.conventions, proved=evidence.proved)
+        mapping = replace(
+            run.upload.mapping, conventions=evidence.conventions, proved=evidence.proved, blank=evidence.blank
+        )
         self._save(mapping=asdict(mapping), notices=[*run.upload.notices, *evidence.notes])
 
     def _map(self, layout: Layout, recalled: Recalled) -> None:

@@ -9,11 +9,22 @@ from flask.typing import ResponseReturnValue
 from importer.errors import Conflict, Refused
 from importer.messages import Message
 from importer.mount import mount
-from importer.reading import DELIMITERS, text_of
+from importer.reading import DELIMITERS, read_as, text_of
+from importer.reading.layout import is_unicode
+from importer.schema.fields.strings import quoted
 from importer.schema.mapping import Reading
-from importer.steps.actions import controls, offers
-from importer.steps.actions.column_preview import SHOWN_VALUES, ColumnsPreview, confirmed, preview, proposal
+from importer.schema.profile import Profile
+from importer.steps.actions import controls, offers, profiles
+from importer.steps.actions.column_preview import (
+    SHOWN_VALUES,
+    ColumnsPreview,
+    changes_nothing,
+    confirmed,
+    preview,
+    proposal,
+)
 from importer.steps.intake.reading_options import LAYOUT_OPTIONS, parse_reading
+from importer.steps.intake.shaping_options import check_profile_name
 from importer.store.profiles import Profiles
 from importer.store.upload_state import Upload
 from importer.web.access import actor, find_upload
@@ -22,6 +33,9 @@ from importer.web.pages import matching
 from importer.web.pages.encoding import encoding_choices
 from importer.web.pages.layout import upload_facts
 from importer.web.pages.sight import seen_by_form
+
+_SAME_ADDRESS = {"HX-Replace-Url": "false"}  # only Continue leaves the page
+_FOLDED_OPTIONS = ("delimiter", "quotes", "encoding", "hidden_rows")
 
 
 def register(blueprint: Blueprint) -> None:
@@ -47,18 +61,22 @@ def choose_columns(upload_id: int) -> ResponseReturnValue:
         raise Conflict(Message("This upload has moved on, so its columns can no longer be changed."))
     shown, form = _as_posted(upload)
     if "confirm" not in request.form:
-        return _page(upload, shown, None, form)
+        return _page(upload, shown, None, form), 200, _SAME_ADDRESS
     try:
         if form is None:
             raise Refused(
                 Message("Read this way, the file has other columns. Look them over, then continue.")
             )
-        controls.choose_reading(site, upload, actor(), _with_its_future(confirmed(shown)), seen_by_form())
+        reading = _with_what_to_remember(upload, confirmed(shown))
+        if changes_nothing(upload, shown):
+            profiles.confirm_unchanged(site, upload, reading, seen_by_form())
+        else:
+            controls.choose_reading(site, upload, actor(), reading, seen_by_form())
     except Refused as refusal:
         return (
             _page(find_upload(upload_id), shown, refusal, form),
             status_of(refusal),
-            {"HX-Push-Url": "false"},
+            _SAME_ADDRESS,
         )
     return redirect(url_for(".upload", upload_id=upload.id), 303)
 
@@ -67,7 +85,9 @@ def _as_posted(upload: Upload) -> tuple[ColumnsPreview, matching.Posted | None]:
     """Columns are chosen by position, so those choices hold only for the header that they were made for."""
     site, form = mount().site, request.form
     given = {name: form.get(name) for name in (*LAYOUT_OPTIONS, "profile")}
-    layout_only = parse_reading(given | {"delimiter": form.get("other_delimiter") or given["delimiter"]})
+    given |= {"delimiter": form.get("other_delimiter") or given["delimiter"], "header_row": _header_row()}
+    was = upload.reading
+    layout_only = parse_reading(given, Reading(keep=was.keep, mode_from_profile=was.mode_from_profile))
     posted = matching.posted(site.binding_of(upload), layout_only)
     shown = preview(site, upload, posted.reading)
     shown.questions = [*posted.questions, *shown.questions]
@@ -76,10 +96,55 @@ def _as_posted(upload: Upload) -> tuple[ColumnsPreview, matching.Posted | None]:
     return proposal(site, upload, layout_only), None
 
 
-def _with_its_future(reading: Reading) -> Reading:
+def _header_row() -> str | None:
+    """Return the header row that the form asks for: the one just clicked, or else the one in the box.
+
+    A row that was chosen while another sheet was shown is dropped.
+    """
+    form = request.form
+    typed, clicked = form.get("header_row"), form.get("clicked_row")
+    if "shown_sheet" in form and form.get("sheet", "") not in form.getlist("shown_sheet"):
+        return None if typed == form.get("shown_typed_row") else typed
+    return clicked if clicked and clicked != form.get("shown_row") else typed
+
+
+def _with_what_to_remember(upload: Upload, reading: Reading) -> Reading:
     remember = request.form.get("remember") != "no"
-    name = request.form.get("save_profile", "").strip()
-    return replace(reading, remember=remember, save_profile=name if name and remember else None)
+    name = request.form.get("save_profile", "").strip() if remember else ""
+    if name:
+        check_profile_name(name, "save_profile")
+    to_replace = _profile_to_replace(upload) if name else None
+    if to_replace and not _may_replace(to_replace):
+        said = Message(
+            "There is a profile {name} already. Choose another name, or tick the box to replace it.",
+            name=quoted(to_replace.name),
+        )
+        raise Refused(said, "save_profile")
+    return replace(reading, remember=remember, save_profile=name or None, may_replace=bool(to_replace))
+
+
+def _profile_to_replace(upload: Upload) -> Profile | None:
+    name = request.form.get("save_profile", upload.reading.save_profile or "").strip()
+    return Profiles(mount().site.connection, upload.resource, upload.tenant).named(name) if name else None
+
+
+def _may_replace(profile: Profile | None) -> bool:
+    """Say whether the box is ticked for this very profile, and not for a name that was typed before."""
+    return profile is not None and request.form.get("replace_profile") == str(profile.id)
+
+
+def _is_reading_in_doubt(shown: ColumnsPreview) -> bool:
+    """Say whether separator, quotes, encoding or hidden rows need a look, or a person has set one."""
+    layout = shown.layout
+    if layout is None or any(question.option in _FOLDED_OPTIONS for question in shown.questions):
+        return True
+    is_guess = layout.accented and not is_unicode(layout.encoding or "utf-8")
+    is_undivided = layout.delimiter and shown.width == 1 and not shown.mapping.sources
+    return bool(
+        is_guess
+        or is_undivided
+        or any(request.form.get(name) for name in (*_FOLDED_OPTIONS, "other_delimiter"))
+    )
 
 
 def _fingerprint(shown: ColumnsPreview) -> str:
@@ -96,6 +161,7 @@ def _page(
         for column in range(shown.width)
     ]
     known = Profiles(site.connection, upload.resource, upload.tenant).all()
+    to_replace = _profile_to_replace(upload)
     return render_template(
         "importer/columns.html",
         **upload_facts(upload, refusal),
@@ -106,5 +172,12 @@ def _page(
         samples=[texts[:SHOWN_VALUES] for texts in samples],
         delimiters=DELIMITERS,
         encodings=encoding_choices(shown.layout),
+        read_as=read_as(shown.layout) if shown.layout else "",
+        reading_in_doubt=_is_reading_in_doubt(shown),
+        to_replace=to_replace,
+        may_replace=_may_replace(to_replace),
+        feeds=profiles.feeds_using(site.resources[upload.resource], upload.tenant, to_replace)
+        if to_replace
+        else [],
         profiles=sorted((each.name for each in known if not each.suggestion), key=str.casefold),
     )

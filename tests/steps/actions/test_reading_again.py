@@ -12,18 +12,18 @@ def test_a_chosen_sheet_is_remembered(people):
     file = workbook(Old=[header, ["a@x.com", "Old"]], New=[header, ["a@x.com", "New"]])
     upload = host.stage(file, channel="page")
     assert upload.status == "mapping"
-    host.confirm(upload, sheet="New")
-    host.run(file)
+    host.accept(host.confirm(upload, sheet="New"))
+    assert host.stage(file).layout.sheet == "New"
     assert host.sql("SELECT name FROM person") == [("New",)]
 
 
 def test_a_chosen_encoding_is_remembered_unless_the_file_is_unicode(people):
     host = people()
     file = "email,name\na@x.com,Ağa\n".encode("cp1254")
-    host.confirm(host.stage(file, channel="page"), encoding="cp1254")
-    host.run(file)
+    host.accept(host.confirm(host.stage(file, channel="page"), encoding="cp1254"))
+    host.run("email,name\nc@x.com,Ağa\n".encode("cp1254"))
     host.run("email,name\nb@x.com,Ağa\n")
-    assert host.sql("SELECT name FROM person") == [("Ağa",), ("Ağa",)]
+    assert host.sql("SELECT name FROM person") == [("Ağa",)] * 3
 
 
 def test_a_header_row_with_nothing_under_it_is_asked_about(people):
