@@ -87,7 +87,8 @@ class Mapper:
             or self.recalled.fit is not Fit.NONE
             or not (self.can_ask or self.mapping.sources)  # it stops for its columns anyway
             or any(position_named(name) is None for name in self.reading.named_columns)
-            or header_scorer(fields.values())(self.headers)
+            # A field's name above a column that goes elsewhere may be a value, as "Active" is.
+            or any(header_scorer([fields[name]])(self.headers[at : at + 1]) for at, name in plain.items())
         ):
             return []
         for column, header in enumerate(self.headers):

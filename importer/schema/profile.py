@@ -166,7 +166,8 @@ class Profile:
             given.sheet or sheet,
             header_row if given.header_row is None else given.header_row,
             given.delimiter or delimiter,
-            given.encoding or encoding,
+            given.encoding,
             given.quotes or self.quotes,
             given.hidden_rows or self.hidden_rows,
+            usual_encoding=encoding,
         )

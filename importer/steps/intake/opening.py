@@ -69,7 +69,7 @@ def must_parse_again(upload: Upload, reading: Reading) -> bool:
     return any(
         getattr(new, option) not in (getattr(old, option), getattr(layout, option, None) or ...)
         for old, new in pairs
-        for option in vars(reading.options)
+        for option in vars(reading.options).keys() - {"usual_encoding"}
     )
 
 

@@ -188,7 +188,7 @@ class _Staging:
                 self.shift.extend_turn(3 * (time.monotonic() - began))
             with writing_behind(self.shift) as write:
                 for batch in _batches(table.rows, run.batch_rows):
-                    write(self._judge_new(batch, evidence, table.fraction()))
+                    write(self._judge_new(batch, evidence, table.fraction(), table.take_skipped()))
                     batch[1].clear()  # or the collector would walk its cells
                     self.shift.end_batch()
                     self._end_batch()
@@ -206,8 +206,13 @@ class _Staging:
             save(connection)
         return evidence
 
-    def _judge_new(self, batch: _Lines, evidence: ColumnEvidence, part: float | None) -> Callable[[], None]:
-        """Gives the function that stores the rows. `part` is how much of the file has been read."""
+    def _judge_new(
+        self, batch: _Lines, evidence: ColumnEvidence, part: float | None, hidden: list[int]
+    ) -> Callable[[], None]:
+        """Validate a batch, and return the function that stores it.
+
+        `part` is how much of the file has been read. The `hidden` rows are stored as left out.
+        """
         numbers, lines, dumped, full = batch
         if dropped := evidence.dropped:  # whatever else the file holds, a person has to look
             raise _InDoubt(dropped)
@@ -219,6 +224,7 @@ class _Staging:
         self.task.update(evidence.save(), cursor=numbers[-1], count=count)
         if full:
             self.task["limit"] = min(len(numbers), self.task.get("limit", BATCH_ROWS))
+        hidden = [number for number in hidden if number >= numbers[0]]  # without those of earlier turns
         # By the time that these rows are stored, the task may have moved on.
         claim = replace(self.shift.claim, task=deepcopy(self.task))
 
@@ -226,6 +232,8 @@ class _Staging:
             with self._checkpointed(claim, done=count, goal=int(count / part) if part else 0) as connection:
                 row_store.append(connection, self.upload_id, numbers, dumped, judgements)
                 problems.append(connection, self.upload_id, found)
+                if hidden:
+                    row_store.set_left_out(connection, self.upload_id, hidden, True)
 
         return store
 
