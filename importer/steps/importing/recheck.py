@@ -66,7 +66,7 @@ def still_to_write(
     assert run.target is not None
     values = {}
     was = {name: run.target.snapshots.codecs[name].load(old) for name, (old, *_) in changes.items()}
-    restored = differences.restoring(run, record.values | was, kept) if run.upload.choices.sync else {}
+    restored = differences.restoring(run, record.values | was, kept) if run.restoration else {}
     wanted, kept = row.values | restored, kept | restored
     for name, old in was.items():
         if name in wanted and alike(record.values[name], old):

@@ -13,6 +13,7 @@ from importer.schema.binding import Binding
 from importer.schema.context import running
 from importer.schema.declaration import is_hosts
 from importer.schema.tenancy import require_scope
+from importer.steps.runtime.corrected_sync import corrects_a_sync
 from importer.steps.runtime.services import Site
 from importer.store.backends import backend_of
 from importer.store.backends.base import Backend
@@ -97,7 +98,20 @@ class Run:
     @property
     def written(self) -> list[str]:
         """The fields of a record that this upload may write."""
-        return list(dict.fromkeys([*self.fields, *(self.retirement.fields if self.retirement else ())]))
+        return list(dict.fromkeys([*self.fields, *(self.restoration.fields if self.restoration else ())]))
+
+    @property
+    def restoration(self) -> Retirement | None:
+        """Give the rule for retired records that return: in a sync, and in the corrected rows of one."""
+        upload, missing = self.upload, self.binding.missing
+        if missing is None or upload.mode == "create":
+            return None
+        restores = upload.choices.sync or (upload.is_corrections and self._corrects_a_sync)
+        return Retirement(self.target, missing) if restores and self.target else None
+
+    @cached_property
+    def _corrects_a_sync(self) -> bool:
+        return corrects_a_sync(self.connection, self.upload)
 
     @property
     def retirement(self) -> Retirement | None:

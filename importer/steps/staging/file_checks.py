@@ -13,7 +13,6 @@ from importer.steps.runtime.upload_work import Run
 from importer.steps.staging import families, missing_records, self_references
 from importer.steps.staging.missing_records import Transaction
 from importer.steps.staging.row_checks import judge
-from importer.store import families as family_store
 from importer.store import problems, repeats, tallies
 from importer.store import rows as row_store
 from importer.store.rows import Judgements, current_cells
@@ -77,7 +76,7 @@ def settle(
     if run.target and upload.mode != "create":
         tally.absent = max(0, run.target.records.count() - tallies.matched_records(run.connection, upload.id))
     if run.parent:
-        tally.parents = family_store.count(run.connection, upload.id)
+        families.add_to_tally(run, tally)
     tally.missing = missing_records.settle(run, transaction, relist=not same_keys)
     _summarise_columns(run, tally)
     return tally
