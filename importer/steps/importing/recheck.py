@@ -12,13 +12,9 @@ from importer.schema.row import Row
 from importer.steps.converting import differences
 from importer.steps.converting.host_check import ask_host
 from importer.steps.converting.lookup_problems import lookup_problems
+from importer.steps.converting.matching import match_rows
 from importer.steps.converting.transforming import rows_to_write
-from importer.steps.converting.values import (
-    findable,
-    keys_of,
-    parsed_digests,
-    texts_of,
-)
+from importer.steps.converting.values import parsed_digests
 from importer.steps.runtime.upload_work import Run
 from importer.store import problems
 from importer.store.backends.stored import alike
@@ -111,7 +107,7 @@ class Recheck:
         """`ask_again` if the host's check may not be the one that passed the rows. It fills `upsets`."""
         run, rows, target = self._run, self.rows, self._run.target
         kept = self._as_kept(rows)
-        matches = self.matches = self._matches(target, kept) if target else {}
+        matches = self.matches = self._matches(kept) if target else {}
         if ask_again:
             ask_host(run, rows, matches)
         for row in [row for row in rows if row.problems and row.blocked]:
@@ -129,7 +125,7 @@ class Recheck:
 
     def now_taken(self, target: Target, rows: Sequence[Row]) -> set[int]:
         """Of refused new rows, those whose key another import committed while they waited."""
-        found = self._find(target, self._as_kept(rows), range(len(rows)), (), lock=False)
+        found = self._find(rows, self._as_kept(rows), range(len(rows)), (), lock=False)
         return {rows[at].number for at in found}
 
     def _as_kept(self, rows: Sequence[Row]) -> list[Values]:
@@ -139,29 +135,29 @@ class Recheck:
             return [target.validated(row.values)[0] for row in rows]
         return [row.values for row in rows]
 
-    def _matches(self, target: Target, kept: list[Values]) -> dict[int, list[Record]]:
+    def _matches(self, kept: list[Values]) -> dict[int, list[Record]]:
         everyone, fields = range(len(kept)), self._run.written
         if not self._changes:
-            return self._find(target, kept, everyone, (), lock=False)
+            return self._find(self.rows, kept, everyone, (), lock=False)
         changing = [at for at in everyone if self._changes.get(at)]
         others = [at for at in everyone if not self._changes.get(at)]
-        locked = self._find(target, kept, changing, fields, lock=True)
-        return locked | self._find(target, kept, others, fields, lock=False)
+        locked = self._find(self.rows, kept, changing, fields, lock=True)
+        return locked | self._find(self.rows, kept, others, fields, lock=False)
 
     def _find(
-        self, target: Target, kept: list[Values], positions: Sequence[int], fields: Sequence[str], lock: bool
+        self,
+        rows: Sequence[Row],
+        kept: list[Values],
+        positions: Sequence[int],
+        fields: Sequence[str],
+        lock: bool,
     ) -> dict[int, list[Record]]:
         run = self._run
         if not run.binding.key or not positions:
             return {}
-        keys = keys_of(run, list(map(kept.__getitem__, positions)))
-        texts = texts_of(run, keys)
-        found = target.records.by_key(findable(run, keys, texts), fields, lock)
-        return (
-            {at: found[text] for at, text in zip(positions, texts, strict=True) if text in found}
-            if found
-            else {}
-        )
+        some, values = [rows[at] for at in positions], [kept[at] for at in positions]
+        found = match_rows(run, some, values, fields, lock=lock).records
+        return {positions[at]: records for at, records in found.items()}
 
     def _planned(self, kept: list[Values]) -> list[Write]:
         if not (self._changes or self.matches or self.upsets):  # all are new, and stay so

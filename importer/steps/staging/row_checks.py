@@ -13,15 +13,15 @@ from importer.steps.converting import differences
 from importer.steps.converting.field_cells import Lines, cells_for, explains_blank
 from importer.steps.converting.host_check import ask_host
 from importer.steps.converting.lookup_problems import lookup_problems
+from importer.steps.converting.matching import match_rows, softly_deleted
 from importer.steps.converting.transforming import rows_to_write
 from importer.steps.converting.values import (
     findable,
     keys_of,
     parsed_digests,
-    texts_of,
 )
 from importer.steps.runtime.upload_work import Run
-from importer.steps.staging import self_references, table_checks
+from importer.steps.staging import lost_zeros, self_references, table_checks
 from importer.steps.staging.parent_checks import ParentChecks
 from importer.store.rows import Judgements
 from importer.targets.foreign_keys import ForeignKey
@@ -78,29 +78,27 @@ class _Batch:
             self.complaints = {position: said for position, (_, said) in enumerate(validated) if said}
         if not key:
             return
-        keys = keys_of(run, self.values)
-        self.keys = texts_of(run, keys)
-        for position in [position for position, row in enumerate(self.rows) if row.problems]:
-            if any(
-                each.field in run.binding.key_fields and not each.warning
-                for each in self.rows[position].problems
-            ):
-                self.keys[position] = None
+        unread = [
+            position
+            for position, row in enumerate(self.rows)
+            if row.problems
+            and any(each.field in run.binding.key_fields and not each.warning for each in row.problems)
+        ]
+        matches = match_rows(run, self.rows, self.values, run.written if self.updating else (), unread=unread)
+        self.keys, self.matches = matches
         if target is None:
             return
-        if found := target.records.by_key(
-            findable(run, keys, self.keys), run.written if self.updating else ()
-        ):
-            self.matches = {position: found[text] for position, text in enumerate(self.keys) if text in found}
         for position in self.untransformed - self.matches.keys():
             self.keys[position] = None
+        lost_zeros.check_keys(run, self.rows, self.values, matches)
+        self._blame(softly_deleted(run, matches), _HIDDEN)
         if run.upload.mode == "update":
             self._blame(
                 [at for at, text in enumerate(self.keys) if text and at not in self.matches], _NO_MATCH
             )
         elif target.records.scope.conditions:
-            unmatched = [None if text in found else text for text in self.keys]
-            hidden = target.records.hidden_keys(findable(run, keys, unmatched))
+            unmatched = [None if at in self.matches else text for at, text in enumerate(self.keys)]
+            hidden = target.records.hidden_keys(findable(run, keys_of(run, self.values), unmatched))
             self._blame([position for position, text in enumerate(unmatched) if text in hidden], _HIDDEN)
         if self.updating:
             self._blame(
@@ -188,7 +186,9 @@ class _Batch:
             differences.keep_present_links(self.run, row := self.rows[position], records[0].values)
             self.values[position].update({name: row.values[name] for name in names})
         for name in names:
-            for position, problem in lookup_problems(self.run, name, [row.values[name] for row in self.rows]):
+            doubted = lost_zeros.check_names(self.run, name, self.rows)
+            values = [None if at in doubted else row.values[name] for at, row in enumerate(self.rows)]
+            for position, problem in lookup_problems(self.run, name, values):
                 self.rows[position].problems += (problem,)
 
     def conclude(self) -> tuple[Judgements, list[tuple[int, Sequence[Problem]]]]:

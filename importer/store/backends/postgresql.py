@@ -208,6 +208,9 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
     def has_non_ascii(self, column: ColumnElement[Any]) -> Condition:
         return sa.cast(column, sa.Text).collate("C").regexp_match("[^ -~]")
 
+    def has_irregular_text(self, column: ColumnElement[str]) -> Condition:
+        return super().has_irregular_text(sa.cast(column, sa.Text).collate("C"))
+
     def has_capitals(self, column: ColumnElement[Any]) -> Condition:
         text = sa.cast(column, sa.Text).collate("C")
         return text != func.lower(text)

@@ -191,6 +191,11 @@ class SQLite(Backend):
     def has_non_ascii(self, column: ColumnElement[Any]) -> Condition:
         return func.length(sa.cast(column, sa.LargeBinary)) != func.length(column)
 
+    def has_irregular_text(self, column: ColumnElement[str]) -> Condition:
+        return column.op("GLOB", is_comparison=True)("*[^ -~]*") | (
+            func.instr(sa.literal(" ").concat(column).concat(" "), "  ") > 0
+        )
+
     def has_capitals(self, column: ColumnElement[Any]) -> Condition:
         return column.collate("BINARY") != func.lower(column)
 
