@@ -34,6 +34,7 @@ class Sample:
     heading: list[list[str]] = field(default_factory=list)
     # Of a text file:
     room: int | None = None
+    full_rows: bool = False
     accented: list[str] = field(default_factory=list)
 
     @property

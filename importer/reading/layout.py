@@ -99,6 +99,7 @@ class Layout:
     heading: list[list[str]] = field(default_factory=list)
     # How many cells a row may have. With more, a separator has pushed them along. None: as many as are named.
     room: int | None = None
+    full_rows: bool = False  # a text's first rows have a cell for each column, as a program writes them
     # These two are of a text's last row, and are known only once it is read.
     cut_off: bool = False  # it lacks both cells and its line's end
     ends_its_line: bool | None = None

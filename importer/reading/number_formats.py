@@ -47,6 +47,7 @@ _PHANTOM_LEAP_DAY = 60
 _ON_PHANTOM_DAY = re.compile(r"1900-02-29T([0-9]{2}):([0-9]{2}):([0-9.]+)")
 # The day that a time of day is on, where a format spells it as a moment.
 DAY_ZERO = datetime(1899, 12, 30)
+EXCEL_DAY_ZERO = datetime(1899, 12, 31)
 MAC_EPOCH = datetime(1904, 1, 1)
 # A date field takes a bare number for a day from 1950 to 2099, in the 1900 calendar. These fit either.
 _SERIALS = range(16_802, 73_051)
@@ -156,7 +157,7 @@ def spelled_moment(text: str, converter: Converter, day_zero: datetime = DAY_ZER
     days = (moment.replace(tzinfo=None) - day_zero) / timedelta(days=1)
     if alone or converter is _duration:
         # Excel spells a duration as a day of its own calendar, which has a 29 February 1900.
-        return _clock(days + (day_zero > DAY_ZERO and days >= _PHANTOM_LEAP_DAY))
+        return _clock(days + (day_zero == EXCEL_DAY_ZERO and days >= _PHANTOM_LEAP_DAY))
     if DAY_ZERO.date() <= moment.date() < date(1900, 1, 1):
         return _clock(days % 1)
     return [DATE, _spelled(moment), SHORT_DATE] if converter in _SHORT_DATES else [DATE, _spelled(moment)]

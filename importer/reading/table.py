@@ -118,6 +118,7 @@ def _table(choice: Choice, options: Options, limits: Limits, score: Score) -> Ta
         header_guessed=sample.guessed,
         heading=heading,
         room=room,
+        full_rows=sample.full_rows,
         accented=sample.accented,
     )
     if isinstance(source, TextSource):

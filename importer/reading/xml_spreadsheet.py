@@ -3,13 +3,12 @@
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack
-from datetime import datetime
 from typing import IO
 
 from importer.reading.cells import ERROR, UNSAVED_FORMULA, Cell
 from importer.reading.grid import Grid, StreamedSheet
 from importer.reading.limits import Limits
-from importer.reading.number_formats import spelled_moment
+from importer.reading.number_formats import EXCEL_DAY_ZERO, spelled_moment
 from importer.reading.outline import PREFIX, count_ends, refuse_far_rows, sections
 from importer.reading.refusals import parsing
 from importer.reading.sheets import distinct_name
@@ -25,7 +24,6 @@ from importer.reading.xml_stream import (
     xml_document,
 )
 
-_DAY_ZERO = datetime(1899, 12, 31)
 _NAMED_FORMATS = {
     **dict.fromkeys(("General Date", "Long Date", "Medium Date", "Short Date"), "yyyy-mm-dd"),
     **dict.fromkeys(("Long Time", "Medium Time", "Short Time"), "h:mm:ss"),
@@ -166,7 +164,7 @@ class _Cells:
             return "FALSE" if value.lower() in ("0", "false") else "TRUE"
         converter = self._styles.converter(self._attributes.get("StyleID"), self._column)
         if self._kind == "DateTime":
-            return spelled_moment(value, converter, _DAY_ZERO)
+            return spelled_moment(value, converter, EXCEL_DAY_ZERO)
         try:
             # A report made from a template calls anything a number, even a code with leading zeros.
             return value if re.match("0[0-9]", value) else converter(value)

@@ -28,6 +28,8 @@ _ENDED_BY_A_SIBLING = {"p", "li", "dt", "dd", "tr", "td", "th", "option"}
 _TABLE, _GROUP, _ROW, _CELL, _DEEPEST = 0, 1, 2, 3, 50
 # The largest that the standard allows.
 _MOST_ROWS_SPANNED, _MOST_COLUMNS_SPANNED = 65_534, 1000
+# A footnote's mark must not become a digit of the number before it.
+_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SPACE = re.compile(r"[ \t\r\n\f]+")
 # White space is dropped from the text, which leaves these free to mark a line break and the edge of a block.
 _BREAK, _EDGE = "\n", "\f"
@@ -96,6 +98,7 @@ class _Parser(Markup):
         self._open_in_cell: list[str] = []
         # How many ancestors the outermost element has that hides the text at hand. 0 if none hides it.
         self._unseen = 0
+        self._options_start = 0  # where the text of the latest drop-down starts
         self._in_row = self._group_is_hidden = self._row_is_hidden = False
         # Of the cell that is open, if one is.
         self._attributes: Attributes | None = None
@@ -133,7 +136,8 @@ class _Parser(Markup):
 
     def handle_data(self, data: str) -> None:
         if self._attributes is not None and not self._unseen:
-            self.text.append(_SPACE.sub(" ", data))
+            is_raised = "sup" in self._open_in_cell and data.strip().isdecimal()
+            self.text.append(_SPACE.sub(" ", data.translate(_RAISED) if is_raised else data))
 
     def end_row(self) -> None:
         self._end_cell()
@@ -155,6 +159,12 @@ class _Parser(Markup):
             self._close(tag, within=("table", "ul", "ol", "dl"))
         depth = _CELL + 1 + len(self._open_in_cell)
         hides = self._enter(depth, tag, attributes).unseen or tag in _UNSEEN
+        if tag == "select":
+            self._options_start = len(self.text)
+        elif tag == "option" and "selected" in attributes:
+            del self.text[self._options_start :]
+        elif tag == "option":  # a drop-down shows the selected option, or else the first
+            hides |= bool("".join(self.text[self._options_start :]).strip())
         if not hides:
             self._mark_edge(tag)
         if tag not in _VOID and (depth < _DEEPEST or (hides and not self._unseen)):
@@ -222,6 +232,7 @@ class _Parser(Markup):
         self._column += columns
         self._attributes, self._unseen = None, 0
         self._open_in_cell.clear()
+        self._options_start = 0
         self.text.clear()
 
 

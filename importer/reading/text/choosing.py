@@ -62,6 +62,8 @@ def choose_text(file: IO[bytes], options: Options, limits: Limits, score: Score)
     best = chooser.choose(has_backslashes=b"\\" in start and '\\"' in start.decode(encoding, "ignore"))
     dialect, sample = best.dialect, best.sample
     sample.accented, sample.room = accented_words(start, encoding), best.widths[0]
+    # The header and two rows or more. The last is not counted, as it may be the one that is cut off.
+    sample.full_rows = len(best.widths) > 3 and len(set(best.widths[:-1])) == 1
     if sample.headerless:
         sample.room = max(Counter(best.widths).most_common(), key=lambda each: each[::-1])[0]
         sample.rows[0] = sample.rows[0][0], numbered_columns(min(sample.room, len(sample.header[1])))

@@ -8,6 +8,7 @@ from importer.reading.refusals import Unreadable, cell_too_long, too_many_column
 from importer.reading.text.dialects import Dialect
 
 LINE_END = re.compile(r"\r\n?|\n")
+_ENDS_IN_A_SIZE = re.compile(r"(?<![0-9])[0-9]{1,3}\Z")
 
 
 class RowParser:
@@ -93,13 +94,16 @@ class RowParser:
 
         That is what a stray quote looks like once a later row's inch mark has closed it.
         """
-        if width < 2 or not (self._is_whole(lines[-1], width) and self._is_whole(lines[0], width)):
+        if not width or not (self._is_whole(lines[-1], width) and self._is_whole(lines[0], width)):
             return
         parts = "".join(lines).split(self._quote)
         if len(parts) != 3:  # further quotes come from a program that knows how to quote
             return
         whole = [self._is_whole(line, width) for line in lines if line.strip("\r\n")]
-        telling = width > 2 or len(whole) > 2 or parts[1][-1:].isdigit()
+        if width == 1:  # any line is a whole row, so only what looks like an inch mark tells
+            telling = bool(_ENDS_IN_A_SIZE.search(parts[1][-10:]))
+        else:
+            telling = width > 2 or len(whole) > 2 or parts[1][-1:].isdigit()
         if telling and 3 * sum(whole) >= 2 * len(whole):
             cure = Message(
                 "Close the quote or remove it. If those lines really are one cell, "

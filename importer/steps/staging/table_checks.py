@@ -38,6 +38,13 @@ _WRAPPED = Problem(
         "This whole row is in quotes, which makes it one cell. Take the outer quotes off, or edit its cells."
     ),
 )
+_CUT_OFF = Problem(
+    "cut_off_row",
+    Message(
+        "The file stops in the middle of this row, so it seems to be cut off. Upload the whole file. "
+        "If it is whole, fill in the row's last cell, or end the row with a line break."
+    ),
+)
 # What the admin may declare to be data after all.
 KEEPABLE = frozenset(each.code for each in (_TOTAL, _SUBTOTAL, _FOOTER))
 _PADDING = ' "\ufeff'  # files that were joined end to end keep their byte order marks
@@ -93,9 +100,16 @@ def hold_other_lines(run: Run, rows: Sequence[Row], lines: Lines) -> None:
     assert layout is not None
     if layout.format == "json" or layout.written_by_us == "export":
         return  # made of records alone
+    is_last = layout.cut_off and layout.full_rows and rows and rows[-1].number == run.upload.last_row
+    if is_last and len(lines[-1]) < named_width(layout.headers) and not _is_kept_footer(run, rows, lines):
+        rows[-1].problems += (_CUT_OFF,)
     for position, problem in [*lines_apart(layout, lines), *_at_the_end(run, rows, lines)]:
         if not (keep and problem.code in KEEPABLE):
             rows[position].problems = (problem,)
+
+
+def _is_kept_footer(run: Run, rows: Sequence[Row], lines: Lines) -> bool:
+    return run.upload.choices.keep_total and any(_at_the_end(run, rows, lines))
 
 
 def _filled(line: Sequence[Cell]) -> list[str]:

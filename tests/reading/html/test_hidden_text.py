@@ -27,6 +27,8 @@ def page(row):
         "1<div hidden><table><tr><td>3<tr><td>4</table></div>2",
         "<p hidden>0012<p>12",
         "<input type=hidden hidden>12",
+        "<select><option>12<option>13</select>",
+        "<select> <option>11</option> <option selected>12</option> <option>13</option> </select>",
         "12<span hidden>never closed",
         "<span class=sortkey>0012</span>12",
         "<span class='wide key'>0012</span>12",
@@ -38,6 +40,10 @@ def page(row):
 )
 def test_hidden_text_is_no_part_of_its_cell(cells, cell):
     assert cells(page(f"<td>{cell}<td>5"), sheet="Table 1") == {2: ["12", "5"]}
+
+
+def test_a_footnote_is_no_digit_of_its_number(cells):
+    assert cells(page("<td>12<sup>1</sup><td>1<sup>st</sup>")) == {2: ["12¹", "1st"]}
 
 
 def test_a_cell_that_takes_no_room_does_not_push_the_others_along(cells):

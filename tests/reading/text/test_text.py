@@ -217,3 +217,8 @@ def test_progress_runs_to_one(opened):
         assert 0 < table.fraction() < 0.5
         assert sum(1 for _ in table.rows) == 49_999
         assert table.fraction() == 1
+
+
+def test_a_stray_pair_of_quotes_in_one_column_does_not_swallow_the_rows_between(refusal, cells):
+    assert refusal('name\n"Bolt\nNut\nScreen 27"\nPin\n').option == "quotes"
+    assert cells('name\n"1 Main St\nSpringfield 01101"\n') == {2: ["1 Main St\nSpringfield 01101"]}
