@@ -31,8 +31,8 @@ class Table:
     layout: Layout
     rows: Iterator[Row]
     fraction: Callable[[], float | None]
-    # Starts again at the top, and gives every row as the file has it. `rows` cannot go on after that.
-    from_the_top: Callable[[], Iterator[Row]]
+    # The filled rows around the header, to show to a person. A made-up header is among them, as row 0.
+    top: list[Row]
     ending: Callable[[], dict[str, Any]] = dict
     # The numbers of the hidden rows that are to be skipped. It grows as `rows` is read.
     _to_skip: list[int] = field(default_factory=list)
@@ -122,8 +122,8 @@ def _table(choice: Choice, options: Options, limits: Limits, score: Score) -> Ta
         accented=sample.accented,
     )
     if isinstance(source, TextSource):
-        return Table(layout, rows, source.fraction, source.rows, source.ending)
-    return Table(layout, rows, source.fraction, source.rows, _to_skip=to_skip)
+        return Table(layout, rows, source.fraction, sample.rows, source.ending)
+    return Table(layout, rows, source.fraction, sample.rows, _to_skip=to_skip)
 
 
 def _doubt(choice: Choice, options: Options, score: Score) -> tuple[str | None, str | None]:
