@@ -11,6 +11,7 @@ from importer.errors import SetupError
 from importer.schema.fields import Field
 from importer.schema.inference import infer
 from importer.schema.inherited_scope import lookup_scope
+from importer.schema.key_types import check_findable
 from importer.schema.lookup import Lookup
 from importer.schema.resource import Resource
 from importer.schema.scope import parts_of
@@ -81,6 +82,8 @@ def relate(
     by = [shape.column(each, f"lookup '{lookup.name}'") for each in lookup.by_columns]
     if len(set(by)) < len(by):
         raise SetupError(f"lookup '{lookup.name}' names a column twice in by. Remove one.")
+    for each in by:
+        check_findable(each, f"lookup '{lookup.name}'", dialect)
     ends = (
         None if column is None or referred is None else (column, shape.column(referred.name, "a foreign key"))
     )

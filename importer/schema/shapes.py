@@ -2,7 +2,7 @@
 
 import dataclasses
 import warnings
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -54,12 +54,26 @@ class Shape:
         return column if isinstance(column, Column) else None
 
     @property
+    def versioning(self) -> tuple[Column[Any], Callable[[Any], Any]] | None:
+        """A model's version column, and the function from one version to the next, if Python counts it."""
+        if self.mapper is None or not isinstance(column := self.mapper.version_id_col, Column):
+            return None
+        generator = self.mapper.version_id_generator
+        return (column, generator) if generator else None
+
+    @property
     def class_filters(self) -> list[ColumnElement[bool]]:
         """What tells the model's records from those of other classes that share its table."""
         if not (self.mapper and self.mapper.single and self.mapper.polymorphic_on is not None):
             return []
         kinds = [each.polymorphic_identity for each in self.mapper.self_and_descendants]
         return [self.mapper.polymorphic_on.in_([kind for kind in kinds if kind is not None])]
+
+    def includes(self, other: "Shape", filled: Collection[Column[Any]]) -> bool:
+        """Say whether a record that is made through `other`, with these columns, may be of this class."""
+        if self.mapper is None or other.mapper is None:
+            return True
+        return other.mapper.isa(self.mapper) or other.discriminator in set(filled)
 
     def find(self, name: str) -> Column[Any] | None:
         if name in self.columns:

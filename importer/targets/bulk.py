@@ -1,6 +1,7 @@
 """Writing a table in batches, without the ORM."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from operator import itemgetter
 from typing import Any, cast
 
@@ -17,8 +18,9 @@ from sqlalchemy import (
 
 from importer.schema.shapes import counts_up, has_default
 from importer.store.backends.lists import Columns, Rows, Tuples, has_none
-from importer.targets.faults import PASSED_OVER, RowRefused
-from importer.targets.reader import Reader
+from importer.store.backends.stored import plain
+from importer.targets.faults import PASSED_OVER, RowRefused, host_code
+from importer.targets.reader import Reader, comparable
 from importer.targets.scoped import Change, Identity, Scoped
 
 
@@ -33,6 +35,7 @@ class BulkWriter:
         self, columns: Sequence[Column[Any]], tuples: Tuples, kept_blank: Collection[Column[Any]]
     ) -> list[Identity]:
         """Insert the tuples, giving their identities in order. None takes the default but in `kept_blank`."""
+        columns, tuples = self._with_model_columns(columns, tuples)
         defaulted = {
             position
             for position, column in enumerate(columns)
@@ -50,6 +53,24 @@ class BulkWriter:
         if identities is None:
             identities = self._create_by_blanks(columns, tuples, defaulted)
         return identities
+
+    def _with_model_columns(
+        self, columns: Sequence[Column[Any]], tuples: Tuples
+    ) -> tuple[Sequence[Column[Any]], Tuples]:
+        """Fill the blanks that the ORM would: a model's discriminator, and its first version."""
+        shape, makers = self._scoped.shape, dict[Column[Any], Callable[[], Any]]()
+        if shape.mapper and shape.discriminator is not None:
+            makers[shape.discriminator] = partial(getattr, shape.mapper, "polymorphic_identity")
+        if versioning := shape.versioning:
+            makers[versioning[0]] = partial(versioning[1], None)
+        if not makers:
+            return columns, tuples
+        by_column = dict(zip(columns, zip(*tuples, strict=True), strict=True))
+        for column, make in makers.items():
+            given = by_column.get(column, [None] * len(tuples))
+            with host_code():
+                by_column[column] = tuple([make() if value is None else value for value in given])
+        return list(by_column), list(zip(*by_column.values(), strict=True))
 
     def _create_in_one(
         self, columns: Sequence[Column[Any]], tuples: Tuples, defaulted: set[int]
@@ -96,7 +117,22 @@ class BulkWriter:
         return Reader(self._scoped.backend, self._identity).values(stored) if self._identity else [()] * count
 
     def update(self, changes: Sequence[Change]) -> None:
-        self._scoped.update(self._finders, changes)
+        self._scoped.update(self._finders, self._with_next_versions(changes))
+
+    def _with_next_versions(self, changes: Sequence[Change]) -> Sequence[Change]:
+        """Move a model's version on, so that whoever read the record before this write is told of it."""
+        scoped = self._scoped
+        if (versioning := scoped.shape.versioning) is None:
+            return changes
+        column, next_version = versioning
+        reader = Reader(scoped.backend, [*self._identity, column])
+        query = scoped.backend.locking(scoped.select(*reader.selected), self._identity)
+        found = reader.values(scoped.read_among(query, self._finders, [identity for identity, _ in changes]))
+        versions = {comparable(identity): plain(version) for *identity, version in found}
+        with host_code():
+            return [
+                (id, {column: next_version(versions.get(comparable(id)))} | values) for id, values in changes
+            ]
 
     def delete(self, identities: Sequence[Identity]) -> None:
         self._scoped.delete(self._finders, identities)

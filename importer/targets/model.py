@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import Column, Select, event, func, null
+from sqlalchemy import ClauseElement, Column, Select, event, func, null
 from sqlalchemy.exc import DataError, SAWarning
 from sqlalchemy.orm import Mapper, load_only
 from sqlalchemy.orm.exc import FlushError, StaleDataError
@@ -19,6 +19,7 @@ from importer.targets.faults import NOT_CHANGED, NOT_DELETED, PASSED_OVER, RowRe
 from importer.targets.instances import builder_for
 from importer.targets.reader import comparable
 from importer.targets.scoped import Change, Identity, Scoped
+from importer.targets.soft_deletes import load_hidden
 
 _HIDDEN = Message("The application no longer shows this record.")
 _CASCADES = Message("Deleting it would delete other records with it.")
@@ -32,6 +33,7 @@ class ModelWriter:
         self._mapper = mapper
         self._finders = finders
         self._build = builder_for(mapper)
+        self._last_created: list[Any] = []
 
     @cached_property
     def _ids_rise(self) -> bool:
@@ -44,7 +46,7 @@ class ModelWriter:
     ) -> list[Identity]:
         names = [self._shape.attribute(column) for column in columns]
         nulled = [self._shape.attribute(column) for column in kept_blank if has_default(column)]
-        instances = []
+        self._last_created = instances = []
         with host_code():
             for values in tuples:
                 given = {name: value for name, value in zip(names, values, strict=True) if value is not None}
@@ -61,6 +63,12 @@ class ModelWriter:
         if stored < len(instances):
             raise RowRefused(PASSED_OVER)
         return identities
+
+    def last_created(self, columns: Sequence[Column[Any]]) -> list[tuple[Any, ...]]:
+        """Give these columns of the latest new instances as the host's events left them, even if refused."""
+        names = [self._shape.attribute(column) for column in columns]
+        found = [tuple(map(vars(instance).get, names)) for instance in self._last_created]
+        return [values for values in found if not any(isinstance(each, ClauseElement) for each in values)]
 
     @contextmanager
     def _counting_inserts(self) -> Iterator[list[int | None]]:
@@ -95,7 +103,7 @@ class ModelWriter:
                 raise RowRefused(passed_over) from error
 
     def update(self, changes: Sequence[Change]) -> None:
-        instances = self._load([identity for identity, _ in changes])
+        instances, hidden = self._load([identity for identity, _ in changes])
         names = {column: name for name, column in self._shape.columns.items()}
         exact: list[tuple[Any, dict[Column[Any], Any]]] = []
         for instance, (_, values) in zip(instances, changes, strict=True):
@@ -107,12 +115,15 @@ class ModelWriter:
             if stored := {column: value for column, value in values.items() if type(value) is Stored}:
                 exact.append((instance, stored))
         self._flush(NOT_CHANGED)
+        # A record that the host hides, as a soft delete does, takes only a change that brings it back.
+        if hidden and len(self._find([self._identity_of(each) for each in hidden])) < len(hidden):
+            raise RowRefused(_HIDDEN)
         # The model has seen the nearest value that Python has. The column gets the very one.
         put_back = [(self._identity_of(instance), stored) for instance, stored in exact]
         self._scoped.without_filters().update(self._finders, put_back)
 
     def delete(self, identities: Sequence[Identity]) -> None:
-        instances = self._load(identities)
+        instances, _ = self._load(identities)
         with host_code(), self._session.no_autoflush:
             for instance in instances:
                 self._session.delete(instance)
@@ -125,12 +136,16 @@ class ModelWriter:
     def _identity_of(self, instance: Any) -> Identity:
         return tuple(self._mapper.primary_key_from_instance(instance))
 
-    def _load(self, identities: Sequence[Identity]) -> list[Any]:
-        instances = self._find(identities)
-        exact = {self._identity_of(each): each for each in instances}
+    def _load(self, identities: Sequence[Identity]) -> tuple[list[Any], list[Any]]:
+        """Give each record's instance, and those of them that the host hides from its own queries."""
+        exact = {self._identity_of(each): each for each in self._find(identities)}
+        shown = set(map(comparable, exact))
+        unseen = [identity for identity in identities if comparable(identity) not in shown]
+        hidden = load_hidden(self._scoped, self._finders, unseen)
+        exact |= {self._identity_of(each): each for each in hidden}
         found = {comparable(identity): each for identity, each in exact.items()}
         try:
-            return [exact[each] if each in exact else found[comparable(each)] for each in identities]
+            return [exact[each] if each in exact else found[comparable(each)] for each in identities], hidden
         except KeyError:
             raise RowRefused(_HIDDEN) from None
 
