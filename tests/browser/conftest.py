@@ -1,5 +1,6 @@
 """`importer serve` with its RQ worker, and an admin signed in to it in Chromium."""
 
+import os
 import re
 from contextlib import ExitStack
 from pathlib import Path
@@ -22,7 +23,8 @@ def start(environ, tmp_path, page, redis_server):
                 "DATABASE_URL": f"sqlite:///{tmp_path / 'test.sqlite3'}",
                 "REDIS_URL": redis_server.url,
             }
-            env = environ | defaults | {"PYTHONPATH": str(Path(__file__).parent)} | settings
+            paths = filter(None, [str(Path(__file__).parent), environ.get("PYTHONPATH")])
+            env = environ | defaults | {"PYTHONPATH": os.pathsep.join(paths)} | settings
             command = ["importer", "serve", "--port", "0", *flags]
             server = stack.enter_context(spawn(command, tmp_path / "serve.log", env=env, cwd=tmp_path))
             stack.callback((tmp_path / ALL_GATES).touch)  # a worker finishes its chunk before it stops
