@@ -38,8 +38,8 @@ def test_a_tie_stops_at_the_columns_page_which_shows_both_readings(pages):
 
 
 def test_a_layout_is_known_though_the_guess_garbles_its_header(pages):
-    file = "email,Name £\r\nann@example.com,Ann\r\n".encode("cp1252")
-    assert "Name Ł" in pages.upload(file).get("/uploads/1/columns").text
+    file = "email,Señal ¿\r\nann@example.com,Ann\r\n".encode("cp1252")
+    assert "Seńal ż" in pages.upload(file).get("/uploads/1/columns").text
     confirm(
         pages.post("/uploads/1/columns", encoding="cp1252"),
         encoding="cp1252",

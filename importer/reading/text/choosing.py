@@ -28,6 +28,7 @@ from importer.reading.text.encodings import choose_encoding
 from importer.reading.text.rows import SEP_LINE, TextSource
 
 _HEAD_BYTES = 64 * 1024
+_FULL_LINES = 6  # fewer lines of one width may be chance, in a list typed by hand
 _TITLE_LINES = 5  # what was taken for the header of a single column may be a title, with the header below
 
 
@@ -62,8 +63,8 @@ def choose_text(file: IO[bytes], options: Options, limits: Limits, score: Score)
     best = chooser.choose(has_backslashes=b"\\" in start and '\\"' in start.decode(encoding, "ignore"))
     dialect, sample = best.dialect, best.sample
     sample.accented, sample.room = accented_words(start, encoding), best.widths[0]
-    # The header and two rows or more. The last is not counted, as it may be the one that is cut off.
-    sample.full_rows = len(best.widths) > 3 and len(set(best.widths[:-1])) == 1
+    # The last row is not counted, as it may be the one that is cut off.
+    sample.full_rows = len(best.widths) > _FULL_LINES and len(set(best.widths[:-1])) == 1
     if sample.headerless:
         sample.room = max(Counter(best.widths).most_common(), key=lambda each: each[::-1])[0]
         sample.rows[0] = sample.rows[0][0], numbered_columns(min(sample.room, len(sample.header[1])))
