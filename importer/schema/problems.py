@@ -29,5 +29,6 @@ DOUBTS = (
     "two_digit_year",
     "mixed_currency",
     "percent_format",
+    "filled_across",
     SPLIT_IN_DOUBT,
 )
