@@ -33,9 +33,9 @@ class Dated(Conventional):
     @property
     def last_short_year(self) -> int:
         """Return the last of the hundred years in which a two-digit year falls."""
-        return {"past": self._facts.year, "future": 2099}.get(
-            self._facts.two_digit_years or "", LAST_SHORT_YEAR
-        )
+        if self._facts.two_digit_years is None:
+            return LAST_SHORT_YEAR
+        return self._facts.year if self._facts.two_digit_years == "past" else 2099
 
     def is_far_ahead(self, moment: Moment) -> bool:
         """Tell whether a two-digit year lands so far ahead that a person has to choose its century."""
