@@ -45,8 +45,9 @@ def declaration_of(binding: Binding) -> Declaration:
     resource, shape = binding.resource, binding.shape
     mapper = shape.mapper if shape and binding.uses_orm else None
     key = digest(shape and shape.table.fullname, binding.key)
+    scope = None if isinstance(resource.scope, Mapping) and not resource.scope else resource.scope
     verdicts = digest(
-        *(key, binding.fields, binding.columns, resource.check, resource.scope, resource.defaults),
+        *(key, binding.fields, binding.columns, resource.check, scope, resource.defaults),
         [(param.fills, typed) for param, typed in binding.params],
         [(each.by, each.by_field, each.id) for each in binding.relations.values()],
         [

@@ -22,6 +22,7 @@ def sample_resources(home: Path = Path("instance")) -> list[Resource]:
         "users",
         label=Message("Users"),
         model=User,
+        scope={},  # tenants, if there are any, share the samples' records
         bulk=True,
         description=Message("People, known by their email. The good rows can go in without the bad."),
         key=["email"],
@@ -39,6 +40,7 @@ def sample_resources(home: Path = Path("instance")) -> list[Resource]:
         "locations",
         label=Message("Locations"),
         model=Location,
+        scope={},
         description=Message(
             "Places, known by their whole address. Only the city and the country are required."
         ),
@@ -76,6 +78,7 @@ def sample_resources(home: Path = Path("instance")) -> list[Resource]:
         "products",
         label=Message("Products"),
         model=Product,
+        scope={},
         description=Message(
             "A catalogue, known by SKU. Add products or update them; categories are found by name."
         ),
@@ -94,6 +97,7 @@ def sample_resources(home: Path = Path("instance")) -> list[Resource]:
     orders = Resource(
         "orders",
         model=OrderLine,
+        scope={},
         bulk=True,
         label=Message("Order lines"),
         description=Message(
@@ -125,6 +129,7 @@ def sample_resources(home: Path = Path("instance")) -> list[Resource]:
         "staff",
         label=Message("Staff"),
         model=Employee,
+        scope={},
         singular="member of staff",
         description=Message(
             "A weekly list that a feed takes from a folder. Whoever it lacks is marked inactive."
