@@ -12,12 +12,14 @@ from importer.cli import journey
 from importer.cli.terminal import in_app, list_as_json_option, printable, show
 from importer.errors import Refused
 from importer.jobs.inline import MOST_THREADS, work_until_rest
+from importer.messages import joined
 from importer.mount import mount
 from importer.steps.feeding.turn import Outcome, take_turn
-from importer.steps.reports.feeds import Standing, standing
+from importer.steps.reports.feeds import Standing, describe_queue, standing
 from importer.steps.reports.summary import summary
 from importer.steps.runtime.services import Site
 from importer.store.feeds import UNREADABLE
+from importer.store.upload_state import Upload
 
 
 @click.group()
@@ -48,16 +50,22 @@ def run_feed(name: str, json_list: bool) -> None:
             show(each, as_json=False)
     if remark := "Interrupted." if interrupted() else _remark(outcomes[-1], bool(taken)):
         click.echo(printable(remark), err=True)
-    goals = ("processed", "staged") if site.feeds[name][1].accept == "never" else ("processed",)
-    if interrupted() or outcomes[-1].trouble == UNREADABLE or any(each.status not in goals for each in taken):
+    fell_short = any(_fell_short(upload, site.feeds[name][1].accept) for upload in taken)
+    if interrupted() or outcomes[-1].trouble == UNREADABLE or fell_short:
         raise click.exceptions.Exit(1)
 
 
+def _fell_short(upload: Upload, accept: str) -> bool:
+    if upload.status == "staged":
+        return accept != "never"
+    return upload.status != "processed" or (upload.counts["failed"] > 0 and accept != "valid")
+
+
 def _turns(site: Site, name: str, interrupted: Callable[[], bool]) -> Iterator[Outcome]:
-    """It goes through the names once, so a source that is new at every look cannot keep it going."""
-    after = None
+    """Take each name at most once, so a source that is new at every look cannot keep it going."""
+    passed: set[str] = set()
     while not interrupted():
-        outcome = take_turn(site, name, by_hand=True, after=after)
+        outcome = take_turn(site, name, by_hand=True, passed=passed)
         if outcome is None:
             time.sleep(0.2)  # another process is fetching
         elif outcome.waits_for and outcome.waits_for.working:  # its own process may have died
@@ -68,14 +76,15 @@ def _turns(site: Site, name: str, interrupted: Callable[[], bool]) -> Iterator[O
                     site, outcome.upload.id, stopping=interrupted, threads=MOST_THREADS
                 )
             yield outcome
-            if not (outcome.upload and outcome.has_more):
+            if not (outcome.upload and outcome.entry and outcome.has_more):
                 return
-            after = outcome.entry
+            passed.add(outcome.entry.name)
 
 
 def _remark(last: Outcome, took_any: bool) -> str:
     if last.waits_for:
-        return f"Upload {last.waits_for.id} waits for a person, so later files were not taken."
+        waits = f"Upload {last.waits_for.id} waits for a person, so later files were not taken."
+        return joined([waits, describe_queue(last.queued), last.message])
     return last.message or ("" if took_any else "There is no new file.")
 
 
@@ -103,7 +112,12 @@ def _described(each: Standing) -> dict[str, Any]:
     def written(moment: datetime | None) -> str | None:
         return moment.isoformat(timespec="seconds") if moment else None
 
-    waits = each.waiting and f"Upload {each.waiting.id} waits for a person. {each.why}"
+    if each.waiting:
+        said = f"Upload {each.waiting.id} waits for a person. {each.why}"
+    elif not each.state.message and each.recent and each.recent[0].status == "failed":
+        said = f"Upload {each.recent[0].id} failed. {each.recent[0].message}"
+    else:
+        said = each.why or each.state.message or ""
     return {
         "name": each.feed.name,
         "resource": each.resource.name,
@@ -112,6 +126,7 @@ def _described(each: Standing) -> dict[str, Any]:
         "last_run": written(each.state.run_at),
         "next_run": written(each.next_run),
         "waiting": each.waiting.id if each.waiting else None,
+        "queued": each.state.queued,
         "trouble": each.state.trouble,
-        "message": waits or each.state.message or "",
+        "message": said,
     }

@@ -40,6 +40,8 @@ class Entry(NamedTuple):
 
 
 class Source(ABC):
+    has_listing = True  # its files can be counted without fetching them
+
     def __init__(self, address: str, options: Mapping[str, Any], seconds: float) -> None:
         self.address, self.options, self.seconds = address, dict(options), seconds
 

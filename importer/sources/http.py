@@ -24,6 +24,7 @@ from importer.sources.base import CUT_OFF, DENIED, PIECE_BYTES, Entry, Source, U
 
 
 class Http(Source):
+    has_listing = False
     _response: HTTPResponse | None = None  # until its body is being read
     _marks_its_end = True
 

@@ -7,12 +7,13 @@ import hashlib
 import uuid
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, select
 
-from importer.store import uploads
+from importer.sources.file_order import FeedFile
+from importer.store import tables, uploads
 from importer.store.backends import backend_of
 from importer.store.chunks import ClaimLost
 from importer.store.columns import dump_sentence, load_sentence
@@ -20,8 +21,12 @@ from importer.store.lifecycle import WAITING, WORKING
 from importer.store.tables import feed_files, feeds
 from importer.store.upload_state import Upload
 
-UNREADABLE, OVERDUE, SETTLING = "unreadable", "overdue", "settling"
+UNREADABLE, OVERDUE, SETTLING, HELD_UP = "unreadable", "overdue", "settling", "waiting"
 ARRIVING = ("pending", "uploading")
+_ROUNDING = 1e-5  # seconds that a time may lose on its way through a datetime
+# A new file is compared with the imports of this long before the last, so a misnamed one is forgotten.
+_REMEMBERED = timedelta(days=45)
+_MOST_REMEMBERED = 200
 
 
 @dataclass
@@ -47,7 +52,12 @@ class FeedState:
         return self.token is not None and (self.lease_until or 0) >= now
 
     def is_due(self, now: float) -> bool:
-        return self.next_at is not None and self.next_at <= now
+        return self.next_at is not None and self.next_at <= now + _ROUNDING
+
+    def was_asked(self, now: float) -> bool:
+        """Say whether a run outside the schedule has fallen due since the last run."""
+        last_run = self.run_at.timestamp() + _ROUNDING if self.run_at else 0
+        return self.again_at is not None and last_run < self.again_at <= now + _ROUNDING
 
 
 class Taken(NamedTuple):
@@ -78,10 +88,18 @@ def change(connection: Connection, name: str, *conditions: ColumnElement[bool], 
     )
 
 
-def claim(connection: Connection, name: str, lease: float) -> str | None:
-    token, now = uuid.uuid4().hex, backend_of(connection).clock()
-    is_free = feeds.c.token.is_(None) | (feeds.c.lease_until < now)
-    return token if change(connection, name, is_free, token=token, lease_until=now + lease) else None
+def claim(connection: Connection, name: str, sharing: Collection[str], lease: float) -> str | None:
+    """Return a token for the feed, unless a process holds any of `sharing`: the feeds of its table."""
+    # Locked one by one in name order, so that two claims cannot deadlock.
+    locked = [states(connection, [other], lock=True).get(other) for other in sorted(sharing)]
+    token, now = uuid.uuid4().hex, backend_of(connection).now().timestamp()
+    held = [state for state in locked if state and state.token]
+    if any(state.is_held(now) for state in held):
+        return None
+    for state in held:  # its lease has run out, and it must not renew it
+        change(connection, state.name, token=None, lease_until=None)
+    change(connection, name, token=token, lease_until=now + lease)
+    return token
 
 
 def renew(connection: Connection, name: str, token: str, lease: float) -> None:
@@ -99,6 +117,24 @@ def release(connection: Connection, name: str, token: str) -> None:
 def open_uploads(connection: Connection, name: str) -> list[Upload]:
     """Those that have not ended, oldest first."""
     return uploads.newest(connection, uploads.in_status(*WORKING, *WAITING), limit=100, feed=name)[::-1]
+
+
+def imported_files(connection: Connection, name: str) -> list[FeedFile]:
+    """Return the files that the feed has lately imported, in that order, less those that were undone."""
+    upload = tables.uploads.c
+    took_effect = upload.created + upload.updated + upload.unchanged + upload.retired > 0
+    query = (
+        select(upload.feed_path, upload.filename, upload.feed_modified, upload.created_at)
+        .where(upload.feed == name, upload.status != "undone", took_effect)
+        .order_by(upload.id.desc())
+        .limit(_MOST_REMEMBERED)
+    )
+    rows = connection.execute(query).all()
+    return [
+        FeedFile(row.feed_path or row.filename, row.feed_modified)
+        for row in reversed(rows)
+        if rows[0].created_at - row.created_at <= _REMEMBERED
+    ]
 
 
 def key_of(file_name: str) -> str:

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 
 from sqlalchemy.exc import SQLAlchemyError
 
+from importer.steps.runtime.feed_turns import feeds_sharing
 from importer.steps.runtime.services import Site
 from importer.store import feeds, retention
 from importer.store.chunks import ClaimLost
@@ -13,10 +14,10 @@ from importer.store.chunks import ClaimLost
 
 @contextmanager
 def holding(site: Site, name: str) -> Iterator[str | None]:
-    """Gives the token, or None if another process has the feed."""
-    lease = site.settings.lease_seconds
+    """Yield the token, or None if another process has the feed, or another feed of its table."""
+    lease, sharing = site.settings.lease_seconds, feeds_sharing(site, name)
     with site.writing() as connection:
-        token = feeds.claim(connection, name, lease)
+        token = feeds.claim(connection, name, sharing, lease)
     if token is None:
         yield None
         return

@@ -3,10 +3,12 @@
 import hashlib
 import tempfile
 import time
+from collections.abc import Collection
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Any, BinaryIO, cast
+from io import BufferedIOBase
+from typing import IO, Any, BinaryIO, cast
 
 from sqlalchemy import Connection
 
@@ -17,16 +19,19 @@ from importer.reading import too_large
 from importer.schema.feed import ACCEPTS
 from importer.schema.fields.strings import quoted
 from importer.sources import Changing, Entry, Source, Unreachable, source_at
+from importer.sources.file_order import file_of, oldest_first
 from importer.steps.feeding import schedule
 from importer.steps.feeding.holding import holding
 from importer.steps.intake.given import named_values
 from importer.steps.intake.reading_options import parse_reading
 from importer.steps.intake.receive import Escort, Submission, receive, turn_away
+from importer.steps.runtime.feed_turns import feeds_sharing, holding_up
 from importer.steps.runtime.services import Site
 from importer.store import feeds
 from importer.store.backends import backend_of, is_passing
 from importer.store.chunks import ClaimLost
-from importer.store.feeds import OVERDUE, SETTLING, UNREADABLE, Taken
+from importer.store.columns import storable
+from importer.store.feeds import HELD_UP, OVERDUE, SETTLING, UNREADABLE, Taken
 from importer.store.upload_state import Upload
 
 _RETRY_SECONDS = 300
@@ -43,14 +48,21 @@ class Outcome:
     has_more: bool = False
     trouble: str | None = None
     message: str = ""
-    waits_for: Upload | None = None  # an earlier upload, so the source was not looked at
+    waits_for: Upload | None = None  # an earlier upload, so no file was taken
+    queued: int = 0  # new files that were seen and not taken
 
 
-def take_turn(site: Site, name: str, *, by_hand: bool = False, after: Entry | None = None) -> Outcome | None:
-    """None if another process has the feed. A turn `by_hand` leaves the schedule alone."""
-    schedule.enrol(site, site.feeds[name][1])
+def take_turn(
+    site: Site, name: str, *, by_hand: bool = False, passed: Collection[str] = ()
+) -> Outcome | None:
+    """Take the feed's oldest new file, leaving out the names in `passed`.
+
+    Return None if another process has the feed. A turn `by_hand` leaves the schedule alone.
+    """
+    for other in feeds_sharing(site, name):  # claiming locks their rows
+        schedule.enrol(site, site.feeds[other][1])
     with suppress(ClaimLost), holding(site, name) as token:
-        return _Turn(site, name, token, by_hand).take(after) if token else None
+        return _Turn(site, name, token, by_hand).take(passed) if token else None
     return None
 
 
@@ -61,20 +73,24 @@ class _Turn(Escort):
         self._was = feeds.states(site.connection, [name])[name]
         self._began = backend_of(site.connection).now()
         self._is_scheduled = not by_hand and (self._was.due_at or float("inf")) <= self._began.timestamp()
-        self._outcome = Outcome()
+        self._earlier = holding_up(site, name)
+        self._outcome = Outcome(waits_for=self._earlier)
         self._taking: tuple[str, Taken] | None = None
 
-    def take(self, after: Entry | None) -> Outcome:
+    def take(self, passed: Collection[str]) -> Outcome:
         feed = self._feed
-        if earlier := schedule.holding_up(self._site, feed.name):
-            return Outcome(waits_for=earlier)
+        if self._earlier and self._earlier.working:
+            return self._outcome
         if not (self._by_hand or self._was.is_due(self._began.timestamp())):
-            return Outcome()  # another worker has just had this turn
+            return self._outcome  # another worker has just had this turn
         try:
             with closing(
                 source_at(feed.scheme, str(feed.source), feed.options, feed.timeout_seconds)
             ) as source:
-                self._look(source, after)
+                if not self._earlier:
+                    self._look(source, passed)
+                elif source.has_listing:
+                    self._count_queue(source)
         except Unreachable as error:
             self._fall_short(UNREADABLE, joined([Message("The source cannot be read."), str(error)]))
         except (Refused, SetupError) as error:
@@ -92,20 +108,35 @@ class _Turn(Escort):
         return self._outcome
 
     def _fall_short(self, trouble: str, message: str) -> None:
-        self._outcome, self._taking = Outcome(trouble=trouble, message=message), None
+        self._outcome = Outcome(trouble=trouble, message=message, waits_for=self._earlier)
+        self._taking = None
 
-    def _look(self, source: Source, after: Entry | None) -> None:
+    def _candidates(self, source: Source) -> list[tuple[Entry, Taken | None]]:
+        """List the files that may be new, oldest first, each with what was last taken under its name."""
         known = feeds.taken(self._site.connection, self._feed.name)
+        imported = feeds.imported_files(self._site.connection, self._feed.name)
         self._site.session().rollback()  # a fetch may be long
+        taken = {entry: known.get(feeds.key_of(entry.name)) for entry in source.entries()}
+        unproved = [
+            entry for entry, was in taken.items() if not (was and was.stamp and was.stamp == entry.stamp)
+        ]
+        return [(entry, taken[entry]) for entry in oldest_first(unproved, imported, is_sync=self._feed.sync)]
+
+    def _count_queue(self, source: Source) -> None:
+        for entry, was in self._candidates(source):
+            with tempfile.TemporaryFile() as copy, suppress(Changing):
+                if was and was.file_hash == self._fetch(source, entry, copy)[0]:
+                    continue
+            self._outcome.queued += 1
+
+    def _look(self, source: Source, passed: Collection[str]) -> None:
         listed_at = time.time()
-        unproved = []
-        for entry in source.entries():
-            was = known.get(feeds.key_of(entry.name))
-            is_unchanged = was and was.stamp and was.stamp == entry.stamp
-            if not is_unchanged and (after is None or entry.place > after.place):
-                unproved.append((entry, was))
-        for position, (entry, was) in enumerate(unproved, 1):
-            self._outcome = Outcome(entry=entry, has_more=position < len(unproved))
+        candidates = [(entry, was) for entry, was in self._candidates(source) if entry.name not in passed]
+        # A file that was taken too young for a stamp has most likely not changed, so it is not counted.
+        queued = sum(not was or bool(was.stamp) for _, was in candidates)
+        for position, (entry, was) in enumerate(candidates, 1):
+            queued -= not was or bool(was.stamp)
+            self._outcome = Outcome(entry=entry, has_more=position < len(candidates), queued=queued)
             age = float("inf") if entry.modified is None else listed_at - entry.modified
             try:
                 if self._feed.settle_seconds and age < self._feed.settle_seconds:
@@ -122,17 +153,21 @@ class _Turn(Escort):
         if self._is_overdue():
             self._fall_short(OVERDUE, Message("No new file has come."))
 
+    def _fetch(self, source: Source, entry: Entry, copy: IO[bytes]) -> tuple[str, int]:
+        """Copy the file unless it is too large, and return its digest and size."""
+        most_bytes = self._site.settings.limits.file_bytes
+        if (size := entry.size or 0) <= most_bytes:
+            source.copy(entry, copy, most_bytes)
+            size = copy.tell()
+        copy.seek(0)
+        if size > most_bytes:
+            return f"{entry.size} bytes", size
+        return hashlib.file_digest(cast(BufferedIOBase, copy), "sha256").hexdigest(), size
+
     def _take(self, source: Source, entry: Entry, was: Taken | None, stamp: str | None) -> bool:
         site, limits = self._site, self._site.settings.limits
         with tempfile.TemporaryFile() as copy:
-            if (size := entry.size or 0) <= limits.file_bytes:
-                source.copy(entry, copy, limits.file_bytes)
-                size = copy.tell()
-            copy.seek(0)
-            is_too_large = size > limits.file_bytes
-            digest = (
-                f"{entry.size} bytes" if is_too_large else hashlib.file_digest(copy, "sha256").hexdigest()
-            )
+            digest, size = self._fetch(source, entry, copy)
             if was and was.file_hash == digest:
                 with site.writing() as connection:
                     self.alongside(connection)
@@ -140,7 +175,7 @@ class _Turn(Escort):
                 return False
             self._taking, submission = (entry.name, Taken(digest, stamp)), self._submission(entry)
             try:
-                if is_too_large:
+                if size > limits.file_bytes:
                     raise Refused(str(too_large(limits)), "file")
                 self._outcome.upload = receive(site, submission, cast(BinaryIO, copy), self)
             except Refused as refusal:
@@ -162,6 +197,8 @@ class _Turn(Escort):
             auto_accept=ACCEPTS[feed.accept],
             sync=feed.sync,
             feed=feed.name,
+            feed_path=storable(file_of(entry).path),
+            feed_modified=entry.modified,
         )
 
     def _is_overdue(self) -> bool:
@@ -186,8 +223,13 @@ class _Turn(Escort):
     def _conclude(self, connection: Connection) -> None:
         feed, was, outcome, now = self._feed, self._was, self._outcome, backend_of(connection).now()
         values: dict[str, Any] = {"run_at": now, "trouble": outcome.trouble, "message": outcome.message}
+        if outcome.trouble != UNREADABLE:
+            values["queued"] = outcome.queued
         if self._taking:
             values["file_at"] = now
+        if self._earlier:  # the run stays due, and is made once that upload has ended
+            feeds.change(connection, feed.name, **values, **self._remind_of(self._earlier, now))
+            return
         if self._is_scheduled:
             values["due_at"] = schedule.next_due(self._site, feed)
         asked_meanwhile = feeds.states(connection, [feed.name])[feed.name].again_at != was.again_at
@@ -200,6 +242,15 @@ class _Turn(Escort):
             self._site.outbox.note_trouble(self._site, feed, outcome.trouble, outcome.message)
             values["told_at"] = now
         feeds.change(connection, feed.name, **values)
+
+    def _remind_of(self, earlier: Upload, now: datetime) -> dict[str, datetime]:
+        """Notify once a day that a forgotten upload holds up this feed. Return the change to its state."""
+        if now - max(earlier.moved_at, self._was.told_at or earlier.moved_at) <= _REMINDER:
+            return {}
+        said = Message("An upload has waited for a person for more than a day, so no later file is taken.")
+        log.warning("feed=%s %s", self._feed.name, said)
+        self._site.outbox.note_trouble(self._site, self._feed, HELD_UP, said)
+        return {"told_at": now}
 
     def _seconds_until_again(self) -> float | None:
         if self._outcome.trouble == SETTLING:

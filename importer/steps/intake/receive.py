@@ -44,6 +44,8 @@ class Submission:
     parent_id: int | None = None
     sync: bool = False
     feed: str | None = None
+    feed_path: str | None = None
+    feed_modified: float | None = None
     language: str = ""
 
 
@@ -105,7 +107,7 @@ def _described(site: Site, submission: Submission) -> dict[str, Any]:
         **check_tuning(binding, submission.tuning),
     }
     params = resolve_params(site, binding, actor, submission.params)
-    copied = ("resource", "channel", "auto_accept", "parent_id", "feed")
+    copied = ("resource", "channel", "auto_accept", "parent_id", "feed", "feed_path", "feed_modified")
     return chosen | {
         **{name: getattr(submission, name) for name in copied},
         "filename": storable(submission.filename.replace("\\", "/").rpartition("/")[2][-200:]) or "upload",

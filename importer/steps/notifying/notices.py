@@ -10,7 +10,7 @@ from importer.steps.reports.status_message import message
 from importer.steps.reports.summary import summary
 from importer.steps.runtime.acceptance import why_it_waits
 from importer.steps.runtime.services import Site
-from importer.store.feeds import OVERDUE
+from importer.store.feeds import HELD_UP, OVERDUE
 from importer.store.upload_state import Upload
 
 _OF_SUMMARY = (
@@ -65,7 +65,8 @@ def of_upload(site: Site, upload: Upload) -> Notice:
 
 def of_feed(site: Site, feed: Feed, trouble: str, said: str) -> Notice:
     resource = site.feeds[feed.name][0]
-    headline = Message("No new file") if trouble == OVERDUE else Message("Cannot take files")
+    headlines = {OVERDUE: Message("No new file"), HELD_UP: Message("Waiting for a person")}
+    headline = headlines.get(trouble, Message("Cannot take files"))
     return Notice(
         f"feed.{trouble}",
         {"feed": feed.name, "resource": resource.name, "message": said},

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from importer.messages import Message, joined
+from importer.messages import Message, counted, joined
 from importer.schema.feed import Feed
 from importer.schema.resource import Resource
 from importer.steps.reports.status_message import message
 from importer.steps.runtime.acceptance import why_it_waits
+from importer.steps.runtime.feed_turns import holding_up
 from importer.steps.runtime.services import Site
 from importer.store import feeds, uploads
 from importer.store.backends import backend_of
@@ -25,7 +26,8 @@ class Standing:
     state: FeedState
     next_run: datetime | None
     is_busy: bool  # it will change without a person's doing
-    waiting: Upload | None
+    is_held_up: bool  # by an upload that waits for a person
+    waiting: Upload | None  # that upload
     why: str
     recent: list[Upload]
 
@@ -37,20 +39,38 @@ def standing(site: Site, name: str) -> Standing:
         following = feed.run_after(now)
         state.due_at = following.timestamp() if following else None
     own: dict[str, Any] = {"feed": name, "resource": resource.name, "tenant": feed.tenant_text}
-    unfinished = [each for each in feeds.open_uploads(connection, name) if each.tenant == feed.tenant_text]
-    waiting = next((each for each in unfinished if not each.working), None)
-    is_running = bool(unfinished) or state.is_held(now.timestamp()) or state.is_due(now.timestamp())
+    earlier = holding_up(site, name)
+    is_held_up = earlier is not None and not earlier.working
+    # Another tenant's upload can hold up a feed of a shared table, but may not be shown.
+    waiting = earlier if is_held_up and earlier and earlier.tenant == feed.tenant_text else None
+    seconds = now.timestamp()
+    is_running = state.is_held(seconds) or (
+        state.was_asked(seconds)
+        if is_held_up
+        else state.is_due(seconds) or bool(earlier and earlier.feed == name)
+    )
     return Standing(
         resource,
         feed,
         state,
         next_run=None if state.next_at is None else datetime.fromtimestamp(state.next_at, UTC),
-        is_busy=is_running and not waiting,
+        is_busy=is_running,
+        is_held_up=is_held_up,
         waiting=waiting,
-        why=_why(site, waiting) if waiting else "",
+        why=joined([_why(site, name, waiting), describe_queue(state.queued)]) if is_held_up else "",
         recent=uploads.newest(connection, limit=_RECENT, **own),
     )
 
 
-def _why(site: Site, upload: Upload) -> str:
-    return joined([why_it_waits(site, upload) or message(upload), Message("Later files wait for this one.")])
+def _why(site: Site, name: str, waiting: Upload | None) -> str:
+    if waiting is None or waiting.feed != name:
+        return Message("Another feed of the same table has a file that waits, and the two take turns.")
+    return joined(
+        [why_it_waits(site, waiting) or message(waiting), Message("Later files wait for this one.")]
+    )
+
+
+def describe_queue(count: int) -> str:
+    if not count:
+        return ""
+    return counted(count, "{count:,} file is queued behind it.", "{count:,} files are queued behind it.")

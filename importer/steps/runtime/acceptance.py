@@ -12,9 +12,10 @@ from importer.schema.context import Actor
 from importer.schema.conventions import WAYS
 from importer.schema.fields.strings import listed, quoted
 from importer.schema.mapping import column_title
+from importer.sources.file_order import FeedFile, newer_import
 from importer.steps.runtime import approval, learning
 from importer.steps.runtime.services import Site
-from importer.store import uploads
+from importer.store import feeds, uploads
 from importer.store.backends import backend_of
 from importer.store.lifecycle import move
 from importer.store.upload_state import Upload
@@ -95,6 +96,12 @@ def _against_going_unseen(site: Site, upload: Upload, allow_invalid: bool, may_q
 
 def _surprises(site: Site, upload: Upload, may_quote: bool) -> Iterator[str]:
     """What a program that names a file may answer for, and a feed may not."""
+    if newer := _newer_import(site, upload):
+        yield Message(
+            "This file looks older than {name}, which the feed has already imported. Importing it could put "
+            "old values back.",
+            name=quoted(newer.path),
+        )
     if unknown := [quoted(column_title(upload.headers, column)) for column in upload.mapping.unknown]:
         yield counted(
             len(unknown),
@@ -120,6 +127,12 @@ def _surprises(site: Site, upload: Upload, may_quote: bool) -> Iterator[str]:
                 way=WAYS[shown[name]],
                 usual=WAYS[usual[name]],
             )
+
+
+def _newer_import(site: Site, upload: Upload) -> FeedFile | None:
+    assert upload.feed is not None
+    file = FeedFile(upload.feed_path or upload.filename, upload.feed_modified)
+    return newer_import(file, feeds.imported_files(site.connection, upload.feed), is_sync=upload.choices.sync)
 
 
 def _file_before_ended_its_line(site: Site, upload: Upload) -> bool:
@@ -149,7 +162,6 @@ def start_import(site: Site, upload: Upload, actor: Actor, **tuned: Any) -> None
     """The one way from Review to an import. The caller holds the upload's row."""
     connection = site.connection
     approval.grant(site, upload, actor)
-    learning.on_acceptance(connection, upload)
     progress: dict[str, Any] = {"done": upload.passed_over, "goal": upload.total}
     move(
         connection,

@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from flask import Blueprint, abort, redirect, render_template, url_for
+from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from importer.mount import mount
 from importer.steps.feeding.schedule import ask_for_a_run
 from importer.steps.reports.feeds import standing
-from importer.web.access import visible_feeds
+from importer.steps.reports.status_message import message
+from importer.web.access import resources, visible_feeds
 from importer.web.pages.dashboard import sees_machines
 
 
@@ -33,6 +34,9 @@ def _facts() -> dict[str, Any]:
     return {
         "listed": listed,
         "is_busy": is_busy,
+        "asked": request.args.get("asked"),  # the feed whose Run now was pressed
+        "visible_resources": resources(),
+        "status_of": message,
         "lacks_worker": jobs.runner == "rq" and jobs.reachable and not jobs.workers,
         "names_sources": sees_machines(),
         "command": mount().command,
@@ -41,4 +45,4 @@ def _facts() -> dict[str, Any]:
 
 def run_feed(feed_name: str) -> ResponseReturnValue:
     ask_for_a_run(mount().site, visible_feeds().get(feed_name) or abort(404))
-    return redirect(url_for(".feeds"), 303)
+    return redirect(url_for(".feeds", asked=feed_name), 303)
