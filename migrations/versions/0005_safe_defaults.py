@@ -39,7 +39,9 @@ def _turn_drafts_into_suggestions() -> None:
     uploads = sa.table("importer_uploads", sa.column("id"), sa.column("status"))
     # The draft of a discarded or failed upload never counted.
     live = sa.select(uploads.c.id).where(uploads.c.status.not_in(("cancelled", "failed")))
-    connection.execute(profiles.delete().where(profiles.c.upload_id.is_not(None), profiles.c.upload_id.not_in(live)))
+    connection.execute(
+        profiles.delete().where(profiles.c.upload_id.is_not(None), profiles.c.upload_id.not_in(live))
+    )
     stored = connection.execute(sa.select(profiles).order_by(profiles.c.id.desc())).all()
     taken = {(row.resource, row.tenant, (row.name or "").casefold()) for row in stored if not row.upload_id}
     for draft in (row for row in stored if row.upload_id):
