@@ -80,7 +80,7 @@ def test_review_and_the_error_report_keep_the_cells_as_they_came(shop):
 
 
 def test_a_named_profile_stays_in_its_tenant_and_other_options_win(host):
-    mount(host, ITEMS).stage(
+    mount(host, ITEMS, scope={}).stage(
         HEADER + "A / 1,Berg,Ana\n", reading=SHAPED | {"save_profile": "HR"}, mode="upsert"
     )
     upload = host.run(
