@@ -29,7 +29,7 @@ def is_unfolded(pages):
 
 def test_a_guessed_header_is_asked_about_and_a_click_chooses_another(pages):
     assert "Row 1 ('Staff list', 'March') was taken for the header" in pages.upload(TITLED).text
-    assert "Staff list March 2 Post Wer 3 ana@example.com Ana" in pages.text
+    assert "1 header Staff list March 2 Post Wer 3 ana@example.com Ana" in pages.text
     assert checked_row(submit(pages, clicked_row="2")) == 2
     assert "which is a guess" not in pages.text
     assert "Review 2 rows" in submit(pages, confirm="1", **{"column-1": "email", "column-2": "name"}).text

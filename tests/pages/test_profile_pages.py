@@ -71,5 +71,5 @@ def test_opening_columns_and_changing_nothing_bars_no_approver(pages_with):
     assert "you changed it" not in pages.text
     assert columns_of(pages, "hr")["name#1"] == "name"
     assert pages.host.site.reload(1).revision == staged.revision
-    confirm(pages.get("/uploads/1/columns"), column_1="email", column_2="")
+    confirm(pages.get("/uploads/1/columns"), profile="hr", column_1="email", column_2="")
     assert "you changed it" in pages.text

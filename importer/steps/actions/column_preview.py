@@ -1,7 +1,5 @@
 """A look at the top of a file under some reading, for a person who is choosing one. It stores nothing."""
 
-from collections import deque
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
@@ -58,7 +56,7 @@ class ColumnsPreview:
     # By field: each sample as it is read, or its problem, and which of the two that is.
     values: dict[str, list[tuple[str, bool]]] = field(default_factory=dict)
     proposed: list[str] = field(default_factory=list)  # fields filled in for the person to confirm
-    first_rows: list[tuple[int, list[str]]] = field(default_factory=list)  # as written, header and all
+    first_rows: list[tuple[int, list[str]]] = field(default_factory=list)  # with the header and titles
 
     @property
     def width(self) -> int:
@@ -167,15 +165,11 @@ def _sample(table: Table) -> tuple[list[Row], list[Question]]:
 
 def _first_rows(table: Table) -> list[tuple[int, list[str]]]:
     """Return the numbers and texts of the rows at the top of the file, down to a few below its header."""
-    rows = deque[tuple[int, list[str]]](maxlen=_ROWS_ABOVE_HEADER + 1 + _ROWS_BELOW_HEADER)
-    below = 0
-    with suppress(Unreadable):  # `_sample` reports it
-        for number, cells in table.from_the_top():
-            rows.append((number, list(map(text_of, cells[:_GRID_COLUMNS]))))
-            below += number > table.layout.header_row
-            if below >= _ROWS_BELOW_HEADER and len(rows) >= _GRID_ROWS:
-                break
-    return list(rows)
+    layout = table.layout
+    rows = [row for row in table.top if row[0] or not layout.headerless]
+    data_start = sum(number <= layout.header_row for number, _ in rows)
+    shown = rows[max(0, data_start - 1 - _ROWS_ABOVE_HEADER) : max(_GRID_ROWS, data_start + _ROWS_BELOW_HEADER)]
+    return [(number, list(map(text_of, cells[:_GRID_COLUMNS]))) for number, cells in shown]
 
 
 def _settle_conventions(site: Site, upload: Upload, shown: ColumnsPreview) -> None:

@@ -11,6 +11,7 @@ from importer.messages import Message
 from importer.mount import mount
 from importer.reading import DELIMITERS, read_as, text_of
 from importer.reading.layout import is_unicode
+from importer.reading.sheets import table_label
 from importer.schema.fields.strings import quoted
 from importer.schema.mapping import Reading
 from importer.schema.profile import Profile
@@ -171,6 +172,7 @@ def _page(
         fingerprint=_fingerprint(shown),
         samples=[texts[:SHOWN_VALUES] for texts in samples],
         delimiters=DELIMITERS,
+        sheet_label=table_label if not shown.layout or shown.layout.format == "html" else str,
         encodings=encoding_choices(shown.layout),
         read_as=read_as(shown.layout) if shown.layout else "",
         reading_in_doubt=_is_reading_in_doubt(shown),
