@@ -140,6 +140,30 @@ def test_a_new_sheet_is_asked_about_and_continue_keeps_what_was_previewed(admin)
         admin.expect_text(f"{sheet.lower()}@example.com", "#rows")
 
 
+def test_the_header_is_chosen_in_the_first_rows_by_mouse_and_by_keyboard(admin):
+    page = admin.page
+    admin.upload("users", "Staff list,March\nMade by,HR\nPost,Wer\nana@example.com,Ana\nbo@example.com,Bo\n")
+    admin.expect_text("which is a guess", "#questions")
+    expect(page.locator("#delimiter")).to_be_hidden()
+    admin.look("columns-guessed-header")
+    page.locator("#first-rows td", has_text="Made by").click()
+    expect(page.get_by_label("Made by", exact=True)).to_be_visible()
+    page.get_by_label("Row 2 is the header").focus()
+    page.keyboard.press("ArrowDown")
+    expect(page.get_by_label("Post", exact=True)).to_be_visible()
+    expect(page.get_by_label("Row 3 is the header")).to_be_focused()
+    page.get_by_label("Post", exact=True).select_option("email")
+    page.get_by_label("Wer", exact=True).select_option("name")
+    admin.press("Continue to review")
+    admin.expect_heading("Review 2 rows")
+    review = page.url
+    admin.follow("Change the columns")
+    page.get_by_label("Role", exact=True).select_option("viewer")
+    admin.press("Continue to review")
+    admin.expect_text("Every row's Role is “viewer”")
+    expect(page).to_have_url(review)
+
+
 def test_what_is_remembered_is_shown_and_goes_with_a_discarded_upload(admin):
     page, file = admin.page, "Vorname;Name;email;role\nAnn;Berg;ann@example.com;admin\n"
 

@@ -168,7 +168,9 @@ def _first_rows(table: Table) -> list[tuple[int, list[str]]]:
     layout = table.layout
     rows = [row for row in table.top if row[0] or not layout.headerless]
     data_start = sum(number <= layout.header_row for number, _ in rows)
-    shown = rows[max(0, data_start - 1 - _ROWS_ABOVE_HEADER) : max(_GRID_ROWS, data_start + _ROWS_BELOW_HEADER)]
+    shown = rows[
+        max(0, data_start - 1 - _ROWS_ABOVE_HEADER) : max(_GRID_ROWS, data_start + _ROWS_BELOW_HEADER)
+    ]
     return [(number, list(map(text_of, cells[:_GRID_COLUMNS]))) for number, cells in shown]
 
 
