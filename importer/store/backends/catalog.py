@@ -106,6 +106,10 @@ class Catalog(Lists):
         """The code that may change a row before it is stored."""
         return []
 
+    def may_rewrite_rows(self, table: Table) -> bool:
+        """Whether a trigger may store a new row with other values than it was given."""
+        return bool(self.insert_triggers(table))
+
     def is_set_by_trigger(self, column: Column[Any]) -> bool:
         """Whether an insert trigger's code assigns to the column."""
         new = rf'\bnew\.["`]?{re.escape(column.name)}\b["`]?'

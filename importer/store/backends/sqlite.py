@@ -234,6 +234,9 @@ class SQLite(Backend):
         last = self.connection.exec_driver_sql("SELECT last_insert_rowid()").scalar_one()
         return list(zip(range(last - stored + 1, last + 1)))
 
+    def may_rewrite_rows(self, table: Table) -> bool:
+        return bool(self._rowids(table, next(iter(table.c)))[1])
+
     def _rowids(self, table: Table, id: Column[Any]) -> Sequence[bool]:
         """Whether the id is the rowid, whether the table has a trigger, and whether it has a rowid."""
         return self.connection.execute(sa.text(_ROWIDS), {"name": table.name, "id": id.name}).one()
