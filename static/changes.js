@@ -1,186 +1,285 @@
-// Review sends what a person does in order, one request at a time, and drops none of it.
-// It draws the last answer only when their hands are at rest, so nothing moves under a click or a keystroke.
+// Review saves each change in the background, and updates the page in place from the server's answer.
+// Accept is no part of this. It is a plain form, which this script only disables while a change is unsaved.
 "use strict";
 
-const importerChanges = { isTyping: () => false }; // the cell editor answers that
+const importerChanges = {}; // editor.js adds isTyping and closeEditor
 
 (() => {
-  const DOUBLE_CLICK_MS = 500;
-  const NEW_FIGURES = importerPage.say("Your change is saved, and it alters what will be imported. Look again, then press the button.");
+  const POLL_MS = 500;
+  const NO_ANSWER = importerPage.say("The server did not answer. Nothing is lost: check your connection, and try again.");
+  const SIGNED_OUT = importerPage.say("Your sign-in has ended.");
   const byId = (id) => document.getElementById(id);
-  const main = () => byId("importer-main");
-  const inReview = (root = document) => Boolean(root.getElementById("accepting"));
+  const inReview = (page = document) => Boolean(page.getElementById("review-rows"));
+  const make = (tag, textContent, more) => Object.assign(document.createElement(tag), { textContent }, more);
 
-  let waiting = [], sending = null, halted = false;
-  let answer = null; // the latest, while it is not yet drawn
-  let known = null; // of the latest Review that came: what it has seen, and what it says Accept will do
-  let pointerDown = false, clickedAt = -Infinity, timer = null;
+  // Each has an `action`, its form's `values` and a `label`. A change to one cell, row or option also has the
+  // `id` of its control, and `show`, which draws it there. One that could not be saved has an `error`.
+  let unsaved = [];
+  let progress = null; // of the job that is checking the rows again
 
-  function factsOf(page) {
-    const { seen, revision } = page.getElementById("accept-form").elements;
-    return { seen: seen.value, revision: revision.value, plan: page.getElementById("accepting").textContent };
+  // One request at a time, so that changes arrive in the order in which they were made.
+  let lastRequest = Promise.resolve(), pointerIsUp = Promise.resolve();
+  const inTurn = (task) => (lastRequest = lastRequest.then(task).catch(reportError));
+
+  async function request(url, body) {
+    let response, page;
+    try {
+      const headers = { "HX-Request": "true", "HX-Current-URL": location.href };
+      response = await fetch(url, { method: body ? "POST" : "GET", body, headers });
+      page = new DOMParser().parseFromString(await response.text(), "text/html");
+    } catch {
+      return { error: NO_ANSWER };
+    }
+    const status = page.querySelector("[data-upload-status]")?.dataset.uploadStatus;
+    if (status) return { page, status, url: response.url, refusal: page.getElementById("refusal")?.textContent };
+    // A host may redirect to its own sign-in page. A 400 is a form from before the latest sign-in.
+    const signIn = response.headers.get("HX-Redirect") ?? (response.ok && response.url);
+    if (signIn || response.status === 400) return { error: SIGNED_OUT, signIn };
+    return { error: page.querySelector(".flash p")?.textContent ?? NO_ANSWER };
   }
 
-  function withSeen(address) {
-    const url = new URL(address, location.href), own = url.searchParams.get("seen");
-    if (own !== null) url.searchParams.set("seen", Math.max(own, known.seen));
-    return url.href;
+  // A change to a large file is checked by a job. Review stays on screen meanwhile, so typing can go on.
+  async function whenChecked(answer, url = answer.url) {
+    while (answer.status === "staging") {
+      progress = answer.page.querySelector("#importer-live > div");
+      showUnsaved();
+      await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+      answer = await request(url);
+    }
+    progress = null;
+    return answer;
   }
 
-  // A job that has a `label` is a change, and is kept until the server has it. The others can be asked for again.
-  function add(job) {
-    const last = waiting.at(-1) ?? sending;
-    if (job.button && job.button === last?.button) return;
-    job.button?.classList.add("unsaved");
-    waiting.push({ ...job, focused: document.activeElement });
-    halted = false;
-    proceed();
+  // Gives `path` the page's tab and search, and asks for the very rows that are on screen.
+  function withSameRows(path) {
+    const here = new URL(byId("review-rows")?.dataset.address ?? location.href, location.href);
+    here.searchParams.set("rows", [...document.querySelectorAll("#rows tbody th")].map((number) => number.textContent));
+    return new URL(path ?? here, here).pathname + here.search;
   }
 
-  importerChanges.submit = (form, button, label) => {
-    const values = new FormData(form, button);
-    if (form.method === "get") return add({ url: `${form.getAttribute("action")}?${new URLSearchParams(values)}` });
-    const plan = form.id === "accept-form" ? factsOf(document).plan : null;
-    add({ url: form.getAttribute("action"), values, button, label, plan });
+  async function send(change) {
+    // A later change to a cell replaces one that failed, and starts from the same stored text.
+    const failed = unsaved.find((each) => each.error && each.id && each.id === change.id);
+    if (failed?.values.has("was") && failed.text === change.values.get("was")) change.values.set("was", failed.values.get("was"));
+    unsaved = unsaved.filter((each) => each !== failed);
+
+    const { csrf_token, seen } = byId("accept-form")?.elements ?? {};
+    for (const input of seen ? [csrf_token, seen] : []) change.values.set(input.name, input.value);
+    let answer = await request(change.keepsRows ? withSameRows(change.action) : change.action, change.values);
+    if (answer.refusal && answer.status === "staging") { // somebody else's change is being checked
+      await whenChecked(answer, withSameRows());
+      return send(change);
+    }
+    const { error, signIn, refusal, page } = answer;
+    if (error || (refusal && (change.text !== undefined || !inReview(page)))) {
+      Object.assign(change, { error: error ?? refusal, signIn, wasRefused: Boolean(refusal) });
+      if (refusal && inReview(page)) { // to save it again is to overrule what the person has now been told
+        change.values.set("was", page.getElementById("review-rows").dataset.refusedCellText ?? "");
+        change.values.set("revision", page.getElementById("accept-form").elements.revision.value);
+      }
+    } else {
+      change.isDone = true;
+      answer = await whenChecked(answer);
+    }
+    if (!error) await show(answer);
+    if (change.isDone) unsaved = unsaved.filter((each) => each !== change);
+    if (change.isDone && refusal) importerPage.flash(refusal);
+    showUnsaved();
+  }
+
+  importerChanges.save = (change) => {
+    unsaved.push(change);
+    showUnsaved();
+    inTurn(() => send(change));
   };
 
-  function labelOf(form, button) {
-    if (!button || form.closest("#accepting")) return null;
-    const cause = byId(button.getAttribute("aria-describedby"))?.textContent.trim();
-    return [button.textContent, form.elements.text?.value, cause && `(${cause})`].filter(Boolean).join(" ");
-  }
-
-  async function send(job) {
-    for (const name of job.values ? ["seen", "revision"] : []) job.values.set(name, known[name]);
-    const options = { source: main(), target: "#importer-view", values: job.values };
-    sending = job;
-    await htmx.ajax(job.values ? "POST" : "GET", withSeen(job.url), options).catch(() => {}); // importer.js tells of it
-    sending = null;
-    const page = new DOMParser().parseFromString(job.xhr?.responseText ?? "", "text/html");
-    const came = Boolean(page.getElementById("importer-view")), refused = !came || job.xhr.status >= 400;
-    if (came) answer = { job, refused, isReview: inReview(page) };
-    // A refusal counts as seen only once it is drawn.
-    if (!refused && inReview(page)) known = factsOf(page);
-    if (refused) {
-      // Review shows a refused change with what was typed. On any other page, only we still have that.
-      waiting = [...(inReview(page) ? [] : [job]), ...waiting].filter((each) => each.label);
-      halted = true;
-      if (!job.label) job.button?.classList.remove("unsaved");
+  // Draws an answer, and says whether it could draw the rows that were asked for.
+  async function show(answer) {
+    await pointerIsUp; // or the click would miss what was pressed
+    // The rows never change while the focus is among them, so the same keys reach the same cells at any latency.
+    const rowsInUse = document.activeElement.closest("#rows td") || byId("cell-editor");
+    const numbers = (page) => [...page.querySelectorAll("#rows tbody tr")].map((row) => row.id).join();
+    const keepsRows = rowsInUse && answer.page && inReview(answer.page) && numbers(answer.page) !== numbers(document);
+    if (keepsRows) {
+      answer = await whenChecked(await request(withSameRows()));
+      await pointerIsUp;
     }
-    proceed();
+    if (answer.error) importerPage.flash(answer.error);
+    else draw(answer.page);
+    return !answer.error && !keepsRows;
   }
 
-  function proceed() {
-    clearTimeout(timer);
-    if (sending) return;
-    const mayGoOn = !halted && (answer ? answer.isReview && !answer.refused : inReview());
-    if (waiting.length && mayGoOn) return start(waiting.shift());
-    const rest = clickedAt + DOUBLE_CLICK_MS - performance.now();
-    if (answer && rest > 0) timer = setTimeout(proceed, rest);
-    else if (answer && !pointerDown && !importerChanges.isTyping()) draw();
-    showUnsent();
+  function draw(page) {
+    const view = byId("importer-view"), next = page.getElementById("importer-view");
+    const editor = byId("cell-editor"), editedCell = editor && page.getElementById(editor.previousElementSibling.id);
+    if (editedCell) {
+      editedCell.hidden = true;
+      editedCell.after(editor.cloneNode()); // holds the place of the open editor, which is left as it is
+    } else importerChanges.closeEditor();
+    if (!inReview(page)) return htmx.swap(view, next.outerHTML, { swapStyle: "outerHTML" });
+
+    page.getElementById("refusal")?.remove(); // it is shown where the next answer cannot wipe it out
+    const focused = document.activeElement, rows = byId("rows"), rowsTop = rows?.getBoundingClientRect().top;
+    const callbacks = {
+      beforeNodeMorphed: (old, fresh) => old !== editor && !holdsTyping(old, fresh),
+      beforeAttributeUpdated: (name, element, how) => !(name === "open" && how === "remove"),
+    };
+    Idiomorph.morph(view, next, { callbacks });
+    if (focused.closest("#rows") && rows.isConnected) scrollBy(0, rows.getBoundingClientRect().top - rowsTop);
+    if (!focused.isConnected) (view.querySelector("[autofocus]") ?? view.querySelector("h1")).focus();
+    showUnsaved();
+    htmx.trigger(view, "htmx:afterSettle");
   }
 
-  function start(job) {
-    if (job.plan && job.plan !== known.plan) answer.warning = NEW_FIGURES;
-    else if (job.leaves) location.assign(withSeen(job.url));
-    else return send(job);
-    proceed();
+  // Tells whether a box has something that is not sent yet, such as a search or a group's new value.
+  function holdsTyping(box, fresh) {
+    if (!box.matches?.(":is(input, select, textarea)[id]") || box.closest("#option-boxes")) return false;
+    if (box.type === "checkbox") return box.checked !== box.defaultChecked;
+    const drawn = box.options ? (box.querySelector("[selected]") ?? box.options[0]).value : box.defaultValue;
+    return box.value !== drawn && box.value !== fresh.value;
   }
 
-  function isDirty(box) {
-    if (box.options) return box.selectedIndex !== Math.max(0, [...box.options].findIndex((each) => each.defaultSelected));
-    return box.checked !== box.defaultChecked || (!box.matches("[type=radio], [type=checkbox]") && box.value !== box.defaultValue);
-  }
+  function showUnsaved() {
+    for (const change of unsaved) if (!change.isDone && !change.wasRefused && byId(change.id)) change.show(byId(change.id));
+    const mustWait = Boolean(unsaved.length || progress) || importerChanges.isTyping();
+    for (const button of document.querySelectorAll("#accepting button:not([data-blocked])")) button.disabled = mustWait;
 
-  function draw() {
-    const { job, refused, warning } = answer, view = byId("importer-view"), focused = document.activeElement;
-    const typed = [...view.querySelectorAll("input[id], select[id]")].filter(isDirty);
-    const rowsTop = byId("rows")?.getBoundingClientRect().top, fragment = new URL(job.url, location.href).hash;
-    const caret = [focused.selectionStart, focused.selectionEnd];
-    answer = null;
-    importerPage.remember(view);
-    if (!job.values && job.xhr.responseURL !== location.href) {
-      history.replaceState({ htmx: true }, ""); // so that htmx loads this page again on Back
-      history.pushState({ htmx: true }, "", job.xhr.responseURL);
-    }
-    htmx.swap(view, job.xhr.responseText, { swapStyle: "outerHTML" }, { select: "#importer-view" });
-    for (const box of typed) Object.assign(byId(box.id) ?? {}, box.matches("[type=radio], [type=checkbox]") ? { checked: box.checked } : { value: box.value });
-    if (job.xhr.responseURL.includes("changed=") && byId("rows")) scrollBy(0, byId("rows").getBoundingClientRect().top - rowsTop);
-    // The server says where the focus goes next, unless the person has already moved it.
-    if (!refused && (focused !== job.focused || focused.matches("input"))) byId(focused.id)?.focus({ preventScroll: true });
-    if (caret[0] != null && document.activeElement.id === focused.id) document.activeElement.setSelectionRange(...caret);
-    if (fragment && !refused) {
-      byId("rows")?.focus({ preventScroll: true });
-      byId(fragment.slice(1))?.scrollIntoView();
-    }
-    if (warning) importerPage.flash(warning);
+    const notice = byId("importer-unsent"), failed = unsaved.filter((change) => change.error);
+    const content = make("div", "");
+    if (failed.length) content.append(...failureNotice(failed));
+    else if (progress) content.append(progress.cloneNode(true));
+    notice.hidden = !content.firstChild;
+    notice.role = failed.length ? "alert" : "group";
+    if (notice.innerHTML !== content.innerHTML) notice.replaceChildren(...content.childNodes);
   }
+  importerChanges.showUnsaved = showUnsaved;
 
-  function showUnsent() {
-    const notice = byId("importer-unsent"), changes = waiting.filter((job) => job.label);
-    const make = (tag, textContent, more) => Object.assign(document.createElement(tag), { textContent }, more);
-    const button = (text, onclick) => make("button", text, { className: "button small", type: "button", onclick });
-    const hidden = !changes.length || (!halted && inReview());
-    if (hidden && notice.hidden) return;
-    notice.hidden = hidden;
+  function failureNotice(failed) {
     const list = make("ul", ""), actions = make("div", "", { className: "actions" });
-    list.append(...changes.map((job) => make("li", job.label)));
-    if (inReview()) actions.append(button(importerPage.say("Save them now"), () => ((halted = false), proceed())));
-    actions.append(button(importerPage.say("Forget them"), () => ((waiting = []), location.reload())));
-    notice.replaceChildren(...(hidden ? [] : [make("p", importerPage.say("These changes are not saved yet:")), list, actions]));
+    const button = (text, onclick) => make("button", text, { className: "button small", type: "button", onclick });
+    const signIn = failed.findLast((change) => change.signIn)?.signIn;
+    list.append(...failed.map((change) => make("li", change.label)));
+    if (signIn) actions.append(make("a", importerPage.say("Sign in, in a new tab"), { className: "button small", href: signIn, target: "_blank" }));
+    if (inReview()) actions.append(button(importerPage.say("Save them now"), saveFailedAgain));
+    actions.append(button(importerPage.say("Forget them"), forgetFailed));
+    const reasons = [...new Set(failed.map((change) => change.error))].map((reason) => make("p", reason));
+    return [make("strong", importerPage.say("These changes are not saved yet:")), list, ...reasons, actions];
   }
 
-  importerChanges.proceed = proceed;
+  const redraw = () => inTurn(async () => show(await whenChecked(await request(withSameRows()))));
 
-  importerPage.onShown((root) => {
-    if (root?.id !== "importer-view") return;
-    if (inReview()) known = factsOf(document);
-    if (inReview() && withSeen(location.href) !== location.href) history.replaceState(history.state, "", withSeen(location.href));
-    if (waiting.length) setTimeout(proceed);
-  });
+  function saveFailedAgain() {
+    importerPage.flash("");
+    inTurn(async () => {
+      const answer = await whenChecked(await request(withSameRows())); // for the token of a new sign-in
+      if (!answer.error) await show(answer);
+      for (const change of unsaved.filter((each) => each.error)) {
+        change.error = change.wasRefused = null;
+        await send(change);
+      }
+    });
+  }
 
-  document.addEventListener("htmx:confirm", (event) => {
-    const { elt, path, triggeringEvent } = event.detail;
-    if (!inReview() || !byId("importer-view").contains(elt)) return;
-    event.preventDefault();
-    if (elt.matches("form")) importerChanges.submit(elt, triggeringEvent.submitter, labelOf(elt, triggeringEvent.submitter));
-    else add({ url: path });
-  });
-  document.addEventListener("htmx:beforeSend", ({ detail }) => detail.elt === main() && (sending.xhr = detail.xhr));
-  document.addEventListener("htmx:beforeSwap", ({ detail }) => {
-    if (detail.requestConfig.elt === main() && detail.target.id === "importer-view") detail.shouldSwap = false;
-  });
+  function forgetFailed() {
+    unsaved = unsaved.filter((change) => !change.error);
+    showUnsaved();
+    if (inReview()) redraw();
+  }
 
-  // A link to another page waits for the changes before it.
+  function visit(url) {
+    importerPage.flash("");
+    inTurn(async () => {
+      const answer = await whenChecked(await request(url));
+      if (answer.signIn && !unsaved.length) return location.assign(answer.signIn);
+      const isShown = await show(answer);
+      showUnsaved();
+      if (!isShown) return;
+      if (url !== location.href) {
+        history.replaceState({ htmx: true }, ""); // so that htmx loads this page again on Back
+        history.pushState({ htmx: true }, "", url);
+      }
+      byId("rows")?.scrollTo({ top: 0 });
+      byId(new URL(url).hash.slice(1))?.scrollIntoView();
+    });
+  }
+
+  // In Review, this script takes the place of htmx for the links and forms that are marked to stay on the page.
+  const isOurs = (element) => inReview() && element?.closest(".importer") && !element.closest("#cell-editor, #importer-unsent");
+  const staysOnPage = (element) => element.closest("#importer-view [hx-boost]")?.getAttribute("hx-boost") === "true" && !element.closest("#accepting");
+
   document.addEventListener("click", (event) => {
-    const link = event.target.closest('.importer a[href]:not([href^="#"])');
-    const isPlain = !(event.defaultPrevented || event.ctrlKey || event.metaKey || event.shiftKey);
-    if (!link || !isPlain || !inReview() || halted || !(sending || answer)) return;
+    const link = event.target.closest('a[href]:not(.cell, [href^="#"])');
+    if (!isOurs(link) || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.stopPropagation();
+    importerChanges.closeEditor();
+    if (staysOnPage(link)) visit(link.href);
+    else if (unsaved.some((change) => !change.isDone)) inTurn(() => location.assign(link.href));
+    else return;
     event.preventDefault();
-    add({ url: link.href, leaves: true });
+  }, true);
+
+  document.addEventListener("submit", (event) => {
+    const form = event.target, button = event.submitter;
+    if (!isOurs(form)) return;
+    event.stopPropagation();
+    if (!staysOnPage(form)) return;
+    event.preventDefault();
+    const action = new URL(form.getAttribute("action"), location.href), values = new FormData(form, button);
+    if (form.method === "get") return visit(Object.assign(action, { search: new URLSearchParams(values) }).href);
+    importerPage.flash("");
+    if (form.id === "row-form") {
+      const name = button.name === "leave_out" ? "bring_back" : "leave_out"; // what the next press does
+      const show = (shown) => Object.assign(shown, { name }).classList.add("unsaved");
+      return importerChanges.save({ action, values, label: button.textContent, id: button.id, show, keepsRows: true });
+    }
+    if (unsaved.some((change) => change.button === button && !change.error)) return;
+    const cause = byId(button.getAttribute("aria-describedby"))?.textContent.trim();
+    const label = [button.textContent, values.get("text"), cause && `(${cause})`].filter(Boolean).join(" ");
+    button.classList.add("unsaved");
+    importerChanges.save({ action, values, label, button });
+  }, true);
+
+  // An option is sent alone, so that it changes no other. See options.py.
+  document.addEventListener("change", ({ target: box }) => {
+    if (!box.closest(".importer #option-boxes")) return;
+    const { checked, name, value } = box, values = new FormData();
+    values.set("revision", box.form.elements.revision.value);
+    if (box.type === "checkbox") values.set("blanks", "1");
+    values.set(checked ? name : "shown", checked ? value : `${name}=${value}`);
+    const label = `${box.closest("fieldset").querySelector("legend").textContent}: ${box.labels[0].textContent.trim()}`;
+    // A radio button overrules the others of its name, so it also replaces a failed change to one of them.
+    if (box.type === "radio") unsaved = unsaved.filter((change) => !(change.error && change.values.has(name)));
+    importerPage.flash("");
+    importerChanges.save({ action: byId("option-boxes").dataset.action, values, label, id: box.id, show: (shown) => (shown.checked = checked) });
   });
+
+  // After a refused form, the address is that form's, and a reload would send it again.
+  importerPage.onShown(() => {
+    const here = inReview() && new URL(byId("review-rows").dataset.address, location.href);
+    if (here && here.pathname !== location.pathname) history.replaceState(history.state, "", here);
+  });
+
   addEventListener("beforeunload", (event) => {
-    if ([sending, ...waiting].some((job) => job?.label && !job.xhr?.getResponseHeader("HX-Redirect")) || importerChanges.isTyping()) event.preventDefault();
+    if (unsaved.some((change) => !change.isDone) || importerChanges.isTyping()) event.preventDefault();
+  });
+
+  addEventListener("pointerdown", () => {
+    pointerIsUp = new Promise((resolve) => {
+      const released = new AbortController();
+      for (const name of ["pointerup", "pointercancel", "contextmenu", "keydown", "change"]) {
+        addEventListener(name, () => (released.abort(), setTimeout(resolve)), { signal: released.signal });
+      }
+    });
   });
 
   // The second half of a double click, or of a held key, would land on whatever has taken the first's place.
-  let pressedControl = false;
+  let pressedControl = true; // the first half may have been on the page before this one
   function ignoreRepeat(event) {
-    if (!(event.repeat ? event.key === "Enter" && event.target.matches(".importer :is(a, button, input)") : event.detail > 1 && pressedControl)) return;
+    if (!event.target.closest?.(".importer")) return;
+    if (!(event.repeat ? event.key === "Enter" && event.target.matches("a, button, input") : event.detail > 1 && pressedControl)) return;
     event.preventDefault();
     event.stopImmediatePropagation();
   }
   for (const name of ["mousedown", "click", "keydown"]) addEventListener(name, ignoreRepeat, true);
-  addEventListener("click", (event) => {
-    pressedControl = Boolean(event.target.closest("#importer-view :is(a.cell, button)"));
-    if (event.detail && event.target.closest("#importer-view button")) clickedAt = performance.now();
-  }, true);
-  addEventListener("pointerdown", () => (pointerDown = true));
-  for (const name of ["pointerup", "pointercancel", "contextmenu"]) {
-    addEventListener(name, () => setTimeout(() => {
-      pointerDown = false;
-      if (answer) proceed();
-    }));
-  }
+  addEventListener("click", (event) => (pressedControl = Boolean(event.target.closest("#importer-view :is(a.cell, button, .decide .actions)"))), true);
 })();

@@ -1,54 +1,71 @@
-// A cell's editor opens at once, with no request, so that it has the very next keystroke. Leaving it saves.
+// Edits a cell of Review. The editor opens, closes and moves on without waiting for the server, and leaving it saves.
 "use strict";
 
 (() => {
-  const openEditor = () => document.querySelector("#rows .editor");
-  const cellOf = (form) => form.parentElement.querySelector("a.cell");
-  const lines = (text) => text.replace(/\r\n?/g, "\n");
   const LONGEST_LINE = 160;
+  const openEditor = () => document.querySelector("#rows #cell-editor");
+  const lines = (text) => text.replace(/\r\n?/g, "\n");
+  const isChanged = (form) => lines(form.elements.text.value) !== lines(form.elements.was.value);
 
-  importerChanges.isTyping = () => Boolean(openEditor());
+  importerChanges.isTyping = () => Boolean(openEditor()) && isChanged(openEditor());
+  importerChanges.closeEditor = () => openEditor() && close({ save: true });
 
-  function open(cell) {
+  // `how` is "select" to select the text, "append" to put the caret after it, or "replace" to start with none.
+  function open(cell, how) {
     const form = document.getElementById("blank-editor").content.firstElementChild.cloneNode(true);
-    const [, number, column] = cell.id.split("-"), { text } = cell.dataset;
+    const [, number, column] = cell.id.split("-"), was = cell.dataset.text, text = how === "replace" ? "" : was;
     const heading = cell.closest("table").tHead.rows[0].cells[cell.parentElement.cellIndex];
     form.querySelector(/[\r\n]/.test(text) || text.length > LONGEST_LINE ? "input[name=text]" : "textarea").remove();
-    if (!cell.parentElement.querySelector(".original") && !cell.matches(".unsaved")) form.elements.restore.remove();
-    for (const [name, value] of Object.entries({ number, column, was: text, text })) form.elements[name].value = value;
+    if (cell.dataset.original === undefined) form.elements.restore.remove();
+    for (const [name, value] of Object.entries({ number, column, was, text })) form.elements[name].value = value;
     const box = form.elements.text;
     box.setAttribute("aria-label", importerPage.say("Row {number}, {column}", { number, column: heading.dataset.title }));
     if (box.matches("input")) box.setAttribute("list", `options-${column}`);
     cell.after(form);
     cell.hidden = true;
     box.focus();
-    if (box.matches("input")) box.select();
+    if (how === "select" && box.matches("input")) box.select();
+    importerChanges.showUnsaved();
   }
 
-  function close(form, { save, button, refocus }) {
-    const cell = cellOf(form), { text, was } = form.elements, restores = button?.name === "restore";
+  function close({ save, button, focus }) {
+    const form = openEditor(), cell = form.previousElementSibling, restores = button?.name === "restore";
+    const values = new FormData(form, restores ? button : null);
+    const text = restores ? cell.dataset.original : form.elements.text.value;
+    const label = `${form.elements.text.getAttribute("aria-label")}: ${text}`;
+    const mustSave = restores || (save && isChanged(form));
     cell.hidden = false;
-    if (refocus) cell.focus();
-    if (restores || (save && lines(text.value) !== lines(was.value))) {
-      cell.classList.add("unsaved");
-      if (!restores) cell.textContent = cell.dataset.text = text.value;
-      importerChanges.submit(form, restores ? button : null, `${text.getAttribute("aria-label")}: ${restores ? button.textContent : text.value}`);
-    }
+    form.removeAttribute("id"); // so that the focus leaving it closes nothing
+    if (focus) (focus === "next" ? cellAfter(cell) : cell).focus();
     form.remove();
-    setTimeout(importerChanges.proceed); // after the click that closed it, which may open another
+    if (!mustSave) return importerChanges.showUnsaved();
+    const show = (shown) => {
+      shown.dataset.original ??= shown.dataset.text;
+      if (text === shown.dataset.original) delete shown.dataset.original;
+      if (shown.textContent !== text) shown.textContent = text;
+      shown.dataset.text = text;
+      shown.classList.add("unsaved");
+    };
+    importerChanges.save({ action: form.getAttribute("action"), values, label, id: cell.id, text, show, keepsRows: true });
   }
 
-  // On the click and not on the press: the row gets shorter, and the release would miss its target.
-  document.addEventListener("click", (event) => {
-    const form = openEditor(), cell = event.target.closest("#rows a.cell"), cancels = event.target.closest("#rows [data-escape]");
-    if (cancels) close(form, { refocus: true });
-    else if (form && !form.contains(event.target) && !pressedWithin) close(form, { save: true });
-    if (cell) open(cell);
-    if (cell || cancels) {
-      event.preventDefault();
-      event.stopPropagation();
-    }
-  }, true);
+  // Where Enter leads is settled when the rows are listed, so that it does not depend on which answers have come.
+  let cellsToMend = null, hasNextPage = false;
+
+  importerPage.onShown((root) => {
+    const rows = root?.id === "importer-view" && root.querySelector("#rows");
+    if (!rows || "kept" in rows.dataset) return;
+    cellsToMend = rows.dataset.tab === "invalid" ? [...rows.querySelectorAll(".bad > a.cell")].map((cell) => cell.id) : null;
+    hasNextPage = "hasNext" in rows.dataset;
+  });
+
+  // Gives the next marked cell among invalid rows, and elsewhere the cell below.
+  function cellAfter(cell) {
+    const cells = [...document.querySelectorAll("#rows a.cell")], column = cell.parentElement.cellIndex;
+    const isNext = (later) => (cellsToMend ? cellsToMend.includes(later.id) : later.parentElement.cellIndex === column);
+    // What is typed past the end of a page belongs to the next one, and must not overwrite this cell.
+    return cells.slice(cells.indexOf(cell) + 1).find(isNext) ?? (hasNextPage ? document.getElementById("after-rows") : cell);
+  }
 
   // A drag that selects the text may end outside it.
   let pressedWithin = false, byPointer = false;
@@ -57,27 +74,45 @@
     pressedWithin = Boolean(openEditor()?.contains(event.target));
   });
 
+  // On the click and not on the press: the row gets shorter, and the release would miss its target.
+  document.addEventListener("click", (event) => {
+    const form = openEditor(), cell = event.target.closest("#rows a.cell"), cancels = event.target.closest("#rows [data-escape]");
+    if (cancels) close({ focus: "same" });
+    else if (form && !form.contains(event.target) && !pressedWithin) close({ save: true });
+    if (cell) open(cell, "select");
+    if (cell || cancels) {
+      event.preventDefault();
+      event.stopPropagation();
+    }
+  }, true);
+
   document.addEventListener("submit", (event) => {
     if (event.target !== openEditor()) return;
     event.preventDefault();
     event.stopPropagation();
-    close(event.target, { save: true, button: event.submitter, refocus: true });
+    close({ save: true, button: event.submitter, focus: event.submitter?.name === "restore" ? "same" : "next" });
   }, true);
+
+  document.addEventListener("input", (event) => openEditor()?.contains(event.target) && importerChanges.showUnsaved());
 
   document.addEventListener("focusin", (event) => {
     const form = openEditor();
-    if (!byPointer && form?.contains(event.relatedTarget) && !form.contains(event.target) && cellOf(form).hidden && event.target.id !== "refusal") close(form, { save: true });
+    if (!byPointer && form?.contains(event.relatedTarget) && !form.contains(event.target) && event.target.id !== "refusal") close({ save: true });
   });
 
   document.addEventListener("keydown", (event) => {
     byPointer = pressedWithin = false;
-    const isText = event.key?.length === 1 && event.key !== " " && !event.metaKey && (!event.ctrlKey || event.altKey);
-    if (event.key === "Escape" && !event.isComposing && openEditor()?.contains(event.target)) close(openEditor(), { refocus: true });
-    else if (isText && event.target.matches("#rows a.cell")) event.target.click();
+    if (event.key === "Escape" && !event.isComposing && openEditor()?.contains(event.target)) return close({ focus: "same" });
+    if (!event.target.matches("#rows a.cell") || event.metaKey || (event.ctrlKey && !event.altKey)) return;
+    const cell = event.target, clears = event.key === "Delete" || event.key === "Backspace";
+    const isText = event.key?.length === 1 && event.key !== " ";
+    if (!(isText || clears || event.key === "F2")) return;
+    importerChanges.closeEditor();
+    open(cell, event.key === "F2" ? "append" : "replace"); // a typed character goes on into the box
+    if (clears) close({ save: true, focus: "same" });
+    if (!isText) event.preventDefault();
   });
 
-  // A refusal of the text is shown at the cell. Any other is at the top, and keeps the focus.
-  importerPage.onShown((root) => {
-    if (root?.id === "importer-view" && openEditor()?.querySelector(".problem")) openEditor().elements.text.focus();
-  });
+  // An editor that the server drew, because the page was opened at a cell.
+  document.addEventListener("DOMContentLoaded", () => openEditor() && importerChanges.showUnsaved());
 })();

@@ -14,7 +14,11 @@ const importerPage = {
   },
 
   flash(text) {
-    const notice = Object.assign(document.createElement("p"), { className: "notice error flash", textContent: text });
+    const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
+    const notice = make("div", { className: "notice error flash" });
+    const dismiss = make("button", { className: "button small", type: "button", textContent: importerPage.say("Dismiss") });
+    dismiss.dataset.dismiss = "";
+    notice.append(make("p", { textContent: text }), dismiss);
     document.getElementById("importer-flash").replaceChildren(...(text ? [notice] : []));
   },
 
@@ -99,6 +103,7 @@ const importerPage = {
     const wanted = root.querySelector("[autofocus]");
     if (wanted) wanted.scrollIntoView({ block: "nearest", inline: "nearest" });
     else if (kept.hadFocus && document.activeElement === document.body) root.querySelector("h1")?.focus();
+    root.querySelector("#rows:has(.wanted)")?.scrollIntoView(); // after Go to row
     kept = null;
   });
 })();

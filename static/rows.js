@@ -11,13 +11,15 @@
 
   importerPage.onShown((root) => {
     if (root?.id !== "importer-view") return;
-    makeTheStop(root.querySelector("#rows [autofocus]") ?? root.querySelector("#rows .bad a.cell") ?? root.querySelector(STOPS));
+    const candidates = [`:is(${STOPS}):focus`, "#rows [autofocus]", "#rows .wanted a.cell", "#rows .bad a.cell", STOPS];
+    makeTheStop(candidates.map((selector) => root.querySelector(selector)).find(Boolean));
   });
 
   document.addEventListener("focusin", (event) => event.target.matches(STOPS) && makeTheStop(event.target));
 
   document.addEventListener("keydown", (event) => {
     const step = STEPS[event.key];
+    if (event.key === "ArrowUp" && event.target.id === "after-rows") document.querySelector('#rows [tabindex="0"]')?.focus();
     if (!step || event.altKey || event.metaKey || !event.target.matches(STOPS)) return;
     const cell = event.target.closest("td"), row = cell.parentElement;
     const next = row.parentElement.rows[row.sectionRowIndex + step[0]]?.cells[cell.cellIndex + step[1]];

@@ -16,6 +16,7 @@ class Line(NamedTuple):
     action: str
     status: str | None
     detail: str
+    id: int
 
 
 def add(
@@ -44,9 +45,15 @@ def of(connection: Connection, upload_id: int, limit: int = 500) -> list[Line]:
 def by_people(
     connection: Connection, upload_id: int, *, after_line: int | None = None, after_revision: int = 0
 ) -> list[Line]:
-    """What people did after a line, or failing that, what they changed after a revision."""
+    """List what people did after a line, or failing that, what they changed after a revision.
+
+    A worker's sending the upload back to Review counts too, because it may change the verdicts.
+    """
     since = history.c.revision > after_revision if after_line is None else history.c.id > after_line
-    ours = (history.c.upload_id == upload_id, history.c.actor_name.is_not(None))
+    ours = (
+        history.c.upload_id == upload_id,
+        history.c.actor_name.is_not(None) | (history.c.action == "reconsider"),
+    )
     return _latest(connection, None, *ours, since)
 
 
@@ -72,7 +79,14 @@ def last_as_of(connection: Connection, upload_id: int, revision: int, status: st
 def _latest(connection: Connection, limit: int | None, *conditions: Any) -> list[Line]:
     query = history.select().where(*conditions).order_by(history.c.id.desc())
     return [
-        Line(line.at, line.actor_name, line.action, line.status, load_sentence(line.detail, line.wording))
+        Line(
+            line.at,
+            line.actor_name,
+            line.action,
+            line.status,
+            load_sentence(line.detail, line.wording),
+            line.id,
+        )
         for line in connection.execute(query.limit(limit)).all()[::-1]
     ]
 

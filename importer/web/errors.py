@@ -87,7 +87,10 @@ def _database_away(error: Exception) -> Response:
 def _http_error(error: HTTPException) -> ResponseReturnValue:
     code = error.code or 500
     if code == 401 and not is_api() and (login := _login_url()):
-        return Response(status=401, headers={"HX-Redirect": login}) if is_htmx() else redirect(login)
+        if is_htmx():
+            return Response(status=401, headers={"HX-Redirect": login})
+        if _typed_text() is None:
+            return redirect(login)
     if code == 413 and request.endpoint == "importer.send" and _is_within_size_limit():
         return answer(code, Message("That is too much to paste. Save it as a file, and upload that."))
     if code == 413:
@@ -118,6 +121,16 @@ def _login_url() -> str | None:
     return f"{url}{'&' if '?' in url else '?'}{urlencode({'next': back})}"
 
 
+def _typed_text() -> str | None:
+    """Give the value that a form of Review was to save, for an error page to hand back."""
+    if request.endpoint not in ("importer.edit_cell", "importer.fix_group"):
+        return None
+    try:
+        return request.form.get("text")
+    except HTTPException:  # the form is too large to read
+        return None
+
+
 def is_htmx() -> bool:
     return "HX-Request" in request.headers
 
@@ -142,7 +155,8 @@ def answer(code: int, message: str, title: str = "", page: str = "importer/error
             "HX-Push-Url": "false",
         }
         return make_response(_render("importer/_flash.html", words), code, swap)
-    return make_response(_render(page, words), code)
+    way_back = {"typed": _typed_text(), "login_url": _login_url() if code == 401 else None}
+    return make_response(_render(page, words | way_back), code)
 
 
 def _render(template: str, words: dict[str, Any]) -> str:

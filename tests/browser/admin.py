@@ -15,6 +15,7 @@ PASSWORD = "ana's password"
 class Admin:
     def __init__(self, page, url, database_url):
         self.page, self.url, self.database_url = page, url, database_url
+        self._network = None
 
     def sql(self, *statements):
         return run_sql(self.database_url, *statements)
@@ -26,10 +27,11 @@ class Admin:
 
     def slow_down(self, milliseconds=400):
         """From now on, every answer takes this much longer."""
-        network = self.page.context.new_cdp_session(self.page)
-        network.send("Network.enable")
+        if self._network is None:
+            self._network = self.page.context.new_cdp_session(self.page)
+            self._network.send("Network.enable")
         conditions = {"offline": False, "downloadThroughput": -1, "uploadThroughput": -1}
-        network.send("Network.emulateNetworkConditions", conditions | {"latency": milliseconds})
+        self._network.send("Network.emulateNetworkConditions", conditions | {"latency": milliseconds})
 
     @contextmanager
     def stalled(self, pattern="**/*"):
@@ -56,6 +58,13 @@ class Admin:
 
     def expect_text(self, text, selector="#importer-view"):
         expect(self.page.locator(selector)).to_contain_text(text)
+
+    def read_changes(self, text):
+        """Pass the page that lists somebody else's changes, which must include this text."""
+        self.expect_heading("This upload has changed")
+        self.expect_text(text, "#unseen")
+        self.page.get_by_label("I have read these changes").check()
+        self.press("Continue to Review")
 
     def choose_file(self, content, name="people.csv"):
         content = content.encode() if isinstance(content, str) else content

@@ -31,6 +31,8 @@ def test_typing_begins_at_once_and_leaving_a_cell_saves_it(admin, review):
     page.keyboard.type("\nMargaret\n")
     admin.type_in("3-1", "Clicked away")
     admin.type_in("4-1", "Still open")
+    expect(page.locator("#accept")).to_be_disabled()
+    page.click("#accept", force=True)  # which saves the open cell, and imports nothing
     admin.press("Import 3 users")
     admin.expect_heading("Import finished")
     assert admin.sql(NAMES) == [("Margaret",), ("Clicked away",), ("Still open",)]
@@ -122,7 +124,6 @@ def test_the_report_explains_left_out_rows_and_its_corrections_still_clear(admin
     page.click("#row-3")
     page.locator("#options summary").click()
     page.get_by_label("Phone", exact=True).check()
-    admin.press("Apply the options")
     admin.expect_text("blank cells clear some fields")
     page.get_by_label("Go on without the 1 invalid row").check()
     page.click("#accept")

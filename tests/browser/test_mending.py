@@ -37,8 +37,7 @@ def test_300_bad_rows_are_mended_upserted_and_undone(admin):
     page.fill("#cell-text", "7.50")
     admin.press("Save")
     admin.expect_text("Row 182 is now valid")
-    admin.follow("Show it")
-    admin.expect_text("The file has “7,5,0”", "tr.wanted")
+    admin.expect_text("The file has “7,5,0”", "#line-182")
     admin.expect_text("Price changes on 1 product. Category changes on 180 products.", "#changes")
     admin.expect_text("10 existing products are not in this file")
 
@@ -85,9 +84,8 @@ def test_accept_is_refused_when_another_admin_has_changed_the_upload(admin, invi
     other.slow_down()
     other.press("Leave out row 2")
     other.expect_text("Import 1 user", "#accept")
-    with admin.stalled():
-        admin.press("Import 2 users")
-    admin.expect_text("another tab", "#refusal")
+    admin.press("Import 2 users")
+    admin.read_changes("Left rows out. Row 2")
     admin.press("Import 1 user")
     admin.expect_heading("Import finished")
     assert admin.sql("SELECT name FROM sample_users") == [("Bo",)]

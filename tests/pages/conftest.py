@@ -38,7 +38,7 @@ class Pages:
     def post(self, path, **form):
         """The hidden inputs that the last page had for every form go along."""
         hidden = re.findall(
-            r'type="hidden" name="(revision|header)" value="(\w+)"',
+            r'type="hidden" name="(revision|seen|header)" value="(\w+)"',
             self.response.data.decode(errors="ignore") if self.response else "",
         )
         self.response = self.client.post(f"/imports{path}", data=dict(hidden) | form)

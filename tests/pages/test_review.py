@@ -15,7 +15,19 @@ def test_paging_searching_and_jumping(pages):
 def test_a_mistyped_address_still_shows_the_page(pages):
     pages.upload(people(2))
     for value in ("", "-1", "x", "9" * 30, "%00", "%C2%B2", "1-", "2-99999"):
-        for name in ("tab", "group", "row", "after", "before", "edit", "at", "changed", "fixed", "search"):
+        for name in (
+            "tab",
+            "group",
+            "row",
+            "after",
+            "before",
+            "edit",
+            "at",
+            "changed",
+            "fixed",
+            "search",
+            "rows",
+        ):
             assert pages.get(f"/uploads/1?{name}={value}").response.status_code == 200, (name, value)
         for path in (
             "/?before",
@@ -65,7 +77,7 @@ def test_an_edit_keeps_line_breaks_and_can_be_restored(pages):
 
 
 def test_a_refused_edit_keeps_what_was_typed(pages):
-    pages.upload(people(1)).post("/uploads/1/cell?edit=2-1", number=2, column=1, text="Typed", revision=0)
+    pages.upload(people(1)).post("/uploads/1/cell", number=2, column=1, text="Typed", was="Something else")
     assert pages.response.status_code == 409
     assert 'value="Typed"' in pages.html
 
@@ -90,6 +102,6 @@ def test_options_change_what_will_be_done(pages):
 def test_a_stray_cell_is_marked_and_a_file_seen_before_is_named(pages):
     content = "email,name\nana@example.com,Ana\nbo@example.com,Chen,Bo\n"
     assert "Column 3 not imported" in pages.upload(content).text
-    assert pages.html.count('<td class="bad">') == 1
+    assert pages.html.count('" class="bad">') == 1
     pages.post("/uploads/1/accept", allow_invalid="on")
     assert "This very file was imported before" in pages.upload(content).text

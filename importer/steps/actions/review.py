@@ -1,7 +1,7 @@
 """What an admin may change in Review. Each change makes a new revision, which Accept has to name."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, replace
 from typing import Any
@@ -14,7 +14,14 @@ from importer.schema.mapping import column_title
 from importer.steps.converting.doubts import KEEP
 from importer.steps.converting.field_cells import text_to_edit
 from importer.steps.intake.options import check_mode
-from importer.steps.runtime.revisions import ANYTHING, Seen, check_seen, locked, record_change, restage
+from importer.steps.runtime.revisions import (
+    ANYTHING,
+    Seen,
+    check_same_reading,
+    locked,
+    record_change,
+    restage,
+)
 from importer.steps.runtime.services import Site
 from importer.steps.runtime.upload_work import Run
 from importer.steps.staging import missing_records
@@ -28,7 +35,7 @@ from importer.steps.staging.group_fixes import (
     check_replacement,
     with_edits,
 )
-from importer.store import history, uploads
+from importer.store import uploads
 from importer.store import rows as row_store
 from importer.store.upload_state import MadeFix, Upload
 
@@ -39,18 +46,16 @@ _MODES = {
     "update": Message("Rows only update records."),
     "upsert": Message("Rows add and update records."),
 }
-# Two people can make these side by side, since each names its row.
-_TO_ONE_ROW = ("edit_cell", "restore_cell", "leave_out", "bring_back")
 
 
 class Review:
-    """One admin's hold on an upload. Each method makes one change, and moves `seen` on if none was missed."""
+    """The changes that one admin can make to an upload. Each method makes one, in its own transaction."""
 
     def __init__(self, site: Site, upload: Upload, actor: Actor, seen: Seen = ANYTHING) -> None:
         self._site = site
         self._upload = upload
         self._actor = actor
-        self.seen = seen
+        self._seen = seen
 
     def edit_cell(self, number: int, column: int, text: str | None, was: str | None = None) -> None:
         """Give a cell new text, or with None its original. `was` is the text that the person saw in it."""
@@ -61,7 +66,6 @@ class Review:
         with self._changing(
             "edit_cell" if text is not None else "restore_cell",
             Message("Row {number}, {column}", number=number, column=title),
-            () if was is None else _TO_ONE_ROW,
         ) as run:
             (row,) = self._rows(run, [number])
             now = text_to_edit(run.upload.mapping, column, row_store.current_cells(row.cells, row.edits))
@@ -83,7 +87,7 @@ class Review:
     def leave_out(self, numbers: Sequence[int], left_out: bool = True) -> None:
         """Leave rows out, or bring them back."""
         detail = Message("Row {number}", number=numbers[0]) if len(numbers) == 1 else _how_many(len(numbers))
-        with self._changing("leave_out" if left_out else "bring_back", detail, _TO_ONE_ROW) as run:
+        with self._changing("leave_out" if left_out else "bring_back", detail) as run:
             keys = {
                 each for row in self._rows(run, numbers) for each in (row.key, row.parent) if each is not None
             }
@@ -221,18 +225,15 @@ class Review:
         self._settle(run)
 
     @contextmanager
-    def _changing(self, action: str, detail: str, harmless: Collection[str] = ()) -> Iterator[Run]:
+    def _changing(self, action: str, detail: str) -> Iterator[Run]:
         site = self._site
         with Run(site, self._upload).as_step(), site.writing() as connection:
             upload = locked(connection, self._upload)
-            missed_nothing = check_seen(connection, upload, self.seen, harmless)
+            check_same_reading(connection, upload, self._seen)
             if upload.status != "staged":
                 raise Conflict(Message("This upload is no longer in review, so its rows cannot be changed."))
             record_change(connection, upload, self._actor, action, detail)
-            line = history.last_as_of(connection, upload.id, upload.revision + 1, upload.status)
             yield Run(site, upload)
-        if missed_nothing and self.seen != ANYTHING:
-            self.seen = Seen(upload.revision + 1, line)
         if site.reload(upload.id).working:
             site.listener.wake(upload.id)
 

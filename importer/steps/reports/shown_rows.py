@@ -12,6 +12,7 @@ from importer.reading.cells import Cell, text_of
 from importer.schema.problems import Problem
 from importer.steps.runtime.services import Site
 from importer.store import chunks, problems, row_pages
+from importer.store import rows as row_store
 from importer.store.columns import load_sentence
 from importer.store.row_pages import LAST, OUTCOME_OF_BUCKET, Selection
 from importer.store.rows import REJECTED, WAITING, current_cells
@@ -72,6 +73,11 @@ def page(
 def one(site: Site, upload: Upload, number: int) -> ShownRow | None:
     found = page(site, upload, Selection(), after=number - 1, limit=1).rows
     return found[0] if found and found[0].number == number else None
+
+
+def numbered(site: Site, upload: Upload, numbers: Sequence[int]) -> list[ShownRow]:
+    """Give the rows that have these numbers, in the file's order."""
+    return _shown(site, upload, row_store.numbered(site.connection, upload.id, numbers)) if numbers else []
 
 
 def every(site: Site, upload: Upload, selection: Selection) -> Iterator[ShownRow]:

@@ -1,6 +1,5 @@
 """Holding an upload at the revision that a person saw, and starting its next one."""
 
-from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
@@ -41,14 +40,25 @@ def locked(connection: Connection, upload: Upload) -> Upload:
     return current
 
 
-def check_seen(connection: Connection, upload: Upload, seen: Seen, harmless: Collection[str] = ()) -> bool:
-    """Raise Unseen unless all that the person missed is `harmless`. Say whether they missed nothing."""
-    missed = [] if seen.line is None else history.by_people(connection, upload.id, after_line=seen.line)
-    if any(line.action not in harmless for line in missed):
+def check_seen(connection: Connection, upload: Upload, seen: Seen) -> None:
+    """Raise Unseen if anything has happened to the upload since the person saw it."""
+    if seen.line is not None and (missed := history.by_people(connection, upload.id, after_line=seen.line)):
         raise Unseen(missed)
-    if not missed and seen.revision is not None and seen.revision != upload.revision:
-        raise Unseen(history.by_people(connection, upload.id, after_revision=seen.revision))
-    return not missed
+    if seen.revision not in (None, upload.revision):
+        raise Unseen(history.by_people(connection, upload.id, after_revision=seen.revision or 0))
+
+
+def check_same_reading(connection: Connection, upload: Upload, seen: Seen) -> None:
+    """Raise Unseen if the file has been read another way since a page showed it, so rows may have moved.
+
+    Any other change may go unseen for now, because Accept lists it. That takes a page, which gives its `line`.
+    """
+    if seen.line is None or seen.revision is None:
+        check_seen(connection, upload, seen)
+        return
+    missed = history.by_people(connection, upload.id, after_revision=seen.revision)
+    if any(line.action == "choose_reading" for line in missed):
+        raise Unseen(missed)
 
 
 def record_change(

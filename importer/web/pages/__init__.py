@@ -10,6 +10,7 @@ from importer.mount import mount
 from importer.web.access import visible_feeds
 from importer.web.language import counted, say
 from importer.web.pages import (
+    accept,
     approvals,
     columns,
     dashboard,
@@ -33,7 +34,7 @@ def register(blueprint: Blueprint) -> None:
     # For the templates that are also drawn with no context, or from another blueprint.
     blueprint.add_app_template_global(words, "importer_words")  # type: ignore[arg-type]
     blueprint.add_app_template_global(_sections, "importer_sections")
-    of_an_upload = (upload, columns, progress, review_changes, missing, undo, details)
+    of_an_upload = (upload, columns, progress, review_changes, accept, missing, undo, details)
     for page in (home, resource, records, profiles, *of_an_upload, dashboard, feeds, approvals):
         page.register(blueprint)
 

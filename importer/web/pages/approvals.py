@@ -8,7 +8,7 @@ from importer.steps.runtime import approval
 from importer.store import uploads
 from importer.store.upload_state import Upload
 from importer.web.access import actor, resources
-from importer.web.pages.sight import seen_by_form
+from importer.web.pages.inputs import seen_by_form
 from importer.web.pages.upload import changes_upload
 
 _MOST = 500

@@ -14,7 +14,7 @@ from importer.steps.converting.field_cells import text_to_edit
 from importer.steps.reports import shown_rows, stored_values
 from importer.steps.reports.problem_sentences import sentence
 from importer.steps.reports.record_ids import record_urls
-from importer.steps.reports.shown_rows import ShownRow
+from importer.steps.reports.shown_rows import Page, ShownRow
 from importer.steps.runtime.upload_work import Run
 from importer.steps.staging.table_checks import named_width
 from importer.store.columns import storable
@@ -24,7 +24,7 @@ from importer.web.language import reader
 from importer.web.pages.inputs import number_argument
 
 _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 50, 10, 3000
-PLACE = ("tab", "group", "search", "row", "after", "before")
+PLACE = ("tab", "group", "search", "row", "after", "before", "rows")
 
 
 @dataclass
@@ -57,14 +57,17 @@ class GridRow:
 
 
 class Grid:
-    """Reads its place from the address: the tab, a group, a search, and the row to start from."""
+    """Reads its place from the address: the tab, a group, a search, and the row to start from.
+
+    With `rows=2,5,9` it keeps just those rows, whatever their verdicts have become. Review's script asks for
+    that, so that no row moves while somebody types.
+    """
 
     def __init__(
         self,
         upload: Upload,
         tabs: Collection[str],
         first_tab: str,
-        seen: int | None = None,
         row: int | None = None,
     ) -> None:
         site, arguments = mount().site, request.args
@@ -81,7 +84,9 @@ class Grid:
             after, before = self.wanted_row - 1, None
         selection = Selection(self.tab, self.group, self.search)
         limit = max(_FEWEST_ROWS, min(_MOST_ROWS, _MOST_CELLS // max(1, len(upload.headers))))
-        page = shown_rows.page(site, upload, selection, after=after, before=before, limit=limit)
+        kept_page = self._kept_page(selection)
+        self.is_kept = kept_page is not None
+        page = kept_page or shown_rows.page(site, upload, selection, after=after, before=before, limit=limit)
         if not page.rows and (after or before):  # its rows were mended, or the number is past the end
             after, before = 0, LAST if after else None
             page = shown_rows.page(site, upload, selection, before=before, limit=limit)
@@ -90,7 +95,6 @@ class Grid:
             "tab": self.tab,
             "group": self.group and self.group.id,
             "search": self.search or None,
-            "seen": seen,
         }
         self.place: dict[str, Any] = self._filters | {"after": after or None, "before": before}
         width = max([len(upload.headers), *(len(row.typed_cells) for row in page.rows)])
@@ -111,6 +115,16 @@ class Grid:
     @property
     def last_url(self) -> str:
         return self.url(before=LAST)
+
+    def _kept_page(self, selection: Selection) -> Page | None:
+        site, upload = mount().site, self._upload
+        texts = request.args.get("rows", "").split(",")[:_MOST_ROWS]
+        numbers = [min(int(text[:10]), LAST) for text in texts if text.isdecimal()]
+        if not (rows := shown_rows.numbered(site, upload, numbers)):
+            return None
+        earlier = shown_rows.page(site, upload, selection, before=rows[0].number, limit=1)
+        later = shown_rows.page(site, upload, selection, after=rows[-1].number, limit=1)
+        return Page(rows, bool(earlier.rows), bool(later.rows))
 
     def _column(self, column: int) -> GridColumn:
         names = self._upload.mapping.fields_of(column)

@@ -9,8 +9,11 @@ from importer.mount import mount
 from importer.schema.binding import Binding
 from importer.schema.fields import Field
 from importer.steps.intake.given import whole_number
+from importer.steps.runtime.revisions import Seen
 from importer.store.uploads import LARGEST_ID
 from importer.web.access import actor
+
+_LAST_LINE = 2**63 - 1
 
 
 def number_argument(name: str) -> int | None:
@@ -21,6 +24,16 @@ def number_argument(name: str) -> int | None:
 
 def form_number(name: str) -> int:
     return whole_number(request.form.get(name, ""), name, LARGEST_ID, 0)
+
+
+def seen_line() -> int | None:
+    """Give the id of the last history line that the form's page had."""
+    line = request.form.get("seen", type=int)
+    return None if line is None else max(0, min(line, _LAST_LINE))
+
+
+def seen_by_form() -> Seen:
+    return Seen(form_number("revision"), seen_line())
 
 
 def param_texts(given: Mapping[str, str]) -> dict[str, str]:

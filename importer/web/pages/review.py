@@ -6,6 +6,7 @@ from flask import render_template, request
 
 from importer.errors import Refused
 from importer.mount import mount
+from importer.steps.converting.field_cells import text_to_edit
 from importer.steps.reports import shown_rows, summary
 from importer.steps.reports.problem_sentences import sentence
 from importer.steps.runtime.acceptance import why_it_waits
@@ -16,11 +17,13 @@ from importer.steps.staging.table_checks import KEEPABLE
 from importer.store import history
 from importer.store.row_pages import TABS
 from importer.store.upload_state import Group, Upload
+from importer.web.errors import is_htmx
 from importer.web.pages import missing
 from importer.web.pages.encoding import spellings_of
 from importer.web.pages.grid import Grid
 from importer.web.pages.inputs import number_argument
-from importer.web.pages.layout import upload_facts
+from importer.web.pages.layout import unseen_changes, upload_facts
+from importer.web.pages.options import ticked_boxes
 
 _MOST_GROUPS = 60
 _MOST_OPTIONS = 200
@@ -41,17 +44,14 @@ def render(upload: Upload, refusal: Refused | None) -> str:
     counts |= {"all": upload.total, "edited": tally.edited}
     first_tab = next((tab for tab in ("invalid", "valid", "duplicate") if counts[tab]), "all")
     binding, changed_row, run = facts["binding"], number_argument("changed"), Run(site, upload)
-    # A refused edit stays open, with what was typed.
-    editing = _cell(
-        f"{request.form['number']}-{request.form.get('column')}"
-        if "number" in request.form
-        else request.args.get("edit", "")
-    )
-    grid = Grid(upload, counts, first_tab, facts["sight"].seen)
-    if editing and all(
-        each.row.number != editing[0] for each in grid.rows
-    ):  # someone moved it to another tab
-        grid = Grid(upload, counts, first_tab, facts["sight"].seen, editing[0])
+    if request.method == "GET":
+        unseen_changes(upload).record_first_visit(facts["seen_line"])
+    refused_cell = _cell(f"{request.form.get('number')}-{request.form.get('column')}")
+    # A refused edit stays open, with what was typed. The script keeps that itself, and leaves the focus alone.
+    editing = None if is_htmx() else refused_cell or _cell(request.args.get("edit", ""))
+    grid = Grid(upload, counts, first_tab)
+    if editing and all(each.row.number != editing[0] for each in grid.rows):
+        grid = Grid(upload, counts, first_tab, editing[0])  # someone has moved the row to another tab
     return render_template(
         "importer/review.html",
         **facts,
@@ -74,6 +74,8 @@ def render(upload: Upload, refusal: Refused | None) -> str:
         spellings=spellings_of(upload),
         fixed=number_argument("fixed"),
         editing=editing,
+        refused_cell_text=_text_of(upload, *refused_cell) if refused_cell else None,
+        ticked_boxes=ticked_boxes(upload),
         focus=_focus(grid, changed_row),
         changed=shown_rows.one(site, upload, changed_row) if changed_row else None,
     )
@@ -104,6 +106,11 @@ def _cell(place: str) -> tuple[int, int] | None:
     """A row's number and a column's position, written as 14-2."""
     number, _, column = place[:20].partition("-")
     return (int(number), int(column)) if number.isdecimal() and column.isdecimal() else None
+
+
+def _text_of(upload: Upload, number: int, column: int) -> str | None:
+    row = shown_rows.one(mount().site, upload, number)
+    return text_to_edit(upload.mapping, column, row.typed_cells) if row else None
 
 
 def _focus(grid: Grid, changed_row: int | None) -> tuple[int, int] | None:

@@ -1,4 +1,4 @@
-"""The forms of Review. Each says what its page had seen, and leads to a page that has seen the change."""
+"""The forms of Review. Each makes one change, and leads back to the page."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -16,8 +16,8 @@ from importer.steps.reports import shown_rows
 from importer.store.upload_state import Upload
 from importer.web.access import actor
 from importer.web.pages.grid import PLACE
-from importer.web.pages.inputs import form_number
-from importer.web.pages.sight import seen_by_form
+from importer.web.pages.inputs import form_number, seen_by_form
+from importer.web.pages.options import changed_options
 from importer.web.pages.upload import changes_upload
 
 Arguments = dict[str, Any]
@@ -34,8 +34,7 @@ def reviews(change: Callable[[Upload, Review], Arguments]) -> Callable[..., Resp
     @changes_upload
     @wraps(change)
     def view(upload: Upload) -> Arguments:
-        review = Review(mount().site, upload, actor(), seen_by_form())
-        return change(upload, review) | {"seen": review.seen.line}
+        return change(upload, Review(mount().site, upload, actor(), seen_by_form()))
 
     return view
 
@@ -92,15 +91,9 @@ def take_back(upload: Upload, review: Review) -> Arguments:
 
 @reviews
 def choose(upload: Upload, review: Review) -> Arguments:
-    form = request.form
-    review.choose(
-        mode=form.get("mode"),
-        last_wins=form["wins"] == "last" if "wins" in form else None,
-        keep_total=form["total"] == "keep" if "total" in form else None,
-        blanks_clear=form.getlist("blanks_clear") if "blanks" in form else None,
-        sync=form["sync"] == "yes" if "sync" in form else None,
-    )
-    return {"options": "open"}
+    if options := changed_options(upload):
+        review.choose(**options)
+    return {"options": "applied" if request.endpoint == "importer.accept" else "open"}
 
 
 @changes_upload

@@ -16,7 +16,8 @@ from importer.web.access import actor, find_upload
 from importer.web.downloads import all_rows, error_report
 from importer.web.errors import status_of
 from importer.web.pages import columns, progress, result, review
-from importer.web.pages.sight import seen_by_form, seen_line
+from importer.web.pages.inputs import seen_line
+from importer.web.pages.layout import own_change
 
 Change = Callable[..., dict[str, Any] | None]
 
@@ -26,7 +27,6 @@ def register(blueprint: Blueprint) -> None:
     blueprint.add_url_rule(path, view_func=upload)
     blueprint.add_url_rule(f"{path}/errors.<any(csv, xlsx):suffix>", view_func=errors)
     blueprint.add_url_rule(f"{path}/rows.csv", view_func=rows_csv)
-    blueprint.add_url_rule(f"{path}/accept", view_func=accept, methods=["POST"])
     blueprint.add_url_rule(
         f"{path}/<any({', '.join(controls.BY_NAME)}):name>", view_func=move, methods=["POST"]
     )
@@ -40,27 +40,24 @@ def upload(upload_id: int, refusal: Refused | None = None) -> str:
     return html
 
 
-def changes_upload(change: Change) -> Callable[..., ResponseReturnValue]:
-    """Make a view that leads back to the upload's page, with the arguments that `change` returns.
+def refused(upload_id: int, refusal: Refused) -> Response:
+    """Show a refusal on the upload's page as it stands now, which may not be as the person last saw it."""
+    return make_response(upload(upload_id, refusal), status_of(refusal), {"HX-Push-Url": "false"})
 
-    A refusal is shown on that page as it stands now, which may not be as the person last saw it.
-    """
+
+def changes_upload(change: Change) -> Callable[..., ResponseReturnValue]:
+    """Make a view that leads back to the upload's page, with the arguments that `change` returns."""
 
     @wraps(change)
     def view(upload_id: int, **arguments: str) -> ResponseReturnValue:
         try:
-            following = change(find_upload(upload_id), **arguments) or {}
+            with own_change(found := find_upload(upload_id)):
+                following = change(found, **arguments) or {}
         except Refused as refusal:
-            return make_response(upload(upload_id, refusal), status_of(refusal), {"HX-Push-Url": "false"})
+            return refused(upload_id, refusal)
         return redirect(url_for(".upload", upload_id=upload_id, **following), 303)
 
     return view
-
-
-@changes_upload
-def accept(upload: Upload) -> None:
-    allowed: dict[str, Any] = {name: name in request.form for name in ("allow_invalid", "allow_missing")}
-    controls.accept(mount().site, upload, actor(), seen=seen_by_form(), **allowed)
 
 
 @changes_upload
