@@ -32,8 +32,8 @@ from importer.web.access import actor, find_upload
 from importer.web.errors import status_of
 from importer.web.pages import matching
 from importer.web.pages.encoding import encoding_choices
-from importer.web.pages.layout import upload_facts
-from importer.web.pages.sight import seen_by_form
+from importer.web.pages.inputs import seen_by_form
+from importer.web.pages.layout import own_change, upload_facts
 
 _SAME_ADDRESS = {"HX-Replace-Url": "false"}  # only Continue leaves the page
 _FOLDED_OPTIONS = ("delimiter", "quotes", "encoding", "hidden_rows")
@@ -72,7 +72,8 @@ def choose_columns(upload_id: int) -> ResponseReturnValue:
         if changes_nothing(upload, shown):
             profiles.confirm_unchanged(site, upload, reading, seen_by_form())
         else:
-            controls.choose_reading(site, upload, actor(), reading, seen_by_form())
+            with own_change(upload):
+                controls.choose_reading(site, upload, actor(), reading, seen_by_form())
     except Refused as refusal:
         return (
             _page(find_upload(upload_id), shown, refusal, form),

@@ -1,1 +1,0 @@
-from importer.web.pages.inputs import seen_by_form as seen_by_form
