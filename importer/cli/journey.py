@@ -18,6 +18,7 @@ from importer.steps.notifying.outbox import CommandsOutbox, StoredOutbox
 from importer.steps.reports.problem_sentences import at_rows, sentence_with_rows
 from importer.steps.reports.summary import summary
 from importer.steps.runtime.collecting import collecting_seldom
+from importer.steps.runtime.revisions import Seen
 from importer.steps.runtime.services import Site
 from importer.store import rows as row_store
 from importer.store.upload_state import Upload
@@ -66,11 +67,17 @@ def with_flag(refusal: Refused) -> str:
 
 
 def accept_and_import(
-    site: Site, upload: Upload, actor: Actor, interrupted: Callable[[], bool], **allowed: Any
+    site: Site,
+    upload: Upload,
+    actor: Actor,
+    interrupted: Callable[[], bool],
+    revision: int | None = None,
+    **allowed: Any,
 ) -> tuple[Upload, str | None]:
-    """The upload where it came to rest, and why it was not accepted."""
+    """Accept `revision`, or else the upload as it was read. Return where it came to rest, and any refusal."""
+    seen = Seen(upload.revision if revision is None else revision)
     try:
-        controls.accept(site, upload, actor, **allowed)
+        controls.accept(site, upload, actor, seen=seen, **allowed)
     except Refused as refusal:
         said = with_flag(refusal)
         if upload.status == "staged":  # it may have been sent back, to be judged again

@@ -53,12 +53,24 @@ def status(upload_id: int, as_json: bool, actor: str | None, tenant: str | None)
 @journey.allow_invalid_option
 @journey.allow_missing_option
 @journey.strict_option
+@click.option(
+    "--revision",
+    type=click.IntRange(0, uploads.LARGEST_ID),
+    metavar="N",
+    help="Refuse if the upload has changed since its summary gave this revision.",
+)
 @json_option
 @actor_option
 @tenant_option
 @in_app
 def accept(
-    upload_id: int, strict: bool, as_json: bool, actor: str | None, tenant: str | None, **allowed: bool
+    upload_id: int,
+    revision: int | None,
+    strict: bool,
+    as_json: bool,
+    actor: str | None,
+    tenant: str | None,
+    **allowed: bool,
 ) -> None:
     """Accept an upload that is in review, and import it in this process."""
     site = journey.own_site()
@@ -66,7 +78,7 @@ def accept(
     check_resource(site, upload.resource)
     with journey.working(as_json) as interrupted:
         upload, objection = journey.accept_and_import(
-            site, upload, operator(actor, tenant), interrupted, **allowed
+            site, upload, operator(actor, tenant), interrupted, revision, **allowed
         )
     journey.conclude(
         site, upload, objection, as_json=as_json, strict=strict, allow_invalid=allowed["allow_invalid"]

@@ -46,7 +46,18 @@ def test_accept_after_a_deploy_writes_nothing_and_says_why(items, database_url):
     assert items("accept", 1, fields='"sku"').exit_code == 0
 
 
-@pytest.mark.parametrize(("flags", "code"), [([], 1), (["--allow-invalid"], 0), (["--allow-invalid", "--strict"], 1)])
+def test_accept_refuses_a_revision_that_is_no_longer_the_latest(items, database_url):
+    first = json.loads(items("run", "items", "-", "--dry-run", "--json", input="sku,stock\nA,1\n").stdout)
+    latest = json.loads(items("accept", 1, "--json", fields='"sku"').stdout)  # checks the rows again
+    stale = items("accept", 1, "--revision", first["revision"], fields='"sku"')
+    assert (stale.exit_code, "changed since you last saw it" in stale.stdout + stale.stderr) == (1, True)
+    assert run_sql(database_url, "SELECT * FROM items") == []
+    assert items("accept", 1, "--revision", latest["revision"], fields='"sku"').exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("flags", "code"), [([], 1), (["--allow-invalid"], 0), (["--allow-invalid", "--strict"], 1)]
+)
 def test_run_says_why_rows_failed_and_strict_exits_for_them(items, flags, code):
     result = items("run", "items", "-", *flags, input="sku,stock\nA,1\nB,0\nC,0\n")
     (line,) = [each for each in result.stdout.splitlines() if "database" in each]
