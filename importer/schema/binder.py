@@ -14,6 +14,7 @@ from importer.schema.binding_checks import check_columns, check_names
 from importer.schema.field_binder import add_fields, needs_a_value
 from importer.schema.fields import Text
 from importer.schema.inference import infer
+from importer.schema.key_types import check_findable
 from importer.schema.missing import as_value_of
 from importer.schema.resource import Param, Resource
 from importer.schema.shapes import Shape
@@ -31,6 +32,8 @@ def bind(resource: Resource, reflect: Callable[[str], Table], dialect: str) -> B
         add_fields(binding, table_named, dialect)
         for name in binding.key:
             _require_key(binding, name)
+            if name in binding.columns:
+                check_findable(binding.columns[name], "key", dialect)
         for param in resource.params:
             _add_param(binding, param if isinstance(param, Param) else Param(param), dialect)
         check_names(binding)

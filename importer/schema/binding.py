@@ -102,10 +102,17 @@ class Binding:
         nullable = name not in self.columns or self.columns[name].nullable
         return bool(nullable and not self.fields[name].required and name not in {*self.key, *self.beside})
 
+    @cached_property
+    def tree_lookups(self) -> dict[str, str]:
+        """The key's lookups that may name other rows of the file, each with the field that names rows."""
+        return {name: by for name in self.key if name in self.relations and (by := self.finds_in_file(name))}
+
     def finds_in_file(self, name: str) -> str | None:
         """For a lookup on the resource's own table, the field by which other rows of the file are named."""
         relation = self.relations[name]
-        if relation.column is None or not relation.column.nullable or name in self.key:
+        if relation.column is None or not (relation.column.nullable or name in self.key):
+            return None
+        if self.shape is None or not relation.shape.includes(self.shape, self.columns.values()):
             return None
         if self.parent or len(relation.parts) > 1:
             return None

@@ -128,6 +128,7 @@ def _add_parent(
             key=lookup.by_columns,
             scope=relation.scope,
             bulk=not binding.uses_orm,
+            show_records=resource.show_records,
             modes=["upsert" if lookup.create else "update"],
             **where,
         )

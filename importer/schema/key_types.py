@@ -11,7 +11,7 @@ _SAMPLE = "ana@example.com"
 
 
 def check_findable(column: Column[Any], used_by: str, dialect: str) -> None:
-    """Raise SetupError if the column's type stores one value differently each time, as salted encryption does."""
+    """Raise SetupError if the column's type stores a value differently each time, as a salted one does."""
     if not isinstance(kind := column.type, TypeDecorator):
         return
     try:

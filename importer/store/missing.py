@@ -109,6 +109,13 @@ def reopen_kept(connection: Connection, upload_id: int) -> int:
     return connection.execute(kept.values(outcome=RETIRED, reason=None, wording=None)).rowcount
 
 
+def spare_all(connection: Connection, upload_id: int, reason: str) -> int:
+    """Spare the records that are still to be retired. Returns how many those are."""
+    text, wording = dump_sentence(reason)
+    due = missing.update().filter_by(upload_id=upload_id, outcome=None)
+    return connection.execute(due.values(outcome=SPARED, reason=text, wording=wording)).rowcount
+
+
 def spare_refused_lines(connection: Connection, upload_id: int, reason: str) -> int:
     """Spare the lines of each parent that the file has but will not import, and only those.
 

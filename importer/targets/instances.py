@@ -1,7 +1,7 @@
 """Making instances of a host's model, and asking its validators."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, cast
 
 from sqlalchemy.orm import MANYTOONE, Mapper
@@ -46,18 +46,32 @@ def builder_for(mapper: Mapper[Any]) -> Callable[[dict[str, Any]], Any]:
     return build
 
 
-def run_validators(mapper: Mapper[Any], values: dict[str, Any]) -> tuple[dict[str, Any], dict[str, str]]:
+def has_set_listener(mapper: Mapper[Any], name: str) -> bool:
+    """Say whether the attribute has a listener for its `set` event, besides a @validates method."""
+    return len(mapper.attrs[name].class_attribute.dispatch.set) > (name in mapper.validators)
+
+
+def run_validators(
+    mapper: Mapper[Any], values: dict[str, Any], listened: Collection[str] = ()
+) -> tuple[dict[str, Any], dict[str, str]]:
     """What the model's @validates methods make of the values, and their complaints, by attribute.
 
-    They are called directly on a throwaway instance, so no event fires and nothing joins the session.
+    They are called directly on a throwaway instance, so nothing joins the session. No event fires, except the
+    `set` event of the `listened` attributes, which may rewrite a value just as a validator does.
     """
     instance = mapper.class_manager.new_instance()
     complaints = {}
     for name, value in values.items():
-        if value is not None and name in mapper.validators:
-            validator, options = cast("tuple[Any, Any]", mapper.validators[name])
+        if value is not None and (name in listened or name in mapper.validators):
             try:
-                value = validator(instance, name, value, *([False] if options.get("include_removes") else []))
+                if name in listened:
+                    setattr(instance, name, value)
+                    value = instance.__dict__[name]
+                else:
+                    validator, options = cast("tuple[Any, Any]", mapper.validators[name])
+                    value = validator(
+                        instance, name, value, *([False] if options.get("include_removes") else [])
+                    )
             except ValueError as error:
                 complaints[name] = str(error) or Message("This value is not accepted.")
             except Exception:  # it needs more than a throwaway has: the import will run it for real

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import ClauseElement, Column, Select, event, func, null
+from sqlalchemy import Column, Select, event, func, null
 from sqlalchemy.exc import DataError, SAWarning
 from sqlalchemy.orm import Mapper, load_only
 from sqlalchemy.orm.exc import FlushError, StaleDataError
@@ -33,7 +33,6 @@ class ModelWriter:
         self._mapper = mapper
         self._finders = finders
         self._build = builder_for(mapper)
-        self._last_created: list[Any] = []
 
     @cached_property
     def _ids_rise(self) -> bool:
@@ -46,7 +45,7 @@ class ModelWriter:
     ) -> list[Identity]:
         names = [self._shape.attribute(column) for column in columns]
         nulled = [self._shape.attribute(column) for column in kept_blank if has_default(column)]
-        self._last_created = instances = []
+        instances = []
         with host_code():
             for values in tuples:
                 given = {name: value for name, value in zip(names, values, strict=True) if value is not None}
@@ -63,12 +62,6 @@ class ModelWriter:
         if stored < len(instances):
             raise RowRefused(PASSED_OVER)
         return identities
-
-    def last_created(self, columns: Sequence[Column[Any]]) -> list[tuple[Any, ...]]:
-        """Give these columns of the latest new instances as the host's events left them, even if refused."""
-        names = [self._shape.attribute(column) for column in columns]
-        found = [tuple(map(vars(instance).get, names)) for instance in self._last_created]
-        return [values for values in found if not any(isinstance(each, ClauseElement) for each in values)]
 
     @contextmanager
     def _counting_inserts(self) -> Iterator[list[int | None]]:

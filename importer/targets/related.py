@@ -314,7 +314,8 @@ class Related:
     @cached_property
     def _known(self) -> dict[str, tuple[str, ...]]:
         found = self._texts(self._read([self.relation.by.is_not(None)], SUGGESTED_FROM))
-        return {_shown(parts): parts for parts in found.values()}
+        hidden = hidden_among(self._scoped, [self.relation.id], list(zip(found)))
+        return {_shown(parts): parts for id, parts in found.items() if (id,) not in hidden}
 
     def nearest_parts(self, name: str) -> tuple[str, ...]:
         # A file of nothing but unknown names has the wrong column, and suggestions would only slow it.

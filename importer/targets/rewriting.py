@@ -8,7 +8,7 @@ from sqlalchemy import Column, TypeDecorator
 
 
 def round_trip(column: Column[Any], dialect: sa.Dialect) -> Callable[[Any], Any] | None:
-    """Give a function from a value to what is read back after storing it. None if the type changes nothing."""
+    """Give a function from a value to what is read back once it is stored. None if that is the same."""
     layers: list[TypeDecorator[Any]] = []
     kind = column.type
     while isinstance(kind, TypeDecorator):

@@ -3,7 +3,7 @@
 Importer reads with plain SQL, which a `do_orm_execute` listener never sees, so it has to ask.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -18,8 +18,26 @@ from importer.targets.scoped import Identity, Scoped
 
 
 def may_hide_records(scoped: Scoped) -> bool:
-    """Say whether the host has a listener on the queries for a model that is written through the ORM."""
-    return scoped.shape.constructed and bool(scoped.session.dispatch.do_orm_execute)
+    """Say whether the records are a model's, and the host has a listener on its ORM queries."""
+    return scoped.shape.mapper is not None and bool(scoped.session.dispatch.do_orm_execute)
+
+
+def _selecting(scoped: Scoped, columns: Sequence[Column[Any]]) -> sa.Select[Any]:
+    """Select the columns as the model's attributes, so that the host's criteria apply."""
+    assert scoped.shape.mapper is not None
+    mapper = scoped.shape.mapper
+    attributes = [getattr(mapper.class_, mapper.get_property_by_column(each).key) for each in columns]
+    return scoped.instances().with_only_columns(*attributes)
+
+
+def _ask_host(scoped: Scoped, queries: Iterable[sa.Select[Any]]) -> list[Any] | None:
+    """Run the queries past the host's listener. None if it needs a request, which a job lacks."""
+    try:
+        return [row for query in queries for row in scoped.session.execute(query)]
+    except SQLAlchemyError:
+        raise
+    except (RuntimeError, AttributeError, LookupError):
+        return None
 
 
 def hidden_among(
@@ -28,21 +46,29 @@ def hidden_among(
     """Give those of the records, named by these unique columns, that the host's queries do not show."""
     if not (identities and may_hide_records(scoped)):
         return set()
-    assert scoped.shape.mapper is not None
-    mapper = scoped.shape.mapper
-    attributes = [getattr(mapper.class_, mapper.get_property_by_column(each).key) for each in columns]
-    query = scoped.instances().with_only_columns(*attributes)
-    try:
-        shown = {
-            comparable(row)
-            for condition in scoped.backend.matching(columns, list(identities))
-            for row in scoped.session.execute(query.where(condition))
-        }
-    except SQLAlchemyError:
-        raise
-    except (RuntimeError, AttributeError, LookupError):
-        return set()  # the listener needs a request, which a job lacks, so it has no say here
+    conditions = scoped.backend.matching(columns, list(identities))
+    if (rows := _ask_host(scoped, map(_selecting(scoped, columns).where, conditions))) is None:
+        return set()
+    shown = set(map(comparable, rows))
     return {identity for identity in identities if comparable(identity) not in shown}
+
+
+def count_shown(scoped: Scoped) -> int | None:
+    """Count the records that the host's queries show. None if it hides none."""
+    if not may_hide_records(scoped):
+        return None
+    shown = _selecting(scoped, scoped.shape.primary_key).subquery()
+    rows = _ask_host(scoped, [sa.select(sa.func.count()).select_from(shown)])
+    return int(rows[0][0]) if rows else None
+
+
+def page_of_shown(scoped: Scoped, offset: int, limit: int) -> list[Identity] | None:
+    """Give one page of the identities that the host's queries show. None if it hides none."""
+    if not may_hide_records(scoped):
+        return None
+    columns = scoped.shape.primary_key
+    rows = _ask_host(scoped, [_selecting(scoped, columns).order_by(*columns).slice(offset, offset + limit)])
+    return rows and list(map(tuple, rows))
 
 
 def load_hidden(scoped: Scoped, finders: Columns, identities: Sequence[Identity]) -> list[Any]:

@@ -1,32 +1,39 @@
 """A model or table as the steps use it: records written by field. It never commits."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import Column, String, func, select
+from sqlalchemy.exc import DBAPIError
 
 from importer.messages import Message
 from importer.schema.binding import Binding
 from importer.schema.context import Context
 from importer.schema.scope import as_type_of, default_maker
 from importer.schema.shapes import Shape
+from importer.store.backends.stored import plain
 from importer.targets.bulk import BulkWriter
 from importer.targets.faults import NOT_CHANGED, RowRefused, host_code
 from importer.targets.foreign_keys import ForeignKey, declared_foreign_keys, plain_foreign_keys
-from importer.targets.instances import run_validators
+from importer.targets.instances import has_set_listener, run_validators
 from importer.targets.model import ModelWriter
 from importer.targets.others import Others
 from importer.targets.reader import Reader, comparable
 from importer.targets.records import Records
+from importer.targets.rewritten_keys import RewrittenKeys
 from importer.targets.scoped import TWINS, Change, Identity
 from importer.targets.snapshots import Snapshots
 
 Values = dict[str, Any]
 
 DANGLING = Message("This row refers to a record that does not exist.")
+_UNKNOWN_CLASS = Message("The application has no such kind of record.")
+_OTHER_TABLES = Message(
+    "Records of this kind are stored in other tables, so this import cannot make or convert one."
+)
 
 
 class Target:
@@ -37,6 +44,7 @@ class Target:
         self.records = Records(binding, shape, context)
         self.others = Others(self.records)
         self.snapshots = Snapshots(self.records, self.others)
+        self.rewritten_keys = RewrittenKeys(self.records)
         self._mapper = shape.mapper if binding.uses_orm else None
         self._foreign_keys: dict[tuple[str, ...], list[ForeignKey]] = {}
 
@@ -84,7 +92,13 @@ class Target:
 
     @property
     def has_validators(self) -> bool:
-        return bool(self._mapper and self._mapper.validators)
+        return bool(self._mapper and (self._mapper.validators or self._listened_keys))
+
+    @cached_property
+    def _listened_keys(self) -> set[str]:
+        """The key's attributes that a listener may rewrite as they are set."""
+        names = {self._attributes[name] for name in self.binding.key if name in self._attributes}
+        return {name for name in names if self._mapper and has_set_listener(self._mapper, name)}
 
     def validated(self, values: Values) -> tuple[Values, dict[str, str]]:
         """The values as the model would keep them, and its complaints, by field."""
@@ -92,7 +106,7 @@ class Target:
         names = {self._attributes[name]: name for name in values if name in self._attributes}
         given = {self.shape.attribute(column): value for column, value in self.stamps.items()}
         kept, complaints = run_validators(
-            self._mapper, given | {each: values[name] for each, name in names.items()}
+            self._mapper, given | {each: values[name] for each, name in names.items()}, self._listened_keys
         )
         by_field = {name: kept[each] for each, name in names.items()}
         return values | by_field, {names.get(each, ""): said for each, said in complaints.items()}
@@ -118,16 +132,48 @@ class Target:
         for column in (documents := self.records.documents).columns(self.binding.custom):
             by_column[column] = documents.created(column, by_column.get(column, [None] * len(rows)), rows)
         by_column |= {column: [value] * len(rows) for column, value in self.stamps.items()}
-        # A blank in a key must stay blank, or the same file would not find its records again.
-        kept_blank = [*self.records.key_columns, *self.records.scope.stamps]
-        identities = self.writer.create(
-            list(by_column), list(zip(*by_column.values(), strict=True)), kept_blank
-        )
+        identities = self._insert(by_column)
         if len(names) < len(rows[0]):
             self._link(list(zip(identities, rows, strict=True)))
         self._check_late_foreign_keys(identities)
         self._move_sequences(rows)
         return identities
+
+    def _insert(self, by_column: dict[Column[Any], Sequence[Any]]) -> list[Identity]:
+        key_columns, tuples = self.records.key_columns, list(zip(*by_column.values(), strict=True))
+        keys = [by_column.get(each, [None] * len(tuples)) for each in key_columns]
+        if (discriminator := self.shape.discriminator) is not None and discriminator in by_column:
+            self._check_classes(by_column[discriminator])
+        try:
+            # A blank in a key must stay blank, or the same file would not find its records again.
+            identities = self.writer.create(
+                list(by_column), tuples, [*key_columns, *self.records.scope.stamps]
+            )
+        except DBAPIError as error:
+            if len(tuples) == 1:
+                self.rewritten_keys.note_refusal(error, tuple([parts[0] for parts in keys]))
+            raise
+        self.rewritten_keys.refuse_lost(identities)
+        self.rewritten_keys.refuse_doubles(identities, keys)
+        return identities
+
+    def _check_classes(self, written: Iterable[Any], replaced: Iterable[Any] = ()) -> None:
+        """Refuse a discriminator that the ORM could not load, or whose class has other tables."""
+        assert self.shape.mapper is not None
+        classes, kinds = self.shape.mapper.polymorphic_map, set(map(plain, written)) - {None}
+        if classes and not kinds <= classes.keys():
+            raise RowRefused(_UNKNOWN_CLASS)
+        for kind in kinds.union(map(plain, replaced)) & classes.keys():
+            if set(classes[kind].tables) != set(self.shape.tables):
+                raise RowRefused(_OTHER_TABLES)
+
+    def _check_change_of_class(self, changes: Sequence[Change]) -> None:
+        column = self.shape.discriminator
+        if column is not None and (
+            moved := {id: values[column] for id, values in changes if column in values}
+        ):
+            found = self.records.without_filters.by_identity(list(moved), (), [column])
+            self._check_classes(moved.values(), [each.extra[0] for some in found for each in some])
 
     def update(self, changes: Sequence[tuple[Identity, Values]]) -> list[Identity]:
         """Gives the records' identities as they now are."""
@@ -137,6 +183,7 @@ class Target:
             for id, values in changes
         ]
         self._merge_documents(changes, by_column)
+        self._check_change_of_class(by_column)
         identities = [tuple(map(values.get, identity, id)) for id, values in by_column]
         if own := [at for at, (_, values) in enumerate(by_column) if values]:
             learn = self.others.watch(

@@ -16,17 +16,12 @@ def lookup_problems(run: Run, name: str, values: Sequence[Any]) -> list[tuple[in
     if (lookup.create and lookup.fields) or run.binding.finds_in_file(name):
         unresolved = [(at, each) for at, each in unresolved if each.candidates]
     spelt = {each.given: each for _, each in unresolved}
-    problems = {given: _problem(run, name, each) for given, each in spelt.items()}
+    problems = {given: problem_of(run, name, each) for given, each in spelt.items()}
     return [(at, problems[each.given]) for at, each in unresolved]
 
 
-def may_suggest(run: Run, name: str) -> bool:
-    """Say whether a message may quote the lookup's records. A resource can hide those of its own table."""
-    own = run.binding.shape.tables if run.binding.shape else ()
-    return run.resource.show_records or run.related[name].relation.by.table not in own
-
-
-def _problem(run: Run, name: str, missing: Unresolved) -> Problem:
+def problem_of(run: Run, name: str, missing: Unresolved) -> Problem:
+    """Describe a name that found no single record. It is only a warning if the lookup will create one."""
     related = run.related[name]
     lookup = related.relation.lookup
     label, shown = lowered(lookup.label), missing.name[:80]
@@ -41,7 +36,7 @@ def _problem(run: Run, name: str, missing: Unresolved) -> Problem:
     if lookup.create and (unfit := unfit_to_create(run, name, [missing])):
         return unfit[missing]
     field, suggestion, near = name, "", ""
-    if may_suggest(run, name):
+    if run.resource.show_records:
         (field, suggestion), near = _at_fault(related, missing), related.nearest(missing.name)
     if not lookup.create:
         said = Message("There is no {label} '{name}'.", label=label, name=shown)

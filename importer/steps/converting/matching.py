@@ -1,5 +1,6 @@
 """Match rows to stored records by key. Review and the import share this, so they find the same record."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from importer.steps.runtime.upload_work import Run
 from importer.store.backends.stored import plain
 from importer.targets.keys import Key
 from importer.targets.records import Record, Records
+from importer.targets.related import Unresolved
 from importer.targets.soft_deletes import hidden_among, may_hide_records
 from importer.targets.spellings import is_spelled_as
 from importer.targets.target import Values
@@ -33,6 +35,8 @@ def match_rows(
 
     `values` are the rows' as the model would keep them. `unread` are the positions whose key has a problem.
     """
+    for name in run.binding.tree_lookups:
+        _keep_present_parents(run, name, rows, values)
     keys = keys_of(run, values)
     texts = texts_of(run, keys)
     for position in unread:
@@ -49,11 +53,39 @@ def match_rows(
     return matches
 
 
+def _keep_present_parents(run: Run, name: str, rows: Sequence[Row], values: Sequence[Values]) -> None:
+    """Settle a parent's name that several records share, if the row's record is under just one of them."""
+    assert run.target is not None
+    options = [
+        (at, id)
+        for at, each in enumerate(values)
+        if isinstance(parent := each[name], Unresolved)
+        for id in parent.candidates
+    ]
+    keys = keys_of(run, [values[at] | {name: id} for at, id in options])
+    texts = texts_of(run, keys)
+    found = run.target.records.by_key(findable(run, keys, texts))
+    present = [option for option, text in zip(options, texts, strict=True) if text in found]
+    counts = Counter(at for at, _ in present)
+    for at, id in present:
+        if counts[at] == 1:
+            values[at][name] = rows[at].values[name] = id
+
+
 def softly_deleted(run: Run, matches: Matches) -> list[int]:
-    """Give the positions of the rows whose record the host hides, and which no sync could bring back."""
-    if run.target is None or run.binding.missing or not may_hide_records(run.target.records.scoped):
+    """Give the positions of the rows whose record the host hides, and which the import cannot bring back."""
+    if run.target is None or not may_hide_records(run.target.records.scoped):
         return []
-    records, identities = run.target.records, {at: each[0].identity for at, each in matches.records.items()}
+    records, missing = run.target.records, run.binding.missing
+    identities = {at: each[0].identity for at, each in matches.records.items()}
+    if missing and run.upload.mode != "create" and not missing.set.keys().isdisjoint(run.fed):
+        return []  # the row's own cells may bring it back
+    if restoration := run.restoration:
+        identities = {
+            at: identity
+            for at, identity in identities.items()
+            if not restoration.is_retired(matches.records[at][0].values)
+        }
     hidden = hidden_among(records.scoped, records.identity, set(identities.values()))
     return [at for at, identity in identities.items() if identity in hidden]
 

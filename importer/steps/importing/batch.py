@@ -15,6 +15,7 @@ from importer.steps.importing.families import Families
 from importer.steps.importing.parents import first_refused, write_families
 from importer.steps.importing.recheck import Recheck, Upset, Write
 from importer.steps.importing.resolving import Resolved, resolve
+from importer.steps.importing.trees import parents_first
 from importer.steps.importing.writing import write_records
 from importer.steps.runtime.reasons import in_plain_words, is_a_rows_fault
 from importer.steps.runtime.savepoints import each_that_stands, in_savepoint
@@ -74,7 +75,14 @@ class Batch:
         applied, until = self._applied, time.monotonic() + SORTING_SECONDS
         written: list[tuple[Write, Identity]] = []
         refused: list[Write] = []
-        for some, done, refusal in each_that_stands(self._run, writes, partial(write_records, self._run)):
+        # Stopping short leaves the later rows for another chunk, but a tree is not written in row order.
+        may_stop = not (all_or_none or self._run.binding.tree_lookups)
+        attempts = (
+            tried
+            for level in parents_first(self._run, writes, applied.upsets)
+            for tried in each_that_stands(self._run, level, partial(write_records, self._run))
+        )
+        for some, done, refusal in attempts:
             if done:
                 written += done.note_in(applied.ledger)
             else:
@@ -82,7 +90,7 @@ class Batch:
                 applied.upsets[some[0].row.number] = ("failed", refusal)
                 if all_or_none and not self._recheck.now_taken(target, [some[0].row]):
                     break
-            if not all_or_none and some[-1] is not writes[-1] and time.monotonic() > until:
+            if may_stop and some[-1] is not writes[-1] and time.monotonic() > until:
                 applied.last_row = some[-1].row.number
                 break
         for number in self._recheck.now_taken(target, [each.row for each in refused if not each.record]):

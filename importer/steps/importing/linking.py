@@ -7,6 +7,7 @@ from sqlalchemy import null
 
 from importer.messages import Message, joined, lowered
 from importer.steps.converting.values import unresolved_in
+from importer.steps.importing.trees import PARENT_NOT_IMPORTED
 from importer.steps.runtime.lease import Shift
 from importer.steps.runtime.savepoints import each_that_stands
 from importer.steps.runtime.upload_work import Run
@@ -21,7 +22,6 @@ from importer.targets.records import Record
 from importer.targets.scoped import Identity
 from importer.targets.target import Target, Values
 
-_NOT_IMPORTED = Message("The row that it names was not imported.")
 _GONE = Message("Its record was deleted before the row that it names was imported.")
 _EDITED = Message(
     "Somebody else set that before the row that it names was imported, and it was not overwritten."
@@ -116,7 +116,7 @@ class _Linking:
             ]
             lacking.update(numbers[at] for at in key.missing(rows))
         for number in lacking:
-            self._give_up(number, _NOT_IMPORTED)
+            self._give_up(number, PARENT_NOT_IMPORTED)
 
     def _written(self, number: int) -> Record:
         return self._target.snapshots.load(self._entries[number][1], self._ledger.fields)

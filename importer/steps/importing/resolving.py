@@ -31,7 +31,7 @@ def resolve(run: Run, writes: Sequence[Write]) -> Resolved:
     resolved = Resolved([write.values for write in writes])
     for name, related in [(name, run.related[name]) for name in run.fields if name in run.related]:
         unknown = unresolved_among([held.get(name) for held in resolved.values])
-        if unknown and run.binding.finds_in_file(name):
+        if unknown and run.binding.finds_in_file(name) and name not in run.binding.key:
             for at, missing in unknown:
                 resolved.put_off(at, writes[at], name, missing.name, None)
         elif unknown:

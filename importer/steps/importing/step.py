@@ -1,7 +1,7 @@
 """Importing a chunk: its records, its rows' outcomes and its checkpoint are one transaction."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from sqlalchemy import Connection
@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from importer.messages import Message
 from importer.steps.importing import linking, retiring
 from importer.steps.importing.batch import Applied, Batch
+from importer.steps.importing.rewritten_keys import stop_retiring
 from importer.steps.runtime import declarations
 from importer.steps.runtime.lease import Shift, UploadFailed, Yielded
 from importer.steps.runtime.upload_work import Run
@@ -55,7 +56,9 @@ def import_chunk(shift: Shift) -> None:
             stored = [row for row in stored if _place(run, row) <= applied.last_row]
         if has_more or applied.last_row is not None:
             chunks.cut_short(connection, claim, _place(run, stored[-1]))
-        counts = _record(shift, connection, stored, applied, tries=claim.lost if deadly else 1)
+        counts = _record(
+            shift, connection, stored, applied, claim.pass_number, tries=claim.lost if deadly else 1
+        )
         chunks.close(connection, claim)
         if not uploads.add_to(connection, claim.upload_id, IMPORTING, **counts):
             raise ClaimLost
@@ -87,7 +90,12 @@ def _split(shift: Shift, numbers: list[int]) -> None:
 
 
 def _record(
-    shift: Shift, connection: Connection, stored: Sequence[Any], applied: Applied, tries: int = 1
+    shift: Shift,
+    connection: Connection,
+    stored: Sequence[Any],
+    applied: Applied,
+    pass_number: int,
+    tries: int = 1,
 ) -> Counter[str]:
     """Write down what a batch came to, and give the amounts for the upload's counters."""
     run, ledger = shift.run, applied.ledger
@@ -95,12 +103,13 @@ def _record(
     noted = []
     # On the first pass, a row that did as planned needs no write of its own.
     exceptional = stored
-    if shift.claim.pass_number == 1:
+    if pass_number == 1:
         exceptional = [row for row in stored if row[0] in applied.upsets] if applied.upsets else []
     for row in exceptional:
         outcome, error = applied.upsets.get(row.number, (OUTCOME_OF_BUCKET[row.plan], None))
-        attempts = (row.attempts or 0) + tries
-        if outcome == WAITING and attempts % run.max_attempts == 0:
+        attempts = pass_number if run.binding.tree_lookups else (row.attempts or 0) + tries
+        # A row of a tree waits for as many passes as its parents take.
+        if outcome == WAITING and run.resource.handler and attempts % run.max_attempts == 0:
             outcome = "failed"
         noted.append((row.number, outcome, attempts, error))
         counts["failed" if outcome == REJECTED else outcome] += 1
@@ -109,6 +118,8 @@ def _record(
     counts["created"], counts["updated"] = len(ledger.created), len(ledger.updated)
     counts["unchanged"] = done - sum(counts[name] for name in ("created", "updated", "skipped", "failed"))
     counts["done"] = done
+    if spared := stop_retiring(run):
+        counts["spared"] = spared
     if parents := ledger.parents:
         counts["parents_created"], counts["parents_updated"] = len(parents.created), len(parents.updated)
     if ledger.created or ledger.updated or counts["parents_created"] or counts["parents_updated"]:
@@ -130,17 +141,18 @@ def _import_all(shift: Shift, ask_again: bool) -> None:
     """An atomic import: every batch in the one transaction."""
     run, claim = shift.run, shift.claim
     totals: Counter[str] = Counter()
-    base, first = run.upload.passed_over, claim.first_row
+    base = run.upload.passed_over
     with shift.transaction() as connection:
-        while stored := _due(run, 1, first, claim.last_row)[0]:
+        for pass_number, stored in _every_batch(run, claim.first_row, claim.last_row):
             _look_up_from_work(shift, base + totals["done"])
             applied = Batch(run, stored).apply(ask_again=ask_again, alone=True, all_or_none=True)
             upsets = applied.upsets.items()  # in a family, the guilty row is entered first
             for number, (outcome, error) in upsets if run.parent else sorted(upsets):
-                if outcome not in ("skipped", "unchanged"):
+                if outcome not in ("skipped", "unchanged", WAITING) or (
+                    outcome == WAITING and run.resource.handler
+                ):
                     raise _blaming(number, error)
-            totals += _record(shift, connection, stored, applied)
-            first = _place(run, stored[-1]) + 1
+            totals += _record(shift, connection, stored, applied, pass_number)
             shift.end_batch()
         for written in ledgers.listed(connection, claim.upload_id) if run.related else ():
             if unlinked := linking.link_rows(run, written.id):
@@ -155,6 +167,19 @@ def _import_all(shift: Shift, ask_again: bool) -> None:
         ):
             raise ClaimLost
         uploads.change(connection, claim.upload_id, done=base + totals["done"])
+
+
+def _every_batch(run: Run, first: int, last: int) -> Iterator[tuple[int, Sequence[Any]]]:
+    """Give an atomic import's batches, each with its pass. Only a tree's rows wait for a second pass."""
+    pass_number = 1
+    while pass_number == 1 or row_store.any_with_outcome(run.connection, run.upload.id, WAITING):
+        start = first
+        while stored := _due(run, pass_number, start, last)[0]:
+            yield pass_number, stored
+            start = _place(run, stored[-1]) + 1
+        if not run.binding.tree_lookups:
+            return
+        pass_number += 1
 
 
 def _blaming(number: int, reason: str | None) -> UploadFailed:

@@ -12,6 +12,7 @@ from importer.store.backends.stored import plain
 from importer.targets.documents import stored_text
 from importer.targets.records import Record, Records, record_id
 from importer.targets.related import Related
+from importer.targets.soft_deletes import count_shown, hidden_among, page_of_shown
 from importer.writing import TemplateColumn, csv_chunks, write_xlsx
 
 EXPORTED_AT_ONCE = 2000
@@ -76,11 +77,15 @@ class Listing:
         self.labels = [binding.fields[name].label for name in binding.exported]
 
     def count(self) -> int:
-        return self._records.count()
+        shown = count_shown(self._records.scoped)
+        return self._records.count() if shown is None else shown
 
     def page(self, offset: int, limit: int) -> list[tuple[Any, Sequence[str]]]:
         """Each record's id and texts."""
-        records = self._records.page(self._stored, limit, offset=offset)
+        if (shown := page_of_shown(self._records.scoped, offset, limit)) is None:
+            records = self._records.page(self._stored, limit, offset=offset)
+        else:
+            records = [each for found in self._records.by_identity(shown, self._stored) for each in found]
         return list(
             zip((record_id(record.identity) for record in records), self._texts(records), strict=True)
         )
@@ -96,7 +101,10 @@ class Listing:
         while records := self._records.page(
             self._stored, EXPORTED_AT_ONCE, after=after, offset=0 if after else count
         ):
-            lines = self._texts(records)
+            hidden = hidden_among(
+                self._records.scoped, self._records.identity, [each.identity for each in records]
+            )
+            lines = self._texts([each for each in records if each.identity not in hidden])
             self._site.session().rollback()
             for texts in lines:
                 count += 1

@@ -82,9 +82,8 @@ def _plan_pass(run: Run, at_once: bool) -> None:
         listed = missing.spans(connection, upload.id, run.chunk_size)
         chunks.add(connection, upload.id, "retire", [(first, last, task) for first, last, _ in listed])
     tries = (number - 2) % run.max_attempts
-    delay = (
-        0 if at_once or number == 1 else min(run.site.settings.backoff_seconds * 2**tries, LONGEST_BACKOFF)
-    )
+    at_once = at_once or number == 1 or bool(run.binding.tree_lookups)  # whose rows waited for their parents
+    delay = 0 if at_once else min(run.site.settings.backoff_seconds * 2**tries, LONGEST_BACKOFF)
     chunks.add(
         connection, upload.id, "import", [(*span, {}) for span in spans], pass_number=number, delay=delay
     )

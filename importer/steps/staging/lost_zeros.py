@@ -9,9 +9,8 @@ from importer.messages import Message, joined
 from importer.schema.problems import Problem
 from importer.schema.row import Row
 from importer.steps.converting.doubts import blocking_unless_kept
-from importer.steps.converting.lookup_problems import may_suggest
 from importer.steps.converting.matching import Matches
-from importer.steps.converting.values import keys_of, unresolved_among
+from importer.steps.converting.values import keys_of, texts_of, unresolved_among
 from importer.steps.runtime.upload_work import Run
 from importer.targets.related import Unresolved
 from importer.targets.target import Values
@@ -21,6 +20,8 @@ def check_keys(run: Run, rows: Sequence[Row], values: Sequence[Values], matches:
     """Doubt the rows that match no record, but would with zeros in front of their key."""
     assert run.target is not None
     records, keys = run.target.records, keys_of(run, values)
+    if run.retirement:
+        _key_by_padded_names(run, values, matches)
     unmatched = {
         at: keys[at]
         for at, text in enumerate(matches.texts)
@@ -36,10 +37,26 @@ def check_keys(run: Run, rows: Sequence[Row], values: Sequence[Values], matches:
     texts = records.keys.texts(padded_keys) if found else [None] * len(guesses)
     hits = {at: (padded, text) for (at, padded), text in zip(guesses, texts, strict=True) if text in found}
     for position, (padded, text) in hits.items():
-        problems = _problems(run, run.binding.key, keys[position], padded, quote=run.resource.show_records)
+        problems = _problems(run, run.binding.key, keys[position], padded)
         rows[position].problems += problems
         if not all(each.warning for each in problems):
             matches.texts[position] = text  # so that a sync spares the record, even if the row is left out
+
+
+def _key_by_padded_names(run: Run, values: Sequence[Values], matches: Matches) -> None:
+    """Give a row whose key has a lookup that lost its zeros the padded key, so a sync spares that record."""
+    mended: dict[int, Values] = {}
+    for name in [name for name in run.binding.key if name in run.related]:
+        related, unknown = run.related[name], unresolved_among([each[name] for each in values])
+        padded = related.find_with_zeros({each.parts for _, each in unknown if not each.candidates})
+        ids = related.find(set(padded.values()))
+        for position, missing in unknown:
+            if spelling := padded.get(missing.parts):
+                problems = _problems(run, run.binding.parts_of(name), missing.parts, spelling)
+                if not all(each.warning for each in problems):
+                    mended[position] = mended.get(position, values[position]) | {name: ids[spelling]}
+    for position, text in zip(mended, texts_of(run, keys_of(run, list(mended.values()))), strict=True):
+        matches.texts[position] = text
 
 
 def check_names(run: Run, name: str, rows: Sequence[Row]) -> set[int]:
@@ -52,13 +69,7 @@ def check_names(run: Run, name: str, rows: Sequence[Row]) -> set[int]:
     blocked = set()
     for position, missing in unknown if padded else ():
         if missing.parts in padded:
-            problems = _problems(
-                run,
-                run.binding.parts_of(name),
-                missing.parts,
-                padded[missing.parts],
-                quote=may_suggest(run, name),
-            )
+            problems = _problems(run, run.binding.parts_of(name), missing.parts, padded[missing.parts])
             rows[position].problems += problems
             if not all(each.warning for each in problems):
                 blocked.add(position)
@@ -66,10 +77,10 @@ def check_names(run: Run, name: str, rows: Sequence[Row]) -> set[int]:
 
 
 def _problems(
-    run: Run, fields: Sequence[str], given: Sequence[str], padded: Sequence[str], *, quote: bool
+    run: Run, fields: Sequence[str], given: Sequence[str], padded: Sequence[str]
 ) -> tuple[Problem, ...]:
-    """Give a problem for each part that lacks its zeros. `quote` allows naming the stored value."""
-    problems = []
+    """Give a problem for each part that lacks its zeros. It quotes no hidden record."""
+    problems, quote = [], run.resource.show_records
     for field, value, stored in zip(fields, given, padded, strict=True):
         if value == stored:
             continue

@@ -22,6 +22,7 @@ from importer.store.upload_state import Absent
 from importer.targets.records import Record
 from importer.targets.retirement import Retirement
 from importer.targets.scoped import Identity
+from importer.targets.soft_deletes import hidden_among
 from importer.targets.target import Target
 
 Transaction = Callable[[], AbstractContextManager[Connection]]
@@ -105,7 +106,11 @@ def _not_retired(
         spool.write(orjson.dumps(dumped, default=str) + b"\n")
     spool.seek(0)
     for line in spool:
-        yield [snapshots.load(snapshot, key) for snapshot in orjson.loads(line)]
+        records = [snapshots.load(snapshot, key) for snapshot in orjson.loads(line)]
+        hidden = hidden_among(
+            target.records.scoped, target.records.identity, [each.identity for each in records]
+        )
+        yield [each for each in records if each.identity not in hidden] if hidden else records
 
 
 def _listed(

@@ -30,8 +30,8 @@ class Import:
 class PlainTable:
     """A record's `serial` stands for a generated id. `children` holds the serials that are referred to."""
 
-    def __init__(self, key, has_id):
-        self.key, self.has_id = key, has_id
+    def __init__(self, key, has_id, hides_retired=False):
+        self.key, self.has_id, self.hides_retired = key, has_id, hides_retired
         self.records, self.children, self.serials = [], set(), 0
 
     def add(self, **values):
@@ -51,11 +51,15 @@ class PlainTable:
             if record["tenant"] == tenant and all(record[name] == row[name] for name in self.key)
         ]
 
+    def _is_hidden(self, record):
+        return self.hides_retired and record["state"] == "gone"
+
     def review(self, tenant, mode, rows, sync=False):
         seen, plans = [], []
         for row in rows:
             found, key = self.with_key(tenant, row), [row[name] for name in self.key]
-            if mode != "create" and (len(found) > 1 or (mode == "update" and not found)):
+            is_hidden = not sync and any(map(self._is_hidden, found))
+            if is_hidden or (mode != "create" and (len(found) > 1 or (mode == "update" and not found))):
                 plans.append(("invalid", {}))
                 continue
             if key in seen or (found and mode == "create"):
@@ -101,7 +105,7 @@ class PlainTable:
             return "unchanged"
         if plan == "unchanged" or any(record[name] != old[name] for name in due):
             return "failed"
-        if "stock" in due and row["stock"] == REFUSED_STOCK:
+        if ("stock" in due and row["stock"] == REFUSED_STOCK) or self._is_hidden(record | row):
             return "failed"
         record.update({name: row[name] for name in due})
         done.updated.append((dict(record), {name: old[name] for name in due}))

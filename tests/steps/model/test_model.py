@@ -43,12 +43,20 @@ class History:
         mount(
             *(host, *self._tables(primary_key)),
             bulk=primary_key == "none" or self.random.random() < 0.5,
-            key=key,
-            fields=[*key, "name", "stock"],
-            missing=Missing({"state": "gone"}, restore={"state": "live"}, max_share=1),
-            chunk_size=self.random.choice([1, 2, 50]),
+            **self._options(),
             **self.random.choice(SCOPES),
         )
+
+    def _options(self):
+        return {
+            "key": self.model.key,
+            "fields": [*self.model.key, "name", "stock"],
+            "missing": Missing({"state": "gone"}, restore={"state": "live"}, max_share=1),
+            "chunk_size": self.random.choice([1, 2, 50]),
+        }
+
+    def _cells(self, row):
+        return [str(value or "") for value in row.values()]
 
     def _tables(self, primary_key):
         database, key = self.host.db.engine.name, ", ".join(["tenant", *self.model.key])
@@ -87,7 +95,7 @@ class History:
         rows = [self._draw(names) for _ in range(self.random.randint(1, 5))]
         if "stock" in names and self.random.random() < 0.3:
             self.random.choice(rows)["stock"] = REFUSED_STOCK
-        lines = [names, *([str(value or "") for value in row.values()] for row in rows)]
+        lines = [names, *map(self._cells, rows)]
         sync = mode != "create" and self.random.random() < 0.4
         upload = self.host.stage("\n".join(map(",".join, lines)), mode=mode, actor=actor, sync=sync)
         done = self.model.review(actor.tenant, mode, rows, sync)
@@ -155,7 +163,10 @@ def _row(record):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_table_and_the_counts_follow_the_model(host, seed):
-    history = History(host, seed)
+    play(History(host, seed))
+
+
+def play(history):
     steps = [history.imports, history.host_writes, history.undoes]
     for step in history.random.choices(steps, [2, 2, 1], k=STEPS):
         step()
