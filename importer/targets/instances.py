@@ -48,7 +48,7 @@ def builder_for(mapper: Mapper[Any]) -> Callable[[dict[str, Any]], Any]:
 
 def has_set_listener(mapper: Mapper[Any], name: str) -> bool:
     """Say whether the attribute has a listener for its `set` event, besides a @validates method."""
-    return len(mapper.attrs[name].class_attribute.dispatch.set) > (name in mapper.validators)
+    return len(mapper.class_manager[name].dispatch.set) > (name in mapper.validators)
 
 
 def run_validators(

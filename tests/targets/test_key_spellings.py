@@ -194,8 +194,7 @@ def test_hidden_records_of_a_lookup_are_not_quoted(sqlite_host):
 
 
 @pytest.mark.parametrize("fields", [[], ["floor"]], ids=["lookup", "parent"])
-@pytest.mark.parametrize("left_out", [[], [2]], ids=["invalid", "left out"])
-def test_a_sync_spares_the_records_under_a_name_that_lost_its_zeros(host, fields, left_out):
+def test_a_sync_spares_the_records_under_a_name_that_lost_its_zeros(host, fields):
     create(host, "CREATE TABLE shelves (id $id, name VARCHAR(20) NOT NULL, floor INTEGER)")
     mount(
         host,
@@ -206,6 +205,6 @@ def test_a_sync_spares_the_records_under_a_name_that_lost_its_zeros(host, fields
     )
     host.run("sku,shelf\nA,007\nB,8\n")
     upload = host.stage("sku,shelf\nA,7\nB,8\n", mode="upsert", sync=True)
-    assert upload.counts["invalid"] == 1
-    host.review(upload).leave_out(left_out)
+    assert (upload.counts["invalid"], upload.missing) == (1, 0)
+    host.review(upload).leave_out([2])
     assert host.site.reload(upload.id).missing == 0
