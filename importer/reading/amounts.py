@@ -10,6 +10,7 @@ from importer.reading.cells import ERROR, NUMBER, Cell
 _NOISY_DIGITS = 14
 _NOISY_RUN = re.compile(r"0{6}|9{6}")
 _LARGEST_NOISE = 1e-9
+_MOST_TYPED_DECIMALS = 8
 
 
 def plain_number(text: str, keep_noise: bool = False) -> Cell:
@@ -36,16 +37,16 @@ def _without_noise(value: float, digits: str) -> str:
     """Remove the error that binary arithmetic leaves: 100.1 - 100 is stored as 0.0999999999999943.
 
     Such a number uses every digit, yet lies within a billionth of a far shorter one. A number that was typed
-    is shorter, and a quotient such as 1/3 is near no short number, so both stay as they are.
+    has fewer digits or few decimals, and a quotient such as 1/3 is near no short number, so both stay.
     """
-    significant = digits.lstrip("-0.")
-    if len(significant.replace(".", "")) < _NOISY_DIGITS and float(digits) == value:
+    significant, fraction = digits.lstrip("-0."), digits.partition(".")[2]
+    is_short = len(significant.replace(".", "")) < _NOISY_DIGITS or len(fraction) <= _MOST_TYPED_DECIMALS
+    if is_short and float(digits) == value:
         return digits
     # What is left of 0.1 + 0.2 - 0.3 is the last few bits of the operands.
     bits = math.frexp(value)[0] * 1024
     if 1e-20 < abs(value) < _LARGEST_NOISE and abs(bits - round(bits)) < 1e-10:
         return "0"
-    fraction = digits.partition(".")[2]
     for run in _NOISY_RUN.finditer(fraction, max(0, len(fraction) - len(significant))):
         rounded = round(value, run.start())
         if abs(rounded - value) <= _LARGEST_NOISE * abs(value):

@@ -12,12 +12,14 @@ Row: TypeAlias = tuple[int, list[Cell]]
 
 NUMBER: Final = "number"  # plain decimal text with a point: "274.66", "00501"; a percentage as shown: "19%"
 DATE: Final = "date"  # ISO 8601: "2024-01-31", "2024-01-31 09:30:00"
-ERROR: Final = "error"  # "#N/A", or UNSAVED_FORMULA
+ERROR: Final = "error"  # "#N/A", UNSAVED_FORMULA or UNCLEAR_DIGITS
 EMPTY: Final = "empty"  # "" in a text file that tells it from a blank
 ABOVE: Final = "above"  # no reader's: "" in a column that is filled down, followed by the cell above
 
 SHORT_DATE: Final = "short"
 UNSAVED_FORMULA: Final = "#UNSAVED!"
+# In a web page, two runs of digits that touch but may be separate numbers.
+UNCLEAR_DIGITS: Final = "#UNCLEAR!"
 # How a formula that failed is shown, in formats that do not always mark it.
 SHOWN_ERROR: Final = re.compile(r"#[A-Z/0]+[!?]|#N/A|Err:[0-9]{3}")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from importer.messages import Message
 from importer.reading.cells import ERROR, Cell, Row, text_of
-from importer.reading.header_rows import is_record, is_wordy, two_row_names
+from importer.reading.header_rows import first_record_above, is_record, is_wordy, two_row_names
 from importer.reading.layout import NO_HEADER, Score
 from importer.reading.own_files import written_by_us
 from importer.reading.refusals import Unreadable
@@ -101,6 +101,14 @@ def _find_header(sample: Sample, score: Score) -> None:
             row=sample.header[0],
         )
         _number_columns(sample)
+    elif index and (stray := first_record_above(lines[:index], lines[index], lines[index + 1 :])) is not None:
+        sample.doubt = Message(
+            "Row {row} looks like data, but stands above the header in row {header}, as when a list is "
+            "sorted with its header. Move the header to the top of the file. "
+            "To leave out the rows above it, choose row {header} as the header.",
+            row=sample.rows[stray][0],
+            header=sample.header[0],
+        )
     sample.guessed |= bool(sample.doubt)
 
 

@@ -15,6 +15,8 @@ _KINDS = {
     "address": re.compile(r"https?://\S+"),
 }
 _DIGITS = re.compile(r"\d+")
+_NEGATIONS = ("in", "un", "non", "non-", "not ", "de", "dis")
+_FEWEST_WORDY_RECORDS = 3
 
 
 def is_wordy(row: Sequence[str]) -> bool:
@@ -62,12 +64,65 @@ def is_record(row: list[str], below: Sequence[list[str]], named: int, score: Sco
     if named > max(1, len(naming)):
         return False  # known as a whole, from a profile or as a file of our own
     records = [other for other in below if not _repeats(row, other)]
-    if naming and all(any(other[at : at + 1] == [row[at]] for other in records) for at in naming):
+    if naming and all(_is_among_values(row[at], _column(records, at)) for at in naming):
         return True
     columns = set(range(len(row))) - set(naming) - (_numbered_series(row, naming[0]) if naming else set())
     if named > 1:
-        columns = {at for at in columns if _kind(row[at]) in ("email", "address", "date") and records}
+        # A number may name a column, such as a size. So may a code, unless few other cells are names.
+        few_names = 2 * named <= sum(map(bool, row))
+        telling = {"email", "address", "date"}
+        telling |= {kind for kind in map(_kind, row) if kind and kind not in _KINDS and few_names}
+        columns = {at for at in columns if _kind(row[at]) in telling and records}
     return any(_is_like_those_below(row[at], at, records, bool(named)) for at in columns)
+
+
+def first_record_above(
+    above: Sequence[list[str]], header: list[str], below: Sequence[list[str]]
+) -> int | None:
+    """Return the index of the first row above the header that is shaped like the table's records.
+
+    Sorting a list together with its header leaves records there, which must not be skipped as a title is.
+    """
+    records = [row for row in below if 2 * len(row) > len(header) and not _repeats(header, row)]
+    if not below:  # the header was sorted to the very end
+        records = [row for row in above if len(row) == len(header) and above.count(row) == 1]
+    if len(records) < (1 if below else 2):
+        return None
+    # Of each column that is always filled with one kind of value, that kind. None stands for words.
+    kinds: dict[int, str | None] = {}
+    for at in range(len(header)):
+        values = _column(records, at)
+        if len(values) == len(records) and len(found := set(map(_broad_kind, values))) == 1:
+            kinds[at] = found.pop()
+    # Two columns may be a title's label and its value, such as the day of a report.
+    if len(kinds) < 2 or (len(header) < 3 and not kinds[0]):
+        return None
+    alike = [
+        index
+        for index, row in enumerate(above)
+        if len(row) <= len(header)
+        and all(at < len(row) and row[at] and _broad_kind(row[at]) == kind for at, kind in kinds.items())
+        and any(_kind(text) != "year" for text in row if _kind(text)) == any(kinds.values())
+    ]
+    # A line or two of words may describe the columns.
+    return alike[0] if len(alike) >= (1 if any(kinds.values()) else _FEWEST_WORDY_RECORDS) else None
+
+
+def _column(rows: Sequence[list[str]], at: int) -> list[str]:
+    """Return the filled cells of one column."""
+    return [row[at] for row in rows if at < len(row) and row[at]]
+
+
+def _is_among_values(text: str, values: Sequence[str]) -> bool:
+    """Tell whether a column holds this text, or its opposite, as "Inactive" is of "Active"."""
+    opposites = {prefix + text.lower() for prefix in _NEGATIONS}
+    return any(value == text or value.lower() in opposites for value in values)
+
+
+def _broad_kind(text: str) -> str | None:
+    """Return a value's kind, counting years as numbers and all codes as one kind."""
+    kind = _kind(text)
+    return "number" if kind == "year" else kind if kind is None or kind in _KINDS else "code"
 
 
 def _repeats(row: list[str], other: list[str]) -> bool:
@@ -91,7 +146,7 @@ def _is_like_those_below(text: str, column: int, below: Sequence[list[str]], bes
         return False
     if not below:
         return kind in _KINDS and kind != "year" and not (beside_a_name and text.isdigit())
-    under = [_kind(other[column]) for other in below if column < len(other) and other[column]]
+    under = [_kind(value) for value in _column(below, column)]
     if kind == "year" and 2 * under.count("year") < (len(under) if beside_a_name else 1):
         return False  # a year may name a column of amounts
     alike = [each for each in under if each == kind or {each, kind} == {"year", "number"}]

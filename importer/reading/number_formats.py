@@ -6,6 +6,7 @@ from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache, partial
 from typing import TypeAlias
+from unicodedata import category
 
 from importer.reading.amounts import as_percentage, plain_number, with_unit
 from importer.reading.cells import DATE, NUMBER, SHORT_DATE, Cell
@@ -39,6 +40,8 @@ _COMPARISONS = {
 _CURRENCY = re.compile(r"\[\$([^-\]]+)")  # [$€-407]. With no sign, as in [$-407], it only names a language.
 _NOT_UNIT = re.compile(r"[-+(]*[0#?][-0-9#?.,/' \xa0]*(?:[eE][-+][0#]+)?|[-+()]")
 _LONGEST_UNIT = 12
+# In 0.0,,"M" the commas divide what is shown, and the word after them only says by how much.
+_MAGNITUDE = re.compile(r"(?i)(?<=[0#]),+\s*(?:k|m|b|t|mm|mn|bn|mio|mrd|tsd)\b")
 # A format that shows this many decimals says that they are meant.
 _MANY_DECIMALS = re.compile(r"\.[0#?]{10}")
 _LONGEST_FORMAT = 255
@@ -97,11 +100,17 @@ def _unit(tokens: list[str]) -> str:
     for token in tokens:
         if named := _CURRENCY.match(token):
             return named[1].strip()
-    texts = (text.strip(" .:\xa0\u200e\u200f") for text in _NOT_UNIT.split("".join(map(_literal, tokens))))
-    return next((text for text in texts if 0 < len(text) <= _LONGEST_UNIT), "")
+    shown = _MAGNITUDE.sub("", "".join(map(_literal, tokens)))
+    texts = (text.strip(" .:\xa0\u200e\u200f") for text in _NOT_UNIT.split(shown))
+    return next((text for text in texts if len(text) <= _LONGEST_UNIT and any(map(_can_name_unit, text))), "")
 
 
-def _amount(sections: list[list[str]], from_1904: bool) -> Converter:
+def _can_name_unit(character: str) -> bool:
+    """Tell a letter or a currency sign from an ornament, such as the arrow beside a number that has risen."""
+    return character.isalpha() or category(character) == "Sc" or character in "‰°"
+
+
+def _amount(sections: list[list[str]], from_1904: bool, unit: str = "") -> Converter:
     """Return the converter for a format that shows a quantity, judged by its first section with digits."""
     tokens = next((section for section in sections if any(token in _PLACES for token in section)), [])
     plain: Converter = _number_of_1904 if from_1904 else plain_number
@@ -109,15 +118,16 @@ def _amount(sections: list[list[str]], from_1904: bool) -> Converter:
         plain = partial(plain_number, keep_noise=True)
     if any("%" in _literal(token) for token in tokens):
         return lambda text: as_percentage(plain(text), scaled="%" in tokens)
-    if unit := _unit(tokens):
+    if unit := unit or _unit(tokens):
         return lambda text: with_unit(plain(text), unit)
     return plain
 
 
 def _conditional(sections: list[list[str]], from_1904: bool) -> Converter:
     """Return the converter for a format such as [<1]0%;0, in which the number chooses the section."""
+    unit = next(filter(None, map(_unit, sections)), "")  # "1 day" and "2 days" are in the same unit
     choices = [
-        (_CONDITION.search("".join(section)), _amount([section, *sections], from_1904))
+        (_CONDITION.search("".join(section)), _amount([section, *sections], from_1904, unit))
         for section in sections[:3]
     ]
 

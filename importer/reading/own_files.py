@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from importer.reading.cells import ERROR, UNSAVED_FORMULA, Cell, Row, text_of
+from importer.reading.cells import ERROR, UNCLEAR_DIGITS, UNSAVED_FORMULA, Cell, Row, text_of
 
 # A spreadsheet runs a cell that starts with one of these, so a CSV of ours puts a ' before it.
 ESCAPED_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
@@ -11,7 +11,8 @@ _ESCAPES = tuple("'" + start for start in ESCAPED_STARTS)
 _ADDED_COLUMNS = {"import_row", "import_status", "import_problems", "import_record_id"}
 _ERRORS = {
     *("#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A", "#GETTING_DATA", "#SPILL!"),
-    *("#CALC!", "#FIELD!", "#BLOCKED!", "#CONNECT!", "#BUSY!", "#UNKNOWN!", "#ERROR!", UNSAVED_FORMULA),
+    *("#CALC!", "#FIELD!", "#BLOCKED!", "#CONNECT!", "#BUSY!", "#UNKNOWN!", "#ERROR!"),
+    *(UNSAVED_FORMULA, UNCLEAR_DIGITS),
 }
 
 

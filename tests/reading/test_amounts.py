@@ -127,6 +127,8 @@ def test_a_web_page_gives_its_percentages_and_currencies(cells, row):
         (0.999999999999, "0.999999999999"),
         (1000000000000.01, "1000000000000.01"),
         (1.602176634e-19, "0.0000000000000000001602176634"),
+        (99999999.999999, "99999999.999999"),
+        (1000000.00000001, "1000000.00000001"),
         (1e-12 / 3, "0.000000000000333333333333333"),
     ],
 )
@@ -136,3 +138,16 @@ def test_the_noise_of_arithmetic_is_dropped(formatted, stored, text):
 
 def test_decimals_that_the_format_shows_are_never_noise(formatted):
     assert formatted("1.00000000000001", "0.00000000000000") == [NUMBER, "1.00000000000001"]
+
+
+@pytest.mark.parametrize(
+    ("code", "unit"),
+    [
+        ('[>=1000000]0.0,,"M";[>=1000]0.0,"K";0', ""),
+        ('#,##0.0,," M €"', "€"),
+        ('"▲"0;"▼"0', ""),
+        ('[=1]0" day";0" days"', "day"),
+    ],
+)
+def test_one_format_gives_all_its_numbers_one_unit(formatted, code, unit):
+    assert {unit_of(formatted(stored, code)) for stored in (1, 1900, 2_500_000)} == {unit}

@@ -7,9 +7,10 @@ from functools import partial
 from typing import IO
 
 from importer.messages import Message
+from importer.reading.html.ancestors import ancestors_at
 from importer.reading.html.charset import declared_encoding
 from importer.reading.html.table import HtmlTable
-from importer.reading.html.visibility import StyleSheet
+from importer.reading.html.visibility import Names, StyleSheet
 from importer.reading.layout import Options, Score
 from importer.reading.limits import Limits
 from importer.reading.outline import tags
@@ -41,6 +42,7 @@ class _Table:
     end: int = 0
     after: int = 0
     inner: list["_Table"] = field(default_factory=list)
+    ancestors: list[Names] = field(default_factory=list)
 
 
 class HtmlBook:
@@ -53,7 +55,12 @@ class HtmlBook:
         if not tables:
             raise NotATable(Message("This is a web page (HTML) with no table in it. {cure}", cure=SAVE_AS))
         self._page = page
-        self._styles = StyleSheet(page.head(SAMPLE_BYTES).decode(errors="replace"))
+        head = page.head(SAMPLE_BYTES)
+        self._styles = StyleSheet(head.decode(errors="replace"))
+        if self._styles.has_nested_selectors:
+            starts = [table.start - page.start for table in tables]
+            for table, ancestors in zip(tables, ancestors_at(head, starts), strict=True):
+                table.ancestors = ancestors
         self._tables = {f"Table {number}": table for number, table in enumerate(tables, 1)}
         self.sheets = dict.fromkeys(self._tables, True)
 
@@ -67,7 +74,8 @@ class HtmlBook:
             [table.start, *(min(each.after, table.end) for each in large)],
             [*(each.start for each in large), table.end],
         )
-        return HtmlTable(list(map(partial(Span, self._page.file), starts, ends)), self._styles, self._limits)
+        spans = list(map(partial(Span, self._page.file), starts, ends))
+        return HtmlTable(spans, self._styles, table.ancestors, self._limits)
 
     def close(self) -> None:
         """The page is not its to close."""

@@ -2,6 +2,9 @@
 
 from html.parser import HTMLParser
 
+VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
+ENDED_BY_A_SIBLING = {"p", "li", "dt", "dd", "tr", "td", "th", "option"}
+
 
 class Markup(HTMLParser):
     """Python's HTML parser, made to accept what spreadsheet programs write."""

@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from importer.messages import Message
+from importer.reading.cells import ERROR, UNCLEAR_DIGITS, Cell
 from importer.reading.grid import Grid, StreamedSheet
-from importer.reading.html.markup import Markup
+from importer.reading.html.markup import ENDED_BY_A_SIBLING, VOID, Markup
 from importer.reading.html.values import stated_value
 from importer.reading.html.visibility import Look, Names, StyleSheet, names_of
 from importer.reading.limits import Limits
@@ -19,11 +20,33 @@ Attributes = dict[str, str | None]
 
 _FEED_BYTES = 32 * 1024
 _GROUPS = {"thead", "tbody", "tfoot"}
-_BLOCKS = {"p", "div", "li", "tr", "table", "h1", "h2", "h3", "h4", "h5", "h6", "pre", "hr"}
+_BLOCKS = {
+    *(
+        "p",
+        "div",
+        "li",
+        "tr",
+        "table",
+        "h1",
+        "h2",
+        "h3",
+        "h4",
+        "h5",
+        "h6",
+        "pre",
+        "hr",
+        "ul",
+        "ol",
+        "dl",
+        "dt",
+    ),
+    *("dd", "address", "article", "aside", "blockquote", "center", "details", "summary", "figure"),
+    *("figcaption", "header", "footer", "section"),
+}
+_STRUCK_OUT = {"del", "s", "strike"}
+_TYPED_INPUTS = {"text", "number", "email", "tel", "url", "search", "date", "time", "datetime-local"}
 # The last is a cell's comment, in a page saved by LibreOffice.
-_UNSEEN = {"script", "style", "title", "template", "datalist", "rp", "comment"}
-_VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
-_ENDED_BY_A_SIBLING = {"p", "li", "dt", "dd", "tr", "td", "th", "option"}
+_UNSEEN = {"script", "style", "title", "template", "datalist", "rp", "desc", "comment"}
 # How many ancestors each part of a table has. Elements nested deeper than the last are not followed.
 _TABLE, _GROUP, _ROW, _CELL, _DEEPEST = 0, 1, 2, 3, 50
 # The largest that the standard allows.
@@ -33,16 +56,20 @@ _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SPACE = re.compile(r"[ \t\r\n\f]+")
 # White space is dropped from the text, which leaves these free to mark a line break and the edge of a block.
 _BREAK, _EDGE = "\n", "\f"
+# So is this, for the edge of an element whose digits may not belong with those beside it.
+_SEAM = "\t"
+_DIGITS_AT_SEAM = re.compile(r"[0-9]\t++[0-9]")
 _EDGES = re.compile(r"\n?[ \f]*\f[ \f]*")
 _EARLY_FOOT = re.compile(rb"(?is)<table(?:(?!<table|<tfoot).)*+(<tfoot(?:(?!<table).)*?)(?=<tbody)")
 _LAST_TEXT = re.compile(rb"(?is).*[^>\s;](?=\s*(?:</?t[dr]\b|\Z))")
 
 
 class HtmlTable(StreamedSheet):
-    def __init__(self, spans: list[Span], styles: StyleSheet, limits: Limits) -> None:
+    def __init__(self, spans: list[Span], styles: StyleSheet, around: list[Names], limits: Limits) -> None:
         super().__init__(sum(span.size for span in spans), limits)
         self._span, *self._further = spans
         self._styles = styles
+        self._around = around
 
     def check_row_count(self, header_row: int) -> None:
         # The rows of a table in a cell are not this table's, and cannot be told from them by counting.
@@ -60,7 +87,8 @@ class HtmlTable(StreamedSheet):
         return [replace(span, end=start), *body, replace(span, start=start, end=end)]
 
     def _fill(self, grid: Grid) -> Iterator[int]:
-        parser, decoder = _Parser(grid, self._styles), codecs.getincrementaldecoder("utf-8")()
+        parser = _Parser(grid, self._styles, self._around)
+        decoder = codecs.getincrementaldecoder("utf-8")()
         done, waiting = 0, ""
         for data in (data for span in self._as_shown() for data in span.blocks(_FEED_BYTES)):
             try:
@@ -87,15 +115,18 @@ class HtmlTable(StreamedSheet):
 
 
 class _Parser(Markup):
-    def __init__(self, grid: Grid, styles: StyleSheet) -> None:
+    def __init__(self, grid: Grid, styles: StyleSheet, around: list[Names]) -> None:
         super().__init__()
         self._grid = grid
         self._styles = styles
         self.text: list[str] = []
         self._tables = 0
-        # The open elements, from the table inwards, as selectors know them. A cell's contents follow it.
-        self._ancestors: list[Names] = [frozenset()] * 4
+        # The open elements as selectors know them: those around the table, its parts, and a cell's contents.
+        self._ancestors: list[Names] = around + [frozenset()] * 4
+        self._outside = len(around)
         self._open_in_cell: list[str] = []
+        self._closing_marks: list[str] = []  # for each of those, what its end adds to the text
+        self._input = ""  # what the cell's first form field shows
         # How many ancestors the outermost element has that hides the text at hand. 0 if none hides it.
         self._unseen = 0
         self._options_start = 0  # where the text of the latest drop-down starts
@@ -146,8 +177,8 @@ class _Parser(Markup):
         self._in_row = False
 
     def _enter(self, depth: int, tag: str, attributes: Attributes) -> Look:
-        """Open an element that has `depth` ancestors, and return how it is shown."""
-        del self._ancestors[depth:]
+        """Open an element that has `depth` ancestors inside the table, and return how it is shown."""
+        del self._ancestors[self._outside + depth :]
         look = self._styles.look(tag, attributes, self._ancestors)
         self._ancestors.append(names_of(tag, attributes))
         return look
@@ -155,27 +186,38 @@ class _Parser(Markup):
     def _start_inside_cell(self, tag: str, attributes: Attributes) -> None:
         if self._attributes is None:
             return
-        if tag in _ENDED_BY_A_SIBLING:
+        if tag in ENDED_BY_A_SIBLING:
             self._close(tag, within=("table", "ul", "ol", "dl"))
         depth = _CELL + 1 + len(self._open_in_cell)
-        hides = self._enter(depth, tag, attributes).unseen or tag in _UNSEEN
-        if tag == "select":
+        look = self._enter(depth, tag, attributes)
+        hides = look.unseen or tag in _UNSEEN
+        if tag == "input" and not (hides or self._unseen):
+            self._input = self._input or _input_text(
+                attributes, is_heading="th" in self._ancestors[self._outside + _CELL]
+            )
+        elif tag == "select":
             self._options_start = len(self.text)
         elif tag == "option" and "selected" in attributes:
             del self.text[self._options_start :]
         elif tag == "option":  # a drop-down shows the selected option, or else the first
             hides |= bool("".join(self.text[self._options_start :]).strip())
-        if not hides:
+        mark = ""
+        if not (hides or self._unseen):
             self._mark_edge(tag)
-        if tag not in _VOID and (depth < _DEEPEST or (hides and not self._unseen)):
+            may_be_hidden = self._styles.is_incomplete and bool(attributes or tag == "span")
+            if tag not in VOID and (look.is_block or may_be_hidden or tag in _STRUCK_OUT):
+                self.text.append(mark := _EDGE if look.is_block else _SEAM)
+        if tag not in VOID and (depth < _DEEPEST or (hides and not self._unseen)):
             self._open_in_cell.append(tag)
+            self._closing_marks.append(mark)
             self._unseen = self._unseen or depth * hides
 
     def _close(self, tag: str, within: Collection[str] = ()) -> None:
         """End the innermost open element of this name, unless it lies outside one of `within`."""
         for index in reversed(range(len(self._open_in_cell))):
             if self._open_in_cell[index] == tag:
-                del self._open_in_cell[index:]
+                self.text += filter(None, self._closing_marks[index:])
+                del self._open_in_cell[index:], self._closing_marks[index:]
                 if self._unseen > _CELL + index:
                     self._unseen = 0
                 return
@@ -220,8 +262,7 @@ class _Parser(Markup):
         if (attributes := self._attributes) is None:
             return
         grid, column = self._grid, self._column
-        shown = _shown(self.text)
-        grid.put(column, stated_value(attributes, shown) if attributes and self._unseen != _CELL else shown)
+        grid.put(column, self._cell(attributes))
         rows = columns = 1
         if attributes:
             rows = _span(attributes.get("rowspan"), _MOST_ROWS_SPANNED) or _MOST_ROWS_SPANNED
@@ -232,8 +273,26 @@ class _Parser(Markup):
         self._column += columns
         self._attributes, self._unseen = None, 0
         self._open_in_cell.clear()
-        self._options_start = 0
+        self._closing_marks.clear()
+        self._options_start, self._input = 0, ""
         self.text.clear()
+
+    def _cell(self, attributes: Attributes) -> Cell:
+        pieces, is_unclear = self.text, False
+        if _SEAM in pieces:
+            is_unclear = bool(_DIGITS_AT_SEAM.search("".join(pieces)))
+            pieces = [piece for piece in pieces if piece != _SEAM]
+        shown = _shown(pieces) or self._input
+        cell = stated_value(attributes, shown) if attributes and self._unseen != _CELL else shown
+        return [ERROR, UNCLEAR_DIGITS] if is_unclear and cell == shown else cell
+
+
+def _input_text(attributes: Attributes, is_heading: bool) -> str:
+    """Return what a form field shows. A tick box in a heading only selects the rows below it."""
+    kind = (attributes.get("type") or "text").lower()
+    if kind == "checkbox" and not is_heading:
+        return "TRUE" if "checked" in attributes else "FALSE"
+    return (attributes.get("value") or "").strip() if kind in _TYPED_INPUTS else ""
 
 
 def _shown(pieces: list[str]) -> str:

@@ -1,7 +1,7 @@
 """Tell which elements of a web page are hidden, by their attributes and the page's own style sheets.
 
-Only selectors made of tags, classes and ids are understood. Any other rule hides nothing, nor does one
-for print or for small screens.
+The page is taken to be on a desktop screen. Only selectors made of tags, classes and ids are understood.
+Any other rule hides nothing, and makes the style sheet incomplete.
 """
 
 import re
@@ -13,16 +13,27 @@ from typing import NamedTuple
 _STYLE_SHEET = re.compile(
     r"(?is)<!--.*?(?:-->|\Z)|<script.*?(?:</script|\Z)|<style([^<>]*+)>(.*?)(?:</style|\Z)"
 )
-_FOR_OTHER_MEDIA = re.compile(r"""(?i)media\s*=\s*+(?!["']?+\s*(?:(?:all|screen)\s*(?:[,"']|$)|["']))""")
+_MEDIA = re.compile(r"""(?i)media\s*=\s*+(?:"([^"]*)|'([^']*)|(\S*))""")
+_WIDTH = re.compile(r"\(\s*(min|max)-width\s*:\s*([0-9]{1,6}(?:\.[0-9]{1,6})?)(px|r?em)\s*\)")
+_SCREEN_PIXELS, _PIXELS_AN_EM = 1280, 16
+_ELSEWHERE = re.compile(r"(?i)<link\b[^<>]{0,2000}?stylesheet|@import\b")
 _COMMENT = re.compile(r"(?s)/\*.*?(?:\*/|\Z)|<!--|-->")
 _BLOCK_EDGE = re.compile(r"([^{}]*+)([{}]|\Z)")
-_DECLARATION = re.compile(r"(?:^|;)\s*+(display|visibility|opacity|font-size)\s*+:([^;!]*+)(!?)")
+_DECLARATION = re.compile(
+    r"(?:^|;)\s*+(display|visibility|opacity|font-size|color|position|left|top|text-indent|clip|clip-path)"
+    r"\s*+:([^;!]*+)(!?)"
+)
+_FAR_OFF = re.compile(r"-[0-9]{3,}+(?:\.[0-9]++)?[a-z]++")
+_CLIPPED_AWAY = re.compile(r"rect\((?:[\s,]*+[01](?:px)?){4}\s*\)|inset\(\s*(?:50|100)%\s*\)")
 _COMPOUND = re.compile(r"(?:[\w-]+|\*)?(?:[.#][\w-]+)*+")
+_HIDES_NO_TEXT = re.compile(r"::|:(?:before|after|empty|hover|focus|active)")
 _NAME = re.compile(r"[.#]?[\w-]+")
 _ZERO = re.compile(r"0*\.?0+[a-z%]*")
 _MOST_RULES_A_NAME = 50
 # A saved page has lost the style sheets that it linked to, where these classes are hidden by convention.
-_HIDDEN_CLASSES = frozenset((".sortkey", ".sr-only", ".visually-hidden", ".d-none", ".hidden"))
+_HIDDEN_CLASSES = frozenset(
+    (".sortkey", ".sr-only", ".visually-hidden", ".screen-reader-text", ".d-none", ".hidden")
+)
 _SHOWN_WHEN_WIDE = re.compile(r"\.(?:d-(?:sm|md|lg|xx?l)-|(?:sm|md|lg|2?xl):)")
 
 # An element, or a step of a selector: its tag, its ".classes" and its "#id".
@@ -34,6 +45,7 @@ class Look(NamedTuple):
 
     gone: bool
     unseen: bool
+    is_block: bool = False  # its style gives it a line of its own
 
 
 _SEEN = Look(False, False)
@@ -67,17 +79,29 @@ class StyleSheet:
     def __init__(self, page: str) -> None:
         # Each rule is filed under one name of its last step, so that an element meets few of them.
         self._rules: dict[str, list[_Rule]] = defaultdict(list)
-        sheets = [text for tag, text in _STYLE_SHEET.findall(page) if not _FOR_OTHER_MEDIA.search(tag)]
+        # Whether the page has rules that are not followed here, and that might hide something.
+        self.is_incomplete = bool(_ELSEWHERE.search(page))
+        self.has_nested_selectors = False
+        sheets = [
+            text
+            for tag, text in _STYLE_SHEET.findall(page)
+            if not (media := _MEDIA.search(tag)) or _fits_screen("".join(media.groups("")))
+        ]
         for place, (selectors, body) in enumerate(rule for text in sheets for rule in _rules_in(text)):
             for selector in selectors.split(",") if (declarations := _declarations(body)) else ():
-                if steps := _steps(selector):
+                steps = _steps(selector)
+                if steps and len(filed := self._rules[min(steps[-1])]) < _MOST_RULES_A_NAME:
                     marks = [name[0] for step in steps for name in step]
                     weight = marks.count("#"), marks.count("."), len(marks), place
-                    if len(filed := self._rules[min(steps[-1])]) < _MOST_RULES_A_NAME:
-                        filed.append(_Rule(weight, steps, declarations))
+                    filed.append(_Rule(weight, steps, declarations))
+                    self.has_nested_selectors |= len(steps) > 1
+                elif not _HIDES_NO_TEXT.search(selector):
+                    self.is_incomplete |= _look(
+                        "span", {name: value for name, value, _ in declarations}
+                    ).unseen
 
     def look(self, tag: str, attributes: Mapping[str, str | None], ancestors: Sequence[Names]) -> Look:
-        """Work out how an element is shown. `ancestors` are those from its table inwards."""
+        """Work out how an element is shown. `ancestors` are those from the outermost inwards."""
         if not attributes and tag not in self._rules:
             return _SEEN
         names = names_of(tag, attributes)
@@ -93,28 +117,57 @@ class StyleSheet:
         declarations += _declarations(attributes.get("style") or "")
         for declaration in sorted(declarations, key=lambda declaration: declaration.important):
             style[declaration.name] = declaration.value
-        if not style:
-            return _SEEN
-        gone = style.get("display") == "none"
-        invisible = style.get("visibility") in ("hidden", "collapse") or _ZERO.fullmatch(
-            style.get("opacity", "")
+        return _look(tag, style) if style else _SEEN
+
+
+def _look(tag: str, style: Mapping[str, str]) -> Look:
+    gone = style.get("display") == "none"
+    invisible = style.get("visibility") in ("hidden", "collapse") or _ZERO.fullmatch(style.get("opacity", ""))
+    out_of_view = _CLIPPED_AWAY.fullmatch(style.get("clip-path", "")) or (
+        style.get("position") in ("absolute", "fixed")
+        and (
+            _CLIPPED_AWAY.fullmatch(style.get("clip", ""))
+            or any(_FAR_OFF.fullmatch(style.get(side, "")) for side in ("left", "top"))
         )
-        # Around other elements, a size of 0 is a trick of layout, and the text inside has its own size.
-        tiny = tag == "span" and _ZERO.fullmatch(style.get("font-size", ""))
-        return Look(gone, bool(gone or invisible or tiny))
+    )
+    # Around other elements these are tricks of layout, and the text inside has its own size and colour.
+    unreadable = tag in ("span", "font") and (
+        _ZERO.fullmatch(style.get("font-size", ""))
+        or style.get("color") == "transparent"
+        or _FAR_OFF.fullmatch(style.get("text-indent", ""))
+    )
+    is_block = style.get("display") in ("block", "flex", "grid", "list-item")
+    return Look(gone, bool(gone or invisible or out_of_view or unreadable), is_block)
+
+
+def _fits_screen(queries: str) -> bool:
+    """Tell whether a list of media queries holds on a desktop screen. One that is not understood does not."""
+    for query in queries.lower().split(","):
+        bounds = [
+            (side, float(size) * (1 if unit == "px" else _PIXELS_AN_EM))
+            for side, size, unit in _WIDTH.findall(query)
+        ]
+        is_understood = set(_WIDTH.sub(" ", query).split()) <= {"only", "all", "screen", "and"}
+        if is_understood and all((pixels <= _SCREEN_PIXELS) == (side == "min") for side, pixels in bounds):
+            return True
+    return False
 
 
 def _rules_in(sheet: str) -> Iterator[tuple[str, str]]:
-    """Yield the selectors and the body of each rule that is not inside another, such as @media."""
-    depth, selectors = 0, ""
+    """Yield the selectors and the body of each rule, except those for other media or inside another rule."""
+    # For each open block, whether the rules directly inside it apply.
+    applies, selectors = [True], ""
     for text, edge in _BLOCK_EDGE.findall(_COMMENT.sub("", sheet)):
         if edge == "{":
-            depth += 1
-            selectors = text.rpartition(";")[2] if depth == 1 else ""
-        elif edge and depth:
-            depth -= 1
+            head = text.rpartition(";")[2].strip()
+            selectors = head if applies[-1] and not head.startswith("@") else ""
+            is_for_screen = head.lower().startswith("@media") and _fits_screen(head[len("@media") :])
+            applies.append(applies[-1] and (is_for_screen or head.lower().startswith("@layer")))
+        elif edge and len(applies) > 1:
+            applies.pop()
             if selectors:
                 yield selectors, text
+            selectors = ""
 
 
 @lru_cache(maxsize=1024)

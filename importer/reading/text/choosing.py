@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import IO
 
 from importer.messages import Message
-from importer.reading.cells import Row
+from importer.reading.cells import Row, text_of
 from importer.reading.header import Sample, names_in, numbered_columns, take_sample
 from importer.reading.layout import DELIMITERS, QUOTES, Options, Score, can_separate, delimiter_name
 from importer.reading.limits import Limits
@@ -148,15 +148,16 @@ class _Chooser:
         return _Trial(dialect, sample, below or [1])
 
     def _misfits(self, trial: _Trial) -> float:
-        """Count the rows in the file's first megabytes that are not as wide as the header.
+        """Count the rows in the file's first megabytes that are not as wide as the header, or keep an escape.
 
         A dialect that cannot read them has infinitely many.
         """
         source = TextSource(self._file, self._encoding, trial.dialect, self._limits)
         source.width, count = trial.widths[0], 0
         try:
-            for _ in source.rows():
-                count += source.untrimmed != source.width
+            for _, cells in source.rows():
+                keeps_escape = not trial.dialect.backslash and any(map(_is_escaped, map(text_of, cells)))
+                count += keeps_escape or source.untrimmed != source.width
                 if source.bytes_read > SAMPLE_BYTES:
                     break
         except Unreadable:
@@ -215,6 +216,11 @@ class _Chooser:
                 )
                 return trial
         return None
+
+
+def _is_escaped(text: str) -> bool:
+    """Tell whether a cell has quotes, and each stands behind a backslash. In JSON, some stand alone."""
+    return '"' in text and text.count('"') == text.count('\\"')
 
 
 def _is_even(trial: _Trial) -> bool:

@@ -2,6 +2,8 @@
 
 import pytest
 
+from importer.reading.cells import ERROR, UNCLEAR_DIGITS
+
 STYLES = """<style><!--
 .key, td > i.rank { display: none } /* .note { display: none } */
 .key.shown { display: inline }
@@ -52,3 +54,88 @@ def test_a_cell_that_takes_no_room_does_not_push_the_others_along(cells):
 
 def test_a_cell_that_is_only_invisible_keeps_its_place(cells):
     assert cells(page("<td style='visibility:hidden' x:num=7>7<td>5")) == {2: ["", "5"]}
+
+
+def styled(rules, cell, head=""):
+    return (
+        f"<html><head>{head}<style>{rules}</style></head><body class=shop><div id=menu><p>Home</div>"
+        f"<div id=main><p>Prices</p><table><tr><th>sku<th>price<tr><td>A<td>{cell}</table></div></body></html>"
+    )
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "#main .k { display: none }",
+        "body.shop div td > span { display: none }",
+        "@media screen { .k { display: none } }",
+        "@media print { b { color: red } } @media only screen and (min-width: 48em) { .k { display: none } }",
+        "@layer base { .k { display: none } }",
+        ".k { position: absolute; left: -9999px }",
+        ".k { position: absolute; clip: rect(1px, 1px, 1px, 1px) }",
+        ".k { clip-path: inset(50%) }",
+        ".k { color: transparent }",
+    ],
+)
+def test_a_sort_key_is_hidden_by_the_pages_rules(cells, rules):
+    assert cells(styled(rules, "<span class=k>0012</span>12")) == {2: ["A", "12"]}
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "#menu .k { display: none }",
+        "@media (max-width: 600px) { .k { display: none } }",
+        ".k { display: none } @media (min-width: 600px) { .k { display: inline } }",
+        ".k { position: absolute; left: -10px }",
+    ],
+)
+def test_a_rule_for_another_place_or_screen_hides_nothing(cells, rules):
+    assert cells(styled(rules, "<span class=k>1</span>2")) == {2: ["A", "12"]}
+
+
+@pytest.mark.parametrize(
+    ("head", "rules", "cell"),
+    [
+        ('<link rel="stylesheet" href="site.css">', "", "<span class=k>12</span>12"),
+        ("", "@import url(site.css);", "12<span class=cents>99</span>"),
+        ("", "td span:first-child { display: none }", "<span>12</span>12"),
+        ("", "", "<del>12</del><b>10</b>"),
+    ],
+)
+def test_digits_that_may_be_two_numbers_are_not_joined(cells, head, rules, cell):
+    assert cells(styled(rules, cell, head)) == {2: ["A", [ERROR, UNCLEAR_DIGITS]]}
+
+
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        ("<span class=amount><span class=sign>$</span>12</span>", "$12"),
+        ("<a href=x>12</a> <span class=unit> 5 kg</span>", "12 5 kg"),
+        ("<b>1</b>2", "12"),
+        ("<span class=k></span>", None),
+    ],
+)
+def test_a_linked_style_sheet_leaves_ordinary_cells_alone(cells, cell, text):
+    page = styled("", cell, '<link rel="stylesheet" href="site.css">')
+    assert cells(page) == {2: ["A", text] if text else ["A"]}
+
+
+@pytest.mark.parametrize(
+    "cell", ["<span style='display:block'>12</span>34", "<dl><dt>12<dd>34</dl>", "12<section>34</section>"]
+)
+def test_numbers_on_separate_lines_stay_apart(cells, cell):
+    assert cells(styled("", cell)) == {2: ["A", "12\n34"]}
+
+
+@pytest.mark.parametrize(
+    ("cell", "text"),
+    [
+        ("<input type=hidden value=7><input value=12><input type=submit value=Save>", "12"),
+        ("<span><input type=checkbox checked disabled></span>", "TRUE"),
+        ("<input type=checkbox>", "FALSE"),
+        ("<input type=checkbox> Bolt", "Bolt"),
+    ],
+)
+def test_a_cell_with_only_a_form_field_holds_its_value(cells, cell, text):
+    assert cells(styled("", cell)) == {2: ["A", text]}

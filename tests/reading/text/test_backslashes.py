@@ -48,3 +48,11 @@ def test_whatever_is_written_with_backslashes_is_read_back(read, names, quoting)
     writer.writerows([["sku", "name"], *(["A", name] for name in names)])
     _, rows = read(out.getvalue(), quotes="backslash", header_row=1)
     assert [cells for _, cells in rows] == [["A", name] for name in names]
+
+
+def test_an_escaped_quote_in_an_unquoted_cell_loses_its_backslash(cells):
+    assert cells('sku,name\nA,5\\" disk\nB,Nut\n') == {2: ["A", '5" disk'], 3: ["B", "Nut"]}
+
+
+def test_unquoted_json_keeps_its_backslashes(cells):
+    assert cells('sku\tname\nA\t{"size": "5\\""}\n') == {2: ["A", '{"size": "5\\""}']}
