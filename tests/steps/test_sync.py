@@ -214,6 +214,30 @@ def test_a_leaver_who_returns_in_corrected_rows_is_restored(sqlite_host, names_i
     assert retired(host) == "A"
 
 
+@pytest.mark.parametrize(("mended", "still_retired"), [("sync", "B"), ("upsert", "AB")])
+def test_an_error_report_is_traced_to_its_own_upload_among_several(host, mended, still_retired):
+    shop(host).run(file("CD"), sync=True)
+    files = {"sync": "sku,stock\nA,many\nC,1\nD,1\n", "upsert": "sku,stock\nB,many\n"}
+    order = sorted(files, key=lambda kind: kind != mended)
+    first, _ = (host.run(files[kind], mode="upsert", sync=kind == "sync") for kind in order)
+    report = b"".join(error_report.as_csv(host.site, first)).replace(b",many", b",1")
+    upload = host.run(report, mode="upsert")
+    assert (upload.parent_id, retired(host)) == (first.id, still_retired)
+
+
+def test_a_report_of_no_known_upload_restores_nobody(sqlite_host):
+    host = shop(sqlite_host)
+    host.run("sku,stock\nB,many\nC,1\nD,1\n", sync=True)
+    upload = host.run("import_row,import_status,import_problems,sku,stock\n70,invalid,,A,1\n", mode="upsert")
+    assert (upload.parent_id, retired(host)) == (None, "A")
+
+
+def test_a_file_that_stops_inside_a_key_bars_the_sync(sqlite_host):
+    upload = shop(sqlite_host).stage(file("ABCEFGHIJ") + "X", sync=True)
+    with pytest.raises(Refused, match="The key of row 11 cannot be read"):
+        sqlite_host.accept(upload, allow_missing=True)
+
+
 def test_corrected_rows_of_a_plain_upsert_restore_nobody(sqlite_host):
     host = shop(sqlite_host)
     host.run(file("BCD"), sync=True)

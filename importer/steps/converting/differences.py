@@ -44,7 +44,7 @@ def keep_present_links(run: Run, row: Row, held: dict[str, Any]) -> None:
 
 def restoring(run: Run, stored: dict[str, Any], values: dict[str, Any]) -> dict[str, Any]:
     """What a sync writes to a retired record whose key is back, but for what the row itself says."""
-    if (retirement := run.retirement) is None or not (due := retirement.restoring(stored)):
+    if (retirement := run.restoration) is None or not (due := retirement.restoring(stored)):
         return {}
     if is_own_export(run):  # which lists retired records too, so only an edited cell brings one back
         edited = {name: new for name, (_, new) in of_cells(run, stored, values).items()}
@@ -54,7 +54,7 @@ def restoring(run: Run, stored: dict[str, Any], values: dict[str, Any]) -> dict[
 
 
 def between(run: Run, stored: dict[str, Any], values: dict[str, Any]) -> Difference:
-    if not run.upload.choices.sync:
+    if not (run.upload.choices.sync or run.upload.is_corrections):
         return {} if stored == values else of_cells(run, stored, values)
     restored = restoring(run, stored, values)
     return {name: (stored[name], value) for name, value in restored.items()} | of_cells(run, stored, values)

@@ -27,6 +27,7 @@ from importer.steps.runtime.lease import Shift, Yielded
 from importer.steps.runtime.upload_work import BATCH_ROWS
 from importer.steps.staging import group_fixes
 from importer.steps.staging.column_evidence import ColumnEvidence
+from importer.steps.staging.corrected_upload import find_corrected_upload
 from importer.steps.staging.edits_down import EditsDown, has_edits
 from importer.steps.staging.families import TooManyLines
 from importer.steps.staging.file_checks import rejudge, settle
@@ -180,6 +181,8 @@ class _Staging:
         with Sight.of(self.site, upload, reading).open(stored_file(self.site, upload)) as (table, recalled):
             if not resumed:
                 self._forget_rows()
+                if table.layout.written_by_us == "report" and upload.parent_id is None:
+                    self._save(parent_id=find_corrected_upload(run, table))
                 self._map(table.layout, recalled)
             evidence = ColumnEvidence(run, self.task)
             if cursor := self.task["cursor"]:
@@ -197,6 +200,7 @@ class _Staging:
         if not self.task["count"]:
             raise Unreadable(NO_ROWS, option="header_row" if upload.reading.header_row else None)
         # Only now is it known which rows are the last, and so may be a total or a footer.
+        run.upload.layout = layout
         run.upload.last_row = last = self.task["cursor"]
         closing = row_store.after(run.connection, upload.id, last - CLOSING_ROWS, CLOSING_ROWS)
         save = rejudge(run, closing, [None] * len(closing), evidence.conventions)
