@@ -4,7 +4,6 @@ A chunk's span is then one of leaders, so that a family is imported whole wherev
 """
 
 import hashlib
-from array import array
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
@@ -13,7 +12,7 @@ from typing import Any, NamedTuple
 import orjson
 from sqlalchemy import Connection, Select, bindparam, case, func, select, text
 
-from importer.schema.problems import HELD_BACK
+from importer.schema.problems import DOUBTS, HELD_BACK
 from importer.store import rows as row_store
 from importer.store.backends import backend_of
 from importer.store.tables import LED, OWN_OUTCOME, UNUSUAL_BUCKET, problems, rows
@@ -79,20 +78,26 @@ def in_file_order(connection: Connection, upload_id: int, *, reverse: bool = Fal
         yield from reversed(found) if reverse else found
 
 
-def nameless(connection: Connection, upload_id: int, fields: Sequence[str], code: str) -> "array[int]":
-    """List the rows that have a problem in these `fields` and so no parent, or a problem with this `code`."""
+def nameless(
+    connection: Connection, upload_id: int, fields: Sequence[str], codes: Collection[str]
+) -> Iterator[Any]:
+    """Yield a row's number and a problem's code wherever that problem puts the row's parent in doubt.
+
+    Those are the problems with these `codes`, and those in these `fields` that are doubts or leave no parent.
+    """
     same_row = (rows.c.upload_id == problems.c.upload_id) & (rows.c.number == problems.c.number)
+    is_unread = rows.c.parent.is_(None) | problems.c.code.in_(DOUBTS)
     query = (
-        select(problems.c.number)
+        select(problems.c.number, problems.c.code)
         .join(rows, same_row)
         .where(
             problems.c.upload_id == upload_id,
             ~problems.c.warning,
             ~problems.c.left_out,
-            (problems.c.field.in_(fields) & rows.c.parent.is_(None)) | (problems.c.code == code),
+            (problems.c.field.in_(fields) & is_unread) | problems.c.code.in_(codes),
         )
     )
-    return array("i", connection.scalars(query.execution_options(yield_per=_BATCH)))
+    yield from connection.execute(query.execution_options(yield_per=_BATCH))
 
 
 def held_back(connection: Connection, upload_id: int) -> Iterator[Any]:

@@ -156,6 +156,49 @@ def test_a_nameless_line_does_not_hold_back_an_order_of_another_customer(host):
     assert problems(host, upload) == {4: ["required"], 5: ["parent_invalid"]}
 
 
+def test_a_line_whose_order_number_was_pushed_along_holds_back_that_order(host):
+    rows = "A,N1,North,1\nBolt, long,N1,North,2\nA,N2,South,1\n"
+    upload = mount_orders(host).stage("sku,order,order.customer,quantity\n" + rows)
+    assert list(reasons(host, upload)) == [2, 3]
+    host.review(upload).fix_group(held_back_group(upload).id, "leave_out")
+    assert [number for number, row in host.rows(upload).items() if row.left_out] == [3]
+
+
+def test_a_cell_pushed_along_after_the_order_number_holds_back_no_other_order(sqlite_host):
+    upload = mount_orders(sqlite_host).stage(HEADER + "N1,North,A,1\nN2,South, Inc,A,2\nN3,West,A,1\n")
+    assert list(problems(sqlite_host, upload)) == [3]
+
+
+def test_a_line_whose_order_number_was_rounded_holds_back_the_order_beside_it(sqlite_host):
+    host = mount_orders(sqlite_host, ORDERS.replace("VARCHAR(9)", "VARCHAR(20)"), LINES)
+    upload = host.stage(HEADER + "4006381333931,North,A,1\n4.00638E+12,North,B,1\nN2,South,A,1\n")
+    assert problems(host, upload) == {2: ["parent_invalid"], 3: ["lost_digits"]}
+
+
+def test_an_order_number_that_is_kept_despite_a_doubt_gathers_its_lines(sqlite_host):
+    host = mount_orders(sqlite_host, ORDERS.replace("VARCHAR(9)", "VARCHAR(20)"), LINES)
+    upload = host.stage(HEADER + "4.00638E+12,North,A,1\n4.00638E+12,,B,1\n")
+    host.review(upload).fix_group(upload.tally.groups[0].id, "keep")
+    assert host.accept(host.site.reload(upload.id)).parents_created == 1
+    assert host.sql(JOINED) == [("4.00638E+12", "North", sku, 1) for sku in "AB"]
+
+
+def test_a_file_that_stops_inside_an_order_number_holds_back_the_last_order(sqlite_host):
+    rows = "".join(f"N0,Old,{sku},1\n" for sku in "ABCDEFGH") + "N12,North,A,1\nN1"
+    upload = mount_orders(sqlite_host).stage(HEADER + rows)
+    assert list(problems(sqlite_host, upload)) == [10, 11]
+
+
+def test_after_undo_gets_the_fields_of_an_order_that_it_deleted(host):
+    told = {}
+
+    def after_undo(rows, context):
+        told.update((row.number, row["order.customer"]) for row in rows)
+
+    host.undo(mount_orders(host, after_undo=after_undo).run(FILE))
+    assert told == {2: "North", 3: "South", 4: "North", 5: "South"}
+
+
 def test_review_counts_a_change_to_an_order_once(host):
     mount_orders(host).run(FILE)
     upload = host.stage(HEADER + "N1,Nord,A,1\nN1,Nord,B,8\nN2,South,A,2\n", mode="upsert")

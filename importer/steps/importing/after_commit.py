@@ -12,7 +12,7 @@ from importer.steps.converting.transforming import rows_to_write
 from importer.steps.converting.values import to_rows
 from importer.steps.runtime.lease import Shift
 from importer.steps.runtime.upload_work import Run
-from importer.store import chunks, ledgers, missing, uploads
+from importer.store import chunks, families, ledgers, missing, uploads
 from importer.store import rows as row_store
 from importer.store.backends.stored import Stored
 from importer.store.chunks import Claim
@@ -32,6 +32,8 @@ def announce(shift: Shift) -> None:
     if hook:
         rows = _retired_rows(run, claim) if claim.task.get("retired") else _written_rows(run, claim)
         _add_parents_fields(run, rows)
+        if claim.task.get("undone") and not claim.task.get("retired"):
+            _add_deleted_parents_fields(run, rows, claim.task["ledger"])
         for row in rows:
             row.values = dict.fromkeys(run.binding.fields) | row.values
             if claim.task.get("undone"):
@@ -102,6 +104,21 @@ def _add_parents_fields(run: Run, rows: Sequence[Row]) -> None:
     for row in rows:
         if record := found.get(row.values.get(parent.lookup)):
             row.values |= _for_host(record.values)
+
+
+def _add_deleted_parents_fields(run: Run, rows: Sequence[Row], ledger_id: int) -> None:
+    """Give each line of a parent that the import created, and undo has deleted, what that parent held."""
+    if not (run.parent and run.parent.target and (parent := run.binding.parent)):
+        return
+    if not (written := ledgers.read(run.connection, ledger_id).parents):
+        return
+    numbers = {*(row.number for row in rows), *(number for number, _ in written.created)}
+    names = families.of_rows(run.connection, run.upload.id, numbers)
+    snapshots = {names[number]: snapshot for number, snapshot in written.created}
+    for row in rows:
+        if snapshot := snapshots.get(names[row.number]):
+            held = run.parent.target.snapshots.load(snapshot, written.fields).values
+            row.values |= _for_host({name: held.get(name) for name in parent.fields})
 
 
 def _for_host(values: dict[str, Any]) -> dict[str, Any]:

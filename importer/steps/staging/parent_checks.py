@@ -5,7 +5,7 @@ from typing import Any
 
 from importer.messages import Message, joined, lowered
 from importer.reading.cells import Cell, text_of
-from importer.schema.problems import Problem
+from importer.schema.problems import DOUBTS, Problem
 from importer.schema.row import Row
 from importer.schema.shaping import is_carried
 from importer.steps.converting import differences
@@ -51,7 +51,11 @@ class ParentChecks:
         run, lookup = self._run, self._lookup
         relation = run.related[lookup].relation
         new = {id for row in self._rows if type(id := row.values[lookup]) is Unresolved and not id.candidates}
-        unfit = self._unreadable = unfit_to_create(run, lookup, list(new)) if new else {}
+        found = unfit_to_create(run, lookup, list(new)) if new else {}
+        # A doubt was raised when the cell was converted, and the name still serves once it is kept.
+        unfit = self._unreadable = {
+            id: problem for id, problem in found.items() if problem.code not in DOUBTS
+        }
         parts = run.binding.parts_of(lookup)
         nameless = Message(
             "{label} is required where the row says anything of it. Fill it in.", label=self._label(lookup)
