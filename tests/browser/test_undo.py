@@ -25,6 +25,10 @@ def test_undo_names_its_records_and_afterwards_nothing_passes_for_created(admin,
     admin.expect_text("B2Biro", "#to-be-deleted")
     admin.expect_text("A1Atlas", "#to-be-restored")
     admin.look("undo-named")
+    page.set_viewport_size({"width": 390, "height": 900})
+    reason = page.locator("#to-be-kept td", has_text="Edited since").bounding_box()
+    assert reason["x"] + reason["width"] <= 390
+    page.set_viewport_size({"width": 1280, "height": 900})
 
     admin.slow_down()
     admin.press("Undo the import")

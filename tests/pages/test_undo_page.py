@@ -3,6 +3,7 @@
 import re
 
 from importer import Missing, Resource
+from importer.messages import Message
 from tests.support.real_tables import create
 
 TABLE = "CREATE TABLE items (id $id, sku VARCHAR(20) UNIQUE, stock INTEGER, note VARCHAR(20), gone INTEGER)"
@@ -54,3 +55,16 @@ def test_no_stored_value_shows_where_records_may_not_be_shown(sqlite_host):
     shown = client.get(f"{address}/undo").text + client.get(f"{address}/missing").text + listed.text
     assert len(listed.json) == 2 and "Edited since the import: Gone." in shown
     assert not re.search("Carrot|Date<|secret", shown)
+
+
+def test_a_referring_table_is_named_in_the_readers_language(sqlite_host):
+    notes = "CREATE TABLE shop_notes (id $id, item_id INTEGER, FOREIGN KEY (item_id) REFERENCES items (id))"
+    create(sqlite_host, TABLE, notes)
+    sqlite_host.mount(
+        Resource("items", table="items", fields=["sku"]),
+        Resource("notes", table="shop_notes", fields=["item_id"], label=Message("Products")),
+    )
+    upload = sqlite_host.run("sku\nApple\n", resource="items")
+    sqlite_host.sql("INSERT INTO shop_notes (item_id) VALUES (1)")
+    page = sqlite_host.client().get(f"/imports/uploads/{upload.id}/undo", headers={"Accept-Language": "de"})
+    assert "Produkte" in table(page.text, "to-be-kept")
