@@ -14,6 +14,7 @@ from zoneinfo import ZoneInfo
 from importer.errors import SetupError
 from importer.schema.context import Actor
 from importer.schema.option_types import check_dataclass_types
+from importer.schema.problems import DOUBTS, split_keep_word
 
 # What each choice of `accept` makes of a file, as an upload's `auto_accept`.
 ACCEPTS = {"never": None, "clean": "clean", "valid": "partial"}
@@ -46,6 +47,7 @@ class Feed:
     tenant: Any = None
     notify: Sequence[str] = ()
     accept: str = "never"
+    keep: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         check_dataclass_types(f"Feed {self.name!r}", self)
@@ -64,6 +66,10 @@ class Feed:
         for address in self.notify:
             if not _ADDRESS.fullmatch(address):
                 raise self.mistake(f"notify holds {address!r}. Give addresses like hr@example.com.")
+        self.keep = [self.keep] if isinstance(self.keep, str) else list(self.keep)
+        for _, doubt in map(split_keep_word, self.keep):
+            if doubt not in DOUBTS:
+                raise self.mistake(f"keep holds {doubt!r}. Choose from {', '.join(DOUBTS)}.")
         self._check_source()
         self._check_schedule()
 

@@ -41,6 +41,8 @@ def taught(before: Profile, layout: Layout, reading: Reading, mapping: Mapping) 
         translate=mapping.translations,
         fill_down=[at[column] for column in mapping.filled_down if column < width],
         null=mapping.chosen_null,
+        # Letting one file's doubts through must not switch the check off for later files unasked.
+        keep=[word for word in mapping.keep if reading.save_profile or word in before.keep],
         two_digit_years=mapping.two_digit_years,
         hidden_rows=reading.hidden_rows or before.hidden_rows,
         headerless=layout.headerless,
@@ -79,7 +81,12 @@ def merged(before: Profile, ours: Profile, stored: Profile) -> Profile:
         for name, table in result.translate.items()
         if table
     }
-    result = replace(result, translate=translate)
+    result = replace(
+        result,
+        translate=translate,
+        null=_merge_words(before.null, ours.null, stored.null),
+        keep=_merge_words(before.keep, ours.keep, stored.keep),
+    )
     if before.headers == ours.headers == stored.headers and all(
         _source_of(result, name) in (_source_of(ours, name), _source_of(stored, name))
         for name in {*result.fixed, *(name for names in result.needs.values() for name in names)}
@@ -102,6 +109,10 @@ def _merge(before: Any, ours: Any, stored: Any) -> Any:
         for key in stored | ours
     }
     return {key: value for key, value in values.items() if value is not _ABSENT}
+
+
+def _merge_words(before: list[str], ours: list[str], stored: list[str]) -> list[str]:
+    return list(_merge(*map(dict.fromkeys, (before, ours, stored))))
 
 
 def _column_choices(profile: Profile) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from importer.messages import Message
 from importer.reading import Layout, Options
+from importer.schema.problems import keep_word, split_keep_word
 from importer.schema.shaping import pattern_of
 from importer.schema.similarity import fold
 
@@ -44,7 +45,7 @@ class Reading:
     hidden_rows: str | None = None  # "skip" or "keep"
     two_digit_years: str | None = None  # "past" or "future"
     null: list[str] = field(default_factory=list)  # words that mean a blank cell, in every column
-    keep: list[str] = field(default_factory=list)  # each "[FIELD=]DOUBT", for this file only
+    keep: list[str] = field(default_factory=list)  # the doubts to let through, each "[FIELD=]DOUBT"
     may_replace: bool = True  # whether `save_profile` may replace a profile of that name
     mode_from_profile: bool = False  # the upload page left the mode to whichever profile is used
 
@@ -70,6 +71,7 @@ class Reading:
 
         self.columns = {column: renamed(name) for column, name in self.columns.items()}
         self.split = {column: str(pattern_of(each).renamed(renamed)) for column, each in self.split.items()}
+        self.keep = [keep_word(renamed(name), doubt) for name, doubt in map(split_keep_word, self.keep)]
         for option in ("fixed", "join", "translate"):
             setattr(self, option, {renamed(name): each for name, each in getattr(self, option).items()})
 
@@ -110,16 +112,13 @@ class Mapping:
     rigid: list[str] = field(default_factory=list)  # joins that keep all those texts beside a blank part
     translations: dict[str, dict[str, str]] = field(default_factory=dict)
     filled_down: list[int] = field(default_factory=list)
-    # These two are the upload's own choice, or else its profile's.
+    # These three are the upload's own choice, or else its profile's.
     two_digit_years: str | None = None
     null: list[str] = field(default_factory=list)
+    keep: list[str] = field(default_factory=list)
     blank: list[int] = field(default_factory=list)  # unused columns that hold no value in the whole file
-    were_blank: list[int] = field(
-        default_factory=list
-    )  # the profile ignores them, but has only seen them blank
-    findings: dict[str, dict[str, Any]] = field(
-        default_factory=dict
-    )  # by field: what its whole column showed
+    were_blank: list[int] = field(default_factory=list)  # ignored by the profile, which saw them only blank
+    findings: dict[str, dict[str, Any]] = field(default_factory=dict)  # by field: what its column showed
 
     @property
     def fed(self) -> list[str]:

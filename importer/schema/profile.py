@@ -7,6 +7,7 @@ from typing import Any
 from importer.reading import Layout, Options
 from importer.reading.layout import is_unicode
 from importer.schema.mapping import IGNORED, Reading
+from importer.schema.problems import split_keep_word
 from importer.schema.shaping import Pattern, pattern_of
 from importer.schema.signatures import signatures, signatures_among
 
@@ -39,6 +40,7 @@ class Profile:
     hidden_rows: str | None = None
     two_digit_years: str | None = None
     null: list[str] = field(default_factory=list)
+    keep: list[str] = field(default_factory=list)  # as in `Reading`; only a named profile has any
     mode: str | None = None
     confirmed: bool = True  # by a person who saw the columns, so that it is used unasked off the pages too
     named: bool = False  # by a person, and so kept until one forgets it
@@ -117,6 +119,7 @@ class Profile:
             fill_down=[at[each] for each in self.fill_down if each in at],
             two_digit_years=self.two_digit_years,
             null=list(self.null),
+            keep=list(self.keep),
         )
 
     def within(self, fields: Collection[str]) -> "Profile":
@@ -134,6 +137,7 @@ class Profile:
             split={column: str(pattern) for column, pattern in splits.items() if any(pattern.names)},
             join={name: text for name, text in self.join.items() if name in fields},
             translate={name: table for name, table in self.translate.items() if name in fields},
+            keep=[word for word in self.keep if not (name := split_keep_word(word)[0]) or name in fields],
         )
 
     def passed_over(self, sheet: str | None) -> bool:

@@ -68,7 +68,7 @@ def recall(
     if not near:
         return Recalled()
     fullest = max(near, key=lambda each: len(each.needs))
-    lent = replace(fullest.without_ignoring(), fixed={}, conventions={}, two_digit_years=None)
+    lent = replace(fullest.without_ignoring(), fixed={}, conventions={}, two_digit_years=None, keep=[])
     return Recalled(lent, Fit.NEAR)
 
 

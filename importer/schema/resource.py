@@ -15,6 +15,7 @@ from importer.schema.feed import Feed
 from importer.schema.fields import Field
 from importer.schema.missing import Missing
 from importer.schema.option_types import check_dataclass_types
+from importer.schema.problems import split_keep_word
 from importer.schema.row import Row
 
 MODES = ("create", "update", "upsert")
@@ -158,6 +159,11 @@ class Resource:
                 raise self.mistake(
                     f"the feed '{feed.name}' syncs, which needs missing, and a mode that updates."
                 )
+            for name, _ in map(split_keep_word, feed.keep):
+                if name and not {name, name.partition(".")[0]} & set(self.field_names):
+                    raise self.mistake(
+                        f"the feed '{feed.name}' keeps a doubt about '{name}', which is not among the fields."
+                    )
             for name in feed.params.keys() - params:
                 raise self.mistake(
                     f"the feed '{feed.name}' gives the parameter '{name}'. Declare it, or drop it."

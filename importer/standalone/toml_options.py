@@ -48,6 +48,7 @@ FEED_OPTIONS = {
     **dict.fromkeys(["settle_seconds", "timeout_seconds", "overdue_hours"], NUMBER),
     **dict.fromkeys(["params", "options"], Kind('names with their values, like { job = "2" }', VALUES.fits)),
     "sync": FLAG,
+    "keep": TEXTS,
     "tenant": Kind("text in quotes, or a whole number", lambda value: type(value) in (str, int)),
     "notify": Kind("an address, or a list of them", lambda value: TEXT.fits(value) or TEXTS.fits(value)),
 }

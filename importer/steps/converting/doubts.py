@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from importer.schema.problems import DOUBTS, Problem
+from importer.schema.problems import DOUBTS, Problem, keep_word
 from importer.steps.runtime.upload_work import Run
 from importer.store import problems as problem_store
 from importer.store.upload_state import MadeFix, Upload
@@ -19,7 +19,7 @@ def blocking_unless_kept(upload: Upload, problem: Problem) -> Problem:
     """
     if problem.code not in DOUBTS:
         return problem
-    by_option = not {problem.code, f"{problem.field}={problem.code}"}.isdisjoint(upload.reading.keep)
+    by_option = not {problem.code, keep_word(problem.field, problem.code)}.isdisjoint(upload.mapping.keep)
     is_kept = by_option or any(fix.action == KEEP and _covers(fix, problem) for fix in upload.fixes)
     return problem._replace(warning=is_kept)
 

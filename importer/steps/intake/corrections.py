@@ -36,4 +36,5 @@ def reading_like(site: Site, parent: Upload, file: BinaryIO) -> Reading:
                 getattr(reading, convention)[f"#{positions[column] + 1}"] = way
     if parent.layout.headerless:
         reading.header_row = layout.header_row
+    reading.keep = Profile(keep=was.keep).within(binding.fields).keep
     return replace(reading, profile=NO_PROFILE, seen=None if layout.doubt else place_of(layout))

@@ -10,7 +10,7 @@ from importer.reading.layout import HIDDEN_ROWS, NO_HEADER, QUOTES, can_separate
 from importer.schema.binding import Binding
 from importer.schema.fields.conventional import OPTIONS
 from importer.schema.mapping import EVERY_COLUMN, Reading, columns_named, one_field_only
-from importer.schema.problems import DOUBTS
+from importer.schema.problems import DOUBTS, split_keep_word
 from importer.schema.shaping import pattern_of, with_translations
 from importer.steps.intake.given import named_values, one_text, whole_number, words_of
 from importer.steps.intake.shaping_options import (
@@ -173,15 +173,14 @@ def check_reading(binding: Binding, reading: Reading) -> None:
     """A lookup's last column may be named in full, as `category.name`. That becomes the field's name."""
     check_shaping(reading)
     in_full = {f"{name}.{each.lookup.by_columns[-1]}": name for name, each in binding.relations.items()}
-    if in_full.keys() & {*reading.fed, *reading.translate} - binding.fields.keys():
+    if in_full.keys() & _fields_named(reading) - binding.fields.keys():
         reading.rename_fields(in_full)
     if reading.save_profile is not None:
         check_profile_name(reading.save_profile, "save_profile")
-    kept = [word.rpartition("=") for word in reading.keep]
-    for *_, doubt in kept:
+    for _, doubt in map(split_keep_word, reading.keep):
         if doubt not in DOUBTS:
-            raise _not_among("keep", DOUBTS, doubt)
-    for name in (*sorted(reading.fed), *reading.translate, *(name for name, equals, _ in kept if equals)):
+            raise _not_among("keep", list(DOUBTS), doubt)
+    for name in sorted(_fields_named(reading)):
         if name not in binding.fields:
             raise Refused(
                 Message(
@@ -209,6 +208,11 @@ def check_reading(binding: Binding, reading: Reading) -> None:
         raise Refused(
             Message("There is no encoding called {name}.", name=repr(reading.encoding)), "encoding"
         ) from None
+
+
+def _fields_named(reading: Reading) -> set[str]:
+    kept = [name for name, _ in map(split_keep_word, reading.keep) if name]
+    return {*reading.fed, *reading.translate, *kept}
 
 
 def _not_among(option: str, allowed: Sequence[str], given: str) -> Refused:

@@ -8,6 +8,7 @@ from importer.schema.binding import Binding
 from importer.schema.conventions import WAYS
 from importer.schema.fields.strings import listed, quoted
 from importer.schema.mapping import IGNORED
+from importer.schema.problems import DOUBTS, split_keep_word
 from importer.schema.profile import Profile
 from importer.schema.resource import MODE_NAMES
 from importer.schema.shaping import pattern_of
@@ -30,7 +31,12 @@ def what_it_does(binding: Binding, profile: Profile) -> list[str]:
     profile = profile.within(binding.fields)
     labels = {name: each.label for name, each in binding.fields.items()}
     said = [way_of_reading(profile), *_matches(profile, labels), *_shaping(profile, labels)]
-    said += [_HIDDEN_ROWS.get(profile.hidden_rows or "", ""), _YEARS.get(profile.two_digit_years or "", "")]
+    said.append(_YEARS.get(profile.two_digit_years or "", ""))
+    for name, doubt in map(split_keep_word, profile.keep):
+        if name:
+            said.append(Message("Keeps in {label}: {doubt}.", label=labels[name], doubt=DOUBTS[doubt]))
+        else:
+            said.append(Message("Keeps in every field: {doubt}.", doubt=DOUBTS[doubt]))
     for name, way in profile.conventions.items():
         if way and name in labels:
             said.append(
@@ -60,7 +66,8 @@ def way_of_reading(profile: Profile) -> str:
         _QUOTES.get(profile.quotes or ""),
         profile.encoding and encoding_name(profile.encoding),
     ]
-    return Message("Reads the file with {way}.", way=joined(parts, ", ")) if any(parts) else ""
+    way = Message("Reads the file with {way}.", way=joined(parts, ", ")) if any(parts) else None
+    return joined([way, _HIDDEN_ROWS.get(profile.hidden_rows or "")])
 
 
 def _matches(profile: Profile, labels: dict[str, str]) -> Iterator[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from typing import ClassVar
 
 from flask import request
 
@@ -11,6 +12,7 @@ from importer.messages import Message
 from importer.schema.binding import Binding
 from importer.schema.fields.strings import quoted
 from importer.schema.mapping import Mapping, Question, Reading, columns_named
+from importer.schema.problems import DOUBTS, keep_word, split_keep_word
 from importer.schema.shaping import Pattern
 from importer.schema.similarity import fold
 from importer.steps.intake.given import one_text
@@ -26,6 +28,7 @@ _INPUTS = {
     "translate": ("field", "from", "to"),
     "fill_down": ("column",),
     "null": ("word",),
+    "keep": ("field", "doubt"),
 }
 
 
@@ -38,7 +41,9 @@ class Rules:
     translate: Lines
     fill_down: Lines
     null: Lines
+    keep: Lines
     questions: list[Question] = field(default_factory=list)
+    doubt_choices: ClassVar = list(DOUBTS.items())
 
     @classmethod
     def of(cls, mapping: Mapping, headers: Sequence[str]) -> "Rules":
@@ -52,6 +57,7 @@ class Rules:
             [(name, *pair) for name, table in mapping.translations.items() for pair in table.items()],
             [(f"#{column + 1}",) for column in mapping.filled_down],
             [(word,) for word in mapping.chosen_null],
+            [split_keep_word(word) for word in mapping.keep],
         )
 
     @classmethod
@@ -63,11 +69,18 @@ class Rules:
             )
             return list(zip(*inputs, strict=False))
 
-        return cls(lines("split"), lines("join"), lines("translate"), lines("fill_down"), lines("null"))
+        return cls(
+            lines("split"),
+            lines("join"),
+            lines("translate"),
+            lines("fill_down"),
+            lines("null"),
+            lines("keep"),
+        )
 
     @property
     def in_use(self) -> bool:
-        return any(map(any, (*self.split, *self.join, *self.translate, *self.fill_down, *self.null)))
+        return any(any(line) for kind in _INPUTS for line in getattr(self, kind))
 
     def with_a_blank(self, kind: str) -> Lines:
         """There is always a line to add another in."""
@@ -78,6 +91,7 @@ class Rules:
         """A rule that cannot be used is left out, and becomes one of `questions`."""
         filled = [column for (column,) in self.fill_down if column]
         reading = replace(reading, split={}, join={}, translate={}, fill_down=filled)
+        reading.keep = [keep_word(name, doubt) for name, doubt in self.keep if doubt]
         with self._asking("null"):
             reading.null = null_words(word for (word,) in self.null)
         for column, text in self.split:
