@@ -21,7 +21,7 @@ from importer.schema.resource import Resource
 from importer.schema.scope import parts_of
 from importer.schema.similarity import nearest
 from importer.store.backends import backend_of, has_one_connection, is_passing
-from importer.store.backends.facts import declared_indexes
+from importer.store.backends.facts import declared_indexes, names_domain
 from importer.targets.faults import HostFault, host_code
 
 
@@ -35,6 +35,7 @@ class Bindings:
         self._declarations = WeakKeyDictionary[Binding, Declaration]()
         self._warned: set[str] = set()
         self._as_reflected: dict[Table, Any] = {}
+        self._completed: set[Table] = set()
         self._has_connected = False
         self._lock = threading.Lock()
 
@@ -101,9 +102,24 @@ class Bindings:
 
     def _made(self, resource: Resource) -> Binding:
         binding = bind(resource, self._table, self._engine.dialect.name)
+        if self._complete_domains(binding):
+            binding = bind(resource, self._table, self._engine.dialect.name)
         self._declarations[binding] = declaration_of(binding)
         self._inspect(binding)
         return binding
+
+    def _complete_domains(self, binding: Binding) -> bool:
+        """Ask the database about domains in the host's own tables. Says whether there were any."""
+        shapes = filter(None, (binding.shape, *(relation.shape for relation in binding.relations.values())))
+        tables = {table for shape in shapes for table in shape.tables if any(map(names_domain, table.c))}
+        if not (tables := tables - self._completed):
+            return False
+        self._has_connected = True
+        with self._engine.connect() as connection:
+            for table in tables:
+                backend_of(connection).complete_domains(table)
+        self._completed |= tables
+        return True
 
     def _inspect(self, binding: Binding) -> None:
         if unseen := set(self._reflected.tables.values()) - self._as_reflected.keys():

@@ -8,7 +8,7 @@ from array import array
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import Connection, false, func, select
+from sqlalchemy import Connection, case, false, func, select
 
 from importer.store import rows as row_store
 from importer.store.backends import backend_of
@@ -56,6 +56,8 @@ def mark(connection: Connection, upload_id: int, numbers: Sequence[int], winners
 
 def tied(connection: Connection, upload_id: int) -> Sequence[Any]:
     """The rows of a file in which rows may name each other."""
-    query = select(rows.c.number, rows.c.key, rows.c.plan, rows.c.left_out, rows.c.stranded, rows.c.ties)
+    # A row that lost a unique value is invalid, and gives no name, but keeps its ties for when it is mended.
+    ties = case((rows.c.plan != "invalid", rows.c.ties)).label("ties")
+    query = select(rows.c.number, rows.c.key, rows.c.plan, rows.c.left_out, rows.c.stranded, ties)
     query = query.where(rows.c.upload_id == upload_id, rows.c.ties.is_not(None) | rows.c.stranded)
     return connection.execute(query.order_by(rows.c.number)).all()

@@ -39,6 +39,7 @@ class Judgements(NamedTuple):
     record: Sequence[str | None]
     parent: Sequence[str | None]
     leader: Sequence[int | None]
+    claims: Sequence[str | None]  # see the module of that name
 
 
 def current_cells(cells: str, edits: str | None) -> list[Cell]:

@@ -144,7 +144,7 @@ def resources(db, inbox):
         sa.Column("zzmail", sa.String(40), nullable=False, unique=True),
         sa.Column("zzname", sa.String(9)),
         sa.Column("zzborn", sa.Date),
-        sa.Column("zzpay", sa.Numeric(8, 2), sa.CheckConstraint("zzpay < 500", name="zzrule")),
+        sa.Column("zzpay", sa.Numeric(8, 2), sa.CheckConstraint("zzpay < 950", name="zzrule")),
         sa.Column("zzrole", sa.String(9), default="zzcook"),
         sa.Column("zzteam_id", sa.ForeignKey("zzteams.id")),
         sa.Column("zzlive", sa.Boolean, default=True),
@@ -170,7 +170,7 @@ zzc@zz.zz,zzc,,2,,,,
 zzc@zz.zz,zzc,,2,,,,
 zzd,zzmuchtoolong,zzsoon,zzlots,zzmat,,,zz
 ,zze,31/02/1990,1.234,zznobody,,,
-zzf@zz.zz,zzf,,,zznobody,,,
+zzf@zz.zz,zzf,,999,zznobody,,,
 """
 
 
@@ -182,6 +182,10 @@ def test_the_pages_of_every_state(sqlite_url, watch, tmp_path):
     }
     with Host(sqlite_url, **settings) as host:
         unmarked = watch(host.mount(*resources(host.db, tmp_path / "inbox")).app)
+        host.sql(
+            "CREATE TRIGGER zzno BEFORE INSERT ON zzpeople WHEN NEW.zzpay = 900"
+            " BEGIN SELECT RAISE(ABORT, 'zzno'); END"
+        )
         ana, bo = Admin(host, "zzana"), Admin(host, "zzbo")
         ana.look("/")
         _mend_import_and_undo(ana, bo)

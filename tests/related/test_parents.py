@@ -21,7 +21,17 @@ from tests.support.orders import (
     outcomes,
     problems,
 )
-from tests.support.real_tables import BY_TENANT, EAST, WEST, kept, only_on, reasons, taken_back, trigger
+from tests.support.real_tables import (
+    BY_TENANT,
+    EAST,
+    WEST,
+    kept,
+    only_on,
+    reasons,
+    refuse_at_import,
+    taken_back,
+    trigger,
+)
 
 SCATTERED = HEADER + "N1,North,A,1\nN2,South,A,2\nN3,East,A,3\nN2,South,B,4\nn1,,B,5\nN1,North,C,6\n"
 WHOLE = [
@@ -86,8 +96,9 @@ def test_a_refused_line_or_order_takes_its_family_along_and_a_retry_brings_all_o
     rows = "N1,North,A,1\nN2,South,A,7\nN3,Banned,A,8\nN1,,B,2\nN1,,C,3\nN3,,B,1\n"
     mount_orders(host, ORDERS, LINES, "CREATE UNIQUE INDEX once ON order_lines (quantity, sku)", bulk=bulk)
     host.sql("INSERT INTO orders (number, customer) VALUES ('N0', 'Old')")
+    upload = refuse_at_import(host, "NEW.customer = 'Banned'", "orders").stage(HEADER + rows)
     host.sql("INSERT INTO order_lines (order_id, sku, quantity) VALUES (1, 'B', 2)")
-    upload = host.run(HEADER + rows)
+    upload = host.accept(upload)
     assert outcomes(host, upload) == ["failed", "created", "failed", "failed", "failed", "failed"]
     said = reasons(host, upload)
     assert said[5].startswith("Another record already has this")
@@ -101,7 +112,8 @@ def test_a_refused_line_or_order_takes_its_family_along_and_a_retry_brings_all_o
 
 
 def test_an_atomic_import_names_the_guilty_line(host):
-    upload = mount_orders(host, atomic=True).run(SCATTERED.replace("C,6", "C,13"))
+    refuse_at_import(mount_orders(host, atomic=True), "NEW.quantity = 13", "order_lines")
+    upload = host.run(SCATTERED.replace("C,6", "C,13"))
     assert upload.message.startswith("Nothing was imported, because row 7 failed")
     assert host.sql(JOINED) == []
     host.run(SCATTERED)

@@ -11,6 +11,7 @@ from importer.steps.runtime.planning import advance
 from importer.steps.runtime.upload_work import Run
 from tests.support.host import ANA
 from tests.support.orders import HEADER, JOINED, LINES, ORDERS, mount_orders, outcomes
+from tests.support.real_tables import refuse_at_import
 
 ROWS = [(f"N{order:02}", "North", sku, 1) for order in range(30) for sku in "ABC"]
 
@@ -58,6 +59,7 @@ def test_a_chunk_that_lost_its_workers_is_split_between_orders(host):
 
 def test_a_chunk_that_stops_short_over_refusals_ends_between_orders(host, monkeypatch):
     monkeypatch.setattr("importer.steps.importing.batch.SORTING_SECONDS", -1)
-    upload = mount_orders(host, chunk_size=50).run(shuffled(4).replace("N07,North,B,1", "N07,North,B,13"))
+    refuse_at_import(mount_orders(host, chunk_size=50), "NEW.quantity = 13", "order_lines")
+    upload = host.run(shuffled(4).replace("N07,North,B,1", "N07,North,B,13"))
     assert (host.sql(JOINED), upload.failed) == ([row for row in ROWS if row[0] != "N07"], 3)
     assert outcomes(host, upload).count("created") == len(host.rows(upload, "outcome:created")) == 87

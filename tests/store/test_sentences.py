@@ -4,7 +4,7 @@ import pickle
 
 from importer.messages import Message, counted, joined
 from importer.store.columns import dump_sentence, load_sentence
-from tests.support.real_tables import ITEMS, mount
+from tests.support.real_tables import ITEMS, mount, refuse_at_import
 
 
 def test_parameters_stay_text_and_nested_sentences_keep_their_ids():
@@ -18,7 +18,7 @@ def test_parameters_stay_text_and_nested_sentences_keep_their_ids():
 
 
 def test_problems_failures_and_kept_reasons_come_back_as_messages(host):
-    mount(host, ITEMS.replace("stock INTEGER", "stock INTEGER CHECK (stock > 0)"))
+    refuse_at_import(mount(host, ITEMS), "NEW.stock = 0")
     upload = host.run("sku,stock\nA,many\nB,0\nC,1\n")
     host.sql("UPDATE items SET stock = 2")
     rows = host.rows(host.undo(upload))

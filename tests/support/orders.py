@@ -7,11 +7,11 @@ from tests.support.real_tables import create, reflected
 
 ORDERS = (
     "CREATE TABLE orders (id $id, number VARCHAR(9) NOT NULL UNIQUE, customer VARCHAR(40) NOT NULL, "
-    "note VARCHAR(40), paid INTEGER, CHECK (customer <> 'Banned'))"
+    "note VARCHAR(40), paid INTEGER)"
 )
 LINES = (
     "CREATE TABLE order_lines (id $id, order_id INTEGER NOT NULL, sku VARCHAR(9) NOT NULL, quantity INTEGER, "
-    "CHECK (quantity <> 13), UNIQUE (order_id, sku), FOREIGN KEY (order_id) REFERENCES orders (id))"
+    "UNIQUE (order_id, sku), FOREIGN KEY (order_id) REFERENCES orders (id))"
 )
 HEADER = "order,order.customer,sku,quantity\n"
 JOINED = (

@@ -56,6 +56,28 @@ def trigger(event, body, table="items", when="BEFORE"):
     )
 
 
+def refusing_triggers(database, condition, table="items"):
+    """Give statements that make a table refuse rows in a way that Review cannot foresee, as it does a CHECK.
+
+    The condition calls the row NEW.
+    """
+    if database == "postgresql":
+        return [trigger("INSERT OR UPDATE", f"IF {condition} THEN RAISE 'Not allowed'; END IF;", table)]
+    body = {
+        "sqlite": f"WHEN {condition} BEGIN SELECT RAISE(ABORT, 'Not allowed'); END",
+        "mysql": f"IF {condition} THEN SIGNAL SQLSTATE '45000' SET MESSAGE_TEXT = 'Not allowed'; END IF",
+    }[database]
+    return [
+        f"CREATE TRIGGER {table}_refuses_{event} BEFORE {event} ON {table} FOR EACH ROW {body}"
+        for event in ("INSERT", "UPDATE")
+    ]
+
+
+def refuse_at_import(host, condition, table="items"):
+    create(host, *refusing_triggers(host.db.engine.name, condition, table))
+    return host
+
+
 def reasons(host, upload):
     return {number: row.problems[0].message for number, row in host.rows(upload, "report").items()}
 

@@ -29,9 +29,9 @@ def test_no_page_of_an_unscoped_resource_opens_for_a_tenant(sqlite_host, path):
 
 def test_a_program_cannot_import_into_an_unscoped_resource_for_a_tenant(sqlite_host):
     host = mount(sqlite_host, ITEMS)
-    with pytest.raises(SetupError, match="scope = {}"):
+    with pytest.raises(SetupError, match=r"scope = \{\}"):
         import_rows("items", [{"sku": "A"}], actor=EAST)
-    with pytest.raises(SetupError, match="scope = {}"):
+    with pytest.raises(SetupError, match=r"scope = \{\}"):
         host.receive("sku\nA\n", actor=EAST)
     assert host.sql("SELECT count(*) FROM importer_uploads") == [(0,)]
 
@@ -46,7 +46,7 @@ def test_an_upload_that_waits_from_before_can_be_read_but_not_accepted(sqlite_ho
     upload = host.stage("sku\nA\n", actor=EAST)
     host.site.resources["items"].scope = None
     assert host.api("GET", f"/{upload.id}", actor=EAST).json["status"] == "staged"
-    with pytest.raises(SetupError, match="scope = {}"):
+    with pytest.raises(SetupError, match=r"scope = \{\}"):
         host.accept(upload)
 
 

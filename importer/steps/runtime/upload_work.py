@@ -21,6 +21,7 @@ from importer.store.upload_state import Upload
 from importer.targets.foreign_keys import ForeignKey
 from importer.targets.related import Related
 from importer.targets.retirement import Retirement
+from importer.targets.table_rules import TableRules
 from importer.targets.target import Target
 
 BATCH_ROWS = 5000
@@ -46,6 +47,7 @@ class Run:
         self.most_at_once = 0  # rows to a statement, once a larger one has run out of time
         # The fields that the transform has been seen to fill. Each batch may add to them, and so to `fed`.
         self.derived: set[str] = set()
+        self._lookup_rules: dict[str, TableRules] = {}
 
     @property
     def connection(self) -> Connection:
@@ -64,6 +66,16 @@ class Run:
     def related(self) -> dict[str, Related]:
         require_scope(self.binding, self.upload.actor)
         return {name: Related(relation, self.context) for name, relation in self.binding.relations.items()}
+
+    @cached_property
+    def rules(self) -> TableRules | None:
+        return TableRules.of_target(self.target) if self.target else None
+
+    def rules_of_lookup(self, name: str) -> TableRules:
+        if name not in self._lookup_rules:
+            relation, uses_orm = self.binding.relations[name], self.binding.uses_orm
+            self._lookup_rules[name] = TableRules.of_lookup(relation, self.context, uses_orm=uses_orm)
+        return self._lookup_rules[name]
 
     @property
     def parent(self) -> "Run | None":

@@ -13,6 +13,7 @@ from importer.steps.runtime.upload_work import Run
 from importer.steps.staging import families, missing_records, self_references
 from importer.steps.staging.missing_records import Transaction
 from importer.steps.staging.row_checks import judge
+from importer.steps.staging.unique_values import UniqueValues
 from importer.store import problems, repeats, tallies
 from importer.store import rows as row_store
 from importer.store.rows import Judgements, current_cells
@@ -59,6 +60,23 @@ def settle(
 
     `same_keys` says that no row's key has changed since this was last done.
     """
+    upload, unique_values = run.upload, UniqueValues(run, transaction)
+    _settle_between_rows(run, transaction, None if unique_values.release_all() else keys)
+    while unique_values.block_conflicts():
+        _settle_between_rows(run, transaction, None)
+    tally = tallies.count(run.connection, upload.id)
+    tally.in_order = unique_values.needs_order
+    if run.target and upload.mode != "create":
+        tally.absent = max(0, run.target.records.count() - tallies.matched_records(run.connection, upload.id))
+    if run.parent:
+        families.add_to_tally(run, tally)
+    tally.missing = missing_records.settle(run, transaction, relist=not same_keys)
+    _summarise_columns(run, tally)
+    return tally
+
+
+def _settle_between_rows(run: Run, transaction: Transaction, keys: Collection[str] | None) -> None:
+    """Settle rows that name each other, the lines of one parent, and rows that repeat a key."""
     upload = run.upload
     if self_references.are_possible(run):
         keys = None
@@ -72,14 +90,6 @@ def settle(
             batch = slice(start, start + MARKED_AT_ONCE)
             with transaction() as connection:
                 repeats.mark(connection, upload.id, numbers[batch], winners[batch])
-    tally = tallies.count(run.connection, upload.id)
-    if run.target and upload.mode != "create":
-        tally.absent = max(0, run.target.records.count() - tallies.matched_records(run.connection, upload.id))
-    if run.parent:
-        families.add_to_tally(run, tally)
-    tally.missing = missing_records.settle(run, transaction, relist=not same_keys)
-    _summarise_columns(run, tally)
-    return tally
 
 
 def _summarise_columns(run: Run, tally: Tally) -> None:

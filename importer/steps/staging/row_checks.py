@@ -23,6 +23,7 @@ from importer.steps.converting.values import (
 from importer.steps.runtime.upload_work import Run
 from importer.steps.staging import lost_zeros, self_references, table_checks
 from importer.steps.staging.parent_checks import ParentChecks
+from importer.steps.staging.rule_checks import RuleChecks
 from importer.store.rows import Judgements
 from importer.targets.foreign_keys import ForeignKey
 from importer.targets.records import Record
@@ -48,6 +49,8 @@ def judge(
         batch.parents.check()
     batch.check_values()
     table_checks.hold_other_lines(run, batch.rows, lines)
+    batch.compare()
+    batch.check_rules()
     ask_host(run, batch.rows, batch.matches)
     return batch.conclude()
 
@@ -65,6 +68,8 @@ class _Batch:
         self.awaiting: dict[ForeignKey, list[int]] = {}  # rows whose record must be another row of the file
         self.updating = run.upload.mode != "create"
         self.parents = ParentChecks(run, rows, lines) if run.parent else None
+        self.rules = RuleChecks(run, rows, lines)
+        self.differences: dict[int, differences.Difference] = {}  # from the matched records
         # Their values are the cells', and not those that would be written.
         self.untransformed = (
             {at for at, row in enumerate(rows) if row.blocked} if run.resource.transform else set()
@@ -191,6 +196,27 @@ class _Batch:
             for position, problem in lookup_problems(self.run, name, values):
                 self.rows[position].problems += (problem,)
 
+    def compare(self) -> None:
+        """Find what each row that is valid so far would change in its record."""
+        for position, records in self.matches.items() if self.updating else ():
+            if not self.rows[position].blocked and (
+                difference := differences.between(self.run, records[0].values, self.values[position])
+            ):
+                self.differences[position] = difference
+
+    def check_rules(self) -> None:
+        """Try the scope and the tables' own rules on the records that rows would create or change."""
+        run, rules = self.run, self.rules
+        if rules.apply_to(run):
+            creating = (at for at, row in enumerate(self.rows) if at not in self.matches and not row.blocked)
+            rules.check_records(
+                {at: self.values[at] for at in creating},
+                {at: (self.matches[at][0].identity, each) for at, each in self.differences.items()},
+            )
+        if self.parents and run.parent and rules.apply_to(run.parent):
+            rules.check_parents(self.parents.differences)
+        rules.check_new_related({at for at in self.matches if not self.updating})
+
     def conclude(self) -> tuple[Judgements, list[tuple[int, Sequence[Problem]]]]:
         run, rows = self.run, self.rows
         plans = ["create"] * len(rows)
@@ -206,13 +232,9 @@ class _Batch:
                 if self._matters(each, plans[position])
             ]:
                 problems.append((rows[position].number, kept))
-        changed: dict[int, differences.Difference] = {}
-        if self.updating:
-            for position, records in self.matches.items():
-                if plans[position] != "invalid" and (
-                    difference := differences.between(run, records[0].values, self.values[position])
-                ):
-                    plans[position], changed[position] = "update", difference
+        changed = {at: difference for at, difference in self.differences.items() if plans[at] != "invalid"}
+        for position in changed:
+            plans[position] = "update"
         for position, difference in self.parents.differences.items() if self.parents else ():
             if plans[position] != "invalid":
                 changed[position] = changed.get(position, {}) | difference
@@ -228,7 +250,8 @@ class _Batch:
             tied = self_references.of_rows(run, rows, self.lines, plans, changed, self.awaiting)
             parents = leaders = blank
         return Judgements(
-            plans, self.keys, matched, effects, changes, tied, self.digests, self._records(), parents, leaders
+            *(plans, self.keys, matched, effects, changes, tied, self.digests, self._records()),
+            *(parents, leaders, self.rules.claims()),
         ), problems
 
     def _records(self) -> list[str | None]:

@@ -1,6 +1,5 @@
 """Asking a database about a table. The answers here come from SQLAlchemy's Inspector."""
 
-import re
 import unicodedata
 import warnings
 from abc import abstractmethod
@@ -11,6 +10,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Column, Table
 
+from importer.store.backends.constraints import Constraints, assigns_to
 from importer.store.backends.facts import ColumnFacts, Comparison, Fold, IndexFacts, Reference
 from importer.store.backends.lists import Lists
 
@@ -42,6 +42,10 @@ class Catalog(Lists):
     @abstractmethod
     def indexes(self, table: Table) -> list[IndexFacts]:
         """With the primary key's."""
+
+    @abstractmethod
+    def constraints(self, table: Table) -> Constraints:
+        """Read what the table demands of its rows, in a form that a SELECT can try."""
 
     def columns(self, table: Table) -> list[ColumnFacts]:
         """Those that we may read. None if the table is gone."""
@@ -99,6 +103,9 @@ class Catalog(Lists):
     def correct_types(self, table: Table) -> None:
         """Of a table that has just been reflected, where SQLAlchemy takes a column for what it is not."""
 
+    def complete_domains(self, table: Table) -> None:
+        """Give the domains in a host's own table the length or scale that reflection left out."""
+
     def can_read(self, table: Table) -> bool:
         return True
 
@@ -112,11 +119,7 @@ class Catalog(Lists):
 
     def is_set_by_trigger(self, column: Column[Any]) -> bool:
         """Whether an insert trigger's code assigns to the column."""
-        new = rf'\bnew\.["`]?{re.escape(column.name)}\b["`]?'
-        assigns = re.compile(
-            rf"(?:^|;|\b(?:begin|then|else|loop|set)\b|,)\s*{new}\s*=|{new}\s*:=|\binto\s+{new}", re.I | re.M
-        )
-        return any(map(assigns.search, self.insert_triggers(column.table)))
+        return any(assigns_to(code, column.name) for code in self.insert_triggers(column.table))
 
     def comparison(self, column: Column[Any]) -> Comparison:
         return Comparison(column, fold=self.fold_like(column) if is_text(column) else None)

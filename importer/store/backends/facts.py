@@ -95,3 +95,8 @@ def declared_indexes(table: Table) -> list[IndexFacts]:
         definition = " ".join(map(str, index.expressions))
         found.append(index_facts(str(index.name), parts, definition, bool(index.unique)))
     return found
+
+
+def names_domain(column: Column[Any]) -> bool:
+    """Say whether the column is declared with a PostgreSQL domain, or an array of one."""
+    return getattr(getattr(column.type, "item_type", column.type), "__visit_name__", "") == "DOMAIN"

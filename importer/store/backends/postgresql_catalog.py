@@ -6,9 +6,18 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Column, Table
 
+from importer.store.backends import postgresql_domains as domains
 from importer.store.backends.catalog import Catalog, is_text
-from importer.store.backends.facts import ColumnFacts, Comparison, IndexFacts, Reference, indexes_from_rows
+from importer.store.backends.facts import (
+    ColumnFacts,
+    Comparison,
+    IndexFacts,
+    Reference,
+    indexes_from_rows,
+    names_domain,
+)
 from importer.store.backends.own_text import encoding_of
+from importer.store.backends.postgresql_constraints import PostgreSQLConstraints
 
 # The Inspector calls an index unique even if its building failed, and it enforces nothing.
 _INDEXES = """
@@ -97,9 +106,24 @@ class Named(sa.types.UserDefinedType[Any]):
 
 
 class PostgreSQLCatalog(Catalog):
+    def _name_of(self, table: Table) -> str:
+        return self.dialect.identifier_preparer.format_table(table).replace("%%", "%")
+
     def _ask(self, query: str, table: Table, **named: Any) -> Sequence[Any]:
-        name = self.dialect.identifier_preparer.format_table(table).replace("%%", "%")
-        return self.connection.execute(sa.text(query), {"table": name, **named}).all()
+        return self.connection.execute(sa.text(query), {"table": self._name_of(table), **named}).all()
+
+    def constraints(self, table: Table) -> PostgreSQLConstraints:
+        return PostgreSQLConstraints(self.connection, table)
+
+    def correct_types(self, table: Table) -> None:
+        found = domains.domains_of(self.connection, self._name_of(table))
+        for column in [column for column in table.columns if column.name in found]:
+            domains.replace_type(column, found[column.name], self.dialect)
+
+    def complete_domains(self, table: Table) -> None:
+        found = domains.domains_of(self.connection, self._name_of(table))
+        for column in [column for column in table.columns if column.name in found and names_domain(column)]:
+            domains.complete_type(column, found[column.name], self.dialect)
 
     def indexes(self, table: Table) -> list[IndexFacts]:
         return indexes_from_rows(self._ask(_INDEXES, table))

@@ -27,6 +27,7 @@ from importer.store.backends.facts import (
     indexes_from_rows,
 )
 from importer.store.backends.lists import ColumnReader, Columns, Condition, Rows, Tuples
+from importer.store.backends.sqlite_constraints import SQLiteConstraints
 from importer.store.backends.stored import Lenient, Processor, Stored, beneath, binder
 
 _ROWS_A_STATEMENT, _MOST_VARIABLES = 50, 32_766
@@ -110,6 +111,10 @@ class SQLite(Backend):
         query = "SELECT 1 FROM sqlite_master WHERE name = ? AND sql LIKE '%INITIALLY DEFERRED%'"
         return self.connection.exec_driver_sql(query, (table.name,)).first() is not None
 
+    def reuses_ids(self, table: Table) -> bool:
+        query = "SELECT 1 FROM sqlite_master WHERE name = ? AND sql LIKE '%AUTOINCREMENT%'"
+        return self.connection.exec_driver_sql(query, (table.name,)).first() is None
+
     def perhaps_repeated(self, column: ColumnElement[Any], within: Condition) -> Condition:
         """Its windows are slow, and its grouping is not."""
         return column.in_(
@@ -145,6 +150,9 @@ class SQLite(Backend):
             statement = f"INSERT INTO {target} VALUES {', '.join([marks] * (size // width))}"
             stored += self.connection.exec_driver_sql(statement, list(groups)).rowcount
         return stored
+
+    def constraints(self, table: Table) -> SQLiteConstraints:
+        return SQLiteConstraints(self.connection, table)
 
     def indexes(self, table: Table) -> list[IndexFacts]:
         found = indexes_from_rows(self.connection.execute(sa.text(_INDEXES), {"name": table.name}))

@@ -9,7 +9,7 @@ from importer.steps.importing import batch
 from importer.store import chunks
 from importer.targets.target import Target
 from tests.support.host import ANA, Host, counts
-from tests.support.real_tables import ITEMS, mount, only_on, reasons, trigger
+from tests.support.real_tables import ITEMS, mount, only_on, reasons, refuse_at_import, trigger
 
 FILE = "sku,stock\nA,1\nB,0\nC,2\n"
 STOCKS = "SELECT sku, stock FROM items ORDER BY 1"
@@ -131,13 +131,13 @@ def test_retry_takes_a_new_chunk_size(sqlite_host, monkeypatch):
     assert (host.work(upload).created, host.sql("SELECT count(*) FROM importer_ledgers")) == (3, [(3,)])
 
 
-REFUSING = ITEMS.replace("stock INTEGER", "stock INTEGER CHECK (stock > 0)")
+NO_STOCK = "NEW.stock = 0"
 ALL_BAD = "sku,stock\n" + "".join(f"S{n},0\n" for n in range(64))
 
 
 def test_rows_that_all_fail_take_about_one_insert_each(host):
     inserts = []
-    mount(host, REFUSING)
+    refuse_at_import(mount(host, ITEMS), NO_STOCK)
     sa.event.listen(host.db.engine, "before_cursor_execute", lambda *given: inserts.append(given[2]))
     assert host.run(ALL_BAD).failed == 64
     assert sum(each.startswith("INSERT INTO items") for each in inserts) <= 64 + 7
@@ -150,7 +150,8 @@ def test_a_chunk_of_failing_rows_hears_a_cancel(host, monkeypatch):
 
     monkeypatch.setattr(batch, "SORTING_SECONDS", 0)
     monkeypatch.setattr("importer.steps.runtime.services.PROGRESS_SECONDS", 0)
-    monkeypatch.setattr(mount(host, REFUSING).site.listener, "progressed", cancel_once_some_have_failed)
+    refuse_at_import(mount(host, ITEMS), NO_STOCK)
+    monkeypatch.setattr(host.site.listener, "progressed", cancel_once_some_have_failed)
     upload = host.run(ALL_BAD)
     assert (upload.status, counts(upload)) == (
         "cancelled",
@@ -161,7 +162,8 @@ def test_a_chunk_of_failing_rows_hears_a_cancel(host, monkeypatch):
 
 def test_a_chunk_that_stops_short_accounts_for_every_row_once(host, monkeypatch):
     monkeypatch.setattr(batch, "SORTING_SECONDS", 0)
-    mount(host, REFUSING, "INSERT INTO items (sku, stock) VALUES ('A', 1), ('D', 1), ('F', 1)")
+    mount(host, ITEMS, "INSERT INTO items (sku, stock) VALUES ('A', 1), ('D', 1), ('F', 1)")
+    refuse_at_import(host, NO_STOCK)
     upload = host.stage("sku,stock\nA,1\nB,0\nC,2\nD,1\nE,3\nF,2\nG,0\n", mode="upsert")
     host.sql("UPDATE items SET stock = 5 WHERE sku = 'D'")
     upload = host.accept(upload)
@@ -206,7 +208,8 @@ def test_ids_that_do_not_rise_go_to_the_right_rows(host, bulk, ids):
     indirect=["database_url"],
 )
 def test_the_host_can_insert_after_imported_ids(host, bulk, id):
-    mount(host, REFUSING.replace("$id", id), bulk=bulk, fields=["id", "sku", "stock"], chunk_size=2)
+    mount(host, ITEMS.replace("$id", id), bulk=bulk, fields=["id", "sku", "stock"], chunk_size=2)
+    refuse_at_import(host, NO_STOCK)
     assert host.run("id,sku,stock\n1,A,1\n,B,1\n40,C,1\n2000000000,D,0\n7,E,1\n").created == 4
     host.sql("INSERT INTO items (sku) VALUES ('new')")
     assert host.sql("SELECT id FROM items WHERE sku = 'new'") == [(41,)]

@@ -201,10 +201,12 @@ def test_a_deploy_in_the_middle_of_an_import_writes_nothing_unseen(
 
 
 def test_failed_rows_can_be_retried_once_the_table_allows_them(host, database_url):
-    create(host, ITEMS, "CREATE UNIQUE INDEX by_name ON items (name)")
+    create(host, ITEMS, "CREATE UNIQUE INDEX by_stock ON items (stock)")
     with deployed(database_url) as app:
-        upload = app.run(FILE)
-        sa.Index("by_name", sa.Table("items", sa.MetaData(), sa.Column("name")).c.name).drop(app.db.engine)
+        upload = app.stage(FILE)
+        app.sql("INSERT INTO items (sku, stock) VALUES ('Z', 500)")
+        upload = app.accept(upload)
+        sa.Index("by_stock", sa.Table("items", sa.MetaData(), sa.Column("stock")).c.stock).drop(app.db.engine)
         assert (upload.failed, app.retry(upload).created) == (1, 2)
 
 

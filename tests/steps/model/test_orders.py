@@ -10,7 +10,7 @@ from importer import Integer, Lookup, Missing
 from importer.store.upload_state import OUTCOMES, VERDICTS
 from tests.steps.model.plain_orders import BLANK, REFUSED, PlainOrders
 from tests.support.orders import mount_related
-from tests.support.real_tables import BY_TENANT, EAST, WEST
+from tests.support.real_tables import BY_TENANT, EAST, WEST, refusing_triggers
 
 pytestmark = pytest.mark.slow
 
@@ -42,8 +42,8 @@ class History:
             f"CREATE TABLE order_lines ({f'{id}, ' * bool(seed % 3)}tenant VARCHAR(9), "
             "order_id INTEGER NOT NULL, "
             f"sku VARCHAR(9) NOT NULL, quantity INTEGER, gone INTEGER, custom JSON, "
-            f"CHECK (quantity <> {REFUSED}), "
             "FOREIGN KEY (order_id) REFERENCES orders (id) ON DELETE CASCADE)",
+            *refusing_triggers(host.db.engine.name, f"NEW.quantity = {REFUSED}", "order_lines"),
             table="order_lines",
             bulk=seed % 3 < 2,
             key=["order", "sku"],

@@ -13,7 +13,7 @@ from importer.steps.notifying import courier
 from tests.support.feeds import command
 from tests.support.host import Host
 from tests.support.processes import free_port
-from tests.support.real_tables import ITEMS, mount
+from tests.support.real_tables import ITEMS, mount, refuse_at_import
 from tests.support.receivers import mail_server, self_signed
 
 KEY = b"0123456789abcdef01234567"
@@ -66,7 +66,7 @@ def test_waiting_and_ending_are_told_with_counts_and_a_link(database_url, settin
 
 def test_no_cell_leaves_the_app(sqlite_url, settings, webhook, mailbox):
     with Host(sqlite_url, **settings) as host:
-        mount(host, ITEMS.replace("stock INTEGER", "stock INTEGER CHECK (stock > 0)"), atomic=True)
+        refuse_at_import(mount(host, ITEMS, atomic=True), "NEW.stock = 0")
         host.stage("secret,secret too\nsecret,1\n", actor=ANA)
         host.run("The secret list\n\nsku,stock,secret\nsecret,0,secret\nB,secret,\n", actor=ANA)
         deliver(host)

@@ -151,7 +151,10 @@ def test_an_updated_part_of_the_primary_key_is_put_back(host, bulk):
     assert host.sql("SELECT * FROM items") == [("A", 1, "Anvil")]
 
 
-def test_a_record_that_the_write_moved_out_of_a_filter_is_found(host, bulk):
+def test_a_record_that_the_write_moved_out_of_a_filter_is_found(host, bulk, monkeypatch):
+    """The last release let a write do that, and its uploads can still be undone."""
+    monkeypatch.setattr("importer.targets.table_rules.TableRules.has_conditions", lambda *_: False)
+    monkeypatch.setattr("importer.steps.importing.writing.written_in_scope", lambda _, write: write())
     stored = (
         "INSERT INTO items (sku, name, stock) VALUES ('A', 'mine', 1), ('B', 'mine', 1), ('C', 'mine', 1)"
     )

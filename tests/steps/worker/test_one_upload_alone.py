@@ -18,7 +18,7 @@ from importer.store import tables
 from importer.store.upload_state import DAMAGED
 from importer.targets import related
 from tests.support.host import ANA, Host
-from tests.support.real_tables import ITEMS, mount, only_on
+from tests.support.real_tables import ITEMS, mount, only_on, refuse_at_import
 
 FILE = "sku,stock\nA,1\n"
 SHELVES = (
@@ -71,8 +71,7 @@ def test_no_cell_outlives_retention(host):
             if row["stock"] == 2:
                 row.reject(f"Not {row['sku']}.")
 
-    table = ITEMS.replace("name VARCHAR(40)", "name VARCHAR(40) CHECK (name <> 'secret')")
-    mount(host, table, check=check, atomic=True)
+    refuse_at_import(mount(host, ITEMS, check=check, atomic=True), "NEW.name = 'secret'")
     edited = host.stage("sku,name,stock\nsecret1,,secret\nsecret2,,2\n")
     host.review(edited).edit_cell(2, 2, "secret again")
     host.work(edited)

@@ -13,6 +13,7 @@ from importer.messages import Message
 from importer.store.backends.catalog import Catalog, is_text
 from importer.store.backends.facts import ColumnFacts, Comparison, IndexFacts, Reference, indexes_from_rows
 from importer.store.backends.mysql import texts, visibility
+from importer.store.backends.mysql.constraints import MariaDBConstraints, MySQLConstraints, ask_about
 from importer.store.backends.mysql.values import single
 
 _THE_TABLE = "table_schema = :schema AND table_name = :table"
@@ -40,6 +41,10 @@ _ENGINE_WITHOUT_TRANSACTIONS = f"""
 SELECT engine FROM information_schema.tables WHERE {_THE_TABLE}
   AND engine IN (SELECT engine FROM information_schema.engines WHERE transactions = 'NO')
 """
+_DEFAULTS = f"""
+SELECT column_name, column_default FROM information_schema.columns
+WHERE {_THE_TABLE} AND column_default <> 'NULL'
+"""
 _CHECKS = """
 SELECT check_clause FROM information_schema.check_constraints
 WHERE constraint_schema = :schema AND table_name = :table
@@ -54,10 +59,10 @@ class MySQLCatalog(Catalog):
     index_expression = "expression"
 
     def _ask(self, query: str, table: Table) -> list[list[Any]]:
-        named = {"schema": table.schema or self.dialect.default_schema_name, "table": table.name}
-        found = self.connection.execute(sa.text(query), named)
-        # Some versions send some of these columns as bytes.
-        return [[each.decode() if type(each) is bytes else each for each in row] for row in found]
+        return ask_about(self.connection, query, table)
+
+    def constraints(self, table: Table) -> MySQLConstraints:
+        return MySQLConstraints(self.connection, table)
 
     def indexes(self, table: Table) -> list[IndexFacts]:
         parts = self._ask(_INDEXES.format(expression=self.index_expression), table)
@@ -144,6 +149,9 @@ class MySQLCatalog(Catalog):
 class MariaDBCatalog(MySQLCatalog):
     index_expression = "NULL"
 
+    def constraints(self, table: Table) -> MariaDBConstraints:
+        return MariaDBConstraints(self.connection, table)
+
     def correct_types(self, table: Table) -> None:
         """Its JSON is LONGTEXT with a check."""
         super().correct_types(table)
@@ -151,3 +159,7 @@ class MariaDBCatalog(MySQLCatalog):
         for column in table.columns:
             if f"json_valid(`{column.name}`)" in checks:
                 column.type = sa.JSON()
+        # SQLAlchemy does not reflect a default that calls a function with arguments.
+        for name, default in self._ask(_DEFAULTS, table):
+            if (found := table.columns.get(name)) is not None and found.server_default is None:
+                found.server_default = sa.DefaultClause(sa.text(default.replace(":", r"\:")))
