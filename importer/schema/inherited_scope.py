@@ -59,12 +59,12 @@ class Inheritance:
                 raise SetupError(gap)
 
         def check(context: Context) -> None:
-            if not self._keeps_tenants_apart(varying, context):
+            if not self.keeps_tenants_apart(varying, context):
                 raise SetupError(gap)
 
         return [check, *self.of(declared)]
 
-    def _keeps_tenants_apart(self, varying: list[Any], context: Context) -> bool:
+    def keeps_tenants_apart(self, varying: list[Any], context: Context) -> bool:
         """Say whether the conditions that the related table cannot take are only about something else."""
         kept, lost = self._divide(varying, context)
         if not lost:
@@ -149,7 +149,8 @@ def lookup_scope(
     def warn() -> None:
         log.warning(
             "Resource '%s': lookup '%s' cannot take over a fixed filter of the resource's scope, which is "
-            "not on columns that %s has too. Give the lookup a scope of its own, or scope={} if that is meant.",
+            "not on columns that %s has too. Give the lookup a scope of its own, "
+            "or scope={} if that is meant.",
             resource,
             lookup,
             related.table.name,
@@ -211,3 +212,13 @@ def tenant_filters(declared: Any, owner: Shape, parent: Shape, context: Context)
     parts = varying_parts(declared) if parent.table in owner.tables else parts_of(declared)
     scope = scope_for(Inheritance(owner, parent).of(parts), parent, context)
     return [(column == value) | column.is_(None) for column, value in scope.stamps.items()] + scope.filters
+
+
+def refers_within_tenant(declared: Any, owner: Shape, parent: Shape, context: Context) -> bool:
+    """Say whether `tenant_filters` is known to keep other tenants' records out.
+
+    A table that lacks the scope's columns may be shared, or may name its tenant in another way.
+    """
+    if varying := varying_parts(declared):
+        return Inheritance(owner, parent).keeps_tenants_apart(varying, context)
+    return context.tenant is None or parent.table in owner.tables

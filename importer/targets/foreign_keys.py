@@ -10,16 +10,23 @@ from sqlalchemy import Column, ForeignKeyConstraint
 from importer.messages import Message, joined
 from importer.schema.binding import Binding
 from importer.schema.context import Context
-from importer.schema.inherited_scope import tenant_filters
+from importer.schema.inherited_scope import refers_within_tenant, tenant_filters
 from importer.schema.problems import Problem
 from importer.schema.scope import Scope
 from importer.schema.shapes import Shape
+from importer.store.backends.catalog import is_text
 from importer.targets.keys import Key, Keys
 from importer.targets.reader import Reader
 from importer.targets.related import Unresolved
 from importer.targets.scoped import Scoped
 
 Values = Mapping[str, Any]
+
+# The columns that name a record, best first. No other is shown, since it could hold anything.
+_NAME_COLUMNS = (
+    *(("name",), ("full_name",), ("display_name",), ("first_name", "last_name"), ("title",), ("label",)),
+    *(("username",), ("number",), ("code",), ("sku",)),
+)
 
 
 class ForeignKey:
@@ -29,10 +36,12 @@ class ForeignKey:
         parents: Scoped,
         referred: dict[str, Column[Any]],
         fed: Mapping[Column[Any], str],
+        name_columns: Sequence[Column[Any]],
     ) -> None:
         self._binding = binding
         self._parents = parents
         self._referred = referred  # by our field
+        self.name_columns = name_columns  # empty if the records have no name that may be shown
         # For a key into its own table, the field of another row that each of ours names.
         self.named = {name: fed[column] for name, column in referred.items() if column in fed}
         # The fields that point. In (tenant, parent) -> (tenant, id), the tenant only has to agree.
@@ -69,6 +78,24 @@ class ForeignKey:
         found = self._parents.read(self._parents.select(*reader.selected), self._keys.conditions(keys))
         present = {None, *self._keys.stored_texts(reader.values(found))}
         return [at for at, text in enumerate(self.wanted(rows)) if text not in present]
+
+    def record_names(self, rows: Sequence[Values]) -> list[str | None]:
+        """Give the name of the record that each row refers to, if it has one."""
+        keys = list(dict.fromkeys(filter(None, (_whole(row, list(self._referred)) for row in rows))))
+        if not (keys and self.name_columns):
+            return [None] * len(rows)
+        readable = {each.name for each in self._parents.backend.columns(self._parents.shape.table)}
+        if not readable >= {each.name for each in self.name_columns}:
+            return [None] * len(rows)
+        width = len(self._referred)
+        reader = Reader(self._parents.backend, [*self._referred.values(), *self.name_columns])
+        query = self._parents.select(*reader.selected)
+        found = list(reader.values(self._parents.read(query, self._keys.conditions(keys))))
+        names = {
+            text: " ".join(each for each in record[width:] if isinstance(each, str) and each)
+            for text, record in zip(self._keys.stored_texts(row[:width] for row in found), found, strict=True)
+        }
+        return [names.get(text) or None for text in self.wanted(rows)]
 
     def shown(self, row: Values) -> str:
         return ", ".join(self._binding.field(name).format(row[name]) for name in self.pointers)
@@ -112,8 +139,20 @@ def plain_foreign_keys(
         parent = Shape.of_table(constraint.referred_table)
         scope = Scope(fixed, tenant_filters(binding.resource.scope, shape, parent, context))
         if (parents := Scoped(parent, scope, context.session)).backend.can_read(parent.table):
-            found.append(ForeignKey(binding, parents, referred, fed))
+            resource = binding.resource
+            may_show = resource.show_records and refers_within_tenant(resource.scope, shape, parent, context)
+            names = _name_columns(parent.table, pairs.values()) if may_show else []
+            found.append(ForeignKey(binding, parents, referred, fed, names))
     return [each for each in found if each.pointers]
+
+
+def _name_columns(table: sa.Table, referred: Collection[Column[Any]]) -> list[Column[Any]]:
+    """Choose the columns that name a table's records, other than those that the file itself gives."""
+    given = {column.name for column in referred}
+    texts = {each.name.lower(): each for each in table.c if is_text(each) and each.name not in given}
+    own = [(f"{table.name.lower()[:length]}_name",) for length in (None, -1)]  # team_name in teams
+    names = next((names for names in (*own, *_NAME_COLUMNS) if texts.keys() >= set(names)), ())
+    return [texts[name] for name in names]
 
 
 def declared_foreign_keys(shape: Shape) -> list[ForeignKeyConstraint]:

@@ -1,7 +1,7 @@
-"""Where what the import would store is not what a cell says: a tidied value, or a default for a blank."""
+"""What a cell alone does not show: a tidied value, a blank's default, or the record that an id points to."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any
@@ -55,7 +55,27 @@ def remarks(run: Run, rows: Sequence[ShownRow]) -> dict[tuple[int, int | None], 
         for number, text in zip(filled, display(run, name, list(filled.values())), strict=True):
             said = Message("{label}: {remark}", label=run.binding.field(name).label, remark=_stored_as(text))
             found.setdefault((number, None), []).append(said)
+    for place, record_name in _record_names(run, rows):
+        found.setdefault(place, []).append(Message("Refers to “{name}”", name=record_name[:160]))
     return {place: joined(said, ". ") for place, said in found.items()}
+
+
+def _record_names(run: Run, rows: Sequence[ShownRow]) -> Iterator[tuple[tuple[int, int], str]]:
+    """Name the records that plain foreign keys point to, each with the row and column of its id."""
+    sources, columns = run.upload.mapping.sources, run.binding.columns
+    if not any(
+        columns[name].foreign_keys for name in sources.keys() & columns.keys() - run.binding.relations.keys()
+    ):
+        return
+    with run.as_step():
+        keys = [key for key in run.foreign_keys if key.name_columns and key.pointers[-1] in sources]
+        if not keys:
+            return
+        converted = rows_to_write(run, [row.number for row in rows], [row.typed_cells for row in rows])
+        names = [key.record_names([row.values for row in converted]) for key in keys]
+    for key, of_key in zip(keys, names, strict=True):
+        column = sources[key.pointers[-1]][0]
+        yield from (((row.number, column), name) for row, name in zip(rows, of_key, strict=True) if name)
 
 
 def _new_records(run: Run, rows: Sequence[ShownRow]) -> dict[int, dict[str, Any]]:
