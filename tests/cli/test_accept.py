@@ -3,8 +3,10 @@
 import json
 
 import pytest
+import sqlalchemy as sa
 
 from tests.support.commands import run_sql
+from tests.support.real_tables import refusing_triggers
 
 ITEMS = """
 [items]
@@ -17,7 +19,7 @@ fields = [{}]
 @pytest.fixture
 def items(cli, database_url, tmp_path):
     """Runs a command, with a resource that has these fields."""
-    run_sql(database_url, "CREATE TABLE items (sku VARCHAR(9) PRIMARY KEY, stock INTEGER CHECK (stock > 0))")
+    run_sql(database_url, "CREATE TABLE items (sku VARCHAR(9) PRIMARY KEY, stock INTEGER)")
 
     def command(*arguments, fields='"sku", "stock"', input=None):
         (tmp_path / "items.toml").write_text(ITEMS.format(fields))
@@ -58,7 +60,8 @@ def test_accept_refuses_a_revision_that_is_no_longer_the_latest(items, database_
 @pytest.mark.parametrize(
     ("flags", "code"), [([], 1), (["--allow-invalid"], 0), (["--allow-invalid", "--strict"], 1)]
 )
-def test_run_says_why_rows_failed_and_strict_exits_for_them(items, flags, code):
+def test_run_says_why_rows_failed_and_strict_exits_for_them(items, database_url, flags, code):
+    run_sql(database_url, *refusing_triggers(sa.make_url(database_url).get_backend_name(), "NEW.stock = 0"))
     result = items("run", "items", "-", *flags, input="sku,stock\nA,1\nB,0\nC,0\n")
-    (line,) = [each for each in result.stdout.splitlines() if "database" in each]
+    (line,) = [each for each in result.stdout.splitlines() if "Not allowed" in each]
     assert (result.exit_code, "2 rows" in line) == (code, True)

@@ -24,7 +24,7 @@ from importer.steps.runtime.revisions import (
 )
 from importer.steps.runtime.services import Site
 from importer.steps.runtime.upload_work import Run
-from importer.steps.staging import missing_records
+from importer.steps.staging import missing_records, unique_values
 from importer.steps.staging.edits_down import EditsDown
 from importer.steps.staging.file_checks import rejudge, settle
 from importer.steps.staging.group_fixes import (
@@ -238,7 +238,7 @@ class Review:
             site.listener.wake(upload.id)
 
     def _settle(self, run: Run, keys: set[str] | None = None, *, same_keys: bool = False) -> None:
-        if not same_keys and missing_records.take_long(run):
+        if (not same_keys and missing_records.take_long(run)) or unique_values.take_long(run):
             restage(run.connection, run.upload, None, {"phase": "settle"})
             return
         tally = settle(run, lambda: nullcontext(run.connection), keys, same_keys=same_keys)
