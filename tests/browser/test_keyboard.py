@@ -59,6 +59,7 @@ def test_the_same_keys_reach_the_same_cells(admin, answers):
 def test_an_answer_leaves_the_open_cell_alone_and_import_waits_for_it(admin):
     page = admin.page
     admin.upload("users", FILE)
+    admin.expect_heading("Review")
     with admin.stalled():
         admin.type_in("2-2", "admin\nc@exam")
     admin.expect_text("Row 2 is now valid")

@@ -125,6 +125,12 @@ def test_a_second_click_on_an_import_that_has_begun_shows_no_refusal(ana, bo):
     assert ana.records() == AS_IN_THE_FILE
 
 
+def test_a_move_on_an_older_page_says_what_happened_meanwhile(ana, bo):
+    ana.post("/uploads/1/accept")
+    assert "Accepted the import" in bo.post("/uploads/1/undo").text
+    assert ana.records() == AS_IN_THE_FILE
+
+
 def test_import_applies_a_ticked_option_and_shows_its_effect_first(ana):
     second_click, ticked = another_tab(ana), option_boxes(ana) | {"wins": "last"}
     assert "Your options are applied" in ana.post("/uploads/1/accept", **ticked).text

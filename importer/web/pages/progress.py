@@ -22,7 +22,7 @@ def register(blueprint: Blueprint) -> None:
 
 
 def render(upload: Upload, refusal: Refused | None) -> str:
-    return render_template("importer/progress.html", **_facts(upload), refusal=refusal)
+    return render_template("importer/progress.html", **_facts(upload, refusal), refusal=refusal)
 
 
 def _part(upload_id: int) -> tuple[str, bool]:
@@ -30,8 +30,8 @@ def _part(upload_id: int) -> tuple[str, bool]:
     return render_template("importer/_progress_live.html", **_facts(upload)), upload.working
 
 
-def _facts(upload: Upload) -> dict[str, Any]:
-    facts, still = upload_facts(upload), (datetime.now(UTC) - upload.moved_at).total_seconds()
+def _facts(upload: Upload, refusal: Refused | None = None) -> dict[str, Any]:
+    facts, still = upload_facts(upload, refusal), (datetime.now(UTC) - upload.moved_at).total_seconds()
     # Such an import holds SQLite's one pen, so nothing can record how far it is.
     unmeasured = (
         upload.status == "processing"

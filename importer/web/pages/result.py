@@ -23,7 +23,7 @@ def render(upload: Upload, refusal: Refused | None) -> str:
     has_rows = upload.total and not upload.purged_at
     return render_template(
         "importer/result.html",
-        **upload_facts(upload),
+        **upload_facts(upload, refusal),
         refusal=refusal,
         counts=counts,
         kept_rows=kept_rows,
