@@ -65,7 +65,7 @@ def declare(host, traits):
 
     def hide(state):
         if state.is_select and not state.is_column_load:
-            state.statement = state.statement.options(orm.with_loader_criteria(Item, Item.state != "gone"))
+            state.statement = state.statement.options(orm.with_loader_criteria(Tool, Tool.state != "gone"))
 
     if "listener" in traits:
         sa.event.listen(Tool.sku, "set", lambda item, value, *_: value.upper(), retval=True)
