@@ -30,8 +30,8 @@ Transaction = Callable[[], AbstractContextManager[Connection]]
 INLINE_RECORDS = 2000  # to list the missing among more than this is a job
 _FIELDS_SHOWN = 3  # besides the key
 _LONGEST_SHOWN = 100
-# After one of these, a cell may not be in its column.
-_SHIFTED = ("stray_cell", "wrapped_row")
+# After one of these, a cell may not be in its column, or may not be whole.
+_SHIFTED = ("stray_cell", "wrapped_row", "cut_off_row")
 
 
 def take_long(run: Run) -> bool:
