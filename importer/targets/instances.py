@@ -48,6 +48,7 @@ def builder_for(mapper: Mapper[Any]) -> Callable[[dict[str, Any]], Any]:
 
 def has_set_listener(mapper: Mapper[Any], name: str) -> bool:
     """Say whether the attribute has a listener for its `set` event, besides a @validates method."""
+    mapper.registry.configure(cascade=True)  # until then, its attributes cannot be set
     return len(mapper.class_manager[name].dispatch.set) > (name in mapper.validators)
 
 

@@ -3,6 +3,7 @@ import sqlalchemy as sa
 
 from importer import Email, Lookup, Resource
 from importer.steps.undoing import preview as undo_preview
+from tests.support.real_tables import refuse_at_import
 
 TEAMS = "SELECT person.name, team.name FROM person LEFT JOIN team ON team.id = team_id ORDER BY person.id"
 BOSSES = "SELECT a.email, b.email FROM staff a LEFT JOIN staff b ON b.id = a.boss_id ORDER BY a.email"
@@ -95,8 +96,8 @@ def test_rows_that_name_an_invalid_row_follow_it(staff):
 
 
 def test_a_named_row_that_fails_at_import_is_reported(staff):
-    host = staff()
-    upload = host.run("email,age,boss\na@x.com,,b@x.com\nb@x.com,0,\n")
+    host = refuse_at_import(staff(), "NEW.age = 99", "staff")
+    upload = host.run("email,age,boss\na@x.com,,b@x.com\nb@x.com,99,\n")
     assert "Row 2: Imported without its boss" in upload.notices[-1]
     assert host.sql(BOSSES) == [("a@x.com", None)]
 

@@ -276,14 +276,16 @@ def test_rows_that_the_database_refuses_fail_alone_in_plain_words(host, bulk):
 
     fields = [Email("email"), "badge_number", "age", "owner_id"]
     host.mount(Resource("badges", model=Badge, key=["email"], fields=fields, bulk=bulk))
-    lines = ["a@x.com,1,1,", "b@x.com,1,1,", "c@x.com,2,0,", "d@x.com,3,1,9", "e@x.com,4,1,"]
-    upload = host.run("\n".join(["email,badge_number,age,owner_id", *lines]))
+    lines = ["a@x.com,1,1,", "b@x.com,7,1,", "c@x.com,2,0,", "d@x.com,3,1,9", "e@x.com,4,1,"]
+    upload = host.stage("\n".join(["email,badge_number,age,owner_id", *lines]))
+    host.sql("INSERT INTO badge (badge_number) VALUES (7)")
+    upload = host.accept(upload)
     assert reasons(host, upload) == {
         3: "Another record already has this Badge number, which must be unique.",
-        4: "This row breaks the rule 'age is positive' of the database.",
+        4: "This row breaks the rule 'age is positive' of the database. Check Age.",
         5: "Owner id is '9', but owner has no such record. Check it, or create that record first.",
     }
-    assert host.sql("SELECT email FROM badge ORDER BY id") == [("a@x.com",), ("e@x.com",)]
+    assert host.sql("SELECT email FROM badge WHERE age = 1 ORDER BY id") == [("a@x.com",), ("e@x.com",)]
     assert (upload.counts["created"], upload.counts["failed"]) == (2, 3)
 
 

@@ -21,6 +21,7 @@ from importer.store.upload_state import MOST_NOTICES
 from importer.targets.records import Record
 from importer.targets.scoped import Identity
 from importer.targets.target import Target, Values
+from importer.targets.write_check import written_in_scope
 
 _GONE = Message("Its record was deleted before the row that it names was imported.")
 _EDITED = Message(
@@ -86,7 +87,8 @@ class _Linking:
                 self._give_up(number, _EDITED)
 
         def attempt(numbers: Sequence[int]) -> list[Identity]:
-            return self._target.update([(identities[number], self._wanted[number]) for number in numbers])
+            changes = [(identities[number], self._wanted[number]) for number in numbers]
+            return written_in_scope(self._target.records, lambda: self._target.update(changes))
 
         for numbers, moved, refusal in each_that_stands(self._run, list(self._wanted), attempt):
             if refusal:

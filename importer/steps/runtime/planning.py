@@ -12,6 +12,7 @@ from importer.store import chunks, families, missing, uploads
 from importer.store import rows as row_store
 from importer.store.lifecycle import move
 from importer.store.upload_state import Upload
+from importer.targets.write_check import counts_records
 
 OPEN = ("waiting", "running")
 IMPORT_KINDS = ("import", "link", "retire")
@@ -74,6 +75,8 @@ def _plan_pass(run: Run, at_once: bool) -> None:
         return
     planner = families.spans_to_import if upload.has_parents else row_store.spans_to_import
     spans = planner(connection, upload.id, number, run.chunk_size)
+    if spans and _goes_in_order(run):
+        spans = [(spans[0][0], spans[-1][1])]  # each chunk takes its share, and adds one for the rest
     if run.resource.atomic and (spans or upload.missing):
         spans = [(spans[0][0], spans[-1][1]) if spans else (0, 0)]
     elif upload.missing and (number == 1 or (upload.has_parents and upload.spared)):
@@ -91,6 +94,11 @@ def _plan_pass(run: Run, at_once: bool) -> None:
     upload.pass_number = number
 
 
+def _goes_in_order(run: Run) -> bool:
+    """Say whether a row needs a unique value that an earlier one frees, or chunks must take turns anyway."""
+    return run.upload.tally.in_order or bool(run.target and counts_records(run.target.records))
+
+
 def _closing_remark(run: Run) -> str:
     if not chunks.exist(run.connection, run.upload.id, ["failed"], ["announce"]):
         return ""
@@ -103,7 +111,11 @@ def _closing_remark(run: Run) -> str:
 
 def slots(site: Site, upload: Upload) -> int:
     """How many of the upload's chunks may run at once."""
-    if not site.backend.writes_side_by_side or upload.status in ("staging", "undoing"):
+    if (
+        not site.backend.writes_side_by_side
+        or upload.status in ("staging", "undoing")
+        or upload.tally.in_order
+    ):
         return 1
     most = site.resources[upload.resource].concurrency
     return min(upload.concurrency or most, most)

@@ -127,7 +127,7 @@ def test_an_atomic_import_gives_way_to_a_stop_and_starts_again(staff):
 def test_an_atomic_import_fails_whole_for_a_link_that_became_ambiguous(staff):
     host = staff(atomic=True)
     upload = host.stage(FILE)
-    host.sql("INSERT INTO staff (email) VALUES ('b@x.com'), ('B@x.com')")
+    host.sql("INSERT INTO staff (email) VALUES ('b@X.com'), ('B@x.com')")
     upload = host.accept(upload)
     assert (upload.status, "row 2 failed" in upload.message) == ("failed", True)
     assert host.sql("SELECT count(*) FROM staff") == [(2,)]

@@ -82,7 +82,7 @@ def test_the_preview_binds(stocked):
 
 
 def test_a_key_that_several_records_share_updates_none(stocked):
-    stocked.sql("INSERT INTO person (email, name, role) VALUES ('a@x.com', 'Twin', 'member')")
+    stocked.sql("INSERT INTO person (email, name, role) VALUES ('a@X.COM', 'Twin', 'member')")
     upload = stocked.run("email,name\na@x.com,Which\n", mode="upsert")
     assert stocked.rows(upload)[2].problems[0].code == "several_matches"
     assert upload.updated == 0

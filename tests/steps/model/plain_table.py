@@ -33,6 +33,7 @@ class PlainTable:
     def __init__(self, key, has_id, hides_retired=False):
         self.key, self.has_id, self.hides_retired = key, has_id, hides_retired
         self.records, self.children, self.serials = [], set(), 0
+        self.has_check = True  # Review sees a CHECK refuse a stock, but not a trigger
 
     def add(self, **values):
         self.serials += 1
@@ -59,7 +60,9 @@ class PlainTable:
         for row in rows:
             found, key = self.with_key(tenant, row), [row[name] for name in self.key]
             is_hidden = not sync and any(map(self._is_hidden, found))
-            if is_hidden or (mode != "create" and (len(found) > 1 or (mode == "update" and not found))):
+            is_unmatched = mode != "create" and (len(found) > 1 or (mode == "update" and not found))
+            is_refused = row.get("stock") == REFUSED_STOCK and not (found and mode == "create")
+            if is_hidden or is_unmatched or (self.has_check and is_refused):
                 plans.append(("invalid", {}))
                 continue
             if key in seen or (found and mode == "create"):

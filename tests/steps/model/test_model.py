@@ -67,6 +67,7 @@ class History:
         if self.is_unique:
             parts.append(f"{'PRIMARY KEY' if primary_key == 'natural' else 'UNIQUE'} ({key})")
         triggers = self._dropping_triggers(database) if self.random.random() < 0.5 else []
+        self.model.has_check = not triggers
         if not triggers:
             parts.append(f"CHECK (stock <> {REFUSED_STOCK})")
         yield from (f"CREATE TABLE items ({', '.join(parts)})", *triggers)
