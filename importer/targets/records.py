@@ -161,11 +161,12 @@ class Records:
     def page(
         self, fields: Sequence[str], limit: int, *, after: Identity | None = None, offset: int = 0
     ) -> list[Record]:
-        later: Condition = true()
-        if after is not None:
-            bounds = map(_bound, self.identity, after)
-            later = tuple_(*self.identity) > tuple_(*bounds)
-        return self._read(fields, [later], window=(offset, offset + limit))
+        window = (offset, offset + limit)
+        if after is None:
+            return self._read(fields, [true()], window=window)
+        with self.scoped.backend.in_session_zone(self.identity, [after]) as (last,):
+            later = tuple_(*self.identity) > tuple_(*map(_bound, self.identity, last))
+            return self._read(fields, [later], window=window)
 
     def every(self, fields: Sequence[str], size: int) -> Iterator[list[Record]]:
         """In batches, from one query. The connection is busy until the last, so links are not among them."""

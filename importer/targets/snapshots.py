@@ -32,7 +32,12 @@ class Snapshots:
         return [self._codec(column) for column in self._records.identity]
 
     def _codec(self, column: Column[Any]) -> Codec:
-        return codec_for(column.type, self._records.scoped.backend.dialect)
+        scoped = self._records.scoped
+        codec = codec_for(column.type, scoped.backend.dialect)
+        if scoped.backend.session_zone_positions([column]):
+            # An undo log from before these columns were read as instants holds the session's local times.
+            return Codec(codec.dumper, lambda dumped: scoped.backend.as_instant(codec.load(dumped)))
+        return codec
 
     def take(
         self, identities: Sequence[Identity], fields: Sequence[str], *, whole: bool, are_new: bool = False

@@ -72,7 +72,7 @@ def test_myisam_is_refused_by_name(mysql_host):
 
 
 def test_our_tables_hold_long_text_and_tell_tenants_apart_by_case(mysql_host):
-    host, long = mount(mysql_host, ITEMS.replace("VARCHAR(40)", "LONGTEXT")), "😀" * 30_000
+    host, long = mount(mysql_host, ITEMS.replace("VARCHAR(40)", "LONGTEXT"), scope={}), "😀" * 30_000
     upload = host.run(f"sku,name\nA,{long}\n", actor=Actor("ana", "Ana", "acme"))
     assert (counts(upload)["created"], host.rows(upload)[2].cells[1]) == (1, long)
     statuses = [

@@ -139,6 +139,25 @@ class Backend(Catalog):
     def as_stored(self, column: ColumnElement[Any]) -> Columns:
         """`exactly`, for a column that is read directly."""
 
+    def session_zone_positions(self, columns: Columns) -> list[int]:
+        """Give the positions of the columns that hold instants, but take them in the session's time zone.
+
+        The backend's own statements convert such values. Whoever writes through the ORM has to ask.
+        """
+        return []
+
+    @contextmanager
+    def in_session_zone(self, columns: Columns, tuples: Tuples) -> Iterator[Tuples]:
+        """Give the tuples with local times in those columns, to be written inside the block."""
+        yield tuples
+
+    def as_instant(self, value: Any) -> Any:
+        """Turn a local time from such a column into an instant. Any other value stays as it is."""
+        return value
+
+    def check_utc_columns(self, columns: Sequence[Column[Any]]) -> None:
+        """Raise SetupError if one of these, which are given UTC, would take it for the session's time."""
+
     def column_reader(self, column: ColumnElement[Any]) -> ColumnReader | None:
         """Turns many of the driver's own values into what `exactly` gives, if that is quicker."""
         return None

@@ -5,6 +5,7 @@ import zlib
 from collections import namedtuple
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from functools import cache
 from itertools import chain, groupby
 from typing import Any, ClassVar
@@ -18,7 +19,7 @@ from importer.errors import SetupError
 from importer.store.backends.base import Backend, like_pattern
 from importer.store.backends.facts import ColumnFacts, Refusal, Trouble
 from importer.store.backends.lists import Columns, Condition, Rows, Tuples, unpacked
-from importer.store.backends.mysql import batches, errors, sessions, values
+from importer.store.backends.mysql import batches, errors, sessions, timestamps, values
 from importer.store.backends.mysql.catalog import MariaDBCatalog, MySQLCatalog
 from importer.store.backends.mysql.inserts import Insert
 from importer.store.backends.stored import binder
@@ -151,7 +152,51 @@ class MySQL(MySQLCatalog, Backend):
             return super().is_in(column, values)
         return column.bool_op("IN")(sa.literal(tuple(values), sa.types.NullType()))
 
+    def session_zone_positions(self, columns: Columns) -> list[int]:
+        return [at for at, column in enumerate(columns) if timestamps.is_timestamp(column, self.dialect)]
+
+    @contextmanager
+    def in_session_zone(self, columns: Columns, tuples: Tuples) -> Iterator[Tuples]:
+        if not (positions := self.session_zone_positions(columns)):
+            yield tuples
+            return
+        with timestamps.in_session_zone(self.connection, positions, tuples) as local:
+            yield local
+
+    def as_instant(self, value: Any) -> Any:
+        is_local = isinstance(value, datetime) and value.tzinfo is None
+        return timestamps.as_instant(self.connection, value) if is_local else value
+
+    def check_utc_columns(self, columns: Sequence[Column[Any]]) -> None:
+        """A TIMESTAMP is converted only if the model or table says that it is one."""
+        undeclared = [
+            column
+            for column in columns
+            if isinstance(column.type, sa.DateTime) and not timestamps.is_timestamp(column, self.dialect)
+        ]
+        if not undeclared or timestamps.is_session_in_utc(self.connection):
+            return
+        for column in undeclared:
+            if any(
+                each.name == column.name and each.kind == "instant" for each in self.columns(column.table)
+            ):
+                raise SetupError(
+                    f"The column {column.name} of {column.table.name} is a TIMESTAMP, and the server is not "
+                    "in UTC, so its times would be shifted. Declare it as sqlalchemy.TIMESTAMP."
+                )
+
+    def _among(self, columns: Columns, tuples: Tuples) -> Iterator[Condition]:
+        if positions := self.session_zone_positions(columns):
+            return timestamps.matching(self.connection, columns, positions, tuples, super()._among)
+        return super()._among(columns, tuples)
+
     def update_rows(
+        self, table: Table, by: Columns, changed: Columns, tuples: Tuples, *conditions: Condition
+    ) -> int:
+        with self.in_session_zone([*by, *changed], tuples) as local:
+            return self._update_rows(table, by, changed, local, *conditions)
+
+    def _update_rows(
         self, table: Table, by: Columns, changed: Columns, tuples: Tuples, *conditions: Condition
     ) -> int:
         # Assignments are made from left to right, so a changed key would mislead the later ones.
@@ -195,6 +240,23 @@ class MySQL(MySQLCatalog, Backend):
         self, statement: sa.Insert, rows: Rows | None, identity: Sequence[Column[Any]], given: Columns
     ) -> Tuples:
         assert rows is not None, "no list travels as JSON"
+        zoned = [given[at] for at in self.session_zone_positions(given)]
+        if not zoned:
+            return self._insert(statement, rows, identity, given)
+        keys = [str(column.key) for column in zoned]
+        with self.in_session_zone(zoned, [[row[key] for key in keys] for row in rows]) as local:
+            rows = [row | dict(zip(keys, times, strict=True)) for row, times in zip(rows, local, strict=True)]
+            stored = self._insert(statement, rows, identity, given)
+            if positions := self.session_zone_positions(identity):  # a foretold identity is as it was sent
+                stored = [
+                    tuple(self.as_instant(part) if at in positions else part for at, part in enumerate(each))
+                    for each in stored
+                ]
+            return stored
+
+    def _insert(
+        self, statement: sa.Insert, rows: Rows, identity: Sequence[Column[Any]], given: Columns
+    ) -> Tuples:
         insert = Insert(self, statement, identity)
         if insert.can_foretell(rows):
             return insert.foretold(rows)
@@ -206,7 +268,8 @@ class MySQL(MySQLCatalog, Backend):
     def insert_plainly(
         self, table: Table, columns: Sequence[Column[Any]], tuples: Tuples, identity: Sequence[Column[Any]]
     ) -> Tuples | None:
-        return Insert(self, table.insert(), identity).plainly(columns, tuples)
+        with self.in_session_zone(columns, tuples) as local:
+            return Insert(self, table.insert(), identity).plainly(columns, local)
 
     def ids_rise(self, column: Column[Any]) -> bool:
         return not self.is_set_by_trigger(column)

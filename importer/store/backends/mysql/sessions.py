@@ -6,6 +6,7 @@ The connections are the host's, so whatever we set on one is put back as it retu
 import re
 import time
 import weakref
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -49,6 +50,15 @@ def borrow(connection: Connection, **settings: str) -> None:
     changed = [f"SESSION {name} = {value}" for name, value in settings.items()]
     connection.exec_driver_sql(f"SET {', '.join(saved + changed)}")
     loan.settings.update(settings)
+
+
+def give_back(connection: Connection, name: str) -> None:
+    """Put a borrowed variable back now. The driver is used directly, as the transaction may have failed."""
+    if connection.closed or connection.invalidated:
+        return
+    with closing(connection.connection.cursor()) as cursor:
+        cursor.execute(f"SET SESSION {name} = @importer_{name}")
+    loan_of(connection).settings.discard(name)
 
 
 def has_written(connection: Connection) -> bool:

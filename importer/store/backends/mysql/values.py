@@ -8,6 +8,7 @@ import sqlalchemy as sa
 from sqlalchemy import ColumnElement
 
 from importer.schema.fields.storage import is_single_on_mysql
+from importer.store.backends.mysql import timestamps
 from importer.store.backends.stored import JsonText, Lenient, Processor, Stored, beneath
 
 
@@ -15,6 +16,8 @@ def as_stored(column: ColumnElement[Any], dialect: sa.Dialect) -> ColumnElement[
     kind = beneath(column.type, dialect)
     if isinstance(kind, sa.JSON):
         return sa.type_coerce(column, JsonText(column.type, type_parses=True))
+    if timestamps.is_timestamp(column, dialect):
+        return sa.type_coerce(timestamps.as_utc_text(column), _FromText(column.type))
     if isinstance(kind, sa.Date | sa.DateTime | sa.Time):
         return sa.type_coerce(sa.func.concat(column), _FromText(column.type))
     if isinstance(kind, sa.Float):
