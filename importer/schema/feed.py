@@ -6,7 +6,6 @@ from dataclasses import KW_ONLY, dataclass, field
 from datetime import UTC, datetime
 from importlib.util import find_spec
 from os import PathLike
-from ssl import SSLContext
 from typing import Any
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
@@ -15,18 +14,13 @@ from importer.errors import SetupError
 from importer.schema.context import Actor
 from importer.schema.option_types import check_dataclass_types
 from importer.schema.problems import DOUBTS, split_keep_word
+from importer.schema.source_options import mistake_in_options
 
 # What each choice of `accept` makes of a file, as an upload's `auto_accept`.
 ACCEPTS = {"never": None, "clean": "clean", "valid": "partial"}
 # Each scheme, and the module that its extra installs.
 _SCHEMES = {"http": None, "https": None, "s3": "s3fs", "sftp": "paramiko"}
 _ADDRESS = re.compile(r"[^\s@,<>]+@[^\s@,<>]+")
-_HTTP_OPTIONS: dict[str, tuple[Any, str]] = {
-    **dict.fromkeys(("headers", "params", "cookies"), (Mapping, "a dict")),
-    "auth": (tuple | list, "a user and a password"),
-    "proxy": (str, "a URL"),
-    "ssl": (SSLContext | bool, "an SSLContext"),
-}
 
 
 @dataclass(eq=False)
@@ -137,16 +131,8 @@ class Feed:
             )
         if (module := _SCHEMES[self.scheme]) and not find_spec(module):
             raise self.mistake(f"this source needs an extra. Run: pip install 'importer[{self.scheme}]'")
-        if self.scheme in ("http", "https"):
-            self._check_http_options()
-
-    def _check_http_options(self) -> None:
-        for name in self.options.keys() - _HTTP_OPTIONS.keys():
-            raise self.mistake(f"options has {name!r}. For a URL, choose from {', '.join(_HTTP_OPTIONS)}.")
-        # The values are secrets, so the message must not quote them.
-        for name, value in self.options.items():
-            if not isinstance(value, _HTTP_OPTIONS[name][0]):
-                raise self.mistake(f"in options, give {name} as {_HTTP_OPTIONS[name][1]}.")
+        if mistake := mistake_in_options(self.scheme, self.options):
+            raise self.mistake(mistake)
 
     def _check_schedule(self) -> None:
         try:

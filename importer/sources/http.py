@@ -45,7 +45,7 @@ class Http(Source):
             headers |= basic_authorization(auth[0], auth[1])
         if cookies := self.options.get("cookies"):
             headers["Cookie"] = "; ".join(f"{name}={value}" for name, value in cookies.items())
-        response = self._client.get(url, headers | dict(self.options.get("headers", {})))
+        response = self._client.get(url, headers | dict(self.options.get("headers") or {}))
         if response.status == 200:
             return response
         response.close()

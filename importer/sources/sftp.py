@@ -37,7 +37,7 @@ class Sftp(RemoteFolder):
             given["key_filename"] = [str(Path(path).expanduser()) for path in paths]
         # Given a password or a key, it offers the server none of this account's other keys.
         searches = given.keys().isdisjoint(("password", "key_filename", "pkey"))
-        port = int(given.pop("port", url.port or 22))
+        port = int(given.pop("port", None) or url.port or 22)
         usual = {"timeout": self.seconds, "allow_agent": searches, "look_for_keys": searches}
         self._client = client = paramiko.SSHClient()
         client.set_missing_host_key_policy(_RefuseUnknown())
