@@ -193,7 +193,7 @@ class _Turn(Escort):
             channel="feed",
             mode=feed.mode,
             params=named_values(feed.params, "params"),
-            reading=parse_reading({"profile": feed.profile}),
+            reading=parse_reading({"profile": feed.profile, "keep": feed.keep}),
             auto_accept=ACCEPTS[feed.accept],
             sync=feed.sync,
             feed=feed.name,
