@@ -98,6 +98,10 @@ class Backend(Catalog):
         """Whether `check_deferred_constraints` leaves some of the table's for the caller to check."""
         return False
 
+    def reuses_ids(self, table: Table) -> bool:
+        """Say whether the table may give a deleted record's id to a new one."""
+        return False
+
     # Queries on our own tables
 
     @contextmanager
