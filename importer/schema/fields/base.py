@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from importer.errors import Doubtful, Invalid, SetupError
 from importer.messages import Message, counted, hosts_text
-from importer.reading.cells import ERROR, UNSAVED_FORMULA, Cell, text_of
+from importer.reading.cells import ERROR, UNCLEAR_DIGITS, UNSAVED_FORMULA, Cell, text_of
 from importer.schema.fields.column_facts import ColumnFacts
 from importer.schema.fields.storage import Storage, is_required, storage_of
 from importer.schema.fields.strings import UNSTORABLE, quoted, storable, tidy, visible
@@ -319,6 +319,14 @@ def _cell_error(text: str) -> Invalid:
                 "This formula has no saved result. Open the file in a spreadsheet program and save it again."
             ),
             code="unsaved_formula",
+        )
+    if text == UNCLEAR_DIGITS:
+        return Invalid(
+            Message(
+                "This cell of the web page has two numbers side by side, and one may be hidden or struck "
+                "out. Type the value, or copy the table from a browser and paste it into a new upload."
+            ),
+            code="unclear_digits",
         )
     return Invalid(
         Message("{text} is a spreadsheet error. Mend the formula, or type the value.", text=quoted(text)),
