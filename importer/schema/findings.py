@@ -3,11 +3,12 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 from importer.reading.cells import DATE, Cell, text_of
 from importer.schema.fields import Field, List, Number, Text
 from importer.schema.fields.currencies import signs_by_position, usual_and_odd_signs
+from importer.schema.fields.damaged_codes import short_date_texts
 from importer.schema.fields.date_spellings import date_readings
 from importer.schema.lookup import Lookup
 
@@ -19,17 +20,21 @@ class ColumnCounts:
     """Counts that grow with each batch of rows. They are saved in staging's checkpoint."""
 
     signs: dict[str, int] = field(default_factory=dict)
-    dates: int = 0  # cells that a workbook holds as dates
+    dates: int = 0  # cells that a workbook holds as dates, or that are written like 4-Mar
     words: int = 0  # filled cells with no digit, such as "XL" or "unknown"
     has_codes: bool = False  # some cell has a digit and is not a date
 
-    def add(self, typed: Field, cells: Sequence[Cell], may_hold_dates: bool) -> bool:
+    @staticmethod
+    def applies_to(typed: Field) -> bool:
+        return isinstance(typed, Number | Text | Lookup | List)
+
+    def add(self, typed: Field, cells: Sequence[Cell], has_typed_dates: bool) -> bool:
         """Count a batch's cells. Return whether the findings bear on any of them."""
         if isinstance(typed, List) and isinstance(typed.item, Number):
             return self._add_signs([item or "" for items in typed.items_in(cells) for item in items])
         if isinstance(typed, Number):
             return self._add_signs(cells)
-        return may_hold_dates and isinstance(typed, Text | Lookup | List) and self._add_dates(cells)
+        return isinstance(typed, Text | Lookup | List) and self._add_dates(cells, has_typed_dates)
 
     def _add_signs(self, cells: Sequence[Cell]) -> bool:
         signs = signs_by_position(cells)
@@ -38,8 +43,19 @@ class ColumnCounts:
                 self.signs[sign] = self.signs.get(sign, 0) + 1
         return bool(signs)
 
-    def _add_dates(self, cells: Sequence[Cell]) -> bool:
-        others = [cell for cell in cells if isinstance(cell, str) or cell[0] != DATE]
+    def _add_dates(self, cells: Sequence[Cell], has_typed_dates: bool) -> bool:
+        try:
+            written = short_date_texts(cast(Sequence[str], cells))
+        except TypeError:  # some cells are not plain text
+            written = short_date_texts(list(map(text_of, cells)))
+        if not (written or has_typed_dates):  # the usual batch of a text file, which must stay quick
+            self.words += len(cells) - cells.count("")
+            return False
+        others = [
+            cell
+            for position, cell in enumerate(cells)
+            if position not in written and (isinstance(cell, str) or cell[0] != DATE)
+        ]
         self.dates += len(cells) - len(others)
         if not self.has_codes:
             texts = list(filter(None, map(str.strip, map(text_of, others))))

@@ -14,6 +14,7 @@ from importer.schema.fields.damaged_codes import Doubts, damaged_codes, has_lost
 from importer.schema.fields.list_cells import join_items, replace_item, split_items
 from importer.schema.fields.strings import UNSTORABLE, tidy
 from importer.schema.resource import Inferred
+from importer.schema.scope import parts_of
 
 
 class Lookup(Field):
@@ -47,6 +48,10 @@ class Lookup(Field):
         super().__init__(name, **options)
         if not by or isinstance(fields, str):
             raise SetupError(f"lookup '{name}' needs a column in by, and a list in fields if it has any.")
+        if any(isinstance(part, str | int | set) for part in parts_of(scope)):
+            raise SetupError(
+                f"The field {name!r}: scope must be a dict, an SQL filter, or a function."
+            )
         if self._into or self._virtual:
             raise SetupError(f"lookup '{name}' fills a foreign key. Remove its into or virtual.")
         self.by = by if isinstance(by, str) else by[0] if len(by) == 1 else list(by)

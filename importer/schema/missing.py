@@ -6,6 +6,7 @@ from typing import Any
 
 from importer.errors import SetupError
 from importer.schema.fields import Field
+from importer.schema.option_types import check_option_types
 
 
 @dataclass(frozen=True)
@@ -18,8 +19,9 @@ class Missing:
     max_share: float = 0.2
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.set, Mapping) and self.set and isinstance(self.restore, Mapping)):
+        if not (isinstance(self.set, Mapping) and self.set):
             raise SetupError("missing needs set: what marks a record as retired, like active = false.")
+        check_option_types("missing", Missing, {"restore": self.restore})
         if type(self.max_share) not in (int, float) or not 0 <= self.max_share <= 1:
             raise SetupError(f"max_share is {self.max_share!r}. Give a share from 0 to 1, like 0.2.")
 

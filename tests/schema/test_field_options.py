@@ -1,11 +1,12 @@
 """A field's option of the wrong type stops the app at start."""
 
+import asyncio
 import inspect
 
 import pytest
 
 import importer
-from importer import Choice, Field, Integer, List, Lookup, Number, SetupError, Text
+from importer import Choice, Field, Integer, List, Lookup, Missing, Number, SetupError, Text
 from importer.standalone.toml_options import keywords_of
 
 FIELD_TYPES = [each for each in vars(importer).values() if inspect.isclass(each) and issubclass(each, Field)]
@@ -31,6 +32,14 @@ def test_every_option_refuses_a_function(field_type):
         (lambda: Choice("x", "small"), "choices is 'small'"),
         (lambda: List("x", of=int), "need a plain field"),
         (lambda: Lookup("x", by="name", create="false"), "create is 'false'"),
+        (lambda: Lookup("x", by="name", scope="tenant"), "scope"),
+        (lambda: Lookup("x", by="name", scope=False), "scope"),
+        (lambda: Text("x", validators=[asyncio.sleep]), "is async"),
+        (lambda: Text("x", translate={"a": str.upper}), "one text for each cell"),
+        (lambda: Missing("active"), "missing needs set"),
+        (lambda: Missing({"active": False}, restore=True), "restore is True"),
+        (lambda: Missing({"active": False}, max_share="0.2"), "max_share is '0.2'"),
+        (lambda: Missing({"active": False}, max_share=True), "max_share is True"),
     ],
 )
 def test_the_error_names_the_option_and_the_cure(declare, message):

@@ -99,8 +99,18 @@ class Field:
         self.required = required
         self.help = hosts_text(help)
         self.validators = tuple(validators)
+        if any(map(inspect.iscoroutinefunction, self.validators)):
+            raise SetupError(
+                f"A validator of {name!r} is async, so it would never run. Give a plain function."
+            )
         if translate:
-            self._translations = {tidy(str(old)).casefold(): str(new) for old, new in translate.items()}
+            if any(
+                callable(new) or isinstance(new, list | tuple | set | Mapping) for new in translate.values()
+            ):
+                raise SetupError(f"The field {name!r}: translate must give one text for each cell.")
+            self._translations = {
+                tidy(str(old)).casefold(): "" if new is None else str(new) for old, new in translate.items()
+            }
         if into and virtual:
             raise SetupError(f"The field {name!r} has both into and virtual. Keep one.")
         if into:
@@ -252,7 +262,8 @@ class Field:
             value = self._admit(value, text)
             for validator in self.validators:
                 try:
-                    validator(value)
+                    if validator(value) is False and value is not False:  # it was written as a test
+                        raise Invalid(Message("{text} is not allowed here. Check it.", text=quoted(text)))
                 except Doubtful as doubt:
                     warning = warning or self._problem(doubt, text, warning=True)
             if own_doubt := self._doubt(text):  # it may block the row, so no mere warning may hide it

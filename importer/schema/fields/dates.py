@@ -96,13 +96,7 @@ class Date(Dated):
     def parse(self, text: str) -> Any:
         moment = self._moment(text)
         if moment.time.replace(tzinfo=None) != MIDNIGHT:
-            raise Invalid(
-                Message(
-                    "{text} has a time of day, which would be lost. Give the date alone.", text=quoted(text)
-                ),
-                code="time_lost",
-                suggestion=moment.date.isoformat(),
-            )
+            raise _time_lost(text, moment.date)
         return moment.date
 
     def describe(self) -> str:
@@ -128,6 +122,7 @@ class DateTime(Dated, _HasSeconds):
     input_type = "datetime-local"
     _kinds = ("datetime",)
     _aware = True
+    _midnight_only = False
 
     @checks_option_types
     def __init__(
@@ -189,10 +184,22 @@ class DateTime(Dated, _HasSeconds):
     def _fit(self, storage: Storage) -> None:
         self._aware, self._second_digits = storage.aware, storage.precision
 
+    def at_midnight_only(self) -> Self:
+        """Return a copy for a column that keeps only the date."""
+        twin = copy.copy(self)
+        twin._midnight_only = True
+        return twin
+
     def _admit(self, value: Any, text: str) -> Any:
         if not isinstance(value, dt.datetime):
             return super()._admit(value, text)
         _check_fraction(value.microsecond, self._second_digits, text)
+        stored = self._in_stored_zone(value)
+        if self._midnight_only and stored.time() != MIDNIGHT:
+            raise _time_lost(text, value.date())
+        return stored
+
+    def _in_stored_zone(self, value: dt.datetime) -> dt.datetime:
         value = value if value.tzinfo else value.replace(tzinfo=self._zone)
         if self._aware:
             return value.astimezone(dt.UTC)
@@ -202,7 +209,7 @@ class DateTime(Dated, _HasSeconds):
         return value.astimezone(self._stored_zone).replace(tzinfo=None)
 
     def _read_plain(self, texts: list[str]) -> list[Any]:
-        if self._zone is not dt.UTC or self._stored_zone is not dt.UTC:
+        if self._zone is not dt.UTC or self._stored_zone is not dt.UTC or self._midnight_only:
             return super()._read_plain(texts)
         values: list[dt.datetime | None] = []
         read, offset = dt.datetime.fromisoformat, "Z" if self._aware else ""
@@ -233,6 +240,13 @@ class Time(_HasSeconds):
 
     def _fit(self, storage: Storage) -> None:
         self._second_digits = storage.precision
+
+
+def _time_lost(text: str, day: dt.date) -> Invalid:
+    message = Message(
+        "{text} has a time of day, which would be lost. Give the date alone.", text=quoted(text)
+    )
+    return Invalid(message, code="time_lost", suggestion=day.isoformat())
 
 
 def _zone_named(zone: str, field: str) -> dt.tzinfo:

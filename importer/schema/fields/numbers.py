@@ -17,6 +17,7 @@ from importer.schema.fields.currencies import is_currency, may_be_same, signs_by
 from importer.schema.fields.damaged_codes import (
     Doubts,
     has_lost_digits,
+    is_shortened_by_excel,
     lost_digits_doubt,
     rounded_workbook_numbers,
 )
@@ -40,6 +41,7 @@ class Number(Conventional):
     _float_bits: int | None = None
     _integer_bits: int | None = None
     _unsigned = False
+    _is_decimal_column = False  # NUMERIC, as opposed to a float
     currency: str | None = None  # an instance has it only where it is given, to keep older fingerprints
 
     @checks_option_types
@@ -157,10 +159,11 @@ class Number(Conventional):
     @property
     def _is_exact(self) -> bool:
         """Tell whether every digit counts, as in a barcode or a price, and unlike in a measurement."""
-        return self.scale is not None
+        return self.scale is not None or self._is_decimal_column
 
     def _doubt(self, text: str) -> Doubtful | None:
-        return lost_digits_doubt(text) if self._is_exact and has_lost_digits(text) else None
+        is_damaged = has_lost_digits(text) if self._is_exact else is_shortened_by_excel(text)
+        return lost_digits_doubt(text) if is_damaged else None
 
     def _column_doubts(self, cells: Sequence[Cell], texts: list[str], kinds: dict[int, str]) -> Doubts:
         return rounded_workbook_numbers(texts, kinds if self._is_exact else {})
@@ -210,7 +213,12 @@ class Number(Conventional):
         self._binds, self._unsigned = storage.binds, storage.unsigned
         if storage.kind == "integer":
             self._integer_bits, self.scale = storage.bits, 0
+            if storage.bounds:
+                low, high = map(Decimal, storage.bounds)
+                self.minimum, self.maximum = max(self.minimum or low, low), lower_of(self.maximum, high)
             return
+        if storage.scale is None and storage.binds is Decimal:
+            self._is_decimal_column = True
         self._float_bits = storage.bits
         scale = lower_of(self.scale, storage.scale)
         if storage.precision is not None:
@@ -224,6 +232,12 @@ class Number(Conventional):
         """Return a copy that refuses a number with more decimals than this."""
         twin = copy.copy(self)
         twin.scale = lower_of(self.scale, most)
+        return twin
+
+    def in_single_float(self) -> Self:
+        """Return a copy that refuses a number which a 32-bit float would round."""
+        twin = copy.copy(self)
+        twin._float_bits = 32
         return twin
 
     def _read_plain(self, texts: list[str]) -> list[Any]:

@@ -23,6 +23,7 @@ class Storage:
     precision: int | None = None  # a number's digits, or those of a fraction of a second
     scale: int | None = None
     unsigned: bool = False
+    bounds: tuple[int, int] | None = None  # of an integer that holds less than its bits could
     flag: bool = False  # an integer that by custom is yes or no
     aware: bool = False
     choices: dict[Any, str] = field(default_factory=dict)  # each allowed value, with its stored spelling
@@ -91,7 +92,8 @@ def _as_mysql_has_it(storage: Storage, type_: Any) -> Storage:
     if name == "SET":
         return Storage("other")
     if name == "YEAR":
-        return Storage("integer", int, bits=16, unsigned=True)
+        # It would take 48 for 2048, and 99 for 1999.
+        return Storage("integer", int, bits=16, unsigned=True, bounds=(1901, 2155))
     if name == "BIT":
         return Storage("integer", int, bits=type_.length or 1, unsigned=True, flag=(type_.length or 1) == 1)
     match storage.kind:

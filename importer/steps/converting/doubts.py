@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
+from importer.schema.fields.damaged_codes import is_short_date_text
 from importer.schema.problems import DOUBTS, Problem, keep_word
 from importer.steps.runtime.upload_work import Run
 from importer.store import problems as problem_store
 from importer.store.upload_state import MadeFix, Upload
 
 KEEP = "keep"  # the action in Review
-# These rest on how a workbook held the cell, which an error report, being all text, no longer shows.
+# These rest on how a workbook held the cell, or on the rest of its column. An error report shows neither.
 _OF_WORKBOOK_CELLS = ("date_in_text", "lost_digits")
 
 
@@ -30,7 +31,8 @@ def doubts_of_first_upload(run: Run, name: str, texts: Sequence[str]) -> dict[st
         {
             text
             for text in texts
-            if len(text) < 40 and text[:4].isdecimal() and text.isascii() and text.isprintable()
+            if (len(text) < 40 and text[:4].isdecimal() and text.isascii() and text.isprintable())
+            or is_short_date_text(text)
         }
     )
     assert run.upload.parent_id is not None

@@ -8,7 +8,6 @@ from typing import Any
 from importer.messages import Message, counted
 from importer.reading.cells import text_of
 from importer.schema.conventions import Evidence, Settled, century_question, settle
-from importer.schema.fields import List
 from importer.schema.fields.strings import listed, quoted
 from importer.schema.findings import ColumnCounts
 from importer.schema.mapping import UNUSED, Question, column_title
@@ -86,7 +85,7 @@ class ColumnEvidence:
                 self._examples[str(column)] = quoted(text)
         has_dates = layout is not None and layout.format not in ("text", "json")
         for name, field in self._run.binding.fields.items():
-            if not (has_dates or name in self._evidence or isinstance(field, List)):
+            if not (name in self._evidence or (name in self._counts and ColumnCounts.applies_to(field))):
                 continue
             cells = cells_for(mapping, name, lines)
             if name in self._evidence:

@@ -2,7 +2,9 @@
 
 import datetime as dt
 import enum
+import itertools
 import random
+import string
 import struct
 import uuid
 from decimal import Decimal
@@ -134,6 +136,58 @@ def test_random_records_of_every_column_type_come_back_unchanged(host):
     assert host.work(upload).tally.count("unchanged") == RECORDS
 
 
+# Each database's own types, with values that SQLAlchemy or a cell cannot express.
+OWN_TYPES = {
+    "sqlite": {
+        "INTEGER": ["'many'", "1.5", "''", "9223372036854775807"],
+        "NUMERIC": ["4006381333931", "1e22", "'n/a'", "0.1 + 0.2"],
+        "REAL": ["9e999", "4.00638e12", "-0.0"],
+        "BOOLEAN": ["2", "'t'", "-1"],
+        "DATE": ["'15/06/48'", "45322", "'2024-01-31 09:30'"],
+        "DATETIME": ["'2024-01-31T09:30:00Z'", "1706693400", "'2024-01-31'"],
+        "TEXT": ["'2-Sep'", "'TP53'", "'19%'", "'a' || char(0) || 'b'"],
+    },
+    "postgresql": {
+        "NUMERIC": ["'NaN'", "'Infinity'", "1e40", "0.12345678901234567890123456789012345"],
+        "REAL": ["'-Infinity'", "'NaN'", "1e-45", "4.00638e12"],
+        "DATE": ["'infinity'", "'0044-03-15 BC'", "'10000-01-01'", "'0024-01-31'"],
+        "TIMESTAMPTZ": ["'-infinity'", "'9999-12-31 23:59:59-08'", "'1890-01-01 00:00:00.000001'"],
+        "TIME": ["'24:00'", "'00:00:00.000001'"],
+        "CHAR(5)": ["'a'", "''", "' b'"],
+        "NUMERIC[]": ["'{1.50,NULL}'", "'{}'", "'{1200,3400}'", "'{1,50}'"],
+        "TEXT[]": ["'{{a,b},{c,d}}'", "'[0:1]={a,b}'"],
+        "JSONB": ["'null'", "'1e400'", "'0.12345678901234567890123'", "'\"\"'"],
+    },
+    "mysql": {
+        "YEAR": ["0", "1901", "2155"],
+        "TINYINT(1)": ["2", "-1", "0"],
+        "BIT(1)": ["1", "0"],
+        "BIT(12)": ["4095", "0"],
+        "BIGINT UNSIGNED": ["18446744073709551615"],
+        "INT(5) ZEROFILL": ["417"],
+        "DECIMAL(65, 30)": ["0.123456789012345678901234567891"],
+        "FLOAT": ["1234567.9", "4.00638e12"],
+        "TIME": ["'838:59:59'", "'-01:30'", "'24:00'"],
+        "TIMESTAMP(6) NULL": ["'2024-10-27 01:30:00.000001'"],
+        "ENUM('', 'a', 'B ')": ["''", "'a'", "'B'"],
+    },
+}
+
+
+def test_a_databases_own_types_and_odd_values_come_back_unchanged(host):
+    kinds = OWN_TYPES[host.db.engine.dialect.name.replace("mariadb", "mysql")]
+    names = [f"value_{letter}" for letter, _ in zip(string.ascii_lowercase, kinds, strict=False)]
+    columns = ", ".join(f"{name} {kind}" for name, kind in zip(names, kinds, strict=True))
+    rows = list(itertools.zip_longest(*kinds.values(), fillvalue="NULL"))
+    inserts = [
+        f"INSERT INTO items (sku, {', '.join(names)}) VALUES ('S{number}', {', '.join(row)})"
+        for number, row in enumerate(rows)
+    ]
+    table = f"CREATE TABLE items (id $id, sku VARCHAR(9) NOT NULL UNIQUE, {columns})"
+    mount(host, table, *inserts, fields=["sku", *names])
+    assert comes_back_unchanged(host) == len(rows)
+
+
 DOCUMENTS = "CREATE TABLE items (id $id, sku VARCHAR(20) NOT NULL UNIQUE, name VARCHAR(9), data JSON)"
 
 
@@ -183,8 +237,8 @@ LEFT = Missing(set={"active": False, "reason": "left"}, restore={"active": True,
 
 
 @pytest.mark.parametrize("fields", [["sku"], ["sku", "active"]])
-def test_a_sync_of_an_untouched_export_leaves_retired_records_retired(sqlite_host, fields):
-    host = mount(sqlite_host, *STAFF, fields=fields, missing=LEFT)
+def test_a_sync_of_an_untouched_export_leaves_retired_records_retired(host, fields):
+    mount(host, *STAFF, fields=fields, missing=LEFT)
     assert comes_back_unchanged(host, sync=True) == 2
 
 

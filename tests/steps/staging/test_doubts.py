@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 import sqlalchemy as sa
 
-from importer import Doubtful, Integer, Json, List, Number, Resource, Text
+from importer import Boolean, Doubtful, Integer, Json, List, Number, Resource, Text
 from importer.errors import Refused
 from importer.steps.reports import error_report
 from tests.support.orders import problems
@@ -106,6 +106,10 @@ def test_a_script_keeps_a_doubt_in_every_field_or_in_one(items, option, created)
         (Text("x"), "4,00638E+12"),
         (Text("x"), "4.006381333931e+12"),
         (Text("x"), "1.23E+05"),
+        (Text("x"), "4.00638E+012"),
+        (Text("x"), "+4.47911E+11"),
+        (Number("x"), "4.00638E+12"),
+        (Number("x").fit(sa.Column("x", sa.Numeric()), "postgresql"), "4.1E+12"),
         (Text("x"), ["number", "12345678901234500000"]),
         (Integer("x"), ["number", "1234567890123450000"]),
         (Number("x", scale=0), "4.00638E+12"),
@@ -119,6 +123,7 @@ def test_a_damaged_code_is_noticed_in_any_field_that_could_hold_one(field, cell)
 def test_ordinary_codes_and_measurements_raise_no_doubt():
     assert Text("x").convert(["12E34", "2E10", "E+11", "1.5E3"])[1] == {}
     assert value_of(Number("x"), "6.022E+23") == 6022 * 10**20
+    assert Number("x").convert(["3.5E+12", "4.00638e+12", "1.23456E+25"])[1] == {}
 
 
 def test_a_validators_warning_does_not_hide_a_doubt(items):
@@ -145,6 +150,30 @@ MARCH_4 = dt.date(2025, 3, 4)
 def test_a_date_in_a_text_column_is_doubted_unless_the_column_holds_dates(items, cells, doubtful):
     host = items()
     assert problems(host, host.stage(book("code", *cells))) == {row: ["date_in_text"] for row in doubtful}
+
+
+@pytest.mark.parametrize(
+    ("cells", "doubtful"),
+    [
+        (["TP53", "2-Sep", "1-Mar"], [3, 4]),
+        (["XL", "Mar-01"], [3]),
+        (["13-14", "04. Mrz", "06-mai"], [3, 4]),
+        (["Jan-24", "Feb-24", "unknown"], []),
+        (["A-1", "MAR-01", "2-set", "6-Pin", "Box-12"], []),
+    ],
+)
+def test_a_code_that_was_saved_as_a_date_in_a_text_file_is_doubted(items, cells, doubtful):
+    host = items()
+    assert problems(host, host.stage(column("code", *cells))) == {row: ["date_in_text"] for row in doubtful}
+
+
+def test_a_date_is_doubted_when_the_codes_come_in_a_later_batch_and_in_its_corrections(items, monkeypatch):
+    monkeypatch.setattr("importer.steps.runtime.upload_work.BATCH_ROWS", 2)
+    host = items()
+    upload = host.run(column("code", "2-Sep", "1-Mar", *["TP53"] * 50))
+    assert set(stored(host, "code")) == {"TP53"}
+    report = b"".join(error_report.as_csv(host.site, upload)).replace(b"S3,1-Mar", b"S3,")
+    assert problems(host, host.stage(report, parent_id=upload.id)) == {2: ["date_in_text"]}
 
 
 def test_a_date_among_codes_is_doubted_again_if_the_corrections_leave_it(host):
@@ -283,3 +312,31 @@ def test_decimals_that_only_the_declared_column_has_are_not_rounded_away(host):
     table = sa.Table("items", sa.MetaData(), sa.Column("id", sa.Integer, primary_key=True), *columns)
     host.mount(Resource("items", table=table, fields=["sku", "price"]))
     assert problems(host, host.stage(column("price", "1.25", "1.2567"))) == {3: ["too_precise"]}
+
+
+@only_on("postgresql", "mysql")
+def test_a_declared_column_that_is_finer_in_kind_loses_nothing_either(host):
+    single = "REAL" if host.db.engine.dialect.name == "postgresql" else "FLOAT"
+    create(host, f"CREATE TABLE items (id $id, sku VARCHAR(20), ratio {single}, seen DATE)")
+    columns = [sa.Column("sku", sa.String(20)), sa.Column("ratio", sa.Double), sa.Column("seen", sa.DateTime)]
+    table = sa.Table("items", sa.MetaData(), sa.Column("id", sa.Integer, primary_key=True), *columns)
+    host.mount(Resource("items", table=table, fields=["sku", "ratio", "seen"]))
+    upload = host.stage("sku,ratio,seen\nA,1.25,2024-01-31\nB,12345678.91,\nC,,2024-01-31 09:30\n")
+    assert problems(host, upload) == {3: ["too_precise"], 4: ["time_lost"]}
+
+
+@only_on("mysql")
+def test_a_year_column_takes_only_years_that_it_stores_as_written(host):
+    mount(host, "CREATE TABLE items (id $id, sku VARCHAR(20), built YEAR)", fields=["sku", "built"])
+    upload = host.run(column("built", "1948", "48", "1900", "2156"))
+    assert problems(host, upload) == {row: ["out_of_range"] for row in (3, 4, 5)}
+    assert stored(host, "built") == [1948]
+
+
+def test_a_validator_that_returns_false_refuses_the_value():
+    assert problem_of(Integer("x", validators=[lambda count: count > 0]), "0").code == "invalid"
+    assert value_of(Boolean("x", validators=[lambda flag: flag]), "no") is False
+
+
+def test_a_translation_to_none_is_a_blank():
+    assert Text("x", translate={"n/a": None}).convert(["N/A"]) == ([None], {})
