@@ -49,9 +49,7 @@ class Lookup(Field):
         if not by or isinstance(fields, str):
             raise SetupError(f"lookup '{name}' needs a column in by, and a list in fields if it has any.")
         if any(isinstance(part, str | int | set) for part in parts_of(scope)):
-            raise SetupError(
-                f"The field {name!r}: scope must be a dict, an SQL filter, or a function."
-            )
+            raise SetupError(f"The field {name!r}: scope must be a dict, an SQL filter, or a function.")
         if self._into or self._virtual:
             raise SetupError(f"lookup '{name}' fills a foreign key. Remove its into or virtual.")
         self.by = by if isinstance(by, str) else by[0] if len(by) == 1 else list(by)

@@ -123,6 +123,7 @@ class DateTime(Dated, _HasSeconds):
     _kinds = ("datetime",)
     _aware = True
     _midnight_only = False
+    _span: tuple[dt.datetime, dt.datetime] | None = None
 
     @checks_option_types
     def __init__(
@@ -183,6 +184,8 @@ class DateTime(Dated, _HasSeconds):
 
     def _fit(self, storage: Storage) -> None:
         self._aware, self._second_digits = storage.aware, storage.precision
+        if storage.span:
+            self._span = storage.span
 
     def at_midnight_only(self) -> Self:
         """Return a copy for a column that keeps only the date."""
@@ -201,6 +204,9 @@ class DateTime(Dated, _HasSeconds):
 
     def _in_stored_zone(self, value: dt.datetime) -> dt.datetime:
         value = value if value.tzinfo else value.replace(tzinfo=self._zone)
+        if self._span and not self._span[0] <= value <= self._span[1]:
+            message = Message("{text} is too early or too late for this column to hold.", text=quoted(text))
+            raise Invalid(message, code="out_of_range")
         if self._aware:
             return value.astimezone(dt.UTC)
         local = value.replace(tzinfo=None)
@@ -209,7 +215,7 @@ class DateTime(Dated, _HasSeconds):
         return value.astimezone(self._stored_zone).replace(tzinfo=None)
 
     def _read_plain(self, texts: list[str]) -> list[Any]:
-        if self._zone is not dt.UTC or self._stored_zone is not dt.UTC or self._midnight_only:
+        if self._zone is not dt.UTC or self._stored_zone is not dt.UTC or self._midnight_only or self._span:
             return super()._read_plain(texts)
         values: list[dt.datetime | None] = []
         read, offset = dt.datetime.fromisoformat, "Z" if self._aware else ""

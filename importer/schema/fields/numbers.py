@@ -42,6 +42,7 @@ class Number(Conventional):
     _integer_bits: int | None = None
     _unsigned = False
     _is_decimal_column = False  # NUMERIC, as opposed to a float
+    _span: tuple[int, int] | None = None  # of a type that also takes 0, for "none"
     currency: str | None = None  # an instance has it only where it is given, to keep older fingerprints
 
     @checks_option_types
@@ -213,9 +214,8 @@ class Number(Conventional):
         self._binds, self._unsigned = storage.binds, storage.unsigned
         if storage.kind == "integer":
             self._integer_bits, self.scale = storage.bits, 0
-            if storage.bounds:
-                low, high = map(Decimal, storage.bounds)
-                self.minimum, self.maximum = max(self.minimum or low, low), lower_of(self.maximum, high)
+            if storage.span:
+                self._span = storage.span
             return
         if storage.scale is None and storage.binds is Decimal:
             self._is_decimal_column = True
@@ -238,6 +238,12 @@ class Number(Conventional):
         """Return a copy that refuses a number which a 32-bit float would round."""
         twin = copy.copy(self)
         twin._float_bits = 32
+        return twin
+
+    def with_span(self, span: tuple[int, int]) -> Self:
+        """Return a copy that takes only 0 and the whole numbers from one end of the span to the other."""
+        twin = self.with_decimals(0)
+        twin._span = span
         return twin
 
     def _read_plain(self, texts: list[str]) -> list[Any]:
@@ -282,6 +288,8 @@ class Number(Conventional):
         if self._integer_bits:
             edge = 1 << (self._integer_bits - (not self._unsigned))
             low, high = -edge if low is None else max(low, -edge), lower_of(high, edge - 1)
+        if self._span and number:
+            low, high = max(low or 0, self._span[0]), lower_of(high, self._span[1])
         if low is not None and number < low:
             message = Message("{text} is too small. The least allowed is {low}.", text=quoted(text), low=low)
             raise Invalid(message, code="out_of_range")
@@ -356,7 +364,7 @@ class Integer(Number):
         return Message("{text} is not a whole number. Write it like 42.", text=quoted(text))
 
     def _read_plain(self, texts: list[str]) -> list[Any]:
-        if self._binds is not int or self.precision is not None:
+        if self._binds is not int or self.precision is not None or self._span:
             return [None] * len(texts)
         low = 0 if self.minimum is None else math.ceil(max(self.minimum, Decimal(0)))
         high = math.floor(

@@ -23,9 +23,9 @@ class Storage:
     precision: int | None = None  # a number's digits, or those of a fraction of a second
     scale: int | None = None
     unsigned: bool = False
-    bounds: tuple[int, int] | None = None  # of an integer that holds less than its bits could
     flag: bool = False  # an integer that by custom is yes or no
     aware: bool = False
+    span: tuple[Any, Any] | None = None  # the least and the most, where the type's size does not tell
     choices: dict[Any, str] = field(default_factory=dict)  # each allowed value, with its stored spelling
     converts: bool = False  # the host's own type stands between us and the database
     item: "Storage | None" = None  # of an array
@@ -44,6 +44,9 @@ _BY_PYTHON_TYPE: dict[type, str] = {
     list: "json",
 }
 _MYSQL_TEXT_BYTES = {"TINYTEXT": 255, "TEXT": 65_535, "UNICODE_TEXT": 65_535}
+YEAR_SPAN = (1901, 2155)  # of MySQL's YEAR, which would make 2024 of 24
+# The widest of any version. A server whose TIMESTAMP ends in 2038 refuses a later one itself.
+_TIMESTAMP_SPAN = (dt.datetime.fromtimestamp(1, dt.UTC), dt.datetime.fromtimestamp(2**32 - 1, dt.UTC))
 _SAMPLES: dict[str, list[Any]] = {
     "text": ["0" * 32, "{}"],
     "integer": [1],
@@ -92,8 +95,7 @@ def _as_mysql_has_it(storage: Storage, type_: Any) -> Storage:
     if name == "SET":
         return Storage("other")
     if name == "YEAR":
-        # It would take 48 for 2048, and 99 for 1999.
-        return Storage("integer", int, bits=16, unsigned=True, bounds=(1901, 2155))
+        return Storage("integer", int, bits=16, unsigned=True, span=YEAR_SPAN)
     if name == "BIT":
         return Storage("integer", int, bits=type_.length or 1, unsigned=True, flag=(type_.length or 1) == 1)
     match storage.kind:
@@ -111,6 +113,10 @@ def _as_mysql_has_it(storage: Storage, type_: Any) -> Storage:
         case "number":
             return replace(
                 storage, unsigned=unsigned, precision=storage.precision or 10, scale=storage.scale or 0
+            )
+        case "datetime" if isinstance(type_, sa.TIMESTAMP):
+            return replace(
+                storage, precision=getattr(type_, "fsp", None) or 0, aware=True, span=_TIMESTAMP_SPAN
             )
         case "datetime" | "time":
             return replace(storage, precision=getattr(type_, "fsp", None) or 0)

@@ -8,6 +8,7 @@ import re
 from sqlalchemy import TypeDecorator
 
 from importer.schema.fields import DateTime, Field, Number, Time
+from importer.schema.fields.storage import YEAR_SPAN
 from importer.steps.runtime.upload_work import Run
 
 _DECIMALS = re.compile(
@@ -29,6 +30,8 @@ def with_actual_decimals(run: Run, name: str, field: Field) -> Field:
     facts = owner.target.records.facts.get((column.table, column.name))
     if facts is None:
         return field
+    if isinstance(field, Number) and facts.type.startswith("year"):
+        return field.with_span(YEAR_SPAN)
     if facts.kind == "integer" or (facts.type in _WHOLE_SECONDS and not isinstance(field, Number)):
         return field.with_decimals(0)
     if isinstance(field, Number) and facts.type in _SINGLE_FLOATS:
