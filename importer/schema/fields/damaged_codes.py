@@ -18,7 +18,8 @@ _SHORTENED_BY_EXCEL = re.compile(r"-?[1-9][.,][0-9]{4,5}E\+1[1-9]")
 # What Excel saves in a CSV file for codes such as 3-4 or SEPT2: 4-Mar, Mar-04, 04. Mrz or 04-mars.
 # In lower case it needs the leading zero, because 2-set and 3-gen are ordinary text too.
 _SHORT_DATE = re.compile(
-    r"(?:[0-3]?[0-9]-(?=[A-Z])|[0-3][0-9]\. (?=[A-Z])|0[1-9]-)([^\W\d_][a-zäéû]{2,3})|([A-Z][a-z]{2,3})-[0-9]{2}"
+    r"(?:[0-3]?[0-9]-(?=[A-Z])|[0-3][0-9]\. (?=[A-Z])|0[1-9]-)([^\W\d_][a-zäéû]{2,3})"
+    r"|([A-Z][a-z]{2,3})-[0-9]{2}"
 )
 # Its part from the separator on, which is quick to search for in a whole column with a cell to a line.
 _SHORT_DATE_END = re.compile(r"[-.](?:(?<=[0-9].) ?[^\W\d_]{3,4}|(?<=[a-z]-)[0-9]{2}) *$", re.MULTILINE)

@@ -197,16 +197,16 @@ class DateTime(Dated, _HasSeconds):
         if not isinstance(value, dt.datetime):
             return super()._admit(value, text)
         _check_fraction(value.microsecond, self._second_digits, text)
+        value = value if value.tzinfo else value.replace(tzinfo=self._zone)
+        if self._span and not self._span[0] <= value <= self._span[1]:
+            message = Message("{text} is too early or too late for this column to hold.", text=quoted(text))
+            raise Invalid(message, code="out_of_range")
         stored = self._in_stored_zone(value)
         if self._midnight_only and stored.time() != MIDNIGHT:
             raise _time_lost(text, value.date())
         return stored
 
     def _in_stored_zone(self, value: dt.datetime) -> dt.datetime:
-        value = value if value.tzinfo else value.replace(tzinfo=self._zone)
-        if self._span and not self._span[0] <= value <= self._span[1]:
-            message = Message("{text} is too early or too late for this column to hold.", text=quoted(text))
-            raise Invalid(message, code="out_of_range")
         if self._aware:
             return value.astimezone(dt.UTC)
         local = value.replace(tzinfo=None)

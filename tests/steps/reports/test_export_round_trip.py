@@ -70,7 +70,7 @@ def custom(draw):
 
 
 def columns_for(dialect):
-    """Return, by name, each column's type, the function that draws its values, and its field if it has one."""
+    """Return, by name, each column's type, the function that draws its values, and any declared field."""
     exact = sa.DateTime().with_variant(mysql.DATETIME(fsp=6), "mysql", "mariadb")
     columns = {
         "name": (sa.String(60), text),
