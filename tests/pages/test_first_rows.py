@@ -15,7 +15,7 @@ def submit(pages, **changes):
         if name and value and ('type="radio"' not in tag or " checked" in tag):
             form.setdefault(name[1], []).append(value[1])
     for name, options in re.findall(r'<select[^>]* name="([^"]+)"(.*?)</select>', pages.html, re.DOTALL):
-        form[name] = re.findall(r'value="([^"]*)" selected', options) or [""]
+        form.setdefault(name, []).extend(re.findall(r'value="([^"]*)" selected', options) or [""])
     return pages.post("/uploads/1/columns", **form | changes)
 
 
@@ -71,3 +71,19 @@ def test_json_shows_its_rows_and_has_no_header_to_choose(pages):
 def test_a_patterns_error_stands_beside_the_pattern(pages):
     submit(pages.upload(TITLED), **{"split-column": "#1", "split-pattern": "{Email"})
     assert re.search(r'id="split-problem-1">[^<]*a brace with no partner', pages.html)
+
+
+def test_doubtful_values_can_be_kept_and_the_choice_is_shown_again(pages):
+    pages.upload("email,name\nana@example.com,4.00638E+12\n").get("/uploads/1/columns")
+    assert 'class="problem"' in pages.html
+    submit(pages, **{"keep-doubt": "lost_digits", "keep-field": "name"})
+    assert 'class="problem"' not in pages.html
+    submit(pages, confirm="1").get("/uploads/1/columns")
+    submit(pages, confirm="1")
+    upload = pages.host.site.reload(1)
+    assert (upload.mapping.keep, upload.tally.count("create")) == (["name=lost_digits"], 1)
+
+
+def test_a_column_is_called_blank_only_as_far_as_it_was_read(pages):
+    pages.upload("email,Notes\n" + "".join(f"p{number}@example.com,\n" for number in range(300)))
+    assert "Notes Blank in the first 200 rows" in pages.get("/uploads/1/columns").text

@@ -7,8 +7,10 @@ from threading import Barrier
 import pytest
 
 from importer import Refused
+from importer.schema.problems import DOUBTS
 from importer.schema.profile import Profile
 from importer.steps.actions import controls
+from importer.steps.reports.profiles import DOUBT_NAMES
 from importer.store.profiles import Profiles
 from tests.support.feeds import command
 from tests.support.host import ANA
@@ -202,3 +204,63 @@ def test_a_header_row_goes_with_its_sheet(shop):
     book = workbook(May=[["Title"], ["sku"], ["A"]], June=[["sku"], ["B"], ["C"]])
     may = shop.stage(book, reading={"sheet": "May", "header_row": 2})
     assert shop.confirm(may, sheet="June").total == 2
+
+
+DAMAGED = "sku,name\nA,4.00638E+12\n"
+
+
+@pytest.mark.parametrize(
+    ("keep", "invalid"), [("lost_digits", 0), ("name=lost_digits", 0), ("sku=lost_digits", 1)]
+)
+def test_a_named_profile_keeps_the_doubts_that_it_was_saved_with(shop, keep, invalid):
+    shop.stage(DAMAGED, reading={"keep": keep, "save_profile": "hr"})
+    assert shop.stage(DAMAGED, reading={"profile": "hr"}).tally.count("invalid") == invalid
+    assert ": Numbers that lost digits." in command(shop, "profile", "list").stdout
+
+
+def test_a_doubt_kept_for_one_file_is_a_doubt_in_the_next(shop):
+    assert teach(shop, DAMAGED, keep="lost_digits").created == 1
+    assert shop.stage(DAMAGED.replace("A,", "B,")).tally.count("invalid") == 1
+
+
+def test_a_profile_lends_no_kept_doubts_to_another_layout(shop):
+    teach(shop, "Code,name\nA,Anvil\n", map="Code=sku", keep="lost_digits", save_profile="hr")
+    other = shop.stage("Code,name,stock\nB,4.00638E+12,1\n")
+    assert other.tally.count("invalid") == 1
+
+
+def test_every_doubt_has_a_name_on_the_pages():
+    assert set(DOUBT_NAMES) == set(DOUBTS)
+
+
+def test_two_uploads_each_keep_their_null_word(shop):
+    file = "sku,name\nA,Anvil\n"
+    teach(shop, file, null="-")
+    for upload in [shop.confirm(shop.stage(file, channel="page"), null=word) for word in ("n/a", "NULL")]:
+        shop.accept(upload)
+    assert known(shop)[0].null == ["-", "n/a", "NULL"]
+
+
+@pytest.mark.parametrize(("choice", "skus"), [("skip", ["A", "C"]), ("keep", ["A", "B", "C", "D"])])
+@pytest.mark.parametrize("name", [None, "hr"])
+def test_a_profile_answers_for_hidden_rows(shop, choice, skus, name):
+    page = "<html><table><tr><th>sku<tr><td>{}<tr hidden><td>{}</table>"
+    teach(shop, page.format("A", "B"), hidden_rows=choice, save_profile=name)
+    shop.run(page.format("C", "D"), reading={"profile": name})
+    assert [sku for sku, *_ in shop.sql(STORED)] == skus
+
+
+@pytest.mark.parametrize("name", [None, "hr"])
+def test_a_profile_reads_backslash_quotes_that_the_top_of_a_file_does_not_show(shop, name):
+    teach(shop, "sku,name\nA,Anvil\n", quotes="backslash", save_profile=name)
+    plain = "".join(f"B{number},{'Bolt' * 5}\n" for number in range(6000))
+    upload = shop.stage(f'sku,name\n{plain}C,"3\\" nail, long"\n', reading={"profile": name})
+    assert (upload.status, upload.tally.count("invalid")) == ("staged", 0)
+    shop.accept(upload)
+    assert shop.sql("SELECT name FROM items WHERE sku = 'C'") == [('3" nail, long',)]
+
+
+def test_a_script_is_told_that_it_replaced_a_profile(shop):
+    assert not shop.stage("sku\nA\n", reading={"save_profile": "hr"}).notices
+    again = shop.stage("sku,name\nA,Anvil\n", reading={"save_profile": "HR"})
+    assert again.notices == ["The profile 'hr' was replaced."]

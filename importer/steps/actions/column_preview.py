@@ -10,8 +10,8 @@ from importer.reading.cells import Row, text_of
 from importer.schema.fields.conventional import OPTIONS
 from importer.schema.mapper import Mapper
 from importer.schema.mapping import UNUSED, Mapping, Question, Reading, place_of
-from importer.schema.problems import DOUBTS
 from importer.schema.recall import Recalled
+from importer.steps.converting.doubts import blocking_unless_kept
 from importer.steps.converting.field_cells import cells_for, field_for, split_problems
 from importer.steps.intake.opening import Sight, mode_under, stored_file, with_profile
 from importer.steps.intake.reading_options import check_reading
@@ -35,6 +35,7 @@ _EFFECTIVE = (
     "translations",
     "filled_down",
     "chosen_null",
+    "keep",
     "chosen",
     "two_digit_years",
     "profile",
@@ -119,7 +120,7 @@ def preview(site: Site, upload: Upload, reading: Reading) -> ColumnsPreview:
     try:
         with Sight.of(site, upload, reading).open(stored_file(site, upload)) as (table, recalled):
             layout, (rows, faults) = table.layout, _sample(table)
-            first_rows = _first_rows(table)
+            first_rows = _first_rows(table, rows)
     except Unreadable as error:
         return ColumnsPreview(reading, None, error.sheets, [Question(str(error), error.option or "file")])
     mapper = Mapper(binding, layout, reading, recalled, can_ask=True)
@@ -135,16 +136,18 @@ def preview(site: Site, upload: Upload, reading: Reading) -> ColumnsPreview:
         ]
     _settle_conventions(site, upload, shown)
     lines = [cells for _, cells in rows]
+    previewed = replace(upload, mapping=mapping)
     for name in mapping.fed:
-        typed = field_for(
-            replace(upload, mapping=mapping), binding.fields[name], mapping.conventions.get(name)
-        )
+        typed = field_for(previewed, binding.fields[name], mapping.conventions.get(name))
         filled = [cell for cell in cells_for(mapping, name, lines) if text_of(cell).strip()]
         values, problems = typed.convert(filled[:SHOWN_VALUES])
+        blocking = {
+            at: each.message
+            for at, each in problems.items()
+            if not (each.warning and blocking_unless_kept(previewed, each._replace(field=name)).warning)
+        }
         shown.values[name] = [
-            (problems[at].message, False)
-            if at in problems and (not problems[at].warning or problems[at].code in DOUBTS)
-            else (typed.format(value), True)
+            (blocking[at], False) if at in blocking else (typed.format(value), True)
             for at, value in enumerate(values)
         ]
     for _, problem in split_problems(mapping, lines, binding.key):
@@ -163,10 +166,12 @@ def _sample(table: Table) -> tuple[list[Row], list[Question]]:
     return rows, []
 
 
-def _first_rows(table: Table) -> list[tuple[int, list[str]]]:
+def _first_rows(table: Table, data: list[Row]) -> list[tuple[int, list[str]]]:
     """Return the numbers and texts of the rows at the top of the file, down to a few below its header."""
     layout = table.layout
     rows = [row for row in table.top if row[0] or not layout.headerless]
+    if layout.format == "json":  # its `top` has the keys, and no values
+        rows = [rows[0], *data]
     data_start = sum(number <= layout.header_row for number, _ in rows)
     shown = rows[
         max(0, data_start - 1 - _ROWS_ABOVE_HEADER) : max(_GRID_ROWS, data_start + _ROWS_BELOW_HEADER)

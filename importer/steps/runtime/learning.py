@@ -47,6 +47,8 @@ def save_by_name(connection: Connection, upload: Upload) -> None:
     profile = taught(own or Profile(), layout, reading, upload.mapping)
     if own and stored and own.id == stored.id:
         profile = merged(own, profile, stored)
+    elif stored:
+        notices = [*notices, Message("The profile {name} was replaced.", name=quoted(stored.name))]
     profile = replace(profile, name=name, named=True, mode=upload.mode, confirmed=reading.confirmed)
     saved = profiles.save(replace(profile, id=stored.id if stored else None))
     pinned = asdict(replace(saved, upload_id=upload.id))
@@ -93,10 +95,9 @@ def save_accepted(connection: Connection, upload: Upload, fixes: Sequence[MadeFi
         before = own or Profile()
         profile = merged(before, taught(before, layout, reading, upload.mapping), profile)
         conventions |= upload.mapping.chosen
-        if not profile.named:  # trust in one file's quotes is not trust in the next one's
-            profile = replace(
-                profile, confirmed=True, quotes=None if profile.quotes == "double" else profile.quotes
-            )
+        if not profile.named:  # trust in one file's quotes or doubtful values is not trust in the next one's
+            quotes = None if profile.quotes == "double" else profile.quotes
+            profile = replace(profile, confirmed=True, quotes=quotes, keep=[])
     if own and own.upload_id == upload.id and own.named:  # Review may have changed the mode since the save
         profile = replace(profile, mode=upload.mode)
     profiles.save(replace(profile, conventions=conventions, translate=with_fixes(profile.translate, fixes)))
@@ -123,8 +124,3 @@ def with_fixes(tables: dict[str, dict[str, str]], fixes: Iterable[MadeFix]) -> d
     for fix in fixes:
         tables[fix.field] = redirected(tables.get(fix.field, {}), fix.value or "", fix.text)
     return tables
-
-
-def on_acceptance(connection: Connection, upload: Upload) -> None:
-    if not upload.auto_accept:
-        save_accepted(connection, upload, [fix for fix in upload.fixes if fix.always])

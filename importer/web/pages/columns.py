@@ -17,6 +17,7 @@ from importer.schema.mapping import Reading
 from importer.schema.profile import Profile
 from importer.steps.actions import controls, offers, profiles
 from importer.steps.actions.column_preview import (
+    SAMPLE_ROWS,
     SHOWN_VALUES,
     ColumnsPreview,
     changes_nothing,
@@ -88,8 +89,7 @@ def _as_posted(upload: Upload) -> tuple[ColumnsPreview, matching.Posted | None]:
     site, form = mount().site, request.form
     given = {name: form.get(name) for name in (*LAYOUT_OPTIONS, "profile")}
     given |= {"delimiter": form.get("other_delimiter") or given["delimiter"], "header_row": _header_row()}
-    was = upload.reading
-    layout_only = parse_reading(given, Reading(keep=was.keep, mode_from_profile=was.mode_from_profile))
+    layout_only = parse_reading(given, Reading(mode_from_profile=upload.reading.mode_from_profile))
     posted = matching.posted(site.binding_of(upload), layout_only)
     shown = preview(site, upload, posted.reading)
     shown.questions = [*posted.questions, *shown.questions]
@@ -171,6 +171,9 @@ def _page(
         refusal=refusal,
         shown=shown,
         fingerprint=_fingerprint(shown),
+        blank=Message("Blank")
+        if len(shown.rows) < SAMPLE_ROWS
+        else Message("Blank in the first {count:,} rows", count=SAMPLE_ROWS),
         samples=[texts[:SHOWN_VALUES] for texts in samples],
         delimiters=DELIMITERS,
         sheet_label=table_label if not shown.layout or shown.layout.format == "html" else str,
