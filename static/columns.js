@@ -41,6 +41,19 @@
     event.detail.xhr.addEventListener("loadend", () => (confirming = false));
   });
   document.addEventListener("htmx:beforeSwap", (event) => {
-    if (event.detail.requestConfig.elt.id === "columns" && changedSinceSent && !confirming) event.detail.shouldSwap = false;
+    if (event.detail.requestConfig.elt.id !== "columns" || confirming) return;
+    if (changedSinceSent) event.detail.shouldSwap = false;
+    else holdInPlace(document.activeElement);
   });
+
+  // Questions come and go at the top of the page. The control in use must not move, and its problem must be in view.
+  function holdInPlace(control) {
+    const top = control.getBoundingClientRect().top;
+    document.addEventListener("htmx:afterSettle", () => {
+      const now = document.getElementById(control.id);
+      if (!now?.closest("#columns")) return;
+      scrollBy(0, now.getBoundingClientRect().top - top);
+      now.closest("#shaping fieldset")?.querySelector(".problem")?.scrollIntoView({ block: "nearest" });
+    }, { once: true });
+  }
 })();

@@ -82,14 +82,14 @@ def test_a_guessed_encoding_is_mended_by_its_words(admin):
     people = "email,name\r\nann@example.com,José Muñoz\r\nbo@example.com,María Peña\r\n"
     people += "cy@example.com,Ana Núñez\r\n"
     admin.upload("users", people.encode("cp1252"))
-    admin.expect_text("José Muńoz", "#rows")
+    admin.expect_text("José Muñoz", "#rows")
     admin.look("review-encoding")
     admin.follow("Change the columns")
-    admin.expect_text("Muńoz", "#accented")
+    admin.expect_text("Muñoz", "#accented")
     admin.look("columns-encoding")
     admin.follow("Back, with no change")
-    admin.press("Read it like this", admin.page.locator(".spellings li", has_text="Muñoz"))
-    admin.expect_text("José Muñoz", "#rows")
+    admin.press("Read it like this", admin.page.locator(".spellings li", has_text="Muńoz").first)
+    admin.expect_text("José Muńoz", "#rows")
     expect(admin.page.locator("#spellings")).to_have_count(0)
 
 
@@ -162,6 +162,31 @@ def test_the_header_is_chosen_in_the_first_rows_by_mouse_and_by_keyboard(admin):
     admin.press("Continue to review")
     admin.expect_text("Every row's Role is “viewer”")
     expect(page).to_have_url(review)
+
+
+def test_a_patterns_error_is_in_view_on_a_phone_and_a_named_profile_keeps_doubts(admin):
+    page = admin.page
+    admin.upload("users", "Post,Wer\nana@example.com,4.00638E+12\n")
+    page.set_viewport_size({"width": 390, "height": 700})
+    page.get_by_label("Post", exact=True).select_option("email")
+    page.get_by_label("Wer", exact=True).select_option("name")
+    expect(page.locator("#column-list .problem")).to_have_count(1)
+    page.get_by_text("Shape the values").click()
+    pattern = page.get_by_label("Pattern of fields 1")
+    pattern.evaluate("box => box.scrollIntoView(false)")
+    pattern.fill("{Name")
+    expect(page.locator("#split-problem-1")).to_be_in_viewport(ratio=0.9)
+    expect(pattern).to_be_in_viewport()
+    pattern.fill("")
+    page.get_by_label("Values to keep 1").select_option("lost_digits")
+    expect(page.locator("#columns .problem")).to_have_count(0)
+    page.get_by_label("The profile's name").fill("hr")
+    admin.look("columns-keep")
+    admin.press("Continue to review")
+    admin.expect_heading("Review 1 row")
+    page.goto(f"{admin.url}/resources/users/profiles")
+    admin.expect_text("Keeps doubtful values in every field: Numbers that lost digits.")
+    admin.look("profiles-keep")
 
 
 def test_what_is_remembered_is_shown_and_goes_with_a_discarded_upload(admin):

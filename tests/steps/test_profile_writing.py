@@ -113,6 +113,20 @@ def test_a_fix_does_not_undo_the_columns_that_another_upload_confirmed(shop):
     assert shop.sql(STORED)[2] == ("C", None, 12)
 
 
+def test_a_fix_does_not_keep_a_column_out_that_a_script_left_out(shop):
+    upload = shop.stage("sku,name,stock\nA,Anvil,dozen\n", reading={"map": "name="})
+    shop.review(upload).fix_group(upload.tally.groups[0].id, "replace", "12", always=True)
+    shop.accept(upload)
+    shop.run("sku,name,stock\nB,Bolt,dozen\n")
+    assert shop.sql(STORED)[1] == ("B", "Bolt", 12)
+
+
+def test_a_date_order_that_an_accepted_file_contradicts_settles_nothing_more(shop):
+    teach(shop, "sku,due\nA,25/03/2024\n")
+    shop.run("sku,due\nB,03/25/2024\n")
+    assert shop.stage("sku,due\nC,03/04/2024\n").questions[0].option == "date_order"
+
+
 def test_a_replacement_that_is_itself_invalid_is_not_kept(shop):
     upload = always(shop, "sku,stock\nA,dozen\n", "twelve")
     shop.review(upload).edit_cell(2, 1, "12")

@@ -156,8 +156,10 @@ def test_a_renamed_column_does_not_cost_the_page_the_other_matches_and_translati
     assert shop.sql(STORED) == [("A", "Anvil", 12), ("B", "Bolt", 12)]
 
 
-def test_a_date_order_belongs_to_its_layout_and_a_proved_one_is_kept(shop):
-    shop.run("sku,due\nA,25/03/2024\n", channel="page")
+def test_a_proved_date_order_is_kept_only_with_confirmed_columns_and_for_their_layout(shop):
+    shop.run("sku,due\nZ,25/03/2024\n", channel="page")
+    assert shop.stage("sku,due\nY,03/04/2024\n", channel="page").status == "mapping"
+    shop.accept(shop.confirm(shop.stage("sku,due\nA,25/03/2024\n", channel="page")))
     shop.run("sku,due\nB,03/04/2024\n", channel="page")
     assert shop.sql("SELECT due FROM items WHERE sku = 'B'") == [("2024-04-03",)]
     assert shop.stage("sku,name,due\nC,Clip,03/04/2024\n", channel="page").status == "mapping"

@@ -12,7 +12,6 @@ from importer.schema.mapping import NO_PROFILE
 from importer.schema.profile import Profile
 from importer.schema.recall import pinned_in
 from importer.schema.shaping import redirected
-from importer.schema.signatures import signatures
 from importer.store import uploads
 from importer.store.profiles import Profiles
 from importer.store.upload_state import MadeFix, Upload
@@ -65,14 +64,7 @@ def save_accepted(connection: Connection, upload: Upload, fixes: Sequence[MadeFi
     """Merge the upload's choices, and these fixes, into its layout's profile. Call it only for a person."""
     reading, layout, own = upload.reading, upload.layout, profile_of(upload)
     is_asked = bool(reading.remember or fixes)
-    is_seen = is_asked or (upload.channel in ("page", "feed") and not upload.parent_id)
-    # A script adds no date order or decimal mark, but its file can show that a stored one is unreliable.
-    proved = {
-        name: way
-        for name, way in upload.mapping.proved.items()
-        if is_seen or (own and name in own.conventions)
-    }
-    if layout is None or reading.remember is False or not (can_teach(upload) and (is_asked or own or proved)):
+    if layout is None or reading.remember is False or not (can_teach(upload) and (is_asked or own)):
         return
     profiles = Profiles(connection, upload.resource, upload.tenant)
     profiles.lock()
@@ -80,20 +72,20 @@ def save_accepted(connection: Connection, upload: Upload, fixes: Sequence[MadeFi
     stored = _stored_profile(known, upload, own)
     if own and not stored:
         return  # someone has forgotten it
-    profile = stored or Profile(
-        name=profiles.free_name(layout.headers),
-        headers=layout.headers,
-        columns=dict.fromkeys(signatures(layout.headers)),
-        sheets=layout.sheets,
-        confirmed=False,
-    )
+    profile = stored or Profile(name=profiles.free_name(layout.headers), confirmed=False)
+    # Unasked, a file adds no date order or decimal mark. It can only show that a stored one is unreliable.
+    proved = {
+        name: way for name, way in upload.mapping.proved.items() if is_asked or name in profile.conventions
+    }
     conventions = with_proved(profile.conventions, proved)
     # A named profile takes columns only from an upload that was read with it.
     if (reading.remember and own) or (
         not profile.named and (reading.remember or (fixes and not profile.confirmed))
     ):
         before = own or Profile()
-        profile = merged(before, taught(before, layout, reading, upload.mapping), profile)
+        ours = taught(before, layout, reading, upload.mapping)
+        # To ask for a fix is not to ask that a column be left out of later files.
+        profile = merged(before, ours if reading.remember else ours.without_ignoring(), profile)
         conventions |= upload.mapping.chosen
         if not profile.named:  # trust in one file's quotes or doubtful values is not trust in the next one's
             quotes = None if profile.quotes == "double" else profile.quotes
