@@ -185,7 +185,7 @@ def test_a_patterns_error_is_in_view_on_a_phone_and_a_named_profile_keeps_doubts
     admin.press("Continue to review")
     admin.expect_heading("Review 1 row")
     page.goto(f"{admin.url}/resources/users/profiles")
-    admin.expect_text("Keeps doubtful values in every field: Numbers that lost digits.")
+    admin.expect_text("Numbers that may have lost digits.")
     admin.look("profiles-keep")
 
 

@@ -160,6 +160,8 @@ def test_an_upload_is_sent_back_mended_and_approved(admin, invite):
     other.follow("Approvals")
     other.follow("grades.csv")
     other.page.click("#accept")
+    other.read_changes("It now holds “9”.")
+    other.page.click("#accept")
     other.expect_heading("Import finished")
     other.follow("History")
     expect(other.page.locator("#history tr", has_text="Approved Revision 2")).to_contain_text(

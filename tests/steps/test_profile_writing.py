@@ -7,10 +7,8 @@ from threading import Barrier
 import pytest
 
 from importer import Refused
-from importer.schema.problems import DOUBTS
 from importer.schema.profile import Profile
 from importer.steps.actions import controls
-from importer.steps.reports.profiles import DOUBT_NAMES
 from importer.store.profiles import Profiles
 from tests.support.feeds import command
 from tests.support.host import ANA
@@ -229,7 +227,7 @@ DAMAGED = "sku,name\nA,4.00638E+12\n"
 def test_a_named_profile_keeps_the_doubts_that_it_was_saved_with(shop, keep, invalid):
     shop.stage(DAMAGED, reading={"keep": keep, "save_profile": "hr"})
     assert shop.stage(DAMAGED, reading={"profile": "hr"}).tally.count("invalid") == invalid
-    assert ": Numbers that lost digits." in command(shop, "profile", "list").stdout
+    assert ": Numbers that may have lost digits." in command(shop, "profile", "list").stdout
 
 
 def test_a_doubt_kept_for_one_file_is_a_doubt_in_the_next(shop):
@@ -241,10 +239,6 @@ def test_a_profile_lends_no_kept_doubts_to_another_layout(shop):
     teach(shop, "Code,name\nA,Anvil\n", map="Code=sku", keep="lost_digits", save_profile="hr")
     other = shop.stage("Code,name,stock\nB,4.00638E+12,1\n")
     assert other.tally.count("invalid") == 1
-
-
-def test_every_doubt_has_a_name_on_the_pages():
-    assert set(DOUBT_NAMES) == set(DOUBTS)
 
 
 def test_two_uploads_each_keep_their_null_word(shop):

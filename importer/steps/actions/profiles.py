@@ -122,7 +122,7 @@ def edited(binding: Binding, profile: Profile, reading: Reading, *, forget_readi
     if profile.headerless:
         kept["header_row"] = profile.header_row
     blank = [column for column in profile.blank if column not in lesson.needs]
-    return replace(lesson, blank=blank, headerless=profile.headerless, **kept)
+    return replace(lesson, blank=blank, keep=mapper.mapping.keep, headerless=profile.headerless, **kept)
 
 
 def _disputed(profile: Profile, mapping: Mapping) -> dict[str, str]:

@@ -87,9 +87,9 @@ def save_accepted(connection: Connection, upload: Upload, fixes: Sequence[MadeFi
         # To ask for a fix is not to ask that a column be left out of later files.
         profile = merged(before, ours if reading.remember else ours.without_ignoring(), profile)
         conventions |= upload.mapping.chosen
-        if not profile.named:  # trust in one file's quotes or doubtful values is not trust in the next one's
+        if not profile.named:  # trust in one file's quotes is not trust in the next one's
             quotes = None if profile.quotes == "double" else profile.quotes
-            profile = replace(profile, confirmed=True, quotes=quotes, keep=[])
+            profile = replace(profile, confirmed=True, quotes=quotes)
     if own and own.upload_id == upload.id and own.named:  # Review may have changed the mode since the save
         profile = replace(profile, mode=upload.mode)
     profiles.save(replace(profile, conventions=conventions, translate=with_fixes(profile.translate, fixes)))

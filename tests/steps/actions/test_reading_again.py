@@ -19,11 +19,13 @@ def test_a_chosen_sheet_is_remembered(people):
 
 def test_a_chosen_encoding_is_remembered_unless_the_file_is_unicode(people):
     host = people()
-    file = "email,name\na@x.com,Ağa\n".encode("cp1254")
+    name = "Ayşe Yıldız Ağaoğlu"
+    file = f"email,name\na@x.com,{name}\n".encode("cp1254")
     host.accept(host.confirm(host.stage(file, channel="page"), encoding="cp1254"))
-    host.run("email,name\nc@x.com,Ağa\n".encode("cp1254"))
-    host.run("email,name\nb@x.com,Ağa\n")
-    assert host.sql("SELECT name FROM person") == [("Ağa",)] * 3
+    again = host.run(f"email,name\nc@x.com,{name}\n".encode("cp1254"))
+    assert any("as confirmed for an earlier file: Ayşe" in notice for notice in again.notices)
+    host.run(f"email,name\nb@x.com,{name}\n")
+    assert host.sql("SELECT name FROM person") == [(name,)] * 3
 
 
 def test_a_header_row_with_nothing_under_it_is_asked_about(people):
