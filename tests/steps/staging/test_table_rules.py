@@ -6,7 +6,7 @@ import re
 import pytest
 import sqlalchemy as sa
 
-from importer import Lookup, Resource
+from importer import Lookup, Missing, Resource
 from tests.support.real_tables import BY_TENANT, EAST, create, mount, only_on, reasons, trigger
 
 ITEMS = (
@@ -318,3 +318,52 @@ def test_review_refuses_exactly_what_the_database_would_row_by_row(host, seed):
         assert list(refused(host, file)) == expected
         everything = "SELECT sku, barcode, low, high FROM {} ORDER BY sku"
         assert host.sql(everything.format("items")) == host.sql(everything.format("copies"))
+
+
+def test_a_check_compares_dates_booleans_and_decimals_as_they_are_stored(host, bulk):
+    columns = (
+        "opens DATE, closes DATE, live BOOLEAN NOT NULL DEFAULT TRUE, price NUMERIC(6, 2), value NUMERIC(6, 2),"
+        " CHECK (closes > opens AND closes < '2100-01-01'), CHECK (NOT live OR price >= value)"
+    )
+    fields = ["sku", "opens", "closes", "live", "price", "value"]
+    items(host, ITEMS.format(columns), fields=fields, bulk=bulk)
+    header = ",".join(fields)
+    new = "A,2024-01-31,2024-02-01,,10.10,10.1\nB,2024-02-01,2024-02-01,,,\nC,,,no,9,10\nD,,,,9.99,10\n"
+    assert list(refused(host, f"{header}\n{new}")) == [3, 5]
+    assert list(refused(host, f"{header}\nA,2024-03-01,,,,\nC,,,yes,,\n")) == [2, 3]
+    assert refused(host, f"{header}\nA,,2024-03-01,,10.11,\nC,,,yes,10,\n") == {}
+
+
+def test_a_record_that_a_sync_restores_needs_its_unique_value_back(host):
+    columns = (
+        "live VARCHAR(13) GENERATED ALWAYS AS (CASE WHEN low > 0 THEN barcode END) STORED, UNIQUE (live)"
+    )
+    missing = Missing({"low": 0}, restore={"low": 1}, max_share=1)
+    retired = "INSERT INTO items (sku, barcode, low) VALUES ('B', '111', 0)"
+    items(host, ITEMS.format(columns), ANVIL, retired, fields=["sku", "barcode"], missing=missing)
+    assert list(refused(host, "sku,barcode\nA,111\nB,111\n", sync=True)) == [3]
+    assert refused(host, "sku,barcode\nA,222\nB,111\n", sync=True) == {}
+
+
+def test_a_blank_that_clears_a_value_frees_it(host):
+    upload = items(host, UNIQUE_BARCODES, ANVIL).stage("sku,barcode\nA,\nB,111\n")
+    assert invalid(host, upload) == {3: TAKEN}
+    host.review(upload).choose(blanks_clear=["barcode"])
+    upload = host.work(upload)
+    assert invalid(host, upload) == {}
+    host.accept(upload)
+    assert host.sql(BARCODES) == [("A", None), ("B", "111")]
+
+
+def test_a_rule_on_a_column_that_the_database_user_may_not_read_is_left_to_the_import(ordinary_host):
+    table = ITEMS.format("UNIQUE (barcode, high), CHECK (low <= high)").replace("$id", "SERIAL PRIMARY KEY")
+    ordinary_host.admin(
+        table,
+        ANVIL,
+        "GRANT INSERT, UPDATE, SELECT (id, sku, barcode, low) ON items TO ordinary",
+        "GRANT USAGE ON items_id_seq TO ordinary",
+    )
+    host = items(ordinary_host, fields=["sku", "barcode", "low"])
+    upload = host.stage("sku,barcode,low\nA,,9\nB,111,1\n")
+    assert (upload.status, invalid(host, upload)) == ("staged", {})
+    assert list(reasons(host, host.accept(upload))) == [2]
