@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from sqlalchemy import Engine, MetaData, Table, inspect
+from sqlalchemy import Column, Engine, MetaData, Table, inspect
 from sqlalchemy.exc import DBAPIError, NoSuchTableError, SAWarning
 
 from importer.errors import SetupError
@@ -17,6 +17,7 @@ from importer.schema.binder import bind
 from importer.schema.binding import Binding
 from importer.schema.context import Actor, Context
 from importer.schema.declaration import Declaration, declaration_of
+from importer.schema.fields import DateTime
 from importer.schema.resource import Resource
 from importer.schema.scope import parts_of
 from importer.schema.similarity import nearest
@@ -79,6 +80,7 @@ class Bindings:
         tables = [each.table for each in shapes if each]
         for table in _written(binding):
             backend_of(connection).check_transactions(table)
+        backend_of(connection).check_utc_columns(_given_utc(binding))
         seen = self._as_reflected
         if any(table in seen and seen[table] != backend_of(connection).columns(table) for table in tables):
             with self._lock:
@@ -169,6 +171,17 @@ def _written(binding: Binding) -> list[Table]:
         *(binding.shape.tables if binding.shape else ()),
         *(each.shape.table for each in relations if each.lookup.create or each.lookup.fields),
         *(each.through.near.table for each in relations if each.through),
+    ]
+
+
+def _given_utc(binding: Binding) -> list[Column[Any]]:
+    """List the columns of date-time fields that name no other zone to store their times in."""
+    bindings = (binding, binding.parent.binding) if binding.parent else (binding,)
+    return [
+        column
+        for each in bindings
+        for name, column in each.columns.items()
+        if isinstance(field := each.fields.get(name), DateTime) and field.stored_timezone == "UTC"
     ]
 
 
