@@ -15,12 +15,14 @@ ROWS = range(2, 7)
 ROUNDS, STEPS = int(os.environ.get("RANDOM_ROUNDS", "2")), 7
 COLUMNS = {"ana@example.com": 1, "bo@example.com": 2}  # each edits their own: name, and phone
 
-# Notes the rows that the page showed as new at the moment that its Accept form was sent.
+# Notes the rows that the page showed as new when its Accept form was sent, and any unsaved edit.
 WATCH_ACCEPT = """
 addEventListener("submit", ({ target }) => {
   if (target.id !== "accept-form") return;
+  if (document.querySelector("#rows .unsaved")) console.log("unsaved");
   const rows = [...document.querySelectorAll("#rows tbody tr:has(.badge.create)")];
-  console.log("shown " + rows.map((row) => [...row.querySelectorAll("a.cell")].map((cell) => cell.dataset.text)).join(";"));
+  const texts = (row) => [...row.querySelectorAll("a.cell")].map((cell) => cell.dataset.text);
+  console.log("shown " + rows.map(texts).join(";"));
 }, true);
 """
 
@@ -29,6 +31,7 @@ class Reviewer:
     def __init__(self, admin, name, chance):
         self.admin, self.page, self.name, self.chance = admin, admin.page, name, chance
         self.column, self.serial, self.was_warned, self.requests = COLUMNS[name], 0, False, set()
+        self.accepted_unsaved = False
         self.page.add_init_script(WATCH_ACCEPT)
         self.page.on("console", self._note_shown)
         self.page.on("dialog", self._stay)
@@ -37,6 +40,7 @@ class Reviewer:
             self.page.on(ending, lambda sent: self.requests.discard(sent))
 
     def _note_shown(self, message):
+        self.accepted_unsaved |= message.text == "unsaved"
         if message.text.startswith("shown "):
             self.shown = sorted(tuple(row.split(",")) for row in message.text[6:].split(";"))
 
@@ -71,6 +75,10 @@ class Reviewer:
         if self.page.locator("#options").get_attribute("open") is None:
             self.page.click("#options summary")
         self.page.click("[name=wins]:not(:checked)")
+
+    def finish_editing(self):
+        self.page.click("h1")
+        expect(self.page.locator("#accept")).to_be_enabled()
 
     def reload(self):
         self._navigate("location.reload()")
@@ -151,10 +159,12 @@ def act_until_accepted(admin, upload_id, both, chance):
     actions = ["edit", "edit", "tick", "tick", "reload", "go_back", "click_import"]
     steps = [(chance.choice(both), chance.choice(actions)) for _ in range(STEPS)]
     last = chance.choice(both)
-    steps += [(last, chance.choice(["reload", "go_back"])), *[(last, "click_import")] * 20]
+    ending = [chance.choice(["reload", "go_back"]), "edit", *["click_import", "finish_editing"] * 10]
+    steps += [(last, action) for action in ending]
     for reviewer, action in steps:
         print(reviewer.name, action)  # shown if the test fails
         getattr(reviewer, action)()
+        assert not reviewer.accepted_unsaved
         if admin.sql(f"SELECT id FROM importer_uploads WHERE id = {upload_id} AND accepted_at IS NOT NULL"):
             return reviewer
     raise AssertionError("Nobody could import.")
