@@ -1,4 +1,4 @@
-"""Mending by keyboard: the same keys reach the same cells at any latency, and no edit is lost without a word."""
+"""Mending by keyboard: the same keys reach the same cells at any latency, and no edit is lost."""
 
 from contextlib import nullcontext
 

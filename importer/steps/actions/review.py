@@ -35,8 +35,8 @@ from importer.steps.staging.group_fixes import (
     check_replacement,
     with_edits,
 )
-from importer.store import uploads
 from importer.store import rows as row_store
+from importer.store import uploads
 from importer.store.upload_state import MadeFix, Upload
 
 INLINE_ROWS = 2000  # a change to more rows than this is a job

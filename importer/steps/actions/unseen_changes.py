@@ -1,8 +1,9 @@
 """The changes to an upload in Review that a person has not yet seen.
 
-For each person, the server records the last line of the upload's history that they were shown. The record starts
-at their first visit to Review. It moves on past their own changes on the pages, and past other changes only when
-they confirm a list of them. Drawing a page never moves it, so a reload, Back or a repeated click hides nothing.
+For each person, the server records the last line of the upload's history that they were shown. The record
+starts at their first visit to Review. It moves on past their own changes on the pages, and past other
+changes only when they confirm a list of them. Drawing a page never moves it, so a reload, Back or a
+repeated click hides nothing.
 """
 
 from collections.abc import Iterator

@@ -15,7 +15,7 @@ _SWITCHES = {
 
 
 def ticked_boxes(upload: Upload) -> list[str]:
-    """List the boxes that Review shows as ticked, each as `name=value`. The form sends them back as `shown`."""
+    """List the boxes that Review shows ticked, as `name=value`. The form sends them back as `shown`."""
     choices = upload.choices
     return [
         f"mode={upload.mode}",

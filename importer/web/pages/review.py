@@ -47,7 +47,7 @@ def render(upload: Upload, refusal: Refused | None) -> str:
     if request.method == "GET":
         unseen_changes(upload).record_first_visit(facts["seen_line"])
     refused_cell = _cell(f"{request.form.get('number')}-{request.form.get('column')}")
-    # A refused edit stays open, with what was typed. The script keeps that itself, and leaves the focus alone.
+    # A refused edit stays open, with what was typed. The script does that itself, and keeps the focus.
     editing = None if is_htmx() else refused_cell or _cell(request.args.get("edit", ""))
     grid = Grid(upload, counts, first_tab)
     if editing and all(each.row.number != editing[0] for each in grid.rows):
