@@ -32,6 +32,8 @@ class Ledger:
     # Rows that changed only their parent: the row's number, and that under which the parent stands.
     through_parent: list[Any] = field(default_factory=list)
     related_marks: list[Any] = field(default_factory=list)  # a lookup's field, an id, and its columns' marks
+    # By lookup: the ids and names of the records that updates took links away from, if ids can be reused.
+    unlinked: dict[str, list[Any]] = field(default_factory=dict)
     vanished: list[int] = field(default_factory=list)  # rows whose records undo found to be deleted
     # In `parents`, once undo has tried them: the numbers of those that it kept.
     kept: list[int] | None = None

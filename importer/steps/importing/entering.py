@@ -6,6 +6,7 @@ from typing import Any
 from importer.steps.importing.recheck import Write
 from importer.store.ledgers import Ledger
 from importer.targets.documents import null_mark
+from importer.targets.reused_ids import ids_in, names_to_note
 from importer.targets.scoped import Identity
 from importer.targets.target import Target
 
@@ -36,7 +37,15 @@ def enter(
             marks = map(null_mark, target.records.documents.columns(before))
             before |= {mark: None for mark in marks if mark in was}
         ledger.updated.append((number, snapshot, before))
+    _note_unlinked(target, ledger, [write for write, _ in updated])
     return held
+
+
+def _note_unlinked(target: Target, ledger: Ledger, updates: Sequence[Write]) -> None:
+    for name, relation in target.binding.relations.items():
+        ids = ids_in(write.record.values[name] for write in updates if write.record and name in write.values)
+        if ids and (names := names_to_note(relation, target.context, ids)):
+            ledger.unlinked[name] = sorted({*ledger.unlinked.get(name, ()), *names})
 
 
 def _snapshots(target: Target, ledger: Ledger, written: Written, are_new: bool) -> list[Any]:

@@ -19,6 +19,7 @@ from importer.targets.others import mark
 from importer.targets.reader import comparable
 from importer.targets.records import Record, record_id
 from importer.targets.references import Hold, Referrers
+from importer.targets.reused_ids import ids_in, perhaps_reused
 from importer.targets.scoped import TWINS, Identity
 from importer.targets.target import Target, Values
 
@@ -36,6 +37,7 @@ class Entry(NamedTuple):
     is_undeclared: bool = False  # for want of a field that the resource has lost, it cannot be compared
     is_new: bool = False  # the import created the record
     has_vanished: bool = False  # undo has already found that it no longer exists
+    lost_link: str | None = None  # a lookup whose earlier record may have been replaced by another
 
     @property
     def identity(self) -> Identity:
@@ -64,10 +66,20 @@ class Reversal:
         for number, snapshot, dumped in reversed(ledger.updated):
             if only is None or number in only:
                 updated.append(self._update(number, ledger.fields, snapshot, dumped, number in outside))
+        updated = self._with_lost_links(ledger, updated)
         vanished = set(ledger.vanished)
         for entries in (created, updated) if vanished else ():
             entries[:] = [entry._replace(has_vanished=entry.number in vanished) for entry in entries]
         return created, updated
+
+    def _with_lost_links(self, ledger: Ledger, updated: list[Entry]) -> list[Entry]:
+        for name in ledger.unlinked.keys() & self._run.related.keys() if updated else ():
+            if reused := perhaps_reused(self._run.related[name], ledger.unlinked[name]):
+                updated = [
+                    entry._replace(lost_link=name) if reused & ids_in([entry.before.get(name)]) else entry
+                    for entry in updated
+                ]
+        return updated
 
     def edited_elsewhere(self, ledger: Ledger, numbers: Container[int]) -> dict[int, str]:
         """Find which of these updated records were edited since in any column, and say in which."""
@@ -142,6 +154,7 @@ class Reversal:
             entry.number: _GONE for entry in entries if entry.has_vanished or not entry.identity
         }
         reasons |= {entry.number: _UNDECLARED for entry in entries if entry.is_undeclared}
+        reasons |= {entry.number: self._link_lost(entry.lost_link) for entry in entries if entry.lost_link}
         for target, some in self._by_reach(without(entries, reasons)):
             found = target.records.by_identity([entry.identity for entry in some], fields, texts, lock)
             for entry, records in zip(some, found, strict=True):
@@ -163,6 +176,12 @@ class Reversal:
                 if edited:
                     reasons[entry.number] = self._edited(edited)
         return reasons
+
+    def _link_lost(self, lookup: str) -> str:
+        return Message(
+            "Its earlier {label} has been renamed, or replaced by another record.",
+            label=lowered(self._run.binding.relations[lookup].lookup.label),
+        )
 
     def _edited(self, names: Collection[str]) -> str:
         binding = self._run.binding

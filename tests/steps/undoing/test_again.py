@@ -10,6 +10,7 @@ from tests.support.real_tables import create, kept
 
 TABLE = "CREATE TABLE items (id $id, sku VARCHAR(9) NOT NULL UNIQUE, stock INTEGER, gone INTEGER)"
 STORED = "SELECT sku, stock, gone FROM items ORDER BY sku"
+TEAM = "SELECT teams.name FROM people JOIN teams ON teams.id = team_id"
 
 
 def shop(host, fields=(), **options):
@@ -104,3 +105,32 @@ def test_a_record_that_a_lookup_created_is_kept_once_somebody_has_edited_it(host
     upload = host.run("team\nRed\nBlue\n")
     host.sql("UPDATE teams SET budget = 500 WHERE name = 'Red'")
     assert (host.undo(upload).deleted, host.sql("SELECT name, budget FROM teams")) == (2, [("Red", 500)])
+
+
+def moved_to_blue(host, teams):
+    """Import a file that moves Al from the team Red to Blue."""
+    mount_related(
+        host,
+        "CREATE TABLE teams (id $id, name VARCHAR(9))",
+        "CREATE TABLE people (id $id, name VARCHAR(9), team_id INTEGER, "
+        "FOREIGN KEY (team_id) REFERENCES teams (id))",
+        "INSERT INTO teams (name) VALUES " + ", ".join(f"('{team}')" for team in teams),
+        "INSERT INTO people (name, team_id) SELECT 'Al', id FROM teams WHERE name = 'Red'",
+        table="people",
+        key=["name"],
+        fields=["name", Lookup("team", by="name")],
+    )
+    return host.run("name,team\nAl,Blue\n", mode="upsert")
+
+
+def test_undo_does_not_link_a_record_to_a_stranger_that_got_its_old_links_id(host):
+    upload = moved_to_blue(host, ["Blue", "Red"])
+    host.sql("DELETE FROM teams WHERE name = 'Red'")
+    host.sql("INSERT INTO teams (name) VALUES ('Other')")
+    assert (host.undo(upload).kept, host.sql(TEAM)) == (1, [("Blue",)])
+
+
+def test_undo_links_a_record_to_its_old_team_under_a_new_name(host):
+    upload = moved_to_blue(host, ["Red", "Blue"])
+    host.sql("UPDATE teams SET name = 'Crimson' WHERE name = 'Red'")
+    assert (host.undo(upload).restored, host.sql(TEAM)) == (1, [("Crimson",)])
