@@ -15,7 +15,17 @@ from importer.steps.reports.summary import summary
 from importer.steps.runtime.lease import Caller
 from importer.steps.worker.loop import work
 from tests.support.host import ANA, Host
-from tests.support.real_tables import BY_TENANT, EAST, create, mount, only_on, reasons, taken_back, trigger
+from tests.support.real_tables import (
+    BY_TENANT,
+    EAST,
+    create,
+    mount,
+    only_on,
+    reasons,
+    refuse_at_import,
+    taken_back,
+    trigger,
+)
 
 COLUMNS = "sku VARCHAR(20), name VARCHAR(40), stock INTEGER, live BOOLEAN NOT NULL DEFAULT TRUE, gone DATE"
 TABLE = f"CREATE TABLE items (id $id, {COLUMNS})"
@@ -82,8 +92,7 @@ def test_an_upload_accepted_in_advance_waits_at_the_guard(sqlite_host):
 
 
 def test_a_row_that_is_not_imported_still_keeps_its_record(host):
-    refusing = TABLE.replace("stock INTEGER", "stock INTEGER CHECK (stock > 0)")
-    upload = shop(host, table=refusing).stage("sku,stock\nA,many\nB,0\nC,5\n", sync=True)
+    upload = refuse_at_import(shop(host), "NEW.stock = 0").stage("sku,stock\nA,many\nB,0\nC,5\n", sync=True)
     host.review(upload).leave_out([4])
     assert (host.accept(upload).failed, retired(host)) == (1, "D")
 
