@@ -19,6 +19,7 @@ from importer.targets.faults import NOT_CHANGED, NOT_DELETED, PASSED_OVER, RowRe
 from importer.targets.instances import builder_for
 from importer.targets.reader import comparable
 from importer.targets.scoped import Change, Identity, Scoped
+from importer.targets.session_times import SessionTimes
 from importer.targets.soft_deletes import load_hidden
 
 _HIDDEN = Message("The application no longer shows this record.")
@@ -33,6 +34,7 @@ class ModelWriter:
         self._mapper = mapper
         self._finders = finders
         self._build = builder_for(mapper)
+        self._times = SessionTimes(scoped)
 
     @cached_property
     def _ids_rise(self) -> bool:
@@ -41,6 +43,12 @@ class ModelWriter:
         return all(map(self._scoped.backend.ids_rise, counted))
 
     def create(
+        self, columns: Sequence[Column[Any]], tuples: Tuples, kept_blank: Collection[Column[Any]]
+    ) -> list[Identity]:
+        with self._times.rows(columns, tuples) as local:
+            return self._times.as_instants(self._shape.primary_key, self._create(columns, local, kept_blank))
+
+    def _create(
         self, columns: Sequence[Column[Any]], tuples: Tuples, kept_blank: Collection[Column[Any]]
     ) -> list[Identity]:
         names = [self._shape.attribute(column) for column in columns]
@@ -96,6 +104,10 @@ class ModelWriter:
                 raise RowRefused(passed_over) from error
 
     def update(self, changes: Sequence[Change]) -> None:
+        with self._times.changes(changes) as local:
+            self._update(local)
+
+    def _update(self, changes: Sequence[Change]) -> None:
         instances, hidden = self._load([identity for identity, _ in changes])
         names = {column: name for name, column in self._shape.columns.items()}
         exact: list[tuple[Any, dict[Column[Any], Any]]] = []
@@ -116,6 +128,10 @@ class ModelWriter:
         self._scoped.without_filters().update(self._finders, put_back)
 
     def delete(self, identities: Sequence[Identity]) -> None:
+        with self._times.rows(self._shape.primary_key, identities) as local:
+            self._delete(list(map(tuple, local)))
+
+    def _delete(self, identities: Sequence[Identity]) -> None:
         instances, _ = self._load(identities)
         with host_code(), self._session.no_autoflush:
             for instance in instances:
