@@ -141,3 +141,14 @@ def test_a_failed_row_fails_the_command_unless_the_feed_allows_it(sqlite_host, t
     )
     drop(tmp_path / "inbox/1.csv", skus("AB"))
     assert run_feed(host, exit_code) == [("1.csv", "processed")]
+
+
+def test_the_command_prints_warnings(sqlite_host, tmp_path):
+    def check(rows, context):
+        for row in rows:
+            row.warn("That is unusually many.", "stock")
+
+    host = with_feed(sqlite_host, tmp_path / "inbox", {"check": check})
+    drop(tmp_path / "inbox/1.csv", skus("AB"))
+    printed = command(host, "feed", "run", "hr").output
+    assert "Warning: 2 rows, from row 2: Stock: That is unusually many." in printed
