@@ -32,6 +32,8 @@ ACTIONS = ("replace", "clear", "leave_out")
 _OF_THE_WHOLE_CELL = (MISFIT, SPLIT_IN_DOUBT)  # and not of one part that is split from it
 # Rows in one of these groups may each have meant another value, so no single text can replace them.
 _OF_MANY_VALUES = ("currency", "mixed_currency", "percent_format", "lost_digits")
+# The value is wrong only beside its row's other values, or other records. In a later file it may be right.
+_OF_CIRCUMSTANCE = ("not_unique", "breaks_rule", "outside_scope")
 Save = Callable[[Connection], None]
 
 
@@ -169,7 +171,7 @@ def check_replacement(run: Run, group: Group, text: str) -> None:
 
 def can_stand(run: Run, group: Group) -> bool:
     """Whether a translation can mend this group in later files. That takes a whole cell's value."""
-    if group.code in _OF_MANY_VALUES:
+    if group.code in (*_OF_MANY_VALUES, *_OF_CIRCUMSTANCE):
         return False
     upload = run.upload
     if not (group.value and group.field in upload.mapping.sources and learning.can_teach(upload)):

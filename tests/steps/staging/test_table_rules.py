@@ -6,7 +6,7 @@ import re
 import pytest
 import sqlalchemy as sa
 
-from importer import Lookup, Missing, Resource
+from importer import Lookup, Missing, Refused, Resource
 from tests.support.real_tables import BY_TENANT, EAST, create, mount, only_on, reasons, trigger
 
 ITEMS = (
@@ -322,7 +322,8 @@ def test_review_refuses_exactly_what_the_database_would_row_by_row(host, seed):
 
 def test_a_check_compares_dates_booleans_and_decimals_as_they_are_stored(host, bulk):
     columns = (
-        "opens DATE, closes DATE, live BOOLEAN NOT NULL DEFAULT TRUE, price NUMERIC(6, 2), value NUMERIC(6, 2),"
+        "opens DATE, closes DATE, live BOOLEAN NOT NULL DEFAULT TRUE, price NUMERIC(6, 2),"
+        " value NUMERIC(6, 2),"
         " CHECK (closes > opens AND closes < '2100-01-01'), CHECK (NOT live OR price >= value)"
     )
     fields = ["sku", "opens", "closes", "live", "price", "value"]
@@ -367,3 +368,14 @@ def test_a_rule_on_a_column_that_the_database_user_may_not_read_is_left_to_the_i
     upload = host.stage("sku,barcode,low\nA,,9\nB,111,1\n")
     assert (upload.status, invalid(host, upload)) == ("staged", {})
     assert list(reasons(host, host.accept(upload))) == [2]
+
+
+def test_a_value_that_only_this_time_breaks_a_rule_is_not_replaced_always(sqlite_host):
+    host = items(sqlite_host, ITEMS.format("UNIQUE (barcode), CHECK (low <= high)"), ANVIL)
+    upload = host.stage("sku,barcode,low,high\nB,111,1,2\nC,,3,2\nD,,1,many\n")
+    groups = {group.value: group.id for group in upload.tally.groups}
+    for value in ("111", "2"):
+        with pytest.raises(Refused, match="every time"):
+            host.review(upload).fix_group(groups[value], "replace", "7", always=True)
+    host.review(upload).fix_group(groups["many"], "replace", "7", always=True)
+    assert list(invalid(host, upload)) == [2, 3]
