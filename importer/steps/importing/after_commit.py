@@ -50,7 +50,9 @@ def announce(shift: Shift) -> None:
 
 def _written_rows(run: Run, claim: Claim) -> list[Row]:
     ledger = ledgers.read(run.connection, claim.task["ledger"])
-    entries = {number: ("created", snapshot, {}) for number, snapshot in ledger.created}
+    entries: dict[int, tuple[str, Any, dict[str, Any]]] = {
+        number: ("created", snapshot, {}) for number, snapshot in ledger.created
+    }
     entries |= {number: ("updated", snapshot, before) for number, snapshot, before in ledger.updated}
     rows = _from_cells(run, claim.task.get("numbers") or sorted(entries))
     for row in rows:

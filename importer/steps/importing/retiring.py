@@ -58,8 +58,8 @@ def retire_between(run: Run, first: int, last: int, *, alone: bool, again: bool 
                 concluded.append(each._replace(outcome=SPARED, reason=reason))
         if run.parent:
             refused = _of_refused_parents(run, due, again)
-            reason = parent_names.parent_refused(run)
-            concluded += [each._replace(outcome=SPARED, reason=reason) for each in refused.values()]
+            why = parent_names.parent_refused(run)
+            concluded += [each._replace(outcome=SPARED, reason=why) for each in refused.values()]
             due = [(each, record) for each, record in due if each.number not in refused]
         for some, written, refusal in each_that_stands(run, due, write):
             if refusal and run.resource.atomic:
