@@ -129,7 +129,13 @@ class PostgreSQLCatalog(Catalog):
         return indexes_from_rows(self._ask(_INDEXES, table))
 
     def columns(self, table: Table) -> list[ColumnFacts]:
-        return [ColumnFacts(*row) for row in self._ask(_COLUMNS, table)]
+        """Give each column's facts, with a domain's plain type in place of its name."""
+        found = domains.domains_of(self.connection, self._name_of(table))
+        plain = {name: domain.base + "[]" * domain.is_array for name, domain in found.items()}
+        return [
+            ColumnFacts(name, plain.get(name, kind), *rest)
+            for name, kind, *rest in self._ask(_COLUMNS, table)
+        ]
 
     def can_read(self, table: Table) -> bool:
         return bool(self._ask("SELECT has_any_column_privilege(to_regclass(:table), 'SELECT')", table)[0][0])
