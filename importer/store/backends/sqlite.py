@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import UTC, date, datetime
+from decimal import Decimal
 from itertools import chain, groupby
 from types import NoneType
 from typing import Any
@@ -278,6 +279,8 @@ class _Verified(Lenient):
         write = binder(self.kind, dialect)
         is_json = isinstance(beneath(self.kind, dialect), sa.JSON)
         takes_bytes = isinstance(beneath(self.kind, dialect), sa.LargeBinary)
+        # SQLAlchemy would round a NUMERIC that states no scale to ten decimals.
+        has_free_scale = isinstance(self.kind, sa.Numeric) and self.kind.scale is None
 
         def verified(raw: Any) -> Any:
             if raw is None:
@@ -285,6 +288,8 @@ class _Verified(Lenient):
             value = read(raw) if read else raw
             if (type(raw) is bytes and not takes_bytes) or (type(raw) is float and not math.isfinite(raw)):
                 return Stored(raw)
+            if has_free_scale and type(value) is Decimal:
+                value = Decimal(str(raw))
             is_exact = not is_json and (write(value) if write else value) == raw
             return value if is_exact else Stored(raw, value)
 

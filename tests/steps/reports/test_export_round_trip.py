@@ -208,6 +208,14 @@ def test_an_export_shows_what_a_document_really_holds(sqlite_host, field, held, 
     assert comes_back_unchanged(host) == 1
 
 
+def test_a_numeric_with_no_scale_is_exported_and_compared_with_all_its_decimals(sqlite_host):
+    table = "CREATE TABLE items (id $id, sku VARCHAR(9) NOT NULL UNIQUE, rate NUMERIC)"
+    rates = "INSERT INTO items (sku, rate) VALUES ('A', 0.000000000012), ('B', 7)"
+    host = mount(sqlite_host, table, rates, fields=["sku", "rate"])
+    assert exported(host).decode().splitlines()[1:] == ["2,A,0.000000000012", "3,B,7"]
+    assert host.run("sku,rate\nA,0\nB,7.0\n", mode="upsert").updated == 1
+
+
 @pytest.mark.parametrize("zones", [{"timezone": "Europe/Berlin"}, {"stored_timezone": "America/New_York"}])
 def test_the_calendars_last_moment_is_written_so_that_it_reads_back(zones):
     field = DateTime("until", **zones).fit(sa.Column("until", sa.DateTime), "sqlite")
