@@ -41,7 +41,9 @@ def test_run_prints_warnings_and_the_summary_lists_them(sqlite_host, tmp_path):
 
 
 def test_hidden_records_show_that_a_field_changes_but_not_from_what(sqlite_host):
-    host = mount(sqlite_host, ITEMS, "INSERT INTO items (sku, name) VALUES ('A', 'Top secret')", show_records=False)
+    host = mount(
+        sqlite_host, ITEMS, "INSERT INTO items (sku, name) VALUES ('A', 'Top secret')", show_records=False
+    )
     upload = host.stage("sku,name\nA,Guess\n", mode="upsert")
     [row] = host.api("GET", "/1/rows").json["items"]
     assert row["changes"] == {"name": {"old": None, "new": "Guess"}}

@@ -10,7 +10,9 @@ def test_every_field_of_the_samples_has_a_label_that_can_be_translated():
         fields = [*resource.declared, *(param.field for param in resource.params)]
         fields += [inner for field in fields for inner in getattr(field, "fields", ())]
         for field in fields:
-            label = field.options["label"] if isinstance(getattr(field, "options", None), dict) else field.label
+            label = (
+                field.options["label"] if isinstance(getattr(field, "options", None), dict) else field.label
+            )
             assert isinstance(label, Message), (resource.name, field.name)
 
 

@@ -33,7 +33,9 @@ def test_the_dashboard_finds_an_upload_by_anyone_who_worked_on_it(host):
         assert ('id="upload-1"' in page, 'id="upload-2"' in page) == (True, False), search
 
 
-@pytest.mark.parametrize(("status", "badge"), [("awaiting_approval", "Waiting for approval"), ("sent_back", "Sent back")])
+@pytest.mark.parametrize(
+    ("status", "badge"), [("awaiting_approval", "Waiting for approval"), ("sent_back", "Sent back")]
+)
 def test_lists_say_which_uploads_wait_for_approval_or_were_sent_back(host, status, badge):
     mount(host, ITEMS, approval=True).stage("sku\nA\n", actor=ANA)
     controls.send_back(host.site, host.stage("sku\nB\n", actor=ANA), ZOE, "Wrong week.")

@@ -7,7 +7,8 @@ from tests.support.real_tables import create
 TABLES = (
     "CREATE TABLE tags (id $id, name VARCHAR(40) NOT NULL UNIQUE)",
     "CREATE TABLE items (id $id, sku VARCHAR(20) NOT NULL UNIQUE)",
-    "CREATE TABLE item_tags (item_id INTEGER NOT NULL, tag_id INTEGER NOT NULL, PRIMARY KEY (item_id, tag_id), "
+    "CREATE TABLE item_tags (item_id INTEGER NOT NULL, tag_id INTEGER NOT NULL, "
+    "PRIMARY KEY (item_id, tag_id), "
     "FOREIGN KEY (item_id) REFERENCES items (id), FOREIGN KEY (tag_id) REFERENCES tags (id))",
     "INSERT INTO tags (name) VALUES ('Nuts, bolts'), ('Steel'), ('[7]'), ('\"Ace\"')",
 )

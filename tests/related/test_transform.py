@@ -57,7 +57,9 @@ def test_review_shows_the_value_that_is_then_stored(host, bulk, listed):
 
 
 def test_an_export_is_not_transformed_twice_but_its_edited_rows_and_a_programs_dicts_are(host):
-    mount(host, fields=["sku", "net"], scope={}, transform=lambda values, _: values | {"net": values["net"] * 2})
+    mount(
+        host, fields=["sku", "net"], scope={}, transform=lambda values, _: values | {"net": values["net"] * 2}
+    )
     host.run("sku,net\nA,1\nB,2\n")
     assert comes_back_unchanged(host) == 2
     host.run("import_row,sku,net\n2,A,2\n3,B,5\n", mode="upsert")

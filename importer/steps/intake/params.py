@@ -8,9 +8,9 @@ from importer.errors import Refused, Rejected
 from importer.messages import Message, joined
 from importer.schema.binding import Binding
 from importer.schema.context import Actor, Context
+from importer.schema.problems import DOUBTS
 from importer.schema.scope import scope_for
 from importer.schema.shapes import Shape
-from importer.schema.problems import DOUBTS
 from importer.steps.runtime.services import Site
 
 

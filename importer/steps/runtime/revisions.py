@@ -51,7 +51,7 @@ def check_seen(connection: Connection, upload: Upload, seen: Seen) -> None:
 def check_same_reading(connection: Connection, upload: Upload, seen: Seen) -> None:
     """Raise Unseen if the file has been read another way since a page showed it, so rows may have moved.
 
-    Any other change may go unseen for now, because Accept lists it. That takes a page, which gives its `line`.
+    Any other change may go unseen, because Accept lists it. That takes a page, which gives its `line`.
     """
     if seen.line is None or seen.revision is None:
         check_seen(connection, upload, seen)

@@ -1,6 +1,6 @@
 """Handing an edit in a filled-down column on to the blank cells below it.
 
-A blank cell is stored with a copy of the value above it (see `fill_down`), so the copies must follow each edit.
+A blank cell is stored with a copy of the value above it (see `fill_down`), so copies must follow each edit.
 """
 
 from collections.abc import Callable, Collection, Sequence
@@ -36,7 +36,7 @@ class EditsDown:
         self._block_starts = dict.fromkeys(columns, 0)  # by column, the latest row with a value of its own
 
     def has_passed(self, number: int) -> bool:
-        """Tell whether a new block has begun below this row in every column, so no later row depends on it."""
+        """Tell whether a new block has begun below this row in every column, so no later row copies it."""
         return all(start > number for start in self._block_starts.values())
 
     def prepare(self, stored: Sequence[Any]) -> Callable[[Connection], None]:

@@ -59,7 +59,8 @@ def test_a_cell_that_is_only_invisible_keeps_its_place(cells):
 def styled(rules, cell, head=""):
     return (
         f"<html><head>{head}<style>{rules}</style></head><body class=shop><div id=menu><p>Home</div>"
-        f"<div id=main><p>Prices</p><table><tr><th>sku<th>price<tr><td>A<td>{cell}</table></div></body></html>"
+        f"<div id=main><p>Prices</p><table><tr><th>sku<th>price<tr><td>A<td>{cell}</table></div>"
+        "</body></html>"
     )
 
 

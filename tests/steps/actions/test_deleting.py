@@ -34,7 +34,11 @@ def test_the_history_still_says_who_uploaded_approved_and_deleted(host):
 
 @pytest.mark.parametrize(
     "uploader",
-    [ANA, Actor(7, "ana@example.com", sees_all=True), Actor(8, "Ana B.", sees_all=True, email="Ana@Example.com")],
+    [
+        ANA,
+        Actor(7, "ana@example.com", sees_all=True),
+        Actor(8, "Ana B.", sees_all=True, email="Ana@Example.com"),
+    ],
     ids=["herself", "removed and added again", "renamed too"],
 )
 def test_the_uploader_alone_can_neither_undo_nor_delete_what_was_approved(sqlite_host, uploader):

@@ -31,7 +31,9 @@ def seen(sqlite_host):
         Param(Integer("shelf", required=False), choices=lambda context: {1: "Top"}),
         Param(Number("rate", required=False)),
     ]
-    host.mount(Resource("things", handler=lambda *given: seen.append(given), fields=fields, params=params, scope={}))
+    host.mount(
+        Resource("things", handler=lambda *given: seen.append(given), fields=fields, params=params, scope={})
+    )
     host.sql("INSERT INTO tag VALUES (1, 'red'), (2, 'blue')")
     return seen
 
