@@ -40,7 +40,7 @@ class ForeignKey:
     ) -> None:
         self._binding = binding
         self._parents = parents
-        self._referred = referred  # by our field
+        self.referred = referred  # by our field
         self.name_columns = name_columns  # empty if the records have no name that may be shown
         # For a key into its own table, the field of another row that each of ours names.
         self.named = {name: fed[column] for name, column in referred.items() if column in fed}
@@ -49,16 +49,16 @@ class ForeignKey:
 
     @property
     def finds_in_file(self) -> bool:
-        return len(self.named) == len(self._referred) and not self._binding.parent
+        return len(self.named) == len(self.referred) and not self._binding.parent
 
     @cached_property
     def _keys(self) -> Keys:
-        fields = [self._binding.field(name) for name in self._referred]
-        return Keys(self._parents, fields, list(self._referred.values()))
+        fields = [self._binding.field(name) for name in self.referred]
+        return Keys(self._parents, fields, list(self.referred.values()))
 
     def wanted(self, rows: Sequence[Values]) -> list[str | None]:
         """What each row refers to, as text. With a blank part it refers to nothing."""
-        return self._texts(rows, list(self._referred))
+        return self._texts(rows, list(self.referred))
 
     def given(self, rows: Sequence[Values]) -> list[str | None]:
         """What other rows of the file may call each row."""
@@ -71,24 +71,24 @@ class ForeignKey:
 
     def missing(self, rows: Sequence[Values]) -> list[int]:
         """The positions of the rows that refer to no record."""
-        keys = list(dict.fromkeys(filter(None, (_whole(row, list(self._referred)) for row in rows))))
+        keys = list(dict.fromkeys(filter(None, (_whole(row, list(self.referred)) for row in rows))))
         if not keys:
             return []
-        reader = Reader(self._parents.backend, list(self._referred.values()))
+        reader = Reader(self._parents.backend, list(self.referred.values()))
         found = self._parents.read(self._parents.select(*reader.selected), self._keys.conditions(keys))
         present = {None, *self._keys.stored_texts(reader.values(found))}
         return [at for at, text in enumerate(self.wanted(rows)) if text not in present]
 
     def record_names(self, rows: Sequence[Values]) -> list[str | None]:
         """Give the name of the record that each row refers to, if it has one."""
-        keys = list(dict.fromkeys(filter(None, (_whole(row, list(self._referred)) for row in rows))))
+        keys = list(dict.fromkeys(filter(None, (_whole(row, list(self.referred)) for row in rows))))
         if not (keys and self.name_columns):
             return [None] * len(rows)
         readable = {each.name for each in self._parents.backend.columns(self._parents.shape.table)}
         if not readable >= {each.name for each in self.name_columns}:
             return [None] * len(rows)
-        width = len(self._referred)
-        reader = Reader(self._parents.backend, [*self._referred.values(), *self.name_columns])
+        width = len(self.referred)
+        reader = Reader(self._parents.backend, [*self.referred.values(), *self.name_columns])
         query = self._parents.select(*reader.selected)
         found = list(reader.values(self._parents.read(query, self._keys.conditions(keys))))
         names = {
@@ -141,12 +141,12 @@ def plain_foreign_keys(
         if (parents := Scoped(parent, scope, context.session)).backend.can_read(parent.table):
             resource = binding.resource
             may_show = resource.show_records and refers_within_tenant(resource.scope, shape, parent, context)
-            names = _name_columns(parent.table, pairs.values()) if may_show else []
+            names = naming_columns(parent.table, pairs.values()) if may_show else []
             found.append(ForeignKey(binding, parents, referred, fed, names))
     return [each for each in found if each.pointers]
 
 
-def _name_columns(table: sa.Table, referred: Collection[Column[Any]]) -> list[Column[Any]]:
+def naming_columns(table: sa.Table, referred: Collection[Column[Any]]) -> list[Column[Any]]:
     """Choose the columns that name a table's records, other than those that the file itself gives."""
     given = {column.name for column in referred}
     texts = {each.name.lower(): each for each in table.c if is_text(each) and each.name not in given}

@@ -6,7 +6,7 @@ from typing import Any
 from importer.steps.importing.recheck import Write
 from importer.store.ledgers import Ledger
 from importer.targets.documents import null_mark
-from importer.targets.reused_ids import ids_in, names_to_note
+from importer.targets.reused_ids import checksums_to_note, ids_in, names_to_note, plain_links
 from importer.targets.scoped import Identity
 from importer.targets.target import Target
 
@@ -42,9 +42,16 @@ def enter(
 
 
 def _note_unlinked(target: Target, ledger: Ledger, updates: Sequence[Write]) -> None:
-    for name, relation in target.binding.relations.items():
+    relations, id_columns = target.binding.relations, plain_links(target, ledger.fields) if updates else {}
+    for name in (*relations, *id_columns):
         ids = ids_in(write.record.values[name] for write in updates if write.record and name in write.values)
-        if ids and (names := names_to_note(relation, target.context, ids)):
+        if not ids:
+            continue
+        if name in relations:
+            names = names_to_note(relations[name], target.context, ids)
+        else:
+            names = checksums_to_note(target, id_columns[name], ids)
+        if names:
             ledger.unlinked[name] = sorted({*ledger.unlinked.get(name, ()), *names})
 
 

@@ -19,7 +19,7 @@ from importer.targets.others import mark
 from importer.targets.reader import comparable
 from importer.targets.records import Record, record_id
 from importer.targets.references import Hold, Referrers
-from importer.targets.reused_ids import ids_in, perhaps_reused
+from importer.targets.reused_ids import ids_in, perhaps_reused, perhaps_reused_plainly, plain_links
 from importer.targets.scoped import TWINS, Identity
 from importer.targets.target import Target, Values
 
@@ -37,7 +37,9 @@ class Entry(NamedTuple):
     is_undeclared: bool = False  # for want of a field that the resource has lost, it cannot be compared
     is_new: bool = False  # the import created the record
     has_vanished: bool = False  # undo has already found that it no longer exists
-    lost_link: str | None = None  # a lookup whose earlier record may have been replaced by another
+    lost_link: str | None = (
+        None  # a lookup or foreign key whose earlier record may have been replaced by another
+    )
 
     @property
     def identity(self) -> Identity:
@@ -73,12 +75,24 @@ class Reversal:
         return created, updated
 
     def _with_lost_links(self, ledger: Ledger, updated: list[Entry]) -> list[Entry]:
-        for name in ledger.unlinked.keys() & self._run.related.keys() if updated else ():
-            if reused := perhaps_reused(self._run.related[name], ledger.unlinked[name]):
-                updated = [
-                    entry._replace(lost_link=name) if reused & ids_in([entry.before.get(name)]) else entry
-                    for entry in updated
-                ]
+        if not (updated and ledger.unlinked):
+            return updated
+        target, related, id_columns = (
+            self._target,
+            self._run.related,
+            plain_links(self._target, ledger.fields),
+        )
+        for name, noted in ledger.unlinked.items():
+            if name in related:
+                reused = perhaps_reused(target, related[name], noted)
+            elif name in id_columns:
+                reused = perhaps_reused_plainly(target, id_columns[name], noted)
+            else:
+                continue
+            updated = [
+                entry._replace(lost_link=name) if reused & ids_in([entry.before.get(name)]) else entry
+                for entry in updated
+            ]
         return updated
 
     def edited_elsewhere(self, ledger: Ledger, numbers: Container[int]) -> dict[int, str]:
@@ -177,10 +191,12 @@ class Reversal:
                     reasons[entry.number] = self._edited(edited)
         return reasons
 
-    def _link_lost(self, lookup: str) -> str:
+    def _link_lost(self, name: str) -> str:
+        binding = self._run.binding
+        link = binding.relations[name].lookup if name in binding.relations else binding.field(name)
         return Message(
             "Its earlier {label} has been renamed, or replaced by another record.",
-            label=lowered(self._run.binding.relations[lookup].lookup.label),
+            label=lowered(link.label),
         )
 
     def _edited(self, names: Collection[str]) -> str:

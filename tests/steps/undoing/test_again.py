@@ -134,3 +134,41 @@ def test_undo_links_a_record_to_its_old_team_under_a_new_name(host):
     upload = moved_to_blue(host, ["Red", "Blue"])
     host.sql("UPDATE teams SET name = 'Crimson' WHERE name = 'Red'")
     assert (host.undo(upload).restored, host.sql(TEAM)) == (1, [("Crimson",)])
+
+
+@pytest.mark.parametrize("column", ["name", "motto"])
+@pytest.mark.parametrize(("successor", "team"), [(None, 2), ("Strangers", 1)])
+def test_a_plain_foreign_key_does_not_go_back_to_a_reused_id(sqlite_host, column, successor, team):
+    host = sqlite_host
+    create(
+        host,
+        f"CREATE TABLE teams (id INTEGER PRIMARY KEY, {column} TEXT)",
+        "CREATE TABLE people (id INTEGER PRIMARY KEY, code TEXT UNIQUE, team_id INT REFERENCES teams (id))",
+        "INSERT INTO teams VALUES (1, 'Red'), (2, 'Blue')",
+        "INSERT INTO people VALUES (1, 'A', 2)",
+    )
+    host.mount(Resource("people", table="people", key=["code"], fields=["code", "team_id"], modes=["update"]))
+    upload = host.run("code,team_id\nA,1\n")
+    if successor:
+        host.sql("DELETE FROM teams WHERE id = 2")
+        host.sql(f"INSERT INTO teams ({column}) VALUES ('{successor}')")
+    why = kept(host, host.undo(upload))
+    assert host.sql("SELECT team_id FROM people") == [(team,)]
+    assert ["replaced by another record" in each for each in why.values()] == [True] * bool(successor)
+
+
+def test_a_lookup_does_not_go_back_to_an_id_that_is_now_out_of_its_scope(sqlite_host):
+    host = sqlite_host
+    create(
+        host,
+        "CREATE TABLE teams (id INTEGER PRIMARY KEY, name TEXT, shop INT)",
+        "CREATE TABLE people (id INTEGER PRIMARY KEY, code TEXT UNIQUE, team_id INT REFERENCES teams (id))",
+        "INSERT INTO teams VALUES (1, 'Red', 1), (2, 'Blue', 1)",
+        "INSERT INTO people VALUES (1, 'A', 2)",
+    )
+    fields = ["code", Lookup("team", by="name", scope={"shop": 1})]
+    host.mount(Resource("people", table="people", key=["code"], fields=fields, modes=["update"]))
+    upload = host.run("code,team\nA,Red\n")
+    host.sql("DELETE FROM teams WHERE id = 2")
+    host.sql("INSERT INTO teams (name, shop) VALUES ('Blue', 2)")
+    assert (host.undo(upload).kept, host.sql(TEAM)) == (1, [("Red",)])
