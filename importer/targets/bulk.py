@@ -22,6 +22,7 @@ from importer.store.backends.stored import plain
 from importer.targets.faults import PASSED_OVER, RowRefused, host_code
 from importer.targets.reader import Reader, comparable
 from importer.targets.scoped import Change, Identity, Scoped
+from importer.targets.soft_deletes import HIDDEN, hidden_among
 
 
 class BulkWriter:
@@ -117,7 +118,11 @@ class BulkWriter:
         return Reader(self._scoped.backend, self._identity).values(stored) if self._identity else [()] * count
 
     def update(self, changes: Sequence[Change]) -> None:
+        hidden = hidden_among(self._scoped, self._identity, [identity for identity, _ in changes])
         self._scoped.update(self._finders, self._with_next_versions(changes))
+        # A record that the host hides, as a soft delete does, takes only a change that brings it back.
+        if hidden_among(self._scoped, self._identity, hidden):
+            raise RowRefused(HIDDEN)
 
     def _with_next_versions(self, changes: Sequence[Change]) -> Sequence[Change]:
         """Move a model's version on, so that whoever read the record before this write is told of it."""

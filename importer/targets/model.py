@@ -20,9 +20,8 @@ from importer.targets.instances import builder_for
 from importer.targets.reader import comparable
 from importer.targets.scoped import Change, Identity, Scoped
 from importer.targets.session_times import SessionTimes
-from importer.targets.soft_deletes import load_hidden
+from importer.targets.soft_deletes import HIDDEN, load_hidden
 
-_HIDDEN = Message("The application no longer shows this record.")
 _CASCADES = Message("Deleting it would delete other records with it.")
 
 
@@ -122,7 +121,7 @@ class ModelWriter:
         self._flush(NOT_CHANGED)
         # A record that the host hides, as a soft delete does, takes only a change that brings it back.
         if hidden and len(self._find([self._identity_of(each) for each in hidden])) < len(hidden):
-            raise RowRefused(_HIDDEN)
+            raise RowRefused(HIDDEN)
         # The model has seen the nearest value that Python has. The column gets the very one.
         put_back = [(self._identity_of(instance), stored) for instance, stored in exact]
         self._scoped.without_filters().update(self._finders, put_back)
@@ -156,7 +155,7 @@ class ModelWriter:
         try:
             return [exact[each] if each in exact else found[comparable(each)] for each in identities], hidden
         except KeyError:
-            raise RowRefused(_HIDDEN) from None
+            raise RowRefused(HIDDEN) from None
 
     def _find(self, identities: Sequence[Identity]) -> list[Any]:
         def run(query: Select[Any]) -> list[Any]:

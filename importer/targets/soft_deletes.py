@@ -12,9 +12,12 @@ from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import make_transient_to_detached
 from sqlalchemy.orm.attributes import set_committed_value
 
+from importer.messages import Message
 from importer.store.backends.lists import Columns
 from importer.targets.reader import comparable
 from importer.targets.scoped import Identity, Scoped
+
+HIDDEN = Message("The application no longer shows this record.")
 
 
 def may_hide_records(scoped: Scoped) -> bool:

@@ -250,12 +250,13 @@ def test_a_record_that_would_stay_hidden_is_not_changed(host, bulk):
     assert host.sql("SELECT name FROM item") == [(None,)]
 
 
-def test_a_record_that_is_hidden_after_review_is_not_changed(host):
-    hide_deleted(host, items(host, word()))
-    host.run("code\nA\n")
-    upload = host.stage("code,name\nA,New\n")
-    host.sql("UPDATE item SET gone = 'yes'")
+def test_a_record_that_is_hidden_after_review_is_not_changed(host, bulk):
+    hide_deleted(host, items(host, word(), bulk=bulk))
+    host.run("code\nA\nB\n")
+    upload = host.stage("code,name\nA,New\nB,New\n")
+    host.sql("UPDATE item SET gone = 'yes' WHERE code = 'A'")
     assert reasons(host, host.accept(upload)) == {2: "The application no longer shows this record."}
+    assert host.sql("SELECT name FROM item ORDER BY code") == [(None,), ("New",)]
 
 
 def test_hidden_records_are_neither_listed_nor_exported_nor_missing(host):
