@@ -32,3 +32,16 @@ def test_a_profiles_keep_is_shown_and_can_be_changed(pages):
     changed = COLUMNS | {"keep-field": "", "keep-doubt": "lost_zeros"}
     pages.post(editor, name="shop", version=version, **changed)
     assert stored_keeps(pages) == [["lost_zeros"]]
+
+
+def test_always_is_not_offered_beside_keep(pages):
+    pages.upload("email,name\nana@example.com,4.00638E+12\n")
+    assert "Keep as it is" in pages.get("/uploads/1").text
+    assert "Always do this" not in pages.text
+    pages.upload("email,name\nana at example,Ana\n")
+    assert "Always do this" in pages.get("/uploads/2").text
+
+
+def test_the_hidden_rows_control_asks_for_a_choice(pages):
+    pages.upload("<html><table><tr><th>email<tr><td>ana@example.com<tr hidden><td>bo@example.com</table>")
+    assert re.search(r'name="hidden_rows"[^>]*>\s*<option value="">Choose…<', pages.get("/uploads/1").html)

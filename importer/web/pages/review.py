@@ -6,6 +6,7 @@ from flask import render_template, request
 
 from importer.errors import Refused
 from importer.mount import mount
+from importer.steps.converting.doubts import KEEP
 from importer.steps.converting.field_cells import text_to_edit
 from importer.steps.reports import shown_rows, summary
 from importer.steps.reports.problem_sentences import sentence
@@ -96,9 +97,9 @@ def _groups(run: Run) -> list[ShownGroup]:
         actions = actions_for(run, group)
         if group.count > 1 and run.binding.key == [group.field]:
             actions = [action for action in actions if action != "replace"]  # it would make them all repeats
-        shown.append(
-            ShownGroup(group, said, actions, options, actions != ["leave_out"] and can_stand(run, group))
-        )
+        # "Always do this" cannot keep a doubtful value, so it does not stand beside that button.
+        offers_always = actions != ["leave_out"] and KEEP not in actions and can_stand(run, group)
+        shown.append(ShownGroup(group, said, actions, options, offers_always))
     return shown
 
 
