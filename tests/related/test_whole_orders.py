@@ -204,3 +204,20 @@ def test_review_counts_a_change_to_an_order_once(host):
     upload = host.stage(HEADER + "N1,Nord,A,1\nN1,Nord,B,8\nN2,South,A,2\n", mode="upsert")
     page = host.client().get(f"/imports/uploads/{upload.id}").text
     assert "ustomer changes on 1 order." in page
+
+
+def test_an_order_whose_field_is_only_in_a_skipped_hidden_row_is_held_back(sqlite_host):
+    host = mount_orders(sqlite_host)
+    header = f"{HEADER.strip()},order.note"
+    lines = [header, "N1,North,A,1,Rush", "N1,North,B,3,", "N2,South,A,2,Gift", "N2,South,B,4,Gift"]
+    starts = ["<tr><td>", "<tr hidden><td>", "<tr><td>", "<tr><td>", "<tr hidden><td>"]
+    rows = "".join(start + line.replace(",", "<td>") for start, line in zip(starts, lines, strict=True))
+    page = f"<html><table>{rows}</table>"
+    upload = host.run(page, reading={"hidden_rows": "skip"})
+    assert host.sql(JOINED) == N2[:1]
+    assert "Row 2 is left out, and no other row of the order 'N1' has" in reasons(host, upload)[3]
+    upload = host.stage(page, mode="upsert", reading={"hidden_rows": "skip"})
+    host.review(upload).leave_out([2], False)
+    host.accept(host.work(upload))
+    assert host.sql(JOINED) == [*N1, N2[0]]
+    assert host.sql("SELECT note FROM orders ORDER BY number") == [("Rush",), ("Gift",)]

@@ -15,7 +15,9 @@ from importer.errors import Refused
 from importer.messages import Message
 from importer.reading.cells import text_of
 from importer.schema.fields.strings import quoted
+from importer.schema.mapping import Reading
 from importer.schema.problems import DISAGREES, HELD_BACK, Problem
+from importer.schema.recall import pinned_in
 from importer.steps.converting.field_cells import cells_for
 from importer.steps.runtime.parent_names import parent_noun
 from importer.steps.runtime.upload_work import Run
@@ -39,6 +41,7 @@ class Cause(IntEnum):
     DISAGREES = 2
     LACKS = 3
     NAMELESS_ROW = 4
+    SKIPPED_ROW = 5
 
 
 # Four numbers, so that a file in which every row is held back takes little memory.
@@ -53,12 +56,15 @@ def settle(run: Run, transaction: Transaction, parents: Collection[str] | None) 
     leaders, verdicts, nameless = array("i"), array("i"), _nameless_beside(run)
     if nameless or nameless_lines.were_possible(run):  # a change to one row can then affect its neighbours
         parents = None
+    skips_hidden = _skips_hidden_rows(run.upload.reading)
     for _, members in groupby(families.members(run.connection, run.upload.id, parents), attrgetter("parent")):
         family = list(islice(members, MOST_LINES + 1))
         first = family[0].number
         if len(family) > MOST_LINES:
             raise _too_many(run, first)
         held = _held_back([row for row in family if not row.left_out], fields, required)
+        if skips_hidden and not held:
+            held = _held_by_skipped(family, fields)
         if nameless and not held:
             held = _held_by_nameless(family, nameless)
         for row in family:
@@ -73,6 +79,28 @@ def settle(run: Run, transaction: Transaction, parents: Collection[str] | None) 
         with transaction() as connection:
             _save(run, connection, batch, fields)
     return bool(verdicts)
+
+
+def _skips_hidden_rows(reading: Reading) -> bool:
+    return "skip" in (reading.hidden_rows, *(profile.hidden_rows for profile in pinned_in(reading)))
+
+
+def _held_by_skipped(family: Sequence[families.Member], fields: list[str]) -> dict[int, Verdict]:
+    """Hold back a parent that would lose a value of its own, which only a left-out row has."""
+    staying = [row for row in family if not row.left_out]
+    if len(staying) in (0, len(family)) or any(row.plan == "invalid" for row in staying):
+        return {}
+    first, said = staying[0].number, {name for row in staying for name in orjson.loads(row.ties)[1]}
+    for skipped in (row for row in family if row.left_out):
+        plan, filled = orjson.loads(skipped.ties)
+        if plan != "keep" and (
+            lost := [at for at, name in enumerate(fields) if name in filled.keys() - said]
+        ):
+            held: dict[int, Verdict] = {
+                row.number: (row.number, Cause.OTHER_ROW, first, 0) for row in staying
+            }
+            return held | {first: (first, Cause.SKIPPED_ROW, skipped.number, lost[0])}
+    return {}
 
 
 def _nameless_beside(run: Run) -> "array[int] | None":
@@ -207,6 +235,15 @@ def _problem(run: Run, cause: Cause, other: int, field: str, line: Any) -> Probl
         )
         return Problem(HELD_BACK, said, "", name)
     label = run.binding.fields[field].label
+    if cause is Cause.SKIPPED_ROW:
+        said = Message(
+            "Row {row} is left out, and no other row of the {parent} '{name}' has {label}. "
+            "Bring that row back, or fill it in here.",
+            row=other,
+            label=label,
+            **parent,
+        )
+        return Problem("required", said, field)
     if cause is Cause.LACKS:
         said = Message(
             "The {parent} '{name}' is new, so {label} is required. Fill it in on one of its rows.",
