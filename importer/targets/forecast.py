@@ -226,6 +226,9 @@ class Forecast:
             except Exception:  # a host's type may refuse a value in any way, which the import will report
                 return UNKNOWN
 
+        backend = self._destination.scoped.backend
+        if declared is not None and backend.session_zone_positions([declared]):
+            values = backend.local_times(list(map(plain, values)), unclear=UNKNOWN)
         return list(map(encode, values))
 
     def _database_default(self, column: TableColumn, exact: bool) -> Any:

@@ -163,3 +163,12 @@ def test_a_year_that_is_declared_as_an_integer_is_checked_too(mysql_host):
     host = declared(mysql_host, sa.Column("built", sa.Integer))
     upload = host.run("sku,built\nA,24\nB,2024\n")
     assert (list(host.rows(upload, "invalid")), upload.created) == ([2], 1)
+
+
+def test_review_tries_a_check_on_the_local_time(zoned):
+    table = EVENTS.replace("made DATETIME", "CHECK (HOUR(seen) >= 2), made DATETIME")
+    host = mount(zoned, table, fields=["sku", "seen"])
+    good = ["2024-01-31 01:30:00", "2024-07-31 00:30:00", AFTER_CHANGE]
+    upload = host.stage(file_of([*good, "2024-01-31 23:30:00"]))
+    assert upload.tally.count("invalid") == 1
+    assert (host.accept(upload).failed, in_utc(host)) == (0, good)

@@ -155,6 +155,10 @@ class Backend(Catalog):
         """Give the tuples with local times in those columns, to be written inside the block."""
         yield tuples
 
+    def local_times(self, values: Sequence[Any], unclear: Any) -> list[Any]:
+        """Turn the instants for such a column into local times, or into `unclear` near a clock change."""
+        return list(values)
+
     def as_instant(self, value: Any) -> Any:
         """Turn a local time from such a column into an instant. Any other value stays as it is."""
         return value

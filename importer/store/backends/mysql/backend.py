@@ -163,6 +163,9 @@ class MySQL(MySQLCatalog, Backend):
         with timestamps.in_session_zone(self.connection, positions, tuples) as local:
             yield local
 
+    def local_times(self, values: Sequence[Any], unclear: Any) -> list[Any]:
+        return timestamps.local_times(self.connection, values, unclear)
+
     def as_instant(self, value: Any) -> Any:
         is_local = isinstance(value, datetime) and value.tzinfo is None
         return timestamps.as_instant(self.connection, value) if is_local else value

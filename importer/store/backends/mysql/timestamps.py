@@ -72,6 +72,16 @@ def in_session_zone(connection: Connection, positions: Sequence[int], tuples: Tu
         sessions.give_back(connection, "time_zone")
 
 
+def local_times(connection: Connection, values: Sequence[Any], unclear: Any) -> list[Any]:
+    """Give each instant as the session's clock shows it, or `unclear` for one near a clock change."""
+    offsets = _offsets(connection, [0], tuples := list(zip(values)))
+    local = _as_local([0], tuples, lambda hour: offsets[hour] or 0)
+    return [
+        unclear if _is_instant(value) and offsets[_hour(value)] is None else time
+        for value, (time,) in zip(values, local, strict=True)
+    ]
+
+
 def matching(
     connection: Connection,
     columns: Columns,
