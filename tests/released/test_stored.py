@@ -85,8 +85,13 @@ def settings():
     return {}
 
 
+@pytest.fixture
+def before_upgrade():
+    """A statement that changes the release's data first."""
+
+
 @pytest.fixture(params=dumps("0.1.0"))
-def old(request, settings):
+def old(request, settings, before_upgrade):
     dump = request.param.read_text("utf-8")
     if request.param.stem == "sqlite":
         url = request.getfixturevalue("sqlite_url")
@@ -102,6 +107,8 @@ def old(request, settings):
     run_sql(
         url, "UPDATE importer_chunks SET lease_until = 1 WHERE state = 'running'"
     )  # whatever the clock says
+    if before_upgrade:
+        run_sql(url, before_upgrade)
     old = Upgraded(url, json.loads(request.param.with_suffix(".json").read_text("utf-8")), settings)
     yield old
     with old.app.app_context():
@@ -280,6 +287,31 @@ def test_a_draft_profile_is_no_longer_applied_unasked(old):
     assert old.work(upload_id)[0] == "mapping"
     memories = [str(memory) for (memory,) in old.sql("SELECT CAST(memory AS TEXT) FROM importer_mappings")]
     assert [json.loads(memory)["suggestion"] for memory in memories if "Nummer" in memory] == [True]
+
+
+@pytest.mark.parametrize("old", dumps("0.1.0")[:2], indirect=True)
+def test_the_first_releases_profile_is_given_a_name_and_its_claim_is_freed(old):
+    assert old.sql("SELECT name FROM importer_mappings WHERE changed_at IS NOT NULL") == [
+        ("artikel, bestand (1)",)
+    ]
+    assert old.sql("SELECT token FROM importer_chunks WHERE state = 'running'") == []
+
+
+@pytest.mark.parametrize(
+    "before_upgrade",
+    [
+        "UPDATE importer_uploads SET mapping = '{\"from_memory\": true}', reading = '{}', notices = '[]'"
+        " WHERE filename = 'parts.csv'"
+    ],
+)
+@pytest.mark.parametrize("old", dumps("0.1.0")[:2], indirect=True)
+def test_columns_that_the_first_release_matched_from_memory_get_a_notice(old):
+    with old.app.app_context():
+        site = old.app.extensions["importer"].site
+        remembered, other = (site.reload(old.id_of(name)) for name in ("parts", "processed"))
+    assert remembered.notices == ["The columns were matched as confirmed for an earlier file."]
+    assert not remembered.damaged
+    assert remembered.notices[0] not in other.notices
 
 
 class TestTheOutbox:
