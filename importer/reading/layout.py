@@ -79,7 +79,8 @@ class Layout:
     format: str
     sheet: str | None = None
     sheets: list[str] = field(default_factory=list)
-    # The visible sheets that have rows below a header, whichever was read. None in an older upload.
+    # The visible sheets that have rows below a header, whichever was read. None in an upload from
+    # release 0.1 or 0.2: only reading its file again could tell.
     filled_sheets: list[str] | None = None
     header_row: int
     delimiter: str | None = None

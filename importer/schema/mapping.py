@@ -103,7 +103,6 @@ class Mapping:
     chosen: dict[str, str] = field(default_factory=dict)  # field -> date order or decimal mark
     remembered: dict[str, str] = field(default_factory=dict)
     conventions: dict[str, str | None] = field(default_factory=dict)  # as settled
-    from_memory: bool = False  # from the first release, which had no `profile`
     profile: str = ""  # the name of this layout's own
     proved: dict[str, str] = field(default_factory=dict)  # the conventions that the file's cells showed
     unknown: list[int] = field(default_factory=list)  # unused, and neither a person nor the profile said so

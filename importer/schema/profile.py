@@ -2,10 +2,8 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from importer.reading import Layout, Options
-from importer.reading.layout import is_unicode
 from importer.schema.mapping import IGNORED, Reading
 from importer.schema.problems import split_keep_word
 from importer.schema.shaping import Pattern, pattern_of
@@ -18,7 +16,7 @@ def _has_name(signature: str) -> bool:
 
 @dataclass(frozen=True)
 class Profile:
-    """Its columns go by their signatures. The first release stored the first five attributes."""
+    """Its columns go by their signatures."""
 
     columns: dict[str, str | None] = field(default_factory=dict)  # to a field, IGNORED, or None for undecided
     fixed: dict[str, str] = field(default_factory=dict)
@@ -48,15 +46,6 @@ class Profile:
     id: int | None = None
     suggestion: bool = False  # from an upload that nobody had accepted, so the pages only propose it
     upload_id: int | None = None  # in an upload's copy: that upload, if it saved the profile by name
-
-    @classmethod
-    def load(cls, stored: Mapping[str, Any]) -> "Profile":
-        profile = cls(**stored)
-        return replace(
-            profile,
-            headers=profile.headers or [each.rpartition("#")[0] for each in profile.columns],
-            encoding=None if is_unicode(profile.encoding or "utf") else profile.encoding,
-        )
 
     @property
     def shapes(self) -> bool:

@@ -38,7 +38,7 @@ class Recalled(NamedTuple):
 
 
 def pinned_in(reading: Reading) -> list[Profile]:
-    return [Profile.load(reading.pinned)] if reading.pinned else []
+    return [Profile(**reading.pinned)] if reading.pinned else []
 
 
 def recall(

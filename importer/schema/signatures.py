@@ -29,7 +29,8 @@ def signatures_among(known: Sequence[str], headers: Sequence[str]) -> list[str]:
         for position, text in enumerate(texts):
             alike[fold(text)][side][position] = text
     for old, new in alike.values():
-        # Of equal headers only the order is known. The first release kept no symbols.
+        # Of equal headers only the order is known. A profile from release 0.1 has only folded
+        # headers, and their symbols cannot be recovered.
         tests = _LIKENESSES if len(set(old.values())) > 1 else _LIKENESSES[-1:]
         for is_like in tests:
             for position, text in list(new.items()):

@@ -15,6 +15,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Integer, and_, case, cast, func, select
 
+from importer.store import documents
 from importer.store.backends import backend_of
 from importer.store.tables import chunks
 
@@ -68,7 +69,8 @@ def add(
     )
     shared = {"upload_id": upload_id, "kind": kind, "pass_number": pass_number, "not_before": not_before}
     if values := [
-        shared | {"first_row": first, "last_row": last, "task": task} for first, last, task in spans
+        shared | {"first_row": first, "last_row": last, "task": documents.dump(task)}
+        for first, last, task in spans
     ]:
         connection.execute(chunks.insert(), values)
 
@@ -88,11 +90,11 @@ def new_presence() -> int:
 
 
 def _has_lapsed(connection: Connection, lease: float, *among: ColumnElement[bool]) -> ColumnElement[bool]:
-    """For running chunks. The first release's tokens name no presence."""
+    """Return the condition that a running chunk's lease has ended, or that its worker is gone."""
     backend = backend_of(connection)
     is_quiet = chunks.c.lease_until < backend.clock() + (lease - QUIET_SECONDS)
     tokens = connection.scalars(select(chunks.c.token).where(chunks.c.state == "running", is_quiet, *among))
-    absent = [each for each in tokens.all() if "-" in each and backend.is_absent(int(each.split("-")[0], 16))]
+    absent = [each for each in tokens.all() if backend.is_absent(int(each.split("-")[0], 16))]
     has_ended = chunks.c.lease_until < backend.clock()
     return has_ended | chunks.c.token.in_(absent) if absent else has_ended
 
@@ -129,7 +131,9 @@ def claim(
         worker=worker, lease_until=backend_of(connection).clock() + lease, attempts=chunks.c.attempts + 1
     )
     connection.execute(taken)
-    return Claim(*connection.execute(select(*_CLAIM_COLUMNS).where(chunks.c.id == chunk_id)).one())
+    claimed = Claim(*connection.execute(select(*_CLAIM_COLUMNS).where(chunks.c.id == chunk_id)).one())
+    claimed.task = documents.load(documents.TASK, claimed.task or {})
+    return claimed
 
 
 def lock(connection: Connection, claim: Claim) -> None:
@@ -144,7 +148,7 @@ def renew(connection: Connection, claim: Claim, lease: float) -> None:
 def checkpoint(connection: Connection, claim: Claim, lease: float) -> None:
     """Save the task's progress. Progress also clears the chunk of suspicion."""
     saved = {
-        "task": claim.task,
+        "task": documents.dump(claim.task),
         "lost": 0,
         "errors": 0,
         "lease_until": backend_of(connection).clock() + lease,
@@ -155,7 +159,8 @@ def checkpoint(connection: Connection, claim: Claim, lease: float) -> None:
 def note(connection: Connection, claim: Claim, **facts: Any) -> None:
     """Leave word for the next attempt. The claim's own task may be ahead of what has committed."""
     saved = connection.execute(select(chunks.c.task).where(claim.held)).scalar_one()
-    connection.execute(chunks.update().where(claim.held).values(task=saved | facts))
+    task = documents.load(documents.TASK, saved) | facts
+    connection.execute(chunks.update().where(claim.held).values(task=documents.dump(task)))
 
 
 def cut_short(connection: Connection, claim: Claim, last_row: int) -> None:

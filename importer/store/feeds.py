@@ -17,9 +17,9 @@ from importer.store import tables, uploads
 from importer.store.backends import backend_of
 from importer.store.chunks import ClaimLost
 from importer.store.columns import dump_sentence, load_sentence
-from importer.store.lifecycle import WAITING, WORKING
+from importer.store.lifecycle import WAITING
 from importer.store.tables import feed_files, feeds
-from importer.store.upload_state import Upload
+from importer.store.upload_state import WORKING, Upload
 
 UNREADABLE, OVERDUE, SETTLING, HELD_UP = "unreadable", "overdue", "settling", "waiting"
 ARRIVING = ("pending", "uploading")

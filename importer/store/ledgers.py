@@ -1,6 +1,5 @@
 """What each committed batch wrote: one record a batch, in place of an update for every row."""
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import orjson
 from sqlalchemy import Connection, select
 
+from importer.store import documents
 from importer.store.columns import new_id
 from importer.store.tables import ledgers
 
@@ -16,8 +16,9 @@ from importer.store.tables import ledgers
 class Ledger:
     """A snapshot is a record's identity and its `fields`, as the database then held them.
 
-    It goes on with a mark for each of the `others`, by which an edit there is noticed. Earlier releases
-    kept those marks for created records only.
+    It goes on with a mark for each of the `others`, by which an edit there is noticed. Release 0.2
+    kept those marks for created records only, and 0.1 kept none. They describe the record as it was then, so
+    no upgrade can add them.
     """
 
     fields: list[str]
@@ -27,7 +28,7 @@ class Ledger:
     links: list[Any] = field(default_factory=list)  # row number, field, the name or id of a row still to come
     others: list[str] = field(default_factory=list)
     outside: list[int] = field(default_factory=list)  # rows whose records the write left outside a filter
-    is_whole: bool = False  # `others` was every other column. The first release kept none.
+    is_whole: bool = False  # `others` was every other column. False from release 0.1.
     parents: "Ledger | None" = None  # each under the number of its first row that was written
     # Rows that changed only their parent: the row's number, and that under which the parent stands.
     through_parent: list[Any] = field(default_factory=list)
@@ -38,9 +39,6 @@ class Ledger:
     # In `parents`, once undo has tried them: the numbers of those that it kept.
     kept: list[int] | None = None
 
-    def pack(self) -> bytes:
-        return zlib.compress(orjson.dumps(self, default=str), 1)
-
 
 def as_stored(snapshot: Any) -> Any:
     """As it would read from a ledger."""
@@ -49,18 +47,21 @@ def as_stored(snapshot: Any) -> Any:
 
 def add(connection: Connection, upload_id: int, first_row: int, last_row: int, ledger: Ledger) -> int:
     counts = {"created": len(ledger.created), "updated": len(ledger.updated)}
-    values = {"upload_id": upload_id, "first_row": first_row, "last_row": last_row, "content": ledger.pack()}
+    content = documents.pack_ledger(ledger)
+    values = {"upload_id": upload_id, "first_row": first_row, "last_row": last_row, "content": content}
     return new_id(connection.execute(ledgers.insert(), values | counts))
 
 
 def read(connection: Connection, ledger_id: int) -> Ledger:
     content = connection.execute(select(ledgers.c.content).filter_by(id=ledger_id)).scalar_one()
-    held = orjson.loads(zlib.decompress(content))
-    return Ledger(**held | {"parents": held.get("parents") and Ledger(**held["parents"])})
+    held = documents.unpack_ledger(content)
+    parents = held.pop("parents", None)
+    return Ledger(**held, parents=Ledger(**parents) if parents else None)
 
 
 def rewrite(connection: Connection, ledger_id: int, ledger: Ledger) -> None:
-    connection.execute(ledgers.update().where(ledgers.c.id == ledger_id).values(content=ledger.pack()))
+    content = documents.pack_ledger(ledger)
+    connection.execute(ledgers.update().where(ledgers.c.id == ledger_id).values(content=content))
 
 
 def listed(connection: Connection, upload_id: int) -> Sequence[Any]:

@@ -4,10 +4,11 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, select
 
-from importer.store import history
+from importer.store import documents, history
 from importer.store.backends import backend_of
 from importer.store.columns import dump_sentence
 from importer.store.tables import uploads
+from importer.store.upload_state import ENDED, WORKING
 
 
 class Move(NamedTuple):
@@ -15,13 +16,8 @@ class Move(NamedTuple):
     target: str
 
 
-WORKING = (
-    *("pending", "uploading", "uploaded", "staging", "accepted"),
-    *("processing", "pausing", "cancelling", "undoing"),
-)
 WAITING = ("mapping", "staged", "paused")
 IMPORTING = ("processing", "pausing", "cancelling")
-ENDED = ("processed", "cancelled", "failed", "undone")
 STATUSES = (*WORKING, *WAITING, *ENDED)
 
 MOVES = {
@@ -90,7 +86,7 @@ def move(
     moved = connection.execute(
         uploads.update()
         .where(uploads.c.id == upload_id, uploads.c.status.in_(sources))
-        .values(status=target, moved_at=now, **values)
+        .values(status=target, moved_at=now, **documents.dump_upload_columns(values))
     )
     if not moved.rowcount:
         return False

@@ -1,19 +1,18 @@
 """Storing profiles, apart for each resource and tenant."""
 
 from collections.abc import Iterable
-from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, and_
 
 from importer.schema.fields.strings import visible
 from importer.schema.profile import Profile
+from importer.store import documents
 from importer.store.backends import backend_of
 from importer.store.tables import profiles
 
 MOST_UNNAMED = 50
-_NOT_IN_DOCUMENT = ("id", "name", "upload_id")
 
 
 def same_name(first: str, second: str) -> bool:
@@ -40,14 +39,20 @@ class Profiles:
         backend_of(self._connection).take_turn(profiles, alone=True)
 
     def all(self) -> list[Profile]:
-        """Return the profiles and suggestions, newest first. One that cannot be read is passed over."""
+        """Return the profiles and suggestions, newest first.
+
+        A damaged one is passed over. One from a newer release raises `NewerDocument`, since a file would
+        otherwise be read without the profile that was meant for it.
+        """
         rows = self._connection.execute(profiles.select().where(self._own)).all()
         found = []
-        for row in sorted(rows, key=lambda row: (bool(row.changed_at), row.changed_at, row.id), reverse=True):
-            with suppress(TypeError, AttributeError):
-                profile = Profile.load(row.memory)
-                name = row.name or f"{_name_after(profile.headers)} ({row.id})"
-                found.append(replace(profile, id=row.id, name=name))
+        for row in sorted(rows, key=lambda row: (row.changed_at, row.id), reverse=True):
+            try:
+                found.append(documents.load_profile(row.memory, row.id, row.name))
+            except documents.NewerDocument:
+                raise
+            except documents.UnreadableDocument:
+                continue
         return found
 
     def named(self, name: str) -> Profile | None:
@@ -63,7 +68,7 @@ class Profiles:
         others = [each for each in self.all() if each.id != profile.id]
         values: dict[str, Any] = {
             "name": profile.name,
-            "memory": {name: each for name, each in asdict(profile).items() if name not in _NOT_IN_DOCUMENT},
+            "memory": documents.dump_profile(profile),
             "changed_at": backend_of(self._connection).moment(),
         }
         if profile.id is None:

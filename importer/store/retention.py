@@ -5,7 +5,6 @@ from datetime import datetime
 
 from sqlalchemy import Connection, Table, select
 
-from importer.store.lifecycle import WORKING
 from importer.store.tables import (
     chunks,
     deliveries,
@@ -18,6 +17,7 @@ from importer.store.tables import (
     rows,
     uploads,
 )
+from importer.store.upload_state import WORKING
 
 # Each table, the column that orders an upload's part of it, and how many to delete at once.
 STAGED = ((rows, "number", 20_000), (problems, "number", 20_000))

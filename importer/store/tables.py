@@ -268,7 +268,7 @@ profiles = Table(
     Column("resource", String(100), nullable=False),
     Column("tenant", OwnText),
     _document("memory"),
-    Column("name", OwnText),  # the first release gave none
+    Column("name", OwnText),
     Column("changed_at", Moment),
     Index("importer_mappings_resource", "resource", "tenant"),
     sqlite_autoincrement=True,

@@ -1,19 +1,20 @@
 """An upload as it stood when it was read, and the figures that follow from it."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from importer.errors import SetupError
 from importer.messages import Message
 from importer.reading import Layout
 from importer.schema.context import Actor
 from importer.schema.mapping import Mapping, Question, Reading
-from importer.store import tagged
-from importer.store.columns import load_sentence
-from importer.store.lifecycle import ENDED, WORKING
 
+WORKING = (
+    *("pending", "uploading", "uploaded", "staging", "accepted"),
+    *("processing", "pausing", "cancelling", "undoing"),
+)
+ENDED = ("processed", "cancelled", "failed", "undone")
 VERDICTS = ("valid", "invalid", "duplicate")
 OUTCOMES = ("created", "updated", "unchanged", "skipped", "failed")
 VALID_BUCKETS = ("create", "update", "unchanged")
@@ -167,25 +168,17 @@ class Upload:
     started_at: datetime | None
     accepted_at: datetime | None
     purged_at: datetime | None
-    declaration: dict[str, Any] | None  # None from the first release
+    declaration: dict[str, Any] | None  # None until staging, and from release 0.1, which took no fingerprint
     feed: str | None
     feed_path: str | None
     feed_modified: float | None
     returned: str | None
     deleted_by: str | None
-    damaged: bool = False  # something stored with it could not be understood, and stands blank here
+    why_unreadable: str = ""  # set if one of its documents could not be read, and stands blank here
 
-    @classmethod
-    def from_row(cls, stored: dict[str, Any]) -> "Upload":
-        """It never raises, or one upload would stop every list that holds it."""
-        documents: dict[str, Any] = {"message": load_sentence(stored["message"], stored.pop("wording"))}
-        for name, decode in _DECODERS.items():
-            try:
-                documents[name] = decode(stored[name] or {})
-            except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, SetupError):
-                stand_in = Actor(stored["owner_id"], stored["owner_name"], stored["tenant"])
-                documents |= {name: stand_in if name == "actor" else decode({}), "damaged": True}
-        return cls(**stored | documents)
+    @property
+    def damaged(self) -> bool:
+        return bool(self.why_unreadable)
 
     @property
     def working(self) -> bool:
@@ -275,33 +268,3 @@ class Upload:
     @property
     def seconds_left(self) -> float | None:
         return (self.goal - self.done) / self.rate if self.rate and self.goal >= self.done else None
-
-
-def _actor(stored: Any) -> Actor:
-    """The first release also stored the attributes of a host's subclass."""
-    own = {each.name for each in fields(Actor)}
-    return Actor(**{name: each for name, each in tagged.load(stored).items() if name in own})
-
-
-def _tally(stored: Any) -> Tally:
-    groups = [Group(**each) for each in stored.get("groups", [])]
-    return Tally(
-        **stored | {"groups": groups, "missing": stored.get("missing") and Absent(**stored["missing"])}
-    )
-
-
-_DECODERS: dict[str, Callable[[Any], Any]] = {
-    "actor": _actor,
-    "params": lambda stored: {**tagged.load(stored)} if stored else {},
-    "param_texts": lambda stored: {**stored},
-    "param_labels": lambda stored: {**stored},
-    "fixes": lambda stored: [MadeFix(**each) for each in stored],
-    "reading": lambda stored: Reading(**stored),
-    "layout": lambda stored: Layout(**stored) if stored else None,
-    "mapping": lambda stored: Mapping(**stored),
-    "questions": lambda stored: [Question(**each) for each in stored],
-    "notices": list,
-    "choices": lambda stored: Choices(**stored),
-    "tally": _tally,
-    "declaration": lambda stored: {**stored} or None,
-}

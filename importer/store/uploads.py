@@ -1,17 +1,54 @@
 """Finding and changing uploads."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, and_, true
 
 from importer.schema.context import Actor
+from importer.schema.mapping import Mapping, Reading
+from importer.store import documents, tagged
 from importer.store.backends import backend_of
-from importer.store.columns import new_id
+from importer.store.columns import load_sentence, new_id
 from importer.store.tables import uploads
-from importer.store.upload_state import Upload
+from importer.store.upload_state import DAMAGED, Choices, Tally, Upload
 
 LARGEST_ID = 2**31 - 1
+# What stands in for a JSON column that is NULL or unreadable. For `layout` and `declaration` it is None.
+_BLANKS: dict[str, Callable[[], Any]] = {
+    "reading": Reading,
+    "mapping": Mapping,
+    "choices": Choices,
+    "tally": Tally,
+    **dict.fromkeys(("questions", "fixes", "notices"), list),
+    **dict.fromkeys(("params", "param_texts", "param_labels"), dict),
+}
+_UNVERSIONED: dict[str, Callable[[Any], Any]] = {
+    "params": lambda stored: {**tagged.load(stored)},
+    "param_texts": lambda stored: {**stored},
+    "param_labels": lambda stored: {**stored},
+    "notices": list,
+}
+
+
+def _from_row(row: dict[str, Any]) -> Upload:
+    """Build an upload from its row. This never raises, or one upload would stop every list that holds it."""
+    row["message"] = load_sentence(row["message"], row.pop("wording"))
+    for name in (*_UNVERSIONED, *documents.UPLOAD_COLUMNS):
+        stored, row[name] = row[name], None
+        try:
+            if name in _UNVERSIONED:
+                row[name] = _UNVERSIONED[name](stored) if stored else None
+            elif stored or name == "actor":
+                row[name] = documents.load(documents.UPLOAD_COLUMNS[name], stored)
+        except documents.NewerDocument:
+            row["why_unreadable"] = documents.FROM_NEWER_RELEASE
+        except (documents.UnreadableDocument, *documents.SHAPE_ERRORS):
+            row.setdefault("why_unreadable", DAMAGED)
+        if row[name] is None and name in _BLANKS:
+            row[name] = _BLANKS[name]()
+    row["actor"] = row["actor"] or Actor(row["owner_id"], row["owner_name"], row["tenant"])
+    return Upload(**row)
 
 
 def tenant_text(actor: Actor) -> str | None:
@@ -36,7 +73,7 @@ def at_revision(revision: int) -> ColumnElement[bool]:
 
 
 def create(connection: Connection, **values: Any) -> int:
-    now = backend_of(connection).moment()
+    now, values = backend_of(connection).moment(), documents.dump_upload_columns(values)
     statement = uploads.insert().values(status="pending", created_at=now, moved_at=now, **values)
     return new_id(connection.execute(statement))
 
@@ -48,7 +85,7 @@ def find(
         return None
     query = uploads.select().where(uploads.c.id == upload_id, *conditions)
     stored = connection.execute(query.with_for_update(key_share=True) if lock else query).mappings().first()
-    return Upload.from_row(dict(stored)) if stored else None
+    return _from_row(dict(stored)) if stored else None
 
 
 def newest(
@@ -61,11 +98,12 @@ def newest(
     query = uploads.select().where(*conditions).filter_by(**equal).order_by(uploads.c.id.desc()).limit(limit)
     if before is not None:
         query = query.where(uploads.c.id < max(0, min(before, LARGEST_ID)))
-    return [Upload.from_row(dict(stored)) for stored in connection.execute(query).mappings()]
+    return [_from_row(dict(stored)) for stored in connection.execute(query).mappings()]
 
 
 def change(connection: Connection, upload_id: int, *conditions: ColumnElement[bool], **values: Any) -> bool:
     statement = uploads.update().where(uploads.c.id == upload_id, *conditions)
+    values = documents.dump_upload_columns(values)
     return bool(
         connection.execute(statement.values(moved_at=backend_of(connection).moment(), **values)).rowcount
     )

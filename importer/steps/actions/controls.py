@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict
 from typing import Any
 
 from sqlalchemy import Connection
@@ -96,7 +95,7 @@ def choose_reading(site: Site, upload: Upload, actor: Actor, reading: Reading, s
     check_reading(site.binding_of(upload), reading)
     reading = with_profile(site, upload.resource, upload.tenant, reading)
     with _moving(site, upload, seen, "reading") as (connection, current):
-        values: dict[str, Any] = {"reading": asdict(reading), "questions": None, "auto_accept": None}
+        values: dict[str, Any] = {"reading": reading, "questions": None, "auto_accept": None}
         if must_parse_again(current, reading):
             values |= {"last_row": None, "batch_limit": None, "fixes": None}
         record_change(connection, current, actor, "choose_reading")

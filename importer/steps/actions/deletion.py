@@ -6,7 +6,7 @@ touched.
 
 import time
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -67,10 +67,10 @@ def _close(site: Site, upload: Upload, message: str, deleted_by: str | None) -> 
     lifecycle.move(connection, upload.id, "finish_cancelling", message=message)
     # All of these may quote cells. The headers stay, as the summary's columns.
     forgotten: dict[str, Any] = {
-        "tally": asdict(replace(upload.tally, groups=[], columns={}, kept_parents=[])),
+        "tally": replace(upload.tally, groups=[], columns={}, kept_parents=[]),
         "layout": upload.layout and {name: getattr(upload.layout, name) for name in _LAYOUT_KEPT},
         "reading": None,
-        "mapping": asdict(replace(upload.mapping, translations={}, fixed={}, offered_fixed={})),
+        "mapping": replace(upload.mapping, translations={}, fixed={}, offered_fixed={}),
         "questions": None,
         "notices": None,
         "fixes": None,

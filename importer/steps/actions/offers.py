@@ -9,7 +9,7 @@ from importer.steps.undoing.planning import could_undo, follow_up_failed
 from importer.store import chunks, history
 from importer.store import rows as row_store
 from importer.store.lifecycle import MOVES, allowed
-from importer.store.upload_state import DAMAGED, Upload
+from importer.store.upload_state import Upload
 
 RETRIES = {"staging": "retry_staging", "import": "retry_import", "undo": "retry_undo"}
 _REFUSED = {
@@ -101,7 +101,7 @@ def why_no_undo(site: Site, upload: Upload) -> str | None:
             "This import cannot be undone. Its file and rows are past retention, and have been deleted."
         )
     if upload.damaged:
-        return DAMAGED
+        return upload.why_unreadable
     if not (binding.shape.primary_key or binding.key):
         return Message(
             "This import cannot be undone: its table has no key by which to find the records again."
@@ -117,7 +117,7 @@ def require(site: Site, upload: Upload, *moves: str) -> None:
         return
     if "undo" in moves and could_undo(upload) and (reason := why_no_undo(site, upload)):
         raise StaleMove(reason, upload.status)
-    raise StaleMove(DAMAGED if upload.damaged else why_not(site.connection, upload, moves[0]), upload.status)
+    raise StaleMove(upload.why_unreadable or why_not(site.connection, upload, moves[0]), upload.status)
 
 
 def why_not(connection: Connection, upload: Upload, move: str) -> str:

@@ -57,7 +57,7 @@ def confirm_unchanged(site: Site, upload: Upload, reading: Reading, seen: Seen) 
         check_seen(connection, current, seen)
         check_seen(connection, current, Seen(upload.revision))  # which `reading` was compared with
         mapping = replace(current.mapping, unknown=[])
-        uploads.change(connection, upload.id, reading=asdict(reading), mapping=asdict(mapping))
+        uploads.change(connection, upload.id, reading=reading, mapping=mapping)
         learning.save_by_name(connection, replace(current, reading=reading, mapping=mapping))
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 from importer.errors import Conflict, Refused
@@ -138,7 +138,7 @@ class Review:
 
     def _apply(self, run: Run, fix: Fix | TakingBack, count: int) -> None:
         if count > min(INLINE_ROWS, run.batch_rows):
-            task = {"phase": "fix", "fix": asdict(fix), "edited": True}
+            task = {"phase": "fix", "fix": fix, "edited": True}
             restage(run.connection, run.upload, None, task, goal=count)
             return
         keys = _keys(run, numbers := fix.next_rows(run, 0))
@@ -192,7 +192,7 @@ class Review:
             now = replace(was, **given)
             same_rows = mode == upload.mode and replace(now, last_wins=was.last_wins) == was
             upload.mode, upload.choices = mode, now
-            uploads.change(run.connection, upload.id, mode=mode, choices=asdict(upload.choices))
+            uploads.change(run.connection, upload.id, mode=mode, choices=upload.choices)
             self._judge_all(run, "settle" if same_rows else "judge")
 
     def _described(self, mode: str | None, given: dict[str, Any]) -> str:
@@ -242,7 +242,7 @@ class Review:
             restage(run.connection, run.upload, None, {"phase": "settle"})
             return
         tally = settle(run, lambda: nullcontext(run.connection), keys, same_keys=same_keys)
-        uploads.change(run.connection, run.upload.id, tally=asdict(tally), revision=run.upload.revision + 1)
+        uploads.change(run.connection, run.upload.id, tally=tally, revision=run.upload.revision + 1)
 
     def _check_text(self, text: str) -> None:
         if len(text) > (most := self._site.settings.limits.cell_characters):
@@ -266,7 +266,7 @@ def _keys(run: Run, numbers: Sequence[int]) -> list[str | None]:
 def _keep_fixes(run: Run, fixes: list[MadeFix]) -> None:
     kept = [each for each in fixes[:-FIXES_KEPT] if each.always or each.action == KEEP] + fixes[-FIXES_KEPT:]
     run.upload.fixes = kept
-    uploads.change(run.connection, run.upload.id, fixes=[asdict(each) for each in kept])
+    uploads.change(run.connection, run.upload.id, fixes=list(kept))
 
 
 def _as_sent(text: str) -> str:

@@ -76,7 +76,8 @@ def retire_between(run: Run, first: int, last: int, *, alone: bool, again: bool 
 
 def _of_refused_parents(run: Run, due: Sequence[tuple[Listed, Record]], again: bool) -> dict[int, Listed]:
     """Find the lines whose parent is in the file but was not imported, by their number in the list."""
-    # A list that an earlier release made names no parents, and Review has spared nothing in it.
+    # A list that release 0.2 made names no parents, and Review has spared nothing in it. The names come from
+    # the host's records and resource, which a migration cannot reach.
     unnamed = [(each, record) for each, record in due if each.parent is None]
     parents = {each.number: each.parent for each, _ in due}
     found = parent_names.parents_of(run, [record for _, record in unnamed])

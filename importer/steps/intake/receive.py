@@ -3,7 +3,7 @@
 import hashlib
 import io
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, BinaryIO
 
@@ -103,7 +103,7 @@ def _described(site: Site, submission: Submission) -> dict[str, Any]:
     binding, actor = site.binding(submission.resource, submission.actor), submission.actor
     chosen = {
         "mode": check_mode(binding, submission.mode, submission.sync),
-        "choices": asdict(_choices(site, submission)),
+        "choices": _choices(site, submission),
         **check_tuning(binding, submission.tuning),
     }
     params = resolve_params(site, binding, actor, submission.params)
@@ -115,13 +115,13 @@ def _described(site: Site, submission: Submission) -> dict[str, Any]:
         "owner_id": str(actor.id),
         "owner_name": storable(actor.name),
         "tenant": uploads.tenant_text(actor),
-        "actor": tagged.dump({each.name: getattr(actor, each.name) for each in fields(Actor)}),
+        "actor": actor,
         "params": tagged.dump(params),
         "param_texts": dict(submission.params),
         "param_labels": labels_of(
             binding, site.context(submission.resource, actor, params), submission.params
         ),
-        "reading": asdict(submission.reading),
+        "reading": submission.reading,
     }
 
 

@@ -13,8 +13,8 @@ from importer.store import deliveries, history
 from importer.store.backends import backend_of
 from importer.store.columns import storable
 from importer.store.deliveries import MAIL, WEBHOOK
-from importer.store.lifecycle import ENDED, WAITING, Moved
-from importer.store.upload_state import Upload
+from importer.store.lifecycle import WAITING, Moved
+from importer.store.upload_state import ENDED, Upload
 
 _HELD_SECONDS = 60
 

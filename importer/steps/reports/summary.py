@@ -25,8 +25,6 @@ def how_it_was_read(upload: Upload) -> str:
         said = [
             Message("Read as {way}; the header is row {row}.", way=read_as(layout), row=layout.header_row)
         ]
-    if upload.mapping.from_memory and not upload.reading.confirmed:
-        said.append(Message("The columns were matched as confirmed for an earlier file."))
     return joined(said)
 
 

@@ -54,8 +54,8 @@ def save_by_name(connection: Connection, upload: Upload) -> None:
     uploads.change(
         connection,
         upload.id,
-        reading=asdict(replace(reading, profile=name, pinned=pinned, save_profile=None, remember=None)),
-        mapping=asdict(replace(upload.mapping, profile=name)),
+        reading=replace(reading, profile=name, pinned=pinned, save_profile=None, remember=None),
+        mapping=replace(upload.mapping, profile=name),
         notices=notices,
     )
 

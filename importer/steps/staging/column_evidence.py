@@ -1,8 +1,7 @@
 """Date orders, decimal marks, currencies and which columns hold anything, as a file's rows go by."""
 
-import sys
 from collections.abc import Sequence
-from dataclasses import asdict
+from copy import deepcopy
 from typing import Any
 
 from importer.messages import Message, counted
@@ -33,17 +32,16 @@ class ColumnEvidence:
             for name, field in run.binding.fields.items()
             if field.convention and name in {*run.upload.mapping.fed, *run.binding.key}
         }
-        self._evidence = {name: Evidence(**saved.get("evidence", {}).get(name, {})) for name in self._fields}
+        self._evidence = {name: saved.get("evidence", {}).get(name) or Evidence() for name in self._fields}
         self._used: dict[str, list[str | None]] = saved.get("used", {})
         self._counts = {
-            name: ColumnCounts(**saved.get("counts", {}).get(name, {})) for name in run.upload.mapping.fed
+            name: saved.get("counts", {}).get(name) or ColumnCounts() for name in run.upload.mapping.fed
         }
         # By field: the findings under which rows were judged, where they bore on those rows.
         self._findings_used: dict[str, list[dict[str, Any]]] = saved.get("findings_used", {})
         self._inherited = _currencies_of_first_upload(run)
         self._publish_findings()
-        # An earlier release did not count the columns of the rows that it staged.
-        self._width: int = saved.get("width", sys.maxsize if "evidence" in saved else 0)
+        self._width: int = saved.get("width", 0)
         upload = run.upload
         self._unused = sorted(set(range(len(upload.headers))) - upload.mapping.used)
         # A value in one of these unused columns is a question.
@@ -52,13 +50,12 @@ class ColumnEvidence:
         self._examples: dict[str, str] = saved.get("examples", {})  # a value of each filled, unused column
 
     def save(self) -> dict[str, Any]:
-        evidence = {name: asdict(each) for name, each in self._evidence.items()}
         return {
-            "evidence": evidence,
+            "evidence": deepcopy(self._evidence),
             "used": self._used,
             "width": self._width,
             "examples": self._examples,
-            "counts": {name: asdict(each) for name, each in self._counts.items()},
+            "counts": deepcopy(self._counts),
             "findings_used": self._findings_used,
         }
 

@@ -76,8 +76,8 @@ def _saving(
 
 def from_task(saved: dict[str, Any]) -> "Fix | TakingBack":
     if "made" in saved:
-        return TakingBack(MadeFix(**saved["made"]))
-    return Fix(Group(**saved["group"]), saved["action"], saved["text"], saved.get("revision", 0))
+        return TakingBack(saved["made"])
+    return Fix(saved["group"], saved["action"], saved["text"], saved["revision"])
 
 
 @dataclass(frozen=True)

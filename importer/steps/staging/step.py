@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import orjson
@@ -113,12 +113,12 @@ class _Staging:
         self.end(
             "finish_staging",
             message=self.task.get("because", ""),
-            tally=asdict(tally),
+            tally=tally,
             revision=self.task["revision"] + 1,
         )
 
     def ask(self, questions: Sequence[Question]) -> None:
-        self.end("ask", questions=[asdict(question) for question in questions])
+        self.end("ask", questions=list(questions))
 
     def end(self, move: str, **values: Any) -> None:
         with self.shift.transaction() as connection:
@@ -146,7 +146,7 @@ class _Staging:
         mapping = replace(
             run.upload.mapping, conventions=evidence.conventions, proved=evidence.proved, blank=evidence.blank
         )
-        self._save(mapping=asdict(mapping), notices=[*run.upload.notices, *evidence.notes])
+        self._save(mapping=mapping, notices=[*run.upload.notices, *evidence.notes])
 
     def _map(self, layout: Layout, recalled: Recalled) -> None:
         upload, reading = self.run.upload, self.run.upload.reading
@@ -159,9 +159,9 @@ class _Staging:
             reading = replace(reading, pinned=recalled.pin)
         self._save(
             mode=mode,
-            reading=asdict(reading),
-            layout=asdict(layout),
-            mapping=asdict(mapping),
+            reading=reading,
+            layout=layout,
+            mapping=mapping,
             notices=[*layout.notices, *mapper.notices],
             declaration=declarations.present(self.run),
         )
@@ -205,7 +205,7 @@ class _Staging:
         closing = row_store.after(run.connection, upload.id, last - CLOSING_ROWS, CLOSING_ROWS)
         save = rejudge(run, closing, [None] * len(closing), evidence.conventions)
         with self.transaction(
-            layout=asdict(layout), last_row=last, batch_limit=self.task.get("limit", upload.batch_limit)
+            layout=layout, last_row=last, batch_limit=self.task.get("limit", upload.batch_limit)
         ) as connection:
             save(connection)
         return evidence

@@ -77,7 +77,9 @@ class GroupReversal:
             return created + updated
         if ledger.parents.kept is not None:
             kept = set(ledger.parents.kept)
-        else:  # An earlier release did the undo, and did not note which parents it kept.
+        else:
+            # Release 0.2 did the undo, and did not note which parents it kept. Only the host's table
+            # can tell, so no upgrade can fill that in.
             kept = {entry.number for entry in created} - self.parents.vanished(created)
             kept |= {parent for row, parent in ledger.through_parent if rows and row in rows}
         return [entry for entry in created + updated if entry.number in kept]

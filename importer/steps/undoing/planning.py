@@ -1,6 +1,6 @@
 """Start an undo, or another one for the records that the last one kept."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from sqlalchemy import Connection
 
@@ -53,6 +53,6 @@ def start_undo(run: Run, by: str) -> None:
         connection,
         upload.id,
         kept=upload.kept - missing.reopen_kept(connection, upload.id),
-        tally=asdict(replace(upload.tally, kept_parents=[])),
+        tally=replace(upload.tally, kept_parents=[]),
     )
     move(connection, upload.id, "undo_again", by=by, done=0, goal=upload.kept)

@@ -4,7 +4,7 @@ A chunk whose task says `again` belongs to a repeated undo, and tries only the r
 """
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import replace
 from typing import Any
 
 from importer.messages import Message
@@ -53,7 +53,8 @@ def take_back_parents(shift: Shift) -> None:
     """Take back the parents of one ledger, each with all its lines."""
     run, report, task = shift.run, UndoReport(shift), shift.claim.task
     with shift.transaction():
-        # An undo that an earlier release began has neither flag. Its other chunks have tried the lines.
+        # An undo that release 0.2 began has neither flag, and its other chunks have tried the lines.
+        # No upgrade can give it one: those chunks may have committed, and neither flag describes that.
         rows = None if task.get("with_lines") else _kept_rows(run, shift.claim)
         _take_back_groups(run, report, task["ledger"], rows, bool(task.get("again")), missing.RETIRED)
         report.close()
@@ -114,7 +115,7 @@ def tidy(shift: Shift) -> None:
         _delete_related(run)
         report.close()
         if kept_parents != run.upload.tally.kept_parents:
-            tally = asdict(run.upload.tally) | {"kept_parents": kept_parents}
+            tally = replace(run.upload.tally, kept_parents=kept_parents)
             uploads.change(run.connection, run.upload.id, tally=tally)
 
 

@@ -14,6 +14,7 @@ from importer.store import rows as row_store
 from importer.store.backends import is_passing, trouble_of
 from importer.store.backends.facts import Trouble
 from importer.store.chunks import Claim, ClaimLost
+from importer.store.documents import UnreadableDocument
 
 MOST_STUMBLES = 30
 _PATIENCE_SECONDS = 30
@@ -84,7 +85,8 @@ def _close_after(run: Run, connection: Connection, claim: Claim, error: Exceptio
     else:
         chunks.close(connection, claim, "failed")
         unforeseen = _TOO_SLOW if trouble is Trouble.TOO_SLOW else UNEXPECTED
-        said = str(error) if isinstance(error, UploadFailed | EndedTransaction) else unforeseen
+        has_message = isinstance(error, UploadFailed | EndedTransaction | UnreadableDocument)
+        said = str(error) if has_message else unforeseen
         if fail_upload(connection, upload.id, said) and isinstance(error, UploadFailed) and error.number:
             row_store.set_outcomes(connection, upload.id, [(error.number, "failed", 1, error.reason)])
             uploads.change(connection, upload.id, failed=1)

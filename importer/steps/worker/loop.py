@@ -25,7 +25,7 @@ from importer.steps.worker.failures import (
 from importer.store import chunks, uploads
 from importer.store.backends import backend_of
 from importer.store.chunks import Claim
-from importer.store.upload_state import DAMAGED
+from importer.store.documents import UnreadableDocument
 
 STEPS: dict[str, Callable[[Shift], None]] = {
     "stage": staging.stage,
@@ -54,7 +54,7 @@ def work(site: Site, upload_id: int, caller: Caller) -> bool:
     if upload is None or upload.resource not in site.resources:
         return False
     if upload.damaged:
-        return _cannot_start(site, upload_id, DAMAGED)
+        return _cannot_start(site, upload_id, upload.why_unreadable)
     try:
         site.refresh_binding(upload.resource, upload.actor)
         shift = Shift(Run(site, upload), caller)
@@ -70,6 +70,8 @@ def work(site: Site, upload_id: int, caller: Caller) -> bool:
             _perform(shift, claim)
             if shift.should_yield():  # never before some work, or two jobs could hand the turn to and fro
                 break
+    except UnreadableDocument as error:  # the next chunk's task
+        return _cannot_start(site, upload_id, str(error))
     finally:
         shift.heartbeat.stop()
     return True

@@ -8,7 +8,7 @@ from importer.steps.runtime.planning import PHASES, slots
 from importer.steps.runtime.services import Site
 from importer.store import chunks, lifecycle, uploads
 from importer.store.backends import backend_of
-from importer.store.upload_state import Upload
+from importer.store.upload_state import WORKING, Upload
 
 ARRIVAL_PATIENCE = timedelta(minutes=5)
 _MOST_AT_ONCE = 1000
@@ -22,7 +22,7 @@ def wanting_workers(site: Site) -> dict[int, int]:
     connection = site.connection
     work = chunks.open_work(connection, site.settings.lease_seconds)
     owed = {each.upload_id for each in work if each.kind == "announce"}
-    busy = uploads.in_status(*lifecycle.WORKING) | uploads.with_id(owed)
+    busy = uploads.in_status(*WORKING) | uploads.with_id(owed)
     wanted = {}
     for upload in reversed(uploads.newest(connection, busy, limit=_MOST_AT_ONCE)):
         if upload.status in ("pending", "uploading"):

@@ -11,8 +11,8 @@ from importer.messages import Message
 from importer.mount import mount
 from importer.store import upload_search
 from importer.store.columns import storable
-from importer.store.lifecycle import WORKING
 from importer.store.upload_search import Condition
+from importer.store.upload_state import WORKING
 from importer.web.access import actor, resources, visible_uploads
 from importer.web.pages import live
 from importer.web.pages.home import upload_list

@@ -56,12 +56,9 @@ def test_a_subclass_of_actor_is_stored_as_an_actor(sqlite_host):
 
     upload = mount(sqlite_host, ITEMS).stage(FILE, actor=Employee("ana", "Ana"))
     assert upload.actor == ANA
-    ((stored,),) = sqlite_host.sql("SELECT actor FROM importer_uploads")
     # The first release stored the subclass's own attributes too.
-    sqlite_host.sql(
-        "UPDATE importer_uploads SET actor = :it",
-        it=json.dumps({"dict": json.loads(stored)["dict"] | {"desk": 1}}),
-    )
+    stored = {"dict": {"id": "ana", "name": "Ana", "tenant": None, "sees_all": False, "desk": 1}}
+    sqlite_host.sql("UPDATE importer_uploads SET actor = :it", it=json.dumps(stored))
     assert sqlite_host.accept(upload).created == 1
 
 
