@@ -17,6 +17,7 @@ from sqlalchemy import ClauseElement, Column
 
 from importer.schema.binding import Binding
 from importer.schema.fields import Field
+from importer.schema.fields.base import is_built_in
 from importer.schema.resource import Inferred
 
 _COSMETIC = {"label", "help", "aliases", "plural"}
@@ -35,10 +36,6 @@ class Declaration(NamedTuple):
 
 def digest(*parts: Any) -> str:
     return hashlib.sha256(repr(_described(parts, 0)).encode(errors="replace")).hexdigest()[:16]
-
-
-def is_hosts(kind: type) -> bool:
-    return not kind.__module__.startswith("importer.")
 
 
 def declaration_of(binding: Binding) -> Declaration:
@@ -64,7 +61,7 @@ def declaration_of(binding: Binding) -> Declaration:
         declared = as_declared.get(name, field)
         options = declared.options if isinstance(declared, Inferred) else getattr(declared, "__dict__", {})
         # A host's own field is checked value by value instead.
-        kept = {} if is_hosts(type(field)) else _without(options, _COSMETIC | _LIMITS)
+        kept = _without(options, _COSMETIC | _LIMITS) if is_built_in(type(field)) else {}
         values[name] = digest(type(field).__qualname__, kept, binding.columns.get(name))
     if resource.transform:  # whose values are checked row by row, like those of a host's own field
         verdicts = digest(verdicts, resource.transform)
@@ -115,13 +112,15 @@ def _code_described(value: Any, kind: type, within: Any) -> Any:
         return within([value.func, value.args, value.keywords])
     if kind is Inferred:
         return within([value.name, _without(value.options, _COSMETIC)])
-    if not is_hosts(kind) and not issubclass(kind, Field):
+    if is_built_in(kind) and not issubclass(kind, Field):
         return kind.__qualname__
     methods = [
         each
         for base in kind.__mro__
         for name, each in vars(base).items()
-        if type(each) is FunctionType and is_hosts(base) and (issubclass(kind, Field) or name == "__call__")
+        if type(each) is FunctionType
+        and not is_built_in(base)
+        and (issubclass(kind, Field) or name == "__call__")
     ]
     if issubclass(kind, Field):
         return kind.__qualname__, within([methods, _without(vars(value), _COSMETIC)])

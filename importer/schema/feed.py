@@ -44,7 +44,7 @@ class Feed:
     keep: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        check_dataclass_types(f"Feed {self.name!r}", self)
+        check_dataclass_types(f"Feed {self.name!r}", Feed, self)
         if not re.fullmatch(r"[\w-]{1,100}", self.name):
             raise self.mistake("its name is part of a URL. Use letters, digits, '_' and '-'.")
         if self.accept not in ACCEPTS:

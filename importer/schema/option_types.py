@@ -45,12 +45,13 @@ def check_option_types(owner: str, annotated: Any, options: abc.Mapping[str, Any
             raise SetupError(f"{owner}: {name} is {_describe_value(value)}. Give {wanted}.")
 
 
-def check_dataclass_types(owner: str, declaration: Any) -> None:
-    """Check every attribute of a dataclass instance, as `check_option_types` does."""
+def check_dataclass_types(owner: str, annotated: type, declaration: Any) -> None:
+    """Check every attribute of a dataclass instance, as `check_option_types` does.
+
+    `annotated` is Importer's own class: a host's subclass may have annotations that cannot be evaluated.
+    """
     options = {each.name: getattr(declaration, each.name) for each in fields(declaration)}
-    # A host's subclass may have annotations that cannot be evaluated, so only Importer's own class is read.
-    ours = next(base for base in type(declaration).__mro__ if base.__module__.startswith("importer."))
-    check_option_types(owner, ours, options)
+    check_option_types(owner, annotated, options)
 
 
 def _fits(value: Any, annotation: Any, may_be_lazy: bool) -> bool:

@@ -45,7 +45,7 @@ class Param:
     fills: str | None = None
 
     def __post_init__(self) -> None:
-        check_dataclass_types("Param", self)
+        check_dataclass_types("Param", Param, self)
 
     @property
     def name(self) -> str:
@@ -89,7 +89,7 @@ class Resource:
     after_undo: Callable[[list[Row], Context], object] | None = None
 
     def __post_init__(self) -> None:
-        check_dataclass_types(f"Resource {self.name!r}", self)
+        check_dataclass_types(f"Resource {self.name!r}", Resource, self)
         self.label = hosts_text(self.label, self.name.replace("_", " ").replace("-", " ").capitalize())
         self.description, self.singular = hosts_text(self.description), hosts_text(self.singular)
         self.key = [self.key] if isinstance(self.key, str) else list(self.key)

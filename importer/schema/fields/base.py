@@ -4,6 +4,7 @@ import copy
 import functools
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from types import FunctionType
 from typing import Any, ClassVar, Self, TypedDict, TypeVar, cast
 
 import sqlalchemy as sa
@@ -32,6 +33,11 @@ class FieldOptions(TypedDict, total=False):
     translate: Mapping[str, str] | None
     into: str | None
     virtual: bool
+
+
+def is_built_in(definition: type | FunctionType) -> bool:
+    """Tell whether Importer defines this class or function, in whichever of its modules."""
+    return (definition.__module__ or "").partition(".")[0] == "importer"
 
 
 def checks_option_types(initializer: Initializer) -> Initializer:
@@ -76,7 +82,7 @@ class Field:
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         owner = next(base for base in cls.__mro__ if "parse" in vars(base))
-        cls._custom = not owner.__module__.startswith("importer.schema.")
+        cls._custom = not is_built_in(owner)
 
     @checks_option_types
     def __init__(

@@ -11,7 +11,7 @@ from importer.errors import SetupError
 from importer.messages import Message
 from importer.schema.binding import Binding
 from importer.schema.context import running
-from importer.schema.declaration import is_hosts
+from importer.schema.fields.base import is_built_in
 from importer.schema.tenancy import require_scope
 from importer.steps.runtime.corrected_sync import corrects_a_sync
 from importer.steps.runtime.services import Site
@@ -139,7 +139,9 @@ class Run:
     @property
     def parsed_by_host(self) -> list[str]:
         return [
-            name for name in self.fed if self.resource.transform or is_hosts(type(self.binding.field(name)))
+            name
+            for name in self.fed
+            if self.resource.transform or not is_built_in(type(self.binding.field(name)))
         ]
 
     @property
