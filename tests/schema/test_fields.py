@@ -22,8 +22,8 @@ from importer.schema.fields import (
     Time,
     Uuid,
 )
-from importer.schema.inference import FIELD_TYPES
 from importer.schema.problems import Problem
+from importer.standalone.toml import FIELD_TYPES
 from tests.support.values import column_of, problem_of, seeded, value_of
 
 

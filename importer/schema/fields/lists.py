@@ -13,6 +13,7 @@ from importer.messages import Message
 from importer.reading.cells import Cell
 from importer.schema.fields.base import Field, FieldOptions, checks_option_types
 from importer.schema.fields.damaged_codes import Doubts, damaged_codes
+from importer.schema.fields.default_classes import field_class_for
 from importer.schema.fields.in_json import from_json, to_json
 from importer.schema.fields.list_cells import join_items, replace_item, split_items
 from importer.schema.fields.storage import item_column, storage_of
@@ -60,12 +61,11 @@ class List(Field):
         vars(self)["convention"] = None if is_settled else item.convention
 
     def fit(self, column: sa.Column[Any], dialect: str) -> Self:
-        from importer.schema.inference import infer  # which lists this class
-
         twin, storage = super().fit(column, dialect), storage_of(column, dialect)
         twin._in_json = storage.kind == "json"
         if (held := item_column(column, dialect)) is not None:
-            item = self.of.fit(held, dialect) if self.of else copy.copy(infer(self.name, held, dialect))
+            declared = self.of or field_class_for(self.name, held, dialect, for_arrays=List)(self.name)
+            item = declared.fit(held, dialect)
             item.label = self.label
             twin._hold(item)
         return twin
