@@ -18,6 +18,8 @@ AnyField = TypeVar("AnyField", bound=Field)
 class _NamePart(Field):
     """It is read as text, like a lookup's own cell. Finding the record gives it its type."""
 
+    _fingerprint_name = "_NamePart"
+
     def describe(self) -> str:
         return Message("Part of the name by which a record is found")
 

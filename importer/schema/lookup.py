@@ -1,7 +1,7 @@
 """A field that names a related record. It only declares: targets do the finding."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from sqlalchemy import Table
 
@@ -23,6 +23,19 @@ class Lookup(Field):
     `name` is a relationship, a foreign-key column, or that column without its `_id`. With `fields`, the
     record is a parent: the rows that name it are its lines, and fill those fields of it too.
     """
+
+    _fingerprint_name = "Lookup"
+    _fingerprint_keys: ClassVar = {
+        "by": "by",
+        "model": "model",
+        "table": "table",
+        "column": "column",
+        "through": "through",
+        "separator": "separator",
+        "create": "create",
+        "scope": "scope",
+        "fields": "fields",
+    }
 
     # As in Field, an instance has these only where they are given.
     fields: Sequence[Field | Inferred | str] = ()

@@ -26,6 +26,8 @@ FIELD_TYPES = {
     for name, kind in vars(importer).items()
     if isinstance(kind, type) and issubclass(kind, Field) and kind not in (Field, Lookup)
 }
+# These lambdas, and `_param_reader`'s, enter fingerprints by their code. Rewriting one would send staged
+# uploads back to Review.
 VARIABLES: dict[str, Callable[[Any], Any] | None] = {
     "$actor": lambda context: context.actor.id,
     "$tenant": lambda context: context.tenant,

@@ -62,6 +62,23 @@ class Field:
     column's type, in that order. So the limits also bind what a subclass's `parse` returns.
     """
 
+    # What a built-in class adds to a resource's fingerprint: its name, and {key: attribute} besides its
+    # bases'. Stored uploads hold digests of the name and the keys, so those never change. To rename an
+    # attribute, change the right-hand side only. An attribute counts once it is set on the instance, so set
+    # a new option only where it is given, and resources that do not use it keep their fingerprints.
+    _fingerprint_name: ClassVar[str] = "Field"
+    _fingerprint_keys: ClassVar[Mapping[str, str]] = {
+        "name": "name",
+        "required": "required",
+        "validators": "validators",
+        "max_length": "max_length",
+        "reading": "reading",
+        "_as_text": "_as_text",
+        "_translations": "_translations",
+        "_into": "_into",
+        "_virtual": "_virtual",
+    }
+
     convention: ClassVar[str | None] = None
     is_text: ClassVar[bool] = False
     ignores_case: ClassVar[bool] = False

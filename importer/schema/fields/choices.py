@@ -3,7 +3,7 @@
 import enum
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any, Self, Unpack
+from typing import Any, ClassVar, Self, Unpack
 
 import sqlalchemy as sa
 
@@ -25,6 +25,9 @@ _MOST_LISTED = 8
 
 
 class Boolean(Field):
+    _fingerprint_name = "Boolean"
+    _fingerprint_keys: ClassVar = {"_binds": "_binds"}
+
     _kinds = ("boolean", "integer")
     _binds: type = bool
 
@@ -62,6 +65,15 @@ class Boolean(Field):
 
 class Choice(Field):
     """One of a list, of a {value: label} mapping, or of an Enum's members."""
+
+    _fingerprint_name = "Choice"
+    _fingerprint_keys: ClassVar = {
+        "choices": "choices",
+        "_spellings": "_spellings",
+        "_exact": "_exact",
+        "_loose": "_loose",
+        "_shown": "_shown",
+    }
 
     @checks_option_types
     def __init__(

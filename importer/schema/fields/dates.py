@@ -5,7 +5,7 @@ import datetime as dt
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Any, Self, Unpack
+from typing import Any, ClassVar, Self, Unpack
 from zoneinfo import ZoneInfo
 
 from importer.errors import Doubtful, Invalid, SetupError
@@ -90,6 +90,8 @@ class _HasSeconds(Field):
 
 
 class Date(Dated):
+    _fingerprint_name = "Date"
+
     input_type = "date"
     _kinds = ("date",)
 
@@ -118,6 +120,16 @@ class Date(Dated):
 
 class DateTime(Dated, _HasSeconds):
     """A moment. Text with no offset is in `timezone`; a column with no zone holds `stored_timezone`."""
+
+    _fingerprint_name = "DateTime"
+    _fingerprint_keys: ClassVar = {
+        "timezone": "timezone",
+        "stored_timezone": "stored_timezone",
+        "_zone": "_zone",
+        "_stored_zone": "_stored_zone",
+        "_aware": "_aware",
+        "_second_digits": "_second_digits",
+    }
 
     input_type = "datetime-local"
     _kinds = ("datetime",)
@@ -228,6 +240,9 @@ class DateTime(Dated, _HasSeconds):
 
 
 class Time(_HasSeconds):
+    _fingerprint_name = "Time"
+    _fingerprint_keys: ClassVar = {"_second_digits": "_second_digits"}
+
     input_type = "time"
     _kinds = ("time",)
 

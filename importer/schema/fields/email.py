@@ -17,6 +17,8 @@ _LONGEST, _LONGEST_NAME, _LONGEST_LABEL = 254, 64, 63
 
 
 class Email(Field):
+    _fingerprint_name = "Email"
+
     is_text = True
     ignores_case = True
     input_type = "email"

@@ -4,7 +4,7 @@ import copy
 import json
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any, Self, Unpack
+from typing import Any, ClassVar, Self, Unpack
 
 import sqlalchemy as sa
 
@@ -30,6 +30,15 @@ class List(Field):
 
     `of` is the items' field, or its class. By default it is what an array column holds, or else text.
     """
+
+    _fingerprint_name = "List"
+    _fingerprint_keys: ClassVar = {
+        "of": "of",
+        "separator": "separator",
+        "item": "item",
+        "convention": "convention",
+        "_in_json": "_in_json",
+    }
 
     _kinds = ("array", "json")
     _in_json = False

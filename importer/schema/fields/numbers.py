@@ -6,7 +6,7 @@ import re
 import struct
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from typing import Any, Literal, Self, Unpack
+from typing import Any, ClassVar, Literal, Self, Unpack
 
 from importer.errors import Doubtful, Invalid, SetupError
 from importer.messages import Message, counted
@@ -33,6 +33,20 @@ _PADDED_DASHES = tuple(" -" + " " * spaces for spaces in range(1, 5))
 
 
 class Number(Conventional):
+    _fingerprint_name = "Number"
+    _fingerprint_keys: ClassVar = {
+        "minimum": "minimum",
+        "maximum": "maximum",
+        "precision": "precision",
+        "scale": "scale",
+        "percent": "percent",
+        "currency": "currency",
+        "_binds": "_binds",
+        "_unsigned": "_unsigned",
+        "_float_bits": "_float_bits",
+        "_integer_bits": "_integer_bits",
+    }
+
     convention = "decimal"
     _cure = Message("Choose the column's decimal mark, or write it without a thousands mark.")
     _kinds = ("integer", "number")
@@ -336,6 +350,8 @@ class Number(Conventional):
 
 
 class Integer(Number):
+    _fingerprint_name = "Integer"
+
     input_type = "number"
     _binds = int
 

@@ -6,7 +6,7 @@ import re
 import unicodedata
 import uuid
 from decimal import Decimal
-from typing import Any
+from typing import Any, ClassVar
 
 from importer.errors import Invalid
 from importer.messages import Message
@@ -28,6 +28,8 @@ _TEXT_ITEMS = ((str,), '["red", "green"]')
 
 
 class Uuid(Field):
+    _fingerprint_name = "Uuid"
+
     _kinds = ("uuid",)
 
     def parse(self, text: str) -> Any:
@@ -47,6 +49,9 @@ class Uuid(Field):
 
 class Json(Field):
     """Any JSON value. In an array column, a list of what the column's items are."""
+
+    _fingerprint_name = "Json"
+    _fingerprint_keys: ClassVar = {"_item": "_item"}
 
     _kinds = ("json", "array")
     _item: Storage | None = None

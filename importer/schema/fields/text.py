@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from operator import itemgetter
-from typing import Any, Self, Unpack
+from typing import Any, ClassVar, Self, Unpack
 
 import sqlalchemy as sa
 
@@ -22,6 +22,14 @@ _FORMULA_SIGNS = frozenset("=+-@")
 
 
 class Text(Field):
+    _fingerprint_name = "Text"
+    _fingerprint_keys: ClassVar = {
+        "pattern": "pattern",
+        "empty_words": "empty_words",
+        "strip_formula": "strip_formula",
+        "takes_empty": "takes_empty",
+    }
+
     is_text = True
     _kinds = ("text",)
     takes_empty = False  # a quoted "" is a value, as the column holds no NULL that a blank could become

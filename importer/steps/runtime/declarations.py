@@ -22,18 +22,35 @@ CHANGED_MIDWAY = Message(
 def present(run: Run) -> dict[str, Any]:
     """The declaration and its table as this process sees them, to store with the rows that it judges."""
     declared = run.site.bindings.declaration(run.binding)
-    return declared._asdict() | {
+    return {
         "verdicts": digest(declared.verdicts, _table_rules(run)),
+        "key": declared.key,
+        "values": declared.values,
         "doubted": (run.upload.declaration or {}).get("doubted"),
     }
 
 
 def _table_rules(run: Run) -> list[Any]:
-    """What the database says of the fields' columns and the unique indexes, whatever is declared."""
+    """What the database says of the fields' columns and the unique indexes, whatever is declared.
+
+    Stored uploads hold a digest of this list, so its items and their order must not change.
+    """
     rules: list[Any] = []
     for table in run.binding.shape.tables if run.binding.shape else ():
         filled = {column.name for column in run.binding.columns.values() if column.table is table}
-        rules += [each for each in run.backend.columns(table) if each.name in filled]
+        rules += [
+            (
+                facts.name,
+                facts.type,
+                facts.nullable,
+                facts.has_default,
+                facts.generated,
+                facts.kind,
+                facts.counts_up,
+            )
+            for facts in run.backend.columns(table)
+            if facts.name in filled
+        ]
         unique = [each for each in run.backend.indexes(table) if each.unique]
         rules += sorted((sorted(each.columns), sorted(each.lowered)) for each in unique)
     return rules
