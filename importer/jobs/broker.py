@@ -4,7 +4,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from redis import Redis, RedisError
 from redis.backoff import NoBackoff
@@ -20,7 +20,6 @@ from importer.settings import Settings
 
 Result = TypeVar("Result")
 
-_JOB = "importer.jobs.worker.work_on"
 _SECONDS_BETWEEN_TRIES = 1.0
 
 
@@ -44,7 +43,17 @@ def connect(url: str) -> Redis:
     return client
 
 
+def run_job(upload_id: int) -> None:
+    """Work on an upload. RQ calls this in a worker.
+
+    A queued job names this function by its path. After a move such a job fails, and the sweep queues another.
+    """
+    Broker.job_handler(upload_id)
+
+
 class Broker:
+    job_handler: ClassVar[Callable[[int], None]]  # a worker process sets it when it starts
+
     def __init__(self, url: str, settings: Settings) -> None:
         self._redis: Any = connect(url)
         self._queue = Queue(settings.queue, connection=self._redis, serializer=JSONSerializer)
@@ -74,7 +83,9 @@ class Broker:
             for _ in range(workers - self._queued().count(str(upload_id))):
                 job_id = f"upload-{upload_id}-{uuid.uuid4().hex}"
                 kept = {"result_ttl": 0, "failure_ttl": 3600}
-                self._queue.enqueue(_JOB, upload_id, job_id=job_id, job_timeout=-1, at_front=at_front, **kept)
+                self._queue.enqueue(
+                    run_job, upload_id, job_id=job_id, job_timeout=-1, at_front=at_front, **kept
+                )
 
         self._try(top_up)
 

@@ -7,7 +7,7 @@ import signal
 import time
 from contextlib import suppress
 from types import FrameType
-from typing import Any, ClassVar
+from typing import Any
 
 from redis import RedisError
 from rq import Worker
@@ -33,11 +33,6 @@ except ImportError:  # early in RQ 2
 _REGISTRY_CLEANING_SECONDS = 600
 
 
-def work_on(upload_id: int) -> None:
-    """The job."""
-    Service.running.take_turn(upload_id)
-
-
 def _is_news(record: logging.LogRecord) -> bool:
     """The broker says once that Redis is away. RQ would say so every second."""
     error = record.exc_info[1] if record.exc_info else None
@@ -46,8 +41,6 @@ def _is_news(record: logging.LogRecord) -> bool:
 
 class Service:
     """One worker process. RQ's loop ends on any error, a lost Redis included, so this starts it again."""
-
-    running: ClassVar["Service"]
 
     def __init__(self, site: Site, broker: Broker) -> None:
         self.site = site
@@ -59,7 +52,7 @@ class Service:
         self._sweep_due = 0.0
 
     def run(self) -> None:
-        Service.running = self
+        Broker.job_handler = self.take_turn
         self.site.backend.before_forking()
         preload()  # or every work-horse would load it anew
         logging.getLogger("rq.worker").addFilter(_is_news)

@@ -4,6 +4,8 @@ import os
 import signal
 
 import redis
+from rq import Queue
+from rq.serializers import JSONSerializer
 
 from tests.recovery.cluster import csv, items
 from tests.support.processes import wait_until
@@ -40,6 +42,19 @@ def test_a_lost_job_is_queued_again(cluster):
     assert cluster.jobs.state().queued == 0
     cluster.add_workers()
     cluster.assert_imported_once(upload, ROWS)
+
+
+def test_a_job_that_names_a_function_which_has_moved_is_queued_again(sqlite_cluster):
+    cluster = sqlite_cluster
+    upload = accepted_with_no_worker(cluster)
+    with redis.Redis.from_url(cluster.redis.url) as connection:
+        connection.flushall()
+        queue = Queue(cluster.site.settings.queue, connection=connection, serializer=JSONSerializer)
+        job = queue.enqueue("importer.jobs.worker.work_on", upload.id, job_id=f"upload-{upload.id}-old")
+        (worker,) = cluster.add_workers()
+        cluster.assert_imported_once(upload, ROWS)
+        assert job.get_status() == "failed"
+    assert worker.is_alive()
 
 
 def test_work_accepted_while_redis_is_down_resumes_when_it_returns_empty(cluster):
