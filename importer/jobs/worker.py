@@ -11,6 +11,7 @@ from typing import Any
 
 from redis import RedisError
 from rq import Worker
+from rq.exceptions import StopRequested
 from rq.serializers import JSONSerializer
 
 from importer.jobs.broker import Broker, connect
@@ -24,11 +25,6 @@ from importer.steps.runtime.lease import Caller
 from importer.steps.runtime.services import Site
 from importer.steps.worker.loop import work
 from importer.store import chunks
-
-try:
-    from rq.exceptions import StopRequested
-except ImportError:  # early in RQ 2
-    from rq.worker import StopRequested  # type: ignore[attr-defined, no-redef]
 
 _REGISTRY_CLEANING_SECONDS = 600
 
@@ -118,7 +114,7 @@ class _Worker(Worker):
         self._interval = max(1, math.ceil(settings.sweep_seconds))
         self._cleaning_due = 0.0
         connection: Any = connect(settings.redis_url or "")
-        # RQ asks only to learn its own address, and early in RQ 2 never starts if an ACL forbids that.
+        # RQ asks only to learn its own address, and RQ 2.6 and 2.7 never start if an ACL forbids that.
         connection.client_list = lambda: []
         super().__init__(
             settings.queue,
