@@ -73,7 +73,10 @@ def values_hold(run: Run) -> bool:
 
 
 def verdicts_hold(run: Run) -> bool:
-    """False if that is not known, as for an upload that the first release judged."""
+    """Say whether Review's verdicts still hold.
+
+    Release 0.1 stored no fingerprint, and the code that judged its uploads is gone, so for them it is False.
+    """
     judged = run.upload.declaration
     return judged is not None and judged["verdicts"] == present(run)["verdicts"] and values_hold(run)
 
