@@ -32,9 +32,10 @@ class Earlier:
             if recalled.fit is Fit.ASKED_FOR:
                 self._find_lacking(positions)
             self.choices = self._profile.choices_at(positions)
-            if recalled.holds:
-                self.blank = [positions[each] for each in self._profile.blank if each in positions]
             self._mention(recalled.fit)
+        if recalled.holds:
+            positions = self._profile.positions_in(self._headers)
+            self.blank = [positions[each] for each in self._profile.blank if each in positions]
 
     def _find_lacking(self, positions: dict[str, int]) -> None:
         """A column that has only been renamed keeps its shaping."""

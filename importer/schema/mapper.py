@@ -56,7 +56,9 @@ class Mapper:
         self._choose_conventions()
         self._require_columns(mode)
         self._mention_the_rest()
-        self.mapping.were_blank = sorted(set(self.earlier.blank) - self.mapping.used - chosen.keys())
+        # A form names every column, so naming one there does not show that anybody knows of its values.
+        named = set() if self.reading.complete else set(chosen)
+        self.mapping.were_blank = sorted(set(self.earlier.blank) - self.mapping.used - named)
         if not self.doubts and self.reading.seen != place_of(self.layout):
             self.doubts = self._sheet_doubts() or self._header_doubts()
         self.notices = [

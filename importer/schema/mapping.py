@@ -48,6 +48,7 @@ class Reading:
     keep: list[str] = field(default_factory=list)  # the doubts to let through, each "[FIELD=]DOUBT"
     may_replace: bool = True  # whether `save_profile` may replace a profile of that name
     mode_from_profile: bool = False  # the upload page left the mode to whichever profile is used
+    seen_filled: list[int] = field(default_factory=list)  # unused columns in which a person was shown a value
 
     @property
     def fed(self) -> set[str]:
@@ -91,6 +92,7 @@ class Question:
     message: str
     option: str
     field: str = ""
+    columns: Sequence[int] = ()  # those that an UNUSED question names
 
 
 @dataclass

@@ -1,5 +1,7 @@
 """Saving and using profiles on the pages."""
 
+import pytest
+
 from importer import Actor
 from importer.steps.actions import controls
 from importer.store.profiles import Profiles
@@ -73,3 +75,18 @@ def test_opening_columns_and_changing_nothing_bars_no_approver(pages_with):
     assert pages.host.site.reload(1).revision == staged.revision
     confirm(pages.get("/uploads/1/columns"), profile="hr", column_1="email", column_2="")
     assert "you changed it" in pages.text
+
+
+@pytest.mark.parametrize(("field", "name"), [("name", "Zed"), ("", None)])
+def test_continue_does_not_ignore_a_once_blank_column_that_is_filled_below_the_sample(pages, field, name):
+    continue_with(pages.upload("Post,Wer\nana@example.com,\n"), 1, save_profile="hr", **{"column-2": ""})
+    rows = "".join(f"p{number}@example.com,,x\n" for number in range(250))
+    pages.upload(f"Mail to,Wer,Shelf\n{rows}zed@example.com,Zed,x\n", profile="hr")
+    assert "Blank in the first 200 rows" in pages.get("/uploads/2/columns").text
+    assert "'Zed'" not in pages.text
+    continue_with(pages, 2, profile="hr", **{"column-2": "", "column-3": ""})
+    assert "'Wer' (such as 'Zed') goes into no field" in pages.get("/uploads/2").text
+    continue_with(pages, 2, profile="hr", **{"column-2": field, "column-3": ""})
+    pages.host.db.session.rollback()
+    assert pages.host.accept(pages.host.site.reload(2)).created == 251
+    assert pages.host.sql("SELECT name FROM people WHERE email = 'zed@example.com'") == [(name,)]

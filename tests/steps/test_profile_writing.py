@@ -272,3 +272,12 @@ def test_a_script_is_told_that_it_replaced_a_profile(shop):
     assert not shop.stage("sku\nA\n", reading={"save_profile": "hr"}).notices
     again = shop.stage("sku,name\nA,Anvil\n", reading={"save_profile": "HR"})
     assert again.notices == ["The profile 'hr' was replaced."]
+
+
+def test_answering_another_question_does_not_ignore_a_column_that_was_blank(shop):
+    teach(shop, "sku,due,Notes\nA,,\n")
+    asked = shop.stage("sku,Notes\nB,Fragile\n", reading={"profile": known(shop)[0].name})
+    assert "needs the column 'due'" in asked.questions[0].message
+    asked = shop.confirm(asked, fixed="due=2024-01-31")
+    assert "'Notes' (such as 'Fragile') goes into no field" in asked.questions[0].message
+    assert shop.confirm(asked).status == "staged"

@@ -19,14 +19,14 @@ PINNED_VERSION = 1
 PINNED_KEYS = {
     "reading": "sheet header_row delimiter encoding columns fixed date_order decimal confirmed quotes"
     " split join translate fill_down profile pinned save_profile remember complete "
-    "from_dicts seen hidden_rows two_digit_years null keep may_replace mode_from_profile",
+    "from_dicts seen hidden_rows two_digit_years null keep may_replace mode_from_profile seen_filled",
     "layout": "format sheet sheets filled_sheets header_row delimiter encoding headers notices doubt"
     " doubt_option written_by_us container member headerless header_guessed heading room "
     "full_rows cut_off ends_its_line accented",
     "mapping": "sources fixed ignored suggested offered_fixed chosen remembered conventions profile "
     "proved unknown splits joins rigid translations filled_down two_digit_years null keep "
     "blank were_blank findings",
-    "question": "message option field",
+    "question": "message option field columns",
     "choices": "last_wins keep_total blanks_clear sync language",
     "group": "id field code value besides message suggestion warning count first last",
     "absent": "found among keyless first_keyless",

@@ -58,6 +58,7 @@ class ColumnsPreview:
     values: dict[str, list[tuple[str, bool]]] = field(default_factory=dict)
     proposed: list[str] = field(default_factory=list)  # fields filled in for the person to confirm
     first_rows: list[tuple[int, list[str]]] = field(default_factory=list)  # with the header and titles
+    seen_filled: list[int] = field(default_factory=list)  # once-blank columns with a value among `rows`
 
     @property
     def width(self) -> int:
@@ -85,7 +86,9 @@ def confirmed(shown: ColumnsPreview) -> Reading:
     if unanswered := [question for question in shown.questions if question not in shown.passing]:
         raise Refused(Message("One thing first. {question}", question=unanswered[0].message))
     seen = place_of(shown.layout) if shown.layout else None
-    return replace(shown.reading, confirmed=True, pinned=shown.recalled.pin, seen=seen)
+    return replace(
+        shown.reading, confirmed=True, pinned=shown.recalled.pin, seen=seen, seen_filled=shown.seen_filled
+    )
 
 
 def changes_nothing(upload: Upload, shown: ColumnsPreview) -> bool:
@@ -201,11 +204,24 @@ def _settle_conventions(site: Site, upload: Upload, shown: ColumnsPreview) -> No
             each for each in upload.questions if each.field in known and each.option == "two_digit_years"
         ]
     guessed = [each for each in evidence.questions if each.field not in known]
-    if not (evidence.dropped or shown.reading.confirmed) and mapping.unknown == was.unknown:
-        asked += [each for each in upload.questions if each.option == UNUSED]
-    shown.questions = shown.questions + asked + guessed
+    unused = _about_unused_columns(upload, shown, evidence)
+    if unused or shown.reading.confirmed:
+        guessed = [each for each in guessed if each.option != UNUSED]
+    shown.seen_filled = sorted(set(mapping.were_blank) - set(evidence.blank))
+    shown.questions = shown.questions + asked + unused + guessed
+    shown.passing = shown.passing + unused
     if len(shown.rows) == SAMPLE_ROWS:
         shown.passing = shown.passing + guessed
+
+
+def _about_unused_columns(upload: Upload, shown: ColumnsPreview, evidence: ColumnEvidence) -> list[Question]:
+    """Return staging's question about unused columns, if it is still open and says more than the sample."""
+    asked = [each for each in upload.questions if each.option == UNUSED]
+    blank_in_sample = set(shown.mapping.were_blank).intersection(evidence.blank)
+    if any(blank_in_sample.intersection(each.columns) for each in asked):
+        return asked
+    is_open = not shown.reading.confirmed and shown.mapping.unknown == upload.mapping.unknown
+    return asked if is_open and not evidence.dropped else []
 
 
 def _same_rows(first: Layout, second: Layout) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import Connection
@@ -95,6 +96,10 @@ def choose_reading(site: Site, upload: Upload, actor: Actor, reading: Reading, s
     check_reading(site.binding_of(upload), reading)
     reading = with_profile(site, upload.resource, upload.tenant, reading)
     with _moving(site, upload, seen, "reading") as (connection, current):
+        if reading.confirmed and reading.sheet == upload.reading.sheet:
+            asked = (column for question in upload.questions for column in question.columns)
+            seen_filled = sorted({*reading.seen_filled, *upload.reading.seen_filled, *asked})
+            reading = replace(reading, seen_filled=seen_filled)
         values: dict[str, Any] = {"reading": reading, "questions": None, "auto_accept": None}
         if must_parse_again(current, reading):
             values |= {"last_row": None, "batch_limit": None, "fixes": None}

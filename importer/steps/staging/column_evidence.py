@@ -45,8 +45,8 @@ class ColumnEvidence:
         upload = run.upload
         self._unused = sorted(set(range(len(upload.headers))) - upload.mapping.used)
         # A value in one of these unused columns is a question.
-        watched = {*upload.mapping.were_blank, *(upload.mapping.unknown if upload.channel == "page" else ())}
-        self._watched = [] if upload.reading.confirmed else sorted(watched)
+        unknown = upload.mapping.unknown if upload.channel == "page" and not upload.reading.confirmed else ()
+        self._watched = sorted({*upload.mapping.were_blank, *unknown} - set(upload.reading.seen_filled))
         self._examples: dict[str, str] = saved.get("examples", {})  # a value of each filled, unused column
 
     def save(self) -> dict[str, Any]:
@@ -153,10 +153,10 @@ class ColumnEvidence:
     def dropped(self) -> list[Question]:
         """About filled columns that would be left out, though nobody has said so."""
         headers = self._run.upload.headers
+        filled = {column: text for column in self._watched if (text := self._examples.get(str(column)))}
         named = [
             Message("{title} (such as {text})", title=quoted(column_title(headers, column)), text=text)
-            for column in self._watched
-            if (text := self._examples.get(str(column)))
+            for column, text in filled.items()
         ]
         said = counted(
             len(named),
@@ -164,7 +164,7 @@ class ColumnEvidence:
             "The columns {titles} go into no field. Choose fields for them, or continue without them.",
             titles=listed(named, 8),
         )
-        return [Question(said, UNUSED)] if named else []
+        return [Question(said, UNUSED, columns=list(filled))] if named else []
 
     @property
     def blank(self) -> list[int]:
