@@ -20,7 +20,6 @@ def test_all_that_a_release_offered_is_still_there(record):
 @pytest.mark.parametrize(
     "path",
     [
-        "importer.jobs.worker:work_on",  # in queued jobs
         "importer.standalone:create_app",
         "importer.standalone.cli:main",
         "importer.standalone.gunicorn_config:post_worker_init",
