@@ -16,7 +16,7 @@ test: .venv/.dev
 	$(BIN)/pytest -n $(WORKERS) $(ARGS)
 
 # On the lowest versions that pyproject.toml allows: the quick tests, then some that reach each driver, RQ and gunicorn.
-BEYOND_QUICK := tests/host/neighbours tests/targets tests/released tests/recovery/test_outages.py \
+BEYOND_QUICK := tests/host/neighbours tests/targets tests/lookups tests/released tests/recovery/test_outages.py \
 	tests/standalone/test_serving.py
 # Old paramiko uses deprecated ciphers, and old redis leaves a socket open when it cannot connect.
 OLD_HABITS := -W ignore::cryptography.utils.CryptographyDeprecationWarning \

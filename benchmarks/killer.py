@@ -23,7 +23,14 @@ KILLS_BETWEEN_RESTARTS = 25
 # Forked from a server that has done the importing, a worker starts in a tenth of the time.
 _processes = multiprocessing.get_context("forkserver")
 _processes.set_forkserver_preload(
-    ["__main__", "importer.standalone.cli", "importer.jobs.worker", "psycopg", "pymysql", "chardet"]
+    [
+        "__main__",
+        "importer.standalone.cli",
+        "importer.worker.runners.rq_worker",
+        "psycopg",
+        "pymysql",
+        "chardet",
+    ]
 )
 
 

@@ -13,7 +13,7 @@ import click
 from benchmarks import files
 from benchmarks.killer import Killer
 from benchmarks.rig import DATABASES, Rig, Server, Site
-from importer.steps.worker.loop import MOST_LOSSES
+from importer.worker.loop import MOST_LOSSES
 from tests.support.processes import wait_until
 from tests.support.receivers import Webhook, http_server
 

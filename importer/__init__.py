@@ -3,12 +3,12 @@
 The names here, and `importer.testing`, are the public API.
 """
 
+from importer.db.backends import sqlite_engine_setup
+from importer.db.migrate import include_name
 from importer.errors import Doubtful, Invalid, Refused, Rejected, SetupError
 from importer.extension import Importer
-from importer.jobs.signals import progressed, status_changed
-from importer.schema.context import Actor, Context, current_import
-from importer.schema.feed import Feed
-from importer.schema.fields import (
+from importer.feeds.declaration import Feed
+from importer.fields import (
     Boolean,
     Choice,
     Date,
@@ -23,12 +23,11 @@ from importer.schema.fields import (
     Time,
     Uuid,
 )
-from importer.schema.lookup import Lookup
-from importer.schema.missing import Missing
-from importer.schema.resource import Inferred, Param, Resource
-from importer.schema.row import Row
-from importer.store.backends import sqlite_engine_setup
-from importer.store.migrate import include_name
+from importer.lookups.declaration import Lookup
+from importer.resources.context import Actor, Context, current_import
+from importer.resources.resource import Inferred, Param, Resource, Row
+from importer.sync.declaration import Missing
+from importer.worker.signals import progressed, status_changed
 
 __all__ = [
     "Actor",

@@ -8,28 +8,25 @@ from typing import Any
 from flask import Flask, appcontext_pushed
 
 from importer.cli import commands
+from importer.db import migrate
+from importer.db.backends import backend_class, has_one_connection
 from importer.errors import SetupError
-from importer.host_database import Database, host_database
-from importer.host_session import pending_work_set_aside
-from importer.jobs.dispatch import Jobs
-from importer.jobs.hosts_queue import HostsQueue
+from importer.host_database import Database, host_database, pending_work_set_aside
 from importer.logs import log
+from importer.mapping.option_parsing import named_values, parse_reading
 from importer.mount import Mount, mount
-from importer.registry import Bindings, by_name
-from importer.schema.context import Actor, Context
-from importer.schema.option_types import check_option_types
-from importer.schema.resource import Resource
+from importer.notifications.outbox import StoredOutbox
+from importer.option_types import check_option_types
+from importer.resources.context import Actor, Context
+from importer.resources.registry import Bindings, by_name
+from importer.resources.resource import Resource
+from importer.services import Site
 from importer.settings import Settings
-from importer.steps.intake.given import named_values
-from importer.steps.intake.options import check_resource
-from importer.steps.intake.python_sources import Source, receive_from
-from importer.steps.intake.reading_options import parse_reading
-from importer.steps.intake.receive import Submission
-from importer.steps.notifying.outbox import StoredOutbox
-from importer.steps.reports.summary import summary
-from importer.steps.runtime.services import Site
-from importer.store import migrate
-from importer.store.backends import backend_class, has_one_connection
+from importer.uploads.python_sources import Source, receive_from
+from importer.uploads.receive import Submission, check_resource
+from importer.uploads.summary import summary
+from importer.worker.runners.dispatch import Jobs
+from importer.worker.runners.host_queue import HostsQueue
 
 
 class Importer:

@@ -1,4 +1,4 @@
-"""The host's engine and sessions, whether Flask-SQLAlchemy or plain SQLAlchemy keeps them."""
+"""Share the host's database: find its engine and sessions, and never commit its pending work."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,8 +11,11 @@ from sqlalchemy import Engine, MetaData
 from sqlalchemy.exc import UnboundExecutionError
 from sqlalchemy.orm import scoped_session, sessionmaker
 
+from importer.db.backends import backend_of
 from importer.errors import SetupError
-from importer.schema.resource import Resource
+from importer.resources.resource import Resource
+
+# The host's engine and sessions, whether Flask-SQLAlchemy or plain SQLAlchemy keeps them.
 
 Database = SQLAlchemy | scoped_session[Any] | sessionmaker[Any]
 
@@ -76,3 +79,28 @@ def _plain(app: Flask, sessions: scoped_session[Any], resources: Iterable[Resour
         return HostDatabase(
             app, engine, [bind.engine for bind in binds.values()], MetaData(), lambda: sessions
         )
+
+
+# Keeping our commits away from what a host has pending in its session.
+
+
+@contextmanager
+def pending_work_set_aside(sessions: scoped_session[Any]) -> Iterator[None]:
+    """If the host's session has uncommitted work, the block gets a new one, and the host's is then put back.
+
+    Otherwise we use the host's, and so keep whatever it has set for the transaction.
+    """
+    hosts = sessions()
+    backend = backend_of(hosts.connection())
+    has_written = backend.has_written()
+    if has_written and not backend.writes_side_by_side:
+        hosts.rollback()  # it holds the lock that we need, and it is not ours to commit
+    if not (hosts.in_transaction() and (has_written or hosts.new or hosts.dirty or hosts.deleted)):
+        yield
+        return
+    sessions.registry.clear()
+    try:
+        yield
+    finally:
+        sessions.remove()
+        sessions.registry.set(hosts)

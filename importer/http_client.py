@@ -13,7 +13,7 @@ from http.client import HTTPResponse
 from urllib.error import URLError
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
-from importer.messages import Message
+from importer.i18n.messages import Message
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 _MOST_REDIRECTS = 10

@@ -7,13 +7,13 @@ from typing import Any
 from flask import current_app
 from sqlalchemy import Connection
 
+from importer.db import migrate
+from importer.db.backends import backend_of
 from importer.errors import SetupError
-from importer.jobs.dispatch import Jobs
-from importer.jobs.signals import Signals
-from importer.schema.context import Actor
-from importer.steps.runtime.services import Site
-from importer.store import migrate
-from importer.store.backends import backend_of
+from importer.resources.context import Actor
+from importer.services import Site
+from importer.worker.runners.dispatch import Jobs
+from importer.worker.signals import Signals
 
 
 @dataclass

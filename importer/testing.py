@@ -4,20 +4,17 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from importer.jobs.inline import work_until_rest
+from importer.mapping.option_parsing import named_values, parse_reading
 from importer.mount import mount
-from importer.schema.context import Actor
-from importer.steps.actions import controls
-from importer.steps.intake.given import named_values
-from importer.steps.intake.options import check_resource
-from importer.steps.intake.python_sources import Source, receive_from
-from importer.steps.intake.reading_options import parse_reading
-from importer.steps.intake.receive import Submission
-from importer.steps.reports import shown_rows, status_message, summary
-from importer.steps.reports.problem_sentences import sentence
-from importer.steps.runtime import approval
-from importer.steps.runtime.acceptance import objection
-from importer.store.row_pages import Selection
+from importer.resources.context import Actor
+from importer.review import rows as shown_rows
+from importer.review.queries import Selection
+from importer.review.rows import sentence
+from importer.uploads import acceptance, actions, summary
+from importer.uploads.acceptance import objection
+from importer.uploads.python_sources import Source, receive_from
+from importer.uploads.receive import Submission, check_resource
+from importer.worker.runners.inline import work_until_rest
 
 __all__ = ["Result", "import_file", "import_rows"]
 
@@ -61,9 +58,9 @@ def import_file(
         objection(site, upload, allow_invalid, allow_missing) if upload.status == "staged" else None
     )
     if upload.status == "staged" and not (dry_run or refusal):
-        refusal = approval.why_barred(site, upload, approver or actor)
+        refusal = acceptance.why_barred(site, upload, approver or actor)
     if upload.status == "staged" and not (dry_run or refusal):
-        controls.accept(
+        actions.accept(
             site, upload, approver or actor, allow_invalid=allow_invalid, allow_missing=allow_missing
         )
         upload = work_until_rest(site, upload.id)
@@ -71,7 +68,7 @@ def import_file(
         row.number: [sentence(site, upload, problem) for problem in row.problems if not problem.warning]
         for row in shown_rows.every(site, upload, Selection("report"))
     }
-    message = str(refusal) if refusal else status_message.message(upload, "python")
+    message = str(refusal) if refusal else summary.message(upload, "python")
     return Result(upload.id, upload.status, message, summary.notices(site, upload), upload.counts, problems)
 
 

@@ -4,9 +4,9 @@ from alembic import context
 from flask import current_app
 from sqlalchemy import Connection
 
-from importer.store.backends import backend_of
-from importer.store.migrate import VERSION_TABLE
-from importer.store.tables import metadata
+from importer.db.backends import backend_of
+from importer.db.migrate import VERSION_TABLE
+from importer.db.tables import metadata
 
 
 def run(connection: Connection) -> None:

@@ -11,7 +11,7 @@ from babel.messages import Catalog
 from babel.messages.pofile import read_po, write_po
 from jinja2 import Environment, nodes
 
-from importer.languages.catalogues import FOLDER
+from importer.i18n.languages import FOLDER
 from importer.web.language import script_sentences
 
 ROOT = Path(__file__).parents[1]

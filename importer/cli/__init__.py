@@ -2,14 +2,14 @@
 
 import click
 
-from importer.cli import feeds, operating, profiles, run, scaffold, uploads
+from importer.cli import feeds, operations, profiles, run, scaffold, uploads
 
 commands = click.Group(
     "importer",
     [
-        operating.worker,
-        operating.upgrade,
-        operating.purge,
+        operations.worker,
+        operations.upgrade,
+        operations.purge,
         run.run,
         uploads.status,
         uploads.accept,

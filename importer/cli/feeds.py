@@ -8,18 +8,18 @@ from typing import Any
 
 import click
 
-from importer.cli import journey
+from importer.cli import importing
 from importer.cli.terminal import in_app, list_as_json_option, printable, show
 from importer.errors import Refused
-from importer.jobs.inline import MOST_THREADS, work_until_rest
-from importer.messages import joined
+from importer.feeds.poll import Outcome, take_turn
+from importer.feeds.queries import UNREADABLE
+from importer.feeds.schedule import Standing, describe_queue, standing
+from importer.i18n.messages import joined
 from importer.mount import mount
-from importer.steps.feeding.turn import Outcome, take_turn
-from importer.steps.reports.feeds import Standing, describe_queue, standing
-from importer.steps.reports.summary import summary
-from importer.steps.runtime.services import Site
-from importer.store.feeds import UNREADABLE
-from importer.store.upload_state import Upload
+from importer.services import Site
+from importer.uploads.summary import summary
+from importer.uploads.upload import Upload
+from importer.worker.runners.inline import MOST_THREADS, work_until_rest
 
 
 @click.group()
@@ -34,12 +34,12 @@ def feed() -> None:
 def run_feed(name: str, json_list: bool) -> None:
     """Take the feed's new files now, in this process."""
     mount().require_upgraded()
-    site = journey.own_site()
+    site = importing.own_site()
     if name not in site.feeds:
         raise Refused(
             f"There is no feed {name!r}. Choose from: {', '.join(site.feeds) or 'none is declared'}."
         )
-    with journey.working(json_list) as interrupted:
+    with importing.working(json_list) as interrupted:
         outcomes = list(_turns(site, name, interrupted))
     taken = [each.upload for each in outcomes if each.upload]
     summaries = [summary(site, upload, "feed") for upload in taken]

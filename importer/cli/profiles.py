@@ -6,10 +6,10 @@ import click
 
 from importer.cli.terminal import in_app, list_as_json_option, operator, printable
 from importer.mount import mount
-from importer.steps.actions import profiles
-from importer.steps.intake.options import check_resource
-from importer.steps.reports.profiles import what_it_does
-from importer.store.profiles import Profiles
+from importer.profiles import actions as profile_actions
+from importer.profiles.descriptions import what_it_does
+from importer.profiles.queries import Profiles
+from importer.uploads.receive import check_resource
 
 tenant_option = click.option("--tenant", metavar="ID", help="Whose profiles. Without it, those of no tenant.")
 
@@ -54,5 +54,5 @@ def forget(resource: str, name: str, tenant: str | None) -> None:
     """Forget a profile. Uploads that were read with it stay as they are."""
     mount().require_upgraded()
     check_resource(mount().site, resource)
-    profiles.forget(mount().site_without_jobs(), resource, tenant, name)
+    profile_actions.forget(mount().site_without_jobs(), resource, tenant, name)
     click.echo(printable(f"Forgot the profile '{name}'."))

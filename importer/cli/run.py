@@ -7,7 +7,7 @@ from typing import Any, BinaryIO, cast
 
 import click
 
-from importer.cli import journey
+from importer.cli import importing
 from importer.cli.terminal import (
     actor_option,
     in_app,
@@ -16,19 +16,17 @@ from importer.cli.terminal import (
     printable,
 )
 from importer.errors import Refused
-from importer.jobs.inline import MOST_THREADS, work_until_rest
+from importer.formats.writers import TooBigForXlsx
+from importer.mapping.option_parsing import READING_OPTIONS, check_reading, named_values, parse_reading
 from importer.mount import mount
-from importer.schema.resource import MODES, TUNING_LIMITS
-from importer.steps.intake.given import named_values
-from importer.steps.intake.options import check_mode, check_resource, check_tuning
-from importer.steps.intake.python_sources import seekable
-from importer.steps.intake.reading_options import READING_OPTIONS, check_reading, parse_reading
-from importer.steps.intake.receive import Submission, receive
-from importer.steps.reports import error_report
-from importer.steps.runtime.acceptance import objection
-from importer.steps.runtime.services import Site
-from importer.store.upload_state import Upload
-from importer.writing import TooBigForXlsx
+from importer.resources.resource import MODES, TUNING_LIMITS
+from importer.review import error_report
+from importer.services import Site
+from importer.uploads.acceptance import objection
+from importer.uploads.python_sources import seekable
+from importer.uploads.receive import Submission, check_mode, check_resource, check_tuning, receive
+from importer.uploads.upload import Upload
+from importer.worker.runners.inline import MOST_THREADS, work_until_rest
 
 
 @click.command()
@@ -36,10 +34,10 @@ from importer.writing import TooBigForXlsx
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path))
 @json_option
 @click.option("--dry-run", is_flag=True, help="Stop once the rows are checked.")
-@journey.allow_invalid_option
+@importing.allow_invalid_option
 @click.option("--sync", is_flag=True, help="Retire the records that the file lacks.")
-@journey.allow_missing_option
-@journey.strict_option
+@importing.allow_missing_option
+@importing.strict_option
 @click.option("--mode", type=click.Choice(MODES), help="What to do with records that exist.")
 @click.option(
     "--errors",
@@ -100,13 +98,13 @@ from importer.writing import TooBigForXlsx
 def run(resource: str, file: Path, as_json: bool, errors: Path | None, **options: Any) -> None:
     """Check FILE and import it into RESOURCE, in this process. FILE may be -, for standard input."""
     mount().require_upgraded()
-    site = journey.own_site()
+    site = importing.own_site()
     submission = _submission(site, resource, file, options)
     _check_report_path(errors, file)
     # A pipe is read first, while Ctrl-C still acts at once.
-    with _opened(file, site) as content, journey.working(as_json) as interrupted:
+    with _opened(file, site) as content, importing.working(as_json) as interrupted:
         upload, objected = _journey(site, receive(site, submission, content), options, interrupted)
-    journey.conclude(
+    importing.conclude(
         site,
         upload,
         objected,
@@ -156,14 +154,14 @@ def _journey(
     """The upload where it came to rest, and why it was not accepted."""
     upload = work_until_rest(site, upload.id, stopping=interrupted, threads=MOST_THREADS)
     if interrupted():
-        return journey.abandoned(site, upload, upload.actor), None
+        return importing.abandoned(site, upload, upload.actor), None
     if upload.status != "staged":
         return upload, None
     allowed = {name: options[name] for name in ("allow_invalid", "allow_missing")}
     if options["dry_run"]:
         refusal = objection(site, upload, **allowed)
-        return upload, journey.with_flag(refusal) if refusal else None
-    return journey.accept_and_import(site, upload, upload.actor, interrupted, **allowed)
+        return upload, importing.with_flag(refusal) if refusal else None
+    return importing.accept_and_import(site, upload, upload.actor, interrupted, **allowed)
 
 
 def _check_report_path(path: Path | None, file: Path) -> None:

@@ -10,16 +10,16 @@ from sqlalchemy import Column, Enum, MetaData, String, Table
 from sqlalchemy.exc import NoSuchTableError
 
 from importer.cli.terminal import UNPRINTABLE, in_app, printable
+from importer.db.backends import backend_of
+from importer.db.backends.base import Backend
 from importer.errors import SetupError
+from importer.fields import Text
+from importer.fields.inference import infer
 from importer.mount import mount
-from importer.registry import no_such_table, reflect
-from importer.schema.fields import Text
-from importer.schema.inference import infer
-from importer.schema.resource import MODES
-from importer.schema.shapes import Shape, counts_up, has_default
-from importer.schema.similarity import fold
-from importer.store.backends import backend_of
-from importer.store.backends.base import Backend
+from importer.resources.registry import no_such_table, reflect
+from importer.resources.resource import MODES
+from importer.resources.table_shape import Shape, counts_up, has_default
+from importer.text import fold
 
 _NAMING_COLUMNS = ("name", "title", "code", "email", "slug")
 

@@ -16,12 +16,12 @@ from flask.cli import with_appcontext
 from sqlalchemy.exc import OperationalError
 
 from importer.errors import Refused, SetupError
-from importer.jobs.signals import Signals
-from importer.schema.context import Actor
-from importer.steps.reports.problem_sentences import at_rows
-from importer.steps.reports.summary import refusal_summary
-from importer.store.lifecycle import Moved
-from importer.store.upload_state import OUTCOMES, VERDICTS, Upload
+from importer.resources.context import Actor
+from importer.review.rows import at_rows
+from importer.uploads.lifecycle import Moved
+from importer.uploads.summary import refusal_summary
+from importer.uploads.upload import OUTCOMES, VERDICTS, Upload
+from importer.worker.signals import Signals
 
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _STEP_NAMES = {"staging": "Checking", "undoing": "Undoing"}

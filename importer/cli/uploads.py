@@ -2,7 +2,7 @@
 
 import click
 
-from importer.cli import journey
+from importer.cli import importing
 from importer.cli.terminal import (
     actor_option,
     in_app,
@@ -13,21 +13,21 @@ from importer.cli.terminal import (
     show,
 )
 from importer.errors import Refused
-from importer.jobs.inline import work_until_rest
 from importer.mount import mount
-from importer.steps.actions import controls
-from importer.steps.intake.options import check_resource
-from importer.steps.reports.summary import summary
-from importer.steps.runtime.services import Site
-from importer.store import uploads
-from importer.store.upload_state import Upload
+from importer.services import Site
+from importer.uploads import actions
+from importer.uploads import queries as upload_queries
+from importer.uploads.receive import check_resource
+from importer.uploads.summary import summary
+from importer.uploads.upload import Upload
+from importer.worker.runners.inline import work_until_rest
 
 upload_id_argument = click.argument("upload_id", metavar="ID", type=int)
 
 
 def _find(site: Site, upload_id: int, tenant: str | None) -> Upload:
     mount().require_upgraded()
-    upload = uploads.find(site.connection, upload_id)
+    upload = upload_queries.find(site.connection, upload_id)
     if upload is None or tenant not in (None, upload.tenant):
         raise Refused(f"There is no upload {upload_id}.")
     return upload
@@ -50,12 +50,12 @@ def status(upload_id: int, as_json: bool, actor: str | None, tenant: str | None)
 
 @click.command()
 @upload_id_argument
-@journey.allow_invalid_option
-@journey.allow_missing_option
-@journey.strict_option
+@importing.allow_invalid_option
+@importing.allow_missing_option
+@importing.strict_option
 @click.option(
     "--revision",
-    type=click.IntRange(0, uploads.LARGEST_ID),
+    type=click.IntRange(0, upload_queries.LARGEST_ID),
     metavar="N",
     help="Refuse if the upload has changed since its summary gave this revision.",
 )
@@ -73,14 +73,14 @@ def accept(
     **allowed: bool,
 ) -> None:
     """Accept an upload that is in review, and import it in this process."""
-    site = journey.own_site()
+    site = importing.own_site()
     upload = _find(site, upload_id, tenant)
     check_resource(site, upload.resource)
-    with journey.working(as_json) as interrupted:
-        upload, objection = journey.accept_and_import(
+    with importing.working(as_json) as interrupted:
+        upload, objection = importing.accept_and_import(
             site, upload, operator(actor, tenant), interrupted, revision, **allowed
         )
-    journey.conclude(
+    importing.conclude(
         site, upload, objection, as_json=as_json, strict=strict, allow_invalid=allowed["allow_invalid"]
     )
 
@@ -96,13 +96,13 @@ def undo(upload_id: int, as_json: bool, actor: str | None, tenant: str | None) -
 
     Run it again to try the records that it kept.
     """
-    site = journey.own_site()
+    site = importing.own_site()
     upload = _find(site, upload_id, tenant)
     try:
         check_resource(site, upload.resource)
         if upload.status != "undoing":  # or else take up an undo whose process died
             with only_the_summary(as_json):
-                controls.undo(site, upload, operator(actor, tenant))
+                actions.undo(site, upload, operator(actor, tenant))
     except Refused as refusal:
         show(summary(site, upload, "command") | {"message": str(refusal)}, as_json, stopped=True)
     with only_the_summary(as_json), noting_interrupt() as interrupted:

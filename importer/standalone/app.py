@@ -10,7 +10,7 @@ from flask import Flask
 
 from importer import Importer, Resource, SetupError, sqlite_engine_setup
 from importer.assets import migrations_directory
-from importer.standalone.admins.identity import chosen_language, current_actor, sign_in_url
+from importer.standalone.admins.sign_in import chosen_language, current_actor, sign_in_url
 from importer.standalone.database import create_sample_tables, db, explained_database_errors
 from importer.standalone.resources import check_resources, load_resources, naming_the_source
 from importer.standalone.settings import Settings

@@ -1,6 +1,6 @@
 """The Procfile's web process. It has no embedded defaults, which would split web and workers silently."""
 
-from importer.standalone.admins.first import setup_path
+from importer.standalone.admins.accounts import setup_path
 from importer.standalone.app import web_app
 
 app = web_app(production=True)

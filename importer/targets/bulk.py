@@ -16,12 +16,11 @@ from sqlalchemy import (
     text,
 )
 
-from importer.schema.shapes import counts_up, has_default
-from importer.store.backends.lists import Columns, Rows, Tuples, has_none
-from importer.store.backends.stored import plain
-from importer.targets.faults import PASSED_OVER, RowRefused, host_code
-from importer.targets.reader import Reader, comparable
-from importer.targets.scoped import Change, Identity, Scoped
+from importer.db.backends.lists import Columns, Rows, Tuples, has_none
+from importer.db.backends.stored_values import plain
+from importer.resources.table_shape import counts_up, has_default
+from importer.targets.errors import PASSED_OVER, RowRefused, host_code
+from importer.targets.scoped import Change, Identity, Reader, Scoped, comparable
 from importer.targets.soft_deletes import HIDDEN, hidden_among
 
 

@@ -10,7 +10,7 @@ from uuid import UUID
 
 import sqlalchemy as sa
 
-from importer.store.backends.stored import Stored
+from importer.db.backends.stored_values import Stored
 
 Convert = Callable[[Any], Any]
 

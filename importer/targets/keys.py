@@ -1,4 +1,4 @@
-"""Compare keys, and build the conditions that find them in a table."""
+"""Compare keys as they will be stored, and build the conditions that find them in a table."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
@@ -7,17 +7,50 @@ from operator import itemgetter
 from typing import Any
 
 import orjson
-from sqlalchemy import Column, ColumnElement, func
+import sqlalchemy as sa
+from sqlalchemy import Column, ColumnElement, TypeDecorator, func
 
-from importer.schema.fields import Field
-from importer.schema.lookup import Lookup
-from importer.store.backends.catalog import is_text, lower_ascii
-from importer.store.backends.facts import Comparison, IndexFacts
-from importer.store.backends.lists import Condition
-from importer.store.backends.stored import Stored, plain
-from importer.targets.rewriting import round_trip
+from importer.db.backends.catalog import is_text, lower_ascii
+from importer.db.backends.facts import Comparison, IndexFacts
+from importer.db.backends.lists import Condition
+from importer.db.backends.stored_values import Stored, plain
+from importer.fields import Field
+from importer.lookups.declaration import Lookup
 from importer.targets.scoped import Scoped
 from importer.targets.spellings import Fold, Spellings, ZeroPadding, holds_text, normalize, normalize_all
+
+# Predict what a host's column type makes of a value, so that a key is compared as it will be stored.
+
+
+def round_trip(column: Column[Any], dialect: sa.Dialect) -> Callable[[Any], Any] | None:
+    """Give a function from a value to what is read back once it is stored. None if that is the same."""
+    layers: list[TypeDecorator[Any]] = []
+    kind = column.type
+    while isinstance(kind, TypeDecorator):
+        layers.append(kind)
+        kind = kind.load_dialect_impl(dialect)
+    writes = [each.process_bind_param for each in layers if _overrides(each, "process_bind_param")]
+    reads = [each.process_result_value for each in layers[::-1] if _overrides(each, "process_result_value")]
+    if not (writes or reads):
+        return None
+
+    def read_back(value: Any) -> Any:
+        stored = value
+        try:
+            for step in (*writes, *reads) if value is not None else ():
+                stored = step(stored, dialect)
+        except Exception:  # a host's type may refuse a value in any way, and the write will report that
+            return value
+        return stored
+
+    return read_back
+
+
+def _overrides(kind: TypeDecorator[Any], method: str) -> bool:
+    return getattr(type(kind), method) is not getattr(TypeDecorator, method)
+
+
+# Compare keys, and build the conditions that find them in a table.
 
 Key = tuple[Any, ...]
 

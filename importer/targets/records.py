@@ -10,17 +10,16 @@ from typing import Any
 
 from sqlalchemy import Column, ColumnElement, func, literal, true, tuple_
 
-from importer.schema.binding import Binding
-from importer.schema.context import Context
-from importer.schema.shapes import Shape
-from importer.store.backends.facts import ColumnFacts, IndexFacts
-from importer.store.backends.lists import Columns, Condition
-from importer.store.backends.stored import Lenient, Stored, plain
-from importer.targets.documents import Documents
+from importer.db.backends.facts import ColumnFacts, IndexFacts
+from importer.db.backends.lists import Columns, Condition
+from importer.db.backends.stored_values import Lenient, Stored, plain
+from importer.lookups.many_to_many import Links
+from importer.resources.binding import Binding
+from importer.resources.context import Context
+from importer.resources.table_shape import Shape
+from importer.targets.json_columns import Documents
 from importer.targets.keys import Key, RecordKeys
-from importer.targets.links import Links
-from importer.targets.reader import Reader, all_comparable
-from importer.targets.scoped import Identity, Scoped
+from importer.targets.scoped import Identity, Reader, Scoped, all_comparable
 
 
 @dataclass(slots=True)

@@ -7,11 +7,11 @@ from typing import Any
 
 from sqlalchemy import Column, Date
 
-from importer.store.backends.lists import Columns, unpacked
+from importer.db.backends.lists import Columns, unpacked
 from importer.targets.codecs import Codec, codec_for, list_codec
-from importer.targets.others import Others, mark
 from importer.targets.records import Record, Records
 from importer.targets.scoped import Identity
+from importer.targets.unmapped_columns import Others, mark
 
 Snapshot = Sequence[Any]  # empty for a record that cannot be found again
 

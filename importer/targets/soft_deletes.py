@@ -12,10 +12,9 @@ from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import make_transient_to_detached
 from sqlalchemy.orm.attributes import set_committed_value
 
-from importer.messages import Message
-from importer.store.backends.lists import Columns
-from importer.targets.reader import comparable
-from importer.targets.scoped import Identity, Scoped
+from importer.db.backends.lists import Columns
+from importer.i18n.messages import Message
+from importer.targets.scoped import Identity, Scoped, comparable
 
 HIDDEN = Message("The application no longer shows this record.")
 

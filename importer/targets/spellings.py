@@ -14,11 +14,11 @@ import orjson
 import sqlalchemy as sa
 from sqlalchemy import Column, func
 
-from importer.schema.fields.strings import tidy
-from importer.schema.shapes import counts_up
-from importer.store.backends.lists import Condition
-from importer.store.backends.stored import beneath
+from importer.db.backends.lists import Condition
+from importer.db.backends.stored_values import beneath
+from importer.resources.table_shape import counts_up
 from importer.targets.scoped import Scoped
+from importer.text import tidy
 
 Fold = Callable[[list[str]], list[str]]
 

@@ -9,23 +9,21 @@ from typing import Any
 from sqlalchemy import Column, String, func, select
 from sqlalchemy.exc import DBAPIError
 
-from importer.messages import Message
-from importer.schema.binding import Binding
-from importer.schema.context import Context
-from importer.schema.scope import as_type_of, default_maker
-from importer.schema.shapes import Shape
-from importer.store.backends.stored import plain
+from importer.db.backends.stored_values import plain
+from importer.i18n.messages import Message
+from importer.lookups.foreign_keys import ForeignKey, declared_foreign_keys, plain_foreign_keys
+from importer.resources.binding import Binding
+from importer.resources.context import Context
+from importer.resources.scope import as_type_of, default_maker
+from importer.resources.table_shape import Shape
 from importer.targets.bulk import BulkWriter
-from importer.targets.faults import NOT_CHANGED, RowRefused, host_code
-from importer.targets.foreign_keys import ForeignKey, declared_foreign_keys, plain_foreign_keys
-from importer.targets.instances import has_set_listener, run_validators
-from importer.targets.model import ModelWriter
-from importer.targets.others import Others
-from importer.targets.reader import Reader, comparable
+from importer.targets.errors import NOT_CHANGED, RowRefused, host_code
+from importer.targets.model import ModelWriter, has_set_listener, run_validators
 from importer.targets.records import Records
-from importer.targets.rewritten_keys import RewrittenKeys
-from importer.targets.scoped import TWINS, Change, Identity
+from importer.targets.scoped import TWINS, Change, Identity, Reader, comparable
 from importer.targets.snapshots import Snapshots
+from importer.targets.unmapped_columns import Others
+from importer.targets.write_checks import RewrittenKeys
 
 Values = dict[str, Any]
 

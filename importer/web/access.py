@@ -4,12 +4,12 @@ from flask import abort, request
 from sqlalchemy import ColumnElement
 
 from importer.errors import SetupError
+from importer.feeds.declaration import Feed
 from importer.mount import mount
-from importer.schema.context import Actor
-from importer.schema.feed import Feed
-from importer.schema.resource import Resource
-from importer.store import uploads
-from importer.store.upload_state import Upload
+from importer.resources.context import Actor
+from importer.resources.resource import Resource
+from importer.uploads import queries as upload_queries
+from importer.uploads.upload import Upload
 
 # Kept with the request, not in `g`, which a host's test may share between requests.
 _ACTOR = "importer.actor"
@@ -35,7 +35,7 @@ def find_resource(name: str) -> Resource:
 
 
 def visible_uploads() -> ColumnElement[bool]:
-    return uploads.visible_to(actor(), list(resources()))
+    return upload_queries.visible_to(actor(), list(resources()))
 
 
 def visible_feeds() -> dict[str, Feed]:
@@ -43,12 +43,12 @@ def visible_feeds() -> dict[str, Feed]:
     declared = (
         (feed for resource in resources().values() for feed in resource.feeds) if actor().sees_all else ()
     )
-    return {feed.name: feed for feed in declared if feed.tenant_text == uploads.tenant_text(actor())}
+    return {feed.name: feed for feed in declared if feed.tenant_text == upload_queries.tenant_text(actor())}
 
 
 def find_upload(upload_id: int) -> Upload:
     """Another's upload does not exist."""
-    return uploads.find(mount().site.connection, upload_id, visible_uploads()) or abort(404)
+    return upload_queries.find(mount().site.connection, upload_id, visible_uploads()) or abort(404)
 
 
 def is_api() -> bool:

@@ -11,26 +11,29 @@ from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import RequestEntityTooLarge
 
 from importer.errors import Refused, TooLarge
-from importer.messages import Message, joined
+from importer.i18n.messages import Message, joined
+from importer.mapping.option_parsing import (
+    READING_OPTIONS,
+    REPEATABLE_OPTIONS,
+    one_text,
+    parse_reading,
+    whole_number,
+)
 from importer.mount import mount
-from importer.schema.resource import TUNING_LIMITS
-from importer.steps.actions import controls, deletion
-from importer.steps.intake.given import one_text, whole_number
-from importer.steps.intake.options import check_resource
-from importer.steps.intake.reading_options import READING_OPTIONS, REPEATABLE_OPTIONS, parse_reading
-from importer.steps.intake.receive import Submission, receive
-from importer.steps.reports import missing as missing_records
-from importer.steps.reports import shown_rows, status_message, summary
-from importer.steps.reports.record_ids import RecordIds, as_plain
-from importer.steps.runtime.revisions import Seen
-from importer.store import uploads
-from importer.store.lifecycle import STATUSES
-from importer.store.row_pages import Selection
-from importer.store.upload_state import OUTCOMES, VERDICTS
+from importer.resources.resource import TUNING_LIMITS
+from importer.review import rows as shown_rows
+from importer.review.queries import Selection
+from importer.review.rows import RecordIds, as_plain
+from importer.sync import missing_records
+from importer.uploads import actions, deletion, summary
+from importer.uploads import queries as upload_queries
+from importer.uploads.lifecycle import STATUSES
+from importer.uploads.receive import Submission, check_resource, receive
+from importer.uploads.revisions import Seen
+from importer.uploads.upload import OUTCOMES, VERDICTS
 from importer.web.access import actor, find_upload, visible_uploads
-from importer.web.body_limit import limit_body
 from importer.web.downloads import all_rows, error_report
-from importer.web.guards import FORM_BYTES
+from importer.web.guards import FORM_BYTES, limit_body
 
 Json = dict[str, Any]
 
@@ -60,7 +63,7 @@ def register(blueprint: Blueprint) -> None:
         ("GET", f"{one}/errors.<any(csv, xlsx):suffix>", errors),
         ("POST", f"{one}/reading", reading),
         ("POST", f"{one}/send_back", send_back),
-        ("POST", f"{one}/<any({', '.join(controls.BY_NAME)}):name>", move),
+        ("POST", f"{one}/<any({', '.join(actions.BY_NAME)}):name>", move),
     ]
     for method, path, view in routes:
         checked = _with_checked_query(view, _QUERY_PARAMETERS.get(view.__name__, ()))
@@ -121,8 +124,8 @@ def index() -> Json:
         raise _not_among("status", STATUSES)
     if "resource" in equal:
         check_resource(site, equal["resource"], actor())
-    before = _number(request.args, "before", uploads.LARGEST_ID)
-    found = uploads.newest(site.connection, visible_uploads(), before=before, limit=limit + 1, **equal)
+    before = _number(request.args, "before", upload_queries.LARGEST_ID)
+    found = upload_queries.newest(site.connection, visible_uploads(), before=before, limit=limit + 1, **equal)
     following = _same_url(before=found[limit - 1].id) if len(found) > limit else None
     return {"items": [summary.summary(site, upload, "api") for upload in found[:limit]], "next": following}
 
@@ -135,7 +138,7 @@ def status(upload_id: int) -> Json:
     upload = find_upload(upload_id)
     return {
         "status": upload.status,
-        "message": status_message.message(upload, "api"),
+        "message": summary.message(upload, "api"),
         "processed": upload.done,
         "total": upload.goal,
     }
@@ -198,7 +201,7 @@ def accept(upload_id: int) -> Json:
     _refuse_unknown(body, [*_ALLOWANCES.values(), "revision", *TUNING_LIMITS])
     allowed = {option: _switch(body, name) for option, name in _ALLOWANCES.items()}
     try:
-        controls.accept(mount().site, upload, actor(), seen=_seen(body), tuning=body, **allowed)
+        actions.accept(mount().site, upload, actor(), seen=_seen(body), tuning=body, **allowed)
     except Refused as refusal:
         if name := _ALLOWANCES.get(refusal.field):
             cure = Message("The parameter for that is {name}.", name=name)
@@ -213,21 +216,21 @@ def reading(upload_id: int) -> Json:
         {name: value for name, value in body.items() if name != "revision"}, upload.reading, upload.headers
     )
     chosen.confirmed = True
-    controls.choose_reading(mount().site, upload, actor(), chosen, _seen(body))
+    actions.choose_reading(mount().site, upload, actor(), chosen, _seen(body))
     return show(upload_id)
 
 
 def send_back(upload_id: int) -> Json:
     upload, body = find_upload(upload_id), _body()
     _refuse_unknown(body, ["comment", "revision"])
-    controls.send_back(mount().site, upload, actor(), one_text(body.get("comment"), "comment"), _seen(body))
+    actions.send_back(mount().site, upload, actor(), one_text(body.get("comment"), "comment"), _seen(body))
     return show(upload_id)
 
 
 def move(upload_id: int, name: str) -> Json:
     upload, body = find_upload(upload_id), _body()
     _refuse_unknown(body, ["revision", *(TUNING_LIMITS if name == "retry" else ())])
-    controls.make(name, mount().site, upload, actor(), body, _seen(body))
+    actions.make(name, mount().site, upload, actor(), body, _seen(body))
     return show(upload_id)
 
 
@@ -292,11 +295,13 @@ def _seen(body: Json) -> Seen:
     return Seen(
         None
         if body.get("revision") is None
-        else whole_number(body["revision"], "revision", uploads.LARGEST_ID, 0)
+        else whole_number(body["revision"], "revision", upload_queries.LARGEST_ID, 0)
     )
 
 
-def _number(given: Any, name: str, default: int, least: int = 0, most: int = uploads.LARGEST_ID) -> int:
+def _number(
+    given: Any, name: str, default: int, least: int = 0, most: int = upload_queries.LARGEST_ID
+) -> int:
     return whole_number(given[name], name, most, least) if name in given else default
 
 

@@ -7,12 +7,12 @@ from typing import BinaryIO
 from flask import Response, send_file, stream_with_context
 
 from importer.errors import Conflict, Refused
-from importer.messages import Message
+from importer.formats.writers import TooBigForXlsx
+from importer.i18n.messages import Message
 from importer.mount import mount
-from importer.steps.reports import error_report as report
-from importer.store.upload_state import Upload
+from importer.review import error_report as report
+from importer.uploads.upload import Upload
 from importer.web.language import reader
-from importer.writing import TooBigForXlsx
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 

@@ -21,11 +21,11 @@ from sqlalchemy.exc import OperationalError, SQLAlchemyError, TimeoutError
 from werkzeug.exceptions import HTTPException
 
 from importer.errors import Conflict, Forbidden, Refused, SetupError, TooLarge
+from importer.formats import too_large
+from importer.i18n.messages import Message
 from importer.logs import log, log_failure
-from importer.messages import Message
 from importer.mount import mount
-from importer.reading import too_large
-from importer.steps.actions.offers import StaleMove
+from importer.uploads.available_actions import StaleMove
 from importer.web.access import is_api
 
 _STATUSES = {Forbidden: 403, Conflict: 409, TooLarge: 413}

@@ -1,17 +1,37 @@
-"""What every request passes before its view: a size limit, sign-in, upgraded tables and CSRF."""
+"""Check every request before its view: size limit, sign-in, upgraded tables and CSRF."""
 
 from contextlib import ExitStack
+from functools import cache
 from typing import Any
 
-from flask import Blueprint, Response, abort, current_app, request, session
+from flask import Blueprint, Request, Response, abort, current_app, request, session
 from flask_wtf.csrf import generate_csrf, validate_csrf
 from wtforms import ValidationError
 
 from importer.errors import SetupError
-from importer.messages import Message
+from importer.i18n.messages import Message
 from importer.mount import mount
 from importer.web.access import actor, is_api
-from importer.web.body_limit import limit_body
+
+# A limit on one request's body, whatever the app's own is.
+
+
+def limit_body(most_bytes: int) -> None:
+    """Call it before the body is read."""
+    try:
+        request.max_content_length = most_bytes
+    except AttributeError:  # Flask 3.0 takes the limit from the app's config alone
+        real = request._get_current_object()  # type: ignore[attr-defined]
+        real.__class__ = _with_a_limit_of_its_own(real.__class__)
+        real.max_content_length = most_bytes
+
+
+@cache
+def _with_a_limit_of_its_own(request_class: type[Request]) -> type:
+    return type(request_class.__name__, (request_class,), {"max_content_length": None})
+
+
+# What every request passes before its view: a size limit, sign-in, upgraded tables and CSRF.
 
 _OPEN_TO_ALL = ("importer.static", "importer.health")
 _SET_ASIDE = "importer.set_aside"

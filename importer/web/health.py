@@ -5,9 +5,9 @@ from typing import Any
 from flask import Blueprint
 from sqlalchemy.exc import SQLAlchemyError
 
+from importer.db import migrate
 from importer.errors import SetupError
 from importer.mount import mount
-from importer.store import migrate
 
 
 def register(blueprint: Blueprint) -> None:

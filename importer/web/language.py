@@ -11,10 +11,9 @@ from typing import Any
 from flask import Blueprint, Response, current_app, has_request_context, request
 from markupsafe import Markup, escape
 
-from importer import messages
 from importer.assets import asset_directory
-from importer.languages import ENGLISH, Language, find_language
-from importer.languages.language import MISFITS
+from importer.i18n import messages
+from importer.i18n.languages import ENGLISH, MISFITS, Language, find_language
 from importer.logs import log_failure
 from importer.mount import mount
 from importer.web.access import is_api

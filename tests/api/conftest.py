@@ -5,7 +5,7 @@ import sqlalchemy as sa
 from flask import request
 
 from importer import Actor, Email, Integer, Resource, Text
-from importer.jobs.inline import work_until_rest
+from importer.worker.runners.inline import work_until_rest
 
 BASE = "/imports/api/bulk_uploads"
 

@@ -5,8 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from importer.languages import Language
-from importer.messages import Message
+from importer.i18n.languages import Language
+from importer.i18n.messages import Message
 
 FILE = "email,name,rolle,joined_on\n" + "".join(
     f"p{n}@example.com,Person {n},{'Manger' if n % 7 == 0 else 'member'},01/02/2024\n" for n in range(1200)

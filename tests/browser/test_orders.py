@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from importer.standalone.samples.examples import ORDERS
+from importer.standalone.samples.resources import ORDERS
 
 STORED = (
     "SELECT number, customer, sku, quantity FROM sample_orders "

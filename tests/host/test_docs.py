@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import importer
 from importer.cli import commands
-from importer.reading import Limits
+from importer.formats import Limits
 from importer.settings import Settings
 from tests.support.manual import blocks
 

@@ -6,7 +6,7 @@ import pytest
 import sqlalchemy as sa
 
 from importer import Email, Resource
-from importer.jobs.inline import work_until_rest
+from importer.worker.runners.inline import work_until_rest
 
 
 class Pages:

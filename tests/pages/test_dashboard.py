@@ -2,9 +2,9 @@ import re
 import unicodedata
 from urllib.parse import urlencode
 
-from importer.steps.actions import offers
-from importer.store import upload_search
-from importer.store.lifecycle import STATUSES
+from importer.uploads import available_actions
+from importer.uploads import queries as upload_queries
+from importer.uploads.lifecycle import STATUSES
 from importer.web.pages import words
 
 FILE = "email\nana@example.com\n"
@@ -61,7 +61,7 @@ def test_every_standing_is_the_same_in_sql_as_in_python_and_has_words(pages):
                 f"SET status = '{status}', accepted_at = {accepted_at}, created = {created}"
             )
             upload = host.site.reload(1)
-            status_facet = upload_search.facets(needing_approval=[])["status"]
-            assert upload_search.count_by(host.site.connection, status_facet) == {upload.standing: 1}
+            status_facet = upload_queries.facets(needing_approval=[])["status"]
+            assert upload_queries.count_by(host.site.connection, status_facet) == {upload.standing: 1}
             assert words.status(upload)
-            assert offers.why_not(host.site.connection, upload, "undo").count(". ") == 1
+            assert available_actions.why_not(host.site.connection, upload, "undo").count(". ") == 1

@@ -3,9 +3,9 @@
 import pytest
 
 from importer import Actor
-from importer.steps.actions import controls
-from importer.steps.reports import shown_rows
-from importer.store.row_pages import Selection
+from importer.review import rows as shown_rows
+from importer.review.queries import Selection
+from importer.uploads import actions
 from tests.support.real_tables import ITEMS, mount
 
 ANA, ZOE = Actor(1, "Ana", sees_all=True), Actor(2, "Zoë Strauß", sees_all=True)
@@ -27,7 +27,7 @@ def test_a_search_of_rows_ignores_accents_on_either_side(host):
 def test_the_dashboard_finds_an_upload_by_anyone_who_worked_on_it(host):
     upload = mount(host, ITEMS).stage("sku\nA\n", actor=ANA)
     host.stage("sku\nB\n", actor=ANA)
-    controls.accept(host.site, upload, ZOE)
+    actions.accept(host.site, upload, ZOE)
     for search in ("zoe", "ZOË strauss", "Strauß"):
         page = host.client(ANA).get("/imports/dashboard", query_string={"search": search}).text
         assert ('id="upload-1"' in page, 'id="upload-2"' in page) == (True, False), search
@@ -38,7 +38,7 @@ def test_the_dashboard_finds_an_upload_by_anyone_who_worked_on_it(host):
 )
 def test_lists_say_which_uploads_wait_for_approval_or_were_sent_back(host, status, badge):
     mount(host, ITEMS, approval=True).stage("sku\nA\n", actor=ANA)
-    controls.send_back(host.site, host.stage("sku\nB\n", actor=ANA), ZOE, "Wrong week.")
+    actions.send_back(host.site, host.stage("sku\nB\n", actor=ANA), ZOE, "Wrong week.")
     assert f">{badge}</span>" in host.client(ANA).get("/imports/").text
     narrowed = host.client(ANA).get(f"/imports/dashboard?status={status}").text
     assert narrowed.count('<a id="upload-') == narrowed.count(f'warning">{badge}</span>') == 1

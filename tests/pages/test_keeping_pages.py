@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from importer.store.profiles import Profiles
+from importer.profiles.queries import Profiles
 
 PEOPLE = "Post,Wer\nana@example.com,4.00638E+12\n"
 COLUMNS = {"column-1": "email", "column-2": "name", "keep-field": "name", "keep-doubt": "lost_digits"}

@@ -3,8 +3,8 @@
 import pytest
 
 from importer import Actor
-from importer.steps.actions import controls
-from importer.store.profiles import Profiles
+from importer.profiles.queries import Profiles
+from importer.uploads import actions
 from tests.pages.test_columns import confirm
 
 FILE = "Post,Wer\nana@example.com,Ana\n"
@@ -38,7 +38,7 @@ def test_a_name_taken_while_the_rows_are_checked_is_not_replaced(pages_with):
     waiting = host.stage(FILE, channel="page")
     waiting.reading.columns, waiting.reading.confirmed = {"Post": "email"}, True
     waiting.reading.save_profile, waiting.reading.may_replace = "hr", False
-    controls.choose_reading(host.site, waiting, waiting.actor, waiting.reading)
+    actions.choose_reading(host.site, waiting, waiting.actor, waiting.reading)
     host.stage("email\nbo@example.com\n", reading={"save_profile": "hr"})
     assert "so the profile is called 'hr (2)'" in host.work(waiting).notices[-1]
     assert columns_of(pages, "hr") == {"email#1": "email"}

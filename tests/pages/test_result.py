@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from importer import Integer, Param
-from importer.steps.actions import deletion
+from importer.uploads import deletion
 
 
 def test_corrected_rows_are_read_like_their_source_even_with_columns_moved(pages):

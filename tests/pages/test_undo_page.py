@@ -3,7 +3,7 @@
 import re
 
 from importer import Missing, Resource
-from importer.messages import Message
+from importer.i18n.messages import Message
 from tests.support.real_tables import create
 
 TABLE = "CREATE TABLE items (id $id, sku VARCHAR(20) UNIQUE, stock INTEGER, note VARCHAR(20), gone INTEGER)"

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from importer import Actor
-from importer.steps.actions import review
+from importer.review import edits
 
 FILE = "email,name\nana@example.com,First\nana@example.com,Last\nbo@example.com,Bo\n"
 AS_IN_THE_FILE = [("ana@example.com", "First", None, None), ("bo@example.com", "Bo", None, None)]
@@ -81,7 +81,7 @@ def test_reading_the_list_covers_no_later_change(ana, bo):
 
 @pytest.mark.parametrize("inline_rows", [2000, 1], ids=["at once", "as a job"])
 def test_ones_own_changes_need_no_reading(ana, monkeypatch, inline_rows):
-    monkeypatch.setattr(review, "INLINE_ROWS", inline_rows)
+    monkeypatch.setattr(edits, "INLINE_ROWS", inline_rows)
     ana.post("/uploads/1/options", wins="last").post("/uploads/1/cell", number=4, column=1, text="Bob")
     assert [name for _, name, *_ in ana.post("/uploads/1/accept").records()] == ["Last", "Bob"]
 

@@ -5,7 +5,7 @@ import os
 import signal
 from contextlib import suppress
 
-from importer.steps.actions import controls
+from importer.uploads import actions
 from tests.recovery import app
 from tests.recovery.traps import Traps
 from tests.support.host import ANA, Host, counts
@@ -16,7 +16,7 @@ _processes = multiprocessing.get_context("forkserver")
 _processes.set_forkserver_preload(
     [
         *("pytest", "psycopg", "sqlalchemy.dialects.postgresql", "sqlalchemy.dialects.sqlite"),
-        *("alembic.script", "chardet", "importer.jobs.worker", "tests.recovery.app"),
+        *("alembic.script", "chardet", "importer.worker.runners.rq_worker", "tests.recovery.app"),
     ]
 )
 
@@ -119,7 +119,7 @@ class Cluster:
         return self.wait(self.host.receive(csv(rows), **options), "staged")
 
     def move(self, name, upload, **options):
-        getattr(controls, name)(self.site, upload, ANA, **options)
+        getattr(actions, name)(self.site, upload, ANA, **options)
         return self.reload(upload)
 
     def begin(self, rows, **tuning):

@@ -3,7 +3,7 @@
 import pytest
 
 from importer import Feed, Missing
-from importer.steps.feeding import schedule
+from importer.feeds import schedule
 from tests.recovery.cluster import csv, items
 from tests.support.feeds import drop
 from tests.support.processes import wait_until

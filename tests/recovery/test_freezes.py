@@ -2,7 +2,7 @@
 
 import time
 
-from importer.store.chunks import QUIET_SECONDS
+from importer.worker.chunks import QUIET_SECONDS
 from tests.recovery.cluster import csv, items
 from tests.recovery.traps import HOG_SECONDS
 from tests.support.processes import wait_until

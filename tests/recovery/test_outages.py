@@ -50,7 +50,9 @@ def test_a_job_that_names_a_function_which_has_moved_is_queued_again(sqlite_clus
     with redis.Redis.from_url(cluster.redis.url) as connection:
         connection.flushall()
         queue = Queue(cluster.site.settings.queue, connection=connection, serializer=JSONSerializer)
-        job = queue.enqueue("importer.jobs.worker.work_on", upload.id, job_id=f"upload-{upload.id}-old")
+        job = queue.enqueue(
+            "importer.worker.runners.rq_worker.work_on", upload.id, job_id=f"upload-{upload.id}-old"
+        )
         (worker,) = cluster.add_workers()
         cluster.assert_imported_once(upload, ROWS)
         assert job.get_status() == "failed"

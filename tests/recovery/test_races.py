@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from importer.errors import Conflict
-from importer.steps.actions import controls
+from importer.uploads import actions
 from tests.recovery.cluster import items
 from tests.support.host import ANA, counts
 from tests.support.processes import wait_until
@@ -22,7 +22,7 @@ def test_of_accepts_at_once_one_is_taken(cluster):
         with cluster.site.own_session():
             together.wait()
             try:
-                controls.accept(cluster.site, upload, ANA)
+                actions.accept(cluster.site, upload, ANA)
             except Conflict:
                 return "refused"
             return "taken"

@@ -8,9 +8,9 @@ from dataclasses import fields, is_dataclass
 import importer
 import importer.testing
 from importer.assets import asset_directory
-from importer.reading import Limits
+from importer.formats import Limits
 from importer.settings import Settings
-from importer.standalone import settings, toml, toml_options
+from importer.standalone import settings, toml
 from importer.standalone.app import build_app
 from importer.standalone.cli import main
 
@@ -92,10 +92,10 @@ def _spelt_out(path):
 
 
 def _toml():
-    yield from (f"toml key {key}" for key in toml_options.RESOURCE_OPTIONS)
+    yield from (f"toml key {key}" for key in toml.RESOURCE_OPTIONS)
     yield from (f"toml variable {name}" for name in toml.VARIABLES)
     for name, kind in (toml.FIELD_TYPES | {"lookup": importer.Lookup}).items():
-        yield from (f"toml type {name} key {key}" for key in toml_options.options_of(kind))
+        yield from (f"toml type {name} key {key}" for key in toml.options_of(kind))
 
 
 def _templates():

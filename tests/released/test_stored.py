@@ -12,11 +12,11 @@ import pytest
 import sqlalchemy as sa
 from packaging.version import Version
 
-from importer.jobs.inline import work_until_rest
+from importer.notifications import dispatcher
 from importer.standalone.app import build_app
 from importer.standalone.database import db, upgrade
 from importer.standalone.settings import Settings
-from importer.steps.notifying import courier
+from importer.worker.runners.inline import work_until_rest
 from tests.released.resources import Base, resources
 from tests.support.commands import run_sql
 
@@ -325,7 +325,7 @@ class TestTheOutbox:
         old.sql("UPDATE importer_deliveries SET not_before = 0")
         with old.app.app_context():
             for kind in ("webhook", "mail"):
-                courier.send_due(old.app.extensions["importer"].site, kind)
+                dispatcher.send_due(old.app.extensions["importer"].site, kind)
         approved = [body["type"] for body in webhook.bodies if body["data"]["id"] == old.id_of("approved")]
         assert approved == ["upload.staged", "upload.processed"]
         assert len(mailbox.mails) == sum(kind == "mail" for _, kind in waiting) > 20

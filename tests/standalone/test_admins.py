@@ -4,8 +4,7 @@ from contextlib import suppress
 
 import pytest
 
-from importer.standalone.admins.accounts import Refused, add_admin, all_admins, remove_admin
-from importer.standalone.admins.tables import metadata
+from importer.standalone.admins.accounts import Refused, add_admin, all_admins, metadata, remove_admin
 from importer.standalone.database import db
 
 BO = {"email": "bo@example.com", "password": "bo's password"}

@@ -4,7 +4,7 @@ import sys
 import pytest
 import sqlalchemy as sa
 
-from importer.standalone.samples import examples
+from importer.standalone.samples import resources
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def verdicts(summary):
     ("resource", "expected"), [("users", [8, 4, 2]), ("locations", [8, 2, 2]), ("products", [6, 3, 1])]
 )
 def test_an_example_has_bad_and_repeated_rows_and_imports_once(run, query, resource, expected):
-    example = getattr(examples, resource.upper())
+    example = getattr(resources, resource.upper())
     assert verdicts(run(resource, example, "--allow-invalid")) == expected
     assert run(resource, example, "--allow-invalid")["counts"]["created"] == 0
     assert query(f"SELECT count(*) FROM sample_{resource}") == [(expected[0],)]
@@ -59,7 +59,7 @@ def test_an_upsert_moves_a_product_to_another_category(run, query):
 
 
 def test_invitations_need_a_real_job_and_a_clean_file(run, query):
-    assert verdicts(run("invitations", examples.INVITATIONS, "--param", "job_id=1", "--allow-invalid")) == [
+    assert verdicts(run("invitations", resources.INVITATIONS, "--param", "job_id=1", "--allow-invalid")) == [
         5,
         2,
         1,

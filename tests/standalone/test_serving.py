@@ -14,7 +14,7 @@ from urllib.request import Request, urlopen
 import pytest
 from werkzeug.test import EnvironBuilder
 
-from importer.standalone.samples import examples
+from importer.standalone.samples import resources
 from tests.support.processes import free_port, spawn, wait_until
 
 PROCFILE = Path(__file__).parents[2] / "Procfile"
@@ -39,7 +39,7 @@ class Api:
             return json.load(response)
 
     def upload(self, folder):
-        (folder / "users.csv").write_text(examples.USERS, encoding="utf-8")
+        (folder / "users.csv").write_text(resources.USERS, encoding="utf-8")
         data = {"resource_type": "users", "file": (folder / "users.csv").open("rb")}
         return self.call(method="POST", data=data)["id"]
 

@@ -4,10 +4,8 @@ from urllib.parse import urlencode
 
 import pytest
 
-from importer.standalone.admins import throttle
-from importer.standalone.admins.accounts import add_admin, all_admins
-from importer.standalone.admins.first import setup_path
-from importer.standalone.admins.tables import attempts, now, tokens
+from importer.standalone.admins import sign_in
+from importer.standalone.admins.accounts import add_admin, all_admins, attempts, now, setup_path, tokens
 from importer.standalone.database import db
 
 NEW_ADMIN = {"email": "Bo@Example.com", "password": "bo's password", "confirm": "bo's password"}
@@ -97,7 +95,7 @@ def test_five_failures_hold_back_that_address_for_a_while(app, visitor):
 
 
 def test_failures_add_up_across_addresses_and_across_emails(app, visitor, monkeypatch):
-    monkeypatch.setattr(throttle, "FAILURES_PER_EMAIL_OR_ADDRESS", 2)
+    monkeypatch.setattr(sign_in, "FAILURES_PER_EMAIL_OR_ADDRESS", 2)
     by_address = [visitor(app, f"192.0.2.{n}").sign_in(password="wrong").status_code for n in (2, 3, 4)]
     by_email = [visitor(app).sign_in(f"{n}@example.com").status_code for n in (2, 3, 4)]
     assert by_address == by_email == [422, 422, 429]

@@ -9,7 +9,7 @@ UNUSED = (
     *("alembic", "flask_migrate", "wtforms", "flask_wtf", "gunicorn", "redis", "rq", "openpyxl", "xlrd"),
     *("aiohttp", "requests", "fsspec", "paramiko", "smtplib", "email_validator", "chardet"),
     *("rapidfuzz", "psycopg", "pymysql", "sqlalchemy.dialects.postgresql", "sqlalchemy.dialects.mysql"),
-    *("importer.web", "importer.standalone.pages", "importer.standalone.serve", "importer.reading.ods"),
+    *("importer.web", "importer.standalone.pages", "importer.standalone.serve", "importer.formats.ods"),
 )
 
 
@@ -24,5 +24,5 @@ def test_run_loads_only_what_it_uses(shell, tmp_path, name):
     ran = shell(sys.executable, "-v", "-m", "importer.standalone", "run", "users", name)
     loaded = set(re.findall(r"^import '([\w.]+)'", ran.stderr, re.MULTILINE))
     assert "1 created" in ran.stdout
-    assert "importer.steps.staging.step" in loaded
+    assert "importer.pipeline.stage" in loaded
     assert loaded.isdisjoint(UNUSED), loaded.intersection(UNUSED)

@@ -5,8 +5,7 @@ from contextlib import closing
 import pytest
 
 from importer import Lookup
-from importer.standalone.toml import FIELD_TYPES, read_resources
-from importer.standalone.toml_options import FIELD_OPTIONS, keywords_of
+from importer.standalone.toml import FIELD_OPTIONS, FIELD_TYPES, keywords_of, read_resources
 
 SCHEMA = """
 CREATE TABLE countries (id INTEGER PRIMARY KEY, code TEXT UNIQUE);

@@ -5,8 +5,8 @@ import os
 import time
 
 from importer import Feed, Missing
-from importer.steps.feeding import schedule
-from importer.steps.feeding.turn import take_turn
+from importer.feeds import schedule
+from importer.feeds.poll import take_turn
 from tests.support.commands import STDERR_APART
 from tests.support.real_tables import mount
 

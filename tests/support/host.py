@@ -12,13 +12,13 @@ from flask_sqlalchemy import SQLAlchemy
 from jinja2 import StrictUndefined
 
 from importer import Actor, Importer, sqlite_engine_setup
-from importer.jobs.inline import work_until_rest
-from importer.steps.actions import controls
-from importer.steps.actions.review import Review
-from importer.steps.intake.reading_options import parse_reading
-from importer.steps.intake.receive import Submission, receive
-from importer.steps.reports import shown_rows
-from importer.store.row_pages import Selection
+from importer.mapping.option_parsing import parse_reading
+from importer.review import rows as shown_rows
+from importer.review.edits import Review
+from importer.review.queries import Selection
+from importer.uploads import actions
+from importer.uploads.receive import Submission, receive
+from importer.worker.runners.inline import work_until_rest
 from tests.support.spelling import spelt_for
 
 ANA = Actor("ana", "Ana")
@@ -95,7 +95,7 @@ class Host(ExitStack):
         return self.work(self.receive(content, **options))
 
     def accept(self, upload, **options):
-        controls.accept(self.site, upload, upload.actor, **{"allow_invalid": True} | options)
+        actions.accept(self.site, upload, upload.actor, **{"allow_invalid": True} | options)
         return self.work(upload)
 
     def run(self, content, **options):
@@ -105,15 +105,15 @@ class Host(ExitStack):
         """As on the Columns page, so that the reading is remembered."""
         reading = parse_reading(options, upload.reading)
         reading.confirmed = True
-        controls.choose_reading(self.site, upload, upload.actor, reading)
+        actions.choose_reading(self.site, upload, upload.actor, reading)
         return self.work(upload)
 
     def retry(self, upload):
-        controls.retry(self.site, upload, upload.actor)
+        actions.retry(self.site, upload, upload.actor)
         return self.work(upload)
 
     def undo(self, upload):
-        controls.undo(self.site, upload, upload.actor)
+        actions.undo(self.site, upload, upload.actor)
         return self.work(upload)
 
     def review(self, upload):

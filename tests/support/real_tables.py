@@ -6,7 +6,7 @@ import pytest
 import sqlalchemy as sa
 
 from importer import Actor, Resource
-from importer.store.backends import backend_of
+from importer.db.backends import backend_of
 from tests.support.host import Host
 
 EAST, WEST = Actor("ana", "Ana", "east"), Actor("bo", "Bo", "west")

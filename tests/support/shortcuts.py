@@ -8,8 +8,8 @@ from flask import Flask
 from jinja2 import FileSystemBytecodeCache
 from werkzeug.security import generate_password_hash
 
+from importer.db import migrate
 from importer.standalone.admins import accounts
-from importer.store import migrate
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -92,7 +92,7 @@ def test_a_key_taken_in_another_spelling_after_review_is_not_doubled(host):
 
 @only_on("sqlite")
 def test_a_table_of_padded_keys_is_read_once_and_then_through_its_index(host, monkeypatch):
-    monkeypatch.setattr("importer.steps.staging.step.BATCH_ROWS", 5)
+    monkeypatch.setattr("importer.pipeline.stage.BATCH_ROWS", 5)
     mount(host, ITEMS, "CREATE INDEX by_sku ON items (sku)")
     store(host, "items", "sku", *(f"K{n}  " for n in range(40)))
     scans = []

@@ -7,8 +7,8 @@ import sqlalchemy as sa
 from sqlalchemy import orm
 
 from importer import Lookup, Missing, Resource, SetupError
-from importer.schema.binder import bind
-from importer.steps.reports.export import Listing
+from importer.resources.binder import bind
+from importer.review.export import Listing
 from tests.support.host import ANA
 from tests.support.real_tables import mount, only_on, reasons, taken_back, trigger
 

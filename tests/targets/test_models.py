@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import DeclarativeBase, Mapped, MappedAsDataclass, mapped_column, relationship, validates
 
 from importer import Doubtful, Email, Inferred, Lookup, Resource, SetupError, Text, current_import
-from importer.schema.binder import bind
+from importer.resources.binder import bind
 from tests.support.host import Host, counts
 from tests.support.real_tables import reasons
 

@@ -4,7 +4,7 @@ import pytest
 import sqlalchemy as sa
 
 from importer import Actor, Integer, Lookup, Param, Refused, Rejected, Resource
-from importer.steps.reports.export import Listing, needs_params
+from importer.review.export import Listing, needs_params
 
 ONE, TWO = Actor("ana", "Ana", tenant=1), Actor("bo", "Bo", tenant="2")
 

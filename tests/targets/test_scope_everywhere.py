@@ -6,7 +6,7 @@ import pytest
 import sqlalchemy as sa
 
 from importer import Lookup, Resource
-from importer.steps.reports.export import Listing
+from importer.review.export import Listing
 from tests.support.real_tables import BY_TENANT, EAST, create, kept, mount, reasons, reflected, taken_back
 
 NO_PRIMARY_KEY = (

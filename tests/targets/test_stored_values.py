@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from importer import Email, Field
-from importer.steps.reports.export import Listing
+from importer.review.export import Listing
 from tests.support.host import ANA, counts
 from tests.support.real_tables import ITEMS, mount, only_on, taken_back
 
@@ -130,7 +130,7 @@ def test_emails_in_mixed_case_are_found(host, index):
 @only_on("sqlite", "postgresql")
 @pytest.mark.parametrize("id", ["id $id, ", ""])
 def test_a_capital_beyond_ascii_is_found_for_a_later_batch(host, monkeypatch, id):
-    monkeypatch.setattr("importer.steps.staging.step.BATCH_ROWS", 1)
+    monkeypatch.setattr("importer.pipeline.stage.BATCH_ROWS", 1)
     rows = "INSERT INTO items (email) VALUES ('Ana@x.com'), ('Émile@x.com'), ('Bo@x.com')"
     table = f"CREATE TABLE items ({id}email TEXT, stock INTEGER)"
     mount(host, table, rows, key=["email"], fields=[Email("email"), "stock"], chunk_size=1)

@@ -1,18 +1,65 @@
-"""Admins and their passwords."""
+"""Store admins and their passwords, and make the one-time link that creates the first admin."""
 
+import hmac
 import re
 import threading
 import unicodedata
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 import sqlalchemy as sa
+from flask import current_app
 from werkzeug.security import check_password_hash, generate_password_hash
 
 from importer import Refused
-from importer.messages import Message
-from importer.standalone.admins.tables import admins, tokens
+from importer.i18n.messages import Message
 from importer.standalone.database import db
+
+metadata = sa.MetaData()
+
+
+def now() -> datetime:
+    """UTC with no zone attached, which every database stores alike."""
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
+admins = sa.Table(
+    "importer_admins",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("email", sa.String(254), nullable=False),
+    sa.Column("password_hash", sa.Text, nullable=False),
+    sa.Column("created_at", sa.DateTime, nullable=False, default=now),
+    sa.UniqueConstraint("email", name="uq_importer_admins_email"),
+    # Uploads name their owner by id, so a removed admin's id is never given out again.
+    sqlite_autoincrement=True,
+)
+
+tokens = sa.Table(
+    "importer_admin_tokens",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("admin_id", sa.ForeignKey(admins.c.id, ondelete="CASCADE"), nullable=False),
+    sa.Column("kind", sa.String(10), nullable=False),
+    sa.Column("digest", sa.String(64), nullable=False),
+    sa.Column("name", sa.String(100), nullable=False),
+    sa.Column("ending", sa.String(4), nullable=False),
+    sa.Column("created_at", sa.DateTime, nullable=False, default=now),
+    sa.UniqueConstraint("digest", name="uq_importer_admin_tokens_digest"),
+    sqlite_autoincrement=True,
+)
+
+attempts = sa.Table(
+    "importer_sign_in_attempts",
+    metadata,
+    sa.Column("id", sa.Integer, primary_key=True),
+    sa.Column("email_digest", sa.String(64), nullable=False),
+    sa.Column("address_digest", sa.String(64), nullable=False),
+    sa.Column("created_at", sa.DateTime, nullable=False, default=now),
+)
+
+
+# Admins and their passwords.
 
 SHORTEST_PASSWORD = 8
 LONGEST_PASSWORD = 1000
@@ -127,3 +174,21 @@ def _normalized(password: str) -> str:
 def _lock_admins() -> None:
     """Make a change that depends on the other admins wait its turn, by a row that is always there."""
     db.session.execute(sa.text("UPDATE importer_alembic_version SET version_num = version_num"))
+
+
+# The one-time link that creates the first admin.
+#
+# Its code comes from the secret key, so it is the same after a restart and in every process, and is
+# stored nowhere. It works only while there is no admin, and the last admin cannot be removed.
+
+
+def setup_path() -> str | None:
+    return None if any_admin() else f"/setup/{_code()}"
+
+
+def is_setup_code(code: str) -> bool:
+    return hmac.compare_digest(code.encode(), _code().encode())
+
+
+def _code() -> str:
+    return hmac.new(current_app.config["SECRET_KEY"].encode(), b"first admin", "sha256").hexdigest()[:40]

@@ -6,8 +6,7 @@ import click
 
 from importer import Refused
 from importer.standalone.admins.accounts import Admin, add_admin, find_admin, set_password
-from importer.standalone.admins.throttle import forgive_failures
-from importer.standalone.admins.tokens import issue_token
+from importer.standalone.admins.sign_in import forgive_failures, issue_token
 
 password_stdin = click.option(
     "--password-stdin", is_flag=True, help="Read the password from standard input instead of asking."

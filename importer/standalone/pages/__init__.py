@@ -4,7 +4,7 @@ from flask import Flask, send_file
 from flask_wtf.csrf import generate_csrf
 
 from importer.assets import asset_directory
-from importer.standalone.admins.identity import chosen_language, signed_in_admin
+from importer.standalone.admins.sign_in import chosen_language, signed_in_admin
 from importer.standalone.pages import account, admins, errors, language, security, sign_in
 from importer.standalone.settings import Settings
 

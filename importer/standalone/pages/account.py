@@ -4,11 +4,15 @@ from flask import flash, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
 from importer import Refused
-from importer.messages import Message
+from importer.i18n.messages import Message
 from importer.standalone.admins.accounts import Admin, set_password
-from importer.standalone.admins.identity import start_session
-from importer.standalone.admins.throttle import authenticate
-from importer.standalone.admins.tokens import api_tokens, issue_token, revoke_api_token
+from importer.standalone.admins.sign_in import (
+    api_tokens,
+    authenticate,
+    issue_token,
+    revoke_api_token,
+    start_session,
+)
 from importer.standalone.pages.forms import (
     PasswordForm,
     TokenForm,

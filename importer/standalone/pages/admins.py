@@ -4,7 +4,7 @@ from flask import abort, flash, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from importer import Refused
-from importer.messages import Message
+from importer.i18n.messages import Message
 from importer.standalone.admins.accounts import Admin, add_admin, all_admins, remove_admin
 from importer.standalone.pages.forms import Form, NewAdminForm, admin_required, new_blueprint
 

@@ -3,7 +3,7 @@
 from flask import Flask, Response
 from werkzeug.exceptions import HTTPException
 
-from importer.messages import Message
+from importer.i18n.messages import Message
 from importer.web.errors import answer, description_of, handle_lost_database
 
 MESSAGES = {

@@ -12,11 +12,10 @@ from wtforms import EmailField, HiddenField, PasswordField, StringField
 from wtforms.validators import InputRequired, Length, ValidationError
 
 from importer import Refused
-from importer.messages import Message
+from importer.i18n.messages import Message
 from importer.standalone.admins.accounts import SHORTEST_PASSWORD
-from importer.standalone.admins.identity import signed_in_admin
-from importer.standalone.admins.throttle import Throttled
-from importer.web.body_limit import limit_body
+from importer.standalone.admins.sign_in import Throttled, signed_in_admin
+from importer.web.guards import limit_body
 
 LARGEST_FORM_BYTES = 64 * 1024
 _LONGEST_TOKEN_NAME = 100

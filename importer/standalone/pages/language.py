@@ -5,8 +5,8 @@ from datetime import timedelta
 from flask import current_app, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
-from importer.languages import Language, codes
-from importer.standalone.admins.identity import LANGUAGE_COOKIE
+from importer.i18n.languages import Language, codes
+from importer.standalone.admins.sign_in import LANGUAGE_COOKIE
 from importer.standalone.pages.forms import new_blueprint, require_csrf_token
 
 blueprint = new_blueprint("language")

@@ -4,7 +4,7 @@ from flask import Flask, Request, Response, request
 from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
 from werkzeug.middleware.proxy_fix import ProxyFix
 
-from importer.standalone.admins.tokens import SESSION_LIFETIME
+from importer.standalone.admins.sign_in import SESSION_LIFETIME
 from importer.standalone.settings import Settings
 
 HEADERS = {

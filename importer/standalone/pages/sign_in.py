@@ -6,11 +6,9 @@ from flask import abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from importer import Refused
-from importer.messages import Message
-from importer.standalone.admins.accounts import add_admin, any_admin
-from importer.standalone.admins.first import is_setup_code
-from importer.standalone.admins.identity import end_session, signed_in_admin, start_session
-from importer.standalone.admins.throttle import authenticate
+from importer.i18n.messages import Message
+from importer.standalone.admins.accounts import add_admin, any_admin, is_setup_code
+from importer.standalone.admins.sign_in import authenticate, end_session, signed_in_admin, start_session
 from importer.standalone.pages.forms import NewAdminForm, SignInForm, new_blueprint, require_csrf_token
 
 blueprint = new_blueprint("sign_in")

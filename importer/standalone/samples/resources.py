@@ -1,3 +1,5 @@
+"""Declare the sample resources, each with an example file of mostly good rows."""
+
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -5,16 +7,94 @@ from typing import Any
 import sqlalchemy as sa
 
 from importer import Email, Feed, Inferred, Integer, Lookup, Missing, Param, Rejected, Resource, Text
-from importer.messages import Message
-from importer.standalone.samples import examples
+from importer.i18n.messages import Message
 from importer.standalone.samples.models import Employee, Invitation, Job, Location, OrderLine, Product, User
+
+# A file for each sample resource: mostly good rows, with a few bad and repeated ones.
+
+USERS = """\
+email,name,role,joined_on,phone
+ana.silva@example.com,Ana Silva,admin,2021-03-15,+351 21 555 0142
+bo.chen@example.com,Bo Chen,member,2022-07-01,+1 415 555 0117
+zoe.muller@example.com,Zoë Müller,viewer,2023-01-09,
+omar.khan@example.com,Omar Khan,Member,2020-11-23,020 7946 0018
+dina.rossi.example.com,Dina Rossi,member,2022-05-30,
+hana.ito@example.com,Hana Ito,,2024-02-29,03 5550 0163
+ivan.novak@example.com,Ivan Novak,membr,2019-08-12,
+Bo.Chen@example.com,Bo Chen,viewer,2022-07-01,
+lea.meyer@example.com,Léa Meyer,member,2023-02-30,
+raj.patel@example.com,"Patel, Raj",admin,2018-04-02,+1 212 555 0190
+sue.brown@example.com,,viewer,2021-09-17,
+tom.berg@example.com,Tom Berg,member,,
+ana.silva@example.com,Ana Silva,admin,2021-03-15,+351 21 555 0142
+uma.diaz@example.com,Uma Díaz,viewer,2024-06-03,
+"""
+
+LOCATIONS = """\
+city,state,country,country_code,state_code,address_line_1,address_line_2,zip_code
+Boston,Massachusetts,United States,US,MA,12 Harbor Street,,02110
+Boston,Massachusetts,United States,US,MA,12 Harbor Street,Suite 400,02110
+Portland,Oregon,United States,US,OR,,,
+Portland,Maine,United States,US,ME,,,
+São Paulo,São Paulo,Brazil,BR,SP,"Rua das Flores, 210",,01310-100
+Singapore,,Singapore,SG,,8 Garden Walk,,018956
+,Bavaria,Germany,DE,BY,Lindenweg 4,,80331
+Zürich,Zürich,Switzerland,CH,ZH,Seeweg 19,,8001
+Portland,Oregon,United States,US,OR,,,
+Pune,Maharashtra,India,India,MH,5 Station Road,,411001
+Singapore,,Singapore,SG,,8 Garden Walk,,018956
+Kraków,,Poland,PL,,,,
+"""
+
+INVITATIONS = """\
+email
+carl.jones@example.com
+fay.garcia@example.com
+gus.ali@example.com
+kim.smith@example
+nia.berg@example.com
+Fay.Garcia@example.com
+max ito@example.com
+pia.novak@example.com
+"""
+
+PRODUCTS = """\
+sku,name,price,stock,active,category
+KIT-001,Chef's knife,39.90,25,yes,Kitchen
+KIT-002,"Mixing bowls, set of 3",18.50,40,yes,kitchen
+GAR-001,Watering can,12.00,0,no,Garden
+GAR-002,Pruning shears,free,12,yes,Garden
+OFF-001,Desk lamp,27.25,8,yes,Ofice
+OFF-002,Notebook A5,3.40,300,yes,Office
+BOO-001,Atlas of rivers,45.00,2.5,yes,Books
+TOY-001,Wooden train,22.75,14,,Toys
+KIT-001,Chef's knife,41.00,25,yes,Kitchen
+00742,Gift card,25.00,,yes,
+"""
+
+ORDERS = """\
+order,customer,placed on,sku,quantity,price
+1001,North Kitchens,2025-03-03,KIT-001,2,39.90
+1001,,,KIT-002,1,18.50
+1002,Harbor Garden Club,2025-03-03,GAR-001,6,12.00
+1002,Harbor Garden Club,2025-03-03,GAR-002,two,21.00
+1003,Lakeside School,2025-03-04,OFF-002,120,3.40
+1003,Lakeside Library,2025-03-04,BOO-001,3,45.00
+1004,Corner Toys,2025-03-05,TOY-001,10,22.75
+1001,,,OFF-001,1,27.25
+"""
+
+# This one is clean, so that its feed can accept it.
+STAFF = "badge,name,office\n" + "".join(
+    f"B{number:03},Employee {number},{('Lima', 'Oslo', 'Pune')[number % 3]}\n" for number in range(1, 13)
+)
 
 
 def fill_inbox(home: Path) -> None:
     """Give the sample feed its folder and a first file, once."""
     with suppress(OSError):  # it is there already, or the Feeds page will say what is wrong
         (home / "inbox").mkdir(parents=True)
-        (home / "inbox/staff-week-1.csv").write_text(examples.STAFF)
+        (home / "inbox/staff-week-1.csv").write_text(STAFF)
 
 
 def sample_resources(home: Path = Path("instance")) -> list[Resource]:
@@ -34,7 +114,7 @@ def sample_resources(home: Path = Path("instance")) -> list[Resource]:
             Inferred("phone", label=Message("Phone"), aliases=["telephone", "phone number"]),
         ],
         modes=["create", "update", "upsert"],
-        example=examples.USERS,
+        example=USERS,
     )
     locations = Resource(
         "locations",
@@ -55,7 +135,7 @@ def sample_resources(home: Path = Path("instance")) -> list[Resource]:
             Inferred("address_line_2", label=Message("Address line 2")),
             Inferred("zip_code", label=Message("Zip code"), aliases=["zip", "postcode", "postal code"]),
         ],
-        example=examples.LOCATIONS,
+        example=LOCATIONS,
     )
     invitations = Resource(
         "invitations",
@@ -72,7 +152,7 @@ def sample_resources(home: Path = Path("instance")) -> list[Resource]:
         # The same person can be invited to two jobs.
         scope={"job_id": lambda context: context.params["job_id"]},
         allow_invalid=False,
-        example=examples.INVITATIONS,
+        example=INVITATIONS,
     )
     products = Resource(
         "products",
@@ -92,7 +172,7 @@ def sample_resources(home: Path = Path("instance")) -> list[Resource]:
             Lookup("category", label=Message("Category"), by="name"),
         ],
         modes=["create", "update", "upsert"],
-        example=examples.PRODUCTS,
+        example=PRODUCTS,
     )
     orders = Resource(
         "orders",
@@ -120,7 +200,7 @@ def sample_resources(home: Path = Path("instance")) -> list[Resource]:
             Inferred("price", label=Message("Price")),
         ],
         modes=["create", "upsert"],
-        example=examples.ORDERS,
+        example=ORDERS,
     )
     weekly = Feed(
         "staff", home / "inbox/staff-*.csv", schedule="0 6 * * 1", settle_seconds=2, sync=True, accept="clean"
@@ -144,7 +224,7 @@ def sample_resources(home: Path = Path("instance")) -> list[Resource]:
         modes=["upsert"],
         missing=Missing(set={"active": False}, restore={"active": True}),
         feeds=[weekly],
-        example=examples.STAFF,
+        example=STAFF,
     )
     return [users, locations, invitations, products, orders, staff]
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from flask import Blueprint
 from werkzeug.exceptions import Unauthorized
 
-from importer.messages import Message
+from importer.i18n.messages import Message
 from importer.mount import mount
 from importer.web.access import visible_feeds
 from importer.web.language import counted, say
@@ -22,7 +22,7 @@ from importer.web.pages import (
     progress,
     records,
     resource,
-    review_changes,
+    review_forms,
     undo,
     upload,
     words,
@@ -34,7 +34,7 @@ def register(blueprint: Blueprint) -> None:
     # For the templates that are also drawn with no context, or from another blueprint.
     blueprint.add_app_template_global(words, "importer_words")  # type: ignore[arg-type]
     blueprint.add_app_template_global(_sections, "importer_sections")
-    of_an_upload = (upload, columns, progress, review_changes, accept, missing, undo, details)
+    of_an_upload = (upload, columns, progress, review_forms, accept, missing, undo, details)
     for page in (home, resource, records, profiles, *of_an_upload, dashboard, feeds, approvals):
         page.register(blueprint)
 

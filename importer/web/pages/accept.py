@@ -6,23 +6,22 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from importer.errors import Refused
-from importer.messages import Message
+from importer.formats import text_of
+from importer.i18n.messages import Message
+from importer.mapping.options import column_title
 from importer.mount import mount
-from importer.reading import text_of
-from importer.schema.fields.strings import visible
-from importer.schema.mapping import column_title
-from importer.steps.actions import controls
-from importer.steps.actions.offers import StaleMove
-from importer.steps.reports import shown_rows
-from importer.steps.runtime.revisions import Unseen
-from importer.store import history
-from importer.store.upload_state import Upload
+from importer.review import rows as shown_rows
+from importer.text import visible
+from importer.uploads import actions, history
+from importer.uploads.available_actions import StaleMove
+from importer.uploads.revisions import Unseen
+from importer.uploads.upload import Upload
 from importer.web.access import actor, find_upload
 from importer.web.errors import status_of
 from importer.web.pages.inputs import seen_by_form, seen_line
 from importer.web.pages.layout import unseen_changes, upload_facts
-from importer.web.pages.options import changed_options
-from importer.web.pages.review_changes import choose
+from importer.web.pages.review_forms import choose
+from importer.web.pages.review_options import changed_options
 from importer.web.pages.upload import refused
 
 _MOST_ROWS_QUOTED = 500
@@ -52,7 +51,7 @@ def accept(upload_id: int) -> ResponseReturnValue:
     try:
         seen = seen_by_form()
         lines = [line for line in (seen.line, unseen.last_shown()) if line is not None]
-        controls.accept(
+        actions.accept(
             mount().site,
             upload,
             actor(),

@@ -3,10 +3,9 @@
 from flask import Blueprint, render_template, request
 
 from importer.mount import mount
-from importer.steps.actions import controls
-from importer.steps.runtime import approval
-from importer.store import uploads
-from importer.store.upload_state import Upload
+from importer.uploads import acceptance, actions
+from importer.uploads import queries as upload_queries
+from importer.uploads.upload import Upload
 from importer.web.access import actor, resources
 from importer.web.pages.inputs import seen_by_form
 from importer.web.pages.upload import changes_upload
@@ -24,15 +23,15 @@ def needing_approval() -> list[str]:
 
 
 def approvals() -> str:
-    site, ours = mount().site, uploads.visible_to(actor(), needing_approval())
-    staged = uploads.newest(site.connection, ours, limit=_MOST, status="staged", returned=None)
+    site, ours = mount().site, upload_queries.visible_to(actor(), needing_approval())
+    staged = upload_queries.newest(site.connection, ours, limit=_MOST, status="staged", returned=None)
     return render_template(
         "importer/approvals.html",
         resources=resources(),
-        uploads=[each for each in reversed(staged) if not approval.why_barred(site, each, actor())],
+        uploads=[each for each in reversed(staged) if not acceptance.why_barred(site, each, actor())],
     )
 
 
 @changes_upload
 def send_back(upload: Upload) -> None:
-    controls.send_back(mount().site, upload, actor(), request.form.get("comment", ""), seen_by_form())
+    actions.send_back(mount().site, upload, actor(), request.form.get("comment", ""), seen_by_form())

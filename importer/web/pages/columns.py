@@ -7,16 +7,13 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from importer.errors import Conflict, Refused
-from importer.messages import Message
-from importer.mount import mount
-from importer.reading import DELIMITERS, read_as, text_of
-from importer.reading.layout import is_unicode
-from importer.reading.sheets import table_label
-from importer.schema.fields.strings import quoted
-from importer.schema.mapping import Reading
-from importer.schema.profile import Profile
-from importer.steps.actions import controls, offers, profiles
-from importer.steps.actions.column_preview import (
+from importer.formats import DELIMITERS, read_as, text_of
+from importer.formats.layout import is_unicode
+from importer.formats.sheets import table_label
+from importer.i18n.messages import Message
+from importer.mapping.option_parsing import LAYOUT_OPTIONS, check_profile_name, parse_reading
+from importer.mapping.options import Reading
+from importer.mapping.preview import (
     SAMPLE_ROWS,
     SHOWN_VALUES,
     ColumnsPreview,
@@ -25,13 +22,16 @@ from importer.steps.actions.column_preview import (
     preview,
     proposal,
 )
-from importer.steps.intake.reading_options import LAYOUT_OPTIONS, parse_reading
-from importer.steps.intake.shaping_options import check_profile_name
-from importer.store.profiles import Profiles
-from importer.store.upload_state import Upload
+from importer.mount import mount
+from importer.profiles import actions as profile_actions
+from importer.profiles.profile import Profile
+from importer.profiles.queries import Profiles
+from importer.text import quoted
+from importer.uploads import actions, available_actions
+from importer.uploads.upload import Upload
 from importer.web.access import actor, find_upload
 from importer.web.errors import status_of
-from importer.web.pages import matching
+from importer.web.pages import mapping_form
 from importer.web.pages.encoding import encoding_choices
 from importer.web.pages.inputs import seen_by_form
 from importer.web.pages.layout import own_change, upload_facts
@@ -47,7 +47,7 @@ def register(blueprint: Blueprint) -> None:
 
 def columns(upload_id: int) -> ResponseReturnValue:
     upload = find_upload(upload_id)
-    if "reading" not in offers.offered(mount().site, upload):
+    if "reading" not in available_actions.offered(mount().site, upload):
         return redirect(url_for(".upload", upload_id=upload.id))
     return render(upload, None)
 
@@ -59,7 +59,7 @@ def render(upload: Upload, refusal: Refused | None) -> str:
 def choose_columns(upload_id: int) -> ResponseReturnValue:
     """Confirm the choices, or just show the file as they would read it."""
     site, upload = mount().site, find_upload(upload_id)
-    if "reading" not in offers.offered(site, upload):
+    if "reading" not in available_actions.offered(site, upload):
         raise Conflict(Message("This upload has moved on, so its columns can no longer be changed."))
     shown, form = _as_posted(upload)
     if "confirm" not in request.form:
@@ -71,10 +71,10 @@ def choose_columns(upload_id: int) -> ResponseReturnValue:
             )
         reading = _with_what_to_remember(upload, confirmed(shown))
         if changes_nothing(upload, shown):
-            profiles.confirm_unchanged(site, upload, reading, seen_by_form())
+            profile_actions.confirm_unchanged(site, upload, reading, seen_by_form())
         else:
             with own_change(upload):
-                controls.choose_reading(site, upload, actor(), reading, seen_by_form())
+                actions.choose_reading(site, upload, actor(), reading, seen_by_form())
     except Refused as refusal:
         return (
             _page(find_upload(upload_id), shown, refusal, form),
@@ -84,13 +84,13 @@ def choose_columns(upload_id: int) -> ResponseReturnValue:
     return redirect(url_for(".upload", upload_id=upload.id), 303)
 
 
-def _as_posted(upload: Upload) -> tuple[ColumnsPreview, matching.Posted | None]:
+def _as_posted(upload: Upload) -> tuple[ColumnsPreview, mapping_form.Posted | None]:
     """Columns are chosen by position, so those choices hold only for the header that they were made for."""
     site, form = mount().site, request.form
     given = {name: form.get(name) for name in (*LAYOUT_OPTIONS, "profile")}
     given |= {"delimiter": form.get("other_delimiter") or given["delimiter"], "header_row": _header_row()}
     layout_only = parse_reading(given, Reading(mode_from_profile=upload.reading.mode_from_profile))
-    posted = matching.posted(site.binding_of(upload), layout_only)
+    posted = mapping_form.posted(site.binding_of(upload), layout_only)
     shown = preview(site, upload, posted.reading)
     shown.questions = [*posted.questions, *shown.questions]
     if shown.layout is None or _fingerprint(shown) == form.get("header"):
@@ -155,7 +155,7 @@ def _fingerprint(shown: ColumnsPreview) -> str:
 
 
 def _page(
-    upload: Upload, shown: ColumnsPreview, refusal: Refused | None, form: matching.Posted | None = None
+    upload: Upload, shown: ColumnsPreview, refusal: Refused | None, form: mapping_form.Posted | None = None
 ) -> str:
     site, headers = mount().site, shown.layout.headers if shown.layout else []
     samples = [
@@ -167,7 +167,7 @@ def _page(
     return render_template(
         "importer/columns.html",
         **upload_facts(upload, refusal),
-        **matching.facts(site.binding_of(upload), headers, shown.width, shown.mapping, form),
+        **mapping_form.facts(site.binding_of(upload), headers, shown.width, shown.mapping, form),
         refusal=refusal,
         shown=shown,
         fingerprint=_fingerprint(shown),
@@ -182,7 +182,7 @@ def _page(
         reading_in_doubt=_is_reading_in_doubt(shown),
         to_replace=to_replace,
         may_replace=_may_replace(to_replace),
-        feeds=profiles.feeds_using(site.resources[upload.resource], upload.tenant, to_replace)
+        feeds=profile_actions.feeds_using(site.resources[upload.resource], upload.tenant, to_replace)
         if to_replace
         else [],
         profiles=sorted((each.name for each in known if not each.suggestion), key=str.casefold),

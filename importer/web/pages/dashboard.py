@@ -6,13 +6,13 @@ from zoneinfo import ZoneInfo
 
 from flask import Blueprint, render_template, request
 
+from importer.db.column_types import storable
 from importer.errors import Refused
-from importer.messages import Message
+from importer.i18n.messages import Message
 from importer.mount import mount
-from importer.store import upload_search
-from importer.store.columns import storable
-from importer.store.upload_search import Condition
-from importer.store.upload_state import WORKING
+from importer.uploads import queries as upload_queries
+from importer.uploads.queries import Condition
+from importer.uploads.upload import WORKING
 from importer.web.access import actor, resources, visible_uploads
 from importer.web.pages import live
 from importer.web.pages.home import upload_list
@@ -35,10 +35,10 @@ def _part() -> tuple[str, bool]:
 
 
 def _facts() -> dict[str, Any]:
-    columns = upload_search.facets([name for name, resource in resources().items() if resource.approval])
+    columns = upload_queries.facets([name for name, resource in resources().items() if resource.approval])
     given = {name: storable(request.args.get(name, "")) for name in (*columns, "search", "from", "to")}
     filters = {name: text for name, text in given.items() if text.strip()}
-    searched = [visible_uploads(), upload_search.mentioning(given["search"][:_LONGEST_SEARCH])]
+    searched = [visible_uploads(), upload_queries.mentioning(given["search"][:_LONGEST_SEARCH])]
     refusal = None
     try:
         searched.append(_sent_within(filters))
@@ -51,8 +51,8 @@ def _facts() -> dict[str, Any]:
     for name, column in columns.items():
         # Without the facet's own choice, so that each count is what its link would list.
         others = [condition for other, condition in chosen.items() if other != name]
-        facets[name] = upload_search.count_by(connection, column, *searched, *others)
-    matching = upload_search.count(connection, *searched, *chosen.values())
+        facets[name] = upload_queries.count_by(connection, column, *searched, *others)
+    matching = upload_queries.count(connection, *searched, *chosen.values())
     for name in chosen:
         facets[name].setdefault(filters[name], matching)
     return upload_list(*searched, *chosen.values()) | {
@@ -70,7 +70,7 @@ def _sent_within(filters: dict[str, str]) -> Condition:
     start, end = _midnight(filters.get("from")), _midnight(filters.get("to"), days_later=1)
     if start and end and start >= end:
         raise Refused(Message("The first day is after the last, so the dates were not used."))
-    return upload_search.sent_between(start, end)
+    return upload_queries.sent_between(start, end)
 
 
 def _midnight(day: str | None, days_later: int = 0) -> datetime | None:

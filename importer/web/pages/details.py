@@ -5,12 +5,14 @@ from typing import Any
 from flask import Blueprint, render_template
 
 from importer.mount import mount
-from importer.store import chunks, deliveries, history
+from importer.notifications import queries as delivery_queries
+from importer.uploads import history
 from importer.web.access import find_upload
 from importer.web.pages import live
 from importer.web.pages.dashboard import sees_machines
 from importer.web.pages.inputs import number_argument
 from importer.web.pages.layout import upload_facts
+from importer.worker import chunks
 
 _CHUNKS = 50
 
@@ -34,7 +36,7 @@ def _facts(upload_id: int) -> dict[str, Any]:
     listed = chunks.listed(connection, upload.id, after or 0, _CHUNKS + 1)
     return upload_facts(upload) | {
         "history": history.of(connection, upload.id),
-        "deliveries": deliveries.of(connection, upload.id),
+        "deliveries": delivery_queries.of(connection, upload.id),
         "passes": chunks.passes(connection, upload.id),
         "chunks": listed[:_CHUNKS],
         "after": after,

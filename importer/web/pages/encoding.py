@@ -3,12 +3,11 @@
 from itertools import filterfalse
 from typing import NamedTuple
 
+from importer.formats import Layout
+from importer.formats.layout import encoding_name, is_unicode
+from importer.formats.text.encodings import offered_encodings, other_readings, read_in
 from importer.mount import mount
-from importer.reading import Layout
-from importer.reading.layout import encoding_name, is_unicode
-from importer.reading.text.accents import other_readings, read_in
-from importer.reading.text.decoding import offered_encodings
-from importer.store.upload_state import Upload
+from importer.uploads.upload import Upload
 from importer.web.language import reader
 
 _WORDS_IN_A_LIST = 3

@@ -5,10 +5,9 @@ from typing import Any
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from importer.feeds.schedule import ask_for_a_run, standing
 from importer.mount import mount
-from importer.steps.feeding.schedule import ask_for_a_run
-from importer.steps.reports.feeds import standing
-from importer.steps.reports.status_message import message
+from importer.uploads.summary import message
 from importer.web.access import resources, visible_feeds
 from importer.web.pages.dashboard import sees_machines
 

@@ -6,20 +6,19 @@ from typing import Any
 
 from flask import request, url_for
 
-from importer.messages import Message, joined
+from importer.db.column_types import storable
+from importer.fields.problems import Problem
+from importer.i18n.messages import Message, joined
+from importer.mapping.field_cells import text_to_edit
+from importer.mapping.options import column_title
 from importer.mount import mount
-from importer.schema.mapping import column_title
-from importer.schema.problems import Problem
-from importer.steps.converting.field_cells import text_to_edit
-from importer.steps.reports import shown_rows, stored_values
-from importer.steps.reports.problem_sentences import sentence
-from importer.steps.reports.record_ids import record_urls
-from importer.steps.reports.shown_rows import Page, ShownRow
-from importer.steps.runtime.upload_work import Run
-from importer.steps.staging.table_checks import named_width
-from importer.store.columns import storable
-from importer.store.row_pages import LAST, Selection
-from importer.store.upload_state import Upload
+from importer.pipeline.stray_lines import named_width
+from importer.review import rows as shown_rows
+from importer.review import stored_values
+from importer.review.queries import LAST, Selection
+from importer.review.rows import Page, ShownRow, record_urls, sentence
+from importer.uploads.context import Run
+from importer.uploads.upload import Upload
 from importer.web.language import reader
 from importer.web.pages.inputs import number_argument
 

@@ -6,11 +6,12 @@ from flask import Blueprint, render_template, request
 from sqlalchemy import ColumnElement
 
 from importer.mount import mount
-from importer.steps.reports import shown_rows, status_message
-from importer.steps.reports.problem_sentences import at_rows, sentence
-from importer.store import uploads
-from importer.store.row_pages import Selection
-from importer.store.upload_state import Upload
+from importer.review import rows as shown_rows
+from importer.review.queries import Selection
+from importer.review.rows import at_rows, sentence
+from importer.uploads import queries as upload_queries
+from importer.uploads import summary
+from importer.uploads.upload import Upload
 from importer.web.access import resources, visible_uploads
 from importer.web.pages import live
 
@@ -34,7 +35,7 @@ def _part() -> tuple[str, bool]:
 def upload_list(*conditions: ColumnElement[bool]) -> dict[str, Any]:
     """What `_upload_list.html` shows: one page of the actor's uploads, newest first."""
     before = request.args.get("before", type=int)
-    found = uploads.newest(
+    found = upload_queries.newest(
         mount().site.connection, visible_uploads(), *conditions, before=before, limit=_PAGE + 1
     )
     return {
@@ -50,7 +51,7 @@ def upload_list(*conditions: ColumnElement[bool]) -> dict[str, Any]:
 def _remark(upload: Upload) -> str | None:
     """What the counts do not tell: why an upload failed, or how it was undone."""
     if upload.status in ("failed", "undone"):
-        return status_message.message(upload)
+        return summary.message(upload)
     if upload.standing != "fruitless" or not upload.counts["failed"] or upload.damaged:
         return None
     site = mount().site

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from flask import request
 
+from importer.fields import Field
+from importer.mapping.option_parsing import whole_number
 from importer.mount import mount
-from importer.schema.binding import Binding
-from importer.schema.fields import Field
-from importer.steps.intake.given import whole_number
-from importer.steps.runtime.revisions import Seen
-from importer.store.uploads import LARGEST_ID
+from importer.resources.binding import Binding
+from importer.uploads.queries import LARGEST_ID
+from importer.uploads.revisions import Seen
 from importer.web.access import actor
 
 _LAST_LINE = 2**63 - 1

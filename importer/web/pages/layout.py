@@ -5,13 +5,10 @@ from typing import Any
 
 from importer.errors import Refused
 from importer.mount import mount
-from importer.steps.actions import offers
-from importer.steps.actions.unseen_changes import UnseenChanges
-from importer.steps.reports import status_message
-from importer.steps.runtime import approval
-from importer.steps.runtime.revisions import Unseen
-from importer.store import history
-from importer.store.upload_state import Upload
+from importer.review.unseen_changes import UnseenChanges
+from importer.uploads import acceptance, available_actions, history, summary
+from importer.uploads.revisions import Unseen
+from importer.uploads.upload import Upload
 from importer.web.access import actor
 from importer.web.pages.inputs import seen_line
 
@@ -33,7 +30,7 @@ def upload_facts(upload: Upload, refusal: Refused | None = None) -> dict[str, An
         "unseen": refusal.changes if isinstance(refusal, Unseen) else unseen_changes(upload).lines(),
         "resource": site.resources[upload.resource],
         "binding": site.binding_of(upload),
-        "offered": offers.offered(site, upload),
-        "barred": approval.why_barred(site, upload, actor()),
-        "message": status_message.message(upload),
+        "offered": available_actions.offered(site, upload),
+        "barred": acceptance.why_barred(site, upload, actor()),
+        "message": summary.message(upload),
     }

@@ -9,8 +9,8 @@ from flask import Blueprint, Response, stream_with_context
 from sqlalchemy.exc import SQLAlchemyError
 from werkzeug.exceptions import NotFound
 
-from importer.jobs.changes import Watch
 from importer.mount import mount
+from importer.worker.change_events import Watch
 
 # Gives the part's HTML, and whether it can change without a person's doing.
 Part = Callable[..., tuple[str, bool]]

@@ -5,10 +5,10 @@ from typing import Any
 from flask import Blueprint, render_template, request
 
 from importer.mount import mount
-from importer.steps.reports import missing as missing_records
-from importer.steps.runtime.acceptance import too_many_missing, why_none_can_be_missed
-from importer.store import missing as stored
-from importer.store.upload_state import Upload
+from importer.sync import missing_records
+from importer.sync import queries as sync_queries
+from importer.uploads.acceptance import too_many_missing, why_none_can_be_missed
+from importer.uploads.upload import Upload
 from importer.web.access import find_upload
 from importer.web.pages.inputs import number_argument
 from importer.web.pages.layout import upload_facts
@@ -22,7 +22,7 @@ def register(blueprint: Blueprint) -> None:
 
 def missing(upload_id: int) -> str:
     site, upload, after = mount().site, find_upload(upload_id), number_argument("after")
-    counts = stored.count_outcomes(site.connection, upload.id)
+    counts = sync_queries.count_outcomes(site.connection, upload.id)
     outcome = request.args.get("outcome") if request.args.get("outcome") in counts else None
     found = missing_records.page(site, upload, after or 0, _PAGE + 1, [outcome] if outcome else ())
     return render_template(
@@ -45,7 +45,7 @@ def in_review(upload: Upload) -> dict[str, Any] | None:
         return None
     return {
         "first": missing_records.page(site, upload, 0, _IN_REVIEW, [None]),
-        "spared": stored.count_outcomes(site.connection, upload.id).get(stored.SPARED, 0)
+        "spared": sync_queries.count_outcomes(site.connection, upload.id).get(sync_queries.SPARED, 0)
         if upload.has_parents
         else 0,
         "written": missing_records.what_is_written(binding, binding.missing.set),

@@ -4,17 +4,17 @@ from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from importer.errors import Conflict, Refused
+from importer.mapping.options import Reading
 from importer.mount import mount
-from importer.schema.mapping import Reading
-from importer.schema.profile import Profile
-from importer.schema.resource import Resource
-from importer.steps.actions import profiles as actions
-from importer.steps.reports.profiles import way_of_reading, what_it_does
-from importer.store.profiles import Profiles
-from importer.store.uploads import tenant_text
+from importer.profiles import actions as profile_actions
+from importer.profiles.descriptions import way_of_reading, what_it_does
+from importer.profiles.profile import Profile
+from importer.profiles.queries import Profiles
+from importer.resources.resource import Resource
+from importer.uploads.queries import tenant_text
 from importer.web.access import actor, find_resource
 from importer.web.errors import status_of
-from importer.web.pages import matching
+from importer.web.pages import mapping_form
 
 
 def register(blueprint: Blueprint) -> None:
@@ -39,26 +39,29 @@ def profiles(resource_name: str) -> str:
     resource = find_resource(resource_name)
     binding, tenant = mount().site.binding(resource.name, actor()), tenant_text(actor())
     listed = [
-        (each, what_it_does(binding, each), actions.feeds_using(resource, tenant, each))
+        (each, what_it_does(binding, each), profile_actions.feeds_using(resource, tenant, each))
         for each in profiles_of(resource)
     ]
     return render_template("importer/profiles.html", resource=resource, listed=listed)
 
 
 def profile(
-    resource_name: str, profile_id: int, form: matching.Posted | None = None, refusal: Refused | None = None
+    resource_name: str,
+    profile_id: int,
+    form: mapping_form.Posted | None = None,
+    refusal: Refused | None = None,
 ) -> str:
     resource = find_resource(resource_name)
     binding, found = mount().site.binding(resource.name, actor()), _find(resource, profile_id)
-    mapper = actions.mapper_of(binding, found, form.reading if form else None)
+    mapper = profile_actions.mapper_of(binding, found, form.reading if form else None)
     return render_template(
         "importer/profile.html",
-        **matching.facts(binding, found.headers, len(found.headers), mapper.mapping, form),
+        **mapping_form.facts(binding, found.headers, len(found.headers), mapper.mapping, form),
         resource=resource,
         binding=binding,
         profile=found,
         typed=request.form if form else {},
-        version=actions.version_of(found),
+        version=profile_actions.version_of(found),
         way_of_reading=way_of_reading(found),
         questions=mapper.questions,
         refusal=refusal,
@@ -68,12 +71,14 @@ def profile(
 def save_profile(resource_name: str, profile_id: int) -> ResponseReturnValue:
     site, resource, given = mount().site, find_resource(resource_name), request.form
     binding, found = site.binding(resource.name, actor()), _find(resource, profile_id)
-    form = matching.posted(binding, Reading())
+    form = mapping_form.posted(binding, Reading())
     try:
         for question in form.questions:
             raise Refused(question.message)
-        changed = actions.edited(binding, found, form.reading, forget_reading="forget_reading" in given)
-        actions.save(
+        changed = profile_actions.edited(
+            binding, found, form.reading, forget_reading="forget_reading" in given
+        )
+        profile_actions.save(
             site,
             resource,
             tenant_text(actor()),
@@ -92,5 +97,7 @@ def save_profile(resource_name: str, profile_id: int) -> ResponseReturnValue:
 
 def forget_profile(resource_name: str, profile_id: int) -> ResponseReturnValue:
     resource = find_resource(resource_name)
-    actions.forget(mount().site, resource.name, tenant_text(actor()), _find(resource, profile_id).name)
+    profile_actions.forget(
+        mount().site, resource.name, tenant_text(actor()), _find(resource, profile_id).name
+    )
     return redirect(url_for(".profiles", resource_name=resource.name), 303)

@@ -5,11 +5,11 @@ from typing import Any
 
 from flask import Blueprint, render_template
 
+from importer.db.backends import backend_class
 from importer.errors import Refused
 from importer.mount import mount
-from importer.steps.reports import status_message
-from importer.store.backends import backend_class
-from importer.store.upload_state import Upload
+from importer.uploads import summary
+from importer.uploads.upload import Upload
 from importer.web.access import find_upload
 from importer.web.pages import live
 from importer.web.pages.layout import upload_facts
@@ -44,7 +44,7 @@ def _facts(upload: Upload, refusal: Refused | None = None) -> dict[str, Any]:
         "measured": upload.progress.goal > 0
         and not unmeasured
         and upload.status not in ("pending", "uploading", "uploaded"),
-        "so_far": status_message.outcomes_so_far(upload),
+        "so_far": summary.outcomes_so_far(upload),
         "hold_up": _hold_up(upload, still, unmeasured),
         "still": still,
         "command": mount().command,

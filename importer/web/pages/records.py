@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from importer.errors import Refused
 from importer.mount import mount
-from importer.steps.reports.export import Listing, needs_params
+from importer.review.export import Listing, needs_params
 from importer.web.access import actor, find_resource
 from importer.web.downloads import csv_download, xlsx_download
 from importer.web.pages.inputs import number_argument, param_inputs, param_texts

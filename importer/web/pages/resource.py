@@ -7,23 +7,23 @@ from flask import Blueprint, Response, abort, redirect, render_template, request
 from flask.typing import ResponseReturnValue
 
 from importer.errors import Refused
-from importer.messages import Message
+from importer.formats import DELIMITERS
+from importer.formats.writers import template_csv, template_xlsx
+from importer.i18n.messages import Message
+from importer.mapping.option_parsing import parse_reading
+from importer.mapping.options import Reading
 from importer.mount import mount
-from importer.reading import DELIMITERS
-from importer.schema.mapping import Reading
-from importer.schema.resource import Resource
-from importer.steps.intake.corrections import reading_like
-from importer.steps.intake.reading_options import parse_reading
-from importer.steps.intake.receive import LONGEST_COMMENT, Submission, receive
-from importer.steps.reports.export import template_columns
-from importer.store.upload_state import Upload
+from importer.profiles.saving import reading_like
+from importer.resources.resource import Resource
+from importer.review.export import template_columns
+from importer.uploads.receive import LONGEST_COMMENT, Submission, receive
+from importer.uploads.upload import Upload
 from importer.web.access import actor, find_resource, find_upload
 from importer.web.downloads import csv_download, xlsx_download
 from importer.web.errors import is_htmx, status_of
 from importer.web.language import reader
 from importer.web.pages.inputs import number_argument, param_inputs, param_texts
 from importer.web.pages.profiles import profiles_of
-from importer.writing import template_csv, template_xlsx
 
 _HEAD_BYTES = 64 * 1024
 

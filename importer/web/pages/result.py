@@ -4,10 +4,10 @@ from flask import render_template
 
 from importer.errors import Refused
 from importer.mount import mount
-from importer.steps.actions import offers
-from importer.steps.reports import summary
-from importer.store import missing, uploads
-from importer.store.upload_state import OUTCOMES, Upload
+from importer.sync import queries as sync_queries
+from importer.uploads import available_actions, summary
+from importer.uploads import queries as upload_queries
+from importer.uploads.upload import OUTCOMES, Upload
 from importer.web.access import visible_uploads
 from importer.web.pages.grid import Grid
 from importer.web.pages.layout import upload_facts
@@ -15,8 +15,8 @@ from importer.web.pages.layout import upload_facts
 
 def render(upload: Upload, refusal: Refused | None) -> str:
     site, counts = mount().site, upload.counts
-    kept_rows = upload.kept and upload.kept - missing.count_outcomes(site.connection, upload.id).get(
-        missing.KEPT, 0
+    kept_rows = upload.kept and upload.kept - sync_queries.count_outcomes(site.connection, upload.id).get(
+        sync_queries.KEPT, 0
     )
     tabs = {f"outcome:{name}": counts[name] for name in OUTCOMES} | {"kept": kept_rows, "all": upload.total}
     first_tab = next((tab for tab in ("kept", "outcome:failed", *tabs) if tabs[tab]), "all")
@@ -30,6 +30,6 @@ def render(upload: Upload, refusal: Refused | None) -> str:
         outcomes=OUTCOMES,
         grid=Grid(upload, tabs, first_tab) if has_rows else None,
         how_read=summary.how_it_was_read(upload),
-        why_no_undo=offers.why_no_undo(site, upload) if upload.written else None,
-        corrections=uploads.newest(site.connection, visible_uploads(), limit=10, parent_id=upload.id),
+        why_no_undo=available_actions.why_no_undo(site, upload) if upload.written else None,
+        corrections=upload_queries.newest(site.connection, visible_uploads(), limit=10, parent_id=upload.id),
     )

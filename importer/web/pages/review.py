@@ -5,26 +5,26 @@ from dataclasses import dataclass
 from flask import render_template, request
 
 from importer.errors import Refused
+from importer.mapping.field_cells import text_to_edit
 from importer.mount import mount
-from importer.steps.converting.doubts import KEEP
-from importer.steps.converting.field_cells import text_to_edit
-from importer.steps.reports import shown_rows, summary
-from importer.steps.reports.problem_sentences import sentence
-from importer.steps.runtime.acceptance import why_it_waits
-from importer.steps.runtime.parameters import lost_choices
-from importer.steps.runtime.upload_work import Run
-from importer.steps.staging.group_fixes import actions_for, can_stand
-from importer.steps.staging.table_checks import KEEPABLE
-from importer.store import history
-from importer.store.row_pages import TABS
-from importer.store.upload_state import Group, Upload
+from importer.pipeline.convert import KEEP
+from importer.pipeline.stray_lines import KEEPABLE
+from importer.review import rows as shown_rows
+from importer.review.group_fixes import actions_for, can_stand
+from importer.review.queries import TABS
+from importer.review.rows import sentence
+from importer.uploads import history, summary
+from importer.uploads.acceptance import why_it_waits
+from importer.uploads.context import Run
+from importer.uploads.parameters import lost_choices
+from importer.uploads.upload import Group, Upload
 from importer.web.errors import is_htmx
 from importer.web.pages import missing
 from importer.web.pages.encoding import spellings_of
 from importer.web.pages.grid import Grid
 from importer.web.pages.inputs import number_argument
 from importer.web.pages.layout import unseen_changes, upload_facts
-from importer.web.pages.options import ticked_boxes
+from importer.web.pages.review_options import ticked_boxes
 
 _MOST_GROUPS = 60
 _MOST_OPTIONS = 200

@@ -6,17 +6,17 @@ from dataclasses import replace
 from flask import Blueprint, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
+from importer.db import rows as row_store
 from importer.errors import Conflict
+from importer.formats.cells import text_of
 from importer.mount import mount
-from importer.reading.cells import text_of
-from importer.schema.binding import Binding
-from importer.steps.actions import offers
-from importer.steps.reports import missing
-from importer.steps.reports.missing import ShownRecord
-from importer.steps.undoing import preview as undo_preview
-from importer.steps.undoing.planning import could_undo
-from importer.store import rows as row_store
-from importer.store.upload_state import Upload
+from importer.resources.binding import Binding
+from importer.sync import missing_records
+from importer.sync.missing_records import ShownRecord
+from importer.undo import preview as undo_preview
+from importer.undo.planning import could_undo
+from importer.uploads import available_actions
+from importer.uploads.upload import Upload
 from importer.web.access import find_upload
 from importer.web.pages.layout import upload_facts
 
@@ -33,7 +33,7 @@ def preview_undo(upload_id: int) -> ResponseReturnValue:
     # The browser's Back button leads here once the undo has been asked for.
     if not could_undo(upload) or upload.failed_step == "undo":
         return redirect(url_for(".upload", upload_id=upload.id))
-    if reason := offers.why_no_undo(site, upload):
+    if reason := available_actions.why_no_undo(site, upload):
         raise Conflict(reason)
     binding, preview = site.binding_of(upload), undo_preview.preview(site, upload)
     fields = _naming_fields(binding, upload)
@@ -59,7 +59,7 @@ def preview_undo(upload_id: int) -> ResponseReturnValue:
 
 
 def _retired(upload: Upload, numbers: Sequence[int], reasons: dict[int, str]) -> list[ShownRecord]:
-    records = missing.numbered(mount().site, upload, numbers)
+    records = missing_records.numbered(mount().site, upload, numbers)
     return [replace(record, reason=reasons.get(record.number)) for record in records]
 
 

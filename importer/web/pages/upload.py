@@ -9,9 +9,9 @@ from flask.typing import ResponseReturnValue
 
 from importer.errors import Refused
 from importer.mount import mount
-from importer.steps.actions import controls, deletion
-from importer.steps.runtime.revisions import Seen
-from importer.store.upload_state import Upload
+from importer.uploads import actions, deletion
+from importer.uploads.revisions import Seen
+from importer.uploads.upload import Upload
 from importer.web.access import actor, find_upload
 from importer.web.downloads import all_rows, error_report
 from importer.web.errors import status_of
@@ -28,7 +28,7 @@ def register(blueprint: Blueprint) -> None:
     blueprint.add_url_rule(f"{path}/errors.<any(csv, xlsx):suffix>", view_func=errors)
     blueprint.add_url_rule(f"{path}/rows.csv", view_func=rows_csv)
     blueprint.add_url_rule(
-        f"{path}/<any({', '.join(controls.BY_NAME)}):name>", view_func=move, methods=["POST"]
+        f"{path}/<any({', '.join(actions.BY_NAME)}):name>", view_func=move, methods=["POST"]
     )
     blueprint.add_url_rule(f"{path}/delete", view_func=delete, methods=["POST"])
 
@@ -62,7 +62,7 @@ def changes_upload(change: Change) -> Callable[..., ResponseReturnValue]:
 
 @changes_upload
 def move(upload: Upload, name: str) -> None:
-    controls.make(name, mount().site, upload, actor(), request.form, Seen(line=seen_line()))
+    actions.make(name, mount().site, upload, actor(), request.form, Seen(line=seen_line()))
 
 
 def delete(upload_id: int) -> ResponseReturnValue:

@@ -4,17 +4,15 @@ import re
 from collections.abc import Callable, Iterable
 from datetime import date, datetime
 
-from importer.messages import Message, counted, joined, lowered
+from importer.i18n.messages import Message, counted, joined, lowered
 from importer.mount import mount
-from importer.schema.binding import Binding
-from importer.schema.resource import Resource
-from importer.schema.similarity import fold
-from importer.steps.reports.shown_rows import ShownRow
-from importer.steps.reports.status_message import listed_counts
-from importer.store.upload_state import OUTCOMES, VERDICTS, Upload
-from importer.web.language import for_scripts as for_scripts
-from importer.web.language import reader as reader
-from importer.web.language import say as say
+from importer.resources.binding import Binding
+from importer.resources.resource import Resource
+from importer.review.rows import ShownRow
+from importer.text import fold
+from importer.uploads.summary import listed_counts
+from importer.uploads.upload import OUTCOMES, VERDICTS, Upload
+from importer.web.language import reader
 
 STATUSES = {
     "pending": Message("Arriving"),

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from importer.store.backends import backend_of
+from importer.db.backends import backend_of
 from tests.support.host import Host
 
 NEEDS = r"The database is \w+ \d+\.\d+[.\d]*\. Importer needs 999\.1 or newer\."
@@ -27,7 +27,7 @@ def test_every_command_says_which_version_is_needed(too_old):
 
 
 def test_the_standalone_app_does_not_start(cli, monkeypatch):
-    monkeypatch.setattr("importer.store.backends.sqlite.SQLite.oldest", (999, 1))
+    monkeypatch.setattr("importer.db.backends.sqlite.backend.SQLite.oldest", (999, 1))
     result = cli("serve", "--port", "0")
     assert result.exit_code == 1
     assert re.search(NEEDS, result.stderr)

@@ -9,7 +9,7 @@ from psycopg2 import extensions, extras
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
 from importer import Resource, Text
-from importer.store.backends.postgresql import PostgreSQL
+from importer.db.backends.postgresql.backend import PostgreSQL
 from tests.support.host import Host, counts
 
 pytestmark = pytest.mark.server

@@ -5,9 +5,9 @@ from contextlib import closing
 import pytest
 
 from importer import SetupError
-from importer.jobs.broker import Broker
-from importer.jobs.changes import Changes
 from importer.settings import Settings
+from importer.worker.change_events import Changes
+from importer.worker.runners.broker import Broker
 from tests.recovery.cluster import Cluster, items
 from tests.support.host import Host
 

@@ -1,0 +1,1 @@
+"""Check rows in Review against the table's CHECKs, its unique indexes and the resource's scope."""

@@ -1,0 +1,409 @@
+"""Predict rows as they would be stored, without writing them, and run SELECTs over those rows."""
+
+import dis
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from enum import Enum, auto
+from functools import cached_property
+from inspect import getattr_static
+from types import CodeType, FunctionType
+from typing import Any, NamedTuple
+
+import orjson
+import sqlalchemy as sa
+from sqlalchemy import Column
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.orm import Mapper, Session
+
+from importer.db.backends import trouble_of
+from importer.db.backends.constraints import ColumnDefinition, Constraints, without_parameters
+from importer.db.backends.facts import Trouble
+from importer.db.backends.stored_values import Stored, binder, plain
+from importer.logs import log
+from importer.lookups.related import Unresolved
+from importer.targets.scoped import Identity, Scoped
+
+# Which attributes a model's own code may set while a record is written.
+#
+# Review must not run that code, which could have side effects, so it reads it. A column that the code may set
+# has no value that Review could know.
+
+_DEEPEST_CALL = 4
+
+
+class Hooks(NamedTuple):
+    exist: bool  # if so, they may fill any blank, in ways that their code does not show
+    assigned: frozenset[str]  # attribute names
+
+
+NO_HOOKS = Hooks(False, frozenset())
+
+
+def hooks_of(mapper: Mapper[Any], session: Session, *, creating: bool) -> Hooks:
+    """Read the constructor and the listeners that run when a record is created, or else updated."""
+    manager = mapper.class_manager
+    listeners: list[Any] = list(session.dispatch.before_flush)
+    if creating:
+        listeners += [*mapper.dispatch.before_insert, *manager.dispatch.init, manager.original_init]
+    else:
+        listeners += mapper.dispatch.before_update
+    hooks = list(_host_functions(listeners, mapper.class_))
+    validators = [validator for validator, *_ in mapper.validators.values()]
+    validating = list(_host_functions(validators, mapper.class_))
+    assigned = set()
+    for name in mapper.columns.keys():  # noqa: SIM118
+        on_set = manager[name].dispatch.set if name in manager else ()
+        if own := [each for each in _host_functions(on_set, mapper.class_) if each not in validating]:
+            hooks += own
+            assigned.add(name)
+    for function in (*hooks, *validating):
+        for code in _codes(function.__code__):
+            assigned.update(mapper.columns.keys() if "setattr" in code.co_names else _assigned_in(code))
+    return Hooks(bool(hooks), frozenset(assigned))
+
+
+def _host_functions(roots: Iterable[Any], model: type[Any]) -> Iterator[FunctionType]:
+    """Give the host's functions among these, those that they wrap, and those that they call by name."""
+    seen, level = set[FunctionType](), list(roots)
+    for _ in range(_DEEPEST_CALL):
+        following: list[Any] = []
+        for function in map(_function_of, level):
+            if function is None or function in seen:
+                continue
+            seen.add(function)
+            following += [cell.cell_contents for cell in function.__closure__ or () if _is_filled(cell)]
+            if not (function.__module__ or "").startswith(
+                ("sqlalchemy", "flask_sqlalchemy", "importer.targets")
+            ):
+                yield function
+                for name in {name for code in _codes(function.__code__) for name in code.co_names}:
+                    following += [function.__globals__.get(name), getattr_static(model, name, None)]
+        level = following
+
+
+def _function_of(value: Any) -> FunctionType | None:
+    # By type and not by isinstance or getattr, which would wake a proxy such as current_app.
+    for kind, attribute in ((property, "fset"), (staticmethod, "__func__"), (classmethod, "__func__")):
+        value = getattr(value, attribute) if type(value) is kind else value
+    if type(value).__name__ in ("method", "partial"):
+        value = getattr(value, "__func__", None) or value.func
+    return value if type(value) is FunctionType else None
+
+
+def _is_filled(cell: Any) -> bool:
+    try:
+        return cell.cell_contents is not None
+    except ValueError:
+        return False
+
+
+def _codes(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for each in code.co_consts:
+        if type(each) is CodeType:
+            yield from _codes(each)
+
+
+def _assigned_in(code: CodeType) -> Iterator[str]:
+    """Give the attributes that the code assigns to, except a constructor's plain `self.name = name`."""
+    instructions = list(dis.get_instructions(code))
+    rebound = {each.argval for each in instructions if each.opname.startswith("STORE_FAST")}
+    loaded: list[Any] = []
+    for instruction in instructions:
+        name = instruction.argval
+        if instruction.opname == "STORE_ATTR":
+            is_copy = code.co_name == "__init__" and loaded[-2:-1] == [name] and name not in rebound
+            if not is_copy:
+                yield name
+        if not instruction.opname.startswith("LOAD_FAST") or instruction.is_jump_target:
+            loaded = []
+        if instruction.opname.startswith("LOAD_FAST"):
+            loaded += name if isinstance(name, tuple) else [name]
+
+
+# Rows as they would be stored, worked out without writing them, and SELECTs over those rows.
+#
+# A value is the file's, a default, or the one that an updated record keeps. One that only the write can give,
+# such as a trigger's, is UNKNOWN. A rule that needs it is then left to the import.
+
+ROW_NUMBER = "importer_row"
+
+
+class Marker(Enum):
+    UNKNOWN = auto()
+    KEPT = auto()  # in an update: the column is not written
+    FAILED = auto()  # the database raised an error over this row's values
+
+
+UNKNOWN, KEPT, FAILED = Marker
+
+
+class TableColumn(NamedTuple):
+    """A column as the database has it. A model need not declare it."""
+
+    constraints: Constraints
+    definition: ColumnDefinition
+
+
+# Reads SQL expressions from the records with these identities. None for a record that is gone.
+StoredReader = Callable[[Sequence[Identity], Sequence[Any]], list[Sequence[Any] | None]]
+
+
+class Destination:
+    """The tables that rows go into, with what fills their columns besides the file."""
+
+    def __init__(
+        self,
+        scoped: Scoped,
+        stamps: Mapping[Column[Any], Any],
+        *,
+        uses_orm: bool,
+        defaults: Mapping[Column[Any], Any],
+        kept_blank: Collection[Column[Any]],
+        read_stored: StoredReader | None = None,
+    ) -> None:
+        self.scoped, self.stamps, self.read_stored = scoped, stamps, read_stored
+        self._uses_orm, self._defaults, self._kept_blank = uses_orm, defaults, set(kept_blank)
+        self.tables = [scoped.backend.constraints(table) for table in scoped.shape.tables]
+
+    @cached_property
+    def _hooks(self) -> dict[bool, Hooks]:
+        mapper, session = self.scoped.shape.mapper if self._uses_orm else None, self.scoped.session
+        return {
+            creating: hooks_of(mapper, session, creating=creating) if mapper else NO_HOOKS
+            for creating in (True, False)
+        }
+
+    def declared(self, column: TableColumn) -> Column[Any] | None:
+        name = column.definition.name.lower()
+        return next((each for each in column.constraints.table.c if each.name.lower() == name), None)
+
+    def is_rewritten(self, column: TableColumn, *, creating: bool) -> bool:
+        """Say whether a trigger, the model or the ORM may put a value of its own in the column."""
+        constraints, definition = column
+        triggers = [each for each in constraints.triggers if (each.on_insert if creating else each.on_update)]
+        if any(constraints.trigger_sets(each.code, definition.name) for each in triggers):
+            return True
+        shape, declared = self.scoped.shape, self.declared(column)
+        if any(
+            shape.columns.get(name) is declared
+            for name in self._hooks[creating].assigned & set(shape.columns)
+        ):
+            return True
+        if creating or declared is None:
+            return definition.changes_on_update and not creating
+        is_version = shape.mapper is not None and shape.mapper.version_id_col is declared
+        return is_version or declared.onupdate is not None or definition.changes_on_update
+
+    def blank_becomes(self, declared: Column[Any] | None) -> Any:
+        """Give what Python puts in a blank of a new record, or KEPT if that is left to the database."""
+        shape = self.scoped.shape
+        if declared is None:
+            return KEPT
+        if declared in self._defaults:
+            default = self._defaults[declared]
+            return UNKNOWN if default is None or callable(default) else default
+        own = (shape.mapper.polymorphic_on, shape.mapper.version_id_col) if shape.mapper else ()
+        is_inherited = declared.primary_key and shape.source is not shape.table
+        if self._hooks[True].exist or is_inherited or any(declared is each for each in own):
+            return UNKNOWN
+        if declared in self._kept_blank:
+            return None
+        if declared.default is not None:
+            return getattr(declared.default, "arg", None) if declared.default.is_scalar else UNKNOWN
+        return KEPT
+
+
+class Forecast:
+    """A batch of rows bound for a destination. A row's identity is None if it creates its record."""
+
+    def __init__(
+        self,
+        destination: Destination,
+        given: Mapping[Column[Any], Sequence[Any]],
+        identities: Sequence[Identity | None],
+    ) -> None:
+        self._destination, self._given, self.identities = destination, given, identities
+        self._connection = destination.scoped.session.connection()
+        self._values: dict[tuple[TableColumn, bool], list[Any]] = {}
+        self._stored: dict[TableColumn, list[Any]] = {}
+
+    @classmethod
+    def sources(cls, columns: Sequence[TableColumn]) -> list[TableColumn]:
+        """Replace each generated column by those that it is computed from."""
+        found = []
+        for column in columns:
+            found += cls.sources(cls._inputs(column)) if column.definition.generated else [column]
+        return found
+
+    def fills(self, column: Column[Any]) -> bool:
+        return column in self._given
+
+    def written_by(self, columns: Sequence[TableColumn]) -> list[int]:
+        """Give the positions of the rows that create a record, or change one of these columns."""
+        declared = map(self._destination.declared, self.sources(columns))
+        given = [self._given[each] for each in declared if each is not None and each in self._given]
+        return [
+            at
+            for at, identity in enumerate(self.identities)
+            if identity is None or any(values[at] is not KEPT for values in given)
+        ]
+
+    def values(self, column: TableColumn, *, exact: bool = False) -> list[Any]:
+        """Give the column's value in each row. With `exact`, a default from the clock is UNKNOWN."""
+        if (column, exact) not in self._values:
+            work_out = self._generated if column.definition.generated else self._written
+            self._values[column, exact] = work_out(column, exact)
+        return self._values[column, exact]
+
+    def stored(self, column: TableColumn) -> list[Any]:
+        """Give the value that each updated record has now."""
+        if column not in self._stored:
+            constraints, definition = column
+            name = f"{constraints.table_sql}.{constraints.quote(definition.name)}"
+            updates = {at: each for at, each in enumerate(self.identities) if each is not None}
+            read = self._destination.read_stored
+            selected: list[Any] = [sa.literal_column(constraints.exported(name, definition))]
+            records = read(list(updates.values()), selected) if read and updates else []
+            found = {at: _sendable(each[0]) for at, each in zip(updates, records, strict=True) if each}
+            self._stored[column] = [found.get(at, UNKNOWN) for at in range(len(self.identities))]
+        return self._stored[column]
+
+    @staticmethod
+    def _inputs(column: TableColumn) -> list[TableColumn]:
+        mentioned = column.constraints.columns_in(column.definition.generated or "")
+        return [TableColumn(column.constraints, each) for each in mentioned if each != column.definition]
+
+    def _generated(self, column: TableColumn, exact: bool) -> list[Any]:
+        constraints, definition = column
+        inputs = {each: self.values(each, exact=exact) for each in self._inputs(column)}
+        computed = constraints.exported(f"({definition.generated})", definition)
+        found = self.select(
+            constraints,
+            inputs,
+            range(len(self.identities)),
+            lambda rows: statement(f"SELECT {ROW_NUMBER}, {computed} FROM {rows}"),
+        )
+        rows = (found.get(at, FAILED) for at in range(len(self.identities)))
+        return [UNKNOWN if row is FAILED else _sendable(row[0]) for row in rows]
+
+    def _written(self, column: TableColumn, exact: bool) -> list[Any]:
+        destination, declared = self._destination, self._destination.declared(column)
+        given = self._given.get(declared) if declared is not None else None
+        values = self._encoded(column, given) if given else [KEPT] * len(self.identities)
+        new = [at for at, identity in enumerate(self.identities) if identity is None]
+        changed = [at for at, identity in enumerate(self.identities) if identity is not None]
+        if new and destination.is_rewritten(column, creating=True):
+            _fill(values, new, UNKNOWN)
+        elif declared is not None and declared in destination.stamps:
+            # A row that gives another value than the scope's keeps it here, and so is found to be outside.
+            unstated = [at for at in new if values[at] is None or values[at] is KEPT]
+            _fill(values, unstated, self._encoded(column, [destination.stamps[declared]])[0])
+        elif blanks := [at for at in new if values[at] is None or values[at] is KEPT]:
+            (default,) = self._encoded(column, [destination.blank_becomes(declared)])
+            _fill(values, blanks, self._database_default(column, exact) if default is KEPT else default)
+        if changed and destination.is_rewritten(column, creating=False):
+            _fill(values, changed, UNKNOWN)
+        for at in [at for at in changed if values[at] is KEPT]:
+            values[at] = self.stored(column)[at]
+        return values
+
+    def _encoded(self, column: TableColumn, values: Sequence[Any]) -> list[Any]:
+        (constraints, definition), declared = column, self._destination.declared(column)
+        dialect = self._connection.dialect
+        bind = binder(declared.type, dialect) if declared is not None else None
+        is_indirect = (  # it is written through SQL of its own, to encrypt it say
+            declared is not None
+            and declared.type.dialect_impl(dialect).bind_expression(sa.bindparam(None)) is not None
+        )
+
+        def encode(value: Any) -> Any:
+            if value is None or type(value) in (Marker, Unresolved):
+                return value
+            if is_indirect or type(value := plain(value)) is Stored:
+                return UNKNOWN
+            try:
+                sent = bind(value) if bind else value
+                return None if sent is None else constraints.encoded(sent, definition)
+            except Exception:  # a host's type may refuse a value in any way, which the import will report
+                return UNKNOWN
+
+        backend = self._destination.scoped.backend
+        if declared is not None and backend.session_zone_positions([declared]):
+            values = backend.local_times(list(map(plain, values)), unclear=UNKNOWN)
+        return list(map(encode, values))
+
+    def _database_default(self, column: TableColumn, exact: bool) -> Any:
+        """Ask for a constant or the time. Any other default could differ for each row, or move a counter."""
+        constraints, definition = column
+        if definition.default is None:
+            return None
+        if not (definition.default_is_constant or (definition.default_is_clock and not exact)):
+            return UNKNOWN
+        query = statement(f"SELECT {constraints.exported(definition.default, definition)}")
+        try:
+            return _sendable(self._run(constraints, query, {})[0][0])
+        except DBAPIError as error:
+            if trouble_of(error) not in (None, Trouble.REFUSAL):
+                raise
+            return UNKNOWN
+
+    def select(
+        self,
+        constraints: Constraints,
+        columns: Mapping[TableColumn, Sequence[Any]],
+        positions: Sequence[int],
+        query: Callable[[str], Any],
+    ) -> dict[int, Any]:
+        """Run a query over those of the rows whose values in these columns are all known.
+
+        `query` is given a FROM clause that has the table's name, and must select ROW_NUMBER first. Gives the
+        rest of each row that it returns by position, or FAILED where the database raised an error.
+        """
+        alike: dict[tuple[Any, ...], list[int]] = {}
+        lists = list(columns.values())
+        for at in positions:
+            alike.setdefault(tuple([values[at] for values in lists]), []).append(at)
+        known = [row for row in alike if not any(type(each) in (Marker, Unresolved) for each in row)]
+        definitions = [each.definition for each in columns]
+        found: dict[int, Any] = {}
+        waiting = [[(number, *row) for number, row in enumerate(known)]] if known else []
+        while waiting:
+            rows = waiting.pop()
+            source, picked = constraints.unpack(definitions, rows)
+            names = [ROW_NUMBER, *(constraints.quote(each.name) for each in definitions)]
+            listed = ", ".join(f"{sql} AS {name}" for sql, name in zip(picked, names, strict=True))
+            table = f"(SELECT {listed} FROM {source}) AS {constraints.quote(constraints.table.name)}"
+            try:
+                answers = self._run(constraints, query(table), {"importer_rows": orjson.dumps(rows).decode()})
+                found |= {at: rest for number, *rest in answers for at in alike[known[number]]}
+            except DBAPIError as error:
+                if (trouble := trouble_of(error)) is None:
+                    log.info("Review cannot try a rule of %s, so the import will.", constraints.table.name)
+                    return {}
+                if trouble is not Trouble.REFUSAL:
+                    raise
+                if len(rows) > 1:
+                    waiting += [rows[: len(rows) // 2], rows[len(rows) // 2 :]]
+                else:
+                    found |= dict.fromkeys(alike[known[rows[0][0]]], FAILED)
+        return found
+
+    def _run(self, constraints: Constraints, query: Any, parameters: dict[str, str]) -> Sequence[Any]:
+        with self._connection.begin_nested() if constraints.errors_abort_transaction else nullcontext():
+            return self._connection.execute(query, parameters).all()
+
+
+def statement(sql: str) -> sa.TextClause:
+    """Wrap SQL whose only parameter is the rows."""
+    return sa.text(without_parameters(sql).replace(r"\:importer_rows", ":importer_rows"))
+
+
+def _fill(values: list[Any], positions: Sequence[int], value: Any) -> None:
+    for at in positions:
+        values[at] = value
+
+
+def _sendable(value: Any) -> Any:
+    """SQLite can hold bytes in any column, and JSON cannot carry them."""
+    return UNKNOWN if isinstance(value, bytes) else value

@@ -1,0 +1,222 @@
+"""Checking a batch of rows against the scope and the tables' own rules, as the rows would be stored.
+
+A CHECK or a filter gives its verdict here. For a unique index, each row only notes what it takes and frees,
+and `unique_values` compares those claims across the file.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import Column
+
+from importer.constraints import queries as claims
+from importer.constraints.forecast import KEPT, UNKNOWN, Forecast
+from importer.constraints.table_rules import Breach, Unique
+from importer.db.backends.stored_values import plain
+from importer.fields.problems import Problem
+from importer.formats.cells import text_of
+from importer.i18n.messages import Message, joined, lowered
+from importer.lookups.related import Unresolved
+from importer.mapping.field_cells import Lines, cells_for
+from importer.pipeline.convert import unresolved_among
+from importer.pipeline.match import Difference
+from importer.resources.resource import Row
+from importer.targets.scoped import Identity
+from importer.targets.write_checks import OUTSIDE_SCOPE
+from importer.uploads.context import Run
+
+
+class WatchedIndex(NamedTuple):
+    """A unique index that has a slot in every row's claims."""
+
+    unique: Unique
+    run: Run  # the upload's own, or its parent's
+    fields: list[str]
+
+
+def watched_indexes(run: Run) -> list[WatchedIndex]:
+    """List the unique indexes that a file could break, except those that matching by key already covers."""
+    watched = []
+    for each in filter(None, (run, run.parent)):
+        for unique in each.rules.uniques if each.rules else ():
+            assert each.rules is not None
+            columns = each.rules.declared(unique.columns)
+            is_generated = not all(column.definition.default_is_constant for column in unique.columns)
+            fields = _fields_of(each, columns)
+            if (fields or not is_generated) and not _is_the_key(each, unique):
+                watched.append(WatchedIndex(unique, each, fields))
+    return watched
+
+
+def _is_the_key(run: Run, unique: Unique) -> bool:
+    """Say whether the index is on the key's columns, whole, and on no others but the scope's."""
+    assert run.target is not None
+    records, index = run.target.records, unique.definition
+    key, names = {each.name for each in records.key_columns}, {part.column for part in index.parts}
+    for facts in records.indexes:  # keys are matched in lower case where an index holds them so
+        if facts.name == index.name and facts.unique and facts.lowered and facts.lowered <= key:
+            names = set(facts.columns)
+    covered = key | {each.name for each in records.scope.stamps}
+    return bool(key) and index.where is None and key <= names <= covered
+
+
+def _fields_of(run: Run, columns: Sequence[Column[Any]]) -> list[str]:
+    wanted = set(columns)
+    return [name for name, column in run.binding.columns.items() if column in wanted]
+
+
+def problem_about(run: Run, code: str, message: str, fields: Sequence[str], line: Any) -> Problem:
+    """Put a problem at the cell of the last of these fields that the file has, outside the key.
+
+    A problem in the key would tell a sync that the row's record is not known.
+    """
+    mapping = run.upload.mapping
+    shown = [name for name in fields if name in mapping.sources and name not in run.binding.key_fields]
+    if not shown:
+        return Problem(code, message, value=message)
+    (cell,) = cells_for(mapping, shown[-1], [line])
+    return Problem(code, message, shown[-1], text_of(cell).strip())
+
+
+def labels_of(run: Run, fields: Sequence[str]) -> str:
+    listed = [name for name in fields if name in run.binding.fields] or fields
+    return joined([run.binding.field(name).label for name in listed], " and ")
+
+
+class RuleChecks:
+    def __init__(self, run: Run, rows: Sequence[Row], lines: Lines) -> None:
+        self._run, self._rows, self._lines = run, rows, lines
+        self._watched = watched_indexes(run)
+        self._slots: list[dict[int, str]] = [{} for _ in self._watched]
+
+    def claims(self) -> list[str | None]:
+        """Give each row's claims, as they are stored."""
+        if not any(self._slots):
+            return [None] * len(self._rows)
+        return [
+            None if row.blocked else claims.dump([each.get(at, claims.EMPTY_SLOT) for each in self._slots])
+            for at, row in enumerate(self._rows)
+        ]
+
+    def apply_to(self, run: Run) -> bool:
+        """Say whether the upload's own table, or with `run.parent` the parents', has a rule to try."""
+        if run.rules is None:
+            return False
+        is_watched = any(each.run is run for each in self._watched)
+        return is_watched or run.rules.has_conditions(list(run.binding.columns.values()))
+
+    def check_records(
+        self, new: Mapping[int, Mapping[str, Any]], changed: Mapping[int, tuple[Identity, Difference]]
+    ) -> None:
+        """Check the records that rows would create, given their values, and those that they would change."""
+        run = self._run
+        written = {**new, **{at: _new_values(difference) for at, (_, difference) in changed.items()}}
+        self._check(run, written, {at: identity for at, (identity, _) in changed.items()})
+
+    def check_parents(self, differences: Mapping[int, Difference]) -> None:
+        """Check what each row says of its parent. Where it is blank, another of the rows may fill it."""
+        run, parent = self._run, self._run.parent
+        assert parent is not None and parent.target is not None and run.binding.parent is not None
+        lookup, target = run.binding.parent.lookup, parent.target
+        related, names = run.related[lookup], [name for name in run.binding.parent.fields if name in run.fed]
+        ids = {at: row.values[lookup] for at, row in enumerate(self._rows) if not row.blocked}
+        new = {at: id for at, id in ids.items() if type(id) is Unresolved}
+        written: dict[int, dict[str, Any]] = {}
+        for at, key in zip(new, related.typed([id.given for id in new.values()]) if new else (), strict=True):
+            said = {name: self._rows[at].values[name] for name in names}
+            said |= dict(zip(parent.binding.key, key, strict=True))
+            written[at] = target.validated(said)[0] if target.has_validators else said
+        changing = {at: plain(ids[at]) for at in differences if at in ids}
+        records = target.records.by_value(related.relation.id, set(changing.values()), ()) if changing else {}
+        identities = {at: records[id].identity for at, id in changing.items() if id in records}
+        written |= {at: _new_values(differences[at]) for at in identities}
+        for at, values in written.items():
+            values.update({name: UNKNOWN for name in names if self._rows[at].values[name] is None})
+        self._check(parent, written, identities)
+
+    def _check(
+        self, run: Run, written: Mapping[int, Mapping[str, Any]], identities: Mapping[int, Identity]
+    ) -> None:
+        assert run.rules is not None
+        positions, binding = sorted(written), run.binding
+        given = {
+            column: [written[at].get(name, KEPT) for at in positions]
+            for name, column in binding.columns.items()
+            if name in run.written
+        }
+        for column in {custom.column for name, custom in binding.custom.items() if name in run.written}:
+            given[column] = [UNKNOWN] * len(positions)
+        forecast = Forecast(run.rules.destination, given, [identities.get(at) for at in positions])
+        for breach in run.rules.breaches(forecast):
+            fields = _fields_of(run, breach.columns)
+            cure = Message("Check {fields}.", fields=labels_of(run, fields)) if fields else None
+            code, message = _described(breach)
+            for at in map(positions.__getitem__, breach.positions):
+                problem = problem_about(self._run, code, joined([message, cure]), fields, self._lines[at])
+                self._rows[at].problems += (problem,)
+        for watched, slots in zip(self._watched, self._slots, strict=True):
+            if watched.run is run:
+                name = f"{watched.unique.constraints.table.name} {watched.unique.definition.name}"
+                for at, claim in run.rules.claims(forecast, watched.unique).items():
+                    slots[positions[at]] = claims.slot(name, *claim)
+
+    def check_new_related(self, skipped: Collection[int]) -> None:
+        """Check the records that lookups would create, other than parents and rows of the file."""
+        run = self._run
+        for name in [name for name in run.fed if name in run.related]:
+            related = run.related[name]
+            lookup, parts = related.relation.lookup, related.relation.parts
+            if not lookup.create or lookup.fields or run.binding.finds_in_file(name):
+                continue
+            wanted = unresolved_among(
+                [
+                    None if row.blocked or at in skipped else row.values[name]
+                    for at, row in enumerate(self._rows)
+                ]
+            )
+            if not (new := list(dict.fromkeys(each for _, each in wanted if not each.candidates))):
+                continue
+            rules, by_part = (
+                run.rules_of_lookup(name),
+                zip(*related.typed([each.given for each in new]), strict=True),
+            )
+            given = {part.column: values for part, values in zip(parts, by_part, strict=True)}
+            forecast = Forecast(rules.destination, given, [None] * len(new))
+            refused = {
+                new[at]: _described(each)[0] for each in rules.breaches(forecast) for at in each.positions
+            }
+            for unique in rules.uniques:
+                taken = rules.claims(forecast, unique)
+                refused |= {new[at]: "not_unique" for at, claim in taken.items() if claim.is_held}
+            for at, each in wanted:
+                if code := refused.get(each):
+                    message = _cannot_create(code, lowered(lookup.label), each.name[:80])
+                    self._rows[at].problems += (Problem(code, message, name, each.name),)
+
+
+def _new_values(difference: Difference) -> dict[str, Any]:
+    return {name: new for name, (_, new) in difference.items()}
+
+
+def _described(breach: Breach) -> tuple[str, str]:
+    """Give a problem's code and sentence. Neither quotes a stored value."""
+    if breach.check is None:
+        return "outside_scope", OUTSIDE_SCOPE
+    if breach.check:
+        rule = breach.check.replace("_", " ")
+        return "breaks_rule", Message("This row breaks the rule '{rule}' of the database.", rule=rule)
+    return "breaks_rule", Message("This row breaks a rule of the database.")
+
+
+def _cannot_create(code: str, label: str, name: str) -> str:
+    if code == "outside_scope":
+        return Message(
+            "There is no {label} '{name}', and a new one would be outside the records that you may import.",
+            label=label,
+            name=name,
+        )
+    return Message(
+        "There is no {label} '{name}', and a rule of the database would refuse a new one.",
+        label=label,
+        name=name,
+    )

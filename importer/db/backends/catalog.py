@@ -1,0 +1,153 @@
+"""Asking a database about a table. The answers here come from SQLAlchemy's Inspector."""
+
+import unicodedata
+import warnings
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Column, Table
+
+from importer.db.backends.constraints import Constraints, assigns_to
+from importer.db.backends.facts import ColumnFacts, Comparison, Fold, IndexFacts, Reference
+from importer.db.backends.lists import Lists
+
+_KINDS: dict[Any, Any] = {sa.DateTime: "moment", sa.Date: "moment", sa.Integer: "integer", sa.Uuid: "uuid"}
+_ASCII_LOWER = {capital: capital + 32 for capital in range(ord("A"), ord("Z") + 1)}
+
+
+def lower_ascii(text: str) -> str:
+    return text.translate(_ASCII_LOWER)
+
+
+def _without_accents(text: str) -> str:
+    return "".join(each for each in unicodedata.normalize("NFD", text) if not unicodedata.combining(each))
+
+
+# Two texts that a column may hold equal, and what then makes them so.
+_FOLDS: list[tuple[str, str, Callable[[str], str]]] = [
+    ("a", "A", lower_ascii),
+    ("é", "É", str.lower),
+    ("e", "é", _without_accents),
+    ("ss", "ß", lambda text: text.replace("ß", "ss")),
+    ("a", "a ", lambda text: text.rstrip(" ")),
+]
+
+
+class Catalog(Lists):
+    """The part of a backend that knows tables."""
+
+    @abstractmethod
+    def indexes(self, table: Table) -> list[IndexFacts]:
+        """With the primary key's."""
+
+    @abstractmethod
+    def constraints(self, table: Table) -> Constraints:
+        """Read what the table demands of its rows, in a form that a SELECT can try."""
+
+    def columns(self, table: Table) -> list[ColumnFacts]:
+        """Those that we may read. None if the table is gone."""
+        found = []
+        with (
+            warnings.catch_warnings(action="ignore", category=sa.exc.SAWarning),
+            suppress(sa.exc.NoSuchTableError),
+        ):
+            found = sa.inspect(self.connection).get_columns(table.name, table.schema)
+        return [
+            ColumnFacts(
+                each["name"],
+                repr(each["type"]),
+                each["nullable"],
+                has_default=each["default"] is not None,
+                generated="computed" in each,
+                kind=next((kind for base, kind in _KINDS.items() if isinstance(each["type"], base)), "other"),
+            )
+            for each in found
+        ]
+
+    def references_to(self, table: Table) -> list[Reference]:
+        inspector = sa.inspect(self.connection)
+
+        def is_table(schema: str | None, name: str) -> bool:
+            default = inspector.default_schema_name
+            return (schema or default, name.lower()) == (table.schema or default, table.name.lower())
+
+        found = []
+        for schema in self.schemas_that_may_refer(table):
+            with warnings.catch_warnings(action="ignore", category=sa.exc.SAWarning):
+                stored = inspector.get_multi_foreign_keys(schema)
+            for (_, name), keys in stored.items():
+                for key in keys:
+                    if is_table(key["referred_schema"], key["referred_table"]):
+                        referred = key["referred_columns"] or [each.name for each in table.primary_key]
+                        ends = (tuple(key["constrained_columns"]), tuple(referred))
+                        found.append(Reference(schema, name, *ends, is_own=is_table(schema, name)))
+        return found
+
+    def schemas_that_may_refer(self, table: Table) -> Sequence[str | None]:
+        return [table.schema]
+
+    def why_delete_is_unsafe(self, table: Table) -> str | None:
+        """Say why a DELETE might cascade unnoticed to rows that this user cannot see, and the cure."""
+        return None
+
+    def rows_changed(self, references: Sequence[Reference]) -> int | None:
+        """A running count of what this transaction did in their blind spots. None if it cannot be had."""
+        return None
+
+    def check_transactions(self, table: Table) -> None:
+        """Raise SetupError, with a Message, if a rollback would not undo a write to the table."""
+
+    def correct_types(self, table: Table) -> None:
+        """Of a table that has just been reflected, where SQLAlchemy takes a column for what it is not."""
+
+    def complete_domains(self, table: Table) -> None:
+        """Give the domains in a host's own table the length or scale that reflection left out."""
+
+    def can_read(self, table: Table) -> bool:
+        return True
+
+    def insert_triggers(self, table: Table) -> list[str]:
+        """The code that may change a row before it is stored."""
+        return []
+
+    def may_rewrite_rows(self, table: Table) -> bool:
+        """Whether a trigger may store a new row with other values than it was given."""
+        return bool(self.insert_triggers(table))
+
+    def is_set_by_trigger(self, column: Column[Any]) -> bool:
+        """Whether an insert trigger's code assigns to the column."""
+        return any(assigns_to(code, column.name) for code in self.insert_triggers(column.table))
+
+    def comparison(self, column: Column[Any]) -> Comparison:
+        return Comparison(column, fold=self.fold_like(column) if is_text(column) else None)
+
+    def fold_like(self, probe: sa.ColumnElement[Any]) -> Fold | None:
+        """Catalogs name a collation but do not say what it ignores, so the database is given examples."""
+        unholdable = self.unholdable(probe)
+        examples = [each for each in _FOLDS if not (unholdable and unholdable(each[0] + each[1]))]
+        tests = []
+        for first, second, _ in examples:
+            # The empty half of the union lends the other its column's type and collation.
+            typed = sa.select(probe.label("text")).where(sa.false())
+            both = sa.union_all(typed, sa.select(sa.literal_column(f"'{first}'"))).subquery()
+            tests.append(sa.select(both.c.text == sa.literal_column(f"'{second}'")).scalar_subquery())
+        answers = self.connection.execute(sa.select(*tests)).one()
+        folds = [fold for (_, _, fold), is_equal in zip(examples, answers, strict=True) if is_equal]
+
+        def fold_all(_: sa.Connection, texts: list[str]) -> list[str]:
+            for fold in folds:
+                texts = list(map(fold, texts))
+            return texts
+
+        return fold_all if folds else None
+
+    def unholdable(self, column: sa.ColumnElement[Any]) -> Callable[[str], bool] | None:
+        """A test for text with a character that the column cannot store. None if it can store all."""
+        return None
+
+
+def is_text(column: sa.ColumnElement[Any]) -> bool:
+    return isinstance(column.type, sa.String) and not isinstance(column.type, sa.Enum)

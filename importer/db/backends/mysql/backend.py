@@ -1,0 +1,294 @@
+"""MySQL and MariaDB. Lists are sent as plain values: JSON_TABLE would bend some, and leave gaps in ids."""
+
+import math
+import zlib
+from collections import namedtuple
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from functools import cache
+from itertools import chain, groupby
+from typing import Any, ClassVar
+
+import sqlalchemy as sa
+from sqlalchemy import Column, ColumnElement, Engine, Table, func
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.types import TypeEngine
+
+from importer.db.backends.base import Backend, like_pattern
+from importer.db.backends.facts import ColumnFacts, Refusal, Trouble
+from importer.db.backends.lists import Columns, Condition, Rows, Tuples, unpacked
+from importer.db.backends.mysql import sessions, statements, timestamps, values
+from importer.db.backends.mysql.catalog import MariaDBCatalog, MySQLCatalog
+from importer.db.backends.mysql.statements import Insert
+from importer.db.backends.stored_values import binder
+from importer.errors import SetupError
+
+_UPDATED_AT_ONCE = 100
+_PACKED_BYTES = 4 * 1024**2
+# Whatever the server's own mode: nothing is cut to fit, an id of 0 is kept, and a zero date can be put back.
+_SQL_MODE = (
+    "CONCAT('STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,', REGEXP_REPLACE(@@SESSION.sql_mode, "
+    "'(NO_ZERO_DATE|NO_ZERO_IN_DATE|TRADITIONAL|EMPTY_STRING_IS_NULL),?', ''))"
+)
+_SCHEMA_LOCK = "CONCAT('importer upgrade ', CRC32(DATABASE()))"
+
+
+@cache
+def _row_type(names: tuple[str, ...]) -> Any:
+    return namedtuple("Row", names)
+
+
+class MySQL(MySQLCatalog, Backend):
+    title = "MySQL"
+    oldest: ClassVar[tuple[int, ...]] = (8, 0, 19)
+    exact_collation = "utf8mb4_0900_bin"  # utf8mb4_bin ignores spaces at the end
+
+    @classmethod
+    def prepare(cls, engine: Engine) -> None:
+        if engine.driver not in ("pymysql", "mysqldb"):
+            raise SetupError(
+                f"Importer needs PyMySQL or mysqlclient, not {engine.driver}. "
+                "Start the URL with mysql+pymysql://."
+            )
+        sessions.watch(engine)
+        statements.watch(engine)
+
+    def check_version(self) -> None:
+        super().check_version()
+        charset = self.connection.exec_driver_sql("SELECT @@character_set_client").scalar()
+        if charset != "utf8mb4":
+            raise SetupError(
+                f"The connection to {self.title} is in {charset}, which lacks characters that files have. "
+                "Put charset=utf8mb4 in the database's URL. The tables may stay as they are."
+            )
+
+    def clock(self) -> ColumnElement[float]:
+        since = "(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', UTC_TIMESTAMP(6)) / 1e6)"
+        return sa.literal_column(since, sa.Double())
+
+    def moment(self) -> Any:
+        return sa.literal_column("UTC_TIMESTAMP(6)")
+
+    def begin_writing(self) -> None:
+        """What is read after a lock has been waited for must be new, which REPEATABLE READ would not give."""
+        if not (self.has_written() or self.connection.in_nested_transaction()):
+            # A hook of the host's may have read something, and the level is fixed from then on.
+            self.connection.connection.rollback()
+            self.connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
+        sessions.borrow(self.connection, sql_mode=_SQL_MODE, group_concat_max_len=str(_PACKED_BYTES))
+
+    def has_written(self) -> bool:
+        return sessions.has_written(self.connection)
+
+    def guard_work(self, idle_seconds: float) -> None:
+        seconds = math.ceil(idle_seconds)
+        sessions.borrow(self.connection, wait_timeout=str(seconds), net_write_timeout=str(seconds))
+        sessions.loan_of(self.connection).idle_seconds = seconds
+
+    @contextmanager
+    def showing_presence(self, presence: int) -> Iterator[None]:
+        self.connection.exec_driver_sql(f"DO GET_LOCK('importer worker {presence}', 0)")
+        yield
+
+    def is_absent(self, presence: int) -> bool:
+        return bool(
+            self.connection.exec_driver_sql(f"SELECT IS_FREE_LOCK('importer worker {presence}')").scalar()
+        )
+
+    def take_turn(self, table: Table, *, alone: bool) -> None:
+        """An INSERT locks the row that it collides with: alone if it would update it, or else shared."""
+        into = f"INTO importer_turns (id) VALUES ({zlib.crc32(table.name.encode()) >> 1})"
+        self.connection.exec_driver_sql(
+            f"INSERT {into} ON DUPLICATE KEY UPDATE id = id" if alone else f"INSERT IGNORE {into}"
+        )
+
+    def locking(self, query: sa.Select[Any], identity: Columns) -> sa.Select[Any]:
+        """InnoDB locks rows as it reads them. Asked for an order, it may read the whole table."""
+        return query.with_for_update()
+
+    def lock_schema(self) -> None:
+        sessions.loan_of(self.connection).locks.add(_SCHEMA_LOCK)
+        while not self.connection.exec_driver_sql(f"SELECT GET_LOCK({_SCHEMA_LOCK}, 60)").scalar():
+            pass
+
+    def adapt_migrations(self) -> None:
+        from importer.db.backends.mysql import migrations  # it imports Alembic, which is slow
+
+        migrations.adapt_migrations(self.connection, self.exact_collation)
+
+    def sortable(self, column: ColumnElement[str]) -> ColumnElement[Any]:
+        """A sort looks at the first 1,024 bytes only, and makes room for that many in every row."""
+        return sa.cast(func.unhex(func.sha2(column, 256)), sa.BINARY(16))
+
+    def may_contain(self, column: ColumnElement[str], text: str) -> Condition:
+        """Taken for Latin-1, the bytes are compared without being decoded."""
+        bytewise = f"CONVERT(CAST({column} AS BINARY) USING latin1) COLLATE latin1_general_ci"
+        return sa.literal_column(bytewise, sa.Text()).like(like_pattern(text), escape="/")
+
+    def travels_as_json(self, kind: TypeEngine[Any]) -> bool:
+        return False
+
+    def pack(self, columns: Columns) -> ColumnElement[str]:
+        """One that grows too long is cut short, with only a warning. It is then no JSON, or lacks rows."""
+        # Left as they are, a ZEROFILL number would be no JSON, and a JSON column no text.
+        plain = [
+            each + sa.literal_column("0") if isinstance(each.type, sa.Integer) else sa.cast(each, sa.CHAR)
+            for each in columns
+        ]
+        return func.concat("[", func.group_concat(func.json_array(*plain)), "]", type_=sa.Text)
+
+    def read_in_order(self, query: sa.Select[Any]) -> Sequence[Any]:
+        """PyMySQL takes longer over each value than the server does over the row."""
+        found = query.subquery()
+        count, document = self.connection.execute(sa.select(func.count(), self.pack(list(found.c)))).one()
+        if len(rows := unpacked([document])) != count:
+            return super().read_in_order(query)
+        return list(map(_row_type(tuple(found.c.keys()))._make, sorted(rows)))
+
+    def is_in(self, column: ColumnElement[Any], values: list[Any]) -> Condition:
+        """The drivers write a tuple as a list, far sooner than SQLAlchemy gives each value a name."""
+        if set(map(type, values)) != {str} or binder(column.type, self.dialect):
+            return super().is_in(column, values)
+        return column.bool_op("IN")(sa.literal(tuple(values), sa.types.NullType()))
+
+    def session_zone_positions(self, columns: Columns) -> list[int]:
+        return [at for at, column in enumerate(columns) if timestamps.is_timestamp(column, self.dialect)]
+
+    @contextmanager
+    def in_session_zone(self, columns: Columns, tuples: Tuples) -> Iterator[Tuples]:
+        if not (positions := self.session_zone_positions(columns)):
+            yield tuples
+            return
+        with timestamps.in_session_zone(self.connection, positions, tuples) as local:
+            yield local
+
+    def local_times(self, values: Sequence[Any], unclear: Any) -> list[Any]:
+        return timestamps.local_times(self.connection, values, unclear)
+
+    def as_instant(self, value: Any) -> Any:
+        is_local = isinstance(value, datetime) and value.tzinfo is None
+        return timestamps.as_instant(self.connection, value) if is_local else value
+
+    def check_utc_columns(self, columns: Sequence[Column[Any]]) -> None:
+        """A TIMESTAMP is converted only if the model or table says that it is one."""
+        undeclared = [
+            column
+            for column in columns
+            if isinstance(column.type, sa.DateTime) and not timestamps.is_timestamp(column, self.dialect)
+        ]
+        if not undeclared or timestamps.is_session_in_utc(self.connection):
+            return
+        for column in undeclared:
+            if any(
+                each.name == column.name and each.kind == "instant" for each in self.columns(column.table)
+            ):
+                raise SetupError(
+                    f"The column {column.name} of {column.table.name} is a TIMESTAMP, and the server is not "
+                    "in UTC, so its times would be shifted. Declare it as sqlalchemy.TIMESTAMP."
+                )
+
+    def _among(self, columns: Columns, tuples: Tuples) -> Iterator[Condition]:
+        if positions := self.session_zone_positions(columns):
+            return timestamps.matching(self.connection, columns, positions, tuples, super()._among)
+        return super()._among(columns, tuples)
+
+    def update_rows(
+        self, table: Table, by: Columns, changed: Columns, tuples: Tuples, *conditions: Condition
+    ) -> int:
+        with self.in_session_zone([*by, *changed], tuples) as local:
+            return self._update_rows(table, by, changed, local, *conditions)
+
+    def _update_rows(
+        self, table: Table, by: Columns, changed: Columns, tuples: Tuples, *conditions: Condition
+    ) -> int:
+        # Assignments are made from left to right, so a changed key would mislead the later ones.
+        if len(tuples) == 1 or not by or not set(by).isdisjoint(changed):
+            return super().update_rows(table, by, changed, tuples, *conditions)
+        columns = zip([*by, *changed], zip(*tuples, strict=True), strict=True)
+        kinds = [self._taking(column.type, given) for column, given in columns]
+        touched = 0
+        for size, packets in groupby(
+            statements.in_packets(tuples, statements.text_size, _UPDATED_AT_ONCE), len
+        ):
+            rows = [
+                [sa.bindparam(f"new{row}_{at}", type_=kind) for at, kind in enumerate(kinds)]
+                for row in range(size)
+            ]
+            statement = statements.update_together(table, by, changed, rows).where(*conditions)
+            names = [each.key for each in chain.from_iterable(rows)]
+            given = [dict(zip(names, chain.from_iterable(some), strict=True)) for some in packets]
+            touched += self.connection.execute(statement, given).rowcount
+        return touched
+
+    def load_rows(self, target: str, columns: Sequence[Sequence[Any]]) -> None:
+        statements.insert_columns(self.connection, target, columns)
+
+    def as_stored(self, column: ColumnElement[Any]) -> Columns:
+        return [values.as_stored(column, self.dialect)]
+
+    def as_text(self, column: ColumnElement[Any], facts: ColumnFacts) -> ColumnElement[str]:
+        if facts.kind == "instant":  # its own text follows the session's time zone
+            column = func.unix_timestamp(column)
+        elif facts.type.startswith("float"):
+            column = values.in_full(column)
+        text = func.concat(column, type_=sa.Text)
+        return func.hex(text, type_=sa.Text) if facts.kind == "other" else text
+
+    def has_non_ascii(self, column: ColumnElement[Any]) -> Condition:
+        return func.length(sa.cast(column, sa.CHAR)) != func.char_length(column)
+
+    def has_capitals(self, column: ColumnElement[Any]) -> Condition:
+        return func.hex(column) != func.hex(func.lower(column))
+
+    def insert(
+        self, statement: sa.Insert, rows: Rows | None, identity: Sequence[Column[Any]], given: Columns
+    ) -> Tuples:
+        assert rows is not None, "no list travels as JSON"
+        zoned = [given[at] for at in self.session_zone_positions(given)]
+        if not zoned:
+            return self._insert(statement, rows, identity, given)
+        keys = [str(column.key) for column in zoned]
+        with self.in_session_zone(zoned, [[row[key] for key in keys] for row in rows]) as local:
+            rows = [row | dict(zip(keys, times, strict=True)) for row, times in zip(rows, local, strict=True)]
+            stored = self._insert(statement, rows, identity, given)
+            if positions := self.session_zone_positions(identity):  # a foretold identity is as it was sent
+                stored = [
+                    tuple(self.as_instant(part) if at in positions else part for at, part in enumerate(each))
+                    for each in stored
+                ]
+            return stored
+
+    def _insert(
+        self, statement: sa.Insert, rows: Rows, identity: Sequence[Column[Any]], given: Columns
+    ) -> Tuples:
+        insert = Insert(self, statement, identity)
+        if insert.can_foretell(rows):
+            return insert.foretold(rows)
+        if not self.dialect.insert_returning:
+            return insert.found_again(rows)
+        packets = statements.in_packets(rows, lambda row: statements.text_size(list(row.values())))
+        return [each for some in packets for each in Backend.insert(self, statement, some, identity, given)]
+
+    def insert_plainly(
+        self, table: Table, columns: Sequence[Column[Any]], tuples: Tuples, identity: Sequence[Column[Any]]
+    ) -> Tuples | None:
+        with self.in_session_zone(columns, tuples) as local:
+            return Insert(self, table.insert(), identity).plainly(columns, local)
+
+    def ids_rise(self, column: Column[Any]) -> bool:
+        return not self.is_set_by_trigger(column)
+
+    @staticmethod
+    def trouble(error: DBAPIError) -> Trouble | None:
+        return sessions.trouble(error.orig)
+
+    @staticmethod
+    def refusal(error: DBAPIError) -> Refusal:
+        return sessions.refusal(error.orig)
+
+
+class MariaDB(MariaDBCatalog, MySQL):
+    title = "MariaDB"
+    oldest = (10, 6)
+    exact_collation = "utf8mb4_nopad_bin"

@@ -1,0 +1,348 @@
+"""Support PostgreSQL, through psycopg 3 or psycopg2."""
+
+import codecs
+import os
+import re
+import sys
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import islice
+from types import NoneType
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Column, ColumnElement, Connection, Engine, Subquery, Table, func
+from sqlalchemy.exc import DataError, DBAPIError, DisconnectionError, OperationalError
+from sqlalchemy.pool import ConnectionPoolEntry
+from sqlalchemy.types import TypeEngine
+
+from importer.db.backends.base import Backend
+from importer.db.backends.facts import ColumnFacts, Refusal, Trouble
+from importer.db.backends.lists import TEXT_TYPES, Columns, Condition, Rows, Tuples, update_statement
+from importer.db.backends.postgresql.catalog import Named, PostgreSQLCatalog
+from importer.db.backends.stored_values import JsonText, Lenient, beneath
+from importer.db.column_types import note_encoding
+from importer.errors import SetupError
+from importer.logs import log
+
+# What psycopg 3 and psycopg2 do differently, and what a pooler or macOS needs of either.
+
+DRIVERS = ("psycopg", "psycopg2")
+_ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
+_LINES_AT_ONCE = 500  # so that the server starts while we go on
+_ASKED = "importer_asked_about_a_pooler"
+
+
+def load(connection: Connection, target: str, columns: Sequence[Sequence[Any]]) -> None:
+    """SQLAlchemy has no COPY, so the driver's errors are wrapped here as it would wrap them."""
+    driver: Any = connection.connection.driver_connection
+    base_error = connection.dialect.loaded_dbapi.Error
+    try:
+        with driver.cursor() as cursor:
+            if connection.dialect.driver == "psycopg2":
+                from psycopg2.extras import execute_values
+
+                # Its COPY takes only ready-made text, and is refused under gevent's wait callback.
+                tuples = zip(*columns, strict=True)
+                execute_values(cursor, f"INSERT INTO {target} VALUES %s", tuples, page_size=1000)
+            else:
+                lines = map("\t".join, zip(*map(_as_copied, columns), strict=True))
+                with cursor.copy(f"COPY {target} FROM STDIN") as rows:
+                    while some := list(islice(lines, _LINES_AT_ONCE)):
+                        rows.write("\n".join(some) + "\n")
+    except base_error as error:
+        if lost := bool(driver.closed):
+            connection.invalidate()
+        raise DBAPIError.instance(None, None, error, base_error, connection_invalidated=lost) from error
+
+
+def _as_copied(values: Sequence[Any]) -> Iterable[str]:
+    """Texts, whole numbers or flags in COPY's format. The driver takes far longer, a row at a time."""
+    kinds = set(map(type, values))
+    if kinds <= {int, bool}:
+        return map(str, values)
+    texts = values if kinds == {str} else ["" if value is None else str(value) for value in values]
+    whole = "".join(texts)
+    for character, escape in _ESCAPES.items():
+        if character in whole:
+            texts = [text.replace(character, escape) for text in texts]
+    if NoneType in kinds:
+        return [r"\N" if value is None else text for value, text in zip(values, texts, strict=True)]
+    return texts
+
+
+def prepare_nothing_behind_a_pooler(driver: Any, record: ConnectionPoolEntry, _: Any) -> None:
+    """There prepared statements would collide with other clients'. A pooler makes up its process id.
+
+    This runs at checkout, since the host may have filled the pool before it mounted Importer.
+    """
+    if record.info.get(_ASKED):
+        return
+    try:
+        process = driver.execute("SELECT pg_backend_pid()", prepare=False).fetchone()[0]
+        driver.rollback()
+    except driver.OperationalError as error:
+        raise DisconnectionError from error  # the pool then opens another
+    if process != driver.info.backend_pid:
+        driver.prepare_threshold = None
+    record.info[_ASKED] = True
+
+
+def spare_children_the_gss_probe() -> None:
+    """On macOS, libpq's look for Kerberos tickets crashes a forked child. A URL's gssencmode still wins."""
+    if sys.platform == "darwin":
+        os.environ.setdefault("PGGSSENCMODE", "disable")
+
+
+# PostgreSQL.
+
+_LOCK_NAMESPACE = 0x696D70
+# By the start of an error's SQLSTATE.
+_TROUBLES = {
+    Trouble.IDLE: ("25P03",),
+    Trouble.LOST: ("08", "57P", "53300"),
+    Trouble.CONTENTION: ("40", "55P03"),
+    Trouble.TOO_SLOW: ("57014",),
+    # Bad data, a constraint, a view's check, a value too large for an index, or a trigger's exception.
+    Trouble.REFUSAL: ("22", "23", "44", "54000", "P0", "38"),
+}
+_REFUSALS: dict[str, Any] = {
+    "23505": "unique",
+    "23502": "blank",
+    "23503": "reference",
+    "23514": "rule",
+    "23P01": "rule",
+    "22P05": "character",
+    "22": "value",
+    "54": "value",
+}
+# A trigger may raise any code, and a policy's is that of a missing grant. Where the server raised it tells.
+_REFUSERS: dict[str | None, Any] = {"exec_stmt_raise": "trigger", "ExecWithCheckOptions": "policy"}
+
+
+class PostgreSQL(PostgreSQLCatalog, Backend):
+    title = "PostgreSQL"
+    oldest = (14,)
+
+    @classmethod
+    def prepare(cls, engine: Engine) -> None:
+        if engine.driver not in DRIVERS:
+            raise SetupError(
+                f"Importer needs psycopg 3 or psycopg2, not {engine.driver}. "
+                "Start the URL with postgresql+psycopg://."
+            )
+        sa.event.listen(engine, "engine_connect", _note_encoding)
+        if engine.driver == "psycopg":
+            sa.event.listen(engine, "checkout", prepare_nothing_behind_a_pooler)
+
+    @classmethod
+    def before_forking(cls) -> None:
+        spare_children_the_gss_probe()
+
+    def clock(self) -> ColumnElement[float]:
+        return sa.literal_column("extract(epoch FROM clock_timestamp())::float8", sa.Double())
+
+    def moment(self) -> Any:
+        return sa.literal_column("(clock_timestamp() AT TIME ZONE 'UTC')")
+
+    def has_written(self) -> bool:
+        return self.connection.scalar(sa.select(func.txid_current_if_assigned())) is not None
+
+    def guard_work(self, idle_seconds: float) -> None:
+        settings = {
+            "idle_in_transaction_session_timeout": str(int(idle_seconds * 1000)),
+            "client_connection_check_interval": "1000",
+            "tcp_keepalives_idle": "10",
+            "tcp_keepalives_interval": "3",
+            "tcp_keepalives_count": "3",
+            # A plan cached while a table was small would scan all of it once it has grown.
+            "plan_cache_mode": "force_custom_plan",
+            "jit": "off",
+        }
+        self.connection.execute(sa.select(*(func.set_config(*each, True) for each in settings.items())))
+
+    @contextmanager
+    def showing_presence(self, presence: int) -> Iterator[None]:
+        if self._has_own_session():
+            self.connection.exec_driver_sql(f"SELECT pg_advisory_lock({presence})")
+        yield
+
+    def is_absent(self, presence: int) -> bool:
+        attempt = f"SELECT pg_try_advisory_xact_lock_shared({presence})"
+        return self._has_own_session() and bool(self.connection.exec_driver_sql(attempt).scalar())
+
+    def _has_own_session(self) -> bool:
+        """Behind a pooler, which makes up its process id, a session's lock would outlive the worker."""
+        driver: Any = self.connection.connection.dbapi_connection
+        return bool(self.connection.scalar(sa.select(func.pg_backend_pid())) == driver.info.backend_pid)
+
+    def take_turn(self, table: Table, *, alone: bool) -> None:
+        lock = func.pg_advisory_xact_lock if alone else func.pg_advisory_xact_lock_shared
+        self.connection.execute(sa.select(lock(_LOCK_NAMESPACE, zlib.crc32(table.name.encode()) >> 1)))
+
+    def lock_schema(self) -> None:
+        self.connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('importer_upgrade'))")
+
+    def check_deferred_constraints(self) -> None:
+        self.connection.exec_driver_sql("SET CONSTRAINTS ALL IMMEDIATE; SET CONSTRAINTS ALL DEFERRED")
+
+    @contextmanager
+    def in_index_order(self) -> Iterator[None]:
+        """The planner may expect a few rows, and sort a million to return fifty."""
+        self.connection.exec_driver_sql("SET LOCAL enable_sort = off; SET LOCAL jit = off")
+        yield
+        self.connection.exec_driver_sql("SET LOCAL enable_sort TO DEFAULT")
+
+    def around(self, column: ColumnElement[int], numbers: Sequence[int]) -> Condition:
+        return column.between(min(numbers), max(numbers))
+
+    def expect_large_value(self) -> None:
+        """The usual compression takes longer than all the rest of storing it."""
+        self.connection.exec_driver_sql(
+            "SELECT set_config(name, 'lz4', true) FROM pg_settings "
+            "WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)"
+        )
+
+    def may_contain(self, column: ColumnElement[str], text: str) -> Condition:
+        """In any other collation, lower() decodes every character."""
+        return func.strpos(func.lower(column.collate("C")), text) > 0
+
+    def travels_as_json(self, kind: TypeEngine[Any]) -> bool:
+        return super().travels_as_json(kind) or isinstance(kind, sa.Numeric | sa.Float | sa.CHAR)
+
+    def unpack(self, document: str, kinds: Sequence[TypeEngine[Any]]) -> Subquery:
+        columns: list[ColumnElement[Any]] = []
+        for at, kind in enumerate(kinds):
+            value: ColumnElement[Any] = sa.literal_column(f"(value ->> {at})" if kinds[1:] else "value")
+            # A cast to a length would cut text short, and one to a width would refuse to look a number up.
+            if isinstance(kind, sa.CHAR | sa.Integer):
+                value = sa.cast(value, Named("bpchar" if isinstance(kind, sa.CHAR) else "int8"))
+            elif type(beneath(kind, self.dialect)) not in TEXT_TYPES:
+                value = sa.cast(value, kind)
+            columns.append(value.label(f"c{at}"))
+        unnest = func.jsonb_array_elements if kinds[1:] else func.jsonb_array_elements_text
+        elements = unnest(sa.literal(document, sa.Text).cast(Named("JSONB"))).table_valued("value")
+        return sa.select(*columns).select_from(elements).subquery()
+
+    def pack(self, columns: Columns) -> ColumnElement[str]:
+        exact = [sa.cast(each, sa.Text) if isinstance(each.type, sa.Numeric) else each for each in columns]
+        return sa.cast(func.json_agg(func.json_build_array(*exact)), sa.Text)
+
+    def update_rows(
+        self, table: Table, by: Columns, changed: Columns, tuples: Tuples, *conditions: Condition
+    ) -> int:
+        if (listed := self.as_table([*by, *changed], tuples)) is None:
+            return super().update_rows(table, by, changed, tuples, *conditions)
+        statement = update_statement(table, by, changed, list(listed.c)).where(*conditions)
+        return self.connection.execute(statement).rowcount
+
+    def insert(
+        self, statement: sa.Insert, rows: Rows | None, identity: Sequence[Column[Any]], given: Columns
+    ) -> Tuples:
+        """Each row's foreign keys and triggers would be planned anew. Here they are, once for the batch."""
+        self.connection.exec_driver_sql("DISCARD PLANS; SET LOCAL plan_cache_mode = auto")
+        stored = super().insert(statement, rows, identity, given)
+        self.connection.exec_driver_sql("SET LOCAL plan_cache_mode = force_custom_plan")
+        return stored
+
+    def update_new_rows(
+        self, table: Table, by: Columns, changed: Columns, tuples: Tuples, *conditions: Condition
+    ) -> None:
+        """Expecting one row, the planner would read the whole list again for each."""
+        self.connection.exec_driver_sql("SET LOCAL enable_nestloop = off")
+        self.update_rows(table, by, changed, tuples, *conditions)
+        self.connection.exec_driver_sql("SET LOCAL enable_nestloop TO DEFAULT")
+
+    def load_rows(self, target: str, columns: Sequence[Sequence[Any]]) -> None:
+        load(self.connection, target, columns)
+
+    def as_stored(self, column: ColumnElement[Any]) -> Columns:
+        kind, text = beneath(column.type, self.dialect), sa.cast(column, sa.Text)
+        if isinstance(kind, sa.JSON):
+            return [sa.type_coerce(text, JsonText(column.type))]
+        if isinstance(kind, sa.String | sa.Integer | sa.Boolean | sa.Uuid | sa.LargeBinary):
+            return [sa.type_coerce(column, Lenient(column.type))]
+        bare = sa.type_coerce(column, sa.types.NullType())
+        fits: Condition
+        if isinstance(kind, sa.Date | sa.DateTime):
+            # A day short of each end, which a time zone could cross.
+            fits = bare.between(sa.literal_column("'0001-01-02'"), sa.literal_column("'9999-12-30'"))
+        elif isinstance(kind, sa.Time):
+            fits = bare < sa.literal_column("'24:00'")
+        elif isinstance(kind, sa.Float) or (isinstance(kind, sa.Numeric) and kind.asdecimal):
+            fits = text.not_in(["NaN", "Infinity", "-Infinity"])
+        else:
+            return [sa.type_coerce(column, Lenient(column.type)), text]
+        return [sa.type_coerce(sa.case((fits, column)), Lenient(column.type)), sa.case((~fits, text))]
+
+    def as_text(self, column: ColumnElement[Any], facts: ColumnFacts) -> ColumnElement[str]:
+        # An instant's own text follows the session's time zone.
+        return sa.cast(func.timezone("UTC", column) if facts.kind == "instant" else column, sa.Text)
+
+    def has_non_ascii(self, column: ColumnElement[Any]) -> Condition:
+        return sa.cast(column, sa.Text).collate("C").regexp_match("[^ -~]")
+
+    def has_irregular_text(self, column: ColumnElement[str]) -> Condition:
+        return super().has_irregular_text(sa.cast(column, sa.Text).collate("C"))
+
+    def has_capitals(self, column: ColumnElement[Any]) -> Condition:
+        text = sa.cast(column, sa.Text).collate("C")
+        return text != func.lower(text)
+
+    def ids_rise(self, column: Column[Any]) -> bool:
+        sequence = self.sequence_facts(column)
+        return bool(sequence and sequence.rises and not sequence.cycles) and not self.is_set_by_trigger(
+            column
+        )
+
+    def sequence_of(self, column: Column[Any]) -> Any:
+        sequence = self.sequence_facts(column)
+        if sequence and not sequence.settable:
+            log.warning(
+                "Imported values of %s will not move its sequence, so the next insert may fail. "
+                "Grant UPDATE on the sequence.",
+                column,
+            )
+        return sequence if sequence and sequence.settable else None
+
+    def skip_past(self, sequence: Any, values: Sequence[int]) -> None:
+        if reachable := [each for each in values if sequence.least <= each <= sequence.most]:
+            name = sa.cast(sa.cast(sequence.id, Named("oid")), Named("regclass"))
+            furthest = sa.literal((max if sequence.rises else min)(reachable), sa.BigInteger)
+            # One that has given nothing yet does not say where it stands.
+            last = func.coalesce(func.pg_sequence_last_value(name), func.nextval(name))
+            is_behind = last < furthest if sequence.rises else last > furthest
+            self.connection.execute(sa.select(func.setval(name, furthest)).where(is_behind))
+
+    @staticmethod
+    def trouble(error: DBAPIError) -> Trouble | None:
+        if (details := getattr(error.orig, "diag", None)) is None:
+            return None
+        if not (state := details.sqlstate):  # the driver's own
+            is_lost, is_bad_value = isinstance(error, OperationalError), isinstance(error, DataError)
+            return Trouble.LOST if is_lost else Trouble.REFUSAL if is_bad_value else None
+        found = next((each for each, starts in _TROUBLES.items() if state.startswith(starts)), None)
+        return found or (Trouble.REFUSAL if details.source_function in _REFUSERS else None)
+
+    @staticmethod
+    def refusal(error: DBAPIError) -> Refusal:
+        details: Any = getattr(error.orig, "diag", None)
+        if details is None:
+            return Refusal("other")
+        state = details.sqlstate or "22"
+        kind = _REFUSERS.get(details.source_function) or _REFUSALS.get(state) or _REFUSALS.get(state[:2])
+        keyed = re.match(r"[^(]*\(([^()]+)\)=", details.message_detail or "")
+        columns = keyed[1].replace('"', "").split(", ") if keyed else filter(None, [details.column_name])
+        said = details.message_primary or ""
+        return Refusal(kind or "trigger", details.constraint_name or "", list(columns), said)
+
+
+def _note_encoding(connection: Connection) -> None:
+    """The driver knows it without asking the server."""
+    driver: Any = connection.connection.driver_connection
+    for side in ("client_encoding", "server_encoding"):
+        name = driver.info.parameter_status(side) or "UTF8"
+        if name not in ("UTF8", "SQL_ASCII"):
+            with suppress(LookupError):
+                note_encoding(connection.dialect, codecs.lookup(name.replace("WIN", "cp")).name)

@@ -1,0 +1,238 @@
+"""Read PostgreSQL's constraints, including the limits that a column's domain brings."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date, time
+from decimal import Decimal
+from typing import Any
+from uuid import UUID
+
+import orjson
+import sqlalchemy as sa
+from sqlalchemy import Column, Connection
+from sqlalchemy.types import NullType, TypeEngine
+
+from importer.db.backends import constraints
+from importer.db.backends.constraints import (
+    COUNTER,
+    Check,
+    ColumnDefinition,
+    Constraints,
+    IndexPart,
+    Trigger,
+    UniqueIndex,
+)
+
+# PostgreSQL's domains. SQLAlchemy reflects one without its length, scale, time zone or NOT NULL.
+
+# For each column of a domain, or of an array of one: every type on the way down to a plain one.
+_LAYERS = """
+WITH RECURSIVE layers(name, depth, type, modifier, in_array) AS (
+    SELECT attname, 0, atttypid, atttypmod, false FROM pg_attribute
+    WHERE attrelid = to_regclass(:table) AND attnum > 0 AND NOT attisdropped
+  UNION ALL
+    SELECT name, depth + 1, CASE WHEN typtype = 'd' THEN typbasetype ELSE typelem END,
+      greatest(modifier, typtypmod), in_array OR typtype <> 'd'
+    FROM layers JOIN pg_type ON pg_type.oid = type WHERE typtype = 'd' OR typcategory = 'A'
+)
+SELECT name, in_array, format_type(type, modifier), typtype = 'd', typname, typnotnull,
+  pg_get_expr(typdefaultbin, 0),
+  ARRAY(SELECT ARRAY[CAST(conname AS text), pg_get_expr(conbin, 0)] FROM pg_constraint
+    WHERE contypid = type AND contype = 'c' ORDER BY conname)
+FROM layers JOIN pg_type ON pg_type.oid = type
+WHERE name IN (SELECT name FROM layers JOIN pg_type ON pg_type.oid = type WHERE typtype = 'd')
+ORDER BY name, depth
+"""
+
+
+@dataclass
+class Domain:
+    """What all the domains in a column's type come to."""
+
+    base: str = ""  # the plain type with its modifiers, such as numeric(9,2)
+    is_array: bool = False
+    has_domain_items: bool = False
+    not_null: bool = False
+    default: str | None = None
+    checks: list[tuple[str, str, bool]] = field(default_factory=list)  # name, SQL, and whether of each item
+
+
+def domains_of(connection: Connection, table_sql: str) -> dict[str, Domain]:
+    """Describe the table's columns that involve a domain, by name."""
+    found: dict[str, Domain] = {}
+    for name, in_array, kind, is_domain, *rules in connection.execute(sa.text(_LAYERS), {"table": table_sql}):
+        domain_name, not_null, default, checks = rules
+        domain = found.setdefault(name, Domain())
+        domain.base, domain.is_array = kind, in_array
+        domain.has_domain_items |= in_array and is_domain
+        domain.checks += [(check, sql, in_array) for check, sql in checks]
+        if in_array and not_null:
+            domain.checks.append((domain_name, "VALUE IS NOT NULL", True))
+        if not in_array:
+            domain.not_null |= not_null
+            domain.default = domain.default or default
+    return found
+
+
+class _ArrayOfDomain(sa.ARRAY[Any]):
+    """Drivers do not know such an array's type, and would give its text. So it is read as a plain one."""
+
+    cache_ok = True
+
+    def column_expression(self, column: Any) -> Any:
+        return sa.cast(column, sa.ARRAY(self.item_type))
+
+
+def complete_type(column: Column[Any], domain: Domain, dialect: Any) -> None:
+    """Say what a domain really holds. A host's table must go on naming it, for the host's migrations."""
+    declared: Any = getattr(column.type, "item_type", column.type)
+    plain = _plain_type(declared, domain.base, dialect)
+    declared.data_type = sa.ARRAY(plain) if domain.is_array and declared is column.type else plain
+
+
+def replace_type(column: Column[Any], domain: Domain, dialect: Any) -> None:
+    """Give a column of one of our own reflected tables its domain's plain type, NOT NULL and default."""
+    column.type = _plain_type(column.type, domain.base, dialect)
+    if domain.is_array:
+        column.type = (_ArrayOfDomain if domain.has_domain_items else sa.ARRAY)(column.type)
+    column.nullable = column.nullable and not domain.not_null
+    if domain.default and column.server_default is None:
+        column.server_default = sa.DefaultClause(sa.text(domain.default.replace(":", r"\:")))
+
+
+def _plain_type(reflected: Any, base: str, dialect: Any) -> TypeEngine[Any]:
+    name = re.sub(r"\(.*\)", "", base)
+    numbers = [int(each) for each in re.findall(r"(?<=[(,])-?\d+", base)]
+    if (kind := dialect.ischema_names.get(name)) is None:  # an enum, which has been reflected whole
+        while inner := getattr(reflected, "data_type", None) or getattr(reflected, "item_type", None):
+            reflected = inner
+        return reflected if isinstance(reflected, sa.Enum) else NullType()
+    made: Any
+    if name.startswith("time"):
+        made = kind(timezone="with time zone" in name, precision=next(iter(numbers), None))
+    else:
+        made = kind(*numbers) if issubclass(kind, sa.String | sa.Numeric) else kind()
+    assert isinstance(made, TypeEngine)
+    return made
+
+
+# PostgreSQL's constraints, with those that a column's domain brings.
+
+_COLUMNS = """
+SELECT attname, format_type(atttypid, atttypmod), CAST(CAST(nullif(attcollation, 0) AS regcollation) AS text),
+  pg_get_expr(adbin, adrelid), attidentity <> '', attgenerated <> ''
+FROM pg_attribute LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
+WHERE attrelid = to_regclass(:table) AND attnum > 0 AND NOT attisdropped
+  AND has_column_privilege(attrelid, attnum, 'SELECT')
+ORDER BY attnum
+"""
+_CHECKS = """
+SELECT conname, pg_get_expr(conbin, conrelid), convalidated FROM pg_constraint
+WHERE conrelid = to_regclass(:table) AND contype = 'c'
+  AND coalesce(to_jsonb(pg_constraint) ->> 'conenforced', 'true') = 'true'
+ORDER BY conname
+"""
+# Columns that newer versions have added are read through JSON, where an absent one is NULL.
+_INDEX_PARTS = """
+SELECT CAST(CAST(indexrelid AS regclass) AS text), pg_get_expr(indpred, indrelid),
+  coalesce(to_jsonb(pg_index) ->> 'indnullsnotdistinct', 'false') = 'true', NOT indimmediate,
+  pg_get_indexdef(indexrelid, place + 1, false),
+  CASE WHEN own.attcollation = indcollation[place] THEN own.attname END,
+  CAST(CAST(nullif(indcollation[place], 0) AS regcollation) AS text), collisdeterministic IS FALSE,
+  (SELECT typname FROM pg_opclass JOIN pg_type ON pg_type.oid = opcintype
+    WHERE pg_opclass.oid = indclass[place])
+FROM pg_index CROSS JOIN generate_series(0, indnkeyatts - 1) place
+LEFT JOIN pg_attribute own ON own.attrelid = indrelid AND own.attnum = indkey[place]
+LEFT JOIN pg_collation ON pg_collation.oid = indcollation[place]
+WHERE indrelid = to_regclass(:table) AND indisunique AND indisready ORDER BY 1, place
+"""
+# Row-level BEFORE triggers. One in another language than PL/pgSQL may assign to anything.
+_TRIGGERS = """
+SELECT tgtype & 4 > 0, tgtype & 16 > 0, CASE WHEN lanname = 'plpgsql' THEN prosrc ELSE 'NEW := ' END
+FROM pg_trigger JOIN pg_proc ON pg_proc.oid = tgfoid JOIN pg_language ON pg_language.oid = prolang
+WHERE tgrelid = to_regclass(:table) AND tgtype & 3 = 3 AND tgenabled <> 'D'
+"""
+_AS_TEXT = "CAST({} AS text)"
+_CANONICAL = {
+    "citext": 'lower(CAST({} AS text) COLLATE "default")',
+    "numeric": "CAST(trim_scale({}) AS text)",
+}
+_BY_COLLATION = "CAST(hashtextextended({}, 0) AS text)"  # equal for texts that the collation holds equal
+
+
+class PostgreSQLConstraints(Constraints):
+    errors_abort_transaction = True
+
+    def _read(self, connection: Connection) -> None:
+        def ask(query: str) -> Sequence[Any]:
+            return connection.execute(sa.text(query), {"table": self.table_sql}).all()
+
+        domains = domains_of(connection, self.table_sql)
+        self.checks = [Check(self._chosen(name), *facts) for name, *facts in ask(_CHECKS)]
+        for name, kind, collation, default, is_identity, is_generated in ask(_COLUMNS):
+            if domain := domains.get(name):
+                kind, default = domain.base + "[]" * domain.is_array, default or domain.default
+                self.checks += self._checks_of(domain, self.quote(name))
+            generated, default = (default, None) if is_generated else (None, default)
+            self.columns[name] = ColumnDefinition(
+                name, kind, collation, COUNTER if is_identity else default, generated
+            )
+        indexes: dict[str, UniqueIndex] = {}
+        for name, where, nulls_collide, deferrable, *part in ask(_INDEX_PARTS):
+            sql, column, collation, is_loose, kind = part
+            sql = f"({sql}) COLLATE {collation}" if collation else f"({sql})"
+            canonical = _BY_COLLATION if is_loose else _CANONICAL.get(kind, _AS_TEXT)
+            index = indexes.setdefault(name, UniqueIndex(name, [], where, nulls_collide, deferrable))
+            index.parts.append(IndexPart(sql, canonical, column))
+        self.unique_indexes = list(indexes.values())
+        self.triggers = [Trigger(*row) for row in ask(_TRIGGERS)]
+
+    def _chosen(self, name: str) -> str:
+        is_made_up = name.startswith(f"{self.table.name}_") and name.rstrip("0123456789").endswith("_check")
+        return "" if is_made_up else name
+
+    def _checks_of(self, domain: Domain, column: str) -> list[Check]:
+        checks = [Check("", f"{column} IS NOT NULL")] if domain.not_null else []
+        for name, condition, is_of_items in domain.checks:
+            value = "importer_item" if is_of_items else column
+            sql = "".join(
+                value if each == "VALUE" else each for each in constraints.tokens(condition, self.syntax)
+            )
+            if is_of_items:
+                sql = f"NOT EXISTS (SELECT FROM unnest({column}) {value} WHERE NOT ({sql}))"
+            checks.append(Check(name.removesuffix("_check"), sql))
+        return checks
+
+    def unpack(self, columns: Sequence[ColumnDefinition], rows: Sequence[Any]) -> tuple[str, list[str]]:
+        picked = [self._cast(f"value ->> {at}", column) for at, column in enumerate(columns, 1)]
+        return "jsonb_array_elements(CAST(:importer_rows AS jsonb))", [
+            "CAST(value ->> 0 AS integer)",
+            *picked,
+        ]
+
+    def _cast(self, sql: str, column: ColumnDefinition) -> str:
+        return f"CAST({sql} AS {column.type})" + (f" COLLATE {column.collation}" if column.collation else "")
+
+    def exported(self, sql: str, column: ColumnDefinition) -> str:
+        return f"CAST(CAST({sql} AS {column.type}) AS text)"
+
+    def encoded(self, value: Any, column: ColumnDefinition) -> Any:
+        if isinstance(value, str):
+            return value
+        if isinstance(value, int | float | Decimal | UUID | date | time):
+            return str(value)
+        if isinstance(value, bytes):
+            return rf"\x{value.hex()}"
+        if isinstance(value, list | tuple):
+            return "{" + ",".join(self._array_item(each, column) for each in value) + "}"
+        if hasattr(value, "obj") and column.type.startswith("json"):  # psycopg's wrapper
+            return orjson.dumps(value.obj).decode()
+        raise ValueError(column.name)
+
+    def _array_item(self, value: Any, column: ColumnDefinition) -> str:
+        if value is None:
+            return "NULL"
+        text: str = self.encoded(value, column)
+        escaped = text.replace("\\", "\\\\").replace('"', '\\"')
+        return text if isinstance(value, list | tuple) else f'"{escaped}"'

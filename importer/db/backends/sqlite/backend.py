@@ -1,0 +1,368 @@
+"""Support SQLite, which has one writer at a time, and columns that hold whatever they are given."""
+
+import math
+import re
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from itertools import chain, groupby
+from pathlib import Path
+from types import NoneType
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Column, ColumnElement, Engine, Subquery, Table, func
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.types import TypeEngine
+
+from importer.db.backends.base import Backend, like_pattern
+from importer.db.backends.catalog import is_text
+from importer.db.backends.facts import (
+    ColumnFacts,
+    Comparison,
+    IndexFacts,
+    Refusal,
+    Trouble,
+    index_facts,
+    indexes_from_rows,
+)
+from importer.db.backends.lists import ColumnReader, Columns, Condition, Rows, Tuples
+from importer.db.backends.sqlite.constraints import SQLiteConstraints
+from importer.db.backends.stored_values import Lenient, Processor, Stored, beneath, binder
+
+# SQLite has no sessions to watch, so a worker shows that it lives by locking a file beside the database.
+
+_LEFT_BEHIND_SECONDS = 3600  # until then, a chunk may still be waiting for the file to be tried
+
+
+@contextmanager
+def showing(database: str, presence: int) -> Iterator[None]:
+    path = _path(database, presence)
+    with ExitStack() as stack:
+        with suppress(OSError):  # the lease then has to do
+            file = stack.enter_context(path.open("wb"))
+            stack.callback(path.unlink, missing_ok=True)
+            _lock(file.fileno(), alone=True)
+            _clear_after_the_dead(path)
+        yield
+
+
+def is_absent(database: str, presence: int) -> bool:
+    return _is_unlocked(_path(database, presence))
+
+
+def _path(database: str, presence: int) -> Path:
+    return Path(f"{database}-worker-{presence}")
+
+
+def _is_unlocked(path: Path) -> bool:
+    """A file that cannot be found or tried proves nothing."""
+    with suppress(OSError), path.open("rb") as file:
+        _lock(file.fileno(), alone=False)
+        return True
+    return False
+
+
+def _lock(descriptor: int, alone: bool) -> None:
+    if sys.platform == "win32":
+        raise OSError("There is no flock.")
+    import fcntl
+
+    fcntl.flock(descriptor, fcntl.LOCK_EX if alone else fcntl.LOCK_SH | fcntl.LOCK_NB)
+
+
+def _clear_after_the_dead(own: Path) -> None:
+    start = own.name.rstrip("0123456789")
+    for path in [each for each in own.parent.iterdir() if each.name.startswith(start)]:
+        if _is_unlocked(path) and time.time() - path.stat().st_mtime > _LEFT_BEHIND_SECONDS:
+            path.unlink()
+
+
+# SQLite: one writer at a time, and columns that hold whatever they are given.
+
+_ROWS_A_STATEMENT, _MOST_VARIABLES = 50, 32_766
+_REFUSALS: dict[str, Any] = {
+    "UNIQUE": "unique",
+    "NOT NULL": "blank",
+    "FOREIGN KEY": "reference",
+    "CHECK": "rule",
+}
+
+# The Inspector leaves out an index on an expression, such as lower(email).
+_INDEXES = """
+SELECT list.name, master.sql, list."unique" AND NOT list.partial, info.name
+FROM pragma_index_list(:name) list JOIN pragma_index_info(list.name) info
+LEFT JOIN sqlite_master master ON master.name = list.name ORDER BY list.seq, info.seqno
+"""
+_INDEX_IGNORES_CASE = """
+SELECT 1 FROM pragma_index_list(:name) list JOIN pragma_index_xinfo(list.name) info
+WHERE list."unique" AND info.name = :column AND upper(info.coll) = 'NOCASE'
+"""
+_ROWIDS = """
+SELECT EXISTS (SELECT 1 FROM pragma_table_info(:name) WHERE name = :id AND pk)
+    AND NOT EXISTS (SELECT 1 FROM pragma_index_list(:name) WHERE origin = 'pk'),
+  EXISTS (SELECT 1 FROM sqlite_master WHERE type = 'trigger' AND tbl_name LIKE :name),
+  EXISTS (SELECT 1 FROM sqlite_master WHERE type = 'table' AND name LIKE :name
+    AND sql NOT LIKE '%WITHOUT%ROWID%')
+"""
+
+
+class SQLite(Backend):
+    title = "SQLite"
+    oldest = (3, 35)
+    writes_side_by_side = False
+    packs_decimals = False  # it keeps them as floats
+
+    @staticmethod
+    def tune(engine: Engine) -> None:
+        @sa.event.listens_for(engine, "connect")
+        def configure(connection: Any, _: Any) -> None:
+            connection.execute("PRAGMA page_size=8192")  # for a new file: half the reads and writes
+            # With WAL, NORMAL survives any crash. A power cut may undo whole commits, never half of one.
+            for pragma in ("busy_timeout=30000", "journal_mode=WAL", "synchronous=NORMAL", "foreign_keys=ON"):
+                connection.execute(f"PRAGMA {pragma}")
+            # A chunk writes all over the target's indexes: keep those pages, and copy the log back seldom.
+            for pragma in ("cache_size=-8000", "wal_autocheckpoint=6000", "journal_size_limit=67108864"):
+                connection.execute(f"PRAGMA {pragma}")
+
+    def clock(self) -> ColumnElement[float]:
+        return sa.literal_column("((julianday('now') - 2440587.5) * 86400.0)", sa.Double())
+
+    def moment(self) -> datetime:
+        return datetime.now(UTC)  # the database is in this process
+
+    def begin_writing(self) -> None:
+        """Take the write lock now: a read followed by a write fails if another writer came between."""
+        if self.has_written():  # or the host's engine has said BEGIN itself
+            self.connection.exec_driver_sql("UPDATE importer_uploads SET revision = 0 WHERE 0")
+        self.lock_schema()
+
+    def has_written(self) -> bool:
+        driver: Any = self.connection.connection.driver_connection
+        return bool(driver.in_transaction)
+
+    def lock_schema(self) -> None:
+        if not self.has_written():
+            self.connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+    def showing_presence(self, presence: int) -> AbstractContextManager[None]:
+        return showing(file, presence) if (file := self._file()) else nullcontext()
+
+    def is_absent(self, presence: int) -> bool:
+        return is_absent(file, presence) if (file := self._file()) else False
+
+    def _file(self) -> str:
+        return str(self.connection.exec_driver_sql("PRAGMA database_list").all()[0].file)
+
+    def take_turn(self, table: Table, *, alone: bool) -> None:
+        """The write lock is everybody's turn."""
+
+    def checks_foreign_keys_late(self, table: Table) -> bool:
+        query = "SELECT 1 FROM sqlite_master WHERE name = ? AND sql LIKE '%INITIALLY DEFERRED%'"
+        return self.connection.exec_driver_sql(query, (table.name,)).first() is not None
+
+    def reuses_ids(self, table: Table) -> bool:
+        query = "SELECT 1 FROM sqlite_master WHERE name = ? AND sql LIKE '%AUTOINCREMENT%'"
+        return self.connection.exec_driver_sql(query, (table.name,)).first() is None
+
+    def perhaps_repeated(self, column: ColumnElement[Any], within: Condition) -> Condition:
+        """Its windows are slow, and its grouping is not."""
+        return column.in_(
+            sa.select(column).where(within).group_by(column).having(func.count() > 1).correlate(None)
+        )
+
+    def may_contain(self, column: ColumnElement[str], text: str) -> Condition:
+        ignores_case = self.connection.exec_driver_sql("SELECT 'a' LIKE 'A'").scalar()  # a pragma may stop it
+        return column.like(like_pattern(text), escape="/") if ignores_case else sa.true()
+
+    def travels_as_json(self, kind: TypeEngine[Any]) -> bool:
+        """No float does: SQLite's reading of one can differ from Python's in the last bit."""
+        return super().travels_as_json(kind) or isinstance(kind, sa.String)
+
+    def unpack(self, document: str, kinds: Sequence[TypeEngine[Any]]) -> Subquery:
+        picked = [f"json_extract(value, '$[{at}]')" for at in range(len(kinds))] if kinds[1:] else ["value"]
+        columns: Columns = [sa.literal_column(each).label(f"c{at}") for at, each in enumerate(picked)]
+        elements = func.json_each(sa.literal(document, sa.Text)).table_valued("value")
+        return sa.select(*columns).select_from(elements).subquery()
+
+    def pack(self, columns: Columns) -> ColumnElement[str]:
+        return func.json_group_array(func.json_array(*columns))
+
+    def load_rows(self, target: str, columns: Sequence[Sequence[Any]]) -> None:
+        self._load(target, columns)
+
+    def _load(self, target: str, columns: Sequence[Sequence[Any]]) -> int:
+        """Gives the number of rows stored."""
+        width, flat = len(columns), tuple(chain.from_iterable(zip(*columns, strict=True)))
+        marks, stored = f"({', '.join('?' * width)})", 0
+        step = min(_ROWS_A_STATEMENT, _MOST_VARIABLES // width) * width
+        for size, groups in groupby((flat[at : at + step] for at in range(0, len(flat), step)), len):
+            statement = f"INSERT INTO {target} VALUES {', '.join([marks] * (size // width))}"
+            stored += self.connection.exec_driver_sql(statement, list(groups)).rowcount
+        return stored
+
+    def constraints(self, table: Table) -> SQLiteConstraints:
+        return SQLiteConstraints(self.connection, table)
+
+    def indexes(self, table: Table) -> list[IndexFacts]:
+        found = indexes_from_rows(self.connection.execute(sa.text(_INDEXES), {"name": table.name}))
+        if table.primary_key.columns:  # a rowid key has no index of its own
+            found.append(index_facts("", [column.name for column in table.primary_key], "", True))
+        return found
+
+    def comparison(self, column: Column[Any]) -> Comparison:
+        if isinstance(beneath(column.type, self.dialect), sa.DateTime | sa.Time):
+            write = binder(column.type, self.dialect) or str
+            return Comparison(column, spellings=lambda value: map(Stored, _spellings(write(value))))
+        named = {"name": column.table.name, "column": column.name}
+        if is_text(column) and self.connection.scalar(sa.text(_INDEX_IGNORES_CASE), named):
+            probe = sa.type_coerce(column.collate("NOCASE"), sa.Text)
+            return Comparison(probe, fold=self.fold_like(probe))
+        return super().comparison(column)
+
+    def as_stored(self, column: ColumnElement[Any]) -> Columns:
+        return [sa.type_coerce(column, _Verified(column.type))]
+
+    def column_reader(self, column: ColumnElement[Any]) -> ColumnReader | None:
+        if not isinstance(kind := self.exactly(column)[0].type, _Verified):
+            return None
+        one = kind.result_processor(self.dialect, None) or (lambda raw: raw)
+        own = column.type.dialect_impl(self.dialect)
+        is_plain = not (own.bind_processor(self.dialect) or own.result_processor(self.dialect, None))
+        is_date = type(column.type) in (sa.Date, sa.DATE) and self._is_iso_date(column.type)
+
+        def read(raws: Sequence[Any]) -> Sequence[Any]:
+            kinds = set(map(type, raws))
+            if is_plain and kinds <= {str, int, NoneType}:
+                return raws
+            if kinds <= {str, NoneType} and (is_date or type(column.type) is sa.Enum):
+                distinct = set(raws)
+                known = (is_date and _iso_dates(distinct)) or {raw: one(raw) for raw in distinct}
+                return list(map(known.get, raws))
+            return list(map(one, raws))
+
+        return read
+
+    def as_text(self, column: ColumnElement[Any], facts: ColumnFacts) -> ColumnElement[str]:
+        return func.nullif(func.quote(column), sa.literal_column("'NULL'"), type_=sa.Text)
+
+    def has_non_ascii(self, column: ColumnElement[Any]) -> Condition:
+        return func.length(sa.cast(column, sa.LargeBinary)) != func.length(column)
+
+    def has_irregular_text(self, column: ColumnElement[str]) -> Condition:
+        return column.op("GLOB", is_comparison=True)("*[^ -~]*") | (
+            func.instr(sa.literal(" ").concat(column).concat(" "), "  ") > 0
+        )
+
+    def has_capitals(self, column: ColumnElement[Any]) -> Condition:
+        return column.collate("BINARY") != func.lower(column)
+
+    def insert(
+        self, statement: sa.Insert, rows: Rows | None, identity: Sequence[Column[Any]], given: Columns
+    ) -> Tuples:
+        table: Any = statement.table
+        if not identity or table.schema:
+            return super().insert(statement, rows, identity, given)
+        id_is_rowid, has_trigger, has_rowid = self._rowids(table, identity[0])
+        if has_trigger and has_rowid:
+            # A trigger rewrites a key after the INSERT has returned it.
+            rowid = sa.literal_column("_rowid_", sa.Integer())
+            rowids = self.connection.scalars(statement.returning(rowid), rows).all()
+            query = sa.select(rowid, *(self.exactly(column)[0] for column in identity))
+            chosen = self.matching([rowid], list(zip(rowids)))
+            found = {row[0]: row[1:] for each in chosen for row in self.connection.execute(query.where(each))}
+            return [found[each] for each in rowids if each in found]
+        if rows is None and id_is_rowid and identity[0] not in set(given):
+            result = self.connection.execute(statement.execution_options(preserve_rowcount=True))
+            return list(zip(range(result.lastrowid - result.rowcount + 1, result.lastrowid + 1)))
+        return super().insert(statement, rows, identity, given)
+
+    def insert_plainly(
+        self, table: Table, columns: Sequence[Column[Any]], tuples: Tuples, identity: Sequence[Column[Any]]
+    ) -> Tuples | None:
+        """For the types that cannot travel as JSON, which is quicker still."""
+        if all(self.travels_as_json(each.type) for each in columns) or not identity or table.schema:
+            return None
+        id_is_rowid, has_trigger, _ = self._rowids(table, identity[0])
+        if has_trigger or not id_is_rowid or identity[0] in set(columns):
+            return None
+        if (ready := self.ready_to_load(table, columns, tuples)) is None:
+            return None
+        stored = self._load(*ready)
+        last = self.connection.exec_driver_sql("SELECT last_insert_rowid()").scalar_one()
+        return list(zip(range(last - stored + 1, last + 1)))
+
+    def may_rewrite_rows(self, table: Table) -> bool:
+        return bool(self._rowids(table, next(iter(table.c)))[1])
+
+    def _rowids(self, table: Table, id: Column[Any]) -> Sequence[bool]:
+        """Whether the id is the rowid, whether the table has a trigger, and whether it has a rowid."""
+        return self.connection.execute(sa.text(_ROWIDS), {"name": table.name, "id": id.name}).one()
+
+    @staticmethod
+    def trouble(error: DBAPIError) -> Trouble | None:
+        name = getattr(error.orig, "sqlite_errorname", "")
+        if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+            return Trouble.CONTENTION
+        is_refusal = name.startswith(("SQLITE_CONSTRAINT", "SQLITE_MISMATCH", "SQLITE_TOOBIG"))
+        # A CHECK, an index or a trigger could not be worked out for this row.
+        is_unworkable = name == "SQLITE_ERROR" and str(error.orig) in ("malformed JSON", "integer overflow")
+        return Trouble.REFUSAL if is_refusal or is_unworkable else None
+
+    @staticmethod
+    def refusal(error: DBAPIError) -> Refusal:
+        said = str(error.orig)
+        if getattr(error.orig, "sqlite_errorname", "") == "SQLITE_CONSTRAINT_TRIGGER":
+            return Refusal("trigger", said=said)
+        kind, _, constraint = said.partition(" constraint failed")
+        constraint = constraint.removeprefix(": ").removeprefix("index '").removesuffix("'")
+        return Refusal(_REFUSALS.get(kind, "value"), constraint, re.findall(r"\w+\.([^,]+)", constraint))
+
+
+class _Verified(Lenient):
+    """A value is exact if writing it would store what was read."""
+
+    cache_ok = True
+
+    def reader(self, read: Processor | None, dialect: sa.Dialect) -> Processor:
+        write = binder(self.kind, dialect)
+        is_json = isinstance(beneath(self.kind, dialect), sa.JSON)
+        takes_bytes = isinstance(beneath(self.kind, dialect), sa.LargeBinary)
+        # SQLAlchemy would round a NUMERIC that states no scale to ten decimals.
+        has_free_scale = isinstance(self.kind, sa.Numeric) and self.kind.scale is None
+
+        def verified(raw: Any) -> Any:
+            if raw is None:
+                return read(None) if read else None
+            value = read(raw) if read else raw
+            if (type(raw) is bytes and not takes_bytes) or (type(raw) is float and not math.isfinite(raw)):
+                return Stored(raw)
+            if has_free_scale and type(value) is Decimal:
+                value = Decimal(str(raw))
+            is_exact = not is_json and (write(value) if write else value) == raw
+            return value if is_exact else Stored(raw, value)
+
+        return verified if read or write else lambda raw: raw if type(raw) in (str, int) else verified(raw)
+
+
+def _iso_dates(raws: set[Any]) -> dict[str, date]:
+    """By their texts, if all are stored just as SQLAlchemy stores a date."""
+    texts = list(raws - {None})
+    with suppress(ValueError):
+        if list(map(date.isoformat, dates := list(map(date.fromisoformat, texts)))) == texts:
+            return dict(zip(texts, dates, strict=True))
+    return {}
+
+
+def _spellings(text: str) -> list[str]:
+    """The ways in which other programs store the time that SQLAlchemy stores as `text`."""
+    forms = [text]
+    for zeros in ("000", ".000", ":00", " 00:00"):
+        if not forms[-1].endswith(zeros):
+            break
+        forms.append(forms[-1].removesuffix(zeros))
+    timed = [each for each in forms if " " in each]
+    return [*forms, *(each.replace(" ", "T") + zone for each in timed for zone in ("", "Z"))]

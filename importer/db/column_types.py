@@ -1,0 +1,121 @@
+"""Define the column types of Importer's own tables."""
+
+import codecs
+import json
+from datetime import UTC, datetime
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import sqlalchemy as sa
+from sqlalchemy import JSON, CursorResult, DateTime, Dialect, TypeDecorator
+
+from importer.db.backends.stored_values import Processor
+from importer.i18n.messages import Message, worded, wording_of
+
+# The column types of our own tables, and how a sentence is kept in them.
+
+UNREADABLE = object()  # what a document that is not JSON reads as
+
+
+class Moment(TypeDecorator[datetime]):
+    """An instant, kept as UTC."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+class Document(TypeDecorator[Any]):
+    """JSON in which a Message keeps its id and parameters."""
+
+    impl = JSON(none_as_null=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> Any:
+        if isinstance(value, Message):
+            return {"text": value[:], "$wording": wording_of(value)}
+        if isinstance(value, dict):
+            return {name: self.process_bind_param(each, dialect) for name, each in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.process_bind_param(each, dialect) for each in value]
+        return value
+
+    def result_processor(self, dialect: Dialect, coltype: Any) -> Any:
+        parse = self.impl_instance.result_processor(dialect, coltype) or (lambda parsed: parsed)
+
+        def read(stored: Any) -> Any:
+            try:
+                return _with_messages(parse(stored))
+            except (ValueError, LookupError, TypeError):
+                return UNREADABLE
+
+        return read
+
+
+def _with_messages(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_with_messages(each) for each in value]
+    if not isinstance(value, dict):
+        return value
+    if isinstance(value.get("$wording"), dict):
+        return worded(value["text"], value["$wording"])
+    return {name: _with_messages(each) for name, each in value.items()}
+
+
+def new_id(inserted: CursorResult[Any]) -> int:
+    assert inserted.inserted_primary_key is not None
+    return int(inserted.inserted_primary_key[0])
+
+
+def storable(text: str) -> str:
+    """PostgreSQL takes no NUL, and no database takes half of a surrogate pair."""
+    return text.replace("\0", "␀").encode(errors="replace").decode()
+
+
+def dump_sentence(text: str | None) -> tuple[str | None, str | None]:
+    """For a text column, and the wording column beside it."""
+    wording = wording_of(text)
+    return text and storable(text), json.dumps(wording, separators=(",", ":")) if wording else None
+
+
+def load_sentence(text: str, wording: str | None) -> str:
+    return worded(text, json.loads(wording)) if wording else text
+
+
+# Text in our own tables. It quotes cells, so it must fit a database that does not hold all of Unicode.
+
+_encodings: WeakKeyDictionary[sa.Dialect, str] = WeakKeyDictionary()
+
+
+def note_encoding(dialect: sa.Dialect, encoding: str) -> None:
+    _encodings[dialect] = encoding
+
+
+def encoding_of(dialect: sa.Dialect) -> str | None:
+    """Python's name for the database's encoding, if that lacks some characters."""
+    return _encodings.get(dialect)
+
+
+def _as_json_escape(error: Any) -> tuple[str, int]:
+    return json.dumps(error.object[error.start : error.end])[1:-1], error.end
+
+
+codecs.register_error("importer.json", _as_json_escape)
+
+
+class OwnText(sa.TypeDecorator[str]):
+    """A character that the database lacks is stored as JSON escapes it, so a document comes back whole."""
+
+    impl = sa.Text
+    cache_ok = True
+    travels_as_json = True
+
+    def bind_processor(self, dialect: sa.Dialect) -> Processor | None:
+        if encoding := encoding_of(dialect):
+            return lambda text: text and text.encode(encoding, "importer.json").decode(encoding)
+        return None

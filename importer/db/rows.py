@@ -1,0 +1,298 @@
+"""Store staged rows, read them in batches, find repeated keys, and record outcomes."""
+
+from array import array
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import orjson
+from sqlalchemy import ColumnElement, Connection, bindparam, case, false, func, select, text
+
+from importer.db.backends import backend_of
+from importer.db.column_types import dump_sentence, load_sentence
+from importer.db.tables import OWN_OUTCOME, UNUSUAL_BUCKET, problems, rows
+from importer.fields.problems import OF_MATCHING
+from importer.formats.cells import Cell
+from importer.uploads.upload import VALID_BUCKETS
+
+# Staged rows: storing them, reading them in batches, and recording what becomes of them.
+
+# A row's own outcome may also be one of these. A waiting row goes round again; a rejected one never does.
+WAITING, REJECTED = "waiting", "rejected"
+
+BUCKET = case(
+    (rows.c.left_out, "left_out"),
+    ((rows.c.plan == "invalid") | rows.c.stranded, "invalid"),
+    ((rows.c.plan == "exists") | rows.c.repeats.is_not(None), "duplicate"),
+    else_=rows.c.plan,
+)
+_BUCKET_OF_PLAN = {plan: plan for plan in (*VALID_BUCKETS, "invalid")} | {"exists": "duplicate"}
+IMPORTED = [rows.c[name] for name in ("number", "cells", "edits", "plan", "changes", "parsed", "attempts")]
+
+
+class Judgements(NamedTuple):
+    """What judging each row of a batch alone comes to, by column. `changes`, `ties` and `record` are JSON."""
+
+    plan: Sequence[str]
+    key: Sequence[str | None]
+    matched: Sequence[bool]
+    effects: Sequence[str | None]
+    changes: Sequence[str | None]
+    ties: Sequence[str | None]
+    parsed: Sequence[int | None]
+    record: Sequence[str | None]
+    parent: Sequence[str | None]
+    leader: Sequence[int | None]
+    claims: Sequence[str | None]  # see the module of that name
+
+
+def current_cells(cells: str, edits: str | None) -> list[Cell]:
+    """A row's cells with the admin's edits in place."""
+    current: list[Cell] = orjson.loads(cells)
+    if edits:
+        for column, edited in orjson.loads(edits).items():
+            current += [""] * (int(column) + 1 - len(current))
+            current[int(column)] = edited
+    return current
+
+
+def append(
+    connection: Connection,
+    upload_id: int,
+    numbers: Sequence[int],
+    cells: Sequence[str],
+    judgements: Judgements,
+) -> None:
+    placed = {"upload_id": [upload_id] * len(numbers), "number": numbers, "cells": cells}
+    buckets = [_BUCKET_OF_PLAN[plan] for plan in judgements.plan]
+    backend_of(connection).append_rows(rows, {**placed, **judgements._asdict(), "bucket": buckets})
+
+
+def update(
+    connection: Connection, upload_id: int, names: Sequence[str], tuples: Sequence[Sequence[Any]]
+) -> None:
+    """Each tuple holds a row's number, then the named columns."""
+    if tuples:
+        span = _among(upload_id, [each[0] for each in tuples], exactly=False)
+        backend_of(connection).update_new_rows(
+            rows, [rows.c.number], [rows.c[name] for name in names], tuples, span
+        )
+
+
+def rebucket(connection: Connection, upload_id: int, numbers: Collection[int]) -> None:
+    if numbers:
+        span = (rows.c.upload_id == upload_id) & backend_of(connection).around(rows.c.number, list(numbers))
+        connection.execute(rows.update().where(span, rows.c.bucket != BUCKET).values(bucket=BUCKET))
+
+
+def set_left_out(connection: Connection, upload_id: int, numbers: Collection[int], left_out: bool) -> None:
+    connection.execute(
+        rows.update().where(_among(upload_id, numbers)).values(left_out=left_out, repeats=None)
+    )
+    chosen = (problems.c.upload_id == upload_id, problems.c.number.in_(numbers))
+    connection.execute(problems.update().where(*chosen).values(left_out=left_out))
+    rebucket(connection, upload_id, numbers)
+
+
+def _among(upload_id: int, numbers: Collection[int], exactly: bool = True) -> ColumnElement[bool]:
+    chosen = rows.c.number.in_(numbers) if exactly else rows.c.number.between(min(numbers), max(numbers))
+    return (rows.c.upload_id == upload_id) & chosen
+
+
+def numbered(connection: Connection, upload_id: int, numbers: Collection[int]) -> Sequence[Any]:
+    return connection.execute(rows.select().where(_among(upload_id, numbers)).order_by(rows.c.number)).all()
+
+
+def after(connection: Connection, upload_id: int, number: int, limit: int) -> Sequence[Any]:
+    query = rows.select().where(rows.c.upload_id == upload_id, rows.c.number > number)
+    with backend_of(connection).in_index_order():
+        return connection.execute(query.order_by(rows.c.number).limit(limit)).all()
+
+
+def next_fixed(
+    connection: Connection, upload_id: int, mark: str, first: int, last: int, limit: int
+) -> Sequence[int]:
+    """The numbers of the rows whose `fixes` have this key."""
+    marked = (rows.c.number.between(first, last), rows.c.fixes.contains(f'"{mark}":'))
+    query = select(rows.c.number).where(rows.c.upload_id == upload_id, *marked)
+    with backend_of(connection).in_index_order():
+        return connection.scalars(query.order_by(rows.c.number).limit(limit)).all()
+
+
+def keys_in_batches(connection: Connection, upload_id: int, size: int = 20_000) -> Iterator[list[str]]:
+    """Of every row that has one, whatever its verdict."""
+    query = select(rows.c.number, rows.c.key).where(
+        rows.c.upload_id == upload_id, rows.c.number > bindparam("last"), rows.c.key.is_not(None)
+    )
+    found: Sequence[Any] = [(0,)]
+    while found:
+        with backend_of(connection).in_index_order():
+            found = connection.execute(
+                query.order_by(rows.c.number).limit(size), {"last": found[-1][0]}
+            ).all()
+        yield [key for _, key in found]
+
+
+def without_key(
+    connection: Connection, upload_id: int, key: Sequence[str], codes: Sequence[str]
+) -> tuple[int, int | None]:
+    """How many invalid rows have no key, a problem in it or one of these `codes`, and the first."""
+    doubtful = select(problems.c.number).where(
+        problems.c.upload_id == upload_id,
+        ~problems.c.warning,
+        (problems.c.field.in_(key) & problems.c.code.not_in(OF_MATCHING)) | problems.c.code.in_(codes),
+    )
+    query = select(func.count(), func.min(rows.c.number)).where(
+        *(rows.c.upload_id == upload_id, text(UNUSUAL_BUCKET), rows.c.bucket == "invalid"),
+        rows.c.key.is_(None) | rows.c.number.in_(doubtful),
+    )
+    count, first = connection.execute(query).one()
+    return count, first
+
+
+def due(upload_id: int, pass_number: int) -> list[Any]:
+    if pass_number > 1:
+        return [rows.c.upload_id == upload_id, text(OWN_OUTCOME), rows.c.outcome == WAITING]
+    # Written so that no index on the bucket can tempt a planner away from the range of numbers.
+    return [rows.c.upload_id == upload_id, rows.c.bucket.not_in(("invalid", "duplicate", "left_out"))]
+
+
+def to_import(
+    connection: Connection, upload_id: int, pass_number: int, first: int, last: int, limit: int | None = None
+) -> Sequence[Any]:
+    query = select(*IMPORTED).where(*due(upload_id, pass_number), rows.c.number.between(first, last))
+    with (backend := backend_of(connection)).in_index_order():
+        return backend.read_in_order(query.order_by(rows.c.number).limit(limit))
+
+
+def spans_to_import(
+    connection: Connection, upload_id: int, pass_number: int, size: int
+) -> list[tuple[int, int]]:
+    """The first and last number of each run of `size` rows that this pass has to import."""
+    query = select(rows.c.number).where(*due(upload_id, pass_number), rows.c.number > bindparam("last"))
+    some = query.order_by(rows.c.number).limit(size).subquery()
+    ends = select(func.min(some.c.number), func.max(some.c.number))
+    spans: list[tuple[int, int]] = []
+    with backend_of(connection).in_index_order():
+        while (span := connection.execute(ends, {"last": spans[-1][1] if spans else 0}).one())[0] is not None:
+            spans.append((span[0], span[1]))
+    return spans
+
+
+def any_with_outcome(connection: Connection, upload_id: int, outcome: str) -> bool:
+    query = select(rows.c.number).where(
+        rows.c.upload_id == upload_id, text(OWN_OUTCOME), rows.c.outcome == outcome
+    )
+    return connection.scalar(query.order_by(rows.c.number).limit(1)) is not None
+
+
+def _change_failed(connection: Connection, upload_id: int, **values: Any) -> int:
+    failed = (rows.c.upload_id == upload_id, text(OWN_OUTCOME), rows.c.outcome == "failed")
+    return connection.execute(rows.update().where(*failed).values(**values)).rowcount
+
+
+def send_failed_round_again(connection: Connection, upload_id: int) -> int:
+    return _change_failed(connection, upload_id, outcome=WAITING)
+
+
+def forget_failures(connection: Connection, upload_id: int) -> None:
+    _change_failed(connection, upload_id, outcome=None, attempts=None, error=None, error_wording=None)
+
+
+def set_outcomes(
+    connection: Connection, upload_id: int, outcomes: Iterable[tuple[int, str, int, str | None]]
+) -> None:
+    """Each is a row's number, outcome, attempts and reason."""
+    tuples = [(*facts, *dump_sentence(reason)) for *facts, reason in outcomes]
+    update(connection, upload_id, ["outcome", "attempts", "error", "error_wording"], tuples)
+
+
+def set_errors(connection: Connection, upload_id: int, reasons: Mapping[int, str]) -> None:
+    tuples = [(number, *dump_sentence(reason)) for number, reason in sorted(reasons.items())]
+    update(connection, upload_id, ["error", "error_wording"], tuples)
+
+
+def set_kept(connection: Connection, upload_id: int, reasons: Mapping[int, str | None]) -> None:
+    tuples = [(number, *dump_sentence(reasons[number])) for number in sorted(reasons)]
+    update(connection, upload_id, ["kept_because", "kept_wording"], tuples)
+
+
+def kept_between(connection: Connection, upload_id: int, first: int, last: int) -> set[int]:
+    """The rows whose records undo has kept so far."""
+    kept = (
+        rows.c.upload_id == upload_id,
+        rows.c.number.between(first, last),
+        rows.c.kept_because.is_not(None),
+    )
+    return set(connection.scalars(select(rows.c.number).where(*kept)))
+
+
+def failures(connection: Connection, upload_id: int, limit: int) -> list[tuple[str, int, int]]:
+    """Why rows that were valid in Review failed, commonest first: the reason, its count and its first row."""
+    first = func.min(rows.c.number)
+    query = select(rows.c.error, func.min(rows.c.error_wording), func.count(), first).where(
+        rows.c.upload_id == upload_id, text(OWN_OUTCOME), rows.c.outcome.in_(("failed", REJECTED))
+    )
+    found = connection.execute(query.group_by(rows.c.error).order_by(func.count().desc(), first).limit(limit))
+    return [(load_sentence(error or "", wording), count, row) for error, wording, count, row in found]
+
+
+def bring_all_back(connection: Connection, upload_id: int) -> None:
+    left_out = (rows.c.upload_id == upload_id, text(UNUSUAL_BUCKET), rows.c.bucket == "left_out")
+    connection.execute(rows.update().where(*left_out).values(left_out=False))
+    connection.execute(rows.update().where(*left_out).values(bucket=BUCKET))
+    connection.execute(
+        problems.update().where(problems.c.upload_id == upload_id, problems.c.left_out).values(left_out=False)
+    )
+
+
+# Which rows repeat a key.
+#
+# One sort finds them. An index on the key would be written at random all through staging, and would make a
+# large file slower for each row.
+
+
+def outdated(
+    connection: Connection, upload_id: int, last_wins: bool, keys: Collection[str] | None = None
+) -> tuple[Sequence[int], Sequence[int]]:
+    """The rows whose `repeats` is wrong, in order, and the row that wins each one's key."""
+    backend = backend_of(connection)
+    winner = (func.max if last_wins else func.min)(rows.c.number).over(
+        partition_by=backend.sortable(rows.c.key)
+    )
+    claimants = select(rows.c.number, rows.c.repeats, winner.label("winner")).where(
+        rows.c.upload_id == upload_id,
+        rows.c.key.is_not(None) if keys is None else rows.c.key.in_(keys),
+        rows.c.plan.in_(VALID_BUCKETS),
+        rows.c.left_out == false(),
+        rows.c.stranded == false(),
+    )
+    if keys is None:
+        shared = backend.perhaps_repeated(rows.c.key, rows.c.upload_id == upload_id)
+        claimants = claimants.where(rows.c.repeats.is_not(None) | shared)
+    ranked = claimants.subquery().c
+    query = select(ranked.number, ranked.winner).where(
+        func.coalesce(ranked.repeats, ranked.number) != ranked.winner
+    )
+    numbers, winners = array("i"), array("i")
+    for number, won in connection.execute(query.order_by(ranked.number).execution_options(yield_per=10_000)):
+        numbers.append(number)
+        winners.append(won)
+    return numbers, winners
+
+
+def mark(connection: Connection, upload_id: int, numbers: Sequence[int], winners: Sequence[int]) -> None:
+    marks = [
+        (number, None if winner == number else winner)
+        for number, winner in zip(numbers, winners, strict=True)
+    ]
+    update(connection, upload_id, ["repeats"], marks)
+    rebucket(connection, upload_id, numbers)
+
+
+def tied(connection: Connection, upload_id: int) -> Sequence[Any]:
+    """The rows of a file in which rows may name each other."""
+    # A row that lost a unique value is invalid, and gives no name, but keeps its ties for when it is mended.
+    ties = case((rows.c.plan != "invalid", rows.c.ties)).label("ties")
+    query = select(rows.c.number, rows.c.key, rows.c.plan, rows.c.left_out, rows.c.stranded, ties)
+    query = query.where(rows.c.upload_id == upload_id, rows.c.ties.is_not(None) | rows.c.stranded)
+    return connection.execute(query.order_by(rows.c.number)).all()

@@ -1,0 +1,1 @@
+"""Fetch files from a folder or a server on a schedule, and import them."""

@@ -1,0 +1,141 @@
+"""Work out when each feed is due, and report its last run, its next run and what it waits for."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy.exc import IntegrityError
+
+from importer.db.backends import backend_of
+from importer.feeds import queries as feed_queries
+from importer.feeds.declaration import Feed
+from importer.feeds.queries import FeedState
+from importer.feeds.shared_table import feeds_sharing, holding_up
+from importer.i18n.messages import Message, counted, joined
+from importer.resources.resource import Resource
+from importer.services import Site
+from importer.uploads import queries as upload_queries
+from importer.uploads.acceptance import why_it_waits
+from importer.uploads.summary import message
+from importer.uploads.upload import Upload
+
+# Which feeds are due. A time that was missed comes once, however often it was missed.
+
+
+def next_due(site: Site, feed: Feed) -> float | None:
+    moment = feed.run_after(backend_of(site.connection).now())
+    return moment.timestamp() if moment else None
+
+
+def enrol(site: Site, feed: Feed, state: FeedState | None = None) -> FeedState:
+    """See that the feed has its row, and a time that follows from its present schedule."""
+    if not (state or feed_queries.states(site.connection, [feed.name])):
+        with suppress(IntegrityError), site.writing() as connection:  # another process came first
+            feed_queries.add(connection, feed.name)
+    state = state or feed_queries.states(site.connection, [feed.name])[feed.name]
+    if state.timetable != feed.timetable:
+        with site.writing() as connection:
+            state = feed_queries.states(connection, [feed.name], lock=True)[feed.name]
+            if state.timetable != feed.timetable:
+                state.timetable, state.due_at = feed.timetable, next_due(site, feed)
+                feed_queries.change(connection, feed.name, timetable=state.timetable, due_at=state.due_at)
+    return state
+
+
+def due(site: Site) -> list[str]:
+    """Return the feeds to run now. Of those that share a table, it is the one that has been due longest."""
+    if not site.feeds:
+        return []
+    known, now = (
+        feed_queries.states(site.connection, site.feeds),
+        backend_of(site.connection).now().timestamp(),
+    )
+    states = [enrol(site, feed, known.get(name)) for name, (_, feed) in site.feeds.items()]
+    busy, chosen = {state.name for state in states if state.is_held(now)}, []
+    for state in sorted(states, key=lambda state: state.next_at or 0):
+        if state.is_due(now) and busy.isdisjoint(feeds_sharing(site, state.name)):
+            earlier = holding_up(site, state.name)
+            if not earlier or (not earlier.working and should_count_queue(site, state, now)):
+                chosen.append(state.name)
+                busy.add(state.name)
+    return chosen
+
+
+def should_count_queue(site: Site, state: FeedState, now: float) -> bool:
+    """Say whether a feed that is held up has been asked or scheduled to run since it last looked."""
+    if state.run_at is None or state.was_asked(now):
+        return True
+    scheduled = site.feeds[state.name][1].run_after(state.run_at)
+    return scheduled is not None and scheduled.timestamp() <= now
+
+
+def ask_for_a_run(site: Site, feed: Feed) -> None:
+    enrol(site, feed)
+    with site.writing() as connection:
+        feed_queries.change(connection, feed.name, again_at=backend_of(connection).clock())
+
+
+# How each feed stands: its last and next run, and what it is waiting for.
+
+_RECENT = 5
+
+
+@dataclass
+class Standing:
+    resource: Resource
+    feed: Feed
+    state: FeedState
+    next_run: datetime | None
+    is_busy: bool  # it will change without a person's doing
+    is_held_up: bool  # by an upload that waits for a person
+    waiting: Upload | None  # that upload
+    why: str
+    recent: list[Upload]
+
+
+def standing(site: Site, name: str) -> Standing:
+    (resource, feed), connection = site.feeds[name], site.connection
+    state, now = (
+        feed_queries.states(connection, [name]).get(name) or FeedState(name),
+        backend_of(connection).now(),
+    )
+    if state.timetable != feed.timetable:  # no worker has seen this schedule yet
+        following = feed.run_after(now)
+        state.due_at = following.timestamp() if following else None
+    own: dict[str, Any] = {"feed": name, "resource": resource.name, "tenant": feed.tenant_text}
+    earlier = holding_up(site, name)
+    is_held_up = earlier is not None and not earlier.working
+    # Another tenant's upload can hold up a feed of a shared table, but may not be shown.
+    waiting = earlier if is_held_up and earlier and earlier.tenant == feed.tenant_text else None
+    seconds = now.timestamp()
+    is_running = state.is_held(seconds) or (
+        state.was_asked(seconds)
+        if is_held_up
+        else state.is_due(seconds) or bool(earlier and earlier.feed == name)
+    )
+    return Standing(
+        resource,
+        feed,
+        state,
+        next_run=None if state.next_at is None else datetime.fromtimestamp(state.next_at, UTC),
+        is_busy=is_running,
+        is_held_up=is_held_up,
+        waiting=waiting,
+        why=joined([_why(site, name, waiting), describe_queue(state.queued)]) if is_held_up else "",
+        recent=upload_queries.newest(connection, limit=_RECENT, **own),
+    )
+
+
+def _why(site: Site, name: str, waiting: Upload | None) -> str:
+    if waiting is None or waiting.feed != name:
+        return Message("Another feed of the same table has a file that waits, and the two take turns.")
+    return joined(
+        [why_it_waits(site, waiting) or message(waiting), Message("Later files wait for this one.")]
+    )
+
+
+def describe_queue(count: int) -> str:
+    if not count:
+        return ""
+    return counted(count, "{count:,} file is queued behind it.", "{count:,} files are queued behind it.")

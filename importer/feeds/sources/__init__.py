@@ -1,0 +1,27 @@
+"""Where a feed's files come from. Nothing that this raises holds a URL or a password."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from importer.feeds.sources.base import Changing, Entry, Source, Unreachable
+
+__all__ = ["Changing", "Entry", "Source", "Unreachable", "source_at"]
+
+
+def source_at(scheme: str, address: str, options: Mapping[str, Any], seconds: float) -> Source:
+    """Each kind is imported only when used, as their libraries are slow to load or are extras."""
+    if scheme in ("http", "https"):
+        from importer.feeds.sources.http import Http
+
+        return Http(address, options, seconds)
+    if scheme == "sftp":
+        from importer.feeds.sources.sftp import Sftp
+
+        return Sftp(address, options, seconds)
+    if scheme == "s3":
+        from importer.feeds.sources.s3 import S3
+
+        return S3(address, options, seconds)
+    from importer.feeds.sources.folders import Local
+
+    return Local(address, options, seconds)

@@ -1,0 +1,96 @@
+"""What every source does: list its files, and copy one whole, each within a time."""
+
+import os
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import IO, Any, NamedTuple, TypeVar
+
+from importer.deadlines import within
+from importer.i18n.messages import Message
+
+Result = TypeVar("Result")
+
+CUT_OFF = Message("The transfer was cut off before the end of the file.")
+DENIED = Message("It refused access. Check the credentials.")
+PIECE_BYTES = 1024**2
+
+
+class Unreachable(Exception):
+    """The source cannot be read, in words that may be shown and logged."""
+
+
+class Changing(Exception):
+    """The file changed while it was being read."""
+
+
+class Entry(NamedTuple):
+    name: str  # within the source, so that moving the whole folder makes no file new
+    filename: str
+    size: int | None
+    modified: float | None  # seconds since 1970
+    stamp: str | None  # while this stays, so do the bytes
+
+    @property
+    def place(self) -> tuple[list[str | int], str]:
+        """Its place in name order, where week-9 comes before week-10."""
+        parts = re.split(r"([0-9]+)", self.name)
+        return [int(part) if at % 2 else part for at, part in enumerate(parts)], self.name
+
+
+class Source(ABC):
+    has_listing = True  # its files can be counted without fetching them
+
+    def __init__(self, address: str, options: Mapping[str, Any], seconds: float) -> None:
+        self.address, self.options, self.seconds = address, dict(options), seconds
+
+    def entries(self) -> list[Entry]:
+        return sorted(self._patiently(self._entries), key=lambda entry: entry.place)
+
+    def copy(self, entry: Entry, out: IO[bytes], most_bytes: int) -> None:
+        """Stops soon after `most_bytes`. Otherwise `out` holds the whole file, or this raises."""
+
+        def copy() -> None:
+            with self._open(entry) as file:
+                while out.tell() <= most_bytes and (piece := file.read(PIECE_BYTES)):
+                    out.write(piece)
+            if out.tell() <= most_bytes:
+                self._check_whole(entry, out.tell())
+
+        self._patiently(copy)
+
+    def close(self) -> None:
+        with suppress(Unreachable):
+            self._patiently(self._close)
+
+    def _patiently(self, call: Callable[[], Result]) -> Result:
+        try:
+            return within(self.seconds, call)
+        except (Unreachable, Changing):
+            raise
+        except Exception as error:  # whose own text may quote the URL
+            raise Unreachable(self._explain(error)) from None
+
+    def _explain(self, error: Exception) -> str:
+        if isinstance(error, TimeoutError):
+            return Message("It took longer than {seconds:g} seconds.", seconds=self.seconds)
+        if isinstance(error, FileNotFoundError):
+            return Message("It has no such file or folder.")
+        if isinstance(error, PermissionError):
+            return DENIED
+        if isinstance(error, OSError) and error.errno and error.errno > 1:
+            return f"{os.strerror(error.errno)}."
+        return Message("It gave the error {name}.", name=type(error).__name__)
+
+    @abstractmethod
+    def _entries(self) -> list[Entry]: ...
+
+    @abstractmethod
+    def _open(self, entry: Entry) -> Any: ...
+
+    @abstractmethod
+    def _check_whole(self, entry: Entry, size: int) -> None: ...
+
+    @abstractmethod
+    def _close(self) -> None: ...

@@ -1,0 +1,25 @@
+"""Fields turn a column's cells into values, or into problems that say how to mend them."""
+
+from importer.fields.base import Field
+from importer.fields.choices import Boolean, Choice
+from importer.fields.dates import Date, DateTime, Time
+from importer.fields.lists import List
+from importer.fields.numbers import Integer, Number
+from importer.fields.structured import Json, Uuid
+from importer.fields.text import Email, Text
+
+__all__ = [
+    "Boolean",
+    "Choice",
+    "Date",
+    "DateTime",
+    "Email",
+    "Field",
+    "Integer",
+    "Json",
+    "List",
+    "Number",
+    "Text",
+    "Time",
+    "Uuid",
+]

@@ -1,0 +1,388 @@
+"""Define `Field`, which turns a column of cells into values and problems."""
+
+import copy
+import datetime as dt
+import functools
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from types import FunctionType
+from typing import Any, ClassVar, Self, TypedDict, TypeVar, cast
+
+import sqlalchemy as sa
+
+from importer.errors import Doubtful, Invalid, SetupError
+from importer.fields.column_types import Storage, is_required, storage_of
+from importer.fields.problems import Problem
+from importer.formats.cells import ERROR, UNCLEAR_DIGITS, UNSAVED_FORMULA, Cell, text_of
+from importer.i18n.messages import Message, counted, hosts_text
+from importer.option_types import check_option_types
+from importer.text import UNSTORABLE, quoted, storable, tidy, visible
+
+# What a field needs to know about its upload and its whole column to judge one cell.
+
+
+@dataclass(frozen=True)
+class ColumnFacts:
+    two_digit_years: str | None = None  # "past" or "future", as a person chose
+    upload_year: int | None = None  # fixed, so that Review and the import agree across New Year
+    # The rest is found by `schema.findings` while the file is staged.
+    currency: str = ""  # the sign that most cells have
+    odd_currencies: Sequence[str] = ()  # the signs that conflict with it, or all of them if none leads
+    holds_codes: bool = False  # a text column in which a workbook's date is out of place
+
+    @property
+    def year(self) -> int:
+        return self.upload_year or dt.date.today().year
+
+
+# What every field does: walk a column of cells, and collect values and problems.
+
+Validator = Callable[[Any], object]
+Initializer = TypeVar("Initializer", bound=Callable[..., None])
+
+_FIELD_FOR = {"enum": "Choice", "datetime": "DateTime"}
+
+
+class FieldOptions(TypedDict, total=False):
+    label: str | None
+    aliases: Iterable[str]
+    required: bool | None
+    help: str
+    validators: Iterable[Validator]
+    translate: Mapping[str, str] | None
+    into: str | None
+    virtual: bool
+
+
+def is_built_in(definition: type | FunctionType) -> bool:
+    """Tell whether Importer defines this class or function, in whichever of its modules."""
+    return (definition.__module__ or "").partition(".")[0] == "importer"
+
+
+def checks_option_types(initializer: Initializer) -> Initializer:
+    """Make a field's `__init__` raise SetupError for an argument that does not fit its annotation."""
+    parameters = list(inspect.signature(initializer).parameters.values())[1:]
+    positional = [each.name for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD]
+
+    @functools.wraps(initializer)
+    def checked(self: Any, *arguments: Any, **options: Any) -> None:
+        given = dict(zip(positional, arguments, strict=False)) | options
+        owner = f"The field {given.get('name')!r}"
+        check_option_types(owner, initializer, given)
+        initializer(self, *arguments, **options)
+
+    return cast(Initializer, checked)
+
+
+class Field:
+    """One thing that a file may fill. Subclass it and override `parse` for a kind of your own.
+
+    A cell is tidied, parsed, held against the limits, shown to the validators and put in the
+    column's type, in that order. So the limits also bind what a subclass's `parse` returns.
+    """
+
+    # What a built-in class adds to a resource's fingerprint: its name, and {key: attribute} besides its
+    # bases'. Stored uploads hold digests of the name and the keys, so those never change. To rename an
+    # attribute, change the right-hand side only. An attribute counts once it is set on the instance, so set
+    # a new option only where it is given, and resources that do not use it keep their fingerprints.
+    _fingerprint_name: ClassVar[str] = "Field"
+    _fingerprint_keys: ClassVar[Mapping[str, str]] = {
+        "name": "name",
+        "required": "required",
+        "validators": "validators",
+        "max_length": "max_length",
+        "reading": "reading",
+        "_as_text": "_as_text",
+        "_translations": "_translations",
+        "_into": "_into",
+        "_virtual": "_virtual",
+    }
+
+    convention: ClassVar[str | None] = None
+    is_text: ClassVar[bool] = False
+    ignores_case: ClassVar[bool] = False
+    input_type: ClassVar[str] = "text"
+
+    _kinds: ClassVar[tuple[str, ...]] = ()  # of the columns that it fills besides text ones; () for any
+    _custom: ClassVar[bool] = False  # `parse` is a host's, so no short cut may go round it
+
+    reading: str | None = None
+    _facts = ColumnFacts()
+    max_length: int | None = None
+    _as_text = False
+    # An instance has these only where they are given, which keeps older declarations' fingerprints.
+    _translations: Mapping[str, str] = {}
+    _into: str | None = None
+    _virtual = False
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        super().__init_subclass__(**kwargs)
+        owner = next(base for base in cls.__mro__ if "parse" in vars(base))
+        cls._custom = not is_built_in(owner)
+
+    @checks_option_types
+    def __init__(
+        self,
+        name: str,
+        *,
+        label: str | None = None,
+        aliases: Iterable[str] = (),
+        required: bool | None = None,
+        help: str = "",
+        validators: Iterable[Validator] = (),
+        translate: Mapping[str, str] | None = None,
+        into: str | None = None,
+        virtual: bool = False,
+    ) -> None:
+        words = name.replace("_", " ").strip()
+        self.name = name
+        self.label = hosts_text(label, words[:1].upper() + words[1:])
+        self.aliases = (aliases,) if isinstance(aliases, str) else tuple(map(hosts_text, aliases))
+        self.required = required
+        self.help = hosts_text(help)
+        self.validators = tuple(validators)
+        if any(map(inspect.iscoroutinefunction, self.validators)):
+            raise SetupError(
+                f"A validator of {name!r} is async, so it would never run. Give a plain function."
+            )
+        if translate:
+            if any(
+                callable(new) or isinstance(new, list | tuple | set | Mapping) for new in translate.values()
+            ):
+                raise SetupError(f"The field {name!r}: translate must give one text for each cell.")
+            self._translations = {
+                tidy(str(old)).casefold(): "" if new is None else str(new) for old, new in translate.items()
+            }
+        if into and virtual:
+            raise SetupError(f"The field {name!r} has both into and virtual. Keep one.")
+        if into:
+            self._into = into
+        if virtual:
+            self._virtual = True
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.name!r})"
+
+    @property
+    def is_virtual(self) -> bool:
+        return self._virtual
+
+    @property
+    def goes_into(self) -> str | None:
+        """The name of the JSON column that holds it."""
+        return self._into
+
+    def parse(self, text: str) -> Any:
+        """The value of trimmed, non-blank text. Raise ValueError to refuse it; return None for a blank."""
+        return text
+
+    def format(self, value: Any) -> str:
+        """Text that parses back to the value."""
+        return "" if value is None else str(value)
+
+    def describe(self) -> str:
+        return Message("Text")
+
+    @property
+    def options(self) -> list[str]:
+        return []
+
+    def key_text(self, value: Any) -> str:
+        """Text that is equal exactly when two values are the same key."""
+        return value if type(value) is str else self.format(value)
+
+    def _key_texts(self, values: list[Any]) -> list[str]:
+        """`key_text` of each, and "" for a blank."""
+        return ["" if value is None else self.key_text(value) for value in values]
+
+    def same(self, stored: Any, value: Any) -> bool:
+        """Whether writing the value over the stored one would change nothing that a file can express."""
+        if stored == value:
+            return True
+        if isinstance(stored, str):
+            stored = tidy(stored) or None
+        if stored is None or value is None:
+            return stored is None and value in (None, "")
+        return self.key_text(stored) == self.key_text(value)
+
+    def reading_as(self, option: str | None) -> Self:
+        twin = copy.copy(self)
+        twin.reading = option
+        return twin
+
+    def with_column_facts(self, facts: ColumnFacts) -> Self:
+        twin = copy.copy(self)
+        twin._facts = facts
+        return twin
+
+    def untranslated(self) -> Self:
+        """A copy for reading a value that did not come from a file."""
+        twin = copy.copy(self)
+        twin._translations = {}
+        return twin
+
+    def fit(self, column: sa.Column[Any], dialect: str) -> Self:
+        """A copy that is completed from the column, and never looser than it."""
+        twin = copy.copy(self)
+        if twin.required is None:
+            twin.required = is_required(column)
+        storage = storage_of(column, dialect)
+        if storage.kind in self._kinds:
+            twin._fit(storage)
+        elif storage.converts:
+            pass  # only the host knows what its type takes
+        elif storage.kind in ("text", "untyped"):
+            twin._as_text = bool(self._kinds) and "text" not in self._kinds
+            if self._kinds or not column.foreign_keys:  # a lookup's text is not what its column stores
+                twin.max_length = lower_of(self.max_length, storage.length)
+        elif self._kinds and not self._custom and storage.kind == "array":
+            raise SetupError(
+                f"The field {self.name!r} is declared as {type(self).__name__}, but its column is an array. "
+                "Declare it as List, or by its bare name."
+            )
+        elif self._kinds and not self._custom and storage.kind != "other":
+            cure = _FIELD_FOR.get(storage.kind, storage.kind.title())
+            raise SetupError(
+                f"The field {self.name!r} is declared as {type(self).__name__}, but its column holds "
+                f"{storage.kind} values. Declare it as {cure}, or by its bare name."
+            )
+        return twin
+
+    def convert(self, cells: Sequence[Cell]) -> tuple[list[Any], dict[int, Problem]]:
+        """Return one column's values (None where blank or bad), and its problems by position.
+
+        A doubt comes as a warning beside its value. The caller decides whether it blocks the row.
+        """
+        cells = self._translated(cells)
+        texts, kinds, problems = self._tidy(cells)
+        plain = not (self._custom or self._as_text or self.validators)
+        values = self._read_plain(texts) if plain else [None] * len(texts)
+        if None in values:
+            # A workbook's own numbers have a point, whatever the text around them has.
+            typed = self.reading_as("point") if kinds and self.convention == "decimal" else self
+            for position in [at for at, value in enumerate(values) if value is None and texts[at]]:
+                values[position], problem = (typed if position in kinds else self)._read(texts[position])
+                if problem:
+                    problems[position] = problem
+        for position, doubt in self._column_doubts(cells, texts, kinds):
+            if values[position] is not None:
+                problems[position] = self._problem(doubt, texts[position], warning=True)
+        return values, problems
+
+    def _translated(self, cells: Sequence[Cell]) -> Sequence[Cell]:
+        table = self._translations
+        return [table.get(tidy(text_of(cell)).casefold(), cell) for cell in cells] if table else cells
+
+    def _tidy(self, cells: Sequence[Cell]) -> tuple[list[str], dict[int, str], dict[int, Problem]]:
+        """Each cell's text, blanked where no field could read it, and the kinds of the typed cells."""
+        kinds: dict[int, str] = {}
+        problems: dict[int, Problem] = {}
+        raw = cast(Sequence[str], cells)
+        try:
+            whole = "".join(raw)
+        except TypeError:
+            kinds = {at: cell[0] for at, cell in enumerate(cells) if not isinstance(cell, str)}
+            raw = [cell if isinstance(cell, str) else cell[1] for cell in cells]
+            whole = "".join(raw)
+        texts = list(map(str.strip if whole.isascii() else tidy, raw))
+        refused = {at: _cell_error(texts[at]) for at, kind in kinds.items() if kind == ERROR}
+        if "\0" in whole or (not whole.isascii() and UNSTORABLE.search(whole)):
+            for position, text in enumerate(texts):
+                if UNSTORABLE.search(text):
+                    refused[position] = unstorable_error(text)
+        for position, error in refused.items():
+            problems[position] = self._problem(error, storable(texts[position]))
+            texts[position] = ""
+        return texts, kinds, problems
+
+    def _read(self, text: str) -> tuple[Any, Problem | None]:
+        warning = None
+        try:
+            value = self.parse(text)
+            if value is None:
+                return None, None
+            value = self._admit(value, text)
+            for validator in self.validators:
+                try:
+                    if validator(value) is False and value is not False:  # it was written as a test
+                        raise Invalid(Message("{text} is not allowed here. Check it.", text=quoted(text)))
+                except Doubtful as doubt:
+                    warning = warning or self._problem(doubt, text, warning=True)
+            if own_doubt := self._doubt(text):  # it may block the row, so no mere warning may hide it
+                warning = self._problem(own_doubt, text, warning=True)
+            if self._as_text and not isinstance(value, str):
+                value = Field._admit(self, self.format(value), text)
+        except (ValueError, ArithmeticError) as error:
+            return None, self._problem(error, text)
+        return value, warning
+
+    def _problem(self, error: Exception, text: str, *, warning: bool = False) -> Problem:
+        said = visible(str(error), 500) if isinstance(error, ValueError) else ""
+        message = said or Message("{text} cannot be read. Check it and type it again.", text=quoted(text))
+        if isinstance(error, Invalid):
+            return Problem(error.code, message, self.name, text, error.suggestion, warning)
+        return Problem("invalid", message, self.name, text)
+
+    def _fit(self, storage: Storage) -> None:
+        """Take on the limits of a column of one of `_kinds`."""
+
+    def _read_plain(self, texts: list[str]) -> list[Any]:
+        """A short cut for the commonest spelling: what `_read` would give, or None to leave it to `_read`."""
+        return [None] * len(texts)
+
+    def _admit(self, value: Any, text: str) -> Any:
+        """Hold a parsed value against the limits, and give it in the column's type."""
+        if self.max_length is not None and isinstance(value, str) and len(value) > self.max_length:
+            message = counted(
+                len(value),
+                "{text} is too long, at {count:,} character. Shorten it to {most:,}.",
+                "{text} is too long, at {count:,} characters. Shorten it to {most:,}.",
+                text=quoted(text),
+                most=self.max_length,
+            )
+            raise Invalid(message, code="too_long")
+        return value
+
+    def _doubt(self, text: str) -> Doubtful | None:
+        """Return a doubt about a text that `_read` has parsed. Texts that `_read_plain` takes have none."""
+        return None
+
+    def _column_doubts(
+        self, cells: Sequence[Cell], texts: list[str], kinds: dict[int, str]
+    ) -> Iterable[tuple[int, Doubtful]]:
+        """Return the doubts that are found by looking over all the cells, with their positions."""
+        return ()
+
+
+def lower_of(first: Any, second: Any) -> Any:
+    return min((limit for limit in (first, second) if limit is not None), default=None)
+
+
+def unstorable_error(text: str) -> Invalid:
+    message = Message(
+        "{text} has a hidden character that cannot be stored. Type it again.", text=quoted(text)
+    )
+    return Invalid(message, code="bad_character")
+
+
+def _cell_error(text: str) -> Invalid:
+    if text == UNSAVED_FORMULA:
+        return Invalid(
+            Message(
+                "This formula has no saved result. Open the file in a spreadsheet program and save it again."
+            ),
+            code="unsaved_formula",
+        )
+    if text == UNCLEAR_DIGITS:
+        return Invalid(
+            Message(
+                "This cell of the web page has two numbers side by side, and one may be hidden or struck "
+                "out. Type the value, or copy the table from a browser and paste it into a new upload."
+            ),
+            code="unclear_digits",
+        )
+    return Invalid(
+        Message("{text} is a spreadsheet error. Mend the formula, or type the value.", text=quoted(text)),
+        code="cell_error",
+    )

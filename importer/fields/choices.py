@@ -1,0 +1,207 @@
+"""Fields with a fixed set of values."""
+
+import enum
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, Self, Unpack
+
+import sqlalchemy as sa
+
+from importer.errors import Invalid, SetupError
+from importer.fields.base import Field, FieldOptions, checks_option_types
+from importer.fields.column_types import Storage, storage_of
+from importer.i18n.messages import Message, hosts_text, joined, lowered
+from importer.text import listed, nearest, quoted, tidy
+
+_YES = (
+    "true t yes y on checked 1 1.0 x ✓ ✔ ☑ "
+    "ja j wahr waar oui vrai sí si sì sim verdadero verdadeiro vero tak да"
+)
+_NO = "false f no n off unchecked 0 0.0 ☐ nein nee nej nei falsch onwaar non faux não nao falso nie нет"
+_TRUTH = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
+_BETWEEN_WORDS = re.compile(r"(?<=[^\W\d_])[\s_-]+(?=[^\W\d_])")
+_MOST_LISTED = 8
+
+
+class Boolean(Field):
+    _fingerprint_name = "Boolean"
+    _fingerprint_keys: ClassVar = {"_binds": "_binds"}
+
+    _kinds = ("boolean", "integer")
+    _binds: type = bool
+
+    def parse(self, text: str) -> Any:
+        truth = _TRUTH.get(text.lower())
+        if truth is None:
+            raise Invalid(
+                Message("{text} is neither yes nor no. Write Yes or No.", text=quoted(text)), code="boolean"
+            )
+        return truth
+
+    def format(self, value: Any) -> str:
+        if value not in (True, False):
+            return super().format(value)
+        return ("Yes" if value else "No") if not self._as_text else ("true" if value else "false")
+
+    def describe(self) -> str:
+        return Message("Yes or No")
+
+    @property
+    def options(self) -> list[str]:
+        return ["Yes", "No"]
+
+    def _fit(self, storage: Storage) -> None:
+        self._binds = storage.binds
+
+    def _admit(self, value: Any, text: str) -> Any:
+        return self._binds(value) if isinstance(value, bool) else super()._admit(value, text)
+
+    def _read_plain(self, texts: list[str]) -> list[Any]:
+        if self._binds is not bool:
+            return super()._read_plain(texts)
+        return list(map(_TRUTH.get, map(str.lower, texts)))
+
+
+class Choice(Field):
+    """One of a list, of a {value: label} mapping, or of an Enum's members."""
+
+    _fingerprint_name = "Choice"
+    _fingerprint_keys: ClassVar = {
+        "choices": "choices",
+        "_spellings": "_spellings",
+        "_exact": "_exact",
+        "_loose": "_loose",
+        "_shown": "_shown",
+    }
+
+    @checks_option_types
+    def __init__(
+        self,
+        name: str,
+        choices: Iterable[Any] | Mapping[Any, str] | type[enum.Enum] | None = None,
+        **options: Unpack[FieldOptions],
+    ) -> None:
+        super().__init__(name, **options)
+        labels = choices if isinstance(choices, Mapping) else {v: _label(v) for v in choices or ()}
+        self._offer(
+            {
+                value: [hosts_text(label, _label(value))[:], *_spellings(value)]
+                for value, label in labels.items()
+            }
+        )
+
+    def _offer(self, spellings: dict[Any, list[str]]) -> None:
+        """Index each value by its spellings, of which the first is its label."""
+        self._spellings = {
+            value: [tidy(text) for text in texts]
+            for value, texts in spellings.items()
+            if value not in ("", None)
+        }
+        self.choices = {value: texts[0] for value, texts in self._spellings.items()}
+        self._exact = _index((text, value) for value, texts in self._spellings.items() for text in texts)
+        # Where one choice's label is another's value, the value wins.
+        self._exact |= _index((texts[1], value) for value, texts in self._spellings.items())
+        self._loose = _index(
+            (_loose(text), value) for value, texts in self._spellings.items() for text in texts
+        )
+        self._shown = {
+            value: next((text for text in texts if self._exact.get(text) == value), texts[1])
+            for value, texts in self._spellings.items()
+        }
+
+    def parse(self, text: str) -> Any:
+        value = self._exact.get(text, self._loose.get(_loose(text)))
+        if value is not None:
+            return value
+        near = nearest(text, self._shown.values(), limit=2)
+        if len(near) == 2:
+            cure = Message("Did you mean {first} or {second}?", first=near[0], second=near[1])
+        elif near:
+            cure = Message("Did you mean {near}?", near=near[0])
+        else:
+            cure = Message("Use one of: {choices}.", choices=self._listing())
+        noun = lowered(self.label)
+        if re.match(r"[aeio]|u(?!ni|s)", noun, re.IGNORECASE):
+            fault = Message("{text} is not an {noun}.", text=quoted(text), noun=noun)
+        else:
+            fault = Message("{text} is not a {noun}.", text=quoted(text), noun=noun)
+        raise Invalid(joined([fault, cure]), code="choice", suggestion=near[0] if len(near) == 1 else "")
+
+    def format(self, value: Any) -> str:
+        return "" if value is None else self._shown.get(value) or _label(value)
+
+    def describe(self) -> str:
+        return Message("One of: {choices}", choices=self._listing())
+
+    @property
+    def options(self) -> list[str]:
+        return list(self._shown.values())
+
+    def key_text(self, value: Any) -> str:
+        return "" if value is None else _spellings(value)[0]
+
+    def fit(self, column: sa.Column[Any], dialect: str) -> Self:
+        twin = super().fit(column, dialect)
+        storage = storage_of(column, dialect)
+        if self.choices:
+            twin._offer({self._bound(value, storage): texts for value, texts in self._spellings.items()})
+        elif storage.choices:
+            twin._offer({value: [_label(value), *_spellings(value)] for value in storage.choices})
+        else:
+            raise SetupError(f"The column of {self.name!r} lists no values. Give the field its choices.")
+        return twin
+
+    def _bound(self, value: Any, storage: Storage) -> Any:
+        """A declared choice as the column takes it."""
+        spellings = _spellings(value)
+        if storage.choices:
+            if isinstance(value, enum.Enum):
+                spellings.sort(key=lambda text: text != str(value.value))
+            allowed = _index((text, held) for held in storage.choices for text in _spellings(held))
+            if isinstance(value, storage.binds) and isinstance(value, enum.Enum):
+                return value
+            for text in spellings:
+                if text in allowed:
+                    return allowed[text]
+            reason = f"allows only {', '.join(storage.choices.values())}"
+        elif storage.converts or storage.kind not in ("text", "integer"):
+            return value
+        elif storage.kind == "text":
+            text = _label(value)
+            if storage.length is None or len(text) <= storage.length:
+                return text
+            reason = f"holds only {storage.length} characters"
+        elif re.fullmatch("-?[0-9]+", spellings[-1]):
+            return int(spellings[-1])
+        else:
+            reason = "holds whole numbers"
+        raise SetupError(
+            f"The field {self.name!r} offers {spellings[0]!r}, but its column {reason}. Change that choice."
+        )
+
+    def _listing(self) -> str:
+        return listed(self.options, _MOST_LISTED)
+
+    def _read_plain(self, texts: list[str]) -> list[Any]:
+        return list(map(self._exact.get, texts))
+
+
+def _label(value: Any) -> str:
+    if isinstance(value, enum.Enum):
+        return value.value if isinstance(value.value, str) else value.name
+    return str(value)
+
+
+def _spellings(value: Any) -> list[str]:
+    return [value.name, str(value.value)] if isinstance(value, enum.Enum) else [str(value)]
+
+
+def _loose(text: str) -> str:
+    return _BETWEEN_WORDS.sub(" ", text.casefold())
+
+
+def _index(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """Each text's value, leaving out any text that two values share."""
+    index: dict[str, Any] = {}
+    shared = {text for text, value in pairs if index.setdefault(text, value) != value}
+    return {text: value for text, value in index.items() if text and text not in shared}

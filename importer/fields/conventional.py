@@ -1,0 +1,87 @@
+"""Fields whose text may be read in two ways, of which a whole column follows one."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, TypeVar
+
+from importer.errors import Invalid
+from importer.fields.base import Field
+from importer.i18n.messages import Message, joined
+from importer.text import quoted
+
+OPTIONS = {
+    "date_order": {"dmy": Message("day first"), "mdy": Message("month first"), "ymd": Message("year first")},
+    "decimal": {"point": Message("decimal point"), "comma": Message("decimal comma")},
+}
+# Nearly every date with a two-digit year could be read so. No cell is therefore evidence for it.
+YEAR_FIRST = "ymd"
+
+Value = TypeVar("Value")
+
+
+class Ambiguous(Invalid):
+    """Text that both options read, as different values. `readings` puts each in words."""
+
+    def __init__(self, text: str, readings: dict[str, str], cure: str) -> None:
+        first, second = readings.values()
+        doubt = Message("{text} could be {first} or {second}.", text=quoted(text), first=first, second=second)
+        super().__init__(joined([doubt, cure]), code="ambiguous")
+        self.readings = readings
+
+
+class Conventional(Field):
+    convention: ClassVar[str]
+    _cure: ClassVar[str]
+
+    def telling(self, texts: Iterable[str]) -> Iterable[str]:
+        """Those of the texts that may say something about the column's convention."""
+        return texts if self._custom else self._telling(texts)
+
+    def readable_as(self, text: str) -> list[str]:
+        """The options that can read the text. Raises Ambiguous when they disagree on its value."""
+        if not self._custom:
+            readings = self._readings(text)
+            self._require_agreement(text, readings)
+            return list(readings)
+        options = []
+        for option in (None, *(each for each in OPTIONS[self.convention] if each != YEAR_FIRST)):
+            try:
+                self.reading_as(option).parse(text)
+            except Ambiguous:
+                raise
+            except (ValueError, ArithmeticError):
+                continue
+            if option:
+                options.append(option)
+        return options
+
+    def _choose(self, text: str, readings: Mapping[str, Value]) -> Value:
+        if self.reading is None:
+            self._require_agreement(text, readings)
+            return next(iter(readings.values()))
+        if self.reading in readings:
+            return readings[self.reading]
+        names = OPTIONS[self.convention]
+        message = Message(
+            "{text} is written in the {found} style, but this column is read in the {expected} style. "
+            "Write it like the others.",
+            text=quoted(text),
+            found=names[next(iter(readings))],
+            expected=names[self.reading],
+        )
+        raise Invalid(message, code=self.convention)
+
+    def _require_agreement(self, text: str, readings: Mapping[str, Any]) -> None:
+        if len(readings) > 1:
+            first, second = readings.values()
+            if first != second:
+                spoken = {option: self._spoken(value) for option, value in readings.items()}
+                raise Ambiguous(text, spoken, self._cure)
+
+    def _telling(self, texts: Iterable[str]) -> Iterable[str]:
+        raise NotImplementedError
+
+    def _readings(self, text: str) -> Mapping[str, Any]:
+        raise NotImplementedError
+
+    def _spoken(self, value: Any) -> str:
+        raise NotImplementedError

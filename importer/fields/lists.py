@@ -1,0 +1,248 @@
+"""Define `List`, and split a cell into several values."""
+
+import copy
+import json
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, ClassVar, Self, Unpack
+
+import sqlalchemy as sa
+
+from importer.errors import Invalid, SetupError
+from importer.fields.base import Field, FieldOptions, checks_option_types
+from importer.fields.column_types import item_column, storage_of
+from importer.fields.damaged_codes import Doubts, damaged_codes
+from importer.fields.default_classes import field_class_for
+from importer.fields.problems import DOUBTS, Problem
+from importer.fields.structured import from_json, to_json
+from importer.fields.text import Text
+from importer.formats.cells import NUMBER, Cell, text_of
+from importer.i18n.messages import Message
+from importer.text import json_text, quoted, tidy
+
+# Splitting a cell into items and joining them again, for `List` and for a many-to-many `Lookup`.
+
+_QUOTED = r'"(?:[^"]|"")*"'
+
+
+def split_items(text: str, separator: str) -> list[Cell | None]:
+    """Return the items of a JSON list, in which null is None, or of separated and perhaps quoted text."""
+    if text.startswith("[") and text.endswith("]"):
+        try:
+            listed = json.loads(text, parse_int=_number, parse_float=_number, parse_constant=str)
+        except (ValueError, RecursionError):
+            pass
+        else:
+            return [_json_item(each, text) for each in listed]
+    if text.startswith("{") and text.endswith("}"):  # PostgreSQL's own, whose escapes and NULL differ
+        message = Message("{text} is in braces. Write the items without them.", text=quoted(text))
+        raise Invalid(message, code="list", suggestion=text[1:-1])
+    between = re.escape(separator)
+    parts = re.findall(rf"[ ]*({_QUOTED}[ ]*(?={between}|\Z)|.*?)(?:{between}|\Z)", text, re.DOTALL)
+    return [
+        part[1:-1].replace('""', '"') if re.fullmatch(_QUOTED, part) else part
+        for part in map(str.strip, parts)
+        if part
+    ]
+
+
+def join_items(texts: Sequence[str | None], separator: str) -> str:
+    """Return a cell that `split_items` reads as these items."""
+    if not (texts and all(texts)):
+        return json_text(texts)
+    spaced = separator if separator[-1].isspace() else f"{separator} "
+    return spaced.join(_quoted_if_needed(text or "", separator) for text in texts)
+
+
+def replace_item(cell: str, separator: str, old: str, new: str) -> str | None:
+    """Return the cell with an item replaced, or dropped if `new` is blank. None if it has no such item."""
+    try:
+        texts = [None if each is None else tidy(text_of(each)) for each in split_items(tidy(cell), separator)]
+    except Invalid:
+        return None
+    if old not in texts:
+        return None
+    kept = [new if each == old else each for each in texts if new or each != old]
+    return join_items(kept, separator) if kept else ""
+
+
+def _quoted_if_needed(text: str, separator: str) -> str:
+    is_plain = set(separator.strip(" ") or " ").isdisjoint(text)
+    return text if is_plain and text.lstrip()[:1] not in '"[{' else '"' + text.replace('"', '""') + '"'
+
+
+def _number(text: str) -> tuple[str, str]:
+    return NUMBER, text
+
+
+def _json_item(held: Any, text: str) -> Cell | None:
+    if isinstance(held, list | dict):
+        message = Message("{text} has more than plain items in it. Write one flat list.", text=quoted(text))
+        raise Invalid(message, code="list")
+    return list(held) if isinstance(held, tuple) else json.dumps(held) if type(held) is bool else held
+
+
+# Several values in one cell, for an array column or a list in JSON.
+
+# Commas that may be thousands marks: "1,200, 3,400", or "1,050", which would give the items 1 and 50.
+_GROUPED = re.compile(r"(?=.*, )[^\"]*\d,\d{3}(?!\d)|[^\"]*\d,0\d\d(?!\d)")
+
+
+class List(Field):
+    """Items with a separator between them, or a JSON list. An item that holds the separator goes in quotes.
+
+    `of` is the items' field, or its class. By default it is what an array column holds, or else text.
+    """
+
+    _fingerprint_name = "List"
+    _fingerprint_keys: ClassVar = {
+        "of": "of",
+        "separator": "separator",
+        "item": "item",
+        "convention": "convention",
+        "_in_json": "_in_json",
+    }
+
+    _kinds = ("array", "json")
+    _in_json = False
+    _item_warnings: list[Problem] | None = None  # where `parse` leaves them for `_read`
+
+    @checks_option_types
+    def __init__(
+        self,
+        name: str,
+        *,
+        of: Field | type[Field] | None = None,
+        separator: str = ",",
+        **options: Unpack[FieldOptions],
+    ) -> None:
+        super().__init__(name, **options)
+        if not separator or '"' in separator:
+            raise SetupError(f"The separator of {name!r} cannot be empty, or hold a quote.")
+        item = of(name, label=self.label) if isinstance(of, type) and issubclass(of, Field) else of
+        if item is not None and (not isinstance(item, Field) or hasattr(item, "separator")):
+            raise SetupError(f"The items of {name!r} need a plain field, as in of=Integer.")
+        self.of = item
+        self.separator = separator
+        self._hold(item or Text(name))
+
+    def _hold(self, item: Field) -> None:
+        self.item = item
+        # Between commas, a number can have no decimal comma.
+        is_settled = item.convention == "decimal" and self.separator.strip() == ","
+        vars(self)["convention"] = None if is_settled else item.convention
+
+    def fit(self, column: sa.Column[Any], dialect: str) -> Self:
+        twin, storage = super().fit(column, dialect), storage_of(column, dialect)
+        twin._in_json = storage.kind == "json"
+        if (held := item_column(column, dialect)) is not None:
+            declared = self.of or field_class_for(self.name, held, dialect, for_arrays=List)(self.name)
+            item = declared.fit(held, dialect)
+            item.label = self.label
+            twin._hold(item)
+        return twin
+
+    def item_reader(self, reading: str | None) -> Field:
+        """Return the items' field, knowing what this one knows about its column."""
+        item = self.item.reading_as(reading)
+        item._facts = self._facts
+        return item
+
+    def items_in(self, cells: Iterable[Cell]) -> list[list[Cell | None]]:
+        """Each cell's items. One that cannot be read has none."""
+        found: list[list[Cell | None]] = []
+        for cell in cells:
+            try:
+                found.append(split_items(cell.strip(), self.separator) if isinstance(cell, str) else [cell])
+            except Invalid:
+                found.append([])
+        return found
+
+    def parse(self, text: str) -> Any:
+        cells = split_items(text, self.separator)
+        if not cells and not text.startswith("["):
+            raise Invalid(
+                Message("There is only a separator here, and no item. Fill it in or clear it."),
+                code="empty_list",
+            )
+        if (
+            self.item.convention == "decimal"
+            and not self.convention
+            and text[0] != "["
+            and _GROUPED.match(text)
+        ):
+            said = Message(
+                "{text} has commas both in its numbers and between them. Write them with no thousands mark.",
+                text=quoted(text),
+            )
+            raise Invalid(said, code="list")
+        reading = self.reading if self.convention else "point" if self.item.convention else None
+        values, problems = self.item_reader(reading).convert([cell or "" for cell in cells])
+        for problem in problems.values():
+            if not problem.warning:
+                raise _BadItem(problem)
+        if self._item_warnings is not None:
+            self._item_warnings += problems.values()
+        return [to_json(self.item, each) for each in values] if self._in_json else values
+
+    def _read(self, text: str) -> tuple[Any, Problem | None]:
+        """Read a cell, and pass on a warning about one of its items. A doubt outranks other warnings."""
+        reader = copy.copy(self)
+        warnings = reader._item_warnings = []
+        value, problem = Field._read(reader, text)
+        doubts = [each for each in warnings if each.code in DOUBTS]
+        if value is None or not warnings or (problem and not doubts):
+            return value, problem
+        first = (doubts or warnings)[0]
+        # Keeping one item must not also keep another that nobody was shown.
+        return value, first._replace(field=self.name, value=text if len(doubts) > 1 else first.value)
+
+    def _column_doubts(self, cells: Sequence[Cell], texts: list[str], kinds: dict[int, str]) -> Doubts:
+        """Check the workbook's own numbers and dates, whose kind the items no longer show."""
+        if kinds and isinstance(self.item, Text):
+            yield from damaged_codes(cells, texts, kinds, self._facts.holds_codes)
+
+    def replacing(self, cell: str, old: str, new: str) -> str | None:
+        return replace_item(cell, self.separator, old, new)
+
+    def _problem(self, error: Exception, text: str, *, warning: bool = False) -> Problem:
+        if isinstance(error, _BadItem):  # rows are grouped, and mended, by the item at fault
+            return error.problem._replace(field=self.name)
+        return super()._problem(error, text, warning=warning)
+
+    def _texts(self, items: Sequence[Any]) -> list[str | None]:
+        if self._in_json:
+            items = [each if (typed := from_json(self.item, each)) is None else typed for each in items]
+        return [None if each is None else self.item.format(each) for each in items]
+
+    def format(self, value: Any) -> str:
+        if not isinstance(value, list | tuple):
+            return super().format(value) if self._as_text or value is None else json.dumps(value, default=str)
+        if any(isinstance(each, list | dict) for each in value):
+            return json_text(value)
+        return join_items(self._texts(value), self.separator)
+
+    def key_text(self, value: Any) -> str:
+        if not isinstance(value, list | tuple):
+            return self.format(value)
+        if self._in_json:
+            return json.dumps([_tidied(each) for each in self._texts(value)])
+        return json.dumps([None if each is None else _tidied(self.item.key_text(each)) for each in value])
+
+    def describe(self) -> str:
+        return Message(
+            "One or more, with '{separator}' between them. Each: {item}",
+            separator=self.separator,
+            item=self.item.describe(),
+        )
+
+
+class _BadItem(Invalid):
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem.message)
+        self.problem = problem
+
+
+def _tidied(text: str | None) -> str | None:
+    """As far as a file can express it."""
+    return (text and tidy(text)) or None

@@ -1,0 +1,47 @@
+"""What can be wrong with a cell or a row."""
+
+from typing import NamedTuple
+
+from importer.i18n.messages import Message
+
+
+class Problem(NamedTuple):
+    """A code, and a sentence that says how to mend it. A warning does not block its row."""
+
+    code: str
+    message: str
+    field: str = ""  # blank when the whole row is meant
+    value: str = ""
+    suggestion: str = ""
+    warning: bool = False
+
+
+# The codes for a key that was read well, and found no one record to update.
+OF_MATCHING = ("no_match", "several_matches", "hidden_record")
+# Those for a row that differs from another about their parent, and for one that such a row holds back.
+DISAGREES, HELD_BACK = "parent_disagrees", "parent_invalid"
+
+# A doubt is a value that can be stored, but is probably not what was meant. It makes its row invalid until a
+# person or the `keep` option keeps it as it is. These are their codes, and what the pages call them.
+SPLIT_IN_DOUBT = "split_in_doubt"
+DOUBTS = {
+    "lost_digits": Message("Numbers that may have lost digits"),
+    "lost_zeros": Message("Codes that may have lost leading zeros"),
+    "date_in_text": Message("Dates among codes"),
+    "two_digit_year": Message("Two-digit years far ahead"),
+    "mixed_currency": Message("Amounts in another currency"),
+    "percent_format": Message("Percentages, stored like 0.19"),
+    "filled_across": Message("Cells filled down from another record"),
+    SPLIT_IN_DOUBT: Message("Cells that split in several ways"),
+}
+
+
+def keep_word(field: str, doubt: str) -> str:
+    """Spell one value of the `keep` option. With no field, it covers every field."""
+    return f"{field}={doubt}" if field else doubt
+
+
+def split_keep_word(word: str) -> tuple[str, str]:
+    """Return the field, which may be blank, and the doubt of a "[FIELD=]DOUBT"."""
+    field, _, doubt = word.rpartition("=")
+    return field, doubt

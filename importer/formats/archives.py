@@ -1,0 +1,159 @@
+"""gzip and zip. What is inside is unpacked to a temporary file, and read as if it had been uploaded."""
+
+import gzip
+import io
+import posixpath
+import tempfile
+import unicodedata
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import IO
+
+from importer.formats.cells import whole_characters
+from importer.formats.header import Sample
+from importer.formats.layout import Options, Score
+from importer.formats.limits import Limits
+from importer.formats.refusals import (
+    NestedArchive,
+    NotATable,
+    Unreadable,
+    damaged_archive,
+    parsing,
+    too_many_sheets,
+    unpacks_too_large,
+)
+from importer.formats.sheets import PARTS, Choice, Opener, best_of, distinct_name, sheet_named, without_cells
+from importer.formats.zip_files import open_zip, path_of
+from importer.i18n.messages import Message
+
+_BLOCK_BYTES = 1024**2
+_MEMORY_BYTES = 4 * 1024**2
+_MOST_COMPARED = 100
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+_CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "icon\r"}
+# They are passed over unopened, since a table may come with thousands of pictures.
+_ATTACHMENTS = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".svg", ".pdf")
+
+
+@contextmanager
+def open_gzip(
+    inner: Opener, file: IO[bytes], options: Options, limits: Limits, score: Score
+) -> Iterator[Choice]:
+    with _unpacked(partial(gzip.open, file), limits) as copy, inner(copy, options, limits, score) as choice:
+        choice.container = "gzip"
+        yield choice
+
+
+@contextmanager
+def open_archive(
+    inner: Opener, file: IO[bytes], options: Options, limits: Limits, score: Score
+) -> Iterator[Choice]:
+    """A member is chosen like a sheet. The sheets of a workbook in it are named `book.xlsx/May`."""
+
+    @contextmanager
+    def opened(name: str, sheet: str | None) -> Iterator[Choice]:
+        with (
+            _unpacked(partial(archive.open, members[name]), limits) as copy,
+            inner(copy, replace(options, sheet=sheet), limits, score) as choice,
+        ):
+            yield choice
+
+    with open_zip(file, limits) as archive:
+        members = _members(archive)
+        names, doubt, sheet = list(members), None, None
+        if options.sheet is not None:
+            name, sheet = _named(options.sheet, names)
+        elif len(names) == 1:
+            (name,) = names
+        else:
+            name, doubt = best_of(_samples(names, partial(opened, sheet=None)), PARTS)
+        with ExitStack() as stack:
+            try:
+                choice = stack.enter_context(opened(name, sheet))
+            except Unreadable as error:
+                error.sheets = _offered(names, name, error.sheets)
+                # Another member may well be the one that was meant.
+                error.option = error.option or ("sheet" if doubt else None)
+                raise
+            choice.container, choice.member = "zip", name
+            choice.sheet = name if choice.sheet is None else f"{name}/{choice.sheet}"
+            choice.sheets = _offered(names, name, choice.sheets)
+            # The other members are not opened, and count as filled.
+            choice.filled_sheets = _offered(names, name, choice.filled_sheets)
+            choice.notices += PARTS.notices(name, [other for other in names if other != name])
+            choice.ask(doubt, "sheet")
+            yield choice
+
+
+@contextmanager
+def _unpacked(
+    open_packed: Callable[[], IO[bytes] | io.BufferedIOBase], limits: Limits
+) -> Iterator[IO[bytes]]:
+    """All of it is unpacked before a row is read, so one that is cut off or too large imports nothing."""
+    with tempfile.SpooledTemporaryFile(_MEMORY_BYTES) as copy:
+        with parsing(damaged_archive), open_packed() as packed:
+            while copy.write(packed.read(_BLOCK_BYTES)):
+                if copy.tell() > limits.unpacked_bytes:
+                    raise unpacks_too_large(limits)
+        yield copy
+
+
+def _members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
+    members: dict[str, zipfile.ZipInfo] = {}
+    for member in archive.infolist():
+        # A Mac stores an accent apart from its letter, which is not how anyone types it.
+        path = unicodedata.normalize("NFC", whole_characters(path_of(member)))
+        steps = path.lower().split("/")
+        clutter = _CLUTTER.intersection(steps) or steps[-1].startswith((".", "~$"))
+        if steps[-1] and not clutter and not steps[-1].endswith(_ATTACHMENTS):
+            members[distinct_name(path, members)] = member
+    if not members:
+        raise _no_table()
+    return members
+
+
+def _named(wanted: str, names: list[str]) -> tuple[str, str | None]:
+    """The member that is meant, with or without its folder, and any sheet of it."""
+    if wanted not in names:
+        for name in names:
+            if wanted.casefold().startswith(f"{name}/".casefold()):
+                return name, wanted[len(name) + 1 :]
+    in_folders = [name for name in names if posixpath.basename(name).casefold() == wanted.casefold()]
+    if len(in_folders) == 1:
+        return in_folders[0], None
+    if len(names) == 1 and names[0].lower().endswith(_WORKBOOKS):
+        return names[0], wanted
+    return sheet_named(wanted, names, PARTS), None
+
+
+def _samples(names: list[str], opened: Callable[[str], AbstractContextManager[Choice]]) -> dict[str, Sample]:
+    if len(names) > _MOST_COMPARED:
+        raise Unreadable(str(too_many_sheets()), "sheet", names)
+    samples = {}
+    for name in names:
+        try:
+            with opened(name) as choice:
+                samples[name] = without_cells(choice.sample)
+        except NestedArchive:
+            raise
+        except NotATable:
+            continue
+        except Unreadable as error:
+            samples[name] = Sample(error=error)
+    if not samples:
+        raise _no_table()
+    return samples
+
+
+def _offered(names: list[str], chosen: str, its_sheets: list[str]) -> list[str]:
+    at = names.index(chosen)
+    return [*names[:at], *([f"{chosen}/{sheet}" for sheet in its_sheets] or [chosen]), *names[at + 1 :]]
+
+
+def _no_table() -> Unreadable:
+    return Unreadable(
+        Message("This ZIP archive has no table in it that can be imported, such as a CSV or XLSX file.")
+    )

@@ -1,0 +1,168 @@
+"""Read parts of a file without parsing it: a range of bytes, or the large elements of its markup."""
+
+import io
+import re
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import IO, NamedTuple, Self
+
+from importer.formats.limits import Limits
+from importer.formats.refusals import Malformed, too_many_rows
+from importer.formats.text.encodings import Decoder
+
+# A stretch of a file, read a block at a time.
+
+BLOCK_BYTES = 256 * 1024
+
+
+@dataclass(frozen=True)
+class Span:
+    """It seeks before each read, so that several can share one stream."""
+
+    file: IO[bytes]
+    start: int
+    end: int
+
+    @classmethod
+    def whole(cls, file: IO[bytes]) -> Self:
+        return cls(file, 0, file.seek(0, io.SEEK_END))
+
+    @property
+    def size(self) -> int:
+        return self.end - self.start
+
+    def blocks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
+        for position in range(self.start, self.end, size):
+            self.file.seek(position)
+            yield self.file.read(min(size, self.end - position))
+
+    def head(self, size: int) -> bytes:
+        return next(self.blocks(size), b"")
+
+
+@contextmanager
+def as_utf8(whole: Span, encoding: str) -> Iterator[Span]:
+    """Markup is searched as bytes, so a file in another encoding is copied. That may raise Undecodable."""
+    if encoding == "utf-8":
+        yield whole
+        return
+    decoder = Decoder(whole.file, encoding)
+    with tempfile.SpooledTemporaryFile(16 * BLOCK_BYTES) as copy:
+        while not decoder.ended:
+            copy.write(decoder.read(BLOCK_BYTES).encode())
+        yield Span.whole(copy)
+
+
+# Finds the large pieces of a markup file by searching its bytes, a hundred times faster than parsing it.
+#
+# That is how a sheet is reached without parsing those before it, and how rows are counted ahead.
+
+LONGEST_TAG = 1024**2
+PREFIX = rb"(?:[\w.-]{1,50}:)?"
+_ATTRIBUTES = rb"""(?:[^<>"']++|"[^"<]*+"|'[^'<]*+'|["'])*+>?"""
+_MOST_TAGS = 1_000_000
+# What opens text that may look like tags, and what ends it.
+_XML_ASIDES = {b"<!--": b"-->", b"<![CDATA[": b"]]>"}
+_HTML_ASIDES = {b"<!--": b"-->", b"<script": b"</script", b"<style": b"</style"}
+
+
+class Tag(NamedTuple):
+    name: str
+    closing: bool
+    start: int
+    text: bytes
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+
+class Section(NamedTuple):
+    tag: Tag
+    span: Span
+
+
+def tags(span: Span, names: Sequence[str], html: bool = False) -> Iterator[Tag]:
+    """The start and end tags that have one of these names, under any prefix."""
+    asides = _HTML_ASIDES if html else _XML_ASIDES
+    wanted = rb"<(/?)%b(%b)(?=[\s/>])%b" % (PREFIX, "|".join(names).encode(), _ATTRIBUTES)
+    pattern = re.compile(b"|".join([wanted, *map(re.escape, asides)]))
+    # A plain search passes quickly over the blocks that hold nothing, which is nearly all.
+    hints = [(name.encode(), re.compile(name.encode() + rb"[\s/>]")) for name in names]
+    hints += [(opener[1:] if html else b"!", re.compile(re.escape(opener))) for opener in asides]
+    offset, count, closer = span.start, 0, b""
+    for block in _whole_tags(span):
+        data = block.lower() if html else block
+        position = 0
+        while closer or position or any(word in data and hint.search(data) for word, hint in hints):
+            if closer:
+                if (position := data.find(closer, position)) < 0:
+                    break
+                closer = b""
+            if not (found := pattern.search(data, position)):
+                break
+            position = found.end()
+            if (count := count + 1) > _MOST_TAGS:
+                raise Malformed
+            if found[2]:
+                text = block[found.start() : position]
+                yield Tag(found[2].decode(), bool(found[1]), offset + found.start(), text)
+            else:
+                closer = asides[found[0]]
+        offset += len(block)
+
+
+def sections(span: Span, *names: str) -> Iterator[Section]:
+    """The XML elements of these names, each as it ends. One inside another of its name is passed over."""
+    opened: dict[str, list[Tag]] = {name: [] for name in names}
+    for tag in tags(span, names):
+        stack = opened[tag.name]
+        if not tag.closing:
+            stack.append(tag)
+        if tag.closing or tag.text.endswith(b"/>"):
+            if not stack:
+                raise Malformed
+            first = stack.pop()
+            if not stack:
+                yield Section(first, Span(span.file, first.start, tag.end))
+    if any(opened.values()):
+        raise Malformed
+
+
+def refuse_far_rows(
+    span: Span,
+    header_row: int,
+    limits: Limits,
+    last_value: Callable[[bytes], int],
+    rows_after: Callable[[int, bytes], int],
+) -> None:
+    """Refuse a sheet that has a value past the last row allowed.
+
+    `last_value` finds a block's last value, or gives -1. `rows_after` takes how many rows have ended and more
+    of the sheet, and says how many have ended then. It may say too few: reading has the last word.
+    """
+    ended, last_row = 0, header_row + limits.rows
+    for data in _whole_tags(span):
+        before, ended = ended, rows_after(ended, data)
+        if ended >= last_row and (at := last_value(data)) >= 0 and rows_after(before, data[:at]) >= last_row:
+            raise too_many_rows(limits)
+
+
+def count_ends(name: bytes, data: bytes) -> int:
+    prefixed = b":%b>" % name in data and re.search(rb"</[\w.-]{1,50}:%b>" % name, data)
+    return data.count(b"</%b>" % name) + (data.count(prefixed[0]) if prefixed else 0)
+
+
+def _whole_tags(span: Span) -> Iterator[bytes]:
+    """Blocks that end between tags."""
+    rest = b""
+    for block in span.blocks():
+        data = rest + block
+        cut = data.rfind(b"<")
+        if cut < 0 or len(data) - cut > LONGEST_TAG:
+            cut = len(data)
+        yield data[:cut]
+        rest = data[cut:]
+    yield rest

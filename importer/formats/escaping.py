@@ -1,0 +1,91 @@
+"""Remove the marks that protect text from a spreadsheet program, and what our own reports add."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from importer.formats.cells import ERROR, UNCLEAR_DIGITS, UNSAVED_FORMULA, Cell, Row, text_of
+
+# Error reports and exports come back as uploads. This takes off what was added to them.
+
+# A spreadsheet runs a cell that starts with one of these, so a CSV of ours puts a ' before it.
+ESCAPED_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
+
+_ESCAPES = tuple("'" + start for start in ESCAPED_STARTS)
+_ADDED_COLUMNS = {"import_row", "import_status", "import_problems", "import_record_id"}
+_ERRORS = {
+    *("#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A", "#GETTING_DATA", "#SPILL!"),
+    *("#CALC!", "#FIELD!", "#BLOCKED!", "#CONNECT!", "#BUSY!", "#UNKNOWN!", "#ERROR!"),
+    *(UNSAVED_FORMULA, UNCLEAR_DIGITS),
+}
+
+
+def written_by_us(headers: Sequence[str]) -> str | None:
+    if "import_row" not in headers:
+        return None
+    return "report" if "import_problems" in headers else "export"
+
+
+class Restorer:
+    def __init__(self, headers: Sequence[str], escaped: bool) -> None:
+        self._added = [index for index, name in enumerate(headers) if name in _ADDED_COLUMNS][::-1]
+        self._escaped = escaped
+        self._errors = _ERRORS if written_by_us(headers) == "report" else set()
+
+    def cells(self, cells: list[Cell]) -> list[Cell]:
+        # Other blanks at the end were kept on purpose: they show that a separator pushed the cells along.
+        ends_in_ours = len(cells) - 1 in self._added
+        for index in self._added:
+            del cells[index : index + 1]
+        for index, cell in enumerate(cells):
+            if isinstance(cell, str):
+                if self._escaped and cell.startswith(_ESCAPES):
+                    cells[index] = cell[1:]
+                elif cell in self._errors:
+                    cells[index] = [ERROR, cell]
+        while ends_in_ours and cells and not text_of(cells[-1]).strip():
+            cells.pop()
+        return cells
+
+    def rows(self, rows: Iterator[Row]) -> Iterator[Row]:
+        return (row for row in rows if any(self.cells(row[1])))
+
+
+# Codes written so that a spreadsheet program keeps their zeros: '00123 and ="00123".
+
+_STARTS = frozenset("'=")
+_FORMULA = re.compile(r'="((?:[^"]|"")*+)"')
+# With fewer than three digits, as in '99, the apostrophe may be meant. After a zero, letters may follow.
+_NUMBER = re.compile(r"'(?=(?:\D*+\d){3})(?:0[\w./-]*+|[-+(]*+\d[\d .,()/:+E-]*+)")
+_CODE = re.compile(r"'(?=\D*+\d)[^\s']++")
+
+
+def guarded_columns(rows: Iterable[Row]) -> set[int]:
+    return {
+        column
+        for _, cells in rows
+        for column, cell in enumerate(cells)
+        if isinstance(cell, str) and (_NUMBER.fullmatch(cell) or _FORMULA.fullmatch(cell))
+    }
+
+
+def unguarded(rows: Iterator[Row], columns: set[int]) -> Iterator[Row]:
+    """In `columns`, known to be guarded, any code loses its apostrophe. Elsewhere only a number does."""
+    for row in rows:
+        for cell in row[1]:
+            if cell and cell[0] in _STARTS:
+                cells = row[1]
+                cells[:] = [
+                    _bare(each, column in columns) if isinstance(each, str) else each
+                    for column, each in enumerate(cells)
+                ]
+                if any(cells):
+                    yield row
+                break
+        else:
+            yield row
+
+
+def _bare(cell: str, in_guarded_column: bool) -> str:
+    if formula := _FORMULA.fullmatch(cell):
+        return formula[1].replace('""', '"')
+    return cell[1:] if _NUMBER.fullmatch(cell) or (in_guarded_column and _CODE.fullmatch(cell)) else cell

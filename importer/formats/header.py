@@ -1,0 +1,343 @@
+"""Find a table's header: one row, two rows, or none."""
+
+import re
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import zip_longest
+
+from importer.formats.cells import ERROR, Cell, Row, text_of
+from importer.formats.escaping import written_by_us
+from importer.formats.layout import NO_HEADER, Score
+from importer.formats.refusals import Unreadable
+from importer.i18n.messages import Message
+
+# What the rows at the top of a table are: one header, a header on two rows, or data with no header.
+
+_LONGEST = 100
+_KINDS = {
+    "year": re.compile(r"(?:19|20)\d\d"),
+    "date": re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}(?:[ T]\d.*)?"),
+    "number": re.compile(r"[-+($€£' ]*\d[\d.,' ]*[)%€ ]*"),
+    "email": re.compile(r"[^@\s]+@[^@\s]+\.\w+"),
+    "address": re.compile(r"https?://\S+"),
+}
+_DIGITS = re.compile(r"\d+")
+_NEGATIONS = ("in", "un", "non", "non-", "not ", "de", "dis")
+_FEWEST_WORDY_RECORDS = 3
+
+
+def is_wordy(row: Sequence[str]) -> bool:
+    return all(name[:1].isalpha() and "@" not in name for name in row if name)
+
+
+def two_row_names(top: list[str], bottom: list[str], score: Score) -> list[str] | None:
+    """The columns' names, if these two rows are one header: groups above, and their members below."""
+    if (
+        sum(map(bool, top)) < 2
+        or top == bottom
+        or any(_kind(name) in ("email", "address") for name in bottom)
+    ):
+        return None
+    pairs = list(zip_longest(top, bottom, fillvalue=""))
+    names, group, has_group = [], "", False
+    for column, (upper, lower) in enumerate(pairs):
+        next_upper, next_lower = pairs[column + 1] if column + 1 < len(pairs) else ("", "")
+        group = upper or group
+        if lower in ("", upper):
+            names.append(upper)
+            group = ""
+            continue
+        in_group = next_upper in ("", upper) and next_lower not in ("", next_upper)
+        in_group |= not upper or (column > 0 and pairs[column - 1][0] == upper)
+        if not in_group and score([upper]):
+            return None  # a value under a field's name
+        has_group |= in_group and bool(upper)
+        forms = [f"{group} {lower}".strip(), f"{lower} {group}".strip(), lower]
+        names.append(next((form for form in forms if score([form])), forms[0]))
+    gain = score(names) - max(score(top), score(bottom))
+    # With no more fields named, the lower row is no header if it reads as one by itself, or as a record.
+    by_shape = (
+        has_group and is_wordy(bottom) and any(upper and lower in ("", upper) for upper, lower in pairs)
+    )
+    return names if gain > 0 or (gain == 0 and by_shape and score(top) > 0) else None
+
+
+def is_record(row: list[str], below: Sequence[list[str]], named: int, score: Score) -> bool:
+    """Tell whether the best candidate for the header, which names `named` fields, is a row of data.
+
+    A value may equal a field's name, as "Active" does, so one or two such cells do not settle it.
+    """
+    naming = [column for column, text in enumerate(row) if text and score([text])] if named else []
+    if named > max(1, len(naming)):
+        return False  # known as a whole, from a profile or as a file of our own
+    records = [other for other in below if not _repeats(row, other)]
+    if naming and all(_is_among_values(row[at], _column(records, at)) for at in naming):
+        return True
+    columns = set(range(len(row))) - set(naming) - (_numbered_series(row, naming[0]) if naming else set())
+    if named > 1:
+        # A number may name a column, such as a size. So may a code, unless few other cells are names.
+        few_names = 2 * named <= sum(map(bool, row))
+        telling = {"email", "address", "date"}
+        telling |= {kind for kind in map(_kind, row) if kind and kind not in _KINDS and few_names}
+        columns = {at for at in columns if _kind(row[at]) in telling and records}
+    return any(_is_like_those_below(row[at], at, records, bool(named)) for at in columns)
+
+
+def first_record_above(
+    above: Sequence[list[str]], header: list[str], below: Sequence[list[str]]
+) -> int | None:
+    """Return the index of the first row above the header that is shaped like the table's records.
+
+    Sorting a list together with its header leaves records there, which must not be skipped as a title is.
+    """
+    records = [row for row in below if 2 * len(row) > len(header) and not _repeats(header, row)]
+    if not below:  # the header was sorted to the very end
+        records = [row for row in above if len(row) == len(header) and above.count(row) == 1]
+    if len(records) < (1 if below else 2):
+        return None
+    # Of each column that is always filled with one kind of value, that kind. None stands for words.
+    kinds: dict[int, str | None] = {}
+    for at in range(len(header)):
+        values = _column(records, at)
+        if len(values) == len(records) and len(found := set(map(_broad_kind, values))) == 1:
+            kinds[at] = found.pop()
+    # Two columns may be a title's label and its value, such as the day of a report.
+    if len(kinds) < 2 or (len(header) < 3 and not kinds[0]):
+        return None
+    alike = [
+        index
+        for index, row in enumerate(above)
+        if len(row) <= len(header)
+        and all(at < len(row) and row[at] and _broad_kind(row[at]) == kind for at, kind in kinds.items())
+        and any(_kind(text) != "year" for text in row if _kind(text)) == any(kinds.values())
+    ]
+    # A line or two of words may describe the columns.
+    return alike[0] if len(alike) >= (1 if any(kinds.values()) else _FEWEST_WORDY_RECORDS) else None
+
+
+def _column(rows: Sequence[list[str]], at: int) -> list[str]:
+    """Return the filled cells of one column."""
+    return [row[at] for row in rows if at < len(row) and row[at]]
+
+
+def _is_among_values(text: str, values: Sequence[str]) -> bool:
+    """Tell whether a column holds this text, or its opposite, as "Inactive" is of "Active"."""
+    opposites = {prefix + text.lower() for prefix in _NEGATIONS}
+    return any(value == text or value.lower() in opposites for value in values)
+
+
+def _broad_kind(text: str) -> str | None:
+    """Return a value's kind, counting years as numbers and all codes as one kind."""
+    kind = _kind(text)
+    return "number" if kind == "year" else kind if kind is None or kind in _KINDS else "code"
+
+
+def _repeats(row: list[str], other: list[str]) -> bool:
+    """Tell whether another row is mostly the same, as a header that is printed on every page is."""
+    same = sum(bool(text) and text == again for text, again in zip(row, other, strict=False))
+    return 2 * same > sum(map(bool, row))
+
+
+def _numbered_series(row: list[str], label: int) -> set[int]:
+    """Return the columns of names such as the sizes 36, 38, 40: in order, side by side, after the label."""
+    columns = [at for at, text in enumerate(row) if text.isdecimal() and len(text) < _LONGEST]
+    numbers = [int(row[at]) for at in columns]
+    in_order = sorted(set(numbers)) in (numbers, numbers[::-1])
+    side_by_side = len(columns) > 1 and columns[-1] - columns[0] == len(columns) - 1
+    return set(columns) if in_order and side_by_side and label < columns[0] else set()
+
+
+def _is_like_those_below(text: str, column: int, below: Sequence[list[str]], beside_a_name: bool) -> bool:
+    """Tell whether a cell is a number, date, address or code, like most of those under it."""
+    if (kind := _kind(text)) is None:
+        return False
+    if not below:
+        return kind in _KINDS and kind != "year" and not (beside_a_name and text.isdigit())
+    under = [_kind(value) for value in _column(below, column)]
+    if kind == "year" and 2 * under.count("year") < (len(under) if beside_a_name else 1):
+        return False  # a year may name a column of amounts
+    alike = [each for each in under if each == kind or {each, kind} == {"year", "number"}]
+    return bool(alike) and 2 * len(alike) >= len(under)
+
+
+def _kind(text: str) -> str | None:
+    """One of `_KINDS`, or for a code such as SKU-17 its pattern."""
+    if len(text) > _LONGEST:
+        return None
+    known = next((kind for kind, pattern in _KINDS.items() if pattern.fullmatch(text)), None)
+    return known or (_DIGITS.sub("0", text) if _DIGITS.search(text) else None)
+
+
+# Which row is the header: the one that names known fields, or else the first of the table's shape.
+
+_SAMPLE_ROWS = 60
+_SAMPLE_CHARACTERS = 2_000_000
+_OUR_OWN_SCORE = 1_000_000
+_HEADING_ROWS = 6
+_LONGEST_NAME = 300
+
+
+@dataclass
+class Sample:
+    """The top of one way of reading a file, and the header found there."""
+
+    rows: list[Row] = field(default_factory=list)
+    error: Unreadable | None = None
+    index: int = 0
+    score: int = 0
+    doubt: str | None = None
+    headerless: bool = False  # the header is then made up, as row 0
+    guessed: bool = False  # too few fields are named to be sure of the header
+    two_rows: bool = False  # the header is then the lower one, with the names that the two make
+    skipped: int = 0  # filled rows above the header
+    heading: list[list[str]] = field(default_factory=list)
+    # Of a text file:
+    room: int | None = None
+    full_rows: bool = False
+    accented: list[str] = field(default_factory=list)
+
+    @property
+    def header(self) -> Row:
+        return self.rows[self.index]
+
+    @property
+    def has_data(self) -> bool:
+        return len(self.rows) > self.index + 1
+
+
+def take_sample(rows: Iterator[Row], header_row: int | None, score: Score) -> Sample:
+    """An error is kept, not raised: it counts only if this way of reading is the one chosen."""
+    sample, above = Sample(), deque[Row](maxlen=_HEADING_ROWS)
+    characters = 0
+    try:
+        for row in rows:
+            if header_row and not sample.rows and row[0] != header_row:
+                if row[0] > header_row:
+                    break
+                above.append((row[0], [text_of(cell)[:_LONGEST_NAME] for cell in row[1]]))
+                sample.skipped += 1
+                continue
+            sample.rows.append(row)
+            characters += sum(map(len, row[1]))
+            if len(sample.rows) >= _SAMPLE_ROWS or (characters > _SAMPLE_CHARACTERS and sample.has_data):
+                break
+    except Unreadable as error:
+        sample.error = error
+    if not sample.rows:
+        return sample
+    sample.rows[:0] = above
+    if header_row is None:
+        _find_header(sample, score)
+    elif header_row == NO_HEADER and not written_by_us(names_in(sample.rows[0][1])):
+        _number_columns(sample)
+    else:
+        sample.index, sample.score = len(above), _score(_claims(sample.rows[len(above)][1]), score)
+        _join_rows(sample, [sample.index], score)
+    return sample
+
+
+def _find_header(sample: Sample, score: Score) -> None:
+    lines = [_claims(cells) for _, cells in sample.rows]
+    scores = [_score(names, score) for names in lines]
+    index, rival = _choose(lines, scores)
+    sample.index, sample.score, sample.skipped = index, scores[index], index
+    joined = _join_rows(sample, [index + 1, index], score)
+    sample.guessed = sample.score < min(2, sum(map(bool, lines[index])))
+    if joined:
+        return
+    is_data = is_record(lines[index], lines[index + 1 :], sample.score, score)
+    if rival is not None and not (is_data and index == 0):
+        first, second = sorted((sample.header[0], sample.rows[rival][0]))
+        sample.doubt = Message(
+            "Either row {first} or row {second} could be the header. Which row names the columns?",
+            first=first,
+            second=second,
+        )
+    elif is_data:
+        sample.doubt = Message(
+            "Row {row} looks like data, so the file seems to have no header. "
+            "If so, its header row is 0. If row {row} does name the columns, choose that row.",
+            row=sample.header[0],
+        )
+        _number_columns(sample)
+    elif index and (stray := first_record_above(lines[:index], lines[index], lines[index + 1 :])) is not None:
+        sample.doubt = Message(
+            "Row {row} looks like data, but stands above the header in row {header}, as when a list is "
+            "sorted with its header. Move the header to the top of the file. "
+            "To leave out the rows above it, choose row {header} as the header.",
+            row=sample.rows[stray][0],
+            header=sample.header[0],
+        )
+    sample.guessed |= bool(sample.doubt)
+
+
+def _join_rows(sample: Sample, lower_rows: list[int], score: Score) -> bool:
+    """Make one header of the first of these rows that forms one with the row above it. Note the heading."""
+    rows, names = sample.rows, None
+    for lower in lower_rows:
+        adjacent = 0 < lower < len(rows) and rows[lower - 1][0] + 1 == rows[lower][0]
+        if adjacent and sample.score < _OUR_OWN_SCORE:
+            names = two_row_names(_claims(rows[lower - 1][1]), _claims(rows[lower][1]), score)
+        if names:
+            sample.skipped += lower - sample.index - 1
+            sample.index, sample.score, sample.two_rows = lower, score(names), True
+            break
+    sample.heading = [
+        [name[:_LONGEST_NAME] for name in names_in(cells)]
+        for _, cells in rows[: sample.index + 1][-_HEADING_ROWS:]
+    ]
+    if names:
+        rows[sample.index] = rows[sample.index][0], list(names)
+    return sample.two_rows
+
+
+def _number_columns(sample: Sample) -> None:
+    sample.rows.insert(0, (NO_HEADER, numbered_columns(max(len(cells) for _, cells in sample.rows))))
+    sample.headerless, sample.index, sample.skipped, sample.heading = True, 0, 0, []
+
+
+def numbered_columns(count: int) -> list[Cell]:
+    return [f"#{number}" for number in range(1, count + 1)]
+
+
+def _score(names: list[str], score: Score) -> int:
+    return score(names) + _OUR_OWN_SCORE * bool(written_by_us(names))
+
+
+def names_in(cells: Sequence[Cell]) -> list[str]:
+    return [text_of(cell).strip() for cell in cells]
+
+
+def _claims(cells: Sequence[Cell]) -> list[str]:
+    """The error #NAME? does not name a field."""
+    return names_in(["#" if isinstance(cell, list) and cell[0] == ERROR else cell for cell in cells])
+
+
+def _choose(rows: list[list[str]], scores: list[int]) -> tuple[int, int | None]:
+    """Return the header's index, and that of another row with a fair claim."""
+    filled = [sum(map(bool, row)) for row in rows]
+    # Weighted by width, so that a few lines of title do not outvote a short table.
+    widths = Counter(map(len, rows))
+    width = max(widths, key=lambda each: (widths[each] * each, each))
+    fullest = max(count for row, count in zip(rows, filled, strict=True) if len(row) == width)
+    shaped = [len(row) >= width and count >= min(2, fullest) for row, count in zip(rows, filled, strict=True)]
+    by_shape = shaped.index(True)
+
+    best = max(scores)
+    if not best:
+        # The row just above may be a header that leaves its last columns unnamed.
+        above = by_shape - 1
+        return by_shape, above if by_shape and filled[above] > max(1, fullest // 2) else None
+
+    named = [index for index, each in enumerate(scores) if each == best]
+    chosen = named[0]
+    if filled[chosen] == 1:  # a title may be a field's name
+        chosen = next((index for index in named if shaped[index]), chosen)
+    # One known name is weak evidence: it may be a value in the table, or a label in the title.
+    if best == 1 and by_shape < chosen and filled[by_shape] >= filled[chosen] > 1:
+        return (chosen, by_shape) if filled[by_shape] == 2 else (by_shape, chosen)
+    table_below = by_shape > chosen and 2 * len(rows[chosen]) < width and 2 * widths[width] > len(rows)
+    if best == 1 and table_below and is_wordy(rows[by_shape]):
+        return chosen, by_shape
+    return chosen, None

@@ -1,0 +1,177 @@
+"""Open a web page in the encoding that it names, and offer its tables as sheets."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from typing import IO
+
+import webencodings
+
+from importer.formats.byte_ranges import Span, as_utf8, tags
+from importer.formats.html.markup import Markup, ancestors_at
+from importer.formats.html.table import HtmlTable
+from importer.formats.html.visibility import Names, StyleSheet
+from importer.formats.layout import Options, Score
+from importer.formats.limits import Limits
+from importer.formats.refusals import (
+    SAVE_AS,
+    Malformed,
+    NotATable,
+    Unreadable,
+    not_in_encoding,
+    too_many_sheets,
+)
+from importer.formats.sheets import MOST_SHEETS, TABLES, Choice, choose_sheet
+from importer.formats.text.encodings import SAMPLE_BYTES, Undecodable, accented_words, choose_encoding
+from importer.i18n.messages import Message
+
+# Find the encoding that a web page names, as a browser does.
+
+_IN_CONTENT = re.compile(r"""(?i)charset\s*=\s*["']?\s*([^\s"';]+)""")
+_IN_DECLARATION = re.compile(r"""xml\s[^<>]*?encoding\s*=\s*["']([^"']+)""")
+# A page whose label could be read as ASCII is not in UTF-16, and a browser reads GBK with its superset.
+_READ_AS = {"utf-16le": "utf-8", "utf-16be": "utf-8", "x-user-defined": "cp1252", "gbk": "gb18030"}
+# Older releases of webencodings give Python's codecs of these names, which lack characters.
+_READ_AS |= {"shift_jis": "cp932", "euc-kr": "cp949", "big5": "big5hkscs"}
+_NEVER_READ = ("replacement", "iso-2022-kr", "hz-gb-2312")
+
+
+def declared_encoding(head: bytes) -> str | None:
+    """Return the codec for the first label that a browser knows. A byte order mark overrules them all."""
+    if head.startswith(codecs.BOM_UTF8):
+        return None
+    labels = _Labels()
+    # No label needs a character reference, and the parser fails on a very long one.
+    labels.feed(head.decode("latin-1").replace("&", " "))
+    for encoding in filter(None, map(webencodings.lookup, labels.in_meta + labels.in_declaration)):
+        if encoding.name not in _NEVER_READ:
+            return _READ_AS.get(encoding.name) or codecs.lookup(encoding.codec_info.name).name
+    return None
+
+
+class _Labels(Markup):
+    """Collects labels. Those in comments and scripts never reach its handlers."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.in_meta: list[str] = []
+        self.in_declaration: list[str] = []
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag != "meta":
+            return
+        attributes = {name: value or "" for name, value in attrs}
+        if "charset" in attributes:
+            self.in_meta.append(attributes["charset"].strip("\"'/;"))
+        elif attributes.get("http-equiv", "").strip().lower() == "content-type":
+            self.in_meta += _IN_CONTENT.findall(attributes.get("content", ""))
+
+    def handle_pi(self, data: str) -> None:
+        self.in_declaration += _IN_DECLARATION.findall(data)
+
+
+# A page's tables, which are offered as a workbook's sheets are.
+
+_HEAD_BYTES = 64 * 1024
+# More tables than this inside one are how it lays out its cells, and hold no data of their own.
+_MOST_INNER_TABLES = 20
+_DEEPEST = 100
+
+
+@dataclass
+class _Table:
+    start: int
+    # Where its end tag starts, and ends.
+    end: int = 0
+    after: int = 0
+    inner: list["_Table"] = field(default_factory=list)
+    ancestors: list[Names] = field(default_factory=list)
+
+
+class HtmlBook:
+    def __init__(self, page: Span, limits: Limits) -> None:
+        self._limits = limits
+        try:
+            tables = list(_offered(_outline(page)))
+        except Malformed:
+            raise too_many_sheets() from None
+        if not tables:
+            raise NotATable(Message("This is a web page (HTML) with no table in it. {cure}", cure=SAVE_AS))
+        self._page = page
+        head = page.head(SAMPLE_BYTES)
+        self._styles = StyleSheet(head.decode(errors="replace"))
+        if self._styles.has_nested_selectors:
+            starts = [table.start - page.start for table in tables]
+            for table, ancestors in zip(tables, ancestors_at(head, starts), strict=True):
+                table.ancestors = ancestors
+        self._tables = {f"Table {number}": table for number, table in enumerate(tables, 1)}
+        self.sheets = dict.fromkeys(self._tables, True)
+
+    def source(self, sheet: str) -> HtmlTable:
+        """A table too large to be a cell is left out of the one around it, which is only the page's frame."""
+        table = self._tables[sheet]
+        large = [
+            each for each in _offered_inside(table) if each.end - each.start > self._limits.cell_characters
+        ]
+        starts, ends = (
+            [table.start, *(min(each.after, table.end) for each in large)],
+            [*(each.start for each in large), table.end],
+        )
+        spans = list(map(partial(Span, self._page.file), starts, ends))
+        return HtmlTable(spans, self._styles, table.ancestors, self._limits)
+
+    def close(self) -> None:
+        """The page is not its to close."""
+
+
+@contextmanager
+def open_html(file: IO[bytes], options: Options, limits: Limits, score: Score) -> Iterator[Choice]:
+    whole = Span.whole(file)
+    start, declared = whole.head(SAMPLE_BYTES), declared_encoding(whole.head(_HEAD_BYTES))
+    encoding, doubt = choose_encoding(start, options, limits, declared, whole.blocks)
+    with ExitStack() as stack:
+        try:
+            page = stack.enter_context(as_utf8(whole, encoding))
+        except Undecodable:
+            raise not_in_encoding(encoding) from None
+        choice = choose_sheet(HtmlBook(page, limits), options, score, TABLES)
+        choice.encoding, choice.encoding_doubt = encoding, doubt
+        # A page's label comes from its template, and may be false of the data in it.
+        choice.sample.accented = accented_words(start, encoding)
+        yield choice
+
+
+def _outline(page: Span) -> list[_Table]:
+    opened = [whole := _Table(0)]
+    for tag in tags(page, ("table", "body", "html"), html=True):
+        if tag.name == "table" and not tag.closing:
+            table = _Table(tag.start)
+            opened[-1].inner.append(table)
+            opened.append(table)
+            if len(opened) > _DEEPEST or len(whole.inner) > MOST_SHEETS:
+                raise Malformed
+        elif tag.closing:
+            for table in opened[1:][-1 if tag.name == "table" else 0 :]:
+                table.end, table.after = tag.start, tag.end
+                opened.pop()
+    if len(opened) > 1:
+        raise Unreadable(
+            Message(
+                "This web page (HTML) ends in the middle of a table, so rows may be missing. "
+                "Download it again. If it is whole, open it in a spreadsheet program and save it as XLSX."
+            )
+        )
+    return whole.inner
+
+
+def _offered(tables: list[_Table]) -> Iterator[_Table]:
+    for table in tables:
+        yield table
+        yield from _offered(_offered_inside(table))
+
+
+def _offered_inside(table: _Table) -> list[_Table]:
+    return table.inner if len(table.inner) <= _MOST_INNER_TABLES else []

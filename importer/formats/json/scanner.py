@@ -1,0 +1,245 @@
+"""Walk a JSON file one value at a time, and turn its values into cells."""
+
+import json
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import IO, Any, TypeAlias
+
+from importer.formats.cells import ERROR, NUMBER, Cell, whole_characters
+from importer.formats.limits import Limits
+from importer.formats.refusals import (
+    Unreadable,
+    cell_too_long,
+    not_in_encoding,
+    row_too_long,
+    too_many_columns,
+)
+from importer.formats.text.encodings import Decoder, Undecodable
+from importer.i18n.messages import Message
+
+# JSON's values as cells. Numbers never pass through a float, so they keep every digit.
+
+_LONGEST_NUMBER = 400
+_LONGEST_EXPONENT = len("-999")
+
+# A number is the bytes that spell it. An object is a tuple of pairs, as a dict would hide a repeated key.
+PARSER = json.JSONDecoder(
+    object_pairs_hook=tuple,
+    parse_float=str.encode,
+    parse_int=str.encode,
+    parse_constant=str.encode,
+    strict=False,
+)
+Record: TypeAlias = tuple[tuple[str, Any], ...]
+
+
+def cell_of(value: Any) -> Cell:
+    if type(value) is str:
+        return value if value.isascii() else whole_characters(value)
+    if value is None:
+        return ""
+    if isinstance(value, bytes):
+        return _number(value.decode()) if len(value) < _LONGEST_NUMBER else value.decode()
+    return whole_characters(_spelled(value))
+
+
+def _number(text: str) -> Cell:
+    if text.isdecimal():
+        return [NUMBER, text]
+    # NaN and Infinity are not JSON, but some programs write them.
+    exponent = text.lower().partition("e")[2]
+    if not text[-1].isdecimal() or len(exponent) > _LONGEST_EXPONENT:
+        return [ERROR, "#NUM!"]
+    return [NUMBER, f"{Decimal(text):f}" if exponent else text]
+
+
+def _spelled(value: Any) -> str:
+    """A list or an object stays JSON, for a field that takes it."""
+    if isinstance(value, tuple):
+        return "{" + ", ".join([f"{_spelled(key)}: {_spelled(item)}" for key, item in value]) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join([_spelled(item) for item in value]) + "]"
+    return value.decode() if isinstance(value, bytes) else json.dumps(value, ensure_ascii=False)
+
+
+# Walks a JSON file a value at a time. Python's own parser reads each value, so one is held at once.
+#
+# ijson would do the walking, but its C parser (3.6) crashes the process on a number of 5,000 digits, and
+# joins
+# half of a surrogate pair to whatever escape follows it.
+
+_BLOCK_BYTES = 256 * 1024
+_NEXT = re.compile(r"[^ \t\r\n]")
+# The parser may stop this far before the end of a text that was only cut short, as in "-Infinit".
+_MARGIN = 16
+# Escaped as a surrogate pair.
+_SPELLED_LENGTH = 12
+
+
+class _TooLong(Exception):
+    """For one cell."""
+
+
+class Scanner:
+    def __init__(self, file: IO[bytes], encoding: str, limits: Limits) -> None:
+        self._encoding = encoding
+        self._limits = limits
+        self._decoder = Decoder(file, encoding)
+        self._text = ""
+        self._at = 0
+        # Characters before the text in hand, and line breaks before `_counted` in it.
+        self._passed = self._breaks = self._counted = 0
+        # How far the short cut has been tried.
+        self._tried = 0
+        # The row being read, for a refusal to name.
+        self.row = 1
+
+    @property
+    def place(self) -> int:
+        return self._passed + self._at
+
+    @property
+    def bytes_read(self) -> int:
+        return self._decoder.position
+
+    @property
+    def line(self) -> int:
+        self._breaks += self._text.count("\n", self._counted, self._at)
+        self._counted = self._at
+        return self._breaks + 1
+
+    def go_to(self, place: int) -> None:
+        while self._passed + len(self._text) <= place and not self._decoder.ended:
+            self._at = len(self._text)
+            self._read_more()
+        self._at = place - self._passed
+
+    def rest(self) -> Iterator[str]:
+        """All the text from here on, unparsed."""
+        yield self._text[self._at :]
+        while not self._decoder.ended:
+            self._at = len(self._text)
+            self._read_more()
+            yield self._text
+
+    def peek(self) -> str:
+        """The next character that is not white space, or "" at the end."""
+        while not (found := _NEXT.search(self._text, self._at)):
+            self._at = len(self._text)
+            if self._decoder.ended:
+                return ""
+            self._read_more()
+        self._at = found.start()
+        return found[0]
+
+    def value(self) -> Any:
+        """The value that starts here, as `peek` has shown."""
+        try:
+            return self._small_value()
+        except _TooLong:
+            if self.peek() != "{":
+                raise cell_too_long(self._limits, self.row) from None
+        # Parsed whole, an object far past the limits could fill the memory before it was refused.
+        start, members = self.place, []
+        for key in self.keys():
+            members.append((key, self._cell_value()))
+            if len(members) > self._limits.columns:
+                raise too_many_columns(self._limits, self.row)
+            if self.place - start > self._limits.row_characters:
+                raise row_too_long(self._limits, self.row)
+        return tuple(members)
+
+    def objects_in_hand(self) -> list[Any]:
+        """A short cut in a list: the items from here to the last "}," that has been read, in one call.
+
+        That mark may be in the middle of an item. The text up to it is then no list, and none are given.
+        """
+        if self.place < self._tried:
+            return []
+        self._tried = self._passed + len(self._text)
+        if not (end := self._text.rfind("},", self._at) + 1):
+            return []
+        try:
+            found: list[Any] = PARSER.decode(f"[{self._text[self._at : end]}]")
+        except (ValueError, RecursionError):
+            return []
+        self._at = end
+        return found
+
+    def _cell_value(self) -> Any:
+        try:
+            return self._small_value()
+        except _TooLong:
+            raise cell_too_long(self._limits, self.row) from None
+
+    def _small_value(self) -> Any:
+        while True:
+            sure = len(self._text) if self._decoder.ended else len(self._text) - _MARGIN
+            try:
+                value, end = PARSER.raw_decode(self._text, self._at)
+            except json.JSONDecodeError as error:
+                unfinished = error.msg.startswith("Unterminated")
+                if self._decoder.ended or (error.pos < sure and not unfinished):
+                    self._at = len(self._text) if unfinished else error.pos
+                    raise self.invalid() from None
+            except RecursionError:
+                raise self.invalid() from None
+            else:
+                if end <= sure:
+                    self._at = end
+                    return value
+            if len(self._text) - self._at > _SPELLED_LENGTH * self._limits.cell_characters + _BLOCK_BYTES:
+                raise _TooLong
+            self._read_more()
+
+    def items(self, closer: str = "]") -> Iterator[None]:
+        """Pause at each item of the list that starts here. The caller reads it."""
+        self._at += 1
+        if self.peek() != closer:
+            yield
+            while self.peek() == ",":
+                self._at += 1
+                self.peek()
+                yield
+        self._take(closer)
+
+    def keys(self) -> Iterator[str]:
+        """Pause at each value of the object that starts here. The caller reads it."""
+        for _ in self.items("}"):
+            if self.peek() != '"':
+                raise self.invalid()
+            key = self._cell_value()
+            self._take(":")
+            self.peek()
+            yield key
+
+    def invalid(self) -> Unreadable:
+        if not self.peek():
+            return Unreadable(
+                Message(
+                    "This JSON file is cut off: it ends before its last bracket. Export or download it again."
+                )
+            )
+        return Unreadable(
+            Message(
+                "Line {line} is not valid JSON, from {text!r}. Mend it, or export the file again.",
+                line=self.line,
+                text=self._text[self._at : self._at + 30].splitlines()[0],
+            )
+        )
+
+    def _take(self, character: str) -> None:
+        if self.peek() != character:
+            raise self.invalid()
+        self._at += 1
+
+    def _read_more(self) -> None:
+        self._breaks, self._counted = self.line - 1, 0
+        self._passed += self._at
+        rest, self._at = self._text[self._at :], 0
+        try:
+            # A value that outgrows its block is parsed again, so the reads double to keep time linear.
+            self._text = rest + self._decoder.read(max(_BLOCK_BYTES, len(rest)))
+        except Undecodable:
+            raise not_in_encoding(self._encoding) from None

@@ -1,0 +1,296 @@
+"""Find the list of objects in a JSON file, and read it as a table."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import accumulate
+from typing import IO, Any, TypeAlias
+
+from importer.formats.byte_ranges import Span
+from importer.formats.cells import Cell, Row, text_of, trimmed, whole_characters
+from importer.formats.detection import unicode_encoding
+from importer.formats.header import Sample, names_in
+from importer.formats.json.scanner import Record, Scanner, cell_of
+from importer.formats.layout import Options, Score
+from importer.formats.limits import SHEET_ROWS, Limits
+from importer.formats.refusals import (
+    NotATable,
+    Unreadable,
+    cell_too_long,
+    row_too_long,
+    too_many_columns,
+    too_many_rows,
+)
+from importer.formats.sheets import PARTS, Choice, best_of, distinct_name, sheet_named
+from importer.formats.text.encodings import codec_named
+from importer.i18n.messages import Message
+
+# Counts objects by their brackets alone, so that too many are refused without being parsed.
+
+_OTHER_BYTES = bytes(set(range(256)) - set(b'"{}[]'))
+_STEPS = {**dict.fromkeys(b"{[", 1), **dict.fromkeys(b"}]", -1)}
+
+
+def has_more_objects_than(most: int, blocks: Iterable[str]) -> bool:
+    """`blocks` start between the items of a list, or between lines, and may run on past the list's end."""
+    count = depth = 0
+    carried = b""
+    for text in blocks:
+        data = carried + text.encode()
+        if b"\\" in data:
+            data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+        # Between the quotes that are left, the pieces are in turn outside a string and inside one.
+        pieces = data.translate(None, _OTHER_BYTES).replace(b'""', b"").split(b'"')
+        carried = b'"' * (len(pieces) % 2 == 0) + b"\\" * data.endswith(b"\\")
+        depths = list(accumulate(map(_STEPS.__getitem__, b"".join(pieces[::2])), initial=depth))
+        depth = depths[-1]
+        end = depths.index(-1) if -1 in depths else None
+        count += depths[1:end].count(0)
+        if count > most or end:
+            break
+    return count > most
+
+
+# A list of objects as a table. It is read once for its keys, since the last row may bring a new one.
+
+_ROWS_BEFORE_COUNTING = 20_000
+
+# Reads the values that start where the scanner is, each with its row's number.
+Walk: TypeAlias = Callable[[Scanner], Iterator[tuple[int, Any]]]
+
+
+def by_position(scanner: Scanner) -> Iterator[tuple[int, Any]]:
+    first = 1
+    for _ in scanner.items():
+        scanner.row = first
+        values = scanner.objects_in_hand() or [scanner.value()]
+        yield from enumerate(values, first)
+        first += len(values)
+
+
+def by_line(scanner: Scanner) -> Iterator[tuple[int, Any]]:
+    last = 0
+    while scanner.peek():
+        scanner.row = scanner.line
+        if scanner.row == last:  # two rows would have one number
+            raise scanner.invalid()
+        last = scanner.row
+        yield last, scanner.value()
+
+
+class JsonList:
+    """A `Source`, whose row 0 is the keys."""
+
+    counts_blank_rows = False
+
+    def __init__(self, file: IO[bytes], encoding: str, limits: Limits, walk: Walk) -> None:
+        self._whole = Span.whole(file)
+        self._new_scanner = partial(Scanner, file, encoding, limits)
+        self._scanner = self._new_scanner()
+        self._limits = limits
+        self._walk = walk
+        self._place = 0
+        self._columns: dict[str, int] = {}
+        self.filled = 0
+        # It counts only if this list is the one chosen.
+        self.error: Unreadable | None = None
+
+    @property
+    def keys(self) -> list[Cell]:
+        return [whole_characters(key) for key in self._columns]
+
+    def survey(self, scanner: Scanner) -> None:
+        """Take the keys, and leave the scanner after the list."""
+        self._place = scanner.place
+        limits, columns = self._limits, self._columns
+        for count, (number, record) in enumerate(self._walk(scanner)):
+            if count - self.filled > max(limits.rows, SHEET_ROWS):
+                raise too_many_rows(limits)
+            if count == _ROWS_BEFORE_COUNTING:
+                self._count_ahead()
+            if self.error or record is None:
+                continue
+            if type(record) is not tuple:
+                self.error = _not_an_object(number)
+                continue
+            self.filled += 1
+            if self.filled > limits.rows:
+                raise too_many_rows(limits)
+            keys = dict(record).keys()
+            if len(keys) < len(record):
+                self.error = _repeated_key(number, record)
+            elif not keys <= columns.keys():
+                self._add_columns(number, record)
+
+    def _count_ahead(self) -> None:
+        scanner = self._new_scanner()
+        scanner.go_to(self._place + (self._walk is by_position))  # past a list's own bracket
+        if has_more_objects_than(self._limits.rows, scanner.rest()):
+            raise too_many_rows(self._limits)
+
+    def _add_columns(self, number: int, record: Record) -> None:
+        for key, _ in record:
+            self._columns.setdefault(key, len(self._columns))
+            if len(key) > self._limits.cell_characters:
+                self.error = cell_too_long(self._limits, number)
+            elif len(self._columns) > self._limits.columns:
+                self.error = too_many_columns(self._limits, number)
+            if self.error:
+                return
+
+    def fraction(self) -> float | None:
+        return min(1.0, self._scanner.bytes_read / self._whole.size)
+
+    def check_row_count(self, header_row: int) -> None:
+        """The survey has counted them."""
+
+    def rows(self) -> Iterator[Row]:
+        scanner, columns, longest = self._scanner, self._columns, self._limits.cell_characters
+        yield 0, self.keys
+        scanner.go_to(self._place)
+        for number, record in self._walk(scanner):
+            cells: list[Cell] = [""] * len(columns)
+            try:
+                for key, value in record or ():
+                    cells[columns[key]] = cell_of(value)
+            except RecursionError:
+                raise _too_deep(number) from None
+            if sum(map(len, cells)) > longest:
+                self._check_lengths(number, cells)
+            if trimmed(cells):
+                yield number, cells
+
+    def _check_lengths(self, number: int, cells: list[Cell]) -> None:
+        lengths = [len(text_of(cell)) for cell in cells]
+        if max(lengths) > self._limits.cell_characters:
+            raise cell_too_long(self._limits, number)
+        if sum(lengths) > self._limits.row_characters:
+            raise row_too_long(self._limits, number)
+
+
+def _not_an_object(number: int) -> Unreadable:
+    return Unreadable(
+        Message(
+            "Row {row} of this JSON file is not an object. Each row must be one, such as {example}.",
+            row=number,
+            example='{"name": "Ana"}',
+        )
+    )
+
+
+def _repeated_key(number: int, record: Record) -> Unreadable:
+    last = {key: position for position, (key, _) in enumerate(record)}
+    key = next(key for position, (key, _) in enumerate(record) if last[key] != position)
+    return Unreadable(
+        Message(
+            "Row {row} has the key {key!r} twice, so it is unclear which value is meant. Remove one.",
+            row=number,
+            key=key[:80],
+        )
+    )
+
+
+def _too_deep(number: int) -> Unreadable:
+    return Unreadable(Message("Row {row} has lists or objects nested too deeply to be read.", row=number))
+
+
+# Where the rows are: in a list, in a list inside an object, or one on each line.
+
+# How far into the object around the rows their list is looked for.
+_DEEPEST = 4
+_MOST_KEYS = 10_000
+_HEAD_BYTES = 8192
+
+
+@contextmanager
+def open_json(file: IO[bytes], options: Options, limits: Limits, score: Score) -> Iterator[Choice]:
+    head = Span.whole(file).head(_HEAD_BYTES)
+    # JSON is Unicode by its standard, so nothing is guessed.
+    encoding = codec_named(options.encoding) if options.encoding else unicode_encoding(head) or "utf-8"
+    choice = _Finder(
+        partial(Scanner, file, encoding, limits), partial(JsonList, file, encoding, limits)
+    ).choose(options, score)
+    choice.keyed, choice.encoding = True, encoding
+    yield choice
+
+
+class _Finder:
+    def __init__(self, new_scanner: Callable[[], Scanner], new_list: Callable[[Walk], JsonList]) -> None:
+        self._new_scanner = new_scanner
+        self._new_list = new_list
+        self._scanner = new_scanner()
+        self._lists: dict[str, JsonList] = {}
+        self._keys_met = 0
+        self._met_a_list = False
+        self._own_keys: list[str] = []
+
+    def choose(self, options: Options, score: Score) -> Choice:
+        scanner = self._scanner
+        if scanner.peek() == "[":
+            (only := self._new_list(by_position)).survey(scanner)
+            if scanner.peek():
+                raise scanner.invalid()
+            return Choice(only, _sample(only, score))
+        first_line = scanner.line
+        self._look_in_object([])
+        on_one_line = scanner.line == first_line
+        if scanner.peek():
+            if not on_one_line:
+                raise scanner.invalid()
+            return self._lines(score)
+        samples = {name: _sample(each, score) for name, each in self._lists.items()}
+        best = max((sample.score for sample in samples.values()), default=0 if self._met_a_list else -1)
+        if on_one_line and options.sheet not in samples and score(self._own_keys) > best:
+            return self._lines(score)  # JSON Lines with one row
+        if not samples:
+            raise _no_rows()
+        if options.sheet is not None:
+            name = sheet_named(options.sheet, list(samples), PARTS)
+            samples = {name: samples[name]}
+        name, doubt = best_of(samples, PARTS)
+        notices = PARTS.notices(name, [other for other in self._lists if other != name])
+        choice = Choice(
+            self._lists[name], samples[name], sheet=name, sheets=list(self._lists), notices=notices
+        )
+        choice.ask(doubt, "sheet")
+        return choice
+
+    def _lines(self, score: Score) -> Choice:
+        lines = self._new_list(by_line)
+        lines.survey(self._new_scanner())
+        return Choice(lines, _sample(lines, score))
+
+    def _look_in_object(self, path: list[str]) -> None:
+        scanner = self._scanner
+        for key in scanner.keys():  # noqa: SIM118
+            self._keys_met += 1
+            if self._keys_met > _MOST_KEYS:
+                raise _no_rows()
+            inner = [*path, whole_characters(key[:100]).replace("\0", "")]
+            if not path:
+                self._own_keys.append(inner[0])
+            if scanner.peek() == "[":
+                (found := self._new_list(by_position)).survey(scanner)
+                self._met_a_list = True
+                if found.filled:
+                    self._lists[distinct_name(".".join(inner), self._lists)] = found
+            elif scanner.peek() == "{" and len(inner) < _DEEPEST:
+                self._look_in_object(inner)
+            else:
+                scanner.value()
+
+
+def _sample(found: JsonList, score: Score) -> Sample:
+    if not (keys := found.keys) and not found.error:
+        return Sample(error=_no_rows())
+    return Sample([(0, keys), (1, [])], found.error, score=score(names_in(keys)))
+
+
+def _no_rows() -> Unreadable:
+    return NotATable(
+        Message(
+            "This JSON file has no rows. They must be a list of objects, such as {example}, "
+            "or one object a line.",
+            example='[{"name": "Ana"}, {"name": "Bo"}]',
+        )
+    )

@@ -1,0 +1,371 @@
+"""Turn a workbook's numbers into cells as their formats say: dates, codes, percentages and amounts."""
+
+import math
+import operator
+import re
+from collections.abc import Callable
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from functools import lru_cache, partial
+from typing import TypeAlias
+from unicodedata import category
+
+from importer.formats.cells import DATE, ERROR, NUMBER, SHORT_DATE, Cell
+from importer.formats.limits import Limits
+
+# Turn a workbook's stored numbers into cells: plain, as a percentage, or with a currency.
+
+# A spreadsheet program keeps 15 digits. Noise fills them all, though the last may happen to be a 0.
+_NOISY_DIGITS = 14
+_NOISY_RUN = re.compile(r"0{6}|9{6}")
+_LARGEST_NOISE = 1e-9
+_MOST_TYPED_DECIMALS = 8
+
+
+def plain_number(text: str, keep_noise: bool = False) -> Cell:
+    """Spell a stored number in plain digits. Whole numbers are exact, and fractions keep 15 digits."""
+    if text.isdecimal() and text.isascii() and text[0] != "0" and len(text) < 400:
+        return [NUMBER, text]
+    value = float(text)
+    if not math.isfinite(value):
+        return [ERROR, "#NUM!"]
+    if not value:
+        return [NUMBER, "0"]
+    if value.is_integer():
+        exact = text if re.fullmatch(r"-[1-9][0-9]*", text) else repr(value)
+        return [NUMBER, str(int(Decimal(exact)))]
+    digits = f"{value:.15g}"
+    if "e" in digits:
+        digits = f"{Decimal(digits):f}"
+    if len(digits) > _NOISY_DIGITS and not keep_noise:
+        digits = _without_noise(value, digits)
+    return [NUMBER, digits]
+
+
+def _without_noise(value: float, digits: str) -> str:
+    """Remove the error that binary arithmetic leaves: 100.1 - 100 is stored as 0.0999999999999943.
+
+    Such a number uses every digit, yet lies within a billionth of a far shorter one. A number that was typed
+    has fewer digits or few decimals, and a quotient such as 1/3 is near no short number, so both stay.
+    """
+    significant, fraction = digits.lstrip("-0."), digits.partition(".")[2]
+    is_short = len(significant.replace(".", "")) < _NOISY_DIGITS or len(fraction) <= _MOST_TYPED_DECIMALS
+    if is_short and float(digits) == value:
+        return digits
+    # What is left of 0.1 + 0.2 - 0.3 is the last few bits of the operands.
+    bits = math.frexp(value)[0] * 1024
+    if 1e-20 < abs(value) < _LARGEST_NOISE and abs(bits - round(bits)) < 1e-10:
+        return "0"
+    for run in _NOISY_RUN.finditer(fraction, max(0, len(fraction) - len(significant))):
+        rounded = round(value, run.start())
+        if abs(rounded - value) <= _LARGEST_NOISE * abs(value):
+            return f"{Decimal(repr(rounded)).normalize():f}"
+    return digits
+
+
+def as_percentage(cell: Cell, scaled: bool = True) -> Cell:
+    """Spell a number as the percentage that it shows. Unless `scaled`, 19 and not 0.19 is stored for 19%."""
+    if isinstance(cell, str) or cell[0] != NUMBER or cell[1].endswith("%"):
+        return cell
+    points = Decimal(f"{cell[1]}e2") if scaled else Decimal(cell[1])
+    return [NUMBER, f"{points:f}%"]
+
+
+def with_unit(cell: Cell, unit: str) -> Cell:
+    """Note the currency or other unit that is shown beside a number."""
+    if isinstance(cell, str) or cell[0] != NUMBER or not unit:
+        return cell
+    return [NUMBER, cell[1], "", unit]
+
+
+# A workbook stores dates, times and padded codes as numbers. Its number format says which is which.
+
+# From a number as the file spells it to a cell.
+Converter: TypeAlias = Callable[[str], Cell]
+
+# Formats that a workbook refers to by number alone, as far as they are more than a number.
+# openpyxl has some of them, but takes as long to import as 20,000 rows take to read.
+_BUILTIN_FORMATS = {
+    **dict.fromkeys([14, 15, 22, *range(27, 32), 36, *range(50, 59), *range(71, 75), 77, 81], "y-m-d"),
+    **dict.fromkeys([*range(18, 22), *range(32, 36), 45, 47, 75, 76, 78, 80], "h:mm:ss"),
+    16: "d-mmm",
+    17: "mmm-yy",
+    **dict.fromkeys([46, 79], "[h]:mm:ss"),
+    **dict.fromkeys([9, 10, 67, 68], "0%"),
+    # Excel spells these out in the file when their currency is another.
+    **dict.fromkeys([*range(5, 9), 42, 44], "$0"),
+}
+_TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|general|.', re.IGNORECASE | re.DOTALL)
+_AT_MOST = re.compile(r"\[<(=?)(\d{1,20})\]")
+_CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)(-?[0-9]{1,20}(?:\.[0-9]{1,20})?)\]")
+_COMPARISONS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "=": operator.eq,
+    "<>": operator.ne,
+}
+_CURRENCY = re.compile(r"\[\$([^-\]]+)")  # [$€-407]. With no sign, as in [$-407], it only names a language.
+_NOT_UNIT = re.compile(r"[-+(]*[0#?][-0-9#?.,/' \xa0]*(?:[eE][-+][0#]+)?|[-+()]")
+_LONGEST_UNIT = 12
+# In 0.0,,"M" the commas divide what is shown, and the word after them only says by how much.
+_MAGNITUDE = re.compile(r"(?i)(?<=[0#]),+\s*(?:k|m|b|t|mm|mn|bn|mio|mrd|tsd)\b")
+# A format that shows this many decimals says that they are meant.
+_MANY_DECIMALS = re.compile(r"\.[0#?]{10}")
+_LONGEST_FORMAT = 255
+# Excel's calendar has a 29 February 1900, which never was.
+_PHANTOM_LEAP_DAY = 60
+_ON_PHANTOM_DAY = re.compile(r"1900-02-29T([0-9]{2}):([0-9]{2}):([0-9.]+)")
+# The day that a time of day is on, where a format spells it as a moment.
+DAY_ZERO = datetime(1899, 12, 30)
+EXCEL_DAY_ZERO = datetime(1899, 12, 31)
+MAC_EPOCH = datetime(1904, 1, 1)
+# A date field takes a bare number for a day from 1950 to 2099, in the 1900 calendar. These fit either.
+_SERIALS = range(16_802, 73_051)
+_PLACES = ("0", "#")
+_DURATION = re.compile(r"(-?)P(?:([0-9]+)D)?(?:T(?:([0-9]+)H)?(?:([0-9]+)M)?(?:([0-9.]+)S)?)?")
+# Python would take the zone of 2024-01-31+01:00 for a time of day.
+_DAY_IN_ZONE = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})(?:Z|[-+][0-9]{2}(?::?[0-9]{2})?)")
+_TIME_ALONE = re.compile(r"T?(?=[0-9]{2}:)")
+
+
+def builtin_format(format_id: int) -> str:
+    return _BUILTIN_FORMATS.get(format_id, "General")
+
+
+@lru_cache(maxsize=512)
+def converter_for(code: str, from_1904: bool) -> Converter:
+    sections: list[list[str]] = [[]]
+    for token in _TOKEN.findall(code[:_LONGEST_FORMAT]):
+        if token == ";":
+            sections.append([])
+        else:
+            sections[-1].append("#" if token.lower() == "general" else token)
+    tokens = {token.lower() for token in sections[0]}
+    if any(re.fullmatch(r"\[(h+|m+|s+)\]", token) for token in tokens):
+        return _duration
+    if tokens & set("dmyhs") and not _has_places(sections[0]):
+        has_day = bool(tokens & set("dy") or not tokens & set("hs"))
+        if len(tokens & set("dy")) == 1 and "m" in tokens and not tokens & set("hs"):
+            return _SHORT_DATES[from_1904]
+        return partial(_moment, from_1904, has_day)
+    if _pads(sections[0]):
+        return partial(_padded, sections)
+    if _CONDITION.search("".join(sections[0])):
+        return _conditional(sections, from_1904)
+    return _amount(sections, from_1904)
+
+
+def _has_places(tokens: list[str]) -> bool:
+    """With places for digits, letters are a unit that nobody put in quotes, as in 0.00 USD."""
+    return bool(re.search(r"#|0[.,]0|^0+ ", "".join(token for token in tokens if len(token) == 1)))
+
+
+def _unit(tokens: list[str]) -> str:
+    """Return the text that a section shows beside its digits, if that could be a currency."""
+    if not any(token in _PLACES for token in tokens):
+        return ""  # a word in place of the number, such as "free"
+    for token in tokens:
+        if named := _CURRENCY.match(token):
+            return named[1].strip()
+    shown = _MAGNITUDE.sub("", "".join(map(_literal, tokens)))
+    texts = (text.strip(" .:\xa0\u200e\u200f") for text in _NOT_UNIT.split(shown))
+    return next((text for text in texts if len(text) <= _LONGEST_UNIT and any(map(_can_name_unit, text))), "")
+
+
+def _can_name_unit(character: str) -> bool:
+    """Tell a letter or a currency sign from an ornament, such as the arrow beside a number that has risen."""
+    return character.isalpha() or category(character) == "Sc" or character in "‰°"
+
+
+def _amount(sections: list[list[str]], from_1904: bool, unit: str = "") -> Converter:
+    """Return the converter for a format that shows a quantity, judged by its first section with digits."""
+    tokens = next((section for section in sections if any(token in _PLACES for token in section)), [])
+    plain: Converter = _number_of_1904 if from_1904 else plain_number
+    if _MANY_DECIMALS.search("".join(tokens)):
+        plain = partial(plain_number, keep_noise=True)
+    if any("%" in _literal(token) for token in tokens):
+        return lambda text: as_percentage(plain(text), scaled="%" in tokens)
+    if unit := unit or _unit(tokens):
+        return lambda text: with_unit(plain(text), unit)
+    return plain
+
+
+def _conditional(sections: list[list[str]], from_1904: bool) -> Converter:
+    """Return the converter for a format such as [<1]0%;0, in which the number chooses the section."""
+    unit = next(filter(None, map(_unit, sections)), "")  # "1 day" and "2 days" are in the same unit
+    choices = [
+        (_CONDITION.search("".join(section)), _amount([section, *sections], from_1904, unit))
+        for section in sections[:3]
+    ]
+
+    def convert(text: str) -> Cell:
+        for condition, converter in choices:
+            if not condition or _COMPARISONS[condition[1]](float(text), float(condition[2])):
+                return converter(text)
+        return plain_number(text)
+
+    return convert
+
+
+def _number_of_1904(text: str) -> Cell:
+    cell = plain_number(text)
+    if cell[0] == NUMBER and float(text) // 1 in _SERIALS:
+        return [*cell, _spelled(MAC_EPOCH + timedelta(seconds=round(float(text) * 86_400)))]
+    return cell
+
+
+def spelled_moment(text: str, converter: Converter, day_zero: datetime = DAY_ZERO) -> Cell:
+    """Some formats spell dates, times and durations in ISO 8601, often with the noise of a float."""
+    if converter is _duration and (leap := _ON_PHANTOM_DAY.fullmatch(text)):
+        text = f"P{_PHANTOM_LEAP_DAY}DT{leap[1]}H{leap[2]}M{leap[3]}S"
+    text = found[1] if (found := _DAY_IN_ZONE.fullmatch(text)) else text
+    try:
+        if length := _DURATION.fullmatch(text):
+            days, hours, minutes, seconds = (float(each or 0) for each in length.groups()[1:])
+            days += (hours * 3600 + minutes * 60 + seconds) / 86_400
+            return _clock(-days if length[1] else days)
+        alone = _TIME_ALONE.match(text)
+        moment = datetime.fromisoformat(f"{day_zero.date()}T{text[alone.end() :]}" if alone else text)
+        moment += timedelta(microseconds=round(moment.microsecond, -3) - moment.microsecond)
+    except (ValueError, OverflowError):
+        return text
+    if alone and moment.utcoffset():
+        return text
+    days = (moment.replace(tzinfo=None) - day_zero) / timedelta(days=1)
+    if alone or converter is _duration:
+        # Excel spells a duration as a day of its own calendar, which has a 29 February 1900.
+        return _clock(days + (day_zero == EXCEL_DAY_ZERO and days >= _PHANTOM_LEAP_DAY))
+    if DAY_ZERO.date() <= moment.date() < date(1900, 1, 1):
+        return _clock(days % 1)
+    return [DATE, _spelled(moment), SHORT_DATE] if converter in _SHORT_DATES else [DATE, _spelled(moment)]
+
+
+def _spelled(moment: datetime) -> str:
+    if moment.time() == time() and not moment.utcoffset():
+        return moment.date().isoformat()
+    return moment.isoformat(" ")
+
+
+def _moment(from_1904: bool, has_day: bool, text: str) -> Cell:
+    spelled = _serial(from_1904, has_day, text)
+    if spelled is None:
+        return plain_number(text)
+    return [DATE, spelled] if spelled[4] == "-" else spelled
+
+
+def _short_date(from_1904: bool, text: str) -> Cell:
+    cell = _moment(from_1904, True, text)
+    return [*cell, SHORT_DATE] if cell[0] == DATE else cell
+
+
+_SHORT_DATES: tuple[Converter, ...] = (partial(_short_date, False), partial(_short_date, True))
+
+
+@lru_cache(maxsize=16_384)
+def _serial(from_1904: bool, has_day: bool, text: str) -> str | None:
+    value = float(text)
+    if not 0 <= value < 2_958_466:
+        return None
+    if not has_day and value < _PHANTOM_LEAP_DAY:
+        return _clock(value)
+    if from_1904 and value < 1:
+        return _spelled(MAC_EPOCH + timedelta(seconds=round(value * 86_400)))
+    if not from_1904 and int(value) in (0, _PHANTOM_LEAP_DAY):
+        return _clock(value) if 0 < value < 1 else None
+    days, fraction = divmod(value, 1)
+    epoch = MAC_EPOCH if from_1904 else DAY_ZERO + timedelta(days=value < _PHANTOM_LEAP_DAY)
+    try:
+        return _spelled(epoch + timedelta(days, milliseconds=round(fraction * 86_400 * 1000)))
+    except OverflowError:
+        return None
+
+
+def _duration(text: str) -> Cell:
+    value = float(text)
+    return _clock(value) if abs(value) < 1e9 else plain_number(text)
+
+
+def _clock(days: float) -> str:
+    seconds, thousandths = divmod(round(abs(days) * 86_400_000), 1000)
+    clock = f"{'-' * (days < 0)}{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+    return f"{clock}.{thousandths:03}" if thousandths else clock
+
+
+def _pads(tokens: list[str]) -> bool:
+    """Whether the format shows digits that the number lacks: leading zeros, or typed ones as in "0"####."""
+    places = [index for index, token in enumerate(tokens) if token in _PLACES]
+    if not places or any(token in ".,%Ee?/" or _literal(token).strip() == "%" for token in tokens):
+        return False
+    typed = "".join(_literal(token) for token in tokens[: places[-1]] if token not in _PLACES)
+    adds_digits = any(map(str.isdecimal, typed)) and not any(map(str.isalpha, typed))
+    return adds_digits or any(tokens[index] == "0" for index in places[:-1])
+
+
+def _padded(sections: list[list[str]], text: str) -> Cell:
+    """Show a whole number as its format does: 00501, or 00501-1234."""
+    cell = plain_number(text)
+    digits = cell[1]
+    if not digits.isdecimal():
+        return cell
+    tokens = sections[0]
+    bound = _AT_MOST.search("".join(tokens))
+    if bound and int(digits) >= int(bound[2]) + len(bound[1]):
+        if len(sections) < 2 or not _pads(sections[1]):
+            return cell
+        tokens = sections[1]
+    places = [index for index, token in enumerate(tokens) if token in _PLACES]
+    shown = [_literal(token) for token in tokens]
+    for index in reversed(places):
+        take = len(digits) if index == places[0] else 1
+        shown[index] = digits[-take:] or tokens[index].strip("#")
+        digits = digits[:-take]
+    code = "".join(shown).strip()
+    return [NUMBER, code] if code.isdecimal() and code.isascii() else code
+
+
+def _literal(token: str) -> str:
+    if not token or token[0] in "[_*":
+        return ""
+    return token[1:] if token[0] == "\\" else token.strip('"')
+
+
+# Which number format a cell has, where styles have names and inherit: from a parent, a row or a column.
+
+_MOST_ANCESTORS = 20
+
+
+class NamedStyles:
+    def __init__(self, codes: dict[str, str], parents: dict[str, str], from_1904: bool) -> None:
+        self.plain = converter_for("General", from_1904)
+        self._converters = {}
+        for name in {*codes, *parents}:
+            giver = name
+            for _ in range(_MOST_ANCESTORS):
+                giver = giver if giver in codes else parents.get(giver, "")
+            if giver in codes:
+                self._converters[name] = converter_for(codes[giver], from_1904)
+
+    def converter(self, style: str | None) -> Converter:
+        return self._converters.get(style or "", self.plain)
+
+
+class SheetStyles:
+    """The styles that the columns and the current row give to a cell that has none."""
+
+    def __init__(self, styles: NamedStyles, limits: Limits) -> None:
+        self._styles = styles
+        self._most_columns = limits.columns
+        self._columns: dict[int, str] = {}
+        self.last_column = 0
+        self.row: str | None = None
+
+    def add_columns(self, first: int, count: int, style: str | None) -> None:
+        self.last_column = first + count - 1
+        if style:
+            columns = range(first, min(self.last_column, self._most_columns) + 1)
+            self._columns.update(dict.fromkeys(columns, style))
+
+    def converter(self, own: str | None, column: int) -> Converter:
+        return self._styles.converter(own or self.row or self._columns.get(column))

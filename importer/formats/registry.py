@@ -1,0 +1,157 @@
+"""List the supported formats: how each is recognised, opened and described."""
+
+import io
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pkgutil import resolve_name
+from typing import IO, Final
+
+from importer.formats.detection import (
+    Signs,
+    is_gzip,
+    is_html,
+    is_json,
+    is_ods,
+    is_xls,
+    is_xlsx,
+    is_xml_spreadsheet,
+    is_zip,
+    refuse_unless_text,
+    signs_of,
+)
+from importer.formats.layout import ENCODINGS, Layout, Options, Score, delimiter_name
+from importer.formats.limits import Limits
+from importer.formats.refusals import NestedArchive, too_large
+from importer.formats.sheets import Choice, Opener, choose_sheet, table_label
+from importer.formats.text.detection import choose_text
+from importer.i18n.messages import Message
+
+# What a file was read as, to follow the words "Read as".
+
+
+def text(layout: Layout) -> Message:
+    separator = delimiter_name(layout.delimiter or ",")
+    return Message(
+        "{separator}-separated text in {encoding}", separator=separator, encoding=_encoding(layout)
+    )
+
+
+def excel(layout: Layout) -> Message:
+    return Message("the sheet '{sheet}' of an Excel workbook", sheet=_sheet(layout))
+
+
+def opendocument(layout: Layout) -> Message:
+    return Message("the sheet '{sheet}' of an OpenDocument spreadsheet", sheet=_sheet(layout))
+
+
+def xml_spreadsheet(layout: Layout) -> Message:
+    return Message("the sheet '{sheet}' of an XML Spreadsheet 2003 file", sheet=_sheet(layout))
+
+
+def html(layout: Layout) -> Message:
+    table = table_label(_sheet(layout))
+    return Message("'{table}' of a web page in {encoding}", table=table, encoding=_encoding(layout))
+
+
+def json(layout: Layout) -> Message:
+    if name := _sheet(layout):
+        return Message("the list '{name}' of a JSON file", name=name)
+    return Message("JSON")
+
+
+def with_container(described: Message, layout: Layout) -> Message:
+    if layout.container == "zip":
+        return Message("{format}, from '{member}' in a ZIP archive", format=described, member=layout.member)
+    if layout.container == "gzip":
+        return Message("{format}, packed with gzip", format=described)
+    return described
+
+
+def _sheet(layout: Layout) -> str:
+    sheet = layout.sheet or ""
+    return sheet[len(layout.member) + 1 :] if layout.member else sheet
+
+
+def _encoding(layout: Layout) -> str | None:
+    return ENCODINGS.get(layout.encoding or "", layout.encoding)
+
+
+# The table of formats. A file's kind is judged by its content alone.
+
+
+@dataclass(frozen=True)
+class Format:
+    recognises: Callable[[Signs], object]
+    open: Opener
+    # What follows "Read as". A container has none.
+    described: Callable[[Layout], Message] | None = None
+
+
+def _opener(name: str, *first: object) -> Opener:
+    """An opener is given by name, so that its parser is loaded only for a file that needs it."""
+    return lambda *arguments: resolve_name(f"importer.formats.{name}")(*first, *arguments)
+
+
+def _book(name: str) -> Opener:
+    """Opens a `Book`, given by name too, and chooses its sheet."""
+
+    @contextmanager
+    def opened(file: IO[bytes], options: Options, limits: Limits, score: Score) -> Iterator[Choice]:
+        with closing(resolve_name(f"importer.formats.{name}")(file, limits)) as book:
+            yield choose_sheet(book, options, score)
+
+    return opened
+
+
+@contextmanager
+def _text(file: IO[bytes], options: Options, limits: Limits, score: Score) -> Iterator[Choice]:
+    yield choose_text(file, options, limits, score)
+
+
+@contextmanager
+def open_format(
+    file: IO[bytes], options: Options, limits: Limits, score: Score, in_archive: bool = False
+) -> Iterator[Choice]:
+    name = check_format(file, limits, in_archive)
+    with FORMATS[name].open(file, options, limits, score) as choice:
+        if not choice.container:
+            choice.format = name
+        yield choice
+
+
+_unpacked = partial(open_format, in_archive=True)
+
+# The first that recognises a file reads it. The names are stored with uploads.
+FORMATS: Final = {
+    "xlsx": Format(is_xlsx, _book("xlsx.book:XlsxBook"), excel),
+    "ods": Format(is_ods, _book("ods:OdsBook"), opendocument),
+    "zip": Format(is_zip, _opener("archives:open_archive", _unpacked)),
+    "gzip": Format(is_gzip, _opener("archives:open_gzip", _unpacked)),
+    "xls": Format(is_xls, _opener("xls:open_xls"), excel),
+    "xml": Format(is_xml_spreadsheet, _book("xml_spreadsheet:XmlBook"), xml_spreadsheet),
+    "html": Format(is_html, _opener("html.book:open_html"), html),
+    "json": Format(is_json, _opener("json.tables:open_json"), json),
+    "text": Format(lambda signs: True, _text, text),
+}
+
+
+def check_format(file: IO[bytes], limits: Limits, in_archive: bool = False) -> str:
+    """Return the format's name, or say what else the file is. Leaves the stream at its start."""
+    if not in_archive and file.seek(0, io.SEEK_END) > limits.file_bytes:
+        raise too_large(limits)
+    signs = signs_of(file, limits)
+    file.seek(0)
+    name = next(name for name, each in FORMATS.items() if each.recognises(signs))
+    if name == "text":
+        refuse_unless_text(signs, in_archive)
+    elif in_archive and not FORMATS[name].described:
+        raise NestedArchive
+    return name
+
+
+def read_as(layout: Layout) -> Message:
+    described = FORMATS[layout.format].described
+    assert described  # a layout has the format of what was inside a container
+    return with_container(described(layout), layout)

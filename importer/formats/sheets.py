@@ -1,0 +1,210 @@
+"""Define what every format's reader returns, and choose among the sheets of a file."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import IO, Protocol, TypeAlias
+
+from importer.formats.cells import Row
+from importer.formats.header import Sample, take_sample
+from importer.formats.layout import Options, Score
+from importer.formats.limits import Limits
+from importer.formats.refusals import NotATable, Unreadable, too_many_sheets
+from importer.i18n.messages import Message, joined
+
+# What every format hands on: rows, and the way of reading that was chosen for them.
+
+
+class Source(Protocol):
+    """One pass over a text file or a sheet.
+
+    A cell merged down is repeated in each of its rows. One merged across stands in its first column alone.
+    """
+
+    # Whether the row limit applies to a row's position, and not just to the number of filled rows.
+    counts_blank_rows: bool
+
+    def rows(self) -> Iterator[Row]: ...
+    def fraction(self) -> float | None: ...
+    def check_row_count(self, header_row: int) -> None: ...
+
+
+class Book(Protocol):
+    # Each sheet's name, and whether it is visible.
+    sheets: dict[str, bool]
+
+    def source(self, sheet: str) -> Source: ...
+    def close(self) -> None: ...
+
+
+@dataclass
+class Choice:
+    source: Source
+    sample: Sample
+    format: str = "text"
+    sheet: str | None = None
+    sheets: list[str] = field(default_factory=list)
+    filled_sheets: list[str] = field(default_factory=list)
+    delimiter: str | None = None
+    encoding: str | None = None
+    notices: list[str] = field(default_factory=list)
+    doubt: str | None = None
+    # The field of `Options` that settles the doubt.
+    doubt_option: str = "delimiter"
+    encoding_doubt: str | None = None
+    container: str | None = None
+    member: str | None = None
+    # Whether each row names its own cells. Row 0 is then the keys, and no other is a header or a footer.
+    keyed: bool = False
+
+    def ask(self, doubt: str | None, option: str) -> None:
+        if doubt:
+            self.doubt, self.doubt_option = doubt, option
+
+
+Opener: TypeAlias = Callable[[IO[bytes], Options, Limits, Score], AbstractContextManager[Choice]]
+
+
+# Which sheet, table, list or member of a zip: each is sampled, and the best header wins.
+
+MOST_SHEETS = 5000
+_MOST_LISTED = 10
+
+
+@dataclass(frozen=True)
+class Words:
+    """What is said of a choice. Each is given a name or a list of names."""
+
+    which: Callable[[str], str]
+    only: Callable[[str, str], str]
+    absent: Callable[[str, str], str]
+    all_empty: str
+    label: Callable[[str], str] = str  # how a name is shown
+
+    def listed(self, names: Sequence[str]) -> str:
+        return _listed([self.label(name) for name in names])
+
+    def notices(self, chosen: str, unread: Sequence[str]) -> list[str]:
+        return [self.only(self.label(chosen), self.listed(unread))] if unread else []
+
+
+SHEETS = Words(
+    lambda names: Message(
+        "More than one sheet could hold the data: {names}. Which sheet should be read?", names=names
+    ),
+    lambda name, others: Message(
+        "Only the sheet '{name}' was read, and not {others}.", name=name, others=others
+    ),
+    lambda name, names: Message(
+        "The workbook has no sheet named {name!r}. It has {names}.", name=name, names=names
+    ),
+    Message("The workbook is empty: none of its sheets has any data."),
+)
+PARTS = Words(
+    lambda names: Message(
+        "More than one part of the file could hold the data: {names}. Which should be read?", names=names
+    ),
+    lambda name, others: Message("Only '{name}' was read, and not {others}.", name=name, others=others),
+    lambda name, names: Message(
+        "The file has no part named {name!r}. It has {names}.", name=name, names=names
+    ),
+    Message("The file is empty: none of its tables has any data."),
+)
+
+
+def table_label(name: str) -> str:
+    """Return the made-up name of a web page's table, such as "Table 1", as a text that is translated."""
+    found = re.fullmatch(r"(.*/)?Table ([0-9]+)", name)
+    return joined([found[1], Message("Table {number}", number=found[2])], "") if found else name
+
+
+TABLES = replace(PARTS, label=table_label)
+
+
+def choose_sheet(book: Book, options: Options, score: Score, words: Words = SHEETS) -> Choice:
+    if len(book.sheets) > MOST_SHEETS:
+        raise too_many_sheets()
+    visible = [name for name, shown in book.sheets.items() if shown]
+    names = visible if options.sheet is None else [sheet_named(options.sheet, list(book.sheets), words)]
+    samples: dict[str, Sample] = {}
+    for name in names:
+        sample = take_sample(book.source(name).rows(), options.header_row, score)
+        if sample.rows or sample.error or options.sheet is not None or options.header_row is not None:
+            samples[name] = sample if len(names) == 1 else without_cells(sample)
+    if not samples:
+        if hidden := [name for name in book.sheets if not book.sheets[name]]:
+            message = Message(
+                "The visible sheets are empty. To read a hidden one, choose it: {names}.",
+                names=_listed(hidden),
+            )
+            raise Unreadable(message, "sheet", list(book.sheets))
+        raise NotATable(words.all_empty, sheets=visible)
+
+    best, doubt = best_of(samples, words)
+    sample = (
+        samples[best] if len(names) == 1 else take_sample(book.source(best).rows(), options.header_row, score)
+    )
+    offered = [name for name, shown in book.sheets.items() if shown or name == best]
+    unread = [name for name in visible if name != best and (name in samples or options.sheet is not None)]
+    choice = Choice(
+        book.source(best), sample, sheet=best, sheets=offered, notices=words.notices(best, unread)
+    )
+    choice.filled_sheets = [
+        name
+        for name in visible
+        if (name in samples and samples[name].has_data) or (name not in names and _has_data(book, name))
+    ]
+    choice.ask(doubt, "sheet")
+    return choice
+
+
+def _has_data(book: Book, sheet: str) -> bool:
+    """Tell whether a sheet has more than one filled row. One that cannot be read may well have."""
+    try:
+        return len(list(islice(book.source(sheet).rows(), 2))) == 2
+    except Unreadable:
+        return True
+
+
+def without_cells(sample: Sample) -> Sample:
+    """Enough to compare it by. A workbook may have very many sheets, each with large cells."""
+    sample.rows = [(number, []) for number, _ in sample.rows]
+    return sample
+
+
+def best_of(samples: dict[str, Sample], words: Words) -> tuple[str, str | None]:
+    """The likeliest, and the question to ask if another is nearly as likely."""
+    top = max(sample.score for sample in samples.values())
+    # A sheet that failed before its header could be judged may well be the one that was meant.
+    alike = [
+        name for name, each in samples.items() if 3 * each.score >= 2 * top or (each.error and not each.rows)
+    ]
+    rivals = [name for name in alike if samples[name].has_data or samples[name].error]
+    best = max(rivals or alike, key=lambda name: (samples[name].score, bool(samples[name].rows)))
+    return best, words.which(words.listed(rivals)) if len(rivals) > 1 else None
+
+
+def sheet_named(wanted: str, names: list[str], words: Words) -> str:
+    if wanted in names:
+        return wanted
+    for name in names:
+        if name.strip().casefold() == wanted.strip().casefold():
+            return name
+    raise Unreadable(words.absent(wanted, words.listed(names)), "sheet", names)
+
+
+def distinct_name(name: str, taken: Collection[str]) -> str:
+    """Two sheets of one name must not hide each other."""
+    if len(taken) >= MOST_SHEETS:
+        raise too_many_sheets()
+    while name in taken:
+        name = f"{name} ({len(taken) + 1})"
+    return name
+
+
+def _listed(names: Sequence[str]) -> str:
+    listed = joined([joined(["'", name, "'"], "") for name in names[:_MOST_LISTED]], ", ")
+    more = len(names) - _MOST_LISTED
+    return Message("{names} and {more:,} more", names=listed, more=more) if more > 0 else listed

@@ -1,0 +1,227 @@
+"""Which encoding, separator and quotes: each candidate is sampled, and the best header wins."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import IO
+
+from importer.formats.byte_ranges import Span
+from importer.formats.cells import Row, text_of
+from importer.formats.header import Sample, names_in, numbered_columns, take_sample
+from importer.formats.layout import DELIMITERS, QUOTES, Options, Score, can_separate, delimiter_name
+from importer.formats.limits import Limits
+from importer.formats.refusals import Unreadable
+from importer.formats.sheets import Choice
+from importer.formats.text.dialects import (
+    IN_VALUES,
+    Dialect,
+    is_single_quoted,
+    quotes_mean_empty,
+    unusual_delimiters,
+    usual_delimiters,
+)
+from importer.formats.text.encodings import SAMPLE_BYTES, Decoder, accented_words, choose_encoding
+from importer.formats.text.rows import SEP_LINE, TextSource
+from importer.i18n.messages import Message
+
+_HEAD_BYTES = 64 * 1024
+_FULL_LINES = 6  # fewer lines of one width may be chance, in a list typed by hand
+_TITLE_LINES = 5  # what was taken for the header of a single column may be a title, with the header below
+
+
+@dataclass
+class _Trial:
+    """The top of the file in one dialect."""
+
+    dialect: Dialect
+    sample: Sample
+    widths: list[int]  # of the header and each row below it, blank cells and all
+    doubt: str | None = None
+
+    @property
+    def evidence(self) -> tuple[int, bool, int, int]:
+        """Fields named, whether the header splits at all, rows as wide as the header, and that width."""
+        width = self.widths[0]
+        return self.sample.score, width > 1, self.widths.count(width), width
+
+    @property
+    def lines(self) -> list[list[str]]:
+        rows = self.sample.rows[self.sample.index + self.sample.headerless :]
+        return [names_in(cells) for _, cells in rows]
+
+
+def choose_text(file: IO[bytes], options: Options, limits: Limits, score: Score) -> Choice:
+    file.seek(0)
+    start = file.read(SAMPLE_BYTES)
+    encoding, encoding_doubt = choose_encoding(
+        start, options, limits, blocks=lambda: Span.whole(file).blocks()
+    )
+    chooser = _Chooser(file, encoding, options, limits, score)
+    best = chooser.choose(has_backslashes=b"\\" in start and '\\"' in start.decode(encoding, "ignore"))
+    dialect, sample = best.dialect, best.sample
+    sample.accented, sample.room = accented_words(start, encoding), best.widths[0]
+    # The last row is not counted, as it may be the one that is cut off.
+    sample.full_rows = len(best.widths) > _FULL_LINES and len(set(best.widths[:-1])) == 1
+    if sample.headerless:
+        sample.room = max(Counter(best.widths).most_common(), key=lambda each: each[::-1])[0]
+        sample.rows[0] = sample.rows[0][0], numbered_columns(min(sample.room, len(sample.header[1])))
+    source = TextSource(file, encoding, dialect, limits)
+    source.marks_empty = quotes_mean_empty(chooser.head, dialect)
+    notices: list[str] = []
+    if dialect.wrapped:
+        notices.append(Message("Whole lines are in quotes. Each was read as a row of several cells."))
+    if dialect.quote == "'" and not options.quotes:
+        notices.append(Message("The cells are in single quotes, which were taken off."))
+    if dialect.backslash and not options.quotes:
+        notices.append(
+            Message('Quotes inside cells are written with a backslash (\\"), which was taken off.')
+        )
+    return Choice(
+        source,
+        sample,
+        delimiter=dialect.delimiter,
+        encoding=encoding,
+        notices=notices,
+        doubt=best.doubt,
+        encoding_doubt=encoding_doubt,
+    )
+
+
+class _Chooser:
+    def __init__(
+        self, file: IO[bytes], encoding: str, options: Options, limits: Limits, score: Score
+    ) -> None:
+        self._file = file
+        self._encoding = encoding
+        self._options = options
+        self._limits = limits
+        self._score = score
+        self.head = Decoder(file, encoding).read(_HEAD_BYTES)
+        declared = SEP_LINE.match(self.head)
+        self._given = options.delimiter or (declared[1] if declared else None)
+
+    def choose(self, has_backslashes: bool) -> _Trial:
+        if self._given and not can_separate(self._given):
+            message = Message(
+                "{text} cannot be a separator. Choose one character, such as a comma.", text=repr(self._given)
+            )
+            raise Unreadable(message, "delimiter")
+        best = self._by_delimiter(
+            QUOTES[self._options.quotes or "double"], self._options.quotes == "backslash"
+        )
+        if has_backslashes and not self._options.quotes and (misfits := self._misfits(best)):
+            escaped = self._by_delimiter('"', backslash=True)
+            best = escaped if self._misfits(escaped) < misfits else best
+        lines = best.lines
+        if (
+            lines
+            and not self._options.quotes
+            and self._given != "'"
+            and is_single_quoted(lines[0], lines[1:])
+        ):
+            best = self._by_delimiter("'")
+        if not best.lines or (len(best.lines[0]) > 1 and best.sample.score):
+            return best
+        top = [names_in(cells) for _, cells in best.sample.rows[: best.sample.index + _TITLE_LINES]]
+        undivided = "".join(line[0] for line in top if len(line) == 1)
+        header = best.lines[0][0] if len(best.lines[0]) == 1 else ""
+        return (
+            self._unwrapped(best, undivided, header) or self._oddly_separated(best, undivided, header) or best
+        )
+
+    def _try(self, dialect: Dialect) -> _Trial:
+        source = TextSource(self._file, self._encoding, dialect, self._limits)
+        widths: dict[int, int] = {}
+
+        def noting_widths() -> Iterator[Row]:
+            for row in source.rows():
+                widths[row[0]] = source.untrimmed
+                yield row
+
+        sample = take_sample(noting_widths(), self._options.header_row, self._score)
+        below = [widths[number] for number, _ in sample.rows[sample.index + sample.headerless :]]
+        if sample.two_rows:
+            below[0] = max(below[0], len(sample.header[1]))
+        return _Trial(dialect, sample, below or [1])
+
+    def _misfits(self, trial: _Trial) -> float:
+        """Count the rows in the file's first megabytes that are not as wide as the header, or keep an escape.
+
+        A dialect that cannot read them has infinitely many.
+        """
+        source = TextSource(self._file, self._encoding, trial.dialect, self._limits)
+        source.width, count = trial.widths[0], 0
+        try:
+            for _, cells in source.rows():
+                keeps_escape = not trial.dialect.backslash and any(map(_is_escaped, map(text_of, cells)))
+                count += keeps_escape or source.untrimmed != source.width
+                if source.bytes_read > SAMPLE_BYTES:
+                    break
+        except Unreadable:
+            return math.inf
+        return count
+
+    def _by_delimiter(self, quote: str, backslash: bool = False) -> _Trial:
+        trusted = bool(self._options.quotes)
+        trials = [
+            self._try(Dialect(each, "" if each == quote else quote, trusted, backslash=backslash))
+            for each in ([self._given] if self._given else usual_delimiters(self.head))
+        ]
+        best = max(trials, key=lambda each: each.evidence)
+        named, splits, _, _ = best.evidence
+        if not splits:
+            # A single column of unknown name may only mean that the true separator ran into an error.
+            if failed := [each for each in trials if each.sample.error and not named]:
+                return max(failed, key=lambda each: self.head.count(each.dialect.delimiter))
+            return next(each for each in trials if each.sample.score == named)
+        if rivals := [each for each in trials if each is not best and each.evidence == best.evidence]:
+            best.doubt = Message(
+                "Either a {first} or a {second} could be the separator. Which one divides the columns?",
+                first=DELIMITERS[best.dialect.delimiter],
+                second=DELIMITERS[rivals[0].dialect.delimiter],
+            )
+        return best
+
+    def _unwrapped(self, whole: _Trial, undivided: str, header: str) -> _Trial | None:
+        """A spreadsheet program that took each line for one cell has saved it in quotes."""
+        delimiters = [] if self._options.quotes else [self._given] if self._given else DELIMITERS
+        for delimiter in filter(undivided.__contains__, delimiters):
+            trial = self._try(replace(whole.dialect, delimiter=delimiter, wrapped=True))
+            if trial.sample.score > max(1, whole.sample.score):
+                return trial
+            # In a single column such as "Last, first", a space follows the comma.
+            divides_header = delimiter in header and f"{delimiter} " not in header
+            unnamed = not (whole.sample.score or whole.sample.headerless)
+            if divides_header and unnamed and set(whole.widths) == {1} and _is_even(trial):
+                return trial
+        return None
+
+    def _oddly_separated(self, whole: _Trial, undivided: str, header: str) -> _Trial | None:
+        if self._given or whole.sample.score:
+            return None
+        delimiters = [each for each in unusual_delimiters(undivided) if each != whole.dialect.quote]
+        trials = [self._try(replace(whole.dialect, delimiter=each)) for each in delimiters]
+        for trial in sorted(trials, key=lambda each: each.evidence, reverse=True):
+            delimiter = trial.dialect.delimiter
+            if trial.sample.score > 1 and (_is_even(trial) or delimiter not in IN_VALUES):
+                return trial
+            if _is_even(trial) and delimiter in header and delimiter not in IN_VALUES:
+                trial.doubt = Message(
+                    "The file has none of the usual separators, but its rows have {separator}. "
+                    "Is that the separator? If the file is a single column, choose a comma.",
+                    separator=delimiter_name(delimiter),
+                )
+                return trial
+        return None
+
+
+def _is_escaped(text: str) -> bool:
+    """Tell whether a cell has quotes, and each stands behind a backslash. In JSON, some stand alone."""
+    return '"' in text and text.count('"') == text.count('\\"')
+
+
+def _is_even(trial: _Trial) -> bool:
+    """Whether the header splits, and most rows under it split the same way."""
+    _, splits, alike, _ = trial.evidence
+    return splits and alike > 1 and 4 * alike >= 3 * len(trial.widths) and not trial.sample.error

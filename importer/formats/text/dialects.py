@@ -1,0 +1,214 @@
+"""Describe how a text file separates and quotes its cells, and read the rows that `csv` cannot."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from importer.formats.layout import DELIMITERS
+from importer.formats.limits import SHEET_COLUMNS, Limits
+from importer.formats.refusals import Unreadable, cell_too_long, too_many_columns
+from importer.i18n.messages import Message, joined
+
+# The ways in which a text file may divide and quote its cells, and the signs of the rarer ones.
+
+_MOST_UNUSUAL = 6
+# These stand inside names and values too often to be taken for a separator on shape alone.
+IN_VALUES = " _-./@()'&+:"
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    quote: str = '"'  # blank where quotes are ordinary characters
+    trusted: bool = False  # a person said that the quotes are right
+    wrapped: bool = False  # a whole line may be quoted as if it were one cell
+    backslash: bool = False  # a backslash escapes a quote, a separator, a line break or itself
+
+
+def usual_delimiters(head: str) -> list[str]:
+    """A tab that always stands beside another separator is padding."""
+    found = [each for each in DELIMITERS if each == "," or each in head]
+    if any("\t" not in head.replace(f"{each}\t", "").replace(f"\t{each}", "") for each in ",;|"):
+        return [each for each in found if each != "\t"]
+    return found
+
+
+def unusual_delimiters(text: str) -> list[str]:
+    counts = Counter(each for each in text if not each.isalnum() and each not in (*DELIMITERS, *'"\r\n'))
+    return [each for each, _ in counts.most_common(_MOST_UNUSUAL)]
+
+
+def is_single_quoted(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
+    """The whole header is in single quotes, or else all the text of a table of several columns."""
+
+    def enclosed(text: str) -> bool:
+        return len(text) > 1 and text[0] == text[-1] == "'"
+
+    if header and enclosed(header[0] + header[-1]) and (len(header) == 1 or any(map(enclosed, header))):
+        return True
+    quoted = [[cell for cell in row if re.search(r"[^\W\d]|'", cell) and cell != "NULL"] for row in rows]
+    # A separator inside the quotes has cut such a cell in two.
+    return (
+        len(header) > 1
+        and any(len(row) > 1 and enclosed(row[0]) for row in quoted)
+        and all(cell[0] == "'" or cell[-1] == "'" for row in quoted for cell in row)
+    )
+
+
+def quotes_mean_empty(head: str, dialect: Dialect) -> bool:
+    """Whether "" says more than a blank. It does not from a program that quotes every cell, or all text."""
+    if not dialect.quote or dialect.wrapped:
+        return False
+    mark, gap = dialect.quote, re.escape(dialect.delimiter)
+    needless = re.search(rf"(?:^|{gap}){mark}[^{mark}{gap}\r\n]++{mark}(?:{gap}|\r|$)", head, re.MULTILINE)
+    beside_blank = re.search(rf"\w{mark}{gap}(?:{gap}|\r|$)|{gap}{gap}{mark}\w", head, re.MULTILINE)
+    return not needless or bool(beside_blank)
+
+
+# The careful reading of one row, for the quoting that `csv` would refuse or silently change.
+
+LINE_END = re.compile(r"\r\n?|\n")
+_ENDS_IN_A_SIZE = re.compile(r"(?<![0-9])[0-9]{1,3}\Z")
+
+
+class RowParser:
+    def __init__(self, dialect: Dialect, limits: Limits) -> None:
+        self._delimiter, self._quote = dialect.delimiter, dialect.quote
+        self._limits = limits
+        gap, mark = re.escape(dialect.delimiter), dialect.quote
+        rest = rf"[^{gap}\r\n]*+"
+        padding = "[{}]".format(" \t".replace(dialect.delimiter, ""))
+        inside = rf"[^{mark}]++|{mark}{mark}"
+        self._escape = None
+        if dialect.backslash:
+            # Before any other character a backslash is text, as in C:\temp.
+            escape = rf'\\(\r\n|[\\"{gap}\r\n])'
+            self._escape = re.compile(escape), re.compile(rf'{escape}|"(")')
+            rest = rf"(?:[^{gap}\r\n\\]++|\\\r\n|\\(?s:.)?)*+"
+            inside = r'[^"\\]++|""|\\(?s:.)?'
+        quoted = rf"{padding}*+{mark}((?:{inside})*+)({mark}?)({rest})" if mark else "(?!)()()()"
+        self._cell = re.compile(f"{quoted}|{rest}")
+        self.finds_padded_quote = re.compile(rf"(?:^|{gap}){padding}++{mark}").search
+
+    def parse(self, text: str, start: int, number: int, ended: bool) -> tuple[list[str], int] | None:
+        """Return the cells of the row at `start` and where the next begins, or None if it needs more text."""
+        limits, mark = self._limits, self._quote
+        cells: list[str] = []
+        while True:
+            found = self._cell.match(text, start)
+            assert found  # the pattern matches the empty string
+            quoted, closed, tail = found.groups()
+            start = found.end()
+            as_typed = quoted is None or tail.strip()
+            if self._escape:
+                cell = self._escape[not as_typed].sub(_escaped, found[0] if as_typed else quoted)
+            else:
+                cell = found[0] if as_typed else quoted.replace(mark * 2, mark)
+            if len(cell) > limits.cell_characters:
+                if quoted and not closed and LINE_END.search(quoted):
+                    raise _never_closes(number, mark, limits)
+                raise cell_too_long(limits, number)
+            if start == len(text) and not ended:
+                return None
+            if quoted is not None and not closed:
+                self._suspect_backslash(found[0], number)
+                raise _never_closes(number, mark)
+            if tail and tail.strip():
+                self._suspect_backslash(found[0], number)
+                self._check_as_typed(quoted, tail, number)
+            cells.append(cell)
+            if len(cells) > limits.columns and (cell.strip() or len(cells) > SHEET_COLUMNS):
+                raise too_many_columns(limits, number)
+            if not text.startswith(self._delimiter, start):
+                line_end = LINE_END.match(text, start)
+                return cells, line_end.end() if line_end else start
+            start += 1
+
+    def _suspect_backslash(self, cell: str, number: int) -> None:
+        """Name the likely cause of a quoted cell that does not end where it should."""
+        if not self._escape and self._quote == '"' and '\\"' in cell:
+            message = Message(
+                'Row {row} has a quote behind a backslash (\\"), so it is unclear where the cell ends. '
+                "If that is how this file writes a quote inside a cell, choose backslash for its quotes.",
+                row=number,
+            )
+            raise Unreadable(message, "quotes")
+
+    def _check_as_typed(self, quoted: str, tail: str, number: int) -> None:
+        """`"Ace" bolt` is one cell whose quotes are part of its text. Anything murkier stops the file."""
+        mark = self._quote
+        if LINE_END.search(quoted):
+            raise Unreadable(joined([_swallows_rows(number, mark), Message("Close the quote or remove it.")]))
+        more_pairs = tail[0] == " " and tail.count(mark) % 2 == 0 and self._delimiter not in quoted
+        if mark in tail and not more_pairs:
+            message = Message(
+                "Row {row} has a quote ({mark}) inside a quoted cell, so it is unclear where the cell ends. "
+                "Write each quote inside a cell twice ({mark}{mark}), or remove it.",
+                row=number,
+                mark=mark,
+            )
+            raise Unreadable(message)
+
+    def check_not_swallowing(self, lines: list[str], number: int, width: int) -> None:
+        """Refuse a row of several lines when each line is a whole row by itself.
+
+        That is what a stray quote looks like once a later row's inch mark has closed it.
+        """
+        if not width or not (self._is_whole(lines[-1], width) and self._is_whole(lines[0], width)):
+            return
+        parts = "".join(lines).split(self._quote)
+        if len(parts) != 3:  # further quotes come from a program that knows how to quote
+            return
+        whole = [self._is_whole(line, width) for line in lines if line.strip("\r\n")]
+        if width == 1:  # any line is a whole row, so only what looks like an inch mark tells
+            telling = bool(_ENDS_IN_A_SIZE.search(parts[1][-10:]))
+        else:
+            telling = width > 2 or len(whole) > 2 or parts[1][-1:].isdigit()
+        if telling and 3 * sum(whole) >= 2 * len(whole):
+            cure = Message(
+                "Close the quote or remove it. If those lines really are one cell, "
+                "say that the quotes are right."
+            )
+            raise Unreadable(joined([_swallows_rows(number, self._quote), cure]), "quotes")
+
+    def quoted_empties(self, cells: list[str], text: str) -> list[int]:
+        """Which of the cells that `csv` read from this text were "", and not just blank."""
+        columns, start = [], 0
+        for column, cell in enumerate(cells):
+            if text.startswith(self._quote, start):
+                start += 2 + cell.count(self._quote)
+                if not cell:
+                    columns.append(column)
+            start += len(cell) + 1
+        return columns
+
+    def _is_whole(self, line: str, width: int) -> bool:
+        # In prose, such as an address, a space follows the comma.
+        return line.count(self._delimiter) - line.count(self._delimiter + " ") + 1 >= width
+
+
+def _escaped(found: re.Match[str]) -> str:
+    return found[1] or '"'
+
+
+def _never_closes(number: int, mark: str, limits: Limits | None = None) -> Unreadable:
+    fault = Message("Row {row} opens a quote ({mark}) that never closes.", row=number, mark=mark)
+    if limits:
+        fault = Message(
+            "Row {row} opens a quote ({mark}) that does not close within the limit of {most:,} characters "
+            "a cell (IMPORTER_MAX_CELL_CHARACTERS).",
+            row=number,
+            mark=mark,
+            most=limits.cell_characters,
+        )
+    return Unreadable(joined([fault, Message("Close the quote or remove it.")]))
+
+
+def _swallows_rows(number: int, mark: str) -> Message:
+    return Message(
+        "Row {row} opens a quote ({mark}) that only closes on a later line, "
+        "and seems to swallow the rows between.",
+        row=number,
+        mark=mark,
+    )

@@ -1,0 +1,271 @@
+"""Choose a text file's encoding, and decode the file strictly."""
+
+import codecs
+import re
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from typing import IO, NamedTuple
+
+from importer.formats.layout import ENCODINGS, Options, encoding_name, is_unicode
+from importer.formats.limits import Limits
+from importer.formats.refusals import Unreadable
+from importer.i18n.messages import Message, joined
+
+# Bytes to text, strictly.
+
+SAMPLE_BYTES = 2 * 1024**2
+CONTROLS = bytes([*range(9), 11, 12, *range(14, 32), 127])
+
+# Python counts these as text encodings, but no file is saved in them.
+_NOT_FOR_FILES = {"idna", "punycode", "raw-unicode-escape", "undefined", "unicode-escape"}
+
+
+class Undecodable(Exception):
+    """The text so far was good, and the next bytes are not."""
+
+
+def is_wide_or_binary(sample: bytes) -> bool:
+    """A few stray control characters are a fault in a cell. Many are UTF-16, or not text at all."""
+    controls = len(sample) - len(sample.translate(None, CONTROLS))
+    return controls > max(3, len(sample) // 20) or sample.startswith((b"\xff\xfe", b"\xfe\xff"))
+
+
+def offered_encodings(allowed: Sequence[str]) -> list[str]:
+    """Unicode, and then those that the operator allows, or else all the usual ones."""
+    return list(dict.fromkeys([*filter(is_unicode, ENCODINGS), *(allowed or ENCODINGS)]))
+
+
+def codec_named(name: str) -> str:
+    try:
+        codec = codecs.lookup(name).name
+        if codec not in _NOT_FOR_FILES:
+            "".encode(codec)  # refuses codecs that are not for text, such as zlib
+            return "utf-8" if codec == "utf-8-sig" else codec
+    except (LookupError, ValueError):
+        pass
+    message = Message("{name} is not a known encoding. Choose one such as utf-8 or cp1252.", name=repr(name))
+    raise Unreadable(message, "encoding")
+
+
+def undecodable(encoding: str, row: int) -> Unreadable:
+    message = Message(
+        "Row {row} has characters that are not valid in the encoding {encoding}. "
+        "Choose the encoding that the file was saved in, or save it again as CSV UTF-8.",
+        row=row,
+        encoding=encoding_name(encoding),
+    )
+    return Unreadable(message, "encoding")
+
+
+class Decoder:
+    """Reads a file as text. It keeps its own place, so that several can share one stream."""
+
+    def __init__(self, file: IO[bytes], encoding: str) -> None:
+        self._file = file
+        self._decoder = codecs.getincrementaldecoder(encoding)()
+        self._failed = False
+        self.position = 0
+        self.ended = False
+
+    def read(self, size: int) -> str:
+        if self._failed:
+            raise Undecodable
+        self._file.seek(self.position)
+        data = self._file.read(size)
+        state = self._decoder.getstate()
+        try:
+            text = self._decoder.decode(data, final=not data)
+            text.encode()  # a few codecs let half of a surrogate pair through
+            self.ended = not data
+        except UnicodeError:
+            self._failed = True
+            self._decoder.setstate(state)
+            text = self._good_start(data)
+        if not self.position:
+            text = text.lstrip("\ufeff")
+        self.position += len(data)
+        return text
+
+    def _good_start(self, data: bytes) -> str:
+        """The rows before the fault are still handed on, so that the message can name the right one."""
+        good = bytearray()
+        try:
+            for index in range(len(data)):
+                good += self._decoder.decode(data[index : index + 1]).encode()
+        except UnicodeError:
+            pass
+        return good.decode()
+
+
+# Choose a file's encoding from chardet's ranking, and ask where that ranking leaves it open.
+
+# An encoding with this share of the best one's confidence is level with it. Most wrong verdicts lie within.
+_LEVEL = 0.85
+_NOT_ASCII = bytes(range(128, 256))
+_ACCENTED_WORD = re.compile(rb"[A-Za-z]{0,12}+[\x80-\xff][@-\xff]{0,20}")
+_CHOOSE = Message("Choose the encoding that it was saved in.")
+
+
+class Verdict(NamedTuple):
+    """The encoding to read a file in, and the question to ask first, if there is one."""
+
+    encoding: str
+    doubt: str | None = None
+
+
+def choose_encoding(
+    sample: bytes,
+    options: Options,
+    limits: Limits,
+    label: str | None = None,
+    blocks: Callable[[], Iterable[bytes]] | None = None,
+) -> Verdict:
+    """Choose the encoding of a file that starts with `sample`.
+
+    `label` is the encoding that the file itself names. `blocks` gives the whole file, in which two encodings
+    may differ though they read the sample alike.
+    """
+    if options.encoding:
+        return Verdict(codec_named(options.encoding))
+    usual = codec_named(options.usual_encoding) if options.usual_encoding else None
+    if label and usual in (None, label):
+        return _by_label(sample, label, limits)
+    level = level_encodings(sample, limits.encodings, usual) or ["utf-8"]
+    best = level[0]
+    if is_unicode(best):
+        return Verdict(best)
+    if usual and not is_unicode(usual):
+        return _by_profile(sample, usual, level)
+    readings = _first_difference([sample], best, level[1:])
+    if not readings and blocks and len(sample) == SAMPLE_BYTES:
+        # The sample is no evidence against an encoding that reads it alike, so the rest must not differ.
+        text = sample.decode(best, "replace")
+        others = [
+            name for name in offered_encodings(limits.encodings) if name != best and not is_unicode(name)
+        ]
+        alike = [name for name in others if sample.decode(name, "replace") == text]
+        readings = _first_difference(blocks() if alike else (), best, alike)
+    if not readings:
+        return Verdict(best)
+    doubt = Message("The file's encoding is unclear: it reads {first} or {second}.", **readings)
+    return Verdict(best, joined([doubt, _CHOOSE]))
+
+
+def _first_difference(blocks: Iterable[bytes], best: str, rivals: Sequence[str]) -> dict[str, Message]:
+    differences = (
+        _readings(block, best, rival) for block in blocks if not block.isascii() for rival in rivals
+    )
+    return next(filter(None, differences), {})
+
+
+def level_encodings(sample: bytes, allowed: Sequence[str] = (), also: str | None = None) -> list[str]:
+    """Return chardet's best encoding, and then those that it ranks level with that. Of binary data, none."""
+    if not allowed and sample.isascii() and sample.translate(None, CONTROLS) == sample:
+        return ["utf-8"]  # all the usual encodings agree on it, and chardet is slow to load and to say so
+    import chardet
+    from chardet.registry import lookup_encoding
+
+    if not is_wide_or_binary(sample):
+        # A stray NUL, or a last character cut in half, would count as evidence against UTF-8.
+        sample = sample.rstrip(_NOT_ASCII) if len(sample) == SAMPLE_BYTES else sample
+        sample = sample.translate(None, CONTROLS)
+    extra = [also] if also and lookup_encoding(also) else []
+    ranking = chardet.detect_all(
+        sample,
+        ignore_threshold=True,
+        max_bytes=max(1, len(sample)),
+        include_encodings=[*offered_encodings(allowed), *extra, "utf-8-sig", "ascii"],
+        no_match_encoding=allowed[0] if allowed else "cp1252",
+        compat_names=False,
+        prefer_superset=False,
+    )
+    least = _LEVEL * ranking[0]["confidence"]
+    names = [found["encoding"] for found in ranking if found["confidence"] >= least]
+    # A sample in plain ASCII says nothing of the rest, which UTF-8 will either read or refuse.
+    return ["utf-8" if name == "ascii" else codec_named(name) for name in names if name]
+
+
+def _by_profile(sample: bytes, usual: str, level: list[str]) -> Verdict:
+    """Keep a profile's encoding, and ask unless it reads the file as one of the likeliest encodings does."""
+    differences = [_readings(sample, usual, encoding) for encoding in level]
+    if not differences[0] or not all(differences):
+        return Verdict(usual)
+    doubt = Message(
+        "This file seems to be in another encoding than earlier ones: it reads {first}, but {second}.",
+        **differences[0],
+    )
+    can_read = "\ufffd" not in sample.decode(usual, "replace")[:-1]
+    return Verdict(usual if can_read else level[0], joined([doubt, _CHOOSE]))
+
+
+def _by_label(sample: bytes, label: str, limits: Limits) -> Verdict:
+    """Believe a page's label, unless a template has put it on data in UTF-8, which that would garble."""
+    if is_unicode(label) or sample.isascii() or level_encodings(sample, limits.encodings)[:1] != ["utf-8"]:
+        return Verdict(label)
+    if not (readings := _readings(sample, label, "utf-8")):
+        return Verdict(label)
+    doubt = Message(
+        "This page seems to be in another encoding than it says: it reads {first}, but {second}.", **readings
+    )
+    return Verdict("utf-8", joined([doubt, _CHOOSE]))
+
+
+def _readings(data: bytes, first: str, second: str) -> dict[str, Message]:
+    """Describe the first word that two encodings read differently. Return nothing if they agree."""
+    if data.decode(first, "replace") == data.decode(second, "replace"):
+        return {}
+    words = (found[0] for found in _ACCENTED_WORD.finditer(data))
+    word = next(
+        (word for word in words if word.decode(first, "replace") != word.decode(second, "replace")), data[:20]
+    )
+    return {
+        place: Message(
+            "'{word}' in {encoding}", word=word.decode(name, "replace"), encoding=encoding_name(name)
+        )
+        for place, name in (("first", first), ("second", second))
+    }
+
+
+# The words by which a person can tell whether a file was read in the right encoding.
+
+_MOST_WORDS = 6
+_MOST_LOOKED_AT = 20_000
+_NON_ASCII_RUN = re.compile(r"[^\x00-\x7f]{1,12}")
+_LETTERS_BEFORE = re.compile(r"[A-Za-z]*\Z")
+_REST_OF_WORD = re.compile(r"[A-Za-z\x80-\U0010ffff]{0,8}")
+
+
+def accented_words(sample: bytes, encoding: str) -> list[str]:
+    """Each has a character that those before it lack, since two encodings may differ in a single one."""
+    if is_unicode(encoding):
+        return []
+    text = sample.decode(encoding, "ignore")
+    words: list[str] = []
+    seen: set[str] = set()
+    for count, found in enumerate(_NON_ASCII_RUN.finditer(text)):
+        if len(words) == _MOST_WORDS or count == _MOST_LOOKED_AT:
+            break
+        if not seen.issuperset(found[0]):
+            before = _LETTERS_BEFORE.search(text[max(0, found.start() - 12) : found.start()])
+            after = _REST_OF_WORD.match(text, found.end())
+            assert before and after  # both match the empty string
+            words.append(before[0] + found[0] + after[0])
+            seen.update(words[-1])
+    return words
+
+
+def read_in(texts: Sequence[str], was: str, encoding: str) -> list[str] | None:
+    """The same bytes in another encoding, if it can read them."""
+    with suppress(UnicodeError, LookupError):
+        return [text.encode(was).decode(encoding) for text in texts]
+    return None
+
+
+def other_readings(words: Sequence[str], was: str, encodings: Iterable[str]) -> dict[str, list[str]]:
+    """The first encoding for each other way that the words could read. Those that give letters come first."""
+    readings: dict[str, list[str]] = {}
+    for encoding in encodings:
+        read = None if is_unicode(encoding) else read_in(words, was, encoding)
+        if read and read != list(words) and read not in readings.values():
+            readings[encoding] = read
+    return dict(sorted(readings.items(), key=lambda each: sum(not word.isalpha() for word in each[1])))

@@ -1,0 +1,51 @@
+"""Rows and texts as nearly every program spells them, which a pattern reads three times as fast as expat.
+
+Only well-formed XML fits. A piece with anything else in it, such as a formula, is left whole to the parser.
+"""
+
+import re
+from functools import lru_cache
+from html import unescape as without_entities
+from typing import Any
+
+from importer.formats.byte_ranges import Tag
+from importer.formats.xml_stream import Attributes, attributes_of
+
+_MORE = r'((?: [\w:]++="[\w .:-]*+"){0,20}+)'
+_CHARACTERS = r"[^<>&\0-\x08\x0b-\x1f\ufffe\uffff]*+"  # a parser turns a CR into a line feed
+_TEXT = rf'<t(?: xml:space="preserve")?>({_CHARACTERS}(?:&(?:amp|lt|gt|quot|apos);{_CHARACTERS})*+)</t>'
+_ANYTHING_ELSE = "(.+)"
+_IN_ROWS = re.compile(
+    rf'<c r="([A-Z]++)[0-9]++"{_MORE}(?:><v>([-+.\w]++)</v></c>|><is>{_TEXT}</is></c>| ?/>)'
+    rf'|<row r="([0-9]++)"{_MORE}>|</row>|{_ANYTHING_ELSE}',
+    re.ASCII | re.DOTALL,
+)
+_IN_TEXTS = re.compile(rf"<si>{_TEXT}</si>|{_ANYTHING_ELSE}", re.DOTALL)
+
+
+def row_parts(piece: bytes) -> list[tuple[str, ...]]:
+    """For each cell and each end of a row: column, attributes, value, text, row and its attributes."""
+    parts = _all_found(_IN_ROWS, piece)
+    starts, ends, joints = map(piece.count, (b"<row ", b"</row>", b"</row><row "))
+    if not (piece.startswith(b"<row ") and starts == ends == joints + 1):
+        return []
+    return [(*each[:3], without_entities(each[3]), *each[4:]) for each in parts] if b"&" in piece else parts
+
+
+def texts(piece: bytes) -> list[str]:
+    found = [text for text, _ in _all_found(_IN_TEXTS, piece)]
+    return list(map(without_entities, found)) if b"&" in piece else found
+
+
+@lru_cache(maxsize=1024)
+def attributes(spelt: str) -> Attributes:
+    """Those that follow `r`."""
+    return attributes_of(Tag("c", False, 0, f'<c r=""{spelt}>'.encode()))
+
+
+def _all_found(pattern: re.Pattern[str], piece: bytes) -> list[Any]:
+    try:
+        found = pattern.findall(piece.decode())
+    except UnicodeDecodeError:
+        return []
+    return [] if found[-1][-1] else found

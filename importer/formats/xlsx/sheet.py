@@ -1,0 +1,268 @@
+"""Read the rows of one XLSX sheet."""
+
+import re
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache, lru_cache, partial
+
+from importer.formats.byte_ranges import PREFIX, Span, count_ends, refuse_far_rows, sections
+from importer.formats.cells import ERROR, UNSAVED_FORMULA, Cell, Row
+from importer.formats.grid import Grid, Merge, MergeList, StreamedSheet
+from importer.formats.limits import Limits
+from importer.formats.number_formats import Converter, spelled_moment
+from importer.formats.refusals import Malformed, parsing, too_many_merges
+from importer.formats.xlsx import fast_path
+from importer.formats.xlsx.strings import READ_BYTES, SharedStrings, opened_part, unescape
+from importer.formats.xml_stream import Attributes, ShortCut, XmlParser
+
+# Formulas that were never calculated. A program that cannot calculate stores 0 for their result.
+
+# Libraries give the version of Excel 2007's calculator.
+_OF_LIBRARIES = "124519"
+_RESULT = re.compile(
+    rb"""<%bc r=["']([A-Z]{1,3})[0-9][^<>]*+>\s*+<%bf\b[^<]*+(?:</%bf>\s*+)?<%bv>[-0.]*+[^<]"""
+    % ((PREFIX,) * 4)
+)
+
+
+def asks_to_be_calculated(calculation: Attributes) -> bool:
+    """`calculation` is the workbook's `calcPr`."""
+    left_undone = (
+        calculation.get("calcOnSave") in ("0", "false") and calculation.get("calcId") == _OF_LIBRARIES
+    )
+    return left_undone or calculation.get("fullCalcOnLoad") in ("1", "true")
+
+
+def calculated_columns(sheet: Span) -> set[str]:
+    """The letters of those where a formula has a result other than 0. There, a 0 is a result too.
+
+    A cell that lies across two blocks is missed, which errs towards doubting the 0.
+    """
+    return {letters.decode() for data in sheet.blocks() for letters in _RESULT.findall(data)}
+
+
+# Rows of one XLSX sheet. The sheet's own statement of its size is often wrong, and is never used.
+
+_BOOLEANS = {"1": "TRUE", "true": "TRUE", "0": "FALSE", "false": "FALSE"}
+_TRUE = ("1", "true")
+_MOST_MERGES = 2_000_000
+_RANGE = re.compile(r"\$?([A-Za-z]+)\$?([0-9]+):\$?([A-Za-z]+)\$?([0-9]+)")
+_ROW_NUMBER = re.compile(rb""".*<%brow\s+r=["']([0-9]{1,20})""" % PREFIX, re.DOTALL)
+# A formula's empty result is a blank, however far down it was filled.
+_LAST_VALUE = re.compile(rb".*([^>\s])</%b[vt]>" % PREFIX, re.DOTALL)
+
+
+@dataclass
+class Workbook:
+    """What the sheets of a workbook share."""
+
+    archive: zipfile.ZipFile
+    strings: SharedStrings
+    # By style, where it is not `plain`.
+    converters: dict[str, Converter]
+    plain: Converter
+    # Whether it asks to be calculated when opened, as a program that cannot calculate has it do.
+    uncalculated: bool
+    # By the sheet's part, as each takes a pass over it.
+    merges: dict[str, MergeList] = field(default_factory=dict)
+    _calculated: dict[str, set[int]] = field(default_factory=dict)
+
+    def reader(self, kind: str, style: str) -> Converter:
+        """From a value as it is spelt to the cell."""
+        if kind == "s":
+            return self.strings.get
+        if kind == "inlineStr" or kind == "str":
+            return unescape
+        converter = self.converters.get(style, self.plain)
+        return converter if kind == "n" else partial(_rare_cell, kind, converter)
+
+    def has_results(self, part: zipfile.ZipInfo, column: int) -> bool:
+        if part.filename not in self._calculated:
+            with opened_part(self.archive, part) as sheet:
+                self._calculated[part.filename] = set(map(_column_index, calculated_columns(sheet)))
+        return column in self._calculated[part.filename]
+
+
+class XlsxSheet(StreamedSheet):
+    def __init__(self, book: Workbook, part: zipfile.ZipInfo, limits: Limits) -> None:
+        super().__init__(part.file_size, limits)
+        self._book = book
+        self._part = part
+
+    def check_row_count(self, header_row: int) -> None:
+        with parsing(), opened_part(self._book.archive, self._part) as sheet:
+            refuse_far_rows(sheet, header_row, self._limits, _last_value, _rows_after)
+
+    def rows(self) -> Iterator[Row]:
+        known, name = self._book.merges, self._part.filename
+        if name not in known:
+            with parsing(), opened_part(self._book.archive, self._part) as sheet:
+                known[name] = MergeList(_merges(sheet))
+        yield from known[name].applied(super().rows(), self._limits)
+
+    def _fill(self, grid: Grid) -> Iterator[int]:
+        cells = _Cells(self._book, self._part, grid)
+        with opened_part(self._book.archive, self._part) as sheet:
+            for done in cells.parser.parse(sheet.blocks(READ_BYTES), ShortCut("row", cells.take_usual)):
+                grid.check_text([*cells.text, cells.inline or ""])
+                yield done
+
+
+class _Cells:
+    """The parser's handlers. They run several times a cell."""
+
+    def __init__(self, book: Workbook, part: zipfile.ZipInfo, grid: Grid) -> None:
+        self._book = book
+        self._part = part
+        self._grid = grid
+        self.text: list[str] = []
+        self.inline: str | None = None
+        self._attributes: Attributes = {}
+        self._value: str | None = None
+        self._formula = False
+        self._column = 0
+        # The last row of an array formula, by column. Only its first cell says that it is a formula.
+        self._arrays: dict[int, int] = {}
+        self.parser: XmlParser = XmlParser(
+            {
+                "row": self._start_row,
+                "c": self._start_cell,
+                "f": self._start_formula,
+                "v": self._start_text,
+                "t": self._start_text,
+                "rPh": lambda _: self.parser.skip(),  # a guide to pronunciation, no part of the text
+                "extLst": lambda _: self.parser.skip(),
+            },
+            {"row": grid.end_row, "c": self._end_cell, "v": self._end_value, "t": self._end_inline},
+            self.text,
+        )
+
+    def take_usual(self, piece: bytes) -> bool:
+        if self._arrays or not (parts := fast_path.row_parts(piece)):
+            return False
+        grid, readers = self._grid, cache(self._reader)
+        for letters, attributes, value, text, number, row_attributes, _ in parts:
+            if value:
+                grid.put(_column_index(letters), readers(attributes)(value))
+            elif letters:
+                fast_path.attributes(attributes)
+                grid.put(_column_index(letters), unescape(text))
+            elif number:
+                grid.start_row(int(number), _is_hidden(fast_path.attributes(row_attributes)))
+            else:
+                grid.end_row()
+        return True
+
+    def _reader(self, spelt: str) -> Converter:
+        attributes = fast_path.attributes(spelt)
+        return self._book.reader(attributes.get("t", "n"), attributes.get("s", "0"))
+
+    def _start_row(self, attributes: Attributes) -> None:
+        number = int(attributes["r"]) if "r" in attributes else self._grid.number + 1
+        self._grid.start_row(number, _is_hidden(attributes))
+        self._column = 0
+        self.text.clear()
+
+    def _start_cell(self, attributes: Attributes) -> None:
+        self._attributes = attributes
+        self._value = self.inline = None
+        self._formula = False
+
+    def _start_formula(self, attributes: Attributes) -> None:
+        self._formula = True
+        if attributes.get("t") == "array" and (area := _area(attributes.get("ref", ""))):
+            columns = range(area.left, min(area.right, self._grid.limits.columns) + 1)
+            self._arrays.update(dict.fromkeys(columns, area.bottom))
+
+    def _start_text(self, attributes: Attributes) -> None:
+        self.text.clear()
+
+    def _end_value(self) -> None:
+        self._value = "".join(self.text)
+
+    def _end_inline(self) -> None:
+        self.inline = (self.inline or "") + "".join(self.text)
+
+    def _end_cell(self) -> None:
+        attributes, value, book = self._attributes, self._value, self._book
+        place = attributes.get("r")
+        self._column = column = _column_index(place.rstrip("0123456789")) if place else self._column + 1
+        kind = attributes.get("t", "n")
+        if self.inline is not None and (kind == "inlineStr" or not value):
+            kind, value = "inlineStr", self.inline
+        cell: Cell
+        if not value:
+            unsaved = self._formula and (value is None or kind not in ("str", "inlineStr"))
+            cell = [ERROR, UNSAVED_FORMULA] if unsaved else ""
+        elif kind == "n" and (self._formula or self._arrays) and self._is_placeholder(value):
+            cell = [ERROR, UNSAVED_FORMULA]
+        else:
+            cell = book.reader(kind, attributes.get("s", "0"))(value)
+        self._grid.put(column, cell)
+
+    def _is_placeholder(self, value: str) -> bool:
+        computed = self._formula or self._arrays.get(self._column, 0) >= self._grid.number
+        doubted = self._book.uncalculated and computed and not float(value)
+        return doubted and not self._book.has_results(self._part, self._column)
+
+
+def _is_hidden(row: Attributes) -> bool:
+    """Tell whether a row is hidden, as a filter or a folded group also leaves it, or was given no height."""
+    if row.get("hidden") in _TRUE:
+        return True
+    return row.get("ht") in ("0", "0.0") and row.get("customHeight") in _TRUE
+
+
+def _rare_cell(kind: str, converter: Converter, value: str) -> Cell:
+    if len(value) > 100:
+        raise Malformed
+    if kind == "b":
+        return _BOOLEANS[value.strip().lower()]
+    if kind == "e":
+        return [ERROR, value]
+    if kind == "d":
+        return spelled_moment(value, converter)
+    raise Malformed
+
+
+@lru_cache(maxsize=2048)
+def _column_index(letters: str) -> int:
+    if not (letters.isalpha() and letters.isascii()):
+        raise Malformed
+    index = 0
+    # Excel stops at three letters, but a cell further out is past our limit rather than damaged.
+    for letter in letters[:5].upper():
+        index = 26 * index + ord(letter) - ord("A") + 1
+    return index
+
+
+def _area(reference: str) -> Merge | None:
+    if not (found := _RANGE.fullmatch(reference)):
+        return None
+    top, bottom = sorted((int(found[2]), int(found[4])))
+    left, right = sorted((_column_index(found[1]), _column_index(found[3])))
+    return Merge(top, left, bottom, right)
+
+
+def _merges(sheet: Span) -> Iterator[Merge]:
+    """They are listed after the rows."""
+    found: list[Attributes] = []
+    for _, listing in list(sections(sheet, "mergeCells"))[:1]:
+        if listing.size > _MOST_MERGES * len('<mergeCell ref="A1000000:B1000000"/>'):
+            raise too_many_merges()
+        for _ in XmlParser({"mergeCell": found.append}, {}, None).parse(listing.blocks()):
+            yield from filter(None, (_area(each.get("ref", "")) for each in found))
+            found.clear()
+
+
+def _last_value(data: bytes) -> int:
+    return found.end(1) if (found := _LAST_VALUE.match(data)) else -1
+
+
+def _rows_after(ended: int, data: bytes) -> int:
+    counted = ended + count_ends(b"row", data)
+    # A row that states its number shows the blank rows that were left out above it.
+    return (
+        max(counted, int(found[1]) - 1) if b"r=" in data and (found := _ROW_NUMBER.match(data)) else counted
+    )

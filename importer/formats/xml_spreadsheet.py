@@ -1,0 +1,180 @@
+"""XML Spreadsheet 2003: a workbook as one XML file, which is often named .xls."""
+
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import IO
+
+from importer.formats.byte_ranges import PREFIX, Span, count_ends, refuse_far_rows, sections
+from importer.formats.cells import ERROR, UNSAVED_FORMULA, Cell
+from importer.formats.grid import Grid, StreamedSheet
+from importer.formats.limits import Limits
+from importer.formats.number_formats import EXCEL_DAY_ZERO, NamedStyles, SheetStyles, spelled_moment
+from importer.formats.refusals import parsing
+from importer.formats.sheets import distinct_name
+from importer.formats.xml_stream import (
+    Attributes,
+    XmlParser,
+    attributes_of,
+    count_in,
+    elements,
+    local,
+    xml_document,
+)
+
+_NAMED_FORMATS = {
+    **dict.fromkeys(("General Date", "Long Date", "Medium Date", "Short Date"), "yyyy-mm-dd"),
+    **dict.fromkeys(("Long Time", "Medium Time", "Short Time"), "h:mm:ss"),
+    **dict.fromkeys(("General Number", "Fixed", "Standard"), "General"),
+    **dict.fromkeys(("Scientific", "Yes/No", "True/False", "On/Off"), "General"),
+    "Percent": "0.00%",
+    "Currency": "$0.00",
+    "Euro Currency": "€0.00",
+}
+_LAST_VALUE = re.compile(rb"(?s).*[^>\s]</%bData>" % PREFIX)
+_LAST_INDEX = re.compile(rb"""(?s).*<%bRow\s[^<>]*?Index=["']([0-9]{1,20})""" % PREFIX)
+
+
+class XmlBook:
+    def __init__(self, file: IO[bytes], limits: Limits) -> None:
+        self.sheets: dict[str, bool] = {}
+        self._spans: dict[str, Span] = {}
+        self._limits = limits
+        with ExitStack() as stack, parsing():
+            self._read_outline(stack.enter_context(xml_document(Span.whole(file))))
+            self._stack = stack.pop_all()
+
+    def source(self, sheet: str) -> "XmlSheet":
+        return XmlSheet(self._spans[sheet], self._styles, self._limits)
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def _read_outline(self, document: Span) -> None:
+        codes: dict[str, str] = {}
+        parents: dict[str, str] = {}
+        from_1904 = hidden = False
+        for tag, span in sections(document, "Workbook", "Date1904", "Styles", "Worksheet", "Visible"):
+            if tag.name == "Date1904":
+                from_1904 = True
+            elif tag.name == "Visible":  # it ends before the sheet that it is in
+                hidden = b"Hidden" in span.head(200)
+            elif tag.name == "Worksheet":
+                name = distinct_name(local(attributes_of(tag)).get("Name", "Sheet"), self.sheets)
+                self.sheets[name], self._spans[name], hidden = not hidden, span, False
+            elif tag.name == "Styles":
+                style = ""
+                for element, attributes in elements(span, "Style", "NumberFormat"):
+                    if element == "Style":
+                        style = attributes.get("ID", "")
+                        parents[style] = attributes.get("Parent", "")
+                    else:
+                        code = attributes.get("Format", "General")
+                        codes[style] = _NAMED_FORMATS.get(code, code)
+        self._styles = NamedStyles(codes, parents, from_1904)
+
+
+class XmlSheet(StreamedSheet):
+    def __init__(self, span: Span, styles: NamedStyles, limits: Limits) -> None:
+        super().__init__(span.size, limits)
+        self._span = span
+        self._styles = styles
+
+    def check_row_count(self, header_row: int) -> None:
+        refuse_far_rows(self._span, header_row, self._limits, _last_value, _rows_after)
+
+    def _fill(self, grid: Grid) -> Iterator[int]:
+        cells = _Cells(SheetStyles(self._styles, self._limits), grid)
+        for done in cells.parser.parse(self._span.blocks()):
+            grid.check_text(cells.text)
+            yield done
+
+
+class _Cells:
+    """The parser's handlers."""
+
+    def __init__(self, styles: SheetStyles, grid: Grid) -> None:
+        self._styles = styles
+        self._grid = grid
+        self.text: list[str] = []
+        self._attributes: Attributes = {}
+        self._kind = ""
+        self._value: str | None = None
+        self._row_repeats = self._column = 0
+        self.parser: XmlParser = XmlParser(
+            {
+                "Column": self._start_column,
+                "Row": self._start_row,
+                "Cell": self._start_cell,
+                "Data": self._start_data,
+                **dict.fromkeys(
+                    ("Comment", "PhoneticText", "WorksheetOptions", "PivotTable"),
+                    lambda _: self.parser.skip(),
+                ),
+            },
+            {"Row": lambda: grid.end_row(self._row_repeats), "Cell": self._end_cell, "Data": self._end_data},
+            self.text,
+        )
+
+    def _start_column(self, attributes: Attributes) -> None:
+        attributes = local(attributes)
+        first = count_in(attributes, "Index", self._styles.last_column + 1)
+        self._styles.add_columns(first, 1 + count_in(attributes, "Span", 0), attributes.get("StyleID"))
+
+    def _start_row(self, attributes: Attributes) -> None:
+        attributes = local(attributes)
+        has_no_height = attributes.get("Height") == "0" and attributes.get("AutoFitHeight") == "0"
+        hidden = attributes.get("Hidden") in ("1", "true") or has_no_height
+        self._grid.start_row(count_in(attributes, "Index", self._grid.number + 1), hidden)
+        self._row_repeats = 1 + count_in(attributes, "Span", 0)
+        self._styles.row = attributes.get("StyleID")
+        self._column = 0
+        self.text.clear()
+
+    def _start_cell(self, attributes: Attributes) -> None:
+        self._attributes = attributes and local(attributes)
+        self._column = count_in(self._attributes, "Index", self._column + 1)
+        self._value = None
+
+    def _start_data(self, attributes: Attributes) -> None:
+        self._kind = attributes.get("ss:Type") or local(attributes).get("Type", "String")
+        self.text.clear()
+
+    def _end_data(self) -> None:
+        self._value = "".join(self.text)
+
+    def _end_cell(self) -> None:
+        self._grid.put(self._column, self._cell())
+        if attributes := self._attributes:
+            down, across = count_in(attributes, "MergeDown", 0), count_in(attributes, "MergeAcross", 0)
+            if down or across:
+                self._grid.merge(self._column, 1 + down, 1 + across)
+                self._column += across
+
+    def _cell(self) -> Cell:
+        if self._value is not None and self._kind == "String":
+            return self._value
+        if not (value := (self._value or "").strip()):
+            return [ERROR, UNSAVED_FORMULA] if self._attributes.get("Formula") else ""
+        if self._kind == "Error":
+            return [ERROR, value]
+        if self._kind == "Boolean":
+            return "FALSE" if value.lower() in ("0", "false") else "TRUE"
+        converter = self._styles.converter(self._attributes.get("StyleID"), self._column)
+        if self._kind == "DateTime":
+            return spelled_moment(value, converter, EXCEL_DAY_ZERO)
+        try:
+            # A report made from a template calls anything a number, even a code with leading zeros.
+            return value if re.match("0[0-9]", value) else converter(value)
+        except ValueError:
+            return value
+
+
+def _last_value(data: bytes) -> int:
+    return found.end() if (found := _LAST_VALUE.match(data)) else -1
+
+
+def _rows_after(ended: int, data: bytes) -> int:
+    if b"Index=" in data and (found := _LAST_INDEX.match(data)):
+        return int(found[1]) - 1 + count_ends(b"Row", data[found.end() :])
+    return ended + count_ends(b"Row", data)

@@ -1,0 +1,1 @@
+"""Write sentences for admins, and translate them into each reader's language."""

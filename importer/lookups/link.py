@@ -1,0 +1,160 @@
+"""Links to later rows of the file: a chunk, added in the transaction of the batch that named them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import null
+
+from importer.db import rows as row_store
+from importer.db.backends.stored_values import alike, plain
+from importer.i18n.messages import Message, joined, lowered
+from importer.lookups.trees import PARENT_NOT_IMPORTED
+from importer.pipeline.convert import unresolved_in
+from importer.pipeline.savepoints import each_that_stands
+from importer.targets.records import Record
+from importer.targets.scoped import Identity
+from importer.targets.target import Target, Values
+from importer.targets.write_checks import written_in_scope
+from importer.undo import log as undo_logs
+from importer.undo.log import Ledger
+from importer.uploads import queries as upload_queries
+from importer.uploads.context import Run
+from importer.uploads.lifecycle import IMPORTING
+from importer.uploads.upload import MOST_NOTICES
+from importer.worker import chunks
+from importer.worker.chunks import ClaimLost
+from importer.worker.session import Shift
+
+_GONE = Message("Its record was deleted before the row that it names was imported.")
+_EDITED = Message(
+    "Somebody else set that before the row that it names was imported, and it was not overwritten."
+)
+
+
+def link(shift: Shift) -> None:
+    run, claim = shift.run, shift.claim
+    with shift.transaction() as connection:
+        unlinked = link_rows(run, claim.task["ledger"])
+        row_store.set_errors(connection, claim.upload_id, unlinked)
+        if run.resource.after_commit:
+            chunks.add(
+                connection, claim.upload_id, "announce", [(claim.first_row, claim.last_row, claim.task)]
+            )
+        chunks.close(connection, claim)
+        upload = upload_queries.find(
+            connection, claim.upload_id, upload_queries.in_status(*IMPORTING), lock=True
+        )
+        if upload is None:
+            raise ClaimLost
+        notices = [
+            Message("Row {number}: {reason}", number=number, reason=reason)
+            for number, reason in sorted(unlinked.items())
+        ]
+        upload_queries.change(connection, upload.id, notices=[*upload.notices, *notices][:MOST_NOTICES])
+
+
+def link_rows(run: Run, ledger_id: int) -> dict[int, str]:
+    """Point records at the rows that they named, now that those exist. Gives the rows where that failed."""
+    ledger = undo_logs.read(run.connection, ledger_id)
+    if not ledger.links or run.target is None:
+        return {}
+    unlinked: dict[int, str] = {}
+    outside = set(ledger.outside)
+    with run.calling_host():
+        for target, is_outside in ((run.target, False), (run.target.without_filters, True)):
+            links = [each for each in ledger.links if (each[0] in outside) == is_outside]
+            unlinked |= _Linking(run, target, ledger).make(links) if links else {}
+    undo_logs.rewrite(run.connection, ledger_id, ledger)
+    return unlinked
+
+
+class _Linking:
+    def __init__(self, run: Run, target: Target, ledger: Ledger) -> None:
+        self._run = run
+        self._target = target
+        self._ledger = ledger
+        self._entries = {entry[0]: entry for entry in (*ledger.created, *ledger.updated)}
+        self._wanted: dict[int, Values] = {}
+        self._unlinked: dict[int, str] = {}
+
+    def make(self, links: Sequence[Any]) -> dict[int, str]:
+        self._find_named_rows(links)
+        written = {number: self._written(number) for number in self._wanted}
+        identities = {number: record.identity for number, record in written.items()}
+        before = self._look(identities, lock=True)
+        for number, record in written.items():
+            if number not in before:
+                self._give_up(number, _GONE)
+            elif not all(
+                alike(before[number].values[name], record.values[name]) for name in self._wanted[number]
+            ):
+                self._give_up(number, _EDITED)
+
+        def attempt(numbers: Sequence[int]) -> list[Identity]:
+            changes = [(identities[number], self._wanted[number]) for number in numbers]
+            return written_in_scope(self._target.records, lambda: self._target.update(changes))
+
+        for numbers, moved, refusal in each_that_stands(self._run, list(self._wanted), attempt):
+            if refusal:
+                self._give_up(numbers[0], refusal)
+            identities.update(zip(numbers, moved or (), strict=False))
+        self._enter(before, {number: identities[number] for number in self._wanted})
+        return self._unlinked
+
+    def _find_named_rows(self, links: Sequence[Any]) -> None:
+        run, codecs = self._run, self._target.snapshots.codecs
+        ids = {
+            name: run.related[name].find_newest({text for _, each, text in links if each == name})
+            for name in run.related.keys() & {each[1] for each in links}
+        }
+        for number, name, named in links:
+            value = ids[name][named] if name in ids else codecs[name].load(named)
+            self._wanted.setdefault(number, {})[name] = value
+        lacking = {
+            number for number, values in self._wanted.items() if any(map(unresolved_in, values.values()))
+        }
+        for key in run.foreign_keys:
+            numbers = [number for number, values in self._wanted.items() if values.keys() & key.pointers]
+            rows = [
+                {name: plain(value) for name, value in self._written(number).values.items()}
+                | self._wanted[number]
+                for number in numbers
+            ]
+            lacking.update(numbers[at] for at in key.missing(rows))
+        for number in lacking:
+            self._give_up(number, PARENT_NOT_IMPORTED)
+
+    def _written(self, number: int) -> Record:
+        return self._target.snapshots.load(self._entries[number][1], self._ledger.fields)
+
+    def _give_up(self, number: int, reason: str) -> None:
+        labels = [lowered(self._run.binding.field(name).label) for name in self._wanted.pop(number)]
+        self._unlinked[number] = Message(
+            "Imported without its {label}. {reason}", label=joined(labels, " and "), reason=reason
+        )
+
+    def _look(self, identities: dict[int, Identity], *, lock: bool) -> dict[int, Record]:
+        """Once the link is made, a record may stand outside a filter."""
+        ledger, records = self._ledger, self._target.records
+        present = self._target.others.besides(ledger.fields)
+        texts = [present[name].text if name in present else null() for name in ledger.others]
+        known = {number: identity for number, identity in identities.items() if identity}
+        found = (records if lock else records.without_filters).by_identity(
+            list(known.values()), ledger.fields, texts, lock
+        )
+        return {number: each[0] for number, each in zip(known, found, strict=True) if len(each) == 1}
+
+    def _enter(self, before: dict[int, Record], identities: dict[int, Identity]) -> None:
+        """Whatever the link changed is this import's doing, unless somebody else had changed it first."""
+        ledger, snapshots, records = self._ledger, self._target.snapshots, self._target.records
+        for number, after in self._look(identities, lock=False).items():
+            was, now = (
+                undo_logs.as_stored(snapshots.dump(each, ledger.fields)) for each in (before[number], after)
+            )
+            entry = self._entries[number]
+            entry[1] = [
+                new if ours == old else ours for ours, old, new in zip(entry[1], was, now, strict=False)
+            ]
+        if records.scoped.scope.filters:
+            shown = records.by_identity(list(identities.values()), ())
+            ledger.outside += [number for number, found in zip(identities, shown, strict=True) if not found]

@@ -1,0 +1,174 @@
+"""Find what a `Lookup` points at, from the model's relationships or the table's foreign keys."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, cast
+
+from sqlalchemy import Column, Table, TypeDecorator
+from sqlalchemy.dialects import registry
+from sqlalchemy.orm import RelationshipProperty
+
+from importer.errors import SetupError
+from importer.fields import Field
+from importer.fields.inference import infer
+from importer.lookups.declaration import Lookup
+from importer.lookups.inherited_scope import lookup_scope
+from importer.resources.resource import Resource
+from importer.resources.scope import parts_of
+from importer.resources.table_shape import Shape
+
+# Refuse a key whose column type could never find a stored value again.
+
+_SAMPLE = "ana@example.com"
+
+
+def check_findable(column: Column[Any], used_by: str, dialect: str) -> None:
+    """Raise SetupError if the column's type stores a value differently each time, as a salted one does."""
+    if not isinstance(kind := column.type, TypeDecorator):
+        return
+    try:
+        first, second = (kind.process_bind_param(_SAMPLE, registry.load(dialect)()) for _ in range(2))
+    except Exception:  # the type takes no such text, or needs a running app
+        return
+    if isinstance(first, str | bytes) and first != second:
+        raise SetupError(
+            f"{used_by} uses the column '{column.name}', whose type stores the same value differently each "
+            "time, so no record could be found by it. Use another column, such as a hash of the value."
+        )
+
+
+# What a Lookup points at, found from the model's relationships or the table's foreign keys.
+
+
+@dataclass(frozen=True)
+class Through:
+    """The table of a many-to-many: `near` refers to our record, `far` to the related one."""
+
+    near: Column[Any]
+    far: Column[Any]
+
+
+class Part(NamedTuple):
+    """A column by which related records are named, the file's field for it, and the field that reads it."""
+
+    name: str
+    column: Column[Any]
+    typed: Field
+
+
+@dataclass(frozen=True, eq=False)
+class Relation:
+    lookup: Lookup
+    shape: Shape
+    id: Column[Any]
+    parts: list[Part]  # the last is the lookup's own field
+    scope: list[Any]
+    column: Column[Any] | None  # our foreign key
+    through: Through | None
+
+    @property
+    def by(self) -> Column[Any]:
+        return self.parts[-1].column
+
+    @property
+    def by_field(self) -> Field:
+        return self.parts[-1].typed
+
+
+def relate(
+    lookup: Lookup, owner: Shape | None, resource: Resource, table_named: Callable[[Any], Table], dialect: str
+) -> Relation:
+    relationship = owner.mapper.relationships.get(lookup.name) if owner and owner.mapper else None
+    model = lookup.model or (relationship.mapper.class_ if relationship is not None else None)
+    shape = Shape.of_model(model, constructed=bool(owner and owner.constructed)) if model else None
+    if lookup.table is not None:
+        shape = Shape.of_table(table_named(lookup.table))
+    secondary = relationship.secondary if relationship is not None else None
+    column, through = None, None
+    if owner and (lookup.through is not None or secondary is not None):
+        through = _through(
+            lookup, owner, table_named(secondary if lookup.through is None else lookup.through)
+        )
+    elif owner:
+        column = _foreign_key(lookup, owner, relationship)
+    if owner and bool(through) != bool(lookup.separator):
+        cure = "Give it a separator." if through else "Remove its separator, or name its table in through."
+        raise SetupError(f"lookup '{lookup.name}' is {'' if through else 'not '}a many-to-many. {cure}")
+
+    pointer = through.far if through else column
+    referred = _referred(pointer) if pointer is not None else None
+    if shape is None and referred is not None:
+        shape = _shape_like(owner, referred.table)
+    if shape is None or (referred is None and len(shape.primary_key) != 1):
+        raise SetupError(f"lookup '{lookup.name}' has no foreign key to follow. Give it a table or a model.")
+    by = [shape.column(each, f"lookup '{lookup.name}'") for each in lookup.by_columns]
+    if len(set(by)) < len(by):
+        raise SetupError(f"lookup '{lookup.name}' names a column twice in by. Remove one.")
+    for each in by:
+        check_findable(each, f"lookup '{lookup.name}'", dialect)
+    ends = (
+        None if column is None or referred is None else (column, shape.column(referred.name, "a foreign key"))
+    )
+    scope = (
+        lookup_scope(resource.name, resource.scope, lookup.name, owner, shape, ends)
+        if lookup.scope is None
+        else parts_of(lookup.scope)
+    )
+    names = [name for part in scope if isinstance(part, Mapping) for name in part]
+    if owner and any(map(callable, scope)):  # which columns a function stamps is known only once it runs
+        names += [
+            name for name in owner.columns if name not in lookup.by_columns and shape.find(name) is not None
+        ]
+    stamped = [shape.column(name, f"the scope of lookup '{lookup.name}'") for name in names]
+    if lookup.create and not lookup.fields and (unfilled := shape.unfilled([*by, *stamped])):
+        raise SetupError(
+            f"lookup '{lookup.name}' cannot create a record from its {' and '.join(lookup.by_columns)} "
+            f"alone: {shape.table.name} also needs {', '.join(unfilled)}. "
+            "Give that a default, list it in the lookup's fields, or turn create off."
+        )
+    id_column = shape.primary_key[0] if referred is None else shape.column(referred.name, "a foreign key")
+    names = [*(f"{lookup.name}.{each}" for each in lookup.by_columns[:-1]), lookup.name]
+    parts = [Part(name, each, infer(name, each, dialect)) for name, each in zip(names, by, strict=True)]
+    return Relation(lookup, shape, id_column, parts, scope, column, through)
+
+
+def _referred(column: Column[Any]) -> Column[Any] | None:
+    narrowest = sorted(
+        column.foreign_keys, key=lambda key: len(key.constraint.columns) if key.constraint else 1
+    )
+    return narrowest[0].column if narrowest else None
+
+
+def _foreign_key(lookup: Lookup, owner: Shape, relationship: RelationshipProperty[Any] | None) -> Column[Any]:
+    if relationship is not None and not lookup.column:
+        if relationship.direction.name != "MANYTOONE" or len(relationship.local_columns) != 1:
+            raise SetupError(f"lookup '{lookup.name}' needs one foreign-key column. Name it in column.")
+        return cast("Column[Any]", next(iter(relationship.local_columns)))
+    suffixed = None if lookup.column else owner.find(f"{lookup.name}_id")
+    if suffixed is not None:
+        return suffixed
+    return owner.column(lookup.column or lookup.name, f"lookup '{lookup.name}'")
+
+
+def _through(lookup: Lookup, owner: Shape, table: Table) -> Through:
+    relationship = owner.mapper.relationships.get(lookup.name) if owner.mapper else None
+    keys = [column for column in table.columns if column.foreign_keys]
+    if relationship is not None and lookup.through is None:
+        near = [cast("Column[Any]", column) for _, column in relationship.synchronize_pairs]
+    else:
+        near = [column for column in keys if column.references(owner.primary_key[0])]
+    far = [column for column in keys if column not in set(near)]
+    if len(near) != 1 or len(far) != 1 or len(owner.primary_key) != 1:
+        raise SetupError(f"lookup '{lookup.name}' needs {table.name} to have one foreign key to each side.")
+    return Through(near[0], far[0])
+
+
+def _shape_like(owner: Shape | None, table: Table) -> Shape:
+    """The table's model where it has one, so that creating a related record runs the host's hooks."""
+    mappers = owner.mapper.registry.mappers if owner and owner.mapper else ()
+    mapper = next((each for each in mappers if each.local_table is table and not each.single), None)
+    return (
+        Shape.of_model(mapper.class_, constructed=owner.constructed)
+        if owner and mapper
+        else Shape.of_table(table)
+    )

@@ -1,0 +1,94 @@
+"""Import a tree parents first. A row waits for a later pass until its parent exists."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from sqlalchemy import Connection, func, select, text
+
+from importer.db import problems
+from importer.db.rows import WAITING
+from importer.db.tables import OWN_OUTCOME, rows
+from importer.i18n.messages import Message
+from importer.lookups.related import Unresolved
+from importer.pipeline.recheck import Upset, Write
+from importer.uploads.context import Run
+
+# The progress of a tree's import, in which a row waits for a later pass until its parent exists.
+
+
+def has_stalled(connection: Connection, upload_id: int, pass_number: int) -> bool:
+    """Say whether a whole pass has created nothing, so that the waiting rows' parents will never come.
+
+    A row's `attempts` is the last pass that it took part in. The first pass does not note its created rows.
+    """
+    noted = (rows.c.upload_id == upload_id, text(OWN_OUTCOME))
+    passes = connection.scalar(select(func.min(rows.c.attempts)).where(*noted, rows.c.outcome == WAITING))
+    # A row that sat out the previous pass is back through Retry, and may be the parent of the others.
+    if (passes or 0) < max(2, pass_number - 1):
+        return False
+    created = select(rows.c.number).where(*noted, rows.c.outcome == "created", rows.c.attempts >= passes)
+    return connection.scalar(created.limit(1)) is None
+
+
+# Write the rows of a tree parents first.
+#
+# Where the parent is part of the key, a record cannot be written now and linked later: it would have another
+# key meanwhile. So a batch goes in level by level, and a row whose parent is elsewhere waits for the next
+# pass.
+
+PARENT_NOT_IMPORTED = Message("The row that it names was not imported.")
+
+Need = tuple[str, str]  # a lookup, and the folded name of a parent that does not exist yet
+
+
+def parents_first(run: Run, writes: Sequence[Write], upsets: dict[int, Upset]) -> Iterator[Sequence[Write]]:
+    """Give the writes in levels. Write each level before asking for the next.
+
+    The rows that are left over are entered in `upsets`. A resource that is no tree has one level.
+    """
+    if not (lookups := run.binding.tree_lookups):
+        yield writes
+        return
+    needs = _needs(run, writes)
+    children: defaultdict[Need, list[Write]] = defaultdict(list)
+    for write, wanted in needs.items():
+        for need in wanted:
+            children[need].append(write)
+    level = [write for write in writes if not needs[write]]
+    while level:
+        yield level
+        parents, level = level, []
+        for name, by in lookups.items():
+            related = run.related[name]
+            given = dict.fromkeys(related.fold(write.row.values.get(by)) for write in parents)
+            waiting = [child for folded in given for child in children.pop((name, folded), ())]
+            ids = related.find_newest({child.values[name].given for child in waiting}) if waiting else {}
+            for child in waiting:
+                if not isinstance(id := ids[child.values[name].given], Unresolved):
+                    needs[child].remove((name, child.values[name].folded))
+                    child.values[name] = child.row.values[name] = id
+                    level += [] if needs[child] else [child]
+    if left_over := [write.row.number for write, wanted in needs.items() if wanted]:
+        is_stuck = has_stalled(run.connection, run.upload.id, run.upload.pass_number)
+        outcome = "failed" if is_stuck else WAITING
+        upsets |= dict.fromkeys(left_over, (outcome, PARENT_NOT_IMPORTED))
+
+
+def _needs(run: Run, writes: Sequence[Write]) -> dict[Write, set[Need]]:
+    """Give the parents that each write waits for. Those that Review said a lookup will create are not."""
+    needs = {
+        write: {
+            (name, parent.folded)
+            for name in run.binding.tree_lookups
+            if isinstance(parent := write.values.get(name), Unresolved)
+        }
+        for write in writes
+    }
+    if any(run.related[name].relation.lookup.create for name in run.binding.tree_lookups):
+        shown = problems.of(
+            run.connection, run.upload.id, [each.row.number for each in writes if needs[each]]
+        )
+        for write, wanted in needs.items():
+            created = {each.field for each in shown.get(write.row.number, ()) if each.code == "will_create"}
+            wanted -= {need for need in wanted if need[0] in created}
+    return needs

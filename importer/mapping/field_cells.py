@@ -1,0 +1,132 @@
+"""From a file's cells to each field's: filled down, split or joined, and then translated."""
+
+from collections.abc import Collection, Iterator, Sequence
+from operator import itemgetter
+from typing import cast
+
+from importer.fields import Field
+from importer.fields.base import ColumnFacts
+from importer.fields.problems import SPLIT_IN_DOUBT, Problem
+from importer.formats.cells import NUMBER, Cell, text_of
+from importer.i18n.messages import Message
+from importer.mapping import transforms
+from importer.mapping.options import ColumnMapping
+from importer.text import quoted, storable, tidy
+from importer.uploads.upload import Upload
+
+Lines = Sequence[Sequence[Cell]]
+
+MISFIT = "misfit"
+
+
+def field_for(upload: Upload, field: Field, convention: str | None) -> Field:
+    """Return a copy of a field that reads cells as this upload's choices and findings say."""
+    mapping = upload.mapping
+    facts = ColumnFacts(
+        mapping.two_digit_years, upload.created_at.year, **mapping.findings.get(field.name, {})
+    )
+    return field.reading_as(convention).with_column_facts(facts)
+
+
+def cells_for(mapping: ColumnMapping, name: str, lines: Lines) -> list[Cell]:
+    """One field's cell in each line."""
+    columns = mapping.sources.get(name)
+    if columns is None:
+        return [mapping.fixed.get(name, "")] * len(lines)
+    if name in mapping.splits:
+        cells = transforms.split(
+            _column(mapping, columns[0], lines), transforms.pattern_of(mapping.splits[name]), name
+        )
+    elif around := mapping.texts_around(name):
+        parts = zip(*(_column(mapping, column, lines) for column in columns), strict=True)
+        cells = [transforms.join(each, around, name not in mapping.rigid) for each in parts]
+    else:
+        cells = _column(mapping, columns[0], lines)
+    table = mapping.translations.get(name)
+    return transforms.translated(cells, table) if table else cells
+
+
+def _column(mapping: ColumnMapping, column: int, lines: Lines) -> list[Cell]:
+    try:
+        cells: list[Cell] = list(map(itemgetter(column), lines))
+    except IndexError:
+        cells = [line[column] if column < len(line) else "" for line in lines]
+    if column in mapping.filled_down:
+        cells = list(map(transforms.filled_in, cells))
+    return without_null_words(cells, mapping.null)
+
+
+def without_null_words(cells: list[Cell], words: Collection[str]) -> list[Cell]:
+    """Blank each cell that is one of the words. Case counts, so that NULL does not blank the name Null."""
+    try:
+        whole = "".join(cast(list[str], cells))
+    except TypeError:  # some are a workbook's numbers or dates
+        whole = "".join([cell if isinstance(cell, str) else cell[1] for cell in cells])
+    if not any(word in whole or not word.isascii() for word in words):
+        return cells
+    blanks = set(map(tidy, words)) - {""}
+    return ["" if tidy(text_of(cell)) in blanks else cell for cell in cells]
+
+
+def split_problems(
+    mapping: ColumnMapping, lines: Lines, key: Collection[str]
+) -> Iterator[tuple[int, Problem]]:
+    """One for a cell, however many fields it feeds. It goes to the key, if that is among them."""
+    by_column: dict[int, str] = {}
+    for name in sorted(mapping.splits, key=lambda name: name not in key):
+        by_column.setdefault(mapping.sources[name][0], name)
+    for column, name in by_column.items():
+        pattern = transforms.pattern_of(mapping.splits[name])
+        for position, cell in enumerate(_column(mapping, column, lines)):
+            if not (text := tidy(text_of(cell))) or transforms.is_error(cell):
+                continue
+            if (parts := pattern.parts_of(text)) is None:
+                said = Message(
+                    "{text} does not fit the pattern {pattern}. Write it that way.",
+                    text=quoted(text),
+                    pattern=quoted(str(pattern)),
+                )
+                yield position, Problem(MISFIT, said, name, storable(text))
+            elif pattern.could_divide_otherwise(parts):
+                said = Message(
+                    "{text} can be split in more than one way, and was split into {parts}.",
+                    text=quoted(text),
+                    parts=", ".join(map(quoted, parts)),
+                )
+                yield position, Problem(SPLIT_IN_DOUBT, said, name, storable(text), warning=True)
+
+
+def explains_blank(mapping: ColumnMapping, problem: Problem, name: str) -> bool:
+    """A cell that does not fit its pattern leaves all its fields blank."""
+    if problem.code == MISFIT:
+        return mapping.sources[problem.field] == mapping.sources.get(name)
+    return problem.field == name and problem.code != SPLIT_IN_DOUBT
+
+
+def texts_giving(mapping: ColumnMapping, name: str, text: str, line: Sequence[Cell]) -> dict[int, str] | None:
+    """What a line's cells must hold for the field to get this text. None if its pattern cannot give it."""
+    columns = mapping.sources[name]
+    text = tidy(text) if mapping.has_pattern(name) else text
+    if name in mapping.splits:
+        pattern = transforms.pattern_of(mapping.splits[name])
+        (cell,) = _column(mapping, columns[0], [line])
+        # With no cell to go by, the other parts stand for any text.
+        parts = pattern.parts_of(text_of(cell)) or ["" if line else "\ufffc"] * len(pattern.names)
+        parts[pattern.names.index(name)] = text
+        whole = pattern.filled(parts).strip() if any(parts) else ""
+        return {columns[0]: whole} if line or pattern.parts_of(whole) == parts else None
+    first_only = [text, *[""] * (len(columns) - 1)]
+    around = mapping.texts_around(name)
+    if not around or transforms.join(first_only, around, name not in mapping.rigid) == text.strip():
+        return dict(zip(columns, first_only, strict=True))
+    found = transforms.Pattern((), tuple(around)).parts_of(text) if all(around[1:-1]) else None
+    return dict(zip(columns, found, strict=True)) if found else None
+
+
+def text_to_edit(mapping: ColumnMapping, column: int, cells: Sequence[Cell]) -> str:
+    """A cell as it would be typed in its column. A workbook's own number has a point, whatever that has."""
+    cell = cells[column] if column < len(cells) else ""
+    is_number = not isinstance(cell, str) and cell[0] == NUMBER
+    if is_number and mapping.conventions.get(mapping.field_of(column) or "") == "comma":
+        return text_of(cell).replace(".", ",")
+    return text_of(cell)

@@ -1,0 +1,228 @@
+"""A look at the top of a file under some reading, for a person who is choosing one. It stores nothing."""
+
+from dataclasses import dataclass, field, replace
+from itertools import islice
+
+from importer.errors import Refused
+from importer.fields.conventional import OPTIONS
+from importer.formats import Layout, Table, Unreadable
+from importer.formats.cells import Row, text_of
+from importer.i18n.messages import Message
+from importer.mapping.field_cells import cells_for, field_for, split_problems
+from importer.mapping.mapper import Mapper
+from importer.mapping.opening import Sight, mode_under, stored_file, with_profile
+from importer.mapping.option_parsing import check_reading
+from importer.mapping.options import UNUSED, ColumnMapping, Question, Reading, place_of
+from importer.pipeline.column_evidence import ColumnEvidence
+from importer.pipeline.convert import blocking_unless_kept
+from importer.pipeline.fill_down import FillDown
+from importer.profiles.matching import Recalled
+from importer.services import Site
+from importer.uploads.context import Run
+from importer.uploads.upload import Upload
+
+SAMPLE_ROWS = 200
+SHOWN_VALUES = 3
+# The grid of first rows has at least this many, with some below the header and a limited number above it.
+_GRID_ROWS, _ROWS_BELOW_HEADER, _ROWS_ABOVE_HEADER = 6, 3, 20
+_GRID_COLUMNS = 50
+# The attributes of a mapping that decide the values which a file gives.
+_EFFECTIVE = (
+    "sources",
+    "fixed",
+    "splits",
+    "joins",
+    "translations",
+    "filled_down",
+    "chosen_null",
+    "keep",
+    "chosen",
+    "two_digit_years",
+    "profile",
+)
+
+
+@dataclass
+class ColumnsPreview:
+    reading: Reading
+    layout: Layout | None  # None if the file cannot be read this way; `questions` says why
+    sheets: list[str]
+    questions: list[Question]
+    # Those of the questions that confirming settles, or that the rest of the file may.
+    passing: list[Question] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
+    mapping: ColumnMapping = field(default_factory=ColumnMapping)
+    recalled: Recalled = field(default_factory=Recalled)
+    notices: list[str] = field(default_factory=list)  # of the profile
+    # By field: each sample as it is read, or its problem, and which of the two that is.
+    values: dict[str, list[tuple[str, bool]]] = field(default_factory=dict)
+    proposed: list[str] = field(default_factory=list)  # fields filled in for the person to confirm
+    first_rows: list[tuple[int, list[str]]] = field(default_factory=list)  # with the header and titles
+    seen_filled: list[int] = field(default_factory=list)  # once-blank columns with a value among `rows`
+
+    @property
+    def width(self) -> int:
+        """Columns past the header count too, so that they can be mapped or ignored."""
+        return max([len(self.layout.headers) if self.layout else 0, *(len(cells) for _, cells in self.rows)])
+
+
+def proposal(site: Site, upload: Upload, reading: Reading) -> ColumnsPreview:
+    """A preview with the near matches and last time's fixed values filled in."""
+    shown = preview(site, upload, reading)
+    suggested, offered = shown.mapping.suggested, shown.mapping.offered_fixed
+    if reading.confirmed or not (suggested or offered):
+        return shown
+    columns = {f"#{column + 1}": name for name, column in suggested.items()}
+    fixed = {name: text for name, text in offered.items() if name not in suggested}
+    shown = preview(
+        site, upload, replace(reading, columns=reading.columns | columns, fixed=reading.fixed | fixed)
+    )
+    shown.proposed = [*suggested, *fixed]
+    return shown
+
+
+def confirmed(shown: ColumnsPreview) -> Reading:
+    """The reading that a person has agreed to. Its layout and its profile are those that they saw."""
+    if unanswered := [question for question in shown.questions if question not in shown.passing]:
+        raise Refused(Message("One thing first. {question}", question=unanswered[0].message))
+    seen = place_of(shown.layout) if shown.layout else None
+    return replace(
+        shown.reading, confirmed=True, pinned=shown.recalled.pin, seen=seen, seen_filled=shown.seen_filled
+    )
+
+
+def changes_nothing(upload: Upload, shown: ColumnsPreview) -> bool:
+    """Say whether the upload is in Review, and these choices would give it the very same values."""
+    now, was = shown.mapping, upload.mapping
+    ignored_differently = set(now.ignored) ^ set(was.ignored)
+    return (
+        upload.status == "staged"
+        and shown.reading.options == upload.reading.options
+        and shown.reading.profile == upload.reading.profile
+        and all(getattr(now, name) == getattr(was, name) for name in _EFFECTIVE)
+        # Past the header, ignoring a column makes rows valid.
+        and all(column < len(upload.headers) for column in ignored_differently)
+    )
+
+
+def _as_the_upload_has_it(site: Site, upload: Upload, reading: Reading) -> Reading:
+    """What nobody has changed stays as it was staged, whatever has become of the profiles since."""
+    was, layout = upload.reading, upload.layout
+    same_profile = reading.profile == was.profile
+    same_way = same_profile and reading.options == was.options
+    seen = place_of(layout) if layout and upload.last_row else was.seen
+    pinned = was.pinned if same_way or (same_profile and was.profile) else None
+    reading = replace(reading, pinned=pinned, seen=seen if same_way else None)
+    return with_profile(site, upload.resource, upload.tenant, reading)
+
+
+def preview(site: Site, upload: Upload, reading: Reading) -> ColumnsPreview:
+    binding = site.binding_of(upload)
+    check_reading(binding, reading)
+    reading = _as_the_upload_has_it(site, upload, reading)
+    try:
+        with Sight.of(site, upload, reading).open(stored_file(site, upload)) as (table, recalled):
+            layout, (rows, faults) = table.layout, _sample(table)
+            first_rows = _first_rows(table, rows)
+    except Unreadable as error:
+        return ColumnsPreview(reading, None, error.sheets, [Question(str(error), error.option or "file")])
+    mapper = Mapper(binding, layout, reading, recalled, can_ask=True)
+    mapping, doubts = mapper.map(mode_under(upload, binding, recalled)), mapper.doubts
+    FillDown(layout, mapping.filled_down, {}).fill([cells for _, cells in rows])
+    shown = ColumnsPreview(
+        reading, layout, layout.sheets, faults + doubts + mapper.questions, doubts, rows, mapping, recalled
+    )
+    shown.notices, shown.first_rows = mapper.earlier.notices, first_rows
+    if not faults and reading.options == upload.reading.options:  # a fault further down than a preview reads
+        shown.questions += [
+            each for each in upload.questions if each.option in ("encoding", "quotes", "hidden_rows")
+        ]
+    _settle_conventions(site, upload, shown)
+    lines = [cells for _, cells in rows]
+    previewed = replace(upload, mapping=mapping)
+    for name in mapping.fed:
+        typed = field_for(previewed, binding.fields[name], mapping.conventions.get(name))
+        filled = [cell for cell in cells_for(mapping, name, lines) if text_of(cell).strip()]
+        values, problems = typed.convert(filled[:SHOWN_VALUES])
+        blocking = {
+            at: each.message
+            for at, each in problems.items()
+            if not (each.warning and blocking_unless_kept(previewed, each._replace(field=name)).warning)
+        }
+        shown.values[name] = [
+            (blocking[at], False) if at in blocking else (typed.format(value), True)
+            for at, value in enumerate(values)
+        ]
+    for _, problem in split_problems(mapping, lines, binding.key):
+        if not problem.warning and all(is_good for _, is_good in shown.values[problem.field]):
+            shown.values[problem.field].append((problem.message, False))
+    return shown
+
+
+def _sample(table: Table) -> tuple[list[Row], list[Question]]:
+    """Read the first data rows. A fault among them becomes a question, so that the file is still shown."""
+    rows: list[Row] = []
+    try:
+        rows.extend(islice(table.rows, SAMPLE_ROWS))
+    except Unreadable as error:
+        return rows, [Question(str(error), error.option or "file")]
+    return rows, []
+
+
+def _first_rows(table: Table, data: list[Row]) -> list[tuple[int, list[str]]]:
+    """Return the numbers and texts of the rows at the top of the file, down to a few below its header."""
+    layout = table.layout
+    rows = [row for row in table.top if row[0] or not layout.headerless]
+    if layout.format == "json":  # its `top` has the keys, and no values
+        rows = [rows[0], *data]
+    data_start = sum(number <= layout.header_row for number, _ in rows)
+    shown = rows[
+        max(0, data_start - 1 - _ROWS_ABOVE_HEADER) : max(_GRID_ROWS, data_start + _ROWS_BELOW_HEADER)
+    ]
+    return [(number, list(map(text_of, cells[:_GRID_COLUMNS]))) for number, cells in shown]
+
+
+def _settle_conventions(site: Site, upload: Upload, shown: ColumnsPreview) -> None:
+    """What staging learnt from the whole of a column outranks what its first rows show."""
+    mapping, was = shown.mapping, upload.mapping
+    evidence = ColumnEvidence(
+        Run(site, replace(upload, layout=shown.layout, mapping=mapping, reading=shown.reading)), {}
+    )
+    mapping.conventions = evidence.add(
+        [number for number, _ in shown.rows], [cells for _, cells in shown.rows]
+    )
+    same_file = upload.last_row and shown.layout and upload.layout and _same_rows(shown.layout, upload.layout)
+    known = {
+        name
+        for name, columns in mapping.sources.items()
+        if same_file and was.sources.get(name) == columns and name not in was.chosen | mapping.chosen
+    }
+    mapping.conventions |= {name: way for name, way in was.conventions.items() if name in known}
+    asked = [each for each in upload.questions if each.field in known and each.option in OPTIONS]
+    if not mapping.two_digit_years:
+        asked += [
+            each for each in upload.questions if each.field in known and each.option == "two_digit_years"
+        ]
+    guessed = [each for each in evidence.questions if each.field not in known]
+    unused = _about_unused_columns(upload, shown, evidence)
+    if unused or shown.reading.confirmed:
+        guessed = [each for each in guessed if each.option != UNUSED]
+    shown.seen_filled = sorted(set(mapping.were_blank) - set(evidence.blank))
+    shown.questions = shown.questions + asked + unused + guessed
+    shown.passing = shown.passing + unused
+    if len(shown.rows) == SAMPLE_ROWS:
+        shown.passing = shown.passing + guessed
+
+
+def _about_unused_columns(upload: Upload, shown: ColumnsPreview, evidence: ColumnEvidence) -> list[Question]:
+    """Return staging's question about unused columns, if it is still open and says more than the sample."""
+    asked = [each for each in upload.questions if each.option == UNUSED]
+    blank_in_sample = set(shown.mapping.were_blank).intersection(evidence.blank)
+    if any(blank_in_sample.intersection(each.columns) for each in asked):
+        return asked
+    is_open = not shown.reading.confirmed and shown.mapping.unknown == upload.mapping.unknown
+    return asked if is_open and not evidence.dropped else []
+
+
+def _same_rows(first: Layout, second: Layout) -> bool:
+    return all(getattr(first, name) == getattr(second, name) for name in ("sheet", "header_row", "headers"))

@@ -1,0 +1,1 @@
+"""Tell people and programs about uploads, by mail and by webhook."""

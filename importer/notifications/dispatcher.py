@@ -1,0 +1,91 @@
+"""Send what the outbox holds: at least once, and less often while a receiver keeps failing."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from http import HTTPStatus
+from typing import Any
+
+from importer.deadlines import within
+from importer.logs import log
+from importer.notifications import queries as delivery_queries
+from importer.notifications.queries import FAILED, MAIL, SENT, WAITING, WEBHOOK
+from importer.services import Site
+
+# What a receiver said when it did not take a webhook or a mail.
+
+
+@dataclass
+class WebhookRefused(Exception):
+    status: int
+    pause: float  # the seconds that its Retry-After asks for, or 0
+
+
+@dataclass
+class MailRefused(Exception):
+    """The mail did not go to every recipient."""
+
+    reached: list[str]
+    unreached: list[str]
+    cause: Exception | None  # None if the server refused the addresses themselves
+
+
+# Sending what the outbox holds: at least once, and less and less often while a receiver fails.
+
+MOST_TRIES = 36  # about a day
+_LONGEST_BACKOFF = 3600
+_LONGEST_PAUSE = 24 * 3600  # that a receiver can ask for
+
+
+def kinds_due(site: Site) -> list[str]:
+    """Of those that this process is set up to send."""
+    urls = {WEBHOOK: site.settings.webhook_url, MAIL: site.settings.smtp_url}
+    if not any(urls.values()):
+        return []
+    return [kind for kind in delivery_queries.kinds_due(site.connection) if urls.get(kind)]
+
+
+def send_due(site: Site, kind: str) -> None:
+    while delivery := delivery_queries.next_due(site.connection, kind):
+        _try(site, delivery)
+
+
+def try_once(site: Site, ids: Collection[int]) -> None:
+    """Try each delivery once, but none to a receiver that has just timed out or asked for a pause."""
+    unavailable = set()
+    for delivery in delivery_queries.untried(site.connection, ids):
+        if delivery.kind not in unavailable:
+            failure = _try(site, delivery)
+            if isinstance(failure, TimeoutError) or (isinstance(failure, WebhookRefused) and failure.pause):
+                unavailable.add(delivery.kind)
+
+
+def _try(site: Site, delivery: Any) -> Exception | None:
+    from importer.notifications import senders  # slow to import, and most processes send nothing
+
+    settings, send = site.settings, senders.post if delivery.kind == WEBHOOK else senders.mail
+    with site.writing() as connection:
+        if not delivery_queries.claim(connection, delivery, senders.SECONDS + settings.lease_seconds):
+            return None
+    failure, state, said = None, SENT, None
+    try:
+        within(senders.SECONDS, lambda: send(settings, delivery))
+    except Exception as error:
+        failure, said = error, senders.explain(error)
+        is_final = isinstance(error, WebhookRefused) and error.status == HTTPStatus.GONE
+        state = FAILED if is_final or delivery.attempts + 1 >= MOST_TRIES else WAITING
+        log.warning(
+            "upload=%s a %s of %s was not delivered. %s",
+            delivery.upload_id,
+            delivery.kind,
+            delivery.event,
+            said,
+        )
+    backoff = min(max(settings.backoff_seconds, 0.1) * 2 ** (delivery.attempts + 1), _LONGEST_BACKOFF)
+    with site.writing() as connection:
+        if isinstance(failure, MailRefused) and failure.reached:
+            reached, unreached = ", ".join(failure.reached), ", ".join(failure.unreached)
+            delivery_queries.split_off_sent(connection, delivery, reached, unreached)
+        delivery_queries.conclude(connection, delivery, state, said, backoff)
+        if isinstance(failure, WebhookRefused) and failure.pause:
+            delivery_queries.postpone(connection, WEBHOOK, min(failure.pause, _LONGEST_PAUSE))
+    return failure

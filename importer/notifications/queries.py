@@ -1,0 +1,89 @@
+"""The outbox: webhooks and mails, each written with the change that it tells of, and sent afterwards."""
+
+import uuid
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from importer.db.backends import backend_of
+from importer.db.column_types import new_id
+from importer.db.tables import deliveries
+
+WAITING, SENT, FAILED = "waiting", "sent", "failed"
+WEBHOOK, MAIL = "webhook", "mail"
+
+
+def add(connection: Connection, kind: str, event: str, *, delay: float = 0, **content: Any) -> int:
+    backend = backend_of(connection)
+    fresh = {"state": WAITING, "message_id": f"msg_{uuid.uuid4().hex}", "created_at": backend.moment()}
+    statement = deliveries.insert().values(
+        kind=kind, event=event, not_before=backend.clock() + delay, **fresh, **content
+    )
+    return new_id(connection.execute(statement))
+
+
+def withdraw(connection: Connection, ids: Collection[int]) -> None:
+    """Those that nobody has tried to send yet."""
+    connection.execute(deliveries.delete().where(deliveries.c.id.in_(ids), deliveries.c.attempts == 0))
+
+
+def _due(connection: Connection) -> ColumnElement[bool]:
+    return (deliveries.c.state == WAITING) & (deliveries.c.not_before <= backend_of(connection).clock())
+
+
+def kinds_due(connection: Connection) -> Sequence[str]:
+    return connection.scalars(select(deliveries.c.kind).where(_due(connection)).distinct()).all()
+
+
+def next_due(connection: Connection, kind: str) -> Any:
+    query = deliveries.select().where(_due(connection), deliveries.c.kind == kind)
+    return connection.execute(query.order_by(deliveries.c.attempts, deliveries.c.id).limit(1)).first()
+
+
+def untried(connection: Connection, ids: Collection[int]) -> Sequence[Any]:
+    query = deliveries.select().where(deliveries.c.id.in_(ids), deliveries.c.attempts == 0)
+    return connection.execute(query.order_by(deliveries.c.id)).all()
+
+
+def _after_try(delivery: Any, tries: int) -> Any:
+    same = (deliveries.c.id == delivery.id, deliveries.c.state == WAITING, deliveries.c.attempts == tries)
+    return deliveries.update().where(*same)
+
+
+def claim(connection: Connection, delivery: Any, lease: float) -> bool:
+    """Count a try. If its sender dies, the delivery is due again once `lease` has passed."""
+    tried = {"attempts": delivery.attempts + 1, "not_before": backend_of(connection).clock() + lease}
+    return bool(connection.execute(_after_try(delivery, delivery.attempts).values(tried)).rowcount)
+
+
+def conclude(connection: Connection, delivery: Any, state: str, error: str | None, delay: float) -> None:
+    values = {"state": state, "error": error, "not_before": backend_of(connection).clock() + delay}
+    connection.execute(_after_try(delivery, delivery.attempts + 1).values(values))
+
+
+def postpone(connection: Connection, kind: str, seconds: float) -> None:
+    """Hold back every waiting delivery of this kind, because their receiver asked for a pause."""
+    until = backend_of(connection).clock() + seconds
+    sooner = (deliveries.c.state == WAITING, deliveries.c.kind == kind, deliveries.c.not_before < until)
+    connection.execute(deliveries.update().where(*sooner).values(not_before=until))
+
+
+def split_off_sent(connection: Connection, delivery: Any, reached: str, unreached: str) -> None:
+    """Record a mail as sent to some recipients, and leave `delivery` for the others."""
+    tries = delivery.attempts + 1
+    if connection.execute(_after_try(delivery, tries).values(recipient=unreached)).rowcount:
+        copied = {name: value for name, value in delivery._mapping.items() if name != "id"}
+        sent = {"recipient": reached, "state": SENT, "attempts": tries, "error": None}
+        connection.execute(deliveries.insert().values(copied | sent))
+
+
+def of(connection: Connection, upload_id: int) -> Sequence[Any]:
+    query = deliveries.select().where(deliveries.c.upload_id == upload_id)
+    return connection.execute(query.order_by(deliveries.c.id.desc()).limit(100)).all()[::-1]
+
+
+def forget_those_of_feeds(connection: Connection, before: datetime) -> None:
+    old = (deliveries.c.upload_id.is_(None), deliveries.c.state != WAITING, deliveries.c.created_at < before)
+    connection.execute(deliveries.delete().where(*old))

@@ -1,0 +1,206 @@
+"""Rows that are the lines of one parent. Such a family goes by its leader: the number of its first row.
+
+A chunk's span is then one of leaders, so that a family is imported whole wherever its rows stand.
+"""
+
+import hashlib
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import orjson
+from sqlalchemy import Connection, Select, bindparam, case, func, select, text
+
+from importer.db import rows as row_store
+from importer.db.backends import backend_of
+from importer.db.tables import LED, OWN_OUTCOME, UNUSUAL_BUCKET, problems, rows
+from importer.db.tallies import EFFECT_SEPARATOR
+from importer.fields.problems import DOUBTS, HELD_BACK
+from importer.uploads.upload import VALID_BUCKETS
+
+_COLUMNS = [*row_store.IMPORTED, rows.c.leader, rows.c.ties]
+_BATCH = 5000
+_LONGEST_KEPT = 40
+_NOT_IMPORTED = ("failed", row_store.REJECTED, row_store.WAITING)
+
+
+class Member(NamedTuple):
+    parent: str
+    number: int
+    leader: int
+    plan: str
+    left_out: bool
+    stranded: bool
+    ties: str  # JSON: what the row would do to its parent, and a text for each of its fields that it fills
+
+
+def parent_key(name: str) -> str:
+    """Turn a parent's folded name into ASCII that sorts and compares alike in every database."""
+    if len(name) <= _LONGEST_KEPT and name.isascii():
+        return f"{name}."
+    return hashlib.sha256(name.encode(errors="replace")).hexdigest()
+
+
+def ties_of(plan: str, filled: dict[str, str]) -> str:
+    return orjson.dumps((plan, filled)).decode()
+
+
+def start_of_ties(plan: str) -> str:
+    return f'["{plan}"'
+
+
+def members(connection: Connection, upload_id: int, parents: Collection[str] | None) -> Iterator[Member]:
+    """The rows of these parents or of all, family by family. The connection is busy until the last."""
+    query = select(*(rows.c[name] for name in Member._fields))
+    query = query.where(
+        rows.c.upload_id == upload_id,
+        rows.c.parent.is_not(None) if parents is None else rows.c.parent.in_(parents),
+    )
+    with connection.execute(
+        query.order_by(rows.c.parent, rows.c.number).execution_options(yield_per=_BATCH)
+    ) as found:
+        for some in found.partitions():
+            yield from map(Member._make, some)
+
+
+def last_row(connection: Connection, upload_id: int) -> int:
+    return connection.scalar(select(func.max(rows.c.number)).filter_by(upload_id=upload_id)) or 0
+
+
+def in_file_order(connection: Connection, upload_id: int, *, reverse: bool = False) -> Iterator[Any]:
+    """Yield each row's number, parent, leader, bucket and ties, reading a batch at a time."""
+    names = ("number", "parent", "leader", "bucket", "ties")
+    query = select(*(rows.c[name] for name in names)).filter_by(upload_id=upload_id).order_by(rows.c.number)
+    starts = range(0, last_row(connection, upload_id) + 1, _BATCH)
+    for start in reversed(starts) if reverse else starts:
+        found = connection.execute(query.where(rows.c.number.between(start, start + _BATCH - 1))).all()
+        yield from reversed(found) if reverse else found
+
+
+def nameless(
+    connection: Connection, upload_id: int, fields: Sequence[str], codes: Collection[str]
+) -> Iterator[Any]:
+    """Yield a row's number and a problem's code wherever that problem puts the row's parent in doubt.
+
+    Those are the problems with these `codes`, and those in these `fields` that are doubts or leave no parent.
+    """
+    same_row = (rows.c.upload_id == problems.c.upload_id) & (rows.c.number == problems.c.number)
+    is_unread = rows.c.parent.is_(None) | problems.c.code.in_(DOUBTS)
+    query = (
+        select(problems.c.number, problems.c.code)
+        .join(rows, same_row)
+        .where(
+            problems.c.upload_id == upload_id,
+            ~problems.c.warning,
+            ~problems.c.left_out,
+            (problems.c.field.in_(fields) & is_unread) | problems.c.code.in_(codes),
+        )
+    )
+    yield from connection.execute(query.execution_options(yield_per=_BATCH))
+
+
+def held_back(connection: Connection, upload_id: int) -> Iterator[Any]:
+    """Yield the number of each row that is invalid only for its parent's sake, and that parent's name."""
+    query = select(problems.c.number, problems.c.value).filter_by(upload_id=upload_id, code=HELD_BACK)
+    yield from connection.execute(query.execution_options(yield_per=_BATCH))
+
+
+def count_changes(connection: Connection, upload_id: int, fields: Collection[str]) -> Counter[str]:
+    """Count the parents in which each of these fields changes, however many rows say so."""
+    query = select(rows.c.leader, rows.c.effects).where(
+        rows.c.upload_id == upload_id,
+        rows.c.bucket.in_(VALID_BUCKETS),
+        rows.c.ties.startswith(start_of_ties("update")),
+    )
+    found = connection.execute(query.distinct().order_by(rows.c.leader).execution_options(yield_per=_BATCH))
+    counts: Counter[str] = Counter()
+    for _, family in groupby(found, lambda row: row.leader):
+        effects = {name for row in family for name in (row.effects or "").split(EFFECT_SEPARATOR)}
+        counts.update(effects.intersection(fields))
+    return counts
+
+
+def count(connection: Connection, upload_id: int) -> dict[str, int]:
+    """The parents of the rows that would be imported, and those of them to create and to update."""
+    plans = {
+        plan: case((rows.c.ties.startswith(start_of_ties(plan)), rows.c.leader))
+        for plan in ("create", "update")
+    }
+    counted = {"total": rows.c.leader} | plans
+    query = select(*(func.count(each.distinct()) for each in counted.values())).where(
+        rows.c.upload_id == upload_id, rows.c.parent.is_not(None), rows.c.bucket.in_(VALID_BUCKETS)
+    )
+    return dict(zip(counted, connection.execute(query).one(), strict=True))
+
+
+def refused_in_review(upload_id: int) -> Select[Any]:
+    """Select the parents that the file has, but of which no row is to be imported."""
+    query = select(rows.c.parent).where(rows.c.upload_id == upload_id, rows.c.parent.is_not(None))
+    valid = func.count(case((rows.c.bucket.in_(VALID_BUCKETS), 1)))
+    # The derived table makes MySQL group once, and not again for each row that is compared with it.
+    return select(query.group_by(rows.c.parent).having(valid == 0).subquery().c.parent)
+
+
+def refused(connection: Connection, upload_id: int, parents: set[str], *, in_review: bool) -> set[str]:
+    """Find which of these parents have a row that failed at import, or also were refused `in_review`."""
+    failed = select(rows.c.parent).where(
+        rows.c.upload_id == upload_id, text(OWN_OUTCOME), rows.c.outcome.in_(_NOT_IMPORTED)
+    )
+    queries = [failed.distinct(), refused_in_review(upload_id)] if in_review else [failed.distinct()]
+    return {
+        parent
+        for query in (queries if parents else ())
+        for parent in connection.scalars(query.execution_options(yield_per=_BATCH))
+        if parent in parents
+    }
+
+
+def of_rows(connection: Connection, upload_id: int, numbers: Collection[int]) -> dict[int, str | None]:
+    """Map each of these rows to its parent."""
+    query = select(rows.c.number, rows.c.parent).where(rows.c.upload_id == upload_id)
+    conditions = backend_of(connection).matching([rows.c.number], list(zip(numbers)))
+    return {row[0]: row[1] for among in conditions for row in connection.execute(query.where(among)).all()}
+
+
+def spans_to_import(
+    connection: Connection, upload_id: int, pass_number: int, size: int
+) -> list[tuple[int, int]]:
+    """The first and last leader of each run of about `size` rows that this pass has to import."""
+    query = select(rows.c.leader).where(
+        *row_store.due(upload_id, pass_number), text(LED), rows.c.leader > bindparam("last")
+    )
+    some = query.order_by(rows.c.leader).limit(size).subquery()
+    ends = select(func.min(some.c.leader), func.max(some.c.leader))
+    spans: list[tuple[int, int]] = []
+    with backend_of(connection).in_index_order():
+        while (span := connection.execute(ends, {"last": spans[-1][1] if spans else 0}).one())[0] is not None:
+            spans.append((span[0], span[1]))
+    return spans
+
+
+def to_import(
+    connection: Connection, upload_id: int, pass_number: int, first: int, last: int, size: int
+) -> tuple[Sequence[Any], bool]:
+    """Whole families of about `size` rows in all, and whether the span holds more."""
+    query = select(*_COLUMNS).where(*row_store.due(upload_id, pass_number), text(LED))
+    query = query.order_by(rows.c.leader, rows.c.number)
+    with backend_of(connection).in_index_order():
+        found = list(connection.execute(query.where(rows.c.leader.between(first, last)).limit(size)).all())
+        if len(found) < size:
+            return found, False
+        end = found[-1]
+        # Given one leader and not a range, SQLite would read every row from there to the end of the file.
+        rest = (rows.c.leader.between(end.leader, end.leader), rows.c.number > end.number)
+        found += connection.execute(query.where(*rest))
+        more = connection.execute(query.where(rows.c.leader.between(end.leader + 1, last)).limit(1)).first()
+    return found, more is not None
+
+
+def duplicates(connection: Connection, upload_id: int, first: int, last: int) -> Sequence[Any]:
+    """They are not imported, but what they say of their parent counts."""
+    query = select(*_COLUMNS).where(
+        *(rows.c.upload_id == upload_id, text(LED), rows.c.leader.between(first, last)),
+        *(text(UNUSUAL_BUCKET), rows.c.bucket == "duplicate"),
+    )
+    return connection.execute(query.order_by(rows.c.leader, rows.c.number)).all()

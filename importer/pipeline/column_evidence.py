@@ -1,0 +1,204 @@
+"""Date orders, decimal marks, currencies and which columns hold anything, as a file's rows go by."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from typing import Any
+
+from importer.formats.cells import text_of
+from importer.i18n.messages import Message, counted
+from importer.mapping.conventions import ColumnCounts, Evidence, Settled, century_question, settle
+from importer.mapping.field_cells import Lines, cells_for, field_for, without_null_words
+from importer.mapping.options import UNUSED, Question, column_title
+from importer.text import listed, quoted
+from importer.uploads import queries as upload_queries
+from importer.uploads.context import Run
+
+
+def _currencies_of_first_upload(run: Run) -> dict[str, dict[str, Any]]:
+    """Return what the file that this one corrects showed. Its few odd rows would look consistent alone."""
+    first = run.upload.parent_id and upload_queries.find(run.connection, run.upload.parent_id)
+    found = first.mapping.findings if first else {}
+    return {name: each for name, each in found.items() if each.keys() & {"currency", "odd_currencies"}}
+
+
+class ColumnEvidence:
+    """Rows are judged under the best reading so far. If a later row overturns it, they are judged again."""
+
+    def __init__(self, run: Run, saved: dict[str, Any]) -> None:
+        self._run = run
+        self._fields = {
+            name: field_for(run.upload, field, None)
+            for name, field in run.binding.fields.items()
+            if field.convention and name in {*run.upload.mapping.fed, *run.binding.key}
+        }
+        self._evidence = {name: saved.get("evidence", {}).get(name) or Evidence() for name in self._fields}
+        self._used: dict[str, list[str | None]] = saved.get("used", {})
+        self._counts = {
+            name: saved.get("counts", {}).get(name) or ColumnCounts() for name in run.upload.mapping.fed
+        }
+        # By field: the findings under which rows were judged, where they bore on those rows.
+        self._findings_used: dict[str, list[dict[str, Any]]] = saved.get("findings_used", {})
+        self._inherited = _currencies_of_first_upload(run)
+        self._publish_findings()
+        self._width: int = saved.get("width", 0)
+        upload = run.upload
+        self._unused = sorted(set(range(len(upload.headers))) - upload.mapping.used)
+        # A value in one of these unused columns is a question.
+        unknown = upload.mapping.unknown if upload.channel == "page" and not upload.reading.confirmed else ()
+        self._watched = sorted({*upload.mapping.were_blank, *unknown} - set(upload.reading.seen_filled))
+        self._examples: dict[str, str] = saved.get("examples", {})  # a value of each filled, unused column
+
+    def save(self) -> dict[str, Any]:
+        return {
+            "evidence": deepcopy(self._evidence),
+            "used": self._used,
+            "width": self._width,
+            "examples": self._examples,
+            "counts": deepcopy(self._counts),
+            "findings_used": self._findings_used,
+        }
+
+    def _findings(self, name: str) -> dict[str, Any]:
+        return self._inherited.get(name) or self._counts[name].findings
+
+    def _publish_findings(self) -> None:
+        """Put the findings in the upload's mapping, which conversion reads and staging saves at its end."""
+        found = {name: self._findings(name) for name in self._counts}
+        self._run.upload.mapping.findings = {name: each for name, each in found.items() if each}
+
+    def _note_findings_used(self, name: str) -> None:
+        findings, used = self._findings(name), self._findings_used.setdefault(name, [])
+        if findings not in used and len(used) < 2:  # two that differ are enough to judge again
+            used.append(findings)
+
+    def add(self, numbers: Sequence[int], lines: Lines) -> dict[str, str | None]:
+        """Take in a batch, and give the reading to judge it by."""
+        self._width = max(self._width, max(map(len, lines), default=0))
+        mapping, layout = self._run.upload.mapping, self._run.upload.layout
+        for column in [column for column in self._unused if str(column) not in self._examples]:
+            cells = without_null_words([line[column] for line in lines if column < len(line)], mapping.null)
+            if text := next(filter(None, (text_of(cell).strip() for cell in cells)), ""):
+                self._examples[str(column)] = quoted(text)
+        has_dates = layout is not None and layout.format not in ("text", "json")
+        for name, field in self._run.binding.fields.items():
+            if not (name in self._evidence or (name in self._counts and ColumnCounts.applies_to(field))):
+                continue
+            cells = cells_for(mapping, name, lines)
+            if name in self._evidence:
+                self._evidence[name].add(self._fields[name], cells, numbers)
+            if name in self._counts and self._counts[name].add(field, cells, has_dates):
+                self._note_findings_used(name)
+        self._publish_findings()
+        conventions = self.conventions
+        # Until a column shows anything, every reading gives its cells the same values.
+        telling = {name for name, each in self._evidence.items() if each.ambiguous or each.only or each.years}
+        self._note_conventions_used({name: way for name, way in conventions.items() if name in telling})
+        return conventions
+
+    def note_use(self, conventions: dict[str, str | None]) -> None:
+        """Record that edited rows were judged, on whose cells any convention or finding may bear."""
+        self._note_conventions_used(conventions)
+        for name in self._counts:
+            self._note_findings_used(name)
+
+    def _note_conventions_used(self, conventions: dict[str, str | None]) -> None:
+        for name, option in conventions.items():
+            self._used[name] = list({*self._used.get(name, ()), option})
+
+    def _settle(self, name: str) -> Settled:
+        mapping, layout = self._run.upload.mapping, self._run.upload.layout
+        assert layout is not None
+        # A web page's numbers are text too, written in the way of whoever made it.
+        typed = layout.format not in ("text", "html")
+        usual = typed or layout.delimiter == "," or layout.written_by_us == "export"
+        return settle(
+            self._fields[name],
+            self._evidence[name],
+            chosen=mapping.chosen.get(name),
+            remembered=mapping.remembered.get(name),
+            default="point" if usual else None,
+            distrust=layout.written_by_us == "report",
+        )
+
+    @property
+    def conventions(self) -> dict[str, str | None]:
+        return {name: self._settle(name).option for name in self._fields}
+
+    @property
+    def overturned(self) -> bool:
+        if any(each != self._findings(name) for name, used in self._findings_used.items() for each in used):
+            return True
+        return any(set(self._used.get(name, ())) - {option} for name, option in self.conventions.items())
+
+    @property
+    def questions(self) -> list[Question]:
+        doubts = {name: self._settle(name).doubt for name in self._fields}
+        return (
+            self._absent_columns()
+            + self.dropped
+            + [
+                Question(doubt, self._fields[name].convention or "", name)
+                for name, doubt in doubts.items()
+                if doubt
+            ]
+            + [
+                Question(doubt, "two_digit_years", name)
+                for name, option in self.conventions.items()
+                if (doubt := century_question(self._fields[name], self._evidence[name], option))
+            ]
+        )
+
+    @property
+    def dropped(self) -> list[Question]:
+        """About filled columns that would be left out, though nobody has said so."""
+        headers = self._run.upload.headers
+        filled = {column: text for column in self._watched if (text := self._examples.get(str(column)))}
+        named = [
+            Message("{title} (such as {text})", title=quoted(column_title(headers, column)), text=text)
+            for column, text in filled.items()
+        ]
+        said = counted(
+            len(named),
+            "The column {titles} goes into no field. Choose one for it, or continue without it.",
+            "The columns {titles} go into no field. Choose fields for them, or continue without them.",
+            titles=listed(named, 8),
+        )
+        return [Question(said, UNUSED, columns=list(filled))] if named else []
+
+    @property
+    def blank(self) -> list[int]:
+        """Return the unused columns in which no row so far has a value."""
+        return [column for column in self._unused if str(column) not in self._examples]
+
+    @property
+    def proved(self) -> dict[str, str]:
+        """The conventions that the cells themselves showed, and that the file was read by."""
+        conventions = self.conventions
+        return {
+            name: way for name, way in conventions.items() if way and list(self._evidence[name].only) == [way]
+        }
+
+    def _absent_columns(self) -> list[Question]:
+        """A column past the header is there if any row reaches it, so only the last row can rule it out."""
+        upload = self._run.upload
+        width = max(self._width, len(upload.headers))
+        return [
+            Question(
+                counted(
+                    width,
+                    "There is no column #{number} for {label}: the file has {count:,} column.",
+                    "There is no column #{number} for {label}: the file has {count:,} columns.",
+                    number=column + 1,
+                    label=self._run.binding.fields[name].label,
+                ),
+                "map",
+                name,
+            )
+            for name, columns in upload.mapping.sources.items()
+            for column in columns
+            if column >= width
+        ]
+
+    @property
+    def notes(self) -> list[str]:
+        return [note for name in self._fields if (note := self._settle(name).note)]

@@ -1,0 +1,264 @@
+"""Run the resource's `transform` and `check` on rows, and recognise cells that an export wrote."""
+
+import copy
+from collections.abc import Mapping, Sequence
+from decimal import ROUND_HALF_UP, Context, Decimal
+from typing import Any
+
+from importer.db.backends.stored_values import Stored, plain
+from importer.errors import Rejected
+from importer.fields import Field, Json, Number
+from importer.fields.problems import DOUBTS, Problem
+from importer.formats.cells import NUMBER, Cell, text_of
+from importer.i18n.messages import Message, lowered
+from importer.mapping.field_cells import Lines, cells_for
+from importer.pipeline import match
+from importer.pipeline.convert import display, is_own_export, to_rows, unresolved_in
+from importer.pipeline.match import match_rows
+from importer.pipeline.savepoints import in_plain_words
+from importer.resources.resource import Row
+from importer.resources.scope import as_type_of
+from importer.targets.errors import HostFault, host_code
+from importer.targets.records import Record, record_id
+from importer.text import tidy
+from importer.uploads.context import Run
+
+# An export that is uploaded again. A cell that still says what was exported changes nothing.
+#
+# A table can hold values that no cell could put there, such as a date of `infinity` or a text that breaks a
+# newer rule. They must neither be rewritten nor block a change to another cell of their row.
+
+
+def exported_records(run: Run, rows: Sequence[Row]) -> dict[Row, dict[str, Any]]:
+    """Return the stored values of each row's record and its parent. Empty unless the file is an export."""
+    if not (is_own_export(run) and run.target and run.binding.key):
+        return {}
+    found = match_rows(run, rows, [row.values for row in rows], run.written).records
+    stored = {rows[position]: records[0].values for position, records in found.items()}
+    if (parent := run.binding.parent) and run.parent and run.parent.target:
+        ids = {row: plain(values[parent.lookup]) for row, values in stored.items()}
+        column = run.related[parent.lookup].relation.id
+        parents = run.parent.target.records.by_value(column, set(ids.values()) - {None}, parent.fields)
+        stored = {
+            row: values | (parents[ids[row]].values if ids[row] in parents else {})
+            for row, values in stored.items()
+        }
+    return stored
+
+
+def keep_untouched_cells(
+    run: Run, rows: Sequence[Row], lines: Lines, stored: dict[Row, dict[str, Any]]
+) -> None:
+    """Give each untouched cell its stored value, and take away its problems."""
+    line_of = dict(zip(rows, lines, strict=True))
+    for name in run.upload.mapping.sources:
+        if name in run.binding.key_fields or (name in run.related and len(run.binding.parts_of(name)) > 1):
+            continue
+        suspects = [
+            row
+            for row, values in stored.items()
+            if name in values and _disagrees(run, row, name, values[name])
+        ]
+        if not suspects:
+            continue
+        exported = display(run, name, [stored[row][name] for row in suspects])
+        cells = cells_for(run.upload.mapping, name, [line_of[row] for row in suspects])
+        for row, cell, text in zip(suspects, cells, exported, strict=True):
+            if tidy(text_of(cell)) == tidy(text):
+                _keep_stored_value(run, row, name, plain(stored[row][name]))
+    # Many long codes round to the same one, so a doubtful key passes only where its row changes nothing.
+    for row in [row for row in stored if row.problems]:
+        if all(each.code in DOUBTS for each in row.problems) and not match.of_cells(
+            run, stored[row], row.values
+        ):
+            row.problems = ()
+
+
+def _disagrees(run: Run, row: Row, name: str, stored: Any) -> bool:
+    if row.problems and any(problem.field == name for problem in row.problems):
+        return True
+    return bool(stored != row.values[name]) and not match.same(run, name, stored, row.values[name])
+
+
+def _keep_stored_value(run: Run, row: Row, name: str, value: Any) -> None:
+    # A blank keeps a value that Python cannot hold, and spares the host's code from meeting one.
+    if type(value) is Stored and name not in run.upload.choices.blanks_clear:
+        value = None
+    row.values[name] = value
+    row.problems = tuple(problem for problem in row.problems if problem.field != name)
+
+
+# The resource's `transform`: from the values that a row holds to those that are written.
+
+REFUSED = "transform"  # the code of a problem that the transform raised
+_EVERY_DIGIT = Context(prec=1000, rounding=ROUND_HALF_UP)
+
+
+def rows_to_write(
+    run: Run, numbers: Sequence[int], lines: Lines, conventions: Mapping[str, str | None] | None = None
+) -> list[Row]:
+    rows = to_rows(run, numbers, lines, conventions)
+    if stored := exported_records(run, rows):
+        keep_untouched_cells(run, rows, lines, stored)
+    if run.resource.transform is None:
+        return rows
+    exported = _as_exported(run, stored)
+    due = [row for row in rows if row.number not in exported]
+    _require_virtual(run, due)
+    with run.calling_host():
+        savepoint = run.session.begin_nested()
+        changed = {row: _transform(run, row) for row in due if not row.blocked}
+        savepoint.rollback()  # it only reads
+    for name in run.related:
+        _check_ids(
+            run,
+            name,
+            [row for row, names in changed.items() if name in names and row.values[name] is not None],
+        )
+    blank = dict.fromkeys(run.fed)
+    for row in rows:
+        row.values = blank | row.values
+    return rows
+
+
+def _require_virtual(run: Run, rows: Sequence[Row]) -> None:
+    """Even where the row updates, since the transform counts on it."""
+    for name, field in run.binding.fields.items():
+        if field.is_virtual and field.required:
+            said = Message("{label} is required. Fill it in.", label=field.label)
+            if name not in run.upload.mapping.fed:
+                said = Message(
+                    "{label} is required, and no column of the file is matched to it.", label=field.label
+                )
+            for row in rows:
+                if row.values.get(name) is None and not any(each.field == name for each in row.problems):
+                    row.problems += (Problem("required", said, name),)
+
+
+def _as_exported(run: Run, stored: dict[Row, dict[str, Any]]) -> set[int]:
+    """Return the rows of an export that still say what their records hold, which was transformed before."""
+    if set(run.upload.mapping.fed) - set(run.binding.exported):
+        return set()
+    return {row.number for row, values in stored.items() if not match.of_cells(run, values, row.values)}
+
+
+def _transform(run: Run, row: Row) -> list[str]:
+    """Gives the fields that it changed."""
+    assert run.resource.transform is not None
+    # A related record that does not exist yet has no id to show.
+    given = dict.fromkeys(run.binding.fields) | row.values
+    given |= {name: None for name in run.related if unresolved_in(given[name])}
+    given = {name: given[name] for name in run.binding.fields}
+    try:
+        with host_code():
+            result = run.resource.transform(copy.deepcopy(given), run.context)
+    except HostFault as fault:
+        said = in_plain_words(run, fault)
+        row.problems += (Problem(REFUSED, said, "", said),)
+        return []
+    _check_result(run, result)
+    changed = []
+    for name in {**given, **result}:
+        value, was = result.get(name), given.get(name)
+        if name in result and type(value) is type(was) and value == was:
+            continue
+        if _is_only_read(run, name):
+            if name in result and not run.binding.fields[name].is_virtual:
+                raise run.resource.mistake(
+                    f"transform changed '{name}', by which a record is found. Leave it as it is."
+                )
+        elif value is not None or row.values.get(name) is not None:
+            run.derived.add(name)
+            changed.append(name)
+            row.values[name] = (
+                value if name in run.related else _admitted(run.binding.field(name), value, row)
+            )
+    return changed
+
+
+def _is_only_read(run: Run, name: str) -> bool:
+    binding = run.binding
+    naming = [part.name for each in binding.relations.values() for part in each.parts[:-1]]
+    is_parent = binding.parent is not None and name == binding.parent.lookup
+    return is_parent or name in naming or binding.field(name).is_virtual
+
+
+def _check_ids(run: Run, name: str, rows: Sequence[Row]) -> None:
+    """An id that it gave must be that of a record which the lookup could have found."""
+    related = run.related[name]
+
+    def ids_in(row: Row) -> list[Any]:
+        given = row.values[name] if isinstance(row.values[name], list) else [row.values[name]]
+        try:
+            return [as_type_of(related.relation.id, each) for each in given]
+        except Rejected:
+            return [None]
+
+    wanted = {row: ids_in(row) for row in rows}
+    known = related.parts_of({id for ids in wanted.values() for id in ids} - {None})
+    for row, ids in wanted.items():
+        if all(id in known for id in ids):
+            row.values[name] = ids if related.relation.through else ids[0]
+        else:
+            shown = str(row.values[name])[:80]
+            said = Message(
+                "There is no {label} '{name}'.", label=lowered(related.relation.lookup.label), name=shown
+            )
+            row.values[name], row.problems = None, (*row.problems, Problem(REFUSED, said, "", shown))
+
+
+def _check_result(run: Run, result: Any) -> None:
+    binding = run.binding
+    if not isinstance(result, Mapping):
+        raise run.resource.mistake(f"transform returned {type(result).__name__}. Return a dict of values.")
+    for name in result.keys() - binding.fields.keys() - binding.unlisted.keys():
+        if name not in binding.derivable or (run.target and binding.columns[name] in set(run.target.stamps)):
+            raise run.resource.mistake(
+                f"transform returned '{name}', which is no field, nor a column that it may fill. "
+                "Add it to fields, or leave it out."
+            )
+
+
+def _admitted(field: Field, value: Any, row: Row) -> Any:
+    """It is held to its field's rules as a cell would be, but that a number is rounded to fit."""
+    if value is None:
+        return None
+    cell: Cell
+    if isinstance(field, Number) and type(value) in (int, float, Decimal):
+        number = Decimal(str(value))
+        if field.scale is not None and number.is_finite():
+            number = number.quantize(Decimal(1).scaleb(-field.scale), context=_EVERY_DIGIT)
+        cell = [NUMBER, f"{number:f}"]
+    else:
+        cell = value if isinstance(value, str) and not isinstance(field, Json) else field.format(value)
+    (admitted,), problems = field.reading_as(None).untranslated().convert([cell])
+    # No cell holds this value, so none is marked.
+    said = [
+        (each, Message("{label}: {remark}", label=field.label, remark=each.message))
+        for each in problems.values()
+    ]
+    row.problems += tuple(Problem(REFUSED, text, "", each.value, warning=each.warning) for each, text in said)
+    return admitted
+
+
+# Showing rows to the resource's `check`.
+
+
+def ask_host(run: Run, rows: Sequence[Row], matches: Mapping[int, Sequence[Record]]) -> None:
+    """Add what it finds to the rows that have no problem yet. `matches` is by position."""
+    if run.resource.check is None:
+        return
+    asked = {}
+    for position, row in enumerate(rows):
+        if not row.blocked:
+            # A related record that does not exist yet has no id to show.
+            values = row.values | {name: None for name in run.related if unresolved_in(row.values.get(name))}
+            matched = record_id(matches[position][0].identity) if position in matches else None
+            asked[position] = Row(row.number, dict.fromkeys(run.binding.fields) | values, record_id=matched)
+    if asked:
+        with run.calling_host():
+            savepoint = run.session.begin_nested()
+            run.resource.check(list(asked.values()), run.context)
+            savepoint.rollback()  # a check only reads
+    for position, row in asked.items():
+        rows[position].problems += row.problems

@@ -1,0 +1,92 @@
+"""Storing profiles, apart for each resource and tenant."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, and_
+
+from importer.db import documents
+from importer.db.backends import backend_of
+from importer.db.tables import profiles
+from importer.profiles.profile import Profile
+from importer.text import visible
+
+MOST_UNNAMED = 50
+
+
+def same_name(first: str, second: str) -> bool:
+    return first.casefold() == second.casefold()
+
+
+def _name_after(headers: Iterable[str]) -> str:
+    return visible(", ".join([header for header in headers if header][:3]), 50)
+
+
+class Profiles:
+    """The profiles of one resource and tenant. There is no way to reach another's."""
+
+    def __init__(self, connection: Connection, resource: str, tenant: str | None) -> None:
+        self._connection = connection
+        self._owner = {"resource": resource, "tenant": tenant}
+
+    @property
+    def _own(self) -> ColumnElement[bool]:
+        return and_(*(profiles.c[name] == value for name, value in self._owner.items()))
+
+    def lock(self) -> None:
+        """Keep other writers out until the commit. Row locks would let two create the same profile."""
+        backend_of(self._connection).take_turn(profiles, alone=True)
+
+    def all(self) -> list[Profile]:
+        """Return the profiles and suggestions, newest first.
+
+        A damaged one is passed over. One from a newer release raises `NewerDocument`, since a file would
+        otherwise be read without the profile that was meant for it.
+        """
+        rows = self._connection.execute(profiles.select().where(self._own)).all()
+        found = []
+        for row in sorted(rows, key=lambda row: (row.changed_at, row.id), reverse=True):
+            try:
+                found.append(documents.load_profile(row.memory, row.id, row.name))
+            except documents.NewerDocument:
+                raise
+            except documents.UnreadableDocument:
+                continue
+        return found
+
+    def named(self, name: str) -> Profile | None:
+        return next((each for each in self.all() if same_name(each.name, name) and not each.suggestion), None)
+
+    def free_name(self, headers: Iterable[str]) -> str:
+        taken, plain = {each.name.casefold() for each in self.all()}, _name_after(headers)
+        names = (f"{plain} ({number})" if number > 1 else plain for number in range(1, len(taken) + 3))
+        return next(name for name in names if name.casefold() not in taken and len(name) > 1)
+
+    def save(self, profile: Profile) -> Profile:
+        """Store the profile in place of any other of its name, and return it with its id."""
+        others = [each for each in self.all() if each.id != profile.id]
+        values: dict[str, Any] = {
+            "name": profile.name,
+            "memory": documents.dump_profile(profile),
+            "changed_at": backend_of(self._connection).moment(),
+        }
+        if profile.id is None:
+            inserted = self._connection.execute(profiles.insert().values(**self._owner, **values))
+            profile = replace(profile, id=inserted.inserted_primary_key[0])  # type: ignore[index]
+        else:
+            self._connection.execute(
+                profiles.update().where(self._own, profiles.c.id == profile.id).values(**values)
+            )
+        self.delete(each for each in others if same_name(each.name, profile.name))
+        self.delete([each for each in others if not each.named][MOST_UNNAMED - 1 :])
+        return profile
+
+    def delete(self, doomed: Iterable[Profile]) -> None:
+        if ids := [each.id for each in doomed]:
+            self._connection.execute(profiles.delete().where(self._own, profiles.c.id.in_(ids)))
+
+    def forget(self, name: str) -> bool:
+        self.lock()
+        self.delete(found := [each for each in self.all() if same_name(each.name, name)])
+        return bool(found)

@@ -1,0 +1,271 @@
+"""Make a profile from an upload, and merge it with what others have saved meanwhile."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, replace
+from typing import Any, BinaryIO
+
+from sqlalchemy import Connection
+
+from importer.formats import Layout, Unreadable
+from importer.formats.layout import is_unicode
+from importer.i18n.messages import Message
+from importer.mapping.opening import Sight
+from importer.mapping.options import IGNORED, NO_PROFILE, ColumnMapping, Reading, place_of
+from importer.mapping.transforms import Pattern, redirected, translation_key
+from importer.profiles.matching import pinned_in
+from importer.profiles.profile import Profile, signatures
+from importer.profiles.queries import Profiles
+from importer.services import Site
+from importer.text import quoted
+from importer.uploads import queries as upload_queries
+from importer.uploads.upload import MadeFix, Upload
+
+# Turning an upload's choices into a profile, and merging that with what others have stored meanwhile.
+
+# These name columns by signature, so they only make sense together and with the profile's `headers`.
+_COLUMN_CHOICES = ("columns", "fixed", "split", "join", "fill_down", "blank")
+_ABSENT = object()
+
+
+def taught(before: Profile, layout: Layout, reading: Reading, mapping: ColumnMapping) -> Profile:
+    """Return `before`, changed to read, map and shape files as this one was."""
+    width = max([len(layout.headers), *(column + 1 for column in mapping.used)])
+    headers = [*layout.headers, *[""] * (width - len(layout.headers))]
+    at = signatures(headers)
+    undecided = set() if reading.confirmed or reading.save_profile else set(mapping.unknown)
+    plain = mapping.plain_columns
+    # A column that someone left out while it held values stays left out, also after a week without any.
+    unwanted = {each for each, name in before.columns.items() if name == IGNORED} - set(before.blank)
+    return replace(
+        before,
+        headers=headers,
+        columns={
+            each: None if column in undecided else plain.get(column, IGNORED)
+            for column, each in enumerate(at)
+        },
+        blank=[at[column] for column in mapping.blank if at[column] not in unwanted],
+        fixed=mapping.fixed,
+        split={at[mapping.sources[name][0]]: pattern for name, pattern in mapping.splits.items()},
+        join={
+            name: str(Pattern(tuple(at[column] for column in mapping.sources[name]), tuple(around)))
+            for name, around in mapping.joins.items()
+        },
+        translate=mapping.translations,
+        fill_down=[at[column] for column in mapping.filled_down if column < width],
+        null=mapping.chosen_null,
+        # Letting one file's doubts through must not switch the check off for later files unasked.
+        keep=[word for word in mapping.keep if reading.save_profile or word in before.keep],
+        two_digit_years=mapping.two_digit_years,
+        hidden_rows=reading.hidden_rows or before.hidden_rows,
+        headerless=layout.headerless,
+        sheet=layout.sheet,
+        sheets=layout.sheets,
+        filled_sheets=layout.filled_sheets,
+        header_row=layout.header_row if layout.headerless or reading.header_row else before.header_row,
+        delimiter=reading.delimiter or before.delimiter,
+        quotes=reading.quotes or before.quotes,
+        # A file in Unicode or plain ASCII says nothing of the encoding that the next may be in.
+        encoding=_encoding_in(layout, reading) or before.encoding,
+        conventions=with_proved(before.conventions, mapping.proved) | mapping.chosen,
+    )
+
+
+def _encoding_in(layout: Layout, reading: Reading) -> str | None:
+    is_guess = layout.encoding and not is_unicode(layout.encoding)
+    return layout.encoding if is_guess and (layout.accented or reading.encoding) else None
+
+
+def with_proved(conventions: dict[str, str], proved: dict[str, str]) -> dict[str, str]:
+    """Add the date orders and decimal marks that a file proved. One that files disagree on becomes blank."""
+    return conventions | {
+        name: way if conventions.get(name, way) == way else "" for name, way in proved.items()
+    }
+
+
+def merged(before: Profile, ours: Profile, stored: Profile) -> Profile:
+    """Apply the changes from `before` to `ours` onto `stored`, which others may have changed meanwhile.
+
+    Where both changed the same thing, ours wins.
+    """
+    result = Profile(**_merge(asdict(before), asdict(ours), asdict(stored)))
+    translate = {
+        name: dict({translation_key(old): (old, new) for old, new in table.items()}.values())
+        for name, table in result.translate.items()
+        if table
+    }
+    result = replace(
+        result,
+        translate=translate,
+        null=_merge_words(before.null, ours.null, stored.null),
+        keep=_merge_words(before.keep, ours.keep, stored.keep),
+    )
+    if before.headers == ours.headers == stored.headers and all(
+        _source_of(result, name) in (_source_of(ours, name), _source_of(stored, name))
+        for name in {*result.fixed, *(name for names in result.needs.values() for name in names)}
+    ):
+        return result
+    # A mixture would fill a field in a way that nobody chose, so one side's columns are taken whole.
+    only_others_changed = _column_choices(ours) == _column_choices(before) != _column_choices(stored)
+    winner = stored if only_others_changed else ours
+    return replace(result, headers=winner.headers, **_column_choices(winner))
+
+
+def _merge(before: Any, ours: Any, stored: Any) -> Any:
+    if ours == before:
+        return stored
+    if not isinstance(stored, dict):
+        return ours
+    before, ours = (each if isinstance(each, dict) else {} for each in (before, ours))
+    values = {
+        key: _merge(before.get(key, _ABSENT), ours.get(key, _ABSENT), stored.get(key, _ABSENT))
+        for key in stored | ours
+    }
+    return {key: value for key, value in values.items() if value is not _ABSENT}
+
+
+def _merge_words(before: list[str], ours: list[str], stored: list[str]) -> list[str]:
+    return list(_merge(*map(dict.fromkeys, (before, ours, stored))))
+
+
+def _column_choices(profile: Profile) -> dict[str, Any]:
+    return {name: getattr(profile, name) for name in _COLUMN_CHOICES}
+
+
+def _source_of(profile: Profile, name: str) -> tuple[object, ...]:
+    columns = sorted(column for column, names in profile.needs.items() for each in names if each == name)
+    return columns, profile.join.get(name), profile.fixed.get(name)
+
+
+# Writing a profile from an upload: when a person accepts it, or saves its choices under a name.
+
+
+def profile_of(upload: Upload) -> Profile | None:
+    """Return the upload's copy of its own profile. One that only lent its matches is not that."""
+    return next(iter(pinned_in(upload.reading)), None) if upload.mapping.profile else None
+
+
+def can_teach(upload: Upload) -> bool:
+    """Say whether accepting the upload could write a profile that a later file would get.
+
+    Our own reports and exports get none, and a file with no header gets only one that is named for it.
+    """
+    layout = upload.layout
+    return bool(layout and not layout.written_by_us and (upload.mapping.profile or not layout.headerless))
+
+
+def save_by_name(connection: Connection, upload: Upload) -> None:
+    """Store the choices of an upload in Review under the name that its reading asks for, if any."""
+    reading, layout, name = upload.reading, upload.layout, upload.reading.save_profile
+    if layout is None or not name:
+        return
+    profiles, notices = Profiles(connection, upload.resource, upload.tenant), upload.notices
+    profiles.lock()
+    own, stored = profile_of(upload), profiles.named(name)
+    if stored and not reading.may_replace:  # someone took the name while the rows were being checked
+        name, stored = profiles.free_name([name]), None
+        said = Message("That name was taken meanwhile, so the profile is called {name}.", name=quoted(name))
+        notices = [*notices, said]
+    profile = taught(own or Profile(), layout, reading, upload.mapping)
+    if own and stored and own.id == stored.id:
+        profile = merged(own, profile, stored)
+    elif stored:
+        notices = [*notices, Message("The profile {name} was replaced.", name=quoted(stored.name))]
+    profile = replace(profile, name=name, named=True, mode=upload.mode, confirmed=reading.confirmed)
+    saved = profiles.save(replace(profile, id=stored.id if stored else None))
+    pinned = asdict(replace(saved, upload_id=upload.id))
+    upload_queries.change(
+        connection,
+        upload.id,
+        reading=replace(reading, profile=name, pinned=pinned, save_profile=None, remember=None),
+        mapping=replace(upload.mapping, profile=name),
+        notices=notices,
+    )
+
+
+def save_accepted(connection: Connection, upload: Upload, fixes: Sequence[MadeFix]) -> None:
+    """Merge the upload's choices, and these fixes, into its layout's profile. Call it only for a person."""
+    reading, layout, own = upload.reading, upload.layout, profile_of(upload)
+    is_asked = bool(reading.remember or fixes)
+    if layout is None or reading.remember is False or not (can_teach(upload) and (is_asked or own)):
+        return
+    profiles = Profiles(connection, upload.resource, upload.tenant)
+    profiles.lock()
+    known = profiles.all()
+    stored = _stored_profile(known, upload, own)
+    if own and not stored:
+        return  # someone has forgotten it
+    profile = stored or Profile(name=profiles.free_name(layout.headers), confirmed=False)
+    # Unasked, a file adds no date order or decimal mark. It can only show that a stored one is unreliable.
+    proved = {
+        name: way for name, way in upload.mapping.proved.items() if is_asked or name in profile.conventions
+    }
+    conventions = with_proved(profile.conventions, proved)
+    # A named profile takes columns only from an upload that was read with it.
+    if (reading.remember and own) or (
+        not profile.named and (reading.remember or (fixes and not profile.confirmed))
+    ):
+        before = own or Profile()
+        ours = taught(before, layout, reading, upload.mapping)
+        # To ask for a fix is not to ask that a column be left out of later files.
+        profile = merged(before, ours if reading.remember else ours.without_ignoring(), profile)
+        conventions |= upload.mapping.chosen
+        if not profile.named:  # trust in one file's quotes is not trust in the next one's
+            quotes = None if profile.quotes == "double" else profile.quotes
+            profile = replace(profile, confirmed=True, quotes=quotes)
+    if own and own.upload_id == upload.id and own.named:  # Review may have changed the mode since the save
+        profile = replace(profile, mode=upload.mode)
+    profiles.save(replace(profile, conventions=conventions, translate=with_fixes(profile.translate, fixes)))
+    if is_asked:
+        profiles.delete(each for each in known if each.suggestion and each.fits(layout.headers))
+
+
+def _stored_profile(known: Sequence[Profile], upload: Upload, own: Profile | None) -> Profile | None:
+    """Find the upload's own profile as it is now, or else the one that its next file would get."""
+    usable = [each for each in known if not each.suggestion]
+    same = next((each for each in usable if own and each.id == own.id), None)
+    if same or (own and own.named):
+        return same
+    fitting = [each for each in usable if each.fits(upload.headers) and not each.headerless]
+    named = [each for each in fitting if each.named]
+    if len(named) == 1 and not own and upload.reading.profile != NO_PROFILE:
+        return named[0]
+    return next((each for each in fitting if not each.named), None)
+
+
+def with_fixes(tables: dict[str, dict[str, str]], fixes: Iterable[MadeFix]) -> dict[str, dict[str, str]]:
+    """Return the translations, by field, with one more for each of these fixes."""
+    tables = dict(tables)
+    for fix in fixes:
+        tables[fix.field] = redirected(tables.get(fix.field, {}), fix.value or "", fix.text)
+    return tables
+
+
+# Reading a file of corrected rows the way that its first upload was read.
+
+
+def reading_like(site: Site, parent: Upload, file: BinaryIO) -> Reading:
+    """Columns are followed by their headers, since a person may have moved or deleted some."""
+    if parent.layout is None:
+        return Reading()
+    binding, was = site.binding_of(parent), parent.mapping
+    first = taught(Profile(), parent.layout, Reading(confirmed=True), was).within(binding.fields)
+    hints = Reading(columns={first.header_of(column): "" for column in first.needs}, pinned={})
+    # A file with no header is mended as such. Its error report has one all the same, and is known by it.
+    hints.header_row = 0 if parent.layout.headerless else None
+    try:
+        with Sight.of(site, parent, hints).open(file) as (table, _):
+            layout = table.layout
+    except Unreadable:
+        return Reading()  # receiving it gives the cause
+    positions = first.positions_in(layout.headers)
+    reading = first.choices_at({column: at for column, at in positions.items() if at < len(layout.headers)})
+    for name, way in was.conventions.items():
+        if way and name in binding.fields and (convention := binding.fields[name].convention):
+            for column in (
+                column for column, names in first.needs.items() if name in names and column in positions
+            ):
+                getattr(reading, convention)[f"#{positions[column] + 1}"] = way
+    if parent.layout.headerless:
+        reading.header_row = layout.header_row
+    reading.keep = Profile(keep=was.keep).within(binding.fields).keep
+    return replace(reading, profile=NO_PROFILE, seen=None if layout.doubt else place_of(layout))

@@ -1,1 +1,0 @@
-"""OpenDocument spreadsheets, zipped or flat."""

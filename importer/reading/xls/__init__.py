@@ -1,1 +1,0 @@
-"""Excel 97-2003 workbooks, through xlrd."""

@@ -1,0 +1,1 @@
+"""Declare what may be imported, and bind each declaration to its table."""

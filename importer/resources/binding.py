@@ -1,0 +1,154 @@
+"""Define a binding: a resource joined to its table, with every field complete."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from sqlalchemy import Column
+
+from importer.errors import SetupError
+from importer.fields import Field
+from importer.i18n.messages import Message
+from importer.lookups.relations import Relation
+from importer.resources.context import Actor
+from importer.resources.resource import Param, Resource
+from importer.resources.scope import parts_of
+from importer.resources.table_shape import Shape
+from importer.sync.declaration import Missing
+
+# A resource joined to its table, with every field complete. `binder` makes one.
+
+
+class Custom(NamedTuple):
+    """Where a custom field is kept: under a key of a JSON column."""
+
+    column: Column[Any]
+    key: str
+
+
+class Parent(NamedTuple):
+    """The lookup whose record a file's rows are the lines of. Its binding has the file's names for fields."""
+
+    lookup: str
+    binding: "Binding"
+
+    @property
+    def fields(self) -> list[str]:
+        """Besides those by which it is found."""
+        return [name for name in self.binding.stored if name not in self.binding.key]
+
+
+@dataclass(eq=False)
+class Binding:
+    resource: Resource
+    shape: Shape | None  # a handler has none
+    fields: dict[str, Field] = field(default_factory=dict)  # all that a file may fill
+    columns: dict[str, Column[Any]] = field(default_factory=dict)  # a many-to-many has none
+    custom: dict[str, Custom] = field(default_factory=dict)
+    relations: dict[str, Relation] = field(default_factory=dict)  # the parent's too
+    parent: Parent | None = None
+    # The fields that the record lacks: virtual ones, the parent's, and a lookup's first parts.
+    beside: set[str] = field(default_factory=set)
+    params: list[tuple[Param, Field]] = field(default_factory=list)
+    unlisted: dict[str, Field] = field(default_factory=dict)  # written, but never read from a file
+    derivable: dict[str, Field] = field(default_factory=dict)  # the other columns, which a transform may fill
+    missing: Missing | None = None  # by the names here, and in the columns' types
+
+    def field(self, name: str) -> Field:
+        return self.fields.get(name) or self.unlisted.get(name) or self.derivable[name]
+
+    @property
+    def stored(self) -> list[str]:
+        """Every field that a record has."""
+        return [*(name for name in self.fields if name not in self.beside), *self.unlisted]
+
+    @property
+    def changeable(self) -> list[str]:
+        """Every field in which Review may show a change."""
+        return [*self.stored, *self.derivable, *(self.parent.fields if self.parent else ())]
+
+    @property
+    def exported(self) -> list[str]:
+        return [name for name, each in self.fields.items() if not each.is_virtual]
+
+    @property
+    def stamped(self) -> set[Column[Any]]:
+        """The columns that a parameter or the scope fills, but for those of a scope function."""
+        assert self.shape is not None
+        mappings = [part for part in parts_of(self.resource.scope) if isinstance(part, Mapping)]
+        scoped = {self.shape.column(name, "scope") for part in mappings for name in part}
+        return scoped | {
+            self.shape.column(each.fills, "a parameter") for each, _ in self.params if each.fills
+        }
+
+    @property
+    def key(self) -> list[str]:
+        return list(self.resource.key)
+
+    @cached_property
+    def key_fields(self) -> list[str]:
+        """The file's fields from which the key comes."""
+        return [part for name in self.key for part in self.parts_of(name)]
+
+    def parts_of(self, name: str) -> list[str]:
+        """The file's fields that together give this one's value."""
+        return [part.name for part in self.relations[name].parts] if name in self.relations else [name]
+
+    @property
+    def uses_orm(self) -> bool:
+        return self.resource.model is not None and not self.resource.bulk
+
+    @property
+    def chunk_size(self) -> int:
+        return self.resource.chunk_size or (100 if self.shape is None else 1000 if self.uses_orm else 5000)
+
+    def can_clear(self, name: str) -> bool:
+        nullable = name not in self.columns or self.columns[name].nullable
+        return bool(nullable and not self.fields[name].required and name not in {*self.key, *self.beside})
+
+    @cached_property
+    def tree_lookups(self) -> dict[str, str]:
+        """The key's lookups that may name other rows of the file, each with the field that names rows."""
+        return {name: by for name in self.key if name in self.relations and (by := self.finds_in_file(name))}
+
+    def finds_in_file(self, name: str) -> str | None:
+        """For a lookup on the resource's own table, the field by which other rows of the file are named."""
+        relation = self.relations[name]
+        if relation.column is None or not (relation.column.nullable or name in self.key):
+            return None
+        if self.shape is None or not relation.shape.includes(self.shape, self.columns.values()):
+            return None
+        if self.parent or len(relation.parts) > 1:
+            return None
+        return next((other for other in self.fields if self.columns.get(other) is relation.by), None)
+
+
+# Refusing a tenant wherever a declaration leaves it open whose records they would reach.
+
+
+def require_scope(binding: Binding, actor: Actor) -> None:
+    """Raise SetupError if the actor has a tenant and the resource reaches a table with no stated scope."""
+    resource = binding.resource
+    if actor.tenant is None or resource.scope is not None:
+        return
+    if binding.shape is not None:
+        raise SetupError(
+            Message(
+                "Resource '{resource}' has no scope, so a tenant cannot use it. Give it a scope that names "
+                "the tenant's column, or scope = {empty} if all tenants share its records.",
+                resource=resource.name,
+                empty="{}",
+            )
+        )
+    for name, relation in binding.relations.items():
+        if relation.lookup.scope is None:
+            raise SetupError(
+                Message(
+                    "Resource '{resource}' and its lookup '{lookup}' have no scope, so a tenant cannot use "
+                    "them. Give the lookup a scope, or scope = {empty} if all tenants share its table.",
+                    resource=resource.name,
+                    lookup=name,
+                    empty="{}",
+                )
+            )

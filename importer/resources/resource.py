@@ -1,0 +1,203 @@
+"""Define `Resource`, which declares what may be imported, and the `Row` that its functions receive."""
+
+import dataclasses
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from inspect import isawaitable
+from typing import Any
+
+from sqlalchemy import Table
+
+from importer.errors import SetupError
+from importer.feeds.declaration import Feed
+from importer.fields import Field
+from importer.fields.problems import Problem, split_keep_word
+from importer.formats.cells import Cell
+from importer.i18n.messages import Message, hosts_text
+from importer.option_types import check_dataclass_types
+from importer.resources.context import Actor, Context
+from importer.sync.declaration import Missing
+
+# A row once its cells have become values.
+
+
+@dataclass(slots=True, eq=False)
+class Row:
+    """What `check` and `after_commit` are given. `row["email"]` is that field's value."""
+
+    number: int
+    values: dict[str, Any]
+    problems: tuple[Problem, ...] = ()
+    record_id: Any = None
+    outcome: str | None = None
+    cells: Sequence[Cell] = dataclasses.field(default=(), repr=False)  # as the file has them
+
+    def __getitem__(self, field: str) -> Any:
+        return self.values[field]
+
+    def reject(self, message: str, field: str = "") -> None:
+        """Make the row invalid."""
+        self.problems += (Problem("check", message, field),)
+
+    def warn(self, message: str, field: str = "") -> None:
+        """Show a warning in Review, without blocking the row."""
+        self.problems += (Problem("check_warning", message, field, warning=True),)
+
+    @property
+    def blocked(self) -> bool:
+        return any(not problem.warning for problem in self.problems)
+
+
+# What may be imported. A resource is data: `binding` joins it to a database.
+
+MODES = ("create", "update", "upsert")
+MODE_NAMES = {"create": Message("create"), "update": Message("update"), "upsert": Message("upsert")}
+TUNING_LIMITS = {"chunk_size": 50_000, "concurrency": 64, "max_attempts": 20}
+
+
+class Inferred:
+    """A bare field name with options: the column decides its class."""
+
+    def __init__(self, name: str, **options: Any) -> None:
+        self.name = name
+        self.options = options
+
+
+Declared = Sequence[Field | Inferred | str]
+
+
+@dataclass(frozen=True)
+class Param:
+    """A typed input on the upload form, required unless its field says otherwise."""
+
+    field: Field | str
+    _: KW_ONLY
+    resolve: Callable[[Any, Context], Any] | None = None
+    choices: Callable[[Context], Mapping[Any, str]] | None = None
+    fills: str | None = None
+
+    def __post_init__(self) -> None:
+        check_dataclass_types("Param", Param, self)
+
+    @property
+    def name(self) -> str:
+        return self.field if isinstance(self.field, str) else self.field.name
+
+
+@dataclass(eq=False)
+class Resource:
+    name: str
+    _: KW_ONLY
+    fields: Declared | Callable[[Context], Declared]
+    model: type[Any] | None = None
+    table: Table | str | None = None
+    handler: Callable[[dict[str, Any], Context], object] | None = None
+    key: Sequence[str] = ()
+    label: str = ""
+    description: str = ""
+    modes: Sequence[str] = ("create",)
+    params: Sequence[Param | Field | str] = ()
+    scope: Any = None
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    check: Callable[[list[Row], Context], object] | None = None
+    after_commit: Callable[[list[Row], Context], object] | None = None
+    bulk: bool = False
+    allow_invalid: bool = True
+    atomic: bool = False
+    chunk_size: int | None = None
+    concurrency: int = 4
+    max_attempts: int = 3
+    allow: Callable[[Actor], bool] | None = None
+    export: bool = True
+    show_records: bool = True
+    record_url: Callable[[Any], str] | None = None
+    delete: Callable[[list[Any], Context], object] | None = None
+    example: str | None = None
+    singular: str = ""
+    missing: Missing | None = None
+    feeds: Sequence[Feed] = ()
+    approval: bool = False
+    transform: Callable[[dict[str, Any], Context], Mapping[str, Any]] | None = None
+    after_undo: Callable[[list[Row], Context], object] | None = None
+
+    def __post_init__(self) -> None:
+        check_dataclass_types(f"Resource {self.name!r}", Resource, self)
+        self.label = hosts_text(self.label, self.name.replace("_", " ").replace("-", " ").capitalize())
+        self.description, self.singular = hosts_text(self.description), hosts_text(self.singular)
+        self.key = [self.key] if isinstance(self.key, str) else list(self.key)
+        self.modes = [self.modes] if isinstance(self.modes, str) else list(self.modes)
+        self.params, self.feeds = list(self.params), list(self.feeds)
+        self._check_target()
+        if not callable(self.fields):  # a function's are checked each time that it gives them
+            self._check_fields()
+        self._check_modes()
+        self._check_feeds()
+        for option, most in TUNING_LIMITS.items():
+            value = getattr(self, option)
+            if value is not None and not 1 <= value <= most:
+                raise self.mistake(f"{option} is {value!r}. Give a whole number from 1 to {most:,}.")
+
+    @property
+    def declared(self) -> Declared:
+        assert not callable(self.fields), "bind the resource for an actor"
+        return self.fields
+
+    @property
+    def field_names(self) -> list[str]:
+        return [each if isinstance(each, str) else each.name for each in self.declared]
+
+    def mistake(self, message: str) -> SetupError:
+        return SetupError(f"Resource '{self.name}': {message}")
+
+    def allows(self, actor: Actor) -> bool:
+        if self.allow is None:
+            return True
+        allowed = self.allow(actor)
+        if isawaitable(allowed) or callable(allowed):  # either would count as true
+            raise self.mistake("allow must return True or False, not a coroutine or a function.")
+        return bool(allowed)
+
+    def _check_target(self) -> None:
+        if not re.fullmatch(r"[\w-]{1,100}", self.name):
+            raise self.mistake("its name is part of a URL. Use letters, digits, '_' and '-'.")
+        if sum(target is not None for target in (self.model, self.table, self.handler)) != 1:
+            raise self.mistake("give exactly one of model, table and handler.")
+
+    def _check_fields(self) -> None:
+        if not self.fields:
+            raise self.mistake("fields must list at least one name or field.")
+        names = self.field_names
+        for name in names:
+            if names.count(name) > 1:
+                raise self.mistake(f"fields lists '{name}' twice. Remove one.")
+        for name in self.key:
+            if name not in names:
+                raise self.mistake(f"key names '{name}', which is not among its fields. Add it to fields.")
+
+    def _check_modes(self) -> None:
+        if not self.modes or not set(self.modes) <= set(MODES):
+            raise self.mistake(f"modes is {self.modes!r}. Choose from {', '.join(MODES)}.")
+        if set(self.modes) != {"create"} and (self.handler or not self.key):
+            raise self.mistake("modes update and upsert need a key, and a model or table to find it in.")
+        if self.missing and self.modes == ["create"]:
+            raise self.mistake("missing is for a sync, which updates. Add update or upsert to modes.")
+
+    def _check_feeds(self) -> None:
+        params = [each if isinstance(each, str) else each.name for each in self.params]
+        for feed in self.feeds:
+            if feed.mode not in (None, *self.modes):
+                raise self.mistake(f"the feed '{feed.name}' has the mode {feed.mode!r}. Add it to modes.")
+            if feed.sync and (feed.mode == "create" or not self.missing):
+                raise self.mistake(
+                    f"the feed '{feed.name}' syncs, which needs missing, and a mode that updates."
+                )
+            for name, _ in map(split_keep_word, feed.keep):
+                if name and not {name, name.partition(".")[0]} & set(self.field_names):
+                    raise self.mistake(
+                        f"the feed '{feed.name}' keeps a doubt about '{name}', which is not among the fields."
+                    )
+            for name in feed.params.keys() - params:
+                raise self.mistake(
+                    f"the feed '{feed.name}' gives the parameter '{name}'. Declare it, or drop it."
+                )

@@ -1,0 +1,91 @@
+"""A resource's `scope` and `defaults`, worked out for one upload."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import partial
+from typing import Any
+from uuid import UUID
+
+from sqlalchemy import Column, ColumnElement
+from sqlalchemy.sql import operators
+
+from importer.errors import Rejected
+from importer.i18n.messages import Message
+from importer.resources.context import Context
+from importer.resources.table_shape import Shape
+
+
+@dataclass(frozen=True)
+class Scope:
+    stamps: dict[Column[Any], Any]
+    filters: list[ColumnElement[bool]]
+
+    @property
+    def conditions(self) -> list[ColumnElement[bool]]:
+        return [column == value for column, value in self.stamps.items()] + self.filters
+
+
+def parts_of(declared: Any) -> list[Any]:
+    """A scope is a dict of columns, an SQL filter, a function that returns either, or a list of these."""
+    if declared is None:
+        return []
+    return list(declared) if isinstance(declared, list | tuple) else [declared]
+
+
+def clauses_of(condition: Any) -> Iterator[Any]:
+    """Split a filter at each AND."""
+    condition = condition.__clause_element__() if hasattr(condition, "__clause_element__") else condition
+    if getattr(condition, "operator", None) is operators.and_:
+        for each in condition.clauses:
+            yield from clauses_of(each)
+    else:
+        yield condition
+
+
+def scope_for(declared: Any, shape: Shape, context: Context) -> Scope:
+    scope = Scope({}, [])
+    for part in parts_of(declared):
+        if callable(part):
+            inner = scope_for(part(context), shape, context)
+            scope.stamps.update(inner.stamps)
+            scope.filters.extend(inner.filters)
+        elif isinstance(part, Mapping):
+            for name, value in part.items():
+                column = shape.column(name, "scope")
+                scope.stamps[column] = as_type_of(column, value(context) if callable(value) else value)
+        else:
+            scope.filters.append(part)
+    return scope
+
+
+def as_type_of(column: Column[Any], value: Any) -> Any:
+    """A tenant or id may arrive as text, from the command line say, for a column of another type."""
+    try:
+        kind = column.type.python_type
+    except NotImplementedError:
+        return value
+    if kind in (int, str, UUID, Decimal) and type(value) in (int, str, UUID) and type(value) is not kind:
+        try:
+            return kind(str(value))
+        except (ValueError, ArithmeticError):
+            raise Rejected(
+                Message("'{value}' cannot be a {column}.", value=value, column=column.name.replace("_", " "))
+            ) from None
+    return value
+
+
+def default_maker(default: Any, context: Context) -> Callable[[dict[str, Any]], Any]:
+    """A default is a value, or a function of nothing, of the context, or of (values, context)."""
+    if not callable(default):
+        return lambda values: default
+    try:
+        parameters = list(inspect.signature(default).parameters.values())
+    except ValueError:  # a built-in such as dict
+        parameters = []
+    needed = [p for p in parameters if p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD]
+    if len(needed) == 2:
+        return lambda values: default(values, context)
+    call = partial(default, context) if needed else default
+    return lambda values: call()

@@ -1,0 +1,119 @@
+"""A model or table, seen the same way: columns by name, an identity, and what an insert must fill."""
+
+import dataclasses
+import warnings
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any, cast
+
+from sqlalchemy import Column, ColumnElement, FromClause, Integer, Table, inspect
+from sqlalchemy.exc import SAWarning
+from sqlalchemy.orm import Mapper
+
+from importer.errors import SetupError
+from importer.text import nearest
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    table: Table
+    source: FromClause  # the table, or the join behind an inheriting model
+    columns: dict[str, Column[Any]]  # by attribute name for a model
+    primary_key: list[Column[Any]]
+    mapper: Mapper[Any] | None = None
+    constructed: bool = False  # new records go through the model's constructor
+
+    @classmethod
+    def of_table(cls, table: Table) -> "Shape":
+        return cls(table, table, {column.key: column for column in table.columns}, list(table.primary_key))
+
+    @classmethod
+    def of_model(cls, model: type[Any], *, constructed: bool) -> "Shape":
+        mapper = inspect(model, raiseerr=False)
+        if not isinstance(mapper, Mapper):
+            raise SetupError(f"model is {model!r}, not a mapped class. For a table, use table=.")
+        columns = {name: column for name, column in mapper.columns.items() if isinstance(column, Column)}
+        primary_key = cast("list[Column[Any]]", list(mapper.primary_key))
+        return cls(
+            cast(Table, mapper.local_table),
+            mapper.persist_selectable,
+            columns,
+            primary_key,
+            mapper,
+            constructed,
+        )
+
+    @property
+    def tables(self) -> list[Table]:
+        return cast("list[Table]", list(self.mapper.tables)) if self.mapper else [self.table]
+
+    @property
+    def discriminator(self) -> Column[Any] | None:
+        """The column that says which class of an inheriting model a record is."""
+        column = self.mapper.polymorphic_on if self.mapper else None
+        return column if isinstance(column, Column) else None
+
+    @property
+    def versioning(self) -> tuple[Column[Any], Callable[[Any], Any]] | None:
+        """A model's version column, and the function from one version to the next, if Python counts it."""
+        if self.mapper is None or not isinstance(column := self.mapper.version_id_col, Column):
+            return None
+        generator = self.mapper.version_id_generator
+        return (column, generator) if generator else None
+
+    @property
+    def class_filters(self) -> list[ColumnElement[bool]]:
+        """What tells the model's records from those of other classes that share its table."""
+        if not (self.mapper and self.mapper.single and self.mapper.polymorphic_on is not None):
+            return []
+        kinds = [each.polymorphic_identity for each in self.mapper.self_and_descendants]
+        return [self.mapper.polymorphic_on.in_([kind for kind in kinds if kind is not None])]
+
+    def includes(self, other: "Shape", filled: Collection[Column[Any]]) -> bool:
+        """Say whether a record that is made through `other`, with these columns, may be of this class."""
+        if self.mapper is None or other.mapper is None:
+            return True
+        return other.mapper.isa(self.mapper) or other.discriminator in set(filled)
+
+    def find(self, name: str) -> Column[Any] | None:
+        if name in self.columns:
+            return self.columns[name]
+        return next((column for column in self.columns.values() if column.name == name), None)
+
+    def column(self, name: str, used_by: str) -> Column[Any]:
+        if (column := self.find(name)) is not None:
+            return column
+        close = nearest(name, list(self.columns), 1)
+        cure = f"Did you mean '{close[0]}'?" if close else f"Its columns are {', '.join(self.columns)}."
+        raise SetupError(f"{used_by} names '{name}', but {self.table.name} has no such column. {cure}")
+
+    def attribute(self, column: Column[Any]) -> str:
+        return next(name for name, each in self.columns.items() if each is column)
+
+    def fills_itself(self, column: Column[Any]) -> bool:
+        """By a default of the column's, or by a factory of a dataclass's."""
+        model = self.mapper.class_ if self.mapper and self.constructed else None
+        fields = dataclasses.fields(model) if model and dataclasses.is_dataclass(model) else ()
+        return has_default(column) or any(
+            self.columns.get(each.name) is column and each.default_factory is not dataclasses.MISSING
+            for each in fields
+        )
+
+    def unfilled(self, filled: Collection[Column[Any]]) -> list[str]:
+        """The columns without which an insert of `filled` would be refused."""
+        own = (self.mapper.polymorphic_on, self.mapper.version_id_col) if self.mapper else ()
+        return [
+            name
+            for name, column in self.columns.items()
+            if not (column.nullable or self.fills_itself(column) or column in {*filled, *own})
+            and not (self.mapper and self.mapper.inherits and column.primary_key)
+        ]
+
+
+def has_default(column: Column[Any]) -> bool:
+    return column.default is not None or column.server_default is not None or counts_up(column)
+
+
+def counts_up(column: Column[Any]) -> bool:
+    with warnings.catch_warnings(action="ignore", category=SAWarning):
+        return column is column.table.autoincrement_column and isinstance(column.type, Integer)

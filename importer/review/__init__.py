@@ -1,0 +1,1 @@
+"""Show an upload's rows to a person, take their edits, and write reports and exports."""

@@ -1,0 +1,123 @@
+"""The error report, of every invalid or failed row, and the report of all rows. Both can be uploaded again.
+
+Only their sentences are translated. Their headers, statuses and cells are the same in every language.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import BinaryIO
+
+import orjson
+
+from importer.fields import Number
+from importer.fields.number_spellings import is_currency
+from importer.fields.problems import Problem
+from importer.formats.cells import NUMBER, as_date, text_of, unit_of
+from importer.formats.writers import csv_chunks, write_xlsx
+from importer.i18n.languages import ENGLISH, Language
+from importer.mapping.field_cells import without_null_words
+from importer.mapping.options import ColumnMapping
+from importer.mapping.transforms import filled_in
+from importer.review.queries import Selection
+from importer.review.rows import RecordIds, ShownRow, as_plain, batches, every, sentence
+from importer.services import Site
+from importer.uploads.upload import Upload
+
+OWN_COLUMNS = ("import_row", "import_status", "import_problems")
+_UNDONE = {"created": "deleted", "updated": "restored"}
+
+
+def as_csv(site: Site, upload: Upload, language: Language = ENGLISH) -> Iterator[bytes]:
+    lines = (cells for cells, _ in _lines(site, upload, language))
+    return csv_chunks([*OWN_COLUMNS, *upload.headers], lines, _delimiter(upload))
+
+
+def as_xlsx(site: Site, upload: Upload, out: BinaryIO, language: Language = ENGLISH) -> None:
+    write_xlsx(out, [*OWN_COLUMNS, *upload.headers], _lines(site, upload, language))
+
+
+def all_rows_as_csv(site: Site, upload: Upload, language: Language = ENGLISH) -> Iterator[bytes]:
+    """Each row with what became of it, or before the import with its verdict, and its record's id."""
+
+    def lines() -> Iterator[list[str]]:
+        ids, cells_of = RecordIds(site, upload), _cells_reader(site, upload)
+        for rows in batches(site, upload, Selection()):
+            found = ids.of(rows)
+            site.session().rollback()
+            for row in rows:
+                id = as_plain(found.get(row.number, ""))
+                text = orjson.dumps(id).decode() if isinstance(id, list) else str(id)
+                said = _said(site, upload, row.problems, language)
+                yield [str(row.number), _status(upload, row), text, said, *cells_of(row)]
+
+    headers = ["import_row", "import_status", "import_record_id", "import_problems", *upload.headers]
+    return csv_chunks(headers, lines(), _delimiter(upload))
+
+
+def _status(upload: Upload, row: ShownRow) -> str:
+    if upload.status == "undone" and row.outcome in _UNDONE:
+        return "kept" if row.kept_because else _UNDONE[row.outcome]
+    return row.outcome or ("left out" if row.left_out else row.verdict)
+
+
+def _delimiter(upload: Upload) -> str:
+    return (upload.layout and upload.layout.delimiter) or ","
+
+
+def _said(site: Site, upload: Upload, problems: list[Problem], language: Language) -> str:
+    return " | ".join(language.text(sentence(site, upload, problem)) for problem in problems)
+
+
+def _lines(site: Site, upload: Upload, language: Language) -> Iterator[tuple[list[str], set[int]]]:
+    mapping, cells_of = upload.mapping, _cells_reader(site, upload)
+    for row in every(site, upload, Selection("report")):
+        blocking, cells = [problem for problem in row.problems if not problem.warning], cells_of(row)
+        status = "left out" if row.left_out else "invalid" if row.verdict == "invalid" else "failed"
+        bad = {column for problem in blocking for column in mapping.sources.get(problem.field, ())}
+        if any(problem.code == "stray_cell" for problem in blocking):
+            bad.update(range(len(upload.headers), len(cells)))
+        said = _said(site, upload, blocking, language)
+        yield [str(row.number), status, said, *cells], {len(OWN_COLUMNS) + column for column in bad}
+
+
+def _cells_reader(site: Site, upload: Upload) -> Callable[[ShownRow], list[str]]:
+    mapping, width = upload.mapping, len(upload.headers)
+    with_comma = {
+        mapping.sources[name][0]
+        for name, way in mapping.conventions.items()
+        if way == "comma" and name in mapping.sources
+    }
+    fields = site.binding_of(upload).fields
+    dated = {
+        columns[0]
+        for name, columns in mapping.sources.items()
+        if name in fields and fields[name].convention == "date_order"
+    }
+    amounts = {
+        columns[0] for name, columns in mapping.sources.items() if isinstance(fields.get(name), Number)
+    }
+    return lambda row: (
+        _texts(row, mapping, with_comma, dated, amounts) + [""] * (width - len(row.typed_cells))
+    )
+
+
+def _texts(
+    row: ShownRow, mapping: ColumnMapping, with_comma: set[int], dated: set[int], amounts: set[int]
+) -> list[str]:
+    """A workbook's numbers become text here, so they take the decimal mark of the text around them.
+
+    One that counts days in the 1904 calendar would be four years out, and is written as its date.
+    A currency that only the cell's format showed is written out, and a null word is written as a blank.
+    """
+    typed = list(map(filled_in, row.typed_cells))  # in a report, the row above may be any
+    typed = without_null_words(typed, mapping.chosen_null)
+    cells = list(map(text_of, typed))
+    for column in with_comma:
+        if column < len(cells) and typed[column][:1] == [NUMBER]:
+            cells[column] = cells[column].replace(".", ",")
+    for column in amounts:
+        if column < len(cells) and is_currency(unit := unit_of(typed[column])):
+            cells[column] += f" {unit}"
+    for column in dated:
+        if column < len(cells) and (date := as_date(typed[column])) != typed[column]:
+            cells[column] = text_of(date)
+    return cells

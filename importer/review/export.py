@@ -1,0 +1,137 @@
+"""A resource's records as text: for the records page, for an export, and as an empty template."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, BinaryIO
+
+from importer.db.backends.stored_values import plain
+from importer.formats.writers import TemplateColumn, csv_chunks, write_xlsx
+from importer.i18n.messages import Message, joined
+from importer.lookups.related import Related
+from importer.resources.binding import Binding
+from importer.resources.context import Actor
+from importer.services import Site
+from importer.targets.json_columns import stored_text
+from importer.targets.records import Record, Records, record_id
+from importer.targets.soft_deletes import count_shown, hidden_among, page_of_shown
+from importer.uploads.parameters import resolve_params
+
+EXPORTED_AT_ONCE = 2000
+
+
+def template_columns(binding: Binding) -> list[TemplateColumn]:
+    columns = []
+    for field in binding.fields.values():
+        need = Message("Required") if field.required else Message("Optional")
+        if (
+            binding.parent
+            and field.name in binding.parent.fields
+            and binding.parent.binding.fields[field.name].required
+        ):
+            need = Message("Required on one row of each new record")
+        note = joined([need, field.describe(), field.help], ". ")
+        as_text = field.is_text or field.name in binding.relations
+        columns.append(TemplateColumn(field.label, note, field.options, as_text))
+    return columns
+
+
+class _Asked(dict[str, Any]):
+    """Parameters that raise on being read, to find out whether a scope depends on them."""
+
+    def __getitem__(self, name: str) -> Any:
+        raise LookupError(name)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        return self[name]
+
+
+def needs_params(site: Site, resource: str, actor: Actor) -> bool:
+    """Whether the records can be listed only once the resource's parameters are given."""
+    binding = site.binding(resource, actor)
+    try:
+        if binding.params and binding.shape:
+            Records(binding, binding.shape, site.context(resource, actor, _Asked()))
+    except LookupError:
+        return True
+    return False
+
+
+class Listing:
+    """The records that an actor may see. Raises Refused if a parameter that the scope needs is wrong."""
+
+    def __init__(self, site: Site, resource: str, actor: Actor, param_texts: Mapping[str, str]) -> None:
+        self._site = site
+        self._binding = binding = site.binding(resource, actor)
+        assert binding.shape is not None
+        given = needs_params(site, resource, actor) or not binding.params
+        context = site.context(
+            resource, actor, resolve_params(site, binding, actor, param_texts) if given else {}
+        )
+        self._records = Records(binding, binding.shape, context)
+        self._related = {name: Related(relation, context) for name, relation in binding.relations.items()}
+        self._parents = (
+            (parent := binding.parent)
+            and parent.binding.shape
+            and Records(parent.binding, parent.binding.shape, context)
+        )
+        self._stored = [name for name in binding.fields if name not in binding.beside]
+        self.labels = [binding.fields[name].label for name in binding.exported]
+
+    def count(self) -> int:
+        shown = count_shown(self._records.scoped)
+        return self._records.count() if shown is None else shown
+
+    def page(self, offset: int, limit: int) -> list[tuple[Any, Sequence[str]]]:
+        """Each record's id and texts."""
+        if (shown := page_of_shown(self._records.scoped, offset, limit)) is None:
+            records = self._records.page(self._stored, limit, offset=offset)
+        else:
+            records = [each for found in self._records.by_identity(shown, self._stored) for each in found]
+        return list(
+            zip((record_id(record.identity) for record in records), self._texts(records), strict=True)
+        )
+
+    def as_csv(self) -> Iterator[bytes]:
+        return csv_chunks(["import_row", *self.labels], self._lines())
+
+    def as_xlsx(self, out: BinaryIO) -> None:
+        write_xlsx(out, ["import_row", *self.labels], ((line, ()) for line in self._lines()))
+
+    def _lines(self) -> Iterator[list[str]]:
+        count, after = 0, None
+        while records := self._records.page(
+            self._stored, EXPORTED_AT_ONCE, after=after, offset=0 if after else count
+        ):
+            hidden = hidden_among(
+                self._records.scoped, self._records.identity, [each.identity for each in records]
+            )
+            lines = self._texts([each for each in records if each.identity not in hidden])
+            self._site.session().rollback()
+            for texts in lines:
+                count += 1
+                yield [str(count + 1), *texts]
+            after = records[-1].identity if self._records.shape.primary_key else None
+
+    def _texts(self, records: list[Record]) -> list[Sequence[str]]:
+        binding = self._binding
+        values = {name: [record.values[name] for record in records] for name in self._stored}
+        if binding.parent and self._parents:
+            ids, names = list(map(plain, values[binding.parent.lookup])), binding.parent.fields
+            found = self._parents.by_value(
+                binding.relations[binding.parent.lookup].id, set(ids) - {None}, names
+            )
+            values |= {
+                name: [found[id].values[name] if id in found else None for id in ids] for name in names
+            }
+        texts: dict[str, list[str]] = {}
+        for name, held in values.items():
+            texts |= self._cells(name, held)
+        return list(zip(*(texts[name] for name in binding.exported), strict=True))
+
+    def _cells(self, name: str, values: list[Any]) -> dict[str, list[str]]:
+        """By field, since a lookup by several columns has several."""
+        if name not in self._related:
+            return {name: [stored_text(self._binding.fields[name], value) for value in values]}
+        if len(parts := self._binding.parts_of(name)) == 1:
+            return {name: self._related[name].display(values)}
+        named = self._related[name].parts_of(set(ids := list(map(plain, values))) - {None})
+        return {part: [named[id][at] if id in named else "" for id in ids] for at, part in enumerate(parts)}

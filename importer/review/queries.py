@@ -1,0 +1,193 @@
+"""Pages of rows, found by row number so that the last page costs no more than the first."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import orjson
+from sqlalchemy import ColumnElement, Connection, Select, and_, or_, text, true
+
+from importer.db import problems
+from importer.db.backends import backend_of
+from importer.db.backends.base import Backend
+from importer.db.column_types import encoding_of
+from importer.db.rows import REJECTED, WAITING, current_cells
+from importer.db.tables import OWN_OUTCOME, UNUSUAL_BUCKET, rows
+from importer.formats.cells import text_of
+from importer.text import without_accents
+from importer.uploads.upload import OUTCOMES, VALID_BUCKETS, VERDICTS, Group, Upload
+from importer.worker import chunks
+
+Condition = ColumnElement[bool]
+
+LAST = 2**31 - 1  # past any row
+OUTCOME_OF_BUCKET = {"create": "created", "update": "updated", "unchanged": "unchanged"}
+# Review's tabs leave out the rows that the admin did; a verdict's view has them too.
+TABS = {"valid": VALID_BUCKETS} | {
+    name: (name,) for name in (*VALID_BUCKETS, "invalid", "duplicate", "left_out")
+}
+VIEWS = (
+    *("all", "report", "kept", "edited"),
+    *TABS,
+    *(f"verdict:{name}" for name in VERDICTS),
+    *(f"outcome:{name}" for name in OUTCOMES),
+)
+_INVALID = (rows.c.plan == "invalid") | rows.c.stranded
+_VERDICT = {"invalid": _INVALID, "duplicate": ~_INVALID & (rows.c.plan == "exists")}
+_VERDICT["valid"] = ~_INVALID & (rows.c.plan != "exists")
+
+
+@dataclass(frozen=True)
+class Selection:
+    view: str = "all"  # one of VIEWS
+    group: Group | None = None  # in place of the view
+    search: str = ""
+
+
+class _Part(NamedTuple):
+    """Some of a view's rows, and the numbers that they lie between."""
+
+    condition: Condition
+    first: int = 0
+    last: int = LAST
+
+    def narrowed(self, condition: Condition, first: int = 0, last: int = LAST) -> "_Part":
+        return _Part(self.condition & condition, max(self.first, first), min(self.last, last))
+
+
+def fetch(
+    connection: Connection,
+    upload: Upload,
+    selection: Selection,
+    start: int,
+    limit: int,
+    backwards: bool = False,
+) -> Sequence[Any]:
+    """Up to `limit` rows after row `start`, or before it, nearest first."""
+    found: list[Any] = []
+    batch = limit
+    while True:
+        candidates = _candidates(connection, upload, selection, start, batch, backwards)
+        found += [row for row in candidates if not selection.search or _contains(row, selection.search)]
+        if len(found) >= limit or len(candidates) < batch:
+            return found[:limit]
+        start, batch = candidates[-1].number, max(limit, upload.batch_limit or 2000)
+
+
+def _candidates(
+    connection: Connection, upload: Upload, selection: Selection, start: int, limit: int, backwards: bool
+) -> Sequence[Any]:
+    def nearest_first(query: Select[Any], number: Any) -> Select[Any]:
+        return query.order_by(number.desc() if backwards else number).limit(limit)
+
+    first, last = (0, start - 1) if backwards else (min(start + 1, LAST), LAST)
+    matching = _may_contain(backend_of(connection), selection.search) if selection.search else true()
+    query = nearest_first(rows.select().where(rows.c.upload_id == upload.id, matching), rows.c.number)
+    parts = [] if selection.group else _alternatives(connection, upload, selection.view)
+    with backend_of(connection).in_index_order():
+        if selection.group:
+            members: Any = problems.members(upload.id, selection.group, first, last)
+            if not selection.search:
+                members = connection.scalars(nearest_first(members, members.selected_columns[0])).all()
+                first, last = min(members, default=0), max(members, default=0)
+            chosen = rows.c.number.between(first, last) & rows.c.number.in_(members)
+            return connection.execute(query.where(chosen)).all()
+        # A query for each part lets each use its own index. SQLite heeds one range only, so they are merged.
+        found = {
+            row.number: row
+            for part in parts
+            for row in connection.execute(
+                query.where(
+                    part.condition, rows.c.number.between(max(first, part.first), min(last, part.last))
+                )
+            )
+        }
+    return [found[number] for number in sorted(found, reverse=backwards)[:limit]]
+
+
+def _in_buckets(upload: Upload, *buckets: str) -> list[_Part]:
+    return [
+        _Part(
+            and_(rows.c.bucket == bucket, true() if bucket == "create" else text(UNUSUAL_BUCKET)),
+            *upload.tally.buckets[bucket][1:],
+        )
+        for bucket in buckets
+        if upload.tally.count(bucket)
+    ]
+
+
+def _with_outcome(*outcomes: str) -> list[_Part]:
+    return [_Part(and_(text(OWN_OUTCOME), rows.c.outcome == outcome)) for outcome in outcomes]
+
+
+def _alternatives(connection: Connection, upload: Upload, view: str) -> list[_Part]:
+    kind, _, name = view.rpartition(":")
+    if not upload.total:
+        return []
+    if kind == "outcome":
+        return _by_outcome(connection, upload, name) if upload.has_outcomes else []
+    if kind == "verdict":
+        return _in_buckets(upload, *TABS[name]) + [
+            part.narrowed(_VERDICT[name]) for part in _in_buckets(upload, "left_out")
+        ]
+    if name == "report":
+        return _alternatives(connection, upload, "verdict:invalid") + _with_outcome("failed", REJECTED)
+    if name == "edited":
+        return [_Part(rows.c.edits.is_not(None))]
+    if name == "kept":
+        return [_Part(rows.c.kept_because.is_not(None))] if upload.kept else []
+    return [_Part(true())] if name == "all" else _in_buckets(upload, *TABS[name])
+
+
+def _by_outcome(connection: Connection, upload: Upload, outcome: str) -> list[_Part]:
+    if outcome == "failed":
+        return _in_buckets(upload, "invalid") + _with_outcome("failed", REJECTED)
+    reached, unreached = chunks.reached_spans(connection, upload.id, upload.last_row or 0)
+
+    def as_planned(spans: list[list[int]], *buckets: str) -> list[_Part]:
+        if not spans:
+            return []
+        # + 0 keeps the planner on the one range around them all.
+        place = (rows.c.leader if upload.has_parents else rows.c.number) + 0
+        within = or_(*(place.between(first, last) for first, last in spans))
+        end = LAST if upload.has_parents else spans[-1][1]
+        planned = rows.c.outcome.is_(None) & within
+        return [part.narrowed(planned, spans[0][0], end) for part in _in_buckets(upload, *buckets)]
+
+    if outcome != "skipped":
+        bucket = next(bucket for bucket, planned in OUTCOME_OF_BUCKET.items() if planned == outcome)
+        return _with_outcome(outcome) + as_planned(reached, bucket)
+    skipped = _with_outcome("skipped") + _in_buckets(upload, "duplicate", "left_out")
+    if upload.unreached_are_skipped:
+        skipped += _with_outcome(WAITING) + as_planned(unreached, *VALID_BUCKETS)
+    return skipped
+
+
+def _may_contain(backend: Backend, wanted: str) -> Condition:
+    """Let the database pass over the rows that cannot match. `_contains` then decides.
+
+    A database may know only the case of ASCII letters, and no accents. So it judges only text that is ASCII.
+    """
+    plain = _as_json(without_accents(wanted))
+
+    def may_match(column: ColumnElement[str]) -> Condition:
+        unsure = backend.has_non_ascii(column)
+        if encoding_of(backend.dialect):  # the characters that this database lacks are stored as escapes
+            unsure |= column.contains("\\u", autoescape=True)
+        if not plain.isascii():
+            return unsure
+        return (backend.may_contain(column, plain) & column.icontains(plain, autoescape=True)) | unsure
+
+    return may_match(rows.c.cells) | (rows.c.edits.is_not(None) & may_match(rows.c.edits))
+
+
+def _as_json(text: str) -> str:
+    return orjson.dumps(text).decode()[1:-1]
+
+
+def _contains(row: Any, wanted: str) -> bool:
+    wanted = without_accents(wanted)
+    if not row.edits and "\\u" not in row.cells and _as_json(wanted) not in without_accents(row.cells):
+        return False
+    cells = orjson.loads(row.cells) + (current_cells(row.cells, row.edits) if row.edits else [])
+    return any(wanted in without_accents(text_of(cell)) for cell in cells)

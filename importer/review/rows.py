@@ -1,0 +1,252 @@
+"""Build rows as people and programs see them: verdict, outcome, cells, reasons and record id."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import orjson
+
+from importer.db import problems
+from importer.db import rows as row_store
+from importer.db.column_types import load_sentence
+from importer.db.rows import REJECTED, WAITING, current_cells
+from importer.db.tallies import verdict_of
+from importer.fields.problems import Problem
+from importer.formats.cells import Cell, text_of
+from importer.i18n.messages import Message
+from importer.review import queries as review_queries
+from importer.review.queries import LAST, OUTCOME_OF_BUCKET, Selection
+from importer.services import Site
+from importer.targets.records import record_id
+from importer.undo import log as undo_logs
+from importer.uploads.context import Run
+from importer.uploads.upload import Group, Upload
+from importer.worker import chunks
+
+# Rows as people and programs are shown them: verdict, outcome, cells and reasons.
+
+
+@dataclass
+class ShownRow:
+    number: int
+    verdict: str
+    outcome: str | None  # None until the row's fate is known
+    bucket: str
+    left_out: bool
+    typed_cells: list[Cell]
+    originals: dict[int, str]  # of the edited cells, by column
+    problems: list[Problem]  # with the reason for a duplicate or a failure, as problems of the whole row
+    changes: dict[str, tuple[str | None, str]]  # field -> old text (None if records are hidden), new text
+    repeats: int | None
+    attempts: int
+    kept_because: str | None
+    matched: str | None = None  # the identity of its record in Review, as JSON
+
+    @property
+    def cells(self) -> list[str]:
+        return [text_of(cell) for cell in self.typed_cells]
+
+
+@dataclass
+class Page:
+    rows: list[ShownRow]
+    has_previous: bool
+    has_next: bool
+
+
+def page(
+    site: Site,
+    upload: Upload,
+    selection: Selection,
+    *,
+    after: int = 0,
+    before: int | None = None,
+    limit: int = 50,
+) -> Page:
+    """The rows after row `after`, or those before row `before`."""
+    if upload.purged_at:
+        return Page([], False, False)
+    connection, backwards = site.connection, before is not None
+    start = max(0, min(after if before is None else before, LAST))
+    found = review_queries.fetch(connection, upload, selection, start, limit + 1, backwards)
+    behind = start not in (0, LAST) and bool(
+        review_queries.fetch(
+            connection, upload, selection, start + (-1 if backwards else 1), 1, not backwards
+        )
+    )
+    rows = _shown(site, upload, sorted(found[:limit], key=lambda row: row.number))
+    return Page(rows, *((len(found) > limit, behind) if backwards else (behind, len(found) > limit)))
+
+
+def one(site: Site, upload: Upload, number: int) -> ShownRow | None:
+    found = page(site, upload, Selection(), after=number - 1, limit=1).rows
+    return found[0] if found and found[0].number == number else None
+
+
+def numbered(site: Site, upload: Upload, numbers: Sequence[int]) -> list[ShownRow]:
+    """Give the rows that have these numbers, in the file's order."""
+    return _shown(site, upload, row_store.numbered(site.connection, upload.id, numbers)) if numbers else []
+
+
+def every(site: Site, upload: Upload, selection: Selection) -> Iterator[ShownRow]:
+    return chain.from_iterable(batches(site, upload, selection))
+
+
+def batches(site: Site, upload: Upload, selection: Selection) -> Iterator[list[ShownRow]]:
+    """Streams the rows, holding no connection while the caller works."""
+    after = 0
+    while not upload.purged_at:
+        found = review_queries.fetch(
+            site.connection, upload, selection, after, min(upload.batch_limit or 2000, 2000)
+        )
+        if not found:
+            break
+        rows, after = _shown(site, upload, found), found[-1].number
+        site.session().rollback()
+        yield rows
+
+
+def _shown(site: Site, upload: Upload, stored: Sequence[Any]) -> list[ShownRow]:
+    found = problems.of(site.connection, upload.id, [row.number for row in stored]) if stored else {}
+    reached = chunks.reached_spans(site.connection, upload.id, 0)[0] if stored and upload.accepted_at else []
+    shows_records = upload.resource in site.resources and site.resources[upload.resource].show_records
+    shown = []
+    for row in stored:
+        was_reached = row.bucket in OUTCOME_OF_BUCKET and any(
+            first <= (row.leader or row.number) <= last for first, last in reached
+        )
+        cells = orjson.loads(row.cells) if row.edits else []
+        edited = map(int, orjson.loads(row.edits)) if row.edits else ()
+        shown.append(
+            ShownRow(
+                number=row.number,
+                verdict=verdict_of(row.plan, row.stranded, row.bucket),
+                outcome=_outcome(upload, row, was_reached),
+                bucket=row.bucket,
+                left_out=row.left_out,
+                typed_cells=current_cells(row.cells, row.edits),
+                originals={
+                    column: text_of(cells[column]) if column < len(cells) else "" for column in edited
+                },
+                problems=found.get(row.number, []) + _reasons(row),
+                changes={
+                    name: (old if shows_records else None, new)
+                    for name, (_, old, new) in orjson.loads(row.changes or "{}").items()
+                },
+                repeats=row.repeats,
+                attempts=row.attempts or int(was_reached),
+                kept_because=row.kept_because and load_sentence(row.kept_because, row.kept_wording),
+                matched=row.record,
+            )
+        )
+    return shown
+
+
+def _outcome(upload: Upload, row: Any, was_reached: bool) -> str | None:
+    if not upload.has_outcomes:
+        return None
+    if row.outcome not in (None, WAITING):
+        return "failed" if row.outcome == REJECTED else str(row.outcome)
+    if row.bucket not in OUTCOME_OF_BUCKET:
+        return "failed" if row.bucket == "invalid" else "skipped"
+    if was_reached and row.outcome is None:
+        return OUTCOME_OF_BUCKET[row.bucket]
+    return "skipped" if upload.unreached_are_skipped else None
+
+
+def _reasons(row: Any) -> list[Problem]:
+    if row.error:
+        failed = row.outcome in ("failed", REJECTED)
+        return [
+            Problem(
+                "failed" if failed else "last_error",
+                load_sentence(row.error, row.error_wording),
+                warning=not failed,
+            )
+        ]
+    if row.plan == "exists" and not row.stranded:
+        return [Problem("exists", Message("A record with this key already exists."), warning=True)]
+    if row.repeats:
+        return [Problem("repeats", Message("Repeats row {number}.", number=row.repeats), warning=True)]
+    return []
+
+
+# Which record each row made, changed or matched.
+
+
+class RecordIds:
+    """Ask in the rows' order. It reads each ledger once, and forgets those that are passed."""
+
+    def __init__(self, site: Site, upload: Upload) -> None:
+        self._run = Run(site, upload)
+        self._unread = list(undo_logs.listed(site.connection, upload.id))
+        self._written: dict[int, Sequence[Any]] = {}
+
+    def of(self, rows: Sequence[ShownRow]) -> dict[int, Any]:
+        """By row number. A row that failed has none, nor one whose new record was deleted by undo."""
+        target, is_undone = self._run.target, self._run.upload.status in ("undoing", "undone")
+        if not rows or target is None or not target.records.identity:
+            return {}
+        self._read(rows[0].number, rows[-1].number, len(target.records.identity))
+        ids = {}
+        for row in rows:
+            identity = self._written.pop(row.number, None) or orjson.loads(row.matched or "[]")
+            is_gone = row.outcome == "created" and is_undone and not row.kept_because
+            if identity and not is_gone and row.outcome != "failed" and row.verdict != "invalid":
+                ids[row.number] = record_id(target.snapshots.load(identity, ()).identity)
+        return ids
+
+    def _read(self, first: int, last: int, width: int) -> None:
+        for written in [each for each in self._unread if each.first_row <= last and each.last_row >= first]:
+            self._unread.remove(written)
+            ledger = undo_logs.read(self._run.connection, written.id)
+            entries = (*ledger.created, *ledger.updated)
+            self._written |= {number: snapshot[:width] for number, snapshot, *_ in entries if number >= first}
+
+
+def as_plain(id: Any) -> Any:
+    """For JSON: a number or a text, or a list of those where the key has several columns."""
+    if isinstance(id, tuple):
+        return list(map(as_plain, id))
+    return id if id is None or type(id) in (int, str) else str(id)
+
+
+def record_urls(site: Site, upload: Upload, rows: Sequence[ShownRow]) -> dict[int, str]:
+    """A link to each written row's record, where the resource says how to make one."""
+    link = site.resources[upload.resource].record_url
+    written = [row for row in rows if row.outcome in ("created", "updated")]
+    if not (written and link) or upload.status in ("undoing", "undone"):
+        return {}
+    return {number: link(id) for number, id in RecordIds(site, upload).of(written).items()}
+
+
+# A problem, or a group of them, as a sentence that can stand away from its cell.
+
+_CODES_THAT_NAME_THEIR_FIELD = {"required"}
+
+
+def sentence(site: Site, upload: Upload, problem: Problem | Group) -> str:
+    """With its field's label in front, unless it names the field itself."""
+    field = site.binding_of(upload).fields.get(problem.field)
+    if field is None or _names_its_field(problem, field.label):
+        return problem.message
+    return Message("{label}: {problem}", label=field.label, problem=problem.message)
+
+
+def _names_its_field(problem: Problem | Group, label: str) -> bool:
+    if isinstance(problem.message, Message):
+        return problem.code in _CODES_THAT_NAME_THEIR_FIELD
+    # A host's own words are all that we know of its problem. Its tests compare them whole.
+    return problem.message.startswith(label)
+
+
+def sentence_with_rows(site: Site, upload: Upload, group: Group) -> str:
+    """For where there is no table of the rows to link to."""
+    return at_rows(sentence(site, upload, group), group.count, group.first)
+
+
+def at_rows(problem: str, count: int, first: int) -> str:
+    if count == 1:
+        return Message("Row {number}: {reason}", number=first, reason=problem)
+    return Message("{count:,} rows, from row {first}: {problem}", count=count, first=first, problem=problem)

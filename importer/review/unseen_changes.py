@@ -1,0 +1,115 @@
+"""Record how much of an upload's history each person has seen, and list the changes that they have not."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from importer.db.column_types import storable
+from importer.db.tables import reviewers
+from importer.resources.context import Actor
+from importer.services import Site
+from importer.uploads import history
+from importer.uploads.revisions import locked
+from importer.uploads.upload import Upload
+
+# How far into an upload's history each person has been shown.
+
+
+def last_shown(connection: Connection, upload_id: int, actor: Actor) -> int | None:
+    """Give the id of a history line, or None if this person has never opened the upload's Review."""
+    line: int | None = connection.scalar(select(reviewers.c.history_id).where(_of(upload_id, actor)))
+    return line
+
+
+def record(connection: Connection, upload_id: int, actor: Actor, history_id: int) -> None:
+    """Store the last history line that this person was shown. The caller holds the upload's row."""
+    if last_shown(connection, upload_id, actor) is None:
+        values = {"upload_id": upload_id, "actor_hash": _hash(actor), "history_id": history_id}
+        connection.execute(reviewers.insert().values(values))
+    else:
+        connection.execute(reviewers.update().where(_of(upload_id, actor)).values(history_id=history_id))
+
+
+def _of(upload_id: int, actor: Actor) -> ColumnElement[bool]:
+    return (reviewers.c.upload_id == upload_id) & (reviewers.c.actor_hash == _hash(actor))
+
+
+def _hash(actor: Actor) -> str:
+    """Shorten an id, which may be of any length, to fit a primary key."""
+    return hashlib.sha256(str(actor.id).encode(errors="replace")).hexdigest()
+
+
+# The changes to an upload in Review that a person has not yet seen.
+#
+# For each person, the server records the last line of the upload's history that they were shown. The record
+# starts at their first visit to Review. It moves on past their own changes on the pages, and past other
+# changes only when they confirm a list of them. Drawing a page never moves it, so a reload, Back or a
+# repeated click hides nothing.
+
+
+class UnseenChanges:
+    def __init__(self, site: Site, upload: Upload, actor: Actor) -> None:
+        self._site, self._upload, self._actor = site, upload, actor
+
+    def last_shown(self) -> int | None:
+        return last_shown(self._site.connection, self._upload.id, self._actor)
+
+    def lines(self) -> list[history.Line]:
+        """List the unseen changes, oldest first. There are none once the upload is past Review."""
+        shown = None if self._is_decided() else self.last_shown()
+        return [] if shown is None else self._after(shown)
+
+    def record_first_visit(self, line: int) -> None:
+        if self.last_shown() is None:
+            with self._site.set_aside(), self._updating() as shown:
+                if shown is None:
+                    self._record(line)
+
+    def confirm(self, line: int) -> None:
+        """Record that the person has read the list of changes that ended at this line."""
+        with self._updating():
+            if any(each.id == line for each in self.lines()):
+                self._record(line)
+
+    def go_back_to(self, line: int) -> None:
+        """Count all that follows this line as unseen, because the person acted on a page that ended there."""
+        with self._updating() as shown:
+            if shown is None or line < shown:
+                self._record(line)
+
+    @contextmanager
+    def making_change(self, page_line: int | None) -> Iterator[None]:
+        """Count the block's change as seen, unless an unseen one comes before it.
+
+        `page_line` is the last line that the person's page had. It is behind if they have used another tab.
+        """
+        shown = None if self._is_decided() else self.last_shown()
+        if shown is None:
+            yield
+            return
+        if page_line is not None and page_line < shown and self._after(page_line):
+            self.go_back_to(page_line)
+        unseen_before = self.lines()
+        yield
+        if not unseen_before:
+            with self._updating():
+                lines = self.lines()
+                if lines and all(line.actor_name == storable(self._actor.name) for line in lines):
+                    self._record(lines[-1].id)
+
+    def _is_decided(self) -> bool:
+        return self._upload.accepted_at is not None or self._upload.ended
+
+    def _after(self, line: int) -> list[history.Line]:
+        return history.by_people(self._site.connection, self._upload.id, after_line=line)
+
+    @contextmanager
+    def _updating(self) -> Iterator[int | None]:
+        with self._site.writing() as connection:
+            locked(connection, self._upload)
+            yield self.last_shown()
+
+    def _record(self, line: int) -> None:
+        record(self._site.connection, self._upload.id, self._actor, line)

@@ -1,1 +1,0 @@
-"""Cells to values, and what those would change in a record."""

@@ -1,1 +1,0 @@
-"""Feeds: when one runs, and taking its files."""

@@ -1,1 +1,0 @@
-"""Writing accepted rows, and what follows their commit."""

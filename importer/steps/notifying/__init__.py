@@ -1,1 +1,0 @@
-"""Webhooks and mail: what they say, queueing them, and sending them."""

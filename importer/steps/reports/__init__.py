@@ -1,1 +1,0 @@
-"""Uploads, rows and records as people and programs are shown them."""

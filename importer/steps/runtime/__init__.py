@@ -1,1 +1,0 @@
-"""What every step stands on: services, one upload's work, the chunk lease, savepoints and planning."""

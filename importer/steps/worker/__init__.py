@@ -1,1 +1,0 @@
-"""Claiming chunks, running their steps, and recovering when they fail."""

@@ -1,0 +1,81 @@
+"""Work out what one upload writes to records that its file lacks, and to those that return."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import orjson
+from sqlalchemy import Connection
+
+from importer.db.backends.stored_values import Stored, plain
+from importer.resources.scope import as_type_of, default_maker
+from importer.sync.declaration import Missing
+from importer.targets.errors import host_code
+from importer.targets.records import Record
+from importer.targets.scoped import Identity
+from importer.targets.target import Target, Values
+from importer.targets.unmapped_columns import mark
+from importer.uploads import queries as upload_queries
+from importer.uploads.upload import Upload
+
+# A resource's `missing`, worked out for one upload.
+
+
+class Retirement:
+    def __init__(self, target: Target, missing: Missing) -> None:
+        self._target = target
+        self._missing = missing
+        self.fields = list({**missing.set, **missing.restore})
+
+    def is_retired(self, stored: Values) -> bool:
+        return all(self._holds(name, stored[name], value) for name, value in self._missing.set.items())
+
+    def _holds(self, name: str, stored: Any, value: Any) -> bool:
+        if callable(value):  # today's date, say: any that it once gave will do
+            return stored is not None
+        return type(plain(stored)) is not Stored and self._target.binding.field(name).same(
+            plain(stored), value
+        )
+
+    def retiring(self, stored: Values) -> Values:
+        return self._worked_out(self._missing.set, stored)
+
+    def restoring(self, stored: Values) -> Values:
+        """What changes in a record whose key is in the file. Nothing, unless it is retired."""
+        if not self.is_retired(stored):
+            return {}
+        due = {
+            name: value
+            for name, value in self._missing.restore.items()
+            if callable(value) or not self._holds(name, stored[name], value)
+        }
+        return self._worked_out(due, stored)
+
+    def _worked_out(self, declared: Mapping[str, Any], stored: Values) -> Values:
+        columns, context = self._target.binding.columns, self._target.context
+        values = {name: plain(value) for name, value in stored.items()}
+        with host_code():
+            return {
+                name: as_type_of(columns[name], default_maker(value, context)(values))
+                for name, value in declared.items()
+            }
+
+    def whole(self, identities: Sequence[Identity], *, lock: bool = False) -> list[list[Record]]:
+        """Records as `digest` takes them: with every field, and the text of every other column."""
+        fields = self._target.binding.stored
+        texts = [other.text for other in self._target.others.besides(fields).values()]
+        return self._target.records.by_identity(identities, fields, texts, lock)
+
+    def digest(self, record: Record) -> int:
+        snapshot = self._target.snapshots.dump(record, self._target.binding.stored)
+        return (mark(orjson.dumps(snapshot, default=str).decode()) or 0) >> 1
+
+
+# Tell whether an upload of corrected rows mends a sync, and so restores the retired records in it.
+
+
+def corrects_a_sync(connection: Connection, upload: Upload) -> bool:
+    """Follow corrections of corrections back to the first file, and say whether that was a sync."""
+    current: Upload | None = upload
+    while current and current.parent_id is not None and not current.choices.sync:
+        current = upload_queries.find(connection, current.parent_id)
+    return bool(current and current.choices.sync)

@@ -1,0 +1,138 @@
+"""Refuse a write that leaves the scope, or whose key the host rewrote to that of another record."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import sqlalchemy as sa
+from sqlalchemy import func
+from sqlalchemy.exc import DBAPIError
+
+from importer.db.backends.stored_values import plain
+from importer.i18n.messages import Message
+from importer.targets.errors import RowRefused
+from importer.targets.keys import Key
+from importer.targets.records import Records
+from importer.targets.scoped import Identity
+
+# Refusing a write that leaves its record outside the scope, as PostgreSQL's WITH CHECK does.
+#
+# The records are looked for after the write, so whatever a default, an event or a trigger did to them counts.
+
+OUTSIDE_SCOPE = Message("This row would be outside the records that you may import.")
+
+
+def counts_records(records: Records) -> bool:
+    """Say whether `written_in_scope` has to count the scope's records, having no way to find new ones."""
+    return bool(records.scope.filters) and not records.identity
+
+
+def written_in_scope(records: Records, write: Callable[[], list[Identity]]) -> list[Identity]:
+    """Call `write` and give its identities, or raise RowRefused. The caller must be in a savepoint."""
+    scoped = records.scoped
+    if counts_records(records):
+        scoped.backend.take_turn(records.shape.table, alone=True)
+        before, identities = records.count(), write()
+        is_inside = records.count() - before >= len(identities)
+    else:
+        identities, is_inside = write(), True
+        if records.scope.conditions and records.identity:
+            distinct = list(dict.fromkeys(identities))
+            counts = scoped.read_among(scoped.select(func.count()), records.finders, distinct)
+            is_inside = sum(count for (count,) in counts) >= len(distinct)
+    if not is_inside:
+        raise RowRefused(OUTSIDE_SCOPE)
+    return identities
+
+
+# Catch a key that the host rewrites as it is inserted, in an event, a constructor or a trigger.
+#
+# Review cannot foresee that, so it takes the row for a new record even if the rewritten key has one already.
+
+_LOST = Message(
+    "The database changes this record's primary key as it stores it, which the application cannot follow."
+)
+_TAKEN = Message("The application changes this row's key to one that another record has.")
+
+
+class RewrittenKeys:
+    """Checks of the records that one job inserts. Where the host has no way to rewrite, they cost nothing."""
+
+    def __init__(self, records: Records) -> None:
+        self._records = records
+        self._has_doubled = False
+        self._refused: list[tuple[DBAPIError, Key]] = []
+
+    @cached_property
+    def _has_triggers(self) -> bool:
+        return any(map(self._records.scoped.backend.may_rewrite_rows, self._records.shape.tables))
+
+    @cached_property
+    def _are_possible(self) -> bool:
+        records, dialect = self._records, self._records.scoped.backend.dialect
+        return bool(records.key_columns) and (
+            records.binding.uses_orm
+            or self._has_triggers
+            or any(
+                column.type.dialect_impl(dialect).bind_expression(sa.bindparam(None)) is not None
+                for column in records.key_columns
+            )
+        )
+
+    def note_refusal(self, error: DBAPIError, key: Key) -> None:
+        """Remember a row that the database refused. It is looked into once the savepoint is rolled back."""
+        if self._records.binding.missing:
+            self._refused.append((error, key))
+
+    def met_a_record(self) -> bool:
+        """Say whether a row that matched no record was refused because its key turned into a stored one."""
+        records, refused, self._refused = self._records, self._refused, []
+        if keys := [key for error, key in refused if self._are_possible and self._is_of_the_key(error)]:
+            # Where a record has the key just as it was given, somebody took it and nothing was rewritten.
+            self._has_doubled |= not records.by_key(keys).keys() >= set(records.keys.texts(keys))
+        return self._has_doubled
+
+    def _is_of_the_key(self, error: DBAPIError) -> bool:
+        """Say whether the error may come from a unique index on the key."""
+        records = self._records
+        refusal = records.scoped.backend.refusal(error)
+        named = [each.columns for each in records.indexes if each.name and each.name == refusal.constraint]
+        columns = set(refusal.columns).union(*named)
+        return refusal.kind == "unique" and (
+            not columns or any(each.name in columns for each in records.key_columns)
+        )
+
+    def refuse_lost(self, identities: Sequence[Identity]) -> None:
+        """Raise RowRefused if a trigger changed a primary key behind the ORM, so that undo would miss it."""
+        records = self._records.without_filters
+        if records.binding.uses_orm and self._has_triggers and not all(records.by_identity(identities, ())):
+            raise RowRefused(_LOST)
+
+    def refuse_doubles(self, identities: Sequence[Identity], given: Sequence[Sequence[object]]) -> None:
+        """Raise RowRefused if a new record was stored under another's key. `given` is by key column."""
+        if not self._are_possible:
+            return
+        records, names = self._records, self._records.binding.key
+        created = records.by_identity(identities, names)
+        stored = {
+            at: tuple([plain(found[0].values[name]) for name in names])
+            for at, found in enumerate(created)
+            if found
+        }
+        expected = records.keys.texts(list(zip(*given, strict=True)))
+        texts = zip(stored, records.keys.stored_texts(stored.values()), strict=True)
+        rewritten = {text: stored[at] for at, text in texts if text is not None and text != expected[at]}
+        for text, holders in records.by_key(list(rewritten.values())).items():
+            if text in rewritten and len(holders) > 1:
+                self._has_doubled = True
+                raise RowRefused(self._describe(rewritten[text]))
+
+    def _describe(self, key: Key) -> str:
+        binding = self._records.binding
+        if not binding.resource.show_records:
+            return _TAKEN
+        parts = [part for name, part in zip(binding.key, key, strict=True) if name not in binding.relations]
+        return Message(
+            "The application changes this row's key to '{key}', which another record has. "
+            "Write the key that way to match that record.",
+            key=", ".join(str(part) for part in parts if part is not None)[:80],
+        )

@@ -1,0 +1,1 @@
+"""Take an import back, without touching what other people have changed since."""

@@ -1,0 +1,63 @@
+"""Start an undo, or another one for the records that the last one kept."""
+
+from dataclasses import replace
+
+from sqlalchemy import Connection
+
+from importer.sync import queries as sync_queries
+from importer.undo import log as undo_logs
+from importer.uploads import queries as upload_queries
+from importer.uploads.context import Run
+from importer.uploads.lifecycle import allowed, move
+from importer.uploads.upload import Upload
+from importer.worker import chunks
+
+
+def could_undo(upload: Upload) -> bool:
+    """Say whether the upload's state allows an undo. One that kept any record can be run again."""
+    if allowed("undo_again", upload.status):
+        return bool(upload.kept or upload.parents_kept)
+    return allowed("undo", upload.status)
+
+
+def follow_up_failed(connection: Connection, upload: Upload) -> bool:
+    """Say whether an undo finished although `after_undo` failed, so that Retry can call it again."""
+    return upload.status == "undone" and chunks.exist(connection, upload.id, ["failed"], ["announce"])
+
+
+def plan_undo(run: Run) -> None:
+    """Add the undo's chunks."""
+    connection, upload = run.connection, run.upload
+    again = upload.status == "undone"
+    written = undo_logs.listed(connection, upload.id)
+    task = {"again": True} if again else {"with_lines": True} if upload.has_parents else {}
+    spans = [(batch, (batch.first_row, batch.last_row, {"ledger": batch.id, **task})) for batch in written]
+    if upload.has_parents:
+        chunks.add(connection, upload.id, "parents", [span for _, span in spans])
+    else:
+        chunks.add(connection, upload.id, "restore", [span for batch, span in spans if batch.updated])
+        chunks.add(connection, upload.id, "delete", [span for batch, span in spans if batch.created])
+    if upload.retired:
+        chunks.add(
+            connection, upload.id, "reinstate", sync_queries.spans(connection, upload.id, run.chunk_size)
+        )
+    chunks.add(connection, upload.id, "tidy", [(0, 0, {})])
+
+
+def start_undo(run: Run, by: str) -> None:
+    """Plan the undo, and move the upload to `undoing`."""
+    connection, upload = run.connection, run.upload
+    plan_undo(run)
+    if not allowed("undo_again", upload.status):
+        # `after_commit` must not be called later for records that this undo takes back.
+        chunks.restate(connection, upload.id, ["announce"], "failed", "dropped")
+        move(connection, upload.id, "undo", by=by, done=0, goal=upload.written, failed_step=None)
+        return
+    chunks.restate(connection, upload.id, ["announce"], "failed", "waiting")
+    upload_queries.change(
+        connection,
+        upload.id,
+        kept=upload.kept - sync_queries.reopen_kept(connection, upload.id),
+        tally=replace(upload.tally, kept_parents=[]),
+    )
+    move(connection, upload.id, "undo_again", by=by, done=0, goal=upload.kept)

@@ -1,0 +1,249 @@
+"""Run the chunks of an undo: restore what the import changed, delete what it created, and then tidy up."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from importer.db import rows as row_store
+from importer.i18n.messages import Message
+from importer.parents.names import parent_noun
+from importer.parents.undo import LINE, PARENT, RETIRED, GroupReversal, RowGroup, entries_of
+from importer.sync import queries as sync_queries
+from importer.sync.queries import Listed
+from importer.targets.scoped import Identity, comparable
+from importer.undo import log as undo_logs
+from importer.undo.records import Entry, Reversal, among, without
+from importer.uploads import queries as upload_queries
+from importer.uploads.context import Run
+from importer.uploads.upload import MOST_NOTICES
+from importer.worker import chunks
+from importer.worker.chunks import ClaimLost
+from importer.worker.session import Shift
+
+# Record what a chunk of an undo did, in that chunk's own transaction.
+
+
+class UndoReport:
+    """Saves each record's outcome, queues `after_undo`, and adds up the changes to the upload's counters.
+
+    A record may be tried again after it was kept, so the counters get differences and not totals.
+    """
+
+    def __init__(self, shift: Shift) -> None:
+        self._run, self._claim = shift.run, shift.claim
+        self.counts: Counter[str] = Counter()
+
+    def add_rows(
+        self, ledger_id: int, entries: Sequence[Entry], kept: Mapping[int, str], were_kept: Collection[int]
+    ) -> None:
+        """Note that these records of one ledger were tried. `kept` has the reasons of those that stay."""
+        reasons: dict[int, str | None] = {}
+        for entry in entries:
+            self._count(entry.is_new, entry.number in kept, entry.number in were_kept)
+            if entry.number in kept or entry.number in were_kept:
+                reasons[entry.number] = kept.get(entry.number)
+        row_store.set_kept(self._run.connection, self._claim.upload_id, reasons)
+        self._announce([entry.number for entry in entries if entry.number not in kept], ledger=ledger_id)
+
+    def add_retired(self, listed: Sequence[Listed], kept: Mapping[int, str]) -> None:
+        """Note that these records, which a sync retired, were tried."""
+        concluded = []
+        for record in listed:
+            reason = kept.get(record.number)
+            self._count(False, bool(reason), record.outcome == sync_queries.KEPT)
+            concluded.append(
+                record._replace(
+                    outcome=sync_queries.KEPT if reason else sync_queries.REINSTATED, reason=reason
+                )
+            )
+        sync_queries.conclude(self._run.connection, self._claim.upload_id, concluded)
+        self._announce([record.number for record in listed if record.number not in kept], retired=True)
+
+    def add_parents(self, entries: Sequence[Entry], kept: Collection[int], were_kept: bool) -> None:
+        for entry in entries:
+            self._count(entry.is_new, entry.number in kept, were_kept, prefix="parents_")
+
+    def _count(self, is_new: bool, is_kept: bool, was_kept: bool, prefix: str = "") -> None:
+        self.counts[prefix + ("kept" if is_kept else "deleted" if is_new else "restored")] += 1
+        self.counts[prefix + "kept"] -= was_kept
+        if not prefix and self._claim.kind != "tidy":
+            self.counts["done"] += 1
+
+    def _announce(self, numbers: list[int], **task: Any) -> None:
+        if numbers and self._run.resource.after_undo:
+            span = (min(numbers), max(numbers), {**task, "undone": True, "numbers": sorted(numbers)})
+            chunks.add(self._run.connection, self._claim.upload_id, "announce", [span])
+
+    def close(self) -> None:
+        """End the chunk. The upload's row is locked last, as in every chunk."""
+        chunks.close(self._run.connection, self._claim)
+        if not upload_queries.add_to(self._run.connection, self._claim.upload_id, ["undoing"], **self.counts):
+            raise ClaimLost
+
+
+# The chunks of an undo: restore what the import changed, delete what it created, then tidy.
+#
+# A chunk whose task says `again` belongs to a repeated undo, and tries only the records that were kept.
+
+
+def restore(shift: Shift) -> None:
+    """Restore the records that one ledger updated."""
+    _take_back_rows(shift, created=False)
+
+
+def delete(shift: Shift) -> None:
+    """Delete the records that one ledger created."""
+    _take_back_rows(shift, created=True)
+
+
+def _take_back_rows(shift: Shift, created: bool) -> None:
+    reversal, report, task = Reversal(shift.run), UndoReport(shift), shift.claim.task
+    with shift.transaction() as connection:
+        were_kept = _kept_rows(shift.run, shift.claim) if task.get("again") else None
+        if were_kept is None or were_kept:
+            ledger = undo_logs.read(connection, task["ledger"])
+            entries = reversal.entries(ledger, were_kept)[0 if created else 1]
+            kept = reversal.delete(entries) if created else reversal.restore(entries)
+            report.add_rows(task["ledger"], entries, kept, were_kept or ())
+            if reversal.note_vanished(ledger, among(entries, kept)):
+                undo_logs.rewrite(connection, task["ledger"], ledger)
+        report.close()
+
+
+def _kept_rows(run: Run, span: Any) -> set[int]:
+    return row_store.kept_between(run.connection, run.upload.id, span.first_row, span.last_row)
+
+
+def take_back_parents(shift: Shift) -> None:
+    """Take back the parents of one ledger, each with all its lines."""
+    run, report, task = shift.run, UndoReport(shift), shift.claim.task
+    with shift.transaction():
+        # An undo that release 0.2 began has neither flag, and its other chunks have tried the lines.
+        # No upgrade can give it one: those chunks may have committed, and neither flag describes that.
+        rows = None if task.get("with_lines") else _kept_rows(run, shift.claim)
+        _take_back_groups(run, report, task["ledger"], rows, bool(task.get("again")), sync_queries.RETIRED)
+        report.close()
+
+
+def _take_back_groups(
+    run: Run, report: UndoReport, ledger_id: int, rows: set[int] | None, kept_parents: bool, retired: str
+) -> dict[int, str]:
+    """Take back a ledger's groups, chosen as for `GroupReversal.in_ledger`. Gives the parents that stay."""
+    reversal, ledger = GroupReversal(run), undo_logs.read(run.connection, ledger_id)
+    groups = reversal.in_ledger(ledger, rows, kept_parents=kept_parents, retired=retired)
+    kept = reversal.take_back(groups)
+    report.add_rows(ledger_id, entries_of(groups, LINE), kept[LINE], rows or ())
+    report.add_retired(_listed(groups), kept[RETIRED])
+    report.add_parents(entries_of(groups, PARENT), kept[PARENT], kept_parents)
+    changed = reversal.lines.note_vanished(ledger, among(entries_of(groups, LINE), kept[LINE]))
+    if ledger.parents and reversal.parents:
+        staying = among(entries_of(groups, PARENT), kept[PARENT])
+        changed |= reversal.parents.note_vanished(ledger.parents, staying)
+        changed |= ledger.parents.kept != sorted(kept[PARENT])
+        ledger.parents.kept = sorted(kept[PARENT])
+    if changed:
+        undo_logs.rewrite(run.connection, ledger_id, ledger)
+    return kept[PARENT]
+
+
+def _listed(groups: Sequence[RowGroup]) -> list[sync_queries.Listed]:
+    return [record for group in groups for record in group.listed]
+
+
+def reinstate(shift: Shift) -> None:
+    """Bring back the records that a sync retired, but for lines that were tried with their parent."""
+    reversal, report, claim = GroupReversal(shift.run), UndoReport(shift), shift.claim
+    with shift.transaction() as connection:
+        listed = sync_queries.between(connection, claim.upload_id, claim.first_row, claim.last_row)
+        listed = [record for record in listed if record.outcome == sync_queries.RETIRED]
+        if shift.run.upload.has_parents:
+            groups = reversal.only_retired(listed, sync_queries.RETIRED)
+            report.add_retired(_listed(groups), reversal.take_back(groups)[RETIRED])
+        else:
+            report.add_retired(listed, reversal.lines.restore(reversal.lines.retirements(listed)))
+        report.close()
+
+
+def tidy(shift: Shift) -> None:
+    """Retry records that other records of this import blocked, then delete unused lookup records.
+
+    A record may have been referred to by another of the import's, or have wanted a unique value that one
+    still had. Those go round again for as long as any comes free.
+    """
+    run, report = shift.run, UndoReport(shift)
+    with shift.transaction():
+        kept_parents = []
+        if run.upload.has_parents and (run.upload.kept or run.upload.parents_kept):
+            kept_parents = _retry_groups(run, report)
+        elif run.upload.kept:
+            _retry_rows(run, report)
+        _delete_related(run)
+        report.close()
+        if kept_parents != run.upload.tally.kept_parents:
+            tally = replace(run.upload.tally, kept_parents=kept_parents)
+            upload_queries.change(run.connection, run.upload.id, tally=tally)
+
+
+def _retry_groups(run: Run, report: UndoReport) -> list[str]:
+    """Retry the kept groups until none comes free, and give the reasons of the first parents that stay."""
+    written = undo_logs.listed(run.connection, run.upload.id)
+    while True:
+        counts_before, reasons = report.counts.copy(), dict[int, str]()
+        for batch in reversed(written):
+            reasons |= _take_back_groups(
+                run, report, batch.id, _kept_rows(run, batch), True, sync_queries.KEPT
+            )
+            reasons = dict(sorted(reasons.items())[:MOST_NOTICES])
+        if report.counts == counts_before:
+            break
+    return [
+        Message(
+            "The {label} of row {row} was kept. {reason}", label=parent_noun(run), row=number, reason=reason
+        )
+        for number, reason in reasons.items()
+    ]
+
+
+def _retry_rows(run: Run, report: UndoReport) -> None:
+    reversal = Reversal(run)
+    by_ledger, gone = _blocked(run, reversal)
+    pending = [entry for entries in by_ledger.values() for entry in entries]
+    kept: dict[int, str] = {}
+    while pending:
+        kept = reversal.restore([entry for entry in pending if not entry.is_new])
+        kept |= reversal.delete([entry for entry in pending if entry.is_new], gone)
+        if len(kept) == len(pending):
+            break
+        pending = among(pending, kept)
+    for ledger_id, entries in by_ledger.items():
+        report.add_rows(ledger_id, entries, kept, {entry.number for entry in entries})
+
+
+def _blocked(run: Run, reversal: Reversal) -> tuple[dict[int, list[Entry]], set[Identity]]:
+    """Find the kept records that may yet come free, by ledger, and those that a host's `delete` left."""
+    blocked: dict[int, list[Entry]] = {}
+    gone: set[Identity] = set()
+    refers_to_itself = bool(reversal.referrers.inward)
+    for written in reversed(undo_logs.listed(run.connection, run.upload.id)):
+        kept = _kept_rows(run, written)
+        if not (kept or run.resource.delete):
+            continue
+        new, changed = reversal.entries(undo_logs.read(run.connection, written.id))
+        if run.resource.delete and refers_to_itself:
+            gone.update(comparable(entry.identity) for entry in new if entry.number not in kept)
+        for entries in (new if refers_to_itself else [], changed):
+            entries = among(entries, kept)
+            blocked.setdefault(written.id, []).extend(without(entries, reversal.not_ours(entries)))
+    return blocked, gone
+
+
+def _delete_related(run: Run) -> None:
+    lines, parents = Reversal(run), Reversal(run.parent) if run.parent else None
+    for written in undo_logs.listed(run.connection, run.upload.id) if run.related else ():
+        ledger = undo_logs.read(run.connection, written.id)
+        changed = lines.delete_related(ledger)
+        if parents and ledger.parents:
+            changed |= parents.delete_related(ledger.parents)
+        if changed:
+            undo_logs.rewrite(run.connection, written.id, ledger)

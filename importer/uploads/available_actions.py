@@ -1,0 +1,148 @@
+"""Which moves are open to a person now, and why another is not."""
+
+from sqlalchemy import Connection
+
+from importer.db import rows as row_store
+from importer.errors import Conflict
+from importer.i18n.messages import Message, joined
+from importer.services import Site
+from importer.undo.planning import could_undo, follow_up_failed
+from importer.uploads import history
+from importer.uploads.lifecycle import MOVES, allowed
+from importer.uploads.upload import Upload
+from importer.worker import chunks
+
+RETRIES = {"staging": "retry_staging", "import": "retry_import", "undo": "retry_undo"}
+_REFUSED = {
+    "accept": Message("This upload cannot be accepted now."),
+    "send_back": Message("This upload is not waiting for approval."),
+    "ask_again": Message("This upload has not been sent back."),
+    "reading": Message("This upload cannot be changed now."),
+    "discard": Message("This upload cannot be discarded now."),
+    "delete": Message("This upload cannot be deleted now."),
+    "pause": Message("There is nothing to pause."),
+    "resume": Message("There is nothing to resume."),
+    "cancel": Message("There is nothing to cancel."),
+    "retry": Message("There is nothing to try again."),
+    "undo": Message("This import cannot be undone now."),
+}
+_ARRIVING = Message("The file is still arriving.")
+_STANDS = {
+    "pending": _ARRIVING,
+    "uploading": _ARRIVING,
+    "uploaded": Message("The file is waiting to be read."),
+    "mapping": Message("The upload is waiting for an answer about its columns."),
+    "staging": Message("The rows are being checked."),
+    "staged": Message("The upload is waiting to be reviewed."),
+    "discarded": Message("The upload has been discarded."),
+    "accepted": Message("The import is about to start."),
+    "processing": Message("The import is running."),
+    "pausing": Message("The import is about to pause."),
+    "paused": Message("The import is paused."),
+    "cancelling": Message("The import is being cancelled."),
+    "cancelled": Message("The import has been cancelled."),
+    "processed": Message("The import has finished."),
+    "fruitless": Message("The import has ended, and no row was imported."),
+    "failed": Message("The upload has stopped at an error."),
+    "undoing": Message("The import is being undone."),
+    "undone": Message("The import has been undone."),
+}
+_IN_ONE_STEP = Message("This import goes in as one step, and that cannot be interrupted.")
+
+
+class StaleMove(Conflict):
+    def __init__(self, message: str, status: str) -> None:
+        super().__init__(message)
+        self.status = status  # which is what a program goes by
+
+
+def offered(site: Site, upload: Upload) -> set[str]:
+    """The moves open to a person now. A page's buttons come from this, and each move checks it."""
+    status, resource = upload.status, site.resources[upload.resource]
+    blocks_writers = resource.atomic and not site.backend.writes_side_by_side
+    kept = upload.purged_at is None
+    open_moves = {
+        "accept": allowed("accept", status),
+        "reading": allowed("restage", status),
+        "send_back": resource.approval and allowed("send_back", status) and upload.returned is None,
+        "ask_again": allowed("ask_again", status) and upload.returned is not None,
+        "discard": allowed("discard", status),
+        "pause": allowed("pause", status) and not resource.atomic,
+        "resume": allowed("resume", status),
+        "cancel": allowed("cancel", status) and not blocks_writers,
+        "retry": kept and _can_retry(site, upload),
+        "undo": could_undo(upload) and why_no_undo(site, upload) is None,
+        "delete": kept and not upload.working,
+    }
+    barred = ("accept", "reading", "resume", "retry") if upload.damaged else ()
+    return {name for name, is_open in open_moves.items() if is_open and name not in barred}
+
+
+def _can_retry(site: Site, upload: Upload) -> bool:
+    if upload.status == "failed":
+        return upload.failed_step in RETRIES
+    if upload.status == "undone":
+        return follow_up_failed(site.connection, upload)
+    return allowed("retry_rows", upload.status) and (
+        row_store.any_with_outcome(site.connection, upload.id, "failed")
+        or chunks.exist(site.connection, upload.id, ["failed"], ["announce"])
+    )
+
+
+def why_no_undo(site: Site, upload: Upload) -> str | None:
+    binding = site.binding_of(upload)
+    if binding.shape is None:
+        return Message("This import cannot be undone: its rows went to the application's own handler.")
+    if upload.deleted_by is not None:
+        return Message(
+            "This import cannot be undone: {name} deleted its file and rows.", name=upload.deleted_by
+        )
+    if upload.purged_at:
+        return Message(
+            "This import cannot be undone. Its file and rows are past retention, and have been deleted."
+        )
+    if upload.damaged:
+        return upload.why_unreadable
+    if not (binding.shape.primary_key or binding.key):
+        return Message(
+            "This import cannot be undone: its table has no key by which to find the records again."
+        )
+    if not upload.written:
+        return Message("There is nothing to undo: this upload created and changed no record.")
+    return None
+
+
+def require(site: Site, upload: Upload, *moves: str) -> None:
+    """Raises unless one of them is open: a page may still have had its button."""
+    if not offered(site, upload).isdisjoint(moves):
+        return
+    if "undo" in moves and could_undo(upload) and (reason := why_no_undo(site, upload)):
+        raise StaleMove(reason, upload.status)
+    raise StaleMove(upload.why_unreadable or why_not(site.connection, upload, moves[0]), upload.status)
+
+
+def why_not(connection: Connection, upload: Upload, move: str) -> str:
+    if move in ("pause", "cancel") and allowed(move, upload.status):
+        return _IN_ONE_STEP
+    return joined([_REFUSED[move], _STANDS[upload.standing], _last_mover(connection, upload)])
+
+
+def _last_mover(connection: Connection, upload: Upload) -> str | None:
+    """Who last set the import going or stopped it."""
+    for line in reversed(history.of(connection, upload.id, limit=10)):
+        if line.actor_name and line.action in MOVES:
+            return _deed(line.action, line.actor_name)
+    return None
+
+
+def _deed(action: str, name: str) -> str | None:
+    return {
+        "accept": Message("{name} accepted it.", name=name),
+        "send_back": Message("{name} sent it back.", name=name),
+        "discard": Message("{name} discarded it.", name=name),
+        "pause": Message("{name} asked for the pause.", name=name),
+        "resume": Message("{name} resumed it.", name=name),
+        "cancel": Message("{name} asked to cancel it.", name=name),
+        "undo": Message("{name} asked for the undo.", name=name),
+        "undo_again": Message("{name} asked for the undo.", name=name),
+    }.get(action)

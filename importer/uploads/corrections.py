@@ -1,0 +1,66 @@
+"""Find the upload that an error report came from, when the report is uploaded like any other file."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import orjson
+
+from importer.db import rows as row_store
+from importer.formats.cells import Cell, text_of
+from importer.formats.table import Table
+from importer.uploads import queries as upload_queries
+from importer.uploads.context import Run
+
+_RECENT_UPLOADS = 50
+_NOT_IMPORTED = {"invalid", "failed", "left out"}  # as a report's `import_status` has them
+
+
+def find_corrected_upload(run: Run, table: Table) -> int | None:
+    """Return the id of the recent upload whose rows are most like the report's first rows.
+
+    A report gives each row's number in its upload, and mending changes only a few of its cells.
+    Of several uploads that fit equally well, the newest is taken. Call it before any of `table.rows` is read,
+    since reading a row takes the report's own cells out of it.
+    """
+    upload, reported = run.upload, _first_rows(table)
+    recent = upload_queries.newest(
+        run.connection,
+        before=upload.id,
+        limit=_RECENT_UPLOADS,
+        resource=upload.resource,
+        tenant=upload.tenant,
+    )
+    best, best_likeness = None, 0
+    for earlier in recent if reported else ():
+        if set(earlier.headers).isdisjoint(table.layout.headers):
+            continue
+        stored = row_store.numbered(run.connection, earlier.id, reported)
+        likeness = sum(_likeness(reported[row.number], row) for row in stored)
+        if likeness > best_likeness:
+            best, best_likeness = earlier.id, likeness
+    return best
+
+
+def _first_rows(table: Table) -> dict[int, set[str]]:
+    """Return the texts of the report's first rows, by `import_row`, which is the first cell of each."""
+    rows = [cells for number, cells in table.top if number > table.layout.header_row and cells]
+    numbers = [text_of(cells[0]).strip() for cells in rows]
+    return {
+        int(number): _texts(cells[1:])
+        for number, cells in zip(numbers, rows, strict=True)
+        if number.isdecimal() and len(number) < 10
+    }
+
+
+def _likeness(reported: set[str], stored: Any) -> int:
+    """Count the cells that are the same. A row that was bad in both counts as one more."""
+    same = len(reported & _texts(orjson.loads(stored.cells)))
+    if reported.isdisjoint(_NOT_IMPORTED):
+        return same
+    was_bad = stored.bucket in ("invalid", "left_out") or stored.outcome in ("failed", row_store.REJECTED)
+    # A row that has edits may have been mended in Review after the report was downloaded.
+    return same + 1 if was_bad or stored.edits else 0
+
+
+def _texts(cells: Sequence[Cell]) -> set[str]:
+    return {text_of(cell).strip() for cell in cells} - {""}

@@ -1,0 +1,95 @@
+"""Delete an upload's file and rows, when retention ends or a person asks.
+
+The summary and the history stay, as the record of who imported and who approved. Imported records are never
+touched.
+"""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+
+from importer.db import retention
+from importer.db.backends import backend_of
+from importer.db.column_types import dump_sentence, storable
+from importer.errors import Conflict
+from importer.i18n.messages import Message, joined
+from importer.resources.context import Actor
+from importer.services import Site
+from importer.uploads import acceptance, available_actions, history, lifecycle
+from importer.uploads import queries as upload_queries
+from importer.uploads.revisions import locked
+from importer.uploads.upload import Upload
+from importer.worker import chunks
+
+_EXPIRED = Message("Nobody finished this upload before its file and rows were past retention.")
+_STILL_AT_WORK = Message("Wait until the work on it has ended, or cancel it first.")
+_LAYOUT_KEPT = ("format", "container", "member", "sheet", "header_row", "delimiter", "encoding", "headers")
+_FORGOTTEN = Message("It failed. The reason was deleted with its file and rows.")
+
+
+def purge(site: Site, stopping: Callable[[], bool] = lambda: False) -> int:
+    """Delete the files and rows past retention, keeping each summary. Gives the number of uploads."""
+    before = backend_of(site.connection).now() - timedelta(days=site.settings.retention_days)
+    purged = 0
+    for upload_id in retention.expired(site.connection, before):
+        with site.writing() as connection:
+            upload = upload_queries.find(connection, upload_id, lock=True)
+            if upload is None or not (upload.purged_at or (upload.moved_at < before and not upload.working)):
+                continue
+            _close(site, upload, _EXPIRED, deleted_by=None)
+        if not _empty(site, upload_id, stopping):
+            break
+        purged += 1
+    return purged
+
+
+def remove(site: Site, upload: Upload, actor: Actor) -> None:
+    """Delete the file and rows now. An upload in review is discarded first, and a paused import cancelled."""
+    with site.writing() as connection:
+        upload = locked(connection, upload)
+        if upload.accepted_at:
+            acceptance.check_take_back(site, upload, actor)
+        if upload.working or chunks.exist(connection, upload.id, ["running"], ["announce"]):
+            raise Conflict(joined([available_actions.why_not(connection, upload, "delete"), _STILL_AT_WORK]))
+        reason = Message("It was paused, and deleting it ended it.") if upload.status == "paused" else ""
+        _close(site, upload, reason, deleted_by=storable(actor.name))
+    _empty(site, upload.id, lambda: False)
+
+
+def _close(site: Site, upload: Upload, message: str, deleted_by: str | None) -> None:
+    """End the upload and mark it as deleted. Nothing can then start again, so its rows can go in batches."""
+    if upload.purged_at:
+        return
+    connection = site.connection
+    for name in ("discard", "cancel"):
+        lifecycle.move(connection, upload.id, name, by=deleted_by, message=message)
+    lifecycle.move(connection, upload.id, "finish_cancelling", message=message)
+    # All of these may quote cells. The headers stay, as the summary's columns.
+    forgotten: dict[str, Any] = {
+        "tally": replace(upload.tally, groups=[], columns={}, kept_parents=[]),
+        "layout": upload.layout and {name: getattr(upload.layout, name) for name in _LAYOUT_KEPT},
+        "reading": None,
+        "mapping": replace(upload.mapping, translations={}, fixed={}, offered_fixed={}),
+        "questions": None,
+        "notices": None,
+        "fixes": None,
+        "returned": None,
+        "deleted_by": deleted_by,
+    }
+    if upload.status == "failed":
+        forgotten["message"], forgotten["wording"] = dump_sentence(_FORGOTTEN)
+    upload_queries.change(connection, upload.id, purged_at=backend_of(connection).moment(), **forgotten)
+    history.forget_causes(connection, upload.id)
+    history.add(connection, upload.id, "delete" if deleted_by is not None else "purge", by=deleted_by)
+
+
+def _empty(site: Site, upload_id: int, stopping: Callable[[], bool]) -> bool:
+    while not stopping():
+        with site.writing() as connection:
+            if not retention.delete_some(connection, upload_id, retention.HELD):
+                return True
+        if not site.backend.writes_side_by_side:
+            time.sleep(0.02)  # a gap for other writers
+    return False

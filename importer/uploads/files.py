@@ -1,0 +1,61 @@
+"""An upload's file, kept in the database in parts so that web and workers share no disk."""
+
+import io
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, BinaryIO
+
+from sqlalchemy import Connection, select
+
+from importer.db.backends import backend_of
+from importer.db.tables import file_parts
+
+PART_BYTES = 1024 * 1024
+
+
+def add_part(connection: Connection, upload_id: int, position: int, content: bytes) -> None:
+    if len(content) == PART_BYTES:
+        backend_of(connection).expect_large_value()
+    connection.execute(
+        file_parts.insert(), {"upload_id": upload_id, "position": position, "content": content}
+    )
+
+
+def read_part(connection: Connection, upload_id: int, position: int) -> bytes:
+    query = select(file_parts.c.content).filter_by(upload_id=upload_id, position=position)
+    content: bytes = connection.execute(query).scalar_one()
+    return content
+
+
+def open_parts(size: int, fetch: Callable[[int], bytes]) -> BinaryIO:
+    return io.BufferedReader(_Parts(size, fetch), 64 * 1024)
+
+
+class _Parts(io.RawIOBase):
+    def __init__(self, size: int, fetch: Callable[[int], bytes]) -> None:
+        self._size = size
+        self._position = 0
+        # A workbook's sheet and its strings are read side by side, from different parts.
+        self._part = lru_cache(maxsize=4)(fetch)
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        position = offset + (0, self._position, self._size)[whence]
+        if position < 0:
+            raise OSError("Cannot seek before the start of the file")
+        self._position = position
+        return position
+
+    def readinto(self, buffer: Any) -> int:
+        if self._position >= self._size:
+            return 0
+        part, start = divmod(self._position, PART_BYTES)
+        content = self._part(part)[start : start + len(buffer)]
+        buffer[: len(content)] = content
+        self._position += len(content)
+        return len(content)

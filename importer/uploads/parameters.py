@@ -1,0 +1,98 @@
+"""Parse a resource's parameters from a person's text, and show them by their labels."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from importer.errors import Refused, Rejected
+from importer.fields.problems import DOUBTS
+from importer.i18n.messages import Message, joined
+from importer.resources.binding import Binding
+from importer.resources.context import Actor, Context
+from importer.resources.scope import scope_for
+from importer.resources.table_shape import Shape
+from importer.services import Site
+from importer.uploads.context import Run
+
+# A resource's parameters, from the texts that a person gave.
+
+
+def resolve_params(site: Site, binding: Binding, actor: Actor, texts: Mapping[str, str]) -> dict[str, Any]:
+    names = [param.name for param, _ in binding.params]
+    for name in texts.keys() - names:
+        said = Message("{label} has no parameter {name!r}.", label=binding.resource.label, name=name)
+        known = Message("It takes {names}.", names=", ".join(names)) if names else Message("It takes none.")
+        raise Refused(joined([said, known]))
+    params: dict[str, Any] = {}
+    context = site.context(binding.resource.name, actor, params)
+    for param, typed in binding.params:
+        (value,), problems = typed.convert([texts.get(param.name, "")])
+        try:
+            if problems and (not problems[0].warning or problems[0].code in DOUBTS):
+                raise Rejected(problems[0].message)
+            if value is None and typed.required:
+                raise Rejected(Message("This is required."))
+            if value is not None and param.resolve:
+                value = param.resolve(value, context)
+            elif value is not None and param.choices and str(value) not in map(str, param.choices(context)):
+                raise Rejected(Message("This is not one of the choices."))
+        except (Rejected, ValueError) as error:
+            said = Message(
+                "{label} ({name}): {reason}", label=typed.label, name=param.name, reason=str(error)
+            )
+            raise Refused(said, f"param.{param.name}") from None
+        params[param.name] = value
+    if binding.shape:
+        _check_scope(binding, binding.shape, context)
+    for relation in binding.relations.values():
+        # Raises SetupError if the lookup cannot inherit what a scope function gives for this actor.
+        with suppress(Rejected):
+            scope_for(relation.scope, relation.shape, context)
+    return params
+
+
+def _check_scope(binding: Binding, shape: Shape, context: Context) -> None:
+    try:
+        stamps = scope_for(binding.resource.scope, shape, context).stamps
+    except Rejected as error:
+        raise Refused(str(error)) from None
+    for column, value in stamps.items():
+        if value is None and not column.nullable:
+            raise Refused(
+                Message(
+                    "{label} needs a {column} from a tenant or parameter, and has none.",
+                    label=binding.resource.label,
+                    column=column.name,
+                )
+            )
+
+
+# An upload's parameters as a person knows them: by the labels of their choices.
+
+
+def labels_of(binding: Binding, context: Context, texts: Mapping[str, str]) -> dict[str, str]:
+    """For the parameters whose text names one of their choices."""
+    labels = {}
+    for param, typed in binding.params:
+        if param.choices and param.name in texts:
+            (value,), _ = typed.convert([texts[param.name]])
+            offered = {str(choice): str(label) for choice, label in param.choices(context).items()}
+            if str(value) in offered:
+                labels[param.name] = offered[str(value)]
+    return labels
+
+
+def lost_choices(run: Run) -> str:
+    """Names what was chosen for the upload and has gone since. Blank if nothing has."""
+    chosen = run.upload.param_labels
+    present = labels_of(run.binding, run.context, run.upload.param_texts) if chosen else {}
+    return joined(
+        Message(
+            "{label} '{choice}' has been deleted or withdrawn since this file was uploaded. "
+            "Upload the file again, and choose another.",
+            label=typed.label,
+            choice=chosen[param.name],
+        )
+        for param, typed in run.binding.params
+        if param.choices and param.name in chosen.keys() - present.keys()
+    )

@@ -1,0 +1,121 @@
+"""What a Python caller may hand over in place of an uploaded file: a path, an open file, or dicts."""
+
+import io
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from decimal import Decimal
+from enum import Enum
+from pathlib import Path
+from typing import Any, BinaryIO, cast
+
+import orjson
+
+from importer.errors import Refused
+from importer.formats import Limits
+from importer.formats.writers import csv_chunks
+from importer.i18n.messages import Message
+from importer.mapping.option_parsing import one_text
+from importer.resources.binding import Binding
+from importer.services import Site
+from importer.uploads.receive import Submission, receive
+from importer.uploads.upload import Upload
+
+Source = str | os.PathLike[str] | bytes | BinaryIO | Iterable[Mapping[str, Any]]
+
+
+def receive_from(site: Site, submission: Submission, source: Source) -> Upload:
+    if isinstance(source, str | os.PathLike):
+        with Path(source).open("rb") as file:
+            return receive_from(
+                site, replace(submission, filename=submission.filename or Path(source).name), file
+            )
+    if isinstance(source, bytes):
+        return receive(site, submission, io.BytesIO(source))
+    if hasattr(source, "read"):
+        name = submission.filename or getattr(source, "filename", None) or getattr(source, "name", "")
+        with seekable(cast(BinaryIO, source), site.settings.limits) as whole:
+            return receive(site, replace(submission, filename=name if isinstance(name, str) else ""), whole)
+    reading = replace(
+        submission.reading,
+        sheet=None,
+        header_row=1,
+        delimiter=",",
+        encoding="utf-8",
+        quotes="double",
+        from_dicts=True,
+    )
+    submission = replace(submission, filename=submission.filename or "rows.csv", reading=reading)
+    with _as_file(site.binding(submission.resource, submission.actor), source) as written:
+        return receive(site, submission, written)
+
+
+@contextmanager
+def seekable(file: BinaryIO, limits: Limits) -> Iterator[BinaryIO]:
+    """The file, or a copy of a pipe. That may have no end, so it is read only until it is too large."""
+    if not isinstance(file.read(0), bytes):
+        raise TypeError("Open the file in binary mode: its encoding is found from its bytes.")
+    if hasattr(file, "seekable") and file.seekable():
+        yield file
+        return
+    with tempfile.TemporaryFile() as copy:
+        while copy.tell() <= limits.file_bytes and (content := file.read(1024**2)):
+            copy.write(content)
+        yield copy
+
+
+@contextmanager
+def _as_file(binding: Binding, records: Iterable[Mapping[str, Any]]) -> Iterator[BinaryIO]:
+    """Two passes over a spool, because the header is known only once the last dict has been seen."""
+    names: dict[str, None] = {}
+    with tempfile.TemporaryFile() as spool, tempfile.TemporaryFile() as file:
+        for number, record in enumerate(records, 2):
+            if not isinstance(record, Mapping):
+                raise TypeError(f"Row {number} is a {type(record).__name__}. Give an iterable of dicts.")
+            names.update(dict.fromkeys(record))
+            cells = [as_text(record.get(name), _separator(binding, name)) for name in names]
+            try:
+                spool.write(orjson.dumps(cells) + b"\n")
+            except orjson.JSONEncodeError:
+                raise Refused(
+                    Message("Row {row} has half of a surrogate pair, which cannot be stored.", row=number)
+                ) from None
+        if not names:
+            raise Refused(Message("There are no rows to import."))
+        spool.seek(0)
+        lines = ([str(number), *orjson.loads(line)] for number, line in enumerate(spool, 2))
+        file.writelines(csv_chunks(["import_row", *(one_text(name, "A row's key") for name in names)], lines))
+        yield file
+
+
+def _separator(binding: Binding, name: str) -> str | None:
+    return binding.relations[name].lookup.separator if name in binding.relations else None
+
+
+def as_text(value: Any, separator: str | None = None) -> str:
+    """A Python value as a clean file would spell it."""
+    if isinstance(value, Enum):
+        return value.name
+    if isinstance(value, bytes | bytearray):
+        raise TypeError("A row holds bytes. Decode them: a cell is text.")
+    if isinstance(value, set | frozenset):
+        value = sorted(value, key=str)
+    if isinstance(value, list | tuple) and separator:
+        names = [as_text(each) for each in value]
+        for name in names:
+            if separator in name:
+                raise Refused(
+                    Message(
+                        "{name} holds the list's separator {separator}, so it would be split in two.",
+                        name=repr(name),
+                        separator=repr(separator),
+                    )
+                )
+        return separator.join(names)
+    if isinstance(value, list | tuple | dict | bool):
+        return orjson.dumps(value, default=str).decode()
+    if isinstance(value, float | Decimal):
+        return format(Decimal(str(value)), "f")
+    return "" if value is None else str(value)

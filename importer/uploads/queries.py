@@ -1,0 +1,220 @@
+"""Find, search, count and change uploads."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Collection
+from datetime import datetime
+from functools import cache
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, and_, case, exists, func, or_, select, true
+
+from importer.db import documents, tagged_json
+from importer.db.backends import backend_of
+from importer.db.column_types import load_sentence, new_id
+from importer.db.tables import history, uploads
+from importer.mapping.options import ColumnMapping, Reading
+from importer.resources.context import Actor
+from importer.text import without_accents
+from importer.uploads.upload import DAMAGED, Choices, Tally, Upload
+
+# Finding and changing uploads.
+
+LARGEST_ID = 2**31 - 1
+# What stands in for a JSON column that is NULL or unreadable. For `layout` and `declaration` it is None.
+_BLANKS: dict[str, Callable[[], Any]] = {
+    "reading": Reading,
+    "mapping": ColumnMapping,
+    "choices": Choices,
+    "tally": Tally,
+    **dict.fromkeys(("questions", "fixes", "notices"), list),
+    **dict.fromkeys(("params", "param_texts", "param_labels"), dict),
+}
+_UNVERSIONED: dict[str, Callable[[Any], Any]] = {
+    "params": lambda stored: {**tagged_json.load(stored)},
+    "param_texts": lambda stored: {**stored},
+    "param_labels": lambda stored: {**stored},
+    "notices": list,
+}
+
+
+def _from_row(row: dict[str, Any]) -> Upload:
+    """Build an upload from its row. This never raises, or one upload would stop every list that holds it."""
+    row["message"] = load_sentence(row["message"], row.pop("wording"))
+    for name in (*_UNVERSIONED, *documents.UPLOAD_COLUMNS):
+        stored, row[name] = row[name], None
+        try:
+            if name in _UNVERSIONED:
+                row[name] = _UNVERSIONED[name](stored) if stored else None
+            elif stored or name == "actor":
+                row[name] = documents.load(documents.UPLOAD_COLUMNS[name], stored)
+        except documents.NewerDocument:
+            row["why_unreadable"] = documents.FROM_NEWER_RELEASE
+        except (documents.UnreadableDocument, *documents.SHAPE_ERRORS):
+            row.setdefault("why_unreadable", DAMAGED)
+        if row[name] is None and name in _BLANKS:
+            row[name] = _BLANKS[name]()
+    row["actor"] = row["actor"] or Actor(row["owner_id"], row["owner_name"], row["tenant"])
+    return Upload(**row)
+
+
+def tenant_text(actor: Actor) -> str | None:
+    return None if actor.tenant is None else str(actor.tenant)
+
+
+def visible_to(actor: Actor, resources: Collection[str]) -> ColumnElement[bool]:
+    owned = true() if actor.sees_all else uploads.c.owner_id == str(actor.id)
+    return and_(uploads.c.tenant == tenant_text(actor), owned, uploads.c.resource.in_(resources))
+
+
+def in_status(*statuses: str) -> ColumnElement[bool]:
+    return uploads.c.status.in_(statuses)
+
+
+def with_id(ids: Collection[int]) -> ColumnElement[bool]:
+    return uploads.c.id.in_(ids)
+
+
+def at_revision(revision: int) -> ColumnElement[bool]:
+    return uploads.c.revision == revision
+
+
+def create(connection: Connection, **values: Any) -> int:
+    now, values = backend_of(connection).moment(), documents.dump_upload_columns(values)
+    statement = uploads.insert().values(status="pending", created_at=now, moved_at=now, **values)
+    return new_id(connection.execute(statement))
+
+
+def find(
+    connection: Connection, upload_id: int, *conditions: ColumnElement[bool], lock: bool = False
+) -> Upload | None:
+    if not 0 < upload_id <= LARGEST_ID:
+        return None
+    query = uploads.select().where(uploads.c.id == upload_id, *conditions)
+    stored = connection.execute(query.with_for_update(key_share=True) if lock else query).mappings().first()
+    return _from_row(dict(stored)) if stored else None
+
+
+def newest(
+    connection: Connection,
+    *conditions: ColumnElement[bool],
+    before: int | None = None,
+    limit: int,
+    **equal: Any,
+) -> list[Upload]:
+    query = uploads.select().where(*conditions).filter_by(**equal).order_by(uploads.c.id.desc()).limit(limit)
+    if before is not None:
+        query = query.where(uploads.c.id < max(0, min(before, LARGEST_ID)))
+    return [_from_row(dict(stored)) for stored in connection.execute(query).mappings()]
+
+
+def change(connection: Connection, upload_id: int, *conditions: ColumnElement[bool], **values: Any) -> bool:
+    statement = uploads.update().where(uploads.c.id == upload_id, *conditions)
+    values = documents.dump_upload_columns(values)
+    return bool(
+        connection.execute(statement.values(moved_at=backend_of(connection).moment(), **values)).rowcount
+    )
+
+
+def add_to(connection: Connection, upload_id: int, statuses: Collection[str], **amounts: int) -> bool:
+    """Raise counters, unless the upload has left `statuses`. It locks the row, so a chunk does it last."""
+    values = {name: uploads.c[name] + amount for name, amount in amounts.items() if amount}
+    return change(connection, upload_id, in_status(*statuses), **values)
+
+
+def earlier_import_of(connection: Connection, upload: Upload) -> Upload | None:
+    """The latest upload of the same bytes, in the same tenant, that wrote something and still stands."""
+    wrote = uploads.c.created + uploads.c.updated + uploads.c.retired > 0
+    same: dict[str, Any] = {
+        "resource": upload.resource,
+        "tenant": upload.tenant,
+        "file_hash": upload.file_hash,
+    }
+    found = newest(
+        connection, wrote, uploads.c.status != "undone", uploads.c.id != upload.id, limit=1, **same
+    )
+    return found[0] if found else None
+
+
+# Narrowing and counting uploads, as the dashboard does.
+
+Condition = ColumnElement[bool]
+
+_MOST_VALUES = 50
+
+
+def facets(needing_approval: Collection[str]) -> dict[str, ColumnElement[str]]:
+    """Return what uploads can be counted by. The status is the one that their badges show."""
+    needs_approval = (uploads.c.status == "staged") & uploads.c.resource.in_(needing_approval)
+    imported = uploads.c.created + uploads.c.updated + uploads.c.retired + uploads.c.unchanged
+    status = case(
+        (needs_approval & uploads.c.returned.is_(None), "awaiting_approval"),
+        (needs_approval, "sent_back"),
+        ((uploads.c.status == "cancelled") & uploads.c.accepted_at.is_(None), "discarded"),
+        ((uploads.c.status == "processed") & (imported == 0), "fruitless"),
+        else_=uploads.c.status,
+    )
+    return {"status": status, "resource": uploads.c.resource, "owner_name": uploads.c.owner_name}
+
+
+def mentioning(text: str) -> Condition:
+    """Match uploads with each word in the file's name, the comment, or the name of anyone in the history."""
+    return and_(true(), *(_mentions(_pattern_for(word)) for word in without_accents(text).split()))
+
+
+def _mentions(pattern: str) -> Condition:
+    columns = (uploads.c.filename, uploads.c.comment, uploads.c.owner_name)
+    took_part = exists().where(
+        history.c.upload_id == uploads.c.id, history.c.actor_name.regexp_match(pattern)
+    )
+    return or_(*(column.regexp_match(pattern) for column in columns), took_part)
+
+
+def _pattern_for(word: str) -> str:
+    """Build a regular expression that matches a word in any case, and with any accents.
+
+    A database may know only the case of ASCII letters. A Mac stores an accent as a character of its own.
+    """
+    pattern = ""
+    for letters in re.findall(r"ss|ae|oe|.", word):
+        either = "".join(map(_any_spelling, letters))
+        ligature = f"|{_any_spelling(letters)}" if len(letters) > 1 else ""  # ß, æ or œ
+        pattern += f"(?:{either}{ligature})"
+    return pattern
+
+
+def _any_spelling(plain: str) -> str:
+    spellings = {
+        plain,
+        plain.upper(),
+        unicodedata.normalize("NFD", plain),
+        *_accented_letters().get(plain, ()),
+    }
+    return f"(?:{'|'.join(map(re.escape, sorted(spellings)))})[\u0300-\u036f]*"
+
+
+@cache
+def _accented_letters() -> dict[str, list[str]]:
+    """Map each plain letter to the Latin, Greek and Cyrillic letters that a search takes for it."""
+    letters: dict[str, list[str]] = {}
+    for letter in map(chr, (*range(0xC0, 0x500), *range(0x1E00, 0x2000))):
+        letters.setdefault(without_accents(letter), []).append(letter)
+    return letters
+
+
+def sent_between(start: datetime | None, end: datetime | None) -> Condition:
+    return and_(
+        uploads.c.created_at >= start if start else true(), uploads.c.created_at < end if end else true()
+    )
+
+
+def count(connection: Connection, *conditions: Condition) -> int:
+    return connection.execute(select(func.count()).select_from(uploads).where(*conditions)).scalar_one()
+
+
+def count_by(connection: Connection, facet: ColumnElement[str], *conditions: Condition) -> dict[str, int]:
+    """The commonest values first."""
+    # Grouping by the expression itself would repeat its parameters, which a database may take for others.
+    value = select(facet.label("value")).where(*conditions).subquery().c.value
+    query = select(value, func.count()).group_by(value).order_by(func.count().desc(), value)
+    return {row[0]: row[1] for row in connection.execute(query.limit(_MOST_VALUES))}

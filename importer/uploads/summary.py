@@ -1,0 +1,250 @@
+"""Summarise an upload in words and figures, for the pages, the API and the command line."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from importer.formats import read_as
+from importer.i18n.messages import Message, counted, joined
+from importer.mapping.options import UNUSED, Question, column_title
+from importer.review.rows import sentence
+from importer.services import Site
+from importer.uploads import queries as upload_queries
+from importer.uploads.acceptance import why_it_waits
+from importer.uploads.upload import OUTCOMES, VERDICTS, Upload
+
+# The sentence that says where an upload stands.
+
+_MESSAGES = {
+    "pending": Message("Waiting for the file."),
+    "uploading": Message("Storing the file."),
+    "uploaded": Message("Waiting for a worker to read the file."),
+    "staging": Message("Reading and checking the rows."),
+    "accepted": Message("Waiting for a worker to start the import."),
+    "processing": Message("Importing."),
+    "pausing": Message("Pausing, once the rows in hand are imported."),
+    "paused": Message("Paused. The rows imported so far stay."),
+    "cancelling": Message("Cancelling, once the rows in hand are imported."),
+    "undoing": Message("Undoing the import."),
+}
+_COUNTED: dict[str, Callable[[int], Message]] = {
+    "valid": lambda count: Message("{count:,} valid", count=count),
+    "invalid": lambda count: Message("{count:,} invalid", count=count),
+    "duplicate": lambda count: Message("{count:,} duplicate", count=count),
+    "created": lambda count: Message("{count:,} created", count=count),
+    "updated": lambda count: Message("{count:,} updated", count=count),
+    "unchanged": lambda count: Message("{count:,} unchanged", count=count),
+    "skipped": lambda count: Message("{count:,} skipped", count=count),
+    "failed": lambda count: Message("{count:,} failed", count=count),
+}
+# What settles each kind of question, as a flag's name and its argument.
+_ANSWERS = {
+    "map": "COLUMN=FIELD",
+    "fixed": "FIELD=VALUE",
+    "sheet": "NAME",
+    "header_row": "NUMBER",
+    "delimiter": "CHARACTER",
+    "encoding": "NAME",
+    "quotes": "double",
+    "date_order": "dmy|mdy",
+    "decimal": "point|comma",
+    "hidden_rows": "skip|keep",
+    "two_digit_years": "past|future",
+    "profile": "NAME",
+    "split": "COLUMN=PATTERN",
+    "join": "FIELD=PATTERN",
+    "fill_down": "COLUMN",
+}
+
+
+def message(upload: Upload, channel: str = "page") -> str:
+    counts = upload.counts
+    if upload.status == "mapping":
+        return joined(_with_answer(question, channel) for question in upload.questions)
+    if upload.status == "staged":
+        ready = Message("Ready to review: {verdicts}.", verdicts=listed_counts(counts, VERDICTS))
+        return joined([upload.message, ready, _of_missing(upload)])
+    if upload.status == "undone":
+        undone = Message(
+            "Undone: {deleted:,} deleted, {restored:,} restored, {kept:,} kept.",
+            deleted=upload.deleted,
+            restored=upload.restored,
+            kept=upload.kept,
+        )
+        return joined([undone, upload.message]) if upload.message else undone
+    if upload.status not in ("processed", "cancelled"):
+        return upload.message or _MESSAGES[upload.status]
+    if upload.standing == "discarded":
+        return joined([Message("Discarded. Nothing was imported."), upload.message])
+    outcomes = listed_counts(counts, [name for name in OUTCOMES if counts[name]])
+    if upload.standing == "fruitless" and counts["failed"]:
+        return joined([Message("No row was imported: {outcomes}.", outcomes=outcomes), upload.message])
+    if upload.status == "processed":
+        return joined(
+            [Message("Finished: {outcomes}.", outcomes=outcomes), _of_missing(upload), upload.message]
+        )
+    return joined([Message("Cancelled: {outcomes}.", outcomes=outcomes), _of_missing(upload), upload.message])
+
+
+def _of_missing(upload: Upload) -> str | None:
+    if not upload.missing:
+        return None
+    if not upload.accepted_at:
+        return counted(
+            upload.missing,
+            "{count:,} record is not in the file, and will be retired.",
+            "{count:,} records are not in the file, and will be retired.",
+        )
+    if upload.retired == upload.missing:
+        return counted(upload.retired, "{count:,} record retired.", "{count:,} records retired.")
+    return counted(
+        upload.missing,
+        "{retired:,} of {count:,} missing record retired.",
+        "{retired:,} of {count:,} missing records retired.",
+        retired=upload.retired,
+    )
+
+
+def outcomes_so_far(upload: Upload) -> str:
+    """Of the rows that the import has tried and committed."""
+    counts = {name: getattr(upload, name) for name in OUTCOMES}
+    return listed_counts(counts, [name for name in OUTCOMES if counts[name]])
+
+
+def listed_counts(counts: dict[str, int], names: Iterable[str]) -> str:
+    return joined((_COUNTED[name](counts[name]) for name in names), ", ")
+
+
+def _with_answer(question: Question, channel: str) -> str:
+    option = "map" if question.option == UNUSED else question.option
+    argument = _ANSWERS[option]
+    if option == "map" and question.field:
+        argument = f"COLUMN={question.field}"
+    if channel in ("page", "feed"):  # neither has flags
+        return question.message
+    if channel == "command":
+        cure = Message(
+            "Settle it with --{flag} {argument}.", flag=option.replace("_", "-"), argument=argument
+        )
+    else:
+        cure = Message("Settle it with the parameter {option}: {argument}.", option=option, argument=argument)
+    return joined([question.message, cure])
+
+
+# An upload in words and figures, the same for a page, the API and the command line.
+
+
+def how_it_was_read(upload: Upload) -> str:
+    layout = upload.layout
+    if layout is None:
+        return ""
+    if layout.headerless:
+        said = [Message("Read as {way}, with no header.", way=read_as(layout))]
+    elif layout.format == "json":
+        said = [Message("Read as {way}; the keys are the header.", way=read_as(layout))]
+    else:
+        said = [
+            Message("Read as {way}; the header is row {row}.", way=read_as(layout), row=layout.header_row)
+        ]
+    return joined(said)
+
+
+def fields_without_column(site: Site, upload: Upload) -> list[str]:
+    """Less those that a transform may fill."""
+    binding = site.binding_of(upload)
+    return [
+        field.label
+        for name, field in binding.fields.items()
+        if name not in upload.mapping.fed and (field.is_virtual or not binding.resource.transform)
+    ]
+
+
+def unknown_columns(upload: Upload) -> list[str]:
+    """Those that are left out though neither a person nor the profile said so."""
+    return [column_title(upload.headers, column) for column in upload.mapping.unknown]
+
+
+def notices(site: Site, upload: Upload) -> list[str]:
+    said = list(upload.notices)
+    if upload.choices.sync and upload.is_corrections:
+        said.append(Message("These are corrected rows of an earlier file, so no record is retired."))
+    if upload.status == "staged" and (earlier := upload_queries.earlier_import_of(site.connection, upload)):
+        when = earlier.accepted_at or earlier.created_at
+        said.insert(
+            0,
+            Message(
+                "This very file was imported before, on {day} at {time} UTC, by {name}.",
+                day=when.date(),
+                time=f"{when:%H:%M}",
+                name=earlier.owner_name,
+            ),
+        )
+    return said
+
+
+def warnings(site: Site, upload: Upload) -> list[dict[str, Any]]:
+    """List the problems that do not stop their rows, grouped by cause."""
+    is_declared = upload.resource in site.resources
+    return [
+        {
+            "message": sentence(site, upload, group) if is_declared else group.message,
+            "count": group.count,
+            "first_row": group.first,
+        }
+        for group in upload.tally.groups
+        if group.warning
+    ]
+
+
+def summary(site: Site, upload: Upload, channel: str) -> dict[str, Any]:
+    is_declared = upload.resource in site.resources
+    return {
+        "id": upload.id,
+        "resource": upload.resource,
+        "status": upload.status,
+        "revision": upload.revision,
+        "message": joined([message(upload, channel), why_it_waits(site, upload) if is_declared else None]),
+        "notices": notices(site, upload),
+        "warnings": warnings(site, upload),
+        "counts": upload.counts,
+        "mode": upload.mode,
+        "filename": upload.filename,
+        "comment": upload.comment,
+        "owner": upload.owner_name,
+        "created_at": upload.created_at.isoformat(),
+        "deleted_by": upload.deleted_by,
+        "columns": upload.headers,
+        "feed": upload.feed,
+        "sent_back": upload.returned,
+        "profile": upload.mapping.profile or None,
+        "unknown_columns": unknown_columns(upload),
+        "planned": {name: upload.tally.count(name) for name in ("create", "update", "unchanged", "left_out")},
+        "undo": {"deleted": upload.deleted, "restored": upload.restored, "kept": upload.kept},
+        "sync": upload.tally.missing is not None if upload.total else upload.choices.sync,
+        "missing": {"found": upload.missing, "retired": upload.retired},
+        "parents": _parents(upload),
+    }
+
+
+def _parents(upload: Upload) -> dict[str, Any] | None:
+    if (planned := upload.tally.parents) is None:
+        return None
+    done = ("created", "updated", "deleted", "restored", "kept")
+    return {"planned": planned, "kept_because": upload.tally.kept_parents} | {
+        name: getattr(upload, f"parents_{name}") for name in done
+    }
+
+
+def refusal_summary(resource: str | None, said: str) -> dict[str, Any]:
+    """For a file that was refused before it became an upload."""
+    counts = dict.fromkeys(("total", "valid", "invalid", "duplicate", *OUTCOMES), 0)
+    return {
+        "id": None,
+        "resource": resource,
+        "status": "failed",
+        "revision": 0,
+        "message": said,
+        "notices": [],
+        "warnings": [],
+        "counts": counts,
+        "missing": {"found": 0, "retired": 0},
+    }

@@ -1,0 +1,103 @@
+"""The forms of Review. Each makes one change, and leads back to the page."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import wraps
+from typing import Any
+
+from flask import Blueprint, request
+from flask.typing import ResponseReturnValue
+
+from importer.mapping.option_parsing import parse_reading
+from importer.mount import mount
+from importer.review import rows as shown_rows
+from importer.review.edits import Review
+from importer.uploads import actions
+from importer.uploads.upload import Upload
+from importer.web.access import actor
+from importer.web.pages.grid import PLACE
+from importer.web.pages.inputs import form_number, seen_by_form
+from importer.web.pages.review_options import changed_options
+from importer.web.pages.upload import changes_upload
+
+Arguments = dict[str, Any]
+
+
+def register(blueprint: Blueprint) -> None:
+    for path, view in (("cell", edit_cell), ("rows", leave_out), ("fix", fix_group), ("options", choose)):
+        blueprint.add_url_rule(f"/uploads/<int:upload_id>/{path}", view_func=view, methods=["POST"])
+    blueprint.add_url_rule("/uploads/<int:upload_id>/take-back", view_func=take_back, methods=["POST"])
+    blueprint.add_url_rule("/uploads/<int:upload_id>/encoding", view_func=choose_encoding, methods=["POST"])
+
+
+def reviews(change: Callable[[Upload, Review], Arguments]) -> Callable[..., ResponseReturnValue]:
+    @changes_upload
+    @wraps(change)
+    def view(upload: Upload) -> Arguments:
+        return change(upload, Review(mount().site, upload, actor(), seen_by_form()))
+
+    return view
+
+
+def _same_place(**more: Any) -> Arguments:
+    return {name: request.args.get(name) for name in PLACE} | more
+
+
+@reviews
+def edit_cell(upload: Upload, review: Review) -> Arguments:
+    number, column = form_number("number"), form_number("column")
+    text = None if "restore" in request.form else _as_typed(upload, number, column)
+    review.edit_cell(number, column, text, request.form.get("was"))
+    return _same_place(changed=number, at=f"{number}-{column}")
+
+
+def _as_typed(upload: Upload, number: int, column: int) -> str:
+    """A browser sends each line break as CRLF, whatever the cell had."""
+    text, row = request.form.get("text", ""), shown_rows.one(mount().site, upload, number)
+    had_crlf = row is not None and column < len(row.cells) and "\r\n" in row.cells[column]
+    return text if had_crlf else text.replace("\r\n", "\n")
+
+
+@reviews
+def leave_out(upload: Upload, review: Review) -> Arguments:
+    if "all_back" in request.form:
+        review.bring_all_back()
+        return {}
+    leaving = "leave_out" in request.form
+    number = form_number("leave_out" if leaving else "bring_back")
+    review.leave_out([number], leaving)
+    return _same_place(changed=number)
+
+
+@reviews
+def fix_group(upload: Upload, review: Review) -> Arguments:
+    form = request.form
+    group = next((each for each in upload.tally.groups if each.id == form.get("group")), None)
+    action = form.get("action", "")
+    always = "always" in form and action in ("replace", "clear")
+    review.fix_group(form.get("group", ""), action, form.get("text", ""), always=always)
+    return {"fixed": group and group.count, "by": form["action"]}
+
+
+@reviews
+def take_back(upload: Upload, review: Review) -> Arguments:
+    revision = form_number("fix")
+    review.take_back(revision)
+    return {
+        "fixed": next(each.count for each in upload.fixes if each.revision == revision),
+        "by": "take_back",
+    }
+
+
+@reviews
+def choose(upload: Upload, review: Review) -> Arguments:
+    if options := changed_options(upload):
+        review.choose(**options)
+    return {"options": "applied" if request.endpoint == "importer.accept" else "open"}
+
+
+@changes_upload
+def choose_encoding(upload: Upload) -> None:
+    chosen = parse_reading({"encoding": request.form.get("encoding")}).encoding
+    reading = replace(upload.reading, encoding=chosen)
+    actions.choose_reading(mount().site, upload, actor(), reading, seen_by_form())

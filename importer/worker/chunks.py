@@ -1,0 +1,252 @@
+"""Units of work and their claims.
+
+A worker claims a chunk in a short transaction, then starts each work transaction by locking the chunk
+where it is still running under its token. So a slow worker keeps its chunk, and a replaced one can commit
+nothing. A silent one loses it when the lease ends, or sooner if the presence that its token names is gone.
+
+Locks are taken chunk first, upload last. Whoever holds the upload's row skips locked chunks.
+"""
+
+import secrets
+import time
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Integer, and_, case, cast, func, select
+
+from importer.db import documents
+from importer.db.backends import backend_of
+from importer.db.tables import chunks
+
+# An absent worker may only have lost a connection. It has this long to make another, and renew its lease.
+QUIET_SECONDS = 3.0
+
+# Undo walks back the way that the import came, so that each unique value is free when it is wanted.
+LAST_FIRST = ("restore", "delete", "reinstate", "parents")
+
+
+class ClaimLost(Exception):
+    """The chunk is no longer this worker's, or its upload no longer wants it."""
+
+
+@dataclass
+class Claim:
+    id: int
+    upload_id: int
+    kind: str
+    pass_number: int
+    first_row: int
+    last_row: int
+    token: str
+    attempts: int
+    lost: int
+    errors: int
+    task: dict[str, Any]
+    since: float = field(default_factory=time.monotonic)
+
+    @property
+    def held(self) -> ColumnElement[bool]:
+        # The state matters too: a commit whose acknowledgement was lost must not be replayed.
+        return and_(chunks.c.id == self.id, chunks.c.state == "running", chunks.c.token == self.token)
+
+
+_CLAIM_COLUMNS = [chunks.c[name] for name in Claim.__dataclass_fields__ if name != "since"]
+
+
+def add(
+    connection: Connection,
+    upload_id: int,
+    kind: str,
+    spans: Iterable[tuple[int, int, dict[str, Any]]],
+    *,
+    pass_number: int = 0,
+    delay: float = 0,
+) -> None:
+    """Add a waiting chunk for each (first row, last row, task)."""
+    not_before = (
+        connection.execute(select(backend_of(connection).clock())).scalar_one() + delay if delay else 0
+    )
+    shared = {"upload_id": upload_id, "kind": kind, "pass_number": pass_number, "not_before": not_before}
+    if values := [
+        shared | {"first_row": first, "last_row": last, "task": documents.dump(task)}
+        for first, last, task in spans
+    ]:
+        connection.execute(chunks.insert(), values)
+
+
+def _change_unlocked(connection: Connection, *conditions: ColumnElement[bool], **values: Any) -> int:
+    free = connection.scalars(select(chunks.c.id).where(*conditions).with_for_update(skip_locked=True)).all()
+    if not free:
+        return 0
+    # The conditions are repeated for a connection in autocommit, whose locks have ended.
+    return connection.execute(
+        chunks.update().where(chunks.c.id.in_(free), *conditions).values(values)
+    ).rowcount
+
+
+def new_presence() -> int:
+    return secrets.randbits(60)
+
+
+def _has_lapsed(connection: Connection, lease: float, *among: ColumnElement[bool]) -> ColumnElement[bool]:
+    """Return the condition that a running chunk's lease has ended, or that its worker is gone."""
+    backend = backend_of(connection)
+    is_quiet = chunks.c.lease_until < backend.clock() + (lease - QUIET_SECONDS)
+    tokens = connection.scalars(select(chunks.c.token).where(chunks.c.state == "running", is_quiet, *among))
+    absent = [each for each in tokens.all() if backend.is_absent(int(each.split("-")[0], 16))]
+    has_ended = chunks.c.lease_until < backend.clock()
+    return has_ended | chunks.c.token.in_(absent) if absent else has_ended
+
+
+def free_expired(connection: Connection, upload_id: int, lease: float) -> int:
+    ours = chunks.c.upload_id == upload_id
+    expired = (ours, chunks.c.state == "running", _has_lapsed(connection, lease, ours))
+    return _change_unlocked(connection, *expired, state="waiting", token=None, lost=chunks.c.lost + 1)
+
+
+def expire_worker(connection: Connection, worker: str) -> None:
+    """End the leases of a worker that is known to be dead, so that nobody waits for them."""
+    _change_unlocked(connection, chunks.c.state == "running", chunks.c.worker == worker, lease_until=0)
+
+
+def restate(connection: Connection, upload_id: int, kinds: Collection[str], old: str, new: str) -> int:
+    chosen = (chunks.c.upload_id == upload_id, chunks.c.state == old, chunks.c.kind.in_(kinds))
+    return _change_unlocked(connection, *chosen, state=new, lost=0, errors=0, not_before=0)
+
+
+def claim(
+    connection: Connection, upload_id: int, kind: str, worker: str, lease: float, presence: int
+) -> Claim | None:
+    """Take the next chunk that is due. The caller holds the upload's row, and has counted those running."""
+    due = select(chunks.c.id).filter_by(upload_id=upload_id, state="waiting", kind=kind)
+    order = chunks.c.id.desc() if kind in LAST_FIRST else chunks.c.first_row
+    due = due.where(chunks.c.not_before <= backend_of(connection).clock()).order_by(order).limit(1)
+    chunk_id = connection.scalar(due.with_for_update(skip_locked=True))
+    if chunk_id is None:
+        return None
+    token = f"{presence:x}-{secrets.token_hex(8)}"
+    taken = chunks.update().where(chunks.c.id == chunk_id).values(state="running", token=token)
+    taken = taken.values(
+        worker=worker, lease_until=backend_of(connection).clock() + lease, attempts=chunks.c.attempts + 1
+    )
+    connection.execute(taken)
+    claimed = Claim(*connection.execute(select(*_CLAIM_COLUMNS).where(chunks.c.id == chunk_id)).one())
+    claimed.task = documents.load(documents.TASK, claimed.task or {})
+    return claimed
+
+
+def lock(connection: Connection, claim: Claim) -> None:
+    if connection.scalar(select(chunks.c.id).where(claim.held).with_for_update()) is None:
+        raise ClaimLost
+
+
+def renew(connection: Connection, claim: Claim, lease: float) -> None:
+    _change_unlocked(connection, claim.held, lease_until=backend_of(connection).clock() + lease)
+
+
+def checkpoint(connection: Connection, claim: Claim, lease: float) -> None:
+    """Save the task's progress. Progress also clears the chunk of suspicion."""
+    saved = {
+        "task": documents.dump(claim.task),
+        "lost": 0,
+        "errors": 0,
+        "lease_until": backend_of(connection).clock() + lease,
+    }
+    connection.execute(chunks.update().where(claim.held).values(saved))
+
+
+def note(connection: Connection, claim: Claim, **facts: Any) -> None:
+    """Leave word for the next attempt. The claim's own task may be ahead of what has committed."""
+    saved = connection.execute(select(chunks.c.task).where(claim.held)).scalar_one()
+    task = documents.load(documents.TASK, saved) | facts
+    connection.execute(chunks.update().where(claim.held).values(task=documents.dump(task)))
+
+
+def cut_short(connection: Connection, claim: Claim, last_row: int) -> None:
+    """End the chunk at this row, and leave the rest of its span to a new one."""
+    rest = [(last_row + 1, claim.last_row, claim.task)]
+    add(connection, claim.upload_id, claim.kind, rest, pass_number=claim.pass_number)
+    connection.execute(chunks.update().where(claim.held).values(last_row=last_row))
+
+
+def close(
+    connection: Connection, claim: Claim, state: str = "done", *, delay: float = 0, **counters: int
+) -> None:
+    """Give up the claim, leaving the chunk done, waiting, split, dropped or failed."""
+    seconds = func.coalesce(chunks.c.seconds, 0) + (time.monotonic() - claim.since)
+    values = {
+        "state": state,
+        "token": None,
+        "seconds": seconds,
+        "not_before": backend_of(connection).clock() + delay,
+    }
+    values |= {name: chunks.c[name] + amount for name, amount in counters.items()}
+    connection.execute(chunks.update().where(claim.held).values(values))
+
+
+def exist(connection: Connection, upload_id: int, states: Collection[str], kinds: Collection[str]) -> bool:
+    found = select(chunks.c.id).where(
+        chunks.c.upload_id == upload_id, chunks.c.state.in_(states), chunks.c.kind.in_(kinds)
+    )
+    return connection.scalar(found.limit(1)) is not None
+
+
+def running(connection: Connection, upload_id: int) -> int:
+    """Expired or not: a slow worker that still holds its chunk also holds its slot."""
+    query = select(func.count()).select_from(chunks).filter_by(upload_id=upload_id, state="running")
+    return connection.execute(query).scalar_one()
+
+
+def _count(condition: ColumnElement[bool]) -> ColumnElement[int]:
+    return func.count(case((condition, 1)))
+
+
+def open_work(connection: Connection, lease: float) -> Sequence[Any]:
+    """For each upload and kind of chunk: how many have a live owner, how many want one, and all."""
+    now = backend_of(connection).clock()
+    live = and_(chunks.c.state == "running", ~_has_lapsed(connection, lease))
+    due = and_(~live, chunks.c.not_before <= now)
+    counts = (_count(live).label("live"), _count(due).label("due"))
+    query = select(chunks.c.upload_id, chunks.c.kind, *counts).where(
+        chunks.c.state.in_(("waiting", "running"))
+    )
+    return connection.execute(query.group_by(chunks.c.upload_id, chunks.c.kind)).all()
+
+
+def reached_spans(
+    connection: Connection, upload_id: int, last_row: int
+) -> tuple[list[list[int]], list[list[int]]]:
+    """The spans of rows that the first pass has committed, and the spans that it has not."""
+    query = select(chunks.c.first_row, chunks.c.last_row, chunks.c.state == "done")
+    query = query.filter_by(upload_id=upload_id, kind="import", pass_number=1).where(
+        chunks.c.state != "split"
+    )
+    spans: dict[bool, list[list[int]]] = {True: [], False: []}
+    previous = None
+    for first, last, done in connection.execute(query.order_by(chunks.c.first_row)):
+        if done == previous:
+            spans[done][-1][1] = last
+        else:
+            spans[done].append([first, last])
+        previous = done
+    return spans[True], spans[False] if previous is not None else [[0, last_row]]
+
+
+def listed(connection: Connection, upload_id: int, after: int, limit: int) -> Sequence[Any]:
+    query = chunks.select().where(chunks.c.upload_id == upload_id, chunks.c.id > after)
+    return connection.execute(query.order_by(chunks.c.id).limit(limit)).all()
+
+
+def passes(connection: Connection, upload_id: int) -> Sequence[Any]:
+    """For each kind and pass: chunks, those done, attempts and seconds."""
+    done = _count(chunks.c.state == "done").label("done")
+    totals = (
+        cast(func.sum(chunks.c.attempts), Integer).label("attempts"),
+        func.sum(chunks.c.seconds).label("seconds"),
+    )
+    query = select(chunks.c.kind, chunks.c.pass_number, func.count().label("chunks"), done, *totals)
+    query = query.where(chunks.c.upload_id == upload_id, chunks.c.state != "split")
+    return connection.execute(
+        query.group_by(chunks.c.kind, chunks.c.pass_number).order_by(func.min(chunks.c.id))
+    ).all()

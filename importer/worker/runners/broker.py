@@ -1,0 +1,154 @@
+"""Redis wakes workers and streams. Losing it delays an import and loses nothing, so no call raises."""
+
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar, TypeVar
+
+from redis import Redis, RedisError
+from redis.backoff import NoBackoff
+from redis.exceptions import NoPermissionError
+from redis.retry import Retry
+from rq import Queue
+from rq.serializers import JSONSerializer
+
+from importer.errors import SetupError
+from importer.logs import log
+from importer.settings import Settings
+from importer.worker.change_events import Changes
+
+Result = TypeVar("Result")
+
+_SECONDS_BETWEEN_TRIES = 1.0
+
+
+def connect(url: str) -> Redis:
+    # One retry replaces a connection that a restart has closed. More would hold up a page.
+    patience: dict[str, Any] = {
+        "socket_connect_timeout": 1,
+        "socket_timeout": 2,
+        "retry": Retry(NoBackoff(), 1),
+    }
+    try:
+        client = Redis.from_url(url, health_check_interval=15, **patience)
+        pool = client.connection_pool
+        pool.connection_class(**pool.connection_kwargs)  # opens nothing, but tries the URL's options
+    except (TypeError, ValueError, RedisError) as error:
+        # A port that is no number may be part of a password.
+        cause = "Its port or an option's value is wrong" if isinstance(error, ValueError) else error
+        raise SetupError(
+            f"redis-py cannot use REDIS_URL: {cause}. Mend it, or set IMPORTER_REDIS_URL."
+        ) from None
+    return client
+
+
+def run_job(upload_id: int) -> None:
+    """Work on an upload. RQ calls this in a worker.
+
+    A queued job names this function by its path. After a move such a job fails, and the sweep queues another.
+    """
+    Broker.job_handler(upload_id)
+
+
+class Broker:
+    job_handler: ClassVar[Callable[[int], None]]  # a worker process sets it when it starts
+
+    def __init__(self, url: str, settings: Settings) -> None:
+        self._redis: Any = connect(url)
+        self._queue = Queue(settings.queue, connection=self._redis, serializer=JSONSerializer)
+        self._channel = f"importer:{settings.queue}:changes"
+        self._roll = f"importer:{settings.queue}:workers"
+        self._alive_seconds = 3 * settings.sweep_seconds + 5
+        self._down_since: float | None = None
+        self._may_signal = True
+
+    def _try(self, call: Callable[[], Result]) -> Result | None:
+        if self._down_since and time.monotonic() - self._down_since < _SECONDS_BETWEEN_TRIES:
+            return None
+        try:
+            result = call()
+        except RedisError as error:
+            if not self._down_since:
+                log.warning("Redis is not answering, so imports wait until it does: %s", error)
+            self._down_since = time.monotonic()
+            return None
+        self._down_since = None
+        return result
+
+    def enqueue(self, upload_id: int, workers: int, *, at_front: bool = False) -> None:
+        """See that this many jobs are queued for the upload. One too many finds no chunk, and ends."""
+
+        def top_up() -> None:
+            for _ in range(workers - self._queued().count(str(upload_id))):
+                job_id = f"upload-{upload_id}-{uuid.uuid4().hex}"
+                kept = {"result_ttl": 0, "failure_ttl": 3600}
+                self._queue.enqueue(
+                    run_job, upload_id, job_id=job_id, job_timeout=-1, at_front=at_front, **kept
+                )
+
+        self._try(top_up)
+
+    def _queued(self) -> list[str]:
+        return [job_id.removeprefix("upload-").partition("-")[0] for job_id in self._queue.get_job_ids()]
+
+    def others_waiting(self, upload_id: int) -> bool:
+        return any(queued != str(upload_id) for queued in self._try(self._queued) or ())
+
+    def depth(self) -> int | None:
+        return self._try(lambda: self._queue.count)
+
+    def sign_in(self, worker: str) -> None:
+        """RQ's own register keeps a killed worker for minutes, and forgets a live one on a flush."""
+
+        def sign() -> None:
+            now = self._redis.time()[0]
+            self._redis.zadd(self._roll, {worker: now})
+            self._redis.zremrangebyscore(self._roll, 0, now - self._alive_seconds)
+
+        self._try(sign)
+
+    def sign_out(self, worker: str) -> None:
+        self._try(lambda: self._redis.zrem(self._roll, worker))
+
+    def workers(self) -> list[str] | None:
+        def alive() -> list[str]:
+            since = self._redis.time()[0] - self._alive_seconds
+            return sorted(name.decode() for name in self._redis.zrangebyscore(self._roll, since, "+inf"))
+
+        return self._try(alive)
+
+    @contextmanager
+    def _signalling(self) -> Iterator[None]:
+        """An ACL that forbids pub/sub is no outage: the queue works, and streams look for themselves."""
+        try:
+            yield
+        except NoPermissionError:
+            self._may_signal = False
+            log.warning(
+                "This Redis user may not use pub/sub on %s, so progress shows up to a second late.",
+                self._channel,
+            )
+
+    def publish(self, upload_id: int) -> None:
+        def signal() -> None:
+            with self._signalling():
+                self._redis.publish(self._channel, upload_id)
+
+        if self._may_signal:
+            self._try(signal)
+
+    def listen(self, changes: Changes) -> None:
+        while self._may_signal and not changes.closed:
+            try:
+                with self._signalling(), self._redis.pubsub() as subscription:
+                    subscription.subscribe(self._channel)
+                    while not changes.closed:
+                        if message := subscription.get_message(timeout=1):
+                            # On subscribing, streams catch up on whatever they have missed.
+                            changes.live = True
+                            changes.tell(int(message["data"]) if message["type"] == "message" else None)
+            except RedisError:
+                changes.live = False
+                changes.tell()
+                time.sleep(_SECONDS_BETWEEN_TRIES)

@@ -1,0 +1,116 @@
+"""Choose where an app's jobs run, and pass news of their changes to its open pages."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from importer.db.backends import has_one_connection
+from importer.services import Site
+from importer.uploads.lifecycle import Moved
+from importer.uploads.upload import Upload
+from importer.worker.change_events import Changes
+from importer.worker.runners.host_queue import HostsQueue
+from importer.worker.runners.inline import process_name, work_until_rest
+from importer.worker.runners.thread import JobThread
+from importer.worker.signals import Signals
+
+# What a command loads only when it must, a process that lasts loads before anybody is waiting.
+
+_MODULES = ("chardet", "rapidfuzz.process", "importer.formats.xlsx.book")
+
+
+def preload() -> None:
+    for name in _MODULES:
+        import_module(name)
+
+
+# Where an app's jobs run, and how word of their changes reaches its streams.
+
+if TYPE_CHECKING:
+    from importer.worker.runners.broker import Broker
+
+
+@dataclass(frozen=True)
+class JobsState:
+    runner: str  # "rq", "thread", "host", or "elsewhere" where this process can see no worker
+    reachable: bool  # false while Redis is not answering
+    workers: list[str]
+    queued: int
+
+
+class Jobs(Signals):
+    def __init__(self, site: Site, sender: object, dispatch: Callable[[int], object] | None = None) -> None:
+        super().__init__(sender)
+        self._site = site
+        settings = site.settings
+        self.hosts_queue = HostsQueue(site, dispatch) if dispatch else None
+        self._uses_thread = settings.job_thread and not (settings.redis_url or dispatch)
+        self._thread = JobThread(site)
+        self.changes = Changes(settings.max_streams, self._listen if settings.redis_url else None)
+        self.changes.live = self._uses_thread
+
+    @cached_property
+    def broker(self) -> "Broker | None":
+        if not (url := self._site.settings.redis_url):
+            return None
+        from importer.worker.runners.broker import (
+            Broker,  # RQ is slow to import, and most commands never need it
+        )
+
+        return Broker(url, self._site.settings)
+
+    def _listen(self, changes: Changes) -> None:
+        assert self.broker is not None
+        self.broker.listen(changes)
+
+    def check(self) -> None:
+        """Raise SetupError now for a Redis URL that could never work, not once an upload is stored."""
+        _ = self.broker
+
+    def preload(self) -> None:
+        preload()
+
+    def start(self) -> None:
+        if self._uses_thread and not has_one_connection(self._site.engine):
+            self._thread.start()
+
+    def stop(self) -> None:
+        self.changes.close()
+        self._thread.stop()
+
+    def state(self) -> JobsState:
+        if self.hosts_queue:
+            return JobsState("host", True, [], 0)
+        if self.broker:
+            workers = self.broker.workers()
+            return JobsState("rq", workers is not None, workers or [], self.broker.depth() or 0)
+        if self._uses_thread:
+            return JobsState("thread", True, [process_name()], 0)
+        return JobsState("elsewhere", True, [], 0)
+
+    def wake(self, upload_id: int, workers: int = 1) -> None:
+        if self.hosts_queue:
+            self.hosts_queue.send(upload_id, workers)
+        elif self.broker:
+            # Somebody is watching this one, so it goes before the next turns of long imports.
+            self.broker.enqueue(upload_id, workers, at_front=True)
+        elif self._uses_thread and has_one_connection(self._site.engine):
+            work_until_rest(self._site, upload_id)
+        elif self._uses_thread:
+            self._thread.wake()
+
+    def status_changed(self, moved: Moved) -> None:
+        self._tell(moved.id)
+        super().status_changed(moved)
+
+    def progressed(self, upload: Upload) -> None:
+        self._tell(upload.id)
+        super().progressed(upload)
+
+    def _tell(self, upload_id: int) -> None:
+        if self.broker:
+            self.broker.publish(upload_id)
+        else:
+            self.changes.tell(upload_id)

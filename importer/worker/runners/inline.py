@@ -1,0 +1,45 @@
+"""Doing an upload's work in the calling process, with no Redis."""
+
+import os
+import socket
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from importer.services import Site
+from importer.uploads.upload import Upload
+from importer.worker.loop import work
+from importer.worker.planning import slots
+from importer.worker.session import Caller
+
+MOST_THREADS = 4  # each needs two connections of the pool
+# Two keep Python and the database both busy. More only help a handler that waits, and each holds a batch.
+_MOST_WRITING_THREADS = 2
+
+
+def process_name() -> str:
+    return f"{socket.gethostname()}:{os.getpid()}"
+
+
+def work_until_rest(
+    site: Site, upload_id: int, *, stopping: Callable[[], bool] = lambda: False, threads: int = 1
+) -> Upload:
+    """Work until the upload ends or waits for a person. Workers elsewhere may take some of its chunks."""
+    caller = Caller(process_name(), stopping, has_spare_thread=threads > 1)
+
+    def help_out() -> None:
+        with site.own_session():
+            work(site, upload_id, caller)
+
+    while (upload := site.reload(upload_id)).working and not stopping():
+        useful = threads if site.resources[upload.resource].handler else _MOST_WRITING_THREADS
+        count = min(threads, useful, slots(site, upload)) if upload.accepted_at else 1
+        with ThreadPoolExecutor(thread_name_prefix="importer") as pool:
+            helpers = [pool.submit(help_out) for _ in range(count - 1)]
+            work(site, upload_id, caller)
+        for helper in helpers:
+            helper.result()
+        if site.reload(upload_id).working:
+            site.session().rollback()
+            time.sleep(0.05)  # for a back-off, or for another worker's chunk
+    return upload

@@ -1,0 +1,171 @@
+"""The RQ worker. A job only names an upload: what there is to do, and who may do it, is in SQL."""
+
+import logging
+import math
+import os
+import signal
+import time
+from contextlib import suppress
+from types import FrameType
+from typing import Any
+
+from redis import RedisError
+from rq import Worker
+from rq.exceptions import StopRequested
+from rq.serializers import JSONSerializer
+
+from importer.logs import log, log_failure
+from importer.services import Site
+from importer.worker import chunks
+from importer.worker.background_tasks import ForkedErrands, Sweeper
+from importer.worker.gc_tuning import collecting_seldom
+from importer.worker.loop import work
+from importer.worker.runners.broker import Broker, connect
+from importer.worker.runners.dispatch import preload
+from importer.worker.runners.inline import process_name
+from importer.worker.session import Caller
+
+_REGISTRY_CLEANING_SECONDS = 600
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """The broker says once that Redis is away. RQ would say so every second."""
+    error = record.exc_info[1] if record.exc_info else None
+    return not isinstance(error, RedisError) and "could not connect" not in str(record.msg)
+
+
+class Service:
+    """One worker process. RQ's loop ends on any error, a lost Redis included, so this starts it again."""
+
+    def __init__(self, site: Site, broker: Broker) -> None:
+        self.site = site
+        self.name = process_name()
+        self.stopping = False
+        self._pid = os.getpid()
+        self._broker = broker
+        self._sweeper = Sweeper(site, ForkedErrands)
+        self._sweep_due = 0.0
+
+    def run(self) -> None:
+        Broker.job_handler = self.take_turn
+        self.site.backend.before_forking()
+        preload()  # or every work-horse would load it anew
+        logging.getLogger("rq.worker").addFilter(_is_news)
+        # It would call a killed worker's job failed, long after the sweep had seen its upload through.
+        logging.getLogger("rq.registry").setLevel(logging.ERROR)
+        log.info("Worker %s is taking jobs from the queue '%s'.", self.name, self.site.settings.queue)
+        while not self.stopping:
+            with suppress(RedisError, StopRequested):
+                self._hear_signals()
+                _Worker(self).work(logging_level="ERROR")
+            self._hear_signals()
+            if not self.stopping:
+                self.sweep()
+                time.sleep(1)
+        self._broker.sign_out(self.name)
+        log.info("Worker %s has stopped.", self.name)
+
+    def _hear_signals(self) -> None:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, self.stop)
+
+    def stop(self, *_: object) -> None:
+        self.stopping = True
+
+    def sweep(self) -> None:
+        if time.monotonic() >= self._sweep_due and not self.stopping:
+            self._sweep_due = time.monotonic() + self.site.settings.sweep_seconds / 2
+            self._broker.sign_in(self.name)
+            for upload_id, workers in self._sweeper.sweep().items():
+                self._broker.enqueue(upload_id, workers)
+
+    def take_turn(self, upload_id: int) -> None:
+        """In the work-horse. One whose parent was killed stops too, as nobody would tell it to."""
+        caller = Caller(
+            self.name,
+            stopping=lambda: self.stopping or os.getppid() != self._pid,
+            others_waiting=lambda: self._broker.others_waiting(upload_id),
+            has_spare_thread=True,
+        )
+        try:
+            with self.site.own_session():
+                if work(self.site, upload_id, caller):
+                    self._broker.enqueue(upload_id, 1)
+        except Exception as error:
+            log_failure(upload_id, "a job ended early", error)
+        finally:
+            self.site.drop_connections()
+
+    def free_chunks(self, job: Any, *_: object) -> None:
+        """The horse is known to be dead, so nobody need wait for its lease."""
+        log.warning("upload=%s lost its work-horse", job.args[0])
+        with suppress(Exception), self.site.own_session(), self.site.writing() as connection:
+            chunks.expire_worker(connection, self.name)
+        self._sweep_due = 0
+
+
+class _Worker(Worker):
+    max_connection_wait_time = 1
+
+    def __init__(self, service: Service) -> None:
+        settings = service.site.settings
+        self._service = service
+        self._interval = max(1, math.ceil(settings.sweep_seconds))
+        self._cleaning_due = 0.0
+        connection: Any = connect(settings.redis_url or "")
+        # RQ asks only to learn its own address, and RQ 2.6 and 2.7 never start if an ACL forbids that.
+        connection.client_list = lambda: []
+        super().__init__(
+            settings.queue,
+            connection=connection,
+            serializer=JSONSerializer,
+            maintenance_interval=0,
+            job_monitoring_interval=self._interval,
+            work_horse_killed_handler=service.free_chunks,
+        )
+
+    @property
+    def dequeue_timeout(self) -> int:
+        return self._interval
+
+    def run_maintenance_tasks(self) -> None:
+        if time.monotonic() >= self._cleaning_due:
+            self._cleaning_due = time.monotonic() + _REGISTRY_CLEANING_SECONDS
+            super().run_maintenance_tasks()  # type: ignore[no-untyped-call]
+
+    def heartbeat(self, timeout: int | None = None, pipeline: Any = None) -> None:
+        """The one call that RQ makes between jobs even while Redis is away, so it stops and sweeps here."""
+        if pipeline is None and not (self.horse_pid or self.is_horse):
+            if self._service.stopping:
+                raise StopRequested
+            self._service.sweep()
+        super().heartbeat(timeout, pipeline)
+
+    def maintain_heartbeats(self, *args: Any, **options: Any) -> None:
+        """Called while a horse works, which goes on without Redis."""
+        with suppress(RedisError):
+            super().maintain_heartbeats(*args, **options)
+        self._service.sweep()
+        self._pass_on_stop()
+
+    def request_stop(self, signum: int, frame: FrameType | None) -> None:
+        """Not RQ's way, which raises into whatever is running, needs Redis, and lets a job run to its end."""
+        self._service.stop()
+        self._pass_on_stop()
+
+    def _pass_on_stop(self) -> None:
+        if self._service.stopping and self.horse_pid:
+            with suppress(ProcessLookupError):
+                os.kill(self.horse_pid, signal.SIGTERM)
+
+    def setup_work_horse_signals(self) -> None:
+        """The horse keeps `request_stop`, and so stops after its chunk."""
+
+    def fork_work_horse(self, *args: Any, **options: Any) -> None:
+        # With SQLite even an unused connection that crossed the fork would break the child's locking.
+        self._service.site.drop_connections()
+        with collecting_seldom():  # the horse never leaves this block
+            super().fork_work_horse(*args, **options)
+
+    def subscribe(self) -> None:
+        """RQ's remote commands are not used, and their thread can hold up a stop for a minute."""

@@ -1,0 +1,63 @@
+"""Without Redis, jobs run on one thread of the web process."""
+
+import atexit
+import threading
+
+from importer.logs import log, log_failure
+from importer.services import Site
+from importer.worker.background_tasks import Sweeper
+from importer.worker.loop import work
+from importer.worker.runners.inline import process_name
+from importer.worker.session import Caller
+
+_SECONDS_TO_STOP = 10
+
+
+class JobThread:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._woken = threading.Event()
+        self._stopping = False
+        self._lock = threading.Lock()
+        self._thread: threading.Thread | None = None
+
+    def start(self) -> None:
+        """Start it, unless it is running. A thread does not survive a fork, so this is asked often."""
+        with self._lock:
+            if not self._stopping and not (self._thread and self._thread.is_alive()):
+                log.info("There is no Redis, so imports run on a thread of this process.")
+                self._thread = threading.Thread(target=self._run, name="importer-jobs", daemon=True)
+                self._thread.start()
+                atexit.register(self.stop)
+
+    def wake(self) -> None:
+        self.start()
+        self._woken.set()
+
+    def stop(self) -> None:
+        """Stop after the chunk in hand."""
+        self._stopping = True
+        self._woken.set()
+        atexit.unregister(self.stop)
+        if self._thread and self._thread.is_alive():
+            self._thread.join(_SECONDS_TO_STOP)
+
+    def _run(self) -> None:
+        sweeper = Sweeper(self._site)
+        while not self._stopping:
+            self._woken.clear()
+            newest_first = list(reversed(sweeper.sweep()))
+            unfinished = [
+                upload_id for upload_id in newest_first if self._take_turn(upload_id, len(newest_first))
+            ]
+            if not unfinished:
+                self._woken.wait(self._site.settings.sweep_seconds)
+
+    def _take_turn(self, upload_id: int, waiting: int) -> bool:
+        caller = Caller(process_name(), lambda: self._stopping, lambda: waiting > 1 or self._woken.is_set())
+        try:
+            with self._site.own_session():
+                return work(self._site, upload_id, caller)
+        except Exception as error:
+            log_failure(upload_id, "a job ended early", error)
+            return False

@@ -1,0 +1,131 @@
+"""Stored documents carry a version, and a renamed attribute needs one upgrade step."""
+
+import json
+import zlib
+from dataclasses import fields, is_dataclass
+
+import pytest
+
+from importer import Actor
+from importer.db import documents
+from importer.db.documents import FROM_NEWER_RELEASE, Kind, NewerDocument, rename
+from importer.profiles.profile import Profile
+from importer.review.group_fixes import Fix, TakingBack
+from importer.undo.log import Ledger
+from importer.uploads.upload import Group
+from tests.support.real_tables import ITEMS, mount
+
+PINNED_VERSION = 1
+PINNED_KEYS = {
+    "reading": "sheet header_row delimiter encoding columns fixed date_order decimal confirmed quotes"
+    " split join translate fill_down profile pinned save_profile remember complete "
+    "from_dicts seen hidden_rows two_digit_years null keep may_replace mode_from_profile seen_filled",
+    "layout": "format sheet sheets filled_sheets header_row delimiter encoding headers notices doubt"
+    " doubt_option written_by_us container member headerless header_guessed heading room "
+    "full_rows cut_off ends_its_line accented",
+    "mapping": "sources fixed ignored suggested offered_fixed chosen remembered conventions profile "
+    "proved unknown splits joins rigid translations filled_down two_digit_years null keep "
+    "blank were_blank findings",
+    "question": "message option field columns",
+    "choices": "last_wins keep_total blanks_clear sync language",
+    "group": "id field code value besides message suggestion warning count first last",
+    "absent": "found among keyless first_keyless",
+    "tally": "verdicts buckets changed cleared groups columns sampled absent edited missing parents"
+    " kept_parents in_order",
+    "made_fix": "revision action field value text count first last always code besides",
+    "evidence": "only ambiguous short_year year_last years far_ahead",
+    "column_counts": "signs dates words has_codes",
+    "actor": "id name tenant sees_all email",
+    "profile": "columns fixed conventions sheet encoding headers headerless sheets filled_sheets "
+    "header_row delimiter quotes split join translate fill_down blank hidden_rows "
+    "two_digit_years null keep mode confirmed named name id suggestion upload_id",
+    "ledger": "fields created updated related links others outside is_whole parents through_parent "
+    "related_marks unlinked vanished kept",
+    "fix": "group action text revision made",
+    "declaration": "verdicts key values doubted",
+    # Those that the story in `test_plain_dicts_keep_their_stored_keys` stores.
+    "task": "revision phase cursor count evidence used width examples counts findings_used fix edited ledger",
+}
+KINDS = {kind.name: kind for kind in vars(documents).values() if isinstance(kind, Kind)}
+CLASSES = {name: [kind.build] for name, kind in KINDS.items() if is_dataclass(kind.build)} | {
+    "actor": [Actor],
+    "profile": [Profile],
+    "ledger": [Ledger],
+    "fix": [Fix, TakingBack],
+}
+FILE = "sku,stock\nA,1\nB,many\n"
+NEWER = json.dumps({"$version": documents.current_version() + 1})
+
+
+def check_keys(name, keys):
+    pinned = dict.fromkeys(PINNED_KEYS[name].split())
+    for version, steps in sorted(documents.UPGRADES.items()):
+        for step in steps:
+            if version > PINNED_VERSION and step.kind is KINDS[name]:
+                step.apply(pinned)
+    gone, new = sorted(pinned.keys() - keys), sorted(keys - pinned.keys())
+    assert not gone, (
+        f"Stored {name} documents have the keys {gone}, which the code no longer has. Add "
+        f"rename({name.upper()}, old, new) or remove({name.upper()}, key) to UPGRADES in "
+        f"{documents.__name__}, under a version that has not been released. Leave PINNED_KEYS as it is."
+    )
+    assert not new, f"Give {new} a default, for older documents, and add them to PINNED_KEYS[{name!r}]."
+
+
+@pytest.mark.parametrize("name", CLASSES)
+def test_classes_keep_their_stored_keys(name):
+    check_keys(name, {field.name for stored in CLASSES[name] for field in fields(stored)})
+
+
+def test_plain_dicts_keep_their_stored_keys(sqlite_host, monkeypatch):
+    monkeypatch.setattr("importer.review.edits.INLINE_ROWS", 0)  # so that a worker makes the fix
+    upload = mount(sqlite_host, ITEMS).stage(FILE)
+    sqlite_host.review(upload).fix_group(upload.tally.groups[0].id, "replace", "2")
+    assert sqlite_host.undo(sqlite_host.accept(sqlite_host.work(upload))).deleted == 2
+    tasks = [json.loads(task) for (task,) in sqlite_host.sql("SELECT task FROM importer_chunks")]
+    assert {task.pop("$version") for task in tasks} == {documents.current_version()}
+    check_keys("task", {key for task in tasks for key in task})
+    check_keys("declaration", set(upload.declaration))
+
+
+def test_one_step_renames_a_key_wherever_its_document_is_nested(monkeypatch):
+    group = Group("id", "stock", "number", None, ["x"], "Not a number.", "", False, 1, 2, 2)
+    stored = documents.dump(group)
+    version = stored.pop("$version")
+    stored["others"] = stored.pop("besides")
+    steps = [rename(documents.GROUP, "others", "besides"), rename(documents.TALLY, "causes", "groups")]
+    monkeypatch.setitem(documents.UPGRADES, version + 1, steps)
+    tally = documents.load(documents.TALLY, {"$version": version, "causes": [stored]})
+    task = documents.load(documents.TASK, {"$version": version, "fix": {"group": stored}})
+    assert tally.groups == [task["fix"]["group"]] == [group]
+    assert documents.load(documents.TALLY, documents.dump(tally)) == tally
+
+
+def test_a_task_with_no_version_gets_the_keys_that_its_release_lacked():
+    task = documents.load(documents.TASK, {"phase": "read", "evidence": {}})
+    assert task["width"] > 1_000_000
+
+
+@pytest.mark.parametrize(("table", "column"), [("importer_uploads", "reading"), ("importer_chunks", "task")])
+def test_an_upload_from_a_newer_release_says_so_and_is_left_as_stored(sqlite_host, table, column):
+    upload = mount(sqlite_host, ITEMS).receive(FILE)
+    sqlite_host.sql(f"UPDATE {table} SET {column} = :newer", newer=NEWER)
+    failed = sqlite_host.work(upload)
+    assert (failed.status, failed.message) == ("failed", FROM_NEWER_RELEASE)
+    assert sqlite_host.sql(f"SELECT {column} FROM {table}") == [(NEWER,)]
+
+
+def test_an_undo_log_from_a_newer_release_undoes_nothing(sqlite_host):
+    upload = mount(sqlite_host, ITEMS).run("sku\nA\n")
+    sqlite_host.sql("UPDATE importer_ledgers SET content = :newer", newer=zlib.compress(NEWER.encode()))
+    page = sqlite_host.client().get(f"/imports/uploads/{upload.id}/undo", follow_redirects=True)
+    assert FROM_NEWER_RELEASE in page.text
+    assert sqlite_host.undo(upload).message == FROM_NEWER_RELEASE
+    assert sqlite_host.sql("SELECT sku FROM items") == [("A",)]
+
+
+def test_no_file_is_read_without_a_profile_that_a_newer_release_stored(sqlite_host):
+    mount(sqlite_host, ITEMS).stage(FILE, reading={"save_profile": "stock"})
+    sqlite_host.sql("UPDATE importer_mappings SET memory = :newer", newer=NEWER)
+    with pytest.raises(NewerDocument):
+        sqlite_host.receive(FILE)
