@@ -14,7 +14,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from benchmarks.rig import Site
+from benchmarks.rig import Installation
 
 WORKERS = 3
 VICTIMS = ("a child", "a child", "the worker", "both")
@@ -57,17 +57,17 @@ def children_of(pid: int) -> dict[int, str]:
 
 
 class Killer:
-    def __init__(self, site: Site, seed: int, database: Any = None) -> None:
+    def __init__(self, install: Installation, seed: int, database: Any = None) -> None:
         """`database` is its server, if that may be restarted."""
         self.made, self.restarts = Counter[str](), Counter[str]()
-        self.log = site.rig.folder / "workers.log"
-        self._site, self._chance = site, random.Random(seed)
-        self._servers = {"Redis": site.rig.redis} | ({"database": database} if database else {})
-        self._engine = sa.create_engine(site.url, isolation_level="AUTOCOMMIT", pool_pre_ping=True)
+        self.log = install.rig.folder / "workers.log"
+        self._install, self._chance = install, random.Random(seed)
+        self._servers = {"Redis": install.rig.redis} | ({"database": database} if database else {})
+        self._engine = sa.create_engine(install.url, isolation_level="AUTOCOMMIT", pool_pre_ping=True)
         self._workers = [self._start() for _ in range(WORKERS)]
 
     def _start(self) -> BaseProcess:
-        environ = self._site.environ | {"REDIS_URL": self._site.rig.redis.url}
+        environ = self._install.environ | {"REDIS_URL": self._install.rig.redis.url}
         (worker := _processes.Process(target=_work, args=(environ, self.log))).start()
         return worker
 

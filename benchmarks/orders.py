@@ -32,8 +32,8 @@ def write_orders(rig: Rig, rows: int, *, shuffled: bool = False) -> Path:
 
 def orders(rig: Rig) -> Iterator[Line]:
     def imported(kind: str, file: Path, rows: int = ROWS) -> tuple[float, float]:
-        with rig.site(kind) as site:
-            done = site.run("orders", file, created=rows)
+        with rig.install(kind) as install:
+            done = install.run("orders", file, created=rows)
         assert done.summary["parents"]["created"] == rows // LINES
         return done.seconds, done.megabytes
 

@@ -33,8 +33,8 @@ def small_file(rig: Rig) -> Iterator[Line]:
 
 def _times_to_review(rig: Rig) -> list[float]:
     with (
-        rig.site() as site,
-        site.served() as server,
+        rig.install() as install,
+        install.served() as server,
         launch_chromium() as browser,
         watched_page(browser) as page,
     ):
@@ -52,7 +52,11 @@ def _times_to_review(rig: Rig) -> list[float]:
 
 def streams(rig: Rig) -> Iterator[Line]:
     file = files.write_csv(rig.folder / "naps.csv", ["code"], ([number] for number in range(3000)))
-    with rig.site("PostgreSQL", samples=False) as site, site.served() as server, ExitStack() as stack:
+    with (
+        rig.install("PostgreSQL", samples=False) as install,
+        install.served() as server,
+        ExitStack() as stack,
+    ):
         server.wait(upload := server.upload("naps", file), "staged")
         server.accept(upload)
         opened = [stack.enter_context(server.open(f"/uploads/{upload}/stream")) for _ in range(201)]
@@ -73,7 +77,7 @@ def streams(rig: Rig) -> Iterator[Line]:
 
 def writes_beside_an_import(rig: Rig) -> Iterator[Line]:
     """SQLite has one writer, so an upload's several commits each wait for a gap between chunks."""
-    with rig.site() as site, site.served() as server:
+    with rig.install() as install, install.served() as server:
         server.wait(upload := server.upload("users", rig.users(400_000)), "staged")
         server.accept(upload)
         times = []

@@ -30,8 +30,8 @@ def _standstills(rig: Rig, kind: str) -> list[float]:
     """From the kill of a worker and its horse until the other worker has claimed their chunk."""
     file = files.write_csv(rig.folder / "naps.csv", ["code"], zip(range(ROWS)))
     running = "SELECT id, worker FROM importer_chunks WHERE state = 'running'"
-    with rig.site(kind, samples=False) as site, site.served(0) as server, ExitStack() as stack:
-        workers = [site.start_worker() for _ in range(ROUNDS + 1)]
+    with rig.install(kind, samples=False) as install, install.served(0) as server, ExitStack() as stack:
+        workers = [install.start_worker() for _ in range(ROUNDS + 1)]
         for worker in workers:
             stack.callback(worker.end)
         server.wait(upload := server.upload("naps", file), "staged")
@@ -39,11 +39,11 @@ def _standstills(rig: Rig, kind: str) -> list[float]:
         times = []
         for _ in range(ROUNDS):
             time.sleep(1.2)
-            ((_, name),) = wait_until(lambda: run_sql(site.url, running), interval=0.01)
+            ((_, name),) = wait_until(lambda: run_sql(install.url, running), interval=0.01)
             (victim,) = [each for each in workers if name.endswith(f":{each.pid}")]
             for pid in [victim.pid, *children_of(victim.pid)]:
                 os.kill(pid, signal.SIGKILL)
             began, others = time.perf_counter(), f"{running} AND worker <> '{name}'"
-            wait_until(lambda: run_sql(site.url, others))  # noqa: B023
+            wait_until(lambda: run_sql(install.url, others))  # noqa: B023
             times.append(time.perf_counter() - began)
     return times

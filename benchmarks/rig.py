@@ -85,15 +85,17 @@ class Rig(ExitStack):
             shutil.rmtree(folder)
 
     @contextmanager
-    def site(self, kind: str = "SQLite", *, samples: bool = True, **settings: str) -> Iterator["Site"]:
+    def install(
+        self, kind: str = "SQLite", *, samples: bool = True, **settings: str
+    ) -> Iterator["Installation"]:
         """An upgraded database with the sample resources, or with the benchmarks' own."""
         with self.database(kind) as url:
-            site = Site(self, url, settings)
-            site.command("upgrade")
+            install = Installation(self, url, settings)
+            install.command("upgrade")
             if not samples:
                 create_tables(url)
-                site.environ["IMPORTER_RESOURCES"] = "benchmarks.resources:resources"
-            yield site
+                install.environ["IMPORTER_RESOURCES"] = "benchmarks.resources:resources"
+            yield install
 
     @cached_property
     def _peers_python(self) -> Path:
@@ -118,7 +120,7 @@ class Rig(ExitStack):
         return float(result["seconds"])
 
 
-class Site:
+class Installation:
     def __init__(self, rig: Rig, url: str, settings: dict[str, str]) -> None:
         self.rig, self.url = rig, url
         self.launcher: list[str] = []

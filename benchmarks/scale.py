@@ -10,7 +10,7 @@ from statistics import median
 
 from benchmarks import files
 from benchmarks.files import valid_users
-from benchmarks.rig import Measured, Rig, Server, Site
+from benchmarks.rig import Installation, Measured, Rig, Server
 from benchmarks.speed import ROUNDS, ROWS, Line, create
 from tests.support.commands import run_sql
 
@@ -21,11 +21,11 @@ def million(rig: Rig) -> Iterator[Line]:
     large = rig.users(MILLION)
     for kind in rig.databases:
         before = create(rig, kind)
-        with rig.site(kind) as site:
-            whole = site.run(
+        with rig.install(kind) as install:
+            whole = install.run(
                 "users", large, "--errors", rig.folder / "errors.csv", created=valid_users(MILLION)
             )
-            added = median(_added(site, MILLION + at * ROWS) for at in range(ROUNDS))
+            added = median(_added(install, MILLION + at * ROWS) for at in range(ROUNDS))
         small = median([before, create(rig, kind), create(rig, kind)])
         share = small * MILLION / ROWS / whole.seconds
         yield f"1,000,000 rows on {kind}", f"{whole.seconds:.0f} s, {share:.0%} of the rate at 100,000"
@@ -36,17 +36,17 @@ def million(rig: Rig) -> Iterator[Line]:
         yield f"Peak memory, 1,000,000-row CSV and its error report, on {kind}", f"{whole.megabytes:.0f} MB"
 
 
-def _added(site: Site, first: int) -> float:
+def _added(install: Installation, first: int) -> float:
     """The table is then as it was."""
-    ((newest,),) = run_sql(site.url, "SELECT max(id) FROM sample_users")
-    added = site.run("users", site.rig.users(ROWS, first=first), created=valid_users(ROWS))
-    run_sql(site.url, f"DELETE FROM sample_users WHERE id > {newest}")
+    ((newest,),) = run_sql(install.url, "SELECT max(id) FROM sample_users")
+    added = install.run("users", install.rig.users(ROWS, first=first), created=valid_users(ROWS))
+    run_sql(install.url, f"DELETE FROM sample_users WHERE id > {newest}")
     return added.seconds
 
 
 def million_xlsx(rig: Rig) -> Iterator[Line]:
-    with rig.site() as site:
-        whole = site.run("users", rig.users(MILLION, "xlsx"), created=valid_users(MILLION))
+    with rig.install() as install:
+        whole = install.run("users", rig.users(MILLION, "xlsx"), created=valid_users(MILLION))
     yield (
         "Peak memory, 1,000,000-row XLSX with shared strings",
         f"{whole.megabytes:.0f} MB, in {whole.seconds:.0f} s",
@@ -55,10 +55,10 @@ def million_xlsx(rig: Rig) -> Iterator[Line]:
 
 def million_in_other_formats(rig: Rig) -> Iterator[Line]:
     for suffix, name in (("ods", "ODS"), ("json", "JSON"), ("gz", "gzipped CSV")):
-        with rig.site() as site:
-            small = site.run("users", rig.users(ROWS, suffix), created=valid_users(ROWS))
-        with rig.site() as site:
-            whole = site.run("users", rig.users(MILLION, suffix), created=valid_users(MILLION))
+        with rig.install() as install:
+            small = install.run("users", rig.users(ROWS, suffix), created=valid_users(ROWS))
+        with rig.install() as install:
+            whole = install.run("users", rig.users(MILLION, suffix), created=valid_users(MILLION))
         yield (
             f"Peak memory, 1,000,000-row {name}",
             f"{whole.megabytes:.0f} MB, in {whole.seconds:.0f} s; at 100,000 rows, {small.megabytes:.0f} MB",
@@ -68,11 +68,11 @@ def million_in_other_formats(rig: Rig) -> Iterator[Line]:
 def million_synced(rig: Rig) -> Iterator[Line]:
     def synced(count: int) -> Measured:
         """The file lacks one record in ten."""
-        with rig.site(samples=False) as site:
-            with closing(sqlite3.connect(site.url.removeprefix("sqlite:///"))) as sqlite, sqlite:
+        with rig.install(samples=False) as install:
+            with closing(sqlite3.connect(install.url.removeprefix("sqlite:///"))) as sqlite, sqlite:
                 sqlite.executemany("INSERT INTO staff (code) VALUES (?)", zip(range(count)))
             file = files.write_csv(rig.folder / "sync.csv", ["code"], ([n] for n in range(count) if n % 10))
-            measured = site.run("staff", file, "--sync", unchanged=count - count // 10)
+            measured = install.run("staff", file, "--sync", unchanged=count - count // 10)
         assert measured.summary["missing"]["retired"] == count // 10, measured.summary
         return measured
 
@@ -85,7 +85,7 @@ def million_synced(rig: Rig) -> Iterator[Line]:
 
 def review_pages(rig: Rig) -> Iterator[Line]:
     for kind in rig.databases:
-        with rig.site(kind) as site, site.served() as server:
+        with rig.install(kind) as install, install.served() as server:
             server.wait(upload := server.upload("users", rig.users(MILLION)), "staged")
             page = f"/uploads/{upload}"
             firsts = [f"{page}?tab={tab}" for tab in ("valid", "invalid", "duplicate", "all")]

@@ -12,7 +12,7 @@ import click
 
 from benchmarks import files
 from benchmarks.killer import Killer
-from benchmarks.rig import DATABASES, Rig, Server, Site
+from benchmarks.rig import DATABASES, Installation, Rig, Server
 from importer.worker.loop import MOST_LOSSES
 from tests.support.processes import wait_until
 from tests.support.receivers import Webhook, http_server
@@ -30,8 +30,8 @@ class Wrong(Exception):
 class Rounds:
     """Each creates, upserts and syncs, and then undoes all three. No index stops a record from doubling."""
 
-    def __init__(self, site: Site, server: Server, killer: Killer, kills: int) -> None:
-        self._site, self._server, self._killer, self._kills = site, server, killer, kills
+    def __init__(self, install: Installation, server: Server, killer: Killer, kills: int) -> None:
+        self._install, self._server, self._killer, self._kills = install, server, killer, kills
         self.checked, self.retried = 0, Counter[str]()
 
     def play(self, rows: int) -> None:
@@ -68,7 +68,7 @@ class Rounds:
         form: dict[str, str],
         counts: dict[str, int],
     ) -> int:
-        file = files.write_csv(self._site.rig.folder / "soak.csv", header, rows)
+        file = files.write_csv(self._install.rig.folder / "soak.csv", header, rows)
         self._until(upload := self._server.upload(resource, file, **form), "staged")
         self._server.accept(upload)
         summary = self._until(upload, "processed", doing)
@@ -118,9 +118,9 @@ class Rounds:
         self.checked += 1
 
 
-def in_rounds(site: Site, database: Any, kills: int, seed: int, rows: int) -> Iterator[str]:
-    with site.served(0) as server, closing(Killer(site, seed, database)) as killer:
-        rounds = Rounds(site, server, killer, kills)
+def in_rounds(install: Installation, database: Any, kills: int, seed: int, rows: int) -> Iterator[str]:
+    with install.served(0) as server, closing(Killer(install, seed, database)) as killer:
+        rounds = Rounds(install, server, killer, kills)
         try:
             while killer.made.total() < kills:
                 rounds.play(rows)
@@ -131,9 +131,9 @@ def in_rounds(site: Site, database: Any, kills: int, seed: int, rows: int) -> It
     yield f"retried after {MOST_LOSSES} kills with no progress: {dict(rounds.retried) or 'none'}"
 
 
-def a_feed(site: Site, database: Any, kills: int, seed: int) -> Iterator[str]:
+def a_feed(install: Installation, database: Any, kills: int, seed: int) -> Iterator[str]:
     """Each week, some leave and as many join."""
-    (inbox := site.rig.folder / "inbox").mkdir()
+    (inbox := install.rig.folder / "inbox").mkdir()
     weeks = {f"{week}.csv": range(week * LEAVERS, week * LEAVERS + STAFF) for week in range(WEEKS)}
     for name, codes in weeks.items():
         files.write_csv(inbox / name, ["code"], zip(codes))
@@ -153,12 +153,12 @@ def a_feed(site: Site, database: Any, kills: int, seed: int) -> Iterator[str]:
         return len(ended) >= WEEKS and not column("SELECT id FROM importer_deliveries WHERE state <> 'sent'")
 
     with http_server(slowly) as url:
-        site.environ |= {
+        install.environ |= {
             "IMPORTER_RESOURCES": "benchmarks.resources:with_a_feed",
             "IMPORTER_WEBHOOK_URL": url,
             "IMPORTER_LEASE_SECONDS": "3",  # a dead worker's feed and deliveries wait for all of it
         }
-        with closing(Killer(site, seed, database)) as killer:
+        with closing(Killer(install, seed, database)) as killer:
             while killer.made.total() < kills and not is_done():
                 killer.strike(errands=True)
             wait_until(is_done, "the feed", timeout=900, interval=0.5)
@@ -198,12 +198,12 @@ def _compared(what: str, wanted: Iterable[object], found: Iterable[object]) -> s
 def main(feed: bool, databases: tuple[str, ...], rows: int, kills: int, seed: int) -> None:
     def soak(kind: str, seed: int) -> bool:
         share = -(-kills // len(databases))
-        with Rig() as rig, rig.site(kind, samples=False, IMPORTER_SWEEP_SECONDS="0.5") as site:
+        with Rig() as rig, rig.install(kind, samples=False, IMPORTER_SWEEP_SECONDS="0.5") as install:
             server = rig.server(kind)
             own = server if getattr(server, "can_restart", True) else None
             try:
                 for said in (
-                    a_feed(site, own, share, seed) if feed else in_rounds(site, own, share, seed, rows)
+                    a_feed(install, own, share, seed) if feed else in_rounds(install, own, share, seed, rows)
                 ):
                     click.echo(f"{kind}: {said}")
             except Wrong as wrong:

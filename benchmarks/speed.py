@@ -28,8 +28,8 @@ def in_turn(first: Callable[[], float], second: Callable[[], float]) -> tuple[fl
 def create(
     rig: Rig, kind: str = "SQLite", suffix: str = "csv", rows: int = ROWS, resource: str = "users"
 ) -> float:
-    with rig.site(kind, samples=resource == "users") as site:
-        return site.run(resource, rig.users(rows, suffix), created=valid_users(rows)).seconds
+    with rig.install(kind, samples=resource == "users") as install:
+        return install.run(resource, rig.users(rows, suffix), created=valid_users(rows)).seconds
 
 
 def _beside_the_peer(rig: Rig, kind: str, suffix: str, rows: int, resource: str, mode: str) -> str:
@@ -64,9 +64,9 @@ def cores(rig: Rig) -> Iterator[Line]:
     """A database server is left where it is. Holding a process to one core takes Linux's taskset."""
 
     def measured(kind: str, launcher: list[str]) -> Measured:
-        with rig.site(kind) as site:
-            site.launcher = launcher
-            return site.run("users", rig.users(ROWS), created=valid_users(ROWS))
+        with rig.install(kind) as install:
+            install.launcher = launcher
+            return install.run("users", rig.users(ROWS), created=valid_users(ROWS))
 
     launchers: dict[str, list[str]] = {"every core": []}
     if shutil.which("taskset"):
@@ -82,12 +82,15 @@ def floor(rig: Rig) -> Iterator[Line]:
     """The same rows, already parsed, into the same table, with no check, no undo and one commit."""
     rows = list({row[0]: row for row in files.users(ROWS)}.values())
     target = f"sample_users ({', '.join(files.USER_COLUMNS)})"
-    with rig.site() as site, closing(sqlite3.connect(site.url.removeprefix("sqlite:///"))) as sqlite:
+    with rig.install() as install, closing(sqlite3.connect(install.url.removeprefix("sqlite:///"))) as sqlite:
         began = time.perf_counter()
         sqlite.executemany(f"INSERT INTO {target} VALUES (?, ?, ?, ?, ?)", rows)
         sqlite.commit()
         yield "Floor: a bare `executemany` on SQLite", f"{time.perf_counter() - began:.2f} s"
-    with rig.site("PostgreSQL") as site, psycopg.connect(site.url.replace("+psycopg", "")) as postgres:
+    with (
+        rig.install("PostgreSQL") as install,
+        psycopg.connect(install.url.replace("+psycopg", "")) as postgres,
+    ):
         began = time.perf_counter()
         with postgres.cursor().copy(f"COPY {target} FROM STDIN") as copy:
             for row in rows:
@@ -100,9 +103,9 @@ def upsert(rig: Rig) -> Iterator[Line]:
     for kind in rig.databases:
         rounds = []
         for _ in range(ROUNDS):
-            with rig.site(kind) as site:
-                created = site.run("users", rig.users(ROWS), created=valid_users(ROWS))
-                updated = site.run(
+            with rig.install(kind) as install:
+                created = install.run("users", rig.users(ROWS), created=valid_users(ROWS))
+                updated = install.run(
                     "users", rig.users(ROWS, renamed=True), "--mode", "upsert", updated=49_000, created=0
                 )
             rounds.append(created.seconds / updated.seconds)
@@ -111,7 +114,7 @@ def upsert(rig: Rig) -> Iterator[Line]:
 
 def through_the_api(rig: Rig) -> Iterator[Line]:
     def served(kind: str) -> float:
-        with rig.site(kind) as site, site.served() as server:
+        with rig.install(kind) as install, install.served() as server:
             began = time.perf_counter()
             server.wait(upload := server.upload("users", rig.users(ROWS)), "staged")
             server.accept(upload)
@@ -144,6 +147,6 @@ def growth(rig: Rig) -> Iterator[Line]:
         seconds = []
         for count in (rows, 4 * rows):
             file = files.write_csv(rig.folder / "growth.csv", header, map(row, range(count)))
-            with rig.site(samples=resource != "wide") as site:
-                seconds.append(site.run(resource, file, **{outcome: count}).seconds)
+            with rig.install(samples=resource != "wide") as install:
+                seconds.append(install.run(resource, file, **{outcome: count}).seconds)
         yield name, f"{rows:,} rows in {seconds[0]:.1f} s, {4 * rows:,} in {seconds[1]:.1f} s"

@@ -14,7 +14,7 @@ ROWS, LARGE = 1000, 400_000
 
 def large_file(rig: Rig) -> Iterator[Line]:
     for workers in (1, 2, 4):
-        with rig.site("PostgreSQL") as site, site.served(workers) as server:
+        with rig.install("PostgreSQL") as install, install.served(workers) as server:
             upload, began = server.upload("users", rig.users(LARGE)), time.perf_counter()
             server.wait(upload, "staged")
             staged = time.perf_counter()
@@ -37,11 +37,13 @@ def handler(rig: Rig) -> Iterator[Line]:
 def _nap(rig: Rig, workers: int, **tuning: int) -> tuple[float, int]:
     """The seconds from accept to the end, and the most calls that overlapped."""
     file = files.write_csv(rig.folder / "naps.csv", ["code"], ([number] for number in range(ROWS)))
-    with rig.site("PostgreSQL", samples=False) as site, site.served(workers) as server:
+    with rig.install("PostgreSQL", samples=False) as install, install.served(workers) as server:
         server.wait(upload := server.upload("naps", file), "staged")
         began = time.perf_counter()
         server.accept(upload, **tuning)
         assert server.wait(upload, "processed")["counts"]["created"] == ROWS
         seconds = time.perf_counter() - began
-        edges = run_sql(site.url, "SELECT began, 1 FROM naps UNION ALL SELECT ended, -1 FROM naps ORDER BY 1")
+        edges = run_sql(
+            install.url, "SELECT began, 1 FROM naps UNION ALL SELECT ended, -1 FROM naps ORDER BY 1"
+        )
     return seconds, max(accumulate(step for _, step in edges))

@@ -20,7 +20,7 @@ from importer.option_types import check_option_types
 from importer.resources.context import Actor, Context
 from importer.resources.registry import Bindings, by_name
 from importer.resources.resource import Resource
-from importer.services import Site
+from importer.services import Services
 from importer.settings import Settings
 from importer.uploads.python_sources import Source, receive_from
 from importer.uploads.receive import Submission, check_resource
@@ -80,12 +80,12 @@ class Importer:
                 "For the language of those who have none, set IMPORTER_LOCALE."
             )
         check_option_types("Importer", Importer.__init__, options)
-        site = _site(app, db or self._db, list(options["resources"]), options["around_step"])
-        site.outbox = StoredOutbox(options["url_prefix"].rstrip("/"))
-        site.listener = jobs = Jobs(site, app, options["dispatch"])
+        services = _services(app, db or self._db, list(options["resources"]), options["around_step"])
+        services.outbox = StoredOutbox(options["url_prefix"].rstrip("/"))
+        services.listener = jobs = Jobs(services, app, options["dispatch"])
         layout = options["layout"] or "importer/layout.html"
         app.extensions["importer"] = Mount(
-            site, jobs, options["current_actor"], options["login_url"], layout, options["locale"]
+            services, jobs, options["current_actor"], options["login_url"], layout, options["locale"]
         )
         app.cli.add_command(commands)
         appcontext_pushed.connect(_hide_tables_from_migrate, app)  # Migrate may be set up after us
@@ -116,21 +116,21 @@ class Importer:
         """
         switches = {"accept": accept, "allow_invalid": allow_invalid, "sync": sync, "actor": actor}
         check_option_types("enqueue()", Importer.enqueue, switches)
-        site = mount().site
-        check_resource(site, resource, actor)
+        services = mount().services
+        check_resource(services, resource, actor)
         submission = Submission(resource, actor, filename, "python", comment, mode, sync=sync)
         submission.params, submission.reading = named_values(params, "params"), parse_reading(reading)
         submission.auto_accept = ("partial" if allow_invalid else "clean") if accept else None
-        with site.own_session():
+        with services.own_session():
             mount().require_upgraded()
-            return summary(site, receive_from(site, submission, source), "python")
+            return summary(services, receive_from(services, submission, source), "python")
 
     def summary(self, upload_id: int) -> dict[str, Any]:
         """An upload's summary as it stands now, whoever owns it."""
-        site = mount().site
-        with site.own_session():
+        services = mount().services
+        with services.own_session():
             mount().require_upgraded()
-            return summary(site, site.reload(upload_id), "python")
+            return summary(services, services.reload(upload_id), "python")
 
     def work(self, upload_id: int) -> None:
         """The job that `dispatch` queues. It works for one turn, and dispatches another if there is more."""
@@ -147,14 +147,14 @@ def _hosts_queue() -> HostsQueue:
     return queue
 
 
-def _site(app: Flask, db: Database | None, resources: list[Resource], around_step: Any) -> Site:
+def _services(app: Flask, db: Database | None, resources: list[Resource], around_step: Any) -> Services:
     named = by_name(resources)
     database = host_database(app, db, resources)
     engine = database.engine
     backend_class(engine).prepare(engine)
     bindings = Bindings(named, engine, database.metadata)
     bindings.check_at_start()
-    return Site(
+    return Services(
         Settings.from_config(app.config),
         named,
         bindings,

@@ -11,14 +11,14 @@ from importer.db import migrate
 from importer.db.backends import backend_of
 from importer.errors import SetupError
 from importer.resources.context import Actor
-from importer.services import Site
+from importer.services import Services
 from importer.worker.runners.dispatch import Jobs
 from importer.worker.signals import Signals
 
 
 @dataclass
 class Mount:
-    site: Site
+    services: Services
     jobs: Jobs
     current_actor: Callable[[], Actor | None]
     login_url: str | Callable[[], str] | None
@@ -35,26 +35,26 @@ class Mount:
         """How this app's operator spells our commands."""
         return "importer" if self.is_standalone else "flask importer"
 
-    def site_without_jobs(self, **changes: Any) -> Site:
+    def services_without_jobs(self, **changes: Any) -> Services:
         """For a caller that does the work itself. The host's signals are still sent."""
         changes.setdefault("listener", Signals(self.jobs.sender))
-        return replace(self.site, **changes)
+        return replace(self.services, **changes)
 
     def check(self) -> None:
         """Compare every resource with its table, and raise SetupError for the first mistake."""
-        for name, resource in self.site.resources.items():
+        for name, resource in self.services.resources.items():
             if not callable(resource.fields):  # those are checked whenever somebody uses them
-                self.site.refresh_binding(name, Actor(None, ""))
+                self.services.refresh_binding(name, Actor(None, ""))
 
     def upgrade(self) -> None:
-        migrate.upgrade(self.site.engine)
+        migrate.upgrade(self.services.engine)
 
     def lock_schema(self, connection: Connection) -> None:
         """Wait for any other process that is creating tables."""
         backend_of(connection).lock_schema()
 
     def is_upgraded(self) -> bool:
-        self._upgraded = self._upgraded or migrate.is_upgraded(self.site.connection)
+        self._upgraded = self._upgraded or migrate.is_upgraded(self.services.connection)
         return self._upgraded
 
     def require_upgraded(self) -> None:
@@ -64,8 +64,8 @@ class Mount:
             )
 
     def before_forking(self) -> None:
-        self.site.backend.before_forking()
-        self.site.drop_connections()
+        self.services.backend.before_forking()
+        self.services.drop_connections()
 
     def start_jobs(self) -> None:
         """Start the job thread, if this app has one, without waiting for the first request."""

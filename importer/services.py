@@ -44,10 +44,10 @@ class Listener:
 class Outbox:
     """Told of changes before they commit, so that word of them commits too. This one tells nobody."""
 
-    def note_moves(self, site: "Site", moves: Sequence[lifecycle.Moved]) -> None:
+    def note_moves(self, services: "Services", moves: Sequence[lifecycle.Moved]) -> None:
         pass
 
-    def note_trouble(self, site: "Site", feed: Feed, trouble: str, message: str) -> None:
+    def note_feed_error(self, services: "Services", feed: Feed, error_kind: str, message: str) -> None:
         pass
 
 
@@ -62,7 +62,7 @@ class Bindings(Protocol):
 
 
 @dataclass
-class Site:
+class Services:
     settings: Settings
     resources: Mapping[str, Resource]
     bindings: Bindings

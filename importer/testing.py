@@ -47,29 +47,31 @@ def import_file(
 ) -> Result:
     """Stage a path or a binary file, and import it unless something stands in the way. It commits."""
     mounted = mount()
-    site = mounted.site_without_jobs(settings=replace(mounted.site.settings, backoff_seconds=0))
-    check_resource(site, resource, actor)
-    site.session().commit()
+    services = mounted.services_without_jobs(settings=replace(mounted.services.settings, backoff_seconds=0))
+    check_resource(services, resource, actor)
+    services.session().commit()
     mounted.upgrade()
     submission = Submission(resource, actor, "", "python", mode=mode, sync=sync)
     submission.params, submission.reading = named_values(params, "params"), parse_reading(reading)
-    upload = work_until_rest(site, receive_from(site, submission, file).id)
+    upload = work_until_rest(services, receive_from(services, submission, file).id)
     refusal: object = (
-        objection(site, upload, allow_invalid, allow_missing) if upload.status == "staged" else None
+        objection(services, upload, allow_invalid, allow_missing) if upload.status == "staged" else None
     )
     if upload.status == "staged" and not (dry_run or refusal):
-        refusal = acceptance.why_barred(site, upload, approver or actor)
+        refusal = acceptance.why_barred(services, upload, approver or actor)
     if upload.status == "staged" and not (dry_run or refusal):
         actions.accept(
-            site, upload, approver or actor, allow_invalid=allow_invalid, allow_missing=allow_missing
+            services, upload, approver or actor, allow_invalid=allow_invalid, allow_missing=allow_missing
         )
-        upload = work_until_rest(site, upload.id)
+        upload = work_until_rest(services, upload.id)
     problems = {
-        row.number: [sentence(site, upload, problem) for problem in row.problems if not problem.warning]
-        for row in shown_rows.every(site, upload, Selection("report"))
+        row.number: [sentence(services, upload, problem) for problem in row.problems if not problem.warning]
+        for row in shown_rows.every(services, upload, Selection("report"))
     }
     message = str(refusal) if refusal else summary.message(upload, "python")
-    return Result(upload.id, upload.status, message, summary.notices(site, upload), upload.counts, problems)
+    return Result(
+        upload.id, upload.status, message, summary.notices(services, upload), upload.counts, problems
+    )
 
 
 def import_rows(resource: str, rows: Iterable[Mapping[str, Any]], **options: Any) -> Result:

@@ -11,12 +11,12 @@ import click
 from importer.cli import importing
 from importer.cli.terminal import in_app, list_as_json_option, printable, show
 from importer.errors import Refused
-from importer.feeds.poll import Outcome, take_turn
+from importer.feeds.poll import Outcome, poll_feed
 from importer.feeds.queries import UNREADABLE
 from importer.feeds.schedule import Standing, describe_queue, standing
 from importer.i18n.messages import joined
 from importer.mount import mount
-from importer.services import Site
+from importer.services import Services
 from importer.uploads.summary import summary
 from importer.uploads.upload import Upload
 from importer.worker.runners.inline import MOST_THREADS, work_until_rest
@@ -34,15 +34,15 @@ def feed() -> None:
 def run_feed(name: str, json_list: bool) -> None:
     """Take the feed's new files now, in this process."""
     mount().require_upgraded()
-    site = importing.own_site()
-    if name not in site.feeds:
+    services = importing.own_services()
+    if name not in services.feeds:
         raise Refused(
-            f"There is no feed {name!r}. Choose from: {', '.join(site.feeds) or 'none is declared'}."
+            f"There is no feed {name!r}. Choose from: {', '.join(services.feeds) or 'none is declared'}."
         )
     with importing.working(json_list) as interrupted:
-        outcomes = list(_turns(site, name, interrupted))
+        outcomes = list(_turns(services, name, interrupted))
     taken = [each.upload for each in outcomes if each.upload]
-    summaries = [summary(site, upload, "feed") for upload in taken]
+    summaries = [summary(services, upload, "feed") for upload in taken]
     if json_list:
         click.echo(json.dumps(summaries))
     else:
@@ -50,8 +50,8 @@ def run_feed(name: str, json_list: bool) -> None:
             show(each, as_json=False)
     if remark := "Interrupted." if interrupted() else _remark(outcomes[-1], bool(taken)):
         click.echo(printable(remark), err=True)
-    fell_short = any(_fell_short(upload, site.feeds[name][1].accept) for upload in taken)
-    if interrupted() or outcomes[-1].trouble == UNREADABLE or fell_short:
+    fell_short = any(_fell_short(upload, services.feeds[name][1].accept) for upload in taken)
+    if interrupted() or outcomes[-1].error_kind == UNREADABLE or fell_short:
         raise click.exceptions.Exit(1)
 
 
@@ -61,19 +61,19 @@ def _fell_short(upload: Upload, accept: str) -> bool:
     return upload.status != "processed" or (upload.counts["failed"] > 0 and accept != "valid")
 
 
-def _turns(site: Site, name: str, interrupted: Callable[[], bool]) -> Iterator[Outcome]:
+def _turns(services: Services, name: str, interrupted: Callable[[], bool]) -> Iterator[Outcome]:
     """Take each name at most once, so a source that is new at every look cannot keep it going."""
     passed: set[str] = set()
     while not interrupted():
-        outcome = take_turn(site, name, by_hand=True, passed=passed)
+        outcome = poll_feed(services, name, by_hand=True, passed=passed)
         if outcome is None:
             time.sleep(0.2)  # another process is fetching
         elif outcome.waits_for and outcome.waits_for.working:  # its own process may have died
-            work_until_rest(site, outcome.waits_for.id, stopping=interrupted, threads=MOST_THREADS)
+            work_until_rest(services, outcome.waits_for.id, stopping=interrupted, threads=MOST_THREADS)
         else:
             if outcome.upload:
                 outcome.upload = work_until_rest(
-                    site, outcome.upload.id, stopping=interrupted, threads=MOST_THREADS
+                    services, outcome.upload.id, stopping=interrupted, threads=MOST_THREADS
                 )
             yield outcome
             if not (outcome.upload and outcome.entry and outcome.has_more):
@@ -94,8 +94,8 @@ def _remark(last: Outcome, took_any: bool) -> str:
 def list_feeds(json_list: bool) -> None:
     """Show each feed's last and next run, and what it waits for."""
     mount().require_upgraded()
-    site = mount().site
-    listed = [_described(standing(site, name)) for name in site.feeds]
+    services = mount().services
+    listed = [_described(standing(services, name)) for name in services.feeds]
     if json_list:
         click.echo(json.dumps(listed))
         return
@@ -127,6 +127,6 @@ def _described(each: Standing) -> dict[str, Any]:
         "next_run": written(each.next_run),
         "waiting": each.waiting.id if each.waiting else None,
         "queued": each.state.queued,
-        "trouble": each.state.trouble,
+        "trouble": each.state.error_kind,
         "message": said,
     }

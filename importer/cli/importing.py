@@ -15,7 +15,7 @@ from importer.notifications import dispatcher
 from importer.notifications.outbox import CommandsOutbox, StoredOutbox
 from importer.resources.context import Actor
 from importer.review.rows import at_rows, sentence_with_rows
-from importer.services import Site
+from importer.services import Services
 from importer.uploads import actions
 from importer.uploads.revisions import Seen
 from importer.uploads.summary import summary
@@ -36,21 +36,21 @@ strict_option = click.option(
 )
 
 
-def own_site() -> Site:
+def own_services() -> Services:
     """For a command that does the work itself. It tries its own deliveries once, however it ends."""
     mounted = mount()
-    assert isinstance(mounted.site.outbox, StoredOutbox)
-    outbox = CommandsOutbox(mounted.site.outbox.url_prefix)
-    site = mounted.site_without_jobs(listener=ProgressBar(mounted.jobs.sender), outbox=outbox)
+    assert isinstance(mounted.services.outbox, StoredOutbox)
+    outbox = CommandsOutbox(mounted.services.outbox.url_prefix)
+    services = mounted.services_without_jobs(listener=ProgressBar(mounted.jobs.sender), outbox=outbox)
 
     def deliver() -> None:
         if outbox.queued:
             with suppress(OperationalError):  # a worker will send them
-                site.session().rollback()
-                dispatcher.try_once(site, outbox.queued)
+                services.session().rollback()
+                dispatcher.try_once(services, outbox.queued)
 
     before_exit(deliver)
-    return site
+    return services
 
 
 @contextmanager
@@ -67,7 +67,7 @@ def with_flag(refusal: Refused) -> str:
 
 
 def accept_and_import(
-    site: Site,
+    services: Services,
     upload: Upload,
     actor: Actor,
     interrupted: Callable[[], bool],
@@ -77,23 +77,23 @@ def accept_and_import(
     """Accept `revision`, or else the upload as it was read. Return where it came to rest, and any refusal."""
     seen = Seen(upload.revision if revision is None else revision)
     try:
-        actions.accept(site, upload, actor, seen=seen, **allowed)
+        actions.accept(services, upload, actor, seen=seen, **allowed)
     except Refused as refusal:
         said = with_flag(refusal)
         if upload.status == "staged":  # it may have been sent back, to be judged again
-            upload = work_until_rest(site, upload.id, stopping=interrupted)
+            upload = work_until_rest(services, upload.id, stopping=interrupted)
         return upload, said
-    upload = work_until_rest(site, upload.id, stopping=interrupted, threads=MOST_THREADS)
-    return abandoned(site, upload, actor) if interrupted() else upload, None
+    upload = work_until_rest(services, upload.id, stopping=interrupted, threads=MOST_THREADS)
+    return abandoned(services, upload, actor) if interrupted() else upload, None
 
 
-def abandoned(site: Site, upload: Upload, actor: Actor) -> Upload:
-    actions.abandon(site, upload.id, actor)
-    return work_until_rest(site, upload.id)
+def abandoned(services: Services, upload: Upload, actor: Actor) -> Upload:
+    actions.abandon(services, upload.id, actor)
+    return work_until_rest(services, upload.id)
 
 
 def conclude(
-    site: Site,
+    services: Services,
     upload: Upload,
     objection: str | None,
     *,
@@ -101,23 +101,23 @@ def conclude(
     strict: bool,
     allow_invalid: bool,
     goal: str = "processed",
-    trouble: str | None = None,
+    error_kind: str | None = None,
 ) -> None:
     """Print the summary, and exit 1 unless the upload reached `goal` with every row that was expected."""
-    said = summary(site, upload, "command")
-    said["message"] = " ".join(filter(None, [objection or said["message"], trouble]))
+    said = summary(services, upload, "command")
+    said["message"] = " ".join(filter(None, [objection or said["message"], error_kind]))
     rows_failed = upload.failed and (strict or not allow_invalid)
     fell_short = (
-        bool(objection or trouble or rows_failed or (strict and upload.spared)) or upload.status != goal
+        bool(objection or error_kind or rows_failed or (strict and upload.spared)) or upload.status != goal
     )
-    show(said, as_json, stopped=fell_short, causes=[] if as_json else _causes(site, upload))
+    show(said, as_json, stopped=fell_short, causes=[] if as_json else _causes(services, upload))
 
 
-def _causes(site: Site, upload: Upload) -> list[str]:
+def _causes(services: Services, upload: Upload) -> list[str]:
     """Why rows are invalid, and why others failed, each commonest first."""
     groups = [group for group in upload.tally.groups if not group.warning]
-    failures = row_store.failures(site.connection, upload.id, _MOST_CAUSES + 1) if upload.failed else []
-    lines = [sentence_with_rows(site, upload, group) for group in groups[:_MOST_CAUSES]]
+    failures = row_store.failures(services.connection, upload.id, _MOST_CAUSES + 1) if upload.failed else []
+    lines = [sentence_with_rows(services, upload, group) for group in groups[:_MOST_CAUSES]]
     lines += [at_rows(*each) for each in failures[:_MOST_CAUSES]]
     if max(len(groups), len(failures)) > _MOST_CAUSES:
         lines.append("There are more problems. --errors lists them all.")

@@ -24,14 +24,14 @@ def worker() -> None:
         )
     if (broker := mounted.jobs.broker) is None:
         raise SetupError("A worker needs Redis. Set REDIS_URL, here and for the web process.")
-    with suppress(OperationalError), mounted.site.own_session():
+    with suppress(OperationalError), mounted.services.own_session():
         mounted.is_upgraded()  # A worker waits for its database and its tables, but not for a newer version.
     from importer.worker.runners.rq_worker import Service
 
     if not log.hasHandlers():
         logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     log.setLevel(log.level or logging.INFO)
-    Service(mounted.site, broker).run()
+    Service(mounted.services, broker).run()
 
 
 @click.command()
@@ -47,5 +47,5 @@ def upgrade() -> None:
 def purge() -> None:
     """Delete the files and rows that are past retention. Summaries and imported records stay."""
     mount().require_upgraded()
-    count = retention.purge(mount().site_without_jobs())
+    count = retention.purge(mount().services_without_jobs())
     click.echo(f"Deleted the file and rows of {count:,} upload{'s' * (count != 1)}.")

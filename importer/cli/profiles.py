@@ -27,13 +27,13 @@ def profile() -> None:
 def list_profiles(only: str | None, json_list: bool, tenant: str | None) -> None:
     """Show each profile, and what it does."""
     mount().require_upgraded()
-    site = mount().site
+    services = mount().services
     if only:
-        check_resource(site, only)
+        check_resource(services, only)
     found = [
-        (name, each.name, what_it_does(site.binding(name, operator(None, tenant)), each))
-        for name in ([only] if only else site.resources)
-        for each in Profiles(site.connection, name, tenant).all()
+        (name, each.name, what_it_does(services.binding(name, operator(None, tenant)), each))
+        for name in ([only] if only else services.resources)
+        for each in Profiles(services.connection, name, tenant).all()
     ]
     if json_list:
         click.echo(json.dumps([dict(zip(("resource", "name", "does"), each, strict=True)) for each in found]))
@@ -53,6 +53,6 @@ def list_profiles(only: str | None, json_list: bool, tenant: str | None) -> None
 def forget(resource: str, name: str, tenant: str | None) -> None:
     """Forget a profile. Uploads that were read with it stay as they are."""
     mount().require_upgraded()
-    check_resource(mount().site, resource)
-    profile_actions.forget(mount().site_without_jobs(), resource, tenant, name)
+    check_resource(mount().services, resource)
+    profile_actions.forget(mount().services_without_jobs(), resource, tenant, name)
     click.echo(printable(f"Forgot the profile '{name}'."))

@@ -21,7 +21,7 @@ from importer.mapping.option_parsing import READING_OPTIONS, check_reading, name
 from importer.mount import mount
 from importer.resources.resource import MODES, TUNING_LIMITS
 from importer.review import error_report
-from importer.services import Site
+from importer.services import Services
 from importer.uploads.acceptance import objection
 from importer.uploads.python_sources import seekable
 from importer.uploads.receive import Submission, check_mode, check_resource, check_tuning, receive
@@ -98,39 +98,39 @@ from importer.worker.runners.inline import MOST_THREADS, work_until_rest
 def run(resource: str, file: Path, as_json: bool, errors: Path | None, **options: Any) -> None:
     """Check FILE and import it into RESOURCE, in this process. FILE may be -, for standard input."""
     mount().require_upgraded()
-    site = importing.own_site()
-    submission = _submission(site, resource, file, options)
+    services = importing.own_services()
+    submission = _submission(services, resource, file, options)
     _check_report_path(errors, file)
     # A pipe is read first, while Ctrl-C still acts at once.
-    with _opened(file, site) as content, importing.working(as_json) as interrupted:
-        upload, objected = _journey(site, receive(site, submission, content), options, interrupted)
+    with _opened(file, services) as content, importing.working(as_json) as interrupted:
+        upload, objected = _journey(services, receive(services, submission, content), options, interrupted)
     importing.conclude(
-        site,
+        services,
         upload,
         objected,
         as_json=as_json,
         strict=options["strict"],
         allow_invalid=options["allow_invalid"],
         goal="staged" if options["dry_run"] else "processed",
-        trouble=_write_report(site, upload, errors) if errors and upload.total else None,
+        error_kind=_write_report(services, upload, errors) if errors and upload.total else None,
     )
 
 
 @contextmanager
-def _opened(path: Path, site: Site) -> Iterator[BinaryIO]:
+def _opened(path: Path, services: Services) -> Iterator[BinaryIO]:
     with ExitStack() as stack:
         try:
             file = cast(BinaryIO, stack.enter_context(click.open_file(path, "rb")))
-            content = stack.enter_context(seekable(file, site.settings.limits))
+            content = stack.enter_context(seekable(file, services.settings.limits))
         except OSError as error:
             raise Refused(f"Cannot read {path}: {error.strerror}.") from None
         yield content
 
 
-def _submission(site: Site, resource: str, file: Path, options: dict[str, Any]) -> Submission:
+def _submission(services: Services, resource: str, file: Path, options: dict[str, Any]) -> Submission:
     try:
-        check_resource(site, resource)
-        binding = site.binding(resource, actor := operator(options["actor"], options["tenant"]))
+        check_resource(services, resource)
+        binding = services.binding(resource, actor := operator(options["actor"], options["tenant"]))
         check_reading(binding, reading := parse_reading({name: options[name] for name in READING_OPTIONS}))
         return Submission(
             resource,
@@ -149,19 +149,19 @@ def _submission(site: Site, resource: str, file: Path, options: dict[str, Any]) 
 
 
 def _journey(
-    site: Site, upload: Upload, options: dict[str, Any], interrupted: Callable[[], bool]
+    services: Services, upload: Upload, options: dict[str, Any], interrupted: Callable[[], bool]
 ) -> tuple[Upload, str | None]:
     """The upload where it came to rest, and why it was not accepted."""
-    upload = work_until_rest(site, upload.id, stopping=interrupted, threads=MOST_THREADS)
+    upload = work_until_rest(services, upload.id, stopping=interrupted, threads=MOST_THREADS)
     if interrupted():
-        return importing.abandoned(site, upload, upload.actor), None
+        return importing.abandoned(services, upload, upload.actor), None
     if upload.status != "staged":
         return upload, None
     allowed = {name: options[name] for name in ("allow_invalid", "allow_missing")}
     if options["dry_run"]:
-        refusal = objection(site, upload, **allowed)
+        refusal = objection(services, upload, **allowed)
         return upload, importing.with_flag(refusal) if refusal else None
-    return importing.accept_and_import(site, upload, upload.actor, interrupted, **allowed)
+    return importing.accept_and_import(services, upload, upload.actor, interrupted, **allowed)
 
 
 def _check_report_path(path: Path | None, file: Path) -> None:
@@ -172,14 +172,14 @@ def _check_report_path(path: Path | None, file: Path) -> None:
         raise click.BadParameter("The report would overwrite the file being imported.", param_hint="--errors")
 
 
-def _write_report(site: Site, upload: Upload, path: Path) -> str | None:
+def _write_report(services: Services, upload: Upload, path: Path) -> str | None:
     """Gives the reason, if it could not be written."""
     try:
         with path.open("wb") as out:
             if path.suffix.lower() == ".xlsx":
-                error_report.as_xlsx(site, upload, out)
+                error_report.as_xlsx(services, upload, out)
             else:
-                out.writelines(error_report.as_csv(site, upload))
+                out.writelines(error_report.as_csv(services, upload))
     except (OSError, TooBigForXlsx) as error:
         return f"The error report could not be written: {getattr(error, 'strerror', None) or error}"
     return None

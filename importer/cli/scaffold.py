@@ -32,12 +32,12 @@ _NAMING_COLUMNS = ("name", "title", "code", "email", "slug")
 @in_app
 def scaffold(tables: tuple[str, ...], keep_ids: bool) -> None:
     """Print TOML for existing tables, with keys from unique indexes and lookups from foreign keys."""
-    site, names = mount().site, set[str]()
+    services, names = mount().services, set[str]()
     try:
-        found = [reflect(name, MetaData(), site.engine) for name in dict.fromkeys(tables)]
+        found = [reflect(name, MetaData(), services.engine) for name in dict.fromkeys(tables)]
     except NoSuchTableError as missing:
-        raise SetupError(f"The database has {no_such_table(missing, site.engine)}") from None
-    drafts = [_Draft(backend_of(site.connection), table, keep_ids) for table in found]
+        raise SetupError(f"The database has {no_such_table(missing, services.engine)}") from None
+    drafts = [_Draft(backend_of(services.connection), table, keep_ids) for table in found]
     texts = [
         "\n".join(draft.lines(_free_name(table, names))) for draft, table in zip(drafts, found, strict=True)
     ]

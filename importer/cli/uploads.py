@@ -14,7 +14,7 @@ from importer.cli.terminal import (
 )
 from importer.errors import Refused
 from importer.mount import mount
-from importer.services import Site
+from importer.services import Services
 from importer.uploads import actions
 from importer.uploads import queries as upload_queries
 from importer.uploads.receive import check_resource
@@ -25,9 +25,9 @@ from importer.worker.runners.inline import work_until_rest
 upload_id_argument = click.argument("upload_id", metavar="ID", type=int)
 
 
-def _find(site: Site, upload_id: int, tenant: str | None) -> Upload:
+def _find(services: Services, upload_id: int, tenant: str | None) -> Upload:
     mount().require_upgraded()
-    upload = upload_queries.find(site.connection, upload_id)
+    upload = upload_queries.find(services.connection, upload_id)
     if upload is None or tenant not in (None, upload.tenant):
         raise Refused(f"There is no upload {upload_id}.")
     return upload
@@ -44,8 +44,8 @@ tenant_option = click.option("--tenant", metavar="ID", help="Refuse an upload of
 @in_app
 def status(upload_id: int, as_json: bool, actor: str | None, tenant: str | None) -> None:
     """Show an upload's status and counts."""
-    site = mount().site_without_jobs()
-    show(summary(site, _find(site, upload_id, tenant), "command"), as_json)
+    services = mount().services_without_jobs()
+    show(summary(services, _find(services, upload_id, tenant), "command"), as_json)
 
 
 @click.command()
@@ -73,15 +73,15 @@ def accept(
     **allowed: bool,
 ) -> None:
     """Accept an upload that is in review, and import it in this process."""
-    site = importing.own_site()
-    upload = _find(site, upload_id, tenant)
-    check_resource(site, upload.resource)
+    services = importing.own_services()
+    upload = _find(services, upload_id, tenant)
+    check_resource(services, upload.resource)
     with importing.working(as_json) as interrupted:
         upload, objection = importing.accept_and_import(
-            site, upload, operator(actor, tenant), interrupted, revision, **allowed
+            services, upload, operator(actor, tenant), interrupted, revision, **allowed
         )
     importing.conclude(
-        site, upload, objection, as_json=as_json, strict=strict, allow_invalid=allowed["allow_invalid"]
+        services, upload, objection, as_json=as_json, strict=strict, allow_invalid=allowed["allow_invalid"]
     )
 
 
@@ -96,18 +96,18 @@ def undo(upload_id: int, as_json: bool, actor: str | None, tenant: str | None) -
 
     Run it again to try the records that it kept.
     """
-    site = importing.own_site()
-    upload = _find(site, upload_id, tenant)
+    services = importing.own_services()
+    upload = _find(services, upload_id, tenant)
     try:
-        check_resource(site, upload.resource)
+        check_resource(services, upload.resource)
         if upload.status != "undoing":  # or else take up an undo whose process died
             with only_the_summary(as_json):
-                actions.undo(site, upload, operator(actor, tenant))
+                actions.undo(services, upload, operator(actor, tenant))
     except Refused as refusal:
-        show(summary(site, upload, "command") | {"message": str(refusal)}, as_json, stopped=True)
+        show(summary(services, upload, "command") | {"message": str(refusal)}, as_json, stopped=True)
     with only_the_summary(as_json), noting_interrupt() as interrupted:
-        upload = work_until_rest(site, upload.id, stopping=interrupted.is_set)
-    said = summary(site, upload, "command")
+        upload = work_until_rest(services, upload.id, stopping=interrupted.is_set)
+    said = summary(services, upload, "command")
     if upload.status == "undoing":
         said["message"] = "Interrupted. A worker will finish the undo, and so will this command if run again."
     show(said, as_json, stopped=upload.status != "undone")

@@ -15,9 +15,9 @@ from sqlalchemy import Column
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Mapper, Session
 
-from importer.db.backends import trouble_of
+from importer.db.backends import error_kind_of
 from importer.db.backends.constraints import ColumnDefinition, Constraints, without_parameters
-from importer.db.backends.facts import Trouble
+from importer.db.backends.facts import ErrorKind
 from importer.db.backends.stored_values import Stored, binder, plain
 from importer.logs import log
 from importer.lookups.related import Unresolved
@@ -344,7 +344,7 @@ class Forecast:
         try:
             return _sendable(self._run(constraints, query, {})[0][0])
         except DBAPIError as error:
-            if trouble_of(error) not in (None, Trouble.REFUSAL):
+            if error_kind_of(error) not in (None, ErrorKind.REFUSAL):
                 raise
             return UNKNOWN
 
@@ -378,10 +378,10 @@ class Forecast:
                 answers = self._run(constraints, query(table), {"importer_rows": orjson.dumps(rows).decode()})
                 found |= {at: rest for number, *rest in answers for at in alike[known[number]]}
             except DBAPIError as error:
-                if (trouble := trouble_of(error)) is None:
+                if (error_kind := error_kind_of(error)) is None:
                     log.info("Review cannot try a rule of %s, so the import will.", constraints.table.name)
                     return {}
-                if trouble is not Trouble.REFUSAL:
+                if error_kind is not ErrorKind.REFUSAL:
                     raise
                 if len(rows) > 1:
                     waiting += [rows[: len(rows) // 2], rows[len(rows) // 2 :]]

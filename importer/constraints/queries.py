@@ -66,7 +66,7 @@ def _digests(slots: int) -> list[ColumnElement[str]]:
 
 
 def _would_be_imported(upload_id: int) -> list[ColumnElement[bool]]:
-    is_live = (rows.c.plan.in_(VALID_BUCKETS), rows.c.left_out == false(), rows.c.stranded == false())
+    is_live = (rows.c.plan.in_(VALID_BUCKETS), rows.c.left_out == false(), rows.c.blocked == false())
     return [rows.c.upload_id == upload_id, rows.c.claims.is_not(None), *is_live]
 
 
@@ -85,14 +85,14 @@ def in_import_order(
     connection: Connection, upload_id: int, slots: int, among: Collection[str]
 ) -> Iterator[Any]:
     """Give at least the rows that claim one of these digests, or a value that a record holds."""
-    query = select(rows.c.number, rows.c.leader, rows.c.repeats, rows.c.claims).where(
+    query = select(rows.c.number, rows.c.group_start, rows.c.repeats, rows.c.claims).where(
         *_would_be_imported(upload_id)
     )
     if len(among) * slots <= _MOST_LISTED:
         listed = [each.in_(list(among)) for each in _digests(slots)] if among else []
         query = query.where(or_(rows.c.claims.contains(_HELD), *listed))
     yield from connection.execute(
-        query.order_by(rows.c.leader, rows.c.number).execution_options(yield_per=10_000)
+        query.order_by(rows.c.group_start, rows.c.number).execution_options(yield_per=10_000)
     )
 
 

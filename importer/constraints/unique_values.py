@@ -11,7 +11,7 @@ from importer.db import rows as row_store
 from importer.db.rows import current_cells
 from importer.i18n.messages import Message
 from importer.sync.missing_records import Transaction
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 
 NOT_UNIQUE = "not_unique"
 _INLINE_CONFLICTS = 2000  # to decide more than this again is a job
@@ -19,10 +19,10 @@ _INLINE_CONFLICTS = 2000  # to decide more than this again is a job
 _AS_STORED, _FREED, _A_RECORD = -2, -1, 0
 
 
-def take_long(run: Run) -> bool:
+def take_long(ctx: UploadContext) -> bool:
     """Say whether there are too many conflicts to decide again within a request."""
     return (
-        sum(group.count for group in run.upload.tally.groups if group.code == NOT_UNIQUE) > _INLINE_CONFLICTS
+        sum(group.count for group in ctx.upload.tally.groups if group.code == NOT_UNIQUE) > _INLINE_CONFLICTS
     )
 
 
@@ -32,27 +32,27 @@ class UniqueValues:
     A blocked row can hold back its order, or let a repeat of its key in, and that changes who claims what.
     """
 
-    def __init__(self, run: Run, transaction: Transaction) -> None:
-        self._run, self._transaction = run, transaction
-        self._watched = watched_indexes(run)
+    def __init__(self, ctx: UploadContext, transaction: Transaction) -> None:
+        self._ctx, self._transaction = ctx, transaction
+        self._watched = watched_indexes(ctx)
         self._rounds = 0
         self.needs_order = False  # a row takes a value that an earlier one frees
 
     def release_all(self) -> bool:
         """Forget the conflicts that were found before. Says whether there were any."""
-        run, last = self._run, 0
+        ctx, last = self._ctx, 0
         while self._watched and (
-            blocked := claims.blocked_after(run.connection, run.upload.id, last, run.batch_rows)
+            blocked := claims.blocked_after(ctx.connection, ctx.upload.id, last, ctx.batch_rows)
         ):
             with self._transaction() as connection:
-                claims.release(connection, run.upload.id, blocked)
+                claims.release(connection, ctx.upload.id, blocked)
             last = blocked[-1].number
         return last > 0
 
     def block_conflicts(self) -> bool:
         """Make invalid each row that wants a value which is taken when its turn comes."""
         self._rounds += 1
-        conflicts, step = self._conflicts() if self._watched else array("i"), 3 * self._run.batch_rows
+        conflicts, step = self._conflicts() if self._watched else array("i"), 3 * self._ctx.batch_rows
         for start in range(0, len(conflicts), step):
             triples = zip(*[iter(conflicts[start : start + step])] * 3, strict=True)
             self._block({number: (self._watched[slot], holder) for number, slot, holder in triples})
@@ -60,11 +60,11 @@ class UniqueValues:
 
     def _conflicts(self) -> "array[int]":
         """Give three numbers for each conflict: the row, the index's slot, and the row that has the value."""
-        run, width = self._run, len(self._watched)
-        holders = dict.fromkeys(claims.contested(run.connection, run.upload.id, width), _AS_STORED)
+        ctx, width = self._ctx, len(self._watched)
+        holders = dict.fromkeys(claims.contested(ctx.connection, ctx.upload.id, width), _AS_STORED)
         self._free_deferred(holders)
         self.needs_order, conflicts = False, array("i")
-        for row in claims.in_import_order(run.connection, run.upload.id, width, holders):
+        for row in claims.in_import_order(ctx.connection, ctx.upload.id, width, holders):
             # Repeats of a key get their turn one by one. After two, all are tried, so that time stays linear.
             if row.repeats and self._rounds <= 2:
                 continue
@@ -77,7 +77,7 @@ class UniqueValues:
 
     def _owner(self, row: Any, slot: int) -> int:
         """All the rows of one parent claim the parent's values together."""
-        return int(row.number if self._watched[slot].run is self._run else row.leader or row.number)
+        return int(row.number if self._watched[slot].ctx is self._ctx else row.group_start or row.number)
 
     def _conflict(
         self, row: Any, slots: Sequence[claims.Slot], holders: dict[str, int]
@@ -100,34 +100,34 @@ class UniqueValues:
 
     def _free_deferred(self, holders: dict[str, int]) -> None:
         """A deferrable constraint lets the rows of one chunk swap their values, whichever comes first."""
-        run = self._run
+        ctx = self._ctx
         deferred = [at for at, each in enumerate(self._watched) if each.unique.definition.deferrable]
-        if not (deferred and holders) or (run.upload.last_row or 0) > run.chunk_size:
+        if not (deferred and holders) or (ctx.upload.last_row or 0) > ctx.chunk_size:
             return
-        for row in claims.in_import_order(run.connection, run.upload.id, len(self._watched), holders):
+        for row in claims.in_import_order(ctx.connection, ctx.upload.id, len(self._watched), holders):
             for at, slot in enumerate(claims.load(row.claims)):
                 if at in deferred and slot.frees in holders and not row.repeats:
                     holders[slot.frees] = _FREED
 
     def _block(self, conflicts: dict[int, tuple[WatchedIndex, int]]) -> None:
-        run = self._run
+        ctx = self._ctx
         with self._transaction() as connection:
-            stored = row_store.numbered(connection, run.upload.id, list(conflicts))
-            claims.block(connection, run.upload.id, stored)
+            stored = row_store.numbered(connection, ctx.upload.id, list(conflicts))
+            claims.block(connection, ctx.upload.id, stored)
             found = []
             for row in stored:
                 watched, holder = conflicts[row.number]
                 line = current_cells(row.cells, row.edits)
-                problem = problem_about(run, NOT_UNIQUE, _message(watched, holder), watched.fields, line)
+                problem = problem_about(ctx, NOT_UNIQUE, _message(watched, holder), watched.fields, line)
                 found.append((row.number, [problem]))
-            problems.append(connection, run.upload.id, found, first_position=claims.PROBLEM_POSITION)
+            problems.append(connection, ctx.upload.id, found, first_position=claims.PROBLEM_POSITION)
 
 
 def _message(watched: WatchedIndex, holder: int) -> str:
     """Name the fields, and never the stored record, which may be another tenant's."""
     if not watched.fields:
         return Message("Another record already has this value, which must be unique.")
-    fields = labels_of(watched.run, watched.fields)
+    fields = labels_of(watched.ctx, watched.fields)
     if holder == _A_RECORD:
         return Message("Another record already has this {fields}, which must be unique.", fields=fields)
     return Message(

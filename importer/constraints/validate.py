@@ -23,21 +23,21 @@ from importer.pipeline.match import Difference
 from importer.resources.resource import Row
 from importer.targets.scoped import Identity
 from importer.targets.write_checks import OUTSIDE_SCOPE
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 
 
 class WatchedIndex(NamedTuple):
     """A unique index that has a slot in every row's claims."""
 
     unique: Unique
-    run: Run  # the upload's own, or its parent's
+    ctx: UploadContext  # the upload's own, or its parent's
     fields: list[str]
 
 
-def watched_indexes(run: Run) -> list[WatchedIndex]:
+def watched_indexes(ctx: UploadContext) -> list[WatchedIndex]:
     """List the unique indexes that a file could break, except those that matching by key already covers."""
     watched = []
-    for each in filter(None, (run, run.parent)):
+    for each in filter(None, (ctx, ctx.parent)):
         for unique in each.rules.uniques if each.rules else ():
             assert each.rules is not None
             columns = each.rules.declared(unique.columns)
@@ -48,10 +48,10 @@ def watched_indexes(run: Run) -> list[WatchedIndex]:
     return watched
 
 
-def _is_the_key(run: Run, unique: Unique) -> bool:
+def _is_the_key(ctx: UploadContext, unique: Unique) -> bool:
     """Say whether the index is on the key's columns, whole, and on no others but the scope's."""
-    assert run.target is not None
-    records, index = run.target.records, unique.definition
+    assert ctx.target is not None
+    records, index = ctx.target.records, unique.definition
     key, names = {each.name for each in records.key_columns}, {part.column for part in index.parts}
     for facts in records.indexes:  # keys are matched in lower case where an index holds them so
         if facts.name == index.name and facts.unique and facts.lowered and facts.lowered <= key:
@@ -60,33 +60,33 @@ def _is_the_key(run: Run, unique: Unique) -> bool:
     return bool(key) and index.where is None and key <= names <= covered
 
 
-def _fields_of(run: Run, columns: Sequence[Column[Any]]) -> list[str]:
+def _fields_of(ctx: UploadContext, columns: Sequence[Column[Any]]) -> list[str]:
     wanted = set(columns)
-    return [name for name, column in run.binding.columns.items() if column in wanted]
+    return [name for name, column in ctx.binding.columns.items() if column in wanted]
 
 
-def problem_about(run: Run, code: str, message: str, fields: Sequence[str], line: Any) -> Problem:
+def problem_about(ctx: UploadContext, code: str, message: str, fields: Sequence[str], line: Any) -> Problem:
     """Put a problem at the cell of the last of these fields that the file has, outside the key.
 
     A problem in the key would tell a sync that the row's record is not known.
     """
-    mapping = run.upload.mapping
-    shown = [name for name in fields if name in mapping.sources and name not in run.binding.key_fields]
+    mapping = ctx.upload.mapping
+    shown = [name for name in fields if name in mapping.sources and name not in ctx.binding.key_fields]
     if not shown:
         return Problem(code, message, value=message)
     (cell,) = cells_for(mapping, shown[-1], [line])
     return Problem(code, message, shown[-1], text_of(cell).strip())
 
 
-def labels_of(run: Run, fields: Sequence[str]) -> str:
-    listed = [name for name in fields if name in run.binding.fields] or fields
-    return joined([run.binding.field(name).label for name in listed], " and ")
+def labels_of(ctx: UploadContext, fields: Sequence[str]) -> str:
+    listed = [name for name in fields if name in ctx.binding.fields] or fields
+    return joined([ctx.binding.field(name).label for name in listed], " and ")
 
 
 class RuleChecks:
-    def __init__(self, run: Run, rows: Sequence[Row], lines: Lines) -> None:
-        self._run, self._rows, self._lines = run, rows, lines
-        self._watched = watched_indexes(run)
+    def __init__(self, ctx: UploadContext, rows: Sequence[Row], lines: Lines) -> None:
+        self._ctx, self._rows, self._lines = ctx, rows, lines
+        self._watched = watched_indexes(ctx)
         self._slots: list[dict[int, str]] = [{} for _ in self._watched]
 
     def claims(self) -> list[str | None]:
@@ -98,27 +98,27 @@ class RuleChecks:
             for at, row in enumerate(self._rows)
         ]
 
-    def apply_to(self, run: Run) -> bool:
+    def apply_to(self, ctx: UploadContext) -> bool:
         """Say whether the upload's own table, or with `run.parent` the parents', has a rule to try."""
-        if run.rules is None:
+        if ctx.rules is None:
             return False
-        is_watched = any(each.run is run for each in self._watched)
-        return is_watched or run.rules.has_conditions(list(run.binding.columns.values()))
+        is_watched = any(each.ctx is ctx for each in self._watched)
+        return is_watched or ctx.rules.has_conditions(list(ctx.binding.columns.values()))
 
     def check_records(
         self, new: Mapping[int, Mapping[str, Any]], changed: Mapping[int, tuple[Identity, Difference]]
     ) -> None:
         """Check the records that rows would create, given their values, and those that they would change."""
-        run = self._run
+        ctx = self._ctx
         written = {**new, **{at: _new_values(difference) for at, (_, difference) in changed.items()}}
-        self._check(run, written, {at: identity for at, (identity, _) in changed.items()})
+        self._check(ctx, written, {at: identity for at, (identity, _) in changed.items()})
 
     def check_parents(self, differences: Mapping[int, Difference]) -> None:
         """Check what each row says of its parent. Where it is blank, another of the rows may fill it."""
-        run, parent = self._run, self._run.parent
-        assert parent is not None and parent.target is not None and run.binding.parent is not None
-        lookup, target = run.binding.parent.lookup, parent.target
-        related, names = run.related[lookup], [name for name in run.binding.parent.fields if name in run.fed]
+        ctx, parent = self._ctx, self._ctx.parent
+        assert parent is not None and parent.target is not None and ctx.binding.parent is not None
+        lookup, target = ctx.binding.parent.lookup, parent.target
+        related, names = ctx.related[lookup], [name for name in ctx.binding.parent.fields if name in ctx.fed]
         ids = {at: row.values[lookup] for at, row in enumerate(self._rows) if not row.blocked}
         new = {at: id for at, id in ids.items() if type(id) is Unresolved}
         written: dict[int, dict[str, Any]] = {}
@@ -135,38 +135,38 @@ class RuleChecks:
         self._check(parent, written, identities)
 
     def _check(
-        self, run: Run, written: Mapping[int, Mapping[str, Any]], identities: Mapping[int, Identity]
+        self, ctx: UploadContext, written: Mapping[int, Mapping[str, Any]], identities: Mapping[int, Identity]
     ) -> None:
-        assert run.rules is not None
-        positions, binding = sorted(written), run.binding
+        assert ctx.rules is not None
+        positions, binding = sorted(written), ctx.binding
         given = {
             column: [written[at].get(name, KEPT) for at in positions]
             for name, column in binding.columns.items()
-            if name in run.written
+            if name in ctx.written
         }
-        for column in {custom.column for name, custom in binding.custom.items() if name in run.written}:
+        for column in {custom.column for name, custom in binding.custom.items() if name in ctx.written}:
             given[column] = [UNKNOWN] * len(positions)
-        forecast = Forecast(run.rules.destination, given, [identities.get(at) for at in positions])
-        for breach in run.rules.breaches(forecast):
-            fields = _fields_of(run, breach.columns)
-            cure = Message("Check {fields}.", fields=labels_of(run, fields)) if fields else None
+        forecast = Forecast(ctx.rules.destination, given, [identities.get(at) for at in positions])
+        for breach in ctx.rules.breaches(forecast):
+            fields = _fields_of(ctx, breach.columns)
+            cure = Message("Check {fields}.", fields=labels_of(ctx, fields)) if fields else None
             code, message = _described(breach)
             for at in map(positions.__getitem__, breach.positions):
-                problem = problem_about(self._run, code, joined([message, cure]), fields, self._lines[at])
+                problem = problem_about(self._ctx, code, joined([message, cure]), fields, self._lines[at])
                 self._rows[at].problems += (problem,)
         for watched, slots in zip(self._watched, self._slots, strict=True):
-            if watched.run is run:
+            if watched.ctx is ctx:
                 name = f"{watched.unique.constraints.table.name} {watched.unique.definition.name}"
-                for at, claim in run.rules.claims(forecast, watched.unique).items():
+                for at, claim in ctx.rules.claims(forecast, watched.unique).items():
                     slots[positions[at]] = claims.slot(name, *claim)
 
     def check_new_related(self, skipped: Collection[int]) -> None:
         """Check the records that lookups would create, other than parents and rows of the file."""
-        run = self._run
-        for name in [name for name in run.fed if name in run.related]:
-            related = run.related[name]
+        ctx = self._ctx
+        for name in [name for name in ctx.fed if name in ctx.related]:
+            related = ctx.related[name]
             lookup, parts = related.relation.lookup, related.relation.parts
-            if not lookup.create or lookup.fields or run.binding.finds_in_file(name):
+            if not lookup.create or lookup.fields or ctx.binding.finds_in_file(name):
                 continue
             wanted = unresolved_among(
                 [
@@ -177,7 +177,7 @@ class RuleChecks:
             if not (new := list(dict.fromkeys(each for _, each in wanted if not each.candidates))):
                 continue
             rules, by_part = (
-                run.rules_of_lookup(name),
+                ctx.rules_of_lookup(name),
                 zip(*related.typed([each.given for each in new]), strict=True),
             )
             given = {part.column: values for part, values in zip(parts, by_part, strict=True)}

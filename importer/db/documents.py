@@ -78,8 +78,8 @@ FIX = Kind("fix", one={"group": GROUP, "made": MADE_FIX})
 EVIDENCE = Kind("evidence", Evidence)
 COLUMN_COUNTS = Kind("column_counts", ColumnCounts)
 TASK = Kind("task", one={"fix": FIX}, many={"evidence": EVIDENCE, "counts": COLUMN_COUNTS})
-LEDGER = Kind("ledger")
-LEDGER.one["parents"] = LEDGER
+UNDO_LOG = Kind("undo_log")
+UNDO_LOG.one["parents"] = UNDO_LOG
 
 # The versioned columns of importer_uploads. Its other JSON columns hold only the host's names and plain text.
 UPLOAD_COLUMNS = {
@@ -140,6 +140,7 @@ UPGRADES: dict[int, list[Step]] = {
         Step(TASK, _assume_any_width),
         Step(FIX, lambda fix: "group" in fix and fix.setdefault("revision", 0)),
         remove(MAPPING, "from_memory"),  # migration 0006 made a notice of it
+        rename(TASK, "ledger", "undo_log"),
     ],
 }
 
@@ -218,12 +219,12 @@ def load_profile(stored: Any, profile_id: int, name: str) -> Profile:
         raise UnreadableDocument(DAMAGED) from error
 
 
-def pack_ledger(ledger: Any) -> bytes:
+def pack_undo_log(undo_log: Any) -> bytes:
     """Return an undo log as compressed JSON. It is large, so orjson walks its entries and `dump` does not."""
-    return zlib.compress(orjson.dumps({VERSION_KEY: current_version(), **vars(ledger)}, default=str), 1)
+    return zlib.compress(orjson.dumps({VERSION_KEY: current_version(), **vars(undo_log)}, default=str), 1)
 
 
-def unpack_ledger(content: bytes) -> dict[str, Any]:
+def unpack_undo_log(content: bytes) -> dict[str, Any]:
     """Return the upgraded attributes of an undo log."""
-    attributes: dict[str, Any] = load(LEDGER, orjson.loads(zlib.decompress(content)))
+    attributes: dict[str, Any] = load(UNDO_LOG, orjson.loads(zlib.decompress(content)))
     return attributes

@@ -10,11 +10,11 @@ from importer.db.tables import (
     deliveries,
     file_parts,
     history,
-    ledgers,
     missing,
     problems,
     reviewers,
     rows,
+    undo_logs,
     uploads,
 )
 from importer.uploads.upload import WORKING
@@ -25,7 +25,7 @@ MISSING = ((missing, "number", 20_000),)
 HELD = (
     *STAGED,
     *MISSING,
-    (ledgers, "id", 100),
+    (undo_logs, "id", 100),
     (chunks, "id", 5000),
     (reviewers, "history_id", 1000),
     (file_parts, "position", 20),

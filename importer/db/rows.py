@@ -21,7 +21,7 @@ WAITING, REJECTED = "waiting", "rejected"
 
 BUCKET = case(
     (rows.c.left_out, "left_out"),
-    ((rows.c.plan == "invalid") | rows.c.stranded, "invalid"),
+    ((rows.c.plan == "invalid") | rows.c.blocked, "invalid"),
     ((rows.c.plan == "exists") | rows.c.repeats.is_not(None), "duplicate"),
     else_=rows.c.plan,
 )
@@ -29,7 +29,7 @@ _BUCKET_OF_PLAN = {plan: plan for plan in (*VALID_BUCKETS, "invalid")} | {"exist
 IMPORTED = [rows.c[name] for name in ("number", "cells", "edits", "plan", "changes", "parsed", "attempts")]
 
 
-class Judgements(NamedTuple):
+class Validations(NamedTuple):
     """What judging each row of a batch alone comes to, by column. `changes`, `ties` and `record` are JSON."""
 
     plan: Sequence[str]
@@ -37,11 +37,11 @@ class Judgements(NamedTuple):
     matched: Sequence[bool]
     effects: Sequence[str | None]
     changes: Sequence[str | None]
-    ties: Sequence[str | None]
+    dependencies: Sequence[str | None]
     parsed: Sequence[int | None]
     record: Sequence[str | None]
     parent: Sequence[str | None]
-    leader: Sequence[int | None]
+    group_start: Sequence[int | None]
     claims: Sequence[str | None]  # see the module of that name
 
 
@@ -60,11 +60,11 @@ def append(
     upload_id: int,
     numbers: Sequence[int],
     cells: Sequence[str],
-    judgements: Judgements,
+    validations: Validations,
 ) -> None:
     placed = {"upload_id": [upload_id] * len(numbers), "number": numbers, "cells": cells}
-    buckets = [_BUCKET_OF_PLAN[plan] for plan in judgements.plan]
-    backend_of(connection).append_rows(rows, {**placed, **judgements._asdict(), "bucket": buckets})
+    buckets = [_BUCKET_OF_PLAN[plan] for plan in validations.plan]
+    backend_of(connection).append_rows(rows, {**placed, **validations._asdict(), "bucket": buckets})
 
 
 def update(
@@ -264,7 +264,7 @@ def outdated(
         rows.c.key.is_not(None) if keys is None else rows.c.key.in_(keys),
         rows.c.plan.in_(VALID_BUCKETS),
         rows.c.left_out == false(),
-        rows.c.stranded == false(),
+        rows.c.blocked == false(),
     )
     if keys is None:
         shared = backend.perhaps_repeated(rows.c.key, rows.c.upload_id == upload_id)
@@ -292,7 +292,7 @@ def mark(connection: Connection, upload_id: int, numbers: Sequence[int], winners
 def tied(connection: Connection, upload_id: int) -> Sequence[Any]:
     """The rows of a file in which rows may name each other."""
     # A row that lost a unique value is invalid, and gives no name, but keeps its ties for when it is mended.
-    ties = case((rows.c.plan != "invalid", rows.c.ties)).label("ties")
-    query = select(rows.c.number, rows.c.key, rows.c.plan, rows.c.left_out, rows.c.stranded, ties)
-    query = query.where(rows.c.upload_id == upload_id, rows.c.ties.is_not(None) | rows.c.stranded)
+    dependencies = case((rows.c.plan != "invalid", rows.c.dependencies)).label("dependencies")
+    query = select(rows.c.number, rows.c.key, rows.c.plan, rows.c.left_out, rows.c.blocked, dependencies)
+    query = query.where(rows.c.upload_id == upload_id, rows.c.dependencies.is_not(None) | rows.c.blocked)
     return connection.execute(query.order_by(rows.c.number)).all()

@@ -144,7 +144,7 @@ file_parts = Table(
 # too, by the migration: saying so here would import that dialect at every start.
 UNUSUAL_BUCKET = "bucket <> 'create'"
 OWN_OUTCOME = "outcome IS NOT NULL"
-LED = "leader IS NOT NULL"
+IN_ROW_GROUP = "group_start IS NOT NULL"
 
 rows = Table(
     "importer_rows",
@@ -159,14 +159,14 @@ rows = Table(
     _flag("matched"),
     Column("repeats", Integer),
     _flag("left_out"),
-    _flag("stranded"),  # another row, which it names or shares a parent with, holds it back
+    _flag("blocked"),  # another row, which it names or shares a parent with, holds it back
     Column("effects", OwnText),
     # Set only where the outcome does not follow from the bucket and the chunk.
     Column("outcome", String(10)),
     Column("attempts", Integer),
     Column("error", OwnText),
     Column("kept_because", OwnText),
-    Column("ties", OwnText),
+    Column("dependencies", OwnText),
     Column("changes", OwnText),
     Column("edits", OwnText),
     Column("cells", OwnText, nullable=False),
@@ -177,9 +177,9 @@ rows = Table(
     Column("record", OwnText),  # the identity of the one that it matched in Review, as JSON
     # Where rows are lines: a digest of the parent's name, and the number of that parent's first row.
     Column("parent", String(64)),
-    Column("leader", Integer),
+    Column("group_start", Integer),
     Column("claims", OwnText),  # digests of the unique values that the row takes and frees
-    Index("importer_rows_leader", *("upload_id", "leader", "number"), sqlite_where=text(LED)),
+    Index("importer_rows_leader", *("upload_id", "group_start", "number"), sqlite_where=text(IN_ROW_GROUP)),
     Index(
         "importer_rows_bucket",
         *("upload_id", "bucket", "number"),
@@ -247,7 +247,7 @@ chunks = Table(
     sqlite_autoincrement=True,
 )
 
-ledgers = Table(
+undo_logs = Table(
     "importer_ledgers",
     metadata,
     Column("id", _Id, primary_key=True),
@@ -297,7 +297,7 @@ feeds = Table(
     Column("run_at", Moment),
     Column("file_at", Moment),
     Column("told_at", Moment),
-    Column("trouble", String(20)),
+    Column("error_kind", String(20)),
     _counter("queued"),  # new files that the last run saw and did not take
     Column("message", OwnText),
     _wording(),

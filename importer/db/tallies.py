@@ -12,15 +12,15 @@ CLEARED = "-"  # before a field's name in a row's effects
 EFFECT_SEPARATOR = "\t"
 
 
-def verdict_of(plan: str, stranded: bool, bucket: str) -> str:
+def verdict_of(plan: str, blocked: bool, bucket: str) -> str:
     """A row that is left out keeps the verdict that it has alone."""
-    if plan == "invalid" or stranded:
+    if plan == "invalid" or blocked:
         return "invalid"
     return "duplicate" if plan == "exists" or bucket == "duplicate" else "valid"
 
 
 def count(connection: Connection, upload_id: int) -> Tally:
-    kind = (rows.c.bucket, rows.c.plan, rows.c.stranded, rows.c.effects)
+    kind = (rows.c.bucket, rows.c.plan, rows.c.blocked, rows.c.effects)
     counts = (func.count(), func.min(rows.c.number), func.max(rows.c.number), func.count(rows.c.edits))
     ours = rows.c.upload_id == upload_id
     # Rows to create are all alike and usually most of the file, so they are counted without a sort.
@@ -33,8 +33,8 @@ def count(connection: Connection, upload_id: int) -> Tally:
     changed: Counter[str] = Counter()
     cleared: Counter[str] = Counter()
     buckets: dict[str, list[int]] = {}
-    for bucket, plan, stranded, effects, number, first, last, _ in found:
-        verdicts[verdict_of(plan, stranded, bucket)] += number
+    for bucket, plan, blocked, effects, number, first, last, _ in found:
+        verdicts[verdict_of(plan, blocked, bucket)] += number
         seen = buckets.get(bucket, [0, first, last])
         buckets[bucket] = [seen[0] + number, min(seen[1], first), max(seen[2], last)]
         if effects and bucket in VALID_BUCKETS:

@@ -15,7 +15,7 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import SQLAlchemyError
 
 from importer.db import retention
-from importer.db.backends import backend_of, is_passing
+from importer.db.backends import backend_of, is_transient
 from importer.db.column_types import storable
 from importer.errors import Refused, SetupError
 from importer.feeds import queries as feed_queries
@@ -29,7 +29,7 @@ from importer.formats import too_large
 from importer.i18n.messages import Message, joined
 from importer.logs import log, log_failure
 from importer.mapping.option_parsing import named_values, parse_reading
-from importer.services import Site
+from importer.services import Services
 from importer.text import quoted
 from importer.uploads.receive import Escort, Submission, receive, turn_away
 from importer.uploads.upload import Upload
@@ -39,10 +39,10 @@ from importer.worker.chunks import ClaimLost
 
 
 @contextmanager
-def holding(site: Site, name: str) -> Iterator[str | None]:
+def holding(services: Services, name: str) -> Iterator[str | None]:
     """Yield the token, or None if another process has the feed, or another feed of its table."""
-    lease, sharing = site.settings.lease_seconds, feeds_sharing(site, name)
-    with site.writing() as connection:
+    lease, sharing = services.settings.lease_seconds, feeds_sharing(services, name)
+    with services.writing() as connection:
         token = feed_queries.claim(connection, name, sharing, lease)
     if token is None:
         yield None
@@ -51,27 +51,27 @@ def holding(site: Site, name: str) -> Iterator[str | None]:
 
     def keep_alive() -> None:
         while not ended.wait(lease / 3):
-            with suppress(SQLAlchemyError, ClaimLost), site.engine.begin() as connection:
+            with suppress(SQLAlchemyError, ClaimLost), services.engine.begin() as connection:
                 feed_queries.renew(connection, name, token, lease)
 
     heart = threading.Thread(target=keep_alive, name="importer-feed-lease", daemon=True)
     heart.start()
     try:
-        _clear_up(site, name, token)
+        _clear_up(services, name, token)
         yield token
     finally:
         ended.set()
-        site.session().rollback()
+        services.session().rollback()
         heart.join()
-        with site.writing() as connection:
+        with services.writing() as connection:
             feed_queries.release(connection, name, token)
 
 
-def _clear_up(site: Site, name: str, token: str) -> None:
+def _clear_up(services: Services, name: str, token: str) -> None:
     """A holder that died may have stored half a file. It was not noted as taken, so it will come again."""
     while True:
-        with site.writing() as connection:
-            feed_queries.renew(connection, name, token, site.settings.lease_seconds)
+        with services.writing() as connection:
+            feed_queries.renew(connection, name, token, services.settings.lease_seconds)
             halves = [
                 each
                 for each in feed_queries.open_uploads(connection, name)
@@ -97,34 +97,34 @@ class Outcome:
     upload: Upload | None = None
     entry: Entry | None = None  # the file that it was made from
     has_more: bool = False
-    trouble: str | None = None
+    error_kind: str | None = None
     message: str = ""
     waits_for: Upload | None = None  # an earlier upload, so no file was taken
     queued: int = 0  # new files that were seen and not taken
 
 
-def take_turn(
-    site: Site, name: str, *, by_hand: bool = False, passed: Collection[str] = ()
+def poll_feed(
+    services: Services, name: str, *, by_hand: bool = False, passed: Collection[str] = ()
 ) -> Outcome | None:
     """Take the feed's oldest new file, leaving out the names in `passed`.
 
     Return None if another process has the feed. A turn `by_hand` leaves the schedule alone.
     """
-    for other in feeds_sharing(site, name):  # claiming locks their rows
-        schedule.enrol(site, site.feeds[other][1])
-    with suppress(ClaimLost), holding(site, name) as token:
-        return _Turn(site, name, token, by_hand).take(passed) if token else None
+    for other in feeds_sharing(services, name):  # claiming locks their rows
+        schedule.enrol(services, services.feeds[other][1])
+    with suppress(ClaimLost), holding(services, name) as token:
+        return _Turn(services, name, token, by_hand).take(passed) if token else None
     return None
 
 
 class _Turn(Escort):
-    def __init__(self, site: Site, name: str, token: str, by_hand: bool) -> None:
-        self._site, self._token, self._by_hand = site, token, by_hand
-        self._resource, self._feed = site.feeds[name]
-        self._was = feed_queries.states(site.connection, [name])[name]
-        self._began = backend_of(site.connection).now()
+    def __init__(self, services: Services, name: str, token: str, by_hand: bool) -> None:
+        self._services, self._token, self._by_hand = services, token, by_hand
+        self._resource, self._feed = services.feeds[name]
+        self._was = feed_queries.states(services.connection, [name])[name]
+        self._began = backend_of(services.connection).now()
         self._is_scheduled = not by_hand and (self._was.due_at or float("inf")) <= self._began.timestamp()
-        self._earlier = holding_up(site, name)
+        self._earlier = holding_up(services, name)
         self._outcome = Outcome(waits_for=self._earlier)
         self._taking: tuple[str, Taken] | None = None
 
@@ -147,26 +147,26 @@ class _Turn(Escort):
         except (Refused, SetupError) as error:
             self._fall_short(UNREADABLE, joined([Message("A file could not be taken."), str(error)]))
         except Exception as error:
-            if isinstance(error, ClaimLost) or is_passing(error):
+            if isinstance(error, ClaimLost) or is_transient(error):
                 raise
             log_failure(None, f"the feed {feed.name} failed", error)
             self._fall_short(UNREADABLE, _UNEXPECTED)
         if self._outcome.upload is None:
-            self._site.session().rollback()
-            with self._site.writing() as connection:
+            self._services.session().rollback()
+            with self._services.writing() as connection:
                 self.alongside(connection)
                 self._conclude(connection)
         return self._outcome
 
-    def _fall_short(self, trouble: str, message: str) -> None:
-        self._outcome = Outcome(trouble=trouble, message=message, waits_for=self._earlier)
+    def _fall_short(self, error_kind: str, message: str) -> None:
+        self._outcome = Outcome(error_kind=error_kind, message=message, waits_for=self._earlier)
         self._taking = None
 
     def _candidates(self, source: Source) -> list[tuple[Entry, Taken | None]]:
         """List the files that may be new, oldest first, each with what was last taken under its name."""
-        known = feed_queries.taken(self._site.connection, self._feed.name)
-        imported = feed_queries.imported_files(self._site.connection, self._feed.name)
-        self._site.session().rollback()  # a fetch may be long
+        known = feed_queries.taken(self._services.connection, self._feed.name)
+        imported = feed_queries.imported_files(self._services.connection, self._feed.name)
+        self._services.session().rollback()  # a fetch may be long
         taken = {entry: known.get(feed_queries.key_of(entry.name)) for entry in source.entries()}
         unproved = [
             entry for entry, was in taken.items() if not (was and was.stamp and was.stamp == entry.stamp)
@@ -206,7 +206,7 @@ class _Turn(Escort):
 
     def _fetch(self, source: Source, entry: Entry, copy: IO[bytes]) -> tuple[str, int]:
         """Copy the file unless it is too large, and return its digest and size."""
-        most_bytes = self._site.settings.limits.file_bytes
+        most_bytes = self._services.settings.limits.file_bytes
         if (size := entry.size or 0) <= most_bytes:
             source.copy(entry, copy, most_bytes)
             size = copy.tell()
@@ -216,11 +216,11 @@ class _Turn(Escort):
         return hashlib.file_digest(cast(BufferedIOBase, copy), "sha256").hexdigest(), size
 
     def _take(self, source: Source, entry: Entry, was: Taken | None, stamp: str | None) -> bool:
-        site, limits = self._site, self._site.settings.limits
+        services, limits = self._services, self._services.settings.limits
         with tempfile.TemporaryFile() as copy:
             digest, size = self._fetch(source, entry, copy)
             if was and was.file_hash == digest:
-                with site.writing() as connection:
+                with services.writing() as connection:
                     self.alongside(connection)
                     feed_queries.note_taken(connection, self._feed.name, entry.name, Taken(digest, stamp))
                 return False
@@ -228,11 +228,11 @@ class _Turn(Escort):
             try:
                 if size > limits.file_bytes:
                     raise Refused(str(too_large(limits)), "file")
-                self._outcome.upload = receive(site, submission, cast(BinaryIO, copy), self)
+                self._outcome.upload = receive(services, submission, cast(BinaryIO, copy), self)
             except Refused as refusal:
                 if refusal.field != "file":
                     raise
-                self._outcome.upload = turn_away(site, submission, size, str(refusal), self)
+                self._outcome.upload = turn_away(services, submission, size, str(refusal), self)
         return True
 
     def _submission(self, entry: Entry) -> Submission:
@@ -255,7 +255,7 @@ class _Turn(Escort):
     def _is_overdue(self) -> bool:
         """A file that came in the later half of the time between two runs was this run's."""
         if not (self._is_scheduled and self._was.due_at):
-            return self._was.trouble == OVERDUE
+            return self._was.error_kind == OVERDUE
         due = datetime.fromtimestamp(self._was.due_at, UTC)
         patience = max(
             (due - (self._feed.run_before(due) or due)) / 2, timedelta(hours=self._feed.overdue_hours)
@@ -263,7 +263,7 @@ class _Turn(Escort):
         return self._was.file_at is None or self._began - self._was.file_at > patience
 
     def alongside(self, connection: Connection) -> None:
-        feed_queries.renew(connection, self._feed.name, self._token, self._site.settings.lease_seconds)
+        feed_queries.renew(connection, self._feed.name, self._token, self._services.settings.lease_seconds)
 
     def on_arrival(self, connection: Connection) -> None:
         """With the upload's last part, so that a kill leaves the file either taken or not."""
@@ -273,8 +273,8 @@ class _Turn(Escort):
 
     def _conclude(self, connection: Connection) -> None:
         feed, was, outcome, now = self._feed, self._was, self._outcome, backend_of(connection).now()
-        values: dict[str, Any] = {"run_at": now, "trouble": outcome.trouble, "message": outcome.message}
-        if outcome.trouble != UNREADABLE:
+        values: dict[str, Any] = {"run_at": now, "error_kind": outcome.error_kind, "message": outcome.message}
+        if outcome.error_kind != UNREADABLE:
             values["queued"] = outcome.queued
         if self._taking:
             values["file_at"] = now
@@ -282,15 +282,15 @@ class _Turn(Escort):
             feed_queries.change(connection, feed.name, **values, **self._remind_of(self._earlier, now))
             return
         if self._is_scheduled:
-            values["due_at"] = schedule.next_due(self._site, feed)
+            values["due_at"] = schedule.next_due(self._services, feed)
         asked_meanwhile = feed_queries.states(connection, [feed.name])[feed.name].again_at != was.again_at
         if not (self._by_hand or asked_meanwhile):
             delay = self._seconds_until_again()
             values["again_at"] = None if delay is None else now.timestamp() + delay
-        is_news = outcome.trouble != was.trouble or not was.told_at or now - was.told_at > _REMINDER
-        if outcome.trouble in (UNREADABLE, OVERDUE) and is_news:
+        is_news = outcome.error_kind != was.error_kind or not was.told_at or now - was.told_at > _REMINDER
+        if outcome.error_kind in (UNREADABLE, OVERDUE) and is_news:
             log.warning("feed=%s %s", feed.name, outcome.message)
-            self._site.outbox.note_trouble(self._site, feed, outcome.trouble, outcome.message)
+            self._services.outbox.note_feed_error(self._services, feed, outcome.error_kind, outcome.message)
             values["told_at"] = now
         feed_queries.change(connection, feed.name, **values)
 
@@ -300,12 +300,12 @@ class _Turn(Escort):
             return {}
         said = Message("An upload has waited for a person for more than a day, so no later file is taken.")
         log.warning("feed=%s %s", self._feed.name, said)
-        self._site.outbox.note_trouble(self._site, self._feed, HELD_UP, said)
+        self._services.outbox.note_feed_error(self._services, self._feed, HELD_UP, said)
         return {"told_at": now}
 
     def _seconds_until_again(self) -> float | None:
-        if self._outcome.trouble == SETTLING:
+        if self._outcome.error_kind == SETTLING:
             return max(1, self._feed.settle_seconds)
-        if self._outcome.trouble == UNREADABLE and self._feed.schedule:
+        if self._outcome.error_kind == UNREADABLE and self._feed.schedule:
             return _RETRY_SECONDS
         return 0 if self._outcome.has_more else None

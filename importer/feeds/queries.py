@@ -41,7 +41,7 @@ class FeedState:
     run_at: datetime | None = None
     file_at: datetime | None = None
     told_at: datetime | None = None
-    trouble: str | None = None
+    error_kind: str | None = None
     message: str | None = None
     queued: int = 0
 

@@ -14,7 +14,7 @@ from importer.feeds.queries import FeedState
 from importer.feeds.shared_table import feeds_sharing, holding_up
 from importer.i18n.messages import Message, counted, joined
 from importer.resources.resource import Resource
-from importer.services import Site
+from importer.services import Services
 from importer.uploads import queries as upload_queries
 from importer.uploads.acceptance import why_it_waits
 from importer.uploads.summary import message
@@ -23,56 +23,56 @@ from importer.uploads.upload import Upload
 # Which feeds are due. A time that was missed comes once, however often it was missed.
 
 
-def next_due(site: Site, feed: Feed) -> float | None:
-    moment = feed.run_after(backend_of(site.connection).now())
+def next_due(services: Services, feed: Feed) -> float | None:
+    moment = feed.run_after(backend_of(services.connection).now())
     return moment.timestamp() if moment else None
 
 
-def enrol(site: Site, feed: Feed, state: FeedState | None = None) -> FeedState:
+def enrol(services: Services, feed: Feed, state: FeedState | None = None) -> FeedState:
     """See that the feed has its row, and a time that follows from its present schedule."""
-    if not (state or feed_queries.states(site.connection, [feed.name])):
-        with suppress(IntegrityError), site.writing() as connection:  # another process came first
+    if not (state or feed_queries.states(services.connection, [feed.name])):
+        with suppress(IntegrityError), services.writing() as connection:  # another process came first
             feed_queries.add(connection, feed.name)
-    state = state or feed_queries.states(site.connection, [feed.name])[feed.name]
+    state = state or feed_queries.states(services.connection, [feed.name])[feed.name]
     if state.timetable != feed.timetable:
-        with site.writing() as connection:
+        with services.writing() as connection:
             state = feed_queries.states(connection, [feed.name], lock=True)[feed.name]
             if state.timetable != feed.timetable:
-                state.timetable, state.due_at = feed.timetable, next_due(site, feed)
+                state.timetable, state.due_at = feed.timetable, next_due(services, feed)
                 feed_queries.change(connection, feed.name, timetable=state.timetable, due_at=state.due_at)
     return state
 
 
-def due(site: Site) -> list[str]:
+def due(services: Services) -> list[str]:
     """Return the feeds to run now. Of those that share a table, it is the one that has been due longest."""
-    if not site.feeds:
+    if not services.feeds:
         return []
     known, now = (
-        feed_queries.states(site.connection, site.feeds),
-        backend_of(site.connection).now().timestamp(),
+        feed_queries.states(services.connection, services.feeds),
+        backend_of(services.connection).now().timestamp(),
     )
-    states = [enrol(site, feed, known.get(name)) for name, (_, feed) in site.feeds.items()]
+    states = [enrol(services, feed, known.get(name)) for name, (_, feed) in services.feeds.items()]
     busy, chosen = {state.name for state in states if state.is_held(now)}, []
     for state in sorted(states, key=lambda state: state.next_at or 0):
-        if state.is_due(now) and busy.isdisjoint(feeds_sharing(site, state.name)):
-            earlier = holding_up(site, state.name)
-            if not earlier or (not earlier.working and should_count_queue(site, state, now)):
+        if state.is_due(now) and busy.isdisjoint(feeds_sharing(services, state.name)):
+            earlier = holding_up(services, state.name)
+            if not earlier or (not earlier.working and should_count_queue(services, state, now)):
                 chosen.append(state.name)
                 busy.add(state.name)
     return chosen
 
 
-def should_count_queue(site: Site, state: FeedState, now: float) -> bool:
+def should_count_queue(services: Services, state: FeedState, now: float) -> bool:
     """Say whether a feed that is held up has been asked or scheduled to run since it last looked."""
     if state.run_at is None or state.was_asked(now):
         return True
-    scheduled = site.feeds[state.name][1].run_after(state.run_at)
+    scheduled = services.feeds[state.name][1].run_after(state.run_at)
     return scheduled is not None and scheduled.timestamp() <= now
 
 
-def ask_for_a_run(site: Site, feed: Feed) -> None:
-    enrol(site, feed)
-    with site.writing() as connection:
+def ask_for_a_run(services: Services, feed: Feed) -> None:
+    enrol(services, feed)
+    with services.writing() as connection:
         feed_queries.change(connection, feed.name, again_at=backend_of(connection).clock())
 
 
@@ -94,8 +94,8 @@ class Standing:
     recent: list[Upload]
 
 
-def standing(site: Site, name: str) -> Standing:
-    (resource, feed), connection = site.feeds[name], site.connection
+def standing(services: Services, name: str) -> Standing:
+    (resource, feed), connection = services.feeds[name], services.connection
     state, now = (
         feed_queries.states(connection, [name]).get(name) or FeedState(name),
         backend_of(connection).now(),
@@ -104,7 +104,7 @@ def standing(site: Site, name: str) -> Standing:
         following = feed.run_after(now)
         state.due_at = following.timestamp() if following else None
     own: dict[str, Any] = {"feed": name, "resource": resource.name, "tenant": feed.tenant_text}
-    earlier = holding_up(site, name)
+    earlier = holding_up(services, name)
     is_held_up = earlier is not None and not earlier.working
     # Another tenant's upload can hold up a feed of a shared table, but may not be shown.
     waiting = earlier if is_held_up and earlier and earlier.tenant == feed.tenant_text else None
@@ -122,16 +122,16 @@ def standing(site: Site, name: str) -> Standing:
         is_busy=is_running,
         is_held_up=is_held_up,
         waiting=waiting,
-        why=joined([_why(site, name, waiting), describe_queue(state.queued)]) if is_held_up else "",
+        why=joined([_why(services, name, waiting), describe_queue(state.queued)]) if is_held_up else "",
         recent=upload_queries.newest(connection, limit=_RECENT, **own),
     )
 
 
-def _why(site: Site, name: str, waiting: Upload | None) -> str:
+def _why(services: Services, name: str, waiting: Upload | None) -> str:
     if waiting is None or waiting.feed != name:
         return Message("Another feed of the same table has a file that waits, and the two take turns.")
     return joined(
-        [why_it_waits(site, waiting) or message(waiting), Message("Later files wait for this one.")]
+        [why_it_waits(services, waiting) or message(waiting), Message("Later files wait for this one.")]
     )
 
 

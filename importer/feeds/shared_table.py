@@ -5,13 +5,13 @@ from sqlalchemy import inspect
 from importer.feeds import queries as feed_queries
 from importer.feeds.declaration import Feed
 from importer.resources.resource import Resource
-from importer.services import Site
+from importer.services import Services
 from importer.uploads.upload import Upload
 
 
-def feeds_sharing(site: Site, name: str) -> list[str]:
+def feeds_sharing(services: Services, name: str) -> list[str]:
     """Return the feeds that may write the same records as this one, including itself."""
-    declared = site.feeds
+    declared = services.feeds
     target, tenant = _target_of(declared[name][0]), _tenant_of(*declared[name])
     return [
         feed.name
@@ -20,12 +20,12 @@ def feeds_sharing(site: Site, name: str) -> list[str]:
     ]
 
 
-def holding_up(site: Site, name: str) -> Upload | None:
+def holding_up(services: Services, name: str) -> Upload | None:
     """Return the upload that must end before this feed takes another file. It may be another feed's."""
     unfinished = [
         upload
-        for other in feeds_sharing(site, name)
-        for upload in feed_queries.open_uploads(site.connection, other)
+        for other in feeds_sharing(services, name)
+        for upload in feed_queries.open_uploads(services.connection, other)
         if upload.status not in feed_queries.ARRIVING
     ]
     return min(unfinished, key=lambda upload: upload.id, default=None)

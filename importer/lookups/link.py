@@ -10,20 +10,20 @@ from importer.db.backends.stored_values import alike, plain
 from importer.i18n.messages import Message, joined, lowered
 from importer.lookups.trees import PARENT_NOT_IMPORTED
 from importer.pipeline.convert import unresolved_in
-from importer.pipeline.savepoints import each_that_stands
+from importer.pipeline.savepoints import write_isolating_failures
 from importer.targets.records import Record
 from importer.targets.scoped import Identity
 from importer.targets.target import Target, Values
 from importer.targets.write_checks import written_in_scope
 from importer.undo import log as undo_logs
-from importer.undo.log import Ledger
+from importer.undo.log import UndoLog
 from importer.uploads import queries as upload_queries
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 from importer.uploads.lifecycle import IMPORTING
 from importer.uploads.upload import MOST_NOTICES
 from importer.worker import chunks
 from importer.worker.chunks import ClaimLost
-from importer.worker.session import Shift
+from importer.worker.session import WorkerSession
 
 _GONE = Message("Its record was deleted before the row that it names was imported.")
 _EDITED = Message(
@@ -31,12 +31,12 @@ _EDITED = Message(
 )
 
 
-def link(shift: Shift) -> None:
-    run, claim = shift.run, shift.claim
-    with shift.transaction() as connection:
-        unlinked = link_rows(run, claim.task["ledger"])
+def link(worker: WorkerSession) -> None:
+    ctx, claim = worker.ctx, worker.claim
+    with worker.transaction() as connection:
+        unlinked = link_rows(ctx, claim.task["undo_log"])
         row_store.set_errors(connection, claim.upload_id, unlinked)
-        if run.resource.after_commit:
+        if ctx.resource.after_commit:
             chunks.add(
                 connection, claim.upload_id, "announce", [(claim.first_row, claim.last_row, claim.task)]
             )
@@ -53,27 +53,27 @@ def link(shift: Shift) -> None:
         upload_queries.change(connection, upload.id, notices=[*upload.notices, *notices][:MOST_NOTICES])
 
 
-def link_rows(run: Run, ledger_id: int) -> dict[int, str]:
+def link_rows(ctx: UploadContext, undo_log_id: int) -> dict[int, str]:
     """Point records at the rows that they named, now that those exist. Gives the rows where that failed."""
-    ledger = undo_logs.read(run.connection, ledger_id)
-    if not ledger.links or run.target is None:
+    undo_log = undo_logs.read(ctx.connection, undo_log_id)
+    if not undo_log.links or ctx.target is None:
         return {}
     unlinked: dict[int, str] = {}
-    outside = set(ledger.outside)
-    with run.calling_host():
-        for target, is_outside in ((run.target, False), (run.target.without_filters, True)):
-            links = [each for each in ledger.links if (each[0] in outside) == is_outside]
-            unlinked |= _Linking(run, target, ledger).make(links) if links else {}
-    undo_logs.rewrite(run.connection, ledger_id, ledger)
+    outside = set(undo_log.outside)
+    with ctx.calling_host():
+        for target, is_outside in ((ctx.target, False), (ctx.target.without_filters, True)):
+            links = [each for each in undo_log.links if (each[0] in outside) == is_outside]
+            unlinked |= _Linking(ctx, target, undo_log).make(links) if links else {}
+    undo_logs.rewrite(ctx.connection, undo_log_id, undo_log)
     return unlinked
 
 
 class _Linking:
-    def __init__(self, run: Run, target: Target, ledger: Ledger) -> None:
-        self._run = run
+    def __init__(self, ctx: UploadContext, target: Target, undo_log: UndoLog) -> None:
+        self._ctx = ctx
         self._target = target
-        self._ledger = ledger
-        self._entries = {entry[0]: entry for entry in (*ledger.created, *ledger.updated)}
+        self._undo_log = undo_log
+        self._entries = {entry[0]: entry for entry in (*undo_log.created, *undo_log.updated)}
         self._wanted: dict[int, Values] = {}
         self._unlinked: dict[int, str] = {}
 
@@ -94,7 +94,7 @@ class _Linking:
             changes = [(identities[number], self._wanted[number]) for number in numbers]
             return written_in_scope(self._target.records, lambda: self._target.update(changes))
 
-        for numbers, moved, refusal in each_that_stands(self._run, list(self._wanted), attempt):
+        for numbers, moved, refusal in write_isolating_failures(self._ctx, list(self._wanted), attempt):
             if refusal:
                 self._give_up(numbers[0], refusal)
             identities.update(zip(numbers, moved or (), strict=False))
@@ -102,10 +102,10 @@ class _Linking:
         return self._unlinked
 
     def _find_named_rows(self, links: Sequence[Any]) -> None:
-        run, codecs = self._run, self._target.snapshots.codecs
+        ctx, codecs = self._ctx, self._target.snapshots.codecs
         ids = {
-            name: run.related[name].find_newest({text for _, each, text in links if each == name})
-            for name in run.related.keys() & {each[1] for each in links}
+            name: ctx.related[name].find_newest({text for _, each, text in links if each == name})
+            for name in ctx.related.keys() & {each[1] for each in links}
         }
         for number, name, named in links:
             value = ids[name][named] if name in ids else codecs[name].load(named)
@@ -113,7 +113,7 @@ class _Linking:
         lacking = {
             number for number, values in self._wanted.items() if any(map(unresolved_in, values.values()))
         }
-        for key in run.foreign_keys:
+        for key in ctx.foreign_keys:
             numbers = [number for number, values in self._wanted.items() if values.keys() & key.pointers]
             rows = [
                 {name: plain(value) for name, value in self._written(number).values.items()}
@@ -125,31 +125,31 @@ class _Linking:
             self._give_up(number, PARENT_NOT_IMPORTED)
 
     def _written(self, number: int) -> Record:
-        return self._target.snapshots.load(self._entries[number][1], self._ledger.fields)
+        return self._target.snapshots.load(self._entries[number][1], self._undo_log.fields)
 
     def _give_up(self, number: int, reason: str) -> None:
-        labels = [lowered(self._run.binding.field(name).label) for name in self._wanted.pop(number)]
+        labels = [lowered(self._ctx.binding.field(name).label) for name in self._wanted.pop(number)]
         self._unlinked[number] = Message(
             "Imported without its {label}. {reason}", label=joined(labels, " and "), reason=reason
         )
 
     def _look(self, identities: dict[int, Identity], *, lock: bool) -> dict[int, Record]:
         """Once the link is made, a record may stand outside a filter."""
-        ledger, records = self._ledger, self._target.records
-        present = self._target.others.besides(ledger.fields)
-        texts = [present[name].text if name in present else null() for name in ledger.others]
+        undo_log, records = self._undo_log, self._target.records
+        present = self._target.others.besides(undo_log.fields)
+        texts = [present[name].text if name in present else null() for name in undo_log.others]
         known = {number: identity for number, identity in identities.items() if identity}
         found = (records if lock else records.without_filters).by_identity(
-            list(known.values()), ledger.fields, texts, lock
+            list(known.values()), undo_log.fields, texts, lock
         )
         return {number: each[0] for number, each in zip(known, found, strict=True) if len(each) == 1}
 
     def _enter(self, before: dict[int, Record], identities: dict[int, Identity]) -> None:
         """Whatever the link changed is this import's doing, unless somebody else had changed it first."""
-        ledger, snapshots, records = self._ledger, self._target.snapshots, self._target.records
+        undo_log, snapshots, records = self._undo_log, self._target.snapshots, self._target.records
         for number, after in self._look(identities, lock=False).items():
             was, now = (
-                undo_logs.as_stored(snapshots.dump(each, ledger.fields)) for each in (before[number], after)
+                undo_logs.as_stored(snapshots.dump(each, undo_log.fields)) for each in (before[number], after)
             )
             entry = self._entries[number]
             entry[1] = [
@@ -157,4 +157,4 @@ class _Linking:
             ]
         if records.scoped.scope.filters:
             shown = records.by_identity(list(identities.values()), ())
-            ledger.outside += [number for number, found in zip(identities, shown, strict=True) if not found]
+            undo_log.outside += [number for number, found in zip(identities, shown, strict=True) if not found]

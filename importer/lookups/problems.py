@@ -7,22 +7,22 @@ from importer.fields.problems import Problem
 from importer.i18n.messages import Message, joined, lowered
 from importer.lookups.related import Related, Unresolved
 from importer.pipeline.convert import unresolved_among
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 
 
-def lookup_problems(run: Run, name: str, values: Sequence[Any]) -> list[tuple[int, Problem]]:
+def lookup_problems(ctx: UploadContext, name: str, values: Sequence[Any]) -> list[tuple[int, Problem]]:
     """By position. A name has none if the file itself may hold its record, as another row or as a parent."""
-    lookup, unresolved = run.related[name].relation.lookup, unresolved_among(values)
-    if (lookup.create and lookup.fields) or run.binding.finds_in_file(name):
+    lookup, unresolved = ctx.related[name].relation.lookup, unresolved_among(values)
+    if (lookup.create and lookup.fields) or ctx.binding.finds_in_file(name):
         unresolved = [(at, each) for at, each in unresolved if each.candidates]
     spelt = {each.given: each for _, each in unresolved}
-    problems = {given: problem_of(run, name, each) for given, each in spelt.items()}
+    problems = {given: problem_of(ctx, name, each) for given, each in spelt.items()}
     return [(at, problems[each.given]) for at, each in unresolved]
 
 
-def problem_of(run: Run, name: str, missing: Unresolved) -> Problem:
+def problem_of(ctx: UploadContext, name: str, missing: Unresolved) -> Problem:
     """Describe a name that found no single record. It is only a warning if the lookup will create one."""
-    related = run.related[name]
+    related = ctx.related[name]
     lookup = related.relation.lookup
     label, shown = lowered(lookup.label), missing.name[:80]
     if missing.candidates:
@@ -33,10 +33,10 @@ def problem_of(run: Run, name: str, missing: Unresolved) -> Problem:
             label=label,
         )
         return Problem("ambiguous", message, name, missing.name)
-    if lookup.create and (unfit := unfit_to_create(run, name, [missing])):
+    if lookup.create and (unfit := unfit_to_create(ctx, name, [missing])):
         return unfit[missing]
     field, suggestion, near = name, "", ""
-    if run.resource.show_records:
+    if ctx.resource.show_records:
         (field, suggestion), near = _at_fault(related, missing), related.nearest(missing.name)
     if not lookup.create:
         said = Message("There is no {label} '{name}'.", label=label, name=shown)
@@ -48,15 +48,15 @@ def problem_of(run: Run, name: str, missing: Unresolved) -> Problem:
     )
 
 
-def unfit_to_create(run: Run, name: str, missing: list[Unresolved]) -> dict[Unresolved, Problem]:
+def unfit_to_create(ctx: UploadContext, name: str, missing: list[Unresolved]) -> dict[Unresolved, Problem]:
     """Those whose names the related table could not hold."""
     unfit: dict[Unresolved, Problem] = {}
-    for at, part in enumerate(run.related[name].relation.parts):
+    for at, part in enumerate(ctx.related[name].relation.parts):
         texts = [each.parts[at] for each in missing]
         for position, problem in part.typed.convert(texts)[1].items():
             unfit.setdefault(missing[position], problem._replace(field=part.name))
         if not part.column.nullable and "" in texts:
-            said = Message("{label} is required. Fill it in.", label=run.binding.fields[part.name].label)
+            said = Message("{label} is required. Fill it in.", label=ctx.binding.fields[part.name].label)
             unfit |= {each: Problem("required", said, part.name) for each in missing if not each.parts[at]}
     return unfit
 

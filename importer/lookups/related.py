@@ -332,7 +332,7 @@ class Related:
 
     def find_again(self, missing: Collection[Unresolved]) -> dict[Unresolved, Any]:
         """No other import can make one of them from now until the transaction ends."""
-        self._scoped.backend.take_turn(self.relation.shape.table, alone=True)
+        self._scoped.backend.lock_table(self.relation.shape.table, alone=True)
         found = self.find_newest([each.given for each in missing])
         return {each: found[each.given] for each in missing}
 

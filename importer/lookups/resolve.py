@@ -17,7 +17,7 @@ from importer.targets import unmapped_columns
 from importer.targets.scoped import Reader, Scoped
 from importer.targets.target import Values
 from importer.targets.unmapped_columns import kept_up_columns, mark
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 
 # Values that name a record which does not exist yet: one to create, or a later row of the file.
 
@@ -37,26 +37,28 @@ class Resolved:
         self.values[position] = rest if write.record else self.values[position] | {name: meanwhile}
 
 
-def resolve(run: Run, writes: Sequence[Write]) -> Resolved:
+def resolve(ctx: UploadContext, writes: Sequence[Write]) -> Resolved:
     resolved = Resolved([write.values for write in writes])
-    for name, related in [(name, run.related[name]) for name in run.fields if name in run.related]:
+    for name, related in [(name, ctx.related[name]) for name in ctx.fields if name in ctx.related]:
         unknown = unresolved_among([held.get(name) for held in resolved.values])
-        if unknown and run.binding.finds_in_file(name) and name not in run.binding.key:
+        if unknown and ctx.binding.finds_in_file(name) and name not in ctx.binding.key:
             for at, missing in unknown:
                 resolved.put_off(at, writes[at], name, missing.name, None)
         elif unknown:
-            ids, made = related.create({each: None for _, each in unknown}, run.binding.uses_orm)
+            ids, made = related.create({each: None for _, each in unknown}, ctx.binding.uses_orm)
             resolved.related += [(name, related.codec.dump(id), stored) for id, stored in made]
             for at in dict(unknown):
                 resolved.values[at] = resolved.values[at] | {name: _with_ids(resolved.values[at][name], ids)}
-    for key in run.foreign_keys:
+    for key in ctx.foreign_keys:
         if key.finds_in_file:
-            _put_off_later_rows(run, key, writes, resolved)
+            _put_off_later_rows(ctx, key, writes, resolved)
     return resolved
 
 
-def _put_off_later_rows(run: Run, key: ForeignKey, writes: Sequence[Write], resolved: Resolved) -> None:
-    assert run.target is not None
+def _put_off_later_rows(
+    ctx: UploadContext, key: ForeignKey, writes: Sequence[Write], resolved: Resolved
+) -> None:
+    assert ctx.target is not None
     rows = [write.row.values for write in writes]
     missing = set(key.missing(rows))
     earlier: set[str | None] = set()
@@ -66,7 +68,7 @@ def _put_off_later_rows(run: Run, key: ForeignKey, writes: Sequence[Write], reso
         if at in missing and wanted not in earlier:
             for name, meanwhile in key.meanwhile(rows[at]).items():
                 if name in write.values:
-                    later = run.target.snapshots.codecs[name].dump(rows[at][name])
+                    later = ctx.target.snapshots.codecs[name].dump(rows[at][name])
                     resolved.put_off(at, write, name, later, meanwhile)
 
 

@@ -23,24 +23,24 @@ from importer.lookups.problems import did_you_mean, problem_of
 from importer.lookups.related import Unresolved
 from importer.mapping.field_cells import Lines, cells_for
 from importer.resources.resource import Row
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 
 Name = tuple[str, str]  # a lookup's or foreign key's field, and a folded name
 
 
-def self_lookups(run: Run) -> dict[str, str]:
+def self_lookups(ctx: UploadContext) -> dict[str, str]:
     """Each lookup that may name a row of the file, and the field that names rows."""
-    names = (name for name in run.fields if name in run.related)
-    return {name: by for name in names if (by := run.binding.finds_in_file(name))}
+    names = (name for name in ctx.fields if name in ctx.related)
+    return {name: by for name in names if (by := ctx.binding.finds_in_file(name))}
 
 
-def are_possible(run: Run) -> bool:
-    lookups = any(map(run.binding.finds_in_file, run.binding.relations))
-    return lookups or any(key.finds_in_file for key in run.foreign_keys)
+def are_possible(ctx: UploadContext) -> bool:
+    lookups = any(map(ctx.binding.finds_in_file, ctx.binding.relations))
+    return lookups or any(key.finds_in_file for key in ctx.foreign_keys)
 
 
 def of_rows(
-    run: Run,
+    ctx: UploadContext,
     rows: list[Row],
     lines: Lines,
     plans: list[str],
@@ -48,17 +48,17 @@ def of_rows(
     awaiting: Mapping[ForeignKey, list[int]],
 ) -> list[str | None]:
     """For each row, as JSON: the names that it gives, and the names that it wants."""
-    lookups = self_lookups(run)
+    lookups = self_lookups(ctx)
     if not (lookups or awaiting):
         return [None] * len(rows)
-    texts = {name: cells_for(run.upload.mapping, name, lines) for name in lookups}
+    texts = {name: cells_for(ctx.upload.mapping, name, lines) for name in lookups}
     values = [row.values for row in rows]
     by_key = {key: (key.given(values), key.wanted(values), set(waiting)) for key, waiting in awaiting.items()}
     tied: list[str | None] = []
     for position, (row, plan) in enumerate(zip(rows, plans, strict=True)):
         gives, wants = [], []
         for name, by in lookups.items():
-            related, value = run.related[name], row.values[name]
+            related, value = ctx.related[name], row.values[name]
             if row.values.get(by) is not None and (
                 plan in ("create", "invalid") or by in changed.get(position, ())
             ):
@@ -77,7 +77,7 @@ def of_rows(
         # An invalid row of a tree keeps its name, or a lookup would create a record in its place.
         tied.append(
             None
-            if plan == "invalid" and not run.binding.tree_lookups
+            if plan == "invalid" and not ctx.binding.tree_lookups
             else orjson.dumps((gives, wants)).decode()
         )
     return tied
@@ -90,36 +90,38 @@ class _Tied:
     wants: list[tuple[Name, str, bool]]  # with its text, and whether a stored record has that name
 
 
-def settle(run: Run, connection: Connection) -> None:
-    stored = row_store.tied(connection, run.upload.id)
+def settle(ctx: UploadContext, connection: Connection) -> None:
+    stored = row_store.tied(connection, ctx.upload.id)
     alive, offered = {}, set[Name]()
-    for row in reversed(stored) if run.upload.choices.last_wins else stored:
-        gives, wants = orjson.loads(row.ties) if row.ties else ((), ())
+    for row in reversed(stored) if ctx.upload.choices.last_wins else stored:
+        gives, wants = orjson.loads(row.dependencies) if row.dependencies else ((), ())
         given = [(field, name) for field, name in gives]
         offered.update(given)
-        if row.ties and row.plan != "invalid" and not row.left_out:
+        if row.dependencies and row.plan != "invalid" and not row.left_out:
             wanted = [((field, name), text, known) for field, name, text, known in wants]
             alive[row.number] = _Tied(row.key or row.number, given, wanted)
-    created = _create_parents(run, alive, offered)
-    stranded = _strand(run, alive, {n: each[-1] for n, each in created.items() if not each[-1].warning})
+    created = _create_parents(ctx, alive, offered)
+    blocked = _strand(ctx, alive, {n: each[-1] for n, each in created.items() if not each[-1].warning})
     # A row that is left out keeps no verdict that depends on other rows.
     flipped = [
-        (row.number, not row.stranded, None) for row in stored if row.stranded != (row.number in stranded)
+        (row.number, not row.blocked, None) for row in stored if row.blocked != (row.number in blocked)
     ]
-    row_store.update(connection, run.upload.id, ["stranded", "repeats"], flipped)
-    row_store.rebucket(connection, run.upload.id, [number for number, *_ in flipped])
-    problems.clear_from(connection, run.upload.id, problems.OF_THE_FILE)
-    found: dict[int, Sequence[Problem]] = created | {number: [each] for number, each in stranded.items()}
-    problems.append(connection, run.upload.id, sorted(found.items()), first_position=problems.OF_THE_FILE)
+    row_store.update(connection, ctx.upload.id, ["blocked", "repeats"], flipped)
+    row_store.rebucket(connection, ctx.upload.id, [number for number, *_ in flipped])
+    problems.clear_from(connection, ctx.upload.id, problems.OF_THE_FILE)
+    found: dict[int, Sequence[Problem]] = created | {number: [each] for number, each in blocked.items()}
+    problems.append(connection, ctx.upload.id, sorted(found.items()), first_position=problems.OF_THE_FILE)
 
 
-def _create_parents(run: Run, alive: dict[int, _Tied], offered: set[Name]) -> dict[int, Sequence[Problem]]:
+def _create_parents(
+    ctx: UploadContext, alive: dict[int, _Tied], offered: set[Name]
+) -> dict[int, Sequence[Problem]]:
     """Leave the parents that no row of a tree offers to a lookup that may create them.
 
     Those are taken out of the rows' wants. Give each such row's warnings, and last any name that is unfit.
     """
-    creating = {name for name in run.binding.tree_lookups if run.related[name].relation.lookup.create}
-    described = cache(lambda name, text: problem_of(run, name[0], Unresolved(name[1], text)))
+    creating = {name for name in ctx.binding.tree_lookups if ctx.related[name].relation.lookup.create}
+    described = cache(lambda name, text: problem_of(ctx, name[0], Unresolved(name[1], text)))
     found: dict[int, Sequence[Problem]] = {}
     for number, row in alive.items() if creating else ():
         if new := [
@@ -132,7 +134,7 @@ def _create_parents(run: Run, alive: dict[int, _Tied], offered: set[Name]) -> di
     return found
 
 
-def _strand(run: Run, alive: dict[int, _Tied], doomed: dict[int, Problem]) -> dict[int, Problem]:
+def _strand(ctx: UploadContext, alive: dict[int, _Tied], doomed: dict[int, Problem]) -> dict[int, Problem]:
     """Give the rows that cannot be imported, starting with the `doomed`. `alive` is in winning order."""
     givers = Counter(name for row in alive.values() for name in row.gives)
     wanters: defaultdict[Name, list[tuple[int, str]]] = defaultdict(list)
@@ -142,14 +144,14 @@ def _strand(run: Run, alive: dict[int, _Tied], doomed: dict[int, Problem]) -> di
                 wanters[name].append((number, text))
 
     def lacking(name: Name) -> dict[int, Problem]:
-        return {number: _problem(run, name[0], text, 0) for number, text in wanters[name] if number in alive}
+        return {number: _problem(ctx, name[0], text, 0) for number, text in wanters[name] if number in alive}
 
-    stranded: dict[int, Problem] = {}
+    blocked: dict[int, Problem] = {}
     for name in [name for name in wanters if not givers[name]]:
         doomed |= lacking(name)
     while True:
         while doomed:
-            number, stranded[number] = doomed.popitem()
+            number, blocked[number] = doomed.popitem()
             for given in alive.pop(number).gives:
                 givers[given] -= 1
                 if not givers[given]:
@@ -160,14 +162,14 @@ def _strand(run: Run, alive: dict[int, _Tied], doomed: dict[int, Problem]) -> di
         for number, row in alive.items():
             for name, text, known in row.wants:
                 if given_by[name] + known != 1:
-                    doomed[number] = _problem(run, name[0], text, given_by[name] + known)
-        if not (doomed := doomed or _without_a_root(run, alive)):
-            return stranded
+                    doomed[number] = _problem(ctx, name[0], text, given_by[name] + known)
+        if not (doomed := doomed or _without_a_root(ctx, alive)):
+            return blocked
 
 
-def _without_a_root(run: Run, alive: dict[int, _Tied]) -> dict[int, Problem]:
+def _without_a_root(ctx: UploadContext, alive: dict[int, _Tied]) -> dict[int, Problem]:
     """Give the rows of a tree whose parents lead round in a circle, so that none could be written first."""
-    lookups = run.binding.tree_lookups
+    lookups = ctx.binding.tree_lookups
     if not lookups:
         return {}
     needs = {
@@ -192,8 +194,8 @@ def _without_a_root(run: Run, alive: dict[int, _Tied]) -> dict[int, Problem]:
     }
 
 
-def _problem(run: Run, field: str, text: str, matches: int) -> Problem:
-    label, shown = lowered(run.binding.field(field).label), text[:80]
+def _problem(ctx: UploadContext, field: str, text: str, matches: int) -> Problem:
+    label, shown = lowered(ctx.binding.field(field).label), text[:80]
     if matches:
         message = Message(
             "'{name}' matches {count} records and rows, so it cannot say which {label} is meant.",
@@ -202,7 +204,7 @@ def _problem(run: Run, field: str, text: str, matches: int) -> Problem:
             label=label,
         )
         return Problem("ambiguous", message, field, text)
-    near = run.related[field].nearest(text) if field in run.related and run.resource.show_records else ""
+    near = ctx.related[field].nearest(text) if field in ctx.related and ctx.resource.show_records else ""
     said = Message("No record, and no valid row of this file, is '{name}'.", name=shown)
     cure = did_you_mean(near) or Message("Check the spelling, or mend that row.")
     return Problem("not_found", joined([said, cure]), field, text, near)

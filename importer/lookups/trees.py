@@ -10,8 +10,8 @@ from importer.db.rows import WAITING
 from importer.db.tables import OWN_OUTCOME, rows
 from importer.i18n.messages import Message
 from importer.lookups.related import Unresolved
-from importer.pipeline.recheck import Upset, Write
-from importer.uploads.context import Run
+from importer.pipeline.recheck import OutcomeOverride, Write
+from importer.uploads.context import UploadContext
 
 # The progress of a tree's import, in which a row waits for a later pass until its parent exists.
 
@@ -41,15 +41,17 @@ PARENT_NOT_IMPORTED = Message("The row that it names was not imported.")
 Need = tuple[str, str]  # a lookup, and the folded name of a parent that does not exist yet
 
 
-def parents_first(run: Run, writes: Sequence[Write], upsets: dict[int, Upset]) -> Iterator[Sequence[Write]]:
+def parents_first(
+    ctx: UploadContext, writes: Sequence[Write], overrides: dict[int, OutcomeOverride]
+) -> Iterator[Sequence[Write]]:
     """Give the writes in levels. Write each level before asking for the next.
 
     The rows that are left over are entered in `upsets`. A resource that is no tree has one level.
     """
-    if not (lookups := run.binding.tree_lookups):
+    if not (lookups := ctx.binding.tree_lookups):
         yield writes
         return
-    needs = _needs(run, writes)
+    needs = _needs(ctx, writes)
     children: defaultdict[Need, list[Write]] = defaultdict(list)
     for write, wanted in needs.items():
         for need in wanted:
@@ -59,7 +61,7 @@ def parents_first(run: Run, writes: Sequence[Write], upsets: dict[int, Upset]) -
         yield level
         parents, level = level, []
         for name, by in lookups.items():
-            related = run.related[name]
+            related = ctx.related[name]
             given = dict.fromkeys(related.fold(write.row.values.get(by)) for write in parents)
             waiting = [child for folded in given for child in children.pop((name, folded), ())]
             ids = related.find_newest({child.values[name].given for child in waiting}) if waiting else {}
@@ -69,24 +71,24 @@ def parents_first(run: Run, writes: Sequence[Write], upsets: dict[int, Upset]) -
                     child.values[name] = child.row.values[name] = id
                     level += [] if needs[child] else [child]
     if left_over := [write.row.number for write, wanted in needs.items() if wanted]:
-        is_stuck = has_stalled(run.connection, run.upload.id, run.upload.pass_number)
+        is_stuck = has_stalled(ctx.connection, ctx.upload.id, ctx.upload.pass_number)
         outcome = "failed" if is_stuck else WAITING
-        upsets |= dict.fromkeys(left_over, (outcome, PARENT_NOT_IMPORTED))
+        overrides |= dict.fromkeys(left_over, (outcome, PARENT_NOT_IMPORTED))
 
 
-def _needs(run: Run, writes: Sequence[Write]) -> dict[Write, set[Need]]:
+def _needs(ctx: UploadContext, writes: Sequence[Write]) -> dict[Write, set[Need]]:
     """Give the parents that each write waits for. Those that Review said a lookup will create are not."""
     needs = {
         write: {
             (name, parent.folded)
-            for name in run.binding.tree_lookups
+            for name in ctx.binding.tree_lookups
             if isinstance(parent := write.values.get(name), Unresolved)
         }
         for write in writes
     }
-    if any(run.related[name].relation.lookup.create for name in run.binding.tree_lookups):
+    if any(ctx.related[name].relation.lookup.create for name in ctx.binding.tree_lookups):
         shown = problems.of(
-            run.connection, run.upload.id, [each.row.number for each in writes if needs[each]]
+            ctx.connection, ctx.upload.id, [each.row.number for each in writes if needs[each]]
         )
         for write, wanted in needs.items():
             created = {each.field for each in shown.get(write.row.number, ()) if each.code == "will_create"}

@@ -15,7 +15,7 @@ from importer.profiles.profile import Profile, signatures
 from importer.profiles.queries import Profiles
 from importer.resources.binding import Binding
 from importer.resources.context import Actor
-from importer.services import Site
+from importer.services import Services
 from importer.text import fold, listed, quoted
 from importer.uploads import files
 from importer.uploads.queries import tenant_text
@@ -27,17 +27,19 @@ _MOST_TRIED = 3  # each try opens the file again
 Opener = Callable[[Options], Table]
 
 
-def stored_file(site: Site, upload: Upload) -> BinaryIO:
-    return files.open_parts(upload.file_size, lambda part: files.read_part(site.connection, upload.id, part))
+def stored_file(services: Services, upload: Upload) -> BinaryIO:
+    return files.open_parts(
+        upload.file_size, lambda part: files.read_part(services.connection, upload.id, part)
+    )
 
 
-def with_profile(site: Site, resource: str, tenant: str | None, reading: Reading) -> Reading:
+def with_profile(services: Services, resource: str, tenant: str | None, reading: Reading) -> Reading:
     """With a copy of the profile that it names, so that no later change to that reaches the upload."""
     if not reading.profile or reading.pinned is not None:
         return reading
     if reading.profile == NO_PROFILE:
         return replace(reading, pinned={})
-    profiles = Profiles(site.connection, resource, tenant)
+    profiles = Profiles(services.connection, resource, tenant)
     if profile := profiles.named(reading.profile):
         return replace(reading, pinned=Recalled(profile, Fit.ASKED_FOR).pin)
     names = sorted(quoted(each.name) for each in profiles.all() if not each.suggestion)
@@ -76,17 +78,17 @@ class Sight:
 
     def __init__(
         self,
-        site: Site,
+        services: Services,
         resource: str,
         actor: Actor,
         channel: str,
         reading: Reading,
     ) -> None:
-        self._site, self._binding, self._reading = site, site.binding(resource, actor), reading
+        self._services, self._binding, self._reading = services, services.binding(resource, actor), reading
         self._can_ask = channel == "page"
         self._known = pinned_in(reading)
         if reading.pinned is None:
-            stored = Profiles(site.connection, resource, tenant_text(actor)).all()
+            stored = Profiles(services.connection, resource, tenant_text(actor)).all()
             # Without a header, only the width could match, which says nothing of what the columns hold.
             self._known = [
                 each
@@ -95,8 +97,8 @@ class Sight:
             ]
 
     @classmethod
-    def of(cls, site: Site, upload: Upload, reading: Reading) -> "Sight":
-        return cls(site, upload.resource, upload.actor, upload.channel, reading)
+    def of(cls, services: Services, upload: Upload, reading: Reading) -> "Sight":
+        return cls(services, upload.resource, upload.actor, upload.channel, reading)
 
     def recall(self, layout: Layout) -> Recalled:
         return recall(self._known, self._reading, layout, self._binding, self._can_ask)
@@ -113,7 +115,7 @@ class Sight:
                     stack.close()
                     file.seek(0)
                     opened[options] = stack.enter_context(
-                        open_table(file, options, self._site.settings.limits, score)
+                        open_table(file, options, self._services.settings.limits, score)
                     )
                 return opened[options]
 

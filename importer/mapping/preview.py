@@ -17,8 +17,8 @@ from importer.pipeline.column_evidence import ColumnEvidence
 from importer.pipeline.convert import blocking_unless_kept
 from importer.pipeline.fill_down import FillDown
 from importer.profiles.matching import Recalled
-from importer.services import Site
-from importer.uploads.context import Run
+from importer.services import Services
+from importer.uploads.context import UploadContext
 from importer.uploads.upload import Upload
 
 SAMPLE_ROWS = 200
@@ -66,16 +66,16 @@ class ColumnsPreview:
         return max([len(self.layout.headers) if self.layout else 0, *(len(cells) for _, cells in self.rows)])
 
 
-def proposal(site: Site, upload: Upload, reading: Reading) -> ColumnsPreview:
+def proposal(services: Services, upload: Upload, reading: Reading) -> ColumnsPreview:
     """A preview with the near matches and last time's fixed values filled in."""
-    shown = preview(site, upload, reading)
+    shown = preview(services, upload, reading)
     suggested, offered = shown.mapping.suggested, shown.mapping.offered_fixed
     if reading.confirmed or not (suggested or offered):
         return shown
     columns = {f"#{column + 1}": name for name, column in suggested.items()}
     fixed = {name: text for name, text in offered.items() if name not in suggested}
     shown = preview(
-        site, upload, replace(reading, columns=reading.columns | columns, fixed=reading.fixed | fixed)
+        services, upload, replace(reading, columns=reading.columns | columns, fixed=reading.fixed | fixed)
     )
     shown.proposed = [*suggested, *fixed]
     return shown
@@ -105,7 +105,7 @@ def changes_nothing(upload: Upload, shown: ColumnsPreview) -> bool:
     )
 
 
-def _as_the_upload_has_it(site: Site, upload: Upload, reading: Reading) -> Reading:
+def _as_the_upload_has_it(services: Services, upload: Upload, reading: Reading) -> Reading:
     """What nobody has changed stays as it was staged, whatever has become of the profiles since."""
     was, layout = upload.reading, upload.layout
     same_profile = reading.profile == was.profile
@@ -113,15 +113,15 @@ def _as_the_upload_has_it(site: Site, upload: Upload, reading: Reading) -> Readi
     seen = place_of(layout) if layout and upload.last_row else was.seen
     pinned = was.pinned if same_way or (same_profile and was.profile) else None
     reading = replace(reading, pinned=pinned, seen=seen if same_way else None)
-    return with_profile(site, upload.resource, upload.tenant, reading)
+    return with_profile(services, upload.resource, upload.tenant, reading)
 
 
-def preview(site: Site, upload: Upload, reading: Reading) -> ColumnsPreview:
-    binding = site.binding_of(upload)
+def preview(services: Services, upload: Upload, reading: Reading) -> ColumnsPreview:
+    binding = services.binding_of(upload)
     check_reading(binding, reading)
-    reading = _as_the_upload_has_it(site, upload, reading)
+    reading = _as_the_upload_has_it(services, upload, reading)
     try:
-        with Sight.of(site, upload, reading).open(stored_file(site, upload)) as (table, recalled):
+        with Sight.of(services, upload, reading).open(stored_file(services, upload)) as (table, recalled):
             layout, (rows, faults) = table.layout, _sample(table)
             first_rows = _first_rows(table, rows)
     except Unreadable as error:
@@ -137,7 +137,7 @@ def preview(site: Site, upload: Upload, reading: Reading) -> ColumnsPreview:
         shown.questions += [
             each for each in upload.questions if each.option in ("encoding", "quotes", "hidden_rows")
         ]
-    _settle_conventions(site, upload, shown)
+    _settle_conventions(services, upload, shown)
     lines = [cells for _, cells in rows]
     previewed = replace(upload, mapping=mapping)
     for name in mapping.fed:
@@ -182,11 +182,12 @@ def _first_rows(table: Table, data: list[Row]) -> list[tuple[int, list[str]]]:
     return [(number, list(map(text_of, cells[:_GRID_COLUMNS]))) for number, cells in shown]
 
 
-def _settle_conventions(site: Site, upload: Upload, shown: ColumnsPreview) -> None:
+def _settle_conventions(services: Services, upload: Upload, shown: ColumnsPreview) -> None:
     """What staging learnt from the whole of a column outranks what its first rows show."""
     mapping, was = shown.mapping, upload.mapping
     evidence = ColumnEvidence(
-        Run(site, replace(upload, layout=shown.layout, mapping=mapping, reading=shown.reading)), {}
+        UploadContext(services, replace(upload, layout=shown.layout, mapping=mapping, reading=shown.reading)),
+        {},
     )
     mapping.conventions = evidence.add(
         [number for number, _ in shown.rows], [cells for _, cells in shown.rows]

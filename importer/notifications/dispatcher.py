@@ -9,7 +9,7 @@ from importer.deadlines import within
 from importer.logs import log
 from importer.notifications import queries as delivery_queries
 from importer.notifications.queries import FAILED, MAIL, SENT, WAITING, WEBHOOK
-from importer.services import Site
+from importer.services import Services
 
 # What a receiver said when it did not take a webhook or a mail.
 
@@ -36,34 +36,34 @@ _LONGEST_BACKOFF = 3600
 _LONGEST_PAUSE = 24 * 3600  # that a receiver can ask for
 
 
-def kinds_due(site: Site) -> list[str]:
+def kinds_due(services: Services) -> list[str]:
     """Of those that this process is set up to send."""
-    urls = {WEBHOOK: site.settings.webhook_url, MAIL: site.settings.smtp_url}
+    urls = {WEBHOOK: services.settings.webhook_url, MAIL: services.settings.smtp_url}
     if not any(urls.values()):
         return []
-    return [kind for kind in delivery_queries.kinds_due(site.connection) if urls.get(kind)]
+    return [kind for kind in delivery_queries.kinds_due(services.connection) if urls.get(kind)]
 
 
-def send_due(site: Site, kind: str) -> None:
-    while delivery := delivery_queries.next_due(site.connection, kind):
-        _try(site, delivery)
+def send_due(services: Services, kind: str) -> None:
+    while delivery := delivery_queries.next_due(services.connection, kind):
+        _try(services, delivery)
 
 
-def try_once(site: Site, ids: Collection[int]) -> None:
+def try_once(services: Services, ids: Collection[int]) -> None:
     """Try each delivery once, but none to a receiver that has just timed out or asked for a pause."""
     unavailable = set()
-    for delivery in delivery_queries.untried(site.connection, ids):
+    for delivery in delivery_queries.untried(services.connection, ids):
         if delivery.kind not in unavailable:
-            failure = _try(site, delivery)
+            failure = _try(services, delivery)
             if isinstance(failure, TimeoutError) or (isinstance(failure, WebhookRefused) and failure.pause):
                 unavailable.add(delivery.kind)
 
 
-def _try(site: Site, delivery: Any) -> Exception | None:
+def _try(services: Services, delivery: Any) -> Exception | None:
     from importer.notifications import senders  # slow to import, and most processes send nothing
 
-    settings, send = site.settings, senders.post if delivery.kind == WEBHOOK else senders.mail
-    with site.writing() as connection:
+    settings, send = services.settings, senders.post if delivery.kind == WEBHOOK else senders.mail
+    with services.writing() as connection:
         if not delivery_queries.claim(connection, delivery, senders.SECONDS + settings.lease_seconds):
             return None
     failure, state, said = None, SENT, None
@@ -81,7 +81,7 @@ def _try(site: Site, delivery: Any) -> Exception | None:
             said,
         )
     backoff = min(max(settings.backoff_seconds, 0.1) * 2 ** (delivery.attempts + 1), _LONGEST_BACKOFF)
-    with site.writing() as connection:
+    with services.writing() as connection:
         if isinstance(failure, MailRefused) and failure.reached:
             reached, unreached = ", ".join(failure.reached), ", ".join(failure.unreached)
             delivery_queries.split_off_sent(connection, delivery, reached, unreached)

@@ -14,7 +14,7 @@ from importer.i18n.languages import find_language
 from importer.i18n.messages import Message, joined
 from importer.notifications import queries as delivery_queries
 from importer.notifications.queries import MAIL, WEBHOOK
-from importer.services import Outbox, Site
+from importer.services import Outbox, Services
 from importer.text import visible
 from importer.uploads import history
 from importer.uploads.acceptance import why_it_waits
@@ -54,13 +54,13 @@ class Notice(NamedTuple):
     language: str = ""  # of its mail, where the recipient's is known
 
 
-def of_upload(site: Site, upload: Upload) -> Notice:
-    whole, label = summary(site, upload, "api"), site.resources[upload.resource].label
+def of_upload(services: Services, upload: Upload) -> Notice:
+    whole, label = summary(services, upload, "api"), services.resources[upload.resource].label
     said = _IN_PLACE_OF_MESSAGE.get(upload.status) or message(
         replace(upload, message="") if upload.status == "staged" else upload
     )
     data = {name: whole[name] for name in _OF_SUMMARY}
-    data["message"] = joined([said, why_it_waits(site, upload, may_quote=False)])
+    data["message"] = joined([said, why_it_waits(services, upload, may_quote=False)])
     is_returned = upload.status == "staged" and upload.returned is not None
     headline = Message("Sent back") if is_returned else _HEADLINES[upload.standing]
     named = {"file": visible(upload.filename, 200), "label": label}
@@ -74,12 +74,12 @@ def of_upload(site: Site, upload: Upload) -> Notice:
     )
 
 
-def of_feed(site: Site, feed: Feed, trouble: str, said: str) -> Notice:
-    resource = site.feeds[feed.name][0]
+def of_feed(services: Services, feed: Feed, error_kind: str, said: str) -> Notice:
+    resource = services.feeds[feed.name][0]
     headlines = {OVERDUE: Message("No new file"), HELD_UP: Message("Waiting for a person")}
-    headline = headlines.get(trouble, Message("Cannot take files"))
+    headline = headlines.get(error_kind, Message("Cannot take files"))
     return Notice(
-        f"feed.{trouble}",
+        f"feed.{error_kind}",
         {"feed": feed.name, "resource": resource.name, "message": said},
         Message("{headline}: the feed {name}", headline=headline, name=feed.name),
         Message("The feed {name} into {label}.", name=feed.name, label=resource.label),
@@ -96,29 +96,29 @@ class StoredOutbox(Outbox):
     def __init__(self, url_prefix: str) -> None:
         self.url_prefix = url_prefix
 
-    def note_moves(self, site: Site, moves: Sequence[Moved]) -> None:
+    def note_moves(self, services: Services, moves: Sequence[Moved]) -> None:
         """Only where each upload has come to rest: one that accepts itself never waited."""
-        if not (site.settings.webhook_url or site.settings.smtp_url):
+        if not (services.settings.webhook_url or services.settings.smtp_url):
             return
         for moved in {each.id: each for each in moves}.values():
-            self._note(site, moved)
+            self._note(services, moved)
 
-    def _note(self, site: Site, moved: Moved, delay: float = 0) -> list[int]:
-        if moved.status not in (*WAITING, *ENDED) or moved.resource not in site.resources:
+    def _note(self, services: Services, moved: Moved, delay: float = 0) -> list[int]:
+        if moved.status not in (*WAITING, *ENDED) or moved.resource not in services.resources:
             return []
-        upload = site.reload(moved.id)
-        recipient = upload.actor.email if _is_worth_a_mail(site, upload, moved) else None
-        return self._queue(site, of_upload(site, upload), recipient, upload.id, delay)
+        upload = services.reload(moved.id)
+        recipient = upload.actor.email if _is_worth_a_mail(services, upload, moved) else None
+        return self._queue(services, of_upload(services, upload), recipient, upload.id, delay)
 
-    def note_trouble(self, site: Site, feed: Feed, trouble: str, message: str) -> None:
-        before = backend_of(site.connection).now() - timedelta(days=site.settings.retention_days)
-        delivery_queries.forget_those_of_feeds(site.connection, before)
-        self._queue(site, of_feed(site, feed, trouble, message), feed.actor.email, None, 0)
+    def note_feed_error(self, services: Services, feed: Feed, error_kind: str, message: str) -> None:
+        before = backend_of(services.connection).now() - timedelta(days=services.settings.retention_days)
+        delivery_queries.forget_those_of_feeds(services.connection, before)
+        self._queue(services, of_feed(services, feed, error_kind, message), feed.actor.email, None, 0)
 
     def _queue(
-        self, site: Site, notice: Notice, recipient: str | None, upload_id: int | None, delay: float
+        self, services: Services, notice: Notice, recipient: str | None, upload_id: int | None, delay: float
     ) -> list[int]:
-        settings, connection = site.settings, site.connection
+        settings, connection = services.settings, services.connection
         url = f"{settings.base_url.rstrip('/')}{self.url_prefix}{notice.path}" if settings.base_url else None
         contents = {}
         if settings.webhook_url:
@@ -149,23 +149,23 @@ class CommandsOutbox(StoredOutbox):
         self.queued: list[int] = []
         self._held: dict[int, list[int]] = {}
 
-    def _note(self, site: Site, moved: Moved, delay: float = 0) -> list[int]:
+    def _note(self, services: Services, moved: Moved, delay: float = 0) -> list[int]:
         if held := self._held.get(moved.id):
-            delivery_queries.withdraw(site.connection, held)
+            delivery_queries.withdraw(services.connection, held)
         if moved.status != "staged":
-            return super()._note(site, moved)
-        self._held[moved.id] = super()._note(site, moved, _HELD_SECONDS)
+            return super()._note(services, moved)
+        self._held[moved.id] = super()._note(services, moved, _HELD_SECONDS)
         return self._held[moved.id]
 
     def _queue(
-        self, site: Site, notice: Notice, recipient: str | None, upload_id: int | None, delay: float
+        self, services: Services, notice: Notice, recipient: str | None, upload_id: int | None, delay: float
     ) -> list[int]:
-        self.queued += (ids := super()._queue(site, notice, recipient, upload_id, delay))
+        self.queued += (ids := super()._queue(services, notice, recipient, upload_id, delay))
         return ids
 
 
-def _is_worth_a_mail(site: Site, upload: Upload, moved: Moved) -> bool:
+def _is_worth_a_mail(services: Services, upload: Upload, moved: Moved) -> bool:
     """Not each time that the rows are checked again for somebody who is at work on them."""
     if moved.move in ("finish_staging", "ask"):
-        return not history.changers(site.connection, upload.id)
+        return not history.changers(services.connection, upload.id)
     return moved.move != "ask_again"

@@ -6,26 +6,26 @@ from importer.db.backends.stored_values import plain
 from importer.i18n.messages import Message, lowered
 from importer.parents.queries import parent_key
 from importer.targets.records import Record
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 
 
-def parents_of(run: Run, records: Sequence[Record]) -> list[str | None]:
+def parents_of(ctx: UploadContext, records: Sequence[Record]) -> list[str | None]:
     """Name each record's parent as the file's rows do, or give None for one that has no parent."""
-    if not (run.parent and run.binding.parent):
+    if not (ctx.parent and ctx.binding.parent):
         return [None] * len(records)
-    lookup = run.binding.parent.lookup
+    lookup = ctx.binding.parent.lookup
     ids = [plain(record.values[lookup]) for record in records]
-    names = run.related[lookup].folded_names(set(ids) - {None})
+    names = ctx.related[lookup].folded_names(set(ids) - {None})
     return [parent_key(names[id]) if id in names else None for id in ids]
 
 
-def parent_noun(run: Run) -> str:
+def parent_noun(ctx: UploadContext) -> str:
     """Give the word for the rows' parent, such as "order", for use inside a sentence."""
-    parent = run.binding.parent
-    return lowered(run.binding.relations[parent.lookup].lookup.label) if parent else Message("record")
+    parent = ctx.binding.parent
+    return lowered(ctx.binding.relations[parent.lookup].lookup.label) if parent else Message("record")
 
 
-def parent_refused(run: Run) -> str:
+def parent_refused(ctx: UploadContext) -> str:
     return Message(
-        "Its {label} is in the file but is not imported, so it keeps its lines.", label=parent_noun(run)
+        "Its {label} is in the file but is not imported, so it keeps its lines.", label=parent_noun(ctx)
     )

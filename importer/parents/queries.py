@@ -14,12 +14,12 @@ from sqlalchemy import Connection, Select, bindparam, case, func, select, text
 
 from importer.db import rows as row_store
 from importer.db.backends import backend_of
-from importer.db.tables import LED, OWN_OUTCOME, UNUSUAL_BUCKET, problems, rows
+from importer.db.tables import IN_ROW_GROUP, OWN_OUTCOME, UNUSUAL_BUCKET, problems, rows
 from importer.db.tallies import EFFECT_SEPARATOR
 from importer.fields.problems import DOUBTS, HELD_BACK
 from importer.uploads.upload import VALID_BUCKETS
 
-_COLUMNS = [*row_store.IMPORTED, rows.c.leader, rows.c.ties]
+_COLUMNS = [*row_store.IMPORTED, rows.c.group_start, rows.c.dependencies]
 _BATCH = 5000
 _LONGEST_KEPT = 40
 _NOT_IMPORTED = ("failed", row_store.REJECTED, row_store.WAITING)
@@ -28,11 +28,13 @@ _NOT_IMPORTED = ("failed", row_store.REJECTED, row_store.WAITING)
 class Member(NamedTuple):
     parent: str
     number: int
-    leader: int
+    group_start: int
     plan: str
     left_out: bool
-    stranded: bool
-    ties: str  # JSON: what the row would do to its parent, and a text for each of its fields that it fills
+    blocked: bool
+    dependencies: (
+        str  # JSON: what the row would do to its parent, and a text for each of its fields that it fills
+    )
 
 
 def parent_key(name: str) -> str:
@@ -42,11 +44,11 @@ def parent_key(name: str) -> str:
     return hashlib.sha256(name.encode(errors="replace")).hexdigest()
 
 
-def ties_of(plan: str, filled: dict[str, str]) -> str:
+def dependencies_of(plan: str, filled: dict[str, str]) -> str:
     return orjson.dumps((plan, filled)).decode()
 
 
-def start_of_ties(plan: str) -> str:
+def start_of_dependencies(plan: str) -> str:
     return f'["{plan}"'
 
 
@@ -70,7 +72,7 @@ def last_row(connection: Connection, upload_id: int) -> int:
 
 def in_file_order(connection: Connection, upload_id: int, *, reverse: bool = False) -> Iterator[Any]:
     """Yield each row's number, parent, leader, bucket and ties, reading a batch at a time."""
-    names = ("number", "parent", "leader", "bucket", "ties")
+    names = ("number", "parent", "group_start", "bucket", "dependencies")
     query = select(*(rows.c[name] for name in names)).filter_by(upload_id=upload_id).order_by(rows.c.number)
     starts = range(0, last_row(connection, upload_id) + 1, _BATCH)
     for start in reversed(starts) if reverse else starts:
@@ -108,15 +110,17 @@ def held_back(connection: Connection, upload_id: int) -> Iterator[Any]:
 
 def count_changes(connection: Connection, upload_id: int, fields: Collection[str]) -> Counter[str]:
     """Count the parents in which each of these fields changes, however many rows say so."""
-    query = select(rows.c.leader, rows.c.effects).where(
+    query = select(rows.c.group_start, rows.c.effects).where(
         rows.c.upload_id == upload_id,
         rows.c.bucket.in_(VALID_BUCKETS),
-        rows.c.ties.startswith(start_of_ties("update")),
+        rows.c.dependencies.startswith(start_of_dependencies("update")),
     )
-    found = connection.execute(query.distinct().order_by(rows.c.leader).execution_options(yield_per=_BATCH))
+    found = connection.execute(
+        query.distinct().order_by(rows.c.group_start).execution_options(yield_per=_BATCH)
+    )
     counts: Counter[str] = Counter()
-    for _, family in groupby(found, lambda row: row.leader):
-        effects = {name for row in family for name in (row.effects or "").split(EFFECT_SEPARATOR)}
+    for _, row_group in groupby(found, lambda row: row.group_start):
+        effects = {name for row in row_group for name in (row.effects or "").split(EFFECT_SEPARATOR)}
         counts.update(effects.intersection(fields))
     return counts
 
@@ -124,10 +128,10 @@ def count_changes(connection: Connection, upload_id: int, fields: Collection[str
 def count(connection: Connection, upload_id: int) -> dict[str, int]:
     """The parents of the rows that would be imported, and those of them to create and to update."""
     plans = {
-        plan: case((rows.c.ties.startswith(start_of_ties(plan)), rows.c.leader))
+        plan: case((rows.c.dependencies.startswith(start_of_dependencies(plan)), rows.c.group_start))
         for plan in ("create", "update")
     }
-    counted = {"total": rows.c.leader} | plans
+    counted = {"total": rows.c.group_start} | plans
     query = select(*(func.count(each.distinct()) for each in counted.values())).where(
         rows.c.upload_id == upload_id, rows.c.parent.is_not(None), rows.c.bucket.in_(VALID_BUCKETS)
     )
@@ -167,11 +171,11 @@ def spans_to_import(
     connection: Connection, upload_id: int, pass_number: int, size: int
 ) -> list[tuple[int, int]]:
     """The first and last leader of each run of about `size` rows that this pass has to import."""
-    query = select(rows.c.leader).where(
-        *row_store.due(upload_id, pass_number), text(LED), rows.c.leader > bindparam("last")
+    query = select(rows.c.group_start).where(
+        *row_store.due(upload_id, pass_number), text(IN_ROW_GROUP), rows.c.group_start > bindparam("last")
     )
-    some = query.order_by(rows.c.leader).limit(size).subquery()
-    ends = select(func.min(some.c.leader), func.max(some.c.leader))
+    some = query.order_by(rows.c.group_start).limit(size).subquery()
+    ends = select(func.min(some.c.group_start), func.max(some.c.group_start))
     spans: list[tuple[int, int]] = []
     with backend_of(connection).in_index_order():
         while (span := connection.execute(ends, {"last": spans[-1][1] if spans else 0}).one())[0] is not None:
@@ -183,24 +187,28 @@ def to_import(
     connection: Connection, upload_id: int, pass_number: int, first: int, last: int, size: int
 ) -> tuple[Sequence[Any], bool]:
     """Whole families of about `size` rows in all, and whether the span holds more."""
-    query = select(*_COLUMNS).where(*row_store.due(upload_id, pass_number), text(LED))
-    query = query.order_by(rows.c.leader, rows.c.number)
+    query = select(*_COLUMNS).where(*row_store.due(upload_id, pass_number), text(IN_ROW_GROUP))
+    query = query.order_by(rows.c.group_start, rows.c.number)
     with backend_of(connection).in_index_order():
-        found = list(connection.execute(query.where(rows.c.leader.between(first, last)).limit(size)).all())
+        found = list(
+            connection.execute(query.where(rows.c.group_start.between(first, last)).limit(size)).all()
+        )
         if len(found) < size:
             return found, False
         end = found[-1]
         # Given one leader and not a range, SQLite would read every row from there to the end of the file.
-        rest = (rows.c.leader.between(end.leader, end.leader), rows.c.number > end.number)
+        rest = (rows.c.group_start.between(end.group_start, end.group_start), rows.c.number > end.number)
         found += connection.execute(query.where(*rest))
-        more = connection.execute(query.where(rows.c.leader.between(end.leader + 1, last)).limit(1)).first()
+        more = connection.execute(
+            query.where(rows.c.group_start.between(end.group_start + 1, last)).limit(1)
+        ).first()
     return found, more is not None
 
 
 def duplicates(connection: Connection, upload_id: int, first: int, last: int) -> Sequence[Any]:
     """They are not imported, but what they say of their parent counts."""
     query = select(*_COLUMNS).where(
-        *(rows.c.upload_id == upload_id, text(LED), rows.c.leader.between(first, last)),
+        *(rows.c.upload_id == upload_id, text(IN_ROW_GROUP), rows.c.group_start.between(first, last)),
         *(text(UNUSUAL_BUCKET), rows.c.bucket == "duplicate"),
     )
-    return connection.execute(query.order_by(rows.c.leader, rows.c.number)).all()
+    return connection.execute(query.order_by(rows.c.group_start, rows.c.number)).all()

@@ -26,7 +26,7 @@ from importer.parents.names import parent_noun
 from importer.profiles.matching import pinned_in
 from importer.sync.missing_records import Transaction
 from importer.text import quoted
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 from importer.uploads.upload import Group, Tally
 
 # Find the parents that a line may belong to when its parent's name is blank or cannot be read.
@@ -48,78 +48,78 @@ class Damage(IntEnum):
 _DAMAGE = {"stray_cell": Damage.SHIFTED, "wrapped_row": Damage.ROW, "cut_off_row": Damage.ROW}
 
 
-def by_row(run: Run) -> "array[int]":
+def by_row(ctx: UploadContext) -> "array[int]":
     """Make a table with one number for each row of the file, which is far smaller than a dict."""
-    return array("i", [0]) * (parent_queries.last_row(run.connection, run.upload.id) + 1)
+    return array("i", [0]) * (parent_queries.last_row(ctx.connection, ctx.upload.id) + 1)
 
 
-def _naming_fields(run: Run) -> list[str]:
-    assert run.binding.parent is not None
-    return [run.binding.parent.lookup, *run.binding.parts_of(run.binding.parent.lookup)]
+def _naming_fields(ctx: UploadContext) -> list[str]:
+    assert ctx.binding.parent is not None
+    return [ctx.binding.parent.lookup, *ctx.binding.parts_of(ctx.binding.parent.lookup)]
 
 
-def were_possible(run: Run) -> bool:
+def were_possible(ctx: UploadContext) -> bool:
     """Say whether the file may have had such a line when its problems were last counted."""
-    fields = _naming_fields(run)
-    return any(group.field in fields or group.code in _DAMAGE for group in run.upload.tally.groups)
+    fields = _naming_fields(ctx)
+    return any(group.field in fields or group.code in _DAMAGE for group in ctx.upload.tally.groups)
 
 
-def with_neighbours(run: Run) -> Iterator[tuple[int, Any]]:
+def with_neighbours(ctx: UploadContext) -> Iterator[tuple[int, Any]]:
     """Yield each nameless line's number with each named row beside it whose parent it could share."""
-    if (damage := _damage_by_row(run)) is None:
+    if (damage := _damage_by_row(ctx)) is None:
         return
-    pairs = _beside_named_rows(run, damage)
-    while batch := list(islice(pairs, run.batch_rows)):
+    pairs = _beside_named_rows(ctx, damage)
+    while batch := list(islice(pairs, ctx.batch_rows)):
         by_damage = defaultdict(list)
         for line, neighbour in batch:
             by_damage[damage[line.number]].append((line, neighbour))
         for line, neighbour in (
-            *_agreeing(run, by_damage[Damage.NAME]),
-            *_named_further_right(run, by_damage[Damage.SHIFTED]),
+            *_agreeing(ctx, by_damage[Damage.NAME]),
+            *_named_further_right(ctx, by_damage[Damage.SHIFTED]),
             *by_damage[Damage.ROW],
         ):
             yield line.number, neighbour
 
 
-def _damage_by_row(run: Run) -> "array[int] | None":
+def _damage_by_row(ctx: UploadContext) -> "array[int] | None":
     """Give each row's `Damage`, or 0. Returns None if no row has any."""
-    damage, found = by_row(run), False
+    damage, found = by_row(ctx), False
     for number, code in parent_queries.nameless(
-        run.connection, run.upload.id, _naming_fields(run), list(_DAMAGE)
+        ctx.connection, ctx.upload.id, _naming_fields(ctx), list(_DAMAGE)
     ):
         damage[number], found = max(damage[number], _DAMAGE.get(code, Damage.NAME)), True
     return damage if found else None
 
 
-def _beside_named_rows(run: Run, damage: "array[int]") -> Iterator[Pair]:
+def _beside_named_rows(ctx: UploadContext, damage: "array[int]") -> Iterator[Pair]:
     for upwards in (False, True):
         neighbour = None
-        for row in parent_queries.in_file_order(run.connection, run.upload.id, reverse=upwards):
+        for row in parent_queries.in_file_order(ctx.connection, ctx.upload.id, reverse=upwards):
             if not damage[row.number]:
                 neighbour = neighbour if row.parent is None else row
             elif neighbour:
                 yield row, neighbour
 
 
-def _agreeing(run: Run, pairs: Sequence[Pair]) -> Iterator[Pair]:
+def _agreeing(ctx: UploadContext, pairs: Sequence[Pair]) -> Iterator[Pair]:
     """Keep the pairs that do not give different values for a field of the parent, such as its customer."""
     parents = {neighbour.parent for line, neighbour in pairs if _said(line)}
     said: defaultdict[str, dict[str, str]] = defaultdict(dict)
-    for member in parent_queries.members(run.connection, run.upload.id, parents) if parents else ():
+    for member in parent_queries.members(ctx.connection, ctx.upload.id, parents) if parents else ():
         said[member.parent] |= _said(member)
     for line, neighbour in pairs:
         if all(said[neighbour.parent].get(name, value) == value for name, value in _said(line).items()):
             yield line, neighbour
 
 
-def _named_further_right(run: Run, pairs: Sequence[Pair]) -> Iterator[Pair]:
+def _named_further_right(ctx: UploadContext, pairs: Sequence[Pair]) -> Iterator[Pair]:
     """Keep the pairs in which the line has no name, or has its neighbour's in that column or a later one."""
-    sources = run.upload.mapping.sources
-    columns = [column for name in _naming_fields(run) for column in sources.get(name, ())]
+    sources = ctx.upload.mapping.sources
+    columns = [column for name in _naming_fields(ctx) for column in sources.get(name, ())]
     numbers = {row.number for pair in pairs for row in pair}
     texts = {
         row.number: [text_of(cell).strip().lower() for cell in row_store.current_cells(row.cells, row.edits)]
-        for row in row_store.numbered(run.connection, run.upload.id, numbers)
+        for row in row_store.numbered(ctx.connection, ctx.upload.id, numbers)
     }
     for line, neighbour in pairs:
         own, named = texts[line.number], texts[neighbour.number]
@@ -129,7 +129,7 @@ def _named_further_right(run: Run, pairs: Sequence[Pair]) -> Iterator[Pair]:
 
 def _said(row: Any) -> dict[str, str]:
     """Give the values that a stored row has for its parent's fields."""
-    return orjson.loads(row.ties)[1] if row.ties else {}
+    return orjson.loads(row.dependencies)[1] if row.dependencies else {}
 
 
 # The rows of one parent stand or fall together, wherever they are in the file.
@@ -154,38 +154,38 @@ class Cause(IntEnum):
 Verdict = tuple[int, int, int, int]  # a row's number, its Cause, the other row, and the field by its position
 
 
-def settle(run: Run, transaction: Transaction, parents: Collection[str] | None) -> bool:
+def settle(ctx: UploadContext, transaction: Transaction, parents: Collection[str] | None) -> bool:
     """Bring these families up to date, or all. Says whether any row was held back or let go."""
-    assert run.binding.parent is not None
-    fields = run.binding.parent.fields
-    required = [name for name in fields if run.binding.parent.binding.fields[name].required]
-    leaders, verdicts, nameless = array("i"), array("i"), _nameless_beside(run)
-    if nameless or were_possible(run):  # a change to one row can then affect its neighbours
+    assert ctx.binding.parent is not None
+    fields = ctx.binding.parent.fields
+    required = [name for name in fields if ctx.binding.parent.binding.fields[name].required]
+    group_starts, verdicts, nameless = array("i"), array("i"), _nameless_beside(ctx)
+    if nameless or were_possible(ctx):  # a change to one row can then affect its neighbours
         parents = None
-    skips_hidden = _skips_hidden_rows(run.upload.reading)
+    skips_hidden = _skips_hidden_rows(ctx.upload.reading)
     for _, members in groupby(
-        parent_queries.members(run.connection, run.upload.id, parents), attrgetter("parent")
+        parent_queries.members(ctx.connection, ctx.upload.id, parents), attrgetter("parent")
     ):
-        family = list(islice(members, MOST_LINES + 1))
-        first = family[0].number
-        if len(family) > MOST_LINES:
-            raise _too_many(run, first)
-        held = _held_back([row for row in family if not row.left_out], fields, required)
+        row_group = list(islice(members, MOST_LINES + 1))
+        first = row_group[0].number
+        if len(row_group) > MOST_LINES:
+            raise _too_many(ctx, first)
+        held = _held_back([row for row in row_group if not row.left_out], fields, required)
         if skips_hidden and not held:
-            held = _held_by_skipped(family, fields)
+            held = _held_by_skipped(row_group, fields)
         if nameless and not held:
-            held = _held_by_nameless(family, nameless)
-        for row in family:
-            if row.leader != first:
-                leaders.extend((row.number, first))
-            if row.number in held or row.stranded:
+            held = _held_by_nameless(row_group, nameless)
+        for row in row_group:
+            if row.group_start != first:
+                group_starts.extend((row.number, first))
+            if row.number in held or row.blocked:
                 verdicts.extend(held.get(row.number) or (row.number, Cause.NONE, 0, 0))
-    for batch in _batches(leaders, 2, run.batch_rows):
+    for batch in _batches(group_starts, 2, ctx.batch_rows):
         with transaction() as connection:
-            row_store.update(connection, run.upload.id, ["leader"], batch)
-    for batch in _batches(verdicts, 4, run.batch_rows):
+            row_store.update(connection, ctx.upload.id, ["group_start"], batch)
+    for batch in _batches(verdicts, 4, ctx.batch_rows):
         with transaction() as connection:
-            _save(run, connection, batch, fields)
+            _save(ctx, connection, batch, fields)
     return bool(verdicts)
 
 
@@ -193,14 +193,14 @@ def _skips_hidden_rows(reading: Reading) -> bool:
     return "skip" in (reading.hidden_rows, *(profile.hidden_rows for profile in pinned_in(reading)))
 
 
-def _held_by_skipped(family: Sequence[parent_queries.Member], fields: list[str]) -> dict[int, Verdict]:
+def _held_by_skipped(row_group: Sequence[parent_queries.Member], fields: list[str]) -> dict[int, Verdict]:
     """Hold back a parent that would lose a value of its own, which only a left-out row has."""
-    staying = [row for row in family if not row.left_out]
-    if len(staying) in (0, len(family)) or any(row.plan == "invalid" for row in staying):
+    staying = [row for row in row_group if not row.left_out]
+    if len(staying) in (0, len(row_group)) or any(row.plan == "invalid" for row in staying):
         return {}
-    first, said = staying[0].number, {name for row in staying for name in orjson.loads(row.ties)[1]}
-    for skipped in (row for row in family if row.left_out):
-        plan, filled = orjson.loads(skipped.ties)
+    first, said = staying[0].number, {name for row in staying for name in orjson.loads(row.dependencies)[1]}
+    for skipped in (row for row in row_group if row.left_out):
+        plan, filled = orjson.loads(skipped.dependencies)
         if plan != "keep" and (
             lost := [at for at, name in enumerate(fields) if name in filled.keys() - said]
         ):
@@ -211,57 +211,59 @@ def _held_by_skipped(family: Sequence[parent_queries.Member], fields: list[str])
     return {}
 
 
-def _nameless_beside(run: Run) -> "array[int] | None":
+def _nameless_beside(ctx: UploadContext) -> "array[int] | None":
     """Give, for each row, the number of a nameless line beside it or 0. None if no row has one."""
     beside = None
-    for number, neighbour in with_neighbours(run):
-        beside = beside or by_row(run)
+    for number, neighbour in with_neighbours(ctx):
+        beside = beside or by_row(ctx)
         beside[neighbour.number] = beside[neighbour.number] or number
     return beside
 
 
-def _held_by_nameless(family: Sequence[parent_queries.Member], nameless: "array[int]") -> dict[int, Verdict]:
-    culprit = next(filter(None, (nameless[row.number] for row in family)), None)
+def _held_by_nameless(
+    row_group: Sequence[parent_queries.Member], nameless: "array[int]"
+) -> dict[int, Verdict]:
+    culprit = next(filter(None, (nameless[row.number] for row in row_group)), None)
     return {
         row.number: (row.number, Cause.NAMELESS_ROW, culprit, 0)
-        for row in family
+        for row in row_group
         if culprit and not row.left_out and row.plan != "invalid"
     }
 
 
-def rows_at_fault(run: Run, group: Group) -> "array[int]":
+def rows_at_fault(ctx: UploadContext, group: Group) -> "array[int]":
     """List the rows that hold back a group of good rows: their parents' bad lines, and nameless ones."""
-    connection, upload_id = run.connection, run.upload.id
-    is_held, is_chosen, is_at_fault = (by_row(run) for _ in range(3))
+    connection, upload_id = ctx.connection, ctx.upload.id
+    is_held, is_chosen, is_at_fault = (by_row(ctx) for _ in range(3))
     for number, name in parent_queries.held_back(connection, upload_id):
         is_held[number] = 1
         is_chosen[number] = name not in group.besides if group.value is None else name == group.value
     for row in parent_queries.in_file_order(connection, upload_id):
         if is_held[row.number] and is_chosen[row.number]:
-            is_chosen[row.leader] = 1  # which then stands for the whole parent
+            is_chosen[row.group_start] = 1  # which then stands for the whole parent
     for row in parent_queries.in_file_order(connection, upload_id):
         is_at_fault[row.number] = (
-            row.bucket == "invalid" and is_chosen[row.leader] and not is_held[row.number]
+            row.bucket == "invalid" and is_chosen[row.group_start] and not is_held[row.number]
         )
-    for number, neighbour in with_neighbours(run):
-        is_at_fault[number] |= is_chosen[neighbour.leader]
+    for number, neighbour in with_neighbours(ctx):
+        is_at_fault[number] |= is_chosen[neighbour.group_start]
     return array("i", compress(range(len(is_at_fault)), is_at_fault))
 
 
-def aimed_at_fault(run: Run, group: Group) -> Group:
+def aimed_at_fault(ctx: UploadContext, group: Group) -> Group:
     """Give a held-back group the count and span of its `rows_at_fault`, on which "Leave out" then acts."""
-    if group.code != HELD_BACK or not (numbers := rows_at_fault(run, group)):
+    if group.code != HELD_BACK or not (numbers := rows_at_fault(ctx, group)):
         return group
     return replace(group, count=len(numbers), first=numbers[0], last=numbers[-1])
 
 
-def add_to_tally(run: Run, tally: Tally) -> None:
+def add_to_tally(ctx: UploadContext, tally: Tally) -> None:
     """Count the parents, and the changes to their fields by parent and not by row."""
-    assert run.binding.parent is not None
-    tally.parents = parent_queries.count(run.connection, run.upload.id)
+    assert ctx.binding.parent is not None
+    tally.parents = parent_queries.count(ctx.connection, ctx.upload.id)
     if tally.parents["update"]:
         tally.changed.update(
-            parent_queries.count_changes(run.connection, run.upload.id, run.binding.parent.fields)
+            parent_queries.count_changes(ctx.connection, ctx.upload.id, ctx.binding.parent.fields)
         )
 
 
@@ -271,16 +273,20 @@ def _batches(numbers: "array[int]", width: int, size: int) -> Iterator[list[Any]
 
 
 def _held_back(
-    family: Sequence[parent_queries.Member], fields: list[str], required: list[str]
+    row_group: Sequence[parent_queries.Member], fields: list[str], required: list[str]
 ) -> dict[int, Verdict]:
-    tied = {ties: orjson.loads(ties) for ties in {row.ties for row in family}}
-    invalid = [row.number for row in family if row.plan == "invalid"]
-    says = {ties: filled for ties, (_, filled) in tied.items()}
-    if len(tied) == 1 and not invalid and says[family[0].ties].keys() >= set(required):
+    tied = {
+        dependencies: orjson.loads(dependencies) for dependencies in {row.dependencies for row in row_group}
+    }
+    invalid = [row.number for row in row_group if row.plan == "invalid"]
+    says = {dependencies: filled for dependencies, (_, filled) in tied.items()}
+    if len(tied) == 1 and not invalid and says[row_group[0].dependencies].keys() >= set(required):
         return {}
     held: dict[int, Verdict] = {}
     for at, name in enumerate(fields) if len(tied) > 1 else ():
-        saying = {row.number: says[row.ties][name] for row in family if name in says[row.ties]}
+        saying = {
+            row.number: says[row.dependencies][name] for row in row_group if name in says[row.dependencies]
+        }
         first, said = next(iter(saying.items()), (0, None))
         if other := next((number for number, text in saying.items() if text != said), None):
             for number, text in saying.items():
@@ -288,47 +294,47 @@ def _held_back(
     if not (held or invalid) and any(plan == "create" for plan, _ in tied.values()):
         for name in required:
             if not any(name in filled for filled in says.values()):
-                held.setdefault(first := family[0].number, (first, Cause.LACKS, 0, fields.index(name)))
+                held.setdefault(first := row_group[0].number, (first, Cause.LACKS, 0, fields.index(name)))
     if culprit := min([*held, *invalid], default=None):
-        for row in family:
+        for row in row_group:
             if row.plan != "invalid":
                 held.setdefault(row.number, (row.number, Cause.OTHER_ROW, culprit, 0))
     return held
 
 
-def _save(run: Run, connection: Connection, verdicts: Sequence[Verdict], fields: list[str]) -> None:
-    upload_id, numbers = run.upload.id, [number for number, *_ in verdicts]
+def _save(ctx: UploadContext, connection: Connection, verdicts: Sequence[Verdict], fields: list[str]) -> None:
+    upload_id, numbers = ctx.upload.id, [number for number, *_ in verdicts]
     marks = [(number, cause != Cause.NONE, None) for number, cause, *_ in verdicts]
-    row_store.update(connection, upload_id, ["stranded", "repeats"], marks)
+    row_store.update(connection, upload_id, ["blocked", "repeats"], marks)
     row_store.rebucket(connection, upload_id, numbers)
     problems.clear(connection, upload_id, numbers, problems.OF_THE_FILE)
     lines = [
         current_cells(row.cells, row.edits) for row in row_store.numbered(connection, upload_id, numbers)
     ]
     found = [
-        (number, [_problem(run, Cause(cause), other, fields[at] if fields else "", line)])
+        (number, [_problem(ctx, Cause(cause), other, fields[at] if fields else "", line)])
         for (number, cause, other, at), line in zip(verdicts, lines, strict=True)
         if cause != Cause.NONE
     ]
     problems.append(connection, upload_id, found, first_position=problems.OF_THE_FILE)
 
 
-def _problem(run: Run, cause: Cause, other: int, field: str, line: Any) -> Problem:
-    assert run.binding.parent is not None
+def _problem(ctx: UploadContext, cause: Cause, other: int, field: str, line: Any) -> Problem:
+    assert ctx.binding.parent is not None
 
     def text(name: str) -> str:
         return ", ".join(
             filter(
                 None,
                 (
-                    text_of(cells_for(run.upload.mapping, part, [line])[0]).strip()
-                    for part in run.binding.parts_of(name)
+                    text_of(cells_for(ctx.upload.mapping, part, [line])[0]).strip()
+                    for part in ctx.binding.parts_of(name)
                 ),
             )
         )
 
-    name = text(run.binding.parent.lookup)
-    parent = {"parent": parent_noun(run), "name": name[:80]}
+    name = text(ctx.binding.parent.lookup)
+    parent = {"parent": parent_noun(ctx), "name": name[:80]}
     if cause is Cause.OTHER_ROW:
         said = Message(
             "The {parent} '{name}' has a problem in row {row}. Mend that row, or leave it out.",
@@ -344,7 +350,7 @@ def _problem(run: Run, cause: Cause, other: int, field: str, line: Any) -> Probl
             **parent,
         )
         return Problem(HELD_BACK, said, "", name)
-    label = run.binding.fields[field].label
+    label = ctx.binding.fields[field].label
     if cause is Cause.SKIPPED_ROW:
         said = Message(
             "Row {row} is left out, and no other row of the {parent} '{name}' has {label}. "
@@ -370,11 +376,11 @@ def _problem(run: Run, cause: Cause, other: int, field: str, line: Any) -> Probl
     return Problem(DISAGREES, said, field, text(field))
 
 
-def _too_many(run: Run, row: int) -> TooManyLines:
+def _too_many(ctx: UploadContext, row: int) -> TooManyLines:
     return TooManyLines(
         Message(
             "The {parent} in row {row} has more than {most:,} rows, which is the most that one may have.",
-            parent=parent_noun(run),
+            parent=parent_noun(ctx),
             row=row,
             most=MOST_LINES,
         )

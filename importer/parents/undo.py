@@ -17,10 +17,10 @@ from importer.parents.names import parent_noun
 from importer.sync import queries as sync_queries
 from importer.sync.queries import Listed
 from importer.targets.scoped import comparable
-from importer.undo.log import Ledger
+from importer.undo.log import UndoLog
 from importer.undo.records import Entry, Reversal, among, without
 from importer.undo.references import Hold
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 
 # What a record is to its group. Each kind has numbers of its own: see `Entry.number`.
 PARENT, LINE, RETIRED = KINDS = ("parent", "line", "retired")
@@ -44,21 +44,21 @@ def _split(entries: Sequence[Entry]) -> tuple[list[Entry], list[Entry]]:
 
 
 class GroupReversal:
-    def __init__(self, run: Run) -> None:
-        self._run = run
-        self.lines = Reversal(run)
-        self.parents = Reversal(run.parent) if run.parent else None
+    def __init__(self, ctx: UploadContext) -> None:
+        self._ctx = ctx
+        self.lines = Reversal(ctx)
+        self.parents = Reversal(ctx.parent) if ctx.parent else None
 
-    def in_ledger(
-        self, ledger: Ledger, rows: Container[int] | None, *, kept_parents: bool, retired: str
+    def in_undo_log(
+        self, undo_log: UndoLog, rows: Container[int] | None, *, kept_parents: bool, retired: str
     ) -> list[RowGroup]:
         """Group what a ledger wrote: all its rows or these, and all its parents or the `kept_parents`.
 
         Each group is joined by those of its retired lines that have the outcome `retired`.
         """
-        created, updated = self.lines.entries(ledger, rows)
-        found = {LINE: created + updated, PARENT: self._parents_in(ledger, rows, kept_parents)}
-        connection, upload = self._run.connection, self._run.upload
+        created, updated = self.lines.entries(undo_log, rows)
+        found = {LINE: created + updated, PARENT: self._parents_in(undo_log, rows, kept_parents)}
+        connection, upload = self._ctx.connection, self._ctx.upload
         numbers = {entry.number for entries in found.values() for entry in entries}
         parents = parent_queries.of_rows(connection, upload.id, numbers)
         groups: defaultdict[str | int, RowGroup] = defaultdict(RowGroup)
@@ -70,25 +70,25 @@ class GroupReversal:
             self._add_retired(groups, sync_queries.of_parents(connection, upload.id, names, retired))
         return list(groups.values())
 
-    def _parents_in(self, ledger: Ledger, rows: Container[int] | None, only_kept: bool) -> list[Entry]:
-        if not (self.parents and ledger.parents):
+    def _parents_in(self, undo_log: UndoLog, rows: Container[int] | None, only_kept: bool) -> list[Entry]:
+        if not (self.parents and undo_log.parents):
             return []
-        created, updated = self.parents.entries(ledger.parents)
+        created, updated = self.parents.entries(undo_log.parents)
         if not only_kept:
             return created + updated
-        if ledger.parents.kept is not None:
-            kept = set(ledger.parents.kept)
+        if undo_log.parents.kept is not None:
+            kept = set(undo_log.parents.kept)
         else:
             # Release 0.2 did the undo, and did not note which parents it kept. Only the host's table
             # can tell, so no upgrade can fill that in.
             kept = {entry.number for entry in created} - self.parents.vanished(created)
-            kept |= {parent for row, parent in ledger.through_parent if rows and row in rows}
+            kept |= {parent for row, parent in undo_log.through_parent if rows and row in rows}
         return [entry for entry in created + updated if entry.number in kept]
 
     def only_retired(self, listed: Sequence[Listed], outcome: str) -> list[RowGroup]:
         """Group retired lines by parent, together with that parent's other lines that have this outcome."""
         names = {record.parent for record in listed if record.parent}
-        others = sync_queries.of_parents(self._run.connection, self._run.upload.id, names, outcome)
+        others = sync_queries.of_parents(self._ctx.connection, self._ctx.upload.id, names, outcome)
         groups: defaultdict[str | int, RowGroup] = defaultdict(RowGroup)
         self._add_retired(groups, [*others, *(record for record in listed if not record.parent)])
         return list(groups.values())
@@ -129,17 +129,17 @@ class GroupReversal:
 
     def _referred_to(self, reversal: Reversal, parents: list[Entry], lines: list[Entry]) -> dict[int, str]:
         """Find the new parents that something will still refer to once these lines have been taken back."""
-        run = self._run
-        assert run.binding.parent and run.target and run.parent and run.parent.target
-        lookup = run.binding.parent.lookup
-        column, referred = run.binding.columns[lookup], run.related[lookup].relation.id
+        ctx = self._ctx
+        assert ctx.binding.parent and ctx.target and ctx.parent and ctx.parent.target
+        lookup = ctx.binding.parent.lookup
+        column, referred = ctx.binding.columns[lookup], ctx.related[lookup].relation.id
         leaving = Counter(
             plain(line.written.values.get(lookup)) for line in lines if line.is_new or lookup in line.before
         )
         identities = [entry.identity for entry in parents]
-        found = run.parent.target.records.without_filters.by_identity(identities, (), [referred])
+        found = ctx.parent.target.records.without_filters.by_identity(identities, (), [referred])
         ids = {comparable(record.identity): record.extra[0] for records in found for record in records}
-        scoped = run.target.records.without_filters.scoped
+        scoped = ctx.target.records.without_filters.scoped
         counting = scoped.select(column, func.count()).group_by(column)
         present = dict(map(tuple, scoped.read_among(counting, [column], list(zip(ids.values())))))
 
@@ -161,7 +161,7 @@ class GroupReversal:
             due = {kind: without(entries_of(groups, kind), kept[kind]) for kind in KINDS}
             if not any(due.values()):
                 return kept
-            with self._run.session.begin_nested() as attempt:
+            with self._ctx.session.begin_nested() as attempt:
                 refused = self._write(due)
                 if not any(refused.values()):
                     return kept
@@ -177,7 +177,7 @@ class GroupReversal:
         refused[RETIRED] = self.lines.restore_checked(due[RETIRED])
         if self.parents and not any(refused.values()):
             # The host's own `delete` may have removed a parent with its last line.
-            gone = self.parents.vanished(due[PARENT]) if self._run.resource.delete else ()
+            gone = self.parents.vanished(due[PARENT]) if self._ctx.resource.delete else ()
             refused[PARENT] = _restore_and_delete(self.parents, without(due[PARENT], gone))
         return refused
 
@@ -186,7 +186,7 @@ class GroupReversal:
         for group in groups if any(causes.values()) else ():
             if cause := _first_cause(group, causes):
                 whole = Message(
-                    "The whole {label} is kept. {reason}", label=parent_noun(self._run), reason=cause
+                    "The whole {label} is kept. {reason}", label=parent_noun(self._ctx), reason=cause
                 )
                 for kind, entries in group.entries.items():
                     for entry in entries:

@@ -11,20 +11,20 @@ from importer.lookups.problems import unfit_to_create
 from importer.lookups.related import Unresolved
 from importer.mapping.field_cells import Lines
 from importer.mapping.transforms import is_carried
-from importer.parents.queries import parent_key, ties_of
+from importer.parents.queries import dependencies_of, parent_key
 from importer.pipeline import match
 from importer.pipeline.convert import blocking_unless_kept
 from importer.resources.resource import Row
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 
 
 class ParentChecks:
-    def __init__(self, run: Run, rows: list[Row], lines: Lines) -> None:
-        assert run.binding.parent and run.parent and run.parent.target
-        self._run, self._of_parent, self._target = run, run.parent, run.parent.target
+    def __init__(self, ctx: UploadContext, rows: list[Row], lines: Lines) -> None:
+        assert ctx.binding.parent and ctx.parent and ctx.parent.target
+        self._ctx, self._of_parent, self._target = ctx, ctx.parent, ctx.parent.target
         self._rows, self._lines = rows, lines
-        self._lookup = run.binding.parent.lookup
-        self._names = [name for name in run.binding.parent.fields if name in run.fed]
+        self._lookup = ctx.binding.parent.lookup
+        self._names = [name for name in ctx.binding.parent.fields if name in ctx.fed]
         # As the parent's model would keep them.
         self._said = {name: [row.values[name] for row in rows] for name in self._names}
         self._ids = {id for row in rows if type(id := row.values[self._lookup]) is not Unresolved} - {None}
@@ -35,7 +35,7 @@ class ParentChecks:
         self._check_names()
         self._doubt_filling_across()
         self._validate()
-        column = self._run.related[self._lookup].relation.id
+        column = self._ctx.related[self._lookup].relation.id
         records = self._target.records.by_value(column, self._ids, self._names) if self._names else {}
         for position, row in enumerate(self._rows) if records else ():
             if record := records.get(row.values[self._lookup]):
@@ -45,18 +45,18 @@ class ParentChecks:
                 self._rows[position].problems += (key.problem(self._rows[position].values),)
 
     def _label(self, name: str) -> str:
-        return self._run.binding.fields[name].label
+        return self._ctx.binding.fields[name].label
 
     def _check_names(self) -> None:
-        run, lookup = self._run, self._lookup
-        relation = run.related[lookup].relation
+        ctx, lookup = self._ctx, self._lookup
+        relation = ctx.related[lookup].relation
         new = {id for row in self._rows if type(id := row.values[lookup]) is Unresolved and not id.candidates}
-        found = unfit_to_create(run, lookup, list(new)) if new else {}
+        found = unfit_to_create(ctx, lookup, list(new)) if new else {}
         # A doubt was raised when the cell was converted, and the name still serves once it is kept.
         unfit = self._unreadable = {
             id: problem for id, problem in found.items() if problem.code not in DOUBTS
         }
-        parts = run.binding.parts_of(lookup)
+        parts = ctx.binding.parts_of(lookup)
         nameless = Message(
             "{label} is required where the row says anything of it. Fill it in.", label=self._label(lookup)
         )
@@ -70,10 +70,10 @@ class ParentChecks:
 
     def _doubt_filling_across(self) -> None:
         """Flag a row that names a parent of its own, but has taken a cell that was written for another."""
-        mapping = self._run.upload.mapping
+        mapping = self._ctx.upload.mapping
         naming = [
             column
-            for name in self._run.binding.parts_of(self._lookup)
+            for name in self._ctx.binding.parts_of(self._lookup)
             for column in mapping.sources.get(name, ())
         ]
         filled = {
@@ -91,14 +91,14 @@ class ParentChecks:
                     "{label} is blank here, and was filled down from another record.", label=self._label(name)
                 )
                 doubt = Problem("filled_across", said, name, warning=True)
-                row.problems += (blocking_unless_kept(self._run.upload, doubt) if previous else doubt,)
+                row.problems += (blocking_unless_kept(self._ctx.upload, doubt) if previous else doubt,)
 
     def _lines_above(self) -> list[Sequence[Cell] | None]:
         """Give the cells of the row above each row. They are read from the store if the batch lacks them."""
-        run = self._run
+        ctx = self._ctx
         lines = {row.number: line for row, line in zip(self._rows, self._lines, strict=True)}
         lacking = [number - 1 for number in lines if number - 1 not in lines]
-        for stored in row_store.numbered(run.connection, run.upload.id, lacking):
+        for stored in row_store.numbered(ctx.connection, ctx.upload.id, lacking):
             lines[stored.number] = row_store.current_cells(stored.cells, stored.edits)
         earlier = [None, *self._lines]
         return [lines.get(row.number - 1, line) for row, line in zip(self._rows, earlier, strict=False)]
@@ -112,20 +112,20 @@ class ParentChecks:
                 row.problems += tuple(Problem("refused", text, name) for name, text in complaints.items())
 
     def _compare(self, position: int, row: Row, stored: dict[str, Any]) -> None:
-        run = self._run
-        match.keep_present_links(run, row, stored)
+        ctx = self._ctx
+        match.keep_present_links(ctx, row, stored)
         said = {
-            name: row.values[name] if name in run.related else values[position]
+            name: row.values[name] if name in ctx.related else values[position]
             for name, values in self._said.items()
         }
-        if not (difference := match.of_cells(run, stored, said)):
+        if not (difference := match.of_cells(ctx, stored, said)):
             return
-        if run.upload.mode != "create":
+        if ctx.upload.mode != "create":
             self.differences[position] = difference
             return
         kept = Message(
             "This {label} exists, and is not changed when rows only add records. It keeps its {fields}.",
-            label=lowered(run.related[self._lookup].relation.lookup.label),
+            label=lowered(ctx.related[self._lookup].relation.lookup.label),
             fields=joined([lowered(self._label(name)) for name in difference], ", "),
         )
         row.problems += (Problem("parent_kept", kept, next(iter(difference)), warning=True),)
@@ -133,39 +133,39 @@ class ParentChecks:
 
     def conclude(self) -> tuple[list[str | None], list[str | None], list[int | None]]:
         """Each row's ties, its parent, and the first row of that parent in this batch."""
-        run, first = self._run, dict[str, tuple[str, int]]()
+        ctx, first = self._ctx, dict[str, tuple[str, int]]()
         # By name and not by id, since somebody may make the record while its rows are being judged.
-        names = run.related[self._lookup].folded_names(self._ids)
+        names = ctx.related[self._lookup].folded_names(self._ids)
         ids = [row.values[self._lookup] for row in self._rows]
         plans = ["create" if type(id) is Unresolved else "keep" for id in ids]
         for position in self.differences:
             plans[position] = "update"
-        ties: list[str | None] = [None] * len(ids)
+        dependencies: list[str | None] = [None] * len(ids)
         parents: list[str | None] = [None] * len(ids)
-        leaders: list[int | None] = [row.number for row in self._rows]
+        group_starts: list[int | None] = [row.number for row in self._rows]
         above = None
         for position, (id, said) in enumerate(
             zip(ids, zip(plans, *self._said.values(), strict=True), strict=True)
         ):
             if said != above:  # most rows repeat the one above
-                above, tied = said, self._ties(*said)
-            ties[position] = tied
+                above, tied = said, self._dependencies(*said)
+            dependencies[position] = tied
             if id is None or (self._unreadable and id in self._unreadable):
                 continue
             name = id.folded if type(id) is Unresolved else names.get(id, "")
             if name not in first:
                 first[name] = (parent_key(name), self._rows[position].number)
-            parents[position], leaders[position] = first[name]
-        return ties, parents, leaders
+            parents[position], group_starts[position] = first[name]
+        return dependencies, parents, group_starts
 
-    def _ties(self, plan: str, *values: Any) -> str:
-        related, fields = self._run.related, self._run.binding.fields
+    def _dependencies(self, plan: str, *values: Any) -> str:
+        related, fields = self._ctx.related, self._ctx.binding.fields
         filled = {
             name: str(value) if name in related else fields[name].key_text(value)
             for name, value in zip(self._names, values, strict=True)
             if value is not None
         }
-        return ties_of(plan, filled)
+        return dependencies_of(plan, filled)
 
 
 def _texts(line: Sequence[Cell], columns: Sequence[int]) -> list[str]:

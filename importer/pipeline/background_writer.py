@@ -4,25 +4,25 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 
-from importer.worker.session import Shift
+from importer.worker.session import WorkerSession
 
 
 @contextmanager
-def writing_behind(shift: Shift) -> Iterator[Callable[[Callable[[], None]], None]]:
+def writing_behind(worker: WorkerSession) -> Iterator[Callable[[Callable[[], None]], None]]:
     """Gives a function that takes a write. The writes are made in order, and none after one has failed."""
-    site = shift.site
-    if not (shift.caller.has_spare_thread and site.backend.writes_side_by_side):
+    services = worker.services
+    if not (worker.caller.has_spare_thread and services.backend.writes_side_by_side):
         yield lambda write: write()
         return
     pending: list[Future[None]] = []
 
     def wait() -> None:
-        site.session().commit()  # frees its connection for the write, and lets it see what that commits
+        services.session().commit()  # frees its connection for the write, and lets it see what that commits
         while pending:
             pending.pop().result()
 
     def in_own_session(write: Callable[[], None]) -> None:
-        with site.own_session():
+        with services.own_session():
             write()
 
     def start(write: Callable[[], None]) -> None:
@@ -33,7 +33,7 @@ def writing_behind(shift: Shift) -> Iterator[Callable[[Callable[[], None]], None
         try:
             yield start
         except BaseException:
-            site.session().rollback()
+            services.session().rollback()
             raise
         finally:
             wait()

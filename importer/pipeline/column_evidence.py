@@ -11,12 +11,12 @@ from importer.mapping.field_cells import Lines, cells_for, field_for, without_nu
 from importer.mapping.options import UNUSED, Question, column_title
 from importer.text import listed, quoted
 from importer.uploads import queries as upload_queries
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 
 
-def _currencies_of_first_upload(run: Run) -> dict[str, dict[str, Any]]:
+def _currencies_of_first_upload(ctx: UploadContext) -> dict[str, dict[str, Any]]:
     """Return what the file that this one corrects showed. Its few odd rows would look consistent alone."""
-    first = run.upload.parent_id and upload_queries.find(run.connection, run.upload.parent_id)
+    first = ctx.upload.parent_id and upload_queries.find(ctx.connection, ctx.upload.parent_id)
     found = first.mapping.findings if first else {}
     return {name: each for name, each in found.items() if each.keys() & {"currency", "odd_currencies"}}
 
@@ -24,24 +24,24 @@ def _currencies_of_first_upload(run: Run) -> dict[str, dict[str, Any]]:
 class ColumnEvidence:
     """Rows are judged under the best reading so far. If a later row overturns it, they are judged again."""
 
-    def __init__(self, run: Run, saved: dict[str, Any]) -> None:
-        self._run = run
+    def __init__(self, ctx: UploadContext, saved: dict[str, Any]) -> None:
+        self._ctx = ctx
         self._fields = {
-            name: field_for(run.upload, field, None)
-            for name, field in run.binding.fields.items()
-            if field.convention and name in {*run.upload.mapping.fed, *run.binding.key}
+            name: field_for(ctx.upload, field, None)
+            for name, field in ctx.binding.fields.items()
+            if field.convention and name in {*ctx.upload.mapping.fed, *ctx.binding.key}
         }
         self._evidence = {name: saved.get("evidence", {}).get(name) or Evidence() for name in self._fields}
         self._used: dict[str, list[str | None]] = saved.get("used", {})
         self._counts = {
-            name: saved.get("counts", {}).get(name) or ColumnCounts() for name in run.upload.mapping.fed
+            name: saved.get("counts", {}).get(name) or ColumnCounts() for name in ctx.upload.mapping.fed
         }
         # By field: the findings under which rows were judged, where they bore on those rows.
         self._findings_used: dict[str, list[dict[str, Any]]] = saved.get("findings_used", {})
-        self._inherited = _currencies_of_first_upload(run)
+        self._inherited = _currencies_of_first_upload(ctx)
         self._publish_findings()
         self._width: int = saved.get("width", 0)
-        upload = run.upload
+        upload = ctx.upload
         self._unused = sorted(set(range(len(upload.headers))) - upload.mapping.used)
         # A value in one of these unused columns is a question.
         unknown = upload.mapping.unknown if upload.channel == "page" and not upload.reading.confirmed else ()
@@ -64,7 +64,7 @@ class ColumnEvidence:
     def _publish_findings(self) -> None:
         """Put the findings in the upload's mapping, which conversion reads and staging saves at its end."""
         found = {name: self._findings(name) for name in self._counts}
-        self._run.upload.mapping.findings = {name: each for name, each in found.items() if each}
+        self._ctx.upload.mapping.findings = {name: each for name, each in found.items() if each}
 
     def _note_findings_used(self, name: str) -> None:
         findings, used = self._findings(name), self._findings_used.setdefault(name, [])
@@ -74,13 +74,13 @@ class ColumnEvidence:
     def add(self, numbers: Sequence[int], lines: Lines) -> dict[str, str | None]:
         """Take in a batch, and give the reading to judge it by."""
         self._width = max(self._width, max(map(len, lines), default=0))
-        mapping, layout = self._run.upload.mapping, self._run.upload.layout
+        mapping, layout = self._ctx.upload.mapping, self._ctx.upload.layout
         for column in [column for column in self._unused if str(column) not in self._examples]:
             cells = without_null_words([line[column] for line in lines if column < len(line)], mapping.null)
             if text := next(filter(None, (text_of(cell).strip() for cell in cells)), ""):
                 self._examples[str(column)] = quoted(text)
         has_dates = layout is not None and layout.format not in ("text", "json")
-        for name, field in self._run.binding.fields.items():
+        for name, field in self._ctx.binding.fields.items():
             if not (name in self._evidence or (name in self._counts and ColumnCounts.applies_to(field))):
                 continue
             cells = cells_for(mapping, name, lines)
@@ -106,7 +106,7 @@ class ColumnEvidence:
             self._used[name] = list({*self._used.get(name, ()), option})
 
     def _settle(self, name: str) -> Settled:
-        mapping, layout = self._run.upload.mapping, self._run.upload.layout
+        mapping, layout = self._ctx.upload.mapping, self._ctx.upload.layout
         assert layout is not None
         # A web page's numbers are text too, written in the way of whoever made it.
         typed = layout.format not in ("text", "html")
@@ -151,7 +151,7 @@ class ColumnEvidence:
     @property
     def dropped(self) -> list[Question]:
         """About filled columns that would be left out, though nobody has said so."""
-        headers = self._run.upload.headers
+        headers = self._ctx.upload.headers
         filled = {column: text for column in self._watched if (text := self._examples.get(str(column)))}
         named = [
             Message("{title} (such as {text})", title=quoted(column_title(headers, column)), text=text)
@@ -180,7 +180,7 @@ class ColumnEvidence:
 
     def _absent_columns(self) -> list[Question]:
         """A column past the header is there if any row reaches it, so only the last row can rule it out."""
-        upload = self._run.upload
+        upload = self._ctx.upload
         width = max(self._width, len(upload.headers))
         return [
             Question(
@@ -189,7 +189,7 @@ class ColumnEvidence:
                     "There is no column #{number} for {label}: the file has {count:,} column.",
                     "There is no column #{number} for {label}: the file has {count:,} columns.",
                     number=column + 1,
-                    label=self._run.binding.fields[name].label,
+                    label=self._ctx.binding.fields[name].label,
                 ),
                 "map",
                 name,

@@ -23,7 +23,7 @@ from importer.resources.resource import Row
 from importer.targets.json_columns import stored_text
 from importer.targets.keys import Key, key_texts
 from importer.text import tidy
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 from importer.uploads.upload import MadeFix, Upload
 
 # Holding a field to the column that the database has, where a model declares a finer one.
@@ -38,11 +38,11 @@ _SINGLE_FLOATS = ("real", "float", "float unsigned")
 _WHOLE_SECONDS = ("datetime", "timestamp", "time")
 
 
-def with_actual_decimals(run: Run, name: str, field: Field) -> Field:
+def with_actual_decimals(ctx: UploadContext, name: str, field: Field) -> Field:
     """Return the field, or a copy that refuses what the database's column would round."""
     if not isinstance(field, Number | DateTime | Time):
         return field
-    owner = run.parent if run.parent and name in run.parent.binding.columns else run
+    owner = ctx.parent if ctx.parent and name in ctx.parent.binding.columns else ctx
     column = owner.binding.columns.get(name)
     if owner.target is None or column is None or isinstance(column.type, TypeDecorator):
         return field
@@ -80,7 +80,7 @@ def blocking_unless_kept(upload: Upload, problem: Problem) -> Problem:
     return problem._replace(warning=is_kept)
 
 
-def doubts_of_first_upload(run: Run, name: str, texts: Sequence[str]) -> dict[str, Problem]:
+def doubts_of_first_upload(ctx: UploadContext, name: str, texts: Sequence[str]) -> dict[str, Problem]:
     """Return, by text, the doubts that the file which this one corrects had about any of these texts."""
     short = sorted(
         {
@@ -90,9 +90,9 @@ def doubts_of_first_upload(run: Run, name: str, texts: Sequence[str]) -> dict[st
             or is_short_date_text(text)
         }
     )
-    assert run.upload.parent_id is not None
+    assert ctx.upload.parent_id is not None
     found = problem_store.blocking_with_values(
-        run.connection, run.upload.parent_id, name, _OF_WORKBOOK_CELLS, short
+        ctx.connection, ctx.upload.parent_id, name, _OF_WORKBOOK_CELLS, short
     )
     return {problem.value: problem._replace(warning=True) for problem in found}
 
@@ -123,27 +123,30 @@ _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")  # in the text of an object that ha
 
 
 def to_rows(
-    run: Run, numbers: Sequence[int], lines: Lines, conventions: Mapping[str, str | None] | None = None
+    ctx: UploadContext,
+    numbers: Sequence[int],
+    lines: Lines,
+    conventions: Mapping[str, str | None] | None = None,
 ) -> list[Row]:
     """A lookup's value is an id, an Unresolved, or a list of those."""
-    mapping, names = run.upload.mapping, run.fed
+    mapping, names = ctx.upload.mapping, ctx.fed
     conventions = mapping.conventions if conventions is None else conventions
     by_field, found = {}, {}
     for name in names:
-        field = with_actual_decimals(run, name, run.binding.field(name))
-        field = field_for(run.upload, field, conventions.get(name))
+        field = with_actual_decimals(ctx, name, ctx.binding.field(name))
+        field = field_for(ctx.upload, field, conventions.get(name))
         by_field[name], found[name] = field.convert(cells_for(mapping, name, lines))
-        if run.upload.parent_id:
-            _doubt_again(run, name, cells_for(mapping, name, lines), by_field[name], found[name])
-        if unholdable := run.target and run.target.unholdable.get(name):
+        if ctx.upload.parent_id:
+            _doubt_again(ctx, name, cells_for(mapping, name, lines), by_field[name], found[name])
+        if unholdable := ctx.target and ctx.target.unholdable.get(name):
             _refuse_characters(name, unholdable, by_field[name], found[name])
-    for name in run.related.keys() & by_field.keys():
-        parts = run.binding.parts_of(name)
+    for name in ctx.related.keys() & by_field.keys():
+        parts = ctx.binding.parts_of(name)
         unread = {at for part in parts for at, each in found.get(part, {}).items() if not each.warning}
         typed = [
             as_typed(mapping, part, lines, by_field.get(part) or [None] * len(numbers)) for part in parts
         ]
-        by_field[name] = _look_up(run, name, typed, unread)
+        by_field[name] = _look_up(ctx, name, typed, unread)
     blank = dict.fromkeys(names)
     records = [blank.copy() for _ in numbers]
     for name, values in by_field.items():
@@ -156,25 +159,25 @@ def to_rows(
         for position, problem in problems.items():
             # Only a warning comes with a value that could be kept, whatever code a host's field gives.
             rows[position].problems += (
-                blocking_unless_kept(run.upload, problem) if problem.warning else problem,
+                blocking_unless_kept(ctx.upload, problem) if problem.warning else problem,
             )
-    for position, problem in split_problems(mapping, lines, run.binding.key_fields):
-        rows[position].problems += (blocking_unless_kept(run.upload, problem),)
+    for position, problem in split_problems(mapping, lines, ctx.binding.key_fields):
+        rows[position].problems += (blocking_unless_kept(ctx.upload, problem),)
     return rows
 
 
-def is_own_export(run: Run) -> bool:
+def is_own_export(ctx: UploadContext) -> bool:
     """Tell whether the file is one of Importer's exports. A program's dicts are only written like one."""
-    upload = run.upload
+    upload = ctx.upload
     return bool(upload.layout and upload.layout.written_by_us == "export" and not upload.reading.from_dicts)
 
 
 def _doubt_again(
-    run: Run, name: str, cells: Sequence[Cell], values: list[Any], problems: dict[int, Problem]
+    ctx: UploadContext, name: str, cells: Sequence[Cell], values: list[Any], problems: dict[int, Problem]
 ) -> None:
     """Add the doubts about cells that a file of corrections has left as they were."""
     texts = [text_of(cell).strip() for cell in cells]
-    doubts = doubts_of_first_upload(run, name, texts)
+    doubts = doubts_of_first_upload(ctx, name, texts)
     problems |= {
         at: doubts[text] for at, text in enumerate(texts) if text in doubts and values[at] is not None
     }
@@ -194,12 +197,12 @@ def _refuse_characters(
             values[position], problems[position] = None, Problem("bad_character", message, name, text)
 
 
-def parsed_digests(run: Run, rows: Sequence[Row]) -> list[int | None]:
+def parsed_digests(ctx: UploadContext, rows: Sequence[Row]) -> list[int | None]:
     """The import converts cells again. Our fields give the same values then, and a host's may not."""
-    fields = [run.binding.field(name) for name in run.parsed_by_host if name not in run.related]
+    fields = [ctx.binding.field(name) for name in ctx.parsed_by_host if name not in ctx.related]
     if not fields:
         return [None] * len(rows)
-    if run.resource.transform:  # which fields a batch has depends on what it gave for the other rows
+    if ctx.resource.transform:  # which fields a batch has depends on what it gave for the other rows
         texts = [
             repr(
                 [
@@ -219,12 +222,12 @@ def _spelt(field: Field, value: Any) -> Any:
     return sorted(map(str, value)) if isinstance(value, set | frozenset) else field.format(value)
 
 
-def _look_up(run: Run, name: str, parts: list[list[Any]], unread: set[int]) -> list[Any]:
-    related, values = run.related[name], parts[0]
+def _look_up(ctx: UploadContext, name: str, parts: list[list[Any]], unread: set[int]) -> list[Any]:
+    related, values = ctx.related[name], parts[0]
     if len(parts) > 1:
         named = (tuple([text or "" for text in texts]) for texts in zip(*parts, strict=True))
         # A value that is fixed for every row does not by itself name a record.
-        own = [part not in run.upload.mapping.fixed for part in run.binding.parts_of(name)]
+        own = [part not in ctx.upload.mapping.fixed for part in ctx.binding.parts_of(name)]
         own = own if any(own) else [True] * len(own)
         values = [
             each if any(compress(each, own)) and at not in unread else None for at, each in enumerate(named)
@@ -248,30 +251,30 @@ def unresolved_among(values: Sequence[Any]) -> list[tuple[int, Unresolved]]:
     return [each for each in enumerate(values) if type(each[1]) is Unresolved] if Unresolved in kinds else []
 
 
-def keys_of(run: Run, values: Sequence[Mapping[str, Any]]) -> list[Key]:
-    key = run.binding.key
+def keys_of(ctx: UploadContext, values: Sequence[Mapping[str, Any]]) -> list[Key]:
+    key = ctx.binding.key
     return list(zip(*(map(itemgetter(name), values) for name in key), strict=True))
 
 
-def texts_of(run: Run, keys: Sequence[Key]) -> list[str | None]:
+def texts_of(ctx: UploadContext, keys: Sequence[Key]) -> list[str | None]:
     """One text for each key, equal exactly when the keys are. A wholly blank key has none."""
-    if run.target:
-        return run.target.records.keys.texts(keys)
-    return key_texts([run.binding.field(name) for name in run.binding.key], keys)
+    if ctx.target:
+        return ctx.target.records.keys.texts(keys)
+    return key_texts([ctx.binding.field(name) for name in ctx.binding.key], keys)
 
 
-def findable(run: Run, keys: Sequence[Key], texts: Sequence[str | None]) -> list[Key]:
+def findable(ctx: UploadContext, keys: Sequence[Key], texts: Sequence[str | None]) -> list[Key]:
     """The keys that a record could hold: not blank, and naming nothing that has yet to be created."""
     keys = [key for key, text in zip(keys, texts, strict=True) if text is not None]
-    if run.related.keys().isdisjoint(run.binding.key):
+    if ctx.related.keys().isdisjoint(ctx.binding.key):
         return keys
     return [key for key in keys if Unresolved not in map(type, key)]
 
 
-def display(run: Run, name: str, values: Sequence[Any]) -> list[str]:
+def display(ctx: UploadContext, name: str, values: Sequence[Any]) -> list[str]:
     """Values as a file would hold them."""
     return (
-        run.related[name].display(values)
-        if name in run.related
-        else [stored_text(run.binding.field(name), value) for value in values]
+        ctx.related[name].display(values)
+        if name in ctx.related
+        else [stored_text(ctx.binding.field(name), value) for value in values]
     )

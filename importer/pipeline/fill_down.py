@@ -14,7 +14,7 @@ from importer.formats.cells import ABOVE, Cell, text_of, trimmed
 from importer.mapping.transforms import carrying, filled_in, is_carried
 from importer.pipeline.stray_lines import lines_apart
 from importer.pipeline.validate_file import rejudge
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 
 # Filling down. A blank cell is stored with the value above it, so that each row can be judged alone.
 
@@ -61,9 +61,9 @@ def without_copies(line: list[Cell]) -> list[Cell]:
 # A blank cell is stored with a copy of the value above it (see `fill_down`), so copies must follow each edit.
 
 
-def has_edits(run: Run) -> bool:
-    edited = (rows_table.c.upload_id == run.upload.id, rows_table.c.edits.is_not(None))
-    return run.connection.scalar(select(rows_table.c.number).where(*edited).limit(1)) is not None
+def has_edits(ctx: UploadContext) -> bool:
+    edited = (rows_table.c.upload_id == ctx.upload.id, rows_table.c.edits.is_not(None))
+    return ctx.connection.scalar(select(rows_table.c.number).where(*edited).limit(1)) is not None
 
 
 class EditsDown:
@@ -72,8 +72,8 @@ class EditsDown:
     `above` holds each column's latest value. A job keeps it in its task, to go on from a checkpoint.
     """
 
-    def __init__(self, run: Run, columns: Collection[int], above: dict[str, Cell]) -> None:
-        self._run, self._columns, self._above = run, columns, above
+    def __init__(self, ctx: UploadContext, columns: Collection[int], above: dict[str, Cell]) -> None:
+        self._ctx, self._columns, self._above = ctx, columns, above
         self._block_starts = dict.fromkeys(columns, 0)  # by column, the latest row with a value of its own
 
     def has_passed(self, number: int) -> bool:
@@ -82,7 +82,7 @@ class EditsDown:
 
     def prepare(self, stored: Sequence[Any]) -> Callable[[Connection], None]:
         """Work out the next rows. Return a function that saves them."""
-        layout = self._run.upload.layout
+        layout = self._ctx.upload.layout
         assert layout is not None
         apart = dict(lines_apart(layout, [without_copies(orjson.loads(row.cells)) for row in stored]))
         changed, new_edits = [], []
@@ -91,12 +91,12 @@ class EditsDown:
             if (cells, edits) != (row.cells, row.edits):
                 changed.append(SimpleNamespace(**row._asdict() | {"cells": cells}))
                 new_edits.append(edits)
-        save_verdicts = rejudge(self._run, changed, new_edits) if changed else None
+        save_verdicts = rejudge(self._ctx, changed, new_edits) if changed else None
 
         def save(connection: Connection) -> None:
             if save_verdicts:
                 new_cells = [(row.number, row.cells) for row in changed]
-                row_store.update(connection, self._run.upload.id, ["cells"], new_cells)
+                row_store.update(connection, self._ctx.upload.id, ["cells"], new_cells)
                 save_verdicts(connection)
 
         return save

@@ -17,14 +17,14 @@ from importer.sync import queries as sync_queries
 from importer.sync import retire
 from importer.sync.retire import stop_retiring
 from importer.undo import log as undo_logs
-from importer.undo.log import Ledger
+from importer.undo.log import UndoLog
 from importer.uploads import queries as upload_queries
 from importer.uploads import revisions
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 from importer.uploads.lifecycle import IMPORTING
 from importer.worker import chunks
 from importer.worker.chunks import ClaimLost
-from importer.worker.session import Shift, UploadFailed, Yielded
+from importer.worker.session import UploadFailed, WorkerSession, Yielded
 
 # One lost claim is likely a deploy or a crash elsewhere. Two point at the chunk.
 SUSPICIOUS_LOSSES = 2
@@ -35,59 +35,59 @@ _IDLED = Message(
 )
 
 
-def import_chunk(shift: Shift) -> None:
-    run, claim = shift.run, shift.claim
-    if not revisions.values_hold(run):
+def import_chunk(worker: WorkerSession) -> None:
+    ctx, claim = worker.ctx, worker.claim
+    if not revisions.values_hold(ctx):
         raise UploadFailed(revisions.CHANGED_MIDWAY)
-    ask_again = run.resource.check is not None and not revisions.verdicts_hold(run)
-    if run.resource.atomic:
-        _import_all(shift, ask_again)
+    ask_again = ctx.resource.check is not None and not revisions.verdicts_hold(ctx)
+    if ctx.resource.atomic:
+        _import_all(worker, ask_again)
         return
     # The chunk size may have been lowered since this chunk was planned.
-    stored, has_more = _due(run, claim.pass_number, claim.first_row, claim.last_row)
-    if claim.lost >= SUSPICIOUS_LOSSES and len(places := sorted({_place(run, row) for row in stored})) > 1:
-        _split(shift, places)
+    stored, has_more = _due(ctx, claim.pass_number, claim.first_row, claim.last_row)
+    if claim.lost >= SUSPICIOUS_LOSSES and len(places := sorted({_place(ctx, row) for row in stored})) > 1:
+        _split(worker, places)
         return
-    deadly = claim.lost >= max(SUSPICIOUS_LOSSES, run.max_attempts)
-    batch = None if deadly else Batch(run, stored)
-    with shift.transaction() as connection:
+    deadly = claim.lost >= max(SUSPICIOUS_LOSSES, ctx.max_attempts)
+    batch = None if deadly else Batch(ctx, stored)
+    with worker.transaction() as connection:
         if batch:
             # After a deadlock the chunk has the table to itself, so that it cannot meet another.
             applied = batch.apply(ask_again=ask_again, alone=claim.task.get("alone", False))
         else:
             reason = _IDLED if claim.task.get("idled") else _KILLED
-            applied = Applied(Ledger(run.written), {row.number: ("failed", reason) for row in stored})
+            applied = Applied(UndoLog(ctx.written), {row.number: ("failed", reason) for row in stored})
         if applied.last_row is not None:
-            stored = [row for row in stored if _place(run, row) <= applied.last_row]
+            stored = [row for row in stored if _place(ctx, row) <= applied.last_row]
         if has_more or applied.last_row is not None:
-            chunks.cut_short(connection, claim, _place(run, stored[-1]))
+            chunks.cut_short(connection, claim, _place(ctx, stored[-1]))
         counts = _record(
-            shift, connection, stored, applied, claim.pass_number, tries=claim.lost if deadly else 1
+            worker, connection, stored, applied, claim.pass_number, tries=claim.lost if deadly else 1
         )
         chunks.close(connection, claim)
         if not upload_queries.add_to(connection, claim.upload_id, IMPORTING, **counts):
             raise ClaimLost
 
 
-def _due(run: Run, pass_number: int, first: int, last: int) -> tuple[Sequence[Any], bool]:
+def _due(ctx: UploadContext, pass_number: int, first: int, last: int) -> tuple[Sequence[Any], bool]:
     """A chunk's worth of a span's rows, and whether it has more."""
-    span = (run.connection, run.upload.id, pass_number, first, last)
-    if run.parent:
-        return parent_queries.to_import(*span, run.chunk_size)
-    found = row_store.to_import(*span, run.chunk_size + 1)
-    return found[: run.chunk_size], len(found) > run.chunk_size
+    span = (ctx.connection, ctx.upload.id, pass_number, first, last)
+    if ctx.parent:
+        return parent_queries.to_import(*span, ctx.chunk_size)
+    found = row_store.to_import(*span, ctx.chunk_size + 1)
+    return found[: ctx.chunk_size], len(found) > ctx.chunk_size
 
 
-def _place(run: Run, row: Any) -> int:
+def _place(ctx: UploadContext, row: Any) -> int:
     """What a span counts a row by."""
-    return int(row.leader if run.upload.has_parents else row.number)
+    return int(row.group_start if ctx.upload.has_parents else row.number)
 
 
-def _split(shift: Shift, numbers: list[int]) -> None:
+def _split(worker: WorkerSession, numbers: list[int]) -> None:
     """Narrow a chunk that kills its workers, so that only the row that does it fails."""
-    claim, size = shift.claim, -(-len(numbers) // SPLIT_INTO)
+    claim, size = worker.claim, -(-len(numbers) // SPLIT_INTO)
     parts = [numbers[start : start + size] for start in range(0, len(numbers), size)]
-    with shift.transaction() as connection:
+    with worker.transaction() as connection:
         ends = [*(part[-1] for part in parts[:-1]), claim.last_row]
         spans = [(part[0], last, claim.task) for part, last in zip(parts, ends, strict=True)]
         chunks.add(connection, claim.upload_id, "import", spans, pass_number=claim.pass_number)
@@ -95,7 +95,7 @@ def _split(shift: Shift, numbers: list[int]) -> None:
 
 
 def _record(
-    shift: Shift,
+    worker: WorkerSession,
     connection: Connection,
     stored: Sequence[Any],
     applied: Applied,
@@ -103,68 +103,68 @@ def _record(
     tries: int = 1,
 ) -> Counter[str]:
     """Write down what a batch came to, and give the amounts for the upload's counters."""
-    run, ledger = shift.run, applied.ledger
+    ctx, undo_log = worker.ctx, applied.undo_log
     counts: Counter[str] = Counter()
     noted = []
     # On the first pass, a row that did as planned needs no write of its own.
     exceptional = stored
     if pass_number == 1:
-        exceptional = [row for row in stored if row[0] in applied.upsets] if applied.upsets else []
+        exceptional = [row for row in stored if row[0] in applied.overrides] if applied.overrides else []
     for row in exceptional:
-        outcome, error = applied.upsets.get(row.number, (OUTCOME_OF_BUCKET[row.plan], None))
-        attempts = pass_number if run.binding.tree_lookups else (row.attempts or 0) + tries
+        outcome, error = applied.overrides.get(row.number, (OUTCOME_OF_BUCKET[row.plan], None))
+        attempts = pass_number if ctx.binding.tree_lookups else (row.attempts or 0) + tries
         # A row of a tree waits for as many passes as its parents take.
-        if outcome == WAITING and run.resource.handler and attempts % run.max_attempts == 0:
+        if outcome == WAITING and ctx.resource.handler and attempts % ctx.max_attempts == 0:
             outcome = "failed"
         noted.append((row.number, outcome, attempts, error))
         counts["failed" if outcome == REJECTED else outcome] += 1
-    row_store.set_outcomes(connection, run.upload.id, noted)
+    row_store.set_outcomes(connection, ctx.upload.id, noted)
     done = len(stored) - counts.pop(WAITING, 0)
-    counts["created"], counts["updated"] = len(ledger.created), len(ledger.updated)
+    counts["created"], counts["updated"] = len(undo_log.created), len(undo_log.updated)
     counts["unchanged"] = done - sum(counts[name] for name in ("created", "updated", "skipped", "failed"))
     counts["done"] = done
-    if spared := stop_retiring(run):
+    if spared := stop_retiring(ctx):
         counts["spared"] = spared
-    if parents := ledger.parents:
+    if parents := undo_log.parents:
         counts["parents_created"], counts["parents_updated"] = len(parents.created), len(parents.updated)
-    if ledger.created or ledger.updated or counts["parents_created"] or counts["parents_updated"]:
+    if undo_log.created or undo_log.updated or counts["parents_created"] or counts["parents_updated"]:
         numbers = [row[0] for row in stored]
         span = (min(numbers), max(numbers))
-        ledger_id = undo_logs.add(connection, run.upload.id, *span, ledger)
-        linked_later = ledger.links and not run.resource.atomic
-        if linked_later or run.resource.after_commit:
+        undo_log_id = undo_logs.add(connection, ctx.upload.id, *span, undo_log)
+        linked_later = undo_log.links and not ctx.resource.atomic
+        if linked_later or ctx.resource.after_commit:
             chunks.add(
                 connection,
-                run.upload.id,
+                ctx.upload.id,
                 "link" if linked_later else "announce",
-                [(*span, {"ledger": ledger_id})],
+                [(*span, {"undo_log": undo_log_id})],
             )
     return counts
 
 
-def _import_all(shift: Shift, ask_again: bool) -> None:
+def _import_all(worker: WorkerSession, ask_again: bool) -> None:
     """An atomic import: every batch in the one transaction."""
-    run, claim = shift.run, shift.claim
+    ctx, claim = worker.ctx, worker.claim
     totals: Counter[str] = Counter()
-    base = run.upload.passed_over
-    with shift.transaction() as connection:
-        for pass_number, stored in _every_batch(run, claim.first_row, claim.last_row):
-            _look_up_from_work(shift, base + totals["done"])
-            applied = Batch(run, stored).apply(ask_again=ask_again, alone=True, all_or_none=True)
-            upsets = applied.upsets.items()  # in a family, the guilty row is entered first
-            for number, (outcome, error) in upsets if run.parent else sorted(upsets):
+    base = ctx.upload.passed_over
+    with worker.transaction() as connection:
+        for pass_number, stored in _every_batch(ctx, claim.first_row, claim.last_row):
+            _look_up_from_work(worker, base + totals["done"])
+            applied = Batch(ctx, stored).apply(ask_again=ask_again, alone=True, all_or_none=True)
+            overrides = applied.overrides.items()  # in a family, the guilty row is entered first
+            for number, (outcome, error) in overrides if ctx.parent else sorted(overrides):
                 if outcome not in ("skipped", "unchanged", WAITING) or (
-                    outcome == WAITING and run.resource.handler
+                    outcome == WAITING and ctx.resource.handler
                 ):
                     raise _blaming(number, error)
-            totals += _record(shift, connection, stored, applied, pass_number)
-            shift.end_batch()
-        for written in undo_logs.listed(connection, claim.upload_id) if run.related else ():
-            if unlinked := link.link_rows(run, written.id):
+            totals += _record(worker, connection, stored, applied, pass_number)
+            worker.end_batch()
+        for written in undo_logs.listed(connection, claim.upload_id) if ctx.related else ():
+            if unlinked := link.link_rows(ctx, written.id):
                 raise _blaming(*min(unlinked.items()))
-        for first, last, _ in sync_queries.spans(connection, claim.upload_id, run.chunk_size):
-            _look_up_from_work(shift, base + totals["done"])
-            totals += retire.retire_between(run, first, last, alone=True)
+        for first, last, _ in sync_queries.spans(connection, claim.upload_id, ctx.chunk_size):
+            _look_up_from_work(worker, base + totals["done"])
+            totals += retire.retire_between(ctx, first, last, alone=True)
         chunks.close(connection, claim)
         # If a cancel has committed meanwhile, this finds no row and everything is rolled back.
         if not upload_queries.add_to(
@@ -174,15 +174,15 @@ def _import_all(shift: Shift, ask_again: bool) -> None:
         upload_queries.change(connection, claim.upload_id, done=base + totals["done"])
 
 
-def _every_batch(run: Run, first: int, last: int) -> Iterator[tuple[int, Sequence[Any]]]:
+def _every_batch(ctx: UploadContext, first: int, last: int) -> Iterator[tuple[int, Sequence[Any]]]:
     """Give an atomic import's batches, each with its pass. Only a tree's rows wait for a second pass."""
     pass_number = 1
-    while pass_number == 1 or row_store.any_with_outcome(run.connection, run.upload.id, WAITING):
+    while pass_number == 1 or row_store.any_with_outcome(ctx.connection, ctx.upload.id, WAITING):
         start = first
-        while stored := _due(run, pass_number, start, last)[0]:
+        while stored := _due(ctx, pass_number, start, last)[0]:
             yield pass_number, stored
-            start = _place(run, stored[-1]) + 1
-        if not run.binding.tree_lookups:
+            start = _place(ctx, stored[-1]) + 1
+        if not ctx.binding.tree_lookups:
             return
         pass_number += 1
 
@@ -194,17 +194,17 @@ def _blaming(number: int, reason: str | None) -> UploadFailed:
     return UploadFailed(said, number, reason)
 
 
-def _look_up_from_work(shift: Shift, done: int) -> None:
+def _look_up_from_work(worker: WorkerSession, done: int) -> None:
     """Report progress and notice a cancel, on a second connection, if there can be one."""
-    site = shift.site
-    if shift.caller.stopping():
+    services = worker.services
+    if worker.caller.stopping():
         raise Yielded
-    if not site.backend.writes_side_by_side:
+    if not services.backend.writes_side_by_side:
         return
-    with site.own_session():
-        with site.writing() as connection:
+    with services.own_session():
+        with services.writing() as connection:
             if not upload_queries.change(
-                connection, shift.claim.upload_id, upload_queries.in_status("processing"), done=done
+                connection, worker.claim.upload_id, upload_queries.in_status("processing"), done=done
             ):
                 raise ClaimLost
-        site.report_progress(shift.claim.upload_id)
+        services.report_progress(worker.claim.upload_id)

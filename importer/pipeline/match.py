@@ -16,7 +16,7 @@ from importer.targets.records import Record, Records
 from importer.targets.soft_deletes import hidden_among, may_hide_records
 from importer.targets.spellings import is_spelled_as
 from importer.targets.target import Values
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 
 # Match rows to stored records by key. Review and the import share this, so they find the same record.
 
@@ -27,7 +27,7 @@ class Matches(NamedTuple):
 
 
 def match_rows(
-    run: Run,
+    ctx: UploadContext,
     rows: Sequence[Row],
     values: Sequence[Values],
     fields: Sequence[str] = (),
@@ -39,36 +39,38 @@ def match_rows(
 
     `values` are the rows' as the model would keep them. `unread` are the positions whose key has a problem.
     """
-    for name in run.binding.tree_lookups:
-        _keep_present_parents(run, name, rows, values)
-    keys = keys_of(run, values)
-    texts = texts_of(run, keys)
+    for name in ctx.binding.tree_lookups:
+        _keep_present_parents(ctx, name, rows, values)
+    keys = keys_of(ctx, values)
+    texts = texts_of(ctx, keys)
     for position in unread:
         texts[position] = None
-    if run.target is None:
+    if ctx.target is None:
         return Matches(texts, {})
-    records = run.target.records
-    if not (found := records.by_key(findable(run, keys, texts), fields, lock)):
+    records = ctx.target.records
+    if not (found := records.by_key(findable(ctx, keys, texts), fields, lock)):
         return Matches(texts, {})
     matches = Matches(texts, {at: found[text] for at, text in enumerate(texts) if text in found})
     if shared := [at for at, several in matches.records.items() if len(several) > 1]:
-        typed = _typed_keys(run, [rows[at] for at in shared], [keys[at] for at in shared])
+        typed = _typed_keys(ctx, [rows[at] for at in shared], [keys[at] for at in shared])
         _choose_among_several(records, matches, dict(zip(shared, typed, strict=True)))
     return matches
 
 
-def _keep_present_parents(run: Run, name: str, rows: Sequence[Row], values: Sequence[Values]) -> None:
+def _keep_present_parents(
+    ctx: UploadContext, name: str, rows: Sequence[Row], values: Sequence[Values]
+) -> None:
     """Settle a parent's name that several records share, if the row's record is under just one of them."""
-    assert run.target is not None
+    assert ctx.target is not None
     options = [
         (at, id)
         for at, each in enumerate(values)
         if isinstance(parent := each[name], Unresolved)
         for id in parent.candidates
     ]
-    keys = keys_of(run, [values[at] | {name: id} for at, id in options])
-    texts = texts_of(run, keys)
-    found = run.target.records.by_key(findable(run, keys, texts))
+    keys = keys_of(ctx, [values[at] | {name: id} for at, id in options])
+    texts = texts_of(ctx, keys)
+    found = ctx.target.records.by_key(findable(ctx, keys, texts))
     present = [option for option, text in zip(options, texts, strict=True) if text in found]
     counts = Counter(at for at, _ in present)
     for at, id in present:
@@ -76,15 +78,15 @@ def _keep_present_parents(run: Run, name: str, rows: Sequence[Row], values: Sequ
             values[at][name] = rows[at].values[name] = id
 
 
-def softly_deleted(run: Run, matches: Matches) -> list[int]:
+def softly_deleted(ctx: UploadContext, matches: Matches) -> list[int]:
     """Give the positions of the rows whose record the host hides, and which the import cannot bring back."""
-    if run.target is None or not may_hide_records(run.target.records.scoped):
+    if ctx.target is None or not may_hide_records(ctx.target.records.scoped):
         return []
-    records, missing = run.target.records, run.binding.missing
+    records, missing = ctx.target.records, ctx.binding.missing
     identities = {at: each[0].identity for at, each in matches.records.items()}
-    if missing and run.upload.mode != "create" and not missing.set.keys().isdisjoint(run.fed):
+    if missing and ctx.upload.mode != "create" and not missing.set.keys().isdisjoint(ctx.fed):
         return []  # the row's own cells may bring it back
-    if restoration := run.restoration:
+    if restoration := ctx.restoration:
         identities = {
             at: identity
             for at, identity in identities.items()
@@ -94,11 +96,11 @@ def softly_deleted(run: Run, matches: Matches) -> list[int]:
     return [at for at, identity in identities.items() if identity in hidden]
 
 
-def _typed_keys(run: Run, rows: Sequence[Row], keys: Sequence[Key]) -> list[Key]:
+def _typed_keys(ctx: UploadContext, rows: Sequence[Row], keys: Sequence[Key]) -> list[Key]:
     lines = [row.cells for row in rows]
     columns = [
-        values if name in run.related else as_typed(run.upload.mapping, name, lines, values)
-        for name, values in zip(run.binding.key, zip(*keys, strict=True), strict=True)
+        values if name in ctx.related else as_typed(ctx.upload.mapping, name, lines, values)
+        for name, values in zip(ctx.binding.key, zip(*keys, strict=True), strict=True)
     ]
     return list(zip(*columns, strict=True))
 
@@ -132,22 +134,22 @@ def _choose_among_several(records: Records, matches: Matches, typed: dict[int, K
 Difference = dict[str, tuple[Any, Any]]  # field -> old, new
 
 
-def same(run: Run, name: str, stored: Any, value: Any) -> bool:
+def same(ctx: UploadContext, name: str, stored: Any, value: Any) -> bool:
     if type(stored := plain(stored)) is Stored:
         return False
-    if name not in run.related:
-        return run.binding.field(name).same(stored, value)
+    if name not in ctx.related:
+        return ctx.binding.field(name).same(stored, value)
     if isinstance(stored, list) or isinstance(value, list):
         return set(stored or ()) == set(value or ())
     return bool(stored == value)
 
 
-def keep_present_links(run: Run, row: Row, held: dict[str, Any]) -> None:
+def keep_present_links(ctx: UploadContext, row: Row, held: dict[str, Any]) -> None:
     """A name that several records share is not in doubt where the record already points at one of them."""
     parents = (
-        {run.binding.parent.lookup} if run.binding.parent else set()
+        {ctx.binding.parent.lookup} if ctx.binding.parent else set()
     )  # whose rows must all mean one record
-    for name in run.related.keys() & held.keys() & row.values.keys() - parents:
+    for name in ctx.related.keys() & held.keys() & row.values.keys() - parents:
         value, stored = row.values[name], plain(held[name])
         present = set(stored) if isinstance(stored, list) else {stored}
         settled = [
@@ -160,47 +162,47 @@ def keep_present_links(run: Run, row: Row, held: dict[str, Any]) -> None:
         row.values[name] = settled if isinstance(value, list) else settled[0]
 
 
-def restoring(run: Run, stored: dict[str, Any], values: dict[str, Any]) -> dict[str, Any]:
+def restoring(ctx: UploadContext, stored: dict[str, Any], values: dict[str, Any]) -> dict[str, Any]:
     """What a sync writes to a retired record whose key is back, but for what the row itself says."""
-    if (retirement := run.restoration) is None or not (due := retirement.restoring(stored)):
+    if (retirement := ctx.restoration) is None or not (due := retirement.restoring(stored)):
         return {}
-    if is_own_export(run):  # which lists retired records too, so only an edited cell brings one back
-        edited = {name: new for name, (_, new) in of_cells(run, stored, values).items()}
+    if is_own_export(ctx):  # which lists retired records too, so only an edited cell brings one back
+        edited = {name: new for name, (_, new) in of_cells(ctx, stored, values).items()}
         if retirement.is_retired(stored | edited):
             return {}
     return {name: value for name, value in due.items() if values.get(name) is None}
 
 
-def between(run: Run, stored: dict[str, Any], values: dict[str, Any]) -> Difference:
-    if not (run.upload.choices.sync or run.upload.is_corrections):
-        return {} if stored == values else of_cells(run, stored, values)
-    restored = restoring(run, stored, values)
-    return {name: (stored[name], value) for name, value in restored.items()} | of_cells(run, stored, values)
+def between(ctx: UploadContext, stored: dict[str, Any], values: dict[str, Any]) -> Difference:
+    if not (ctx.upload.choices.sync or ctx.upload.is_corrections):
+        return {} if stored == values else of_cells(ctx, stored, values)
+    restored = restoring(ctx, stored, values)
+    return {name: (stored[name], value) for name, value in restored.items()} | of_cells(ctx, stored, values)
 
 
-def of_cells(run: Run, stored: dict[str, Any], values: dict[str, Any]) -> Difference:
+def of_cells(ctx: UploadContext, stored: dict[str, Any], values: dict[str, Any]) -> Difference:
     """A blank keeps the stored value, unless the admin chose that this field's blanks clear."""
     return {
         name: (stored[name], value)
         for name, value in values.items()
         if value != stored.get(name, value)
-        and name not in run.resource.key
-        and (value is not None or name in run.upload.choices.blanks_clear)
-        and not same(run, name, stored[name], value)
+        and name not in ctx.resource.key
+        and (value is not None or name in ctx.upload.choices.blanks_clear)
+        and not same(ctx, name, stored[name], value)
     }
 
 
-def describe(run: Run, differences: dict[int, Difference]) -> dict[int, tuple[str, str]]:
+def describe(ctx: UploadContext, differences: dict[int, Difference]) -> dict[int, tuple[str, str]]:
     """Each row's effects, for the totals, and its changes: {field: [old value, old text, new text]}."""
-    assert run.target is not None
+    assert ctx.target is not None
     changes: dict[int, dict[str, Any]] = {position: {} for position in differences}
-    parent = run.parent
+    parent = ctx.parent
     codecs = (
         parent.target.snapshots.codecs if parent and parent.target else {}
-    ) | run.target.snapshots.codecs
-    for name in dict.fromkeys([*run.written, *run.fed]):
+    ) | ctx.target.snapshots.codecs
+    for name in dict.fromkeys([*ctx.written, *ctx.fed]):
         pairs = {position: each[name] for position, each in differences.items() if name in each}
-        texts = display(run, name, [value for pair in pairs.values() for value in pair]) if pairs else []
+        texts = display(ctx, name, [value for pair in pairs.values() for value in pair]) if pairs else []
         for (position, (old, _)), old_text, new_text in zip(
             pairs.items(), texts[::2], texts[1::2], strict=True
         ):

@@ -19,9 +19,9 @@ from importer.pipeline.transform import ask_host, rows_to_write
 from importer.resources.resource import Row
 from importer.targets.records import Record
 from importer.targets.target import Target, Values
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 
-Upset = tuple[str, str | None]  # an outcome other than the planned one, and its reason
+OutcomeOverride = tuple[str, str | None]  # an outcome other than the planned one, and its reason
 
 _TAKEN = Message("A record with this key was created after the review.")
 _GONE = Message("This row's record was deleted, or given another key, after the review.")
@@ -36,52 +36,52 @@ class Write:
     record: Record | None = None  # the one to update
 
 
-def converted(run: Run, stored: Sequence[Any]) -> list[Row]:
+def converted(ctx: UploadContext, stored: Sequence[Any]) -> list[Row]:
     if not stored:
         return []
     numbers, cells, edits, *_ = zip(*stored, strict=True)
     lines = orjson.loads(f"[{','.join(cells)}]")
     for position in compress(range(len(edits)), edits):
         lines[position] = current_cells(cells[position], edits[position])
-    return rows_to_write(run, numbers, lines)
+    return rows_to_write(ctx, numbers, lines)
 
 
-def changes_shown(run: Run, row: Any) -> dict[str, Any]:
+def changes_shown(ctx: UploadContext, row: Any) -> dict[str, Any]:
     """Of a stored row's changes, those to the record and not to its parent."""
     changes: dict[str, Any] = orjson.loads(row[4]) if row[4] else {}
-    if changes and run.binding.beside:
-        return {name: each for name, each in changes.items() if name not in run.binding.beside}
+    if changes and ctx.binding.beside:
+        return {name: each for name, each in changes.items() if name not in ctx.binding.beside}
     return changes
 
 
 def still_to_write(
-    run: Run, row: Row, kept: Values, record: Record, changes: dict[str, Any]
-) -> Values | Upset:
+    ctx: UploadContext, row: Row, kept: Values, record: Record, changes: dict[str, Any]
+) -> Values | OutcomeOverride:
     """Only the fields that Review showed change, and only from the values shown."""
-    assert run.target is not None
+    assert ctx.target is not None
     values = {}
-    was = {name: run.target.snapshots.codecs[name].load(old) for name, (old, *_) in changes.items()}
-    restored = match.restoring(run, record.values | was, kept) if run.restoration else {}
+    was = {name: ctx.target.snapshots.codecs[name].load(old) for name, (old, *_) in changes.items()}
+    restored = match.restoring(ctx, record.values | was, kept) if ctx.restoration else {}
     wanted, kept = row.values | restored, kept | restored
     for name, old in was.items():
         if name in wanted and alike(record.values[name], old):
             values[name] = wanted[name]
-        elif name not in kept or not match.same(run, name, record.values[name], kept[name]):
-            return _edited(run, name)
+        elif name not in kept or not match.same(ctx, name, record.values[name], kept[name]):
+            return _edited(ctx, name)
     return values
 
 
-def _edited(run: Run, name: str) -> Upset:
+def _edited(ctx: UploadContext, name: str) -> OutcomeOverride:
     return "failed", Message(
         "{label} was edited by someone else after the review, and was not overwritten.",
-        label=run.binding.field(name).label,
+        label=ctx.binding.field(name).label,
     )
 
 
-def gone_since(run: Run, name: str, shown: str) -> Upset:
+def gone_since(ctx: UploadContext, name: str, shown: str) -> OutcomeOverride:
     return "failed", Message(
         "The {label} '{name}' was renamed or deleted after the review, and was not created again.",
-        label=lowered(run.related[name].relation.lookup.label),
+        label=lowered(ctx.related[name].relation.lookup.label),
         name=shown[:80],
     )
 
@@ -89,38 +89,40 @@ def gone_since(run: Run, name: str, shown: str) -> Upset:
 class Recheck:
     """Making one converts the rows, which needs no lock. `writes` looks at the table."""
 
-    def __init__(self, run: Run, stored: Sequence[Any]) -> None:
-        self._run = run
-        self.rows = converted(run, stored)
+    def __init__(self, ctx: UploadContext, stored: Sequence[Any]) -> None:
+        self._ctx = ctx
+        self.rows = converted(ctx, stored)
         # What Review showed changing in each row's record, by position. Empty for an unchanged one.
-        self._changes = {at: changes_shown(run, row) for at, row in enumerate(stored) if row[3] != "create"}
+        self._changes = {at: changes_shown(ctx, row) for at, row in enumerate(stored) if row[3] != "create"}
         self.matches: dict[int, list[Record]] = {}
-        self.upsets: dict[int, Upset] = {}
+        self.overrides: dict[int, OutcomeOverride] = {}
         for row, now in (
-            zip(stored, parsed_digests(run, self.rows), strict=True) if run.parsed_by_host else ()
+            zip(stored, parsed_digests(ctx, self.rows), strict=True) if ctx.parsed_by_host else ()
         ):
             if row.parsed not in (None, now):
-                self.upsets[row.number] = ("failed", _PARSED_OTHERWISE)
+                self.overrides[row.number] = ("failed", _PARSED_OTHERWISE)
 
     def writes(self, *, ask_again: bool) -> list[Write]:
         """`ask_again` if the host's check may not be the one that passed the rows. It fills `upsets`."""
-        run, rows, target = self._run, self.rows, self._run.target
+        ctx, rows, target = self._ctx, self.rows, self._ctx.target
         kept = self._as_kept(rows)
         matches = self.matches = self._matches(kept) if target else {}
         if ask_again:
-            ask_host(run, rows, matches)
+            ask_host(ctx, rows, matches)
         for row in [row for row in rows if row.problems and row.blocked]:
-            self.upsets[row.number] = (
+            self.overrides[row.number] = (
                 "failed",
                 next(each.message for each in row.problems if not each.warning),
             )
         writes = self._planned(kept)
-        self.check_lookups(writes, run.fields)
+        self.check_lookups(writes, ctx.fields)
         self._check_foreign_keys(writes)
-        return [each for each in writes if each.row.number not in self.upsets] if self.upsets else writes
+        return (
+            [each for each in writes if each.row.number not in self.overrides] if self.overrides else writes
+        )
 
-    def key_taken(self) -> Upset:
-        return "skipped" if self._run.upload.mode == "create" else "failed", _TAKEN
+    def key_taken(self) -> OutcomeOverride:
+        return "skipped" if self._ctx.upload.mode == "create" else "failed", _TAKEN
 
     def now_taken(self, target: Target, rows: Sequence[Row]) -> set[int]:
         """Of refused new rows, those whose key another import committed while they waited."""
@@ -129,13 +131,13 @@ class Recheck:
 
     def _as_kept(self, rows: Sequence[Row]) -> list[Values]:
         """As the model's validators leave them, which is how Review matched and compared them."""
-        target = self._run.target
+        target = self._ctx.target
         if target and target.has_validators:
             return [target.validated(row.values)[0] for row in rows]
         return [row.values for row in rows]
 
     def _matches(self, kept: list[Values]) -> dict[int, list[Record]]:
-        everyone, fields = range(len(kept)), self._run.written
+        everyone, fields = range(len(kept)), self._ctx.written
         if not self._changes:
             return self._find(self.rows, kept, everyone, (), lock=False)
         changing = [at for at in everyone if self._changes.get(at)]
@@ -151,67 +153,69 @@ class Recheck:
         fields: Sequence[str],
         lock: bool,
     ) -> dict[int, list[Record]]:
-        run = self._run
-        if not run.binding.key or not positions:
+        ctx = self._ctx
+        if not ctx.binding.key or not positions:
             return {}
         some, values = [rows[at] for at in positions], [kept[at] for at in positions]
-        found = match_rows(run, some, values, fields, lock=lock).records
+        found = match_rows(ctx, some, values, fields, lock=lock).records
         return {positions[at]: records for at, records in found.items()}
 
     def _planned(self, kept: list[Values]) -> list[Write]:
-        if not (self._changes or self.matches or self.upsets):  # all are new, and stay so
+        if not (self._changes or self.matches or self.overrides):  # all are new, and stay so
             return [Write(row, row.values) for row in self.rows]
         writes: list[Write] = []
         for at, row in enumerate(self.rows):
-            plan = self.upsets.get(row.number) or self._plan(at, row, kept[at], self.matches.get(at, []))
+            plan = self.overrides.get(row.number) or self._plan(at, row, kept[at], self.matches.get(at, []))
             if isinstance(plan, Write):
                 writes.append(plan)
             elif plan:
-                self.upsets[row.number] = plan
+                self.overrides[row.number] = plan
         return writes
 
-    def _plan(self, position: int, row: Row, kept: Values, records: list[Record]) -> Write | Upset | None:
+    def _plan(
+        self, position: int, row: Row, kept: Values, records: list[Record]
+    ) -> Write | OutcomeOverride | None:
         """None for a row that is still unchanged."""
-        run = self._run
+        ctx = self._ctx
         if position not in self._changes:
             return self.key_taken() if records else Write(row, row.values)
         if len(records) != 1:
             return "failed", _SHARED if records else _GONE
-        if run.related:
-            match.keep_present_links(run, row, records[0].values)
-            kept = kept | {name: row.values[name] for name in run.related.keys() & kept.keys()}
+        if ctx.related:
+            match.keep_present_links(ctx, row, records[0].values)
+            kept = kept | {name: row.values[name] for name in ctx.related.keys() & kept.keys()}
         if changes := self._changes[position]:
-            due = still_to_write(run, row, kept, records[0], changes)
+            due = still_to_write(ctx, row, kept, records[0], changes)
             return (
                 due if isinstance(due, tuple) else Write(row, due, records[0]) if due else ("unchanged", None)
             )
-        edited = match.between(run, records[0].values, kept)
-        return _edited(run, next(iter(edited))) if edited else None
+        edited = match.between(ctx, records[0].values, kept)
+        return _edited(ctx, next(iter(edited))) if edited else None
 
     def check_lookups(self, writes: Sequence[Write], names: Sequence[str]) -> None:
         """A lookup creates only the records that Review said it would."""
-        run = self._run
+        ctx = self._ctx
         found = [
             (writes[at].row.number, name, problem)
             for name in names
-            if name in run.related
-            for at, problem in lookup_problems(run, name, [write.values.get(name) for write in writes])
+            if name in ctx.related
+            for at, problem in lookup_problems(ctx, name, [write.values.get(name) for write in writes])
         ]
         numbers = list({number for number, _, problem in found if problem.warning})
-        shown = problems.of(run.connection, run.upload.id, numbers) if numbers else {}
+        shown = problems.of(ctx.connection, ctx.upload.id, numbers) if numbers else {}
         for number, name, problem in found:
-            new, parts = (problem.code, problems.as_kept(problem.value)), run.binding.parts_of(name)
+            new, parts = (problem.code, problems.as_kept(problem.value)), ctx.binding.parts_of(name)
             if not problem.warning:
-                self.upsets.setdefault(number, ("failed", problem.message))
+                self.overrides.setdefault(number, ("failed", problem.message))
             elif new not in [
                 (each.code, each.value) for each in shown.get(number, ()) if each.field in parts
             ]:
-                self.upsets.setdefault(number, gone_since(run, name, problem.value))
+                self.overrides.setdefault(number, gone_since(ctx, name, problem.value))
 
     def _check_foreign_keys(self, writes: Sequence[Write]) -> None:
-        for key in self._run.foreign_keys:
+        for key in self._ctx.foreign_keys:
             pointing = [each.row for each in writes if not each.values.keys().isdisjoint(key.pointers)]
             for at in () if key.finds_in_file else key.missing([row.values for row in pointing]):
-                self.upsets.setdefault(
+                self.overrides.setdefault(
                     pointing[at].number, ("failed", key.problem(pointing[at].values).message)
                 )

@@ -38,7 +38,7 @@ from importer.uploads.context import BATCH_ROWS
 from importer.uploads.corrections import find_corrected_upload
 from importer.worker import chunks
 from importer.worker.chunks import Claim, ClaimLost
-from importer.worker.session import Shift, Yielded
+from importer.worker.session import WorkerSession, Yielded
 
 BATCH_BYTES = 1_500_000
 
@@ -51,8 +51,8 @@ class _InDoubt(Exception):
         self.questions = questions
 
 
-def stage(shift: Shift) -> None:
-    staging = _Staging(shift)
+def stage(worker: WorkerSession) -> None:
+    staging = _Staging(worker)
     try:
         staging.run_phases()
     except _InDoubt as doubt:
@@ -67,25 +67,25 @@ def stage(shift: Shift) -> None:
 
 
 class _Staging:
-    def __init__(self, shift: Shift) -> None:
-        self.shift = shift
-        self.run = shift.run
-        self.site = shift.site
-        self.task = shift.claim.task
-        self.upload_id = shift.run.upload.id
+    def __init__(self, worker: WorkerSession) -> None:
+        self.worker = worker
+        self.ctx = worker.ctx
+        self.services = worker.services
+        self.task = worker.claim.task
+        self.upload_id = worker.ctx.upload.id
 
     @contextmanager
     def transaction(self, **values: Any) -> Iterator[Connection]:
-        with self._checkpointed(self.shift.claim, **values) as connection:
+        with self._checkpointed(self.worker.claim, **values) as connection:
             yield connection
-        self.shift.end_batch()
+        self.worker.end_batch()
 
     @contextmanager
     def _checkpointed(self, claim: Claim, **values: Any) -> Iterator[Connection]:
         """Commits with the claim's task, and only while the upload still wants this staging."""
-        with self.shift.transaction() as connection:
+        with self.worker.transaction() as connection:
             yield connection
-            chunks.checkpoint(connection, claim, self.site.settings.lease_seconds)
+            chunks.checkpoint(connection, claim, self.services.settings.lease_seconds)
             wanted = (upload_queries.in_status("staging"), upload_queries.at_revision(self.task["revision"]))
             if not upload_queries.change(connection, self.upload_id, *wanted, **values):
                 raise ClaimLost
@@ -93,11 +93,11 @@ class _Staging:
     def _save(self, **values: Any) -> None:
         with self.transaction(**values):
             pass
-        self.run.upload = self.site.reload(self.upload_id)
+        self.ctx.upload = self.services.reload(self.upload_id)
 
     def _end_batch(self) -> None:
-        self.site.report_progress(self.upload_id)
-        if self.shift.should_yield():
+        self.services.report_progress(self.upload_id)
+        if self.worker.should_yield():
             raise Yielded
 
     def run_phases(self) -> None:
@@ -108,10 +108,10 @@ class _Staging:
         if self.task["phase"] == "fix":
             self._fix()
         self._hand_edits_down()
-        tally = settle(self.run, self.transaction)
+        tally = settle(self.ctx, self.transaction)
         total = sum(tally.verdicts.values())
         self._save(done=total, goal=total)
-        self.site.report_progress(self.upload_id, always=True)
+        self.services.report_progress(self.upload_id, always=True)
         self.end(
             "finish_staging",
             message=self.task.get("because", ""),
@@ -123,37 +123,37 @@ class _Staging:
         self.end("ask", questions=list(questions))
 
     def end(self, move: str, **values: Any) -> None:
-        with self.shift.transaction() as connection:
-            chunks.close(connection, self.shift.claim)
+        with self.worker.transaction() as connection:
+            chunks.close(connection, self.worker.claim)
             upload = upload_queries.find(connection, self.upload_id, lock=True)
             if upload and upload.status == "staging" and upload.revision == self.task["revision"]:
                 lifecycle.move(connection, self.upload_id, move, **values)
                 if move == "finish_staging":
-                    saving.save_by_name(connection, self.site.reload(self.upload_id))
+                    saving.save_by_name(connection, self.services.reload(self.upload_id))
                 if move == "finish_staging" and upload.auto_accept:
-                    accept_unseen(self.site, connection, self.site.reload(self.upload_id))
+                    accept_unseen(self.services, connection, self.services.reload(self.upload_id))
 
     def _read(self) -> None:
-        run, upload = self.run, self.run.upload
+        ctx, upload = self.ctx, self.ctx.upload
         if upload.last_row is None or upload.layout is None:
             evidence = self._parse()
         else:
             if "cursor" not in self.task:
                 layout = replace(upload.layout, doubt=None)
-                self._map(layout, Sight.of(self.site, upload, upload.reading).recall(layout))
-            self._judge_stored(evidence := ColumnEvidence(run, self.task))
+                self._map(layout, Sight.of(self.services, upload, upload.reading).recall(layout))
+            self._judge_stored(evidence := ColumnEvidence(ctx, self.task))
         if evidence.questions:
             raise _InDoubt(evidence.questions)
         self.task.update(phase="judge" if evidence.overturned else "settle", cursor=0, count=0)
         mapping = replace(
-            run.upload.mapping, conventions=evidence.conventions, proved=evidence.proved, blank=evidence.blank
+            ctx.upload.mapping, conventions=evidence.conventions, proved=evidence.proved, blank=evidence.blank
         )
-        self._save(mapping=mapping, notices=[*run.upload.notices, *evidence.notes])
+        self._save(mapping=mapping, notices=[*ctx.upload.notices, *evidence.notes])
 
     def _map(self, layout: Layout, recalled: Recalled) -> None:
-        upload, reading = self.run.upload, self.run.upload.reading
-        mapper = Mapper(self.run.binding, layout, reading, recalled, can_ask=upload.channel == "page")
-        mapping = mapper.map(mode := mode_under(upload, self.run.binding, recalled))
+        upload, reading = self.ctx.upload, self.ctx.upload.reading
+        mapper = Mapper(self.ctx.binding, layout, reading, recalled, can_ask=upload.channel == "page")
+        mapping = mapper.map(mode := mode_under(upload, self.ctx.binding, recalled))
         if self.task.get("remember") and reading.remember is None:
             reading = replace(reading, remember=True)
         if not (questions := mapper.doubts + mapper.questions):
@@ -165,47 +165,50 @@ class _Staging:
             layout=layout,
             mapping=mapping,
             notices=[*layout.notices, *mapper.notices],
-            declaration=revisions.present(self.run),
+            declaration=revisions.present(self.ctx),
         )
         if questions:
             raise _InDoubt(questions)
 
     def _fill_down(self) -> FillDown:
-        upload = self.run.upload
+        upload = self.ctx.upload
         assert upload.layout is not None
         return FillDown(upload.layout, upload.mapping.filled_down, self.task)
 
     def _parse(self) -> ColumnEvidence:
-        run, upload, began = self.run, self.run.upload, time.monotonic()
+        ctx, upload, began = self.ctx, self.ctx.upload, time.monotonic()
         reading, resumed = upload.reading, "cursor" in self.task
         if resumed and (was := upload.layout):
             reading = replace(reading.laid_out_as(was), encoding=was.encoding)
-        with Sight.of(self.site, upload, reading).open(stored_file(self.site, upload)) as (table, recalled):
+        with Sight.of(self.services, upload, reading).open(stored_file(self.services, upload)) as (
+            table,
+            recalled,
+        ):
             if not resumed:
                 self._forget_rows()
                 if table.layout.written_by_us == "report" and upload.parent_id is None:
-                    self._save(parent_id=find_corrected_upload(run, table))
+                    self._save(parent_id=find_corrected_upload(ctx, table))
                 self._map(table.layout, recalled)
-            evidence = ColumnEvidence(run, self.task)
+            evidence = ColumnEvidence(ctx, self.task)
             if cursor := self.task["cursor"]:
                 next((number for number, _ in table.rows if number >= cursor), None)
                 # Finding the place again is a cost of each turn, so turns grow with it and time stays linear.
-                self.shift.extend_turn(3 * (time.monotonic() - began))
-            with writing_behind(self.shift) as write:
-                for batch in _batches(table.rows, run.batch_rows):
+                self.worker.extend_turn(3 * (time.monotonic() - began))
+            with writing_behind(self.worker) as write:
+                for batch in _batches(table.rows, ctx.batch_rows):
                     write(self._judge_new(batch, evidence, table.fraction(), table.take_skipped()))
                     batch[1].clear()  # or the collector would walk its cells
-                    self.shift.end_batch()
+                    self.worker.end_batch()
                     self._end_batch()
-            assert run.upload.layout is not None
-            layout = replace(run.upload.layout, **table.ending())
+            assert ctx.upload.layout is not None
+            layout = replace(ctx.upload.layout, **table.ending())
         if not self.task["count"]:
             raise Unreadable(NO_ROWS, option="header_row" if upload.reading.header_row else None)
         # Only now is it known which rows are the last, and so may be a total or a footer.
-        run.upload.layout = layout
-        run.upload.last_row = last = self.task["cursor"]
-        closing = row_store.after(run.connection, upload.id, last - CLOSING_ROWS, CLOSING_ROWS)
-        save = rejudge(run, closing, [None] * len(closing), evidence.conventions)
+        ctx.upload.layout = layout
+        ctx.upload.last_row = last = self.task["cursor"]
+        closing = row_store.after(ctx.connection, upload.id, last - CLOSING_ROWS, CLOSING_ROWS)
+        save = rejudge(ctx, closing, [None] * len(closing), evidence.conventions)
         with self.transaction(
             layout=layout, last_row=last, batch_limit=self.task.get("limit", upload.batch_limit)
         ) as connection:
@@ -222,21 +225,21 @@ class _Staging:
         numbers, lines, dumped, full = batch
         if dropped := evidence.dropped:  # whatever else the file holds, a person has to look
             raise _InDoubt(dropped)
-        if self.run.upload.mapping.filled_down:
+        if self.ctx.upload.mapping.filled_down:
             self._fill_down().fill(lines)
             dumped = [orjson.dumps(line).decode() for line in lines]
-        judgements, found = judge(self.run, numbers, lines, evidence.add(numbers, lines))
+        validations, found = judge(self.ctx, numbers, lines, evidence.add(numbers, lines))
         count = self.task["count"] + len(numbers)
         self.task.update(evidence.save(), cursor=numbers[-1], count=count)
         if full:
             self.task["limit"] = min(len(numbers), self.task.get("limit", BATCH_ROWS))
         hidden = [number for number in hidden if number >= numbers[0]]  # without those of earlier turns
         # By the time that these rows are stored, the task may have moved on.
-        claim = replace(self.shift.claim, task=deepcopy(self.task))
+        claim = replace(self.worker.claim, task=deepcopy(self.task))
 
         def store() -> None:
             with self._checkpointed(claim, done=count, goal=int(count / part) if part else 0) as connection:
-                row_store.append(connection, self.upload_id, numbers, dumped, judgements)
+                row_store.append(connection, self.upload_id, numbers, dumped, validations)
                 problems.append(connection, self.upload_id, found)
                 if hidden:
                     row_store.set_left_out(connection, self.upload_id, hidden, True)
@@ -251,9 +254,9 @@ class _Staging:
 
     def _judge_stored(self, evidence: ColumnEvidence | None) -> None:
         """With `evidence`, the columns' reading is still being settled. Edits never count towards that."""
-        run = self.run
+        ctx = self.ctx
         while stored := row_store.after(
-            run.connection, self.upload_id, self.task.get("cursor", 0), run.batch_rows
+            ctx.connection, self.upload_id, self.task.get("cursor", 0), ctx.batch_rows
         ):
             conventions = None
             if evidence:
@@ -264,7 +267,7 @@ class _Staging:
                 self.task.update(evidence.save())
                 if any(row.edits for row in stored):
                     evidence.note_use(conventions)
-            save = rejudge(run, stored, [row.edits for row in stored], conventions)
+            save = rejudge(ctx, stored, [row.edits for row in stored], conventions)
             self.task.update(cursor=stored[-1].number, count=self.task.get("count", 0) + len(stored))
             with self.transaction(done=self.task["count"]) as connection:
                 save(connection)
@@ -280,12 +283,12 @@ class _Staging:
         with self.transaction() as connection:
             row_store.update(connection, self.upload_id, ["cells"], changed)
         self.task["above"] = after
-        return row_store.after(self.run.connection, self.upload_id, stored[0].number - 1, len(stored))
+        return row_store.after(self.ctx.connection, self.upload_id, stored[0].number - 1, len(stored))
 
     def _fix(self) -> None:
         fix = group_fixes.from_task(self.task["fix"])
-        while numbers := fix.next_rows(self.run, self.task.get("cursor", 0)):
-            save = fix.prepare(self.run, numbers)
+        while numbers := fix.next_rows(self.ctx, self.task.get("cursor", 0)):
+            save = fix.prepare(self.ctx, numbers)
             self.task.update(cursor=numbers[-1], count=self.task.get("count", 0) + len(numbers))
             with self.transaction(done=self.task["count"]) as connection:
                 save(connection)
@@ -293,12 +296,12 @@ class _Staging:
 
     def _hand_edits_down(self) -> None:
         """Make the blank cells of filled-down columns follow the edits above them."""
-        run, columns = self.run, self.run.upload.mapping.filled_down
-        if not (columns and (self.task.get("edited") or has_edits(run))):
+        ctx, columns = self.ctx, self.ctx.upload.mapping.filled_down
+        if not (columns and (self.task.get("edited") or has_edits(ctx))):
             return
         progress = self.task.setdefault("edits_down", {"cursor": 0, "above": {str(at): "" for at in columns}})
-        walk = EditsDown(run, columns, progress["above"])
-        while stored := row_store.after(run.connection, self.upload_id, progress["cursor"], run.batch_rows):
+        walk = EditsDown(ctx, columns, progress["above"])
+        while stored := row_store.after(ctx.connection, self.upload_id, progress["cursor"], ctx.batch_rows):
             save = walk.prepare(stored)
             progress["cursor"] = stored[-1].number
             with self.transaction() as connection:

@@ -20,7 +20,7 @@ from importer.mapping.field_cells import Lines
 from importer.mapping.transforms import is_carried
 from importer.resources.resource import Row
 from importer.text import LONGEST_NAME, fold
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 from importer.uploads.upload import Upload
 
 # The lines that a report adds to its table, known by their wording: totals, footers and rules.
@@ -159,9 +159,9 @@ def claimed_columns(upload: Upload) -> set[int]:
     return {*ignored, *(column for each in upload.mapping.sources.values() for column in each)}
 
 
-def check_cells(run: Run, rows: Sequence[Row], lines: Lines) -> None:
+def check_cells(ctx: UploadContext, rows: Sequence[Row], lines: Lines) -> None:
     """A cell past the last name was pushed there if its row is longer than the header. Else it is a note."""
-    upload = run.upload
+    upload = ctx.upload
     assert upload.layout is not None
     room = upload.layout.room or len(upload.headers)
     named = named_width(upload.headers) if upload.layout.room else room
@@ -193,22 +193,22 @@ def _past_header(text: str, column: int, pushed: bool) -> Problem:
     return Problem("unnamed_cell", message, warning=True)
 
 
-def hold_other_lines(run: Run, rows: Sequence[Row], lines: Lines) -> None:
+def hold_other_lines(ctx: UploadContext, rows: Sequence[Row], lines: Lines) -> None:
     """What such a line lacks as a record matters only once the admin says that it is one."""
-    layout, keep = run.upload.layout, run.upload.choices.keep_total
+    layout, keep = ctx.upload.layout, ctx.upload.choices.keep_total
     assert layout is not None
     if layout.format == "json" or layout.written_by_us == "export":
         return  # made of records alone
-    is_last = layout.cut_off and layout.full_rows and rows and rows[-1].number == run.upload.last_row
-    if is_last and len(lines[-1]) < named_width(layout.headers) and not _is_kept_footer(run, rows, lines):
+    is_last = layout.cut_off and layout.full_rows and rows and rows[-1].number == ctx.upload.last_row
+    if is_last and len(lines[-1]) < named_width(layout.headers) and not _is_kept_footer(ctx, rows, lines):
         rows[-1].problems += (_CUT_OFF,)
-    for position, problem in [*lines_apart(layout, lines), *_at_the_end(run, rows, lines)]:
+    for position, problem in [*lines_apart(layout, lines), *_at_the_end(ctx, rows, lines)]:
         if not (keep and problem.code in KEEPABLE):
             rows[position].problems = (problem,)
 
 
-def _is_kept_footer(run: Run, rows: Sequence[Row], lines: Lines) -> bool:
-    return run.upload.choices.keep_total and any(_at_the_end(run, rows, lines))
+def _is_kept_footer(ctx: UploadContext, rows: Sequence[Row], lines: Lines) -> bool:
+    return ctx.upload.choices.keep_total and any(_at_the_end(ctx, rows, lines))
 
 
 def _filled(line: Sequence[Cell]) -> list[str]:
@@ -259,14 +259,14 @@ def _is_whole_row(text: str, delimiter: str | None, width: int, room: int) -> bo
     return False
 
 
-def _at_the_end(run: Run, rows: Sequence[Row], lines: Lines) -> Iterator[tuple[int, Problem]]:
+def _at_the_end(ctx: UploadContext, rows: Sequence[Row], lines: Lines) -> Iterator[tuple[int, Problem]]:
     """Work up from the last row, until one is a record. The last row is known only once all are stored."""
-    upload = run.upload
+    upload = ctx.upload
     assert upload.layout is not None
     start = (upload.last_row or 0) - CLOSING_ROWS
     if upload.last_row is None or rows[-1].number <= start:
         return
-    stored = row_store.after(run.connection, upload.id, start, CLOSING_ROWS)
+    stored = row_store.after(ctx.connection, upload.id, start, CLOSING_ROWS)
     tail = {row.number: names_in(current_cells(row.cells, row.edits)) for row in stored}
     positions = {row.number: position for position, row in enumerate(rows) if row.number > start}
     tail |= {number: names_in(lines[position]) for number, position in positions.items()}
@@ -276,7 +276,7 @@ def _at_the_end(run: Run, rows: Sequence[Row], lines: Lines) -> Iterator[tuple[i
     wide = max((number for number in numbers if len(_filled(tail[number])) > 2), default=0)
     spaced = len(gaps) == len(numbers) - 1 > 1
     apart = min((gap for gap in gaps if gap >= wide and not spaced), default=upload.last_row + 1)
-    key = [column for name in run.binding.key_fields for column in upload.mapping.sources.get(name, [])]
+    key = [column for name in ctx.binding.key_fields for column in upload.mapping.sources.get(name, [])]
     while numbers:
         number = numbers.pop()
         above = [tail[each] for each in numbers if each < min(apart, number)]

@@ -21,7 +21,7 @@ from importer.resources.scope import as_type_of
 from importer.targets.errors import HostFault, host_code
 from importer.targets.records import Record, record_id
 from importer.text import tidy
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 
 # An export that is uploaded again. A cell that still says what was exported changes nothing.
 #
@@ -29,16 +29,16 @@ from importer.uploads.context import Run
 # newer rule. They must neither be rewritten nor block a change to another cell of their row.
 
 
-def exported_records(run: Run, rows: Sequence[Row]) -> dict[Row, dict[str, Any]]:
+def exported_records(ctx: UploadContext, rows: Sequence[Row]) -> dict[Row, dict[str, Any]]:
     """Return the stored values of each row's record and its parent. Empty unless the file is an export."""
-    if not (is_own_export(run) and run.target and run.binding.key):
+    if not (is_own_export(ctx) and ctx.target and ctx.binding.key):
         return {}
-    found = match_rows(run, rows, [row.values for row in rows], run.written).records
+    found = match_rows(ctx, rows, [row.values for row in rows], ctx.written).records
     stored = {rows[position]: records[0].values for position, records in found.items()}
-    if (parent := run.binding.parent) and run.parent and run.parent.target:
+    if (parent := ctx.binding.parent) and ctx.parent and ctx.parent.target:
         ids = {row: plain(values[parent.lookup]) for row, values in stored.items()}
-        column = run.related[parent.lookup].relation.id
-        parents = run.parent.target.records.by_value(column, set(ids.values()) - {None}, parent.fields)
+        column = ctx.related[parent.lookup].relation.id
+        parents = ctx.parent.target.records.by_value(column, set(ids.values()) - {None}, parent.fields)
         stored = {
             row: values | (parents[ids[row]].values if ids[row] in parents else {})
             for row, values in stored.items()
@@ -47,42 +47,42 @@ def exported_records(run: Run, rows: Sequence[Row]) -> dict[Row, dict[str, Any]]
 
 
 def keep_untouched_cells(
-    run: Run, rows: Sequence[Row], lines: Lines, stored: dict[Row, dict[str, Any]]
+    ctx: UploadContext, rows: Sequence[Row], lines: Lines, stored: dict[Row, dict[str, Any]]
 ) -> None:
     """Give each untouched cell its stored value, and take away its problems."""
     line_of = dict(zip(rows, lines, strict=True))
-    for name in run.upload.mapping.sources:
-        if name in run.binding.key_fields or (name in run.related and len(run.binding.parts_of(name)) > 1):
+    for name in ctx.upload.mapping.sources:
+        if name in ctx.binding.key_fields or (name in ctx.related and len(ctx.binding.parts_of(name)) > 1):
             continue
         suspects = [
             row
             for row, values in stored.items()
-            if name in values and _disagrees(run, row, name, values[name])
+            if name in values and _disagrees(ctx, row, name, values[name])
         ]
         if not suspects:
             continue
-        exported = display(run, name, [stored[row][name] for row in suspects])
-        cells = cells_for(run.upload.mapping, name, [line_of[row] for row in suspects])
+        exported = display(ctx, name, [stored[row][name] for row in suspects])
+        cells = cells_for(ctx.upload.mapping, name, [line_of[row] for row in suspects])
         for row, cell, text in zip(suspects, cells, exported, strict=True):
             if tidy(text_of(cell)) == tidy(text):
-                _keep_stored_value(run, row, name, plain(stored[row][name]))
+                _keep_stored_value(ctx, row, name, plain(stored[row][name]))
     # Many long codes round to the same one, so a doubtful key passes only where its row changes nothing.
     for row in [row for row in stored if row.problems]:
         if all(each.code in DOUBTS for each in row.problems) and not match.of_cells(
-            run, stored[row], row.values
+            ctx, stored[row], row.values
         ):
             row.problems = ()
 
 
-def _disagrees(run: Run, row: Row, name: str, stored: Any) -> bool:
+def _disagrees(ctx: UploadContext, row: Row, name: str, stored: Any) -> bool:
     if row.problems and any(problem.field == name for problem in row.problems):
         return True
-    return bool(stored != row.values[name]) and not match.same(run, name, stored, row.values[name])
+    return bool(stored != row.values[name]) and not match.same(ctx, name, stored, row.values[name])
 
 
-def _keep_stored_value(run: Run, row: Row, name: str, value: Any) -> None:
+def _keep_stored_value(ctx: UploadContext, row: Row, name: str, value: Any) -> None:
     # A blank keeps a value that Python cannot hold, and spares the host's code from meeting one.
-    if type(value) is Stored and name not in run.upload.choices.blanks_clear:
+    if type(value) is Stored and name not in ctx.upload.choices.blanks_clear:
         value = None
     row.values[name] = value
     row.problems = tuple(problem for problem in row.problems if problem.field != name)
@@ -95,38 +95,41 @@ _EVERY_DIGIT = Context(prec=1000, rounding=ROUND_HALF_UP)
 
 
 def rows_to_write(
-    run: Run, numbers: Sequence[int], lines: Lines, conventions: Mapping[str, str | None] | None = None
+    ctx: UploadContext,
+    numbers: Sequence[int],
+    lines: Lines,
+    conventions: Mapping[str, str | None] | None = None,
 ) -> list[Row]:
-    rows = to_rows(run, numbers, lines, conventions)
-    if stored := exported_records(run, rows):
-        keep_untouched_cells(run, rows, lines, stored)
-    if run.resource.transform is None:
+    rows = to_rows(ctx, numbers, lines, conventions)
+    if stored := exported_records(ctx, rows):
+        keep_untouched_cells(ctx, rows, lines, stored)
+    if ctx.resource.transform is None:
         return rows
-    exported = _as_exported(run, stored)
+    exported = _as_exported(ctx, stored)
     due = [row for row in rows if row.number not in exported]
-    _require_virtual(run, due)
-    with run.calling_host():
-        savepoint = run.session.begin_nested()
-        changed = {row: _transform(run, row) for row in due if not row.blocked}
+    _require_virtual(ctx, due)
+    with ctx.calling_host():
+        savepoint = ctx.session.begin_nested()
+        changed = {row: _transform(ctx, row) for row in due if not row.blocked}
         savepoint.rollback()  # it only reads
-    for name in run.related:
+    for name in ctx.related:
         _check_ids(
-            run,
+            ctx,
             name,
             [row for row, names in changed.items() if name in names and row.values[name] is not None],
         )
-    blank = dict.fromkeys(run.fed)
+    blank = dict.fromkeys(ctx.fed)
     for row in rows:
         row.values = blank | row.values
     return rows
 
 
-def _require_virtual(run: Run, rows: Sequence[Row]) -> None:
+def _require_virtual(ctx: UploadContext, rows: Sequence[Row]) -> None:
     """Even where the row updates, since the transform counts on it."""
-    for name, field in run.binding.fields.items():
+    for name, field in ctx.binding.fields.items():
         if field.is_virtual and field.required:
             said = Message("{label} is required. Fill it in.", label=field.label)
-            if name not in run.upload.mapping.fed:
+            if name not in ctx.upload.mapping.fed:
                 said = Message(
                     "{label} is required, and no column of the file is matched to it.", label=field.label
                 )
@@ -135,57 +138,57 @@ def _require_virtual(run: Run, rows: Sequence[Row]) -> None:
                     row.problems += (Problem("required", said, name),)
 
 
-def _as_exported(run: Run, stored: dict[Row, dict[str, Any]]) -> set[int]:
+def _as_exported(ctx: UploadContext, stored: dict[Row, dict[str, Any]]) -> set[int]:
     """Return the rows of an export that still say what their records hold, which was transformed before."""
-    if set(run.upload.mapping.fed) - set(run.binding.exported):
+    if set(ctx.upload.mapping.fed) - set(ctx.binding.exported):
         return set()
-    return {row.number for row, values in stored.items() if not match.of_cells(run, values, row.values)}
+    return {row.number for row, values in stored.items() if not match.of_cells(ctx, values, row.values)}
 
 
-def _transform(run: Run, row: Row) -> list[str]:
+def _transform(ctx: UploadContext, row: Row) -> list[str]:
     """Gives the fields that it changed."""
-    assert run.resource.transform is not None
+    assert ctx.resource.transform is not None
     # A related record that does not exist yet has no id to show.
-    given = dict.fromkeys(run.binding.fields) | row.values
-    given |= {name: None for name in run.related if unresolved_in(given[name])}
-    given = {name: given[name] for name in run.binding.fields}
+    given = dict.fromkeys(ctx.binding.fields) | row.values
+    given |= {name: None for name in ctx.related if unresolved_in(given[name])}
+    given = {name: given[name] for name in ctx.binding.fields}
     try:
         with host_code():
-            result = run.resource.transform(copy.deepcopy(given), run.context)
+            result = ctx.resource.transform(copy.deepcopy(given), ctx.context)
     except HostFault as fault:
-        said = in_plain_words(run, fault)
+        said = in_plain_words(ctx, fault)
         row.problems += (Problem(REFUSED, said, "", said),)
         return []
-    _check_result(run, result)
+    _check_result(ctx, result)
     changed = []
     for name in {**given, **result}:
         value, was = result.get(name), given.get(name)
         if name in result and type(value) is type(was) and value == was:
             continue
-        if _is_only_read(run, name):
-            if name in result and not run.binding.fields[name].is_virtual:
-                raise run.resource.mistake(
+        if _is_only_read(ctx, name):
+            if name in result and not ctx.binding.fields[name].is_virtual:
+                raise ctx.resource.mistake(
                     f"transform changed '{name}', by which a record is found. Leave it as it is."
                 )
         elif value is not None or row.values.get(name) is not None:
-            run.derived.add(name)
+            ctx.derived.add(name)
             changed.append(name)
             row.values[name] = (
-                value if name in run.related else _admitted(run.binding.field(name), value, row)
+                value if name in ctx.related else _admitted(ctx.binding.field(name), value, row)
             )
     return changed
 
 
-def _is_only_read(run: Run, name: str) -> bool:
-    binding = run.binding
+def _is_only_read(ctx: UploadContext, name: str) -> bool:
+    binding = ctx.binding
     naming = [part.name for each in binding.relations.values() for part in each.parts[:-1]]
     is_parent = binding.parent is not None and name == binding.parent.lookup
     return is_parent or name in naming or binding.field(name).is_virtual
 
 
-def _check_ids(run: Run, name: str, rows: Sequence[Row]) -> None:
+def _check_ids(ctx: UploadContext, name: str, rows: Sequence[Row]) -> None:
     """An id that it gave must be that of a record which the lookup could have found."""
-    related = run.related[name]
+    related = ctx.related[name]
 
     def ids_in(row: Row) -> list[Any]:
         given = row.values[name] if isinstance(row.values[name], list) else [row.values[name]]
@@ -207,13 +210,13 @@ def _check_ids(run: Run, name: str, rows: Sequence[Row]) -> None:
             row.values[name], row.problems = None, (*row.problems, Problem(REFUSED, said, "", shown))
 
 
-def _check_result(run: Run, result: Any) -> None:
-    binding = run.binding
+def _check_result(ctx: UploadContext, result: Any) -> None:
+    binding = ctx.binding
     if not isinstance(result, Mapping):
-        raise run.resource.mistake(f"transform returned {type(result).__name__}. Return a dict of values.")
+        raise ctx.resource.mistake(f"transform returned {type(result).__name__}. Return a dict of values.")
     for name in result.keys() - binding.fields.keys() - binding.unlisted.keys():
-        if name not in binding.derivable or (run.target and binding.columns[name] in set(run.target.stamps)):
-            raise run.resource.mistake(
+        if name not in binding.derivable or (ctx.target and binding.columns[name] in set(ctx.target.stamps)):
+            raise ctx.resource.mistake(
                 f"transform returned '{name}', which is no field, nor a column that it may fill. "
                 "Add it to fields, or leave it out."
             )
@@ -244,21 +247,21 @@ def _admitted(field: Field, value: Any, row: Row) -> Any:
 # Showing rows to the resource's `check`.
 
 
-def ask_host(run: Run, rows: Sequence[Row], matches: Mapping[int, Sequence[Record]]) -> None:
+def ask_host(ctx: UploadContext, rows: Sequence[Row], matches: Mapping[int, Sequence[Record]]) -> None:
     """Add what it finds to the rows that have no problem yet. `matches` is by position."""
-    if run.resource.check is None:
+    if ctx.resource.check is None:
         return
     asked = {}
     for position, row in enumerate(rows):
         if not row.blocked:
             # A related record that does not exist yet has no id to show.
-            values = row.values | {name: None for name in run.related if unresolved_in(row.values.get(name))}
+            values = row.values | {name: None for name in ctx.related if unresolved_in(row.values.get(name))}
             matched = record_id(matches[position][0].identity) if position in matches else None
-            asked[position] = Row(row.number, dict.fromkeys(run.binding.fields) | values, record_id=matched)
+            asked[position] = Row(row.number, dict.fromkeys(ctx.binding.fields) | values, record_id=matched)
     if asked:
-        with run.calling_host():
-            savepoint = run.session.begin_nested()
-            run.resource.check(list(asked.values()), run.context)
+        with ctx.calling_host():
+            savepoint = ctx.session.begin_nested()
+            ctx.resource.check(list(asked.values()), ctx.context)
             savepoint.rollback()  # a check only reads
     for position, row in asked.items():
         rows[position].problems += row.problems

@@ -6,7 +6,7 @@ from typing import Any
 import orjson
 
 from importer.constraints.validate import RuleChecks
-from importer.db.rows import Judgements
+from importer.db.rows import Validations
 from importer.fields.problems import Problem
 from importer.formats.cells import text_of
 from importer.i18n.messages import Message, joined
@@ -30,19 +30,19 @@ from importer.pipeline.transform import ask_host, rows_to_write
 from importer.resources.resource import Row
 from importer.targets.records import Record
 from importer.targets.target import Target, Values
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 
 # Notice a key or a lookup's name that finds no record because a spreadsheet dropped its leading zeros.
 #
 # Only Review asks. By the time of the import, the padded code may be another row of the same file.
 
 
-def check_keys(run: Run, rows: Sequence[Row], values: Sequence[Values], matches: Matches) -> None:
+def check_keys(ctx: UploadContext, rows: Sequence[Row], values: Sequence[Values], matches: Matches) -> None:
     """Doubt the rows that match no record, but would with zeros in front of their key."""
-    assert run.target is not None
-    records, keys = run.target.records, keys_of(run, values)
-    if run.retirement:
-        _key_by_padded_names(run, values, matches)
+    assert ctx.target is not None
+    records, keys = ctx.target.records, keys_of(ctx, values)
+    if ctx.retirement:
+        _key_by_padded_names(ctx, values, matches)
     unmatched = {
         at: keys[at]
         for at, text in enumerate(matches.texts)
@@ -58,31 +58,31 @@ def check_keys(run: Run, rows: Sequence[Row], values: Sequence[Values], matches:
     texts = records.keys.texts(padded_keys) if found else [None] * len(guesses)
     hits = {at: (padded, text) for (at, padded), text in zip(guesses, texts, strict=True) if text in found}
     for position, (padded, text) in hits.items():
-        problems = _problems(run, run.binding.key, keys[position], padded)
+        problems = _problems(ctx, ctx.binding.key, keys[position], padded)
         rows[position].problems += problems
         if not all(each.warning for each in problems):
             matches.texts[position] = text  # so that a sync spares the record, even if the row is left out
 
 
-def _key_by_padded_names(run: Run, values: Sequence[Values], matches: Matches) -> None:
+def _key_by_padded_names(ctx: UploadContext, values: Sequence[Values], matches: Matches) -> None:
     """Give a row whose key has a lookup that lost its zeros the padded key, so a sync spares that record."""
     mended: dict[int, Values] = {}
-    for name in [name for name in run.binding.key if name in run.related]:
-        related, unknown = run.related[name], unresolved_among([each[name] for each in values])
+    for name in [name for name in ctx.binding.key if name in ctx.related]:
+        related, unknown = ctx.related[name], unresolved_among([each[name] for each in values])
         padded = related.find_with_zeros({each.parts for _, each in unknown if not each.candidates})
         ids = related.find(set(padded.values()))
         for position, missing in unknown:
             if spelling := padded.get(missing.parts):
-                problems = _problems(run, run.binding.parts_of(name), missing.parts, spelling)
+                problems = _problems(ctx, ctx.binding.parts_of(name), missing.parts, spelling)
                 if not all(each.warning for each in problems):
                     mended[position] = mended.get(position, values[position]) | {name: ids[spelling]}
-    for position, text in zip(mended, texts_of(run, keys_of(run, list(mended.values()))), strict=True):
+    for position, text in zip(mended, texts_of(ctx, keys_of(ctx, list(mended.values()))), strict=True):
         matches.texts[position] = text
 
 
-def check_names(run: Run, name: str, rows: Sequence[Row]) -> set[int]:
+def check_names(ctx: UploadContext, name: str, rows: Sequence[Row]) -> set[int]:
     """Doubt the names of one lookup in the same way. Give the positions of the rows that this blocks."""
-    related = run.related[name]
+    related = ctx.related[name]
     unknown = [
         (at, each) for at, each in unresolved_among([row.values[name] for row in rows]) if not each.candidates
     ]
@@ -90,7 +90,7 @@ def check_names(run: Run, name: str, rows: Sequence[Row]) -> set[int]:
     blocked = set()
     for position, missing in unknown if padded else ():
         if missing.parts in padded:
-            problems = _problems(run, run.binding.parts_of(name), missing.parts, padded[missing.parts])
+            problems = _problems(ctx, ctx.binding.parts_of(name), missing.parts, padded[missing.parts])
             rows[position].problems += problems
             if not all(each.warning for each in problems):
                 blocked.add(position)
@@ -98,10 +98,10 @@ def check_names(run: Run, name: str, rows: Sequence[Row]) -> set[int]:
 
 
 def _problems(
-    run: Run, fields: Sequence[str], given: Sequence[str], padded: Sequence[str]
+    ctx: UploadContext, fields: Sequence[str], given: Sequence[str], padded: Sequence[str]
 ) -> tuple[Problem, ...]:
     """Give a problem for each part that lacks its zeros. It quotes no hidden record."""
-    problems, quote = [], run.resource.show_records
+    problems, quote = [], ctx.resource.show_records
     for field, value, stored in zip(fields, given, padded, strict=True):
         if value == stored:
             continue
@@ -111,7 +111,7 @@ def _problems(
             found = Message("No record has '{value}', but one has it with zeros in front.", value=value)
         cure = Message("A spreadsheet may have dropped the zeros. Put them back, or keep the value as it is.")
         problem = Problem("lost_zeros", joined([found, cure]), field, value, stored if quote else "")
-        problems.append(blocking_unless_kept(run.upload, problem))
+        problems.append(blocking_unless_kept(ctx.upload, problem))
     return tuple(problems)
 
 
@@ -127,44 +127,47 @@ _HIDDEN = Problem(
 
 
 def judge(
-    run: Run, numbers: Sequence[int], lines: Lines, conventions: Mapping[str, str | None] | None = None
-) -> tuple[Judgements, list[tuple[int, Sequence[Problem]]]]:
+    ctx: UploadContext,
+    numbers: Sequence[int],
+    lines: Lines,
+    conventions: Mapping[str, str | None] | None = None,
+) -> tuple[Validations, list[tuple[int, Sequence[Problem]]]]:
     """Each row's judgement, and the problems of those that have any."""
-    batch = _Batch(run, rows_to_write(run, numbers, lines, conventions), lines)
-    stray_lines.check_cells(run, batch.rows, lines)
+    batch = _Batch(ctx, rows_to_write(ctx, numbers, lines, conventions), lines)
+    stray_lines.check_cells(ctx, batch.rows, lines)
     batch.find_records()
     if batch.parents:
         batch.parents.check()
     batch.check_values()
-    stray_lines.hold_other_lines(run, batch.rows, lines)
+    stray_lines.hold_other_lines(ctx, batch.rows, lines)
     batch.compare()
     batch.check_rules()
-    ask_host(run, batch.rows, batch.matches)
+    ask_host(ctx, batch.rows, batch.matches)
     return batch.conclude()
 
 
 class _Batch:
-    def __init__(self, run: Run, rows: list[Row], lines: Lines) -> None:
-        self.run = run
+    def __init__(self, ctx: UploadContext, rows: list[Row], lines: Lines) -> None:
+        self.ctx = ctx
         self.rows = rows
         self.lines = lines
         self.values = [row.values for row in rows]  # as the model would keep them
-        self.digests = parsed_digests(run, rows)
+        self.digests = parsed_digests(ctx, rows)
         self.complaints: dict[int, dict[str, str]] = {}
         self.keys: list[str | None] = [None] * len(rows)
         self.matches: dict[int, list[Record]] = {}  # by position
         self.awaiting: dict[ForeignKey, list[int]] = {}  # rows whose record must be another row of the file
-        self.updating = run.upload.mode != "create"
-        self.parents = ParentChecks(run, rows, lines) if run.parent else None
-        self.rules = RuleChecks(run, rows, lines)
+        self.updating = ctx.upload.mode != "create"
+        self.parents = ParentChecks(ctx, rows, lines) if ctx.parent else None
+        self.rules = RuleChecks(ctx, rows, lines)
         self.differences: dict[int, match.Difference] = {}  # from the matched records
         # Their values are the cells', and not those that would be written.
         self.untransformed = (
-            {at for at, row in enumerate(rows) if row.blocked} if run.resource.transform else set()
+            {at for at, row in enumerate(rows) if row.blocked} if ctx.resource.transform else set()
         )
 
     def find_records(self) -> None:
-        run, target, key = self.run, self.run.target, self.run.binding.key
+        ctx, target, key = self.ctx, self.ctx.target, self.ctx.binding.key
         if target and target.has_validators:
             validated = [target.validated(values) for values in self.values]
             self.values = [values for values, _ in validated]
@@ -175,23 +178,23 @@ class _Batch:
             position
             for position, row in enumerate(self.rows)
             if row.problems
-            and any(each.field in run.binding.key_fields and not each.warning for each in row.problems)
+            and any(each.field in ctx.binding.key_fields and not each.warning for each in row.problems)
         ]
-        matches = match_rows(run, self.rows, self.values, run.written if self.updating else (), unread=unread)
+        matches = match_rows(ctx, self.rows, self.values, ctx.written if self.updating else (), unread=unread)
         self.keys, self.matches = matches
         if target is None:
             return
         for position in self.untransformed - self.matches.keys():
             self.keys[position] = None
-        check_keys(run, self.rows, self.values, matches)
-        self._blame(softly_deleted(run, matches), _HIDDEN)
-        if run.upload.mode == "update":
+        check_keys(ctx, self.rows, self.values, matches)
+        self._blame(softly_deleted(ctx, matches), _HIDDEN)
+        if ctx.upload.mode == "update":
             self._blame(
                 [at for at, text in enumerate(self.keys) if text and at not in self.matches], _NO_MATCH
             )
         elif target.records.scope.conditions:
             unmatched = [None if at in self.matches else text for at, text in enumerate(self.keys)]
-            hidden = target.records.hidden_keys(findable(run, keys_of(run, self.values), unmatched))
+            hidden = target.records.hidden_keys(findable(ctx, keys_of(ctx, self.values), unmatched))
             self._blame([position for position, text in enumerate(unmatched) if text in hidden], _HIDDEN)
         if self.updating:
             self._blame(
@@ -199,42 +202,42 @@ class _Batch:
             )
 
     def _blame(self, positions: list[int], problem: Problem) -> None:
-        key = self.run.binding.key
+        key = self.ctx.binding.key
         for position in positions:
             self.rows[position].problems += (problem._replace(field=key[0] if len(key) == 1 else ""),)
 
     def _creates(self, position: int) -> bool:
-        return not self.updating or (self.run.upload.mode == "upsert" and position not in self.matches)
+        return not self.updating or (self.ctx.upload.mode == "upsert" and position not in self.matches)
 
     def check_values(self) -> None:
-        run, key = self.run, self.run.binding.key
-        fields = run.binding.fields | run.binding.derivable
+        ctx, key = self.ctx, self.ctx.binding.key
+        fields = ctx.binding.fields | ctx.binding.derivable
         for name in [name for name, field in fields.items() if field.required]:
-            label, parts = fields[name].label, run.binding.parts_of(name)
+            label, parts = fields[name].label, ctx.binding.parts_of(name)
             message = (
                 Message("{label} is required. Fill it in.", label=label)
-                if name in run.fed
+                if name in ctx.fed
                 else Message("{label} is required for a new record, and has no column.", label=label)
             )
             for position in [at for at, row in enumerate(self.rows) if row.values.get(name) is None]:
                 row = self.rows[position]
                 is_explained = position in self.untransformed or any(
-                    explains_blank(run.upload.mapping, each, part) for each in row.problems for part in parts
+                    explains_blank(ctx.upload.mapping, each, part) for each in row.problems for part in parts
                 )
                 if (name in key or self._creates(position)) and not is_explained:
                     row.problems += (Problem("required", message, name),)
         if len(key) > 1:
-            labels = joined([run.binding.fields[name].label for name in key], ", ")
+            labels = joined([ctx.binding.fields[name].label for name in key], ", ")
             message = Message("Fill in at least one of {labels}.", labels=labels)
             for position in [position for position, text in enumerate(self.keys) if text is None]:
                 if position not in self.untransformed and not any(
-                    each.field in run.binding.key_fields for each in self.rows[position].problems
+                    each.field in ctx.binding.key_fields for each in self.rows[position].problems
                 ):
                     self.rows[position].problems += (Problem("blank_key", message),)
-        if run.related:
+        if ctx.related:
             self._check_lookups()
-        if run.target:
-            self._check_generated(run.target)
+        if ctx.target:
+            self._check_generated(ctx.target)
             self._check_foreign_keys()
         # On an existing record a validator may depend on stored state, so there the import has the say.
         for position, complaints in self.complaints.items():
@@ -250,10 +253,10 @@ class _Batch:
             return value is not None
         if not self.updating or position not in self.matches or value is None:
             return False
-        return not match.same(self.run, name, self.matches[position][0].values[name], value)
+        return not match.same(self.ctx, name, self.matches[position][0].values[name], value)
 
     def _check_generated(self, target: Target) -> None:
-        for name in self.run.fields:
+        for name in self.ctx.fields:
             if name in target.binding.columns and target.records.is_generated(target.binding.columns[name]):
                 message = Message(
                     "The database makes {label} itself, and takes no value for it. Leave it blank.",
@@ -263,7 +266,7 @@ class _Batch:
                     self.rows[position].problems += (Problem("generated", message, name),)
 
     def _check_foreign_keys(self) -> None:
-        for key in self.run.foreign_keys:
+        for key in self.ctx.foreign_keys:
             missing = [
                 at for at in key.missing(self.values) if any(self._writes(at, name) for name in key.pointers)
             ]
@@ -274,39 +277,39 @@ class _Batch:
                 self.rows[position].problems += (key.problem(self.values[position]),)
 
     def _check_lookups(self) -> None:
-        names = [name for name in self.run.fed if name in self.run.related]
+        names = [name for name in self.ctx.fed if name in self.ctx.related]
         for position, records in self.matches.items():
-            match.keep_present_links(self.run, row := self.rows[position], records[0].values)
+            match.keep_present_links(self.ctx, row := self.rows[position], records[0].values)
             self.values[position].update({name: row.values[name] for name in names})
         for name in names:
-            doubted = check_names(self.run, name, self.rows)
+            doubted = check_names(self.ctx, name, self.rows)
             values = [None if at in doubted else row.values[name] for at, row in enumerate(self.rows)]
-            for position, problem in lookup_problems(self.run, name, values):
+            for position, problem in lookup_problems(self.ctx, name, values):
                 self.rows[position].problems += (problem,)
 
     def compare(self) -> None:
         """Find what each row that is valid so far would change in its record."""
         for position, records in self.matches.items() if self.updating else ():
             if not self.rows[position].blocked and (
-                difference := match.between(self.run, records[0].values, self.values[position])
+                difference := match.between(self.ctx, records[0].values, self.values[position])
             ):
                 self.differences[position] = difference
 
     def check_rules(self) -> None:
         """Try the scope and the tables' own rules on the records that rows would create or change."""
-        run, rules = self.run, self.rules
-        if rules.apply_to(run):
+        ctx, rules = self.ctx, self.rules
+        if rules.apply_to(ctx):
             creating = (at for at, row in enumerate(self.rows) if at not in self.matches and not row.blocked)
             rules.check_records(
                 {at: self.values[at] for at in creating},
                 {at: (self.matches[at][0].identity, each) for at, each in self.differences.items()},
             )
-        if self.parents and run.parent and rules.apply_to(run.parent):
+        if self.parents and ctx.parent and rules.apply_to(ctx.parent):
             rules.check_parents(self.parents.differences)
         rules.check_new_related({at for at in self.matches if not self.updating})
 
-    def conclude(self) -> tuple[Judgements, list[tuple[int, Sequence[Problem]]]]:
-        run, rows = self.run, self.rows
+    def conclude(self) -> tuple[Validations, list[tuple[int, Sequence[Problem]]]]:
+        ctx, rows = self.ctx, self.rows
         plans = ["create"] * len(rows)
         for position in self.matches:
             plans[position] = "unchanged" if self.updating else "exists"
@@ -330,23 +333,23 @@ class _Batch:
         matched = list(map(self.matches.__contains__, range(len(rows))))
         blank: list[Any] = [None] * len(rows)
         effects, changes = blank.copy(), blank.copy()
-        for position, described in (match.describe(run, changed) if changed else {}).items():
+        for position, described in (match.describe(ctx, changed) if changed else {}).items():
             effects[position], changes[position] = described
         if self.parents:
-            tied, parents, leaders = self.parents.conclude()
+            tied, parents, group_starts = self.parents.conclude()
         else:
-            tied = self_references.of_rows(run, rows, self.lines, plans, changed, self.awaiting)
-            parents = leaders = blank
-        return Judgements(
+            tied = self_references.of_rows(ctx, rows, self.lines, plans, changed, self.awaiting)
+            parents = group_starts = blank
+        return Validations(
             *(plans, self.keys, matched, effects, changes, tied, self.digests, self._records()),
-            *(parents, leaders, self.rules.claims()),
+            *(parents, group_starts, self.rules.claims()),
         ), problems
 
     def _records(self) -> list[str | None]:
         identities: list[str | None] = [None] * len(self.rows)
         single = {at: records[0].identity for at, records in self.matches.items() if len(records) == 1}
         dumped = (
-            self.run.target.snapshots.dump_identities(single.values()) if single and self.run.target else []
+            self.ctx.target.snapshots.dump_identities(single.values()) if single and self.ctx.target else []
         )
         for position, identity in zip(single, dumped, strict=True):
             identities[position] = orjson.dumps(identity, default=str).decode()
@@ -360,7 +363,7 @@ class _Batch:
         """Problems are grouped by value, so give one to those that came from the host without."""
         if problem.value or problem.code not in ("check", "check_warning", "refused"):
             return problem
-        if problem.field not in self.run.binding.fields:
+        if problem.field not in self.ctx.binding.fields:
             return problem._replace(field="", value=problem.message)
-        (cell,) = cells_for(self.run.upload.mapping, problem.field, [self.lines[position]])
+        (cell,) = cells_for(self.ctx.upload.mapping, problem.field, [self.lines[position]])
         return problem._replace(value=text_of(cell).strip())

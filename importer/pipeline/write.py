@@ -11,9 +11,9 @@ from importer.targets.json_columns import null_mark
 from importer.targets.scoped import Identity
 from importer.targets.target import Target, Values
 from importer.targets.write_checks import written_in_scope
-from importer.undo.log import Ledger, as_stored
+from importer.undo.log import UndoLog, as_stored
 from importer.undo.reused_ids import checksums_to_note, ids_in, names_to_note, plain_links
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 
 # Writing rows' records, with whatever they name that has to be made first.
 
@@ -24,20 +24,20 @@ class Done(NamedTuple):
     resolved: Resolved
     related_marks: list[Any]
 
-    def note_in(self, ledger: Ledger) -> list[tuple[Write, Identity]]:
+    def note_in(self, undo_log: UndoLog) -> list[tuple[Write, Identity]]:
         """Add these writes to the ledger. Call it after the savepoint succeeds."""
-        ledger.related += self.resolved.related
-        ledger.related_marks += self.related_marks
-        ledger.links += self.resolved.links
+        undo_log.related += self.resolved.related
+        undo_log.related_marks += self.related_marks
+        undo_log.links += self.resolved.links
         return list(zip(self.writes, self.identities, strict=True))
 
 
-def write_records(run: Run, writes: Sequence[Write]) -> Done:
-    assert run.target is not None
-    resolved = resolve(run, writes)
-    marks = _related_marks(run, resolved) if resolved.related else []
-    write = partial(_create_or_update, run.target, writes, resolved.values)
-    return Done(writes, written_in_scope(run.target.records, write) if writes else [], resolved, marks)
+def write_records(ctx: UploadContext, writes: Sequence[Write]) -> Done:
+    assert ctx.target is not None
+    resolved = resolve(ctx, writes)
+    marks = _related_marks(ctx, resolved) if resolved.related else []
+    write = partial(_create_or_update, ctx.target, writes, resolved.values)
+    return Done(writes, written_in_scope(ctx.target.records, write) if writes else [], resolved, marks)
 
 
 def _create_or_update(target: Target, writes: Sequence[Write], values: list[Values]) -> list[Identity]:
@@ -51,14 +51,14 @@ def _create_or_update(target: Target, writes: Sequence[Write], values: list[Valu
     return [next(updated if write.record else created) for write in writes]
 
 
-def _related_marks(run: Run, resolved: Resolved) -> list[Any]:
+def _related_marks(ctx: UploadContext, resolved: Resolved) -> list[Any]:
     """Mark the new lookup records before anything refers to them, which is how undo will find them."""
     made = as_stored(resolved.related)  # a codec loads what has been through JSON
     return [
         (name, related.codec.dump(id), marks)
-        for name, related in run.related.items()
+        for name, related in ctx.related.items()
         if (ids := [related.codec.load(id) for field, id, _ in made if field == name])
-        for id, marks in marks_of(related.relation, run.context, ids).items()
+        for id, marks in marks_of(related.relation, ctx.context, ids).items()
     ]
 
 
@@ -68,18 +68,20 @@ Written = Sequence[tuple[Write, Identity]]
 
 
 def enter(
-    target: Target, ledger: Ledger, written: Written, changed_anyhow: Collection[int] = ()
+    target: Target, undo_log: UndoLog, written: Written, changed_anyhow: Collection[int] = ()
 ) -> list[int]:
     """Gives the rows whose records kept the values that they had, as a trigger can make them."""
     created = [each for each in written if each[0].record is None]
-    ledger.others, ledger.is_whole = list(target.others.besides(ledger.fields)), True
+    undo_log.others, undo_log.is_whole = list(target.others.besides(undo_log.fields)), True
     numbers = [write.row.number for write, _ in created]
-    ledger.created += zip(numbers, _snapshots(target, ledger, created, are_new=True), strict=True)
+    undo_log.created += zip(numbers, _snapshots(target, undo_log, created, are_new=True), strict=True)
 
     updated, held, codecs = [each for each in written if each[0].record], [], target.snapshots.codecs
-    places = {name: at for at, name in enumerate(ledger.fields, len(target.records.identity))}
-    changed_anyhow = {*changed_anyhow, *(number for number, _, _ in ledger.links)}
-    for (write, _), snapshot in zip(updated, _snapshots(target, ledger, updated, are_new=False), strict=True):
+    places = {name: at for at, name in enumerate(undo_log.fields, len(target.records.identity))}
+    changed_anyhow = {*changed_anyhow, *(number for number, _, _ in undo_log.links)}
+    for (write, _), snapshot in zip(
+        updated, _snapshots(target, undo_log, updated, are_new=False), strict=True
+    ):
         assert write.record is not None
         number, was = write.row.number, write.record.values
         before = {name: codecs[name].dump(was[name]) for name in write.values}
@@ -90,13 +92,13 @@ def enter(
         if target.binding.custom:
             marks = map(null_mark, target.records.documents.columns(before))
             before |= {mark: None for mark in marks if mark in was}
-        ledger.updated.append((number, snapshot, before))
-    _note_unlinked(target, ledger, [write for write, _ in updated])
+        undo_log.updated.append((number, snapshot, before))
+    _note_unlinked(target, undo_log, [write for write, _ in updated])
     return held
 
 
-def _note_unlinked(target: Target, ledger: Ledger, updates: Sequence[Write]) -> None:
-    relations, id_columns = target.binding.relations, plain_links(target, ledger.fields) if updates else {}
+def _note_unlinked(target: Target, undo_log: UndoLog, updates: Sequence[Write]) -> None:
+    relations, id_columns = target.binding.relations, plain_links(target, undo_log.fields) if updates else {}
     for name in (*relations, *id_columns):
         ids = ids_in(write.record.values[name] for write in updates if write.record and name in write.values)
         if not ids:
@@ -106,13 +108,13 @@ def _note_unlinked(target: Target, ledger: Ledger, updates: Sequence[Write]) -> 
         else:
             names = checksums_to_note(target, id_columns[name], ids)
         if names:
-            ledger.unlinked[name] = sorted({*ledger.unlinked.get(name, ()), *names})
+            undo_log.unlinked[name] = sorted({*undo_log.unlinked.get(name, ()), *names})
 
 
-def _snapshots(target: Target, ledger: Ledger, written: Written, are_new: bool) -> list[Any]:
+def _snapshots(target: Target, undo_log: UndoLog, written: Written, are_new: bool) -> list[Any]:
     identities = [identity for _, identity in written]
-    taken, outside = target.snapshots.take(identities, ledger.fields, whole=True, are_new=are_new)
-    ledger.outside += [written[at][0].row.number for at in outside]
+    taken, outside = target.snapshots.take(identities, undo_log.fields, whole=True, are_new=are_new)
+    undo_log.outside += [written[at][0].row.number for at in outside]
     return taken
 
 

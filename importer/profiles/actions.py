@@ -20,11 +20,11 @@ from importer.profiles.queries import Profiles, same_name
 from importer.profiles.saving import taught
 from importer.resources.binding import Binding
 from importer.resources.resource import Resource
-from importer.services import Site
+from importer.services import Services
 from importer.text import quoted
 from importer.uploads import available_actions
 from importer.uploads import queries as upload_queries
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 from importer.uploads.revisions import Seen, check_seen, locked
 from importer.uploads.upload import MadeFix, Upload
 
@@ -40,19 +40,19 @@ _WAY_OF_READING = (
 )
 
 
-def remember_accepted(run: Run) -> None:
+def remember_accepted(ctx: UploadContext) -> None:
     """Write the profile of an upload that a person is accepting. The caller holds the upload's row."""
-    saving.save_accepted(run.connection, run.upload, _valid_standing_fixes(run))
+    saving.save_accepted(ctx.connection, ctx.upload, _valid_standing_fixes(ctx))
 
 
-def confirm_unchanged(site: Site, upload: Upload, reading: Reading, seen: Seen) -> None:
+def confirm_unchanged(services: Services, upload: Upload, reading: Reading, seen: Seen) -> None:
     """Record what a person wants remembered of columns that they left as they were.
 
     The rows stay the same, so this makes no revision, and does not bar the person from approving.
     """
-    with site.writing() as connection:
+    with services.writing() as connection:
         current = locked(connection, upload)
-        available_actions.require(site, current, "reading")
+        available_actions.require(services, current, "reading")
         check_seen(connection, current, seen)
         check_seen(connection, current, Seen(upload.revision))  # which `reading` was compared with
         mapping = replace(current.mapping, unknown=[])
@@ -60,16 +60,16 @@ def confirm_unchanged(site: Site, upload: Upload, reading: Reading, seen: Seen) 
         saving.save_by_name(connection, replace(current, reading=reading, mapping=mapping))
 
 
-def _valid_standing_fixes(run: Run) -> list[MadeFix]:
+def _valid_standing_fixes(ctx: UploadContext) -> list[MadeFix]:
     """Return the "Always do this" fixes that work, by trying each on its first row as the file had it."""
-    upload, valid = run.upload, []
+    upload, valid = ctx.upload, []
     for fix in upload.fixes:
         is_replacement = fix.action in ("replace", "clear") and fix.field in upload.mapping.sources
         if not (fix.always and fix.value and is_replacement):
             continue
         mapping = replace(upload.mapping, translations=saving.with_fixes(upload.mapping.translations, [fix]))
-        trial = Run(run.site, replace(upload, mapping=mapping), run.binding)
-        (row,) = row_store.numbered(run.connection, upload.id, [fix.first])
+        trial = UploadContext(ctx.services, replace(upload, mapping=mapping), ctx.binding)
+        (row,) = row_store.numbered(ctx.connection, upload.id, [fix.first])
         with trial.as_step():
             _, found = judge(trial, [row.number], [orjson.loads(row.cells)])
         if all(each.warning or each.field != fix.field for _, problems in found for each in problems):
@@ -127,11 +127,11 @@ def _disputed(profile: Profile, mapping: ColumnMapping) -> dict[str, str]:
 
 
 def save(
-    site: Site, resource: Resource, tenant: str | None, profile: Profile, name: str, version: str
+    services: Services, resource: Resource, tenant: str | None, profile: Profile, name: str, version: str
 ) -> None:
     """`version` is that of the profile which the person saw. From now on it is theirs, and never lapses."""
     check_profile_name(name, "name")
-    with site.writing() as connection:
+    with services.writing() as connection:
         profiles = Profiles(connection, resource.name, tenant)
         profiles.lock()
         stored = profiles.all()
@@ -148,7 +148,7 @@ def save(
         profiles.save(replace(profile, name=name, named=True, confirmed=True, suggestion=False))
 
 
-def forget(site: Site, resource: str, tenant: str | None, name: str) -> None:
-    with site.writing() as connection:
+def forget(services: Services, resource: str, tenant: str | None, name: str) -> None:
+    with services.writing() as connection:
         if not Profiles(connection, resource, tenant).forget(name):
             raise Refused(Message("There is no profile {name}.", name=quoted(name)))

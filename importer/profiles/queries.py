@@ -36,7 +36,7 @@ class Profiles:
 
     def lock(self) -> None:
         """Keep other writers out until the commit. Row locks would let two create the same profile."""
-        backend_of(self._connection).take_turn(profiles, alone=True)
+        backend_of(self._connection).lock_table(profiles, alone=True)
 
     def all(self) -> list[Profile]:
         """Return the profiles and suggestions, newest first.

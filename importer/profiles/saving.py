@@ -15,7 +15,7 @@ from importer.mapping.transforms import Pattern, redirected, translation_key
 from importer.profiles.matching import pinned_in
 from importer.profiles.profile import Profile, signatures
 from importer.profiles.queries import Profiles
-from importer.services import Site
+from importer.services import Services
 from importer.text import quoted
 from importer.uploads import queries as upload_queries
 from importer.uploads.upload import MadeFix, Upload
@@ -243,17 +243,17 @@ def with_fixes(tables: dict[str, dict[str, str]], fixes: Iterable[MadeFix]) -> d
 # Reading a file of corrected rows the way that its first upload was read.
 
 
-def reading_like(site: Site, parent: Upload, file: BinaryIO) -> Reading:
+def reading_like(services: Services, parent: Upload, file: BinaryIO) -> Reading:
     """Columns are followed by their headers, since a person may have moved or deleted some."""
     if parent.layout is None:
         return Reading()
-    binding, was = site.binding_of(parent), parent.mapping
+    binding, was = services.binding_of(parent), parent.mapping
     first = taught(Profile(), parent.layout, Reading(confirmed=True), was).within(binding.fields)
     hints = Reading(columns={first.header_of(column): "" for column in first.needs}, pinned={})
     # A file with no header is mended as such. Its error report has one all the same, and is known by it.
     hints.header_row = 0 if parent.layout.headerless else None
     try:
-        with Sight.of(site, parent, hints).open(file) as (table, _):
+        with Sight.of(services, parent, hints).open(file) as (table, _):
             layout = table.layout
     except Unreadable:
         return Reading()  # receiving it gives the cause

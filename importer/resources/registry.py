@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 from sqlalchemy import Column, Engine, MetaData, Table, inspect
 from sqlalchemy.exc import DBAPIError, NoSuchTableError, SAWarning
 
-from importer.db.backends import backend_of, has_one_connection, is_passing
+from importer.db.backends import backend_of, has_one_connection, is_transient
 from importer.db.backends.facts import declared_indexes, names_domain
 from importer.errors import SetupError
 from importer.fields import DateTime
@@ -61,7 +61,7 @@ class Bindings:
                     fields = resource.fields(context)
                     listed = fields if isinstance(fields, str) else list(fields)
             except (HostFault, DBAPIError) as error:
-                if is_passing(error):
+                if is_transient(error):
                     raise
                 raise resource.mistake("its fields function raised an error. The log has it.") from error
             given = replace(resource, fields=listed)

@@ -19,34 +19,34 @@ from importer.mapping.options import ColumnMapping
 from importer.mapping.transforms import filled_in
 from importer.review.queries import Selection
 from importer.review.rows import RecordIds, ShownRow, as_plain, batches, every, sentence
-from importer.services import Site
+from importer.services import Services
 from importer.uploads.upload import Upload
 
 OWN_COLUMNS = ("import_row", "import_status", "import_problems")
 _UNDONE = {"created": "deleted", "updated": "restored"}
 
 
-def as_csv(site: Site, upload: Upload, language: Language = ENGLISH) -> Iterator[bytes]:
-    lines = (cells for cells, _ in _lines(site, upload, language))
+def as_csv(services: Services, upload: Upload, language: Language = ENGLISH) -> Iterator[bytes]:
+    lines = (cells for cells, _ in _lines(services, upload, language))
     return csv_chunks([*OWN_COLUMNS, *upload.headers], lines, _delimiter(upload))
 
 
-def as_xlsx(site: Site, upload: Upload, out: BinaryIO, language: Language = ENGLISH) -> None:
-    write_xlsx(out, [*OWN_COLUMNS, *upload.headers], _lines(site, upload, language))
+def as_xlsx(services: Services, upload: Upload, out: BinaryIO, language: Language = ENGLISH) -> None:
+    write_xlsx(out, [*OWN_COLUMNS, *upload.headers], _lines(services, upload, language))
 
 
-def all_rows_as_csv(site: Site, upload: Upload, language: Language = ENGLISH) -> Iterator[bytes]:
+def all_rows_as_csv(services: Services, upload: Upload, language: Language = ENGLISH) -> Iterator[bytes]:
     """Each row with what became of it, or before the import with its verdict, and its record's id."""
 
     def lines() -> Iterator[list[str]]:
-        ids, cells_of = RecordIds(site, upload), _cells_reader(site, upload)
-        for rows in batches(site, upload, Selection()):
+        ids, cells_of = RecordIds(services, upload), _cells_reader(services, upload)
+        for rows in batches(services, upload, Selection()):
             found = ids.of(rows)
-            site.session().rollback()
+            services.session().rollback()
             for row in rows:
                 id = as_plain(found.get(row.number, ""))
                 text = orjson.dumps(id).decode() if isinstance(id, list) else str(id)
-                said = _said(site, upload, row.problems, language)
+                said = _said(services, upload, row.problems, language)
                 yield [str(row.number), _status(upload, row), text, said, *cells_of(row)]
 
     headers = ["import_row", "import_status", "import_record_id", "import_problems", *upload.headers]
@@ -63,30 +63,30 @@ def _delimiter(upload: Upload) -> str:
     return (upload.layout and upload.layout.delimiter) or ","
 
 
-def _said(site: Site, upload: Upload, problems: list[Problem], language: Language) -> str:
-    return " | ".join(language.text(sentence(site, upload, problem)) for problem in problems)
+def _said(services: Services, upload: Upload, problems: list[Problem], language: Language) -> str:
+    return " | ".join(language.text(sentence(services, upload, problem)) for problem in problems)
 
 
-def _lines(site: Site, upload: Upload, language: Language) -> Iterator[tuple[list[str], set[int]]]:
-    mapping, cells_of = upload.mapping, _cells_reader(site, upload)
-    for row in every(site, upload, Selection("report")):
+def _lines(services: Services, upload: Upload, language: Language) -> Iterator[tuple[list[str], set[int]]]:
+    mapping, cells_of = upload.mapping, _cells_reader(services, upload)
+    for row in every(services, upload, Selection("report")):
         blocking, cells = [problem for problem in row.problems if not problem.warning], cells_of(row)
         status = "left out" if row.left_out else "invalid" if row.verdict == "invalid" else "failed"
         bad = {column for problem in blocking for column in mapping.sources.get(problem.field, ())}
         if any(problem.code == "stray_cell" for problem in blocking):
             bad.update(range(len(upload.headers), len(cells)))
-        said = _said(site, upload, blocking, language)
+        said = _said(services, upload, blocking, language)
         yield [str(row.number), status, said, *cells], {len(OWN_COLUMNS) + column for column in bad}
 
 
-def _cells_reader(site: Site, upload: Upload) -> Callable[[ShownRow], list[str]]:
+def _cells_reader(services: Services, upload: Upload) -> Callable[[ShownRow], list[str]]:
     mapping, width = upload.mapping, len(upload.headers)
     with_comma = {
         mapping.sources[name][0]
         for name, way in mapping.conventions.items()
         if way == "comma" and name in mapping.sources
     }
-    fields = site.binding_of(upload).fields
+    fields = services.binding_of(upload).fields
     dated = {
         columns[0]
         for name, columns in mapping.sources.items()

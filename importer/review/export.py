@@ -9,7 +9,7 @@ from importer.i18n.messages import Message, joined
 from importer.lookups.related import Related
 from importer.resources.binding import Binding
 from importer.resources.context import Actor
-from importer.services import Site
+from importer.services import Services
 from importer.targets.json_columns import stored_text
 from importer.targets.records import Record, Records, record_id
 from importer.targets.soft_deletes import count_shown, hidden_among, page_of_shown
@@ -44,12 +44,12 @@ class _Asked(dict[str, Any]):
         return self[name]
 
 
-def needs_params(site: Site, resource: str, actor: Actor) -> bool:
+def needs_params(services: Services, resource: str, actor: Actor) -> bool:
     """Whether the records can be listed only once the resource's parameters are given."""
-    binding = site.binding(resource, actor)
+    binding = services.binding(resource, actor)
     try:
         if binding.params and binding.shape:
-            Records(binding, binding.shape, site.context(resource, actor, _Asked()))
+            Records(binding, binding.shape, services.context(resource, actor, _Asked()))
     except LookupError:
         return True
     return False
@@ -58,13 +58,15 @@ def needs_params(site: Site, resource: str, actor: Actor) -> bool:
 class Listing:
     """The records that an actor may see. Raises Refused if a parameter that the scope needs is wrong."""
 
-    def __init__(self, site: Site, resource: str, actor: Actor, param_texts: Mapping[str, str]) -> None:
-        self._site = site
-        self._binding = binding = site.binding(resource, actor)
+    def __init__(
+        self, services: Services, resource: str, actor: Actor, param_texts: Mapping[str, str]
+    ) -> None:
+        self._services = services
+        self._binding = binding = services.binding(resource, actor)
         assert binding.shape is not None
-        given = needs_params(site, resource, actor) or not binding.params
-        context = site.context(
-            resource, actor, resolve_params(site, binding, actor, param_texts) if given else {}
+        given = needs_params(services, resource, actor) or not binding.params
+        context = services.context(
+            resource, actor, resolve_params(services, binding, actor, param_texts) if given else {}
         )
         self._records = Records(binding, binding.shape, context)
         self._related = {name: Related(relation, context) for name, relation in binding.relations.items()}
@@ -105,7 +107,7 @@ class Listing:
                 self._records.scoped, self._records.identity, [each.identity for each in records]
             )
             lines = self._texts([each for each in records if each.identity not in hidden])
-            self._site.session().rollback()
+            self._services.session().rollback()
             for texts in lines:
                 count += 1
                 yield [str(count + 1), *texts]

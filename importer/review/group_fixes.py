@@ -25,7 +25,7 @@ from importer.pipeline.convert import KEEP
 from importer.pipeline.stray_lines import claimed_columns, named_width
 from importer.pipeline.validate_file import rejudge
 from importer.profiles import saving
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 from importer.uploads.upload import Group, MadeFix
 
 ACTIONS = ("replace", "clear", "leave_out")
@@ -37,12 +37,12 @@ _OF_CIRCUMSTANCE = ("not_unique", "breaks_rule", "outside_scope")
 Save = Callable[[Connection], None]
 
 
-def with_edits(run: Run, row: Any, texts: Mapping[int, str | None]) -> str | None:
+def with_edits(ctx: UploadContext, row: Any, texts: Mapping[int, str | None]) -> str | None:
     """A stored row's edits once these are made. None, or the cell's own text, restores a cell."""
     cells, edits = orjson.loads(row.cells), orjson.loads(row.edits or "{}")
     for column, text in texts.items():
         own = text_of(cells[column]) if column < len(cells) else ""
-        if text in (None, own, text_to_edit(run.upload.mapping, column, cells)):
+        if text in (None, own, text_to_edit(ctx.upload.mapping, column, cells)):
             edits.pop(str(column), None)
         else:
             edits[str(column)] = text
@@ -59,17 +59,21 @@ def _mark(revision: int) -> str:
 
 
 def _saving(
-    run: Run, stored: Sequence[Any], edits: Sequence[str | None], fixes: Sequence[Any], left_out: bool | None
+    ctx: UploadContext,
+    stored: Sequence[Any],
+    edits: Sequence[str | None],
+    fixes: Sequence[Any],
+    left_out: bool | None,
 ) -> Save:
-    save_edits = rejudge(run, stored, edits) if left_out is None else None
+    save_edits = rejudge(ctx, stored, edits) if left_out is None else None
     noted = [(row.number, _dumped(each)) for row, each in zip(stored, fixes, strict=True)]
 
     def save(connection: Connection) -> None:
         if save_edits:
             save_edits(connection)
         else:
-            row_store.set_left_out(connection, run.upload.id, [row.number for row in stored], bool(left_out))
-        row_store.update(connection, run.upload.id, ["fixes"], noted)
+            row_store.set_left_out(connection, ctx.upload.id, [row.number for row in stored], bool(left_out))
+        row_store.update(connection, ctx.upload.id, ["fixes"], noted)
 
     return save
 
@@ -86,22 +90,22 @@ class TakingBack:
 
     made: MadeFix
 
-    def next_rows(self, run: Run, after: int) -> Sequence[int]:
+    def next_rows(self, ctx: UploadContext, after: int) -> Sequence[int]:
         made, first, last = self.made, self.made.first, self.made.last
         if made.code == HELD_BACK:  # the rows that were left out may lie outside the group's own
-            first, last = 0, run.upload.last_row or last
+            first, last = 0, ctx.upload.last_row or last
         return row_store.next_fixed(
-            run.connection, run.upload.id, _mark(made.revision), max(after + 1, first), last, run.batch_rows
+            ctx.connection, ctx.upload.id, _mark(made.revision), max(after + 1, first), last, ctx.batch_rows
         )
 
-    def prepare(self, run: Run, numbers: Sequence[int]) -> Save:
-        stored = row_store.numbered(run.connection, run.upload.id, numbers)
+    def prepare(self, ctx: UploadContext, numbers: Sequence[int]) -> Save:
+        stored = row_store.numbered(ctx.connection, ctx.upload.id, numbers)
         fixes, edits = [orjson.loads(row.fixes) for row in stored], []
         for row, noted in zip(stored, fixes, strict=True):
             now, done = orjson.loads(row.edits or "{}"), noted.pop(_mark(self.made.revision))
             texts = {int(column): was for column, (was, became) in done.items() if now.get(column) == became}
-            edits.append(with_edits(run, row, texts))
-        return _saving(run, stored, edits, fixes, False if self.made.action == "leave_out" else None)
+            edits.append(with_edits(ctx, row, texts))
+        return _saving(ctx, stored, edits, fixes, False if self.made.action == "leave_out" else None)
 
 
 @dataclass(frozen=True)
@@ -121,37 +125,37 @@ class Fix:
             besides=group.besides if self.action == KEEP else [],
         )
 
-    def next_rows(self, run: Run, after: int) -> Sequence[int]:
+    def next_rows(self, ctx: UploadContext, after: int) -> Sequence[int]:
         if self.group.code == HELD_BACK:  # these rows are good, so the fix is to those that hold them back
-            numbers = rows_at_fault(run, self.group)
+            numbers = rows_at_fault(ctx, self.group)
             start = bisect_right(numbers, after)
-            return list(numbers[start : start + run.batch_rows])
-        return problems.next_members(run.connection, run.upload.id, self.group, after, run.batch_rows)
+            return list(numbers[start : start + ctx.batch_rows])
+        return problems.next_members(ctx.connection, ctx.upload.id, self.group, after, ctx.batch_rows)
 
-    def prepare(self, run: Run, numbers: Sequence[int]) -> Save:
+    def prepare(self, ctx: UploadContext, numbers: Sequence[int]) -> Save:
         """Work out the fix for these rows, and return the function that saves it."""
         stored, leaving = (
-            row_store.numbered(run.connection, run.upload.id, numbers),
+            row_store.numbered(ctx.connection, ctx.upload.id, numbers),
             self.action == "leave_out",
         )
         edits, fixes = [], []
         for row in stored:
-            texts = {} if leaving or self.action == KEEP else self._texts(run, row)
-            edits.append(with_edits(run, row, texts))
+            texts = {} if leaving or self.action == KEEP else self._texts(ctx, row)
+            edits.append(with_edits(ctx, row, texts))
             was, now = orjson.loads(row.edits or "{}"), orjson.loads(edits[-1] or "{}")
             done = {column: (was.get(column), now.get(column)) for column in map(str, texts)}
             fixes.append(orjson.loads(row.fixes or "{}") | {_mark(self.revision): done})
-        return _saving(run, stored, edits, fixes, True if leaving else None)
+        return _saving(ctx, stored, edits, fixes, True if leaving else None)
 
-    def _texts(self, run: Run, row: Any) -> dict[int, str | None]:
-        mapping, cells = run.upload.mapping, current_cells(row.cells, row.edits)
+    def _texts(self, ctx: UploadContext, row: Any) -> dict[int, str | None]:
+        mapping, cells = ctx.upload.mapping, current_cells(row.cells, row.edits)
         if self.group.code == "stray_cell":
-            stray = range(named_width(run.upload.headers), len(cells))
-            return dict.fromkeys(set(stray) - claimed_columns(run.upload), "")
+            stray = range(named_width(ctx.upload.headers), len(cells))
+            return dict.fromkeys(set(stray) - claimed_columns(ctx.upload), "")
         field, text = self.group.field, self.text if self.action == "replace" else ""
         if self.group.code in _OF_THE_WHOLE_CELL:
             return {mapping.sources[field][0]: text}
-        typed = run.binding.fields[field]
+        typed = ctx.binding.fields[field]
         if isinstance(typed, List | Lookup) and self.group.value:  # in a list, only the item at fault changes
             mended = typed.replacing(
                 text_of(cells_for(mapping, field, [cells])[0]), self.group.value, text.strip()
@@ -160,8 +164,8 @@ class Fix:
         return {**(texts_giving(mapping, field, text, cells) or {})}
 
 
-def check_replacement(run: Run, group: Group, text: str) -> None:
-    mapping = run.upload.mapping
+def check_replacement(ctx: UploadContext, group: Group, text: str) -> None:
+    mapping = ctx.upload.mapping
     if not text.strip():
         raise Refused(Message("Type the value that these rows should have."), "text")
     if group.code not in _OF_THE_WHOLE_CELL and texts_giving(mapping, group.field, text, []) is None:
@@ -169,36 +173,36 @@ def check_replacement(run: Run, group: Group, text: str) -> None:
         raise Refused(said, "text")
 
 
-def can_stand(run: Run, group: Group) -> bool:
+def can_stand(ctx: UploadContext, group: Group) -> bool:
     """Whether a translation can mend this group in later files. That takes a whole cell's value."""
     if group.code in (*_OF_MANY_VALUES, *_OF_CIRCUMSTANCE):
         return False
-    upload = run.upload
+    upload = ctx.upload
     if not (group.value and group.field in upload.mapping.sources and saving.can_teach(upload)):
         return False
     if group.code == DISAGREES or upload.reading.profile == NO_PROFILE or upload.reading.remember is False:
         return False
-    (row,) = row_store.numbered(run.connection, upload.id, [group.first])
+    (row,) = row_store.numbered(ctx.connection, upload.id, [group.first])
     (cell,) = cells_for(upload.mapping, group.field, [orjson.loads(row.cells)])
     return translation_key(text_of(cell)) == translation_key(group.value)
 
 
-def actions_for(run: Run, group: Group) -> list[str]:
+def actions_for(ctx: UploadContext, group: Group) -> list[str]:
     """Return the actions that Review offers for a group of rows."""
-    actions = _mending_actions(run, group)
+    actions = _mending_actions(ctx, group)
     if group.code in _OF_MANY_VALUES and group.count > 1:
         actions = [action for action in actions if action != "replace"]
     return [*actions, KEEP] if group.code in DOUBTS and not group.warning else actions
 
 
-def _mending_actions(run: Run, group: Group) -> list[str]:
-    if group.field in run.upload.mapping.sources and group.code not in OF_MATCHING:
+def _mending_actions(ctx: UploadContext, group: Group) -> list[str]:
+    if group.field in ctx.upload.mapping.sources and group.code not in OF_MATCHING:
         blank_will_do = group.code != "required" and not (
-            run.upload.mode == "create" and run.binding.fields[group.field].required
+            ctx.upload.mode == "create" and ctx.binding.fields[group.field].required
         )
         return [
             action
             for action in ACTIONS
-            if action != "clear" or (blank_will_do and [group.field] != run.binding.key)
+            if action != "clear" or (blank_will_do and [group.field] != ctx.binding.key)
         ]
     return ["clear", "leave_out"] if group.code == "stray_cell" else ["leave_out"]

@@ -32,7 +32,7 @@ VIEWS = (
     *(f"verdict:{name}" for name in VERDICTS),
     *(f"outcome:{name}" for name in OUTCOMES),
 )
-_INVALID = (rows.c.plan == "invalid") | rows.c.stranded
+_INVALID = (rows.c.plan == "invalid") | rows.c.blocked
 _VERDICT = {"invalid": _INVALID, "duplicate": ~_INVALID & (rows.c.plan == "exists")}
 _VERDICT["valid"] = ~_INVALID & (rows.c.plan != "exists")
 
@@ -148,7 +148,7 @@ def _by_outcome(connection: Connection, upload: Upload, outcome: str) -> list[_P
         if not spans:
             return []
         # + 0 keeps the planner on the one range around them all.
-        place = (rows.c.leader if upload.has_parents else rows.c.number) + 0
+        place = (rows.c.group_start if upload.has_parents else rows.c.number) + 0
         within = or_(*(place.between(first, last) for first, last in spans))
         end = LAST if upload.has_parents else spans[-1][1]
         planned = rows.c.outcome.is_(None) & within

@@ -17,10 +17,10 @@ from importer.formats.cells import Cell, text_of
 from importer.i18n.messages import Message
 from importer.review import queries as review_queries
 from importer.review.queries import LAST, OUTCOME_OF_BUCKET, Selection
-from importer.services import Site
+from importer.services import Services
 from importer.targets.records import record_id
 from importer.undo import log as undo_logs
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 from importer.uploads.upload import Group, Upload
 from importer.worker import chunks
 
@@ -56,7 +56,7 @@ class Page:
 
 
 def page(
-    site: Site,
+    services: Services,
     upload: Upload,
     selection: Selection,
     *,
@@ -67,7 +67,7 @@ def page(
     """The rows after row `after`, or those before row `before`."""
     if upload.purged_at:
         return Page([], False, False)
-    connection, backwards = site.connection, before is not None
+    connection, backwards = services.connection, before is not None
     start = max(0, min(after if before is None else before, LAST))
     found = review_queries.fetch(connection, upload, selection, start, limit + 1, backwards)
     behind = start not in (0, LAST) and bool(
@@ -75,53 +75,59 @@ def page(
             connection, upload, selection, start + (-1 if backwards else 1), 1, not backwards
         )
     )
-    rows = _shown(site, upload, sorted(found[:limit], key=lambda row: row.number))
+    rows = _shown(services, upload, sorted(found[:limit], key=lambda row: row.number))
     return Page(rows, *((len(found) > limit, behind) if backwards else (behind, len(found) > limit)))
 
 
-def one(site: Site, upload: Upload, number: int) -> ShownRow | None:
-    found = page(site, upload, Selection(), after=number - 1, limit=1).rows
+def one(services: Services, upload: Upload, number: int) -> ShownRow | None:
+    found = page(services, upload, Selection(), after=number - 1, limit=1).rows
     return found[0] if found and found[0].number == number else None
 
 
-def numbered(site: Site, upload: Upload, numbers: Sequence[int]) -> list[ShownRow]:
+def numbered(services: Services, upload: Upload, numbers: Sequence[int]) -> list[ShownRow]:
     """Give the rows that have these numbers, in the file's order."""
-    return _shown(site, upload, row_store.numbered(site.connection, upload.id, numbers)) if numbers else []
+    return (
+        _shown(services, upload, row_store.numbered(services.connection, upload.id, numbers))
+        if numbers
+        else []
+    )
 
 
-def every(site: Site, upload: Upload, selection: Selection) -> Iterator[ShownRow]:
-    return chain.from_iterable(batches(site, upload, selection))
+def every(services: Services, upload: Upload, selection: Selection) -> Iterator[ShownRow]:
+    return chain.from_iterable(batches(services, upload, selection))
 
 
-def batches(site: Site, upload: Upload, selection: Selection) -> Iterator[list[ShownRow]]:
+def batches(services: Services, upload: Upload, selection: Selection) -> Iterator[list[ShownRow]]:
     """Streams the rows, holding no connection while the caller works."""
     after = 0
     while not upload.purged_at:
         found = review_queries.fetch(
-            site.connection, upload, selection, after, min(upload.batch_limit or 2000, 2000)
+            services.connection, upload, selection, after, min(upload.batch_limit or 2000, 2000)
         )
         if not found:
             break
-        rows, after = _shown(site, upload, found), found[-1].number
-        site.session().rollback()
+        rows, after = _shown(services, upload, found), found[-1].number
+        services.session().rollback()
         yield rows
 
 
-def _shown(site: Site, upload: Upload, stored: Sequence[Any]) -> list[ShownRow]:
-    found = problems.of(site.connection, upload.id, [row.number for row in stored]) if stored else {}
-    reached = chunks.reached_spans(site.connection, upload.id, 0)[0] if stored and upload.accepted_at else []
-    shows_records = upload.resource in site.resources and site.resources[upload.resource].show_records
+def _shown(services: Services, upload: Upload, stored: Sequence[Any]) -> list[ShownRow]:
+    found = problems.of(services.connection, upload.id, [row.number for row in stored]) if stored else {}
+    reached = (
+        chunks.reached_spans(services.connection, upload.id, 0)[0] if stored and upload.accepted_at else []
+    )
+    shows_records = upload.resource in services.resources and services.resources[upload.resource].show_records
     shown = []
     for row in stored:
         was_reached = row.bucket in OUTCOME_OF_BUCKET and any(
-            first <= (row.leader or row.number) <= last for first, last in reached
+            first <= (row.group_start or row.number) <= last for first, last in reached
         )
         cells = orjson.loads(row.cells) if row.edits else []
         edited = map(int, orjson.loads(row.edits)) if row.edits else ()
         shown.append(
             ShownRow(
                 number=row.number,
-                verdict=verdict_of(row.plan, row.stranded, row.bucket),
+                verdict=verdict_of(row.plan, row.blocked, row.bucket),
                 outcome=_outcome(upload, row, was_reached),
                 bucket=row.bucket,
                 left_out=row.left_out,
@@ -165,7 +171,7 @@ def _reasons(row: Any) -> list[Problem]:
                 warning=not failed,
             )
         ]
-    if row.plan == "exists" and not row.stranded:
+    if row.plan == "exists" and not row.blocked:
         return [Problem("exists", Message("A record with this key already exists."), warning=True)]
     if row.repeats:
         return [Problem("repeats", Message("Repeats row {number}.", number=row.repeats), warning=True)]
@@ -178,14 +184,14 @@ def _reasons(row: Any) -> list[Problem]:
 class RecordIds:
     """Ask in the rows' order. It reads each ledger once, and forgets those that are passed."""
 
-    def __init__(self, site: Site, upload: Upload) -> None:
-        self._run = Run(site, upload)
-        self._unread = list(undo_logs.listed(site.connection, upload.id))
+    def __init__(self, services: Services, upload: Upload) -> None:
+        self._ctx = UploadContext(services, upload)
+        self._unread = list(undo_logs.listed(services.connection, upload.id))
         self._written: dict[int, Sequence[Any]] = {}
 
     def of(self, rows: Sequence[ShownRow]) -> dict[int, Any]:
         """By row number. A row that failed has none, nor one whose new record was deleted by undo."""
-        target, is_undone = self._run.target, self._run.upload.status in ("undoing", "undone")
+        target, is_undone = self._ctx.target, self._ctx.upload.status in ("undoing", "undone")
         if not rows or target is None or not target.records.identity:
             return {}
         self._read(rows[0].number, rows[-1].number, len(target.records.identity))
@@ -200,8 +206,8 @@ class RecordIds:
     def _read(self, first: int, last: int, width: int) -> None:
         for written in [each for each in self._unread if each.first_row <= last and each.last_row >= first]:
             self._unread.remove(written)
-            ledger = undo_logs.read(self._run.connection, written.id)
-            entries = (*ledger.created, *ledger.updated)
+            undo_log = undo_logs.read(self._ctx.connection, written.id)
+            entries = (*undo_log.created, *undo_log.updated)
             self._written |= {number: snapshot[:width] for number, snapshot, *_ in entries if number >= first}
 
 
@@ -212,13 +218,13 @@ def as_plain(id: Any) -> Any:
     return id if id is None or type(id) in (int, str) else str(id)
 
 
-def record_urls(site: Site, upload: Upload, rows: Sequence[ShownRow]) -> dict[int, str]:
+def record_urls(services: Services, upload: Upload, rows: Sequence[ShownRow]) -> dict[int, str]:
     """A link to each written row's record, where the resource says how to make one."""
-    link = site.resources[upload.resource].record_url
+    link = services.resources[upload.resource].record_url
     written = [row for row in rows if row.outcome in ("created", "updated")]
     if not (written and link) or upload.status in ("undoing", "undone"):
         return {}
-    return {number: link(id) for number, id in RecordIds(site, upload).of(written).items()}
+    return {number: link(id) for number, id in RecordIds(services, upload).of(written).items()}
 
 
 # A problem, or a group of them, as a sentence that can stand away from its cell.
@@ -226,9 +232,9 @@ def record_urls(site: Site, upload: Upload, rows: Sequence[ShownRow]) -> dict[in
 _CODES_THAT_NAME_THEIR_FIELD = {"required"}
 
 
-def sentence(site: Site, upload: Upload, problem: Problem | Group) -> str:
+def sentence(services: Services, upload: Upload, problem: Problem | Group) -> str:
     """With its field's label in front, unless it names the field itself."""
-    field = site.binding_of(upload).fields.get(problem.field)
+    field = services.binding_of(upload).fields.get(problem.field)
     if field is None or _names_its_field(problem, field.label):
         return problem.message
     return Message("{label}: {problem}", label=field.label, problem=problem.message)
@@ -241,9 +247,9 @@ def _names_its_field(problem: Problem | Group, label: str) -> bool:
     return problem.message.startswith(label)
 
 
-def sentence_with_rows(site: Site, upload: Upload, group: Group) -> str:
+def sentence_with_rows(services: Services, upload: Upload, group: Group) -> str:
     """For where there is no table of the rows to link to."""
-    return at_rows(sentence(site, upload, group), group.count, group.first)
+    return at_rows(sentence(services, upload, group), group.count, group.first)
 
 
 def at_rows(problem: str, count: int, first: int) -> str:

@@ -16,24 +16,24 @@ from importer.pipeline.transform import rows_to_write
 from importer.review.rows import ShownRow
 from importer.text import tidy
 from importer.uploads import revisions
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 
 _SQL_CONSTANT = re.compile(r"'(?P<text>[^']*)'(::[\w .\"]+)?|(?P<bare>-?[\d.]+|true|false)", re.IGNORECASE)
 _UNKNOWN_DEFAULT = Message("Gets its default")
 
 
-def remarks(run: Run, rows: Sequence[ShownRow]) -> dict[tuple[int, int | None], str]:
+def remarks(ctx: UploadContext, rows: Sequence[ShownRow]) -> dict[tuple[int, int | None], str]:
     """By row and column, which is None for what a transform fills.
 
     A row that updates shows its changes, and here only what shaping has made of it.
     """
-    if not rows or not revisions.values_hold(run):
+    if not rows or not revisions.values_hold(ctx):
         return {}
-    mapping, records = run.upload.mapping, _new_records(run, rows)
+    mapping, records = ctx.upload.mapping, _new_records(ctx, rows)
     found: dict[tuple[int, int | None], list[str]] = {}
-    kept = set(run.binding.changeable)
+    kept = set(ctx.binding.changeable)
     for name, (column, *_) in mapping.sources.items():
-        default = _default(run, name)
+        default = _default(ctx, name)
         for row, shaped in zip(
             rows, cells_for(mapping, name, [row.typed_cells for row in rows]), strict=True
         ):
@@ -43,58 +43,58 @@ def remarks(run: Run, rows: Sequence[ShownRow]) -> dict[tuple[int, int | None], 
                 and name in kept
                 and not any(each.field == name and not each.warning for each in row.problems)
             ):
-                said = _remark(run, name, text, records[row.number][name], default)
+                said = _remark(ctx, name, text, records[row.number][name], default)
             if not said and text != tidy(text_of(next(iter(row.typed_cells[column:]), ""))):
                 said = Message("Read as “{text}”", text=text[:160]) if text else Message("Read as a blank")
             if said and len(mapping.fields_of(column)) > 1:
-                said = Message("{label}: {remark}", label=run.binding.fields[name].label, remark=said)
+                said = Message("{label}: {remark}", label=ctx.binding.fields[name].label, remark=said)
             if said:
                 found.setdefault((row.number, column), []).append(said)
-    for name in [name for name in run.fed if name in run.derived and name not in mapping.sources]:
+    for name in [name for name in ctx.fed if name in ctx.derived and name not in mapping.sources]:
         filled = {number: values[name] for number, values in records.items() if values.get(name) is not None}
-        for number, text in zip(filled, display(run, name, list(filled.values())), strict=True):
-            said = Message("{label}: {remark}", label=run.binding.field(name).label, remark=_stored_as(text))
+        for number, text in zip(filled, display(ctx, name, list(filled.values())), strict=True):
+            said = Message("{label}: {remark}", label=ctx.binding.field(name).label, remark=_stored_as(text))
             found.setdefault((number, None), []).append(said)
-    for place, record_name in _record_names(run, rows):
+    for place, record_name in _record_names(ctx, rows):
         found.setdefault(place, []).append(Message("Refers to “{name}”", name=record_name[:160]))
     return {place: joined(said, ". ") for place, said in found.items()}
 
 
-def _record_names(run: Run, rows: Sequence[ShownRow]) -> Iterator[tuple[tuple[int, int], str]]:
+def _record_names(ctx: UploadContext, rows: Sequence[ShownRow]) -> Iterator[tuple[tuple[int, int], str]]:
     """Name the records that plain foreign keys point to, each with the row and column of its id."""
-    sources, columns = run.upload.mapping.sources, run.binding.columns
+    sources, columns = ctx.upload.mapping.sources, ctx.binding.columns
     if not any(
-        columns[name].foreign_keys for name in sources.keys() & columns.keys() - run.binding.relations.keys()
+        columns[name].foreign_keys for name in sources.keys() & columns.keys() - ctx.binding.relations.keys()
     ):
         return
-    with run.as_step():
-        keys = [key for key in run.foreign_keys if key.name_columns and key.pointers[-1] in sources]
+    with ctx.as_step():
+        keys = [key for key in ctx.foreign_keys if key.name_columns and key.pointers[-1] in sources]
         if not keys:
             return
-        converted = rows_to_write(run, [row.number for row in rows], [row.typed_cells for row in rows])
+        converted = rows_to_write(ctx, [row.number for row in rows], [row.typed_cells for row in rows])
         names = [key.record_names([row.values for row in converted]) for key in keys]
     for key, of_key in zip(keys, names, strict=True):
         column = sources[key.pointers[-1]][0]
         yield from (((row.number, column), name) for row, name in zip(rows, of_key, strict=True) if name)
 
 
-def _new_records(run: Run, rows: Sequence[ShownRow]) -> dict[int, dict[str, Any]]:
-    creating = ("create", "invalid") if run.upload.mode == "create" else ("create",)
+def _new_records(ctx: UploadContext, rows: Sequence[ShownRow]) -> dict[int, dict[str, Any]]:
+    creating = ("create", "invalid") if ctx.upload.mode == "create" else ("create",)
     if not (rows := [row for row in rows if row.bucket in creating]):
         return {}
-    with run.as_step():
-        converted = rows_to_write(run, [row.number for row in rows], [row.typed_cells for row in rows])
-        if run.target and run.target.has_validators:
-            return {row.number: run.target.validated(row.values)[0] for row in converted}
+    with ctx.as_step():
+        converted = rows_to_write(ctx, [row.number for row in rows], [row.typed_cells for row in rows])
+        if ctx.target and ctx.target.has_validators:
+            return {row.number: ctx.target.validated(row.values)[0] for row in converted}
     return {row.number: row.values for row in converted}
 
 
-def _remark(run: Run, name: str, text: str, value: Any, default: str | None) -> str | None:
+def _remark(ctx: UploadContext, name: str, text: str, value: Any, default: str | None) -> str | None:
     if value is None:
         return default or (Message("Stored as a blank") if text else None)
-    if (name in run.related and name not in run.derived) or _is_same_number(text, value):
+    if (name in ctx.related and name not in ctx.derived) or _is_same_number(text, value):
         return None
-    (stored,) = display(run, name, [value])
+    (stored,) = display(ctx, name, [value])
     return None if stored == text else _stored_as(stored)
 
 
@@ -108,20 +108,20 @@ def _is_same_number(text: str, value: Any) -> bool:
     return False
 
 
-def _default(run: Run, name: str) -> str | None:
+def _default(ctx: UploadContext, name: str) -> str | None:
     """What a blank becomes. A default that is worked out for each record is not called here."""
-    shape, column = run.binding.shape, run.binding.columns.get(name)
+    shape, column = ctx.binding.shape, ctx.binding.columns.get(name)
     if shape is None or column is None:
         return None
-    declared = {shape.column(each, "defaults"): value for each, value in run.resource.defaults.items()}
+    declared = {shape.column(each, "defaults"): value for each, value in ctx.resource.defaults.items()}
     value = declared.get(column)
     if value is None:
-        if name in run.binding.key or not (column in declared or shape.fills_itself(column)):
+        if name in ctx.binding.key or not (column in declared or shape.fills_itself(column)):
             return None
         value = _constant_default(column)
     if value is None or callable(value):
         return _UNKNOWN_DEFAULT
-    text = value if type(value) is str else display(run, name, [value])[0]
+    text = value if type(value) is str else display(ctx, name, [value])[0]
     return Message("Gets the default, “{text}”", text=text[:160]) if text else None
 
 

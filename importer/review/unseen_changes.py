@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, select
 from importer.db.column_types import storable
 from importer.db.tables import reviewers
 from importer.resources.context import Actor
-from importer.services import Site
+from importer.services import Services
 from importer.uploads import history
 from importer.uploads.revisions import locked
 from importer.uploads.upload import Upload
@@ -50,11 +50,11 @@ def _hash(actor: Actor) -> str:
 
 
 class UnseenChanges:
-    def __init__(self, site: Site, upload: Upload, actor: Actor) -> None:
-        self._site, self._upload, self._actor = site, upload, actor
+    def __init__(self, services: Services, upload: Upload, actor: Actor) -> None:
+        self._services, self._upload, self._actor = services, upload, actor
 
     def last_shown(self) -> int | None:
-        return last_shown(self._site.connection, self._upload.id, self._actor)
+        return last_shown(self._services.connection, self._upload.id, self._actor)
 
     def lines(self) -> list[history.Line]:
         """List the unseen changes, oldest first. There are none once the upload is past Review."""
@@ -63,7 +63,7 @@ class UnseenChanges:
 
     def record_first_visit(self, line: int) -> None:
         if self.last_shown() is None:
-            with self._site.set_aside(), self._updating() as shown:
+            with self._services.set_aside(), self._updating() as shown:
                 if shown is None:
                     self._record(line)
 
@@ -103,13 +103,13 @@ class UnseenChanges:
         return self._upload.accepted_at is not None or self._upload.ended
 
     def _after(self, line: int) -> list[history.Line]:
-        return history.by_people(self._site.connection, self._upload.id, after_line=line)
+        return history.by_people(self._services.connection, self._upload.id, after_line=line)
 
     @contextmanager
     def _updating(self) -> Iterator[int | None]:
-        with self._site.writing() as connection:
+        with self._services.writing() as connection:
             locked(connection, self._upload)
             yield self.last_shown()
 
     def _record(self, line: int) -> None:
-        record(self._site.connection, self._upload.id, self._actor, line)
+        record(self._services.connection, self._upload.id, self._actor, line)

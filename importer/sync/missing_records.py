@@ -16,7 +16,7 @@ from importer.i18n.messages import Message, joined
 from importer.parents import names as parent_names
 from importer.pipeline.convert import display
 from importer.resources.binding import Binding
-from importer.services import Site
+from importer.services import Services
 from importer.sync import queries as sync_queries
 from importer.sync.queries import Listed
 from importer.sync.retirement import Retirement
@@ -24,7 +24,7 @@ from importer.targets.records import Record, record_id
 from importer.targets.scoped import Identity, format_stored
 from importer.targets.soft_deletes import hidden_among
 from importer.targets.target import Target
-from importer.uploads.context import BATCH_ROWS, Run
+from importer.uploads.context import BATCH_ROWS, UploadContext
 from importer.uploads.upload import Absent, Upload
 
 # For a sync: the records whose keys the file lacks.
@@ -40,40 +40,42 @@ _LONGEST_SHOWN = 100
 _SHIFTED = ("stray_cell", "wrapped_row", "cut_off_row")
 
 
-def take_long(run: Run) -> bool:
+def take_long(ctx: UploadContext) -> bool:
     """Whether listing them, or forgetting the list, is too much for a request."""
-    if run.retirement and run.target:
-        return run.target.records.count() > INLINE_RECORDS
-    return run.upload.missing > INLINE_RECORDS
+    if ctx.retirement and ctx.target:
+        return ctx.target.records.count() > INLINE_RECORDS
+    return ctx.upload.missing > INLINE_RECORDS
 
 
-def settle(run: Run, transaction: Transaction, *, relist: bool) -> Absent | None:
+def settle(ctx: UploadContext, transaction: Transaction, *, relist: bool) -> Absent | None:
     """Without `relist`, no row's key has changed, and the list stays as it is."""
-    was, retirement = run.upload.tally.missing, run.retirement
+    was, retirement = ctx.upload.tally.missing, ctx.retirement
     if relist or not (was and retirement):
-        while sync_queries.after(run.connection, run.upload.id, 0, 1):
+        while sync_queries.after(ctx.connection, ctx.upload.id, 0, 1):
             with transaction() as connection:
-                retention.delete_some(connection, run.upload.id, retention.MISSING)
-    if run.target is None or retirement is None:
+                retention.delete_some(connection, ctx.upload.id, retention.MISSING)
+    if ctx.target is None or retirement is None:
         return None
     found, among = (
-        (was.found, was.among) if was and not relist else _list(run, run.target, retirement, transaction)
+        (was.found, was.among) if was and not relist else _list(ctx, ctx.target, retirement, transaction)
     )
-    if run.parent:
+    if ctx.parent:
         with transaction() as connection:
             found = sync_queries.spare_refused_lines(
-                connection, run.upload.id, parent_names.parent_refused(run)
+                connection, ctx.upload.id, parent_names.parent_refused(ctx)
             )
     return Absent(
-        found, among, *row_store.without_key(run.connection, run.upload.id, run.binding.key_fields, _SHIFTED)
+        found, among, *row_store.without_key(ctx.connection, ctx.upload.id, ctx.binding.key_fields, _SHIFTED)
     )
 
 
-def _list(run: Run, target: Target, retirement: Retirement, transaction: Transaction) -> tuple[int, int]:
+def _list(
+    ctx: UploadContext, target: Target, retirement: Retirement, transaction: Transaction
+) -> tuple[int, int]:
     """How many are missing, and among how many that are not retired."""
-    key, found, among = run.binding.key, 0, 0
-    with _keys_of_file(run) as lacking, tempfile.TemporaryFile() as spool:
-        for records in _not_retired(run, target, retirement, spool):
+    key, found, among = ctx.binding.key, 0, 0
+    with _keys_of_file(ctx) as lacking, tempfile.TemporaryFile() as spool:
+        for records in _not_retired(ctx, target, retirement, spool):
             stored = [[record.values[name] for name in key] for record in records]
             texts = target.records.keys.stored_texts(stored)
             # A record with no key is one that no file could name.
@@ -82,19 +84,19 @@ def _list(run: Run, target: Target, retirement: Retirement, transaction: Transac
             # Of records whose keys differ only in spelling, a row may have named exactly one.
             exact = [target.records.keys.exact_text(stored[at], texts[at] or "") for at in unnamed]
             if absent := [records[unnamed[at]].identity for at in lacking(exact)]:
-                listed = _listed(run, target, retirement, absent, found + 1)
+                listed = _listed(ctx, target, retirement, absent, found + 1)
                 with transaction() as connection:
-                    sync_queries.append(connection, run.upload.id, listed)
+                    sync_queries.append(connection, ctx.upload.id, listed)
                 found += len(listed)
     return found, among
 
 
 @contextmanager
-def _keys_of_file(run: Run) -> Iterator[Callable[[Sequence[str | None]], list[int]]]:
+def _keys_of_file(ctx: UploadContext) -> Iterator[Callable[[Sequence[str | None]], list[int]]]:
     """Gives a function that says at which positions a list has keys that the file lacks."""
     with closing(sqlite3.connect("")) as scratch:  # a temporary file
         scratch.execute("CREATE TABLE keys (key TEXT)")
-        for keys in row_store.keys_in_batches(run.connection, run.upload.id):
+        for keys in row_store.keys_in_batches(ctx.connection, ctx.upload.id):
             scratch.executemany("INSERT INTO keys VALUES (?)", zip(keys))
         scratch.execute("CREATE INDEX by_key ON keys (key)")
 
@@ -105,10 +107,10 @@ def _keys_of_file(run: Run) -> Iterator[Callable[[Sequence[str | None]], list[in
 
 
 def _not_retired(
-    run: Run, target: Target, retirement: Retirement, spool: IO[bytes]
+    ctx: UploadContext, target: Target, retirement: Retirement, spool: IO[bytes]
 ) -> Iterator[list[Record]]:
     """Read in one query, which needs no primary key, and spooled to leave the connection free."""
-    key, snapshots = run.binding.key, target.snapshots
+    key, snapshots = ctx.binding.key, target.snapshots
     for records in target.records.every([*key, *retirement.fields], BATCH_ROWS):
         dumped = [snapshots.dump(each, key) for each in records if not retirement.is_retired(each.values)]
         spool.write(orjson.dumps(dumped, default=str) + b"\n")
@@ -122,7 +124,7 @@ def _not_retired(
 
 
 def _listed(
-    run: Run, target: Target, retirement: Retirement, identities: Sequence[Identity], first: int
+    ctx: UploadContext, target: Target, retirement: Retirement, identities: Sequence[Identity], first: int
 ) -> list[Listed]:
     # Where several share a key and there is no primary key, the import will say so.
     records = [
@@ -130,10 +132,10 @@ def _listed(
         for found in retirement.whole(identities)
     ]
     present = [record for record in records if record]
-    key = run.binding.key
-    others = [name for name in run.binding.stored if name not in (*key, *retirement.fields)]
-    names = [*key, *others[: _FIELDS_SHOWN * run.resource.show_records]]
-    texts = [display(run, name, [record.values[name] for record in present]) for name in names]
+    key = ctx.binding.key
+    others = [name for name in ctx.binding.stored if name not in (*key, *retirement.fields)]
+    names = [*key, *others[: _FIELDS_SHOWN * ctx.resource.show_records]]
+    texts = [display(ctx, name, [record.values[name] for record in present]) for name in names]
     return [
         Listed(
             number,
@@ -143,7 +145,7 @@ def _listed(
             parent=parent,
         )
         for number, (record, parent, *shown) in enumerate(
-            zip(present, parent_names.parents_of(run, present), *texts, strict=True), first
+            zip(present, parent_names.parents_of(ctx, present), *texts, strict=True), first
         )
     ]
 
@@ -161,20 +163,22 @@ class ShownRecord:
 
 
 def page(
-    site: Site, upload: Upload, after: int, limit: int, outcomes: Sequence[str | None] = ()
+    services: Services, upload: Upload, after: int, limit: int, outcomes: Sequence[str | None] = ()
 ) -> list[ShownRecord]:
-    return _shown(site, upload, sync_queries.after(site.connection, upload.id, after, limit, outcomes))
+    return _shown(
+        services, upload, sync_queries.after(services.connection, upload.id, after, limit, outcomes)
+    )
 
 
-def numbered(site: Site, upload: Upload, numbers: Sequence[int]) -> list[ShownRecord]:
-    return _shown(site, upload, sync_queries.numbered(site.connection, upload.id, numbers))
+def numbered(services: Services, upload: Upload, numbers: Sequence[int]) -> list[ShownRecord]:
+    return _shown(services, upload, sync_queries.numbered(services.connection, upload.id, numbers))
 
 
-def _shown(site: Site, upload: Upload, listed: Sequence[sync_queries.Listed]) -> list[ShownRecord]:
-    target = Run(site, upload).target
+def _shown(services: Services, upload: Upload, listed: Sequence[sync_queries.Listed]) -> list[ShownRecord]:
+    target = UploadContext(services, upload).target
     if target is None or upload.purged_at:
         return []
-    is_shown = site.resources[upload.resource].show_records  # or else a sync would list the table
+    is_shown = services.resources[upload.resource].show_records  # or else a sync would list the table
     unreached = sync_queries.SPARED if upload.unreached_are_skipped else None
     return [
         ShownRecord(

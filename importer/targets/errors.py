@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from sqlalchemy.exc import DBAPIError
 
-from importer.db.backends import is_passing
+from importer.db.backends import is_transient
 from importer.errors import SetupError
 from importer.i18n.messages import Message
 
@@ -34,6 +34,6 @@ def host_code() -> Iterator[None]:
     except (DBAPIError, SetupError, RowRefused, HostFault):
         raise
     except Exception as error:
-        if is_passing(error):
+        if is_transient(error):
             raise
         raise HostFault(error) from error

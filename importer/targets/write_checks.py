@@ -30,7 +30,7 @@ def written_in_scope(records: Records, write: Callable[[], list[Identity]]) -> l
     """Call `write` and give its identities, or raise RowRefused. The caller must be in a savepoint."""
     scoped = records.scoped
     if counts_records(records):
-        scoped.backend.take_turn(records.shape.table, alone=True)
+        scoped.backend.lock_table(records.shape.table, alone=True)
         before, identities = records.count(), write()
         is_inside = records.count() - before >= len(identities)
     else:

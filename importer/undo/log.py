@@ -9,11 +9,11 @@ from sqlalchemy import Connection, select
 
 from importer.db import documents
 from importer.db.column_types import new_id
-from importer.db.tables import ledgers
+from importer.db.tables import undo_logs
 
 
 @dataclass
-class Ledger:
+class UndoLog:
     """A snapshot is a record's identity and its `fields`, as the database then held them.
 
     It goes on with a mark for each of the `others`, by which an edit there is noticed. Release 0.2
@@ -29,7 +29,7 @@ class Ledger:
     others: list[str] = field(default_factory=list)
     outside: list[int] = field(default_factory=list)  # rows whose records the write left outside a filter
     is_whole: bool = False  # `others` was every other column. False from release 0.1.
-    parents: "Ledger | None" = None  # each under the number of its first row that was written
+    parents: "UndoLog | None" = None  # each under the number of its first row that was written
     # Rows that changed only their parent: the row's number, and that under which the parent stands.
     through_parent: list[Any] = field(default_factory=list)
     related_marks: list[Any] = field(default_factory=list)  # a lookup's field, an id, and its columns' marks
@@ -45,27 +45,27 @@ def as_stored(snapshot: Any) -> Any:
     return orjson.loads(orjson.dumps(snapshot, default=str))
 
 
-def add(connection: Connection, upload_id: int, first_row: int, last_row: int, ledger: Ledger) -> int:
-    counts = {"created": len(ledger.created), "updated": len(ledger.updated)}
-    content = documents.pack_ledger(ledger)
+def add(connection: Connection, upload_id: int, first_row: int, last_row: int, undo_log: UndoLog) -> int:
+    counts = {"created": len(undo_log.created), "updated": len(undo_log.updated)}
+    content = documents.pack_undo_log(undo_log)
     values = {"upload_id": upload_id, "first_row": first_row, "last_row": last_row, "content": content}
-    return new_id(connection.execute(ledgers.insert(), values | counts))
+    return new_id(connection.execute(undo_logs.insert(), values | counts))
 
 
-def read(connection: Connection, ledger_id: int) -> Ledger:
-    content = connection.execute(select(ledgers.c.content).filter_by(id=ledger_id)).scalar_one()
-    held = documents.unpack_ledger(content)
+def read(connection: Connection, undo_log_id: int) -> UndoLog:
+    content = connection.execute(select(undo_logs.c.content).filter_by(id=undo_log_id)).scalar_one()
+    held = documents.unpack_undo_log(content)
     parents = held.pop("parents", None)
-    return Ledger(**held, parents=Ledger(**parents) if parents else None)
+    return UndoLog(**held, parents=UndoLog(**parents) if parents else None)
 
 
-def rewrite(connection: Connection, ledger_id: int, ledger: Ledger) -> None:
-    content = documents.pack_ledger(ledger)
-    connection.execute(ledgers.update().where(ledgers.c.id == ledger_id).values(content=content))
+def rewrite(connection: Connection, undo_log_id: int, undo_log: UndoLog) -> None:
+    content = documents.pack_undo_log(undo_log)
+    connection.execute(undo_logs.update().where(undo_logs.c.id == undo_log_id).values(content=content))
 
 
 def listed(connection: Connection, upload_id: int) -> Sequence[Any]:
     query = select(
-        ledgers.c.id, ledgers.c.first_row, ledgers.c.last_row, ledgers.c.created, ledgers.c.updated
+        undo_logs.c.id, undo_logs.c.first_row, undo_logs.c.last_row, undo_logs.c.created, undo_logs.c.updated
     )
-    return connection.execute(query.filter_by(upload_id=upload_id).order_by(ledgers.c.id)).all()
+    return connection.execute(query.filter_by(upload_id=upload_id).order_by(undo_logs.c.id)).all()

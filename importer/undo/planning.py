@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from importer.sync import queries as sync_queries
 from importer.undo import log as undo_logs
 from importer.uploads import queries as upload_queries
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 from importer.uploads.lifecycle import allowed, move
 from importer.uploads.upload import Upload
 from importer.worker import chunks
@@ -25,13 +25,13 @@ def follow_up_failed(connection: Connection, upload: Upload) -> bool:
     return upload.status == "undone" and chunks.exist(connection, upload.id, ["failed"], ["announce"])
 
 
-def plan_undo(run: Run) -> None:
+def plan_undo(ctx: UploadContext) -> None:
     """Add the undo's chunks."""
-    connection, upload = run.connection, run.upload
+    connection, upload = ctx.connection, ctx.upload
     again = upload.status == "undone"
     written = undo_logs.listed(connection, upload.id)
     task = {"again": True} if again else {"with_lines": True} if upload.has_parents else {}
-    spans = [(batch, (batch.first_row, batch.last_row, {"ledger": batch.id, **task})) for batch in written]
+    spans = [(batch, (batch.first_row, batch.last_row, {"undo_log": batch.id, **task})) for batch in written]
     if upload.has_parents:
         chunks.add(connection, upload.id, "parents", [span for _, span in spans])
     else:
@@ -39,15 +39,15 @@ def plan_undo(run: Run) -> None:
         chunks.add(connection, upload.id, "delete", [span for batch, span in spans if batch.created])
     if upload.retired:
         chunks.add(
-            connection, upload.id, "reinstate", sync_queries.spans(connection, upload.id, run.chunk_size)
+            connection, upload.id, "reinstate", sync_queries.spans(connection, upload.id, ctx.chunk_size)
         )
     chunks.add(connection, upload.id, "tidy", [(0, 0, {})])
 
 
-def start_undo(run: Run, by: str) -> None:
+def start_undo(ctx: UploadContext, by: str) -> None:
     """Plan the undo, and move the upload to `undoing`."""
-    connection, upload = run.connection, run.upload
-    plan_undo(run)
+    connection, upload = ctx.connection, ctx.upload
+    plan_undo(ctx)
     if not allowed("undo_again", upload.status):
         # `after_commit` must not be called later for records that this undo takes back.
         chunks.restate(connection, upload.id, ["announce"], "failed", "dropped")

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 from importer.db import rows as row_store
 from importer.parents.undo import LINE, PARENT, RETIRED, GroupReversal, RowGroup, entries_of
-from importer.services import Site
+from importer.services import Services
 from importer.sync import queries as sync_queries
 from importer.undo import log as undo_logs
-from importer.undo.log import Ledger
+from importer.undo.log import UndoLog
 from importer.undo.records import Entry, Reversal, without
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 from importer.uploads.upload import Upload
 
 PREVIEWED_RECORDS = 20_000
@@ -38,16 +38,16 @@ class Preview:
     may_keep_more: bool = False  # some referrers are hidden from a query, and show only when undo runs
 
 
-def preview(site: Site, upload: Upload) -> Preview:
-    run, result = Run(site, upload), Preview()
-    with run.as_step():
-        reversal = Reversal(run)
-        examined = _count_and_choose(run, result)
+def preview(services: Services, upload: Upload) -> Preview:
+    ctx, result = UploadContext(services, upload), Preview()
+    with ctx.as_step():
+        reversal = Reversal(ctx)
+        examined = _count_and_choose(ctx, result)
         outcome = sync_queries.KEPT if upload.status == "undone" else sync_queries.RETIRED
-        listed = sync_queries.after(run.connection, upload.id, 0, PREVIEWED_RECORDS, [outcome])
-        result.reinstated = sync_queries.count_outcomes(run.connection, upload.id).get(outcome, 0)
+        listed = sync_queries.after(ctx.connection, upload.id, 0, PREVIEWED_RECORDS, [outcome])
+        result.reinstated = sync_queries.count_outcomes(ctx.connection, upload.id).get(outcome, 0)
         if upload.has_parents:
-            entries, retired = _predict_groups(run, examined, listed, outcome, result)
+            entries, retired = _predict_groups(ctx, examined, listed, outcome, result)
         else:
             entries, retired = _predict_rows(reversal, examined, listed, result)
         result.exact = len(entries) + len(retired) == result.deleted + result.restored + result.reinstated
@@ -55,8 +55,8 @@ def preview(site: Site, upload: Upload) -> Preview:
         result.deleted_rows = sorted(entry.number for entry in going if entry.is_new)
         result.restored_rows = sorted(entry.number for entry in going if not entry.is_new)
         result.reinstated_records = sorted(entry.number for entry in without(retired, result.not_reinstated))
-        for ledger, _ in examined:
-            result.edited_elsewhere |= reversal.edited_elsewhere(ledger, set(result.restored_rows))
+        for undo_log, _ in examined:
+            result.edited_elsewhere |= reversal.edited_elsewhere(undo_log, set(result.restored_rows))
         result.may_keep_more = bool(result.deleted_rows) and reversal.referrers.may_be_hidden
     result.deleted -= sum(entry.is_new for entry in entries if entry.number in result.kept)
     result.restored -= sum(not entry.is_new for entry in entries if entry.number in result.kept)
@@ -64,30 +64,30 @@ def preview(site: Site, upload: Upload) -> Preview:
     return result
 
 
-Examined = list[tuple[Ledger, set[int] | None]]  # each ledger, with the rows to try if not all
+Examined = list[tuple[UndoLog, set[int] | None]]  # each ledger, with the rows to try if not all
 
 
-def _count_and_choose(run: Run, result: Preview) -> Examined:
+def _count_and_choose(ctx: UploadContext, result: Preview) -> Examined:
     """Count the records that undo would try, and choose the first ledgers to examine."""
-    upload, examined = run.upload, Examined()
-    for written in undo_logs.listed(run.connection, upload.id):
+    upload, examined = ctx.upload, Examined()
+    for written in undo_logs.listed(ctx.connection, upload.id):
         has_room = result.deleted + result.restored < PREVIEWED_RECORDS
         if upload.status != "undone":
             result.deleted += written.created
             result.restored += written.updated
             if has_room:
-                examined.append((undo_logs.read(run.connection, written.id), None))
+                examined.append((undo_logs.read(ctx.connection, written.id), None))
             continue
-        kept = row_store.kept_between(run.connection, upload.id, written.first_row, written.last_row)
+        kept = row_store.kept_between(ctx.connection, upload.id, written.first_row, written.last_row)
         if not (kept or upload.parents_kept):
             continue
-        ledger = undo_logs.read(run.connection, written.id)
-        ledger.created = [entry for entry in ledger.created if entry[0] in kept]
-        ledger.updated = [entry for entry in ledger.updated if entry[0] in kept]
-        result.deleted += len(ledger.created)
-        result.restored += len(ledger.updated)
-        if has_room and (kept or (ledger.parents and ledger.parents.kept != [])):
-            examined.append((ledger, kept))
+        undo_log = undo_logs.read(ctx.connection, written.id)
+        undo_log.created = [entry for entry in undo_log.created if entry[0] in kept]
+        undo_log.updated = [entry for entry in undo_log.updated if entry[0] in kept]
+        result.deleted += len(undo_log.created)
+        result.restored += len(undo_log.updated)
+        if has_room and (kept or (undo_log.parents and undo_log.parents.kept != [])):
+            examined.append((undo_log, kept))
     return examined
 
 
@@ -96,8 +96,8 @@ def _predict_rows(
 ) -> tuple[list[Entry], list[Entry]]:
     created: list[Entry] = []
     updated: list[Entry] = []
-    for ledger, rows in examined:
-        new, changed = reversal.entries(ledger, rows)
+    for undo_log, rows in examined:
+        new, changed = reversal.entries(undo_log, rows)
         created += new
         updated += changed
     kept = reversal.not_ours(updated) | reversal.not_ours(created)
@@ -108,11 +108,11 @@ def _predict_rows(
 
 
 def _predict_groups(
-    run: Run, examined: Examined, listed: list[sync_queries.Listed], outcome: str, result: Preview
+    ctx: UploadContext, examined: Examined, listed: list[sync_queries.Listed], outcome: str, result: Preview
 ) -> tuple[list[Entry], list[Entry]]:
-    reversal, groups = GroupReversal(run), list[RowGroup]()
-    for ledger, rows in examined:
-        groups += reversal.in_ledger(ledger, rows, kept_parents=rows is not None, retired=outcome)
+    reversal, groups = GroupReversal(ctx), list[RowGroup]()
+    for undo_log, rows in examined:
+        groups += reversal.in_undo_log(undo_log, rows, kept_parents=rows is not None, retired=outcome)
     grouped = {entry.number for entry in entries_of(groups, RETIRED)}
     groups += reversal.only_retired([record for record in listed if record.number not in grouped], outcome)
     kept = reversal.predict(groups)

@@ -17,10 +17,10 @@ from importer.targets.records import Record, record_id
 from importer.targets.scoped import TWINS, Identity, comparable
 from importer.targets.target import Target, Values
 from importer.targets.unmapped_columns import mark
-from importer.undo.log import Ledger
+from importer.undo.log import UndoLog
 from importer.undo.references import Hold, Referrers
 from importer.undo.reused_ids import ids_in, perhaps_reused, perhaps_reused_plainly, plain_links
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 
 _GONE = Message("Its record has been deleted since, or can no longer be found.")
 _OTHER_KEY = Message("The record with this id has another key now.")
@@ -46,42 +46,44 @@ class Entry(NamedTuple):
 
 
 class Reversal:
-    def __init__(self, run: Run) -> None:
-        assert run.target is not None
-        self._run = run
-        self._target = run.target
+    def __init__(self, ctx: UploadContext) -> None:
+        assert ctx.target is not None
+        self._ctx = ctx
+        self._target = ctx.target
 
-    def entries(self, ledger: Ledger, only: Container[int] | None = None) -> tuple[list[Entry], list[Entry]]:
+    def entries(
+        self, undo_log: UndoLog, only: Container[int] | None = None
+    ) -> tuple[list[Entry], list[Entry]]:
         """List what a ledger created and what it updated, last written first, in all rows or `only` these."""
-        snapshots, outside = self._target.snapshots, set(ledger.outside)
+        snapshots, outside = self._target.snapshots, set(undo_log.outside)
         created, updated = [], []
-        self._run.derived.update(set(ledger.fields) - set(self._run.written))  # a transform filled those
-        lost = set(ledger.fields) - snapshots.codecs.keys()
-        is_undeclared = bool(lost and lost & self._target.others.besides(self._run.written).keys())
-        for number, snapshot in reversed(ledger.created):
+        self._ctx.derived.update(set(undo_log.fields) - set(self._ctx.written))  # a transform filled those
+        lost = set(undo_log.fields) - snapshots.codecs.keys()
+        is_undeclared = bool(lost and lost & self._target.others.besides(self._ctx.written).keys())
+        for number, snapshot in reversed(undo_log.created):
             if only is not None and number not in only:
                 continue
-            record = snapshots.load(snapshot, ledger.fields)
-            marks = dict(zip(ledger.others, record.extra, strict=False)) if ledger.is_whole else None
+            record = snapshots.load(snapshot, undo_log.fields)
+            marks = dict(zip(undo_log.others, record.extra, strict=False)) if undo_log.is_whole else None
             created.append(Entry(number, record, {}, marks, number in outside, is_undeclared, is_new=True))
-        for number, snapshot, dumped in reversed(ledger.updated):
+        for number, snapshot, dumped in reversed(undo_log.updated):
             if only is None or number in only:
-                updated.append(self._update(number, ledger.fields, snapshot, dumped, number in outside))
-        updated = self._with_lost_links(ledger, updated)
-        vanished = set(ledger.vanished)
+                updated.append(self._update(number, undo_log.fields, snapshot, dumped, number in outside))
+        updated = self._with_lost_links(undo_log, updated)
+        vanished = set(undo_log.vanished)
         for entries in (created, updated) if vanished else ():
             entries[:] = [entry._replace(has_vanished=entry.number in vanished) for entry in entries]
         return created, updated
 
-    def _with_lost_links(self, ledger: Ledger, updated: list[Entry]) -> list[Entry]:
-        if not (updated and ledger.unlinked):
+    def _with_lost_links(self, undo_log: UndoLog, updated: list[Entry]) -> list[Entry]:
+        if not (updated and undo_log.unlinked):
             return updated
         target, related, id_columns = (
             self._target,
-            self._run.related,
-            plain_links(self._target, ledger.fields),
+            self._ctx.related,
+            plain_links(self._target, undo_log.fields),
         )
-        for name, noted in ledger.unlinked.items():
+        for name, noted in undo_log.unlinked.items():
             if name in related:
                 reused = perhaps_reused(target, related[name], noted)
             elif name in id_columns:
@@ -94,14 +96,14 @@ class Reversal:
             ]
         return updated
 
-    def edited_elsewhere(self, ledger: Ledger, numbers: Container[int]) -> dict[int, str]:
+    def edited_elsewhere(self, undo_log: UndoLog, numbers: Container[int]) -> dict[int, str]:
         """Find which of these updated records were edited since in any column, and say in which."""
-        entries, outside = [], set(ledger.outside)
-        for number, snapshot, _ in ledger.updated:
+        entries, outside = [], set(undo_log.outside)
+        for number, snapshot, _ in undo_log.updated:
             if number in numbers:
-                record = self._target.snapshots.load(snapshot, ledger.fields)
-                has_marks = ledger.is_whole and len(record.extra) == len(ledger.others)
-                marks = dict(zip(ledger.others, record.extra, strict=True)) if has_marks else None
+                record = self._target.snapshots.load(snapshot, undo_log.fields)
+                has_marks = undo_log.is_whole and len(record.extra) == len(undo_log.others)
+                marks = dict(zip(undo_log.others, record.extra, strict=True)) if has_marks else None
                 entries.append(Entry(number, record, {}, marks, number in outside))
         return self.not_ours(entries)
 
@@ -117,7 +119,7 @@ class Reversal:
 
     def already_restored(self, entries: Sequence[Entry]) -> set[int]:
         """Find the updated records to which somebody has given back their earlier values."""
-        known, fields = [entry for entry in entries if entry.identity], self._run.written
+        known, fields = [entry for entry in entries if entry.identity], self._ctx.written
         found = self._target.records.by_identity([entry.identity for entry in known], fields)
         return {
             entry.number
@@ -138,7 +140,7 @@ class Reversal:
         snapshots = self._target.snapshots
         codecs, record = snapshots.codecs, snapshots.load(snapshot, fields)
         before = {name: codecs[name].load(value) for name, value in dumped.items() if name in codecs}
-        watched = record.values.keys() & {*before, *self._run.binding.key}
+        watched = record.values.keys() & {*before, *self._ctx.binding.key}
         written = Record(record.identity, {name: record.values[name] for name in watched})
         return Entry(number, written, before, None, is_outside, is_undeclared=bool(dumped and not before))
 
@@ -149,12 +151,12 @@ class Reversal:
 
     def not_ours(self, entries: Sequence[Entry], lock: bool = False) -> dict[int, str]:
         """A created record is ours while all of it is as we left it; an update, while what it changed is."""
-        fields, others = self._run.written, self._target.others
+        fields, others = self._ctx.written, self._target.others
         # What a transform filled differs from one ledger to the next.
         in_all = [
             name
             for name in fields
-            if name not in self._run.derived or all(name in each.written.values for each in entries)
+            if name not in self._ctx.derived or all(name in each.written.values for each in entries)
         ]
         watched = others.besides(in_all) if any(entry.marks is not None for entry in entries) else {}
         for name in others.learnt() if watched else ():
@@ -191,7 +193,7 @@ class Reversal:
         return reasons
 
     def _link_lost(self, name: str) -> str:
-        binding = self._run.binding
+        binding = self._ctx.binding
         link = binding.relations[name].lookup if name in binding.relations else binding.field(name)
         return Message(
             "Its earlier {label} has been renamed, or replaced by another record.",
@@ -199,7 +201,7 @@ class Reversal:
         )
 
     def _edited(self, names: Collection[str]) -> str:
-        binding = self._run.binding
+        binding = self._ctx.binding
         if not set(names).isdisjoint(binding.key):
             return _OTHER_KEY
         labels = {column.name: binding.field(name).label for name, column in binding.columns.items()}
@@ -224,7 +226,7 @@ class Reversal:
     def _table_labels(self) -> dict[str, str]:
         """Name tables by the label of their first resource, which admins know and which is translated."""
         labels: dict[str, str] = {}
-        for resource in self._run.site.resources.values():
+        for resource in self._ctx.services.resources.values():
             table = resource.table if resource.model is None else inspect(resource.model).local_table
             labels.setdefault(getattr(table, "name", str(table)), lowered(resource.label))
         return labels
@@ -232,7 +234,7 @@ class Reversal:
     def _is_a_field(self, hold: Hold) -> bool:
         """A many-to-many that the import filled is a field of the record, not a reference to it."""
         links = self._target.records.links
-        own = [links[name].near for name in self._run.fields if name in links]
+        own = [links[name].near for name in self._ctx.fields if name in links]
         return any((near.table.name, (near.name,)) == hold.reference[1:3] for near in own)
 
     def referred_to(
@@ -250,7 +252,7 @@ class Reversal:
         if entries and (reason := self.referrers.why_unknown):
             return {entry.number: reason for entry in entries}
         going = {comparable(entry.identity): entry.number for entry in entries}
-        columns = self._run.binding.columns
+        columns = self._ctx.binding.columns
         turned = {
             (comparable(entry.identity), columns[name].name)
             for entry in restored
@@ -283,8 +285,8 @@ class Reversal:
 
     def restore_checked(self, entries: Sequence[Entry]) -> dict[int, str]:
         """Restore records that are locked and known to be ours. Gives those that were refused, and why."""
-        with self._run.calling_host():
-            return {entry.number: reason for entry, reason in refusals(self._run, entries, self._restore)}
+        with self._ctx.calling_host():
+            return {entry.number: reason for entry, reason in refusals(self._ctx, entries, self._restore)}
 
     def _restore(self, entries: Sequence[Entry]) -> None:
         for target, some in self._by_reach(entries):
@@ -301,19 +303,19 @@ class Reversal:
     def delete_checked(self, entries: Sequence[Entry], gone: Collection[Identity] = ()) -> dict[int, str]:
         """Delete records that are locked and known to be ours, unless something refers to them."""
         kept = self.referred_to(entries, gone=gone)
-        with self._run.calling_host():
-            refused = refusals(self._run, without(entries, kept), self._delete)
+        with self._ctx.calling_host():
+            refused = refusals(self._ctx, without(entries, kept), self._delete)
         return kept | {entry.number: reason for entry, reason in refused}
 
     def _delete(self, entries: Sequence[Entry]) -> None:
-        run, identities = self._run, [entry.identity for entry in entries]
-        if run.resource.delete:
+        ctx, identities = self._ctx, [entry.identity for entry in entries]
+        if ctx.resource.delete:
             with self.referrers.refusing_cascades(len(entries)), host_code():
-                run.resource.delete([record_id(identity) for identity in identities], run.context)
-                run.session.flush()
+                ctx.resource.delete([record_id(identity) for identity in identities], ctx.context)
+                ctx.session.flush()
             return
         records = self._target.records.without_filters
-        links = [records.links[name] for name in run.fields if name in records.links]
+        links = [records.links[name] for name in ctx.fields if name in records.links]
         for each in links:
             each.set({identity[0]: () for identity in identities})
         # A link that the scope hides is still there. And when a batch is split, so may a referrer be.
@@ -334,40 +336,40 @@ class Reversal:
                     [each.identity for each in some]
                 )
 
-    def delete_related(self, ledger: Ledger) -> bool:
+    def delete_related(self, undo_log: UndoLog) -> bool:
         """Delete the records that lookups created, unless they were edited or something refers to them.
 
         They leave the ledger too, so that a later undo cannot mistake a new record for one of them.
         Returns whether any did.
         """
-        run, deleted = self._run, set[tuple[str, Any]]()
-        for name, related in run.related.items():
-            made = {related.codec.load(id): stored for field, id, stored in ledger.related if field == name}
+        ctx, deleted = self._ctx, set[tuple[str, Any]]()
+        for name, related in ctx.related.items():
+            made = {related.codec.load(id): stored for field, id, stored in undo_log.related if field == name}
             if made:
-                with run.calling_host():
-                    unused = self._unedited(ledger, name, related.unused(made))
-                    refused = {id for id, _ in refusals(run, unused, related.delete)}
+                with ctx.calling_host():
+                    unused = self._unedited(undo_log, name, related.unused(made))
+                    refused = {id for id, _ in refusals(ctx, unused, related.delete)}
                 deleted |= {(name, id[0]) for id in unused if id not in refused}
-        ledger.related = [
+        undo_log.related = [
             (name, id, stored)
-            for name, id, stored in ledger.related
-            if name not in run.related or (name, run.related[name].codec.load(id)) not in deleted
+            for name, id, stored in undo_log.related
+            if name not in ctx.related or (name, ctx.related[name].codec.load(id)) not in deleted
         ]
         return bool(deleted)
 
-    def _unedited(self, ledger: Ledger, name: str, ids: list[Identity]) -> list[Identity]:
-        related = self._run.related[name]
-        then = {related.codec.load(id): marks for field, id, marks in ledger.related_marks if field == name}
-        now = marks_of(related.relation, self._run.context, [id for (id,) in ids]) if ids and then else {}
+    def _unedited(self, undo_log: UndoLog, name: str, ids: list[Identity]) -> list[Identity]:
+        related = self._ctx.related[name]
+        then = {related.codec.load(id): marks for field, id, marks in undo_log.related_marks if field == name}
+        now = marks_of(related.relation, self._ctx.context, [id for (id,) in ids]) if ids and then else {}
         return [(id,) for (id,) in ids if not is_edited(then.get(id, {}), now.get(id, {}))]
 
-    def note_vanished(self, ledger: Ledger, kept: Sequence[Entry]) -> bool:
+    def note_vanished(self, undo_log: UndoLog, kept: Sequence[Entry]) -> bool:
         """Note in the ledger which kept records no longer exist, and say whether that changed it.
 
         A database may give such a record's id to a new one, which a repeated undo must not take for it.
         """
-        gone = (self.vanished(kept) if kept else set()) - set(ledger.vanished)
-        ledger.vanished += sorted(gone)
+        gone = (self.vanished(kept) if kept else set()) - set(undo_log.vanished)
+        undo_log.vanished += sorted(gone)
         return bool(gone)
 
 

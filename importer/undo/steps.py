@@ -15,11 +15,11 @@ from importer.targets.scoped import Identity, comparable
 from importer.undo import log as undo_logs
 from importer.undo.records import Entry, Reversal, among, without
 from importer.uploads import queries as upload_queries
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 from importer.uploads.upload import MOST_NOTICES
 from importer.worker import chunks
 from importer.worker.chunks import ClaimLost
-from importer.worker.session import Shift
+from importer.worker.session import WorkerSession
 
 # Record what a chunk of an undo did, in that chunk's own transaction.
 
@@ -30,12 +30,12 @@ class UndoReport:
     A record may be tried again after it was kept, so the counters get differences and not totals.
     """
 
-    def __init__(self, shift: Shift) -> None:
-        self._run, self._claim = shift.run, shift.claim
+    def __init__(self, worker: WorkerSession) -> None:
+        self._ctx, self._claim = worker.ctx, worker.claim
         self.counts: Counter[str] = Counter()
 
     def add_rows(
-        self, ledger_id: int, entries: Sequence[Entry], kept: Mapping[int, str], were_kept: Collection[int]
+        self, undo_log_id: int, entries: Sequence[Entry], kept: Mapping[int, str], were_kept: Collection[int]
     ) -> None:
         """Note that these records of one ledger were tried. `kept` has the reasons of those that stay."""
         reasons: dict[int, str | None] = {}
@@ -43,8 +43,8 @@ class UndoReport:
             self._count(entry.is_new, entry.number in kept, entry.number in were_kept)
             if entry.number in kept or entry.number in were_kept:
                 reasons[entry.number] = kept.get(entry.number)
-        row_store.set_kept(self._run.connection, self._claim.upload_id, reasons)
-        self._announce([entry.number for entry in entries if entry.number not in kept], ledger=ledger_id)
+        row_store.set_kept(self._ctx.connection, self._claim.upload_id, reasons)
+        self._announce([entry.number for entry in entries if entry.number not in kept], undo_log=undo_log_id)
 
     def add_retired(self, listed: Sequence[Listed], kept: Mapping[int, str]) -> None:
         """Note that these records, which a sync retired, were tried."""
@@ -57,7 +57,7 @@ class UndoReport:
                     outcome=sync_queries.KEPT if reason else sync_queries.REINSTATED, reason=reason
                 )
             )
-        sync_queries.conclude(self._run.connection, self._claim.upload_id, concluded)
+        sync_queries.conclude(self._ctx.connection, self._claim.upload_id, concluded)
         self._announce([record.number for record in listed if record.number not in kept], retired=True)
 
     def add_parents(self, entries: Sequence[Entry], kept: Collection[int], were_kept: bool) -> None:
@@ -71,14 +71,14 @@ class UndoReport:
             self.counts["done"] += 1
 
     def _announce(self, numbers: list[int], **task: Any) -> None:
-        if numbers and self._run.resource.after_undo:
+        if numbers and self._ctx.resource.after_undo:
             span = (min(numbers), max(numbers), {**task, "undone": True, "numbers": sorted(numbers)})
-            chunks.add(self._run.connection, self._claim.upload_id, "announce", [span])
+            chunks.add(self._ctx.connection, self._claim.upload_id, "announce", [span])
 
     def close(self) -> None:
         """End the chunk. The upload's row is locked last, as in every chunk."""
-        chunks.close(self._run.connection, self._claim)
-        if not upload_queries.add_to(self._run.connection, self._claim.upload_id, ["undoing"], **self.counts):
+        chunks.close(self._ctx.connection, self._claim)
+        if not upload_queries.add_to(self._ctx.connection, self._claim.upload_id, ["undoing"], **self.counts):
             raise ClaimLost
 
 
@@ -87,63 +87,68 @@ class UndoReport:
 # A chunk whose task says `again` belongs to a repeated undo, and tries only the records that were kept.
 
 
-def restore(shift: Shift) -> None:
+def restore(worker: WorkerSession) -> None:
     """Restore the records that one ledger updated."""
-    _take_back_rows(shift, created=False)
+    _take_back_rows(worker, created=False)
 
 
-def delete(shift: Shift) -> None:
+def delete(worker: WorkerSession) -> None:
     """Delete the records that one ledger created."""
-    _take_back_rows(shift, created=True)
+    _take_back_rows(worker, created=True)
 
 
-def _take_back_rows(shift: Shift, created: bool) -> None:
-    reversal, report, task = Reversal(shift.run), UndoReport(shift), shift.claim.task
-    with shift.transaction() as connection:
-        were_kept = _kept_rows(shift.run, shift.claim) if task.get("again") else None
+def _take_back_rows(worker: WorkerSession, created: bool) -> None:
+    reversal, report, task = Reversal(worker.ctx), UndoReport(worker), worker.claim.task
+    with worker.transaction() as connection:
+        were_kept = _kept_rows(worker.ctx, worker.claim) if task.get("again") else None
         if were_kept is None or were_kept:
-            ledger = undo_logs.read(connection, task["ledger"])
-            entries = reversal.entries(ledger, were_kept)[0 if created else 1]
+            undo_log = undo_logs.read(connection, task["undo_log"])
+            entries = reversal.entries(undo_log, were_kept)[0 if created else 1]
             kept = reversal.delete(entries) if created else reversal.restore(entries)
-            report.add_rows(task["ledger"], entries, kept, were_kept or ())
-            if reversal.note_vanished(ledger, among(entries, kept)):
-                undo_logs.rewrite(connection, task["ledger"], ledger)
+            report.add_rows(task["undo_log"], entries, kept, were_kept or ())
+            if reversal.note_vanished(undo_log, among(entries, kept)):
+                undo_logs.rewrite(connection, task["undo_log"], undo_log)
         report.close()
 
 
-def _kept_rows(run: Run, span: Any) -> set[int]:
-    return row_store.kept_between(run.connection, run.upload.id, span.first_row, span.last_row)
+def _kept_rows(ctx: UploadContext, span: Any) -> set[int]:
+    return row_store.kept_between(ctx.connection, ctx.upload.id, span.first_row, span.last_row)
 
 
-def take_back_parents(shift: Shift) -> None:
+def take_back_parents(worker: WorkerSession) -> None:
     """Take back the parents of one ledger, each with all its lines."""
-    run, report, task = shift.run, UndoReport(shift), shift.claim.task
-    with shift.transaction():
+    ctx, report, task = worker.ctx, UndoReport(worker), worker.claim.task
+    with worker.transaction():
         # An undo that release 0.2 began has neither flag, and its other chunks have tried the lines.
         # No upgrade can give it one: those chunks may have committed, and neither flag describes that.
-        rows = None if task.get("with_lines") else _kept_rows(run, shift.claim)
-        _take_back_groups(run, report, task["ledger"], rows, bool(task.get("again")), sync_queries.RETIRED)
+        rows = None if task.get("with_lines") else _kept_rows(ctx, worker.claim)
+        _take_back_groups(ctx, report, task["undo_log"], rows, bool(task.get("again")), sync_queries.RETIRED)
         report.close()
 
 
 def _take_back_groups(
-    run: Run, report: UndoReport, ledger_id: int, rows: set[int] | None, kept_parents: bool, retired: str
+    ctx: UploadContext,
+    report: UndoReport,
+    undo_log_id: int,
+    rows: set[int] | None,
+    kept_parents: bool,
+    retired: str,
 ) -> dict[int, str]:
     """Take back a ledger's groups, chosen as for `GroupReversal.in_ledger`. Gives the parents that stay."""
-    reversal, ledger = GroupReversal(run), undo_logs.read(run.connection, ledger_id)
-    groups = reversal.in_ledger(ledger, rows, kept_parents=kept_parents, retired=retired)
+    reversal, undo_log = GroupReversal(ctx), undo_logs.read(ctx.connection, undo_log_id)
+    groups = reversal.in_undo_log(undo_log, rows, kept_parents=kept_parents, retired=retired)
     kept = reversal.take_back(groups)
-    report.add_rows(ledger_id, entries_of(groups, LINE), kept[LINE], rows or ())
+    report.add_rows(undo_log_id, entries_of(groups, LINE), kept[LINE], rows or ())
     report.add_retired(_listed(groups), kept[RETIRED])
     report.add_parents(entries_of(groups, PARENT), kept[PARENT], kept_parents)
-    changed = reversal.lines.note_vanished(ledger, among(entries_of(groups, LINE), kept[LINE]))
-    if ledger.parents and reversal.parents:
+    changed = reversal.lines.note_vanished(undo_log, among(entries_of(groups, LINE), kept[LINE]))
+    if undo_log.parents and reversal.parents:
         staying = among(entries_of(groups, PARENT), kept[PARENT])
-        changed |= reversal.parents.note_vanished(ledger.parents, staying)
-        changed |= ledger.parents.kept != sorted(kept[PARENT])
-        ledger.parents.kept = sorted(kept[PARENT])
+        changed |= reversal.parents.note_vanished(undo_log.parents, staying)
+        changed |= undo_log.parents.kept != sorted(kept[PARENT])
+        undo_log.parents.kept = sorted(kept[PARENT])
     if changed:
-        undo_logs.rewrite(run.connection, ledger_id, ledger)
+        undo_logs.rewrite(ctx.connection, undo_log_id, undo_log)
     return kept[PARENT]
 
 
@@ -151,13 +156,13 @@ def _listed(groups: Sequence[RowGroup]) -> list[sync_queries.Listed]:
     return [record for group in groups for record in group.listed]
 
 
-def reinstate(shift: Shift) -> None:
+def reinstate(worker: WorkerSession) -> None:
     """Bring back the records that a sync retired, but for lines that were tried with their parent."""
-    reversal, report, claim = GroupReversal(shift.run), UndoReport(shift), shift.claim
-    with shift.transaction() as connection:
+    reversal, report, claim = GroupReversal(worker.ctx), UndoReport(worker), worker.claim
+    with worker.transaction() as connection:
         listed = sync_queries.between(connection, claim.upload_id, claim.first_row, claim.last_row)
         listed = [record for record in listed if record.outcome == sync_queries.RETIRED]
-        if shift.run.upload.has_parents:
+        if worker.ctx.upload.has_parents:
             groups = reversal.only_retired(listed, sync_queries.RETIRED)
             report.add_retired(_listed(groups), reversal.take_back(groups)[RETIRED])
         else:
@@ -165,50 +170,50 @@ def reinstate(shift: Shift) -> None:
         report.close()
 
 
-def tidy(shift: Shift) -> None:
+def tidy(worker: WorkerSession) -> None:
     """Retry records that other records of this import blocked, then delete unused lookup records.
 
     A record may have been referred to by another of the import's, or have wanted a unique value that one
     still had. Those go round again for as long as any comes free.
     """
-    run, report = shift.run, UndoReport(shift)
-    with shift.transaction():
+    ctx, report = worker.ctx, UndoReport(worker)
+    with worker.transaction():
         kept_parents = []
-        if run.upload.has_parents and (run.upload.kept or run.upload.parents_kept):
-            kept_parents = _retry_groups(run, report)
-        elif run.upload.kept:
-            _retry_rows(run, report)
-        _delete_related(run)
+        if ctx.upload.has_parents and (ctx.upload.kept or ctx.upload.parents_kept):
+            kept_parents = _retry_groups(ctx, report)
+        elif ctx.upload.kept:
+            _retry_rows(ctx, report)
+        _delete_related(ctx)
         report.close()
-        if kept_parents != run.upload.tally.kept_parents:
-            tally = replace(run.upload.tally, kept_parents=kept_parents)
-            upload_queries.change(run.connection, run.upload.id, tally=tally)
+        if kept_parents != ctx.upload.tally.kept_parents:
+            tally = replace(ctx.upload.tally, kept_parents=kept_parents)
+            upload_queries.change(ctx.connection, ctx.upload.id, tally=tally)
 
 
-def _retry_groups(run: Run, report: UndoReport) -> list[str]:
+def _retry_groups(ctx: UploadContext, report: UndoReport) -> list[str]:
     """Retry the kept groups until none comes free, and give the reasons of the first parents that stay."""
-    written = undo_logs.listed(run.connection, run.upload.id)
+    written = undo_logs.listed(ctx.connection, ctx.upload.id)
     while True:
         counts_before, reasons = report.counts.copy(), dict[int, str]()
         for batch in reversed(written):
             reasons |= _take_back_groups(
-                run, report, batch.id, _kept_rows(run, batch), True, sync_queries.KEPT
+                ctx, report, batch.id, _kept_rows(ctx, batch), True, sync_queries.KEPT
             )
             reasons = dict(sorted(reasons.items())[:MOST_NOTICES])
         if report.counts == counts_before:
             break
     return [
         Message(
-            "The {label} of row {row} was kept. {reason}", label=parent_noun(run), row=number, reason=reason
+            "The {label} of row {row} was kept. {reason}", label=parent_noun(ctx), row=number, reason=reason
         )
         for number, reason in reasons.items()
     ]
 
 
-def _retry_rows(run: Run, report: UndoReport) -> None:
-    reversal = Reversal(run)
-    by_ledger, gone = _blocked(run, reversal)
-    pending = [entry for entries in by_ledger.values() for entry in entries]
+def _retry_rows(ctx: UploadContext, report: UndoReport) -> None:
+    reversal = Reversal(ctx)
+    by_undo_log, gone = _blocked(ctx, reversal)
+    pending = [entry for entries in by_undo_log.values() for entry in entries]
     kept: dict[int, str] = {}
     while pending:
         kept = reversal.restore([entry for entry in pending if not entry.is_new])
@@ -216,21 +221,21 @@ def _retry_rows(run: Run, report: UndoReport) -> None:
         if len(kept) == len(pending):
             break
         pending = among(pending, kept)
-    for ledger_id, entries in by_ledger.items():
-        report.add_rows(ledger_id, entries, kept, {entry.number for entry in entries})
+    for undo_log_id, entries in by_undo_log.items():
+        report.add_rows(undo_log_id, entries, kept, {entry.number for entry in entries})
 
 
-def _blocked(run: Run, reversal: Reversal) -> tuple[dict[int, list[Entry]], set[Identity]]:
+def _blocked(ctx: UploadContext, reversal: Reversal) -> tuple[dict[int, list[Entry]], set[Identity]]:
     """Find the kept records that may yet come free, by ledger, and those that a host's `delete` left."""
     blocked: dict[int, list[Entry]] = {}
     gone: set[Identity] = set()
     refers_to_itself = bool(reversal.referrers.inward)
-    for written in reversed(undo_logs.listed(run.connection, run.upload.id)):
-        kept = _kept_rows(run, written)
-        if not (kept or run.resource.delete):
+    for written in reversed(undo_logs.listed(ctx.connection, ctx.upload.id)):
+        kept = _kept_rows(ctx, written)
+        if not (kept or ctx.resource.delete):
             continue
-        new, changed = reversal.entries(undo_logs.read(run.connection, written.id))
-        if run.resource.delete and refers_to_itself:
+        new, changed = reversal.entries(undo_logs.read(ctx.connection, written.id))
+        if ctx.resource.delete and refers_to_itself:
             gone.update(comparable(entry.identity) for entry in new if entry.number not in kept)
         for entries in (new if refers_to_itself else [], changed):
             entries = among(entries, kept)
@@ -238,12 +243,12 @@ def _blocked(run: Run, reversal: Reversal) -> tuple[dict[int, list[Entry]], set[
     return blocked, gone
 
 
-def _delete_related(run: Run) -> None:
-    lines, parents = Reversal(run), Reversal(run.parent) if run.parent else None
-    for written in undo_logs.listed(run.connection, run.upload.id) if run.related else ():
-        ledger = undo_logs.read(run.connection, written.id)
-        changed = lines.delete_related(ledger)
-        if parents and ledger.parents:
-            changed |= parents.delete_related(ledger.parents)
+def _delete_related(ctx: UploadContext) -> None:
+    lines, parents = Reversal(ctx), Reversal(ctx.parent) if ctx.parent else None
+    for written in undo_logs.listed(ctx.connection, ctx.upload.id) if ctx.related else ():
+        undo_log = undo_logs.read(ctx.connection, written.id)
+        changed = lines.delete_related(undo_log)
+        if parents and undo_log.parents:
+            changed |= parents.delete_related(undo_log.parents)
         if changed:
-            undo_logs.rewrite(run.connection, written.id, ledger)
+            undo_logs.rewrite(ctx.connection, written.id, undo_log)

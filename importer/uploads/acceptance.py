@@ -15,7 +15,7 @@ from importer.mapping.conventions import WAYS
 from importer.mapping.options import column_title
 from importer.profiles import saving
 from importer.resources.context import Actor
-from importer.services import Site
+from importer.services import Services
 from importer.text import listed, quoted
 from importer.uploads import history
 from importer.uploads import queries as upload_queries
@@ -32,12 +32,12 @@ TAKE_BACK = Message(
 _CHANGED = Message("This needs a second person's approval, and you changed it. Someone else must accept it.")
 
 
-def why_barred(site: Site, upload: Upload, actor: Actor) -> str | None:
-    if not site.resources[upload.resource].approval:
+def why_barred(services: Services, upload: Upload, actor: Actor) -> str | None:
+    if not services.resources[upload.resource].approval:
         return None
     if _is_same_person(actor, upload.owner_id, upload.owner_name, upload.actor.email):
         return _OWN
-    changers = history.changers(site.connection, upload.id)
+    changers = history.changers(services.connection, upload.id)
     return _CHANGED if any(_is_same_person(actor, id, name) for id, name in changers) else None
 
 
@@ -56,34 +56,36 @@ def _addresses(*texts: str | None) -> set[str]:
     return {text.strip().casefold() for text in texts if text and "@" in text}
 
 
-def check(site: Site, upload: Upload, actor: Actor) -> None:
-    if reason := why_barred(site, upload, actor):
+def check(services: Services, upload: Upload, actor: Actor) -> None:
+    if reason := why_barred(services, upload, actor):
         raise Forbidden(reason)
 
 
-def check_take_back(site: Site, upload: Upload, actor: Actor) -> None:
+def check_take_back(services: Services, upload: Upload, actor: Actor) -> None:
     """Refuse an undo or a deletion by someone who could not have accepted the upload."""
-    if why_barred(site, upload, actor):
+    if why_barred(services, upload, actor):
         raise Forbidden(TAKE_BACK)
 
 
-def grant(site: Site, upload: Upload, actor: Actor) -> None:
-    if site.resources[upload.resource].approval:
-        check(site, upload, actor)
+def grant(services: Services, upload: Upload, actor: Actor) -> None:
+    if services.resources[upload.resource].approval:
+        check(services, upload, actor)
         detail = Message("Revision {revision}", revision=upload.revision)
-        history.add(site.connection, upload.id, "approve", by=actor.name, detail=detail)
+        history.add(services.connection, upload.id, "approve", by=actor.name, detail=detail)
 
 
 # Whether an upload in review may be accepted, and accepting it.
 
 
-def objection(site: Site, upload: Upload, allow_invalid: bool, allow_missing: bool = False) -> Refused | None:
+def objection(
+    services: Services, upload: Upload, allow_invalid: bool, allow_missing: bool = False
+) -> Refused | None:
     """Its `field` is the option that would overrule it, if any would."""
     if reason := why_none_can_be_missed(upload):
         return Refused(reason)
-    if reason := _invalid(site, upload, allow_invalid):
-        return Refused(reason, "allow_invalid" if site.resources[upload.resource].allow_invalid else "")
-    if not allow_missing and (reason := too_many_missing(site, upload)):
+    if reason := _invalid(services, upload, allow_invalid):
+        return Refused(reason, "allow_invalid" if services.resources[upload.resource].allow_invalid else "")
+    if not allow_missing and (reason := too_many_missing(services, upload)):
         return Refused(reason, "allow_missing")
     return None
 
@@ -101,8 +103,8 @@ def why_none_can_be_missed(upload: Upload) -> str | None:
     )
 
 
-def too_many_missing(site: Site, upload: Upload) -> str | None:
-    absent, missing = upload.tally.missing, site.resources[upload.resource].missing
+def too_many_missing(services: Services, upload: Upload) -> str | None:
+    absent, missing = upload.tally.missing, services.resources[upload.resource].missing
     if not (absent and missing and absent.found and absent.found / absent.among > missing.max_share):
         return None
     return Message(
@@ -114,8 +116,8 @@ def too_many_missing(site: Site, upload: Upload) -> str | None:
     )
 
 
-def _invalid(site: Site, upload: Upload, allow_invalid: bool) -> str | None:
-    invalid, resource = upload.tally.count("invalid"), site.resources[upload.resource]
+def _invalid(services: Services, upload: Upload, allow_invalid: bool) -> str | None:
+    invalid, resource = upload.tally.count("invalid"), services.resources[upload.resource]
     if not invalid or (allow_invalid and resource.allow_invalid):
         return None
     if not resource.allow_invalid:
@@ -132,27 +134,29 @@ def _invalid(site: Site, upload: Upload, allow_invalid: bool) -> str | None:
     )
 
 
-def accept_unseen(site: Site, connection: Connection, upload: Upload) -> None:
+def accept_unseen(services: Services, connection: Connection, upload: Upload) -> None:
     """For an upload whose sender accepted it in advance. After any change, a person decides."""
     upload_queries.change(connection, upload.id, auto_accept=None)
-    if not _against_going_unseen(site, upload, upload.auto_accept == "partial"):
-        start_import(site, upload, upload.actor)
+    if not _against_going_unseen(services, upload, upload.auto_accept == "partial"):
+        start_import(services, upload, upload.actor)
 
 
-def _against_going_unseen(site: Site, upload: Upload, allow_invalid: bool, may_quote: bool = True) -> str:
-    refusal = objection(site, upload, allow_invalid)
+def _against_going_unseen(
+    services: Services, upload: Upload, allow_invalid: bool, may_quote: bool = True
+) -> str:
+    refusal = objection(services, upload, allow_invalid)
     return joined(
         [
             str(refusal) if refusal else None,
-            *(_surprises(site, upload, may_quote) if upload.feed else ()),
-            WAITS if site.resources[upload.resource].approval else None,
+            *(_surprises(services, upload, may_quote) if upload.feed else ()),
+            WAITS if services.resources[upload.resource].approval else None,
         ]
     )
 
 
-def _surprises(site: Site, upload: Upload, may_quote: bool) -> Iterator[str]:
+def _surprises(services: Services, upload: Upload, may_quote: bool) -> Iterator[str]:
     """What a program that names a file may answer for, and a feed may not."""
-    if newer := _newer_import(site, upload):
+    if newer := _newer_import(services, upload):
         yield Message(
             "This file looks older than {name}, which the feed has already imported. Importing it could put "
             "old values back.",
@@ -168,14 +172,14 @@ def _surprises(site: Site, upload: Upload, may_quote: bool) -> Iterator[str]:
     layout, profile = upload.layout, saving.profile_of(upload)
     if layout and layout.accented and layout.encoding and not is_unicode(layout.encoding):
         settled = (upload.reading.encoding, profile and profile.encoding)
-        if layout.encoding not in settled and len(site.settings.limits.encodings) != 1:
+        if layout.encoding not in settled and len(services.settings.limits.encodings) != 1:
             yield Message("The file's encoding is a guess, so somebody should check its accented words.")
     if layout and layout.cut_off:
         yield Message("The file stops in the middle of its last row, so it may be cut off.")
-    elif layout and layout.ends_its_line is False and _file_before_ended_its_line(site, upload):
+    elif layout and layout.ends_its_line is False and _file_before_ended_its_line(services, upload):
         yield Message("Unlike the file before it, this one does not end its last line, so it may be cut off.")
     usual, shown = upload.mapping.remembered, upload.mapping.proved
-    for name, field in site.binding_of(upload).fields.items():
+    for name, field in services.binding_of(upload).fields.items():
         if usual.get(name) and shown.get(name, usual[name]) != usual[name]:
             yield Message(
                 "{label} is written {way}, and in earlier files it was {usual}.",
@@ -185,41 +189,45 @@ def _surprises(site: Site, upload: Upload, may_quote: bool) -> Iterator[str]:
             )
 
 
-def _newer_import(site: Site, upload: Upload) -> FeedFile | None:
+def _newer_import(services: Services, upload: Upload) -> FeedFile | None:
     assert upload.feed is not None
     file = FeedFile(upload.feed_path or upload.filename, upload.feed_modified)
     return newer_import(
-        file, feed_queries.imported_files(site.connection, upload.feed), is_sync=upload.choices.sync
+        file, feed_queries.imported_files(services.connection, upload.feed), is_sync=upload.choices.sync
     )
 
 
-def _file_before_ended_its_line(site: Site, upload: Upload) -> bool:
+def _file_before_ended_its_line(services: Services, upload: Upload) -> bool:
     """Nothing else shows a cut in the last column, but some programs never end that line."""
     before = upload_queries.newest(
-        site.connection, upload_queries.in_status("processed"), before=upload.id, limit=1, feed=upload.feed
+        services.connection,
+        upload_queries.in_status("processed"),
+        before=upload.id,
+        limit=1,
+        feed=upload.feed,
     )
     return any(each.layout and each.layout.ends_its_line for each in before)
 
 
-def why_it_waits(site: Site, upload: Upload, *, may_quote: bool = True) -> str:
+def why_it_waits(services: Services, upload: Upload, *, may_quote: bool = True) -> str:
     """Of an upload in review that a feed took, or that needs approval. Blank for any other."""
     if upload.status != "staged":
         return ""
     if upload.returned is not None:
         return Message("It was sent back, and waits to be put forward again.")
-    if upload.feed not in site.feeds:
-        return WAITS if site.resources[upload.resource].approval else ""
-    accept = site.feeds[upload.feed][1].accept
-    reason = _against_going_unseen(site, upload, accept == "valid", may_quote)
+    if upload.feed not in services.feeds:
+        return WAITS if services.resources[upload.resource].approval else ""
+    accept = services.feeds[upload.feed][1].accept
+    reason = _against_going_unseen(services, upload, accept == "valid", may_quote)
     if accept == "never":
         return joined([reason, Message("A person accepts each of this feed's files.")])
     return reason or Message("Once a person has had to look at a file, a person accepts it.")
 
 
-def start_import(site: Site, upload: Upload, actor: Actor, **tuned: Any) -> None:
+def start_import(services: Services, upload: Upload, actor: Actor, **tuned: Any) -> None:
     """The one way from Review to an import. The caller holds the upload's row."""
-    connection = site.connection
-    grant(site, upload, actor)
+    connection = services.connection
+    grant(services, upload, actor)
     progress: dict[str, Any] = {"done": upload.passed_over, "goal": upload.total}
     move(
         connection,

@@ -5,7 +5,7 @@ from sqlalchemy import Connection
 from importer.db import rows as row_store
 from importer.errors import Conflict
 from importer.i18n.messages import Message, joined
-from importer.services import Site
+from importer.services import Services
 from importer.undo.planning import could_undo, follow_up_failed
 from importer.uploads import history
 from importer.uploads.lifecycle import MOVES, allowed
@@ -56,10 +56,10 @@ class StaleMove(Conflict):
         self.status = status  # which is what a program goes by
 
 
-def offered(site: Site, upload: Upload) -> set[str]:
+def offered(services: Services, upload: Upload) -> set[str]:
     """The moves open to a person now. A page's buttons come from this, and each move checks it."""
-    status, resource = upload.status, site.resources[upload.resource]
-    blocks_writers = resource.atomic and not site.backend.writes_side_by_side
+    status, resource = upload.status, services.resources[upload.resource]
+    blocks_writers = resource.atomic and not services.backend.writes_side_by_side
     kept = upload.purged_at is None
     open_moves = {
         "accept": allowed("accept", status),
@@ -70,27 +70,27 @@ def offered(site: Site, upload: Upload) -> set[str]:
         "pause": allowed("pause", status) and not resource.atomic,
         "resume": allowed("resume", status),
         "cancel": allowed("cancel", status) and not blocks_writers,
-        "retry": kept and _can_retry(site, upload),
-        "undo": could_undo(upload) and why_no_undo(site, upload) is None,
+        "retry": kept and _can_retry(services, upload),
+        "undo": could_undo(upload) and why_no_undo(services, upload) is None,
         "delete": kept and not upload.working,
     }
     barred = ("accept", "reading", "resume", "retry") if upload.damaged else ()
     return {name for name, is_open in open_moves.items() if is_open and name not in barred}
 
 
-def _can_retry(site: Site, upload: Upload) -> bool:
+def _can_retry(services: Services, upload: Upload) -> bool:
     if upload.status == "failed":
         return upload.failed_step in RETRIES
     if upload.status == "undone":
-        return follow_up_failed(site.connection, upload)
+        return follow_up_failed(services.connection, upload)
     return allowed("retry_rows", upload.status) and (
-        row_store.any_with_outcome(site.connection, upload.id, "failed")
-        or chunks.exist(site.connection, upload.id, ["failed"], ["announce"])
+        row_store.any_with_outcome(services.connection, upload.id, "failed")
+        or chunks.exist(services.connection, upload.id, ["failed"], ["announce"])
     )
 
 
-def why_no_undo(site: Site, upload: Upload) -> str | None:
-    binding = site.binding_of(upload)
+def why_no_undo(services: Services, upload: Upload) -> str | None:
+    binding = services.binding_of(upload)
     if binding.shape is None:
         return Message("This import cannot be undone: its rows went to the application's own handler.")
     if upload.deleted_by is not None:
@@ -112,13 +112,13 @@ def why_no_undo(site: Site, upload: Upload) -> str | None:
     return None
 
 
-def require(site: Site, upload: Upload, *moves: str) -> None:
+def require(services: Services, upload: Upload, *moves: str) -> None:
     """Raises unless one of them is open: a page may still have had its button."""
-    if not offered(site, upload).isdisjoint(moves):
+    if not offered(services, upload).isdisjoint(moves):
         return
-    if "undo" in moves and could_undo(upload) and (reason := why_no_undo(site, upload)):
+    if "undo" in moves and could_undo(upload) and (reason := why_no_undo(services, upload)):
         raise StaleMove(reason, upload.status)
-    raise StaleMove(upload.why_unreadable or why_not(site.connection, upload, moves[0]), upload.status)
+    raise StaleMove(upload.why_unreadable or why_not(services.connection, upload, moves[0]), upload.status)
 
 
 def why_not(connection: Connection, upload: Upload, move: str) -> str:

@@ -17,7 +17,7 @@ from importer.lookups.foreign_keys import ForeignKey
 from importer.lookups.related import Related
 from importer.resources.binding import Binding, require_scope
 from importer.resources.context import running
-from importer.services import Site
+from importer.services import Services
 from importer.sync.retirement import Retirement, corrects_a_sync
 from importer.targets.target import Target
 from importer.uploads.upload import Upload
@@ -32,15 +32,15 @@ class EndedTransaction(SetupError):
         )
 
 
-class Run:
+class UploadContext:
     """Kept for as long as a job lasts, and with it what has been learnt about the target."""
 
-    def __init__(self, site: Site, upload: Upload, binding: Binding | None = None) -> None:
-        self.site = site
+    def __init__(self, services: Services, upload: Upload, binding: Binding | None = None) -> None:
+        self.services = services
         self.upload = upload
-        self.binding = binding or site.binding_of(upload)
+        self.binding = binding or services.binding_of(upload)
         self.resource = self.binding.resource
-        self.context = site.context(upload.resource, upload.actor, upload.params, upload.id)
+        self.context = services.context(upload.resource, upload.actor, upload.params, upload.id)
         self.session = self.context.session
         self.most_at_once = 0  # rows to a statement, once a larger one has run out of time
         # The fields that the transform has been seen to fill. Each batch may add to them, and so to `fed`.
@@ -76,7 +76,7 @@ class Run:
         return self._lookup_rules[name]
 
     @property
-    def parent(self) -> "Run | None":
+    def parent(self) -> "UploadContext | None":
         """The same upload as it bears on its rows' parents, if it has any."""
         if self.binding.parent is None or self.binding.parent.lookup not in self.upload.mapping.fed:
             return None
@@ -84,9 +84,9 @@ class Run:
         return self._of_parent
 
     @cached_property
-    def _of_parent(self) -> "Run":
+    def _of_parent(self) -> "UploadContext":
         assert self.binding.parent is not None
-        twin = Run(self.site, self.upload, self.binding.parent.binding)
+        twin = UploadContext(self.services, self.upload, self.binding.parent.binding)
         twin.derived = self.derived
         return twin
 
@@ -157,7 +157,7 @@ class Run:
 
     @contextmanager
     def as_step(self) -> Iterator[None]:
-        with running(self.context), self.site.around_step(self.context):
+        with running(self.context), self.services.around_step(self.context):
             yield
 
     @contextmanager

@@ -9,22 +9,22 @@ from importer.db import rows as row_store
 from importer.formats.cells import Cell, text_of
 from importer.formats.table import Table
 from importer.uploads import queries as upload_queries
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 
 _RECENT_UPLOADS = 50
 _NOT_IMPORTED = {"invalid", "failed", "left out"}  # as a report's `import_status` has them
 
 
-def find_corrected_upload(run: Run, table: Table) -> int | None:
+def find_corrected_upload(ctx: UploadContext, table: Table) -> int | None:
     """Return the id of the recent upload whose rows are most like the report's first rows.
 
     A report gives each row's number in its upload, and mending changes only a few of its cells.
     Of several uploads that fit equally well, the newest is taken. Call it before any of `table.rows` is read,
     since reading a row takes the report's own cells out of it.
     """
-    upload, reported = run.upload, _first_rows(table)
+    upload, reported = ctx.upload, _first_rows(table)
     recent = upload_queries.newest(
-        run.connection,
+        ctx.connection,
         before=upload.id,
         limit=_RECENT_UPLOADS,
         resource=upload.resource,
@@ -34,7 +34,7 @@ def find_corrected_upload(run: Run, table: Table) -> int | None:
     for earlier in recent if reported else ():
         if set(earlier.headers).isdisjoint(table.layout.headers):
             continue
-        stored = row_store.numbered(run.connection, earlier.id, reported)
+        stored = row_store.numbered(ctx.connection, earlier.id, reported)
         likeness = sum(_likeness(reported[row.number], row) for row in stored)
         if likeness > best_likeness:
             best, best_likeness = earlier.id, likeness

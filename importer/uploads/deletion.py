@@ -16,7 +16,7 @@ from importer.db.column_types import dump_sentence, storable
 from importer.errors import Conflict
 from importer.i18n.messages import Message, joined
 from importer.resources.context import Actor
-from importer.services import Site
+from importer.services import Services
 from importer.uploads import acceptance, available_actions, history, lifecycle
 from importer.uploads import queries as upload_queries
 from importer.uploads.revisions import locked
@@ -29,40 +29,40 @@ _LAYOUT_KEPT = ("format", "container", "member", "sheet", "header_row", "delimit
 _FORGOTTEN = Message("It failed. The reason was deleted with its file and rows.")
 
 
-def purge(site: Site, stopping: Callable[[], bool] = lambda: False) -> int:
+def purge(services: Services, stopping: Callable[[], bool] = lambda: False) -> int:
     """Delete the files and rows past retention, keeping each summary. Gives the number of uploads."""
-    before = backend_of(site.connection).now() - timedelta(days=site.settings.retention_days)
+    before = backend_of(services.connection).now() - timedelta(days=services.settings.retention_days)
     purged = 0
-    for upload_id in retention.expired(site.connection, before):
-        with site.writing() as connection:
+    for upload_id in retention.expired(services.connection, before):
+        with services.writing() as connection:
             upload = upload_queries.find(connection, upload_id, lock=True)
             if upload is None or not (upload.purged_at or (upload.moved_at < before and not upload.working)):
                 continue
-            _close(site, upload, _EXPIRED, deleted_by=None)
-        if not _empty(site, upload_id, stopping):
+            _close(services, upload, _EXPIRED, deleted_by=None)
+        if not _empty(services, upload_id, stopping):
             break
         purged += 1
     return purged
 
 
-def remove(site: Site, upload: Upload, actor: Actor) -> None:
+def remove(services: Services, upload: Upload, actor: Actor) -> None:
     """Delete the file and rows now. An upload in review is discarded first, and a paused import cancelled."""
-    with site.writing() as connection:
+    with services.writing() as connection:
         upload = locked(connection, upload)
         if upload.accepted_at:
-            acceptance.check_take_back(site, upload, actor)
+            acceptance.check_take_back(services, upload, actor)
         if upload.working or chunks.exist(connection, upload.id, ["running"], ["announce"]):
             raise Conflict(joined([available_actions.why_not(connection, upload, "delete"), _STILL_AT_WORK]))
         reason = Message("It was paused, and deleting it ended it.") if upload.status == "paused" else ""
-        _close(site, upload, reason, deleted_by=storable(actor.name))
-    _empty(site, upload.id, lambda: False)
+        _close(services, upload, reason, deleted_by=storable(actor.name))
+    _empty(services, upload.id, lambda: False)
 
 
-def _close(site: Site, upload: Upload, message: str, deleted_by: str | None) -> None:
+def _close(services: Services, upload: Upload, message: str, deleted_by: str | None) -> None:
     """End the upload and mark it as deleted. Nothing can then start again, so its rows can go in batches."""
     if upload.purged_at:
         return
-    connection = site.connection
+    connection = services.connection
     for name in ("discard", "cancel"):
         lifecycle.move(connection, upload.id, name, by=deleted_by, message=message)
     lifecycle.move(connection, upload.id, "finish_cancelling", message=message)
@@ -85,11 +85,11 @@ def _close(site: Site, upload: Upload, message: str, deleted_by: str | None) -> 
     history.add(connection, upload.id, "delete" if deleted_by is not None else "purge", by=deleted_by)
 
 
-def _empty(site: Site, upload_id: int, stopping: Callable[[], bool]) -> bool:
+def _empty(services: Services, upload_id: int, stopping: Callable[[], bool]) -> bool:
     while not stopping():
-        with site.writing() as connection:
+        with services.writing() as connection:
             if not retention.delete_some(connection, upload_id, retention.HELD):
                 return True
-        if not site.backend.writes_side_by_side:
+        if not services.backend.writes_side_by_side:
             time.sleep(0.02)  # a gap for other writers
     return False

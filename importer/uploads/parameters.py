@@ -11,20 +11,22 @@ from importer.resources.binding import Binding
 from importer.resources.context import Actor, Context
 from importer.resources.scope import scope_for
 from importer.resources.table_shape import Shape
-from importer.services import Site
-from importer.uploads.context import Run
+from importer.services import Services
+from importer.uploads.context import UploadContext
 
 # A resource's parameters, from the texts that a person gave.
 
 
-def resolve_params(site: Site, binding: Binding, actor: Actor, texts: Mapping[str, str]) -> dict[str, Any]:
+def resolve_params(
+    services: Services, binding: Binding, actor: Actor, texts: Mapping[str, str]
+) -> dict[str, Any]:
     names = [param.name for param, _ in binding.params]
     for name in texts.keys() - names:
         said = Message("{label} has no parameter {name!r}.", label=binding.resource.label, name=name)
         known = Message("It takes {names}.", names=", ".join(names)) if names else Message("It takes none.")
         raise Refused(joined([said, known]))
     params: dict[str, Any] = {}
-    context = site.context(binding.resource.name, actor, params)
+    context = services.context(binding.resource.name, actor, params)
     for param, typed in binding.params:
         (value,), problems = typed.convert([texts.get(param.name, "")])
         try:
@@ -82,10 +84,10 @@ def labels_of(binding: Binding, context: Context, texts: Mapping[str, str]) -> d
     return labels
 
 
-def lost_choices(run: Run) -> str:
+def lost_choices(ctx: UploadContext) -> str:
     """Names what was chosen for the upload and has gone since. Blank if nothing has."""
-    chosen = run.upload.param_labels
-    present = labels_of(run.binding, run.context, run.upload.param_texts) if chosen else {}
+    chosen = ctx.upload.param_labels
+    present = labels_of(ctx.binding, ctx.context, ctx.upload.param_texts) if chosen else {}
     return joined(
         Message(
             "{label} '{choice}' has been deleted or withdrawn since this file was uploaded. "
@@ -93,6 +95,6 @@ def lost_choices(run: Run) -> str:
             label=typed.label,
             choice=chosen[param.name],
         )
-        for param, typed in run.binding.params
+        for param, typed in ctx.binding.params
         if param.choices and param.name in chosen.keys() - present.keys()
     )

@@ -19,25 +19,27 @@ from importer.formats.writers import csv_chunks
 from importer.i18n.messages import Message
 from importer.mapping.option_parsing import one_text
 from importer.resources.binding import Binding
-from importer.services import Site
+from importer.services import Services
 from importer.uploads.receive import Submission, receive
 from importer.uploads.upload import Upload
 
 Source = str | os.PathLike[str] | bytes | BinaryIO | Iterable[Mapping[str, Any]]
 
 
-def receive_from(site: Site, submission: Submission, source: Source) -> Upload:
+def receive_from(services: Services, submission: Submission, source: Source) -> Upload:
     if isinstance(source, str | os.PathLike):
         with Path(source).open("rb") as file:
             return receive_from(
-                site, replace(submission, filename=submission.filename or Path(source).name), file
+                services, replace(submission, filename=submission.filename or Path(source).name), file
             )
     if isinstance(source, bytes):
-        return receive(site, submission, io.BytesIO(source))
+        return receive(services, submission, io.BytesIO(source))
     if hasattr(source, "read"):
         name = submission.filename or getattr(source, "filename", None) or getattr(source, "name", "")
-        with seekable(cast(BinaryIO, source), site.settings.limits) as whole:
-            return receive(site, replace(submission, filename=name if isinstance(name, str) else ""), whole)
+        with seekable(cast(BinaryIO, source), services.settings.limits) as whole:
+            return receive(
+                services, replace(submission, filename=name if isinstance(name, str) else ""), whole
+            )
     reading = replace(
         submission.reading,
         sheet=None,
@@ -48,8 +50,8 @@ def receive_from(site: Site, submission: Submission, source: Source) -> Upload:
         from_dicts=True,
     )
     submission = replace(submission, filename=submission.filename or "rows.csv", reading=reading)
-    with _as_file(site.binding(submission.resource, submission.actor), source) as written:
-        return receive(site, submission, written)
+    with _as_file(services.binding(submission.resource, submission.actor), source) as written:
+        return receive(services, submission, written)
 
 
 @contextmanager

@@ -21,7 +21,7 @@ from importer.profiles.matching import pinned_in
 from importer.resources.binding import Binding
 from importer.resources.context import Actor
 from importer.resources.resource import TUNING_LIMITS
-from importer.services import Site
+from importer.services import Services
 from importer.uploads import files, lifecycle
 from importer.uploads import queries as upload_queries
 from importer.uploads.parameters import labels_of, resolve_params
@@ -31,9 +31,9 @@ from importer.worker import chunks
 # Checking the resource, mode and tuning that were chosen for an upload.
 
 
-def check_resource(site: Site, name: str, actor: Actor | None = None) -> None:
+def check_resource(services: Services, name: str, actor: Actor | None = None) -> None:
     """With an actor, it must also be one that they may use."""
-    known = site.resources_for(actor) if actor else site.resources
+    known = services.resources_for(actor) if actor else services.resources
     if name not in known:
         raise Refused(
             Message(
@@ -114,54 +114,56 @@ class Escort:
         pass
 
 
-def receive(site: Site, submission: Submission, file: BinaryIO, escort: Escort | None = None) -> Upload:
+def receive(
+    services: Services, submission: Submission, file: BinaryIO, escort: Escort | None = None
+) -> Upload:
     """Store a seekable file as a new upload and wake a worker for it, or raise Refused."""
-    submission, escort = _checked(site, submission), escort or Escort()
-    described = _described(site, submission)
-    described["file_size"] = _check_file(site, submission, file)
+    submission, escort = _checked(services, submission), escort or Escort()
+    described = _described(services, submission)
+    described["file_size"] = _check_file(services, submission, file)
     file.seek(0)
     described["file_hash"] = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
-    with site.writing() as connection:
+    with services.writing() as connection:
         escort.alongside(connection)
         upload_id = upload_queries.create(connection, **described)
         lifecycle.move(connection, upload_id, "receive", by=submission.actor.name)
-    _store(site, upload_id, file, escort)
-    upload = site.reload(upload_id)
-    site.listener.wake(upload_id)
+    _store(services, upload_id, file, escort)
+    upload = services.reload(upload_id)
+    services.listener.wake(upload_id)
     return upload
 
 
-def turn_away(site: Site, submission: Submission, size: int, reason: str, escort: Escort) -> Upload:
+def turn_away(services: Services, submission: Submission, size: int, reason: str, escort: Escort) -> Upload:
     """A failed upload, in place of a refusal that nobody would be there to read."""
-    described = _described(site, _checked(site, submission))
-    with site.writing() as connection:
+    described = _described(services, _checked(services, submission))
+    with services.writing() as connection:
         escort.alongside(connection)
         upload_id = upload_queries.create(connection, **described, file_size=size, file_hash="")
         lifecycle.move(connection, upload_id, "fail", message=reason, failed_step="reading")
         escort.on_arrival(connection)
-    return site.reload(upload_id)
+    return services.reload(upload_id)
 
 
-def _checked(site: Site, submission: Submission) -> Submission:
+def _checked(services: Services, submission: Submission) -> Submission:
     if len(submission.comment) > LONGEST_COMMENT:
         raise Refused(
             Message("The comment is too long. Keep it to {most:,} characters.", most=LONGEST_COMMENT),
             "comment",
         )
     one_text(f"{submission.actor.id}{submission.actor.tenant}", "The actor or tenant")
-    check_reading(site.binding(submission.resource, submission.actor), submission.reading)
-    return _with_its_profile(site, submission)
+    check_reading(services.binding(submission.resource, submission.actor), submission.reading)
+    return _with_its_profile(services, submission)
 
 
-def _described(site: Site, submission: Submission) -> dict[str, Any]:
+def _described(services: Services, submission: Submission) -> dict[str, Any]:
     """The upload's columns, but for those about its bytes."""
-    binding, actor = site.binding(submission.resource, submission.actor), submission.actor
+    binding, actor = services.binding(submission.resource, submission.actor), submission.actor
     chosen = {
         "mode": check_mode(binding, submission.mode, submission.sync),
-        "choices": _choices(site, submission),
+        "choices": _choices(services, submission),
         **check_tuning(binding, submission.tuning),
     }
-    params = resolve_params(site, binding, actor, submission.params)
+    params = resolve_params(services, binding, actor, submission.params)
     copied = ("resource", "channel", "auto_accept", "parent_id", "feed", "feed_path", "feed_modified")
     return chosen | {
         **{name: getattr(submission, name) for name in copied},
@@ -174,27 +176,27 @@ def _described(site: Site, submission: Submission) -> dict[str, Any]:
         "params": tagged_json.dump(params),
         "param_texts": dict(submission.params),
         "param_labels": labels_of(
-            binding, site.context(submission.resource, actor, params), submission.params
+            binding, services.context(submission.resource, actor, params), submission.params
         ),
         "reading": submission.reading,
     }
 
 
-def _choices(site: Site, submission: Submission) -> Choices:
+def _choices(services: Services, submission: Submission) -> Choices:
     """Corrected rows mean what they meant in their first file: a blank that cleared still clears."""
     if submission.parent_id is None:
         return Choices(sync=submission.sync, language=submission.language)
     first, binding = (
-        site.reload(submission.parent_id).choices,
-        site.binding(submission.resource, submission.actor),
+        services.reload(submission.parent_id).choices,
+        services.binding(submission.resource, submission.actor),
     )
     clears = [name for name in first.blanks_clear if name in binding.fields and binding.can_clear(name)]
     return replace(first, blanks_clear=clears, sync=False, language=submission.language)
 
 
-def _with_its_profile(site: Site, submission: Submission) -> Submission:
+def _with_its_profile(services: Services, submission: Submission) -> Submission:
     reading = with_profile(
-        site, submission.resource, upload_queries.tenant_text(submission.actor), submission.reading
+        services, submission.resource, upload_queries.tenant_text(submission.actor), submission.reading
     )
     usual = next((profile.mode for profile in pinned_in(reading)), None)
     if submission.sync and usual == "create":  # as its first file had, when there was nothing to update
@@ -202,15 +204,15 @@ def _with_its_profile(site: Site, submission: Submission) -> Submission:
     return replace(submission, reading=reading, mode=submission.mode or usual)
 
 
-def _check_file(site: Site, submission: Submission, file: BinaryIO) -> int:
-    limits = site.settings.limits
+def _check_file(services: Services, submission: Submission, file: BinaryIO) -> int:
+    limits = services.settings.limits
     size = file.seek(0, io.SEEK_END)
     if size > limits.file_bytes:
         raise TooLarge(str(too_large(limits)), "file")
     try:
         file.seek(0)
         check_format(file, limits)
-        sight = Sight(site, submission.resource, submission.actor, submission.channel, submission.reading)
+        sight = Sight(services, submission.resource, submission.actor, submission.channel, submission.reading)
         with sight.open(file) as (table, _):
             # With no row under it, the header may just be the wrong line: that is for staging to ask.
             if (
@@ -225,15 +227,15 @@ def _check_file(site: Site, submission: Submission, file: BinaryIO) -> int:
     return size
 
 
-def _store(site: Site, upload_id: int, file: BinaryIO, escort: Escort) -> None:
+def _store(services: Services, upload_id: int, file: BinaryIO, escort: Escort) -> None:
     file.seek(0)
     for position, content in enumerate(iter(partial(file.read, files.PART_BYTES), b"")):
-        with site.writing() as connection:
+        with services.writing() as connection:
             escort.alongside(connection)
             if not upload_queries.add_to(connection, upload_id, ["uploading"]):
                 raise Conflict(Message("This upload was discarded before it had arrived."))
             files.add_part(connection, upload_id, position, content)
-    with site.writing() as connection:
+    with services.writing() as connection:
         escort.alongside(connection)
         if lifecycle.move(connection, upload_id, "store"):
             escort.on_arrival(connection)

@@ -11,7 +11,7 @@ from importer.resources.fingerprint import digest
 from importer.services import DELETED
 from importer.uploads import history
 from importer.uploads import queries as upload_queries
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 from importer.uploads.lifecycle import move
 from importer.uploads.upload import Upload
 from importer.worker import chunks
@@ -96,25 +96,25 @@ CHANGED_MIDWAY = Message(
 )
 
 
-def present(run: Run) -> dict[str, Any]:
+def present(ctx: UploadContext) -> dict[str, Any]:
     """The declaration and its table as this process sees them, to store with the rows that it judges."""
-    declared = run.site.bindings.declaration(run.binding)
+    declared = ctx.services.bindings.declaration(ctx.binding)
     return {
-        "verdicts": digest(declared.verdicts, _table_rules(run)),
+        "verdicts": digest(declared.verdicts, _table_rules(ctx)),
         "key": declared.key,
         "values": declared.values,
-        "doubted": (run.upload.declaration or {}).get("doubted"),
+        "doubted": (ctx.upload.declaration or {}).get("doubted"),
     }
 
 
-def _table_rules(run: Run) -> list[Any]:
+def _table_rules(ctx: UploadContext) -> list[Any]:
     """What the database says of the fields' columns and the unique indexes, whatever is declared.
 
     Stored uploads hold a digest of this list, so its items and their order must not change.
     """
     rules: list[Any] = []
-    for table in run.binding.shape.tables if run.binding.shape else ():
-        filled = {column.name for column in run.binding.columns.values() if column.table is table}
+    for table in ctx.binding.shape.tables if ctx.binding.shape else ():
+        filled = {column.name for column in ctx.binding.columns.values() if column.table is table}
         rules += [
             (
                 facts.name,
@@ -125,55 +125,55 @@ def _table_rules(run: Run) -> list[Any]:
                 facts.kind,
                 facts.counts_up,
             )
-            for facts in run.backend.columns(table)
+            for facts in ctx.backend.columns(table)
             if facts.name in filled
         ]
-        unique = [each for each in run.backend.indexes(table) if each.unique]
+        unique = [each for each in ctx.backend.indexes(table) if each.unique]
         rules += sorted((sorted(each.columns), sorted(each.lowered)) for each in unique)
     return rules
 
 
-def values_hold(run: Run) -> bool:
+def values_hold(ctx: UploadContext) -> bool:
     """Whether each cell still gives the value that Review showed, for the same record and column."""
     upload, judged, now = (
-        run.upload,
-        run.upload.declaration,
-        run.site.bindings.declaration(run.binding),
+        ctx.upload,
+        ctx.upload.declaration,
+        ctx.services.bindings.declaration(ctx.binding),
     )
-    if upload.mode not in run.resource.modes or not now.values.keys() >= set(upload.mapping.fed):
+    if upload.mode not in ctx.resource.modes or not now.values.keys() >= set(upload.mapping.fed):
         return False
     return judged is None or (
         judged["key"] == now.key
-        and all(judged["values"].get(name) == now.values.get(name) for name in {*run.fed, *run.written})
-        and bool(upload.tally.missing) == bool(run.retirement)
+        and all(judged["values"].get(name) == now.values.get(name) for name in {*ctx.fed, *ctx.written})
+        and bool(upload.tally.missing) == bool(ctx.retirement)
     )
 
 
-def verdicts_hold(run: Run) -> bool:
+def verdicts_hold(ctx: UploadContext) -> bool:
     """Say whether Review's verdicts still hold.
 
     Release 0.1 stored no fingerprint, and the code that judged its uploads is gone, so for them it is False.
     """
-    judged = run.upload.declaration
-    return judged is not None and judged["verdicts"] == present(run)["verdicts"] and values_hold(run)
+    judged = ctx.upload.declaration
+    return judged is not None and judged["verdicts"] == present(ctx)["verdicts"] and values_hold(ctx)
 
 
-def needs_new_review(run: Run) -> bool:
-    return not (verdicts_hold(run) if run.upload.declaration else values_hold(run))
+def needs_new_review(ctx: UploadContext) -> bool:
+    return not (verdicts_hold(ctx) if ctx.upload.declaration else values_hold(ctx))
 
 
-def was_doubted_here(run: Run) -> bool:
+def was_doubted_here(ctx: UploadContext) -> bool:
     """Web and workers may differ until both are restarted. Judging again and again would not settle that."""
-    return bool((run.upload.declaration or {}).get("doubted") == present(run)["verdicts"])
+    return bool((ctx.upload.declaration or {}).get("doubted") == present(ctx)["verdicts"])
 
 
-def send_back(run: Run, connection: Connection, by: str | None) -> None:
+def send_back(ctx: UploadContext, connection: Connection, by: str | None) -> None:
     """Have the rows judged again, edits and all. The upload's row is held, and no record has been written."""
-    upload, modes = run.upload, run.resource.modes
-    doubted = {"doubted": present(run)["verdicts"]}
+    upload, modes = ctx.upload, ctx.resource.modes
+    doubted = {"doubted": present(ctx)["verdicts"]}
     restage(
         *(connection, upload, by, {"phase": "read", "because": CHANGED}),
         mode=upload.mode if upload.mode in modes else modes[0],
-        declaration=(upload.declaration or present(run)) | doubted,
+        declaration=(upload.declaration or present(ctx)) | doubted,
         accepted_at=None,
     )

@@ -7,7 +7,7 @@ from importer.formats import read_as
 from importer.i18n.messages import Message, counted, joined
 from importer.mapping.options import UNUSED, Question, column_title
 from importer.review.rows import sentence
-from importer.services import Site
+from importer.services import Services
 from importer.uploads import queries as upload_queries
 from importer.uploads.acceptance import why_it_waits
 from importer.uploads.upload import OUTCOMES, VERDICTS, Upload
@@ -148,9 +148,9 @@ def how_it_was_read(upload: Upload) -> str:
     return joined(said)
 
 
-def fields_without_column(site: Site, upload: Upload) -> list[str]:
+def fields_without_column(services: Services, upload: Upload) -> list[str]:
     """Less those that a transform may fill."""
-    binding = site.binding_of(upload)
+    binding = services.binding_of(upload)
     return [
         field.label
         for name, field in binding.fields.items()
@@ -163,11 +163,13 @@ def unknown_columns(upload: Upload) -> list[str]:
     return [column_title(upload.headers, column) for column in upload.mapping.unknown]
 
 
-def notices(site: Site, upload: Upload) -> list[str]:
+def notices(services: Services, upload: Upload) -> list[str]:
     said = list(upload.notices)
     if upload.choices.sync and upload.is_corrections:
         said.append(Message("These are corrected rows of an earlier file, so no record is retired."))
-    if upload.status == "staged" and (earlier := upload_queries.earlier_import_of(site.connection, upload)):
+    if upload.status == "staged" and (
+        earlier := upload_queries.earlier_import_of(services.connection, upload)
+    ):
         when = earlier.accepted_at or earlier.created_at
         said.insert(
             0,
@@ -181,12 +183,12 @@ def notices(site: Site, upload: Upload) -> list[str]:
     return said
 
 
-def warnings(site: Site, upload: Upload) -> list[dict[str, Any]]:
+def warnings(services: Services, upload: Upload) -> list[dict[str, Any]]:
     """List the problems that do not stop their rows, grouped by cause."""
-    is_declared = upload.resource in site.resources
+    is_declared = upload.resource in services.resources
     return [
         {
-            "message": sentence(site, upload, group) if is_declared else group.message,
+            "message": sentence(services, upload, group) if is_declared else group.message,
             "count": group.count,
             "first_row": group.first,
         }
@@ -195,16 +197,18 @@ def warnings(site: Site, upload: Upload) -> list[dict[str, Any]]:
     ]
 
 
-def summary(site: Site, upload: Upload, channel: str) -> dict[str, Any]:
-    is_declared = upload.resource in site.resources
+def summary(services: Services, upload: Upload, channel: str) -> dict[str, Any]:
+    is_declared = upload.resource in services.resources
     return {
         "id": upload.id,
         "resource": upload.resource,
         "status": upload.status,
         "revision": upload.revision,
-        "message": joined([message(upload, channel), why_it_waits(site, upload) if is_declared else None]),
-        "notices": notices(site, upload),
-        "warnings": warnings(site, upload),
+        "message": joined(
+            [message(upload, channel), why_it_waits(services, upload) if is_declared else None]
+        ),
+        "notices": notices(services, upload),
+        "warnings": warnings(services, upload),
         "counts": upload.counts,
         "mode": upload.mode,
         "filename": upload.filename,

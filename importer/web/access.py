@@ -27,7 +27,7 @@ def actor() -> Actor:
 
 
 def resources() -> dict[str, Resource]:
-    return mount().site.resources_for(actor())
+    return mount().services.resources_for(actor())
 
 
 def find_resource(name: str) -> Resource:
@@ -48,7 +48,7 @@ def visible_feeds() -> dict[str, Feed]:
 
 def find_upload(upload_id: int) -> Upload:
     """Another's upload does not exist."""
-    return upload_queries.find(mount().site.connection, upload_id, visible_uploads()) or abort(404)
+    return upload_queries.find(mount().services.connection, upload_id, visible_uploads()) or abort(404)
 
 
 def is_api() -> bool:

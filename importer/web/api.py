@@ -91,8 +91,8 @@ def _with_checked_query(view: Callable[..., Any], known: Collection[str]) -> Cal
 
 
 def create() -> ResponseReturnValue:
-    site, form = mount().site, _form()
-    check_resource(site, resource := form.get("resource_type", ""), actor())
+    services, form = mount().services, _form()
+    check_resource(services, resource := form.get("resource_type", ""), actor())
     if len(request.files.getlist("file")) != 1:
         raise Refused(Message("Send one file, as the multipart field 'file'."))
     file = request.files["file"]
@@ -112,26 +112,35 @@ def create() -> ResponseReturnValue:
         tuning=form,
         sync=_switch(form, "sync"),
     )
-    upload = receive(site, submission, cast(BinaryIO, file.stream))
-    return summary.summary(site, upload, "api"), 201, {"Location": url_for(".api_show", upload_id=upload.id)}
+    upload = receive(services, submission, cast(BinaryIO, file.stream))
+    return (
+        summary.summary(services, upload, "api"),
+        201,
+        {"Location": url_for(".api_show", upload_id=upload.id)},
+    )
 
 
 def index() -> Json:
-    site, limit = mount().site, _number(request.args, "limit", _PAGE, 1, _LARGEST_PAGE)
+    services, limit = mount().services, _number(request.args, "limit", _PAGE, 1, _LARGEST_PAGE)
     asked = {"status": request.args.get("status"), "resource": request.args.get("resource_type")}
     equal = {name: value for name, value in asked.items() if value}
     if "status" in equal and equal["status"] not in STATUSES:
         raise _not_among("status", STATUSES)
     if "resource" in equal:
-        check_resource(site, equal["resource"], actor())
+        check_resource(services, equal["resource"], actor())
     before = _number(request.args, "before", upload_queries.LARGEST_ID)
-    found = upload_queries.newest(site.connection, visible_uploads(), before=before, limit=limit + 1, **equal)
+    found = upload_queries.newest(
+        services.connection, visible_uploads(), before=before, limit=limit + 1, **equal
+    )
     following = _same_url(before=found[limit - 1].id) if len(found) > limit else None
-    return {"items": [summary.summary(site, upload, "api") for upload in found[:limit]], "next": following}
+    return {
+        "items": [summary.summary(services, upload, "api") for upload in found[:limit]],
+        "next": following,
+    }
 
 
 def show(upload_id: int) -> Json:
-    return summary.summary(mount().site, find_upload(upload_id), "api")
+    return summary.summary(mount().services, find_upload(upload_id), "api")
 
 
 def status(upload_id: int) -> Json:
@@ -150,8 +159,8 @@ def rows(upload_id: int) -> Json:
         "after": _number(request.args, "after", 0),
         "limit": _number(request.args, "limit", _PAGE, 1, _LARGEST_PAGE),
     }
-    page = shown_rows.page(mount().site, upload, Selection(_view()), **window)
-    ids = RecordIds(mount().site, upload).of(page.rows)
+    page = shown_rows.page(mount().services, upload, Selection(_view()), **window)
+    ids = RecordIds(mount().services, upload).of(page.rows)
     items = [
         {
             "number": row.number,
@@ -175,7 +184,7 @@ def rows_csv(upload_id: int) -> Response:
 
 def missing(upload_id: int) -> Json:
     after, limit = _number(request.args, "after", 0), _number(request.args, "limit", _PAGE, 1, _LARGEST_PAGE)
-    found = missing_records.page(mount().site, find_upload(upload_id), after, limit + 1)
+    found = missing_records.page(mount().services, find_upload(upload_id), after, limit + 1)
     following = _same_url(after=found[limit - 1].number) if len(found) > limit else None
     return {"items": [asdict(each) for each in found[:limit]], "next": following}
 
@@ -201,7 +210,7 @@ def accept(upload_id: int) -> Json:
     _refuse_unknown(body, [*_ALLOWANCES.values(), "revision", *TUNING_LIMITS])
     allowed = {option: _switch(body, name) for option, name in _ALLOWANCES.items()}
     try:
-        actions.accept(mount().site, upload, actor(), seen=_seen(body), tuning=body, **allowed)
+        actions.accept(mount().services, upload, actor(), seen=_seen(body), tuning=body, **allowed)
     except Refused as refusal:
         if name := _ALLOWANCES.get(refusal.field):
             cure = Message("The parameter for that is {name}.", name=name)
@@ -216,26 +225,28 @@ def reading(upload_id: int) -> Json:
         {name: value for name, value in body.items() if name != "revision"}, upload.reading, upload.headers
     )
     chosen.confirmed = True
-    actions.choose_reading(mount().site, upload, actor(), chosen, _seen(body))
+    actions.choose_reading(mount().services, upload, actor(), chosen, _seen(body))
     return show(upload_id)
 
 
 def send_back(upload_id: int) -> Json:
     upload, body = find_upload(upload_id), _body()
     _refuse_unknown(body, ["comment", "revision"])
-    actions.send_back(mount().site, upload, actor(), one_text(body.get("comment"), "comment"), _seen(body))
+    actions.send_back(
+        mount().services, upload, actor(), one_text(body.get("comment"), "comment"), _seen(body)
+    )
     return show(upload_id)
 
 
 def move(upload_id: int, name: str) -> Json:
     upload, body = find_upload(upload_id), _body()
     _refuse_unknown(body, ["revision", *(TUNING_LIMITS if name == "retry" else ())])
-    actions.make(name, mount().site, upload, actor(), body, _seen(body))
+    actions.make(name, mount().services, upload, actor(), body, _seen(body))
     return show(upload_id)
 
 
 def delete(upload_id: int) -> ResponseReturnValue:
-    deletion.remove(mount().site, find_upload(upload_id), actor())
+    deletion.remove(mount().services, find_upload(upload_id), actor())
     return "", 204
 
 

@@ -43,12 +43,14 @@ def _require_rows(upload: Upload) -> None:
 
 def all_rows(upload: Upload) -> Response:
     _require_rows(upload)
-    return csv_download(report.all_rows_as_csv(mount().site, upload, reader()), f"upload-{upload.id}-rows")
+    return csv_download(
+        report.all_rows_as_csv(mount().services, upload, reader()), f"upload-{upload.id}-rows"
+    )
 
 
 def error_report(upload: Upload, suffix: str) -> Response:
     _require_rows(upload)
-    site, name = mount().site, f"upload-{upload.id}-errors"
+    services, name = mount().services, f"upload-{upload.id}-errors"
     if suffix == "xlsx":
-        return xlsx_download(lambda out: report.as_xlsx(site, upload, out, reader()), name)
-    return csv_download(report.as_csv(site, upload, reader()), name)
+        return xlsx_download(lambda out: report.as_xlsx(services, upload, out, reader()), name)
+    return csv_download(report.as_csv(services, upload, reader()), name)

@@ -94,7 +94,7 @@ def _http_error(error: HTTPException) -> ResponseReturnValue:
     if code == 413 and request.endpoint == "importer.send" and _is_within_size_limit():
         return answer(code, Message("That is too much to paste. Save it as a file, and upload that."))
     if code == 413:
-        return answer(code, str(too_large(mount().site.settings.limits)))
+        return answer(code, str(too_large(mount().services.settings.limits)))
     return answer(code, _MESSAGES.get(code) or description_of(error))
 
 
@@ -106,7 +106,7 @@ def description_of(error: HTTPException) -> str:
 
 
 def _is_within_size_limit() -> bool:
-    return 0 < (request.content_length or 0) <= mount().site.settings.limits.file_bytes
+    return 0 < (request.content_length or 0) <= mount().services.settings.limits.file_bytes
 
 
 def _login_url() -> str | None:
@@ -138,7 +138,7 @@ def is_htmx() -> bool:
 def answer(code: int, message: str, title: str = "", page: str = "importer/error.html") -> Response:
     """Every request that is not met ends here: as JSON, as a notice above the page, or as a page."""
     with suppress(SQLAlchemyError):  # the connection may be lost
-        mount().site.session().rollback()
+        mount().services.session().rollback()
     if is_api():
         challenge = {"WWW-Authenticate": "Bearer"} if code == 401 else {}
         return make_response(jsonify(message=message), code, challenge)

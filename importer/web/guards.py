@@ -45,7 +45,7 @@ def register(blueprint: Blueprint) -> None:
     @blueprint.url_value_preprocessor
     def prepare(endpoint: str | None, values: Any) -> None:
         """This runs before a host's CSRFProtect reads the body, whichever of us was set up first."""
-        limits = mount().site.settings.limits
+        limits = mount().services.settings.limits
         limit_body(limits.file_bytes + FORM_BYTES)
         # Without scripts, pasted rows come as a form's field, which is held in memory.
         request.max_form_memory_size = PASTED_BYTES if endpoint == "importer.send" else FORM_BYTES
@@ -72,7 +72,7 @@ def _guard() -> None:
         if _needs_csrf_token():
             _check_csrf_token()
         request.environ[_SET_ASIDE] = aside = ExitStack()
-        aside.enter_context(mount().site.set_aside())
+        aside.enter_context(mount().services.set_aside())
 
 
 def _give_session_back(passed_on: Any) -> Any:

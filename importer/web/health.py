@@ -17,7 +17,7 @@ def register(blueprint: Blueprint) -> None:
 def health() -> tuple[dict[str, Any], int]:
     """Only the database is fatal: without Redis or a worker, pages work and imports wait."""
     try:
-        database = "ok" if migrate.is_upgraded(mount().site.connection) else "not upgraded"
+        database = "ok" if migrate.is_upgraded(mount().services.connection) else "not upgraded"
     except SQLAlchemyError:
         database = "down"
     except SetupError:

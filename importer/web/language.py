@@ -47,7 +47,7 @@ def reader() -> Language:
 def _chosen() -> Language:
     accepted = [find_language(tag) for tag, quality in request.accept_languages if quality]
     browsers = list(filter(None, accepted))
-    chosen = _hosts_choice() or next(iter(browsers), None) or mount().site.settings.language
+    chosen = _hosts_choice() or next(iter(browsers), None) or mount().services.settings.language
     regions = (each.region for each in (chosen, *browsers) if each.code == chosen.code and each.region)
     return replace(chosen, region=next(regions, ""))
 

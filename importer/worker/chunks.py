@@ -85,7 +85,7 @@ def _change_unlocked(connection: Connection, *conditions: ColumnElement[bool], *
     ).rowcount
 
 
-def new_presence() -> int:
+def new_liveness_lock() -> int:
     return secrets.randbits(60)
 
 
@@ -116,7 +116,7 @@ def restate(connection: Connection, upload_id: int, kinds: Collection[str], old:
 
 
 def claim(
-    connection: Connection, upload_id: int, kind: str, worker: str, lease: float, presence: int
+    connection: Connection, upload_id: int, kind: str, worker: str, lease: float, liveness_lock: int
 ) -> Claim | None:
     """Take the next chunk that is due. The caller holds the upload's row, and has counted those running."""
     due = select(chunks.c.id).filter_by(upload_id=upload_id, state="waiting", kind=kind)
@@ -125,7 +125,7 @@ def claim(
     chunk_id = connection.scalar(due.with_for_update(skip_locked=True))
     if chunk_id is None:
         return None
-    token = f"{presence:x}-{secrets.token_hex(8)}"
+    token = f"{liveness_lock:x}-{secrets.token_hex(8)}"
     taken = chunks.update().where(chunks.c.id == chunk_id).values(state="running", token=token)
     taken = taken.values(
         worker=worker, lease_until=backend_of(connection).clock() + lease, attempts=chunks.c.attempts + 1

@@ -7,24 +7,24 @@ from datetime import timedelta
 from sqlalchemy import Connection
 
 from importer.db import rows as row_store
-from importer.db.backends import backend_of, is_passing, trouble_of
-from importer.db.backends.facts import Trouble
+from importer.db.backends import backend_of, error_kind_of, is_transient
+from importer.db.backends.facts import ErrorKind
 from importer.db.documents import UnreadableDocument
 from importer.errors import SetupError
 from importer.i18n.messages import Message
 from importer.logs import log, log_failure
 from importer.lookups import link
 from importer.pipeline import after_commit, import_chunk, stage
-from importer.services import Site
+from importer.services import Services
 from importer.sync import retire
 from importer.undo import steps as undo_steps
 from importer.uploads import history, lifecycle
 from importer.uploads import queries as upload_queries
-from importer.uploads.context import EndedTransaction, Run
+from importer.uploads.context import EndedTransaction, UploadContext
 from importer.worker import chunks
 from importer.worker.chunks import Claim, ClaimLost
 from importer.worker.planning import advance, slots
-from importer.worker.session import Caller, Shift, UploadFailed, Yielded
+from importer.worker.session import Caller, UploadFailed, WorkerSession, Yielded
 
 # What becomes of a chunk, and of its upload, when its step raises.
 
@@ -40,9 +40,9 @@ _TOO_SLOW = Message(
 )
 
 
-def give_back(shift: Shift, claim: Claim, error: Exception) -> None:
+def give_back(worker: WorkerSession, claim: Claim, error: Exception) -> None:
     """The database may be away for a while. If it stays away, the lease ends and frees the chunk."""
-    if is_passing(error):
+    if is_transient(error):
         log.warning(
             "upload=%d chunk=%d met a deadlock or lost its connection, and goes again",
             claim.upload_id,
@@ -53,40 +53,40 @@ def give_back(shift: Shift, claim: Claim, error: Exception) -> None:
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while True:
         try:
-            with shift.site.writing() as connection:
+            with worker.services.writing() as connection:
                 chunks.lock(connection, claim)
-                _close_after(shift.run, connection, claim, error)
+                _close_after(worker.ctx, connection, claim, error)
             return
         except ClaimLost:
             return
         except Exception as again:
-            if not is_passing(again) or time.monotonic() > deadline or shift.caller.stopping():
+            if not is_transient(again) or time.monotonic() > deadline or worker.caller.stopping():
                 raise
             time.sleep(0.5)
 
 
-def _close_after(run: Run, connection: Connection, claim: Claim, error: Exception) -> None:
+def _close_after(ctx: UploadContext, connection: Connection, claim: Claim, error: Exception) -> None:
     upload = upload_queries.find(connection, claim.upload_id, lock=True)
     if upload is None or (claim.kind == "stage" and claim.task["revision"] != upload.revision):
         chunks.close(connection, claim, "dropped")
         return
-    if run.resource.atomic and claim.kind == "import":
+    if ctx.resource.atomic and claim.kind == "import":
         upload_queries.change(connection, upload.id, done=upload.passed_over)
-    trouble = trouble_of(error)
+    error_kind = error_kind_of(error)
     if isinstance(error, ClaimLost | Yielded) or (
-        trouble is Trouble.TOO_SLOW and _go_smaller(run, connection, claim)
+        error_kind is ErrorKind.TOO_SLOW and _go_smaller(ctx, connection, claim)
     ):
         chunks.close(connection, claim, "waiting")
-    elif trouble is Trouble.IDLE:
+    elif error_kind is ErrorKind.IDLE:
         chunks.note(connection, claim, idled=True)
         chunks.close(connection, claim, "waiting", lost=1)
-    elif is_passing(error) and claim.errors < MOST_STUMBLES:
-        if trouble is Trouble.CONTENTION:
+    elif is_transient(error) and claim.errors < MOST_STUMBLES:
+        if error_kind is ErrorKind.CONTENTION:
             chunks.note(connection, claim, alone=True)
         chunks.close(connection, claim, "waiting", delay=0.1 * claim.errors, errors=1)
     elif claim.kind == "announce":
-        again = claim.errors + 1 < run.max_attempts and not isinstance(error, UploadFailed | SetupError)
-        delay = run.site.settings.backoff_seconds * 2 ** min(claim.errors, 8)
+        again = claim.errors + 1 < ctx.max_attempts and not isinstance(error, UploadFailed | SetupError)
+        delay = ctx.services.settings.backoff_seconds * 2 ** min(claim.errors, 8)
         chunks.close(connection, claim, "waiting" if again else "failed", delay=delay, errors=1)
         history.add(
             connection,
@@ -96,7 +96,7 @@ def _close_after(run: Run, connection: Connection, claim: Claim, error: Exceptio
         )
     else:
         chunks.close(connection, claim, "failed")
-        unforeseen = _TOO_SLOW if trouble is Trouble.TOO_SLOW else UNEXPECTED
+        unforeseen = _TOO_SLOW if error_kind is ErrorKind.TOO_SLOW else UNEXPECTED
         has_message = isinstance(error, UploadFailed | EndedTransaction | UnreadableDocument)
         said = str(error) if has_message else unforeseen
         if fail_upload(connection, upload.id, said) and isinstance(error, UploadFailed) and error.number:
@@ -104,12 +104,12 @@ def _close_after(run: Run, connection: Connection, claim: Claim, error: Exceptio
             upload_queries.change(connection, upload.id, failed=1)
 
 
-def _go_smaller(run: Run, connection: Connection, claim: Claim) -> bool:
+def _go_smaller(ctx: UploadContext, connection: Connection, claim: Claim) -> bool:
     """Halve the rows that the step takes at once, if it can."""
-    if claim.kind == "import" and (size := min(run.chunk_size, claim.last_row - claim.first_row + 1)) > 1:
+    if claim.kind == "import" and (size := min(ctx.chunk_size, claim.last_row - claim.first_row + 1)) > 1:
         return upload_queries.change(connection, claim.upload_id, chunk_size=size // 2)
-    if claim.kind == "stage" and run.batch_rows > _FEWEST_STAGED:
-        return upload_queries.change(connection, claim.upload_id, batch_limit=run.batch_rows // 2)
+    if claim.kind == "stage" and ctx.batch_rows > _FEWEST_STAGED:
+        return upload_queries.change(connection, claim.upload_id, batch_limit=ctx.batch_rows // 2)
     return False
 
 
@@ -123,7 +123,7 @@ def fail_upload(connection: Connection, upload_id: int, message: str) -> bool:
 
 # Working on an upload: claim a chunk, do it, and again. RQ, the thread and `importer run` all call this.
 
-STEPS: dict[str, Callable[[Shift], None]] = {
+STEPS: dict[str, Callable[[WorkerSession], None]] = {
     "stage": stage.stage,
     "import": import_chunk.import_chunk,
     "link": link.link,
@@ -144,38 +144,38 @@ _IDLES = Message(
 )
 
 
-def work(site: Site, upload_id: int, caller: Caller) -> bool:
+def work(services: Services, upload_id: int, caller: Caller) -> bool:
     """Do the upload's chunks until none is due. Returns True if it stopped early, to yield its turn."""
-    upload = upload_queries.find(site.connection, upload_id)
-    if upload is None or upload.resource not in site.resources:
+    upload = upload_queries.find(services.connection, upload_id)
+    if upload is None or upload.resource not in services.resources:
         return False
     if upload.damaged:
-        return _cannot_start(site, upload_id, upload.why_unreadable)
+        return _cannot_start(services, upload_id, upload.why_unreadable)
     try:
-        site.refresh_binding(upload.resource, upload.actor)
-        shift = Shift(Run(site, upload), caller)
+        services.refresh_binding(upload.resource, upload.actor)
+        worker = WorkerSession(UploadContext(services, upload), caller)
     except SetupError as error:
         log_failure(upload_id, "cannot start", error)
         said = error.args[0]
-        return _cannot_start(site, upload_id, said if isinstance(said, Message) else UNEXPECTED)
+        return _cannot_start(services, upload_id, said if isinstance(said, Message) else UNEXPECTED)
     try:
         while not caller.stopping():
-            claim = _next_claim(shift)
+            claim = _next_claim(worker)
             if claim is None:
                 return False
-            _perform(shift, claim)
-            if shift.should_yield():  # never before some work, or two jobs could hand the turn to and fro
+            _perform(worker, claim)
+            if worker.should_yield():  # never before some work, or two jobs could hand the turn to and fro
                 break
     except UnreadableDocument as error:  # the next chunk's task
-        return _cannot_start(site, upload_id, str(error))
+        return _cannot_start(services, upload_id, str(error))
     finally:
-        shift.heartbeat.stop()
+        worker.heartbeat.stop()
     return True
 
 
-def _cannot_start(site: Site, upload_id: int, message: str) -> bool:
-    site.session().rollback()
-    with site.writing() as connection:
+def _cannot_start(services: Services, upload_id: int, message: str) -> bool:
+    services.session().rollback()
+    with services.writing() as connection:
         fail_upload(connection, upload_id, message)
         chunks.restate(
             connection, upload_id, ["announce"], "waiting", "failed"
@@ -183,53 +183,55 @@ def _cannot_start(site: Site, upload_id: int, message: str) -> bool:
     return False
 
 
-def _next_claim(shift: Shift) -> Claim | None:
+def _next_claim(worker: WorkerSession) -> Claim | None:
     """Claims are made under the upload's row lock, or racing workers would pass its concurrency."""
-    run, site, lease = shift.run, shift.site, shift.site.settings.lease_seconds
-    with site.writing() as connection:
+    ctx, services, lease = worker.ctx, worker.services, worker.services.settings.lease_seconds
+    with services.writing() as connection:
         backend_of(connection).guard_work(lease)
-        upload = upload_queries.find(connection, run.upload.id, lock=True)
+        upload = upload_queries.find(connection, ctx.upload.id, lock=True)
         if upload is None or upload.purged_at:
             return None
-        run.upload, passes = upload, upload.pass_number
+        ctx.upload, passes = upload, upload.pass_number
         if freed := chunks.free_expired(connection, upload.id, lease):
             log.warning("upload=%d took back %d chunk(s) from a dead or silent worker", upload.id, freed)
-        kind = advance(run)
-        free = slots(site, run.upload) - chunks.running(connection, upload.id)
+        kind = advance(ctx)
+        free = slots(services, ctx.upload) - chunks.running(connection, upload.id)
         claims = (
-            chunks.claim(connection, upload.id, each, shift.caller.name, lease, shift.heartbeat.presence)
+            chunks.claim(
+                connection, upload.id, each, worker.caller.name, lease, worker.heartbeat.liveness_lock
+            )
             for each in ("announce", kind)
             if each and free > 0
         )
         if claim := next(filter(None, claims), None):
-            _leave_standstill_out_of_rate(run, connection, claim)
-    if claim and free > 1 and run.upload.pass_number > passes:
-        site.listener.wake(upload.id, free - 1)
+            _leave_standstill_out_of_rate(ctx, connection, claim)
+    if claim and free > 1 and ctx.upload.pass_number > passes:
+        services.listener.wake(upload.id, free - 1)
     return claim
 
 
-def _leave_standstill_out_of_rate(run: Run, connection: Connection, claim: Claim) -> None:
+def _leave_standstill_out_of_rate(ctx: UploadContext, connection: Connection, claim: Claim) -> None:
     """The time that an upload spent without a worker says nothing of how long the rest will take."""
-    upload, now = run.upload, backend_of(connection).now()
-    starts_over = run.resource.atomic and claim.kind == "import"
+    upload, now = ctx.upload, backend_of(connection).now()
+    starts_over = ctx.resource.atomic and claim.kind == "import"
     if starts_over or (upload.working and now - upload.moved_at > STANDSTILL):
         done = upload.passed_over if starts_over else upload.done
         upload_queries.change(connection, upload.id, started_at=now, done=done, done_at_start=done)
 
 
-def _perform(shift: Shift, claim: Claim) -> None:
-    run, site = shift.run, shift.site
+def _perform(worker: WorkerSession, claim: Claim) -> None:
+    ctx, services = worker.ctx, worker.services
     try:
-        if claim.lost >= MOST_LOSSES and (claim.kind != "import" or run.resource.atomic):
+        if claim.lost >= MOST_LOSSES and (claim.kind != "import" or ctx.resource.atomic):
             raise UploadFailed(_IDLES if claim.task.get("idled") else _KILLS_WORKERS)
-        with shift.holding(claim), run.as_step():
-            STEPS[claim.kind](shift)
+        with worker.holding(claim), ctx.as_step():
+            STEPS[claim.kind](worker)
     except Exception as error:
-        site.session().close()
-        give_back(shift, claim, error)
+        services.session().close()
+        give_back(worker, claim, error)
         return
     finally:
-        shift.end_batch()
+        worker.end_batch()
     log.debug(
         "upload=%d %s chunk=%d done in %.2fs",
         claim.upload_id,
@@ -238,5 +240,5 @@ def _perform(shift: Shift, claim: Claim) -> None:
         time.monotonic() - claim.since,
     )
     if claim.kind != "stage":
-        upload = site.reload(claim.upload_id)
-        site.report_progress(upload.id, always=upload.done == upload.goal and claim.kind != "announce")
+        upload = services.reload(claim.upload_id)
+        services.report_progress(upload.id, always=upload.done == upload.goal and claim.kind != "announce")

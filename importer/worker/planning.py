@@ -7,12 +7,12 @@ crash just past a commit.
 from importer.db import rows as row_store
 from importer.i18n.messages import Message
 from importer.parents import queries as parent_queries
-from importer.services import Site
+from importer.services import Services
 from importer.sync import queries as sync_queries
 from importer.targets.write_checks import counts_records
 from importer.uploads import queries as upload_queries
 from importer.uploads import revisions
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 from importer.uploads.lifecycle import move
 from importer.uploads.upload import Upload
 from importer.worker import chunks
@@ -31,65 +31,65 @@ PHASES = {
 LONGEST_BACKOFF = 300
 
 
-def advance(run: Run) -> str | None:
+def advance(ctx: UploadContext) -> str | None:
     """Make every move that is due, and give the kind of chunk that may run now."""
-    connection, upload_id = run.connection, run.upload.id
+    connection, upload_id = ctx.connection, ctx.upload.id
 
     def is_open(*kinds: str) -> bool:
         return chunks.exist(connection, upload_id, OPEN, kinds)
 
     def make(name: str, message: str = "") -> None:
         move(connection, upload_id, name, message=message)
-        run.upload = run.site.reload(upload_id)
+        ctx.upload = ctx.services.reload(upload_id)
 
-    if run.upload.status == "uploaded":
+    if ctx.upload.status == "uploaded":
         make("stage")
-    if run.upload.status == "accepted" and not run.upload.pass_number and revisions.needs_new_review(run):
-        revisions.send_back(run, connection, None)
-        run.upload = run.site.reload(upload_id)
-    if just_accepted := run.upload.status == "accepted":
+    if ctx.upload.status == "accepted" and not ctx.upload.pass_number and revisions.needs_new_review(ctx):
+        revisions.send_back(ctx, connection, None)
+        ctx.upload = ctx.services.reload(upload_id)
+    if just_accepted := ctx.upload.status == "accepted":
         make("start")
-    status = run.upload.status
+    status = ctx.upload.status
     if status == "processing" and not is_open("import"):
-        _plan_pass(run, at_once=just_accepted)
+        _plan_pass(ctx, at_once=just_accepted)
     if status in ("cancelling", "cancelled", "undoing", "undone"):
         unwanted = ("import", "retire") if status == "cancelling" else ("stage", *IMPORT_KINDS)
         chunks.restate(connection, upload_id, unwanted, "waiting", "dropped")
     if status == "pausing" and not chunks.running(connection, upload_id):
         make("finish_pausing")
     # An undo waits for the import's `after_commit` calls before it begins, but not for its own `after_undo`.
-    phases = UNDO_KINDS if status == "undoing" and run.upload.done else PHASES.get(status, ())
+    phases = UNDO_KINDS if status == "undoing" and ctx.upload.done else PHASES.get(status, ())
     kind = next((kind for kind in phases if is_open(kind)), None)
     if kind is None and status in ("processing", "cancelling", "undoing") and not is_open("announce"):
-        committed = run.resource.atomic and chunks.exist(connection, upload_id, ["done"], ["import"])
+        committed = ctx.resource.atomic and chunks.exist(connection, upload_id, ["done"], ["import"])
         if status == "undoing":
-            make("finish_undoing", _closing_remark(run))
+            make("finish_undoing", _closing_remark(ctx))
         elif status == "cancelling" and not committed:
             make("finish_cancelling")
         else:
-            make("finish", _closing_remark(run))
+            make("finish", _closing_remark(ctx))
     return kind
 
 
-def _plan_pass(run: Run, at_once: bool) -> None:
-    upload, connection = run.upload, run.connection
+def _plan_pass(ctx: UploadContext, at_once: bool) -> None:
+    upload, connection = ctx.upload, ctx.connection
     number = upload.pass_number + 1
     if number > 1 and not row_store.any_with_outcome(connection, upload.id, row_store.WAITING):
         return
     planner = parent_queries.spans_to_import if upload.has_parents else row_store.spans_to_import
-    spans = planner(connection, upload.id, number, run.chunk_size)
-    if spans and _goes_in_order(run):
+    spans = planner(connection, upload.id, number, ctx.chunk_size)
+    if spans and _goes_in_order(ctx):
         spans = [(spans[0][0], spans[-1][1])]  # each chunk takes its share, and adds one for the rest
-    if run.resource.atomic and (spans or upload.missing):
+    if ctx.resource.atomic and (spans or upload.missing):
         spans = [(spans[0][0], spans[-1][1]) if spans else (0, 0)]
     elif upload.missing and (number == 1 or (upload.has_parents and upload.spared)):
         # A parent that goes in on a retry loses the lines that were spared when it failed.
         task = {"again": True} if number > 1 else {}
-        listed = sync_queries.spans(connection, upload.id, run.chunk_size)
+        listed = sync_queries.spans(connection, upload.id, ctx.chunk_size)
         chunks.add(connection, upload.id, "retire", [(first, last, task) for first, last, _ in listed])
-    tries = (number - 2) % run.max_attempts
-    at_once = at_once or number == 1 or bool(run.binding.tree_lookups)  # whose rows waited for their parents
-    delay = 0 if at_once else min(run.site.settings.backoff_seconds * 2**tries, LONGEST_BACKOFF)
+    tries = (number - 2) % ctx.max_attempts
+    at_once = at_once or number == 1 or bool(ctx.binding.tree_lookups)  # whose rows waited for their parents
+    delay = 0 if at_once else min(ctx.services.settings.backoff_seconds * 2**tries, LONGEST_BACKOFF)
     chunks.add(
         connection, upload.id, "import", [(*span, {}) for span in spans], pass_number=number, delay=delay
     )
@@ -97,28 +97,28 @@ def _plan_pass(run: Run, at_once: bool) -> None:
     upload.pass_number = number
 
 
-def _goes_in_order(run: Run) -> bool:
+def _goes_in_order(ctx: UploadContext) -> bool:
     """Say whether a row needs a unique value that an earlier one frees, or chunks must take turns anyway."""
-    return run.upload.tally.in_order or bool(run.target and counts_records(run.target.records))
+    return ctx.upload.tally.in_order or bool(ctx.target and counts_records(ctx.target.records))
 
 
-def _closing_remark(run: Run) -> str:
-    if not chunks.exist(run.connection, run.upload.id, ["failed"], ["announce"]):
+def _closing_remark(ctx: UploadContext) -> str:
+    if not chunks.exist(ctx.connection, ctx.upload.id, ["failed"], ["announce"]):
         return ""
-    if run.upload.status == "undoing":
+    if ctx.upload.status == "undoing":
         return Message("The application's follow-up failed for some of these records. Retry runs it again.")
     return Message(
         "The rows are imported, but the application's follow-up failed for some. Retry runs it again."
     )
 
 
-def slots(site: Site, upload: Upload) -> int:
+def slots(services: Services, upload: Upload) -> int:
     """How many of the upload's chunks may run at once."""
     if (
-        not site.backend.writes_side_by_side
+        not services.backend.writes_side_by_side
         or upload.status in ("staging", "undoing")
         or upload.tally.in_order
     ):
         return 1
-    most = site.resources[upload.resource].concurrency
+    most = services.resources[upload.resource].concurrency
     return min(upload.concurrency or most, most)

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import SQLAlchemyError
 
 from importer.db.backends import backend_of, has_one_connection
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 from importer.worker import chunks
 from importer.worker.chunks import Claim
 from importer.worker.gc_tuning import collect_batch
@@ -26,7 +26,7 @@ _SECONDS_TO_WAIT = 1.0
 
 class Heartbeat:
     def __init__(self, engine: Engine, lease: float) -> None:
-        self.presence = chunks.new_presence()
+        self.liveness_lock = chunks.new_liveness_lock()
         self.claim: Claim | None = None
         self._engine = engine
         self._lease = lease
@@ -54,7 +54,7 @@ class Heartbeat:
                 with suppress(connection.dialect.loaded_dbapi.Error):  # it is lost, as its first use will say
                     connection.dialect.set_isolation_level(driver, "AUTOCOMMIT")
                 with _attempt(connection):
-                    stack.enter_context(backend_of(connection).showing_presence(self.presence))
+                    stack.enter_context(backend_of(connection).holding_liveness_lock(self.liveness_lock))
                 self._tried.set()
                 self._beat(connection)
             self._tried.set()
@@ -108,14 +108,14 @@ class UploadFailed(Exception):
         self.reason = reason
 
 
-class Shift:
-    def __init__(self, run: Run, caller: Caller) -> None:
-        self.run = run
-        self.site = run.site
+class WorkerSession:
+    def __init__(self, ctx: UploadContext, caller: Caller) -> None:
+        self.ctx = ctx
+        self.services = ctx.services
         self.caller = caller
         self.claim: Claim
-        self.heartbeat = Heartbeat(run.site.engine, run.site.settings.lease_seconds)
-        self._turn_ends = time.monotonic() + run.site.settings.turn_seconds
+        self.heartbeat = Heartbeat(ctx.services.engine, ctx.services.settings.lease_seconds)
+        self._turn_ends = time.monotonic() + ctx.services.settings.turn_seconds
         self._stint = 0.0
         self._committed_at = 0.0
 
@@ -135,11 +135,11 @@ class Shift:
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
         """A transaction that can commit only while the chunk is still ours."""
-        if not self.site.backend.writes_side_by_side:
+        if not self.services.backend.writes_side_by_side:
             self._leave_gap()
-        with self.site.writing() as connection:
+        with self.services.writing() as connection:
             began = time.monotonic()
-            backend_of(connection).guard_work(self.site.settings.idle_transaction_seconds)
+            backend_of(connection).guard_work(self.services.settings.idle_transaction_seconds)
             chunks.lock(connection, self.claim)
             yield connection
         self._committed_at = time.monotonic()

@@ -63,7 +63,7 @@ class Api:
 
     def work(self, path, **options):
         """Do the upload's jobs, and give its summary."""
-        work_until_rest(self.host.site, int(path[1:]), **options)
+        work_until_rest(self.host.services, int(path[1:]), **options)
         self.host.db.session.rollback()
         return self.get(path).json
 

@@ -47,8 +47,8 @@ def test_422_names_what_is_wrong_with_an_upload_and_keeps_nothing(api):
 
 
 def test_413_whether_the_file_is_just_or_far_past_the_limit(sqlite_api):
-    site = sqlite_api.host.site
-    site.settings = replace(site.settings, limits=replace(site.settings.limits, file_bytes=1000))
+    services = sqlite_api.host.services
+    services.settings = replace(services.settings, limits=replace(services.settings.limits, file_bytes=1000))
     refused(sqlite_api.post(CLEAN.ljust(1001, "\n")), 413, "larger")
     far_past = {"data": b"x" * 5_000_000, "content_type": "multipart/form-data; boundary=b"}
     refused(sqlite_api("POST", **far_past), 413, "larger")

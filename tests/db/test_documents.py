@@ -11,7 +11,7 @@ from importer.db import documents
 from importer.db.documents import FROM_NEWER_RELEASE, Kind, NewerDocument, rename
 from importer.profiles.profile import Profile
 from importer.review.group_fixes import Fix, TakingBack
-from importer.undo.log import Ledger
+from importer.undo.log import UndoLog
 from importer.uploads.upload import Group
 from tests.support.real_tables import ITEMS, mount
 
@@ -39,18 +39,19 @@ PINNED_KEYS = {
     "profile": "columns fixed conventions sheet encoding headers headerless sheets filled_sheets "
     "header_row delimiter quotes split join translate fill_down blank hidden_rows "
     "two_digit_years null keep mode confirmed named name id suggestion upload_id",
-    "ledger": "fields created updated related links others outside is_whole parents through_parent "
+    "undo_log": "fields created updated related links others outside is_whole parents through_parent "
     "related_marks unlinked vanished kept",
     "fix": "group action text revision made",
     "declaration": "verdicts key values doubted",
     # Those that the story in `test_plain_dicts_keep_their_stored_keys` stores.
-    "task": "revision phase cursor count evidence used width examples counts findings_used fix edited ledger",
+    "task": "revision phase cursor count evidence used width examples counts findings_used "
+    "fix edited undo_log",
 }
 KINDS = {kind.name: kind for kind in vars(documents).values() if isinstance(kind, Kind)}
 CLASSES = {name: [kind.build] for name, kind in KINDS.items() if is_dataclass(kind.build)} | {
     "actor": [Actor],
     "profile": [Profile],
-    "ledger": [Ledger],
+    "undo_log": [UndoLog],
     "fix": [Fix, TakingBack],
 }
 FILE = "sku,stock\nA,1\nB,many\n"

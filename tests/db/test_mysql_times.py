@@ -111,11 +111,11 @@ def test_an_older_undo_log_is_read_in_the_sessions_zone(zoned):
     upload = host.run(file_of([SUMMER]), mode="update")
     with host.db.engine.begin() as connection:
         (listed,) = undo_logs.listed(connection, upload.id)
-        ledger = undo_logs.read(connection, listed.id)
-        ((_, snapshot, before),) = ledger.updated
-        snapshot[1 + ledger.fields.index("seen")] = "2024-07-31T11:30:00.250000"
+        undo_log = undo_logs.read(connection, listed.id)
+        ((_, snapshot, before),) = undo_log.updated
+        snapshot[1 + undo_log.fields.index("seen")] = "2024-07-31T11:30:00.250000"
         before["seen"] = "2024-01-31T10:30:00"
-        undo_logs.rewrite(connection, listed.id, ledger)
+        undo_logs.rewrite(connection, listed.id, undo_log)
     assert taken_back(host.undo(upload)) == (0, 1, 0)
     assert in_utc(host) == [WINTER]
 

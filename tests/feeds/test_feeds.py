@@ -12,7 +12,7 @@ import pytest
 from importer import Actor, Feed, Resource, SetupError, Text
 from importer.feeds import queries as feed_queries
 from importer.feeds import schedule
-from importer.feeds.poll import take_turn
+from importer.feeds.poll import poll_feed
 from importer.feeds.schedule import standing
 from importer.feeds.sources import folders
 from importer.uploads import actions, deletion, receive
@@ -36,7 +36,7 @@ def stored(host):
 
 
 def miss(host, days):
-    schedule.due(host.site)
+    schedule.due(host.services)
     host.sql("UPDATE importer_feeds SET due_at = due_at - :seconds", seconds=days * 86400)
 
 
@@ -49,7 +49,7 @@ def test_each_file_goes_in_once_and_in_order(host, inbox):
         "BCD",
     )
     drop(inbox / "week-9.csv", skus("ABC"), age=100)
-    deletion.remove(host.site, host.site.reload(2), ANA)
+    deletion.remove(host.services, host.services.reload(2), ANA)
     assert run_feed(host) == []
     times = (inbox / "week-10.csv").stat()
     drop(inbox / "week-10.csv", skus("BCE"))
@@ -87,7 +87,7 @@ def test_a_file_cut_in_its_last_column_waits_unless_the_feeds_files_all_end_so(s
     for name, end in {"1.csv": "10", "2.csv": "11", "3.csv": "12\n", "4.csv": "1"}.items():
         drop(inbox / name, f"sku,stock\nA,{end}")
     assert [status for _, status in run_feed(host, exit_code=1)] == ["processed"] * 3 + ["staged"]
-    assert "does not end its last line" in standing(host.site, "hr").why
+    assert "does not end its last line" in standing(host.services, "hr").why
     assert host.sql("SELECT stock FROM items") == [(12,)]
 
 
@@ -117,8 +117,8 @@ def test_what_waits_for_a_person_says_why_and_holds_up_later_files(
     assert why in json.loads(host.last_command.stdout)[0]["message"]
     if status != "processed":
         assert (run_feed(host), stored(host)) == ([], "AB")
-        assert why in standing(host.site, "hr").why
-        actions.cancel(host.site, host.site.reload(1), ANA)
+        assert why in standing(host.services, "hr").why
+        actions.cancel(host.services, host.services.reload(1), ANA)
         assert [name for name, _ in run_feed(host)] == ["2.csv"]
 
 
@@ -167,15 +167,15 @@ def test_after_downtime_it_runs_once_and_takes_all_that_came(host, inbox):
     assert sweep(host) == []
     miss(host, days=9)
     assert [upload.status for upload in sweep(host)] == ["processed"] * 2
-    now = standing(host.site, "hr")
-    assert (now.state.trouble, now.next_run.hour, now.next_run > datetime.now(UTC)) == (None, 6, True)
+    now = standing(host.services, "hr")
+    assert (now.state.error_kind, now.next_run.hour, now.next_run > datetime.now(UTC)) == (None, 6, True)
 
 
 def test_a_run_that_a_person_held_up_goes_on_once_they_have_decided(sqlite_host, inbox):
     host = with_feed(sqlite_host, inbox)
     drop(inbox / "1.csv", "sku,stock\nA,1\nB,many\n")
     drop(inbox / "2.csv", skus("B"))
-    schedule.ask_for_a_run(host.site, host.site.feeds["hr"][1])
+    schedule.ask_for_a_run(host.services, host.services.feeds["hr"][1])
     (held,) = sweep(host)
     host.accept(held)
     assert ([upload.filename for upload in sweep(host)], stored(host)) == (["2.csv"], "AB")
@@ -188,12 +188,12 @@ def test_trouble_is_shown_and_told_once(sqlite_url, tmp_path):
         def next_morning():
             miss(host, days=1)
             sweep(host)
-            return standing(host.site, "hr").state.message
+            return standing(host.services, "hr").state.message
 
         assert {next_morning(), next_morning()} == {
             "The source cannot be read. It has no such file or folder."
         }
-        assert standing(host.site, "hr").state.again_at < time.time() + 301
+        assert standing(host.services, "hr").state.again_at < time.time() + 301
         (tmp_path / "inbox").mkdir()
         assert next_morning() == "No new file has come."
         drop(tmp_path / "inbox/1.csv", skus("A"))
@@ -209,22 +209,22 @@ def test_a_holder_that_was_replaced_stores_nothing(host, inbox, monkeypatch):
 
     def be_replaced_first(*arguments):
         monkeypatch.undo()
-        assert take_turn(host.site, "hr", by_hand=True) is None
+        assert poll_feed(host.services, "hr", by_hand=True) is None
         host.sql("UPDATE importer_feeds SET lease_until = 0")
-        host.work(take_turn(host.site, "hr", by_hand=True).upload)
+        host.work(poll_feed(host.services, "hr", by_hand=True).upload)
         store(*arguments)
 
     monkeypatch.setattr(receive, "_store", be_replaced_first)
-    assert take_turn(host.site, "hr", by_hand=True) is None
+    assert poll_feed(host.services, "hr", by_hand=True) is None
     assert (host.sql("SELECT status FROM importer_uploads"), run_feed(host)) == ([("processed",)], [])
 
 
 def test_a_new_schedule_takes_effect(sqlite_host, inbox):
     host = with_feed(sqlite_host, inbox, schedule=EVERY_MORNING)
-    schedule.due(host.site)
-    host.site.feeds["hr"][1].schedule = "30 7 * * *"
-    schedule.due(host.site)
-    assert feed_queries.states(host.site.connection, ["hr"])["hr"].due_at % 86400 == 7.5 * 3600
+    schedule.due(host.services)
+    host.services.feeds["hr"][1].schedule = "30 7 * * *"
+    schedule.due(host.services)
+    assert feed_queries.states(host.services.connection, ["hr"])["hr"].due_at % 86400 == 7.5 * 3600
     assert "T07:30:00+00:00" in command(host, "feed", "list").stdout
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from importer import Actor, Feed
 from importer.feeds import schedule
-from importer.feeds.poll import holding, take_turn
+from importer.feeds.poll import holding, poll_feed
 from importer.feeds.schedule import standing
 from importer.uploads import actions
 from tests.support.feeds import STAFF, command, drop, run_feed, skus, sweep, with_feed
@@ -28,7 +28,7 @@ def two_feeds(host, folder, tenants=(None, None), table=STAFF, **resource):
     ]
     mount(host, table, feeds=declared, **resource)
     for feed in declared:
-        schedule.enrol(host.site, feed)
+        schedule.enrol(host.services, feed)
     return host
 
 
@@ -38,10 +38,10 @@ def test_a_late_file_waits_until_the_newer_one_is_undone(host, tmp_path):
     run_feed(host)
     drop(inbox / "week-2.csv", stock(2))
     assert run_feed(host, exit_code=1) == [("week-2.csv", "staged")]
-    assert "looks older than 'week-3.csv'" in standing(host.site, "hr").why
+    assert "looks older than 'week-3.csv'" in standing(host.services, "hr").why
     assert host.sql("SELECT stock FROM items") == [(3,)]
-    actions.cancel(host.site, host.site.reload(2), ANA)
-    host.undo(host.site.reload(1))
+    actions.cancel(host.services, host.services.reload(2), ANA)
+    host.undo(host.services.reload(1))
     drop(inbox / "week-1.csv", stock(1))
     assert run_feed(host) == [("week-1.csv", "processed")]
 
@@ -65,12 +65,12 @@ def test_two_feeds_of_one_table_take_turns(host, tmp_path):
     two_feeds(host, tmp_path)
     drop(tmp_path / "hr/1.csv", stock(1))
     drop(tmp_path / "shop/1.csv", stock(2))
-    with holding(host.site, "hr"):
-        assert take_turn(host.site, "shop", by_hand=True) is None
-    first = take_turn(host.site, "hr", by_hand=True).upload
-    assert take_turn(host.site, "shop", by_hand=True).waits_for.id == first.id
+    with holding(host.services, "hr"):
+        assert poll_feed(host.services, "shop", by_hand=True) is None
+    first = poll_feed(host.services, "hr", by_hand=True).upload
+    assert poll_feed(host.services, "shop", by_hand=True).waits_for.id == first.id
     host.work(first)
-    second = host.work(take_turn(host.site, "shop", by_hand=True).upload)
+    second = host.work(poll_feed(host.services, "shop", by_hand=True).upload)
     assert second.updated == 1
     assert host.sql("SELECT stock FROM items") == [(2,)]
 
@@ -78,7 +78,7 @@ def test_two_feeds_of_one_table_take_turns(host, tmp_path):
 def test_the_feed_that_has_been_due_longest_goes_first(sqlite_host, tmp_path):
     host = two_feeds(sqlite_host, tmp_path)
     host.sql("UPDATE importer_feeds SET again_at = CASE name WHEN 'shop' THEN 1 ELSE 2 END")
-    assert schedule.due(host.site) == ["shop"]
+    assert schedule.due(host.services) == ["shop"]
 
 
 @pytest.mark.parametrize(("scope", "is_held_up"), [(BY_TENANT, False), ({}, True)])
@@ -108,7 +108,7 @@ def test_run_now_counts_the_queue_and_runs_once_nothing_waits(sqlite_host, tmp_p
     assert sweep(host) == []
     assert "2 files are queued behind it." in client.get("/imports/feeds").text
     assert json.loads(command(host, "feed", "list", "--json").stdout)[0]["queued"] == 2
-    actions.cancel(host.site, host.site.reload(1), ANA)
+    actions.cancel(host.services, host.services.reload(1), ANA)
     assert [upload.filename for upload in sweep(host)] == ["2.csv", "3.csv"]
 
 

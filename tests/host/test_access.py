@@ -19,7 +19,7 @@ MOVES = ("pause", "resume", "cancel", "retry", "undo", "ask_again")
 
 
 @pytest.fixture
-def site(sqlite_host):
+def mounted(sqlite_host):
     host = sqlite_host
     columns = (
         sa.Column("id", sa.Integer, primary_key=True),
@@ -66,8 +66,8 @@ def state(host):
     return host.sql("SELECT id, status, revision FROM importer_uploads"), host.sql("SELECT * FROM people")
 
 
-def test_a_stranger_is_sent_to_sign_in_from_everywhere(site):
-    client, before, walked = site.client(None), state(site), list(requests_for(site.app))
+def test_a_stranger_is_sent_to_sign_in_from_everywhere(mounted):
+    client, before, walked = mounted.client(None), state(mounted), list(requests_for(mounted.app))
     assert len(walked) > 45
     for _, method, path in walked:
         plain, through_htmx = (
@@ -78,14 +78,14 @@ def test_a_stranger_is_sent_to_sign_in_from_everywhere(site):
         else:
             assert plain.location.startswith("/login?next="), path
             assert through_htmx.headers["HX-Redirect"].startswith("/login?next="), path
-    assert state(site) == before
+    assert state(mounted) == before
 
 
 @pytest.mark.parametrize("who", OUTSIDERS)
-def test_no_route_shows_or_changes_anothers_upload(site, who):
-    client, before = site.client(OUTSIDERS[who]), state(site)
+def test_no_route_shows_or_changes_anothers_upload(mounted, who):
+    client, before = mounted.client(OUTSIDERS[who]), state(mounted)
     for upload_id in (1, 2):
-        for rule, method, path in requests_for(site.app, upload_id):
+        for rule, method, path in requests_for(mounted.app, upload_id):
             response = client.open(path, method=method)
             if "upload_id" in rule.arguments:
                 assert response.status_code == 404, path
@@ -95,33 +95,33 @@ def test_no_route_shows_or_changes_anothers_upload(site, who):
                 assert response.status_code == 404, path
     assert ("Secret" in client.get("/imports/resources/people/records").text) == (who == "another owner")
     assert client.get("/imports/resources/people?parent=1").status_code == 404
-    assert state(site) == before
+    assert state(mounted) == before
 
 
-def test_the_owner_and_a_colleague_who_sees_all_get_every_page(site):
+def test_the_owner_and_a_colleague_who_sees_all_get_every_page(mounted):
     for actor in (OWNER, Actor("cy", "Cy", tenant="acme", sees_all=True)):
-        for _, method, path in requests_for(site.app):
+        for _, method, path in requests_for(mounted.app):
             if method == "GET":
-                assert site.client(actor).get(path, follow_redirects=True).status_code == 200, path
+                assert mounted.client(actor).get(path, follow_redirects=True).status_code == 200, path
 
 
-def test_a_resource_can_choose_its_actors(site):
-    client = site.client(Actor("cy", "Cy", tenant="acme", sees_all=True))
-    upload = site.stage("name\nSecret\n", actor=OWNER, resource="private")
-    for rule, method, path in requests_for(site.app, upload.id, "private"):
+def test_a_resource_can_choose_its_actors(mounted):
+    client = mounted.client(Actor("cy", "Cy", tenant="acme", sees_all=True))
+    upload = mounted.stage("name\nSecret\n", actor=OWNER, resource="private")
+    for rule, method, path in requests_for(mounted.app, upload.id, "private"):
         response = client.open(path, method=method)
         assert response.status_code == 404 if rule.arguments else "rivate" not in response.text, path
 
 
 @pytest.mark.parametrize("host_protects", [False, True])
-def test_every_write_needs_the_csrf_token(site, host_protects):
-    site.app.config["WTF_CSRF_ENABLED"] = True
+def test_every_write_needs_the_csrf_token(mounted, host_protects):
+    mounted.app.config["WTF_CSRF_ENABLED"] = True
     if host_protects:
-        CSRFProtect(site.app)
-    client, before = site.client(OWNER), state(site)
-    for _, method, path in requests_for(site.app, 2):
+        CSRFProtect(mounted.app)
+    client, before = mounted.client(OWNER), state(mounted)
+    for _, method, path in requests_for(mounted.app, 2):
         if method != "GET":
             assert client.open(path, method=method).status_code == 400, path
-    assert state(site) == before
+    assert state(mounted) == before
     token = client.get("/imports/uploads/2").text.partition('name="csrf_token" value="')[2].partition('"')[0]
     assert client.patch("/imports/api/bulk_uploads/2", headers={"X-CSRFToken": token}).status_code == 200

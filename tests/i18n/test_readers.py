@@ -190,8 +190,8 @@ def test_mail_is_in_the_uploaders_language_or_else_the_sites(sqlite_url, mailbox
         reading(pages, "de").upload("email\nbo@example.com\n")
         reading(pages, "ja").post("/uploads/1/cancel")
         host.stage("email\nbo@example.com\n", actor=ana)
-        for kind in dispatcher.kinds_due(host.site):
-            dispatcher.send_due(host.site, kind)
+        for kind in dispatcher.kinds_due(host.services):
+            dispatcher.send_due(host.services, kind)
     assert mailbox.subjects == [
         "Bereit zur Prüfung: people.csv in People",
         "Verworfen: people.csv in People",

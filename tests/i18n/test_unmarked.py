@@ -16,7 +16,7 @@ from jinja2 import Environment, nodes
 
 from importer import Actor, Choice, Email, Feed, Lookup, Missing, Param, Resource, Text
 from importer.assets import asset_directory
-from importer.feeds.poll import take_turn
+from importer.feeds.poll import poll_feed
 from importer.i18n import languages
 from importer.standalone.admins.accounts import add_admin, setup_path
 from importer.uploads import deletion
@@ -127,7 +127,7 @@ class Admin:
 
     def rest(self, id):
         self.host.db.session.rollback()
-        upload = self.host.work(self.host.site.reload(id))
+        upload = self.host.work(self.host.services.reload(id))
         self.host.db.session.rollback()
         self.look(f"/uploads/{id}")
         return upload
@@ -260,7 +260,7 @@ def _approve_and_feed(ana, bo, inbox):
     ana.look("/feeds")
     drop(inbox / "zz1.csv", "zzmail\nzzl@zz.zz\n")
     ana.client.post("/imports/feeds/zzfeed/run")
-    ana.host.work(take_turn(ana.host.site, "zzfeed").upload)
+    ana.host.work(poll_feed(ana.host.services, "zzfeed").upload)
     ana.host.sql("UPDATE importer_uploads SET owner_name = 'zz', filename = 'zz' WHERE feed IS NOT NULL")
     ana.host.sql("UPDATE importer_history SET actor_name = 'zz' WHERE actor_name LIKE 'Feed%'")
     ana.look("/feeds")
@@ -282,7 +282,7 @@ def _go_wrong(ana):
         ana.look(path, 0)
     ana.host.client(None).get("/imports/")
     ana.host.sql("UPDATE importer_uploads SET moved_at = :then", then=LONG_AGO)
-    deletion.purge(ana.host.site)
+    deletion.purge(ana.host.services)
     ana.rest(1)
 
 

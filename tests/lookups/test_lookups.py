@@ -81,7 +81,7 @@ def test_a_row_may_name_any_valid_row_of_the_file(staff, options):
     assert [(a[0], b[0]) for a, b in host.sql(BOSSES)] == [
         tuple(pair) for pair in ("ae", "ba", "cc", "da", "ed")
     ]
-    assert undo_preview.preview(host.site, upload).deleted == 5
+    assert undo_preview.preview(host.services, upload).deleted == 5
     assert (host.undo(upload).deleted, host.sql(BOSSES)) == (5, [])
 
 
@@ -90,7 +90,7 @@ def test_rows_that_name_an_invalid_row_follow_it(staff):
     upload = host.stage("email,age,boss\na@x.com,,b@x.com\nb@x.com,,c@x.com\nc@x.com,old,\n")
     assert upload.counts["invalid"] == 3
     host.review(upload).edit_cell(4, 1, "40")
-    assert host.site.reload(upload.id).counts["valid"] == 3
+    assert host.services.reload(upload.id).counts["valid"] == 3
     host.review(upload).leave_out([3])
     assert list(host.rows(upload, "invalid")) == [2]
 
@@ -108,7 +108,7 @@ def test_an_update_may_point_at_a_new_row_and_undo_turns_it_back(staff):
     before = host.sql(BOSSES)
     upload = host.run("email,boss\na@x.com,c@x.com\nc@x.com,\n", mode="upsert")
     assert host.sql(BOSSES)[0] == ("a@x.com", "c@x.com")
-    assert undo_preview.preview(host.site, upload).kept == {}
+    assert undo_preview.preview(host.services, upload).kept == {}
     host.undo(upload)
     assert host.sql(BOSSES) == before
 

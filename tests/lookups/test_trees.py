@@ -89,7 +89,7 @@ def test_retry_imports_a_failed_row_and_all_the_rows_under_it(host, blocked):
     refused = {blocked}
 
     @sa.event.listens_for(
-        sections(host, chunk_size=1, bulk=False).site.resources["sections"].model, "before_insert"
+        sections(host, chunk_size=1, bulk=False).services.resources["sections"].model, "before_insert"
     )
     def refuse(mapper, connection, section):
         if section.name in refused:

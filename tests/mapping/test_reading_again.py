@@ -36,7 +36,7 @@ def test_a_header_row_with_nothing_under_it_is_asked_about(people):
 def test_a_workbooks_numbers_take_their_columns_decimal_mark_in_the_report(people):
     host = people()
     rows = [["email", "name", "pay"], ["one", "A", 1.125], ["two", "B", "2,50"]]
-    written = b"".join(error_report.as_csv(host.site, host.run(workbook(Pay=rows))))
+    written = b"".join(error_report.as_csv(host.services, host.run(workbook(Pay=rows))))
     assert written.decode().splitlines()[1].endswith('"1,125"')
 
 
@@ -50,5 +50,5 @@ def test_an_error_cell_spoils_the_columns_that_it_is_joined_to(people):
 def test_corrected_rows_may_have_new_columns(people):
     host = people()
     parent = host.run("Address,name\nnobody,Ana\n", reading={"map": {"Address": "email"}})
-    reading = saving.reading_like(host.site, parent, io.BytesIO(b"Note,name,Address\nx,Ana,a@x.com\n"))
+    reading = saving.reading_like(host.services, parent, io.BytesIO(b"Note,name,Address\nx,Ana,a@x.com\n"))
     assert reading.columns == {"#2": "name", "#3": "email"}

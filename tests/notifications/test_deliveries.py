@@ -40,8 +40,8 @@ def shop(sqlite_url, settings):
 def deliver(host, later=False):
     if later:
         host.sql("UPDATE importer_deliveries SET not_before = 0")
-    for kind in dispatcher.kinds_due(host.site):
-        dispatcher.send_due(host.site, kind)
+    for kind in dispatcher.kinds_due(host.services):
+        dispatcher.send_due(host.services, kind)
 
 
 def test_waiting_and_ending_are_told_with_counts_and_a_link(database_url, settings, webhook, mailbox):
@@ -85,7 +85,7 @@ def test_a_change_that_is_rolled_back_is_not_told(shop, webhook, monkeypatch):
     upload = shop.stage(FILE)
     with monkeypatch.context() as patch, pytest.raises(TypeError):
         patch.setattr(actions, "advance", None)
-        actions.cancel(shop.site, upload, ANA)
+        actions.cancel(shop.services, upload, ANA)
     deliver(shop)
     assert webhook.events == ["upload.staged"]
 
@@ -117,7 +117,9 @@ def test_a_failing_receiver_is_tried_again_with_the_same_id_until_it_is_given_up
     "name", ["a\r\nBcc: eve@example.com\r\n.csv", "=?utf-8?q?=0ABcc:_eve?=.csv", "Список " * 25]
 )
 def test_a_files_name_stays_text_in_a_mail(shop, mailbox, name):
-    shop.work(shop.site.reload(shop.importer.enqueue("items", FILE.encode(), actor=ANA, filename=name)["id"]))
+    shop.work(
+        shop.services.reload(shop.importer.enqueue("items", FILE.encode(), actor=ANA, filename=name)["id"])
+    )
     deliver(shop)
     (mail,) = mailbox.mails
     assert (mail.recipients, mail["Bcc"]) == (["ana@example.com"], None)

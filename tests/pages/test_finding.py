@@ -16,7 +16,7 @@ def test_a_search_of_rows_ignores_accents_on_either_side(host):
     upload = mount(host, ITEMS).stage("sku,name\n" + "".join(f"{n},{name}\n" for n, name in enumerate(names)))
 
     def found(search):
-        return [row.cells[1] for row in shown_rows.page(host.site, upload, Selection(search=search)).rows]
+        return [row.cells[1] for row in shown_rows.page(host.services, upload, Selection(search=search)).rows]
 
     assert found("Zoe") == found("zoë") == names[:3]
     assert found("lodz") == ["Łódź"]
@@ -27,7 +27,7 @@ def test_a_search_of_rows_ignores_accents_on_either_side(host):
 def test_the_dashboard_finds_an_upload_by_anyone_who_worked_on_it(host):
     upload = mount(host, ITEMS).stage("sku\nA\n", actor=ANA)
     host.stage("sku\nB\n", actor=ANA)
-    actions.accept(host.site, upload, ZOE)
+    actions.accept(host.services, upload, ZOE)
     for search in ("zoe", "ZOË strauss", "Strauß"):
         page = host.client(ANA).get("/imports/dashboard", query_string={"search": search}).text
         assert ('id="upload-1"' in page, 'id="upload-2"' in page) == (True, False), search
@@ -38,7 +38,7 @@ def test_the_dashboard_finds_an_upload_by_anyone_who_worked_on_it(host):
 )
 def test_lists_say_which_uploads_wait_for_approval_or_were_sent_back(host, status, badge):
     mount(host, ITEMS, approval=True).stage("sku\nA\n", actor=ANA)
-    actions.send_back(host.site, host.stage("sku\nB\n", actor=ANA), ZOE, "Wrong week.")
+    actions.send_back(host.services, host.stage("sku\nB\n", actor=ANA), ZOE, "Wrong week.")
     assert f">{badge}</span>" in host.client(ANA).get("/imports/").text
     narrowed = host.client(ANA).get(f"/imports/dashboard?status={status}").text
     assert narrowed.count('<a id="upload-') == narrowed.count(f'warning">{badge}</span>') == 1

@@ -12,14 +12,14 @@ COLUMNS = {"column-1": "email", "column-2": "name", "keep-field": "name", "keep-
 
 def stored_keeps(pages):
     pages.host.db.session.rollback()
-    return [profile.keep for profile in Profiles(pages.host.site.connection, "people", None).all()]
+    return [profile.keep for profile in Profiles(pages.host.services.connection, "people", None).all()]
 
 
 @pytest.mark.parametrize(("name", "remembered"), [("", []), ("shop", ["name=lost_digits"])])
 def test_the_columns_page_keeps_a_doubt_and_only_a_named_profile_remembers(pages, name, remembered):
     pages.upload(PEOPLE).get("/uploads/1/columns")
     pages.post("/uploads/1/columns", confirm="1", save_profile=name, **COLUMNS)
-    assert pages.host.accept(pages.host.site.reload(1)).created == 1
+    assert pages.host.accept(pages.host.services.reload(1)).created == 1
     assert stored_keeps(pages) == [remembered]
 
 

@@ -80,8 +80,8 @@ def test_a_500_and_a_413_get_helpful_pages_through_htmx_too(pages_with):
     pages = pages_with(record_url=lambda id: 1 / 0)
     pages.host.app.config["PROPAGATE_EXCEPTIONS"] = False
     pages.upload("email\nana@example.com\n").post("/uploads/1/accept")
-    site = pages.host.site
-    site.settings = replace(site.settings, limits=replace(site.settings.limits, file_bytes=10))
+    services = pages.host.services
+    services.settings = replace(services.settings, limits=replace(services.settings.limits, file_bytes=10))
     too_much = {"data": b"x" * 5_000_000, "content_type": "multipart/form-data; boundary=b", "method": "POST"}
     for path, options, code, words in (
         ("/uploads/1", {}, 500, "Nothing is lost"),
@@ -99,7 +99,9 @@ def test_a_500_and_a_413_get_helpful_pages_through_htmx_too(pages_with):
 
 def test_past_retention_the_counts_remain(pages):
     pages.upload("email\nana@example.com\nbo\n").post("/uploads/1/accept", allow_invalid="on")
-    deletion.purge(replace(pages.host.site, settings=replace(pages.host.site.settings, retention_days=0)))
+    deletion.purge(
+        replace(pages.host.services, settings=replace(pages.host.services.settings, retention_days=0))
+    )
     assert "1 created, 1 failed" in pages.get("/uploads/1").text
     assert "cannot be undone" in pages.text
     for path in ("undo", "errors.csv"):

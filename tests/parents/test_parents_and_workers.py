@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from importer.uploads import actions
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 from importer.worker.planning import advance
 from importer.worker.runners.inline import work_until_rest
 from tests.support.host import ANA
@@ -29,18 +29,18 @@ def test_two_uploads_of_the_same_orders_on_four_workers_and_no_unique_index(host
     )
     uploads = [host.stage(shuffled(seed)) for seed in (1, 2)]
     for upload in uploads:
-        actions.accept(host.site, upload, ANA)
+        actions.accept(host.services, upload, ANA)
     host.db.session.rollback()
 
     def work(upload):
         with host.app.app_context():
-            work_until_rest(host.site, upload.id)
+            work_until_rest(host.services, upload.id)
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(work, uploads * 2))
     assert host.sql(JOINED) == ROWS
     assert host.sql("SELECT count(*) FROM orders") == [(30,)]
-    ended = [host.site.reload(each.id) for each in uploads]
+    ended = [host.services.reload(each.id) for each in uploads]
     assert [
         sum(getattr(each, name) for each in ended) for name in ("created", "skipped", "parents_created")
     ] == [90, 90, 30]
@@ -48,9 +48,9 @@ def test_two_uploads_of_the_same_orders_on_four_workers_and_no_unique_index(host
 
 def test_a_chunk_that_lost_its_workers_is_split_between_orders(host):
     upload = mount_orders(host, chunk_size=50).stage(shuffled(3))
-    actions.accept(host.site, upload, ANA)
-    with host.site.writing():
-        advance(Run(host.site, host.site.reload(upload.id)))
+    actions.accept(host.services, upload, ANA)
+    with host.services.writing():
+        advance(UploadContext(host.services, host.services.reload(upload.id)))
     host.sql("UPDATE importer_chunks SET lost = 2 WHERE kind = 'import'")
     upload = host.work(upload)
     assert host.sql("SELECT count(*) FROM importer_chunks WHERE state = 'split'") == [(2,)]

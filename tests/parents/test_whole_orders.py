@@ -33,7 +33,7 @@ def sync(host, rows):
 def test_undo_keeps_the_order_of_an_edited_line_until_the_edit_is_reverted(host, bulk):
     upload = mount_orders(host, bulk=bulk).run(FILE)
     host.sql("UPDATE order_lines SET quantity = 9 WHERE quantity = 3")
-    foreseen = preview(host.site, upload)
+    foreseen = preview(host.services, upload)
     upload = host.undo(upload)
     assert host.sql(JOINED) == [N1[0], ("N1", "North", "B", 9)]
     assert kept(host, upload) == foreseen.kept
@@ -73,8 +73,8 @@ def test_an_order_keeps_all_its_changes_when_the_database_refuses_to_restore_one
 
 def test_each_order_is_whole_after_every_chunk_of_an_undo(host):
     upload = mount_orders(host).run(FILE)
-    actions.undo(host.site, upload, ANA)
-    work(host.site, upload.id, Caller("one chunk", stopping=iter([False, True, True]).__next__))
+    actions.undo(host.services, upload, ANA)
+    work(host.services, upload.id, Caller("one chunk", stopping=iter([False, True, True]).__next__))
     assert host.sql(JOINED) == N1
     assert (host.work(upload).status, host.sql(JOINED)) == ("undone", [])
 
@@ -83,16 +83,16 @@ def test_a_preview_sees_that_somebody_has_added_a_line(host):
     upload = mount_orders(host).run(FILE)
     host.sql("INSERT INTO order_lines (order_id, sku) SELECT id, 'Z' FROM orders WHERE number = 'N2'")
     whole = "The whole order is kept. A record in order lines now refers to it."
-    assert preview(host.site, upload).kept == {3: whole, 5: whole}
+    assert preview(host.services, upload).kept == {3: whole, 5: whole}
 
 
 def test_a_sync_spares_the_lines_of_an_order_that_review_refuses_until_it_is_mended(host):
     upload = sync(with_sync(host), "N1,,A,many\nN2,,A,2\n")
     assert upload.missing == 1
     host.review(upload).edit_cell(2, 3, "1")
-    assert host.site.reload(upload.id).missing == 2
+    assert host.services.reload(upload.id).missing == 2
     host.review(upload).leave_out([2])
-    upload = host.accept(host.site.reload(upload.id))
+    upload = host.accept(host.services.reload(upload.id))
     assert (upload.retired, host.sql(RETIRED)) == (1, [("N2", "B")])
 
 
@@ -109,7 +109,7 @@ def test_a_sync_spares_the_lines_of_an_order_that_fails_until_a_retry_imports_it
 def test_undo_leaves_the_retired_lines_of_an_order_that_it_keeps(host):
     upload = host.accept(sync(with_sync(host, chunk_size=1), "N1,,A,1\nN1,,W,8\n"))
     host.sql("UPDATE order_lines SET quantity = 9 WHERE sku = 'W'")
-    assert preview(host.site, upload).reinstated == 2
+    assert preview(host.services, upload).reinstated == 2
     upload = host.undo(upload)
     assert (upload.kept, host.sql(RETIRED)) == (2, [("N1", "B")])
     host.sql("UPDATE order_lines SET quantity = 8 WHERE sku = 'W'")
@@ -133,11 +133,11 @@ def test_leave_out_on_a_held_back_order_removes_its_bad_line(host, bad_line):
     group = held_back_group(upload)
     host.review(upload).fix_group(group.id, "leave_out")
     assert [number for number, row in host.rows(upload).items() if row.left_out] == [6]
-    (fix,) = host.site.reload(upload.id).fixes
+    (fix,) = host.services.reload(upload.id).fixes
     host.review(upload).take_back(fix.revision)
     assert problems(host, upload)[4] == ["parent_invalid"]
     host.review(upload).fix_group(group.id, "leave_out")
-    host.accept(host.site.reload(upload.id))
+    host.accept(host.services.reload(upload.id))
     assert host.sql(JOINED) == N1
 
 
@@ -179,7 +179,7 @@ def test_an_order_number_that_is_kept_despite_a_doubt_gathers_its_lines(sqlite_h
     host = mount_orders(sqlite_host, ORDERS.replace("VARCHAR(9)", "VARCHAR(20)"), LINES)
     upload = host.stage(HEADER + "4.00638E+12,North,A,1\n4.00638E+12,,B,1\n")
     host.review(upload).fix_group(upload.tally.groups[0].id, "keep")
-    assert host.accept(host.site.reload(upload.id)).parents_created == 1
+    assert host.accept(host.services.reload(upload.id)).parents_created == 1
     assert host.sql(JOINED) == [("4.00638E+12", "North", sku, 1) for sku in "AB"]
 
 

@@ -172,14 +172,14 @@ def test_a_date_is_doubted_when_the_codes_come_in_a_later_batch_and_in_its_corre
     host = items()
     upload = host.run(column("code", "2-Sep", "1-Mar", *["TP53"] * 50))
     assert set(stored(host, "code")) == {"TP53"}
-    report = b"".join(error_report.as_csv(host.site, upload)).replace(b"S3,1-Mar", b"S3,")
+    report = b"".join(error_report.as_csv(host.services, upload)).replace(b"S3,1-Mar", b"S3,")
     assert problems(host, host.stage(report, parent_id=upload.id)) == {2: ["date_in_text"]}
 
 
 def test_a_date_among_codes_is_doubted_again_if_the_corrections_leave_it(host):
     mount(host, ITEMS, fields=["sku", "code"])
     upload = host.run(book("code", "13-14", MARCH_4, dt.date(2025, 5, 6)))
-    report = b"".join(error_report.as_csv(host.site, upload)).replace(b"S4,2025-05-06", b"S4,5-6")
+    report = b"".join(error_report.as_csv(host.services, upload)).replace(b"S4,2025-05-06", b"S4,5-6")
     host.run(report, parent_id=upload.id)
     assert stored(host, "code") == ["13-14", "5-6"]
 
@@ -219,7 +219,7 @@ def test_a_currency_that_only_a_format_shows_counts_and_is_in_the_error_report(i
     host = items()
     upload = host.run(book("price", (7, '"$"0.00'), "$8", (900, "[$¥-411]0")))
     assert stored(host, "price") == [7, 8]
-    report = b"".join(error_report.as_csv(host.site, upload))
+    report = b"".join(error_report.as_csv(host.services, upload))
     assert report.decode().endswith("S4,900 ¥\r\n")
     assert problems(host, host.stage(report, parent_id=upload.id)) == {2: ["mixed_currency"]}
 

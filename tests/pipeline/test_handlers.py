@@ -46,7 +46,7 @@ def test_passing_failures_go_round_again_and_rejections_do_not(host):
 
 def test_each_pass_waits_twice_as_long_as_the_last(sqlite_host):
     mount(sqlite_host, lambda values, context: 1 / 0, max_attempts=4)
-    sqlite_host.site.settings = replace(sqlite_host.site.settings, backoff_seconds=0.1)
+    sqlite_host.services.settings = replace(sqlite_host.services.settings, backoff_seconds=0.1)
     sqlite_host.run("name\na\n")
     ends = [end for (end,) in sqlite_host.sql("SELECT not_before FROM importer_chunks WHERE kind = 'import'")]
     assert [

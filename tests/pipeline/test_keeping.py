@@ -33,10 +33,10 @@ def test_a_profile_does_not_lend_its_keep_to_a_file_with_other_columns(sqlite_ho
 def test_corrected_rows_are_kept_as_their_first_upload_was(sqlite_host):
     host = mount(sqlite_host, ITEMS)
     first = host.run("sku,name,stock\nA,4.00638E+12,many\nB,Bolt,1\n", reading=KEEP)
-    corrected = b"".join(error_report.as_csv(host.site, first)).replace(b",many", b",7")
-    reading = reading_like(host.site, first, io.BytesIO(corrected))
+    corrected = b"".join(error_report.as_csv(host.services, first)).replace(b",many", b",7")
+    reading = reading_like(host.services, first, io.BytesIO(corrected))
     submission = Submission("items", ANA, "fixed.csv", "page", reading=reading, parent_id=first.id)
-    assert host.accept(host.work(receive(host.site, submission, io.BytesIO(corrected)))).created == 1
+    assert host.accept(host.work(receive(host.services, submission, io.BytesIO(corrected)))).created == 1
 
 
 @pytest.mark.parametrize(("keep", "status"), [([], "staged"), (["name=lost_digits"], "processed")])

@@ -33,7 +33,7 @@ def staff(host):
     @contextmanager
     def around_step(context):
         if host.meanwhile and (action := host.meanwhile.pop(0)):
-            action(host.site.reload(context.upload_id))
+            action(host.services.reload(context.upload_id))
         yield
 
     def mount(**options):
@@ -48,7 +48,7 @@ def failing(host, step):
     """As another worker's chunk would fail the upload."""
 
     def fail(upload):
-        with host.site.writing() as connection:
+        with host.services.writing() as connection:
             assert lifecycle.move(connection, upload.id, "fail", message="Elsewhere.", failed_step=step)
 
     return fail
@@ -56,7 +56,7 @@ def failing(host, step):
 
 def test_a_discard_during_staging_stores_no_row(staff):
     host = staff()
-    host.meanwhile.append(lambda upload: actions.cancel(host.site, upload, ANA))
+    host.meanwhile.append(lambda upload: actions.cancel(host.services, upload, ANA))
     assert host.stage(FILE).status == "cancelled"
     assert host.sql("SELECT * FROM importer_rows") == []
 
@@ -65,16 +65,16 @@ def test_an_upload_deleted_during_staging_leaves_nothing(staff):
     host = staff()
 
     def delete(upload):
-        actions.abandon(host.site, upload.id, ANA)
-        deletion.remove(host.site, upload, ANA)
+        actions.abandon(host.services, upload.id, ANA)
+        deletion.remove(host.services, upload, ANA)
 
     host.meanwhile.append(delete)
     upload = host.receive(FILE)
     for _ in ("the job in hand", "one that was queued"):
-        assert work(host.site, upload.id, Caller("test")) is False
+        assert work(host.services, upload.id, Caller("test")) is False
     assert host.sql("SELECT * FROM importer_rows") == host.sql("SELECT * FROM importer_chunks") == []
     with pytest.raises(Conflict, match="has been discarded"):
-        actions.cancel(host.site, upload, ANA)
+        actions.cancel(host.services, upload, ANA)
 
 
 def test_a_discard_while_the_file_arrives_stops_it(staff, monkeypatch):
@@ -86,7 +86,7 @@ def test_a_discard_while_the_file_arrives_stops_it(staff, monkeypatch):
 
     monkeypatch.setattr(files, "add_part", add_and_discard)
     submission = receive.Submission("staff", ANA, "a.csv", "api")
-    assert receive.receive(host.site, submission, io.BytesIO(FILE.encode())).status == "cancelled"
+    assert receive.receive(host.services, submission, io.BytesIO(FILE.encode())).status == "cancelled"
     monkeypatch.setattr(files, "PART_BYTES", 10)
     with pytest.raises(Conflict, match="before it had arrived"):
         host.receive(FILE)
@@ -109,15 +109,15 @@ def test_a_chunk_commits_nothing_once_the_upload_has_failed(staff, chunks_before
 def test_an_atomic_import_commits_nothing_after_a_cancel(staff):
     host = staff(atomic=True)
     upload = host.stage(FILE)
-    host.meanwhile.append(lambda upload: actions.abandon(host.site, upload.id, ANA))
+    host.meanwhile.append(lambda upload: actions.abandon(host.services, upload.id, ANA))
     assert (host.accept(upload).status, host.sql(STORED)) == ("cancelled", [])
 
 
 def test_an_atomic_import_gives_way_to_a_stop_and_starts_again(staff):
     host, stopped = staff(atomic=True), []
-    actions.accept(host.site, upload := host.stage(FILE), ANA, allow_invalid=False)
+    actions.accept(host.services, upload := host.stage(FILE), ANA, allow_invalid=False)
     host.meanwhile.append(stopped.append)
-    work(host.site, upload.id, Caller("test", stopping=lambda: bool(stopped)))
+    work(host.services, upload.id, Caller("test", stopping=lambda: bool(stopped)))
     assert host.sql(STORED) == []
     assert (host.work(upload).created, host.sql(STORED)) == (2, WHOLE)
 
@@ -142,7 +142,7 @@ def test_a_failed_undo_goes_on_when_asked_again(staff):
 def test_a_rule_made_stricter_after_review_fails_the_row(staff):
     host = staff()
     upload = host.stage("email\na@x.com\nlonger@x.com\n")
-    host.site.binding("staff", ANA).fields["email"].max_length = 7
+    host.services.binding("staff", ANA).fields["email"].max_length = 7
     assert counts(host.accept(upload)) == {"total": 2, "valid": 2, "created": 1, "failed": 1}
     assert "too long" in host.rows(upload)[3].problems[0].message
 
@@ -170,8 +170,8 @@ def test_work_for_a_resource_that_this_process_lacks_is_left_for_another(staff):
     host = staff()
     upload = host.receive(FILE)
     host.sql("UPDATE importer_uploads SET resource = 'newer'")
-    assert (wanting_workers(host.site), work(host.site, upload.id, Caller("test"))) == ({}, False)
-    assert host.site.reload(upload.id).status == "uploaded"
+    assert (wanting_workers(host.services), work(host.services, upload.id, Caller("test"))) == ({}, False)
+    assert host.services.reload(upload.id).status == "uploaded"
 
 
 def test_a_resource_whose_table_is_gone_fails_its_upload(host, caplog):

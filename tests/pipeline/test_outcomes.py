@@ -146,12 +146,12 @@ def test_rows_that_all_fail_take_about_one_insert_each(host):
 def test_a_chunk_of_failing_rows_hears_a_cancel(host, monkeypatch):
     def cancel_once_some_have_failed(upload):
         if upload.failed >= 3 and upload.status == "processing":
-            actions.cancel(host.site, upload, ANA)
+            actions.cancel(host.services, upload, ANA)
 
     monkeypatch.setattr(apply, "SORTING_SECONDS", 0)
     monkeypatch.setattr("importer.services.PROGRESS_SECONDS", 0)
     refuse_at_import(mount(host, ITEMS), NO_STOCK)
-    monkeypatch.setattr(host.site.listener, "progressed", cancel_once_some_have_failed)
+    monkeypatch.setattr(host.services.listener, "progressed", cancel_once_some_have_failed)
     upload = host.run(ALL_BAD)
     assert (upload.status, counts(upload)) == (
         "cancelled",
@@ -170,7 +170,7 @@ def test_a_chunk_that_stops_short_accounts_for_every_row_once(host, monkeypatch)
     outcomes = ["unchanged", "failed", "created", "failed", "created", "updated", "failed"]
     assert [row.outcome for row in host.rows(upload).values()] == outcomes
     assert (upload.unchanged, upload.created, upload.updated, upload.failed) == (1, 2, 1, 3)
-    assert len(chunks.listed(host.site.connection, upload.id, 0, 50)) > 2
+    assert len(chunks.listed(host.services.connection, upload.id, 0, 50)) > 2
 
 
 @only_on("postgresql")

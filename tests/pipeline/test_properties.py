@@ -149,7 +149,7 @@ def test_import_then_undo_restores_the_tables_exactly(host):
         before = contents(host)
         upload = host.stage(as_csv(table(rng, 12)), resource=resource, mode="upsert")
         host.review(upload).choose(blanks_clear=rng.sample(["born", "pay", "team"], 2))
-        planned = host.site.reload(upload.id).tally
+        planned = host.services.reload(upload.id).tally
         upload = host.accept(upload)
         assert (upload.created, upload.updated) == (planned.count("create"), planned.count("update")), seed
         written += upload.created + upload.updated
@@ -161,7 +161,7 @@ def test_export_then_import_changes_nothing(host):
     for seed in SEEDS:
         rng, resource = start_afresh(host, seed)
         host.run(as_csv(table(rng, 20)), mode="upsert")
-        listing, workbook = Listing(host.site, resource, ANA, {}), io.BytesIO()
+        listing, workbook = Listing(host.services, resource, ANA, {}), io.BytesIO()
         listing.as_xlsx(workbook)
         for content in (b"".join(listing.as_csv()), workbook.getvalue()):
             upload = host.stage(content, resource=resource, mode="upsert")

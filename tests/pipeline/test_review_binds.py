@@ -77,7 +77,7 @@ def test_leaving_a_row_out_strands_those_that_refer_to_it(host):
     host.review(upload).leave_out([3])
     assert list(reasons(host, upload)) == [2]
     host.review(upload).leave_out([3], False)
-    upload = host.accept(host.site.reload(upload.id))
+    upload = host.accept(host.services.reload(upload.id))
     assert (host.sql(TREE), taken_back(host.undo(upload))) == ([(1, 2), (2, None)], (1, 1, 0))
 
 
@@ -119,7 +119,7 @@ def test_a_changed_resource_goes_back_to_review(host, database_url, change):
         assert (answer.status_code, answer.json["message"]) == (409, CHANGED)
         again = after.work(staged)
         assert (again.status, again.revision > staged.revision, after.sql(STOCKS)) == ("staged", True, [])
-        assert summary(after.site, again, "api")["message"].startswith(CHANGED)
+        assert summary(after.services, again, "api")["message"].startswith(CHANGED)
         assert (after.accept(again).status, after.sql(STOCKS)) == ("processed", stocks)
 
 
@@ -150,7 +150,7 @@ def test_a_table_that_changed_under_a_running_app_sends_the_upload_back(host, da
 def test_a_worker_with_another_declaration_sends_an_accepted_upload_back(host, database_url):
     create(host, ITEMS)
     with deployed(database_url) as web:
-        actions.accept(web.site, staged := web.stage(FILE), ANA)
+        actions.accept(web.services, staged := web.stage(FILE), ANA)
         with deployed(database_url, check=refusing_above(100)) as worker:
             again = worker.work(staged)
         assert (again.status, again.accepted_at, counts(again)) == (
@@ -160,14 +160,14 @@ def test_a_worker_with_another_declaration_sends_an_accepted_upload_back(host, d
         )
         web.db.session.rollback()  # as between two requests
         with pytest.raises(Conflict, match="has changed since it was checked"):
-            actions.accept(web.site, again, ANA, allow_invalid=True)
+            actions.accept(web.services, again, ANA, allow_invalid=True)
         # The two still differ, and that must not go on for ever.
         for _ in range(2):
             with deployed(database_url, check=refusing_above(100)) as worker:
                 upload = worker.work(staged)
             web.db.session.rollback()
             if upload.status == "staged":
-                actions.accept(web.site, upload, ANA, allow_invalid=True)
+                actions.accept(web.services, upload, ANA, allow_invalid=True)
         assert upload.created == 1
 
 
@@ -185,9 +185,11 @@ def test_a_deploy_in_the_middle_of_an_import_writes_nothing_unseen(
 ):
     create(host, ITEMS)
     with deployed(database_url, chunk_size=1) as before:
-        actions.accept(before.site, staged := before.stage(FILE), ANA)
+        actions.accept(before.services, staged := before.stage(FILE), ANA)
         work(
-            before.site, staged.id, Caller(process_name(), stopping=lambda: before.site.reload(1).created > 0)
+            before.services,
+            staged.id,
+            Caller(process_name(), stopping=lambda: before.services.reload(1).created > 0),
         )
     with deployed(database_url, **DEPLOYS[change][0]) as after:
         upload = after.work(staged)
@@ -230,7 +232,7 @@ def test_a_link_to_a_later_row_leaves_the_hosts_edit_alone(host, bulk):
         return nullcontext()
 
     mount(host, PARTS.format(""), bulk=bulk, key=["id"], fields=["id", "parent_id"])
-    host.site.around_step = edit_once_all_are_in
+    host.services.around_step = edit_once_all_are_in
     upload = host.run("id,parent_id\n1,3\n2,3\n3,\n")
     assert host.sql(TREE) == [(1, 1), (2, 3), (3, None)]
     assert upload.notices[-1].startswith("Row 2: Imported without its parent id. Somebody else set that")

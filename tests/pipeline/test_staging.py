@@ -53,9 +53,9 @@ def test_the_same_file_again_changes_nothing_and_says_so(people):
     host, file = people(scope={}), "email,name\na@example.com,Ana\n"
     host.run(file)
     again = host.stage(file)
-    assert "imported before" in summary.notices(host.site, again)[0]
+    assert "imported before" in summary.notices(host.services, again)[0]
     assert counts(host.accept(again)) == {"total": 1, "duplicate": 1, "skipped": 1}
-    assert summary.notices(host.site, host.stage(file, actor=Actor("bo", "Bo", "other"))) == []
+    assert summary.notices(host.services, host.stage(file, actor=Actor("bo", "Bo", "other"))) == []
 
 
 def test_without_a_key_nothing_is_a_duplicate(people):
@@ -160,7 +160,7 @@ def test_a_fault_deep_in_the_file_fails_the_upload_and_names_the_row(people, sma
     upload = host.stage(f'email,name\n{good}q@example.com,"open\nr@example.com,R\n')
     assert upload.status == "failed"
     assert "row 72" in upload.message.lower()
-    assert "retry" not in available_actions.offered(host.site, upload)
+    assert "retry" not in available_actions.offered(host.services, upload)
 
 
 def test_a_nul_breaks_neither_database(people):

@@ -100,7 +100,7 @@ def test_a_cell_with_no_name_over_it_is_a_note_unless_its_row_is_too_long(host):
     assert codes(host, upload) == {3: "stray_cell", 74: "unnamed_cell"}
     assert (upload.counts["invalid"], upload.notices) == (1, ["Ignored column: 'Column 3'."])
     assert codes(host, host.confirm(upload, map="#3="))[3] == "stray_cell"
-    report = b"".join(error_report.as_csv(host.site, upload))
+    report = b"".join(error_report.as_csv(host.services, upload))
     assert codes(host, host.stage(report)) == {2: "stray_cell"}
 
 
@@ -114,7 +114,7 @@ def test_a_file_with_no_header_is_asked_about_once_and_its_report_comes_back(hos
     upload = host.stage("A,2\nB,many\nC,4\nD,5\n", reading={"map": ["#1=sku", "#2=stock"]})
     assert [question.option for question in upload.questions] == ["header_row"]
     upload = host.accept(host.confirm(upload, header_row=0))
-    report = b"".join(error_report.as_csv(host.site, upload)).replace(b"many", b"3")
+    report = b"".join(error_report.as_csv(host.services, upload)).replace(b"many", b"3")
     host.run(report, reading={"header_row": 0, "map": ["#1=sku", "#2=stock"]})
     host.run("E,6\nF,7\n")
     assert host.sql("SELECT sku, stock FROM items ORDER BY sku") == list(

@@ -26,7 +26,7 @@ def shop(sqlite_host):
 
 def known(host):
     host.db.session.rollback()
-    return Profiles(host.site.connection, "items", None).all()
+    return Profiles(host.services.connection, "items", None).all()
 
 
 def teach(host, content, **choices):
@@ -73,7 +73,7 @@ def test_uploads_accepted_at_the_same_moment_each_keep_their_fix(host, has_profi
     def accept(upload):
         with host.app.app_context():
             together.wait()
-            actions.accept(host.site, upload, ANA)
+            actions.accept(host.services, upload, ANA)
 
     with ThreadPoolExecutor(len(waiting)) as pool:
         list(pool.map(accept, waiting))
@@ -175,7 +175,7 @@ def test_a_sheet_that_has_gained_rows_is_asked_about(shop):
 def test_a_suggestion_is_only_proposed_and_only_on_the_pages(shop):
     file = "Code,name\nA,Anvil\n"
     draft = Profile(columns={"code#1": "sku", "name#1": ""}, headers=["Code", "name"], name="old")
-    with shop.site.writing() as connection:
+    with shop.services.writing() as connection:
         Profiles(connection, "items", None).save(replace(draft, suggestion=True))
     assert "sku" not in shop.stage(file).mapping.sources
     with pytest.raises(Refused, match="There is no profile 'old'"):

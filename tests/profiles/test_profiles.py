@@ -37,11 +37,11 @@ def shop(sqlite_host):
 
 def known(host, tenant=None):
     host.db.session.rollback()
-    return Profiles(host.site.connection, "items", tenant).all()
+    return Profiles(host.services.connection, "items", tenant).all()
 
 
 def group(host, upload):
-    return host.site.reload(upload.id).tally.groups[0].id
+    return host.services.reload(upload.id).tally.groups[0].id
 
 
 def test_split_join_translate_and_fill_down(host):
@@ -68,12 +68,14 @@ def test_review_and_the_error_report_keep_the_cells_as_they_came(shop):
     shop.review(upload).fix_group(group(shop, upload), "replace", "7")
     assert [row.cells[0] for row in shop.rows(upload).values()] == ["A / 7", "B / 7", "C / y"]
     assert "Read as “Berg, Cy”" in shop.client().get("/imports/uploads/1?tab=all").text
-    report = b"".join(error_report.as_csv(shop.site, upload := shop.accept(upload))).replace(
+    report = b"".join(error_report.as_csv(shop.services, upload := shop.accept(upload))).replace(
         b"C / y", b"C / senior"
     )
-    reading = reading_like(shop.site, upload, io.BytesIO(report))
+    reading = reading_like(shop.services, upload, io.BytesIO(report))
     mended = receive(
-        shop.site, Submission("items", ANA, "a.csv", "page", reading=reading, parent_id=1), io.BytesIO(report)
+        shop.services,
+        Submission("items", ANA, "a.csv", "page", reading=reading, parent_id=1),
+        io.BytesIO(report),
     )
     shop.accept(shop.work(mended))
     assert shop.sql(STORED) == [("A", "Berg, Ana", 7), ("B", "Berg, Bo", 7), ("C", "Berg, Cy", 3)]
@@ -118,7 +120,7 @@ def test_always_do_this(shop, ending):
     shop.review(upload).fix_group(group(shop, upload), "replace", "12", always=True)
     if ending == "take back":
         shop.review(upload).take_back(upload.revision + 1)
-    actions.cancel(shop.site, upload, ANA) if ending == "discard" else shop.accept(upload)
+    actions.cancel(shop.services, upload, ANA) if ending == "discard" else shop.accept(upload)
     assert shop.run("sku,stock\nC,dozen\n").created == (ending == "accept")
     assert shop.run("sku,stock,name\nD,dozen,Other layout\n").created == 0
 
@@ -134,7 +136,7 @@ def test_always_follows_a_translation_whose_result_has_gone_bad(shop):
 @pytest.mark.parametrize("discarded", [False, True])
 def test_an_ignored_column_is_remembered_for_that_layout_alone(shop, discarded):
     upload = shop.confirm(shop.stage("sku,name,stock\nA,Anvil,1\n", channel="page"), map="stock=")
-    actions.cancel(shop.site, upload, ANA) if discarded else shop.accept(upload)
+    actions.cancel(shop.services, upload, ANA) if discarded else shop.accept(upload)
     same = shop.stage("stock,sku,name\n2,B,Bolt\n", channel="page")
     assert (
         "stock" in same.mapping.sources,

@@ -48,7 +48,7 @@ class Cluster:
         }
         self.host = Host(self.database_url, **self._config)
         declared, mounting = app.declare(self.host, self.traps, **resource)
-        self.site = self.host.mount(declared, pages=False, **mounting).site
+        self.services = self.host.mount(declared, pages=False, **mounting).services
         self.jobs = self.host.app.extensions["importer"].jobs
         return self.add_workers(workers)
 
@@ -101,9 +101,9 @@ class Cluster:
 
     def reload(self, upload):
         try:
-            return self.site.reload(getattr(upload, "id", upload))
+            return self.services.reload(getattr(upload, "id", upload))
         finally:
-            self.site.session().rollback()
+            self.services.session().rollback()
 
     def wait(self, upload, *statuses):
         """Until it has one of these statuses. Coming to rest in any other is a failure."""
@@ -119,7 +119,7 @@ class Cluster:
         return self.wait(self.host.receive(csv(rows), **options), "staged")
 
     def move(self, name, upload, **options):
-        getattr(actions, name)(self.site, upload, ANA, **options)
+        getattr(actions, name)(self.services, upload, ANA, **options)
         return self.reload(upload)
 
     def begin(self, rows, **tuning):

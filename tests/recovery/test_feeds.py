@@ -20,7 +20,7 @@ def test_each_file_is_taken_and_each_record_retired_once_through_kills(cluster, 
     for point in points:
         cluster.traps.lay(point, "kill")
     cluster.start(3, lease=1, key=["code"], modes=["upsert"], missing=retiring, feeds=[feed])
-    schedule.ask_for_a_run(cluster.site, feed)
+    schedule.ask_for_a_run(cluster.services, feed)
     wait_until(
         lambda: cluster.sql(UPLOADS) == [("1.csv", "processed", 0), ("2.csv", "processed", 30)], timeout=120
     )

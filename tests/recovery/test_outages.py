@@ -49,7 +49,7 @@ def test_a_job_that_names_a_function_which_has_moved_is_queued_again(sqlite_clus
     upload = accepted_with_no_worker(cluster)
     with redis.Redis.from_url(cluster.redis.url) as connection:
         connection.flushall()
-        queue = Queue(cluster.site.settings.queue, connection=connection, serializer=JSONSerializer)
+        queue = Queue(cluster.services.settings.queue, connection=connection, serializer=JSONSerializer)
         job = queue.enqueue(
             "importer.worker.runners.rq_worker.work_on", upload.id, job_id=f"upload-{upload.id}-old"
         )

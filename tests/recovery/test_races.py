@@ -19,10 +19,10 @@ def test_of_accepts_at_once_one_is_taken(cluster):
     upload, together = cluster.stage(ROWS), threading.Barrier(4)
 
     def accept(_):
-        with cluster.site.own_session():
+        with cluster.services.own_session():
             together.wait()
             try:
-                actions.accept(cluster.site, upload, ANA)
+                actions.accept(cluster.services, upload, ANA)
             except Conflict:
                 return "refused"
             return "taken"

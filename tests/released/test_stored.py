@@ -43,7 +43,7 @@ class Upgraded:
 
     def work(self, upload_id):
         with self.app.app_context():
-            work_until_rest(self.app.extensions["importer"].site, upload_id)
+            work_until_rest(self.app.extensions["importer"].services, upload_id)
         summary = self.client.get(f"{API}/{upload_id}").json
         return summary["status"], {
             name: n for name, n in summary["counts"].items() if n and name not in CHECKED
@@ -307,8 +307,8 @@ def test_the_first_releases_profile_is_given_a_name_and_its_claim_is_freed(old):
 @pytest.mark.parametrize("old", dumps("0.1.0")[:2], indirect=True)
 def test_columns_that_the_first_release_matched_from_memory_get_a_notice(old):
     with old.app.app_context():
-        site = old.app.extensions["importer"].site
-        remembered, other = (site.reload(old.id_of(name)) for name in ("parts", "processed"))
+        services = old.app.extensions["importer"].services
+        remembered, other = (services.reload(old.id_of(name)) for name in ("parts", "processed"))
     assert remembered.notices == ["The columns were matched as confirmed for an earlier file."]
     assert not remembered.damaged
     assert remembered.notices[0] not in other.notices
@@ -325,7 +325,7 @@ class TestTheOutbox:
         old.sql("UPDATE importer_deliveries SET not_before = 0")
         with old.app.app_context():
             for kind in ("webhook", "mail"):
-                dispatcher.send_due(old.app.extensions["importer"].site, kind)
+                dispatcher.send_due(old.app.extensions["importer"].services, kind)
         approved = [body["type"] for body in webhook.bodies if body["data"]["id"] == old.id_of("approved")]
         assert approved == ["upload.staged", "upload.processed"]
         assert len(mailbox.mails) == sum(kind == "mail" for _, kind in waiting) > 20

@@ -44,7 +44,7 @@ def test_an_empty_scope_shares_the_records(sqlite_host):
 def test_an_upload_that_waits_from_before_can_be_read_but_not_accepted(sqlite_host):
     host = mount(sqlite_host, ITEMS, scope={})
     upload = host.stage("sku\nA\n", actor=EAST)
-    host.site.resources["items"].scope = None
+    host.services.resources["items"].scope = None
     assert host.api("GET", f"/{upload.id}", actor=EAST).json["status"] == "staged"
     with pytest.raises(SetupError, match=r"scope = \{\}"):
         host.accept(upload)

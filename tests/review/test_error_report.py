@@ -7,7 +7,7 @@ from importer.review import error_report
 
 
 def as_csv(host, upload):
-    return b"".join(error_report.as_csv(host.site, upload))
+    return b"".join(error_report.as_csv(host.services, upload))
 
 
 def test_the_report_has_every_bad_row_as_it_came_and_runs_nothing(people):
@@ -38,7 +38,7 @@ def test_a_report_is_never_read_differently_from_its_source_without_asking(peopl
 
 def test_the_workbook_marks_bad_cells_and_holds_only_text(people):
     host, out = people(), io.BytesIO()
-    error_report.as_xlsx(host.site, host.run("email,name,pay\n=1+1,Ana,007\n"), out)
+    error_report.as_xlsx(host.services, host.run("email,name,pay\n=1+1,Ana,007\n"), out)
     email, name, pay = openpyxl.load_workbook(out).active[2][3:]
     assert [(cell.value, cell.data_type) for cell in (email, pay)] == [("=1+1", "s"), ("007", "s")]
     assert (email.fill.fill_type, name.fill.fill_type) == ("solid", None)

@@ -32,7 +32,7 @@ def test_problems_are_grouped_largest_first_and_mended_at_one_go(people, either_
         (2, "boss"),
     ]
     assert [
-        row.number for row in shown_rows.page(host.site, upload, Selection(group=group(upload, "?"))).rows
+        row.number for row in shown_rows.page(host.services, upload, Selection(group=group(upload, "?"))).rows
     ] == [6, 7, 8]
     for value, action in [("Manger", "replace"), ("?", "clear"), ("boss", "leave_out")]:
         host.review(upload).fix_group(group(upload, value).id, action, group(upload, value).suggestion)
@@ -97,7 +97,7 @@ def test_edits_survive_a_change_of_mapping(people):
     upload = host.stage("email,name,nick\nbad,Ana,An\n")
     host.review(upload).edit_cell(2, 0, "a@x.com")
     upload.reading.columns = {"nick": "name", "name": ""}
-    actions.choose_reading(host.site, upload, ANA, upload.reading)
+    actions.choose_reading(host.services, upload, ANA, upload.reading)
     host.accept(host.work(upload))
     assert host.sql("SELECT email, name FROM person") == [("a@x.com", "An")]
 
@@ -107,9 +107,9 @@ def test_accept_and_edits_apply_only_to_the_revision_seen(people):
     seen = host.stage("email,name\na@x.com,Ana\n")
     host.review(seen).edit_cell(2, 1, "Other")
     with pytest.raises(Conflict, match="has changed"):
-        actions.accept(host.site, seen, ANA, seen=Seen(seen.revision))
+        actions.accept(host.services, seen, ANA, seen=Seen(seen.revision))
     with pytest.raises(Conflict, match="has changed"):
-        Review(host.site, seen, ANA, Seen(seen.revision)).leave_out([2])
+        Review(host.services, seen, ANA, Seen(seen.revision)).leave_out([2])
     host.accept(seen, seen=Seen(seen.revision + 1))
     with pytest.raises(Conflict, match="no longer in review"):
         host.review(seen).edit_cell(2, 1, "Late")
@@ -133,7 +133,7 @@ def test_a_change_that_makes_no_sense_is_refused_and_changes_nothing(people):
             getattr(host.review(upload), change)(*arguments)
     with pytest.raises(Refused, match="cannot be cleared"):
         host.review(upload).choose(blanks_clear=["name"])
-    assert host.site.reload(upload.id).revision == upload.revision
+    assert host.services.reload(upload.id).revision == upload.revision
 
 
 def test_paging_and_searching(people):
@@ -143,7 +143,7 @@ def test_paging_and_searching(people):
     upload = host.stage("email,name\n" + "".join(f'p{n}@x.com,"{name}"\n' for n, name in enumerate(quoted)))
 
     def page(search="", **window):
-        found = shown_rows.page(host.site, upload, Selection("valid", search=search), limit=3, **window)
+        found = shown_rows.page(host.services, upload, Selection("valid", search=search), limit=3, **window)
         return found.has_previous, [row.number for row in found.rows], found.has_next
 
     assert page() == (False, [2, 3, 4], True)
@@ -168,7 +168,7 @@ def test_search_takes_no_character_for_a_wildcard_and_minds_no_case(people):
     if host.db.engine.name != "sqlite":  # whose lower() knows only ASCII
         searches[" ali"] = "ZOË ALİ"
     for search, name in searches.items():
-        found = shown_rows.page(host.site, upload, Selection(search=search)).rows
+        found = shown_rows.page(host.services, upload, Selection(search=search)).rows
         assert [names[row.number - 2] for row in found] == [name], search
 
 

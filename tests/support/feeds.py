@@ -6,7 +6,7 @@ import time
 
 from importer import Feed, Missing
 from importer.feeds import schedule
-from importer.feeds.poll import take_turn
+from importer.feeds.poll import poll_feed
 from tests.support.commands import STDERR_APART
 from tests.support.real_tables import mount
 
@@ -46,7 +46,7 @@ def run_feed(host, exit_code=0):
 def sweep(host):
     """Do what is due, until nothing is. Gives the uploads made."""
     made = []
-    while schedule.due(host.site):
-        if upload := take_turn(host.site, "hr").upload:
+    while schedule.due(host.services):
+        if upload := poll_feed(host.services, "hr").upload:
             made.append(host.work(upload))
     return made

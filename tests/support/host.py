@@ -59,7 +59,7 @@ class Host(ExitStack):
         options = {"current_actor": current_actor} | options
         self.importer = Importer(self.app, self.db, resources=resources, **options)
         self.app.extensions["importer"].upgrade()
-        self.site = self.app.extensions["importer"].site
+        self.services = self.app.extensions["importer"].services
         return self
 
     def client(self, actor=ANA):
@@ -82,20 +82,20 @@ class Host(ExitStack):
             return [tuple(row) for row in result] if result.returns_rows else None
 
     def receive(self, content, *, resource=None, actor=ANA, channel="api", reading=None, **submission):
-        resource = resource or next(iter(self.site.resources))
+        resource = resource or next(iter(self.services.resources))
         file = io.BytesIO(content.encode() if isinstance(content, str) else content)
         submission["reading"] = parse_reading(reading or {})
-        return receive(self.site, Submission(resource, actor, "file.csv", channel, **submission), file)
+        return receive(self.services, Submission(resource, actor, "file.csv", channel, **submission), file)
 
     def work(self, upload):
         self.db.session.rollback()  # on MySQL, an open read would not see what a request has done since
-        return work_until_rest(self.site, upload.id)
+        return work_until_rest(self.services, upload.id)
 
     def stage(self, content, **options):
         return self.work(self.receive(content, **options))
 
     def accept(self, upload, **options):
-        actions.accept(self.site, upload, upload.actor, **{"allow_invalid": True} | options)
+        actions.accept(self.services, upload, upload.actor, **{"allow_invalid": True} | options)
         return self.work(upload)
 
     def run(self, content, **options):
@@ -105,23 +105,23 @@ class Host(ExitStack):
         """As on the Columns page, so that the reading is remembered."""
         reading = parse_reading(options, upload.reading)
         reading.confirmed = True
-        actions.choose_reading(self.site, upload, upload.actor, reading)
+        actions.choose_reading(self.services, upload, upload.actor, reading)
         return self.work(upload)
 
     def retry(self, upload):
-        actions.retry(self.site, upload, upload.actor)
+        actions.retry(self.services, upload, upload.actor)
         return self.work(upload)
 
     def undo(self, upload):
-        actions.undo(self.site, upload, upload.actor)
+        actions.undo(self.services, upload, upload.actor)
         return self.work(upload)
 
     def review(self, upload):
-        return Review(self.site, self.site.reload(upload.id), upload.actor)
+        return Review(self.services, self.services.reload(upload.id), upload.actor)
 
     def rows(self, upload, view="all"):
         """By row number."""
-        shown = shown_rows.every(self.site, self.site.reload(upload.id), Selection(view))
+        shown = shown_rows.every(self.services, self.services.reload(upload.id), Selection(view))
         return {row.number: row for row in shown}
 
 

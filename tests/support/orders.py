@@ -51,7 +51,7 @@ def outcomes(host, upload):
 
 
 def exported(host, actor=None, suffix="csv"):
-    client, resource = host.client(*[actor] * bool(actor)), next(iter(host.site.resources))
+    client, resource = host.client(*[actor] * bool(actor)), next(iter(host.services.resources))
     response = client.get(f"/imports/resources/{resource}/export.{suffix}")
     assert response.status_code == 200
     return response.data

@@ -43,7 +43,7 @@ def retired(host):
 
 
 def listed(host, upload):
-    found = missing_records.page(host.site, host.site.reload(upload.id), 0, 100)
+    found = missing_records.page(host.services, host.services.reload(upload.id), 0, 100)
     return {each.values["sku"]: each.reason or each.outcome for each in found}
 
 
@@ -56,7 +56,10 @@ def test_leavers_are_retired_returners_restored_and_both_undone(host, bulk, opti
     upload = shop(host, bulk=bulk, **options).stage(file("ABE"), sync=True)
     assert (upload.mode, listed(host, upload), retired(host)) == ("upsert", {"C": None, "D": None}, "")
     first = host.accept(upload)
-    assert (summary(host.site, first, "api")["missing"], retired(host)) == ({"found": 2, "retired": 2}, "CD")
+    assert (summary(host.services, first, "api")["missing"], retired(host)) == (
+        {"found": 2, "retired": 2},
+        "CD",
+    )
     second = host.run(file("BCE"), sync=True)
     assert (second.updated, second.missing, retired(host)) == (1, 1, "AD")
     assert host.rows(second)[3].changes == {"live": ("No", "Yes")}
@@ -196,9 +199,11 @@ def test_a_retirement_that_a_trigger_takes_back_is_not_counted(host):
 
 def test_a_cancel_retires_no_more(host):
     upload = shop(host, chunk_size=1).stage(file("A"), sync=True)
-    actions.accept(host.site, upload, ANA, allow_missing=True)
-    work(host.site, upload.id, Caller(process_name(), stopping=lambda: host.site.reload(1).retired > 0))
-    actions.cancel(host.site, upload, ANA)
+    actions.accept(host.services, upload, ANA, allow_missing=True)
+    work(
+        host.services, upload.id, Caller(process_name(), stopping=lambda: host.services.reload(1).retired > 0)
+    )
+    actions.cancel(host.services, upload, ANA)
     assert (host.work(upload).status, retired(host)) == ("cancelled", "B")
     assert listed(host, upload) == {"B": "retired", "C": "spared", "D": "spared"}
     assert taken_back(host.undo(upload)) == (0, 1, 0)
@@ -207,7 +212,7 @@ def test_a_cancel_retires_no_more(host):
 def test_corrected_rows_never_sync(sqlite_host):
     host = shop(sqlite_host)
     first = host.run("sku,stock\nA,many\nB,1\nC,1\nD,1\n", sync=True)
-    report = b"".join(error_report.as_csv(host.site, first)).replace(b",many", b",2")
+    report = b"".join(error_report.as_csv(host.services, first)).replace(b",many", b",2")
     for upload in (host.run(report, sync=True), host.run(file("A"), sync=True, parent_id=first.id)):
         assert (upload.status, upload.missing, retired(host)) == ("processed", 0, "")
 
@@ -217,7 +222,7 @@ def test_a_leaver_who_returns_in_corrected_rows_is_restored(sqlite_host, names_i
     host = shop(sqlite_host)
     host.run(file("BCD"), sync=True)
     first = host.run("sku,stock\nA,many\nB,1\nC,1\nD,1\n", sync=True)
-    report = b"".join(error_report.as_csv(host.site, first)).replace(b",many", b",1")
+    report = b"".join(error_report.as_csv(host.services, first)).replace(b",many", b",1")
     upload = host.run(report, mode="upsert", parent_id=first.id if names_its_upload else None)
     assert (upload.updated, upload.missing, retired(host)) == (1, 0, "")
     host.undo(upload)
@@ -230,7 +235,7 @@ def test_an_error_report_is_traced_to_its_own_upload_among_several(host, mended,
     files = {"sync": "sku,stock\nA,many\nC,1\nD,1\n", "upsert": "sku,stock\nB,many\n"}
     order = sorted(files, key=lambda kind: kind != mended)
     first, _ = (host.run(files[kind], mode="upsert", sync=kind == "sync") for kind in order)
-    report = b"".join(error_report.as_csv(host.site, first)).replace(b",many", b",1")
+    report = b"".join(error_report.as_csv(host.services, first)).replace(b",many", b",1")
     upload = host.run(report, mode="upsert")
     assert (upload.parent_id, retired(host)) == (first.id, still_retired)
 
@@ -296,7 +301,7 @@ def test_the_api_syncs_and_lists_the_missing(sqlite_host):
         return client.post(path, data={"resource_type": "items", "file": content, **form})
 
     assert send(sync="true", mode="create").status_code == 422
-    upload = host.work(host.site.reload(send(sync="true").json["id"]))
+    upload = host.work(host.services.reload(send(sync="true").json["id"]))
     page = client.get(f"{path}/{upload.id}/missing?limit=2").json
     assert [each["record_id"] for each in page["items"] + client.get(page["next"]).json["items"]] == [2, 3, 4]
     assert "The parameter for that is allow_missing." in client.patch(f"{path}/1", json={}).json["message"]

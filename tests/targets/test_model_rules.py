@@ -262,7 +262,7 @@ def test_a_record_that_is_hidden_after_review_is_not_changed(host, bulk):
 def test_hidden_records_are_neither_listed_nor_exported_nor_missing(host):
     hide_deleted(host, items(host, word(), missing=Missing({"name": "left"}, max_share=1)))
     host.sql("INSERT INTO item (code, gone) VALUES ('A', 'yes'), ('B', NULL), ('C', NULL)")
-    listing = Listing(host.site, "items", ANA, {})
+    listing = Listing(host.services, "items", ANA, {})
     assert listing.count() == 2
     assert [texts[0] for _, texts in listing.page(1, 5)] == ["C"]
     upload = host.run(b"".join(listing.as_csv()), sync=True)

@@ -58,7 +58,7 @@ def test_tenants_never_meet(items, scope):
     stored = """SELECT item.tenant_id, item.name, shelf.tenant_id
         FROM item JOIN shelf ON shelf.id = shelf_id ORDER BY 1"""
     assert host.sql(stored) == [(1, "Mine", 1), (2, "Theirs", 2)]
-    assert [list(texts) for _, texts in Listing(host.site, "items", TWO, {}).page(0, 10)] == [
+    assert [list(texts) for _, texts in Listing(host.services, "items", TWO, {}).page(0, 10)] == [
         ["A", "Theirs", "Top"]
     ]
 
@@ -105,11 +105,11 @@ def test_a_parameter_is_resolved_and_fills_its_column(items, bulk):
             host.receive("sku\nA\n", actor=ONE, params=params)
     host.run("sku\nA\n", actor=ONE, params={"season": "24"})
     assert host.sql("SELECT season FROM item") == [(2024,)]
-    assert not needs_params(host.site, "items", ONE)
+    assert not needs_params(host.services, "items", ONE)
 
 
 def test_records_scoped_by_a_parameter_need_it_to_be_listed(items):
     host = items(params=[Integer("shop")], scope={"tenant_id": lambda context: context.params["shop"]})
     host.run("sku\nA\n", params={"shop": "5"})
-    assert needs_params(host.site, "items", ONE)
-    assert [Listing(host.site, "items", ONE, {"shop": shop}).count() for shop in ("5", "6")] == [1, 0]
+    assert needs_params(host.services, "items", ONE)
+    assert [Listing(host.services, "items", ONE, {"shop": shop}).count() for shop in ("5", "6")] == [1, 0]

@@ -50,7 +50,7 @@ def test_every_statement_on_the_table_names_the_scope(host):
     statements = []
     sa.event.listen(host.db.engine, "before_cursor_execute", lambda *given: statements.append(given[2]))
     host.undo(host.run("sku,stock\nA,9\nB,2\n", mode="upsert", actor=EAST))
-    list(Listing(host.site, "items", EAST, {}).as_csv())
+    list(Listing(host.services, "items", EAST, {}).as_csv())
     # One that can give no row only asks how the column compares.
     on_items = [
         each for each in statements if re.search(r"(FROM|UPDATE) items\b(?!\s+WHERE (0 = 1|false))", each)
@@ -104,7 +104,7 @@ def test_a_plain_foreign_key_cannot_name_another_tenants_record(host):
 def test_neither_an_export_nor_a_difference_names_a_hidden_record(host):
     mount(host, *SHELVED, fields=["sku", Lookup("shelf", by="name")], scope=BY_TENANT)
     host.sql("INSERT INTO items (tenant, sku, shelf_id) VALUES ('east', 'A', 3), ('west', 'B', 3)")
-    assert [texts for _, texts in Listing(host.site, "items", EAST, {}).page(0, 9)] == [("A", "")]
+    assert [texts for _, texts in Listing(host.services, "items", EAST, {}).page(0, 9)] == [("A", "")]
     upload = host.stage("sku,shelf\nA,Top\n", mode="update", actor=EAST)
     assert host.rows(upload)[2].changes == {"shelf": ("", "Top")}
 
@@ -128,7 +128,7 @@ def test_links_to_hidden_records_are_neither_shown_nor_dropped(host):
     first = host.mount(resource).run("sku,shelves\nA,\n", actor=EAST)
     host.sql("INSERT INTO shelved SELECT id, 3 FROM items")
     second = host.run("sku,shelves\nA,Top\n", actor=EAST)
-    assert [texts for _, texts in Listing(host.site, "items", EAST, {}).page(0, 9)] == [("A", "Top")]
+    assert [texts for _, texts in Listing(host.services, "items", EAST, {}).page(0, 9)] == [("A", "Top")]
     assert host.sql("SELECT shelf_id FROM shelved ORDER BY 1") == [(1,), (3,)]
     host.undo(second)
     assert kept(host, host.undo(first)) == {2: "A record in shelved now refers to it."}

@@ -45,7 +45,7 @@ def test_an_odd_value_is_exported_replaced_and_restored(host, bulk, kind, stored
         f"SELECT name, {'quote(odd)' if host.db.engine.name == 'sqlite' else 'CAST(odd AS TEXT)'} FROM items"
     )
     before = host.sql(exact)
-    assert b"".join(Listing(host.site, "items", ANA, {}).as_csv()).count(b"\n") == 3
+    assert b"".join(Listing(host.services, "items", ANA, {}).as_csv()).count(b"\n") == 3
     upload = host.run(f"sku,name,odd\nA,,{cell}\nB,Bolt,\n", mode="update")
     assert (upload.updated, host.sql(exact + " WHERE sku = 'A'") != before[:1]) == (2, True)
     assert (taken_back(host.undo(upload)), host.sql(exact)) == ((0, 2, 0), before)

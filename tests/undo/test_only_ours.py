@@ -189,7 +189,7 @@ def test_children_that_cannot_be_seen_keep_their_record(ordinary_host, bulk, act
     host = ordinary_host
     upload = mount(host, ITEMS, CASCADING.format(action), bulk=bulk).run(FILE)
     host.admin("INSERT INTO orders SELECT id FROM items WHERE sku = 'B'", hiding)
-    assert preview(host.site, upload).may_keep_more == (action != "RESTRICT" or hiding != HIDING)
+    assert preview(host.services, upload).may_keep_more == (action != "RESTRICT" or hiding != HIDING)
     assert list(kept(host, host.undo(upload))) == [3]
     assert (host.sql(SKUS), host.admin("SELECT count(item_id) FROM orders")) == ([("B",)], [(1,)])
 

@@ -18,7 +18,7 @@ def test_a_later_edit_of_any_column_keeps_the_record(people, bulk):
     upload = host.run(FILE)
     host.sql("UPDATE person SET name = 'Anna' WHERE name = 'Ana'")
     host.sql("UPDATE person SET note = 'not imported' WHERE name = 'Bo'")
-    preview = undo_preview.preview(host.site, upload)
+    preview = undo_preview.preview(host.services, upload)
     undone = host.undo(upload)
     assert (
         kept(host, undone)
@@ -79,7 +79,7 @@ def test_a_refused_deletion_keeps_that_record_alone(people):
 def test_a_large_preview_says_that_it_is_not_exact(people, monkeypatch):
     monkeypatch.setattr(undo_preview, "PREVIEWED_RECORDS", 1)
     host = people(chunk_size=1)
-    assert not undo_preview.preview(host.site, host.run(FILE)).exact
+    assert not undo_preview.preview(host.services, host.run(FILE)).exact
 
 
 def test_what_cannot_be_undone_says_why(host):
@@ -89,7 +89,7 @@ def test_what_cannot_be_undone_says_why(host):
     for resource, said in [("handled", "handler"), ("lines", "no key")]:
         upload = host.run("words\nhello\n", resource=resource)
         assert upload.created == 1
-        assert "undo" not in available_actions.offered(host.site, upload)
+        assert "undo" not in available_actions.offered(host.services, upload)
         with pytest.raises(Conflict, match=said):
             host.undo(upload)
 

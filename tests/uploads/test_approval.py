@@ -35,7 +35,7 @@ def test_a_second_person_approves_a_revision(host):
     assert [queue(host, each) for each in (ANA, BO, Actor(9, "Di", "other", True))] == [False, True, False]
     assert (host.api("PATCH", "/1", ANA).status_code, host.api("PATCH", "/1", BO).status_code) == (403, 200)
     assert (host.work(upload).created, queue(host, BO)) == (2, False)
-    approvals = [line[1:] for line in history.of(host.site.connection, 1) if line.action == "approve"]
+    approvals = [line[1:] for line in history.of(host.services.connection, 1) if line.action == "approve"]
     assert approvals == [(BO.name, "approve", None, f"Revision {upload.revision}")]
 
 
@@ -45,7 +45,7 @@ def test_no_route_lets_the_uploader_through(shop):
     for known_as in (str(ANA.id), ANA.name):
         assert "second person" in command(shop, "accept", "1", "--actor", known_as).stderr
     queued = shop.importer.enqueue("items", FILE.encode(), actor=ANA, accept=True, allow_invalid=True)
-    assert shop.work(shop.site.reload(queued["id"])).status == "staged"
+    assert shop.work(shop.services.reload(queued["id"])).status == "staged"
     corrected = shop.stage(FILE, actor=ANA, parent_id=1, auto_accept="partial")
     assert shop.api("PATCH", f"/{corrected.id}", ANA).status_code == 403
     assert "second person" in import_rows("items", [{"sku": "A"}]).message
@@ -65,18 +65,18 @@ def test_no_route_lets_the_uploader_through(shop):
 def test_whoever_changes_it_cannot_approve_it(shop, change):
     upload = shop.stage(FILE, actor=ANA)
     if change:
-        change(Review(shop.site, upload, BO))
+        change(Review(shop.services, upload, BO))
     else:
         shop.api("POST", "/1/reading", BO, translate="stock:1=9")
     with pytest.raises(Forbidden, match="you changed it"):
-        actions.accept(shop.site, shop.work(upload), BO)
+        actions.accept(shop.services, shop.work(upload), BO)
     assert (queue(shop, BO), shop.api("PATCH", "/1", CY).status_code) == (False, 200)
 
 
 def test_it_is_sent_back_with_a_comment_and_put_forward_again(shop):
     upload = shop.stage(FILE, actor=ANA)
     with pytest.raises(Refused, match="Say why"):
-        actions.send_back(shop.site, upload, BO, " ")
+        actions.send_back(shop.services, upload, BO, " ")
     assert shop.api("POST", "/1/send_back", ANA, comment="Mine").status_code == 403
     answer = shop.api("POST", "/1/send_back", BO, comment="<b>B</b> is wrong").json
     assert (answer["status"], answer["sent_back"]) == (
@@ -92,7 +92,7 @@ def test_it_is_sent_back_with_a_comment_and_put_forward_again(shop):
 
 def test_a_retry_needs_the_second_person_too(shop):
     shop.sql("CREATE UNIQUE INDEX by_name ON items (name)")
-    actions.accept(shop.site, upload := shop.stage(FILE, actor=ANA), BO)
+    actions.accept(shop.services, upload := shop.stage(FILE, actor=ANA), BO)
     assert shop.work(upload).failed == 1
     shop.sql("DROP INDEX by_name")
     assert [shop.api("POST", "/1/retry", each).status_code for each in (ANA, BO)] == [403, 200]

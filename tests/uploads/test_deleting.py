@@ -16,7 +16,7 @@ FILE = "sku,name\nA,Anvil\nB,Bolt\n"
 def approved(host):
     host.app.config["WTF_CSRF_ENABLED"] = False
     upload = mount(host, ITEMS, approval=True).stage(FILE, actor=ANA)
-    actions.accept(host.site, upload, BO)
+    actions.accept(host.services, upload, BO)
     return host.work(upload)
 
 
@@ -24,7 +24,7 @@ def test_the_history_still_says_who_uploaded_approved_and_deleted(host):
     upload = approved(host)
     assert host.api("DELETE", "/1", BO).status_code == 204
     host.db.session.rollback()
-    people = {line.action: line.actor_name for line in history.of(host.site.connection, upload.id)}
+    people = {line.action: line.actor_name for line in history.of(host.services.connection, upload.id)}
     assert (people["receive"], people["approve"], people["delete"]) == (ANA.name, BO.name, BO.name)
     assert host.sql("SELECT count(*) FROM importer_file_parts") == [(0,)]
     for path in ("/", "/uploads/1"):
@@ -76,9 +76,9 @@ def test_the_uploader_may_delete_a_file_that_nobody_has_approved(sqlite_host):
 def test_deleting_a_paused_import_says_that_it_cancels_it(sqlite_host):
     host = mount(sqlite_host, ITEMS, chunk_size=1)
     upload = host.stage(FILE, actor=ANA)
-    actions.accept(host.site, upload, ANA)
-    work_until_rest(host.site, upload.id, stopping=lambda: host.site.reload(upload.id).created == 1)
-    actions.pause(host.site, upload, ANA)
+    actions.accept(host.services, upload, ANA)
+    work_until_rest(host.services, upload.id, stopping=lambda: host.services.reload(upload.id).created == 1)
+    actions.pause(host.services, upload, ANA)
     assert host.work(upload).status == "paused"
     assert "This cancels the paused import" in host.client(BO).get("/imports/uploads/1/details").text
 

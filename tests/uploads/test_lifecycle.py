@@ -35,7 +35,7 @@ def mount(host):
 def test_only_listed_moves_are_made_and_each_leaves_one_line(sqlite_host):
     upload = mount(sqlite_host).receive("name\na\n")
     reached, made = {status: set() for status in lifecycle.STATUSES}, 0
-    with sqlite_host.site.writing() as connection:
+    with sqlite_host.services.writing() as connection:
         before = len(history.of(connection, upload.id))
         for status in reached:
             for name in lifecycle.MOVES:
@@ -52,5 +52,5 @@ def test_only_listed_moves_are_made_and_each_leaves_one_line(sqlite_host):
 def test_the_migrations_make_the_tables_that_the_code_declares(host):
     # MySQL gets wider types than are declared, which tests/db/test_mysql.py fills.
     options = {"version_table": migrate.VERSION_TABLE, "compare_type": host.db.engine.name != "mysql"}
-    context = MigrationContext.configure(mount(host).site.connection, opts=options)
+    context = MigrationContext.configure(mount(host).services.connection, opts=options)
     assert compare_metadata(context, [tables.metadata, accounts.admins.metadata]) == []

@@ -13,7 +13,7 @@ from importer import Actor, Lookup, Resource
 from importer.db import tables
 from importer.lookups import related
 from importer.uploads import available_actions, deletion
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 from importer.uploads.upload import DAMAGED
 from importer.worker import sweep
 from importer.worker.background_tasks import Sweeper
@@ -42,7 +42,7 @@ SHELVES = (
 def test_an_upload_that_cannot_be_decoded_fails_alone(host, column, stored):
     broken, sound = mount(host, ITEMS).receive(FILE), host.receive(FILE)
     host.sql(f"UPDATE importer_uploads SET {column} = :stored WHERE id = {broken.id}", stored=stored)
-    assert Sweeper(host.site).sweep() == {broken.id: 1, sound.id: 1}
+    assert Sweeper(host.services).sweep() == {broken.id: 1, sound.id: 1}
     assert (host.work(broken).status, host.work(broken).message) == ("failed", DAMAGED)
     for path in ("", "dashboard", f"uploads/{broken.id}", "api/bulk_uploads"):
         assert host.client().get(f"/imports/{path}").status_code == 200
@@ -72,16 +72,16 @@ def test_no_cell_outlives_retention(host):
     edited = host.stage("sku,name,stock\nsecret1,,secret\nsecret2,,2\n")
     host.review(edited).edit_cell(2, 2, "secret again")
     host.work(edited)
-    group = host.site.reload(edited.id).tally.groups[0]
+    group = host.services.reload(edited.id).tally.groups[0]
     host.review(edited).fix_group(group.id, "replace", "secret too")
     host.work(edited)
     assert host.run("sku,name\nsecret,secret\n").status == "failed"
     host.stage("The secret list\n\nsku,name\nA,B\nTotal: 1 secret,\n")
     assert "secret" in host.stage("sku,name\nA,secret\n", reading={"map": "secret=name"}).questions[0].message
     assert "secret" in everything_kept(host)
-    with host.site.writing() as connection:
+    with host.services.writing() as connection:
         connection.execute(tables.uploads.update().values(moved_at=datetime.now(UTC) - timedelta(days=31)))
-    assert deletion.purge(host.site) == 4
+    assert deletion.purge(host.services) == 4
     assert "secret" not in everything_kept(host)
 
 
@@ -91,7 +91,7 @@ def everything_kept(host):
 
 def test_suggestions_for_unknown_names_are_bounded(sqlite_host):
     host = mount(sqlite_host, *SHELVES, fields=["sku", Lookup("shelf", by="name")])
-    shelves = Run(host.site, host.receive(FILE)).related["shelf"]
+    shelves = UploadContext(host.services, host.receive(FILE)).related["shelf"]
     suggested = [shelves.nearest(f"Top{chr(0x4E00 + n)}") for n in range(related.SUGGESTIONS_A_JOB + 50)]
     assert suggested == ["Top"] * related.SUGGESTIONS_A_JOB + [""] * 50
     assert len(shelves._suggested) == related.SUGGESTIONS_A_JOB
@@ -124,7 +124,7 @@ def test_no_binds_connection_crosses_a_fork(sqlite_url, postgres_url):
 
         parents = backend()
         if not (child := os.fork()):
-            host.site.drop_connections(close=False)
+            host.services.drop_connections(close=False)
             os._exit(backend() == parents)
         assert (os.waitpid(child, 0)[1], backend()) == (0, parents)
 
@@ -142,13 +142,16 @@ def test_the_sweep_goes_by_the_databases_clock(host, ahead):
     done, arriving = mount(host, ITEMS).run(FILE), host.receive(FILE)
     assert abs(done.moved_at - datetime.now(UTC) - ahead) < timedelta(days=1)
     host.sql(f"UPDATE importer_uploads SET status = 'uploading' WHERE id = {arriving.id}")
-    Sweeper(host.site).sweep()
-    assert (host.site.reload(arriving.id).status, host.site.reload(done.id).purged_at) == ("uploading", None)
+    Sweeper(host.services).sweep()
+    assert (host.services.reload(arriving.id).status, host.services.reload(done.id).purged_at) == (
+        "uploading",
+        None,
+    )
     waited = 2 * sweep.ARRIVAL_PATIENCE.seconds
     host.sql(f"UPDATE importer_uploads SET moved_at = moved_at - interval '{waited} seconds'")
-    Sweeper(host.site).sweep()
+    Sweeper(host.services).sweep()
     host.db.session.rollback()
-    assert host.site.reload(arriving.id).status == "failed"
+    assert host.services.reload(arriving.id).status == "failed"
 
 
 @only_on("postgresql")
@@ -165,4 +168,4 @@ def test_a_chunk_cut_off_for_idling_is_not_blamed_on_memory(database_url, atomic
         upload = host.run("sku\nA\n")
         said = upload.message if atomic else host.rows(upload)[2].problems[0].message
         assert "longer than" in said
-        assert "retry" in available_actions.offered(host.site, upload)
+        assert "retry" in available_actions.offered(host.services, upload)

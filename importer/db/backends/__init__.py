@@ -4,7 +4,7 @@ from sqlalchemy import Connection, Engine, StaticPool
 from sqlalchemy.exc import DBAPIError, TimeoutError
 
 from importer.db.backends.base import Backend
-from importer.db.backends.facts import Trouble
+from importer.db.backends.facts import ErrorKind
 from importer.db.backends.mysql import MariaDB, MySQL
 from importer.db.backends.postgresql.backend import PostgreSQL
 from importer.db.backends.sqlite.backend import SQLite
@@ -42,14 +42,14 @@ def has_one_connection(engine: Engine) -> bool:
     return isinstance(engine.pool, StaticPool)
 
 
-def trouble_of(error: BaseException) -> Trouble | None:
+def error_kind_of(error: BaseException) -> ErrorKind | None:
     """What an error means. A handler may use a second database, so each backend is asked."""
     if not isinstance(error, DBAPIError):
-        return Trouble.LOST if isinstance(error, TimeoutError) else None
-    found = next(filter(None, (each.trouble(error) for each in BACKENDS.values())), None)
-    return Trouble.LOST if error.connection_invalidated and found is not Trouble.IDLE else found
+        return ErrorKind.LOST if isinstance(error, TimeoutError) else None
+    found = next(filter(None, (each.error_kind(error) for each in BACKENDS.values())), None)
+    return ErrorKind.LOST if error.connection_invalidated and found is not ErrorKind.IDLE else found
 
 
-def is_passing(error: BaseException) -> bool:
+def is_transient(error: BaseException) -> bool:
     """Whether the same work may well succeed if it simply goes again."""
-    return trouble_of(error) in (Trouble.CONTENTION, Trouble.LOST, Trouble.IDLE)
+    return error_kind_of(error) in (ErrorKind.CONTENTION, ErrorKind.LOST, ErrorKind.IDLE)

@@ -12,7 +12,7 @@ from sqlalchemy import Column, ColumnElement, Engine, Table
 from sqlalchemy.exc import DBAPIError
 
 from importer.db.backends.catalog import Catalog
-from importer.db.backends.facts import ColumnFacts, Refusal, Trouble
+from importer.db.backends.facts import ColumnFacts, ErrorKind, Refusal
 from importer.db.backends.lists import ColumnReader, Columns, Condition, Rows, Tuples
 from importer.errors import SetupError
 
@@ -69,15 +69,15 @@ class Backend(Catalog):
         """Have the database end this transaction soon if its worker freezes or dies."""
 
     @abstractmethod
-    def showing_presence(self, presence: int) -> AbstractContextManager[None]:
+    def holding_liveness_lock(self, liveness_lock: int) -> AbstractContextManager[None]:
         """Hold a lock that ends with the process. The connection autocommits, and is then closed."""
 
     @abstractmethod
-    def is_absent(self, presence: int) -> bool:
+    def is_absent(self, liveness_lock: int) -> bool:
         """Whether that lock is known to have ended."""
 
     @abstractmethod
-    def take_turn(self, table: Table, *, alone: bool) -> None:
+    def lock_table(self, table: Table, *, alone: bool) -> None:
         """Make other imports into the table wait until this transaction ends. The host's writes go on."""
 
     def locking(self, query: sa.Select[Any], identity: Columns) -> sa.Select[Any]:
@@ -215,7 +215,7 @@ class Backend(Catalog):
 
     @staticmethod
     @abstractmethod
-    def trouble(error: DBAPIError) -> Trouble | None:
+    def error_kind(error: DBAPIError) -> ErrorKind | None:
         """None for a fault of the set-up or of ours, and for another database's error."""
 
     @staticmethod

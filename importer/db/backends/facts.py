@@ -12,7 +12,7 @@ Fold = Callable[[Connection, list[str]], list[str]]
 _LOWERED = re.compile(r"lower\(+(?:\w+\.)?[\"`]?([^\"`()]+)", re.IGNORECASE)
 
 
-class Trouble(Enum):
+class ErrorKind(Enum):
     CONTENTION = auto()  # a deadlock, a serialisation failure, or a wait for a lock that ran out
     LOST = auto()  # the connection
     IDLE = auto()  # the database ended a transaction that had gone quiet

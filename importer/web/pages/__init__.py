@@ -42,7 +42,7 @@ def register(blueprint: Blueprint) -> None:
 def _sections() -> list[tuple[str, str]]:
     """The top links. Feeds and Approvals are there only for those who have any."""
     links = [("importer.index", Message("Import")), ("importer.dashboard", Message("Dashboard"))]
-    if any(each.feeds or each.approval for each in mount().site.resources.values()):
+    if any(each.feeds or each.approval for each in mount().services.resources.values()):
         with suppress(Unauthorized):  # on the page that says to sign in
             links += [("importer.feeds", Message("Feeds"))] * bool(visible_feeds())
             links += [("importer.approvals", Message("Approvals"))] * bool(approvals.needing_approval())

@@ -52,7 +52,7 @@ def accept(upload_id: int) -> ResponseReturnValue:
         seen = seen_by_form()
         lines = [line for line in (seen.line, unseen.last_shown()) if line is not None]
         actions.accept(
-            mount().site,
+            mount().services,
             upload,
             actor(),
             allow_invalid="allow_invalid" in request.form,
@@ -72,7 +72,7 @@ def _is_repeated_click(upload_id: int) -> bool:
     """Tell whether the only thing to have happened since this page is this person's own acceptance."""
     if (line := seen_line()) is None:
         return False
-    since = history.by_people(mount().site.connection, upload_id, after_line=line)
+    since = history.by_people(mount().services.connection, upload_id, after_line=line)
     return {(each.action, each.actor_name) for each in since if each.action != "approve"} == {
         ("accept", actor().name)
     }
@@ -99,7 +99,7 @@ def _listed(upload: Upload, lines: list[history.Line]) -> list[ListedChange]:
     """Add to each edit what its cell holds. The history keeps no values, because it outlives the file."""
     places = [line.detail.params if isinstance(line.detail, Message) else {} for line in lines]
     numbers = [place["number"] for place in places if "column" in place][-_MOST_ROWS_QUOTED:]
-    rows = {row.number: row for row in shown_rows.numbered(mount().site, upload, numbers)}
+    rows = {row.number: row for row in shown_rows.numbered(mount().services, upload, numbers)}
     listed = []
     for line, place in zip(lines, places, strict=True):
         change = ListedChange(line, place.get("number"))

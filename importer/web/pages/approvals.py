@@ -23,15 +23,15 @@ def needing_approval() -> list[str]:
 
 
 def approvals() -> str:
-    site, ours = mount().site, upload_queries.visible_to(actor(), needing_approval())
-    staged = upload_queries.newest(site.connection, ours, limit=_MOST, status="staged", returned=None)
+    services, ours = mount().services, upload_queries.visible_to(actor(), needing_approval())
+    staged = upload_queries.newest(services.connection, ours, limit=_MOST, status="staged", returned=None)
     return render_template(
         "importer/approvals.html",
         resources=resources(),
-        uploads=[each for each in reversed(staged) if not acceptance.why_barred(site, each, actor())],
+        uploads=[each for each in reversed(staged) if not acceptance.why_barred(services, each, actor())],
     )
 
 
 @changes_upload
 def send_back(upload: Upload) -> None:
-    actions.send_back(mount().site, upload, actor(), request.form.get("comment", ""), seen_by_form())
+    actions.send_back(mount().services, upload, actor(), request.form.get("comment", ""), seen_by_form())

@@ -47,19 +47,19 @@ def register(blueprint: Blueprint) -> None:
 
 def columns(upload_id: int) -> ResponseReturnValue:
     upload = find_upload(upload_id)
-    if "reading" not in available_actions.offered(mount().site, upload):
+    if "reading" not in available_actions.offered(mount().services, upload):
         return redirect(url_for(".upload", upload_id=upload.id))
     return render(upload, None)
 
 
 def render(upload: Upload, refusal: Refused | None) -> str:
-    return _page(upload, proposal(mount().site, upload, upload.reading), refusal)
+    return _page(upload, proposal(mount().services, upload, upload.reading), refusal)
 
 
 def choose_columns(upload_id: int) -> ResponseReturnValue:
     """Confirm the choices, or just show the file as they would read it."""
-    site, upload = mount().site, find_upload(upload_id)
-    if "reading" not in available_actions.offered(site, upload):
+    services, upload = mount().services, find_upload(upload_id)
+    if "reading" not in available_actions.offered(services, upload):
         raise Conflict(Message("This upload has moved on, so its columns can no longer be changed."))
     shown, form = _as_posted(upload)
     if "confirm" not in request.form:
@@ -71,10 +71,10 @@ def choose_columns(upload_id: int) -> ResponseReturnValue:
             )
         reading = _with_what_to_remember(upload, confirmed(shown))
         if changes_nothing(upload, shown):
-            profile_actions.confirm_unchanged(site, upload, reading, seen_by_form())
+            profile_actions.confirm_unchanged(services, upload, reading, seen_by_form())
         else:
             with own_change(upload):
-                actions.choose_reading(site, upload, actor(), reading, seen_by_form())
+                actions.choose_reading(services, upload, actor(), reading, seen_by_form())
     except Refused as refusal:
         return (
             _page(find_upload(upload_id), shown, refusal, form),
@@ -86,16 +86,16 @@ def choose_columns(upload_id: int) -> ResponseReturnValue:
 
 def _as_posted(upload: Upload) -> tuple[ColumnsPreview, mapping_form.Posted | None]:
     """Columns are chosen by position, so those choices hold only for the header that they were made for."""
-    site, form = mount().site, request.form
+    services, form = mount().services, request.form
     given = {name: form.get(name) for name in (*LAYOUT_OPTIONS, "profile")}
     given |= {"delimiter": form.get("other_delimiter") or given["delimiter"], "header_row": _header_row()}
     layout_only = parse_reading(given, Reading(mode_from_profile=upload.reading.mode_from_profile))
-    posted = mapping_form.posted(site.binding_of(upload), layout_only)
-    shown = preview(site, upload, posted.reading)
+    posted = mapping_form.posted(services.binding_of(upload), layout_only)
+    shown = preview(services, upload, posted.reading)
     shown.questions = [*posted.questions, *shown.questions]
     if shown.layout is None or _fingerprint(shown) == form.get("header"):
         return shown, posted
-    return proposal(site, upload, layout_only), None
+    return proposal(services, upload, layout_only), None
 
 
 def _header_row() -> str | None:
@@ -127,7 +127,7 @@ def _with_what_to_remember(upload: Upload, reading: Reading) -> Reading:
 
 def _profile_to_replace(upload: Upload) -> Profile | None:
     name = request.form.get("save_profile", upload.reading.save_profile or "").strip()
-    return Profiles(mount().site.connection, upload.resource, upload.tenant).named(name) if name else None
+    return Profiles(mount().services.connection, upload.resource, upload.tenant).named(name) if name else None
 
 
 def _may_replace(profile: Profile | None) -> bool:
@@ -157,17 +157,17 @@ def _fingerprint(shown: ColumnsPreview) -> str:
 def _page(
     upload: Upload, shown: ColumnsPreview, refusal: Refused | None, form: mapping_form.Posted | None = None
 ) -> str:
-    site, headers = mount().site, shown.layout.headers if shown.layout else []
+    services, headers = mount().services, shown.layout.headers if shown.layout else []
     samples = [
         [text for _, cells in shown.rows if column < len(cells) and (text := text_of(cells[column]).strip())]
         for column in range(shown.width)
     ]
-    known = Profiles(site.connection, upload.resource, upload.tenant).all()
+    known = Profiles(services.connection, upload.resource, upload.tenant).all()
     to_replace = _profile_to_replace(upload)
     return render_template(
         "importer/columns.html",
         **upload_facts(upload, refusal),
-        **mapping_form.facts(site.binding_of(upload), headers, shown.width, shown.mapping, form),
+        **mapping_form.facts(services.binding_of(upload), headers, shown.width, shown.mapping, form),
         refusal=refusal,
         shown=shown,
         fingerprint=_fingerprint(shown),
@@ -182,7 +182,7 @@ def _page(
         reading_in_doubt=_is_reading_in_doubt(shown),
         to_replace=to_replace,
         may_replace=_may_replace(to_replace),
-        feeds=profile_actions.feeds_using(site.resources[upload.resource], upload.tenant, to_replace)
+        feeds=profile_actions.feeds_using(services.resources[upload.resource], upload.tenant, to_replace)
         if to_replace
         else [],
         profiles=sorted((each.name for each in known if not each.suggestion), key=str.casefold),

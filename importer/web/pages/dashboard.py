@@ -47,7 +47,7 @@ def _facts() -> dict[str, Any]:
     if filters.keys() & {"from", "to"}:
         filters["zone"] = str(_zone())
     chosen = {name: column == filters[name] for name, column in columns.items() if name in filters}
-    connection, facets = mount().site.connection, {}
+    connection, facets = mount().services.connection, {}
     for name, column in columns.items():
         # Without the facet's own choice, so that each count is what its link would list.
         others = [condition for other, condition in chosen.items() if other != name]

@@ -32,7 +32,7 @@ def _part(upload_id: int) -> tuple[str, bool]:
 
 
 def _facts(upload_id: int) -> dict[str, Any]:
-    upload, connection, after = find_upload(upload_id), mount().site.connection, number_argument("after")
+    upload, connection, after = find_upload(upload_id), mount().services.connection, number_argument("after")
     listed = chunks.listed(connection, upload.id, after or 0, _CHUNKS + 1)
     return upload_facts(upload) | {
         "history": history.of(connection, upload.id),

@@ -40,4 +40,4 @@ def encoding_choices(layout: Layout | None) -> dict[str, str]:
 
 
 def _offered() -> list[str]:
-    return offered_encodings(mount().site.settings.limits.encodings)
+    return offered_encodings(mount().services.settings.limits.encodings)

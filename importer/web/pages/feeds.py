@@ -28,7 +28,7 @@ def feeds_live() -> str:
 
 
 def _facts() -> dict[str, Any]:
-    listed = [standing(mount().site, name) for name in visible_feeds()]
+    listed = [standing(mount().services, name) for name in visible_feeds()]
     is_busy, jobs = any(each.is_busy for each in listed), mount().jobs.state()
     return {
         "listed": listed,
@@ -43,5 +43,5 @@ def _facts() -> dict[str, Any]:
 
 
 def run_feed(feed_name: str) -> ResponseReturnValue:
-    ask_for_a_run(mount().site, visible_feeds().get(feed_name) or abort(404))
+    ask_for_a_run(mount().services, visible_feeds().get(feed_name) or abort(404))
     return redirect(url_for(".feeds", asked=feed_name), 303)

@@ -17,7 +17,7 @@ from importer.review import rows as shown_rows
 from importer.review import stored_values
 from importer.review.queries import LAST, Selection
 from importer.review.rows import Page, ShownRow, record_urls, sentence
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 from importer.uploads.upload import Upload
 from importer.web.language import reader
 from importer.web.pages.inputs import number_argument
@@ -69,9 +69,9 @@ class Grid:
         first_tab: str,
         row: int | None = None,
     ) -> None:
-        site, arguments = mount().site, request.args
+        services, arguments = mount().services, request.args
         self._upload = upload
-        self._binding = site.binding_of(upload)
+        self._binding = services.binding_of(upload)
         self._fields = self._binding.fields
         self.search = storable(arguments.get("search", "").strip()[:200])
         self.wanted_row = row or number_argument("row")
@@ -85,10 +85,12 @@ class Grid:
         limit = max(_FEWEST_ROWS, min(_MOST_ROWS, _MOST_CELLS // max(1, len(upload.headers))))
         kept_page = self._kept_page(selection)
         self.is_kept = kept_page is not None
-        page = kept_page or shown_rows.page(site, upload, selection, after=after, before=before, limit=limit)
+        page = kept_page or shown_rows.page(
+            services, upload, selection, after=after, before=before, limit=limit
+        )
         if not page.rows and (after or before):  # its rows were mended, or the number is past the end
             after, before = 0, LAST if after else None
-            page = shown_rows.page(site, upload, selection, before=before, limit=limit)
+            page = shown_rows.page(services, upload, selection, before=before, limit=limit)
         self.has_previous, self.has_next = page.has_previous, page.has_next
         self._filters: dict[str, Any] = {
             "tab": self.tab,
@@ -98,9 +100,9 @@ class Grid:
         self.place: dict[str, Any] = self._filters | {"after": after or None, "before": before}
         width = max([len(upload.headers), *(len(row.typed_cells) for row in page.rows)])
         self.columns = [self._column(column) for column in range(width)]
-        urls = record_urls(site, upload, page.rows)
+        urls = record_urls(services, upload, page.rows)
         in_review = upload.status == "staged"
-        self._remarks = stored_values.remarks(Run(site, upload), page.rows) if in_review else {}
+        self._remarks = stored_values.remarks(UploadContext(services, upload), page.rows) if in_review else {}
         self.rows = [self._row(row, urls.get(row.number)) for row in page.rows]
 
     def url(self, **changes: Any) -> str:
@@ -116,13 +118,13 @@ class Grid:
         return self.url(before=LAST)
 
     def _kept_page(self, selection: Selection) -> Page | None:
-        site, upload = mount().site, self._upload
+        services, upload = mount().services, self._upload
         texts = request.args.get("rows", "").split(",")[:_MOST_ROWS]
         numbers = [min(int(text[:10]), LAST) for text in texts if text.isdecimal()]
-        if not (rows := shown_rows.numbered(site, upload, numbers)):
+        if not (rows := shown_rows.numbered(services, upload, numbers)):
             return None
-        earlier = shown_rows.page(site, upload, selection, before=rows[0].number, limit=1)
-        later = shown_rows.page(site, upload, selection, after=rows[-1].number, limit=1)
+        earlier = shown_rows.page(services, upload, selection, before=rows[0].number, limit=1)
+        later = shown_rows.page(services, upload, selection, after=rows[-1].number, limit=1)
         return Page(rows, bool(earlier.rows), bool(later.rows))
 
     def _column(self, column: int) -> GridColumn:
@@ -134,7 +136,7 @@ class Grid:
         return GridColumn(title, next(iter(names), None), label)
 
     def _row(self, row: ShownRow, record_url: str | None) -> GridRow:
-        site, upload, sources = mount().site, self._upload, self._upload.mapping.sources
+        services, upload, sources = mount().services, self._upload, self._upload.mapping.sources
         texts = [text_to_edit(upload.mapping, column, row.typed_cells) for column in range(len(self.columns))]
         cells = [
             GridCell(text, row.originals.get(column), self._remarks.get((row.number, column)))
@@ -152,7 +154,7 @@ class Grid:
                 if not problem.warning:
                     at_fault.append(self.columns[columns[0]].label or self.columns[columns[0]].title)
             else:
-                notes.append(problem._replace(message=sentence(site, upload, problem)))
+                notes.append(problem._replace(message=sentence(services, upload, problem)))
         for name, (old, new) in row.changes.items() if row.bucket in ("create", "update") else ():
             if name in sources and sources[name][0] < len(cells) and name not in upload.mapping.splits:
                 cells[sources[name][0]].change = (old, new)

@@ -36,7 +36,7 @@ def upload_list(*conditions: ColumnElement[bool]) -> dict[str, Any]:
     """What `_upload_list.html` shows: one page of the actor's uploads, newest first."""
     before = request.args.get("before", type=int)
     found = upload_queries.newest(
-        mount().site.connection, visible_uploads(), *conditions, before=before, limit=_PAGE + 1
+        mount().services.connection, visible_uploads(), *conditions, before=before, limit=_PAGE + 1
     )
     return {
         "resources": resources(),
@@ -54,9 +54,9 @@ def _remark(upload: Upload) -> str | None:
         return summary.message(upload)
     if upload.standing != "fruitless" or not upload.counts["failed"] or upload.damaged:
         return None
-    site = mount().site
-    for row in shown_rows.page(site, upload, Selection("outcome:failed"), limit=1).rows:
+    services = mount().services
+    for row in shown_rows.page(services, upload, Selection("outcome:failed"), limit=1).rows:
         for problem in row.problems:
             if not problem.warning:
-                return at_rows(sentence(site, upload, problem), 1, row.number)
+                return at_rows(sentence(services, upload, problem), 1, row.number)
     return None

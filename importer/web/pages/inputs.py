@@ -49,7 +49,7 @@ class ParamInput:
 
 
 def param_inputs(binding: Binding, texts: Mapping[str, str]) -> list[ParamInput]:
-    context = mount().site.context(binding.resource.name, actor(), {})
+    context = mount().services.context(binding.resource.name, actor(), {})
     inputs = []
     for param, field in binding.params:
         choices = param.choices(context) if param.choices else {option: option for option in field.options}

@@ -14,7 +14,7 @@ from importer.web.pages.inputs import seen_line
 
 
 def unseen_changes(upload: Upload) -> UnseenChanges:
-    return UnseenChanges(mount().site, upload, actor())
+    return UnseenChanges(mount().services, upload, actor())
 
 
 def own_change(upload: Upload) -> AbstractContextManager[None]:
@@ -23,14 +23,14 @@ def own_change(upload: Upload) -> AbstractContextManager[None]:
 
 
 def upload_facts(upload: Upload, refusal: Refused | None = None) -> dict[str, Any]:
-    site = mount().site
+    services = mount().services
     return {
         "upload": upload,
-        "seen_line": history.last_as_of(site.connection, upload.id, upload.revision, upload.status),
+        "seen_line": history.last_as_of(services.connection, upload.id, upload.revision, upload.status),
         "unseen": refusal.changes if isinstance(refusal, Unseen) else unseen_changes(upload).lines(),
-        "resource": site.resources[upload.resource],
-        "binding": site.binding_of(upload),
-        "offered": available_actions.offered(site, upload),
-        "barred": acceptance.why_barred(site, upload, actor()),
+        "resource": services.resources[upload.resource],
+        "binding": services.binding_of(upload),
+        "offered": available_actions.offered(services, upload),
+        "barred": acceptance.why_barred(services, upload, actor()),
         "message": summary.message(upload),
     }

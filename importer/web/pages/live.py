@@ -50,14 +50,14 @@ def _stream(render: Callable[[], tuple[str, bool]], upload_id: int | None) -> Re
 
 
 def _events(render: Callable[[], tuple[str, bool]], first: tuple[str, bool], watch: Watch) -> Iterator[str]:
-    site, (html, working) = mount().site, first
+    services, (html, working) = mount().services, first
     sent, heartbeat_due, ends = "", 0.0, time.monotonic() + _STREAM_SECONDS
     with suppress(NotFound, SQLAlchemyError):  # the next poll says what is wrong
         while True:
-            site.session().rollback()  # a waiting stream must hold no connection
+            services.session().rollback()  # a waiting stream must hold no connection
             if html != sent or time.monotonic() >= heartbeat_due:
                 yield _event("update", html)
-                sent, heartbeat_due = html, time.monotonic() + site.settings.stream_heartbeat_seconds
+                sent, heartbeat_due = html, time.monotonic() + services.settings.stream_heartbeat_seconds
             if not working:
                 yield _event("done", "done")
                 return

@@ -21,10 +21,10 @@ def register(blueprint: Blueprint) -> None:
 
 
 def missing(upload_id: int) -> str:
-    site, upload, after = mount().site, find_upload(upload_id), number_argument("after")
-    counts = sync_queries.count_outcomes(site.connection, upload.id)
+    services, upload, after = mount().services, find_upload(upload_id), number_argument("after")
+    counts = sync_queries.count_outcomes(services.connection, upload.id)
     outcome = request.args.get("outcome") if request.args.get("outcome") in counts else None
-    found = missing_records.page(site, upload, after or 0, _PAGE + 1, [outcome] if outcome else ())
+    found = missing_records.page(services, upload, after or 0, _PAGE + 1, [outcome] if outcome else ())
     return render_template(
         "importer/missing.html",
         **upload_facts(upload),
@@ -39,16 +39,16 @@ def missing(upload_id: int) -> str:
 
 def in_review(upload: Upload) -> dict[str, Any] | None:
     """What Review says of a sync."""
-    site = mount().site
-    binding = site.binding_of(upload)
+    services = mount().services
+    binding = services.binding_of(upload)
     if not (upload.tally.missing and binding.missing):
         return None
     return {
-        "first": missing_records.page(site, upload, 0, _IN_REVIEW, [None]),
-        "spared": sync_queries.count_outcomes(site.connection, upload.id).get(sync_queries.SPARED, 0)
+        "first": missing_records.page(services, upload, 0, _IN_REVIEW, [None]),
+        "spared": sync_queries.count_outcomes(services.connection, upload.id).get(sync_queries.SPARED, 0)
         if upload.has_parents
         else 0,
         "written": missing_records.what_is_written(binding, binding.missing.set),
         "keyless": why_none_can_be_missed(upload),
-        "too_many": too_many_missing(site, upload),
+        "too_many": too_many_missing(services, upload),
     }

@@ -27,7 +27,7 @@ def register(blueprint: Blueprint) -> None:
 
 def profiles_of(resource: Resource) -> list[Profile]:
     """Those that people have named come first."""
-    found = Profiles(mount().site.connection, resource.name, tenant_text(actor())).all()
+    found = Profiles(mount().services.connection, resource.name, tenant_text(actor())).all()
     return sorted(found, key=lambda each: (not each.named, each.name.casefold()))
 
 
@@ -37,7 +37,7 @@ def _find(resource: Resource, profile_id: int) -> Profile:
 
 def profiles(resource_name: str) -> str:
     resource = find_resource(resource_name)
-    binding, tenant = mount().site.binding(resource.name, actor()), tenant_text(actor())
+    binding, tenant = mount().services.binding(resource.name, actor()), tenant_text(actor())
     listed = [
         (each, what_it_does(binding, each), profile_actions.feeds_using(resource, tenant, each))
         for each in profiles_of(resource)
@@ -52,7 +52,7 @@ def profile(
     refusal: Refused | None = None,
 ) -> str:
     resource = find_resource(resource_name)
-    binding, found = mount().site.binding(resource.name, actor()), _find(resource, profile_id)
+    binding, found = mount().services.binding(resource.name, actor()), _find(resource, profile_id)
     mapper = profile_actions.mapper_of(binding, found, form.reading if form else None)
     return render_template(
         "importer/profile.html",
@@ -69,8 +69,8 @@ def profile(
 
 
 def save_profile(resource_name: str, profile_id: int) -> ResponseReturnValue:
-    site, resource, given = mount().site, find_resource(resource_name), request.form
-    binding, found = site.binding(resource.name, actor()), _find(resource, profile_id)
+    services, resource, given = mount().services, find_resource(resource_name), request.form
+    binding, found = services.binding(resource.name, actor()), _find(resource, profile_id)
     form = mapping_form.posted(binding, Reading())
     try:
         for question in form.questions:
@@ -79,7 +79,7 @@ def save_profile(resource_name: str, profile_id: int) -> ResponseReturnValue:
             binding, found, form.reading, forget_reading="forget_reading" in given
         )
         profile_actions.save(
-            site,
+            services,
             resource,
             tenant_text(actor()),
             changed,
@@ -98,6 +98,6 @@ def save_profile(resource_name: str, profile_id: int) -> ResponseReturnValue:
 def forget_profile(resource_name: str, profile_id: int) -> ResponseReturnValue:
     resource = find_resource(resource_name)
     profile_actions.forget(
-        mount().site, resource.name, tenant_text(actor()), _find(resource, profile_id).name
+        mount().services, resource.name, tenant_text(actor()), _find(resource, profile_id).name
     )
     return redirect(url_for(".profiles", resource_name=resource.name), 303)

@@ -36,7 +36,7 @@ def _facts(upload: Upload, refusal: Refused | None = None) -> dict[str, Any]:
     unmeasured = (
         upload.status == "processing"
         and facts["resource"].atomic
-        and not backend_class(mount().site.engine).writes_side_by_side
+        and not backend_class(mount().services.engine).writes_side_by_side
     )
     return facts | {
         # When this changes, the page around the bar is out of date too.
@@ -54,7 +54,7 @@ def _facts(upload: Upload, refusal: Refused | None = None) -> dict[str, Any]:
 def _hold_up(upload: Upload, still: float, unmeasured: bool) -> str | None:
     if not upload.working or still < _PATIENCE_SECONDS:
         return None
-    stalled = still >= mount().site.settings.stalled_seconds
+    stalled = still >= mount().services.settings.stalled_seconds
     # A command does its own work, and a process without Redis cannot see the workers.
     jobs = mount().jobs.state()
     if not jobs.reachable:

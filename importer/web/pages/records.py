@@ -21,20 +21,20 @@ def register(blueprint: Blueprint) -> None:
 
 
 def records(resource_name: str) -> ResponseReturnValue:
-    site, resource, texts = mount().site, find_resource(resource_name), param_texts(request.args)
+    services, resource, texts = mount().services, find_resource(resource_name), param_texts(request.args)
     if resource.handler or not resource.show_records:
         abort(404)
-    asks = needs_params(site, resource.name, actor())
+    asks = needs_params(services, resource.name, actor())
     shown: dict[str, Any] = {
         "resource": resource,
-        "params": param_inputs(site.binding(resource.name, actor()), texts) if asks else [],
+        "params": param_inputs(services.binding(resource.name, actor()), texts) if asks else [],
         "arguments": {f"param.{name}": text for name, text in texts.items()},
     }
     unlisted: dict[str, Any] = shown | {"refusal": None, "labels": [], "records": [], "total": 0}
     if asks and not texts:
         return render_template("importer/records.html", **unlisted)
     try:
-        listing = Listing(site, resource.name, actor(), texts)
+        listing = Listing(services, resource.name, actor(), texts)
     except Refused as refusal:
         return render_template("importer/records.html", **unlisted | {"refusal": refusal}), 422
     total = listing.count()
@@ -57,7 +57,7 @@ def export(resource_name: str, suffix: str) -> Response:
     resource = find_resource(resource_name)
     if resource.handler or not resource.export:
         abort(404)
-    listing = Listing(mount().site, resource.name, actor(), param_texts(request.args))
+    listing = Listing(mount().services, resource.name, actor(), param_texts(request.args))
     if suffix == "xlsx":
         return xlsx_download(listing.as_xlsx, resource.name)
     return csv_download(listing.as_csv(), resource.name)

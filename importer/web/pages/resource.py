@@ -37,8 +37,8 @@ def register(blueprint: Blueprint) -> None:
 
 
 def resource(resource_name: str, refusal: Refused | None = None) -> str:
-    site, found = mount().site, find_resource(resource_name)
-    binding, parent = site.binding(found.name, actor()), _parent(found)
+    services, found = mount().services, find_resource(resource_name)
+    binding, parent = services.binding(found.name, actor()), _parent(found)
     texts = param_texts(request.values) or (parent.param_texts if parent else {})
     profiles = [] if parent else profiles_of(found)
     # A blank mode leaves it to the file's profile.
@@ -52,7 +52,7 @@ def resource(resource_name: str, refusal: Refused | None = None) -> str:
         params=param_inputs(binding, texts),
         mode=request.form.get("mode") or usual_mode,
         by_profile=by_profile,
-        limits=site.settings.limits,
+        limits=services.settings.limits,
         longest_comment=LONGEST_COMMENT,
         refusal=refusal,
         profiles=profiles,
@@ -71,7 +71,7 @@ def send(resource_name: str) -> ResponseReturnValue:
 
 
 def _receive(resource: Resource, parent: Upload | None) -> Upload:
-    site, (stream, filename, reading) = mount().site, _sent()
+    services, (stream, filename, reading) = mount().services, _sent()
     submission = Submission(
         resource.name,
         actor(),
@@ -86,8 +86,8 @@ def _receive(resource: Resource, parent: Upload | None) -> Upload:
     )
     submission.reading.mode_from_profile = not submission.mode
     if parent:
-        submission.parent_id, submission.reading = parent.id, reading_like(site, parent, stream)
-    return receive(site, submission, stream)
+        submission.parent_id, submission.reading = parent.id, reading_like(services, parent, stream)
+    return receive(services, submission, stream)
 
 
 def _sent() -> tuple[BinaryIO, str, Reading]:
@@ -124,7 +124,7 @@ def _parent(resource: Resource) -> Upload | None:
 
 
 def template(resource_name: str, suffix: str) -> Response:
-    columns = template_columns(mount().site.binding(find_resource(resource_name).name, actor()))
+    columns = template_columns(mount().services.binding(find_resource(resource_name).name, actor()))
     if suffix == "xlsx":
         return xlsx_download(
             lambda out: out.write(template_xlsx(columns, reader().text)), f"{resource_name}-template"

@@ -14,8 +14,8 @@ from importer.web.pages.layout import upload_facts
 
 
 def render(upload: Upload, refusal: Refused | None) -> str:
-    site, counts = mount().site, upload.counts
-    kept_rows = upload.kept and upload.kept - sync_queries.count_outcomes(site.connection, upload.id).get(
+    services, counts = mount().services, upload.counts
+    kept_rows = upload.kept and upload.kept - sync_queries.count_outcomes(services.connection, upload.id).get(
         sync_queries.KEPT, 0
     )
     tabs = {f"outcome:{name}": counts[name] for name in OUTCOMES} | {"kept": kept_rows, "all": upload.total}
@@ -30,6 +30,8 @@ def render(upload: Upload, refusal: Refused | None) -> str:
         outcomes=OUTCOMES,
         grid=Grid(upload, tabs, first_tab) if has_rows else None,
         how_read=summary.how_it_was_read(upload),
-        why_no_undo=available_actions.why_no_undo(site, upload) if upload.written else None,
-        corrections=upload_queries.newest(site.connection, visible_uploads(), limit=10, parent_id=upload.id),
+        why_no_undo=available_actions.why_no_undo(services, upload) if upload.written else None,
+        corrections=upload_queries.newest(
+            services.connection, visible_uploads(), limit=10, parent_id=upload.id
+        ),
     )

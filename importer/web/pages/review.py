@@ -15,7 +15,7 @@ from importer.review.queries import TABS
 from importer.review.rows import sentence
 from importer.uploads import history, summary
 from importer.uploads.acceptance import why_it_waits
-from importer.uploads.context import Run
+from importer.uploads.context import UploadContext
 from importer.uploads.parameters import lost_choices
 from importer.uploads.upload import Group, Upload
 from importer.web.errors import is_htmx
@@ -40,11 +40,11 @@ class ShownGroup:
 
 
 def render(upload: Upload, refusal: Refused | None) -> str:
-    site, tally, facts = mount().site, upload.tally, upload_facts(upload, refusal)
+    services, tally, facts = mount().services, upload.tally, upload_facts(upload, refusal)
     counts = {tab: tally.count(*buckets) for tab, buckets in TABS.items()}
     counts |= {"all": upload.total, "edited": tally.edited}
     first_tab = next((tab for tab in ("invalid", "valid", "duplicate") if counts[tab]), "all")
-    binding, changed_row, run = facts["binding"], number_argument("changed"), Run(site, upload)
+    binding, changed_row, ctx = facts["binding"], number_argument("changed"), UploadContext(services, upload)
     if request.method == "GET":
         unseen_changes(upload).record_first_visit(facts["seen_line"])
     refused_cell = _cell(f"{request.form.get('number')}-{request.form.get('column')}")
@@ -60,12 +60,12 @@ def render(upload: Upload, refusal: Refused | None) -> str:
         grid=grid,
         counts=counts,
         how_read=summary.how_it_was_read(upload),
-        notices=summary.notices(site, upload),
-        unfed=summary.fields_without_column(site, upload),
-        groups=_groups(run),
+        notices=summary.notices(services, upload),
+        unfed=summary.fields_without_column(services, upload),
+        groups=_groups(ctx),
         returned=_why_returned(upload),
-        lost_choices=lost_choices(run),
-        held=why_it_waits(site, upload) if upload.feed and upload.returned is None else None,
+        lost_choices=lost_choices(ctx),
+        held=why_it_waits(services, upload) if upload.feed and upload.returned is None else None,
         sync=missing.in_review(upload),
         clearable=[
             name for name in upload.mapping.sources if name in binding.fields and binding.can_clear(name)
@@ -78,27 +78,27 @@ def render(upload: Upload, refusal: Refused | None) -> str:
         refused_cell_text=_text_of(upload, *refused_cell) if refused_cell else None,
         ticked_boxes=ticked_boxes(upload),
         focus=_focus(grid, changed_row),
-        changed=shown_rows.one(site, upload, changed_row) if changed_row else None,
+        changed=shown_rows.one(services, upload, changed_row) if changed_row else None,
     )
 
 
 def _why_returned(upload: Upload) -> str | None:
     """The upload keeps that sentence in English. Its line in the history has the wording too."""
-    lines = history.of(mount().site.connection, upload.id) if upload.returned else []
+    lines = history.of(mount().services.connection, upload.id) if upload.returned else []
     return next((line.detail for line in lines if line.detail == upload.returned), upload.returned)
 
 
-def _groups(run: Run) -> list[ShownGroup]:
+def _groups(ctx: UploadContext) -> list[ShownGroup]:
     shown = []
-    for group in run.upload.tally.groups[:_MOST_GROUPS]:
-        field = run.binding.fields.get(group.field)
+    for group in ctx.upload.tally.groups[:_MOST_GROUPS]:
+        field = ctx.binding.fields.get(group.field)
         options = field.options if field and len(field.options) <= _MOST_OPTIONS else []
-        said = sentence(run.site, run.upload, group)
-        actions = actions_for(run, group)
-        if group.count > 1 and run.binding.key == [group.field]:
+        said = sentence(ctx.services, ctx.upload, group)
+        actions = actions_for(ctx, group)
+        if group.count > 1 and ctx.binding.key == [group.field]:
             actions = [action for action in actions if action != "replace"]  # it would make them all repeats
         # "Always do this" cannot keep a doubtful value, so it does not stand beside that button.
-        offers_always = actions != ["leave_out"] and KEEP not in actions and can_stand(run, group)
+        offers_always = actions != ["leave_out"] and KEEP not in actions and can_stand(ctx, group)
         shown.append(ShownGroup(group, said, actions, options, offers_always))
     return shown
 
@@ -110,7 +110,7 @@ def _cell(place: str) -> tuple[int, int] | None:
 
 
 def _text_of(upload: Upload, number: int, column: int) -> str | None:
-    row = shown_rows.one(mount().site, upload, number)
+    row = shown_rows.one(mount().services, upload, number)
     return text_to_edit(upload.mapping, column, row.typed_cells) if row else None
 
 

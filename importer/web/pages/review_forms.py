@@ -34,7 +34,7 @@ def reviews(change: Callable[[Upload, Review], Arguments]) -> Callable[..., Resp
     @changes_upload
     @wraps(change)
     def view(upload: Upload) -> Arguments:
-        return change(upload, Review(mount().site, upload, actor(), seen_by_form()))
+        return change(upload, Review(mount().services, upload, actor(), seen_by_form()))
 
     return view
 
@@ -53,7 +53,7 @@ def edit_cell(upload: Upload, review: Review) -> Arguments:
 
 def _as_typed(upload: Upload, number: int, column: int) -> str:
     """A browser sends each line break as CRLF, whatever the cell had."""
-    text, row = request.form.get("text", ""), shown_rows.one(mount().site, upload, number)
+    text, row = request.form.get("text", ""), shown_rows.one(mount().services, upload, number)
     had_crlf = row is not None and column < len(row.cells) and "\r\n" in row.cells[column]
     return text if had_crlf else text.replace("\r\n", "\n")
 
@@ -100,4 +100,4 @@ def choose(upload: Upload, review: Review) -> Arguments:
 def choose_encoding(upload: Upload) -> None:
     chosen = parse_reading({"encoding": request.form.get("encoding")}).encoding
     reading = replace(upload.reading, encoding=chosen)
-    actions.choose_reading(mount().site, upload, actor(), reading, seen_by_form())
+    actions.choose_reading(mount().services, upload, actor(), reading, seen_by_form())

@@ -29,13 +29,13 @@ def register(blueprint: Blueprint) -> None:
 
 
 def preview_undo(upload_id: int) -> ResponseReturnValue:
-    site, upload = mount().site, find_upload(upload_id)
+    services, upload = mount().services, find_upload(upload_id)
     # The browser's Back button leads here once the undo has been asked for.
     if not could_undo(upload) or upload.failed_step == "undo":
         return redirect(url_for(".upload", upload_id=upload.id))
-    if reason := available_actions.why_no_undo(site, upload):
+    if reason := available_actions.why_no_undo(services, upload):
         raise Conflict(reason)
-    binding, preview = site.binding_of(upload), undo_preview.preview(site, upload)
+    binding, preview = services.binding_of(upload), undo_preview.preview(services, upload)
     fields = _naming_fields(binding, upload)
     listed = {
         "kept": sorted(preview.kept)[:_KEPT_LISTED],
@@ -59,7 +59,7 @@ def preview_undo(upload_id: int) -> ResponseReturnValue:
 
 
 def _retired(upload: Upload, numbers: Sequence[int], reasons: dict[int, str]) -> list[ShownRecord]:
-    records = missing_records.numbered(mount().site, upload, numbers)
+    records = missing_records.numbered(mount().services, upload, numbers)
     return [replace(record, reason=reasons.get(record.number)) for record in records]
 
 
@@ -73,7 +73,7 @@ def _naming_fields(binding: Binding, upload: Upload) -> list[str]:
 def _names(upload: Upload, numbers: Collection[int], fields: Sequence[str]) -> dict[int, list[str]]:
     """By row number, the cells that were imported into these fields."""
     names = {}
-    for row in row_store.numbered(mount().site.connection, upload.id, numbers):
+    for row in row_store.numbered(mount().services.connection, upload.id, numbers):
         cells = dict(enumerate(row_store.current_cells(row.cells, row.edits)))
         names[row.number] = [
             " ".join(text_of(cells.get(column, "")) for column in upload.mapping.sources[name])

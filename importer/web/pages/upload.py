@@ -62,11 +62,11 @@ def changes_upload(change: Change) -> Callable[..., ResponseReturnValue]:
 
 @changes_upload
 def move(upload: Upload, name: str) -> None:
-    actions.make(name, mount().site, upload, actor(), request.form, Seen(line=seen_line()))
+    actions.make(name, mount().services, upload, actor(), request.form, Seen(line=seen_line()))
 
 
 def delete(upload_id: int) -> ResponseReturnValue:
-    deletion.remove(mount().site, find_upload(upload_id), actor())
+    deletion.remove(mount().services, find_upload(upload_id), actor())
     return redirect(url_for(".upload", upload_id=upload_id), 303)
 
 

@@ -12,7 +12,9 @@ from importer.review.rows import ShownRow
 from importer.text import fold
 from importer.uploads.summary import listed_counts
 from importer.uploads.upload import OUTCOMES, VERDICTS, Upload
-from importer.web.language import reader
+from importer.web.language import for_scripts as for_scripts
+from importer.web.language import reader as reader
+from importer.web.language import say as say
 
 STATUSES = {
     "pending": Message("Arriving"),
@@ -153,7 +155,7 @@ _COUNTED: dict[str, Callable[[int], Message]] = {
 
 
 def status(upload: Upload) -> str:
-    if upload.status == "staged" and mount().site.resources[upload.resource].approval:
+    if upload.status == "staged" and mount().services.resources[upload.resource].approval:
         return STATUSES["awaiting_approval" if upload.returned is None else "sent_back"]
     return STATUSES[upload.standing]
 

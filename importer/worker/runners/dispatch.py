@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from importer.db.backends import has_one_connection
-from importer.services import Site
+from importer.services import Services
 from importer.uploads.lifecycle import Moved
 from importer.uploads.upload import Upload
 from importer.worker.change_events import Changes
@@ -41,25 +41,27 @@ class JobsState:
 
 
 class Jobs(Signals):
-    def __init__(self, site: Site, sender: object, dispatch: Callable[[int], object] | None = None) -> None:
+    def __init__(
+        self, services: Services, sender: object, dispatch: Callable[[int], object] | None = None
+    ) -> None:
         super().__init__(sender)
-        self._site = site
-        settings = site.settings
-        self.hosts_queue = HostsQueue(site, dispatch) if dispatch else None
+        self._services = services
+        settings = services.settings
+        self.hosts_queue = HostsQueue(services, dispatch) if dispatch else None
         self._uses_thread = settings.job_thread and not (settings.redis_url or dispatch)
-        self._thread = JobThread(site)
+        self._thread = JobThread(services)
         self.changes = Changes(settings.max_streams, self._listen if settings.redis_url else None)
         self.changes.live = self._uses_thread
 
     @cached_property
     def broker(self) -> "Broker | None":
-        if not (url := self._site.settings.redis_url):
+        if not (url := self._services.settings.redis_url):
             return None
         from importer.worker.runners.broker import (
             Broker,  # RQ is slow to import, and most commands never need it
         )
 
-        return Broker(url, self._site.settings)
+        return Broker(url, self._services.settings)
 
     def _listen(self, changes: Changes) -> None:
         assert self.broker is not None
@@ -73,7 +75,7 @@ class Jobs(Signals):
         preload()
 
     def start(self) -> None:
-        if self._uses_thread and not has_one_connection(self._site.engine):
+        if self._uses_thread and not has_one_connection(self._services.engine):
             self._thread.start()
 
     def stop(self) -> None:
@@ -96,8 +98,8 @@ class Jobs(Signals):
         elif self.broker:
             # Somebody is watching this one, so it goes before the next turns of long imports.
             self.broker.enqueue(upload_id, workers, at_front=True)
-        elif self._uses_thread and has_one_connection(self._site.engine):
-            work_until_rest(self._site, upload_id)
+        elif self._uses_thread and has_one_connection(self._services.engine):
+            work_until_rest(self._services, upload_id)
         elif self._uses_thread:
             self._thread.wake()
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 
 from importer.logs import log_failure
-from importer.services import Site
+from importer.services import Services
 from importer.worker.background_tasks import Sweeper
 from importer.worker.loop import work
 from importer.worker.runners.inline import process_name
@@ -12,16 +12,16 @@ from importer.worker.session import Caller
 
 
 class HostsQueue:
-    def __init__(self, site: Site, dispatch: Callable[[int], object]) -> None:
-        self._site = site
+    def __init__(self, services: Services, dispatch: Callable[[int], object]) -> None:
+        self._services = services
         self._dispatch = dispatch
-        self._sweeper = Sweeper(site)
+        self._sweeper = Sweeper(services)
         self._pid = os.getpid()
 
     def send(self, upload_id: int, jobs: int = 1) -> None:
         """A queue that is away must not fail the request. The sweep sends the job again."""
         try:
-            with self._site.own_session():
+            with self._services.own_session():
                 for _ in range(jobs):
                     self._dispatch(upload_id)
         except Exception as error:
@@ -30,8 +30,8 @@ class HostsQueue:
     def work(self, upload_id: int) -> None:
         """One turn, since we cannot see whether other jobs wait, or when the worker wants to stop."""
         self._leave_parents_connections()
-        with self._site.own_session():
-            unfinished = work(self._site, upload_id, Caller(process_name(), others_waiting=lambda: True))
+        with self._services.own_session():
+            unfinished = work(self._services, upload_id, Caller(process_name(), others_waiting=lambda: True))
         if unfinished:
             self.send(upload_id)
 
@@ -43,4 +43,4 @@ class HostsQueue:
     def _leave_parents_connections(self) -> None:
         if self._pid != os.getpid():
             self._pid = os.getpid()
-            self._site.drop_connections(close=False)
+            self._services.drop_connections(close=False)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from importer.services import Site
+from importer.services import Services
 from importer.uploads.upload import Upload
 from importer.worker.loop import work
 from importer.worker.planning import slots
@@ -22,24 +22,24 @@ def process_name() -> str:
 
 
 def work_until_rest(
-    site: Site, upload_id: int, *, stopping: Callable[[], bool] = lambda: False, threads: int = 1
+    services: Services, upload_id: int, *, stopping: Callable[[], bool] = lambda: False, threads: int = 1
 ) -> Upload:
     """Work until the upload ends or waits for a person. Workers elsewhere may take some of its chunks."""
     caller = Caller(process_name(), stopping, has_spare_thread=threads > 1)
 
     def help_out() -> None:
-        with site.own_session():
-            work(site, upload_id, caller)
+        with services.own_session():
+            work(services, upload_id, caller)
 
-    while (upload := site.reload(upload_id)).working and not stopping():
-        useful = threads if site.resources[upload.resource].handler else _MOST_WRITING_THREADS
-        count = min(threads, useful, slots(site, upload)) if upload.accepted_at else 1
+    while (upload := services.reload(upload_id)).working and not stopping():
+        useful = threads if services.resources[upload.resource].handler else _MOST_WRITING_THREADS
+        count = min(threads, useful, slots(services, upload)) if upload.accepted_at else 1
         with ThreadPoolExecutor(thread_name_prefix="importer") as pool:
             helpers = [pool.submit(help_out) for _ in range(count - 1)]
-            work(site, upload_id, caller)
+            work(services, upload_id, caller)
         for helper in helpers:
             helper.result()
-        if site.reload(upload_id).working:
-            site.session().rollback()
+        if services.reload(upload_id).working:
+            services.session().rollback()
             time.sleep(0.05)  # for a back-off, or for another worker's chunk
     return upload

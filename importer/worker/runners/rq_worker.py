@@ -15,9 +15,9 @@ from rq.exceptions import StopRequested
 from rq.serializers import JSONSerializer
 
 from importer.logs import log, log_failure
-from importer.services import Site
+from importer.services import Services
 from importer.worker import chunks
-from importer.worker.background_tasks import ForkedErrands, Sweeper
+from importer.worker.background_tasks import ForkedBackgroundTasks, Sweeper
 from importer.worker.gc_tuning import collecting_seldom
 from importer.worker.loop import work
 from importer.worker.runners.broker import Broker, connect
@@ -37,23 +37,23 @@ def _is_news(record: logging.LogRecord) -> bool:
 class Service:
     """One worker process. RQ's loop ends on any error, a lost Redis included, so this starts it again."""
 
-    def __init__(self, site: Site, broker: Broker) -> None:
-        self.site = site
+    def __init__(self, services: Services, broker: Broker) -> None:
+        self.services = services
         self.name = process_name()
         self.stopping = False
         self._pid = os.getpid()
         self._broker = broker
-        self._sweeper = Sweeper(site, ForkedErrands)
+        self._sweeper = Sweeper(services, ForkedBackgroundTasks)
         self._sweep_due = 0.0
 
     def run(self) -> None:
-        Broker.job_handler = self.take_turn
-        self.site.backend.before_forking()
+        Broker.job_handler = self.run_job
+        self.services.backend.before_forking()
         preload()  # or every work-horse would load it anew
         logging.getLogger("rq.worker").addFilter(_is_news)
         # It would call a killed worker's job failed, long after the sweep had seen its upload through.
         logging.getLogger("rq.registry").setLevel(logging.ERROR)
-        log.info("Worker %s is taking jobs from the queue '%s'.", self.name, self.site.settings.queue)
+        log.info("Worker %s is taking jobs from the queue '%s'.", self.name, self.services.settings.queue)
         while not self.stopping:
             with suppress(RedisError, StopRequested):
                 self._hear_signals()
@@ -74,12 +74,12 @@ class Service:
 
     def sweep(self) -> None:
         if time.monotonic() >= self._sweep_due and not self.stopping:
-            self._sweep_due = time.monotonic() + self.site.settings.sweep_seconds / 2
+            self._sweep_due = time.monotonic() + self.services.settings.sweep_seconds / 2
             self._broker.sign_in(self.name)
             for upload_id, workers in self._sweeper.sweep().items():
                 self._broker.enqueue(upload_id, workers)
 
-    def take_turn(self, upload_id: int) -> None:
+    def run_job(self, upload_id: int) -> None:
         """In the work-horse. One whose parent was killed stops too, as nobody would tell it to."""
         caller = Caller(
             self.name,
@@ -88,18 +88,18 @@ class Service:
             has_spare_thread=True,
         )
         try:
-            with self.site.own_session():
-                if work(self.site, upload_id, caller):
+            with self.services.own_session():
+                if work(self.services, upload_id, caller):
                     self._broker.enqueue(upload_id, 1)
         except Exception as error:
             log_failure(upload_id, "a job ended early", error)
         finally:
-            self.site.drop_connections()
+            self.services.drop_connections()
 
     def free_chunks(self, job: Any, *_: object) -> None:
         """The horse is known to be dead, so nobody need wait for its lease."""
         log.warning("upload=%s lost its work-horse", job.args[0])
-        with suppress(Exception), self.site.own_session(), self.site.writing() as connection:
+        with suppress(Exception), self.services.own_session(), self.services.writing() as connection:
             chunks.expire_worker(connection, self.name)
         self._sweep_due = 0
 
@@ -108,7 +108,7 @@ class _Worker(Worker):
     max_connection_wait_time = 1
 
     def __init__(self, service: Service) -> None:
-        settings = service.site.settings
+        settings = service.services.settings
         self._service = service
         self._interval = max(1, math.ceil(settings.sweep_seconds))
         self._cleaning_due = 0.0
@@ -163,7 +163,7 @@ class _Worker(Worker):
 
     def fork_work_horse(self, *args: Any, **options: Any) -> None:
         # With SQLite even an unused connection that crossed the fork would break the child's locking.
-        self._service.site.drop_connections()
+        self._service.services.drop_connections()
         with collecting_seldom():  # the horse never leaves this block
             super().fork_work_horse(*args, **options)
 

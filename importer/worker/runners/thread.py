@@ -4,7 +4,7 @@ import atexit
 import threading
 
 from importer.logs import log, log_failure
-from importer.services import Site
+from importer.services import Services
 from importer.worker.background_tasks import Sweeper
 from importer.worker.loop import work
 from importer.worker.runners.inline import process_name
@@ -14,8 +14,8 @@ _SECONDS_TO_STOP = 10
 
 
 class JobThread:
-    def __init__(self, site: Site) -> None:
-        self._site = site
+    def __init__(self, services: Services) -> None:
+        self._services = services
         self._woken = threading.Event()
         self._stopping = False
         self._lock = threading.Lock()
@@ -43,7 +43,7 @@ class JobThread:
             self._thread.join(_SECONDS_TO_STOP)
 
     def _run(self) -> None:
-        sweeper = Sweeper(self._site)
+        sweeper = Sweeper(self._services)
         while not self._stopping:
             self._woken.clear()
             newest_first = list(reversed(sweeper.sweep()))
@@ -51,13 +51,13 @@ class JobThread:
                 upload_id for upload_id in newest_first if self._take_turn(upload_id, len(newest_first))
             ]
             if not unfinished:
-                self._woken.wait(self._site.settings.sweep_seconds)
+                self._woken.wait(self._services.settings.sweep_seconds)
 
     def _take_turn(self, upload_id: int, waiting: int) -> bool:
         caller = Caller(process_name(), lambda: self._stopping, lambda: waiting > 1 or self._woken.is_set())
         try:
-            with self._site.own_session():
-                return work(self._site, upload_id, caller)
+            with self._services.own_session():
+                return work(self._services, upload_id, caller)
         except Exception as error:
             log_failure(upload_id, "a job ended early", error)
             return False

@@ -13,7 +13,7 @@ NEEDS = r"The database is \w+ \d+\.\d+[.\d]*\. Importer needs 999\.1 or newer\."
 @pytest.fixture
 def too_old(database_url, monkeypatch, tmp_path):
     with Host(database_url, REDIS_URL=f"unix://{tmp_path}/none") as host:
-        monkeypatch.setattr(type(backend_of(host.mount().site.connection)), "oldest", (999, 1))
+        monkeypatch.setattr(type(backend_of(host.mount().services.connection)), "oldest", (999, 1))
         yield host
 
 

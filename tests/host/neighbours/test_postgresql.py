@@ -92,7 +92,7 @@ def test_pgbouncer_hands_each_transaction_to_another_connection(pgbouncer_url):
 
 def test_without_a_pooler_statements_are_still_prepared(postgres_url):
     with Host(postgres_url) as host:
-        assert things(host).site.connection.connection.driver_connection.prepare_threshold is not None
+        assert things(host).services.connection.connection.driver_connection.prepare_threshold is not None
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,9 @@ def test_a_valkey_url_that_decodes_for_a_user_without_pub_sub(sqlite_url, redis_
         cluster.start(config={"REDIS_URL": url})
         cluster.assert_imported_once(cluster.begin(items(30)), items(30))
         assert cluster.jobs.state().workers
-        Broker(cluster.site.settings.redis_url, cluster.site.settings).listen(changes := Changes(1, print))
+        Broker(cluster.services.settings.redis_url, cluster.services.settings).listen(
+            changes := Changes(1, print)
+        )
         assert not changes.live  # so streams look for themselves
         assert "may not use pub/sub" in caplog.text
         assert "not answering" not in caplog.text + cluster.log()

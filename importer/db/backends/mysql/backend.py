@@ -16,7 +16,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.types import TypeEngine
 
 from importer.db.backends.base import Backend, like_pattern
-from importer.db.backends.facts import ColumnFacts, Refusal, Trouble
+from importer.db.backends.facts import ColumnFacts, ErrorKind, Refusal
 from importer.db.backends.lists import Columns, Condition, Rows, Tuples, unpacked
 from importer.db.backends.mysql import sessions, statements, timestamps, values
 from importer.db.backends.mysql.catalog import MariaDBCatalog, MySQLCatalog
@@ -87,16 +87,18 @@ class MySQL(MySQLCatalog, Backend):
         sessions.loan_of(self.connection).idle_seconds = seconds
 
     @contextmanager
-    def showing_presence(self, presence: int) -> Iterator[None]:
-        self.connection.exec_driver_sql(f"DO GET_LOCK('importer worker {presence}', 0)")
+    def holding_liveness_lock(self, liveness_lock: int) -> Iterator[None]:
+        self.connection.exec_driver_sql(f"DO GET_LOCK('importer worker {liveness_lock}', 0)")
         yield
 
-    def is_absent(self, presence: int) -> bool:
+    def is_absent(self, liveness_lock: int) -> bool:
         return bool(
-            self.connection.exec_driver_sql(f"SELECT IS_FREE_LOCK('importer worker {presence}')").scalar()
+            self.connection.exec_driver_sql(
+                f"SELECT IS_FREE_LOCK('importer worker {liveness_lock}')"
+            ).scalar()
         )
 
-    def take_turn(self, table: Table, *, alone: bool) -> None:
+    def lock_table(self, table: Table, *, alone: bool) -> None:
         """An INSERT locks the row that it collides with: alone if it would update it, or else shared."""
         into = f"INTO importer_turns (id) VALUES ({zlib.crc32(table.name.encode()) >> 1})"
         self.connection.exec_driver_sql(
@@ -280,8 +282,8 @@ class MySQL(MySQLCatalog, Backend):
         return not self.is_set_by_trigger(column)
 
     @staticmethod
-    def trouble(error: DBAPIError) -> Trouble | None:
-        return sessions.trouble(error.orig)
+    def error_kind(error: DBAPIError) -> ErrorKind | None:
+        return sessions.error_kind(error.orig)
 
     @staticmethod
     def refusal(error: DBAPIError) -> Refusal:

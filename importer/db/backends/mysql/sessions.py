@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import Connection, Engine, event
 from sqlalchemy.engine import ExceptionContext
 
-from importer.db.backends.facts import Refusal, Trouble
+from importer.db.backends.facts import ErrorKind, Refusal
 from importer.errors import SetupError
 
 # What MySQL's and MariaDB's error numbers mean. The drivers' own classes of error do not tell.
@@ -18,12 +18,12 @@ from importer.errors import SetupError
 DEADLOCK, LOCK_TIMEOUT, NO_SUCH_SAVEPOINT = 1213, 1205, 1305
 _DRIVERS = ("pymysql", "MySQLdb")
 
-_TROUBLES = {
-    4031: Trouble.IDLE,
+_ERROR_KINDS = {
+    4031: ErrorKind.IDLE,
     # A deadlock ends the whole transaction, so going back to a savepoint fails too, and hides it.
-    **dict.fromkeys((DEADLOCK, LOCK_TIMEOUT, NO_SUCH_SAVEPOINT, 1020), Trouble.CONTENTION),
-    **dict.fromkeys((1040, 1053, 1152, 1158, 1159, 1160, 1161, 1927, 2002, 2003, 2006, 2013), Trouble.LOST),
-    **dict.fromkeys((1317, 1969, 3024), Trouble.TOO_SLOW),
+    **dict.fromkeys((DEADLOCK, LOCK_TIMEOUT, NO_SUCH_SAVEPOINT, 1020), ErrorKind.CONTENTION),
+    **dict.fromkeys((1040, 1053, 1152, 1158, 1159, 1160, 1161, 1927, 2002, 2003, 2006, 2013), ErrorKind.LOST),
+    **dict.fromkeys((1317, 1969, 3024), ErrorKind.TOO_SLOW),
 }
 _NUMBERS = {
     "unique": (1022, 1062, 1586, 1859),
@@ -50,14 +50,14 @@ def number_of(error: BaseException | None) -> int | None:
     return None
 
 
-def trouble(error: BaseException | None) -> Trouble | None:
+def error_kind(error: BaseException | None) -> ErrorKind | None:
     if (number := number_of(error)) is None:
         return None
     if getattr(error, "importer_idled", False):
-        return Trouble.IDLE
+        return ErrorKind.IDLE
     # A trigger may signal a number of its own.
     is_refusal = number in _REFUSALS or str(getattr(error, "sqlstate", "")).startswith("45")
-    return _TROUBLES.get(number) or (Trouble.REFUSAL if is_refusal else None)
+    return _ERROR_KINDS.get(number) or (ErrorKind.REFUSAL if is_refusal else None)
 
 
 def refusal(error: Any) -> Refusal:
@@ -66,7 +66,7 @@ def refusal(error: Any) -> Refusal:
     said = str(error.args[-1])
     if said.startswith("Incorrect string value"):
         return Refusal("character")
-    kind: Any = _REFUSALS.get(number) or ("trigger" if trouble(error) is Trouble.REFUSAL else "other")
+    kind: Any = _REFUSALS.get(number) or ("trigger" if error_kind(error) is ErrorKind.REFUSAL else "other")
     named = _CONSTRAINT.search(said)
     return Refusal(kind, (named[1] or named[2]) if named else "", _COLUMN.findall(said), said)
 
@@ -144,7 +144,7 @@ def _note_error(context: ExceptionContext) -> None:
             "A handler, hook or trigger called something that does not exist, or ran a statement that "
             f"commits, such as CREATE or TRUNCATE: {error}"
         )
-    elif number != NO_SUCH_SAVEPOINT and trouble(error) is Trouble.CONTENTION:
+    elif number != NO_SUCH_SAVEPOINT and error_kind(error) is ErrorKind.CONTENTION:
         loan.was_rolled_back = True
 
 

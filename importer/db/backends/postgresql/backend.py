@@ -18,7 +18,7 @@ from sqlalchemy.pool import ConnectionPoolEntry
 from sqlalchemy.types import TypeEngine
 
 from importer.db.backends.base import Backend
-from importer.db.backends.facts import ColumnFacts, Refusal, Trouble
+from importer.db.backends.facts import ColumnFacts, ErrorKind, Refusal
 from importer.db.backends.lists import TEXT_TYPES, Columns, Condition, Rows, Tuples, update_statement
 from importer.db.backends.postgresql.catalog import Named, PostgreSQLCatalog
 from importer.db.backends.stored_values import JsonText, Lenient, beneath
@@ -99,13 +99,13 @@ def spare_children_the_gss_probe() -> None:
 
 _LOCK_NAMESPACE = 0x696D70
 # By the start of an error's SQLSTATE.
-_TROUBLES = {
-    Trouble.IDLE: ("25P03",),
-    Trouble.LOST: ("08", "57P", "53300"),
-    Trouble.CONTENTION: ("40", "55P03"),
-    Trouble.TOO_SLOW: ("57014",),
+_ERROR_KINDS = {
+    ErrorKind.IDLE: ("25P03",),
+    ErrorKind.LOST: ("08", "57P", "53300"),
+    ErrorKind.CONTENTION: ("40", "55P03"),
+    ErrorKind.TOO_SLOW: ("57014",),
     # Bad data, a constraint, a view's check, a value too large for an index, or a trigger's exception.
-    Trouble.REFUSAL: ("22", "23", "44", "54000", "P0", "38"),
+    ErrorKind.REFUSAL: ("22", "23", "44", "54000", "P0", "38"),
 }
 _REFUSALS: dict[str, Any] = {
     "23505": "unique",
@@ -163,13 +163,13 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
         self.connection.execute(sa.select(*(func.set_config(*each, True) for each in settings.items())))
 
     @contextmanager
-    def showing_presence(self, presence: int) -> Iterator[None]:
+    def holding_liveness_lock(self, liveness_lock: int) -> Iterator[None]:
         if self._has_own_session():
-            self.connection.exec_driver_sql(f"SELECT pg_advisory_lock({presence})")
+            self.connection.exec_driver_sql(f"SELECT pg_advisory_lock({liveness_lock})")
         yield
 
-    def is_absent(self, presence: int) -> bool:
-        attempt = f"SELECT pg_try_advisory_xact_lock_shared({presence})"
+    def is_absent(self, liveness_lock: int) -> bool:
+        attempt = f"SELECT pg_try_advisory_xact_lock_shared({liveness_lock})"
         return self._has_own_session() and bool(self.connection.exec_driver_sql(attempt).scalar())
 
     def _has_own_session(self) -> bool:
@@ -177,7 +177,7 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
         driver: Any = self.connection.connection.dbapi_connection
         return bool(self.connection.scalar(sa.select(func.pg_backend_pid())) == driver.info.backend_pid)
 
-    def take_turn(self, table: Table, *, alone: bool) -> None:
+    def lock_table(self, table: Table, *, alone: bool) -> None:
         lock = func.pg_advisory_xact_lock if alone else func.pg_advisory_xact_lock_shared
         self.connection.execute(sa.select(lock(_LOCK_NAMESPACE, zlib.crc32(table.name.encode()) >> 1)))
 
@@ -316,14 +316,14 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
             self.connection.execute(sa.select(func.setval(name, furthest)).where(is_behind))
 
     @staticmethod
-    def trouble(error: DBAPIError) -> Trouble | None:
+    def error_kind(error: DBAPIError) -> ErrorKind | None:
         if (details := getattr(error.orig, "diag", None)) is None:
             return None
         if not (state := details.sqlstate):  # the driver's own
             is_lost, is_bad_value = isinstance(error, OperationalError), isinstance(error, DataError)
-            return Trouble.LOST if is_lost else Trouble.REFUSAL if is_bad_value else None
-        found = next((each for each, starts in _TROUBLES.items() if state.startswith(starts)), None)
-        return found or (Trouble.REFUSAL if details.source_function in _REFUSERS else None)
+            return ErrorKind.LOST if is_lost else ErrorKind.REFUSAL if is_bad_value else None
+        found = next((each for each, starts in _ERROR_KINDS.items() if state.startswith(starts)), None)
+        return found or (ErrorKind.REFUSAL if details.source_function in _REFUSERS else None)
 
     @staticmethod
     def refusal(error: DBAPIError) -> Refusal:

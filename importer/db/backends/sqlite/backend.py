@@ -23,9 +23,9 @@ from importer.db.backends.catalog import is_text
 from importer.db.backends.facts import (
     ColumnFacts,
     Comparison,
+    ErrorKind,
     IndexFacts,
     Refusal,
-    Trouble,
     index_facts,
     indexes_from_rows,
 )
@@ -39,8 +39,8 @@ _LEFT_BEHIND_SECONDS = 3600  # until then, a chunk may still be waiting for the 
 
 
 @contextmanager
-def showing(database: str, presence: int) -> Iterator[None]:
-    path = _path(database, presence)
+def showing(database: str, liveness_lock: int) -> Iterator[None]:
+    path = _path(database, liveness_lock)
     with ExitStack() as stack:
         with suppress(OSError):  # the lease then has to do
             file = stack.enter_context(path.open("wb"))
@@ -50,12 +50,12 @@ def showing(database: str, presence: int) -> Iterator[None]:
         yield
 
 
-def is_absent(database: str, presence: int) -> bool:
-    return _is_unlocked(_path(database, presence))
+def is_absent(database: str, liveness_lock: int) -> bool:
+    return _is_unlocked(_path(database, liveness_lock))
 
 
-def _path(database: str, presence: int) -> Path:
-    return Path(f"{database}-worker-{presence}")
+def _path(database: str, liveness_lock: int) -> Path:
+    return Path(f"{database}-worker-{liveness_lock}")
 
 
 def _is_unlocked(path: Path) -> bool:
@@ -148,16 +148,16 @@ class SQLite(Backend):
         if not self.has_written():
             self.connection.exec_driver_sql("BEGIN IMMEDIATE")
 
-    def showing_presence(self, presence: int) -> AbstractContextManager[None]:
-        return showing(file, presence) if (file := self._file()) else nullcontext()
+    def holding_liveness_lock(self, liveness_lock: int) -> AbstractContextManager[None]:
+        return showing(file, liveness_lock) if (file := self._file()) else nullcontext()
 
-    def is_absent(self, presence: int) -> bool:
-        return is_absent(file, presence) if (file := self._file()) else False
+    def is_absent(self, liveness_lock: int) -> bool:
+        return is_absent(file, liveness_lock) if (file := self._file()) else False
 
     def _file(self) -> str:
         return str(self.connection.exec_driver_sql("PRAGMA database_list").all()[0].file)
 
-    def take_turn(self, table: Table, *, alone: bool) -> None:
+    def lock_table(self, table: Table, *, alone: bool) -> None:
         """The write lock is everybody's turn."""
 
     def checks_foreign_keys_late(self, table: Table) -> bool:
@@ -303,14 +303,14 @@ class SQLite(Backend):
         return self.connection.execute(sa.text(_ROWIDS), {"name": table.name, "id": id.name}).one()
 
     @staticmethod
-    def trouble(error: DBAPIError) -> Trouble | None:
+    def error_kind(error: DBAPIError) -> ErrorKind | None:
         name = getattr(error.orig, "sqlite_errorname", "")
         if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
-            return Trouble.CONTENTION
+            return ErrorKind.CONTENTION
         is_refusal = name.startswith(("SQLITE_CONSTRAINT", "SQLITE_MISMATCH", "SQLITE_TOOBIG"))
         # A CHECK, an index or a trigger could not be worked out for this row.
         is_unworkable = name == "SQLITE_ERROR" and str(error.orig) in ("malformed JSON", "integer overflow")
-        return Trouble.REFUSAL if is_refusal or is_unworkable else None
+        return ErrorKind.REFUSAL if is_refusal or is_unworkable else None
 
     @staticmethod
     def refusal(error: DBAPIError) -> Refusal:
