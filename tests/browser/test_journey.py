@@ -114,7 +114,7 @@ def test_the_whole_journey_works_without_javascript(admin, browser):
         plain.upload("users", "Who;E-Mail;role\nAna;ana@example.com;admn\nBo;bo.example.com;viewer\n")
         plain.expect_heading("Match the columns")
         page.get_by_label("Who").select_option("name")
-        plain.press("Update the preview")
+        plain.press("Update the preview", page.locator(".actions"))
         plain.press("Continue to review")
         plain.expect_heading("Review 2 rows")
         plain.press("Replace", page.locator(".groups li", has_text="admn"))
@@ -182,8 +182,10 @@ def test_faults_get_helpful_words_through_htmx_too(admin):
     admin.upload("users", "email,name\nana@example.com,Ana\n")
     admin.expect_heading("Review 1 row")
 
-    page.route("**/accept", lambda route: route.fulfill(status=502, body="<h1>Bad Gateway</h1>"), times=1)
-    admin.press("Import 1 user")
+    page.route(
+        "**/uploads/1?*", lambda route: route.fulfill(status=502, body="<h1>Bad Gateway</h1>"), times=1
+    )
+    admin.follow("All 1")
     admin.expect_text("did not answer", "#importer-flash")
     admin.expect_heading("Review 1 row")
 

@@ -44,6 +44,7 @@ class Pages:
         self.response = self.client.post(f"/imports{path}", data=dict(hidden) | form)
         if self.response.status_code == 303:
             if found := re.search(r"uploads/(\d+)", self.response.location):
+                self.host.db.session.rollback()  # on MySQL, an open read would not see the request's writes
                 work_until_rest(self.host.services, int(found[1]))
                 self.host.db.session.rollback()
             self.get(self.response.location)

@@ -31,8 +31,9 @@ def test_on_postgresql_progress_shows_and_cancel_takes_all_back(postgres_cluster
 
 def test_a_failure_names_its_row_and_can_be_retried(cluster):
     cluster.start(atomic=True, unique=True, announce=True)
-    cluster.sql("INSERT INTO items (code, amount) VALUES ('c00025', 0)")
-    upload = cluster.wait(cluster.begin(ROWS), "failed")
+    staged = cluster.stage(ROWS)
+    cluster.sql("INSERT INTO items (code, amount) VALUES ('c00025', 0)")  # too late for Review to see
+    upload = cluster.wait(cluster.move("accept", staged), "failed")
     assert "row 27 failed" in upload.message
     assert counts(upload) == {"total": 40, "valid": 40, "failed": 1, "skipped": 39}
     assert (cluster.records(), cluster.traps.noted("announced")) == ([("c00025", 0)], [])
