@@ -106,7 +106,8 @@ class OwnMySQL(_Databases, _Server):
     def __init__(self, program, fsync):
         self._is_mariadb = "MariaDB" in subprocess.check_output([program, "--version"], text=True)
         super().__init__()
-        self.url = f"mysql+pymysql://root@localhost/?unix_socket={self.folder}/socket"
+        # Unless TLS is off, PyMySQL loads the system's certificates for each connection, which takes 20 ms.
+        self.url = f"mysql+pymysql://root@localhost/?ssl_disabled=true&unix_socket={self.folder}/socket"
         self._options = ["--no-defaults", f"--datadir={self.folder}/data", f"--tmpdir={self.folder}"]
         self._options += ["--user=root"] if os.geteuid() == 0 else []
         if not fsync:

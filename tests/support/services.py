@@ -120,6 +120,7 @@ class Postgres(_Server):
         self._settings = ["listen_addresses=", "max_connections=200"]
         if not fsync:
             self._settings += ["fsync=off", "synchronous_commit=off", "full_page_writes=off"]
+            self._settings += ["autovacuum=off", "wal_level=minimal", "max_wal_senders=0"]
         self._run_as = _as_postgres(self.folder)
 
     @property

@@ -1,5 +1,6 @@
 """Work that every test would repeat, done once or done cheaply."""
 
+import gc
 from functools import partial
 
 import pytest
@@ -10,6 +11,12 @@ from werkzeug.security import generate_password_hash
 
 from importer.db import migrate
 from importer.standalone.admins import accounts
+
+
+def pytest_collection_finish():
+    """Keep the garbage collector from walking thousands of collected tests and modules again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000, 10, 100)
 
 
 @pytest.fixture(scope="session", autouse=True)
