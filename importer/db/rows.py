@@ -2,7 +2,8 @@
 
 from array import array
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from itertools import starmap
+from typing import Any, Final, Literal, NamedTuple
 
 import orjson
 from sqlalchemy import ColumnElement, Connection, bindparam, case, false, func, select, text
@@ -14,10 +15,15 @@ from importer.fields.problems import OF_MATCHING
 from importer.formats.cells import Cell
 from importer.uploads.upload import VALID_BUCKETS
 
-# Staged rows: storing them, reading them in batches, and recording what becomes of them.
+# What a row would do if it were alone in the file. "exists": its key is taken, and the upload only creates.
+Plan = Literal["create", "update", "unchanged", "exists", "invalid"]
+# Where Review lists a row. It follows from the plan, the file's other rows, and the admin's choices.
+Bucket = Literal["create", "update", "unchanged", "invalid", "duplicate", "left_out"]
+# What the import did with a row. It is stored only if the row did not do as planned on the first pass.
+Outcome = Literal["created", "updated", "unchanged", "skipped", "failed", "waiting", "rejected"]
 
-# A row's own outcome may also be one of these. A waiting row goes round again; a rejected one never does.
-WAITING, REJECTED = "waiting", "rejected"
+WAITING: Final = "waiting"  # the row is tried again on the next pass
+REJECTED: Final = "rejected"  # the host's handler refused the row for good; it counts as failed
 
 BUCKET = case(
     (rows.c.left_out, "left_out"),
@@ -26,13 +32,66 @@ BUCKET = case(
     else_=rows.c.plan,
 )
 _BUCKET_OF_PLAN = {plan: plan for plan in (*VALID_BUCKETS, "invalid")} | {"exists": "duplicate"}
-IMPORTED = [rows.c[name] for name in ("number", "cells", "edits", "plan", "changes", "parsed", "attempts")]
+
+
+class StagedRow(NamedTuple):
+    """One row of a file, as `importer_rows` holds it. `db.tables` explains the columns.
+
+    Rows are named tuples because SQLAlchemy's own rows are several times slower to read by name.
+    """
+
+    number: int
+    cells: str
+    edits: str | None
+    fixes: str | None
+    bucket: Bucket
+    left_out: bool
+    blocked: bool
+    repeats: int | None
+    # The columns of `Validations`.
+    plan: Plan
+    key: str | None
+    matched: bool
+    effects: str | None
+    changes: str | None
+    dependencies: str | None
+    parsed: int | None
+    record: str | None
+    parent: str | None
+    group_start: int | None
+    claims: str | None
+    # What the import and undo did.
+    outcome: Outcome | None
+    attempts: int | None
+    error: str | None
+    error_wording: str | None
+    kept_because: str | None
+    kept_wording: str | None
+
+
+class RowToImport(NamedTuple):
+    """The columns of a `StagedRow` that the import needs."""
+
+    number: int
+    cells: str
+    edits: str | None
+    plan: Plan
+    changes: str | None
+    parsed: int | None
+    attempts: int | None
+    # These two are read only for a resource with a parent.
+    group_start: int = 0
+    dependencies: str | None = None
+
+
+_STAGED_COLUMNS = [rows.c[name] for name in StagedRow._fields]
+_IMPORT_COLUMNS = [rows.c[name] for name in RowToImport._fields if name not in RowToImport._field_defaults]
 
 
 class Validations(NamedTuple):
     """What judging each row of a batch alone comes to, by column. `changes`, `ties` and `record` are JSON."""
 
-    plan: Sequence[str]
+    plan: Sequence[Plan]
     key: Sequence[str | None]
     matched: Sequence[bool]
     effects: Sequence[str | None]
@@ -98,14 +157,17 @@ def _among(upload_id: int, numbers: Collection[int], exactly: bool = True) -> Co
     return (rows.c.upload_id == upload_id) & chosen
 
 
-def numbered(connection: Connection, upload_id: int, numbers: Collection[int]) -> Sequence[Any]:
-    return connection.execute(rows.select().where(_among(upload_id, numbers)).order_by(rows.c.number)).all()
+def numbered(connection: Connection, upload_id: int, numbers: Collection[int]) -> list[StagedRow]:
+    query = select(*_STAGED_COLUMNS).where(_among(upload_id, numbers)).order_by(rows.c.number)
+    return list(map(StagedRow._make, connection.execute(query).all()))
 
 
-def after(connection: Connection, upload_id: int, number: int, limit: int) -> Sequence[Any]:
-    query = rows.select().where(rows.c.upload_id == upload_id, rows.c.number > number)
+def after(connection: Connection, upload_id: int, number: int, limit: int) -> list[StagedRow]:
+    query = select(*_STAGED_COLUMNS).where(rows.c.upload_id == upload_id, rows.c.number > number)
     with backend_of(connection).in_index_order():
-        return connection.execute(query.order_by(rows.c.number).limit(limit)).all()
+        return list(
+            map(StagedRow._make, connection.execute(query.order_by(rows.c.number).limit(limit)).all())
+        )
 
 
 def next_fixed(
@@ -158,10 +220,10 @@ def due(upload_id: int, pass_number: int) -> list[Any]:
 
 def to_import(
     connection: Connection, upload_id: int, pass_number: int, first: int, last: int, limit: int | None = None
-) -> Sequence[Any]:
-    query = select(*IMPORTED).where(*due(upload_id, pass_number), rows.c.number.between(first, last))
+) -> list[RowToImport]:
+    query = select(*_IMPORT_COLUMNS).where(*due(upload_id, pass_number), rows.c.number.between(first, last))
     with (backend := backend_of(connection)).in_index_order():
-        return backend.read_in_order(query.order_by(rows.c.number).limit(limit))
+        return list(starmap(RowToImport, backend.read_in_order(query.order_by(rows.c.number).limit(limit))))
 
 
 def spans_to_import(
@@ -178,7 +240,7 @@ def spans_to_import(
     return spans
 
 
-def any_with_outcome(connection: Connection, upload_id: int, outcome: str) -> bool:
+def any_with_outcome(connection: Connection, upload_id: int, outcome: Outcome) -> bool:
     query = select(rows.c.number).where(
         rows.c.upload_id == upload_id, text(OWN_OUTCOME), rows.c.outcome == outcome
     )

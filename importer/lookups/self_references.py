@@ -15,6 +15,7 @@ from sqlalchemy import Connection
 
 from importer.db import problems
 from importer.db import rows as row_store
+from importer.db.rows import Plan
 from importer.fields.problems import Problem
 from importer.formats.cells import text_of
 from importer.i18n.messages import Message, joined, lowered
@@ -43,7 +44,7 @@ def of_rows(
     ctx: UploadContext,
     rows: list[Row],
     lines: Lines,
-    plans: list[str],
+    plans: Sequence[Plan],
     changed: Mapping[int, Any],
     awaiting: Mapping[ForeignKey, list[int]],
 ) -> list[str | None]:

@@ -14,12 +14,13 @@ from sqlalchemy import Connection, Select, bindparam, case, func, select, text
 
 from importer.db import rows as row_store
 from importer.db.backends import backend_of
+from importer.db.rows import Plan, RowToImport
 from importer.db.tables import IN_ROW_GROUP, OWN_OUTCOME, UNUSUAL_BUCKET, problems, rows
 from importer.db.tallies import EFFECT_SEPARATOR
 from importer.fields.problems import DOUBTS, HELD_BACK
 from importer.uploads.upload import VALID_BUCKETS
 
-_COLUMNS = [*row_store.IMPORTED, rows.c.group_start, rows.c.dependencies]
+_COLUMNS = [rows.c[name] for name in RowToImport._fields]
 _BATCH = 5000
 _LONGEST_KEPT = 40
 _NOT_IMPORTED = ("failed", row_store.REJECTED, row_store.WAITING)
@@ -29,7 +30,7 @@ class Member(NamedTuple):
     parent: str
     number: int
     group_start: int
-    plan: str
+    plan: Plan
     left_out: bool
     blocked: bool
     dependencies: (
@@ -185,30 +186,32 @@ def spans_to_import(
 
 def to_import(
     connection: Connection, upload_id: int, pass_number: int, first: int, last: int, size: int
-) -> tuple[Sequence[Any], bool]:
+) -> tuple[list[RowToImport], bool]:
     """Whole families of about `size` rows in all, and whether the span holds more."""
     query = select(*_COLUMNS).where(*row_store.due(upload_id, pass_number), text(IN_ROW_GROUP))
     query = query.order_by(rows.c.group_start, rows.c.number)
     with backend_of(connection).in_index_order():
-        found = list(
-            connection.execute(query.where(rows.c.group_start.between(first, last)).limit(size)).all()
-        )
+        found = _read(connection, query.where(rows.c.group_start.between(first, last)).limit(size))
         if len(found) < size:
             return found, False
         end = found[-1]
         # Given one leader and not a range, SQLite would read every row from there to the end of the file.
         rest = (rows.c.group_start.between(end.group_start, end.group_start), rows.c.number > end.number)
-        found += connection.execute(query.where(*rest))
+        found += _read(connection, query.where(*rest))
         more = connection.execute(
             query.where(rows.c.group_start.between(end.group_start + 1, last)).limit(1)
         ).first()
     return found, more is not None
 
 
-def duplicates(connection: Connection, upload_id: int, first: int, last: int) -> Sequence[Any]:
+def duplicates(connection: Connection, upload_id: int, first: int, last: int) -> list[RowToImport]:
     """They are not imported, but what they say of their parent counts."""
     query = select(*_COLUMNS).where(
         *(rows.c.upload_id == upload_id, text(IN_ROW_GROUP), rows.c.group_start.between(first, last)),
         *(text(UNUSUAL_BUCKET), rows.c.bucket == "duplicate"),
     )
-    return connection.execute(query.order_by(rows.c.group_start, rows.c.number)).all()
+    return _read(connection, query.order_by(rows.c.group_start, rows.c.number))
+
+
+def _read(connection: Connection, query: Select[Any]) -> list[RowToImport]:
+    return list(map(RowToImport._make, connection.execute(query).all()))

@@ -273,7 +273,7 @@ class _Staging:
                 save(connection)
             self._end_batch()
 
-    def _refilled(self, stored: Sequence[Any]) -> Sequence[Any]:
+    def _refilled(self, stored: list[row_store.StagedRow]) -> list[row_store.StagedRow]:
         """Other columns may be filled down than when these rows were stored."""
         # The checkpoint is still before these rows, so the values above them must not move past it yet.
         before = dict(self.task.get("above", {}))

@@ -6,7 +6,7 @@ from typing import Any
 import orjson
 
 from importer.constraints.validate import RuleChecks
-from importer.db.rows import Validations
+from importer.db.rows import Plan, Validations
 from importer.fields.problems import Problem
 from importer.formats.cells import text_of
 from importer.i18n.messages import Message, joined
@@ -310,7 +310,7 @@ class _Batch:
 
     def conclude(self) -> tuple[Validations, list[tuple[int, Sequence[Problem]]]]:
         ctx, rows = self.ctx, self.rows
-        plans = ["create"] * len(rows)
+        plans: list[Plan] = ["create"] * len(rows)
         for position in self.matches:
             plans[position] = "unchanged" if self.updating else "exists"
         problems: list[tuple[int, Sequence[Problem]]] = []

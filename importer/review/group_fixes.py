@@ -100,7 +100,7 @@ class TakingBack:
 
     def prepare(self, ctx: UploadContext, numbers: Sequence[int]) -> Save:
         stored = row_store.numbered(ctx.connection, ctx.upload.id, numbers)
-        fixes, edits = [orjson.loads(row.fixes) for row in stored], []
+        fixes, edits = [orjson.loads(row.fixes or "{}") for row in stored], []
         for row, noted in zip(stored, fixes, strict=True):
             now, done = orjson.loads(row.edits or "{}"), noted.pop(_mark(self.made.revision))
             texts = {int(column): was for column, (was, became) in done.items() if now.get(column) == became}
