@@ -77,7 +77,7 @@ FIXES = Kind("fixes", lambda items: items, many={"items": MADE_FIX})
 FIX = Kind("fix", one={"group": GROUP, "made": MADE_FIX})
 EVIDENCE = Kind("evidence", Evidence)
 COLUMN_COUNTS = Kind("column_counts", ColumnCounts)
-TASK = Kind("task", one={"fix": FIX}, many={"evidence": EVIDENCE, "counts": COLUMN_COUNTS})
+TASK = Kind("task", one={"fix": FIX}, many={"evidence": EVIDENCE, "column_counts": COLUMN_COUNTS})
 UNDO_LOG = Kind("undo_log")
 UNDO_LOG.one["parents"] = UNDO_LOG
 
@@ -132,6 +132,12 @@ def _assume_any_width(task: dict[str, Any]) -> None:
         task.setdefault("width", sys.maxsize)
 
 
+def _rename_phase(task: dict[str, Any]) -> None:
+    """Give a staging checkpoint the present name of its phase."""
+    if phase := task.get("phase"):
+        task["phase"] = {"judge": "validate", "settle": "finalise"}.get(phase, phase)
+
+
 # The steps that lead to each version from the one before. Never change those of a released version.
 UPGRADES: dict[int, list[Step]] = {
     1: [
@@ -141,6 +147,11 @@ UPGRADES: dict[int, list[Step]] = {
         Step(FIX, lambda fix: "group" in fix and fix.setdefault("revision", 0)),
         remove(MAPPING, "from_memory"),  # migration 0006 made a notice of it
         rename(TASK, "ledger", "undo_log"),
+        Step(TASK, _rename_phase),
+        rename(TASK, "count", "rows_done"),
+        rename(TASK, "limit", "batch_limit"),
+        rename(TASK, "used", "conventions_used"),
+        rename(TASK, "above", "values_above"),
     ],
 }
 

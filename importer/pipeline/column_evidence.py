@@ -1,7 +1,6 @@
 """Date orders, decimal marks, currencies and which columns hold anything, as a file's rows go by."""
 
 from collections.abc import Sequence
-from copy import deepcopy
 from typing import Any
 
 from importer.formats.cells import text_of
@@ -9,6 +8,7 @@ from importer.i18n.messages import Message, counted
 from importer.mapping.conventions import ColumnCounts, Evidence, Settled, century_question, settle
 from importer.mapping.field_cells import Lines, cells_for, field_for, without_null_words
 from importer.mapping.options import UNUSED, Question, column_title
+from importer.pipeline.checkpoint import ColumnState
 from importer.text import listed, quoted
 from importer.uploads import queries as upload_queries
 from importer.uploads.context import UploadContext
@@ -24,39 +24,31 @@ def _currencies_of_first_upload(ctx: UploadContext) -> dict[str, dict[str, Any]]
 class ColumnEvidence:
     """Rows are judged under the best reading so far. If a later row overturns it, they are judged again."""
 
-    def __init__(self, ctx: UploadContext, saved: dict[str, Any]) -> None:
+    def __init__(self, ctx: UploadContext, saved: ColumnState) -> None:
         self._ctx = ctx
+        self._state = saved
         self._fields = {
             name: field_for(ctx.upload, field, None)
             for name, field in ctx.binding.fields.items()
             if field.convention and name in {*ctx.upload.mapping.fed, *ctx.binding.key}
         }
         self._evidence = {name: saved.get("evidence", {}).get(name) or Evidence() for name in self._fields}
-        self._used: dict[str, list[str | None]] = saved.get("used", {})
+        self._used = saved.setdefault("conventions_used", {})
         self._counts = {
-            name: saved.get("counts", {}).get(name) or ColumnCounts() for name in ctx.upload.mapping.fed
+            name: saved.get("column_counts", {}).get(name) or ColumnCounts()
+            for name in ctx.upload.mapping.fed
         }
-        # By field: the findings under which rows were judged, where they bore on those rows.
-        self._findings_used: dict[str, list[dict[str, Any]]] = saved.get("findings_used", {})
+        saved["evidence"], saved["column_counts"] = self._evidence, self._counts
+        self._findings_used = saved.setdefault("findings_used", {})
         self._inherited = _currencies_of_first_upload(ctx)
         self._publish_findings()
-        self._width: int = saved.get("width", 0)
+        saved.setdefault("width", 0)
         upload = ctx.upload
         self._unused = sorted(set(range(len(upload.headers))) - upload.mapping.used)
         # A value in one of these unused columns is a question.
         unknown = upload.mapping.unknown if upload.channel == "page" and not upload.reading.confirmed else ()
         self._watched = sorted({*upload.mapping.were_blank, *unknown} - set(upload.reading.seen_filled))
-        self._examples: dict[str, str] = saved.get("examples", {})  # a value of each filled, unused column
-
-    def save(self) -> dict[str, Any]:
-        return {
-            "evidence": deepcopy(self._evidence),
-            "used": self._used,
-            "width": self._width,
-            "examples": self._examples,
-            "counts": deepcopy(self._counts),
-            "findings_used": self._findings_used,
-        }
+        self._examples = saved.setdefault("examples", {})
 
     def _findings(self, name: str) -> dict[str, Any]:
         return self._inherited.get(name) or self._counts[name].findings
@@ -73,7 +65,7 @@ class ColumnEvidence:
 
     def add(self, numbers: Sequence[int], lines: Lines) -> dict[str, str | None]:
         """Take in a batch, and give the reading to judge it by."""
-        self._width = max(self._width, max(map(len, lines), default=0))
+        self._state["width"] = max(self._state["width"], max(map(len, lines), default=0))
         mapping, layout = self._ctx.upload.mapping, self._ctx.upload.layout
         for column in [column for column in self._unused if str(column) not in self._examples]:
             cells = without_null_words([line[column] for line in lines if column < len(line)], mapping.null)
@@ -181,7 +173,7 @@ class ColumnEvidence:
     def _absent_columns(self) -> list[Question]:
         """A column past the header is there if any row reaches it, so only the last row can rule it out."""
         upload = self._ctx.upload
-        width = max(self._width, len(upload.headers))
+        width = max(self._state["width"], len(upload.headers))
         return [
             Question(
                 counted(

@@ -22,11 +22,11 @@ _CARRIED = f'["{ABOVE}",'  # as it stands in a stored row
 
 
 class FillDown:
-    """It keeps the last value of each column in `task`, to go on from a checkpoint."""
+    """It keeps the last value of each column in `above`, to go on from a checkpoint."""
 
-    def __init__(self, layout: Layout, columns: Sequence[int], task: dict[str, Any]) -> None:
+    def __init__(self, layout: Layout, columns: Sequence[int], above: dict[str, Cell]) -> None:
         self._layout, self._columns = layout, columns
-        self._above: dict[str, Cell] = task.setdefault("above", {})
+        self._above = above
 
     def fill(self, lines: Sequence[list[Cell]]) -> None:
         """In place. A repeated header or a subtotal hands nothing down."""

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import orjson
 from sqlalchemy import Connection
@@ -23,6 +23,7 @@ from importer.mapping.opening import NO_ROWS, Sight, mode_under, stored_file
 from importer.mapping.options import Question
 from importer.parents.row_groups import TooManyLines
 from importer.pipeline.background_writer import writing_behind
+from importer.pipeline.checkpoint import Checkpoint
 from importer.pipeline.column_evidence import ColumnEvidence
 from importer.pipeline.fill_down import EditsDown, FillDown, has_edits
 from importer.pipeline.stray_lines import CLOSING_ROWS
@@ -71,7 +72,7 @@ class _Staging:
         self.worker = worker
         self.ctx = worker.ctx
         self.services = worker.services
-        self.task = worker.claim.task
+        self.checkpoint = cast(Checkpoint, worker.claim.task)
         self.upload_id = worker.ctx.upload.id
 
     @contextmanager
@@ -86,7 +87,10 @@ class _Staging:
         with self.worker.transaction() as connection:
             yield connection
             chunks.checkpoint(connection, claim, self.services.settings.lease_seconds)
-            wanted = (upload_queries.in_status("staging"), upload_queries.at_revision(self.task["revision"]))
+            wanted = (
+                upload_queries.in_status("staging"),
+                upload_queries.at_revision(self.checkpoint["revision"]),
+            )
             if not upload_queries.change(connection, self.upload_id, *wanted, **values):
                 raise ClaimLost
 
@@ -95,17 +99,21 @@ class _Staging:
             pass
         self.ctx.upload = self.services.reload(self.upload_id)
 
+    def _advance(self, last_row: int, count: int) -> None:
+        self.checkpoint["cursor"] = last_row
+        self.checkpoint["rows_done"] = self.checkpoint.get("rows_done", 0) + count
+
     def _end_batch(self) -> None:
         self.services.report_progress(self.upload_id)
         if self.worker.should_yield():
             raise Yielded
 
     def run_phases(self) -> None:
-        if self.task["phase"] == "read":
+        if self.checkpoint["phase"] == "read":
             self._read()
-        if self.task["phase"] == "judge":
+        if self.checkpoint["phase"] in ("validate", "judge"):
             self._judge_stored(None)
-        if self.task["phase"] == "fix":
+        if self.checkpoint["phase"] == "fix":
             self._fix()
         self._hand_edits_down()
         tally = settle(self.ctx, self.transaction)
@@ -114,9 +122,9 @@ class _Staging:
         self.services.report_progress(self.upload_id, always=True)
         self.end(
             "finish_staging",
-            message=self.task.get("because", ""),
+            message=self.checkpoint.get("because", ""),
             tally=tally,
-            revision=self.task["revision"] + 1,
+            revision=self.checkpoint["revision"] + 1,
         )
 
     def ask(self, questions: Sequence[Question]) -> None:
@@ -126,7 +134,7 @@ class _Staging:
         with self.worker.transaction() as connection:
             chunks.close(connection, self.worker.claim)
             upload = upload_queries.find(connection, self.upload_id, lock=True)
-            if upload and upload.status == "staging" and upload.revision == self.task["revision"]:
+            if upload and upload.status == "staging" and upload.revision == self.checkpoint["revision"]:
                 lifecycle.move(connection, self.upload_id, move, **values)
                 if move == "finish_staging":
                     saving.save_by_name(connection, self.services.reload(self.upload_id))
@@ -138,13 +146,14 @@ class _Staging:
         if upload.last_row is None or upload.layout is None:
             evidence = self._parse()
         else:
-            if "cursor" not in self.task:
+            if "cursor" not in self.checkpoint:
                 layout = replace(upload.layout, doubt=None)
                 self._map(layout, Sight.of(self.services, upload, upload.reading).recall(layout))
-            self._judge_stored(evidence := ColumnEvidence(ctx, self.task))
+            self._judge_stored(evidence := ColumnEvidence(ctx, self.checkpoint))
         if evidence.questions:
             raise _InDoubt(evidence.questions)
-        self.task.update(phase="judge" if evidence.overturned else "settle", cursor=0, count=0)
+        self.checkpoint["phase"] = "validate" if evidence.overturned else "finalise"
+        self.checkpoint.update({"cursor": 0, "rows_done": 0})
         mapping = replace(
             ctx.upload.mapping, conventions=evidence.conventions, proved=evidence.proved, blank=evidence.blank
         )
@@ -154,10 +163,10 @@ class _Staging:
         upload, reading = self.ctx.upload, self.ctx.upload.reading
         mapper = Mapper(self.ctx.binding, layout, reading, recalled, can_ask=upload.channel == "page")
         mapping = mapper.map(mode := mode_under(upload, self.ctx.binding, recalled))
-        if self.task.get("remember") and reading.remember is None:
+        if self.checkpoint.get("remember") and reading.remember is None:
             reading = replace(reading, remember=True)
         if not (questions := mapper.doubts + mapper.questions):
-            self.task.update(cursor=0, count=0)
+            self.checkpoint.update({"cursor": 0, "rows_done": 0})
             reading = replace(reading, pinned=recalled.pin)
         self._save(
             mode=mode,
@@ -173,11 +182,13 @@ class _Staging:
     def _fill_down(self) -> FillDown:
         upload = self.ctx.upload
         assert upload.layout is not None
-        return FillDown(upload.layout, upload.mapping.filled_down, self.task)
+        return FillDown(
+            upload.layout, upload.mapping.filled_down, self.checkpoint.setdefault("values_above", {})
+        )
 
     def _parse(self) -> ColumnEvidence:
         ctx, upload, began = self.ctx, self.ctx.upload, time.monotonic()
-        reading, resumed = upload.reading, "cursor" in self.task
+        reading, resumed = upload.reading, "cursor" in self.checkpoint
         if resumed and (was := upload.layout):
             reading = replace(reading.laid_out_as(was), encoding=was.encoding)
         with Sight.of(self.services, upload, reading).open(stored_file(self.services, upload)) as (
@@ -189,8 +200,8 @@ class _Staging:
                 if table.layout.written_by_us == "report" and upload.parent_id is None:
                     self._save(parent_id=find_corrected_upload(ctx, table))
                 self._map(table.layout, recalled)
-            evidence = ColumnEvidence(ctx, self.task)
-            if cursor := self.task["cursor"]:
+            evidence = ColumnEvidence(ctx, self.checkpoint)
+            if cursor := self.checkpoint["cursor"]:
                 next((number for number, _ in table.rows if number >= cursor), None)
                 # Finding the place again is a cost of each turn, so turns grow with it and time stays linear.
                 self.worker.extend_turn(3 * (time.monotonic() - began))
@@ -202,15 +213,15 @@ class _Staging:
                     self._end_batch()
             assert ctx.upload.layout is not None
             layout = replace(ctx.upload.layout, **table.ending())
-        if not self.task["count"]:
+        if not self.checkpoint["rows_done"]:
             raise Unreadable(NO_ROWS, option="header_row" if upload.reading.header_row else None)
         # Only now is it known which rows are the last, and so may be a total or a footer.
         ctx.upload.layout = layout
-        ctx.upload.last_row = last = self.task["cursor"]
+        ctx.upload.last_row = last = self.checkpoint["cursor"]
         closing = row_store.after(ctx.connection, upload.id, last - CLOSING_ROWS, CLOSING_ROWS)
         save = rejudge(ctx, closing, [None] * len(closing), evidence.conventions)
         with self.transaction(
-            layout=layout, last_row=last, batch_limit=self.task.get("limit", upload.batch_limit)
+            layout=layout, last_row=last, batch_limit=self.checkpoint.get("batch_limit", upload.batch_limit)
         ) as connection:
             save(connection)
         return evidence
@@ -229,13 +240,13 @@ class _Staging:
             self._fill_down().fill(lines)
             dumped = [orjson.dumps(line).decode() for line in lines]
         validations, found = judge(self.ctx, numbers, lines, evidence.add(numbers, lines))
-        count = self.task["count"] + len(numbers)
-        self.task.update(evidence.save(), cursor=numbers[-1], count=count)
+        self._advance(numbers[-1], len(numbers))
+        count = self.checkpoint["rows_done"]
         if full:
-            self.task["limit"] = min(len(numbers), self.task.get("limit", BATCH_ROWS))
+            self.checkpoint["batch_limit"] = min(len(numbers), self.checkpoint.get("batch_limit", BATCH_ROWS))
         hidden = [number for number in hidden if number >= numbers[0]]  # without those of earlier turns
         # By the time that these rows are stored, the task may have moved on.
-        claim = replace(self.worker.claim, task=deepcopy(self.task))
+        claim = replace(self.worker.claim, task=deepcopy(self.worker.claim.task))
 
         def store() -> None:
             with self._checkpointed(claim, done=count, goal=int(count / part) if part else 0) as connection:
@@ -256,7 +267,7 @@ class _Staging:
         """With `evidence`, the columns' reading is still being settled. Edits never count towards that."""
         ctx = self.ctx
         while stored := row_store.after(
-            ctx.connection, self.upload_id, self.task.get("cursor", 0), ctx.batch_rows
+            ctx.connection, self.upload_id, self.checkpoint.get("cursor", 0), ctx.batch_rows
         ):
             conventions = None
             if evidence:
@@ -264,42 +275,43 @@ class _Staging:
                 conventions = evidence.add(
                     [row.number for row in stored], [orjson.loads(row.cells) for row in stored]
                 )
-                self.task.update(evidence.save())
                 if any(row.edits for row in stored):
                     evidence.note_use(conventions)
             save = rejudge(ctx, stored, [row.edits for row in stored], conventions)
-            self.task.update(cursor=stored[-1].number, count=self.task.get("count", 0) + len(stored))
-            with self.transaction(done=self.task["count"]) as connection:
+            self._advance(stored[-1].number, len(stored))
+            with self.transaction(done=self.checkpoint["rows_done"]) as connection:
                 save(connection)
             self._end_batch()
 
     def _refilled(self, stored: list[row_store.StagedRow]) -> list[row_store.StagedRow]:
         """Other columns may be filled down than when these rows were stored."""
         # The checkpoint is still before these rows, so the values above them must not move past it yet.
-        before = dict(self.task.get("above", {}))
+        before = dict(self.checkpoint.get("values_above", {}))
         if not (changed := self._fill_down().refill(stored)):
             return stored
-        after, self.task["above"] = self.task["above"], before
+        after, self.checkpoint["values_above"] = self.checkpoint["values_above"], before
         with self.transaction() as connection:
             row_store.update(connection, self.upload_id, ["cells"], changed)
-        self.task["above"] = after
+        self.checkpoint["values_above"] = after
         return row_store.after(self.ctx.connection, self.upload_id, stored[0].number - 1, len(stored))
 
     def _fix(self) -> None:
-        fix = group_fixes.from_task(self.task["fix"])
-        while numbers := fix.next_rows(self.ctx, self.task.get("cursor", 0)):
+        fix = group_fixes.from_task(self.checkpoint["fix"])
+        while numbers := fix.next_rows(self.ctx, self.checkpoint.get("cursor", 0)):
             save = fix.prepare(self.ctx, numbers)
-            self.task.update(cursor=numbers[-1], count=self.task.get("count", 0) + len(numbers))
-            with self.transaction(done=self.task["count"]) as connection:
+            self._advance(numbers[-1], len(numbers))
+            with self.transaction(done=self.checkpoint["rows_done"]) as connection:
                 save(connection)
             self._end_batch()
 
     def _hand_edits_down(self) -> None:
         """Make the blank cells of filled-down columns follow the edits above them."""
         ctx, columns = self.ctx, self.ctx.upload.mapping.filled_down
-        if not (columns and (self.task.get("edited") or has_edits(ctx))):
+        if not (columns and (self.checkpoint.get("edited") or has_edits(ctx))):
             return
-        progress = self.task.setdefault("edits_down", {"cursor": 0, "above": {str(at): "" for at in columns}})
+        progress = self.checkpoint.setdefault(
+            "edits_down", {"cursor": 0, "above": {str(at): "" for at in columns}}
+        )
         walk = EditsDown(ctx, columns, progress["above"])
         while stored := row_store.after(ctx.connection, self.upload_id, progress["cursor"], ctx.batch_rows):
             save = walk.prepare(stored)

@@ -9,6 +9,7 @@ import pytest
 from importer import Actor
 from importer.db import documents
 from importer.db.documents import FROM_NEWER_RELEASE, Kind, NewerDocument, rename
+from importer.pipeline.checkpoint import Checkpoint, EditsDownState
 from importer.profiles.profile import Profile
 from importer.review.group_fixes import Fix, TakingBack
 from importer.undo.log import UndoLog
@@ -43,9 +44,9 @@ PINNED_KEYS = {
     "related_marks unlinked vanished kept",
     "fix": "group action text revision made",
     "declaration": "verdicts key values doubted",
-    # Those that the story in `test_plain_dicts_keep_their_stored_keys` stores.
-    "task": "revision phase cursor count evidence used width examples counts findings_used "
-    "fix edited undo_log",
+    # A staging checkpoint, and the task of an undo.
+    "task": "phase revision because remember fix edited cursor rows_done batch_limit values_above edits_down "
+    "evidence column_counts conventions_used findings_used width examples undo_log",
 }
 KINDS = {kind.name: kind for kind in vars(documents).values() if isinstance(kind, Kind)}
 CLASSES = {name: [kind.build] for name, kind in KINDS.items() if is_dataclass(kind.build)} | {
@@ -54,6 +55,7 @@ CLASSES = {name: [kind.build] for name, kind in KINDS.items() if is_dataclass(ki
     "undo_log": [UndoLog],
     "fix": [Fix, TakingBack],
 }
+TASK_KEYS = {*Checkpoint.__annotations__, "undo_log"}
 FILE = "sku,stock\nA,1\nB,many\n"
 NEWER = json.dumps({"$version": documents.current_version() + 1})
 
@@ -78,6 +80,11 @@ def test_classes_keep_their_stored_keys(name):
     check_keys(name, {field.name for stored in CLASSES[name] for field in fields(stored)})
 
 
+def test_the_staging_checkpoint_keeps_its_stored_keys():
+    check_keys("task", TASK_KEYS)
+    assert list(EditsDownState.__annotations__) == ["cursor", "above"]
+
+
 def test_plain_dicts_keep_their_stored_keys(sqlite_host, monkeypatch):
     monkeypatch.setattr("importer.review.edits.INLINE_ROWS", 0)  # so that a worker makes the fix
     upload = mount(sqlite_host, ITEMS).stage(FILE)
@@ -85,7 +92,7 @@ def test_plain_dicts_keep_their_stored_keys(sqlite_host, monkeypatch):
     assert sqlite_host.undo(sqlite_host.accept(sqlite_host.work(upload))).deleted == 2
     tasks = [json.loads(task) for (task,) in sqlite_host.sql("SELECT task FROM importer_chunks")]
     assert {task.pop("$version") for task in tasks} == {documents.current_version()}
-    check_keys("task", {key for task in tasks for key in task})
+    assert {key for task in tasks for key in task} <= TASK_KEYS
     check_keys("declaration", set(upload.declaration))
 
 
@@ -105,6 +112,26 @@ def test_one_step_renames_a_key_wherever_its_document_is_nested(monkeypatch):
 def test_a_task_with_no_version_gets_the_keys_that_its_release_lacked():
     task = documents.load(documents.TASK, {"phase": "read", "evidence": {}})
     assert task["width"] > 1_000_000
+
+
+@pytest.mark.parametrize(("old", "new"), [("read", "read"), ("judge", "validate"), ("settle", "finalise")])
+def test_a_checkpoint_with_no_version_keeps_its_place(old, new):
+    stored = {
+        "phase": old,
+        "cursor": 9,
+        "count": 8,
+        "limit": 4,
+        "used": {"day": ["dmy"]},
+        "above": {"0": "A"},
+    }
+    assert documents.load(documents.TASK, stored) == {
+        "phase": new,
+        "cursor": 9,
+        "rows_done": 8,
+        "batch_limit": 4,
+        "conventions_used": {"day": ["dmy"]},
+        "values_above": {"0": "A"},
+    }
 
 
 @pytest.mark.parametrize(("table", "column"), [("importer_uploads", "reading"), ("importer_chunks", "task")])
