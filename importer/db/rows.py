@@ -104,6 +104,61 @@ class Validations(NamedTuple):
     claims: Sequence[str | None]  # see the module of that name
 
 
+# The `dependencies` column says how a row depends on the file's other rows. It holds one of two formats, as
+# JSON: a `ParentPlan` if the resource has a parent, and otherwise `References`, if rows can name each other.
+
+ParentAction = Literal["create", "update", "keep"]
+
+
+class ParentPlan(NamedTuple):
+    """What one row would do to its parent. The rows of one parent must agree."""
+
+    action: ParentAction
+    filled: dict[str, str]  # for each field of the parent that the row fills: its value, as comparable text
+
+    def dump(self) -> str:
+        return orjson.dumps(tuple(self)).decode()
+
+    @classmethod
+    def load(cls, stored: str) -> "ParentPlan":
+        return cls._make(orjson.loads(stored))
+
+    @staticmethod
+    def prefix(action: ParentAction) -> str:
+        """Return how every stored plan with this action starts, so that it is recognised without parsing."""
+        return f'["{action}"'
+
+
+RowName = tuple[str, str]  # the field of a lookup or foreign key, and a folded name in that field
+
+
+class WantedName(NamedTuple):
+    """A name by which a row refers to a record, or to another row."""
+
+    name: RowName
+    text: str  # as the file spells it
+    is_stored: bool  # a stored record has this name already
+
+
+class References(NamedTuple):
+    """The names by which other rows can refer to a row, and the names that the row itself refers to."""
+
+    gives: list[RowName]
+    wants: list[WantedName]
+
+    def dump(self) -> str:
+        wants = [(*name, text, is_stored) for name, text, is_stored in self.wants]
+        return orjson.dumps((self.gives, wants)).decode()
+
+    @classmethod
+    def load(cls, stored: str) -> "References":
+        gives, wants = orjson.loads(stored)
+        return cls(
+            [(field, name) for field, name in gives],
+            [WantedName((field, name), text, is_stored) for field, name, text, is_stored in wants],
+        )
+
+
 def current_cells(cells: str, edits: str | None) -> list[Cell]:
     """A row's cells with the admin's edits in place."""
     current: list[Cell] = orjson.loads(cells)

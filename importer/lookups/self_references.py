@@ -10,12 +10,11 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-import orjson
 from sqlalchemy import Connection
 
 from importer.db import problems
 from importer.db import rows as row_store
-from importer.db.rows import Plan
+from importer.db.rows import Plan, References, RowName, WantedName
 from importer.fields.problems import Problem
 from importer.formats.cells import text_of
 from importer.i18n.messages import Message, joined, lowered
@@ -25,8 +24,6 @@ from importer.lookups.related import Unresolved
 from importer.mapping.field_cells import Lines, cells_for
 from importer.resources.resource import Row
 from importer.uploads.context import UploadContext
-
-Name = tuple[str, str]  # a lookup's or foreign key's field, and a folded name
 
 
 def self_lookups(ctx: UploadContext) -> dict[str, str]:
@@ -65,21 +62,21 @@ def of_rows(
             ):
                 gives.append((name, related.fold(row.values[by])))
             if isinstance(value, Unresolved):
-                wants.append((name, value.folded, value.name, False))
+                wants.append(WantedName((name, value.folded), value.name, False))
             elif value is not None and (plan == "create" or name in changed.get(position, ())):
                 text = text_of(texts[name][position]).strip()
-                wants.append((name, related.fold_name(text), text, True))
+                wants.append(WantedName((name, related.fold_name(text)), text, True))
         for key, (given, wanted, waiting) in by_key.items():
             is_new = plan == "create" or not changed.get(position, {}).keys().isdisjoint(key.named.values())
             if is_new and (own := given[position]) is not None:
                 gives.append((key.pointers[0], own))
             if position in waiting:
-                wants.append((key.pointers[0], wanted[position] or "", key.shown(row.values), False))
+                wants.append(
+                    WantedName((key.pointers[0], wanted[position] or ""), key.shown(row.values), False)
+                )
         # An invalid row of a tree keeps its name, or a lookup would create a record in its place.
         tied.append(
-            None
-            if plan == "invalid" and not ctx.binding.tree_lookups
-            else orjson.dumps((gives, wants)).decode()
+            None if plan == "invalid" and not ctx.binding.tree_lookups else References(gives, wants).dump()
         )
     return tied
 
@@ -87,20 +84,18 @@ def of_rows(
 @dataclass(slots=True)
 class _Tied:
     key: str | int
-    gives: list[Name]
-    wants: list[tuple[Name, str, bool]]  # with its text, and whether a stored record has that name
+    gives: list[RowName]
+    wants: list[WantedName]
 
 
 def settle(ctx: UploadContext, connection: Connection) -> None:
     stored = row_store.tied(connection, ctx.upload.id)
-    alive, offered = {}, set[Name]()
+    alive, offered = {}, set[RowName]()
     for row in reversed(stored) if ctx.upload.choices.last_wins else stored:
-        gives, wants = orjson.loads(row.dependencies) if row.dependencies else ((), ())
-        given = [(field, name) for field, name in gives]
-        offered.update(given)
+        gives, wants = References.load(row.dependencies) if row.dependencies else ([], [])
+        offered.update(gives)
         if row.dependencies and row.plan != "invalid" and not row.left_out:
-            wanted = [((field, name), text, known) for field, name, text, known in wants]
-            alive[row.number] = _Tied(row.key or row.number, given, wanted)
+            alive[row.number] = _Tied(row.key or row.number, gives, wants)
     created = _create_parents(ctx, alive, offered)
     blocked = _strand(ctx, alive, {n: each[-1] for n, each in created.items() if not each[-1].warning})
     # A row that is left out keeps no verdict that depends on other rows.
@@ -115,7 +110,7 @@ def settle(ctx: UploadContext, connection: Connection) -> None:
 
 
 def _create_parents(
-    ctx: UploadContext, alive: dict[int, _Tied], offered: set[Name]
+    ctx: UploadContext, alive: dict[int, _Tied], offered: set[RowName]
 ) -> dict[int, Sequence[Problem]]:
     """Leave the parents that no row of a tree offers to a lookup that may create them.
 
@@ -138,13 +133,13 @@ def _create_parents(
 def _strand(ctx: UploadContext, alive: dict[int, _Tied], doomed: dict[int, Problem]) -> dict[int, Problem]:
     """Give the rows that cannot be imported, starting with the `doomed`. `alive` is in winning order."""
     givers = Counter(name for row in alive.values() for name in row.gives)
-    wanters: defaultdict[Name, list[tuple[int, str]]] = defaultdict(list)
+    wanters: defaultdict[RowName, list[tuple[int, str]]] = defaultdict(list)
     for number, row in alive.items():
         for name, text, known in row.wants:
             if not known:
                 wanters[name].append((number, text))
 
-    def lacking(name: Name) -> dict[int, Problem]:
+    def lacking(name: RowName) -> dict[int, Problem]:
         return {number: _problem(ctx, name[0], text, 0) for number, text in wanters[name] if number in alive}
 
     blocked: dict[int, Problem] = {}
@@ -177,7 +172,7 @@ def _without_a_root(ctx: UploadContext, alive: dict[int, _Tied]) -> dict[int, Pr
         number: {name: text for name, text, known in row.wants if name[0] in lookups and not known}
         for number, row in alive.items()
     }
-    children: defaultdict[Name, list[int]] = defaultdict(list)
+    children: defaultdict[RowName, list[int]] = defaultdict(list)
     for number, names in needs.items():
         for name in names:
             children[name].append(number)

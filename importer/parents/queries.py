@@ -9,12 +9,11 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-import orjson
-from sqlalchemy import Connection, Select, bindparam, case, func, select, text
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, case, func, select, text
 
 from importer.db import rows as row_store
 from importer.db.backends import backend_of
-from importer.db.rows import Plan, RowToImport
+from importer.db.rows import ParentAction, ParentPlan, Plan, RowToImport
 from importer.db.tables import IN_ROW_GROUP, OWN_OUTCOME, UNUSUAL_BUCKET, problems, rows
 from importer.db.tallies import EFFECT_SEPARATOR
 from importer.fields.problems import DOUBTS, HELD_BACK
@@ -33,9 +32,7 @@ class Member(NamedTuple):
     plan: Plan
     left_out: bool
     blocked: bool
-    dependencies: (
-        str  # JSON: what the row would do to its parent, and a text for each of its fields that it fills
-    )
+    dependencies: str  # a `ParentPlan`
 
 
 def parent_key(name: str) -> str:
@@ -45,12 +42,8 @@ def parent_key(name: str) -> str:
     return hashlib.sha256(name.encode(errors="replace")).hexdigest()
 
 
-def dependencies_of(plan: str, filled: dict[str, str]) -> str:
-    return orjson.dumps((plan, filled)).decode()
-
-
-def start_of_dependencies(plan: str) -> str:
-    return f'["{plan}"'
+def start_of_dependencies(plan: ParentAction) -> str:
+    return ParentPlan.prefix(plan)
 
 
 def members(connection: Connection, upload_id: int, parents: Collection[str] | None) -> Iterator[Member]:
@@ -109,12 +102,16 @@ def held_back(connection: Connection, upload_id: int) -> Iterator[Any]:
     yield from connection.execute(query.execution_options(yield_per=_BATCH))
 
 
+def _plans_to(action: ParentAction) -> ColumnElement[bool]:
+    return rows.c.dependencies.startswith(ParentPlan.prefix(action))
+
+
 def count_changes(connection: Connection, upload_id: int, fields: Collection[str]) -> Counter[str]:
     """Count the parents in which each of these fields changes, however many rows say so."""
     query = select(rows.c.group_start, rows.c.effects).where(
         rows.c.upload_id == upload_id,
         rows.c.bucket.in_(VALID_BUCKETS),
-        rows.c.dependencies.startswith(start_of_dependencies("update")),
+        _plans_to("update"),
     )
     found = connection.execute(
         query.distinct().order_by(rows.c.group_start).execution_options(yield_per=_BATCH)
@@ -128,11 +125,10 @@ def count_changes(connection: Connection, upload_id: int, fields: Collection[str
 
 def count(connection: Connection, upload_id: int) -> dict[str, int]:
     """The parents of the rows that would be imported, and those of them to create and to update."""
-    plans = {
-        plan: case((rows.c.dependencies.startswith(start_of_dependencies(plan)), rows.c.group_start))
-        for plan in ("create", "update")
+    counted = {"total": rows.c.group_start} | {
+        "create": case((_plans_to("create"), rows.c.group_start)),
+        "update": case((_plans_to("update"), rows.c.group_start)),
     }
-    counted = {"total": rows.c.group_start} | plans
     query = select(*(func.count(each.distinct()) for each in counted.values())).where(
         rows.c.upload_id == upload_id, rows.c.parent.is_not(None), rows.c.bucket.in_(VALID_BUCKETS)
     )

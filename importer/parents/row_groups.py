@@ -9,12 +9,11 @@ from itertools import compress, groupby, islice
 from operator import attrgetter
 from typing import Any
 
-import orjson
 from sqlalchemy import Connection
 
 from importer.db import problems
 from importer.db import rows as row_store
-from importer.db.rows import current_cells
+from importer.db.rows import ParentPlan, current_cells
 from importer.errors import Refused
 from importer.fields.problems import DISAGREES, HELD_BACK, Problem
 from importer.formats.cells import text_of
@@ -129,7 +128,7 @@ def _named_further_right(ctx: UploadContext, pairs: Sequence[Pair]) -> Iterator[
 
 def _said(row: Any) -> dict[str, str]:
     """Give the values that a stored row has for its parent's fields."""
-    return orjson.loads(row.dependencies)[1] if row.dependencies else {}
+    return ParentPlan.load(row.dependencies).filled if row.dependencies else {}
 
 
 # The rows of one parent stand or fall together, wherever they are in the file.
@@ -198,9 +197,12 @@ def _held_by_skipped(row_group: Sequence[parent_queries.Member], fields: list[st
     staying = [row for row in row_group if not row.left_out]
     if len(staying) in (0, len(row_group)) or any(row.plan == "invalid" for row in staying):
         return {}
-    first, said = staying[0].number, {name for row in staying for name in orjson.loads(row.dependencies)[1]}
+    first, said = (
+        staying[0].number,
+        {name for row in staying for name in ParentPlan.load(row.dependencies).filled},
+    )
     for skipped in (row for row in row_group if row.left_out):
-        plan, filled = orjson.loads(skipped.dependencies)
+        plan, filled = ParentPlan.load(skipped.dependencies)
         if plan != "keep" and (
             lost := [at for at, name in enumerate(fields) if name in filled.keys() - said]
         ):
@@ -276,7 +278,8 @@ def _held_back(
     row_group: Sequence[parent_queries.Member], fields: list[str], required: list[str]
 ) -> dict[int, Verdict]:
     tied = {
-        dependencies: orjson.loads(dependencies) for dependencies in {row.dependencies for row in row_group}
+        dependencies: ParentPlan.load(dependencies)
+        for dependencies in {row.dependencies for row in row_group}
     }
     invalid = [row.number for row in row_group if row.plan == "invalid"]
     says = {dependencies: filled for dependencies, (_, filled) in tied.items()}

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from importer.db import rows as row_store
+from importer.db.rows import ParentAction, ParentPlan
 from importer.fields.problems import DOUBTS, Problem
 from importer.formats.cells import Cell, text_of
 from importer.i18n.messages import Message, joined, lowered
@@ -11,7 +12,7 @@ from importer.lookups.problems import unfit_to_create
 from importer.lookups.related import Unresolved
 from importer.mapping.field_cells import Lines
 from importer.mapping.transforms import is_carried
-from importer.parents.queries import dependencies_of, parent_key
+from importer.parents.queries import parent_key
 from importer.pipeline import match
 from importer.pipeline.convert import blocking_unless_kept
 from importer.resources.resource import Row
@@ -137,7 +138,7 @@ class ParentChecks:
         # By name and not by id, since somebody may make the record while its rows are being judged.
         names = ctx.related[self._lookup].folded_names(self._ids)
         ids = [row.values[self._lookup] for row in self._rows]
-        plans = ["create" if type(id) is Unresolved else "keep" for id in ids]
+        plans: list[ParentAction] = ["create" if type(id) is Unresolved else "keep" for id in ids]
         for position in self.differences:
             plans[position] = "update"
         dependencies: list[str | None] = [None] * len(ids)
@@ -158,14 +159,14 @@ class ParentChecks:
             parents[position], group_starts[position] = first[name]
         return dependencies, parents, group_starts
 
-    def _dependencies(self, plan: str, *values: Any) -> str:
+    def _dependencies(self, plan: ParentAction, *values: Any) -> str:
         related, fields = self._ctx.related, self._ctx.binding.fields
         filled = {
             name: str(value) if name in related else fields[name].key_text(value)
             for name, value in zip(self._names, values, strict=True)
             if value is not None
         }
-        return dependencies_of(plan, filled)
+        return ParentPlan(plan, filled).dump()
 
 
 def _texts(line: Sequence[Cell], columns: Sequence[int]) -> list[str]:
