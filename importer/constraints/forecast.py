@@ -16,6 +16,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Mapper, Session
 
 from importer.db.backends import error_kind_of
+from importer.db.backends.base import Backend
 from importer.db.backends.constraints import ColumnDefinition, Constraints, without_parameters
 from importer.db.backends.facts import ErrorKind
 from importer.db.backends.stored_values import Stored, binder, plain
@@ -164,7 +165,12 @@ class Destination:
     ) -> None:
         self.scoped, self.stamps, self.read_stored = scoped, stamps, read_stored
         self._uses_orm, self._defaults, self._kept_blank = uses_orm, defaults, set(kept_blank)
+        self.scope = scoped.scope
         self.tables = [scoped.backend.constraints(table) for table in scoped.shape.tables]
+
+    @property
+    def backend(self) -> Backend:
+        return self.scoped.backend
 
     @cached_property
     def _hooks(self) -> dict[bool, Hooks]:
@@ -224,7 +230,7 @@ class Forecast:
         identities: Sequence[Identity | None],
     ) -> None:
         self._destination, self._given, self.identities = destination, given, identities
-        self._connection = destination.scoped.session.connection()
+        self._connection = destination.backend.connection
         self._values: dict[tuple[TableColumn, bool], list[Any]] = {}
         self._stored: dict[TableColumn, list[Any]] = {}
 
@@ -328,7 +334,7 @@ class Forecast:
             except Exception:  # a host's type may refuse a value in any way, which the import will report
                 return UNKNOWN
 
-        backend = self._destination.scoped.backend
+        backend = self._destination.backend
         if declared is not None and backend.session_zone_positions([declared]):
             values = backend.local_times(list(map(plain, values)), unclear=UNKNOWN)
         return list(map(encode, values))

@@ -92,7 +92,7 @@ class TableRules:
 
     def has_conditions(self, written: Sequence[Column[Any]]) -> bool:
         """Say whether `breaches` could find anything in rows that fill these columns."""
-        scope = self.destination.scoped.scope
+        scope = self.destination.scope
         has_checks = any(table.checks for table in self.destination.tables)
         return has_checks or bool(scope.filters) or not scope.stamps.keys().isdisjoint(written)
 
@@ -103,7 +103,7 @@ class TableRules:
 
     def breaches(self, forecast: Forecast) -> Iterator[Breach]:
         """Find the rows that would leave the scope, and those for which a CHECK would be false."""
-        scope = self.destination.scoped.scope
+        scope = self.destination.scope
         stamps = [column == value for column, value in scope.stamps.items() if forecast.fills(column)]
         for clause in (clause for each in (*stamps, *scope.filters) for clause in clauses_of(each)):
             yield from self._outside(forecast, clause)

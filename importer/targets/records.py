@@ -8,8 +8,9 @@ from itertools import repeat
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, func, literal, true, tuple_
+from sqlalchemy import Column, ColumnElement, Connection, func, literal, true, tuple_
 
+from importer.db.backends.base import Backend
 from importer.db.backends.facts import ColumnFacts, IndexFacts
 from importer.db.backends.lists import Columns, Condition
 from importer.db.backends.stored_values import Lenient, Stored, plain
@@ -54,6 +55,14 @@ class Records:
         self.documents = Documents(binding)
         self.links = {name: Links(each, context) for name, each in binding.relations.items() if each.through}
 
+    @property
+    def connection(self) -> Connection:
+        return self.scoped.connection
+
+    @property
+    def backend(self) -> Backend:
+        return self.scoped.backend
+
     @cached_property
     def without_filters(self) -> "Records":
         twin = copy.copy(self)
@@ -63,7 +72,7 @@ class Records:
     @cached_property
     def facts(self) -> dict[tuple[Any, str], ColumnFacts]:
         """By table and column name."""
-        backend = self.scoped.backend
+        backend = self.backend
         return {(table, each.name): each for table in self.shape.tables for each in backend.columns(table)}
 
     def is_generated(self, column: Column[Any]) -> bool:
@@ -71,9 +80,7 @@ class Records:
 
     @cached_property
     def indexes(self) -> list[IndexFacts]:
-        return self.scoped.backend.indexes(
-            self.key_columns[0].table if self.key_columns else self.shape.table
-        )
+        return self.backend.indexes(self.key_columns[0].table if self.key_columns else self.shape.table)
 
     @cached_property
     def _key_indexes(self) -> list[IndexFacts]:
@@ -99,7 +106,7 @@ class Records:
     @cached_property
     def finders(self) -> Columns:
         """The identity's columns, as a statement compares them."""
-        return [self.scoped.backend.comparison(column).probe for column in self.identity]
+        return [self.backend.comparison(column).probe for column in self.identity]
 
     def by_key(
         self, keys: Sequence[Key], fields: Sequence[str] = (), lock: bool = False
@@ -124,7 +131,7 @@ class Records:
     def hidden_keys(self, keys: Sequence[Key]) -> set[str | None]:
         """Of keys that no record in scope holds, those that a unique index gives to one outside it."""
         names = {column.name for column in self.key_columns}
-        reader, hidden = Reader(self.scoped.backend, self.key_columns), set[str | None]()
+        reader, hidden = Reader(self.backend, self.key_columns), set[str | None]()
         for index in self._key_indexes if keys else ():
             wider = self.scoped.as_index_sees(index.columns)
             if names <= index.columns and len(wider.scope.conditions) < len(self.scope.conditions):
@@ -136,7 +143,7 @@ class Records:
         self, identities: Sequence[Identity], fields: Sequence[str], extra: Columns = (), lock: bool = False
     ) -> list[list[Record]]:
         """The records with each identity: one or none, or with no primary key perhaps several."""
-        conditions = list(self.scoped.backend.matching(self.finders, identities))
+        conditions = list(self.backend.matching(self.finders, identities))
         records = self._read(fields, conditions, extra=extra, lock=lock)
         found = _grouped(all_comparable([each.identity for each in records]), records)
         matches = [found.get(identity, []) for identity in all_comparable(identities)]
@@ -151,11 +158,11 @@ class Records:
         self, column: Column[Any], values: Collection[Any], fields: Sequence[str], lock: bool = False
     ) -> dict[Any, Record]:
         """By a unique column, such as the one that a foreign key refers to."""
-        conditions = list(self.scoped.backend.matching([column], list(zip(values))))
+        conditions = list(self.backend.matching([column], list(zip(values))))
         return {each.extra[0]: each for each in self._read(fields, conditions, extra=[column], lock=lock)}
 
     def count(self) -> int:
-        return int(self.scoped.session.connection().execute(self.scoped.select(func.count())).scalar_one())
+        return int(self.connection.execute(self.scoped.select(func.count())).scalar_one())
 
     def page(
         self, fields: Sequence[str], limit: int, *, after: Identity | None = None, offset: int = 0
@@ -163,7 +170,7 @@ class Records:
         window = (offset, offset + limit)
         if after is None:
             return self._read(fields, [true()], window=window)
-        with self.scoped.backend.in_session_zone(self.identity, [after]) as (last,):
+        with self.backend.in_session_zone(self.identity, [after]) as (last,):
             later = tuple_(*self.identity) > tuple_(*map(_bound, self.identity, last))
             return self._read(fields, [later], window=window)
 
@@ -171,15 +178,13 @@ class Records:
         """In batches, from one query. The connection is busy until the last, so links are not among them."""
         reader = self._reader(fields)
         query = self.scoped.select(*reader.selected).order_by(*self.shape.primary_key)
-        with self.scoped.session.connection().execute(query.execution_options(yield_per=size)) as result:
+        with self.connection.execute(query.execution_options(yield_per=size)) as result:
             for rows in result.partitions():
                 yield self._as_records(fields, reader.values(rows))
 
     def _reader(self, fields: Sequence[str]) -> Reader:
         own = [self.binding.columns[name] for name in fields if name in self.binding.columns]
-        return Reader(
-            self.scoped.backend, [*self.identity, *own, *self.documents.columns(fields)], by_column=True
-        )
+        return Reader(self.backend, [*self.identity, *own, *self.documents.columns(fields)], by_column=True)
 
     def _as_records(self, fields: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> list[Record]:
         names, documents = (
@@ -209,7 +214,7 @@ class Records:
         reader = self._reader(fields)
         query = self.scoped.select(*reader.selected, *extra)
         if lock:
-            query = self.scoped.backend.locking(query, self.identity)
+            query = self.backend.locking(query, self.identity)
         if window:
             query = query.order_by(*self.shape.primary_key).slice(*window)
         records = self._as_records(fields, reader.values(self.scoped.read(query, conditions)))

@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Any
 
 import sqlalchemy as sa
-from sqlalchemy import Column, Select, Table, type_coerce
+from sqlalchemy import Column, Connection, Select, Table, type_coerce
 from sqlalchemy.orm import Session
 from sqlalchemy.types import NullType
 
@@ -44,8 +44,13 @@ class Scoped:
         return cls(shape, worked_out, context.session)
 
     @property
+    def connection(self) -> Connection:
+        """Get the session's connection anew each time, because a commit may replace it."""
+        return self.session.connection()
+
+    @property
     def backend(self) -> Backend:
-        return backend_of(self.session.connection())
+        return backend_of(self.connection)
 
     def without_filters(self) -> "Scoped":
         """For records that our own write has moved out of a filter. The stamped columns still hold."""
@@ -65,7 +70,7 @@ class Scoped:
         return sa.select(self.shape.mapper).where(*self.scope.conditions)
 
     def read(self, query: Select[Any], conditions: Iterable[Condition]) -> list[Any]:
-        connection = self.session.connection()
+        connection = self.connection
         return [row for each in conditions for row in connection.execute(query.where(each)).all()]
 
     def read_among(self, query: Select[Any], columns: Columns, tuples: Tuples) -> list[Any]:

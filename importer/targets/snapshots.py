@@ -32,11 +32,11 @@ class Snapshots:
         return [self._codec(column) for column in self._records.identity]
 
     def _codec(self, column: Column[Any]) -> Codec:
-        scoped = self._records.scoped
-        codec = codec_for(column.type, scoped.backend.dialect)
-        if scoped.backend.session_zone_positions([column]):
+        backend = self._records.backend
+        codec = codec_for(column.type, backend.dialect)
+        if backend.session_zone_positions([column]):
             # An undo log from before these columns were read as instants holds the session's local times.
-            return Codec(codec.dumper, lambda dumped: scoped.backend.as_instant(codec.load(dumped)))
+            return Codec(codec.dumper, lambda dumped: backend.as_instant(codec.load(dumped)))
         return codec
 
     def take(
@@ -92,7 +92,7 @@ class Snapshots:
         self, identities: Sequence[Identity], fields: Sequence[str], texts: Columns
     ) -> list[Snapshot] | None:
         """New records with plain columns, which the database can write as JSON far faster than we can."""
-        records, backend = self._records, self._records.scoped.backend
+        records, backend = self._records, self._records.backend
         if not records.binding.columns.keys() >= set(fields) or any(
             isinstance(each.type, Date) for each in records.identity
         ):

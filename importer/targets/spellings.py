@@ -114,7 +114,7 @@ class Spellings:
             wanted |= scoped.backend.has_capitals(text)
         newest = 0
         if self._id is not None:
-            newest = scoped.session.connection().scalar(scoped.select(func.max(self._id))) or 0
+            newest = scoped.connection.scalar(scoped.select(func.max(self._id))) or 0
             if self._read_up_to is not None:
                 wanted &= self._id.between(self._read_up_to + 1, newest)
         self._keep(wanted)
@@ -124,7 +124,7 @@ class Spellings:
 
     def _keep(self, wanted: Condition) -> None:
         query = self._scoped.select(self._column).where(wanted).execution_options(yield_per=_BATCH_SIZE)
-        for values in self._scoped.session.connection().scalars(query).partitions():
+        for values in self._scoped.connection.scalars(query).partitions():
             if missed := [(each,) for each in values if isinstance(each, str) and self._is_missed(each)]:
                 self._file.executemany("INSERT INTO unfolded VALUES (?)", missed)
                 self._is_empty = False
@@ -152,9 +152,7 @@ class ZeroPadding:
             return []
         text = func.trim(sa.type_coerce(self._column, sa.Text))
         query = self._scoped.select(func.char_length(text)).where(func.substr(text, 1, 1) == "0").distinct()
-        return sorted(
-            each for each in self._scoped.session.connection().scalars(query) if each <= _LONGEST_CODE
-        )
+        return sorted(each for each in self._scoped.connection.scalars(query) if each <= _LONGEST_CODE)
 
     def of(self, value: Any) -> list[str]:
         """Give the value with zeros in front, at each width in use. Only a bare whole number has any."""

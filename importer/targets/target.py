@@ -9,6 +9,7 @@ from typing import Any
 from sqlalchemy import Column, String, func, select
 from sqlalchemy.exc import DBAPIError
 
+from importer.db.backends.base import Backend
 from importer.db.backends.stored_values import plain
 from importer.i18n.messages import Message
 from importer.lookups.foreign_keys import ForeignKey, declared_foreign_keys, plain_foreign_keys
@@ -40,11 +41,16 @@ class Target:
         self.shape = shape
         self.context = context
         self.records = Records(binding, shape, context)
+        self.scope = self.records.scope
         self.others = Others(self.records)
         self.snapshots = Snapshots(self.records, self.others)
         self.rewritten_keys = RewrittenKeys(self.records)
         self._mapper = shape.mapper if binding.uses_orm else None
         self._foreign_keys: dict[tuple[str, ...], list[ForeignKey]] = {}
+
+    @property
+    def backend(self) -> Backend:
+        return self.records.backend
 
     @cached_property
     def writer(self) -> ModelWriter | BulkWriter:
@@ -77,12 +83,12 @@ class Target:
             if param.fills
         }
         given = {column: as_type_of(column, self.context.params.get(name)) for column, name in filled.items()}
-        return given | self.records.scope.stamps
+        return given | self.scope.stamps
 
     @cached_property
     def unholdable(self) -> dict[str, Callable[[str], bool]]:
         """By field: a test for text that its column cannot hold. A host's own type may encode it."""
-        backend, relations = self.records.scoped.backend, self.binding.relations
+        backend, relations = self.backend, self.binding.relations
         columns = (self.binding.parent.binding.columns if self.binding.parent else {}) | self.binding.columns
         columns |= {part.name: part.column for relation in relations.values() for part in relation.parts}
         texts = {name: each for name, each in columns.items() if isinstance(each.type, String)}
@@ -144,9 +150,7 @@ class Target:
             self._check_classes(by_column[discriminator])
         try:
             # A blank in a key must stay blank, or the same file would not find its records again.
-            identities = self.writer.create(
-                list(by_column), tuples, [*key_columns, *self.records.scope.stamps]
-            )
+            identities = self.writer.create(list(by_column), tuples, [*key_columns, *self.scope.stamps])
         except DBAPIError as error:
             if len(tuples) == 1:
                 self.rewritten_keys.note_refusal(error, tuple([parts[0] for parts in keys]))
@@ -220,7 +224,7 @@ class Target:
     @cached_property
     def sequences(self) -> dict[str, Any]:
         """By field: counters to tell of imported values, or the host's next insert would repeat one."""
-        backend, facts = self.records.scoped.backend, self.records.facts
+        backend, facts = self.backend, self.records.facts
         found = {
             name: backend.sequence_of(column)
             for name, column in self.binding.columns.items()
@@ -233,13 +237,11 @@ class Target:
     def _move_sequences(self, rows: Sequence[Values]) -> None:
         for name, sequence in self.sequences.items():
             if values := [value for row in rows if type(value := row.get(name)) is int]:
-                self.records.scoped.backend.skip_past(sequence, values)
+                self.backend.skip_past(sequence, values)
 
     @cached_property
     def _checks_late(self) -> bool:
-        return bool(self.records.identity) and self.records.scoped.backend.checks_foreign_keys_late(
-            self.shape.table
-        )
+        return bool(self.records.identity) and self.backend.checks_foreign_keys_late(self.shape.table)
 
     def _check_late_foreign_keys(self, identities: Sequence[Identity]) -> None:
         ours = self.records.without_filters.scoped

@@ -63,7 +63,7 @@ class Others:
     @cached_property
     def _all(self) -> dict[str, Other]:
         """As the database has them, since a model need not map every column."""
-        records, backend = self._records, self._records.scoped.backend
+        records, backend = self._records, self._records.backend
         kept_up = kept_up_columns(records.shape)
         known = {
             (column.table, column.name) for column in (*records.identity, *records.scope.stamps, *kept_up)
@@ -85,7 +85,7 @@ class Others:
         return {name: other for name, other in self._all.items() if name not in filled}
 
     def learnt(self) -> set[str]:
-        return of(self._records.scoped.session.connection(), self._records.shape.table.fullname)
+        return of(self._records.connection, self._records.shape.table.fullname)
 
     def watch(
         self, identities: Sequence[Identity], written: Collection[str]
@@ -118,7 +118,7 @@ class Others:
                 if _ticked(other.facts, old, new)
             }
             if ticked:
-                note(records.scoped.session.connection(), records.shape.table.fullname, ticked)
+                note(records.connection, records.shape.table.fullname, ticked)
 
         return learn
 

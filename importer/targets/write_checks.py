@@ -64,11 +64,11 @@ class RewrittenKeys:
 
     @cached_property
     def _has_triggers(self) -> bool:
-        return any(map(self._records.scoped.backend.may_rewrite_rows, self._records.shape.tables))
+        return any(map(self._records.backend.may_rewrite_rows, self._records.shape.tables))
 
     @cached_property
     def _are_possible(self) -> bool:
-        records, dialect = self._records, self._records.scoped.backend.dialect
+        records, dialect = self._records, self._records.backend.dialect
         return bool(records.key_columns) and (
             records.binding.uses_orm
             or self._has_triggers
@@ -94,7 +94,7 @@ class RewrittenKeys:
     def _is_of_the_key(self, error: DBAPIError) -> bool:
         """Say whether the error may come from a unique index on the key."""
         records = self._records
-        refusal = records.scoped.backend.refusal(error)
+        refusal = records.backend.refusal(error)
         named = [each.columns for each in records.indexes if each.name and each.name == refusal.constraint]
         columns = set(refusal.columns).union(*named)
         return refusal.kind == "unique" and (
