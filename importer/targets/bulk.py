@@ -22,9 +22,10 @@ from importer.resources.table_shape import counts_up, has_default
 from importer.targets.errors import PASSED_OVER, RowRefused, host_code
 from importer.targets.scoped import Change, Identity, Reader, Scoped, comparable
 from importer.targets.soft_deletes import HIDDEN, hidden_among
+from importer.targets.writer import Writer
 
 
-class BulkWriter:
+class BulkWriter(Writer):
     def __init__(self, scoped: Scoped, identity: Sequence[Column[Any]], finders: Columns) -> None:
         self._scoped = scoped
         self._table = scoped.shape.table

@@ -21,6 +21,7 @@ from importer.resources.table_shape import counts_up, has_default
 from importer.targets.errors import NOT_CHANGED, NOT_DELETED, PASSED_OVER, RowRefused, host_code
 from importer.targets.scoped import Change, Identity, Scoped, comparable
 from importer.targets.soft_deletes import HIDDEN, load_hidden
+from importer.targets.writer import Writer
 
 # Making instances of a host's model, and asking its validators.
 
@@ -159,7 +160,7 @@ class SessionTimes:
 _CASCADES = Message("Deleting it would delete other records with it.")
 
 
-class ModelWriter:
+class ModelWriter(Writer):
     def __init__(self, scoped: Scoped, mapper: Mapper[Any], finders: Columns) -> None:
         self._scoped = scoped
         self._shape = scoped.shape

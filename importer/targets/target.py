@@ -25,6 +25,7 @@ from importer.targets.scoped import TWINS, Change, Identity, Reader, comparable
 from importer.targets.snapshots import Snapshots
 from importer.targets.unmapped_columns import Others
 from importer.targets.write_checks import RewrittenKeys
+from importer.targets.writer import Writer
 
 Values = dict[str, Any]
 
@@ -53,7 +54,7 @@ class Target:
         return self.records.backend
 
     @cached_property
-    def writer(self) -> ModelWriter | BulkWriter:
+    def writer(self) -> Writer:
         scoped, finders = self.records.scoped, self.records.finders
         if self._mapper:
             return ModelWriter(scoped, self._mapper, finders)
