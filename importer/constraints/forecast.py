@@ -30,6 +30,7 @@ from importer.targets.scoped import Identity, Scoped
 # has no value that Review could know.
 
 _DEEPEST_CALL = 4
+_OWN_PACKAGE = __name__.partition(".")[0]
 
 
 class Hooks(NamedTuple):
@@ -73,13 +74,17 @@ def _host_functions(roots: Iterable[Any], model: type[Any]) -> Iterator[Function
                 continue
             seen.add(function)
             following += [cell.cell_contents for cell in function.__closure__ or () if _is_filled(cell)]
-            if not (function.__module__ or "").startswith(
-                ("sqlalchemy", "flask_sqlalchemy", "importer.targets")
-            ):
+            if _is_host_code(function):
                 yield function
                 for name in {name for code in _codes(function.__code__) for name in code.co_names}:
                     following += [function.__globals__.get(name), getattr_static(model, name, None)]
         level = following
+
+
+def _is_host_code(function: FunctionType) -> bool:
+    """Say whether a function belongs to neither SQLAlchemy nor any module of Importer."""
+    package = (function.__module__ or "").partition(".")[0]
+    return package != _OWN_PACKAGE and not package.startswith(("sqlalchemy", "flask_sqlalchemy"))
 
 
 def _function_of(value: Any) -> FunctionType | None:
