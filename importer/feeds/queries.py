@@ -21,6 +21,7 @@ from importer.uploads import queries as upload_queries
 from importer.uploads.lifecycle import WAITING
 from importer.uploads.upload import WORKING, Upload
 from importer.worker.chunks import ClaimLost
+from importer.worker.leases import seconds_from_now
 
 UNREADABLE, OVERDUE, SETTLING, HELD_UP = "unreadable", "overdue", "settling", "waiting"
 ARRIVING = ("pending", "uploading")
@@ -105,9 +106,7 @@ def claim(connection: Connection, name: str, sharing: Collection[str], lease: fl
 
 def renew(connection: Connection, name: str, token: str, lease: float) -> None:
     """Also locks the feed for this transaction, so that whoever has been replaced commits nothing."""
-    if not change(
-        connection, name, feeds.c.token == token, lease_until=backend_of(connection).clock() + lease
-    ):
+    if not change(connection, name, feeds.c.token == token, lease_until=seconds_from_now(connection, lease)):
         raise ClaimLost
 
 

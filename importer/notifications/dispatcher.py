@@ -10,6 +10,7 @@ from importer.logs import log
 from importer.notifications import queries as delivery_queries
 from importer.notifications.queries import FAILED, MAIL, SENT, WAITING, WEBHOOK
 from importer.services import Services
+from importer.worker.leases import backoff_delay
 
 # What a receiver said when it did not take a webhook or a mail.
 
@@ -80,7 +81,7 @@ def _try(services: Services, delivery: Any) -> Exception | None:
             delivery.event,
             said,
         )
-    backoff = min(max(settings.backoff_seconds, 0.1) * 2 ** (delivery.attempts + 1), _LONGEST_BACKOFF)
+    backoff = backoff_delay(max(settings.backoff_seconds, 0.1), delivery.attempts + 1, _LONGEST_BACKOFF)
     with services.writing() as connection:
         if isinstance(failure, MailRefused) and failure.reached:
             reached, unreached = ", ".join(failure.reached), ", ".join(failure.unreached)

@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Connection, select
 from importer.db.backends import backend_of
 from importer.db.column_types import new_id
 from importer.db.tables import deliveries
+from importer.worker.leases import seconds_from_now
 
 WAITING, SENT, FAILED = "waiting", "sent", "failed"
 WEBHOOK, MAIL = "webhook", "mail"
@@ -19,7 +20,7 @@ def add(connection: Connection, kind: str, event: str, *, delay: float = 0, **co
     backend = backend_of(connection)
     fresh = {"state": WAITING, "message_id": f"msg_{uuid.uuid4().hex}", "created_at": backend.moment()}
     statement = deliveries.insert().values(
-        kind=kind, event=event, not_before=backend.clock() + delay, **fresh, **content
+        kind=kind, event=event, not_before=seconds_from_now(connection, delay), **fresh, **content
     )
     return new_id(connection.execute(statement))
 
@@ -54,18 +55,18 @@ def _after_try(delivery: Any, tries: int) -> Any:
 
 def claim(connection: Connection, delivery: Any, lease: float) -> bool:
     """Count a try. If its sender dies, the delivery is due again once `lease` has passed."""
-    tried = {"attempts": delivery.attempts + 1, "not_before": backend_of(connection).clock() + lease}
+    tried = {"attempts": delivery.attempts + 1, "not_before": seconds_from_now(connection, lease)}
     return bool(connection.execute(_after_try(delivery, delivery.attempts).values(tried)).rowcount)
 
 
 def conclude(connection: Connection, delivery: Any, state: str, error: str | None, delay: float) -> None:
-    values = {"state": state, "error": error, "not_before": backend_of(connection).clock() + delay}
+    values = {"state": state, "error": error, "not_before": seconds_from_now(connection, delay)}
     connection.execute(_after_try(delivery, delivery.attempts + 1).values(values))
 
 
 def postpone(connection: Connection, kind: str, seconds: float) -> None:
     """Hold back every waiting delivery of this kind, because their receiver asked for a pause."""
-    until = backend_of(connection).clock() + seconds
+    until = seconds_from_now(connection, seconds)
     sooner = (deliveries.c.state == WAITING, deliveries.c.kind == kind, deliveries.c.not_before < until)
     connection.execute(deliveries.update().where(*sooner).values(not_before=until))
 

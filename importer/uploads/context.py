@@ -37,6 +37,7 @@ class UploadContext:
 
     def __init__(self, services: Services, upload: Upload, binding: Binding | None = None) -> None:
         self.services = services
+        self.settings = services.settings
         self.upload = upload
         self.binding = binding or services.binding_of(upload)
         self.resource = self.binding.resource

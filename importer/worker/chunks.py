@@ -18,6 +18,7 @@ from sqlalchemy import ColumnElement, Connection, Integer, and_, case, cast, fun
 from importer.db import documents
 from importer.db.backends import backend_of
 from importer.db.tables import chunks
+from importer.worker.leases import seconds_from_now
 
 # An absent worker may only have lost a connection. It has this long to make another, and renew its lease.
 QUIET_SECONDS = 3.0
@@ -128,7 +129,7 @@ def claim(
     token = f"{liveness_lock:x}-{secrets.token_hex(8)}"
     taken = chunks.update().where(chunks.c.id == chunk_id).values(state="running", token=token)
     taken = taken.values(
-        worker=worker, lease_until=backend_of(connection).clock() + lease, attempts=chunks.c.attempts + 1
+        worker=worker, lease_until=seconds_from_now(connection, lease), attempts=chunks.c.attempts + 1
     )
     connection.execute(taken)
     claimed = Claim(*connection.execute(select(*_CLAIM_COLUMNS).where(chunks.c.id == chunk_id)).one())
@@ -142,7 +143,7 @@ def lock(connection: Connection, claim: Claim) -> None:
 
 
 def renew(connection: Connection, claim: Claim, lease: float) -> None:
-    _change_unlocked(connection, claim.held, lease_until=backend_of(connection).clock() + lease)
+    _change_unlocked(connection, claim.held, lease_until=seconds_from_now(connection, lease))
 
 
 def checkpoint(connection: Connection, claim: Claim, lease: float) -> None:
@@ -151,7 +152,7 @@ def checkpoint(connection: Connection, claim: Claim, lease: float) -> None:
         "task": documents.dump(claim.task),
         "lost": 0,
         "errors": 0,
-        "lease_until": backend_of(connection).clock() + lease,
+        "lease_until": seconds_from_now(connection, lease),
     }
     connection.execute(chunks.update().where(claim.held).values(saved))
 
@@ -179,7 +180,7 @@ def close(
         "state": state,
         "token": None,
         "seconds": seconds,
-        "not_before": backend_of(connection).clock() + delay,
+        "not_before": seconds_from_now(connection, delay),
     }
     values |= {name: chunks.c[name] + amount for name, amount in counters.items()}
     connection.execute(chunks.update().where(claim.held).values(values))

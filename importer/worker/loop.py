@@ -23,6 +23,7 @@ from importer.uploads import queries as upload_queries
 from importer.uploads.context import EndedTransaction, UploadContext
 from importer.worker import chunks
 from importer.worker.chunks import Claim, ClaimLost
+from importer.worker.leases import backoff_delay
 from importer.worker.planning import advance, slots
 from importer.worker.session import Caller, UploadFailed, WorkerSession, Yielded
 
@@ -86,7 +87,8 @@ def _close_after(ctx: UploadContext, connection: Connection, claim: Claim, error
         chunks.close(connection, claim, "waiting", delay=0.1 * claim.errors, errors=1)
     elif claim.kind == "announce":
         again = claim.errors + 1 < ctx.max_attempts and not isinstance(error, UploadFailed | SetupError)
-        delay = ctx.services.settings.backoff_seconds * 2 ** min(claim.errors, 8)
+        first_delay = ctx.settings.backoff_seconds
+        delay = backoff_delay(first_delay, claim.errors, longest=256 * first_delay)
         chunks.close(connection, claim, "waiting" if again else "failed", delay=delay, errors=1)
         history.add(
             connection,
@@ -185,7 +187,7 @@ def _cannot_start(services: Services, upload_id: int, message: str) -> bool:
 
 def _next_claim(worker: WorkerSession) -> Claim | None:
     """Claims are made under the upload's row lock, or racing workers would pass its concurrency."""
-    ctx, services, lease = worker.ctx, worker.services, worker.services.settings.lease_seconds
+    ctx, services, lease = worker.ctx, worker.services, worker.ctx.settings.lease_seconds
     with services.writing() as connection:
         backend_of(connection).guard_work(lease)
         upload = upload_queries.find(connection, ctx.upload.id, lock=True)

@@ -16,6 +16,7 @@ from importer.uploads.context import UploadContext
 from importer.uploads.lifecycle import move
 from importer.uploads.upload import Upload
 from importer.worker import chunks
+from importer.worker.leases import backoff_delay
 
 OPEN = ("waiting", "running")
 IMPORT_KINDS = ("import", "link", "retire")
@@ -89,7 +90,7 @@ def _plan_pass(ctx: UploadContext, at_once: bool) -> None:
         chunks.add(connection, upload.id, "retire", [(first, last, task) for first, last, _ in listed])
     tries = (number - 2) % ctx.max_attempts
     at_once = at_once or number == 1 or bool(ctx.binding.tree_lookups)  # whose rows waited for their parents
-    delay = 0 if at_once else min(ctx.services.settings.backoff_seconds * 2**tries, LONGEST_BACKOFF)
+    delay = 0 if at_once else backoff_delay(ctx.settings.backoff_seconds, tries, LONGEST_BACKOFF)
     chunks.add(
         connection, upload.id, "import", [(*span, {}) for span in spans], pass_number=number, delay=delay
     )

@@ -114,8 +114,8 @@ class WorkerSession:
         self.services = ctx.services
         self.caller = caller
         self.claim: Claim
-        self.heartbeat = Heartbeat(ctx.services.engine, ctx.services.settings.lease_seconds)
-        self._turn_ends = time.monotonic() + ctx.services.settings.turn_seconds
+        self.heartbeat = Heartbeat(ctx.services.engine, ctx.settings.lease_seconds)
+        self._turn_ends = time.monotonic() + ctx.settings.turn_seconds
         self._stint = 0.0
         self._committed_at = 0.0
 
@@ -139,7 +139,7 @@ class WorkerSession:
             self._leave_gap()
         with self.services.writing() as connection:
             began = time.monotonic()
-            backend_of(connection).guard_work(self.services.settings.idle_transaction_seconds)
+            backend_of(connection).guard_work(self.ctx.settings.idle_transaction_seconds)
             chunks.lock(connection, self.claim)
             yield connection
         self._committed_at = time.monotonic()
