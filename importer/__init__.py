@@ -1,6 +1,6 @@
-"""Takes a spreadsheet from an admin's browser into a database and accounts for every row.
+"""Import a spreadsheet from an admin's browser into a database, and account for every row.
 
-The names here, and `importer.testing`, are the public API.
+The names here, and `importer.testing`, are the public API. The "host" is the Flask app that uses them.
 """
 
 from importer.db.backends import sqlite_engine_setup

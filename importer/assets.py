@@ -1,4 +1,4 @@
-"""Where the templates, static files and migrations are: inside a wheel, or beside a checkout's package."""
+"""Locate the templates, static files and migrations: inside a wheel, or beside a checkout's package."""
 
 from pathlib import Path
 
@@ -9,5 +9,5 @@ def asset_directory(name: str) -> Path:
 
 
 def migrations_directory() -> str:
-    """The Alembic history of the importer_* tables."""
+    """Return the folder of the Alembic migrations for the importer_* tables."""
     return str(asset_directory("migrations"))

@@ -1,4 +1,4 @@
-"""A limit on the whole of a call to another machine. A socket's own timeout is only for each packet."""
+"""Limit the total time of a call to another machine. A socket's own timeout applies only to each packet."""
 
 import threading
 from collections.abc import Callable
@@ -9,7 +9,10 @@ Result = TypeVar("Result")
 
 
 def within(seconds: float, call: Callable[[], Result]) -> Result:
-    """Raises TimeoutError. The call then runs on by itself, until its caller closes what it uses."""
+    """Run `call` on a thread and return its result, or raise TimeoutError after `seconds`.
+
+    A call that timed out keeps running until the caller closes the socket or file that it uses.
+    """
     outcome: Future[Result] = Future()
 
     def run() -> None:

@@ -1,8 +1,11 @@
-"""The errors that Importer raises, and those that a host's code may raise to it."""
+"""Define the errors that Importer raises, and the errors that a host's code may raise to Importer."""
 
 
 class Refused(Exception):
-    """A request that cannot be met, in words for the person who made it. `field` is the input at fault."""
+    """A request that cannot be met.
+
+    The message is for the person who asked; `field` is the input at fault.
+    """
 
     def __init__(self, message: str, field: str = "") -> None:
         super().__init__(message)
@@ -10,15 +13,15 @@ class Refused(Exception):
 
 
 class TooLarge(Refused):
-    pass
+    """The file is over the size limit."""
 
 
 class Forbidden(Refused):
-    """Somebody else may make this move."""
+    """This person may not take the action, though somebody else may."""
 
 
 class Conflict(Refused):
-    """The upload's status, or a change that the person has not seen, forbids the move."""
+    """The upload's status, or a change that the person has not seen, rules out the action."""
 
 
 class Invalid(ValueError):

@@ -1,4 +1,4 @@
-"""`Importer`, the assembly."""
+"""Define `Importer`, the Flask extension, which assembles an app's services, jobs, commands and pages."""
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
@@ -30,7 +30,10 @@ from importer.worker.runners.host_queue import HostsQueue
 
 
 class Importer:
-    """The Flask extension. What it knows of an app lives in that app, so one instance can serve several."""
+    """The Flask extension.
+
+    Its state is kept in each app's `extensions`, so one instance can serve several apps.
+    """
 
     def __init__(
         self,
@@ -63,7 +66,7 @@ class Importer:
             self.init_app(app)
 
     def init_app(self, app: Flask, db: Database | None = None, **options: Any) -> None:
-        """Mount on an app. `db` and any option of the constructor may be given here instead."""
+        """Mount Importer on an app. `db` and any option of the constructor may be given here instead."""
         for name in options.keys() - self._options.keys():
             raise TypeError(f"init_app() has no option {name!r}. It takes {', '.join(self._options)}.")
         options = self._options | options
@@ -80,7 +83,7 @@ class Importer:
                 "For the language of those who have none, set IMPORTER_LOCALE."
             )
         check_option_types("Importer", Importer.__init__, options)
-        services = _services(app, db or self._db, list(options["resources"]), options["around_step"])
+        services = _build_services(app, db or self._db, list(options["resources"]), options["around_step"])
         services.outbox = StoredOutbox(options["url_prefix"].rstrip("/"))
         services.listener = jobs = Jobs(services, app, options["dispatch"])
         layout = options["layout"] or "importer/layout.html"
@@ -88,7 +91,7 @@ class Importer:
             services, jobs, options["current_actor"], options["login_url"], layout, options["locale"]
         )
         app.cli.add_command(commands)
-        appcontext_pushed.connect(_hide_tables_from_migrate, app)  # Migrate may be set up after us
+        appcontext_pushed.connect(_hide_tables_from_migrate, app)  # Flask-Migrate may be set up later
         _hide_tables_from_migrate(app)
         if options["pages"]:
             from importer.web import make_blueprint
@@ -110,9 +113,10 @@ class Importer:
         sync: bool = False,
         **reading: Any,
     ) -> dict[str, Any]:
-        """Queue an upload from a path, a binary file or an iterable of dicts, and give its summary.
+        """Queue an upload from a path, a binary file or an iterable of dicts, and return its summary.
 
-        With `accept` it is imported unseen. It uses a session of its own, and raises Refused for bad input.
+        With `accept`, the upload is imported without a person's review. This call uses a database session of
+        its own, and raises Refused for bad input.
         """
         switches = {"accept": accept, "allow_invalid": allow_invalid, "sync": sync, "actor": actor}
         check_option_types("enqueue()", Importer.enqueue, switches)
@@ -126,18 +130,18 @@ class Importer:
             return summary(services, receive_from(services, submission, source), "python")
 
     def summary(self, upload_id: int) -> dict[str, Any]:
-        """An upload's summary as it stands now, whoever owns it."""
+        """Return an upload's current summary, whoever owns the upload."""
         services = mount().services
         with services.own_session():
             mount().require_upgraded()
             return summary(services, services.reload(upload_id), "python")
 
     def work(self, upload_id: int) -> None:
-        """The job that `dispatch` queues. It works for one turn, and dispatches another if there is more."""
+        """Run the job that `dispatch` queued: work for one time slice, and dispatch again if work remains."""
         _hosts_queue().work(upload_id)
 
     def sweep(self) -> None:
-        """Dispatch a job wherever work has no live owner. Call it every few seconds."""
+        """Dispatch a job for each upload whose work has no live worker. Call this every few seconds."""
         _hosts_queue().sweep()
 
 
@@ -147,16 +151,16 @@ def _hosts_queue() -> HostsQueue:
     return queue
 
 
-def _services(app: Flask, db: Database | None, resources: list[Resource], around_step: Any) -> Services:
-    named = by_name(resources)
+def _build_services(app: Flask, db: Database | None, resources: list[Resource], around_step: Any) -> Services:
+    resources_by_name = by_name(resources)
     database = host_database(app, db, resources)
     engine = database.engine
     backend_class(engine).prepare(engine)
-    bindings = Bindings(named, engine, database.metadata)
+    bindings = Bindings(resources_by_name, engine, database.metadata)
     bindings.check_at_start()
     return Services(
         Settings.from_config(app.config),
-        named,
+        resources_by_name,
         bindings,
         engine,
         lambda: database.sessions()(),
@@ -164,19 +168,19 @@ def _services(app: Flask, db: Database | None, resources: list[Resource], around
         around_step or nullcontext,
         set_aside=lambda: pending_work_set_aside(database.sessions()),
         other_engines=[
-            each for each in database.engines if each is not engine and not has_one_connection(each)
+            other for other in database.engines if other is not engine and not has_one_connection(other)
         ],
     )
 
 
 def _hide_tables_from_migrate(app: Flask, **_: Any) -> None:
-    """Or the host's `flask db migrate` would propose to drop them."""
-    if (hosts := app.extensions.get("migrate")) is None:
+    """Hide the importer_* tables from the host's `flask db migrate`, which would propose to drop them."""
+    if (flask_migrate := app.extensions.get("migrate")) is None:
         return
     appcontext_pushed.disconnect(_hide_tables_from_migrate, app)
-    env = Path(hosts.directory, "env.py")
+    env = Path(flask_migrate.directory, "env.py")
     script = env.read_text("utf-8", "replace") if env.is_file() else ""
-    if not migrate.hide_from_autogenerate(hosts.configure_args, script) and "importer" not in script:
+    if not migrate.hide_from_autogenerate(flask_migrate.configure_args, script) and "importer" not in script:
         log.warning(
             "'flask db migrate' will propose to drop the importer_* tables. "
             "Have the include_name filter in %s call importer.include_name too.",

@@ -15,22 +15,22 @@ from importer.db.backends import backend_of
 from importer.errors import SetupError
 from importer.resources.resource import Resource
 
-# The host's engine and sessions, whether Flask-SQLAlchemy or plain SQLAlchemy keeps them.
-
 Database = SQLAlchemy | scoped_session[Any] | sessionmaker[Any]
 
 
 @dataclass
 class HostDatabase:
+    """The host's engine and sessions, whether Flask-SQLAlchemy or plain SQLAlchemy keeps them."""
+
     app: Flask
     engine: Engine
     engines: Iterable[Engine]  # every bind
-    metadata: MetaData  # in which a table's name is looked up, before the database is asked
-    sessions: Callable[[], scoped_session[Any]]  # asked each time, since a host's tests may replace them
+    metadata: MetaData  # searched for a table's name before the database is
+    sessions: Callable[[], scoped_session[Any]]  # called each time, since a host's tests may replace them
 
     @contextmanager
     def own_session(self) -> Iterator[None]:
-        """A new app context, with a new session even if the host scopes its sessions by thread."""
+        """Enter a new app context, with a new session even if the host scopes its sessions by thread."""
         with ExitStack() as after_teardown, self.app.app_context():
             registry = self.sessions().registry
             if registry.has():
@@ -43,10 +43,11 @@ class HostDatabase:
 
 
 def host_database(app: Flask, db: Database | None, resources: Iterable[Resource]) -> HostDatabase:
+    """Find the host's database from the `db` argument, or else from the app's Flask-SQLAlchemy."""
     if isinstance(db, sessionmaker):
-        db = _one_for_each_app_context(app, db)
+        db = _scope_by_app_context(app, db)
     if isinstance(db, scoped_session):
-        return _plain(app, db, resources)
+        return _from_plain_sqlalchemy(app, db, resources)
     if "sqlalchemy" not in app.extensions:
         raise SetupError(
             "Importer needs the app's database. With Flask-SQLAlchemy, call db.init_app(app) first. "
@@ -58,13 +59,15 @@ def host_database(app: Flask, db: Database | None, resources: Iterable[Resource]
     return HostDatabase(app, engine, engines, extension.metadata, lambda: extension.session)
 
 
-def _one_for_each_app_context(app: Flask, factory: sessionmaker[Any]) -> scoped_session[Any]:
+def _scope_by_app_context(app: Flask, factory: sessionmaker[Any]) -> scoped_session[Any]:
     sessions = scoped_session(factory, lambda: id(g._get_current_object()))
     app.teardown_appcontext(lambda _: sessions.remove())
     return sessions
 
 
-def _plain(app: Flask, sessions: scoped_session[Any], resources: Iterable[Resource]) -> HostDatabase:
+def _from_plain_sqlalchemy(
+    app: Flask, sessions: scoped_session[Any], resources: Iterable[Resource]
+) -> HostDatabase:
     with app.app_context(), sessions.session_factory() as session:
         try:
             engine = session.get_bind().engine
@@ -81,21 +84,22 @@ def _plain(app: Flask, sessions: scoped_session[Any], resources: Iterable[Resour
         )
 
 
-# Keeping our commits away from what a host has pending in its session.
-
-
 @contextmanager
 def pending_work_set_aside(sessions: scoped_session[Any]) -> Iterator[None]:
-    """If the host's session has uncommitted work, the block gets a new one, and the host's is then put back.
+    """Keep the block's commits away from uncommitted work in the host's session.
 
-    Otherwise we use the host's, and so keep whatever it has set for the transaction.
+    If the host's session has such work, the block gets a new session, and the host's is put back afterwards.
+    Otherwise the block uses the host's session, and so keeps whatever the host has set for the transaction.
     """
-    hosts = sessions()
-    backend = backend_of(hosts.connection())
+    host_session = sessions()
+    backend = backend_of(host_session.connection())
     has_written = backend.has_written()
     if has_written and not backend.writes_side_by_side:
-        hosts.rollback()  # it holds the lock that we need, and it is not ours to commit
-    if not (hosts.in_transaction() and (has_written or hosts.new or hosts.dirty or hosts.deleted)):
+        host_session.rollback()  # it holds the only write lock, and its work is not ours to commit
+    if not (
+        host_session.in_transaction()
+        and (has_written or host_session.new or host_session.dirty or host_session.deleted)
+    ):
         yield
         return
     sessions.registry.clear()
@@ -103,4 +107,4 @@ def pending_work_set_aside(sessions: scoped_session[Any]) -> Iterator[None]:
         yield
     finally:
         sessions.remove()
-        sessions.registry.set(hosts)
+        sessions.registry.set(host_session)

@@ -1,7 +1,7 @@
-"""The HTTP client of feeds and webhooks.
+"""Send the HTTP requests of feeds and webhooks.
 
-It is built on urllib, which sends a URL exactly as it is given. Most other clients change its escapes, and so
-break a signed URL.
+The client is built on urllib, which sends a URL exactly as it is given. Most other clients change its
+escapes, and so break a signed URL.
 """
 
 import base64

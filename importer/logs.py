@@ -1,4 +1,4 @@
-"""The log, which never quotes a cell."""
+"""Write Importer's log, which never quotes a cell."""
 
 import logging
 import traceback
@@ -10,10 +10,13 @@ from importer.errors import SetupError
 log = logging.getLogger("importer")
 
 
-def log_failure(upload_id: int | None, what: str, error: BaseException) -> None:
-    """Log where an error came from. Its text may quote a cell, so only texts known not to are kept."""
-    said = str(error) if isinstance(error, SetupError) else ""
+def log_failure(upload_id: int | None, description: str, error: BaseException) -> None:
+    """Log an error's type and traceback.
+
+    Its text may quote a cell, so only texts known to be safe are logged.
+    """
+    safe_text = str(error) if isinstance(error, SetupError) else ""
     if isinstance(error, OperationalError | ProgrammingError):
-        said = str(error.orig).partition("\n")[0]
+        safe_text = str(error.orig).partition("\n")[0]
     frames = "".join(traceback.format_tb(error.__traceback__)).rstrip()
-    log.error("upload=%s %s: %s %s\n%s", upload_id, what, type(error).__name__, said, frames)
+    log.error("upload=%s %s: %s %s\n%s", upload_id, description, type(error).__name__, safe_text, frames)

@@ -1,4 +1,4 @@
-"""One app's importer, kept in `app.extensions["importer"]`."""
+"""Hold one app's Importer state, which is kept in `app.extensions["importer"]`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -18,6 +18,8 @@ from importer.worker.signals import Signals
 
 @dataclass
 class Mount:
+    """Importer as mounted on one Flask app: its services, its jobs, and the options that only pages need."""
+
     services: Services
     jobs: Jobs
     current_actor: Callable[[], Actor | None]
@@ -32,21 +34,25 @@ class Mount:
 
     @property
     def command(self) -> str:
-        """How this app's operator spells our commands."""
+        """Return the prefix of Importer's commands, as this app's operator types it."""
         return "importer" if self.is_standalone else "flask importer"
 
     def services_without_jobs(self, **changes: Any) -> Services:
-        """For a caller that does the work itself. The host's signals are still sent."""
+        """Copy the services for a caller that does the work itself, so that no job is queued.
+
+        The host's signals are still sent.
+        """
         changes.setdefault("listener", Signals(self.jobs.sender))
         return replace(self.services, **changes)
 
     def check(self) -> None:
         """Compare every resource with its table, and raise SetupError for the first mistake."""
         for name, resource in self.services.resources.items():
-            if not callable(resource.fields):  # those are checked whenever somebody uses them
+            if not callable(resource.fields):  # fields from a function are checked each time they are used
                 self.services.refresh_binding(name, Actor(None, ""))
 
     def upgrade(self) -> None:
+        """Create or migrate the importer_* tables."""
         migrate.upgrade(self.services.engine)
 
     def lock_schema(self, connection: Connection) -> None:
@@ -64,6 +70,7 @@ class Mount:
             )
 
     def before_forking(self) -> None:
+        """Prepare this process to fork workers. No database connection may cross a fork."""
         self.services.backend.before_forking()
         self.services.drop_connections()
 
@@ -73,12 +80,13 @@ class Mount:
         self.jobs.start()
 
     def close(self) -> None:
-        """End the open streams, and stop the job thread after its chunk."""
+        """End the open event streams, and stop the job thread after its current chunk."""
         self.jobs.stop()
 
 
 def mount() -> Mount:
-    found: Mount | None = current_app.extensions.get("importer")
-    if found is None:
+    """Return the current app's `Mount`."""
+    mounted: Mount | None = current_app.extensions.get("importer")
+    if mounted is None:
         raise SetupError("This app has no importer. Call Importer(app, db, ...) or init_app(app) first.")
-    return found
+    return mounted

@@ -50,7 +50,7 @@ def check_dataclass_types(owner: str, annotated: type, declaration: Any) -> None
 
     `annotated` is Importer's own class: a host's subclass may have annotations that cannot be evaluated.
     """
-    options = {each.name: getattr(declaration, each.name) for each in fields(declaration)}
+    options = {field.name: getattr(declaration, field.name) for field in fields(declaration)}
     check_option_types(owner, annotated, options)
 
 

@@ -1,4 +1,13 @@
-"""What every step is handed: the resources, a session, and a way to notify."""
+"""Define `Services`: everything that one app shares with all of its requests, commands and jobs.
+
+Three objects are passed around, each living for less time than the one before:
+
+- `Services` (`services`) lasts as long as the app. It has the settings, the resources and the database.
+- `UploadContext` (`ctx`, in `uploads.context`) adds one upload, and lasts for one job or request.
+- `WorkerSession` (`worker`, in `worker.session`) adds the chunk that a worker has claimed.
+
+The host's own functions see none of these. They get the public `Context`, called `host_context` in our code.
+"""
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -29,95 +38,117 @@ DELETED = Message("This upload has been deleted.")
 
 
 class Listener:
-    """Told of changes once they have committed. Whatever it misses, SQL still knows."""
+    """Receives changes after they have committed. This base class ignores them.
 
-    def status_changed(self, moved: lifecycle.Moved) -> None:
-        pass
+    A listener may miss a change without harm, because the sweep and the pages also read the database.
+    """
+
+    def status_changed(self, change: lifecycle.Moved) -> None:
+        """Report that an upload has a new status."""
 
     def progressed(self, upload: Upload) -> None:
-        pass
+        """Report that an upload's counts have advanced."""
 
     def wake(self, upload_id: int, workers: int = 1) -> None:
-        """The upload has work for this many workers."""
+        """Ask for this many workers to take up the upload."""
 
 
 class Outbox:
-    """Told of changes before they commit, so that word of them commits too. This one tells nobody."""
+    """Queues notifications in the same transaction as the change that they report.
 
-    def note_moves(self, services: "Services", moves: Sequence[lifecycle.Moved]) -> None:
-        pass
+    This base class queues none.
+    """
 
-    def note_feed_error(self, services: "Services", feed: Feed, error_kind: str, message: str) -> None:
-        pass
+    def queue_status_changes(self, services: "Services", changes: Sequence[lifecycle.Moved]) -> None:
+        """Queue notifications of the status changes that the open transaction has made."""
+
+    def queue_feed_error(self, services: "Services", feed: Feed, error_kind: str, message: str) -> None:
+        """Queue a notification that a feed is unreadable, overdue or held up."""
 
 
 class Bindings(Protocol):
-    def __call__(self, name: str, context: Context) -> Binding: ...
+    """The cache of resources bound to their tables. `resources.registry` implements it."""
+
+    def __call__(self, name: str, context: Context) -> Binding:
+        """Return the named resource's binding for this context."""
 
     def declaration(self, binding: Binding) -> Declaration:
-        """Its fingerprint, as it was before any of the host's functions had run."""
+        """Return the binding's fingerprint, as it was before any of the host's functions had run."""
 
     def refresh(self, name: str, context: Context) -> None:
-        """Bind the resource again, if a table that was read from the database has changed there."""
+        """Bind the resource again if a table that was reflected from the database has changed since."""
 
 
 @dataclass
 class Services:
+    """One app's settings, resources, database access and notification hooks. It knows nothing of Flask."""
+
     settings: Settings
-    resources: Mapping[str, Resource]
+    resources: Mapping[str, Resource]  # by name
     bindings: Bindings
     engine: Engine
-    session: Callable[[], Session]
-    # Gives a thread or a job a session of its own.
+    session: Callable[[], Session]  # returns the session of the current request, job or thread
+    # A context manager that gives a thread or a job a session of its own.
     own_session: Callable[[], AbstractContextManager[Any]]
+    # The host's context manager around each step, for example to select a tenant.
     around_step: Callable[[Context], AbstractContextManager[Any]] = nullcontext
-    # For a request that will commit: whatever the host has pending must stay so.
+    # A context manager for a request that will commit. It keeps the host's pending work uncommitted.
     set_aside: Callable[[], AbstractContextManager[Any]] = nullcontext
     other_engines: Sequence[Engine] = ()  # the host's other binds
     listener: Listener = field(default_factory=Listener)
     outbox: Outbox = field(default_factory=Outbox)
-    _progress_due: float = 0
+    _progress_due: float = 0  # when `report_progress` may next report, on the monotonic clock
 
     @property
     def connection(self) -> Connection:
+        """Return the current session's connection, beginning a transaction if none is open."""
         return self.session().connection()
 
     @property
     def backend(self) -> type[Backend]:
+        """Return the database's backend class, for facts that need no connection."""
         return backend_class(self.engine)
 
     @property
     def feeds(self) -> dict[str, tuple[Resource, Feed]]:
+        """Return every declared feed with its resource, by the feed's name."""
         return {
             feed.name: (resource, feed) for resource in self.resources.values() for feed in resource.feeds
         }
 
     def drop_connections(self, *, close: bool = True) -> None:
-        """No connection may cross a fork. A child that has inherited some must not close them."""
+        """Empty the connection pools, because no connection may cross a fork.
+
+        A child process that has inherited its parent's connections must pass `close=False`.
+        """
         for engine in (self.engine, *self.other_engines):
             engine.dispose(close=close)
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
-        """One write transaction. Its moves are signalled once it has committed."""
+        """Run the block as one write transaction.
+
+        Its status changes go to the outbox just before the commit, and to the listener after the commit.
+        """
         session = self.session()
         session.commit()  # a read's snapshot must not be carried into a write
-        moves: list[lifecycle.Moved] = []
+        changes: list[lifecycle.Moved] = []
         try:
             connection = session.connection()
-            connection.info[lifecycle.MOVED] = moves
+            connection.info[lifecycle.MOVED] = changes
             backend_of(connection).begin_writing()
             yield connection
-            self.outbox.note_moves(self, moves)
+            self.outbox.queue_status_changes(self, changes)
             session.commit()
         except BaseException:
             session.rollback()
             raise
-        for moved in moves:
-            log.info("upload=%d resource=%s status=%s", moved.id, moved.resource, moved.status)
-            self.listener.status_changed(moved)
+        for change in changes:
+            log.info("upload=%d resource=%s status=%s", change.id, change.resource, change.status)
+            self.listener.status_changed(change)
 
     def reload(self, upload_id: int) -> Upload:
+        """Read an upload from the database, or raise Conflict if it no longer exists."""
         if (upload := upload_queries.find(self.connection, upload_id)) is None:
             raise Conflict(DELETED)
         return upload
@@ -129,7 +160,11 @@ class Services:
         return binding
 
     def binding_of(self, upload: Upload) -> Binding:
-        """Bind an upload's resource. Its summary can be read even if its owner may no longer import."""
+        """Bind an upload's resource.
+
+        The scope is not checked, so that a summary can be read even if the upload's owner may no longer
+        import.
+        """
         return self.bindings(upload.resource, self.context(upload.resource, upload.actor, {}))
 
     def refresh_binding(self, resource: str, actor: Actor) -> None:
@@ -138,14 +173,17 @@ class Services:
         self.binding(resource, actor)
 
     def resources_for(self, actor: Actor) -> dict[str, Resource]:
+        """Return the resources that the actor may use, by name."""
         return {name: resource for name, resource in self.resources.items() if resource.allows(actor)}
 
     def context(
         self, resource: str, actor: Actor, params: Mapping[str, Any], upload_id: int | None = None
     ) -> Context:
+        """Build the public `Context` that is passed to the host's functions."""
         return Context(actor, params, self.session(), resource, upload_id)
 
     def report_progress(self, upload_id: int, *, always: bool = False) -> None:
+        """Tell the listener of an upload's progress, at most once in `PROGRESS_SECONDS` unless `always`."""
         if always or time.monotonic() >= self._progress_due:
             self._progress_due = time.monotonic() + PROGRESS_SECONDS
             self.listener.progressed(self.reload(upload_id))

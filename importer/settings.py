@@ -12,38 +12,15 @@ from importer.errors import SetupError
 from importer.formats import Limits
 from importer.i18n.languages import ENGLISH, Language, codes, find_language
 
-# REDIS_URL as other libraries have it written, made fit for RQ or refused with the reason.
-
-_SCHEMES = {
+_REDIS_SCHEMES = {
     **dict.fromkeys(("redis", "valkey"), "redis"),
     **dict.fromkeys(("rediss", "valkeys"), "rediss"),
     "unix": "unix",
 }
 # RQ stores compressed bytes, which a client that decodes every reply cannot read.
-_HOSTS_OWN_OPTIONS = ("decode_responses",)
+_DROPPED_REDIS_OPTIONS = ("decode_responses",)
 
-
-def usable_url(key: str, given: object) -> str:
-    """No message quotes the URL, since it may hold a password."""
-    scheme, _, rest = str(given).strip().partition("://")
-    if rest and ("sentinel" in scheme.lower() or "cluster" in scheme.lower()):
-        raise SetupError(
-            f"{key} names Redis Sentinel or Cluster, and Importer talks to one server. "
-            "Set IMPORTER_REDIS_URL to a redis:// address, or empty for none. "
-            "It needs no failover: losing it only delays imports."
-        )
-    if not rest or scheme.lower() not in _SCHEMES:
-        raise SetupError(f"{key} must start with redis://, rediss://, valkey://, valkeys:// or unix://.")
-    address, _, query = rest.partition("?")
-    kept = [
-        each for each in query.split("&") if unquote_plus(each.partition("=")[0]) not in _HOSTS_OWN_OPTIONS
-    ]
-    return f"{_SCHEMES[scheme.lower()]}://{address}?{'&'.join(kept)}".removesuffix("?")
-
-
-# The IMPORTER_* keys of an app's config, typed.
-
-_SWITCHES = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
+_BOOLEANS = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(
     ("0", "false", "no", "off"), False
 )
 _MAY_BE_ZERO = {
@@ -53,11 +30,36 @@ _MAY_BE_ZERO = {
         *("IDLE_TRANSACTION_SECONDS", "STALLED_SECONDS", "MAX_STREAMS"),
     )
 }
-_LONGEST = 100_000  # days or seconds; much more overflows a date
+_LONGEST_DURATION = 100_000  # days or seconds; much more overflows a date
+
+
+def _redis_url(key: str, url: object) -> str:
+    """Adapt a Redis URL that was written for another library so that RQ can use it, or raise SetupError.
+
+    No message quotes the URL, since it may hold a password.
+    """
+    scheme, _, rest = str(url).strip().partition("://")
+    if rest and ("sentinel" in scheme.lower() or "cluster" in scheme.lower()):
+        raise SetupError(
+            f"{key} names Redis Sentinel or Cluster, and Importer talks to one server. "
+            "Set IMPORTER_REDIS_URL to a redis:// address, or empty for none. "
+            "It needs no failover: losing it only delays imports."
+        )
+    if not rest or scheme.lower() not in _REDIS_SCHEMES:
+        raise SetupError(f"{key} must start with redis://, rediss://, valkey://, valkeys:// or unix://.")
+    address, _, query = rest.partition("?")
+    kept = [
+        option
+        for option in query.split("&")
+        if unquote_plus(option.partition("=")[0]) not in _DROPPED_REDIS_OPTIONS
+    ]
+    return f"{_REDIS_SCHEMES[scheme.lower()]}://{address}?{'&'.join(kept)}".removesuffix("?")
 
 
 @dataclass(frozen=True)
 class Settings:
+    """The app's settings. Each attribute is read from the config key IMPORTER_ plus its name in capitals."""
+
     limits: Limits = field(default_factory=Limits)
     redis_url: str | None = None
     queue: str = "imports"
@@ -97,6 +99,7 @@ class Settings:
 
     @property
     def webhook_key(self) -> bytes:
+        """Decode the key that signs webhooks. It is empty if the secret is missing or malformed."""
         encoded = self.webhook_secret.strip().removeprefix("whsec_").rstrip("=")
         with suppress(ValueError):
             return base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
@@ -106,14 +109,14 @@ class Settings:
     def from_config(cls, config: Mapping[str, Any]) -> "Settings":
         key = "IMPORTER_REDIS_URL" if "IMPORTER_REDIS_URL" in config else "REDIS_URL"
         return cls(
-            redis_url=usable_url(key, config[key]) if config.get(key) else None,
-            limits=Limits(**_read(config, "IMPORTER_MAX_", Limits), encodings=_encodings(config)),
-            **_read(config, "IMPORTER_", cls),
+            redis_url=_redis_url(key, config[key]) if config.get(key) else None,
+            limits=Limits(**_read_options(config, "IMPORTER_MAX_", Limits), encodings=_encodings(config)),
+            **_read_options(config, "IMPORTER_", cls),
         )
 
 
 def _check_url(key: str, url: str, *schemes: str) -> None:
-    """The URL is never quoted, as it may hold a password."""
+    """Raise SetupError for a malformed URL, without quoting it, since it may hold a password."""
     with suppress(ValueError):
         parts = urlsplit(url)
         if not url or (parts.scheme in schemes and parts.hostname and parts.port != 0):
@@ -124,12 +127,15 @@ def _check_url(key: str, url: str, *schemes: str) -> None:
 
 
 def _encodings(config: Mapping[str, Any]) -> tuple[str, ...]:
-    given = config.get("IMPORTER_ENCODINGS") or ()
-    names = filter(None, map(str.strip, given.split(",") if isinstance(given, str) else map(str, given)))
-    return tuple(map(_detectable, names))
+    configured = config.get("IMPORTER_ENCODINGS") or ()
+    names = filter(
+        None, map(str.strip, configured.split(",") if isinstance(configured, str) else map(str, configured))
+    )
+    return tuple(map(_detectable_codec, names))
 
 
-def _detectable(name: str) -> str:
+def _detectable_codec(name: str) -> str:
+    """Return an encoding's standard name, or raise SetupError if chardet cannot detect that encoding."""
     import chardet
 
     try:
@@ -143,23 +149,25 @@ def _detectable(name: str) -> str:
     return codec
 
 
-def _read(config: Mapping[str, Any], prefix: str, settings_class: Any) -> dict[str, Any]:
-    found = {}
+def _read_options(config: Mapping[str, Any], prefix: str, settings_class: Any) -> dict[str, Any]:
+    """Read each number, text or boolean attribute of a dataclass from its config key, if that is set."""
+    values = {}
     for option in fields(settings_class):
         key = prefix + option.name.upper()
         if config.get(key) not in (None, "") and isinstance(option.default, int | float | str):
-            found[option.name] = _typed(key, config[key], type(option.default))
-    return found
+            values[option.name] = _parse_value(key, config[key], type(option.default))
+    return values
 
 
-def _typed(key: str, given: Any, kind: type) -> Any:
+def _parse_value(key: str, configured: Any, kind: type) -> Any:
+    """Convert a config value to `kind`, and check the range of a number."""
     may_be_zero = key in _MAY_BE_ZERO
     try:
         if kind is bool:
-            return _SWITCHES[str(given).strip().lower()]
-        value = float(given) if kind is float else kind(str(given))
+            return _BOOLEANS[str(configured).strip().lower()]
+        value = float(configured) if kind is float else kind(str(configured))
         if kind is str or (
-            (value > 0 or (value == 0 and may_be_zero)) and (kind is int or value <= _LONGEST)
+            (value > 0 or (value == 0 and may_be_zero)) and (kind is int or value <= _LONGEST_DURATION)
         ):
             return value
     except (KeyError, TypeError, ValueError):
@@ -167,5 +175,5 @@ def _typed(key: str, given: Any, kind: type) -> Any:
     least = "0 or more" if may_be_zero else "above 0"
     wanted = {bool: "true or false", int: f"a whole number, {least}"}
     raise SetupError(
-        f"{key} is {given!r}. Set it to {wanted.get(kind, f'a number, {least}, up to {_LONGEST:,}')}."
+        f"{key} is {configured!r}. Set it to {wanted.get(kind, f'a number, {least}, up to {_LONGEST_DURATION:,}')}."
     )

@@ -1,4 +1,4 @@
-"""Import in a host's test: one call inside an app context, with no Redis, worker or thread."""
+"""Run an import in a host's test: one call inside an app context, with no Redis, worker or thread."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -23,6 +23,8 @@ _TESTER = Actor("test", "Test")
 
 @dataclass(frozen=True)
 class Result:
+    """How a test's import ended."""
+
     id: int
     status: str
     message: str
@@ -45,7 +47,7 @@ def import_file(
     approver: Actor | None = None,
     **reading: Any,
 ) -> Result:
-    """Stage a path or a binary file, and import it unless something stands in the way. It commits."""
+    """Stage a path or a binary file, then accept and import it unless that is refused. This commits."""
     mounted = mount()
     services = mounted.services_without_jobs(settings=replace(mounted.services.settings, backoff_seconds=0))
     check_resource(services, resource, actor)
@@ -75,5 +77,8 @@ def import_file(
 
 
 def import_rows(resource: str, rows: Iterable[Mapping[str, Any]], **options: Any) -> Result:
-    """As `import_file`, for dicts. The first is row 2, as it would be under a header."""
+    """Import dicts as `import_file` imports a file.
+
+    The first dict is row 2, as it would be under a header.
+    """
     return import_file(resource, rows, **options)

@@ -1,4 +1,4 @@
-"""Tidy, quote and compare people's text."""
+"""Tidy and quote people's text, and compare spellings for matching, suggestions and search."""
 
 import json
 import re
@@ -9,20 +9,31 @@ from typing import Any
 
 from importer.i18n.messages import Message, joined
 
-# Tidying a cell's text, and quoting it in a message.
-
 # Every kind of space, and the invisible marks that come along when text is pasted.
 _PADDING = (
     " \t\n\r\v\f\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\u200b\u200e\u200f\u2060\ufeff"
     + "".join(map(chr, [*range(0x2000, 0x200B), *range(0x202A, 0x202F)]))
 )
-_NAMED = {"\n": "\\n", "\r": "\\r", "\t": "\\t", "\0": "␀"}
+_CONTROL_NAMES = {"\n": "\\n", "\r": "\\r", "\t": "\\t", "\0": "␀"}
 _DIGIT = re.compile(r"\d")
 
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
+LONGEST_NAME = 200
+_NOT_ALPHANUMERIC = re.compile(r"[^a-z0-9]+")
+_WORD = re.compile(r"[^\W_]+")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+# Unicode does not split these into a letter and an accent.
+_PLAIN_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
+# Only these accents are dropped. The marks of other scripts, such as Japanese, are part of the spelling.
+_FOLD_TABLE = str.maketrans(dict.fromkeys(map(chr, range(0x300, 0x370)), "") | _PLAIN_LETTERS)
+
+_ACCENTS = re.compile("[\u0300-\u036f]+")  # the same accents as in _FOLD_TABLE
+_UNSPLIT_LETTER = re.compile(f"[{''.join(_PLAIN_LETTERS)}]")
+
 
 def tidy(text: str) -> str:
+    """Strip spaces and invisible marks from both ends of the text, and normalise it to NFC."""
     return text.strip() if text.isascii() else unicodedata.normalize("NFC", text.strip(_PADDING))
 
 
@@ -33,29 +44,34 @@ def json_text(value: Any) -> str:
 
 
 def ascii_digits(text: str) -> str:
-    """Digits of any script as 0 to 9. Superscripts and fractions are not digits."""
+    """Replace the digits of any script with 0 to 9. Superscripts and fractions are not digits."""
     return _DIGIT.sub(lambda digit: str(int(digit[0])), text)
 
 
 def storable(text: str) -> str:
-    return UNSTORABLE.sub(lambda found: "␀" if found[0] == "\0" else "\ufffd", text)
+    """Replace NULs and lone surrogates, which a database cannot store, with visible stand-ins."""
+    return UNSTORABLE.sub(lambda match: "␀" if match[0] == "\0" else "\ufffd", text)
 
 
 def visible(text: str, limit: int) -> str:
-    """Shortened to fit a message, with control characters spelled out."""
+    """Shorten the text to fit a message, and spell out its control characters."""
     if len(text) > limit:
         text = text[: limit - 1] + "…"
     if text.isprintable():
         return text
-    return "".join(c if c.isprintable() else _NAMED.get(c, f"\\u{ord(c):04x}") for c in text)
+    return "".join(
+        char if char.isprintable() else _CONTROL_NAMES.get(char, f"\\u{ord(char):04x}") for char in text
+    )
 
 
 def quoted(text: str) -> str:
+    """Put the text in quotes for a message, shortened if it is long."""
     shown = visible(text, 60)  # a column's title or a label is still a Message, unless it was cut
     return Message("'{text}'", text=shown) if isinstance(shown, Message) else f"'{shown}'"
 
 
 def listed(names: Sequence[str], most: int) -> str:
+    """Join the first `most` names with commas, and say how many more there are."""
     first = names[:most]
     shown = joined(first, ", ") if any(isinstance(name, Message) for name in first) else ", ".join(first)
     return (
@@ -63,38 +79,25 @@ def listed(names: Sequence[str], most: int) -> str:
     )
 
 
-# When two spellings are the same word, and which word a slip was meant for.
-
-LONGEST_NAME = 200
-_NOT_ALPHANUMERIC = re.compile(r"[^a-z0-9]+")
-_WORD = re.compile(r"[^\W_]+")
-_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
-# Accents, and the letters that Unicode does not take apart. Other scripts' marks are spelling.
-_PLAIN_LETTERS = str.maketrans(
-    dict.fromkeys(map(chr, range(0x300, 0x370)), "")
-    | {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
-)
-
-
 def fold(text: str) -> str:
-    """The text without its case, spaces, accents and punctuation."""
+    """Return the text without case, spaces, accents or punctuation, so that spellings can be compared."""
     if text.isascii():
         return _NOT_ALPHANUMERIC.sub("", text.lower())
-    letters = unicodedata.normalize("NFKD", text).casefold().translate(_PLAIN_LETTERS)
+    letters = unicodedata.normalize("NFKD", text).casefold().translate(_FOLD_TABLE)
     return "".join(letter for letter in letters if unicodedata.category(letter)[0] in "LNM")
 
 
-# Each bad cell of a column is held against the same candidates.
+# Cached because each bad cell of a column is compared with the same candidates.
 _cached_fold = lru_cache(maxsize=8192)(fold)
 
 
 def nearest(text: str, candidates: Iterable[str], limit: int = 3) -> list[str]:
-    """The candidates that the text may be a slip for, best first."""
+    """Return the candidates that the text may be a misspelling of, best first."""
     if len(text) > LONGEST_NAME or not fold(text):
         return []
     from rapidfuzz import fuzz, process
 
-    found = process.extract(
+    matches = process.extract(
         text,
         list(dict.fromkeys(candidates)),
         scorer=fuzz.ratio,
@@ -102,18 +105,25 @@ def nearest(text: str, candidates: Iterable[str], limit: int = 3) -> list[str]:
         limit=limit,
         score_cutoff=65,
     )
-    return [candidate for candidate, score, _ in found if score >= found[0][1] - 10]
+    return [candidate for candidate, score, _ in matches if score >= matches[0][1] - 10]
 
 
 @lru_cache(maxsize=8192)
-def _parts(text: str) -> tuple[str, str, frozenset[str]]:
-    """The text folded, its digits, and its words."""
+def _comparable_parts(text: str) -> tuple[str, str, frozenset[str]]:
+    """Return the folded text, its digits, and its folded words."""
     words = _WORD.findall(_CAMEL_HUMP.sub(" ", text).replace("-", ""))
     return fold(text), re.sub(r"\D", "", fold(text)), frozenset(map(fold, words))
 
 
 def resembles(header: str, name: str) -> bool:
-    (first, first_digits, first_words), (second, second_digits, second_words) = _parts(header), _parts(name)
+    """Say whether a header is nearly a name: a close spelling, or one has all the words of the other.
+
+    Different digits rule it out, so "Address 1" does not resemble "Address 2".
+    """
+    (first, first_digits, first_words), (second, second_digits, second_words) = (
+        _comparable_parts(header),
+        _comparable_parts(name),
+    )
     if not second or (first_digits and second_digits and first_digits != second_digits):
         return False
     from rapidfuzz import fuzz
@@ -125,17 +135,12 @@ def resembles(header: str, name: str) -> bool:
     return shorter <= longer and len("".join(shorter)) >= 3
 
 
-# Fold case and accents away, so that a search for "zoe" finds "Zoë".
-
-_ACCENTS = re.compile("[\u0300-\u036f]+")  # the marks of other scripts, such as Japanese, are spelling
-# Unicode does not split these into a letter and an accent.
-_SEARCH_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
-_UNSPLIT_LETTER = re.compile(f"[{''.join(_SEARCH_LETTERS)}]")
-
-
 def without_accents(text: str) -> str:
-    """Return the text in lower case, with plain letters for accented ones. Spaces and punctuation stay."""
+    """Return the text in lower case with plain letters, so that a search for "zoe" finds "Zoë".
+
+    Unlike `fold`, this keeps spaces and punctuation.
+    """
     if text.isascii():
         return text.lower()
     letters = _ACCENTS.sub("", unicodedata.normalize("NFD", text).casefold())
-    return unicodedata.normalize("NFC", _UNSPLIT_LETTER.sub(lambda found: _SEARCH_LETTERS[found[0]], letters))
+    return unicodedata.normalize("NFC", _UNSPLIT_LETTER.sub(lambda match: _PLAIN_LETTERS[match[0]], letters))

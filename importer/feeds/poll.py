@@ -35,7 +35,11 @@ from importer.uploads.receive import Escort, Submission, receive, turn_away
 from importer.uploads.upload import Upload
 from importer.worker.chunks import ClaimLost
 
-# One process's hold on a feed.
+_RETRY_SECONDS = 300
+_REMINDER = timedelta(days=1)
+# A file can change twice within one tick of a coarse clock, so a younger stamp than this proves nothing.
+_COARSEST_CLOCK = 2
+_UNEXPECTED = Message("The application met an error. Its log has the details.")
 
 
 @contextmanager
@@ -81,15 +85,6 @@ def _clear_up(services: Services, name: str, token: str) -> None:
                 return
             if not retention.delete_some(connection, halves[0].id, retention.HELD):
                 retention.forget(connection, halves[0].id)
-
-
-# One turn of a feed: look at its source, and take the first new file.
-
-_RETRY_SECONDS = 300
-_REMINDER = timedelta(days=1)
-# A file can change twice within one tick of a coarse clock, so a younger stamp than this proves nothing.
-_COARSEST_CLOCK = 2
-_UNEXPECTED = Message("The application met an error. Its log has the details.")
 
 
 @dataclass
@@ -290,7 +285,7 @@ class _Turn(Escort):
         is_news = outcome.error_kind != was.error_kind or not was.told_at or now - was.told_at > _REMINDER
         if outcome.error_kind in (UNREADABLE, OVERDUE) and is_news:
             log.warning("feed=%s %s", feed.name, outcome.message)
-            self._services.outbox.note_feed_error(self._services, feed, outcome.error_kind, outcome.message)
+            self._services.outbox.queue_feed_error(self._services, feed, outcome.error_kind, outcome.message)
             values["told_at"] = now
         feed_queries.change(connection, feed.name, **values)
 
@@ -300,7 +295,7 @@ class _Turn(Escort):
             return {}
         said = Message("An upload has waited for a person for more than a day, so no later file is taken.")
         log.warning("feed=%s %s", self._feed.name, said)
-        self._services.outbox.note_feed_error(self._services, self._feed, HELD_UP, said)
+        self._services.outbox.queue_feed_error(self._services, self._feed, HELD_UP, said)
         return {"told_at": now}
 
     def _seconds_until_again(self) -> float | None:

@@ -1,4 +1,8 @@
-"""Load the catalogues in this folder, and write sentences, numbers and dates in a reader's language."""
+"""Load the catalogues in this folder, and write sentences, numbers and dates in a reader's language.
+
+The catalogues are gettext .po files. They are never compiled, so a checkout, a wheel and an install from git
+all work alike.
+"""
 
 import re
 from collections.abc import Callable, Mapping
@@ -13,16 +17,31 @@ from typing import Any, NamedTuple
 
 from importer.i18n.messages import HOSTS_TEXT, LOWERED, SPOKEN_DAY, Message, any_lazy_text, evaluated, lowered
 
-# Reading the .po files. They are never compiled, so a checkout, a wheel and a git install are alike.
-
 FOLDER = Path(__file__).parent
+
+_TAG = re.compile(r"([a-z]{2,3})(?:[-_][a-z]{4})?(?:[-_]([a-z]{2}|\d{3}))?(?:[-_.@].*)?", re.IGNORECASE)
+# Matches the id of a message that `joined` built, and captures its separator.
+_JOINED = re.compile(r"\{p0\}(?:([^{}]*)\{p1\}(?:\1\{p\d+\})*)?")
+# The translatable way to join two parts, by their English separator.
+_PAIRS: dict[str, Callable[[str, str], Message]] = {
+    " ": lambda first, second: Message("{first} {second}", first=first, second=second),
+    ", ": lambda first, second: Message("{first}, {second}", first=first, second=second),
+    ". ": lambda first, second: Message("{first}. {second}", first=first, second=second),
+    " and ": lambda first, second: Message("{first} and {second}", first=first, second=second),
+    " or ": lambda first, second: Message("{first} or {second}", first=first, second=second),
+}
+# What filling a template raises if a translation has a mistake, or an older release stored other parameters.
+MISFITS = (LookupError, ValueError, TypeError, ArithmeticError)
 
 
 class Catalogue(NamedTuple):
+    """One language's translations, and its rule for choosing a plural form."""
+
     forms: dict[str, tuple[str, ...]]  # by the English template, or its singular
     plural_form: Callable[[int], int]
 
     def template(self, id: str, count: object) -> str | None:
+        """Return the translated template for a message id, in the form that `count` needs, or None."""
         forms = self.forms.get(id)
         if forms and len(forms) > 1:
             return forms[self.plural_form(count)] if isinstance(count, int) else None
@@ -31,12 +50,16 @@ class Catalogue(NamedTuple):
 
 @cache
 def codes() -> tuple[str, ...]:
-    """Such as de or pt_BR. English is the source, and has no catalogue."""
+    """Return the codes of the available languages, such as de or pt_BR.
+
+    English is the source, and has no catalogue.
+    """
     return ("en", *sorted(path.stem for path in FOLDER.glob("*.po")))
 
 
 @cache
 def catalogue(code: str) -> Catalogue:
+    """Read a language's .po file, leaving out fuzzy and untranslated entries."""
     from gettext import c2py
 
     from babel.messages.pofile import read_po  # slow to load, and English needs none of it
@@ -51,26 +74,14 @@ def catalogue(code: str) -> Catalogue:
     return Catalogue(forms, c2py(entries.plural_expr))
 
 
-# One language: its sentences, and its way of writing numbers and dates.
-
-_TAG = re.compile(r"([a-z]{2,3})(?:[-_][a-z]{4})?(?:[-_]([a-z]{2}|\d{3}))?(?:[-_.@].*)?", re.IGNORECASE)
-_JOINED = re.compile(r"\{p0\}(?:([^{}]*)\{p1\}(?:\1\{p\d+\})*)?")
-_PAIRS: dict[str, Callable[[str, str], Message]] = {
-    " ": lambda first, second: Message("{first} {second}", first=first, second=second),
-    ", ": lambda first, second: Message("{first}, {second}", first=first, second=second),
-    ". ": lambda first, second: Message("{first}. {second}", first=first, second=second),
-    " and ": lambda first, second: Message("{first} and {second}", first=first, second=second),
-    " or ": lambda first, second: Message("{first} or {second}", first=first, second=second),
-}
-# A catalogue's slip, or parameters that an older release stored.
-MISFITS = (LookupError, ValueError, TypeError, ArithmeticError)
-
-
 @dataclass(frozen=True)
 class Language:
-    code: str  # of its catalogue
-    region: str = ""  # which may write numbers and dates in a way of its own
-    # A host's lazy texts are in the language of whoever makes the request, so they are only for that person.
+    """A reader's language and region, which decide how sentences, numbers and dates are written."""
+
+    code: str  # names the catalogue
+    region: str = ""  # a region may write numbers and dates in its own way
+    # A host's lazy strings evaluate in the language of the current request. So this is set only for text that
+    # is shown to the person who made that request.
     evaluates_lazy_texts: bool = False
 
     @property
@@ -79,55 +90,64 @@ class Language:
 
     @property
     def tag(self) -> str:
-        """As HTML and HTTP spell it."""
+        """Return the language's code as HTML and HTTP spell it, such as pt-BR."""
         return self.code.replace("_", "-")
 
     @property
     def own_name(self) -> str:
+        """Return the language's name in that language, such as Deutsch."""
         name: str = _locale(self.code, "").get_display_name()
         return name[:1].upper() + name[1:]
 
-    def text(self, said: str) -> str:
-        """A Message in this language. Any other text, and one that the catalogue lacks, stays as it is."""
-        if not isinstance(said, Message):
-            return said
+    def text(self, message: str) -> str:
+        """Translate a Message.
+
+        Other text, and a Message that the catalogue lacks, is returned as a plain str.
+        """
+        if not isinstance(message, Message):
+            return message
         if not self.is_english or (self.evaluates_lazy_texts and any_lazy_text()):
             with suppress(*MISFITS):
-                return self._translated(said)
-        return said[:]
+                return self._translated(message)
+        return message[:]
 
-    def _translated(self, said: Message) -> str:
-        if said.id == HOSTS_TEXT:
-            return evaluated(said) if self.evaluates_lazy_texts else said[:]
-        if said.id == LOWERED:
-            label = self.text(*said.params.values())
+    def _translated(self, message: Message) -> str:
+        if message.id == HOSTS_TEXT:
+            return evaluated(message) if self.evaluates_lazy_texts else message[:]
+        if message.id == LOWERED:
+            label = self.text(*message.params.values())
             return lowered(label)[:] if self.is_english else label
-        if said.id == SPOKEN_DAY and not self.is_english:
-            return self.day(date.fromisoformat(*said.params.values()), "long")
-        if joining := _JOINED.fullmatch(said.id):
+        if message.id == SPOKEN_DAY and not self.is_english:
+            return self.day(date.fromisoformat(*message.params.values()), "long")
+        if joining := _JOINED.fullmatch(message.id):
             # By name, as a database may have put the keys of its JSON in another order.
-            parts = [self.text(said.params[f"p{at}"]) for at in range(len(said.params))]
+            parts = [self.text(message.params[f"p{index}"]) for index in range(len(message.params))]
             if self.is_english or not (pair := _PAIRS.get(joining[1])):
                 return (joining[1] or "").join(parts)
             return reduce(lambda first, second: self.text(pair(first, second)), parts)
-        template = said.english if self.is_english else self.template(said.id, said.params.get("count"))
-        return self.fill(template, said.params) if template else said[:]
+        template = (
+            message.english if self.is_english else self.template(message.id, message.params.get("count"))
+        )
+        return self.fill(template, message.params) if template else message[:]
 
     def template(self, id: str, count: object = None) -> str | None:
         return None if self.is_english else catalogue(self.code).template(id, count)
 
     def fill(self, template: str, params: Mapping[str, Any], escape: Callable[[Any], str] = str) -> str:
-        """In one pass, so braces in a parameter stay text."""
+        """Put parameters into a template in one pass, so that braces in a parameter stay text."""
         pieces = []
         for literal, name, spec, conversion in Formatter().parse(template):
             pieces.append(literal)
             if name is not None:
                 value = repr(params[name]) if conversion == "r" else params[name]
-                pieces.append(escape(self._shown(value, spec or "")))
+                pieces.append(escape(self._format_param(value, spec or "")))
         return "".join(pieces)
 
-    def _shown(self, value: Any, spec: str) -> Any:
-        """A number with no format is a row's, a year or an example of a cell, and is left as it is."""
+    def _format_param(self, value: Any, spec: str) -> Any:
+        """Format one parameter.
+
+        A number with no format spec is a row number, a year or an example of a cell, and is left as it is.
+        """
         if isinstance(value, str):
             return self.text(value)
         if isinstance(value, date):
@@ -149,7 +169,7 @@ class Language:
 
     def day(self, day: date, length: str = "medium") -> str:
         if self.is_english:
-            return f"{day:%Y-%m-%d}"  # which its readers on both sides of the Atlantic understand
+            return f"{day:%Y-%m-%d}"  # which is unambiguous to both British and American readers
         from babel.dates import format_date
 
         return format_date(day, length, _locale(self.code, self.region))
@@ -170,12 +190,14 @@ ENGLISH = Language("en")
 
 
 def find_language(tag: object) -> Language | None:
-    """Ours for a tag such as de, de-CH or pt_BR, or for a Babel Locale."""
+    """Return the available language for a tag such as de, de-CH or pt_BR, or for a Babel Locale."""
     if not (parts := _TAG.fullmatch(str(tag or "").strip())):
         return None
     name, region = parts[1].lower(), (parts[2] or "").upper()
-    akin = (code for code in codes() if code.startswith(f"{name}_"))
-    code = next((each for each in (f"{name}_{region}", name, *akin) if each in codes()), None)
+    regional_codes = (code for code in codes() if code.startswith(f"{name}_"))
+    code = next(
+        (candidate for candidate in (f"{name}_{region}", name, *regional_codes) if candidate in codes()), None
+    )
     return Language(code, region) if code else None
 
 
@@ -185,8 +207,3 @@ def _locale(code: str, region: str) -> Any:
 
     regional = f"{code.partition('_')[0]}_{region}"
     return Locale.parse(regional if region and localedata.exists(regional) else code)
-
-
-# The languages that an admin can read in: a gettext catalogue each, in this folder.
-
-__all__ = ["ENGLISH", "Language", "codes", "find_language"]

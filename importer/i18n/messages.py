@@ -1,4 +1,7 @@
-"""Sentences for admins: English text that also knows its template and parameters, so it can be translated."""
+"""Define `Message`: English text that also keeps its template and parameters, so that it can be translated.
+
+Throughout, `text[:]` turns a Message into a plain str, which `str(text)` does not.
+"""
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -9,18 +12,20 @@ from typing import Any, ClassVar, Self
 from markupsafe import escape
 
 Wording = dict[str, Any]  # a message's id and parameters, as JSON
-Reader = Callable[[str], str]  # gives a text in one person's language
+Reader = Callable[[str], str]  # translates a text into one person's language
 
-# The ids of messages that no catalogue has.
+# The ids of messages that `Language` handles in code, and that are in no catalogue.
 HOSTS_TEXT, LOWERED, SPOKEN_DAY = "{hosts_text}", "{lowered}", "{spoken_day}"
+
+_lazy_texts: dict[str, object] = {}  # by their fixed text, which is all that a stored sentence keeps
 
 
 class Message(str):
-    """`Message("There is no {label} '{name}'.", label=..., name=...)`.
+    """A translatable sentence, as in `Message("There is no {label} '{name}'.", label=..., name=...)`.
 
     The id is the English template, which must be a literal: users' text goes in the parameters. A parameter
-    is a text, a number or another Message. Anything else is kept as its text. One named `count` chooses the
-    plural form, and a number with a format, as in `{count:,}`, is written in the reader's way.
+    is a text, a number or another Message. Anything else is kept as its text. A parameter named `count`
+    chooses the plural form, and a number with a format, as in `{count:,}`, is written in the reader's way.
     """
 
     __slots__ = ("id", "params", "source")
@@ -28,7 +33,7 @@ class Message(str):
     params: dict[str, Any]
     source: Any  # not stored: the plural that `counted` chose, or a host's lazy string
 
-    reader: ClassVar[Callable[[], Reader | None]] = lambda: None  # of the page that is being drawn
+    reader: ClassVar[Callable[[], Reader | None]] = lambda: None  # set by the web layer, for the current page
 
     def __new__(cls, id: str, /, **params: Any) -> Self:
         return cls._of(id.format_map(params), id, params)
@@ -41,19 +46,20 @@ class Message(str):
 
     @property
     def english(self) -> str | None:
-        """The template that gave its text, if that is still known."""
+        """Return the English template that produced this text, or None if that is no longer known."""
         template: str = self.source or self.id
         return template if template.format_map(self.params) == self else None
 
     @property
     def __html__(self) -> Callable[[], str]:
-        """So `{{ message }}` translates, in a host's template too. Off our pages it is plain text."""
+        """Make `{{ message }}` translate, in a host's template too. Outside our pages it is plain text."""
         if (read := Message.reader()) is None:
             raise AttributeError("__html__")
         return lambda: escape(read(self))
 
     def __bool__(self) -> bool:
-        return len(self) > 0 or self.id == HOSTS_TEXT  # which may be blank only off the pages
+        # A host's lazy text may be blank here, and not on a page.
+        return len(self) > 0 or self.id == HOSTS_TEXT
 
     def __str__(self) -> str:
         return self  # so that it survives str(error)
@@ -63,61 +69,65 @@ class Message(str):
 
 
 def counted(count: int, one: str, other: str, /, **params: Any) -> Message:
-    """`counted(n, "{count:,} row is invalid.", "{count:,} rows are invalid.")`. Its id is the first form."""
+    """Build a singular or plural message, whose id is the singular form.
+
+    For example: `counted(n, "{count:,} row is invalid.", "{count:,} rows are invalid.")`.
+    """
     params = {"count": count, **params}
     template = one if count == 1 else other
     return Message._of(template.format_map(params), one, params, template)
 
 
 def joined(parts: Iterable[str | None], separator: str = " ") -> Message:
-    """Sentences one after another, or with ", " a list. Blank parts are dropped."""
+    """Join sentences, or with ", " the items of a list, into one Message. Blank parts are dropped."""
     params = {f"p{position}": part for position, part in enumerate(filter(None, parts))}
     return Message(separator.join(f"{{{name}}}" for name in params), **params)
 
 
 def lowered(label: str) -> Message:
-    """A label within a sentence. Only English lowers it: a German noun keeps its capital."""
+    """Prepare a label for the middle of a sentence.
+
+    Only English lowers it: a German noun keeps its capital.
+    """
     return Message._of(label[:] if label[1:2].isupper() else label.lower(), LOWERED, {"lowered": label})
 
 
 def spoken_day(day: date, english: str) -> Message:
-    """A day with its month by name, which no order of the numbers can confuse."""
+    """Write a date with its month's name, so that the reader cannot confuse the day and the month."""
     return Message._of(english, SPOKEN_DAY, {"spoken_day": day.isoformat()})
 
 
-_lazy_texts: dict[str, object] = {}  # by their fixed text, which is all that a stored sentence has of them
+def hosts_text(text: object, otherwise: str = "") -> str:
+    """Wrap a host's label or help text, which may be a lazy string.
 
-
-def hosts_text(given: object, otherwise: str = "") -> str:
-    """A label or a help text, which may be a lazy string.
-
-    Files, fingerprints and the API must not depend on who asks, so a lazy one is fixed as it reads outside
+    Files, fingerprints and the API must not depend on who asks, so a lazy string is fixed as it reads outside
     any app or request. Only a page evaluates it again.
     """
-    if given is None or isinstance(given, str):
-        return given or otherwise
+    if text is None or isinstance(text, str):
+        return text or otherwise
     try:
-        fixed = Context().run(str, given)[:] or otherwise
+        fixed = Context().run(str, text)[:] or otherwise
     except Exception:  # it needs a request
         fixed = otherwise
     if fixed:
-        _lazy_texts[fixed] = given
-    return Message._of(fixed, HOSTS_TEXT, {"hosts_text": fixed}, given)
+        _lazy_texts[fixed] = text
+    return Message._of(fixed, HOSTS_TEXT, {"hosts_text": fixed}, text)
 
 
 def any_lazy_text() -> bool:
+    """Say whether the host has declared any lazy string."""
     return bool(_lazy_texts)
 
 
 def evaluated(text: Message) -> str:
-    """What `hosts_text` was given, as it reads now."""
-    with suppress(Exception):  # it may need the database, on the page that says that is away
+    """Evaluate the lazy string behind a result of `hosts_text`, in the current request."""
+    with suppress(Exception):  # it may need the database, on the page that reports the database down
         return str(_lazy_texts[text] if text.source is None else text.source)[:]
     return text[:]
 
 
 def wording_of(text: str | None) -> Wording | None:
-    """What is stored beside a sentence's English. A host's own sentence has none."""
+    """Return a Message's id and parameters, to store beside its English text. A plain str has none."""
     if not isinstance(text, Message):
         return None
     return {"id": text.id, "params": {name: _dump_param(value) for name, value in text.params.items()}}
@@ -130,7 +140,10 @@ def _dump_param(value: Any) -> Any:
 
 
 def worded(text: str, wording: Wording | None) -> str:
-    """A stored sentence. It reads as it did when it was stored, whatever its template has become."""
+    """Rebuild a Message from stored text and wording.
+
+    Its English stays as stored, even if the template has changed since.
+    """
     if not wording:
         return text
     params = {

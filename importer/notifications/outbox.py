@@ -22,8 +22,6 @@ from importer.uploads.lifecycle import WAITING, Moved
 from importer.uploads.summary import message, summary
 from importer.uploads.upload import ENDED, Upload
 
-# What is said outside the app. It holds counts and a link, and nothing that could quote a cell.
-
 _OF_SUMMARY = (
     *("id", "resource", "status", "revision", "counts", "mode", "filename", "comment", "owner"),
     *("created_at", "feed", "planned", "undo", "sync", "missing"),
@@ -43,6 +41,8 @@ _HEADLINES = {
     "failed": Message("Failed"),
     "undone": Message("Undone"),
 }
+
+_HELD_SECONDS = 60
 
 
 class Notice(NamedTuple):
@@ -87,16 +87,11 @@ def of_feed(services: Services, feed: Feed, error_kind: str, said: str) -> Notic
     )
 
 
-# Queueing a webhook and a mail in the transaction of the change that they tell of.
-
-_HELD_SECONDS = 60
-
-
 class StoredOutbox(Outbox):
     def __init__(self, url_prefix: str) -> None:
         self.url_prefix = url_prefix
 
-    def note_moves(self, services: Services, moves: Sequence[Moved]) -> None:
+    def queue_status_changes(self, services: Services, moves: Sequence[Moved]) -> None:
         """Only where each upload has come to rest: one that accepts itself never waited."""
         if not (services.settings.webhook_url or services.settings.smtp_url):
             return
@@ -110,7 +105,7 @@ class StoredOutbox(Outbox):
         recipient = upload.actor.email if _is_worth_a_mail(services, upload, moved) else None
         return self._queue(services, of_upload(services, upload), recipient, upload.id, delay)
 
-    def note_feed_error(self, services: Services, feed: Feed, error_kind: str, message: str) -> None:
+    def queue_feed_error(self, services: Services, feed: Feed, error_kind: str, message: str) -> None:
         before = backend_of(services.connection).now() - timedelta(days=services.settings.retention_days)
         delivery_queries.forget_those_of_feeds(services.connection, before)
         self._queue(services, of_feed(services, feed, error_kind, message), feed.actor.email, None, 0)

@@ -1,4 +1,7 @@
-"""Run the periodic work beside the imports: the sweep, feed polls and notifications."""
+"""Run the periodic work beside the imports: the sweep, feed polls and notifications.
+
+Polling a feed and sending a notification wait on other machines, so they stay out of the imports' queue.
+"""
 
 import multiprocessing
 import signal
@@ -18,25 +21,31 @@ from importer.services import Services
 from importer.uploads.deletion import purge
 from importer.worker.sweep import wanting_workers
 
-# Fetching and delivering wait on other machines, so they run beside the imports and not in their queue.
-
 _MOST_FEEDS_AT_ONCE = 4
 
 BackgroundTask = Callable[[], object]
 
+_PURGE_EVERY_SECONDS, _PURGE_FOR_SECONDS = 60.0, 1.0
+
 
 class Runner(Protocol):
+    """The thread or process that runs one background task."""
+
     def is_alive(self) -> bool: ...
 
 
 class BackgroundTasks:
-    """Each on a thread. What is due, and who has it, is in SQL, so one too many does no harm."""
+    """Runs each due feed poll, and each kind of notification, on its own thread.
+
+    The database records what is due and who has claimed it, so starting a task twice does no harm.
+    """
 
     def __init__(self, services: Services) -> None:
         self._services = services
         self._running: dict[str, Runner] = {}
 
     def due(self) -> dict[str, BackgroundTask]:
+        """Return the tasks that are due and not already running here, by name."""
         services = self._services
         self._running = {name: runner for name, runner in self._running.items() if runner.is_alive()}
         room = _MOST_FEEDS_AT_ONCE - sum(name.startswith("feed ") for name in self._running)
@@ -50,19 +59,19 @@ class BackgroundTasks:
             },
         }
 
-    def start(self, background_tasks: dict[str, BackgroundTask]) -> None:
-        for name, background_task in background_tasks.items():
-            self._running[name] = self._start(name, partial(self._run, name, background_task))
+    def start(self, tasks: dict[str, BackgroundTask]) -> None:
+        for name, task in tasks.items():
+            self._running[name] = self._start(name, partial(self._run, name, task))
 
     def _start(self, name: str, run: BackgroundTask) -> Runner:
         thread = threading.Thread(target=run, name=f"importer {name}")
         thread.start()
         return thread
 
-    def _run(self, name: str, background_task: BackgroundTask) -> None:
+    def _run(self, name: str, task: BackgroundTask) -> None:
         try:
             with self._services.own_session():
-                background_task()
+                task()
         except Exception as error:
             if is_transient(error):
                 log.warning("The %s lost the database, and will go again.", name)
@@ -71,7 +80,10 @@ class BackgroundTasks:
 
 
 class ForkedBackgroundTasks(BackgroundTasks):
-    """Each in a process, for an RQ worker: it forks for every job, and a fork must find no other thread."""
+    """Runs each task in its own process.
+
+    An RQ worker forks for every job, and must have no other thread at a fork.
+    """
 
     def _start(self, name: str, run: BackgroundTask) -> Runner:
         def in_child() -> None:
@@ -86,53 +98,53 @@ class ForkedBackgroundTasks(BackgroundTasks):
         return process
 
 
-# The sweep's timing, for whatever runs jobs.
-
-_PURGE_EVERY, _PURGE_FOR = 60.0, 1.0
-
-
 class Sweeper:
-    def __init__(self, services: Services, background_tasks: type[BackgroundTasks] = BackgroundTasks) -> None:
+    """Does a runner's periodic work: retention, background tasks, and finding uploads that need workers."""
+
+    def __init__(self, services: Services, tasks_class: type[BackgroundTasks] = BackgroundTasks) -> None:
         self._services = services
-        self._background_tasks = background_tasks(services)
+        self._background_tasks = tasks_class(services)
         self._purge_due = 0.0
         self._upgraded = False
-        self._error_kind: str | None = None
+        self._last_warning: str | None = None
 
     def sweep(self) -> dict[int, int]:
-        """Start the errands, and say how many workers each upload wants. Errors wait for the next sweep."""
+        """Start the due background tasks, and return how many workers each upload needs, by its id.
+
+        An error is logged and not raised, since the next sweep tries again.
+        """
         try:
             with self._services.own_session():
                 self._upgraded = self._upgraded or migrate.is_upgraded(self._services.connection)
                 if not self._upgraded:
-                    self._mention(
+                    self._warn_once(
                         "The importer's tables are not up to date. Jobs wait for its 'upgrade' command."
                     )
                     return {}
                 self._purge()
-                wanted, background_tasks = wanting_workers(self._services), self._background_tasks.due()
-            self._background_tasks.start(background_tasks)
+                wanted, due_tasks = wanting_workers(self._services), self._background_tasks.due()
+            self._background_tasks.start(due_tasks)
         except Exception as error:
             if is_transient(error):
-                self._mention("The database is busy or out of reach. Jobs wait until it answers.")
+                self._warn_once("The database is busy or out of reach. Jobs wait until it answers.")
             else:
                 log_failure(None, "the sweep failed", error)
             return {}
-        if self._error_kind:
+        if self._last_warning:
             log.info("The database is ready, and jobs go on.")
-        self._error_kind = None
+        self._last_warning = None
         return wanted
 
     def _purge(self) -> None:
-        """A little at a time, so that a large deletion holds up no import."""
+        """Delete expired uploads a little at a time, so that a large deletion holds up no import."""
         if time.monotonic() >= self._purge_due:
-            until = time.monotonic() + _PURGE_FOR
-            self._purge_due = time.monotonic() + _PURGE_EVERY
+            until = time.monotonic() + _PURGE_FOR_SECONDS
+            self._purge_due = time.monotonic() + _PURGE_EVERY_SECONDS
             purge(self._services, lambda: time.monotonic() > until)
             if time.monotonic() > until:
                 self._purge_due = 0
 
-    def _mention(self, error_kind: str) -> None:
-        if error_kind != self._error_kind:
-            log.warning(error_kind)
-        self._error_kind = error_kind
+    def _warn_once(self, warning: str) -> None:
+        if warning != self._last_warning:
+            log.warning(warning)
+        self._last_warning = warning

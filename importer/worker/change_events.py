@@ -1,25 +1,32 @@
-"""Telling this process's open streams that an upload has changed. A signal has no payload: they read SQL."""
+"""Wake this process's open event streams when an upload changes.
+
+A wake-up carries no data: the stream reads the upload from the database.
+"""
 
 import threading
 import time
 from collections.abc import Callable
 
-# How long a stream waits before it looks for itself, with signals arriving and without.
-_SECONDS_WHILE_LIVE, _SECONDS_WHILE_DEAF = 2.0, 1.0
-_LOOKS_A_SECOND = 50  # by all streams together, so that the process keeps time for pages
+# How long a stream waits before it polls the database anyway, while wake-ups arrive and while they do not.
+_POLL_SECONDS_WHILE_LIVE, _POLL_SECONDS_OTHERWISE = 2.0, 1.0
+_POLLS_A_SECOND = 50  # by all streams together, so that the process keeps time for pages
 
 
 class Watch:
+    """One stream's subscription to the changes of one upload, or of all uploads."""
+
     def __init__(self, changes: "Changes", upload_id: int | None) -> None:
         self.upload_id = upload_id
         self.signal = threading.Event()
         self._changes = changes
 
     def wait(self, at_most: float) -> bool:
-        """Wait for a change, or until it is time to look anyway. False means that the stream must end."""
+        """Wait for a change, or until it is time to poll anyway. Return False if the stream must end."""
         if not self._changes.closed:
-            self.signal.wait(min(at_most, _SECONDS_WHILE_LIVE if self._changes.live else _SECONDS_WHILE_DEAF))
-            time.sleep(self._changes.seconds_until_turn())
+            self.signal.wait(
+                min(at_most, _POLL_SECONDS_WHILE_LIVE if self._changes.live else _POLL_SECONDS_OTHERWISE)
+            )
+            time.sleep(self._changes.reserve_poll())
             self.signal.clear()
         return not self._changes.closed
 
@@ -28,27 +35,33 @@ class Watch:
 
 
 class Changes:
-    """`listen` runs on one thread for all streams: a subscription each would exhaust Redis's pool."""
+    """The watches of this process's open streams.
+
+    `listen` runs on one thread for all streams, because a subscription for each would exhaust Redis's pool.
+    """
 
     def __init__(self, most_streams: int, listen: Callable[["Changes"], None] | None = None) -> None:
-        self.live = listen is None
+        self.live = listen is None  # whether wake-ups are arriving
         self.closed = False
         self._most_streams = most_streams
         self._listen = listen
         self._listener: threading.Thread | None = None
         self._watches: set[Watch] = set()
         self._lock = threading.Lock()
-        self._last_turn = 0.0
+        self._last_poll = 0.0
 
-    def seconds_until_turn(self) -> float:
-        """One signal can wake every stream, so they queue."""
+    def reserve_poll(self) -> float:
+        """Reserve a time to poll, and return the seconds until then.
+
+        One change can wake every stream at once, so their polls are spaced out.
+        """
         with self._lock:
             now = time.monotonic()
-            self._last_turn = max(now, self._last_turn + 1 / _LOOKS_A_SECOND)
-            return 0 if self.closed else self._last_turn - now
+            self._last_poll = max(now, self._last_poll + 1 / _POLLS_A_SECOND)
+            return 0 if self.closed else self._last_poll - now
 
     def watch(self, upload_id: int | None = None) -> Watch | None:
-        """Watch one upload, or all. None if this process has its fill of streams. The caller closes it."""
+        """Watch one upload, or all. Return None at the limit of streams. The caller closes the watch."""
         with self._lock:
             if self.closed or len(self._watches) >= self._most_streams:
                 return None
@@ -65,7 +78,7 @@ class Changes:
             self._watches.discard(watch)
 
     def tell(self, upload_id: int | None = None) -> None:
-        """With no id, anything may have changed."""
+        """Wake the streams that watch this upload. With no id, wake every stream."""
         with self._lock:
             for watch in self._watches:
                 if upload_id is None or watch.upload_id in (None, upload_id):

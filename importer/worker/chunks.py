@@ -1,10 +1,15 @@
-"""Units of work and their claims.
+"""Store an upload's work as chunks, and let one worker at a time claim each chunk.
 
-A worker claims a chunk in a short transaction, then starts each work transaction by locking the chunk
-where it is still running under its token. So a slow worker keeps its chunk, and a replaced one can commit
-nothing. A silent one loses it when the lease ends, or sooner if the presence that its token names is gone.
+A chunk has a kind, which names its step in `worker.loop.STEPS`, a span of rows, and a JSON `task` that holds
+the step's arguments and checkpoint.
 
-Locks are taken chunk first, upload last. Whoever holds the upload's row skips locked chunks.
+A worker claims a chunk in a short transaction. It then starts each work transaction by locking the chunk,
+provided that the chunk is still running under the worker's token. So a slow worker keeps its chunk, and a
+replaced worker can commit nothing. A silent worker loses its chunk when the lease ends, or sooner if the
+liveness lock that its token names has been released.
+
+To avoid deadlocks, a chunk's row is locked before its upload's row. Code that already holds the upload's row
+skips locked chunks.
 """
 
 import secrets
@@ -20,34 +25,39 @@ from importer.db.backends import backend_of
 from importer.db.tables import chunks
 from importer.worker.leases import seconds_from_now
 
-# An absent worker may only have lost a connection. It has this long to make another, and renew its lease.
+# A worker whose liveness lock is gone may only have lost a connection. It has this long to reconnect and
+# renew its lease.
 QUIET_SECONDS = 3.0
 
-# Undo walks back the way that the import came, so that each unique value is free when it is wanted.
+# These kinds of chunk run last first. Undo reverses the import's order, so that each unique value is free
+# again by the time a record needs it back.
 LAST_FIRST = ("restore", "delete", "reinstate", "parents")
 
 
 class ClaimLost(Exception):
-    """The chunk is no longer this worker's, or its upload no longer wants it."""
+    """The chunk or feed is no longer this worker's, or the upload no longer wants the chunk's work."""
 
 
 @dataclass
 class Claim:
+    """A chunk as its worker claimed it."""
+
     id: int
     upload_id: int
     kind: str
     pass_number: int
     first_row: int
     last_row: int
-    token: str
-    attempts: int
-    lost: int
-    errors: int
+    token: str  # the worker's liveness lock in hex, a hyphen, and a random part
+    attempts: int  # times claimed
+    lost: int  # times that its worker died or stalled, since the last checkpoint
+    errors: int  # times that its step raised, since the last checkpoint
     task: dict[str, Any]
-    since: float = field(default_factory=time.monotonic)
+    since: float = field(default_factory=time.monotonic)  # when it was claimed
 
     @property
     def held(self) -> ColumnElement[bool]:
+        """Return the SQL condition that the chunk is still running under this claim."""
         # The state matters too: a commit whose acknowledgement was lost must not be replayed.
         return and_(chunks.c.id == self.id, chunks.c.state == "running", chunks.c.token == self.token)
 
@@ -77,32 +87,41 @@ def add(
 
 
 def _change_unlocked(connection: Connection, *conditions: ColumnElement[bool], **values: Any) -> int:
-    free = connection.scalars(select(chunks.c.id).where(*conditions).with_for_update(skip_locked=True)).all()
-    if not free:
+    """Update the matching chunks that no transaction has locked, and return how many there were."""
+    unlocked_ids = connection.scalars(
+        select(chunks.c.id).where(*conditions).with_for_update(skip_locked=True)
+    ).all()
+    if not unlocked_ids:
         return 0
     # The conditions are repeated for a connection in autocommit, whose locks have ended.
     return connection.execute(
-        chunks.update().where(chunks.c.id.in_(free), *conditions).values(values)
+        chunks.update().where(chunks.c.id.in_(unlocked_ids), *conditions).values(values)
     ).rowcount
 
 
 def new_liveness_lock() -> int:
+    """Choose the number of a database lock that a worker holds for as long as it lives."""
     return secrets.randbits(60)
 
 
-def _has_lapsed(connection: Connection, lease: float, *among: ColumnElement[bool]) -> ColumnElement[bool]:
+def _has_lapsed(
+    connection: Connection, lease: float, *conditions: ColumnElement[bool]
+) -> ColumnElement[bool]:
     """Return the condition that a running chunk's lease has ended, or that its worker is gone."""
     backend = backend_of(connection)
     is_quiet = chunks.c.lease_until < backend.clock() + (lease - QUIET_SECONDS)
-    tokens = connection.scalars(select(chunks.c.token).where(chunks.c.state == "running", is_quiet, *among))
-    absent = [each for each in tokens.all() if backend.is_absent(int(each.split("-")[0], 16))]
+    tokens = connection.scalars(
+        select(chunks.c.token).where(chunks.c.state == "running", is_quiet, *conditions)
+    )
+    dead_tokens = [token for token in tokens.all() if backend.is_absent(int(token.split("-")[0], 16))]
     has_ended = chunks.c.lease_until < backend.clock()
-    return has_ended | chunks.c.token.in_(absent) if absent else has_ended
+    return has_ended | chunks.c.token.in_(dead_tokens) if dead_tokens else has_ended
 
 
 def free_expired(connection: Connection, upload_id: int, lease: float) -> int:
-    ours = chunks.c.upload_id == upload_id
-    expired = (ours, chunks.c.state == "running", _has_lapsed(connection, lease, ours))
+    """Put an upload's chunks whose workers are gone back to waiting, and return how many there were."""
+    of_upload = chunks.c.upload_id == upload_id
+    expired = (of_upload, chunks.c.state == "running", _has_lapsed(connection, lease, of_upload))
     return _change_unlocked(connection, *expired, state="waiting", token=None, lost=chunks.c.lost + 1)
 
 
@@ -112,6 +131,7 @@ def expire_worker(connection: Connection, worker: str) -> None:
 
 
 def restate(connection: Connection, upload_id: int, kinds: Collection[str], old: str, new: str) -> int:
+    """Change an upload's chunks of these kinds from one state to another, and reset their failure counts."""
     chosen = (chunks.c.upload_id == upload_id, chunks.c.state == old, chunks.c.kind.in_(kinds))
     return _change_unlocked(connection, *chosen, state=new, lost=0, errors=0, not_before=0)
 
@@ -119,7 +139,10 @@ def restate(connection: Connection, upload_id: int, kinds: Collection[str], old:
 def claim(
     connection: Connection, upload_id: int, kind: str, worker: str, lease: float, liveness_lock: int
 ) -> Claim | None:
-    """Take the next chunk that is due. The caller holds the upload's row, and has counted those running."""
+    """Claim the next due chunk of this kind, if there is one.
+
+    The caller holds the upload's row lock, and has checked that another chunk may run.
+    """
     due = select(chunks.c.id).filter_by(upload_id=upload_id, state="waiting", kind=kind)
     order = chunks.c.id.desc() if kind in LAST_FIRST else chunks.c.first_row
     due = due.where(chunks.c.not_before <= backend_of(connection).clock()).order_by(order).limit(1)
@@ -127,27 +150,29 @@ def claim(
     if chunk_id is None:
         return None
     token = f"{liveness_lock:x}-{secrets.token_hex(8)}"
-    taken = chunks.update().where(chunks.c.id == chunk_id).values(state="running", token=token)
-    taken = taken.values(
+    update = chunks.update().where(chunks.c.id == chunk_id).values(state="running", token=token)
+    update = update.values(
         worker=worker, lease_until=seconds_from_now(connection, lease), attempts=chunks.c.attempts + 1
     )
-    connection.execute(taken)
+    connection.execute(update)
     claimed = Claim(*connection.execute(select(*_CLAIM_COLUMNS).where(chunks.c.id == chunk_id)).one())
     claimed.task = documents.load(documents.TASK, claimed.task or {})
     return claimed
 
 
 def lock(connection: Connection, claim: Claim) -> None:
+    """Lock the claimed chunk for this transaction, or raise ClaimLost."""
     if connection.scalar(select(chunks.c.id).where(claim.held).with_for_update()) is None:
         raise ClaimLost
 
 
 def renew(connection: Connection, claim: Claim, lease: float) -> None:
+    """Extend the claim's lease. A chunk that is locked is skipped, since nobody can take it meanwhile."""
     _change_unlocked(connection, claim.held, lease_until=seconds_from_now(connection, lease))
 
 
 def checkpoint(connection: Connection, claim: Claim, lease: float) -> None:
-    """Save the task's progress. Progress also clears the chunk of suspicion."""
+    """Save the task's progress and extend the lease. Progress also resets the chunk's failure counts."""
     saved = {
         "task": documents.dump(claim.task),
         "lost": 0,
@@ -158,14 +183,17 @@ def checkpoint(connection: Connection, claim: Claim, lease: float) -> None:
 
 
 def note(connection: Connection, claim: Claim, **facts: Any) -> None:
-    """Leave word for the next attempt. The claim's own task may be ahead of what has committed."""
+    """Add keys to the stored task, for the next attempt to read.
+
+    `claim.task` is not saved, because it may be ahead of what has committed.
+    """
     saved = connection.execute(select(chunks.c.task).where(claim.held)).scalar_one()
     task = documents.load(documents.TASK, saved) | facts
     connection.execute(chunks.update().where(claim.held).values(task=documents.dump(task)))
 
 
 def cut_short(connection: Connection, claim: Claim, last_row: int) -> None:
-    """End the chunk at this row, and leave the rest of its span to a new one."""
+    """End the chunk at `last_row`, and add a new chunk for the rest of its span."""
     rest = [(last_row + 1, claim.last_row, claim.task)]
     add(connection, claim.upload_id, claim.kind, rest, pass_number=claim.pass_number)
     connection.execute(chunks.update().where(claim.held).values(last_row=last_row))
@@ -174,7 +202,10 @@ def cut_short(connection: Connection, claim: Claim, last_row: int) -> None:
 def close(
     connection: Connection, claim: Claim, state: str = "done", *, delay: float = 0, **counters: int
 ) -> None:
-    """Give up the claim, leaving the chunk done, waiting, split, dropped or failed."""
+    """Give up the claim, leaving the chunk done, waiting, split, dropped or failed.
+
+    A waiting chunk is due again after `delay`. `counters` are added to the columns that they name.
+    """
     seconds = func.coalesce(chunks.c.seconds, 0) + (time.monotonic() - claim.since)
     values = {
         "state": state,
@@ -187,14 +218,18 @@ def close(
 
 
 def exist(connection: Connection, upload_id: int, states: Collection[str], kinds: Collection[str]) -> bool:
-    found = select(chunks.c.id).where(
+    """Say whether the upload has a chunk of any of these kinds in any of these states."""
+    query = select(chunks.c.id).where(
         chunks.c.upload_id == upload_id, chunks.c.state.in_(states), chunks.c.kind.in_(kinds)
     )
-    return connection.scalar(found.limit(1)) is not None
+    return connection.scalar(query.limit(1)) is not None
 
 
 def running(connection: Connection, upload_id: int) -> int:
-    """Expired or not: a slow worker that still holds its chunk also holds its slot."""
+    """Count the upload's running chunks.
+
+    Expired leases count too: a slow worker that still holds its chunk also holds its slot.
+    """
     query = select(func.count()).select_from(chunks).filter_by(upload_id=upload_id, state="running")
     return connection.execute(query).scalar_one()
 
@@ -204,7 +239,7 @@ def _count(condition: ColumnElement[bool]) -> ColumnElement[int]:
 
 
 def open_work(connection: Connection, lease: float) -> Sequence[Any]:
-    """For each upload and kind of chunk: how many have a live owner, how many want one, and all."""
+    """Count unfinished chunks by upload and kind: `live` have a live worker, and `due` need one now."""
     now = backend_of(connection).clock()
     live = and_(chunks.c.state == "running", ~_has_lapsed(connection, lease))
     due = and_(~live, chunks.c.not_before <= now)
@@ -218,7 +253,7 @@ def open_work(connection: Connection, lease: float) -> Sequence[Any]:
 def reached_spans(
     connection: Connection, upload_id: int, last_row: int
 ) -> tuple[list[list[int]], list[list[int]]]:
-    """The spans of rows that the first pass has committed, and the spans that it has not."""
+    """Return the spans of rows that the import's first pass has committed, and the spans that it has not."""
     query = select(chunks.c.first_row, chunks.c.last_row, chunks.c.state == "done")
     query = query.filter_by(upload_id=upload_id, kind="import", pass_number=1).where(
         chunks.c.state != "split"
@@ -235,12 +270,13 @@ def reached_spans(
 
 
 def listed(connection: Connection, upload_id: int, after: int, limit: int) -> Sequence[Any]:
+    """Return a page of the upload's chunks, starting after the chunk id `after`."""
     query = chunks.select().where(chunks.c.upload_id == upload_id, chunks.c.id > after)
     return connection.execute(query.order_by(chunks.c.id).limit(limit)).all()
 
 
 def passes(connection: Connection, upload_id: int) -> Sequence[Any]:
-    """For each kind and pass: chunks, those done, attempts and seconds."""
+    """Return the totals of each kind and pass: chunks, chunks done, attempts and seconds."""
     done = _count(chunks.c.state == "done").label("done")
     totals = (
         cast(func.sum(chunks.c.attempts), Integer).label("attempts"),

@@ -1,4 +1,7 @@
-"""Work on an upload: claim a chunk, run its step, recover if that fails, and repeat."""
+"""Work on an upload: claim a chunk, run its step, recover if the step fails, and repeat.
+
+Every runner calls `work`: the RQ worker, the host's queue, the job thread and `importer run`.
+"""
 
 import time
 from collections.abc import Callable
@@ -27,11 +30,9 @@ from importer.worker.leases import backoff_delay
 from importer.worker.planning import advance, slots
 from importer.worker.session import Caller, UploadFailed, WorkerSession, Yielded
 
-# What becomes of a chunk, and of its upload, when its step raises.
-
-MOST_STUMBLES = 30
-_PATIENCE_SECONDS = 30
-_FEWEST_STAGED = 50
+MOST_TRANSIENT_ERRORS = 30
+_RELEASE_RETRY_SECONDS = 30
+_SMALLEST_STAGING_BATCH = 50
 UNEXPECTED = Message(
     "The application met an error. Nothing is lost: retry once whoever runs it has seen its log."
 )
@@ -40,91 +41,7 @@ _TOO_SLOW = Message(
     "retry when it is less busy, or once whoever runs it has raised its limit."
 )
 
-
-def give_back(worker: WorkerSession, claim: Claim, error: Exception) -> None:
-    """The database may be away for a while. If it stays away, the lease ends and frees the chunk."""
-    if is_transient(error):
-        log.warning(
-            "upload=%d chunk=%d met a deadlock or lost its connection, and goes again",
-            claim.upload_id,
-            claim.id,
-        )
-    elif not isinstance(error, ClaimLost | Yielded | UploadFailed):
-        log_failure(claim.upload_id, f"{claim.kind} failed", error)
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    while True:
-        try:
-            with worker.services.writing() as connection:
-                chunks.lock(connection, claim)
-                _close_after(worker.ctx, connection, claim, error)
-            return
-        except ClaimLost:
-            return
-        except Exception as again:
-            if not is_transient(again) or time.monotonic() > deadline or worker.caller.stopping():
-                raise
-            time.sleep(0.5)
-
-
-def _close_after(ctx: UploadContext, connection: Connection, claim: Claim, error: Exception) -> None:
-    upload = upload_queries.find(connection, claim.upload_id, lock=True)
-    if upload is None or (claim.kind == "stage" and claim.task["revision"] != upload.revision):
-        chunks.close(connection, claim, "dropped")
-        return
-    if ctx.resource.atomic and claim.kind == "import":
-        upload_queries.change(connection, upload.id, done=upload.passed_over)
-    error_kind = error_kind_of(error)
-    if isinstance(error, ClaimLost | Yielded) or (
-        error_kind is ErrorKind.TOO_SLOW and _go_smaller(ctx, connection, claim)
-    ):
-        chunks.close(connection, claim, "waiting")
-    elif error_kind is ErrorKind.IDLE:
-        chunks.note(connection, claim, idled=True)
-        chunks.close(connection, claim, "waiting", lost=1)
-    elif is_transient(error) and claim.errors < MOST_STUMBLES:
-        if error_kind is ErrorKind.CONTENTION:
-            chunks.note(connection, claim, alone=True)
-        chunks.close(connection, claim, "waiting", delay=0.1 * claim.errors, errors=1)
-    elif claim.kind == "announce":
-        again = claim.errors + 1 < ctx.max_attempts and not isinstance(error, UploadFailed | SetupError)
-        first_delay = ctx.settings.backoff_seconds
-        delay = backoff_delay(first_delay, claim.errors, longest=256 * first_delay)
-        chunks.close(connection, claim, "waiting" if again else "failed", delay=delay, errors=1)
-        history.add(
-            connection,
-            upload.id,
-            "after_commit_failed",
-            detail=Message("Rows {first} to {last}", first=claim.first_row, last=claim.last_row),
-        )
-    else:
-        chunks.close(connection, claim, "failed")
-        unforeseen = _TOO_SLOW if error_kind is ErrorKind.TOO_SLOW else UNEXPECTED
-        has_message = isinstance(error, UploadFailed | EndedTransaction | UnreadableDocument)
-        said = str(error) if has_message else unforeseen
-        if fail_upload(connection, upload.id, said) and isinstance(error, UploadFailed) and error.number:
-            row_store.set_outcomes(connection, upload.id, [(error.number, "failed", 1, error.reason)])
-            upload_queries.change(connection, upload.id, failed=1)
-
-
-def _go_smaller(ctx: UploadContext, connection: Connection, claim: Claim) -> bool:
-    """Halve the rows that the step takes at once, if it can."""
-    if claim.kind == "import" and (size := min(ctx.chunk_size, claim.last_row - claim.first_row + 1)) > 1:
-        return upload_queries.change(connection, claim.upload_id, chunk_size=size // 2)
-    if claim.kind == "stage" and ctx.batch_rows > _FEWEST_STAGED:
-        return upload_queries.change(connection, claim.upload_id, batch_limit=ctx.batch_rows // 2)
-    return False
-
-
-def fail_upload(connection: Connection, upload_id: int, message: str) -> bool:
-    upload = upload_queries.find(connection, upload_id, lock=True)
-    if upload is None:
-        return False
-    step = "undo" if upload.status == "undoing" else "import" if upload.accepted_at else "staging"
-    return lifecycle.move(connection, upload_id, "fail", message=message, failed_step=step)
-
-
-# Working on an upload: claim a chunk, do it, and again. RQ, the thread and `importer run` all call this.
-
+# The step that does each kind of chunk.
 STEPS: dict[str, Callable[[WorkerSession], None]] = {
     "stage": stage.stage,
     "import": import_chunk.import_chunk,
@@ -137,100 +54,115 @@ STEPS: dict[str, Callable[[WorkerSession], None]] = {
     "tidy": undo_steps.tidy,
     "parents": undo_steps.take_back_parents,
 }
-MOST_LOSSES = 5  # of a chunk that cannot be narrowed, with no progress between them
-STANDSTILL = timedelta(seconds=5)  # longer than the wait for another upload's turn
-_KILLS_WORKERS = Message("This step stopped its worker several times running, perhaps for want of memory.")
-_IDLES = Message(
+MOST_LOSSES = 5  # how often a chunk that cannot be split may lose its worker without progress
+_LONGEST_NORMAL_GAP = timedelta(seconds=5)  # longer than the wait for another upload's time slice
+_KEEPS_KILLING_WORKERS = Message(
+    "This step stopped its worker several times running, perhaps for want of memory."
+)
+_KEEPS_IDLING = Message(
     "This step kept the database waiting for longer than it allows, several times running. "
     "Retry once whoever runs the application has raised IMPORTER_IDLE_TRANSACTION_SECONDS."
 )
 
 
 def work(services: Services, upload_id: int, caller: Caller) -> bool:
-    """Do the upload's chunks until none is due. Returns True if it stopped early, to yield its turn."""
+    """Run the upload's chunks until none is due.
+
+    Return True if work may remain, because the caller is stopping or its time slice is over.
+    """
     upload = upload_queries.find(services.connection, upload_id)
     if upload is None or upload.resource not in services.resources:
         return False
     if upload.damaged:
-        return _cannot_start(services, upload_id, upload.why_unreadable)
+        return _fail_before_start(services, upload_id, upload.why_unreadable)
     try:
         services.refresh_binding(upload.resource, upload.actor)
         worker = WorkerSession(UploadContext(services, upload), caller)
     except SetupError as error:
         log_failure(upload_id, "cannot start", error)
-        said = error.args[0]
-        return _cannot_start(services, upload_id, said if isinstance(said, Message) else UNEXPECTED)
+        message = error.args[0]
+        return _fail_before_start(
+            services, upload_id, message if isinstance(message, Message) else UNEXPECTED
+        )
     try:
         while not caller.stopping():
-            claim = _next_claim(worker)
+            claim = _claim_next_chunk(worker)
             if claim is None:
                 return False
-            _perform(worker, claim)
-            if worker.should_yield():  # never before some work, or two jobs could hand the turn to and fro
+            _run_step(worker, claim)
+            # Checked only after some work, or two jobs could yield to each other for ever.
+            if worker.should_yield():
                 break
-    except UnreadableDocument as error:  # the next chunk's task
-        return _cannot_start(services, upload_id, str(error))
+    except UnreadableDocument as error:  # the next chunk's stored task cannot be read
+        return _fail_before_start(services, upload_id, str(error))
     finally:
         worker.heartbeat.stop()
     return True
 
 
-def _cannot_start(services: Services, upload_id: int, message: str) -> bool:
+def _fail_before_start(services: Services, upload_id: int, message: str) -> bool:
+    """Fail an upload that no step can work on. Return False, as `work` does when no work remains."""
     services.session().rollback()
     with services.writing() as connection:
         fail_upload(connection, upload_id, message)
-        chunks.restate(
-            connection, upload_id, ["announce"], "waiting", "failed"
-        )  # or the sweep would go on asking
+        # The sweep would keep asking for a worker for these chunks.
+        chunks.restate(connection, upload_id, ["announce"], "waiting", "failed")
     return False
 
 
-def _next_claim(worker: WorkerSession) -> Claim | None:
-    """Claims are made under the upload's row lock, or racing workers would pass its concurrency."""
+def _claim_next_chunk(worker: WorkerSession) -> Claim | None:
+    """Advance the upload's status, and claim its next chunk if one is due.
+
+    This holds the upload's row lock, or racing workers could exceed the upload's concurrency.
+    """
     ctx, services, lease = worker.ctx, worker.services, worker.ctx.settings.lease_seconds
     with services.writing() as connection:
         backend_of(connection).guard_work(lease)
         upload = upload_queries.find(connection, ctx.upload.id, lock=True)
         if upload is None or upload.purged_at:
             return None
-        ctx.upload, passes = upload, upload.pass_number
+        ctx.upload, previous_pass = upload, upload.pass_number
         if freed := chunks.free_expired(connection, upload.id, lease):
             log.warning("upload=%d took back %d chunk(s) from a dead or silent worker", upload.id, freed)
         kind = advance(ctx)
-        free = slots(services, ctx.upload) - chunks.running(connection, upload.id)
+        free_slots = slots(services, ctx.upload) - chunks.running(connection, upload.id)
         claims = (
             chunks.claim(
-                connection, upload.id, each, worker.caller.name, lease, worker.heartbeat.liveness_lock
+                connection, upload.id, wanted_kind, worker.caller.name, lease, worker.heartbeat.liveness_lock
             )
-            for each in ("announce", kind)
-            if each and free > 0
+            for wanted_kind in ("announce", kind)
+            if wanted_kind and free_slots > 0
         )
         if claim := next(filter(None, claims), None):
-            _leave_standstill_out_of_rate(ctx, connection, claim)
-    if claim and free > 1 and ctx.upload.pass_number > passes:
-        services.listener.wake(upload.id, free - 1)
+            _restart_rate_after_gap(ctx, connection, claim)
+    if claim and free_slots > 1 and ctx.upload.pass_number > previous_pass:
+        services.listener.wake(upload.id, free_slots - 1)
     return claim
 
 
-def _leave_standstill_out_of_rate(ctx: UploadContext, connection: Connection, claim: Claim) -> None:
-    """The time that an upload spent without a worker says nothing of how long the rest will take."""
+def _restart_rate_after_gap(ctx: UploadContext, connection: Connection, claim: Claim) -> None:
+    """Measure the upload's rate afresh after a gap, or when an atomic import starts over.
+
+    Time spent without a worker says nothing of how long the remaining rows will take.
+    """
     upload, now = ctx.upload, backend_of(connection).now()
     starts_over = ctx.resource.atomic and claim.kind == "import"
-    if starts_over or (upload.working and now - upload.moved_at > STANDSTILL):
+    if starts_over or (upload.working and now - upload.moved_at > _LONGEST_NORMAL_GAP):
         done = upload.passed_over if starts_over else upload.done
         upload_queries.change(connection, upload.id, started_at=now, done=done, done_at_start=done)
 
 
-def _perform(worker: WorkerSession, claim: Claim) -> None:
+def _run_step(worker: WorkerSession, claim: Claim) -> None:
+    """Run the step for a claimed chunk. If the step raises, release the chunk."""
     ctx, services = worker.ctx, worker.services
     try:
         if claim.lost >= MOST_LOSSES and (claim.kind != "import" or ctx.resource.atomic):
-            raise UploadFailed(_IDLES if claim.task.get("idled") else _KILLS_WORKERS)
+            raise UploadFailed(_KEEPS_IDLING if claim.task.get("idled") else _KEEPS_KILLING_WORKERS)
         with worker.holding(claim), ctx.as_step():
             STEPS[claim.kind](worker)
     except Exception as error:
         services.session().close()
-        give_back(worker, claim, error)
+        _release_after_error(worker, claim, error)
         return
     finally:
         worker.end_batch()
@@ -244,3 +176,90 @@ def _perform(worker: WorkerSession, claim: Claim) -> None:
     if claim.kind != "stage":
         upload = services.reload(claim.upload_id)
         services.report_progress(upload.id, always=upload.done == upload.goal and claim.kind != "announce")
+
+
+def _release_after_error(worker: WorkerSession, claim: Claim, error: Exception) -> None:
+    """Release a chunk whose step raised, retrying for a while if the database is unreachable.
+
+    If the database stays unreachable, the chunk is freed when its lease ends.
+    """
+    if is_transient(error):
+        log.warning(
+            "upload=%d chunk=%d met a deadlock or lost its connection, and goes again",
+            claim.upload_id,
+            claim.id,
+        )
+    elif not isinstance(error, ClaimLost | Yielded | UploadFailed):
+        log_failure(claim.upload_id, f"{claim.kind} failed", error)
+    deadline = time.monotonic() + _RELEASE_RETRY_SECONDS
+    while True:
+        try:
+            with worker.services.writing() as connection:
+                chunks.lock(connection, claim)
+                _close_failed_chunk(worker.ctx, connection, claim, error)
+            return
+        except ClaimLost:
+            return
+        except Exception as release_error:
+            if not is_transient(release_error) or time.monotonic() > deadline or worker.caller.stopping():
+                raise
+            time.sleep(0.5)
+
+
+def _close_failed_chunk(ctx: UploadContext, connection: Connection, claim: Claim, error: Exception) -> None:
+    """Decide from the error whether the chunk is dropped, retried or failed, and whether its upload fails."""
+    upload = upload_queries.find(connection, claim.upload_id, lock=True)
+    if upload is None or (claim.kind == "stage" and claim.task["revision"] != upload.revision):
+        chunks.close(connection, claim, "dropped")
+        return
+    if ctx.resource.atomic and claim.kind == "import":
+        upload_queries.change(connection, upload.id, done=upload.passed_over)
+    error_kind = error_kind_of(error)
+    if isinstance(error, ClaimLost | Yielded) or (
+        error_kind is ErrorKind.TOO_SLOW and _halve_batch_size(ctx, connection, claim)
+    ):
+        chunks.close(connection, claim, "waiting")
+    elif error_kind is ErrorKind.IDLE:
+        chunks.note(connection, claim, idled=True)
+        chunks.close(connection, claim, "waiting", lost=1)
+    elif is_transient(error) and claim.errors < MOST_TRANSIENT_ERRORS:
+        if error_kind is ErrorKind.CONTENTION:
+            chunks.note(connection, claim, alone=True)
+        chunks.close(connection, claim, "waiting", delay=0.1 * claim.errors, errors=1)
+    elif claim.kind == "announce":
+        will_retry = claim.errors + 1 < ctx.max_attempts and not isinstance(error, UploadFailed | SetupError)
+        first_delay = ctx.settings.backoff_seconds
+        delay = backoff_delay(first_delay, claim.errors, longest=256 * first_delay)
+        chunks.close(connection, claim, "waiting" if will_retry else "failed", delay=delay, errors=1)
+        history.add(
+            connection,
+            upload.id,
+            "after_commit_failed",
+            detail=Message("Rows {first} to {last}", first=claim.first_row, last=claim.last_row),
+        )
+    else:
+        chunks.close(connection, claim, "failed")
+        fallback = _TOO_SLOW if error_kind is ErrorKind.TOO_SLOW else UNEXPECTED
+        has_message = isinstance(error, UploadFailed | EndedTransaction | UnreadableDocument)
+        message = str(error) if has_message else fallback
+        if fail_upload(connection, upload.id, message) and isinstance(error, UploadFailed) and error.number:
+            row_store.set_outcomes(connection, upload.id, [(error.number, "failed", 1, error.reason)])
+            upload_queries.change(connection, upload.id, failed=1)
+
+
+def _halve_batch_size(ctx: UploadContext, connection: Connection, claim: Claim) -> bool:
+    """Halve the number of rows that the step takes at once. Return False if it cannot go lower."""
+    if claim.kind == "import" and (size := min(ctx.chunk_size, claim.last_row - claim.first_row + 1)) > 1:
+        return upload_queries.change(connection, claim.upload_id, chunk_size=size // 2)
+    if claim.kind == "stage" and ctx.batch_rows > _SMALLEST_STAGING_BATCH:
+        return upload_queries.change(connection, claim.upload_id, batch_limit=ctx.batch_rows // 2)
+    return False
+
+
+def fail_upload(connection: Connection, upload_id: int, message: str) -> bool:
+    """Mark the upload as failed at its current step, and say whether its status allowed that."""
+    upload = upload_queries.find(connection, upload_id, lock=True)
+    if upload is None:
+        return False
+    step = "undo" if upload.status == "undoing" else "import" if upload.accepted_at else "staging"
+    return lifecycle.move(connection, upload_id, "fail", message=message, failed_step=step)

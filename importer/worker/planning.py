@@ -1,7 +1,7 @@
-"""What an upload does next, decided from its chunks.
+"""Decide from an upload's status and chunks what the upload does next.
 
-Whoever holds the upload's row may call this, any number of times: before each claim, and so also after a
-crash just past a commit.
+Any code that holds the upload's row lock may call `advance`, any number of times. A worker calls it before
+each claim, so a crash just after a commit loses no step.
 """
 
 from importer.db import rows as row_store
@@ -33,23 +33,23 @@ LONGEST_BACKOFF = 300
 
 
 def advance(ctx: UploadContext) -> str | None:
-    """Make every move that is due, and give the kind of chunk that may run now."""
+    """Make every status transition that is due, and return the kind of chunk that may run now."""
     connection, upload_id = ctx.connection, ctx.upload.id
 
     def is_open(*kinds: str) -> bool:
         return chunks.exist(connection, upload_id, OPEN, kinds)
 
-    def make(name: str, message: str = "") -> None:
+    def change_status(name: str, message: str = "") -> None:
         move(connection, upload_id, name, message=message)
         ctx.upload = ctx.services.reload(upload_id)
 
     if ctx.upload.status == "uploaded":
-        make("stage")
+        change_status("stage")
     if ctx.upload.status == "accepted" and not ctx.upload.pass_number and revisions.needs_new_review(ctx):
         revisions.send_back(ctx, connection, None)
         ctx.upload = ctx.services.reload(upload_id)
     if just_accepted := ctx.upload.status == "accepted":
-        make("start")
+        change_status("start")
     status = ctx.upload.status
     if status == "processing" and not is_open("import"):
         _plan_pass(ctx, at_once=just_accepted)
@@ -57,53 +57,65 @@ def advance(ctx: UploadContext) -> str | None:
         unwanted = ("import", "retire") if status == "cancelling" else ("stage", *IMPORT_KINDS)
         chunks.restate(connection, upload_id, unwanted, "waiting", "dropped")
     if status == "pausing" and not chunks.running(connection, upload_id):
-        make("finish_pausing")
+        change_status("finish_pausing")
     # An undo waits for the import's `after_commit` calls before it begins, but not for its own `after_undo`.
     phases = UNDO_KINDS if status == "undoing" and ctx.upload.done else PHASES.get(status, ())
     kind = next((kind for kind in phases if is_open(kind)), None)
     if kind is None and status in ("processing", "cancelling", "undoing") and not is_open("announce"):
         committed = ctx.resource.atomic and chunks.exist(connection, upload_id, ["done"], ["import"])
         if status == "undoing":
-            make("finish_undoing", _closing_remark(ctx))
+            change_status("finish_undoing", _final_message(ctx))
         elif status == "cancelling" and not committed:
-            make("finish_cancelling")
+            change_status("finish_cancelling")
         else:
-            make("finish", _closing_remark(ctx))
+            change_status("finish", _final_message(ctx))
     return kind
 
 
 def _plan_pass(ctx: UploadContext, at_once: bool) -> None:
+    """Add the chunks of the import's next pass.
+
+    The first pass takes every row, and later passes retry the rows that are waiting.
+    """
     upload, connection = ctx.upload, ctx.connection
-    number = upload.pass_number + 1
-    if number > 1 and not row_store.any_with_outcome(connection, upload.id, row_store.WAITING):
+    pass_number = upload.pass_number + 1
+    if pass_number > 1 and not row_store.any_with_outcome(connection, upload.id, row_store.WAITING):
         return
     planner = parent_queries.spans_to_import if upload.has_parents else row_store.spans_to_import
-    spans = planner(connection, upload.id, number, ctx.chunk_size)
-    if spans and _goes_in_order(ctx):
-        spans = [(spans[0][0], spans[-1][1])]  # each chunk takes its share, and adds one for the rest
+    spans = planner(connection, upload.id, pass_number, ctx.chunk_size)
+    if spans and _must_run_in_order(ctx):
+        # One chunk, which takes its share and adds a chunk for the rest.
+        spans = [(spans[0][0], spans[-1][1])]
     if ctx.resource.atomic and (spans or upload.missing):
         spans = [(spans[0][0], spans[-1][1]) if spans else (0, 0)]
-    elif upload.missing and (number == 1 or (upload.has_parents and upload.spared)):
-        # A parent that goes in on a retry loses the lines that were spared when it failed.
-        task = {"again": True} if number > 1 else {}
-        listed = sync_queries.spans(connection, upload.id, ctx.chunk_size)
-        chunks.add(connection, upload.id, "retire", [(first, last, task) for first, last, _ in listed])
-    tries = (number - 2) % ctx.max_attempts
-    at_once = at_once or number == 1 or bool(ctx.binding.tree_lookups)  # whose rows waited for their parents
-    delay = 0 if at_once else backoff_delay(ctx.settings.backoff_seconds, tries, LONGEST_BACKOFF)
+    elif upload.missing and (pass_number == 1 or (upload.has_parents and upload.spared)):
+        # A parent record that failed kept its missing lines. If a retry imports it, they are retired after
+        # all.
+        task = {"again": True} if pass_number > 1 else {}
+        missing_spans = sync_queries.spans(connection, upload.id, ctx.chunk_size)
+        chunks.add(connection, upload.id, "retire", [(first, last, task) for first, last, _ in missing_spans])
+    retries = (pass_number - 2) % ctx.max_attempts
+    # A tree's rows waited only for their parent rows.
+    at_once = at_once or pass_number == 1 or bool(ctx.binding.tree_lookups)
+    delay = 0 if at_once else backoff_delay(ctx.settings.backoff_seconds, retries, LONGEST_BACKOFF)
     chunks.add(
-        connection, upload.id, "import", [(*span, {}) for span in spans], pass_number=number, delay=delay
+        connection, upload.id, "import", [(*span, {}) for span in spans], pass_number=pass_number, delay=delay
     )
-    upload_queries.change(connection, upload.id, pass_number=number)
-    upload.pass_number = number
+    upload_queries.change(connection, upload.id, pass_number=pass_number)
+    upload.pass_number = pass_number
 
 
-def _goes_in_order(ctx: UploadContext) -> bool:
-    """Say whether a row needs a unique value that an earlier one frees, or chunks must take turns anyway."""
+def _must_run_in_order(ctx: UploadContext) -> bool:
+    """Say whether chunks must run one after another, in row order.
+
+    They must if a row needs a unique value that an earlier row frees. They also do if each chunk's writes are
+    checked by counting the table's records, since such chunks cannot overlap anyway.
+    """
     return ctx.upload.tally.in_order or bool(ctx.target and counts_records(ctx.target.records))
 
 
-def _closing_remark(ctx: UploadContext) -> str:
+def _final_message(ctx: UploadContext) -> str:
+    """Return the message for an upload whose `after_commit` or `after_undo` hook failed, or else ""."""
     if not chunks.exist(ctx.connection, ctx.upload.id, ["failed"], ["announce"]):
         return ""
     if ctx.upload.status == "undoing":
@@ -114,7 +126,7 @@ def _closing_remark(ctx: UploadContext) -> str:
 
 
 def slots(services: Services, upload: Upload) -> int:
-    """How many of the upload's chunks may run at once."""
+    """Return how many of the upload's chunks may run at once."""
     if (
         not services.backend.writes_side_by_side
         or upload.status in ("staging", "undoing")

@@ -1,4 +1,4 @@
-"""Hold a chunk while working on it: its transactions, and the heartbeat that renews its lease."""
+"""Define `WorkerSession`, a worker's hold on a chunk, and the heartbeat that renews the chunk's lease."""
 
 import threading
 import time
@@ -16,91 +16,32 @@ from importer.worker import chunks
 from importer.worker.chunks import Claim
 from importer.worker.gc_tuning import collect_batch
 
-# A job's signs of life: a lease that it renews, and a presence that ends with its process.
-#
-# A process can be too busy to renew, but not to be present. So a chunk is taken early only when both are
-# gone.
+_THREAD_WAIT_SECONDS = 1.0
 
-_SECONDS_TO_WAIT = 1.0
-
-
-class Heartbeat:
-    def __init__(self, engine: Engine, lease: float) -> None:
-        self.liveness_lock = chunks.new_liveness_lock()
-        self.claim: Claim | None = None
-        self._engine = engine
-        self._lease = lease
-        self._interval = min(lease, chunks.QUIET_SECONDS) / 3
-        self._tried = threading.Event()
-        self._stopped = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="importer-lease", daemon=True)
-
-    def start(self) -> None:
-        if not (self._thread.ident or has_one_connection(self._engine)):
-            self._thread.start()
-            self._tried.wait(_SECONDS_TO_WAIT)
-
-    def stop(self) -> None:
-        self._stopped.set()
-        if self._thread.is_alive():
-            self._thread.join(_SECONDS_TO_WAIT)
-
-    def _run(self) -> None:
-        while not self._stopped.is_set():
-            with suppress(SQLAlchemyError), self._engine.connect() as connection, ExitStack() as stack:
-                connection.detach()  # it is kept for the whole job, so it must not count against the pool
-                # So that a frozen process cannot be left holding the chunk's lock.
-                driver: Any = connection.connection.dbapi_connection
-                with suppress(connection.dialect.loaded_dbapi.Error):  # it is lost, as its first use will say
-                    connection.dialect.set_isolation_level(driver, "AUTOCOMMIT")
-                with _attempt(connection):
-                    stack.enter_context(backend_of(connection).holding_liveness_lock(self.liveness_lock))
-                self._tried.set()
-                self._beat(connection)
-            self._tried.set()
-            self._stopped.wait(self._interval / 4)
-
-    def _beat(self, connection: Connection) -> None:
-        while not self._stopped.is_set():
-            if (claim := self.claim) and time.monotonic() - claim.since > self._interval / 2:
-                with _attempt(connection):
-                    chunks.renew(connection, claim, self._lease)
-            self._stopped.wait(self._interval)
-
-
-@contextmanager
-def _attempt(connection: Connection) -> Iterator[None]:
-    """Only a lost connection is raised. A host's engine may say BEGIN even in autocommit."""
-    try:
-        with connection.begin():
-            yield
-    except SQLAlchemyError:
-        if connection.invalidated:
-            raise
-
-
-# A worker's hold on one chunk: its work transactions, and the heartbeat that keeps its lease.
-
-# SQLite's waiting writers look every 100 ms, so after this much writing they get a gap that they cannot miss.
-STINT_SECONDS, GAP_SECONDS = 1.0, 0.11
+# A writer that waits for SQLite's lock tries again every 100 ms. So after each burst of writing, a worker
+# leaves a gap that is too long to miss.
+_WRITE_BURST_SECONDS, _GAP_SECONDS = 1.0, 0.11
 
 
 @dataclass(frozen=True)
 class Caller:
-    """Who is running the steps, and when they want their time back."""
+    """The runner that called `work`: its name, and how to ask whether it wants control back."""
 
-    name: str
-    stopping: Callable[[], bool] = lambda: False
-    others_waiting: Callable[[], bool] = lambda: False
-    has_spare_thread: bool = False
+    name: str  # stored with each claim
+    stopping: Callable[[], bool] = lambda: False  # the process is shutting down
+    others_waiting: Callable[[], bool] = lambda: False  # another upload needs this worker
+    has_spare_thread: bool = False  # staging may write its rows on a second thread
 
 
 class Yielded(Exception):
-    """The chunk has saved its progress, and will go on in a later turn."""
+    """Raised by a step that has saved its progress, and will continue in a later time slice."""
 
 
 class UploadFailed(Exception):
-    """Roll back, and fail the upload with this message. One row may be to blame."""
+    """Raised by a step to roll back and fail the upload with this message.
+
+    If one row is to blame, `number` is that row and `reason` is its error.
+    """
 
     def __init__(self, message: str, number: int | None = None, reason: str | None = None) -> None:
         super().__init__(message)
@@ -109,54 +50,138 @@ class UploadFailed(Exception):
 
 
 class WorkerSession:
+    """One worker's work on one upload. Each step receives it as `worker`.
+
+    A step finds its upload in `ctx` and its chunk in `claim`. It writes inside `transaction()`, and a long
+    step asks `should_yield()` between batches.
+    """
+
     def __init__(self, ctx: UploadContext, caller: Caller) -> None:
         self.ctx = ctx
         self.services = ctx.services
         self.caller = caller
-        self.claim: Claim
+        self.claim: Claim  # set by `holding`, before each step runs
         self.heartbeat = Heartbeat(ctx.services.engine, ctx.settings.lease_seconds)
-        self._turn_ends = time.monotonic() + ctx.settings.turn_seconds
-        self._stint = 0.0
+        self._time_slice_ends = time.monotonic() + ctx.settings.turn_seconds
+        self._seconds_writing = 0.0
         self._committed_at = 0.0
 
     def should_yield(self) -> bool:
-        return self.caller.stopping() or (time.monotonic() > self._turn_ends and self.caller.others_waiting())
+        """Say whether to stop: the runner is shutting down, or the time slice is over and others wait."""
+        return self.caller.stopping() or (
+            time.monotonic() > self._time_slice_ends and self.caller.others_waiting()
+        )
 
     def end_batch(self) -> None:
-        """SQLAlchemy's statements are cycles, and hold their batch until they are collected.
+        """Free a finished batch's memory. SQLAlchemy's statements form cycles, which hold the batch.
 
-        Call it once the batch's rows are gone, or the collector walks them all.
+        Call this after dropping the batch's rows, or the collector walks them all.
         """
         collect_batch()
 
     def extend_turn(self, seconds: float) -> None:
-        self._turn_ends += seconds
+        """Lengthen the time slice, for a step that was costly to start or resume."""
+        self._time_slice_ends += seconds
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
-        """A transaction that can commit only while the chunk is still ours."""
+        """Run a write transaction that locks the chunk first. Raise ClaimLost if another worker has it."""
         if not self.services.backend.writes_side_by_side:
-            self._leave_gap()
+            self._let_other_writers_in()
         with self.services.writing() as connection:
             began = time.monotonic()
             backend_of(connection).guard_work(self.ctx.settings.idle_transaction_seconds)
             chunks.lock(connection, self.claim)
             yield connection
         self._committed_at = time.monotonic()
-        self._stint += self._committed_at - began
+        self._seconds_writing += self._committed_at - began
 
-    def _leave_gap(self) -> None:
-        lacking = self._committed_at + GAP_SECONDS - time.monotonic()
-        if lacking <= 0 or self._stint >= STINT_SECONDS:
-            time.sleep(max(0, lacking))
-            self._stint = 0
+    def _let_other_writers_in(self) -> None:
+        """Pause after a burst of writing, on a database that allows only one writer at a time."""
+        gap_left = self._committed_at + _GAP_SECONDS - time.monotonic()
+        if gap_left <= 0 or self._seconds_writing >= _WRITE_BURST_SECONDS:
+            time.sleep(max(0, gap_left))
+            self._seconds_writing = 0
 
     @contextmanager
     def holding(self, claim: Claim) -> Iterator[None]:
-        """The lease is renewed meanwhile, for the stretches of a chunk's work that hold no lock."""
+        """Make `claim` the current chunk, and keep renewing its lease during the block.
+
+        The lease protects the chunk between transactions, when its row is not locked.
+        """
         self.claim = self.heartbeat.claim = claim
         self.heartbeat.start()
         try:
             yield
         finally:
             self.heartbeat.claim = None
+
+
+class Heartbeat:
+    """A thread that shows that a job is alive, by renewing its lease and by holding its liveness lock.
+
+    The database releases the lock when the process ends. A process can be too busy to renew its lease, but it
+    still holds the lock. So a chunk is taken before its lease ends only if both signs of life are gone.
+    """
+
+    def __init__(self, engine: Engine, lease: float) -> None:
+        self.liveness_lock = chunks.new_liveness_lock()
+        self.claim: Claim | None = None
+        self._engine = engine
+        self._lease = lease
+        self._interval = min(lease, chunks.QUIET_SECONDS) / 3
+        self._first_attempt_made = threading.Event()
+        self._stopped = threading.Event()
+        self._thread = threading.Thread(target=self._run, name="importer-lease", daemon=True)
+
+    def start(self) -> None:
+        """Start the thread, once, and wait briefly for it to take the liveness lock.
+
+        An engine with a single connection has none to spare, and gets no heartbeat.
+        """
+        if not (self._thread.ident or has_one_connection(self._engine)):
+            self._thread.start()
+            self._first_attempt_made.wait(_THREAD_WAIT_SECONDS)
+
+    def stop(self) -> None:
+        self._stopped.set()
+        if self._thread.is_alive():
+            self._thread.join(_THREAD_WAIT_SECONDS)
+
+    def _run(self) -> None:
+        """Connect, take the liveness lock and renew the lease, reconnecting after a lost connection."""
+        while not self._stopped.is_set():
+            with suppress(SQLAlchemyError), self._engine.connect() as connection, ExitStack() as stack:
+                connection.detach()  # it is kept for the whole job, so it must not count against the pool
+                # Use autocommit, so that a frozen process cannot be left holding the chunk's row lock.
+                driver: Any = connection.connection.dbapi_connection
+                # A lost connection raises again at its first use.
+                with suppress(connection.dialect.loaded_dbapi.Error):
+                    connection.dialect.set_isolation_level(driver, "AUTOCOMMIT")
+                with _best_effort_transaction(connection):
+                    stack.enter_context(backend_of(connection).holding_liveness_lock(self.liveness_lock))
+                self._first_attempt_made.set()
+                self._renew_until_stopped(connection)
+            self._first_attempt_made.set()
+            self._stopped.wait(self._interval / 4)
+
+    def _renew_until_stopped(self, connection: Connection) -> None:
+        while not self._stopped.is_set():
+            if (claim := self.claim) and time.monotonic() - claim.since > self._interval / 2:
+                with _best_effort_transaction(connection):
+                    chunks.renew(connection, claim, self._lease)
+            self._stopped.wait(self._interval)
+
+
+@contextmanager
+def _best_effort_transaction(connection: Connection) -> Iterator[None]:
+    """Run the block in a transaction, and ignore any database error except a lost connection.
+
+    The transaction is explicit because a host's engine may send BEGIN even in autocommit.
+    """
+    try:
+        with connection.begin():
+            yield
+    except SQLAlchemyError:
+        if connection.invalidated:
+            raise

@@ -1,4 +1,4 @@
-"""Blinker signals for a host. They are sent after the commit, by whichever process made the change."""
+"""Send Blinker signals to the host, after the commit, from whichever process made the change."""
 
 from typing import Any
 
@@ -15,22 +15,24 @@ progressed = _signals.signal("progressed")
 
 
 class Signals(Listener):
+    """A listener that forwards changes to the host's signal receivers."""
+
     def __init__(self, sender: object) -> None:
         self.sender = sender
 
-    def status_changed(self, moved: Moved) -> None:
+    def status_changed(self, change: Moved) -> None:
         self._send(
-            status_changed, type=moved.resource, id=moved.id, status=moved.status, message=moved.message
+            status_changed, type=change.resource, id=change.id, status=change.status, message=change.message
         )
 
     def progressed(self, upload: Upload) -> None:
         figures = {"processed": upload.done, "total": upload.goal}
         self._send(progressed, type=upload.resource, id=upload.id, status=upload.status, **figures)
 
-    def _send(self, signal: NamedSignal, **facts: Any) -> None:
-        # One by one, so that a receiver's error costs neither the import nor the other receivers.
+    def _send(self, signal: NamedSignal, **payload: Any) -> None:
+        # Call each receiver separately, so that its error stops neither the import nor the other receivers.
         for receiver in list(signal.receivers_for(self.sender)):
             try:
-                receiver(self.sender, **facts)
+                receiver(self.sender, **payload)
             except Exception as error:
-                log_failure(facts["id"], "a signal's receiver raised", error)
+                log_failure(payload["id"], "a signal's receiver raised", error)

@@ -1,6 +1,5 @@
-"""Finding work that has no live owner. Jobs can be lost; this is why uploads are not."""
+"""Find uploads whose work has no live worker. A queued job can be lost, and the sweep then replaces it."""
 
-from collections import Counter
 from datetime import timedelta
 
 from importer.db.backends import backend_of
@@ -13,37 +12,40 @@ from importer.worker import chunks
 from importer.worker.planning import PHASES, slots
 
 ARRIVAL_PATIENCE = timedelta(minutes=5)
-_MOST_AT_ONCE = 1000
+_MOST_UPLOADS = 1000
 _NEVER_ARRIVED = Message(
     "The file did not arrive whole, because the server stopped while storing it. Upload it again."
 )
 
 
 def wanting_workers(services: Services) -> dict[int, int]:
-    """How many more workers each upload could use now, oldest first. It waits for no worker's lock."""
+    """Return how many more workers each upload could use now, oldest upload first.
+
+    This waits for no worker's lock. It also fails uploads whose files stopped arriving.
+    """
     connection = services.connection
     work = chunks.open_work(connection, services.settings.lease_seconds)
-    owed = {each.upload_id for each in work if each.kind == "announce"}
-    busy = upload_queries.in_status(*WORKING) | upload_queries.with_id(owed)
+    with_hooks_to_run = {counts.upload_id for counts in work if counts.kind == "announce"}
+    busy = upload_queries.in_status(*WORKING) | upload_queries.with_id(with_hooks_to_run)
     wanted = {}
-    for upload in reversed(upload_queries.newest(connection, busy, limit=_MOST_AT_ONCE)):
+    for upload in reversed(upload_queries.newest(connection, busy, limit=_MOST_UPLOADS)):
         if upload.status in ("pending", "uploading"):
             _fail_if_abandoned(services, upload)
         elif upload.resource in services.resources and not upload.purged_at:
-            own = [each for each in work if each.upload_id == upload.id]
-            runnable = [each for each in own if each.kind in ("announce", *PHASES.get(upload.status, ()))]
-            counts = sum(
-                (Counter(due=each.due) for each in runnable), Counter(live=sum(each.live for each in own))
-            )
+            own = [counts for counts in work if counts.upload_id == upload.id]
+            allowed_kinds = ("announce", *PHASES.get(upload.status, ()))
+            runnable = [counts for counts in own if counts.kind in allowed_kinds]
+            live, due = sum(counts.live for counts in own), sum(counts.due for counts in runnable)
             # With nothing open, a worker is needed to plan the next pass or to close the upload.
-            idle = upload.working and not counts["live"] and (not runnable or upload.status != "processing")
-            if (workers := min(max(counts["due"], idle), slots(services, upload) - counts["live"])) > 0:
+            needs_planning = upload.working and not live and (not runnable or upload.status != "processing")
+            if (workers := min(max(due, needs_planning), slots(services, upload) - live)) > 0:
                 wanted[upload.id] = workers
     services.session().rollback()
     return wanted
 
 
 def _fail_if_abandoned(services: Services, upload: Upload) -> None:
+    """Fail an upload whose file has stopped arriving, because the process that was storing it died."""
     if backend_of(services.connection).now() - upload.moved_at > ARRIVAL_PATIENCE:
         with services.writing() as connection:
             if upload_queries.find(

@@ -16,24 +16,23 @@ from importer.worker.runners.inline import process_name, work_until_rest
 from importer.worker.runners.thread import JobThread
 from importer.worker.signals import Signals
 
-# What a command loads only when it must, a process that lasts loads before anybody is waiting.
+if TYPE_CHECKING:
+    from importer.worker.runners.broker import Broker
 
-_MODULES = ("chardet", "rapidfuzz.process", "importer.formats.xlsx.book")
+# Slow to import. A command loads them only when it needs them.
+_SLOW_MODULES = ("chardet", "rapidfuzz.process", "importer.formats.xlsx.book")
 
 
 def preload() -> None:
-    for name in _MODULES:
+    """Import the slow modules now, so that a long-lived process does not load them while somebody waits."""
+    for name in _SLOW_MODULES:
         import_module(name)
-
-
-# Where an app's jobs run, and how word of their changes reaches its streams.
-
-if TYPE_CHECKING:
-    from importer.worker.runners.broker import Broker
 
 
 @dataclass(frozen=True)
 class JobsState:
+    """Which runner an app uses, and how that runner is doing."""
+
     runner: str  # "rq", "thread", "host", or "elsewhere" where this process can see no worker
     reachable: bool  # false while Redis is not answering
     workers: list[str]
@@ -41,6 +40,8 @@ class JobsState:
 
 
 class Jobs(Signals):
+    """An app's listener. It sends work to the host's queue, RQ or the job thread, and wakes event streams."""
+
     def __init__(
         self, services: Services, sender: object, dispatch: Callable[[int], object] | None = None
     ) -> None:
@@ -57,9 +58,8 @@ class Jobs(Signals):
     def broker(self) -> "Broker | None":
         if not (url := self._services.settings.redis_url):
             return None
-        from importer.worker.runners.broker import (
-            Broker,  # RQ is slow to import, and most commands never need it
-        )
+        # RQ is slow to import, and most commands never need it.
+        from importer.worker.runners.broker import Broker
 
         return Broker(url, self._services.settings)
 
@@ -68,13 +68,14 @@ class Jobs(Signals):
         self.broker.listen(changes)
 
     def check(self) -> None:
-        """Raise SetupError now for a Redis URL that could never work, not once an upload is stored."""
+        """Raise SetupError now for a Redis URL that could never work, before any upload is stored."""
         _ = self.broker
 
     def preload(self) -> None:
         preload()
 
     def start(self) -> None:
+        """Start the job thread, if this app uses one."""
         if self._uses_thread and not has_one_connection(self._services.engine):
             self._thread.start()
 
@@ -96,22 +97,22 @@ class Jobs(Signals):
         if self.hosts_queue:
             self.hosts_queue.send(upload_id, workers)
         elif self.broker:
-            # Somebody is watching this one, so it goes before the next turns of long imports.
+            # Somebody is watching this upload, so it goes ahead of the next time slices of long imports.
             self.broker.enqueue(upload_id, workers, at_front=True)
         elif self._uses_thread and has_one_connection(self._services.engine):
             work_until_rest(self._services, upload_id)
         elif self._uses_thread:
             self._thread.wake()
 
-    def status_changed(self, moved: Moved) -> None:
-        self._tell(moved.id)
-        super().status_changed(moved)
+    def status_changed(self, change: Moved) -> None:
+        self._wake_streams(change.id)
+        super().status_changed(change)
 
     def progressed(self, upload: Upload) -> None:
-        self._tell(upload.id)
+        self._wake_streams(upload.id)
         super().progressed(upload)
 
-    def _tell(self, upload_id: int) -> None:
+    def _wake_streams(self, upload_id: int) -> None:
         if self.broker:
             self.broker.publish(upload_id)
         else:

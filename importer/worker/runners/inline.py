@@ -1,4 +1,4 @@
-"""Doing an upload's work in the calling process, with no Redis."""
+"""Do an upload's work in the calling process, with no Redis."""
 
 import os
 import socket
@@ -13,7 +13,8 @@ from importer.worker.planning import slots
 from importer.worker.session import Caller
 
 MOST_THREADS = 4  # each needs two connections of the pool
-# Two keep Python and the database both busy. More only help a handler that waits, and each holds a batch.
+# Two threads keep both Python and the database busy. More help only a handler that waits, and each thread
+# holds a batch in memory.
 _MOST_WRITING_THREADS = 2
 
 
@@ -27,7 +28,7 @@ def work_until_rest(
     """Work until the upload ends or waits for a person. Workers elsewhere may take some of its chunks."""
     caller = Caller(process_name(), stopping, has_spare_thread=threads > 1)
 
-    def help_out() -> None:
+    def work_on_thread() -> None:
         with services.own_session():
             work(services, upload_id, caller)
 
@@ -35,11 +36,11 @@ def work_until_rest(
         useful = threads if services.resources[upload.resource].handler else _MOST_WRITING_THREADS
         count = min(threads, useful, slots(services, upload)) if upload.accepted_at else 1
         with ThreadPoolExecutor(thread_name_prefix="importer") as pool:
-            helpers = [pool.submit(help_out) for _ in range(count - 1)]
+            futures = [pool.submit(work_on_thread) for _ in range(count - 1)]
             work(services, upload_id, caller)
-        for helper in helpers:
-            helper.result()
+        for future in futures:
+            future.result()
         if services.reload(upload_id).working:
             services.session().rollback()
-            time.sleep(0.05)  # for a back-off, or for another worker's chunk
+            time.sleep(0.05)  # wait for a back-off, or for another worker's chunk
     return upload

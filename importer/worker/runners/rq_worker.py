@@ -1,4 +1,7 @@
-"""The RQ worker. A job only names an upload: what there is to do, and who may do it, is in SQL."""
+"""Run jobs in an RQ worker. A job only names an upload: the database says what to do, and who may do it.
+
+RQ forks a child process for each job, and calls that child the "work-horse".
+"""
 
 import logging
 import math
@@ -28,14 +31,14 @@ from importer.worker.session import Caller
 _REGISTRY_CLEANING_SECONDS = 600
 
 
-def _is_news(record: logging.LogRecord) -> bool:
-    """The broker says once that Redis is away. RQ would say so every second."""
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """Filter out RQ's reports that Redis is down, which come every second. The broker logs that once."""
     error = record.exc_info[1] if record.exc_info else None
     return not isinstance(error, RedisError) and "could not connect" not in str(record.msg)
 
 
 class Service:
-    """One worker process. RQ's loop ends on any error, a lost Redis included, so this starts it again."""
+    """One worker process. RQ's loop ends on any error, even a lost Redis, so this restarts the loop."""
 
     def __init__(self, services: Services, broker: Broker) -> None:
         self.services = services
@@ -50,22 +53,23 @@ class Service:
         Broker.job_handler = self.run_job
         self.services.backend.before_forking()
         preload()  # or every work-horse would load it anew
-        logging.getLogger("rq.worker").addFilter(_is_news)
-        # It would call a killed worker's job failed, long after the sweep had seen its upload through.
+        logging.getLogger("rq.worker").addFilter(_is_worth_logging)
+        # The registry would log a killed worker's job as failed, long after the sweep had finished its
+        # upload.
         logging.getLogger("rq.registry").setLevel(logging.ERROR)
         log.info("Worker %s is taking jobs from the queue '%s'.", self.name, self.services.settings.queue)
         while not self.stopping:
             with suppress(RedisError, StopRequested):
-                self._hear_signals()
+                self._handle_stop_signals()
                 _Worker(self).work(logging_level="ERROR")
-            self._hear_signals()
+            self._handle_stop_signals()
             if not self.stopping:
                 self.sweep()
                 time.sleep(1)
         self._broker.sign_out(self.name)
         log.info("Worker %s has stopped.", self.name)
 
-    def _hear_signals(self) -> None:
+    def _handle_stop_signals(self) -> None:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self.stop)
 
@@ -73,6 +77,7 @@ class Service:
         self.stopping = True
 
     def sweep(self) -> None:
+        """Sign in with the broker, and queue jobs for uploads that need workers, if a sweep is due."""
         if time.monotonic() >= self._sweep_due and not self.stopping:
             self._sweep_due = time.monotonic() + self.services.settings.sweep_seconds / 2
             self._broker.sign_in(self.name)
@@ -80,7 +85,10 @@ class Service:
                 self._broker.enqueue(upload_id, workers)
 
     def run_job(self, upload_id: int) -> None:
-        """In the work-horse. One whose parent was killed stops too, as nobody would tell it to."""
+        """Work on an upload, in the work-horse.
+
+        If the parent is killed, this stops too, since nobody is left to tell it to.
+        """
         caller = Caller(
             self.name,
             stopping=lambda: self.stopping or os.getppid() != self._pid,
@@ -97,7 +105,7 @@ class Service:
             self.services.drop_connections()
 
     def free_chunks(self, job: Any, *_: object) -> None:
-        """The horse is known to be dead, so nobody need wait for its lease."""
+        """End the leases of a work-horse that is known to be dead, so that nobody waits for them."""
         log.warning("upload=%s lost its work-horse", job.args[0])
         with suppress(Exception), self.services.own_session(), self.services.writing() as connection:
             chunks.expire_worker(connection, self.name)
@@ -105,6 +113,8 @@ class Service:
 
 
 class _Worker(Worker):
+    """RQ's worker, changed to sweep regularly, to outlast a Redis outage, and to stop between chunks."""
+
     max_connection_wait_time = 1
 
     def __init__(self, service: Service) -> None:
@@ -134,7 +144,7 @@ class _Worker(Worker):
             super().run_maintenance_tasks()  # type: ignore[no-untyped-call]
 
     def heartbeat(self, timeout: int | None = None, pipeline: Any = None) -> None:
-        """The one call that RQ makes between jobs even while Redis is away, so it stops and sweeps here."""
+        """Stop or sweep here, because it is the only call that RQ makes between jobs while Redis is down."""
         if pipeline is None and not (self.horse_pid or self.is_horse):
             if self._service.stopping:
                 raise StopRequested
@@ -142,24 +152,30 @@ class _Worker(Worker):
         super().heartbeat(timeout, pipeline)
 
     def maintain_heartbeats(self, *args: Any, **options: Any) -> None:
-        """Called while a horse works, which goes on without Redis."""
+        """Keep sweeping while a work-horse runs.
+
+        The work-horse needs no Redis, so Redis errors are ignored.
+        """
         with suppress(RedisError):
             super().maintain_heartbeats(*args, **options)
         self._service.sweep()
-        self._pass_on_stop()
+        self._stop_work_horse()
 
     def request_stop(self, signum: int, frame: FrameType | None) -> None:
-        """Not RQ's way, which raises into whatever is running, needs Redis, and lets a job run to its end."""
-        self._service.stop()
-        self._pass_on_stop()
+        """Ask the work-horse to stop after its chunk.
 
-    def _pass_on_stop(self) -> None:
+        RQ's own method raises into whatever code is running, needs Redis, and lets a job run to its end.
+        """
+        self._service.stop()
+        self._stop_work_horse()
+
+    def _stop_work_horse(self) -> None:
         if self._service.stopping and self.horse_pid:
             with suppress(ProcessLookupError):
                 os.kill(self.horse_pid, signal.SIGTERM)
 
     def setup_work_horse_signals(self) -> None:
-        """The horse keeps `request_stop`, and so stops after its chunk."""
+        """Leave `request_stop` as the work-horse's signal handler, so that it stops after its chunk."""
 
     def fork_work_horse(self, *args: Any, **options: Any) -> None:
         # With SQLite even an unused connection that crossed the fork would break the child's locking.
@@ -168,4 +184,4 @@ class _Worker(Worker):
             super().fork_work_horse(*args, **options)
 
     def subscribe(self) -> None:
-        """RQ's remote commands are not used, and their thread can hold up a stop for a minute."""
+        """Skip RQ's remote commands. We do not use them, and their thread can delay a stop by a minute."""

@@ -1,4 +1,4 @@
-"""Without Redis, jobs run on one thread of the web process."""
+"""Run jobs on one thread of the web process, for an app without Redis."""
 
 import atexit
 import threading
@@ -14,6 +14,8 @@ _SECONDS_TO_STOP = 10
 
 
 class JobThread:
+    """The thread that sweeps, and gives each upload that needs work a time slice."""
+
     def __init__(self, services: Services) -> None:
         self._services = services
         self._woken = threading.Event()
@@ -22,7 +24,10 @@ class JobThread:
         self._thread: threading.Thread | None = None
 
     def start(self) -> None:
-        """Start it, unless it is running. A thread does not survive a fork, so this is asked often."""
+        """Start the thread unless it is running.
+
+        A thread does not survive a fork, so this is called often.
+        """
         with self._lock:
             if not self._stopping and not (self._thread and self._thread.is_alive()):
                 log.info("There is no Redis, so imports run on a thread of this process.")
@@ -35,7 +40,7 @@ class JobThread:
         self._woken.set()
 
     def stop(self) -> None:
-        """Stop after the chunk in hand."""
+        """Stop the thread after its current chunk."""
         self._stopping = True
         self._woken.set()
         atexit.unregister(self.stop)
@@ -48,12 +53,13 @@ class JobThread:
             self._woken.clear()
             newest_first = list(reversed(sweeper.sweep()))
             unfinished = [
-                upload_id for upload_id in newest_first if self._take_turn(upload_id, len(newest_first))
+                upload_id for upload_id in newest_first if self._run_time_slice(upload_id, len(newest_first))
             ]
             if not unfinished:
                 self._woken.wait(self._services.settings.sweep_seconds)
 
-    def _take_turn(self, upload_id: int, waiting: int) -> bool:
+    def _run_time_slice(self, upload_id: int, waiting: int) -> bool:
+        """Work on one of the `waiting` uploads, and return True if it has work left."""
         caller = Caller(process_name(), lambda: self._stopping, lambda: waiting > 1 or self._woken.is_set())
         try:
             with self._services.own_session():
