@@ -207,8 +207,8 @@ class RecordIds:
         for written in [each for each in self._unread if each.first_row <= last and each.last_row >= first]:
             self._unread.remove(written)
             undo_log = undo_logs.read(self._ctx.connection, written.id)
-            entries = (*undo_log.created, *undo_log.updated)
-            self._written |= {number: snapshot[:width] for number, snapshot, *_ in entries if number >= first}
+            snapshots = dict(undo_log.created) | {number: taken for number, taken, _ in undo_log.updated}
+            self._written |= {number: taken[:width] for number, taken in snapshots.items() if number >= first}
 
 
 def as_plain(id: Any) -> Any:
