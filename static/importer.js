@@ -53,6 +53,11 @@ const importerPage = {
     importerPage.announce(root.querySelector("[data-announce]")?.dataset.announce);
   });
 
+  // Accept is a plain form, which loads a new page at the same address. Start there as after a swap.
+  if (document.referrer.split("?")[0] === location.href && !document.querySelector("[autofocus]")) {
+    document.querySelector("#importer-view h1")?.focus({ preventScroll: true });
+  }
+
   document.addEventListener("click", (event) => {
     event.target.closest(".importer [data-dismiss]")?.parentElement.remove();
     for (const open of document.querySelectorAll(".importer .careful[open]")) {
