@@ -18,3 +18,10 @@ def test_every_field_of_the_samples_has_a_label_that_can_be_translated():
 
 def test_a_chunk_that_was_dropped_has_a_name_to_translate():
     assert isinstance(words.CHUNK_STATES["dropped"], Message)
+
+
+def test_the_state_of_an_address_does_not_share_its_message_with_the_state_of_a_chunk():
+    locations = next(resource for resource in sample_resources() if resource.name == "locations")
+    state = next(field for field in locations.declared if field.name == "state")
+    assert state.options["label"] == "State or province"
+    assert "State" in state.options["aliases"]

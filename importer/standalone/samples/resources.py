@@ -127,7 +127,7 @@ def sample_resources(home: Path = Path("instance")) -> list[Resource]:
         key=["city", "state", "country", "address_line_1", "address_line_2", "zip_code"],
         fields=[
             Inferred("city", label=Message("City")),
-            Inferred("state", label=Message("State"), aliases=["province", "region"]),
+            Inferred("state", label=Message("State or province"), aliases=["State", "province", "region"]),
             Inferred("country", label=Message("Country")),
             Inferred("country_code", label=Message("Country code")),
             Inferred("state_code", label=Message("State code")),
