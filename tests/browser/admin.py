@@ -64,7 +64,7 @@ class Admin:
         self.expect_heading("This upload has changed")
         self.expect_text(text, "#unseen")
         self.page.get_by_label("I have read these changes").check()
-        self.press("Continue to Review")
+        self.press("Continue to review")
 
     def choose_file(self, content, name="people.csv"):
         content = content.encode() if isinstance(content, str) else content
