@@ -47,7 +47,7 @@ def shop(sqlite_host, tmp_path):
     with (folder / "messages.mo").open("wb") as file:
         write_mo(file, catalog)
     app.config.update(BABEL_TRANSLATION_DIRECTORIES=str(tmp_path), WTF_CSRF_ENABLED=False)
-    Babel(app, locale_selector=lambda: request.args.get("lang", "en") if has_request_context() else "de")
+    Babel(app, locale_selector=lambda: request.headers.get("X-Lang", "en") if has_request_context() else "de")
     app.jinja_env.loader = ChoiceLoader([DictLoader({"own.html": LAYOUT}), app.jinja_env.loader])
     sqlite_host.sql("CREATE TABLE goods (id INTEGER PRIMARY KEY, sku TEXT, stock INTEGER, size TEXT)")
     sqlite_host.jinja_before = jinja_of(app)
@@ -61,7 +61,7 @@ def jinja_of(app):
 
 
 def page(shop, path, lang):
-    return html.unescape(shop.client().get(f"/imports{path}", query_string={"lang": lang}).text)
+    return html.unescape(shop.client().get(f"/imports{path}", headers={"X-Lang": lang}).text)
 
 
 def test_the_hosts_translations_and_ours_share_a_page_and_do_not_mix(shop):
@@ -93,19 +93,21 @@ def test_english_shows_the_hosts_english_whatever_its_source_is(sqlite_host):
 
 def test_files_and_the_fingerprint_do_not_depend_on_who_reads(shop):
     binding = shop.services.binding("goods", ANA)
-    with shop.app.test_request_context("/?lang=de"):
+    with shop.app.test_request_context(headers={"X-Lang": "de"}):
         declared_in_german = goods()
         assert declaration_of(binding) == contextvars.Context().run(declaration_of, binding)
     assert [each.label for each in declared_in_german.fields] == ["Code", "Stock", "Size"]
     assert declared_in_german.fields[2].options == ["Big"]
     assert page(shop, "/resources/goods/template.csv", "de").strip("\ufeff\r\n") == "Code,Stock,Size"
     file = (io.BytesIO(b"Code,Bestand,Size\nA,1,Big\n"), "goods.csv")
-    shop.client().post("/imports/resources/goods?lang=de", data={"file": file})
+    shop.client().post("/imports/resources/goods", headers={"X-Lang": "de"}, data={"file": file})
     assert shop.work(shop.services.reload(1)).mapping.sources == {"sku": [0], "size": [2]}
 
 
 def test_a_field_can_be_typed_as_its_page_names_it(shop):
-    with shop.app.test_request_context("/imports/?lang=de", data={"typed-1": "bestand", "typed-2": "Code"}):
+    with shop.app.test_request_context(
+        "/imports/", headers={"X-Lang": "de"}, data={"typed-1": "bestand", "typed-2": "Code"}
+    ):
         assert mapping_form._typed_columns(shop.services.binding("goods", ANA)) == (
             {"1": "stock", "2": "sku"},
             {},
