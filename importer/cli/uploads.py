@@ -23,6 +23,7 @@ from importer.uploads.upload import Upload
 from importer.worker.runners.inline import work_until_rest
 
 upload_id_argument = click.argument("upload_id", metavar="ID", type=int)
+tenant_option = click.option("--tenant", metavar="ID", help="Refuse an upload of any other tenant.")
 
 
 def _find(services: Services, upload_id: int, tenant: str | None) -> Upload:
@@ -31,9 +32,6 @@ def _find(services: Services, upload_id: int, tenant: str | None) -> Upload:
     if upload is None or tenant not in (None, upload.tenant):
         raise Refused(f"There is no upload {upload_id}.")
     return upload
-
-
-tenant_option = click.option("--tenant", metavar="ID", help="Refuse an upload of any other tenant.")
 
 
 @click.command()

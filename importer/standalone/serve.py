@@ -24,11 +24,10 @@ from importer.standalone.resources import check_resources
 from importer.standalone.samples.resources import fill_inbox
 from importer.standalone.settings import SAMPLES, Settings
 
-# The processes that `importer serve` looks after.
-
 SECONDS_BETWEEN_STARTS = 3
 SECONDS_TO_STOP = 25
 PR_SET_PDEATHSIG = 1
+PYTHON_MODULE = [sys.executable, "-P", "-m"]
 
 
 class Child:
@@ -87,11 +86,6 @@ def _end_with_parent() -> None:
     """Have Linux stop the child if `serve` is killed outright."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
-
-
-# `importer serve`: gunicorn, a worker and a private Redis, started and stopped as one.
-
-PYTHON_MODULE = [sys.executable, "-P", "-m"]
 
 
 class Server:

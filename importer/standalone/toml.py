@@ -13,8 +13,6 @@ from urllib.parse import quote
 import importer
 from importer import Feed, Field, Inferred, Lookup, Missing, Param, Resource, SetupError
 
-# The keys that a resources file may have, and what each may hold.
-
 
 class Kind(NamedTuple):
     wanted: str
@@ -82,41 +80,6 @@ FIELD_OPTIONS = {
     "scope": VALUES,
 }
 
-
-def keywords_of(field_class: type) -> list[str]:
-    """The options that a field class takes, with those that it passes on to its base classes."""
-    own, *bases = [vars(each)["__init__"] for each in field_class.__mro__[:-1] if "__init__" in vars(each)]
-    return [
-        name
-        for initializer in [own, *bases[-1:]]
-        for name, parameter in inspect.signature(initializer).parameters.items()
-        if name not in ("self", "name") and parameter.kind is not parameter.VAR_KEYWORD
-    ]
-
-
-def options_of(*field_classes: type) -> dict[str, Kind]:
-    names = [name for field_class in field_classes for name in keywords_of(field_class)]
-    return {name: FIELD_OPTIONS[name] for name in names if name in FIELD_OPTIONS}
-
-
-def check_options(heading: str, options: Mapping[str, Any], allowed: Mapping[str, Kind]) -> None:
-    for key, value in options.items():
-        if key not in allowed:
-            raise SetupError(f"[{heading}] {key} is not an option here. {suggestion(key, allowed)}")
-        if not allowed[key].fits(value):
-            hint = ""
-            if key == "fields" and isinstance(value, dict):
-                hint = f" A field's options go under [{heading}.field.NAME]."
-            raise SetupError(f"[{heading}] {key} must be {allowed[key].wanted}.{hint}")
-
-
-def suggestion(word: str, known: Collection[str]) -> str:
-    if near := get_close_matches(word.lower(), known, n=1, cutoff=0.7):
-        return f"Did you mean {near[0]}?"
-    return f"Choose from {', '.join(sorted(known))}."
-
-
-# Resources from a TOML file. A mistake is reported under its heading, like [cities.field.contact].
 
 FIELD_TYPES = {
     name.lower(): kind
@@ -291,6 +254,39 @@ def _record_url(heading: str, pattern: str) -> Callable[[Any], str]:
     if "{id}" not in pattern:
         raise SetupError(f"[{heading}] record_url must contain {{id}}, where the record's primary key goes.")
     return lambda record_id: pattern.replace("{id}", quote(str(record_id), safe=""))
+
+
+def keywords_of(field_class: type) -> list[str]:
+    """The options that a field class takes, with those that it passes on to its base classes."""
+    own, *bases = [vars(each)["__init__"] for each in field_class.__mro__[:-1] if "__init__" in vars(each)]
+    return [
+        name
+        for initializer in [own, *bases[-1:]]
+        for name, parameter in inspect.signature(initializer).parameters.items()
+        if name not in ("self", "name") and parameter.kind is not parameter.VAR_KEYWORD
+    ]
+
+
+def options_of(*field_classes: type) -> dict[str, Kind]:
+    names = [name for field_class in field_classes for name in keywords_of(field_class)]
+    return {name: FIELD_OPTIONS[name] for name in names if name in FIELD_OPTIONS}
+
+
+def check_options(heading: str, options: Mapping[str, Any], allowed: Mapping[str, Kind]) -> None:
+    for key, value in options.items():
+        if key not in allowed:
+            raise SetupError(f"[{heading}] {key} is not an option here. {suggestion(key, allowed)}")
+        if not allowed[key].fits(value):
+            hint = ""
+            if key == "fields" and isinstance(value, dict):
+                hint = f" A field's options go under [{heading}.field.NAME]."
+            raise SetupError(f"[{heading}] {key} must be {allowed[key].wanted}.{hint}")
+
+
+def suggestion(word: str, known: Collection[str]) -> str:
+    if near := get_close_matches(word.lower(), known, n=1, cutoff=0.7):
+        return f"Did you mean {near[0]}?"
+    return f"Choose from {', '.join(sorted(known))}."
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from flask import Blueprint
 
 from importer.assets import asset_directory
-from importer.web import api, errors, guards, health, host_layout, language, pages
+from importer.web import api, errors, guards, health, language, pages
 
 
 def make_blueprint() -> Blueprint:
@@ -15,6 +15,6 @@ def make_blueprint() -> Blueprint:
         static_folder=asset_directory("static"),
         static_url_path="/importer-static",  # a host's own /static may share our prefix
     )
-    for part in (guards, errors, health, api, host_layout, language, pages):
+    for part in (guards, errors, health, api, language, pages):
         part.register(blueprint)
     return blueprint

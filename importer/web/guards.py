@@ -13,26 +13,6 @@ from importer.i18n.messages import Message
 from importer.mount import mount
 from importer.web.access import actor, is_api
 
-# A limit on one request's body, whatever the app's own is.
-
-
-def limit_body(most_bytes: int) -> None:
-    """Call it before the body is read."""
-    try:
-        request.max_content_length = most_bytes
-    except AttributeError:  # Flask 3.0 takes the limit from the app's config alone
-        real = request._get_current_object()  # type: ignore[attr-defined]
-        real.__class__ = _with_a_limit_of_its_own(real.__class__)
-        real.max_content_length = most_bytes
-
-
-@cache
-def _with_a_limit_of_its_own(request_class: type[Request]) -> type:
-    return type(request_class.__name__, (request_class,), {"max_content_length": None})
-
-
-# What every request passes before its view: a size limit, sign-in, upgraded tables and CSRF.
-
 _OPEN_TO_ALL = ("importer.static", "importer.health")
 _SET_ASIDE = "importer.set_aside"
 FORM_BYTES = 4 * 1024**2
@@ -58,6 +38,21 @@ def register(blueprint: Blueprint) -> None:
     blueprint.teardown_request(_give_session_back)
     blueprint.after_request(_add_headers)
     blueprint.context_processor(lambda: {"csrf_token": generate_csrf if current_app.secret_key else str})
+
+
+def limit_body(most_bytes: int) -> None:
+    """Call it before the body is read."""
+    try:
+        request.max_content_length = most_bytes
+    except AttributeError:  # Flask 3.0 takes the limit from the app's config alone
+        real = request._get_current_object()  # type: ignore[attr-defined]
+        real.__class__ = _with_a_limit_of_its_own(real.__class__)
+        real.max_content_length = most_bytes
+
+
+@cache
+def _with_a_limit_of_its_own(request_class: type[Request]) -> type:
+    return type(request_class.__name__, (request_class,), {"max_content_length": None})
 
 
 def _guard() -> None:

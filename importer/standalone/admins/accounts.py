@@ -15,6 +15,12 @@ from importer import Refused
 from importer.i18n.messages import Message
 from importer.standalone.database import db
 
+SHORTEST_PASSWORD = 8
+LONGEST_PASSWORD = 1000
+
+# One hash takes 32 MB, and the web process has hundreds of threads.
+_hashing = threading.BoundedSemaphore(4)
+
 metadata = sa.MetaData()
 
 
@@ -57,15 +63,6 @@ attempts = sa.Table(
     sa.Column("address_digest", sa.String(64), nullable=False),
     sa.Column("created_at", sa.DateTime, nullable=False, default=now),
 )
-
-
-# Admins and their passwords.
-
-SHORTEST_PASSWORD = 8
-LONGEST_PASSWORD = 1000
-
-# One hash takes 32 MB, and the web process has hundreds of threads.
-_hashing = threading.BoundedSemaphore(4)
 
 
 class Admin(NamedTuple):
@@ -144,6 +141,14 @@ def check_password(email: str, password: str) -> Admin | None:
         return admin if check_password_hash(stored, _normalized(password)) else None
 
 
+def setup_path() -> str | None:
+    return None if any_admin() else f"/setup/{_code()}"
+
+
+def is_setup_code(code: str) -> bool:
+    return hmac.compare_digest(code.encode(), _code().encode())
+
+
 def _is_email(text: str) -> bool:
     # No mail is ever sent, so an address such as admin@localhost is as good as any.
     return len(text) <= 254 and text.isprintable() and bool(re.fullmatch(r"[^@\s]+@[^@\s]+", text))
@@ -174,20 +179,6 @@ def _normalized(password: str) -> str:
 def _lock_admins() -> None:
     """Make a change that depends on the other admins wait its turn, by a row that is always there."""
     db.session.execute(sa.text("UPDATE importer_alembic_version SET version_num = version_num"))
-
-
-# The one-time link that creates the first admin.
-#
-# Its code comes from the secret key, so it is the same after a restart and in every process, and is
-# stored nowhere. It works only while there is no admin, and the last admin cannot be removed.
-
-
-def setup_path() -> str | None:
-    return None if any_admin() else f"/setup/{_code()}"
-
-
-def is_setup_code(code: str) -> bool:
-    return hmac.compare_digest(code.encode(), _code().encode())
 
 
 def _code() -> str:

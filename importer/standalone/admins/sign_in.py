@@ -23,11 +23,85 @@ from importer.standalone.admins.accounts import (
 )
 from importer.standalone.database import db
 
-# The random secrets that stand for an admin: a browser's session, or a script's API token.
-
 Kind = Literal["session", "api"]
 
 SESSION_LIFETIME = timedelta(days=14)
+LANGUAGE_COOKIE = "importer_language"
+
+WINDOW_MINUTES = 15
+
+# The low limit is on the pair, so that one stranger cannot lock an admin out from elsewhere.
+FAILURES_PER_EMAIL_AND_ADDRESS = 5
+FAILURES_PER_EMAIL_OR_ADDRESS = 50
+
+
+class Throttled(Refused):
+    def __init__(self) -> None:
+        super().__init__(
+            Message("Too many wrong passwords. Wait {count} minutes, then try again.", count=WINDOW_MINUTES)
+        )
+
+
+def current_actor() -> Actor | None:
+    scheme, _, token = request.headers.get("Authorization", "").strip().partition(" ")
+    # A Bearer request is spared the CSRF check, so it must never fall back on the cookie.
+    admin = token_holder(token.strip(), "api") if scheme.lower() == "bearer" else signed_in_admin()
+    return Actor(str(admin.id), admin.email, sees_all=True, email=admin.email) if admin else None
+
+
+def signed_in_admin() -> Admin | None:
+    token = session.get("admin")
+    return token_holder(token, "session") if token else None
+
+
+def chosen_language() -> str | None:
+    return request.cookies.get(LANGUAGE_COOKIE)
+
+
+def start_session(admin: Admin) -> None:
+    end_session()
+    session["admin"] = issue_token(admin, "session")
+    session.permanent = True
+
+
+def end_session() -> None:
+    if token := session.get("admin"):
+        forget_token(token)
+    session.clear()
+
+
+def sign_in_url() -> str:
+    return url_for("sign_in.form")
+
+
+def authenticate(email: str, password: str, address: str) -> Admin | None:
+    """Return the admin if the password is theirs. Past a limit, raise `Throttled` without looking at it."""
+    email_digest, address_digest = _digest(tidy_email(email)), _digest(address)
+    same_email = attempts.c.email_digest == email_digest
+    same_address = attempts.c.address_digest == address_digest
+
+    # An attempt is a failure until it succeeds, so that guesses sent all at once count too.
+    db.session.execute(
+        attempts.delete().where(attempts.c.created_at < now() - timedelta(minutes=WINDOW_MINUTES))
+    )
+    insert = attempts.insert().values(email_digest=email_digest, address_digest=address_digest)
+    attempt: Any = db.session.connection().execute(insert).inserted_primary_key
+    db.session.commit()
+
+    counts = [
+        sa.func.count(sa.case((same, 1))) for same in (same_email & same_address, same_email, same_address)
+    ]
+    of_pair, *of_either = db.session.execute(sa.select(*counts)).one()
+    if of_pair > FAILURES_PER_EMAIL_AND_ADDRESS or max(of_either) > FAILURES_PER_EMAIL_OR_ADDRESS:
+        _forget(attempts.c.id == attempt.id)  # Trying during the wait does not lengthen it.
+        raise Throttled
+    if admin := check_password(email, password):
+        _forget(same_email & same_address)
+    return admin
+
+
+def forgive_failures(admin: Admin) -> None:
+    _forget(attempts.c.email_digest == _digest(admin.email))
 
 
 def issue_token(admin: Admin, kind: Kind, name: str = "") -> str:
@@ -80,99 +154,10 @@ def _expired() -> sa.ColumnElement[bool]:
     return sa.and_(tokens.c.kind == "session", tokens.c.created_at < now() - SESSION_LIFETIME)
 
 
-def _digest(token: str) -> str:
-    # A token is too random to guess, so it needs no salt and no slow hash.
-    return hashlib.sha256(token.encode()).hexdigest()
-
-
-# Who is making this request.
-
-LANGUAGE_COOKIE = "importer_language"
-
-
-def current_actor() -> Actor | None:
-    scheme, _, token = request.headers.get("Authorization", "").strip().partition(" ")
-    # A Bearer request is spared the CSRF check, so it must never fall back on the cookie.
-    admin = token_holder(token.strip(), "api") if scheme.lower() == "bearer" else signed_in_admin()
-    return Actor(str(admin.id), admin.email, sees_all=True, email=admin.email) if admin else None
-
-
-def signed_in_admin() -> Admin | None:
-    token = session.get("admin")
-    return token_holder(token, "session") if token else None
-
-
-def chosen_language() -> str | None:
-    return request.cookies.get(LANGUAGE_COOKIE)
-
-
-def start_session(admin: Admin) -> None:
-    end_session()
-    session["admin"] = issue_token(admin, "session")
-    session.permanent = True
-
-
-def end_session() -> None:
-    if token := session.get("admin"):
-        forget_token(token)
-    session.clear()
-
-
-def sign_in_url() -> str:
-    return url_for("sign_in.form")
-
-
-# Password checks, limited by the recent failures. They are counted in SQL, so every process agrees.
-
-WINDOW_MINUTES = 15
-
-# The low limit is on the pair, so that one stranger cannot lock an admin out from elsewhere.
-FAILURES_PER_EMAIL_AND_ADDRESS = 5
-FAILURES_PER_EMAIL_OR_ADDRESS = 50
-
-
-class Throttled(Refused):
-    def __init__(self) -> None:
-        super().__init__(
-            Message("Too many wrong passwords. Wait {count} minutes, then try again.", count=WINDOW_MINUTES)
-        )
-
-
-def authenticate(email: str, password: str, address: str) -> Admin | None:
-    """Return the admin if the password is theirs. Past a limit, raise `Throttled` without looking at it."""
-    email_digest, address_digest = _email_digest(tidy_email(email)), _email_digest(address)
-    same_email = attempts.c.email_digest == email_digest
-    same_address = attempts.c.address_digest == address_digest
-
-    # An attempt is a failure until it succeeds, so that guesses sent all at once count too.
-    db.session.execute(
-        attempts.delete().where(attempts.c.created_at < now() - timedelta(minutes=WINDOW_MINUTES))
-    )
-    insert = attempts.insert().values(email_digest=email_digest, address_digest=address_digest)
-    attempt: Any = db.session.connection().execute(insert).inserted_primary_key
-    db.session.commit()
-
-    counts = [
-        sa.func.count(sa.case((same, 1))) for same in (same_email & same_address, same_email, same_address)
-    ]
-    of_pair, *of_either = db.session.execute(sa.select(*counts)).one()
-    if of_pair > FAILURES_PER_EMAIL_AND_ADDRESS or max(of_either) > FAILURES_PER_EMAIL_OR_ADDRESS:
-        _forget(attempts.c.id == attempt.id)  # Trying during the wait does not lengthen it.
-        raise Throttled
-    if admin := check_password(email, password):
-        _forget(same_email & same_address)
-    return admin
-
-
-def forgive_failures(admin: Admin) -> None:
-    _forget(attempts.c.email_digest == _email_digest(admin.email))
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def _forget(condition: sa.ColumnElement[bool]) -> None:
     db.session.execute(attempts.delete().where(condition))
     db.session.commit()
-
-
-def _email_digest(text: str) -> str:
-    """What is typed as an email may be of any length, or a password in the wrong box."""
-    return hashlib.sha256(text.encode()).hexdigest()

@@ -34,6 +34,8 @@ def register(blueprint: Blueprint) -> None:
     # For the templates that are also drawn with no context, or from another blueprint.
     blueprint.add_app_template_global(words, "importer_words")  # type: ignore[arg-type]
     blueprint.add_app_template_global(_sections, "importer_sections")
+    blueprint.add_app_template_global(_layout_template, "importer_layout")
+    blueprint.add_app_template_global(_draw_layout, "importer_draw_layout")
     of_an_upload = (upload, columns, progress, review_forms, accept, missing, undo, details)
     for page in (home, resource, records, profiles, *of_an_upload, dashboard, feeds, approvals):
         page.register(blueprint)
@@ -47,3 +49,14 @@ def _sections() -> list[tuple[str, str]]:
             links += [("importer.feeds", Message("Feeds"))] * bool(visible_feeds())
             links += [("importer.approvals", Message("Approvals"))] * bool(approvals.needing_approval())
     return list(links)
+
+
+def _layout_template() -> str:
+    layout = mount().layout
+    return "importer/_for_layout_function.html" if callable(layout) else layout
+
+
+def _draw_layout(**parts: str) -> str:
+    layout = mount().layout
+    assert callable(layout)
+    return layout(**parts)

@@ -19,10 +19,10 @@ from importer.uploads.upload import Upload
 from importer.web.access import actor, find_upload
 from importer.web.errors import status_of
 from importer.web.pages.inputs import seen_by_form, seen_line
-from importer.web.pages.layout import unseen_changes, upload_facts
+from importer.web.pages.review import changed_options
 from importer.web.pages.review_forms import choose
-from importer.web.pages.review_options import changed_options
 from importer.web.pages.upload import refused
+from importer.web.pages.upload_frame import unseen_changes, upload_facts
 
 _MOST_ROWS_QUOTED = 500
 

@@ -34,7 +34,7 @@ from importer.web.errors import status_of
 from importer.web.pages import mapping_form
 from importer.web.pages.encoding import encoding_choices
 from importer.web.pages.inputs import seen_by_form
-from importer.web.pages.layout import own_change, upload_facts
+from importer.web.pages.upload_frame import own_change, upload_facts
 
 _SAME_ADDRESS = {"HX-Replace-Url": "false"}  # only Continue leaves the page
 _FOLDED_OPTIONS = ("delimiter", "quotes", "encoding", "hidden_rows")

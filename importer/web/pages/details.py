@@ -11,7 +11,7 @@ from importer.web.access import find_upload
 from importer.web.pages import live
 from importer.web.pages.dashboard import sees_machines
 from importer.web.pages.inputs import number_argument
-from importer.web.pages.layout import upload_facts
+from importer.web.pages.upload_frame import upload_facts
 from importer.worker import chunks
 
 _CHUNKS = 50

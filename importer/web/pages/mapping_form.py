@@ -18,10 +18,11 @@ from importer.resources.binding import Binding
 from importer.text import fold, quoted
 from importer.web.language import reader
 
-# The part of a form that splits, joins, translates and fills down, for an upload or a profile.
-
 Lines = list[tuple[str, ...]]
 
+_UNCLAIMED = "-"  # a column past the header, whose cells are problems
+# Columns times fields. Past this, the columns share one list of fields to type from, in place of one each.
+_MOST_OPTIONS = 10_000
 # The inputs of one line of each kind.
 _INPUTS = {
     "split": ("column", "pattern"),
@@ -123,44 +124,6 @@ class Rules:
             self.questions.append(Question(str(refusal), option))
 
 
-def field_names(binding: Binding) -> dict[str, str]:
-    """By what a person may type for each, folded: its name, its label, or that as their page shows it."""
-    fields = binding.fields.items()
-    shown = {fold(reader().text(each.label)): name for name, each in fields}
-    return {fold(text): name for name, each in fields for text in (each.label, name)} | shown
-
-
-def field_named(binding: Binding, text: str) -> str:
-    """By its name or its label."""
-    if found := text if text in binding.fields else field_names(binding).get(fold(text)):
-        return found
-    raise Refused(Message("There is no field {name}.", name=quoted(text)))
-
-
-def _chosen(target: str, text: str) -> str:
-    if not target:
-        raise Refused(Message("Choose what {text} is for, or clear it.", text=quoted(text)))
-    return target
-
-
-def _add(patterns: dict[str, str], target: str, pattern: str, typed: str) -> None:
-    if patterns.setdefault(_chosen(target, typed), pattern) != pattern:
-        raise Refused(Message("{text} is a second pattern for the same thing. Keep one.", text=quoted(typed)))
-
-
-def _in_pattern(headers: Sequence[str], column: int) -> str:
-    header = headers[column] if column < len(headers) else ""
-    is_plain = header and not {"{", "}"} & set(header) and columns_named(header, headers) == [column]
-    return header if is_plain else f"#{column + 1}"
-
-
-# The part of a form that says which column goes into which field, for an upload or a profile.
-
-_UNCLAIMED = "-"  # a column past the header, whose cells are problems
-# Columns times fields. Past this, the columns share one list of fields to type from, in place of one each.
-_MOST_OPTIONS = 10_000
-
-
 @dataclass
 class Posted:
     reading: Reading
@@ -198,6 +161,51 @@ def posted(binding: Binding, reading: Reading) -> Posted:
     return Posted(reading, rules, mistyped)
 
 
+def facts(
+    binding: Binding, headers: Sequence[str], width: int, mapping: ColumnMapping, form: Posted | None
+) -> dict[str, Any]:
+    """What `_matching.html` shows, besides its questions and samples."""
+    return {
+        "mapping": mapping,
+        "header_count": len(headers),
+        "titles": [column_title(headers, column) for column in range(width)],
+        "by_typing": width * len(binding.fields) > _MOST_OPTIONS,
+        "rules": form.rules if form else Rules.of(mapping, headers),
+        "mistyped": form.mistyped if form else {},
+    }
+
+
+def field_names(binding: Binding) -> dict[str, str]:
+    """By what a person may type for each, folded: its name, its label, or that as their page shows it."""
+    fields = binding.fields.items()
+    shown = {fold(reader().text(each.label)): name for name, each in fields}
+    return {fold(text): name for name, each in fields for text in (each.label, name)} | shown
+
+
+def field_named(binding: Binding, text: str) -> str:
+    """By its name or its label."""
+    if found := text if text in binding.fields else field_names(binding).get(fold(text)):
+        return found
+    raise Refused(Message("There is no field {name}.", name=quoted(text)))
+
+
+def _chosen(target: str, text: str) -> str:
+    if not target:
+        raise Refused(Message("Choose what {text} is for, or clear it.", text=quoted(text)))
+    return target
+
+
+def _add(patterns: dict[str, str], target: str, pattern: str, typed: str) -> None:
+    if patterns.setdefault(_chosen(target, typed), pattern) != pattern:
+        raise Refused(Message("{text} is a second pattern for the same thing. Keep one.", text=quoted(typed)))
+
+
+def _in_pattern(headers: Sequence[str], column: int) -> str:
+    header = headers[column] if column < len(headers) else ""
+    is_plain = header and not {"{", "}"} & set(header) and columns_named(header, headers) == [column]
+    return header if is_plain else f"#{column + 1}"
+
+
 def _named(prefix: str) -> dict[str, str]:
     return {name.removeprefix(prefix): text for name, text in request.form.items() if name.startswith(prefix)}
 
@@ -214,17 +222,3 @@ def _typed_columns(binding: Binding) -> tuple[dict[str, str], dict[str, str]]:
         {at: fields.get(fold(text), "") for at, text in typed.items()},
         {at: text for at, text in typed.items() if text.strip() and fold(text) not in fields},
     )
-
-
-def facts(
-    binding: Binding, headers: Sequence[str], width: int, mapping: ColumnMapping, form: Posted | None
-) -> dict[str, Any]:
-    """What `_matching.html` shows, besides its questions and samples."""
-    return {
-        "mapping": mapping,
-        "header_count": len(headers),
-        "titles": [column_title(headers, column) for column in range(width)],
-        "by_typing": width * len(binding.fields) > _MOST_OPTIONS,
-        "rules": form.rules if form else Rules.of(mapping, headers),
-        "mistyped": form.mistyped if form else {},
-    }

@@ -11,7 +11,7 @@ from importer.uploads.acceptance import too_many_missing, why_none_can_be_missed
 from importer.uploads.upload import Upload
 from importer.web.access import find_upload
 from importer.web.pages.inputs import number_argument
-from importer.web.pages.layout import upload_facts
+from importer.web.pages.upload_frame import upload_facts
 
 _PAGE, _IN_REVIEW = 100, 10
 

@@ -12,7 +12,7 @@ from importer.uploads import summary
 from importer.uploads.upload import Upload
 from importer.web.access import find_upload
 from importer.web.pages import live
-from importer.web.pages.layout import upload_facts
+from importer.web.pages.upload_frame import upload_facts
 
 _PATIENCE_SECONDS = 3
 

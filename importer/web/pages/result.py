@@ -10,7 +10,7 @@ from importer.uploads import queries as upload_queries
 from importer.uploads.upload import OUTCOMES, Upload
 from importer.web.access import visible_uploads
 from importer.web.pages.grid import Grid
-from importer.web.pages.layout import upload_facts
+from importer.web.pages.upload_frame import upload_facts
 
 
 def render(upload: Upload, refusal: Refused | None) -> str:

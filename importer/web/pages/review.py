@@ -1,6 +1,7 @@
 """Review: what the import would do, row by row, before anything is written."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from flask import render_template, request
 
@@ -23,11 +24,16 @@ from importer.web.pages import missing
 from importer.web.pages.encoding import spellings_of
 from importer.web.pages.grid import Grid
 from importer.web.pages.inputs import number_argument
-from importer.web.pages.layout import unseen_changes, upload_facts
-from importer.web.pages.review_options import ticked_boxes
+from importer.web.pages.upload_frame import unseen_changes, upload_facts
 
 _MOST_GROUPS = 60
 _MOST_OPTIONS = 200
+# The name of each pair of radio buttons: its attribute of `Choices`, and the values for False and True.
+_SWITCHES = {
+    "wins": ("last_wins", ("first", "last")),
+    "total": ("keep_total", ("hold", "keep")),
+    "sync": ("sync", ("no", "yes")),
+}
 
 
 @dataclass
@@ -124,3 +130,34 @@ def _focus(grid: Grid, changed_row: int | None) -> tuple[int, int] | None:
         if number >= (cell[0] if cell else changed_row or 0):
             return (number, next((at for at, one in enumerate(each.cells) if one.bad), 0) if cell else -1)
     return None
+
+
+def ticked_boxes(upload: Upload) -> list[str]:
+    """List the boxes that Review shows ticked, as `name=value`. The form sends them back as `shown`."""
+    choices = upload.choices
+    return [
+        f"mode={upload.mode}",
+        *(f"{name}={values[getattr(choices, option)]}" for name, (option, values) in _SWITCHES.items()),
+        *(f"blanks_clear={field}" for field in choices.blanks_clear),
+    ]
+
+
+def changed_options(upload: Upload) -> dict[str, Any]:
+    """Give the options that the person has changed on their page, as arguments for `Review.choose`.
+
+    A box that they left as it was shown is no choice of theirs, so it never undoes a colleague's.
+    """
+    form, shown = request.form, request.form.getlist("shown")
+    changed: dict[str, Any] = {}
+    if "mode" in form and f"mode={form['mode']}" not in shown:
+        changed["mode"] = form["mode"]
+    for name, (option, values) in _SWITCHES.items():
+        if name in form and f"{name}={form[name]}" not in shown:
+            changed[option] = form[name] == values[True]
+    if "blanks" in form:
+        ticked, stored = form.getlist("blanks_clear"), upload.choices.blanks_clear
+        added = [field for field in ticked if f"blanks_clear={field}" not in shown and field not in stored]
+        removed = [field for field in stored if f"blanks_clear={field}" in shown and field not in ticked]
+        changed["blanks_clear"] = [field for field in stored if field not in removed] + added
+    current = vars(upload.choices) | {"mode": upload.mode}
+    return {option: value for option, value in changed.items() if value != current[option]}

@@ -17,7 +17,7 @@ from importer.uploads.upload import Upload
 from importer.web.access import actor
 from importer.web.pages.grid import PLACE
 from importer.web.pages.inputs import form_number, seen_by_form
-from importer.web.pages.review_options import changed_options
+from importer.web.pages.review import changed_options
 from importer.web.pages.upload import changes_upload
 
 Arguments = dict[str, Any]

@@ -18,7 +18,7 @@ from importer.undo.planning import could_undo
 from importer.uploads import available_actions
 from importer.uploads.upload import Upload
 from importer.web.access import find_upload
-from importer.web.pages.layout import upload_facts
+from importer.web.pages.upload_frame import upload_facts
 
 _KEPT_LISTED, _OTHERS_LISTED = 200, 10
 _NAMING_FIELDS = 3

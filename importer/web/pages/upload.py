@@ -17,7 +17,7 @@ from importer.web.downloads import all_rows, error_report
 from importer.web.errors import status_of
 from importer.web.pages import columns, progress, result, review
 from importer.web.pages.inputs import seen_line
-from importer.web.pages.layout import own_change
+from importer.web.pages.upload_frame import own_change
 
 Change = Callable[..., dict[str, Any] | None]
 
