@@ -174,6 +174,5 @@ def _parse_value(key: str, configured: Any, kind: type) -> Any:
         pass
     least = "0 or more" if may_be_zero else "above 0"
     wanted = {bool: "true or false", int: f"a whole number, {least}"}
-    raise SetupError(
-        f"{key} is {configured!r}. Set it to {wanted.get(kind, f'a number, {least}, up to {_LONGEST_DURATION:,}')}."
-    )
+    a_number = f"a number, {least}, up to {_LONGEST_DURATION:,}"
+    raise SetupError(f"{key} is {configured!r}. Set it to {wanted.get(kind, a_number)}.")
