@@ -126,9 +126,7 @@ class Shaper:
                 self._join(name, text)
         filled = {self._find(name, "fill_down") for name in (*own.fill_down, *earlier.fill_down)}
         self._mapping.filled_down = sorted(column for column in filled if column is not None)
-        self._mapping.null = list(dict.fromkeys([*earlier.null, *own.null]))
-        self._mapping.keep = list(dict.fromkeys([*earlier.keep, *own.keep]))
-        self._mapping.two_digit_years = own.two_digit_years or earlier.two_digit_years
+        self._mapping.merge_value_options(own, earlier)
         for name in self._fields:
             if table := with_translations(earlier.translate.get(name, {}), own.translate.get(name, {})):
                 self._mapping.translations[name] = table

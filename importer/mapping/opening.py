@@ -9,7 +9,7 @@ from importer.errors import Refused
 from importer.formats import Layout, Options, Score, Table, Unreadable, open_table
 from importer.i18n.messages import Message, joined
 from importer.mapping.column_matching import header_scorer
-from importer.mapping.options import NO_PROFILE, Reading, place_of, position_named
+from importer.mapping.options import LAYOUT_OPTIONS, NO_PROFILE, Reading, place_of, position_named
 from importer.profiles.matching import Fit, Recalled, pinned_in, recall, worth_trying
 from importer.profiles.profile import Profile, signatures
 from importer.profiles.queries import Profiles
@@ -69,7 +69,7 @@ def must_parse_again(upload: Upload, reading: Reading) -> bool:
     return any(
         getattr(new, option) not in (getattr(old, option), getattr(layout, option, None) or ...)
         for old, new in pairs
-        for option in vars(reading.options).keys() - {"usual_encoding"}
+        for option in LAYOUT_OPTIONS
     )
 
 

@@ -12,7 +12,14 @@ from importer.fields.conventional import OPTIONS
 from importer.fields.problems import DOUBTS, split_keep_word
 from importer.formats.layout import HIDDEN_ROWS, NO_HEADER, QUOTES, can_separate
 from importer.i18n.messages import Message, joined
-from importer.mapping.options import EVERY_COLUMN, NO_PROFILE, Reading, columns_named, one_field_only
+from importer.mapping.options import (
+    EVERY_COLUMN,
+    LAYOUT_OPTIONS,
+    NO_PROFILE,
+    Reading,
+    columns_named,
+    one_field_only,
+)
 from importer.mapping.transforms import Pattern, pattern_of, translation_key, with_translations
 from importer.resources.binding import Binding
 from importer.text import UNSTORABLE, quoted
@@ -132,7 +139,6 @@ def null_words(words: Iterable[str]) -> list[str]:
 
 # Parsing and checking the options that say how a file is read.
 
-LAYOUT_OPTIONS = ("sheet", "header_row", "delimiter", "encoding", "quotes", "hidden_rows")
 REPEATABLE_OPTIONS = (
     "map",
     "fixed",

@@ -1,8 +1,23 @@
-"""Which column feeds which field: what people chose, and what came of it."""
+"""Define the options that say how a file is read, and the column mapping that results from them.
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+Three classes describe how a file becomes field values. Each is stored, with its attribute names as keys.
+
+- `UploadOptions` is the request: what a person, a flag or an API call chose for one upload. It may say
+  nothing at all. It names a column by its header or its position, as in "#3".
+- `Profile`, in `profiles/profile.py`, is the memory: the choices that were saved for one kind of file. It
+  supplies the defaults for later uploads. It names a column by a signature, which survives reordering.
+- `ColumnMapping` is the result: which columns fill each field of this one file. `Mapper` works it out from
+  the upload's options, then the profile, then the headers. It names a column by its index, and it is what
+  the conversion of rows reads.
+
+An option that all three hold is declared in `ValueOptions`. An option that can be chosen for an upload and
+saved in a profile is declared in `SavedOptions`.
+"""
+
+from collections.abc import Callable, Sequence
+from copy import copy
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, TypeVar
 
 from importer.fields.problems import keep_word, split_keep_word
 from importer.formats import Layout, Options
@@ -10,74 +25,132 @@ from importer.i18n.messages import Message
 from importer.mapping.transforms import pattern_of
 from importer.text import fold
 
-IGNORED = ""
-EVERY_COLUMN = ""
-NO_PROFILE = "-"
+IGNORED = ""  # in place of a field's name, for a column that is left out
+EVERY_COLUMN = ""  # in place of a column's name, for a date order or decimal mark that applies to all
+NO_PROFILE = "-"  # in place of a profile's name, to use none
 DATABASE_NULL = r"\N"  # how database dumps write a blank cell
 UNUSED = "unused"  # in place of an option, in the question about a filled column that no field takes
+# The options that decide how a file is parsed into rows. `formats.Options` has the same names.
+LAYOUT_OPTIONS = ("sheet", "header_row", "delimiter", "encoding", "quotes", "hidden_rows")
+
+_Value = TypeVar("_Value")
 
 
-@dataclass
-class Reading:
-    """What a person or a flag chose. A column is named by its header or its position, as in "#3"."""
+@dataclass(kw_only=True)
+class ValueOptions:
+    """The options that name no column, and so have one form in an upload, a profile and a mapping."""
 
+    fixed: dict[str, str] = field(default_factory=dict)  # field -> the text that every row gets
+    two_digit_years: str | None = None  # "past" or "future"
+    null: list[str] = field(default_factory=list)  # words that mean a blank cell, in every column
+    keep: list[str] = field(default_factory=list)  # the doubts to let through, each "[FIELD=]DOUBT"
+
+    def copy_value_options(self) -> dict[str, Any]:
+        """Return a copy of these options, as keyword arguments for any class that holds them."""
+        return {option.name: copy(getattr(self, option.name)) for option in fields(ValueOptions)}
+
+    def merge_value_options(self, chosen: "ValueOptions", defaults: "ValueOptions") -> None:
+        """Set these options from an upload's and its profile's. Lists add up, and otherwise the upload wins.
+
+        `fixed` is left to `Mapper`, because a person may have to confirm a profile's fixed values.
+        """
+        self.two_digit_years = chosen.two_digit_years or defaults.two_digit_years
+        self.null = list(dict.fromkeys([*defaults.null, *chosen.null]))
+        self.keep = list(dict.fromkeys([*defaults.keep, *chosen.keep]))
+
+
+@dataclass(kw_only=True)
+class SavedOptions(ValueOptions):
+    """The options that can be chosen for an upload and saved in a profile."""
+
+    # The LAYOUT_OPTIONS. None means detect.
     sheet: str | None = None
     header_row: int | None = None
     delimiter: str | None = None
     encoding: str | None = None
-    columns: dict[str, str] = field(default_factory=dict)
-    fixed: dict[str, str] = field(default_factory=dict)
-    date_order: dict[str, str] = field(default_factory=dict)
-    decimal: dict[str, str] = field(default_factory=dict)
-    confirmed: bool = False  # a person has seen the columns, so a near match is no longer a question
     quotes: str | None = None
+    hidden_rows: str | None = None  # "skip" or "keep"
+    # The column transforms.
     split: dict[str, str] = field(default_factory=dict)  # column -> pattern of fields
     join: dict[str, str] = field(default_factory=dict)  # field -> pattern of columns
-    translate: dict[str, dict[str, str]] = field(default_factory=dict)  # by field
-    fill_down: list[str] = field(default_factory=list)
+    translate: dict[str, dict[str, str]] = field(default_factory=dict)  # field -> old text -> new text
+    fill_down: list[str] = field(default_factory=list)  # columns
+
+    @property
+    def options(self) -> Options:
+        """Return the layout options, in the form that `formats.open_table` takes."""
+        return Options(**{name: getattr(self, name) for name in LAYOUT_OPTIONS})
+
+    def options_with_fields_renamed(self, rename: Callable[[str], str | None]) -> dict[str, Any]:
+        """Return the options that name fields, with each field renamed, or dropped if `rename` gives None."""
+
+        def by_new_name(by_field: dict[str, _Value]) -> dict[str, _Value]:
+            return {new: value for name, value in by_field.items() if (new := rename(name)) is not None}
+
+        splits = {
+            column: pattern_of(text).renamed(lambda name: rename(name) or "")
+            for column, text in self.split.items()
+        }
+        keep = []
+        for word in self.keep:
+            name, doubt = split_keep_word(word)
+            if not name or rename(name) == name:
+                keep.append(word)
+            elif new_name := rename(name):
+                keep.append(keep_word(new_name, doubt))
+        return {
+            "fixed": by_new_name(self.fixed),
+            "split": {column: str(pattern) for column, pattern in splits.items() if any(pattern.names)},
+            "join": by_new_name(self.join),
+            "translate": by_new_name(self.translate),
+            "keep": keep,
+        }
+
+
+@dataclass(kw_only=True)
+class Reading(SavedOptions):
+    """What a person, a flag or an API call chose for one upload."""
+
+    columns: dict[str, str] = field(default_factory=dict)  # column -> field, or IGNORED
+    date_order: dict[str, str] = field(default_factory=dict)  # by column, or for EVERY_COLUMN
+    decimal: dict[str, str] = field(default_factory=dict)  # by column, or for EVERY_COLUMN
+    from_dicts: bool = False  # the rows were a program's dicts, written to a file like an export
+
+    # What a person has seen on the Columns page.
+    confirmed: bool = False  # they have seen the columns, so a near match is no longer a question
+    seen: list[Any] | None = None  # the `table_location` that they saw, which is then no longer in doubt
+    seen_filled: list[int] = field(default_factory=list)  # unused columns in which they were shown a value
+
+    # Which profile is used.
     profile: str | None = None  # the name that was asked for, or NO_PROFILE
-    pinned: dict[str, Any] | None = None  # the upload's own copy of its profile; {} once it has none
-    save_profile: str | None = None
-    remember: bool | None = None  # whether these choices teach the profile, once a person has made any
-    complete: bool = False  # they cover every column and all shaping, so the profile adds none
-    from_dicts: bool = False  # a program's, which were written as a file like an export
-    seen: list[Any] | None = None  # the `place_of` a layout that a person saw, which is then in no doubt
-    hidden_rows: str | None = None  # "skip" or "keep"
-    two_digit_years: str | None = None  # "past" or "future"
-    null: list[str] = field(default_factory=list)  # words that mean a blank cell, in every column
-    keep: list[str] = field(default_factory=list)  # the doubts to let through, each "[FIELD=]DOUBT"
-    may_replace: bool = True  # whether `save_profile` may replace a profile of that name
+    pinned: dict[str, Any] | None = None  # the upload's own copy of its profile; {} if it has no profile
+    complete: bool = False  # these options cover every column and transform, so the profile adds none
     mode_from_profile: bool = False  # the upload page left the mode to whichever profile is used
-    seen_filled: list[int] = field(default_factory=list)  # unused columns in which a person was shown a value
+
+    # Whether these options are saved in a profile.
+    save_profile: str | None = None  # the name to save them under
+    may_replace: bool = True  # whether `save_profile` may replace a profile of that name
+    remember: bool | None = None  # whether accepting saves them; None until a person has chosen any
 
     @property
     def fed(self) -> set[str]:
+        """Return the fields that these options fill, by a column, a transform or a fixed value."""
         split = (name for pattern in self.split.values() for name in pattern_of(pattern).names)
         return {*self.columns.values(), *self.fixed, *self.join, *split} - {IGNORED}
 
     @property
     def named_columns(self) -> list[str]:
+        """List the columns that these options map, ignore or transform."""
         joined = (name for pattern in self.join.values() for name in pattern_of(pattern).names)
         return [*self.columns, *self.split, *joined, *self.fill_down]
 
-    @property
-    def options(self) -> Options:
-        return Options(
-            self.sheet, self.header_row, self.delimiter, self.encoding, self.quotes, self.hidden_rows
-        )
-
     def rename_fields(self, names: dict[str, str]) -> None:
-        def renamed(name: str) -> str:
-            return names.get(name, name)
-
-        self.columns = {column: renamed(name) for column, name in self.columns.items()}
-        self.split = {column: str(pattern_of(each).renamed(renamed)) for column, each in self.split.items()}
-        self.keep = [keep_word(renamed(name), doubt) for name, doubt in map(split_keep_word, self.keep)]
-        for option in ("fixed", "join", "translate"):
-            setattr(self, option, {renamed(name): each for name, each in getattr(self, option).items()})
+        """Rename fields in place, in every option. `names` maps each old name to the new name."""
+        self.columns = {column: names.get(name, name) for column, name in self.columns.items()}
+        vars(self).update(self.options_with_fields_renamed(lambda name: names.get(name, name)))
 
     def laid_out_as(self, layout: Layout) -> "Reading":
-        """With the sheet, header and separator settled as they were found."""
+        """Return these options with the sheet, header row and delimiter set to those of the layout."""
         return replace(self, sheet=layout.sheet, header_row=layout.header_row, delimiter=layout.delimiter)
 
 
@@ -95,31 +168,36 @@ class Question:
     columns: Sequence[int] = ()  # those that an UNUSED question names
 
 
-@dataclass
-class ColumnMapping:
+@dataclass(kw_only=True)
+class ColumnMapping(ValueOptions):
+    """Which columns of one file fill each field, and how their cells are read."""
+
     sources: dict[str, list[int]] = field(default_factory=dict)  # field -> its columns
-    fixed: dict[str, str] = field(default_factory=dict)
-    ignored: list[int] = field(default_factory=list)
-    suggested: dict[str, int] = field(default_factory=dict)
-    offered_fixed: dict[str, str] = field(default_factory=dict)  # last time's, to confirm
-    chosen: dict[str, str] = field(default_factory=dict)  # field -> date order or decimal mark
-    remembered: dict[str, str] = field(default_factory=dict)
-    conventions: dict[str, str | None] = field(default_factory=dict)  # as settled
-    profile: str = ""  # the name of this layout's own
-    proved: dict[str, str] = field(default_factory=dict)  # the conventions that the file's cells showed
-    unknown: list[int] = field(default_factory=list)  # unused, and neither a person nor the profile said so
+    profile: str = ""  # the name of the profile in use; blank if one only lent its matches
+
+    # The columns that fill no field.
+    ignored: list[int] = field(default_factory=list)  # a person or the profile chose to leave them out
+    unknown: list[int] = field(default_factory=list)  # nobody has decided about them
+    blank: list[int] = field(default_factory=list)  # they hold no value in the whole file
+    were_blank: list[int] = field(default_factory=list)  # ignored by the profile, which saw them only blank
+
+    # Proposals that are not used until a person confirms them.
+    suggested: dict[str, int] = field(default_factory=dict)  # field -> a column with a similar header
+    offered_fixed: dict[str, str] = field(default_factory=dict)  # the profile's fixed values
+
+    # Each field's convention, which is its date order or its decimal mark.
+    chosen: dict[str, str] = field(default_factory=dict)  # from the upload's options
+    remembered: dict[str, str] = field(default_factory=dict)  # from the profile
+    proved: dict[str, str] = field(default_factory=dict)  # shown by the file's own cells
+    conventions: dict[str, str | None] = field(default_factory=dict)  # the final decision
+    findings: dict[str, dict[str, Any]] = field(default_factory=dict)  # see `ColumnCounts.findings`
+
+    # The column transforms.
     splits: dict[str, str] = field(default_factory=dict)  # field -> the pattern that it is a part of
     joins: dict[str, list[str]] = field(default_factory=dict)  # field -> the texts around its columns
-    rigid: list[str] = field(default_factory=list)  # joins that keep all those texts beside a blank part
-    translations: dict[str, dict[str, str]] = field(default_factory=dict)
+    rigid: list[str] = field(default_factory=list)  # joined fields that keep those texts beside a blank part
+    translations: dict[str, dict[str, str]] = field(default_factory=dict)  # field -> old text -> new text
     filled_down: list[int] = field(default_factory=list)
-    # These three are the upload's own choice, or else its profile's.
-    two_digit_years: str | None = None
-    null: list[str] = field(default_factory=list)
-    keep: list[str] = field(default_factory=list)
-    blank: list[int] = field(default_factory=list)  # unused columns that hold no value in the whole file
-    were_blank: list[int] = field(default_factory=list)  # ignored by the profile, which saw them only blank
-    findings: dict[str, dict[str, Any]] = field(default_factory=dict)  # by field: what its column showed
 
     @property
     def fed(self) -> list[str]:

@@ -11,7 +11,7 @@ from importer.formats.layout import Layout
 from importer.i18n.messages import Message
 from importer.mapping.mapper import Mapper
 from importer.mapping.option_parsing import check_profile_name, check_reading
-from importer.mapping.options import ColumnMapping, Reading
+from importer.mapping.options import LAYOUT_OPTIONS, ColumnMapping, Reading
 from importer.pipeline.validate import judge
 from importer.profiles import saving
 from importer.profiles.matching import Fit, Recalled
@@ -28,16 +28,7 @@ from importer.uploads.context import UploadContext
 from importer.uploads.revisions import Seen, check_seen, locked
 from importer.uploads.upload import MadeFix, Upload
 
-_WAY_OF_READING = (
-    "sheet",
-    "sheets",
-    "filled_sheets",
-    "header_row",
-    "delimiter",
-    "encoding",
-    "quotes",
-    "hidden_rows",
-)
+_WAY_OF_READING = (*LAYOUT_OPTIONS, "sheets", "filled_sheets")
 
 
 def remember_accepted(ctx: UploadContext) -> None:

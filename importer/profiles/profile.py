@@ -5,9 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from importer.fields.problems import split_keep_word
 from importer.formats import Layout, Options
-from importer.mapping.options import IGNORED, Reading
+from importer.mapping.options import IGNORED, Reading, SavedOptions
 from importer.mapping.transforms import Pattern, pattern_of
 from importer.text import fold
 
@@ -65,37 +64,29 @@ def _has_name(signature: str) -> bool:
     return not signature.startswith("#")
 
 
-@dataclass(frozen=True)
-class Profile:
-    """Its columns go by their signatures."""
+@dataclass(kw_only=True)
+class Profile(SavedOptions):
+    """The saved options for one kind of file. Columns are named by their `signatures`.
 
-    columns: dict[str, str | None] = field(default_factory=dict)  # to a field, IGNORED, or None for undecided
-    fixed: dict[str, str] = field(default_factory=dict)
-    conventions: dict[str, str] = field(default_factory=dict)  # by field; blank once files have disagreed
-    sheet: str | None = None
-    encoding: str | None = None
-    headers: list[str] = field(default_factory=list)
-    headerless: bool = False
-    sheets: list[str] | None = None  # those that `sheet` was chosen from
-    filled_sheets: list[str] | None = None  # those of them that had rows, if that is known
-    header_row: int | None = None
-    delimiter: str | None = None
-    quotes: str | None = None
-    split: dict[str, str] = field(default_factory=dict)
-    join: dict[str, str] = field(default_factory=dict)
-    translate: dict[str, dict[str, str]] = field(default_factory=dict)
-    fill_down: list[str] = field(default_factory=list)
-    blank: list[str] = field(default_factory=list)  # ignored columns that nobody has seen a value in
-    hidden_rows: str | None = None
-    two_digit_years: str | None = None
-    null: list[str] = field(default_factory=list)
-    keep: list[str] = field(default_factory=list)  # as in `Reading`; only a named profile has any
-    mode: str | None = None
-    confirmed: bool = True  # by a person who saw the columns, so that it is used unasked off the pages too
-    named: bool = False  # by a person, and so kept until one forgets it
+    Change a profile only with `replace`, since merging compares it with its earlier state. Only a named
+    profile has any `keep` words.
+    """
+
     name: str = ""
     id: int | None = None
-    suggestion: bool = False  # from an upload that nobody had accepted, so the pages only propose it
+    mode: str | None = None
+
+    headers: list[str] = field(default_factory=list)  # of the file that it was saved from
+    headerless: bool = False
+    columns: dict[str, str | None] = field(default_factory=dict)  # to a field, IGNORED, or None for undecided
+    blank: list[str] = field(default_factory=list)  # ignored columns that nobody has seen a value in
+    conventions: dict[str, str] = field(default_factory=dict)  # by field; blank once files have disagreed
+    sheets: list[str] | None = None  # the sheets that `sheet` was chosen from
+    filled_sheets: list[str] | None = None  # the sheets that had rows, if that is known
+
+    confirmed: bool = True  # a person saw the columns, so commands, feeds and the API use it unasked too
+    named: bool = False  # a person named it, so it is kept until somebody deletes it
+    suggestion: bool = False  # it came from an upload that nobody accepted, so the pages only propose it
     upload_id: int | None = None  # in an upload's copy: that upload, if it saved the profile by name
 
     @property
@@ -148,7 +139,6 @@ class Profile:
                 columns |= dict.fromkeys(ordered, IGNORED)
         return Reading(
             columns={at[each]: name for each, name in columns.items()},
-            fixed=dict(self.fixed),
             split={at[each]: pattern for each, pattern in self.split.items() if each in at},
             join={
                 name: str(pattern.renamed(at.__getitem__))
@@ -157,27 +147,18 @@ class Profile:
             },
             translate=dict(self.translate),
             fill_down=[at[each] for each in self.fill_down if each in at],
-            two_digit_years=self.two_digit_years,
-            null=list(self.null),
-            keep=list(self.keep),
+            **self.copy_value_options(),
         )
 
     def within(self, fields: Collection[str]) -> "Profile":
         """Without what it says of fields that the resource no longer has."""
-        splits = {
-            column: pattern_of(text).renamed(lambda name: name if name in fields else "")
-            for column, text in self.split.items()
+        columns = {
+            column: name if not name or name in fields else None for column, name in self.columns.items()
         }
         return replace(
             self,
-            columns={
-                each: name if not name or name in fields else None for each, name in self.columns.items()
-            },
-            fixed={name: text for name, text in self.fixed.items() if name in fields},
-            split={column: str(pattern) for column, pattern in splits.items() if any(pattern.names)},
-            join={name: text for name, text in self.join.items() if name in fields},
-            translate={name: table for name, table in self.translate.items() if name in fields},
-            keep=[word for word in self.keep if not (name := split_keep_word(word)[0]) or name in fields],
+            columns=columns,
+            **self.options_with_fields_renamed(lambda name: name if name in fields else None),
         )
 
     def passed_over(self, sheet: str | None) -> bool:
