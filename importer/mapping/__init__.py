@@ -1,1 +1,1 @@
-"""Decide how a file is read, and which of its columns feeds which field."""
+"""Decide how a file is read, and which of its columns fills which field."""

@@ -1,4 +1,4 @@
-"""Matching a file's headers to fields."""
+"""Match a file's headers to fields, by each field's name, label and aliases."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -9,67 +9,73 @@ from importer.text import LONGEST_NAME, fold, resembles
 
 
 class Matches(NamedTuple):
-    exact: dict[int, str]
-    suggested: dict[int, str]
-    contested: dict[str, list[int]]
+    """The result of matching headers to fields."""
+
+    exact: dict[int, str]  # column -> the field that its header names
+    suggested: dict[int, str]  # column -> the only field that its header resembles
+    contested: dict[str, list[int]]  # field -> the several columns whose headers name it
 
 
 def header_scorer(fields: Iterable[Field]) -> Callable[[Sequence[str]], int]:
-    """A function that counts the fields which a row names."""
-    named = _namer(list(fields))
-    return lambda row: len({named(text) for text in row} - {None})
+    """Return a function that counts the fields which a row names, to tell how likely it is the header."""
+    field_of = _field_finder(list(fields))
+    return lambda row: len({field_of(text) for text in row} - {None})
 
 
 def match_columns(headers: Mapping[int, str], fields: Iterable[Field]) -> Matches:
+    """Match headers, given by column index, to fields. A near match is suggested only if it has no rival."""
     fields = list(fields)
-    named = _namer(fields)
-    claims: dict[str, list[int]] = {}
-    spare: dict[int, str] = {}
+    field_of = _field_finder(fields)
+    columns_by_field: dict[str, list[int]] = {}
+    unmatched: dict[int, str] = {}
     for index, header in headers.items():
-        if name := named(header):
-            claims.setdefault(name, []).append(index)
+        if name := field_of(header):
+            columns_by_field.setdefault(name, []).append(index)
         elif len(header) <= LONGEST_NAME and fold(header):
-            spare[index] = header
+            unmatched[index] = header
     near = [
         (index, field.name)
         for field in fields
-        if field.name not in claims
-        for index, header in spare.items()
+        if field.name not in columns_by_field
+        for index, header in unmatched.items()
         if any(resembles(header, name) for name in {field.name, field.label, *field.aliases})
     ]
     per_column, per_field = Counter(index for index, _ in near), Counter(name for _, name in near)
     return Matches(
-        exact={indexes[0]: name for name, indexes in claims.items() if len(indexes) == 1},
+        exact={indexes[0]: name for name, indexes in columns_by_field.items() if len(indexes) == 1},
         suggested={index: name for index, name in near if per_column[index] == per_field[name] == 1},
-        contested={name: indexes for name, indexes in claims.items() if len(indexes) > 1},
+        contested={name: indexes for name, indexes in columns_by_field.items() if len(indexes) > 1},
     )
 
 
-def _namer(fields: Sequence[Field]) -> Callable[[str], str | None]:
-    """Finds a header's field. The closer spelling wins, and then a name beats a label or an alias."""
+def _field_finder(fields: Sequence[Field]) -> Callable[[str], str | None]:
+    """Return a function that finds the name of a header's field.
+
+    The closer spelling wins, and then a name beats a label or an alias.
+    """
     tiers: list[tuple[Callable[[str], str], dict[str, set[str]]]] = []
-    for spelled in (_literal, fold):
-        owners: dict[str, set[str]] = {}
+    for normalize in (_trimmed_lower_case, fold):
+        fields_by_spelling: dict[str, set[str]] = {}
         for names in (
             [(field.name, field) for field in fields],
             [(field.label, field) for field in fields],
             [(alias, field) for field in fields for alias in field.aliases],
         ):
-            taken = {"", *owners}
+            taken = {"", *fields_by_spelling}
             for name, field in names:
-                if spelled(name) not in taken:
-                    owners.setdefault(spelled(name), set()).add(field.name)
-        tiers.append((spelled, owners))
+                if normalize(name) not in taken:
+                    fields_by_spelling.setdefault(normalize(name), set()).add(field.name)
+        tiers.append((normalize, fields_by_spelling))
 
-    def named(header: str) -> str | None:
+    def field_of(header: str) -> str | None:
         if len(header) <= LONGEST_NAME:
-            for spelled, owners in tiers:
-                if len(found := owners.get(spelled(header), ())) == 1:
-                    return next(iter(found))
+            for normalize, fields_by_spelling in tiers:
+                if len(candidates := fields_by_spelling.get(normalize(header), ())) == 1:
+                    return next(iter(candidates))
         return None
 
-    return named
+    return field_of
 
 
-def _literal(text: str) -> str:
+def _trimmed_lower_case(text: str) -> str:
     return text.strip().casefold()

@@ -1,6 +1,10 @@
-"""Decide what only a whole column shows: its date order, decimal mark and currency."""
+"""Decide what only a whole column shows: its date order, decimal mark and currency.
 
-import dataclasses
+A field's *convention* is its date order or its decimal mark, and an *option* is one answer, such as "dmy" or
+"comma". Staging adds each batch of cells to an `Evidence`, from which `decide_convention` picks the option or
+asks a question. `ColumnCounts` does the same for a column's currency, and for dates that stand among codes.
+"""
+
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -18,8 +22,6 @@ from importer.i18n.messages import Message, joined
 from importer.lookups.declaration import Lookup
 from importer.text import UNSTORABLE, quoted, tidy
 
-# Settling a column's date order or decimal mark, from the evidence of all its cells.
-
 WAYS = {
     "dmy": Message("with the day first"),
     "mdy": Message("with the month first"),
@@ -31,32 +33,40 @@ _QUESTIONS = {
     "date_order": Message("Say whether the day or the month comes first."),
     "decimal": Message("Say which is the decimal mark, and which separates thousands."),
 }
+_MOST_SIGNS = 50  # a workbook may show any text as a unit, and these counts are saved with every batch
+_has_digit = re.compile(r"\d").search
 
 
-@dataclasses.dataclass
+@dataclass
 class Evidence:
-    """The first cell of each telling sort, as its row number and quoted text."""
+    """What a column's cells have shown so far about its convention. It is saved in staging's checkpoint.
 
-    only: dict[str, list[Any]] = dataclasses.field(default_factory=dict)  # by the one option that reads it
-    ambiguous: list[Any] = dataclasses.field(default_factory=list)  # followed by its value under each option
-    short_year: bool = False
+    Only the first cell of each kind is kept, as its row number and quoted text.
+    """
+
+    only: dict[str, list[Any]] = field(default_factory=dict)  # option -> a cell that no other option reads
+    # A cell that the options read differently: its row, its text, and its value under each option.
+    ambiguous: list[Any] = field(default_factory=list)
+    short_year: bool = False  # some date has a two-digit year
     year_last: bool = False  # some date cannot be read with the year first
-    # Until then, the span of the two-digit years, if they come "first" and if they come "last".
-    years: dict[str, list[int]] = dataclasses.field(default_factory=dict)
+    # The lowest and highest two-digit year, if years come "first" and if they come "last".
+    # They are collected only until `year_last` is set.
+    years: dict[str, list[int]] = field(default_factory=dict)
     # The first two-digit year that lands far ahead, if years come "first" and if they come "last".
-    far_ahead: dict[str, list[Any]] = dataclasses.field(default_factory=dict)  # its row, text and year
+    far_ahead: dict[str, list[Any]] = field(default_factory=dict)  # its row, text and year
 
     def add(self, field: Field, cells: Sequence[Cell], numbers: Sequence[int]) -> None:
+        """Add the evidence of a batch of cells. `numbers` are their row numbers."""
         if isinstance(field, List):
             items = [
-                (n, each or "")
-                for n, some in zip(numbers, field.items_in(cells), strict=True)
-                for each in some
+                (number, item or "")
+                for number, cell_items in zip(numbers, field.items_in(cells), strict=True)
+                for item in cell_items
             ]
             field, cells, numbers = (
                 field.item_reader(None),
-                [each for _, each in items],
-                [n for n, _ in items],
+                [item for _, item in items],
+                [number for number, _ in items],
             )
         if not isinstance(field, Conventional):
             return
@@ -82,26 +92,27 @@ class Evidence:
                     self._add_year(text)
 
     def _add_year(self, text: str) -> None:
+        """Record what a date shows about whether two-digit years come first or last."""
         readings = date_readings(text)
         usual = next(iter(readings.values()))
         self.short_year |= usual.short_year
         if self.year_last:
             return
         try:
-            turned = date_readings(text, year_first=True).get(YEAR_FIRST)
+            year_first = date_readings(text, year_first=True).get(YEAR_FIRST)
         except ValueError:
             self.year_last = True
             return
-        if turned is None:
+        if year_first is None:
             self.year_last = len(readings) == 1 or readings["dmy"] != readings["mdy"]
             return
-        for place, moment in (("first", turned), ("last", usual)):
+        for place, moment in (("first", year_first), ("last", usual)):
             seen = [*self.years.get(place, ()), moment.date.year]
             self.years[place] = [min(seen), max(seen)]
 
     @property
     def suggests_year_first(self) -> bool:
-        """The first numbers hardly vary, as years do, and the last ones scatter, as days do."""
+        """Say whether the dates' first numbers hardly vary, like years, while the last scatter, like days."""
         if self.year_last or not self.years:
             return False
         first, last = (self.years[place][1] - self.years[place][0] for place in ("first", "last"))
@@ -124,9 +135,9 @@ def _years_far_ahead(field: Dated, text: str, known: Collection[str]) -> Iterato
 
 def century_question(field: Field, evidence: Evidence, option: str | None) -> str | None:
     """Return the question about a two-digit year that lands far ahead under this date order, if any does."""
-    if not (found := evidence.far_ahead.get("first" if option == YEAR_FIRST else "last")):
+    if not (example := evidence.far_ahead.get("first" if option == YEAR_FIRST else "last")):
         return None
-    row, text, year = found
+    row, text, year = example
     return Message(
         "In {label}, {text} in row {row} could be in {past} or in {future}. "
         "Say whether two-digit years are in the past or in the future.",
@@ -139,9 +150,11 @@ def century_question(field: Field, evidence: Evidence, option: str | None) -> st
 
 
 class Settled(NamedTuple):
-    option: str | None
-    doubt: str | None = None
-    note: str | None = None
+    """The decision about a column's convention."""
+
+    option: str | None  # None if there is a question, or if the choice makes no difference
+    doubt: str | None = None  # the question to ask
+    note: str | None = None  # tells people how the column was read, and why
 
 
 def settle(
@@ -153,18 +166,23 @@ def settle(
     default: str | None = None,
     distrust: bool = False,
 ) -> Settled:
-    """How to read the column, or the question to ask. An option of another convention is passed over."""
+    """Decide how to read a column, or which question to ask.
+
+    A person's choice comes first, then what the cells prove, then the profile's `remembered` option, then the
+    format's `default`. With `distrust`, an ambiguous cell is a question whatever the other cells prove. An
+    option that belongs to another convention is ignored.
+    """
     if field.convention is None:
         return Settled(None)
     options = OPTIONS[field.convention]
     if chosen in options:
-        return _read(field, evidence, chosen, Message("as chosen"))
+        return _decided(field, evidence, chosen, Message("as chosen"))
     if remembered == YEAR_FIRST:
         if remembered in options and not evidence.year_last:
-            return _read(field, evidence, remembered, Message("as it was last time"))
+            return _decided(field, evidence, remembered, Message("as it was last time"))
         remembered = None
     if evidence.suggests_year_first and not remembered:
-        return Settled(None, _year_doubt(field, evidence))
+        return Settled(None, _year_first_question(field, evidence))
     if len(evidence.only) > 1:
         first, second = (
             Message("{text} in row {row} is written {way}", text=text, row=row, way=WAYS[way])
@@ -174,13 +192,15 @@ def settle(
         return Settled(None, joined([doubt, _QUESTIONS[field.convention]]))
     if not (distrust and evidence.ambiguous):
         for option, (row, text) in evidence.only.items():
-            return _read(field, evidence, option, Message("as {text} in row {row} shows", text=text, row=row))
+            return _decided(
+                field, evidence, option, Message("as {text} in row {row} shows", text=text, row=row)
+            )
         if not evidence.ambiguous:
             return Settled(None, note=_year_note(field, evidence, None))
         if remembered in options:
-            return _read(field, evidence, remembered, Message("as it was last time"))
+            return _decided(field, evidence, remembered, Message("as it was last time"))
         if default in options:
-            return _read(field, evidence, default, Message("as is usual in this kind of file"))
+            return _decided(field, evidence, default, Message("as is usual in this kind of file"))
     row, text, readings = evidence.ambiguous
     first, second = (
         Message("{value} ({way})", value=value, way=WAYS[option]) for option, value in readings.items()
@@ -196,16 +216,17 @@ def settle(
     return Settled(None, joined([doubt, _QUESTIONS[field.convention]]))
 
 
-def _read(field: Field, evidence: Evidence, option: str, reason: str) -> Settled:
-    note, said = None, {"label": field.label, "way": WAYS[option], "reason": reason}
+def _decided(field: Field, evidence: Evidence, option: str, reason: str) -> Settled:
+    """Return the decision for this option, with a note that gives the reason where a reader could wonder."""
+    note, details = None, {"label": field.label, "way": WAYS[option], "reason": reason}
     if evidence.ambiguous and option in evidence.ambiguous[2]:
         _, text, values = evidence.ambiguous
         note = Message(
-            "{label} was read {way}, {reason}: {text} is {value}.", **said, text=text, value=values[option]
+            "{label} was read {way}, {reason}: {text} is {value}.", **details, text=text, value=values[option]
         )
     # A decimal point that nothing calls in question needs no remark.
     elif set(evidence.only) - {"point"} or (option != "point" and (evidence.only or evidence.years)):
-        note = Message("{label} was read {way}, {reason}.", **said)
+        note = Message("{label} was read {way}, {reason}.", **details)
     return Settled(option, note=joined([note, _year_note(field, evidence, option)]) or None)
 
 
@@ -213,15 +234,15 @@ def _year_note(field: Field, evidence: Evidence, option: str | None) -> str | No
     dated = field.item_reader(None) if isinstance(field, List) else field
     if not (evidence.short_year and isinstance(dated, Dated)):
         return None
-    said = {"label": field.label, "first": dated.last_short_year - 99, "last": dated.last_short_year}
+    details = {"label": field.label, "first": dated.last_short_year - 99, "last": dated.last_short_year}
     if option == YEAR_FIRST:
-        return Message("Two-digit years in {label} are taken to run from {first} to {last}.", **said)
+        return Message("Two-digit years in {label} are taken to run from {first} to {last}.", **details)
     return Message(
-        "Two-digit years in {label} are taken to come last, and to run from {first} to {last}.", **said
+        "Two-digit years in {label} are taken to come last, and to run from {first} to {last}.", **details
     )
 
 
-def _year_doubt(field: Field, evidence: Evidence) -> str:
+def _year_first_question(field: Field, evidence: Evidence) -> str:
     earliest, latest = evidence.years["last"]
     return Message(
         "In {label}, the year may come first: if it comes last, the dates run from {earliest} to {latest}. "
@@ -230,11 +251,6 @@ def _year_doubt(field: Field, evidence: Evidence) -> str:
         earliest=earliest,
         latest=latest,
     )
-
-
-# What only a whole column shows: which currency it is in, and whether its dates stand among codes.
-
-_MOST_SIGNS = 50  # a workbook may show any text as a unit, and these counts are saved with every batch
 
 
 @dataclass
@@ -247,16 +263,16 @@ class ColumnCounts:
     has_codes: bool = False  # some cell has a digit and is not a date
 
     @staticmethod
-    def applies_to(typed: Field) -> bool:
-        return isinstance(typed, Number | Text | Lookup | List)
+    def applies_to(field: Field) -> bool:
+        return isinstance(field, Number | Text | Lookup | List)
 
-    def add(self, typed: Field, cells: Sequence[Cell], has_typed_dates: bool) -> bool:
+    def add(self, field: Field, cells: Sequence[Cell], has_typed_dates: bool) -> bool:
         """Count a batch's cells. Return whether the findings bear on any of them."""
-        if isinstance(typed, List) and isinstance(typed.item, Number):
-            return self._add_signs([item or "" for items in typed.items_in(cells) for item in items])
-        if isinstance(typed, Number):
+        if isinstance(field, List) and isinstance(field.item, Number):
+            return self._add_signs([item or "" for items in field.items_in(cells) for item in items])
+        if isinstance(field, Number):
             return self._add_signs(cells)
-        return isinstance(typed, Text | Lookup | List) and self._add_dates(cells, has_typed_dates)
+        return isinstance(field, Text | Lookup | List) and self._add_dates(cells, has_typed_dates)
 
     def _add_signs(self, cells: Sequence[Cell]) -> bool:
         signs = signs_by_position(cells)
@@ -267,16 +283,16 @@ class ColumnCounts:
 
     def _add_dates(self, cells: Sequence[Cell], has_typed_dates: bool) -> bool:
         try:
-            written = short_date_texts(cast(Sequence[str], cells))
+            date_like = short_date_texts(cast(Sequence[str], cells))
         except TypeError:  # some cells are not plain text
-            written = short_date_texts(list(map(text_of, cells)))
-        if not (written or has_typed_dates):  # the usual batch of a text file, which must stay quick
+            date_like = short_date_texts(list(map(text_of, cells)))
+        if not (date_like or has_typed_dates):  # the usual batch of a text file, which must stay quick
             self.words += len(cells) - cells.count("")
             return False
         others = [
             cell
             for position, cell in enumerate(cells)
-            if position not in written and (isinstance(cell, str) or cell[0] != DATE)
+            if position not in date_like and (isinstance(cell, str) or cell[0] != DATE)
         ]
         self.dates += len(cells) - len(others)
         if not self.has_codes:
@@ -293,11 +309,8 @@ class ColumnCounts:
         """
         currency, odd = usual_and_odd_signs(self.signs)
         holds_codes = self.dates > 0 and (self.has_codes or self.words >= self.dates)
-        found = {"currency": currency, "odd_currencies": odd, "holds_codes": holds_codes}
-        return {name: value for name, value in found.items() if value}
-
-
-_has_digit = re.compile(r"\d").search
+        facts = {"currency": currency, "odd_currencies": odd, "holds_codes": holds_codes}
+        return {name: value for name, value in facts.items() if value}
 
 
 def _is_date(text: str) -> bool:

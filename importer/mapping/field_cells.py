@@ -1,4 +1,4 @@
-"""From a file's cells to each field's: filled down, split or joined, and then translated."""
+"""Turn a file's cells into each field's cells: filled down, split or joined, and then translated."""
 
 from collections.abc import Collection, Iterator, Sequence
 from operator import itemgetter
@@ -14,9 +14,9 @@ from importer.mapping.options import ColumnMapping
 from importer.text import quoted, storable, tidy
 from importer.uploads.upload import Upload
 
-Lines = Sequence[Sequence[Cell]]
+Lines = Sequence[Sequence[Cell]]  # the cells of several rows
 
-MISFIT = "misfit"
+MISFIT = "misfit"  # the code of the problem with a cell that does not fit its split pattern
 
 
 def field_for(upload: Upload, field: Field, convention: str | None) -> Field:
@@ -29,7 +29,7 @@ def field_for(upload: Upload, field: Field, convention: str | None) -> Field:
 
 
 def cells_for(mapping: ColumnMapping, name: str, lines: Lines) -> list[Cell]:
-    """One field's cell in each line."""
+    """Return the named field's cell in each row, with all column transforms applied."""
     columns = mapping.sources.get(name)
     if columns is None:
         return [mapping.fixed.get(name, "")] * len(lines)
@@ -39,7 +39,7 @@ def cells_for(mapping: ColumnMapping, name: str, lines: Lines) -> list[Cell]:
         )
     elif around := mapping.texts_around(name):
         parts = zip(*(_column(mapping, column, lines) for column in columns), strict=True)
-        cells = [transforms.join(each, around, name not in mapping.rigid) for each in parts]
+        cells = [transforms.join(row_parts, around, name not in mapping.rigid) for row_parts in parts]
     else:
         cells = _column(mapping, columns[0], lines)
     table = mapping.translations.get(name)
@@ -47,6 +47,7 @@ def cells_for(mapping: ColumnMapping, name: str, lines: Lines) -> list[Cell]:
 
 
 def _column(mapping: ColumnMapping, column: int, lines: Lines) -> list[Cell]:
+    """Return a column's cells, filled down and with null words blanked. A short row gives a blank."""
     try:
         cells: list[Cell] = list(map(itemgetter(column), lines))
     except IndexError:
@@ -59,10 +60,10 @@ def _column(mapping: ColumnMapping, column: int, lines: Lines) -> list[Cell]:
 def without_null_words(cells: list[Cell], words: Collection[str]) -> list[Cell]:
     """Blank each cell that is one of the words. Case counts, so that NULL does not blank the name Null."""
     try:
-        whole = "".join(cast(list[str], cells))
+        all_text = "".join(cast(list[str], cells))
     except TypeError:  # some are a workbook's numbers or dates
-        whole = "".join([cell if isinstance(cell, str) else cell[1] for cell in cells])
-    if not any(word in whole or not word.isascii() for word in words):
+        all_text = "".join([cell if isinstance(cell, str) else cell[1] for cell in cells])
+    if not any(word in all_text or not word.isascii() for word in words):
         return cells
     blanks = set(map(tidy, words)) - {""}
     return ["" if tidy(text_of(cell)) in blanks else cell for cell in cells]
@@ -71,7 +72,11 @@ def without_null_words(cells: list[Cell], words: Collection[str]) -> list[Cell]:
 def split_problems(
     mapping: ColumnMapping, lines: Lines, key: Collection[str]
 ) -> Iterator[tuple[int, Problem]]:
-    """One for a cell, however many fields it feeds. It goes to the key, if that is among them."""
+    """Yield the position and the problem of each cell that does not split cleanly.
+
+    A cell gets one problem, however many fields it fills. The problem goes to a key field if the cell fills
+    any.
+    """
     by_column: dict[int, str] = {}
     for name in sorted(mapping.splits, key=lambda name: name not in key):
         by_column.setdefault(mapping.sources[name][0], name)
@@ -81,36 +86,42 @@ def split_problems(
             if not (text := tidy(text_of(cell))) or transforms.is_error(cell):
                 continue
             if (parts := pattern.parts_of(text)) is None:
-                said = Message(
+                message = Message(
                     "{text} does not fit the pattern {pattern}. Write it that way.",
                     text=quoted(text),
                     pattern=quoted(str(pattern)),
                 )
-                yield position, Problem(MISFIT, said, name, storable(text))
+                yield position, Problem(MISFIT, message, name, storable(text))
             elif pattern.could_divide_otherwise(parts):
-                said = Message(
+                message = Message(
                     "{text} can be split in more than one way, and was split into {parts}.",
                     text=quoted(text),
                     parts=", ".join(map(quoted, parts)),
                 )
-                yield position, Problem(SPLIT_IN_DOUBT, said, name, storable(text), warning=True)
+                yield position, Problem(SPLIT_IN_DOUBT, message, name, storable(text), warning=True)
 
 
 def explains_blank(mapping: ColumnMapping, problem: Problem, name: str) -> bool:
-    """A cell that does not fit its pattern leaves all its fields blank."""
+    """Say whether a problem already explains why the named field is blank.
+
+    A cell that does not fit its pattern leaves all of its fields blank.
+    """
     if problem.code == MISFIT:
         return mapping.sources[problem.field] == mapping.sources.get(name)
     return problem.field == name and problem.code != SPLIT_IN_DOUBT
 
 
 def texts_giving(mapping: ColumnMapping, name: str, text: str, line: Sequence[Cell]) -> dict[int, str] | None:
-    """What a line's cells must hold for the field to get this text. None if its pattern cannot give it."""
+    """Return the texts, by column, that a row must hold for the field to get this text.
+
+    Return None if the field's pattern cannot give the text.
+    """
     columns = mapping.sources[name]
     text = tidy(text) if mapping.has_pattern(name) else text
     if name in mapping.splits:
         pattern = transforms.pattern_of(mapping.splits[name])
         (cell,) = _column(mapping, columns[0], [line])
-        # With no cell to go by, the other parts stand for any text.
+        # When no row is given, a placeholder character stands for any text in the other parts.
         parts = pattern.parts_of(text_of(cell)) or ["" if line else "\ufffc"] * len(pattern.names)
         parts[pattern.names.index(name)] = text
         whole = pattern.filled(parts).strip() if any(parts) else ""
@@ -119,12 +130,15 @@ def texts_giving(mapping: ColumnMapping, name: str, text: str, line: Sequence[Ce
     around = mapping.texts_around(name)
     if not around or transforms.join(first_only, around, name not in mapping.rigid) == text.strip():
         return dict(zip(columns, first_only, strict=True))
-    found = transforms.Pattern((), tuple(around)).parts_of(text) if all(around[1:-1]) else None
-    return dict(zip(columns, found, strict=True)) if found else None
+    joined_parts = transforms.Pattern((), tuple(around)).parts_of(text) if all(around[1:-1]) else None
+    return dict(zip(columns, joined_parts, strict=True)) if joined_parts else None
 
 
 def text_to_edit(mapping: ColumnMapping, column: int, cells: Sequence[Cell]) -> str:
-    """A cell as it would be typed in its column. A workbook's own number has a point, whatever that has."""
+    """Return a cell's text as a person would type it in that column.
+
+    A workbook's number is stored with a decimal point, even in a column that is read with a decimal comma.
+    """
     cell = cells[column] if column < len(cells) else ""
     is_number = not isinstance(cell, str) and cell[0] == NUMBER
     if is_number and mapping.conventions.get(mapping.field_of(column) or "") == "comma":

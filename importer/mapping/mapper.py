@@ -1,4 +1,4 @@
-"""Map a file's columns to fields, from a person's choices, a profile and the headers."""
+"""Map a file's columns to fields, from the upload's options, then a profile, then the headers."""
 
 from collections.abc import Callable, Collection
 
@@ -25,149 +25,16 @@ from importer.resources.binding import Binding
 from importer.resources.resource import MODE_NAMES
 from importer.text import fold, listed, quoted
 
-# What is asked or said about how a file was read, apart from its columns.
-
-
-def layout_doubts(layout: Layout, reading: Reading, recalled: Recalled) -> list[Question]:
-    """About the sheet, the header or the separator."""
-    profile = recalled.profile
-    if reading.seen == place_of(layout):
-        return []
-    if layout.doubt:
-        return [Question(layout.doubt, layout.doubt_option or "map")]
-    if recalled.holds and not reading.sheet and profile.passed_over(layout.sheet):
-        said = Message(
-            "The profile {name} reads the sheet {usual}, and not {sheet}, where this file has its rows. "
-            "Choose a sheet.",
-            name=quoted(profile.name),
-            usual=quoted(profile.sheet or ""),
-            sheet=quoted(layout.sheet or ""),
-        )
-        return [Question(said, "sheet")]
-    return []
-
-
-def reading_notices(
-    binding: Binding, layout: Layout, reading: Reading, recalled: Recalled, mode: str
-) -> list[str]:
-    said = (
-        _of_mode(recalled, mode),
-        _of_encoding(layout, reading, recalled),
-        _of_guessed_header(binding, layout, reading, recalled),
-    )
-    return [each for each in said if each]
-
-
-def _of_mode(recalled: Recalled, mode: str) -> str | None:
-    usual = recalled.profile.mode
-    if not recalled.holds or usual is None or usual == mode:
-        return None
-    return Message(
-        "The profile was saved with the mode {usual}, and this upload's is {mode}.",
-        usual=MODE_NAMES.get(usual, usual),
-        mode=MODE_NAMES.get(mode, mode),
-    )
-
-
-def _of_encoding(layout: Layout, reading: Reading, recalled: Recalled) -> str | None:
-    if reading.encoding or not (layout.encoding and layout.accented):
-        return None
-    said = {"encoding": encoding_name(layout.encoding), "words": ", ".join(layout.accented)}
-    if recalled.holds and recalled.profile.encoding == layout.encoding:
-        read = Message("The file was read as {encoding}, as confirmed for an earlier file: {words}.", **said)
-    else:
-        read = Message("The file is not Unicode, and was read as {encoding}: {words}.", **said)
-    return joined([read, Message("If accented letters look wrong, choose another encoding.")])
-
-
-def _of_guessed_header(binding: Binding, layout: Layout, reading: Reading, recalled: Recalled) -> str | None:
-    """Columns that were all chosen by position leave open whether their first row is a record."""
-    by_position = reading.columns and None not in map(position_named, reading.columns)
-    guessed = layout.header_row and reading.header_row is None and not recalled.holds
-    if not (by_position and guessed) or header_scorer(binding.fields.values())(layout.headers):
-        return None
-    return Message(
-        "Row {row} ({names}) was taken for the header, and not imported. "
-        "If the file has no header, its header row is 0.",
-        row=layout.header_row,
-        names=listed([quoted(header) for header in layout.headers], 3),
-    )
-
-
-# Putting splits, joins, translations and filled-down columns into a mapping.
-
-# Gives the column that a name stands for, or else asks, naming the option.
-Finder = Callable[..., int | None]
-
-
-class Shaper:
-    def __init__(
-        self, binding: Binding, mapping: ColumnMapping, find: Finder, questions: list[Question]
-    ) -> None:
-        self._fields, self._mapping, self._find, self._questions = binding.fields, mapping, find, questions
-
-    def shape(self, own: Reading, chosen: dict[int, str], earlier: Reading) -> None:
-        """`chosen` are the columns of `own`, by position."""
-        for name, text in own.split.items():
-            if (column := self._find(name, "split")) is not None:
-                self._split(column, text, ())
-        for name, text in own.join.items():
-            if name in self._fields:
-                self._join(name, text)
-        for column, name in chosen.items():
-            if name in self._mapping.sources and column not in self._mapping.sources[name]:
-                self._ask_for_one(name, "map")
-        decided = {*chosen, *(self._mapping.sources[name][0] for name in self._mapping.splits)}
-        for name, text in earlier.split.items():
-            if (column := self._find(name, "split")) is not None and column not in decided:
-                self._split(column, text, own.fed)
-        for name, text in earlier.join.items():
-            if name not in own.fed:
-                self._join(name, text)
-        filled = {self._find(name, "fill_down") for name in (*own.fill_down, *earlier.fill_down)}
-        self._mapping.filled_down = sorted(column for column in filled if column is not None)
-        self._mapping.merge_value_options(own, earlier)
-        for name in self._fields:
-            if table := with_translations(earlier.translate.get(name, {}), own.translate.get(name, {})):
-                self._mapping.translations[name] = table
-
-    def _split(self, column: int, text: str, taken: Collection[str]) -> None:
-        pattern = pattern_of(text).renamed(
-            lambda name: name if name in self._fields and name not in taken else ""
-        )
-        for name in filter(None, pattern.names):
-            if self._claim(name, [column], "split"):
-                self._mapping.splits[name] = str(pattern)
-
-    def _join(self, name: str, text: str) -> None:
-        pattern = pattern_of(text)
-        found = [column for each in pattern.names if (column := self._find(each, "join", name)) is not None]
-        if len(found) == len(pattern.names) and self._claim(name, found, "join"):
-            self._mapping.joins[name] = list(pattern.around)
-            # In a number or a date, or between brackets, a gap that closed would change the meaning.
-            if not (self._fields[name].is_text and not pattern.around[0] and not pattern.around[-1]):
-                self._mapping.rigid.append(name)
-
-    def _claim(self, name: str, columns: list[int], option: str) -> bool:
-        if name in self._mapping.sources:
-            self._ask_for_one(name, option)
-            return False
-        self._mapping.sources[name] = columns
-        return True
-
-    def _ask_for_one(self, name: str, option: str) -> None:
-        said = Message(
-            "{label} is filled in two ways, by a pattern and by another column. Keep one.",
-            label=self._fields[name].label,
-        )
-        self._questions.append(Question(said, option, name))
-
-
-# Working out a mapping from what people chose, what a profile holds and what the headers say.
+# `Mapper._column_named`: returns the column that a name stands for, or adds a question and returns None.
+_ColumnFinder = Callable[..., int | None]
 
 
 class Mapper:
-    """Works out one file's mapping, with its questions and notices."""
+    """Works out one file's mapping, with its questions and notices.
+
+    `can_ask` says whether a person will see the Columns page. After `map`, `layout_questions` has the
+    questions about where the table is, and `questions` has those about its columns.
+    """
 
     def __init__(
         self, binding: Binding, layout: Layout, reading: Reading, recalled: Recalled, can_ask: bool
@@ -181,71 +48,75 @@ class Mapper:
         self.earlier = Earlier(binding, layout, reading, recalled, can_ask)
         self.mapping = ColumnMapping(profile=recalled.profile.name if recalled.holds else "")
         self.questions = list(self.earlier.questions)
-        self.doubts = layout_doubts(layout, reading, recalled)
+        self.doubts = _layout_questions(layout, reading, recalled)
         self.notices: list[str] = []
 
     def map(self, mode: str) -> ColumnMapping:
+        """Build the mapping for an import in this mode. Call it once."""
         chosen = self._chosen_columns()
-        shaper = Shaper(self.binding, self.mapping, self._column_named, self.questions)
-        shaper.shape(self.reading, chosen, self.earlier.choices)
+        transform_mapper = _TransformMapper(self.binding, self.mapping, self._column_named, self.questions)
+        transform_mapper.add_transforms(self.reading, chosen, self.earlier.choices)
         if self.layout.written_by_us == "report":
-            self.mapping.filled_down = []  # it holds the filled values, and the row above may be any
-        if self.layout.written_by_us != "export":  # where it would be a stored text
+            self.mapping.filled_down = []  # a report has the filled values, and other rows above them
+        if self.layout.written_by_us != "export":  # in an export, \N is a text that a record holds
             self.mapping.null = [*self.mapping.chosen_null, DATABASE_NULL]
         self._assign_columns(chosen)
         self._assign_fixed()
         self._choose_conventions()
         self._require_columns(mode)
-        self._mention_the_rest()
-        # A form names every column, so naming one there does not show that anybody knows of its values.
+        self._report_unused_columns()
+        # The form names every column, so a choice there does not show that anybody has seen its values.
         named = set() if self.reading.complete else set(chosen)
         self.mapping.were_blank = sorted(set(self.earlier.blank) - self.mapping.used - named)
         if not self.doubts and self.reading.seen != place_of(self.layout):
-            self.doubts = self._sheet_doubts() or self._header_doubts()
+            self.doubts = self._sheet_questions() or self._header_questions()
         self.notices = [
             *self.earlier.notices,
             *self.notices,
-            *reading_notices(self.binding, self.layout, self.reading, self.recalled, mode),
+            *_file_notices(self.binding, self.layout, self.reading, self.recalled, mode),
         ]
         return self.mapping
 
-    def _sheet_doubts(self) -> list[Question]:
+    def _sheet_questions(self) -> list[Question]:
         gained = self.recalled.profile.sheets_that_gained_rows(self.layout)
         if not gained or not self.recalled.holds or self.reading.sheet:
             return []
-        said = counted(
+        message = counted(
             len(gained),
             "The sheet {names} was empty in earlier files, and now has rows. Which sheet should be read?",
             "The sheets {names} were empty in earlier files, and now have rows. Which sheet should be read?",
             names=listed([quoted(name) for name in gained], 10),
         )
-        return [Question(said, "sheet")]
+        return [Question(message, "sheet")]
 
-    def _header_doubts(self) -> list[Question]:
-        """Ask about a header that nothing vouches for, since it may be a record that would be lost."""
+    def _header_questions(self) -> list[Question]:
+        """Ask about a guessed header that nothing confirms, since it may be a record that would be lost."""
         layout, fields, plain = self.layout, self.binding.fields, self.mapping.plain_columns
         if (
             not layout.header_guessed
             or layout.headerless
             or self.recalled.fit is not Fit.NONE
-            or not (self.can_ask or self.mapping.sources)  # it stops for its columns anyway
+            or not (self.can_ask or self.mapping.sources)  # the upload stops for its columns anyway
             or any(position_named(name) is None for name in self.reading.named_columns)
             # A field's name above a column that goes elsewhere may be a value, as "Active" is.
-            or any(header_scorer([fields[name]])(self.headers[at : at + 1]) for at, name in plain.items())
+            or any(
+                header_scorer([fields[name]])(self.headers[index : index + 1])
+                for index, name in plain.items()
+            )
         ):
             return []
         for column, header in enumerate(self.headers):
             field = fields.get(plain.get(column, ""))
             problems = field.convert([header])[1].values() if field and header else ()
             if any(not problem.warning for problem in problems):
-                return []  # it could not be imported as a record
-        said = Message(
+                return []  # the row is not a valid record, so it is the header
+        message = Message(
             "Row {row} ({names}) was taken for the header, which is a guess. "
             "Does it name the columns, or is it data?",
             row=layout.header_row,
             names=listed([quoted(header) for header in self.headers], 3),
         )
-        return [Question(said, "header_row")]
+        return [Question(message, "header_row")]
 
     def _ask(self, message: str, option: str = "map", field: str = "") -> None:
         self.questions.append(Question(message, option, field))
@@ -255,10 +126,11 @@ class Mapper:
         return Message("'{text}'", text=title)
 
     def _column_named(self, name: str, option: str, field: str = "") -> int | None:
-        found = columns_named(name, self.headers)
-        if len(found) == 1:
-            return found[0]
-        if found:
+        """Return the column that a name stands for. If there is not exactly one, ask and return None."""
+        columns = columns_named(name, self.headers)
+        if len(columns) == 1:
+            return columns[0]
+        if columns:
             cause = Message("Several columns are called '{name}'.", name=name)
         else:
             cause = Message("No column is called '{name}'.", name=name)
@@ -266,6 +138,7 @@ class Mapper:
         return None
 
     def _chosen_columns(self) -> dict[int, str]:
+        """Return the fields that the upload's options choose, by column index."""
         chosen: dict[int, str] = {}
         for name, target in self.reading.columns.items():
             column = self._column_named(name, "map")
@@ -276,15 +149,16 @@ class Mapper:
         return chosen
 
     def _assign_columns(self, chosen: dict[int, str]) -> None:
-        fields, shaped = self.binding.fields, set(self.mapping.sources)
-        assigned = {column: IGNORED if name in shaped else name for column, name in chosen.items()}
-        taken = self.reading.fed | shaped
+        """Assign the columns that need no pattern: the upload's choices, the profile's, then by header."""
+        fields, transformed = self.binding.fields, set(self.mapping.sources)
+        assigned = {column: IGNORED if name in transformed else name for column, name in chosen.items()}
+        taken = self.reading.fed | transformed
         open_to_profile = {IGNORED, *(fields.keys() - taken)}
         for position, target in self.earlier.choices.columns.items():
             if target in open_to_profile:
                 assigned.setdefault(int(position[1:]) - 1, target)
-        free = {column: header for column, header in enumerate(self.headers) if column not in assigned}
-        matches = match_columns(free, [each for name, each in fields.items() if name not in taken])
+        unassigned = {column: header for column, header in enumerate(self.headers) if column not in assigned}
+        matches = match_columns(unassigned, [field for name, field in fields.items() if name not in taken])
         contested = dict(matches.contested)
         for column, target in matches.exact.items():
             if rivals := [other for other, name in assigned.items() if name == target]:
@@ -293,16 +167,16 @@ class Mapper:
         for target, columns in contested.items():
             assigned = {column: name for column, name in assigned.items() if column not in columns}
             self._ask_between(columns, target)
-        for name, each in fields.items():
+        for name, field in fields.items():
             if columns := [column for column in sorted(assigned) if assigned[column] == name]:
                 self.mapping.sources[name] = columns
-                if len(columns) > 1 and not each.is_text:
+                if len(columns) > 1 and not field.is_text:
                     self._ask(
-                        Message("{label} takes one column: only text can be joined.", label=each.label),
+                        Message("{label} takes one column: only text can be joined.", label=field.label),
                         field=name,
                     )
         self.mapping.ignored = sorted(column for column, name in assigned.items() if name == IGNORED)
-        used, overruled = self.mapping.used, self.earlier.choices.columns
+        used, profile_columns = self.mapping.used, self.earlier.choices.columns
         self.mapping.suggested = {
             name: column
             for column, name in matches.suggested.items()
@@ -311,7 +185,9 @@ class Mapper:
         self.mapping.unknown = [
             column
             for column in range(len(self.headers))
-            if column not in used and column not in assigned and overruled.get(f"#{column + 1}") not in taken
+            if column not in used
+            and column not in assigned
+            and profile_columns.get(f"#{column + 1}") not in taken
         ]
 
     def _ask_between(self, columns: list[int], name: str) -> None:
@@ -322,14 +198,17 @@ class Mapper:
         )
 
     def _assign_fixed(self) -> None:
-        unfed = {name: each for name, each in self.binding.fields.items() if name not in self.mapping.sources}
-        earlier = {name: text for name, text in self.earlier.choices.fixed.items() if name in unfed}
-        standing = earlier if self.recalled.fit is Fit.ASKED_FOR else {}
-        for name, text in (standing | self.reading.fixed).items():
+        """Assign the fixed values. A profile's are reused unasked only if it was asked for by name."""
+        without_column = {
+            name: field for name, field in self.binding.fields.items() if name not in self.mapping.sources
+        }
+        saved = {name: text for name, text in self.earlier.choices.fixed.items() if name in without_column}
+        reused = saved if self.recalled.fit is Fit.ASKED_FOR else {}
+        for name, text in (reused | self.reading.fixed).items():
             if name not in self.binding.fields:
                 continue
             label = self.binding.fields[name].label
-            if name not in unfed:
+            if name not in without_column:
                 self._ask(
                     Message("{label} has both a column and a fixed value. Keep one.", label=label),
                     "fixed",
@@ -337,77 +216,86 @@ class Mapper:
                 )
                 continue
             self.mapping.fixed[name] = text
-            for problem in unfed[name].convert([text])[1].values():
+            for problem in without_column[name].convert([text])[1].values():
                 if not problem.warning:
-                    said = Message(
+                    message = Message(
                         "The fixed value for {label}: {problem}", label=label, problem=problem.message
                     )
-                    self._ask(said, "fixed", name)
-        for name, text in earlier.items():
+                    self._ask(message, "fixed", name)
+        for name, text in saved.items():
             if name not in self.mapping.fixed and not self.reading.confirmed:
                 self.mapping.offered_fixed[name] = text
-                said = Message(
-                    "Last time, every row's {label} was set to '{text}'.", label=unfed[name].label, text=text
+                message = Message(
+                    "Last time, every row's {label} was set to '{text}'.",
+                    label=without_column[name].label,
+                    text=text,
                 )
                 if self.can_ask:
-                    self._ask(joined([said, Message("Confirm that, or change it.")]), "fixed", name)
+                    self._ask(joined([message, Message("Confirm that, or change it.")]), "fixed", name)
                 else:
-                    self.notices.append(joined([said, Message("That was not repeated.")]))
+                    self.notices.append(joined([message, Message("That was not repeated.")]))
 
     def _choose_conventions(self) -> None:
+        """Record the date orders and decimal marks that were chosen or that the profile remembers."""
         self.mapping.remembered = dict(self.recalled.profile.conventions)
         for convention in ("date_order", "decimal"):
             choices: dict[str, str] = getattr(self.reading, convention)
-            by_column = {self._column_named(name, convention): each for name, each in choices.items() if name}
+            by_column = {
+                self._column_named(name, convention): option for name, option in choices.items() if name
+            }
             for name, columns in self.mapping.sources.items():
                 option = by_column.get(columns[0], choices.get(EVERY_COLUMN))
                 if option and self.binding.fields[name].convention == convention:
                     self.mapping.chosen[name] = option
 
     def _require_columns(self, mode: str) -> None:
+        """Ask about each required field that nothing fills, and about a file that matches nothing."""
         asked = {question.field for question in self.questions}
-        binding, fed = self.binding, self.mapping.fed
+        binding, filled = self.binding, self.mapping.fed
         # A transform may fill any field that has a column in the table.
         key = [] if binding.resource.transform else binding.key
-        lookups = [name for name in binding.relations if self._is_begun(name)]
-        together = {part for name in lookups for part in binding.parts_of(name)}
-        for name, each in binding.fields.items():
+        lookups = [name for name in binding.relations if self._is_partly_mapped(name)]
+        lookup_parts = {part for name in lookups for part in binding.parts_of(name)}
+        for name, field in binding.fields.items():
             may_be_derived = binding.resource.transform and name not in binding.beside
-            required = each.required and (mode == "create" or name in key) and not may_be_derived
-            if (required or name in together) and name not in fed and name not in asked:
-                named = (
-                    each.label
-                    if fold(each.label) == fold(name)
-                    else Message("{label} ({name})", label=each.label, name=name)
+            required = field.required and (mode == "create" or name in key) and not may_be_derived
+            if (required or name in lookup_parts) and name not in filled and name not in asked:
+                title = (
+                    field.label
+                    if fold(field.label) == fold(name)
+                    else Message("{label} ({name})", label=field.label, name=name)
                 )
-                said = Message(
-                    "{label} is required, and no column of the file is matched to it.", label=named
+                message = Message(
+                    "{label} is required, and no column of the file is matched to it.", label=title
                 )
-                self._ask(said, field=name)
+                self._ask(message, field=name)
         wanted = key or list(binding.fields)
         if not self.questions and self.mapping.sources.keys().isdisjoint(wanted):
             labels = joined((binding.fields[name].label for name in wanted), ", ")
             self._ask(Message("No column of the file is matched to any of: {labels}.", labels=labels))
 
-    def _is_begun(self, lookup: str) -> bool:
-        """Whether the file has a column that means nothing without all of this lookup's."""
+    def _is_partly_mapped(self, lookup: str) -> bool:
+        """Say whether the file fills a field that is meaningless without all of this lookup's columns."""
         parent, names = self.binding.parent, self.binding.parts_of(lookup)
         if parent and parent.lookup == lookup:
             names = list(parent.binding.fields)
         return not set(names).isdisjoint(self.mapping.fed)
 
-    def _mention_the_rest(self) -> None:
+    def _report_unused_columns(self) -> None:
+        """Ask about near matches, or mention them, and list the ignored columns in a notice."""
         used = self.mapping.used
         unused = [column for column in range(len(self.headers)) if column not in used]
         self.earlier.mention_ignored(unused)
         for name, column in self.mapping.suggested.items():
-            said = {"title": self._title(column), "label": self.binding.fields[name].label}
+            details = {"title": self._title(column), "label": self.binding.fields[name].label}
             if self.can_ask and not self.reading.confirmed:
                 self._ask(
-                    Message("Is {title} the {label} column? Confirm it, or change it.", **said), field=name
+                    Message("Is {title} the {label} column? Confirm it, or change it.", **details), field=name
                 )
             else:
-                self.notices.append(Message("{title} looks like {label}, but was not used for it.", **said))
+                self.notices.append(
+                    Message("{title} looks like {label}, but was not used for it.", **details)
+                )
         if unused:
             self.notices.append(
                 counted(
@@ -417,3 +305,154 @@ class Mapper:
                     titles=listed(list(map(self._title, unused)), 20),
                 )
             )
+
+
+class _TransformMapper:
+    """Adds splits, joins, translations, filled-down columns and the value options to a mapping."""
+
+    def __init__(
+        self, binding: Binding, mapping: ColumnMapping, find: _ColumnFinder, questions: list[Question]
+    ) -> None:
+        self._fields, self._mapping, self._find_column, self._questions = (
+            binding.fields,
+            mapping,
+            find,
+            questions,
+        )
+
+    def add_transforms(self, own: Reading, chosen: dict[int, str], defaults: Reading) -> None:
+        """Add the upload's `own` transforms, then those of the profile's `defaults` that do not conflict.
+
+        `chosen` is `own.columns`, keyed by column index.
+        """
+        for name, text in own.split.items():
+            if (column := self._find_column(name, "split")) is not None:
+                self._split(column, text, ())
+        for name, text in own.join.items():
+            if name in self._fields:
+                self._join(name, text)
+        for column, name in chosen.items():
+            if name in self._mapping.sources and column not in self._mapping.sources[name]:
+                self._ask_for_one(name, "map")
+        decided = {*chosen, *(self._mapping.sources[name][0] for name in self._mapping.splits)}
+        for name, text in defaults.split.items():
+            if (column := self._find_column(name, "split")) is not None and column not in decided:
+                self._split(column, text, own.fed)
+        for name, text in defaults.join.items():
+            if name not in own.fed:
+                self._join(name, text)
+        filled = {self._find_column(name, "fill_down") for name in (*own.fill_down, *defaults.fill_down)}
+        self._mapping.filled_down = sorted(column for column in filled if column is not None)
+        self._mapping.merge_value_options(own, defaults)
+        for name in self._fields:
+            if table := with_translations(defaults.translate.get(name, {}), own.translate.get(name, {})):
+                self._mapping.translations[name] = table
+
+    def _split(self, column: int, text: str, taken: Collection[str]) -> None:
+        """Map a column to the fields of a split pattern, except unknown fields and those that are `taken`."""
+        pattern = pattern_of(text).renamed(
+            lambda name: name if name in self._fields and name not in taken else ""
+        )
+        for name in filter(None, pattern.names):
+            if self._claim(name, [column], "split"):
+                self._mapping.splits[name] = str(pattern)
+
+    def _join(self, name: str, text: str) -> None:
+        pattern = pattern_of(text)
+        columns = [
+            column for part in pattern.names if (column := self._find_column(part, "join", name)) is not None
+        ]
+        if len(columns) == len(pattern.names) and self._claim(name, columns, "join"):
+            self._mapping.joins[name] = list(pattern.around)
+            # In a number or a date, or between brackets, dropping a separator would change the meaning.
+            if not (self._fields[name].is_text and not pattern.around[0] and not pattern.around[-1]):
+                self._mapping.rigid.append(name)
+
+    def _claim(self, name: str, columns: list[int], option: str) -> bool:
+        """Give a field these columns and return True, or ask a question if it has columns already."""
+        if name in self._mapping.sources:
+            self._ask_for_one(name, option)
+            return False
+        self._mapping.sources[name] = columns
+        return True
+
+    def _ask_for_one(self, name: str, option: str) -> None:
+        message = Message(
+            "{label} is filled in two ways, by a pattern and by another column. Keep one.",
+            label=self._fields[name].label,
+        )
+        self._questions.append(Question(message, option, name))
+
+
+def _layout_questions(layout: Layout, reading: Reading, recalled: Recalled) -> list[Question]:
+    """Return the question about the sheet, the header row or the delimiter, if there is any."""
+    profile = recalled.profile
+    if reading.seen == place_of(layout):
+        return []
+    if layout.doubt:
+        return [Question(layout.doubt, layout.doubt_option or "map")]
+    if recalled.holds and not reading.sheet and profile.passed_over(layout.sheet):
+        message = Message(
+            "The profile {name} reads the sheet {usual}, and not {sheet}, where this file has its rows. "
+            "Choose a sheet.",
+            name=quoted(profile.name),
+            usual=quoted(profile.sheet or ""),
+            sheet=quoted(layout.sheet or ""),
+        )
+        return [Question(message, "sheet")]
+    return []
+
+
+def _file_notices(
+    binding: Binding, layout: Layout, reading: Reading, recalled: Recalled, mode: str
+) -> list[str]:
+    """Return the notices about the mode, the encoding and the header row."""
+    notices = (
+        _mode_notice(recalled, mode),
+        _encoding_notice(layout, reading, recalled),
+        _guessed_header_notice(binding, layout, reading, recalled),
+    )
+    return [notice for notice in notices if notice]
+
+
+def _mode_notice(recalled: Recalled, mode: str) -> str | None:
+    usual = recalled.profile.mode
+    if not recalled.holds or usual is None or usual == mode:
+        return None
+    return Message(
+        "The profile was saved with the mode {usual}, and this upload's is {mode}.",
+        usual=MODE_NAMES.get(usual, usual),
+        mode=MODE_NAMES.get(mode, mode),
+    )
+
+
+def _encoding_notice(layout: Layout, reading: Reading, recalled: Recalled) -> str | None:
+    if reading.encoding or not (layout.encoding and layout.accented):
+        return None
+    details = {"encoding": encoding_name(layout.encoding), "words": ", ".join(layout.accented)}
+    if recalled.holds and recalled.profile.encoding == layout.encoding:
+        message = Message(
+            "The file was read as {encoding}, as confirmed for an earlier file: {words}.", **details
+        )
+    else:
+        message = Message("The file is not Unicode, and was read as {encoding}: {words}.", **details)
+    return joined([message, Message("If accented letters look wrong, choose another encoding.")])
+
+
+def _guessed_header_notice(
+    binding: Binding, layout: Layout, reading: Reading, recalled: Recalled
+) -> str | None:
+    """Say which row was taken for the header, if all columns were chosen by position.
+
+    Positions alone do not show whether the first row is a header or a record.
+    """
+    by_position = reading.columns and None not in map(position_named, reading.columns)
+    guessed = layout.header_row and reading.header_row is None and not recalled.holds
+    if not (by_position and guessed) or header_scorer(binding.fields.values())(layout.headers):
+        return None
+    return Message(
+        "Row {row} ({names}) was taken for the header, and not imported. "
+        "If the file has no header, its header row is 0.",
+        row=layout.header_row,
+        names=listed([quoted(header) for header in layout.headers], 3),
+    )

@@ -1,4 +1,4 @@
-"""Opening an upload's file as a table, helped by the resource's fields and by its profiles."""
+"""Open an upload's file as a table, using the resource's fields and profiles to find its layout."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -22,7 +22,7 @@ from importer.uploads.queries import tenant_text
 from importer.uploads.upload import Upload
 
 NO_ROWS = Message("The file has a header but no data rows.")
-_MOST_TRIED = 3  # each try opens the file again
+_MAX_PROFILES_TRIED = 3  # each try opens the file again
 
 Opener = Callable[[Options], Table]
 
@@ -34,7 +34,10 @@ def stored_file(services: Services, upload: Upload) -> BinaryIO:
 
 
 def with_profile(services: Services, resource: str, tenant: str | None, reading: Reading) -> Reading:
-    """With a copy of the profile that it names, so that no later change to that reaches the upload."""
+    """Return the options with a copy of the profile that they name. Raise Refused if it does not exist.
+
+    The upload keeps the copy, so that later changes to the profile do not affect it.
+    """
     if not reading.profile or reading.pinned is not None:
         return reading
     if reading.profile == NO_PROFILE:
@@ -42,30 +45,34 @@ def with_profile(services: Services, resource: str, tenant: str | None, reading:
     profiles = Profiles(services.connection, resource, tenant)
     if profile := profiles.named(reading.profile):
         return replace(reading, pinned=Recalled(profile, Fit.ASKED_FOR).pin)
-    names = sorted(quoted(each.name) for each in profiles.all() if not each.suggestion)
-    said = Message("There is no profile {name}.", name=quoted(reading.profile))
+    names = sorted(quoted(other.name) for other in profiles.all() if not other.suggestion)
+    cause = Message("There is no profile {name}.", name=quoted(reading.profile))
     cure = Message("Upload a file of that kind by hand, and save its profile under this name.")
     if names:
         cure = Message("Choose from: {known}.", known=listed(names, 20))
-    raise Refused(joined([said, cure]), "profile")
+    raise Refused(joined([cause, cure]), "profile")
 
 
 def mode_under(upload: Upload, binding: Binding, recalled: Recalled) -> str:
-    """Return the upload's mode, or that of a profile which it has just taken on, if it left that open."""
+    """Return the mode to import in: the upload's own, or that of a profile which it has just taken on.
+
+    The profile's mode applies only if the upload left the mode open.
+    """
     mode, is_new = recalled.profile.mode, recalled.holds and recalled.profile.name != upload.mapping.profile
     is_possible = mode in binding.resource.modes and not (upload.choices.sync and mode == "create")
     return mode if mode and upload.reading.mode_from_profile and is_new and is_possible else upload.mode
 
 
 def must_parse_again(upload: Upload, reading: Reading) -> bool:
-    """Whether this reading may give other rows than those that are stored."""
-    was, layout = upload.reading, upload.layout
+    """Say whether these options may give other rows than the rows that are stored."""
+    previous, layout = upload.reading, upload.layout
     if layout is None or reading.seen not in (None, place_of(layout)):
         return True
-    pairs: list[tuple[object, object]] = [(was.options, reading.options)]
-    if reading.profile != was.profile:
-        old, new = (next(iter(pinned_in(each)), Profile()) for each in (was, reading))
+    pairs: list[tuple[object, object]] = [(previous.options, reading.options)]
+    if reading.profile != previous.profile:
+        old, new = (next(iter(pinned_in(options)), Profile()) for options in (previous, reading))
         pairs.append((old, new))
+    # An option that now only states what was detected changes nothing. `...` equals no option's value.
     return any(
         getattr(new, option) not in (getattr(old, option), getattr(layout, option, None) or ...)
         for old, new in pairs
@@ -74,7 +81,7 @@ def must_parse_again(upload: Upload, reading: Reading) -> bool:
 
 
 class Sight:
-    """A file's reading, and the profiles that may help with it."""
+    """Opens a file under an upload's options, and finds the profile that fits the file."""
 
     def __init__(
         self,
@@ -86,14 +93,15 @@ class Sight:
     ) -> None:
         self._services, self._binding, self._reading = services, services.binding(resource, actor), reading
         self._can_ask = channel == "page"
-        self._known = pinned_in(reading)
+        self._profiles = pinned_in(reading)
         if reading.pinned is None:
             stored = Profiles(services.connection, resource, tenant_text(actor)).all()
-            # Without a header, only the width could match, which says nothing of what the columns hold.
-            self._known = [
-                each
-                for each in stored
-                if not each.headerless and (self._can_ask or (each.confirmed and not each.suggestion))
+            # Without a header, only the number of columns could match, which says nothing of their content.
+            self._profiles = [
+                profile
+                for profile in stored
+                if not profile.headerless
+                and (self._can_ask or (profile.confirmed and not profile.suggestion))
             ]
 
     @classmethod
@@ -101,11 +109,16 @@ class Sight:
         return cls(services, upload.resource, upload.actor, upload.channel, reading)
 
     def recall(self, layout: Layout) -> Recalled:
-        return recall(self._known, self._reading, layout, self._binding, self._can_ask)
+        """Find the profile that fits a file with this layout."""
+        return recall(self._profiles, self._reading, layout, self._binding, self._can_ask)
 
     @contextmanager
     def open(self, file: BinaryIO) -> Iterator[tuple[Table, Recalled]]:
-        score = _scorer(self._binding, self._reading, self._known)
+        """Open the file, and yield its table with the profile that fits it.
+
+        If a person has seen the table at some sheet, header row and delimiter, it is read from there.
+        """
+        score = _header_scorer_with_hints(self._binding, self._reading, self._profiles)
         opened: dict[Options, Table] = {}
         with ExitStack() as stack:
 
@@ -119,37 +132,46 @@ class Sight:
                     )
                 return opened[options]
 
-            given, seen = self._reading.options, self._reading.seen
-            table, recalled = self._best(open_as, given)
+            chosen, seen = self._reading.options, self._reading.seen
+            table, recalled = self._open_with_best_profile(open_as, chosen)
             if seen and seen != place_of(table.layout):
                 sheet, header_row, delimiter = seen
-                table, recalled = self._best(
-                    open_as, replace(given, sheet=sheet, header_row=header_row, delimiter=delimiter)
+                table, recalled = self._open_with_best_profile(
+                    open_as, replace(chosen, sheet=sheet, header_row=header_row, delimiter=delimiter)
                 )
             yield table, recalled
 
     def _names_fields(self, layout: Layout) -> bool:
-        """One such name in a row of several may be a value."""
+        """Say whether the header names fields. It takes two, since a single such name may be a value."""
         return header_scorer(self._binding.fields.values())(layout.headers) >= min(2, len(layout.headers))
 
-    def _best(self, open_as: Opener, given: Options) -> tuple[Table, Recalled]:
-        """A profile's way of reading counts only if it brings that profile's columns to light."""
-        found = None
-        is_asked_for = bool(self._reading.profile and self._known)
+    def _open_with_best_profile(self, open_as: Opener, chosen: Options) -> tuple[Table, Recalled]:
+        """Open the file with the layout options of the best profile, or else with only the chosen options.
+
+        A profile's options count only if the file, read that way, has that profile's columns.
+        """
+        detected = None
+        is_asked_for = bool(self._reading.profile and self._profiles)
         try:
-            found = open_as(given).layout
+            detected = open_as(chosen).layout
         except Unreadable as error:
             if not (is_asked_for and error.option):
                 raise
-        likely = [each for each in self._known if is_asked_for or (found and worth_trying(each, found))]
-        if found and self._names_fields(found):  # read as a record, that header would be imported
-            likely = [each for each in likely if not each.headerless]
-        for profile in sorted(likely, key=lambda each: (each.suggestion, not each.named))[:_MOST_TRIED]:
-            options = profile.settling(given, found)
-            # A sheet may be gone, and the rest of the profile still hold.
-            for tried in dict.fromkeys([options, replace(options, sheet=given.sheet)]):
+        likely = [
+            profile
+            for profile in self._profiles
+            if is_asked_for or (detected and worth_trying(profile, detected))
+        ]
+        if detected and self._names_fields(detected):  # a headerless profile would import that header
+            likely = [profile for profile in likely if not profile.headerless]
+        for profile in sorted(likely, key=lambda profile: (profile.suggestion, not profile.named))[
+            :_MAX_PROFILES_TRIED
+        ]:
+            options = profile.settling(chosen, detected)
+            # The profile's sheet may be gone while the rest of the profile still applies.
+            for tried in dict.fromkeys([options, replace(options, sheet=chosen.sheet)]):
                 with suppress(Unreadable):
-                    table = open_as(_as_far_as_needed(tried, given, found))
+                    table = open_as(_unless_redundant(tried, chosen, detected))
                     recalled = self.recall(table.layout)
                     if (
                         recalled.profile.name == profile.name
@@ -157,36 +179,44 @@ class Sight:
                         and profile.is_served_by(table.layout.headers)
                     ):
                         return table, recalled
-        if is_asked_for:  # it lacks a column, which is best named as the profile would read the file
+        if is_asked_for:
+            # The file lacks a column. Read it the profile's way, so that the question names the right one.
             with suppress(Unreadable):
                 options = replace(
-                    self._known[0].settling(given, found),
-                    header_row=given.header_row,
-                    delimiter=given.delimiter,
+                    self._profiles[0].settling(chosen, detected),
+                    header_row=chosen.header_row,
+                    delimiter=chosen.delimiter,
                 )
-                table = open_as(_as_far_as_needed(options, given, found))
+                table = open_as(_unless_redundant(options, chosen, detected))
                 return table, self.recall(table.layout)
-        table = open_as(given)
+        table = open_as(chosen)
         return table, self.recall(table.layout)
 
 
-def _as_far_as_needed(options: Options, given: Options, found: Layout | None) -> Options:
-    """To choose what was found beyond doubt would open the file again for nothing."""
+def _unless_redundant(options: Options, chosen: Options, detected: Layout | None) -> Options:
+    """Return `options`, or just `chosen` if they add only what was already detected beyond doubt.
+
+    That avoids opening the file again for the same result.
+    """
     if (
-        found
-        and not found.doubt
+        detected
+        and not detected.doubt
         and all(
-            value in (getattr(given, name), getattr(found, name, None) or getattr(given, name))
+            value in (getattr(chosen, name), getattr(detected, name, None) or getattr(chosen, name))
             for name, value in vars(options).items()
         )
     ):
-        return given
+        return chosen
     return options
 
 
-def _scorer(binding: Binding, reading: Reading, known: Sequence[Profile]) -> Score:
+def _header_scorer_with_hints(binding: Binding, reading: Reading, profiles: Sequence[Profile]) -> Score:
+    """Return a function that scores a row as the header.
+
+    A row scores by naming fields, columns that the options name, or all the columns that a profile needs.
+    """
     by_fields = header_scorer(list(binding.fields.values()))
-    remembered = [set(each.needs) for each in known]
+    remembered = [set(profile.needs) for profile in profiles]
     named = {fold(column) for column in reading.named_columns if position_named(column) is None}
 
     def score(cells: Sequence[str]) -> int:

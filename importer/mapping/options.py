@@ -155,17 +155,18 @@ class Reading(SavedOptions):
 
 
 def place_of(layout: Layout) -> list[Any]:
+    """Return where a layout finds its table: the sheet, the header row and the delimiter."""
     return [layout.sheet, layout.header_row, layout.delimiter]
 
 
 @dataclass(frozen=True)
 class Question:
-    """A doubt, and the option of `Reading` that settles it."""
+    """Something to ask before an upload can go on, with the name of the option that answers it."""
 
     message: str
     option: str
     field: str = ""
-    columns: Sequence[int] = ()  # those that an UNUSED question names
+    columns: Sequence[int] = ()  # the columns that an UNUSED question names
 
 
 @dataclass(kw_only=True)
@@ -201,6 +202,7 @@ class ColumnMapping(ValueOptions):
 
     @property
     def fed(self) -> list[str]:
+        """List the fields that get a value, from columns or from a fixed value."""
         return [*self.sources, *self.fixed]
 
     @property
@@ -210,16 +212,20 @@ class ColumnMapping(ValueOptions):
 
     @property
     def used(self) -> set[int]:
+        """Return the columns that fill some field."""
         return {column for columns in self.sources.values() for column in columns}
 
     @property
     def plain_columns(self) -> dict[int, str]:
-        """Those that go into a field with no pattern."""
+        """Return the columns that fill a field with no split or join pattern, each with that field."""
         plain = [name for name in self.sources if not self.has_pattern(name)]
         return {column: name for name in plain for column in self.sources[name]}
 
     def texts_around(self, name: str) -> list[str] | None:
-        """Of a field whose columns are joined. With no pattern, a space stands between them."""
+        """Return the texts before, between and after a joined field's columns, or None if it is not joined.
+
+        Columns that are joined with no pattern have a space between them.
+        """
         count = len(self.sources[name])
         return self.joins.get(name) or (["", *[" "] * (count - 1), ""] if count > 1 else None)
 
@@ -234,7 +240,7 @@ class ColumnMapping(ValueOptions):
 
 
 def column_title(headers: Sequence[str], column: int) -> str:
-    """A name that tells blank and repeated headers apart."""
+    """Return a column's name for people, which tells blank and repeated headers apart."""
     header = headers[column] if column < len(headers) else ""
     if not header:
         return Message("Column {number}", number=column + 1)
@@ -244,21 +250,22 @@ def column_title(headers: Sequence[str], column: int) -> str:
 
 
 def position_named(name: str) -> int | None:
-    """The column that a name such as "#3" stands for."""
+    """Return the index of the column that a name such as "#3" stands for, or None for any other name."""
     digits = name[1:]
-    return (
-        int(digits) - 1 if name[:1] == "#" and digits.isdecimal() and len(name) < 12 and int(digits) else None
-    )
+    is_position = name[:1] == "#" and digits.isdecimal() and len(name) < 12 and int(digits) > 0
+    return int(digits) - 1 if is_position else None
 
 
 def columns_named(name: str, headers: Sequence[str]) -> list[int]:
+    """Find the columns that a name stands for: by position, else by exact header, else by folded header."""
     if (position := position_named(name)) is not None:
         return [position]
-    found = [column for column, header in enumerate(headers) if header == name]
-    return found or [column for column, header in enumerate(headers) if fold(header) == fold(name)]
+    exact = [column for column, header in enumerate(headers) if header == name]
+    return exact or [column for column, header in enumerate(headers) if fold(header) == fold(name)]
 
 
 def one_field_only(column: str, first: str, second: str) -> Message:
+    """Return the message for a column that was given two destinations."""
     if IGNORED in (first, second):
         return Message(
             "The column '{column}' cannot both be ignored and go into {field}. Choose one.",

@@ -1,4 +1,4 @@
-"""A look at the top of a file under some reading, for a person who is choosing one. It stores nothing."""
+"""Preview the top of a file under some options, for the Columns page. A preview stores nothing."""
 
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -17,6 +17,7 @@ from importer.pipeline.column_evidence import ColumnEvidence
 from importer.pipeline.convert import blocking_unless_kept
 from importer.pipeline.fill_down import FillDown
 from importer.profiles.matching import Recalled
+from importer.resources.binding import Binding
 from importer.services import Services
 from importer.uploads.context import UploadContext
 from importer.uploads.upload import Upload
@@ -27,7 +28,7 @@ SHOWN_VALUES = 3
 _GRID_ROWS, _ROWS_BELOW_HEADER, _ROWS_ABOVE_HEADER = 6, 3, 20
 _GRID_COLUMNS = 50
 # The attributes of a mapping that decide the values which a file gives.
-_EFFECTIVE = (
+_VALUE_DECIDING_ATTRIBUTES = (
     "sources",
     "fixed",
     "splits",
@@ -44,17 +45,19 @@ _EFFECTIVE = (
 
 @dataclass
 class ColumnsPreview:
+    """Everything that the Columns page shows about a file under some options."""
+
     reading: Reading
     layout: Layout | None  # None if the file cannot be read this way; `questions` says why
     sheets: list[str]
     questions: list[Question]
-    # Those of the questions that confirming settles, or that the rest of the file may.
+    # The questions that do not block confirming: confirming answers them, or the rest of the file may.
     passing: list[Question] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
     mapping: ColumnMapping = field(default_factory=ColumnMapping)
     recalled: Recalled = field(default_factory=Recalled)
-    notices: list[str] = field(default_factory=list)  # of the profile
-    # By field: each sample as it is read, or its problem, and which of the two that is.
+    notices: list[str] = field(default_factory=list)  # about the profile
+    # By field: (formatted value, True) or (problem's message, False) for each sample cell.
     values: dict[str, list[tuple[str, bool]]] = field(default_factory=dict)
     proposed: list[str] = field(default_factory=list)  # fields filled in for the person to confirm
     first_rows: list[tuple[int, list[str]]] = field(default_factory=list)  # with the header and titles
@@ -62,27 +65,30 @@ class ColumnsPreview:
 
     @property
     def width(self) -> int:
-        """Columns past the header count too, so that they can be mapped or ignored."""
+        """Count the columns, including any past the header's end, so that those can be mapped or ignored."""
         return max([len(self.layout.headers) if self.layout else 0, *(len(cells) for _, cells in self.rows)])
 
 
 def proposal(services: Services, upload: Upload, reading: Reading) -> ColumnsPreview:
-    """A preview with the near matches and last time's fixed values filled in."""
-    shown = preview(services, upload, reading)
-    suggested, offered = shown.mapping.suggested, shown.mapping.offered_fixed
+    """Build a preview with the near matches and the profile's fixed values filled in, for confirming."""
+    result = preview(services, upload, reading)
+    suggested, offered = result.mapping.suggested, result.mapping.offered_fixed
     if reading.confirmed or not (suggested or offered):
-        return shown
+        return result
     columns = {f"#{column + 1}": name for name, column in suggested.items()}
     fixed = {name: text for name, text in offered.items() if name not in suggested}
-    shown = preview(
+    result = preview(
         services, upload, replace(reading, columns=reading.columns | columns, fixed=reading.fixed | fixed)
     )
-    shown.proposed = [*suggested, *fixed]
-    return shown
+    result.proposed = [*suggested, *fixed]
+    return result
 
 
 def confirmed(shown: ColumnsPreview) -> Reading:
-    """The reading that a person has agreed to. Its layout and its profile are those that they saw."""
+    """Return the options that a person has agreed to, tied to the layout and the profile that they saw.
+
+    Raise Refused if a question must be answered first.
+    """
     if unanswered := [question for question in shown.questions if question not in shown.passing]:
         raise Refused(Message("One thing first. {question}", question=unanswered[0].message))
     seen = place_of(shown.layout) if shown.layout else None
@@ -93,33 +99,37 @@ def confirmed(shown: ColumnsPreview) -> Reading:
 
 def changes_nothing(upload: Upload, shown: ColumnsPreview) -> bool:
     """Say whether the upload is in Review, and these choices would give it the very same values."""
-    now, was = shown.mapping, upload.mapping
-    ignored_differently = set(now.ignored) ^ set(was.ignored)
+    new, staged = shown.mapping, upload.mapping
+    ignored_differently = set(new.ignored) ^ set(staged.ignored)
     return (
         upload.status == "staged"
         and shown.reading.options == upload.reading.options
         and shown.reading.profile == upload.reading.profile
-        and all(getattr(now, name) == getattr(was, name) for name in _EFFECTIVE)
+        and all(getattr(new, name) == getattr(staged, name) for name in _VALUE_DECIDING_ATTRIBUTES)
         # Past the header, ignoring a column makes rows valid.
         and all(column < len(upload.headers) for column in ignored_differently)
     )
 
 
-def _as_the_upload_has_it(services: Services, upload: Upload, reading: Reading) -> Reading:
-    """What nobody has changed stays as it was staged, whatever has become of the profiles since."""
-    was, layout = upload.reading, upload.layout
-    same_profile = reading.profile == was.profile
-    same_way = same_profile and reading.options == was.options
-    seen = place_of(layout) if layout and upload.last_row else was.seen
-    pinned = was.pinned if same_way or (same_profile and was.profile) else None
-    reading = replace(reading, pinned=pinned, seen=seen if same_way else None)
+def _with_staged_profile_and_layout(services: Services, upload: Upload, reading: Reading) -> Reading:
+    """Keep the staged upload's profile and table location, unless the new options change them.
+
+    So what nobody has changed stays as it was staged, even if the profiles have changed since.
+    """
+    staged, layout = upload.reading, upload.layout
+    same_profile = reading.profile == staged.profile
+    same_parsing = same_profile and reading.options == staged.options
+    seen = place_of(layout) if layout and upload.last_row else staged.seen
+    pinned = staged.pinned if same_parsing or (same_profile and staged.profile) else None
+    reading = replace(reading, pinned=pinned, seen=seen if same_parsing else None)
     return with_profile(services, upload.resource, upload.tenant, reading)
 
 
 def preview(services: Services, upload: Upload, reading: Reading) -> ColumnsPreview:
+    """Read the first rows of the upload's file under these options, map them, and convert a few values."""
     binding = services.binding_of(upload)
     check_reading(binding, reading)
-    reading = _as_the_upload_has_it(services, upload, reading)
+    reading = _with_staged_profile_and_layout(services, upload, reading)
     try:
         with Sight.of(services, upload, reading).open(stored_file(services, upload)) as (table, recalled):
             layout, (rows, faults) = table.layout, _sample(table)
@@ -135,28 +145,35 @@ def preview(services: Services, upload: Upload, reading: Reading) -> ColumnsPrev
     shown.notices, shown.first_rows = mapper.earlier.notices, first_rows
     if not faults and reading.options == upload.reading.options:  # a fault further down than a preview reads
         shown.questions += [
-            each for each in upload.questions if each.option in ("encoding", "quotes", "hidden_rows")
+            question
+            for question in upload.questions
+            if question.option in ("encoding", "quotes", "hidden_rows")
         ]
-    _settle_conventions(services, upload, shown)
-    lines = [cells for _, cells in rows]
+    _decide_conventions(services, upload, shown)
+    _add_sample_values(binding, upload, shown)
+    return shown
+
+
+def _add_sample_values(binding: Binding, upload: Upload, shown: ColumnsPreview) -> None:
+    """Convert the first few filled cells of each field, and add the values or problems to the preview."""
+    mapping, lines = shown.mapping, [cells for _, cells in shown.rows]
     previewed = replace(upload, mapping=mapping)
     for name in mapping.fed:
-        typed = field_for(previewed, binding.fields[name], mapping.conventions.get(name))
+        reader = field_for(previewed, binding.fields[name], mapping.conventions.get(name))
         filled = [cell for cell in cells_for(mapping, name, lines) if text_of(cell).strip()]
-        values, problems = typed.convert(filled[:SHOWN_VALUES])
+        values, problems = reader.convert(filled[:SHOWN_VALUES])
         blocking = {
-            at: each.message
-            for at, each in problems.items()
-            if not (each.warning and blocking_unless_kept(previewed, each._replace(field=name)).warning)
+            index: problem.message
+            for index, problem in problems.items()
+            if not (problem.warning and blocking_unless_kept(previewed, problem._replace(field=name)).warning)
         }
         shown.values[name] = [
-            (blocking[at], False) if at in blocking else (typed.format(value), True)
-            for at, value in enumerate(values)
+            (blocking[index], False) if index in blocking else (reader.format(value), True)
+            for index, value in enumerate(values)
         ]
     for _, problem in split_problems(mapping, lines, binding.key):
         if not problem.warning and all(is_good for _, is_good in shown.values[problem.field]):
             shown.values[problem.field].append((problem.message, False))
-    return shown
 
 
 def _sample(table: Table) -> tuple[list[Row], list[Question]]:
@@ -182,9 +199,12 @@ def _first_rows(table: Table, data: list[Row]) -> list[tuple[int, list[str]]]:
     return [(number, list(map(text_of, cells[:_GRID_COLUMNS]))) for number, cells in shown]
 
 
-def _settle_conventions(services: Services, upload: Upload, shown: ColumnsPreview) -> None:
-    """What staging learnt from the whole of a column outranks what its first rows show."""
-    mapping, was = shown.mapping, upload.mapping
+def _decide_conventions(services: Services, upload: Upload, shown: ColumnsPreview) -> None:
+    """Decide each field's date order or decimal mark, and add the questions about whole columns.
+
+    What staging learnt from a whole column outranks what the sample rows show.
+    """
+    mapping, staged = shown.mapping, upload.mapping
     evidence = ColumnEvidence(
         UploadContext(services, replace(upload, layout=shown.layout, mapping=mapping, reading=shown.reading)),
         {},
@@ -193,21 +213,29 @@ def _settle_conventions(services: Services, upload: Upload, shown: ColumnsPrevie
         [number for number, _ in shown.rows], [cells for _, cells in shown.rows]
     )
     same_file = upload.last_row and shown.layout and upload.layout and _same_rows(shown.layout, upload.layout)
-    known = {
+    already_decided = {
         name
         for name, columns in mapping.sources.items()
-        if same_file and was.sources.get(name) == columns and name not in was.chosen | mapping.chosen
+        if same_file and staged.sources.get(name) == columns and name not in staged.chosen | mapping.chosen
     }
-    mapping.conventions |= {name: way for name, way in was.conventions.items() if name in known}
-    asked = [each for each in upload.questions if each.field in known and each.option in OPTIONS]
+    mapping.conventions |= {
+        name: convention for name, convention in staged.conventions.items() if name in already_decided
+    }
+    asked = [
+        question
+        for question in upload.questions
+        if question.field in already_decided and question.option in OPTIONS
+    ]
     if not mapping.two_digit_years:
         asked += [
-            each for each in upload.questions if each.field in known and each.option == "two_digit_years"
+            question
+            for question in upload.questions
+            if question.field in already_decided and question.option == "two_digit_years"
         ]
-    guessed = [each for each in evidence.questions if each.field not in known]
-    unused = _about_unused_columns(upload, shown, evidence)
+    guessed = [question for question in evidence.questions if question.field not in already_decided]
+    unused = _unused_column_questions(upload, shown, evidence)
     if unused or shown.reading.confirmed:
-        guessed = [each for each in guessed if each.option != UNUSED]
+        guessed = [question for question in guessed if question.option != UNUSED]
     shown.seen_filled = sorted(set(mapping.were_blank) - set(evidence.blank))
     shown.questions = shown.questions + asked + unused + guessed
     shown.passing = shown.passing + unused
@@ -215,11 +243,13 @@ def _settle_conventions(services: Services, upload: Upload, shown: ColumnsPrevie
         shown.passing = shown.passing + guessed
 
 
-def _about_unused_columns(upload: Upload, shown: ColumnsPreview, evidence: ColumnEvidence) -> list[Question]:
+def _unused_column_questions(
+    upload: Upload, shown: ColumnsPreview, evidence: ColumnEvidence
+) -> list[Question]:
     """Return staging's question about unused columns, if it is still open and says more than the sample."""
-    asked = [each for each in upload.questions if each.option == UNUSED]
+    asked = [question for question in upload.questions if question.option == UNUSED]
     blank_in_sample = set(shown.mapping.were_blank).intersection(evidence.blank)
-    if any(blank_in_sample.intersection(each.columns) for each in asked):
+    if any(blank_in_sample.intersection(question.columns) for question in asked):
         return asked
     is_open = not shown.reading.confirmed and shown.mapping.unknown == upload.mapping.unknown
     return asked if is_open and not evidence.dropped else []

@@ -1,6 +1,7 @@
-"""Shaping a field's cells before they are converted: translate, split, join and fill down.
+"""Transform a field's cells before they are converted: translate, split, join and fill down.
 
-A pattern is plain text with `{names}`. Nothing in it is evaluated, and matching one takes a single pass.
+The manual calls these column transforms "shaping". A pattern is plain text with `{names}`. Nothing in a
+pattern is evaluated, and matching it takes a single pass.
 """
 
 import re
@@ -18,6 +19,8 @@ _TOKEN = re.compile(r"\{\{|\}\}|\{([^{}]*)\}|[{}]|[^{}]+")
 
 
 class Pattern(NamedTuple):
+    """A parsed split or join pattern, such as "{last}, {first}"."""
+
     names: tuple[str, ...]  # in a split, a blank name is a part that is not wanted
     around: tuple[str, ...]  # the text before each name, and after the last
 
@@ -29,12 +32,13 @@ class Pattern(NamedTuple):
         return Pattern(tuple(map(rename, self.names)), self.around)
 
     def filled(self, parts: Sequence[str]) -> str:
+        """Return the pattern's text with these parts in place of its names."""
         return self.around[0] + "".join(
             part + text for part, text in zip(parts, self.around[1:], strict=True)
         )
 
     def parts_of(self, text: str) -> list[str] | None:
-        """None if the text does not fit. Each part ends at the first place where it can."""
+        """Split a text into parts, or return None if it does not fit. Each part ends as early as it can."""
         first, *dividers, last = self.around
         text, first, last = tidy(text), first.lstrip(), last.rstrip()
         if not (text.startswith(first) and text[len(first) :].endswith(last)):
@@ -50,12 +54,13 @@ class Pattern(NamedTuple):
         return [*parts, rest.strip()]
 
     def could_divide_otherwise(self, parts: Sequence[str]) -> bool:
+        """Say whether a divider occurs again in the part after it, which makes the split ambiguous."""
         return any(divider in after for divider, after in zip(self.around[1:-1], parts[1:], strict=True))
 
 
 @lru_cache(maxsize=256)
 def pattern_of(text: str) -> Pattern:
-    """Raises Refused if it is not one."""
+    """Parse a pattern. Raise Refused if the text is not a valid pattern."""
     if len(text) > LONGEST_PATTERN:
         raise Refused(Message("A pattern holds at most {most:,} characters.", most=LONGEST_PATTERN))
     names, around = [], [""]
@@ -83,20 +88,24 @@ def pattern_of(text: str) -> Pattern:
 
 
 def is_error(cell: Cell) -> bool:
+    """Say whether a cell holds a workbook's error value, such as #N/A."""
     return not isinstance(cell, str) and cell[0] == ERROR
 
 
 def split(cells: Sequence[Cell], pattern: Pattern, name: str) -> list[Cell]:
-    """One field's part of each cell. That of a cell which does not fit is blank."""
-    place = pattern.names.index(name)
+    """Return the named field's part of each cell. A cell that does not fit the pattern gives a blank."""
+    index = pattern.names.index(name)
     return [
-        cell if is_error(cell) else parts[place] if (parts := pattern.parts_of(text_of(cell))) else ""
+        cell if is_error(cell) else parts[index] if (parts := pattern.parts_of(text_of(cell))) else ""
         for cell in cells
     ]
 
 
 def join(cells: Sequence[Cell], around: Sequence[str], closes_gaps: bool) -> Cell:
-    """With `closes_gaps`, a blank part takes the text before it along: "Berg", and not "Berg, "."""
+    """Join a row's cells into one, with the texts of `around` before, between and after them.
+
+    With `closes_gaps`, a blank part is dropped with the text before it: "Berg", and not "Berg, ".
+    """
     if error := next(filter(is_error, cells), None):
         return error
     parts = [text_of(cell).strip() for cell in cells]
@@ -109,37 +118,44 @@ def join(cells: Sequence[Cell], around: Sequence[str], closes_gaps: bool) -> Cel
 
 
 def translation_key(text: str) -> str:
+    """Return the form in which texts are compared for translation, ignoring case and spacing."""
     return tidy(text).casefold()
 
 
 def translated(cells: Sequence[Cell], table: Mapping[str, Cell]) -> list[Cell]:
-    """Whole cells only, and each once, so that two values can be swapped."""
+    """Translate whole cells. Each cell is translated only once, so that two values can be swapped."""
     by_key = {translation_key(old): new for old, new in table.items()}
     return [by_key.get(translation_key(text_of(cell)), cell) for cell in cells]
 
 
 def with_translations(table: Mapping[str, str], newer: Mapping[str, str]) -> dict[str, str]:
+    """Merge two translation tables. Where both translate the same text, `newer` wins."""
     replaced = set(map(translation_key, newer))
     return {old: new for old, new in table.items() if translation_key(old) not in replaced} | dict(newer)
 
 
 def redirected(table: Mapping[str, str], old: str, new: str) -> dict[str, str]:
-    """With all that reads as `old` today, by a translation or by itself, reading as `new`."""
+    """Return the table, changed so that every cell which now reads as `old` reads as `new`.
+
+    That covers cells which are translated to `old`, and `old` itself unless it has a translation.
+    """
     key = translation_key(old)
-    turned = {cell: new if translation_key(text) == key else text for cell, text in table.items()}
-    return turned if key in map(translation_key, table) else turned | {old: new}
+    changed = {cell: new if translation_key(text) == key else text for cell, text in table.items()}
+    return changed if key in map(translation_key, table) else changed | {old: new}
 
 
 def is_carried(cell: Cell) -> bool:
+    """Say whether a cell is blank in the file and carries a filled-down value."""
     return not isinstance(cell, str) and cell[0] == ABOVE
 
 
 def carrying(above: Cell) -> Cell:
-    """A cell that is blank to the eye, and holds the value above it."""
+    """Make a filled-down cell, which is shown as blank and carries the value of the cell above."""
     return [ABOVE, "", *([above] if isinstance(above, str) else above)]
 
 
 def filled_in(cell: Cell) -> Cell:
+    """Return the value that a filled-down cell carries. Any other cell is returned as it is."""
     if not is_carried(cell):
         return cell
     return cell[2] if len(cell) == 3 else cell[2:]
