@@ -1,4 +1,4 @@
-"""Writing, editing and forgetting a profile. An upload has its own copy, so none of this reaches one."""
+"""Save, edit and delete profiles. An upload keeps its own copy of its profile, so it is not affected."""
 
 import hashlib
 from dataclasses import asdict, replace
@@ -28,12 +28,12 @@ from importer.uploads.context import UploadContext
 from importer.uploads.revisions import Seen, check_seen, locked
 from importer.uploads.upload import MadeFix, Upload
 
-_WAY_OF_READING = (*LAYOUT_OPTIONS, "sheets", "filled_sheets")
+_LAYOUT_ATTRIBUTES = (*LAYOUT_OPTIONS, "sheets", "filled_sheets")
 
 
 def remember_accepted(ctx: UploadContext) -> None:
-    """Write the profile of an upload that a person is accepting. The caller holds the upload's row."""
-    saving.save_accepted(ctx.connection, ctx.upload, _valid_standing_fixes(ctx))
+    """Write the profile of an upload that a person is accepting. The caller must have locked the upload."""
+    saving.save_accepted(ctx.connection, ctx.upload, _valid_always_fixes(ctx))
 
 
 def confirm_unchanged(services: Services, upload: Upload, reading: Reading, seen: Seen) -> None:
@@ -45,13 +45,13 @@ def confirm_unchanged(services: Services, upload: Upload, reading: Reading, seen
         current = locked(connection, upload)
         available_actions.require(services, current, "reading")
         check_seen(connection, current, seen)
-        check_seen(connection, current, Seen(upload.revision))  # which `reading` was compared with
+        check_seen(connection, current, Seen(upload.revision))  # the revision that the caller compared with
         mapping = replace(current.mapping, unknown=[])
         upload_queries.change(connection, upload.id, reading=reading, mapping=mapping)
         saving.save_by_name(connection, replace(current, reading=reading, mapping=mapping))
 
 
-def _valid_standing_fixes(ctx: UploadContext) -> list[MadeFix]:
+def _valid_always_fixes(ctx: UploadContext) -> list[MadeFix]:
     """Return the "Always do this" fixes that work, by trying each on its first row as the file had it."""
     upload, valid = ctx.upload, []
     for fix in upload.fixes:
@@ -62,17 +62,23 @@ def _valid_standing_fixes(ctx: UploadContext) -> list[MadeFix]:
         trial = UploadContext(ctx.services, replace(upload, mapping=mapping), ctx.binding)
         (row,) = row_store.numbered(ctx.connection, upload.id, [fix.first])
         with trial.as_step():
-            _, found = judge(trial, [row.number], [orjson.loads(row.cells)])
-        if all(each.warning or each.field != fix.field for _, problems in found for each in problems):
+            _, row_problems = judge(trial, [row.number], [orjson.loads(row.cells)])
+        if all(
+            problem.warning or problem.field != fix.field
+            for _, problems in row_problems
+            for problem in problems
+        ):
             valid.append(fix)
     return valid
 
 
 def version_of(profile: Profile) -> str:
+    """Return a checksum of a profile, by which `save` notices that somebody else has changed it."""
     return hashlib.sha256(ascii(asdict(profile)).encode()).hexdigest()[:16]
 
 
 def feeds_using(resource: Resource, tenant: str | None, profile: Profile) -> list[str]:
+    """List the names of the tenant's feeds that ask for this profile."""
     return [
         feed.name
         for feed in resource.feeds
@@ -85,54 +91,64 @@ def _layout(profile: Profile) -> Layout:
 
 
 def mapper_of(binding: Binding, profile: Profile, reading: Reading | None = None) -> Mapper:
-    """What the profile makes of its own columns, or what `reading` would in its place."""
+    """Map the profile's own headers, by the profile or else by the options given in its place."""
     recalled = Recalled() if reading else Recalled(profile, Fit.ASKED_FOR)
     mapper = Mapper(binding, _layout(profile), reading or Reading(confirmed=True), recalled, can_ask=True)
     mapper.map(profile.mode or binding.resource.modes[-1])
     if reading is None:
-        mapper.mapping.chosen = {name: way for name, way in profile.conventions.items() if way}
+        mapper.mapping.chosen = {name: option for name, option in profile.conventions.items() if option}
     return mapper
 
 
 def edited(binding: Binding, profile: Profile, reading: Reading, *, forget_reading: bool) -> Profile:
+    """Return the profile with the options from its edit form. Raise Refused if they leave a question.
+
+    `forget_reading` also clears its layout options, such as the sheet and the delimiter.
+    """
     check_reading(binding, reading)
     mapper = mapper_of(binding, profile, reading)
     if mapper.questions:
         raise Refused(mapper.questions[0].message, mapper.questions[0].option)
-    lesson = taught(
-        replace(profile, conventions=_disputed(profile, mapper.mapping)),
+    updated = taught(
+        replace(profile, conventions=_disputed_conventions(profile, mapper.mapping)),
         _layout(profile),
         reading,
         mapper.mapping,
     )
-    way = Profile() if forget_reading else profile
-    kept = {name: getattr(way, name) for name in _WAY_OF_READING}
+    layout_source = Profile() if forget_reading else profile
+    kept = {name: getattr(layout_source, name) for name in _LAYOUT_ATTRIBUTES}
     if profile.headerless:
         kept["header_row"] = profile.header_row
-    blank = [column for column in profile.blank if column not in lesson.needs]
-    return replace(lesson, blank=blank, keep=mapper.mapping.keep, headerless=profile.headerless, **kept)
+    blank = [column for column in profile.blank if column not in updated.needs]
+    return replace(updated, blank=blank, keep=mapper.mapping.keep, headerless=profile.headerless, **kept)
 
 
-def _disputed(profile: Profile, mapping: ColumnMapping) -> dict[str, str]:
-    return {name: way for name, way in profile.conventions.items() if not way and name in mapping.sources}
+def _disputed_conventions(profile: Profile, mapping: ColumnMapping) -> dict[str, str]:
+    """Return the blank conventions, on which files have disagreed, of the fields that are still mapped."""
+    return {
+        name: option for name, option in profile.conventions.items() if not option and name in mapping.sources
+    }
 
 
 def save(
     services: Services, resource: Resource, tenant: str | None, profile: Profile, name: str, version: str
 ) -> None:
-    """`version` is that of the profile which the person saw. From now on it is theirs, and never lapses."""
+    """Save an edited profile under this name. It then counts as named, so it is never deleted automatically.
+
+    `version` is the `version_of` the profile that the person saw. Raise Conflict if it has changed since.
+    """
     check_profile_name(name, "name")
     with services.writing() as connection:
         profiles = Profiles(connection, resource.name, tenant)
         profiles.lock()
         stored = profiles.all()
-        present = next((each for each in stored if each.id == profile.id), None)
-        if present is None or version_of(present) != version:
+        current = next((other for other in stored if other.id == profile.id), None)
+        if current is None or version_of(current) != version:
             raise Conflict(Message("This profile has changed since you opened it. This is how it is now."))
-        if not same_name(name, present.name):
-            if any(same_name(name, each.name) for each in stored):
+        if not same_name(name, current.name):
+            if any(same_name(name, other.name) for other in stored):
                 raise Refused(Message("There is a profile {name} already.", name=quoted(name)), "name")
-            if feeds := feeds_using(resource, tenant, present):
+            if feeds := feeds_using(resource, tenant, current):
                 raise Refused(
                     Message("The feed {feed} knows it by its name, which must stay.", feed=feeds[0]), "name"
                 )

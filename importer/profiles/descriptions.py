@@ -1,4 +1,4 @@
-"""What a profile does, in sentences."""
+"""Describe in sentences what a profile does."""
 
 from collections.abc import Iterator
 
@@ -28,35 +28,41 @@ _YEARS = {
 
 
 def what_it_does(binding: Binding, profile: Profile) -> list[str]:
+    """Return a sentence for each thing that the profile does to a file."""
     profile = profile.within(binding.fields)
-    labels = {name: each.label for name, each in binding.fields.items()}
-    said = [way_of_reading(profile), *_matches(profile, labels), *_shaping(profile, labels)]
-    said.append(_YEARS.get(profile.two_digit_years or "", ""))
+    labels = {name: field.label for name, field in binding.fields.items()}
+    sentences = [
+        way_of_reading(profile),
+        *_describe_columns(profile, labels),
+        *_describe_transforms(profile, labels),
+    ]
+    sentences.append(_YEARS.get(profile.two_digit_years or "", ""))
     for name, doubt in map(split_keep_word, profile.keep):
         if name:
-            said.append(Message("Keeps in {label}: {doubt}.", label=labels[name], doubt=DOUBTS[doubt]))
+            sentences.append(Message("Keeps in {label}: {doubt}.", label=labels[name], doubt=DOUBTS[doubt]))
         else:
-            said.append(Message("Keeps in every field: {doubt}.", doubt=DOUBTS[doubt]))
-    for name, way in profile.conventions.items():
-        if way and name in labels:
-            said.append(
+            sentences.append(Message("Keeps in every field: {doubt}.", doubt=DOUBTS[doubt]))
+    for name, option in profile.conventions.items():
+        if option and name in labels:
+            sentences.append(
                 Message(
                     "Reads {label} {way}, unless the file shows otherwise.",
                     label=labels[name],
-                    way=WAYS[way],
+                    way=WAYS[option],
                 )
             )
     if profile.mode:
-        said.append(
+        sentences.append(
             Message(
                 "Imports in the mode {mode}, where none is chosen.",
                 mode=MODE_NAMES.get(profile.mode, profile.mode),
             )
         )
-    return list(filter(None, said))
+    return list(filter(None, sentences))
 
 
 def way_of_reading(profile: Profile) -> str:
+    """Describe the profile's layout options, or return a blank if it has none."""
     row = profile.header_row
     parts = [
         profile.sheet and Message("the sheet {name}", name=quoted(profile.sheet)),
@@ -66,11 +72,11 @@ def way_of_reading(profile: Profile) -> str:
         _QUOTES.get(profile.quotes or ""),
         profile.encoding and encoding_name(profile.encoding),
     ]
-    way = Message("Reads the file with {way}.", way=joined(parts, ", ")) if any(parts) else None
-    return joined([way, _HIDDEN_ROWS.get(profile.hidden_rows or "")])
+    sentence = Message("Reads the file with {way}.", way=joined(parts, ", ")) if any(parts) else None
+    return joined([sentence, _HIDDEN_ROWS.get(profile.hidden_rows or "")])
 
 
-def _matches(profile: Profile, labels: dict[str, str]) -> Iterator[str]:
+def _describe_columns(profile: Profile, labels: dict[str, str]) -> Iterator[str]:
     needed = profile.needs
     matches = [
         joined([quoted(profile.header_of(column)), labels[name]], " → ")
@@ -93,7 +99,7 @@ def _matches(profile: Profile, labels: dict[str, str]) -> Iterator[str]:
         yield Message("Sets {label} to {text} in every row.", label=labels[name], text=quoted(text))
 
 
-def _shaping(profile: Profile, labels: dict[str, str]) -> Iterator[str]:
+def _describe_transforms(profile: Profile, labels: dict[str, str]) -> Iterator[str]:
     if profile.null:
         words = listed([quoted(word) for word in profile.null], _MOST_LISTED)
         yield Message("Reads {words} as blank.", words=words)

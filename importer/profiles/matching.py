@@ -14,52 +14,55 @@ from importer.profiles.profile import Profile, signatures
 from importer.resources.binding import Binding
 from importer.text import fold, listed, quoted
 
-# Which profile a file is read with.
-
 
 class Fit(Enum):
+    """How well a profile fits a file."""
+
     NONE = auto()
     NEAR = auto()  # a suggestion, or made for other columns, so it only lends its matches
-    SAME = auto()
-    ASKED_FOR = auto()
+    SAME = auto()  # made for exactly these columns
+    ASKED_FOR = auto()  # the upload's options name it
 
 
 class Recalled(NamedTuple):
+    """The profile that was found for a file, and how well it fits."""
+
     profile: Profile = Profile()
     fit: Fit = Fit.NONE
-    rivals: Sequence[str] = ()  # the names of several that fit equally
+    rivals: Sequence[str] = ()  # the names of the profiles, if several fit equally well
 
     @property
     def holds(self) -> bool:
-        """Whether the profile is this file's own."""
+        """Say whether the profile applies in full, and does not merely lend its matches."""
         return self.fit in (Fit.SAME, Fit.ASKED_FOR)
 
     @property
     def pin(self) -> dict[str, Any]:
-        """The copy that an upload keeps."""
+        """Return the copy of the profile that an upload keeps in its options, as `pinned`."""
         return {} if self.fit is Fit.NONE else asdict(self.profile)
 
 
 def pinned_in(reading: Reading) -> list[Profile]:
+    """Return the upload's own copy of its profile, in a list that is empty if it has none."""
     return [Profile(**reading.pinned)] if reading.pinned else []
 
 
 def recall(
     known: Sequence[Profile], reading: Reading, layout: Layout, binding: Binding, can_ask: bool
 ) -> Recalled:
-    """`known` is newest first."""
+    """Find the profile that fits a file's layout best. `known` is newest first."""
     if reading.profile and known:
         return Recalled(known[0], Fit.ASKED_FOR)
     if layout.written_by_us == "export":
-        return Recalled()  # it has the resource's own columns, which no profile may redirect
-    is_template = layout.headers == [each.label for each in binding.fields.values()]
+        return Recalled()  # an export has the resource's own columns, which no profile may redirect
+    is_template = layout.headers == [field.label for field in binding.fields.values()]
     same = [
-        each
-        for each in known
-        if each.fits(layout.headers) and each.headerless == layout.headerless and not each.suggestion
+        profile
+        for profile in known
+        if profile.fits(layout.headers) and profile.headerless == layout.headerless and not profile.suggestion
     ]
-    if len(named := [each for each in same if each.named]) > 1:
-        return Recalled(rivals=sorted(each.name for each in named))
+    if len(named := [profile for profile in same if profile.named]) > 1:
+        return Recalled(rivals=sorted(profile.name for profile in named))
     if named:
         return Recalled(named[0], Fit.SAME)
     if same:
@@ -67,49 +70,57 @@ def recall(
         return Recalled(same[0].without_ignoring() if is_template else same[0], Fit.SAME)
     if is_template or layout.headerless:
         return Recalled()
-    near = [each for each in known if _is_near(each, layout, can_ask) and _can_lend(each, layout, binding)]
+    near = [
+        profile
+        for profile in known
+        if _is_near(profile, layout, can_ask) and _can_lend(profile, layout, binding)
+    ]
     if not near:
         return Recalled()
-    fullest = max(near, key=lambda each: len(each.needs))
+    fullest = max(near, key=lambda profile: len(profile.needs))
     lent = replace(fullest.without_ignoring(), fixed={}, conventions={}, two_digit_years=None, keep=[])
     return Recalled(lent, Fit.NEAR)
 
 
 def _is_near(profile: Profile, layout: Layout, can_ask: bool) -> bool:
-    """Whether all its columns are here or, where a person will look, one among several has a new name."""
+    """Say whether a profile nearly fits: the file has all the columns that it needs.
+
+    Where a person will look, it is also enough that just one column among several has a new name.
+    """
     if profile.headerless or not profile.needs:
         return False
     if profile.is_served_by(layout.headers):
         return can_ask or not profile.shapes
-    was, now = set(profile.columns), set(profile.columns_in(layout.headers))
-    return can_ask and len(was - now) == len(now - was) == 1 and len(was & now) > 1
+    saved, present = set(profile.columns), set(profile.columns_in(layout.headers))
+    return can_ask and len(saved - present) == len(present - saved) == 1 and len(saved & present) > 1
 
 
 def _can_lend(profile: Profile, layout: Layout, binding: Binding) -> bool:
-    """Whether it knows something that the headers here do not say."""
-    columns, here = profile.columns_in(layout.headers), profile.positions_in(layout.headers)
+    """Say whether the profile knows something that the file's headers do not say by themselves."""
+    columns, positions = profile.columns_in(layout.headers), profile.positions_in(layout.headers)
     exact = match_columns(dict(enumerate(layout.headers)), binding.fields.values()).exact
-    plain = {(columns[position], name) for position, name in exact.items()}
+    by_header = {(columns[position], name) for position, name in exact.items()}
     matches = {(column, name) for column, name in profile.columns.items() if name in binding.fields}
-    return profile.shapes or any(column in here for column, _ in matches - plain)
+    return profile.shapes or any(column in positions for column, _ in matches - by_header)
 
 
-def worth_trying(profile: Profile, found: Layout) -> bool:
-    """Whether the file may have this profile's columns, once it is read in the profile's way."""
-    if profile.fits(found.headers):
+def worth_trying(profile: Profile, detected: Layout) -> bool:
+    """Say whether the file may have this profile's columns, once it is read in the profile's way."""
+    if profile.fits(detected.headers):
         return True
-    if found.doubt_option == "sheet" and profile.sheet in found.sheets:
+    if detected.doubt_option == "sheet" and profile.sheet in detected.sheets:
         return True
-    if profile.encoding and found.encoding and found.accented:  # a wrong guess garbles the header too
-        return profile.fits(read_in(found.headers, found.encoding, profile.encoding) or [])
-    return bool(profile.delimiter) and fold("".join(found.headers)) == fold("".join(profile.headers))
-
-
-# What a profile adds to the choices made for one file, and what is said of that.
+    if profile.encoding and detected.encoding and detected.accented:  # a wrong guess garbles the header too
+        return profile.fits(read_in(detected.headers, detected.encoding, profile.encoding) or [])
+    return bool(profile.delimiter) and fold("".join(detected.headers)) == fold("".join(profile.headers))
 
 
 class Earlier:
-    """`choices` are the profile's, by position in this file. The person's own win over them."""
+    """What a profile adds to an upload's options, with the questions and notices about that.
+
+    `choices` are the profile's options, with columns named by their position in this file. The upload's own
+    options win over them.
+    """
 
     def __init__(
         self, binding: Binding, layout: Layout, reading: Reading, recalled: Recalled, can_ask: bool
@@ -123,23 +134,26 @@ class Earlier:
         self.blank: list[int] = []  # the columns that the profile has only seen blank
         if recalled.rivals:
             names = listed([quoted(name) for name in recalled.rivals], 10)
-            said = Message("Several profiles fit this file: {names}. Choose one.", names=names)
-            self.questions.append(Question(said, "profile"))
+            message = Message("Several profiles fit this file: {names}. Choose one.", names=names)
+            self.questions.append(Question(message, "profile"))
         if recalled.fit is not Fit.NONE and not reading.complete:
             positions = self._profile.positions_in(self._headers)
             if recalled.fit is Fit.ASKED_FOR:
-                self._find_lacking(positions)
+                self._handle_missing_columns(positions)
             self.choices = self._profile.choices_at(positions)
-            self._mention(recalled.fit)
+            self._report_profile_used(recalled.fit)
         if recalled.holds:
             positions = self._profile.positions_in(self._headers)
-            self.blank = [positions[each] for each in self._profile.blank if each in positions]
+            self.blank = [positions[column] for column in self._profile.blank if column in positions]
 
-    def _find_lacking(self, positions: dict[str, int]) -> None:
-        """A column that has only been renamed keeps its shaping."""
+    def _handle_missing_columns(self, positions: dict[str, int]) -> None:
+        """Ask about each needed column that the file lacks, unless the upload fills its fields.
+
+        A column that was only renamed is added to `positions`, so that it keeps its transforms.
+        """
         profile, reading = self._profile, self._reading
         own = {name: columns_named(column, self._headers) for column, name in reading.columns.items()}
-        columns, was = profile.columns_in(self._headers), signatures(profile.headers)
+        columns, saved = profile.columns_in(self._headers), signatures(profile.headers)
         for column, names in profile.needs.items():
             if column in positions:
                 continue
@@ -147,35 +161,38 @@ class Earlier:
                 if len(chosen := own.get(profile.columns.get(column) or "?", [])) == 1:
                     positions[column] = chosen[0]
                 continue
-            said = Message(
+            message = Message(
                 "The profile {name} needs the column {column}, for {labels}, and the file lacks it.",
                 name=self._name,
                 column=quoted(profile.header_of(column)),
                 labels=joined((self._binding.fields[name].label for name in names), ", "),
             )
-            place = was.index(column)
-            if self._proposes and len(was) == len(columns) and columns[place] not in was:
-                positions[column] = place
-                title = quoted(column_title(self._headers, place))
-                said = joined(
-                    [said, Message("{title} has taken its place. Confirm that, or change it.", title=title)]
+            index = saved.index(column)
+            if self._proposes and len(saved) == len(columns) and columns[index] not in saved:
+                positions[column] = index
+                title = quoted(column_title(self._headers, index))
+                message = joined(
+                    [
+                        message,
+                        Message("{title} has taken its place. Confirm that, or change it.", title=title),
+                    ]
                 )
-            self.questions.append(Question(said, "map", names[0]))
+            self.questions.append(Question(message, "map", names[0]))
 
-    def _mention(self, fit: Fit) -> None:
+    def _report_profile_used(self, fit: Fit) -> None:
         if fit is Fit.NEAR:
-            said = Message(
+            message = Message(
                 "This file has other columns than the profile {name}, which only lent its matches.",
                 name=self._name,
             )
             if self._profile.suggestion:
-                said = Message("These matches are suggested by an earlier upload that was not accepted.")
+                message = Message("These matches are suggested by an earlier upload that was not accepted.")
             if self._proposes:
                 self.questions.append(
-                    Question(joined([said, Message("Confirm them, or change them.")]), "map")
+                    Question(joined([message, Message("Confirm them, or change them.")]), "map")
                 )
             else:
-                self.notices.append(said)
+                self.notices.append(message)
             return
         if fit is Fit.SAME and self._profile.confirmed:
             self.notices.append(
@@ -185,7 +202,7 @@ class Earlier:
             self.notices.append(Message("The profile {name} was used.", name=self._name))
 
     def mention_ignored(self, unused: list[int]) -> None:
-        """Those whose headers name a field, since anyone would expect them to be imported."""
+        """Add a notice of ignored columns whose headers name a field, since people expect those imported."""
         score = header_scorer(self._binding.fields.values())
         titles = [
             quoted(self._headers[column])

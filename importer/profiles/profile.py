@@ -10,11 +10,12 @@ from importer.mapping.options import IGNORED, Reading, SavedOptions
 from importer.mapping.transforms import Pattern, pattern_of
 from importer.text import fold
 
-# The names under which a profile remembers columns, and finding those columns in a later file.
-
 
 def signatures(headers: Sequence[str]) -> list[str]:
-    """They survive a change of order or spelling."""
+    """Return the name by which a profile knows each column, such as "email#1".
+
+    A signature is the folded header and a count of its repeats, so it survives a change of order or spelling.
+    """
     seen: Counter[str] = Counter()
     names = []
     for header in headers:
@@ -24,40 +25,43 @@ def signatures(headers: Sequence[str]) -> list[str]:
 
 
 def signatures_among(known: Sequence[str], headers: Sequence[str]) -> list[str]:
-    """Each header's signature among the `known` headers, or one that none of those has.
+    """Return each header's signature among the `known` headers, or a new signature if it is not among them.
 
-    Folding drops symbols, though "Bonus %" is not "Bonus $".
+    Headers that fold to the same text are paired by their symbols, because folding drops symbols and "Bonus
+    %" is not "Bonus $".
     """
     names = signatures([*known, *headers])
-    found = names[len(known) :]
+    result = names[len(known) :]
     alike: dict[str, tuple[dict[int, str], dict[int, str]]] = defaultdict(lambda: ({}, {}))
     for side, texts in enumerate((known, headers)):
         for position, text in enumerate(texts):
             alike[fold(text)][side][position] = text
     for old, new in alike.values():
-        # Of equal headers only the order is known. A profile from release 0.1 has only folded
+        # Equal headers can only be paired by order. A profile from release 0.1 has only folded
         # headers, and their symbols cannot be recovered.
-        tests = _LIKENESSES if len(set(old.values())) > 1 else _LIKENESSES[-1:]
+        tests = _HEADER_COMPARISONS if len(set(old.values())) > 1 else _HEADER_COMPARISONS[-1:]
         for is_like in tests:
             for position, text in list(new.items()):
-                if (match := next((at for at in old if is_like(old[at], text)), None)) is not None:
-                    found[position] = names[match]
+                if (match := next((index for index in old if is_like(old[index], text)), None)) is not None:
+                    result[position] = names[match]
                     del old[match], new[position]
-    return found
+    return result
 
 
 def _symbols(header: str) -> list[str]:
-    return [each for each in header if each in "%#" or unicodedata.category(each) in ("Sc", "Sm")]
+    return [
+        character
+        for character in header
+        if character in "%#" or unicodedata.category(character) in ("Sc", "Sm")
+    ]
 
 
-_LIKENESSES: list[Callable[[str, str], bool]] = [
+# The ways to pair an old header with a new header that folds to the same text, strictest first.
+_HEADER_COMPARISONS: list[Callable[[str, str], bool]] = [
     lambda old, new: old == new,
     lambda old, new: _symbols(old) == _symbols(new),
     lambda old, new: _symbols(old) == _symbols(new) or not (_symbols(old) and _symbols(new)),
 ]
-
-
-# A profile: how the files of one layout are read, mapped and shaped.
 
 
 def _has_name(signature: str) -> bool:
@@ -91,67 +95,87 @@ class Profile(SavedOptions):
 
     @property
     def shapes(self) -> bool:
+        """Say whether the profile changes cells, by a column transform or a null word."""
         return bool(self.split or self.join or self.translate or self.fill_down or self.null)
 
     @property
     def needs(self) -> dict[str, list[str]]:
-        """The columns that it cannot do without, and the fields that each feeds."""
-        fed = {column: [name] for column, name in self.columns.items() if name}
+        """Return the columns that the profile cannot do without, each with the fields that it fills."""
+        fields_by_column = {column: [name] for column, name in self.columns.items() if name}
         for column, pattern in self.split.items():
-            fed.setdefault(column, []).extend(filter(None, pattern_of(pattern).names))
+            fields_by_column.setdefault(column, []).extend(filter(None, pattern_of(pattern).names))
         for name, pattern in self.join.items():
             for column in pattern_of(pattern).names:
-                fed.setdefault(column, []).append(name)
-        return fed
+                fields_by_column.setdefault(column, []).append(name)
+        return fields_by_column
 
     def header_of(self, column: str) -> str:
+        """Return the header for a column's signature, or its position, as in "#3", if the header is blank."""
         position = signatures(self.headers).index(column)
         return self.headers[position] or f"#{position + 1}"
 
     def columns_in(self, headers: Sequence[str]) -> list[str]:
+        """Return the signature that each of a file's headers has in this profile."""
         return signatures_among(self.headers, headers)
 
     def positions_in(self, headers: Sequence[str]) -> dict[str, int]:
-        """A column with no name may lie past the header's end."""
+        """Return the index of each column of a file, by signature.
+
+        A needed column with no name may lie past the header's end.
+        """
         unnamed = {column for column in self.needs if not _has_name(column)}
         padded = self.columns_in([*headers, *[""] * (len(self.headers) if unnamed else 0)])
-        return {column: at for at, column in enumerate(padded) if at < len(headers) or column in unnamed}
+        return {
+            column: index for index, column in enumerate(padded) if index < len(headers) or column in unnamed
+        }
 
     def is_served_by(self, headers: Sequence[str]) -> bool:
+        """Say whether these headers include every column that the profile needs."""
         return self.needs.keys() <= self.positions_in(headers).keys()
 
     def fits(self, headers: Sequence[str]) -> bool:
-        """Whether these are its columns, in any order, with none added and none gone."""
+        """Say whether these are the profile's columns, in any order, with none added and none missing."""
         return set(filter(_has_name, self.columns_in(headers))) == set(filter(_has_name, self.columns))
 
     def choices_at(self, positions: Mapping[str, int]) -> Reading:
-        """What it does, for a file with its columns at these positions. What lacks one is left out."""
-        at = {column: f"#{position + 1}" for column, position in positions.items()}
+        """Return the profile as an upload's options, for a file with its columns at these positions.
+
+        A choice is left out if the file lacks its column.
+        """
+        position_names = {column: f"#{position + 1}" for column, position in positions.items()}
         joins = {name: pattern_of(pattern) for name, pattern in self.join.items()}
-        columns = {each: name for each, name in self.columns.items() if each in at and name is not None}
-        # Columns that share a field are joined in file order. Where they have moved, a pattern keeps ours.
+        columns = {
+            column: name
+            for column, name in self.columns.items()
+            if column in position_names and name is not None
+        }
+        # Columns that share a field are joined in file order. If they moved, a pattern keeps the old order.
         parts: dict[str, list[str]] = {}
-        for each in filter(columns.get, signatures(self.headers)):
-            parts.setdefault(columns[each], []).append(each)
+        for column in filter(columns.get, signatures(self.headers)):
+            parts.setdefault(columns[column], []).append(column)
         for name, ordered in parts.items():
             if ordered != sorted(ordered, key=positions.__getitem__):
                 joins[name] = Pattern(tuple(ordered), ("", *[" "] * (len(ordered) - 1), ""))
                 columns |= dict.fromkeys(ordered, IGNORED)
         return Reading(
-            columns={at[each]: name for each, name in columns.items()},
-            split={at[each]: pattern for each, pattern in self.split.items() if each in at},
+            columns={position_names[column]: name for column, name in columns.items()},
+            split={
+                position_names[column]: pattern
+                for column, pattern in self.split.items()
+                if column in position_names
+            },
             join={
-                name: str(pattern.renamed(at.__getitem__))
+                name: str(pattern.renamed(position_names.__getitem__))
                 for name, pattern in joins.items()
-                if at.keys() >= set(pattern.names)
+                if position_names.keys() >= set(pattern.names)
             },
             translate=dict(self.translate),
-            fill_down=[at[each] for each in self.fill_down if each in at],
+            fill_down=[position_names[column] for column in self.fill_down if column in position_names],
             **self.copy_value_options(),
         )
 
     def within(self, fields: Collection[str]) -> "Profile":
-        """Without what it says of fields that the resource no longer has."""
+        """Return the profile without its choices for fields that the resource no longer has."""
         columns = {
             column: name if not name or name in fields else None for column, name in self.columns.items()
         }
@@ -162,26 +186,31 @@ class Profile(SavedOptions):
         )
 
     def passed_over(self, sheet: str | None) -> bool:
+        """Say whether this sheet was there when the profile was saved, and another sheet was chosen."""
         return self.sheet is not None and sheet != self.sheet and sheet in (self.sheets or ())
 
     def sheets_that_gained_rows(self, layout: Layout) -> list[str]:
-        """Return the sheets that were empty when ours was chosen, and have rows in this file."""
+        """Return the sheets that were empty when the profile was saved, and have rows in this file."""
         if self.filled_sheets is None:
             return []
         were_empty = set(self.sheets or ()) - {*self.filled_sheets, self.sheet}
         return [name for name in layout.filled_sheets or () if name in were_empty]
 
     def without_ignoring(self) -> "Profile":
+        """Return the profile with its ignored columns changed to undecided."""
         return replace(
-            self, columns={each: None if name == IGNORED else name for each, name in self.columns.items()}
+            self, columns={column: None if name == IGNORED else name for column, name in self.columns.items()}
         )
 
     def settling(self, given: Options, found: Layout | None) -> Options:
-        """The options for a file that reads as `found` by itself, or not at all. What is given stays."""
+        """Return the options to open a file with: those `given`, completed from the profile.
+
+        `found` is the layout that was detected without the profile, or None if the file could not be read.
+        """
         encoding = self.encoding if found is None or found.accented else None
         no_new_sheet = found is None or self.sheets is None or set(found.sheets) <= set(self.sheets)
-        is_open = found is None or len(self.sheets or found.sheets) > 1
-        sheet = self.sheet if no_new_sheet and is_open else None
+        has_choice_of_sheet = found is None or len(self.sheets or found.sheets) > 1
+        sheet = self.sheet if no_new_sheet and has_choice_of_sheet else None
         header_row, delimiter = None, None
         if found is None or not self.is_served_by(found.headers):
             header_row, delimiter = self.header_row, self.delimiter

@@ -1,4 +1,4 @@
-"""Storing profiles, apart for each resource and tenant."""
+"""Store and load profiles, separately for each resource and tenant."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -12,14 +12,14 @@ from importer.db.tables import profiles
 from importer.profiles.profile import Profile
 from importer.text import visible
 
-MOST_UNNAMED = 50
+MOST_UNNAMED = 50  # for each resource and tenant; saving another deletes the oldest
 
 
 def same_name(first: str, second: str) -> bool:
     return first.casefold() == second.casefold()
 
 
-def _name_after(headers: Iterable[str]) -> str:
+def _name_from_headers(headers: Iterable[str]) -> str:
     return visible(", ".join([header for header in headers if header][:3]), 50)
 
 
@@ -31,7 +31,7 @@ class Profiles:
         self._owner = {"resource": resource, "tenant": tenant}
 
     @property
-    def _own(self) -> ColumnElement[bool]:
+    def _is_owned(self) -> ColumnElement[bool]:
         return and_(*(profiles.c[name] == value for name, value in self._owner.items()))
 
     def lock(self) -> None:
@@ -41,31 +41,35 @@ class Profiles:
     def all(self) -> list[Profile]:
         """Return the profiles and suggestions, newest first.
 
-        A damaged one is passed over. One from a newer release raises `NewerDocument`, since a file would
-        otherwise be read without the profile that was meant for it.
+        A damaged profile is skipped. A profile from a newer release raises `NewerDocument`, since a file
+        would otherwise be read without the profile that was meant for it.
         """
-        rows = self._connection.execute(profiles.select().where(self._own)).all()
-        found = []
+        rows = self._connection.execute(profiles.select().where(self._is_owned)).all()
+        loaded = []
         for row in sorted(rows, key=lambda row: (row.changed_at, row.id), reverse=True):
             try:
-                found.append(documents.load_profile(row.memory, row.id, row.name))
+                loaded.append(documents.load_profile(row.memory, row.id, row.name))
             except documents.NewerDocument:
                 raise
             except documents.UnreadableDocument:
                 continue
-        return found
+        return loaded
 
     def named(self, name: str) -> Profile | None:
-        return next((each for each in self.all() if same_name(each.name, name) and not each.suggestion), None)
+        return next(
+            (profile for profile in self.all() if same_name(profile.name, name) and not profile.suggestion),
+            None,
+        )
 
     def free_name(self, headers: Iterable[str]) -> str:
-        taken, plain = {each.name.casefold() for each in self.all()}, _name_after(headers)
-        names = (f"{plain} ({number})" if number > 1 else plain for number in range(1, len(taken) + 3))
+        """Make an unused name from the first few headers, adding a number if necessary."""
+        taken, base = {profile.name.casefold() for profile in self.all()}, _name_from_headers(headers)
+        names = (f"{base} ({number})" if number > 1 else base for number in range(1, len(taken) + 3))
         return next(name for name in names if name.casefold() not in taken and len(name) > 1)
 
     def save(self, profile: Profile) -> Profile:
         """Store the profile in place of any other of its name, and return it with its id."""
-        others = [each for each in self.all() if each.id != profile.id]
+        others = [other for other in self.all() if other.id != profile.id]
         values: dict[str, Any] = {
             "name": profile.name,
             "memory": documents.dump_profile(profile),
@@ -76,17 +80,18 @@ class Profiles:
             profile = replace(profile, id=inserted.inserted_primary_key[0])  # type: ignore[index]
         else:
             self._connection.execute(
-                profiles.update().where(self._own, profiles.c.id == profile.id).values(**values)
+                profiles.update().where(self._is_owned, profiles.c.id == profile.id).values(**values)
             )
-        self.delete(each for each in others if same_name(each.name, profile.name))
-        self.delete([each for each in others if not each.named][MOST_UNNAMED - 1 :])
+        self.delete(other for other in others if same_name(other.name, profile.name))
+        self.delete([other for other in others if not other.named][MOST_UNNAMED - 1 :])
         return profile
 
-    def delete(self, doomed: Iterable[Profile]) -> None:
-        if ids := [each.id for each in doomed]:
-            self._connection.execute(profiles.delete().where(self._own, profiles.c.id.in_(ids)))
+    def delete(self, unwanted: Iterable[Profile]) -> None:
+        if ids := [profile.id for profile in unwanted]:
+            self._connection.execute(profiles.delete().where(self._is_owned, profiles.c.id.in_(ids)))
 
     def forget(self, name: str) -> bool:
+        """Delete the profile of this name. Return whether there was any."""
         self.lock()
-        self.delete(found := [each for each in self.all() if same_name(each.name, name)])
-        return bool(found)
+        self.delete(matching := [profile for profile in self.all() if same_name(profile.name, name)])
+        return bool(matching)

@@ -1,4 +1,8 @@
-"""Make a profile from an upload, and merge it with what others have saved meanwhile."""
+"""Make a profile from an upload, and merge it with what others have saved meanwhile.
+
+A profile is written when a person accepts an upload, or saves its options under a name. A temporary profile
+also carries an upload's options over to a file of its corrected rows.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
@@ -20,38 +24,44 @@ from importer.text import quoted
 from importer.uploads import queries as upload_queries
 from importer.uploads.upload import MadeFix, Upload
 
-# Turning an upload's choices into a profile, and merging that with what others have stored meanwhile.
-
-# These name columns by signature, so they only make sense together and with the profile's `headers`.
+# These options name columns by signature, so they only make sense together and with the profile's `headers`.
 _COLUMN_CHOICES = ("columns", "fixed", "split", "join", "fill_down", "blank")
 _ABSENT = object()
 
 
 def taught(before: Profile, layout: Layout, reading: Reading, mapping: ColumnMapping) -> Profile:
-    """Return `before`, changed to read, map and shape files as this one was."""
+    """Return the profile `before`, changed to read, map and transform files as this upload did."""
     width = max([len(layout.headers), *(column + 1 for column in mapping.used)])
     headers = [*layout.headers, *[""] * (width - len(layout.headers))]
-    at = signatures(headers)
+    column_signatures = signatures(headers)
     undecided = set() if reading.confirmed or reading.save_profile else set(mapping.unknown)
     plain = mapping.plain_columns
     # A column that someone left out while it held values stays left out, also after a week without any.
-    unwanted = {each for each, name in before.columns.items() if name == IGNORED} - set(before.blank)
+    unwanted = {signature for signature, name in before.columns.items() if name == IGNORED} - set(
+        before.blank
+    )
     return replace(
         before,
         headers=headers,
         columns={
-            each: None if column in undecided else plain.get(column, IGNORED)
-            for column, each in enumerate(at)
+            signature: None if column in undecided else plain.get(column, IGNORED)
+            for column, signature in enumerate(column_signatures)
         },
-        blank=[at[column] for column in mapping.blank if at[column] not in unwanted],
+        blank=[
+            column_signatures[column] for column in mapping.blank if column_signatures[column] not in unwanted
+        ],
         fixed=mapping.fixed,
-        split={at[mapping.sources[name][0]]: pattern for name, pattern in mapping.splits.items()},
+        split={
+            column_signatures[mapping.sources[name][0]]: pattern for name, pattern in mapping.splits.items()
+        },
         join={
-            name: str(Pattern(tuple(at[column] for column in mapping.sources[name]), tuple(around)))
+            name: str(
+                Pattern(tuple(column_signatures[column] for column in mapping.sources[name]), tuple(around))
+            )
             for name, around in mapping.joins.items()
         },
         translate=mapping.translations,
-        fill_down=[at[column] for column in mapping.filled_down if column < width],
+        fill_down=[column_signatures[column] for column in mapping.filled_down if column < width],
         null=mapping.chosen_null,
         # Letting one file's doubts through must not switch the check off for later files unasked.
         keep=[word for word in mapping.keep if reading.save_profile or word in before.keep],
@@ -71,14 +81,15 @@ def taught(before: Profile, layout: Layout, reading: Reading, mapping: ColumnMap
 
 
 def _encoding_in(layout: Layout, reading: Reading) -> str | None:
+    """Return the encoding worth saving: not Unicode, and either chosen or shown by accented letters."""
     is_guess = layout.encoding and not is_unicode(layout.encoding)
     return layout.encoding if is_guess and (layout.accented or reading.encoding) else None
 
 
 def with_proved(conventions: dict[str, str], proved: dict[str, str]) -> dict[str, str]:
-    """Add the date orders and decimal marks that a file proved. One that files disagree on becomes blank."""
+    """Add the date orders and decimal marks that a file proved. Where files disagree, store a blank."""
     return conventions | {
-        name: way if conventions.get(name, way) == way else "" for name, way in proved.items()
+        name: option if conventions.get(name, option) == option else "" for name, option in proved.items()
     }
 
 
@@ -111,11 +122,12 @@ def merged(before: Profile, ours: Profile, stored: Profile) -> Profile:
 
 
 def _merge(before: Any, ours: Any, stored: Any) -> Any:
+    """Merge one value three ways, and a dict key by key. `_ABSENT` stands for a missing key."""
     if ours == before:
         return stored
     if not isinstance(stored, dict):
         return ours
-    before, ours = (each if isinstance(each, dict) else {} for each in (before, ours))
+    before, ours = (side if isinstance(side, dict) else {} for side in (before, ours))
     values = {
         key: _merge(before.get(key, _ABSENT), ours.get(key, _ABSENT), stored.get(key, _ABSENT))
         for key in stored | ours
@@ -132,29 +144,27 @@ def _column_choices(profile: Profile) -> dict[str, Any]:
 
 
 def _source_of(profile: Profile, name: str) -> tuple[object, ...]:
-    columns = sorted(column for column, names in profile.needs.items() for each in names if each == name)
+    """Return what fills a field in this profile, for comparing: its columns, join pattern and fixed value."""
+    columns = sorted(column for column, names in profile.needs.items() for filled in names if filled == name)
     return columns, profile.join.get(name), profile.fixed.get(name)
 
 
-# Writing a profile from an upload: when a person accepts it, or saves its choices under a name.
-
-
 def profile_of(upload: Upload) -> Profile | None:
-    """Return the upload's copy of its own profile. One that only lent its matches is not that."""
+    """Return the upload's copy of its profile, or None if it has none or a profile only lent its matches."""
     return next(iter(pinned_in(upload.reading)), None) if upload.mapping.profile else None
 
 
 def can_teach(upload: Upload) -> bool:
     """Say whether accepting the upload could write a profile that a later file would get.
 
-    Our own reports and exports get none, and a file with no header gets only one that is named for it.
+    Importer's own reports and exports get no profile. A file with no header gets a profile only by naming it.
     """
     layout = upload.layout
     return bool(layout and not layout.written_by_us and (upload.mapping.profile or not layout.headerless))
 
 
 def save_by_name(connection: Connection, upload: Upload) -> None:
-    """Store the choices of an upload in Review under the name that its reading asks for, if any."""
+    """Save the options of an upload in Review under the name in its `save_profile`, if it has any."""
     reading, layout, name = upload.reading, upload.layout, upload.reading.save_profile
     if layout is None or not name:
         return
@@ -163,8 +173,10 @@ def save_by_name(connection: Connection, upload: Upload) -> None:
     own, stored = profile_of(upload), profiles.named(name)
     if stored and not reading.may_replace:  # someone took the name while the rows were being checked
         name, stored = profiles.free_name([name]), None
-        said = Message("That name was taken meanwhile, so the profile is called {name}.", name=quoted(name))
-        notices = [*notices, said]
+        message = Message(
+            "That name was taken meanwhile, so the profile is called {name}.", name=quoted(name)
+        )
+        notices = [*notices, message]
     profile = taught(own or Profile(), layout, reading, upload.mapping)
     if own and stored and own.id == stored.id:
         profile = merged(own, profile, stored)
@@ -183,7 +195,10 @@ def save_by_name(connection: Connection, upload: Upload) -> None:
 
 
 def save_accepted(connection: Connection, upload: Upload, fixes: Sequence[MadeFix]) -> None:
-    """Merge the upload's choices, and these fixes, into its layout's profile. Call it only for a person."""
+    """Merge the upload's options, and these fixes, into the profile for its kind of file.
+
+    Call it only when a person accepts the upload.
+    """
     reading, layout, own = upload.reading, upload.layout, profile_of(upload)
     is_asked = bool(reading.remember or fixes)
     if layout is None or reading.remember is False or not (can_teach(upload) and (is_asked or own)):
@@ -193,11 +208,13 @@ def save_accepted(connection: Connection, upload: Upload, fixes: Sequence[MadeFi
     known = profiles.all()
     stored = _stored_profile(known, upload, own)
     if own and not stored:
-        return  # someone has forgotten it
+        return  # someone has deleted the profile
     profile = stored or Profile(name=profiles.free_name(layout.headers), confirmed=False)
-    # Unasked, a file adds no date order or decimal mark. It can only show that a stored one is unreliable.
+    # Unasked, a file adds no date order or decimal mark. It can only show a stored choice unreliable.
     proved = {
-        name: way for name, way in upload.mapping.proved.items() if is_asked or name in profile.conventions
+        name: option
+        for name, option in upload.mapping.proved.items()
+        if is_asked or name in profile.conventions
     }
     conventions = with_proved(profile.conventions, proved)
     # A named profile takes columns only from an upload that was read with it.
@@ -206,30 +223,30 @@ def save_accepted(connection: Connection, upload: Upload, fixes: Sequence[MadeFi
     ):
         before = own or Profile()
         ours = taught(before, layout, reading, upload.mapping)
-        # To ask for a fix is not to ask that a column be left out of later files.
+        # Someone who only asks to remember a fix has not asked to leave columns out of later files.
         profile = merged(before, ours if reading.remember else ours.without_ignoring(), profile)
         conventions |= upload.mapping.chosen
-        if not profile.named:  # trust in one file's quotes is not trust in the next one's
+        if not profile.named:  # that one file's quotes were right does not vouch for the next file's
             quotes = None if profile.quotes == "double" else profile.quotes
             profile = replace(profile, confirmed=True, quotes=quotes)
     if own and own.upload_id == upload.id and own.named:  # Review may have changed the mode since the save
         profile = replace(profile, mode=upload.mode)
     profiles.save(replace(profile, conventions=conventions, translate=with_fixes(profile.translate, fixes)))
     if is_asked:
-        profiles.delete(each for each in known if each.suggestion and each.fits(layout.headers))
+        profiles.delete(other for other in known if other.suggestion and other.fits(layout.headers))
 
 
 def _stored_profile(known: Sequence[Profile], upload: Upload, own: Profile | None) -> Profile | None:
-    """Find the upload's own profile as it is now, or else the one that its next file would get."""
-    usable = [each for each in known if not each.suggestion]
-    same = next((each for each in usable if own and each.id == own.id), None)
+    """Find the upload's own profile as it is now, or else the profile that the next such file would get."""
+    usable = [profile for profile in known if not profile.suggestion]
+    same = next((profile for profile in usable if own and profile.id == own.id), None)
     if same or (own and own.named):
         return same
-    fitting = [each for each in usable if each.fits(upload.headers) and not each.headerless]
-    named = [each for each in fitting if each.named]
+    fitting = [profile for profile in usable if profile.fits(upload.headers) and not profile.headerless]
+    named = [profile for profile in fitting if profile.named]
     if len(named) == 1 and not own and upload.reading.profile != NO_PROFILE:
         return named[0]
-    return next((each for each in fitting if not each.named), None)
+    return next((profile for profile in fitting if not profile.named), None)
 
 
 def with_fixes(tables: dict[str, dict[str, str]], fixes: Iterable[MadeFix]) -> dict[str, dict[str, str]]:
@@ -240,32 +257,33 @@ def with_fixes(tables: dict[str, dict[str, str]], fixes: Iterable[MadeFix]) -> d
     return tables
 
 
-# Reading a file of corrected rows the way that its first upload was read.
-
-
 def reading_like(services: Services, parent: Upload, file: BinaryIO) -> Reading:
-    """Columns are followed by their headers, since a person may have moved or deleted some."""
+    """Return the options that read a file of corrected rows the way that its `parent` upload was read.
+
+    Columns are found by their headers, since a person may have moved or deleted some.
+    """
     if parent.layout is None:
         return Reading()
-    binding, was = services.binding_of(parent), parent.mapping
-    first = taught(Profile(), parent.layout, Reading(confirmed=True), was).within(binding.fields)
-    hints = Reading(columns={first.header_of(column): "" for column in first.needs}, pinned={})
-    # A file with no header is mended as such. Its error report has one all the same, and is known by it.
+    binding, mapping = services.binding_of(parent), parent.mapping
+    profile = taught(Profile(), parent.layout, Reading(confirmed=True), mapping).within(binding.fields)
+    hints = Reading(columns={profile.header_of(column): "" for column in profile.needs}, pinned={})
+    # A corrected copy of a headerless file has no header either. An error report has one, and is recognised.
     hints.header_row = 0 if parent.layout.headerless else None
     try:
         with Sight.of(services, parent, hints).open(file) as (table, _):
             layout = table.layout
     except Unreadable:
-        return Reading()  # receiving it gives the cause
-    positions = first.positions_in(layout.headers)
-    reading = first.choices_at({column: at for column, at in positions.items() if at < len(layout.headers)})
-    for name, way in was.conventions.items():
-        if way and name in binding.fields and (convention := binding.fields[name].convention):
-            for column in (
-                column for column, names in first.needs.items() if name in names and column in positions
-            ):
-                getattr(reading, convention)[f"#{positions[column] + 1}"] = way
+        return Reading()  # receiving the file will report the cause
+    positions = profile.positions_in(layout.headers)
+    reading = profile.choices_at(
+        {column: index for column, index in positions.items() if index < len(layout.headers)}
+    )
+    for name, option in mapping.conventions.items():
+        if option and name in binding.fields and (convention := binding.fields[name].convention):
+            for column, names in profile.needs.items():
+                if name in names and column in positions:
+                    getattr(reading, convention)[f"#{positions[column] + 1}"] = option
     if parent.layout.headerless:
         reading.header_row = layout.header_row
-    reading.keep = Profile(keep=was.keep).within(binding.fields).keep
+    reading.keep = Profile(keep=mapping.keep).within(binding.fields).keep
     return replace(reading, profile=NO_PROFILE, seen=None if layout.doubt else place_of(layout))
