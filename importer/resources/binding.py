@@ -17,8 +17,6 @@ from importer.resources.scope import parts_of
 from importer.resources.table_shape import Shape
 from importer.sync.declaration import Missing
 
-# A resource joined to its table, with every field complete. `binder` makes one.
-
 
 class Custom(NamedTuple):
     """Where a custom field is kept: under a key of a JSON column."""
@@ -28,58 +26,64 @@ class Custom(NamedTuple):
 
 
 class Parent(NamedTuple):
-    """The lookup whose record a file's rows are the lines of. Its binding has the file's names for fields."""
+    """The parent record of which a file's rows are the lines, such as an order.
+
+    `lookup` is the name of the lookup that finds it. Its `binding` names fields as the file does.
+    """
 
     lookup: str
     binding: "Binding"
 
     @property
     def fields(self) -> list[str]:
-        """Besides those by which it is found."""
+        """List the parent's stored fields, except those by which it is found."""
         return [name for name in self.binding.stored if name not in self.binding.key]
 
 
 @dataclass(eq=False)
 class Binding:
+    """A resource joined to its table, with every field complete. `binder.bind` makes it."""
+
     resource: Resource
     shape: Shape | None  # a handler has none
-    fields: dict[str, Field] = field(default_factory=dict)  # all that a file may fill
-    columns: dict[str, Column[Any]] = field(default_factory=dict)  # a many-to-many has none
+    fields: dict[str, Field] = field(default_factory=dict)  # every field that a file may fill
+    columns: dict[str, Column[Any]] = field(default_factory=dict)  # by field; a many-to-many has none
     custom: dict[str, Custom] = field(default_factory=dict)
-    relations: dict[str, Relation] = field(default_factory=dict)  # the parent's too
+    relations: dict[str, Relation] = field(default_factory=dict)  # by lookup, including the parent's
     parent: Parent | None = None
     # The fields that the record lacks: virtual ones, the parent's, and a lookup's first parts.
     beside: set[str] = field(default_factory=set)
     params: list[tuple[Param, Field]] = field(default_factory=list)
-    unlisted: dict[str, Field] = field(default_factory=dict)  # written, but never read from a file
+    unlisted: dict[str, Field] = field(default_factory=dict)  # a sync writes them, and no file does
     derivable: dict[str, Field] = field(default_factory=dict)  # the other columns, which a transform may fill
-    missing: Missing | None = None  # by the names here, and in the columns' types
+    missing: Missing | None = None  # the resource's, keyed by field and converted to the columns' types
 
     def field(self, name: str) -> Field:
+        """Return a field by name, including the fields that no file fills."""
         return self.fields.get(name) or self.unlisted.get(name) or self.derivable[name]
 
     @property
     def stored(self) -> list[str]:
-        """Every field that a record has."""
+        """List the fields that a record stores."""
         return [*(name for name in self.fields if name not in self.beside), *self.unlisted]
 
     @property
     def changeable(self) -> list[str]:
-        """Every field in which Review may show a change."""
+        """List the fields in which Review may show a change."""
         return [*self.stored, *self.derivable, *(self.parent.fields if self.parent else ())]
 
     @property
     def exported(self) -> list[str]:
-        return [name for name, each in self.fields.items() if not each.is_virtual]
+        return [name for name, field in self.fields.items() if not field.is_virtual]
 
     @property
     def stamped(self) -> set[Column[Any]]:
-        """The columns that a parameter or the scope fills, but for those of a scope function."""
+        """Return the columns that a parameter or the scope fills, except those of a scope function."""
         assert self.shape is not None
         mappings = [part for part in parts_of(self.resource.scope) if isinstance(part, Mapping)]
         scoped = {self.shape.column(name, "scope") for part in mappings for name in part}
         return scoped | {
-            self.shape.column(each.fills, "a parameter") for each, _ in self.params if each.fills
+            self.shape.column(param.fills, "a parameter") for param, _ in self.params if param.fills
         }
 
     @property
@@ -88,11 +92,11 @@ class Binding:
 
     @cached_property
     def key_fields(self) -> list[str]:
-        """The file's fields from which the key comes."""
+        """List the file's fields from which the key comes."""
         return [part for name in self.key for part in self.parts_of(name)]
 
     def parts_of(self, name: str) -> list[str]:
-        """The file's fields that together give this one's value."""
+        """List the file's fields that together give this field's value. Only a lookup can have several."""
         return [part.name for part in self.relations[name].parts] if name in self.relations else [name]
 
     @property
@@ -104,16 +108,20 @@ class Binding:
         return self.resource.chunk_size or (100 if self.shape is None else 1000 if self.uses_orm else 5000)
 
     def can_clear(self, name: str) -> bool:
+        """Say whether an update may make this field blank."""
         nullable = name not in self.columns or self.columns[name].nullable
         return bool(nullable and not self.fields[name].required and name not in {*self.key, *self.beside})
 
     @cached_property
     def tree_lookups(self) -> dict[str, str]:
-        """The key's lookups that may name other rows of the file, each with the field that names rows."""
+        """Return the key's lookups that may name other rows of the file, each with the field naming rows."""
         return {name: by for name in self.key if name in self.relations and (by := self.finds_in_file(name))}
 
     def finds_in_file(self, name: str) -> str | None:
-        """For a lookup on the resource's own table, the field by which other rows of the file are named."""
+        """Return the field by which a lookup on the resource's own table names other rows of the file.
+
+        Return None if this lookup cannot name a row of the file.
+        """
         relation = self.relations[name]
         if relation.column is None or not (relation.column.nullable or name in self.key):
             return None
@@ -122,9 +130,6 @@ class Binding:
         if self.parent or len(relation.parts) > 1:
             return None
         return next((other for other in self.fields if self.columns.get(other) is relation.by), None)
-
-
-# Refusing a tenant wherever a declaration leaves it open whose records they would reach.
 
 
 def require_scope(binding: Binding, actor: Actor) -> None:

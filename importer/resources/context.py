@@ -1,4 +1,4 @@
-"""Who is importing, and what a host's functions are told about it."""
+"""Define who is importing, and the context that a host's functions receive."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -29,6 +29,8 @@ class Actor:
 
 @dataclass(frozen=True)
 class Context:
+    """What a host's function is told about the import that calls it."""
+
     actor: Actor
     params: Mapping[str, Any]
     session: Session
@@ -44,12 +46,13 @@ _running: ContextVar[Context | None] = ContextVar("importer_context", default=No
 
 
 def current_import() -> Context | None:
-    """The context of the import step that is calling this code, if any."""
+    """Return the context of the import step that is calling this code, or None outside an import."""
     return _running.get()
 
 
 @contextmanager
 def running(context: Context) -> Iterator[None]:
+    """Make `current_import` return this context inside the block."""
     token = _running.set(context)
     try:
         yield

@@ -72,7 +72,7 @@ class Declaration(NamedTuple):
 def declaration_of(binding: Binding) -> Declaration:
     """Compute the fingerprint of a resource that is bound to its table."""
     key = digest(binding.shape and binding.shape.table.fullname, binding.key)
-    return Declaration(_verdicts_digest(binding, key), key, _value_digests(binding))
+    return Declaration(_validation_digest(binding, key), key, _value_digests(binding))
 
 
 def digest(*parts: Any) -> str:
@@ -80,11 +80,11 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(repr(_describe(parts, 0)).encode(errors="replace")).hexdigest()[:16]
 
 
-def _verdicts_digest(binding: Binding, key_digest: str) -> str:
+def _validation_digest(binding: Binding, key_digest: str) -> str:
     """Digest everything that can change a row's validity or its values."""
     resource = binding.resource
     is_shared = isinstance(resource.scope, Mapping) and not resource.scope  # filters as little as no scope
-    verdicts = digest(
+    result = digest(
         key_digest,
         binding.fields,
         binding.columns,
@@ -101,12 +101,12 @@ def _verdicts_digest(binding: Binding, key_digest: str) -> str:
     )
     # An optional feature is added only where it is used, so other resources keep their digests.
     if resource.transform:
-        verdicts = digest(verdicts, resource.transform)
+        result = digest(result, resource.transform)
     if parent := binding.parent:
-        verdicts = digest(verdicts, parent.binding.fields, parent.binding.columns)
+        result = digest(result, parent.binding.fields, parent.binding.columns)
     if missing := binding.missing:
-        verdicts = digest(verdicts, missing.set, missing.restore)
-    return verdicts
+        result = digest(result, missing.set, missing.restore)
+    return result
 
 
 def _model_validators(binding: Binding) -> list[tuple[str, str]]:

@@ -1,4 +1,4 @@
-"""An app's resources, each joined to its table once."""
+"""Hold an app's resources, and bind each to its table once."""
 
 import threading
 import warnings
@@ -27,16 +27,18 @@ from importer.text import nearest
 
 
 class Bindings:
+    """A cache of an app's bindings and their fingerprints. Call it to get a resource's binding."""
+
     def __init__(self, resources: Mapping[str, Resource], engine: Engine, declared: MetaData) -> None:
         self._resources = resources
         self._engine = engine
-        self._declared = declared
-        self._reflected = MetaData()
+        self._declared_metadata = declared
+        self._reflected_metadata = MetaData()
         self._bound: dict[str, Binding] = {}
         self._declarations = WeakKeyDictionary[Binding, Declaration]()
-        self._warned: set[str] = set()
-        self._as_reflected: dict[Table, Any] = {}
-        self._completed: set[Table] = set()
+        self._checked_keys: set[str] = set()
+        self._columns_when_reflected: dict[Table, Any] = {}
+        self._tables_with_domains_read: set[Table] = set()
         self._has_connected = False
         self._lock = threading.Lock()
 
@@ -52,10 +54,14 @@ class Bindings:
         return binding
 
     def _for_actor(self, resource: Resource, context: Context) -> Binding:
-        """The fields may change at any time, so they hold only for this Actor object, in this session."""
+        """Bind a resource whose `fields` is a function.
+
+        The function's result may change at any time, so it is cached only for this Actor object, in this
+        session.
+        """
         assert callable(resource.fields)
-        held: dict[str, tuple[Actor, Binding]] = context.session.info.setdefault(self, {})
-        if resource.name not in held or held[resource.name][0] is not context.actor:
+        cached: dict[str, tuple[Actor, Binding]] = context.session.info.setdefault(self, {})
+        if resource.name not in cached or cached[resource.name][0] is not context.actor:
             try:
                 with host_code():
                     fields = resource.fields(context)
@@ -64,33 +70,35 @@ class Bindings:
                 if is_transient(error):
                     raise
                 raise resource.mistake("its fields function raised an error. The log has it.") from error
-            given = replace(resource, fields=listed)
+            with_fields = replace(resource, fields=listed)
             with self._lock:
-                held[resource.name] = context.actor, self._made(given)
-        return held[resource.name][1]
+                cached[resource.name] = context.actor, self._make_binding(with_fields)
+        return cached[resource.name][1]
 
     def declaration(self, binding: Binding) -> Declaration:
+        """Return the fingerprint of a binding that this cache made."""
         return self._declarations[binding]
 
     def refresh(self, name: str, context: Context) -> None:
+        """Check that the resource's tables are safe to write. Drop the cache if their columns changed."""
         connection = context.session.connection()
         context.session.info.pop(self, None)
         binding = self(name, context)
         shapes = (binding.shape, *(relation.shape for relation in binding.relations.values()))
-        tables = [each.table for each in shapes if each]
-        for table in _written(binding):
+        tables = [shape.table for shape in shapes if shape]
+        for table in _written_tables(binding):
             backend_of(connection).check_transactions(table)
-        backend_of(connection).check_utc_columns(_given_utc(binding))
-        seen = self._as_reflected
-        if any(table in seen and seen[table] != backend_of(connection).columns(table) for table in tables):
+        backend_of(connection).check_utc_columns(_utc_columns(binding))
+        known = self._columns_when_reflected
+        if any(table in known and known[table] != backend_of(connection).columns(table) for table in tables):
             with self._lock:
-                self._reflected, self._bound = MetaData(), {}
+                self._reflected_metadata, self._bound = MetaData(), {}
             context.session.info.pop(self, None)
 
     def check_at_start(self) -> None:
-        """Raise for each mistake that can be seen now. An app must start even without its tables."""
+        """Raise SetupError for a mistake that can be seen now. An app must start even without its tables."""
         try:
-            for name in [name for name, each in self._resources.items() if not callable(each.fields)]:
+            for name in [name for name, resource in self._resources.items() if not callable(resource.fields)]:
                 with suppress(NoSuchTableError, DBAPIError):
                     self._bind(name)
         finally:
@@ -100,44 +108,47 @@ class Bindings:
     def _bind(self, name: str) -> None:
         with self._lock:
             if name not in self._bound:
-                self._bound[name] = self._made(self._resources[name])
+                self._bound[name] = self._make_binding(self._resources[name])
 
-    def _made(self, resource: Resource) -> Binding:
+    def _make_binding(self, resource: Resource) -> Binding:
         binding = bind(resource, self._table, self._engine.dialect.name)
         if self._complete_domains(binding):
             binding = bind(resource, self._table, self._engine.dialect.name)
         self._declarations[binding] = declaration_of(binding)
-        self._inspect(binding)
+        self._inspect_tables(binding)
         return binding
 
     def _complete_domains(self, binding: Binding) -> bool:
-        """Ask the database about domains in the host's own tables. Says whether there were any."""
+        """Ask the database about the SQL domains in the host's tables. Return whether any were new."""
         shapes = filter(None, (binding.shape, *(relation.shape for relation in binding.relations.values())))
         tables = {table for shape in shapes for table in shape.tables if any(map(names_domain, table.c))}
-        if not (tables := tables - self._completed):
+        if not (tables := tables - self._tables_with_domains_read):
             return False
         self._has_connected = True
         with self._engine.connect() as connection:
             for table in tables:
                 backend_of(connection).complete_domains(table)
-        self._completed |= tables
+        self._tables_with_domains_read |= tables
         return True
 
-    def _inspect(self, binding: Binding) -> None:
-        if unseen := set(self._reflected.tables.values()) - self._as_reflected.keys():
+    def _inspect_tables(self, binding: Binding) -> None:
+        """Record the columns of newly reflected tables for `refresh`, and check the resource's key once."""
+        if unseen := set(self._reflected_metadata.tables.values()) - self._columns_when_reflected.keys():
             with self._engine.connect() as connection:
-                self._as_reflected |= {table: backend_of(connection).columns(table) for table in unseen}
-        if binding.resource.name not in self._warned:
-            self._warn_of_loose_key(binding)
-            self._warned.add(binding.resource.name)
+                self._columns_when_reflected |= {
+                    table: backend_of(connection).columns(table) for table in unseen
+                }
+        if binding.resource.name not in self._checked_keys:
+            self._warn_if_key_is_not_unique(binding)
+            self._checked_keys.add(binding.resource.name)
 
     def _table(self, name: str) -> Table:
-        if name in self._declared.tables:
-            return self._declared.tables[name]
+        if name in self._declared_metadata.tables:
+            return self._declared_metadata.tables[name]
         self._has_connected = True
-        return reflect(name, self._reflected, self._engine)
+        return reflect(name, self._reflected_metadata, self._engine)
 
-    def _warn_of_loose_key(self, binding: Binding) -> None:
+    def _warn_if_key_is_not_unique(self, binding: Binding) -> None:
         if not (binding.key and binding.shape):
             return
         columns = [binding.columns[name] for name in binding.key]
@@ -147,13 +158,13 @@ class Bindings:
         covered = key | {binding.shape.column(name, "scope").name for name in stamps}
         # A declared table is not looked up, since the app must start without its database.
         indexes, cure = declared_indexes(table), "Add one, or declare the one that the database has."
-        if table.metadata is self._reflected:
+        if table.metadata is self._reflected_metadata:
             with self._engine.connect() as connection:
                 indexes, cure = backend_of(connection).indexes(table), "Add one."
         stamps_unknown = any(map(callable, parts))
         if not any(
-            each.unique and (each.columns <= covered or (stamps_unknown and key <= each.columns))
-            for each in indexes
+            index.unique and (index.columns <= covered or (stamps_unknown and key <= index.columns))
+            for index in indexes
         ):
             log.warning(
                 "Resource '%s': no unique index on %s backs its key (%s). Imports will not repeat a key, "
@@ -165,45 +176,47 @@ class Bindings:
             )
 
 
-def _written(binding: Binding) -> list[Table]:
+def _written_tables(binding: Binding) -> list[Table]:
     relations = binding.relations.values()
     return [
         *(binding.shape.tables if binding.shape else ()),
-        *(each.shape.table for each in relations if each.lookup.create or each.lookup.fields),
-        *(each.through.near.table for each in relations if each.through),
+        *(relation.shape.table for relation in relations if relation.lookup.create or relation.lookup.fields),
+        *(relation.through.near.table for relation in relations if relation.through),
     ]
 
 
-def _given_utc(binding: Binding) -> list[Column[Any]]:
+def _utc_columns(binding: Binding) -> list[Column[Any]]:
     """List the columns of date-time fields that name no other zone to store their times in."""
     bindings = (binding, binding.parent.binding) if binding.parent else (binding,)
     return [
         column
-        for each in bindings
-        for name, column in each.columns.items()
-        if isinstance(field := each.fields.get(name), DateTime) and field.stored_timezone == "UTC"
+        for bound in bindings
+        for name, column in bound.columns.items()
+        if isinstance(field := bound.fields.get(name), DateTime) and field.stored_timezone == "UTC"
     ]
 
 
 def reflect(name: str, metadata: MetaData, engine: Engine) -> Table:
-    """A dot parts a schema from its table, if there is such a schema."""
+    """Load a table's definition from the database. In "a.b", "a" is a schema if such a schema exists."""
     schema, _, table = name.rpartition(".")
     if schema and schema not in inspect(engine).get_schema_names():
         schema, table = "", name
     known = set(metadata.tables.values())
     with engine.connect() as connection, warnings.catch_warnings(action="ignore", category=SAWarning):
-        found = Table(table, metadata, schema=schema or None, autoload_with=connection)
-        for each in set(metadata.tables.values()) - known:  # with those that it refers to
-            backend_of(connection).correct_types(each)
-    return found
+        reflected = Table(table, metadata, schema=schema or None, autoload_with=connection)
+        for new_table in set(metadata.tables.values()) - known:  # including the tables that it refers to
+            backend_of(connection).correct_types(new_table)
+    return reflected
 
 
 def no_such_table(missing: NoSuchTableError, engine: Engine) -> str:
+    """Return the end of a message about a missing table, with the nearest name as a suggestion."""
     close = nearest(str(missing), inspect(engine).get_table_names(), 1)
     return f"no table '{missing}'. " + (f"Did you mean '{close[0]}'?" if close else "Create it first.")
 
 
 def by_name(resources: list[Resource]) -> dict[str, Resource]:
+    """Index resources by name. Raise SetupError if two resources, or two feeds, share a name."""
     named: dict[str, Resource] = {}
     for resource in resources:
         if not isinstance(resource, Resource):

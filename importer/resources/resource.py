@@ -19,12 +19,14 @@ from importer.option_types import check_dataclass_types
 from importer.resources.context import Actor, Context
 from importer.sync.declaration import Missing
 
-# A row once its cells have become values.
+MODES = ("create", "update", "upsert")
+MODE_NAMES = {"create": Message("create"), "update": Message("update"), "upsert": Message("upsert")}
+TUNING_LIMITS = {"chunk_size": 50_000, "concurrency": 64, "max_attempts": 20}
 
 
 @dataclass(slots=True, eq=False)
 class Row:
-    """What `check` and `after_commit` are given. `row["email"]` is that field's value."""
+    """A converted row, as `check` and `after_commit` receive it. `row["email"]` is that field's value."""
 
     number: int
     values: dict[str, Any]
@@ -46,18 +48,12 @@ class Row:
 
     @property
     def blocked(self) -> bool:
+        """Say whether the row is invalid: it has a problem that is more than a warning."""
         return any(not problem.warning for problem in self.problems)
 
 
-# What may be imported. A resource is data: `binding` joins it to a database.
-
-MODES = ("create", "update", "upsert")
-MODE_NAMES = {"create": Message("create"), "update": Message("update"), "upsert": Message("upsert")}
-TUNING_LIMITS = {"chunk_size": 50_000, "concurrency": 64, "max_attempts": 20}
-
-
 class Inferred:
-    """A bare field name with options: the column decides its class."""
+    """A field's name with options, but no class. The column's type decides the class."""
 
     def __init__(self, name: str, **options: Any) -> None:
         self.name = name
@@ -87,6 +83,11 @@ class Param:
 
 @dataclass(eq=False)
 class Resource:
+    """The declaration of what may be imported, and where it goes.
+
+    A resource is only data. `binder.bind` joins it to a database.
+    """
+
     name: str
     _: KW_ONLY
     fields: Declared | Callable[[Context], Declared]
@@ -129,7 +130,7 @@ class Resource:
         self.modes = [self.modes] if isinstance(self.modes, str) else list(self.modes)
         self.params, self.feeds = list(self.params), list(self.feeds)
         self._check_target()
-        if not callable(self.fields):  # a function's are checked each time that it gives them
+        if not callable(self.fields):  # a function's fields are checked each time that it runs
             self._check_fields()
         self._check_modes()
         self._check_feeds()
@@ -140,14 +141,16 @@ class Resource:
 
     @property
     def declared(self) -> Declared:
+        """Return the list of fields. Where `fields` is a function, only a binding's resource has it."""
         assert not callable(self.fields), "bind the resource for an actor"
         return self.fields
 
     @property
     def field_names(self) -> list[str]:
-        return [each if isinstance(each, str) else each.name for each in self.declared]
+        return [declared if isinstance(declared, str) else declared.name for declared in self.declared]
 
     def mistake(self, message: str) -> SetupError:
+        """Return a SetupError that names this resource."""
         return SetupError(f"Resource '{self.name}': {message}")
 
     def allows(self, actor: Actor) -> bool:
@@ -184,7 +187,7 @@ class Resource:
             raise self.mistake("missing is for a sync, which updates. Add update or upsert to modes.")
 
     def _check_feeds(self) -> None:
-        params = [each if isinstance(each, str) else each.name for each in self.params]
+        params = [param if isinstance(param, str) else param.name for param in self.params]
         for feed in self.feeds:
             if feed.mode not in (None, *self.modes):
                 raise self.mistake(f"the feed '{feed.name}' has the mode {feed.mode!r}. Add it to modes.")

@@ -1,4 +1,4 @@
-"""A resource's `scope` and `defaults`, worked out for one upload."""
+"""Evaluate a resource's `scope` and `defaults` for one upload."""
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
@@ -19,8 +19,10 @@ from importer.resources.table_shape import Shape
 
 @dataclass(frozen=True)
 class Scope:
-    stamps: dict[Column[Any], Any]
-    filters: list[ColumnElement[bool]]
+    """The records that an upload may read and write."""
+
+    stamps: dict[Column[Any], Any]  # the values that records must have, which new records are given
+    filters: list[ColumnElement[bool]]  # further conditions that records must meet
 
     @property
     def conditions(self) -> list[ColumnElement[bool]]:
@@ -28,7 +30,10 @@ class Scope:
 
 
 def parts_of(declared: Any) -> list[Any]:
-    """A scope is a dict of columns, an SQL filter, a function that returns either, or a list of these."""
+    """Return a declared scope as a list of its parts.
+
+    A scope is a dict of columns, an SQL filter, a function that returns either, or a list of these.
+    """
     if declared is None:
         return []
     return list(declared) if isinstance(declared, list | tuple) else [declared]
@@ -38,13 +43,14 @@ def clauses_of(condition: Any) -> Iterator[Any]:
     """Split a filter at each AND."""
     condition = condition.__clause_element__() if hasattr(condition, "__clause_element__") else condition
     if getattr(condition, "operator", None) is operators.and_:
-        for each in condition.clauses:
-            yield from clauses_of(each)
+        for clause in condition.clauses:
+            yield from clauses_of(clause)
     else:
         yield condition
 
 
 def scope_for(declared: Any, shape: Shape, context: Context) -> Scope:
+    """Evaluate a declared scope, calling its functions with this context."""
     scope = Scope({}, [])
     for part in parts_of(declared):
         if callable(part):
@@ -61,14 +67,18 @@ def scope_for(declared: Any, shape: Shape, context: Context) -> Scope:
 
 
 def as_type_of(column: Column[Any], value: Any) -> Any:
-    """A tenant or id may arrive as text, from the command line say, for a column of another type."""
+    """Convert a tenant or an id to the column's type, since it may arrive as text from the command line."""
     try:
-        kind = column.type.python_type
+        python_type = column.type.python_type
     except NotImplementedError:
         return value
-    if kind in (int, str, UUID, Decimal) and type(value) in (int, str, UUID) and type(value) is not kind:
+    if (
+        python_type in (int, str, UUID, Decimal)
+        and type(value) in (int, str, UUID)
+        and type(value) is not python_type
+    ):
         try:
-            return kind(str(value))
+            return python_type(str(value))
         except (ValueError, ArithmeticError):
             raise Rejected(
                 Message("'{value}' cannot be a {column}.", value=value, column=column.name.replace("_", " "))
@@ -77,14 +87,21 @@ def as_type_of(column: Column[Any], value: Any) -> Any:
 
 
 def default_maker(default: Any, context: Context) -> Callable[[dict[str, Any]], Any]:
-    """A default is a value, or a function of nothing, of the context, or of (values, context)."""
+    """Return a function that gives a default from a row's values.
+
+    A default is declared as a value, or as a function of nothing, of the context, or of (values, context).
+    """
     if not callable(default):
         return lambda values: default
     try:
         parameters = list(inspect.signature(default).parameters.values())
     except ValueError:  # a built-in such as dict
         parameters = []
-    needed = [p for p in parameters if p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD]
+    needed = [
+        parameter
+        for parameter in parameters
+        if parameter.default is parameter.empty and parameter.kind <= parameter.POSITIONAL_OR_KEYWORD
+    ]
     if len(needed) == 2:
         return lambda values: default(values, context)
     call = partial(default, context) if needed else default

@@ -1,4 +1,4 @@
-"""A model or table, seen the same way: columns by name, an identity, and what an insert must fill."""
+"""Describe a model or a table in one way: its columns, its primary key, and what an insert must fill."""
 
 import dataclasses
 import warnings
@@ -16,6 +16,8 @@ from importer.text import nearest
 
 @dataclass(frozen=True, eq=False)
 class Shape:
+    """The structure of a model or a table. `mapper` is None for a plain table."""
+
     table: Table
     source: FromClause  # the table, or the join behind an inheriting model
     columns: dict[str, Column[Any]]  # by attribute name for a model
@@ -49,13 +51,13 @@ class Shape:
 
     @property
     def discriminator(self) -> Column[Any] | None:
-        """The column that says which class of an inheriting model a record is."""
+        """Return the column that says which class of an inheriting model a record is."""
         column = self.mapper.polymorphic_on if self.mapper else None
         return column if isinstance(column, Column) else None
 
     @property
     def versioning(self) -> tuple[Column[Any], Callable[[Any], Any]] | None:
-        """A model's version column, and the function from one version to the next, if Python counts it."""
+        """Return a model's version column and its next-version function, if Python counts the versions."""
         if self.mapper is None or not isinstance(column := self.mapper.version_id_col, Column):
             return None
         generator = self.mapper.version_id_generator
@@ -63,11 +65,11 @@ class Shape:
 
     @property
     def class_filters(self) -> list[ColumnElement[bool]]:
-        """What tells the model's records from those of other classes that share its table."""
+        """Return the filters that tell the model's records from those of other classes in its table."""
         if not (self.mapper and self.mapper.single and self.mapper.polymorphic_on is not None):
             return []
-        kinds = [each.polymorphic_identity for each in self.mapper.self_and_descendants]
-        return [self.mapper.polymorphic_on.in_([kind for kind in kinds if kind is not None])]
+        identities = [mapper.polymorphic_identity for mapper in self.mapper.self_and_descendants]
+        return [self.mapper.polymorphic_on.in_([identity for identity in identities if identity is not None])]
 
     def includes(self, other: "Shape", filled: Collection[Column[Any]]) -> bool:
         """Say whether a record that is made through `other`, with these columns, may be of this class."""
@@ -76,11 +78,13 @@ class Shape:
         return other.mapper.isa(self.mapper) or other.discriminator in set(filled)
 
     def find(self, name: str) -> Column[Any] | None:
+        """Find a column by its attribute name, or else by its name in the database."""
         if name in self.columns:
             return self.columns[name]
         return next((column for column in self.columns.values() if column.name == name), None)
 
     def column(self, name: str, used_by: str) -> Column[Any]:
+        """Find a column, or raise a SetupError that says which option, `used_by`, named it."""
         if (column := self.find(name)) is not None:
             return column
         close = nearest(name, list(self.columns), 1)
@@ -88,24 +92,25 @@ class Shape:
         raise SetupError(f"{used_by} names '{name}', but {self.table.name} has no such column. {cure}")
 
     def attribute(self, column: Column[Any]) -> str:
-        return next(name for name, each in self.columns.items() if each is column)
+        """Return the name under which the model or table holds this column."""
+        return next(name for name, candidate in self.columns.items() if candidate is column)
 
     def fills_itself(self, column: Column[Any]) -> bool:
-        """By a default of the column's, or by a factory of a dataclass's."""
+        """Say whether a column gets a value unasked, from its default or a dataclass's factory."""
         model = self.mapper.class_ if self.mapper and self.constructed else None
         fields = dataclasses.fields(model) if model and dataclasses.is_dataclass(model) else ()
         return has_default(column) or any(
-            self.columns.get(each.name) is column and each.default_factory is not dataclasses.MISSING
-            for each in fields
+            self.columns.get(field.name) is column and field.default_factory is not dataclasses.MISSING
+            for field in fields
         )
 
     def unfilled(self, filled: Collection[Column[Any]]) -> list[str]:
-        """The columns without which an insert of `filled` would be refused."""
-        own = (self.mapper.polymorphic_on, self.mapper.version_id_col) if self.mapper else ()
+        """List the columns that an insert needs besides the `filled` columns."""
+        managed_by_orm = (self.mapper.polymorphic_on, self.mapper.version_id_col) if self.mapper else ()
         return [
             name
             for name, column in self.columns.items()
-            if not (column.nullable or self.fills_itself(column) or column in {*filled, *own})
+            if not (column.nullable or self.fills_itself(column) or column in {*filled, *managed_by_orm})
             and not (self.mapper and self.mapper.inherits and column.primary_key)
         ]
 
@@ -115,5 +120,6 @@ def has_default(column: Column[Any]) -> bool:
 
 
 def counts_up(column: Column[Any]) -> bool:
+    """Say whether this is its table's auto-incrementing integer column."""
     with warnings.catch_warnings(action="ignore", category=SAWarning):
         return column is column.table.autoincrement_column and isinstance(column.type, Integer)
