@@ -1,4 +1,4 @@
-"""A field that names a related record. It only declares: targets do the finding."""
+"""Declare `Lookup`, a field that names a related record. `related.py` finds the records."""
 
 from collections.abc import Sequence
 from typing import Any, ClassVar
@@ -37,7 +37,7 @@ class Lookup(Field):
         "fields": "fields",
     }
 
-    # As in Field, an instance has these only where they are given.
+    # As in Field, an instance has these attributes only if they were passed.
     fields: Sequence[Field | Inferred | str] = ()
     plural = ""
 

@@ -1,4 +1,4 @@
-"""Foreign keys that a file fills directly, with ids or codes and not through a Lookup."""
+"""Check the foreign keys that a file fills directly, with ids or codes and not through a Lookup."""
 
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
@@ -21,7 +21,7 @@ from importer.targets.scoped import Reader, Scoped
 
 Values = Mapping[str, Any]
 
-# The columns that name a record, best first. No other is shown, since it could hold anything.
+# The columns that name a record, best first. No other column is shown, since it could hold anything.
 _NAME_COLUMNS = (
     *(("name",), ("full_name",), ("display_name",), ("first_name", "last_name"), ("title",), ("label",)),
     *(("username",), ("number",), ("code",), ("sku",)),
@@ -29,92 +29,105 @@ _NAME_COLUMNS = (
 
 
 class ForeignKey:
+    """One foreign key that plain fields fill, with the records that it may refer to."""
+
     def __init__(
         self,
         binding: Binding,
-        parents: Scoped,
+        records: Scoped,
         referred: dict[str, Column[Any]],
-        fed: Mapping[Column[Any], str],
+        field_by_column: Mapping[Column[Any], str],
         name_columns: Sequence[Column[Any]],
     ) -> None:
         self._binding = binding
-        self._parents = parents
-        self.referred = referred  # by our field
+        self._records = records
+        self.referred = referred  # field -> the column that it refers to
         self.name_columns = name_columns  # empty if the records have no name that may be shown
-        # For a key into its own table, the field of another row that each of ours names.
-        self.named = {name: fed[column] for name, column in referred.items() if column in fed}
-        # The fields that point. In (tenant, parent) -> (tenant, id), the tenant only has to agree.
+        # For a key into its own table: referring field -> the field of the other row that it must equal.
+        self.named = {
+            name: field_by_column[column] for name, column in referred.items() if column in field_by_column
+        }
+        # The fields that pick the record. In (tenant, parent) -> (tenant, id), the tenant only has to agree.
         self.pointers = [name for name in referred if self.named.get(name) != name]
 
     @property
     def finds_in_file(self) -> bool:
+        """Say whether the key may refer to other rows of the same file."""
         return len(self.named) == len(self.referred) and not self._binding.parent
 
     @cached_property
     def _keys(self) -> Keys:
         fields = [self._binding.field(name) for name in self.referred]
-        return Keys(self._parents, fields, list(self.referred.values()))
+        return Keys(self._records, fields, list(self.referred.values()))
 
     def wanted(self, rows: Sequence[Values]) -> list[str | None]:
-        """What each row refers to, as text. With a blank part it refers to nothing."""
+        """Return the key that each row refers to, as text, or None if any part of it is blank."""
         return self._texts(rows, list(self.referred))
 
     def given(self, rows: Sequence[Values]) -> list[str | None]:
-        """What other rows of the file may call each row."""
+        """Return the key by which other rows of the file may refer to each row, as text."""
         return self._texts(rows, list(self.named.values()))
 
     def _texts(self, rows: Sequence[Values], names: list[str]) -> list[str | None]:
-        keys = [_whole(row, names) for row in rows]
+        keys = [_complete_key(row, names) for row in rows]
         texts = iter(self._keys.texts([key for key in keys if key]))
         return [next(texts) if key else None for key in keys]
 
     def missing(self, rows: Sequence[Values]) -> list[int]:
-        """The positions of the rows that refer to no record."""
-        keys = list(dict.fromkeys(filter(None, (_whole(row, list(self.referred)) for row in rows))))
+        """Return the positions of the rows that refer to a record which does not exist."""
+        keys = list(dict.fromkeys(filter(None, (_complete_key(row, list(self.referred)) for row in rows))))
         if not keys:
             return []
-        reader = Reader(self._parents.backend, list(self.referred.values()))
-        found = self._parents.read(self._parents.select(*reader.selected), self._keys.conditions(keys))
-        present = {None, *self._keys.stored_texts(reader.values(found))}
-        return [at for at, text in enumerate(self.wanted(rows)) if text not in present]
+        reader = Reader(self._records.backend, list(self.referred.values()))
+        records = self._records.read(self._records.select(*reader.selected), self._keys.conditions(keys))
+        present = {None, *self._keys.stored_texts(reader.values(records))}
+        return [index for index, text in enumerate(self.wanted(rows)) if text not in present]
 
     def record_names(self, rows: Sequence[Values]) -> list[str | None]:
-        """Give the name of the record that each row refers to, if it has one."""
-        keys = list(dict.fromkeys(filter(None, (_whole(row, list(self.referred)) for row in rows))))
+        """Return the name of the record that each row refers to, or None where there is no name to show."""
+        keys = list(dict.fromkeys(filter(None, (_complete_key(row, list(self.referred)) for row in rows))))
         if not (keys and self.name_columns):
             return [None] * len(rows)
-        readable = {each.name for each in self._parents.backend.columns(self._parents.shape.table)}
-        if not readable >= {each.name for each in self.name_columns}:
+        readable = {column.name for column in self._records.backend.columns(self._records.shape.table)}
+        if not readable >= {column.name for column in self.name_columns}:
             return [None] * len(rows)
         width = len(self.referred)
-        reader = Reader(self._parents.backend, [*self.referred.values(), *self.name_columns])
-        query = self._parents.select(*reader.selected)
-        found = list(reader.values(self._parents.read(query, self._keys.conditions(keys))))
+        reader = Reader(self._records.backend, [*self.referred.values(), *self.name_columns])
+        query = self._records.select(*reader.selected)
+        records = list(reader.values(self._records.read(query, self._keys.conditions(keys))))
         names = {
-            text: " ".join(each for each in record[width:] if isinstance(each, str) and each)
-            for text, record in zip(self._keys.stored_texts(row[:width] for row in found), found, strict=True)
+            text: " ".join(part for part in record[width:] if isinstance(part, str) and part)
+            for text, record in zip(
+                self._keys.stored_texts(row[:width] for row in records), records, strict=True
+            )
         }
         return [names.get(text) or None for text in self.wanted(rows)]
 
     def shown(self, row: Values) -> str:
+        """Format a row's reference for a message."""
         return ", ".join(self._binding.field(name).format(row[name]) for name in self.pointers)
 
     def problem(self, row: Values) -> Problem:
+        """Return the problem of a row that refers to no record."""
         message = Message(
             "{label} is '{value}', but {table} has no such record. Check it, or create that record first.",
             label=joined([self._binding.field(name).label for name in self.pointers], ", "),
             value=self.shown(row)[:80],
-            table=self._parents.shape.table.name.replace("_", " "),
+            table=self._records.shape.table.name.replace("_", " "),
         )
         return Problem("not_found", message, self.pointers[0], self.shown(row))
 
     def meanwhile(self, row: Values) -> dict[str, Any]:
-        """What a new record holds until the row that it names exists: nothing, or else itself."""
+        """Return the values that a new record holds until the row that it refers to has been written.
+
+        The reference is NULL if the column allows that. Otherwise the record refers to itself.
+        """
         columns = self._binding.columns
         return {name: None if columns[name].nullable else row[self.named[name]] for name in self.pointers}
 
 
-def _whole(row: Values, names: list[str]) -> Key:
+def _complete_key(row: Values, names: list[str]) -> Key:
+    """Return a row's values for these fields, or () if any is blank or an unresolved lookup."""
     key = tuple([row.get(name) for name in names])
     return () if any(part is None or type(part) is Unresolved for part in key) else key
 
@@ -126,39 +139,51 @@ def plain_foreign_keys(
     stamps: Mapping[Column[Any], Any],
     context: Context,
 ) -> list[ForeignKey]:
-    """Those whose every column is filled by one of `fields` or by a stamp, and one by a plain field."""
-    fed = {binding.columns[name]: name for name in fields if name in binding.columns}
-    found = []
+    """List the foreign keys that the file fills directly.
+
+    Every column of such a key is filled by one of `fields` or by `stamps`, and at least one by a field that
+    is not a lookup.
+    """
+    field_by_column = {binding.columns[name]: name for name in fields if name in binding.columns}
+    foreign_keys = []
     for constraint in declared_foreign_keys(shape):
-        pairs = {each.parent: each.column for each in constraint.elements}
-        referred = {fed[own]: theirs for own, theirs in pairs.items() if own in fed}
-        fixed = {theirs: stamps.get(own) for own, theirs in pairs.items() if own not in fed}
+        pairs = {element.parent: element.column for element in constraint.elements}
+        referred = {field_by_column[own]: theirs for own, theirs in pairs.items() if own in field_by_column}
+        fixed = {theirs: stamps.get(own) for own, theirs in pairs.items() if own not in field_by_column}
         if referred.keys() <= binding.relations.keys() or any(value is None for value in fixed.values()):
             continue
-        parent = Shape.of_table(constraint.referred_table)
-        scope = Scope(fixed, tenant_filters(binding.resource.scope, shape, parent, context))
-        if (parents := Scoped(parent, scope, context.session)).backend.can_read(parent.table):
+        referred_shape = Shape.of_table(constraint.referred_table)
+        scope = Scope(fixed, tenant_filters(binding.resource.scope, shape, referred_shape, context))
+        if (records := Scoped(referred_shape, scope, context.session)).backend.can_read(referred_shape.table):
             resource = binding.resource
-            may_show = resource.show_records and refers_within_tenant(resource.scope, shape, parent, context)
-            names = naming_columns(parent.table, pairs.values()) if may_show else []
-            found.append(ForeignKey(binding, parents, referred, fed, names))
-    return [each for each in found if each.pointers]
+            may_show = resource.show_records and refers_within_tenant(
+                resource.scope, shape, referred_shape, context
+            )
+            names = naming_columns(referred_shape.table, pairs.values()) if may_show else []
+            foreign_keys.append(ForeignKey(binding, records, referred, field_by_column, names))
+    return [foreign_key for foreign_key in foreign_keys if foreign_key.pointers]
 
 
 def naming_columns(table: sa.Table, referred: Collection[Column[Any]]) -> list[Column[Any]]:
-    """Choose the columns that name a table's records, other than those that the file itself gives."""
-    given = {column.name for column in referred}
-    texts = {each.name.lower(): each for each in table.c if is_text(each) and each.name not in given}
-    own = [(f"{table.name.lower()[:length]}_name",) for length in (None, -1)]  # team_name in teams
-    names = next((names for names in (*own, *_NAME_COLUMNS) if texts.keys() >= set(names)), ())
+    """Choose the columns that name a table's records, other than the columns that the file itself gives."""
+    referred_names = {column.name for column in referred}
+    texts = {
+        column.name.lower(): column
+        for column in table.c
+        if is_text(column) and column.name not in referred_names
+    }
+    table_specific = [(f"{table.name.lower()[:length]}_name",) for length in (None, -1)]  # team_name in teams
+    names = next((names for names in (*table_specific, *_NAME_COLUMNS) if texts.keys() >= set(names)), ())
     return [texts[name] for name in names]
 
 
 def declared_foreign_keys(shape: Shape) -> list[ForeignKeyConstraint]:
-    """Less the join of an inheriting model, and any whose other end is not declared."""
-    found = []
+    """List the foreign keys, except an inheriting model's join and any whose other table is undeclared."""
+    constraints = []
     for table in shape.tables:
-        for constraint in sorted(table.foreign_key_constraints, key=lambda each: list(each.column_keys)):
+        for constraint in sorted(
+            table.foreign_key_constraints, key=lambda foreign_key: list(foreign_key.column_keys)
+        ):
             try:
                 other = constraint.referred_table
             except sa.exc.NoReferenceError:
@@ -168,5 +193,5 @@ def declared_foreign_keys(shape: Shape) -> list[ForeignKeyConstraint]:
                 or other not in shape.tables
                 or set(constraint.columns) != set(table.primary_key)
             ):
-                found.append(constraint)
-    return found
+                constraints.append(constraint)
+    return constraints

@@ -1,6 +1,7 @@
-"""A resource's scope, carried over to a table that it refers to.
+"""Carry a resource's scope over to a table that it refers to.
 
-A tenant's column is named alike across tables, and a reference must never cross tenants by default.
+A reference must never cross tenants by default. A tenant's column usually has the same name in every table,
+so conditions are carried over by column name.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -25,48 +26,52 @@ def _ignore() -> None:
 
 @dataclass(frozen=True)
 class Inheritance:
+    """Carries scopes from the `owner`, which is the resource's table, over to a `related` table."""
+
     owner: Shape | None
     related: Shape
-    # Our foreign key, and the column that it refers to. A filter on the one holds for the other.
+    # The owner's foreign key, and the column that it refers to. A filter on the first holds for the second.
     ends: tuple[Column[Any], Column[Any]] | None = None
-    on_gap: Callable[[], None] = _ignore  # called for a fixed filter that cannot be carried over
+    on_lost_filter: Callable[[], None] = _ignore  # called for a fixed filter that cannot be carried over
 
-    def of(self, declared: Any) -> list[Any]:
-        """A scope for the related table."""
+    def carry(self, declared: Any) -> list[Any]:
+        """Return a scope for the related table, from the parts of `declared` that can apply to it."""
         parts: list[Any] = []
         for part in parts_of(declared):
             if callable(part):
-                parts.append(lambda context, part=part: replace(self, on_gap=_ignore).of(part(context)))
+                parts.append(
+                    lambda context, part=part: replace(self, on_lost_filter=_ignore).carry(part(context))
+                )
             elif isinstance(part, Mapping):
                 parts.append(
-                    {name: each for name, each in part.items() if self.related.find(name) is not None}
+                    {name: value for name, value in part.items() if self.related.find(name) is not None}
                 )
             else:
-                parts += [each for clause in clauses_of(part) for each in self._carried(clause)]
+                parts += [carried for clause in clauses_of(part) for carried in self._carry_clause(clause)]
         return parts
 
-    def insisting(self, declared: Any, gap: str) -> list[Any]:
-        """Carry the scope over as `of` does, but raise SetupError if that would let tenants meet.
+    def carry_or_raise(self, declared: Any, message: str) -> list[Any]:
+        """Carry the scope over as `carry` does, but raise SetupError if that would reach other tenants.
 
-        For a dict that is often known at once. What a function gives is checked each time that it runs.
+        For a dict, that is often known at once. A function's result is checked each time that it runs.
         """
         varying = varying_parts(declared)
         if not any(map(callable, varying)):
-            found = [self.related.find(name) is not None for part in varying for name in part]
-            if all(found):
-                return self.of(declared)
-            if not any(found):
-                raise SetupError(gap)
+            has_column = [self.related.find(name) is not None for part in varying for name in part]
+            if all(has_column):
+                return self.carry(declared)
+            if not any(has_column):
+                raise SetupError(message)
 
         def check(context: Context) -> None:
             if not self.keeps_tenants_apart(varying, context):
-                raise SetupError(gap)
+                raise SetupError(message)
 
-        return [check, *self.of(declared)]
+        return [check, *self.carry(declared)]
 
     def keeps_tenants_apart(self, varying: list[Any], context: Context) -> bool:
-        """Say whether the conditions that the related table cannot take are only about something else."""
-        kept, lost = self._divide(varying, context)
+        """Say whether the conditions that the related table cannot take are all unrelated to the tenant."""
+        kept, lost = self._kept_and_lost_values(varying, context)
         if not lost:
             return True
         if not kept or context.tenant is None:
@@ -83,45 +88,52 @@ class Inheritance:
             return False
         other = replace(context.actor, tenant=type(context.tenant)(int(tenant) + 1))
         try:
-            return self._divide(varying, replace(context, actor=other))[1] == lost
+            return self._kept_and_lost_values(varying, replace(context, actor=other))[1] == lost
         except Exception:  # the host's function may refuse an unknown tenant in any way
             return False
 
-    def _divide(self, varying: list[Any], context: Context) -> tuple[list[set[str]], list[set[str]]]:
-        """Give the values of each condition that is carried over, and of each that is not."""
-        quiet = replace(self, on_gap=_ignore)
+    def _kept_and_lost_values(
+        self, varying: list[Any], context: Context
+    ) -> tuple[list[set[str]], list[set[str]]]:
+        """Return the values of each condition that is carried over, and of each condition that is not."""
+        quiet = replace(self, on_lost_filter=_ignore)
         kept: list[set[str]] = []
         lost: list[set[str]] = []
         for condition in _conditions(varying, context):
-            is_kept = any(not isinstance(part, Mapping) or part for part in quiet.of(condition))
+            is_kept = any(not isinstance(part, Mapping) or part for part in quiet.carry(condition))
             (kept if is_kept else lost).append(_values_in(condition))
         return kept, lost
 
-    def _carried(self, clause: Any) -> list[Any]:
+    def _carry_clause(self, clause: Any) -> list[Any]:
+        """Rewrite one SQL clause for the related table. Return an empty list if that is impossible."""
         elements = list(visitors.iterate(clause))
-        twins = {each: self._twin(each) for each in elements if self._is_ours(each)}
+        counterparts = {
+            element: self._related_column(element) for element in elements if self._is_owner_column(element)
+        }
         is_same_table = self.owner is not None and self.owner.source is self.related.source
         is_opaque = any(map(_is_opaque, elements))
-        if not is_same_table and (is_opaque or any(twin is None for twin in twins.values())):
-            self.on_gap()
+        if not is_same_table and (
+            is_opaque or any(counterpart is None for counterpart in counterparts.values())
+        ):
+            self.on_lost_filter()
             return []
         if is_opaque:
             return [clause]
         is_equality = getattr(clause, "operator", None) is operators.eq
-        if is_equality and isinstance(clause.right, BindParameter) and clause.left in twins:
-            twin = twins[clause.left]
-            if twin is not None and not twin.primary_key:
-                return [
-                    {twin.name: clause.right.effective_value}
-                ]  # which a new related record is stamped with
-        return [visitors.replacement_traverse(clause, {}, lambda element, **_: twins.get(element))]
+        if is_equality and isinstance(clause.right, BindParameter) and clause.left in counterparts:
+            counterpart = counterparts[clause.left]
+            if counterpart is not None and not counterpart.primary_key:
+                # As a dict, the value is also written to each related record that is created.
+                return [{counterpart.name: clause.right.effective_value}]
+        return [visitors.replacement_traverse(clause, {}, lambda element, **_: counterparts.get(element))]
 
-    def _is_ours(self, element: Any) -> bool:
+    def _is_owner_column(self, element: Any) -> bool:
         if not isinstance(element, ColumnClause) or element.is_literal:
             return False
         return self.owner is None or element.table is None or element.table in set(self.owner.tables)
 
-    def _twin(self, column: Any) -> Column[Any] | None:
+    def _related_column(self, column: Any) -> Column[Any] | None:
+        """Return the related table's counterpart of one of the owner's columns, if it has any."""
         if (
             self.ends
             and column in {self.ends[0]}
@@ -129,15 +141,17 @@ class Inheritance:
             and self.owner.table is not self.related.table
         ):
             return self.ends[1]
-        twin = self.related.find(column.name)
-        if twin is None or column.table is None:
-            return twin
+        counterpart = self.related.find(column.name)
+        if counterpart is None or column.table is None:
+            return counterpart
         # Every table has an id of its own, and PostgreSQL will not compare one enum with another.
         is_own_id = (
             self.owner is not None and set(self.owner.primary_key) == {column} and not column.foreign_keys
         )
-        kinds = {(each.type._type_affinity, getattr(each.type, "name", None)) for each in (column, twin)}
-        return None if is_own_id or len(kinds) > 1 else twin
+        types = {
+            (side.type._type_affinity, getattr(side.type, "name", None)) for side in (column, counterpart)
+        }
+        return None if is_own_id or len(types) > 1 else counterpart
 
 
 def lookup_scope(
@@ -156,7 +170,7 @@ def lookup_scope(
             related.table.name,
         )
 
-    gap = Message(
+    message = Message(
         "The lookup '{lookup}' cannot take over the resource's scope, because {table} lacks its columns, "
         "so it would reach other tenants' records. Give the lookup a scope of its own, "
         "or scope = {empty} if all tenants share that table.",
@@ -164,20 +178,21 @@ def lookup_scope(
         table=related.table.name,
         empty="{}",
     )
-    return Inheritance(owner, related, ends, warn).insisting(declared, gap)
+    return Inheritance(owner, related, ends, warn).carry_or_raise(declared, message)
 
 
 def _is_opaque(element: Any) -> bool:
+    """Say whether an element is raw SQL text, whose columns cannot be seen."""
     return isinstance(element, TextClause) or bool(getattr(element, "is_literal", False))
 
 
 def _conditions(declared: Any, context: Context) -> Iterator[Any]:
-    """Work a scope out for a context, as single conditions: dicts of one column, and clauses."""
+    """Evaluate a scope for a context, and yield its single conditions: dicts of one column, and clauses."""
     for part in parts_of(declared):
         if callable(part):
             yield from _conditions(part(context), context)
         elif isinstance(part, Mapping):
-            yield from ({name: each(context) if callable(each) else each} for name, each in part.items())
+            yield from ({name: value(context) if callable(value) else value} for name, value in part.items())
         else:
             yield from clauses_of(part)
 
@@ -188,16 +203,18 @@ def _values_in(condition: Any) -> set[str]:
         values = list(condition.values())
     else:
         elements = list(visitors.iterate(condition))
-        values = [str(each) for each in elements if _is_opaque(each)]
-        for value in (each.effective_value for each in elements if isinstance(each, BindParameter)):
+        values = [str(element) for element in elements if _is_opaque(element)]
+        for value in (element.effective_value for element in elements if isinstance(element, BindParameter)):
             values += value if isinstance(value, list | tuple) else [value]
     return {str(value) for value in values if value is not None and not isinstance(value, bool)}
 
 
 def varying_parts(declared: Any) -> list[Any]:
-    """Pick the parts of a scope that depend on the context: functions, and columns that one fills."""
+    """Pick the parts of a scope that depend on the context: functions, and columns that a function fills."""
     parts = [
-        {name: each for name, each in part.items() if callable(each)} if isinstance(part, Mapping) else part
+        {name: value for name, value in part.items() if callable(value)}
+        if isinstance(part, Mapping)
+        else part
         for part in parts_of(declared)
         if callable(part) or isinstance(part, Mapping)
     ]
@@ -205,12 +222,14 @@ def varying_parts(declared: Any) -> list[Any]:
 
 
 def tenant_filters(declared: Any, owner: Shape, parent: Shape, context: Context) -> list[ColumnElement[bool]]:
-    """What a plain foreign key may refer to: the records that a lookup could, and those that are nobody's.
+    """Return the filters on what a plain foreign key may refer to.
 
-    In its own table only what depends on the context counts: a fixed scope there is a kind, not a tenant.
+    It may refer to the records that a lookup could find, and to records that belong to no tenant. Within the
+    resource's own table, only the parts of the scope that depend on the context count, because a fixed part
+    there selects a kind of record and not a tenant.
     """
     parts = varying_parts(declared) if parent.table in owner.tables else parts_of(declared)
-    scope = scope_for(Inheritance(owner, parent).of(parts), parent, context)
+    scope = scope_for(Inheritance(owner, parent).carry(parts), parent, context)
     return [(column == value) | column.is_(None) for column, value in scope.stamps.items()] + scope.filters
 
 

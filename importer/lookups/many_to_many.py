@@ -1,4 +1,4 @@
-"""A many-to-many, as far as its lookup's scope shows it. Other links are neither read nor changed."""
+"""Read and write the links of a many-to-many lookup."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,17 +13,19 @@ from importer.targets.scoped import Scoped
 
 
 class Links:
+    """The links to records within a lookup's scope. Other links are neither read nor changed."""
+
     def __init__(self, relation: Relation, context: Context) -> None:
         assert relation.through is not None
         self.near, self.far = relation.through.near, relation.through.far
         related = Scoped.declared(relation.shape, relation.scope, context)
-        shown: list[Condition] = (
+        in_scope: list[Condition] = (
             [self.far.in_(related.select(relation.id).correlate(None))] if related.scope.conditions else []
         )
-        self._scoped = Scoped(Shape.of_table(self.near.table), Scope({}, shown), context.session)
+        self._scoped = Scoped(Shape.of_table(self.near.table), Scope({}, in_scope), context.session)
 
     def of(self, owners: Sequence[Any]) -> dict[Any, list[Any]]:
-        """The ids that each of these records is linked to. The caller has found them in its own scope."""
+        """Return the ids that each record is linked to. The caller must have found the records in scope."""
         linked: dict[Any, list[Any]] = {}
         query = self._scoped.select(self.near, self.far)
         for near, far in self._scoped.read_among(query, [self.near], list(zip(owners))):
@@ -40,6 +42,6 @@ class Links:
         if added := [
             {self.near.key: owner, self.far.key: id} for owner, id in pairs if (owner, id) not in present
         ]:
-            given = [self.near, self.far]
-            if len(self._scoped.backend.insert(self.near.table.insert(), added, [], given)) < len(added):
+            columns = [self.near, self.far]
+            if len(self._scoped.backend.insert(self.near.table.insert(), added, [], columns)) < len(added):
                 raise RowRefused(PASSED_OVER)

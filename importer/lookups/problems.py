@@ -1,4 +1,4 @@
-"""What is wrong with a name that found no single record."""
+"""Describe the problem with a lookup's name that matches no record, or several."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,17 +11,20 @@ from importer.uploads.context import UploadContext
 
 
 def lookup_problems(ctx: UploadContext, name: str, values: Sequence[Any]) -> list[tuple[int, Problem]]:
-    """By position. A name has none if the file itself may hold its record, as another row or as a parent."""
+    """Return the position and the problem of each unresolved name among a lookup's values.
+
+    An unknown name is no problem yet if the file itself may hold its record, as another row or as a parent.
+    """
     lookup, unresolved = ctx.related[name].relation.lookup, unresolved_among(values)
     if (lookup.create and lookup.fields) or ctx.binding.finds_in_file(name):
-        unresolved = [(at, each) for at, each in unresolved if each.candidates]
-    spelt = {each.given: each for _, each in unresolved}
-    problems = {given: problem_of(ctx, name, each) for given, each in spelt.items()}
-    return [(at, problems[each.given]) for at, each in unresolved]
+        unresolved = [(index, missing) for index, missing in unresolved if missing.candidates]
+    by_spelling = {missing.given: missing for _, missing in unresolved}
+    problems = {spelling: problem_of(ctx, name, missing) for spelling, missing in by_spelling.items()}
+    return [(index, problems[missing.given]) for index, missing in unresolved]
 
 
 def problem_of(ctx: UploadContext, name: str, missing: Unresolved) -> Problem:
-    """Describe a name that found no single record. It is only a warning if the lookup will create one."""
+    """Describe a name that found no single record. It is only a warning if the lookup will create it."""
     related = ctx.related[name]
     lookup = related.relation.lookup
     label, shown = lowered(lookup.label), missing.name[:80]
@@ -37,32 +40,40 @@ def problem_of(ctx: UploadContext, name: str, missing: Unresolved) -> Problem:
         return unfit[missing]
     field, suggestion, near = name, "", ""
     if ctx.resource.show_records:
-        (field, suggestion), near = _at_fault(related, missing), related.nearest(missing.name)
+        (field, suggestion), near = _field_and_suggestion(related, missing), related.nearest(missing.name)
     if not lookup.create:
-        said = Message("There is no {label} '{name}'.", label=label, name=shown)
+        message = Message("There is no {label} '{name}'.", label=label, name=shown)
         cure = did_you_mean(near) or Message("Check the spelling, or create it first.")
-        return Problem("not_found", joined([said, cure]), field, missing.name, suggestion)
-    said = Message("The {label} '{name}' is new, and will be created.", label=label, name=shown)
+        return Problem("not_found", joined([message, cure]), field, missing.name, suggestion)
+    message = Message("The {label} '{name}' is new, and will be created.", label=label, name=shown)
     return Problem(
-        "will_create", joined([said, did_you_mean(near)]), field, missing.name, suggestion, warning=True
+        "will_create", joined([message, did_you_mean(near)]), field, missing.name, suggestion, warning=True
     )
 
 
 def unfit_to_create(ctx: UploadContext, name: str, missing: list[Unresolved]) -> dict[Unresolved, Problem]:
-    """Those whose names the related table could not hold."""
+    """Return a problem for each of the missing names that the related table could not store."""
     unfit: dict[Unresolved, Problem] = {}
-    for at, part in enumerate(ctx.related[name].relation.parts):
-        texts = [each.parts[at] for each in missing]
+    for index, part in enumerate(ctx.related[name].relation.parts):
+        texts = [unresolved.parts[index] for unresolved in missing]
         for position, problem in part.typed.convert(texts)[1].items():
             unfit.setdefault(missing[position], problem._replace(field=part.name))
         if not part.column.nullable and "" in texts:
-            said = Message("{label} is required. Fill it in.", label=ctx.binding.fields[part.name].label)
-            unfit |= {each: Problem("required", said, part.name) for each in missing if not each.parts[at]}
+            message = Message("{label} is required. Fill it in.", label=ctx.binding.fields[part.name].label)
+            unfit |= {
+                unresolved: Problem("required", message, part.name)
+                for unresolved in missing
+                if not unresolved.parts[index]
+            }
     return unfit
 
 
-def _at_fault(related: Related, missing: Unresolved) -> tuple[str, str]:
-    """The one cell that differs from the nearest record's, with what that has. Else the lookup's own."""
+def _field_and_suggestion(related: Related, missing: Unresolved) -> tuple[str, str]:
+    """Return the field to report a missing name on, and the text to suggest for it.
+
+    If exactly one cell differs from the nearest record, that is its field and the record's text. Otherwise it
+    is the lookup's own field, with no suggestion.
+    """
     parts, near = related.relation.parts, related.nearest_parts(missing.name)
     differing = [
         (part.name, theirs)
@@ -73,4 +84,5 @@ def _at_fault(related: Related, missing: Unresolved) -> tuple[str, str]:
 
 
 def did_you_mean(near: str) -> str:
+    """Return the sentence that suggests a name, or a blank if there is no name to suggest."""
     return near and Message("Did you mean {name}?", name=near)

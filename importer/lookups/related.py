@@ -1,4 +1,8 @@
-"""The records that a Lookup names: finding them, suggesting near ones, and creating missing ones."""
+"""Find the records that a Lookup names, suggest near matches, and create missing records.
+
+A record's name has one *part* for each of the lookup's `by` columns. A *folded* name ignores case, spacing
+and Unicode form.
+"""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -26,16 +30,19 @@ from importer.targets.spellings import Spellings, ZeroPadding, holds_text, is_sp
 from importer.text import nearest, tidy
 from importer.undo.references import Referrers
 
-SUGGESTED_FROM = 5000
+_MAX_RECORDS_TO_SUGGEST_FROM = 5000
 SUGGESTIONS_A_JOB = 200
-_NOWHERE = object()  # in place of a part that no record can have
+_IMPOSSIBLE = object()  # in place of a part that no record can have
 
 
-Name = str | tuple[str, ...]  # the texts of a lookup's cells. With several, a blank one is "".
+Name = str | tuple[str, ...]  # the texts of a lookup's cells. Among several, a blank cell is "".
 
 
 class Unresolved:
-    """A name that matches no record, or several. Those that would name one record are equal."""
+    """A name that matches no record, or several. Two names are equal if they would name the same record.
+
+    `given` is the name as the file has it, and `candidates` are the ids of the records that it matches.
+    """
 
     __slots__ = ("candidates", "folded", "given")
 
@@ -57,7 +64,7 @@ class Unresolved:
 
     @property
     def name(self) -> str:
-        return _shown(self.parts)
+        return _join_parts(self.parts)
 
 
 def _parts(name: Name) -> tuple[str, ...]:
@@ -77,11 +84,13 @@ def _is_missed_by_lower(stored: str) -> bool:
     return lower_ascii(stored) != normalize(stored).lower()
 
 
-def _shown(parts: Iterable[str]) -> str:
+def _join_parts(parts: Iterable[str]) -> str:
     return ", ".join(filter(None, parts))
 
 
 class Related:
+    """The records of one lookup's table, within the lookup's scope."""
+
     def __init__(self, relation: Relation, context: Context) -> None:
         self.relation = relation
         self._scoped = Scoped.declared(relation.shape, relation.scope, context)
@@ -92,24 +101,24 @@ class Related:
         return codec_for(self.relation.id.type, self._scoped.backend.dialect)
 
     def _read(self, conditions: Iterable[Condition], limit: int | None = None) -> dict[Any, Sequence[Any]]:
-        """The parts of each record's name, by its id."""
+        """Read the parts of each matching record's name, by the record's id."""
         reader = Reader(
-            self._scoped.backend, [self.relation.id, *(each.column for each in self.relation.parts)]
+            self._scoped.backend, [self.relation.id, *(part.column for part in self.relation.parts)]
         )
         query = self._scoped.select(*reader.selected)
         if limit:
             query = query.order_by(self.relation.id).limit(limit)
-        found = reader.values(self._scoped.read(query, conditions))
-        return {plain(row[0]): tuple(map(plain, row[1:])) for row in found}
+        rows = reader.values(self._scoped.read(query, conditions))
+        return {plain(row[0]): tuple(map(plain, row[1:])) for row in rows}
 
     def fold(self, *values: Any) -> str:
-        """Give a text that is equal for names in a file that differ only in case, spacing or Unicode form."""
+        """Return a text that is equal for names that differ only in case, spacing or Unicode form."""
         return self._fold_stored(self._as_stored(values))
 
     def fold_name(self, text: str) -> str:
-        """Give `fold` for the cell of a lookup that has one column."""
-        (value,) = self._sought(self.relation.parts[0], [text])
-        return normalize(text).lower() if value is _NOWHERE else self.fold(value)
+        """Return `fold` for the cell of a lookup that has one column."""
+        (value,) = self._search_values(self.relation.parts[0], [text])
+        return normalize(text).lower() if value is _IMPOSSIBLE else self.fold(value)
 
     def _fold_stored(self, values: Sequence[Any]) -> str:
         texts = [
@@ -123,46 +132,52 @@ class Related:
         return [round_trip(part.column, self._scoped.backend.dialect) for part in self.relation.parts]
 
     def _as_stored(self, values: Sequence[Any]) -> Sequence[Any]:
+        """Return the values as they would be read back, since a column's type may change them."""
         if not any(self._round_trips):
             return values
         return [read(value) if read else value for read, value in zip(self._round_trips, values, strict=True)]
 
     def typed(self, names: Sequence[Name]) -> list[tuple[Any, ...]]:
-        """As the columns would hold them. A part that its column cannot hold is None."""
+        """Convert names to the values that their columns would hold. A part that does not convert is None."""
         by_part = zip(self.relation.parts, zip(*map(_parts, names), strict=True), strict=False)
         return list(zip(*(part.typed.convert(texts)[0] for part, texts in by_part), strict=True))
 
     def find(self, names: Collection[Name]) -> dict[Name, Any]:
-        """Give each name's id, or an Unresolved. Of several records, one that is spelled exactly so wins.
+        """Return each name's id, or an Unresolved. Of several records, the exactly spelled record wins.
 
-        The exact spellings are asked for first, since an index on the name can answer that.
+        The exact spellings are queried first, since an index on the name can answer that.
         """
         names = list(names)
         values = [
-            self._sought(part, [_parts(name)[at] for name in names])
-            for at, part in enumerate(self.relation.parts)
+            self._search_values(part, [_parts(name)[index] for name in names])
+            for index, part in enumerate(self.relation.parts)
         ]
         sought = dict(zip(names, zip(*values, strict=True), strict=True))
-        wanted = {name: each for name, each in sought.items() if _NOWHERE not in each}
+        wanted = {name: parts for name, parts in sought.items() if _IMPOSSIBLE not in parts}
         folded = {name: self.fold(*values) for name, values in wanted.items()}
-        found: dict[Name, Any] = {}
+        ids: dict[Name, Any] = {}
         candidates: dict[str, dict[Any, Sequence[Any]]] = {}
-        for search in (self._spelled_so, self._named):
-            if not (rest := [name for name in wanted if name not in found]):
+        for search in (self._exact_conditions, self._folded_conditions):
+            if not (remaining := [name for name in wanted if name not in ids]):
                 break
-            for text, records in self._by_name(search([wanted[name] for name in rest])).items():
+            for text, records in self._read_by_folded_name(
+                search([wanted[name] for name in remaining])
+            ).items():
                 candidates.setdefault(text, {}).update(records)
-            for name in rest:
-                if len(exact := self._exactly(wanted[name], candidates.get(folded[name], {}))) == 1:
-                    found[name] = exact[0]
-        for name in [name for name in names if name not in found]:
+            for name in remaining:
+                if (
+                    len(exact := self._ids_spelled_exactly(wanted[name], candidates.get(folded[name], {})))
+                    == 1
+                ):
+                    ids[name] = exact[0]
+        for name in [name for name in names if name not in ids]:
             matches = tuple(candidates.get(folded[name], ())) if name in wanted else ()
-            text = folded[name] if name in wanted else normalize(_shown(_parts(name))).lower()
-            found[name] = matches[0] if len(matches) == 1 else Unresolved(text, _tidied(name), matches)
-        return found
+            text = folded[name] if name in wanted else normalize(_join_parts(_parts(name))).lower()
+            ids[name] = matches[0] if len(matches) == 1 else Unresolved(text, _tidied(name), matches)
+        return ids
 
-    def _by_name(self, conditions: Iterable[Condition]) -> dict[str, dict[Any, Sequence[Any]]]:
-        """Group the records by folded name, leaving out those that the host hides from its own queries."""
+    def _read_by_folded_name(self, conditions: Iterable[Condition]) -> dict[str, dict[Any, Sequence[Any]]]:
+        """Group the matching records by folded name, except any that the host hides from its own queries."""
         records = self._read(conditions)
         hidden = hidden_among(self._scoped, [self.relation.id], list(zip(records)))
         grouped: dict[str, dict[Any, Sequence[Any]]] = {}
@@ -171,15 +186,15 @@ class Related:
                 grouped.setdefault(self._fold_stored(stored), {})[id] = stored
         return grouped
 
-    def _exactly(self, values: Sequence[Any], records: dict[Any, Sequence[Any]]) -> list[Any]:
-        """Give the ids of those of the matching records that are spelled exactly as these values."""
-        parts, given = self.relation.parts, self._as_stored(values) if records else ()
+    def _ids_spelled_exactly(self, values: Sequence[Any], records: dict[Any, Sequence[Any]]) -> list[Any]:
+        """Return the ids of the records that are spelled exactly as these values."""
+        parts, expected = self.relation.parts, self._as_stored(values) if records else ()
         return [
             id
             for id, stored in records.items()
             if all(
                 not part.typed.is_text or is_spelled_as(theirs, ours, part.column)
-                for part, theirs, ours in zip(parts, stored, given, strict=True)
+                for part, theirs, ours in zip(parts, stored, expected, strict=True)
             )
         ]
 
@@ -188,46 +203,49 @@ class Related:
         return [ZeroPadding(self._scoped, part.column) for part in self.relation.parts]
 
     def find_with_zeros(self, names: Collection[tuple[str, ...]]) -> dict[tuple[str, ...], tuple[str, ...]]:
-        """Give the names that would match a record with leading zeros, each with that spelling."""
+        """Return the names that would match a record if they had leading zeros, each with that spelling."""
         guesses = {
             padded: name
             for name in names
             if any(map(str.isdigit, name))
             for padded in islice(
-                product(*([text, *each.of(text)] for each, text in zip(self._paddings, name, strict=True))),
+                product(
+                    *([text, *padding.of(text)] for padding, text in zip(self._paddings, name, strict=True))
+                ),
                 1,
                 None,
             )
         }
-        found = self.find(guesses)
+        ids = self.find(guesses)
         return {
             name: padded
             for padded, name in guesses.items()
-            if not isinstance(found[padded], Unresolved) or found[padded].candidates
+            if not isinstance(ids[padded], Unresolved) or ids[padded].candidates
         }
 
-    def _sought(self, part: Part, texts: list[str]) -> list[Any]:
+    def _search_values(self, part: Part, texts: list[str]) -> list[Any]:
+        """Convert texts to search values: None for a blank, `_IMPOSSIBLE` if the column cannot hold it."""
         values = texts if part.typed.is_text else part.typed.convert(texts)[0]
         unholdable = self._scoped.backend.unholdable(part.column)
+
+        def is_impossible(value: Any) -> bool:
+            return value is None or bool(unholdable and unholdable(str(value)))
+
         return [
-            None
-            if not text
-            else _NOWHERE
-            if value is None or (unholdable and unholdable(str(value)))
-            else value
+            (_IMPOSSIBLE if is_impossible(value) else value) if text else None
             for text, value in zip(texts, values, strict=True)
         ]
 
     @cached_property
-    def _probes(self) -> Columns:
-        """What to compare with each part in lower case."""
+    def _case_blind_probes(self) -> Columns:
+        """Return the SQL expression to compare with each lower-cased part of a name."""
         return [
-            self._in_any_case(each.column) if each.typed.is_text else each.column
-            for each in self.relation.parts
+            self._case_blind_probe(part.column) if part.typed.is_text else part.column
+            for part in self.relation.parts
         ]
 
-    def _in_any_case(self, column: Column[Any]) -> ColumnElement[Any]:
-        """One that ignores case by itself keeps the use of its index."""
+    def _case_blind_probe(self, column: Column[Any]) -> ColumnElement[Any]:
+        """Return `lower(column)`, unless the column ignores case by itself and so can still use its index."""
         backend = self._scoped.backend
         probe, _, fold = backend.comparison(column)
         if fold and len(set(fold(backend.connection, [ascii_lowercase, ascii_uppercase]))) == 1:
@@ -236,15 +254,17 @@ class Related:
 
     @cached_property
     def _spellings(self) -> dict[int, Spellings]:
+        """Return, by the part's index, the finder of stored spellings that the database's lower() misses."""
         return {
-            at: Spellings(self._scoped, part.column, _fold_all, _is_missed_by_lower)
-            for at, part in enumerate(self.relation.parts)
+            index: Spellings(self._scoped, part.column, _fold_all, _is_missed_by_lower)
+            for index, part in enumerate(self.relation.parts)
             if part.typed.is_text and holds_text(part.column, self._scoped.backend.dialect)
         }
 
     def _matching(self, probes: Columns, names: Sequence[tuple[Any, ...]]) -> Iterator[Condition]:
+        """Return the conditions that match these names. A blank text part matches both NULL and ''."""
         parts = self.relation.parts
-        texts = {id(probe) for probe, each in zip(probes, parts, strict=True) if each.typed.is_text}
+        texts = {id(probe) for probe, part in zip(probes, parts, strict=True) if part.typed.is_text}
         return self._scoped.backend.matching(
             probes,
             list(dict.fromkeys(names)),
@@ -255,74 +275,89 @@ class Related:
     def _exact_probes(self) -> Columns:
         return [self._scoped.backend.comparison(part.column).probe for part in self.relation.parts]
 
-    def _spelled_so(self, names: Sequence[tuple[Any, ...]]) -> Iterator[Condition]:
+    def _exact_conditions(self, names: Sequence[tuple[Any, ...]]) -> Iterator[Condition]:
         return self._matching(self._exact_probes, names)
 
-    def _named(self, names: Sequence[tuple[Any, ...]]) -> Iterator[Condition]:
-        """Choose the records that have these names in any case, spacing or Unicode form."""
+    def _folded_conditions(self, names: Sequence[tuple[Any, ...]]) -> Iterator[Condition]:
+        """Yield the conditions that find these names in any case, spacing or Unicode form."""
         asked = [[[value] for value in name] for name in names]
-        for at, part in enumerate(self.relation.parts):
+        for index, part in enumerate(self.relation.parts):
             if not part.typed.is_text:
                 continue
-            texts = _fold_all([name[at] or "" for name in names])
-            others = self._spellings[at].of(texts) if at in self._spellings else {}
+            texts = _fold_all([name[index] or "" for name in names])
+            others = self._spellings[index].of(texts) if index in self._spellings else {}
             for values, text in zip(asked, texts, strict=True):
                 stored = others.get(text, ())
-                values[at] = list({text or None, *map(str.lower, stored), *map(lower_ascii, stored)})
-        yield from self._matching(self._probes, [each for values in asked for each in product(*values)])
+                values[index] = list({text or None, *map(str.lower, stored), *map(lower_ascii, stored)})
+        yield from self._matching(
+            self._case_blind_probes, [combination for values in asked for combination in product(*values)]
+        )
         if any(self._round_trips):  # a type that changes case would undo the lowering
-            tidy_names = [tuple([normalize(v) if isinstance(v, str) else v for v in name]) for name in names]
-            yield from self._spelled_so(tidy_names)
+            tidy_names = [
+                tuple([normalize(part) if isinstance(part, str) else part for part in name]) for name in names
+            ]
+            yield from self._exact_conditions(tidy_names)
 
-    def _texts(self, found: dict[Any, Sequence[Any]]) -> dict[Any, tuple[str, ...]]:
-        typed = [part.typed for part in self.relation.parts]
-        return {id: tuple(map(format_stored, typed, values)) for id, values in found.items()}
+    def _texts(self, records: dict[Any, Sequence[Any]]) -> dict[Any, tuple[str, ...]]:
+        fields = [part.typed for part in self.relation.parts]
+        return {id: tuple(map(format_stored, fields, values)) for id, values in records.items()}
 
     def parts_of(self, ids: Collection[Any]) -> dict[Any, tuple[str, ...]]:
-        """The cells that would name each record. One that the scope hides has none."""
+        """Return the cells that would name each record. A record outside the scope is left out."""
         return self._texts(self._read(self._scoped.backend.matching([self.relation.id], list(zip(ids)))))
 
     def folded_names(self, ids: Collection[Any]) -> dict[Any, str]:
-        """Give what each record's Unresolved would be, if the record were not there.
+        """Return the folded name that an Unresolved would have for each record, if the record were not there.
 
         Records whose names differ only in spelling are told apart by their ids.
         """
-        found = self._read(self._scoped.backend.matching([self.relation.id], list(zip(ids))))
-        namesakes = self._by_name(self._named(list(map(tuple, found.values())))) if found else {}
-        folded = {id: self._fold_stored(values) for id, values in found.items()}
+        records = self._read(self._scoped.backend.matching([self.relation.id], list(zip(ids))))
+        namesakes = (
+            self._read_by_folded_name(self._folded_conditions(list(map(tuple, records.values()))))
+            if records
+            else {}
+        )
+        folded = {id: self._fold_stored(values) for id, values in records.items()}
         return {
             id: f"{name}\t{id}" if len(namesakes.get(name, ())) > 1 else name for id, name in folded.items()
         }
 
     def names_of(self, ids: Collection[Any]) -> dict[Any, str]:
-        return {id: _shown(parts) for id, parts in self.parts_of(ids).items()}
+        return {id: _join_parts(parts) for id, parts in self.parts_of(ids).items()}
 
     def display(self, values: Sequence[Any]) -> list[str]:
-        """Ids, or lists of them, as a file would name them. One query."""
+        """Format ids, or lists of ids, as a file would name them. It takes one query."""
         lists = [
             value if isinstance(value, list) else [] if value is None else [plain(value)] for value in values
         ]
         names = self.names_of({id for ids in lists for id in ids if not isinstance(id, Unresolved)})
-        cell = self.relation.lookup.format
+        format_cell = self.relation.lookup.format
         return [
-            cell([id.name if isinstance(id, Unresolved) else names.get(id, "") for id in ids])
+            format_cell([id.name if isinstance(id, Unresolved) else names.get(id, "") for id in ids])
             for ids in lists
         ]
 
     @cached_property
-    def _known(self) -> dict[str, tuple[str, ...]]:
-        found = self._texts(self._read([self.relation.by.is_not(None)], SUGGESTED_FROM))
-        hidden = hidden_among(self._scoped, [self.relation.id], list(zip(found)))
-        return {_shown(parts): parts for id, parts in found.items() if (id,) not in hidden}
+    def _suggestion_candidates(self) -> dict[str, tuple[str, ...]]:
+        records = self._texts(self._read([self.relation.by.is_not(None)], _MAX_RECORDS_TO_SUGGEST_FROM))
+        hidden = hidden_among(self._scoped, [self.relation.id], list(zip(records)))
+        return {_join_parts(parts): parts for id, parts in records.items() if (id,) not in hidden}
 
     def nearest_parts(self, name: str) -> tuple[str, ...]:
+        """Return the parts of the existing name that is most like this name, or () if none is close."""
         # A file of nothing but unknown names has the wrong column, and suggestions would only slow it.
         if name not in self._suggested and len(self._suggested) < SUGGESTIONS_A_JOB:
-            self._suggested[name] = next((self._known[each] for each in nearest(name, self._known, 1)), ())
+            self._suggested[name] = next(
+                (
+                    self._suggestion_candidates[match]
+                    for match in nearest(name, self._suggestion_candidates, 1)
+                ),
+                (),
+            )
         return self._suggested.get(name, ())
 
     def nearest(self, name: str) -> str:
-        return _shown(self.nearest_parts(name))
+        return _join_parts(self.nearest_parts(name))
 
     def find_newest(self, names: Collection[Name]) -> dict[Name, Any]:
         """Do as `find` does, for names whose records may have been created while this job ran."""
@@ -331,46 +366,57 @@ class Related:
         return self.find(names)
 
     def find_again(self, missing: Collection[Unresolved]) -> dict[Unresolved, Any]:
-        """No other import can make one of them from now until the transaction ends."""
+        """Lock the table and look for missing names again.
+
+        No other import can then create one of these records until the transaction ends.
+        """
         self._scoped.backend.lock_table(self.relation.shape.table, alone=True)
-        found = self.find_newest([each.given for each in missing])
-        return {each: found[each.given] for each in missing}
+        ids = self.find_newest([unresolved.given for unresolved in missing])
+        return {unresolved: ids[unresolved.given] for unresolved in missing}
 
     def create(
         self, wanted: Collection[Unresolved], use_orm: bool
     ) -> tuple[dict[Unresolved, Any], list[tuple[Any, str]]]:
-        """Each one's id, and the (id, name) of the records that had to be made."""
+        """Create the records that are still missing.
+
+        Return each name's id, and the (id, name) of each record that had to be created.
+        """
         relation, scoped, stamps = self.relation, self._scoped, self._scoped.scope.stamps
-        found = self.find_again(wanted)
-        missing = [each for each, id in found.items() if isinstance(id, Unresolved)]
+        ids = self.find_again(wanted)
+        missing = [unresolved for unresolved, id in ids.items() if isinstance(id, Unresolved)]
         if not missing:
-            return found, []
+            return ids, []
         mapper = relation.shape.mapper if use_orm or len(relation.shape.tables) > 1 else None
         writer = (
             ModelWriter(scoped, mapper, relation.shape.primary_key) if mapper else BulkWriter(scoped, [], [])
         )
         columns = [*stamps, *(part.column for part in relation.parts)]
-        tuples = [(*stamps.values(), *values) for values in self.typed([each.given for each in missing])]
+        tuples = [
+            (*stamps.values(), *values) for values in self.typed([unresolved.given for unresolved in missing])
+        ]
         writer.create(columns, tuples, kept_blank=columns)
-        made = self.find_newest([each.given for each in missing])
-        if any(isinstance(each, Unresolved) for each in made.values()):
+        created = self.find_newest([unresolved.given for unresolved in missing])
+        if any(isinstance(unresolved, Unresolved) for unresolved in created.values()):
             label = lowered(relation.lookup.label)
             raise RowRefused(Message("A new {label} could not be created under this name.", label=label))
-        return found | {each: made[each.given] for each in missing}, list(
-            self.names_of(made.values()).items()
-        )
+        ids |= {unresolved: created[unresolved.given] for unresolved in missing}
+        return ids, list(self.names_of(created.values()).items())
 
     @cached_property
     def _referrers(self) -> Referrers:
         return Referrers(self._scoped, [self.relation.id], [self.relation.id])
 
-    def unused(self, made: dict[Any, str]) -> list[tuple[Any, ...]]:
-        """Of records made under these names, those still so named that nothing refers to. Locks them."""
-        column, ids = self.relation.id, list(zip(made))
+    def unused(self, created: dict[Any, str]) -> list[tuple[Any, ...]]:
+        """Lock these created records, and return the ids of those that are safe to delete.
+
+        `created` gives the name that each record was created with. A record is safe to delete if it still has
+        that name and nothing refers to it.
+        """
+        column, ids = self.relation.id, list(zip(created))
         self._scoped.read_among(self._scoped.select(column).with_for_update(), [column], ids)
-        named = [(id,) for id, name in self.names_of(made).items() if made[id] == name]
-        held = {hold.record for hold in self._referrers.holds(named)}
-        return [id for id in named if comparable(id) not in held]
+        unrenamed = [(id,) for id, name in self.names_of(created).items() if created[id] == name]
+        referred_to = {hold.record for hold in self._referrers.holds(unrenamed)}
+        return [id for id in unrenamed if comparable(id) not in referred_to]
 
     def delete(self, ids: Sequence[tuple[Any, ...]]) -> None:
         with self._referrers.refusing_cascades(len(ids)):
@@ -379,5 +425,5 @@ class Related:
                 scoped.delete([self.relation.id], ids)
                 return
             # With joined inheritance a record is a row in each of several tables, which the ORM knows.
-            found = scoped.read_among(scoped.select(*shape.primary_key), [self.relation.id], ids)
-            ModelWriter(scoped, shape.mapper, shape.primary_key).delete(list(map(tuple, found)))
+            primary_keys = scoped.read_among(scoped.select(*shape.primary_key), [self.relation.id], ids)
+            ModelWriter(scoped, shape.mapper, shape.primary_key).delete(list(map(tuple, primary_keys)))

@@ -17,17 +17,17 @@ from importer.resources.resource import Resource
 from importer.resources.scope import parts_of
 from importer.resources.table_shape import Shape
 
-# Refuse a key whose column type could never find a stored value again.
-
-_SAMPLE = "ana@example.com"
+_SAMPLE_TEXT = "ana@example.com"
 
 
 def check_findable(column: Column[Any], used_by: str, dialect: str) -> None:
-    """Raise SetupError if the column's type stores a value differently each time, as a salted one does."""
-    if not isinstance(kind := column.type, TypeDecorator):
+    """Raise SetupError if the column's type stores a value differently each time, as a salted hash does."""
+    if not isinstance(column_type := column.type, TypeDecorator):
         return
     try:
-        first, second = (kind.process_bind_param(_SAMPLE, registry.load(dialect)()) for _ in range(2))
+        first, second = (
+            column_type.process_bind_param(_SAMPLE_TEXT, registry.load(dialect)()) for _ in range(2)
+        )
     except Exception:  # the type takes no such text, or needs a running app
         return
     if isinstance(first, str | bytes) and first != second:
@@ -37,33 +37,32 @@ def check_findable(column: Column[Any], used_by: str, dialect: str) -> None:
         )
 
 
-# What a Lookup points at, found from the model's relationships or the table's foreign keys.
-
-
 @dataclass(frozen=True)
 class Through:
-    """The table of a many-to-many: `near` refers to our record, `far` to the related one."""
+    """The link table of a many-to-many: `near` refers to the imported record, `far` to the related record."""
 
     near: Column[Any]
     far: Column[Any]
 
 
 class Part(NamedTuple):
-    """A column by which related records are named, the file's field for it, and the field that reads it."""
+    """One of the `by` columns that together name a related record."""
 
-    name: str
+    name: str  # of the file's field for this column
     column: Column[Any]
-    typed: Field
+    typed: Field  # converts a cell to the column's type
 
 
 @dataclass(frozen=True, eq=False)
 class Relation:
+    """A lookup, bound to the table that it points at."""
+
     lookup: Lookup
-    shape: Shape
-    id: Column[Any]
+    shape: Shape  # of the related table
+    id: Column[Any]  # the related column that the foreign key refers to
     parts: list[Part]  # the last is the lookup's own field
     scope: list[Any]
-    column: Column[Any] | None  # our foreign key
+    column: Column[Any] | None  # the resource's foreign key; a many-to-many or a handler has none
     through: Through | None
 
     @property
@@ -78,6 +77,7 @@ class Relation:
 def relate(
     lookup: Lookup, owner: Shape | None, resource: Resource, table_named: Callable[[Any], Table], dialect: str
 ) -> Relation:
+    """Bind a lookup to its related table, or raise SetupError. `owner` is the resource's own table."""
     relationship = owner.mapper.relationships.get(lookup.name) if owner and owner.mapper else None
     model = lookup.model or (relationship.mapper.class_ if relationship is not None else None)
     shape = Shape.of_model(model, constructed=bool(owner and owner.constructed)) if model else None
@@ -101,11 +101,11 @@ def relate(
         shape = _shape_like(owner, referred.table)
     if shape is None or (referred is None and len(shape.primary_key) != 1):
         raise SetupError(f"lookup '{lookup.name}' has no foreign key to follow. Give it a table or a model.")
-    by = [shape.column(each, f"lookup '{lookup.name}'") for each in lookup.by_columns]
+    by = [shape.column(name, f"lookup '{lookup.name}'") for name in lookup.by_columns]
     if len(set(by)) < len(by):
         raise SetupError(f"lookup '{lookup.name}' names a column twice in by. Remove one.")
-    for each in by:
-        check_findable(each, f"lookup '{lookup.name}'", dialect)
+    for by_column in by:
+        check_findable(by_column, f"lookup '{lookup.name}'", dialect)
     ends = (
         None if column is None or referred is None else (column, shape.column(referred.name, "a foreign key"))
     )
@@ -127,12 +127,16 @@ def relate(
             "Give that a default, list it in the lookup's fields, or turn create off."
         )
     id_column = shape.primary_key[0] if referred is None else shape.column(referred.name, "a foreign key")
-    names = [*(f"{lookup.name}.{each}" for each in lookup.by_columns[:-1]), lookup.name]
-    parts = [Part(name, each, infer(name, each, dialect)) for name, each in zip(names, by, strict=True)]
+    names = [*(f"{lookup.name}.{by_name}" for by_name in lookup.by_columns[:-1]), lookup.name]
+    parts = [
+        Part(name, by_column, infer(name, by_column, dialect))
+        for name, by_column in zip(names, by, strict=True)
+    ]
     return Relation(lookup, shape, id_column, parts, scope, column, through)
 
 
 def _referred(column: Column[Any]) -> Column[Any] | None:
+    """Return the column that a foreign-key column refers to, preferring the key with the fewest columns."""
     narrowest = sorted(
         column.foreign_keys, key=lambda key: len(key.constraint.columns) if key.constraint else 1
     )
@@ -140,6 +144,7 @@ def _referred(column: Column[Any]) -> Column[Any] | None:
 
 
 def _foreign_key(lookup: Lookup, owner: Shape, relationship: RelationshipProperty[Any] | None) -> Column[Any]:
+    """Find the owner's column that a lookup fills."""
     if relationship is not None and not lookup.column:
         if relationship.direction.name != "MANYTOONE" or len(relationship.local_columns) != 1:
             raise SetupError(f"lookup '{lookup.name}' needs one foreign-key column. Name it in column.")
@@ -151,6 +156,7 @@ def _foreign_key(lookup: Lookup, owner: Shape, relationship: RelationshipPropert
 
 
 def _through(lookup: Lookup, owner: Shape, table: Table) -> Through:
+    """Find the two foreign keys of a many-to-many's link table."""
     relationship = owner.mapper.relationships.get(lookup.name) if owner.mapper else None
     keys = [column for column in table.columns if column.foreign_keys]
     if relationship is not None and lookup.through is None:
@@ -164,9 +170,11 @@ def _through(lookup: Lookup, owner: Shape, table: Table) -> Through:
 
 
 def _shape_like(owner: Shape | None, table: Table) -> Shape:
-    """The table's model where it has one, so that creating a related record runs the host's hooks."""
+    """Return the shape of the table's model, if any, so that creating a record runs the host's hooks."""
     mappers = owner.mapper.registry.mappers if owner and owner.mapper else ()
-    mapper = next((each for each in mappers if each.local_table is table and not each.single), None)
+    mapper = next(
+        (candidate for candidate in mappers if candidate.local_table is table and not candidate.single), None
+    )
     return (
         Shape.of_model(mapper.class_, constructed=owner.constructed)
         if owner and mapper
