@@ -25,6 +25,8 @@ from importer.resources.scope import as_type_of, clauses_of
 from importer.targets.scoped import Identity, Scoped
 from importer.targets.target import Target
 
+_ROWS = "<importer rows>"
+
 
 class Breach(NamedTuple):
     """Rows that break one rule."""
@@ -232,9 +234,6 @@ def _entries(
             if row is not FAILED:
                 entries[at] = (repr([*row[1:], *(str(values[each][at]) for each in pending)]), bool(row[0]))
     return entries
-
-
-_ROWS = "<importer rows>"
 
 
 def _entry_query(table: Constraints, index: UniqueIndex, search: bool) -> str:

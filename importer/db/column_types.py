@@ -12,9 +12,10 @@ from sqlalchemy import JSON, CursorResult, DateTime, Dialect, TypeDecorator
 from importer.db.backends.stored_values import Processor
 from importer.i18n.messages import Message, worded, wording_of
 
-# The column types of our own tables, and how a sentence is kept in them.
-
 UNREADABLE = object()  # what a document that is not JSON reads as
+
+
+_encodings: WeakKeyDictionary[sa.Dialect, str] = WeakKeyDictionary()
 
 
 class Moment(TypeDecorator[datetime]):
@@ -85,11 +86,6 @@ def dump_sentence(text: str | None) -> tuple[str | None, str | None]:
 
 def load_sentence(text: str, wording: str | None) -> str:
     return worded(text, json.loads(wording)) if wording else text
-
-
-# Text in our own tables. It quotes cells, so it must fit a database that does not hold all of Unicode.
-
-_encodings: WeakKeyDictionary[sa.Dialect, str] = WeakKeyDictionary()
 
 
 def note_encoding(dialect: sa.Dialect, encoding: str) -> None:

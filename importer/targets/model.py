@@ -23,140 +23,6 @@ from importer.targets.scoped import Change, Identity, Scoped, comparable
 from importer.targets.soft_deletes import HIDDEN, load_hidden
 from importer.targets.writer import Writer
 
-# Making instances of a host's model, and asking its validators.
-
-
-def builder_for(mapper: Mapper[Any]) -> Callable[[dict[str, Any]], Any]:
-    """Makes instances: the constructor is given what it accepts, and the rest is set afterwards."""
-    model = mapper.class_
-    parameters = list(
-        inspect.signature(mapper.class_manager.original_init or model.__init__).parameters.values()
-    )[1:]
-    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters)
-    named = {
-        each.name: each for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
-    }
-    needed = {name: None for name, each in named.items() if each.default is each.empty}
-    pointers = {
-        relationship.key: {
-            name for name, column in mapper.columns.items() if column in relationship.local_columns
-        }
-        for relationship in mapper.relationships
-        if relationship.direction is MANYTOONE
-    }
-
-    def build(values: dict[str, Any]) -> Any:
-        passed = values if takes_any else {name: value for name, value in values.items() if name in named}
-        instance = model(**needed | passed)
-        held = instance.__dict__
-        for name in values:
-            if name not in passed or name not in held:
-                setattr(instance, name, values[name])
-        # What the constructor put in a relationship, even None, would overwrite our foreign key at the flush.
-        for name in pointers.keys() & held.keys():
-            if not pointers[name].isdisjoint(values):
-                setattr(instance, name, None)
-                set_committed_value(instance, name, None)
-        return instance
-
-    return build
-
-
-def has_set_listener(mapper: Mapper[Any], name: str) -> bool:
-    """Say whether the attribute has a listener for its `set` event, besides a @validates method."""
-    mapper.registry.configure(cascade=True)  # until then, its attributes cannot be set
-    return len(mapper.class_manager[name].dispatch.set) > (name in mapper.validators)
-
-
-def run_validators(
-    mapper: Mapper[Any], values: dict[str, Any], listened: Collection[str] = ()
-) -> tuple[dict[str, Any], dict[str, str]]:
-    """What the model's @validates methods make of the values, and their complaints, by attribute.
-
-    They are called directly on a throwaway instance, so nothing joins the session. No event fires, except the
-    `set` event of the `listened` attributes, which may rewrite a value just as a validator does.
-    """
-    instance = mapper.class_manager.new_instance()
-    complaints = {}
-    for name, value in values.items():
-        if value is not None and (name in listened or name in mapper.validators):
-            try:
-                if name in listened:
-                    setattr(instance, name, value)
-                    value = instance.__dict__[name]
-                else:
-                    validator, options = cast("tuple[Any, Any]", mapper.validators[name])
-                    value = validator(
-                        instance, name, value, *([False] if options.get("include_removes") else [])
-                    )
-            except ValueError as error:
-                complaints[name] = str(error) or Message("This value is not accepted.")
-            except Exception:  # it needs more than a throwaway has: the import will run it for real
-                pass
-        instance.__dict__[name] = value
-    return {name: instance.__dict__[name] for name in values}, complaints
-
-
-# Times as a host's model has them, where the database gives an instant in the session's zone.
-
-
-class SessionTimes:
-    """Hands a model the local times that it would read itself, and turns them back into instants."""
-
-    def __init__(self, scoped: Scoped) -> None:
-        self._scoped = scoped
-        self._instants: dict[datetime, datetime] = {}  # of the latest local times, which may be ambiguous
-
-    @contextmanager
-    def rows(self, columns: Columns, tuples: Tuples) -> Iterator[Tuples]:
-        """Give the tuples in local time, to be written inside the block."""
-        backend = self._scoped.backend
-        with backend.in_session_zone(columns, tuples) as local:
-            self._instants = {
-                converted[at]: given[at]
-                for at in backend.session_zone_positions(columns)
-                for given, converted in zip(tuples, local, strict=True)
-                if given[at] is not converted[at]
-            }
-            yield local
-
-    @contextmanager
-    def changes(self, changes: Sequence[Change]) -> Iterator[Sequence[Change]]:
-        """Give the changes in local time, to be made inside the block."""
-        shape = self._scoped.shape
-        columns = [column for table in shape.tables for column in table.c]
-        zoned = [columns[at] for at in self._scoped.backend.session_zone_positions(columns)]
-        if not zoned:
-            yield changes
-            return
-        width = len(shape.primary_key)
-        tuples = [(*identity, *map(values.get, zoned)) for identity, values in changes]
-        with self.rows([*shape.primary_key, *zoned], tuples) as local:
-            converted = []
-            for row, (_, values) in zip(local, changes, strict=True):
-                times = dict(zip(zoned, row[width:], strict=True))
-                converted.append(
-                    (tuple(row[:width]), {each: times.get(each, values[each]) for each in values})
-                )
-            yield converted
-
-    def as_instants(self, columns: Columns, tuples: list[Identity]) -> list[Identity]:
-        """Give the tuples, which a model's instances held, with their local times as instants."""
-        backend = self._scoped.backend
-        if not (positions := backend.session_zone_positions(columns)):
-            return tuples
-
-        def instant(value: Any) -> Any:
-            return self._instants.get(value) or backend.as_instant(value)
-
-        return [
-            tuple(instant(value) if at in positions else value for at, value in enumerate(each))
-            for each in tuples
-        ]
-
-
-# Writing through the ORM, so that the host's validators, events and column types run.
-
 _CASCADES = Message("Deleting it would delete other records with it.")
 
 
@@ -312,3 +178,129 @@ class ModelWriter(Writer):
                     for each in self._shape.primary_key
                 ]
                 return run(query.options(load_only(*ids)))
+
+
+def builder_for(mapper: Mapper[Any]) -> Callable[[dict[str, Any]], Any]:
+    """Makes instances: the constructor is given what it accepts, and the rest is set afterwards."""
+    model = mapper.class_
+    parameters = list(
+        inspect.signature(mapper.class_manager.original_init or model.__init__).parameters.values()
+    )[1:]
+    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters)
+    named = {
+        each.name: each for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
+    }
+    needed = {name: None for name, each in named.items() if each.default is each.empty}
+    pointers = {
+        relationship.key: {
+            name for name, column in mapper.columns.items() if column in relationship.local_columns
+        }
+        for relationship in mapper.relationships
+        if relationship.direction is MANYTOONE
+    }
+
+    def build(values: dict[str, Any]) -> Any:
+        passed = values if takes_any else {name: value for name, value in values.items() if name in named}
+        instance = model(**needed | passed)
+        held = instance.__dict__
+        for name in values:
+            if name not in passed or name not in held:
+                setattr(instance, name, values[name])
+        # What the constructor put in a relationship, even None, would overwrite our foreign key at the flush.
+        for name in pointers.keys() & held.keys():
+            if not pointers[name].isdisjoint(values):
+                setattr(instance, name, None)
+                set_committed_value(instance, name, None)
+        return instance
+
+    return build
+
+
+def has_set_listener(mapper: Mapper[Any], name: str) -> bool:
+    """Say whether the attribute has a listener for its `set` event, besides a @validates method."""
+    mapper.registry.configure(cascade=True)  # until then, its attributes cannot be set
+    return len(mapper.class_manager[name].dispatch.set) > (name in mapper.validators)
+
+
+def run_validators(
+    mapper: Mapper[Any], values: dict[str, Any], listened: Collection[str] = ()
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """What the model's @validates methods make of the values, and their complaints, by attribute.
+
+    They are called directly on a throwaway instance, so nothing joins the session. No event fires, except the
+    `set` event of the `listened` attributes, which may rewrite a value just as a validator does.
+    """
+    instance = mapper.class_manager.new_instance()
+    complaints = {}
+    for name, value in values.items():
+        if value is not None and (name in listened or name in mapper.validators):
+            try:
+                if name in listened:
+                    setattr(instance, name, value)
+                    value = instance.__dict__[name]
+                else:
+                    validator, options = cast("tuple[Any, Any]", mapper.validators[name])
+                    value = validator(
+                        instance, name, value, *([False] if options.get("include_removes") else [])
+                    )
+            except ValueError as error:
+                complaints[name] = str(error) or Message("This value is not accepted.")
+            except Exception:  # it needs more than a throwaway has: the import will run it for real
+                pass
+        instance.__dict__[name] = value
+    return {name: instance.__dict__[name] for name in values}, complaints
+
+
+class SessionTimes:
+    """Hands a model the local times that it would read itself, and turns them back into instants."""
+
+    def __init__(self, scoped: Scoped) -> None:
+        self._scoped = scoped
+        self._instants: dict[datetime, datetime] = {}  # of the latest local times, which may be ambiguous
+
+    @contextmanager
+    def rows(self, columns: Columns, tuples: Tuples) -> Iterator[Tuples]:
+        """Give the tuples in local time, to be written inside the block."""
+        backend = self._scoped.backend
+        with backend.in_session_zone(columns, tuples) as local:
+            self._instants = {
+                converted[at]: given[at]
+                for at in backend.session_zone_positions(columns)
+                for given, converted in zip(tuples, local, strict=True)
+                if given[at] is not converted[at]
+            }
+            yield local
+
+    @contextmanager
+    def changes(self, changes: Sequence[Change]) -> Iterator[Sequence[Change]]:
+        """Give the changes in local time, to be made inside the block."""
+        shape = self._scoped.shape
+        columns = [column for table in shape.tables for column in table.c]
+        zoned = [columns[at] for at in self._scoped.backend.session_zone_positions(columns)]
+        if not zoned:
+            yield changes
+            return
+        width = len(shape.primary_key)
+        tuples = [(*identity, *map(values.get, zoned)) for identity, values in changes]
+        with self.rows([*shape.primary_key, *zoned], tuples) as local:
+            converted = []
+            for row, (_, values) in zip(local, changes, strict=True):
+                times = dict(zip(zoned, row[width:], strict=True))
+                converted.append(
+                    (tuple(row[:width]), {each: times.get(each, values[each]) for each in values})
+                )
+            yield converted
+
+    def as_instants(self, columns: Columns, tuples: list[Identity]) -> list[Identity]:
+        """Give the tuples, which a model's instances held, with their local times as instants."""
+        backend = self._scoped.backend
+        if not (positions := backend.session_zone_positions(columns)):
+            return tuples
+
+        def instant(value: Any) -> Any:
+            return self._instants.get(value) or backend.as_instant(value)
+
+        return [
+            tuple(instant(value) if at in positions else value for at, value in enumerate(each))
+            for each in tuples
+        ]

@@ -20,10 +20,6 @@ from importer.resources.scope import Scope, scope_for
 from importer.resources.table_shape import Shape
 from importer.targets.errors import NOT_CHANGED, NOT_DELETED, RowRefused
 
-# A host's table as one scope sees it.
-#
-# Every statement that reads, changes or deletes its rows is made here, so none can be made without the scope.
-
 Identity = tuple[Any, ...]
 Change = tuple[Identity, dict[Column[Any], Any]]
 
@@ -107,9 +103,6 @@ class Scoped:
 def _expect(wanted: int, touched: int, passed_over: str) -> None:
     if touched != wanted:
         raise RowRefused(passed_over if touched < wanted else TWINS)
-
-
-# Reading columns whatever they hold. A value that Python cannot hold exactly comes as a Stored.
 
 
 class Reader:

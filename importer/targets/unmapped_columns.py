@@ -14,7 +14,7 @@ from importer.resources.table_shape import Shape
 from importer.targets.records import Records
 from importer.targets.scoped import Identity
 
-# The columns of a host's tables that have been seen to change by themselves, such as `updated_at`.
+_WATCHED_RECORDS = 20
 
 
 def of(connection: Connection, table: str) -> set[str]:
@@ -25,11 +25,6 @@ def note(connection: Connection, table: str, columns: Collection[str]) -> None:
     """Two chunks may both add a column. That is harmless, where a unique index would make one wait."""
     if new := set(columns) - of(connection, table):
         connection.execute(bookkeeping.insert(), [{"table_name": table, "column_name": name} for name in new])
-
-
-# The columns that an import does not fill. An edit there, too, makes a created record somebody else's.
-
-_WATCHED_RECORDS = 20
 
 
 class Other(NamedTuple):

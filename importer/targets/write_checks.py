@@ -14,11 +14,13 @@ from importer.targets.keys import Key
 from importer.targets.records import Records
 from importer.targets.scoped import Identity
 
-# Refusing a write that leaves its record outside the scope, as PostgreSQL's WITH CHECK does.
-#
-# The records are looked for after the write, so whatever a default, an event or a trigger did to them counts.
-
 OUTSIDE_SCOPE = Message("This row would be outside the records that you may import.")
+
+
+_LOST = Message(
+    "The database changes this record's primary key as it stores it, which the application cannot follow."
+)
+_TAKEN = Message("The application changes this row's key to one that another record has.")
 
 
 def counts_records(records: Records) -> bool:
@@ -42,16 +44,6 @@ def written_in_scope(records: Records, write: Callable[[], list[Identity]]) -> l
     if not is_inside:
         raise RowRefused(OUTSIDE_SCOPE)
     return identities
-
-
-# Catch a key that the host rewrites as it is inserted, in an event, a constructor or a trigger.
-#
-# Review cannot foresee that, so it takes the row for a new record even if the rewritten key has one already.
-
-_LOST = Message(
-    "The database changes this record's primary key as it stores it, which the application cannot follow."
-)
-_TAKEN = Message("The application changes this row's key to one that another record has.")
 
 
 class RewrittenKeys:

@@ -18,7 +18,7 @@ from sqlalchemy.types import TypeEngine
 from importer.db.backends.base import Backend, like_pattern
 from importer.db.backends.facts import ColumnFacts, ErrorKind, Refusal
 from importer.db.backends.lists import Columns, Condition, Rows, Tuples, unpacked
-from importer.db.backends.mysql import sessions, statements, timestamps, values
+from importer.db.backends.mysql import errors, sessions, statements, timestamps, values
 from importer.db.backends.mysql.catalog import MariaDBCatalog, MySQLCatalog
 from importer.db.backends.mysql.statements import Insert
 from importer.db.backends.stored_values import binder
@@ -283,11 +283,11 @@ class MySQL(MySQLCatalog, Backend):
 
     @staticmethod
     def error_kind(error: DBAPIError) -> ErrorKind | None:
-        return sessions.error_kind(error.orig)
+        return errors.error_kind(error.orig)
 
     @staticmethod
     def refusal(error: DBAPIError) -> Refusal:
-        return sessions.refusal(error.orig)
+        return errors.refusal(error.orig)
 
 
 class MariaDB(MariaDBCatalog, MySQL):

@@ -10,21 +10,21 @@ from sqlalchemy import Column, Table
 
 from importer.db.backends.catalog import Catalog, is_text
 from importer.db.backends.facts import ColumnFacts, Comparison, IndexFacts, Reference, indexes_from_rows
-from importer.db.backends.mysql import values, visibility
-from importer.db.backends.mysql.constraints import MariaDBConstraints, MySQLConstraints, ask_about
+from importer.db.backends.mysql import collations, visibility
+from importer.db.backends.mysql.constraints import THE_TABLE, MariaDBConstraints, MySQLConstraints, ask_about
+from importer.db.backends.mysql.errors import ACCESS_DENIED
 from importer.db.backends.mysql.values import single
 from importer.errors import SetupError
 from importer.i18n.messages import Message
 
-_THE_TABLE = "table_schema = :schema AND table_name = :table"
 _COLUMNS = f"""
 SELECT column_name, column_type, collation_name, is_nullable = 'YES',
   coalesce(column_default, 'NULL') <> 'NULL', extra, data_type
-FROM information_schema.columns WHERE {_THE_TABLE} ORDER BY ordinal_position
+FROM information_schema.columns WHERE {THE_TABLE} ORDER BY ordinal_position
 """
 _INDEXES = f"""
 SELECT index_name, non_unique = 0, column_name, {{expression}}
-FROM information_schema.statistics WHERE {_THE_TABLE} ORDER BY index_name, seq_in_index
+FROM information_schema.statistics WHERE {THE_TABLE} ORDER BY index_name, seq_in_index
 """
 _REFERENCES = """
 SELECT table_schema, table_name, constraint_name, column_name, referenced_column_name
@@ -38,12 +38,12 @@ WHERE event_object_schema = :schema AND event_object_table = :table
   AND event_manipulation = 'INSERT' AND action_timing = 'BEFORE'
 """
 _ENGINE_WITHOUT_TRANSACTIONS = f"""
-SELECT engine FROM information_schema.tables WHERE {_THE_TABLE}
+SELECT engine FROM information_schema.tables WHERE {THE_TABLE}
   AND engine IN (SELECT engine FROM information_schema.engines WHERE transactions = 'NO')
 """
 _DEFAULTS = f"""
 SELECT column_name, column_default FROM information_schema.columns
-WHERE {_THE_TABLE} AND column_default <> 'NULL'
+WHERE {THE_TABLE} AND column_default <> 'NULL'
 """
 _CHECKS = """
 SELECT check_clause FROM information_schema.check_constraints
@@ -102,7 +102,7 @@ class MySQLCatalog(Catalog):
         try:
             self.connection.execute(sa.select(1).select_from(table).where(sa.false()))
         except sa.exc.DBAPIError as error:
-            if error.orig is None or error.orig.args[0] not in (1044, 1142, 1143):
+            if error.orig is None or error.orig.args[0] not in ACCESS_DENIED:
                 raise
             return False
         return True
@@ -139,10 +139,12 @@ class MySQLCatalog(Catalog):
         charset, name = self._character_set(column)
         if charset == "binary":
             return Comparison(column)
-        return Comparison(column, fold=values.collation_named(self.connection, charset, name).fold)
+        return Comparison(column, fold=collations.collation_named(self.connection, charset, name).fold)
 
     def unholdable(self, column: sa.ColumnElement[Any]) -> Callable[[str], bool] | None:
-        lacking = values.lacking(self.connection, self._character_set(column)[0]) if is_text(column) else None
+        lacking = (
+            collations.lacking(self.connection, self._character_set(column)[0]) if is_text(column) else None
+        )
         return (lambda text: bool(lacking.search(text))) if lacking else None
 
 

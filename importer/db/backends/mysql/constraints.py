@@ -21,14 +21,14 @@ from importer.db.backends.constraints import (
     UniqueIndex,
 )
 
-_THE_TABLE = "table_schema = :schema AND table_name = :table"
+THE_TABLE = "table_schema = :schema AND table_name = :table"
 _COLUMNS = f"""
 SELECT column_name, column_type, collation_name, column_default, extra, generation_expression
-FROM information_schema.columns WHERE {_THE_TABLE} ORDER BY ordinal_position
+FROM information_schema.columns WHERE {THE_TABLE} ORDER BY ordinal_position
 """
 _INDEX_PARTS = f"""
 SELECT index_name, index_type = 'HASH', column_name, sub_part, {{expression}}
-FROM information_schema.statistics WHERE {_THE_TABLE} AND non_unique = 0 ORDER BY index_name, seq_in_index
+FROM information_schema.statistics WHERE {THE_TABLE} AND non_unique = 0 ORDER BY index_name, seq_in_index
 """
 _TRIGGERS = """
 SELECT event_manipulation = 'INSERT', event_manipulation = 'UPDATE', action_statement
@@ -44,7 +44,7 @@ class MySQLConstraints(Constraints):
     _checks = f"""
     SELECT constraint_name, check_clause FROM information_schema.table_constraints
     JOIN information_schema.check_constraints USING (constraint_schema, constraint_name)
-    WHERE {_THE_TABLE} AND constraint_type = 'CHECK' AND enforced = 'YES' ORDER BY 1
+    WHERE {THE_TABLE} AND constraint_type = 'CHECK' AND enforced = 'YES' ORDER BY 1
     """
 
     def _read(self, connection: Connection) -> None:

@@ -12,8 +12,6 @@ from importer.db.backends.lists import Columns, Rows, Tuples
 from importer.db.backends.stored_values import Stored
 from importer.errors import SetupError
 
-# Many rows in one statement, and no statement larger than the server takes.
-
 Item = TypeVar("Item")
 
 SENT = "importer_sent"  # the execution option that asks for an INSERT to be sent together
@@ -120,9 +118,6 @@ def update_together(table: Table, by: Columns, changed: Columns, rows: Sequence[
         for at, column in enumerate(changed, len(by))
     }
     return table.update().where(chosen).values(cases)
-
-
-# Inserting without RETURNING, and still knowing which record is which row's.
 
 
 class Insert:

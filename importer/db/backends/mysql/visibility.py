@@ -10,14 +10,13 @@ from collections import defaultdict
 import sqlalchemy as sa
 from sqlalchemy import Connection, Table
 
+from importer.db.backends.mysql.errors import ACCESS_DENIED, NO_SUCH_TABLE
 from importer.i18n.messages import Message
 
 TableName = tuple[str, str]  # database and table
 
 # Any one of these, granted on *.*, puts every table in the catalogue.
 _REVEALING = {"ALL PRIVILEGES", "SELECT", "REFERENCES", "SHOW VIEW", "INSERT", "UPDATE"}
-_DENIED = (1044, 1142, 1143)
-_NO_SUCH_TABLE = 1146
 _DELETE_RULES = """
 SELECT unique_constraint_schema, referenced_table_name, constraint_schema, table_name, delete_rule
 FROM information_schema.referential_constraints
@@ -92,7 +91,7 @@ def _cascades_are_all_visible(connection: Connection, name: TableName, table: Ta
 def _can_read_database(connection: Connection, schema: str) -> bool:
     """Ask for a table that does not exist. Only a grant on the whole database lets the server say so."""
     absent = sa.table("importer_no_such_table", schema=schema)
-    return _refusal(connection, sa.select(1).select_from(absent)) not in _DENIED
+    return _refusal(connection, sa.select(1).select_from(absent)) not in ACCESS_DENIED
 
 
 def _tables_opened_by_delete(connection: Connection, table: Table) -> int | None:
@@ -108,7 +107,7 @@ def _refusal(connection: Connection, statement: sa.Executable) -> int | None:
     try:
         connection.execute(statement)
     except sa.exc.DBAPIError as error:
-        if error.orig is None or error.orig.args[0] not in (*_DENIED, _NO_SUCH_TABLE):
+        if error.orig is None or error.orig.args[0] not in (*ACCESS_DENIED, NO_SUCH_TABLE):
             raise
         return int(error.orig.args[0])
     return None

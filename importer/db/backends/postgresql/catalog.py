@@ -15,7 +15,7 @@ from importer.db.backends.facts import (
     indexes_from_rows,
     names_domain,
 )
-from importer.db.backends.postgresql import constraints
+from importer.db.backends.postgresql import domains
 from importer.db.backends.postgresql.constraints import PostgreSQLConstraints
 from importer.db.column_types import encoding_of
 
@@ -116,21 +116,21 @@ class PostgreSQLCatalog(Catalog):
         return PostgreSQLConstraints(self.connection, table)
 
     def correct_types(self, table: Table) -> None:
-        found = constraints.domains_of(self.connection, self._name_of(table))
+        found = domains.domains_of(self.connection, self._name_of(table))
         for column in [column for column in table.columns if column.name in found]:
-            constraints.replace_type(column, found[column.name], self.dialect)
+            domains.replace_type(column, found[column.name], self.dialect)
 
     def complete_domains(self, table: Table) -> None:
-        found = constraints.domains_of(self.connection, self._name_of(table))
+        found = domains.domains_of(self.connection, self._name_of(table))
         for column in [column for column in table.columns if column.name in found and names_domain(column)]:
-            constraints.complete_type(column, found[column.name], self.dialect)
+            domains.complete_type(column, found[column.name], self.dialect)
 
     def indexes(self, table: Table) -> list[IndexFacts]:
         return indexes_from_rows(self._ask(_INDEXES, table))
 
     def columns(self, table: Table) -> list[ColumnFacts]:
         """Give each column's facts, with a domain's plain type in place of its name."""
-        found = constraints.domains_of(self.connection, self._name_of(table))
+        found = domains.domains_of(self.connection, self._name_of(table))
         plain = {name: domain.base + "[]" * domain.is_array for name, domain in found.items()}
         return [
             ColumnFacts(name, plain.get(name, kind), *rest)

@@ -33,55 +33,8 @@ from importer.db.backends.lists import ColumnReader, Columns, Condition, Rows, T
 from importer.db.backends.sqlite.constraints import SQLiteConstraints
 from importer.db.backends.stored_values import Lenient, Processor, Stored, beneath, binder
 
-# SQLite has no sessions to watch, so a worker shows that it lives by locking a file beside the database.
-
 _LEFT_BEHIND_SECONDS = 3600  # until then, a chunk may still be waiting for the file to be tried
 
-
-@contextmanager
-def showing(database: str, liveness_lock: int) -> Iterator[None]:
-    path = _path(database, liveness_lock)
-    with ExitStack() as stack:
-        with suppress(OSError):  # the lease then has to do
-            file = stack.enter_context(path.open("wb"))
-            stack.callback(path.unlink, missing_ok=True)
-            _lock(file.fileno(), alone=True)
-            _clear_after_the_dead(path)
-        yield
-
-
-def is_absent(database: str, liveness_lock: int) -> bool:
-    return _is_unlocked(_path(database, liveness_lock))
-
-
-def _path(database: str, liveness_lock: int) -> Path:
-    return Path(f"{database}-worker-{liveness_lock}")
-
-
-def _is_unlocked(path: Path) -> bool:
-    """A file that cannot be found or tried proves nothing."""
-    with suppress(OSError), path.open("rb") as file:
-        _lock(file.fileno(), alone=False)
-        return True
-    return False
-
-
-def _lock(descriptor: int, alone: bool) -> None:
-    if sys.platform == "win32":
-        raise OSError("There is no flock.")
-    import fcntl
-
-    fcntl.flock(descriptor, fcntl.LOCK_EX if alone else fcntl.LOCK_SH | fcntl.LOCK_NB)
-
-
-def _clear_after_the_dead(own: Path) -> None:
-    start = own.name.rstrip("0123456789")
-    for path in [each for each in own.parent.iterdir() if each.name.startswith(start)]:
-        if _is_unlocked(path) and time.time() - path.stat().st_mtime > _LEFT_BEHIND_SECONDS:
-            path.unlink()
-
-
-# SQLite: one writer at a time, and columns that hold whatever they are given.
 
 _ROWS_A_STATEMENT, _MOST_VARIABLES = 50, 32_766
 _REFUSALS: dict[str, Any] = {
@@ -366,3 +319,46 @@ def _spellings(text: str) -> list[str]:
         forms.append(forms[-1].removesuffix(zeros))
     timed = [each for each in forms if " " in each]
     return [*forms, *(each.replace(" ", "T") + zone for each in timed for zone in ("", "Z"))]
+
+
+@contextmanager
+def showing(database: str, liveness_lock: int) -> Iterator[None]:
+    path = _path(database, liveness_lock)
+    with ExitStack() as stack:
+        with suppress(OSError):  # the lease then has to do
+            file = stack.enter_context(path.open("wb"))
+            stack.callback(path.unlink, missing_ok=True)
+            _lock(file.fileno(), alone=True)
+            _clear_after_the_dead(path)
+        yield
+
+
+def is_absent(database: str, liveness_lock: int) -> bool:
+    return _is_unlocked(_path(database, liveness_lock))
+
+
+def _path(database: str, liveness_lock: int) -> Path:
+    return Path(f"{database}-worker-{liveness_lock}")
+
+
+def _is_unlocked(path: Path) -> bool:
+    """A file that cannot be found or tried proves nothing."""
+    with suppress(OSError), path.open("rb") as file:
+        _lock(file.fileno(), alone=False)
+        return True
+    return False
+
+
+def _lock(descriptor: int, alone: bool) -> None:
+    if sys.platform == "win32":
+        raise OSError("There is no flock.")
+    import fcntl
+
+    fcntl.flock(descriptor, fcntl.LOCK_EX if alone else fcntl.LOCK_SH | fcntl.LOCK_NB)
+
+
+def _clear_after_the_dead(own: Path) -> None:
+    start = own.name.rstrip("0123456789")
+    for path in [each for each in own.parent.iterdir() if each.name.startswith(start)]:
+        if _is_unlocked(path) and time.time() - path.stat().st_mtime > _LEFT_BEHIND_SECONDS:
+            path.unlink()

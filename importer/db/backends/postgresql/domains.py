@@ -1,0 +1,99 @@
+"""Read PostgreSQL's domains."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Column, Connection
+from sqlalchemy.types import NullType, TypeEngine
+
+# For each column of a domain, or of an array of one: every type on the way down to a plain one.
+_LAYERS = """
+WITH RECURSIVE layers(name, depth, type, modifier, in_array) AS (
+    SELECT attname, 0, atttypid, atttypmod, false FROM pg_attribute
+    WHERE attrelid = to_regclass(:table) AND attnum > 0 AND NOT attisdropped
+  UNION ALL
+    SELECT name, depth + 1, CASE WHEN typtype = 'd' THEN typbasetype ELSE typelem END,
+      greatest(modifier, typtypmod), in_array OR typtype <> 'd'
+    FROM layers JOIN pg_type ON pg_type.oid = type WHERE typtype = 'd' OR typcategory = 'A'
+)
+SELECT name, in_array, format_type(type, modifier), typtype = 'd', typname, typnotnull,
+  pg_get_expr(typdefaultbin, 0),
+  ARRAY(SELECT ARRAY[CAST(conname AS text), pg_get_expr(conbin, 0)] FROM pg_constraint
+    WHERE contypid = type AND contype = 'c' ORDER BY conname)
+FROM layers JOIN pg_type ON pg_type.oid = type
+WHERE name IN (SELECT name FROM layers JOIN pg_type ON pg_type.oid = type WHERE typtype = 'd')
+ORDER BY name, depth
+"""
+
+
+@dataclass
+class Domain:
+    """What all the domains in a column's type come to."""
+
+    base: str = ""  # the plain type with its modifiers, such as numeric(9,2)
+    is_array: bool = False
+    has_domain_items: bool = False
+    not_null: bool = False
+    default: str | None = None
+    checks: list[tuple[str, str, bool]] = field(default_factory=list)  # name, SQL, and whether of each item
+
+
+def domains_of(connection: Connection, table_sql: str) -> dict[str, Domain]:
+    """Describe the table's columns that involve a domain, by name."""
+    found: dict[str, Domain] = {}
+    for name, in_array, kind, is_domain, *rules in connection.execute(sa.text(_LAYERS), {"table": table_sql}):
+        domain_name, not_null, default, checks = rules
+        domain = found.setdefault(name, Domain())
+        domain.base, domain.is_array = kind, in_array
+        domain.has_domain_items |= in_array and is_domain
+        domain.checks += [(check, sql, in_array) for check, sql in checks]
+        if in_array and not_null:
+            domain.checks.append((domain_name, "VALUE IS NOT NULL", True))
+        if not in_array:
+            domain.not_null |= not_null
+            domain.default = domain.default or default
+    return found
+
+
+class _ArrayOfDomain(sa.ARRAY[Any]):
+    """Drivers do not know such an array's type, and would give its text. So it is read as a plain one."""
+
+    cache_ok = True
+
+    def column_expression(self, column: Any) -> Any:
+        return sa.cast(column, sa.ARRAY(self.item_type))
+
+
+def complete_type(column: Column[Any], domain: Domain, dialect: Any) -> None:
+    """Say what a domain really holds. A host's table must go on naming it, for the host's migrations."""
+    declared: Any = getattr(column.type, "item_type", column.type)
+    plain = _plain_type(declared, domain.base, dialect)
+    declared.data_type = sa.ARRAY(plain) if domain.is_array and declared is column.type else plain
+
+
+def replace_type(column: Column[Any], domain: Domain, dialect: Any) -> None:
+    """Give a column of one of our own reflected tables its domain's plain type, NOT NULL and default."""
+    column.type = _plain_type(column.type, domain.base, dialect)
+    if domain.is_array:
+        column.type = (_ArrayOfDomain if domain.has_domain_items else sa.ARRAY)(column.type)
+    column.nullable = column.nullable and not domain.not_null
+    if domain.default and column.server_default is None:
+        column.server_default = sa.DefaultClause(sa.text(domain.default.replace(":", r"\:")))
+
+
+def _plain_type(reflected: Any, base: str, dialect: Any) -> TypeEngine[Any]:
+    name = re.sub(r"\(.*\)", "", base)
+    numbers = [int(each) for each in re.findall(r"(?<=[(,])-?\d+", base)]
+    if (kind := dialect.ischema_names.get(name)) is None:  # an enum, which has been reflected whole
+        while inner := getattr(reflected, "data_type", None) or getattr(reflected, "item_type", None):
+            reflected = inner
+        return reflected if isinstance(reflected, sa.Enum) else NullType()
+    made: Any
+    if name.startswith("time"):
+        made = kind(timezone="with time zone" in name, precision=next(iter(numbers), None))
+    else:
+        made = kind(*numbers) if issubclass(kind, sa.String | sa.Numeric) else kind()
+    assert isinstance(made, TypeEngine)
+    return made
