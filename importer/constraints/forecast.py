@@ -1,4 +1,8 @@
-"""Predict rows as they would be stored, without writing them, and run SELECTs over those rows."""
+"""Predict rows as they would be stored, without writing them, and run SELECTs over those rows.
+
+A predicted value comes from the file, from a default, or from the record that is being updated. A value that
+only the write can give, such as a trigger's, is UNKNOWN. A rule that needs it is then left to the import.
+"""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import nullcontext
@@ -29,6 +33,8 @@ StoredReader = Callable[[Sequence[Identity], Sequence[Any]], list[Sequence[Any] 
 
 
 class Marker(Enum):
+    """Stands in for a value or a result that the forecast does not have."""
+
     UNKNOWN = auto()
     KEPT = auto()  # in an update: the column is not written
     FAILED = auto()  # the database raised an error over this row's values
@@ -45,7 +51,7 @@ class TableColumn(NamedTuple):
 
 
 class Destination:
-    """The tables that rows go into, with what fills their columns besides the file."""
+    """The tables that rows go into, with everything besides the file that fills their columns."""
 
     def __init__(
         self,
@@ -75,14 +81,21 @@ class Destination:
         }
 
     def declared(self, column: TableColumn) -> Column[Any] | None:
+        """Find the column in the model or table that the host declared, if it is there."""
         name = column.definition.name.lower()
-        return next((each for each in column.constraints.table.c if each.name.lower() == name), None)
+        return next(
+            (candidate for candidate in column.constraints.table.c if candidate.name.lower() == name), None
+        )
 
     def is_rewritten(self, column: TableColumn, *, creating: bool) -> bool:
         """Say whether a trigger, the model or the ORM may put a value of its own in the column."""
         constraints, definition = column
-        triggers = [each for each in constraints.triggers if (each.on_insert if creating else each.on_update)]
-        if any(constraints.trigger_sets(each.code, definition.name) for each in triggers):
+        triggers = [
+            trigger
+            for trigger in constraints.triggers
+            if (trigger.on_insert if creating else trigger.on_update)
+        ]
+        if any(constraints.trigger_sets(trigger.code, definition.name) for trigger in triggers):
             return True
         shape, declared = self.scoped.shape, self.declared(column)
         if any(
@@ -96,16 +109,16 @@ class Destination:
         return is_version or declared.onupdate is not None or definition.changes_on_update
 
     def blank_becomes(self, declared: Column[Any] | None) -> Any:
-        """Give what Python puts in a blank of a new record, or KEPT if that is left to the database."""
+        """Return the value that Python puts in a new record's blank, or KEPT if the database decides."""
         shape = self.scoped.shape
         if declared is None:
             return KEPT
         if declared in self._defaults:
             default = self._defaults[declared]
             return UNKNOWN if default is None or callable(default) else default
-        own = (shape.mapper.polymorphic_on, shape.mapper.version_id_col) if shape.mapper else ()
+        filled_by_orm = (shape.mapper.polymorphic_on, shape.mapper.version_id_col) if shape.mapper else ()
         is_inherited = declared.primary_key and shape.source is not shape.table
-        if self._hooks[True].exist or is_inherited or any(declared is each for each in own):
+        if self._hooks[True].exist or is_inherited or any(declared is column for column in filled_by_orm):
             return UNKNOWN
         if declared in self._kept_blank:
             return None
@@ -115,7 +128,7 @@ class Destination:
 
 
 class Forecast:
-    """A batch of rows bound for a destination. A row's identity is None if it creates its record."""
+    """The predicted values of a batch of rows. A row's identity is None if the row creates its record."""
 
     def __init__(
         self,
@@ -130,89 +143,108 @@ class Forecast:
 
     @classmethod
     def sources(cls, columns: Sequence[TableColumn]) -> list[TableColumn]:
-        """Replace each generated column by those that it is computed from."""
-        found = []
+        """Replace each generated column with the columns that it is computed from."""
+        sources = []
         for column in columns:
-            found += cls.sources(cls._inputs(column)) if column.definition.generated else [column]
-        return found
+            sources += cls.sources(cls._inputs(column)) if column.definition.generated else [column]
+        return sources
 
     def fills(self, column: Column[Any]) -> bool:
         return column in self._given
 
     def written_by(self, columns: Sequence[TableColumn]) -> list[int]:
-        """Give the positions of the rows that create a record, or change one of these columns."""
+        """Return the positions of the rows that create a record, or change one of these columns."""
         declared = map(self._destination.declared, self.sources(columns))
-        given = [self._given[each] for each in declared if each is not None and each in self._given]
+        column_values = [
+            self._given[column] for column in declared if column is not None and column in self._given
+        ]
         return [
-            at
-            for at, identity in enumerate(self.identities)
-            if identity is None or any(values[at] is not KEPT for values in given)
+            position
+            for position, identity in enumerate(self.identities)
+            if identity is None or any(values[position] is not KEPT for values in column_values)
         ]
 
     def values(self, column: TableColumn, *, exact: bool = False) -> list[Any]:
-        """Give the column's value in each row. With `exact`, a default from the clock is UNKNOWN."""
+        """Return the column's value in each row. With `exact`, a default from the clock is UNKNOWN."""
         if (column, exact) not in self._values:
-            work_out = self._generated if column.definition.generated else self._written
-            self._values[column, exact] = work_out(column, exact)
+            predict = self._generated if column.definition.generated else self._written
+            self._values[column, exact] = predict(column, exact)
         return self._values[column, exact]
 
     def stored(self, column: TableColumn) -> list[Any]:
-        """Give the value that each updated record has now."""
+        """Return the value that each updated record has now."""
         if column not in self._stored:
             constraints, definition = column
             name = f"{constraints.table_sql}.{constraints.quote(definition.name)}"
-            updates = {at: each for at, each in enumerate(self.identities) if each is not None}
+            updates = {
+                position: identity
+                for position, identity in enumerate(self.identities)
+                if identity is not None
+            }
             read = self._destination.read_stored
             selected: list[Any] = [sa.literal_column(constraints.exported(name, definition))]
             records = read(list(updates.values()), selected) if read and updates else []
-            found = {at: _sendable(each[0]) for at, each in zip(updates, records, strict=True) if each}
-            self._stored[column] = [found.get(at, UNKNOWN) for at in range(len(self.identities))]
+            by_position = {
+                position: _sendable(record[0])
+                for position, record in zip(updates, records, strict=True)
+                if record
+            }
+            self._stored[column] = [
+                by_position.get(position, UNKNOWN) for position in range(len(self.identities))
+            ]
         return self._stored[column]
 
     @staticmethod
     def _inputs(column: TableColumn) -> list[TableColumn]:
         mentioned = column.constraints.columns_in(column.definition.generated or "")
-        return [TableColumn(column.constraints, each) for each in mentioned if each != column.definition]
+        return [
+            TableColumn(column.constraints, definition)
+            for definition in mentioned
+            if definition != column.definition
+        ]
 
     def _generated(self, column: TableColumn, exact: bool) -> list[Any]:
+        """Predict a generated column, by having the database evaluate its expression."""
         constraints, definition = column
-        inputs = {each: self.values(each, exact=exact) for each in self._inputs(column)}
+        inputs = {source: self.values(source, exact=exact) for source in self._inputs(column)}
         computed = constraints.exported(f"({definition.generated})", definition)
-        found = self.select(
+        results = self.select(
             constraints,
             inputs,
             range(len(self.identities)),
             lambda rows: statement(f"SELECT {ROW_NUMBER}, {computed} FROM {rows}"),
         )
-        rows = (found.get(at, FAILED) for at in range(len(self.identities)))
+        rows = (results.get(position, FAILED) for position in range(len(self.identities)))
         return [UNKNOWN if row is FAILED else _sendable(row[0]) for row in rows]
 
     def _written(self, column: TableColumn, exact: bool) -> list[Any]:
+        """Predict an ordinary column, from the file, the scope, the defaults and the stored records."""
         destination, declared = self._destination, self._destination.declared(column)
-        given = self._given.get(declared) if declared is not None else None
-        values = self._encoded(column, given) if given else [KEPT] * len(self.identities)
-        new = [at for at, identity in enumerate(self.identities) if identity is None]
-        changed = [at for at, identity in enumerate(self.identities) if identity is not None]
+        file_values = self._given.get(declared) if declared is not None else None
+        values = self._encoded(column, file_values) if file_values else [KEPT] * len(self.identities)
+        new = [position for position, identity in enumerate(self.identities) if identity is None]
+        changed = [position for position, identity in enumerate(self.identities) if identity is not None]
         if new and destination.is_rewritten(column, creating=True):
             _fill(values, new, UNKNOWN)
         elif declared is not None and declared in destination.stamps:
             # A row that gives another value than the scope's keeps it here, and so is found to be outside.
-            unstated = [at for at in new if values[at] is None or values[at] is KEPT]
+            unstated = [position for position in new if values[position] is None or values[position] is KEPT]
             _fill(values, unstated, self._encoded(column, [destination.stamps[declared]])[0])
-        elif blanks := [at for at in new if values[at] is None or values[at] is KEPT]:
+        elif blanks := [position for position in new if values[position] is None or values[position] is KEPT]:
             (default,) = self._encoded(column, [destination.blank_becomes(declared)])
             _fill(values, blanks, self._database_default(column, exact) if default is KEPT else default)
         if changed and destination.is_rewritten(column, creating=False):
             _fill(values, changed, UNKNOWN)
-        for at in [at for at in changed if values[at] is KEPT]:
-            values[at] = self.stored(column)[at]
+        for position in [position for position in changed if values[position] is KEPT]:
+            values[position] = self.stored(column)[position]
         return values
 
     def _encoded(self, column: TableColumn, values: Sequence[Any]) -> list[Any]:
+        """Convert values to the JSON form that `Constraints.unpack` takes, or to UNKNOWN if that fails."""
         (constraints, definition), declared = column, self._destination.declared(column)
         dialect = self._connection.dialect
         bind = binder(declared.type, dialect) if declared is not None else None
-        is_indirect = (  # it is written through SQL of its own, to encrypt it say
+        is_indirect = (  # the type wraps its values in SQL, for example to encrypt them
             declared is not None
             and declared.type.dialect_impl(dialect).bind_expression(sa.bindparam(None)) is not None
         )
@@ -234,7 +266,10 @@ class Forecast:
         return list(map(encode, values))
 
     def _database_default(self, column: TableColumn, exact: bool) -> Any:
-        """Ask for a constant or the time. Any other default could differ for each row, or move a counter."""
+        """Evaluate the column's default if it is a constant or the time.
+
+        Any other default is UNKNOWN, because it could differ for each row, or advance a counter.
+        """
         constraints, definition = column
         if definition.default is None:
             return None
@@ -255,28 +290,35 @@ class Forecast:
         positions: Sequence[int],
         query: Callable[[str], Any],
     ) -> dict[int, Any]:
-        """Run a query over those of the rows whose values in these columns are all known.
+        """Run a query over the rows at `positions` whose values in these columns are all known.
 
-        `query` is given a FROM clause that has the table's name, and must select ROW_NUMBER first. Gives the
-        rest of each row that it returns by position, or FAILED where the database raised an error.
+        `query` is given a FROM clause that has the table's name, and must select ROW_NUMBER first. The result
+        maps a position to the rest of its selected row, or to FAILED if the database raised an error. A batch
+        that fails is halved until the failing rows are found.
         """
-        alike: dict[tuple[Any, ...], list[int]] = {}
+        positions_by_row: dict[tuple[Any, ...], list[int]] = {}
         lists = list(columns.values())
-        for at in positions:
-            alike.setdefault(tuple([values[at] for values in lists]), []).append(at)
-        known = [row for row in alike if not any(type(each) in (Marker, Unresolved) for each in row)]
-        definitions = [each.definition for each in columns]
-        found: dict[int, Any] = {}
-        waiting = [[(number, *row) for number, row in enumerate(known)]] if known else []
-        while waiting:
-            rows = waiting.pop()
+        for position in positions:
+            positions_by_row.setdefault(tuple([values[position] for values in lists]), []).append(position)
+        known = [
+            row for row in positions_by_row if not any(type(value) in (Marker, Unresolved) for value in row)
+        ]
+        definitions = [column.definition for column in columns]
+        results: dict[int, Any] = {}
+        batches = [[(number, *row) for number, row in enumerate(known)]] if known else []
+        while batches:
+            rows = batches.pop()
             source, picked = constraints.unpack(definitions, rows)
-            names = [ROW_NUMBER, *(constraints.quote(each.name) for each in definitions)]
+            names = [ROW_NUMBER, *(constraints.quote(definition.name) for definition in definitions)]
             listed = ", ".join(f"{sql} AS {name}" for sql, name in zip(picked, names, strict=True))
             table = f"(SELECT {listed} FROM {source}) AS {constraints.quote(constraints.table.name)}"
             try:
                 answers = self._run(constraints, query(table), {"importer_rows": orjson.dumps(rows).decode()})
-                found |= {at: rest for number, *rest in answers for at in alike[known[number]]}
+                results |= {
+                    position: rest
+                    for number, *rest in answers
+                    for position in positions_by_row[known[number]]
+                }
             except DBAPIError as error:
                 if (error_kind := error_kind_of(error)) is None:
                     log.info("Review cannot try a rule of %s, so the import will.", constraints.table.name)
@@ -284,10 +326,10 @@ class Forecast:
                 if error_kind is not ErrorKind.REFUSAL:
                     raise
                 if len(rows) > 1:
-                    waiting += [rows[: len(rows) // 2], rows[len(rows) // 2 :]]
+                    batches += [rows[: len(rows) // 2], rows[len(rows) // 2 :]]
                 else:
-                    found |= dict.fromkeys(alike[known[rows[0][0]]], FAILED)
-        return found
+                    results |= dict.fromkeys(positions_by_row[known[rows[0][0]]], FAILED)
+        return results
 
     def _run(self, constraints: Constraints, query: Any, parameters: dict[str, str]) -> Sequence[Any]:
         with self._connection.begin_nested() if constraints.errors_abort_transaction else nullcontext():
@@ -295,15 +337,15 @@ class Forecast:
 
 
 def statement(sql: str) -> sa.TextClause:
-    """Wrap SQL whose only parameter is the rows."""
+    """Wrap SQL whose only parameter is `:importer_rows`."""
     return sa.text(without_parameters(sql).replace(r"\:importer_rows", ":importer_rows"))
 
 
 def _fill(values: list[Any], positions: Sequence[int], value: Any) -> None:
-    for at in positions:
-        values[at] = value
+    for position in positions:
+        values[position] = value
 
 
 def _sendable(value: Any) -> Any:
-    """SQLite can hold bytes in any column, and JSON cannot carry them."""
+    """Replace bytes with UNKNOWN. SQLite can hold bytes in any column, and JSON cannot carry them."""
     return UNKNOWN if isinstance(value, bytes) else value

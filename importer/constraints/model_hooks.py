@@ -1,4 +1,8 @@
-"""Find which attributes a model's own code may set while a record is written."""
+"""Find which attributes a model's own code may set while a record is written.
+
+Review must not run that code, which could have side effects, so it reads the bytecode. Review cannot predict
+the value of a column that the code may set.
+"""
 
 import dis
 from collections.abc import Iterable, Iterator
@@ -13,6 +17,8 @@ _OWN_PACKAGE = __name__.partition(".")[0]
 
 
 class Hooks(NamedTuple):
+    """What a model's constructor and listeners may do to a record."""
+
     exist: bool  # if so, they may fill any blank, in ways that their code does not show
     assigned: frozenset[str]  # attribute names
 
@@ -21,7 +27,7 @@ NO_HOOKS = Hooks(False, frozenset())
 
 
 def hooks_of(mapper: Mapper[Any], session: Session, *, creating: bool) -> Hooks:
-    """Read the constructor and the listeners that run when a record is created, or else updated."""
+    """Inspect the constructor and listeners that run when a record is created, or else when it is updated."""
     manager = mapper.class_manager
     listeners: list[Any] = list(session.dispatch.before_flush)
     if creating:
@@ -34,8 +40,10 @@ def hooks_of(mapper: Mapper[Any], session: Session, *, creating: bool) -> Hooks:
     assigned = set()
     for name in mapper.columns.keys():  # noqa: SIM118
         on_set = manager[name].dispatch.set if name in manager else ()
-        if own := [each for each in _host_functions(on_set, mapper.class_) if each not in validating]:
-            hooks += own
+        if listeners_on_set := [
+            function for function in _host_functions(on_set, mapper.class_) if function not in validating
+        ]:
+            hooks += listeners_on_set
             assigned.add(name)
     for function in (*hooks, *validating):
         for code in _codes(function.__code__):
@@ -44,7 +52,7 @@ def hooks_of(mapper: Mapper[Any], session: Session, *, creating: bool) -> Hooks:
 
 
 def _host_functions(roots: Iterable[Any], model: type[Any]) -> Iterator[FunctionType]:
-    """Give the host's functions among these, those that they wrap, and those that they call by name."""
+    """Yield the host's functions among `roots`, with the functions that they wrap or call by name."""
     seen, level = set[FunctionType](), list(roots)
     for _ in range(_DEEPEST_CALL):
         following: list[Any] = []
@@ -67,7 +75,8 @@ def _is_host_code(function: FunctionType) -> bool:
 
 
 def _function_of(value: Any) -> FunctionType | None:
-    # By type and not by isinstance or getattr, which would wake a proxy such as current_app.
+    """Unwrap a property, method or partial to its plain function. Return None for anything else."""
+    # Test the type directly: isinstance or getattr would make a proxy such as current_app resolve itself.
     for kind, attribute in ((property, "fset"), (staticmethod, "__func__"), (classmethod, "__func__")):
         value = getattr(value, attribute) if type(value) is kind else value
     if type(value).__name__ in ("method", "partial"):
@@ -83,16 +92,19 @@ def _is_filled(cell: Any) -> bool:
 
 
 def _codes(code: CodeType) -> Iterator[CodeType]:
+    """Yield a code object and all the code nested in it."""
     yield code
-    for each in code.co_consts:
-        if type(each) is CodeType:
-            yield from _codes(each)
+    for constant in code.co_consts:
+        if type(constant) is CodeType:
+            yield from _codes(constant)
 
 
 def _assigned_in(code: CodeType) -> Iterator[str]:
-    """Give the attributes that the code assigns to, except a constructor's plain `self.name = name`."""
+    """Yield the attributes that the code assigns to, except a constructor's plain `self.name = name`."""
     instructions = list(dis.get_instructions(code))
-    rebound = {each.argval for each in instructions if each.opname.startswith("STORE_FAST")}
+    rebound = {
+        instruction.argval for instruction in instructions if instruction.opname.startswith("STORE_FAST")
+    }
     loaded: list[Any] = []
     for instruction in instructions:
         name = instruction.argval

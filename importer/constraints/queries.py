@@ -1,7 +1,7 @@
-"""The unique values that staged rows take and free, kept as digests in each row's `claims`.
+"""Store and query the unique values that staged rows take and free, as digests in each row's `claims`.
 
-The text starts with the plan that the row had before a conflict made it invalid, or a dot. A slot of fixed
-width follows for each unique index, so that SQL can find the digests that stand twice.
+The text's first character is the plan that the row had before a conflict made it invalid, or a dot. A slot of
+fixed width follows for each unique index, so that SQL can find the digests that occur twice.
 """
 
 import hashlib
@@ -16,53 +16,64 @@ from importer.db.tables import UNUSUAL_BUCKET, rows
 from importer.uploads.upload import VALID_BUCKETS
 
 PROBLEM_POSITION = problems.OF_THE_FILE - 1
-_DIGEST = 16
-_SLOT = 1 + 2 * _DIGEST
-_NOTHING = "." * _DIGEST
+_DIGEST_WIDTH = 16
+_SLOT_WIDTH = 1 + 2 * _DIGEST_WIDTH
+_NO_DIGEST = "." * _DIGEST_WIDTH
 _HELD = "h"  # which no digest contains
 _LETTER_OF_PLAN = {"create": "C", "update": "U", "unchanged": "N"}
 _PLAN_OF_LETTER = {letter: plan for plan, letter in _LETTER_OF_PLAN.items()}
 _MOST_LISTED = 300
 
-EMPTY_SLOT = "." * _SLOT
+EMPTY_SLOT = "." * _SLOT_WIDTH
 
 
 class Slot(NamedTuple):
+    """A `table_rules.Claim` as it is stored, with digests in place of values."""
+
     takes: str | None
     is_held: bool
     frees: str | None
 
 
 def slot(index: str, takes: str | None, is_held: bool, frees: str | None) -> str:
+    """Encode one row's claim on one index."""
+
     def digest(entry: str | None) -> str:
         if entry is None:
-            return _NOTHING
-        return hashlib.blake2b(f"{index} {entry}".encode(), digest_size=_DIGEST // 2).hexdigest()
+            return _NO_DIGEST
+        return hashlib.blake2b(f"{index} {entry}".encode(), digest_size=_DIGEST_WIDTH // 2).hexdigest()
 
     return (_HELD if is_held else ".") + digest(takes) + digest(frees)
 
 
 def dump(slots: Sequence[str]) -> str | None:
+    """Join a row's slots into its `claims` text, or return None if all of them are empty."""
     return "." + "".join(slots) if slots.count(EMPTY_SLOT) < len(slots) else None
 
 
 def load(claims: str) -> list[Slot]:
     slots = []
-    for start in range(1, len(claims), _SLOT):
-        takes, frees = claims[start + 1 : start + 1 + _DIGEST], claims[start + 1 + _DIGEST : start + _SLOT]
+    for start in range(1, len(claims), _SLOT_WIDTH):
+        takes, frees = (
+            claims[start + 1 : start + 1 + _DIGEST_WIDTH],
+            claims[start + 1 + _DIGEST_WIDTH : start + _SLOT_WIDTH],
+        )
         slots.append(
             Slot(
-                None if takes == _NOTHING else takes,
+                None if takes == _NO_DIGEST else takes,
                 claims[start] == _HELD,
-                None if frees == _NOTHING else frees,
+                None if frees == _NO_DIGEST else frees,
             )
         )
     return slots
 
 
 def _digests(slots: int) -> list[ColumnElement[str]]:
-    starts = (3 + at * _SLOT + half * _DIGEST for at in range(slots) for half in (0, 1))
-    return [func.substr(rows.c.claims, start, _DIGEST) for start in starts]
+    """Return SQL for the two digests in each slot."""
+    starts = (
+        3 + position * _SLOT_WIDTH + half * _DIGEST_WIDTH for position in range(slots) for half in (0, 1)
+    )
+    return [func.substr(rows.c.claims, start, _DIGEST_WIDTH) for start in starts]
 
 
 def _would_be_imported(upload_id: int) -> list[ColumnElement[bool]]:
@@ -71,10 +82,13 @@ def _would_be_imported(upload_id: int) -> list[ColumnElement[bool]]:
 
 
 def contested(connection: Connection, upload_id: int, slots: int) -> Iterator[str]:
-    """Give the digests that more than one row takes or frees."""
-    ours = _would_be_imported(upload_id)
+    """Yield the digests that more than one row takes or frees."""
+    conditions = _would_be_imported(upload_id)
     listed = union_all(
-        *(select(each.label("digest")).where(*ours, each != _NOTHING) for each in _digests(slots))
+        *(
+            select(digest.label("digest")).where(*conditions, digest != _NO_DIGEST)
+            for digest in _digests(slots)
+        )
     )
     digest = listed.subquery().c.digest
     query = select(digest).group_by(digest).having(func.count() > 1)
@@ -84,12 +98,12 @@ def contested(connection: Connection, upload_id: int, slots: int) -> Iterator[st
 def in_import_order(
     connection: Connection, upload_id: int, slots: int, among: Collection[str]
 ) -> Iterator[Any]:
-    """Give at least the rows that claim one of these digests, or a value that a record holds."""
+    """Yield the rows that claim one of these digests or a stored record's value, and perhaps other rows."""
     query = select(rows.c.number, rows.c.group_start, rows.c.repeats, rows.c.claims).where(
         *_would_be_imported(upload_id)
     )
     if len(among) * slots <= _MOST_LISTED:
-        listed = [each.in_(list(among)) for each in _digests(slots)] if among else []
+        listed = [digest.in_(list(among)) for digest in _digests(slots)] if among else []
         query = query.where(or_(rows.c.claims.contains(_HELD), *listed))
     yield from connection.execute(
         query.order_by(rows.c.group_start, rows.c.number).execution_options(yield_per=10_000)
@@ -98,12 +112,13 @@ def in_import_order(
 
 def block(connection: Connection, upload_id: int, stored: Sequence[Any]) -> None:
     """Make these rows invalid, remembering their plans."""
-    marks = [(row.number, "invalid", _LETTER_OF_PLAN[row.plan] + row.claims[1:], None) for row in stored]
-    row_store.update(connection, upload_id, ["plan", "claims", "repeats"], marks)
+    updates = [(row.number, "invalid", _LETTER_OF_PLAN[row.plan] + row.claims[1:], None) for row in stored]
+    row_store.update(connection, upload_id, ["plan", "claims", "repeats"], updates)
     row_store.rebucket(connection, upload_id, [row.number for row in stored])
 
 
 def blocked_after(connection: Connection, upload_id: int, number: int, limit: int) -> Sequence[Any]:
+    """Return the next rows after row `number` that a conflict has made invalid."""
     query = select(rows.c.number, rows.c.claims).where(
         *(rows.c.upload_id == upload_id, text(UNUSUAL_BUCKET), rows.c.bucket.in_(("invalid", "left_out"))),
         *(rows.c.number > number, func.substr(rows.c.claims, 1, 1) != "."),
@@ -112,9 +127,9 @@ def blocked_after(connection: Connection, upload_id: int, number: int, limit: in
 
 
 def release(connection: Connection, upload_id: int, blocked: Sequence[Any]) -> None:
-    """Give blocked rows their plans back."""
-    marks = [(number, _PLAN_OF_LETTER[claims[0]], "." + claims[1:]) for number, claims in blocked]
-    row_store.update(connection, upload_id, ["plan", "claims"], marks)
+    """Give blocked rows their plans back, and clear their conflict problems."""
+    updates = [(number, _PLAN_OF_LETTER[claims[0]], "." + claims[1:]) for number, claims in blocked]
+    row_store.update(connection, upload_id, ["plan", "claims"], updates)
     numbers = [number for number, _ in blocked]
     row_store.rebucket(connection, upload_id, numbers)
     problems.clear(connection, upload_id, numbers, PROBLEM_POSITION)

@@ -14,8 +14,9 @@ from importer.sync.missing_records import Transaction
 from importer.uploads.context import UploadContext
 
 NOT_UNIQUE = "not_unique"
-_INLINE_CONFLICTS = 2000  # to decide more than this again is a job
-# In place of the number of the row that has taken a value.
+_INLINE_CONFLICTS = 2000  # with more than this, a background job resolves them again
+# `holders` maps a value's digest to the number of the row that has taken it, or to one of these: no row has
+# touched it yet, a row has freed it, or a stored record has it.
 _AS_STORED, _FREED, _A_RECORD = -2, -1, 0
 
 
@@ -27,9 +28,10 @@ def take_long(ctx: UploadContext) -> bool:
 
 
 class UniqueValues:
-    """Call `release_all`, then settle the file's other verdicts until `block_conflicts` finds none.
+    """Finds the rows of a file that conflict over unique values.
 
-    A blocked row can hold back its order, or let a repeat of its key in, and that changes who claims what.
+    Call `release_all`, then alternate the file's other checks with `block_conflicts` until it finds none. A
+    blocked row can hold back its row group, or let a repeat of its key in, and that changes the claims.
     """
 
     def __init__(self, ctx: UploadContext, transaction: Transaction) -> None:
@@ -39,7 +41,7 @@ class UniqueValues:
         self.needs_order = False  # a row takes a value that an earlier one frees
 
     def release_all(self) -> bool:
-        """Forget the conflicts that were found before. Says whether there were any."""
+        """Clear the conflicts that were found before, and say whether there were any."""
         ctx, last = self._ctx, 0
         while self._watched and (
             blocked := claims.blocked_after(ctx.connection, ctx.upload.id, last, ctx.batch_rows)
@@ -50,7 +52,7 @@ class UniqueValues:
         return last > 0
 
     def block_conflicts(self) -> bool:
-        """Make invalid each row that wants a value which is taken when its turn comes."""
+        """Invalidate each row whose value would be taken by the time it is imported. Say whether any was."""
         self._rounds += 1
         conflicts, step = self._conflicts() if self._watched else array("i"), 3 * self._ctx.batch_rows
         for start in range(0, len(conflicts), step):
@@ -59,13 +61,13 @@ class UniqueValues:
         return bool(conflicts)
 
     def _conflicts(self) -> "array[int]":
-        """Give three numbers for each conflict: the row, the index's slot, and the row that has the value."""
+        """Return three numbers for each conflict: the row, the index's slot, and the value's holder."""
         ctx, width = self._ctx, len(self._watched)
         holders = dict.fromkeys(claims.contested(ctx.connection, ctx.upload.id, width), _AS_STORED)
         self._free_deferred(holders)
         self.needs_order, conflicts = False, array("i")
         for row in claims.in_import_order(ctx.connection, ctx.upload.id, width, holders):
-            # Repeats of a key get their turn one by one. After two, all are tried, so that time stays linear.
+            # Each round tries one more repeat of a key. After two rounds all are tried, to keep time linear.
             if row.repeats and self._rounds <= 2:
                 continue
             slots = claims.load(row.claims)[:width]
@@ -76,37 +78,41 @@ class UniqueValues:
         return conflicts
 
     def _owner(self, row: Any, slot: int) -> int:
-        """All the rows of one parent claim the parent's values together."""
+        """Return the row number under which a claim is held. The rows of one parent share its claims."""
         return int(row.number if self._watched[slot].ctx is self._ctx else row.group_start or row.number)
 
     def _conflict(
         self, row: Any, slots: Sequence[claims.Slot], holders: dict[str, int]
     ) -> tuple[int, int] | None:
-        for at, slot in enumerate(slots):
+        """Return the slot and the holder of the first value that the row cannot have, if there is any."""
+        for position, slot in enumerate(slots):
             holder = holders.get(slot.takes, _AS_STORED) if slot.takes else _FREED
             if holder == _AS_STORED and slot.is_held:
-                return at, _A_RECORD
-            if holder > 0 and holder not in (self._owner(row, at), row.repeats):
-                return at, holder
+                return position, _A_RECORD
+            if holder > 0 and holder not in (self._owner(row, position), row.repeats):
+                return position, holder
         return None
 
     def _take(self, row: Any, slots: Sequence[claims.Slot], holders: dict[str, int]) -> None:
-        for at, slot in enumerate(slots):
+        """Record in `holders` the values that the row takes and frees."""
+        for position, slot in enumerate(slots):
             self.needs_order |= slot.is_held
             if slot.takes in holders:
-                holders[slot.takes] = self._owner(row, at)
+                holders[slot.takes] = self._owner(row, position)
             if slot.frees and holders.get(slot.frees) == _AS_STORED:
                 holders[slot.frees] = _FREED
 
     def _free_deferred(self, holders: dict[str, int]) -> None:
-        """A deferrable constraint lets the rows of one chunk swap their values, whichever comes first."""
+        """Free a deferrable constraint's values in advance: one chunk's rows may swap them in any order."""
         ctx = self._ctx
-        deferred = [at for at, each in enumerate(self._watched) if each.unique.definition.deferrable]
+        deferred = [
+            position for position, watched in enumerate(self._watched) if watched.unique.definition.deferrable
+        ]
         if not (deferred and holders) or (ctx.upload.last_row or 0) > ctx.chunk_size:
             return
         for row in claims.in_import_order(ctx.connection, ctx.upload.id, len(self._watched), holders):
-            for at, slot in enumerate(claims.load(row.claims)):
-                if at in deferred and slot.frees in holders and not row.repeats:
+            for position, slot in enumerate(claims.load(row.claims)):
+                if position in deferred and slot.frees in holders and not row.repeats:
                     holders[slot.frees] = _FREED
 
     def _block(self, conflicts: dict[int, tuple[WatchedIndex, int]]) -> None:
@@ -114,17 +120,17 @@ class UniqueValues:
         with self._transaction() as connection:
             stored = row_store.numbered(connection, ctx.upload.id, list(conflicts))
             claims.block(connection, ctx.upload.id, stored)
-            found = []
+            row_problems = []
             for row in stored:
                 watched, holder = conflicts[row.number]
                 line = current_cells(row.cells, row.edits)
                 problem = problem_about(ctx, NOT_UNIQUE, _message(watched, holder), watched.fields, line)
-                found.append((row.number, [problem]))
-            problems.append(connection, ctx.upload.id, found, first_position=claims.PROBLEM_POSITION)
+                row_problems.append((row.number, [problem]))
+            problems.append(connection, ctx.upload.id, row_problems, first_position=claims.PROBLEM_POSITION)
 
 
 def _message(watched: WatchedIndex, holder: int) -> str:
-    """Name the fields, and never the stored record, which may be another tenant's."""
+    """Describe a conflict. Name the fields but never the stored record, which may be another tenant's."""
     if not watched.fields:
         return Message("Another record already has this value, which must be unique.")
     fields = labels_of(watched.ctx, watched.fields)

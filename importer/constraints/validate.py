@@ -1,7 +1,7 @@
-"""Checking a batch of rows against the scope and the tables' own rules, as the rows would be stored.
+"""Check a batch of rows against the scope and the tables' own rules, as the rows would be stored.
 
-A CHECK or a filter gives its verdict here. For a unique index, each row only notes what it takes and frees,
-and `unique_values` compares those claims across the file.
+A CHECK or a filter is decided here. For a unique index, each row only notes the values that it takes and
+frees, and `unique_values` compares those claims across the file.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -37,14 +37,14 @@ class WatchedIndex(NamedTuple):
 def watched_indexes(ctx: UploadContext) -> list[WatchedIndex]:
     """List the unique indexes that a file could break, except those that matching by key already covers."""
     watched = []
-    for each in filter(None, (ctx, ctx.parent)):
-        for unique in each.rules.uniques if each.rules else ():
-            assert each.rules is not None
-            columns = each.rules.declared(unique.columns)
+    for owner in filter(None, (ctx, ctx.parent)):
+        for unique in owner.rules.uniques if owner.rules else ():
+            assert owner.rules is not None
+            columns = owner.rules.declared(unique.columns)
             is_generated = not all(column.definition.default_is_constant for column in unique.columns)
-            fields = _fields_of(each, columns)
-            if (fields or not is_generated) and not _is_the_key(each, unique):
-                watched.append(WatchedIndex(unique, each, fields))
+            fields = _fields_of(owner, columns)
+            if (fields or not is_generated) and not _is_the_key(owner, unique):
+                watched.append(WatchedIndex(unique, owner, fields))
     return watched
 
 
@@ -52,11 +52,11 @@ def _is_the_key(ctx: UploadContext, unique: Unique) -> bool:
     """Say whether the index is on the key's columns, whole, and on no others but the scope's."""
     assert ctx.target is not None
     records, index = ctx.target.records, unique.definition
-    key, names = {each.name for each in records.key_columns}, {part.column for part in index.parts}
+    key, names = {column.name for column in records.key_columns}, {part.column for part in index.parts}
     for facts in records.indexes:  # keys are matched in lower case where an index holds them so
         if facts.name == index.name and facts.unique and facts.lowered and facts.lowered <= key:
             names = set(facts.columns)
-    covered = key | {each.name for each in records.scope.stamps}
+    covered = key | {column.name for column in records.scope.stamps}
     return bool(key) and index.where is None and key <= names <= covered
 
 
@@ -66,7 +66,7 @@ def _fields_of(ctx: UploadContext, columns: Sequence[Column[Any]]) -> list[str]:
 
 
 def problem_about(ctx: UploadContext, code: str, message: str, fields: Sequence[str], line: Any) -> Problem:
-    """Put a problem at the cell of the last of these fields that the file has, outside the key.
+    """Attach a problem to the cell of the last of these fields that is in the file and not in the key.
 
     A problem in the key would tell a sync that the row's record is not known.
     """
@@ -84,25 +84,29 @@ def labels_of(ctx: UploadContext, fields: Sequence[str]) -> str:
 
 
 class RuleChecks:
+    """Adds problems to the rows of one batch that break a rule, and collects their claims on unique values."""
+
     def __init__(self, ctx: UploadContext, rows: Sequence[Row], lines: Lines) -> None:
         self._ctx, self._rows, self._lines = ctx, rows, lines
         self._watched = watched_indexes(ctx)
         self._slots: list[dict[int, str]] = [{} for _ in self._watched]
 
     def claims(self) -> list[str | None]:
-        """Give each row's claims, as they are stored."""
+        """Return each row's claims, encoded for storage."""
         if not any(self._slots):
             return [None] * len(self._rows)
         return [
-            None if row.blocked else claims.dump([each.get(at, claims.EMPTY_SLOT) for each in self._slots])
-            for at, row in enumerate(self._rows)
+            None
+            if row.blocked
+            else claims.dump([slots.get(position, claims.EMPTY_SLOT) for slots in self._slots])
+            for position, row in enumerate(self._rows)
         ]
 
     def apply_to(self, ctx: UploadContext) -> bool:
-        """Say whether the upload's own table, or with `run.parent` the parents', has a rule to try."""
+        """Say whether the table of `ctx`, the upload's own context or its parent, has a rule to test."""
         if ctx.rules is None:
             return False
-        is_watched = any(each.ctx is ctx for each in self._watched)
+        is_watched = any(watched.ctx is ctx for watched in self._watched)
         return is_watched or ctx.rules.has_conditions(list(ctx.binding.columns.values()))
 
     def check_records(
@@ -110,28 +114,33 @@ class RuleChecks:
     ) -> None:
         """Check the records that rows would create, given their values, and those that they would change."""
         ctx = self._ctx
-        written = {**new, **{at: _new_values(difference) for at, (_, difference) in changed.items()}}
-        self._check(ctx, written, {at: identity for at, (identity, _) in changed.items()})
+        written = {
+            **new,
+            **{position: _new_values(difference) for position, (_, difference) in changed.items()},
+        }
+        self._check(ctx, written, {position: identity for position, (identity, _) in changed.items()})
 
     def check_parents(self, differences: Mapping[int, Difference]) -> None:
-        """Check what each row says of its parent. Where it is blank, another of the rows may fill it."""
+        """Check the parent's values in each row. A blank is unknown, since another row may fill it."""
         ctx, parent = self._ctx, self._ctx.parent
         assert parent is not None and parent.target is not None and ctx.binding.parent is not None
         lookup, target = ctx.binding.parent.lookup, parent.target
         related, names = ctx.related[lookup], [name for name in ctx.binding.parent.fields if name in ctx.fed]
-        ids = {at: row.values[lookup] for at, row in enumerate(self._rows) if not row.blocked}
-        new = {at: id for at, id in ids.items() if type(id) is Unresolved}
+        ids = {position: row.values[lookup] for position, row in enumerate(self._rows) if not row.blocked}
+        new = {position: id for position, id in ids.items() if type(id) is Unresolved}
         written: dict[int, dict[str, Any]] = {}
-        for at, key in zip(new, related.typed([id.given for id in new.values()]) if new else (), strict=True):
-            said = {name: self._rows[at].values[name] for name in names}
-            said |= dict(zip(parent.binding.key, key, strict=True))
-            written[at] = target.validated(said)[0] if target.has_validators else said
-        changing = {at: plain(ids[at]) for at in differences if at in ids}
+        for position, key in zip(
+            new, related.typed([id.given for id in new.values()]) if new else (), strict=True
+        ):
+            parent_values = {name: self._rows[position].values[name] for name in names}
+            parent_values |= dict(zip(parent.binding.key, key, strict=True))
+            written[position] = target.validated(parent_values)[0] if target.has_validators else parent_values
+        changing = {position: plain(ids[position]) for position in differences if position in ids}
         records = target.records.by_value(related.relation.id, set(changing.values()), ()) if changing else {}
-        identities = {at: records[id].identity for at, id in changing.items() if id in records}
-        written |= {at: _new_values(differences[at]) for at in identities}
-        for at, values in written.items():
-            values.update({name: UNKNOWN for name in names if self._rows[at].values[name] is None})
+        identities = {position: records[id].identity for position, id in changing.items() if id in records}
+        written |= {position: _new_values(differences[position]) for position in identities}
+        for position, values in written.items():
+            values.update({name: UNKNOWN for name in names if self._rows[position].values[name] is None})
         self._check(parent, written, identities)
 
     def _check(
@@ -139,26 +148,30 @@ class RuleChecks:
     ) -> None:
         assert ctx.rules is not None
         positions, binding = sorted(written), ctx.binding
-        given = {
-            column: [written[at].get(name, KEPT) for at in positions]
+        by_column = {
+            column: [written[position].get(name, KEPT) for position in positions]
             for name, column in binding.columns.items()
             if name in ctx.written
         }
         for column in {custom.column for name, custom in binding.custom.items() if name in ctx.written}:
-            given[column] = [UNKNOWN] * len(positions)
-        forecast = Forecast(ctx.rules.destination, given, [identities.get(at) for at in positions])
+            by_column[column] = [UNKNOWN] * len(positions)
+        forecast = Forecast(
+            ctx.rules.destination, by_column, [identities.get(position) for position in positions]
+        )
         for breach in ctx.rules.breaches(forecast):
             fields = _fields_of(ctx, breach.columns)
             cure = Message("Check {fields}.", fields=labels_of(ctx, fields)) if fields else None
             code, message = _described(breach)
-            for at in map(positions.__getitem__, breach.positions):
-                problem = problem_about(self._ctx, code, joined([message, cure]), fields, self._lines[at])
-                self._rows[at].problems += (problem,)
+            for position in map(positions.__getitem__, breach.positions):
+                problem = problem_about(
+                    self._ctx, code, joined([message, cure]), fields, self._lines[position]
+                )
+                self._rows[position].problems += (problem,)
         for watched, slots in zip(self._watched, self._slots, strict=True):
             if watched.ctx is ctx:
                 name = f"{watched.unique.constraints.table.name} {watched.unique.definition.name}"
-                for at, claim in ctx.rules.claims(forecast, watched.unique).items():
-                    slots[positions[at]] = claims.slot(name, *claim)
+                for position, claim in ctx.rules.claims(forecast, watched.unique).items():
+                    slots[positions[position]] = claims.slot(name, *claim)
 
     def check_new_related(self, skipped: Collection[int]) -> None:
         """Check the records that lookups would create, other than parents and rows of the file."""
@@ -170,28 +183,34 @@ class RuleChecks:
                 continue
             wanted = unresolved_among(
                 [
-                    None if row.blocked or at in skipped else row.values[name]
-                    for at, row in enumerate(self._rows)
+                    None if row.blocked or position in skipped else row.values[name]
+                    for position, row in enumerate(self._rows)
                 ]
             )
-            if not (new := list(dict.fromkeys(each for _, each in wanted if not each.candidates))):
+            if not (
+                new := list(
+                    dict.fromkeys(unresolved for _, unresolved in wanted if not unresolved.candidates)
+                )
+            ):
                 continue
             rules, by_part = (
                 ctx.rules_of_lookup(name),
-                zip(*related.typed([each.given for each in new]), strict=True),
+                zip(*related.typed([unresolved.given for unresolved in new]), strict=True),
             )
-            given = {part.column: values for part, values in zip(parts, by_part, strict=True)}
-            forecast = Forecast(rules.destination, given, [None] * len(new))
+            by_column = {part.column: values for part, values in zip(parts, by_part, strict=True)}
+            forecast = Forecast(rules.destination, by_column, [None] * len(new))
             refused = {
-                new[at]: _described(each)[0] for each in rules.breaches(forecast) for at in each.positions
+                new[position]: _described(breach)[0]
+                for breach in rules.breaches(forecast)
+                for position in breach.positions
             }
             for unique in rules.uniques:
                 taken = rules.claims(forecast, unique)
-                refused |= {new[at]: "not_unique" for at, claim in taken.items() if claim.is_held}
-            for at, each in wanted:
-                if code := refused.get(each):
-                    message = _cannot_create(code, lowered(lookup.label), each.name[:80])
-                    self._rows[at].problems += (Problem(code, message, name, each.name),)
+                refused |= {new[position]: "not_unique" for position, claim in taken.items() if claim.is_held}
+            for position, unresolved in wanted:
+                if code := refused.get(unresolved):
+                    message = _cannot_create(code, lowered(lookup.label), unresolved.name[:80])
+                    self._rows[position].problems += (Problem(code, message, name, unresolved.name),)
 
 
 def _new_values(difference: Difference) -> dict[str, Any]:
@@ -199,7 +218,7 @@ def _new_values(difference: Difference) -> dict[str, Any]:
 
 
 def _described(breach: Breach) -> tuple[str, str]:
-    """Give a problem's code and sentence. Neither quotes a stored value."""
+    """Return a problem's code and message. Neither quotes a stored value."""
     if breach.check is None:
         return "outside_scope", OUTSIDE_SCOPE
     if breach.check:

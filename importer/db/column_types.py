@@ -1,4 +1,4 @@
-"""Define the column types of Importer's own tables."""
+"""Define the column types of Importer's own tables, and how a translatable message is stored in them."""
 
 import codecs
 import json
@@ -19,7 +19,7 @@ _encodings: WeakKeyDictionary[sa.Dialect, str] = WeakKeyDictionary()
 
 
 class Moment(TypeDecorator[datetime]):
-    """An instant, kept as UTC."""
+    """An instant, stored as UTC."""
 
     impl = DateTime
     cache_ok = True
@@ -41,9 +41,9 @@ class Document(TypeDecorator[Any]):
         if isinstance(value, Message):
             return {"text": value[:], "$wording": wording_of(value)}
         if isinstance(value, dict):
-            return {name: self.process_bind_param(each, dialect) for name, each in value.items()}
+            return {name: self.process_bind_param(item, dialect) for name, item in value.items()}
         if isinstance(value, list | tuple):
-            return [self.process_bind_param(each, dialect) for each in value]
+            return [self.process_bind_param(item, dialect) for item in value]
         return value
 
     def result_processor(self, dialect: Dialect, coltype: Any) -> Any:
@@ -60,40 +60,43 @@ class Document(TypeDecorator[Any]):
 
 def _with_messages(value: Any) -> Any:
     if isinstance(value, list):
-        return [_with_messages(each) for each in value]
+        return [_with_messages(item) for item in value]
     if not isinstance(value, dict):
         return value
     if isinstance(value.get("$wording"), dict):
         return worded(value["text"], value["$wording"])
-    return {name: _with_messages(each) for name, each in value.items()}
+    return {name: _with_messages(item) for name, item in value.items()}
 
 
 def new_id(inserted: CursorResult[Any]) -> int:
+    """Return the id that an INSERT generated."""
     assert inserted.inserted_primary_key is not None
     return int(inserted.inserted_primary_key[0])
 
 
 def storable(text: str) -> str:
-    """PostgreSQL takes no NUL, and no database takes half of a surrogate pair."""
+    """Replace characters that cannot be stored: NUL on PostgreSQL, and half a surrogate pair anywhere."""
     return text.replace("\0", "␀").encode(errors="replace").decode()
 
 
 def dump_sentence(text: str | None) -> tuple[str | None, str | None]:
-    """For a text column, and the wording column beside it."""
+    """Split a message into the values for a text column and for the wording column beside it."""
     wording = wording_of(text)
     return text and storable(text), json.dumps(wording, separators=(",", ":")) if wording else None
 
 
 def load_sentence(text: str, wording: str | None) -> str:
+    """Rebuild a message that `dump_message` split."""
     return worded(text, json.loads(wording)) if wording else text
 
 
 def note_encoding(dialect: sa.Dialect, encoding: str) -> None:
+    """Remember that the database uses an encoding which lacks some characters."""
     _encodings[dialect] = encoding
 
 
 def encoding_of(dialect: sa.Dialect) -> str | None:
-    """Python's name for the database's encoding, if that lacks some characters."""
+    """Return Python's name for the database's encoding, or None if the database holds all of Unicode."""
     return _encodings.get(dialect)
 
 
@@ -105,7 +108,10 @@ codecs.register_error("importer.json", _as_json_escape)
 
 
 class OwnText(sa.TypeDecorator[str]):
-    """A character that the database lacks is stored as JSON escapes it, so a document comes back whole."""
+    """Text in our own tables. It quotes cells, so it must fit a database that lacks some of Unicode.
+
+    A character that the database lacks is stored as a JSON escape, so a JSON document comes back whole.
+    """
 
     impl = sa.Text
     cache_ok = True

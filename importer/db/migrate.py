@@ -1,4 +1,4 @@
-"""Installing and upgrading the importer_* tables, and keeping them out of a host's migrations."""
+"""Install and upgrade the importer_* tables, and keep them out of a host's migrations."""
 
 from functools import cache
 from pathlib import Path
@@ -19,14 +19,17 @@ OWN_TABLES = frozenset(
 
 @cache
 def _head() -> str:
-    """Revisions are numbered in their file names, so checking needs no slow import of Alembic."""
+    """Read the newest revision from the migrations' file names, which avoids the slow import of Alembic."""
     return max(
         path.name.partition("_")[0] for path in Path(migrations_directory(), "versions").glob("[0-9]*.py")
     )
 
 
 def is_upgraded(connection: Connection) -> bool:
-    """Every command, worker and page asks this first, so a database that is too old is refused here."""
+    """Say whether our tables are up to date. Raise SetupError if the database server is too old.
+
+    The server is checked here because every command, worker and page calls this first.
+    """
     backend_of(connection).check_version()
     if not inspect(connection).has_table(VERSION_TABLE):
         return False
@@ -48,14 +51,15 @@ def upgrade(engine: Engine) -> None:
 
 
 def include_name(name: str | None, type_: str, parent_names: Any) -> bool:
-    """Alembic's `include_name` filter for a host, which would otherwise propose to drop our tables."""
+    """Filter our tables out of a host's Alembic autogenerate, which would otherwise propose to drop them."""
     return not (type_ == "table" and name in OWN_TABLES)
 
 
 def hide_from_autogenerate(arguments: dict[str, Any], env_script: str) -> bool:
-    """Add a filter to the arguments that a host's env.py gives Alembic, keeping any of the host's own.
+    """Add a filter to the arguments that a host's env.py gives Alembic, keeping the host's own filter.
 
-    An argument that env.py sets itself must be left alone, or Alembic would be given it twice.
+    An argument that env.py sets itself must be left alone, or Alembic would be given it twice. Returns False
+    if env.py sets both filter arguments.
     """
     if "include_name" not in env_script:
         by_name = arguments.get("include_name") or (lambda *_: True)

@@ -1,4 +1,4 @@
-"""Deleting what an upload holds, a batch at a time so that no other writer waits long."""
+"""Delete an upload's data, a batch at a time so that no other writer waits long."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -34,18 +34,25 @@ Parts = Sequence[tuple[Table, str, int]]
 
 
 def delete_some(connection: Connection, upload_id: int, parts: Parts) -> bool:
-    """Delete one batch, and say whether there was any."""
+    """Delete one batch from the first of these tables that has any rows left. Say whether one had."""
     for table, column, size in parts:
-        own, order = table.c.upload_id == upload_id, table.c[column]
-        last = connection.scalar(select(order).where(own).order_by(order).offset(size).limit(1))
-        batch = table.delete().where(own) if last is None else table.delete().where(own, order <= last)
+        of_upload, order = table.c.upload_id == upload_id, table.c[column]
+        last = connection.scalar(select(order).where(of_upload).order_by(order).offset(size).limit(1))
+        batch = (
+            table.delete().where(of_upload)
+            if last is None
+            else table.delete().where(of_upload, order <= last)
+        )
         if connection.execute(batch).rowcount:
             return True
     return False
 
 
 def expired(connection: Connection, before: datetime, limit: int | None = None) -> Sequence[int]:
-    """Uploads at rest since `before`, and those whose deletion was begun. The file is the last part to go."""
+    """List the uploads that have been idle since `before`, and those whose deletion is unfinished.
+
+    The file is deleted last, so a purged upload that still has its file is unfinished.
+    """
     has_file = select(file_parts.c.upload_id).where(file_parts.c.upload_id == uploads.c.id).exists()
     overdue = uploads.c.purged_at.is_(None) & uploads.c.status.not_in(WORKING) & (uploads.c.moved_at < before)
     query = select(uploads.c.id).where(overdue | (uploads.c.purged_at.is_not(None) & has_file))

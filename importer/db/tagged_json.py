@@ -1,4 +1,4 @@
-"""Actors and parameters as JSON that gives back their Python types."""
+"""Convert actors and parameters to JSON and back, keeping their Python types."""
 
 from collections.abc import Callable
 from datetime import date, datetime, time
@@ -17,14 +17,15 @@ _TYPES: dict[str, tuple[type, Callable[[str], Any]]] = {
 
 
 def dump(value: Any) -> Any:
+    """Convert a value to JSON, wrapping each type that JSON lacks as `{tag: content}`."""
     if isinstance(value, Enum):
         return value.name  # which is also what an Enum column stores and accepts
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, list | tuple):
-        return [dump(each) for each in value]
+        return [dump(item) for item in value]
     if isinstance(value, dict):
-        return {"dict": {name: dump(each) for name, each in value.items()}}
+        return {"dict": {name: dump(item) for name, item in value.items()}}
     for tag, (kind, _) in _TYPES.items():
         if isinstance(value, kind):
             return {tag: str(value)}
@@ -33,8 +34,8 @@ def dump(value: Any) -> Any:
 
 def load(stored: Any) -> Any:
     if isinstance(stored, list):
-        return [load(each) for each in stored]
+        return [load(item) for item in stored]
     if not isinstance(stored, dict):
         return stored
     ((tag, content),) = stored.items()
-    return {name: load(each) for name, each in content.items()} if tag == "dict" else _TYPES[tag][1](content)
+    return {name: load(item) for name, item in content.items()} if tag == "dict" else _TYPES[tag][1](content)

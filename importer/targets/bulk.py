@@ -1,4 +1,4 @@
-"""Writing a table in batches, without the ORM."""
+"""Write a table in batches, without the ORM."""
 
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
@@ -26,6 +26,8 @@ from importer.targets.writer import Writer
 
 
 class BulkWriter(Writer):
+    """Writes with plain SQL, so a model's validators and events do not run."""
+
     def __init__(self, scoped: Scoped, identity: Sequence[Column[Any]], finders: Columns) -> None:
         self._scoped = scoped
         self._table = scoped.shape.table
@@ -35,7 +37,12 @@ class BulkWriter(Writer):
     def create(
         self, columns: Sequence[Column[Any]], tuples: Tuples, kept_blank: Collection[Column[Any]]
     ) -> list[Identity]:
-        """Insert the tuples, giving their identities in order. None takes the default but in `kept_blank`."""
+        """Insert the tuples by the first of three ways that applies, and return the identities in order.
+
+        1. `Backend.insert_via_driver`, where no blank needs a default and the backend offers it.
+        2. `_insert_from_json`, where the values can be sent as JSON (never on MySQL).
+        3. `_insert_grouped_by_blanks`, which takes any type and any default.
+        """
         columns, tuples = self._with_model_columns(columns, tuples)
         defaulted = {
             position
@@ -50,9 +57,9 @@ class BulkWriter(Writer):
             and (stored := backend.insert_plainly(self._table, columns, tuples, self._identity)) is not None
         ):
             return self._identities(stored, len(tuples))
-        identities = self._create_in_one(columns, tuples, defaulted)
+        identities = self._insert_from_json(columns, tuples, defaulted)
         if identities is None:
-            identities = self._create_by_blanks(columns, tuples, defaulted)
+            identities = self._insert_grouped_by_blanks(columns, tuples, defaulted)
         return identities
 
     def _with_model_columns(
@@ -68,43 +75,54 @@ class BulkWriter(Writer):
             return columns, tuples
         by_column = dict(zip(columns, zip(*tuples, strict=True), strict=True))
         for column, make in makers.items():
-            given = by_column.get(column, [None] * len(tuples))
+            values = by_column.get(column, [None] * len(tuples))
             with host_code():
-                by_column[column] = tuple([make() if value is None else value for value in given])
+                by_column[column] = tuple([make() if value is None else value for value in values])
         return list(by_column), list(zip(*by_column.values(), strict=True))
 
-    def _create_in_one(
+    def _insert_from_json(
         self, columns: Sequence[Column[Any]], tuples: Tuples, defaulted: set[int]
     ) -> list[Identity] | None:
-        """One INSERT ... SELECT, if every default is SQL."""
+        """Send all the rows as one JSON parameter of an INSERT ... SELECT.
+
+        Returns None, having written nothing, if a default is not SQL or a type cannot be sent as JSON.
+        """
         fallbacks = {position: _default_expression(columns[position]) for position in defaulted}
-        in_python = any(
+        has_python_default = any(
             column.default is not None and column.default.is_callable
             for column in set(self._table.c) - set(columns)
         )
-        if in_python or any(each is None for each in fallbacks.values()):
+        if has_python_default or any(fallback is None for fallback in fallbacks.values()):
             return None
-        if (listed := self._scoped.backend.as_table(columns, tuples)) is None:
+        if (source := self._scoped.backend.as_table(columns, tuples)) is None:
             return None
         values = [
-            func.coalesce(each, fallbacks[at]) if at in fallbacks else each
-            for at, each in enumerate(listed.c)
+            func.coalesce(value, fallbacks[position]) if position in fallbacks else value
+            for position, value in enumerate(source.c)
         ]
         return self._insert(
             self._table.insert().from_select(columns, select(*values)), None, columns, len(tuples)
         )
 
-    def _create_by_blanks(
+    def _insert_grouped_by_blanks(
         self, columns: Sequence[Column[Any]], tuples: Tuples, defaulted: set[int]
     ) -> list[Identity]:
-        """A column takes its default only if a statement leaves it out, so rows are grouped by blanks."""
+        """Insert through SQLAlchemy, with one statement for each pattern of blanks.
+
+        A column takes its default only if the statement leaves the column out.
+        """
         groups: dict[frozenset[int], list[int]] = {}
-        for index, each in enumerate(tuples):
-            groups.setdefault(frozenset(at for at in defaulted if each[at] is None), []).append(index)
+        for index, values in enumerate(tuples):
+            groups.setdefault(
+                frozenset(position for position in defaulted if values[position] is None), []
+            ).append(index)
         identities: dict[int, Identity] = {}
         for blanks, indexes in groups.items():
-            kept = {at: column for at, column in enumerate(columns) if at not in blanks}
-            rows = [{column.key: tuples[index][at] for at, column in kept.items()} for index in indexes]
+            kept = {position: column for position, column in enumerate(columns) if position not in blanks}
+            rows = [
+                {column.key: tuples[index][position] for position, column in kept.items()}
+                for index in indexes
+            ]
             stored = self._insert(self._table.insert(), rows, list(kept.values()), len(rows))
             identities.update(zip(indexes, stored, strict=True))
         return [identities[index] for index in sorted(identities)]
@@ -113,6 +131,7 @@ class BulkWriter(Writer):
         return self._identities(self._scoped.backend.insert(statement, rows, self._identity, given), count)
 
     def _identities(self, stored: Tuples, count: int) -> list[Identity]:
+        """Read the identities that an insert returned. Raise RowRefused if the database skipped a row."""
         if len(stored) != count:
             raise RowRefused(PASSED_OVER)
         return Reader(self._scoped.backend, self._identity).values(stored) if self._identity else [()] * count
@@ -125,15 +144,15 @@ class BulkWriter(Writer):
             raise RowRefused(HIDDEN)
 
     def _with_next_versions(self, changes: Sequence[Change]) -> Sequence[Change]:
-        """Move a model's version on, so that whoever read the record before this write is told of it."""
+        """Advance a model's version column, so that whoever read the record earlier sees a conflict."""
         scoped = self._scoped
         if (versioning := scoped.shape.versioning) is None:
             return changes
         column, next_version = versioning
         reader = Reader(scoped.backend, [*self._identity, column])
         query = scoped.backend.locking(scoped.select(*reader.selected), self._identity)
-        found = reader.values(scoped.read_among(query, self._finders, [identity for identity, _ in changes]))
-        versions = {comparable(identity): plain(version) for *identity, version in found}
+        stored = reader.values(scoped.read_among(query, self._finders, [identity for identity, _ in changes]))
+        versions = {comparable(identity): plain(version) for *identity, version in stored}
         with host_code():
             return [
                 (id, {column: next_version(versions.get(comparable(id)))} | values) for id, values in changes
@@ -144,6 +163,7 @@ class BulkWriter(Writer):
 
 
 def _default_expression(column: Column[Any]) -> ColumnElement[Any] | None:
+    """Return the column's default as SQL, or None if it has no such form."""
     default: Any = column.default
     if default is not None:
         if default.is_scalar:

@@ -1,4 +1,4 @@
-"""A column's values as JSON and back, for Review's old values and for undo."""
+"""Convert a column's values to JSON and back, for Review's old values and for undo."""
 
 import base64
 import json
@@ -16,7 +16,7 @@ Convert = Callable[[Any], Any]
 
 _STORED = "$stored"
 
-# orjson writes these as text by itself.
+# These types need no dumper, because they are written as text when the JSON is serialised.
 _LOADERS: dict[type, Convert] = {
     Decimal: lambda text: Decimal(str(text)),
     datetime: datetime.fromisoformat,
@@ -27,6 +27,8 @@ _LOADERS: dict[type, Convert] = {
 
 
 class Codec(NamedTuple):
+    """Converts one column's values to JSON and back. Without a function, values pass through unchanged."""
+
     dumper: Convert | None = None
     loader: Convert | None = None
 
@@ -51,6 +53,7 @@ class Codec(NamedTuple):
 
 
 def codec_for(kind: sa.types.TypeEngine[Any], dialect: sa.Dialect) -> Codec:
+    """Choose the codec for a column type."""
     if isinstance(kind, sa.Interval):
         return Codec(timedelta.total_seconds, lambda seconds: timedelta(seconds=seconds))
     if isinstance(kind, sa.TypeDecorator):
@@ -67,7 +70,7 @@ def codec_for(kind: sa.types.TypeEngine[Any], dialect: sa.Dialect) -> Codec:
 
 
 def _decorated(kind: sa.TypeDecorator[Any], dialect: sa.Dialect) -> Codec:
-    """Keep what the type would store, so that an encrypted value stays encrypted."""
+    """Make a codec that dumps what a TypeDecorator would store, so encrypted values stay encrypted."""
     inner = codec_for(kind.load_dialect_impl(dialect), dialect)
 
     def through(method: str, value: Any) -> Any:

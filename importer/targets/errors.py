@@ -1,4 +1,7 @@
-"""What may be blamed on a row: the database's refusal, and the host's code. A fault of ours never is."""
+"""Define the errors that may be blamed on a row: a refusal, or an exception in the host's code.
+
+A fault in Importer's own code is never blamed on a row.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,11 +18,11 @@ NOT_DELETED = Message("The database passed over this record without deleting it.
 
 
 class RowRefused(Exception):
-    """What was written for these rows must not stand. The message is for an admin."""
+    """The write for these rows must be rolled back. The message is for an admin."""
 
 
 class HostFault(Exception):
-    """The host's code raised `error` over these rows."""
+    """The host's code raised `error` while handling these rows."""
 
     def __init__(self, error: Exception) -> None:
         super().__init__()
@@ -28,7 +31,10 @@ class HostFault(Exception):
 
 @contextmanager
 def host_code() -> Iterator[None]:
-    """Around a call that runs the host's validators, events, types or hooks, and nothing of ours."""
+    """Turn exceptions in the block into `HostFault`, except database, set-up and transient errors.
+
+    Use it around the host's validators, events, types or hooks, and keep our own code outside it.
+    """
     try:
         yield
     except (DBAPIError, SetupError, RowRefused, HostFault):

@@ -27,6 +27,8 @@ _CASCADES = Message("Deleting it would delete other records with it.")
 
 
 class ModelWriter(Writer):
+    """Writes by creating and loading instances of the host's model, and flushing the session."""
+
     def __init__(self, scoped: Scoped, mapper: Mapper[Any], finders: Columns) -> None:
         self._scoped = scoped
         self._shape = scoped.shape
@@ -38,7 +40,7 @@ class ModelWriter(Writer):
 
     @cached_property
     def _ids_rise(self) -> bool:
-        """The ORM gives a batch's instances their ids in rising order, whichever row has which."""
+        """Say whether generated ids rise. The ORM assumes so when it assigns a batch's ids to instances."""
         counted = filter(counts_up, self._shape.primary_key)
         return all(map(self._scoped.backend.ids_rise, counted))
 
@@ -56,9 +58,9 @@ class ModelWriter(Writer):
         instances = []
         with host_code():
             for values in tuples:
-                given = {name: value for name, value in zip(names, values, strict=True) if value is not None}
-                instances.append(instance := self._build(given))
-                instance.__dict__.update({name: null() for name in nulled if name not in given})
+                filled = {name: value for name, value in zip(names, values, strict=True) if value is not None}
+                instances.append(instance := self._build(filled))
+                instance.__dict__.update({name: null() for name in nulled if name not in filled})
         batches = [instances] if self._ids_rise else [[instance] for instance in instances]
         with self._counting_inserts() as counts:
             for batch in batches:
@@ -73,7 +75,10 @@ class ModelWriter(Writer):
 
     @contextmanager
     def _counting_inserts(self) -> Iterator[list[int | None]]:
-        """The ORM does not look whether a trigger dropped a row. None is a count that the driver lacks."""
+        """Collect each INSERT's row count, because the ORM does not check whether a trigger dropped a row.
+
+        A count is None where the driver does not report it.
+        """
         counts: list[int | None] = []
 
         def count(_: Any, cursor: Any, statement: Any, parameters: Any, context: Any, many: Any) -> None:
@@ -88,12 +93,13 @@ class ModelWriter(Writer):
             event.remove(connection, "after_cursor_execute", count)
 
     def _count(self, identities: Sequence[Identity]) -> int:
-        ours = self._scoped.without_filters()
+        scoped = self._scoped.without_filters()
         return sum(
-            count for (count,) in ours.read_among(ours.select(func.count()), self._finders, identities)
+            count for (count,) in scoped.read_among(scoped.select(func.count()), self._finders, identities)
         )
 
-    def _flush(self, passed_over: str) -> None:
+    def _flush(self, refusal: str) -> None:
+        """Flush the session. Raise RowRefused with `refusal` if the database skipped a row."""
         with host_code(), warnings.catch_warnings():
             warnings.filterwarnings(
                 "ignore", "DELETE statement on|Identity map already|New instance", SAWarning
@@ -101,7 +107,7 @@ class ModelWriter(Writer):
             try:
                 self._session.flush()
             except (StaleDataError, FlushError) as error:
-                raise RowRefused(passed_over) from error
+                raise RowRefused(refusal) from error
 
     def update(self, changes: Sequence[Change]) -> None:
         with self._times.changes(changes) as local:
@@ -121,9 +127,9 @@ class ModelWriter(Writer):
                 exact.append((instance, stored))
         self._flush(NOT_CHANGED)
         # A record that the host hides, as a soft delete does, takes only a change that brings it back.
-        if hidden and len(self._find([self._identity_of(each) for each in hidden])) < len(hidden):
+        if hidden and len(self._find([self._identity_of(instance) for instance in hidden])) < len(hidden):
             raise RowRefused(HIDDEN)
-        # The model has seen the nearest value that Python has. The column gets the very one.
+        # The model was given the nearest Python value of each Stored. Now write the exact value to the column.
         put_back = [(self._identity_of(instance), stored) for instance, stored in exact]
         self._scoped.without_filters().update(self._finders, put_back)
 
@@ -139,31 +145,34 @@ class ModelWriter(Writer):
         if len(self._session.deleted) > len(instances):
             raise RowRefused(_CASCADES)
         self._flush(NOT_DELETED)
-        if self._find(identities):  # of a DELETE that touched no row, the ORM only warns
+        if self._find(identities):  # the ORM only warns when a DELETE touches no row
             raise RowRefused(NOT_DELETED)
 
     def _identity_of(self, instance: Any) -> Identity:
         return tuple(self._mapper.primary_key_from_instance(instance))
 
     def _load(self, identities: Sequence[Identity]) -> tuple[list[Any], list[Any]]:
-        """Give each record's instance, and those of them that the host hides from its own queries."""
-        exact = {self._identity_of(each): each for each in self._find(identities)}
+        """Return each record's instance, and separately the instances that the host's queries hide."""
+        exact = {self._identity_of(instance): instance for instance in self._find(identities)}
         shown = set(map(comparable, exact))
         unseen = [identity for identity in identities if comparable(identity) not in shown]
         hidden = load_hidden(self._scoped, self._finders, unseen)
-        exact |= {self._identity_of(each): each for each in hidden}
-        found = {comparable(identity): each for identity, each in exact.items()}
+        exact |= {self._identity_of(instance): instance for instance in hidden}
+        by_comparable = {comparable(identity): instance for identity, instance in exact.items()}
         try:
-            return [exact[each] if each in exact else found[comparable(each)] for each in identities], hidden
+            return [
+                exact[identity] if identity in exact else by_comparable[comparable(identity)]
+                for identity in identities
+            ], hidden
         except KeyError:
             raise RowRefused(HIDDEN) from None
 
     def _find(self, identities: Sequence[Identity]) -> list[Any]:
         def run(query: Select[Any]) -> list[Any]:
             return [
-                each
+                instance
                 for condition in conditions
-                for each in self._session.scalars(query.where(condition)).unique()
+                for instance in self._session.scalars(query.where(condition)).unique()
             ]
 
         conditions = list(self._scoped.backend.matching(self._finders, identities))
@@ -172,26 +181,32 @@ class ModelWriter(Writer):
             try:
                 return run(query)
             except (ValueError, LookupError, TypeError, DataError):
-                # One holds what its column's type cannot read. Load only what the model's code touches.
+                # A record holds a value that its column's type cannot read. Load only the ids, so that
+                # other columns are read only if the model's code touches them.
                 ids = [
-                    getattr(self._mapper.class_, self._shape.attribute(each))
-                    for each in self._shape.primary_key
+                    getattr(self._mapper.class_, self._shape.attribute(column))
+                    for column in self._shape.primary_key
                 ]
                 return run(query.options(load_only(*ids)))
 
 
 def builder_for(mapper: Mapper[Any]) -> Callable[[dict[str, Any]], Any]:
-    """Makes instances: the constructor is given what it accepts, and the rest is set afterwards."""
+    """Return a function that makes an instance from values by attribute.
+
+    The constructor is given the values that it accepts, and the rest are set afterwards.
+    """
     model = mapper.class_
     parameters = list(
         inspect.signature(mapper.class_manager.original_init or model.__init__).parameters.values()
     )[1:]
-    takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters)
+    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
     named = {
-        each.name: each for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
+        parameter.name: parameter
+        for parameter in parameters
+        if parameter.kind in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY)
     }
-    needed = {name: None for name, each in named.items() if each.default is each.empty}
-    pointers = {
+    required = {name: None for name, parameter in named.items() if parameter.default is parameter.empty}
+    foreign_keys = {
         relationship.key: {
             name for name, column in mapper.columns.items() if column in relationship.local_columns
         }
@@ -201,14 +216,14 @@ def builder_for(mapper: Mapper[Any]) -> Callable[[dict[str, Any]], Any]:
 
     def build(values: dict[str, Any]) -> Any:
         passed = values if takes_any else {name: value for name, value in values.items() if name in named}
-        instance = model(**needed | passed)
-        held = instance.__dict__
+        instance = model(**required | passed)
+        state = instance.__dict__
         for name in values:
-            if name not in passed or name not in held:
+            if name not in passed or name not in state:
                 setattr(instance, name, values[name])
-        # What the constructor put in a relationship, even None, would overwrite our foreign key at the flush.
-        for name in pointers.keys() & held.keys():
-            if not pointers[name].isdisjoint(values):
+        # A relationship that the constructor set, even to None, would overwrite our foreign key at the flush.
+        for name in foreign_keys.keys() & state.keys():
+            if not foreign_keys[name].isdisjoint(values):
                 setattr(instance, name, None)
                 set_committed_value(instance, name, None)
         return instance
@@ -225,10 +240,10 @@ def has_set_listener(mapper: Mapper[Any], name: str) -> bool:
 def run_validators(
     mapper: Mapper[Any], values: dict[str, Any], listened: Collection[str] = ()
 ) -> tuple[dict[str, Any], dict[str, str]]:
-    """What the model's @validates methods make of the values, and their complaints, by attribute.
+    """Run the model's @validates methods. Return the resulting values and the complaints, by attribute.
 
-    They are called directly on a throwaway instance, so nothing joins the session. No event fires, except the
-    `set` event of the `listened` attributes, which may rewrite a value just as a validator does.
+    The methods are called directly on a throwaway instance, so nothing joins the session. No event fires,
+    except the `set` event of the `listened` attributes, which may rewrite a value just as a validator does.
     """
     instance = mapper.class_manager.new_instance()
     complaints = {}
@@ -245,38 +260,39 @@ def run_validators(
                     )
             except ValueError as error:
                 complaints[name] = str(error) or Message("This value is not accepted.")
-            except Exception:  # it needs more than a throwaway has: the import will run it for real
+            except Exception:  # the validator needs a real instance, which the import will give it
                 pass
         instance.__dict__[name] = value
     return {name: instance.__dict__[name] for name in values}, complaints
 
 
 class SessionTimes:
-    """Hands a model the local times that it would read itself, and turns them back into instants."""
+    """Converts between instants and the local times that a model holds for a MySQL TIMESTAMP column."""
 
     def __init__(self, scoped: Scoped) -> None:
         self._scoped = scoped
-        self._instants: dict[datetime, datetime] = {}  # of the latest local times, which may be ambiguous
+        # The instant behind each local time of the last batch. A local time alone may be ambiguous.
+        self._instants: dict[datetime, datetime] = {}
 
     @contextmanager
     def rows(self, columns: Columns, tuples: Tuples) -> Iterator[Tuples]:
-        """Give the tuples in local time, to be written inside the block."""
+        """Yield the tuples in local time, to be written inside the block."""
         backend = self._scoped.backend
         with backend.in_session_zone(columns, tuples) as local:
             self._instants = {
-                converted[at]: given[at]
-                for at in backend.session_zone_positions(columns)
-                for given, converted in zip(tuples, local, strict=True)
-                if given[at] is not converted[at]
+                converted[position]: original[position]
+                for position in backend.session_zone_positions(columns)
+                for original, converted in zip(tuples, local, strict=True)
+                if original[position] is not converted[position]
             }
             yield local
 
     @contextmanager
     def changes(self, changes: Sequence[Change]) -> Iterator[Sequence[Change]]:
-        """Give the changes in local time, to be made inside the block."""
+        """Yield the changes in local time, to be made inside the block."""
         shape = self._scoped.shape
         columns = [column for table in shape.tables for column in table.c]
-        zoned = [columns[at] for at in self._scoped.backend.session_zone_positions(columns)]
+        zoned = [columns[position] for position in self._scoped.backend.session_zone_positions(columns)]
         if not zoned:
             yield changes
             return
@@ -287,12 +303,12 @@ class SessionTimes:
             for row, (_, values) in zip(local, changes, strict=True):
                 times = dict(zip(zoned, row[width:], strict=True))
                 converted.append(
-                    (tuple(row[:width]), {each: times.get(each, values[each]) for each in values})
+                    (tuple(row[:width]), {column: times.get(column, values[column]) for column in values})
                 )
             yield converted
 
     def as_instants(self, columns: Columns, tuples: list[Identity]) -> list[Identity]:
-        """Give the tuples, which a model's instances held, with their local times as instants."""
+        """Turn the local times in tuples that came from a model's instances back into instants."""
         backend = self._scoped.backend
         if not (positions := backend.session_zone_positions(columns)):
             return tuples
@@ -301,6 +317,8 @@ class SessionTimes:
             return self._instants.get(value) or backend.as_instant(value)
 
         return [
-            tuple(instant(value) if at in positions else value for at, value in enumerate(each))
-            for each in tuples
+            tuple(
+                instant(value) if position in positions else value for position, value in enumerate(identity)
+            )
+            for identity in tuples
         ]

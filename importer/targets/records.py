@@ -1,4 +1,4 @@
-"""Reading a resource's records, within its scope."""
+"""Read a resource's records, within its scope."""
 
 import copy
 from collections.abc import Collection, Iterator, Sequence
@@ -25,26 +25,32 @@ from importer.targets.scoped import Identity, Reader, Scoped, all_comparable
 
 @dataclass(slots=True)
 class Record:
-    """A value may be a Stored."""
+    """A stored record's identity, and its values by field. A value may be a `Stored`."""
 
     identity: Identity
     values: dict[str, Any]
-    extra: Sequence[Any] = ()  # whatever else was asked for
+    extra: Sequence[Any] = ()  # the values of the `extra` columns that the caller asked for
 
 
 def record_id(identity: Identity) -> Any:
-    """An identity as a host thinks of it: the id itself, or a tuple for a composite one."""
+    """Convert an identity to the id that a host expects: a single value, or a tuple if it is composite."""
     return plain(identity[0]) if len(identity) == 1 else tuple(map(plain, identity)) or None
 
 
 def _grouped(names: Sequence[Any], records: Sequence[Record]) -> dict[Any, list[Record]]:
-    found: dict[Any, list[Record]] = {}
+    groups: dict[Any, list[Record]] = {}
     for name, record in zip(names, records, strict=True):
-        found.setdefault(name, []).append(record)
-    return found
+        groups.setdefault(name, []).append(record)
+    return groups
 
 
 class Records:
+    """Finds and reads one resource's records.
+
+    `identity` lists the columns that identify a record: the primary key, or the resource's key if the table
+    has no primary key.
+    """
+
     def __init__(self, binding: Binding, shape: Shape, context: Context) -> None:
         self.binding = binding
         self.shape = shape
@@ -53,7 +59,9 @@ class Records:
         self.key_columns = [binding.columns[name] for name in binding.key]
         self.identity = shape.primary_key or self.key_columns
         self.documents = Documents(binding)
-        self.links = {name: Links(each, context) for name, each in binding.relations.items() if each.through}
+        self.links = {
+            name: Links(relation, context) for name, relation in binding.relations.items() if relation.through
+        }
 
     @property
     def connection(self) -> Connection:
@@ -65,15 +73,18 @@ class Records:
 
     @cached_property
     def without_filters(self) -> "Records":
-        twin = copy.copy(self)
-        twin.scoped = self.scoped.without_filters()
-        return twin
+        """Return a copy whose queries ignore the scope's filters, but keep its fixed column values."""
+        unfiltered = copy.copy(self)
+        unfiltered.scoped = self.scoped.without_filters()
+        return unfiltered
 
     @cached_property
     def facts(self) -> dict[tuple[Any, str], ColumnFacts]:
-        """By table and column name."""
+        """Return the database's description of each column, by table and column name."""
         backend = self.backend
-        return {(table, each.name): each for table in self.shape.tables for each in backend.columns(table)}
+        return {
+            (table, column.name): column for table in self.shape.tables for column in backend.columns(table)
+        }
 
     def is_generated(self, column: Column[Any]) -> bool:
         return (facts := self.facts.get((column.table, column.name))) is not None and facts.generated
@@ -84,12 +95,16 @@ class Records:
 
     @cached_property
     def _key_indexes(self) -> list[IndexFacts]:
+        """List the unique indexes that use only the key's and the scope's columns."""
         covered = {column.name for column in (*self.key_columns, *self.scope.stamps)}
         return [index for index in self.indexes if index.unique and index.columns <= covered]
 
     @property
     def key_is_enforced(self) -> bool:
-        """Whether the database would refuse a second record with a key. It lets NULLs repeat."""
+        """Say whether the database would refuse a second record with the same key.
+
+        An index on a column that may be blank does not count, because NULLs may repeat.
+        """
         blankable = {
             self.binding.columns[name].name
             for name in self.binding.key
@@ -105,61 +120,67 @@ class Records:
 
     @cached_property
     def finders(self) -> Columns:
-        """The identity's columns, as a statement compares them."""
+        """Return the expressions to compare when finding records by identity."""
         return [self.backend.comparison(column).probe for column in self.identity]
 
     def by_key(
         self, keys: Sequence[Key], fields: Sequence[str] = (), lock: bool = False
     ) -> dict[str, list[Record]]:
-        """The records that hold these keys, by `keys.texts`."""
+        """Find the records that have these keys, grouped by the text that `keys.texts` gives each key."""
         if not keys:
             return {}
         key = self.binding.key
         fields = [*key, *(name for name in fields if name not in key)]
         records = self._read(fields, list(self.keys.conditions(keys)), lock=lock)
         stored = self.keys.stored_texts(
-            zip(*([each.values[name] for each in records] for name in key), strict=True)
+            zip(*([record.values[name] for record in records] for name in key), strict=True)
         )
-        found = _grouped([text or "" for text in stored], records)
-        if len(found) < len(records) and self.shape.primary_key:
+        by_text = _grouped([text or "" for text in stored], records)
+        if len(by_text) < len(records) and self.shape.primary_key:
             # Two spellings of a key, asked for in two statements, may have found one record twice.
             return {
-                text: list({each.identity: each for each in some}.values()) for text, some in found.items()
+                text: list({record.identity: record for record in matches}.values())
+                for text, matches in by_text.items()
             }
-        return found
+        return by_text
 
     def hidden_keys(self, keys: Sequence[Key]) -> set[str | None]:
-        """Of keys that no record in scope holds, those that a unique index gives to one outside it."""
+        """Find the keys that a unique index reserves for a record outside the scope. Return their texts.
+
+        Pass only keys that no record in scope has.
+        """
         names = {column.name for column in self.key_columns}
         reader, hidden = Reader(self.backend, self.key_columns), set[str | None]()
         for index in self._key_indexes if keys else ():
             wider = self.scoped.as_index_sees(index.columns)
             if names <= index.columns and len(wider.scope.conditions) < len(self.scope.conditions):
-                found = wider.read(wider.select(*reader.selected), self.keys.conditions(keys))
-                hidden.update(self.keys.stored_texts(reader.values(found)))
+                rows = wider.read(wider.select(*reader.selected), self.keys.conditions(keys))
+                hidden.update(self.keys.stored_texts(reader.values(rows)))
         return hidden - {None}
 
     def by_identity(
         self, identities: Sequence[Identity], fields: Sequence[str], extra: Columns = (), lock: bool = False
     ) -> list[list[Record]]:
-        """The records with each identity: one or none, or with no primary key perhaps several."""
+        """Return a list of records for each identity. Only a table with no primary key can give several."""
         conditions = list(self.backend.matching(self.finders, identities))
         records = self._read(fields, conditions, extra=extra, lock=lock)
-        found = _grouped(all_comparable([each.identity for each in records]), records)
-        matches = [found.get(identity, []) for identity in all_comparable(identities)]
-        if len(found) < len(records):  # where trailing spaces count, 'A' and 'A ' are two records
+        groups = _grouped(all_comparable([record.identity for record in records]), records)
+        matches = [groups.get(identity, []) for identity in all_comparable(identities)]
+        if len(groups) < len(records):  # where trailing spaces count, 'A' and 'A ' are two records
             return [
-                [each for each in some if each.identity == identity] or some
-                for identity, some in zip(identities, matches, strict=True)
+                [record for record in group if record.identity == identity] or group
+                for identity, group in zip(identities, matches, strict=True)
             ]
         return matches
 
     def by_value(
         self, column: Column[Any], values: Collection[Any], fields: Sequence[str], lock: bool = False
     ) -> dict[Any, Record]:
-        """By a unique column, such as the one that a foreign key refers to."""
+        """Find records by a unique column, such as the column that a foreign key refers to."""
         conditions = list(self.backend.matching([column], list(zip(values))))
-        return {each.extra[0]: each for each in self._read(fields, conditions, extra=[column], lock=lock)}
+        return {
+            record.extra[0]: record for record in self._read(fields, conditions, extra=[column], lock=lock)
+        }
 
     def count(self) -> int:
         return int(self.connection.execute(self.scoped.select(func.count())).scalar_one())
@@ -167,6 +188,7 @@ class Records:
     def page(
         self, fields: Sequence[str], limit: int, *, after: Identity | None = None, offset: int = 0
     ) -> list[Record]:
+        """Read up to `limit` records in primary key order, starting after an identity or at an offset."""
         window = (offset, offset + limit)
         if after is None:
             return self._read(fields, [true()], window=window)
@@ -175,7 +197,10 @@ class Records:
             return self._read(fields, [later], window=window)
 
     def every(self, fields: Sequence[str], size: int) -> Iterator[list[Record]]:
-        """In batches, from one query. The connection is busy until the last, so links are not among them."""
+        """Yield all records in batches, from one query.
+
+        Many-to-many links are not read, because the connection is busy until the last batch.
+        """
         reader = self._reader(fields)
         query = self.scoped.select(*reader.selected).order_by(*self.shape.primary_key)
         with self.connection.execute(query.execution_options(yield_per=size)) as result:
@@ -187,19 +212,20 @@ class Records:
         return Reader(self.backend, [*self.identity, *own, *self.documents.columns(fields)], by_column=True)
 
     def _as_records(self, fields: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> list[Record]:
+        """Build records from rows laid out as: identity, fields, JSON columns, extra columns."""
         names, documents = (
             [name for name in fields if name in self.binding.columns],
             self.documents.columns(fields),
         )
         width, end = len(self.identity), len(self.identity) + len(names)
         rest = end + len(documents)
-        identities, own, extras = (
+        identities, field_values, extras = (
             map(itemgetter(part), rows) for part in (slice(width), slice(width, end), slice(rest, None))
         )
-        records = list(map(Record, identities, map(dict, map(zip, repeat(names), own)), extras))
-        for at, column in enumerate(documents, end):
+        records = list(map(Record, identities, map(dict, map(zip, repeat(names), field_values)), extras))
+        for position, column in enumerate(documents, end):
             for record, row in zip(records, rows, strict=True):
-                record.values.update(self.documents.read(column, row[at], fields))
+                record.values.update(self.documents.read(column, row[position], fields))
         return records
 
     def _read(

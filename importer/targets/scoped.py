@@ -1,4 +1,7 @@
-"""Read a host's table as one scope sees it, whatever its columns hold."""
+"""Read and change a host's table within one scope, whatever its columns hold.
+
+Every statement that reads, changes or deletes the table's rows is built here, so none can lack the scope.
+"""
 
 from collections.abc import Collection, Iterable, Sequence
 from itertools import chain
@@ -27,6 +30,8 @@ TWINS = Message("Another record has the same key, and the table has no primary k
 
 
 class Scoped:
+    """A host's table together with the scope that restricts every statement on it."""
+
     def __init__(self, shape: Shape, scope: Scope, session: Session) -> None:
         self.shape = shape
         self.scope = scope
@@ -34,10 +39,10 @@ class Scoped:
 
     @classmethod
     def declared(cls, shape: Shape, scope: Any, context: Context) -> "Scoped":
-        """Work out a declared scope for one upload. A subclass sees only its own records."""
-        worked_out = scope_for(scope, shape, context)
-        worked_out.filters.extend(shape.class_filters)
-        return cls(shape, worked_out, context.session)
+        """Resolve a declared scope for one upload. A model's subclass sees only its own records."""
+        resolved = scope_for(scope, shape, context)
+        resolved.filters.extend(shape.class_filters)
+        return cls(shape, resolved, context.session)
 
     @property
     def connection(self) -> Connection:
@@ -49,11 +54,17 @@ class Scoped:
         return backend_of(self.connection)
 
     def without_filters(self) -> "Scoped":
-        """For records that our own write has moved out of a filter. The stamped columns still hold."""
+        """Drop the scope's filters, to reach records that our own write has moved out of them.
+
+        The scope's fixed column values still apply.
+        """
         return Scoped(self.shape, Scope(self.scope.stamps, []), self.session)
 
     def as_index_sees(self, columns: Collection[str]) -> "Scoped":
-        """The rows that a unique index on these columns holds against ours. Only their keys may be read."""
+        """Widen the scope to the rows that can collide with ours in a unique index on these columns.
+
+        Those rows may be another tenant's, so read only their keys.
+        """
         stamps = {column: value for column, value in self.scope.stamps.items() if column.name in columns}
         return Scoped(self.shape, Scope(stamps, []), self.session)
 
@@ -66,62 +77,83 @@ class Scoped:
         return sa.select(self.shape.mapper).where(*self.scope.conditions)
 
     def read(self, query: Select[Any], conditions: Iterable[Condition]) -> list[Any]:
+        """Run the query once for each condition, and return all the rows."""
         connection = self.connection
-        return [row for each in conditions for row in connection.execute(query.where(each)).all()]
+        return [row for condition in conditions for row in connection.execute(query.where(condition)).all()]
 
     def read_among(self, query: Select[Any], columns: Columns, tuples: Tuples) -> list[Any]:
+        """Run the query on the rows whose `columns` hold one of the tuples."""
         return self.read(query, self.backend.matching(columns, tuples))
 
     def update(self, by: Columns, changes: Sequence[Change]) -> None:
-        """Raises RowRefused unless each change touches one row."""
+        """Apply each change to the row found `by` its identity.
+
+        Raise RowRefused unless it touches one row.
+        """
         groups: dict[tuple[Table, tuple[Column[Any], ...]], list[Sequence[Any]]] = {}
         for identity, values in changes:
             for table in self.shape.tables:
-                if own := {column: value for column, value in values.items() if column.table is table}:
-                    groups.setdefault((table, tuple(own)), []).append((*identity, *own.values()))
+                if table_values := {
+                    column: value for column, value in values.items() if column.table is table
+                }:
+                    groups.setdefault((table, tuple(table_values)), []).append(
+                        (*identity, *table_values.values())
+                    )
         for (table, columns), tuples in groups.items():
-            for filled, blank, some in by_blanks(by, tuples):
+            for filled, blank, batch in by_blanks(by, tuples):
                 within = [*self._joins, *self.scope.conditions, *(column.is_(None) for column in blank)]
-                touched = self.backend.update_rows(table, filled, columns, some, *within)
-                _expect(len(some), touched, NOT_CHANGED)
+                touched = self.backend.update_rows(table, filled, columns, batch, *within)
+                _expect(len(batch), touched, NOT_CHANGED)
 
     @property
     def _joins(self) -> list[Condition]:
-        """What ties the tables of an inheriting model together."""
+        """Return the conditions that join the tables of an inheriting model."""
         mappers = self.shape.mapper.iterate_to_root() if self.shape.mapper else ()
-        return [each.inherit_condition for each in mappers if each.inherit_condition is not None]
+        return [mapper.inherit_condition for mapper in mappers if mapper.inherit_condition is not None]
 
     def delete(self, by: Columns, identities: Tuples) -> None:
-        """Raises RowRefused unless each identity is one row's."""
+        """Delete the rows found `by` these identities.
+
+        Raise RowRefused unless each identity matches one row.
+        """
         statement, backend = self.shape.table.delete().where(*self.scope.conditions), self.backend
         results = [
-            backend.connection.execute(statement.where(each)) for each in backend.matching(by, identities)
+            backend.connection.execute(statement.where(condition))
+            for condition in backend.matching(by, identities)
         ]
         _expect(len(identities), sum(result.rowcount for result in results), NOT_DELETED)
 
 
-def _expect(wanted: int, touched: int, passed_over: str) -> None:
+def _expect(wanted: int, touched: int, skipped_message: str) -> None:
     if touched != wanted:
-        raise RowRefused(passed_over if touched < wanted else TWINS)
+        raise RowRefused(skipped_message if touched < wanted else TWINS)
 
 
 class Reader:
+    """Reads columns whatever they hold. A value that Python cannot hold exactly comes back as a `Stored`.
+
+    Put `selected` in a query, and pass its rows to `values`.
+    """
+
     def __init__(self, backend: Backend, columns: Sequence[Any], *, by_column: bool = False) -> None:
-        """`by_column` is quicker for many rows, but only `values` can then read what is `selected`."""
+        """Prepare to read the columns. `by_column` is quicker for many rows, but makes `values` essential.
+
+        With it, `selected` gives the driver's raw values, which only `values` converts.
+        """
         self._readers = [backend.column_reader(column) if by_column else None for column in columns]
         self._parts = [
             [type_coerce(column, NullType())] if reader else backend.exactly(column)
             for column, reader in zip(columns, self._readers, strict=True)
         ]
-        self.selected = [each for part in self._parts for each in part]
+        self.selected = [expression for part in self._parts for expression in part]
 
     def values(self, rows: Iterable[Sequence[Any]]) -> list[tuple[Any, ...]]:
-        """A value for each column, from rows that begin with `selected`. What follows in a row is kept."""
+        """Return one value for each column, from rows that begin with `selected`. Later items are kept."""
         if len(self.selected) == len(self._parts) and not any(self._readers):
             return list(map(tuple, rows))
-        if not (found := list(zip(*rows, strict=True))):
+        if not (by_column := list(zip(*rows, strict=True))):
             return []
-        merged, rest = [], iter(found)
+        merged, rest = [], iter(by_column)
         for part, reader in zip(self._parts, self._readers, strict=True):
             values: Sequence[Any] = reader(next(rest)) if reader else next(rest)
             if len(part) > 1 and (raws := next(rest)).count(None) < len(raws):
@@ -135,19 +167,19 @@ def _with_raw(value: Any, raw: Any) -> Any:
 
 
 def comparable(identity: Sequence[Any]) -> tuple[Any, ...]:
-    """An identity that is equal whether it was read from the table or from a model's instance."""
+    """Normalise an identity, so that it is equal whether it came from the table or a model's instance."""
     if len(identity) == 1 and type(identity[0]) is int:
         return tuple(identity)
     return tuple([part.rstrip(" ") if type(part) is str else plain(part) for part in identity])
 
 
 def all_comparable(identities: Sequence[tuple[Any, ...]]) -> Sequence[tuple[Any, ...]]:
-    """Whole numbers, as most ids are, need no call each."""
+    """Apply `comparable` to many identities, skipping the calls if all are integers, as most ids are."""
     is_plain = set(map(type, chain.from_iterable(identities))) <= {int}
     return list(map(tuple if is_plain else comparable, identities))
 
 
 def format_stored(field: Field, value: Any) -> str:
-    """What Python cannot read is shown as the database has it."""
+    """Format a stored value for display. A value that Python cannot read is shown as the database has it."""
     value = plain(value)
     return str(value) if type(value) is Stored else field.format(value)

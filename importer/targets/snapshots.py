@@ -1,4 +1,4 @@
-"""Records as the database holds them after a write, for the ledger, and the same read back from one."""
+"""Take snapshots of records after a write, for the undo log, and load records from snapshots."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -13,19 +13,25 @@ from importer.targets.records import Record, Records
 from importer.targets.scoped import Identity
 from importer.targets.unmapped_columns import Others, mark
 
-Snapshot = Sequence[Any]  # empty for a record that cannot be found again
+# A record as JSON values: its identity, its fields, and then a checksum for each unmapped column.
+# It is empty for a record that cannot be found again.
+Snapshot = Sequence[Any]
 
 
 class Snapshots:
+    """Converts a target's records to snapshots and back."""
+
     def __init__(self, records: Records, others: Others) -> None:
         self._records = records
         self._others = others
 
     @cached_property
     def codecs(self) -> dict[str, Codec]:
-        found = {name: self._codec(column) for name, column in self._records.binding.columns.items()}
-        found |= self._records.documents.codecs
-        return found | {name: list_codec(self._codec(each.far)) for name, each in self._records.links.items()}
+        by_field = {name: self._codec(column) for name, column in self._records.binding.columns.items()}
+        by_field |= self._records.documents.codecs
+        return by_field | {
+            name: list_codec(self._codec(links.far)) for name, links in self._records.links.items()
+        }
 
     @cached_property
     def _identity_codecs(self) -> list[Codec]:
@@ -42,38 +48,45 @@ class Snapshots:
     def take(
         self, identities: Sequence[Identity], fields: Sequence[str], *, whole: bool, are_new: bool = False
     ) -> tuple[list[Snapshot], list[int]]:
-        """Take each record's snapshot, and give the positions of those that are now outside a filter.
+        """Return each record's snapshot, and the positions of the records that are now outside a filter.
 
-        With `whole`, a snapshot has a mark for every other column. `are_new` allows a faster way to read.
+        With `whole`, a snapshot has a checksum for every unmapped column. `are_new` allows `_read_as_json`.
         """
         records = self._records
         if not records.identity or not identities:
             return [()] * len(identities), []
-        texts = [other.text for other in self._others.besides(fields).values()] if whole else []
-        taken = (are_new and self._at_once(identities, fields, texts)) or self._one_by_one(
+        texts = [unmapped.text for unmapped in self._others.besides(fields).values()] if whole else []
+        snapshots = (are_new and self._read_as_json(identities, fields, texts)) or self._read_as_records(
             records, identities, fields, texts
         )
-        lost = [at for at, each in enumerate(taken) if not each] if records.scope.filters else []
-        if lost:
-            again = self._one_by_one(records.without_filters, [identities[at] for at in lost], fields, texts)
-            for at, snapshot in zip(lost, again, strict=True):
-                taken[at] = snapshot
-        return taken, lost
+        outside = (
+            [position for position, snapshot in enumerate(snapshots) if not snapshot]
+            if records.scope.filters
+            else []
+        )
+        if outside:
+            retaken = self._read_as_records(
+                records.without_filters, [identities[position] for position in outside], fields, texts
+            )
+            for position, snapshot in zip(outside, retaken, strict=True):
+                snapshots[position] = snapshot
+        return snapshots, outside
 
-    def _one_by_one(
+    def _read_as_records(
         self, records: Records, identities: Sequence[Identity], fields: Sequence[str], texts: Columns
     ) -> list[Snapshot]:
-        found = records.by_identity(identities, fields, texts)
-        dumped = iter(self._dump_all([each[0] for each in found if len(each) == 1], fields))
-        return [next(dumped) if len(each) == 1 else () for each in found]
+        """Read the records in the ordinary way, which suits any field and any column type."""
+        by_identity = records.by_identity(identities, fields, texts)
+        dumped = iter(self._dump_all([matches[0] for matches in by_identity if len(matches) == 1], fields))
+        return [next(dumped) if len(matches) == 1 else () for matches in by_identity]
 
     def _dump_all(self, records: Sequence[Record], fields: Sequence[str]) -> list[Snapshot]:
-        """What `dump` gives for each, a column at a time."""
-        identities = zip(*(each.identity for each in records), strict=True)
+        """Do the work of `dump` for many records, a column at a time."""
+        identities = zip(*(record.identity for record in records), strict=True)
         columns = [
             *map(Codec.dump_all, self._identity_codecs, identities),
-            *(self.codecs[name].dump_all([each.values[name] for each in records]) for name in fields),
-            *(list(map(mark, texts)) for texts in zip(*(each.extra for each in records), strict=True)),
+            *(self.codecs[name].dump_all([record.values[name] for record in records]) for name in fields),
+            *(list(map(mark, texts)) for texts in zip(*(record.extra for record in records), strict=True)),
         ]
         return list(map(list, zip(*columns, strict=True)))
 
@@ -88,13 +101,16 @@ class Snapshots:
             *map(mark, record.extra),
         ]
 
-    def _at_once(
+    def _read_as_json(
         self, identities: Sequence[Identity], fields: Sequence[str], texts: Columns
     ) -> list[Snapshot] | None:
-        """New records with plain columns, which the database can write as JSON far faster than we can."""
+        """Have the database write the snapshots as JSON.
+
+        Return None unless all the columns have plain types.
+        """
         records, backend = self._records, self._records.backend
         if not records.binding.columns.keys() >= set(fields) or any(
-            isinstance(each.type, Date) for each in records.identity
+            isinstance(column.type, Date) for column in records.identity
         ):
             return None
         columns = [*records.identity, *(records.binding.columns[name] for name in fields)]
@@ -102,19 +118,21 @@ class Snapshots:
             return None
         documents = records.scoped.read_among(query, records.finders, identities)
         rows = unpacked(document for (document,) in documents)
-        for at in range(len(columns), len(columns) + len(texts)):
+        for position in range(len(columns), len(columns) + len(texts)):
             for row in rows:
-                row[at] = mark(row[at])
+                row[position] = mark(row[position])
         width = len(records.identity)
-        found = list(zip(*(map(itemgetter(at), rows) for at in range(width)), strict=True))
-        if found == identities:
+        stored_identities = list(
+            zip(*(map(itemgetter(position), rows) for position in range(width)), strict=True)
+        )
+        if stored_identities == identities:
             return list(rows)
-        stored = dict(zip(found, rows, strict=True))
-        taken: list[Snapshot] = [stored.get(identity, ()) for identity in identities]
-        return taken if len(rows) == len(identities) and all(taken) else None
+        stored = dict(zip(stored_identities, rows, strict=True))
+        snapshots: list[Snapshot] = [stored.get(identity, ()) for identity in identities]
+        return snapshots if len(rows) == len(identities) and all(snapshots) else None
 
     def load(self, snapshot: Snapshot, fields: Sequence[str]) -> Record:
-        """Its `extra` holds the marks. A field that the resource no longer has is left out."""
+        """Rebuild a record, with the checksums in `extra`. A field that the resource has lost is left out."""
         identity = tuple(map(Codec.load, self._identity_codecs, snapshot))
         dumped = zip(fields, snapshot[len(identity) :], strict=False)
         values = {name: self.codecs[name].load(value) for name, value in dumped if name in self.codecs}

@@ -1,6 +1,7 @@
 """Work with records that the host hides from its own ORM queries, as it does for a soft delete.
 
-Importer reads with plain SQL, which a `do_orm_execute` listener never sees, so it has to ask.
+Importer reads with plain SQL, which a `do_orm_execute` listener never sees. So these functions run ORM
+queries to learn which records the listener hides.
 """
 
 from collections.abc import Collection, Iterable, Sequence
@@ -28,12 +29,12 @@ def _selecting(scoped: Scoped, columns: Sequence[Column[Any]]) -> sa.Select[Any]
     """Select the columns as the model's attributes, so that the host's criteria apply."""
     assert scoped.shape.mapper is not None
     mapper = scoped.shape.mapper
-    attributes = [getattr(mapper.class_, mapper.get_property_by_column(each).key) for each in columns]
+    attributes = [getattr(mapper.class_, mapper.get_property_by_column(column).key) for column in columns]
     return scoped.instances().with_only_columns(*attributes)
 
 
 def _ask_host(scoped: Scoped, queries: Iterable[sa.Select[Any]]) -> list[Any] | None:
-    """Run the queries past the host's listener. None if it needs a request, which a job lacks."""
+    """Run the queries through the host's listener. Return None if it needs a request, which a job lacks."""
     try:
         return [row for query in queries for row in scoped.session.execute(query)]
     except SQLAlchemyError:
@@ -45,7 +46,7 @@ def _ask_host(scoped: Scoped, queries: Iterable[sa.Select[Any]]) -> list[Any] | 
 def hidden_among(
     scoped: Scoped, columns: Sequence[Column[Any]], identities: Collection[Identity]
 ) -> set[Identity]:
-    """Give those of the records, named by these unique columns, that the host's queries do not show."""
+    """Return the identities, in these unique columns, of the records that the host's queries hide."""
     if not (identities and may_hide_records(scoped)):
         return set()
     conditions = scoped.backend.matching(columns, list(identities))
@@ -56,7 +57,7 @@ def hidden_among(
 
 
 def count_shown(scoped: Scoped) -> int | None:
-    """Count the records that the host's queries show. None if it hides none."""
+    """Count the records that the host's queries show. Return None if the host cannot be hiding any."""
     if not may_hide_records(scoped):
         return None
     shown = _selecting(scoped, scoped.shape.primary_key).subquery()
@@ -65,7 +66,7 @@ def count_shown(scoped: Scoped) -> int | None:
 
 
 def page_of_shown(scoped: Scoped, offset: int, limit: int) -> list[Identity] | None:
-    """Give one page of the identities that the host's queries show. None if it hides none."""
+    """Return a page of the identities that the host's queries show, or None if it cannot be hiding any."""
     if not may_hide_records(scoped):
         return None
     columns = scoped.shape.primary_key
@@ -79,8 +80,10 @@ def load_hidden(scoped: Scoped, finders: Columns, identities: Sequence[Identity]
     mapper, columns = scoped.shape.mapper, scoped.shape.columns
     kind = sa.null() if mapper.polymorphic_on is None else mapper.polymorphic_on
     instances = []
-    for identity, *values in scoped.read_among(scoped.select(kind, *columns.values()), finders, identities):
-        instance = mapper.polymorphic_map.get(identity, mapper).class_manager.new_instance()
+    for discriminator, *values in scoped.read_among(
+        scoped.select(kind, *columns.values()), finders, identities
+    ):
+        instance = mapper.polymorphic_map.get(discriminator, mapper).class_manager.new_instance()
         for name, value in zip(columns, values, strict=True):
             set_committed_value(instance, name, value)
         make_transient_to_detached(instance)

@@ -27,14 +27,14 @@ _LONGEST_CODE = 40
 
 
 def normalize(text: str) -> str:
-    """Give the text in composed Unicode form, trimmed, and with one plain space between its words."""
+    """Return the text in composed Unicode form, trimmed, and with one plain space between its words."""
     return " ".join(tidy(text).split())
 
 
 def normalize_all(texts: list[str]) -> list[str]:
-    """Normalize a column of texts. Most columns need no change, which one look at the whole shows."""
-    whole = f" {' '.join(texts)} "
-    if whole.isascii() and whole.isprintable() and "  " not in whole:
+    """Normalize a column of texts. Most columns need no change, which one test of the joined texts shows."""
+    joined = f" {' '.join(texts)} "
+    if joined.isascii() and joined.isprintable() and "  " not in joined:
         return texts
     return list(map(normalize, texts))
 
@@ -67,15 +67,17 @@ class Spellings:
         *,
         capitals: bool = False,
     ) -> None:
-        """`fold` gives equal texts for values that match. The database narrows the column to irregular text,
-        and with `capitals` to text with capitals too. `is_missed` then chooses among those values.
+        """Prepare to read the column's irregular values.
+
+        The database selects the irregular text, and with `capitals` also any text that has capitals. Of those
+        values, the ones that pass `is_missed` are kept. `fold` gives equal texts for values that match.
         """
         self._scoped = scoped
         self._column = column
         self._fold = fold
         self._is_missed = is_missed
         self._capitals = capitals
-        self._id = next((each for each in scoped.shape.primary_key if counts_up(each)), None)
+        self._id = next((column for column in scoped.shape.primary_key if counts_up(column)), None)
         self._read_up_to: int | None = None
         self._is_empty = True
 
@@ -88,19 +90,19 @@ class Spellings:
         return file
 
     def of(self, values: Collection[str]) -> dict[str, list[str]]:
-        """Give the stored spellings that match each value, for the values that have any."""
+        """Return the stored spellings that match each value, for the values that have any."""
         self._read_new_records()
         if self._is_empty:
             return {}
         listed = list(values)
         query = "SELECT wanted.key, stored FROM json_each(?) AS wanted JOIN known ON folded = wanted.value"
-        found: dict[str, list[str]] = {}
+        spellings: dict[str, list[str]] = {}
         for position, stored in self._file.execute(query, [orjson.dumps(self._fold(listed)).decode()]):
-            found.setdefault(listed[position], []).append(stored)
-        return found
+            spellings.setdefault(listed[position], []).append(stored)
+        return spellings
 
     def expire(self) -> None:
-        """Make sure that the next question sees every new record, even if the table has no rising id."""
+        """Make the next call of `of` see every new record, even if the table has no rising id."""
         if self._id is None:
             self._read_up_to = None
 
@@ -123,9 +125,10 @@ class Spellings:
             self._read_up_to = newest
 
     def _keep(self, wanted: Condition) -> None:
+        """Copy the missed values that meet the condition into the temporary file."""
         query = self._scoped.select(self._column).where(wanted).execution_options(yield_per=_BATCH_SIZE)
         for values in self._scoped.connection.scalars(query).partitions():
-            if missed := [(each,) for each in values if isinstance(each, str) and self._is_missed(each)]:
+            if missed := [(value,) for value in values if isinstance(value, str) and self._is_missed(value)]:
                 self._file.executemany("INSERT INTO unfolded VALUES (?)", missed)
                 self._is_empty = False
         if self._is_empty:
@@ -139,7 +142,7 @@ class Spellings:
 
 
 class ZeroPadding:
-    """The ways in which a column may hold a code from which a spreadsheet has dropped the leading zeros."""
+    """Finds how a column may hold a code from which a spreadsheet has dropped the leading zeros."""
 
     def __init__(self, scoped: Scoped, column: Column[Any]) -> None:
         self._scoped = scoped
@@ -147,15 +150,15 @@ class ZeroPadding:
 
     @cached_property
     def _widths(self) -> Sequence[int]:
-        """The lengths of the stored values that start with a zero."""
+        """List the lengths of the stored values that start with a zero."""
         if not holds_text(self._column, self._scoped.backend.dialect):
             return []
         text = func.trim(sa.type_coerce(self._column, sa.Text))
         query = self._scoped.select(func.char_length(text)).where(func.substr(text, 1, 1) == "0").distinct()
-        return sorted(each for each in self._scoped.connection.scalars(query) if each <= _LONGEST_CODE)
+        return sorted(width for width in self._scoped.connection.scalars(query) if width <= _LONGEST_CODE)
 
     def of(self, value: Any) -> list[str]:
-        """Give the value with zeros in front, at each width in use. Only a bare whole number has any."""
+        """Return the value padded with zeros to each width in use. Only a bare whole number is padded."""
         if not (isinstance(value, str) and value.isascii() and value.isdigit()):
             return []
         if value[0] == "0" and value != "0":  # a file that kept these zeros has lost none

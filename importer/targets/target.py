@@ -1,4 +1,4 @@
-"""A model or table as the steps use it: records written by field. It never commits."""
+"""Create and update a resource's records, given values by field name. Nothing here commits."""
 
 import copy
 from collections.abc import Callable, Iterable, Sequence
@@ -37,6 +37,11 @@ _OTHER_TABLES = Message(
 
 
 class Target:
+    """The model or table that a resource imports into, as one upload sees it.
+
+    It turns fields into columns, adds defaults and the scope's values, and passes the result to a `Writer`.
+    """
+
     def __init__(self, binding: Binding, shape: Shape, context: Context) -> None:
         self.binding = binding
         self.shape = shape
@@ -62,37 +67,43 @@ class Target:
 
     @cached_property
     def without_filters(self) -> "Target":
-        """For the records that an earlier write of this import left outside the scope's filters."""
-        twin = copy.copy(self)
-        twin.records = self.records.without_filters
-        vars(twin).pop("writer", None)
-        return twin
+        """Return a copy that also reaches records which this import moved outside the scope's filters."""
+        unfiltered = copy.copy(self)
+        unfiltered.records = self.records.without_filters
+        vars(unfiltered).pop("writer", None)
+        return unfiltered
 
     def foreign_keys(self, fields: Sequence[str]) -> list[ForeignKey]:
-        if (fed := tuple(fields)) not in self._foreign_keys:
-            self._foreign_keys[fed] = plain_foreign_keys(
-                self.binding, self.shape, fed, self.stamps, self.context
+        """List the foreign keys that these fields fill directly, without a lookup."""
+        if (cache_key := tuple(fields)) not in self._foreign_keys:
+            self._foreign_keys[cache_key] = plain_foreign_keys(
+                self.binding, self.shape, cache_key, self.stamps, self.context
             )
-        return self._foreign_keys[fed]
+        return self._foreign_keys[cache_key]
 
     @cached_property
     def stamps(self) -> dict[Column[Any], Any]:
-        """What the scope and the parameters put in every new record."""
-        filled = {
+        """Return the values that the scope and the parameters put in every new record."""
+        param_names = {
             self.shape.column(param.fills, "a parameter"): param.name
             for param, _ in self.binding.params
             if param.fills
         }
-        given = {column: as_type_of(column, self.context.params.get(name)) for column, name in filled.items()}
-        return given | self.scope.stamps
+        from_params = {
+            column: as_type_of(column, self.context.params.get(name)) for column, name in param_names.items()
+        }
+        return from_params | self.scope.stamps
 
     @cached_property
     def unholdable(self) -> dict[str, Callable[[str], bool]]:
-        """By field: a test for text that its column cannot hold. A host's own type may encode it."""
+        """Return, by field, a test for text that the field's column cannot store.
+
+        A column with a custom type has no test, because that type may encode the text.
+        """
         backend, relations = self.backend, self.binding.relations
         columns = (self.binding.parent.binding.columns if self.binding.parent else {}) | self.binding.columns
         columns |= {part.name: part.column for relation in relations.values() for part in relation.parts}
-        texts = {name: each for name, each in columns.items() if isinstance(each.type, String)}
+        texts = {name: column for name, column in columns.items() if isinstance(column.type, String)}
         return {name: test for name, column in texts.items() if (test := backend.unholdable(column))}
 
     @property
@@ -101,28 +112,33 @@ class Target:
 
     @cached_property
     def _listened_keys(self) -> set[str]:
-        """The key's attributes that a listener may rewrite as they are set."""
+        """Return the key's attributes that have a `set` listener, which may rewrite their values."""
         names = {self._attributes[name] for name in self.binding.key if name in self._attributes}
         return {name for name in names if self._mapper and has_set_listener(self._mapper, name)}
 
     def validated(self, values: Values) -> tuple[Values, dict[str, str]]:
-        """The values as the model would keep them, and its complaints, by field."""
+        """Run the model's validators. Return the values that it would keep, and its complaints, by field."""
         assert self._mapper is not None
         names = {self._attributes[name]: name for name in values if name in self._attributes}
-        given = {self.shape.attribute(column): value for column, value in self.stamps.items()}
+        stamped = {self.shape.attribute(column): value for column, value in self.stamps.items()}
         kept, complaints = run_validators(
-            self._mapper, given | {each: values[name] for each, name in names.items()}, self._listened_keys
+            self._mapper,
+            stamped | {attribute: values[name] for attribute, name in names.items()},
+            self._listened_keys,
         )
-        by_field = {name: kept[each] for each, name in names.items()}
-        return values | by_field, {names.get(each, ""): said for each, said in complaints.items()}
+        by_field = {name: kept[attribute] for attribute, name in names.items()}
+        return values | by_field, {
+            names.get(attribute, ""): complaint for attribute, complaint in complaints.items()
+        }
 
     @cached_property
     def _attributes(self) -> dict[str, str]:
-        plain = self.binding.columns.keys() - self.binding.relations.keys()
-        return {name: self.shape.attribute(self.binding.columns[name]) for name in plain}
+        """Map each field that is not a lookup to its attribute on the model."""
+        names = self.binding.columns.keys() - self.binding.relations.keys()
+        return {name: self.shape.attribute(self.binding.columns[name]) for name in names}
 
     def create(self, rows: Sequence[Values]) -> list[Identity]:
-        """Every row has the same fields."""
+        """Insert a record for each row, and return the identities. Every row must have the same fields."""
         names = [name for name in rows[0] if name in self.binding.columns]
         by_column: dict[Column[Any], Sequence[Any]] = {
             self.binding.columns[name]: list(map(itemgetter(name), rows)) for name in names
@@ -130,10 +146,13 @@ class Target:
         for name, default in self.binding.resource.defaults.items():
             if default is not None:
                 column, make = self.shape.column(name, "defaults"), default_maker(default, self.context)
-                given = by_column.get(column, [None] * len(rows))
-                made = (make(row) if value is None else value for row, value in zip(rows, given, strict=True))
+                file_values = by_column.get(column, [None] * len(rows))
+                filled = (
+                    make(row) if value is None else value
+                    for row, value in zip(rows, file_values, strict=True)
+                )
                 with host_code():
-                    by_column[column] = [as_type_of(column, value) for value in made]
+                    by_column[column] = [as_type_of(column, value) for value in filled]
         for column in (documents := self.records.documents).columns(self.binding.custom):
             by_column[column] = documents.created(column, by_column.get(column, [None] * len(rows)), rows)
         by_column |= {column: [value] * len(rows) for column, value in self.stamps.items()}
@@ -141,12 +160,12 @@ class Target:
         if len(names) < len(rows[0]):
             self._link(list(zip(identities, rows, strict=True)))
         self._check_late_foreign_keys(identities)
-        self._move_sequences(rows)
+        self._advance_sequences(rows)
         return identities
 
     def _insert(self, by_column: dict[Column[Any], Sequence[Any]]) -> list[Identity]:
         key_columns, tuples = self.records.key_columns, list(zip(*by_column.values(), strict=True))
-        keys = [by_column.get(each, [None] * len(tuples)) for each in key_columns]
+        keys = [by_column.get(column, [None] * len(tuples)) for column in key_columns]
         if (discriminator := self.shape.discriminator) is not None and discriminator in by_column:
             self._check_classes(by_column[discriminator])
         try:
@@ -171,88 +190,102 @@ class Target:
                 raise RowRefused(_OTHER_TABLES)
 
     def _check_change_of_class(self, changes: Sequence[Change]) -> None:
+        """Check the old and the new class of each record whose discriminator changes."""
         column = self.shape.discriminator
         if column is not None and (
             moved := {id: values[column] for id, values in changes if column in values}
         ):
-            found = self.records.without_filters.by_identity(list(moved), (), [column])
-            self._check_classes(moved.values(), [each.extra[0] for some in found for each in some])
+            stored = self.records.without_filters.by_identity(list(moved), (), [column])
+            self._check_classes(moved.values(), [record.extra[0] for matches in stored for record in matches])
 
     def update(self, changes: Sequence[tuple[Identity, Values]]) -> list[Identity]:
-        """Gives the records' identities as they now are."""
+        """Write the changes, and return the records' identities, which a change to a key may have altered."""
         columns, identity = self.binding.columns, self.records.identity
         by_column = [
-            (id, {columns[name]: each for name, each in values.items() if name in columns})
+            (id, {columns[name]: value for name, value in values.items() if name in columns})
             for id, values in changes
         ]
         self._merge_documents(changes, by_column)
         self._check_change_of_class(by_column)
         identities = [tuple(map(values.get, identity, id)) for id, values in by_column]
-        if own := [at for at, (_, values) in enumerate(by_column) if values]:
+        if with_columns := [position for position, (_, values) in enumerate(by_column) if values]:
             learn = self.others.watch(
-                [by_column[at][0] for at in own], set[str]().union(*(each for _, each in changes))
+                [by_column[position][0] for position in with_columns],
+                set[str]().union(*(values for _, values in changes)),
             )
-            self.writer.update([by_column[at] for at in own])
-            learn(written := [identities[at] for at in own])
+            self.writer.update([by_column[position] for position in with_columns])
+            learn(written := [identities[position] for position in with_columns])
             self._check_late_foreign_keys(written)
         self._link([(id, values) for id, (_, values) in zip(identities, changes, strict=True)])
-        self._move_sequences([values for _, values in changes])
+        self._advance_sequences([values for _, values in changes])
         return identities
 
     def _merge_documents(self, changes: Sequence[tuple[Identity, Values]], by_column: list[Change]) -> None:
-        """Each is read under the row's lock, so that a key which somebody has just written stays."""
+        """Add to `by_column` each JSON column's stored document, with the changed custom fields in it.
+
+        The document is read under the row's lock, so that a key which somebody has just written is not lost.
+        """
         documents, scoped = self.records.documents, self.records.scoped
         for column in documents.columns(self.binding.custom):
-            due = {
-                comparable(id): at
-                for at, (id, values) in enumerate(changes)
+            positions = {
+                comparable(id): position
+                for position, (id, values) in enumerate(changes)
                 if column in set(documents.columns(values))
             }
             reader = Reader(scoped.backend, [*self.records.identity, column])
             query = scoped.select(*reader.selected).with_for_update()
-            found = scoped.read_among(query, self.records.finders, [changes[at][0] for at in due.values()])
-            if len(found) != len(due):
-                raise RowRefused(NOT_CHANGED if len(found) < len(due) else TWINS)
-            for *id, stored in reader.values(found):
-                at = due[comparable(id)]
-                by_column[at][1][column] = documents.written(column, stored, changes[at][1])
+            stored_rows = scoped.read_among(
+                query, self.records.finders, [changes[position][0] for position in positions.values()]
+            )
+            if len(stored_rows) != len(positions):
+                raise RowRefused(NOT_CHANGED if len(stored_rows) < len(positions) else TWINS)
+            for *id, stored in reader.values(stored_rows):
+                position = positions[comparable(id)]
+                by_column[position][1][column] = documents.written(column, stored, changes[position][1])
 
     def _link(self, changes: Sequence[tuple[Identity, Values]]) -> None:
+        """Set the records' many-to-many links."""
         for name, links in self.records.links.items():
             if wanted := {identity[0]: values[name] or () for identity, values in changes if name in values}:
                 links.set(wanted)
 
     @cached_property
     def sequences(self) -> dict[str, Any]:
-        """By field: counters to tell of imported values, or the host's next insert would repeat one."""
+        """Return, by field, the sequences that must be advanced past imported values.
+
+        Otherwise the host's next insert would repeat an imported value.
+        """
         backend, facts = self.backend, self.records.facts
-        found = {
+        by_field = {
             name: backend.sequence_of(column)
             for name, column in self.binding.columns.items()
-            if (each := facts.get((column.table, column.name)))
-            and each.kind == "integer"
-            and (each.has_default or column.default is not None)
+            if (column_facts := facts.get((column.table, column.name)))
+            and column_facts.kind == "integer"
+            and (column_facts.has_default or column.default is not None)
         }
-        return {name: sequence for name, sequence in found.items() if sequence}
+        return {name: sequence for name, sequence in by_field.items() if sequence}
 
-    def _move_sequences(self, rows: Sequence[Values]) -> None:
+    def _advance_sequences(self, rows: Sequence[Values]) -> None:
         for name, sequence in self.sequences.items():
             if values := [value for row in rows if type(value := row.get(name)) is int]:
                 self.backend.skip_past(sequence, values)
 
     @cached_property
-    def _checks_late(self) -> bool:
+    def _has_late_foreign_keys(self) -> bool:
         return bool(self.records.identity) and self.backend.checks_foreign_keys_late(self.shape.table)
 
     def _check_late_foreign_keys(self, identities: Sequence[Identity]) -> None:
-        ours = self.records.without_filters.scoped
-        for key in declared_foreign_keys(self.shape) if self._checks_late else ():
+        """Raise RowRefused for a deferred foreign key that the database would check only at the commit."""
+        scoped = self.records.without_filters.scoped
+        for key in declared_foreign_keys(self.shape) if self._has_late_foreign_keys else ():
             parent = key.referred_table.alias()
             exists = (
-                select(1).where(*(parent.c[each.column.key] == each.parent for each in key.elements)).exists()
+                select(1)
+                .where(*(parent.c[element.column.key] == element.parent for element in key.elements))
+                .exists()
             )
-            dangling = ours.select(func.count()).where(
+            dangling = scoped.select(func.count()).where(
                 *(column.is_not(None) for column in key.columns), ~exists
             )
-            if any(count for (count,) in ours.read_among(dangling, self.records.finders, identities)):
+            if any(count for (count,) in scoped.read_among(dangling, self.records.finders, identities)):
                 raise RowRefused(DANGLING)

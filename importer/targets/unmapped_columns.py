@@ -1,4 +1,8 @@
-"""Watch the columns that an import does not fill, because an edit there also makes undo keep a record."""
+"""Watch the columns that an import does not fill, because an edit there also makes undo keep a record.
+
+A bookkeeping column, such as `updated_at`, changes on our own writes, so a change in it is no sign of an
+edit. Such columns are either declared (`auto_updated_columns`) or observed (`bookkeeping_columns`).
+"""
 
 import zlib
 from collections.abc import Callable, Collection, Sequence
@@ -18,22 +22,29 @@ _WATCHED_RECORDS = 20
 
 
 def of(connection: Connection, table: str) -> set[str]:
+    """Return the table's columns that have been seen to change by themselves."""
     return set(connection.scalars(select(bookkeeping.c.column_name).filter_by(table_name=table)))
 
 
-def note(connection: Connection, table: str, columns: Collection[str]) -> None:
-    """Two chunks may both add a column. That is harmless, where a unique index would make one wait."""
+def _save_bookkeeping_columns(connection: Connection, table: str, columns: Collection[str]) -> None:
+    """Remember that these columns change by themselves.
+
+    Two chunks may both add the same column. That is harmless, whereas a unique index would make one chunk
+    wait.
+    """
     if new := set(columns) - of(connection, table):
         connection.execute(bookkeeping.insert(), [{"table_name": table, "column_name": name} for name in new])
 
 
 class Other(NamedTuple):
+    """A column that the import does not fill, with the SQL that reads it as text."""
+
     facts: ColumnFacts
     text: sa.ColumnElement[str]
 
 
 def mark(text: str | None) -> int | None:
-    """Enough to notice a change, without a copy of what may be large or secret."""
+    """Compute a checksum, which reveals a change without keeping a copy of a large or secret value."""
     return None if text is None else zlib.crc32(text.encode())
 
 
@@ -50,54 +61,61 @@ def kept_up_columns(shape: Shape) -> list[sa.Column[Any]]:
 
 
 class Others:
-    """A bookkeeping column, such as `updated_at`, changes on our own writes, so it is no sign of an edit."""
+    """The columns of a target that an import does not fill."""
 
     def __init__(self, records: Records) -> None:
         self._records = records
 
     @cached_property
     def _all(self) -> dict[str, Other]:
-        """As the database has them, since a model need not map every column."""
+        """Return the columns worth watching.
+
+        They come from the database, since a model need not map them all.
+        """
         records, backend = self._records, self._records.backend
-        kept_up = kept_up_columns(records.shape)
-        known = {
-            (column.table, column.name) for column in (*records.identity, *records.scope.stamps, *kept_up)
+        auto_updated = kept_up_columns(records.shape)
+        excluded = {
+            (column.table, column.name)
+            for column in (*records.identity, *records.scope.stamps, *auto_updated)
         }
         return {
             name if table is records.shape.table else f"{table.name}.{name}": Other(
                 facts, backend.as_text(sa.column(name, _selectable=table), facts)
             )
             for (table, name), facts in records.facts.items()
-            if (table, name) not in known and not facts.generated
+            if (table, name) not in excluded and not facts.generated
         }
 
     def besides(self, fields: Collection[str]) -> dict[str, Other]:
+        """Return, by name, the watched columns that these fields do not fill."""
         columns, table = self._records.binding.columns, self._records.shape.table
         filled = {
             column.name if column.table is table else f"{column.table.name}.{column.name}"
             for column in (columns[name] for name in fields if name in columns)
         }
-        return {name: other for name, other in self._all.items() if name not in filled}
+        return {name: unmapped for name, unmapped in self._all.items() if name not in filled}
 
     def learnt(self) -> set[str]:
+        """Return the names of the target's columns that have been seen to change by themselves."""
         return of(self._records.connection, self._records.shape.table.fullname)
 
     def watch(
         self, identities: Sequence[Identity], written: Collection[str]
     ) -> Callable[[Sequence[Identity]], None]:
-        """No catalog says what a trigger or an ORM event keeps up, so look before an update of ours.
+        """Sample some records before our update, to learn which columns change by themselves.
 
-        Call the result after it, with the identities as they then are.
+        No catalog says which columns a trigger or an ORM event maintains. Call the returned function after
+        the update, with the records' new identities.
         """
         records = self._records.without_filters
         unlisted = self.besides([*records.binding.stored, *written])
-        documents = {each.column.name for each in records.binding.custom.values()}
+        documents = {custom.column.name for custom in records.binding.custom.values()}
         watched = {
-            name: other
-            for name, other in unlisted.items()
-            if other.facts.kind != "other" and other.facts.name not in documents
+            name: column
+            for name, column in unlisted.items()
+            if column.facts.kind != "other" and column.facts.name not in documents
         }
-        texts = [other.text for other in watched.values()]
+        texts = [column.text for column in watched.values()]
 
         def look(identities: Sequence[Identity]) -> list[Any]:
             return records.by_identity(identities[:_WATCHED_RECORDS], (), texts) if watched else []
@@ -105,21 +123,26 @@ class Others:
         before = look(identities)
 
         def learn(identities: Sequence[Identity]) -> None:
-            ticked = {
+            changed = {
                 name
-                for was, now in zip(before, look(identities), strict=True)
-                if len(was) == len(now) == 1
-                for (name, other), old, new in zip(watched.items(), was[0].extra, now[0].extra, strict=True)
-                if _ticked(other.facts, old, new)
+                for old_records, new_records in zip(before, look(identities), strict=True)
+                if len(old_records) == len(new_records) == 1
+                for (name, column), old, new in zip(
+                    watched.items(), old_records[0].extra, new_records[0].extra, strict=True
+                )
+                if _looks_like_bookkeeping(column.facts, old, new)
             }
-            if ticked:
-                note(records.connection, records.shape.table.fullname, ticked)
+            if changed:
+                _save_bookkeeping_columns(records.connection, records.shape.table.fullname, changed)
 
         return learn
 
 
-def _ticked(facts: ColumnFacts, old: str | None, new: str | None) -> bool:
-    """A new time or token, or a count raised by one. Any other change may be a rule about real data."""
+def _looks_like_bookkeeping(facts: ColumnFacts, old: str | None, new: str | None) -> bool:
+    """Say whether a change is a new time or token, or a count raised by one.
+
+    Any other change may come from a rule about real data.
+    """
     if new is None or new == old:
         return False
     return facts.kind != "integer" or ((old or "0").isdecimal() and new == str(int(old or 0) + 1))

@@ -1,4 +1,7 @@
-"""Refuse a write that leaves the scope, or whose key the host rewrote to that of another record."""
+"""Refuse a write that leaves the scope, or whose key the host rewrote to that of another record.
+
+Both checks read the records after the write, so they see the effects of defaults, events and triggers.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -17,10 +20,10 @@ from importer.targets.scoped import Identity
 OUTSIDE_SCOPE = Message("This row would be outside the records that you may import.")
 
 
-_LOST = Message(
+_ID_CHANGED = Message(
     "The database changes this record's primary key as it stores it, which the application cannot follow."
 )
-_TAKEN = Message("The application changes this row's key to one that another record has.")
+_KEY_TAKEN = Message("The application changes this row's key to one that another record has.")
 
 
 def counts_records(records: Records) -> bool:
@@ -29,7 +32,10 @@ def counts_records(records: Records) -> bool:
 
 
 def written_in_scope(records: Records, write: Callable[[], list[Identity]]) -> list[Identity]:
-    """Call `write` and give its identities, or raise RowRefused. The caller must be in a savepoint."""
+    """Call `write` and return its identities. Raise RowRefused if a record ends up outside the scope.
+
+    This works like PostgreSQL's WITH CHECK. The caller must be in a savepoint.
+    """
     scoped = records.scoped
     if counts_records(records):
         scoped.backend.lock_table(records.shape.table, alone=True)
@@ -47,11 +53,15 @@ def written_in_scope(records: Records, write: Callable[[], list[Identity]]) -> l
 
 
 class RewrittenKeys:
-    """Checks of the records that one job inserts. Where the host has no way to rewrite, they cost nothing."""
+    """Catches keys that the host rewrites on insert, in an event, a constructor or a trigger.
+
+    Review cannot foresee a rewrite, so it plans to create a record even if the rewritten key already has one.
+    An instance serves one job. Where the host has no way to rewrite a key, the checks cost nothing.
+    """
 
     def __init__(self, records: Records) -> None:
         self._records = records
-        self._has_doubled = False
+        self._has_collided = False
         self._refused: list[tuple[DBAPIError, Key]] = []
 
     @cached_property
@@ -59,7 +69,7 @@ class RewrittenKeys:
         return any(map(self._records.backend.may_rewrite_rows, self._records.shape.tables))
 
     @cached_property
-    def _are_possible(self) -> bool:
+    def _can_be_rewritten(self) -> bool:
         records, dialect = self._records, self._records.backend.dialect
         return bool(records.key_columns) and (
             records.binding.uses_orm
@@ -71,57 +81,68 @@ class RewrittenKeys:
         )
 
     def note_refusal(self, error: DBAPIError, key: Key) -> None:
-        """Remember a row that the database refused. It is looked into once the savepoint is rolled back."""
+        """Remember a row that the database refused, to be examined once the savepoint is rolled back."""
         if self._records.binding.missing:
             self._refused.append((error, key))
 
     def met_a_record(self) -> bool:
         """Say whether a row that matched no record was refused because its key turned into a stored one."""
         records, refused, self._refused = self._records, self._refused, []
-        if keys := [key for error, key in refused if self._are_possible and self._is_of_the_key(error)]:
+        if keys := [
+            key for error, key in refused if self._can_be_rewritten and self._is_key_violation(error)
+        ]:
             # Where a record has the key just as it was given, somebody took it and nothing was rewritten.
-            self._has_doubled |= not records.by_key(keys).keys() >= set(records.keys.texts(keys))
-        return self._has_doubled
+            self._has_collided |= not records.by_key(keys).keys() >= set(records.keys.texts(keys))
+        return self._has_collided
 
-    def _is_of_the_key(self, error: DBAPIError) -> bool:
+    def _is_key_violation(self, error: DBAPIError) -> bool:
         """Say whether the error may come from a unique index on the key."""
         records = self._records
         refusal = records.backend.refusal(error)
-        named = [each.columns for each in records.indexes if each.name and each.name == refusal.constraint]
+        named = [
+            index.columns for index in records.indexes if index.name and index.name == refusal.constraint
+        ]
         columns = set(refusal.columns).union(*named)
         return refusal.kind == "unique" and (
-            not columns or any(each.name in columns for each in records.key_columns)
+            not columns or any(column.name in columns for column in records.key_columns)
         )
 
     def refuse_lost(self, identities: Sequence[Identity]) -> None:
-        """Raise RowRefused if a trigger changed a primary key behind the ORM, so that undo would miss it."""
+        """Raise RowRefused if a trigger changed a primary key behind the ORM, since undo would miss it."""
         records = self._records.without_filters
         if records.binding.uses_orm and self._has_triggers and not all(records.by_identity(identities, ())):
-            raise RowRefused(_LOST)
+            raise RowRefused(_ID_CHANGED)
 
-    def refuse_doubles(self, identities: Sequence[Identity], given: Sequence[Sequence[object]]) -> None:
-        """Raise RowRefused if a new record was stored under another's key. `given` is by key column."""
-        if not self._are_possible:
+    def refuse_doubles(self, identities: Sequence[Identity], key_values: Sequence[Sequence[object]]) -> None:
+        """Raise RowRefused if a new record was stored under another record's key.
+
+        `key_values` holds the values that were sent, as one list for each column of the key.
+        """
+        if not self._can_be_rewritten:
             return
         records, names = self._records, self._records.binding.key
         created = records.by_identity(identities, names)
         stored = {
-            at: tuple([plain(found[0].values[name]) for name in names])
-            for at, found in enumerate(created)
-            if found
+            position: tuple([plain(matches[0].values[name]) for name in names])
+            for position, matches in enumerate(created)
+            if matches
         }
-        expected = records.keys.texts(list(zip(*given, strict=True)))
+        expected = records.keys.texts(list(zip(*key_values, strict=True)))
         texts = zip(stored, records.keys.stored_texts(stored.values()), strict=True)
-        rewritten = {text: stored[at] for at, text in texts if text is not None and text != expected[at]}
+        rewritten = {
+            text: stored[position]
+            for position, text in texts
+            if text is not None and text != expected[position]
+        }
         for text, holders in records.by_key(list(rewritten.values())).items():
             if text in rewritten and len(holders) > 1:
-                self._has_doubled = True
+                self._has_collided = True
                 raise RowRefused(self._describe(rewritten[text]))
 
     def _describe(self, key: Key) -> str:
         binding = self._records.binding
         if not binding.resource.show_records:
-            return _TAKEN
+            return _KEY_TAKEN
         parts = [part for name, part in zip(binding.key, key, strict=True) if name not in binding.relations]
         return Message(
             "The application changes this row's key to '{key}', which another record has. "

@@ -1,4 +1,4 @@
-"""Everything that differs by database: one class for each, behind the interface in `base.py`."""
+"""Choose the backend for a database, and classify database errors. `base.py` says how to add a backend."""
 
 from sqlalchemy import Connection, Engine, StaticPool
 from sqlalchemy.exc import DBAPIError, TimeoutError
@@ -24,9 +24,12 @@ def backend_of(connection: Connection) -> Backend:
 
 
 def backend_class(engine: Engine) -> type[Backend]:
-    """For what needs no connection."""
+    """Return the engine's backend class, for work that needs no connection.
+
+    Raise SetupError if it has none.
+    """
     if engine.dialect.name not in BACKENDS:
-        known = ", ".join(sorted(each.title for each in BACKENDS.values()))
+        known = ", ".join(sorted(backend.title for backend in BACKENDS.values()))
         raise SetupError(f"The database is {engine.dialect.name}. Importer works with these only: {known}.")
     return BACKENDS[engine.dialect.name]
 
@@ -38,18 +41,18 @@ def sqlite_engine_setup(engine: Engine) -> None:
 
 
 def has_one_connection(engine: Engine) -> bool:
-    """An in-memory database, which a second thread must leave alone."""
+    """Say whether the engine shares one connection, as in-memory SQLite does. No second thread may use it."""
     return isinstance(engine.pool, StaticPool)
 
 
 def error_kind_of(error: BaseException) -> ErrorKind | None:
-    """What an error means. A handler may use a second database, so each backend is asked."""
+    """Classify an error. Every backend is asked, because a handler may use a second database."""
     if not isinstance(error, DBAPIError):
         return ErrorKind.LOST if isinstance(error, TimeoutError) else None
-    found = next(filter(None, (each.error_kind(error) for each in BACKENDS.values())), None)
-    return ErrorKind.LOST if error.connection_invalidated and found is not ErrorKind.IDLE else found
+    kind = next(filter(None, (backend.error_kind(error) for backend in BACKENDS.values())), None)
+    return ErrorKind.LOST if error.connection_invalidated and kind is not ErrorKind.IDLE else kind
 
 
 def is_transient(error: BaseException) -> bool:
-    """Whether the same work may well succeed if it simply goes again."""
+    """Say whether the same work may well succeed if it is simply retried."""
     return error_kind_of(error) in (ErrorKind.CONTENTION, ErrorKind.LOST, ErrorKind.IDLE)

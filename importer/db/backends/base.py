@@ -1,4 +1,23 @@
-"""What Importer asks of a database. `Lists` and `Catalog` are the rest of this interface."""
+"""Define `Backend`, the interface behind which all differences between databases are kept.
+
+The interface is one class in three files. Each inherits from the one before:
+- `lists.BulkOperations` finds, inserts and updates many rows in one statement.
+- `catalog.Catalog` describes a table: its columns, indexes, foreign keys and triggers.
+- `Backend`, here, has the clock, locks, exact reads, inserts and errors.
+
+To add a database, with `sqlite/` as the shortest example:
+
+1. Make a folder here with a subclass of `Backend`. Set `title` and `oldest`, and implement the abstract
+   methods of all three files.
+2. Implement `unpack` and `pack`, which send and fetch many rows as JSON. `unpack` is not needed if
+   `travels_as_json` returns False.
+3. Subclass `constraints.Constraints`, so that Review can test CHECKs and unique indexes before any write.
+4. Read the methods that are not abstract. Some only allow a faster way, but others assume something that you
+   must check: `insert` needs RETURNING, `locking` needs FOR UPDATE, and `check_deferred_constraints`,
+   `reuses_ids`, `sequence_of`, `insert_triggers` and `adapt_migrations` assume that there is nothing to do.
+5. Add the class to `BACKENDS` in `__init__.py`, under its SQLAlchemy dialect name.
+6. Add the database to the fixtures in `tests/conftest.py`, so that the shared tests run on it.
+"""
 
 import re
 from abc import abstractmethod
@@ -18,42 +37,45 @@ from importer.errors import SetupError
 
 
 def like_pattern(text: str) -> str:
-    """For LIKE with a slash as its escape: this text, anywhere."""
+    """Build a LIKE pattern that finds this text anywhere. Its escape character is a slash."""
     return "%" + re.sub("[/%_]", r"/\g<0>", text) + "%"
 
 
 class Backend(Catalog):
-    """Made for one connection, and cheaply."""
+    """One database's way of doing what Importer needs. `backend_of` makes one for a connection, cheaply."""
 
-    title: ClassVar[str]
-    oldest: ClassVar[tuple[int, ...]] = ()  # the version that our SQL needs
+    title: ClassVar[str]  # the database's name in messages
+    oldest: ClassVar[tuple[int, ...]] = ()  # the oldest version that runs our SQL
     # False where one writer holds up all others, so that long work must leave them gaps.
     writes_side_by_side: ClassVar[bool] = True
 
     @classmethod
     def prepare(cls, engine: Engine) -> None:
-        """Once, as the app starts, and without connecting. Raises SetupError if the engine will not do."""
+        """Set up the engine once as the app starts, without connecting.
+
+        Raise SetupError if it is unsuitable.
+        """
 
     @classmethod
     def before_forking(cls) -> None:
-        """Once, in a process whose children will connect."""
+        """Prepare, once, a process whose forked children will connect."""
 
     def check_version(self) -> None:
         """Raise SetupError if the database is too old."""
-        found = tuple(self.dialect.server_version_info or ())[:3]
-        if found < self.oldest:
-            has, needed = (".".join(map(str, version)) for version in (found, self.oldest))
+        installed = tuple(self.dialect.server_version_info or ())[:3]
+        if installed < self.oldest:
+            has, needed = (".".join(map(str, version)) for version in (installed, self.oldest))
             raise SetupError(f"The database is {self.title} {has}. Importer needs {needed} or newer.")
 
     # Transactions and locks
 
     @abstractmethod
     def clock(self) -> ColumnElement[float]:
-        """Seconds since 1970, by the one clock that every machine shares."""
+        """Return SQL for the seconds since 1970 by the database's clock, which every machine shares."""
 
     @abstractmethod
     def moment(self) -> Any:
-        """That clock, as a value for one of our own UTC columns."""
+        """Return the time by `clock`, as a value or SQL to write to one of our own UTC columns."""
 
     def now(self) -> datetime:
         return datetime.fromtimestamp(self.connection.execute(sa.select(self.clock())).scalar_one(), UTC)
@@ -63,25 +85,31 @@ class Backend(Catalog):
 
     @abstractmethod
     def has_written(self) -> bool:
-        """Whether the open transaction has changes to commit."""
+        """Say whether the open transaction has changes to commit."""
 
     def guard_work(self, idle_seconds: float) -> None:
         """Have the database end this transaction soon if its worker freezes or dies."""
 
     @abstractmethod
     def holding_liveness_lock(self, liveness_lock: int) -> AbstractContextManager[None]:
-        """Hold a lock that ends with the process. The connection autocommits, and is then closed."""
+        """Hold a lock that is released if the process dies, so that others can tell that a worker is alive.
+
+        The connection is in autocommit mode, and is closed after the block.
+        """
 
     @abstractmethod
     def is_absent(self, liveness_lock: int) -> bool:
-        """Whether that lock is known to have ended."""
+        """Say whether a liveness lock is known to be released. Return False if in doubt."""
 
     @abstractmethod
     def lock_table(self, table: Table, *, alone: bool) -> None:
-        """Make other imports into the table wait until this transaction ends. The host's writes go on."""
+        """Make other imports into the table wait until this transaction ends. The host's writes go on.
+
+        A lock that is not exclusive is shared, and holds up only an import that asks for an exclusive lock.
+        """
 
     def locking(self, query: sa.Select[Any], identity: Columns) -> sa.Select[Any]:
-        """Lock the rows in an order that other imports keep too, so that they seldom deadlock."""
+        """Make the query lock its rows, in the same order in every import so that imports seldom deadlock."""
         return query.order_by(*identity).with_for_update()
 
     @abstractmethod
@@ -89,13 +117,13 @@ class Backend(Catalog):
         """Wait for any other process that is creating or changing our tables."""
 
     def adapt_migrations(self) -> None:
-        """Before they run on this connection: have their plain types mean what they do elsewhere."""
+        """Prepare this connection for our migrations, so that their plain types mean the same as elsewhere."""
 
     def check_deferred_constraints(self) -> None:
-        """Raise now what the commit would, too late to find the guilty row."""
+        """Check deferred constraints now, because at the commit it is too late to find the row at fault."""
 
     def checks_foreign_keys_late(self, table: Table) -> bool:
-        """Whether `check_deferred_constraints` leaves some of the table's for the caller to check."""
+        """Say whether the caller must check deferred foreign keys, as `check_deferred_constraints` cannot."""
         return False
 
     def reuses_ids(self, table: Table) -> bool:
@@ -106,90 +134,97 @@ class Backend(Catalog):
 
     @contextmanager
     def in_index_order(self) -> Iterator[None]:
-        """For `ORDER BY ... LIMIT` on an upload's rows, which are too new to have statistics."""
+        """Make `ORDER BY ... LIMIT` in the block use an index, though an upload's rows lack statistics."""
         yield
 
     def around(self, column: ColumnElement[int], numbers: Sequence[int]) -> Condition:
-        """The quickest condition that takes in these rows, and perhaps others."""
+        """Return the quickest condition that selects these row numbers, and perhaps others."""
         return column.in_(numbers) if len(numbers) <= 5000 else column.between(min(numbers), max(numbers))
 
     def expect_large_value(self) -> None:
-        """The transaction is about to store one."""
+        """Tune the open transaction for storing a large value."""
 
     def perhaps_repeated(self, column: ColumnElement[Any], within: Condition) -> Condition:
-        """Narrows a window over `column` to the values that stand twice, if that is quicker."""
+        """Return a condition that narrows a window over `column` to repeated values, if that is quicker."""
         return sa.true()
 
     def sortable(self, column: ColumnElement[str]) -> ColumnElement[Any]:
-        """What to sort by to bring equal texts together, however long they are."""
+        """Return an expression to sort by that brings equal texts together, however long they are."""
         return column
 
     def may_contain(self, column: ColumnElement[str], text: str) -> Condition:
-        """The quickest test that passes whatever has this ASCII text, which is in lower case, in any case."""
+        """Return a quick filter for a search. It must pass every value that contains `text` in any case.
+
+        `text` is lower-case ASCII. The filter may pass other values too.
+        """
         return sa.true()
 
-    # A target's values
+    # Reading and writing a host's table
 
     def exactly(self, column: ColumnElement[Any]) -> Columns:
-        """What to select to read a column, whatever it holds. The first gives its value or a Stored.
+        """Return the one or two expressions to select in order to read a column without loss.
 
-        A second, where there is one and it is not NULL, is the raw form of a value that the first lacks.
+        The first gives the value, or a `Stored`. The second, if it is present and not NULL, is the raw form
+        of a value that the first could not give exactly. `targets.scoped.Reader` merges them.
         """
-        # Such a type reads through SQL of its own, to decrypt say, so what is stored is not what is read.
+        # A type that wraps the column in SQL, for example to decrypt it, does not return the stored value.
         is_indirect = column.type.dialect_impl(self.dialect).column_expression(column) is not None
         return [column] if is_indirect else self.as_stored(column)
 
     @abstractmethod
     def as_stored(self, column: ColumnElement[Any]) -> Columns:
-        """`exactly`, for a column that is read directly."""
+        """Implement `exactly` for a column whose type does not wrap it in SQL."""
 
     def session_zone_positions(self, columns: Columns) -> list[int]:
-        """Give the positions of the columns that hold instants, but take them in the session's time zone.
+        """Return the positions of the columns that hold instants, but take them in the session's time zone.
 
-        The backend's own statements convert such values. Whoever writes through the ORM has to ask.
+        MySQL's TIMESTAMP is such a column. The backend's own statements convert the values. Code that writes
+        through the ORM must convert them with the next three methods.
         """
         return []
 
     @contextmanager
     def in_session_zone(self, columns: Columns, tuples: Tuples) -> Iterator[Tuples]:
-        """Give the tuples with local times in those columns, to be written inside the block."""
+        """Yield the tuples with local times in the session-zone columns, to be written inside the block."""
         yield tuples
 
     def local_times(self, values: Sequence[Any], unclear: Any) -> list[Any]:
-        """Turn the instants for such a column into local times, or into `unclear` near a clock change."""
+        """Turn a session-zone column's instants into local times, or into `unclear` near a clock change."""
         return list(values)
 
     def as_instant(self, value: Any) -> Any:
-        """Turn a local time from such a column into an instant. Any other value stays as it is."""
+        """Turn a local time from a session-zone column into an instant. Any other value stays as it is."""
         return value
 
     def check_utc_columns(self, columns: Sequence[Column[Any]]) -> None:
-        """Raise SetupError if one of these, which are given UTC, would take it for the session's time."""
+        """Raise SetupError if one of these columns, which are sent UTC, would take it for the session's time."""
 
     def column_reader(self, column: ColumnElement[Any]) -> ColumnReader | None:
-        """Turns many of the driver's own values into what `exactly` gives, if that is quicker."""
+        """Return a function from many raw driver values to what `exactly` gives, if that is quicker."""
         return None
 
     @abstractmethod
     def as_text(self, column: ColumnElement[Any], facts: ColumnFacts) -> ColumnElement[str]:
-        """Text that differs whenever the value does, and in no other case. An integer's is its digits."""
+        """Return SQL for a text that changes exactly when the value does. An integer's is its digits."""
 
     @abstractmethod
     def has_non_ascii(self, column: ColumnElement[Any]) -> Condition:
-        """The database's lower() may know only ASCII, so such text is compared in Python."""
+        """Select non-ASCII text. Python compares it, because the database's lower() may not fold it."""
 
     @abstractmethod
     def has_capitals(self, column: ColumnElement[Any]) -> Condition:
-        """Of ASCII at least, whatever the column's collation."""
+        """Select text that has capitals, at least ASCII ones, whatever the column's collation."""
 
     def insert(
         self, statement: sa.Insert, rows: Rows | None, identity: Sequence[Column[Any]], given: Columns
     ) -> Tuples:
-        """Run an INSERT, and give `exactly` the identity of each row that was stored, in the order sent.
+        """Run an INSERT, and return each stored row's identity, as `exactly` reads it, in the order sent.
 
-        Without `rows` it is an INSERT ... SELECT. `given` are the columns that it names.
+        Without `rows` the statement is an INSERT ... SELECT. `given` are the columns that it names.
         """
-        selected = [each for column in identity for each in self.exactly(column)] or [sa.literal(1)]
+        selected = [expression for column in identity for expression in self.exactly(column)] or [
+            sa.literal(1)
+        ]
         # Rows come back in the order in which they were stored. Asking SQLAlchemy to make sure of that would
         # have it sort by ids that need not rise, or insert one row at a time.
         return self.connection.execute(statement.returning(*selected), rows).all()
@@ -197,18 +232,22 @@ class Backend(Catalog):
     def insert_plainly(
         self, table: Table, columns: Sequence[Column[Any]], tuples: Tuples, identity: Sequence[Column[Any]]
     ) -> Tuples | None:
-        """As `insert`, where the backend has a quicker way for these columns. None if nothing was done."""
+        """Do as `insert`, but straight through the driver, skipping SQLAlchemy's work on each row.
+
+        Returns None, having written nothing, if the backend cannot do that for these columns.
+        """
         return None
 
     def ids_rise(self, column: Column[Any]) -> bool:
-        """Whether the ORM can tell which generated id is whose by sorting them."""
+        """Say whether generated ids rise, so that the ORM can match them to a batch's rows by sorting."""
         return True
 
     def sequence_of(self, column: Column[Any]) -> Any:
-        """What `skip_past` takes, for a column whose counter does not notice the values that it is given."""
+        """Return the column's sequence, if it does not advance by itself when a row brings its own value."""
         return None
 
     def skip_past(self, sequence: Any, values: Sequence[int]) -> None:
+        """Advance a sequence from `sequence_of`, so that it never gives one of these values."""
         raise NotImplementedError
 
     # Errors
@@ -216,9 +255,12 @@ class Backend(Catalog):
     @staticmethod
     @abstractmethod
     def error_kind(error: DBAPIError) -> ErrorKind | None:
-        """None for a fault of the set-up or of ours, and for another database's error."""
+        """Classify an error.
+
+        Return None for a fault of the set-up or of ours, or another database's error.
+        """
 
     @staticmethod
     @abstractmethod
     def refusal(error: DBAPIError) -> Refusal:
-        """Why a row was refused."""
+        """Describe why the database refused a row."""

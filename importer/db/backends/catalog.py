@@ -1,4 +1,4 @@
-"""Asking a database about a table. The answers here come from SQLAlchemy's Inspector."""
+"""Define the part of the backend interface that describes tables. The defaults use SQLAlchemy's Inspector."""
 
 import unicodedata
 import warnings
@@ -23,10 +23,12 @@ def lower_ascii(text: str) -> str:
 
 
 def _without_accents(text: str) -> str:
-    return "".join(each for each in unicodedata.normalize("NFD", text) if not unicodedata.combining(each))
+    return "".join(
+        character for character in unicodedata.normalize("NFD", text) if not unicodedata.combining(character)
+    )
 
 
-# Two texts that a column may hold equal, and what then makes them so.
+# Two texts that a collation may treat as equal, and the function that removes that difference in Python.
 _FOLDS: list[tuple[str, str, Callable[[str], str]]] = [
     ("a", "A", lower_ascii),
     ("é", "É", str.lower),
@@ -37,54 +39,57 @@ _FOLDS: list[tuple[str, str, Callable[[str], str]]] = [
 
 
 class Catalog(Lists):
-    """The part of a backend that knows tables."""
+    """The part of a backend that describes tables."""
 
     @abstractmethod
     def indexes(self, table: Table) -> list[IndexFacts]:
-        """With the primary key's."""
+        """List the table's indexes, including the primary key's."""
 
     @abstractmethod
     def constraints(self, table: Table) -> Constraints:
         """Read what the table demands of its rows, in a form that a SELECT can try."""
 
     def columns(self, table: Table) -> list[ColumnFacts]:
-        """Those that we may read. None if the table is gone."""
-        found = []
+        """Describe the columns that we may read. The list is empty if the table is gone."""
+        reflected = []
         with (
             warnings.catch_warnings(action="ignore", category=sa.exc.SAWarning),
             suppress(sa.exc.NoSuchTableError),
         ):
-            found = sa.inspect(self.connection).get_columns(table.name, table.schema)
+            reflected = sa.inspect(self.connection).get_columns(table.name, table.schema)
         return [
             ColumnFacts(
-                each["name"],
-                repr(each["type"]),
-                each["nullable"],
-                has_default=each["default"] is not None,
-                generated="computed" in each,
-                kind=next((kind for base, kind in _KINDS.items() if isinstance(each["type"], base)), "other"),
+                column["name"],
+                repr(column["type"]),
+                column["nullable"],
+                has_default=column["default"] is not None,
+                generated="computed" in column,
+                kind=next(
+                    (kind for base, kind in _KINDS.items() if isinstance(column["type"], base)), "other"
+                ),
             )
-            for each in found
+            for column in reflected
         ]
 
     def references_to(self, table: Table) -> list[Reference]:
+        """List the foreign keys that refer to the table."""
         inspector = sa.inspect(self.connection)
 
         def is_table(schema: str | None, name: str) -> bool:
             default = inspector.default_schema_name
             return (schema or default, name.lower()) == (table.schema or default, table.name.lower())
 
-        found = []
+        references = []
         for schema in self.schemas_that_may_refer(table):
             with warnings.catch_warnings(action="ignore", category=sa.exc.SAWarning):
                 stored = inspector.get_multi_foreign_keys(schema)
             for (_, name), keys in stored.items():
                 for key in keys:
                     if is_table(key["referred_schema"], key["referred_table"]):
-                        referred = key["referred_columns"] or [each.name for each in table.primary_key]
+                        referred = key["referred_columns"] or [column.name for column in table.primary_key]
                         ends = (tuple(key["constrained_columns"]), tuple(referred))
-                        found.append(Reference(schema, name, *ends, is_own=is_table(schema, name)))
-        return found
+                        references.append(Reference(schema, name, *ends, is_own=is_table(schema, name)))
+        return references
 
     def schemas_that_may_refer(self, table: Table) -> Sequence[str | None]:
         return [table.schema]
@@ -94,14 +99,17 @@ class Catalog(Lists):
         return None
 
     def rows_changed(self, references: Sequence[Reference]) -> int | None:
-        """A running count of what this transaction did in their blind spots. None if it cannot be had."""
+        """Count the rows that this transaction has changed so far in the references' blind spots.
+
+        Returns None if the database cannot tell.
+        """
         return None
 
     def check_transactions(self, table: Table) -> None:
         """Raise SetupError, with a Message, if a rollback would not undo a write to the table."""
 
     def correct_types(self, table: Table) -> None:
-        """Of a table that has just been reflected, where SQLAlchemy takes a column for what it is not."""
+        """Correct the column types that SQLAlchemy gets wrong, in a table that has just been reflected."""
 
     def complete_domains(self, table: Table) -> None:
         """Give the domains in a host's own table the length or scale that reflection left out."""
@@ -110,24 +118,29 @@ class Catalog(Lists):
         return True
 
     def insert_triggers(self, table: Table) -> list[str]:
-        """The code that may change a row before it is stored."""
+        """Return the code of each trigger that may change a row before it is inserted."""
         return []
 
     def may_rewrite_rows(self, table: Table) -> bool:
-        """Whether a trigger may store a new row with other values than it was given."""
+        """Say whether a trigger may store a new row with other values than it was given."""
         return bool(self.insert_triggers(table))
 
     def is_set_by_trigger(self, column: Column[Any]) -> bool:
-        """Whether an insert trigger's code assigns to the column."""
+        """Say whether an insert trigger's code assigns to the column."""
         return any(assigns_to(code, column.name) for code in self.insert_triggers(column.table))
 
     def comparison(self, column: Column[Any]) -> Comparison:
+        """Describe how the database compares keys in the column."""
         return Comparison(column, fold=self.fold_like(column) if is_text(column) else None)
 
     def fold_like(self, probe: sa.ColumnElement[Any]) -> Fold | None:
-        """Catalogs name a collation but do not say what it ignores, so the database is given examples."""
+        """Return a function that removes the differences which the column's collation ignores, or None.
+
+        Catalogs name a collation but do not say what it ignores, so the database is asked to compare
+        examples.
+        """
         unholdable = self.unholdable(probe)
-        examples = [each for each in _FOLDS if not (unholdable and unholdable(each[0] + each[1]))]
+        examples = [example for example in _FOLDS if not (unholdable and unholdable(example[0] + example[1]))]
         tests = []
         for first, second, _ in examples:
             # The empty half of the union lends the other its column's type and collation.
@@ -145,7 +158,7 @@ class Catalog(Lists):
         return fold_all if folds else None
 
     def unholdable(self, column: sa.ColumnElement[Any]) -> Callable[[str], bool] | None:
-        """A test for text with a character that the column cannot store. None if it can store all."""
+        """Return a test for text that the column cannot store, or None if it can store any character."""
         return None
 
 

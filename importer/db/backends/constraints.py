@@ -30,8 +30,10 @@ COUNTER = "<counter>"  # as a default: the database numbers the column
 
 
 class ColumnDefinition(NamedTuple):
+    """A column as the catalog defines it, with its default or its expression as SQL."""
+
     name: str
-    type: str  # in the words that the same backend's `unpack` takes
+    type: str  # as the same backend's `unpack` expects it
     collation: str | None = None
     default: str | None = None  # SQL
     generated: str | None = None  # SQL
@@ -47,12 +49,14 @@ class ColumnDefinition(NamedTuple):
 
 
 class Check(NamedTuple):
-    name: str  # blank if the database made one up
+    name: str  # blank if the database generated the name
     sql: str
     validated: bool = True  # False if stored rows may break it, so that any update of one can be refused
 
 
 class IndexPart(NamedTuple):
+    """One column or expression of an index."""
+
     sql: str
     # SQL around `{}` that gives two values the same text exactly when the index holds them equal.
     canonical: str
@@ -76,7 +80,10 @@ class Trigger(NamedTuple):
 
 
 class Constraints(ABC):
-    """What one table demands of its rows, read from the catalog once. Each database has a subclass."""
+    """The rules that one table imposes on its rows, read from the catalog once.
+
+    Each database has a subclass.
+    """
 
     syntax: ClassVar[re.Pattern[str]] = STANDARD
     errors_abort_transaction: ClassVar[bool] = False
@@ -96,18 +103,18 @@ class Constraints(ABC):
 
     @abstractmethod
     def unpack(self, columns: Sequence[ColumnDefinition], rows: Sequence[Any]) -> tuple[str, list[str]]:
-        """Give a FROM clause over the rows in the JSON parameter `:importer_rows`, and their items' SQL.
+        """Return a FROM clause over the JSON parameter `:importer_rows`, and the SQL for each item of a row.
 
         A row is its number and then a value for each column. The SQL has each column's type and collation.
         """
 
     @abstractmethod
     def exported(self, sql: str, column: ColumnDefinition) -> str:
-        """Give SQL that selects a value of the column in the form that `unpack` takes."""
+        """Return SQL that selects a value of the column in the form that `unpack` takes."""
 
     @abstractmethod
     def encoded(self, value: Any, column: ColumnDefinition) -> Any:
-        """Turn what the driver would be given into the form that `unpack` takes, or raise ValueError."""
+        """Convert a value meant for the driver into the form that `unpack` takes, or raise ValueError."""
 
     def quote(self, name: str) -> str:
         return self._as_written(self._preparer.quote_identifier(name))
@@ -121,6 +128,7 @@ class Constraints(ABC):
         return identifier.replace("%%", "%") if "%%" in self._preparer.quote_identifier("%") else identifier
 
     def columns_in(self, sql: str) -> list[ColumnDefinition]:
+        """List the table's columns that the SQL mentions."""
         names = names_in(sql, self.syntax)
         return [column for name, column in self.columns.items() if name.lower() in names]
 
@@ -130,13 +138,14 @@ class Constraints(ABC):
 
     @property
     def triggers_make_room(self) -> bool:
-        """Whether a trigger changes other rows of the table, and so may free a unique value."""
+        """Say whether a trigger changes other rows of the table, and so may free a unique value."""
         name = re.escape(self.table.name)
         changes = re.compile(rf'\b(?:update|delete\s+from)\s+(?:\S+\.)?["`]?{name}\b', re.IGNORECASE)
-        return any(changes.search(each.code) for each in self.triggers if each.runs_first)
+        return any(changes.search(trigger.code) for trigger in self.triggers if trigger.runs_first)
 
 
 def assigns_to(trigger_code: str, column: str) -> bool:
+    """Say whether a trigger's code assigns to `NEW.column`."""
     new = rf'\bnew\.["`]?{re.escape(column)}\b["`]?'
     assignment = rf"(?:^|;|\b(?:begin|then|else|loop|set)\b|,)\s*{new}\s*=|{new}\s*:=|\binto\s+{new}"
     return bool(re.search(assignment, trigger_code, re.IGNORECASE | re.MULTILINE))
@@ -149,23 +158,23 @@ def without_parameters(sql: str) -> str:
 
 def tokens(sql: str, syntax: re.Pattern[str]) -> list[str]:
     """Split SQL into tokens that join up to it again, with a space in place of each comment."""
-    return [" " if each.startswith(("--", "/*")) else each for each in syntax.findall(sql)]
+    return [" " if token.startswith(("--", "/*")) else token for token in syntax.findall(sql)]
 
 
 def terms(sql: str, syntax: re.Pattern[str]) -> list[str]:
-    """Split SQL into tokens without its spaces, taking whatever is in round brackets as one."""
-    return [each for each in _grouped(sql, syntax) if not each.isspace()]
+    """Split SQL into tokens without its spaces, taking each group in round brackets as a single token."""
+    return [term for term in _grouped(sql, syntax) if not term.isspace()]
 
 
 def items(bracketed: str, syntax: re.Pattern[str]) -> list[str]:
-    """Split a list in round brackets at its own commas."""
-    found = [""]
+    """Split a list in round brackets at its top-level commas."""
+    parts = [""]
     for term in _grouped(bracketed[1:-1], syntax):
         if term == ",":
-            found.append("")
+            parts.append("")
         else:
-            found[-1] += term
-    return [each.strip() for each in found]
+            parts[-1] += term
+    return [item.strip() for item in parts]
 
 
 def _grouped(sql: str, syntax: re.Pattern[str]) -> Iterator[str]:
@@ -184,7 +193,7 @@ def unquoted(name: str) -> str:
 
 def names_in(sql: str, syntax: re.Pattern[str]) -> list[str]:
     """List, in lower case, the words that could be columns: not strings, functions or cast types."""
-    words = [each for each in tokens(sql, syntax) if not each.isspace()]
+    words = [token for token in tokens(sql, syntax) if not token.isspace()]
     return [
         unquoted(word).lower()
         for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False)

@@ -1,4 +1,4 @@
-"""What a backend reports about a table or an error, in terms that are the same for every database."""
+"""Define what a backend reports about a table or an error, in the same terms for every database."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -13,14 +13,18 @@ _LOWERED = re.compile(r"lower\(+(?:\w+\.)?[\"`]?([^\"`()]+)", re.IGNORECASE)
 
 
 class ErrorKind(Enum):
+    """The meaning of a database error, which decides whether to retry or to blame a row."""
+
     CONTENTION = auto()  # a deadlock, a serialisation failure, or a wait for a lock that ran out
-    LOST = auto()  # the connection
+    LOST = auto()  # the connection was lost
     IDLE = auto()  # the database ended a transaction that had gone quiet
     TOO_SLOW = auto()  # a statement ran past the database's limit
-    REFUSAL = auto()  # of a row that the statement wrote
+    REFUSAL = auto()  # the database refused a row that the statement wrote
 
 
 class Refusal(NamedTuple):
+    """The reason why the database refused a row."""
+
     kind: Literal["unique", "blank", "reference", "rule", "trigger", "policy", "character", "value", "other"]
     constraint: str = ""
     columns: Sequence[str] = ()
@@ -40,10 +44,12 @@ class ColumnFacts(NamedTuple):
 
 
 class IndexFacts(NamedTuple):
+    """An index, as far as matching by key needs to know it."""
+
     name: str
     columns: frozenset[str]
     lowered: frozenset[str]  # those of its columns that it holds as lower(column)
-    unique: bool  # over the whole table
+    unique: bool  # over the whole table, so False for a partial index
 
 
 class Reference(NamedTuple):
@@ -55,20 +61,20 @@ class Reference(NamedTuple):
     referred: tuple[str, ...]
     is_own: bool = False  # it comes from the table that it refers to
     readable: bool = True
-    # Deleting would change referrers that a query may not show. `Backend.rows_changed` takes this.
+    # Set if a delete would cascade to rows that a query may not show. `Catalog.rows_changed` interprets it.
     blind_spot: Any = None
 
 
 class Comparison(NamedTuple):
     """How the database tells one key from another in a column."""
 
-    probe: ColumnElement[Any]  # what a query compares
-    spellings: Callable[[Any], Iterable[Any]] | None = None  # what to ask the probe for, to find a value
-    fold: Fold | None = None  # gives equal texts for the keys that it holds equal
+    probe: ColumnElement[Any]  # the expression that a query compares
+    spellings: Callable[[Any], Iterable[Any]] | None = None  # the forms in which a value may be stored
+    fold: Fold | None = None  # gives equal texts for keys that the database treats as equal
 
 
 def index_facts(name: str, parts: Iterable[str | None], definition: str, unique: bool) -> IndexFacts:
-    """A part is a column's name, or None for an expression."""
+    """Describe an index. Each part is a column's name, or None for an expression."""
     parts = list(parts)
     lowered = frozenset(_LOWERED.findall(definition)) if None in parts else frozenset()
     understood = parts.count(None) == len(lowered)
@@ -76,25 +82,30 @@ def index_facts(name: str, parts: Iterable[str | None], definition: str, unique:
 
 
 def indexes_from_rows(rows: Iterable[Sequence[Any]]) -> list[IndexFacts]:
-    """Each row is one part of an index: its name, its definition, whether it is unique, and the part."""
+    """Describe indexes, given a row for each part: index name, definition, uniqueness, and column."""
     parts: dict[tuple[str, str, bool], list[str | None]] = {}
     for name, definition, unique, column in rows:
         parts.setdefault((name, definition or "", bool(unique)), []).append(column)
-    return [index_facts(name, each, definition, unique) for (name, definition, unique), each in parts.items()]
+    return [
+        index_facts(name, columns, definition, unique)
+        for (name, definition, unique), columns in parts.items()
+    ]
 
 
 def declared_indexes(table: Table) -> list[IndexFacts]:
-    """By the table's declaration, for when the database is not to be asked."""
-    found = [
-        index_facts(str(each.name), [column.name for column in each.columns], "", True)
-        for each in table.constraints
-        if isinstance(each, PrimaryKeyConstraint | UniqueConstraint) and each.columns
+    """Describe the indexes in the table's declaration, without asking the database."""
+    indexes = [
+        index_facts(str(constraint.name), [column.name for column in constraint.columns], "", True)
+        for constraint in table.constraints
+        if isinstance(constraint, PrimaryKeyConstraint | UniqueConstraint) and constraint.columns
     ]
     for index in table.indexes:
-        parts = [each.name if isinstance(each, Column) else None for each in index.expressions]
+        parts = [
+            expression.name if isinstance(expression, Column) else None for expression in index.expressions
+        ]
         definition = " ".join(map(str, index.expressions))
-        found.append(index_facts(str(index.name), parts, definition, bool(index.unique)))
-    return found
+        indexes.append(index_facts(str(index.name), parts, definition, bool(index.unique)))
+    return indexes
 
 
 def names_domain(column: Column[Any]) -> bool:

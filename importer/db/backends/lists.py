@@ -1,7 +1,7 @@
-"""Many values in one statement.
+"""Define the part of the backend interface that handles many rows in one statement.
 
-Binding thousands of parameters costs more than the database's own work, so where the columns' types allow
-it a list travels as one JSON parameter.
+Binding thousands of parameters costs more than the database's own work, so where the columns' types allow it
+a list is sent as one JSON parameter.
 """
 
 from abc import ABC, abstractmethod
@@ -35,7 +35,10 @@ _MOST_PARAMETERS = 999
 
 
 def unpacked(documents: Iterable[str | None]) -> list[list[Any]]:
-    """The rows that `pack` put in these, or none if one was cut short. Whoever asks must count them."""
+    """Parse the rows that `pack` put in these documents.
+
+    The result is empty if a document was cut short, so the caller must check the number of rows.
+    """
     try:
         return [row for document in documents for row in orjson.loads(document or "[]")]
     except orjson.JSONDecodeError:
@@ -52,18 +55,19 @@ class Lists(ABC):
         self.dialect = connection.dialect
 
     def travels_as_json(self, kind: TypeEngine[Any]) -> bool:
+        """Say whether values of this type can be sent as JSON without loss."""
         return type(kind) in TEXT_TYPES or isinstance(kind, EXACT_IN_JSON) or hasattr(kind, "travels_as_json")
 
     def unpack(self, document: str, kinds: Sequence[TypeEngine[Any]]) -> Subquery:
-        """The rows of a JSON list of lists, in its order. With one kind, the list holds bare values."""
+        """Return a subquery over a JSON list of rows, in order. With one type, the list holds bare values."""
         raise NotImplementedError
 
     def pack(self, columns: Columns) -> ColumnElement[str]:
-        """An aggregate: every row's columns, as a JSON list of lists."""
+        """Return an aggregate that gives every row's columns as one JSON list of lists."""
         raise NotImplementedError
 
     def as_table(self, columns: Columns, tuples: Tuples) -> Subquery | None:
-        """The tuples as a subquery with a column for each of `columns`, or None if a type rules that out."""
+        """Return the tuples as a subquery shaped like `columns`, or None if a type cannot be sent as JSON."""
         kinds = [column.type for column in columns]
         if not all(map(self.travels_as_json, kinds)):
             return None
@@ -72,25 +76,25 @@ class Lists(ABC):
             by_column = zip(processors, zip(*tuples, strict=True), strict=True)
             processed = (map(process, values) if process else values for process, values in by_column)
             tuples = list(zip(*processed, strict=True))
-        listed = list(map(itemgetter(0), tuples)) if len(columns) == 1 else tuples
-        document = orjson.dumps(listed, default=_json_value, option=orjson.OPT_PASSTHROUGH_DATACLASS)
+        items = list(map(itemgetter(0), tuples)) if len(columns) == 1 else tuples
+        document = orjson.dumps(items, default=_json_value, option=orjson.OPT_PASSTHROUGH_DATACLASS)
         return self.unpack(document.decode(), kinds)
 
     def _processor(self, kind: TypeEngine[Any]) -> Processor | None:
-        if (own := binder(kind, self.dialect)) is None:
+        if (bind := binder(kind, self.dialect)) is None:
             return None
-        process = passing_stored(own)
+        process = passing_stored(bind)
         if self._is_iso_date(kind):
             return lambda value: value if type(value) is date else process(value)
         return cache(process) if isinstance(kind, sa.Enum) else process
 
     def _is_iso_date(self, kind: TypeEngine[Any]) -> bool:
-        """JSON writes a date just as the database takes it, unless the host has chosen another format."""
+        """Say whether the type stores dates as JSON writes them. A host may have chosen another format."""
         process = binder(kind, self.dialect) or str
         return isinstance(kind, sa.Date) and process(date(2001, 2, 3)) == "2001-02-03"
 
     def packed(self, query: sa.Select[Any]) -> sa.Select[Any] | None:
-        """The query giving one JSON document in place of its rows, if that loses nothing."""
+        """Rewrite the query to give one JSON document in place of its rows. Return None if that is lossy."""
         columns = list(query.selected_columns)
         is_plain = len(columns) <= _MOST_ARGUMENTS and all(
             type(kind) in TEXT_TYPES
@@ -108,59 +112,67 @@ class Lists(ABC):
         tuples: Tuples,
         is_blank: Callable[[ColumnElement[Any]], Condition] = lambda column: column.is_(None),
     ) -> Iterator[Condition]:
-        """Conditions, for a statement each, that together choose the rows holding one of the tuples."""
-        for filled, blank, some in by_blanks(columns, tuples):
-            for condition in self._among(filled, some) if filled else [sa.true()]:
+        """Yield conditions, for a statement each, that together select the rows holding one of the tuples."""
+        for filled, blank, batch in by_blanks(columns, tuples):
+            for condition in self._among(filled, batch) if filled else [sa.true()]:
                 yield sa.and_(condition, *map(is_blank, blank))
 
     def _among(self, columns: Columns, tuples: Tuples) -> Iterator[Condition]:
+        """Implement `matching` for tuples that have no blanks."""
         kinds = set(map(type, chain.from_iterable(tuples)))
         if len(columns) == 1 and kinds == {int} and isinstance(columns[0].type, sa.Integer):
             ids = set(chain.from_iterable(tuples))
-            if max(ids) - min(ids) + 1 == len(ids):  # those of records that were created together
+            if max(ids) - min(ids) + 1 == len(ids):  # consecutive, as for records that were created together
                 first, last = (sa.literal(end(ids), sa.BigInteger) for end in (min, max))
                 yield columns[0].between(first, last)
                 return
         if len(columns) == 1 and kinds == {str}:
             tuples = sorted(tuples, key=itemgetter(0))  # the index is then read in order
-        if (listed := self.as_table(columns, tuples)) is not None:
-            yield (columns[0] if len(columns) == 1 else sa.tuple_(*columns)).in_(listed.select())
+        if (source := self.as_table(columns, tuples)) is not None:
+            yield (columns[0] if len(columns) == 1 else sa.tuple_(*columns)).in_(source.select())
             return
         if Stored in kinds:
             columns = [sa.type_coerce(column, Lenient(column.type)) for column in columns]
         step = _MOST_PARAMETERS // len(columns)
-        for some in (tuples[start : start + step] for start in range(0, len(tuples), step)):
+        for batch in (tuples[start : start + step] for start in range(0, len(tuples), step)):
             if len(columns) == 1:
-                yield self.is_in(columns[0], [each[0] for each in some])
+                yield self.is_in(columns[0], [values[0] for values in batch])
             else:
-                yield sa.tuple_(*columns).in_(some)
+                yield sa.tuple_(*columns).in_(batch)
 
     def is_in(self, column: ColumnElement[Any], values: list[Any]) -> Condition:
         return column.in_(values)
 
     def has_irregular_text(self, column: ColumnElement[str]) -> Condition:
-        """Choose text with outer or doubled spaces, or with any character beyond printable ASCII."""
+        """Select text with outer or doubled spaces, or with any character beyond printable ASCII."""
         return column.regexp_match("[^ -~]|^ | $|  ")
 
     def read_in_order(self, query: sa.Select[Any]) -> Sequence[Any]:
-        """For many rows of our own numbers and texts, ordered by their first column, which is unique."""
+        """Read many rows of numbers and texts from our own tables.
+
+        The query must be ordered by its first column, which must be unique.
+        """
         return self.connection.execute(query).all()
 
     def update_rows(
         self, table: Table, by: Columns, changed: Columns, tuples: Tuples, *conditions: Condition
     ) -> int:
-        """Each tuple holds a row's `by` columns, then the new values of `changed`. Gives the rows changed."""
+        """Update many rows, and return how many changed.
+
+        Each tuple holds the values of `by`, which find the row, and then the new values of `changed`.
+        """
         columns = [*by, *changed]
         names = [f"new{position}" for position in range(len(columns))]
         values = [
-            sa.bindparam(name, type_=self._taking(column.type, given))
-            for name, column, given in zip(names, columns, zip(*tuples, strict=True), strict=True)
+            sa.bindparam(name, type_=self._parameter_type(column.type, column_values))
+            for name, column, column_values in zip(names, columns, zip(*tuples, strict=True), strict=True)
         ]
         statement = update_statement(table, by, changed, values).where(*conditions)
-        rows = [dict(zip(names, each, strict=True)) for each in tuples]
+        rows = [dict(zip(names, row, strict=True)) for row in tuples]
         return self.connection.execute(statement, rows).rowcount
 
-    def _taking(self, kind: TypeEngine[Any], values: Sequence[Any]) -> TypeEngine[Any]:
+    def _parameter_type(self, kind: TypeEngine[Any], values: Sequence[Any]) -> TypeEngine[Any]:
+        """Choose the type with which to bind these values for a column of type `kind`."""
         if isinstance(kind, sa.JSON):
             kind = type(kind)(none_as_null=True)  # or it would store None as the document 'null'
         return Lenient(kind) if Stored in set(map(type, values)) else kind
@@ -168,7 +180,7 @@ class Lists(ABC):
     def update_new_rows(
         self, table: Table, by: Columns, changed: Columns, tuples: Tuples, *conditions: Condition
     ) -> None:
-        """As `update_rows`, in one of our own tables, whose rows are too new to have statistics."""
+        """Do as `update_rows`, in one of our own tables, whose rows are too new to have statistics."""
         self.update_rows(table, by, changed, tuples, *conditions)
 
     def append_rows(self, table: Table, columns: Mapping[str, Sequence[Any]]) -> None:
@@ -189,60 +201,65 @@ class Lists(ABC):
     def ready_to_load(
         self, table: Table, columns: Sequence[Column[Any]], tuples: Tuples
     ) -> tuple[str, list[Sequence[Any]]] | None:
-        """What `load_rows` takes for a host's table, if SQLAlchemy would add nothing to the INSERT.
+        """Prepare the arguments of `load_rows` for a host's table.
 
-        It takes as long over each row as the database does.
+        Returns None if SQLAlchemy has something to add to the INSERT, such as a default. Otherwise it is
+        worth bypassing, because it takes as long over each row as the database does.
         """
-        given, kinds = set(columns), [each.type.dialect_impl(self.dialect) for each in columns]
+        written, kinds = set(columns), [column.type.dialect_impl(self.dialect) for column in columns]
         if (
             not columns
-            or any(each.default is not None for each in table.c if each not in given)
+            or any(column.default is not None for column in table.c if column not in written)
             or any(kind.bind_expression(sa.bindparam(None)) is not None for kind in kinds)
             or self.connection.get_execution_options().get("schema_translate_map")
         ):
             return None
-        binders = [binder(each.type, self.dialect) for each in columns]
+        binders = [binder(column.type, self.dialect) for column in columns]
         try:
             values: list[Sequence[Any]] = [
-                list(map(bind, each)) if bind else each
-                for bind, each in zip(binders, zip(*tuples, strict=True), strict=True)
+                list(map(bind, column_values)) if bind else column_values
+                for bind, column_values in zip(binders, zip(*tuples, strict=True), strict=True)
             ]
         except Exception:  # SQLAlchemy will meet it too, and raise it as a row's fault
             return None
-        spelt = self.dialect.identifier_preparer
-        return f"{spelt.format_table(table)} ({', '.join(map(spelt.format_column, columns))})", values
+        preparer = self.dialect.identifier_preparer
+        return f"{preparer.format_table(table)} ({', '.join(map(preparer.format_column, columns))})", values
 
     @abstractmethod
     def load_rows(self, target: str, columns: Sequence[Sequence[Any]]) -> None:
-        """`target` is a table with its list of columns, as an INSERT names them."""
+        """Insert values, given by column, through the driver. `target` is SQL such as `users (id, name)`."""
 
 
 def has_none(values: Iterable[Any]) -> bool:
-    """Quicker than a loop, and unlike `in` it asks no value to compare itself."""
+    """Say whether any value is None. This is quicker than a loop, and unlike `in` it calls no `__eq__`."""
     return NoneType in set(map(type, values))
 
 
 def by_blanks(columns: Columns, tuples: Tuples) -> Iterator[tuple[Columns, Columns, Tuples]]:
-    """NULL equals nothing in SQL, so each pattern of blanks needs a statement of its own.
+    """Group tuples by which columns are blank. NULL equals nothing in SQL, so each group needs a statement.
 
-    Gives the filled columns, the blank ones, and the tuples less those blanks. They may go on past `columns`.
+    Yields the filled columns, the blank columns, and the tuples without those blanks. A tuple may have
+    further values after those for `columns`, and they are kept.
     """
     width = len(columns)
-    if not any(has_none(map(itemgetter(at), tuples)) for at in range(width)):
+    if not any(has_none(map(itemgetter(position), tuples)) for position in range(width)):
         yield from [(columns, (), tuples)] if tuples else ()
         return
     groups: dict[frozenset[int], list[Sequence[Any]]] = {}
-    for each in tuples:
-        blanks = frozenset(at for at in range(width) if each[at] is None)
-        groups.setdefault(blanks, []).append(tuple(part for at, part in enumerate(each) if at not in blanks))
-    for blanks, some in groups.items():
-        filled = [column for at, column in enumerate(columns) if at not in blanks]
-        yield filled, [columns[at] for at in sorted(blanks)], some
+    for values in tuples:
+        blanks = frozenset(position for position in range(width) if values[position] is None)
+        groups.setdefault(blanks, []).append(
+            tuple(part for position, part in enumerate(values) if position not in blanks)
+        )
+    for blanks, batch in groups.items():
+        filled = [column for position, column in enumerate(columns) if position not in blanks]
+        yield filled, [columns[position] for position in sorted(blanks)], batch
 
 
 def update_statement(table: Table, by: Columns, changed: Columns, values: Columns) -> sa.Update:
-    found = (column == value for column, value in zip(by, values, strict=False))
-    return table.update().where(*found).values(dict(zip(changed, values[len(by) :], strict=True)))
+    """Build an UPDATE. `values` holds the expressions for `by`, and then those for `changed`."""
+    conditions = (column == value for column, value in zip(by, values, strict=False))
+    return table.update().where(*conditions).values(dict(zip(changed, values[len(by) :], strict=True)))
 
 
 def _json_value(value: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Values that Python cannot hold exactly as the database does: `infinity`, a JSON document, '' as a date."""
+"""Carry values that Python cannot hold exactly as the database does, such as `infinity` or '' as a date."""
 
 import json
 from collections.abc import Callable
@@ -13,7 +13,10 @@ Processor = Callable[[Any], Any]
 
 @dataclass(frozen=True)
 class Stored:
-    """`raw` goes back into the column unchanged. `value` is the nearest that Python has, if it has any."""
+    """A value in the database's own form, such as the text of a JSON document.
+
+    `raw` goes back into the column unchanged. `value` is the nearest Python value, if there is any.
+    """
 
     raw: Any
     value: Any = field(default=None, compare=False)
@@ -23,32 +26,34 @@ class Stored:
 
 
 def plain(value: Any) -> Any:
-    """The Python value. One that has none stays a Stored, which equals nothing that a file can hold."""
+    """Unwrap a Stored to its Python value. Without one it stays a Stored, which equals nothing in a file."""
     return value.value if type(value) is Stored and value.value is not None else value
 
 
 def alike(first: Any, second: Any) -> bool:
-    """Whether two readings of a column found the same thing in it."""
+    """Say whether two readings of a column found the same value."""
     return bool(first == second or (type(first) is not type(second) and plain(first) == plain(second)))
 
 
 def beneath(kind: TypeEngine[Any], dialect: sa.Dialect) -> TypeEngine[Any]:
-    """The type that the database sees, under any of the host's decorators."""
+    """Return the type that the database sees, under any of the host's TypeDecorators."""
     while isinstance(kind, sa.TypeDecorator) and not isinstance(kind, sa.Interval):
         kind = kind.load_dialect_impl(dialect)
     return kind
 
 
 def binder(kind: TypeEngine[Any], dialect: sa.Dialect) -> Processor | None:
+    """Return the function with which the type converts values for the driver, if it has any."""
     return kind.dialect_impl(dialect).bind_processor(dialect)
 
 
 def passing_stored(process: Processor | None) -> Processor:
+    """Wrap a bind processor so that a Stored's raw form goes to the driver unchanged."""
     return lambda value: value.raw if type(value) is Stored else process(value) if process else value
 
 
 class Lenient(sa.types.UserDefinedType[Any]):
-    """Stands in for a column's type. What that type cannot read is given as a Stored, and taken as one."""
+    """Wraps a column's type, so that a value which the type cannot read is read and written as a Stored."""
 
     cache_ok = True
 
@@ -72,17 +77,20 @@ class Lenient(sa.types.UserDefinedType[Any]):
         return lenient
 
     def reader(self, read: Processor | None, dialect: sa.Dialect) -> Processor | None:
-        """`read` is the column's own."""
+        """Return the function that reads a raw value.
+
+        Subclasses wrap `read`, which is the column type's own.
+        """
         return read
 
 
 class JsonText(Lenient):
-    """JSON is read from its text, which alone has every digit, and tells null from NULL."""
+    """Reads JSON from its text, because only the text has every digit and tells null from NULL."""
 
     cache_ok = True
 
     def __init__(self, kind: TypeEngine[Any], type_parses: bool = False) -> None:
-        """`type_parses` where the driver does not, so that the column's type expects text."""
+        """Wrap a JSON type. Set `type_parses` if the driver does not parse JSON, so the type expects text."""
         super().__init__(kind)
         self.type_parses = type_parses
 

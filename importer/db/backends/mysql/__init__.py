@@ -1,4 +1,4 @@
-"""MySQL and MariaDB."""
+"""Support MySQL and MariaDB."""
 
 from importer.db.backends.mysql.backend import MariaDB, MySQL
 

@@ -1,4 +1,7 @@
-"""MySQL and MariaDB. Lists are sent as plain values: JSON_TABLE would bend some, and leave gaps in ids."""
+"""Support MySQL and MariaDB.
+
+Lists are sent as plain values, because JSON_TABLE would alter some values and leave gaps in ids.
+"""
 
 import math
 import zlib
@@ -71,7 +74,7 @@ class MySQL(MySQLCatalog, Backend):
         return sa.literal_column("UTC_TIMESTAMP(6)")
 
     def begin_writing(self) -> None:
-        """What is read after a lock has been waited for must be new, which REPEATABLE READ would not give."""
+        """Switch to READ COMMITTED. Under REPEATABLE READ, a read after waiting for a lock would be stale."""
         if not (self.has_written() or self.connection.in_nested_transaction()):
             # A hook of the host's may have read something, and the level is fixed from then on.
             self.connection.connection.rollback()
@@ -99,14 +102,20 @@ class MySQL(MySQLCatalog, Backend):
         )
 
     def lock_table(self, table: Table, *, alone: bool) -> None:
-        """An INSERT locks the row that it collides with: alone if it would update it, or else shared."""
+        """Lock a row that stands for the table.
+
+        An INSERT locks the row that it collides with: exclusively if it would update the row, or else shared.
+        """
         into = f"INTO importer_turns (id) VALUES ({zlib.crc32(table.name.encode()) >> 1})"
         self.connection.exec_driver_sql(
             f"INSERT {into} ON DUPLICATE KEY UPDATE id = id" if alone else f"INSERT IGNORE {into}"
         )
 
     def locking(self, query: sa.Select[Any], identity: Columns) -> sa.Select[Any]:
-        """InnoDB locks rows as it reads them. Asked for an order, it may read the whole table."""
+        """Lock without ORDER BY.
+
+        InnoDB locks rows as it reads them, and to sort it may read the whole table.
+        """
         return query.with_for_update()
 
     def lock_schema(self) -> None:
@@ -120,11 +129,14 @@ class MySQL(MySQLCatalog, Backend):
         migrations.adapt_migrations(self.connection, self.exact_collation)
 
     def sortable(self, column: ColumnElement[str]) -> ColumnElement[Any]:
-        """A sort looks at the first 1,024 bytes only, and makes room for that many in every row."""
+        """Sort by a hash.
+
+        A sort looks at the first 1,024 bytes only, and reserves that many for every row.
+        """
         return sa.cast(func.unhex(func.sha2(column, 256)), sa.BINARY(16))
 
     def may_contain(self, column: ColumnElement[str], text: str) -> Condition:
-        """Taken for Latin-1, the bytes are compared without being decoded."""
+        """Treat the text as Latin-1, so that its bytes are compared without being decoded."""
         bytewise = f"CONVERT(CAST({column} AS BINARY) USING latin1) COLLATE latin1_general_ci"
         return sa.literal_column(bytewise, sa.Text()).like(like_pattern(text), escape="/")
 
@@ -132,30 +144,43 @@ class MySQL(MySQLCatalog, Backend):
         return False
 
     def pack(self, columns: Columns) -> ColumnElement[str]:
-        """One that grows too long is cut short, with only a warning. It is then no JSON, or lacks rows."""
-        # Left as they are, a ZEROFILL number would be no JSON, and a JSON column no text.
+        """Build the JSON with GROUP_CONCAT.
+
+        A result that grows too long is cut short, with only a warning. It is then invalid JSON, or lacks
+        rows.
+        """
+        # Unconverted, a ZEROFILL number would be invalid JSON, and a JSON column would not come as text.
         plain = [
-            each + sa.literal_column("0") if isinstance(each.type, sa.Integer) else sa.cast(each, sa.CHAR)
-            for each in columns
+            column + sa.literal_column("0")
+            if isinstance(column.type, sa.Integer)
+            else sa.cast(column, sa.CHAR)
+            for column in columns
         ]
         return func.concat("[", func.group_concat(func.json_array(*plain)), "]", type_=sa.Text)
 
     def read_in_order(self, query: sa.Select[Any]) -> Sequence[Any]:
-        """PyMySQL takes longer over each value than the server does over the row."""
-        found = query.subquery()
-        count, document = self.connection.execute(sa.select(func.count(), self.pack(list(found.c)))).one()
+        """Fetch the rows as one JSON document.
+
+        PyMySQL takes longer over a value than the server over a row.
+        """
+        source = query.subquery()
+        count, document = self.connection.execute(sa.select(func.count(), self.pack(list(source.c)))).one()
         if len(rows := unpacked([document])) != count:
             return super().read_in_order(query)
-        return list(map(_row_type(tuple(found.c.keys()))._make, sorted(rows)))
+        return list(map(_row_type(tuple(source.c.keys()))._make, sorted(rows)))
 
     def is_in(self, column: ColumnElement[Any], values: list[Any]) -> Condition:
-        """The drivers write a tuple as a list, far sooner than SQLAlchemy gives each value a name."""
+        """Bind texts as one tuple. The drivers expand it far faster than SQLAlchemy names each value."""
         if set(map(type, values)) != {str} or binder(column.type, self.dialect):
             return super().is_in(column, values)
         return column.bool_op("IN")(sa.literal(tuple(values), sa.types.NullType()))
 
     def session_zone_positions(self, columns: Columns) -> list[int]:
-        return [at for at, column in enumerate(columns) if timestamps.is_timestamp(column, self.dialect)]
+        return [
+            position
+            for position, column in enumerate(columns)
+            if timestamps.is_timestamp(column, self.dialect)
+        ]
 
     @contextmanager
     def in_session_zone(self, columns: Columns, tuples: Tuples) -> Iterator[Tuples]:
@@ -173,7 +198,7 @@ class MySQL(MySQLCatalog, Backend):
         return timestamps.as_instant(self.connection, value) if is_local else value
 
     def check_utc_columns(self, columns: Sequence[Column[Any]]) -> None:
-        """A TIMESTAMP is converted only if the model or table says that it is one."""
+        """Refuse a TIMESTAMP that is declared as another type, because its values would not be converted."""
         undeclared = [
             column
             for column in columns
@@ -183,7 +208,7 @@ class MySQL(MySQLCatalog, Backend):
             return
         for column in undeclared:
             if any(
-                each.name == column.name and each.kind == "instant" for each in self.columns(column.table)
+                facts.name == column.name and facts.kind == "instant" for facts in self.columns(column.table)
             ):
                 raise SetupError(
                     f"The column {column.name} of {column.table.name} is a TIMESTAMP, and the server is not "
@@ -208,19 +233,19 @@ class MySQL(MySQLCatalog, Backend):
         if len(tuples) == 1 or not by or not set(by).isdisjoint(changed):
             return super().update_rows(table, by, changed, tuples, *conditions)
         columns = zip([*by, *changed], zip(*tuples, strict=True), strict=True)
-        kinds = [self._taking(column.type, given) for column, given in columns]
+        kinds = [self._parameter_type(column.type, parameters) for column, parameters in columns]
         touched = 0
         for size, packets in groupby(
             statements.in_packets(tuples, statements.text_size, _UPDATED_AT_ONCE), len
         ):
             rows = [
-                [sa.bindparam(f"new{row}_{at}", type_=kind) for at, kind in enumerate(kinds)]
+                [sa.bindparam(f"new{row}_{position}", type_=kind) for position, kind in enumerate(kinds)]
                 for row in range(size)
             ]
             statement = statements.update_together(table, by, changed, rows).where(*conditions)
-            names = [each.key for each in chain.from_iterable(rows)]
-            given = [dict(zip(names, chain.from_iterable(some), strict=True)) for some in packets]
-            touched += self.connection.execute(statement, given).rowcount
+            names = [parameter.key for parameter in chain.from_iterable(rows)]
+            column_values = [dict(zip(names, chain.from_iterable(batch), strict=True)) for batch in packets]
+            touched += self.connection.execute(statement, column_values).rowcount
         return touched
 
     def load_rows(self, target: str, columns: Sequence[Sequence[Any]]) -> None:
@@ -247,17 +272,20 @@ class MySQL(MySQLCatalog, Backend):
         self, statement: sa.Insert, rows: Rows | None, identity: Sequence[Column[Any]], given: Columns
     ) -> Tuples:
         assert rows is not None, "no list travels as JSON"
-        zoned = [given[at] for at in self.session_zone_positions(given)]
+        zoned = [given[position] for position in self.session_zone_positions(given)]
         if not zoned:
             return self._insert(statement, rows, identity, given)
         keys = [str(column.key) for column in zoned]
         with self.in_session_zone(zoned, [[row[key] for key in keys] for row in rows]) as local:
             rows = [row | dict(zip(keys, times, strict=True)) for row, times in zip(rows, local, strict=True)]
             stored = self._insert(statement, rows, identity, given)
-            if positions := self.session_zone_positions(identity):  # a foretold identity is as it was sent
+            if positions := self.session_zone_positions(identity):  # a predicted identity has local times
                 stored = [
-                    tuple(self.as_instant(part) if at in positions else part for at, part in enumerate(each))
-                    for each in stored
+                    tuple(
+                        self.as_instant(part) if position in positions else part
+                        for position, part in enumerate(stored_row)
+                    )
+                    for stored_row in stored
                 ]
             return stored
 
@@ -270,13 +298,17 @@ class MySQL(MySQLCatalog, Backend):
         if not self.dialect.insert_returning:
             return insert.found_again(rows)
         packets = statements.in_packets(rows, lambda row: statements.text_size(list(row.values())))
-        return [each for some in packets for each in Backend.insert(self, statement, some, identity, given)]
+        return [
+            stored_row
+            for batch in packets
+            for stored_row in Backend.insert(self, statement, batch, identity, given)
+        ]
 
     def insert_plainly(
         self, table: Table, columns: Sequence[Column[Any]], tuples: Tuples, identity: Sequence[Column[Any]]
     ) -> Tuples | None:
         with self.in_session_zone(columns, tuples) as local:
-            return Insert(self, table.insert(), identity).plainly(columns, local)
+            return Insert(self, table.insert(), identity).via_driver(columns, local)
 
     def ids_rise(self, column: Column[Any]) -> bool:
         return not self.is_set_by_trigger(column)

@@ -1,4 +1,4 @@
-"""MySQL's information_schema, where the Inspector would parse one SHOW CREATE TABLE for every table."""
+"""Query MySQL's information_schema, where the Inspector would parse one SHOW CREATE TABLE for every table."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -67,7 +67,7 @@ class MySQLCatalog(Catalog):
     def indexes(self, table: Table) -> list[IndexFacts]:
         parts = self._ask(_INDEXES.format(expression=self.index_expression), table)
         definitions = {
-            name: " ".join(each[3] or "" for each in parts if each[0] == name) for name, *_ in parts
+            name: " ".join(part[3] or "" for part in parts if part[0] == name) for name, *_ in parts
         }
         return indexes_from_rows((name, definitions[name], unique, part) for name, unique, part, _ in parts)
 
@@ -86,13 +86,13 @@ class MySQLCatalog(Catalog):
         ]
 
     def references_to(self, table: Table) -> list[Reference]:
-        found, default = [], self.dialect.default_schema_name
+        references, default = [], self.dialect.default_schema_name
         for (schema, name, _), parts in groupby(self._ask(_REFERENCES, table), lambda row: row[:3]):
             columns, referred = zip(*(part[3:] for part in parts), strict=True)
             is_own = (schema, name) == (table.schema or default, table.name)
             readable = self.can_read(Table(name, sa.MetaData(), schema=schema))
-            found.append(Reference(schema, name, columns, referred, is_own, readable))
-        return found
+            references.append(Reference(schema, name, columns, referred, is_own, readable))
+        return references
 
     def why_delete_is_unsafe(self, table: Table) -> str | None:
         unreadable = [(key.schema or "", key.table) for key in self.references_to(table) if not key.readable]
@@ -112,13 +112,13 @@ class MySQLCatalog(Catalog):
 
     def check_transactions(self, table: Table) -> None:
         for (engine,) in self._ask(_ENGINE_WITHOUT_TRANSACTIONS, table):
-            said = Message(
+            message = Message(
                 "The table {table} is stored by {engine}, which has no transactions, so a failed import "
                 "could leave half its rows. Have it converted: ALTER TABLE {table} ENGINE=InnoDB.",
                 table=table.name,
                 engine=engine,
             )
-            raise SetupError(said)
+            raise SetupError(message)
 
     def correct_types(self, table: Table) -> None:
         for column in table.columns:
@@ -126,7 +126,7 @@ class MySQLCatalog(Catalog):
                 column.type.asdecimal = False  # or a DOUBLE is read to ten decimals
 
     def _character_set(self, column: sa.ColumnElement[Any]) -> Sequence[str]:
-        """Its name and its collation's. This asks a view as well as a table."""
+        """Return the names of the column's character set and collation. This works on a view too."""
         nothing = sa.func.max(column)
         query = sa.select(sa.func.charset(nothing), sa.func.collation(nothing)).where(sa.false())
         return self.connection.execute(query).one()
@@ -155,7 +155,7 @@ class MariaDBCatalog(MySQLCatalog):
         return MariaDBConstraints(self.connection, table)
 
     def correct_types(self, table: Table) -> None:
-        """Its JSON is LONGTEXT with a check."""
+        """Also recognise JSON columns, which MariaDB stores as LONGTEXT with a check."""
         super().correct_types(table)
         checks = {clause for (clause,) in self._ask(_CHECKS, table)}
         for column in table.columns:
@@ -163,5 +163,5 @@ class MariaDBCatalog(MySQLCatalog):
                 column.type = sa.JSON()
         # SQLAlchemy does not reflect a default that calls a function with arguments.
         for name, default in self._ask(_DEFAULTS, table):
-            if (found := table.columns.get(name)) is not None and found.server_default is None:
-                found.server_default = sa.DefaultClause(sa.text(default.replace(":", r"\:")))
+            if (defaulted := table.columns.get(name)) is not None and defaulted.server_default is None:
+                defaulted.server_default = sa.DefaultClause(sa.text(default.replace(":", r"\:")))

@@ -1,4 +1,4 @@
-"""The constraints of MySQL and MariaDB."""
+"""Read the constraints of MySQL and MariaDB."""
 
 import re
 from collections.abc import Sequence
@@ -73,11 +73,11 @@ class MySQLConstraints(Constraints):
         ]
 
     def _expression(self, reported: str) -> str:
-        """MySQL reports an expression with a backslash before each quote and backslash."""
+        """Remove the backslash that MySQL puts before each quote and backslash in a reported expression."""
         return re.sub(r"\\(['\\])", r"\1", reported)
 
     def _default(self, reported: str | None, extra: str) -> str | None:
-        """MySQL reports a constant without its quotes."""
+        """Return a default as SQL. MySQL reports a constant without its quotes."""
         if reported is None or "DEFAULT_GENERATED" in extra or reported.startswith("b'"):
             return reported
         return "'" + reported.replace("\\", "\\\\").replace("'", "''") + "'"
@@ -96,8 +96,8 @@ class MySQLConstraints(Constraints):
 
     def unpack(self, columns: Sequence[ColumnDefinition], rows: Sequence[Any]) -> tuple[str, list[str]]:
         declared, picked = ["c0 INTEGER PATH '$[0]'"], ["c0"]
-        for at, column in enumerate(columns, 1):
-            kind, sql = column.type, f"c{at}"
+        for position, column in enumerate(columns, 1):
+            kind, sql = column.type, f"c{position}"
             if _BYTES.match(kind):
                 kind, sql = "longtext", f"UNHEX({sql})"
             elif kind.startswith(("uuid", "inet", "json")):
@@ -108,7 +108,7 @@ class MySQLConstraints(Constraints):
                 kind = "bigint unsigned"
             if column.collation:
                 kind += f" CHARACTER SET {column.collation.partition('_')[0]} COLLATE {column.collation}"
-            declared.append(f"c{at} {kind} PATH '$[{at}]'")
+            declared.append(f"c{position} {kind} PATH '$[{position}]'")
             picked.append(sql)
         return f"JSON_TABLE(:importer_rows, '$[*]' COLUMNS ({', '.join(declared)})) AS importer_items", picked
 
@@ -148,6 +148,6 @@ class MariaDBConstraints(MySQLConstraints):
 def ask_about(connection: Connection, query: str, table: sa.Table) -> list[list[Any]]:
     """Run a query on information_schema that takes a table's `:schema` and `:table`."""
     named = {"schema": table.schema or connection.dialect.default_schema_name, "table": table.name}
-    found = connection.execute(sa.text(query), named)
+    rows = connection.execute(sa.text(query), named)
     # Some versions send some of these columns as bytes.
-    return [[each.decode() if type(each) is bytes else each for each in row] for row in found]
+    return [[value.decode() if type(value) is bytes else value for value in row] for row in rows]

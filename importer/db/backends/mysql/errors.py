@@ -1,4 +1,4 @@
-"""Interpret error numbers."""
+"""Interpret MySQL's and MariaDB's error numbers. The drivers' exception classes do not tell them apart."""
 
 import re
 from typing import Any
@@ -36,7 +36,7 @@ _COLUMN = re.compile(r"^(?:Column|Field) '([^']*)'")
 
 
 def number_of(error: BaseException | None) -> int | None:
-    """Of a driver's exception. None for any other."""
+    """Return the error number of a MySQL driver's exception, or None for any other exception."""
     if error and type(error).__module__.startswith(_DRIVERS) and error.args and type(error.args[0]) is int:
         return error.args[0]
     return None
@@ -55,9 +55,9 @@ def error_kind(error: BaseException | None) -> ErrorKind | None:
 def refusal(error: Any) -> Refusal:
     if (number := number_of(error)) is None:
         return Refusal("other")
-    said = str(error.args[-1])
-    if said.startswith("Incorrect string value"):
+    message = str(error.args[-1])
+    if message.startswith("Incorrect string value"):
         return Refusal("character")
     kind: Any = _REFUSALS.get(number) or ("trigger" if error_kind(error) is ErrorKind.REFUSAL else "other")
-    named = _CONSTRAINT.search(said)
-    return Refusal(kind, (named[1] or named[2]) if named else "", _COLUMN.findall(said), said)
+    named = _CONSTRAINT.search(message)
+    return Refusal(kind, (named[1] or named[2]) if named else "", _COLUMN.findall(message), message)

@@ -1,4 +1,4 @@
-"""How our migrations read on MySQL, whose plain types are too short, too coarse, and blind to case."""
+"""Adapt our migrations to MySQL, whose plain types are too short, too coarse, and ignore case."""
 
 from typing import Any
 
@@ -18,7 +18,10 @@ _TYPES: dict[Any, Any] = {
 
 
 def adapt_migrations(connection: Connection, collation: str) -> None:
-    """DDL commits as it goes, so what an interrupted upgrade has made already is passed over."""
+    """Rewrite the DDL that runs on this connection to use wider types and an exact collation.
+
+    MySQL commits each DDL statement, so anything that an interrupted upgrade has already made is skipped.
+    """
     prefix, nothing = connection.dialect.name, sa.text("DO 0")
 
     @sa.event.listens_for(connection, "before_execute", retval=True)
@@ -36,7 +39,9 @@ def adapt_migrations(connection: Connection, collation: str) -> None:
         elif isinstance(statement, CreateIndex):
             index: Any = statement.element
             types = _types(connection, index.table.name)
-            texts = [each.name for each in index.columns if isinstance(types[each.name], mysql.LONGTEXT)]
+            texts = [
+                column.name for column in index.columns if isinstance(types[column.name], mysql.LONGTEXT)
+            ]
             index.dialect_options[prefix]["length"] = dict.fromkeys(texts, _INDEXED_CHARACTERS)
             if sa.inspect(connection).has_index(index.table.name, index.name):
                 statement = nothing
@@ -44,7 +49,7 @@ def adapt_migrations(connection: Connection, collation: str) -> None:
 
 
 def _types(connection: Connection, table: str) -> dict[str, Any]:
-    return {each["name"]: each["type"] for each in sa.inspect(connection).get_columns(table)}
+    return {column["name"]: column["type"] for column in sa.inspect(connection).get_columns(table)}
 
 
 def _widen(column: Column[Any]) -> None:

@@ -1,7 +1,7 @@
-"""TIMESTAMP columns, which hold an instant but are read and written in the session's time zone.
+"""Convert values for TIMESTAMP columns, which hold an instant but use the session's time zone.
 
 Setting that zone to UTC would also change NOW() in DATETIME columns and triggers, so each value is converted
-instead. A value with a zone is an instant. One without is the host's, and goes to the server as it is.
+instead. A value with a zone is an instant. A value without a zone is the host's, and is sent unchanged.
 """
 
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -39,7 +39,7 @@ def as_utc_text(column: ColumnElement[Any]) -> ColumnElement[str]:
 
 
 def as_instant(connection: Connection, local: datetime) -> datetime:
-    """Give the instant that a time in the session's zone stands for."""
+    """Return the instant that a time in the session's zone stands for."""
     seconds = connection.execute(sa.select(sa.func.unix_timestamp(local.replace(microsecond=0)))).scalar()
     return (
         datetime.fromtimestamp(int(seconds), UTC).replace(microsecond=local.microsecond) if seconds else local
@@ -54,7 +54,7 @@ def is_session_in_utc(connection: Connection) -> bool:
 
 @contextmanager
 def in_session_zone(connection: Connection, positions: Sequence[int], tuples: Tuples) -> Iterator[Tuples]:
-    """Give the tuples with the instants at these positions as local times, to be written inside the block.
+    """Yield the tuples with the instants at these positions as local times, to be written inside the block.
 
     A local time cannot name the second of the two hours that a clock change repeats. So for values near a
     change the session is held at its present offset, which has no such hour and leaves NOW() as it was.
@@ -73,7 +73,7 @@ def in_session_zone(connection: Connection, positions: Sequence[int], tuples: Tu
 
 
 def local_times(connection: Connection, values: Sequence[Any], unclear: Any) -> list[Any]:
-    """Give each instant as the session's clock shows it, or `unclear` for one near a clock change."""
+    """Return each instant as the session's clock shows it, or `unclear` if it is near a clock change."""
     offsets = _offsets(connection, [0], tuples := list(zip(values)))
     local = _as_local([0], tuples, lambda hour: offsets[hour] or 0)
     return [
@@ -87,27 +87,32 @@ def matching(
     columns: Columns,
     positions: Sequence[int],
     tuples: Tuples,
-    plainly: Callable[[Columns, Tuples], Iterator[Condition]],
+    match_local: Callable[[Columns, Tuples], Iterator[Condition]],
 ) -> Iterator[Condition]:
-    """Choose the rows that hold one of the tuples. `plainly` does so for values that need no converting."""
+    """Yield conditions for the rows that hold one of the tuples. `match_local` does that for local times."""
     offsets = _offsets(connection, positions, tuples)
     ordinary: list[Sequence[Any]] = []
     near_change: list[Sequence[Any]] = []
-    for each in tuples:
-        is_near = any(_is_instant(each[at]) and offsets[_hour(each[at])] is None for at in positions)
-        (near_change if is_near else ordinary).append(each)
+    for values in tuples:
+        is_near = any(
+            _is_instant(values[position]) and offsets[_hour(values[position])] is None
+            for position in positions
+        )
+        (near_change if is_near else ordinary).append(values)
     if ordinary:
-        yield from plainly(columns, _as_local(positions, ordinary, lambda hour: offsets[hour] or 0))
+        yield from match_local(columns, _as_local(positions, ordinary, lambda hour: offsets[hour] or 0))
     for start in range(0, len(near_change), _MATCHED_AT_ONCE):
         yield sa.or_(
             *(
                 sa.and_(
                     *(
-                        _is_at(column, value) if at in positions and _is_instant(value) else column == value
-                        for at, (column, value) in enumerate(zip(columns, each, strict=True))
+                        _is_at(column, value)
+                        if position in positions and _is_instant(value)
+                        else column == value
+                        for position, (column, value) in enumerate(zip(columns, values, strict=True))
                     )
                 )
-                for each in near_change[start : start + _MATCHED_AT_ONCE]
+                for values in near_change[start : start + _MATCHED_AT_ONCE]
             )
         )
 
@@ -139,31 +144,42 @@ def _as_local(positions: Sequence[int], tuples: Tuples, offset_at: Callable[[int
             return value.replace(tzinfo=None)
 
     by_column: list[Sequence[Any]] = list(zip(*tuples, strict=True))
-    for at in positions if tuples else ():
-        by_column[at] = list(map(local, by_column[at]))
+    for position in positions if tuples else ():
+        by_column[position] = list(map(local, by_column[position]))
     return list(zip(*by_column, strict=True))
 
 
 def _offsets(connection: Connection, positions: Sequence[int], tuples: Tuples) -> dict[int, int | None]:
-    """Give the session's offset, in seconds, for the hour of each instant. None is near a clock change."""
-    hours = {_hour(each[at]) for at in positions for each in tuples if _is_instant(each[at])}
+    """Return the session's offset in seconds for each instant's hour, or None near a clock change."""
+    hours = {
+        _hour(values[position])
+        for position in positions
+        for values in tuples
+        if _is_instant(values[position])
+    }
     ends = {hour: (max((hour - 3) * _HOUR, 1), max((hour + 4) * _HOUR, 1)) for hour in hours}
-    found = _ask_offsets(connection, {second for pair in ends.values() for second in pair})
+    by_second = _ask_offsets(connection, {second for pair in ends.values() for second in pair})
     return {
-        hour: found[first] if found[first] == found[last] else None for hour, (first, last) in ends.items()
+        hour: by_second[first] if by_second[first] == by_second[last] else None
+        for hour, (first, last) in ends.items()
     }
 
 
 def _ask_offsets(connection: Connection, seconds: Collection[int]) -> dict[int, int]:
-    """Ask the server, since its zone may be its machine's, which has no name that Python could look up."""
+    """Ask the server for its offsets.
+
+    Its zone may be its machine's, with no name that Python could look up.
+    """
 
     def offset(second: int) -> str:
         asked = f"TIMESTAMPDIFF(SECOND, '1970-01-01', FROM_UNIXTIME({second})) - {second}"
         return asked if second <= _LAST_SECOND else f"IFNULL({asked}, {offset(_LAST_SECOND)})"
 
-    wanted, found = list(seconds), dict[int, int]()
+    wanted, offsets = list(seconds), dict[int, int]()
     for start in range(0, len(wanted), _ASKED_AT_ONCE):
-        some = wanted[start : start + _ASKED_AT_ONCE]
-        listed = connection.exec_driver_sql(f"SELECT JSON_ARRAY({', '.join(map(offset, some))})").scalar_one()
-        found.update(zip(some, orjson.loads(listed), strict=True))
-    return found
+        batch = wanted[start : start + _ASKED_AT_ONCE]
+        listed = connection.exec_driver_sql(
+            f"SELECT JSON_ARRAY({', '.join(map(offset, batch))})"
+        ).scalar_one()
+        offsets.update(zip(batch, orjson.loads(listed), strict=True))
+    return offsets

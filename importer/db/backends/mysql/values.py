@@ -1,4 +1,4 @@
-"""Read MySQL's values exactly, and ask the server what a character set holds and a collation equates."""
+"""Read exactly the values that MySQL's drivers would alter: zero dates, times beyond a day, and floats."""
 
 import struct
 from datetime import date, datetime, time
@@ -13,6 +13,7 @@ from importer.fields.column_types import is_single_on_mysql
 
 
 def as_stored(column: ColumnElement[Any], dialect: sa.Dialect) -> ColumnElement[Any]:
+    """Return the expression that reads the column without loss."""
     kind = beneath(column.type, dialect)
     if isinstance(kind, sa.JSON):
         return sa.type_coerce(column, JsonText(column.type, type_parses=True))
@@ -26,15 +27,18 @@ def as_stored(column: ColumnElement[Any], dialect: sa.Dialect) -> ColumnElement[
 
 
 def in_full(column: ColumnElement[Any]) -> ColumnElement[Any]:
-    """The server sends only six digits of a FLOAT."""
+    """Select a FLOAT as a double, because the server sends only six digits of a FLOAT."""
     return sa.type_coerce(column, sa.types.NullType()).op("+")(sa.literal_column("0e0"))
 
 
 def single(number: float) -> float:
+    """Round a number to single precision, as a FLOAT column does."""
     return float(struct.unpack("<f", struct.pack("<f", number))[0])
 
 
 class _FromText(Lenient):
+    """Reads a date or a time from its text, so that an invalid value becomes a Stored."""
+
     cache_ok = True
 
     def reader(self, read: Processor | None, dialect: sa.Dialect) -> Processor:
@@ -50,6 +54,8 @@ class _FromText(Lenient):
 
 
 class _Float(Lenient):
+    """Reads a float with the fewest digits that give the stored value."""
+
     cache_ok = True
 
     def reader(self, read: Processor | None, dialect: sa.Dialect) -> Processor:
@@ -59,7 +65,7 @@ class _Float(Lenient):
         def exact(raw: float | None) -> Any:
             if raw is not None and is_single:
                 spellings = (float(f"{raw:.{digits}g}") for digits in range(6, 10))
-                raw = next((each for each in spellings if single(each) == raw), raw)
+                raw = next((number for number in spellings if single(number) == raw), raw)
             value: Any = read(raw) if read else raw
             is_rounded = kind.asdecimal and raw is not None and float(value) != raw
             return Stored(raw, value) if is_rounded else value
@@ -68,7 +74,7 @@ class _Float(Lenient):
 
 
 class _Flag(Lenient):
-    """A BOOLEAN is a TINYINT, and may hold 2."""
+    """Reads a BOOLEAN, which is a TINYINT and so may hold 2."""
 
     cache_ok = True
 

@@ -1,6 +1,6 @@
 """Find out whether a MySQL user can see everything that a DELETE would cascade to.
 
-The catalogue hides each table on which the user has no privilege, and with it that table's foreign keys.
+The catalog hides each table on which the user has no privilege, and with it that table's foreign keys.
 InnoDB still follows those keys, from any database on the server, and reports nothing of it.
 """
 
@@ -15,7 +15,7 @@ from importer.i18n.messages import Message
 
 TableName = tuple[str, str]  # database and table
 
-# Any one of these, granted on *.*, puts every table in the catalogue.
+# Any one of these, granted on *.*, puts every table in the catalog.
 _REVEALING = {"ALL PRIVILEGES", "SELECT", "REFERENCES", "SHOW VIEW", "INSERT", "UPDATE"}
 _DELETE_RULES = """
 SELECT unique_constraint_schema, referenced_table_name, constraint_schema, table_name, delete_rule
@@ -50,8 +50,8 @@ def why_delete_is_unsafe(connection: Connection, table: Table, unreadable: list[
 
 
 def _rows(connection: Connection, statement: str) -> list[list[str]]:
-    found = connection.exec_driver_sql(statement)
-    return [[value.decode() if type(value) is bytes else value for value in row] for row in found]
+    rows = connection.exec_driver_sql(statement)
+    return [[value.decode() if type(value) is bytes else value for value in row] for row in rows]
 
 
 def _sees_all_tables(connection: Connection) -> bool:
@@ -75,15 +75,15 @@ def _cascades_are_all_visible(connection: Connection, name: TableName, table: Ta
     """Check, for a user who sees the table's whole database, that no cascade leads into a hidden one.
 
     Before a DELETE, MariaDB opens each table that it could cascade to, hidden or not. So a DELETE of no rows
-    must open exactly the tables that the catalogue predicts. MySQL gives no such sign.
+    must open exactly the tables that the catalog predicts. MySQL gives no such sign.
     """
     if not (getattr(connection.dialect, "is_mariadb", False) and _can_read_database(connection, name[0])):
         return False
     rules, reached, pending = _delete_rules(connection), set[TableName](), [name]
     while pending:
-        found = {referrer for referrer, cascades in rules[pending.pop()].items() if cascades} - reached
-        reached |= found
-        pending += found
+        referrers = {referrer for referrer, cascades in rules[pending.pop()].items() if cascades} - reached
+        reached |= referrers
+        pending += referrers
     # The first statement on a table also opens the server's own tables of statistics.
     return any(_tables_opened_by_delete(connection, table) == 1 + len(reached) for _ in range(2))
 

@@ -28,8 +28,8 @@ from importer.logs import log
 
 DRIVERS = ("psycopg", "psycopg2")
 _ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
-_LINES_AT_ONCE = 500  # so that the server starts while we go on
-_ASKED = "importer_asked_about_a_pooler"
+_LINES_AT_ONCE = 500  # so that the server starts work while we format the rest
+_POOLER_CHECKED = "importer_asked_about_a_pooler"
 
 
 _LOCK_NAMESPACE = 0x696D70
@@ -52,8 +52,12 @@ _REFUSALS: dict[str, Any] = {
     "22": "value",
     "54": "value",
 }
-# A trigger may raise any code, and a policy's is that of a missing grant. Where the server raised it tells.
-_REFUSERS: dict[str | None, Any] = {"exec_stmt_raise": "trigger", "ExecWithCheckOptions": "policy"}
+# A trigger may raise any code, and a policy raises the same code as a missing grant. So these two are
+# recognised by the server function that raised the error.
+_REFUSALS_BY_FUNCTION: dict[str | None, Any] = {
+    "exec_stmt_raise": "trigger",
+    "ExecWithCheckOptions": "policy",
+}
 
 
 class PostgreSQL(PostgreSQLCatalog, Backend):
@@ -69,11 +73,11 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
             )
         sa.event.listen(engine, "engine_connect", _note_encoding)
         if engine.driver == "psycopg":
-            sa.event.listen(engine, "checkout", prepare_nothing_behind_a_pooler)
+            sa.event.listen(engine, "checkout", _disable_prepare_behind_pooler)
 
     @classmethod
     def before_forking(cls) -> None:
-        spare_children_the_gss_probe()
+        _disable_gss_on_macos()
 
     def clock(self) -> ColumnElement[float]:
         return sa.literal_column("extract(epoch FROM clock_timestamp())::float8", sa.Double())
@@ -95,7 +99,7 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
             "plan_cache_mode": "force_custom_plan",
             "jit": "off",
         }
-        self.connection.execute(sa.select(*(func.set_config(*each, True) for each in settings.items())))
+        self.connection.execute(sa.select(*(func.set_config(*setting, True) for setting in settings.items())))
 
     @contextmanager
     def holding_liveness_lock(self, liveness_lock: int) -> Iterator[None]:
@@ -108,7 +112,10 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
         return self._has_own_session() and bool(self.connection.exec_driver_sql(attempt).scalar())
 
     def _has_own_session(self) -> bool:
-        """Behind a pooler, which makes up its process id, a session's lock would outlive the worker."""
+        """Say whether there is no pooler, behind which a session's lock would outlive the worker.
+
+        A pooler is recognised by the process id that it makes up.
+        """
         driver: Any = self.connection.connection.dbapi_connection
         return bool(self.connection.scalar(sa.select(func.pg_backend_pid())) == driver.info.backend_pid)
 
@@ -124,7 +131,7 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
 
     @contextmanager
     def in_index_order(self) -> Iterator[None]:
-        """The planner may expect a few rows, and sort a million to return fifty."""
+        """Forbid sorting, because the planner may expect a few rows, and sort a million to return fifty."""
         self.connection.exec_driver_sql("SET LOCAL enable_sort = off; SET LOCAL jit = off")
         yield
         self.connection.exec_driver_sql("SET LOCAL enable_sort TO DEFAULT")
@@ -133,14 +140,17 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
         return column.between(min(numbers), max(numbers))
 
     def expect_large_value(self) -> None:
-        """The usual compression takes longer than all the rest of storing it."""
+        """Compress with LZ4 if possible.
+
+        The default method takes longer than all the rest of storing a value.
+        """
         self.connection.exec_driver_sql(
             "SELECT set_config(name, 'lz4', true) FROM pg_settings "
             "WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)"
         )
 
     def may_contain(self, column: ColumnElement[str], text: str) -> Condition:
-        """In any other collation, lower() decodes every character."""
+        """Search in the C collation, because in any other lower() decodes every character."""
         return func.strpos(func.lower(column.collate("C")), text) > 0
 
     def travels_as_json(self, kind: TypeEngine[Any]) -> bool:
@@ -148,34 +158,39 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
 
     def unpack(self, document: str, kinds: Sequence[TypeEngine[Any]]) -> Subquery:
         columns: list[ColumnElement[Any]] = []
-        for at, kind in enumerate(kinds):
-            value: ColumnElement[Any] = sa.literal_column(f"(value ->> {at})" if kinds[1:] else "value")
+        for position, kind in enumerate(kinds):
+            value: ColumnElement[Any] = sa.literal_column(f"(value ->> {position})" if kinds[1:] else "value")
             # A cast to a length would cut text short, and one to a width would refuse to look a number up.
             if isinstance(kind, sa.CHAR | sa.Integer):
                 value = sa.cast(value, Named("bpchar" if isinstance(kind, sa.CHAR) else "int8"))
             elif type(beneath(kind, self.dialect)) not in TEXT_TYPES:
                 value = sa.cast(value, kind)
-            columns.append(value.label(f"c{at}"))
+            columns.append(value.label(f"c{position}"))
         unnest = func.jsonb_array_elements if kinds[1:] else func.jsonb_array_elements_text
         elements = unnest(sa.literal(document, sa.Text).cast(Named("JSONB"))).table_valued("value")
         return sa.select(*columns).select_from(elements).subquery()
 
     def pack(self, columns: Columns) -> ColumnElement[str]:
-        exact = [sa.cast(each, sa.Text) if isinstance(each.type, sa.Numeric) else each for each in columns]
+        exact = [
+            sa.cast(column, sa.Text) if isinstance(column.type, sa.Numeric) else column for column in columns
+        ]
         return sa.cast(func.json_agg(func.json_build_array(*exact)), sa.Text)
 
     def update_rows(
         self, table: Table, by: Columns, changed: Columns, tuples: Tuples, *conditions: Condition
     ) -> int:
-        if (listed := self.as_table([*by, *changed], tuples)) is None:
+        if (source := self.as_table([*by, *changed], tuples)) is None:
             return super().update_rows(table, by, changed, tuples, *conditions)
-        statement = update_statement(table, by, changed, list(listed.c)).where(*conditions)
+        statement = update_statement(table, by, changed, list(source.c)).where(*conditions)
         return self.connection.execute(statement).rowcount
 
     def insert(
         self, statement: sa.Insert, rows: Rows | None, identity: Sequence[Column[Any]], given: Columns
     ) -> Tuples:
-        """Each row's foreign keys and triggers would be planned anew. Here they are, once for the batch."""
+        """Insert with plan caching on, so that foreign keys and triggers are planned once for the batch.
+
+        Importer otherwise forces custom plans, which would plan them anew for each row.
+        """
         self.connection.exec_driver_sql("DISCARD PLANS; SET LOCAL plan_cache_mode = auto")
         stored = super().insert(statement, rows, identity, given)
         self.connection.exec_driver_sql("SET LOCAL plan_cache_mode = force_custom_plan")
@@ -184,13 +199,13 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
     def update_new_rows(
         self, table: Table, by: Columns, changed: Columns, tuples: Tuples, *conditions: Condition
     ) -> None:
-        """Expecting one row, the planner would read the whole list again for each."""
+        """Forbid nested loops. The planner expects one row, and would read the whole list again for each."""
         self.connection.exec_driver_sql("SET LOCAL enable_nestloop = off")
         self.update_rows(table, by, changed, tuples, *conditions)
         self.connection.exec_driver_sql("SET LOCAL enable_nestloop TO DEFAULT")
 
     def load_rows(self, target: str, columns: Sequence[Sequence[Any]]) -> None:
-        load(self.connection, target, columns)
+        _load(self.connection, target, columns)
 
     def as_stored(self, column: ColumnElement[Any]) -> Columns:
         kind, text = beneath(column.type, self.dialect), sa.cast(column, sa.Text)
@@ -242,10 +257,10 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
         return sequence if sequence and sequence.settable else None
 
     def skip_past(self, sequence: Any, values: Sequence[int]) -> None:
-        if reachable := [each for each in values if sequence.least <= each <= sequence.most]:
+        if reachable := [value for value in values if sequence.least <= value <= sequence.most]:
             name = sa.cast(sa.cast(sequence.id, Named("oid")), Named("regclass"))
             furthest = sa.literal((max if sequence.rises else min)(reachable), sa.BigInteger)
-            # One that has given nothing yet does not say where it stands.
+            # An unused sequence reports no last value, so take its first.
             last = func.coalesce(func.pg_sequence_last_value(name), func.nextval(name))
             is_behind = last < furthest if sequence.rises else last > furthest
             self.connection.execute(sa.select(func.setval(name, furthest)).where(is_behind))
@@ -257,8 +272,8 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
         if not (state := details.sqlstate):  # the driver's own
             is_lost, is_bad_value = isinstance(error, OperationalError), isinstance(error, DataError)
             return ErrorKind.LOST if is_lost else ErrorKind.REFUSAL if is_bad_value else None
-        found = next((each for each, starts in _ERROR_KINDS.items() if state.startswith(starts)), None)
-        return found or (ErrorKind.REFUSAL if details.source_function in _REFUSERS else None)
+        kind = next((kind for kind, starts in _ERROR_KINDS.items() if state.startswith(starts)), None)
+        return kind or (ErrorKind.REFUSAL if details.source_function in _REFUSALS_BY_FUNCTION else None)
 
     @staticmethod
     def refusal(error: DBAPIError) -> Refusal:
@@ -266,15 +281,19 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
         if details is None:
             return Refusal("other")
         state = details.sqlstate or "22"
-        kind = _REFUSERS.get(details.source_function) or _REFUSALS.get(state) or _REFUSALS.get(state[:2])
+        kind = (
+            _REFUSALS_BY_FUNCTION.get(details.source_function)
+            or _REFUSALS.get(state)
+            or _REFUSALS.get(state[:2])
+        )
         keyed = re.match(r"[^(]*\(([^()]+)\)=", details.message_detail or "")
         columns = keyed[1].replace('"', "").split(", ") if keyed else filter(None, [details.column_name])
-        said = details.message_primary or ""
-        return Refusal(kind or "trigger", details.constraint_name or "", list(columns), said)
+        message = details.message_primary or ""
+        return Refusal(kind or "trigger", details.constraint_name or "", list(columns), message)
 
 
 def _note_encoding(connection: Connection) -> None:
-    """The driver knows it without asking the server."""
+    """Remember an encoding other than Unicode. The driver knows it without asking the server."""
     driver: Any = connection.connection.driver_connection
     for side in ("client_encoding", "server_encoding"):
         name = driver.info.parameter_status(side) or "UTF8"
@@ -283,8 +302,8 @@ def _note_encoding(connection: Connection) -> None:
                 note_encoding(connection.dialect, codecs.lookup(name.replace("WIN", "cp")).name)
 
 
-def load(connection: Connection, target: str, columns: Sequence[Sequence[Any]]) -> None:
-    """SQLAlchemy has no COPY, so the driver's errors are wrapped here as it would wrap them."""
+def _load(connection: Connection, target: str, columns: Sequence[Sequence[Any]]) -> None:
+    """Load rows with COPY. SQLAlchemy has no COPY, so the driver's errors are wrapped here as it would."""
     driver: Any = connection.connection.driver_connection
     base_error = connection.dialect.loaded_dbapi.Error
     try:
@@ -296,37 +315,38 @@ def load(connection: Connection, target: str, columns: Sequence[Sequence[Any]]) 
                 tuples = zip(*columns, strict=True)
                 execute_values(cursor, f"INSERT INTO {target} VALUES %s", tuples, page_size=1000)
             else:
-                lines = map("\t".join, zip(*map(_as_copied, columns), strict=True))
+                lines = map("\t".join, zip(*map(_copy_texts, columns), strict=True))
                 with cursor.copy(f"COPY {target} FROM STDIN") as rows:
-                    while some := list(islice(lines, _LINES_AT_ONCE)):
-                        rows.write("\n".join(some) + "\n")
+                    while batch := list(islice(lines, _LINES_AT_ONCE)):
+                        rows.write("\n".join(batch) + "\n")
     except base_error as error:
         if lost := bool(driver.closed):
             connection.invalidate()
         raise DBAPIError.instance(None, None, error, base_error, connection_invalidated=lost) from error
 
 
-def _as_copied(values: Sequence[Any]) -> Iterable[str]:
-    """Texts, whole numbers or flags in COPY's format. The driver takes far longer, a row at a time."""
+def _copy_texts(values: Sequence[Any]) -> Iterable[str]:
+    """Format a column of texts, integers or flags for COPY. The driver takes far longer, a row at a time."""
     kinds = set(map(type, values))
     if kinds <= {int, bool}:
         return map(str, values)
     texts = values if kinds == {str} else ["" if value is None else str(value) for value in values]
-    whole = "".join(texts)
+    joined = "".join(texts)
     for character, escape in _ESCAPES.items():
-        if character in whole:
+        if character in joined:
             texts = [text.replace(character, escape) for text in texts]
     if NoneType in kinds:
         return [r"\N" if value is None else text for value, text in zip(values, texts, strict=True)]
     return texts
 
 
-def prepare_nothing_behind_a_pooler(driver: Any, record: ConnectionPoolEntry, _: Any) -> None:
-    """There prepared statements would collide with other clients'. A pooler makes up its process id.
+def _disable_prepare_behind_pooler(driver: Any, record: ConnectionPoolEntry, _: Any) -> None:
+    """Turn off prepared statements behind a pooler, where they would collide with other clients'.
 
-    This runs at checkout, since the host may have filled the pool before it mounted Importer.
+    A pooler is recognised by the process id that it makes up. This runs at checkout, since the host may have
+    filled the pool before it mounted Importer.
     """
-    if record.info.get(_ASKED):
+    if record.info.get(_POOLER_CHECKED):
         return
     try:
         process = driver.execute("SELECT pg_backend_pid()", prepare=False).fetchone()[0]
@@ -335,10 +355,13 @@ def prepare_nothing_behind_a_pooler(driver: Any, record: ConnectionPoolEntry, _:
         raise DisconnectionError from error  # the pool then opens another
     if process != driver.info.backend_pid:
         driver.prepare_threshold = None
-    record.info[_ASKED] = True
+    record.info[_POOLER_CHECKED] = True
 
 
-def spare_children_the_gss_probe() -> None:
-    """On macOS, libpq's look for Kerberos tickets crashes a forked child. A URL's gssencmode still wins."""
+def _disable_gss_on_macos() -> None:
+    """Stop libpq's search for Kerberos tickets, which crashes a forked child on macOS.
+
+    A gssencmode in the URL still wins.
+    """
     if sys.platform == "darwin":
         os.environ.setdefault("PGGSSENCMODE", "disable")

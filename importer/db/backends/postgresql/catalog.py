@@ -1,4 +1,4 @@
-"""PostgreSQL's own catalog, for what the Inspector does not report or reports by an ambiguous name."""
+"""Query PostgreSQL's own catalog, for facts that the Inspector omits or reports by an ambiguous name."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -116,22 +116,24 @@ class PostgreSQLCatalog(Catalog):
         return PostgreSQLConstraints(self.connection, table)
 
     def correct_types(self, table: Table) -> None:
-        found = domains.domains_of(self.connection, self._name_of(table))
-        for column in [column for column in table.columns if column.name in found]:
-            domains.replace_type(column, found[column.name], self.dialect)
+        by_column = domains.domains_of(self.connection, self._name_of(table))
+        for column in [column for column in table.columns if column.name in by_column]:
+            domains.replace_type(column, by_column[column.name], self.dialect)
 
     def complete_domains(self, table: Table) -> None:
-        found = domains.domains_of(self.connection, self._name_of(table))
-        for column in [column for column in table.columns if column.name in found and names_domain(column)]:
-            domains.complete_type(column, found[column.name], self.dialect)
+        by_column = domains.domains_of(self.connection, self._name_of(table))
+        for column in [
+            column for column in table.columns if column.name in by_column and names_domain(column)
+        ]:
+            domains.complete_type(column, by_column[column.name], self.dialect)
 
     def indexes(self, table: Table) -> list[IndexFacts]:
         return indexes_from_rows(self._ask(_INDEXES, table))
 
     def columns(self, table: Table) -> list[ColumnFacts]:
-        """Give each column's facts, with a domain's plain type in place of its name."""
-        found = domains.domains_of(self.connection, self._name_of(table))
-        plain = {name: domain.base + "[]" * domain.is_array for name, domain in found.items()}
+        """Describe each column, with a domain's plain type in place of its name."""
+        by_column = domains.domains_of(self.connection, self._name_of(table))
+        plain = {name: domain.base + "[]" * domain.is_array for name, domain in by_column.items()}
         return [
             ColumnFacts(name, plain.get(name, kind), *rest)
             for name, kind, *rest in self._ask(_COLUMNS, table)
@@ -144,18 +146,18 @@ class PostgreSQLCatalog(Catalog):
         return [code for (code,) in self._ask(_INSERT_TRIGGERS, table)]
 
     def references_to(self, table: Table) -> list[Reference]:
-        found = []
+        references = []
         for schema, name, columns, referred, *facts in self._ask(_REFERENCES, table):
             is_own, readable, has_policy, cascades, table_id = facts
             blind_spot = table_id if cascades and (has_policy or not readable) else None
-            found.append(
+            references.append(
                 Reference(schema, name, tuple(columns), tuple(referred), is_own, readable, blind_spot)
             )
-        return found
+        return references
 
     def rows_changed(self, references: Sequence[Reference]) -> int | None:
-        """The statistics count what a cascade did, even to rows that we may not see."""
-        tables = [each.blind_spot for each in references]
+        """Read the statistics, which count a cascade's changes even to rows that we may not see."""
+        tables = [reference.blind_spot for reference in references]
         count: int | None = self.connection.scalar(sa.text(_ROWS_CHANGED), {"tables": tables})
         return count
 
@@ -174,6 +176,7 @@ class PostgreSQLCatalog(Catalog):
         return None
 
     def sequence_facts(self, column: Column[Any]) -> Any:
+        """Describe the sequence that numbers the column, or return None if no sequence does."""
         declared = None
         if isinstance(column.default, sa.Sequence):
             declared = self.dialect.identifier_preparer.format_sequence(column.default)

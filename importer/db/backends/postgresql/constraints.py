@@ -72,7 +72,7 @@ class PostgreSQLConstraints(Constraints):
             return connection.execute(sa.text(query), {"table": self.table_sql}).all()
 
         domains = domains_of(connection, self.table_sql)
-        self.checks = [Check(self._chosen(name), *facts) for name, *facts in ask(_CHECKS)]
+        self.checks = [Check(self._name_if_chosen(name), *facts) for name, *facts in ask(_CHECKS)]
         for name, kind, collation, default, is_identity, is_generated in ask(_COLUMNS):
             if domain := domains.get(name):
                 kind, default = domain.base + "[]" * domain.is_array, default or domain.default
@@ -91,7 +91,8 @@ class PostgreSQLConstraints(Constraints):
         self.unique_indexes = list(indexes.values())
         self.triggers = [Trigger(*row) for row in ask(_TRIGGERS)]
 
-    def _chosen(self, name: str) -> str:
+    def _name_if_chosen(self, name: str) -> str:
+        """Return a constraint's name, or a blank if PostgreSQL generated it."""
         is_made_up = name.startswith(f"{self.table.name}_") and name.rstrip("0123456789").endswith("_check")
         return "" if is_made_up else name
 
@@ -100,7 +101,7 @@ class PostgreSQLConstraints(Constraints):
         for name, condition, is_of_items in domain.checks:
             value = "importer_item" if is_of_items else column
             sql = "".join(
-                value if each == "VALUE" else each for each in constraints.tokens(condition, self.syntax)
+                value if token == "VALUE" else token for token in constraints.tokens(condition, self.syntax)
             )
             if is_of_items:
                 sql = f"NOT EXISTS (SELECT FROM unnest({column}) {value} WHERE NOT ({sql}))"
@@ -108,7 +109,7 @@ class PostgreSQLConstraints(Constraints):
         return checks
 
     def unpack(self, columns: Sequence[ColumnDefinition], rows: Sequence[Any]) -> tuple[str, list[str]]:
-        picked = [self._cast(f"value ->> {at}", column) for at, column in enumerate(columns, 1)]
+        picked = [self._cast(f"value ->> {position}", column) for position, column in enumerate(columns, 1)]
         return "jsonb_array_elements(CAST(:importer_rows AS jsonb))", [
             "CAST(value ->> 0 AS integer)",
             *picked,
@@ -128,7 +129,7 @@ class PostgreSQLConstraints(Constraints):
         if isinstance(value, bytes):
             return rf"\x{value.hex()}"
         if isinstance(value, list | tuple):
-            return "{" + ",".join(self._array_item(each, column) for each in value) + "}"
+            return "{" + ",".join(self._array_item(item, column) for item in value) + "}"
         if hasattr(value, "obj") and column.type.startswith("json"):  # psycopg's wrapper
             return orjson.dumps(value.obj).decode()
         raise ValueError(column.name)

@@ -1,4 +1,4 @@
-"""Read PostgreSQL's domains."""
+"""Read PostgreSQL's domains, which SQLAlchemy reflects without their length, scale, time zone or NOT NULL."""
 
 import re
 from dataclasses import dataclass, field
@@ -30,22 +30,23 @@ ORDER BY name, depth
 
 @dataclass
 class Domain:
-    """What all the domains in a column's type come to."""
+    """The combined effect of all the nested domains in a column's type."""
 
     base: str = ""  # the plain type with its modifiers, such as numeric(9,2)
     is_array: bool = False
     has_domain_items: bool = False
     not_null: bool = False
     default: str | None = None
-    checks: list[tuple[str, str, bool]] = field(default_factory=list)  # name, SQL, and whether of each item
+    # Each check's name, its SQL, and whether it applies to each item of an array.
+    checks: list[tuple[str, str, bool]] = field(default_factory=list)
 
 
 def domains_of(connection: Connection, table_sql: str) -> dict[str, Domain]:
     """Describe the table's columns that involve a domain, by name."""
-    found: dict[str, Domain] = {}
+    domains: dict[str, Domain] = {}
     for name, in_array, kind, is_domain, *rules in connection.execute(sa.text(_LAYERS), {"table": table_sql}):
         domain_name, not_null, default, checks = rules
-        domain = found.setdefault(name, Domain())
+        domain = domains.setdefault(name, Domain())
         domain.base, domain.is_array = kind, in_array
         domain.has_domain_items |= in_array and is_domain
         domain.checks += [(check, sql, in_array) for check, sql in checks]
@@ -54,11 +55,14 @@ def domains_of(connection: Connection, table_sql: str) -> dict[str, Domain]:
         if not in_array:
             domain.not_null |= not_null
             domain.default = domain.default or default
-    return found
+    return domains
 
 
 class _ArrayOfDomain(sa.ARRAY[Any]):
-    """Drivers do not know such an array's type, and would give its text. So it is read as a plain one."""
+    """An array of a domain, read as a plain array.
+
+    Drivers do not know its type, and would return its text.
+    """
 
     cache_ok = True
 
@@ -67,7 +71,7 @@ class _ArrayOfDomain(sa.ARRAY[Any]):
 
 
 def complete_type(column: Column[Any], domain: Domain, dialect: Any) -> None:
-    """Say what a domain really holds. A host's table must go on naming it, for the host's migrations."""
+    """Set the full underlying type of a host's domain column. The domain stays, for the host's migrations."""
     declared: Any = getattr(column.type, "item_type", column.type)
     plain = _plain_type(declared, domain.base, dialect)
     declared.data_type = sa.ARRAY(plain) if domain.is_array and declared is column.type else plain
@@ -85,15 +89,15 @@ def replace_type(column: Column[Any], domain: Domain, dialect: Any) -> None:
 
 def _plain_type(reflected: Any, base: str, dialect: Any) -> TypeEngine[Any]:
     name = re.sub(r"\(.*\)", "", base)
-    numbers = [int(each) for each in re.findall(r"(?<=[(,])-?\d+", base)]
+    numbers = [int(digits) for digits in re.findall(r"(?<=[(,])-?\d+", base)]
     if (kind := dialect.ischema_names.get(name)) is None:  # an enum, which has been reflected whole
         while inner := getattr(reflected, "data_type", None) or getattr(reflected, "item_type", None):
             reflected = inner
         return reflected if isinstance(reflected, sa.Enum) else NullType()
-    made: Any
+    plain_type: Any
     if name.startswith("time"):
-        made = kind(timezone="with time zone" in name, precision=next(iter(numbers), None))
+        plain_type = kind(timezone="with time zone" in name, precision=next(iter(numbers), None))
     else:
-        made = kind(*numbers) if issubclass(kind, sa.String | sa.Numeric) else kind()
-    assert isinstance(made, TypeEngine)
-    return made
+        plain_type = kind(*numbers) if issubclass(kind, sa.String | sa.Numeric) else kind()
+    assert isinstance(plain_type, TypeEngine)
+    return plain_type

@@ -33,10 +33,10 @@ from importer.db.backends.lists import ColumnReader, Columns, Condition, Rows, T
 from importer.db.backends.sqlite.constraints import SQLiteConstraints
 from importer.db.backends.stored_values import Lenient, Processor, Stored, beneath, binder
 
-_LEFT_BEHIND_SECONDS = 3600  # until then, a chunk may still be waiting for the file to be tried
+_STALE_LOCK_SECONDS = 3600  # until then, a dead worker's lock file may still be needed to free its chunk
 
 
-_ROWS_A_STATEMENT, _MOST_VARIABLES = 50, 32_766
+_ROWS_PER_STATEMENT, _MOST_VARIABLES = 50, 32_766
 _REFUSALS: dict[str, Any] = {
     "UNIQUE": "unique",
     "NOT NULL": "blank",
@@ -71,6 +71,8 @@ class SQLite(Backend):
 
     @staticmethod
     def tune(engine: Engine) -> None:
+        """Set the pragmas that make SQLite safe and quick for imports, on each new connection."""
+
         @sa.event.listens_for(engine, "connect")
         def configure(connection: Any, _: Any) -> None:
             connection.execute("PRAGMA page_size=8192")  # for a new file: half the reads and writes
@@ -102,16 +104,16 @@ class SQLite(Backend):
             self.connection.exec_driver_sql("BEGIN IMMEDIATE")
 
     def holding_liveness_lock(self, liveness_lock: int) -> AbstractContextManager[None]:
-        return showing(file, liveness_lock) if (file := self._file()) else nullcontext()
+        return _holding_lock_file(file, liveness_lock) if (file := self._file()) else nullcontext()
 
     def is_absent(self, liveness_lock: int) -> bool:
-        return is_absent(file, liveness_lock) if (file := self._file()) else False
+        return _is_unlocked(_lock_path(file, liveness_lock)) if (file := self._file()) else False
 
     def _file(self) -> str:
         return str(self.connection.exec_driver_sql("PRAGMA database_list").all()[0].file)
 
     def lock_table(self, table: Table, *, alone: bool) -> None:
-        """The write lock is everybody's turn."""
+        """Do nothing, because SQLite's write lock already makes every other writer wait."""
 
     def checks_foreign_keys_late(self, table: Table) -> bool:
         query = "SELECT 1 FROM sqlite_master WHERE name = ? AND sql LIKE '%INITIALLY DEFERRED%'"
@@ -122,7 +124,7 @@ class SQLite(Backend):
         return self.connection.exec_driver_sql(query, (table.name,)).first() is None
 
     def perhaps_repeated(self, column: ColumnElement[Any], within: Condition) -> Condition:
-        """Its windows are slow, and its grouping is not."""
+        """Narrow with GROUP BY first, because SQLite groups quickly but runs window functions slowly."""
         return column.in_(
             sa.select(column).where(within).group_by(column).having(func.count() > 1).correlate(None)
         )
@@ -132,12 +134,18 @@ class SQLite(Backend):
         return column.like(like_pattern(text), escape="/") if ignores_case else sa.true()
 
     def travels_as_json(self, kind: TypeEngine[Any]) -> bool:
-        """No float does: SQLite's reading of one can differ from Python's in the last bit."""
+        """Allow any string but no float, which SQLite may read differently from Python in the last bit."""
         return super().travels_as_json(kind) or isinstance(kind, sa.String)
 
     def unpack(self, document: str, kinds: Sequence[TypeEngine[Any]]) -> Subquery:
-        picked = [f"json_extract(value, '$[{at}]')" for at in range(len(kinds))] if kinds[1:] else ["value"]
-        columns: Columns = [sa.literal_column(each).label(f"c{at}") for at, each in enumerate(picked)]
+        picked = (
+            [f"json_extract(value, '$[{position}]')" for position in range(len(kinds))]
+            if kinds[1:]
+            else ["value"]
+        )
+        columns: Columns = [
+            sa.literal_column(sql).label(f"c{position}") for position, sql in enumerate(picked)
+        ]
         elements = func.json_each(sa.literal(document, sa.Text)).table_valued("value")
         return sa.select(*columns).select_from(elements).subquery()
 
@@ -148,12 +156,12 @@ class SQLite(Backend):
         self._load(target, columns)
 
     def _load(self, target: str, columns: Sequence[Sequence[Any]]) -> int:
-        """Gives the number of rows stored."""
+        """Insert values given by column, many rows to a statement. Return the number of rows stored."""
         width, flat = len(columns), tuple(chain.from_iterable(zip(*columns, strict=True)))
-        marks, stored = f"({', '.join('?' * width)})", 0
-        step = min(_ROWS_A_STATEMENT, _MOST_VARIABLES // width) * width
-        for size, groups in groupby((flat[at : at + step] for at in range(0, len(flat), step)), len):
-            statement = f"INSERT INTO {target} VALUES {', '.join([marks] * (size // width))}"
+        placeholders, stored = f"({', '.join('?' * width)})", 0
+        step = min(_ROWS_PER_STATEMENT, _MOST_VARIABLES // width) * width
+        for size, groups in groupby((flat[start : start + step] for start in range(0, len(flat), step)), len):
+            statement = f"INSERT INTO {target} VALUES {', '.join([placeholders] * (size // width))}"
             stored += self.connection.exec_driver_sql(statement, list(groups)).rowcount
         return stored
 
@@ -161,15 +169,15 @@ class SQLite(Backend):
         return SQLiteConstraints(self.connection, table)
 
     def indexes(self, table: Table) -> list[IndexFacts]:
-        found = indexes_from_rows(self.connection.execute(sa.text(_INDEXES), {"name": table.name}))
+        indexes = indexes_from_rows(self.connection.execute(sa.text(_INDEXES), {"name": table.name}))
         if table.primary_key.columns:  # a rowid key has no index of its own
-            found.append(index_facts("", [column.name for column in table.primary_key], "", True))
-        return found
+            indexes.append(index_facts("", [column.name for column in table.primary_key], "", True))
+        return indexes
 
     def comparison(self, column: Column[Any]) -> Comparison:
         if isinstance(beneath(column.type, self.dialect), sa.DateTime | sa.Time):
             write = binder(column.type, self.dialect) or str
-            return Comparison(column, spellings=lambda value: map(Stored, _spellings(write(value))))
+            return Comparison(column, spellings=lambda value: map(Stored, _time_spellings(write(value))))
         named = {"name": column.table.name, "column": column.name}
         if is_text(column) and self.connection.scalar(sa.text(_INDEX_IGNORES_CASE), named):
             probe = sa.type_coerce(column.collate("NOCASE"), sa.Text)
@@ -182,9 +190,11 @@ class SQLite(Backend):
     def column_reader(self, column: ColumnElement[Any]) -> ColumnReader | None:
         if not isinstance(kind := self.exactly(column)[0].type, _Verified):
             return None
-        one = kind.result_processor(self.dialect, None) or (lambda raw: raw)
-        own = column.type.dialect_impl(self.dialect)
-        is_plain = not (own.bind_processor(self.dialect) or own.result_processor(self.dialect, None))
+        read_one = kind.result_processor(self.dialect, None) or (lambda raw: raw)
+        column_type = column.type.dialect_impl(self.dialect)
+        is_plain = not (
+            column_type.bind_processor(self.dialect) or column_type.result_processor(self.dialect, None)
+        )
         is_date = type(column.type) in (sa.Date, sa.DATE) and self._is_iso_date(column.type)
 
         def read(raws: Sequence[Any]) -> Sequence[Any]:
@@ -193,9 +203,9 @@ class SQLite(Backend):
                 return raws
             if kinds <= {str, NoneType} and (is_date or type(column.type) is sa.Enum):
                 distinct = set(raws)
-                known = (is_date and _iso_dates(distinct)) or {raw: one(raw) for raw in distinct}
+                known = (is_date and _iso_dates(distinct)) or {raw: read_one(raw) for raw in distinct}
                 return list(map(known.get, raws))
-            return list(map(one, raws))
+            return list(map(read_one, raws))
 
         return read
 
@@ -216,18 +226,23 @@ class SQLite(Backend):
     def insert(
         self, statement: sa.Insert, rows: Rows | None, identity: Sequence[Column[Any]], given: Columns
     ) -> Tuples:
+        """Insert, and find the identities through rowids where that is safer or quicker than RETURNING."""
         table: Any = statement.table
         if not identity or table.schema:
             return super().insert(statement, rows, identity, given)
-        id_is_rowid, has_trigger, has_rowid = self._rowids(table, identity[0])
+        id_is_rowid, has_trigger, has_rowid = self._rowid_facts(table, identity[0])
         if has_trigger and has_rowid:
             # A trigger rewrites a key after the INSERT has returned it.
             rowid = sa.literal_column("_rowid_", sa.Integer())
             rowids = self.connection.scalars(statement.returning(rowid), rows).all()
             query = sa.select(rowid, *(self.exactly(column)[0] for column in identity))
-            chosen = self.matching([rowid], list(zip(rowids)))
-            found = {row[0]: row[1:] for each in chosen for row in self.connection.execute(query.where(each))}
-            return [found[each] for each in rowids if each in found]
+            conditions = self.matching([rowid], list(zip(rowids)))
+            by_rowid = {
+                row[0]: row[1:]
+                for condition in conditions
+                for row in self.connection.execute(query.where(condition))
+            }
+            return [by_rowid[stored_rowid] for stored_rowid in rowids if stored_rowid in by_rowid]
         if rows is None and id_is_rowid and identity[0] not in set(given):
             result = self.connection.execute(statement.execution_options(preserve_rowcount=True))
             return list(zip(range(result.lastrowid - result.rowcount + 1, result.lastrowid + 1)))
@@ -236,10 +251,10 @@ class SQLite(Backend):
     def insert_plainly(
         self, table: Table, columns: Sequence[Column[Any]], tuples: Tuples, identity: Sequence[Column[Any]]
     ) -> Tuples | None:
-        """For the types that cannot travel as JSON, which is quicker still."""
-        if all(self.travels_as_json(each.type) for each in columns) or not identity or table.schema:
+        """Insert through the driver only if a type cannot be sent as JSON, which is quicker still."""
+        if all(self.travels_as_json(column.type) for column in columns) or not identity or table.schema:
             return None
-        id_is_rowid, has_trigger, _ = self._rowids(table, identity[0])
+        id_is_rowid, has_trigger, _ = self._rowid_facts(table, identity[0])
         if has_trigger or not id_is_rowid or identity[0] in set(columns):
             return None
         if (ready := self.ready_to_load(table, columns, tuples)) is None:
@@ -249,10 +264,10 @@ class SQLite(Backend):
         return list(zip(range(last - stored + 1, last + 1)))
 
     def may_rewrite_rows(self, table: Table) -> bool:
-        return bool(self._rowids(table, next(iter(table.c)))[1])
+        return bool(self._rowid_facts(table, next(iter(table.c)))[1])
 
-    def _rowids(self, table: Table, id: Column[Any]) -> Sequence[bool]:
-        """Whether the id is the rowid, whether the table has a trigger, and whether it has a rowid."""
+    def _rowid_facts(self, table: Table, id: Column[Any]) -> Sequence[bool]:
+        """Say whether the id is the rowid, whether the table has a trigger, and whether it has a rowid."""
         return self.connection.execute(sa.text(_ROWIDS), {"name": table.name, "id": id.name}).one()
 
     @staticmethod
@@ -261,22 +276,22 @@ class SQLite(Backend):
         if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
             return ErrorKind.CONTENTION
         is_refusal = name.startswith(("SQLITE_CONSTRAINT", "SQLITE_MISMATCH", "SQLITE_TOOBIG"))
-        # A CHECK, an index or a trigger could not be worked out for this row.
+        # A CHECK, an index or a trigger could not be evaluated for this row.
         is_unworkable = name == "SQLITE_ERROR" and str(error.orig) in ("malformed JSON", "integer overflow")
         return ErrorKind.REFUSAL if is_refusal or is_unworkable else None
 
     @staticmethod
     def refusal(error: DBAPIError) -> Refusal:
-        said = str(error.orig)
+        message = str(error.orig)
         if getattr(error.orig, "sqlite_errorname", "") == "SQLITE_CONSTRAINT_TRIGGER":
-            return Refusal("trigger", said=said)
-        kind, _, constraint = said.partition(" constraint failed")
+            return Refusal("trigger", said=message)
+        kind, _, constraint = message.partition(" constraint failed")
         constraint = constraint.removeprefix(": ").removeprefix("index '").removesuffix("'")
         return Refusal(_REFUSALS.get(kind, "value"), constraint, re.findall(r"\w+\.([^,]+)", constraint))
 
 
 class _Verified(Lenient):
-    """A value is exact if writing it would store what was read."""
+    """Reads a value as a Stored unless writing it back would store exactly what was read."""
 
     cache_ok = True
 
@@ -302,7 +317,7 @@ class _Verified(Lenient):
 
 
 def _iso_dates(raws: set[Any]) -> dict[str, date]:
-    """By their texts, if all are stored just as SQLAlchemy stores a date."""
+    """Map texts to dates if all are in SQLAlchemy's format. Otherwise return an empty dict."""
     texts = list(raws - {None})
     with suppress(ValueError):
         if list(map(date.isoformat, dates := list(map(date.fromisoformat, texts)))) == texts:
@@ -310,55 +325,52 @@ def _iso_dates(raws: set[Any]) -> dict[str, date]:
     return {}
 
 
-def _spellings(text: str) -> list[str]:
-    """The ways in which other programs store the time that SQLAlchemy stores as `text`."""
+def _time_spellings(text: str) -> list[str]:
+    """List the ways in which other programs store the time that SQLAlchemy stores as `text`."""
     forms = [text]
     for zeros in ("000", ".000", ":00", " 00:00"):
         if not forms[-1].endswith(zeros):
             break
         forms.append(forms[-1].removesuffix(zeros))
-    timed = [each for each in forms if " " in each]
-    return [*forms, *(each.replace(" ", "T") + zone for each in timed for zone in ("", "Z"))]
+    timed = [form for form in forms if " " in form]
+    return [*forms, *(form.replace(" ", "T") + zone for form in timed for zone in ("", "Z"))]
 
 
 @contextmanager
-def showing(database: str, liveness_lock: int) -> Iterator[None]:
-    path = _path(database, liveness_lock)
+def _holding_lock_file(database: str, liveness_lock: int) -> Iterator[None]:
+    """Show that a worker is alive by locking a file beside the database, as SQLite has no sessions to watch."""
+    path = _lock_path(database, liveness_lock)
     with ExitStack() as stack:
-        with suppress(OSError):  # the lease then has to do
+        with suppress(OSError):  # without the lock, others wait for the lease to expire
             file = stack.enter_context(path.open("wb"))
             stack.callback(path.unlink, missing_ok=True)
-            _lock(file.fileno(), alone=True)
-            _clear_after_the_dead(path)
+            _lock(file.fileno(), exclusive=True)
+            _delete_stale_lock_files(path)
         yield
 
 
-def is_absent(database: str, liveness_lock: int) -> bool:
-    return _is_unlocked(_path(database, liveness_lock))
-
-
-def _path(database: str, liveness_lock: int) -> Path:
+def _lock_path(database: str, liveness_lock: int) -> Path:
     return Path(f"{database}-worker-{liveness_lock}")
 
 
 def _is_unlocked(path: Path) -> bool:
-    """A file that cannot be found or tried proves nothing."""
+    """Say whether a lock file is known to be free. A file that cannot be found or tested proves nothing."""
     with suppress(OSError), path.open("rb") as file:
-        _lock(file.fileno(), alone=False)
+        _lock(file.fileno(), exclusive=False)
         return True
     return False
 
 
-def _lock(descriptor: int, alone: bool) -> None:
+def _lock(descriptor: int, exclusive: bool) -> None:
     if sys.platform == "win32":
         raise OSError("There is no flock.")
     import fcntl
 
-    fcntl.flock(descriptor, fcntl.LOCK_EX if alone else fcntl.LOCK_SH | fcntl.LOCK_NB)
+    fcntl.flock(descriptor, fcntl.LOCK_EX if exclusive else fcntl.LOCK_SH | fcntl.LOCK_NB)
 
 
-def _clear_after_the_dead(own: Path) -> None:
-    start = own.name.rstrip("0123456789")
-    for path in [each for each in own.parent.iterdir() if each.name.startswith(start)]:
-        if _is_unlocked(path) and time.time() - path.stat().st_mtime > _LEFT_BEHIND_SECONDS:
+def _delete_stale_lock_files(own_path: Path) -> None:
+    prefix = own_path.name.rstrip("0123456789")
+    for path in [path for path in own_path.parent.iterdir() if path.name.startswith(prefix)]:
+        if _is_unlocked(path) and time.time() - path.stat().st_mtime > _STALE_LOCK_SECONDS:
             path.unlink()

@@ -1,4 +1,4 @@
-"""SQLite's constraints, most of which it reports only in the text of their CREATE statements."""
+"""Read SQLite's constraints, most of which it reports only in the text of their CREATE statements."""
 
 import math
 import re
@@ -43,23 +43,26 @@ class SQLiteConstraints(Constraints):
         if created is None:
             return
         columns = ask(_COLUMNS)
-        definitions = [constraints.terms(each, self.syntax) for each in self._first_list(created)]
+        definitions = [constraints.terms(item, self.syntax) for item in self._first_list(created)]
         by_name = {constraints.unquoted(words[0]).lower(): words for words in reversed(definitions) if words}
         for name, declared, default, _ in columns:
             words = by_name.get(name.lower(), [])
             affinity = next(
-                (each for words, each in _AFFINITIES.items() if re.search(words, declared, re.I)), "NUMERIC"
+                (kind for pattern, kind in _AFFINITIES.items() if re.search(pattern, declared, re.I)),
+                "NUMERIC",
             )
             collation = constraints.unquoted(_after(words, "COLLATE") or "BINARY").upper()
             self.columns[name] = ColumnDefinition(name, affinity, collation, default, _after(words, "AS"))
         self.checks = [
             Check(
-                constraints.unquoted(words[at - 1]) if _after(words[:at][-2:], "CONSTRAINT") else "",
+                constraints.unquoted(words[position - 1])
+                if _after(words[:position][-2:], "CONSTRAINT")
+                else "",
                 condition,
             )
             for words in definitions
-            for at, condition in enumerate(words[1:])
-            if words[at].upper() == "CHECK"
+            for position, condition in enumerate(words[1:])
+            if words[position].upper() == "CHECK"
         ]
         parts = ask(_INDEX_PARTS)
         self._read_indexes(parts, {name: sql for kind, name, sql in statements if kind == "index"})
@@ -74,7 +77,8 @@ class SQLiteConstraints(Constraints):
                 self.triggers.append(Trigger(event == "INSERT", event == "UPDATE", sql, runs_first))
 
     def _first_list(self, statement: str) -> list[str]:
-        bracketed = next((each for each in constraints.terms(statement, self.syntax) if each[0] == "("), "()")
+        """Return the items of the statement's first list in round brackets."""
+        bracketed = next((term for term in constraints.terms(statement, self.syntax) if term[0] == "("), "()")
         return constraints.items(bracketed, self.syntax)
 
     def _read_indexes(self, parts: Sequence[Any], statements: dict[str, str | None]) -> None:
@@ -83,7 +87,9 @@ class SQLiteConstraints(Constraints):
             statement = statements.get(name) or ""
             if name not in indexes:
                 words = constraints.tokens(statement, self.syntax)
-                start = next((at for at, word in enumerate(words) if word.upper() == "WHERE"), None)
+                start = next(
+                    (position for position, word in enumerate(words) if word.upper() == "WHERE"), None
+                )
                 indexes[name] = UniqueIndex(name, [], "".join(words[start + 1 :]) if start else None)
             sql = self.quote(column) if column else self._first_list(statement)[position]
             sql = re.sub(r"\b(ASC|DESC)$", "", sql, flags=re.IGNORECASE)
@@ -99,11 +105,13 @@ class SQLiteConstraints(Constraints):
 
     def unpack(self, columns: Sequence[ColumnDefinition], rows: Sequence[Any]) -> tuple[str, list[str]]:
         picked = ["json_extract(value, '$[0]')"]
-        for at, column in enumerate(columns, 1):
-            sql = f"json_extract(value, '$[{at}]')"
+        for position, column in enumerate(columns, 1):
+            sql = f"json_extract(value, '$[{position}]')"
             cast = f"CAST({sql} AS {column.type})" if column.type else sql
             # A column of numbers keeps other text, such as a date, as it is. A cast alone would not.
-            keeps_text = column.type in ("NUMERIC", "REAL") and any(type(row[at]) is str for row in rows)
+            keeps_text = column.type in ("NUMERIC", "REAL") and any(
+                type(row[position]) is str for row in rows
+            )
             sql = f"CASE WHEN {cast} = {sql} THEN {cast} ELSE {sql} END" if keeps_text else cast
             picked.append(f"{sql} COLLATE {self.quote(column.collation or 'BINARY')}")
         return "json_each(:importer_rows)", picked
@@ -123,7 +131,7 @@ class SQLiteConstraints(Constraints):
         raise ValueError(column.name)
 
     def trigger_sets(self, code: str, column: str) -> bool:
-        """A trigger cannot change NEW here, so it updates the row afterwards."""
+        """Look for an UPDATE of the column, because a trigger in SQLite cannot assign to NEW."""
         assignment = rf'(?:\bset|,)\s*["`\[]?{re.escape(column)}["`\]]?\s*='
         update = rf'\bupdate\s+["`\[]?{re.escape(self.table.name)}\b'
         return bool(re.search(update, code, re.IGNORECASE)) and bool(
@@ -132,4 +140,5 @@ class SQLiteConstraints(Constraints):
 
 
 def _after(words: list[str], keyword: str) -> str | None:
-    return next((word for at, word in enumerate(words[1:]) if words[at].upper() == keyword), None)
+    """Return the word that follows a keyword, if the keyword is present."""
+    return next((word for position, word in enumerate(words[1:]) if words[position].upper() == keyword), None)
