@@ -20,7 +20,7 @@ from importer.db.backends import error_kind_of
 from importer.db.backends.base import Backend
 from importer.db.backends.constraints import ColumnDefinition, Constraints, without_parameters
 from importer.db.backends.facts import ErrorKind
-from importer.db.backends.stored_values import Stored, binder, plain
+from importer.db.backends.stored_values import Stored, bind_processor_of, plain
 from importer.logs import log
 from importer.lookups.related import Unresolved
 from importer.targets.scoped import Identity, Scoped
@@ -243,7 +243,7 @@ class Forecast:
         """Convert values to the JSON form that `Constraints.unpack` takes, or to UNKNOWN if that fails."""
         (constraints, definition), declared = column, self._destination.declared(column)
         dialect = self._connection.dialect
-        bind = binder(declared.type, dialect) if declared is not None else None
+        bind = bind_processor_of(declared.type, dialect) if declared is not None else None
         is_indirect = (  # the type wraps its values in SQL, for example to encrypt them
             declared is not None
             and declared.type.dialect_impl(dialect).bind_expression(sa.bindparam(None)) is not None

@@ -84,7 +84,7 @@ def labels_of(ctx: UploadContext, fields: Sequence[str]) -> str:
 
 
 class RuleChecks:
-    """Adds problems to the rows of one batch that break a rule, and collects their claims on unique values."""
+    """Adds problems to a batch's rows that break a rule, and collects their claims on unique values."""
 
     def __init__(self, ctx: UploadContext, rows: Sequence[Row], lines: Lines) -> None:
         self._ctx, self._rows, self._lines = ctx, rows, lines

@@ -54,7 +54,8 @@ class BulkWriter(Writer):
         backend = self._scoped.backend
         if (
             not defaulted
-            and (stored := backend.insert_plainly(self._table, columns, tuples, self._identity)) is not None
+            and (stored := backend.insert_via_driver(self._table, columns, tuples, self._identity))
+            is not None
         ):
             return self._identities(stored, len(tuples))
         identities = self._insert_from_json(columns, tuples, defaulted)

@@ -44,7 +44,7 @@ def stored_text(field: Field, value: Any) -> str:
     return format_stored(field, value)
 
 
-class Documents:
+class JsonColumns:
     """The JSON columns that hold a resource's custom fields.
 
     A key is read as a `Stored`, whose raw form is the key's JSON.

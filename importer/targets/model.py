@@ -129,7 +129,7 @@ class ModelWriter(Writer):
         # A record that the host hides, as a soft delete does, takes only a change that brings it back.
         if hidden and len(self._find([self._identity_of(instance) for instance in hidden])) < len(hidden):
             raise RowRefused(HIDDEN)
-        # The model was given the nearest Python value of each Stored. Now write the exact value to the column.
+        # The model was given the nearest Python value of each Stored. Now write the exact value.
         put_back = [(self._identity_of(instance), stored) for instance, stored in exact]
         self._scoped.without_filters().update(self._finders, put_back)
 

@@ -18,7 +18,7 @@ from importer.lookups.many_to_many import Links
 from importer.resources.binding import Binding
 from importer.resources.context import Context
 from importer.resources.table_shape import Shape
-from importer.targets.json_columns import Documents
+from importer.targets.json_columns import JsonColumns
 from importer.targets.keys import Key, RecordKeys
 from importer.targets.scoped import Identity, Reader, Scoped, all_comparable
 
@@ -58,7 +58,7 @@ class Records:
         self.scope = self.scoped.scope
         self.key_columns = [binding.columns[name] for name in binding.key]
         self.identity = shape.primary_key or self.key_columns
-        self.documents = Documents(binding)
+        self.documents = JsonColumns(binding)
         self.links = {
             name: Links(relation, context) for name, relation in binding.relations.items() if relation.through
         }

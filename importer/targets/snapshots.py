@@ -11,7 +11,7 @@ from importer.db.backends.lists import Columns, unpacked
 from importer.targets.codecs import Codec, codec_for, list_codec
 from importer.targets.records import Record, Records
 from importer.targets.scoped import Identity
-from importer.targets.unmapped_columns import Others, mark
+from importer.targets.unmapped_columns import UnmappedColumns, mark
 
 # A record as JSON values: its identity, its fields, and then a checksum for each unmapped column.
 # It is empty for a record that cannot be found again.
@@ -21,7 +21,7 @@ Snapshot = Sequence[Any]
 class Snapshots:
     """Converts a target's records to snapshots and back."""
 
-    def __init__(self, records: Records, others: Others) -> None:
+    def __init__(self, records: Records, others: UnmappedColumns) -> None:
         self._records = records
         self._others = others
 

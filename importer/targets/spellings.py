@@ -15,7 +15,7 @@ import sqlalchemy as sa
 from sqlalchemy import Column, func
 
 from importer.db.backends.lists import Condition
-from importer.db.backends.stored_values import beneath
+from importer.db.backends.stored_values import underlying_type
 from importer.resources.table_shape import counts_up
 from importer.targets.scoped import Scoped
 from importer.text import tidy
@@ -41,7 +41,7 @@ def normalize_all(texts: list[str]) -> list[str]:
 
 def holds_text(column: Column[Any], dialect: sa.Dialect) -> bool:
     """Say whether the database keeps free text in the column, under any type of the host's."""
-    kind = beneath(column.type, dialect)
+    kind = underlying_type(column.type, dialect)
     return isinstance(kind, sa.String) and not isinstance(kind, sa.Enum)
 
 

@@ -23,7 +23,7 @@ from importer.targets.model import ModelWriter, has_set_listener, run_validators
 from importer.targets.records import Records
 from importer.targets.scoped import TWINS, Change, Identity, Reader, comparable
 from importer.targets.snapshots import Snapshots
-from importer.targets.unmapped_columns import Others
+from importer.targets.unmapped_columns import UnmappedColumns
 from importer.targets.write_checks import RewrittenKeys
 from importer.targets.writer import Writer
 
@@ -48,7 +48,7 @@ class Target:
         self.context = context
         self.records = Records(binding, shape, context)
         self.scope = self.records.scope
-        self.others = Others(self.records)
+        self.others = UnmappedColumns(self.records)
         self.snapshots = Snapshots(self.records, self.others)
         self.rewritten_keys = RewrittenKeys(self.records)
         self._mapper = shape.mapper if binding.uses_orm else None
@@ -175,8 +175,8 @@ class Target:
             if len(tuples) == 1:
                 self.rewritten_keys.note_refusal(error, tuple([parts[0] for parts in keys]))
             raise
-        self.rewritten_keys.refuse_lost(identities)
-        self.rewritten_keys.refuse_doubles(identities, keys)
+        self.rewritten_keys.refuse_changed_ids(identities)
+        self.rewritten_keys.refuse_duplicate_keys(identities, keys)
         return identities
 
     def _check_classes(self, written: Iterable[Any], replaced: Iterable[Any] = ()) -> None:
@@ -268,7 +268,7 @@ class Target:
     def _advance_sequences(self, rows: Sequence[Values]) -> None:
         for name, sequence in self.sequences.items():
             if values := [value for row in rows if type(value := row.get(name)) is int]:
-                self.backend.skip_past(sequence, values)
+                self.backend.advance_sequence(sequence, values)
 
     @cached_property
     def _has_late_foreign_keys(self) -> bool:

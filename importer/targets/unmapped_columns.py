@@ -36,7 +36,7 @@ def _save_bookkeeping_columns(connection: Connection, table: str, columns: Colle
         connection.execute(bookkeeping.insert(), [{"table_name": table, "column_name": name} for name in new])
 
 
-class Other(NamedTuple):
+class UnmappedColumn(NamedTuple):
     """A column that the import does not fill, with the SQL that reads it as text."""
 
     facts: ColumnFacts
@@ -60,14 +60,14 @@ def kept_up_columns(shape: Shape) -> list[sa.Column[Any]]:
     ]
 
 
-class Others:
+class UnmappedColumns:
     """The columns of a target that an import does not fill."""
 
     def __init__(self, records: Records) -> None:
         self._records = records
 
     @cached_property
-    def _all(self) -> dict[str, Other]:
+    def _all(self) -> dict[str, UnmappedColumn]:
         """Return the columns worth watching.
 
         They come from the database, since a model need not map them all.
@@ -79,14 +79,14 @@ class Others:
             for column in (*records.identity, *records.scope.stamps, *auto_updated)
         }
         return {
-            name if table is records.shape.table else f"{table.name}.{name}": Other(
+            name if table is records.shape.table else f"{table.name}.{name}": UnmappedColumn(
                 facts, backend.as_text(sa.column(name, _selectable=table), facts)
             )
             for (table, name), facts in records.facts.items()
             if (table, name) not in excluded and not facts.generated
         }
 
-    def besides(self, fields: Collection[str]) -> dict[str, Other]:
+    def besides(self, fields: Collection[str]) -> dict[str, UnmappedColumn]:
         """Return, by name, the watched columns that these fields do not fill."""
         columns, table = self._records.binding.columns, self._records.shape.table
         filled = {

@@ -107,13 +107,15 @@ class RewrittenKeys:
             not columns or any(column.name in columns for column in records.key_columns)
         )
 
-    def refuse_lost(self, identities: Sequence[Identity]) -> None:
+    def refuse_changed_ids(self, identities: Sequence[Identity]) -> None:
         """Raise RowRefused if a trigger changed a primary key behind the ORM, since undo would miss it."""
         records = self._records.without_filters
         if records.binding.uses_orm and self._has_triggers and not all(records.by_identity(identities, ())):
             raise RowRefused(_ID_CHANGED)
 
-    def refuse_doubles(self, identities: Sequence[Identity], key_values: Sequence[Sequence[object]]) -> None:
+    def refuse_duplicate_keys(
+        self, identities: Sequence[Identity], key_values: Sequence[Sequence[object]]
+    ) -> None:
         """Raise RowRefused if a new record was stored under another record's key.
 
         `key_values` holds the values that were sent, as one list for each column of the key.

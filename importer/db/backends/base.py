@@ -117,7 +117,7 @@ class Backend(Catalog):
         """Wait for any other process that is creating or changing our tables."""
 
     def adapt_migrations(self) -> None:
-        """Prepare this connection for our migrations, so that their plain types mean the same as elsewhere."""
+        """Prepare this connection for our migrations, so that their types mean the same as elsewhere."""
 
     def check_deferred_constraints(self) -> None:
         """Check deferred constraints now, because at the commit it is too late to find the row at fault."""
@@ -197,7 +197,7 @@ class Backend(Catalog):
         return value
 
     def check_utc_columns(self, columns: Sequence[Column[Any]]) -> None:
-        """Raise SetupError if one of these columns, which are sent UTC, would take it for the session's time."""
+        """Raise SetupError if one of these columns, which are sent UTC, would take it for local time."""
 
     def column_reader(self, column: ColumnElement[Any]) -> ColumnReader | None:
         """Return a function from many raw driver values to what `exactly` gives, if that is quicker."""
@@ -229,7 +229,7 @@ class Backend(Catalog):
         # have it sort by ids that need not rise, or insert one row at a time.
         return self.connection.execute(statement.returning(*selected), rows).all()
 
-    def insert_plainly(
+    def insert_via_driver(
         self, table: Table, columns: Sequence[Column[Any]], tuples: Tuples, identity: Sequence[Column[Any]]
     ) -> Tuples | None:
         """Do as `insert`, but straight through the driver, skipping SQLAlchemy's work on each row.
@@ -246,7 +246,7 @@ class Backend(Catalog):
         """Return the column's sequence, if it does not advance by itself when a row brings its own value."""
         return None
 
-    def skip_past(self, sequence: Any, values: Sequence[int]) -> None:
+    def advance_sequence(self, sequence: Any, values: Sequence[int]) -> None:
         """Advance a sequence from `sequence_of`, so that it never gives one of these values."""
         raise NotImplementedError
 

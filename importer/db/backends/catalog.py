@@ -12,7 +12,7 @@ from sqlalchemy import Column, Table
 
 from importer.db.backends.constraints import Constraints, assigns_to
 from importer.db.backends.facts import ColumnFacts, Comparison, Fold, IndexFacts, Reference
-from importer.db.backends.lists import Lists
+from importer.db.backends.lists import BulkOperations
 
 _KINDS: dict[Any, Any] = {sa.DateTime: "moment", sa.Date: "moment", sa.Integer: "integer", sa.Uuid: "uuid"}
 _ASCII_LOWER = {capital: capital + 32 for capital in range(ord("A"), ord("Z") + 1)}
@@ -38,7 +38,7 @@ _FOLDS: list[tuple[str, str, Callable[[str], str]]] = [
 ]
 
 
-class Catalog(Lists):
+class Catalog(BulkOperations):
     """The part of a backend that describes tables."""
 
     @abstractmethod

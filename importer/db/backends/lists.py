@@ -18,7 +18,14 @@ import sqlalchemy as sa
 from sqlalchemy import Column, ColumnElement, Connection, Subquery, Table
 from sqlalchemy.types import TypeEngine
 
-from importer.db.backends.stored_values import Lenient, Processor, Stored, beneath, binder, passing_stored
+from importer.db.backends.stored_values import (
+    Lenient,
+    Processor,
+    Stored,
+    bind_processor_of,
+    passing_stored,
+    underlying_type,
+)
 
 Columns = Sequence[ColumnElement[Any]]
 Tuples = Sequence[Sequence[Any]]
@@ -45,7 +52,7 @@ def unpacked(documents: Iterable[str | None]) -> list[list[Any]]:
         return []
 
 
-class Lists(ABC):
+class BulkOperations(ABC):
     """The part of a backend that finds, reads and changes many rows at once."""
 
     packs_decimals: ClassVar[bool] = True  # as text, with every digit
@@ -81,7 +88,7 @@ class Lists(ABC):
         return self.unpack(document.decode(), kinds)
 
     def _processor(self, kind: TypeEngine[Any]) -> Processor | None:
-        if (bind := binder(kind, self.dialect)) is None:
+        if (bind := bind_processor_of(kind, self.dialect)) is None:
             return None
         process = passing_stored(bind)
         if self._is_iso_date(kind):
@@ -90,7 +97,7 @@ class Lists(ABC):
 
     def _is_iso_date(self, kind: TypeEngine[Any]) -> bool:
         """Say whether the type stores dates as JSON writes them. A host may have chosen another format."""
-        process = binder(kind, self.dialect) or str
+        process = bind_processor_of(kind, self.dialect) or str
         return isinstance(kind, sa.Date) and process(date(2001, 2, 3)) == "2001-02-03"
 
     def packed(self, query: sa.Select[Any]) -> sa.Select[Any] | None:
@@ -191,14 +198,14 @@ class Lists(ABC):
             # Our flags default to false, and the rest to NULL. Sending that costs as much as a full column.
             default = False if isinstance(kind, sa.Boolean) else None
             if values[0] is not default or values.count(default) < len(values):
-                is_text = isinstance(beneath(kind, self.dialect), sa.String)
-                process = binder(kind, self.dialect) if is_text else None
+                is_text = isinstance(underlying_type(kind, self.dialect), sa.String)
+                process = bind_processor_of(kind, self.dialect) if is_text else None
                 sent[name] = list(map(process, values)) if process else values
         quote = self.dialect.identifier_preparer.quote
         target = f"{table.name} ({', '.join(map(quote, sent))})"
         self.load_rows(target, list(sent.values()))
 
-    def ready_to_load(
+    def prepare_driver_insert(
         self, table: Table, columns: Sequence[Column[Any]], tuples: Tuples
     ) -> tuple[str, list[Sequence[Any]]] | None:
         """Prepare the arguments of `load_rows` for a host's table.
@@ -214,7 +221,7 @@ class Lists(ABC):
             or self.connection.get_execution_options().get("schema_translate_map")
         ):
             return None
-        binders = [binder(column.type, self.dialect) for column in columns]
+        binders = [bind_processor_of(column.type, self.dialect) for column in columns]
         try:
             values: list[Sequence[Any]] = [
                 list(map(bind, column_values)) if bind else column_values

@@ -35,14 +35,14 @@ def alike(first: Any, second: Any) -> bool:
     return bool(first == second or (type(first) is not type(second) and plain(first) == plain(second)))
 
 
-def beneath(kind: TypeEngine[Any], dialect: sa.Dialect) -> TypeEngine[Any]:
+def underlying_type(kind: TypeEngine[Any], dialect: sa.Dialect) -> TypeEngine[Any]:
     """Return the type that the database sees, under any of the host's TypeDecorators."""
     while isinstance(kind, sa.TypeDecorator) and not isinstance(kind, sa.Interval):
         kind = kind.load_dialect_impl(dialect)
     return kind
 
 
-def binder(kind: TypeEngine[Any], dialect: sa.Dialect) -> Processor | None:
+def bind_processor_of(kind: TypeEngine[Any], dialect: sa.Dialect) -> Processor | None:
     """Return the function with which the type converts values for the driver, if it has any."""
     return kind.dialect_impl(dialect).bind_processor(dialect)
 
@@ -61,7 +61,7 @@ class Lenient(sa.types.UserDefinedType[Any]):
         self.kind = kind
 
     def bind_processor(self, dialect: sa.Dialect) -> Processor:
-        return passing_stored(binder(self.kind, dialect))
+        return passing_stored(bind_processor_of(self.kind, dialect))
 
     def result_processor(self, dialect: sa.Dialect, coltype: object) -> Processor | None:
         read = self.reader(self.kind.dialect_impl(dialect).result_processor(dialect, coltype), dialect)

@@ -24,7 +24,7 @@ from importer.db.backends.lists import Columns, Condition, Rows, Tuples, unpacke
 from importer.db.backends.mysql import errors, sessions, statements, timestamps, values
 from importer.db.backends.mysql.catalog import MariaDBCatalog, MySQLCatalog
 from importer.db.backends.mysql.statements import Insert
-from importer.db.backends.stored_values import binder
+from importer.db.backends.stored_values import bind_processor_of
 from importer.errors import SetupError
 
 _UPDATED_AT_ONCE = 100
@@ -79,15 +79,15 @@ class MySQL(MySQLCatalog, Backend):
             # A hook of the host's may have read something, and the level is fixed from then on.
             self.connection.connection.rollback()
             self.connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL READ COMMITTED")
-        sessions.borrow(self.connection, sql_mode=_SQL_MODE, group_concat_max_len=str(_PACKED_BYTES))
+        sessions.set_variables(self.connection, sql_mode=_SQL_MODE, group_concat_max_len=str(_PACKED_BYTES))
 
     def has_written(self) -> bool:
         return sessions.has_written(self.connection)
 
     def guard_work(self, idle_seconds: float) -> None:
         seconds = math.ceil(idle_seconds)
-        sessions.borrow(self.connection, wait_timeout=str(seconds), net_write_timeout=str(seconds))
-        sessions.loan_of(self.connection).idle_seconds = seconds
+        sessions.set_variables(self.connection, wait_timeout=str(seconds), net_write_timeout=str(seconds))
+        sessions.state_of(self.connection).idle_seconds = seconds
 
     @contextmanager
     def holding_liveness_lock(self, liveness_lock: int) -> Iterator[None]:
@@ -119,7 +119,7 @@ class MySQL(MySQLCatalog, Backend):
         return query.with_for_update()
 
     def lock_schema(self) -> None:
-        sessions.loan_of(self.connection).locks.add(_SCHEMA_LOCK)
+        sessions.state_of(self.connection).locks.add(_SCHEMA_LOCK)
         while not self.connection.exec_driver_sql(f"SELECT GET_LOCK({_SCHEMA_LOCK}, 60)").scalar():
             pass
 
@@ -171,7 +171,7 @@ class MySQL(MySQLCatalog, Backend):
 
     def is_in(self, column: ColumnElement[Any], values: list[Any]) -> Condition:
         """Bind texts as one tuple. The drivers expand it far faster than SQLAlchemy names each value."""
-        if set(map(type, values)) != {str} or binder(column.type, self.dialect):
+        if set(map(type, values)) != {str} or bind_processor_of(column.type, self.dialect):
             return super().is_in(column, values)
         return column.bool_op("IN")(sa.literal(tuple(values), sa.types.NullType()))
 
@@ -258,7 +258,7 @@ class MySQL(MySQLCatalog, Backend):
         if facts.kind == "instant":  # its own text follows the session's time zone
             column = func.unix_timestamp(column)
         elif facts.type.startswith("float"):
-            column = values.in_full(column)
+            column = values.as_double(column)
         text = func.concat(column, type_=sa.Text)
         return func.hex(text, type_=sa.Text) if facts.kind == "other" else text
 
@@ -293,10 +293,10 @@ class MySQL(MySQLCatalog, Backend):
         self, statement: sa.Insert, rows: Rows, identity: Sequence[Column[Any]], given: Columns
     ) -> Tuples:
         insert = Insert(self, statement, identity)
-        if insert.can_foretell(rows):
-            return insert.foretold(rows)
+        if insert.can_predict_identities(rows):
+            return insert.insert_and_predict(rows)
         if not self.dialect.insert_returning:
-            return insert.found_again(rows)
+            return insert.insert_and_look_up(rows)
         packets = statements.in_packets(rows, lambda row: statements.text_size(list(row.values())))
         return [
             stored_row
@@ -304,7 +304,7 @@ class MySQL(MySQLCatalog, Backend):
             for stored_row in Backend.insert(self, statement, batch, identity, given)
         ]
 
-    def insert_plainly(
+    def insert_via_driver(
         self, table: Table, columns: Sequence[Column[Any]], tuples: Tuples, identity: Sequence[Column[Any]]
     ) -> Tuples | None:
         with self.in_session_zone(columns, tuples) as local:

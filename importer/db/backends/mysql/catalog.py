@@ -11,7 +11,12 @@ from sqlalchemy import Column, Table
 from importer.db.backends.catalog import Catalog, is_text
 from importer.db.backends.facts import ColumnFacts, Comparison, IndexFacts, Reference, indexes_from_rows
 from importer.db.backends.mysql import collations, visibility
-from importer.db.backends.mysql.constraints import THE_TABLE, MariaDBConstraints, MySQLConstraints, ask_about
+from importer.db.backends.mysql.constraints import (
+    THE_TABLE,
+    MariaDBConstraints,
+    MySQLConstraints,
+    query_catalog,
+)
 from importer.db.backends.mysql.errors import ACCESS_DENIED
 from importer.db.backends.mysql.values import single
 from importer.errors import SetupError
@@ -59,7 +64,7 @@ class MySQLCatalog(Catalog):
     index_expression = "expression"
 
     def _ask(self, query: str, table: Table) -> list[list[Any]]:
-        return ask_about(self.connection, query, table)
+        return query_catalog(self.connection, query, table)
 
     def constraints(self, table: Table) -> MySQLConstraints:
         return MySQLConstraints(self.connection, table)

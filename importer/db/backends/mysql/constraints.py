@@ -49,7 +49,7 @@ class MySQLConstraints(Constraints):
 
     def _read(self, connection: Connection) -> None:
         def ask(query: str) -> list[list[Any]]:
-            return ask_about(connection, query, self.table)
+            return query_catalog(connection, query, self.table)
 
         for name, kind, collation, default, extra, generated in ask(_COLUMNS):
             default = COUNTER if "auto_increment" in extra else self._default(default, extra)
@@ -145,7 +145,7 @@ class MariaDBConstraints(MySQLConstraints):
         return reported
 
 
-def ask_about(connection: Connection, query: str, table: sa.Table) -> list[list[Any]]:
+def query_catalog(connection: Connection, query: str, table: sa.Table) -> list[list[Any]]:
     """Run a query on information_schema that takes a table's `:schema` and `:table`."""
     named = {"schema": table.schema or connection.dialect.default_schema_name, "table": table.name}
     rows = connection.execute(sa.text(query), named)

@@ -23,7 +23,7 @@ _ONLY_READS = re.compile(r"[\s(]*(?:SELECT|SET|SHOW|DESCRIBE)\b", re.IGNORECASE)
 
 
 @dataclass
-class Loan:
+class SessionState:
     """Our changes to a connection since it left the pool, and the facts needed to interpret its errors."""
 
     settings: set[str] = field(default_factory=set)
@@ -40,27 +40,27 @@ def watch(engine: Engine) -> None:
     event.listen(engine, "checkin", _restore_session)
 
 
-def loan_of(connection: Connection) -> Loan:
-    state: Loan = connection.info.setdefault(_STATE, Loan())
+def state_of(connection: Connection) -> SessionState:
+    state: SessionState = connection.info.setdefault(_STATE, SessionState())
     return state
 
 
-def borrow(connection: Connection, **settings: str) -> None:
+def set_variables(connection: Connection, **settings: str) -> None:
     """Set session variables to these SQL expressions, saving their old values."""
-    state = loan_of(connection)
+    state = state_of(connection)
     saved = [f"@importer_{name} = @@SESSION.{name}" for name in settings if name not in state.settings]
     changed = [f"SESSION {name} = {value}" for name, value in settings.items()]
     connection.exec_driver_sql(f"SET {', '.join(saved + changed)}")
     state.settings.update(settings)
 
 
-def give_back(connection: Connection, name: str) -> None:
+def restore_variable(connection: Connection, name: str) -> None:
     """Restore a session variable now. The driver is used directly, as the transaction may have failed."""
     if connection.closed or connection.invalidated:
         return
     with closing(connection.connection.cursor()) as cursor:
         cursor.execute(f"SET SESSION {name} = @importer_{name}")
-    loan_of(connection).settings.discard(name)
+    state_of(connection).settings.discard(name)
 
 
 def has_written(connection: Connection) -> bool:

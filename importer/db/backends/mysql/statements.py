@@ -148,7 +148,7 @@ class Insert:
         default: Any = column.default
         return default is not None and (default.is_scalar or default.is_callable)
 
-    def can_foretell(self, rows: Rows) -> bool:
+    def can_predict_identities(self, rows: Rows) -> bool:
         """Say whether each part of the identity is either a value that we send or the AUTO_INCREMENT id."""
         return all(
             (self._is_given(column, rows) or (self._counts_up(column) and column.key not in rows[0]))
@@ -156,7 +156,7 @@ class Insert:
             for column in self._identity
         )
 
-    def foretold(self, rows: Rows) -> Tuples:
+    def insert_and_predict(self, rows: Rows) -> Tuples:
         """Insert the rows, and derive their identities from the values sent and the first generated id."""
         sent, stored = self._send(rows)
         parts: list[Sequence[Any]] = []
@@ -175,7 +175,7 @@ class Insert:
             and self._counts_up(id := self._identity[0])
             and id not in set(columns)
             and not self._backend.is_set_by_trigger(id)
-            and (ready := self._backend.ready_to_load(self._table, columns, tuples))
+            and (ready := self._backend.prepare_driver_insert(self._table, columns, tuples))
         ):
             return list(zip(self._generated_ids(insert_columns(self._connection, *ready))))
         return None
@@ -199,7 +199,7 @@ class Insert:
             )
         return [id for first, count in sent for id in range(first, first + count * step, step)]
 
-    def found_again(self, rows: Rows) -> Tuples:
+    def insert_and_look_up(self, rows: Rows) -> Tuples:
         """Insert rows whose ids the database makes in some other way, and look each up by a unique index."""
         selected = [expression for column in self._identity for expression in self._backend.exactly(column)]
         generated = {column.name for column in self._identity if not self._is_given(column, rows)}
@@ -235,9 +235,9 @@ class Insert:
                 query = sa.select(sa.type_coerce(default.arg, column.type))
                 for row in rows:
                     row[column.key] = self._connection.scalar(query)
-        if not self.can_foretell(rows):
+        if not self.can_predict_identities(rows):
             raise SetupError(
                 f"MySQL does not say which ids it gives to new rows of {self._table.name}. "
                 "Give the table a unique index on columns that every row fills."
             )
-        return self.foretold(rows)
+        return self.insert_and_predict(rows)

@@ -15,7 +15,7 @@ from sqlalchemy import ColumnElement, Connection
 
 from importer.db.backends.lists import Columns, Condition, Tuples
 from importer.db.backends.mysql import sessions
-from importer.db.backends.stored_values import beneath, binder
+from importer.db.backends.stored_values import bind_processor_of, underlying_type
 
 _EPOCH = datetime(1970, 1, 1)
 _HOUR = 3600
@@ -28,7 +28,10 @@ _MATCHED_AT_ONCE = 200
 def is_timestamp(column: ColumnElement[Any], dialect: sa.Dialect) -> bool:
     """Say whether a column is a TIMESTAMP whose values no type of the host's converts."""
     kind = column.type.dialect_impl(dialect)
-    return isinstance(beneath(kind, dialect), sa.TIMESTAMP) and binder(column.type, dialect) is None
+    return (
+        isinstance(underlying_type(kind, dialect), sa.TIMESTAMP)
+        and bind_processor_of(column.type, dialect) is None
+    )
 
 
 def as_utc_text(column: ColumnElement[Any]) -> ColumnElement[str]:
@@ -65,11 +68,11 @@ def in_session_zone(connection: Connection, positions: Sequence[int], tuples: Tu
         return
     offset = connection.exec_driver_sql("SELECT TIMESTAMPDIFF(SECOND, UTC_TIMESTAMP(), NOW())").scalar_one()
     hours, minutes = divmod(abs(offset) // 60, 60)
-    sessions.borrow(connection, time_zone=f"'{'-' if offset < 0 else '+'}{hours:02}:{minutes:02}'")
+    sessions.set_variables(connection, time_zone=f"'{'-' if offset < 0 else '+'}{hours:02}:{minutes:02}'")
     try:
         yield _as_local(positions, tuples, lambda hour: offset)
     finally:
-        sessions.give_back(connection, "time_zone")
+        sessions.restore_variable(connection, "time_zone")
 
 
 def local_times(connection: Connection, values: Sequence[Any], unclear: Any) -> list[Any]:

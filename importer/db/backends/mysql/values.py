@@ -8,13 +8,13 @@ import sqlalchemy as sa
 from sqlalchemy import ColumnElement
 
 from importer.db.backends.mysql import timestamps
-from importer.db.backends.stored_values import JsonText, Lenient, Processor, Stored, beneath
+from importer.db.backends.stored_values import JsonText, Lenient, Processor, Stored, underlying_type
 from importer.fields.column_types import is_single_on_mysql
 
 
 def as_stored(column: ColumnElement[Any], dialect: sa.Dialect) -> ColumnElement[Any]:
     """Return the expression that reads the column without loss."""
-    kind = beneath(column.type, dialect)
+    kind = underlying_type(column.type, dialect)
     if isinstance(kind, sa.JSON):
         return sa.type_coerce(column, JsonText(column.type, type_parses=True))
     if timestamps.is_timestamp(column, dialect):
@@ -22,11 +22,11 @@ def as_stored(column: ColumnElement[Any], dialect: sa.Dialect) -> ColumnElement[
     if isinstance(kind, sa.Date | sa.DateTime | sa.Time):
         return sa.type_coerce(sa.func.concat(column), _FromText(column.type))
     if isinstance(kind, sa.Float):
-        return sa.type_coerce(in_full(column), _Float(column.type))
+        return sa.type_coerce(as_double(column), _Float(column.type))
     return sa.type_coerce(column, (_Flag if isinstance(kind, sa.Boolean) else Lenient)(column.type))
 
 
-def in_full(column: ColumnElement[Any]) -> ColumnElement[Any]:
+def as_double(column: ColumnElement[Any]) -> ColumnElement[Any]:
     """Select a FLOAT as a double, because the server sends only six digits of a FLOAT."""
     return sa.type_coerce(column, sa.types.NullType()).op("+")(sa.literal_column("0e0"))
 
@@ -42,7 +42,7 @@ class _FromText(Lenient):
     cache_ok = True
 
     def reader(self, read: Processor | None, dialect: sa.Dialect) -> Processor:
-        kind = beneath(self.kind, dialect)
+        kind = underlying_type(self.kind, dialect)
 
         def parse(text: str) -> Any:
             if isinstance(kind, sa.Time):  # the drivers give a span, which the column's type expects
@@ -59,7 +59,7 @@ class _Float(Lenient):
     cache_ok = True
 
     def reader(self, read: Processor | None, dialect: sa.Dialect) -> Processor:
-        kind: Any = beneath(self.kind, dialect)
+        kind: Any = underlying_type(self.kind, dialect)
         is_single = is_single_on_mysql(kind)
 
         def exact(raw: float | None) -> Any:

@@ -21,7 +21,7 @@ from importer.db.backends.base import Backend
 from importer.db.backends.facts import ColumnFacts, ErrorKind, Refusal
 from importer.db.backends.lists import TEXT_TYPES, Columns, Condition, Rows, Tuples, update_statement
 from importer.db.backends.postgresql.catalog import Named, PostgreSQLCatalog
-from importer.db.backends.stored_values import JsonText, Lenient, beneath
+from importer.db.backends.stored_values import JsonText, Lenient, underlying_type
 from importer.db.column_types import note_encoding
 from importer.errors import SetupError
 from importer.logs import log
@@ -163,7 +163,7 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
             # A cast to a length would cut text short, and one to a width would refuse to look a number up.
             if isinstance(kind, sa.CHAR | sa.Integer):
                 value = sa.cast(value, Named("bpchar" if isinstance(kind, sa.CHAR) else "int8"))
-            elif type(beneath(kind, self.dialect)) not in TEXT_TYPES:
+            elif type(underlying_type(kind, self.dialect)) not in TEXT_TYPES:
                 value = sa.cast(value, kind)
             columns.append(value.label(f"c{position}"))
         unnest = func.jsonb_array_elements if kinds[1:] else func.jsonb_array_elements_text
@@ -208,7 +208,7 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
         _load(self.connection, target, columns)
 
     def as_stored(self, column: ColumnElement[Any]) -> Columns:
-        kind, text = beneath(column.type, self.dialect), sa.cast(column, sa.Text)
+        kind, text = underlying_type(column.type, self.dialect), sa.cast(column, sa.Text)
         if isinstance(kind, sa.JSON):
             return [sa.type_coerce(text, JsonText(column.type))]
         if isinstance(kind, sa.String | sa.Integer | sa.Boolean | sa.Uuid | sa.LargeBinary):
@@ -256,7 +256,7 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
             )
         return sequence if sequence and sequence.settable else None
 
-    def skip_past(self, sequence: Any, values: Sequence[int]) -> None:
+    def advance_sequence(self, sequence: Any, values: Sequence[int]) -> None:
         if reachable := [value for value in values if sequence.least <= value <= sequence.most]:
             name = sa.cast(sa.cast(sequence.id, Named("oid")), Named("regclass"))
             furthest = sa.literal((max if sequence.rises else min)(reachable), sa.BigInteger)

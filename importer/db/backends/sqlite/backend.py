@@ -31,7 +31,7 @@ from importer.db.backends.facts import (
 )
 from importer.db.backends.lists import ColumnReader, Columns, Condition, Rows, Tuples
 from importer.db.backends.sqlite.constraints import SQLiteConstraints
-from importer.db.backends.stored_values import Lenient, Processor, Stored, beneath, binder
+from importer.db.backends.stored_values import Lenient, Processor, Stored, bind_processor_of, underlying_type
 
 _STALE_LOCK_SECONDS = 3600  # until then, a dead worker's lock file may still be needed to free its chunk
 
@@ -175,8 +175,8 @@ class SQLite(Backend):
         return indexes
 
     def comparison(self, column: Column[Any]) -> Comparison:
-        if isinstance(beneath(column.type, self.dialect), sa.DateTime | sa.Time):
-            write = binder(column.type, self.dialect) or str
+        if isinstance(underlying_type(column.type, self.dialect), sa.DateTime | sa.Time):
+            write = bind_processor_of(column.type, self.dialect) or str
             return Comparison(column, spellings=lambda value: map(Stored, _time_spellings(write(value))))
         named = {"name": column.table.name, "column": column.name}
         if is_text(column) and self.connection.scalar(sa.text(_INDEX_IGNORES_CASE), named):
@@ -248,7 +248,7 @@ class SQLite(Backend):
             return list(zip(range(result.lastrowid - result.rowcount + 1, result.lastrowid + 1)))
         return super().insert(statement, rows, identity, given)
 
-    def insert_plainly(
+    def insert_via_driver(
         self, table: Table, columns: Sequence[Column[Any]], tuples: Tuples, identity: Sequence[Column[Any]]
     ) -> Tuples | None:
         """Insert through the driver only if a type cannot be sent as JSON, which is quicker still."""
@@ -257,7 +257,7 @@ class SQLite(Backend):
         id_is_rowid, has_trigger, _ = self._rowid_facts(table, identity[0])
         if has_trigger or not id_is_rowid or identity[0] in set(columns):
             return None
-        if (ready := self.ready_to_load(table, columns, tuples)) is None:
+        if (ready := self.prepare_driver_insert(table, columns, tuples)) is None:
             return None
         stored = self._load(*ready)
         last = self.connection.exec_driver_sql("SELECT last_insert_rowid()").scalar_one()
@@ -296,9 +296,9 @@ class _Verified(Lenient):
     cache_ok = True
 
     def reader(self, read: Processor | None, dialect: sa.Dialect) -> Processor:
-        write = binder(self.kind, dialect)
-        is_json = isinstance(beneath(self.kind, dialect), sa.JSON)
-        takes_bytes = isinstance(beneath(self.kind, dialect), sa.LargeBinary)
+        write = bind_processor_of(self.kind, dialect)
+        is_json = isinstance(underlying_type(self.kind, dialect), sa.JSON)
+        takes_bytes = isinstance(underlying_type(self.kind, dialect), sa.LargeBinary)
         # SQLAlchemy would round a NUMERIC that states no scale to ten decimals.
         has_free_scale = isinstance(self.kind, sa.Numeric) and self.kind.scale is None
 
@@ -338,7 +338,7 @@ def _time_spellings(text: str) -> list[str]:
 
 @contextmanager
 def _holding_lock_file(database: str, liveness_lock: int) -> Iterator[None]:
-    """Show that a worker is alive by locking a file beside the database, as SQLite has no sessions to watch."""
+    """Show that a worker is alive by locking a file beside the database. SQLite has no sessions to watch."""
     path = _lock_path(database, liveness_lock)
     with ExitStack() as stack:
         with suppress(OSError):  # without the lock, others wait for the lease to expire
