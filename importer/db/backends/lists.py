@@ -155,7 +155,7 @@ class BulkOperations(ABC):
         return column.regexp_match("[^ -~]|^ | $|  ")
 
     def read_in_order(self, query: sa.Select[Any]) -> Sequence[Any]:
-        """Read many rows of numbers and texts from our own tables.
+        """Read many rows of numbers and texts from our own tables, each as a plain sequence.
 
         The query must be ordered by its first column, which must be unique.
         """

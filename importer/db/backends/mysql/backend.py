@@ -5,11 +5,9 @@ Lists are sent as plain values, because JSON_TABLE would alter some values and l
 
 import math
 import zlib
-from collections import namedtuple
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from functools import cache
 from itertools import chain, groupby
 from typing import Any, ClassVar
 
@@ -35,11 +33,6 @@ _SQL_MODE = (
     "'(NO_ZERO_DATE|NO_ZERO_IN_DATE|TRADITIONAL|EMPTY_STRING_IS_NULL),?', ''))"
 )
 _SCHEMA_LOCK = "CONCAT('importer upgrade ', CRC32(DATABASE()))"
-
-
-@cache
-def _row_type(names: tuple[str, ...]) -> Any:
-    return namedtuple("Row", names)
 
 
 class MySQL(MySQLCatalog, Backend):
@@ -167,7 +160,7 @@ class MySQL(MySQLCatalog, Backend):
         count, document = self.connection.execute(sa.select(func.count(), self.pack(list(source.c)))).one()
         if len(rows := unpacked([document])) != count:
             return super().read_in_order(query)
-        return list(map(_row_type(tuple(source.c.keys()))._make, sorted(rows)))
+        return sorted(rows)
 
     def is_in(self, column: ColumnElement[Any], values: list[Any]) -> Condition:
         """Bind texts as one tuple. The drivers expand it far faster than SQLAlchemy names each value."""
