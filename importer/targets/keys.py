@@ -208,8 +208,8 @@ class RecordKeys(Keys):
         }
         for position, key in numeric.items():
             parts = [
-                [part, *paddings[position].of(part)] if position in paddings else [part]
-                for position, part in enumerate(key)
+                [part, *paddings[part_index].of(part)] if part_index in paddings else [part]
+                for part_index, part in enumerate(key)
             ]
             yield from ((position, padded) for padded in islice(product(*parts), 1, None))
 
