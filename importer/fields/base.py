@@ -19,40 +19,10 @@ from importer.i18n.messages import Message, counted, hosts_text
 from importer.option_types import check_option_types
 from importer.text import UNSTORABLE, quoted, storable, tidy, visible
 
-# What a field needs to know about its upload and its whole column to judge one cell.
-
-
-@dataclass(frozen=True)
-class ColumnFacts:
-    two_digit_years: str | None = None  # "past" or "future", as a person chose
-    upload_year: int | None = None  # fixed, so that Review and the import agree across New Year
-    # The rest is found by `schema.findings` while the file is staged.
-    currency: str = ""  # the sign that most cells have
-    odd_currencies: Sequence[str] = ()  # the signs that conflict with it, or all of them if none leads
-    holds_codes: bool = False  # a text column in which a workbook's date is out of place
-
-    @property
-    def year(self) -> int:
-        return self.upload_year or dt.date.today().year
-
-
-# What every field does: walk a column of cells, and collect values and problems.
-
 Validator = Callable[[Any], object]
 Initializer = TypeVar("Initializer", bound=Callable[..., None])
 
 _FIELD_FOR = {"enum": "Choice", "datetime": "DateTime"}
-
-
-class FieldOptions(TypedDict, total=False):
-    label: str | None
-    aliases: Iterable[str]
-    required: bool | None
-    help: str
-    validators: Iterable[Validator]
-    translate: Mapping[str, str] | None
-    into: str | None
-    virtual: bool
 
 
 def is_built_in(definition: type | FunctionType) -> bool:
@@ -73,6 +43,31 @@ def checks_option_types(initializer: Initializer) -> Initializer:
         initializer(self, *arguments, **options)
 
     return cast(Initializer, checked)
+
+
+@dataclass(frozen=True)
+class ColumnFacts:
+    two_digit_years: str | None = None  # "past" or "future", as a person chose
+    upload_year: int | None = None  # fixed, so that Review and the import agree across New Year
+    # The rest is found by `schema.findings` while the file is staged.
+    currency: str = ""  # the sign that most cells have
+    odd_currencies: Sequence[str] = ()  # the signs that conflict with it, or all of them if none leads
+    holds_codes: bool = False  # a text column in which a workbook's date is out of place
+
+    @property
+    def year(self) -> int:
+        return self.upload_year or dt.date.today().year
+
+
+class FieldOptions(TypedDict, total=False):
+    label: str | None
+    aliases: Iterable[str]
+    required: bool | None
+    help: str
+    validators: Iterable[Validator]
+    translate: Mapping[str, str] | None
+    into: str | None
+    virtual: bool
 
 
 class Field:

@@ -12,25 +12,6 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import registry
 from sqlalchemy.types import NullType, TypeDecorator, TypeEngine
 
-
-@dataclass(frozen=True)
-class Storage:
-    # text, integer, number, boolean, date, datetime, time, enum, uuid, json, array, untyped or other
-    kind: str
-    binds: type = object
-    length: int | None = None
-    bits: int | None = None  # of an integer, or of the float that holds a number
-    precision: int | None = None  # a number's digits, or those of a fraction of a second
-    scale: int | None = None
-    unsigned: bool = False
-    flag: bool = False  # an integer that by custom is yes or no
-    aware: bool = False
-    span: tuple[Any, Any] | None = None  # the least and the most, where the type's size does not tell
-    choices: dict[Any, str] = field(default_factory=dict)  # each allowed value, with its stored spelling
-    converts: bool = False  # the host's own type stands between us and the database
-    item: "Storage | None" = None  # of an array
-
-
 _BY_PYTHON_TYPE: dict[type, str] = {
     bool: "boolean",
     int: "integer",
@@ -54,6 +35,27 @@ _SAMPLES: dict[str, list[Any]] = {
     "other": [bytes(16)],
 }
 
+_LITERAL = r"'(?:[^']|'')*'|-?\d+"
+_CAST_OR_BRACKET = re.compile(rf"({_LITERAL})|::(?:character varying|\w+)|[()\[\]\"`]")
+
+
+@dataclass(frozen=True)
+class Storage:
+    # text, integer, number, boolean, date, datetime, time, enum, uuid, json, array, untyped or other
+    kind: str
+    binds: type = object
+    length: int | None = None
+    bits: int | None = None  # of an integer, or of the float that holds a number
+    precision: int | None = None  # a number's digits, or those of a fraction of a second
+    scale: int | None = None
+    unsigned: bool = False
+    flag: bool = False  # an integer that by custom is yes or no
+    aware: bool = False
+    span: tuple[Any, Any] | None = None  # the least and the most, where the type's size does not tell
+    choices: dict[Any, str] = field(default_factory=dict)  # each allowed value, with its stored spelling
+    converts: bool = False  # the host's own type stands between us and the database
+    item: "Storage | None" = None  # of an array
+
 
 def storage_of(column: sa.Column[Any], dialect: str) -> Storage:
     storage = _of_type(column.type, dialect)
@@ -76,6 +78,11 @@ def is_required(column: sa.Column[Any]) -> bool:
     if _is_domain(column.type) and getattr(column.type, "default", None) is not None:
         return False
     return getattr(column.table, "autoincrement_column", None) is not column
+
+
+def is_single_on_mysql(type_: sa.Float[Any]) -> bool:
+    has_scale = getattr(type_, "scale", None) is not None  # in FLOAT(30, 2), 30 counts digits and not bits
+    return not isinstance(type_, sa.Double | sa.REAL) and (has_scale or (type_.precision or 24) <= 24)
 
 
 def _is_domain(type_: TypeEngine[Any]) -> bool:
@@ -121,11 +128,6 @@ def _as_mysql_has_it(storage: Storage, type_: Any) -> Storage:
         case "datetime" | "time":
             return replace(storage, precision=getattr(type_, "fsp", None) or 0)
     return storage
-
-
-def is_single_on_mysql(type_: sa.Float[Any]) -> bool:
-    has_scale = getattr(type_, "scale", None) is not None  # in FLOAT(30, 2), 30 counts digits and not bits
-    return not isinstance(type_, sa.Double | sa.REAL) and (has_scale or (type_.precision or 24) <= 24)
 
 
 def _as_declared(type_: Any, dialect: str) -> Storage:
@@ -220,10 +222,6 @@ def _python_side(type_: TypeDecorator[Any], inner: Storage, database: sa.Dialect
         if value is not None and not isinstance(value, str | bytes):
             return value
     return None
-
-
-_LITERAL = r"'(?:[^']|'')*'|-?\d+"
-_CAST_OR_BRACKET = re.compile(rf"({_LITERAL})|::(?:character varying|\w+)|[()\[\]\"`]")
 
 
 def _as_others_write_it(sql: str) -> str:

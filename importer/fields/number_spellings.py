@@ -11,8 +11,6 @@ from importer.formats.cells import Cell, text_of, unit_of
 from importer.i18n.messages import Message
 from importer.text import ascii_digits, quoted
 
-# Currency signs: finding them in cells, and telling whether two can mean the same currency.
-
 _CODES = (
     "AED ARS AUD BDT BGN BRL CAD CHF CLP CNY COP CZK DKK EGP EUR GBP GHS HKD HUF IDR ILS INR ISK JPY KES KRW "
     "KWD LKR MAD MXN MYR NGN NOK NZD PEN PHP PKR PLN QAR RMB RON RSD RUB SAR SEK SGD THB TRY TWD UAH "
@@ -69,57 +67,6 @@ _CODES_BY_SIGN = {
 _SIGN = re.compile(rf"(?<![^\W\d_]){CURRENCY}(?![^\W\d_])")
 _BEYOND_A_PLAIN_NUMBER = re.compile(r"[^-0-9., ]")
 
-
-@lru_cache(maxsize=512)
-def codes_of(sign: str) -> frozenset[str]:
-    """Return the currencies that a sign may mean. An ISO code, or a unit such as kg, means only itself."""
-    key = re.sub(r"[\s.]", "", sign).upper()
-    return _CODES_BY_SIGN.get(key, frozenset([key]))
-
-
-def is_currency(sign: str) -> bool:
-    return bool(re.fullmatch(rf"{CURRENCY}|[A-Z]{{3}}", sign))
-
-
-def may_be_same(first: str, second: str) -> bool:
-    return not codes_of(first).isdisjoint(codes_of(second))
-
-
-def signs_in(text: str) -> list[str]:
-    """Return the currency signs in a text, the most specific first: "CAD" before "$"."""
-    return sorted(map(str.strip, _SIGN.findall(text)), key=lambda sign: len(codes_of(sign)))
-
-
-def signs_by_position(cells: Sequence[Cell]) -> dict[int, str]:
-    """Return the sign of each cell that has one, typed or shown by a workbook's number format."""
-    typed = [cell for cell in cells if isinstance(cell, str)]
-    signs = {}
-    if _BEYOND_A_PLAIN_NUMBER.search("".join(typed)):
-        signs = {at: found[0] for at, cell in enumerate(cells) if (found := signs_in(text_of(cell)))}
-    if len(typed) < len(cells):
-        signs |= {at: unit for at, cell in enumerate(cells) if len(cell) > 3 and (unit := unit_of(cell))}
-    return signs
-
-
-def usual_and_odd_signs(counts: Mapping[str, int]) -> tuple[str, list[str]]:
-    """Return the sign of the currency that most cells are in, and the signs that conflict with it.
-
-    If no currency has more than half of the cells, there is no usual sign and every sign is odd.
-    """
-    support: dict[str, int] = {}
-    for sign, count in counts.items():
-        for code in codes_of(sign):
-            support[code] = support.get(code, 0) + count
-    most = max(support.values(), default=0)
-    leading = {code for code, count in support.items() if count == most}
-    fitting = [sign for sign in counts if leading <= codes_of(sign)]
-    if 2 * most <= sum(counts.values()) or not fitting:
-        return "", sorted(counts)
-    return min(fitting, key=lambda sign: (len(codes_of(sign)), sign)), sorted(counts.keys() - fitting)
-
-
-# The ways in which people write a number, read with a decimal point and with a decimal comma.
-
 # These two keep every number small enough to be written out in full.
 _LONGEST = 1100
 _EXPONENT_DIGITS = 3
@@ -140,15 +87,6 @@ _DRESSED = re.compile(
 _DASH = r"-(?:[.,]--?)?"
 _ACCOUNTING_ZERO = re.compile(rf"{CURRENCY} *{_DASH}|{_DASH} *{CURRENCY}")
 _SIGNS = {("", ""): "", ("+", ""): "", ("-", ""): "-", ("", "-"): "-", ("(", ")"): "-"}
-
-
-def _digits_pattern(mark: str, thousands: str) -> re.Pattern[str]:
-    western = rf"[1-9][0-9]{{0,2}}(?P<gap>[{thousands} '])[0-9]{{3}}(?:(?P=gap)[0-9]{{3}})*"
-    indian = r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if thousands == "," else ""
-    return re.compile(rf"(?P<whole>[0-9]*|{western}{indian})(?:[{mark}](?P<fraction>[0-9]*))?")
-
-
-_DIGITS = {"point": _digits_pattern(".", ","), "comma": _digits_pattern(",", ".")}
 _UNGROUPED = str.maketrans("", "", "., '")
 _PLAIN_DECIMAL = re.compile(r"-?[0-9]{1,20}([.,])(?:[0-9]{1,2}|[0-9]{4,20})")
 
@@ -201,3 +139,60 @@ def plain_number(value: object) -> str:
     number = value if isinstance(value, Decimal) else Decimal(str(value))
     text = f"{number:f}" if number else "0"
     return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+@lru_cache(maxsize=512)
+def codes_of(sign: str) -> frozenset[str]:
+    """Return the currencies that a sign may mean. An ISO code, or a unit such as kg, means only itself."""
+    key = re.sub(r"[\s.]", "", sign).upper()
+    return _CODES_BY_SIGN.get(key, frozenset([key]))
+
+
+def is_currency(sign: str) -> bool:
+    return bool(re.fullmatch(rf"{CURRENCY}|[A-Z]{{3}}", sign))
+
+
+def may_be_same(first: str, second: str) -> bool:
+    return not codes_of(first).isdisjoint(codes_of(second))
+
+
+def signs_in(text: str) -> list[str]:
+    """Return the currency signs in a text, the most specific first: "CAD" before "$"."""
+    return sorted(map(str.strip, _SIGN.findall(text)), key=lambda sign: len(codes_of(sign)))
+
+
+def signs_by_position(cells: Sequence[Cell]) -> dict[int, str]:
+    """Return the sign of each cell that has one, typed or shown by a workbook's number format."""
+    typed = [cell for cell in cells if isinstance(cell, str)]
+    signs = {}
+    if _BEYOND_A_PLAIN_NUMBER.search("".join(typed)):
+        signs = {at: found[0] for at, cell in enumerate(cells) if (found := signs_in(text_of(cell)))}
+    if len(typed) < len(cells):
+        signs |= {at: unit for at, cell in enumerate(cells) if len(cell) > 3 and (unit := unit_of(cell))}
+    return signs
+
+
+def usual_and_odd_signs(counts: Mapping[str, int]) -> tuple[str, list[str]]:
+    """Return the sign of the currency that most cells are in, and the signs that conflict with it.
+
+    If no currency has more than half of the cells, there is no usual sign and every sign is odd.
+    """
+    support: dict[str, int] = {}
+    for sign, count in counts.items():
+        for code in codes_of(sign):
+            support[code] = support.get(code, 0) + count
+    most = max(support.values(), default=0)
+    leading = {code for code, count in support.items() if count == most}
+    fitting = [sign for sign in counts if leading <= codes_of(sign)]
+    if 2 * most <= sum(counts.values()) or not fitting:
+        return "", sorted(counts)
+    return min(fitting, key=lambda sign: (len(codes_of(sign)), sign)), sorted(counts.keys() - fitting)
+
+
+def _digits_pattern(mark: str, thousands: str) -> re.Pattern[str]:
+    western = rf"[1-9][0-9]{{0,2}}(?P<gap>[{thousands} '])[0-9]{{3}}(?:(?P=gap)[0-9]{{3}})*"
+    indian = r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if thousands == "," else ""
+    return re.compile(rf"(?P<whole>[0-9]*|{western}{indian})(?:[{mark}](?P<fraction>[0-9]*))?")
+
+
+_DIGITS = {"point": _digits_pattern(".", ","), "comma": _digits_pattern(",", ".")}

@@ -4,18 +4,6 @@ from typing import NamedTuple
 
 from importer.i18n.messages import Message
 
-
-class Problem(NamedTuple):
-    """A code, and a sentence that says how to mend it. A warning does not block its row."""
-
-    code: str
-    message: str
-    field: str = ""  # blank when the whole row is meant
-    value: str = ""
-    suggestion: str = ""
-    warning: bool = False
-
-
 # The codes for a key that was read well, and found no one record to update.
 OF_MATCHING = ("no_match", "several_matches", "hidden_record")
 # Those for a row that differs from another about their parent, and for one that such a row holds back.
@@ -34,6 +22,17 @@ DOUBTS = {
     "filled_across": Message("Cells filled down from another record"),
     SPLIT_IN_DOUBT: Message("Cells that split in several ways"),
 }
+
+
+class Problem(NamedTuple):
+    """A code, and a sentence that says how to mend it. A warning does not block its row."""
+
+    code: str
+    message: str
+    field: str = ""  # blank when the whole row is meant
+    value: str = ""
+    suggestion: str = ""
+    warning: bool = False
 
 
 def keep_word(field: str, doubt: str) -> str:

@@ -18,8 +18,6 @@ from importer.formats.cells import NUMBER, Cell
 from importer.i18n.messages import Message
 from importer.text import UNSTORABLE, json_text, quoted
 
-# UUIDs and JSON.
-
 _UUID = re.compile(r"(?:urn:uuid:)?\{?[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\}?")
 _DEEPEST = 100
 _DIGITS_OF_A_FLOAT = 17
@@ -118,6 +116,35 @@ class Json(Field):
             self._item = None if self._custom else storage.item
 
 
+def to_json(field: Field, value: Any) -> Any:
+    if isinstance(value, enum.Enum):
+        value = value.value
+    if isinstance(value, list) and (item := getattr(field, "item", None)):
+        return [to_json(item, each) for each in value]
+    if value is None or isinstance(value, str | int | float | list | dict):
+        return value
+    if isinstance(value, Decimal):
+        if value == value.to_integral_value() and abs(value) < 2**53:
+            return int(value)
+        # Most readers of JSON would round a longer number, so that one is kept as text.
+        return float(value) if Decimal(repr(float(value))) == value else plain_number(value)
+    return value.isoformat() if isinstance(value, dt.date | dt.time) else field.format(value)
+
+
+def from_json(field: Field, held: Any) -> Any:
+    """The field's value for what a document holds, or None if the field would not take that."""
+    if held is None or isinstance(field, Json):
+        return held
+    cell: Cell
+    if type(held) in (int, float, Decimal):
+        cell = [NUMBER, plain_number(held)]
+    else:
+        cell = held if isinstance(held, str) else json.dumps(held, ensure_ascii=False)
+    reader = field.reading_as("point" if field.convention == "decimal" else None).untranslated()
+    reader.validators = ()
+    return reader.convert([cell])[0][0]
+
+
 def _comparable(value: Any) -> Any:
     if isinstance(value, dict):
         return {_comparable(key): _comparable(each) for key, each in value.items()}
@@ -186,35 +213,3 @@ def _check(value: Any, depth: int) -> None:
     if isinstance(value, dict | list):
         for item in [*value, *value.values()] if isinstance(value, dict) else value:
             _check(item, depth - 1)
-
-
-# A field's values inside a JSON document, which has no dates, decimals or UUIDs.
-
-
-def to_json(field: Field, value: Any) -> Any:
-    if isinstance(value, enum.Enum):
-        value = value.value
-    if isinstance(value, list) and (item := getattr(field, "item", None)):
-        return [to_json(item, each) for each in value]
-    if value is None or isinstance(value, str | int | float | list | dict):
-        return value
-    if isinstance(value, Decimal):
-        if value == value.to_integral_value() and abs(value) < 2**53:
-            return int(value)
-        # Most readers of JSON would round a longer number, so that one is kept as text.
-        return float(value) if Decimal(repr(float(value))) == value else plain_number(value)
-    return value.isoformat() if isinstance(value, dt.date | dt.time) else field.format(value)
-
-
-def from_json(field: Field, held: Any) -> Any:
-    """The field's value for what a document holds, or None if the field would not take that."""
-    if held is None or isinstance(field, Json):
-        return held
-    cell: Cell
-    if type(held) in (int, float, Decimal):
-        cell = [NUMBER, plain_number(held)]
-    else:
-        cell = held if isinstance(held, str) else json.dumps(held, ensure_ascii=False)
-    reader = field.reading_as("point" if field.convention == "decimal" else None).untranslated()
-    reader.validators = ()
-    return reader.convert([cell])[0][0]

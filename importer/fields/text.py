@@ -18,10 +18,13 @@ from importer.formats.cells import EMPTY, Cell
 from importer.i18n.messages import Message, counted
 from importer.text import quoted, tidy
 
-# Text, kept as it was typed.
-
 _FORMULA_START = re.compile(r"[=+\-@\s\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]*")
 _FORMULA_SIGNS = frozenset("=+-@")
+
+_ATOM = r"[a-z0-9!#$%&'*+/=?^_`{|}~-]++"
+_LABEL = r"[a-z0-9][a-z0-9-]*+(?<!-)"
+_ADDRESS = re.compile(rf"{_ATOM}(?:\.{_ATOM})*+@(?:{_LABEL}\.)++(?:[a-z]{{2,}}|xn--{_LABEL})")
+_LONGEST, _LONGEST_NAME, _LONGEST_LABEL = 254, 64, 63
 
 
 class Text(Field):
@@ -120,14 +123,6 @@ class Text(Field):
 
     def _column_doubts(self, cells: Sequence[Cell], texts: list[str], kinds: dict[int, str]) -> Doubts:
         return damaged_codes(cells, texts, kinds, self._facts.holds_codes)
-
-
-# Email addresses, checked for their form alone and stored in lower case.
-
-_ATOM = r"[a-z0-9!#$%&'*+/=?^_`{|}~-]++"
-_LABEL = r"[a-z0-9][a-z0-9-]*+(?<!-)"
-_ADDRESS = re.compile(rf"{_ATOM}(?:\.{_ATOM})*+@(?:{_LABEL}\.)++(?:[a-z]{{2,}}|xn--{_LABEL})")
-_LONGEST, _LONGEST_NAME, _LONGEST_LABEL = 254, 64, 63
 
 
 class Email(Field):
