@@ -1,4 +1,7 @@
-"""Fields turn a column's cells into values, or into problems that say how to mend them."""
+"""Define the field types, which turn a column's cells into values, or into problems that say what to fix.
+
+Start with `base.py`, which explains how a field works and how to add a type.
+"""
 
 from importer.fields.base import Field
 from importer.fields.choices import Boolean, Choice

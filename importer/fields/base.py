@@ -1,4 +1,25 @@
-"""Define `Field`, which turns a column of cells into values and problems."""
+"""Define `Field`, the base of every field type. A field turns a column of cells into values and problems.
+
+A resource declares its fields, and `fit` completes each from its database column. `convert` then takes a
+batch of cells from one column of the file, and puts each through these steps:
+
+1. Apply the `translate` option, and trim the text. A blank becomes None, and skips the rest.
+2. `parse` turns the text into a value, or raises `Invalid`.
+3. `_check_and_cast` checks the limits, so they also bind what a subclass's `parse` returns.
+4. The host's validators run.
+5. `_cell_doubt` and `_column_doubts` flag a value that can be stored, but is probably not what was meant.
+
+To add a field type to Importer (`Uuid` in `structured.py` is a short example):
+
+1. Subclass `Field`. Override `parse` and `describe`, and `format` unless `str(value)` parses back.
+2. Set `_column_kinds`, and give the class its own `_fingerprint_name`.
+3. If it has options, decorate `__init__` with `checks_option_types`, and list them in `_fingerprint_keys`.
+4. Export it from `importer.fields` and `importer`, and give it a `type` name in `standalone/toml.py`. If it
+   should be the default for a kind of column, add it to `default_classes.py`.
+5. Write each text for admins as a `Message`, and run `make catalogues`. Describe it in `docs/values.md`.
+
+A host application needs only the first step. See `docs/how-to/custom-fields.md`.
+"""
 
 import copy
 import datetime as dt
@@ -47,11 +68,13 @@ def checks_option_types(initializer: Initializer) -> Initializer:
 
 @dataclass(frozen=True)
 class ColumnFacts:
+    """What a field needs to know about its upload and its whole column in order to validate one cell."""
+
     two_digit_years: str | None = None  # "past" or "future", as a person chose
     upload_year: int | None = None  # fixed, so that Review and the import agree across New Year
-    # The rest is found by `schema.findings` while the file is staged.
-    currency: str = ""  # the sign that most cells have
-    odd_currencies: Sequence[str] = ()  # the signs that conflict with it, or all of them if none leads
+    # The rest is found from the column's cells while the file is staged.
+    currency: str = ""  # the currency sign that most cells have
+    odd_currencies: Sequence[str] = ()  # the signs that conflict with it; all signs if none has a majority
     holds_codes: bool = False  # a text column in which a workbook's date is out of place
 
     @property
@@ -60,6 +83,8 @@ class ColumnFacts:
 
 
 class FieldOptions(TypedDict, total=False):
+    """The keyword arguments that every field takes, for a subclass's `**options`."""
+
     label: str | None
     aliases: Iterable[str]
     required: bool | None
@@ -71,16 +96,17 @@ class FieldOptions(TypedDict, total=False):
 
 
 class Field:
-    """One thing that a file may fill. Subclass it and override `parse` for a kind of your own.
+    """One value that a file can supply for a record. Subclass it and override `parse` for your own type.
 
-    A cell is tidied, parsed, held against the limits, shown to the validators and put in the
-    column's type, in that order. So the limits also bind what a subclass's `parse` returns.
+    One instance serves many uploads and threads. So `fit` and the methods that adapt a field to an upload
+    return a changed copy.
     """
 
-    # What a built-in class adds to a resource's fingerprint: its name, and {key: attribute} besides its
-    # bases'. Stored uploads hold digests of the name and the keys, so those never change. To rename an
-    # attribute, change the right-hand side only. An attribute counts once it is set on the instance, so set
-    # a new option only where it is given, and resources that do not use it keep their fingerprints.
+    # What a built-in class adds to a resource's fingerprint (see `resources/fingerprint.py`): its name, and
+    # {key: attribute} besides those of its bases. Stored uploads hold digests of the name and the keys, so
+    # those never change. To rename an attribute, change the right-hand side only. An attribute counts once it
+    # is set on the instance. So set a new option only where it is given, and resources that do not use it
+    # keep their fingerprints.
     _fingerprint_name: ClassVar[str] = "Field"
     _fingerprint_keys: ClassVar[Mapping[str, str]] = {
         "name": "name",
@@ -99,14 +125,16 @@ class Field:
     ignores_case: ClassVar[bool] = False
     input_type: ClassVar[str] = "text"
 
-    _kinds: ClassVar[tuple[str, ...]] = ()  # of the columns that it fills besides text ones; () for any
-    _custom: ClassVar[bool] = False  # `parse` is a host's, so no short cut may go round it
+    # The values of `ColumnStorage.kind` that it can fill. Any field can also fill a text column. With none
+    # listed, the column's kind is not checked.
+    _kinds: ClassVar[tuple[str, ...]] = ()
+    _custom: ClassVar[bool] = False  # a host overrides `parse`, so the fast path must not bypass it
 
     reading: str | None = None
     _facts = ColumnFacts()
     max_length: int | None = None
     _as_text = False
-    # An instance has these only where they are given, which keeps older declarations' fingerprints.
+    # An instance has these three only where they are given, so that other fields keep their fingerprints.
     _translations: Mapping[str, str] = {}
     _into: str | None = None
     _virtual = False
@@ -161,38 +189,44 @@ class Field:
 
     @property
     def is_virtual(self) -> bool:
+        """Tell whether the field has no column, so that only the resource's own functions use its value."""
         return self._virtual
 
     @property
     def goes_into(self) -> str | None:
-        """The name of the JSON column that holds it."""
+        """Return the name of the JSON column that holds this field's value, if `into` was given."""
         return self._into
 
     def parse(self, text: str) -> Any:
-        """The value of trimmed, non-blank text. Raise ValueError to refuse it; return None for a blank."""
+        """Return the value of a trimmed, non-blank text, or None to treat it as blank.
+
+        Raise `Invalid`, or any ValueError, to refuse the text. The admin sees the error's message.
+        """
         return text
 
     def format(self, value: Any) -> str:
-        """Text that parses back to the value."""
+        """Return a text that `parse` reads back as this value."""
         return "" if value is None else str(value)
 
     def describe(self) -> str:
+        """Tell an admin, in a few words, what to write in this field."""
         return Message("Text")
 
     @property
     def options(self) -> list[str]:
+        """List the texts that the field accepts, for a drop-down. Empty if they are not a fixed set."""
         return []
 
     def key_text(self, value: Any) -> str:
-        """Text that is equal exactly when two values are the same key."""
+        """Return a text that is equal for two values exactly when they are the same key."""
         return value if type(value) is str else self.format(value)
 
     def _key_texts(self, values: list[Any]) -> list[str]:
-        """`key_text` of each, and "" for a blank."""
+        """Return the `key_text` of each value, and "" for a blank."""
         return ["" if value is None else self.key_text(value) for value in values]
 
     def same(self, stored: Any, value: Any) -> bool:
-        """Whether writing the value over the stored one would change nothing that a file can express."""
+        """Tell whether writing `value` over `stored` would change nothing that a file can express."""
         if stored == value:
             return True
         if isinstance(stored, str):
@@ -202,23 +236,28 @@ class Field:
         return self.key_text(stored) == self.key_text(value)
 
     def reading_as(self, option: str | None) -> Self:
+        """Return a copy that reads ambiguous text by this option of its convention, such as "dmy"."""
         twin = copy.copy(self)
         twin.reading = option
         return twin
 
     def with_column_facts(self, facts: ColumnFacts) -> Self:
+        """Return a copy that knows these facts about its upload and its column."""
         twin = copy.copy(self)
         twin._facts = facts
         return twin
 
     def untranslated(self) -> Self:
-        """A copy for reading a value that did not come from a file."""
+        """Return a copy without the `translate` option, for a value that did not come from a file."""
         twin = copy.copy(self)
         twin._translations = {}
         return twin
 
     def fit(self, column: sa.Column[Any], dialect: str) -> Self:
-        """A copy that is completed from the column, and never looser than it."""
+        """Return a copy that is completed from its database column, and is never looser than the column.
+
+        Raise SetupError if the column cannot hold this type of field.
+        """
         twin = copy.copy(self)
         if twin.required is None:
             twin.required = is_required(column)
@@ -226,7 +265,7 @@ class Field:
         if storage.kind in self._kinds:
             twin._fit(storage)
         elif storage.converts:
-            pass  # only the host knows what its type takes
+            pass  # only the host knows what its TypeDecorator accepts
         elif storage.kind in ("text", "untyped"):
             twin._as_text = bool(self._kinds) and "text" not in self._kinds
             if self._kinds or not column.foreign_keys:  # a lookup's text is not what its column stores
@@ -245,7 +284,7 @@ class Field:
         return twin
 
     def convert(self, cells: Sequence[Cell]) -> tuple[list[Any], dict[int, Problem]]:
-        """Return one column's values (None where blank or bad), and its problems by position.
+        """Return one column's values (None where blank or invalid), and its problems by position.
 
         A doubt comes as a warning beside its value. The caller decides whether it blocks the row.
         """
@@ -254,7 +293,7 @@ class Field:
         plain = not (self._custom or self._as_text or self.validators)
         values = self._read_plain(texts) if plain else [None] * len(texts)
         if None in values:
-            # A workbook's own numbers have a point, whatever the text around them has.
+            # A workbook's numeric cells have a decimal point, whichever mark the column's text cells use.
             typed = self.reading_as("point") if kinds and self.convention == "decimal" else self
             for position in [at for at, value in enumerate(values) if value is None and texts[at]]:
                 values[position], problem = (typed if position in kinds else self)._read(texts[position])
@@ -300,11 +339,11 @@ class Field:
             value = self._admit(value, text)
             for validator in self.validators:
                 try:
-                    if validator(value) is False and value is not False:  # it was written as a test
+                    if validator(value) is False and value is not False:  # the validator is a predicate
                         raise Invalid(Message("{text} is not allowed here. Check it.", text=quoted(text)))
                 except Doubtful as doubt:
                     warning = warning or self._problem(doubt, text, warning=True)
-            if own_doubt := self._doubt(text):  # it may block the row, so no mere warning may hide it
+            if own_doubt := self._doubt(text):  # a doubt may block the row, so it outranks a warning
                 warning = self._problem(own_doubt, text, warning=True)
             if self._as_text and not isinstance(value, str):
                 value = Field._admit(self, self.format(value), text)
@@ -313,6 +352,7 @@ class Field:
         return value, warning
 
     def _problem(self, error: Exception, text: str, *, warning: bool = False) -> Problem:
+        """Turn an exception from `parse` or from a validator into a problem with this text."""
         said = visible(str(error), 500) if isinstance(error, ValueError) else ""
         message = said or Message("{text} cannot be read. Check it and type it again.", text=quoted(text))
         if isinstance(error, Invalid):
@@ -340,17 +380,18 @@ class Field:
         return value
 
     def _doubt(self, text: str) -> Doubtful | None:
-        """Return a doubt about a text that `_read` has parsed. Texts that `_read_plain` takes have none."""
+        """Return a doubt about a text that was parsed. A text that `_fast_path` converts is not checked."""
         return None
 
     def _column_doubts(
         self, cells: Sequence[Cell], texts: list[str], kinds: dict[int, str]
     ) -> Iterable[tuple[int, Doubtful]]:
-        """Return the doubts that are found by looking over all the cells, with their positions."""
+        """Return the doubts that are found by looking at all the cells together, with their positions."""
         return ()
 
 
 def lower_of(first: Any, second: Any) -> Any:
+    """Return the lower of two limits, where None means no limit."""
     return min((limit for limit in (first, second) if limit is not None), default=None)
 
 
@@ -362,6 +403,7 @@ def unstorable_error(text: str) -> Invalid:
 
 
 def _cell_error(text: str) -> Invalid:
+    """Explain a cell that the file's reader marked as an error."""
     if text == UNSAVED_FORMULA:
         return Invalid(
             Message(

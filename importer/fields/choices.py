@@ -1,4 +1,4 @@
-"""Fields with a fixed set of values."""
+"""Define the fields that have a fixed set of values: `Boolean` and `Choice`."""
 
 import enum
 import re
@@ -24,6 +24,8 @@ _MOST_LISTED = 8
 
 
 class Boolean(Field):
+    """Yes or no, as written in many languages. An integer column gets 1 or 0."""
+
     _fingerprint_name = "Boolean"
     _fingerprint_keys: ClassVar = {"_binds": "_binds"}
 
@@ -63,7 +65,7 @@ class Boolean(Field):
 
 
 class Choice(Field):
-    """One of a list, of a {value: label} mapping, or of an Enum's members."""
+    """One value from a list, from a {value: label} mapping, or from an Enum's members."""
 
     _fingerprint_name = "Choice"
     _fingerprint_keys: ClassVar = {
@@ -91,7 +93,7 @@ class Choice(Field):
         )
 
     def _offer(self, spellings: dict[Any, list[str]]) -> None:
-        """Index each value by its spellings, of which the first is its label."""
+        """Index each value by its spellings. The first spelling is its label, and the second its own text."""
         self._spellings = {
             value: [tidy(text) for text in texts]
             for value, texts in spellings.items()
@@ -152,7 +154,7 @@ class Choice(Field):
         return twin
 
     def _bound(self, value: Any, storage: Storage) -> Any:
-        """A declared choice as the column takes it."""
+        """Return a declared choice as its column takes it. Raise SetupError if the column cannot hold it."""
         spellings = _spellings(value)
         if storage.choices:
             if isinstance(value, enum.Enum):
@@ -197,11 +199,12 @@ def _spellings(value: Any) -> list[str]:
 
 
 def _loose(text: str) -> str:
+    """Normalise a text so that case and the marks between words do not count: "On-Hold" is "on hold"."""
     return _BETWEEN_WORDS.sub(" ", text.casefold())
 
 
 def _index(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    """Each text's value, leaving out any text that two values share."""
+    """Map each text to its value, leaving out any text that two values share."""
     index: dict[str, Any] = {}
     shared = {text for text, value in pairs if index.setdefault(text, value) != value}
     return {text: value for text, value in index.items() if text and text not in shared}

@@ -1,4 +1,4 @@
-"""What a database column can hold, read from its SQLAlchemy type."""
+"""Work out what a database column can hold, from its SQLAlchemy type and its CHECK constraints."""
 
 import datetime as dt
 import enum
@@ -25,8 +25,9 @@ _BY_PYTHON_TYPE: dict[type, str] = {
     list: "json",
 }
 _MYSQL_TEXT_BYTES = {"TINYTEXT": 255, "TEXT": 65_535, "UNICODE_TEXT": 65_535}
-YEAR_SPAN = (1901, 2155)  # of MySQL's YEAR, which would make 2024 of 24
-# The widest of any version. A server whose TIMESTAMP ends in 2038 refuses a later one itself.
+YEAR_SPAN = (1901, 2155)  # of MySQL's YEAR, which would store 24 as 2024
+# The widest range of MySQL's TIMESTAMP in any version. A server whose range ends in 2038 refuses a later
+# value itself.
 _TIMESTAMP_SPAN = (dt.datetime.fromtimestamp(1, dt.UTC), dt.datetime.fromtimestamp(2**32 - 1, dt.UTC))
 _SAMPLES: dict[str, list[Any]] = {
     "text": ["0" * 32, "{}"],
@@ -41,23 +42,26 @@ _CAST_OR_BRACKET = re.compile(rf"({_LITERAL})|::(?:character varying|\w+)|[()\[\
 
 @dataclass(frozen=True)
 class Storage:
+    """What one database column can hold: the kind of value, and its limits."""
+
     # text, integer, number, boolean, date, datetime, time, enum, uuid, json, array, untyped or other
     kind: str
     binds: type = object
     length: int | None = None
     bits: int | None = None  # of an integer, or of the float that holds a number
-    precision: int | None = None  # a number's digits, or those of a fraction of a second
+    precision: int | None = None  # a number's digits, or a time's decimals of a second
     scale: int | None = None
     unsigned: bool = False
-    flag: bool = False  # an integer that by custom is yes or no
+    flag: bool = False  # an integer that by convention means yes or no, such as TINYINT(1)
     aware: bool = False
-    span: tuple[Any, Any] | None = None  # the least and the most, where the type's size does not tell
+    span: tuple[Any, Any] | None = None  # the lowest and highest value, if `bits` does not imply them
     choices: dict[Any, str] = field(default_factory=dict)  # each allowed value, with its stored spelling
-    converts: bool = False  # the host's own type stands between us and the database
+    converts: bool = False  # the host's TypeDecorator converts values on their way to the database
     item: "Storage | None" = None  # of an array
 
 
 def storage_of(column: sa.Column[Any], dialect: str) -> Storage:
+    """Describe what this column can hold in this database."""
     storage = _of_type(column.type, dialect)
     if storage.kind in ("text", "integer") and not storage.converts:
         return replace(storage, choices={value: str(value) for value in _checked_values(column)})
@@ -65,7 +69,7 @@ def storage_of(column: sa.Column[Any], dialect: str) -> Storage:
 
 
 def item_column(column: sa.Column[Any], dialect: str) -> sa.Column[Any] | None:
-    """A stand-in for one item of an array column, to fit a field to."""
+    """Make a stand-in column for one item of an array column, to fit a field to. None if it is no array."""
     kind: Any = getattr(column.type, "_variant_mapping", {}).get(dialect, column.type)
     while isinstance(kind, TypeDecorator) or _is_domain(kind):
         kind = kind.impl_instance if isinstance(kind, TypeDecorator) else kind.data_type
@@ -73,6 +77,7 @@ def item_column(column: sa.Column[Any], dialect: str) -> sa.Column[Any] | None:
 
 
 def is_required(column: sa.Column[Any]) -> bool:
+    """Tell whether an INSERT must give this column a value."""
     if column.nullable or column.default is not None or column.server_default is not None:
         return False
     if _is_domain(column.type) and getattr(column.type, "default", None) is not None:
@@ -81,6 +86,7 @@ def is_required(column: sa.Column[Any]) -> bool:
 
 
 def is_single_on_mysql(type_: sa.Float[Any]) -> bool:
+    """Tell whether MySQL stores this float type in 32 bits."""
     has_scale = getattr(type_, "scale", None) is not None  # in FLOAT(30, 2), 30 counts digits and not bits
     return not isinstance(type_, sa.Double | sa.REAL) and (has_scale or (type_.precision or 24) <= 24)
 
@@ -97,7 +103,7 @@ def _of_type(type_: Any, dialect: str) -> Storage:
 
 
 def _as_mysql_has_it(storage: Storage, type_: Any) -> Storage:
-    """It has types of its own, and it rounds without a word where a declaration names no precision."""
+    """Adjust for MySQL, which has its own types, and rounds silently if a column declares no precision."""
     name, unsigned = type_.__visit_name__.upper(), getattr(type_, "unsigned", False)
     if name == "SET":
         return Storage("other")
@@ -184,6 +190,7 @@ def _of_enum(members: type[enum.Enum]) -> Storage:
 
 
 def _of_decorator(type_: TypeDecorator[Any], dialect: str) -> Storage:
+    """Describe a host's TypeDecorator by the Python values that it takes, which its `impl` may not."""
     database = registry.load(dialect)()
     inner = _of_type(type_.load_dialect_impl(database), dialect)
     if all(
@@ -199,7 +206,7 @@ def _of_decorator(type_: TypeDecorator[Any], dialect: str) -> Storage:
         inner = replace(inner, aware=sample.tzinfo is not None)
     kind = _BY_PYTHON_TYPE.get(binds, inner.kind)
     if kind == "number" and inner.kind == "integer" and sample is not None:
-        # Such as money kept in cents: what a stored 1 stands for is the finest step.
+        # For example, money kept in cents. The value of a stored 1 is the smallest step.
         decimals = len(f"{Decimal(str(sample)).normalize():f}".partition(".")[2])
         return Storage(kind, binds, scale=decimals, converts=True)
     return replace(inner, converts=True) if kind == inner.kind else Storage(kind, binds, converts=True)
@@ -213,7 +220,7 @@ def _declared_type(type_: TypeDecorator[Any]) -> type:
 
 
 def _python_side(type_: TypeDecorator[Any], inner: Storage, database: sa.Dialect) -> Any:
-    """Few decorators declare a python_type, so see what one makes of a stored value."""
+    """Return what the decorator makes of a sample stored value, since few declare a `python_type`."""
     for stored in _SAMPLES.get(inner.kind, []):
         try:
             value = type_.process_result_value(stored, database)
@@ -225,7 +232,7 @@ def _python_side(type_: TypeDecorator[Any], inner: Storage, database: sa.Dialect
 
 
 def _as_others_write_it(sql: str) -> str:
-    """MySQL writes `name`, _utf8mb4'it\\'s' and -(1)."""
+    """Rewrite MySQL's `name`, _utf8mb4'it\\'s' and -(1) as other databases write them."""
 
     def respelt(part: re.Match[str]) -> str:
         if part[3]:
@@ -236,7 +243,7 @@ def _as_others_write_it(sql: str) -> str:
 
 
 def _checked_values(column: sa.Column[Any]) -> list[str | int]:
-    """The values of a plain CHECK (column IN (...)), also as PostgreSQL rewrites it."""
+    """Return the values that a plain CHECK (column IN (...)) allows, also in PostgreSQL's rewritten form."""
     name = re.escape(column.name)
     listing = re.compile(
         rf"\s*(?:\w+\s*\.\s*)?{name}\s*(?:IN|=\s*ANY\s*ARRAY)\s*((?:{_LITERAL})(?:\s*,\s*(?:{_LITERAL}))*)\s*",

@@ -1,4 +1,9 @@
-"""Fields whose text may be read in two ways, of which a whole column follows one."""
+"""Define the base of the date and number fields, whose text can be read in more than one way.
+
+01/02/2024 may be day first or month first, and 1,234 may have a decimal comma or a thousands mark. Such a
+choice is a *convention*, and a whole column follows one of its *options*. A *reading* is the value that a
+text has under one option. `mapping/conventions.py` finds each column's option from its cells.
+"""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, TypeVar
@@ -12,14 +17,14 @@ OPTIONS = {
     "date_order": {"dmy": Message("day first"), "mdy": Message("month first"), "ymd": Message("year first")},
     "decimal": {"point": Message("decimal point"), "comma": Message("decimal comma")},
 }
-# Nearly every date with a two-digit year could be read so. No cell is therefore evidence for it.
+# Nearly every date with a two-digit year could be read year first, so no cell counts as evidence for it.
 YEAR_FIRST = "ymd"
 
 Value = TypeVar("Value")
 
 
 class Ambiguous(Invalid):
-    """Text that both options read, as different values. `readings` puts each in words."""
+    """A text that two options read as different values. `readings` has each value in words, by option."""
 
     def __init__(self, text: str, readings: dict[str, str], cure: str) -> None:
         first, second = readings.values()
@@ -29,15 +34,17 @@ class Ambiguous(Invalid):
 
 
 class Conventional(Field):
+    """A field whose text is read by a convention. A subclass implements the last three methods."""
+
     convention: ClassVar[str]
     _cure: ClassVar[str]
 
     def telling(self, texts: Iterable[str]) -> Iterable[str]:
-        """Those of the texts that may say something about the column's convention."""
+        """Return the texts that may show which option the column follows."""
         return texts if self._custom else self._telling(texts)
 
     def readable_as(self, text: str) -> list[str]:
-        """The options that can read the text. Raises Ambiguous when they disagree on its value."""
+        """Return the options that can read the text. Raise Ambiguous if they disagree on its value."""
         if not self._custom:
             readings = self._readings(text)
             self._require_agreement(text, readings)
@@ -55,6 +62,7 @@ class Conventional(Field):
         return options
 
     def _choose(self, text: str, readings: Mapping[str, Value]) -> Value:
+        """Return the reading under the column's option. With no option chosen, the readings must agree."""
         if self.reading is None:
             self._require_agreement(text, readings)
             return next(iter(readings.values()))
@@ -78,10 +86,13 @@ class Conventional(Field):
                 raise Ambiguous(text, spoken, self._cure)
 
     def _telling(self, texts: Iterable[str]) -> Iterable[str]:
+        """Leave out the texts that cannot be evidence for either option. This only saves time."""
         raise NotImplementedError
 
     def _readings(self, text: str) -> Mapping[str, Any]:
+        """Return the text's value under each option that can read it."""
         raise NotImplementedError
 
     def _spoken(self, value: Any) -> str:
+        """Put a reading in words that cannot be misread, for a question to the admin."""
         raise NotImplementedError

@@ -1,4 +1,4 @@
-"""Codes that a spreadsheet program has damaged, by taking them for numbers or for dates."""
+"""Detect codes that a spreadsheet program has damaged by taking them for numbers or dates."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,7 +13,7 @@ _SPREADSHEET_DIGITS = 15
 # A spreadsheet program saves a number of twelve digits or more like 4.00638E+12, and so do some scripts.
 _SCIENTIFIC = re.compile(r"[-+]?[1-9](?:[.,]([0-9]+)[Ee]\+?|[Ee]\+)0?([0-9]{2})")
 _SHORTENED_FROM = 11
-# Exactly as Excel shortens a number that has 12 to 20 digits. A measurement is seldom written just so.
+# Exactly how Excel shortens a number of 12 to 20 digits. A measurement is seldom written this way.
 _SHORTENED_BY_EXCEL = re.compile(r"-?[1-9][.,][0-9]{4,5}E\+1[1-9]")
 # What Excel saves in a CSV file for codes such as 3-4 or SEPT2: 4-Mar, Mar-04, 04. Mrz or 04-mars.
 # In lower case it needs the leading zero, because 2-set and 3-gen are ordinary text too.
@@ -21,7 +21,8 @@ _SHORT_DATE = re.compile(
     r"(?:[0-3]?[0-9]-(?=[A-Z])|[0-3][0-9]\. (?=[A-Z])|0[1-9]-)([^\W\d_][a-zäéû]{2,3})"
     r"|([A-Z][a-z]{2,3})-[0-9]{2}"
 )
-# Its part from the separator on, which is quick to search for in a whole column with a cell to a line.
+# The end of `_SHORT_DATE`, from the separator on. It is quick to search for in a whole column at once, with
+# one cell on each line.
 _SHORT_DATE_END = re.compile(r"[-.](?:(?<=[0-9].) ?[^\W\d_]{3,4}|(?<=[a-z]-)[0-9]{2}) *$", re.MULTILINE)
 
 Doubts = Iterator[tuple[int, Doubtful]]
@@ -70,7 +71,10 @@ def rounded_workbook_numbers(texts: Sequence[str], kinds: Mapping[int, str]) -> 
 def damaged_codes(
     cells: Sequence[Cell], texts: Sequence[str], kinds: Mapping[int, str], holds_codes: bool
 ) -> Doubts:
-    """Find the cells of a text column that no longer hold what was typed."""
+    """Find the cells of a text column that no longer hold what was typed.
+
+    `holds_codes` says that the column is mostly codes, so that any date in it is suspect.
+    """
     yield from rounded_workbook_numbers(texts, kinds)
     whole = "\n".join(texts)
     if "E+" in whole or "e+" in whole or re.search(r"[.,][0-9]+[Ee][0-9]", whole):

@@ -1,4 +1,7 @@
-"""Parse dates and times as people write them: day first, month first or year first."""
+"""Parse dates and times as people write them: day first, month first or year first.
+
+Months and weekdays may be named in the common European languages, in full or by their first letters.
+"""
 
 import datetime as dt
 import re
@@ -11,8 +14,8 @@ from importer.fields.conventional import YEAR_FIRST
 from importer.i18n.messages import Message
 from importer.text import ascii_digits, fold, quoted
 
-# English is asked first, as loading the rest takes six times as long. Finnish, Czech and Croatian would clash
-# with these: "mar" is November in the first, and the other two disagree about "listopad".
+# English is tried first, since loading the others takes six times as long. Finnish, Czech and Croatian are
+# left out: "mar" is November in Finnish, and the other two disagree about "listopad".
 _LANGUAGES = (("en",), ("de", "de_AT", "fr", "es", "it", "pt", "nl", "da", "sv", "nb", "pl", "ru", "tr"))
 _NOT_IN_CLDR = {"months": {"feber": 2, "maerz": 3, "mrz": 3}, "days": {"weds": 2}}
 _SHORTEST = {"months": 3, "days": 2}
@@ -45,16 +48,18 @@ _EAST_ASIAN = re.compile(r"([0-9]{4}) ?[年년] ?([0-9]{1,2}) ?[月월] ?([0-9]{
 
 
 class Moment(NamedTuple):
+    """A date and a time of day, as read from a text. `short_year` says that the year had two digits."""
+
     date: dt.date
     time: dt.time  # with a tzinfo when the text gave an offset
     short_year: bool = False
 
 
 def date_readings(text: str, year_first: bool = False, last_year: int = LAST_SHORT_YEAR) -> dict[str, Moment]:
-    """The moment under each order that can read the text. Raises Invalid when none can.
+    """Return the date under each order that can read the text. Raise Invalid if no order can.
 
-    With `year_first`, that is the only order for a text that could start with a two-digit year.
-    A two-digit year falls in the hundred years that end with `last_year`.
+    With `year_first`, that is the only order for a text that could start with a two-digit year. A two-digit
+    year falls in the hundred years that end with `last_year`.
     """
     if len(text) > _LONGEST:
         raise _not_a_date(text)
@@ -120,13 +125,13 @@ def _readings(text: str, year_first: bool, last_year: int) -> dict[str, Moment]:
 
 
 def _plain_readings(first: int, second: int, year: int) -> dict[str, Moment]:
-    """A short cut for the commonest spelling, on the days that every month has."""
+    """Read the commonest spelling quickly. `_PLAIN` matches only the days that every month has."""
     orders = (("dmy", second, first), ("mdy", first, second))
     return {order: Moment(dt.date(year, month, day), MIDNIGHT) for order, month, day in orders if month <= 12}
 
 
 def _arrangements(tokens: list[str], text: str, year_first: bool) -> dict[str, tuple[str, str, str]]:
-    """Year, month and day under each order. Unless told, the year comes first only with four digits."""
+    """Return (year, month, day) under each order. Without `year_first`, a leading year needs four digits."""
     first, second, third = tokens
     shape = "".join(
         {1: "d", 2: "n", 4: "y"}.get(len(token), "?") if token.isascii() and token.isdigit() else "w"
@@ -153,6 +158,7 @@ def _arrangements(tokens: list[str], text: str, year_first: bool) -> dict[str, t
 
 
 def _from_serial(serial: re.Match[str], text: str) -> Moment:
+    """Read a spreadsheet's serial date, which counts days since 1899."""
     if int(serial[1]) not in _SERIALS:
         raise _not_a_date(text)
     seconds = round(Decimal(f"0.{serial[2] or 0}") * 86400)
@@ -206,12 +212,16 @@ def _not_a_date(text: str) -> Invalid:
 
 
 def month_named(word: str) -> int | None:
+    """Return the month that a word names, or None if it names none or could name several."""
     months = _named("months", word)
     return next(iter(months)) if len(months) == 1 else None
 
 
 def weekdays_named(word: str) -> set[int]:
-    """Counted from Monday, which is 0. "Do" is a Thursday in German and a Sunday in Spanish."""
+    """Return the weekdays that a word may name. Monday is 0.
+
+    There may be several: "Do" is Thursday in German and Sunday in Spanish.
+    """
     return _named("days", word)
 
 
@@ -224,13 +234,14 @@ def english_month(number: int) -> str:
 
 @cache
 def _by_prefix(unit: str, languages: tuple[str, ...]) -> dict[str, set[int]]:
+    """Map every prefix of a name to the numbers that it may mean. `unit` is "months" or "days"."""
     from babel import Locale
 
     names = list(_NOT_IN_CLDR[unit].items())
     for language in languages:
         forms = getattr(Locale.parse(language), unit)
         for context, width in (("format", "wide"), ("format", "abbreviated"), ("stand-alone", "wide")):
-            # Portuguese leaves the "-feira" off as often as not.
+            # Portuguese often leaves out the "-feira" of a weekday.
             names += [
                 (fold(name.partition("-")[0]), number) for number, name in forms[context][width].items()
             ]

@@ -1,4 +1,4 @@
-"""Dates, moments and times of day."""
+"""Define the fields for dates and times: `Date`, `DateTime` and `Time`."""
 
 import copy
 import datetime as dt
@@ -30,6 +30,8 @@ _ISO_MOMENT = re.compile(r"(?!00)[0-9]{4}-[0-9]{2}-[0-9]{2}[ T](?:[01][0-9]|2[0-
 
 
 class Dated(Conventional):
+    """The base of `Date` and `DateTime`, which handles the order of day and month, and two-digit years."""
+
     convention = "date_order"
     _cure = Message("Choose whether the day or the month comes first, or write it like 2024-01-31.")
 
@@ -86,6 +88,8 @@ class Dated(Conventional):
 
 
 class _HasSeconds(Field):
+    """The base of `DateTime` and `Time`, whose columns may limit the decimals of a second."""
+
     _second_digits: int | None = None
 
     def with_decimals(self, most: int) -> Self:
@@ -96,6 +100,8 @@ class _HasSeconds(Field):
 
 
 class Date(Dated):
+    """A calendar date. A time of day other than midnight is refused, since it would be lost."""
+
     _fingerprint_name = "Date"
 
     input_type = "date"
@@ -125,7 +131,10 @@ class Date(Dated):
 
 
 class DateTime(Dated, _HasSeconds):
-    """A moment. Text with no offset is in `timezone`; a column with no zone holds `stored_timezone`."""
+    """A date and time.
+
+    Text with no offset is in `timezone`; a column with no zone holds `stored_timezone`.
+    """
 
     _fingerprint_name = "DateTime"
     _fingerprint_keys: ClassVar = {
@@ -197,7 +206,7 @@ class DateTime(Dated, _HasSeconds):
             return value.isoformat()
 
     def _instant(self, value: dt.datetime) -> dt.datetime:
-        # SQLite hands back the UTC of a column with a zone as naive.
+        # SQLite returns a naive datetime in UTC for a column that has a zone.
         return value if value.tzinfo else value.replace(tzinfo=dt.UTC if self._aware else self._stored_zone)
 
     def _fit(self, storage: Storage) -> None:
@@ -246,6 +255,8 @@ class DateTime(Dated, _HasSeconds):
 
 
 class Time(_HasSeconds):
+    """A time of day, with no time zone."""
+
     _fingerprint_name = "Time"
     _fingerprint_keys: ClassVar = {"_second_digits": "_second_digits"}
 
@@ -286,7 +297,7 @@ def _zone_named(zone: str, field: str) -> dt.tzinfo:
 
 
 def _clock_change(local: dt.datetime) -> dt.timedelta:
-    """Positive for a local time that the clocks skipped, negative for one that they repeated."""
+    """Return how far the clocks moved at this local time: positive if skipped, negative if repeated."""
     before, after = (local.replace(fold=fold).utcoffset() or dt.timedelta() for fold in (0, 1))
     return after - before
 

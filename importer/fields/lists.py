@@ -1,4 +1,7 @@
-"""Define `List`, and split a cell into several values."""
+"""Define `List`, a field with several values in one cell, for an array column or a list in JSON.
+
+A many-to-many `Lookup` also uses the functions here that split a cell into items and join them again.
+"""
 
 import copy
 import json
@@ -27,9 +30,10 @@ _GROUPED = re.compile(r"(?=.*, )[^\"]*\d,\d{3}(?!\d)|[^\"]*\d,0\d\d(?!\d)")
 
 
 class List(Field):
-    """Items with a separator between them, or a JSON list. An item that holds the separator goes in quotes.
+    """Several items with a separator between them, or a JSON list.
 
-    `of` is the items' field, or its class. By default it is what an array column holds, or else text.
+    An item that holds the separator goes in quotes. `of` is the items' field, or its class. By default it
+    follows the type of an array column's items, and is otherwise `Text`.
     """
 
     _fingerprint_name = "List"
@@ -43,7 +47,7 @@ class List(Field):
 
     _kinds = ("array", "json")
     _in_json = False
-    _item_warnings: list[Problem] | None = None  # where `parse` leaves them for `_read`
+    _item_warnings: list[Problem] | None = None  # `parse` collects them here for `_convert_text`
 
     @checks_option_types
     def __init__(
@@ -81,13 +85,13 @@ class List(Field):
         return twin
 
     def item_reader(self, reading: str | None) -> Field:
-        """Return the items' field, knowing what this one knows about its column."""
+        """Return a copy of the items' field, with this reading and with the list's column facts."""
         item = self.item.reading_as(reading)
         item._facts = self._facts
         return item
 
     def items_in(self, cells: Iterable[Cell]) -> list[list[Cell | None]]:
-        """Each cell's items. One that cannot be read has none."""
+        """Return each cell's items. A cell that cannot be split has none."""
         found: list[list[Cell | None]] = []
         for cell in cells:
             try:
@@ -132,19 +136,21 @@ class List(Field):
         if value is None or not warnings or (problem and not doubts):
             return value, problem
         first = (doubts or warnings)[0]
-        # Keeping one item must not also keep another that nobody was shown.
+        # With several doubts, the problem's value is the whole cell. Otherwise, keeping one item would also
+        # keep another that nobody was shown.
         return value, first._replace(field=self.name, value=text if len(doubts) > 1 else first.value)
 
     def _column_doubts(self, cells: Sequence[Cell], texts: list[str], kinds: dict[int, str]) -> Doubts:
-        """Check the workbook's own numbers and dates, whose kind the items no longer show."""
+        """Check a workbook's numeric and date cells, whose kind is lost once they are split into items."""
         if kinds and isinstance(self.item, Text):
             yield from damaged_codes(cells, texts, kinds, self._facts.holds_codes)
 
     def replacing(self, cell: str, old: str, new: str) -> str | None:
+        """Return the cell with the item `old` replaced by `new`, or None if it has no such item."""
         return replace_item(cell, self.separator, old, new)
 
     def _problem(self, error: Exception, text: str, *, warning: bool = False) -> Problem:
-        if isinstance(error, _BadItem):  # rows are grouped, and mended, by the item at fault
+        if isinstance(error, _BadItem):  # Review groups and fixes rows by the item at fault
             return error.problem._replace(field=self.name)
         return super()._problem(error, text, warning=warning)
 
@@ -176,6 +182,8 @@ class List(Field):
 
 
 class _BadItem(Invalid):
+    """Carries one item's problem out of `List.parse`."""
+
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem.message)
         self.problem = problem
@@ -190,7 +198,7 @@ def split_items(text: str, separator: str) -> list[Cell | None]:
             pass
         else:
             return [_json_item(each, text) for each in listed]
-    if text.startswith("{") and text.endswith("}"):  # PostgreSQL's own, whose escapes and NULL differ
+    if text.startswith("{") and text.endswith("}"):  # PostgreSQL's array syntax, with other escapes and NULL
         message = Message("{text} is in braces. Write the items without them.", text=quoted(text))
         raise Invalid(message, code="list", suggestion=text[1:-1])
     between = re.escape(separator)
@@ -239,5 +247,5 @@ def _json_item(held: Any, text: str) -> Cell | None:
 
 
 def _tidied(text: str | None) -> str | None:
-    """As far as a file can express it."""
+    """Normalise an item's text, so that differences which a file cannot express do not count."""
     return (text and tidy(text)) or None

@@ -1,4 +1,4 @@
-"""Parse numbers as people write them, with either decimal mark and with currency signs."""
+"""Parse numbers as people write them, with either decimal mark, and compare their currency signs."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -67,7 +67,7 @@ _CODES_BY_SIGN = {
 _SIGN = re.compile(rf"(?<![^\W\d_]){CURRENCY}(?![^\W\d_])")
 _BEYOND_A_PLAIN_NUMBER = re.compile(r"[^-0-9., ]")
 
-# These two keep every number small enough to be written out in full.
+# These two limits keep every number small enough to be written out without an exponent.
 _LONGEST = 1100
 _EXPONENT_DIGITS = 3
 
@@ -92,7 +92,7 @@ _PLAIN_DECIMAL = re.compile(r"-?[0-9]{1,20}([.,])(?:[0-9]{1,2}|[0-9]{4,20})")
 
 
 def number_readings(text: str) -> dict[str, Decimal]:
-    """The value under each decimal mark that can read the text. A percent sign is passed over."""
+    """Return the text's value under each decimal mark that can read it. A percent sign is ignored."""
     if plain := _PLAIN_DECIMAL.fullmatch(text):
         return {"point" if plain[1] == "." else "comma": Decimal(text.replace(",", "."))}
     if len(text) > _LONGEST:
@@ -123,7 +123,7 @@ def number_readings(text: str) -> dict[str, Decimal]:
 
 
 def telling_numbers(texts: Iterable[str]) -> Iterator[str]:
-    """Those that may show a decimal mark. Plain decimals with the same mark all say the same."""
+    """Yield the texts that may show the decimal mark. One plain decimal for each mark is enough."""
     marks = set()
     for text in texts:
         if plain := _PLAIN_DECIMAL.fullmatch(text):
@@ -135,7 +135,7 @@ def telling_numbers(texts: Iterable[str]) -> Iterator[str]:
 
 
 def plain_number(value: object) -> str:
-    """One spelling for each number: no exponent and no spare zeros."""
+    """Spell a number in one fixed way, with no exponent and no trailing zeros."""
     number = value if isinstance(value, Decimal) else Decimal(str(value))
     text = f"{number:f}" if number else "0"
     return text.rstrip("0").rstrip(".") if "." in text else text
@@ -190,6 +190,7 @@ def usual_and_odd_signs(counts: Mapping[str, int]) -> tuple[str, list[str]]:
 
 
 def _digits_pattern(mark: str, thousands: str) -> re.Pattern[str]:
+    """Compile the pattern for digits with this decimal mark, and optional thousands marks."""
     western = rf"[1-9][0-9]{{0,2}}(?P<gap>[{thousands} '])[0-9]{{3}}(?:(?P=gap)[0-9]{{3}})*"
     indian = r"|[1-9][0-9]?(?:,[0-9]{2})+,[0-9]{3}" if thousands == "," else ""
     return re.compile(rf"(?P<whole>[0-9]*|{western}{indian})(?:[{mark}](?P<fraction>[0-9]*))?")

@@ -1,4 +1,4 @@
-"""Whole and decimal numbers, which are stored exactly or not at all."""
+"""Define `Number` and `Integer`. A number is stored exactly as written, or it is refused."""
 
 import copy
 import math
@@ -34,11 +34,16 @@ from importer.text import listed, quoted
 
 Limit = int | float | Decimal | str | None
 
-# Zero, as Excel saves it from an accounting format that has no currency: the padding is the format's.
+# Zero, as Excel saves it from an accounting format with no currency. The format adds the spaces.
 _PADDED_DASHES = tuple(" -" + " " * spaces for spaces in range(1, 5))
 
 
 class Number(Conventional):
+    """A decimal number, which may be written with thousands marks, a currency sign or a percent sign.
+
+    `percent` says whether 19% is stored as 0.19 ("fraction") or as 19 ("points").
+    """
+
     _fingerprint_name = "Number"
     _fingerprint_keys: ClassVar = {
         "minimum": "minimum",
@@ -62,8 +67,8 @@ class Number(Conventional):
     _integer_bits: int | None = None
     _unsigned = False
     _is_decimal_column = False  # NUMERIC, as opposed to a float
-    _span: tuple[int, int] | None = None  # of a type that also takes 0, for "none"
-    currency: str | None = None  # an instance has it only where it is given, to keep older fingerprints
+    _span: tuple[int, int] | None = None  # the range of a type such as YEAR, which also takes 0 for "none"
+    currency: str | None = None  # set on an instance only if given, so other fields keep their fingerprints
 
     @checks_option_types
     def __init__(
@@ -133,7 +138,10 @@ class Number(Conventional):
     def _offer_fractions(
         self, cells: Sequence[Cell], values: list[Any], problems: dict[int, Problem]
     ) -> None:
-        """Let a person keep the 0.19 that a workbook holds for 19%, where typed text is simply refused."""
+        """Turn the problem with a workbook's 19% into a doubt, so that a person can keep its stored 0.19.
+
+        The typed text "19%" has no stored value, and stays invalid.
+        """
         reader = self.reading_as("point")
         reader.percent = "fraction"
         for position, problem in list(problems.items()):
@@ -267,7 +275,11 @@ class Number(Conventional):
         return twin
 
     def _read_plain(self, texts: list[str]) -> list[Any]:
-        """Prices and the like: too few decimals for a thousands mark, and digits that any double holds."""
+        """Convert prices and the like quickly.
+
+        They have too few decimals to be confused with a thousands group, and few enough digits for any 64-bit
+        float.
+        """
         decimals = lower_of(self.scale, 2)
         room = None if self.precision is None else self.precision - (2 if self.scale is None else self.scale)
         whole = lower_of(room, 13)
@@ -356,6 +368,8 @@ class Number(Conventional):
 
 
 class Integer(Number):
+    """A whole number. A fraction is refused, and never rounded."""
+
     _fingerprint_name = "Integer"
 
     input_type = "number"
@@ -417,7 +431,7 @@ def _as_float(value: Any, bits: int) -> float:
 
 
 def _float_holds(number: Decimal, bits: int) -> bool:
-    """Whether the nearest float agrees with every digit that was written."""
+    """Tell whether the nearest float agrees with every digit that was written."""
     try:
         nearest = _as_float(number, bits)
     except OverflowError:

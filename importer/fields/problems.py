@@ -1,12 +1,13 @@
-"""What can be wrong with a cell or a row."""
+"""Define `Problem`, which says what is wrong with a cell or a row, and the codes that other code tests for."""
 
 from typing import NamedTuple
 
 from importer.i18n.messages import Message
 
-# The codes for a key that was read well, and found no one record to update.
+# The codes for a valid key that did not match exactly one record.
 OF_MATCHING = ("no_match", "several_matches", "hidden_record")
-# Those for a row that differs from another about their parent, and for one that such a row holds back.
+# The codes for a row that disagrees with another row about their parent, and for the other rows of that
+# parent, which cannot be imported either.
 DISAGREES, HELD_BACK = "parent_disagrees", "parent_invalid"
 
 # A doubt is a value that can be stored, but is probably not what was meant. It makes its row invalid until a
@@ -25,7 +26,10 @@ DOUBTS = {
 
 
 class Problem(NamedTuple):
-    """A code, and a sentence that says how to mend it. A warning does not block its row."""
+    """A fault in a cell or a row: a code, and a sentence that says how to fix it.
+
+    A warning does not block its row.
+    """
 
     code: str
     message: str

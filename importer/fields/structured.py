@@ -21,7 +21,8 @@ from importer.text import UNSTORABLE, json_text, quoted
 _UUID = re.compile(r"(?:urn:uuid:)?\{?[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\}?")
 _DEEPEST = 100
 _DIGITS_OF_A_FLOAT = 17
-# What JSON calls the items of an array column, with an example. Dates and the like come as text.
+# For each kind of array column: the Python types of its items when parsed from JSON, and an example. Other
+# kinds, such as dates, come as text.
 _ITEMS: dict[str, tuple[tuple[type, ...], str]] = {
     "integer": ((int,), "[1, 2]"),
     "number": ((Decimal,), "[1.5, 2]"),
@@ -31,6 +32,8 @@ _TEXT_ITEMS = ((str,), '["red", "green"]')
 
 
 class Uuid(Field):
+    """A UUID, with or without hyphens or braces."""
+
     _fingerprint_name = "Uuid"
 
     _kinds = ("uuid",)
@@ -51,7 +54,7 @@ class Uuid(Field):
 
 
 class Json(Field):
-    """Any JSON value. In an array column, a list of what the column's items are."""
+    """Any JSON value. For an array column, it must be a list of the column's item type."""
 
     _fingerprint_name = "Json"
     _fingerprint_keys: ClassVar = {"_item": "_item"}
@@ -117,6 +120,7 @@ class Json(Field):
 
 
 def to_json(field: Field, value: Any) -> Any:
+    """Convert a field's value for a JSON document, which has no dates, decimals or UUIDs."""
     if isinstance(value, enum.Enum):
         value = value.value
     if isinstance(value, list) and (item := getattr(field, "item", None)):
@@ -132,7 +136,7 @@ def to_json(field: Field, value: Any) -> Any:
 
 
 def from_json(field: Field, held: Any) -> Any:
-    """The field's value for what a document holds, or None if the field would not take that."""
+    """Convert a value in a JSON document back to the field's value. None if the field would refuse it."""
     if held is None or isinstance(field, Json):
         return held
     cell: Cell
@@ -146,6 +150,7 @@ def from_json(field: Field, held: Any) -> Any:
 
 
 def _comparable(value: Any) -> Any:
+    """Normalise a JSON value for `==`: text is put in one Unicode form, and true no longer equals 1."""
     if isinstance(value, dict):
         return {_comparable(key): _comparable(each) for key, each in value.items()}
     if isinstance(value, list):
@@ -181,7 +186,10 @@ def _unrounded(text: str) -> float:
 
 
 def _fits(value: Any, item: Storage) -> bool:
-    """PostgreSQL would take a text apart into its letters, and round or cut an item to fit."""
+    """Tell whether an array column can hold this value unchanged.
+
+    PostgreSQL would split a text into its letters, and round or cut an item to fit.
+    """
     if isinstance(value, list):
         nested = {isinstance(each, list) for each in value}
         return len(nested) < 2 and all(each is None or _fits(each, item) for each in value)

@@ -28,6 +28,8 @@ _LONGEST, _LONGEST_NAME, _LONGEST_LABEL = 254, 64, 63
 
 
 class Text(Field):
+    """Text, stored as it was typed apart from the spaces around it."""
+
     _fingerprint_name = "Text"
     _fingerprint_keys: ClassVar = {
         "pattern": "pattern",
@@ -38,7 +40,7 @@ class Text(Field):
 
     is_text = True
     _kinds = ("text",)
-    takes_empty = False  # a quoted "" is a value, as the column holds no NULL that a blank could become
+    takes_empty = False  # a quoted "" is stored as empty text, since the column cannot hold NULL
 
     @checks_option_types
     def __init__(
@@ -126,6 +128,8 @@ class Text(Field):
 
 
 class Email(Field):
+    """An email address. Only its form is checked, and it is stored in lower case."""
+
     _fingerprint_name = "Email"
 
     is_text = True
@@ -173,7 +177,7 @@ class Email(Field):
 
 
 def _valid(address: str) -> str:
-    """The address as it is stored, or "" when it is none."""
+    """Return the address as it is stored, or "" if it is not valid."""
     name, _, domain = address.partition("@")
     if address.isascii():
         fits = len(name) <= _LONGEST_NAME and max(map(len, domain.split("."))) <= _LONGEST_LABEL
@@ -188,7 +192,7 @@ def _valid(address: str) -> str:
 
 
 def _mended(address: str) -> str:
-    """A suggestion for the slips that have one evident cure."""
+    """Suggest an address for a typing mistake that has one obvious fix. Otherwise return ""."""
     if named := re.fullmatch(r"[^<>@]*<([^<>]+)>", address):
         return _valid(named[1])
     name, _, domain = address.strip(".,;'\"").partition("@")
