@@ -43,7 +43,7 @@ from importer.text import UNSTORABLE, quoted, storable, tidy, visible
 Validator = Callable[[Any], object]
 Initializer = TypeVar("Initializer", bound=Callable[..., None])
 
-_FIELD_FOR = {"enum": "Choice", "datetime": "DateTime"}
+_FIELD_CLASS_NAMES = {"enum": "Choice", "datetime": "DateTime"}
 
 
 def is_built_in(definition: type | FunctionType) -> bool:
@@ -54,13 +54,15 @@ def is_built_in(definition: type | FunctionType) -> bool:
 def checks_option_types(initializer: Initializer) -> Initializer:
     """Make a field's `__init__` raise SetupError for an argument that does not fit its annotation."""
     parameters = list(inspect.signature(initializer).parameters.values())[1:]
-    positional = [each.name for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD]
+    positional = [
+        parameter.name for parameter in parameters if parameter.kind is parameter.POSITIONAL_OR_KEYWORD
+    ]
 
     @functools.wraps(initializer)
     def checked(self: Any, *arguments: Any, **options: Any) -> None:
-        given = dict(zip(positional, arguments, strict=False)) | options
-        owner = f"The field {given.get('name')!r}"
-        check_option_types(owner, initializer, given)
+        by_name = dict(zip(positional, arguments, strict=False)) | options
+        owner = f"The field {by_name.get('name')!r}"
+        check_option_types(owner, initializer, by_name)
         initializer(self, *arguments, **options)
 
     return cast(Initializer, checked)
@@ -114,26 +116,27 @@ class Field:
         "validators": "validators",
         "max_length": "max_length",
         "reading": "reading",
-        "_as_text": "_as_text",
+        "_as_text": "_stores_as_text",
         "_translations": "_translations",
         "_into": "_into",
         "_virtual": "_virtual",
     }
 
+    # "date_order" or "decimal", if a text can be read in two ways. See `conventional.py`.
     convention: ClassVar[str | None] = None
-    is_text: ClassVar[bool] = False
-    ignores_case: ClassVar[bool] = False
-    input_type: ClassVar[str] = "text"
+    is_text: ClassVar[bool] = False  # its values are text, even where they look like numbers
+    ignores_case: ClassVar[bool] = False  # as a key, it matches a stored value in any case
+    input_type: ClassVar[str] = "text"  # the type of the HTML <input> for a value
 
     # The values of `ColumnStorage.kind` that it can fill. Any field can also fill a text column. With none
     # listed, the column's kind is not checked.
-    _kinds: ClassVar[tuple[str, ...]] = ()
+    _column_kinds: ClassVar[tuple[str, ...]] = ()
     _custom: ClassVar[bool] = False  # a host overrides `parse`, so the fast path must not bypass it
 
-    reading: str | None = None
+    reading: str | None = None  # the option of `convention` that the column follows, such as "dmy"
     _facts = ColumnFacts()
     max_length: int | None = None
-    _as_text = False
+    _stores_as_text = False  # its column is text, so a value such as a date is stored as `format` gives it
     # An instance has these three only where they are given, so that other fields keep their fingerprints.
     _translations: Mapping[str, str] = {}
     _into: str | None = None
@@ -237,66 +240,68 @@ class Field:
 
     def reading_as(self, option: str | None) -> Self:
         """Return a copy that reads ambiguous text by this option of its convention, such as "dmy"."""
-        twin = copy.copy(self)
-        twin.reading = option
-        return twin
+        field = copy.copy(self)
+        field.reading = option
+        return field
 
     def with_column_facts(self, facts: ColumnFacts) -> Self:
         """Return a copy that knows these facts about its upload and its column."""
-        twin = copy.copy(self)
-        twin._facts = facts
-        return twin
+        field = copy.copy(self)
+        field._facts = facts
+        return field
 
     def untranslated(self) -> Self:
         """Return a copy without the `translate` option, for a value that did not come from a file."""
-        twin = copy.copy(self)
-        twin._translations = {}
-        return twin
+        field = copy.copy(self)
+        field._translations = {}
+        return field
 
     def fit(self, column: sa.Column[Any], dialect: str) -> Self:
         """Return a copy that is completed from its database column, and is never looser than the column.
 
         Raise SetupError if the column cannot hold this type of field.
         """
-        twin = copy.copy(self)
-        if twin.required is None:
-            twin.required = is_required(column)
+        field = copy.copy(self)
+        if field.required is None:
+            field.required = is_required(column)
         storage = storage_of(column, dialect)
-        if storage.kind in self._kinds:
-            twin._fit(storage)
+        if storage.kind in self._column_kinds:
+            field._apply_column_limits(storage)
         elif storage.converts:
             pass  # only the host knows what its TypeDecorator accepts
         elif storage.kind in ("text", "untyped"):
-            twin._as_text = bool(self._kinds) and "text" not in self._kinds
-            if self._kinds or not column.foreign_keys:  # a lookup's text is not what its column stores
-                twin.max_length = lower_of(self.max_length, storage.length)
-        elif self._kinds and not self._custom and storage.kind == "array":
+            field._stores_as_text = bool(self._column_kinds) and "text" not in self._column_kinds
+            if self._column_kinds or not column.foreign_keys:  # a lookup's text is not what its column stores
+                field.max_length = lower_of(self.max_length, storage.length)
+        elif self._column_kinds and not self._custom and storage.kind == "array":
             raise SetupError(
                 f"The field {self.name!r} is declared as {type(self).__name__}, but its column is an array. "
                 "Declare it as List, or by its bare name."
             )
-        elif self._kinds and not self._custom and storage.kind != "other":
-            cure = _FIELD_FOR.get(storage.kind, storage.kind.title())
+        elif self._column_kinds and not self._custom and storage.kind != "other":
+            class_name = _FIELD_CLASS_NAMES.get(storage.kind, storage.kind.title())
             raise SetupError(
                 f"The field {self.name!r} is declared as {type(self).__name__}, but its column holds "
-                f"{storage.kind} values. Declare it as {cure}, or by its bare name."
+                f"{storage.kind} values. Declare it as {class_name}, or by its bare name."
             )
-        return twin
+        return field
 
     def convert(self, cells: Sequence[Cell]) -> tuple[list[Any], dict[int, Problem]]:
         """Return one column's values (None where blank or invalid), and its problems by position.
 
         A doubt comes as a warning beside its value. The caller decides whether it blocks the row.
         """
-        cells = self._translated(cells)
-        texts, kinds, problems = self._tidy(cells)
-        plain = not (self._custom or self._as_text or self.validators)
-        values = self._read_plain(texts) if plain else [None] * len(texts)
+        cells = self._apply_translations(cells)
+        texts, kinds, problems = self._clean_cells(cells)
+        can_use_fast_path = not (self._custom or self._stores_as_text or self.validators)
+        values = self._fast_path(texts) if can_use_fast_path else [None] * len(texts)
         if None in values:
             # A workbook's numeric cells have a decimal point, whichever mark the column's text cells use.
-            typed = self.reading_as("point") if kinds and self.convention == "decimal" else self
-            for position in [at for at, value in enumerate(values) if value is None and texts[at]]:
-                values[position], problem = (typed if position in kinds else self)._read(texts[position])
+            workbook_reader = self.reading_as("point") if kinds and self.convention == "decimal" else self
+            for position in [index for index, value in enumerate(values) if value is None and texts[index]]:
+                values[position], problem = (workbook_reader if position in kinds else self)._convert_text(
+                    texts[position]
+                )
                 if problem:
                     problems[position] = problem
         for position, doubt in self._column_doubts(cells, texts, kinds):
@@ -304,24 +309,26 @@ class Field:
                 problems[position] = self._problem(doubt, texts[position], warning=True)
         return values, problems
 
-    def _translated(self, cells: Sequence[Cell]) -> Sequence[Cell]:
+    def _apply_translations(self, cells: Sequence[Cell]) -> Sequence[Cell]:
         table = self._translations
         return [table.get(tidy(text_of(cell)).casefold(), cell) for cell in cells] if table else cells
 
-    def _tidy(self, cells: Sequence[Cell]) -> tuple[list[str], dict[int, str], dict[int, Problem]]:
+    def _clean_cells(self, cells: Sequence[Cell]) -> tuple[list[str], dict[int, str], dict[int, Problem]]:
         """Each cell's text, blanked where no field could read it, and the kinds of the typed cells."""
         kinds: dict[int, str] = {}
         problems: dict[int, Problem] = {}
-        raw = cast(Sequence[str], cells)
+        raw_texts = cast(Sequence[str], cells)
         try:
-            whole = "".join(raw)
+            all_text = "".join(raw_texts)
         except TypeError:
-            kinds = {at: cell[0] for at, cell in enumerate(cells) if not isinstance(cell, str)}
-            raw = [cell if isinstance(cell, str) else cell[1] for cell in cells]
-            whole = "".join(raw)
-        texts = list(map(str.strip if whole.isascii() else tidy, raw))
-        refused = {at: _cell_error(texts[at]) for at, kind in kinds.items() if kind == ERROR}
-        if "\0" in whole or (not whole.isascii() and UNSTORABLE.search(whole)):
+            kinds = {position: cell[0] for position, cell in enumerate(cells) if not isinstance(cell, str)}
+            raw_texts = [cell if isinstance(cell, str) else cell[1] for cell in cells]
+            all_text = "".join(raw_texts)
+        texts = list(map(str.strip if all_text.isascii() else tidy, raw_texts))
+        refused = {
+            position: _cell_error(texts[position]) for position, kind in kinds.items() if kind == ERROR
+        }
+        if "\0" in all_text or (not all_text.isascii() and UNSTORABLE.search(all_text)):
             for position, text in enumerate(texts):
                 if UNSTORABLE.search(text):
                     refused[position] = unstorable_error(text)
@@ -330,13 +337,13 @@ class Field:
             texts[position] = ""
         return texts, kinds, problems
 
-    def _read(self, text: str) -> tuple[Any, Problem | None]:
+    def _convert_text(self, text: str) -> tuple[Any, Problem | None]:
         warning = None
         try:
             value = self.parse(text)
             if value is None:
                 return None, None
-            value = self._admit(value, text)
+            value = self._check_and_cast(value, text)
             for validator in self.validators:
                 try:
                     if validator(value) is False and value is not False:  # the validator is a predicate
@@ -345,28 +352,28 @@ class Field:
                     warning = warning or self._problem(doubt, text, warning=True)
             if own_doubt := self._doubt(text):  # a doubt may block the row, so it outranks a warning
                 warning = self._problem(own_doubt, text, warning=True)
-            if self._as_text and not isinstance(value, str):
-                value = Field._admit(self, self.format(value), text)
+            if self._stores_as_text and not isinstance(value, str):
+                value = Field._check_and_cast(self, self.format(value), text)
         except (ValueError, ArithmeticError) as error:
             return None, self._problem(error, text)
         return value, warning
 
     def _problem(self, error: Exception, text: str, *, warning: bool = False) -> Problem:
         """Turn an exception from `parse` or from a validator into a problem with this text."""
-        said = visible(str(error), 500) if isinstance(error, ValueError) else ""
-        message = said or Message("{text} cannot be read. Check it and type it again.", text=quoted(text))
+        reason = visible(str(error), 500) if isinstance(error, ValueError) else ""
+        message = reason or Message("{text} cannot be read. Check it and type it again.", text=quoted(text))
         if isinstance(error, Invalid):
             return Problem(error.code, message, self.name, text, error.suggestion, warning)
         return Problem("invalid", message, self.name, text)
 
-    def _fit(self, storage: Storage) -> None:
-        """Take on the limits of a column of one of `_kinds`."""
+    def _apply_column_limits(self, storage: Storage) -> None:
+        """Take on the limits of a column of one of `_column_kinds`."""
 
-    def _read_plain(self, texts: list[str]) -> list[Any]:
-        """A short cut for the commonest spelling: what `_read` would give, or None to leave it to `_read`."""
+    def _fast_path(self, texts: list[str]) -> list[Any]:
+        """A short cut for the commonest spelling: what `_convert_text` would give, or None to leave it to `_convert_text`."""
         return [None] * len(texts)
 
-    def _admit(self, value: Any, text: str) -> Any:
+    def _check_and_cast(self, value: Any, text: str) -> Any:
         """Hold a parsed value against the limits, and give it in the column's type."""
         if self.max_length is not None and isinstance(value, str) and len(value) > self.max_length:
             message = counted(

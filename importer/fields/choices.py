@@ -27,10 +27,10 @@ class Boolean(Field):
     """Yes or no, as written in many languages. An integer column gets 1 or 0."""
 
     _fingerprint_name = "Boolean"
-    _fingerprint_keys: ClassVar = {"_binds": "_binds"}
+    _fingerprint_keys: ClassVar = {"_binds": "_bind_type"}
 
-    _kinds = ("boolean", "integer")
-    _binds: type = bool
+    _column_kinds = ("boolean", "integer")
+    _bind_type: type = bool
 
     def parse(self, text: str) -> Any:
         truth = _TRUTH.get(text.lower())
@@ -43,7 +43,7 @@ class Boolean(Field):
     def format(self, value: Any) -> str:
         if value not in (True, False):
             return super().format(value)
-        return ("Yes" if value else "No") if not self._as_text else ("true" if value else "false")
+        return ("Yes" if value else "No") if not self._stores_as_text else ("true" if value else "false")
 
     def describe(self) -> str:
         return Message("Yes or No")
@@ -52,15 +52,15 @@ class Boolean(Field):
     def options(self) -> list[str]:
         return ["Yes", "No"]
 
-    def _fit(self, storage: Storage) -> None:
-        self._binds = storage.binds
+    def _apply_column_limits(self, storage: Storage) -> None:
+        self._bind_type = storage.binds
 
-    def _admit(self, value: Any, text: str) -> Any:
-        return self._binds(value) if isinstance(value, bool) else super()._admit(value, text)
+    def _check_and_cast(self, value: Any, text: str) -> Any:
+        return self._bind_type(value) if isinstance(value, bool) else super()._check_and_cast(value, text)
 
-    def _read_plain(self, texts: list[str]) -> list[Any]:
-        if self._binds is not bool:
-            return super()._read_plain(texts)
+    def _fast_path(self, texts: list[str]) -> list[Any]:
+        if self._bind_type is not bool:
+            return super()._fast_path(texts)
         return list(map(_TRUTH.get, map(str.lower, texts)))
 
 
@@ -85,14 +85,14 @@ class Choice(Field):
     ) -> None:
         super().__init__(name, **options)
         labels = choices if isinstance(choices, Mapping) else {v: _label(v) for v in choices or ()}
-        self._offer(
+        self._set_choices(
             {
                 value: [hosts_text(label, _label(value))[:], *_spellings(value)]
                 for value, label in labels.items()
             }
         )
 
-    def _offer(self, spellings: dict[Any, list[str]]) -> None:
+    def _set_choices(self, spellings: dict[Any, list[str]]) -> None:
         """Index each value by its spellings. The first spelling is its label, and the second its own text."""
         self._spellings = {
             value: [tidy(text) for text in texts]
@@ -100,10 +100,12 @@ class Choice(Field):
             if value not in ("", None)
         }
         self.choices = {value: texts[0] for value, texts in self._spellings.items()}
-        self._exact = _index((text, value) for value, texts in self._spellings.items() for text in texts)
+        self._exact = _unambiguous_index(
+            (text, value) for value, texts in self._spellings.items() for text in texts
+        )
         # Where one choice's label is another's value, the value wins.
-        self._exact |= _index((texts[1], value) for value, texts in self._spellings.items())
-        self._loose = _index(
+        self._exact |= _unambiguous_index((texts[1], value) for value, texts in self._spellings.items())
+        self._loose = _unambiguous_index(
             (_loose(text), value) for value, texts in self._spellings.items() for text in texts
         )
         self._shown = {
@@ -143,23 +145,27 @@ class Choice(Field):
         return "" if value is None else _spellings(value)[0]
 
     def fit(self, column: sa.Column[Any], dialect: str) -> Self:
-        twin = super().fit(column, dialect)
+        field = super().fit(column, dialect)
         storage = storage_of(column, dialect)
         if self.choices:
-            twin._offer({self._bound(value, storage): texts for value, texts in self._spellings.items()})
+            field._set_choices(
+                {self._stored_choice(value, storage): texts for value, texts in self._spellings.items()}
+            )
         elif storage.choices:
-            twin._offer({value: [_label(value), *_spellings(value)] for value in storage.choices})
+            field._set_choices({value: [_label(value), *_spellings(value)] for value in storage.choices})
         else:
             raise SetupError(f"The column of {self.name!r} lists no values. Give the field its choices.")
-        return twin
+        return field
 
-    def _bound(self, value: Any, storage: Storage) -> Any:
+    def _stored_choice(self, value: Any, storage: Storage) -> Any:
         """Return a declared choice as its column takes it. Raise SetupError if the column cannot hold it."""
         spellings = _spellings(value)
         if storage.choices:
             if isinstance(value, enum.Enum):
                 spellings.sort(key=lambda text: text != str(value.value))
-            allowed = _index((text, held) for held in storage.choices for text in _spellings(held))
+            allowed = _unambiguous_index(
+                (text, choice) for choice in storage.choices for text in _spellings(choice)
+            )
             if isinstance(value, storage.binds) and isinstance(value, enum.Enum):
                 return value
             for text in spellings:
@@ -184,7 +190,7 @@ class Choice(Field):
     def _listing(self) -> str:
         return listed(self.options, _MOST_LISTED)
 
-    def _read_plain(self, texts: list[str]) -> list[Any]:
+    def _fast_path(self, texts: list[str]) -> list[Any]:
         return list(map(self._exact.get, texts))
 
 
@@ -203,7 +209,7 @@ def _loose(text: str) -> str:
     return _BETWEEN_WORDS.sub(" ", text.casefold())
 
 
-def _index(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+def _unambiguous_index(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     """Map each text to its value, leaving out any text that two values share."""
     index: dict[str, Any] = {}
     shared = {text for text, value in pairs if index.setdefault(text, value) != value}

@@ -29,7 +29,7 @@ YEAR_SPAN = (1901, 2155)  # of MySQL's YEAR, which would store 24 as 2024
 # The widest range of MySQL's TIMESTAMP in any version. A server whose range ends in 2038 refuses a later
 # value itself.
 _TIMESTAMP_SPAN = (dt.datetime.fromtimestamp(1, dt.UTC), dt.datetime.fromtimestamp(2**32 - 1, dt.UTC))
-_SAMPLES: dict[str, list[Any]] = {
+_SAMPLE_STORED_VALUES: dict[str, list[Any]] = {
     "text": ["0" * 32, "{}"],
     "integer": [1],
     "datetime": [dt.datetime(2000, 1, 1)],
@@ -46,14 +46,14 @@ class Storage:
 
     # text, integer, number, boolean, date, datetime, time, enum, uuid, json, array, untyped or other
     kind: str
-    binds: type = object
+    binds: type = object  # the Python type of the values that are sent to the database
     length: int | None = None
     bits: int | None = None  # of an integer, or of the float that holds a number
     precision: int | None = None  # a number's digits, or a time's decimals of a second
     scale: int | None = None
     unsigned: bool = False
     flag: bool = False  # an integer that by convention means yes or no, such as TINYINT(1)
-    aware: bool = False
+    aware: bool = False  # a datetime that has a time zone
     span: tuple[Any, Any] | None = None  # the lowest and highest value, if `bits` does not imply them
     choices: dict[Any, str] = field(default_factory=dict)  # each allowed value, with its stored spelling
     converts: bool = False  # the host's TypeDecorator converts values on their way to the database
@@ -62,18 +62,18 @@ class Storage:
 
 def storage_of(column: sa.Column[Any], dialect: str) -> Storage:
     """Describe what this column can hold in this database."""
-    storage = _of_type(column.type, dialect)
+    storage = _storage_of_type(column.type, dialect)
     if storage.kind in ("text", "integer") and not storage.converts:
-        return replace(storage, choices={value: str(value) for value in _checked_values(column)})
+        return replace(storage, choices={value: str(value) for value in _check_constraint_values(column)})
     return storage
 
 
 def item_column(column: sa.Column[Any], dialect: str) -> sa.Column[Any] | None:
     """Make a stand-in column for one item of an array column, to fit a field to. None if it is no array."""
-    kind: Any = getattr(column.type, "_variant_mapping", {}).get(dialect, column.type)
-    while isinstance(kind, TypeDecorator) or _is_domain(kind):
-        kind = kind.impl_instance if isinstance(kind, TypeDecorator) else kind.data_type
-    return sa.Column(column.name, kind.item_type) if isinstance(kind, sa.ARRAY) else None
+    type_: Any = getattr(column.type, "_variant_mapping", {}).get(dialect, column.type)
+    while isinstance(type_, TypeDecorator) or _is_domain(type_):
+        type_ = type_.impl_instance if isinstance(type_, TypeDecorator) else type_.data_type
+    return sa.Column(column.name, type_.item_type) if isinstance(type_, sa.ARRAY) else None
 
 
 def is_required(column: sa.Column[Any]) -> bool:
@@ -95,14 +95,14 @@ def _is_domain(type_: TypeEngine[Any]) -> bool:
     return getattr(type_, "__visit_name__", "") == "DOMAIN"
 
 
-def _of_type(type_: Any, dialect: str) -> Storage:
+def _storage_of_type(type_: Any, dialect: str) -> Storage:
     type_ = getattr(type_, "_variant_mapping", {}).get(dialect, type_)
-    storage = _as_declared(type_, dialect)
-    is_mysqls = dialect in ("mysql", "mariadb") and not isinstance(type_, TypeDecorator)
-    return _as_mysql_has_it(storage, type_) if is_mysqls else storage
+    storage = _declared_storage(type_, dialect)
+    is_mysql_type = dialect in ("mysql", "mariadb") and not isinstance(type_, TypeDecorator)
+    return _adjust_for_mysql(storage, type_) if is_mysql_type else storage
 
 
-def _as_mysql_has_it(storage: Storage, type_: Any) -> Storage:
+def _adjust_for_mysql(storage: Storage, type_: Any) -> Storage:
     """Adjust for MySQL, which has its own types, and rounds silently if a column declares no precision."""
     name, unsigned = type_.__visit_name__.upper(), getattr(type_, "unsigned", False)
     if name == "SET":
@@ -136,15 +136,15 @@ def _as_mysql_has_it(storage: Storage, type_: Any) -> Storage:
     return storage
 
 
-def _as_declared(type_: Any, dialect: str) -> Storage:
+def _declared_storage(type_: Any, dialect: str) -> Storage:
     sqlite = dialect == "sqlite"
     match type_:
         case sa.Interval() | sa.PickleType():
             return Storage("other")
         case TypeDecorator():
-            return _of_decorator(type_, dialect)
+            return _storage_of_decorator(type_, dialect)
         case sa.Enum() if type_.enum_class:
-            return _of_enum(type_.enum_class)
+            return _storage_of_enum(type_.enum_class)
         case sa.Enum():
             return Storage("enum", str, choices={value: value for value in type_.enums})
         case sa.String():
@@ -179,29 +179,29 @@ def _as_declared(type_: Any, dialect: str) -> Storage:
         case sa.JSON():
             return Storage("json")
         case sa.ARRAY():
-            return Storage("array", list, item=_of_type(type_.item_type, dialect))
+            return Storage("array", list, item=_storage_of_type(type_.item_type, dialect))
         case NullType():
             return Storage("untyped", str)
-    return _of_type(type_.data_type, dialect) if _is_domain(type_) else Storage("other")
+    return _storage_of_type(type_.data_type, dialect) if _is_domain(type_) else Storage("other")
 
 
-def _of_enum(members: type[enum.Enum]) -> Storage:
+def _storage_of_enum(members: type[enum.Enum]) -> Storage:
     return Storage("enum", members, choices={member: member.name for member in members})
 
 
-def _of_decorator(type_: TypeDecorator[Any], dialect: str) -> Storage:
+def _storage_of_decorator(type_: TypeDecorator[Any], dialect: str) -> Storage:
     """Describe a host's TypeDecorator by the Python values that it takes, which its `impl` may not."""
     database = registry.load(dialect)()
-    inner = _of_type(type_.load_dialect_impl(database), dialect)
+    inner = _storage_of_type(type_.load_dialect_impl(database), dialect)
     if all(
         getattr(type(type_), method) is getattr(TypeDecorator, method)
         for method in ("process_bind_param", "bind_processor")
     ):
         return inner
-    sample = _python_side(type_, inner, database)
+    sample = _sample_python_value(type_, inner, database)
     binds = type(sample) if sample is not None else _declared_type(type_)
     if issubclass(binds, enum.Enum):
-        return _of_enum(binds)
+        return _storage_of_enum(binds)
     if isinstance(sample, dt.datetime):
         inner = replace(inner, aware=sample.tzinfo is not None)
     kind = _BY_PYTHON_TYPE.get(binds, inner.kind)
@@ -219,9 +219,9 @@ def _declared_type(type_: TypeDecorator[Any]) -> type:
         return object
 
 
-def _python_side(type_: TypeDecorator[Any], inner: Storage, database: sa.Dialect) -> Any:
+def _sample_python_value(type_: TypeDecorator[Any], inner: Storage, database: sa.Dialect) -> Any:
     """Return what the decorator makes of a sample stored value, since few declare a `python_type`."""
-    for stored in _SAMPLES.get(inner.kind, []):
+    for stored in _SAMPLE_STORED_VALUES.get(inner.kind, []):
         try:
             value = type_.process_result_value(stored, database)
         except Exception:  # the host's code may refuse a sample in any way
@@ -231,7 +231,7 @@ def _python_side(type_: TypeDecorator[Any], inner: Storage, database: sa.Dialect
     return None
 
 
-def _as_others_write_it(sql: str) -> str:
+def _mysql_check_to_standard_sql(sql: str) -> str:
     """Rewrite MySQL's `name`, _utf8mb4'it\\'s' and -(1) as other databases write them."""
 
     def respelt(part: re.Match[str]) -> str:
@@ -242,7 +242,7 @@ def _as_others_write_it(sql: str) -> str:
     return re.sub(r"(?:\b_\w+)?'((?:\\.|[^'\\])*)'|`([^`]+)`|-\((\d+)\)", respelt, sql)
 
 
-def _checked_values(column: sa.Column[Any]) -> list[str | int]:
+def _check_constraint_values(column: sa.Column[Any]) -> list[str | int]:
     """Return the values that a plain CHECK (column IN (...)) allows, also in PostgreSQL's rewritten form."""
     name = re.escape(column.name)
     listing = re.compile(
@@ -256,8 +256,8 @@ def _checked_values(column: sa.Column[Any]) -> list[str | int]:
             sql = str(constraint.sqltext.compile(compile_kwargs={"literal_binds": True}))
         except sa.exc.SQLAlchemyError:
             continue
-        sql = _as_others_write_it(sql) if "`" in sql else sql
-        if found := listing.fullmatch(_CAST_OR_BRACKET.sub(lambda part: part[1] or " ", sql)):
-            literals = re.findall(_LITERAL, found[1])
+        sql = _mysql_check_to_standard_sql(sql) if "`" in sql else sql
+        if match := listing.fullmatch(_CAST_OR_BRACKET.sub(lambda part: part[1] or " ", sql)):
+            literals = re.findall(_LITERAL, match[1])
             return [text[1:-1].replace("''", "'") if text[0] == "'" else int(text) for text in literals]
     return []

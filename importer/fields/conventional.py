@@ -26,10 +26,10 @@ Value = TypeVar("Value")
 class Ambiguous(Invalid):
     """A text that two options read as different values. `readings` has each value in words, by option."""
 
-    def __init__(self, text: str, readings: dict[str, str], cure: str) -> None:
+    def __init__(self, text: str, readings: dict[str, str], advice: str) -> None:
         first, second = readings.values()
         doubt = Message("{text} could be {first} or {second}.", text=quoted(text), first=first, second=second)
-        super().__init__(joined([doubt, cure]), code="ambiguous")
+        super().__init__(joined([doubt, advice]), code="ambiguous")
         self.readings = readings
 
 
@@ -37,11 +37,11 @@ class Conventional(Field):
     """A field whose text is read by a convention. A subclass implements the last three methods."""
 
     convention: ClassVar[str]
-    _cure: ClassVar[str]
+    _ambiguity_advice: ClassVar[str]
 
     def telling(self, texts: Iterable[str]) -> Iterable[str]:
         """Return the texts that may show which option the column follows."""
-        return texts if self._custom else self._telling(texts)
+        return texts if self._custom else self._possible_evidence(texts)
 
     def readable_as(self, text: str) -> list[str]:
         """Return the options that can read the text. Raise Ambiguous if they disagree on its value."""
@@ -50,7 +50,7 @@ class Conventional(Field):
             self._require_agreement(text, readings)
             return list(readings)
         options = []
-        for option in (None, *(each for each in OPTIONS[self.convention] if each != YEAR_FIRST)):
+        for option in (None, *(name for name in OPTIONS[self.convention] if name != YEAR_FIRST)):
             try:
                 self.reading_as(option).parse(text)
             except Ambiguous:
@@ -61,7 +61,7 @@ class Conventional(Field):
                 options.append(option)
         return options
 
-    def _choose(self, text: str, readings: Mapping[str, Value]) -> Value:
+    def _pick_reading(self, text: str, readings: Mapping[str, Value]) -> Value:
         """Return the reading under the column's option. With no option chosen, the readings must agree."""
         if self.reading is None:
             self._require_agreement(text, readings)
@@ -82,10 +82,10 @@ class Conventional(Field):
         if len(readings) > 1:
             first, second = readings.values()
             if first != second:
-                spoken = {option: self._spoken(value) for option, value in readings.items()}
-                raise Ambiguous(text, spoken, self._cure)
+                in_words = {option: self._in_words(value) for option, value in readings.items()}
+                raise Ambiguous(text, in_words, self._ambiguity_advice)
 
-    def _telling(self, texts: Iterable[str]) -> Iterable[str]:
+    def _possible_evidence(self, texts: Iterable[str]) -> Iterable[str]:
         """Leave out the texts that cannot be evidence for either option. This only saves time."""
         raise NotImplementedError
 
@@ -93,6 +93,6 @@ class Conventional(Field):
         """Return the text's value under each option that can read it."""
         raise NotImplementedError
 
-    def _spoken(self, value: Any) -> str:
+    def _in_words(self, value: Any) -> str:
         """Put a reading in words that cannot be misread, for a question to the admin."""
         raise NotImplementedError

@@ -30,8 +30,8 @@ Doubts = Iterator[tuple[int, Doubtful]]
 
 def has_lost_digits(text: str) -> bool:
     """Tell whether a long number is written with fewer digits than it had."""
-    found = _SCIENTIFIC.fullmatch(text)
-    return found is not None and int(found[2]) >= _SHORTENED_FROM and len(found[1] or "") < int(found[2])
+    match = _SCIENTIFIC.fullmatch(text)
+    return match is not None and int(match[2]) >= _SHORTENED_FROM and len(match[1] or "") < int(match[2])
 
 
 def is_shortened_by_excel(text: str) -> bool:
@@ -39,8 +39,8 @@ def is_shortened_by_excel(text: str) -> bool:
 
 
 def is_short_date_text(text: str) -> bool:
-    found = _SHORT_DATE.fullmatch(text)
-    return found is not None and month_named(found[1] or found[2]) is not None
+    match = _SHORT_DATE.fullmatch(text)
+    return match is not None and month_named(match[1] or match[2]) is not None
 
 
 def short_date_texts(texts: Sequence[str]) -> set[int]:
@@ -76,19 +76,23 @@ def damaged_codes(
     `holds_codes` says that the column is mostly codes, so that any date in it is suspect.
     """
     yield from rounded_workbook_numbers(texts, kinds)
-    whole = "\n".join(texts)
-    if "E+" in whole or "e+" in whole or re.search(r"[.,][0-9]+[Ee][0-9]", whole):
+    all_text = "\n".join(texts)
+    if "E+" in all_text or "e+" in all_text or re.search(r"[.,][0-9]+[Ee][0-9]", all_text):
         for position, text in enumerate(texts):
             if has_lost_digits(text):
                 yield position, lost_digits_doubt(text)
-            elif (found := _SCIENTIFIC.fullmatch(text)) and found[1] and int(found[2]) >= 5:
+            elif (match := _SCIENTIFIC.fullmatch(text)) and match[1] and int(match[2]) >= 5:
                 message = Message(
                     "{text} looks like a code that a spreadsheet program turned into a number. "
                     "Format the column as text and enter it again.",
                     text=quoted(text),
                 )
                 yield position, Doubtful(message, code="lost_digits")
-    dates = {at for at, kind in kinds.items() if kind == DATE and (holds_codes or is_short_date(cells[at]))}
+    dates = {
+        index
+        for index, kind in kinds.items()
+        if kind == DATE and (holds_codes or is_short_date(cells[index]))
+    }
     for position in dates | short_date_texts(texts) if holds_codes else dates:
         message = Message(
             "{text} is a date, but this column holds text. A spreadsheet program may have made it from "

@@ -18,12 +18,12 @@ from importer.text import ascii_digits, fold, quoted
 # left out: "mar" is November in Finnish, and the other two disagree about "listopad".
 _LANGUAGES = (("en",), ("de", "de_AT", "fr", "es", "it", "pt", "nl", "da", "sv", "nb", "pl", "ru", "tr"))
 _NOT_IN_CLDR = {"months": {"feber": 2, "maerz": 3, "mrz": 3}, "days": {"weds": 2}}
-_SHORTEST = {"months": 3, "days": 2}
+_SHORTEST_PREFIX = {"months": 3, "days": 2}
 
 LAST_SHORT_YEAR = 2049  # unless a person chooses otherwise, two-digit years fill the century that ends here
 MIDNIGHT = dt.time()
 
-_LONGEST = 100
+_MAX_TEXT_LENGTH = 100
 _SERIAL_EPOCH = dt.datetime(1899, 12, 30)
 _SERIALS = range(18264, 73051)  # 1950 to 2099
 
@@ -47,7 +47,7 @@ _FILLERS = frozenset({"of", "the", "de", "del", "den", "le", "feira", "г", "r"}
 _EAST_ASIAN = re.compile(r"([0-9]{4}) ?[年년] ?([0-9]{1,2}) ?[月월] ?([0-9]{1,2}) ?[日일]")
 
 
-class Moment(NamedTuple):
+class ParsedDate(NamedTuple):
     """A date and a time of day, as read from a text. `short_year` says that the year had two digits."""
 
     date: dt.date
@@ -55,21 +55,23 @@ class Moment(NamedTuple):
     short_year: bool = False
 
 
-def date_readings(text: str, year_first: bool = False, last_year: int = LAST_SHORT_YEAR) -> dict[str, Moment]:
+def date_readings(
+    text: str, year_first: bool = False, last_year: int = LAST_SHORT_YEAR
+) -> dict[str, ParsedDate]:
     """Return the date under each order that can read the text. Raise Invalid if no order can.
 
     With `year_first`, that is the only order for a text that could start with a two-digit year. A two-digit
     year falls in the hundred years that end with `last_year`.
     """
-    if len(text) > _LONGEST:
+    if len(text) > _MAX_TEXT_LENGTH:
         raise _not_a_date(text)
     return _readings(text, year_first, last_year)
 
 
 def read_time(text: str) -> dt.time:
-    if len(text) > _LONGEST or not (found := _TIME.fullmatch(_simplified(text))):
+    if len(text) > _MAX_TEXT_LENGTH or not (match := _TIME.fullmatch(_simplified(text))):
         raise Invalid(Message("{text} is not a time. Write it like 09:30.", text=quoted(text)), code="time")
-    return _time(found, text)
+    return _time_from_match(match, text)
 
 
 def _simplified(text: str) -> str:
@@ -79,7 +81,7 @@ def _simplified(text: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _readings(text: str, year_first: bool, last_year: int) -> dict[str, Moment]:
+def _readings(text: str, year_first: bool, last_year: int) -> dict[str, ParsedDate]:
     if (plain := _PLAIN.fullmatch(text)) and (quick := _plain_readings(*map(int, plain.groups()))):
         return quick
     simple = _simplified(text)
@@ -88,8 +90,8 @@ def _readings(text: str, year_first: bool, last_year: int) -> dict[str, Moment]:
     if compact := _COMPACT.fullmatch(simple):
         simple = compact.expand(r"\1-\2-\3 \4:\5:\6\7" if compact[4] else r"\1-\2-\3")
     simple, time = _YEAR_AFTER_TIME.sub(r" \2 \1", simple), MIDNIGHT
-    if found := _DATE_AND_TIME.fullmatch(simple):
-        simple, time = found["date"], _time(found, text)
+    if match := _DATE_AND_TIME.fullmatch(simple):
+        simple, time = match["date"], _time_from_match(match, text)
     tokens = [token for token in _TOKEN.findall(_ORDINAL.sub(" ", simple)) if token not in _FILLERS]
     weekdays = weekdays_named(tokens.pop(0)) if len(tokens) == 4 else None
     if len(tokens) != 3 or weekdays == set():
@@ -99,7 +101,7 @@ def _readings(text: str, year_first: bool, last_year: int) -> dict[str, Moment]:
         short = len(year) == 2
         full_year = last_year - (last_year - int(year)) % 100 if short else int(year)
         try:
-            readings[option] = Moment(dt.date(full_year, int(month), int(day)), time, short)
+            readings[option] = ParsedDate(dt.date(full_year, int(month), int(day)), time, short)
         except ValueError:
             continue
     if not readings:
@@ -116,7 +118,9 @@ def _readings(text: str, year_first: bool, last_year: int) -> dict[str, Moment]:
             )
             raise Invalid(message, code="date")
     if weekdays:
-        readings = {option: at for option, at in readings.items() if at.date.weekday() in weekdays}
+        readings = {
+            option: moment for option, moment in readings.items() if moment.date.weekday() in weekdays
+        }
     if not readings:
         raise Invalid(
             Message("{text} does not fall on that weekday. Check the date.", text=quoted(text)), code="date"
@@ -124,15 +128,18 @@ def _readings(text: str, year_first: bool, last_year: int) -> dict[str, Moment]:
     return readings
 
 
-def _plain_readings(first: int, second: int, year: int) -> dict[str, Moment]:
+def _plain_readings(first: int, second: int, year: int) -> dict[str, ParsedDate]:
     """Read the commonest spelling quickly. `_PLAIN` matches only the days that every month has."""
     orders = (("dmy", second, first), ("mdy", first, second))
-    return {order: Moment(dt.date(year, month, day), MIDNIGHT) for order, month, day in orders if month <= 12}
+    return {
+        order: ParsedDate(dt.date(year, month, day), MIDNIGHT) for order, month, day in orders if month <= 12
+    }
 
 
 def _arrangements(tokens: list[str], text: str, year_first: bool) -> dict[str, tuple[str, str, str]]:
     """Return (year, month, day) under each order. Without `year_first`, a leading year needs four digits."""
     first, second, third = tokens
+    # One letter for each token: d is one digit, n is two digits, y is four digits, and w is a word.
     shape = "".join(
         {1: "d", 2: "n", 4: "y"}.get(len(token), "?") if token.isascii() and token.isdigit() else "w"
         for token in tokens
@@ -157,17 +164,17 @@ def _arrangements(tokens: list[str], text: str, year_first: bool) -> dict[str, t
     return dict.fromkeys(orders, (year, month, day))
 
 
-def _from_serial(serial: re.Match[str], text: str) -> Moment:
+def _from_serial(serial: re.Match[str], text: str) -> ParsedDate:
     """Read a spreadsheet's serial date, which counts days since 1899."""
     if int(serial[1]) not in _SERIALS:
         raise _not_a_date(text)
     seconds = round(Decimal(f"0.{serial[2] or 0}") * 86400)
     moment = _SERIAL_EPOCH + dt.timedelta(days=int(serial[1]), seconds=seconds)
-    return Moment(moment.date(), moment.time())
+    return ParsedDate(moment.date(), moment.time())
 
 
-def _time(found: re.Match[str], text: str) -> dt.time:
-    if found["zone"]:
+def _time_from_match(match: re.Match[str], text: str) -> dt.time:
+    if match["zone"]:
         raise Invalid(
             Message(
                 "{text} names a time zone by letters, which differ from country to country. "
@@ -176,23 +183,23 @@ def _time(found: re.Match[str], text: str) -> dt.time:
             ),
             code="time_zone",
         )
-    fraction = (found["fraction"] or "").rstrip("0")
+    fraction = (match["fraction"] or "").rstrip("0")
     if len(fraction) > 6:
         raise Invalid(
             Message("{text} has too many decimals of a second. Keep six.", text=quoted(text)),
             code="too_precise",
         )
-    hour = int(found["hour"])
-    if found["half"] and hour <= 12:
-        hour = hour % 12 + (12 if found["half"] == "p" else 0)
-    if found["half"] == "a" and hour > 12:
+    hour = int(match["hour"])
+    if match["half"] and hour <= 12:
+        hour = hour % 12 + (12 if match["half"] == "p" else 0)
+    if match["half"] == "a" and hour > 12:
         raise _no_such_time(text)
     try:
-        zone = dt.UTC if found["utc"] else None
-        if found["sign"]:
-            offset = dt.timedelta(hours=int(found["hours"]), minutes=int(found["minutes"] or 0))
-            zone = dt.timezone(-offset if found["sign"] == "-" else offset)
-        minute, second = int(found["minute"] or 0), int(found["second"] or 0)
+        zone = dt.UTC if match["utc"] else None
+        if match["sign"]:
+            offset = dt.timedelta(hours=int(match["hours"]), minutes=int(match["minutes"] or 0))
+            zone = dt.timezone(-offset if match["sign"] == "-" else offset)
+        minute, second = int(match["minute"] or 0), int(match["second"] or 0)
         return dt.time(hour, minute, second, int(fraction.ljust(6, "0")), zone)
     except ValueError:
         raise _no_such_time(text) from None
@@ -213,7 +220,7 @@ def _not_a_date(text: str) -> Invalid:
 
 def month_named(word: str) -> int | None:
     """Return the month that a word names, or None if it names none or could name several."""
-    months = _named("months", word)
+    months = _numbers_named("months", word)
     return next(iter(months)) if len(months) == 1 else None
 
 
@@ -222,7 +229,7 @@ def weekdays_named(word: str) -> set[int]:
 
     There may be several: "Do" is Thursday in German and Sunday in Spanish.
     """
-    return _named("days", word)
+    return _numbers_named("days", word)
 
 
 @cache
@@ -233,7 +240,7 @@ def english_month(number: int) -> str:
 
 
 @cache
-def _by_prefix(unit: str, languages: tuple[str, ...]) -> dict[str, set[int]]:
+def _numbers_by_prefix(unit: str, languages: tuple[str, ...]) -> dict[str, set[int]]:
     """Map every prefix of a name to the numbers that it may mean. `unit` is "months" or "days"."""
     from babel import Locale
 
@@ -247,11 +254,13 @@ def _by_prefix(unit: str, languages: tuple[str, ...]) -> dict[str, set[int]]:
             ]
     numbers: dict[str, set[int]] = {}
     for name, number in names:
-        for length in range(_SHORTEST[unit], len(name) + 1):
+        for length in range(_SHORTEST_PREFIX[unit], len(name) + 1):
             numbers.setdefault(name[:length], set()).add(number)
     return numbers
 
 
-def _named(unit: str, word: str) -> set[int]:
+def _numbers_named(unit: str, word: str) -> set[int]:
     folded = fold(word)
-    return next(filter(None, (_by_prefix(unit, each).get(folded) for each in _LANGUAGES)), set())
+    return next(
+        filter(None, (_numbers_by_prefix(unit, languages).get(folded) for languages in _LANGUAGES)), set()
+    )

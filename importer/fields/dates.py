@@ -15,7 +15,7 @@ from importer.fields.conventional import YEAR_FIRST, Conventional
 from importer.fields.date_spellings import (
     LAST_SHORT_YEAR,
     MIDNIGHT,
-    Moment,
+    ParsedDate,
     date_readings,
     english_month,
     read_time,
@@ -26,14 +26,16 @@ from importer.i18n.messages import Message, counted, joined, spoken_day
 from importer.text import quoted
 
 _YEARS_AHEAD = 10  # how far ahead a two-digit year may land without a question
-_ISO_MOMENT = re.compile(r"(?!00)[0-9]{4}-[0-9]{2}-[0-9]{2}[ T](?:[01][0-9]|2[0-3]):[0-9]{2}(?::[0-9]{2})?")
+_ISO_DATETIME = re.compile(r"(?!00)[0-9]{4}-[0-9]{2}-[0-9]{2}[ T](?:[01][0-9]|2[0-3]):[0-9]{2}(?::[0-9]{2})?")
 
 
 class Dated(Conventional):
     """The base of `Date` and `DateTime`, which handles the order of day and month, and two-digit years."""
 
     convention = "date_order"
-    _cure = Message("Choose whether the day or the month comes first, or write it like 2024-01-31.")
+    _ambiguity_advice = Message(
+        "Choose whether the day or the month comes first, or write it like 2024-01-31."
+    )
 
     def convert(self, cells: Sequence[Cell]) -> tuple[list[Any], dict[int, Problem]]:
         return super().convert([cell if type(cell) is str else as_date(cell) for cell in cells])
@@ -45,17 +47,17 @@ class Dated(Conventional):
             return LAST_SHORT_YEAR
         return self._facts.year if self._facts.two_digit_years == "past" else 2099
 
-    def is_far_ahead(self, moment: Moment) -> bool:
+    def is_far_ahead(self, moment: ParsedDate) -> bool:
         """Tell whether a two-digit year lands so far ahead that a person has to choose its century."""
-        is_open = moment.short_year and not self._facts.two_digit_years
-        return is_open and moment.date.year > self._facts.year + _YEARS_AHEAD
+        century_is_open = moment.short_year and not self._facts.two_digit_years
+        return century_is_open and moment.date.year > self._facts.year + _YEARS_AHEAD
 
     def _doubt(self, text: str) -> Doubtful | None:
         """Catch a year that staging did not ask about, such as one that was typed in Review."""
         if len(text) <= 10 and text[-4:].isdigit():  # the commonest spelling, with its year in full
             return None
         try:
-            moment = self._moment(text)
+            moment = self._parse_date(text)
         except ValueError:  # a host's own `parse` has read it
             return None
         if not self.is_far_ahead(moment):
@@ -68,21 +70,21 @@ class Dated(Conventional):
         )
         return Doubtful(message, code="two_digit_year")
 
-    def _moment(self, text: str) -> Moment:
+    def _parse_date(self, text: str) -> ParsedDate:
         if self.reading != YEAR_FIRST:
-            return self._choose(text, self._readings(text))
+            return self._pick_reading(text, self._readings(text))
         readings = date_readings(text, True, self.last_short_year)
         if len(readings) > 1 and readings["dmy"] == readings["mdy"]:
             return readings["dmy"]
-        return self._choose(text, readings)
+        return self._pick_reading(text, readings)
 
-    def _telling(self, texts: Iterable[str]) -> Iterable[str]:
+    def _possible_evidence(self, texts: Iterable[str]) -> Iterable[str]:
         return [text for text in texts if not (text[4:5] == "-" and text[:4].isdigit())]
 
-    def _readings(self, text: str) -> dict[str, Moment]:
+    def _readings(self, text: str) -> dict[str, ParsedDate]:
         return date_readings(text, False, self.last_short_year)
 
-    def _spoken(self, value: Any) -> str:
+    def _in_words(self, value: Any) -> str:
         day = value.date
         return spoken_day(day, f"{day.day} {english_month(day.month)} {day.year}")
 
@@ -94,9 +96,9 @@ class _HasSeconds(Field):
 
     def with_decimals(self, most: int) -> Self:
         """Return a copy that refuses a time with more decimals of a second than this."""
-        twin = copy.copy(self)
-        twin._second_digits = lower_of(self._second_digits, most)
-        return twin
+        field = copy.copy(self)
+        field._second_digits = lower_of(self._second_digits, most)
+        return field
 
 
 class Date(Dated):
@@ -105,18 +107,18 @@ class Date(Dated):
     _fingerprint_name = "Date"
 
     input_type = "date"
-    _kinds = ("date",)
+    _column_kinds = ("date",)
 
     def parse(self, text: str) -> Any:
-        moment = self._moment(text)
+        moment = self._parse_date(text)
         if moment.time.replace(tzinfo=None) != MIDNIGHT:
-            raise _time_lost(text, moment.date)
+            raise _time_lost_error(text, moment.date)
         return moment.date
 
     def describe(self) -> str:
         return Message("A date, such as 2024-01-31")
 
-    def _read_plain(self, texts: list[str]) -> list[Any]:
+    def _fast_path(self, texts: list[str]) -> list[Any]:
         values: list[dt.date | None] = []
         read = dt.date.fromisoformat
         if set(map(len, texts)) == {10} and set("".join(texts)[7::10]) == {"-"} and min(texts) > "01":
@@ -147,7 +149,7 @@ class DateTime(Dated, _HasSeconds):
     }
 
     input_type = "datetime-local"
-    _kinds = ("datetime",)
+    _column_kinds = ("datetime",)
     _aware = True
     _midnight_only = False
     _span: tuple[dt.datetime, dt.datetime] | None = None
@@ -168,18 +170,18 @@ class DateTime(Dated, _HasSeconds):
         self._stored_zone = _zone_named(stored_timezone, name)
 
     def parse(self, text: str) -> Any:
-        moment = self._moment(text)
+        moment = self._parse_date(text)
         value = dt.datetime.combine(moment.date, moment.time)
         if value.tzinfo is None:
             value = value.replace(tzinfo=self._zone)
             if shift := _clock_change(value):
-                said = {"text": quoted(text), "zone": self.timezone}
+                arguments = {"text": quoted(text), "zone": self.timezone}
                 if shift > dt.timedelta():
-                    fault = Message("{text} never came in {zone}, because the clocks changed.", **said)
+                    fault = Message("{text} never came in {zone}, because the clocks changed.", **arguments)
                 else:
-                    fault = Message("{text} came twice in {zone}, because the clocks changed.", **said)
-                cure = Message("Check it, and add an offset such as +01:00.")
-                raise Invalid(joined([fault, cure]), code="time_zone")
+                    fault = Message("{text} came twice in {zone}, because the clocks changed.", **arguments)
+                advice = Message("Check it, and add an offset such as +01:00.")
+                raise Invalid(joined([fault, advice]), code="time_zone")
         try:
             return value.astimezone(dt.UTC)
         except OverflowError:  # the first or last day of the calendar, which a local column may still hold
@@ -189,9 +191,9 @@ class DateTime(Dated, _HasSeconds):
         if not isinstance(value, dt.datetime):
             return super().format(value)
         try:
-            local = self._instant(value).astimezone(self._zone)
+            local = self._with_zone(value).astimezone(self._zone)
         except OverflowError:  # the first or last day of the calendar, used for "never"
-            return self._instant(value).isoformat(" ")
+            return self._with_zone(value).isoformat(" ")
         return (local if _clock_change(local) else local.replace(tzinfo=None)).isoformat(" ")
 
     def describe(self) -> str:
@@ -201,28 +203,28 @@ class DateTime(Dated, _HasSeconds):
         if not isinstance(value, dt.datetime):
             return super().key_text(value)
         try:
-            return self._instant(value).astimezone(dt.UTC).isoformat()
+            return self._with_zone(value).astimezone(dt.UTC).isoformat()
         except OverflowError:
             return value.isoformat()
 
-    def _instant(self, value: dt.datetime) -> dt.datetime:
+    def _with_zone(self, value: dt.datetime) -> dt.datetime:
         # SQLite returns a naive datetime in UTC for a column that has a zone.
         return value if value.tzinfo else value.replace(tzinfo=dt.UTC if self._aware else self._stored_zone)
 
-    def _fit(self, storage: Storage) -> None:
+    def _apply_column_limits(self, storage: Storage) -> None:
         self._aware, self._second_digits = storage.aware, storage.precision
         if storage.span:
             self._span = storage.span
 
     def at_midnight_only(self) -> Self:
         """Return a copy for a column that keeps only the date."""
-        twin = copy.copy(self)
-        twin._midnight_only = True
-        return twin
+        field = copy.copy(self)
+        field._midnight_only = True
+        return field
 
-    def _admit(self, value: Any, text: str) -> Any:
+    def _check_and_cast(self, value: Any, text: str) -> Any:
         if not isinstance(value, dt.datetime):
-            return super()._admit(value, text)
+            return super()._check_and_cast(value, text)
         _check_fraction(value.microsecond, self._second_digits, text)
         value = value if value.tzinfo else value.replace(tzinfo=self._zone)
         if self._span and not self._span[0] <= value <= self._span[1]:
@@ -230,7 +232,7 @@ class DateTime(Dated, _HasSeconds):
             raise Invalid(message, code="out_of_range")
         stored = self._in_stored_zone(value)
         if self._midnight_only and stored.time() != MIDNIGHT:
-            raise _time_lost(text, value.date())
+            raise _time_lost_error(text, value.date())
         return stored
 
     def _in_stored_zone(self, value: dt.datetime) -> dt.datetime:
@@ -241,14 +243,14 @@ class DateTime(Dated, _HasSeconds):
             return local  # converting goes through UTC, which may be outside the calendar
         return value.astimezone(self._stored_zone).replace(tzinfo=None)
 
-    def _read_plain(self, texts: list[str]) -> list[Any]:
+    def _fast_path(self, texts: list[str]) -> list[Any]:
         if self._zone is not dt.UTC or self._stored_zone is not dt.UTC or self._midnight_only or self._span:
-            return super()._read_plain(texts)
+            return super()._fast_path(texts)
         values: list[dt.datetime | None] = []
         read, offset = dt.datetime.fromisoformat, "Z" if self._aware else ""
         for text in texts:
             try:
-                values.append(read(text + offset) if _ISO_MOMENT.fullmatch(text) else None)
+                values.append(read(text + offset) if _ISO_DATETIME.fullmatch(text) else None)
             except ValueError:
                 values.append(None)
         return values
@@ -261,7 +263,7 @@ class Time(_HasSeconds):
     _fingerprint_keys: ClassVar = {"_second_digits": "_second_digits"}
 
     input_type = "time"
-    _kinds = ("time",)
+    _column_kinds = ("time",)
 
     def parse(self, text: str) -> Any:
         time = read_time(text)
@@ -276,11 +278,11 @@ class Time(_HasSeconds):
     def describe(self) -> str:
         return Message("A time of day, such as 09:30")
 
-    def _fit(self, storage: Storage) -> None:
+    def _apply_column_limits(self, storage: Storage) -> None:
         self._second_digits = storage.precision
 
 
-def _time_lost(text: str, day: dt.date) -> Invalid:
+def _time_lost_error(text: str, day: dt.date) -> Invalid:
     message = Message(
         "{text} has a time of day, which would be lost. Give the date alone.", text=quoted(text)
     )
@@ -304,12 +306,12 @@ def _clock_change(local: dt.datetime) -> dt.timedelta:
 
 def _check_fraction(microsecond: int, digits: int | None, text: str) -> None:
     if digits is not None and microsecond % 10 ** max(6 - digits, 0):
-        cure = Message("Round it to whole seconds.")
+        advice = Message("Round it to whole seconds.")
         if digits:
-            cure = counted(
+            advice = counted(
                 digits,
                 "Round it to {count} decimal of a second.",
                 "Round it to {count} decimals of a second.",
             )
         fault = Message("{text} is finer than can be stored.", text=quoted(text))
-        raise Invalid(joined([fault, cure]), code="too_precise")
+        raise Invalid(joined([fault, advice]), code="too_precise")

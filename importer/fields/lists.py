@@ -45,7 +45,7 @@ class List(Field):
         "_in_json": "_in_json",
     }
 
-    _kinds = ("array", "json")
+    _column_kinds = ("array", "json")
     _in_json = False
     _item_warnings: list[Problem] | None = None  # `parse` collects them here for `_convert_text`
 
@@ -66,23 +66,23 @@ class List(Field):
             raise SetupError(f"The items of {name!r} need a plain field, as in of=Integer.")
         self.of = item
         self.separator = separator
-        self._hold(item or Text(name))
+        self._set_item_field(item or Text(name))
 
-    def _hold(self, item: Field) -> None:
+    def _set_item_field(self, item: Field) -> None:
         self.item = item
         # Between commas, a number can have no decimal comma.
-        is_settled = item.convention == "decimal" and self.separator.strip() == ","
-        vars(self)["convention"] = None if is_settled else item.convention
+        is_always_point = item.convention == "decimal" and self.separator.strip() == ","
+        vars(self)["convention"] = None if is_always_point else item.convention
 
     def fit(self, column: sa.Column[Any], dialect: str) -> Self:
-        twin, storage = super().fit(column, dialect), storage_of(column, dialect)
-        twin._in_json = storage.kind == "json"
-        if (held := item_column(column, dialect)) is not None:
-            declared = self.of or field_class_for(self.name, held, dialect, for_arrays=List)(self.name)
-            item = declared.fit(held, dialect)
+        field, storage = super().fit(column, dialect), storage_of(column, dialect)
+        field._in_json = storage.kind == "json"
+        if (stand_in := item_column(column, dialect)) is not None:
+            declared = self.of or field_class_for(self.name, stand_in, dialect, for_arrays=List)(self.name)
+            item = declared.fit(stand_in, dialect)
             item.label = self.label
-            twin._hold(item)
-        return twin
+            field._set_item_field(item)
+        return field
 
     def item_reader(self, reading: str | None) -> Field:
         """Return a copy of the items' field, with this reading and with the list's column facts."""
@@ -92,13 +92,13 @@ class List(Field):
 
     def items_in(self, cells: Iterable[Cell]) -> list[list[Cell | None]]:
         """Return each cell's items. A cell that cannot be split has none."""
-        found: list[list[Cell | None]] = []
+        items: list[list[Cell | None]] = []
         for cell in cells:
             try:
-                found.append(split_items(cell.strip(), self.separator) if isinstance(cell, str) else [cell])
+                items.append(split_items(cell.strip(), self.separator) if isinstance(cell, str) else [cell])
             except Invalid:
-                found.append([])
-        return found
+                items.append([])
+        return items
 
     def parse(self, text: str) -> Any:
         cells = split_items(text, self.separator)
@@ -113,11 +113,11 @@ class List(Field):
             and text[0] != "["
             and _GROUPED.match(text)
         ):
-            said = Message(
+            message = Message(
                 "{text} has commas both in its numbers and between them. Write them with no thousands mark.",
                 text=quoted(text),
             )
-            raise Invalid(said, code="list")
+            raise Invalid(message, code="list")
         reading = self.reading if self.convention else "point" if self.item.convention else None
         values, problems = self.item_reader(reading).convert([cell or "" for cell in cells])
         for problem in problems.values():
@@ -125,14 +125,14 @@ class List(Field):
                 raise _BadItem(problem)
         if self._item_warnings is not None:
             self._item_warnings += problems.values()
-        return [to_json(self.item, each) for each in values] if self._in_json else values
+        return [to_json(self.item, value) for value in values] if self._in_json else values
 
-    def _read(self, text: str) -> tuple[Any, Problem | None]:
+    def _convert_text(self, text: str) -> tuple[Any, Problem | None]:
         """Read a cell, and pass on a warning about one of its items. A doubt outranks other warnings."""
         reader = copy.copy(self)
         warnings = reader._item_warnings = []
-        value, problem = Field._read(reader, text)
-        doubts = [each for each in warnings if each.code in DOUBTS]
+        value, problem = Field._convert_text(reader, text)
+        doubts = [warning for warning in warnings if warning.code in DOUBTS]
         if value is None or not warnings or (problem and not doubts):
             return value, problem
         first = (doubts or warnings)[0]
@@ -154,24 +154,28 @@ class List(Field):
             return error.problem._replace(field=self.name)
         return super()._problem(error, text, warning=warning)
 
-    def _texts(self, items: Sequence[Any]) -> list[str | None]:
+    def _item_texts(self, items: Sequence[Any]) -> list[str | None]:
         if self._in_json:
-            items = [each if (typed := from_json(self.item, each)) is None else typed for each in items]
-        return [None if each is None else self.item.format(each) for each in items]
+            items = [item if (typed := from_json(self.item, item)) is None else typed for item in items]
+        return [None if item is None else self.item.format(item) for item in items]
 
     def format(self, value: Any) -> str:
         if not isinstance(value, list | tuple):
-            return super().format(value) if self._as_text or value is None else json.dumps(value, default=str)
-        if any(isinstance(each, list | dict) for each in value):
+            return (
+                super().format(value)
+                if self._stores_as_text or value is None
+                else json.dumps(value, default=str)
+            )
+        if any(isinstance(item, list | dict) for item in value):
             return json_text(value)
-        return join_items(self._texts(value), self.separator)
+        return join_items(self._item_texts(value), self.separator)
 
     def key_text(self, value: Any) -> str:
         if not isinstance(value, list | tuple):
             return self.format(value)
         if self._in_json:
-            return json.dumps([_tidied(each) for each in self._texts(value)])
-        return json.dumps([None if each is None else _tidied(self.item.key_text(each)) for each in value])
+            return json.dumps([_tidied(item) for item in self._item_texts(value)])
+        return json.dumps([None if item is None else _tidied(self.item.key_text(item)) for item in value])
 
     def describe(self) -> str:
         return Message(
@@ -193,11 +197,11 @@ def split_items(text: str, separator: str) -> list[Cell | None]:
     """Return the items of a JSON list, in which null is None, or of separated and perhaps quoted text."""
     if text.startswith("[") and text.endswith("]"):
         try:
-            listed = json.loads(text, parse_int=_number, parse_float=_number, parse_constant=str)
+            items = json.loads(text, parse_int=_number, parse_float=_number, parse_constant=str)
         except (ValueError, RecursionError):
             pass
         else:
-            return [_json_item(each, text) for each in listed]
+            return [_json_item(item, text) for item in items]
     if text.startswith("{") and text.endswith("}"):  # PostgreSQL's array syntax, with other escapes and NULL
         message = Message("{text} is in braces. Write the items without them.", text=quoted(text))
         raise Invalid(message, code="list", suggestion=text[1:-1])
@@ -221,12 +225,12 @@ def join_items(texts: Sequence[str | None], separator: str) -> str:
 def replace_item(cell: str, separator: str, old: str, new: str) -> str | None:
     """Return the cell with an item replaced, or dropped if `new` is blank. None if it has no such item."""
     try:
-        texts = [None if each is None else tidy(text_of(each)) for each in split_items(tidy(cell), separator)]
+        texts = [None if item is None else tidy(text_of(item)) for item in split_items(tidy(cell), separator)]
     except Invalid:
         return None
     if old not in texts:
         return None
-    kept = [new if each == old else each for each in texts if new or each != old]
+    kept = [new if item == old else item for item in texts if new or item != old]
     return join_items(kept, separator) if kept else ""
 
 
@@ -239,11 +243,11 @@ def _number(text: str) -> tuple[str, str]:
     return NUMBER, text
 
 
-def _json_item(held: Any, text: str) -> Cell | None:
-    if isinstance(held, list | dict):
+def _json_item(item: Any, text: str) -> Cell | None:
+    if isinstance(item, list | dict):
         message = Message("{text} has more than plain items in it. Write one flat list.", text=quoted(text))
         raise Invalid(message, code="list")
-    return list(held) if isinstance(held, tuple) else json.dumps(held) if type(held) is bool else held
+    return list(item) if isinstance(item, tuple) else json.dumps(item) if type(item) is bool else item
 
 
 def _tidied(text: str | None) -> str | None:

@@ -11,17 +11,17 @@ from importer.formats.cells import Cell, text_of, unit_of
 from importer.i18n.messages import Message
 from importer.text import ascii_digits, quoted
 
-_CODES = (
+_ISO_CODES = (
     "AED ARS AUD BDT BGN BRL CAD CHF CLP CNY COP CZK DKK EGP EUR GBP GHS HKD HUF IDR ILS INR ISK JPY KES KRW "
     "KWD LKR MAD MXN MYR NGN NOK NZD PEN PHP PKR PLN QAR RMB RON RSD RUB SAR SEK SGD THB TRY TWD UAH "
     "USD VND ZAR"
 )
 CURRENCY = (
     r"(?:(?:US|CA|AU|NZ|HK|MX|NT|[ACRS])?\$ ?(?:USD|CAD|AUD)?|[£¥₠-⃀฿￥￡＄円元]|"
-    rf"(?i:{_CODES.replace(' ', '|')}|euros?|(?:kr|s?fr|rs|rp|руб|грн|лв)\.?|zł|kč|lei)|Ft|TL|RM)"
+    rf"(?i:{_ISO_CODES.replace(' ', '|')}|euros?|(?:kr|s?fr|rs|rp|руб|грн|лв)\.?|zł|kč|lei)|Ft|TL|RM)"
 )
 # Signs, in upper case and without spaces or dots, and the ISO codes that they may stand for.
-_MEANINGS = {
+_CODES_BY_SIGNS = {
     "$ ＄": "USD CAD AUD NZD HKD SGD TWD MXN ARS CLP COP BRL",
     "US$ $USD US$USD": "USD",
     "C$ CA$ $CAD C$CAD CA$CAD": "CAD",
@@ -62,13 +62,13 @@ _MEANINGS = {
     "₵": "GHS",
 }
 _CODES_BY_SIGN = {
-    sign: frozenset(codes.split()) for signs, codes in _MEANINGS.items() for sign in signs.split()
+    sign: frozenset(codes.split()) for signs, codes in _CODES_BY_SIGNS.items() for sign in signs.split()
 }
-_SIGN = re.compile(rf"(?<![^\W\d_]){CURRENCY}(?![^\W\d_])")
+_CURRENCY_SIGN = re.compile(rf"(?<![^\W\d_]){CURRENCY}(?![^\W\d_])")
 _BEYOND_A_PLAIN_NUMBER = re.compile(r"[^-0-9., ]")
 
 # These two limits keep every number small enough to be written out without an exponent.
-_LONGEST = 1100
+_MAX_TEXT_LENGTH = 1100
 _EXPONENT_DIGITS = 3
 
 _VARIANTS = str.maketrans(
@@ -78,7 +78,7 @@ _VARIANTS = str.maketrans(
     | dict.fromkeys("\u200e\u200f\u061c", "")
     | {"，": ",", "．": ".", "＋": "+", "％": "%"}
 )
-_DRESSED = re.compile(
+_NUMBER_WITH_AFFIXES = re.compile(
     rf"(?P<before>(?:[-+( ]|{CURRENCY}){{0,6}})"
     r"(?P<digits>[.,]?[0-9](?:[0-9., ']*[0-9])?(?:[.,](?:--?)?)?)(?:[eE](?P<exponent>[-+]?[0-9]+))?"
     rf"(?P<after>(?:[-)% ]|{CURRENCY}){{0,6}})"
@@ -86,7 +86,7 @@ _DRESSED = re.compile(
 # An accounting format shows zero as a dash. With no currency beside it, a dash may as well mean "unknown".
 _DASH = r"-(?:[.,]--?)?"
 _ACCOUNTING_ZERO = re.compile(rf"{CURRENCY} *{_DASH}|{_DASH} *{CURRENCY}")
-_SIGNS = {("", ""): "", ("+", ""): "", ("-", ""): "-", ("", "-"): "-", ("(", ")"): "-"}
+_PLUS_OR_MINUS = {("", ""): "", ("+", ""): "", ("-", ""): "-", ("", "-"): "-", ("(", ")"): "-"}
 _UNGROUPED = str.maketrans("", "", "., '")
 _PLAIN_DECIMAL = re.compile(r"-?[0-9]{1,20}([.,])(?:[0-9]{1,2}|[0-9]{4,20})")
 
@@ -95,17 +95,19 @@ def number_readings(text: str) -> dict[str, Decimal]:
     """Return the text's value under each decimal mark that can read it. A percent sign is ignored."""
     if plain := _PLAIN_DECIMAL.fullmatch(text):
         return {"point" if plain[1] == "." else "comma": Decimal(text.replace(",", "."))}
-    if len(text) > _LONGEST:
+    if len(text) > _MAX_TEXT_LENGTH:
         return {}
     if not text.isascii():
         text = ascii_digits(text.translate(_VARIANTS))
     if _ACCOUNTING_ZERO.fullmatch(text):
         return dict.fromkeys(_DIGITS, Decimal(0))
-    if not (found := _DRESSED.fullmatch(text)) or text.count("%") > 1:
+    if not (match := _NUMBER_WITH_AFFIXES.fullmatch(text)) or text.count("%") > 1:
         return {}
-    before, digits, exponent, after = found.groups("")
-    sign = _SIGNS.get((re.sub(r"[^-+(]", "", before), re.sub(r"[^-)]", "", after)))
-    if sign is None or (before and after and not all(starmap(may_be_same, pairwise(signs_in(text))))):
+    before, digits, exponent, after = match.groups("")
+    sign = _PLUS_OR_MINUS.get((re.sub(r"[^-+(]", "", before), re.sub(r"[^-)]", "", after)))
+    if sign is None or (
+        before and after and not all(starmap(may_be_same_currency, pairwise(signs_in(text))))
+    ):
         return {}
     if len(exponent.lstrip("+-0")) > _EXPONENT_DIGITS:
         raise Invalid(
@@ -122,7 +124,7 @@ def number_readings(text: str) -> dict[str, Decimal]:
     return readings
 
 
-def telling_numbers(texts: Iterable[str]) -> Iterator[str]:
+def decimal_mark_evidence(texts: Iterable[str]) -> Iterator[str]:
     """Yield the texts that may show the decimal mark. One plain decimal for each mark is enough."""
     marks = set()
     for text in texts:
@@ -142,7 +144,7 @@ def plain_number(value: object) -> str:
 
 
 @lru_cache(maxsize=512)
-def codes_of(sign: str) -> frozenset[str]:
+def currency_codes_of(sign: str) -> frozenset[str]:
     """Return the currencies that a sign may mean. An ISO code, or a unit such as kg, means only itself."""
     key = re.sub(r"[\s.]", "", sign).upper()
     return _CODES_BY_SIGN.get(key, frozenset([key]))
@@ -152,23 +154,29 @@ def is_currency(sign: str) -> bool:
     return bool(re.fullmatch(rf"{CURRENCY}|[A-Z]{{3}}", sign))
 
 
-def may_be_same(first: str, second: str) -> bool:
-    return not codes_of(first).isdisjoint(codes_of(second))
+def may_be_same_currency(first: str, second: str) -> bool:
+    return not currency_codes_of(first).isdisjoint(currency_codes_of(second))
 
 
 def signs_in(text: str) -> list[str]:
     """Return the currency signs in a text, the most specific first: "CAD" before "$"."""
-    return sorted(map(str.strip, _SIGN.findall(text)), key=lambda sign: len(codes_of(sign)))
+    return sorted(map(str.strip, _CURRENCY_SIGN.findall(text)), key=lambda sign: len(currency_codes_of(sign)))
 
 
 def signs_by_position(cells: Sequence[Cell]) -> dict[int, str]:
     """Return the sign of each cell that has one, typed or shown by a workbook's number format."""
-    typed = [cell for cell in cells if isinstance(cell, str)]
+    texts = [cell for cell in cells if isinstance(cell, str)]
     signs = {}
-    if _BEYOND_A_PLAIN_NUMBER.search("".join(typed)):
-        signs = {at: found[0] for at, cell in enumerate(cells) if (found := signs_in(text_of(cell)))}
-    if len(typed) < len(cells):
-        signs |= {at: unit for at, cell in enumerate(cells) if len(cell) > 3 and (unit := unit_of(cell))}
+    if _BEYOND_A_PLAIN_NUMBER.search("".join(texts)):
+        signs = {
+            position: in_cell[0]
+            for position, cell in enumerate(cells)
+            if (in_cell := signs_in(text_of(cell)))
+        }
+    if len(texts) < len(cells):
+        signs |= {
+            position: unit for position, cell in enumerate(cells) if len(cell) > 3 and (unit := unit_of(cell))
+        }
     return signs
 
 
@@ -179,14 +187,16 @@ def usual_and_odd_signs(counts: Mapping[str, int]) -> tuple[str, list[str]]:
     """
     support: dict[str, int] = {}
     for sign, count in counts.items():
-        for code in codes_of(sign):
+        for code in currency_codes_of(sign):
             support[code] = support.get(code, 0) + count
     most = max(support.values(), default=0)
     leading = {code for code, count in support.items() if count == most}
-    fitting = [sign for sign in counts if leading <= codes_of(sign)]
+    fitting = [sign for sign in counts if leading <= currency_codes_of(sign)]
     if 2 * most <= sum(counts.values()) or not fitting:
         return "", sorted(counts)
-    return min(fitting, key=lambda sign: (len(codes_of(sign)), sign)), sorted(counts.keys() - fitting)
+    return min(fitting, key=lambda sign: (len(currency_codes_of(sign)), sign)), sorted(
+        counts.keys() - fitting
+    )
 
 
 def _digits_pattern(mark: str, thousands: str) -> re.Pattern[str]:

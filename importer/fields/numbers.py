@@ -21,11 +21,11 @@ from importer.fields.damaged_codes import (
 )
 from importer.fields.number_spellings import (
     is_currency,
-    may_be_same,
+    may_be_same_currency,
     number_readings,
     plain_number,
     signs_by_position,
-    telling_numbers,
+    decimal_mark_evidence,
 )
 from importer.fields.problems import Problem
 from importer.formats.cells import NUMBER, Cell
@@ -52,17 +52,17 @@ class Number(Conventional):
         "scale": "scale",
         "percent": "percent",
         "currency": "currency",
-        "_binds": "_binds",
+        "_binds": "_bind_type",
         "_unsigned": "_unsigned",
         "_float_bits": "_float_bits",
         "_integer_bits": "_integer_bits",
     }
 
     convention = "decimal"
-    _cure = Message("Choose the column's decimal mark, or write it without a thousands mark.")
-    _kinds = ("integer", "number")
+    _ambiguity_advice = Message("Choose the column's decimal mark, or write it without a thousands mark.")
+    _column_kinds = ("integer", "number")
 
-    _binds: type = Decimal
+    _bind_type: type = Decimal
     _float_bits: int | None = None
     _integer_bits: int | None = None
     _unsigned = False
@@ -110,7 +110,7 @@ class Number(Conventional):
                 )
                 raise Invalid(message, code="number", suggestion="0")
             raise Invalid(self._not_a_number(text), code="number")
-        number = self._choose(text, readings)
+        number = self._pick_reading(text, readings)
         if self.percent == "points" or not ("%" in text or "％" in text):
             return number
         fraction = Decimal(f"{number:f}e-2")
@@ -129,7 +129,7 @@ class Number(Conventional):
         if self.percent is None and problems:
             self._offer_fractions(cells, values, problems)
         if self.currency or self._facts.currency or self._facts.odd_currencies:
-            for position, sign in signs_by_position(self._translated(cells)).items():
+            for position, sign in signs_by_position(self._apply_translations(cells)).items():
                 if values[position] is not None and (problem := self._currency_problem(sign)):
                     problems[position] = problem
                     values[position] = values[position] if problem.warning else None
@@ -146,7 +146,7 @@ class Number(Conventional):
         reader.percent = "fraction"
         for position, problem in list(problems.items()):
             if problem.code == "percent" and cells[position][:1] == [NUMBER]:
-                values[position], _ = reader._read(problem.value)
+                values[position], _ = reader._convert_text(problem.value)
                 if values[position] is not None:
                     message = Message(
                         "This cell is shown as a percentage, so 19% could mean 19 or 0.19. "
@@ -157,7 +157,7 @@ class Number(Conventional):
     def _currency_problem(self, sign: str) -> Problem | None:
         """Check a cell's sign. The problem's value is the sign, so that Review groups rows by currency."""
         if self.currency and is_currency(sign):
-            if may_be_same(sign, self.currency):
+            if may_be_same_currency(sign, self.currency):
                 return None
             message = Message(
                 "This amount is in {sign}, but {label} is in {currency}. Convert it.",
@@ -167,7 +167,7 @@ class Number(Conventional):
             )
             return Problem("currency", message, self.name, sign)
         usual = self._facts.currency
-        if sign not in self._facts.odd_currencies and usual and may_be_same(sign, usual):
+        if sign not in self._facts.odd_currencies and usual and may_be_same_currency(sign, usual):
             return None
         if usual:
             message = Message(
@@ -232,14 +232,14 @@ class Number(Conventional):
         except (ArithmeticError, TypeError, ValueError):  # a blank, or text that SQLite let in
             return super().key_text(value)
 
-    def _tidy(self, cells: Sequence[Cell]) -> tuple[list[str], dict[int, str], dict[int, Problem]]:
-        texts, kinds, problems = super()._tidy(cells)
+    def _clean_cells(self, cells: Sequence[Cell]) -> tuple[list[str], dict[int, str], dict[int, Problem]]:
+        texts, kinds, problems = super()._clean_cells(cells)
         if "-" in texts:
             texts = ["0" if cell in _PADDED_DASHES else text for cell, text in zip(cells, texts, strict=True)]
         return texts, kinds, problems
 
-    def _fit(self, storage: Storage) -> None:
-        self._binds, self._unsigned = storage.binds, storage.unsigned
+    def _apply_column_limits(self, storage: Storage) -> None:
+        self._bind_type, self._unsigned = storage.binds, storage.unsigned
         if storage.kind == "integer":
             self._integer_bits, self.scale = storage.bits, 0
             if storage.span:
@@ -258,46 +258,48 @@ class Number(Conventional):
 
     def with_decimals(self, most: int) -> Self:
         """Return a copy that refuses a number with more decimals than this."""
-        twin = copy.copy(self)
-        twin.scale = lower_of(self.scale, most)
-        return twin
+        field = copy.copy(self)
+        field.scale = lower_of(self.scale, most)
+        return field
 
     def in_single_float(self) -> Self:
         """Return a copy that refuses a number which a 32-bit float would round."""
-        twin = copy.copy(self)
-        twin._float_bits = 32
-        return twin
+        field = copy.copy(self)
+        field._float_bits = 32
+        return field
 
     def with_span(self, span: tuple[int, int]) -> Self:
         """Return a copy that takes only 0 and the whole numbers from one end of the span to the other."""
-        twin = self.with_decimals(0)
-        twin._span = span
-        return twin
+        field = self.with_decimals(0)
+        field._span = span
+        return field
 
-    def _read_plain(self, texts: list[str]) -> list[Any]:
+    def _fast_path(self, texts: list[str]) -> list[Any]:
         """Convert prices and the like quickly.
 
         They have too few decimals to be confused with a thousands group, and few enough digits for any 64-bit
         float.
         """
         decimals = lower_of(self.scale, 2)
-        room = None if self.precision is None else self.precision - (2 if self.scale is None else self.scale)
-        whole = lower_of(room, 13)
-        if self._binds not in (Decimal, float) or self._float_bits == 32 or min(decimals, whole) < 1:
-            return super()._read_plain(texts)
+        whole_digits_allowed = (
+            None if self.precision is None else self.precision - (2 if self.scale is None else self.scale)
+        )
+        whole = lower_of(whole_digits_allowed, 13)
+        if self._bind_type not in (Decimal, float) or self._float_bits == 32 or min(decimals, whole) < 1:
+            return super()._fast_path(texts)
         mark = "," if self.reading == "comma" else r"\."
         fits = re.compile(rf"[0-9]{{1,{whole}}}(?:{mark}[0-9]{{1,{decimals}}})?").fullmatch
         low, high = self.minimum or 0, Decimal("Infinity") if self.maximum is None else self.maximum
         return [
-            self._binds(number)
+            self._bind_type(number)
             if fits(text) and low <= (number := Decimal(text.replace(",", "."))) <= high
             else None
             for text in texts
         ]
 
-    def _admit(self, value: Any, text: str) -> Any:
+    def _check_and_cast(self, value: Any, text: str) -> Any:
         if not isinstance(value, int | float | Decimal):
-            return super()._admit(value, text)
+            return super()._check_and_cast(value, text)
         number = value if isinstance(value, Decimal) else Decimal(str(value))
         if not number.is_finite():
             raise Invalid(self._not_a_number(text), code="number")
@@ -310,7 +312,7 @@ class Number(Conventional):
                 digits=6 if self._float_bits == 32 else 15,
             )
             raise Invalid(message, code="too_precise")
-        return self._binds(number or number.copy_abs())
+        return self._bind_type(number or number.copy_abs())
 
     def _check_range(self, number: Decimal, text: str) -> None:
         low: Decimal | int | None = self.minimum
@@ -335,7 +337,7 @@ class Number(Conventional):
         whole, _, fraction = plain_number(number).lstrip("-0").partition(".")
         if self.scale is not None and len(fraction) > max(self.scale, 0):
             if self.scale <= 0:
-                raise _not_whole(text)
+                raise _not_whole_error(text)
             message = counted(
                 self.scale,
                 "{text} has too many decimals. Round it to {count} decimal.",
@@ -344,18 +346,18 @@ class Number(Conventional):
             )
             raise Invalid(message, code="too_precise")
         if self.precision is not None:
-            room = self.precision - (len(fraction) if self.scale is None else self.scale)
-            if len(whole) > room:
+            whole_digits_allowed = self.precision - (len(fraction) if self.scale is None else self.scale)
+            if len(whole) > whole_digits_allowed:
                 message = counted(
-                    max(room, 0),
+                    max(whole_digits_allowed, 0),
                     "{text} is too large. There is room for {count} digit before the decimal mark.",
                     "{text} is too large. There is room for {count} digits before the decimal mark.",
                     text=quoted(text),
                 )
                 raise Invalid(message, code="out_of_range")
 
-    def _telling(self, texts: Iterable[str]) -> Iterable[str]:
-        return telling_numbers(texts)
+    def _possible_evidence(self, texts: Iterable[str]) -> Iterable[str]:
+        return decimal_mark_evidence(texts)
 
     def _readings(self, text: str) -> dict[str, Decimal]:
         readings = number_readings(text)
@@ -363,7 +365,7 @@ class Number(Conventional):
             return number_readings(text.removeprefix(self.currency).removesuffix(self.currency))
         return readings
 
-    def _spoken(self, value: Any) -> str:
+    def _in_words(self, value: Any) -> str:
         return plain_number(value)
 
 
@@ -373,7 +375,7 @@ class Integer(Number):
     _fingerprint_name = "Integer"
 
     input_type = "number"
-    _binds = int
+    _bind_type = int
 
     @checks_option_types
     def __init__(
@@ -393,14 +395,14 @@ class Integer(Number):
     def parse(self, text: str) -> Any:
         number = super().parse(text)
         if number != int(number):
-            raise _not_whole(text)
+            raise _not_whole_error(text)
         return int(number)
 
     def _not_a_number(self, text: str) -> Message:
         return Message("{text} is not a whole number. Write it like 42.", text=quoted(text))
 
-    def _read_plain(self, texts: list[str]) -> list[Any]:
-        if self._binds is not int or self.precision is not None or self._span:
+    def _fast_path(self, texts: list[str]) -> list[Any]:
+        if self._bind_type is not int or self.precision is not None or self._span:
             return [None] * len(texts)
         low = 0 if self.minimum is None else math.ceil(max(self.minimum, Decimal(0)))
         high = math.floor(
@@ -414,7 +416,7 @@ class Integer(Number):
         ]
 
 
-def _not_whole(text: str) -> Invalid:
+def _not_whole_error(text: str) -> Invalid:
     if grouped := re.fullmatch(r"(-?[1-9]\d{0,2})[.,](\d{3})", text):
         whole = "".join(grouped.groups())
         message = Message(

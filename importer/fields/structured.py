@@ -19,11 +19,11 @@ from importer.i18n.messages import Message
 from importer.text import UNSTORABLE, json_text, quoted
 
 _UUID = re.compile(r"(?:urn:uuid:)?\{?[0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}\}?")
-_DEEPEST = 100
+_MAX_DEPTH = 100
 _DIGITS_OF_A_FLOAT = 17
 # For each kind of array column: the Python types of its items when parsed from JSON, and an example. Other
 # kinds, such as dates, come as text.
-_ITEMS: dict[str, tuple[tuple[type, ...], str]] = {
+_ARRAY_ITEMS: dict[str, tuple[tuple[type, ...], str]] = {
     "integer": ((int,), "[1, 2]"),
     "number": ((Decimal,), "[1.5, 2]"),
     "boolean": ((bool,), "[true, false]"),
@@ -36,7 +36,7 @@ class Uuid(Field):
 
     _fingerprint_name = "Uuid"
 
-    _kinds = ("uuid",)
+    _column_kinds = ("uuid",)
 
     def parse(self, text: str) -> Any:
         if not _UUID.fullmatch(text.lower()):
@@ -49,8 +49,8 @@ class Uuid(Field):
     def describe(self) -> str:
         return Message("A UUID, such as 123e4567-e89b-12d3-a456-426614174000")
 
-    def _fit(self, storage: Storage) -> None:
-        self._as_text = storage.binds is str
+    def _apply_column_limits(self, storage: Storage) -> None:
+        self._stores_as_text = storage.binds is str
 
 
 class Json(Field):
@@ -59,16 +59,19 @@ class Json(Field):
     _fingerprint_name = "Json"
     _fingerprint_keys: ClassVar = {"_item": "_item"}
 
-    _kinds = ("json", "array")
+    _column_kinds = ("json", "array")
     _item: Storage | None = None
 
     def parse(self, text: str) -> Any:
         exact = Decimal if self._item and self._item.kind == "number" else None
         try:
             value = json.loads(
-                text, parse_float=exact or _unrounded, parse_int=exact, object_pairs_hook=_object
+                text,
+                parse_float=exact or _exact_float,
+                parse_int=exact,
+                object_pairs_hook=_object_without_repeats,
             )
-            _check(value, _DEEPEST)
+            _check_storable(value, _MAX_DEPTH)
         except Invalid:
             raise
         except (ValueError, RecursionError):
@@ -78,23 +81,29 @@ class Json(Field):
                 ),
                 code="json",
             ) from None
-        if self._item and value is not None and not (isinstance(value, list) and _fits(value, self._item)):
+        if (
+            self._item
+            and value is not None
+            and not (isinstance(value, list) and _fits_array(value, self._item))
+        ):
             message = Message(
                 "{text} is not a list that this field can hold. Write it like {example}.",
                 text=quoted(text),
-                example=_ITEMS.get(self._item.kind, _TEXT_ITEMS)[1],
+                example=_ARRAY_ITEMS.get(self._item.kind, _TEXT_ITEMS)[1],
             )
             raise Invalid(message, code="json")
-        return json.dumps(value, ensure_ascii=False) if self._as_text else value
+        return json.dumps(value, ensure_ascii=False) if self._stores_as_text else value
 
     def format(self, value: Any) -> str:
-        if value is None or (self._as_text and isinstance(value, str)):
+        if value is None or (self._stores_as_text and isinstance(value, str)):
             return super().format(value)
         return _array_text(value) if self._item else json_text(value)
 
     def describe(self) -> str:
         if self._item:
-            return Message("A list, such as {example}", example=_ITEMS.get(self._item.kind, _TEXT_ITEMS)[1])
+            return Message(
+                "A list, such as {example}", example=_ARRAY_ITEMS.get(self._item.kind, _TEXT_ITEMS)[1]
+            )
         return Message('JSON, such as {{"size": 4}}')
 
     def key_text(self, value: Any) -> str:
@@ -106,14 +115,14 @@ class Json(Field):
         """Compare as text, because to Python true equals 1. Layout and Unicode form do not count."""
         if self.key_text(stored) == self.key_text(value):
             return True
-        if self._as_text:
+        if self._stores_as_text:
             try:
-                stored, value = (json.loads(each, parse_float=Decimal) for each in (stored, value))
+                stored, value = (json.loads(text, parse_float=Decimal) for text in (stored, value))
             except (TypeError, ValueError, RecursionError):
                 return False
         return bool(_comparable(stored) == _comparable(value))
 
-    def _fit(self, storage: Storage) -> None:
+    def _apply_column_limits(self, storage: Storage) -> None:
         # An array of JSON, or one behind a host's own type, takes whatever it is given.
         if storage.item and storage.item.kind != "json" and not (storage.converts or storage.item.converts):
             self._item = None if self._custom else storage.item
@@ -124,7 +133,7 @@ def to_json(field: Field, value: Any) -> Any:
     if isinstance(value, enum.Enum):
         value = value.value
     if isinstance(value, list) and (item := getattr(field, "item", None)):
-        return [to_json(item, each) for each in value]
+        return [to_json(item, element) for element in value]
     if value is None or isinstance(value, str | int | float | list | dict):
         return value
     if isinstance(value, Decimal):
@@ -135,15 +144,15 @@ def to_json(field: Field, value: Any) -> Any:
     return value.isoformat() if isinstance(value, dt.date | dt.time) else field.format(value)
 
 
-def from_json(field: Field, held: Any) -> Any:
+def from_json(field: Field, stored: Any) -> Any:
     """Convert a value in a JSON document back to the field's value. None if the field would refuse it."""
-    if held is None or isinstance(field, Json):
-        return held
+    if stored is None or isinstance(field, Json):
+        return stored
     cell: Cell
-    if type(held) in (int, float, Decimal):
-        cell = [NUMBER, plain_number(held)]
+    if type(stored) in (int, float, Decimal):
+        cell = [NUMBER, plain_number(stored)]
     else:
-        cell = held if isinstance(held, str) else json.dumps(held, ensure_ascii=False)
+        cell = stored if isinstance(stored, str) else json.dumps(stored, ensure_ascii=False)
     reader = field.reading_as("point" if field.convention == "decimal" else None).untranslated()
     reader.validators = ()
     return reader.convert([cell])[0][0]
@@ -152,7 +161,7 @@ def from_json(field: Field, held: Any) -> Any:
 def _comparable(value: Any) -> Any:
     """Normalise a JSON value for `==`: text is put in one Unicode form, and true no longer equals 1."""
     if isinstance(value, dict):
-        return {_comparable(key): _comparable(each) for key, each in value.items()}
+        return {_comparable(key): _comparable(item) for key, item in value.items()}
     if isinstance(value, list):
         return list(map(_comparable, value))
     if isinstance(value, str):
@@ -160,7 +169,7 @@ def _comparable(value: Any) -> Any:
     return (value,) if isinstance(value, bool) else value
 
 
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _object_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """Build an object, refusing a key with two values, of which Python would keep only the last."""
     document: dict[str, Any] = {}
     for key, value in pairs:
@@ -170,7 +179,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return document
 
 
-def _unrounded(text: str) -> float:
+def _exact_float(text: str) -> float:
     """Read a number, refusing one that a float would round."""
     number, digits = float(text), len(text.lower().partition("e")[0].replace(".", "").strip("-0"))
     agrees = digits <= _DIGITS_OF_A_FLOAT and (
@@ -185,15 +194,15 @@ def _unrounded(text: str) -> float:
     return number
 
 
-def _fits(value: Any, item: Storage) -> bool:
+def _fits_array(value: Any, item: Storage) -> bool:
     """Tell whether an array column can hold this value unchanged.
 
     PostgreSQL would split a text into its letters, and round or cut an item to fit.
     """
     if isinstance(value, list):
-        nested = {isinstance(each, list) for each in value}
-        return len(nested) < 2 and all(each is None or _fits(each, item) for each in value)
-    if type(value) not in _ITEMS.get(item.kind, _TEXT_ITEMS)[0]:
+        nested = {isinstance(element, list) for element in value}
+        return len(nested) < 2 and all(element is None or _fits_array(element, item) for element in value)
+    if type(value) not in _ARRAY_ITEMS.get(item.kind, _TEXT_ITEMS)[0]:
         return False
     if isinstance(value, Decimal):
         return abs(value.adjusted()) < 1000 and (
@@ -210,7 +219,7 @@ def _array_text(value: Any) -> str:
     return json_text(value)
 
 
-def _check(value: Any, depth: int) -> None:
+def _check_storable(value: Any, depth: int) -> None:
     """Refuse what Python reads as JSON and PostgreSQL does not."""
     if (
         depth < 0
@@ -220,4 +229,4 @@ def _check(value: Any, depth: int) -> None:
         raise ValueError
     if isinstance(value, dict | list):
         for item in [*value, *value.values()] if isinstance(value, dict) else value:
-            _check(item, depth - 1)
+            _check_storable(item, depth - 1)

@@ -24,7 +24,7 @@ _FORMULA_SIGNS = frozenset("=+-@")
 _ATOM = r"[a-z0-9!#$%&'*+/=?^_`{|}~-]++"
 _LABEL = r"[a-z0-9][a-z0-9-]*+(?<!-)"
 _ADDRESS = re.compile(rf"{_ATOM}(?:\.{_ATOM})*+@(?:{_LABEL}\.)++(?:[a-z]{{2,}}|xn--{_LABEL})")
-_LONGEST, _LONGEST_NAME, _LONGEST_LABEL = 254, 64, 63
+_LONGEST_ADDRESS, _LONGEST_NAME, _LONGEST_LABEL = 254, 64, 63
 
 
 class Text(Field):
@@ -39,7 +39,7 @@ class Text(Field):
     }
 
     is_text = True
-    _kinds = ("text",)
+    _column_kinds = ("text",)
     takes_empty = False  # a quoted "" is stored as empty text, since the column cannot hold NULL
 
     @checks_option_types
@@ -71,23 +71,23 @@ class Text(Field):
         return text
 
     def describe(self) -> str:
-        said = Message("Text")
+        description = Message("Text")
         if self.max_length is not None:
-            said = counted(
+            description = counted(
                 self.max_length, "Text of up to {count:,} character", "Text of up to {count:,} characters"
             )
         return (
-            Message("{kind}, matching {pattern}", kind=said, pattern=self.pattern.pattern)
+            Message("{kind}, matching {pattern}", kind=description, pattern=self.pattern.pattern)
             if self.pattern
-            else said
+            else description
         )
 
     def fit(self, column: sa.Column[Any], dialect: str) -> Self:
-        twin = super().fit(column, dialect)
+        field = super().fit(column, dialect)
         unconditional = not (self.required or self.pattern or self.validators or self._custom)
         free_text = not (column.primary_key or column.foreign_keys or storage_of(column, dialect).choices)
-        twin.takes_empty = unconditional and free_text and not column.nullable
-        return twin
+        field.takes_empty = unconditional and free_text and not column.nullable
+        return field
 
     def convert(self, cells: Sequence[Cell]) -> tuple[list[Any], dict[int, Problem]]:
         values, problems = super().convert(cells)
@@ -95,12 +95,12 @@ class Text(Field):
             values = ["" if cell == [EMPTY, ""] else value for cell, value in zip(cells, values, strict=True)]
         return values, problems
 
-    def _fit(self, storage: Storage) -> None:
+    def _apply_column_limits(self, storage: Storage) -> None:
         self.max_length = lower_of(self.max_length, storage.length)
 
-    def _read_plain(self, texts: list[str]) -> list[Any]:
+    def _fast_path(self, texts: list[str]) -> list[Any]:
         if self.pattern or self.empty_words:
-            return super()._read_plain(texts)
+            return super()._fast_path(texts)
         limit = sys.maxsize if self.max_length is None else self.max_length
         if (
             all(texts)
@@ -115,11 +115,11 @@ class Text(Field):
             ]
         return [text if text and len(text) <= limit else None for text in texts]
 
-    def _admit(self, value: Any, text: str) -> Any:
-        value = super()._admit(value, text)
+    def _check_and_cast(self, value: Any, text: str) -> Any:
+        value = super()._check_and_cast(value, text)
         if self.pattern and isinstance(value, str) and not self.pattern.fullmatch(value):
-            cure = self.help or Message("It must match {pattern}", pattern=self.pattern.pattern)
-            message = Message("{text} is not in the expected form. {cure}", text=quoted(text), cure=cure)
+            advice = self.help or Message("It must match {pattern}", pattern=self.pattern.pattern)
+            message = Message("{text} is not in the expected form. {cure}", text=quoted(text), cure=advice)
             raise Invalid(message, code="pattern")
         return value
 
@@ -135,7 +135,7 @@ class Email(Field):
     is_text = True
     ignores_case = True
     input_type = "email"
-    _kinds = ("text",)
+    _column_kinds = ("text",)
 
     @checks_option_types
     def __init__(self, name: str, *, max_length: int | None = None, **options: Unpack[FieldOptions]) -> None:
@@ -146,16 +146,16 @@ class Email(Field):
         address = text.lower().removeprefix("mailto:")
         if address.startswith("<") and address.endswith(">"):
             address = address[1:-1]
-        if len(address) > _LONGEST:
+        if len(address) > _LONGEST_ADDRESS:
             raise Invalid(
                 Message("{text} is too long for an email address.", text=quoted(text)), code="too_long"
             )
-        if valid := _valid(address):
+        if valid := _normalised_address(address):
             return valid
-        mended = _mended(address)
-        cure = Message("Did you mean {near}?", near=mended) if mended else _cure(address)
-        message = Message("{text} is not an email address. {cure}", text=quoted(text), cure=cure)
-        raise Invalid(message, code="email", suggestion=mended)
+        suggestion = _suggested_address(address)
+        advice = Message("Did you mean {near}?", near=suggestion) if suggestion else _address_advice(address)
+        message = Message("{text} is not an email address. {cure}", text=quoted(text), cure=advice)
+        raise Invalid(message, code="email", suggestion=suggestion)
 
     def describe(self) -> str:
         return Message("An email address, such as ann@example.com")
@@ -168,15 +168,15 @@ class Email(Field):
             return [value.lower() if value else "" for value in values]
         return super()._key_texts(values)
 
-    def _fit(self, storage: Storage) -> None:
+    def _apply_column_limits(self, storage: Storage) -> None:
         self.max_length = lower_of(self.max_length, storage.length)
 
-    def _read_plain(self, texts: list[str]) -> list[Any]:
+    def _fast_path(self, texts: list[str]) -> list[Any]:
         limit, matches = lower_of(self.max_length, _LONGEST_NAME), _ADDRESS.fullmatch
         return [text if len(text) <= limit and matches(text) else None for text in map(str.lower, texts)]
 
 
-def _valid(address: str) -> str:
+def _normalised_address(address: str) -> str:
     """Return the address as it is stored, or "" if it is not valid."""
     name, _, domain = address.partition("@")
     if address.isascii():
@@ -191,16 +191,16 @@ def _valid(address: str) -> str:
     return tidy(checked.normalized.lower()) if "." in checked.domain else ""
 
 
-def _mended(address: str) -> str:
+def _suggested_address(address: str) -> str:
     """Suggest an address for a typing mistake that has one obvious fix. Otherwise return ""."""
     if named := re.fullmatch(r"[^<>@]*<([^<>]+)>", address):
-        return _valid(named[1])
+        return _normalised_address(named[1])
     name, _, domain = address.strip(".,;'\"").partition("@")
-    mended = f"{name.strip()}@{domain.strip('@ ').replace(',', '.')}".replace("..", ".")
-    return _valid(mended) if mended != address else ""
+    suggestion = f"{name.strip()}@{domain.strip('@ ').replace(',', '.')}".replace("..", ".")
+    return _normalised_address(suggestion) if suggestion != address else ""
 
 
-def _cure(address: str) -> str:
+def _address_advice(address: str) -> str:
     if "@" not in address:
         return Message("It needs an @, as in ann@example.com.")
     if address.count("@") > 1:
