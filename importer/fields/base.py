@@ -14,11 +14,12 @@ To add a field type to Importer (`Uuid` in `structured.py` is a short example):
 1. Subclass `Field`. Override `parse` and `describe`, and `format` unless `str(value)` parses back.
 2. Set `_column_kinds`, and give the class its own `_fingerprint_name`.
 3. If it has options, decorate `__init__` with `checks_option_types`, and list them in `_fingerprint_keys`.
-4. Export it from `importer.fields` and `importer`, and give it a `type` name in `standalone/toml.py`. If it
-   should be the default for a kind of column, add it to `default_classes.py`.
+   Add samples of them to `tests/resources/test_fingerprint.py`.
+4. Export it from `importer.fields` and `importer`, which also makes it a `type` in TOML. If it should be the
+   default for a kind of column, add it to `default_classes.py`.
 5. Write each text for admins as a `Message`, and run `make catalogues`. Describe it in `docs/values.md`.
 
-A host application needs only the first step. See `docs/how-to/custom-fields.md`.
+A host application needs only the first step. `docs/values.md` has an example.
 """
 
 import copy
@@ -128,7 +129,7 @@ class Field:
     ignores_case: ClassVar[bool] = False  # as a key, it matches a stored value in any case
     input_type: ClassVar[str] = "text"  # the type of the HTML <input> for a value
 
-    # The values of `ColumnStorage.kind` that it can fill. Any field can also fill a text column. With none
+    # The values of `Storage.kind` that it can fill. Any field can also fill a text column. With none
     # listed, the column's kind is not checked.
     _column_kinds: ClassVar[tuple[str, ...]] = ()
     _custom: ClassVar[bool] = False  # a host overrides `parse`, so the fast path must not bypass it
@@ -314,7 +315,10 @@ class Field:
         return [table.get(tidy(text_of(cell)).casefold(), cell) for cell in cells] if table else cells
 
     def _clean_cells(self, cells: Sequence[Cell]) -> tuple[list[str], dict[int, str], dict[int, Problem]]:
-        """Each cell's text, blanked where no field could read it, and the kinds of the typed cells."""
+        """Return each cell's trimmed text, the kinds of the typed cells, and problems by position.
+
+        A cell that no field could read, such as #N/A, gets a problem and a blank text.
+        """
         kinds: dict[int, str] = {}
         problems: dict[int, Problem] = {}
         raw_texts = cast(Sequence[str], cells)
@@ -338,6 +342,7 @@ class Field:
         return texts, kinds, problems
 
     def _convert_text(self, text: str) -> tuple[Any, Problem | None]:
+        """Parse, check and validate one text. Return its value, and its problem or warning."""
         warning = None
         try:
             value = self.parse(text)
@@ -367,14 +372,17 @@ class Field:
         return Problem("invalid", message, self.name, text)
 
     def _apply_column_limits(self, storage: Storage) -> None:
-        """Take on the limits of a column of one of `_column_kinds`."""
+        """Adopt the limits of a column whose kind is in `_column_kinds`. `fit` calls this on its copy."""
 
     def _fast_path(self, texts: list[str]) -> list[Any]:
-        """A short cut for the commonest spelling: what `_convert_text` would give, or None to leave it to `_convert_text`."""
+        """Convert the texts that are in the commonest spelling, all at once. Overriding this is optional.
+
+        Each result must be what `_convert_text` would give, or None to leave that text to `_convert_text`.
+        """
         return [None] * len(texts)
 
     def _check_and_cast(self, value: Any, text: str) -> Any:
-        """Hold a parsed value against the limits, and give it in the column's type."""
+        """Check a parsed value against the field's limits, and return it in the column's Python type."""
         if self.max_length is not None and isinstance(value, str) and len(value) > self.max_length:
             message = counted(
                 len(value),
@@ -387,7 +395,7 @@ class Field:
         return value
 
     def _doubt(self, text: str) -> Doubtful | None:
-        """Return a doubt about a text that was parsed. A text that `_fast_path` converts is not checked."""
+        """Return a doubt about a text that was parsed. Texts that `_fast_path` converts skip this."""
         return None
 
     def _column_doubts(

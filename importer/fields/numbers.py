@@ -20,12 +20,12 @@ from importer.fields.damaged_codes import (
     rounded_workbook_numbers,
 )
 from importer.fields.number_spellings import (
+    decimal_mark_evidence,
     is_currency,
     may_be_same_currency,
     number_readings,
     plain_number,
     signs_by_position,
-    decimal_mark_evidence,
 )
 from importer.fields.problems import Problem
 from importer.formats.cells import NUMBER, Cell

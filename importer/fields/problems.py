@@ -1,4 +1,4 @@
-"""Define `Problem`, which says what is wrong with a cell or a row, and the codes that other code tests for."""
+"""Define `Problem`, which says what is wrong with a cell or a row, and the shared problem codes."""
 
 from typing import NamedTuple
 
