@@ -8,10 +8,12 @@ from typing import Any
 
 from importer.constraints import unique_values
 from importer.db import rows as row_store
+from importer.db.rows import StagedRow
 from importer.errors import Conflict, Refused
 from importer.i18n.messages import Message, counted, joined
 from importer.mapping.field_cells import text_to_edit
 from importer.mapping.options import column_title
+from importer.pipeline.checkpoint import Checkpoint, Phase
 from importer.pipeline.convert import KEEP
 from importer.pipeline.fill_down import EditsDown
 from importer.pipeline.validate_file import rejudge, settle
@@ -85,7 +87,7 @@ class Review:
         with self._changing("bring_all_back", "") as ctx:
             row_store.bring_all_back(ctx.connection, ctx.upload.id)
             _keep_fixes(ctx, [each for each in ctx.upload.fixes if each.action != "leave_out"])
-            self._judge_all(ctx, "settle")
+            self._judge_all(ctx, "finalise")
 
     def fix_group(self, group_id: str, action: str, text: str = "", *, always: bool = False) -> None:
         """Replace the value, clear it, keep a doubtful one, or leave the rows out, for a whole group.
@@ -119,13 +121,13 @@ class Review:
                 raise Conflict(Message("That change can no longer be taken back."))
             _keep_fixes(ctx, [each for each in ctx.upload.fixes if each != made])
             if made.action == KEEP:  # it also covered any row that was given the same value later
-                self._judge_all(ctx, "judge")
+                self._judge_all(ctx, "validate")
             else:
                 self._apply(ctx, TakingBack(made), made.count)
 
     def _apply(self, ctx: UploadContext, fix: Fix | TakingBack, count: int) -> None:
         if count > min(INLINE_ROWS, ctx.batch_rows):
-            task = {"phase": "fix", "fix": fix, "edited": True}
+            task: Checkpoint = {"phase": "fix", "fix": fix, "edited": True}
             restage(ctx.connection, ctx.upload, None, task, goal=count)
             return
         keys = _keys(ctx, numbers := fix.next_rows(ctx, 0))
@@ -147,7 +149,7 @@ class Review:
         if walk.has_passed(last) or stored[-1].number == ctx.upload.last_row:
             self._settle(ctx)
         else:
-            restage(ctx.connection, ctx.upload, None, {"phase": "settle", "edited": True})
+            restage(ctx.connection, ctx.upload, None, {"phase": "finalise", "edited": True})
 
     def _named(self, name: str, count: int) -> str:
         field = self._services.binding_of(self._upload).fields.get(name)
@@ -180,7 +182,7 @@ class Review:
             same_rows = mode == upload.mode and replace(now, last_wins=was.last_wins) == was
             upload.mode, upload.choices = mode, now
             upload_queries.change(ctx.connection, upload.id, mode=mode, choices=upload.choices)
-            self._judge_all(ctx, "settle" if same_rows else "judge")
+            self._judge_all(ctx, "finalise" if same_rows else "validate")
 
     def _described(self, mode: str | None, given: dict[str, Any]) -> str:
         """Those of the choices that differ from the upload's."""
@@ -202,11 +204,11 @@ class Review:
         changed = [said[name] for name, value in given.items() if value != getattr(upload.choices, name)]
         return joined([_MODES.get(mode or "") if mode != upload.mode else None, *changed])
 
-    def _judge_all(self, ctx: UploadContext, phase: str) -> None:
+    def _judge_all(self, ctx: UploadContext, phase: Phase) -> None:
         if ctx.upload.total > min(INLINE_ROWS, ctx.batch_rows):
             restage(ctx.connection, ctx.upload, None, {"phase": phase})
             return
-        if phase == "judge":
+        if phase == "validate":
             stored = row_store.after(ctx.connection, ctx.upload.id, 0, INLINE_ROWS)
             rejudge(ctx, stored, [row.edits for row in stored])(ctx.connection)
         self._settle(ctx)
@@ -226,7 +228,7 @@ class Review:
 
     def _settle(self, ctx: UploadContext, keys: set[str] | None = None, *, same_keys: bool = False) -> None:
         if (not same_keys and missing_records.take_long(ctx)) or unique_values.take_long(ctx):
-            restage(ctx.connection, ctx.upload, None, {"phase": "settle"})
+            restage(ctx.connection, ctx.upload, None, {"phase": "finalise"})
             return
         tally = settle(ctx, lambda: nullcontext(ctx.connection), keys, same_keys=same_keys)
         upload_queries.change(ctx.connection, ctx.upload.id, tally=tally, revision=ctx.upload.revision + 1)
@@ -236,7 +238,7 @@ class Review:
             raise Refused(Message("A cell holds at most {most:,} characters.", most=most), "text")
 
     @staticmethod
-    def _rows(ctx: UploadContext, numbers: Sequence[int]) -> Sequence[Any]:
+    def _rows(ctx: UploadContext, numbers: Sequence[int]) -> list[StagedRow]:
         if not 0 < len(numbers) <= INLINE_ROWS:
             raise Refused(Message("Choose from 1 to {most:,} rows.", most=INLINE_ROWS))
         possible = [number for number in numbers if 0 < number <= (ctx.upload.last_row or 0)]

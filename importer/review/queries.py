@@ -1,17 +1,16 @@
 """Pages of rows, found by row number so that the last page costs no more than the first."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import ColumnElement, Connection, Select, and_, or_, text, true
+from sqlalchemy import ColumnElement, Connection, Select, and_, or_, select, text, true
 
 from importer.db import problems
 from importer.db.backends import backend_of
 from importer.db.backends.base import Backend
 from importer.db.column_types import encoding_of
-from importer.db.rows import REJECTED, WAITING, current_cells
+from importer.db.rows import REJECTED, WAITING, StagedRow, current_cells
 from importer.db.tables import OWN_OUTCOME, UNUSUAL_BUCKET, rows
 from importer.formats.cells import text_of
 from importer.text import without_accents
@@ -32,6 +31,7 @@ VIEWS = (
     *(f"verdict:{name}" for name in VERDICTS),
     *(f"outcome:{name}" for name in OUTCOMES),
 )
+_ROW_COLUMNS = [rows.c[name] for name in StagedRow._fields]
 _INVALID = (rows.c.plan == "invalid") | rows.c.blocked
 _VERDICT = {"invalid": _INVALID, "duplicate": ~_INVALID & (rows.c.plan == "exists")}
 _VERDICT["valid"] = ~_INVALID & (rows.c.plan != "exists")
@@ -62,9 +62,9 @@ def fetch(
     start: int,
     limit: int,
     backwards: bool = False,
-) -> Sequence[Any]:
+) -> list[StagedRow]:
     """Up to `limit` rows after row `start`, or before it, nearest first."""
-    found: list[Any] = []
+    found: list[StagedRow] = []
     batch = limit
     while True:
         candidates = _candidates(connection, upload, selection, start, batch, backwards)
@@ -76,13 +76,13 @@ def fetch(
 
 def _candidates(
     connection: Connection, upload: Upload, selection: Selection, start: int, limit: int, backwards: bool
-) -> Sequence[Any]:
+) -> list[StagedRow]:
     def nearest_first(query: Select[Any], number: Any) -> Select[Any]:
         return query.order_by(number.desc() if backwards else number).limit(limit)
 
     first, last = (0, start - 1) if backwards else (min(start + 1, LAST), LAST)
     matching = _may_contain(backend_of(connection), selection.search) if selection.search else true()
-    query = nearest_first(rows.select().where(rows.c.upload_id == upload.id, matching), rows.c.number)
+    query = nearest_first(select(*_ROW_COLUMNS).where(rows.c.upload_id == upload.id, matching), rows.c.number)
     parts = [] if selection.group else _alternatives(connection, upload, selection.view)
     with backend_of(connection).in_index_order():
         if selection.group:
@@ -91,7 +91,7 @@ def _candidates(
                 members = connection.scalars(nearest_first(members, members.selected_columns[0])).all()
                 first, last = min(members, default=0), max(members, default=0)
             chosen = rows.c.number.between(first, last) & rows.c.number.in_(members)
-            return connection.execute(query.where(chosen)).all()
+            return list(map(StagedRow._make, connection.execute(query.where(chosen))))
         # A query for each part lets each use its own index. SQLite heeds one range only, so they are merged.
         found = {
             row.number: row
@@ -102,7 +102,7 @@ def _candidates(
                 )
             )
         }
-    return [found[number] for number in sorted(found, reverse=backwards)[:limit]]
+    return [StagedRow._make(found[number]) for number in sorted(found, reverse=backwards)[:limit]]
 
 
 def _in_buckets(upload: Upload, *buckets: str) -> list[_Part]:
@@ -185,7 +185,7 @@ def _as_json(text: str) -> str:
     return orjson.dumps(text).decode()[1:-1]
 
 
-def _contains(row: Any, wanted: str) -> bool:
+def _contains(row: StagedRow, wanted: str) -> bool:
     wanted = without_accents(wanted)
     if not row.edits and "\\u" not in row.cells and _as_json(wanted) not in without_accents(row.cells):
         return False

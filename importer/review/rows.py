@@ -10,7 +10,7 @@ import orjson
 from importer.db import problems
 from importer.db import rows as row_store
 from importer.db.column_types import load_sentence
-from importer.db.rows import REJECTED, WAITING, current_cells
+from importer.db.rows import REJECTED, WAITING, StagedRow, current_cells
 from importer.db.tallies import verdict_of
 from importer.fields.problems import Problem
 from importer.formats.cells import Cell, text_of
@@ -111,7 +111,7 @@ def batches(services: Services, upload: Upload, selection: Selection) -> Iterato
         yield rows
 
 
-def _shown(services: Services, upload: Upload, stored: Sequence[Any]) -> list[ShownRow]:
+def _shown(services: Services, upload: Upload, stored: Sequence[StagedRow]) -> list[ShownRow]:
     found = problems.of(services.connection, upload.id, [row.number for row in stored]) if stored else {}
     reached = (
         chunks.reached_spans(services.connection, upload.id, 0)[0] if stored and upload.accepted_at else []
@@ -149,7 +149,7 @@ def _shown(services: Services, upload: Upload, stored: Sequence[Any]) -> list[Sh
     return shown
 
 
-def _outcome(upload: Upload, row: Any, was_reached: bool) -> str | None:
+def _outcome(upload: Upload, row: StagedRow, was_reached: bool) -> str | None:
     if not upload.has_outcomes:
         return None
     if row.outcome not in (None, WAITING):
@@ -161,7 +161,7 @@ def _outcome(upload: Upload, row: Any, was_reached: bool) -> str | None:
     return "skipped" if upload.unreached_are_skipped else None
 
 
-def _reasons(row: Any) -> list[Problem]:
+def _reasons(row: StagedRow) -> list[Problem]:
     if row.error:
         failed = row.outcome in ("failed", REJECTED)
         return [

@@ -1,7 +1,6 @@
 """Find the upload that an error report came from, when the report is uploaded like any other file."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import orjson
 
@@ -52,7 +51,7 @@ def _first_rows(table: Table) -> dict[int, set[str]]:
     }
 
 
-def _likeness(reported: set[str], stored: Any) -> int:
+def _likeness(reported: set[str], stored: row_store.StagedRow) -> int:
     """Count the cells that are the same. A row that was bad in both counts as one more."""
     same = len(reported & _texts(orjson.loads(stored.cells)))
     if reported.isdisjoint(_NOT_IMPORTED):

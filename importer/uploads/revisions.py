@@ -6,6 +6,7 @@ from sqlalchemy import Connection
 
 from importer.errors import Conflict
 from importer.i18n.messages import Message
+from importer.pipeline.checkpoint import Checkpoint
 from importer.resources.context import Actor
 from importer.resources.fingerprint import digest
 from importer.services import DELETED
@@ -75,13 +76,11 @@ def record_change(
     history.add(connection, upload.id, action, by=actor.name, detail=detail, **change)
 
 
-def restage(
-    connection: Connection, upload: Upload, by: str | None, task: dict[str, Any], **values: Any
-) -> None:
+def restage(connection: Connection, upload: Upload, by: str | None, task: Checkpoint, **values: Any) -> None:
     revision = upload.revision + 1
     values = {"done": 0, "goal": upload.total or upload.goal, "tally": None, "revision": revision} | values
     move(connection, upload.id, "reconsider" if upload.status == "accepted" else "restage", by=by, **values)
-    chunks.add(connection, upload.id, "stage", [(0, 0, task | {"revision": revision})])
+    chunks.add(connection, upload.id, "stage", [(0, 0, {**task, "revision": revision})])
 
 
 # Review binds: an upload is imported only under the declaration that judged it.
@@ -172,7 +171,10 @@ def send_back(ctx: UploadContext, connection: Connection, by: str | None) -> Non
     upload, modes = ctx.upload, ctx.resource.modes
     doubted = {"doubted": present(ctx)["verdicts"]}
     restage(
-        *(connection, upload, by, {"phase": "read", "because": CHANGED}),
+        connection,
+        upload,
+        by,
+        {"phase": "read", "because": CHANGED},
         mode=upload.mode if upload.mode in modes else modes[0],
         declaration=(upload.declaration or present(ctx)) | doubted,
         accepted_at=None,
