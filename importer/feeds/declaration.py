@@ -16,16 +16,20 @@ from importer.fields.problems import DOUBTS, split_keep_word
 from importer.option_types import check_dataclass_types
 from importer.resources.context import Actor
 
-# The options that each kind of feed source takes, so that a mistake shows at start and not at 6 a.m.
+# The upload's `auto_accept` for each value of a feed's `accept`.
+ACCEPTS = {"never": None, "clean": "clean", "valid": "partial"}
+# Each scheme, and the module that its extra installs.
+_MODULE_BY_SCHEME = {"http": None, "https": None, "s3": "s3fs", "sftp": "paramiko"}
+_ADDRESS = re.compile(r"[^\s@,<>]+@[^\s@,<>]+")
 
 
-class _Kind(NamedTuple):
+class _OptionType(NamedTuple):
     fits: Callable[[Any], bool]
     described: str
 
 
-def _of_type(types: Any, described: str) -> _Kind:
-    return _Kind(lambda value: isinstance(value, types), described)
+def _of_type(types: Any, described: str) -> _OptionType:
+    return _OptionType(lambda value: isinstance(value, types), described)
 
 
 def _is_dict_of_text(value: Any) -> bool:
@@ -36,33 +40,41 @@ def _is_dict_of_text(value: Any) -> bool:
 
 
 def _is_pair_of_text(value: Any) -> bool:
-    """aiohttp's BasicAuth, which has an encoding as its third part, passes too."""
+    """Accept a user and a password.
+
+    aiohttp's BasicAuth, which has an encoding as its third item, passes too.
+    """
     return (
-        isinstance(value, tuple | list) and len(value) >= 2 and all(isinstance(each, str) for each in value)
+        isinstance(value, tuple | list) and len(value) >= 2 and all(isinstance(item, str) for item in value)
     )
 
 
 def _is_paths(value: Any) -> bool:
     paths = value if isinstance(value, tuple | list) else [value]
-    return all(isinstance(each, str | PathLike) for each in paths)
+    return all(isinstance(path, str | PathLike) for path in paths)
 
 
 _TEXT, _FLAG, _DICT = _of_type(str, "text"), _of_type(bool, "True or False"), _of_type(Mapping, "a dict")
-_NUMBER = _Kind(lambda value: type(value) in (int, float), "a number")
-_OBJECT = _Kind(lambda value: not isinstance(value, str | int | float), "an object of the client library")
+_NUMBER = _OptionType(lambda value: type(value) in (int, float), "a number")
+_OBJECT = _OptionType(
+    lambda value: not isinstance(value, str | int | float), "an object of the client library"
+)
 
+# The options that each kind of source takes. They are checked at start, and not at the first poll.
 _HTTP = {
-    **dict.fromkeys(("headers", "cookies"), _Kind(_is_dict_of_text, "a dict of text, with no line breaks")),
+    **dict.fromkeys(
+        ("headers", "cookies"), _OptionType(_is_dict_of_text, "a dict of text, with no line breaks")
+    ),
     "params": _DICT,
-    "auth": _Kind(_is_pair_of_text, "a user and a password"),
+    "auth": _OptionType(_is_pair_of_text, "a user and a password"),
     "proxy": _of_type(str, "a URL"),
     "ssl": _of_type(SSLContext | bool, "an SSLContext"),
 }
 _SFTP = {
     "known_hosts": _of_type(str | PathLike, "a path"),
-    "key_filename": _Kind(_is_paths, "a path, or a list of paths"),
+    "key_filename": _OptionType(_is_paths, "a path, or a list of paths"),
     **dict.fromkeys(("username", "password", "passphrase", "gss_host"), _TEXT),
-    "port": _Kind(lambda value: str(value).isdecimal(), "a number"),
+    "port": _OptionType(lambda value: str(value).isdecimal(), "a number"),
     **dict.fromkeys(("timeout", "banner_timeout", "auth_timeout", "channel_timeout"), _NUMBER),
     **dict.fromkeys(("allow_agent", "look_for_keys", "compress"), _FLAG),
     **dict.fromkeys(("gss_auth", "gss_kex", "gss_deleg_creds", "gss_trust_dns"), _FLAG),
@@ -78,31 +90,24 @@ _S3 = {
     "default_cache_type": _TEXT,
     "session": _OBJECT,
 }
-_BY_SCHEME = {"http": _HTTP, "https": _HTTP, "sftp": _SFTP, "s3": _S3}
+_OPTIONS_BY_SCHEME = {"http": _HTTP, "https": _HTTP, "sftp": _SFTP, "s3": _S3}
 
 
-def mistake_in_options(scheme: str, options: Mapping[str, Any]) -> str | None:
+def _mistake_in_options(scheme: str, options: Mapping[str, Any]) -> str | None:
     """Describe the first wrong option. The values are secrets, so none is quoted."""
-    kinds = _BY_SCHEME[scheme]
+    types = _OPTIONS_BY_SCHEME[scheme]
     for name, value in options.items():
-        if name not in kinds:
-            return f"options has {name!r}. For {scheme}, choose from {', '.join(kinds)}."
-        if value is not None and not kinds[name].fits(value):
-            return f"in options, give {name} as {kinds[name].described}."
+        if name not in types:
+            return f"options has {name!r}. For {scheme}, choose from {', '.join(types)}."
+        if value is not None and not types[name].fits(value):
+            return f"in options, give {name} as {types[name].described}."
     return None
-
-
-# A place that files keep coming from, and what to do with each.
-
-# What each choice of `accept` makes of a file, as an upload's `auto_accept`.
-ACCEPTS = {"never": None, "clean": "clean", "valid": "partial"}
-# Each scheme, and the module that its extra installs.
-_SCHEMES = {"http": None, "https": None, "s3": "s3fs", "sftp": "paramiko"}
-_ADDRESS = re.compile(r"[^\s@,<>]+@[^\s@,<>]+")
 
 
 @dataclass(eq=False)
 class Feed:
+    """A folder or URL that files keep arriving at, with when to poll it and how to import each file."""
+
     name: str
     source: str | PathLike[str] = field(repr=False)
     _: KW_ONLY
@@ -150,17 +155,21 @@ class Feed:
 
     @property
     def scheme(self) -> str:
-        """Blank for a path."""
-        scheme, found, _ = str(self.source).partition("://")
-        return scheme.lower() if found else ""
+        """Return the source's URL scheme, or "" for a path."""
+        scheme, separator, _ = str(self.source).partition("://")
+        return scheme.lower() if separator else ""
 
     @property
     def place(self) -> str:
-        """The source as it may be shown. Any part of a URL but its host may be a secret."""
+        """Return the source in a form that is safe to show.
+
+        Any part of a URL but its host may be a secret.
+        """
         return f"{self.scheme}://{urlsplit(str(self.source)).hostname}" if self.scheme else str(self.source)
 
     @property
     def actor(self) -> Actor:
+        """Return the actor who owns the feed's uploads."""
         return Actor(
             f"feed:{self.name}", f"Feed {self.name}", self.tenant, email=", ".join(self.notify) or None
         )
@@ -171,17 +180,22 @@ class Feed:
 
     @property
     def timetable(self) -> str | None:
+        """Return the schedule with its time zone, as it is stored, so that a change to either is noticed."""
         return self.schedule and f"{self.schedule} ({self.timezone})"
 
     def run_after(self, moment: datetime) -> datetime | None:
-        """As Debian's cron has it: a time that a change of clocks skips or repeats comes once."""
+        """Return the first scheduled time after `moment`.
+
+        As in Debian's cron, a time that a clock change skips or repeats comes once.
+        """
         # In an hour that is repeated, the library may give the first of two times, which has passed.
-        return next((each for each in self._times(moment) if each > moment), None)
+        return next((time for time in self._scheduled_times(moment) if time > moment), None)
 
     def run_before(self, moment: datetime) -> datetime | None:
-        return next((each for each in self._times(moment, reverse=True) if each < moment), None)
+        """Return the last scheduled time before `moment`."""
+        return next((time for time in self._scheduled_times(moment, reverse=True) if time < moment), None)
 
-    def _times(self, moment: datetime, reverse: bool = False) -> Any:
+    def _scheduled_times(self, moment: datetime, reverse: bool = False) -> Any:
         from cronsim import CronSim
 
         times = (
@@ -189,27 +203,27 @@ class Feed:
             if self.schedule
             else ()
         )
-        return (each.astimezone(UTC) for each in times)
+        return (time.astimezone(UTC) for time in times)
 
     def _check_source(self) -> None:
         if not str(self.source).strip():
             raise self.mistake('source is missing. Give a path like "inbox/*.csv", or a URL.')
         if not self.scheme:
             return
-        if self.scheme not in _SCHEMES:
-            raise self.mistake(f"source must be a path, or a URL of one of {', '.join(_SCHEMES)}.")
+        if self.scheme not in _MODULE_BY_SCHEME:
+            raise self.mistake(f"source must be a path, or a URL of one of {', '.join(_MODULE_BY_SCHEME)}.")
         try:
             url = urlsplit(str(self.source))
-            is_whole = url.hostname and url.port != 0
+            has_host_and_port = url.hostname and url.port != 0
         except ValueError:  # its text would quote a part of the password
-            is_whole = False
-        if not is_whole:
+            has_host_and_port = False
+        if not has_host_and_port:
             raise self.mistake(
                 "source has no proper host and port. In a password, write / as %2F and # as %23."
             )
-        if (module := _SCHEMES[self.scheme]) and not find_spec(module):
+        if (module := _MODULE_BY_SCHEME[self.scheme]) and not find_spec(module):
             raise self.mistake(f"this source needs an extra. Run: pip install 'importer[{self.scheme}]'")
-        if mistake := mistake_in_options(self.scheme, self.options):
+        if mistake := _mistake_in_options(self.scheme, self.options):
             raise self.mistake(mistake)
 
     def _check_schedule(self) -> None:

@@ -1,4 +1,7 @@
-"""Decide which of a feed's files is older, by the date or running number in its name, or else by its time."""
+"""Decide which of a feed's files is older, by the date or running number in its name, or else by its time.
+
+Names decide where they can, because copying a file changes its modification time.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -10,22 +13,10 @@ from typing import NamedTuple
 from importer.feeds.sources.base import Entry
 from importer.i18n.languages import codes
 
-# Read the date or the running number in a file's name, which says where the file stands in its series.
-
-
-class Position(NamedTuple):
-    """One way to read a name. `north-2026-03-01-v2.csv` is the series {north} at (2026, 3, 1, 2)."""
-
-    series: frozenset[str]
-    numbers: tuple[int, ...]
-    cycle: int = 0  # where the first number starts again, as a week's does after 53
-
-
 # The kinds of position, from the one that says most to the one that says least.
 DATE, PERIOD, DAY_OF_YEAR, CYCLE, COUNT = KINDS = ("date", "period", "day of year", "cycle", "count")
-# By kind, and then by layout: 03-04-2026 is a date in both the layouts dmy and mdy.
-Positions = dict[str, dict[str, Position]]
 
+# Words that label a number that starts again, each with that number's highest value.
 _CYCLES = {
     **dict.fromkeys(("week", "wk", "w", "cw", "kw", "woche", "semaine", "semana"), 53),
     **dict.fromkeys(("month", "monat", "mois", "mes"), 12),
@@ -54,6 +45,25 @@ _SPACED = {
 _PACKED = _SPACED | {"m": r"(?P<month>0[1-9]|1[0-2])", "d": r"(?P<day>0[1-9]|[12]\d|3[01])"}
 _LABEL = "|".join(_CYCLES)
 
+# Modification times that are closer than this show no order. Files sent together are written in any order.
+_SAME_NAME_SECONDS, _OTHER_NAME_SECONDS = 2, 120
+# Numbers that are further apart than this are ids, and not a count.
+_WIDEST_GAP = 1000
+# Where a bare number may start again: months, hours, days, weeks, minutes, and a full set of digits.
+_LAST_NUMBERS = {12, 23, 24, 28, 29, 30, 31, 52, 53, 59, 365, 366, 99, 999, 9999}
+
+
+class Position(NamedTuple):
+    """One way to read a name. `north-2026-03-01-v2.csv` is the series {north} at (2026, 3, 1, 2)."""
+
+    series: frozenset[str]
+    numbers: tuple[int, ...]
+    cycle: int = 0  # where the first number starts again, as a week's does after 53
+
+
+# A name's positions by kind, and then by layout: 03-04-2026 is a date in both the layouts dmy and mdy.
+Positions = dict[str, dict[str, Position]]
+
 
 def _date_patterns(layout: str) -> list[str]:
     time = r"(?P<time>\d{0,12})" if "Y" in layout else ""
@@ -79,22 +89,23 @@ _LAYOUTS: dict[str, dict[str, list[str]]] = {
 
 
 def positions_in(path: str, *, may_be_slice: bool) -> Positions:
-    """Return every reading of the path. It is empty for a name with no date or number."""
+    """Return every way to read the path as a position in a series. A name with no date or number has none."""
     text = _normalised(path)
     if may_be_slice:
         text = _SLICE.sub(r"\1#\2", text)
-    found: Positions = {}
+    positions: Positions = {}
     for kind, layouts in _LAYOUTS.items():
         for layout, patterns in layouts.items():
             matches = (re.search(rf"(?<!\S)(?:{pattern})(?!\S)", text) for pattern in patterns)
             if (match := next(filter(None, matches), None)) and (position := _position(kind, match)):
-                found.setdefault(kind, {})[layout] = position
-    if not found and "#" in text:
+                positions.setdefault(kind, {})[layout] = position
+    if not positions and "#" in text:
         return {COUNT: {"": Position(frozenset(text.split()), ())}}
-    return found
+    return positions
 
 
 def _normalised(path: str) -> str:
+    """Reduce a path to lower-case words and numbers, with no extension or random id, and March as m3."""
     stem = _RANDOM_ID.sub(" ", re.sub(r"(\.[A-Za-z]\w{0,3})+$", "", path))
     stem = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=\d)(?:st|nd|rd|th)(?![a-z])", " ", stem)
     months = _month_numbers()
@@ -115,6 +126,7 @@ def _month_numbers() -> dict[str, int]:
 
 
 def _position(kind: str, match: re.Match[str]) -> Position | None:
+    """Build a position from a layout's match, or return None if its numbers are implausible."""
     parts = match.groupdict()
     numbers = [int(parts[name]) for name in ("year", "month", "day", "number", "time") if parts.get(name)]
     if len(parts.get("year", "")) == 2:
@@ -135,19 +147,6 @@ def _position(kind: str, match: re.Match[str]) -> Position | None:
     return Position(series, tuple(numbers), cycle)
 
 
-# Decide which of a feed's files is the older one.
-#
-# Names decide where they can, because copying a file changes its modification time. That time decides the
-# rest.
-
-# Modification times that are closer than this show no order. Files sent together are written in any order.
-_SAME_NAME_SECONDS, _OTHER_NAME_SECONDS = 2, 120
-# Numbers that are further apart than this are ids, and not a count.
-_WIDEST_GAP = 1000
-# Where a bare number may start again: months, hours, days, weeks, minutes, and a full set of digits.
-_LAST_NUMBERS = {12, 23, 24, 28, 29, 30, 31, 52, 53, 59, 365, 366, 99, 999, 9999}
-
-
 class FeedFile(NamedTuple):
     path: str  # within the feed's source
     modified: float | None
@@ -158,7 +157,7 @@ def file_of(entry: Entry) -> FeedFile:
 
 
 def oldest_first(entries: Sequence[Entry], imported: Sequence[FeedFile], *, is_sync: bool) -> list[Entry]:
-    """Sort the entries, which come in name order. They keep that order where nothing shows another."""
+    """Sort the entries by age. They come in name order, and keep that order where nothing shows another."""
     if len(entries) < 2:
         return list(entries)
     files = list(map(file_of, entries))
@@ -181,7 +180,8 @@ def newer_import(file: FeedFile, imported: Sequence[FeedFile], *, is_sync: bool)
     seen: set[str] = set()
     for earlier in imported:
         newer = [known for known in latest if order.is_older(earlier, known)]
-        # If it was late, a person accepted it, which may show that its number means something else.
+        # A file that looked older was imported only because a person accepted it. That may show that its
+        # number means something else: the count has restarted, or the file is regularly rewritten.
         if newer and all(order.restarts_count(earlier, known) for known in newer):
             latest = [known for known in latest if known not in newer] + [earlier]
         elif not newer:
@@ -193,7 +193,7 @@ def newer_import(file: FeedFile, imported: Sequence[FeedFile], *, is_sync: bool)
 
 
 class _Order:
-    """Compares files. In a sync each file is the whole list, so all belong to one series."""
+    """Compares files by age. In a sync each file is the whole list, so all files belong to one series."""
 
     def __init__(self, files: Iterable[FeedFile], imported: Sequence[FeedFile], is_sync: bool) -> None:
         self.wraps = True  # week 1 follows week 52
@@ -224,17 +224,26 @@ class _Order:
         return was_modified_before and (self._is_sync or file.path not in self._imported)
 
     def replaces(self, file: FeedFile, other: FeedFile) -> bool:
+        """Say whether `file` takes the place of `other` as the newest of its series."""
         return file.path == other.path or self.is_older(other, file)
 
     def restarts_count(self, file: FeedFile, other: FeedFile) -> bool:
+        """Say whether `file` starts counting again after `other`, as 1 does after 31."""
         kind, pairs = self._readings(file, other)
         return kind == COUNT and any(
             new.numbers[:1] <= (1,) and not _LAST_NUMBERS.isdisjoint(old.numbers[:1]) for new, old in pairs
         )
 
     def is_in_mid_cycle(self, file: FeedFile) -> bool:
-        positions = (each for layouts in self._positions[file.path].values() for each in layouts.values())
-        return any(each.cycle / 4 < each.numbers[0] < 3 * each.cycle / 4 for each in positions if each.cycle)
+        """Say whether the name's week, month or day lies in the middle half of its cycle."""
+        positions = (
+            position for layouts in self._positions[file.path].values() for position in layouts.values()
+        )
+        return any(
+            position.cycle / 4 < position.numbers[0] < 3 * position.cycle / 4
+            for position in positions
+            if position.cycle
+        )
 
     def _readings(self, file: FeedFile, other: FeedFile) -> tuple[str, list[tuple[Position, Position]]]:
         """Return the best kind of position that both names have, and its readings within one series."""
@@ -262,7 +271,11 @@ class _Order:
             return 0
         sign = -1 if first.numbers < second.numbers else 1
         gap = abs(first.numbers[0] - second.numbers[0])
-        if kind == COUNT and gap > _WIDEST_GAP and not all(_is_unix_time(each) for each in (first, second)):
+        if (
+            kind == COUNT
+            and gap > _WIDEST_GAP
+            and not all(_is_unix_time(position) for position in (first, second))
+        ):
             return 0
         if first.cycle and self.wraps and first.cycle - gap <= max(1, first.cycle // 7):
             return -1 if was_modified_before and sign == -1 else -sign

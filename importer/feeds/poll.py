@@ -1,4 +1,4 @@
-"""Poll a feed: claim it, look at its source, and take the first new file."""
+"""Poll a feed: claim it, list its source, and take the first new file as an upload."""
 
 import hashlib
 import tempfile
@@ -36,15 +36,19 @@ from importer.uploads.upload import Upload
 from importer.worker.chunks import ClaimLost
 
 _RETRY_SECONDS = 300
-_REMINDER = timedelta(days=1)
-# A file can change twice within one tick of a coarse clock, so a younger stamp than this proves nothing.
-_COARSEST_CLOCK = 2
+_REMINDER_INTERVAL = timedelta(days=1)
+# A file can change twice within one tick of a coarse clock. So the stamp of a file younger than this does not
+# prove later that the file is unchanged.
+_COARSEST_CLOCK_SECONDS = 2
 _UNEXPECTED = Message("The application met an error. Its log has the details.")
 
 
 @contextmanager
 def holding(services: Services, name: str) -> Iterator[str | None]:
-    """Yield the token, or None if another process has the feed, or another feed of its table."""
+    """Claim the feed, and renew its lease during the block.
+
+    Yield the claim's token, or None if another process holds this feed or another feed of the same table.
+    """
     lease, sharing = services.settings.lease_seconds, feeds_sharing(services, name)
     with services.writing() as connection:
         token = feed_queries.claim(connection, name, sharing, lease)
@@ -58,43 +62,48 @@ def holding(services: Services, name: str) -> Iterator[str | None]:
             with suppress(SQLAlchemyError, ClaimLost), services.engine.begin() as connection:
                 feed_queries.renew(connection, name, token, lease)
 
-    heart = threading.Thread(target=keep_alive, name="importer-feed-lease", daemon=True)
-    heart.start()
+    heartbeat = threading.Thread(target=keep_alive, name="importer-feed-lease", daemon=True)
+    heartbeat.start()
     try:
-        _clear_up(services, name, token)
+        _delete_partial_uploads(services, name, token)
         yield token
     finally:
         ended.set()
         services.session().rollback()
-        heart.join()
+        heartbeat.join()
         with services.writing() as connection:
             feed_queries.release(connection, name, token)
 
 
-def _clear_up(services: Services, name: str, token: str) -> None:
-    """A holder that died may have stored half a file. It was not noted as taken, so it will come again."""
+def _delete_partial_uploads(services: Services, name: str, token: str) -> None:
+    """Delete any half-stored file that a dead process left.
+
+    It was not recorded as taken, so it comes again.
+    """
     while True:
         with services.writing() as connection:
             feed_queries.renew(connection, name, token, services.settings.lease_seconds)
-            halves = [
-                each
-                for each in feed_queries.open_uploads(connection, name)
-                if each.status in feed_queries.ARRIVING
+            partial_uploads = [
+                upload
+                for upload in feed_queries.open_uploads(connection, name)
+                if upload.status in feed_queries.ARRIVING
             ]
-            if not halves:
+            if not partial_uploads:
                 return
-            if not retention.delete_some(connection, halves[0].id, retention.HELD):
-                retention.forget(connection, halves[0].id)
+            if not retention.delete_some(connection, partial_uploads[0].id, retention.HELD):
+                retention.forget(connection, partial_uploads[0].id)
 
 
 @dataclass
 class Outcome:
+    """The result of one poll."""
+
     upload: Upload | None = None
-    entry: Entry | None = None  # the file that it was made from
+    entry: Entry | None = None  # the file that the upload was made from
     has_more: bool = False
     error_kind: str | None = None
     message: str = ""
-    waits_for: Upload | None = None  # an earlier upload, so no file was taken
+    waits_for: Upload | None = None  # an unfinished upload, because of which no file was taken
     queued: int = 0  # new files that were seen and not taken
 
 
@@ -103,58 +112,62 @@ def poll_feed(
 ) -> Outcome | None:
     """Take the feed's oldest new file, leaving out the names in `passed`.
 
-    Return None if another process has the feed. A turn `by_hand` leaves the schedule alone.
+    Return None if another process holds the feed. A poll `by_hand` leaves the schedule alone.
     """
     for other in feeds_sharing(services, name):  # claiming locks their rows
         schedule.enrol(services, services.feeds[other][1])
     with suppress(ClaimLost), holding(services, name) as token:
-        return _Turn(services, name, token, by_hand).take(passed) if token else None
+        return _Poll(services, name, token, by_hand).run(passed) if token else None
     return None
 
 
-class _Turn(Escort):
+class _Poll(Escort):
+    """One poll of a claimed feed. It is also the hooks that `receive` calls while it stores the file."""
+
     def __init__(self, services: Services, name: str, token: str, by_hand: bool) -> None:
         self._services, self._token, self._by_hand = services, token, by_hand
         self._resource, self._feed = services.feeds[name]
-        self._was = feed_queries.states(services.connection, [name])[name]
+        self._state_before = feed_queries.states(services.connection, [name])[name]
         self._began = backend_of(services.connection).now()
-        self._is_scheduled = not by_hand and (self._was.due_at or float("inf")) <= self._began.timestamp()
-        self._earlier = holding_up(services, name)
-        self._outcome = Outcome(waits_for=self._earlier)
+        self._is_scheduled = (
+            not by_hand and (self._state_before.due_at or float("inf")) <= self._began.timestamp()
+        )
+        self._blocking_upload = holding_up(services, name)
+        self._outcome = Outcome(waits_for=self._blocking_upload)
         self._taking: tuple[str, Taken] | None = None
 
-    def take(self, passed: Collection[str]) -> Outcome:
+    def run(self, passed: Collection[str]) -> Outcome:
         feed = self._feed
-        if self._earlier and self._earlier.working:
+        if self._blocking_upload and self._blocking_upload.working:
             return self._outcome
-        if not (self._by_hand or self._was.is_due(self._began.timestamp())):
-            return self._outcome  # another worker has just had this turn
+        if not (self._by_hand or self._state_before.is_due(self._began.timestamp())):
+            return self._outcome  # another worker has just made this poll
         try:
             with closing(
                 source_at(feed.scheme, str(feed.source), feed.options, feed.timeout_seconds)
             ) as source:
-                if not self._earlier:
-                    self._look(source, passed)
+                if not self._blocking_upload:
+                    self._take_first_new_file(source, passed)
                 elif source.has_listing:
                     self._count_queue(source)
         except Unreachable as error:
-            self._fall_short(UNREADABLE, joined([Message("The source cannot be read."), str(error)]))
+            self._record_error(UNREADABLE, joined([Message("The source cannot be read."), str(error)]))
         except (Refused, SetupError) as error:
-            self._fall_short(UNREADABLE, joined([Message("A file could not be taken."), str(error)]))
+            self._record_error(UNREADABLE, joined([Message("A file could not be taken."), str(error)]))
         except Exception as error:
             if isinstance(error, ClaimLost) or is_transient(error):
                 raise
             log_failure(None, f"the feed {feed.name} failed", error)
-            self._fall_short(UNREADABLE, _UNEXPECTED)
+            self._record_error(UNREADABLE, _UNEXPECTED)
         if self._outcome.upload is None:
             self._services.session().rollback()
             with self._services.writing() as connection:
-                self.alongside(connection)
-                self._conclude(connection)
+                self.in_each_transaction(connection)
+                self._save_outcome(connection)
         return self._outcome
 
-    def _fall_short(self, error_kind: str, message: str) -> None:
-        self._outcome = Outcome(error_kind=error_kind, message=message, waits_for=self._earlier)
+    def _record_error(self, error_kind: str, message: str) -> None:
+        self._outcome = Outcome(error_kind=error_kind, message=message, waits_for=self._blocking_upload)
         self._taking = None
 
     def _candidates(self, source: Source) -> list[tuple[Entry, Taken | None]]:
@@ -163,41 +176,49 @@ class _Turn(Escort):
         imported = feed_queries.imported_files(self._services.connection, self._feed.name)
         self._services.session().rollback()  # a fetch may be long
         taken = {entry: known.get(feed_queries.key_of(entry.name)) for entry in source.entries()}
-        unproved = [
-            entry for entry, was in taken.items() if not (was and was.stamp and was.stamp == entry.stamp)
+        maybe_new = [
+            entry
+            for entry, previous in taken.items()
+            if not (previous and previous.stamp and previous.stamp == entry.stamp)
         ]
-        return [(entry, taken[entry]) for entry in oldest_first(unproved, imported, is_sync=self._feed.sync)]
+        return [(entry, taken[entry]) for entry in oldest_first(maybe_new, imported, is_sync=self._feed.sync)]
 
     def _count_queue(self, source: Source) -> None:
-        for entry, was in self._candidates(source):
+        """Count the new files that wait behind the unfinished upload, without taking any."""
+        for entry, previous in self._candidates(source):
             with tempfile.TemporaryFile() as copy, suppress(Changing):
-                if was and was.file_hash == self._fetch(source, entry, copy)[0]:
+                if previous and previous.file_hash == self._fetch(source, entry, copy)[0]:
                     continue
             self._outcome.queued += 1
 
-    def _look(self, source: Source, passed: Collection[str]) -> None:
+    def _take_first_new_file(self, source: Source, passed: Collection[str]) -> None:
+        """Take the oldest file whose bytes are new. If there is none, check whether a file is overdue."""
         listed_at = time.time()
-        candidates = [(entry, was) for entry, was in self._candidates(source) if entry.name not in passed]
+        candidates = [
+            (entry, previous) for entry, previous in self._candidates(source) if entry.name not in passed
+        ]
         # A file that was taken too young for a stamp has most likely not changed, so it is not counted.
-        queued = sum(not was or bool(was.stamp) for _, was in candidates)
-        for position, (entry, was) in enumerate(candidates, 1):
-            queued -= not was or bool(was.stamp)
+        queued = sum(not previous or bool(previous.stamp) for _, previous in candidates)
+        for position, (entry, previous) in enumerate(candidates, 1):
+            queued -= not previous or bool(previous.stamp)
             self._outcome = Outcome(entry=entry, has_more=position < len(candidates), queued=queued)
             age = float("inf") if entry.modified is None else listed_at - entry.modified
             try:
                 if self._feed.settle_seconds and age < self._feed.settle_seconds:
                     raise Changing
-                if self._take(source, entry, was, entry.stamp if age > _COARSEST_CLOCK else None):
+                if self._take_if_new(
+                    source, entry, previous, entry.stamp if age > _COARSEST_CLOCK_SECONDS else None
+                ):
                     return
             except Changing:  # the files after it wait too, to keep their order
-                said = Message(
+                message = Message(
                     "{name} has only just changed, so it is left for next time.", name=quoted(entry.filename)
                 )
-                self._fall_short(SETTLING, said)
+                self._record_error(SETTLING, message)
                 return
         self._outcome = Outcome()
         if self._is_overdue():
-            self._fall_short(OVERDUE, Message("No new file has come."))
+            self._record_error(OVERDUE, Message("No new file has come."))
 
     def _fetch(self, source: Source, entry: Entry, copy: IO[bytes]) -> tuple[str, int]:
         """Copy the file unless it is too large, and return its digest and size."""
@@ -210,13 +231,17 @@ class _Turn(Escort):
             return f"{entry.size} bytes", size
         return hashlib.file_digest(cast(BufferedIOBase, copy), "sha256").hexdigest(), size
 
-    def _take(self, source: Source, entry: Entry, was: Taken | None, stamp: str | None) -> bool:
+    def _take_if_new(self, source: Source, entry: Entry, previous: Taken | None, stamp: str | None) -> bool:
+        """Fetch a file and store it as an upload.
+
+        Return False if its bytes were already taken under this name.
+        """
         services, limits = self._services, self._services.settings.limits
         with tempfile.TemporaryFile() as copy:
             digest, size = self._fetch(source, entry, copy)
-            if was and was.file_hash == digest:
+            if previous and previous.file_hash == digest:
                 with services.writing() as connection:
-                    self.alongside(connection)
+                    self.in_each_transaction(connection)
                     feed_queries.note_taken(connection, self._feed.name, entry.name, Taken(digest, stamp))
                 return False
             self._taking, submission = (entry.name, Taken(digest, stamp)), self._submission(entry)
@@ -248,42 +273,61 @@ class _Turn(Escort):
         )
 
     def _is_overdue(self) -> bool:
-        """A file that came in the later half of the time between two runs was this run's."""
-        if not (self._is_scheduled and self._was.due_at):
-            return self._was.error_kind == OVERDUE
-        due = datetime.fromtimestamp(self._was.due_at, UTC)
+        """Say whether a scheduled poll should have found a file by now.
+
+        A file that came in the later half of the time between two scheduled polls counts for this poll.
+        """
+        if not (self._is_scheduled and self._state_before.due_at):
+            return self._state_before.error_kind == OVERDUE
+        due = datetime.fromtimestamp(self._state_before.due_at, UTC)
         patience = max(
             (due - (self._feed.run_before(due) or due)) / 2, timedelta(hours=self._feed.overdue_hours)
         )
-        return self._was.file_at is None or self._began - self._was.file_at > patience
+        return self._state_before.file_at is None or self._began - self._state_before.file_at > patience
 
-    def alongside(self, connection: Connection) -> None:
+    def in_each_transaction(self, connection: Connection) -> None:
+        """Renew the lease, which raises ClaimLost if another process has taken the feed."""
         feed_queries.renew(connection, self._feed.name, self._token, self._services.settings.lease_seconds)
 
-    def on_arrival(self, connection: Connection) -> None:
-        """With the upload's last part, so that a kill leaves the file either taken or not."""
+    def on_stored(self, connection: Connection) -> None:
+        """Record the file as taken, in the transaction that completes its upload.
+
+        A crash then leaves the file either taken and stored, or neither.
+        """
         assert self._taking is not None
         feed_queries.note_taken(connection, self._feed.name, *self._taking)
-        self._conclude(connection)
+        self._save_outcome(connection)
 
-    def _conclude(self, connection: Connection) -> None:
-        feed, was, outcome, now = self._feed, self._was, self._outcome, backend_of(connection).now()
+    def _save_outcome(self, connection: Connection) -> None:
+        """Store the poll's result and the time of the next poll, and queue a notification of a new error."""
+        feed, before, outcome, now = (
+            self._feed,
+            self._state_before,
+            self._outcome,
+            backend_of(connection).now(),
+        )
         values: dict[str, Any] = {"run_at": now, "error_kind": outcome.error_kind, "message": outcome.message}
         if outcome.error_kind != UNREADABLE:
             values["queued"] = outcome.queued
         if self._taking:
             values["file_at"] = now
-        if self._earlier:  # the run stays due, and is made once that upload has ended
-            feed_queries.change(connection, feed.name, **values, **self._remind_of(self._earlier, now))
+        if self._blocking_upload:  # the poll stays due, and is made once that upload has ended
+            feed_queries.change(
+                connection, feed.name, **values, **self._remind_of(self._blocking_upload, now)
+            )
             return
         if self._is_scheduled:
             values["due_at"] = schedule.next_due(self._services, feed)
-        asked_meanwhile = feed_queries.states(connection, [feed.name])[feed.name].again_at != was.again_at
+        asked_meanwhile = feed_queries.states(connection, [feed.name])[feed.name].again_at != before.again_at
         if not (self._by_hand or asked_meanwhile):
-            delay = self._seconds_until_again()
+            delay = self._seconds_until_next_poll()
             values["again_at"] = None if delay is None else now.timestamp() + delay
-        is_news = outcome.error_kind != was.error_kind or not was.told_at or now - was.told_at > _REMINDER
-        if outcome.error_kind in (UNREADABLE, OVERDUE) and is_news:
+        should_notify = (
+            outcome.error_kind != before.error_kind
+            or not before.told_at
+            or now - before.told_at > _REMINDER_INTERVAL
+        )
+        if outcome.error_kind in (UNREADABLE, OVERDUE) and should_notify:
             log.warning("feed=%s %s", feed.name, outcome.message)
             self._services.outbox.queue_feed_error(self._services, feed, outcome.error_kind, outcome.message)
             values["told_at"] = now
@@ -291,14 +335,15 @@ class _Turn(Escort):
 
     def _remind_of(self, earlier: Upload, now: datetime) -> dict[str, datetime]:
         """Notify once a day that a forgotten upload holds up this feed. Return the change to its state."""
-        if now - max(earlier.moved_at, self._was.told_at or earlier.moved_at) <= _REMINDER:
+        if now - max(earlier.moved_at, self._state_before.told_at or earlier.moved_at) <= _REMINDER_INTERVAL:
             return {}
-        said = Message("An upload has waited for a person for more than a day, so no later file is taken.")
-        log.warning("feed=%s %s", self._feed.name, said)
-        self._services.outbox.queue_feed_error(self._services, self._feed, HELD_UP, said)
+        message = Message("An upload has waited for a person for more than a day, so no later file is taken.")
+        log.warning("feed=%s %s", self._feed.name, message)
+        self._services.outbox.queue_feed_error(self._services, self._feed, HELD_UP, message)
         return {"told_at": now}
 
-    def _seconds_until_again(self) -> float | None:
+    def _seconds_until_next_poll(self) -> float | None:
+        """Return the delay before an extra poll, outside the schedule, or None if none is needed."""
         if self._outcome.error_kind == SETTLING:
             return max(1, self._feed.settle_seconds)
         if self._outcome.error_kind == UNREADABLE and self._feed.schedule:

@@ -1,4 +1,4 @@
-"""When each feed is due, who is running it, and which files it has taken.
+"""Store when each feed is due, which process is polling it, and which files it has taken.
 
 One process at a time holds a feed, by a token and a lease, as a worker holds a chunk.
 """
@@ -23,32 +23,36 @@ from importer.uploads.upload import WORKING, Upload
 from importer.worker.chunks import ClaimLost
 from importer.worker.leases import seconds_from_now
 
+# The reasons that a poll took no file. SETTLING means that the next file is still being written.
 UNREADABLE, OVERDUE, SETTLING, HELD_UP = "unreadable", "overdue", "settling", "waiting"
 ARRIVING = ("pending", "uploading")
 _ROUNDING = 1e-5  # seconds that a time may lose on its way through a datetime
-# A new file is compared with the imports of this long before the last, so a misnamed one is forgotten.
+# A new file is compared only with the imports of this period before the latest one, so that a file with a
+# misleading name is eventually forgotten.
 _REMEMBERED = timedelta(days=45)
 _MOST_REMEMBERED = 200
 
 
 @dataclass
 class FeedState:
+    """A feed's row in the database. Float times are seconds since 1970, on the database's clock."""
+
     name: str
-    timetable: str | None = None
-    due_at: float | None = None
-    again_at: float | None = None
+    timetable: str | None = None  # the schedule that `due_at` was computed from
+    due_at: float | None = None  # the next scheduled poll
+    again_at: float | None = None  # an extra poll: a retry, the next file, or a person's request
     token: str | None = None
     lease_until: float | None = None
-    run_at: datetime | None = None
-    file_at: datetime | None = None
-    told_at: datetime | None = None
+    run_at: datetime | None = None  # the last poll
+    file_at: datetime | None = None  # the last file taken
+    told_at: datetime | None = None  # the last notification of an error
     error_kind: str | None = None
     message: str | None = None
-    queued: int = 0
+    queued: int = 0  # new files that were seen and not taken
 
     @property
     def next_at(self) -> float | None:
-        return min((each for each in (self.due_at, self.again_at) if each is not None), default=None)
+        return min((time for time in (self.due_at, self.again_at) if time is not None), default=None)
 
     def is_held(self, now: float) -> bool:
         return self.token is not None and (self.lease_until or 0) >= now
@@ -63,19 +67,24 @@ class FeedState:
 
 
 class Taken(NamedTuple):
+    """The file that a feed last took under one name.
+
+    `stamp` is its `Entry.stamp`, if that could be trusted.
+    """
+
     file_hash: str
     stamp: str | None
 
 
 def states(connection: Connection, names: Collection[str], *, lock: bool = False) -> dict[str, FeedState]:
     query = feeds.select().where(feeds.c.name.in_(names))
-    found = {}
+    by_name = {}
     for row in connection.execute(query.with_for_update() if lock else query).mappings():
         stored = dict(row)
         wording = stored.pop("wording")
         stored["message"] = stored["message"] and load_sentence(stored["message"], wording)
-        found[stored["name"]] = FeedState(**stored)
-    return found
+        by_name[stored["name"]] = FeedState(**stored)
+    return by_name
 
 
 def add(connection: Connection, name: str) -> None:
@@ -98,14 +107,17 @@ def claim(connection: Connection, name: str, sharing: Collection[str], lease: fl
     held = [state for state in locked if state and state.token]
     if any(state.is_held(now) for state in held):
         return None
-    for state in held:  # its lease has run out, and it must not renew it
+    for state in held:  # the lease has ended, and its old holder must not be able to renew it
         change(connection, state.name, token=None, lease_until=None)
     change(connection, name, token=token, lease_until=now + lease)
     return token
 
 
 def renew(connection: Connection, name: str, token: str, lease: float) -> None:
-    """Also locks the feed for this transaction, so that whoever has been replaced commits nothing."""
+    """Extend the lease, or raise ClaimLost.
+
+    This also locks the feed's row for the transaction, so a process that has been replaced commits nothing.
+    """
     if not change(connection, name, feeds.c.token == token, lease_until=seconds_from_now(connection, lease)):
         raise ClaimLost
 
@@ -115,14 +127,14 @@ def release(connection: Connection, name: str, token: str) -> None:
 
 
 def open_uploads(connection: Connection, name: str) -> list[Upload]:
-    """Those that have not ended, oldest first."""
+    """List the feed's uploads that have not ended, oldest first."""
     return upload_queries.newest(
         connection, upload_queries.in_status(*WORKING, *WAITING), limit=100, feed=name
     )[::-1]
 
 
 def imported_files(connection: Connection, name: str) -> list[FeedFile]:
-    """Return the files that the feed has lately imported, in that order, less those that were undone."""
+    """List the files that the feed has lately imported, in that order, except those that were undone."""
     upload = tables.uploads.c
     took_effect = upload.created + upload.updated + upload.unchanged + upload.retired > 0
     query = (
@@ -140,16 +152,17 @@ def imported_files(connection: Connection, name: str) -> list[FeedFile]:
 
 
 def key_of(file_name: str) -> str:
+    """Hash a file's name, which may be of any length, to fit a primary key."""
     return hashlib.sha256(file_name.encode(errors="surrogatepass")).hexdigest()
 
 
 def taken(connection: Connection, name: str) -> dict[str, Taken]:
-    """By the `key_of` each file's name."""
+    """Return the files that the feed has taken, by the hash of each file's name."""
     query = select(feed_files.c.name_hash, feed_files.c.file_hash, feed_files.c.stamp).filter_by(feed=name)
     return {key: Taken(file_hash, stamp) for key, file_hash, stamp in connection.execute(query)}
 
 
 def note_taken(connection: Connection, name: str, file_name: str, file: Taken) -> None:
-    place = {"feed": name, "name_hash": key_of(file_name)}
-    connection.execute(feed_files.delete().filter_by(**place))
-    connection.execute(feed_files.insert().values(**place, **file._asdict()))
+    key = {"feed": name, "name_hash": key_of(file_name)}
+    connection.execute(feed_files.delete().filter_by(**key))
+    connection.execute(feed_files.insert().values(**key, **file._asdict()))

@@ -1,4 +1,7 @@
-"""Work out when each feed is due, and report its last run, its next run and what it waits for."""
+"""Work out when each feed is due, and report its last poll, its next poll and what it waits for.
+
+A scheduled time that was missed leads to one poll, however many times were missed.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,7 +23,7 @@ from importer.uploads.acceptance import why_it_waits
 from importer.uploads.summary import message
 from importer.uploads.upload import Upload
 
-# Which feeds are due. A time that was missed comes once, however often it was missed.
+_RECENT_UPLOADS = 5
 
 
 def next_due(services: Services, feed: Feed) -> float | None:
@@ -29,7 +32,7 @@ def next_due(services: Services, feed: Feed) -> float | None:
 
 
 def enrol(services: Services, feed: Feed, state: FeedState | None = None) -> FeedState:
-    """See that the feed has its row, and a time that follows from its present schedule."""
+    """Make sure that the feed has a row, with a due time from its current schedule, and return its state."""
     if not (state or feed_queries.states(services.connection, [feed.name])):
         with suppress(IntegrityError), services.writing() as connection:  # another process came first
             feed_queries.add(connection, feed.name)
@@ -44,13 +47,11 @@ def enrol(services: Services, feed: Feed, state: FeedState | None = None) -> Fee
 
 
 def due(services: Services) -> list[str]:
-    """Return the feeds to run now. Of those that share a table, it is the one that has been due longest."""
+    """Return the feeds to poll now. Of the feeds that share a table, only the longest overdue is chosen."""
     if not services.feeds:
         return []
-    known, now = (
-        feed_queries.states(services.connection, services.feeds),
-        backend_of(services.connection).now().timestamp(),
-    )
+    known = feed_queries.states(services.connection, services.feeds)
+    now = backend_of(services.connection).now().timestamp()
     states = [enrol(services, feed, known.get(name)) for name, (_, feed) in services.feeds.items()]
     busy, chosen = {state.name for state in states if state.is_held(now)}, []
     for state in sorted(states, key=lambda state: state.next_at or 0):
@@ -63,7 +64,7 @@ def due(services: Services) -> list[str]:
 
 
 def should_count_queue(services: Services, state: FeedState, now: float) -> bool:
-    """Say whether a feed that is held up has been asked or scheduled to run since it last looked."""
+    """Say whether a feed that is held up has been asked or scheduled to poll since it last did."""
     if state.run_at is None or state.was_asked(now):
         return True
     scheduled = services.feeds[state.name][1].run_after(state.run_at)
@@ -71,23 +72,21 @@ def should_count_queue(services: Services, state: FeedState, now: float) -> bool
 
 
 def ask_for_a_run(services: Services, feed: Feed) -> None:
+    """Make the feed due now, outside its schedule."""
     enrol(services, feed)
     with services.writing() as connection:
         feed_queries.change(connection, feed.name, again_at=backend_of(connection).clock())
 
 
-# How each feed stands: its last and next run, and what it is waiting for.
-
-_RECENT = 5
-
-
 @dataclass
 class Standing:
+    """A feed's status, as the Feeds page and the commands show it."""
+
     resource: Resource
     feed: Feed
     state: FeedState
     next_run: datetime | None
-    is_busy: bool  # it will change without a person's doing
+    is_busy: bool  # its status will change without a person's action
     is_held_up: bool  # by an upload that waits for a person
     waiting: Upload | None  # that upload
     why: str
@@ -96,10 +95,8 @@ class Standing:
 
 def standing(services: Services, name: str) -> Standing:
     (resource, feed), connection = services.feeds[name], services.connection
-    state, now = (
-        feed_queries.states(connection, [name]).get(name) or FeedState(name),
-        backend_of(connection).now(),
-    )
+    state = feed_queries.states(connection, [name]).get(name) or FeedState(name)
+    now = backend_of(connection).now()
     if state.timetable != feed.timetable:  # no worker has seen this schedule yet
         following = feed.run_after(now)
         state.due_at = following.timestamp() if following else None
@@ -122,12 +119,14 @@ def standing(services: Services, name: str) -> Standing:
         is_busy=is_running,
         is_held_up=is_held_up,
         waiting=waiting,
-        why=joined([_why(services, name, waiting), describe_queue(state.queued)]) if is_held_up else "",
-        recent=upload_queries.newest(connection, limit=_RECENT, **own),
+        why=joined([_why_held_up(services, name, waiting), describe_queue(state.queued)])
+        if is_held_up
+        else "",
+        recent=upload_queries.newest(connection, limit=_RECENT_UPLOADS, **own),
     )
 
 
-def _why(services: Services, name: str, waiting: Upload | None) -> str:
+def _why_held_up(services: Services, name: str, waiting: Upload | None) -> str:
     if waiting is None or waiting.feed != name:
         return Message("Another feed of the same table has a file that waits, and the two take turns.")
     return joined(

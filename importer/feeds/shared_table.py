@@ -1,4 +1,4 @@
-"""Feeds of one table take turns, so that each file is checked against what the last one wrote."""
+"""Run the feeds of one table one at a time, so that each file is checked against what the last wrote."""
 
 from sqlalchemy import inspect
 
@@ -40,6 +40,6 @@ def _target_of(resource: Resource) -> object:
 
 
 def _tenant_of(resource: Resource, feed: Feed) -> str | None:
-    """Return the tenant whose records the feed keeps to, or None if it may write anybody's."""
+    """Return the tenant whose records the feed is limited to, or None if it may write any tenant's."""
     is_shared = resource.scope is None or (isinstance(resource.scope, dict) and not resource.scope)
     return None if is_shared and not resource.handler else feed.tenant_text

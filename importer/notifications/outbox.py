@@ -22,11 +22,12 @@ from importer.uploads.lifecycle import WAITING, Moved
 from importer.uploads.summary import message, summary
 from importer.uploads.upload import ENDED, Upload
 
-_OF_SUMMARY = (
+# A notification leaves the app, so it holds counts and a link, and nothing that could quote a cell.
+_SUMMARY_KEYS = (
     *("id", "resource", "status", "revision", "counts", "mode", "filename", "comment", "owner"),
     *("created_at", "feed", "planned", "undo", "sync", "missing"),
 )
-_IN_PLACE_OF_MESSAGE = {
+_SAFE_MESSAGES = {
     "mapping": Message("A question about the file's columns needs an answer before its rows can be checked."),
     "failed": Message("The upload has stopped at an error. Its page has the cause."),
 }
@@ -42,25 +43,27 @@ _HEADLINES = {
     "undone": Message("Undone"),
 }
 
-_HELD_SECONDS = 60
+_REVIEW_DELAY_SECONDS = 60
 
 
 class Notice(NamedTuple):
+    """The content of one notification, from which both its webhook and its mail are written."""
+
     event: str
     data: dict[str, Any]
     subject: str
     heading: str
-    path: str  # of its page, under the importer's own
+    path: str  # of the page to link to, under Importer's URL prefix
     language: str = ""  # of its mail, where the recipient's is known
 
 
-def of_upload(services: Services, upload: Upload) -> Notice:
-    whole, label = summary(services, upload, "api"), services.resources[upload.resource].label
-    said = _IN_PLACE_OF_MESSAGE.get(upload.status) or message(
+def _upload_notice(services: Services, upload: Upload) -> Notice:
+    full_summary, label = summary(services, upload, "api"), services.resources[upload.resource].label
+    status_message = _SAFE_MESSAGES.get(upload.status) or message(
         replace(upload, message="") if upload.status == "staged" else upload
     )
-    data = {name: whole[name] for name in _OF_SUMMARY}
-    data["message"] = joined([said, why_it_waits(services, upload, may_quote=False)])
+    data = {name: full_summary[name] for name in _SUMMARY_KEYS}
+    data["message"] = joined([status_message, why_it_waits(services, upload, may_quote=False)])
     is_returned = upload.status == "staged" and upload.returned is not None
     headline = Message("Sent back") if is_returned else _HEADLINES[upload.standing]
     named = {"file": visible(upload.filename, 200), "label": label}
@@ -74,13 +77,13 @@ def of_upload(services: Services, upload: Upload) -> Notice:
     )
 
 
-def of_feed(services: Services, feed: Feed, error_kind: str, said: str) -> Notice:
+def _feed_notice(services: Services, feed: Feed, error_kind: str, reason: str) -> Notice:
     resource = services.feeds[feed.name][0]
     headlines = {OVERDUE: Message("No new file"), HELD_UP: Message("Waiting for a person")}
     headline = headlines.get(error_kind, Message("Cannot take files"))
     return Notice(
         f"feed.{error_kind}",
-        {"feed": feed.name, "resource": resource.name, "message": said},
+        {"feed": feed.name, "resource": resource.name, "message": reason},
         Message("{headline}: the feed {name}", headline=headline, name=feed.name),
         Message("The feed {name} into {label}.", name=feed.name, label=resource.label),
         "/feeds",
@@ -88,31 +91,37 @@ def of_feed(services: Services, feed: Feed, error_kind: str, said: str) -> Notic
 
 
 class StoredOutbox(Outbox):
+    """The outbox that stores each notification as deliveries, for `notifications.dispatcher` to send."""
+
     def __init__(self, url_prefix: str) -> None:
         self.url_prefix = url_prefix
 
-    def queue_status_changes(self, services: Services, moves: Sequence[Moved]) -> None:
-        """Only where each upload has come to rest: one that accepts itself never waited."""
+    def queue_status_changes(self, services: Services, changes: Sequence[Moved]) -> None:
+        """Report only each upload's last status change.
+
+        An upload that was accepted automatically passed through Review without waiting there.
+        """
         if not (services.settings.webhook_url or services.settings.smtp_url):
             return
-        for moved in {each.id: each for each in moves}.values():
-            self._note(services, moved)
+        for change in {change.id: change for change in changes}.values():
+            self._queue_status_change(services, change)
 
-    def _note(self, services: Services, moved: Moved, delay: float = 0) -> list[int]:
-        if moved.status not in (*WAITING, *ENDED) or moved.resource not in services.resources:
+    def _queue_status_change(self, services: Services, change: Moved, delay: float = 0) -> list[int]:
+        if change.status not in (*WAITING, *ENDED) or change.resource not in services.resources:
             return []
-        upload = services.reload(moved.id)
-        recipient = upload.actor.email if _is_worth_a_mail(services, upload, moved) else None
-        return self._queue(services, of_upload(services, upload), recipient, upload.id, delay)
+        upload = services.reload(change.id)
+        recipient = upload.actor.email if _is_worth_a_mail(services, upload, change) else None
+        return self._queue(services, _upload_notice(services, upload), recipient, upload.id, delay)
 
     def queue_feed_error(self, services: Services, feed: Feed, error_kind: str, message: str) -> None:
         before = backend_of(services.connection).now() - timedelta(days=services.settings.retention_days)
         delivery_queries.forget_those_of_feeds(services.connection, before)
-        self._queue(services, of_feed(services, feed, error_kind, message), feed.actor.email, None, 0)
+        self._queue(services, _feed_notice(services, feed, error_kind, message), feed.actor.email, None, 0)
 
     def _queue(
         self, services: Services, notice: Notice, recipient: str | None, upload_id: int | None, delay: float
     ) -> list[int]:
+        """Store a webhook and a mail, as far as each is set up, and return the deliveries' ids."""
         settings, connection = services.settings, services.connection
         url = f"{settings.base_url.rstrip('/')}{self.url_prefix}{notice.path}" if settings.base_url else None
         contents = {}
@@ -125,7 +134,7 @@ class StoredOutbox(Outbox):
             paragraphs = filter(None, [notice.heading, notice.data["message"], url])
             text = "\n\n".join(map(language.text, paragraphs))
             mail = {"recipient": str(recipient), "subject": language.text(notice.subject), "body": text}
-            contents[MAIL] = {name: storable(each) for name, each in mail.items()}
+            contents[MAIL] = {name: storable(value) for name, value in mail.items()}
         return [
             delivery_queries.add(connection, kind, notice.event, delay=delay, upload_id=upload_id, **content)
             for kind, content in contents.items()
@@ -133,24 +142,24 @@ class StoredOutbox(Outbox):
 
 
 class CommandsOutbox(StoredOutbox):
-    """Knows what it queued, so that its command can try that before it exits.
+    """An outbox that remembers what it queued, so that a command can try to send that before it exits.
 
-    A command goes through Review by itself, so word that an upload waits there is held, and withdrawn if it
-    moves on. If the command dies, a worker sends it.
+    A command goes through Review by itself. So the notification that an upload waits in Review is delayed,
+    and withdrawn if the upload moves on. If the command dies, a worker sends it.
     """
 
     def __init__(self, url_prefix: str) -> None:
         super().__init__(url_prefix)
         self.queued: list[int] = []
-        self._held: dict[int, list[int]] = {}
+        self._delayed: dict[int, list[int]] = {}
 
-    def _note(self, services: Services, moved: Moved, delay: float = 0) -> list[int]:
-        if held := self._held.get(moved.id):
-            delivery_queries.withdraw(services.connection, held)
-        if moved.status != "staged":
-            return super()._note(services, moved)
-        self._held[moved.id] = super()._note(services, moved, _HELD_SECONDS)
-        return self._held[moved.id]
+    def _queue_status_change(self, services: Services, change: Moved, delay: float = 0) -> list[int]:
+        if delayed := self._delayed.get(change.id):
+            delivery_queries.withdraw(services.connection, delayed)
+        if change.status != "staged":
+            return super()._queue_status_change(services, change)
+        self._delayed[change.id] = super()._queue_status_change(services, change, _REVIEW_DELAY_SECONDS)
+        return self._delayed[change.id]
 
     def _queue(
         self, services: Services, notice: Notice, recipient: str | None, upload_id: int | None, delay: float
@@ -159,8 +168,11 @@ class CommandsOutbox(StoredOutbox):
         return ids
 
 
-def _is_worth_a_mail(services: Services, upload: Upload, moved: Moved) -> bool:
-    """Not each time that the rows are checked again for somebody who is at work on them."""
-    if moved.move in ("finish_staging", "ask"):
+def _is_worth_a_mail(services: Services, upload: Upload, change: Moved) -> bool:
+    """Say whether to mail the owner.
+
+    No mail is sent when rows are only checked again after a person's change.
+    """
+    if change.move in ("finish_staging", "ask"):
         return not history.changers(services.connection, upload.id)
-    return moved.move != "ask_again"
+    return change.move != "ask_again"

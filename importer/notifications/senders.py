@@ -1,4 +1,4 @@
-"""Sending one webhook or one mail. What these raise may quote a URL, so only `explain` is kept."""
+"""Send one webhook or one mail. An error's text may quote a URL, so only the result of `explain` is kept."""
 
 import base64
 import hmac
@@ -144,6 +144,7 @@ def _is_this_machine(host: str) -> bool:
 
 
 def explain(error: BaseException) -> str:
+    """Describe a failure to send, in words that are safe to store and to log."""
     if isinstance(error, WebhookRefused):
         return f"It answered with the status {error.status}."
     if isinstance(error, MailRefused):

@@ -1,4 +1,7 @@
-"""What an admin may change in Review. Each change makes a new revision, which Accept has to name."""
+"""Apply an admin's changes in Review. Each change makes a new revision, which Accept has to name.
+
+A small change is validated within the request. A large one restages the upload, and a worker validates it.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -47,7 +50,11 @@ class Review:
         self._seen = seen
 
     def edit_cell(self, number: int, column: int, text: str | None, was: str | None = None) -> None:
-        """Give a cell new text, or with None its original. `was` is the text that the person saw in it."""
+        """Give a cell new text, or with None its original text.
+
+        `was` is the text that the person saw in the cell. If somebody else has changed it since, raise
+        Conflict.
+        """
         self._check_text(text or "")
         if not 0 <= column < self._services.settings.limits.columns:
             raise Refused(Message("The file has no such column."))
@@ -56,38 +63,45 @@ class Review:
             "edit_cell" if text is not None else "restore_cell",
             Message("Row {number}, {column}", number=number, column=title),
         ) as ctx:
-            (row,) = self._rows(ctx, [number])
-            now = text_to_edit(ctx.upload.mapping, column, row_store.current_cells(row.cells, row.edits))
-            if was is not None and _as_sent(now) not in (_as_sent(was), text and _as_sent(text)):
-                said = Message(
+            (row,) = self._read_rows(ctx, [number])
+            current = text_to_edit(ctx.upload.mapping, column, row_store.current_cells(row.cells, row.edits))
+            if was is not None and _as_browser_sends(current) not in (
+                _as_browser_sends(was),
+                text and _as_browser_sends(text),
+            ):
+                message = Message(
                     "Someone changed this cell to '{text}' while you had it open. "
                     "Save again to put yours in its place.",
-                    text=now[:160],
+                    text=current[:160],
                 )
-                raise Conflict(said, "text")
-            if text is not None and _as_sent(text) == _as_sent(now):
-                text = now
+                raise Conflict(message, "text")
+            if text is not None and _as_browser_sends(text) == _as_browser_sends(current):
+                text = current
             keys = rejudge(ctx, [row], [with_edits(ctx, row, {column: text})])(ctx.connection)
             if column in ctx.upload.mapping.filled_down:
-                self._hand_edits_down(ctx, [column], number, number)
+                self._fill_edits_down(ctx, [column], number, number)
             else:
-                self._settle(ctx, keys, same_keys=_keys(ctx, [number]) == [row.key])
+                self._finalise(ctx, keys, same_keys=_keys(ctx, [number]) == [row.key])
 
     def leave_out(self, numbers: Sequence[int], left_out: bool = True) -> None:
         """Leave rows out, or bring them back."""
         detail = Message("Row {number}", number=numbers[0]) if len(numbers) == 1 else _how_many(len(numbers))
         with self._changing("leave_out" if left_out else "bring_back", detail) as ctx:
             keys = {
-                each for row in self._rows(ctx, numbers) for each in (row.key, row.parent) if each is not None
+                key
+                for row in self._read_rows(ctx, numbers)
+                for key in (row.key, row.parent)
+                if key is not None
             }
             row_store.set_left_out(ctx.connection, ctx.upload.id, numbers, left_out)
-            self._settle(ctx, keys, same_keys=True)
+            self._finalise(ctx, keys, same_keys=True)
 
     def bring_all_back(self) -> None:
+        """Bring back every row that was left out."""
         with self._changing("bring_all_back", "") as ctx:
             row_store.bring_all_back(ctx.connection, ctx.upload.id)
-            _keep_fixes(ctx, [each for each in ctx.upload.fixes if each.action != "leave_out"])
-            self._judge_all(ctx, "finalise")
+            _store_fixes(ctx, [fix for fix in ctx.upload.fixes if fix.action != "leave_out"])
+            self._revalidate_all(ctx, "finalise")
 
     def fix_group(self, group_id: str, action: str, text: str = "", *, always: bool = False) -> None:
         """Replace the value, clear it, keep a doubtful one, or leave the rows out, for a whole group.
@@ -95,11 +109,13 @@ class Review:
         With `always`, accepting the upload teaches its profile to replace or clear that value.
         """
         self._check_text(text)
-        group = next((each for each in self._upload.tally.groups if each.id == group_id), None)
+        group = next((candidate for candidate in self._upload.tally.groups if candidate.id == group_id), None)
         with self._changing(
-            f"fix_{action}"[:30], self._named(group.field, group.count) if group else ""
+            f"fix_{action}"[:30], self._describe_group(group.field, group.count) if group else ""
         ) as ctx:
-            group = next((each for each in ctx.upload.tally.groups if each.id == group_id), None)
+            group = next(
+                (candidate for candidate in ctx.upload.tally.groups if candidate.id == group_id), None
+            )
             if group is None:
                 raise Conflict(Message("No row has that problem any more."))
             if action not in actions_for(ctx, group):
@@ -110,22 +126,22 @@ class Review:
                 raise Refused(Message("Only replacing or clearing one whole value can be done every time."))
             fix = Fix(group, action, text if action == "replace" else "", ctx.upload.revision + 1)
             made = replace(fix.made, text=fix.text.strip(), always=True) if always else fix.made
-            _keep_fixes(ctx, [*ctx.upload.fixes, made])
-            self._apply(ctx, fix, group.count)
+            _store_fixes(ctx, [*ctx.upload.fixes, made])
+            self._apply_fix(ctx, fix, group.count)
 
     def take_back(self, revision: int) -> None:
-        """Undo the fix to a group that made this revision."""
-        made = next((each for each in self._upload.fixes if each.revision == revision), None)
-        with self._changing("take_back", self._named(made.field, made.count) if made else "") as ctx:
+        """Undo the group fix that made this revision."""
+        made = next((fix for fix in self._upload.fixes if fix.revision == revision), None)
+        with self._changing("take_back", self._describe_group(made.field, made.count) if made else "") as ctx:
             if made is None or made not in ctx.upload.fixes:
                 raise Conflict(Message("That change can no longer be taken back."))
-            _keep_fixes(ctx, [each for each in ctx.upload.fixes if each != made])
+            _store_fixes(ctx, [fix for fix in ctx.upload.fixes if fix != made])
             if made.action == KEEP:  # it also covered any row that was given the same value later
-                self._judge_all(ctx, "validate")
+                self._revalidate_all(ctx, "validate")
             else:
-                self._apply(ctx, TakingBack(made), made.count)
+                self._apply_fix(ctx, TakingBack(made), made.count)
 
-    def _apply(self, ctx: UploadContext, fix: Fix | TakingBack, count: int) -> None:
+    def _apply_fix(self, ctx: UploadContext, fix: Fix | TakingBack, count: int) -> None:
         if count > min(INLINE_ROWS, ctx.batch_rows):
             task: Checkpoint = {"phase": "fix", "fix": fix, "edited": True}
             restage(ctx.connection, ctx.upload, None, task, goal=count)
@@ -134,24 +150,29 @@ class Review:
         if numbers:
             fix.prepare(ctx, numbers)(ctx.connection)
         mapping = ctx.upload.mapping
-        filled = [at for at in mapping.sources.get(fix.made.field, ()) if at in mapping.filled_down]
+        filled = [
+            column for column in mapping.sources.get(fix.made.field, ()) if column in mapping.filled_down
+        ]
         if numbers and filled:
-            self._hand_edits_down(ctx, filled, numbers[0], numbers[-1])
+            self._fill_edits_down(ctx, filled, numbers[0], numbers[-1])
         else:
-            self._settle(ctx, same_keys=_keys(ctx, numbers) == keys)
+            self._finalise(ctx, same_keys=_keys(ctx, numbers) == keys)
 
-    def _hand_edits_down(self, ctx: UploadContext, columns: Sequence[int], first: int, last: int) -> None:
-        """Pass edits in rows `first` to `last` on to the blank cells below. A long block takes a job."""
+    def _fill_edits_down(self, ctx: UploadContext, columns: Sequence[int], first: int, last: int) -> None:
+        """Pass edits in rows `first` to `last` on to the blank cells below.
+
+        A long run of rows is left to a worker.
+        """
         limit = min(INLINE_ROWS, ctx.batch_rows)
         stored = row_store.after(ctx.connection, ctx.upload.id, first - 1, limit)
         walk = EditsDown(ctx, columns, {})
         walk.prepare(stored)(ctx.connection)
         if walk.has_passed(last) or stored[-1].number == ctx.upload.last_row:
-            self._settle(ctx)
+            self._finalise(ctx)
         else:
             restage(ctx.connection, ctx.upload, None, {"phase": "finalise", "edited": True})
 
-    def _named(self, name: str, count: int) -> str:
+    def _describe_group(self, name: str, count: int) -> str:
         field = self._services.binding_of(self._upload).fields.get(name)
         return joined([field.label if field else None, _how_many(count)], ", ")
 
@@ -164,57 +185,64 @@ class Review:
         blanks_clear: Sequence[str] | None = None,
         sync: bool | None = None,
     ) -> None:
-        """Change what holds for the whole file. None leaves a choice as it is."""
-        given: dict[str, Any] = {
+        """Change the choices that apply to the whole file. None leaves a choice as it is."""
+        requested: dict[str, Any] = {
             "last_wins": last_wins,
             "keep_total": keep_total,
             "blanks_clear": blanks_clear,
             "sync": sync,
         }
-        given = {name: value for name, value in given.items() if value is not None}
-        with self._changing("choose", self._described(mode, given)) as ctx:
-            upload, was = ctx.upload, ctx.upload.choices
+        requested = {name: value for name, value in requested.items() if value is not None}
+        with self._changing("choose", self._describe_choices(mode, requested)) as ctx:
+            upload, before = ctx.upload, ctx.upload.choices
             for name in blanks_clear or ():
                 if name not in ctx.binding.fields or not ctx.binding.can_clear(name):
                     raise Refused(Message("The field {name!r} cannot be cleared.", name=name), "blanks_clear")
-            mode = check_mode(ctx.binding, mode or upload.mode, given.get("sync", was.sync))
-            now = replace(was, **given)
-            same_rows = mode == upload.mode and replace(now, last_wins=was.last_wins) == was
-            upload.mode, upload.choices = mode, now
+            mode = check_mode(ctx.binding, mode or upload.mode, requested.get("sync", before.sync))
+            after = replace(before, **requested)
+            same_rows = mode == upload.mode and replace(after, last_wins=before.last_wins) == before
+            upload.mode, upload.choices = mode, after
             upload_queries.change(ctx.connection, upload.id, mode=mode, choices=upload.choices)
-            self._judge_all(ctx, "finalise" if same_rows else "validate")
+            self._revalidate_all(ctx, "finalise" if same_rows else "validate")
 
-    def _described(self, mode: str | None, given: dict[str, Any]) -> str:
-        """Those of the choices that differ from the upload's."""
+    def _describe_choices(self, mode: str | None, requested: dict[str, Any]) -> str:
+        """Describe, for the history, the requested choices that differ from the upload's."""
         upload, fields = self._upload, self._services.binding_of(self._upload).fields
-        now = replace(upload.choices, **given)
-        cleared = joined([fields[name].label for name in now.blanks_clear if name in fields], ", ")
-        said = {
+        after = replace(upload.choices, **requested)
+        cleared = joined([fields[name].label for name in after.blanks_clear if name in fields], ", ")
+        sentences = {
             "last_wins": Message("The last of repeated rows wins.")
-            if now.last_wins
+            if after.last_wins
             else Message("The first of repeated rows wins."),
             "keep_total": Message("Totals are kept as data.")
-            if now.keep_total
+            if after.keep_total
             else Message("Totals are held back."),
             "blanks_clear": Message("A blank clears {fields}.", fields=cleared or Message("nothing")),
             "sync": Message("Missing records are retired.")
-            if now.sync
+            if after.sync
             else Message("Missing records are left alone."),
         }
-        changed = [said[name] for name, value in given.items() if value != getattr(upload.choices, name)]
+        changed = [
+            sentences[name] for name, value in requested.items() if value != getattr(upload.choices, name)
+        ]
         return joined([_MODES.get(mode or "") if mode != upload.mode else None, *changed])
 
-    def _judge_all(self, ctx: UploadContext, phase: Phase) -> None:
+    def _revalidate_all(self, ctx: UploadContext, phase: Phase) -> None:
+        """Redo staging from this phase for every row: here if the file is small, or else in a worker."""
         if ctx.upload.total > min(INLINE_ROWS, ctx.batch_rows):
             restage(ctx.connection, ctx.upload, None, {"phase": phase})
             return
         if phase == "validate":
             stored = row_store.after(ctx.connection, ctx.upload.id, 0, INLINE_ROWS)
             rejudge(ctx, stored, [row.edits for row in stored])(ctx.connection)
-        self._settle(ctx)
+        self._finalise(ctx)
 
     @contextmanager
     def _changing(self, action: str, detail: str) -> Iterator[UploadContext]:
+        """Lock the upload for one change, and record the change in its history.
+
+        Afterwards, wake a worker if the change left work for one.
+        """
         services = self._services
         with UploadContext(services, self._upload).as_step(), services.writing() as connection:
             upload = locked(connection, self._upload)
@@ -226,7 +254,12 @@ class Review:
         if services.reload(upload.id).working:
             services.listener.wake(upload.id)
 
-    def _settle(self, ctx: UploadContext, keys: set[str] | None = None, *, same_keys: bool = False) -> None:
+    def _finalise(self, ctx: UploadContext, keys: set[str] | None = None, *, same_keys: bool = False) -> None:
+        """Compare the rows with each other and count them again, in a worker if that would be slow.
+
+        `keys` limits the comparison to the rows with those keys. `same_keys` says that no row's key has
+        changed.
+        """
         if (not same_keys and missing_records.take_long(ctx)) or unique_values.take_long(ctx):
             restage(ctx.connection, ctx.upload, None, {"phase": "finalise"})
             return
@@ -238,7 +271,8 @@ class Review:
             raise Refused(Message("A cell holds at most {most:,} characters.", most=most), "text")
 
     @staticmethod
-    def _rows(ctx: UploadContext, numbers: Sequence[int]) -> list[StagedRow]:
+    def _read_rows(ctx: UploadContext, numbers: Sequence[int]) -> list[StagedRow]:
+        """Read the rows with these numbers, or raise Refused if there are too many or any does not exist."""
         if not 0 < len(numbers) <= INLINE_ROWS:
             raise Refused(Message("Choose from 1 to {most:,} rows.", most=INLINE_ROWS))
         possible = [number for number in numbers if 0 < number <= (ctx.upload.last_row or 0)]
@@ -252,14 +286,15 @@ def _keys(ctx: UploadContext, numbers: Sequence[int]) -> list[str | None]:
     return [row.key for row in row_store.numbered(ctx.connection, ctx.upload.id, numbers)] if numbers else []
 
 
-def _keep_fixes(ctx: UploadContext, fixes: list[MadeFix]) -> None:
-    kept = [each for each in fixes[:-FIXES_KEPT] if each.always or each.action == KEEP] + fixes[-FIXES_KEPT:]
+def _store_fixes(ctx: UploadContext, fixes: list[MadeFix]) -> None:
+    """Store the latest fixes, and older fixes that the profile will learn or that keep a doubtful value."""
+    kept = [fix for fix in fixes[:-FIXES_KEPT] if fix.always or fix.action == KEEP] + fixes[-FIXES_KEPT:]
     ctx.upload.fixes = kept
     upload_queries.change(ctx.connection, ctx.upload.id, fixes=list(kept))
 
 
-def _as_sent(text: str) -> str:
-    """A browser changes line breaks and NULs in what it is given."""
+def _as_browser_sends(text: str) -> str:
+    """Normalise line breaks and NULs as a browser does in a form, so that texts can be compared."""
     return re.sub(r"\r\n?", "\n", text).replace("\0", "\ufffd")
 
 

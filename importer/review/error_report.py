@@ -1,6 +1,7 @@
-"""The error report, of every invalid or failed row, and the report of all rows. Both can be uploaded again.
+"""Write the error report, of every invalid or failed row, and the report of all rows.
 
-Only their sentences are translated. Their headers, statuses and cells are the same in every language.
+Both can be uploaded again. So only their sentences are translated: their headers, statuses and cells are the
+same in every language.
 """
 
 from collections.abc import Callable, Iterator
@@ -23,39 +24,39 @@ from importer.services import Services
 from importer.uploads.upload import Upload
 
 OWN_COLUMNS = ("import_row", "import_status", "import_problems")
-_UNDONE = {"created": "deleted", "updated": "restored"}
+_STATUS_AFTER_UNDO = {"created": "deleted", "updated": "restored"}
 
 
 def as_csv(services: Services, upload: Upload, language: Language = ENGLISH) -> Iterator[bytes]:
-    lines = (cells for cells, _ in _lines(services, upload, language))
+    lines = (cells for cells, _ in _error_lines(services, upload, language))
     return csv_chunks([*OWN_COLUMNS, *upload.headers], lines, _delimiter(upload))
 
 
 def as_xlsx(services: Services, upload: Upload, out: BinaryIO, language: Language = ENGLISH) -> None:
-    write_xlsx(out, [*OWN_COLUMNS, *upload.headers], _lines(services, upload, language))
+    write_xlsx(out, [*OWN_COLUMNS, *upload.headers], _error_lines(services, upload, language))
 
 
 def all_rows_as_csv(services: Services, upload: Upload, language: Language = ENGLISH) -> Iterator[bytes]:
-    """Each row with what became of it, or before the import with its verdict, and its record's id."""
+    """Write each row with its outcome (before the import, its verdict) and its record's id."""
 
     def lines() -> Iterator[list[str]]:
         ids, cells_of = RecordIds(services, upload), _cells_reader(services, upload)
         for rows in batches(services, upload, Selection()):
-            found = ids.of(rows)
+            ids_by_row = ids.of(rows)
             services.session().rollback()
             for row in rows:
-                id = as_plain(found.get(row.number, ""))
+                id = as_plain(ids_by_row.get(row.number, ""))
                 text = orjson.dumps(id).decode() if isinstance(id, list) else str(id)
-                said = _said(services, upload, row.problems, language)
-                yield [str(row.number), _status(upload, row), text, said, *cells_of(row)]
+                problems = _problems_text(services, upload, row.problems, language)
+                yield [str(row.number), _status(upload, row), text, problems, *cells_of(row)]
 
     headers = ["import_row", "import_status", "import_record_id", "import_problems", *upload.headers]
     return csv_chunks(headers, lines(), _delimiter(upload))
 
 
 def _status(upload: Upload, row: ShownRow) -> str:
-    if upload.status == "undone" and row.outcome in _UNDONE:
-        return "kept" if row.kept_because else _UNDONE[row.outcome]
+    if upload.status == "undone" and row.outcome in _STATUS_AFTER_UNDO:
+        return "kept" if row.kept_because else _STATUS_AFTER_UNDO[row.outcome]
     return row.outcome or ("left out" if row.left_out else row.verdict)
 
 
@@ -63,11 +64,14 @@ def _delimiter(upload: Upload) -> str:
     return (upload.layout and upload.layout.delimiter) or ","
 
 
-def _said(services: Services, upload: Upload, problems: list[Problem], language: Language) -> str:
+def _problems_text(services: Services, upload: Upload, problems: list[Problem], language: Language) -> str:
     return " | ".join(language.text(sentence(services, upload, problem)) for problem in problems)
 
 
-def _lines(services: Services, upload: Upload, language: Language) -> Iterator[tuple[list[str], set[int]]]:
+def _error_lines(
+    services: Services, upload: Upload, language: Language
+) -> Iterator[tuple[list[str], set[int]]]:
+    """Yield each line of the error report, with the positions of the cells to highlight."""
     mapping, cells_of = upload.mapping, _cells_reader(services, upload)
     for row in every(services, upload, Selection("report")):
         blocking, cells = [problem for problem in row.problems if not problem.warning], cells_of(row)
@@ -75,11 +79,12 @@ def _lines(services: Services, upload: Upload, language: Language) -> Iterator[t
         bad = {column for problem in blocking for column in mapping.sources.get(problem.field, ())}
         if any(problem.code == "stray_cell" for problem in blocking):
             bad.update(range(len(upload.headers), len(cells)))
-        said = _said(services, upload, blocking, language)
-        yield [str(row.number), status, said, *cells], {len(OWN_COLUMNS) + column for column in bad}
+        problems = _problems_text(services, upload, blocking, language)
+        yield [str(row.number), status, problems, *cells], {len(OWN_COLUMNS) + column for column in bad}
 
 
 def _cells_reader(services: Services, upload: Upload) -> Callable[[ShownRow], list[str]]:
+    """Return a function that gives a row's cells as text, padded to the width of the header."""
     mapping, width = upload.mapping, len(upload.headers)
     with_comma = {
         mapping.sources[name][0]
@@ -103,12 +108,14 @@ def _cells_reader(services: Services, upload: Upload) -> Callable[[ShownRow], li
 def _texts(
     row: ShownRow, mapping: ColumnMapping, with_comma: set[int], dated: set[int], amounts: set[int]
 ) -> list[str]:
-    """A workbook's numbers become text here, so they take the decimal mark of the text around them.
+    """Write a row's cells as text that will read back as the same values.
 
-    One that counts days in the 1904 calendar would be four years out, and is written as its date.
-    A currency that only the cell's format showed is written out, and a null word is written as a blank.
+    - A workbook's number takes the decimal mark of the text cells in its column.
+    - A number that counts days in the 1904 calendar would be four years out, so it is written as its date.
+    - A currency that only the cell's format showed is written out.
+    - A null word is written as a blank.
     """
-    typed = list(map(filled_in, row.typed_cells))  # in a report, the row above may be any
+    typed = list(map(filled_in, row.typed_cells))  # write filled-down values out: the row above differs here
     typed = without_null_words(typed, mapping.chosen_null)
     cells = list(map(text_of, typed))
     for column in with_comma:

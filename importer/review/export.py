@@ -1,4 +1,4 @@
-"""A resource's records as text: for the records page, for an export, and as an empty template."""
+"""Write a resource's records as text: for the records page, for an export, and as an empty template."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, BinaryIO
@@ -19,6 +19,7 @@ EXPORTED_AT_ONCE = 2000
 
 
 def template_columns(binding: Binding) -> list[TemplateColumn]:
+    """Describe each field as a column of the empty template."""
     columns = []
     for field in binding.fields.values():
         need = Message("Required") if field.required else Message("Optional")
@@ -34,7 +35,7 @@ def template_columns(binding: Binding) -> list[TemplateColumn]:
     return columns
 
 
-class _Asked(dict[str, Any]):
+class _ParamsProbe(dict[str, Any]):
     """Parameters that raise on being read, to find out whether a scope depends on them."""
 
     def __getitem__(self, name: str) -> Any:
@@ -45,11 +46,11 @@ class _Asked(dict[str, Any]):
 
 
 def needs_params(services: Services, resource: str, actor: Actor) -> bool:
-    """Whether the records can be listed only once the resource's parameters are given."""
+    """Say whether the resource's records can be listed only once its parameters are given."""
     binding = services.binding(resource, actor)
     try:
         if binding.params and binding.shape:
-            Records(binding, binding.shape, services.context(resource, actor, _Asked()))
+            Records(binding, binding.shape, services.context(resource, actor, _ParamsProbe()))
     except LookupError:
         return True
     return False
@@ -64,9 +65,9 @@ class Listing:
         self._services = services
         self._binding = binding = services.binding(resource, actor)
         assert binding.shape is not None
-        given = needs_params(services, resource, actor) or not binding.params
+        uses_params = needs_params(services, resource, actor) or not binding.params
         context = services.context(
-            resource, actor, resolve_params(services, binding, actor, param_texts) if given else {}
+            resource, actor, resolve_params(services, binding, actor, param_texts) if uses_params else {}
         )
         self._records = Records(binding, binding.shape, context)
         self._related = {name: Related(relation, context) for name, relation in binding.relations.items()}
@@ -83,11 +84,13 @@ class Listing:
         return self._records.count() if shown is None else shown
 
     def page(self, offset: int, limit: int) -> list[tuple[Any, Sequence[str]]]:
-        """Each record's id and texts."""
+        """Return a page of records, each as its id and its cells' texts."""
         if (shown := page_of_shown(self._records.scoped, offset, limit)) is None:
             records = self._records.page(self._stored, limit, offset=offset)
         else:
-            records = [each for found in self._records.by_identity(shown, self._stored) for each in found]
+            records = [
+                record for matches in self._records.by_identity(shown, self._stored) for record in matches
+            ]
         return list(
             zip((record_id(record.identity) for record in records), self._texts(records), strict=True)
         )
@@ -99,14 +102,15 @@ class Listing:
         write_xlsx(out, ["import_row", *self.labels], ((line, ()) for line in self._lines()))
 
     def _lines(self) -> Iterator[list[str]]:
+        """Yield every record as a numbered line, holding no transaction open while the caller writes."""
         count, after = 0, None
         while records := self._records.page(
             self._stored, EXPORTED_AT_ONCE, after=after, offset=0 if after else count
         ):
             hidden = hidden_among(
-                self._records.scoped, self._records.identity, [each.identity for each in records]
+                self._records.scoped, self._records.identity, [record.identity for record in records]
             )
-            lines = self._texts([each for each in records if each.identity not in hidden])
+            lines = self._texts([record for record in records if record.identity not in hidden])
             self._services.session().rollback()
             for texts in lines:
                 count += 1
@@ -114,26 +118,33 @@ class Listing:
             after = records[-1].identity if self._records.shape.primary_key else None
 
     def _texts(self, records: list[Record]) -> list[Sequence[str]]:
+        """Return the texts of each record's exported fields, including the fields of its parent."""
         binding = self._binding
         values = {name: [record.values[name] for record in records] for name in self._stored}
         if binding.parent and self._parents:
             ids, names = list(map(plain, values[binding.parent.lookup])), binding.parent.fields
-            found = self._parents.by_value(
+            parents = self._parents.by_value(
                 binding.relations[binding.parent.lookup].id, set(ids) - {None}, names
             )
             values |= {
-                name: [found[id].values[name] if id in found else None for id in ids] for name in names
+                name: [parents[id].values[name] if id in parents else None for id in ids] for name in names
             }
         texts: dict[str, list[str]] = {}
-        for name, held in values.items():
-            texts |= self._cells(name, held)
+        for name, field_values in values.items():
+            texts |= self._cells(name, field_values)
         return list(zip(*(texts[name] for name in binding.exported), strict=True))
 
     def _cells(self, name: str, values: list[Any]) -> dict[str, list[str]]:
-        """By field, since a lookup by several columns has several."""
+        """Return the texts of one stored value for many records, by field.
+
+        A lookup by several columns gives several fields.
+        """
         if name not in self._related:
             return {name: [stored_text(self._binding.fields[name], value) for value in values]}
         if len(parts := self._binding.parts_of(name)) == 1:
             return {name: self._related[name].display(values)}
-        named = self._related[name].parts_of(set(ids := list(map(plain, values))) - {None})
-        return {part: [named[id][at] if id in named else "" for id in ids] for at, part in enumerate(parts)}
+        parts_by_id = self._related[name].parts_of(set(ids := list(map(plain, values))) - {None})
+        return {
+            part: [parts_by_id[id][index] if id in parts_by_id else "" for id in ids]
+            for index, part in enumerate(parts)
+        }

@@ -1,4 +1,7 @@
-"""Pages of rows, found by row number so that the last page costs no more than the first."""
+"""Select the staged rows of a Review tab, a problem group or a search.
+
+Pages are found by row number, and not by offset, so the last page costs no more than the first.
+"""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -21,7 +24,7 @@ Condition = ColumnElement[bool]
 
 LAST = 2**31 - 1  # past any row
 OUTCOME_OF_BUCKET = {"create": "created", "update": "updated", "unchanged": "unchanged"}
-# Review's tabs leave out the rows that the admin did; a verdict's view has them too.
+# The buckets of each tab. A tab omits the rows that the admin left out, and a "verdict:" view includes them.
 TABS = {"valid": VALID_BUCKETS} | {
     name: (name,) for name in (*VALID_BUCKETS, "invalid", "duplicate", "left_out")
 }
@@ -39,20 +42,22 @@ _VERDICT["valid"] = ~_INVALID & (rows.c.plan != "exists")
 
 @dataclass(frozen=True)
 class Selection:
+    """Which of an upload's rows to show."""
+
     view: str = "all"  # one of VIEWS
     group: Group | None = None  # in place of the view
     search: str = ""
 
 
-class _Part(NamedTuple):
-    """Some of a view's rows, and the numbers that they lie between."""
+class _Subset(NamedTuple):
+    """A part of a view: a condition, and the range of row numbers in which its rows lie."""
 
     condition: Condition
     first: int = 0
     last: int = LAST
 
-    def narrowed(self, condition: Condition, first: int = 0, last: int = LAST) -> "_Part":
-        return _Part(self.condition & condition, max(self.first, first), min(self.last, last))
+    def narrowed(self, condition: Condition, first: int = 0, last: int = LAST) -> "_Subset":
+        return _Subset(self.condition & condition, max(self.first, first), min(self.last, last))
 
 
 def fetch(
@@ -63,27 +68,29 @@ def fetch(
     limit: int,
     backwards: bool = False,
 ) -> list[StagedRow]:
-    """Up to `limit` rows after row `start`, or before it, nearest first."""
-    found: list[StagedRow] = []
+    """Return up to `limit` rows after row `start`, or before it, nearest first."""
+    matches: list[StagedRow] = []
     batch = limit
     while True:
         candidates = _candidates(connection, upload, selection, start, batch, backwards)
-        found += [row for row in candidates if not selection.search or _contains(row, selection.search)]
-        if len(found) >= limit or len(candidates) < batch:
-            return found[:limit]
+        matches += [row for row in candidates if not selection.search or _contains(row, selection.search)]
+        if len(matches) >= limit or len(candidates) < batch:
+            return matches[:limit]
         start, batch = candidates[-1].number, max(limit, upload.batch_limit or 2000)
 
 
 def _candidates(
     connection: Connection, upload: Upload, selection: Selection, start: int, limit: int, backwards: bool
 ) -> list[StagedRow]:
+    """Return the next rows of the selection. With a search, some of them may turn out not to match."""
+
     def nearest_first(query: Select[Any], number: Any) -> Select[Any]:
         return query.order_by(number.desc() if backwards else number).limit(limit)
 
     first, last = (0, start - 1) if backwards else (min(start + 1, LAST), LAST)
     matching = _may_contain(backend_of(connection), selection.search) if selection.search else true()
     query = nearest_first(select(*_ROW_COLUMNS).where(rows.c.upload_id == upload.id, matching), rows.c.number)
-    parts = [] if selection.group else _alternatives(connection, upload, selection.view)
+    subsets = [] if selection.group else _subsets_of_view(connection, upload, selection.view)
     with backend_of(connection).in_index_order():
         if selection.group:
             members: Any = problems.members(upload.id, selection.group, first, last)
@@ -92,22 +99,23 @@ def _candidates(
                 first, last = min(members, default=0), max(members, default=0)
             chosen = rows.c.number.between(first, last) & rows.c.number.in_(members)
             return list(map(StagedRow._make, connection.execute(query.where(chosen))))
-        # A query for each part lets each use its own index. SQLite heeds one range only, so they are merged.
-        found = {
+        # One query for each subset lets each use its own index. SQLite uses only one range of a column, so
+        # the page's range and the subset's are merged into one.
+        by_number = {
             row.number: row
-            for part in parts
+            for subset in subsets
             for row in connection.execute(
                 query.where(
-                    part.condition, rows.c.number.between(max(first, part.first), min(last, part.last))
+                    subset.condition, rows.c.number.between(max(first, subset.first), min(last, subset.last))
                 )
             )
         }
-    return [StagedRow._make(found[number]) for number in sorted(found, reverse=backwards)[:limit]]
+    return [StagedRow._make(by_number[number]) for number in sorted(by_number, reverse=backwards)[:limit]]
 
 
-def _in_buckets(upload: Upload, *buckets: str) -> list[_Part]:
+def _in_buckets(upload: Upload, *buckets: str) -> list[_Subset]:
     return [
-        _Part(
+        _Subset(
             and_(rows.c.bucket == bucket, true() if bucket == "create" else text(UNUSUAL_BUCKET)),
             *upload.tally.buckets[bucket][1:],
         )
@@ -116,11 +124,12 @@ def _in_buckets(upload: Upload, *buckets: str) -> list[_Part]:
     ]
 
 
-def _with_outcome(*outcomes: str) -> list[_Part]:
-    return [_Part(and_(text(OWN_OUTCOME), rows.c.outcome == outcome)) for outcome in outcomes]
+def _with_outcome(*outcomes: str) -> list[_Subset]:
+    return [_Subset(and_(text(OWN_OUTCOME), rows.c.outcome == outcome)) for outcome in outcomes]
 
 
-def _alternatives(connection: Connection, upload: Upload, view: str) -> list[_Part]:
+def _subsets_of_view(connection: Connection, upload: Upload, view: str) -> list[_Subset]:
+    """Return the subsets whose union is the view."""
     kind, _, name = view.rpartition(":")
     if not upload.total:
         return []
@@ -128,31 +137,36 @@ def _alternatives(connection: Connection, upload: Upload, view: str) -> list[_Pa
         return _by_outcome(connection, upload, name) if upload.has_outcomes else []
     if kind == "verdict":
         return _in_buckets(upload, *TABS[name]) + [
-            part.narrowed(_VERDICT[name]) for part in _in_buckets(upload, "left_out")
+            subset.narrowed(_VERDICT[name]) for subset in _in_buckets(upload, "left_out")
         ]
     if name == "report":
-        return _alternatives(connection, upload, "verdict:invalid") + _with_outcome("failed", REJECTED)
+        return _subsets_of_view(connection, upload, "verdict:invalid") + _with_outcome("failed", REJECTED)
     if name == "edited":
-        return [_Part(rows.c.edits.is_not(None))]
+        return [_Subset(rows.c.edits.is_not(None))]
     if name == "kept":
-        return [_Part(rows.c.kept_because.is_not(None))] if upload.kept else []
-    return [_Part(true())] if name == "all" else _in_buckets(upload, *TABS[name])
+        return [_Subset(rows.c.kept_because.is_not(None))] if upload.kept else []
+    return [_Subset(true())] if name == "all" else _in_buckets(upload, *TABS[name])
 
 
-def _by_outcome(connection: Connection, upload: Upload, outcome: str) -> list[_Part]:
+def _by_outcome(connection: Connection, upload: Upload, outcome: str) -> list[_Subset]:
+    """Return the subsets of rows that have this outcome.
+
+    A row that did as Review planned stores no outcome. It has its planned outcome once its chunk has
+    committed.
+    """
     if outcome == "failed":
         return _in_buckets(upload, "invalid") + _with_outcome("failed", REJECTED)
     reached, unreached = chunks.reached_spans(connection, upload.id, upload.last_row or 0)
 
-    def as_planned(spans: list[list[int]], *buckets: str) -> list[_Part]:
+    def as_planned(spans: list[list[int]], *buckets: str) -> list[_Subset]:
         if not spans:
             return []
-        # + 0 keeps the planner on the one range around them all.
-        place = (rows.c.group_start if upload.has_parents else rows.c.number) + 0
-        within = or_(*(place.between(first, last) for first, last in spans))
+        # "+ 0" hides these ranges from the index, so the query planner uses the one range around them all.
+        position = (rows.c.group_start if upload.has_parents else rows.c.number) + 0
+        within = or_(*(position.between(first, last) for first, last in spans))
         end = LAST if upload.has_parents else spans[-1][1]
         planned = rows.c.outcome.is_(None) & within
-        return [part.narrowed(planned, spans[0][0], end) for part in _in_buckets(upload, *buckets)]
+        return [subset.narrowed(planned, spans[0][0], end) for subset in _in_buckets(upload, *buckets)]
 
     if outcome != "skipped":
         bucket = next(bucket for bucket, planned in OUTCOME_OF_BUCKET.items() if planned == outcome)
@@ -164,9 +178,10 @@ def _by_outcome(connection: Connection, upload: Upload, outcome: str) -> list[_P
 
 
 def _may_contain(backend: Backend, wanted: str) -> Condition:
-    """Let the database pass over the rows that cannot match. `_contains` then decides.
+    """Return a condition that lets the database skip rows that cannot match. `_contains` then decides.
 
-    A database may know only the case of ASCII letters, and no accents. So it judges only text that is ASCII.
+    A database may know only the case of ASCII letters, and no accents. So it rules out only text that is
+    ASCII.
     """
     plain = _as_json(without_accents(wanted))
 

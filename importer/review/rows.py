@@ -24,14 +24,16 @@ from importer.uploads.context import UploadContext
 from importer.uploads.upload import Group, Upload
 from importer.worker import chunks
 
-# Rows as people and programs are shown them: verdict, outcome, cells and reasons.
+_CODES_THAT_NAME_THEIR_FIELD = {"required"}
 
 
 @dataclass
 class ShownRow:
+    """A staged row with its edits, problems and outcome worked out, ready for a page, a report or the API."""
+
     number: int
     verdict: str
-    outcome: str | None  # None until the row's fate is known
+    outcome: str | None  # None until the import has decided the row
     bucket: str
     left_out: bool
     typed_cells: list[Cell]
@@ -64,55 +66,62 @@ def page(
     before: int | None = None,
     limit: int = 50,
 ) -> Page:
-    """The rows after row `after`, or those before row `before`."""
+    """Return the rows after row `after`, or the rows before row `before`."""
     if upload.purged_at:
         return Page([], False, False)
     connection, backwards = services.connection, before is not None
     start = max(0, min(after if before is None else before, LAST))
-    found = review_queries.fetch(connection, upload, selection, start, limit + 1, backwards)
-    behind = start not in (0, LAST) and bool(
+    stored = review_queries.fetch(connection, upload, selection, start, limit + 1, backwards)
+    has_behind = start not in (0, LAST) and bool(
         review_queries.fetch(
             connection, upload, selection, start + (-1 if backwards else 1), 1, not backwards
         )
     )
-    rows = _shown(services, upload, sorted(found[:limit], key=lambda row: row.number))
-    return Page(rows, *((len(found) > limit, behind) if backwards else (behind, len(found) > limit)))
+    rows = _build_shown_rows(services, upload, sorted(stored[:limit], key=lambda row: row.number))
+    has_ahead = len(stored) > limit
+    if backwards:
+        return Page(rows, has_previous=has_ahead, has_next=has_behind)
+    return Page(rows, has_previous=has_behind, has_next=has_ahead)
 
 
 def one(services: Services, upload: Upload, number: int) -> ShownRow | None:
-    found = page(services, upload, Selection(), after=number - 1, limit=1).rows
-    return found[0] if found and found[0].number == number else None
+    """Return the row that has this number, if there is one."""
+    rows = page(services, upload, Selection(), after=number - 1, limit=1).rows
+    return rows[0] if rows and rows[0].number == number else None
 
 
 def numbered(services: Services, upload: Upload, numbers: Sequence[int]) -> list[ShownRow]:
-    """Give the rows that have these numbers, in the file's order."""
+    """Return the rows that have these numbers, in the file's order."""
     return (
-        _shown(services, upload, row_store.numbered(services.connection, upload.id, numbers))
+        _build_shown_rows(services, upload, row_store.numbered(services.connection, upload.id, numbers))
         if numbers
         else []
     )
 
 
 def every(services: Services, upload: Upload, selection: Selection) -> Iterator[ShownRow]:
+    """Yield every row of the selection."""
     return chain.from_iterable(batches(services, upload, selection))
 
 
 def batches(services: Services, upload: Upload, selection: Selection) -> Iterator[list[ShownRow]]:
-    """Streams the rows, holding no connection while the caller works."""
+    """Yield the selection's rows in batches, holding no connection while the caller works."""
     after = 0
     while not upload.purged_at:
-        found = review_queries.fetch(
+        stored = review_queries.fetch(
             services.connection, upload, selection, after, min(upload.batch_limit or 2000, 2000)
         )
-        if not found:
+        if not stored:
             break
-        rows, after = _shown(services, upload, found), found[-1].number
+        rows, after = _build_shown_rows(services, upload, stored), stored[-1].number
         services.session().rollback()
         yield rows
 
 
-def _shown(services: Services, upload: Upload, stored: Sequence[StagedRow]) -> list[ShownRow]:
-    found = problems.of(services.connection, upload.id, [row.number for row in stored]) if stored else {}
+def _build_shown_rows(services: Services, upload: Upload, stored: Sequence[StagedRow]) -> list[ShownRow]:
+    problems_by_row = (
+        problems.of(services.connection, upload.id, [row.number for row in stored]) if stored else {}
+    )
     reached = (
         chunks.reached_spans(services.connection, upload.id, 0)[0] if stored and upload.accepted_at else []
     )
@@ -135,7 +144,7 @@ def _shown(services: Services, upload: Upload, stored: Sequence[StagedRow]) -> l
                 originals={
                     column: text_of(cells[column]) if column < len(cells) else "" for column in edited
                 },
-                problems=found.get(row.number, []) + _reasons(row),
+                problems=problems_by_row.get(row.number, []) + _reasons(row),
                 changes={
                     name: (old if shows_records else None, new)
                     for name, (_, old, new) in orjson.loads(row.changes or "{}").items()
@@ -150,6 +159,7 @@ def _shown(services: Services, upload: Upload, stored: Sequence[StagedRow]) -> l
 
 
 def _outcome(upload: Upload, row: StagedRow, was_reached: bool) -> str | None:
+    """Work out a row's outcome. `was_reached` says that the chunk with this row has committed."""
     if not upload.has_outcomes:
         return None
     if row.outcome not in (None, WAITING):
@@ -162,6 +172,7 @@ def _outcome(upload: Upload, row: StagedRow, was_reached: bool) -> str | None:
 
 
 def _reasons(row: StagedRow) -> list[Problem]:
+    """Return the reason for a failure or a duplicate, as a problem of the whole row."""
     if row.error:
         failed = row.outcome in ("failed", REJECTED)
         return [
@@ -178,48 +189,55 @@ def _reasons(row: StagedRow) -> list[Problem]:
     return []
 
 
-# Which record each row made, changed or matched.
-
-
 class RecordIds:
-    """Ask in the rows' order. It reads each ledger once, and forgets those that are passed."""
+    """Finds the record that each row created, changed or matched.
+
+    Ask in row order. Each undo log is read once, and its entries are dropped as their rows are passed.
+    """
 
     def __init__(self, services: Services, upload: Upload) -> None:
         self._ctx = UploadContext(services, upload)
-        self._unread = list(undo_logs.listed(services.connection, upload.id))
-        self._written: dict[int, Sequence[Any]] = {}
+        self._unread_logs = list(undo_logs.listed(services.connection, upload.id))
+        self._identities: dict[int, Sequence[Any]] = {}
 
     def of(self, rows: Sequence[ShownRow]) -> dict[int, Any]:
-        """By row number. A row that failed has none, nor one whose new record was deleted by undo."""
+        """Return the record ids by row number.
+
+        A failed row has none, nor has a row whose new record undo deleted.
+        """
         target, is_undone = self._ctx.target, self._ctx.upload.status in ("undoing", "undone")
         if not rows or target is None or not target.records.identity:
             return {}
         self._read(rows[0].number, rows[-1].number, len(target.records.identity))
         ids = {}
         for row in rows:
-            identity = self._written.pop(row.number, None) or orjson.loads(row.matched or "[]")
+            identity = self._identities.pop(row.number, None) or orjson.loads(row.matched or "[]")
             is_gone = row.outcome == "created" and is_undone and not row.kept_because
             if identity and not is_gone and row.outcome != "failed" and row.verdict != "invalid":
                 ids[row.number] = record_id(target.snapshots.load(identity, ()).identity)
         return ids
 
     def _read(self, first: int, last: int, width: int) -> None:
-        for written in [each for each in self._unread if each.first_row <= last and each.last_row >= first]:
-            self._unread.remove(written)
-            undo_log = undo_logs.read(self._ctx.connection, written.id)
+        for log_entry in [
+            log for log in self._unread_logs if log.first_row <= last and log.last_row >= first
+        ]:
+            self._unread_logs.remove(log_entry)
+            undo_log = undo_logs.read(self._ctx.connection, log_entry.id)
             snapshots = dict(undo_log.created) | {number: taken for number, taken, _ in undo_log.updated}
-            self._written |= {number: taken[:width] for number, taken in snapshots.items() if number >= first}
+            self._identities |= {
+                number: taken[:width] for number, taken in snapshots.items() if number >= first
+            }
 
 
 def as_plain(id: Any) -> Any:
-    """For JSON: a number or a text, or a list of those where the key has several columns."""
+    """Convert a record id for JSON: a number, a text, or a list of them for a key of several columns."""
     if isinstance(id, tuple):
         return list(map(as_plain, id))
     return id if id is None or type(id) in (int, str) else str(id)
 
 
 def record_urls(services: Services, upload: Upload, rows: Sequence[ShownRow]) -> dict[int, str]:
-    """A link to each written row's record, where the resource says how to make one."""
+    """Return a link to each written row's record, by row number, if the resource has a `record_url`."""
     link = services.resources[upload.resource].record_url
     written = [row for row in rows if row.outcome in ("created", "updated")]
     if not (written and link) or upload.status in ("undoing", "undone"):
@@ -227,13 +245,8 @@ def record_urls(services: Services, upload: Upload, rows: Sequence[ShownRow]) ->
     return {number: link(id) for number, id in RecordIds(services, upload).of(written).items()}
 
 
-# A problem, or a group of them, as a sentence that can stand away from its cell.
-
-_CODES_THAT_NAME_THEIR_FIELD = {"required"}
-
-
 def sentence(services: Services, upload: Upload, problem: Problem | Group) -> str:
-    """With its field's label in front, unless it names the field itself."""
+    """Write a problem so that it makes sense away from its cell, by adding its field's label if needed."""
     field = services.binding_of(upload).fields.get(problem.field)
     if field is None or _names_its_field(problem, field.label):
         return problem.message
@@ -243,16 +256,17 @@ def sentence(services: Services, upload: Upload, problem: Problem | Group) -> st
 def _names_its_field(problem: Problem | Group, label: str) -> bool:
     if isinstance(problem.message, Message):
         return problem.code in _CODES_THAT_NAME_THEIR_FIELD
-    # A host's own words are all that we know of its problem. Its tests compare them whole.
+    # A host's message is plain text, so only its start can tell. The host's tests compare it whole.
     return problem.message.startswith(label)
 
 
 def sentence_with_rows(services: Services, upload: Upload, group: Group) -> str:
-    """For where there is no table of the rows to link to."""
+    """Write a group's problem with its row numbers, for places that have no table of rows to link to."""
     return at_rows(sentence(services, upload, group), group.count, group.first)
 
 
 def at_rows(problem: str, count: int, first: int) -> str:
+    """Put the row's number, or the count and first number of several rows, before a problem."""
     if count == 1:
         return Message("Row {number}: {reason}", number=first, reason=problem)
     return Message("{count:,} rows, from row {first}: {problem}", count=count, first=first, problem=problem)

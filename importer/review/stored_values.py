@@ -1,4 +1,4 @@
-"""What a cell alone does not show: a tidied value, a blank's default, or the record that an id points to."""
+"""Explain what a cell does not show: a tidied value, a blank's default, or the record that an id names."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -23,41 +23,44 @@ _UNKNOWN_DEFAULT = Message("Gets its default")
 
 
 def remarks(ctx: UploadContext, rows: Sequence[ShownRow]) -> dict[tuple[int, int | None], str]:
-    """By row and column, which is None for what a transform fills.
+    """Return the remarks to show under cells, by row number and column.
 
-    A row that updates shows its changes, and here only what shaping has made of it.
+    The column is None for a field that only a transform fills. A row that updates a record already shows its
+    changes, so it gets a remark on a value only where a column option, such as a split, changed the text.
     """
     if not rows or not revisions.values_hold(ctx):
         return {}
     mapping, records = ctx.upload.mapping, _new_records(ctx, rows)
-    found: dict[tuple[int, int | None], list[str]] = {}
-    kept = set(ctx.binding.changeable)
+    remarks_by_cell: dict[tuple[int, int | None], list[str]] = {}
+    changeable = set(ctx.binding.changeable)
     for name, (column, *_) in mapping.sources.items():
         default = _default(ctx, name)
-        for row, shaped in zip(
+        for row, mapped_cell in zip(
             rows, cells_for(mapping, name, [row.typed_cells for row in rows]), strict=True
         ):
-            text, said = tidy(text_of(shaped)), None
+            text, remark = tidy(text_of(mapped_cell)), None
             if (
                 row.number in records
-                and name in kept
-                and not any(each.field == name and not each.warning for each in row.problems)
+                and name in changeable
+                and not any(problem.field == name and not problem.warning for problem in row.problems)
             ):
-                said = _remark(ctx, name, text, records[row.number][name], default)
-            if not said and text != tidy(text_of(next(iter(row.typed_cells[column:]), ""))):
-                said = Message("Read as “{text}”", text=text[:160]) if text else Message("Read as a blank")
-            if said and len(mapping.fields_of(column)) > 1:
-                said = Message("{label}: {remark}", label=ctx.binding.fields[name].label, remark=said)
-            if said:
-                found.setdefault((row.number, column), []).append(said)
+                remark = _remark(ctx, name, text, records[row.number][name], default)
+            if not remark and text != tidy(text_of(next(iter(row.typed_cells[column:]), ""))):
+                remark = Message("Read as “{text}”", text=text[:160]) if text else Message("Read as a blank")
+            if remark and len(mapping.fields_of(column)) > 1:
+                remark = Message("{label}: {remark}", label=ctx.binding.fields[name].label, remark=remark)
+            if remark:
+                remarks_by_cell.setdefault((row.number, column), []).append(remark)
     for name in [name for name in ctx.fed if name in ctx.derived and name not in mapping.sources]:
         filled = {number: values[name] for number, values in records.items() if values.get(name) is not None}
         for number, text in zip(filled, display(ctx, name, list(filled.values())), strict=True):
-            said = Message("{label}: {remark}", label=ctx.binding.field(name).label, remark=_stored_as(text))
-            found.setdefault((number, None), []).append(said)
-    for place, record_name in _record_names(ctx, rows):
-        found.setdefault(place, []).append(Message("Refers to “{name}”", name=record_name[:160]))
-    return {place: joined(said, ". ") for place, said in found.items()}
+            remark = Message(
+                "{label}: {remark}", label=ctx.binding.field(name).label, remark=_stored_as(text)
+            )
+            remarks_by_cell.setdefault((number, None), []).append(remark)
+    for cell, record_name in _record_names(ctx, rows):
+        remarks_by_cell.setdefault(cell, []).append(Message("Refers to “{name}”", name=record_name[:160]))
+    return {cell: joined(texts, ". ") for cell, texts in remarks_by_cell.items()}
 
 
 def _record_names(ctx: UploadContext, rows: Sequence[ShownRow]) -> Iterator[tuple[tuple[int, int], str]]:
@@ -73,12 +76,13 @@ def _record_names(ctx: UploadContext, rows: Sequence[ShownRow]) -> Iterator[tupl
             return
         converted = rows_to_write(ctx, [row.number for row in rows], [row.typed_cells for row in rows])
         names = [key.record_names([row.values for row in converted]) for key in keys]
-    for key, of_key in zip(keys, names, strict=True):
+    for key, key_names in zip(keys, names, strict=True):
         column = sources[key.pointers[-1]][0]
-        yield from (((row.number, column), name) for row, name in zip(rows, of_key, strict=True) if name)
+        yield from (((row.number, column), name) for row, name in zip(rows, key_names, strict=True) if name)
 
 
 def _new_records(ctx: UploadContext, rows: Sequence[ShownRow]) -> dict[int, dict[str, Any]]:
+    """Return the values that each row would store in its new record, by row number."""
     creating = ("create", "invalid") if ctx.upload.mode == "create" else ("create",)
     if not (rows := [row for row in rows if row.bucket in creating]):
         return {}
@@ -90,6 +94,7 @@ def _new_records(ctx: UploadContext, rows: Sequence[ShownRow]) -> dict[int, dict
 
 
 def _remark(ctx: UploadContext, name: str, text: str, value: Any, default: str | None) -> str | None:
+    """Describe how the value to be stored differs from the cell's text, or return None if it does not."""
     if value is None:
         return default or (Message("Stored as a blank") if text else None)
     if (name in ctx.related and name not in ctx.derived) or _is_same_number(text, value):
@@ -109,11 +114,16 @@ def _is_same_number(text: str, value: Any) -> bool:
 
 
 def _default(ctx: UploadContext, name: str) -> str | None:
-    """What a blank becomes. A default that is worked out for each record is not called here."""
+    """Describe the default that a blank gets.
+
+    A default that is computed for each record is not called here.
+    """
     shape, column = ctx.binding.shape, ctx.binding.columns.get(name)
     if shape is None or column is None:
         return None
-    declared = {shape.column(each, "defaults"): value for each, value in ctx.resource.defaults.items()}
+    declared = {
+        shape.column(column_name, "defaults"): value for column_name, value in ctx.resource.defaults.items()
+    }
     value = declared.get(column)
     if value is None:
         if name in ctx.binding.key or not (column in declared or shape.fills_itself(column)):
@@ -126,6 +136,7 @@ def _default(ctx: UploadContext, name: str) -> str | None:
 
 
 def _constant_default(column: Column[Any]) -> Any:
+    """Return the column's default if it is a constant, in Python or in SQL, or else None."""
     if column.default is not None:
         return getattr(column.default, "arg", None) if column.default.is_scalar else None
     expression = getattr(column.server_default, "arg", None)

@@ -1,4 +1,10 @@
-"""Record how much of an upload's history each person has seen, and list the changes that they have not."""
+"""Record how much of an upload's history each person has seen, and list the changes that they have not.
+
+For each person, the server stores the id of the last history entry that they were shown. It is first stored
+at their first visit to Review. It advances past their own changes on the pages, and past other changes only
+when they confirm a list of them. Drawing a page never advances it, so a reload, Back or a repeated click
+hides nothing.
+"""
 
 import hashlib
 from collections.abc import Iterator
@@ -14,25 +20,25 @@ from importer.uploads import history
 from importer.uploads.revisions import locked
 from importer.uploads.upload import Upload
 
-# How far into an upload's history each person has been shown.
-
 
 def last_shown(connection: Connection, upload_id: int, actor: Actor) -> int | None:
-    """Give the id of a history line, or None if this person has never opened the upload's Review."""
-    line: int | None = connection.scalar(select(reviewers.c.history_id).where(_of(upload_id, actor)))
+    """Return the id of the last history entry shown to this person, or None before their first visit."""
+    line: int | None = connection.scalar(select(reviewers.c.history_id).where(_of_reviewer(upload_id, actor)))
     return line
 
 
 def record(connection: Connection, upload_id: int, actor: Actor, history_id: int) -> None:
-    """Store the last history line that this person was shown. The caller holds the upload's row."""
+    """Store the last history entry that this person was shown. The caller holds the upload's row lock."""
     if last_shown(connection, upload_id, actor) is None:
         values = {"upload_id": upload_id, "actor_hash": _hash(actor), "history_id": history_id}
         connection.execute(reviewers.insert().values(values))
     else:
-        connection.execute(reviewers.update().where(_of(upload_id, actor)).values(history_id=history_id))
+        connection.execute(
+            reviewers.update().where(_of_reviewer(upload_id, actor)).values(history_id=history_id)
+        )
 
 
-def _of(upload_id: int, actor: Actor) -> ColumnElement[bool]:
+def _of_reviewer(upload_id: int, actor: Actor) -> ColumnElement[bool]:
     return (reviewers.c.upload_id == upload_id) & (reviewers.c.actor_hash == _hash(actor))
 
 
@@ -41,15 +47,12 @@ def _hash(actor: Actor) -> str:
     return hashlib.sha256(str(actor.id).encode(errors="replace")).hexdigest()
 
 
-# The changes to an upload in Review that a person has not yet seen.
-#
-# For each person, the server records the last line of the upload's history that they were shown. The record
-# starts at their first visit to Review. It moves on past their own changes on the pages, and past other
-# changes only when they confirm a list of them. Drawing a page never moves it, so a reload, Back or a
-# repeated click hides nothing.
-
-
 class UnseenChanges:
+    """The changes to an upload in Review that one person has not seen.
+
+    Each `line` is a history entry's id.
+    """
+
     def __init__(self, services: Services, upload: Upload, actor: Actor) -> None:
         self._services, self._upload, self._actor = services, upload, actor
 
@@ -59,50 +62,52 @@ class UnseenChanges:
     def lines(self) -> list[history.Line]:
         """List the unseen changes, oldest first. There are none once the upload is past Review."""
         shown = None if self._is_decided() else self.last_shown()
-        return [] if shown is None else self._after(shown)
+        return [] if shown is None else self._entries_after(shown)
 
     def record_first_visit(self, line: int) -> None:
+        """Start counting unseen changes from this entry, unless the person has visited before."""
         if self.last_shown() is None:
             with self._services.set_aside(), self._updating() as shown:
                 if shown is None:
                     self._record(line)
 
     def confirm(self, line: int) -> None:
-        """Record that the person has read the list of changes that ended at this line."""
+        """Record that the person has read the list of changes that ended at this entry."""
         with self._updating():
-            if any(each.id == line for each in self.lines()):
+            if any(entry.id == line for entry in self.lines()):
                 self._record(line)
 
     def go_back_to(self, line: int) -> None:
-        """Count all that follows this line as unseen, because the person acted on a page that ended there."""
+        """Count all later entries as unseen, because the person acted on a page that ended at this one."""
         with self._updating() as shown:
             if shown is None or line < shown:
                 self._record(line)
 
     @contextmanager
     def making_change(self, page_line: int | None) -> Iterator[None]:
-        """Count the block's change as seen, unless an unseen one comes before it.
+        """Count the block's change as seen, unless an unseen change comes before it.
 
-        `page_line` is the last line that the person's page had. It is behind if they have used another tab.
+        `page_line` is the last entry that the person's page had. It is outdated if they have used another
+        tab.
         """
         shown = None if self._is_decided() else self.last_shown()
         if shown is None:
             yield
             return
-        if page_line is not None and page_line < shown and self._after(page_line):
+        if page_line is not None and page_line < shown and self._entries_after(page_line):
             self.go_back_to(page_line)
         unseen_before = self.lines()
         yield
         if not unseen_before:
             with self._updating():
-                lines = self.lines()
-                if lines and all(line.actor_name == storable(self._actor.name) for line in lines):
-                    self._record(lines[-1].id)
+                entries = self.lines()
+                if entries and all(entry.actor_name == storable(self._actor.name) for entry in entries):
+                    self._record(entries[-1].id)
 
     def _is_decided(self) -> bool:
         return self._upload.accepted_at is not None or self._upload.ended
 
-    def _after(self, line: int) -> list[history.Line]:
+    def _entries_after(self, line: int) -> list[history.Line]:
         return history.by_people(self._services.connection, self._upload.id, after_line=line)
 
     @contextmanager

@@ -1,4 +1,8 @@
-"""Decide whether an upload in Review may be accepted, and by whom, and accept it."""
+"""Decide whether an upload in Review may be accepted, and by whom, and accept it.
+
+A resource with `approval` imports only an upload that a second person has accepted: somebody who neither
+uploaded nor changed it.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -22,30 +26,33 @@ from importer.uploads import queries as upload_queries
 from importer.uploads.lifecycle import move
 from importer.uploads.upload import Upload
 
-# A resource with `approval` imports only what a second person has accepted.
-
 WAITS = Message("It needs a second person's approval.")
-_OWN = Message("This needs a second person's approval, and you uploaded it. Someone else must accept it.")
+_UPLOADED_IT = Message(
+    "This needs a second person's approval, and you uploaded it. Someone else must accept it."
+)
 TAKE_BACK = Message(
     "This import needed a second person's approval, and so does undoing or deleting it. Ask someone else."
 )
-_CHANGED = Message("This needs a second person's approval, and you changed it. Someone else must accept it.")
+_CHANGED_IT = Message(
+    "This needs a second person's approval, and you changed it. Someone else must accept it."
+)
 
 
 def why_barred(services: Services, upload: Upload, actor: Actor) -> str | None:
+    """Return the reason that this actor cannot be the upload's second person, or None if they can."""
     if not services.resources[upload.resource].approval:
         return None
     if _is_same_person(actor, upload.owner_id, upload.owner_name, upload.actor.email):
-        return _OWN
+        return _UPLOADED_IT
     changers = history.changers(services.connection, upload.id)
-    return _CHANGED if any(_is_same_person(actor, id, name) for id, name in changers) else None
+    return _CHANGED_IT if any(_is_same_person(actor, id, name) for id, name in changers) else None
 
 
 def _is_same_person(actor: Actor, id: str, name: str, email: str | None = None) -> bool:
-    """Compare an actor with a person whom an upload recorded. Two people may share a name, but no address.
+    """Compare an actor with a person whom an upload recorded. Two people may share a name, but not an email.
 
-    The command line knows a person by one word, which may be the id, the name or the address that the pages
-    have. An admin who is removed and added again gets a new id, and keeps the address.
+    The command line knows a person by one word, which may be the id, the name or the email that the pages
+    have. An admin who is removed and added again gets a new id, and keeps the email.
     """
     if str(actor.id) in (id, name) or actor.name == id:
         return True
@@ -57,6 +64,7 @@ def _addresses(*texts: str | None) -> set[str]:
 
 
 def check(services: Services, upload: Upload, actor: Actor) -> None:
+    """Raise Forbidden if the upload needs approval and this actor may not give it."""
     if reason := why_barred(services, upload, actor):
         raise Forbidden(reason)
 
@@ -68,22 +76,26 @@ def check_take_back(services: Services, upload: Upload, actor: Actor) -> None:
 
 
 def grant(services: Services, upload: Upload, actor: Actor) -> None:
+    """Record the actor's approval in the history, if the resource needs one.
+
+    Raise Forbidden if they may not give it.
+    """
     if services.resources[upload.resource].approval:
         check(services, upload, actor)
         detail = Message("Revision {revision}", revision=upload.revision)
         history.add(services.connection, upload.id, "approve", by=actor.name, detail=detail)
 
 
-# Whether an upload in review may be accepted, and accepting it.
-
-
 def objection(
     services: Services, upload: Upload, allow_invalid: bool, allow_missing: bool = False
 ) -> Refused | None:
-    """Its `field` is the option that would overrule it, if any would."""
+    """Return the reason that the upload's rows cannot be accepted, or None.
+
+    The refusal's `field` names the option that would overrule it, if there is one.
+    """
     if reason := why_none_can_be_missed(upload):
         return Refused(reason)
-    if reason := _invalid(services, upload, allow_invalid):
+    if reason := _why_invalid_rows_block(services, upload, allow_invalid):
         return Refused(reason, "allow_invalid" if services.resources[upload.resource].allow_invalid else "")
     if not allow_missing and (reason := too_many_missing(services, upload)):
         return Refused(reason, "allow_missing")
@@ -91,6 +103,7 @@ def objection(
 
 
 def why_none_can_be_missed(upload: Upload) -> str | None:
+    """Explain that a sync cannot tell which records are missing, if any row's key is unreadable."""
     if not (upload.tally.missing and upload.tally.missing.keyless):
         return None
     return counted(
@@ -104,19 +117,20 @@ def why_none_can_be_missed(upload: Upload) -> str | None:
 
 
 def too_many_missing(services: Services, upload: Upload) -> str | None:
-    absent, missing = upload.tally.missing, services.resources[upload.resource].missing
-    if not (absent and missing and absent.found and absent.found / absent.among > missing.max_share):
+    """Explain that a sync would retire more than the resource's `max_share` of its records, if it would."""
+    counts, rule = upload.tally.missing, services.resources[upload.resource].missing
+    if not (counts and rule and counts.found and counts.found / counts.among > rule.max_share):
         return None
     return Message(
         "The file lacks {found:,} of {among:,} records, which is more than the {percent:g}% that a sync may "
         "retire unasked. It may be cut off, or the wrong file.",
-        found=absent.found,
-        among=absent.among,
-        percent=100 * missing.max_share,
+        found=counts.found,
+        among=counts.among,
+        percent=100 * rule.max_share,
     )
 
 
-def _invalid(services: Services, upload: Upload, allow_invalid: bool) -> str | None:
+def _why_invalid_rows_block(services: Services, upload: Upload, allow_invalid: bool) -> str | None:
     invalid, resource = upload.tally.count("invalid"), services.resources[upload.resource]
     if not invalid or (allow_invalid and resource.allow_invalid):
         return None
@@ -135,27 +149,38 @@ def _invalid(services: Services, upload: Upload, allow_invalid: bool) -> str | N
 
 
 def accept_unseen(services: Services, connection: Connection, upload: Upload) -> None:
-    """For an upload whose sender accepted it in advance. After any change, a person decides."""
+    """Start the import of an upload that its sender accepted in advance, unless it needs a person's review.
+
+    This is tried only once. After any later change, a person decides.
+    """
     upload_queries.change(connection, upload.id, auto_accept=None)
-    if not _against_going_unseen(services, upload, upload.auto_accept == "partial"):
+    if not _why_review_is_needed(services, upload, upload.auto_accept == "partial"):
         start_import(services, upload, upload.actor)
 
 
-def _against_going_unseen(
+def _why_review_is_needed(
     services: Services, upload: Upload, allow_invalid: bool, may_quote: bool = True
 ) -> str:
+    """Return the reasons that the upload cannot be accepted automatically, or "".
+
+    Without `may_quote`, the reasons leave out the file's column titles, for text that is sent outside the
+    app.
+    """
     refusal = objection(services, upload, allow_invalid)
     return joined(
         [
             str(refusal) if refusal else None,
-            *(_surprises(services, upload, may_quote) if upload.feed else ()),
+            *(_feed_surprises(services, upload, may_quote) if upload.feed else ()),
             WAITS if services.resources[upload.resource].approval else None,
         ]
     )
 
 
-def _surprises(services: Services, upload: Upload, may_quote: bool) -> Iterator[str]:
-    """What a program that names a file may answer for, and a feed may not."""
+def _feed_surprises(services: Services, upload: Upload, may_quote: bool) -> Iterator[str]:
+    """Yield the signs that a feed's file is not like its usual files.
+
+    Only a feed waits for these. A program that names a file has chosen that file, and a feed has not.
+    """
     if newer := _newer_import(services, upload):
         yield Message(
             "This file looks older than {name}, which the feed has already imported. Importing it could put "
@@ -171,20 +196,20 @@ def _surprises(services: Services, upload: Upload, may_quote: bool) -> Iterator[
         )
     layout, profile = upload.layout, saving.profile_of(upload)
     if layout and layout.accented and layout.encoding and not is_unicode(layout.encoding):
-        settled = (upload.reading.encoding, profile and profile.encoding)
-        if layout.encoding not in settled and len(services.settings.limits.encodings) != 1:
+        chosen = (upload.reading.encoding, profile and profile.encoding)
+        if layout.encoding not in chosen and len(services.settings.limits.encodings) != 1:
             yield Message("The file's encoding is a guess, so somebody should check its accented words.")
     if layout and layout.cut_off:
         yield Message("The file stops in the middle of its last row, so it may be cut off.")
-    elif layout and layout.ends_its_line is False and _file_before_ended_its_line(services, upload):
+    elif layout and layout.ends_its_line is False and _previous_file_ended_its_line(services, upload):
         yield Message("Unlike the file before it, this one does not end its last line, so it may be cut off.")
-    usual, shown = upload.mapping.remembered, upload.mapping.proved
+    usual, in_this_file = upload.mapping.remembered, upload.mapping.proved
     for name, field in services.binding_of(upload).fields.items():
-        if usual.get(name) and shown.get(name, usual[name]) != usual[name]:
+        if usual.get(name) and in_this_file.get(name, usual[name]) != usual[name]:
             yield Message(
                 "{label} is written {way}, and in earlier files it was {usual}.",
                 label=field.label,
-                way=WAYS[shown[name]],
+                way=WAYS[in_this_file[name]],
                 usual=WAYS[usual[name]],
             )
 
@@ -197,20 +222,27 @@ def _newer_import(services: Services, upload: Upload) -> FeedFile | None:
     )
 
 
-def _file_before_ended_its_line(services: Services, upload: Upload) -> bool:
-    """Nothing else shows a cut in the last column, but some programs never end that line."""
-    before = upload_queries.newest(
+def _previous_file_ended_its_line(services: Services, upload: Upload) -> bool:
+    """Say whether the feed's last imported file ended with a line break.
+
+    A missing line break is the only sign of a file cut off in its last column, but some programs never write
+    one.
+    """
+    previous = upload_queries.newest(
         services.connection,
         upload_queries.in_status("processed"),
         before=upload.id,
         limit=1,
         feed=upload.feed,
     )
-    return any(each.layout and each.layout.ends_its_line for each in before)
+    return any(earlier.layout and earlier.layout.ends_its_line for earlier in previous)
 
 
 def why_it_waits(services: Services, upload: Upload, *, may_quote: bool = True) -> str:
-    """Of an upload in review that a feed took, or that needs approval. Blank for any other."""
+    """Explain why an upload is still in Review, if it came from a feed or needs approval.
+
+    Otherwise return "".
+    """
     if upload.status != "staged":
         return ""
     if upload.returned is not None:
@@ -218,14 +250,17 @@ def why_it_waits(services: Services, upload: Upload, *, may_quote: bool = True) 
     if upload.feed not in services.feeds:
         return WAITS if services.resources[upload.resource].approval else ""
     accept = services.feeds[upload.feed][1].accept
-    reason = _against_going_unseen(services, upload, accept == "valid", may_quote)
+    reason = _why_review_is_needed(services, upload, accept == "valid", may_quote)
     if accept == "never":
         return joined([reason, Message("A person accepts each of this feed's files.")])
     return reason or Message("Once a person has had to look at a file, a person accepts it.")
 
 
-def start_import(services: Services, upload: Upload, actor: Actor, **tuned: Any) -> None:
-    """The one way from Review to an import. The caller holds the upload's row."""
+def start_import(services: Services, upload: Upload, actor: Actor, **tuning: Any) -> None:
+    """Accept the upload.
+
+    Every path from Review to an import comes here. The caller holds the upload's row lock.
+    """
     connection = services.connection
     grant(services, upload, actor)
     progress: dict[str, Any] = {"done": upload.passed_over, "goal": upload.total}
@@ -236,5 +271,5 @@ def start_import(services: Services, upload: Upload, actor: Actor, **tuned: Any)
         by=actor.name,
         accepted_at=backend_of(connection).moment(),
         returned=None,
-        **progress | tuned,
+        **progress | tuning,
     )

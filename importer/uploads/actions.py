@@ -1,4 +1,4 @@
-"""The moves that a person makes: accept, choose a reading, pause, resume, cancel, retry and undo."""
+"""Carry out a person's actions on an upload, such as accept, pause, resume, cancel, retry and undo."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -32,16 +32,21 @@ from importer.worker.planning import IMPORT_KINDS, UNDO_KINDS, advance
 
 
 @contextmanager
-def _moving(
-    services: Services, upload: Upload, seen: Seen, *names: str
+def _locked_for_action(
+    services: Services, upload: Upload, seen: Seen, *actions: str
 ) -> Iterator[tuple[Connection, Upload]]:
+    """Lock the upload in a write transaction, and yield the connection and the upload's current state.
+
+    Raise Conflict unless one of the named actions is available and the person has seen the latest changes.
+    After the commit, wake a worker if the upload has work.
+    """
+
     def check(upload: Upload) -> None:
-        available_actions.require(services, upload, *names)
+        available_actions.require(services, upload, *actions)
         check_seen(services.connection, upload, seen)
 
-    check(
-        services.reload(upload.id)
-    )  # first without the lock, which an atomic import on SQLite holds to its end
+    # Check first without the lock, which an atomic import on SQLite holds until it ends.
+    check(services.reload(upload.id))
     with services.writing() as connection:
         check(current := locked(connection, upload))
         yield connection, current
@@ -59,10 +64,13 @@ def accept(
     seen: Seen = ANYTHING,
     tuning: Mapping[str, Any] | None = None,
 ) -> None:
-    """Raises Conflict, and has the rows judged again, if the resource or its table has changed since."""
+    """Accept an upload in Review, and start its import.
+
+    If the resource or its table has changed since Review, have the rows validated again, and raise Conflict.
+    """
     services.refresh_binding(upload.resource, upload.actor)
     tuned = check_tuning(services.binding_of(upload), tuning or {})
-    with _moving(services, upload, seen, "accept") as (connection, current):
+    with _locked_for_action(services, upload, seen, "accept") as (connection, current):
         acceptance.check(services, current, actor)
         ctx = UploadContext(services, current)
         is_outdated = revisions.needs_new_review(ctx) and not revisions.was_doubted_here(ctx)
@@ -80,27 +88,34 @@ def accept(
 
 
 def send_back(services: Services, upload: Upload, actor: Actor, comment: str, seen: Seen = ANYTHING) -> None:
-    """Decline to approve. It stays in review, out of the approvers' queue, until someone asks again."""
+    """Decline to approve an upload.
+
+    It stays in Review, out of the approvers' queue, until someone calls `ask_again`.
+    """
     if not 0 < len(comment := storable(comment.strip())) <= LONGEST_COMMENT:
         raise Refused(Message("Say why, in up to {most:,} characters.", most=LONGEST_COMMENT), "comment")
-    with _moving(services, upload, seen, "send_back") as (connection, current):
+    with _locked_for_action(services, upload, seen, "send_back") as (connection, current):
         acceptance.check(services, current, actor)
-        said = Message("{name} sent it back: “{comment}”", name=actor.name, comment=comment)
-        move(connection, upload.id, "send_back", by=actor.name, message=said, returned=storable(said))
+        message = Message("{name} sent it back: “{comment}”", name=actor.name, comment=comment)
+        move(connection, upload.id, "send_back", by=actor.name, message=message, returned=storable(message))
 
 
 def ask_again(services: Services, upload: Upload, actor: Actor, seen: Seen = ANYTHING) -> None:
-    with _moving(services, upload, seen, "ask_again") as (connection, _):
+    """Put an upload that was sent back into the approvers' queue again."""
+    with _locked_for_action(services, upload, seen, "ask_again") as (connection, _):
         move(connection, upload.id, "ask_again", by=actor.name, returned=None)
 
 
 def choose_reading(
     services: Services, upload: Upload, actor: Actor, reading: Reading, seen: Seen = ANYTHING
 ) -> None:
-    """Stage again as `reading` says. Only a change of layout parses the file again, and loses edits."""
+    """Stage the upload again with new reading options.
+
+    Only a change of layout parses the file again, and that loses the edits.
+    """
     check_reading(services.binding_of(upload), reading)
     reading = with_profile(services, upload.resource, upload.tenant, reading)
-    with _moving(services, upload, seen, "reading") as (connection, current):
+    with _locked_for_action(services, upload, seen, "reading") as (connection, current):
         if reading.confirmed and reading.sheet == upload.reading.sheet:
             asked = (column for question in upload.questions for column in question.columns)
             seen_filled = sorted({*reading.seen_filled, *upload.reading.seen_filled, *asked})
@@ -113,26 +128,26 @@ def choose_reading(
 
 
 def pause(services: Services, upload: Upload, actor: Actor, seen: Seen = ANYTHING) -> None:
-    with _moving(services, upload, seen, "pause") as (connection, _):
+    with _locked_for_action(services, upload, seen, "pause") as (connection, _):
         move(connection, upload.id, "pause", by=actor.name)
         advance(UploadContext(services, services.reload(upload.id)))
 
 
 def resume(services: Services, upload: Upload, actor: Actor, seen: Seen = ANYTHING) -> None:
-    with _moving(services, upload, seen, "resume") as (connection, _):
+    with _locked_for_action(services, upload, seen, "resume") as (connection, _):
         move(connection, upload.id, "resume", by=actor.name)
 
 
 def cancel(services: Services, upload: Upload, actor: Actor, seen: Seen = ANYTHING) -> None:
-    """Stop an import after the chunks in hand, or discard an upload that has not begun importing."""
-    with _moving(services, upload, seen, "cancel", "discard") as (connection, current):
+    """Stop an import after its running chunks, or discard an upload that has not begun importing."""
+    with _locked_for_action(services, upload, seen, "cancel", "discard") as (connection, current):
         name = "cancel" if allowed("cancel", current.status) else "discard"
         move(connection, upload.id, name, by=actor.name)
         advance(UploadContext(services, services.reload(upload.id)))
 
 
 def abandon(services: Services, upload_id: int, actor: Actor) -> None:
-    """Cancel or discard, as the status needs, for a caller that was doing the work and has stopped."""
+    """Cancel or discard an upload, as its status needs, when the caller that was working on it stops."""
     with services.writing() as connection:
         if not move(connection, upload_id, "cancel", by=actor.name):
             move(connection, upload_id, "discard", by=actor.name)
@@ -145,14 +160,15 @@ def retry(
     tuning: Mapping[str, Any] | None = None,
     seen: Seen = ANYTHING,
 ) -> None:
-    """Take up the step that failed, or send an ended import's failed rows round again."""
+    """Run the step that failed again, or retry the failed rows of an import that has ended."""
     tuned = check_tuning(services.binding_of(upload), tuning or {})
-    with _moving(services, upload, seen, "retry") as (connection, current):
+    with _locked_for_action(services, upload, seen, "retry") as (connection, current):
         if current.status == "undone":  # only `after_undo` is left to do
             chunks.restate(connection, upload.id, ["announce"], "failed", "waiting")
             move(connection, upload.id, "retry_undo", by=actor.name)
             return
-        if current.accepted_at and current.failed_step != "undo":  # it would write what is not yet written
+        # A retry writes records, so it needs approval.
+        if current.accepted_at and current.failed_step != "undo":
             acceptance.grant(services, current, actor)
         upload_queries.change(connection, upload.id, **tuned)
         chunks.restate(
@@ -170,19 +186,20 @@ def retry(
                 failed_step=None,
             )
             return
-        again = row_store.send_failed_round_again(connection, upload.id)
+        retried = row_store.send_failed_round_again(connection, upload.id)
         move(
             connection,
             upload.id,
             "retry_rows",
             by=actor.name,
-            failed=current.failed - again,
-            done=current.done - again,
+            failed=current.failed - retried,
+            done=current.done - retried,
         )
 
 
 def undo(services: Services, upload: Upload, actor: Actor, seen: Seen = ANYTHING) -> None:
-    with _moving(services, upload, seen, "undo") as (connection, current):
+    """Start undoing an import, or continue an undo that failed."""
+    with _locked_for_action(services, upload, seen, "undo") as (connection, current):
         if current.failed_step == "undo":
             chunks.restate(connection, upload.id, UNDO_KINDS, "failed", "waiting")
             move(connection, upload.id, "retry_undo", by=actor.name, failed_step=None)
@@ -209,7 +226,7 @@ def make(
     tuning: Mapping[str, Any],
     seen: Seen = ANYTHING,
 ) -> None:
-    """One of the moves `BY_NAME`. Only a retry heeds `tuning`."""
+    """Carry out the action that has this name in `BY_NAME`. Only a retry uses `tuning`."""
     if name == "retry":
         retry(services, upload, actor, tuning, seen)
     else:

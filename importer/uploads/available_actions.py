@@ -1,4 +1,4 @@
-"""Which moves are open to a person now, and why another is not."""
+"""Decide which actions a person can take on an upload now, and explain why another action is unavailable."""
 
 from sqlalchemy import Connection
 
@@ -12,6 +12,7 @@ from importer.uploads.lifecycle import MOVES, allowed
 from importer.uploads.upload import Upload
 from importer.worker import chunks
 
+# The transition that retries each value of `Upload.failed_step`.
 RETRIES = {"staging": "retry_staging", "import": "retry_import", "undo": "retry_undo"}
 _REFUSED = {
     "accept": Message("This upload cannot be accepted now."),
@@ -27,7 +28,7 @@ _REFUSED = {
     "undo": Message("This import cannot be undone now."),
 }
 _ARRIVING = Message("The file is still arriving.")
-_STANDS = {
+_STATUS_SENTENCES = {
     "pending": _ARRIVING,
     "uploading": _ARRIVING,
     "uploaded": Message("The file is waiting to be read."),
@@ -51,17 +52,22 @@ _IN_ONE_STEP = Message("This import goes in as one step, and that cannot be inte
 
 
 class StaleMove(Conflict):
+    """An action that the upload's current status does not allow."""
+
     def __init__(self, message: str, status: str) -> None:
         super().__init__(message)
-        self.status = status  # which is what a program goes by
+        self.status = status  # for programs, which should not parse the message
 
 
 def offered(services: Services, upload: Upload) -> set[str]:
-    """The moves open to a person now. A page's buttons come from this, and each move checks it."""
+    """Return the names of the actions available now.
+
+    A page's buttons come from this, and each action checks it.
+    """
     status, resource = upload.status, services.resources[upload.resource]
     blocks_writers = resource.atomic and not services.backend.writes_side_by_side
-    kept = upload.purged_at is None
-    open_moves = {
+    has_rows = upload.purged_at is None
+    availability = {
         "accept": allowed("accept", status),
         "reading": allowed("restage", status),
         "send_back": resource.approval and allowed("send_back", status) and upload.returned is None,
@@ -70,12 +76,12 @@ def offered(services: Services, upload: Upload) -> set[str]:
         "pause": allowed("pause", status) and not resource.atomic,
         "resume": allowed("resume", status),
         "cancel": allowed("cancel", status) and not blocks_writers,
-        "retry": kept and _can_retry(services, upload),
+        "retry": has_rows and _can_retry(services, upload),
         "undo": could_undo(upload) and why_no_undo(services, upload) is None,
-        "delete": kept and not upload.working,
+        "delete": has_rows and not upload.working,
     }
     barred = ("accept", "reading", "resume", "retry") if upload.damaged else ()
-    return {name for name, is_open in open_moves.items() if is_open and name not in barred}
+    return {name for name, is_available in availability.items() if is_available and name not in barred}
 
 
 def _can_retry(services: Services, upload: Upload) -> bool:
@@ -90,6 +96,7 @@ def _can_retry(services: Services, upload: Upload) -> bool:
 
 
 def why_no_undo(services: Services, upload: Upload) -> str | None:
+    """Return the reason that an ended import cannot be undone, or None if it can."""
     binding = services.binding_of(upload)
     if binding.shape is None:
         return Message("This import cannot be undone: its rows went to the application's own handler.")
@@ -112,30 +119,34 @@ def why_no_undo(services: Services, upload: Upload) -> str | None:
     return None
 
 
-def require(services: Services, upload: Upload, *moves: str) -> None:
-    """Raises unless one of them is open: a page may still have had its button."""
-    if not offered(services, upload).isdisjoint(moves):
+def require(services: Services, upload: Upload, *actions: str) -> None:
+    """Raise Conflict unless one of these actions is available.
+
+    An outdated page may still have shown its button.
+    """
+    if not offered(services, upload).isdisjoint(actions):
         return
-    if "undo" in moves and could_undo(upload) and (reason := why_no_undo(services, upload)):
+    if "undo" in actions and could_undo(upload) and (reason := why_no_undo(services, upload)):
         raise StaleMove(reason, upload.status)
-    raise StaleMove(upload.why_unreadable or why_not(services.connection, upload, moves[0]), upload.status)
+    raise StaleMove(upload.why_unreadable or why_not(services.connection, upload, actions[0]), upload.status)
 
 
-def why_not(connection: Connection, upload: Upload, move: str) -> str:
-    if move in ("pause", "cancel") and allowed(move, upload.status):
+def why_not(connection: Connection, upload: Upload, action: str) -> str:
+    """Explain why an action is unavailable: the upload's status, and who last changed that status."""
+    if action in ("pause", "cancel") and allowed(action, upload.status):
         return _IN_ONE_STEP
-    return joined([_REFUSED[move], _STANDS[upload.standing], _last_mover(connection, upload)])
+    return joined([_REFUSED[action], _STATUS_SENTENCES[upload.standing], _who_acted_last(connection, upload)])
 
 
-def _last_mover(connection: Connection, upload: Upload) -> str | None:
-    """Who last set the import going or stopped it."""
-    for line in reversed(history.of(connection, upload.id, limit=10)):
-        if line.actor_name and line.action in MOVES:
-            return _deed(line.action, line.actor_name)
+def _who_acted_last(connection: Connection, upload: Upload) -> str | None:
+    """Return a sentence that names the last person to start or stop the import."""
+    for entry in reversed(history.of(connection, upload.id, limit=10)):
+        if entry.actor_name and entry.action in MOVES:
+            return _describe_action(entry.action, entry.actor_name)
     return None
 
 
-def _deed(action: str, name: str) -> str | None:
+def _describe_action(action: str, name: str) -> str | None:
     return {
         "accept": Message("{name} accepted it.", name=name),
         "send_back": Message("{name} sent it back.", name=name),

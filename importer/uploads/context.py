@@ -1,4 +1,4 @@
-"""One upload in the hands of a step."""
+"""Define `UploadContext`: one upload, together with everything that is needed to read or write its rows."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,6 +26,8 @@ BATCH_ROWS = 5000
 
 
 class EndedTransaction(SetupError):
+    """The host's code ended the transaction that belongs to the import."""
+
     def __init__(self) -> None:
         super().__init__(
             Message("A handler or hook committed or rolled back the session. Leave that to the import.")
@@ -33,18 +35,24 @@ class EndedTransaction(SetupError):
 
 
 class UploadContext:
-    """Kept for as long as a job lasts, and with it what has been learnt about the target."""
+    """One upload, bound to its resource and its target table. The code calls it `ctx`.
+
+    A job or a request builds one and keeps it, and so keeps what it has learnt about the target. The host's
+    functions never see this object: they get its `host_context`.
+    """
 
     def __init__(self, services: Services, upload: Upload, binding: Binding | None = None) -> None:
         self.services = services
         self.settings = services.settings
-        self.upload = upload
+        self.upload = upload  # a snapshot, which a worker replaces at each claim
         self.binding = binding or services.binding_of(upload)
         self.resource = self.binding.resource
+        # The public `Context` for the host's functions: the actor, the parameters and the session.
         self.context = services.context(upload.resource, upload.actor, upload.params, upload.id)
         self.session = self.context.session
-        self.most_at_once = 0  # rows to a statement, once a larger one has run out of time
-        # The fields that the transform has been seen to fill. Each batch may add to them, and so to `fed`.
+        self.most_at_once = 0  # the most rows in a statement, after a larger one timed out; 0 is no limit
+        # The fields that the transform has filled so far. Each batch may add to them, and so to
+        # `supplied_fields`.
         self.derived: set[str] = set()
         self._lookup_rules: dict[str, TableRules] = {}
 
@@ -58,19 +66,23 @@ class UploadContext:
 
     @cached_property
     def target(self) -> Target | None:
+        """Return the table that the rows are written to, or None if a handler takes them."""
         require_scope(self.binding, self.upload.actor)
         return Target(self.binding, self.binding.shape, self.context) if self.binding.shape else None
 
     @cached_property
     def related(self) -> dict[str, Related]:
+        """Return the reader of each lookup's related table, by the lookup's name."""
         require_scope(self.binding, self.upload.actor)
         return {name: Related(relation, self.context) for name, relation in self.binding.relations.items()}
 
     @cached_property
     def rules(self) -> TableRules | None:
+        """Return the target table's constraints, which Review checks before anything is written."""
         return TableRules.of_target(self.target) if self.target else None
 
     def rules_of_lookup(self, name: str) -> TableRules:
+        """Return the constraints of a lookup's related table."""
         if name not in self._lookup_rules:
             relation, uses_orm = self.binding.relations[name], self.binding.uses_orm
             self._lookup_rules[name] = TableRules.of_lookup(relation, self.context, uses_orm=uses_orm)
@@ -78,42 +90,48 @@ class UploadContext:
 
     @property
     def parent(self) -> "UploadContext | None":
-        """The same upload as it bears on its rows' parents, if it has any."""
+        """Return this upload's context for its rows' parent records, or None if the rows name no parents.
+
+        For example, if the rows are order lines, the result is bound to the orders table.
+        """
         if self.binding.parent is None or self.binding.parent.lookup not in self.upload.mapping.fed:
             return None
-        self._of_parent.upload = self.upload  # which is replaced at each claim
-        return self._of_parent
+        self._parent_ctx.upload = self.upload  # `upload` is replaced at each claim
+        return self._parent_ctx
 
     @cached_property
-    def _of_parent(self) -> "UploadContext":
+    def _parent_ctx(self) -> "UploadContext":
         assert self.binding.parent is not None
-        twin = UploadContext(self.services, self.upload, self.binding.parent.binding)
-        twin.derived = self.derived
-        return twin
+        parent_ctx = UploadContext(self.services, self.upload, self.binding.parent.binding)
+        parent_ctx.derived = self.derived
+        return parent_ctx
 
     @property
     def fed(self) -> list[str]:
-        """The fields that this upload's rows have values for. A key's part with no column is blank."""
-        fed = {*self.upload.mapping.fed, *self.binding.key_fields, *self.derived}
+        """List the fields that this upload's rows have values for.
+
+        Every key field is included, and is blank if the file has no column for it.
+        """
+        supplied = {*self.upload.mapping.fed, *self.binding.key_fields, *self.derived}
         return [
             name
             for name in (*self.binding.fields, *self.binding.unlisted, *self.binding.derivable)
-            if name in fed
+            if name in supplied
         ]
 
     @property
     def fields(self) -> list[str]:
-        """Those of them that are the record's own."""
+        """List the supplied fields that are stored in the row's own record."""
         return [name for name in self.fed if name not in self.binding.beside]
 
     @property
     def written(self) -> list[str]:
-        """The fields of a record that this upload may write."""
+        """List the fields that may be written: `record_fields`, and any that restore a retired record."""
         return list(dict.fromkeys([*self.fields, *(self.restoration.fields if self.restoration else ())]))
 
     @property
     def restoration(self) -> Retirement | None:
-        """Give the rule for retired records that return: in a sync, and in the corrected rows of one."""
+        """Return the rule for restoring retired records that reappear, in a sync or in its corrected rows."""
         upload, missing = self.upload, self.binding.missing
         if missing is None or upload.mode == "create":
             return None
@@ -126,17 +144,19 @@ class UploadContext:
 
     @property
     def retirement(self) -> Retirement | None:
-        """If this upload is a sync."""
+        """Return the rule for retiring the records that the file lacks, or None if this upload is no sync."""
         upload, missing = self.upload, self.binding.missing
         is_sync = upload.choices.sync and upload.mode != "create" and not upload.is_corrections
         return Retirement(self.target, missing) if is_sync and self.target and missing else None
 
     @property
     def foreign_keys(self) -> list[ForeignKey]:
+        """List the target's foreign keys that this upload's fields fill."""
         return self.target.foreign_keys(self.fields) if self.target else []
 
     @property
     def parsed_by_host(self) -> list[str]:
+        """List the supplied fields whose values come from the host's transform or its own field class."""
         return [
             name
             for name in self.fed
@@ -145,10 +165,12 @@ class UploadContext:
 
     @property
     def batch_rows(self) -> int:
+        """Return how many rows are staged at a time."""
         return self.upload.batch_limit or BATCH_ROWS
 
     @property
     def chunk_size(self) -> int:
+        """Return how many rows are imported in one transaction."""
         size = self.upload.chunk_size or self.binding.chunk_size
         return min(size, self.upload.batch_limit or size)
 
@@ -158,19 +180,23 @@ class UploadContext:
 
     @contextmanager
     def as_step(self) -> Iterator[None]:
+        """Run the block as a step: set `current_import`, and enter the host's `around_step`."""
         with running(self.context), self.services.around_step(self.context):
             yield
 
     @contextmanager
     def calling_host(self) -> Iterator[None]:
-        """While the host's code runs, the transaction must stay ours: rows commit with their checkpoint."""
+        """Guard a call to the host's code, and raise EndedTransaction if it commits or rolls back.
+
+        The transaction must stay open, because rows have to commit together with their checkpoint.
+        """
         connection, transaction = self.connection, self.session.get_transaction()
 
-        def refuse(_: Any) -> None:
+        def refuse_commit(_: Any) -> None:
             connection.connection.rollback()
             raise EndedTransaction
 
-        event.listen(connection, "commit", refuse)
+        event.listen(connection, "commit", refuse_commit)
         try:
             yield
         except Exception as error:
@@ -178,6 +204,6 @@ class UploadContext:
                 raise EndedTransaction from error
             raise
         finally:
-            event.remove(connection, "commit", refuse)
+            event.remove(connection, "commit", refuse_commit)
         if self.session.get_transaction() is not transaction or not self.session.is_active:
             raise EndedTransaction

@@ -17,9 +17,9 @@ _NOT_IMPORTED = {"invalid", "failed", "left out"}  # as a report's `import_statu
 def find_corrected_upload(ctx: UploadContext, table: Table) -> int | None:
     """Return the id of the recent upload whose rows are most like the report's first rows.
 
-    A report gives each row's number in its upload, and mending changes only a few of its cells.
-    Of several uploads that fit equally well, the newest is taken. Call it before any of `table.rows` is read,
-    since reading a row takes the report's own cells out of it.
+    A report gives each row's number in its upload, and a correction changes only a few of a row's cells. If
+    several uploads fit equally well, the newest is taken. Call this before reading any of `table.rows`, since
+    reading a row takes the report's own cells out of it.
     """
     upload, reported = ctx.upload, _first_rows(table)
     recent = upload_queries.newest(

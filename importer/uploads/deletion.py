@@ -26,11 +26,11 @@ from importer.worker import chunks
 _EXPIRED = Message("Nobody finished this upload before its file and rows were past retention.")
 _STILL_AT_WORK = Message("Wait until the work on it has ended, or cancel it first.")
 _LAYOUT_KEPT = ("format", "container", "member", "sheet", "header_row", "delimiter", "encoding", "headers")
-_FORGOTTEN = Message("It failed. The reason was deleted with its file and rows.")
+_CAUSE_DELETED = Message("It failed. The reason was deleted with its file and rows.")
 
 
 def purge(services: Services, stopping: Callable[[], bool] = lambda: False) -> int:
-    """Delete the files and rows past retention, keeping each summary. Gives the number of uploads."""
+    """Delete the files and rows of uploads past retention, and return how many uploads were emptied."""
     before = backend_of(services.connection).now() - timedelta(days=services.settings.retention_days)
     purged = 0
     for upload_id in retention.expired(services.connection, before):
@@ -38,8 +38,8 @@ def purge(services: Services, stopping: Callable[[], bool] = lambda: False) -> i
             upload = upload_queries.find(connection, upload_id, lock=True)
             if upload is None or not (upload.purged_at or (upload.moved_at < before and not upload.working)):
                 continue
-            _close(services, upload, _EXPIRED, deleted_by=None)
-        if not _empty(services, upload_id, stopping):
+            _mark_deleted(services, upload, _EXPIRED, deleted_by=None)
+        if not _delete_rows_and_file(services, upload_id, stopping):
             break
         purged += 1
     return purged
@@ -54,12 +54,15 @@ def remove(services: Services, upload: Upload, actor: Actor) -> None:
         if upload.working or chunks.exist(connection, upload.id, ["running"], ["announce"]):
             raise Conflict(joined([available_actions.why_not(connection, upload, "delete"), _STILL_AT_WORK]))
         reason = Message("It was paused, and deleting it ended it.") if upload.status == "paused" else ""
-        _close(services, upload, reason, deleted_by=storable(actor.name))
-    _empty(services, upload.id, lambda: False)
+        _mark_deleted(services, upload, reason, deleted_by=storable(actor.name))
+    _delete_rows_and_file(services, upload.id, lambda: False)
 
 
-def _close(services: Services, upload: Upload, message: str, deleted_by: str | None) -> None:
-    """End the upload and mark it as deleted. Nothing can then start again, so its rows can go in batches."""
+def _mark_deleted(services: Services, upload: Upload, message: str, deleted_by: str | None) -> None:
+    """End the upload and mark it as deleted.
+
+    No work can then start, so its rows can be deleted in batches.
+    """
     if upload.purged_at:
         return
     connection = services.connection
@@ -67,7 +70,7 @@ def _close(services: Services, upload: Upload, message: str, deleted_by: str | N
         lifecycle.move(connection, upload.id, name, by=deleted_by, message=message)
     lifecycle.move(connection, upload.id, "finish_cancelling", message=message)
     # All of these may quote cells. The headers stay, as the summary's columns.
-    forgotten: dict[str, Any] = {
+    cleared: dict[str, Any] = {
         "tally": replace(upload.tally, groups=[], columns={}, kept_parents=[]),
         "layout": upload.layout and {name: getattr(upload.layout, name) for name in _LAYOUT_KEPT},
         "reading": None,
@@ -79,13 +82,14 @@ def _close(services: Services, upload: Upload, message: str, deleted_by: str | N
         "deleted_by": deleted_by,
     }
     if upload.status == "failed":
-        forgotten["message"], forgotten["wording"] = dump_sentence(_FORGOTTEN)
-    upload_queries.change(connection, upload.id, purged_at=backend_of(connection).moment(), **forgotten)
+        cleared["message"], cleared["wording"] = dump_sentence(_CAUSE_DELETED)
+    upload_queries.change(connection, upload.id, purged_at=backend_of(connection).moment(), **cleared)
     history.forget_causes(connection, upload.id)
     history.add(connection, upload.id, "delete" if deleted_by is not None else "purge", by=deleted_by)
 
 
-def _empty(services: Services, upload_id: int, stopping: Callable[[], bool]) -> bool:
+def _delete_rows_and_file(services: Services, upload_id: int, stopping: Callable[[], bool]) -> bool:
+    """Delete the upload's stored data in short transactions. Return False if `stopping` cut that short."""
     while not stopping():
         with services.writing() as connection:
             if not retention.delete_some(connection, upload_id, retention.HELD):

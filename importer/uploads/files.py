@@ -1,4 +1,4 @@
-"""An upload's file, kept in the database in parts so that web and workers share no disk."""
+"""Store an upload's file in the database, in parts, so that web processes and workers need no shared disk."""
 
 import io
 from collections.abc import Callable
@@ -28,6 +28,7 @@ def read_part(connection: Connection, upload_id: int, position: int) -> bytes:
 
 
 def open_parts(size: int, fetch: Callable[[int], bytes]) -> BinaryIO:
+    """Open a stored file as a seekable binary file. `fetch` returns the part at a position."""
     return io.BufferedReader(_Parts(size, fetch), 64 * 1024)
 
 

@@ -1,4 +1,4 @@
-"""Who did what to an upload, and when."""
+"""Record who did what to an upload, and when."""
 
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -11,6 +11,8 @@ from importer.db.tables import history
 
 
 class Line(NamedTuple):
+    """One entry in an upload's history."""
+
     at: datetime
     actor_name: str | None
     action: str
@@ -30,35 +32,36 @@ def add(
     actor_id: str | None = None,
     revision: int | None = None,
 ) -> None:
-    """`actor_id` and `revision` mark a person's change to what the upload would import."""
-    line = {"upload_id": upload_id, "actor_name": by and storable(by), "action": action, "status": status}
-    line["detail"], line["wording"] = dump_sentence(detail)
+    """Add an entry. Give `actor_id` and `revision` when a person changes what the upload would import."""
+    entry = {"upload_id": upload_id, "actor_name": by and storable(by), "action": action, "status": status}
+    entry["detail"], entry["wording"] = dump_sentence(detail)
     change = {"actor_id": actor_id, "revision": revision}
-    connection.execute(history.insert().values(at=backend_of(connection).moment(), **line, **change))
+    connection.execute(history.insert().values(at=backend_of(connection).moment(), **entry, **change))
 
 
 def of(connection: Connection, upload_id: int, limit: int = 500) -> list[Line]:
-    """The latest lines, oldest first."""
+    """Return the upload's latest entries, oldest first."""
     return _latest(connection, limit, history.c.upload_id == upload_id)
 
 
 def by_people(
     connection: Connection, upload_id: int, *, after_line: int | None = None, after_revision: int = 0
 ) -> list[Line]:
-    """List what people did after a line, or failing that, what they changed after a revision.
+    """List people's actions after the entry `after_line`, or else their changes after `after_revision`.
 
-    A worker's sending the upload back to Review counts too, because it may change the verdicts.
+    An entry for a worker that sent the upload back to Review is included, because the verdicts may have
+    changed.
     """
     since = history.c.revision > after_revision if after_line is None else history.c.id > after_line
-    ours = (
+    relevant = (
         history.c.upload_id == upload_id,
         history.c.actor_name.is_not(None) | (history.c.action == "reconsider"),
     )
-    return _latest(connection, None, *ours, since)
+    return _latest(connection, None, *relevant, since)
 
 
 def changers(connection: Connection, upload_id: int) -> set[tuple[str, str]]:
-    """The id and name of each person who has changed the upload's rows, options or reading."""
+    """Return the id and name of each person who has changed the upload's rows, options or reading."""
     query = select(history.c.actor_id, history.c.actor_name).where(
         history.c.upload_id == upload_id, history.c.actor_id.is_not(None)
     )
@@ -66,7 +69,10 @@ def changers(connection: Connection, upload_id: int) -> set[tuple[str, str]]:
 
 
 def last_as_of(connection: Connection, upload_id: int, revision: int, status: str) -> int:
-    """The id of the last line that fits an upload as it was read. Another may have been added since."""
+    """Return the id of the last entry that matches this revision and status.
+
+    A page reads the upload before its history, so a later entry may have been added in between.
+    """
     fits = (
         func.coalesce(history.c.revision, 0) <= revision,
         func.coalesce(history.c.status, status) == status,
@@ -80,19 +86,19 @@ def _latest(connection: Connection, limit: int | None, *conditions: Any) -> list
     query = history.select().where(*conditions).order_by(history.c.id.desc())
     return [
         Line(
-            line.at,
-            line.actor_name,
-            line.action,
-            line.status,
-            load_sentence(line.detail, line.wording),
-            line.id,
+            entry.at,
+            entry.actor_name,
+            entry.action,
+            entry.status,
+            load_sentence(entry.detail, entry.wording),
+            entry.id,
         )
-        for line in connection.execute(query.limit(limit)).all()[::-1]
+        for entry in connection.execute(query.limit(limit)).all()[::-1]
     ]
 
 
 def forget_causes(connection: Connection, upload_id: int) -> None:
-    """Why an upload failed, or was sent back, may quote a cell."""
+    """Blank the reasons that the upload failed or was sent back, since they may quote a cell."""
     failures = history.update().where(
         history.c.upload_id == upload_id, history.c.action.in_(("fail", "send_back"))
     )

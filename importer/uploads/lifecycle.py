@@ -1,4 +1,4 @@
-"""Every move an upload can make. Each is a conditional UPDATE plus a history line."""
+"""Define every status transition of an upload. Each is a conditional UPDATE plus a history entry."""
 
 from typing import Any, NamedTuple
 
@@ -11,15 +11,20 @@ from importer.db.tables import uploads
 from importer.uploads import history
 from importer.uploads.upload import ENDED, WORKING
 
+WAITING = ("mapping", "staged", "paused")  # for a person
+IMPORTING = ("processing", "pausing", "cancelling")
+STATUSES = (*WORKING, *WAITING, *ENDED)
+
+# The key in `Connection.info` where a transaction collects its status changes, to signal after the commit.
+MOVED = "importer_moved"
+
 
 class Move(NamedTuple):
+    """The statuses that a transition may start from, and the status that it leads to."""
+
     sources: tuple[str, ...]
     target: str
 
-
-WAITING = ("mapping", "staged", "paused")
-IMPORTING = ("processing", "pausing", "cancelling")
-STATUSES = (*WORKING, *WAITING, *ENDED)
 
 MOVES = {
     "receive": Move(("pending",), "uploading"),
@@ -53,11 +58,10 @@ MOVES = {
     "finish_undoing": Move(("undoing",), "undone"),
 }
 
-# Where a transaction collects its moves, so that they are signalled only once it has committed.
-MOVED = "importer_moved"
-
 
 class Moved(NamedTuple):
+    """A transition that an upload has made. `transition` is its name."""
+
     id: int
     resource: str
     status: str
@@ -66,6 +70,7 @@ class Moved(NamedTuple):
 
 
 def allowed(name: str, status: str) -> bool:
+    """Say whether the named transition may start from this status."""
     return status in MOVES[name].sources
 
 
@@ -78,18 +83,21 @@ def move(
     message: str = "",
     **values: Any,
 ) -> bool:
-    """Make the move if the upload's status allows it, and say whether it did."""
+    """Make the named transition if the upload's status allows it, and say whether it did.
+
+    `by` names the person for the history. `values` are other columns of the upload, set in the same UPDATE.
+    """
     sources, target = MOVES[name]
     now = backend_of(connection).moment()
     if target in ("staging", "processing", "undoing"):
         values = {"started_at": now, "done_at_start": values.get("done", uploads.c.done)} | values
     values["message"], values["wording"] = dump_sentence(message)
-    moved = connection.execute(
+    result = connection.execute(
         uploads.update()
         .where(uploads.c.id == upload_id, uploads.c.status.in_(sources))
         .values(status=target, moved_at=now, **documents.dump_upload_columns(values))
     )
-    if not moved.rowcount:
+    if not result.rowcount:
         return False
     resource = connection.execute(select(uploads.c.resource).where(uploads.c.id == upload_id)).scalar_one()
     history.add(connection, upload_id, name, by=by, status=target, detail=message)

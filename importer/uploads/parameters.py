@@ -14,35 +14,34 @@ from importer.resources.table_shape import Shape
 from importer.services import Services
 from importer.uploads.context import UploadContext
 
-# A resource's parameters, from the texts that a person gave.
-
 
 def resolve_params(
     services: Services, binding: Binding, actor: Actor, texts: Mapping[str, str]
 ) -> dict[str, Any]:
+    """Convert and check the texts that a person gave for a resource's parameters, or raise Refused."""
     names = [param.name for param, _ in binding.params]
     for name in texts.keys() - names:
-        said = Message("{label} has no parameter {name!r}.", label=binding.resource.label, name=name)
+        message = Message("{label} has no parameter {name!r}.", label=binding.resource.label, name=name)
         known = Message("It takes {names}.", names=", ".join(names)) if names else Message("It takes none.")
-        raise Refused(joined([said, known]))
+        raise Refused(joined([message, known]))
     params: dict[str, Any] = {}
     context = services.context(binding.resource.name, actor, params)
-    for param, typed in binding.params:
-        (value,), problems = typed.convert([texts.get(param.name, "")])
+    for param, field in binding.params:
+        (value,), problems = field.convert([texts.get(param.name, "")])
         try:
             if problems and (not problems[0].warning or problems[0].code in DOUBTS):
                 raise Rejected(problems[0].message)
-            if value is None and typed.required:
+            if value is None and field.required:
                 raise Rejected(Message("This is required."))
             if value is not None and param.resolve:
                 value = param.resolve(value, context)
             elif value is not None and param.choices and str(value) not in map(str, param.choices(context)):
                 raise Rejected(Message("This is not one of the choices."))
         except (Rejected, ValueError) as error:
-            said = Message(
-                "{label} ({name}): {reason}", label=typed.label, name=param.name, reason=str(error)
+            message = Message(
+                "{label} ({name}): {reason}", label=field.label, name=param.name, reason=str(error)
             )
-            raise Refused(said, f"param.{param.name}") from None
+            raise Refused(message, f"param.{param.name}") from None
         params[param.name] = value
     if binding.shape:
         _check_scope(binding, binding.shape, context)
@@ -54,6 +53,7 @@ def resolve_params(
 
 
 def _check_scope(binding: Binding, shape: Shape, context: Context) -> None:
+    """Refuse the upload if the scope rejects it, or has no value for a column that cannot be NULL."""
     try:
         stamps = scope_for(binding.resource.scope, shape, context).stamps
     except Rejected as error:
@@ -69,15 +69,12 @@ def _check_scope(binding: Binding, shape: Shape, context: Context) -> None:
             )
 
 
-# An upload's parameters as a person knows them: by the labels of their choices.
-
-
 def labels_of(binding: Binding, context: Context, texts: Mapping[str, str]) -> dict[str, str]:
-    """For the parameters whose text names one of their choices."""
+    """Return the label of each parameter's chosen value, for the parameters that have choices."""
     labels = {}
-    for param, typed in binding.params:
+    for param, field in binding.params:
         if param.choices and param.name in texts:
-            (value,), _ = typed.convert([texts[param.name]])
+            (value,), _ = field.convert([texts[param.name]])
             offered = {str(choice): str(label) for choice, label in param.choices(context).items()}
             if str(value) in offered:
                 labels[param.name] = offered[str(value)]
@@ -85,16 +82,16 @@ def labels_of(binding: Binding, context: Context, texts: Mapping[str, str]) -> d
 
 
 def lost_choices(ctx: UploadContext) -> str:
-    """Names what was chosen for the upload and has gone since. Blank if nothing has."""
+    """Describe the upload's chosen parameter values that are no longer offered, or return ""."""
     chosen = ctx.upload.param_labels
     present = labels_of(ctx.binding, ctx.context, ctx.upload.param_texts) if chosen else {}
     return joined(
         Message(
             "{label} '{choice}' has been deleted or withdrawn since this file was uploaded. "
             "Upload the file again, and choose another.",
-            label=typed.label,
+            label=field.label,
             choice=chosen[param.name],
         )
-        for param, typed in ctx.binding.params
+        for param, field in ctx.binding.params
         if param.choices and param.name in chosen.keys() - present.keys()
     )

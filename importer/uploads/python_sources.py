@@ -1,4 +1,4 @@
-"""What a Python caller may hand over in place of an uploaded file: a path, an open file, or dicts."""
+"""Receive an upload from Python code, which may give a path, bytes, an open file, or dicts."""
 
 import io
 import os
@@ -27,6 +27,7 @@ Source = str | os.PathLike[str] | bytes | BinaryIO | Iterable[Mapping[str, Any]]
 
 
 def receive_from(services: Services, submission: Submission, source: Source) -> Upload:
+    """Store any `Source` as a new upload. Dicts are first written out as a CSV file."""
     if isinstance(source, str | os.PathLike):
         with Path(source).open("rb") as file:
             return receive_from(
@@ -36,9 +37,9 @@ def receive_from(services: Services, submission: Submission, source: Source) -> 
         return receive(services, submission, io.BytesIO(source))
     if hasattr(source, "read"):
         name = submission.filename or getattr(source, "filename", None) or getattr(source, "name", "")
-        with seekable(cast(BinaryIO, source), services.settings.limits) as whole:
+        with seekable(cast(BinaryIO, source), services.settings.limits) as file:
             return receive(
-                services, replace(submission, filename=name if isinstance(name, str) else ""), whole
+                services, replace(submission, filename=name if isinstance(name, str) else ""), file
             )
     reading = replace(
         submission.reading,
@@ -50,13 +51,16 @@ def receive_from(services: Services, submission: Submission, source: Source) -> 
         from_dicts=True,
     )
     submission = replace(submission, filename=submission.filename or "rows.csv", reading=reading)
-    with _as_file(services.binding(submission.resource, submission.actor), source) as written:
+    with _dicts_as_csv(services.binding(submission.resource, submission.actor), source) as written:
         return receive(services, submission, written)
 
 
 @contextmanager
 def seekable(file: BinaryIO, limits: Limits) -> Iterator[BinaryIO]:
-    """The file, or a copy of a pipe. That may have no end, so it is read only until it is too large."""
+    """Yield the file if it is seekable, or else a temporary copy.
+
+    A pipe may never end, so it is copied only until it is over the size limit.
+    """
     if not isinstance(file.read(0), bytes):
         raise TypeError("Open the file in binary mode: its encoding is found from its bytes.")
     if hasattr(file, "seekable") and file.seekable():
@@ -69,8 +73,11 @@ def seekable(file: BinaryIO, limits: Limits) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def _as_file(binding: Binding, records: Iterable[Mapping[str, Any]]) -> Iterator[BinaryIO]:
-    """Two passes over a spool, because the header is known only once the last dict has been seen."""
+def _dicts_as_csv(binding: Binding, records: Iterable[Mapping[str, Any]]) -> Iterator[BinaryIO]:
+    """Write dicts to a temporary CSV file.
+
+    This takes two passes, because the header is known only once the last dict has been seen.
+    """
     names: dict[str, None] = {}
     with tempfile.TemporaryFile() as spool, tempfile.TemporaryFile() as file:
         for number, record in enumerate(records, 2):
@@ -97,7 +104,7 @@ def _separator(binding: Binding, name: str) -> str | None:
 
 
 def as_text(value: Any, separator: str | None = None) -> str:
-    """A Python value as a clean file would spell it."""
+    """Spell a Python value as a clean file would."""
     if isinstance(value, Enum):
         return value.name
     if isinstance(value, bytes | bytearray):
@@ -105,7 +112,7 @@ def as_text(value: Any, separator: str | None = None) -> str:
     if isinstance(value, set | frozenset):
         value = sorted(value, key=str)
     if isinstance(value, list | tuple) and separator:
-        names = [as_text(each) for each in value]
+        names = [as_text(item) for item in value]
         for name in names:
             if separator in name:
                 raise Refused(

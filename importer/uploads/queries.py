@@ -18,10 +18,8 @@ from importer.resources.context import Actor
 from importer.text import without_accents
 from importer.uploads.upload import DAMAGED, Choices, Tally, Upload
 
-# Finding and changing uploads.
-
 LARGEST_ID = 2**31 - 1
-# What stands in for a JSON column that is NULL or unreadable. For `layout` and `declaration` it is None.
+# The value of a JSON column that is NULL or unreadable. For `layout` and `declaration` it is None.
 _BLANKS: dict[str, Callable[[], Any]] = {
     "reading": Reading,
     "mapping": ColumnMapping,
@@ -30,6 +28,7 @@ _BLANKS: dict[str, Callable[[], Any]] = {
     **dict.fromkeys(("questions", "fixes", "notices"), list),
     **dict.fromkeys(("params", "param_texts", "param_labels"), dict),
 }
+# How to load the JSON columns that are not versioned documents.
 _UNVERSIONED: dict[str, Callable[[Any], Any]] = {
     "params": lambda stored: {**tagged_json.load(stored)},
     "param_texts": lambda stored: {**stored},
@@ -37,9 +36,16 @@ _UNVERSIONED: dict[str, Callable[[Any], Any]] = {
     "notices": list,
 }
 
+Condition = ColumnElement[bool]
+
+_MOST_FACET_VALUES = 50
+
 
 def _from_row(row: dict[str, Any]) -> Upload:
-    """Build an upload from its row. This never raises, or one upload would stop every list that holds it."""
+    """Build an upload from its row.
+
+    This never raises, or one damaged upload would break every list of uploads.
+    """
     row["message"] = load_sentence(row["message"], row.pop("wording"))
     for name in (*_UNVERSIONED, *documents.UPLOAD_COLUMNS):
         stored, row[name] = row[name], None
@@ -59,10 +65,12 @@ def _from_row(row: dict[str, Any]) -> Upload:
 
 
 def tenant_text(actor: Actor) -> str | None:
+    """Return the actor's tenant as it is stored with an upload."""
     return None if actor.tenant is None else str(actor.tenant)
 
 
 def visible_to(actor: Actor, resources: Collection[str]) -> ColumnElement[bool]:
+    """Return the condition that an upload is of the actor's tenant, and their own unless they see all."""
     owned = true() if actor.sees_all else uploads.c.owner_id == str(actor.id)
     return and_(uploads.c.tenant == tenant_text(actor), owned, uploads.c.resource.in_(resources))
 
@@ -80,6 +88,7 @@ def at_revision(revision: int) -> ColumnElement[bool]:
 
 
 def create(connection: Connection, **values: Any) -> int:
+    """Insert a pending upload, and return its id."""
     now, values = backend_of(connection).moment(), documents.dump_upload_columns(values)
     statement = uploads.insert().values(status="pending", created_at=now, moved_at=now, **values)
     return new_id(connection.execute(statement))
@@ -88,6 +97,10 @@ def create(connection: Connection, **values: Any) -> int:
 def find(
     connection: Connection, upload_id: int, *conditions: ColumnElement[bool], lock: bool = False
 ) -> Upload | None:
+    """Read an upload, if it exists and meets the conditions.
+
+    `lock` holds its row until the transaction ends.
+    """
     if not 0 < upload_id <= LARGEST_ID:
         return None
     query = uploads.select().where(uploads.c.id == upload_id, *conditions)
@@ -102,6 +115,10 @@ def newest(
     limit: int,
     **equal: Any,
 ) -> list[Upload]:
+    """List uploads, newest first.
+
+    `before` is an upload's id, and `equal` gives values that columns must have.
+    """
     query = uploads.select().where(*conditions).filter_by(**equal).order_by(uploads.c.id.desc()).limit(limit)
     if before is not None:
         query = query.where(uploads.c.id < max(0, min(before, LARGEST_ID)))
@@ -109,6 +126,7 @@ def newest(
 
 
 def change(connection: Connection, upload_id: int, *conditions: ColumnElement[bool], **values: Any) -> bool:
+    """Set an upload's columns and its `moved_at`, and say whether it met the conditions."""
     statement = uploads.update().where(uploads.c.id == upload_id, *conditions)
     values = documents.dump_upload_columns(values)
     return bool(
@@ -117,34 +135,33 @@ def change(connection: Connection, upload_id: int, *conditions: ColumnElement[bo
 
 
 def add_to(connection: Connection, upload_id: int, statuses: Collection[str], **amounts: int) -> bool:
-    """Raise counters, unless the upload has left `statuses`. It locks the row, so a chunk does it last."""
+    """Add to an upload's counters. Return False, and change nothing, if its status is not in `statuses`.
+
+    This locks the upload's row, so a chunk does it last.
+    """
     values = {name: uploads.c[name] + amount for name, amount in amounts.items() if amount}
     return change(connection, upload_id, in_status(*statuses), **values)
 
 
 def earlier_import_of(connection: Connection, upload: Upload) -> Upload | None:
-    """The latest upload of the same bytes, in the same tenant, that wrote something and still stands."""
+    """Find the tenant's latest other upload of the same bytes that wrote records and was not undone."""
     wrote = uploads.c.created + uploads.c.updated + uploads.c.retired > 0
     same: dict[str, Any] = {
         "resource": upload.resource,
         "tenant": upload.tenant,
         "file_hash": upload.file_hash,
     }
-    found = newest(
+    earlier = newest(
         connection, wrote, uploads.c.status != "undone", uploads.c.id != upload.id, limit=1, **same
     )
-    return found[0] if found else None
-
-
-# Narrowing and counting uploads, as the dashboard does.
-
-Condition = ColumnElement[bool]
-
-_MOST_VALUES = 50
+    return earlier[0] if earlier else None
 
 
 def facets(needing_approval: Collection[str]) -> dict[str, ColumnElement[str]]:
-    """Return what uploads can be counted by. The status is the one that their badges show."""
+    """Return the expressions that the dashboard counts uploads by.
+
+    The status is the one on an upload's badge.
+    """
     needs_approval = (uploads.c.status == "staged") & uploads.c.resource.in_(needing_approval)
     imported = uploads.c.created + uploads.c.updated + uploads.c.retired + uploads.c.unchanged
     status = case(
@@ -213,8 +230,9 @@ def count(connection: Connection, *conditions: Condition) -> int:
 
 
 def count_by(connection: Connection, facet: ColumnElement[str], *conditions: Condition) -> dict[str, int]:
-    """The commonest values first."""
-    # Grouping by the expression itself would repeat its parameters, which a database may take for others.
+    """Count the matching uploads for each value of a facet, commonest first."""
+    # Grouping by the expression itself would bind its parameters twice, and a database may then treat the two
+    # as different expressions.
     value = select(facet.label("value")).where(*conditions).subquery().c.value
     query = select(value, func.count()).group_by(value).order_by(func.count().desc(), value)
-    return {row[0]: row[1] for row in connection.execute(query.limit(_MOST_VALUES))}
+    return {row[0]: row[1] for row in connection.execute(query.limit(_MOST_FACET_VALUES))}

@@ -28,11 +28,11 @@ from importer.uploads.parameters import labels_of, resolve_params
 from importer.uploads.upload import Choices, Upload
 from importer.worker import chunks
 
-# Checking the resource, mode and tuning that were chosen for an upload.
+LONGEST_COMMENT = 2000
 
 
 def check_resource(services: Services, name: str, actor: Actor | None = None) -> None:
-    """With an actor, it must also be one that they may use."""
+    """Refuse a resource name that is unknown, or that the actor, if given, may not use."""
     known = services.resources_for(actor) if actor else services.resources
     if name not in known:
         raise Refused(
@@ -44,6 +44,7 @@ def check_resource(services: Services, name: str, actor: Actor | None = None) ->
 
 
 def check_mode(binding: Binding, mode: str | None, sync: bool = False) -> str:
+    """Return the upload's mode: `mode`, or the resource's default. Refuse a mode or sync that it lacks."""
     modes = binding.resource.modes
     if sync and not binding.missing:
         message = Message(
@@ -69,7 +70,7 @@ def check_mode(binding: Binding, mode: str | None, sync: bool = False) -> str:
 
 
 def check_tuning(binding: Binding, tuning: Mapping[str, Any]) -> dict[str, int]:
-    """Concurrency may be lowered for an upload, never raised."""
+    """Parse an upload's chunk size, concurrency and attempts. Concurrency may be lowered, never raised."""
     checked = {}
     for name, most in TUNING_LIMITS.items():
         if tuning.get(name) not in (None, ""):
@@ -79,13 +80,10 @@ def check_tuning(binding: Binding, tuning: Mapping[str, Any]) -> dict[str, int]:
     return checked
 
 
-# Taking in a file: checking what can be checked at once, and storing it for a worker.
-
-LONGEST_COMMENT = 2000
-
-
 @dataclass
 class Submission:
+    """Everything that arrives with a file: who sent it, by which channel, and with which options."""
+
     resource: str
     actor: Actor
     filename: str
@@ -96,7 +94,7 @@ class Submission:
     reading: Reading = field(default_factory=Reading)
     tuning: Mapping[str, Any] = field(default_factory=dict)
     auto_accept: str | None = None  # "clean" accepts a file with no invalid row, "partial" any
-    parent_id: int | None = None
+    parent_id: int | None = None  # the upload whose rows this file corrects
     sync: bool = False
     feed: str | None = None
     feed_path: str | None = None
@@ -105,46 +103,50 @@ class Submission:
 
 
 class Escort:
-    """What a caller does inside each transaction that stores its file. If it raises, that one is undone."""
+    """Hooks that run inside the transactions that store a file. If a hook raises, its transaction rolls back.
 
-    def alongside(self, connection: Connection) -> None:
-        pass
+    A feed uses them to renew its lease, and to record the file as taken.
+    """
 
-    def on_arrival(self, connection: Connection) -> None:
-        pass
+    def in_each_transaction(self, connection: Connection) -> None:
+        """Run at the start of every transaction."""
+
+    def on_stored(self, connection: Connection) -> None:
+        """Run in the last transaction, once the whole file is stored or has been refused."""
 
 
 def receive(
-    services: Services, submission: Submission, file: BinaryIO, escort: Escort | None = None
+    services: Services, submission: Submission, file: BinaryIO, hooks: Escort | None = None
 ) -> Upload:
     """Store a seekable file as a new upload and wake a worker for it, or raise Refused."""
-    submission, escort = _checked(services, submission), escort or Escort()
-    described = _described(services, submission)
-    described["file_size"] = _check_file(services, submission, file)
+    submission, hooks = _check_submission(services, submission), hooks or Escort()
+    columns = _upload_columns(services, submission)
+    columns["file_size"] = _check_file(services, submission, file)
     file.seek(0)
-    described["file_hash"] = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
+    columns["file_hash"] = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
     with services.writing() as connection:
-        escort.alongside(connection)
-        upload_id = upload_queries.create(connection, **described)
+        hooks.in_each_transaction(connection)
+        upload_id = upload_queries.create(connection, **columns)
         lifecycle.move(connection, upload_id, "receive", by=submission.actor.name)
-    _store(services, upload_id, file, escort)
+    _store(services, upload_id, file, hooks)
     upload = services.reload(upload_id)
     services.listener.wake(upload_id)
     return upload
 
 
-def turn_away(services: Services, submission: Submission, size: int, reason: str, escort: Escort) -> Upload:
-    """A failed upload, in place of a refusal that nobody would be there to read."""
-    described = _described(services, _checked(services, submission))
+def turn_away(services: Services, submission: Submission, size: int, reason: str, hooks: Escort) -> Upload:
+    """Record a refused file as a failed upload, for a feed, where nobody is present to read a refusal."""
+    columns = _upload_columns(services, _check_submission(services, submission))
     with services.writing() as connection:
-        escort.alongside(connection)
-        upload_id = upload_queries.create(connection, **described, file_size=size, file_hash="")
+        hooks.in_each_transaction(connection)
+        upload_id = upload_queries.create(connection, **columns, file_size=size, file_hash="")
         lifecycle.move(connection, upload_id, "fail", message=reason, failed_step="reading")
-        escort.on_arrival(connection)
+        hooks.on_stored(connection)
     return services.reload(upload_id)
 
 
-def _checked(services: Services, submission: Submission) -> Submission:
+def _check_submission(services: Services, submission: Submission) -> Submission:
+    """Refuse bad options, and return the submission with its profile applied."""
     if len(submission.comment) > LONGEST_COMMENT:
         raise Refused(
             Message("The comment is too long. Keep it to {most:,} characters.", most=LONGEST_COMMENT),
@@ -152,11 +154,11 @@ def _checked(services: Services, submission: Submission) -> Submission:
         )
     one_text(f"{submission.actor.id}{submission.actor.tenant}", "The actor or tenant")
     check_reading(services.binding(submission.resource, submission.actor), submission.reading)
-    return _with_its_profile(services, submission)
+    return _apply_profile(services, submission)
 
 
-def _described(services: Services, submission: Submission) -> dict[str, Any]:
-    """The upload's columns, but for those about its bytes."""
+def _upload_columns(services: Services, submission: Submission) -> dict[str, Any]:
+    """Build the new upload's column values, except for the file's size and hash."""
     binding, actor = services.binding(submission.resource, submission.actor), submission.actor
     chosen = {
         "mode": check_mode(binding, submission.mode, submission.sync),
@@ -183,28 +185,37 @@ def _described(services: Services, submission: Submission) -> dict[str, Any]:
 
 
 def _choices(services: Services, submission: Submission) -> Choices:
-    """Corrected rows mean what they meant in their first file: a blank that cleared still clears."""
+    """Return the upload's first Review choices.
+
+    Corrected rows inherit those of their original upload, so that a blank that cleared a value there still
+    does.
+    """
     if submission.parent_id is None:
         return Choices(sync=submission.sync, language=submission.language)
-    first, binding = (
+    original, binding = (
         services.reload(submission.parent_id).choices,
         services.binding(submission.resource, submission.actor),
     )
-    clears = [name for name in first.blanks_clear if name in binding.fields and binding.can_clear(name)]
-    return replace(first, blanks_clear=clears, sync=False, language=submission.language)
+    clears = [name for name in original.blanks_clear if name in binding.fields and binding.can_clear(name)]
+    return replace(original, blanks_clear=clears, sync=False, language=submission.language)
 
 
-def _with_its_profile(services: Services, submission: Submission) -> Submission:
+def _apply_profile(services: Services, submission: Submission) -> Submission:
     reading = with_profile(
         services, submission.resource, upload_queries.tenant_text(submission.actor), submission.reading
     )
-    usual = next((profile.mode for profile in pinned_in(reading)), None)
-    if submission.sync and usual == "create":  # as its first file had, when there was nothing to update
-        usual = None
-    return replace(submission, reading=reading, mode=submission.mode or usual)
+    profile_mode = next((profile.mode for profile in pinned_in(reading)), None)
+    # Left from its first file, when there was nothing to update.
+    if submission.sync and profile_mode == "create":
+        profile_mode = None
+    return replace(submission, reading=reading, mode=submission.mode or profile_mode)
 
 
 def _check_file(services: Services, submission: Submission, file: BinaryIO) -> int:
+    """Refuse a file that is too large, unreadable or empty, and return its size.
+
+    A file that another reading option might make readable is let through, for staging to ask about.
+    """
     limits = services.settings.limits
     size = file.seek(0, io.SEEK_END)
     if size > limits.file_bytes:
@@ -212,8 +223,10 @@ def _check_file(services: Services, submission: Submission, file: BinaryIO) -> i
     try:
         file.seek(0)
         check_format(file, limits)
-        sight = Sight(services, submission.resource, submission.actor, submission.channel, submission.reading)
-        with sight.open(file) as (table, _):
+        opener = Sight(
+            services, submission.resource, submission.actor, submission.channel, submission.reading
+        )
+        with opener.open(file) as (table, _):
             # With no row under it, the header may just be the wrong line: that is for staging to ask.
             if (
                 next(table.rows, None) is None
@@ -227,16 +240,17 @@ def _check_file(services: Services, submission: Submission, file: BinaryIO) -> i
     return size
 
 
-def _store(services: Services, upload_id: int, file: BinaryIO, escort: Escort) -> None:
+def _store(services: Services, upload_id: int, file: BinaryIO, hooks: Escort) -> None:
+    """Store the file, one part in each transaction, and add the chunk that stages it."""
     file.seek(0)
     for position, content in enumerate(iter(partial(file.read, files.PART_BYTES), b"")):
         with services.writing() as connection:
-            escort.alongside(connection)
+            hooks.in_each_transaction(connection)
             if not upload_queries.add_to(connection, upload_id, ["uploading"]):
                 raise Conflict(Message("This upload was discarded before it had arrived."))
             files.add_part(connection, upload_id, position, content)
     with services.writing() as connection:
-        escort.alongside(connection)
+        hooks.in_each_transaction(connection)
         if lifecycle.move(connection, upload_id, "store"):
-            escort.on_arrival(connection)
+            hooks.on_stored(connection)
             chunks.add(connection, upload_id, "stage", [(0, 0, {"revision": 0, "phase": "read"})])

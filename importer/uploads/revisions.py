@@ -1,4 +1,9 @@
-"""Hold an upload to what Review showed: the same revision, and the same resource."""
+"""Make sure that what is imported is what Review showed.
+
+Two things can change under a reviewer. A person can change the upload: each change makes a new revision, and
+an action names the revision that its person saw. Or a deployment can change the resource or its table:
+staging stores their fingerprint, and an upload whose fingerprint is outdated is validated again.
+"""
 
 from typing import Any, NamedTuple
 
@@ -17,20 +22,29 @@ from importer.uploads.lifecycle import move
 from importer.uploads.upload import Upload
 from importer.worker import chunks
 
-# Holding an upload at the revision that a person saw, and starting its next one.
+CHANGED = Message(
+    "How this kind of file is imported has changed since it was checked, so nothing was imported. "
+    "The rows have been checked again. Look them over, and accept again."
+)
+CHANGED_MIDWAY = Message(
+    "How this kind of file is imported has changed since it was reviewed, so the import has stopped. "
+    "The rows imported so far stay. Upload the file again for the rest, or undo."
+)
 
 
 class Seen(NamedTuple):
-    """What a person had before them when they decided. None holds them to nothing."""
+    """The state of an upload that a person saw when they decided. A part that is None is not checked."""
 
     revision: int | None = None
-    line: int | None = None  # of the history, which also tells of moves that make no revision
+    line: int | None = None  # id of a history entry; the history also has actions that make no revision
 
 
 ANYTHING = Seen()
 
 
 class Unseen(Conflict):
+    """The upload has changed since the person saw it. `changes` are the history entries that they missed."""
+
     def __init__(self, changes: list[history.Line]) -> None:
         super().__init__(
             Message(
@@ -41,6 +55,7 @@ class Unseen(Conflict):
 
 
 def locked(connection: Connection, upload: Upload) -> Upload:
+    """Lock the upload's row and return its current state, or raise Conflict if it is gone."""
     current = upload_queries.find(connection, upload.id, lock=True)
     if current is None:
         raise Conflict(DELETED)
@@ -58,45 +73,35 @@ def check_seen(connection: Connection, upload: Upload, seen: Seen) -> None:
 def check_same_reading(connection: Connection, upload: Upload, seen: Seen) -> None:
     """Raise Unseen if the file has been read another way since a page showed it, so rows may have moved.
 
-    Any other change may go unseen, because Accept lists it. That takes a page, which gives its `line`.
+    Other changes are let through, because Accept lists them. Only a page has that list, so a caller that
+    gives no `line` gets the full `check_seen`.
     """
     if seen.line is None or seen.revision is None:
         check_seen(connection, upload, seen)
         return
     missed = history.by_people(connection, upload.id, after_revision=seen.revision)
-    if any(line.action == "choose_reading" for line in missed):
+    if any(entry.action == "choose_reading" for entry in missed):
         raise Unseen(missed)
 
 
 def record_change(
     connection: Connection, upload: Upload, actor: Actor, action: str, detail: str = ""
 ) -> None:
-    """For each change that a person makes to what a locked upload would import, before it is made."""
+    """Add a person's change to the history. Call this with the upload locked, before making the change."""
     change: dict[str, Any] = {"actor_id": str(actor.id), "revision": upload.revision + 1}
     history.add(connection, upload.id, action, by=actor.name, detail=detail, **change)
 
 
 def restage(connection: Connection, upload: Upload, by: str | None, task: Checkpoint, **values: Any) -> None:
+    """Start the upload's next revision, and add a chunk that stages it again from the phase in `task`."""
     revision = upload.revision + 1
     values = {"done": 0, "goal": upload.total or upload.goal, "tally": None, "revision": revision} | values
     move(connection, upload.id, "reconsider" if upload.status == "accepted" else "restage", by=by, **values)
     chunks.add(connection, upload.id, "stage", [(0, 0, {**task, "revision": revision})])
 
 
-# Review binds: an upload is imported only under the declaration that judged it.
-
-CHANGED = Message(
-    "How this kind of file is imported has changed since it was checked, so nothing was imported. "
-    "The rows have been checked again. Look them over, and accept again."
-)
-CHANGED_MIDWAY = Message(
-    "How this kind of file is imported has changed since it was reviewed, so the import has stopped. "
-    "The rows imported so far stay. Upload the file again for the rest, or undo."
-)
-
-
 def present(ctx: UploadContext) -> dict[str, Any]:
-    """The declaration and its table as this process sees them, to store with the rows that it judges."""
+    """Return the fingerprint of the resource and its table as this process sees them, to store at staging."""
     declared = ctx.services.bindings.declaration(ctx.binding)
     return {
         "verdicts": digest(declared.verdicts, _table_rules(ctx)),
@@ -107,7 +112,7 @@ def present(ctx: UploadContext) -> dict[str, Any]:
 
 
 def _table_rules(ctx: UploadContext) -> list[Any]:
-    """What the database says of the fields' columns and the unique indexes, whatever is declared.
+    """List what the database says of the fields' columns and the unique indexes, whatever is declared.
 
     Stored uploads hold a digest of this list, so its items and their order must not change.
     """
@@ -127,47 +132,52 @@ def _table_rules(ctx: UploadContext) -> list[Any]:
             for facts in ctx.backend.columns(table)
             if facts.name in filled
         ]
-        unique = [each for each in ctx.backend.indexes(table) if each.unique]
-        rules += sorted((sorted(each.columns), sorted(each.lowered)) for each in unique)
+        unique = [index for index in ctx.backend.indexes(table) if index.unique]
+        rules += sorted((sorted(index.columns), sorted(index.lowered)) for index in unique)
     return rules
 
 
 def values_hold(ctx: UploadContext) -> bool:
-    """Whether each cell still gives the value that Review showed, for the same record and column."""
-    upload, judged, now = (
-        ctx.upload,
-        ctx.upload.declaration,
-        ctx.services.bindings.declaration(ctx.binding),
-    )
-    if upload.mode not in ctx.resource.modes or not now.values.keys() >= set(upload.mapping.fed):
+    """Say whether each cell still gives the value that Review showed, for the same record and column."""
+    upload, stored = ctx.upload, ctx.upload.declaration
+    current = ctx.services.bindings.declaration(ctx.binding)
+    if upload.mode not in ctx.resource.modes or not current.values.keys() >= set(upload.mapping.fed):
         return False
-    return judged is None or (
-        judged["key"] == now.key
-        and all(judged["values"].get(name) == now.values.get(name) for name in {*ctx.fed, *ctx.written})
+    return stored is None or (
+        stored["key"] == current.key
+        and all(stored["values"].get(name) == current.values.get(name) for name in {*ctx.fed, *ctx.written})
         and bool(upload.tally.missing) == bool(ctx.retirement)
     )
 
 
 def verdicts_hold(ctx: UploadContext) -> bool:
-    """Say whether Review's verdicts still hold.
+    """Say whether validating the rows again would give the verdicts that Review showed.
 
-    Release 0.1 stored no fingerprint, and the code that judged its uploads is gone, so for them it is False.
+    Release 0.1 stored no fingerprint, and its validation code is gone, so this is False for its uploads.
     """
-    judged = ctx.upload.declaration
-    return judged is not None and judged["verdicts"] == present(ctx)["verdicts"] and values_hold(ctx)
+    stored = ctx.upload.declaration
+    return stored is not None and stored["verdicts"] == present(ctx)["verdicts"] and values_hold(ctx)
 
 
 def needs_new_review(ctx: UploadContext) -> bool:
+    """Say whether the resource or its table has changed in a way that calls for another Review."""
     return not (verdicts_hold(ctx) if ctx.upload.declaration else values_hold(ctx))
 
 
 def was_doubted_here(ctx: UploadContext) -> bool:
-    """Web and workers may differ until both are restarted. Judging again and again would not settle that."""
+    """Say whether the upload was already sent back for the fingerprint that this process has.
+
+    Web processes and workers may run different code until both are restarted. Validating again and again
+    would never make them agree.
+    """
     return bool((ctx.upload.declaration or {}).get("doubted") == present(ctx)["verdicts"])
 
 
 def send_back(ctx: UploadContext, connection: Connection, by: str | None) -> None:
-    """Have the rows judged again, edits and all. The upload's row is held, and no record has been written."""
+    """Have the rows validated again, keeping their edits, because the resource has changed.
+
+    The caller holds the upload's row lock, and no record has been written yet.
+    """
     upload, modes = ctx.upload, ctx.resource.modes
     doubted = {"doubted": present(ctx)["verdicts"]}
     restage(

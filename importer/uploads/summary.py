@@ -12,9 +12,7 @@ from importer.uploads import queries as upload_queries
 from importer.uploads.acceptance import why_it_waits
 from importer.uploads.upload import OUTCOMES, VERDICTS, Upload
 
-# The sentence that says where an upload stands.
-
-_MESSAGES = {
+_STATUS_MESSAGES = {
     "pending": Message("Waiting for the file."),
     "uploading": Message("Storing the file."),
     "uploaded": Message("Waiting for a worker to read the file."),
@@ -36,8 +34,8 @@ _COUNTED: dict[str, Callable[[int], Message]] = {
     "skipped": lambda count: Message("{count:,} skipped", count=count),
     "failed": lambda count: Message("{count:,} failed", count=count),
 }
-# What settles each kind of question, as a flag's name and its argument.
-_ANSWERS = {
+# The argument of the option that answers each kind of question.
+_ANSWER_ARGUMENTS = {
     "map": "COLUMN=FIELD",
     "fixed": "FIELD=VALUE",
     "sheet": "NAME",
@@ -57,12 +55,16 @@ _ANSWERS = {
 
 
 def message(upload: Upload, channel: str = "page") -> str:
+    """Describe the upload's status in a sentence or two.
+
+    `channel` decides how to tell a reader to answer a question.
+    """
     counts = upload.counts
     if upload.status == "mapping":
-        return joined(_with_answer(question, channel) for question in upload.questions)
+        return joined(_with_how_to_answer(question, channel) for question in upload.questions)
     if upload.status == "staged":
         ready = Message("Ready to review: {verdicts}.", verdicts=listed_counts(counts, VERDICTS))
-        return joined([upload.message, ready, _of_missing(upload)])
+        return joined([upload.message, ready, _describe_missing(upload)])
     if upload.status == "undone":
         undone = Message(
             "Undone: {deleted:,} deleted, {restored:,} restored, {kept:,} kept.",
@@ -72,7 +74,7 @@ def message(upload: Upload, channel: str = "page") -> str:
         )
         return joined([undone, upload.message]) if upload.message else undone
     if upload.status not in ("processed", "cancelled"):
-        return upload.message or _MESSAGES[upload.status]
+        return upload.message or _STATUS_MESSAGES[upload.status]
     if upload.standing == "discarded":
         return joined([Message("Discarded. Nothing was imported."), upload.message])
     outcomes = listed_counts(counts, [name for name in OUTCOMES if counts[name]])
@@ -80,12 +82,14 @@ def message(upload: Upload, channel: str = "page") -> str:
         return joined([Message("No row was imported: {outcomes}.", outcomes=outcomes), upload.message])
     if upload.status == "processed":
         return joined(
-            [Message("Finished: {outcomes}.", outcomes=outcomes), _of_missing(upload), upload.message]
+            [Message("Finished: {outcomes}.", outcomes=outcomes), _describe_missing(upload), upload.message]
         )
-    return joined([Message("Cancelled: {outcomes}.", outcomes=outcomes), _of_missing(upload), upload.message])
+    return joined(
+        [Message("Cancelled: {outcomes}.", outcomes=outcomes), _describe_missing(upload), upload.message]
+    )
 
 
-def _of_missing(upload: Upload) -> str | None:
+def _describe_missing(upload: Upload) -> str | None:
     if not upload.missing:
         return None
     if not upload.accepted_at:
@@ -105,51 +109,47 @@ def _of_missing(upload: Upload) -> str | None:
 
 
 def outcomes_so_far(upload: Upload) -> str:
-    """Of the rows that the import has tried and committed."""
+    """List the outcomes of the rows that the import has tried and committed."""
     counts = {name: getattr(upload, name) for name in OUTCOMES}
     return listed_counts(counts, [name for name in OUTCOMES if counts[name]])
 
 
 def listed_counts(counts: dict[str, int], names: Iterable[str]) -> str:
+    """Write the named counts as a list, such as "3 created, 1 failed"."""
     return joined((_COUNTED[name](counts[name]) for name in names), ", ")
 
 
-def _with_answer(question: Question, channel: str) -> str:
+def _with_how_to_answer(question: Question, channel: str) -> str:
+    """Add to a question the flag or parameter that answers it."""
     option = "map" if question.option == UNUSED else question.option
-    argument = _ANSWERS[option]
+    argument = _ANSWER_ARGUMENTS[option]
     if option == "map" and question.field:
         argument = f"COLUMN={question.field}"
     if channel in ("page", "feed"):  # neither has flags
         return question.message
     if channel == "command":
-        cure = Message(
+        hint = Message(
             "Settle it with --{flag} {argument}.", flag=option.replace("_", "-"), argument=argument
         )
     else:
-        cure = Message("Settle it with the parameter {option}: {argument}.", option=option, argument=argument)
-    return joined([question.message, cure])
-
-
-# An upload in words and figures, the same for a page, the API and the command line.
+        hint = Message("Settle it with the parameter {option}: {argument}.", option=option, argument=argument)
+    return joined([question.message, hint])
 
 
 def how_it_was_read(upload: Upload) -> str:
     layout = upload.layout
     if layout is None:
         return ""
+    way = read_as(layout)
     if layout.headerless:
-        said = [Message("Read as {way}, with no header.", way=read_as(layout))]
-    elif layout.format == "json":
-        said = [Message("Read as {way}; the keys are the header.", way=read_as(layout))]
-    else:
-        said = [
-            Message("Read as {way}; the header is row {row}.", way=read_as(layout), row=layout.header_row)
-        ]
-    return joined(said)
+        return Message("Read as {way}, with no header.", way=way)
+    if layout.format == "json":
+        return Message("Read as {way}; the keys are the header.", way=way)
+    return Message("Read as {way}; the header is row {row}.", way=way, row=layout.header_row)
 
 
 def fields_without_column(services: Services, upload: Upload) -> list[str]:
-    """Less those that a transform may fill."""
+    """List the labels of the fields that have no column, except those that a transform may fill."""
     binding = services.binding_of(upload)
     return [
         field.label
@@ -159,19 +159,20 @@ def fields_without_column(services: Services, upload: Upload) -> list[str]:
 
 
 def unknown_columns(upload: Upload) -> list[str]:
-    """Those that are left out though neither a person nor the profile said so."""
+    """List the columns that are left out although neither a person nor the profile chose that."""
     return [column_title(upload.headers, column) for column in upload.mapping.unknown]
 
 
 def notices(services: Services, upload: Upload) -> list[str]:
-    said = list(upload.notices)
+    """List the remarks about the file as a whole, including that the same file was imported before."""
+    messages = list(upload.notices)
     if upload.choices.sync and upload.is_corrections:
-        said.append(Message("These are corrected rows of an earlier file, so no record is retired."))
+        messages.append(Message("These are corrected rows of an earlier file, so no record is retired."))
     if upload.status == "staged" and (
         earlier := upload_queries.earlier_import_of(services.connection, upload)
     ):
         when = earlier.accepted_at or earlier.created_at
-        said.insert(
+        messages.insert(
             0,
             Message(
                 "This very file was imported before, on {day} at {time} UTC, by {name}.",
@@ -180,7 +181,7 @@ def notices(services: Services, upload: Upload) -> list[str]:
                 name=earlier.owner_name,
             ),
         )
-    return said
+    return messages
 
 
 def warnings(services: Services, upload: Upload) -> list[dict[str, Any]]:
@@ -198,6 +199,7 @@ def warnings(services: Services, upload: Upload) -> list[dict[str, Any]]:
 
 
 def summary(services: Services, upload: Upload, channel: str) -> dict[str, Any]:
+    """Build the upload's summary, which the API, the commands and `Importer.summary` all return."""
     is_declared = upload.resource in services.resources
     return {
         "id": upload.id,
@@ -238,15 +240,15 @@ def _parents(upload: Upload) -> dict[str, Any] | None:
     }
 
 
-def refusal_summary(resource: str | None, said: str) -> dict[str, Any]:
-    """For a file that was refused before it became an upload."""
+def refusal_summary(resource: str | None, reason: str) -> dict[str, Any]:
+    """Build the summary of a file that was refused before it became an upload."""
     counts = dict.fromkeys(("total", "valid", "invalid", "duplicate", *OUTCOMES), 0)
     return {
         "id": None,
         "resource": resource,
         "status": "failed",
         "revision": 0,
-        "message": said,
+        "message": reason,
         "notices": [],
         "warnings": [],
         "counts": counts,

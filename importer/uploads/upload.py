@@ -1,4 +1,4 @@
-"""An upload as it stood when it was read, and the figures that follow from it."""
+"""Define `Upload`, a snapshot of an upload's row, and the documents and figures that it holds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,6 +10,7 @@ from importer.i18n.messages import Message
 from importer.mapping.options import ColumnMapping, Question, Reading
 from importer.resources.context import Actor
 
+# The statuses in which the upload advances without a person.
 WORKING = (
     *("pending", "uploading", "uploaded", "staging", "accepted"),
     *("processing", "pausing", "cancelling", "undoing"),
@@ -37,7 +38,11 @@ class Choices:
 
 @dataclass
 class Group:
-    """Rows with one cause. With no `value`, it is the rest of that cause: every value not in `besides`."""
+    """The rows that have one problem in one field, which Review shows and fixes together.
+
+    With a `value`, the group is the rows that have that value. Without one, it is all other rows with that
+    problem: those whose value is not in `besides`.
+    """
 
     id: str
     field: str
@@ -48,13 +53,13 @@ class Group:
     suggestion: str
     warning: bool
     count: int
-    first: int
+    first: int  # row numbers
     last: int
 
 
 @dataclass
 class MadeFix:
-    """A fix to a group of rows, for as long as it can be taken back."""
+    """A fix that was applied to a group of rows. It is stored for as long as it can be taken back."""
 
     revision: int
     action: str
@@ -72,7 +77,7 @@ class MadeFix:
 
 @dataclass
 class Absent:
-    """What a sync finds."""
+    """A sync's counts of the records that are missing from the file."""
 
     found: int  # records whose key the file lacks
     among: int  # records in scope that are not retired
@@ -82,7 +87,7 @@ class Absent:
 
 @dataclass
 class Tally:
-    """Review's totals, counted whenever verdicts change so that no page has to."""
+    """Review's totals. They are counted whenever verdicts change, so that no page has to count rows."""
 
     verdicts: dict[str, int] = field(default_factory=dict)
     buckets: dict[str, list[int]] = field(default_factory=dict)  # count, first row, last row
@@ -95,7 +100,7 @@ class Tally:
     edited: int = 0
     missing: Absent | None = None
     parents: dict[str, int] | None = None  # total, create and update, where rows are lines
-    kept_parents: list[str] = field(default_factory=list)  # why undo kept each, of the first few
+    kept_parents: list[str] = field(default_factory=list)  # why undo kept a parent record, for the first few
     in_order: bool = False  # a row takes a unique value that an earlier row frees, so chunks run in order
 
     def count(self, *buckets: str) -> int:
@@ -109,10 +114,15 @@ class Progress(NamedTuple):
 
 @dataclass
 class Upload:
+    """One file on its way into the database: a row of `importer_uploads`, as it was when it was read.
+
+    Changing an attribute stores nothing. Use `uploads.queries.change`, or `uploads.lifecycle` for the status.
+    """
+
     id: int
     resource: str
     status: str
-    revision: int
+    revision: int  # rises with each change to what the upload would import
     message: str
     channel: str  # page, api, command, python or feed
     owner_id: str
@@ -124,57 +134,62 @@ class Upload:
     file_hash: str
     comment: str
     mode: str
-    parent_id: int | None
+    parent_id: int | None  # the upload whose rows this file corrects
     params: dict[str, Any]
     param_texts: dict[str, str]
     param_labels: dict[str, str]  # of the choices, as they read when the file was sent
     fixes: list[MadeFix]
-    reading: Reading
-    layout: Layout | None
-    mapping: ColumnMapping
-    questions: list[Question]
+    reading: Reading  # the options that were chosen for reading the file
+    layout: Layout | None  # the format, sheet and header that were found
+    mapping: ColumnMapping  # which column supplies which field
+    questions: list[Question]  # what must be answered before staging can finish
     notices: list[str]
     choices: Choices
     tally: Tally
     last_row: int | None  # set once every row of the file is stored
     batch_limit: int | None  # fewer rows at a time where they are large
-    auto_accept: str | None
+    auto_accept: str | None  # see `Submission.auto_accept`
     chunk_size: int | None
     concurrency: int | None
     max_attempts: int | None
-    pass_number: int
+    pass_number: int  # 1 is the import's first pass over the rows; later passes retry
     # What chunks have counted. `counts` adds the rows that never reach a chunk.
     created: int
     updated: int
     unchanged: int
     skipped: int
     failed: int
+    # What undo did with the records.
     deleted: int
     restored: int
     kept: int
+    # What a sync did with the missing records.
     retired: int
     spared: int
+    # What the import and undo did with parent records.
     parents_created: int
     parents_updated: int
     parents_deleted: int
     parents_restored: int
     parents_kept: int
+    # The progress of the current step.
     done: int
     goal: int
-    done_at_start: int
+    done_at_start: int  # `done` at `started_at`
     failed_step: str | None
     created_at: datetime
-    moved_at: datetime
+    moved_at: datetime  # of the last change
     started_at: datetime | None
     accepted_at: datetime | None
-    purged_at: datetime | None
-    declaration: dict[str, Any] | None  # None until staging, and from release 0.1, which took no fingerprint
+    purged_at: datetime | None  # when its file and rows were deleted
+    # The resource's fingerprint at staging. None before staging, and for uploads of release 0.1.
+    declaration: dict[str, Any] | None
     feed: str | None
     feed_path: str | None
     feed_modified: float | None
-    returned: str | None
+    returned: str | None  # why an approver sent it back
     deleted_by: str | None
-    why_unreadable: str = ""  # set if one of its documents could not be read, and stands blank here
+    why_unreadable: str = ""  # set if a stored document could not be read; that attribute is then blank
 
     @property
     def damaged(self) -> bool:
@@ -190,7 +205,10 @@ class Upload:
 
     @property
     def standing(self) -> str:
-        """The status as a person would put it: two endings are told apart from others with their status."""
+        """Return the status to show.
+
+        It adds "discarded" (cancelled before Accept) and "fruitless" (finished with no row imported).
+        """
         if self.status == "cancelled" and not self.accepted_at:
             return "discarded"
         if self.status == "processed" and not self.written + self.unchanged:
@@ -207,21 +225,25 @@ class Upload:
 
     @property
     def missing(self) -> int:
+        """Count the records that a sync found missing from the file."""
         return self.tally.missing.found if self.tally.missing else 0
 
     @property
     def written(self) -> int:
-        """The records that undo has to look at."""
+        """Count the records that the import created, updated or retired, which undo has to look at."""
         return self.created + self.updated + self.retired
 
     @property
     def has_parents(self) -> bool:
-        """As its rows were judged, whatever the resource says now."""
+        """Say whether the rows were validated as lines of parent records, whatever the resource says now."""
         return self.tally.parents is not None
 
     @property
     def is_corrections(self) -> bool:
-        """It holds some rows of an earlier file, so a record that it lacks is not missing."""
+        """Say whether the file holds corrected rows of an earlier file.
+
+        If so, a record that it lacks is not missing.
+        """
         return self.parent_id is not None or bool(self.layout and self.layout.written_by_us == "report")
 
     @property
@@ -230,10 +252,15 @@ class Upload:
 
     @property
     def unreached_are_skipped(self) -> bool:
+        """Say whether the import is over, so that the rows that it never reached count as skipped."""
         return self.ended or self.status == "undoing"
 
     @property
     def counts(self) -> dict[str, int]:
+        """Count the rows by verdict and by outcome.
+
+        Invalid rows end as failed; duplicate and left-out rows end as skipped.
+        """
         outcomes = {name: getattr(self, name) for name in OUTCOMES}
         if self.has_outcomes:
             outcomes["failed"] += self.tally.count("invalid")
@@ -246,18 +273,21 @@ class Upload:
 
     @property
     def passed_over(self) -> int:
-        """The rows that an import never tries. Its `done` and `goal` include them from the start."""
+        """Count the rows that an import never tries.
+
+        The import's `done` and `goal` include them from the start.
+        """
         return self.total - self.tally.count(*VALID_BUCKETS)
 
     @property
     def progress(self) -> Progress:
-        """Of the rows that the present step has to work on."""
+        """Return the progress among only the rows that the current step has to work on."""
         unworked = self.passed_over if self.accepted_at and self.status != "undoing" else 0
         return Progress(self.done - unworked, self.goal - unworked)
 
     @property
     def rate(self) -> float | None:
-        """Rows a second since the present step began, or went on after standing still."""
+        """Return the rows a second since the current step began, or since it resumed after a gap."""
         seconds = (self.moved_at - self.started_at).total_seconds() if self.started_at else 0
         return (
             (self.done - self.done_at_start) / seconds

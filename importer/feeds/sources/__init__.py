@@ -1,4 +1,4 @@
-"""Where a feed's files come from. Nothing that this raises holds a URL or a password."""
+"""Read a feed's files from a folder, HTTP, SFTP or S3. No error raised here holds a URL or a password."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,7 +9,10 @@ __all__ = ["Changing", "Entry", "Source", "Unreachable", "source_at"]
 
 
 def source_at(scheme: str, address: str, options: Mapping[str, Any], seconds: float) -> Source:
-    """Each kind is imported only when used, as their libraries are slow to load or are extras."""
+    """Build the source for a scheme.
+
+    Each kind is imported only here, since its library is slow or optional.
+    """
     if scheme in ("http", "https"):
         from importer.feeds.sources.http import Http
 

@@ -1,4 +1,4 @@
-"""What every source does: list its files, and copy one whole, each within a time."""
+"""Define what every source does: list its files, and copy one whole, each within a time limit."""
 
 import os
 import re
@@ -18,7 +18,7 @@ PIECE_BYTES = 1024**2
 
 
 class Unreachable(Exception):
-    """The source cannot be read, in words that may be shown and logged."""
+    """The source cannot be read. The message is safe to show and to log."""
 
 
 class Changing(Exception):
@@ -26,30 +26,35 @@ class Changing(Exception):
 
 
 class Entry(NamedTuple):
+    """One file in a source's listing."""
+
     name: str  # within the source, so that moving the whole folder makes no file new
     filename: str
     size: int | None
     modified: float | None  # seconds since 1970
-    stamp: str | None  # while this stays, so do the bytes
+    stamp: str | None  # a version marker: while it is unchanged, so are the bytes
 
     @property
     def place(self) -> tuple[list[str | int], str]:
-        """Its place in name order, where week-9 comes before week-10."""
+        """Return the key that sorts entries by name, with week-9 before week-10."""
         parts = re.split(r"([0-9]+)", self.name)
-        return [int(part) if at % 2 else part for at, part in enumerate(parts)], self.name
+        return [int(part) if index % 2 else part for index, part in enumerate(parts)], self.name
 
 
 class Source(ABC):
+    """A place that a feed reads files from. A subclass implements the four abstract methods."""
+
     has_listing = True  # its files can be counted without fetching them
 
     def __init__(self, address: str, options: Mapping[str, Any], seconds: float) -> None:
         self.address, self.options, self.seconds = address, dict(options), seconds
 
     def entries(self) -> list[Entry]:
-        return sorted(self._patiently(self._entries), key=lambda entry: entry.place)
+        """List the source's files in name order."""
+        return sorted(self._with_time_limit(self._entries), key=lambda entry: entry.place)
 
     def copy(self, entry: Entry, out: IO[bytes], most_bytes: int) -> None:
-        """Stops soon after `most_bytes`. Otherwise `out` holds the whole file, or this raises."""
+        """Copy a whole file to `out`, or raise. The copy stops early once it is over `most_bytes`."""
 
         def copy() -> None:
             with self._open(entry) as file:
@@ -58,21 +63,23 @@ class Source(ABC):
             if out.tell() <= most_bytes:
                 self._check_whole(entry, out.tell())
 
-        self._patiently(copy)
+        self._with_time_limit(copy)
 
     def close(self) -> None:
         with suppress(Unreachable):
-            self._patiently(self._close)
+            self._with_time_limit(self._close)
 
-    def _patiently(self, call: Callable[[], Result]) -> Result:
+    def _with_time_limit(self, call: Callable[[], Result]) -> Result:
+        """Run a call within the feed's timeout, and turn its errors into Unreachable."""
         try:
             return within(self.seconds, call)
         except (Unreachable, Changing):
             raise
-        except Exception as error:  # whose own text may quote the URL
+        except Exception as error:  # its own text may quote the URL
             raise Unreachable(self._explain(error)) from None
 
     def _explain(self, error: Exception) -> str:
+        """Describe an error without quoting its text."""
         if isinstance(error, TimeoutError):
             return Message("It took longer than {seconds:g} seconds.", seconds=self.seconds)
         if isinstance(error, FileNotFoundError):
@@ -90,7 +97,8 @@ class Source(ABC):
     def _open(self, entry: Entry) -> Any: ...
 
     @abstractmethod
-    def _check_whole(self, entry: Entry, size: int) -> None: ...
+    def _check_whole(self, entry: Entry, size: int) -> None:
+        """Raise if the file changed during the copy, or if the `size` bytes copied are not all of it."""
 
     @abstractmethod
     def _close(self) -> None: ...

@@ -1,4 +1,4 @@
-"""Sources that can be listed: a file, a folder, or the files that fit a pattern."""
+"""Read sources that can be listed: a file, a folder, or the files that match a pattern."""
 
 import glob
 import re
@@ -20,6 +20,8 @@ _ESCAPES = re.compile(r"(?:%[0-9A-Fa-f]{2})+")
 
 
 class Folder(Source):
+    """A source on any fsspec file system."""
+
     _root: str
 
     @abstractmethod
@@ -58,7 +60,10 @@ class Folder(Source):
         return [_entry(name, info) for name, info in wanted.items() if info["type"] == "file"]
 
     def _check_folder(self) -> None:
-        """A search passes over a folder that is missing or closed, which would look like one with no news."""
+        """Raise if the folder is missing or forbidden.
+
+        `find` skips such a folder, so it would just look empty.
+        """
         self._files.ls(f"{self._root}/")
 
     def _info(self, name: str) -> Any:
@@ -100,16 +105,16 @@ def _split_at_pattern(path: str) -> tuple[str, str]:
     """Split a path before its first part that has a wildcard."""
     if not (wildcard := re.search(r"[*?\[]", path)):
         return path, ""
-    cut = path.rfind("/", 0, wildcard.start()) + 1
-    return path[:cut], path[cut:]
+    boundary = path.rfind("/", 0, wildcard.start()) + 1
+    return path[:boundary], path[boundary:]
 
 
 def _entry(name: str, info: dict[str, Any]) -> Entry:
     modified = info.get("mtime", info.get("LastModified"))
     modified = modified.timestamp() if isinstance(modified, datetime) else modified
     # A copy can keep its source's size and time, but not its ETag or the time of its inode.
-    marks = [info["ETag"]] if "ETag" in info else [modified, info.get("created"), info.get("ino")]
-    return Entry(name, name.rpartition("/")[2], info["size"], modified, repr([info["size"], *marks]))
+    version = [info["ETag"]] if "ETag" in info else [modified, info.get("created"), info.get("ino")]
+    return Entry(name, name.rpartition("/")[2], info["size"], modified, repr([info["size"], *version]))
 
 
 class Local(Folder):

@@ -1,7 +1,7 @@
-"""One file at an http(s) URL.
+"""Read one file at an http(s) URL.
 
-It is requested once a run, so that a signed or counted link works. Only an answer that does not mark its own
-end is requested a second time.
+The URL is requested once in each poll, so that a signed or counted link works. Only a response that does not
+mark its own end is requested a second time.
 """
 
 import gzip

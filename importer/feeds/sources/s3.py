@@ -1,4 +1,4 @@
-"""S3, and servers that speak it. Without credentials of its own, it finds them as AWS's tools do."""
+"""Read files from S3 or a compatible server. Without credentials in the feed, find them as AWS's tools do."""
 
 from contextlib import suppress
 from typing import Any
@@ -12,9 +12,11 @@ from importer.feeds.sources.folders import RemoteFolder
 class S3(RemoteFolder):
     def _connect(self) -> Any:
         url = urlsplit(self.address)
-        given = {"key": unquote(url.username), "secret": unquote(url.password or "")} if url.username else {}
-        usual = {"skip_instance_cache": True, "default_cache_type": "none"}
-        return S3FileSystem(**usual | given | self.options)
+        credentials = (
+            {"key": unquote(url.username), "secret": unquote(url.password or "")} if url.username else {}
+        )
+        defaults = {"skip_instance_cache": True, "default_cache_type": "none"}
+        return S3FileSystem(**defaults | credentials | self.options)
 
     @property
     def _path(self) -> str:

@@ -1,4 +1,4 @@
-"""SFTP, to a host whose key is known beforehand."""
+"""Read files over SFTP, from a host whose key is already in known_hosts."""
 
 import os
 import stat
@@ -30,21 +30,23 @@ class Sftp(RemoteFolder):
 
     def _connect(self) -> Any:
         url = urlsplit(self.address)
-        named = {"username": url.username, "password": url.password}
-        given: dict[str, Any] = {name: unquote(text) for name, text in named.items() if text} | self.options
-        if keys := given.get("key_filename"):
+        credentials = {"username": url.username, "password": url.password}
+        options: dict[str, Any] = {
+            name: unquote(text) for name, text in credentials.items() if text
+        } | self.options
+        if keys := options.get("key_filename"):
             paths = [keys] if isinstance(keys, str | os.PathLike) else keys
-            given["key_filename"] = [str(Path(path).expanduser()) for path in paths]
-        # Given a password or a key, it offers the server none of this account's other keys.
-        searches = given.keys().isdisjoint(("password", "key_filename", "pkey"))
-        port = int(given.pop("port", None) or url.port or 22)
-        usual = {"timeout": self.seconds, "allow_agent": searches, "look_for_keys": searches}
+            options["key_filename"] = [str(Path(path).expanduser()) for path in paths]
+        # If the feed gives a password or a key, offer the server none of this account's other keys.
+        finds_own_keys = options.keys().isdisjoint(("password", "key_filename", "pkey"))
+        port = int(options.pop("port", None) or url.port or 22)
+        defaults = {"timeout": self.seconds, "allow_agent": finds_own_keys, "look_for_keys": finds_own_keys}
         self._client = client = paramiko.SSHClient()
         client.set_missing_host_key_policy(_RefuseUnknown())
         host = str(url.hostname) if port == 22 else f"[{url.hostname}]:{port}"
-        for key in reversed(_trusted_keys(given.pop("known_hosts", None), host)):
+        for key in reversed(_trusted_keys(options.pop("known_hosts", None), host)):
             client.get_host_keys().add(host, key.get_name(), key)  # of one type, the first line's key stays
-        client.connect(url.hostname, port, **usual | given)
+        client.connect(url.hostname, port, **defaults | options)
         return _Files(_Session.from_transport(client.get_transport()))
 
     @property
@@ -132,12 +134,12 @@ class _Files(AbstractFileSystem):  # type: ignore[misc]
 
     def ls(self, path: str, detail: bool = True, **options: Any) -> list[Any]:
         folder = path.rstrip("/")
-        found = [
+        listing = [
             _info(f"{folder}/{name.decode(errors='surrogateescape')}", attributes)
             for name, attributes in self._session.list_bytes(_encoded(folder))
             if name not in (b".", b"..")
         ]
-        return found if detail else [info["name"] for info in found]
+        return listing if detail else [info["name"] for info in listing]
 
     def info(self, path: str, **options: Any) -> dict[str, Any]:
         return _info(path, self._session.stat(_encoded(path)))
