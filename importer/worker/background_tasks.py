@@ -1,31 +1,25 @@
-"""Run the periodic work beside the imports: the sweep, feed polls and notifications.
+"""Run feed polls and send notifications beside the imports.
 
-Polling a feed and sending a notification wait on other machines, so they stay out of the imports' queue.
+Both wait on other machines, so they stay out of the imports' queue.
 """
 
 import multiprocessing
 import signal
 import threading
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Protocol
 
-from importer.db import migrate
 from importer.db.backends import is_transient
 from importer.feeds import schedule
 from importer.feeds.poll import poll_feed
 from importer.logs import log, log_failure
 from importer.notifications import dispatcher
 from importer.services import Services
-from importer.uploads.deletion import purge
-from importer.worker.sweep import wanting_workers
 
 _MOST_FEEDS_AT_ONCE = 4
 
 BackgroundTask = Callable[[], object]
-
-_PURGE_EVERY_SECONDS, _PURGE_FOR_SECONDS = 60.0, 1.0
 
 
 class Runner(Protocol):
@@ -96,55 +90,3 @@ class ForkedBackgroundTasks(BackgroundTasks):
         process = multiprocessing.get_context("fork").Process(target=in_child, name=name, daemon=True)
         process.start()
         return process
-
-
-class Sweeper:
-    """Does a runner's periodic work: retention, background tasks, and finding uploads that need workers."""
-
-    def __init__(self, services: Services, tasks_class: type[BackgroundTasks] = BackgroundTasks) -> None:
-        self._services = services
-        self._background_tasks = tasks_class(services)
-        self._purge_due = 0.0
-        self._upgraded = False
-        self._last_warning: str | None = None
-
-    def sweep(self) -> dict[int, int]:
-        """Start the due background tasks, and return how many workers each upload needs, by its id.
-
-        An error is logged and not raised, since the next sweep tries again.
-        """
-        try:
-            with self._services.own_session():
-                self._upgraded = self._upgraded or migrate.is_upgraded(self._services.connection)
-                if not self._upgraded:
-                    self._warn_once(
-                        "The importer's tables are not up to date. Jobs wait for its 'upgrade' command."
-                    )
-                    return {}
-                self._purge()
-                wanted, due_tasks = wanting_workers(self._services), self._background_tasks.due()
-            self._background_tasks.start(due_tasks)
-        except Exception as error:
-            if is_transient(error):
-                self._warn_once("The database is busy or out of reach. Jobs wait until it answers.")
-            else:
-                log_failure(None, "the sweep failed", error)
-            return {}
-        if self._last_warning:
-            log.info("The database is ready, and jobs go on.")
-        self._last_warning = None
-        return wanted
-
-    def _purge(self) -> None:
-        """Delete expired uploads a little at a time, so that a large deletion holds up no import."""
-        if time.monotonic() >= self._purge_due:
-            until = time.monotonic() + _PURGE_FOR_SECONDS
-            self._purge_due = time.monotonic() + _PURGE_EVERY_SECONDS
-            purge(self._services, lambda: time.monotonic() > until)
-            if time.monotonic() > until:
-                self._purge_due = 0
-
-    def _warn_once(self, warning: str) -> None:
-        if warning != self._last_warning:
-            log.warning(warning)
-        self._last_warning = warning

@@ -1,21 +1,82 @@
-"""Find uploads whose work has no live worker. A queued job can be lost, and the sweep then replaces it."""
+"""Sweep every few seconds: find uploads whose work has no live worker, and start the periodic work.
 
+A queued job can be lost, and the sweep then replaces it.
+"""
+
+import time
 from datetime import timedelta
 
-from importer.db.backends import backend_of
+from importer.db import migrate
+from importer.db.backends import backend_of, is_transient
 from importer.i18n.messages import Message
+from importer.logs import log, log_failure
 from importer.services import Services
 from importer.uploads import lifecycle
 from importer.uploads import queries as upload_queries
+from importer.uploads.deletion import purge
 from importer.uploads.upload import WORKING, Upload
 from importer.worker import chunks
+from importer.worker.background_tasks import BackgroundTasks
 from importer.worker.planning import PHASES, slots
 
 ARRIVAL_PATIENCE = timedelta(minutes=5)
 _MOST_UPLOADS = 1000
+_PURGE_EVERY_SECONDS, _PURGE_FOR_SECONDS = 60.0, 1.0
 _NEVER_ARRIVED = Message(
     "The file did not arrive whole, because the server stopped while storing it. Upload it again."
 )
+
+
+class Sweeper:
+    """Does a runner's periodic work: retention, background tasks, and finding uploads that need workers."""
+
+    def __init__(self, services: Services, tasks_class: type[BackgroundTasks] = BackgroundTasks) -> None:
+        self._services = services
+        self._background_tasks = tasks_class(services)
+        self._purge_due = 0.0
+        self._upgraded = False
+        self._last_warning: str | None = None
+
+    def sweep(self) -> dict[int, int]:
+        """Start the due background tasks, and return how many workers each upload needs, by its id.
+
+        An error is logged and not raised, since the next sweep tries again.
+        """
+        try:
+            with self._services.own_session():
+                self._upgraded = self._upgraded or migrate.is_upgraded(self._services.connection)
+                if not self._upgraded:
+                    self._warn_once(
+                        "The importer's tables are not up to date. Jobs wait for its 'upgrade' command."
+                    )
+                    return {}
+                self._purge()
+                wanted, due_tasks = wanting_workers(self._services), self._background_tasks.due()
+            self._background_tasks.start(due_tasks)
+        except Exception as error:
+            if is_transient(error):
+                self._warn_once("The database is busy or out of reach. Jobs wait until it answers.")
+            else:
+                log_failure(None, "the sweep failed", error)
+            return {}
+        if self._last_warning:
+            log.info("The database is ready, and jobs go on.")
+        self._last_warning = None
+        return wanted
+
+    def _purge(self) -> None:
+        """Delete expired uploads a little at a time, so that a large deletion holds up no import."""
+        if time.monotonic() >= self._purge_due:
+            until = time.monotonic() + _PURGE_FOR_SECONDS
+            self._purge_due = time.monotonic() + _PURGE_EVERY_SECONDS
+            purge(self._services, lambda: time.monotonic() > until)
+            if time.monotonic() > until:
+                self._purge_due = 0
+
+    def _warn_once(self, warning: str) -> None:
+        if warning != self._last_warning:
+            log.warning(warning)
+        self._last_warning = warning
 
 
 def wanting_workers(services: Services) -> dict[int, int]:

@@ -9,7 +9,7 @@ from importer.errors import Conflict
 from importer.review import rows as shown_rows
 from importer.review.queries import Selection
 from importer.uploads import actions, available_actions, deletion
-from importer.worker.background_tasks import Sweeper
+from importer.worker.sweep import Sweeper
 from tests.support.host import ANA
 
 FILE = "name\nAna\nAna\nMuch too long\n"

@@ -16,7 +16,7 @@ from importer.uploads import available_actions, deletion
 from importer.uploads.context import UploadContext
 from importer.uploads.upload import DAMAGED
 from importer.worker import sweep
-from importer.worker.background_tasks import Sweeper
+from importer.worker.sweep import Sweeper
 from tests.support.host import ANA, Host
 from tests.support.real_tables import ITEMS, mount, only_on, refuse_at_import
 

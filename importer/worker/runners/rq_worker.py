@@ -20,13 +20,14 @@ from rq.serializers import JSONSerializer
 from importer.logs import log, log_failure
 from importer.services import Services
 from importer.worker import chunks
-from importer.worker.background_tasks import ForkedBackgroundTasks, Sweeper
+from importer.worker.background_tasks import ForkedBackgroundTasks
 from importer.worker.gc_tuning import collecting_seldom
 from importer.worker.loop import work
 from importer.worker.runners.broker import Broker, connect
 from importer.worker.runners.dispatch import preload
 from importer.worker.runners.inline import process_name
 from importer.worker.session import Caller
+from importer.worker.sweep import Sweeper
 
 _REGISTRY_CLEANING_SECONDS = 600
 
