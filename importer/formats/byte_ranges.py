@@ -12,9 +12,15 @@ from importer.formats.limits import Limits
 from importer.formats.refusals import Malformed, too_many_rows
 from importer.formats.text.encodings import Decoder
 
-# A stretch of a file, read a block at a time.
-
 BLOCK_BYTES = 256 * 1024
+
+LONGEST_TAG = 1024**2
+PREFIX = rb"(?:[\w.-]{1,50}:)?"
+_ATTRIBUTES = rb"""(?:[^<>"']++|"[^"<]*+"|'[^'<]*+'|["'])*+>?"""
+_MOST_TAGS = 1_000_000
+# What opens text that may look like tags, and what ends it.
+_XML_ASIDES = {b"<!--": b"-->", b"<![CDATA[": b"]]>"}
+_HTML_ASIDES = {b"<!--": b"-->", b"<script": b"</script", b"<style": b"</style"}
 
 
 @dataclass(frozen=True)
@@ -53,19 +59,6 @@ def as_utf8(whole: Span, encoding: str) -> Iterator[Span]:
         while not decoder.ended:
             copy.write(decoder.read(BLOCK_BYTES).encode())
         yield Span.whole(copy)
-
-
-# Finds the large pieces of a markup file by searching its bytes, a hundred times faster than parsing it.
-#
-# That is how a sheet is reached without parsing those before it, and how rows are counted ahead.
-
-LONGEST_TAG = 1024**2
-PREFIX = rb"(?:[\w.-]{1,50}:)?"
-_ATTRIBUTES = rb"""(?:[^<>"']++|"[^"<]*+"|'[^'<]*+'|["'])*+>?"""
-_MOST_TAGS = 1_000_000
-# What opens text that may look like tags, and what ends it.
-_XML_ASIDES = {b"<!--": b"-->", b"<![CDATA[": b"]]>"}
-_HTML_ASIDES = {b"<!--": b"-->", b"<script": b"</script", b"<style": b"</style"}
 
 
 class Tag(NamedTuple):

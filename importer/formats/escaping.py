@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from importer.formats.cells import ERROR, UNCLEAR_DIGITS, UNSAVED_FORMULA, Cell, Row, text_of
 
-# Error reports and exports come back as uploads. This takes off what was added to them.
-
 # A spreadsheet runs a cell that starts with one of these, so a CSV of ours puts a ' before it.
 ESCAPED_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
@@ -17,6 +15,12 @@ _ERRORS = {
     *("#CALC!", "#FIELD!", "#BLOCKED!", "#CONNECT!", "#BUSY!", "#UNKNOWN!", "#ERROR!"),
     *(UNSAVED_FORMULA, UNCLEAR_DIGITS),
 }
+
+_STARTS = frozenset("'=")
+_FORMULA = re.compile(r'="((?:[^"]|"")*+)"')
+# With fewer than three digits, as in '99, the apostrophe may be meant. After a zero, letters may follow.
+_NUMBER = re.compile(r"'(?=(?:\D*+\d){3})(?:0[\w./-]*+|[-+(]*+\d[\d .,()/:+E-]*+)")
+_CODE = re.compile(r"'(?=\D*+\d)[^\s']++")
 
 
 def written_by_us(headers: Sequence[str]) -> str | None:
@@ -48,15 +52,6 @@ class Restorer:
 
     def rows(self, rows: Iterator[Row]) -> Iterator[Row]:
         return (row for row in rows if any(self.cells(row[1])))
-
-
-# Codes written so that a spreadsheet program keeps their zeros: '00123 and ="00123".
-
-_STARTS = frozenset("'=")
-_FORMULA = re.compile(r'="((?:[^"]|"")*+)"')
-# With fewer than three digits, as in '99, the apostrophe may be meant. After a zero, letters may follow.
-_NUMBER = re.compile(r"'(?=(?:\D*+\d){3})(?:0[\w./-]*+|[-+(]*+\d[\d .,()/:+E-]*+)")
-_CODE = re.compile(r"'(?=\D*+\d)[^\s']++")
 
 
 def guarded_columns(rows: Iterable[Row]) -> set[int]:

@@ -13,13 +13,89 @@ from unicodedata import category
 from importer.formats.cells import DATE, ERROR, NUMBER, SHORT_DATE, Cell
 from importer.formats.limits import Limits
 
-# Turn a workbook's stored numbers into cells: plain, as a percentage, or with a currency.
-
 # A spreadsheet program keeps 15 digits. Noise fills them all, though the last may happen to be a 0.
 _NOISY_DIGITS = 14
 _NOISY_RUN = re.compile(r"0{6}|9{6}")
 _LARGEST_NOISE = 1e-9
 _MOST_TYPED_DECIMALS = 8
+
+# From a number as the file spells it to a cell.
+Converter: TypeAlias = Callable[[str], Cell]
+
+# Formats that a workbook refers to by number alone, as far as they are more than a number.
+# openpyxl has some of them, but takes as long to import as 20,000 rows take to read.
+_BUILTIN_FORMATS = {
+    **dict.fromkeys([14, 15, 22, *range(27, 32), 36, *range(50, 59), *range(71, 75), 77, 81], "y-m-d"),
+    **dict.fromkeys([*range(18, 22), *range(32, 36), 45, 47, 75, 76, 78, 80], "h:mm:ss"),
+    16: "d-mmm",
+    17: "mmm-yy",
+    **dict.fromkeys([46, 79], "[h]:mm:ss"),
+    **dict.fromkeys([9, 10, 67, 68], "0%"),
+    # Excel spells these out in the file when their currency is another.
+    **dict.fromkeys([*range(5, 9), 42, 44], "$0"),
+}
+_TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|general|.', re.IGNORECASE | re.DOTALL)
+_AT_MOST = re.compile(r"\[<(=?)(\d{1,20})\]")
+_CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)(-?[0-9]{1,20}(?:\.[0-9]{1,20})?)\]")
+_COMPARISONS = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "=": operator.eq,
+    "<>": operator.ne,
+}
+_CURRENCY = re.compile(r"\[\$([^-\]]+)")  # [$€-407]. With no sign, as in [$-407], it only names a language.
+_NOT_UNIT = re.compile(r"[-+(]*[0#?][-0-9#?.,/' \xa0]*(?:[eE][-+][0#]+)?|[-+()]")
+_LONGEST_UNIT = 12
+# In 0.0,,"M" the commas divide what is shown, and the word after them only says by how much.
+_MAGNITUDE = re.compile(r"(?i)(?<=[0#]),+\s*(?:k|m|b|t|mm|mn|bn|mio|mrd|tsd)\b")
+# A format that shows this many decimals says that they are meant.
+_MANY_DECIMALS = re.compile(r"\.[0#?]{10}")
+_LONGEST_FORMAT = 255
+# Excel's calendar has a 29 February 1900, which never was.
+_PHANTOM_LEAP_DAY = 60
+_ON_PHANTOM_DAY = re.compile(r"1900-02-29T([0-9]{2}):([0-9]{2}):([0-9.]+)")
+# The day that a time of day is on, where a format spells it as a moment.
+DAY_ZERO = datetime(1899, 12, 30)
+EXCEL_DAY_ZERO = datetime(1899, 12, 31)
+MAC_EPOCH = datetime(1904, 1, 1)
+# A date field takes a bare number for a day from 1950 to 2099, in the 1900 calendar. These fit either.
+_SERIALS = range(16_802, 73_051)
+_PLACES = ("0", "#")
+_DURATION = re.compile(r"(-?)P(?:([0-9]+)D)?(?:T(?:([0-9]+)H)?(?:([0-9]+)M)?(?:([0-9.]+)S)?)?")
+# Python would take the zone of 2024-01-31+01:00 for a time of day.
+_DAY_IN_ZONE = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})(?:Z|[-+][0-9]{2}(?::?[0-9]{2})?)")
+_TIME_ALONE = re.compile(r"T?(?=[0-9]{2}:)")
+
+_MOST_ANCESTORS = 20
+
+
+def builtin_format(format_id: int) -> str:
+    return _BUILTIN_FORMATS.get(format_id, "General")
+
+
+@lru_cache(maxsize=512)
+def converter_for(code: str, from_1904: bool) -> Converter:
+    sections: list[list[str]] = [[]]
+    for token in _TOKEN.findall(code[:_LONGEST_FORMAT]):
+        if token == ";":
+            sections.append([])
+        else:
+            sections[-1].append("#" if token.lower() == "general" else token)
+    tokens = {token.lower() for token in sections[0]}
+    if any(re.fullmatch(r"\[(h+|m+|s+)\]", token) for token in tokens):
+        return _duration
+    if tokens & set("dmyhs") and not _has_places(sections[0]):
+        has_day = bool(tokens & set("dy") or not tokens & set("hs"))
+        if len(tokens & set("dy")) == 1 and "m" in tokens and not tokens & set("hs"):
+            return _SHORT_DATES[from_1904]
+        return partial(_moment, from_1904, has_day)
+    if _pads(sections[0]):
+        return partial(_padded, sections)
+    if _CONDITION.search("".join(sections[0])):
+        return _conditional(sections, from_1904)
+    return _amount(sections, from_1904)
 
 
 def plain_number(text: str, keep_noise: bool = False) -> Cell:
@@ -76,85 +152,6 @@ def with_unit(cell: Cell, unit: str) -> Cell:
     if isinstance(cell, str) or cell[0] != NUMBER or not unit:
         return cell
     return [NUMBER, cell[1], "", unit]
-
-
-# A workbook stores dates, times and padded codes as numbers. Its number format says which is which.
-
-# From a number as the file spells it to a cell.
-Converter: TypeAlias = Callable[[str], Cell]
-
-# Formats that a workbook refers to by number alone, as far as they are more than a number.
-# openpyxl has some of them, but takes as long to import as 20,000 rows take to read.
-_BUILTIN_FORMATS = {
-    **dict.fromkeys([14, 15, 22, *range(27, 32), 36, *range(50, 59), *range(71, 75), 77, 81], "y-m-d"),
-    **dict.fromkeys([*range(18, 22), *range(32, 36), 45, 47, 75, 76, 78, 80], "h:mm:ss"),
-    16: "d-mmm",
-    17: "mmm-yy",
-    **dict.fromkeys([46, 79], "[h]:mm:ss"),
-    **dict.fromkeys([9, 10, 67, 68], "0%"),
-    # Excel spells these out in the file when their currency is another.
-    **dict.fromkeys([*range(5, 9), 42, 44], "$0"),
-}
-_TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|general|.', re.IGNORECASE | re.DOTALL)
-_AT_MOST = re.compile(r"\[<(=?)(\d{1,20})\]")
-_CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)(-?[0-9]{1,20}(?:\.[0-9]{1,20})?)\]")
-_COMPARISONS = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "=": operator.eq,
-    "<>": operator.ne,
-}
-_CURRENCY = re.compile(r"\[\$([^-\]]+)")  # [$€-407]. With no sign, as in [$-407], it only names a language.
-_NOT_UNIT = re.compile(r"[-+(]*[0#?][-0-9#?.,/' \xa0]*(?:[eE][-+][0#]+)?|[-+()]")
-_LONGEST_UNIT = 12
-# In 0.0,,"M" the commas divide what is shown, and the word after them only says by how much.
-_MAGNITUDE = re.compile(r"(?i)(?<=[0#]),+\s*(?:k|m|b|t|mm|mn|bn|mio|mrd|tsd)\b")
-# A format that shows this many decimals says that they are meant.
-_MANY_DECIMALS = re.compile(r"\.[0#?]{10}")
-_LONGEST_FORMAT = 255
-# Excel's calendar has a 29 February 1900, which never was.
-_PHANTOM_LEAP_DAY = 60
-_ON_PHANTOM_DAY = re.compile(r"1900-02-29T([0-9]{2}):([0-9]{2}):([0-9.]+)")
-# The day that a time of day is on, where a format spells it as a moment.
-DAY_ZERO = datetime(1899, 12, 30)
-EXCEL_DAY_ZERO = datetime(1899, 12, 31)
-MAC_EPOCH = datetime(1904, 1, 1)
-# A date field takes a bare number for a day from 1950 to 2099, in the 1900 calendar. These fit either.
-_SERIALS = range(16_802, 73_051)
-_PLACES = ("0", "#")
-_DURATION = re.compile(r"(-?)P(?:([0-9]+)D)?(?:T(?:([0-9]+)H)?(?:([0-9]+)M)?(?:([0-9.]+)S)?)?")
-# Python would take the zone of 2024-01-31+01:00 for a time of day.
-_DAY_IN_ZONE = re.compile(r"([0-9]{4}-[0-9]{2}-[0-9]{2})(?:Z|[-+][0-9]{2}(?::?[0-9]{2})?)")
-_TIME_ALONE = re.compile(r"T?(?=[0-9]{2}:)")
-
-
-def builtin_format(format_id: int) -> str:
-    return _BUILTIN_FORMATS.get(format_id, "General")
-
-
-@lru_cache(maxsize=512)
-def converter_for(code: str, from_1904: bool) -> Converter:
-    sections: list[list[str]] = [[]]
-    for token in _TOKEN.findall(code[:_LONGEST_FORMAT]):
-        if token == ";":
-            sections.append([])
-        else:
-            sections[-1].append("#" if token.lower() == "general" else token)
-    tokens = {token.lower() for token in sections[0]}
-    if any(re.fullmatch(r"\[(h+|m+|s+)\]", token) for token in tokens):
-        return _duration
-    if tokens & set("dmyhs") and not _has_places(sections[0]):
-        has_day = bool(tokens & set("dy") or not tokens & set("hs"))
-        if len(tokens & set("dy")) == 1 and "m" in tokens and not tokens & set("hs"):
-            return _SHORT_DATES[from_1904]
-        return partial(_moment, from_1904, has_day)
-    if _pads(sections[0]):
-        return partial(_padded, sections)
-    if _CONDITION.search("".join(sections[0])):
-        return _conditional(sections, from_1904)
-    return _amount(sections, from_1904)
 
 
 def _has_places(tokens: list[str]) -> bool:
@@ -329,11 +326,6 @@ def _literal(token: str) -> str:
     if not token or token[0] in "[_*":
         return ""
     return token[1:] if token[0] == "\\" else token.strip('"')
-
-
-# Which number format a cell has, where styles have names and inherit: from a parent, a row or a column.
-
-_MOST_ANCESTORS = 20
 
 
 class NamedStyles:

@@ -25,12 +25,98 @@ from importer.formats.xml_stream import (
 )
 from importer.formats.zip_files import ZIP_SIGNATURES, open_zip, opened_member
 
-# Rows of one OpenDocument sheet. A run of blank rows or cells costs nothing, however long it is.
-
 _DECLARATION = re.compile(rb"""xmlns:([\w.-]+)\s*=\s*["'][^"']*:xmlns:(office|table|text|calcext):1\.0["']""")
 _REPEATED_ROW = re.compile(rb"""number-rows-repeated=["']([0-9]{1,20})["'][^<>]*?(/?)>""")
 _LAST_TEXT = re.compile(rb"""(?s).*(?:[^>\s]</[\w.-]+:p>|value-type=["'][^s])""")
 _NUMERIC = ("float", "currency", "percentage")
+
+_NUMBER_FORMATS = ("number-style", "currency-style", "percentage-style", "date-style")
+_DATE_PARTS = {"day": "d", "month": "m", "year": "y", "hours": "h"}
+_OTHER_FORMATS = ("time-style", "boolean-style", "text-style")
+_WITH_TEXT = ("text", "embedded-text", "currency-symbol")
+_NOT_WHOLE = ("scientific-number", "fraction")
+_MOST_PLACES = 100
+
+_MANIFEST = "META-INF/manifest.xml"
+_HEAD_BYTES = 64 * 1024
+_CALENDAR_OF_1904 = re.compile(rb"""date-value\s*=\s*["']1904""")
+
+
+class OdsBook:
+    def __init__(self, file: IO[bytes], limits: Limits) -> None:
+        self.sheets: dict[str, bool] = {}
+        self._spans: dict[str, Span] = {}
+        self._limits = limits
+        with ExitStack() as stack, parsing():
+            styles = Styles()
+            content = Span.whole(file)
+            if content.head(4) in ZIP_SIGNATURES:
+                content = self._unzipped(file, styles, stack)
+            content = stack.enter_context(xml_document(content))
+            self._names = Names(content.head(_HEAD_BYTES))
+            self._read_outline(content, styles)
+            self._stack = stack.pop_all()
+
+    def source(self, sheet: str) -> "OdsSheet":
+        return OdsSheet(self._spans[sheet], self._names, self._styles, self._limits)
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def _unzipped(self, file: IO[bytes], styles: "Styles", stack: ExitStack) -> Span:
+        archive = stack.enter_context(open_zip(file, self._limits))
+        parts = {
+            member.filename: stack.enter_context(opened_member(archive, member))
+            for member in map(
+                archive.getinfo, {_MANIFEST, "styles.xml", "content.xml"} & {*archive.namelist()}
+            )
+        }
+        if "encrypted-package" in archive.namelist() or (
+            _MANIFEST in parts and elements(parts[_MANIFEST], "encryption-data")
+        ):
+            raise has_password()
+        if "styles.xml" in parts:
+            styles.read(parts["styles.xml"])
+        return parts["content.xml"]
+
+    def _read_outline(self, content: Span, styles: "Styles") -> None:
+        tables = [
+            (local(attributes_of(tag)), span)
+            for tag, span in islice(sections(content, "table"), MOST_SHEETS + 1)
+        ]
+        if not tables:
+            raise Malformed
+        from_1904 = False
+        before = replace(content, end=tables[0][1].start)
+        for tag, span in list(sections(before, "styles", "automatic-styles", "null-date")):
+            if tag.name == "null-date":
+                from_1904 = bool(_CALENDAR_OF_1904.search(tag.text))
+            else:
+                styles.read(span)
+        self._styles = styles.named(from_1904)
+        # Beside sheets, a table with no name is what a link to another file last held.
+        for attributes, span in [each for each in tables if "name" in each[0]] or tables:
+            name = distinct_name(attributes.get("name", "Sheet"), self.sheets)
+            self.sheets[name] = attributes.get("style-name") not in styles.hidden_tables
+            self._spans[name] = span
+
+
+class OdsSheet(StreamedSheet):
+    def __init__(self, span: Span, names: "Names", styles: NamedStyles, limits: Limits) -> None:
+        super().__init__(span.size, limits)
+        self._span = span
+        self._names = names
+        self._styles = styles
+
+    def check_row_count(self, header_row: int) -> None:
+        with parsing():
+            refuse_far_rows(self._span, header_row, self._limits, _last_value, _rows_after)
+
+    def _fill(self, grid: Grid) -> Iterator[int]:
+        cells = _Cells(self._names, SheetStyles(self._styles, self._limits), grid)
+        for done in cells.parser.parse(self._span.blocks()):
+            grid.check_text(cells.text + cells.paragraphs)
+            yield done
 
 
 class Names:
@@ -56,24 +142,6 @@ class Names:
         self.visibility = f"{table}:visibility"
         self.display = f"{table}:display"
         self.spaces = f"{text}:c"
-
-
-class OdsSheet(StreamedSheet):
-    def __init__(self, span: Span, names: Names, styles: NamedStyles, limits: Limits) -> None:
-        super().__init__(span.size, limits)
-        self._span = span
-        self._names = names
-        self._styles = styles
-
-    def check_row_count(self, header_row: int) -> None:
-        with parsing():
-            refuse_far_rows(self._span, header_row, self._limits, _last_value, _rows_after)
-
-    def _fill(self, grid: Grid) -> Iterator[int]:
-        cells = _Cells(self._names, SheetStyles(self._styles, self._limits), grid)
-        for done in cells.parser.parse(self._span.blocks()):
-            grid.check_text(cells.text + cells.paragraphs)
-            yield done
 
 
 class _Cells:
@@ -203,16 +271,6 @@ def _rows_after(ended: int, data: bytes) -> int:
     return ended + count_ends(b"table-row", data) + repeats
 
 
-# What the styles say of reading: which sheets are hidden, and how numbers are shown.
-
-_NUMBER_FORMATS = ("number-style", "currency-style", "percentage-style", "date-style")
-_DATE_PARTS = {"day": "d", "month": "m", "year": "y", "hours": "h"}
-_OTHER_FORMATS = ("time-style", "boolean-style", "text-style")
-_WITH_TEXT = ("text", "embedded-text", "currency-symbol")
-_NOT_WHOLE = ("scientific-number", "fraction")
-_MOST_PLACES = 100
-
-
 @dataclass
 class _NumberFormat:
     """Put together as Excel would spell it, so that one rule reads both."""
@@ -294,69 +352,3 @@ class Styles:
             return own.code
         condition, other = own.alternative
         return f"[{condition}]{self._formats.get(other, _NumberFormat()).code};{own.code}"
-
-
-# A document's sheets. They all lie in one XML file, after the styles.
-
-_MANIFEST = "META-INF/manifest.xml"
-_HEAD_BYTES = 64 * 1024
-_CALENDAR_OF_1904 = re.compile(rb"""date-value\s*=\s*["']1904""")
-
-
-class OdsBook:
-    def __init__(self, file: IO[bytes], limits: Limits) -> None:
-        self.sheets: dict[str, bool] = {}
-        self._spans: dict[str, Span] = {}
-        self._limits = limits
-        with ExitStack() as stack, parsing():
-            styles = Styles()
-            content = Span.whole(file)
-            if content.head(4) in ZIP_SIGNATURES:
-                content = self._unzipped(file, styles, stack)
-            content = stack.enter_context(xml_document(content))
-            self._names = Names(content.head(_HEAD_BYTES))
-            self._read_outline(content, styles)
-            self._stack = stack.pop_all()
-
-    def source(self, sheet: str) -> OdsSheet:
-        return OdsSheet(self._spans[sheet], self._names, self._styles, self._limits)
-
-    def close(self) -> None:
-        self._stack.close()
-
-    def _unzipped(self, file: IO[bytes], styles: Styles, stack: ExitStack) -> Span:
-        archive = stack.enter_context(open_zip(file, self._limits))
-        parts = {
-            member.filename: stack.enter_context(opened_member(archive, member))
-            for member in map(
-                archive.getinfo, {_MANIFEST, "styles.xml", "content.xml"} & {*archive.namelist()}
-            )
-        }
-        if "encrypted-package" in archive.namelist() or (
-            _MANIFEST in parts and elements(parts[_MANIFEST], "encryption-data")
-        ):
-            raise has_password()
-        if "styles.xml" in parts:
-            styles.read(parts["styles.xml"])
-        return parts["content.xml"]
-
-    def _read_outline(self, content: Span, styles: Styles) -> None:
-        tables = [
-            (local(attributes_of(tag)), span)
-            for tag, span in islice(sections(content, "table"), MOST_SHEETS + 1)
-        ]
-        if not tables:
-            raise Malformed
-        from_1904 = False
-        before = replace(content, end=tables[0][1].start)
-        for tag, span in list(sections(before, "styles", "automatic-styles", "null-date")):
-            if tag.name == "null-date":
-                from_1904 = bool(_CALENDAR_OF_1904.search(tag.text))
-            else:
-                styles.read(span)
-        self._styles = styles.named(from_1904)
-        # Beside sheets, a table with no name is what a link to another file last held.
-        for attributes, span in [each for each in tables if "name" in each[0]] or tables:
-            name = distinct_name(attributes.get("name", "Sheet"), self.sheets)
-            self.sheets[name] = attributes.get("style-name") not in styles.hidden_tables
-            self._spans[name] = span

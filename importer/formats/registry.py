@@ -28,7 +28,44 @@ from importer.formats.sheets import Choice, Opener, choose_sheet, table_label
 from importer.formats.text.detection import choose_text
 from importer.i18n.messages import Message
 
-# What a file was read as, to follow the words "Read as".
+
+@dataclass(frozen=True)
+class Format:
+    recognises: Callable[[Signs], object]
+    open: Opener
+    # What follows "Read as". A container has none.
+    described: Callable[[Layout], Message] | None = None
+
+
+@contextmanager
+def open_format(
+    file: IO[bytes], options: Options, limits: Limits, score: Score, in_archive: bool = False
+) -> Iterator[Choice]:
+    name = check_format(file, limits, in_archive)
+    with FORMATS[name].open(file, options, limits, score) as choice:
+        if not choice.container:
+            choice.format = name
+        yield choice
+
+
+def check_format(file: IO[bytes], limits: Limits, in_archive: bool = False) -> str:
+    """Return the format's name, or say what else the file is. Leaves the stream at its start."""
+    if not in_archive and file.seek(0, io.SEEK_END) > limits.file_bytes:
+        raise too_large(limits)
+    signs = signs_of(file, limits)
+    file.seek(0)
+    name = next(name for name, each in FORMATS.items() if each.recognises(signs))
+    if name == "text":
+        refuse_unless_text(signs, in_archive)
+    elif in_archive and not FORMATS[name].described:
+        raise NestedArchive
+    return name
+
+
+def read_as(layout: Layout) -> Message:
+    described = FORMATS[layout.format].described
+    assert described  # a layout has the format of what was inside a container
+    return with_container(described(layout), layout)
 
 
 def text(layout: Layout) -> Message:
@@ -78,17 +115,6 @@ def _encoding(layout: Layout) -> str | None:
     return ENCODINGS.get(layout.encoding or "", layout.encoding)
 
 
-# The table of formats. A file's kind is judged by its content alone.
-
-
-@dataclass(frozen=True)
-class Format:
-    recognises: Callable[[Signs], object]
-    open: Opener
-    # What follows "Read as". A container has none.
-    described: Callable[[Layout], Message] | None = None
-
-
 def _opener(name: str, *first: object) -> Opener:
     """An opener is given by name, so that its parser is loaded only for a file that needs it."""
     return lambda *arguments: resolve_name(f"importer.formats.{name}")(*first, *arguments)
@@ -110,18 +136,8 @@ def _text(file: IO[bytes], options: Options, limits: Limits, score: Score) -> It
     yield choose_text(file, options, limits, score)
 
 
-@contextmanager
-def open_format(
-    file: IO[bytes], options: Options, limits: Limits, score: Score, in_archive: bool = False
-) -> Iterator[Choice]:
-    name = check_format(file, limits, in_archive)
-    with FORMATS[name].open(file, options, limits, score) as choice:
-        if not choice.container:
-            choice.format = name
-        yield choice
-
-
 _unpacked = partial(open_format, in_archive=True)
+
 
 # The first that recognises a file reads it. The names are stored with uploads.
 FORMATS: Final = {
@@ -135,23 +151,3 @@ FORMATS: Final = {
     "json": Format(is_json, _opener("json.tables:open_json"), json),
     "text": Format(lambda signs: True, _text, text),
 }
-
-
-def check_format(file: IO[bytes], limits: Limits, in_archive: bool = False) -> str:
-    """Return the format's name, or say what else the file is. Leaves the stream at its start."""
-    if not in_archive and file.seek(0, io.SEEK_END) > limits.file_bytes:
-        raise too_large(limits)
-    signs = signs_of(file, limits)
-    file.seek(0)
-    name = next(name for name, each in FORMATS.items() if each.recognises(signs))
-    if name == "text":
-        refuse_unless_text(signs, in_archive)
-    elif in_archive and not FORMATS[name].described:
-        raise NestedArchive
-    return name
-
-
-def read_as(layout: Layout) -> Message:
-    described = FORMATS[layout.format].described
-    assert described  # a layout has the format of what was inside a container
-    return with_container(described(layout), layout)

@@ -14,7 +14,8 @@ from importer.formats.limits import Limits
 from importer.formats.refusals import NotATable, Unreadable, too_many_sheets
 from importer.i18n.messages import Message, joined
 
-# What every format hands on: rows, and the way of reading that was chosen for them.
+MOST_SHEETS = 5000
+_MOST_LISTED = 10
 
 
 class Source(Protocol):
@@ -65,12 +66,6 @@ class Choice:
 
 
 Opener: TypeAlias = Callable[[IO[bytes], Options, Limits, Score], AbstractContextManager[Choice]]
-
-
-# Which sheet, table, list or member of a zip: each is sampled, and the best header wins.
-
-MOST_SHEETS = 5000
-_MOST_LISTED = 10
 
 
 @dataclass(frozen=True)

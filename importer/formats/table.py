@@ -18,36 +18,7 @@ from importer.formats.sheets import Choice, Source
 from importer.formats.text.rows import TextSource
 from importer.i18n.messages import Message, counted, joined
 
-# Recognise a sheet that holds lines of separated text, like a CSV file opened with the wrong separator.
-
 _TITLE_LINES = 5
-
-
-def unsplit_doubt(sample: Sample, score: Score) -> Message | None:
-    """Return the question to ask if the sheet's first column holds whole lines of a text file."""
-    rows = [(number, names_in(cells)) for number, cells in sample.rows[sample.headerless :]]
-    for index, (number, names) in enumerate(rows[:_TITLE_LINES]):
-        if len(names) != 1:
-            continue
-        below = [line[0] for _, line in rows[index + 1 :]]
-        for delimiter, name in DELIMITERS.items():
-            parts = [part.strip(' "') for part in names[0].split(delimiter)]
-            names_fields = len(parts) > 1 and score(parts) > max(1, sample.score)
-            # In a single column such as "Last, first", a space follows the comma.
-            looks_divided = not sample.score and len(parts) > 1 and ", " not in names[0]
-            alike = sum(delimiter in line for line in below)
-            if (names_fields or (looks_divided and below)) and 4 * alike >= 3 * len(below):
-                return Message(
-                    "The sheet's first column holds whole lines of {separator}-separated text, as when a CSV "
-                    "file is opened with the wrong separator. Upload that CSV file, or split the column "
-                    "with Text to Columns. If it really is one column, choose row {row} as the header.",
-                    separator=name,
-                    row=number,
-                )
-    return None
-
-
-# Opens any supported file as a header and the rows below it.
 
 # A preview stops before this row, and so never pays for counting the whole file.
 _ROWS_BEFORE_COUNTING = 1000
@@ -173,6 +144,30 @@ def _doubt(choice: Choice, options: Options, score: Score) -> tuple[str | None, 
         case [only]:
             return only
     return None, None
+
+
+def unsplit_doubt(sample: Sample, score: Score) -> Message | None:
+    """Return the question to ask if the sheet's first column holds whole lines of a text file."""
+    rows = [(number, names_in(cells)) for number, cells in sample.rows[sample.headerless :]]
+    for index, (number, names) in enumerate(rows[:_TITLE_LINES]):
+        if len(names) != 1:
+            continue
+        below = [line[0] for _, line in rows[index + 1 :]]
+        for delimiter, name in DELIMITERS.items():
+            parts = [part.strip(' "') for part in names[0].split(delimiter)]
+            names_fields = len(parts) > 1 and score(parts) > max(1, sample.score)
+            # In a single column such as "Last, first", a space follows the comma.
+            looks_divided = not sample.score and len(parts) > 1 and ", " not in names[0]
+            alike = sum(delimiter in line for line in below)
+            if (names_fields or (looks_divided and below)) and 4 * alike >= 3 * len(below):
+                return Message(
+                    "The sheet's first column holds whole lines of {separator}-separated text, as when a CSV "
+                    "file is opened with the wrong separator. Upload that CSV file, or split the column "
+                    "with Text to Columns. If it really is one column, choose row {row} as the header.",
+                    separator=name,
+                    row=number,
+                )
+    return None
 
 
 def _noting_hidden(

@@ -15,30 +15,7 @@ from importer.formats.escaping import ESCAPED_STARTS
 from importer.formats.limits import SHEET_COLUMNS, SHEET_ROWS
 from importer.i18n.messages import Message, Reader, joined
 
-# CSV that no spreadsheet will run.
-
 _CHUNK_CHARACTERS = 64 * 1024
-
-
-def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[str]], delimiter: str = ",") -> Iterator[bytes]:
-    buffer = io.StringIO()
-    buffer.write("\ufeff")  # without it, Excel does not read UTF-8
-    writer = csv.writer(buffer, delimiter=delimiter)
-    for row in chain([header], rows):
-        writer.writerow(["'" + cell if cell.startswith(ESCAPED_STARTS) else cell for cell in row])
-        if buffer.tell() >= _CHUNK_CHARACTERS:
-            yield buffer.getvalue().encode()
-            buffer.seek(0)
-            buffer.truncate()
-    if buffer.tell():
-        yield buffer.getvalue().encode()
-
-
-# A one-sheet workbook of text cells, streamed into its zip.
-#
-# openpyxl cuts long cells short and refuses control characters. XlsxWriter, in its constant-memory mode,
-# takes
-# over three times as long and changes text such as _x0041_x0042_. Both spool the whole sheet to disk.
 
 XLSX_MAX_ROWS = SHEET_ROWS - 1
 
@@ -96,6 +73,22 @@ _FIXED_PARTS = {
         "</styleSheet>"
     ),
 }
+
+_CHOICES_SHEET = "Choices"
+
+
+def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[str]], delimiter: str = ",") -> Iterator[bytes]:
+    buffer = io.StringIO()
+    buffer.write("\ufeff")  # without it, Excel does not read UTF-8
+    writer = csv.writer(buffer, delimiter=delimiter)
+    for row in chain([header], rows):
+        writer.writerow(["'" + cell if cell.startswith(ESCAPED_STARTS) else cell for cell in row])
+        if buffer.tell() >= _CHUNK_CHARACTERS:
+            yield buffer.getvalue().encode()
+            buffer.seek(0)
+            buffer.truncate()
+    if buffer.tell():
+        yield buffer.getvalue().encode()
 
 
 class TooBigForXlsx(Exception):
@@ -178,11 +171,6 @@ def _too_big(reason: Message) -> TooBigForXlsx:
     return TooBigForXlsx(joined([reason, Message("Download the CSV instead, which has everything.")]))
 
 
-# Empty files for an admin to fill in.
-
-_CHOICES_SHEET = "Choices"
-
-
 @dataclass(frozen=True)
 class TemplateColumn:
     header: str
@@ -250,16 +238,3 @@ def _put_text(sheet: Any, place: str, text: str) -> Any:
     cell.data_type = "s"  # openpyxl takes a leading = for a formula
     cell.number_format = "@"
     return cell
-
-
-# Files for people to open in a spreadsheet, in which text stays text.
-
-__all__ = [
-    "XLSX_MAX_ROWS",
-    "TemplateColumn",
-    "TooBigForXlsx",
-    "csv_chunks",
-    "template_csv",
-    "template_xlsx",
-    "write_xlsx",
-]

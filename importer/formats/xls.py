@@ -26,57 +26,6 @@ from importer.formats.sheets import Choice, choose_sheet
 from importer.formats.text.encodings import SAMPLE_BYTES, accented_words, choose_encoding
 from importer.i18n.messages import Message
 
-# The compound file around a workbook, which is a small file system.
-
-
-class _Container(CompDoc):  # type: ignore[misc]
-    def _get_stream(
-        self,
-        mem: bytes,
-        base: int,
-        sat: list[int],
-        sec_size: int,
-        start_sid: int,
-        size: int | None = None,
-        **named: Any,
-    ) -> bytes:
-        """Follow a chain of sectors as far as the stream's size, as Excel does.
-
-        PHP libraries let chains run on and share sectors, which xlrd refuses. It would also follow a chain
-        that loops until memory ran out.
-        """
-        stream = io.BytesIO()
-        seen = bytearray(len(sat))
-        sector = start_sid
-        while sector >= 0 and (size is None or stream.tell() < size):
-            if seen[sector]:
-                raise Malformed
-            seen[sector] = True
-            stream.write(mem[base + sector * sec_size : base + (sector + 1) * sec_size])
-            sector = sat[sector]
-        stream.truncate(size)
-        return stream.getvalue()
-
-
-def workbook_stream(data: bytes) -> bytes:
-    if not data.startswith(SIGNATURE):
-        return data  # the records alone, as Excel 4 and many PHP scripts write them
-    container = _Container(data, logfile=io.StringIO())
-    names = {entry.name.lower() for entry in container.dirlist}
-    if "encryptedpackage" in names:
-        raise has_password()
-    for name in ("Workbook", "Book"):
-        if stream := container.get_named_stream(name):
-            return bytes(stream)
-    if "worddocument" in names:
-        raise other_format(Message("a Word document"))
-    if names & {"workbook", "book"}:
-        raise Malformed
-    raise other_format(Message("an Office file with no workbook in it"))
-
-
-# Formulas that were never calculated. xlrd gives what stands in for their result as if it were one.
-
 _FORMULA, _END_OF_SHEET, _NOT_CALCULATED = 0x0006, 0x000A, 0x005E
 _ZERO = bytes(8)
 _EMPTY_TEXT = b"\x03\0\0\0\0\0\xff\xff"
@@ -84,34 +33,6 @@ _EMPTY_TEXT = b"\x03\0\0\0\0\0\xff\xff"
 _PLEASE_CALCULATE = 0b11
 # xlwt leaves empty text, and is known only by the author that it gives every workbook.
 _AUTHOR_OF_XLWT = b"\x5c\x00\x70\x00None  "
-
-
-def uncalculated(stream: bytes, start: int) -> set[tuple[int, int]]:
-    """The row and column, from 0, of each such formula in the sheet that begins at `start`."""
-    places: set[tuple[int, int]] = set()
-    marked, by_xlwt = False, _AUTHOR_OF_XLWT in stream[:200]
-    for kind, at in _records(stream, start):
-        marked |= kind == _NOT_CALCULATED
-        if kind == _FORMULA:
-            row, column, _, result, flags = struct.unpack_from("<HHH8sH", stream, at)
-            asks = marked or flags & _PLEASE_CALCULATE == _PLEASE_CALCULATE
-            if (result == _ZERO and asks) or (result == _EMPTY_TEXT and by_xlwt):
-                places.add((row, column))
-            elif result != _EMPTY_TEXT and not marked:
-                return set()  # the program that wrote this does calculate
-    return places
-
-
-def _records(stream: bytes, at: int) -> Iterator[tuple[int, int]]:
-    while True:
-        kind, size = struct.unpack_from("<HH", stream, at)
-        if kind == _END_OF_SHEET:
-            return
-        yield kind, at + 4
-        at += 4 + size
-
-
-# The sheets of an XLS workbook. The format cannot be streamed, but a sheet stops at 65,536 rows.
 
 # What xlrd reads text as where the file names no code page. It keeps every byte.
 _AS_BYTES = "latin-1"
@@ -176,11 +97,6 @@ class XlsBook:
         self._book.release_resources()
 
 
-def _is_hidden(row: Any) -> bool:
-    """Tell whether a row is hidden, or was given a height of 0. Scripts leave 0 for the usual height."""
-    return bool(row.hidden or (row.height_mismatch and not row.has_default_height and not row.height))
-
-
 class XlsSheet(StreamedSheet):
     def __init__(self, book: Any, stream: bytes, index: int, encoding: str | None, limits: Limits) -> None:
         super().__init__(0, limits)
@@ -234,3 +150,79 @@ class XlsSheet(StreamedSheet):
             return whole_characters(text.encode(_AS_BYTES).decode(self._encoding) if self._encoding else text)
         except UnicodeError:
             raise not_in_encoding(self._encoding or _AS_BYTES) from None
+
+
+def _is_hidden(row: Any) -> bool:
+    """Tell whether a row is hidden, or was given a height of 0. Scripts leave 0 for the usual height."""
+    return bool(row.hidden or (row.height_mismatch and not row.has_default_height and not row.height))
+
+
+class _Container(CompDoc):  # type: ignore[misc]
+    def _get_stream(
+        self,
+        mem: bytes,
+        base: int,
+        sat: list[int],
+        sec_size: int,
+        start_sid: int,
+        size: int | None = None,
+        **named: Any,
+    ) -> bytes:
+        """Follow a chain of sectors as far as the stream's size, as Excel does.
+
+        PHP libraries let chains run on and share sectors, which xlrd refuses. It would also follow a chain
+        that loops until memory ran out.
+        """
+        stream = io.BytesIO()
+        seen = bytearray(len(sat))
+        sector = start_sid
+        while sector >= 0 and (size is None or stream.tell() < size):
+            if seen[sector]:
+                raise Malformed
+            seen[sector] = True
+            stream.write(mem[base + sector * sec_size : base + (sector + 1) * sec_size])
+            sector = sat[sector]
+        stream.truncate(size)
+        return stream.getvalue()
+
+
+def workbook_stream(data: bytes) -> bytes:
+    if not data.startswith(SIGNATURE):
+        return data  # the records alone, as Excel 4 and many PHP scripts write them
+    container = _Container(data, logfile=io.StringIO())
+    names = {entry.name.lower() for entry in container.dirlist}
+    if "encryptedpackage" in names:
+        raise has_password()
+    for name in ("Workbook", "Book"):
+        if stream := container.get_named_stream(name):
+            return bytes(stream)
+    if "worddocument" in names:
+        raise other_format(Message("a Word document"))
+    if names & {"workbook", "book"}:
+        raise Malformed
+    raise other_format(Message("an Office file with no workbook in it"))
+
+
+def uncalculated(stream: bytes, start: int) -> set[tuple[int, int]]:
+    """The row and column, from 0, of each such formula in the sheet that begins at `start`."""
+    places: set[tuple[int, int]] = set()
+    marked, by_xlwt = False, _AUTHOR_OF_XLWT in stream[:200]
+    for kind, at in _records(stream, start):
+        marked |= kind == _NOT_CALCULATED
+        if kind == _FORMULA:
+            row, column, _, result, flags = struct.unpack_from("<HHH8sH", stream, at)
+            asks = marked or flags & _PLEASE_CALCULATE == _PLEASE_CALCULATE
+            if (result == _ZERO and asks) or (result == _EMPTY_TEXT and by_xlwt):
+                places.add((row, column))
+            elif result != _EMPTY_TEXT and not marked:
+                return set()  # the program that wrote this does calculate
+    return places
+
+
+def _records(stream: bytes, at: int) -> Iterator[tuple[int, int]]:
+    while True:
+        kind, size = struct.unpack_from("<HH", stream, at)
+        if kind == _END_OF_SHEET:
+            return
+        yield kind, at + 4
+        at += 4 + size

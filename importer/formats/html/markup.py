@@ -5,10 +5,10 @@ from html.parser import HTMLParser
 
 from importer.formats.html.visibility import Names, names_of
 
-# The base of the HTML parsers.
-
 VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
 ENDED_BY_A_SIBLING = {"p", "li", "dt", "dd", "tr", "td", "th", "option"}
+
+_DEEPEST = 100
 
 
 class Markup(HTMLParser):
@@ -17,11 +17,6 @@ class Markup(HTMLParser):
     def parse_marked_section(self, i: int, report: int = 1) -> int:
         # Excel writes <![if ...]>, which is a comment to a browser. Some Pythons fail on others of the kind.
         return self.parse_bogus_comment(i)
-
-
-# Find the elements around each table of a page, which a selector such as `#report .key` may name.
-
-_DEEPEST = 100
 
 
 def ancestors_at(head: bytes, starts: Sequence[int]) -> list[list[Names]]:

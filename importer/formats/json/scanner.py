@@ -18,8 +18,6 @@ from importer.formats.refusals import (
 from importer.formats.text.encodings import Decoder, Undecodable
 from importer.i18n.messages import Message
 
-# JSON's values as cells. Numbers never pass through a float, so they keep every digit.
-
 _LONGEST_NUMBER = 400
 _LONGEST_EXPONENT = len("-999")
 
@@ -32,42 +30,6 @@ PARSER = json.JSONDecoder(
     strict=False,
 )
 Record: TypeAlias = tuple[tuple[str, Any], ...]
-
-
-def cell_of(value: Any) -> Cell:
-    if type(value) is str:
-        return value if value.isascii() else whole_characters(value)
-    if value is None:
-        return ""
-    if isinstance(value, bytes):
-        return _number(value.decode()) if len(value) < _LONGEST_NUMBER else value.decode()
-    return whole_characters(_spelled(value))
-
-
-def _number(text: str) -> Cell:
-    if text.isdecimal():
-        return [NUMBER, text]
-    # NaN and Infinity are not JSON, but some programs write them.
-    exponent = text.lower().partition("e")[2]
-    if not text[-1].isdecimal() or len(exponent) > _LONGEST_EXPONENT:
-        return [ERROR, "#NUM!"]
-    return [NUMBER, f"{Decimal(text):f}" if exponent else text]
-
-
-def _spelled(value: Any) -> str:
-    """A list or an object stays JSON, for a field that takes it."""
-    if isinstance(value, tuple):
-        return "{" + ", ".join([f"{_spelled(key)}: {_spelled(item)}" for key, item in value]) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join([_spelled(item) for item in value]) + "]"
-    return value.decode() if isinstance(value, bytes) else json.dumps(value, ensure_ascii=False)
-
-
-# Walks a JSON file a value at a time. Python's own parser reads each value, so one is held at once.
-#
-# ijson would do the walking, but its C parser (3.6) crashes the process on a number of 5,000 digits, and
-# joins
-# half of a surrogate pair to whatever escape follows it.
 
 _BLOCK_BYTES = 256 * 1024
 _NEXT = re.compile(r"[^ \t\r\n]")
@@ -243,3 +205,32 @@ class Scanner:
             self._text = rest + self._decoder.read(max(_BLOCK_BYTES, len(rest)))
         except Undecodable:
             raise not_in_encoding(self._encoding) from None
+
+
+def cell_of(value: Any) -> Cell:
+    if type(value) is str:
+        return value if value.isascii() else whole_characters(value)
+    if value is None:
+        return ""
+    if isinstance(value, bytes):
+        return _number(value.decode()) if len(value) < _LONGEST_NUMBER else value.decode()
+    return whole_characters(_spelled(value))
+
+
+def _number(text: str) -> Cell:
+    if text.isdecimal():
+        return [NUMBER, text]
+    # NaN and Infinity are not JSON, but some programs write them.
+    exponent = text.lower().partition("e")[2]
+    if not text[-1].isdecimal() or len(exponent) > _LONGEST_EXPONENT:
+        return [ERROR, "#NUM!"]
+    return [NUMBER, f"{Decimal(text):f}" if exponent else text]
+
+
+def _spelled(value: Any) -> str:
+    """A list or an object stays JSON, for a field that takes it."""
+    if isinstance(value, tuple):
+        return "{" + ", ".join([f"{_spelled(key)}: {_spelled(item)}" for key, item in value]) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join([_spelled(item) for item in value]) + "]"
+    return value.decode() if isinstance(value, bytes) else json.dumps(value, ensure_ascii=False)

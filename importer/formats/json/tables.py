@@ -25,38 +25,30 @@ from importer.formats.sheets import PARTS, Choice, best_of, distinct_name, sheet
 from importer.formats.text.encodings import codec_named
 from importer.i18n.messages import Message
 
-# Counts objects by their brackets alone, so that too many are refused without being parsed.
-
 _OTHER_BYTES = bytes(set(range(256)) - set(b'"{}[]'))
 _STEPS = {**dict.fromkeys(b"{[", 1), **dict.fromkeys(b"}]", -1)}
-
-
-def has_more_objects_than(most: int, blocks: Iterable[str]) -> bool:
-    """`blocks` start between the items of a list, or between lines, and may run on past the list's end."""
-    count = depth = 0
-    carried = b""
-    for text in blocks:
-        data = carried + text.encode()
-        if b"\\" in data:
-            data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
-        # Between the quotes that are left, the pieces are in turn outside a string and inside one.
-        pieces = data.translate(None, _OTHER_BYTES).replace(b'""', b"").split(b'"')
-        carried = b'"' * (len(pieces) % 2 == 0) + b"\\" * data.endswith(b"\\")
-        depths = list(accumulate(map(_STEPS.__getitem__, b"".join(pieces[::2])), initial=depth))
-        depth = depths[-1]
-        end = depths.index(-1) if -1 in depths else None
-        count += depths[1:end].count(0)
-        if count > most or end:
-            break
-    return count > most
-
-
-# A list of objects as a table. It is read once for its keys, since the last row may bring a new one.
 
 _ROWS_BEFORE_COUNTING = 20_000
 
 # Reads the values that start where the scanner is, each with its row's number.
 Walk: TypeAlias = Callable[[Scanner], Iterator[tuple[int, Any]]]
+
+# How far into the object around the rows their list is looked for.
+_DEEPEST = 4
+_MOST_KEYS = 10_000
+_HEAD_BYTES = 8192
+
+
+@contextmanager
+def open_json(file: IO[bytes], options: Options, limits: Limits, score: Score) -> Iterator[Choice]:
+    head = Span.whole(file).head(_HEAD_BYTES)
+    # JSON is Unicode by its standard, so nothing is guessed.
+    encoding = codec_named(options.encoding) if options.encoding else unicode_encoding(head) or "utf-8"
+    choice = _Finder(
+        partial(Scanner, file, encoding, limits), partial(JsonList, file, encoding, limits)
+    ).choose(options, score)
+    choice.keyed, choice.encoding = True, encoding
+    yield choice
 
 
 def by_position(scanner: Scanner) -> Iterator[tuple[int, Any]]:
@@ -194,26 +186,6 @@ def _too_deep(number: int) -> Unreadable:
     return Unreadable(Message("Row {row} has lists or objects nested too deeply to be read.", row=number))
 
 
-# Where the rows are: in a list, in a list inside an object, or one on each line.
-
-# How far into the object around the rows their list is looked for.
-_DEEPEST = 4
-_MOST_KEYS = 10_000
-_HEAD_BYTES = 8192
-
-
-@contextmanager
-def open_json(file: IO[bytes], options: Options, limits: Limits, score: Score) -> Iterator[Choice]:
-    head = Span.whole(file).head(_HEAD_BYTES)
-    # JSON is Unicode by its standard, so nothing is guessed.
-    encoding = codec_named(options.encoding) if options.encoding else unicode_encoding(head) or "utf-8"
-    choice = _Finder(
-        partial(Scanner, file, encoding, limits), partial(JsonList, file, encoding, limits)
-    ).choose(options, score)
-    choice.keyed, choice.encoding = True, encoding
-    yield choice
-
-
 class _Finder:
     def __init__(self, new_scanner: Callable[[], Scanner], new_list: Callable[[Walk], JsonList]) -> None:
         self._new_scanner = new_scanner
@@ -294,3 +266,23 @@ def _no_rows() -> Unreadable:
             example='[{"name": "Ana"}, {"name": "Bo"}]',
         )
     )
+
+
+def has_more_objects_than(most: int, blocks: Iterable[str]) -> bool:
+    """`blocks` start between the items of a list, or between lines, and may run on past the list's end."""
+    count = depth = 0
+    carried = b""
+    for text in blocks:
+        data = carried + text.encode()
+        if b"\\" in data:
+            data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+        # Between the quotes that are left, the pieces are in turn outside a string and inside one.
+        pieces = data.translate(None, _OTHER_BYTES).replace(b'""', b"").split(b'"')
+        carried = b'"' * (len(pieces) % 2 == 0) + b"\\" * data.endswith(b"\\")
+        depths = list(accumulate(map(_STEPS.__getitem__, b"".join(pieces[::2])), initial=depth))
+        depth = depths[-1]
+        end = depths.index(-1) if -1 in depths else None
+        count += depths[1:end].count(0)
+        if count > most or end:
+            break
+    return count > most

@@ -10,11 +10,12 @@ from importer.formats.limits import SHEET_COLUMNS, Limits
 from importer.formats.refusals import Unreadable, cell_too_long, too_many_columns
 from importer.i18n.messages import Message, joined
 
-# The ways in which a text file may divide and quote its cells, and the signs of the rarer ones.
-
 _MOST_UNUSUAL = 6
 # These stand inside names and values too often to be taken for a separator on shape alone.
 IN_VALUES = " _-./@()'&+:"
+
+LINE_END = re.compile(r"\r\n?|\n")
+_ENDS_IN_A_SIZE = re.compile(r"(?<![0-9])[0-9]{1,3}\Z")
 
 
 @dataclass(frozen=True)
@@ -64,12 +65,6 @@ def quotes_mean_empty(head: str, dialect: Dialect) -> bool:
     needless = re.search(rf"(?:^|{gap}){mark}[^{mark}{gap}\r\n]++{mark}(?:{gap}|\r|$)", head, re.MULTILINE)
     beside_blank = re.search(rf"\w{mark}{gap}(?:{gap}|\r|$)|{gap}{gap}{mark}\w", head, re.MULTILINE)
     return not needless or bool(beside_blank)
-
-
-# The careful reading of one row, for the quoting that `csv` would refuse or silently change.
-
-LINE_END = re.compile(r"\r\n?|\n")
-_ENDS_IN_A_SIZE = re.compile(r"(?<![0-9])[0-9]{1,3}\Z")
 
 
 class RowParser:

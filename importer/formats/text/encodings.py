@@ -11,99 +11,23 @@ from importer.formats.limits import Limits
 from importer.formats.refusals import Unreadable
 from importer.i18n.messages import Message, joined
 
-# Bytes to text, strictly.
-
 SAMPLE_BYTES = 2 * 1024**2
 CONTROLS = bytes([*range(9), 11, 12, *range(14, 32), 127])
 
 # Python counts these as text encodings, but no file is saved in them.
 _NOT_FOR_FILES = {"idna", "punycode", "raw-unicode-escape", "undefined", "unicode-escape"}
 
-
-class Undecodable(Exception):
-    """The text so far was good, and the next bytes are not."""
-
-
-def is_wide_or_binary(sample: bytes) -> bool:
-    """A few stray control characters are a fault in a cell. Many are UTF-16, or not text at all."""
-    controls = len(sample) - len(sample.translate(None, CONTROLS))
-    return controls > max(3, len(sample) // 20) or sample.startswith((b"\xff\xfe", b"\xfe\xff"))
-
-
-def offered_encodings(allowed: Sequence[str]) -> list[str]:
-    """Unicode, and then those that the operator allows, or else all the usual ones."""
-    return list(dict.fromkeys([*filter(is_unicode, ENCODINGS), *(allowed or ENCODINGS)]))
-
-
-def codec_named(name: str) -> str:
-    try:
-        codec = codecs.lookup(name).name
-        if codec not in _NOT_FOR_FILES:
-            "".encode(codec)  # refuses codecs that are not for text, such as zlib
-            return "utf-8" if codec == "utf-8-sig" else codec
-    except (LookupError, ValueError):
-        pass
-    message = Message("{name} is not a known encoding. Choose one such as utf-8 or cp1252.", name=repr(name))
-    raise Unreadable(message, "encoding")
-
-
-def undecodable(encoding: str, row: int) -> Unreadable:
-    message = Message(
-        "Row {row} has characters that are not valid in the encoding {encoding}. "
-        "Choose the encoding that the file was saved in, or save it again as CSV UTF-8.",
-        row=row,
-        encoding=encoding_name(encoding),
-    )
-    return Unreadable(message, "encoding")
-
-
-class Decoder:
-    """Reads a file as text. It keeps its own place, so that several can share one stream."""
-
-    def __init__(self, file: IO[bytes], encoding: str) -> None:
-        self._file = file
-        self._decoder = codecs.getincrementaldecoder(encoding)()
-        self._failed = False
-        self.position = 0
-        self.ended = False
-
-    def read(self, size: int) -> str:
-        if self._failed:
-            raise Undecodable
-        self._file.seek(self.position)
-        data = self._file.read(size)
-        state = self._decoder.getstate()
-        try:
-            text = self._decoder.decode(data, final=not data)
-            text.encode()  # a few codecs let half of a surrogate pair through
-            self.ended = not data
-        except UnicodeError:
-            self._failed = True
-            self._decoder.setstate(state)
-            text = self._good_start(data)
-        if not self.position:
-            text = text.lstrip("\ufeff")
-        self.position += len(data)
-        return text
-
-    def _good_start(self, data: bytes) -> str:
-        """The rows before the fault are still handed on, so that the message can name the right one."""
-        good = bytearray()
-        try:
-            for index in range(len(data)):
-                good += self._decoder.decode(data[index : index + 1]).encode()
-        except UnicodeError:
-            pass
-        return good.decode()
-
-
-# Choose a file's encoding from chardet's ranking, and ask where that ranking leaves it open.
-
 # An encoding with this share of the best one's confidence is level with it. Most wrong verdicts lie within.
 _LEVEL = 0.85
 _NOT_ASCII = bytes(range(128, 256))
 _ACCENTED_WORD = re.compile(rb"[A-Za-z]{0,12}+[\x80-\xff][@-\xff]{0,20}")
 _CHOOSE = Message("Choose the encoding that it was saved in.")
+
+_MOST_WORDS = 6
+_MOST_LOOKED_AT = 20_000
+_NON_ASCII_RUN = re.compile(r"[^\x00-\x7f]{1,12}")
+_LETTERS_BEFORE = re.compile(r"[A-Za-z]*\Z")
+_REST_OF_WORD = re.compile(r"[A-Za-z\x80-\U0010ffff]{0,8}")
 
 
 class Verdict(NamedTuple):
@@ -226,13 +150,81 @@ def _readings(data: bytes, first: str, second: str) -> dict[str, Message]:
     }
 
 
-# The words by which a person can tell whether a file was read in the right encoding.
+class Undecodable(Exception):
+    """The text so far was good, and the next bytes are not."""
 
-_MOST_WORDS = 6
-_MOST_LOOKED_AT = 20_000
-_NON_ASCII_RUN = re.compile(r"[^\x00-\x7f]{1,12}")
-_LETTERS_BEFORE = re.compile(r"[A-Za-z]*\Z")
-_REST_OF_WORD = re.compile(r"[A-Za-z\x80-\U0010ffff]{0,8}")
+
+def is_wide_or_binary(sample: bytes) -> bool:
+    """A few stray control characters are a fault in a cell. Many are UTF-16, or not text at all."""
+    controls = len(sample) - len(sample.translate(None, CONTROLS))
+    return controls > max(3, len(sample) // 20) or sample.startswith((b"\xff\xfe", b"\xfe\xff"))
+
+
+def offered_encodings(allowed: Sequence[str]) -> list[str]:
+    """Unicode, and then those that the operator allows, or else all the usual ones."""
+    return list(dict.fromkeys([*filter(is_unicode, ENCODINGS), *(allowed or ENCODINGS)]))
+
+
+def codec_named(name: str) -> str:
+    try:
+        codec = codecs.lookup(name).name
+        if codec not in _NOT_FOR_FILES:
+            "".encode(codec)  # refuses codecs that are not for text, such as zlib
+            return "utf-8" if codec == "utf-8-sig" else codec
+    except (LookupError, ValueError):
+        pass
+    message = Message("{name} is not a known encoding. Choose one such as utf-8 or cp1252.", name=repr(name))
+    raise Unreadable(message, "encoding")
+
+
+def undecodable(encoding: str, row: int) -> Unreadable:
+    message = Message(
+        "Row {row} has characters that are not valid in the encoding {encoding}. "
+        "Choose the encoding that the file was saved in, or save it again as CSV UTF-8.",
+        row=row,
+        encoding=encoding_name(encoding),
+    )
+    return Unreadable(message, "encoding")
+
+
+class Decoder:
+    """Reads a file as text. It keeps its own place, so that several can share one stream."""
+
+    def __init__(self, file: IO[bytes], encoding: str) -> None:
+        self._file = file
+        self._decoder = codecs.getincrementaldecoder(encoding)()
+        self._failed = False
+        self.position = 0
+        self.ended = False
+
+    def read(self, size: int) -> str:
+        if self._failed:
+            raise Undecodable
+        self._file.seek(self.position)
+        data = self._file.read(size)
+        state = self._decoder.getstate()
+        try:
+            text = self._decoder.decode(data, final=not data)
+            text.encode()  # a few codecs let half of a surrogate pair through
+            self.ended = not data
+        except UnicodeError:
+            self._failed = True
+            self._decoder.setstate(state)
+            text = self._good_start(data)
+        if not self.position:
+            text = text.lstrip("\ufeff")
+        self.position += len(data)
+        return text
+
+    def _good_start(self, data: bytes) -> str:
+        """The rows before the fault are still handed on, so that the message can name the right one."""
+        good = bytearray()
+        try:
+            for index in range(len(data)):
+                good += self._decoder.decode(data[index : index + 1]).encode()
+        except UnicodeError:
+            pass
+        return good.decode()
 
 
 def accented_words(sample: bytes, encoding: str) -> list[str]:

@@ -16,33 +16,12 @@ from importer.formats.xlsx import fast_path
 from importer.formats.xlsx.strings import READ_BYTES, SharedStrings, opened_part, unescape
 from importer.formats.xml_stream import Attributes, ShortCut, XmlParser
 
-# Formulas that were never calculated. A program that cannot calculate stores 0 for their result.
-
 # Libraries give the version of Excel 2007's calculator.
 _OF_LIBRARIES = "124519"
 _RESULT = re.compile(
     rb"""<%bc r=["']([A-Z]{1,3})[0-9][^<>]*+>\s*+<%bf\b[^<]*+(?:</%bf>\s*+)?<%bv>[-0.]*+[^<]"""
     % ((PREFIX,) * 4)
 )
-
-
-def asks_to_be_calculated(calculation: Attributes) -> bool:
-    """`calculation` is the workbook's `calcPr`."""
-    left_undone = (
-        calculation.get("calcOnSave") in ("0", "false") and calculation.get("calcId") == _OF_LIBRARIES
-    )
-    return left_undone or calculation.get("fullCalcOnLoad") in ("1", "true")
-
-
-def calculated_columns(sheet: Span) -> set[str]:
-    """The letters of those where a formula has a result other than 0. There, a 0 is a result too.
-
-    A cell that lies across two blocks is missed, which errs towards doubting the 0.
-    """
-    return {letters.decode() for data in sheet.blocks() for letters in _RESULT.findall(data)}
-
-
-# Rows of one XLSX sheet. The sheet's own statement of its size is often wrong, and is never used.
 
 _BOOLEANS = {"1": "TRUE", "true": "TRUE", "0": "FALSE", "false": "FALSE"}
 _TRUE = ("1", "true")
@@ -205,6 +184,22 @@ class _Cells:
         computed = self._formula or self._arrays.get(self._column, 0) >= self._grid.number
         doubted = self._book.uncalculated and computed and not float(value)
         return doubted and not self._book.has_results(self._part, self._column)
+
+
+def asks_to_be_calculated(calculation: Attributes) -> bool:
+    """`calculation` is the workbook's `calcPr`."""
+    left_undone = (
+        calculation.get("calcOnSave") in ("0", "false") and calculation.get("calcId") == _OF_LIBRARIES
+    )
+    return left_undone or calculation.get("fullCalcOnLoad") in ("1", "true")
+
+
+def calculated_columns(sheet: Span) -> set[str]:
+    """The letters of those where a formula has a result other than 0. There, a 0 is a result too.
+
+    A cell that lies across two blocks is missed, which errs towards doubting the 0.
+    """
+    return {letters.decode() for data in sheet.blocks() for letters in _RESULT.findall(data)}
 
 
 def _is_hidden(row: Attributes) -> bool:

@@ -17,14 +17,17 @@ from importer.formats.xlsx import fast_path
 from importer.formats.xml_stream import ShortCut, XmlParser, xml_document
 from importer.formats.zip_files import opened_member
 
-# The XML parts of a workbook, and how text is spelled in them.
-
 # Two parts are read in turn from one stream, where a seek is dear: read much, and parse little at a time.
 READ_BYTES = 1024**2
 
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 # An escape spells one character with seven.
 ESCAPE_LENGTH = 7
+
+_MEMORY_BYTES = 4 * 1024**2
+# Texts are listed as they first appear, so most of those that recur are early. These are kept ready.
+_EARLY_BYTES, _EARLY_STRINGS = 512 * 1024, 20_000
+_MOST_STRINGS = 50_000_000
 
 
 @contextmanager
@@ -38,14 +41,6 @@ def unescape(text: str) -> str:
     if "_x" not in text:
         return text
     return whole_characters(_ESCAPE.sub(lambda found: chr(int(found[1], 16)), text))
-
-
-# A workbook's table of texts, loaded only as far as it is asked for and held as UTF-8.
-
-_MEMORY_BYTES = 4 * 1024**2
-# Texts are listed as they first appear, so most of those that recur are early. These are kept ready.
-_EARLY_BYTES, _EARLY_STRINGS = 512 * 1024, 20_000
-_MOST_STRINGS = 50_000_000
 
 
 class SharedStrings:
