@@ -1,4 +1,8 @@
-"""Bytes in, numbered rows of cells out. Knows file formats and nothing else."""
+"""Read a file's bytes as numbered rows of cells, and write CSV and XLSX files.
+
+This package knows about file formats only, and nothing about resources or databases. Other code calls
+`open_table`. Start with `registry.py`, which explains how a file is read and how to add a format.
+"""
 
 from importer.formats.cells import DATE, ERROR, NUMBER, UNSAVED_FORMULA, Cell, Row, text_of
 from importer.formats.layout import DELIMITERS, ENCODINGS, Layout, Options, Score

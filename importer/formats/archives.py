@@ -1,4 +1,4 @@
-"""gzip and zip. What is inside is unpacked to a temporary file, and read as if it had been uploaded."""
+"""Read gzip and zip archives. The content is unpacked to a temporary file, and read like an upload."""
 
 import gzip
 import io
@@ -34,7 +34,7 @@ _MEMORY_BYTES = 4 * 1024**2
 _MOST_COMPARED = 100
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 _CLUTTER = {"__macosx", "thumbs.db", "desktop.ini", "icon\r"}
-# They are passed over unopened, since a table may come with thousands of pictures.
+# These are skipped without being opened, since a table may come with thousands of pictures.
 _ATTACHMENTS = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".svg", ".pdf")
 
 
@@ -42,6 +42,7 @@ _ATTACHMENTS = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".svg", ".pdf")
 def open_gzip(
     inner: Opener, file: IO[bytes], options: Options, limits: Limits, score: Score
 ) -> Iterator[Choice]:
+    """Unpack a gzip file, and open its content with `open_content`."""
     with _unpacked(partial(gzip.open, file), limits) as copy, inner(copy, options, limits, score) as choice:
         choice.container = "gzip"
         yield choice
@@ -51,7 +52,10 @@ def open_gzip(
 def open_archive(
     inner: Opener, file: IO[bytes], options: Options, limits: Limits, score: Score
 ) -> Iterator[Choice]:
-    """A member is chosen like a sheet. The sheets of a workbook in it are named `book.xlsx/May`."""
+    """Choose a member of a zip as if it were a sheet, and open it with `open_content`.
+
+    The sheets of a workbook in the zip have names such as `book.xlsx/May`.
+    """
 
     @contextmanager
     def opened(name: str, sheet: str | None) -> Iterator[Choice]:
@@ -92,7 +96,7 @@ def open_archive(
 def _unpacked(
     open_packed: Callable[[], IO[bytes] | io.BufferedIOBase], limits: Limits
 ) -> Iterator[IO[bytes]]:
-    """All of it is unpacked before a row is read, so one that is cut off or too large imports nothing."""
+    """Unpack the whole content before any row is read, so a cut-off or oversized file imports nothing."""
     with tempfile.SpooledTemporaryFile(_MEMORY_BYTES) as copy:
         with parsing(damaged_archive), open_packed() as packed:
             while copy.write(packed.read(_BLOCK_BYTES)):
@@ -102,9 +106,10 @@ def _unpacked(
 
 
 def _members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
+    """Return the members that may hold a table, by path. System files and attachments are left out."""
     members: dict[str, zipfile.ZipInfo] = {}
     for member in archive.infolist():
-        # A Mac stores an accent apart from its letter, which is not how anyone types it.
+        # A Mac stores an accent apart from its letter, but a person who types the name does not.
         path = unicodedata.normalize("NFC", whole_characters(path_of(member)))
         steps = path.lower().split("/")
         clutter = _CLUTTER.intersection(steps) or steps[-1].startswith((".", "~$"))
@@ -116,7 +121,7 @@ def _members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
 
 
 def _named(wanted: str, names: list[str]) -> tuple[str, str | None]:
-    """The member that is meant, with or without its folder, and any sheet of it."""
+    """Return the member that `wanted` names, with or without its folder, and any sheet that it names."""
     if wanted not in names:
         for name in names:
             if wanted.casefold().startswith(f"{name}/".casefold()):
@@ -130,6 +135,7 @@ def _named(wanted: str, names: list[str]) -> tuple[str, str | None]:
 
 
 def _samples(names: list[str], opened: Callable[[str], AbstractContextManager[Choice]]) -> dict[str, Sample]:
+    """Sample each member that may be a table, to compare their headers."""
     if len(names) > _MOST_COMPARED:
         raise Unreadable(str(too_many_sheets()), "sheet", names)
     samples = {}
@@ -149,6 +155,7 @@ def _samples(names: list[str], opened: Callable[[str], AbstractContextManager[Ch
 
 
 def _offered(names: list[str], chosen: str, its_sheets: list[str]) -> list[str]:
+    """List the members to choose from, with the chosen member replaced by its sheets."""
     at = names.index(chosen)
     return [*names[:at], *([f"{chosen}/{sheet}" for sheet in its_sheets] or [chosen]), *names[at + 1 :]]
 

@@ -1,4 +1,8 @@
-"""Read parts of a file without parsing it: a range of bytes, or the large elements of its markup."""
+"""Read parts of a file without parsing it: a range of bytes, or the large elements of its markup.
+
+Searching markup as bytes is a hundred times faster than parsing it. That is how a sheet is reached without
+parsing the sheets before it, and how rows are counted before they are read.
+"""
 
 import io
 import re
@@ -18,14 +22,14 @@ LONGEST_TAG = 1024**2
 PREFIX = rb"(?:[\w.-]{1,50}:)?"
 _ATTRIBUTES = rb"""(?:[^<>"']++|"[^"<]*+"|'[^'<]*+'|["'])*+>?"""
 _MOST_TAGS = 1_000_000
-# What opens text that may look like tags, and what ends it.
+# The start and end of text that may look like tags, such as a comment.
 _XML_ASIDES = {b"<!--": b"-->", b"<![CDATA[": b"]]>"}
 _HTML_ASIDES = {b"<!--": b"-->", b"<script": b"</script", b"<style": b"</style"}
 
 
 @dataclass(frozen=True)
 class Span:
-    """It seeks before each read, so that several can share one stream."""
+    """A range of a file's bytes. It seeks before each read, so that several spans can share one stream."""
 
     file: IO[bytes]
     start: int
@@ -50,7 +54,10 @@ class Span:
 
 @contextmanager
 def as_utf8(whole: Span, encoding: str) -> Iterator[Span]:
-    """Markup is searched as bytes, so a file in another encoding is copied. That may raise Undecodable."""
+    """Yield the file in UTF-8, since markup is searched as bytes.
+
+    A file in another encoding is copied, which may raise Undecodable.
+    """
     if encoding == "utf-8":
         yield whole
         return
@@ -62,6 +69,8 @@ def as_utf8(whole: Span, encoding: str) -> Iterator[Span]:
 
 
 class Tag(NamedTuple):
+    """A start or end tag. `name` has no prefix, and `start` is its offset in the file."""
+
     name: str
     closing: bool
     start: int
@@ -73,16 +82,18 @@ class Tag(NamedTuple):
 
 
 class Section(NamedTuple):
+    """An XML element: its start tag, and the range of the whole element."""
+
     tag: Tag
     span: Span
 
 
 def tags(span: Span, names: Sequence[str], html: bool = False) -> Iterator[Tag]:
-    """The start and end tags that have one of these names, under any prefix."""
+    """Yield the start and end tags that have one of these names, under any prefix."""
     asides = _HTML_ASIDES if html else _XML_ASIDES
     wanted = rb"<(/?)%b(%b)(?=[\s/>])%b" % (PREFIX, "|".join(names).encode(), _ATTRIBUTES)
     pattern = re.compile(b"|".join([wanted, *map(re.escape, asides)]))
-    # A plain search passes quickly over the blocks that hold nothing, which is nearly all.
+    # A plain substring search quickly skips the blocks that have no such tag, which is nearly all.
     hints = [(name.encode(), re.compile(name.encode() + rb"[\s/>]")) for name in names]
     hints += [(opener[1:] if html else b"!", re.compile(re.escape(opener))) for opener in asides]
     offset, count, closer = span.start, 0, b""
@@ -108,7 +119,7 @@ def tags(span: Span, names: Sequence[str], html: bool = False) -> Iterator[Tag]:
 
 
 def sections(span: Span, *names: str) -> Iterator[Section]:
-    """The XML elements of these names, each as it ends. One inside another of its name is passed over."""
+    """Yield each XML element of these names as it ends, unless it is inside another of the same name."""
     opened: dict[str, list[Tag]] = {name: [] for name in names}
     for tag in tags(span, names):
         stack = opened[tag.name]
@@ -133,8 +144,9 @@ def refuse_far_rows(
 ) -> None:
     """Refuse a sheet that has a value past the last row allowed.
 
-    `last_value` finds a block's last value, or gives -1. `rows_after` takes how many rows have ended and more
-    of the sheet, and says how many have ended then. It may say too few: reading has the last word.
+    `last_value(block)` returns the offset of the block's last value, or -1. `rows_after(ended, block)`
+    returns how many rows have ended after the block, given how many had ended before it. It may count too
+    few, since reading enforces the limit anyway.
     """
     ended, last_row = 0, header_row + limits.rows
     for data in _whole_tags(span):
@@ -144,12 +156,13 @@ def refuse_far_rows(
 
 
 def count_ends(name: bytes, data: bytes) -> int:
+    """Count the end tags of this name, with or without a prefix."""
     prefixed = b":%b>" % name in data and re.search(rb"</[\w.-]{1,50}:%b>" % name, data)
     return data.count(b"</%b>" % name) + (data.count(prefixed[0]) if prefixed else 0)
 
 
 def _whole_tags(span: Span) -> Iterator[bytes]:
-    """Blocks that end between tags."""
+    """Yield the span in blocks that never end in the middle of a tag."""
     rest = b""
     for block in span.blocks():
         data = rest + block

@@ -1,26 +1,27 @@
-"""What a reader hands on: numbered rows of cells, as plain data that survives JSON."""
+"""Define the rows and cells that every reader yields. They are plain lists, so they can be stored as JSON."""
 
 import re
 from typing import Final, TypeAlias
 
-# Text is a str, and a blank is "". What a workbook knows to be more than text is [kind, text].
-# A number that could count days in the 1904 calendar is [NUMBER, text, that date].
-# A number that is shown with a currency or another unit is [NUMBER, text, "", that unit].
-# A date that is shown without its day or its year is [DATE, text, SHORT_DATE].
+# A text cell is a str, and a blank is "". A cell whose type the file states is a list:
+# - [kind, text], with one of the kinds below
+# - [NUMBER, text, date]: a number that could count days in the 1904 calendar, with that date
+# - [NUMBER, text, "", unit]: a number that is shown with a currency or another unit
+# - [DATE, text, SHORT_DATE]: a date that is shown without its day or its year
 Cell: TypeAlias = str | list[str]
 Row: TypeAlias = tuple[int, list[Cell]]
 
 NUMBER: Final = "number"  # plain decimal text with a point: "274.66", "00501"; a percentage as shown: "19%"
 DATE: Final = "date"  # ISO 8601: "2024-01-31", "2024-01-31 09:30:00"
 ERROR: Final = "error"  # "#N/A", UNSAVED_FORMULA or UNCLEAR_DIGITS
-EMPTY: Final = "empty"  # "" in a text file that tells it from a blank
-ABOVE: Final = "above"  # no reader's: "" in a column that is filled down, followed by the cell above
+EMPTY: Final = "empty"  # a quoted "", in a text file where that differs from a blank
+ABOVE: Final = "above"  # a blank in a filled-down column, followed by the cell above. No reader yields it
 
 SHORT_DATE: Final = "short"
 UNSAVED_FORMULA: Final = "#UNSAVED!"
 # In a web page, two runs of digits that touch but may be separate numbers.
 UNCLEAR_DIGITS: Final = "#UNCLEAR!"
-# How a formula that failed is shown, in formats that do not always mark it.
+# How a failed formula is shown, for the formats that do not always mark it as an error.
 SHOWN_ERROR: Final = re.compile(r"#[A-Z/0]+[!?]|#N/A|Err:[0-9]{3}")
 
 
@@ -29,7 +30,7 @@ def text_of(cell: Cell) -> str:
 
 
 def as_date(cell: Cell) -> Cell:
-    """The cell as a column of dates should read it."""
+    """Return the cell as a date field should read it: a number in the 1904 calendar becomes its date."""
     return [DATE, cell[2]] if not isinstance(cell, str) and cell[0] == NUMBER and len(cell) == 3 else cell
 
 
@@ -51,5 +52,5 @@ def trimmed(cells: list[Cell]) -> list[Cell]:
 
 
 def whole_characters(text: str) -> str:
-    """Join surrogate pairs, and mark a half that stands alone."""
+    """Join surrogate pairs, and replace a lone surrogate with the replacement character."""
     return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")

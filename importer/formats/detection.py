@@ -1,4 +1,4 @@
-"""What a file's first bytes show, and the kinds of file that are named only to be refused."""
+"""Recognise a file's format from its first bytes, and name the kinds of file that cannot be imported."""
 
 import io
 import re
@@ -58,10 +58,12 @@ _PAGE_TAGS = "html|head|body|table|meta|title|link|style|script|div|center|form|
 
 @dataclass(frozen=True)
 class Signs:
+    """The start of a file, from which its format is recognised."""
+
     head: bytes
-    # The head as text, from its first visible character, if it is text.
+    # `data` as text, from its first visible character. Blank for a zip.
     text: str = ""
-    # Of a zip: its members in lower case, and the kind that it states if it is an OpenDocument file.
+    # For a zip: its members' paths in lower case, and its media type if it is an OpenDocument file.
     members: frozenset[str] = frozenset()
     mimetype: bytes = b""
 
@@ -69,6 +71,7 @@ class Signs:
         return bool(re.match(pattern, self.text, re.DOTALL | re.IGNORECASE))
 
     def has_root(self, name: str, mark: str) -> bool:
+        """Tell whether this is XML with a root element of this name, and mentions the namespace."""
         return self.starts(rf"{_PROLOG}<([\w.-]+:)?{name}[\s>]") and mark in self.text
 
 
@@ -108,7 +111,7 @@ def is_json(signs: Signs) -> bool:
 
 
 def signs_of(file: IO[bytes], limits: Limits) -> Signs:
-    """Raises for a file that is plainly of a kind that no format reads."""
+    """Read the start of a file. Raise Unreadable if it is empty, or a zip of a kind that no format reads."""
     size = file.seek(0, io.SEEK_END)
     file.seek(0)
     head = file.read(_HEAD_BYTES)
@@ -121,7 +124,7 @@ def signs_of(file: IO[bytes], limits: Limits) -> Signs:
 
 
 def unicode_encoding(head: bytes) -> str | None:
-    """The encoding to look at a file's head in, or None if it is not text."""
+    """Return the Unicode encoding in which to look at a file's first bytes, or None if they are not text."""
     if not is_wide_or_binary(head):
         return "utf-8"
     encoding = next(iter(level_encodings(head)), "")
@@ -129,6 +132,7 @@ def unicode_encoding(head: bytes) -> str | None:
 
 
 def refuse_unless_text(signs: Signs, in_archive: bool) -> None:
+    """Refuse a file that no format recognised, unless it may be separated text. Say what it is instead."""
     if in_archive and re.match(_OTHER_ARCHIVE, signs.head):
         raise NestedArchive
     for signature, name, cure in _SIGNATURES:

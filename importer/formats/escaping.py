@@ -1,11 +1,15 @@
-"""Remove the marks that protect text from a spreadsheet program, and what our own reports add."""
+"""Remove what was added to a file's cells to protect them from a spreadsheet program.
+
+- Importer's own reports and exports come back as uploads, with added columns and escaped formulas.
+- Other programs *guard* a code so that it keeps its zeros, by writing '00123 or ="00123".
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from importer.formats.cells import ERROR, UNCLEAR_DIGITS, UNSAVED_FORMULA, Cell, Row, text_of
 
-# A spreadsheet runs a cell that starts with one of these, so a CSV of ours puts a ' before it.
+# A spreadsheet runs a cell that starts with one of these as a formula, so our CSV files put a ' before it.
 ESCAPED_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 _ESCAPES = tuple("'" + start for start in ESCAPED_STARTS)
@@ -18,25 +22,31 @@ _ERRORS = {
 
 _STARTS = frozenset("'=")
 _FORMULA = re.compile(r'="((?:[^"]|"")*+)"')
-# With fewer than three digits, as in '99, the apostrophe may be meant. After a zero, letters may follow.
+# With fewer than three digits, as in '99, the apostrophe may be part of the value. After a leading zero,
+# letters may follow.
 _NUMBER = re.compile(r"'(?=(?:\D*+\d){3})(?:0[\w./-]*+|[-+(]*+\d[\d .,()/:+E-]*+)")
 _CODE = re.compile(r"'(?=\D*+\d)[^\s']++")
 
 
 def written_by_us(headers: Sequence[str]) -> str | None:
+    """Return "report" or "export" if Importer wrote the file that has these headers. Otherwise None."""
     if "import_row" not in headers:
         return None
     return "report" if "import_problems" in headers else "export"
 
 
 class Restorer:
+    """Restores the original cells of a report or export that Importer wrote."""
+
     def __init__(self, headers: Sequence[str], escaped: bool) -> None:
         self._added = [index for index, name in enumerate(headers) if name in _ADDED_COLUMNS][::-1]
         self._escaped = escaped
         self._errors = _ERRORS if written_by_us(headers) == "report" else set()
 
     def cells(self, cells: list[Cell]) -> list[Cell]:
-        # Other blanks at the end were kept on purpose: they show that a separator pushed the cells along.
+        """Remove the added columns and the escapes from a row, in place, and mark its error cells again."""
+        # Trim the row only if it ends in an added column. Other trailing blanks were kept on purpose, to show
+        # that a stray separator shifted the cells.
         ends_in_ours = len(cells) - 1 in self._added
         for index in self._added:
             del cells[index : index + 1]
@@ -55,6 +65,7 @@ class Restorer:
 
 
 def guarded_columns(rows: Iterable[Row]) -> set[int]:
+    """Return the indexes of the columns in which any of these rows has a guarded number."""
     return {
         column
         for _, cells in rows
@@ -64,7 +75,10 @@ def guarded_columns(rows: Iterable[Row]) -> set[int]:
 
 
 def unguarded(rows: Iterator[Row], columns: set[int]) -> Iterator[Row]:
-    """In `columns`, known to be guarded, any code loses its apostrophe. Elsewhere only a number does."""
+    """Remove the guards from each row's cells.
+
+    In `columns`, which are known to be guarded, any code loses its apostrophe. Elsewhere only a number does.
+    """
     for row in rows:
         for cell in row[1]:
             if cell and cell[0] in _STARTS:

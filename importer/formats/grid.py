@@ -1,4 +1,8 @@
-"""Collect a sheet's cells into rows, within the limits and with merged cells resolved."""
+"""Collect a sheet's cells into rows as a parser meets them, within the limits.
+
+Merged cells are read as they look. A cell merged down is repeated in each of its rows, and the cells that a
+merge hides are dropped.
+"""
 
 from abc import ABC, abstractmethod
 from array import array
@@ -28,7 +32,7 @@ _INDENTATION = 1024**2
 
 
 class Merge(NamedTuple):
-    """Rows and columns count from 1, and the last of each is included."""
+    """A merged range of cells. Rows and columns count from 1, and the last of each is included."""
 
     top: int
     left: int
@@ -37,6 +41,11 @@ class Merge(NamedTuple):
 
 
 class Grid:
+    """Builds rows from a parser's calls: `start_row`, then `put` for each cell, then `end_row`.
+
+    Rows and columns count from 1. `take` hands on the finished rows.
+    """
+
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         self.number = 0
@@ -47,8 +56,8 @@ class Grid:
         self._starting: list[Merge] = []
         self._repeated_characters = 0
         self._merges = Merges(limits)
-        # A row's number, how often it is repeated, its cells, the merges that start in it, and whether
-        # it is hidden. One that is repeated no times ends the merges above it.
+        # Each finished row: its number, how often it is repeated, its cells, the merges that start in it, and
+        # whether it is hidden. An entry with a count of 0 only ends the merges above it.
         self._ready: list[tuple[int, int, list[Cell], list[Merge], bool]] = []
 
     def start_row(self, number: int, hidden: bool = False) -> None:
@@ -57,7 +66,7 @@ class Grid:
         self.number, self._hidden = number, hidden
 
     def put(self, column: int, cell: Cell, times: int = 1) -> None:
-        """Set a cell, and those to its right that repeat it."""
+        """Set a cell. With `times`, repeat it in the columns to its right."""
         limits, cells = self.limits, self._cells
         text = cell if isinstance(cell, str) else cell[1]
         if not text or column + times > limits.columns + 1:
@@ -77,10 +86,12 @@ class Grid:
         cells[column - 1 : column - 1 + times] = [cell] * times
 
     def merge(self, column: int, rows: int, columns: int) -> None:
+        """Note a merge of this size that starts in the current row, at this column."""
         if column <= self.limits.columns and len(self._starting) < self.limits.columns:
             self._starting.append(Merge(self.number, column, self.number + rows - 1, column + columns - 1))
 
     def end_row(self, times: int = 1) -> None:
+        """Finish the current row, which the sheet repeats `times` times."""
         self.check_length()
         if trimmed(self._cells):
             if times > 1:
@@ -97,7 +108,7 @@ class Grid:
         self.number += times - 1
 
     def end_merges(self) -> None:
-        """No merge reaches below the row that has just ended."""
+        """End every open merge at the row that has just ended."""
         self._ready.append((self.number, 0, [], [], False))
 
     def check_length(self) -> None:
@@ -105,12 +116,12 @@ class Grid:
             raise row_too_long(self.limits, self.number)
 
     def check_text(self, text: list[str]) -> None:
-        """Refuse a cell that is too long before it has ended."""
+        """Refuse a cell whose text so far is too long, without waiting for its end."""
         if sum(map(len, text)) > _SPELLED_LENGTH * self.limits.cell_characters + _INDENTATION:
             raise cell_too_long(self.limits, self.number)
 
     def take(self) -> Iterator[Row]:
-        """The rows that have ended. A repeated row is written out only as it is asked for."""
+        """Yield the finished rows. A repeated row is copied only as each repeat is needed."""
         ready, self._ready, merges = self._ready, [], self._merges
         for first, times, cells, starting, hidden in ready:
             self.taken_is_hidden = hidden
@@ -134,7 +145,10 @@ class Grid:
 
 
 class StreamedSheet(ABC):
-    """A `Source` whose parser fills a grid."""
+    """A `Source` whose parser fills a `Grid`. A subclass implements `_fill` and `check_row_count`.
+
+    `size` is the total of what `_fill` counts, which is usually bytes.
+    """
 
     counts_blank_rows = True
 
@@ -150,7 +164,7 @@ class StreamedSheet(ABC):
 
     @property
     def row_is_hidden(self) -> bool:
-        """Whether the row that `rows` gave last is hidden or filtered out."""
+        """Tell whether the row that `rows` yielded last is hidden or filtered out."""
         return self._grid.taken_is_hidden
 
     def fraction(self) -> float | None:
@@ -172,7 +186,7 @@ class StreamedSheet(ABC):
 
 
 class Merges:
-    """Takes a sheet's rows in order."""
+    """Applies merged ranges to a sheet's rows, which must come in order."""
 
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
@@ -186,7 +200,10 @@ class Merges:
             self.open[merge.left] = merge, cells[merge.left - 1] if filled else ""
 
     def shown(self, number: int, cells: list[Cell]) -> list[Cell]:
-        """A row with nothing of its own stays blank: it only makes the row above it taller."""
+        """Return the row as it looks with the open merges applied.
+
+        A row with no value of its own stays blank, since it only makes the row above it taller.
+        """
         carried: dict[int, Cell] = {}
         for left, (merge, value) in list(self.open.items()):
             if merge.bottom <= number:
@@ -206,7 +223,10 @@ class Merges:
 
 
 class MergeList:
-    """For formats that list a sheet's merges apart from its rows, in any order. There may be millions."""
+    """A sheet's merges, for formats that list them apart from the rows and in any order.
+
+    There may be millions, so they are packed into arrays and sorted one band of rows at a time.
+    """
 
     def __init__(self, merges: Iterable[Merge]) -> None:
         self._bands: dict[int, array[int]] = defaultdict(lambda: array("I"))
@@ -218,6 +238,7 @@ class MergeList:
             yield from sorted(map(Merge, band[::4], band[1::4], band[2::4], band[3::4]))
 
     def applied(self, rows: Iterator[Row], limits: Limits) -> Iterator[Row]:
+        """Yield the rows with these merges applied."""
         merges, ahead = Merges(limits), iter(self)
         coming = next(ahead, None)
         for number, cells in rows:

@@ -1,4 +1,8 @@
-"""Find a table's header: one row, two rows, or none."""
+"""Find a table's header, which may be one row, two rows, or missing.
+
+The header is the row that names the most known fields, as counted by a `Score`. If no row names any, it is
+the first row that is as wide as the table. When that is unclear, the `Sample` carries a question.
+"""
 
 import re
 from collections import Counter, deque
@@ -33,7 +37,7 @@ _LONGEST_NAME = 300
 
 @dataclass
 class Sample:
-    """The top of one way of reading a file, and the header found there."""
+    """The top rows of a file under one way of reading it, and the header that was found in them."""
 
     rows: list[Row] = field(default_factory=list)
     error: Unreadable | None = None
@@ -42,10 +46,10 @@ class Sample:
     doubt: str | None = None
     headerless: bool = False  # the header is then made up, as row 0
     guessed: bool = False  # too few fields are named to be sure of the header
-    two_rows: bool = False  # the header is then the lower one, with the names that the two make
+    two_rows: bool = False  # the header is then the lower row, holding the combined names
     skipped: int = 0  # filled rows above the header
     heading: list[list[str]] = field(default_factory=list)
-    # Of a text file:
+    # For a text file. `Layout` explains these three, and `heading`.
     room: int | None = None
     full_rows: bool = False
     accented: list[str] = field(default_factory=list)
@@ -60,7 +64,10 @@ class Sample:
 
 
 def take_sample(rows: Iterator[Row], header_row: int | None, score: Score) -> Sample:
-    """An error is kept, not raised: it counts only if this way of reading is the one chosen."""
+    """Read the top rows and find the header, unless `header_row` gives it.
+
+    An error is kept in the sample and not raised, since it counts only if this way of reading is chosen.
+    """
     sample, above = Sample(), deque[Row](maxlen=_HEADING_ROWS)
     characters = 0
     try:
@@ -91,6 +98,7 @@ def take_sample(rows: Iterator[Row], header_row: int | None, score: Score) -> Sa
 
 
 def _find_header(sample: Sample, score: Score) -> None:
+    """Find the header among the sample's rows, and set the question to ask if it is in doubt."""
     lines = [_claims(cells) for _, cells in sample.rows]
     scores = [_score(names, score) for names in lines]
     index, rival = _choose(lines, scores)
@@ -126,7 +134,7 @@ def _find_header(sample: Sample, score: Score) -> None:
 
 
 def _choose(rows: list[list[str]], scores: list[int]) -> tuple[int, int | None]:
-    """Return the header's index, and that of another row with a fair claim."""
+    """Return the header's index, and the index of another row that could well be the header."""
     filled = [sum(map(bool, row)) for row in rows]
     # Weighted by width, so that a few lines of title do not outvote a short table.
     widths = Counter(map(len, rows))
@@ -155,7 +163,10 @@ def _choose(rows: list[list[str]], scores: list[int]) -> tuple[int, int | None]:
 
 
 def _join_rows(sample: Sample, lower_rows: list[int], score: Score) -> bool:
-    """Make one header of the first of these rows that forms one with the row above it. Note the heading."""
+    """Join the first of `lower_rows` that forms a two-row header with the row above it.
+
+    Return whether one did. Either way, set the sample's `heading`.
+    """
     rows, names = sample.rows, None
     for lower in lower_rows:
         adjacent = 0 < lower < len(rows) and rows[lower - 1][0] + 1 == rows[lower][0]
@@ -175,6 +186,7 @@ def _join_rows(sample: Sample, lower_rows: list[int], score: Score) -> bool:
 
 
 def _number_columns(sample: Sample) -> None:
+    """Give a sample that has no header a made-up one: #1, #2 and so on."""
     sample.rows.insert(0, (NO_HEADER, numbered_columns(max(len(cells) for _, cells in sample.rows))))
     sample.headerless, sample.index, sample.skipped, sample.heading = True, 0, 0, []
 
@@ -184,6 +196,7 @@ def numbered_columns(count: int) -> list[Cell]:
 
 
 def _score(names: list[str], score: Score) -> int:
+    """Score a candidate header. The header of a file that Importer wrote beats any other row."""
     return score(names) + _OUR_OWN_SCORE * bool(written_by_us(names))
 
 
@@ -192,16 +205,17 @@ def names_in(cells: Sequence[Cell]) -> list[str]:
 
 
 def _claims(cells: Sequence[Cell]) -> list[str]:
-    """The error #NAME? does not name a field."""
+    """Return a row's texts as candidate names. Errors are masked, so that #NAME? does not name a field."""
     return names_in(["#" if isinstance(cell, list) and cell[0] == ERROR else cell for cell in cells])
 
 
 def is_wordy(row: Sequence[str]) -> bool:
+    """Tell whether every filled cell looks like a name: it starts with a letter, and is no email address."""
     return all(name[:1].isalpha() and "@" not in name for name in row if name)
 
 
 def two_row_names(top: list[str], bottom: list[str], score: Score) -> list[str] | None:
-    """The columns' names, if these two rows are one header: groups above, and their members below."""
+    """Return the columns' names if these rows form one header, with groups above and members below."""
     if (
         sum(map(bool, top)) < 2
         or top == bottom
@@ -225,7 +239,8 @@ def two_row_names(top: list[str], bottom: list[str], score: Score) -> list[str] 
         forms = [f"{group} {lower}".strip(), f"{lower} {group}".strip(), lower]
         names.append(next((form for form in forms if score([form])), forms[0]))
     gain = score(names) - max(score(top), score(bottom))
-    # With no more fields named, the lower row is no header if it reads as one by itself, or as a record.
+    # If joining names no more fields, only the shape can show a two-row header. Otherwise the lower row may
+    # be a header by itself, or a record.
     by_shape = (
         has_group and is_wordy(bottom) and any(upper and lower in ("", upper) for upper, lower in pairs)
     )
@@ -235,11 +250,11 @@ def two_row_names(top: list[str], bottom: list[str], score: Score) -> list[str] 
 def is_record(row: list[str], below: Sequence[list[str]], named: int, score: Score) -> bool:
     """Tell whether the best candidate for the header, which names `named` fields, is a row of data.
 
-    A value may equal a field's name, as "Active" does, so one or two such cells do not settle it.
+    A value may equal a field's name, as "Active" does, so one or two such cells do not decide it.
     """
     naming = [column for column, text in enumerate(row) if text and score([text])] if named else []
     if named > max(1, len(naming)):
-        return False  # known as a whole, from a profile or as a file of our own
+        return False  # the whole header is known, from a profile or as a file that Importer wrote
     records = [other for other in below if not _repeats(row, other)]
     if naming and all(_is_among_values(row[at], _column(records, at)) for at in naming):
         return True
@@ -265,7 +280,7 @@ def first_record_above(
         records = [row for row in above if len(row) == len(header) and above.count(row) == 1]
     if len(records) < (1 if below else 2):
         return None
-    # Of each column that is always filled with one kind of value, that kind. None stands for words.
+    # The kind of each column that is always filled with one kind of value. None stands for words.
     kinds: dict[int, str | None] = {}
     for at in range(len(header)):
         values = _column(records, at)
@@ -331,7 +346,10 @@ def _is_like_those_below(text: str, column: int, below: Sequence[list[str]], bes
 
 
 def _kind(text: str) -> str | None:
-    """One of `_KINDS`, or for a code such as SKU-17 its pattern."""
+    """Return the key of `_VALUE_KINDS` that fits the text, or None for words.
+
+    For a code such as SKU-17, return its pattern: "SKU-0".
+    """
     if len(text) > _LONGEST:
         return None
     known = next((kind for kind, pattern in _KINDS.items() if pattern.fullmatch(text)), None)

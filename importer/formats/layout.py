@@ -1,4 +1,4 @@
-"""How a file is to be read, and how it was read."""
+"""Define `Options`, which says how a file is to be read, and `Layout`, which records how it was read."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -6,7 +6,7 @@ from typing import Final, TypeAlias
 
 from importer.i18n.messages import Message
 
-# How many known fields a candidate header row names.
+# Counts the known fields that a candidate header row names.
 Score: TypeAlias = Callable[[Sequence[str]], int]
 
 DELIMITERS: Final = {
@@ -18,7 +18,7 @@ DELIMITERS: Final = {
 QUOTES: Final = {"double": '"', "single": "'", "backslash": '"', "none": ""}
 HIDDEN_ROWS: Final = ("skip", "keep")
 
-NO_HEADER: Final = 0  # as the header's row
+NO_HEADER: Final = 0  # the `header_row` of a file that has no header
 
 ENCODINGS: Final = {
     "utf-8": Message("Unicode (UTF-8)"),
@@ -62,20 +62,23 @@ def is_unicode(encoding: str) -> bool:
 
 @dataclass(frozen=True)
 class Options:
-    """What a person has settled. None means detect."""
+    """A person's choices about how to read a file. Whatever is None is detected."""
 
     sheet: str | None = None
     header_row: int | None = None
     delimiter: str | None = None
     encoding: str | None = None
-    quotes: str | None = None  # whoever names them also says that they are right
+    quotes: str | None = None  # a key of QUOTES. Giving it also turns off the check for stray quotes.
     hidden_rows: str | None = None  # one of HIDDEN_ROWS. With None, a hidden row is a question.
-    # That of earlier files like this one. It settles a tie, and a clear verdict against it is a question.
+    # The encoding of earlier files like this one. It breaks a tie, and clear evidence against it raises a
+    # question.
     usual_encoding: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Layout:
+    """How a file was read. It is stored with the upload, so renaming an attribute needs an upgrade step."""
+
     format: str
     sheet: str | None = None
     sheets: list[str] = field(default_factory=list)
@@ -94,14 +97,16 @@ class Layout:
     container: str | None = None
     member: str | None = None
     headerless: bool = False
-    # Whether the header was found by its shape alone, with too few field names to be sure. Never if chosen.
+    # Whether the header was found by its shape alone, with too few field names to be sure. False if a person
+    # chose the row.
     header_guessed: bool = False
     # The header and the lines just above it, which a file made of several pages repeats.
     heading: list[list[str]] = field(default_factory=list)
-    # How many cells a row may have. With more, a separator has pushed them along. None: as many as are named.
+    # How many cells a row may have. More means that a stray separator has shifted them. With None, as many as
+    # there are headers.
     room: int | None = None
-    full_rows: bool = False  # a text's first rows have a cell for each column, as a program writes them
-    # These two are of a text's last row, and are known only once it is read.
-    cut_off: bool = False  # it lacks both cells and its line's end
+    full_rows: bool = False  # a text file's first rows have a cell for each column, as a program writes them
+    # These two describe a text file's last row, and are known only after it has been read.
+    cut_off: bool = False  # it has too few cells, and no line ending
     ends_its_line: bool | None = None
     accented: list[str] = field(default_factory=list)  # words that show whether the encoding is right

@@ -1,4 +1,4 @@
-"""How much a file may hold."""
+"""Define the limits on how much a file may hold."""
 
 from dataclasses import dataclass
 
@@ -9,14 +9,16 @@ SHEET_COLUMNS = 16_384
 
 @dataclass(frozen=True)
 class Limits:
+    """The operator's limits on one file, from the settings."""
+
     file_bytes: int = 200 * 1024**2
     rows: int = 2_000_000
     columns: int = 1000
     cell_characters: int = 100_000
     unpacked_bytes: int = 2 * 1024**3
-    encodings: tuple[str, ...] = ()  # that it may be in besides Unicode; with none, any of the usual ones
+    encodings: tuple[str, ...] = ()  # allowed besides Unicode; if empty, any of the usual ones
 
     @property
     def row_characters(self) -> int:
-        """A row is held whole in memory, so not every one of its cells can be of the largest size."""
+        """Return the limit for one row. A row is held in memory, so not all its cells can be the largest."""
         return max(10_000_000, 100 * self.cell_characters)

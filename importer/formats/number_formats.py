@@ -1,4 +1,9 @@
-"""Turn a workbook's numbers into cells as their formats say: dates, codes, percentages and amounts."""
+"""Turn a workbook's numbers into cells as their formats say: dates, codes, percentages and amounts.
+
+A workbook stores dates, times and zero-padded codes as numbers. Only a cell's number format, such as
+"yyyy-mm-dd" or "00000", tells them apart. A format has *sections*, divided by semicolons, and its *places*
+are the 0 and # that stand for digits. `converter_for` turns a format into a function that makes cells.
+"""
 
 import math
 import operator
@@ -13,17 +18,17 @@ from unicodedata import category
 from importer.formats.cells import DATE, ERROR, NUMBER, SHORT_DATE, Cell
 from importer.formats.limits import Limits
 
-# A spreadsheet program keeps 15 digits. Noise fills them all, though the last may happen to be a 0.
+# A spreadsheet program keeps 15 digits. Floating-point noise fills them all, but the last may be a 0.
 _NOISY_DIGITS = 14
 _NOISY_RUN = re.compile(r"0{6}|9{6}")
 _LARGEST_NOISE = 1e-9
 _MOST_TYPED_DECIMALS = 8
 
-# From a number as the file spells it to a cell.
+# Makes a cell from a number as the file spells it.
 Converter: TypeAlias = Callable[[str], Cell]
 
-# Formats that a workbook refers to by number alone, as far as they are more than a number.
-# openpyxl has some of them, but takes as long to import as 20,000 rows take to read.
+# The built-in formats, which a workbook refers to by id. Those of plain numbers are left out. openpyxl has
+# some of them, but importing it takes as long as reading 20,000 rows.
 _BUILTIN_FORMATS = {
     **dict.fromkeys([14, 15, 22, *range(27, 32), 36, *range(50, 59), *range(71, 75), 77, 81], "y-m-d"),
     **dict.fromkeys([*range(18, 22), *range(32, 36), 45, 47, 75, 76, 78, 80], "h:mm:ss"),
@@ -50,17 +55,18 @@ _NOT_UNIT = re.compile(r"[-+(]*[0#?][-0-9#?.,/' \xa0]*(?:[eE][-+][0#]+)?|[-+()]"
 _LONGEST_UNIT = 12
 # In 0.0,,"M" the commas divide what is shown, and the word after them only says by how much.
 _MAGNITUDE = re.compile(r"(?i)(?<=[0#]),+\s*(?:k|m|b|t|mm|mn|bn|mio|mrd|tsd)\b")
-# A format that shows this many decimals says that they are meant.
+# If a format shows this many decimals, they are meant, and are not noise.
 _MANY_DECIMALS = re.compile(r"\.[0#?]{10}")
 _LONGEST_FORMAT = 255
-# Excel's calendar has a 29 February 1900, which never was.
+# Excel's calendar has a 29 February 1900, which did not exist.
 _PHANTOM_LEAP_DAY = 60
 _ON_PHANTOM_DAY = re.compile(r"1900-02-29T([0-9]{2}):([0-9]{2}):([0-9.]+)")
-# The day that a time of day is on, where a format spells it as a moment.
+# The date that stands for "no date", where a file writes a time of day as a date and time.
 DAY_ZERO = datetime(1899, 12, 30)
 EXCEL_DAY_ZERO = datetime(1899, 12, 31)
 MAC_EPOCH = datetime(1904, 1, 1)
-# A date field takes a bare number for a day from 1950 to 2099, in the 1900 calendar. These fit either.
+# A date field reads a bare number as a day from 1950 to 2099, in the 1900 calendar. This range covers those
+# years in both calendars.
 _SERIALS = range(16_802, 73_051)
 _PLACES = ("0", "#")
 _DURATION = re.compile(r"(-?)P(?:([0-9]+)D)?(?:T(?:([0-9]+)H)?(?:([0-9]+)M)?(?:([0-9.]+)S)?)?")
@@ -77,6 +83,7 @@ def builtin_format(format_id: int) -> str:
 
 @lru_cache(maxsize=512)
 def converter_for(code: str, from_1904: bool) -> Converter:
+    """Return the converter for a number format. `from_1904` says that the workbook counts days from 1904."""
     sections: list[list[str]] = [[]]
     for token in _TOKEN.findall(code[:_LONGEST_FORMAT]):
         if token == ";":
@@ -155,7 +162,7 @@ def with_unit(cell: Cell, unit: str) -> Cell:
 
 
 def _has_places(tokens: list[str]) -> bool:
-    """With places for digits, letters are a unit that nobody put in quotes, as in 0.00 USD."""
+    """Tell whether a section has places for digits, so that its letters are a unit, as in 0.00 USD."""
     return bool(re.search(r"#|0[.,]0|^0+ ", "".join(token for token in tokens if len(token) == 1)))
 
 
@@ -177,7 +184,7 @@ def _can_name_unit(character: str) -> bool:
 
 
 def _amount(sections: list[list[str]], from_1904: bool, unit: str = "") -> Converter:
-    """Return the converter for a format that shows a quantity, judged by its first section with digits."""
+    """Return the converter for a format that shows a quantity, going by its first section with digits."""
     tokens = next((section for section in sections if any(token in _PLACES for token in section)), [])
     plain: Converter = _number_of_1904 if from_1904 else plain_number
     if _MANY_DECIMALS.search("".join(tokens)):
@@ -207,6 +214,7 @@ def _conditional(sections: list[list[str]], from_1904: bool) -> Converter:
 
 
 def _number_of_1904(text: str) -> Cell:
+    """Make a number cell that also carries the date it would mean in the 1904 calendar."""
     cell = plain_number(text)
     if cell[0] == NUMBER and float(text) // 1 in _SERIALS:
         return [*cell, _spelled(MAC_EPOCH + timedelta(seconds=round(float(text) * 86_400)))]
@@ -214,7 +222,7 @@ def _number_of_1904(text: str) -> Cell:
 
 
 def spelled_moment(text: str, converter: Converter, day_zero: datetime = DAY_ZERO) -> Cell:
-    """Some formats spell dates, times and durations in ISO 8601, often with the noise of a float."""
+    """Make a cell from a date, time or duration in ISO 8601, rounding off floating-point noise."""
     if converter is _duration and (leap := _ON_PHANTOM_DAY.fullmatch(text)):
         text = f"P{_PHANTOM_LEAP_DAY}DT{leap[1]}H{leap[2]}M{leap[3]}S"
     text = found[1] if (found := _DAY_IN_ZONE.fullmatch(text)) else text
@@ -262,6 +270,7 @@ _SHORT_DATES: tuple[Converter, ...] = (partial(_short_date, False), partial(_sho
 
 @lru_cache(maxsize=16_384)
 def _serial(from_1904: bool, has_day: bool, text: str) -> str | None:
+    """Spell a count of days as an ISO date, or as a time of day. None if the calendar has no such day."""
     value = float(text)
     if not 0 <= value < 2_958_466:
         return None
@@ -285,13 +294,14 @@ def _duration(text: str) -> Cell:
 
 
 def _clock(days: float) -> str:
+    """Spell a number of days as hours, minutes and seconds. The hours may exceed 24."""
     seconds, thousandths = divmod(round(abs(days) * 86_400_000), 1000)
     clock = f"{'-' * (days < 0)}{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
     return f"{clock}.{thousandths:03}" if thousandths else clock
 
 
 def _pads(tokens: list[str]) -> bool:
-    """Whether the format shows digits that the number lacks: leading zeros, or typed ones as in "0"####."""
+    """Tell whether a section adds digits to the number: leading zeros, or literal ones as in "0"####."""
     places = [index for index, token in enumerate(tokens) if token in _PLACES]
     if not places or any(token in ".,%Ee?/" or _literal(token).strip() == "%" for token in tokens):
         return False
@@ -323,12 +333,15 @@ def _padded(sections: list[list[str]], text: str) -> Cell:
 
 
 def _literal(token: str) -> str:
+    """Return the text that a token shows, without its quotes or backslash."""
     if not token or token[0] in "[_*":
         return ""
     return token[1:] if token[0] == "\\" else token.strip('"')
 
 
 class NamedStyles:
+    """The number formats of a workbook whose styles have names, and inherit from a parent style."""
+
     def __init__(self, codes: dict[str, str], parents: dict[str, str], from_1904: bool) -> None:
         self.plain = converter_for("General", from_1904)
         self._converters = {}
@@ -344,7 +357,7 @@ class NamedStyles:
 
 
 class SheetStyles:
-    """The styles that the columns and the current row give to a cell that has none."""
+    """The styles of a sheet's columns and current row, which a cell without its own style inherits."""
 
     def __init__(self, styles: NamedStyles, limits: Limits) -> None:
         self._styles = styles

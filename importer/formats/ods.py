@@ -1,4 +1,8 @@
-"""Read OpenDocument spreadsheets, zipped or flat."""
+"""Read OpenDocument spreadsheets, zipped or flat.
+
+All the sheets lie in one XML file, after the styles. A run of blank rows or cells costs nothing to read,
+however long it is.
+"""
 
 import re
 from collections.abc import Iterator
@@ -43,6 +47,8 @@ _CALENDAR_OF_1904 = re.compile(rb"""date-value\s*=\s*["']1904""")
 
 
 class OdsBook:
+    """The `Book` for an OpenDocument spreadsheet."""
+
     def __init__(self, file: IO[bytes], limits: Limits) -> None:
         self.sheets: dict[str, bool] = {}
         self._spans: dict[str, Span] = {}
@@ -94,7 +100,7 @@ class OdsBook:
             else:
                 styles.read(span)
         self._styles = styles.named(from_1904)
-        # Beside sheets, a table with no name is what a link to another file last held.
+        # Where there are named sheets, a table with no name is only the cache of a link to another file.
         for attributes, span in [each for each in tables if "name" in each[0]] or tables:
             name = distinct_name(attributes.get("name", "Sheet"), self.sheets)
             self.sheets[name] = attributes.get("style-name") not in styles.hidden_tables
@@ -102,6 +108,8 @@ class OdsBook:
 
 
 class OdsSheet(StreamedSheet):
+    """The rows of one OpenDocument sheet."""
+
     def __init__(self, span: Span, names: "Names", styles: NamedStyles, limits: Limits) -> None:
         super().__init__(span.size, limits)
         self._span = span
@@ -120,7 +128,7 @@ class OdsSheet(StreamedSheet):
 
 
 class Names:
-    """The attributes' names, under the prefixes that this document gives them."""
+    """The names of the XML attributes, under the namespace prefixes that this document uses."""
 
     def __init__(self, head: bytes) -> None:
         declared = {space.decode(): prefix.decode() for prefix, space in _DECLARATION.findall(head)}
@@ -145,7 +153,7 @@ class Names:
 
 
 class _Cells:
-    """The parser's handlers. They run several times a cell."""
+    """The XML parser's handlers for one sheet. They run several times for each cell, so keep them quick."""
 
     def __init__(self, names: Names, styles: SheetStyles, grid: Grid) -> None:
         self._names = names
@@ -273,7 +281,7 @@ def _rows_after(ended: int, data: bytes) -> int:
 
 @dataclass
 class _NumberFormat:
-    """Put together as Excel would spell it, so that one rule reads both."""
+    """An OpenDocument number style, rebuilt as an Excel format code so that `converter_for` reads both."""
 
     is_percentage: bool = False
     tokens: list[str] = field(default_factory=list)
@@ -317,6 +325,8 @@ def _is_whole(number: Attributes) -> bool:
 
 
 class Styles:
+    """What a document's styles say about reading it: which sheets are hidden, and how numbers are shown."""
+
     def __init__(self) -> None:
         self.hidden_tables: set[str] = set()
         self._formats: dict[str, _NumberFormat] = {}

@@ -1,4 +1,4 @@
-"""Why a file cannot be read, in words for an admin."""
+"""Define the errors that say why a file cannot be read, in words for an admin."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,7 +14,10 @@ _PARSERS = {"builtins", "decimal", "gzip", "struct", "xlrd", "xml", "zipfile", "
 
 
 class Unreadable(Exception):
-    """A message for an admin. `option` names the field of `Options` that could settle it."""
+    """A file cannot be read, and the message tells an admin why.
+
+    `option` names the attribute of `Options` that could make it readable. `sheets` are those to choose from.
+    """
 
     def __init__(self, message: str, option: str | None = None, sheets: Sequence[str] = ()) -> None:
         super().__init__(message)
@@ -23,7 +26,7 @@ class Unreadable(Exception):
 
 
 class NotATable(Unreadable):
-    """The file is of some other kind, or empty. In a zip, that is no fault of the table beside it."""
+    """The file is empty, or of a kind that holds no table. In a zip, such a member is skipped."""
 
 
 class NestedArchive(Unreadable):
@@ -37,7 +40,7 @@ class NestedArchive(Unreadable):
 
 
 class Malformed(Exception):
-    """A parser met bytes that it could not follow."""
+    """A parser met bytes that it could not follow. `parsing` turns this into an `Unreadable`."""
 
 
 def too_large(limits: Limits) -> Unreadable:
@@ -165,9 +168,9 @@ def damaged(row: int = 0) -> Unreadable:
 
 @contextmanager
 def parsing(refusal: Callable[[], Unreadable] = damaged) -> Iterator[None]:
-    """Blame the file for whatever its parsers raise, which may be nearly any built-in exception.
+    """Report whatever a parser raises as a damaged file. It may be nearly any built-in exception.
 
-    A failure of the stream underneath, such as a lost database or a full disk, is not its fault and passes.
+    A failure of the underlying stream, such as a lost database or a full disk, is raised unchanged.
     """
     try:
         yield

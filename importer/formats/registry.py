@@ -1,4 +1,21 @@
-"""List the supported formats: how each is recognised, opened and described."""
+"""List the supported file formats: how each is recognised, opened and described.
+
+A file's format is decided by its content, never by its name. Reading a file takes three steps:
+
+1. `check_format` reads the start of the file, and finds the first entry of `FORMATS` that recognises it.
+2. That entry's opener yields a `Choice` (see `sheets.py`): the rows to read, and how they were chosen.
+3. `table.open_table` turns the `Choice` into a header and the rows below it, and applies the row limit.
+
+To add a format:
+
+1. In `detection.py`, write a function that recognises it from a `FileHead`. If that module refuses the format
+   by name, as it does Parquet, remove the refusal.
+2. In a new module, write a `Book`, whose sheets are `Source`s (see `sheets.py`). A file with one table is a
+   book with one sheet. `xml_spreadsheet.py` is the shortest example. If the format has an encoding to choose,
+   or is not like a workbook, write an `Opener` instead, as `xls.open_xls` does.
+3. Here, write a function that describes it to an admin, and add an entry to `FORMATS` above "text".
+4. Run `make catalogues` for the new `Message`s. Add tests in `tests/formats`, and name it in the manual.
+"""
 
 import io
 from collections.abc import Callable, Iterator
@@ -31,9 +48,11 @@ from importer.i18n.messages import Message
 
 @dataclass(frozen=True)
 class Format:
+    """One entry of `FORMATS`."""
+
     recognises: Callable[[Signs], object]
     open: Opener
-    # What follows "Read as". A container has none.
+    # Gives the words that follow "Read as" on a page. None for an archive, whose content is described.
     described: Callable[[Layout], Message] | None = None
 
 
@@ -41,6 +60,7 @@ class Format:
 def open_format(
     file: IO[bytes], options: Options, limits: Limits, score: Score, in_archive: bool = False
 ) -> Iterator[Choice]:
+    """Detect the file's format and open it. For an archive, the `Choice` has the format of its content."""
     name = check_format(file, limits, in_archive)
     with FORMATS[name].open(file, options, limits, score) as choice:
         if not choice.container:
@@ -49,7 +69,10 @@ def open_format(
 
 
 def check_format(file: IO[bytes], limits: Limits, in_archive: bool = False) -> str:
-    """Return the format's name, or say what else the file is. Leaves the stream at its start."""
+    """Return the key of the file's format in `FORMATS`, and leave the stream at its start.
+
+    Raise Unreadable if the file is too large, or of a kind that cannot be imported.
+    """
     if not in_archive and file.seek(0, io.SEEK_END) > limits.file_bytes:
         raise too_large(limits)
     signs = signs_of(file, limits)
@@ -63,8 +86,9 @@ def check_format(file: IO[bytes], limits: Limits, in_archive: bool = False) -> s
 
 
 def read_as(layout: Layout) -> Message:
+    """Describe how a file was read, in words that follow "Read as"."""
     described = FORMATS[layout.format].described
-    assert described  # a layout has the format of what was inside a container
+    assert described  # a layout never has an archive's format, only that of its content
     return with_container(described(layout), layout)
 
 
@@ -107,6 +131,7 @@ def with_container(described: Message, layout: Layout) -> Message:
 
 
 def _sheet(layout: Layout) -> str:
+    """Return the sheet's name, without the name of the zip member that holds it."""
     sheet = layout.sheet or ""
     return sheet[len(layout.member) + 1 :] if layout.member else sheet
 
@@ -116,12 +141,15 @@ def _encoding(layout: Layout) -> str | None:
 
 
 def _opener(name: str, *first: object) -> Opener:
-    """An opener is given by name, so that its parser is loaded only for a file that needs it."""
+    """Return an `Opener` that imports "module:function" on first use, and passes `first` ahead of the rest.
+
+    A format's parser is then loaded only when a file needs it.
+    """
     return lambda *arguments: resolve_name(f"importer.formats.{name}")(*first, *arguments)
 
 
 def _book(name: str) -> Opener:
-    """Opens a `Book`, given by name too, and chooses its sheet."""
+    """Return an `Opener` that imports the `Book` class "module:Class" on first use, and chooses a sheet."""
 
     @contextmanager
     def opened(file: IO[bytes], options: Options, limits: Limits, score: Score) -> Iterator[Choice]:
@@ -139,7 +167,8 @@ def _text(file: IO[bytes], options: Options, limits: Limits, score: Score) -> It
 _unpacked = partial(open_format, in_archive=True)
 
 
-# The first that recognises a file reads it. The names are stored with uploads.
+# The first entry that recognises a file reads it. So the order matters: an XLSX file is also a zip, and
+# "text" takes any file. The keys are stored with uploads, and must not change.
 FORMATS: Final = {
     "xlsx": Format(is_xlsx, _book("xlsx.book:XlsxBook"), excel),
     "ods": Format(is_ods, _book("ods:OdsBook"), opendocument),

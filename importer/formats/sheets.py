@@ -1,4 +1,12 @@
-"""Define what every format's reader returns, and choose among the sheets of a file."""
+"""Define what a format's reader must provide, and choose which sheet of a file to read.
+
+A reader provides a `Book`, whose sheets are `Source`s of rows. `choose_sheet` samples the top of each sheet,
+picks the sheet whose header names the most fields, and returns a `Choice`. A web page's tables, a JSON file's
+lists and a zip's members are chosen in the same way, so "sheet" covers those too.
+
+A reader raises `Unreadable` (see `refusals.py`) for a file that is damaged or over one of its `Limits`. Run a
+parser inside `refusals.parsing`, which turns the parser's exceptions into such a refusal.
+"""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -19,29 +27,53 @@ _MOST_LISTED = 10
 
 
 class Source(Protocol):
-    """One pass over a text file or a sheet.
+    """One pass over the rows of a sheet or of a text file.
 
-    A cell merged down is repeated in each of its rows. One merged across stands in its first column alone.
+    The easiest way to write one is to subclass `grid.StreamedSheet`, which applies the limits on cells and
+    columns, resolves merged cells and notes hidden rows. A cell merged down is repeated in each of its rows.
+    A cell merged across stands in its first column only.
     """
 
     # Whether the row limit applies to a row's position, and not just to the number of filled rows.
     counts_blank_rows: bool
 
-    def rows(self) -> Iterator[Row]: ...
-    def fraction(self) -> float | None: ...
-    def check_row_count(self, header_row: int) -> None: ...
+    def rows(self) -> Iterator[Row]:
+        """Yield (row number, cells) for each row that is not blank, from the top and including the header.
+
+        Numbers start at 1, and are those that a person sees in the file. A cell is a str, or [kind, text]
+        such as [DATE, "2024-01-31"] (see `cells.py`). Blank cells at the end of a row are left off.
+        """
+
+    def fraction(self) -> float | None:
+        """Return how much has been read, from 0 to 1, for the progress bar. None if that is unknown."""
+
+    def check_row_count(self, header_row: int) -> None:
+        """Raise `too_many_rows` if a quick count shows that the file is over the row limit.
+
+        This only refuses a huge file sooner, so it may do nothing. Reading enforces the limit anyway.
+        """
 
 
 class Book(Protocol):
+    """A file that has sheets. `registry.py` constructs it from (file, limits)."""
+
     # Each sheet's name, and whether it is visible.
     sheets: dict[str, bool]
 
-    def source(self, sheet: str) -> Source: ...
-    def close(self) -> None: ...
+    def source(self, sheet: str) -> Source:
+        """Return a new `Source` for this sheet.
+
+        A sheet is read more than once: for a sample, then in full.
+        """
+
+    def close(self) -> None:
+        """Release what the book has opened. The caller closes the file itself."""
 
 
 @dataclass
 class Choice:
+    """The rows that were chosen from a file, and how they are read. `open_table` makes a `Layout` of it."""
+
     source: Source
     sample: Sample
     format: str = "text"
@@ -52,15 +84,17 @@ class Choice:
     encoding: str | None = None
     notices: list[str] = field(default_factory=list)
     doubt: str | None = None
-    # The field of `Options` that settles the doubt.
+    # The attribute of `Options` that answers `doubt`.
     doubt_option: str = "delimiter"
     encoding_doubt: str | None = None
     container: str | None = None
     member: str | None = None
-    # Whether each row names its own cells. Row 0 is then the keys, and no other is a header or a footer.
+    # Whether each row names its own cells, as in JSON. Row 0 then holds the keys, and no other row can be a
+    # header or a footer.
     keyed: bool = False
 
     def ask(self, doubt: str | None, option: str) -> None:
+        """Record a question, if there is one, and the attribute of `Options` that answers it."""
         if doubt:
             self.doubt, self.doubt_option = doubt, option
 
@@ -70,7 +104,7 @@ Opener: TypeAlias = Callable[[IO[bytes], Options, Limits, Score], AbstractContex
 
 @dataclass(frozen=True)
 class Words:
-    """What is said of a choice. Each is given a name or a list of names."""
+    """The messages about choosing a sheet, in the words that suit one kind of file."""
 
     which: Callable[[str], str]
     only: Callable[[str, str], str]
@@ -82,6 +116,7 @@ class Words:
         return _listed([self.label(name) for name in names])
 
     def notices(self, chosen: str, unread: Sequence[str]) -> list[str]:
+        """Return the notice that other sheets were not read, or nothing if there are no others."""
         return [self.only(self.label(chosen), self.listed(unread))] if unread else []
 
 
@@ -119,6 +154,7 @@ TABLES = replace(PARTS, label=table_label)
 
 
 def choose_sheet(book: Book, options: Options, score: Score, words: Words = SHEETS) -> Choice:
+    """Choose the sheet that `options` names, or else the visible sheet with the best header."""
     if len(book.sheets) > MOST_SHEETS:
         raise too_many_sheets()
     visible = [name for name, shown in book.sheets.items() if shown]
@@ -156,7 +192,7 @@ def choose_sheet(book: Book, options: Options, score: Score, words: Words = SHEE
 
 
 def _has_data(book: Book, sheet: str) -> bool:
-    """Tell whether a sheet has more than one filled row. One that cannot be read may well have."""
+    """Tell whether a sheet has more than one filled row. An unreadable sheet is assumed to have."""
     try:
         return len(list(islice(book.source(sheet).rows(), 2))) == 2
     except Unreadable:
@@ -164,15 +200,18 @@ def _has_data(book: Book, sheet: str) -> bool:
 
 
 def without_cells(sample: Sample) -> Sample:
-    """Enough to compare it by. A workbook may have very many sheets, each with large cells."""
+    """Drop a sample's cells to save memory, and keep enough to compare it with others.
+
+    A workbook may have very many sheets, each with large cells.
+    """
     sample.rows = [(number, []) for number, _ in sample.rows]
     return sample
 
 
 def best_of(samples: dict[str, Sample], words: Words) -> tuple[str, str | None]:
-    """The likeliest, and the question to ask if another is nearly as likely."""
+    """Return the name of the likeliest sheet, and the question to ask if another is nearly as likely."""
     top = max(sample.score for sample in samples.values())
-    # A sheet that failed before its header could be judged may well be the one that was meant.
+    # A sheet that failed before its header could be scored may be the sheet that was meant.
     alike = [
         name for name, each in samples.items() if 3 * each.score >= 2 * top or (each.error and not each.rows)
     ]
@@ -182,6 +221,7 @@ def best_of(samples: dict[str, Sample], words: Words) -> tuple[str, str | None]:
 
 
 def sheet_named(wanted: str, names: list[str], words: Words) -> str:
+    """Find a sheet by its exact name, or else ignoring case and outer spaces. Raise Unreadable if absent."""
     if wanted in names:
         return wanted
     for name in names:
@@ -191,7 +231,7 @@ def sheet_named(wanted: str, names: list[str], words: Words) -> str:
 
 
 def distinct_name(name: str, taken: Collection[str]) -> str:
-    """Two sheets of one name must not hide each other."""
+    """Number a name that is already taken, so that two sheets with one name do not hide each other."""
     if len(taken) >= MOST_SHEETS:
         raise too_many_sheets()
     while name in taken:

@@ -28,6 +28,8 @@ _UNGUARDED = Message("""Codes written like '00123 or ="00123" were read like 001
 
 @dataclass(frozen=True)
 class Table:
+    """An open file: its layout, and the rows below its header, which can be read once."""
+
     layout: Layout
     rows: Iterator[Row]
     fraction: Callable[[], float | None]
@@ -46,6 +48,7 @@ class Table:
 
 @contextmanager
 def open_table(file: IO[bytes], options: Options, limits: Limits, score: Score) -> Iterator[Table]:
+    """Open a file of any supported format. Opening it and reading its rows may both raise Unreadable."""
     with open_format(file, options, limits, score) as choice:
         _require_header(choice, options)
         yield _table(choice, options, limits, score)
@@ -69,6 +72,7 @@ def _require_header(choice: Choice, options: Options) -> None:
 
 
 def _table(choice: Choice, options: Options, limits: Limits, score: Score) -> Table:
+    """Build the layout, and wrap the source's rows in the checks and clean-ups that this file needs."""
     sample, source = choice.sample, choice.source
     header_row, header_cells = sample.header
     headers, heading, below = names_in(header_cells), sample.heading, sample.rows[sample.index + 1 :]
@@ -80,7 +84,7 @@ def _table(choice: Choice, options: Options, limits: Limits, score: Score) -> Ta
     if isinstance(source, StreamedSheet) and options.hidden_rows == "skip":
         notices.append(Message("Rows that are hidden or filtered out in the file are left out."))
     ours = written_by_us(headers)
-    # In a sheet, no separator can push a cell along. But an error report may hold one that was.
+    # In a sheet, no stray separator can shift cells. But an error report may hold a row that was shifted.
     room = sample.room or (len(headers) if ours or choice.keyed else SHEET_COLUMNS)
     if isinstance(source, TextSource):
         source.width, source.room, source.quoted_by_us = len(headers), room, bool(ours)
@@ -127,9 +131,9 @@ def _table(choice: Choice, options: Options, limits: Limits, score: Score) -> Ta
 
 
 def _doubt(choice: Choice, options: Options, score: Score) -> tuple[str | None, str | None]:
-    """Return what to ask about the layout, and the option that answers its first question.
+    """Return what to ask about the layout, and the option that answers the first question.
 
-    A person who goes on from the Columns page settles all of it, so every open question is put at once.
+    Going on from the Columns page confirms the whole layout, so every open question is asked at once.
     """
     of_header = choice.sample.doubt
     if isinstance(choice.source, StreamedSheet) and options.header_row is None:
@@ -147,7 +151,10 @@ def _doubt(choice: Choice, options: Options, score: Score) -> tuple[str | None, 
 
 
 def unsplit_doubt(sample: Sample, score: Score) -> Message | None:
-    """Return the question to ask if the sheet's first column holds whole lines of a text file."""
+    """Return the question to ask if a sheet's first column holds whole lines of separated text.
+
+    That happens when a CSV file is opened with the wrong separator, and saved as a workbook.
+    """
     rows = [(number, names_in(cells)) for number, cells in sample.rows[sample.headerless :]]
     for index, (number, names) in enumerate(rows[:_TITLE_LINES]):
         if len(names) != 1:
@@ -229,6 +236,7 @@ def _is_another_header(names: list[str], headers: list[str], score: Score) -> bo
 
 
 def _data_rows(source: Source, header_row: int, limits: Limits) -> Iterator[Row]:
+    """Yield the rows below the header, up to the row limit."""
     rows: Iterator[Row] = dropwhile(lambda row: row[0] <= header_row, source.rows())
     if source.counts_blank_rows:
         rows = _up_to(header_row + limits.rows, rows, limits)

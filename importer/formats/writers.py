@@ -1,4 +1,12 @@
-"""Write CSV and XLSX files in which text stays text: reports, exports and templates."""
+"""Write CSV and XLSX files in which text stays text, and never runs as a formula.
+
+Reports and exports are streamed by `csv_chunks` and `write_xlsx`. Templates, which are empty files for an
+admin to fill in, are small and use openpyxl.
+
+`write_xlsx` writes its own XML. openpyxl cuts long cells short and refuses control characters. XlsxWriter, in
+its constant-memory mode, takes over three times as long and changes text such as _x0041_x0042_. Both spool
+the whole sheet to disk.
+"""
 
 import csv
 import io
@@ -78,6 +86,7 @@ _CHOICES_SHEET = "Choices"
 
 
 def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[str]], delimiter: str = ",") -> Iterator[bytes]:
+    """Yield a CSV file in chunks. A cell that a spreadsheet would run as a formula gets a ' before it."""
     buffer = io.StringIO()
     buffer.write("\ufeff")  # without it, Excel does not read UTF-8
     writer = csv.writer(buffer, delimiter=delimiter)
@@ -92,13 +101,16 @@ def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[str]], delimiter: 
 
 
 class TooBigForXlsx(Exception):
-    """A message for an admin."""
+    """The data does not fit in a workbook. The message is for an admin."""
 
 
 def write_xlsx(
     out: IO[bytes], header: Sequence[str], rows: Iterable[tuple[Sequence[str], Collection[int]]]
 ) -> None:
-    """Each row comes with the indexes of the cells to highlight. After an error, `out` is of no use."""
+    """Write a workbook of one sheet, in which every cell is text.
+
+    Each row comes with the indexes of the cells to highlight. After an error, `out` is not a valid file.
+    """
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
         for name, content in _FIXED_PARTS.items():
             archive.writestr(name, _XML + content)
@@ -111,6 +123,7 @@ def write_xlsx(
 
 
 def escape_text(text: str) -> str:
+    """Escape the characters that XLSX spells like _x000D_."""
     return _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
 
 
@@ -137,7 +150,7 @@ def _sheet(header: Sequence[str], rows: Iterable[tuple[Sequence[str], Collection
 
 
 def _row(number: int, cells: Sequence[str], highlighted: Collection[int], style: int) -> str:
-    if highlighted:  # the bad cell of a short row may be one that it lacks
+    if highlighted:  # in a short row, the cell to highlight may be one of those that are missing
         cells = [*cells, *[""] * (max(highlighted) + 1 - len(cells))]
     if len(cells) > SHEET_COLUMNS:
         raise _too_big(
@@ -173,6 +186,8 @@ def _too_big(reason: Message) -> TooBigForXlsx:
 
 @dataclass(frozen=True)
 class TemplateColumn:
+    """One column of a template. `as_text` stops a spreadsheet program from converting what is typed."""
+
     header: str
     note: str
     choices: Sequence[str] = ()
@@ -184,7 +199,11 @@ def template_csv(columns: Sequence[TemplateColumn]) -> bytes:
 
 
 def template_xlsx(columns: Sequence[TemplateColumn], read: Reader = str) -> bytes:
-    """`read` translates its advice. The headers and choices are what an upload is read by, and stay."""
+    """Build an empty workbook with these headers, their notes and their drop-downs.
+
+    `read` translates the notes and warnings. Headers and choices are not translated, since an upload is
+    matched against them.
+    """
     from openpyxl import Workbook
     from openpyxl.comments import Comment
     from openpyxl.styles import Font
@@ -211,7 +230,11 @@ def template_xlsx(columns: Sequence[TemplateColumn], read: Reader = str) -> byte
 
 
 def _add_drop_down(book: Any, letter: str, choices: Sequence[str], read: Reader) -> None:
-    """A list written into the rule breaks at commas and at 255 characters, so it goes on a hidden sheet."""
+    """Add a drop-down to a column.
+
+    Its choices go on a hidden sheet, because a list written into the rule breaks at commas and at 255
+    characters.
+    """
     from openpyxl.worksheet.datavalidation import DataValidation
 
     if _CHOICES_SHEET not in book:

@@ -1,4 +1,7 @@
-"""Read Excel 97-2003 workbooks, through xlrd."""
+"""Read Excel 97-2003 workbooks, through xlrd.
+
+The format cannot be streamed, but a sheet has at most 65,536 rows.
+"""
 
 import io
 import struct
@@ -31,15 +34,16 @@ _ZERO = bytes(8)
 _EMPTY_TEXT = b"\x03\0\0\0\0\0\xff\xff"
 # "Always calculate" and "calculate on opening". LibreOffice sets the second on every formula.
 _PLEASE_CALCULATE = 0b11
-# xlwt leaves empty text, and is known only by the author that it gives every workbook.
+# xlwt stores empty text as a formula's result. Only the author that it gives every workbook identifies it.
 _AUTHOR_OF_XLWT = b"\x5c\x00\x70\x00None  "
 
-# What xlrd reads text as where the file names no code page. It keeps every byte.
+# The encoding that xlrd uses if the file names no code page. It keeps every byte.
 _AS_BYTES = "latin-1"
 
 
 @contextmanager
 def open_xls(file: IO[bytes], options: Options, limits: Limits, score: Score) -> Iterator[Choice]:
+    """Open a workbook and choose its sheet. A file that names no code page needs an encoding chosen too."""
     with closing(XlsBook(file, limits)) as book:
         doubt = None
         if text := book.text_of_unknown_encoding():
@@ -52,6 +56,8 @@ def open_xls(file: IO[bytes], options: Options, limits: Limits, score: Score) ->
 
 
 class XlsBook:
+    """The `Book` for an Excel 97-2003 workbook."""
+
     def __init__(self, file: IO[bytes], limits: Limits) -> None:
         self._limits = limits
         self.encoding: str | None = None
@@ -82,7 +88,7 @@ class XlsBook:
         return XlsSheet(self._book, self._stream, self._indexes[sheet], self.encoding, self._limits)
 
     def text_of_unknown_encoding(self) -> bytes:
-        """A sample of the cells' bytes, if the file is from before Unicode and names no code page."""
+        """Return a sample of the cells' bytes, if the file predates Unicode and names no code page."""
         sample = bytearray()
         if self._book.codepage is None:
             with parsing():
@@ -98,6 +104,8 @@ class XlsBook:
 
 
 class XlsSheet(StreamedSheet):
+    """The rows of one XLS sheet."""
+
     def __init__(self, book: Any, stream: bytes, index: int, encoding: str | None, limits: Limits) -> None:
         super().__init__(0, limits)
         self._book = book
@@ -106,7 +114,7 @@ class XlsSheet(StreamedSheet):
         self._encoding = encoding
 
     def check_row_count(self, header_row: int) -> None:
-        """The format holds too few rows for counting ahead to be worth a second pass."""
+        """Do nothing: the format holds too few rows for counting ahead to be worth a second pass."""
 
     def rows(self) -> Iterator[Row]:
         book = self._book
@@ -158,6 +166,8 @@ def _is_hidden(row: Any) -> bool:
 
 
 class _Container(CompDoc):  # type: ignore[misc]
+    """The compound file around a workbook, which is a small file system."""
+
     def _get_stream(
         self,
         mem: bytes,
@@ -187,6 +197,7 @@ class _Container(CompDoc):  # type: ignore[misc]
 
 
 def workbook_stream(data: bytes) -> bytes:
+    """Return the workbook's records from a compound file, or say what else the file holds."""
     if not data.startswith(SIGNATURE):
         return data  # the records alone, as Excel 4 and many PHP scripts write them
     container = _Container(data, logfile=io.StringIO())
@@ -204,7 +215,10 @@ def workbook_stream(data: bytes) -> bytes:
 
 
 def uncalculated(stream: bytes, start: int) -> set[tuple[int, int]]:
-    """The row and column, from 0, of each such formula in the sheet that begins at `start`."""
+    """Return the (row, column), from 0, of each formula never calculated in the sheet at `start`.
+
+    xlrd returns the placeholder of such a formula as if it were a result.
+    """
     places: set[tuple[int, int]] = set()
     marked, by_xlwt = False, _AUTHOR_OF_XLWT in stream[:200]
     for kind, at in _records(stream, start):
@@ -220,6 +234,7 @@ def uncalculated(stream: bytes, start: int) -> set[tuple[int, int]]:
 
 
 def _records(stream: bytes, at: int) -> Iterator[tuple[int, int]]:
+    """Yield the type of each record of a sheet, and the offset of its data."""
     while True:
         kind, size = struct.unpack_from("<HH", stream, at)
         if kind == _END_OF_SHEET:

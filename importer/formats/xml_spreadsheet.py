@@ -1,4 +1,4 @@
-"""XML Spreadsheet 2003: a workbook as one XML file, which is often named .xls."""
+"""Read XML Spreadsheet 2003: a workbook as one XML file, which is often named .xls."""
 
 import re
 from collections.abc import Iterator
@@ -36,6 +36,8 @@ _LAST_INDEX = re.compile(rb"""(?s).*<%bRow\s[^<>]*?Index=["']([0-9]{1,20})""" % 
 
 
 class XmlBook:
+    """The `Book` for an XML Spreadsheet 2003 file."""
+
     def __init__(self, file: IO[bytes], limits: Limits) -> None:
         self.sheets: dict[str, bool] = {}
         self._spans: dict[str, Span] = {}
@@ -51,13 +53,14 @@ class XmlBook:
         self._stack.close()
 
     def _read_outline(self, document: Span) -> None:
+        """Find the sheets and read the styles, without parsing any rows."""
         codes: dict[str, str] = {}
         parents: dict[str, str] = {}
         from_1904 = hidden = False
         for tag, span in sections(document, "Workbook", "Date1904", "Styles", "Worksheet", "Visible"):
             if tag.name == "Date1904":
                 from_1904 = True
-            elif tag.name == "Visible":  # it ends before the sheet that it is in
+            elif tag.name == "Visible":  # sections come as they end, so this precedes its own sheet
                 hidden = b"Hidden" in span.head(200)
             elif tag.name == "Worksheet":
                 name = distinct_name(local(attributes_of(tag)).get("Name", "Sheet"), self.sheets)
@@ -75,6 +78,8 @@ class XmlBook:
 
 
 class XmlSheet(StreamedSheet):
+    """The rows of one sheet."""
+
     def __init__(self, span: Span, styles: NamedStyles, limits: Limits) -> None:
         super().__init__(span.size, limits)
         self._span = span
@@ -91,7 +96,7 @@ class XmlSheet(StreamedSheet):
 
 
 class _Cells:
-    """The parser's handlers."""
+    """The XML parser's handlers for one sheet, which put its cells into the grid."""
 
     def __init__(self, styles: SheetStyles, grid: Grid) -> None:
         self._styles = styles
@@ -171,10 +176,12 @@ class _Cells:
 
 
 def _last_value(data: bytes) -> int:
+    """Return the offset of a block's last value, or -1. See `refuse_far_rows`."""
     return found.end() if (found := _LAST_VALUE.match(data)) else -1
 
 
 def _rows_after(ended: int, data: bytes) -> int:
+    """Return how many rows have ended after this block. See `refuse_far_rows`."""
     if b"Index=" in data and (found := _LAST_INDEX.match(data)):
         return int(found[1]) - 1 + count_ends(b"Row", data[found.end() :])
     return ended + count_ends(b"Row", data)

@@ -1,4 +1,4 @@
-"""Streams XML through expat. Building no elements makes this several times faster than a tree would be."""
+"""Stream XML through expat. No elements are built, which makes this several times faster than a tree."""
 
 import codecs
 import re
@@ -29,6 +29,8 @@ _DECLARED = re.compile(
 
 
 class _ByLocalName(dict[str, _Handler | None], Generic[_Handler]):
+    """A cache of handlers by an element's full name, which are looked up without its prefix."""
+
     def __init__(self, handlers: Mapping[str, _Handler]) -> None:
         self._handlers = handlers
 
@@ -38,7 +40,10 @@ class _ByLocalName(dict[str, _Handler | None], Generic[_Handler]):
 
 
 class ShortCut(NamedTuple):
-    """A quicker way to read whole elements of one name. `take` does all of a piece, or none and says so."""
+    """A quicker way to read a piece of XML that holds only whole elements of one name.
+
+    `take` reads the entire piece and returns True, or reads none of it and returns False.
+    """
 
     name: str
     take: Callable[[bytes], bool]
@@ -47,13 +52,13 @@ class ShortCut(NamedTuple):
 class XmlParser:
     """Calls a handler at the start or end of an element, by its name without the prefix.
 
-    Namespaces are not resolved, so that one element can be parsed apart from its document. No DTD is allowed,
-    and so no entity.
+    Character data is appended to the list `text`. Namespaces are not resolved, so that one element can be
+    parsed apart from its document. A DTD is refused, so no entity can be declared.
     """
 
     def __init__(self, starts: Mapping[str, Start], ends: Mapping[str, End], text: list[str] | None) -> None:
         self.depth = 0
-        # Of mc:AlternateContent, a reader that knows no extension takes the Fallback.
+        # In mc:AlternateContent, a reader that knows no extensions skips each Choice and takes the Fallback.
         self._starts = _ByLocalName({"Choice": self.skip, **starts})
         self._ends = _ByLocalName(ends)
         self._text = None if text is None else text.append
@@ -65,7 +70,7 @@ class XmlParser:
         self._listen()
 
     def parse(self, blocks: Iterable[bytes], short_cut: ShortCut | None = None) -> Generator[int, None, None]:
-        """Pause every few kilobytes, to yield how many bytes are done."""
+        """Parse the blocks, pausing every few kilobytes to yield how many bytes are done."""
         parser = self._expat
         done = fed = parsed = 0
         is_between = False
@@ -83,13 +88,15 @@ class XmlParser:
                     or len(parser.intern) > _MOST_NAMES
                 ):
                     raise Malformed
-                # It takes the parser's word too, since the same bytes may stand in a comment.
+                # The parser must also have seen the element end here, since the same bytes may be in a
+                # comment.
                 is_between = piece.endswith(end_tag) and self._last_end == fed - len(end_tag)
             yield done
         parser.Parse(b"", True)
         yield done
 
     def _watch_ends(self, name: str) -> bytes:
+        """Record where each element of this name ends, and return its end tag."""
         handler = self._ends[name]
 
         def noting() -> None:
@@ -135,7 +142,7 @@ class XmlParser:
 
 
 def _pieces(blocks: Iterable[bytes], end_tag: bytes) -> Iterator[bytes]:
-    """Each ends with the tag, where it has one."""
+    """Cut the blocks into small pieces. A piece that contains `end_tag` is cut just after the last one."""
     rest = b""
     for data in blocks:
         for offset in range(0, len(data), _FEED_BYTES):
@@ -148,6 +155,7 @@ def _pieces(blocks: Iterable[bytes], end_tag: bytes) -> Iterator[bytes]:
 
 
 def local(attributes: Attributes) -> Attributes:
+    """Return the attributes by their names without the namespace prefix."""
     return {name.rpartition(":")[2]: value for name, value in attributes.items()}
 
 
@@ -160,9 +168,10 @@ def attributes_of(tag: Tag) -> Attributes:
 
 
 def elements(span: Span, *names: str, with_text: Sequence[str] = ()) -> list[tuple[str, Attributes]]:
-    """The elements of these names, in order, from XML that describes a workbook.
+    """List the name and attributes of each element of these names, in order.
 
-    Those named `with_text` have their text under the key "".
+    This is for the small XML that describes a workbook. An element named in `with_text` has its text under
+    the key "".
     """
     found: list[tuple[str, Attributes]] = []
     text: list[str] = []
@@ -187,7 +196,7 @@ def elements(span: Span, *names: str, with_text: Sequence[str] = ()) -> list[tup
 
 @contextmanager
 def xml_document(whole: Span) -> Iterator[Span]:
-    """The document in UTF-8, whatever encoding it declares."""
+    """Yield the document in UTF-8, whatever encoding it declares."""
     head = whole.head(200)
     with ExitStack() as stack:
         try:
@@ -205,7 +214,7 @@ def xml_document(whole: Span) -> Iterator[Span]:
 
 
 def count_in(attributes: Attributes, name: str, default: int = 1) -> int:
-    """An attribute that counts or numbers rows or columns."""
+    """Read an attribute that counts or numbers rows or columns. Raise Malformed if it is too low."""
     if name not in attributes:
         return default
     if (count := int(attributes[name])) < min(default, 1):

@@ -1,4 +1,4 @@
-"""Opens a zip, which several formats are, without trusting what it says of itself."""
+"""Open a zip file safely, without trusting the sizes that it states. XLSX and ODS files are zips too."""
 
 import io
 import zipfile
@@ -22,6 +22,7 @@ _MOST_ZIP_ENTRIES = 100_000
 
 
 def open_zip(file: IO[bytes], limits: Limits) -> zipfile.ZipFile:
+    """Open a zip. Refuse one that is damaged, encrypted, oddly compressed or too large when unpacked."""
     size = file.seek(0, io.SEEK_END)
     # zipfile builds an object for every entry before it can be asked how many there are.
     file.seek(max(0, size - 65_557))
@@ -54,6 +55,6 @@ def path_of(member: zipfile.ZipInfo) -> str:
 
 @contextmanager
 def opened_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[Span]:
-    """Going back in it means unpacking it again from its start."""
+    """Open a member as a `Span`. Seeking backwards in it unpacks it again from its start."""
     with archive.open(member) as stream:
         yield Span(stream, 0, member.file_size)

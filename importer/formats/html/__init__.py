@@ -1,1 +1,1 @@
-"""Tables in a web page, which web shops and banks often name .xls."""
+"""Read the tables of a web page. Web shops and banks often name such a file .xls."""

@@ -30,12 +30,13 @@ from importer.i18n.messages import Message
 
 _IN_CONTENT = re.compile(r"""(?i)charset\s*=\s*["']?\s*([^\s"';]+)""")
 _IN_DECLARATION = re.compile(r"""xml\s[^<>]*?encoding\s*=\s*["']([^"']+)""")
-# A page whose label could be read as ASCII is not in UTF-16, and a browser reads GBK with its superset.
+# The codecs to use for some labels. A page whose label could be read as ASCII is not in UTF-16, and a browser
+# reads GBK with its superset.
 _READ_AS = {"utf-16le": "utf-8", "utf-16be": "utf-8", "x-user-defined": "cp1252", "gbk": "gb18030"}
 _NEVER_READ = ("replacement", "iso-2022-kr", "hz-gb-2312")
 
 _HEAD_BYTES = 64 * 1024
-# More tables than this inside one are how it lays out its cells, and hold no data of their own.
+# If a table has more inner tables than this, they only lay out its cells, and are not offered as sheets.
 _MOST_INNER_TABLES = 20
 _DEEPEST = 100
 # Older releases of webencodings give Python's codecs of these names, which lack characters.
@@ -54,13 +55,15 @@ def open_html(file: IO[bytes], options: Options, limits: Limits, score: Score) -
             raise not_in_encoding(encoding) from None
         choice = choose_sheet(HtmlBook(page, limits), options, score, TABLES)
         choice.encoding, choice.encoding_doubt = encoding, doubt
-        # A page's label comes from its template, and may be false of the data in it.
+        # A page's label comes from its template, and may be wrong for the data in it.
         choice.sample.accented = accented_words(start, encoding)
         yield choice
 
 
 @dataclass
 class _Table:
+    """Where one table lies in the page."""
+
     start: int
     # Where its end tag starts, and ends.
     end: int = 0
@@ -70,6 +73,8 @@ class _Table:
 
 
 class HtmlBook:
+    """The `Book` for a web page, whose sheets are its tables: "Table 1", "Table 2" and so on."""
+
     def __init__(self, page: Span, limits: Limits) -> None:
         self._limits = limits
         try:
@@ -89,7 +94,10 @@ class HtmlBook:
         self.sheets = dict.fromkeys(self._tables, True)
 
     def source(self, sheet: str) -> HtmlTable:
-        """A table too large to be a cell is left out of the one around it, which is only the page's frame."""
+        """Return a table's rows, leaving out any inner table that is too large to be a cell.
+
+        The outer table is then only the page's frame.
+        """
         table = self._tables[sheet]
         large = [
             each for each in _offered_inside(table) if each.end - each.start > self._limits.cell_characters
@@ -102,10 +110,11 @@ class HtmlBook:
         return HtmlTable(spans, self._styles, table.ancestors, self._limits)
 
     def close(self) -> None:
-        """The page is not its to close."""
+        """Do nothing: `open_html` closes the page."""
 
 
 def _outline(page: Span) -> list[_Table]:
+    """Find the page's outermost tables, each with the tables inside it."""
     opened = [whole := _Table(0)]
     for tag in tags(page, ("table", "body", "html"), html=True):
         if tag.name == "table" and not tag.closing:
@@ -152,7 +161,7 @@ def declared_encoding(head: bytes) -> str | None:
 
 
 class _Labels(Markup):
-    """Collects labels. Those in comments and scripts never reach its handlers."""
+    """Collects the encodings that a page names. Labels in comments and scripts never reach its handlers."""
 
     def __init__(self) -> None:
         super().__init__()

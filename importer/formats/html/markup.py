@@ -22,7 +22,8 @@ class Markup(HTMLParser):
 def ancestors_at(head: bytes, starts: Sequence[int]) -> list[list[Names]]:
     """Return the elements that are open at each of these rising offsets, from the outermost inwards.
 
-    An offset past the end of `head` gets those that are open at its end.
+    A selector such as `#report .key` may name an element around a table. An offset past the end of `head`
+    gets the elements that are open at its end.
     """
     parser, found = _OpenElements(), []
     for start, end in zip([0, *starts], starts, strict=False):

@@ -1,4 +1,4 @@
-"""Read the rows of one HTML table as a browser shows them."""
+"""Read the rows of one HTML table as a browser shows them. Rows and cells need no end tags."""
 
 import codecs
 import re
@@ -46,7 +46,7 @@ _RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SPACE = re.compile(r"[ \t\r\n\f]+")
 # White space is dropped from the text, which leaves these free to mark a line break and the edge of a block.
 _BREAK, _EDGE = "\n", "\f"
-# So is this, for the edge of an element whose digits may not belong with those beside it.
+# A tab is free too. It marks the edge of an element whose digits may not belong with those beside it.
 _SEAM = "\t"
 _DIGITS_AT_SEAM = re.compile(r"[0-9]\t++[0-9]")
 _EDGES = re.compile(r"\n?[ \f]*\f[ \f]*")
@@ -55,6 +55,8 @@ _LAST_TEXT = re.compile(rb"(?is).*[^>\s;](?=\s*(?:</?t[dr]\b|\Z))")
 
 
 class HtmlTable(StreamedSheet):
+    """The rows of one table. `spans` are its byte ranges, without any large inner tables."""
+
     def __init__(self, spans: list[Span], styles: StyleSheet, around: list[Names], limits: Limits) -> None:
         super().__init__(sum(span.size for span in spans), limits)
         self._span, *self._further = spans
@@ -68,7 +70,10 @@ class HtmlTable(StreamedSheet):
             refuse_far_rows(rest, header_row + 1, self._limits, _last_value, _rows_after)
 
     def _as_shown(self) -> list[Span]:
-        """Older HTML puts the foot before the body. It is shown last, and so may be seen to be a total."""
+        """Order the table's bytes as a browser shows them, with the foot last.
+
+        Older HTML puts the foot before the body, where it would not be recognised as a row of totals.
+        """
         span = self._span
         if not (foot := _EARLY_FOOT.match(span.head(_FEED_BYTES))):
             return [span, *self._further]
@@ -105,6 +110,8 @@ class HtmlTable(StreamedSheet):
 
 
 class _Parser(Markup):
+    """Puts one table's visible text into a grid."""
+
     def __init__(self, grid: Grid, styles: StyleSheet, around: list[Names]) -> None:
         super().__init__()
         self._grid = grid
@@ -115,16 +122,16 @@ class _Parser(Markup):
         self._ancestors: list[Names] = around + [frozenset()] * 4
         self._outside = len(around)
         self._open_in_cell: list[str] = []
-        self._closing_marks: list[str] = []  # for each of those, what its end adds to the text
+        self._closing_marks: list[str] = []  # for each open element, what its end adds to the text
         self._input = ""  # what the cell's first form field shows
-        # How many ancestors the outermost element has that hides the text at hand. 0 if none hides it.
+        # The depth of the outermost element that hides the current text. 0 if none hides it.
         self._unseen = 0
         self._options_start = 0  # where the text of the latest drop-down starts
         self._in_row = self._group_is_hidden = self._row_is_hidden = False
-        # Of the cell that is open, if one is.
+        # The attributes of the open cell. None between cells.
         self._attributes: Attributes | None = None
         self._column = 0
-        # By its first column, the last row and the width of a cell that reaches down.
+        # For each cell with a rowspan, by its first column: its last row and its width.
         self._reaching: dict[int, tuple[int, int]] = {}
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
@@ -278,6 +285,10 @@ class _Parser(Markup):
 
 
 def stated_value(attributes: Mapping[str, str | None], shown: str) -> Cell:
+    """Return a cell's exact value if its attributes state one, or else the text that it shows.
+
+    A page saved by a spreadsheet program states each number beside the rounded text.
+    """
     stated = attributes.get("sdval") or attributes.get("x:num") or ""
     if (stated or "x:err" in attributes) and SHOWN_ERROR.fullmatch(shown):
         return [ERROR, shown]
@@ -310,7 +321,7 @@ def _is_scaled(shown: str, stated: str) -> bool:
 
 
 def _is_day_and_month(shown: str, stated: str) -> bool:
-    """31.01 looks like an amount, but stands for a number in the tens of thousands."""
+    """Tell whether a text such as 31.01 is a date. Its stated number is then in the tens of thousands."""
     return bool(re.fullmatch(r"[0-9]{1,2}\.[0-9]{1,2}\.?", shown)) and float(stated) > 100
 
 
@@ -330,6 +341,7 @@ def _shown(pieces: list[str]) -> str:
 
 
 def _span(text: str | None, most: int) -> int:
+    """Read a rowspan or colspan attribute, up to `most`."""
     found = re.match(r"\s*([0-9]{1,9})", text or "")
     return min(int(found[1]), most) if found else 1
 

@@ -41,7 +41,11 @@ Names = frozenset[str]
 
 
 class Look(NamedTuple):
-    """`gone` takes up no room, so a cell's neighbours move over. `unseen` is gone or only invisible."""
+    """How an element is shown.
+
+    A `gone` element takes up no room, so a cell's neighbours move over. An `unseen` element is either gone or
+    merely invisible.
+    """
 
     gone: bool
     unseen: bool
@@ -74,10 +78,10 @@ def _names(tag: str, classes: str, identifier: str) -> Names:
 
 
 class StyleSheet:
-    """The rules of a page that bear on what is shown."""
+    """A page's CSS rules, as far as they affect what is shown."""
 
     def __init__(self, page: str) -> None:
-        # Each rule is filed under one name of its last step, so that an element meets few of them.
+        # Each rule is filed under one name in the last step of its selector, so few are tried for an element.
         self._rules: dict[str, list[_Rule]] = defaultdict(list)
         # Whether the page has rules that are not followed here, and that might hide something.
         self.is_incomplete = bool(_ELSEWHERE.search(page))
@@ -141,7 +145,7 @@ def _look(tag: str, style: Mapping[str, str]) -> Look:
 
 
 def _fits_screen(queries: str) -> bool:
-    """Tell whether a list of media queries holds on a desktop screen. One that is not understood does not."""
+    """Tell whether a list of media queries holds on a desktop screen. An unknown query does not hold."""
     for query in queries.lower().split(","):
         bounds = [
             (side, float(size) * (1 if unit == "px" else _PIXELS_AN_EM))
@@ -177,7 +181,7 @@ def _declarations(body: str) -> Sequence[_Declaration]:
 
 
 def _steps(selector: str) -> list[Names]:
-    """Split a selector into its steps. Return none if it is not understood."""
+    """Split a selector into its steps, outermost first. Return [] if it is not understood."""
     words = [word for word in selector.replace(">", " ").split() if word.lower() not in ("html", "body")]
     if not all(map(_COMPOUND.fullmatch, words)):
         return []

@@ -1,1 +1,1 @@
-"""JSON and JSON Lines: objects, whose keys are the header."""
+"""Read JSON and JSON Lines. Each object is a row, and the objects' keys are the header."""

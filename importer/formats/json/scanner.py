@@ -1,4 +1,11 @@
-"""Walk a JSON file one value at a time, and turn its values into cells."""
+"""Walk a JSON file one value at a time, and turn its values into cells.
+
+Python's own parser reads each value, so only one is in memory at once. Numbers never pass through a float, so
+they keep every digit.
+
+ijson could do the walking, but its C parser (3.6) crashes the process on a number of 5,000 digits, and joins
+half of a surrogate pair to whatever escape follows it.
+"""
 
 import json
 import re
@@ -21,7 +28,8 @@ from importer.i18n.messages import Message
 _LONGEST_NUMBER = 400
 _LONGEST_EXPONENT = len("-999")
 
-# A number is the bytes that spell it. An object is a tuple of pairs, as a dict would hide a repeated key.
+# This parser gives a number as the bytes that spell it. It gives an object as a tuple of pairs, since a dict
+# would hide a repeated key.
 PARSER = json.JSONDecoder(
     object_pairs_hook=tuple,
     parse_float=str.encode,
@@ -35,30 +43,34 @@ _BLOCK_BYTES = 256 * 1024
 _NEXT = re.compile(r"[^ \t\r\n]")
 # The parser may stop this far before the end of a text that was only cut short, as in "-Infinit".
 _MARGIN = 16
-# Escaped as a surrogate pair.
+# The longest spelling of one character: an escaped surrogate pair.
 _SPELLED_LENGTH = 12
 
 
 class _TooLong(Exception):
-    """For one cell."""
+    """A value is too long to be one cell."""
 
 
 class Scanner:
+    """A cursor in a JSON file, which buffers one block of text at a time."""
+
     def __init__(self, file: IO[bytes], encoding: str, limits: Limits) -> None:
         self._encoding = encoding
         self._limits = limits
         self._decoder = Decoder(file, encoding)
         self._text = ""
         self._at = 0
-        # Characters before the text in hand, and line breaks before `_counted` in it.
+        # `_dropped` counts the characters before the buffer. `_line_breaks` counts those of the file up to
+        # the buffer's index `_counted`.
         self._passed = self._breaks = self._counted = 0
-        # How far the short cut has been tried.
+        # How far `buffered_objects` has been tried.
         self._tried = 0
         # The row being read, for a refusal to name.
         self.row = 1
 
     @property
     def place(self) -> int:
+        """Return the cursor's position in the file, in characters."""
         return self._passed + self._at
 
     @property
@@ -72,13 +84,14 @@ class Scanner:
         return self._breaks + 1
 
     def go_to(self, place: int) -> None:
+        """Move forward to a position that `place` gave."""
         while self._passed + len(self._text) <= place and not self._decoder.ended:
             self._at = len(self._text)
             self._read_more()
         self._at = place - self._passed
 
     def rest(self) -> Iterator[str]:
-        """All the text from here on, unparsed."""
+        """Yield all the text from here on, unparsed."""
         yield self._text[self._at :]
         while not self._decoder.ended:
             self._at = len(self._text)
@@ -86,7 +99,7 @@ class Scanner:
             yield self._text
 
     def peek(self) -> str:
-        """The next character that is not white space, or "" at the end."""
+        """Skip white space and return the next character, or "" at the end of the file."""
         while not (found := _NEXT.search(self._text, self._at)):
             self._at = len(self._text)
             if self._decoder.ended:
@@ -96,7 +109,7 @@ class Scanner:
         return found[0]
 
     def value(self) -> Any:
-        """The value that starts here, as `peek` has shown."""
+        """Parse the value that starts here. Call `peek` first, to skip white space."""
         try:
             return self._small_value()
         except _TooLong:
@@ -113,9 +126,9 @@ class Scanner:
         return tuple(members)
 
     def objects_in_hand(self) -> list[Any]:
-        """A short cut in a list: the items from here to the last "}," that has been read, in one call.
+        """Parse a list's items from here to the last "}," in the buffer, in one call. This is a fast path.
 
-        That mark may be in the middle of an item. The text up to it is then no list, and none are given.
+        That "}," may be in the middle of an item. The text then does not parse, and the result is [].
         """
         if self.place < self._tried:
             return []
@@ -136,6 +149,7 @@ class Scanner:
             raise cell_too_long(self._limits, self.row) from None
 
     def _small_value(self) -> Any:
+        """Parse one value, reading more of the file as needed. Raise _TooLong if no cell could hold it."""
         while True:
             sure = len(self._text) if self._decoder.ended else len(self._text) - _MARGIN
             try:
@@ -156,7 +170,7 @@ class Scanner:
             self._read_more()
 
     def items(self, closer: str = "]") -> Iterator[None]:
-        """Pause at each item of the list that starts here. The caller reads it."""
+        """Pause at each item of the list that starts here. The caller must read the item."""
         self._at += 1
         if self.peek() != closer:
             yield
@@ -167,7 +181,7 @@ class Scanner:
         self._take(closer)
 
     def keys(self) -> Iterator[str]:
-        """Pause at each value of the object that starts here. The caller reads it."""
+        """Yield each key of the object that starts here. The caller must read its value."""
         for _ in self.items("}"):
             if self.peek() != '"':
                 raise self.invalid()
@@ -177,6 +191,7 @@ class Scanner:
             yield key
 
     def invalid(self) -> Unreadable:
+        """Make the refusal for invalid JSON at the cursor."""
         if not self.peek():
             return Unreadable(
                 Message(
@@ -228,7 +243,7 @@ def _number(text: str) -> Cell:
 
 
 def _spelled(value: Any) -> str:
-    """A list or an object stays JSON, for a field that takes it."""
+    """Write a parsed value as JSON again. A nested list or object stays JSON, for a field that takes it."""
     if isinstance(value, tuple):
         return "{" + ", ".join([f"{_spelled(key)}: {_spelled(item)}" for key, item in value]) + "}"
     if isinstance(value, list):

@@ -1,4 +1,8 @@
-"""Find the list of objects in a JSON file, and read it as a table."""
+"""Find the objects in a JSON file, and read them as a table.
+
+They may be in a list, in a list inside an object, or one on each line. A list is read twice: first for its
+keys, since the last row may bring a new key, and then for its rows.
+"""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -33,7 +37,7 @@ _ROWS_BEFORE_COUNTING = 20_000
 # Reads the values that start where the scanner is, each with its row's number.
 Walk: TypeAlias = Callable[[Scanner], Iterator[tuple[int, Any]]]
 
-# How far into the object around the rows their list is looked for.
+# How many objects deep a list of rows is looked for.
 _DEEPEST = 4
 _MOST_KEYS = 10_000
 _HEAD_BYTES = 8192
@@ -52,6 +56,7 @@ def open_json(file: IO[bytes], options: Options, limits: Limits, score: Score) -
 
 
 def by_position(scanner: Scanner) -> Iterator[tuple[int, Any]]:
+    """Yield a list's items, numbered by position from 1."""
     first = 1
     for _ in scanner.items():
         scanner.row = first
@@ -61,6 +66,7 @@ def by_position(scanner: Scanner) -> Iterator[tuple[int, Any]]:
 
 
 def by_line(scanner: Scanner) -> Iterator[tuple[int, Any]]:
+    """Yield the values of JSON Lines, numbered by line."""
     last = 0
     while scanner.peek():
         scanner.row = scanner.line
@@ -71,7 +77,7 @@ def by_line(scanner: Scanner) -> Iterator[tuple[int, Any]]:
 
 
 class JsonList:
-    """A `Source`, whose row 0 is the keys."""
+    """The `Source` for one list of objects. Its row 0 holds the keys."""
 
     counts_blank_rows = False
 
@@ -84,7 +90,7 @@ class JsonList:
         self._place = 0
         self._columns: dict[str, int] = {}
         self.filled = 0
-        # It counts only if this list is the one chosen.
+        # An error is kept and not raised, since it counts only if this list is chosen.
         self.error: Unreadable | None = None
 
     @property
@@ -92,7 +98,7 @@ class JsonList:
         return [whole_characters(key) for key in self._columns]
 
     def survey(self, scanner: Scanner) -> None:
-        """Take the keys, and leave the scanner after the list."""
+        """Collect the keys of all the objects, and leave the scanner after the list."""
         self._place = scanner.place
         limits, columns = self._limits, self._columns
         for count, (number, record) in enumerate(self._walk(scanner)):
@@ -134,7 +140,7 @@ class JsonList:
         return min(1.0, self._scanner.bytes_read / self._whole.size)
 
     def check_row_count(self, header_row: int) -> None:
-        """The survey has counted them."""
+        """Do nothing: `scan_keys` has counted the rows."""
 
     def rows(self) -> Iterator[Row]:
         scanner, columns, longest = self._scanner, self._columns, self._limits.cell_characters
@@ -187,6 +193,8 @@ def _too_deep(number: int) -> Unreadable:
 
 
 class _Finder:
+    """Finds the file's lists of objects, and chooses among them as among sheets."""
+
     def __init__(self, new_scanner: Callable[[], Scanner], new_list: Callable[[Walk], JsonList]) -> None:
         self._new_scanner = new_scanner
         self._new_list = new_list
@@ -269,7 +277,10 @@ def _no_rows() -> Unreadable:
 
 
 def has_more_objects_than(most: int, blocks: Iterable[str]) -> bool:
-    """`blocks` start between the items of a list, or between lines, and may run on past the list's end."""
+    """Count objects by their brackets alone, so that too many are refused without being parsed.
+
+    `blocks` start between the items of a list, or between lines, and may run on past the list's end.
+    """
     count = depth = 0
     carried = b""
     for text in blocks:

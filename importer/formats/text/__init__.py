@@ -1,1 +1,1 @@
-"""CSV and other separated text."""
+"""Read CSV and other separated text."""

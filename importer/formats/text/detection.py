@@ -1,4 +1,7 @@
-"""Which encoding, separator and quotes: each candidate is sampled, and the best header wins."""
+"""Choose a text file's encoding, separator and quotes.
+
+Each candidate is sampled, and the best header wins.
+"""
 
 import math
 from collections import Counter
@@ -26,22 +29,25 @@ from importer.formats.text.rows import SEP_LINE, TextSource
 from importer.i18n.messages import Message
 
 _HEAD_BYTES = 64 * 1024
-_FULL_LINES = 6  # fewer lines of one width may be chance, in a list typed by hand
-_TITLE_LINES = 5  # what was taken for the header of a single column may be a title, with the header below
+_FULL_LINES = 6  # with fewer lines, equal widths may be chance in a list typed by hand
+_TITLE_LINES = 5  # how far below a single-column "header", which may be a title, to look for the real one
 
 
 @dataclass
 class _Trial:
-    """The top of the file in one dialect."""
+    """The top of the file as read in one dialect."""
 
     dialect: Dialect
     sample: Sample
-    widths: list[int]  # of the header and each row below it, blank cells and all
+    widths: list[int]  # of the header and each row below it, including trailing blanks
     doubt: str | None = None
 
     @property
     def evidence(self) -> tuple[int, bool, int, int]:
-        """Fields named, whether the header splits at all, rows as wide as the header, and that width."""
+        """Return what trials are ranked by, most important first.
+
+        That is: the fields named, whether the header splits, the rows as wide as the header, and that width.
+        """
         width = self.widths[0]
         return self.sample.score, width > 1, self.widths.count(width), width
 
@@ -52,6 +58,7 @@ class _Trial:
 
 
 def choose_text(file: IO[bytes], options: Options, limits: Limits, score: Score) -> Choice:
+    """Detect whatever `options` leaves open about a text file, and return its rows."""
     file.seek(0)
     start = file.read(SAMPLE_BYTES)
     encoding, encoding_doubt = choose_encoding(
@@ -89,6 +96,8 @@ def choose_text(file: IO[bytes], options: Options, limits: Limits, score: Score)
 
 
 class _Chooser:
+    """Reads the top of a file in each likely dialect, and picks the best."""
+
     def __init__(
         self, file: IO[bytes], encoding: str, options: Options, limits: Limits, score: Score
     ) -> None:
@@ -102,6 +111,7 @@ class _Chooser:
         self._given = options.delimiter or (declared[1] if declared else None)
 
     def choose(self, has_backslashes: bool) -> _Trial:
+        """Try the usual separators, then other quoting, and then the causes of a file that did not split."""
         if self._given and not can_separate(self._given):
             message = Message(
                 "{text} cannot be a separator. Choose one character, such as a comma.", text=repr(self._given)
@@ -146,9 +156,9 @@ class _Chooser:
         return _Trial(dialect, sample, below or [1])
 
     def _misfits(self, trial: _Trial) -> float:
-        """Count the rows in the file's first megabytes that are not as wide as the header, or keep an escape.
+        """Count the rows in the first megabytes that differ from the header in width, or keep an escape.
 
-        A dialect that cannot read them has infinitely many.
+        The count is infinite if the dialect cannot read them.
         """
         source = TextSource(self._file, self._encoding, trial.dialect, self._limits)
         source.width, count = trial.widths[0], 0
@@ -163,6 +173,7 @@ class _Chooser:
         return count
 
     def _by_delimiter(self, quote: str, backslash: bool = False) -> _Trial:
+        """Try each usual separator with this quoting, and return the best trial."""
         trusted = bool(self._options.quotes)
         trials = [
             self._try(Dialect(each, "" if each == quote else quote, trusted, backslash=backslash))
@@ -184,7 +195,7 @@ class _Chooser:
         return best
 
     def _unwrapped(self, whole: _Trial, undivided: str, header: str) -> _Trial | None:
-        """A spreadsheet program that took each line for one cell has saved it in quotes."""
+        """Try reading each line as a quoted row, as saved by a program that took the line for one cell."""
         delimiters = [] if self._options.quotes else [self._given] if self._given else DELIMITERS
         for delimiter in filter(undivided.__contains__, delimiters):
             trial = self._try(replace(whole.dialect, delimiter=delimiter, wrapped=True))
@@ -198,6 +209,7 @@ class _Chooser:
         return None
 
     def _oddly_separated(self, whole: _Trial, undivided: str, header: str) -> _Trial | None:
+        """Try the header's other punctuation as the separator."""
         if self._given or whole.sample.score:
             return None
         delimiters = [each for each in unusual_delimiters(undivided) if each != whole.dialect.quote]
@@ -222,6 +234,6 @@ def _is_escaped(text: str) -> bool:
 
 
 def _is_even(trial: _Trial) -> bool:
-    """Whether the header splits, and most rows under it split the same way."""
+    """Tell whether the header splits, and most rows under it split the same way."""
     _, splits, alike, _ = trial.evidence
     return splits and alike > 1 and 4 * alike >= 3 * len(trial.widths) and not trial.sample.error

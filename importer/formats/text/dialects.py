@@ -20,6 +20,8 @@ _ENDS_IN_A_SIZE = re.compile(r"(?<![0-9])[0-9]{1,3}\Z")
 
 @dataclass(frozen=True)
 class Dialect:
+    """How a text file separates and quotes its cells."""
+
     delimiter: str
     quote: str = '"'  # blank where quotes are ordinary characters
     trusted: bool = False  # a person said that the quotes are right
@@ -28,7 +30,7 @@ class Dialect:
 
 
 def usual_delimiters(head: str) -> list[str]:
-    """A tab that always stands beside another separator is padding."""
+    """List the usual separators worth trying. A tab that is always beside another separator is padding."""
     found = [each for each in DELIMITERS if each == "," or each in head]
     if any("\t" not in head.replace(f"{each}\t", "").replace(f"\t{each}", "") for each in ",;|"):
         return [each for each in found if each != "\t"]
@@ -36,12 +38,13 @@ def usual_delimiters(head: str) -> list[str]:
 
 
 def unusual_delimiters(text: str) -> list[str]:
+    """List the commonest other punctuation in a text, which might be its separator."""
     counts = Counter(each for each in text if not each.isalnum() and each not in (*DELIMITERS, *'"\r\n'))
     return [each for each, _ in counts.most_common(_MOST_UNUSUAL)]
 
 
 def is_single_quoted(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
-    """The whole header is in single quotes, or else all the text of a table of several columns."""
+    """Tell whether single quotes enclose the whole header, or all the text in a table of several columns."""
 
     def enclosed(text: str) -> bool:
         return len(text) > 1 and text[0] == text[-1] == "'"
@@ -58,7 +61,10 @@ def is_single_quoted(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bo
 
 
 def quotes_mean_empty(head: str, dialect: Dialect) -> bool:
-    """Whether "" says more than a blank. It does not from a program that quotes every cell, or all text."""
+    """Tell whether "" means empty text, as opposed to a blank.
+
+    It does not in a file from a program that quotes every cell, or all text.
+    """
     if not dialect.quote or dialect.wrapped:
         return False
     mark, gap = dialect.quote, re.escape(dialect.delimiter)
@@ -68,6 +74,8 @@ def quotes_mean_empty(head: str, dialect: Dialect) -> bool:
 
 
 class RowParser:
+    """Parses one row slowly and carefully, for the quoting that `csv` would refuse or silently change."""
+
     def __init__(self, dialect: Dialect, limits: Limits) -> None:
         self._delimiter, self._quote = dialect.delimiter, dialect.quote
         self._limits = limits
@@ -131,7 +139,10 @@ class RowParser:
             raise Unreadable(message, "quotes")
 
     def _check_as_typed(self, quoted: str, tail: str, number: int) -> None:
-        """`"Ace" bolt` is one cell whose quotes are part of its text. Anything murkier stops the file."""
+        """Check a cell that has text after its closing quote.
+
+        `"Ace" bolt` is one cell whose quotes are part of its text. Anything less clear is refused.
+        """
         mark = self._quote
         if LINE_END.search(quoted):
             raise Unreadable(joined([_swallows_rows(number, mark), Message("Close the quote or remove it.")]))
@@ -156,7 +167,7 @@ class RowParser:
         if len(parts) != 3:  # further quotes come from a program that knows how to quote
             return
         whole = [self._is_whole(line, width) for line in lines if line.strip("\r\n")]
-        if width == 1:  # any line is a whole row, so only what looks like an inch mark tells
+        if width == 1:  # any line is a whole row, so only an apparent inch mark is evidence
             telling = bool(_ENDS_IN_A_SIZE.search(parts[1][-10:]))
         else:
             telling = width > 2 or len(whole) > 2 or parts[1][-1:].isdigit()
@@ -168,7 +179,7 @@ class RowParser:
             raise Unreadable(joined([_swallows_rows(number, self._quote), cure]), "quotes")
 
     def quoted_empties(self, cells: list[str], text: str) -> list[int]:
-        """Which of the cells that `csv` read from this text were "", and not just blank."""
+        """Return the indexes of the cells that `csv` read from this text as a quoted "", and not a blank."""
         columns, start = [], 0
         for column, cell in enumerate(cells):
             if text.startswith(self._quote, start):

@@ -1,4 +1,7 @@
-"""Choose a text file's encoding, and decode the file strictly."""
+"""Choose a text file's encoding, and decode the file strictly.
+
+chardet ranks the encodings. Where several are likely and read the file differently, a person is asked.
+"""
 
 import codecs
 import re
@@ -17,7 +20,8 @@ CONTROLS = bytes([*range(9), 11, 12, *range(14, 32), 127])
 # Python counts these as text encodings, but no file is saved in them.
 _NOT_FOR_FILES = {"idna", "punycode", "raw-unicode-escape", "undefined", "unicode-escape"}
 
-# An encoding with this share of the best one's confidence is level with it. Most wrong verdicts lie within.
+# An encoding with this share of the best one's confidence counts as likely too. When chardet is wrong, the
+# right encoding is usually within this margin.
 _LEVEL = 0.85
 _NOT_ASCII = bytes(range(128, 256))
 _ACCENTED_WORD = re.compile(rb"[A-Za-z]{0,12}+[\x80-\xff][@-\xff]{0,20}")
@@ -83,7 +87,7 @@ def _first_difference(blocks: Iterable[bytes], best: str, rivals: Sequence[str])
 
 
 def level_encodings(sample: bytes, allowed: Sequence[str] = (), also: str | None = None) -> list[str]:
-    """Return chardet's best encoding, and then those that it ranks level with that. Of binary data, none."""
+    """Return chardet's best encoding, and then those that rank nearly as high. For binary data, none."""
     if not allowed and sample.isascii() and sample.translate(None, CONTROLS) == sample:
         return ["utf-8"]  # all the usual encodings agree on it, and chardet is slow to load and to say so
     import chardet
@@ -123,7 +127,7 @@ def _by_profile(sample: bytes, usual: str, level: list[str]) -> Verdict:
 
 
 def _by_label(sample: bytes, label: str, limits: Limits) -> Verdict:
-    """Believe a page's label, unless a template has put it on data in UTF-8, which that would garble."""
+    """Use the encoding that a page names, unless its template put that label on data in UTF-8."""
     if is_unicode(label) or sample.isascii() or level_encodings(sample, limits.encodings)[:1] != ["utf-8"]:
         return Verdict(label)
     if not (readings := _readings(sample, label, "utf-8")):
@@ -151,21 +155,25 @@ def _readings(data: bytes, first: str, second: str) -> dict[str, Message]:
 
 
 class Undecodable(Exception):
-    """The text so far was good, and the next bytes are not."""
+    """The text so far was valid in its encoding, and the next bytes are not."""
 
 
 def is_wide_or_binary(sample: bytes) -> bool:
-    """A few stray control characters are a fault in a cell. Many are UTF-16, or not text at all."""
+    """Tell whether bytes are UTF-16, UTF-32 or not text at all, by their many control characters.
+
+    A few stray control characters are only a fault in a cell.
+    """
     controls = len(sample) - len(sample.translate(None, CONTROLS))
     return controls > max(3, len(sample) // 20) or sample.startswith((b"\xff\xfe", b"\xfe\xff"))
 
 
 def offered_encodings(allowed: Sequence[str]) -> list[str]:
-    """Unicode, and then those that the operator allows, or else all the usual ones."""
+    """List the Unicode encodings, and then those that the operator allows, or else all the usual ones."""
     return list(dict.fromkeys([*filter(is_unicode, ENCODINGS), *(allowed or ENCODINGS)]))
 
 
 def codec_named(name: str) -> str:
+    """Return Python's name for an encoding. Raise Unreadable if it is not an encoding for text files."""
     try:
         codec = codecs.lookup(name).name
         if codec not in _NOT_FOR_FILES:
@@ -188,7 +196,7 @@ def undecodable(encoding: str, row: int) -> Unreadable:
 
 
 class Decoder:
-    """Reads a file as text. It keeps its own place, so that several can share one stream."""
+    """Reads a file as text. It keeps its own position, so that several decoders can share one stream."""
 
     def __init__(self, file: IO[bytes], encoding: str) -> None:
         self._file = file
@@ -198,6 +206,10 @@ class Decoder:
         self.ended = False
 
     def read(self, size: int) -> str:
+        """Decode the next `size` bytes.
+
+        At a bad byte, return the text before it, and raise on the next call.
+        """
         if self._failed:
             raise Undecodable
         self._file.seek(self.position)
@@ -217,7 +229,7 @@ class Decoder:
         return text
 
     def _good_start(self, data: bytes) -> str:
-        """The rows before the fault are still handed on, so that the message can name the right one."""
+        """Decode up to the bad byte. The rows before it are still read, so the error names the right row."""
         good = bytearray()
         try:
             for index in range(len(data)):
@@ -228,7 +240,10 @@ class Decoder:
 
 
 def accented_words(sample: bytes, encoding: str) -> list[str]:
-    """Each has a character that those before it lack, since two encodings may differ in a single one."""
+    """Pick a few words by which a person can tell whether the encoding is right.
+
+    Each word has a character that the words before it lack, since two encodings may differ in only one.
+    """
     if is_unicode(encoding):
         return []
     text = sample.decode(encoding, "ignore")
@@ -247,14 +262,17 @@ def accented_words(sample: bytes, encoding: str) -> list[str]:
 
 
 def read_in(texts: Sequence[str], was: str, encoding: str) -> list[str] | None:
-    """The same bytes in another encoding, if it can read them."""
+    """Decode the texts' original bytes in another encoding. None if that encoding cannot read them."""
     with suppress(UnicodeError, LookupError):
         return [text.encode(was).decode(encoding) for text in texts]
     return None
 
 
 def other_readings(words: Sequence[str], was: str, encodings: Iterable[str]) -> dict[str, list[str]]:
-    """The first encoding for each other way that the words could read. Those that give letters come first."""
+    """Return each different way that the words could read, under the first encoding that gives it.
+
+    Readings that are all letters come first.
+    """
     readings: dict[str, list[str]] = {}
     for encoding in encodings:
         read = None if is_unicode(encoding) else read_in(words, was, encoding)

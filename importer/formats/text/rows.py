@@ -1,4 +1,7 @@
-"""Read and count the rows of separated text, a block at a time."""
+"""Read and count the rows of separated text, a block at a time.
+
+Python's `csv` reads nearly every row. `RowParser` takes the rows that `csv` would refuse or misread.
+"""
 
 import csv
 import io
@@ -26,6 +29,8 @@ SEP_LINE = re.compile(r'"?sep=([^\r\n"])"?[,;\t| ]*(\r\n?|\n|\Z)', re.IGNORECASE
 
 
 class TextSource:
+    """The `Source` for separated text. The caller sets `width` and `room` once it has found the header."""
+
     counts_blank_rows = False
 
     def __init__(self, file: IO[bytes], encoding: str, dialect: Dialect, limits: Limits) -> None:
@@ -41,16 +46,17 @@ class TextSource:
         self._declares_separator = False
         # How many cells the last row had before its trailing blanks were trimmed.
         self.untrimmed = 0
-        # The header's width, once known, which shows a quote that has swallowed whole rows.
+        # The header's width, once known. It is used to notice a quote that has swallowed whole rows.
         self.width = 0
-        # That width with its unnamed columns. A row that overruns both keeps a blank that shows it.
+        # The header's width including unnamed columns. A row that overruns both widths keeps a trailing
+        # blank, so that the overrun can still be seen after trimming.
         self.room = SHEET_COLUMNS
         self.marks_empty = False
         self.quoted_by_us = False
         self._ends_mid_line = False
 
     def ending(self) -> dict[str, bool]:
-        """Once every row is read: what the Layout says of the last one."""
+        """Return the attributes of `Layout` that describe the last row. Call it after reading every row."""
         return {
             "cut_off": self._ends_mid_line and self.untrimmed < self.width,
             "ends_its_line": not self._ends_mid_line,
@@ -79,10 +85,11 @@ class TextSource:
             raise too_many_rows(limits)
 
     def rows(self) -> Iterator[Row]:
-        """Every row with a filled cell, from the top of the file."""
+        """Yield every row that has a filled cell, from the top of the file."""
         return self._unwrapped(self._rows()) if self._dialect.wrapped else self._rows()
 
     def _unwrapped(self, rows: Iterator[Row]) -> Iterator[Row]:
+        """Split each row that is one quoted cell into the cells that it holds."""
         for number, cells in rows:
             line = text_of(cells[0])
             parsed = self._parser.parse(line, 0, number, ended=True) if len(cells) == 1 else None
@@ -184,7 +191,7 @@ class TextSource:
         return starts[line]
 
     def _one_row_each(self, lines: list[str], quoting: dict[str, Any]) -> list[list[str]]:
-        """The usual block, in which no row needs a second look. Of any other, nothing."""
+        """Parse the usual block, in which each line is one ordinary row. For any other block, return []."""
         with suppress(csv.Error):
             rows = list(csv.reader(lines, delimiter=self._dialect.delimiter, strict=True, **quoting))
             if len(rows) == len(lines) and max(map(len, rows), default=0) <= self._limits.columns:
@@ -196,7 +203,7 @@ class TextSource:
             self._parser.check_not_swallowing(lines, number, self.width)
 
     def _lines_needing_care(self, text: str, lines: list[str]) -> set[int]:
-        """Lines that may hold too long a cell, a quoted cell after a space, or an escape."""
+        """Find the lines that may hold too long a cell, a quoted cell after a space, or an escape."""
         longest = min(self._limits.cell_characters, _BLOCK_BYTES)
         mark = self._dialect.quote
         padded = bool(mark) and (
@@ -214,7 +221,7 @@ class TextSource:
         }
 
     def _trim_marked(self, cells: list[str], raw: str) -> bool:
-        """Like `_trim`, but a quoted empty text in one of the header's columns is kept, and marked."""
+        """Trim like `_trim`, but keep a quoted "" in one of the header's columns as an EMPTY cell."""
         empties = self._parser.quoted_empties(cells[: self.width], raw)
         if not self._trim(cells):
             return False
@@ -225,6 +232,7 @@ class TextSource:
         return True
 
     def _trim(self, cells: list[str]) -> bool:
+        """Remove a row's trailing blanks in place, and tell whether any cell is left."""
         if not any(cells):
             cells.clear()
         del cells[self._limits.columns :]  # known by now to be blank
@@ -250,7 +258,10 @@ def _only_padding(cells: list[str], columns: int) -> bool:
 
 
 def has_more_rows_than(most: int, decoder: Decoder, dialect: Dialect, limits: Limits) -> bool:
-    """In doubt it counts too few, and leaves the refusal to the reading."""
+    """Count filled rows without making their cells, so that a file with too many is refused at once.
+
+    When in doubt this counts too few, since reading enforces the limit anyway.
+    """
     gap, mark = re.escape(dialect.delimiter), dialect.quote
     # Each pattern starts with the quote itself, which is what makes the search for it fast.
     opens = rf"{mark}(?<=[{gap}\r\n]{mark})"
@@ -274,7 +285,7 @@ def has_more_rows_than(most: int, decoder: Decoder, dialect: Dialect, limits: Li
 
 
 def _unpadded(text: str, dialect: Dialect) -> str:
-    """A quote after a separator and spaces opens a cell too."""
+    """Remove the spaces between a separator and a quote, since such a quote also opens a cell."""
     pads = " \t".replace(dialect.delimiter, "")
     for pad in pads:
         text = text.replace(dialect.delimiter + pad + dialect.quote, dialect.delimiter + dialect.quote)

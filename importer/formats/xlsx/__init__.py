@@ -1,1 +1,1 @@
-"""Excel workbooks in Office Open XML, read as a stream."""
+"""Read XLSX workbooks (Office Open XML) as a stream."""

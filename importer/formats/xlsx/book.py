@@ -1,4 +1,7 @@
-"""An XLSX workbook's structure: its sheets, number formats and calendar."""
+"""Read an XLSX workbook's structure: its sheets, number formats and calendar.
+
+A *part* is a file in its zip.
+"""
 
 import posixpath
 from typing import IO
@@ -16,6 +19,8 @@ _TRUE = ("1", "true")
 
 
 class XlsxBook:
+    """The `Book` for an XLSX workbook."""
+
     def __init__(self, file: IO[bytes], limits: Limits) -> None:
         self.sheets: dict[str, bool] = {}
         self._limits = limits
@@ -50,7 +55,7 @@ class XlsxBook:
             return elements(part, *wanted)
 
     def _relations(self, path: str) -> dict[str, tuple[str, str]]:
-        """The kind and path of each part that this one refers to, by id."""
+        """Return the kind and path of each part that the part at `path` refers to, by id."""
         folder, name = posixpath.split(path)
         relations = {}
         for _, relation in self._elements(posixpath.join(folder, "_rels", f"{name}.rels"), "Relationship"):
@@ -76,7 +81,7 @@ class XlsxBook:
                     self._sheet_paths[title] = target
 
     def _read_styles(self, path: str, plain: Converter) -> dict[str, Converter]:
-        """The converter of each cell style that is more than a plain number."""
+        """Return the converter of each cell style that is more than a plain number, by the style's index."""
         codes: dict[int, str] = {}
         format_ids: list[int] = []
         section = ""

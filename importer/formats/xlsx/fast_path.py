@@ -1,6 +1,7 @@
-"""Rows and texts as nearly every program spells them, which a pattern reads three times as fast as expat.
+"""Read rows and shared strings with regular expressions, which is three times as fast as expat.
 
-Only well-formed XML fits. A piece with anything else in it, such as a formula, is left whole to the parser.
+The patterns fit only well-formed XML in the spelling that nearly every program uses. A piece with anything
+else in it, such as a formula, gives an empty result, and is left whole to the parser.
 """
 
 import re
@@ -24,7 +25,10 @@ _IN_TEXTS = re.compile(rf"<si>{_TEXT}</si>|{_ANYTHING_ELSE}", re.DOTALL)
 
 
 def row_parts(piece: bytes) -> list[tuple[str, ...]]:
-    """For each cell and each end of a row: column, attributes, value, text, row and its attributes."""
+    """Return a tuple for each cell, start of a row and end of a row in the piece.
+
+    It holds: column letters, cell attributes, value, inline text, row number, row attributes, and "".
+    """
     parts = _all_found(_IN_ROWS, piece)
     starts, ends, joints = map(piece.count, (b"<row ", b"</row>", b"</row><row "))
     if not (piece.startswith(b"<row ") and starts == ends == joints + 1):
@@ -33,13 +37,14 @@ def row_parts(piece: bytes) -> list[tuple[str, ...]]:
 
 
 def texts(piece: bytes) -> list[str]:
+    """Return the shared strings in the piece."""
     found = [text for text, _ in _all_found(_IN_TEXTS, piece)]
     return list(map(without_entities, found)) if b"&" in piece else found
 
 
 @lru_cache(maxsize=1024)
 def attributes(spelt: str) -> Attributes:
-    """Those that follow `r`."""
+    """Parse the attributes that follow `r` in a cell's or a row's tag."""
     return attributes_of(Tag("c", False, 0, f'<c r=""{spelt}>'.encode()))
 
 

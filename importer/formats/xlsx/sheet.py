@@ -1,4 +1,7 @@
-"""Read the rows of one XLSX sheet."""
+"""Read the rows of one XLSX sheet. The size that a sheet states for itself is often wrong, and is ignored.
+
+A program that cannot calculate stores 0 as each formula's result. Such a cell is read as an error.
+"""
 
 import re
 import zipfile
@@ -16,7 +19,7 @@ from importer.formats.xlsx import fast_path
 from importer.formats.xlsx.strings import READ_BYTES, SharedStrings, opened_part, unescape
 from importer.formats.xml_stream import Attributes, ShortCut, XmlParser
 
-# Libraries give the version of Excel 2007's calculator.
+# Libraries that write XLSX state the version of Excel 2007's calculator.
 _OF_LIBRARIES = "124519"
 _RESULT = re.compile(
     rb"""<%bc r=["']([A-Z]{1,3})[0-9][^<>]*+>\s*+<%bf\b[^<]*+(?:</%bf>\s*+)?<%bv>[-0.]*+[^<]"""
@@ -38,17 +41,17 @@ class Workbook:
 
     archive: zipfile.ZipFile
     strings: SharedStrings
-    # By style, where it is not `plain`.
+    # By style index, for the styles whose converter is not `plain`.
     converters: dict[str, Converter]
     plain: Converter
-    # Whether it asks to be calculated when opened, as a program that cannot calculate has it do.
+    # Whether the workbook asks to be calculated when opened, as it does if its writer could not calculate.
     uncalculated: bool
-    # By the sheet's part, as each takes a pass over it.
+    # Caches by the sheet's part, since finding each takes a pass over the sheet.
     merges: dict[str, MergeList] = field(default_factory=dict)
     _calculated: dict[str, set[int]] = field(default_factory=dict)
 
     def reader(self, kind: str, style: str) -> Converter:
-        """From a value as it is spelt to the cell."""
+        """Return the function that makes a cell from a stored value of this type and style."""
         if kind == "s":
             return self.strings.get
         if kind == "inlineStr" or kind == "str":
@@ -57,6 +60,7 @@ class Workbook:
         return converter if kind == "n" else partial(_rare_cell, kind, converter)
 
     def has_results(self, part: zipfile.ZipInfo, column: int) -> bool:
+        """Tell whether any formula in this column of a sheet has a result other than 0."""
         if part.filename not in self._calculated:
             with opened_part(self.archive, part) as sheet:
                 self._calculated[part.filename] = set(map(_column_index, calculated_columns(sheet)))
@@ -64,6 +68,8 @@ class Workbook:
 
 
 class XlsxSheet(StreamedSheet):
+    """The rows of one XLSX sheet."""
+
     def __init__(self, book: Workbook, part: zipfile.ZipInfo, limits: Limits) -> None:
         super().__init__(part.file_size, limits)
         self._book = book
@@ -89,7 +95,7 @@ class XlsxSheet(StreamedSheet):
 
 
 class _Cells:
-    """The parser's handlers. They run several times a cell."""
+    """The XML parser's handlers for one sheet. They run several times for each cell, so keep them quick."""
 
     def __init__(self, book: Workbook, part: zipfile.ZipInfo, grid: Grid) -> None:
         self._book = book
@@ -118,6 +124,7 @@ class _Cells:
         )
 
     def take_usual(self, piece: bytes) -> bool:
+        """Read a piece of whole rows without the parser. Return False if the piece needs the parser."""
         if self._arrays or not (parts := fast_path.row_parts(piece)):
             return False
         grid, readers = self._grid, cache(self._reader)
@@ -181,13 +188,14 @@ class _Cells:
         self._grid.put(column, cell)
 
     def _is_placeholder(self, value: str) -> bool:
+        """Tell whether this value is the 0 of a formula that was never calculated."""
         computed = self._formula or self._arrays.get(self._column, 0) >= self._grid.number
         doubted = self._book.uncalculated and computed and not float(value)
         return doubted and not self._book.has_results(self._part, self._column)
 
 
 def asks_to_be_calculated(calculation: Attributes) -> bool:
-    """`calculation` is the workbook's `calcPr`."""
+    """Tell from a workbook's `calcPr` element whether its formulas were saved without being calculated."""
     left_undone = (
         calculation.get("calcOnSave") in ("0", "false") and calculation.get("calcId") == _OF_LIBRARIES
     )
@@ -195,7 +203,7 @@ def asks_to_be_calculated(calculation: Attributes) -> bool:
 
 
 def calculated_columns(sheet: Span) -> set[str]:
-    """The letters of those where a formula has a result other than 0. There, a 0 is a result too.
+    """Return the letters of the columns where a formula has a result other than 0. A 0 there is real too.
 
     A cell that lies across two blocks is missed, which errs towards doubting the 0.
     """
@@ -241,7 +249,7 @@ def _area(reference: str) -> Merge | None:
 
 
 def _merges(sheet: Span) -> Iterator[Merge]:
-    """They are listed after the rows."""
+    """Yield a sheet's merged ranges, which are listed after its rows."""
     found: list[Attributes] = []
     for _, listing in list(sections(sheet, "mergeCells"))[:1]:
         if listing.size > _MOST_MERGES * len('<mergeCell ref="A1000000:B1000000"/>'):

@@ -17,7 +17,8 @@ from importer.formats.xlsx import fast_path
 from importer.formats.xml_stream import ShortCut, XmlParser, xml_document
 from importer.formats.zip_files import opened_member
 
-# Two parts are read in turn from one stream, where a seek is dear: read much, and parse little at a time.
+# A sheet and its strings are read alternately from one stream, where seeking is slow. So reads are large, and
+# are then parsed in small pieces.
 READ_BYTES = 1024**2
 
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
@@ -25,7 +26,7 @@ _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 ESCAPE_LENGTH = 7
 
 _MEMORY_BYTES = 4 * 1024**2
-# Texts are listed as they first appear, so most of those that recur are early. These are kept ready.
+# Strings are listed in order of first use, so most of the recurring ones are early. Those are kept decoded.
 _EARLY_BYTES, _EARLY_STRINGS = 512 * 1024, 20_000
 _MOST_STRINGS = 50_000_000
 
@@ -44,6 +45,11 @@ def unescape(text: str) -> str:
 
 
 class SharedStrings:
+    """A workbook's table of strings, which its cells refer to by index.
+
+    It is loaded only as far as needed, held as UTF-8, and moved to a temporary file as it grows.
+    """
+
     def __init__(self, archive: zipfile.ZipFile, part: zipfile.ZipInfo | None, limits: Limits) -> None:
         self._longest = limits.cell_characters
         # String n lies between offsets n and n + 1. Those before `_spilled` have moved to disk.
@@ -76,7 +82,10 @@ class SharedStrings:
             self._disk.close()
 
     def _load_to(self, index: int) -> str | None:
-        """Give the start of the text if it is seen to be too long, so that its end is not waited for."""
+        """Load the strings up to this index, and return None.
+
+        If that string proves too long, return its start without waiting for its end.
+        """
         if not 0 <= index < _MOST_STRINGS or not self._loading:
             raise Malformed
         while index >= len(self._offsets) - 1:
