@@ -25,7 +25,15 @@ from importer.formats.refusals import (
     too_many_sheets,
     unpacks_too_large,
 )
-from importer.formats.sheets import PARTS, Choice, Opener, best_of, distinct_name, sheet_named, without_cells
+from importer.formats.sheets import (
+    PART_WORDING,
+    Choice,
+    Opener,
+    best_sample,
+    distinct_name,
+    drop_cells,
+    sheet_named,
+)
 from importer.formats.zip_files import open_zip, path_of
 from importer.i18n.messages import Message
 
@@ -40,17 +48,20 @@ _ATTACHMENTS = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".svg", ".pdf")
 
 @contextmanager
 def open_gzip(
-    inner: Opener, file: IO[bytes], options: Options, limits: Limits, score: Score
+    open_content: Opener, file: IO[bytes], options: Options, limits: Limits, score: Score
 ) -> Iterator[Choice]:
     """Unpack a gzip file, and open its content with `open_content`."""
-    with _unpacked(partial(gzip.open, file), limits) as copy, inner(copy, options, limits, score) as choice:
+    with (
+        _unpacked(partial(gzip.open, file), limits) as copy,
+        open_content(copy, options, limits, score) as choice,
+    ):
         choice.container = "gzip"
         yield choice
 
 
 @contextmanager
 def open_archive(
-    inner: Opener, file: IO[bytes], options: Options, limits: Limits, score: Score
+    open_content: Opener, file: IO[bytes], options: Options, limits: Limits, score: Score
 ) -> Iterator[Choice]:
     """Choose a member of a zip as if it were a sheet, and open it with `open_content`.
 
@@ -61,33 +72,33 @@ def open_archive(
     def opened(name: str, sheet: str | None) -> Iterator[Choice]:
         with (
             _unpacked(partial(archive.open, members[name]), limits) as copy,
-            inner(copy, replace(options, sheet=sheet), limits, score) as choice,
+            open_content(copy, replace(options, sheet=sheet), limits, score) as choice,
         ):
             yield choice
 
     with open_zip(file, limits) as archive:
-        members = _members(archive)
+        members = _candidate_members(archive)
         names, doubt, sheet = list(members), None, None
         if options.sheet is not None:
-            name, sheet = _named(options.sheet, names)
+            name, sheet = _find_member(options.sheet, names)
         elif len(names) == 1:
             (name,) = names
         else:
-            name, doubt = best_of(_samples(names, partial(opened, sheet=None)), PARTS)
+            name, doubt = best_sample(_sample_members(names, partial(opened, sheet=None)), PART_WORDING)
         with ExitStack() as stack:
             try:
                 choice = stack.enter_context(opened(name, sheet))
             except Unreadable as error:
-                error.sheets = _offered(names, name, error.sheets)
+                error.sheets = _sheet_choices(names, name, error.sheets)
                 # Another member may well be the one that was meant.
                 error.option = error.option or ("sheet" if doubt else None)
                 raise
             choice.container, choice.member = "zip", name
             choice.sheet = name if choice.sheet is None else f"{name}/{choice.sheet}"
-            choice.sheets = _offered(names, name, choice.sheets)
+            choice.sheets = _sheet_choices(names, name, choice.sheets)
             # The other members are not opened, and count as filled.
-            choice.filled_sheets = _offered(names, name, choice.filled_sheets)
-            choice.notices += PARTS.notices(name, [other for other in names if other != name])
+            choice.filled_sheets = _sheet_choices(names, name, choice.filled_sheets)
+            choice.notices += PART_WORDING.notices(name, [other for other in names if other != name])
             choice.ask(doubt, "sheet")
             yield choice
 
@@ -105,22 +116,22 @@ def _unpacked(
         yield copy
 
 
-def _members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
+def _candidate_members(archive: zipfile.ZipFile) -> dict[str, zipfile.ZipInfo]:
     """Return the members that may hold a table, by path. System files and attachments are left out."""
     members: dict[str, zipfile.ZipInfo] = {}
     for member in archive.infolist():
         # A Mac stores an accent apart from its letter, but a person who types the name does not.
         path = unicodedata.normalize("NFC", whole_characters(path_of(member)))
-        steps = path.lower().split("/")
-        clutter = _CLUTTER.intersection(steps) or steps[-1].startswith((".", "~$"))
-        if steps[-1] and not clutter and not steps[-1].endswith(_ATTACHMENTS):
+        path_parts = path.lower().split("/")
+        is_clutter = _CLUTTER.intersection(path_parts) or path_parts[-1].startswith((".", "~$"))
+        if path_parts[-1] and not is_clutter and not path_parts[-1].endswith(_ATTACHMENTS):
             members[distinct_name(path, members)] = member
     if not members:
         raise _no_table()
     return members
 
 
-def _named(wanted: str, names: list[str]) -> tuple[str, str | None]:
+def _find_member(wanted: str, names: list[str]) -> tuple[str, str | None]:
     """Return the member that `wanted` names, with or without its folder, and any sheet that it names."""
     if wanted not in names:
         for name in names:
@@ -131,10 +142,12 @@ def _named(wanted: str, names: list[str]) -> tuple[str, str | None]:
         return in_folders[0], None
     if len(names) == 1 and names[0].lower().endswith(_WORKBOOKS):
         return names[0], wanted
-    return sheet_named(wanted, names, PARTS), None
+    return sheet_named(wanted, names, PART_WORDING), None
 
 
-def _samples(names: list[str], opened: Callable[[str], AbstractContextManager[Choice]]) -> dict[str, Sample]:
+def _sample_members(
+    names: list[str], opened: Callable[[str], AbstractContextManager[Choice]]
+) -> dict[str, Sample]:
     """Sample each member that may be a table, to compare their headers."""
     if len(names) > _MOST_COMPARED:
         raise Unreadable(str(too_many_sheets()), "sheet", names)
@@ -142,7 +155,7 @@ def _samples(names: list[str], opened: Callable[[str], AbstractContextManager[Ch
     for name in names:
         try:
             with opened(name) as choice:
-                samples[name] = without_cells(choice.sample)
+                samples[name] = drop_cells(choice.sample)
         except NestedArchive:
             raise
         except NotATable:
@@ -154,10 +167,14 @@ def _samples(names: list[str], opened: Callable[[str], AbstractContextManager[Ch
     return samples
 
 
-def _offered(names: list[str], chosen: str, its_sheets: list[str]) -> list[str]:
+def _sheet_choices(names: list[str], chosen: str, chosen_sheets: list[str]) -> list[str]:
     """List the members to choose from, with the chosen member replaced by its sheets."""
-    at = names.index(chosen)
-    return [*names[:at], *([f"{chosen}/{sheet}" for sheet in its_sheets] or [chosen]), *names[at + 1 :]]
+    index = names.index(chosen)
+    return [
+        *names[:index],
+        *([f"{chosen}/{sheet}" for sheet in chosen_sheets] or [chosen]),
+        *names[index + 1 :],
+    ]
 
 
 def _no_table() -> Unreadable:

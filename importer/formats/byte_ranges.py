@@ -23,8 +23,8 @@ PREFIX = rb"(?:[\w.-]{1,50}:)?"
 _ATTRIBUTES = rb"""(?:[^<>"']++|"[^"<]*+"|'[^'<]*+'|["'])*+>?"""
 _MOST_TAGS = 1_000_000
 # The start and end of text that may look like tags, such as a comment.
-_XML_ASIDES = {b"<!--": b"-->", b"<![CDATA[": b"]]>"}
-_HTML_ASIDES = {b"<!--": b"-->", b"<script": b"</script", b"<style": b"</style"}
+_XML_SKIPPED = {b"<!--": b"-->", b"<![CDATA[": b"]]>"}
+_HTML_SKIPPED = {b"<!--": b"-->", b"<script": b"</script", b"<style": b"</style"}
 
 
 @dataclass(frozen=True)
@@ -90,14 +90,14 @@ class Section(NamedTuple):
 
 def tags(span: Span, names: Sequence[str], html: bool = False) -> Iterator[Tag]:
     """Yield the start and end tags that have one of these names, under any prefix."""
-    asides = _HTML_ASIDES if html else _XML_ASIDES
+    skipped = _HTML_SKIPPED if html else _XML_SKIPPED
     wanted = rb"<(/?)%b(%b)(?=[\s/>])%b" % (PREFIX, "|".join(names).encode(), _ATTRIBUTES)
-    pattern = re.compile(b"|".join([wanted, *map(re.escape, asides)]))
+    pattern = re.compile(b"|".join([wanted, *map(re.escape, skipped)]))
     # A plain substring search quickly skips the blocks that have no such tag, which is nearly all.
     hints = [(name.encode(), re.compile(name.encode() + rb"[\s/>]")) for name in names]
-    hints += [(opener[1:] if html else b"!", re.compile(re.escape(opener))) for opener in asides]
+    hints += [(opener[1:] if html else b"!", re.compile(re.escape(opener))) for opener in skipped]
     offset, count, closer = span.start, 0, b""
-    for block in _whole_tags(span):
+    for block in _blocks_of_whole_tags(span):
         data = block.lower() if html else block
         position = 0
         while closer or position or any(word in data and hint.search(data) for word, hint in hints):
@@ -105,16 +105,16 @@ def tags(span: Span, names: Sequence[str], html: bool = False) -> Iterator[Tag]:
                 if (position := data.find(closer, position)) < 0:
                     break
                 closer = b""
-            if not (found := pattern.search(data, position)):
+            if not (match := pattern.search(data, position)):
                 break
-            position = found.end()
+            position = match.end()
             if (count := count + 1) > _MOST_TAGS:
                 raise Malformed
-            if found[2]:
-                text = block[found.start() : position]
-                yield Tag(found[2].decode(), bool(found[1]), offset + found.start(), text)
+            if match[2]:
+                text = block[match.start() : position]
+                yield Tag(match[2].decode(), bool(match[1]), offset + match.start(), text)
             else:
-                closer = asides[found[0]]
+                closer = skipped[match[0]]
         offset += len(block)
 
 
@@ -149,9 +149,13 @@ def refuse_far_rows(
     few, since reading enforces the limit anyway.
     """
     ended, last_row = 0, header_row + limits.rows
-    for data in _whole_tags(span):
+    for data in _blocks_of_whole_tags(span):
         before, ended = ended, rows_after(ended, data)
-        if ended >= last_row and (at := last_value(data)) >= 0 and rows_after(before, data[:at]) >= last_row:
+        if (
+            ended >= last_row
+            and (offset := last_value(data)) >= 0
+            and rows_after(before, data[:offset]) >= last_row
+        ):
             raise too_many_rows(limits)
 
 
@@ -161,7 +165,7 @@ def count_ends(name: bytes, data: bytes) -> int:
     return data.count(b"</%b>" % name) + (data.count(prefixed[0]) if prefixed else 0)
 
 
-def _whole_tags(span: Span) -> Iterator[bytes]:
+def _blocks_of_whole_tags(span: Span) -> Iterator[bytes]:
     """Yield the span in blocks that never end in the middle of a tag."""
     rest = b""
     for block in span.blocks():

@@ -15,7 +15,7 @@ from importer.formats.refusals import (
     other_format,
     parsing,
 )
-from importer.formats.text.encodings import is_wide_or_binary, level_encodings
+from importer.formats.text.encodings import is_wide_or_binary, likely_encodings
 from importer.formats.zip_files import ZIP_SIGNATURES, open_zip, path_of
 from importer.i18n.messages import Message
 
@@ -57,10 +57,10 @@ _PAGE_TAGS = "html|head|body|table|meta|title|link|style|script|div|center|form|
 
 
 @dataclass(frozen=True)
-class Signs:
+class FileHead:
     """The start of a file, from which its format is recognised."""
 
-    head: bytes
+    data: bytes
     # `data` as text, from its first visible character. Blank for a zip.
     text: str = ""
     # For a zip: its members' paths in lower case, and its media type if it is an OpenDocument file.
@@ -70,82 +70,82 @@ class Signs:
     def starts(self, pattern: str) -> bool:
         return bool(re.match(pattern, self.text, re.DOTALL | re.IGNORECASE))
 
-    def has_root(self, name: str, mark: str) -> bool:
+    def has_root(self, name: str, namespace: str) -> bool:
         """Tell whether this is XML with a root element of this name, and mentions the namespace."""
-        return self.starts(rf"{_PROLOG}<([\w.-]+:)?{name}[\s>]") and mark in self.text
+        return self.starts(rf"{_PROLOG}<([\w.-]+:)?{name}[\s>]") and namespace in self.text
 
 
-def is_xlsx(signs: Signs) -> bool:
-    return not signs.members.isdisjoint(["_rels/.rels", "xl/workbook.xml", "[content_types].xml"])
+def is_xlsx(head: FileHead) -> bool:
+    return not head.members.isdisjoint(["_rels/.rels", "xl/workbook.xml", "[content_types].xml"])
 
 
-def is_ods(signs: Signs) -> bool:
-    zipped = b"opendocument" in signs.mimetype or {"content.xml", "meta-inf/manifest.xml"} <= signs.members
-    return zipped or signs.has_root("document", "opendocument.spreadsheet")
+def is_ods(head: FileHead) -> bool:
+    zipped = b"opendocument" in head.mimetype or {"content.xml", "meta-inf/manifest.xml"} <= head.members
+    return zipped or head.has_root("document", "opendocument.spreadsheet")
 
 
-def is_zip(signs: Signs) -> bool:
-    return signs.head.startswith(ZIP_SIGNATURES)
+def is_zip(head: FileHead) -> bool:
+    return head.data.startswith(ZIP_SIGNATURES)
 
 
-def is_gzip(signs: Signs) -> bool:
-    return signs.head.startswith(b"\x1f\x8b\x08")
+def is_gzip(head: FileHead) -> bool:
+    return head.data.startswith(b"\x1f\x8b\x08")
 
 
-def is_xls(signs: Signs) -> bool:
-    return bool(_XLS.match(signs.head))
+def is_xls(head: FileHead) -> bool:
+    return bool(_XLS.match(head.data))
 
 
-def is_xml_spreadsheet(signs: Signs) -> bool:
-    return signs.has_root("Workbook", "urn:schemas-microsoft-com:office:spreadsheet")
+def is_xml_spreadsheet(head: FileHead) -> bool:
+    return head.has_root("Workbook", "urn:schemas-microsoft-com:office:spreadsheet")
 
 
-def is_html(signs: Signs) -> bool:
+def is_html(head: FileHead) -> bool:
     # A report may start with its title. A line with a separator is a row of text, whatever it holds.
     titled = r"""(?:[^<,;|"\t\r\n]|</?\w[^<>]*>\s*+){1,200}?<table[\s>].*<tr"""
-    return signs.starts(rf"{_PROLOG}<(!doctype html|{_PAGE_TAGS})[\s/>]") or signs.starts(titled)
+    return head.starts(rf"{_PROLOG}<(!doctype html|{_PAGE_TAGS})[\s/>]") or head.starts(titled)
 
 
-def is_json(signs: Signs) -> bool:
-    return signs.starts(_JSON)
+def is_json(head: FileHead) -> bool:
+    return head.starts(_JSON)
 
 
-def signs_of(file: IO[bytes], limits: Limits) -> Signs:
+def read_head(file: IO[bytes], limits: Limits) -> FileHead:
     """Read the start of a file. Raise Unreadable if it is empty, or a zip of a kind that no format reads."""
     size = file.seek(0, io.SEEK_END)
     file.seek(0)
-    head = file.read(_HEAD_BYTES)
-    if head.startswith(ZIP_SIGNATURES):
-        return _signs_of_zip(file, head, limits)
-    text = head.decode(unicode_encoding(head) or "utf-8", "replace").lstrip("\ufeff \t\r\n")
-    if size == len(head) and not text.strip("\x1a"):
+    data = file.read(_HEAD_BYTES)
+    if data.startswith(ZIP_SIGNATURES):
+        return _read_zip_head(file, data, limits)
+    text = data.decode(unicode_encoding(data) or "utf-8", "replace").lstrip("\ufeff \t\r\n")
+    if size == len(data) and not text.strip("\x1a"):
         raise empty()
-    return Signs(head, text)
+    return FileHead(data, text)
 
 
 def unicode_encoding(head: bytes) -> str | None:
     """Return the Unicode encoding in which to look at a file's first bytes, or None if they are not text."""
     if not is_wide_or_binary(head):
         return "utf-8"
-    encoding = next(iter(level_encodings(head)), "")
+    encoding = next(iter(likely_encodings(head)), "")
     return encoding if encoding.startswith(("utf-16", "utf-32")) else None
 
 
-def refuse_unless_text(signs: Signs, in_archive: bool) -> None:
+def refuse_unless_text(head: FileHead, in_archive: bool) -> None:
     """Refuse a file that no format recognised, unless it may be separated text. Say what it is instead."""
-    if in_archive and re.match(_OTHER_ARCHIVE, signs.head):
+    if in_archive and re.match(_OTHER_ARCHIVE, head.data):
         raise NestedArchive
-    for signature, name, cure in _SIGNATURES:
-        if re.match(signature, signs.head, re.DOTALL):
-            raise other_format(name, cure)
-    if not unicode_encoding(signs.head):
+    for signature, name, advice in _SIGNATURES:
+        if re.match(signature, head.data, re.DOTALL):
+            raise other_format(name, advice)
+    if not unicode_encoding(head.data):
         raise other_format(Message("binary data of an unknown kind"))
     for pattern, name in _MARKUP:
-        if signs.starts(pattern):
+        if head.starts(pattern):
             raise other_format(name)
 
 
-def _signs_of_zip(file: IO[bytes], head: bytes, limits: Limits) -> Signs:
+def _read_zip_head(file: IO[bytes], data: bytes, limits: Limits) -> FileHead:
     with open_zip(file, limits) as archive, parsing(damaged_archive):
         members = {path_of(member).lower(): member for member in archive.infolist()}
         mimetype = b""
@@ -157,4 +157,4 @@ def _signs_of_zip(file: IO[bytes], head: bytes, limits: Limits) -> Signs:
             raise other_format(name)
     if b"opendocument" in mimetype and b"spreadsheet" not in mimetype:
         raise other_format(Message("an OpenDocument file that is not a spreadsheet"))
-    return Signs(head, members=frozenset(members), mimetype=mimetype)
+    return FileHead(data, members=frozenset(members), mimetype=mimetype)

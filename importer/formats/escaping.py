@@ -14,18 +14,18 @@ ESCAPED_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 _ESCAPES = tuple("'" + start for start in ESCAPED_STARTS)
 _ADDED_COLUMNS = {"import_row", "import_status", "import_problems", "import_record_id"}
-_ERRORS = {
+_ERROR_TEXTS = {
     *("#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A", "#GETTING_DATA", "#SPILL!"),
     *("#CALC!", "#FIELD!", "#BLOCKED!", "#CONNECT!", "#BUSY!", "#UNKNOWN!", "#ERROR!"),
     *(UNSAVED_FORMULA, UNCLEAR_DIGITS),
 }
 
-_STARTS = frozenset("'=")
-_FORMULA = re.compile(r'="((?:[^"]|"")*+)"')
+_GUARD_STARTS = frozenset("'=")
+_GUARD_FORMULA = re.compile(r'="((?:[^"]|"")*+)"')
 # With fewer than three digits, as in '99, the apostrophe may be part of the value. After a leading zero,
 # letters may follow.
-_NUMBER = re.compile(r"'(?=(?:\D*+\d){3})(?:0[\w./-]*+|[-+(]*+\d[\d .,()/:+E-]*+)")
-_CODE = re.compile(r"'(?=\D*+\d)[^\s']++")
+_GUARDED_NUMBER = re.compile(r"'(?=(?:\D*+\d){3})(?:0[\w./-]*+|[-+(]*+\d[\d .,()/:+E-]*+)")
+_GUARDED_CODE = re.compile(r"'(?=\D*+\d)[^\s']++")
 
 
 def written_by_us(headers: Sequence[str]) -> str | None:
@@ -35,19 +35,19 @@ def written_by_us(headers: Sequence[str]) -> str | None:
     return "report" if "import_problems" in headers else "export"
 
 
-class Restorer:
+class OwnFileRestorer:
     """Restores the original cells of a report or export that Importer wrote."""
 
     def __init__(self, headers: Sequence[str], escaped: bool) -> None:
         self._added = [index for index, name in enumerate(headers) if name in _ADDED_COLUMNS][::-1]
         self._escaped = escaped
-        self._errors = _ERRORS if written_by_us(headers) == "report" else set()
+        self._errors = _ERROR_TEXTS if written_by_us(headers) == "report" else set()
 
     def cells(self, cells: list[Cell]) -> list[Cell]:
         """Remove the added columns and the escapes from a row, in place, and mark its error cells again."""
         # Trim the row only if it ends in an added column. Other trailing blanks were kept on purpose, to show
         # that a stray separator shifted the cells.
-        ends_in_ours = len(cells) - 1 in self._added
+        ends_in_added_column = len(cells) - 1 in self._added
         for index in self._added:
             del cells[index : index + 1]
         for index, cell in enumerate(cells):
@@ -56,7 +56,7 @@ class Restorer:
                     cells[index] = cell[1:]
                 elif cell in self._errors:
                     cells[index] = [ERROR, cell]
-        while ends_in_ours and cells and not text_of(cells[-1]).strip():
+        while ends_in_added_column and cells and not text_of(cells[-1]).strip():
             cells.pop()
         return cells
 
@@ -70,22 +70,22 @@ def guarded_columns(rows: Iterable[Row]) -> set[int]:
         column
         for _, cells in rows
         for column, cell in enumerate(cells)
-        if isinstance(cell, str) and (_NUMBER.fullmatch(cell) or _FORMULA.fullmatch(cell))
+        if isinstance(cell, str) and (_GUARDED_NUMBER.fullmatch(cell) or _GUARD_FORMULA.fullmatch(cell))
     }
 
 
-def unguarded(rows: Iterator[Row], columns: set[int]) -> Iterator[Row]:
+def remove_guards(rows: Iterator[Row], columns: set[int]) -> Iterator[Row]:
     """Remove the guards from each row's cells.
 
     In `columns`, which are known to be guarded, any code loses its apostrophe. Elsewhere only a number does.
     """
     for row in rows:
         for cell in row[1]:
-            if cell and cell[0] in _STARTS:
+            if cell and cell[0] in _GUARD_STARTS:
                 cells = row[1]
                 cells[:] = [
-                    _bare(each, column in columns) if isinstance(each, str) else each
-                    for column, each in enumerate(cells)
+                    _without_guard(other, column in columns) if isinstance(other, str) else other
+                    for column, other in enumerate(cells)
                 ]
                 if any(cells):
                     yield row
@@ -94,7 +94,11 @@ def unguarded(rows: Iterator[Row], columns: set[int]) -> Iterator[Row]:
             yield row
 
 
-def _bare(cell: str, in_guarded_column: bool) -> str:
-    if formula := _FORMULA.fullmatch(cell):
+def _without_guard(cell: str, in_guarded_column: bool) -> str:
+    if formula := _GUARD_FORMULA.fullmatch(cell):
         return formula[1].replace('""', '"')
-    return cell[1:] if _NUMBER.fullmatch(cell) or (in_guarded_column and _CODE.fullmatch(cell)) else cell
+    return (
+        cell[1:]
+        if _GUARDED_NUMBER.fullmatch(cell) or (in_guarded_column and _GUARDED_CODE.fullmatch(cell))
+        else cell
+    )

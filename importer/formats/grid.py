@@ -55,7 +55,7 @@ class Grid:
         self._characters = self._blank_cells = self._blank_rows = 0
         self._starting: list[Merge] = []
         self._repeated_characters = 0
-        self._merges = Merges(limits)
+        self._merges = OpenMerges(limits)
         # Each finished row: its number, how often it is repeated, its cells, the merges that start in it, and
         # whether it is hidden. An entry with a count of 0 only ends the merges above it.
         self._ready: list[tuple[int, int, list[Cell], list[Merge], bool]] = []
@@ -130,10 +130,10 @@ class Grid:
                 continue
             if not times:
                 merges.open.clear()
-            for later, number in enumerate(range(first, first + times)):
+            for offset, number in enumerate(range(first, first + times)):
                 for merge in starting:
-                    merges.begin(merge._replace(top=number, bottom=merge.bottom + later), number, cells)
-                if shown := merges.shown(number, cells.copy()):
+                    merges.begin(merge._replace(top=number, bottom=merge.bottom + offset), number, cells)
+                if shown := merges.apply(number, cells.copy()):
                     yield number, shown
 
     def _check_repeats(self, times: int) -> None:
@@ -185,7 +185,7 @@ class StreamedSheet(ABC):
             raise
 
 
-class Merges:
+class OpenMerges:
     """Applies merged ranges to a sheet's rows, which must come in order."""
 
     def __init__(self, limits: Limits) -> None:
@@ -199,7 +199,7 @@ class Merges:
             filled = merge.top == number and merge.left <= len(cells)
             self.open[merge.left] = merge, cells[merge.left - 1] if filled else ""
 
-    def shown(self, number: int, cells: list[Cell]) -> list[Cell]:
+    def apply(self, number: int, cells: list[Cell]) -> list[Cell]:
         """Return the row as it looks with the open merges applied.
 
         A row with no value of its own stays blank, since it only makes the row above it taller.
@@ -239,11 +239,11 @@ class MergeList:
 
     def applied(self, rows: Iterator[Row], limits: Limits) -> Iterator[Row]:
         """Yield the rows with these merges applied."""
-        merges, ahead = Merges(limits), iter(self)
-        coming = next(ahead, None)
+        merges, remaining = OpenMerges(limits), iter(self)
+        next_merge = next(remaining, None)
         for number, cells in rows:
-            while coming and coming.top <= number:
-                merges.begin(coming, number, cells)
-                coming = next(ahead, None)
-            if not merges.open or merges.shown(number, cells):
+            while next_merge and next_merge.top <= number:
+                merges.begin(next_merge, number, cells)
+                next_merge = next(remaining, None)
+            if not merges.open or merges.apply(number, cells):
                 yield number, cells

@@ -16,8 +16,8 @@ from importer.formats.layout import NO_HEADER, Score
 from importer.formats.refusals import Unreadable
 from importer.i18n.messages import Message
 
-_LONGEST = 100
-_KINDS = {
+_LONGEST_VALUE = 100
+_VALUE_KINDS = {
     "year": re.compile(r"(?:19|20)\d\d"),
     "date": re.compile(r"\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}(?:[ T]\d.*)?"),
     "number": re.compile(r"[-+($€£' ]*\d[\d.,' ]*[)%€ ]*"),
@@ -30,7 +30,7 @@ _FEWEST_WORDY_RECORDS = 3
 
 _SAMPLE_ROWS = 60
 _SAMPLE_CHARACTERS = 2_000_000
-_OUR_OWN_SCORE = 1_000_000
+_OWN_FILE_SCORE = 1_000_000
 _HEADING_ROWS = 6
 _LONGEST_NAME = 300
 
@@ -41,9 +41,9 @@ class Sample:
 
     rows: list[Row] = field(default_factory=list)
     error: Unreadable | None = None
-    index: int = 0
-    score: int = 0
-    doubt: str | None = None
+    index: int = 0  # of the header in `rows`
+    score: int = 0  # how many fields the header names
+    doubt: str | None = None  # a question about which row is the header
     headerless: bool = False  # the header is then made up, as row 0
     guessed: bool = False  # too few fields are named to be sure of the header
     two_rows: bool = False  # the header is then the lower row, holding the combined names
@@ -92,22 +92,22 @@ def take_sample(rows: Iterator[Row], header_row: int | None, score: Score) -> Sa
     elif header_row == NO_HEADER and not written_by_us(names_in(sample.rows[0][1])):
         _number_columns(sample)
     else:
-        sample.index, sample.score = len(above), _score(_claims(sample.rows[len(above)][1]), score)
-        _join_rows(sample, [sample.index], score)
+        sample.index, sample.score = len(above), _score(_candidate_names(sample.rows[len(above)][1]), score)
+        _join_two_row_header(sample, [sample.index], score)
     return sample
 
 
 def _find_header(sample: Sample, score: Score) -> None:
     """Find the header among the sample's rows, and set the question to ask if it is in doubt."""
-    lines = [_claims(cells) for _, cells in sample.rows]
+    lines = [_candidate_names(cells) for _, cells in sample.rows]
     scores = [_score(names, score) for names in lines]
-    index, rival = _choose(lines, scores)
+    index, rival = _choose_header_row(lines, scores)
     sample.index, sample.score, sample.skipped = index, scores[index], index
-    joined = _join_rows(sample, [index + 1, index], score)
+    joined = _join_two_row_header(sample, [index + 1, index], score)
     sample.guessed = sample.score < min(2, sum(map(bool, lines[index])))
     if joined:
         return
-    is_data = is_record(lines[index], lines[index + 1 :], sample.score, score)
+    is_data = is_data_row(lines[index], lines[index + 1 :], sample.score, score)
     if rival is not None and not (is_data and index == 0):
         first, second = sorted((sample.header[0], sample.rows[rival][0]))
         sample.doubt = Message(
@@ -133,15 +133,17 @@ def _find_header(sample: Sample, score: Score) -> None:
     sample.guessed |= bool(sample.doubt)
 
 
-def _choose(rows: list[list[str]], scores: list[int]) -> tuple[int, int | None]:
+def _choose_header_row(rows: list[list[str]], scores: list[int]) -> tuple[int, int | None]:
     """Return the header's index, and the index of another row that could well be the header."""
     filled = [sum(map(bool, row)) for row in rows]
     # Weighted by width, so that a few lines of title do not outvote a short table.
     widths = Counter(map(len, rows))
-    width = max(widths, key=lambda each: (widths[each] * each, each))
+    width = max(widths, key=lambda value: (widths[value] * value, value))
     fullest = max(count for row, count in zip(rows, filled, strict=True) if len(row) == width)
-    shaped = [len(row) >= width and count >= min(2, fullest) for row, count in zip(rows, filled, strict=True)]
-    by_shape = shaped.index(True)
+    fits_table = [
+        len(row) >= width and count >= min(2, fullest) for row, count in zip(rows, filled, strict=True)
+    ]
+    by_shape = fits_table.index(True)
 
     best = max(scores)
     if not best:
@@ -149,10 +151,10 @@ def _choose(rows: list[list[str]], scores: list[int]) -> tuple[int, int | None]:
         above = by_shape - 1
         return by_shape, above if by_shape and filled[above] > max(1, fullest // 2) else None
 
-    named = [index for index, each in enumerate(scores) if each == best]
+    named = [index for index, value in enumerate(scores) if value == best]
     chosen = named[0]
     if filled[chosen] == 1:  # a title may be a field's name
-        chosen = next((index for index in named if shaped[index]), chosen)
+        chosen = next((index for index in named if fits_table[index]), chosen)
     # One known name is weak evidence: it may be a value in the table, or a label in the title.
     if best == 1 and by_shape < chosen and filled[by_shape] >= filled[chosen] > 1:
         return (chosen, by_shape) if filled[by_shape] == 2 else (by_shape, chosen)
@@ -162,7 +164,7 @@ def _choose(rows: list[list[str]], scores: list[int]) -> tuple[int, int | None]:
     return chosen, None
 
 
-def _join_rows(sample: Sample, lower_rows: list[int], score: Score) -> bool:
+def _join_two_row_header(sample: Sample, lower_rows: list[int], score: Score) -> bool:
     """Join the first of `lower_rows` that forms a two-row header with the row above it.
 
     Return whether one did. Either way, set the sample's `heading`.
@@ -170,8 +172,10 @@ def _join_rows(sample: Sample, lower_rows: list[int], score: Score) -> bool:
     rows, names = sample.rows, None
     for lower in lower_rows:
         adjacent = 0 < lower < len(rows) and rows[lower - 1][0] + 1 == rows[lower][0]
-        if adjacent and sample.score < _OUR_OWN_SCORE:
-            names = two_row_names(_claims(rows[lower - 1][1]), _claims(rows[lower][1]), score)
+        if adjacent and sample.score < _OWN_FILE_SCORE:
+            names = two_row_names(
+                _candidate_names(rows[lower - 1][1]), _candidate_names(rows[lower][1]), score
+            )
         if names:
             sample.skipped += lower - sample.index - 1
             sample.index, sample.score, sample.two_rows = lower, score(names), True
@@ -197,14 +201,14 @@ def numbered_columns(count: int) -> list[Cell]:
 
 def _score(names: list[str], score: Score) -> int:
     """Score a candidate header. The header of a file that Importer wrote beats any other row."""
-    return score(names) + _OUR_OWN_SCORE * bool(written_by_us(names))
+    return score(names) + _OWN_FILE_SCORE * bool(written_by_us(names))
 
 
 def names_in(cells: Sequence[Cell]) -> list[str]:
     return [text_of(cell).strip() for cell in cells]
 
 
-def _claims(cells: Sequence[Cell]) -> list[str]:
+def _candidate_names(cells: Sequence[Cell]) -> list[str]:
     """Return a row's texts as candidate names. Errors are masked, so that #NAME? does not name a field."""
     return names_in(["#" if isinstance(cell, list) and cell[0] == ERROR else cell for cell in cells])
 
@@ -219,7 +223,7 @@ def two_row_names(top: list[str], bottom: list[str], score: Score) -> list[str] 
     if (
         sum(map(bool, top)) < 2
         or top == bottom
-        or any(_kind(name) in ("email", "address") for name in bottom)
+        or any(_value_kind(name) in ("email", "address") for name in bottom)
     ):
         return None
     pairs = list(zip_longest(top, bottom, fillvalue=""))
@@ -247,25 +251,33 @@ def two_row_names(top: list[str], bottom: list[str], score: Score) -> list[str] 
     return names if gain > 0 or (gain == 0 and by_shape and score(top) > 0) else None
 
 
-def is_record(row: list[str], below: Sequence[list[str]], named: int, score: Score) -> bool:
+def is_data_row(row: list[str], below: Sequence[list[str]], named: int, score: Score) -> bool:
     """Tell whether the best candidate for the header, which names `named` fields, is a row of data.
 
     A value may equal a field's name, as "Active" does, so one or two such cells do not decide it.
     """
-    naming = [column for column, text in enumerate(row) if text and score([text])] if named else []
-    if named > max(1, len(naming)):
+    name_columns = [column for column, text in enumerate(row) if text and score([text])] if named else []
+    if named > max(1, len(name_columns)):
         return False  # the whole header is known, from a profile or as a file that Importer wrote
-    records = [other for other in below if not _repeats(row, other)]
-    if naming and all(_is_among_values(row[at], _column(records, at)) for at in naming):
+    records = [other for other in below if not _is_repeat_of(row, other)]
+    if name_columns and all(
+        _is_among_values(row[index], _filled_values(records, index)) for index in name_columns
+    ):
         return True
-    columns = set(range(len(row))) - set(naming) - (_numbered_series(row, naming[0]) if naming else set())
+    columns = (
+        set(range(len(row)))
+        - set(name_columns)
+        - (_numbered_series(row, name_columns[0]) if name_columns else set())
+    )
     if named > 1:
         # A number may name a column, such as a size. So may a code, unless few other cells are names.
         few_names = 2 * named <= sum(map(bool, row))
-        telling = {"email", "address", "date"}
-        telling |= {kind for kind in map(_kind, row) if kind and kind not in _KINDS and few_names}
-        columns = {at for at in columns if _kind(row[at]) in telling and records}
-    return any(_is_like_those_below(row[at], at, records, bool(named)) for at in columns)
+        data_kinds = {"email", "address", "date"}
+        data_kinds |= {
+            kind for kind in map(_value_kind, row) if kind and kind not in _VALUE_KINDS and few_names
+        }
+        columns = {index for index in columns if _value_kind(row[index]) in data_kinds and records}
+    return any(_is_like_those_below(row[index], index, records, bool(named)) for index in columns)
 
 
 def first_record_above(
@@ -275,17 +287,17 @@ def first_record_above(
 
     Sorting a list together with its header leaves records there, which must not be skipped as a title is.
     """
-    records = [row for row in below if 2 * len(row) > len(header) and not _repeats(header, row)]
+    records = [row for row in below if 2 * len(row) > len(header) and not _is_repeat_of(header, row)]
     if not below:  # the header was sorted to the very end
         records = [row for row in above if len(row) == len(header) and above.count(row) == 1]
     if len(records) < (1 if below else 2):
         return None
     # The kind of each column that is always filled with one kind of value. None stands for words.
     kinds: dict[int, str | None] = {}
-    for at in range(len(header)):
-        values = _column(records, at)
-        if len(values) == len(records) and len(found := set(map(_broad_kind, values))) == 1:
-            kinds[at] = found.pop()
+    for column in range(len(header)):
+        values = _filled_values(records, column)
+        if len(values) == len(records) and len(column_kinds := set(map(_broad_value_kind, values))) == 1:
+            kinds[column] = column_kinds.pop()
     # Two columns may be a title's label and its value, such as the day of a report.
     if len(kinds) < 2 or (len(header) < 3 and not kinds[0]):
         return None
@@ -293,16 +305,19 @@ def first_record_above(
         index
         for index, row in enumerate(above)
         if len(row) <= len(header)
-        and all(at < len(row) and row[at] and _broad_kind(row[at]) == kind for at, kind in kinds.items())
-        and any(_kind(text) != "year" for text in row if _kind(text)) == any(kinds.values())
+        and all(
+            column < len(row) and row[column] and _broad_value_kind(row[column]) == kind
+            for column, kind in kinds.items()
+        )
+        and any(_value_kind(text) != "year" for text in row if _value_kind(text)) == any(kinds.values())
     ]
     # A line or two of words may describe the columns.
     return alike[0] if len(alike) >= (1 if any(kinds.values()) else _FEWEST_WORDY_RECORDS) else None
 
 
-def _column(rows: Sequence[list[str]], at: int) -> list[str]:
+def _filled_values(rows: Sequence[list[str]], column: int) -> list[str]:
     """Return the filled cells of one column."""
-    return [row[at] for row in rows if at < len(row) and row[at]]
+    return [row[column] for row in rows if column < len(row) and row[column]]
 
 
 def _is_among_values(text: str, values: Sequence[str]) -> bool:
@@ -311,13 +326,13 @@ def _is_among_values(text: str, values: Sequence[str]) -> bool:
     return any(value == text or value.lower() in opposites for value in values)
 
 
-def _broad_kind(text: str) -> str | None:
+def _broad_value_kind(text: str) -> str | None:
     """Return a value's kind, counting years as numbers and all codes as one kind."""
-    kind = _kind(text)
-    return "number" if kind == "year" else kind if kind is None or kind in _KINDS else "code"
+    kind = _value_kind(text)
+    return "number" if kind == "year" else kind if kind is None or kind in _VALUE_KINDS else "code"
 
 
-def _repeats(row: list[str], other: list[str]) -> bool:
+def _is_repeat_of(row: list[str], other: list[str]) -> bool:
     """Tell whether another row is mostly the same, as a header that is printed on every page is."""
     same = sum(bool(text) and text == again for text, again in zip(row, other, strict=False))
     return 2 * same > sum(map(bool, row))
@@ -325,8 +340,8 @@ def _repeats(row: list[str], other: list[str]) -> bool:
 
 def _numbered_series(row: list[str], label: int) -> set[int]:
     """Return the columns of names such as the sizes 36, 38, 40: in order, side by side, after the label."""
-    columns = [at for at, text in enumerate(row) if text.isdecimal() and len(text) < _LONGEST]
-    numbers = [int(row[at]) for at in columns]
+    columns = [column for column, text in enumerate(row) if text.isdecimal() and len(text) < _LONGEST_VALUE]
+    numbers = [int(row[column]) for column in columns]
     in_order = sorted(set(numbers)) in (numbers, numbers[::-1])
     side_by_side = len(columns) > 1 and columns[-1] - columns[0] == len(columns) - 1
     return set(columns) if in_order and side_by_side and label < columns[0] else set()
@@ -334,23 +349,23 @@ def _numbered_series(row: list[str], label: int) -> set[int]:
 
 def _is_like_those_below(text: str, column: int, below: Sequence[list[str]], beside_a_name: bool) -> bool:
     """Tell whether a cell is a number, date, address or code, like most of those under it."""
-    if (kind := _kind(text)) is None:
+    if (kind := _value_kind(text)) is None:
         return False
     if not below:
-        return kind in _KINDS and kind != "year" and not (beside_a_name and text.isdigit())
-    under = [_kind(value) for value in _column(below, column)]
-    if kind == "year" and 2 * under.count("year") < (len(under) if beside_a_name else 1):
+        return kind in _VALUE_KINDS and kind != "year" and not (beside_a_name and text.isdigit())
+    kinds_below = [_value_kind(value) for value in _filled_values(below, column)]
+    if kind == "year" and 2 * kinds_below.count("year") < (len(kinds_below) if beside_a_name else 1):
         return False  # a year may name a column of amounts
-    alike = [each for each in under if each == kind or {each, kind} == {"year", "number"}]
-    return bool(alike) and 2 * len(alike) >= len(under)
+    alike = [other for other in kinds_below if other == kind or {other, kind} == {"year", "number"}]
+    return bool(alike) and 2 * len(alike) >= len(kinds_below)
 
 
-def _kind(text: str) -> str | None:
+def _value_kind(text: str) -> str | None:
     """Return the key of `_VALUE_KINDS` that fits the text, or None for words.
 
     For a code such as SKU-17, return its pattern: "SKU-0".
     """
-    if len(text) > _LONGEST:
+    if len(text) > _LONGEST_VALUE:
         return None
-    known = next((kind for kind, pattern in _KINDS.items() if pattern.fullmatch(text)), None)
+    known = next((kind for kind, pattern in _VALUE_KINDS.items() if pattern.fullmatch(text)), None)
     return known or (_DIGITS.sub("0", text) if _DIGITS.search(text) else None)

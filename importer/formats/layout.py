@@ -90,9 +90,9 @@ class Layout:
     encoding: str | None = None
     headers: list[str]
     notices: list[str] = field(default_factory=list)
-    doubt: str | None = None
-    doubt_option: str | None = None
-    written_by_us: str | None = None
+    doubt: str | None = None  # a question that must be answered before the file is imported
+    doubt_option: str | None = None  # the attribute of `Options` that answers it
+    written_by_us: str | None = None  # "report" or "export", if Importer wrote the file
     # "gzip" or "zip", where the file came in one, and which member of the zip it is.
     container: str | None = None
     member: str | None = None

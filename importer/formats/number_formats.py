@@ -67,7 +67,7 @@ EXCEL_DAY_ZERO = datetime(1899, 12, 31)
 MAC_EPOCH = datetime(1904, 1, 1)
 # A date field reads a bare number as a day from 1950 to 2099, in the 1900 calendar. This range covers those
 # years in both calendars.
-_SERIALS = range(16_802, 73_051)
+_DATE_SERIALS = range(16_802, 73_051)
 _PLACES = ("0", "#")
 _DURATION = re.compile(r"(-?)P(?:([0-9]+)D)?(?:T(?:([0-9]+)H)?(?:([0-9]+)M)?(?:([0-9.]+)S)?)?")
 # Python would take the zone of 2024-01-31+01:00 for a time of day.
@@ -92,20 +92,20 @@ def converter_for(code: str, from_1904: bool) -> Converter:
             sections[-1].append("#" if token.lower() == "general" else token)
     tokens = {token.lower() for token in sections[0]}
     if any(re.fullmatch(r"\[(h+|m+|s+)\]", token) for token in tokens):
-        return _duration
+        return _duration_cell
     if tokens & set("dmyhs") and not _has_places(sections[0]):
         has_day = bool(tokens & set("dy") or not tokens & set("hs"))
         if len(tokens & set("dy")) == 1 and "m" in tokens and not tokens & set("hs"):
             return _SHORT_DATES[from_1904]
-        return partial(_moment, from_1904, has_day)
-    if _pads(sections[0]):
-        return partial(_padded, sections)
+        return partial(_date_cell, from_1904, has_day)
+    if _pads_with_digits(sections[0]):
+        return partial(_padded_cell, sections)
     if _CONDITION.search("".join(sections[0])):
-        return _conditional(sections, from_1904)
-    return _amount(sections, from_1904)
+        return _conditional_converter(sections, from_1904)
+    return _amount_converter(sections, from_1904)
 
 
-def plain_number(text: str, keep_noise: bool = False) -> Cell:
+def number_cell(text: str, keep_noise: bool = False) -> Cell:
     """Spell a stored number in plain digits. Whole numbers are exact, and fractions keep 15 digits."""
     if text.isdecimal() and text.isascii() and text[0] != "0" and len(text) < 400:
         return [NUMBER, text]
@@ -166,14 +166,14 @@ def _has_places(tokens: list[str]) -> bool:
     return bool(re.search(r"#|0[.,]0|^0+ ", "".join(token for token in tokens if len(token) == 1)))
 
 
-def _unit(tokens: list[str]) -> str:
+def _unit_shown(tokens: list[str]) -> str:
     """Return the text that a section shows beside its digits, if that could be a currency."""
     if not any(token in _PLACES for token in tokens):
         return ""  # a word in place of the number, such as "free"
     for token in tokens:
         if named := _CURRENCY.match(token):
             return named[1].strip()
-    shown = _MAGNITUDE.sub("", "".join(map(_literal, tokens)))
+    shown = _MAGNITUDE.sub("", "".join(map(_literal_text, tokens)))
     texts = (text.strip(" .:\xa0\u200e\u200f") for text in _NOT_UNIT.split(shown))
     return next((text for text in texts if len(text) <= _LONGEST_UNIT and any(map(_can_name_unit, text))), "")
 
@@ -183,24 +183,24 @@ def _can_name_unit(character: str) -> bool:
     return character.isalpha() or category(character) == "Sc" or character in "‰°"
 
 
-def _amount(sections: list[list[str]], from_1904: bool, unit: str = "") -> Converter:
+def _amount_converter(sections: list[list[str]], from_1904: bool, unit: str = "") -> Converter:
     """Return the converter for a format that shows a quantity, going by its first section with digits."""
     tokens = next((section for section in sections if any(token in _PLACES for token in section)), [])
-    plain: Converter = _number_of_1904 if from_1904 else plain_number
+    plain: Converter = _number_of_1904 if from_1904 else number_cell
     if _MANY_DECIMALS.search("".join(tokens)):
-        plain = partial(plain_number, keep_noise=True)
-    if any("%" in _literal(token) for token in tokens):
+        plain = partial(number_cell, keep_noise=True)
+    if any("%" in _literal_text(token) for token in tokens):
         return lambda text: as_percentage(plain(text), scaled="%" in tokens)
-    if unit := unit or _unit(tokens):
+    if unit := unit or _unit_shown(tokens):
         return lambda text: with_unit(plain(text), unit)
     return plain
 
 
-def _conditional(sections: list[list[str]], from_1904: bool) -> Converter:
+def _conditional_converter(sections: list[list[str]], from_1904: bool) -> Converter:
     """Return the converter for a format such as [<1]0%;0, in which the number chooses the section."""
-    unit = next(filter(None, map(_unit, sections)), "")  # "1 day" and "2 days" are in the same unit
+    unit = next(filter(None, map(_unit_shown, sections)), "")  # "1 day" and "2 days" are in the same unit
     choices = [
-        (_CONDITION.search("".join(section)), _amount([section, *sections], from_1904, unit))
+        (_CONDITION.search("".join(section)), _amount_converter([section, *sections], from_1904, unit))
         for section in sections[:3]
     ]
 
@@ -208,29 +208,29 @@ def _conditional(sections: list[list[str]], from_1904: bool) -> Converter:
         for condition, converter in choices:
             if not condition or _COMPARISONS[condition[1]](float(text), float(condition[2])):
                 return converter(text)
-        return plain_number(text)
+        return number_cell(text)
 
     return convert
 
 
 def _number_of_1904(text: str) -> Cell:
     """Make a number cell that also carries the date it would mean in the 1904 calendar."""
-    cell = plain_number(text)
-    if cell[0] == NUMBER and float(text) // 1 in _SERIALS:
-        return [*cell, _spelled(MAC_EPOCH + timedelta(seconds=round(float(text) * 86_400)))]
+    cell = number_cell(text)
+    if cell[0] == NUMBER and float(text) // 1 in _DATE_SERIALS:
+        return [*cell, _iso_text(MAC_EPOCH + timedelta(seconds=round(float(text) * 86_400)))]
     return cell
 
 
-def spelled_moment(text: str, converter: Converter, day_zero: datetime = DAY_ZERO) -> Cell:
+def iso_date_cell(text: str, converter: Converter, day_zero: datetime = DAY_ZERO) -> Cell:
     """Make a cell from a date, time or duration in ISO 8601, rounding off floating-point noise."""
-    if converter is _duration and (leap := _ON_PHANTOM_DAY.fullmatch(text)):
+    if converter is _duration_cell and (leap := _ON_PHANTOM_DAY.fullmatch(text)):
         text = f"P{_PHANTOM_LEAP_DAY}DT{leap[1]}H{leap[2]}M{leap[3]}S"
-    text = found[1] if (found := _DAY_IN_ZONE.fullmatch(text)) else text
+    text = match[1] if (match := _DAY_IN_ZONE.fullmatch(text)) else text
     try:
-        if length := _DURATION.fullmatch(text):
-            days, hours, minutes, seconds = (float(each or 0) for each in length.groups()[1:])
+        if duration := _DURATION.fullmatch(text):
+            days, hours, minutes, seconds = (float(part or 0) for part in duration.groups()[1:])
             days += (hours * 3600 + minutes * 60 + seconds) / 86_400
-            return _clock(-days if length[1] else days)
+            return _clock_text(-days if duration[1] else days)
         alone = _TIME_ALONE.match(text)
         moment = datetime.fromisoformat(f"{day_zero.date()}T{text[alone.end() :]}" if alone else text)
         moment += timedelta(microseconds=round(moment.microsecond, -3) - moment.microsecond)
@@ -239,91 +239,91 @@ def spelled_moment(text: str, converter: Converter, day_zero: datetime = DAY_ZER
     if alone and moment.utcoffset():
         return text
     days = (moment.replace(tzinfo=None) - day_zero) / timedelta(days=1)
-    if alone or converter is _duration:
+    if alone or converter is _duration_cell:
         # Excel spells a duration as a day of its own calendar, which has a 29 February 1900.
-        return _clock(days + (day_zero == EXCEL_DAY_ZERO and days >= _PHANTOM_LEAP_DAY))
+        return _clock_text(days + (day_zero == EXCEL_DAY_ZERO and days >= _PHANTOM_LEAP_DAY))
     if DAY_ZERO.date() <= moment.date() < date(1900, 1, 1):
-        return _clock(days % 1)
-    return [DATE, _spelled(moment), SHORT_DATE] if converter in _SHORT_DATES else [DATE, _spelled(moment)]
+        return _clock_text(days % 1)
+    return [DATE, _iso_text(moment), SHORT_DATE] if converter in _SHORT_DATES else [DATE, _iso_text(moment)]
 
 
-def _spelled(moment: datetime) -> str:
+def _iso_text(moment: datetime) -> str:
     if moment.time() == time() and not moment.utcoffset():
         return moment.date().isoformat()
     return moment.isoformat(" ")
 
 
-def _moment(from_1904: bool, has_day: bool, text: str) -> Cell:
-    spelled = _serial(from_1904, has_day, text)
+def _date_cell(from_1904: bool, has_day: bool, text: str) -> Cell:
+    spelled = _serial_to_text(from_1904, has_day, text)
     if spelled is None:
-        return plain_number(text)
+        return number_cell(text)
     return [DATE, spelled] if spelled[4] == "-" else spelled
 
 
-def _short_date(from_1904: bool, text: str) -> Cell:
-    cell = _moment(from_1904, True, text)
+def _short_date_cell(from_1904: bool, text: str) -> Cell:
+    cell = _date_cell(from_1904, True, text)
     return [*cell, SHORT_DATE] if cell[0] == DATE else cell
 
 
-_SHORT_DATES: tuple[Converter, ...] = (partial(_short_date, False), partial(_short_date, True))
+_SHORT_DATES: tuple[Converter, ...] = (partial(_short_date_cell, False), partial(_short_date_cell, True))
 
 
 @lru_cache(maxsize=16_384)
-def _serial(from_1904: bool, has_day: bool, text: str) -> str | None:
+def _serial_to_text(from_1904: bool, has_day: bool, text: str) -> str | None:
     """Spell a count of days as an ISO date, or as a time of day. None if the calendar has no such day."""
     value = float(text)
     if not 0 <= value < 2_958_466:
         return None
     if not has_day and value < _PHANTOM_LEAP_DAY:
-        return _clock(value)
+        return _clock_text(value)
     if from_1904 and value < 1:
-        return _spelled(MAC_EPOCH + timedelta(seconds=round(value * 86_400)))
+        return _iso_text(MAC_EPOCH + timedelta(seconds=round(value * 86_400)))
     if not from_1904 and int(value) in (0, _PHANTOM_LEAP_DAY):
-        return _clock(value) if 0 < value < 1 else None
+        return _clock_text(value) if 0 < value < 1 else None
     days, fraction = divmod(value, 1)
     epoch = MAC_EPOCH if from_1904 else DAY_ZERO + timedelta(days=value < _PHANTOM_LEAP_DAY)
     try:
-        return _spelled(epoch + timedelta(days, milliseconds=round(fraction * 86_400 * 1000)))
+        return _iso_text(epoch + timedelta(days, milliseconds=round(fraction * 86_400 * 1000)))
     except OverflowError:
         return None
 
 
-def _duration(text: str) -> Cell:
+def _duration_cell(text: str) -> Cell:
     value = float(text)
-    return _clock(value) if abs(value) < 1e9 else plain_number(text)
+    return _clock_text(value) if abs(value) < 1e9 else number_cell(text)
 
 
-def _clock(days: float) -> str:
+def _clock_text(days: float) -> str:
     """Spell a number of days as hours, minutes and seconds. The hours may exceed 24."""
     seconds, thousandths = divmod(round(abs(days) * 86_400_000), 1000)
     clock = f"{'-' * (days < 0)}{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
     return f"{clock}.{thousandths:03}" if thousandths else clock
 
 
-def _pads(tokens: list[str]) -> bool:
+def _pads_with_digits(tokens: list[str]) -> bool:
     """Tell whether a section adds digits to the number: leading zeros, or literal ones as in "0"####."""
     places = [index for index, token in enumerate(tokens) if token in _PLACES]
-    if not places or any(token in ".,%Ee?/" or _literal(token).strip() == "%" for token in tokens):
+    if not places or any(token in ".,%Ee?/" or _literal_text(token).strip() == "%" for token in tokens):
         return False
-    typed = "".join(_literal(token) for token in tokens[: places[-1]] if token not in _PLACES)
-    adds_digits = any(map(str.isdecimal, typed)) and not any(map(str.isalpha, typed))
+    literal = "".join(_literal_text(token) for token in tokens[: places[-1]] if token not in _PLACES)
+    adds_digits = any(map(str.isdecimal, literal)) and not any(map(str.isalpha, literal))
     return adds_digits or any(tokens[index] == "0" for index in places[:-1])
 
 
-def _padded(sections: list[list[str]], text: str) -> Cell:
+def _padded_cell(sections: list[list[str]], text: str) -> Cell:
     """Show a whole number as its format does: 00501, or 00501-1234."""
-    cell = plain_number(text)
+    cell = number_cell(text)
     digits = cell[1]
     if not digits.isdecimal():
         return cell
     tokens = sections[0]
     bound = _AT_MOST.search("".join(tokens))
     if bound and int(digits) >= int(bound[2]) + len(bound[1]):
-        if len(sections) < 2 or not _pads(sections[1]):
+        if len(sections) < 2 or not _pads_with_digits(sections[1]):
             return cell
         tokens = sections[1]
     places = [index for index, token in enumerate(tokens) if token in _PLACES]
-    shown = [_literal(token) for token in tokens]
+    shown = [_literal_text(token) for token in tokens]
     for index in reversed(places):
         take = len(digits) if index == places[0] else 1
         shown[index] = digits[-take:] or tokens[index].strip("#")
@@ -332,7 +332,7 @@ def _padded(sections: list[list[str]], text: str) -> Cell:
     return [NUMBER, code] if code.isdecimal() and code.isascii() else code
 
 
-def _literal(token: str) -> str:
+def _literal_text(token: str) -> str:
     """Return the text that a token shows, without its quotes or backslash."""
     if not token or token[0] in "[_*":
         return ""
@@ -346,11 +346,11 @@ class NamedStyles:
         self.plain = converter_for("General", from_1904)
         self._converters = {}
         for name in {*codes, *parents}:
-            giver = name
+            ancestor = name
             for _ in range(_MOST_ANCESTORS):
-                giver = giver if giver in codes else parents.get(giver, "")
-            if giver in codes:
-                self._converters[name] = converter_for(codes[giver], from_1904)
+                ancestor = ancestor if ancestor in codes else parents.get(ancestor, "")
+            if ancestor in codes:
+                self._converters[name] = converter_for(codes[ancestor], from_1904)
 
     def converter(self, style: str | None) -> Converter:
         return self._converters.get(style or "", self.plain)

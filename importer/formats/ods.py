@@ -15,16 +15,16 @@ from importer.formats.byte_ranges import Span, count_ends, refuse_far_rows, sect
 from importer.formats.cells import ERROR, NUMBER, SHOWN_ERROR, UNSAVED_FORMULA, Cell
 from importer.formats.grid import Grid, StreamedSheet
 from importer.formats.limits import Limits
-from importer.formats.number_formats import NamedStyles, SheetStyles, as_percentage, spelled_moment, with_unit
+from importer.formats.number_formats import NamedStyles, SheetStyles, as_percentage, iso_date_cell, with_unit
 from importer.formats.refusals import Malformed, has_password, parsing
 from importer.formats.sheets import MOST_SHEETS, distinct_name
 from importer.formats.xml_stream import (
     Attributes,
     XmlParser,
     attributes_of,
-    count_in,
     elements,
-    local,
+    int_attribute,
+    without_prefixes,
     xml_document,
 )
 from importer.formats.zip_files import ZIP_SIGNATURES, open_zip, opened_member
@@ -54,12 +54,12 @@ class OdsBook:
         self._spans: dict[str, Span] = {}
         self._limits = limits
         with ExitStack() as stack, parsing():
-            styles = Styles()
+            styles = _Styles()
             content = Span.whole(file)
             if content.head(4) in ZIP_SIGNATURES:
                 content = self._unzipped(file, styles, stack)
             content = stack.enter_context(xml_document(content))
-            self._names = Names(content.head(_HEAD_BYTES))
+            self._names = _AttributeNames(content.head(_HEAD_BYTES))
             self._read_outline(content, styles)
             self._stack = stack.pop_all()
 
@@ -69,7 +69,7 @@ class OdsBook:
     def close(self) -> None:
         self._stack.close()
 
-    def _unzipped(self, file: IO[bytes], styles: "Styles", stack: ExitStack) -> Span:
+    def _unzipped(self, file: IO[bytes], styles: "_Styles", stack: ExitStack) -> Span:
         archive = stack.enter_context(open_zip(file, self._limits))
         parts = {
             member.filename: stack.enter_context(opened_member(archive, member))
@@ -85,9 +85,9 @@ class OdsBook:
             styles.read(parts["styles.xml"])
         return parts["content.xml"]
 
-    def _read_outline(self, content: Span, styles: "Styles") -> None:
+    def _read_outline(self, content: Span, styles: "_Styles") -> None:
         tables = [
-            (local(attributes_of(tag)), span)
+            (without_prefixes(attributes_of(tag)), span)
             for tag, span in islice(sections(content, "table"), MOST_SHEETS + 1)
         ]
         if not tables:
@@ -101,7 +101,7 @@ class OdsBook:
                 styles.read(span)
         self._styles = styles.named(from_1904)
         # Where there are named sheets, a table with no name is only the cache of a link to another file.
-        for attributes, span in [each for each in tables if "name" in each[0]] or tables:
+        for attributes, span in [table for table in tables if "name" in table[0]] or tables:
             name = distinct_name(attributes.get("name", "Sheet"), self.sheets)
             self.sheets[name] = attributes.get("style-name") not in styles.hidden_tables
             self._spans[name] = span
@@ -110,7 +110,7 @@ class OdsBook:
 class OdsSheet(StreamedSheet):
     """The rows of one OpenDocument sheet."""
 
-    def __init__(self, span: Span, names: "Names", styles: NamedStyles, limits: Limits) -> None:
+    def __init__(self, span: Span, names: "_AttributeNames", styles: NamedStyles, limits: Limits) -> None:
         super().__init__(span.size, limits)
         self._span = span
         self._names = names
@@ -121,13 +121,13 @@ class OdsSheet(StreamedSheet):
             refuse_far_rows(self._span, header_row, self._limits, _last_value, _rows_after)
 
     def _fill(self, grid: Grid) -> Iterator[int]:
-        cells = _Cells(self._names, SheetStyles(self._styles, self._limits), grid)
+        cells = _CellHandlers(self._names, SheetStyles(self._styles, self._limits), grid)
         for done in cells.parser.parse(self._span.blocks()):
             grid.check_text(cells.text + cells.paragraphs)
             yield done
 
 
-class Names:
+class _AttributeNames:
     """The names of the XML attributes, under the namespace prefixes that this document uses."""
 
     def __init__(self, head: bytes) -> None:
@@ -152,10 +152,10 @@ class Names:
         self.spaces = f"{text}:c"
 
 
-class _Cells:
+class _CellHandlers:
     """The XML parser's handlers for one sheet. They run several times for each cell, so keep them quick."""
 
-    def __init__(self, names: Names, styles: SheetStyles, grid: Grid) -> None:
+    def __init__(self, names: _AttributeNames, styles: SheetStyles, grid: Grid) -> None:
         self._names = names
         self._styles = styles
         self._grid = grid
@@ -197,7 +197,7 @@ class _Cells:
             self.parser.skip()
 
     def _start_column(self, attributes: Attributes) -> None:
-        count = count_in(attributes, self._names.columns_repeated)
+        count = int_attribute(attributes, self._names.columns_repeated)
         self._styles.add_columns(
             self._styles.last_column + 1, count, attributes.get(self._names.default_style)
         )
@@ -205,7 +205,7 @@ class _Cells:
     def _start_row(self, attributes: Attributes) -> None:
         hidden = attributes.get(self._names.visibility) in ("collapse", "filter") or any(self._folded_groups)
         self._grid.start_row(self._grid.number + 1, hidden)
-        self._row_repeats = count_in(attributes, self._names.rows_repeated)
+        self._row_repeats = int_attribute(attributes, self._names.rows_repeated)
         self._styles.row = attributes.get(self._names.default_style)
         self._column = 1
         self.text.clear()
@@ -224,7 +224,7 @@ class _Cells:
 
     def _start_spaces(self, attributes: Attributes) -> None:
         room = self._grid.limits.cell_characters + 1 - self._spaces
-        count = min(room, count_in(attributes, self._names.spaces))
+        count = min(room, int_attribute(attributes, self._names.spaces))
         self._spaces += count
         if count:
             self.text.append(" " * count)
@@ -234,10 +234,13 @@ class _Cells:
 
     def _end_cell(self) -> None:
         attributes, names = self._attributes, self._names
-        times = count_in(attributes, names.columns_repeated)
+        times = int_attribute(attributes, names.columns_repeated)
         self._grid.put(self._column, self._cell(), times)
         if names.rows_spanned in attributes or names.columns_spanned in attributes:
-            spans = count_in(attributes, names.rows_spanned), count_in(attributes, names.columns_spanned)
+            spans = (
+                int_attribute(attributes, names.rows_spanned),
+                int_attribute(attributes, names.columns_spanned),
+            )
             for column in range(self._column, min(self._column + times, self._grid.limits.columns + 1)):
                 self._grid.merge(column, *spans)
         self._column += times
@@ -257,7 +260,7 @@ class _Cells:
             return "FALSE" if value.lower() in ("false", "0") else "TRUE"
         converter = self._styles.converter(attributes.get(names.style), self._column)
         if kind not in _NUMERIC:
-            return spelled_moment(value, converter)
+            return iso_date_cell(value, converter)
         if kind == "percentage":
             return as_percentage(converter(value))
         if kind == "currency":
@@ -271,7 +274,7 @@ class _Cells:
 
 
 def _last_value(data: bytes) -> int:
-    return found.end() if (found := _LAST_TEXT.match(data)) else -1
+    return match.end() if (match := _LAST_TEXT.match(data)) else -1
 
 
 def _rows_after(ended: int, data: bytes) -> int:
@@ -316,7 +319,9 @@ class _NumberFormat:
         if self.place is None:
             return "".join(self.tokens) or "General"
         count = max(1, self.digits, *(position + 1 for position in self.embedded))
-        places = [("0" if at < self.digits else "#") + self.embedded.get(at, "") for at in range(count)]
+        places = [
+            ("0" if index < self.digits else "#") + self.embedded.get(index, "") for index in range(count)
+        ]
         return "".join([*self.tokens[: self.place], *reversed(places), *self.tokens[self.place :]])
 
 
@@ -324,7 +329,7 @@ def _is_whole(number: Attributes) -> bool:
     return number.get("decimal-places", "0") == "0" and number.get("grouping") != "true"
 
 
-class Styles:
+class _Styles:
     """What a document's styles say about reading it: which sheets are hidden, and how numbers are shown."""
 
     def __init__(self) -> None:

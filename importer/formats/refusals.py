@@ -10,6 +10,7 @@ from importer.i18n.messages import Message
 SAVE_AS = Message("Open the table in a spreadsheet program and save it as XLSX or CSV.")
 UNPACK = Message("Unpack it, and upload the file that holds the table.")
 
+# The top-level modules whose exceptions mean that a file is damaged. Add a new format's library here.
 _PARSERS = {"builtins", "decimal", "gzip", "struct", "xlrd", "xml", "zipfile", "zlib"}
 
 
@@ -117,8 +118,8 @@ def too_many_sheets() -> Unreadable:
     )
 
 
-def other_format(name: Message, cure: Message = SAVE_AS) -> Unreadable:
-    return NotATable(Message("This is {name}, which cannot be imported. {cure}", name=name, cure=cure))
+def other_format(name: Message, advice: Message = SAVE_AS) -> Unreadable:
+    return NotATable(Message("This is {name}, which cannot be imported. {cure}", name=name, cure=advice))
 
 
 def empty() -> Unreadable:
@@ -158,11 +159,11 @@ def damaged_archive() -> Unreadable:
 
 
 def damaged(row: int = 0) -> Unreadable:
-    cure = Message("Open it in a spreadsheet program and save it again as XLSX or CSV.")
+    advice = Message("Open it in a spreadsheet program and save it again as XLSX or CSV.")
     return Unreadable(
-        Message("The workbook is damaged or incomplete at or after row {row}. {cure}", row=row, cure=cure)
+        Message("The workbook is damaged or incomplete at or after row {row}. {cure}", row=row, cure=advice)
         if row
-        else Message("The workbook is damaged or incomplete. {cure}", cure=cure)
+        else Message("The workbook is damaged or incomplete. {cure}", cure=advice)
     )
 
 
@@ -175,9 +176,9 @@ def parsing(refusal: Callable[[], Unreadable] = damaged) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        home = type(error).__module__.partition(".")[0]
-        beneath = isinstance(error, OSError | MemoryError) and home == "builtins"
-        if beneath or not (isinstance(error, Malformed) or home in _PARSERS):
+        package = type(error).__module__.partition(".")[0]
+        is_stream_failure = isinstance(error, OSError | MemoryError) and package == "builtins"
+        if is_stream_failure or not (isinstance(error, Malformed) or package in _PARSERS):
             raise
         raise refusal() from error
 

@@ -26,7 +26,7 @@ from pkgutil import resolve_name
 from typing import IO, Final
 
 from importer.formats.detection import (
-    Signs,
+    FileHead,
     is_gzip,
     is_html,
     is_json,
@@ -35,8 +35,8 @@ from importer.formats.detection import (
     is_xlsx,
     is_xml_spreadsheet,
     is_zip,
+    read_head,
     refuse_unless_text,
-    signs_of,
 )
 from importer.formats.layout import ENCODINGS, Layout, Options, Score, delimiter_name
 from importer.formats.limits import Limits
@@ -50,10 +50,10 @@ from importer.i18n.messages import Message
 class Format:
     """One entry of `FORMATS`."""
 
-    recognises: Callable[[Signs], object]
+    recognises: Callable[[FileHead], object]
     open: Opener
     # Gives the words that follow "Read as" on a page. None for an archive, whose content is described.
-    described: Callable[[Layout], Message] | None = None
+    describe: Callable[[Layout], Message] | None = None
 
 
 @contextmanager
@@ -75,68 +75,68 @@ def check_format(file: IO[bytes], limits: Limits, in_archive: bool = False) -> s
     """
     if not in_archive and file.seek(0, io.SEEK_END) > limits.file_bytes:
         raise too_large(limits)
-    signs = signs_of(file, limits)
+    head = read_head(file, limits)
     file.seek(0)
-    name = next(name for name, each in FORMATS.items() if each.recognises(signs))
+    name = next(name for name, candidate in FORMATS.items() if candidate.recognises(head))
     if name == "text":
-        refuse_unless_text(signs, in_archive)
-    elif in_archive and not FORMATS[name].described:
+        refuse_unless_text(head, in_archive)
+    elif in_archive and not FORMATS[name].describe:
         raise NestedArchive
     return name
 
 
 def read_as(layout: Layout) -> Message:
     """Describe how a file was read, in words that follow "Read as"."""
-    described = FORMATS[layout.format].described
-    assert described  # a layout never has an archive's format, only that of its content
-    return with_container(described(layout), layout)
+    describe = FORMATS[layout.format].describe
+    assert describe  # a layout never has an archive's format, only that of its content
+    return _with_container(describe(layout), layout)
 
 
-def text(layout: Layout) -> Message:
+def _describe_text(layout: Layout) -> Message:
     separator = delimiter_name(layout.delimiter or ",")
     return Message(
-        "{separator}-separated text in {encoding}", separator=separator, encoding=_encoding(layout)
+        "{separator}-separated text in {encoding}", separator=separator, encoding=_encoding_label(layout)
     )
 
 
-def excel(layout: Layout) -> Message:
-    return Message("the sheet '{sheet}' of an Excel workbook", sheet=_sheet(layout))
+def _describe_excel(layout: Layout) -> Message:
+    return Message("the sheet '{sheet}' of an Excel workbook", sheet=_sheet_name(layout))
 
 
-def opendocument(layout: Layout) -> Message:
-    return Message("the sheet '{sheet}' of an OpenDocument spreadsheet", sheet=_sheet(layout))
+def _describe_ods(layout: Layout) -> Message:
+    return Message("the sheet '{sheet}' of an OpenDocument spreadsheet", sheet=_sheet_name(layout))
 
 
-def xml_spreadsheet(layout: Layout) -> Message:
-    return Message("the sheet '{sheet}' of an XML Spreadsheet 2003 file", sheet=_sheet(layout))
+def _describe_xml_spreadsheet(layout: Layout) -> Message:
+    return Message("the sheet '{sheet}' of an XML Spreadsheet 2003 file", sheet=_sheet_name(layout))
 
 
-def html(layout: Layout) -> Message:
-    table = table_label(_sheet(layout))
-    return Message("'{table}' of a web page in {encoding}", table=table, encoding=_encoding(layout))
+def _describe_html(layout: Layout) -> Message:
+    table = table_label(_sheet_name(layout))
+    return Message("'{table}' of a web page in {encoding}", table=table, encoding=_encoding_label(layout))
 
 
-def json(layout: Layout) -> Message:
-    if name := _sheet(layout):
+def _describe_json(layout: Layout) -> Message:
+    if name := _sheet_name(layout):
         return Message("the list '{name}' of a JSON file", name=name)
     return Message("JSON")
 
 
-def with_container(described: Message, layout: Layout) -> Message:
+def _with_container(description: Message, layout: Layout) -> Message:
     if layout.container == "zip":
-        return Message("{format}, from '{member}' in a ZIP archive", format=described, member=layout.member)
+        return Message("{format}, from '{member}' in a ZIP archive", format=description, member=layout.member)
     if layout.container == "gzip":
-        return Message("{format}, packed with gzip", format=described)
-    return described
+        return Message("{format}, packed with gzip", format=description)
+    return description
 
 
-def _sheet(layout: Layout) -> str:
+def _sheet_name(layout: Layout) -> str:
     """Return the sheet's name, without the name of the zip member that holds it."""
     sheet = layout.sheet or ""
     return sheet[len(layout.member) + 1 :] if layout.member else sheet
 
 
-def _encoding(layout: Layout) -> str | None:
+def _encoding_label(layout: Layout) -> str | None:
     return ENCODINGS.get(layout.encoding or "", layout.encoding)
 
 
@@ -148,7 +148,7 @@ def _opener(name: str, *first: object) -> Opener:
     return lambda *arguments: resolve_name(f"importer.formats.{name}")(*first, *arguments)
 
 
-def _book(name: str) -> Opener:
+def _book_opener(name: str) -> Opener:
     """Return an `Opener` that imports the `Book` class "module:Class" on first use, and chooses a sheet."""
 
     @contextmanager
@@ -160,23 +160,23 @@ def _book(name: str) -> Opener:
 
 
 @contextmanager
-def _text(file: IO[bytes], options: Options, limits: Limits, score: Score) -> Iterator[Choice]:
+def _open_text(file: IO[bytes], options: Options, limits: Limits, score: Score) -> Iterator[Choice]:
     yield choose_text(file, options, limits, score)
 
 
-_unpacked = partial(open_format, in_archive=True)
+_open_unpacked = partial(open_format, in_archive=True)
 
 
 # The first entry that recognises a file reads it. So the order matters: an XLSX file is also a zip, and
 # "text" takes any file. The keys are stored with uploads, and must not change.
 FORMATS: Final = {
-    "xlsx": Format(is_xlsx, _book("xlsx.book:XlsxBook"), excel),
-    "ods": Format(is_ods, _book("ods:OdsBook"), opendocument),
-    "zip": Format(is_zip, _opener("archives:open_archive", _unpacked)),
-    "gzip": Format(is_gzip, _opener("archives:open_gzip", _unpacked)),
-    "xls": Format(is_xls, _opener("xls:open_xls"), excel),
-    "xml": Format(is_xml_spreadsheet, _book("xml_spreadsheet:XmlBook"), xml_spreadsheet),
-    "html": Format(is_html, _opener("html.book:open_html"), html),
-    "json": Format(is_json, _opener("json.tables:open_json"), json),
-    "text": Format(lambda signs: True, _text, text),
+    "xlsx": Format(is_xlsx, _book_opener("xlsx.book:XlsxBook"), _describe_excel),
+    "ods": Format(is_ods, _book_opener("ods:OdsBook"), _describe_ods),
+    "zip": Format(is_zip, _opener("archives:open_archive", _open_unpacked)),
+    "gzip": Format(is_gzip, _opener("archives:open_gzip", _open_unpacked)),
+    "xls": Format(is_xls, _opener("xls:open_xls"), _describe_excel),
+    "xml": Format(is_xml_spreadsheet, _book_opener("xml_spreadsheet:XmlBook"), _describe_xml_spreadsheet),
+    "html": Format(is_html, _opener("html.book:open_html"), _describe_html),
+    "json": Format(is_json, _opener("json.tables:open_json"), _describe_json),
+    "text": Format(lambda head: True, _open_text, _describe_text),
 }

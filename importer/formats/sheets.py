@@ -23,7 +23,7 @@ from importer.formats.refusals import NotATable, Unreadable, too_many_sheets
 from importer.i18n.messages import Message, joined
 
 MOST_SHEETS = 5000
-_MOST_LISTED = 10
+_MOST_NAMES_LISTED = 10
 
 
 class Source(Protocol):
@@ -74,21 +74,21 @@ class Book(Protocol):
 class Choice:
     """The rows that were chosen from a file, and how they are read. `open_table` makes a `Layout` of it."""
 
-    source: Source
-    sample: Sample
-    format: str = "text"
+    source: Source  # not yet read
+    sample: Sample  # the top rows, and the header that was found in them
+    format: str = "text"  # `open_format` sets it
     sheet: str | None = None
-    sheets: list[str] = field(default_factory=list)
-    filled_sheets: list[str] = field(default_factory=list)
+    sheets: list[str] = field(default_factory=list)  # those that a person may choose from
+    filled_sheets: list[str] = field(default_factory=list)  # the visible ones that have data
     delimiter: str | None = None
     encoding: str | None = None
-    notices: list[str] = field(default_factory=list)
-    doubt: str | None = None
+    notices: list[str] = field(default_factory=list)  # shown to the admin; they need no answer
+    doubt: str | None = None  # a question that must be answered before the file is imported
     # The attribute of `Options` that answers `doubt`.
     doubt_option: str = "delimiter"
     encoding_doubt: str | None = None
-    container: str | None = None
-    member: str | None = None
+    container: str | None = None  # "zip" or "gzip", if the file came in one
+    member: str | None = None  # the file's name in the zip
     # Whether each row names its own cells, as in JSON. Row 0 then holds the keys, and no other row can be a
     # header or a footer.
     keyed: bool = False
@@ -99,16 +99,18 @@ class Choice:
             self.doubt, self.doubt_option = doubt, option
 
 
+# Opens a file of one format. `Options` holds a person's choices, and `Score` counts the fields that a
+# candidate header names. The file stays open until the context ends.
 Opener: TypeAlias = Callable[[IO[bytes], Options, Limits, Score], AbstractContextManager[Choice]]
 
 
 @dataclass(frozen=True)
-class Words:
+class SheetWording:
     """The messages about choosing a sheet, in the words that suit one kind of file."""
 
-    which: Callable[[str], str]
-    only: Callable[[str, str], str]
-    absent: Callable[[str, str], str]
+    ask_which: Callable[[str], str]  # takes the candidates' names
+    only_read: Callable[[str, str], str]  # takes the chosen name, and the other names
+    not_found: Callable[[str, str], str]  # takes the name that was asked for, and the names that exist
     all_empty: str
     label: Callable[[str], str] = str  # how a name is shown
 
@@ -117,10 +119,10 @@ class Words:
 
     def notices(self, chosen: str, unread: Sequence[str]) -> list[str]:
         """Return the notice that other sheets were not read, or nothing if there are no others."""
-        return [self.only(self.label(chosen), self.listed(unread))] if unread else []
+        return [self.only_read(self.label(chosen), self.listed(unread))] if unread else []
 
 
-SHEETS = Words(
+SHEET_WORDING = SheetWording(
     lambda names: Message(
         "More than one sheet could hold the data: {names}. Which sheet should be read?", names=names
     ),
@@ -132,7 +134,7 @@ SHEETS = Words(
     ),
     Message("The workbook is empty: none of its sheets has any data."),
 )
-PARTS = Words(
+PART_WORDING = SheetWording(
     lambda names: Message(
         "More than one part of the file could hold the data: {names}. Which should be read?", names=names
     ),
@@ -146,24 +148,24 @@ PARTS = Words(
 
 def table_label(name: str) -> str:
     """Return the made-up name of a web page's table, such as "Table 1", as a text that is translated."""
-    found = re.fullmatch(r"(.*/)?Table ([0-9]+)", name)
-    return joined([found[1], Message("Table {number}", number=found[2])], "") if found else name
+    match = re.fullmatch(r"(.*/)?Table ([0-9]+)", name)
+    return joined([match[1], Message("Table {number}", number=match[2])], "") if match else name
 
 
-TABLES = replace(PARTS, label=table_label)
+TABLE_WORDING = replace(PART_WORDING, label=table_label)
 
 
-def choose_sheet(book: Book, options: Options, score: Score, words: Words = SHEETS) -> Choice:
+def choose_sheet(book: Book, options: Options, score: Score, wording: SheetWording = SHEET_WORDING) -> Choice:
     """Choose the sheet that `options` names, or else the visible sheet with the best header."""
     if len(book.sheets) > MOST_SHEETS:
         raise too_many_sheets()
-    visible = [name for name, shown in book.sheets.items() if shown]
-    names = visible if options.sheet is None else [sheet_named(options.sheet, list(book.sheets), words)]
+    visible = [name for name, is_visible in book.sheets.items() if is_visible]
+    names = visible if options.sheet is None else [sheet_named(options.sheet, list(book.sheets), wording)]
     samples: dict[str, Sample] = {}
     for name in names:
         sample = take_sample(book.source(name).rows(), options.header_row, score)
         if sample.rows or sample.error or options.sheet is not None or options.header_row is not None:
-            samples[name] = sample if len(names) == 1 else without_cells(sample)
+            samples[name] = sample if len(names) == 1 else drop_cells(sample)
     if not samples:
         if hidden := [name for name in book.sheets if not book.sheets[name]]:
             message = Message(
@@ -171,16 +173,16 @@ def choose_sheet(book: Book, options: Options, score: Score, words: Words = SHEE
                 names=_listed(hidden),
             )
             raise Unreadable(message, "sheet", list(book.sheets))
-        raise NotATable(words.all_empty, sheets=visible)
+        raise NotATable(wording.all_empty, sheets=visible)
 
-    best, doubt = best_of(samples, words)
+    best, doubt = best_sample(samples, wording)
     sample = (
         samples[best] if len(names) == 1 else take_sample(book.source(best).rows(), options.header_row, score)
     )
-    offered = [name for name, shown in book.sheets.items() if shown or name == best]
+    offered = [name for name, is_visible in book.sheets.items() if is_visible or name == best]
     unread = [name for name in visible if name != best and (name in samples or options.sheet is not None)]
     choice = Choice(
-        book.source(best), sample, sheet=best, sheets=offered, notices=words.notices(best, unread)
+        book.source(best), sample, sheet=best, sheets=offered, notices=wording.notices(best, unread)
     )
     choice.filled_sheets = [
         name
@@ -199,7 +201,7 @@ def _has_data(book: Book, sheet: str) -> bool:
         return True
 
 
-def without_cells(sample: Sample) -> Sample:
+def drop_cells(sample: Sample) -> Sample:
     """Drop a sample's cells to save memory, and keep enough to compare it with others.
 
     A workbook may have very many sheets, each with large cells.
@@ -208,26 +210,28 @@ def without_cells(sample: Sample) -> Sample:
     return sample
 
 
-def best_of(samples: dict[str, Sample], words: Words) -> tuple[str, str | None]:
+def best_sample(samples: dict[str, Sample], wording: SheetWording) -> tuple[str, str | None]:
     """Return the name of the likeliest sheet, and the question to ask if another is nearly as likely."""
-    top = max(sample.score for sample in samples.values())
+    top_score = max(sample.score for sample in samples.values())
     # A sheet that failed before its header could be scored may be the sheet that was meant.
-    alike = [
-        name for name, each in samples.items() if 3 * each.score >= 2 * top or (each.error and not each.rows)
+    likely = [
+        name
+        for name, sample in samples.items()
+        if 3 * sample.score >= 2 * top_score or (sample.error and not sample.rows)
     ]
-    rivals = [name for name in alike if samples[name].has_data or samples[name].error]
-    best = max(rivals or alike, key=lambda name: (samples[name].score, bool(samples[name].rows)))
-    return best, words.which(words.listed(rivals)) if len(rivals) > 1 else None
+    rivals = [name for name in likely if samples[name].has_data or samples[name].error]
+    best = max(rivals or likely, key=lambda name: (samples[name].score, bool(samples[name].rows)))
+    return best, wording.ask_which(wording.listed(rivals)) if len(rivals) > 1 else None
 
 
-def sheet_named(wanted: str, names: list[str], words: Words) -> str:
+def sheet_named(wanted: str, names: list[str], wording: SheetWording) -> str:
     """Find a sheet by its exact name, or else ignoring case and outer spaces. Raise Unreadable if absent."""
     if wanted in names:
         return wanted
     for name in names:
         if name.strip().casefold() == wanted.strip().casefold():
             return name
-    raise Unreadable(words.absent(wanted, words.listed(names)), "sheet", names)
+    raise Unreadable(wording.not_found(wanted, wording.listed(names)), "sheet", names)
 
 
 def distinct_name(name: str, taken: Collection[str]) -> str:
@@ -240,6 +244,6 @@ def distinct_name(name: str, taken: Collection[str]) -> str:
 
 
 def _listed(names: Sequence[str]) -> str:
-    listed = joined([joined(["'", name, "'"], "") for name in names[:_MOST_LISTED]], ", ")
-    more = len(names) - _MOST_LISTED
+    listed = joined([joined(["'", name, "'"], "") for name in names[:_MOST_NAMES_LISTED]], ", ")
+    more = len(names) - _MOST_NAMES_LISTED
     return Message("{names} and {more:,} more", names=listed, more=more) if more > 0 else listed

@@ -7,7 +7,7 @@ from itertools import dropwhile, islice
 from typing import IO, Any
 
 from importer.formats.cells import Row
-from importer.formats.escaping import Restorer, guarded_columns, unguarded, written_by_us
+from importer.formats.escaping import OwnFileRestorer, guarded_columns, remove_guards, written_by_us
 from importer.formats.grid import StreamedSheet
 from importer.formats.header import Sample, names_in
 from importer.formats.layout import DELIMITERS, Layout, Options, Score
@@ -23,7 +23,7 @@ _TITLE_LINES = 5
 # A preview stops before this row, and so never pays for counting the whole file.
 _ROWS_BEFORE_COUNTING = 1000
 _CODE_FENCE = "```"
-_UNGUARDED = Message("""Codes written like '00123 or ="00123" were read like 00123.""")
+_GUARDS_REMOVED = Message("""Codes written like '00123 or ="00123" were read like 00123.""")
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,10 @@ class Table:
 
     layout: Layout
     rows: Iterator[Row]
-    fraction: Callable[[], float | None]
+    fraction: Callable[[], float | None]  # how much of the file has been read, from 0 to 1
     # The filled rows around the header, to show to a person. A made-up header is among them, as row 0.
     top: list[Row]
+    # Returns the attributes of `layout` that are known only after the last row has been read.
     ending: Callable[[], dict[str, Any]] = dict
     # The numbers of the hidden rows that are to be skipped. It grows as `rows` is read.
     _to_skip: list[int] = field(default_factory=list)
@@ -51,7 +52,7 @@ def open_table(file: IO[bytes], options: Options, limits: Limits, score: Score) 
     """Open a file of any supported format. Opening it and reading its rows may both raise Unreadable."""
     with open_format(file, options, limits, score) as choice:
         _require_header(choice, options)
-        yield _table(choice, options, limits, score)
+        yield _build_table(choice, options, limits, score)
 
 
 def _require_header(choice: Choice, options: Options) -> None:
@@ -71,7 +72,7 @@ def _require_header(choice: Choice, options: Options) -> None:
     raise empty()
 
 
-def _table(choice: Choice, options: Options, limits: Limits, score: Score) -> Table:
+def _build_table(choice: Choice, options: Options, limits: Limits, score: Score) -> Table:
     """Build the layout, and wrap the source's rows in the checks and clean-ups that this file needs."""
     sample, source = choice.sample, choice.source
     header_row, header_cells = sample.header
@@ -83,26 +84,26 @@ def _table(choice: Choice, options: Options, limits: Limits, score: Score) -> Ta
     notices = [*choice.notices, *_header_notices(sample)]
     if isinstance(source, StreamedSheet) and options.hidden_rows == "skip":
         notices.append(Message("Rows that are hidden or filtered out in the file are left out."))
-    ours = written_by_us(headers)
+    own_file_kind = written_by_us(headers)
     # In a sheet, no stray separator can shift cells. But an error report may hold a row that was shifted.
-    room = sample.room or (len(headers) if ours or choice.keyed else SHEET_COLUMNS)
+    room = sample.room or (len(headers) if own_file_kind or choice.keyed else SHEET_COLUMNS)
     if isinstance(source, TextSource):
-        source.width, source.room, source.quoted_by_us = len(headers), room, bool(ours)
+        source.width, source.room, source.quoted_by_us = len(headers), room, bool(own_file_kind)
     if len(heading) > 1 and heading[-2][0].startswith(_CODE_FENCE):
         # Text pasted from Markdown: the closing fence would pass for a row with only a key.
         rows = (row for row in rows if names_in(row[1]) != [_CODE_FENCE])
-    if ours:
-        restorer = Restorer(headers, escaped=choice.format == "text")
+    if own_file_kind:
+        restorer = OwnFileRestorer(headers, escaped=choice.format == "text")
         restored = names_in(restorer.cells(header_cells))
         room -= len(headers) - len(restored)
         headers, heading, rows = restored, [restored], restorer.rows(rows)
     elif not choice.keyed:
         if guarded := guarded_columns(below):
-            notices.append(_UNGUARDED)
-        rows = _of_one_table(unguarded(rows, guarded), headers, score)
+            notices.append(_GUARDS_REMOVED)
+        rows = _refusing_second_header(remove_guards(rows, guarded), headers, score)
         width = max((len(cells) for _, cells in below if len(cells) <= room), default=0)
         headers += [""] * (width - len(headers))
-    doubt, doubt_option = _doubt(choice, options, score)
+    doubt, doubt_option = _layout_doubt(choice, options, score)
     layout = Layout(
         format=choice.format,
         sheet=choice.sheet,
@@ -115,7 +116,7 @@ def _table(choice: Choice, options: Options, limits: Limits, score: Score) -> Ta
         notices=notices,
         doubt=doubt,
         doubt_option=doubt_option,
-        written_by_us=ours,
+        written_by_us=own_file_kind,
         container=choice.container,
         member=choice.member,
         headerless=sample.headerless,
@@ -130,16 +131,16 @@ def _table(choice: Choice, options: Options, limits: Limits, score: Score) -> Ta
     return Table(layout, rows, source.fraction, sample.rows, _to_skip=to_skip)
 
 
-def _doubt(choice: Choice, options: Options, score: Score) -> tuple[str | None, str | None]:
+def _layout_doubt(choice: Choice, options: Options, score: Score) -> tuple[str | None, str | None]:
     """Return what to ask about the layout, and the option that answers the first question.
 
     Going on from the Columns page confirms the whole layout, so every open question is asked at once.
     """
-    of_header = choice.sample.doubt
+    header_doubt = choice.sample.doubt
     if isinstance(choice.source, StreamedSheet) and options.header_row is None:
-        of_header = unsplit_doubt(choice.sample, score) or of_header
+        header_doubt = _unsplit_lines_doubt(choice.sample, score) or header_doubt
     doubts = [
-        (choice.doubt or of_header, choice.doubt_option if choice.doubt else "header_row"),
+        (choice.doubt or header_doubt, choice.doubt_option if choice.doubt else "header_row"),
         (choice.encoding_doubt, "encoding"),
     ]
     match [(doubt, option) for doubt, option in doubts if doubt]:
@@ -150,7 +151,7 @@ def _doubt(choice: Choice, options: Options, score: Score) -> tuple[str | None, 
     return None, None
 
 
-def unsplit_doubt(sample: Sample, score: Score) -> Message | None:
+def _unsplit_lines_doubt(sample: Sample, score: Score) -> Message | None:
     """Return the question to ask if a sheet's first column holds whole lines of separated text.
 
     That happens when a CSV file is opened with the wrong separator, and saved as a workbook.
@@ -207,7 +208,7 @@ def _header_notices(sample: Sample) -> Iterator[str]:
         )
 
 
-def _of_one_table(rows: Iterator[Row], headers: list[str], score: Score) -> Iterator[Row]:
+def _refusing_second_header(rows: Iterator[Row], headers: list[str], score: Score) -> Iterator[Row]:
     """Stop at a second header with other columns, under which every row would be misread."""
     known = set(filter(None, headers))
     for row in rows:
@@ -229,8 +230,8 @@ def _is_another_header(names: list[str], headers: list[str], score: Score) -> bo
         and (set(filled) <= set(headers) or score(names) == len(filled))
         # Another spelling of the same field is no other column.
         and any(
-            name and name != was and (name in headers or score([name, was]) > score([was]) > 0)
-            for name, was in zip(names, headers, strict=False)
+            name and name != header and (name in headers or score([name, header]) > score([header]) > 0)
+            for name, header in zip(names, headers, strict=False)
         )
     )
 
@@ -239,7 +240,7 @@ def _data_rows(source: Source, header_row: int, limits: Limits) -> Iterator[Row]
     """Yield the rows below the header, up to the row limit."""
     rows: Iterator[Row] = dropwhile(lambda row: row[0] <= header_row, source.rows())
     if source.counts_blank_rows:
-        rows = _up_to(header_row + limits.rows, rows, limits)
+        rows = _refusing_rows_after(header_row + limits.rows, rows, limits)
     first = min(_ROWS_BEFORE_COUNTING, limits.rows)
     yield from islice(rows, first)
     source.check_row_count(header_row)
@@ -248,7 +249,7 @@ def _data_rows(source: Source, header_row: int, limits: Limits) -> Iterator[Row]
         raise too_many_rows(limits)
 
 
-def _up_to(last: int, rows: Iterator[Row], limits: Limits) -> Iterator[Row]:
+def _refusing_rows_after(last: int, rows: Iterator[Row], limits: Limits) -> Iterator[Row]:
     for row in rows:
         if row[0] > last:
             raise too_many_rows(limits)

@@ -116,7 +116,7 @@ def write_xlsx(
             archive.writestr(name, _XML + content)
         with archive.open("xl/worksheets/sheet1.xml", "w") as sheet:
             size = 0
-            for piece in _sheet(header, rows):
+            for piece in _sheet_xml(header, rows):
                 size += sheet.write(piece.encode())
                 if size > _SHEET_BYTES:
                     raise _too_big(Message("There is more text than a workbook can hold."))
@@ -124,10 +124,10 @@ def write_xlsx(
 
 def escape_text(text: str) -> str:
     """Escape the characters that XLSX spells like _x000D_."""
-    return _NEEDS_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", text)
+    return _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
 
 
-def _sheet(header: Sequence[str], rows: Iterable[tuple[Sequence[str], Collection[int]]]) -> Iterator[str]:
+def _sheet_xml(header: Sequence[str], rows: Iterable[tuple[Sequence[str], Collection[int]]]) -> Iterator[str]:
     # Whole columns are text, so that a corrected 007 keeps its zeros.
     columns = "".join(
         f'<col min="{number}" max="{number}" width="{min(50, max(18, len(name) + 4))}" '
@@ -139,17 +139,17 @@ def _sheet(header: Sequence[str], rows: Iterable[tuple[Sequence[str], Collection
         '<pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews>'
         f"<cols>{columns}</cols><sheetData>"
     )
-    yield _row(1, header, (), _HEADER)
+    yield _row_xml(1, header, (), _HEADER)
     for number, (cells, highlighted) in enumerate(rows, 2):
         if number - 1 > XLSX_MAX_ROWS:
             raise _too_big(
                 Message("There are more than the {most:,} rows that a sheet can hold.", most=XLSX_MAX_ROWS)
             )
-        yield _row(number, cells, highlighted, _TEXT)
+        yield _row_xml(number, cells, highlighted, _TEXT)
     yield "</sheetData></worksheet>"
 
 
-def _row(number: int, cells: Sequence[str], highlighted: Collection[int], style: int) -> str:
+def _row_xml(number: int, cells: Sequence[str], highlighted: Collection[int], style: int) -> str:
     if highlighted:  # in a short row, the cell to highlight may be one of those that are missing
         cells = [*cells, *[""] * (max(highlighted) + 1 - len(cells))]
     if len(cells) > SHEET_COLUMNS:
@@ -158,7 +158,9 @@ def _row(number: int, cells: Sequence[str], highlighted: Collection[int], style:
         )
     parts = [f'<row r="{number}">']
     for index, text in enumerate(cells):
-        opening = f'<c r="{_letters(index)}{number}" s="{_HIGHLIGHTED if index in highlighted else style}"'
+        opening = (
+            f'<c r="{_column_letters(index)}{number}" s="{_HIGHLIGHTED if index in highlighted else style}"'
+        )
         if 2 * len(text) > _CELL_UNITS and len(text.encode("utf-16-le", "surrogatepass")) > 2 * _CELL_UNITS:
             raise _too_big(
                 Message(
@@ -176,8 +178,8 @@ def _row(number: int, cells: Sequence[str], highlighted: Collection[int], style:
 
 
 @cache
-def _letters(index: int) -> str:
-    return (_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
+def _column_letters(index: int) -> str:
+    return (_column_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
 
 
 def _too_big(reason: Message) -> TooBigForXlsx:

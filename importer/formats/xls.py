@@ -65,7 +65,7 @@ class XlsBook:
             raise too_large(limits)
         file.seek(0)
         with parsing():
-            self._stream = workbook_stream(file.read())
+            self._stream = _workbook_stream(file.read())
             try:
                 self._book = xlrd.open_workbook(
                     file_contents=self._stream,
@@ -123,15 +123,15 @@ class XlsSheet(StreamedSheet):
             if book.on_demand:
                 book.unload_sheet(self._index)  # so that only the sheet being read is held
             self._size = self._sheet.nrows
-            self._unsaved = uncalculated(self._stream, book._sh_abs_posn[self._index])
+            self._unsaved = _uncalculated_formulas(self._stream, book._sh_abs_posn[self._index])
             areas = self._sheet.merged_cells
             merges = MergeList(Merge(top + 1, left + 1, bottom, right) for top, bottom, left, right in areas)
         yield from merges.applied(super().rows(), self._limits)
 
     def _fill(self, grid: Grid) -> Iterator[int]:
         for row in range(self._sheet.nrows):
-            described = self._sheet.rowinfo_map.get(row)
-            grid.start_row(row + 1, hidden=bool(described and _is_hidden(described)))
+            row_info = self._sheet.rowinfo_map.get(row)
+            grid.start_row(row + 1, hidden=bool(row_info and _is_hidden(row_info)))
             for column, stored in enumerate(self._sheet.row(row)):
                 unsaved = (row, column) in self._unsaved
                 grid.put(column + 1, [ERROR, UNSAVED_FORMULA] if unsaved else self._cell(stored))
@@ -165,7 +165,7 @@ def _is_hidden(row: Any) -> bool:
     return bool(row.hidden or (row.height_mismatch and not row.has_default_height and not row.height))
 
 
-class _Container(CompDoc):  # type: ignore[misc]
+class _CompoundFile(CompDoc):  # type: ignore[misc]
     """The compound file around a workbook, which is a small file system."""
 
     def _get_stream(
@@ -196,11 +196,11 @@ class _Container(CompDoc):  # type: ignore[misc]
         return stream.getvalue()
 
 
-def workbook_stream(data: bytes) -> bytes:
+def _workbook_stream(data: bytes) -> bytes:
     """Return the workbook's records from a compound file, or say what else the file holds."""
     if not data.startswith(SIGNATURE):
         return data  # the records alone, as Excel 4 and many PHP scripts write them
-    container = _Container(data, logfile=io.StringIO())
+    container = _CompoundFile(data, logfile=io.StringIO())
     names = {entry.name.lower() for entry in container.dirlist}
     if "encryptedpackage" in names:
         raise has_password()
@@ -214,30 +214,30 @@ def workbook_stream(data: bytes) -> bytes:
     raise other_format(Message("an Office file with no workbook in it"))
 
 
-def uncalculated(stream: bytes, start: int) -> set[tuple[int, int]]:
+def _uncalculated_formulas(stream: bytes, start: int) -> set[tuple[int, int]]:
     """Return the (row, column), from 0, of each formula never calculated in the sheet at `start`.
 
     xlrd returns the placeholder of such a formula as if it were a result.
     """
     places: set[tuple[int, int]] = set()
     marked, by_xlwt = False, _AUTHOR_OF_XLWT in stream[:200]
-    for kind, at in _records(stream, start):
+    for kind, offset in _records(stream, start):
         marked |= kind == _NOT_CALCULATED
         if kind == _FORMULA:
-            row, column, _, result, flags = struct.unpack_from("<HHH8sH", stream, at)
-            asks = marked or flags & _PLEASE_CALCULATE == _PLEASE_CALCULATE
-            if (result == _ZERO and asks) or (result == _EMPTY_TEXT and by_xlwt):
+            row, column, _, result, flags = struct.unpack_from("<HHH8sH", stream, offset)
+            asks_to_calculate = marked or flags & _PLEASE_CALCULATE == _PLEASE_CALCULATE
+            if (result == _ZERO and asks_to_calculate) or (result == _EMPTY_TEXT and by_xlwt):
                 places.add((row, column))
             elif result != _EMPTY_TEXT and not marked:
                 return set()  # the program that wrote this does calculate
     return places
 
 
-def _records(stream: bytes, at: int) -> Iterator[tuple[int, int]]:
+def _records(stream: bytes, offset: int) -> Iterator[tuple[int, int]]:
     """Yield the type of each record of a sheet, and the offset of its data."""
     while True:
-        kind, size = struct.unpack_from("<HH", stream, at)
+        kind, size = struct.unpack_from("<HH", stream, offset)
         if kind == _END_OF_SHEET:
             return
-        yield kind, at + 4
-        at += 4 + size
+        yield kind, offset + 4
+        offset += 4 + size

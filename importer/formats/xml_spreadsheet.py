@@ -9,16 +9,16 @@ from importer.formats.byte_ranges import PREFIX, Span, count_ends, refuse_far_ro
 from importer.formats.cells import ERROR, UNSAVED_FORMULA, Cell
 from importer.formats.grid import Grid, StreamedSheet
 from importer.formats.limits import Limits
-from importer.formats.number_formats import EXCEL_DAY_ZERO, NamedStyles, SheetStyles, spelled_moment
+from importer.formats.number_formats import EXCEL_DAY_ZERO, NamedStyles, SheetStyles, iso_date_cell
 from importer.formats.refusals import parsing
 from importer.formats.sheets import distinct_name
 from importer.formats.xml_stream import (
     Attributes,
     XmlParser,
     attributes_of,
-    count_in,
     elements,
-    local,
+    int_attribute,
+    without_prefixes,
     xml_document,
 )
 
@@ -63,7 +63,7 @@ class XmlBook:
             elif tag.name == "Visible":  # sections come as they end, so this precedes its own sheet
                 hidden = b"Hidden" in span.head(200)
             elif tag.name == "Worksheet":
-                name = distinct_name(local(attributes_of(tag)).get("Name", "Sheet"), self.sheets)
+                name = distinct_name(without_prefixes(attributes_of(tag)).get("Name", "Sheet"), self.sheets)
                 self.sheets[name], self._spans[name], hidden = not hidden, span, False
             elif tag.name == "Styles":
                 style = ""
@@ -89,13 +89,13 @@ class XmlSheet(StreamedSheet):
         refuse_far_rows(self._span, header_row, self._limits, _last_value, _rows_after)
 
     def _fill(self, grid: Grid) -> Iterator[int]:
-        cells = _Cells(SheetStyles(self._styles, self._limits), grid)
+        cells = _CellHandlers(SheetStyles(self._styles, self._limits), grid)
         for done in cells.parser.parse(self._span.blocks()):
             grid.check_text(cells.text)
             yield done
 
 
-class _Cells:
+class _CellHandlers:
     """The XML parser's handlers for one sheet, which put its cells into the grid."""
 
     def __init__(self, styles: SheetStyles, grid: Grid) -> None:
@@ -122,27 +122,27 @@ class _Cells:
         )
 
     def _start_column(self, attributes: Attributes) -> None:
-        attributes = local(attributes)
-        first = count_in(attributes, "Index", self._styles.last_column + 1)
-        self._styles.add_columns(first, 1 + count_in(attributes, "Span", 0), attributes.get("StyleID"))
+        attributes = without_prefixes(attributes)
+        first = int_attribute(attributes, "Index", self._styles.last_column + 1)
+        self._styles.add_columns(first, 1 + int_attribute(attributes, "Span", 0), attributes.get("StyleID"))
 
     def _start_row(self, attributes: Attributes) -> None:
-        attributes = local(attributes)
+        attributes = without_prefixes(attributes)
         has_no_height = attributes.get("Height") == "0" and attributes.get("AutoFitHeight") == "0"
         hidden = attributes.get("Hidden") in ("1", "true") or has_no_height
-        self._grid.start_row(count_in(attributes, "Index", self._grid.number + 1), hidden)
-        self._row_repeats = 1 + count_in(attributes, "Span", 0)
+        self._grid.start_row(int_attribute(attributes, "Index", self._grid.number + 1), hidden)
+        self._row_repeats = 1 + int_attribute(attributes, "Span", 0)
         self._styles.row = attributes.get("StyleID")
         self._column = 0
         self.text.clear()
 
     def _start_cell(self, attributes: Attributes) -> None:
-        self._attributes = attributes and local(attributes)
-        self._column = count_in(self._attributes, "Index", self._column + 1)
+        self._attributes = attributes and without_prefixes(attributes)
+        self._column = int_attribute(self._attributes, "Index", self._column + 1)
         self._value = None
 
     def _start_data(self, attributes: Attributes) -> None:
-        self._kind = attributes.get("ss:Type") or local(attributes).get("Type", "String")
+        self._kind = attributes.get("ss:Type") or without_prefixes(attributes).get("Type", "String")
         self.text.clear()
 
     def _end_data(self) -> None:
@@ -151,7 +151,10 @@ class _Cells:
     def _end_cell(self) -> None:
         self._grid.put(self._column, self._cell())
         if attributes := self._attributes:
-            down, across = count_in(attributes, "MergeDown", 0), count_in(attributes, "MergeAcross", 0)
+            down, across = (
+                int_attribute(attributes, "MergeDown", 0),
+                int_attribute(attributes, "MergeAcross", 0),
+            )
             if down or across:
                 self._grid.merge(self._column, 1 + down, 1 + across)
                 self._column += across
@@ -167,7 +170,7 @@ class _Cells:
             return "FALSE" if value.lower() in ("0", "false") else "TRUE"
         converter = self._styles.converter(self._attributes.get("StyleID"), self._column)
         if self._kind == "DateTime":
-            return spelled_moment(value, converter, EXCEL_DAY_ZERO)
+            return iso_date_cell(value, converter, EXCEL_DAY_ZERO)
         try:
             # A report made from a template calls anything a number, even a code with leading zeros.
             return value if re.match("0[0-9]", value) else converter(value)
@@ -177,11 +180,11 @@ class _Cells:
 
 def _last_value(data: bytes) -> int:
     """Return the offset of a block's last value, or -1. See `refuse_far_rows`."""
-    return found.end() if (found := _LAST_VALUE.match(data)) else -1
+    return match.end() if (match := _LAST_VALUE.match(data)) else -1
 
 
 def _rows_after(ended: int, data: bytes) -> int:
     """Return how many rows have ended after this block. See `refuse_far_rows`."""
-    if b"Index=" in data and (found := _LAST_INDEX.match(data)):
-        return int(found[1]) - 1 + count_ends(b"Row", data[found.end() :])
+    if b"Index=" in data and (match := _LAST_INDEX.match(data)):
+        return int(match[1]) - 1 + count_ends(b"Row", data[match.end() :])
     return ended + count_ends(b"Row", data)

@@ -39,7 +39,7 @@ class _ByLocalName(dict[str, _Handler | None], Generic[_Handler]):
         return handler
 
 
-class ShortCut(NamedTuple):
+class FastPath(NamedTuple):
     """A quicker way to read a piece of XML that holds only whole elements of one name.
 
     `take` reads the entire piece and returns True, or reads none of it and returns False.
@@ -67,17 +67,17 @@ class XmlParser:
         self._expat = expat.ParserCreate("utf-8")
         self._expat.buffer_text = True
         self._expat.StartDoctypeDeclHandler = self._refuse
-        self._listen()
+        self._resume_handlers()
 
-    def parse(self, blocks: Iterable[bytes], short_cut: ShortCut | None = None) -> Generator[int, None, None]:
+    def parse(self, blocks: Iterable[bytes], fast_path: FastPath | None = None) -> Generator[int, None, None]:
         """Parse the blocks, pausing every few kilobytes to yield how many bytes are done."""
         parser = self._expat
         done = fed = parsed = 0
-        is_between = False
-        end_tag = self._watch_ends(short_cut.name) if short_cut else b""
+        is_between_elements = False
+        end_tag = self._watch_ends(fast_path.name) if fast_path else b""
         for piece in _pieces(blocks, end_tag):
             done += len(piece)
-            if not (short_cut and is_between and piece.endswith(end_tag) and short_cut.take(piece)):
+            if not (fast_path and is_between_elements and piece.endswith(end_tag) and fast_path.take(piece)):
                 parser.Parse(piece, False)
                 fed += len(piece)
                 # From 2.6, expat puts off a long tag until it has twice the bytes, and meanwhile may say -1.
@@ -90,7 +90,7 @@ class XmlParser:
                     raise Malformed
                 # The parser must also have seen the element end here, since the same bytes may be in a
                 # comment.
-                is_between = piece.endswith(end_tag) and self._last_end == fed - len(end_tag)
+                is_between_elements = piece.endswith(end_tag) and self._last_end == fed - len(end_tag)
             yield done
         parser.Parse(b"", True)
         yield done
@@ -114,7 +114,7 @@ class XmlParser:
         self._expat.EndElementHandler = self._end_skipped
         self._expat.CharacterDataHandler = None
 
-    def _listen(self) -> None:
+    def _resume_handlers(self) -> None:
         self._expat.StartElementHandler = self._start
         self._expat.EndElementHandler = self._end
         self._expat.CharacterDataHandler = self._text
@@ -135,7 +135,7 @@ class XmlParser:
     def _end_skipped(self, name: str) -> None:
         self.depth -= 1
         if self.depth < self._skipped_depth:
-            self._listen()
+            self._resume_handlers()
 
     def _refuse(self, *declaration: object) -> None:
         raise Malformed
@@ -147,24 +147,24 @@ def _pieces(blocks: Iterable[bytes], end_tag: bytes) -> Iterator[bytes]:
     for data in blocks:
         for offset in range(0, len(data), _FEED_BYTES):
             piece = rest + data[offset : offset + _FEED_BYTES]
-            cut = found + len(end_tag) if (found := piece.rfind(end_tag)) >= 0 else len(piece)
+            cut = position + len(end_tag) if (position := piece.rfind(end_tag)) >= 0 else len(piece)
             yield piece[:cut]
             rest = piece[cut:]
     if rest:
         yield rest
 
 
-def local(attributes: Attributes) -> Attributes:
+def without_prefixes(attributes: Attributes) -> Attributes:
     """Return the attributes by their names without the namespace prefix."""
     return {name.rpartition(":")[2]: value for name, value in attributes.items()}
 
 
 def attributes_of(tag: Tag) -> Attributes:
-    found: Attributes = {}
+    attributes: Attributes = {}
     alone = tag.text.removesuffix(b">").removesuffix(b"/") + b"/>"
-    for _ in XmlParser({tag.name: found.update}, {}, None).parse([alone]):
+    for _ in XmlParser({tag.name: attributes.update}, {}, None).parse([alone]):
         pass
-    return found
+    return attributes
 
 
 def elements(span: Span, *names: str, with_text: Sequence[str] = ()) -> list[tuple[str, Attributes]]:
@@ -178,7 +178,7 @@ def elements(span: Span, *names: str, with_text: Sequence[str] = ()) -> list[tup
 
     def start(name: str, attributes: Attributes) -> None:
         text.clear()
-        found.append((name, local(attributes)))
+        found.append((name, without_prefixes(attributes)))
 
     def end() -> None:
         found[-1][1][""] = "".join(text)
@@ -213,7 +213,7 @@ def xml_document(whole: Span) -> Iterator[Span]:
         yield document
 
 
-def count_in(attributes: Attributes, name: str, default: int = 1) -> int:
+def int_attribute(attributes: Attributes, name: str, default: int = 1) -> int:
     """Read an attribute that counts or numbers rows or columns. Raise Malformed if it is too low."""
     if name not in attributes:
         return default

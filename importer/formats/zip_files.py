@@ -29,9 +29,9 @@ def open_zip(file: IO[bytes], limits: Limits) -> zipfile.ZipFile:
     tail = file.read()
     end = tail.rfind(b"PK\x05\x06")
     directory_bytes = int.from_bytes(tail[end + 12 : end + 16], "little")
-    wide_end = tail.rfind(b"PK\x06\x06")
-    if 0 <= wide_end == end - 76:
-        directory_bytes = int.from_bytes(tail[wide_end + 40 : wide_end + 48], "little")
+    zip64_end = tail.rfind(b"PK\x06\x06")
+    if 0 <= zip64_end == end - 76:
+        directory_bytes = int.from_bytes(tail[zip64_end + 40 : zip64_end + 48], "little")
     with parsing(damaged_archive):
         if end < 0 or directory_bytes > 100 * _MOST_ZIP_ENTRIES:
             raise Malformed

@@ -24,7 +24,7 @@ from importer.formats.refusals import (
     not_in_encoding,
     too_many_sheets,
 )
-from importer.formats.sheets import MOST_SHEETS, TABLES, Choice, choose_sheet
+from importer.formats.sheets import MOST_SHEETS, TABLE_WORDING, Choice, choose_sheet
 from importer.formats.text.encodings import SAMPLE_BYTES, Undecodable, accented_words, choose_encoding
 from importer.i18n.messages import Message
 
@@ -53,7 +53,7 @@ def open_html(file: IO[bytes], options: Options, limits: Limits, score: Score) -
             page = stack.enter_context(as_utf8(whole, encoding))
         except Undecodable:
             raise not_in_encoding(encoding) from None
-        choice = choose_sheet(HtmlBook(page, limits), options, score, TABLES)
+        choice = choose_sheet(HtmlBook(page, limits), options, score, TABLE_WORDING)
         choice.encoding, choice.encoding_doubt = encoding, doubt
         # A page's label comes from its template, and may be wrong for the data in it.
         choice.sample.accented = accented_words(start, encoding)
@@ -78,7 +78,7 @@ class HtmlBook:
     def __init__(self, page: Span, limits: Limits) -> None:
         self._limits = limits
         try:
-            tables = list(_offered(_outline(page)))
+            tables = list(_tables_to_offer(_find_tables(page)))
         except Malformed:
             raise too_many_sheets() from None
         if not tables:
@@ -100,11 +100,13 @@ class HtmlBook:
         """
         table = self._tables[sheet]
         large = [
-            each for each in _offered_inside(table) if each.end - each.start > self._limits.cell_characters
+            inner
+            for inner in _inner_tables_to_offer(table)
+            if inner.end - inner.start > self._limits.cell_characters
         ]
         starts, ends = (
-            [table.start, *(min(each.after, table.end) for each in large)],
-            [*(each.start for each in large), table.end],
+            [table.start, *(min(inner.after, table.end) for inner in large)],
+            [*(inner.start for inner in large), table.end],
         )
         spans = list(map(partial(Span, self._page.file), starts, ends))
         return HtmlTable(spans, self._styles, table.ancestors, self._limits)
@@ -113,7 +115,7 @@ class HtmlBook:
         """Do nothing: `open_html` closes the page."""
 
 
-def _outline(page: Span) -> list[_Table]:
+def _find_tables(page: Span) -> list[_Table]:
     """Find the page's outermost tables, each with the tables inside it."""
     opened = [whole := _Table(0)]
     for tag in tags(page, ("table", "body", "html"), html=True):
@@ -137,13 +139,13 @@ def _outline(page: Span) -> list[_Table]:
     return whole.inner
 
 
-def _offered(tables: list[_Table]) -> Iterator[_Table]:
+def _tables_to_offer(tables: list[_Table]) -> Iterator[_Table]:
     for table in tables:
         yield table
-        yield from _offered(_offered_inside(table))
+        yield from _tables_to_offer(_inner_tables_to_offer(table))
 
 
-def _offered_inside(table: _Table) -> list[_Table]:
+def _inner_tables_to_offer(table: _Table) -> list[_Table]:
     return table.inner if len(table.inner) <= _MOST_INNER_TABLES else []
 
 
@@ -151,7 +153,7 @@ def declared_encoding(head: bytes) -> str | None:
     """Return the codec for the first label that a browser knows. A byte order mark overrules them all."""
     if head.startswith(codecs.BOM_UTF8):
         return None
-    labels = _Labels()
+    labels = _EncodingLabels()
     # No label needs a character reference, and the parser fails on a very long one.
     labels.feed(head.decode("latin-1").replace("&", " "))
     for encoding in filter(None, map(webencodings.lookup, labels.in_meta + labels.in_declaration)):
@@ -160,7 +162,7 @@ def declared_encoding(head: bytes) -> str | None:
     return None
 
 
-class _Labels(Markup):
+class _EncodingLabels(Markup):
     """Collects the encodings that a page names. Labels in comments and scripts never reach its handlers."""
 
     def __init__(self) -> None:

@@ -25,13 +25,13 @@ def ancestors_at(head: bytes, starts: Sequence[int]) -> list[list[Names]]:
     A selector such as `#report .key` may name an element around a table. An offset past the end of `head`
     gets the elements that are open at its end.
     """
-    parser, found = _OpenElements(), []
+    parser, ancestors = _OpenElements(), []
     for start, end in zip([0, *starts], starts, strict=False):
         # No name needs a character reference, and the parser fails on a very long one.
         parser.feed(head[start:end].decode(errors="replace").replace("&", " "))
         parser.reset()  # drops a tag that never closes, which would be parsed again for every table
-        found.append(parser.names.copy())
-    return found
+        ancestors.append(parser.names.copy())
+    return ancestors
 
 
 class _OpenElements(Markup):

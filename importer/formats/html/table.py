@@ -10,9 +10,9 @@ from importer.formats.byte_ranges import Span, refuse_far_rows
 from importer.formats.cells import DATE, ERROR, SHOWN_ERROR, UNCLEAR_DIGITS, Cell
 from importer.formats.grid import Grid, StreamedSheet
 from importer.formats.html.markup import ENDED_BY_A_SIBLING, VOID, Markup
-from importer.formats.html.visibility import Look, Names, StyleSheet, names_of
+from importer.formats.html.visibility import Appearance, Names, StyleSheet, names_of
 from importer.formats.limits import Limits
-from importer.formats.number_formats import as_percentage, converter_for, plain_number, with_unit
+from importer.formats.number_formats import as_percentage, converter_for, number_cell, with_unit
 from importer.formats.refusals import SAVE_AS, Unreadable, not_in_encoding
 from importer.i18n.messages import Message
 
@@ -36,13 +36,13 @@ _BLOCKS = {
 _STRUCK_OUT = {"del", "s", "strike"}
 _TYPED_INPUTS = {"text", "number", "email", "tel", "url", "search", "date", "time", "datetime-local"}
 # The last is a cell's comment, in a page saved by LibreOffice.
-_UNSEEN = {"script", "style", "title", "template", "datalist", "rp", "desc", "comment"}
+_NEVER_SHOWN = {"script", "style", "title", "template", "datalist", "rp", "desc", "comment"}
 # How many ancestors each part of a table has. Elements nested deeper than the last are not followed.
 _TABLE, _GROUP, _ROW, _CELL, _DEEPEST = 0, 1, 2, 3, 50
 # The largest that the standard allows.
 _MOST_ROWS_SPANNED, _MOST_COLUMNS_SPANNED = 65_534, 1000
 # A footnote's mark must not become a digit of the number before it.
-_RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_SUPERSCRIPT = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SPACE = re.compile(r"[ \t\r\n\f]+")
 # White space is dropped from the text, which leaves these free to mark a line break and the edge of a block.
 _BREAK, _EDGE = "\n", "\f"
@@ -57,11 +57,13 @@ _LAST_TEXT = re.compile(rb"(?is).*[^>\s;](?=\s*(?:</?t[dr]\b|\Z))")
 class HtmlTable(StreamedSheet):
     """The rows of one table. `spans` are its byte ranges, without any large inner tables."""
 
-    def __init__(self, spans: list[Span], styles: StyleSheet, around: list[Names], limits: Limits) -> None:
+    def __init__(
+        self, spans: list[Span], styles: StyleSheet, outer_elements: list[Names], limits: Limits
+    ) -> None:
         super().__init__(sum(span.size for span in spans), limits)
-        self._span, *self._further = spans
+        self._span, *self._later_spans = spans
         self._styles = styles
-        self._around = around
+        self._outer_elements = outer_elements
 
     def check_row_count(self, header_row: int) -> None:
         # The rows of a table in a cell are not this table's, and cannot be told from them by counting.
@@ -69,23 +71,23 @@ class HtmlTable(StreamedSheet):
         if not any(b"<table" in data.lower() for data in rest.blocks()):
             refuse_far_rows(rest, header_row + 1, self._limits, _last_value, _rows_after)
 
-    def _as_shown(self) -> list[Span]:
+    def _spans_in_shown_order(self) -> list[Span]:
         """Order the table's bytes as a browser shows them, with the foot last.
 
         Older HTML puts the foot before the body, where it would not be recognised as a row of totals.
         """
         span = self._span
         if not (foot := _EARLY_FOOT.match(span.head(_FEED_BYTES))):
-            return [span, *self._further]
+            return [span, *self._later_spans]
         start, end = span.start + foot.start(1), span.start + foot.end(1)
-        body = [replace(span, start=end), *self._further]
+        body = [replace(span, start=end), *self._later_spans]
         return [replace(span, end=start), *body, replace(span, start=start, end=end)]
 
     def _fill(self, grid: Grid) -> Iterator[int]:
-        parser = _Parser(grid, self._styles, self._around)
+        parser = _Parser(grid, self._styles, self._outer_elements)
         decoder = codecs.getincrementaldecoder("utf-8")()
         done, waiting = 0, ""
-        for data in (data for span in self._as_shown() for data in span.blocks(_FEED_BYTES)):
+        for data in (data for span in self._spans_in_shown_order() for data in span.blocks(_FEED_BYTES)):
             try:
                 waiting += decoder.decode(data)
             except UnicodeError:
@@ -112,34 +114,34 @@ class HtmlTable(StreamedSheet):
 class _Parser(Markup):
     """Puts one table's visible text into a grid."""
 
-    def __init__(self, grid: Grid, styles: StyleSheet, around: list[Names]) -> None:
+    def __init__(self, grid: Grid, styles: StyleSheet, outer_elements: list[Names]) -> None:
         super().__init__()
         self._grid = grid
         self._styles = styles
         self.text: list[str] = []
-        self._tables = 0
+        self._table_depth = 0
         # The open elements as selectors know them: those around the table, its parts, and a cell's contents.
-        self._ancestors: list[Names] = around + [frozenset()] * 4
-        self._outside = len(around)
+        self._ancestors: list[Names] = outer_elements + [frozenset()] * 4
+        self._outer_count = len(outer_elements)
         self._open_in_cell: list[str] = []
         self._closing_marks: list[str] = []  # for each open element, what its end adds to the text
         self._input = ""  # what the cell's first form field shows
         # The depth of the outermost element that hides the current text. 0 if none hides it.
-        self._unseen = 0
+        self._hidden_depth = 0
         self._options_start = 0  # where the text of the latest drop-down starts
         self._in_row = self._group_is_hidden = self._row_is_hidden = False
         # The attributes of the open cell. None between cells.
         self._attributes: Attributes | None = None
         self._column = 0
         # For each cell with a rowspan, by its first column: its last row and its width.
-        self._reaching: dict[int, tuple[int, int]] = {}
+        self._row_spans: dict[int, tuple[int, int]] = {}
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        self._tables += tag == "table"
-        if tag == "table" and self._tables == 1:
+        self._table_depth += tag == "table"
+        if tag == "table" and self._table_depth == 1:
             self._enter(_TABLE, tag, dict(attrs))
             self._enter(_GROUP, "tbody", {})
-        elif self._tables > 1 or not (tag in ("td", "th", "tr") or tag in _GROUPS):
+        elif self._table_depth > 1 or not (tag in ("td", "th", "tr") or tag in _GROUPS):
             self._start_inside_cell(tag, dict(attrs))
         elif tag in ("td", "th"):
             self._start_cell(tag, dict(attrs))
@@ -150,9 +152,9 @@ class _Parser(Markup):
             self._group_is_hidden = self._enter(_GROUP, tag, dict(attrs)).unseen
 
     def handle_endtag(self, tag: str) -> None:
-        if self._tables > 1 or not (tag in ("td", "th", "tr") or tag in _GROUPS):
-            self._tables -= tag == "table"
-            if tag in _BLOCKS or self._tables > 1:
+        if self._table_depth > 1 or not (tag in ("td", "th", "tr") or tag in _GROUPS):
+            self._table_depth -= tag == "table"
+            if tag in _BLOCKS or self._table_depth > 1:
                 self._mark_edge(tag)
             self._close(tag)
         elif tag in ("td", "th"):
@@ -163,9 +165,9 @@ class _Parser(Markup):
             self._end_group()
 
     def handle_data(self, data: str) -> None:
-        if self._attributes is not None and not self._unseen:
+        if self._attributes is not None and not self._hidden_depth:
             is_raised = "sup" in self._open_in_cell and data.strip().isdecimal()
-            self.text.append(_SPACE.sub(" ", data.translate(_RAISED) if is_raised else data))
+            self.text.append(_SPACE.sub(" ", data.translate(_SUPERSCRIPT) if is_raised else data))
 
     def end_row(self) -> None:
         self._end_cell()
@@ -173,12 +175,12 @@ class _Parser(Markup):
             self._grid.end_row()
         self._in_row = False
 
-    def _enter(self, depth: int, tag: str, attributes: Attributes) -> Look:
+    def _enter(self, depth: int, tag: str, attributes: Attributes) -> Appearance:
         """Open an element that has `depth` ancestors inside the table, and return how it is shown."""
-        del self._ancestors[self._outside + depth :]
-        look = self._styles.look(tag, attributes, self._ancestors)
+        del self._ancestors[self._outer_count + depth :]
+        appearance = self._styles.appearance(tag, attributes, self._ancestors)
         self._ancestors.append(names_of(tag, attributes))
-        return look
+        return appearance
 
     def _start_inside_cell(self, tag: str, attributes: Attributes) -> None:
         if self._attributes is None:
@@ -186,11 +188,11 @@ class _Parser(Markup):
         if tag in ENDED_BY_A_SIBLING:
             self._close(tag, within=("table", "ul", "ol", "dl"))
         depth = _CELL + 1 + len(self._open_in_cell)
-        look = self._enter(depth, tag, attributes)
-        hides = look.unseen or tag in _UNSEEN
-        if tag == "input" and not (hides or self._unseen):
+        appearance = self._enter(depth, tag, attributes)
+        hides = appearance.unseen or tag in _NEVER_SHOWN
+        if tag == "input" and not (hides or self._hidden_depth):
             self._input = self._input or _input_text(
-                attributes, is_heading="th" in self._ancestors[self._outside + _CELL]
+                attributes, is_heading="th" in self._ancestors[self._outer_count + _CELL]
             )
         elif tag == "select":
             self._options_start = len(self.text)
@@ -199,15 +201,15 @@ class _Parser(Markup):
         elif tag == "option":  # a drop-down shows the selected option, or else the first
             hides |= bool("".join(self.text[self._options_start :]).strip())
         mark = ""
-        if not (hides or self._unseen):
+        if not (hides or self._hidden_depth):
             self._mark_edge(tag)
             may_be_hidden = self._styles.is_incomplete and bool(attributes or tag == "span")
-            if tag not in VOID and (look.is_block or may_be_hidden or tag in _STRUCK_OUT):
-                self.text.append(mark := _EDGE if look.is_block else _SEAM)
-        if tag not in VOID and (depth < _DEEPEST or (hides and not self._unseen)):
+            if tag not in VOID and (appearance.is_block or may_be_hidden or tag in _STRUCK_OUT):
+                self.text.append(mark := _EDGE if appearance.is_block else _SEAM)
+        if tag not in VOID and (depth < _DEEPEST or (hides and not self._hidden_depth)):
             self._open_in_cell.append(tag)
             self._closing_marks.append(mark)
-            self._unseen = self._unseen or depth * hides
+            self._hidden_depth = self._hidden_depth or depth * hides
 
     def _close(self, tag: str, within: Collection[str] = ()) -> None:
         """End the innermost open element of this name, unless it lies outside one of `within`."""
@@ -215,14 +217,14 @@ class _Parser(Markup):
             if self._open_in_cell[index] == tag:
                 self.text += filter(None, self._closing_marks[index:])
                 del self._open_in_cell[index:], self._closing_marks[index:]
-                if self._unseen > _CELL + index:
-                    self._unseen = 0
+                if self._hidden_depth > _CELL + index:
+                    self._hidden_depth = 0
                 return
             if self._open_in_cell[index] in within:
                 return
 
     def _mark_edge(self, tag: str) -> None:
-        if self._attributes is not None and not self._unseen:
+        if self._attributes is not None and not self._hidden_depth:
             if tag == "br":
                 self.text.append(_BREAK)
             elif tag in _BLOCKS:
@@ -238,7 +240,7 @@ class _Parser(Markup):
 
     def _end_group(self) -> None:
         self.end_row()
-        self._reaching.clear()
+        self._row_spans.clear()
         self._grid.end_merges()
         self._group_is_hidden = self._enter(_GROUP, "tbody", {}).unseen
 
@@ -246,12 +248,12 @@ class _Parser(Markup):
         self._end_cell()
         if not self._in_row:
             self._start_row({})
-        look = self._enter(_CELL, tag, attributes)
+        appearance = self._enter(_CELL, tag, attributes)
         # A hidden row may hide each of its cells too, and must keep them in case it is imported.
-        if look.gone and not self._row_is_hidden:
+        if appearance.gone and not self._row_is_hidden:
             return
-        self._unseen = _CELL if look.unseen and not self._row_is_hidden else 0
-        while (above := self._reaching.get(self._column)) and above[0] >= self._grid.number:
+        self._hidden_depth = _CELL if appearance.unseen and not self._row_is_hidden else 0
+        while (above := self._row_spans.get(self._column)) and above[0] >= self._grid.number:
             self._column += above[1]
         self._attributes = attributes
 
@@ -265,10 +267,10 @@ class _Parser(Markup):
             rows = _span(attributes.get("rowspan"), _MOST_ROWS_SPANNED) or _MOST_ROWS_SPANNED
             columns = _span(attributes.get("colspan"), _MOST_COLUMNS_SPANNED) or 1
         if rows > 1 and column <= grid.limits.columns:
-            self._reaching[column] = grid.number + rows - 1, columns
+            self._row_spans[column] = grid.number + rows - 1, columns
             grid.merge(column, rows, 1)
         self._column += columns
-        self._attributes, self._unseen = None, 0
+        self._attributes, self._hidden_depth = None, 0
         self._open_in_cell.clear()
         self._closing_marks.clear()
         self._options_start, self._input = 0, ""
@@ -279,8 +281,8 @@ class _Parser(Markup):
         if _SEAM in pieces:
             is_unclear = bool(_DIGITS_AT_SEAM.search("".join(pieces)))
             pieces = [piece for piece in pieces if piece != _SEAM]
-        shown = _shown(pieces) or self._input
-        cell = stated_value(attributes, shown) if attributes and self._unseen != _CELL else shown
+        shown = _joined_text(pieces) or self._input
+        cell = stated_value(attributes, shown) if attributes and self._hidden_depth != _CELL else shown
         return [ERROR, UNCLEAR_DIGITS] if is_unclear and cell == shown else cell
 
 
@@ -294,14 +296,14 @@ def stated_value(attributes: Mapping[str, str | None], shown: str) -> Cell:
         return [ERROR, shown]
     if not _NUMBER.fullmatch(stated):
         return shown
-    found = _FORMAT.fullmatch(attributes.get("sdnum") or "")
-    code = found and found[3]
+    match = _FORMAT.fullmatch(attributes.get("sdnum") or "")
+    code = match and match[3]
     if code and code.upper() == "BOOLEAN":
         return "TRUE" if float(stated) else "FALSE"
     if (
-        found
+        match
         and code
-        and ((int(found[2]) or int(found[1])) % 1024 == _ENGLISH or "#" in code or code[0] == "0")
+        and ((int(match[2]) or int(match[1])) % 1024 == _ENGLISH or "#" in code or code[0] == "0")
     ):
         cell = converter_for(code, False)(stated)
         # The page does not say which calendar it counts in, so a date is believed only if its year is shown.
@@ -309,8 +311,8 @@ def stated_value(attributes: Mapping[str, str | None], shown: str) -> Cell:
     if not _AMOUNT.fullmatch(shown) or _is_day_and_month(shown, stated):
         return shown
     if "%" in shown:
-        return as_percentage(plain_number(stated), scaled=_is_scaled(shown, stated))
-    return with_unit(plain_number(stated), "".join(sign for sign in shown if category(sign) == "Sc"))
+        return as_percentage(number_cell(stated), scaled=_is_scaled(shown, stated))
+    return with_unit(number_cell(stated), "".join(sign for sign in shown if category(sign) == "Sc"))
 
 
 def _is_scaled(shown: str, stated: str) -> bool:
@@ -333,7 +335,7 @@ def _input_text(attributes: Attributes, is_heading: bool) -> str:
     return (attributes.get("value") or "").strip() if kind in _TYPED_INPUTS else ""
 
 
-def _shown(pieces: list[str]) -> str:
+def _joined_text(pieces: list[str]) -> str:
     text = pieces[0] if len(pieces) == 1 else re.sub(" {2,}", " ", "".join(pieces))
     if len(pieces) > 1:
         text = re.sub(" ?\n ?", "\n", _EDGES.sub("\n", text))
@@ -342,12 +344,12 @@ def _shown(pieces: list[str]) -> str:
 
 def _span(text: str | None, most: int) -> int:
     """Read a rowspan or colspan attribute, up to `most`."""
-    found = re.match(r"\s*([0-9]{1,9})", text or "")
-    return min(int(found[1]), most) if found else 1
+    match = re.match(r"\s*([0-9]{1,9})", text or "")
+    return min(int(match[1]), most) if match else 1
 
 
 def _last_value(data: bytes) -> int:
-    return found.end() if (found := _LAST_TEXT.match(data)) else -1
+    return match.end() if (match := _LAST_TEXT.match(data)) else -1
 
 
 def _rows_after(started: int, data: bytes) -> int:

@@ -16,7 +16,7 @@ _STYLE_SHEET = re.compile(
 _MEDIA = re.compile(r"""(?i)media\s*=\s*+(?:"([^"]*)|'([^']*)|(\S*))""")
 _WIDTH = re.compile(r"\(\s*(min|max)-width\s*:\s*([0-9]{1,6}(?:\.[0-9]{1,6})?)(px|r?em)\s*\)")
 _SCREEN_PIXELS, _PIXELS_AN_EM = 1280, 16
-_ELSEWHERE = re.compile(r"(?i)<link\b[^<>]{0,2000}?stylesheet|@import\b")
+_LINKED_STYLES = re.compile(r"(?i)<link\b[^<>]{0,2000}?stylesheet|@import\b")
 _COMMENT = re.compile(r"(?s)/\*.*?(?:\*/|\Z)|<!--|-->")
 _BLOCK_EDGE = re.compile(r"([^{}]*+)([{}]|\Z)")
 _DECLARATION = re.compile(
@@ -40,7 +40,7 @@ _SHOWN_WHEN_WIDE = re.compile(r"\.(?:d-(?:sm|md|lg|xx?l)-|(?:sm|md|lg|2?xl):)")
 Names = frozenset[str]
 
 
-class Look(NamedTuple):
+class Appearance(NamedTuple):
     """How an element is shown.
 
     A `gone` element takes up no room, so a cell's neighbours move over. An `unseen` element is either gone or
@@ -52,7 +52,7 @@ class Look(NamedTuple):
     is_block: bool = False  # its style gives it a line of its own
 
 
-_SEEN = Look(False, False)
+_VISIBLE = Appearance(False, False)
 
 
 class _Declaration(NamedTuple):
@@ -84,7 +84,7 @@ class StyleSheet:
         # Each rule is filed under one name in the last step of its selector, so few are tried for an element.
         self._rules: dict[str, list[_Rule]] = defaultdict(list)
         # Whether the page has rules that are not followed here, and that might hide something.
-        self.is_incomplete = bool(_ELSEWHERE.search(page))
+        self.is_incomplete = bool(_LINKED_STYLES.search(page))
         self.has_nested_selectors = False
         sheets = [
             text
@@ -100,14 +100,16 @@ class StyleSheet:
                     filed.append(_Rule(weight, steps, declarations))
                     self.has_nested_selectors |= len(steps) > 1
                 elif not _HIDES_NO_TEXT.search(selector):
-                    self.is_incomplete |= _look(
+                    self.is_incomplete |= _appearance(
                         "span", {name: value for name, value, _ in declarations}
                     ).unseen
 
-    def look(self, tag: str, attributes: Mapping[str, str | None], ancestors: Sequence[Names]) -> Look:
+    def appearance(
+        self, tag: str, attributes: Mapping[str, str | None], ancestors: Sequence[Names]
+    ) -> Appearance:
         """Work out how an element is shown. `ancestors` are those from the outermost inwards."""
         if not attributes and tag not in self._rules:
-            return _SEEN
+            return _VISIBLE
         names = names_of(tag, attributes)
         by_convention = not names.isdisjoint(_HIDDEN_CLASSES) and not any(map(_SHOWN_WHEN_WIDE.match, names))
         style = {"display": "none"} if by_convention or "hidden" in attributes else {}
@@ -117,14 +119,16 @@ class StyleSheet:
             for rule in self._rules[name]
             if rule.steps[-1] <= names and _lies_within(rule.steps[:-1], ancestors)
         ]
-        declarations = [found for rule in sorted(rules, key=lambda rule: rule.weight) for found in rule[2]]
+        declarations = [
+            declared for rule in sorted(rules, key=lambda rule: rule.weight) for declared in rule[2]
+        ]
         declarations += _declarations(attributes.get("style") or "")
         for declaration in sorted(declarations, key=lambda declaration: declaration.important):
             style[declaration.name] = declaration.value
-        return _look(tag, style) if style else _SEEN
+        return _appearance(tag, style) if style else _VISIBLE
 
 
-def _look(tag: str, style: Mapping[str, str]) -> Look:
+def _appearance(tag: str, style: Mapping[str, str]) -> Appearance:
     gone = style.get("display") == "none"
     invisible = style.get("visibility") in ("hidden", "collapse") or _ZERO.fullmatch(style.get("opacity", ""))
     out_of_view = _CLIPPED_AWAY.fullmatch(style.get("clip-path", "")) or (
@@ -141,7 +145,7 @@ def _look(tag: str, style: Mapping[str, str]) -> Look:
         or _FAR_OFF.fullmatch(style.get("text-indent", ""))
     )
     is_block = style.get("display") in ("block", "flex", "grid", "list-item")
-    return Look(gone, bool(gone or invisible or out_of_view or unreadable), is_block)
+    return Appearance(gone, bool(gone or invisible or out_of_view or unreadable), is_block)
 
 
 def _fits_screen(queries: str) -> bool:
@@ -176,8 +180,8 @@ def _rules_in(sheet: str) -> Iterator[tuple[str, str]]:
 
 @lru_cache(maxsize=1024)
 def _declarations(body: str) -> Sequence[_Declaration]:
-    found = _DECLARATION.findall(body.lower())
-    return tuple(_Declaration(name, value.strip(), bool(mark)) for name, value, mark in found)
+    matches = _DECLARATION.findall(body.lower())
+    return tuple(_Declaration(name, value.strip(), bool(mark)) for name, value, mark in matches)
 
 
 def _steps(selector: str) -> list[Names]:

@@ -59,19 +59,19 @@ class Scanner:
         self._limits = limits
         self._decoder = Decoder(file, encoding)
         self._text = ""
-        self._at = 0
+        self._index = 0
         # `_dropped` counts the characters before the buffer. `_line_breaks` counts those of the file up to
         # the buffer's index `_counted`.
-        self._passed = self._breaks = self._counted = 0
+        self._dropped = self._line_breaks = self._counted = 0
         # How far `buffered_objects` has been tried.
-        self._tried = 0
+        self._fast_path_end = 0
         # The row being read, for a refusal to name.
         self.row = 1
 
     @property
     def place(self) -> int:
         """Return the cursor's position in the file, in characters."""
-        return self._passed + self._at
+        return self._dropped + self._index
 
     @property
     def bytes_read(self) -> int:
@@ -79,39 +79,39 @@ class Scanner:
 
     @property
     def line(self) -> int:
-        self._breaks += self._text.count("\n", self._counted, self._at)
-        self._counted = self._at
-        return self._breaks + 1
+        self._line_breaks += self._text.count("\n", self._counted, self._index)
+        self._counted = self._index
+        return self._line_breaks + 1
 
     def go_to(self, place: int) -> None:
         """Move forward to a position that `place` gave."""
-        while self._passed + len(self._text) <= place and not self._decoder.ended:
-            self._at = len(self._text)
+        while self._dropped + len(self._text) <= place and not self._decoder.ended:
+            self._index = len(self._text)
             self._read_more()
-        self._at = place - self._passed
+        self._index = place - self._dropped
 
     def rest(self) -> Iterator[str]:
         """Yield all the text from here on, unparsed."""
-        yield self._text[self._at :]
+        yield self._text[self._index :]
         while not self._decoder.ended:
-            self._at = len(self._text)
+            self._index = len(self._text)
             self._read_more()
             yield self._text
 
     def peek(self) -> str:
         """Skip white space and return the next character, or "" at the end of the file."""
-        while not (found := _NEXT.search(self._text, self._at)):
-            self._at = len(self._text)
+        while not (match := _NEXT.search(self._text, self._index)):
+            self._index = len(self._text)
             if self._decoder.ended:
                 return ""
             self._read_more()
-        self._at = found.start()
-        return found[0]
+        self._index = match.start()
+        return match[0]
 
     def value(self) -> Any:
         """Parse the value that starts here. Call `peek` first, to skip white space."""
         try:
-            return self._small_value()
+            return self._bounded_value()
         except _TooLong:
             if self.peek() != "{":
                 raise cell_too_long(self._limits, self.row) from None
@@ -125,57 +125,57 @@ class Scanner:
                 raise row_too_long(self._limits, self.row)
         return tuple(members)
 
-    def objects_in_hand(self) -> list[Any]:
+    def buffered_objects(self) -> list[Any]:
         """Parse a list's items from here to the last "}," in the buffer, in one call. This is a fast path.
 
         That "}," may be in the middle of an item. The text then does not parse, and the result is [].
         """
-        if self.place < self._tried:
+        if self.place < self._fast_path_end:
             return []
-        self._tried = self._passed + len(self._text)
-        if not (end := self._text.rfind("},", self._at) + 1):
+        self._fast_path_end = self._dropped + len(self._text)
+        if not (end := self._text.rfind("},", self._index) + 1):
             return []
         try:
-            found: list[Any] = PARSER.decode(f"[{self._text[self._at : end]}]")
+            objects: list[Any] = PARSER.decode(f"[{self._text[self._index : end]}]")
         except (ValueError, RecursionError):
             return []
-        self._at = end
-        return found
+        self._index = end
+        return objects
 
     def _cell_value(self) -> Any:
         try:
-            return self._small_value()
+            return self._bounded_value()
         except _TooLong:
             raise cell_too_long(self._limits, self.row) from None
 
-    def _small_value(self) -> Any:
+    def _bounded_value(self) -> Any:
         """Parse one value, reading more of the file as needed. Raise _TooLong if no cell could hold it."""
         while True:
-            sure = len(self._text) if self._decoder.ended else len(self._text) - _MARGIN
+            safe_end = len(self._text) if self._decoder.ended else len(self._text) - _MARGIN
             try:
-                value, end = PARSER.raw_decode(self._text, self._at)
+                value, end = PARSER.raw_decode(self._text, self._index)
             except json.JSONDecodeError as error:
                 unfinished = error.msg.startswith("Unterminated")
-                if self._decoder.ended or (error.pos < sure and not unfinished):
-                    self._at = len(self._text) if unfinished else error.pos
+                if self._decoder.ended or (error.pos < safe_end and not unfinished):
+                    self._index = len(self._text) if unfinished else error.pos
                     raise self.invalid() from None
             except RecursionError:
                 raise self.invalid() from None
             else:
-                if end <= sure:
-                    self._at = end
+                if end <= safe_end:
+                    self._index = end
                     return value
-            if len(self._text) - self._at > _SPELLED_LENGTH * self._limits.cell_characters + _BLOCK_BYTES:
+            if len(self._text) - self._index > _SPELLED_LENGTH * self._limits.cell_characters + _BLOCK_BYTES:
                 raise _TooLong
             self._read_more()
 
     def items(self, closer: str = "]") -> Iterator[None]:
         """Pause at each item of the list that starts here. The caller must read the item."""
-        self._at += 1
+        self._index += 1
         if self.peek() != closer:
             yield
             while self.peek() == ",":
-                self._at += 1
+                self._index += 1
                 self.peek()
                 yield
         self._take(closer)
@@ -202,19 +202,19 @@ class Scanner:
             Message(
                 "Line {line} is not valid JSON, from {text!r}. Mend it, or export the file again.",
                 line=self.line,
-                text=self._text[self._at : self._at + 30].splitlines()[0],
+                text=self._text[self._index : self._index + 30].splitlines()[0],
             )
         )
 
     def _take(self, character: str) -> None:
         if self.peek() != character:
             raise self.invalid()
-        self._at += 1
+        self._index += 1
 
     def _read_more(self) -> None:
-        self._breaks, self._counted = self.line - 1, 0
-        self._passed += self._at
-        rest, self._at = self._text[self._at :], 0
+        self._line_breaks, self._counted = self.line - 1, 0
+        self._dropped += self._index
+        rest, self._index = self._text[self._index :], 0
         try:
             # A value that outgrows its block is parsed again, so the reads double to keep time linear.
             self._text = rest + self._decoder.read(max(_BLOCK_BYTES, len(rest)))
@@ -229,7 +229,7 @@ def cell_of(value: Any) -> Cell:
         return ""
     if isinstance(value, bytes):
         return _number(value.decode()) if len(value) < _LONGEST_NUMBER else value.decode()
-    return whole_characters(_spelled(value))
+    return whole_characters(_as_json_text(value))
 
 
 def _number(text: str) -> Cell:
@@ -242,10 +242,10 @@ def _number(text: str) -> Cell:
     return [NUMBER, f"{Decimal(text):f}" if exponent else text]
 
 
-def _spelled(value: Any) -> str:
+def _as_json_text(value: Any) -> str:
     """Write a parsed value as JSON again. A nested list or object stays JSON, for a field that takes it."""
     if isinstance(value, tuple):
-        return "{" + ", ".join([f"{_spelled(key)}: {_spelled(item)}" for key, item in value]) + "}"
+        return "{" + ", ".join([f"{_as_json_text(key)}: {_as_json_text(item)}" for key, item in value]) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join([_spelled(item) for item in value]) + "]"
+        return "[" + ", ".join([_as_json_text(item) for item in value]) + "]"
     return value.decode() if isinstance(value, bytes) else json.dumps(value, ensure_ascii=False)

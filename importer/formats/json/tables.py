@@ -25,7 +25,7 @@ from importer.formats.refusals import (
     too_many_columns,
     too_many_rows,
 )
-from importer.formats.sheets import PARTS, Choice, best_of, distinct_name, sheet_named
+from importer.formats.sheets import PART_WORDING, Choice, best_sample, distinct_name, sheet_named
 from importer.formats.text.encodings import codec_named
 from importer.i18n.messages import Message
 
@@ -48,24 +48,24 @@ def open_json(file: IO[bytes], options: Options, limits: Limits, score: Score) -
     head = Span.whole(file).head(_HEAD_BYTES)
     # JSON is Unicode by its standard, so nothing is guessed.
     encoding = codec_named(options.encoding) if options.encoding else unicode_encoding(head) or "utf-8"
-    choice = _Finder(
+    choice = _ListFinder(
         partial(Scanner, file, encoding, limits), partial(JsonList, file, encoding, limits)
     ).choose(options, score)
     choice.keyed, choice.encoding = True, encoding
     yield choice
 
 
-def by_position(scanner: Scanner) -> Iterator[tuple[int, Any]]:
+def _walk_list(scanner: Scanner) -> Iterator[tuple[int, Any]]:
     """Yield a list's items, numbered by position from 1."""
     first = 1
     for _ in scanner.items():
         scanner.row = first
-        values = scanner.objects_in_hand() or [scanner.value()]
+        values = scanner.buffered_objects() or [scanner.value()]
         yield from enumerate(values, first)
         first += len(values)
 
 
-def by_line(scanner: Scanner) -> Iterator[tuple[int, Any]]:
+def _walk_lines(scanner: Scanner) -> Iterator[tuple[int, Any]]:
     """Yield the values of JSON Lines, numbered by line."""
     last = 0
     while scanner.peek():
@@ -97,7 +97,7 @@ class JsonList:
     def keys(self) -> list[Cell]:
         return [whole_characters(key) for key in self._columns]
 
-    def survey(self, scanner: Scanner) -> None:
+    def scan_keys(self, scanner: Scanner) -> None:
         """Collect the keys of all the objects, and leave the scanner after the list."""
         self._place = scanner.place
         limits, columns = self._limits, self._columns
@@ -122,7 +122,7 @@ class JsonList:
 
     def _count_ahead(self) -> None:
         scanner = self._new_scanner()
-        scanner.go_to(self._place + (self._walk is by_position))  # past a list's own bracket
+        scanner.go_to(self._place + (self._walk is _walk_list))  # past a list's own bracket
         if has_more_objects_than(self._limits.rows, scanner.rest()):
             raise too_many_rows(self._limits)
 
@@ -192,7 +192,7 @@ def _too_deep(number: int) -> Unreadable:
     return Unreadable(Message("Row {row} has lists or objects nested too deeply to be read.", row=number))
 
 
-class _Finder:
+class _ListFinder:
     """Finds the file's lists of objects, and chooses among them as among sheets."""
 
     def __init__(self, new_scanner: Callable[[], Scanner], new_list: Callable[[Walk], JsonList]) -> None:
@@ -202,12 +202,12 @@ class _Finder:
         self._lists: dict[str, JsonList] = {}
         self._keys_met = 0
         self._met_a_list = False
-        self._own_keys: list[str] = []
+        self._top_level_keys: list[str] = []
 
     def choose(self, options: Options, score: Score) -> Choice:
         scanner = self._scanner
         if scanner.peek() == "[":
-            (only := self._new_list(by_position)).survey(scanner)
+            (only := self._new_list(_walk_list)).scan_keys(scanner)
             if scanner.peek():
                 raise scanner.invalid()
             return Choice(only, _sample(only, score))
@@ -218,17 +218,17 @@ class _Finder:
             if not on_one_line:
                 raise scanner.invalid()
             return self._lines(score)
-        samples = {name: _sample(each, score) for name, each in self._lists.items()}
+        samples = {name: _sample(json_list, score) for name, json_list in self._lists.items()}
         best = max((sample.score for sample in samples.values()), default=0 if self._met_a_list else -1)
-        if on_one_line and options.sheet not in samples and score(self._own_keys) > best:
+        if on_one_line and options.sheet not in samples and score(self._top_level_keys) > best:
             return self._lines(score)  # JSON Lines with one row
         if not samples:
             raise _no_rows()
         if options.sheet is not None:
-            name = sheet_named(options.sheet, list(samples), PARTS)
+            name = sheet_named(options.sheet, list(samples), PART_WORDING)
             samples = {name: samples[name]}
-        name, doubt = best_of(samples, PARTS)
-        notices = PARTS.notices(name, [other for other in self._lists if other != name])
+        name, doubt = best_sample(samples, PART_WORDING)
+        notices = PART_WORDING.notices(name, [other for other in self._lists if other != name])
         choice = Choice(
             self._lists[name], samples[name], sheet=name, sheets=list(self._lists), notices=notices
         )
@@ -236,8 +236,8 @@ class _Finder:
         return choice
 
     def _lines(self, score: Score) -> Choice:
-        lines = self._new_list(by_line)
-        lines.survey(self._new_scanner())
+        lines = self._new_list(_walk_lines)
+        lines.scan_keys(self._new_scanner())
         return Choice(lines, _sample(lines, score))
 
     def _look_in_object(self, path: list[str]) -> None:
@@ -248,22 +248,22 @@ class _Finder:
                 raise _no_rows()
             inner = [*path, whole_characters(key[:100]).replace("\0", "")]
             if not path:
-                self._own_keys.append(inner[0])
+                self._top_level_keys.append(inner[0])
             if scanner.peek() == "[":
-                (found := self._new_list(by_position)).survey(scanner)
+                (json_list := self._new_list(_walk_list)).scan_keys(scanner)
                 self._met_a_list = True
-                if found.filled:
-                    self._lists[distinct_name(".".join(inner), self._lists)] = found
+                if json_list.filled:
+                    self._lists[distinct_name(".".join(inner), self._lists)] = json_list
             elif scanner.peek() == "{" and len(inner) < _DEEPEST:
                 self._look_in_object(inner)
             else:
                 scanner.value()
 
 
-def _sample(found: JsonList, score: Score) -> Sample:
-    if not (keys := found.keys) and not found.error:
+def _sample(json_list: JsonList, score: Score) -> Sample:
+    if not (keys := json_list.keys) and not json_list.error:
         return Sample(error=_no_rows())
-    return Sample([(0, keys), (1, [])], found.error, score=score(names_in(keys)))
+    return Sample([(0, keys), (1, [])], json_list.error, score=score(names_in(keys)))
 
 
 def _no_rows() -> Unreadable:

@@ -17,7 +17,7 @@ from importer.formats.limits import Limits
 from importer.formats.refusals import Unreadable
 from importer.formats.sheets import Choice
 from importer.formats.text.dialects import (
-    IN_VALUES,
+    COMMON_IN_VALUES,
     Dialect,
     is_single_quoted,
     quotes_mean_empty,
@@ -64,14 +64,14 @@ def choose_text(file: IO[bytes], options: Options, limits: Limits, score: Score)
     encoding, encoding_doubt = choose_encoding(
         start, options, limits, blocks=lambda: Span.whole(file).blocks()
     )
-    chooser = _Chooser(file, encoding, options, limits, score)
+    chooser = _DialectChooser(file, encoding, options, limits, score)
     best = chooser.choose(has_backslashes=b"\\" in start and '\\"' in start.decode(encoding, "ignore"))
     dialect, sample = best.dialect, best.sample
     sample.accented, sample.room = accented_words(start, encoding), best.widths[0]
     # The last row is not counted, as it may be the one that is cut off.
     sample.full_rows = len(best.widths) > _FULL_LINES and len(set(best.widths[:-1])) == 1
     if sample.headerless:
-        sample.room = max(Counter(best.widths).most_common(), key=lambda each: each[::-1])[0]
+        sample.room = max(Counter(best.widths).most_common(), key=lambda entry: entry[::-1])[0]
         sample.rows[0] = sample.rows[0][0], numbered_columns(min(sample.room, len(sample.header[1])))
     source = TextSource(file, encoding, dialect, limits)
     source.marks_empty = quotes_mean_empty(chooser.head, dialect)
@@ -95,7 +95,7 @@ def choose_text(file: IO[bytes], options: Options, limits: Limits, score: Score)
     )
 
 
-class _Chooser:
+class _DialectChooser:
     """Reads the top of a file in each likely dialect, and picks the best."""
 
     def __init__(
@@ -108,36 +108,39 @@ class _Chooser:
         self._score = score
         self.head = Decoder(file, encoding).read(_HEAD_BYTES)
         declared = SEP_LINE.match(self.head)
-        self._given = options.delimiter or (declared[1] if declared else None)
+        self._known_delimiter = options.delimiter or (declared[1] if declared else None)
 
     def choose(self, has_backslashes: bool) -> _Trial:
         """Try the usual separators, then other quoting, and then the causes of a file that did not split."""
-        if self._given and not can_separate(self._given):
+        if self._known_delimiter and not can_separate(self._known_delimiter):
             message = Message(
-                "{text} cannot be a separator. Choose one character, such as a comma.", text=repr(self._given)
+                "{text} cannot be a separator. Choose one character, such as a comma.",
+                text=repr(self._known_delimiter),
             )
             raise Unreadable(message, "delimiter")
-        best = self._by_delimiter(
+        best = self._best_delimiter(
             QUOTES[self._options.quotes or "double"], self._options.quotes == "backslash"
         )
-        if has_backslashes and not self._options.quotes and (misfits := self._misfits(best)):
-            escaped = self._by_delimiter('"', backslash=True)
-            best = escaped if self._misfits(escaped) < misfits else best
+        if has_backslashes and not self._options.quotes and (misfits := self._count_misfits(best)):
+            escaped = self._best_delimiter('"', backslash=True)
+            best = escaped if self._count_misfits(escaped) < misfits else best
         lines = best.lines
         if (
             lines
             and not self._options.quotes
-            and self._given != "'"
+            and self._known_delimiter != "'"
             and is_single_quoted(lines[0], lines[1:])
         ):
-            best = self._by_delimiter("'")
+            best = self._best_delimiter("'")
         if not best.lines or (len(best.lines[0]) > 1 and best.sample.score):
             return best
         top = [names_in(cells) for _, cells in best.sample.rows[: best.sample.index + _TITLE_LINES]]
         undivided = "".join(line[0] for line in top if len(line) == 1)
         header = best.lines[0][0] if len(best.lines[0]) == 1 else ""
         return (
-            self._unwrapped(best, undivided, header) or self._oddly_separated(best, undivided, header) or best
+            self._try_wrapped_lines(best, undivided, header)
+            or self._try_unusual_delimiters(best, undivided, header)
+            or best
         )
 
     def _try(self, dialect: Dialect) -> _Trial:
@@ -146,7 +149,7 @@ class _Chooser:
 
         def noting_widths() -> Iterator[Row]:
             for row in source.rows():
-                widths[row[0]] = source.untrimmed
+                widths[row[0]] = source.last_row_width
                 yield row
 
         sample = take_sample(noting_widths(), self._options.header_row, self._score)
@@ -155,7 +158,7 @@ class _Chooser:
             below[0] = max(below[0], len(sample.header[1]))
         return _Trial(dialect, sample, below or [1])
 
-    def _misfits(self, trial: _Trial) -> float:
+    def _count_misfits(self, trial: _Trial) -> float:
         """Count the rows in the first megabytes that differ from the header in width, or keep an escape.
 
         The count is infinite if the dialect cannot read them.
@@ -165,28 +168,30 @@ class _Chooser:
         try:
             for _, cells in source.rows():
                 keeps_escape = not trial.dialect.backslash and any(map(_is_escaped, map(text_of, cells)))
-                count += keeps_escape or source.untrimmed != source.width
+                count += keeps_escape or source.last_row_width != source.width
                 if source.bytes_read > SAMPLE_BYTES:
                     break
         except Unreadable:
             return math.inf
         return count
 
-    def _by_delimiter(self, quote: str, backslash: bool = False) -> _Trial:
+    def _best_delimiter(self, quote: str, backslash: bool = False) -> _Trial:
         """Try each usual separator with this quoting, and return the best trial."""
         trusted = bool(self._options.quotes)
         trials = [
-            self._try(Dialect(each, "" if each == quote else quote, trusted, backslash=backslash))
-            for each in ([self._given] if self._given else usual_delimiters(self.head))
+            self._try(Dialect(delimiter, "" if delimiter == quote else quote, trusted, backslash=backslash))
+            for delimiter in (
+                [self._known_delimiter] if self._known_delimiter else usual_delimiters(self.head)
+            )
         ]
-        best = max(trials, key=lambda each: each.evidence)
+        best = max(trials, key=lambda trial: trial.evidence)
         named, splits, _, _ = best.evidence
         if not splits:
             # A single column of unknown name may only mean that the true separator ran into an error.
-            if failed := [each for each in trials if each.sample.error and not named]:
-                return max(failed, key=lambda each: self.head.count(each.dialect.delimiter))
-            return next(each for each in trials if each.sample.score == named)
-        if rivals := [each for each in trials if each is not best and each.evidence == best.evidence]:
+            if failed := [trial for trial in trials if trial.sample.error and not named]:
+                return max(failed, key=lambda trial: self.head.count(trial.dialect.delimiter))
+            return next(trial for trial in trials if trial.sample.score == named)
+        if rivals := [trial for trial in trials if trial is not best and trial.evidence == best.evidence]:
             best.doubt = Message(
                 "Either a {first} or a {second} could be the separator. Which one divides the columns?",
                 first=DELIMITERS[best.dialect.delimiter],
@@ -194,31 +199,33 @@ class _Chooser:
             )
         return best
 
-    def _unwrapped(self, whole: _Trial, undivided: str, header: str) -> _Trial | None:
+    def _try_wrapped_lines(self, unsplit: _Trial, undivided: str, header: str) -> _Trial | None:
         """Try reading each line as a quoted row, as saved by a program that took the line for one cell."""
-        delimiters = [] if self._options.quotes else [self._given] if self._given else DELIMITERS
+        delimiters = (
+            [] if self._options.quotes else [self._known_delimiter] if self._known_delimiter else DELIMITERS
+        )
         for delimiter in filter(undivided.__contains__, delimiters):
-            trial = self._try(replace(whole.dialect, delimiter=delimiter, wrapped=True))
-            if trial.sample.score > max(1, whole.sample.score):
+            trial = self._try(replace(unsplit.dialect, delimiter=delimiter, wrapped=True))
+            if trial.sample.score > max(1, unsplit.sample.score):
                 return trial
             # In a single column such as "Last, first", a space follows the comma.
             divides_header = delimiter in header and f"{delimiter} " not in header
-            unnamed = not (whole.sample.score or whole.sample.headerless)
-            if divides_header and unnamed and set(whole.widths) == {1} and _is_even(trial):
+            unnamed = not (unsplit.sample.score or unsplit.sample.headerless)
+            if divides_header and unnamed and set(unsplit.widths) == {1} and _splits_evenly(trial):
                 return trial
         return None
 
-    def _oddly_separated(self, whole: _Trial, undivided: str, header: str) -> _Trial | None:
+    def _try_unusual_delimiters(self, unsplit: _Trial, undivided: str, header: str) -> _Trial | None:
         """Try the header's other punctuation as the separator."""
-        if self._given or whole.sample.score:
+        if self._known_delimiter or unsplit.sample.score:
             return None
-        delimiters = [each for each in unusual_delimiters(undivided) if each != whole.dialect.quote]
-        trials = [self._try(replace(whole.dialect, delimiter=each)) for each in delimiters]
-        for trial in sorted(trials, key=lambda each: each.evidence, reverse=True):
+        delimiters = [mark for mark in unusual_delimiters(undivided) if mark != unsplit.dialect.quote]
+        trials = [self._try(replace(unsplit.dialect, delimiter=mark)) for mark in delimiters]
+        for trial in sorted(trials, key=lambda trial: trial.evidence, reverse=True):
             delimiter = trial.dialect.delimiter
-            if trial.sample.score > 1 and (_is_even(trial) or delimiter not in IN_VALUES):
+            if trial.sample.score > 1 and (_splits_evenly(trial) or delimiter not in COMMON_IN_VALUES):
                 return trial
-            if _is_even(trial) and delimiter in header and delimiter not in IN_VALUES:
+            if _splits_evenly(trial) and delimiter in header and delimiter not in COMMON_IN_VALUES:
                 trial.doubt = Message(
                     "The file has none of the usual separators, but its rows have {separator}. "
                     "Is that the separator? If the file is a single column, choose a comma.",
@@ -233,7 +240,7 @@ def _is_escaped(text: str) -> bool:
     return '"' in text and text.count('"') == text.count('\\"')
 
 
-def _is_even(trial: _Trial) -> bool:
+def _splits_evenly(trial: _Trial) -> bool:
     """Tell whether the header splits, and most rows under it split the same way."""
     _, splits, alike, _ = trial.evidence
     return splits and alike > 1 and 4 * alike >= 3 * len(trial.widths) and not trial.sample.error

@@ -12,7 +12,7 @@ from importer.i18n.messages import Message, joined
 
 _MOST_UNUSUAL = 6
 # These stand inside names and values too often to be taken for a separator on shape alone.
-IN_VALUES = " _-./@()'&+:"
+COMMON_IN_VALUES = " _-./@()'&+:"
 
 LINE_END = re.compile(r"\r\n?|\n")
 _ENDS_IN_A_SIZE = re.compile(r"(?<![0-9])[0-9]{1,3}\Z")
@@ -31,16 +31,22 @@ class Dialect:
 
 def usual_delimiters(head: str) -> list[str]:
     """List the usual separators worth trying. A tab that is always beside another separator is padding."""
-    found = [each for each in DELIMITERS if each == "," or each in head]
-    if any("\t" not in head.replace(f"{each}\t", "").replace(f"\t{each}", "") for each in ",;|"):
-        return [each for each in found if each != "\t"]
-    return found
+    delimiters = [delimiter for delimiter in DELIMITERS if delimiter == "," or delimiter in head]
+    if any(
+        "\t" not in head.replace(f"{delimiter}\t", "").replace(f"\t{delimiter}", "") for delimiter in ",;|"
+    ):
+        return [delimiter for delimiter in delimiters if delimiter != "\t"]
+    return delimiters
 
 
 def unusual_delimiters(text: str) -> list[str]:
     """List the commonest other punctuation in a text, which might be its separator."""
-    counts = Counter(each for each in text if not each.isalnum() and each not in (*DELIMITERS, *'"\r\n'))
-    return [each for each, _ in counts.most_common(_MOST_UNUSUAL)]
+    counts = Counter(
+        character
+        for character in text
+        if not character.isalnum() and character not in (*DELIMITERS, *'"\r\n')
+    )
+    return [character for character, _ in counts.most_common(_MOST_UNUSUAL)]
 
 
 def is_single_quoted(header: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
@@ -67,9 +73,13 @@ def quotes_mean_empty(head: str, dialect: Dialect) -> bool:
     """
     if not dialect.quote or dialect.wrapped:
         return False
-    mark, gap = dialect.quote, re.escape(dialect.delimiter)
-    needless = re.search(rf"(?:^|{gap}){mark}[^{mark}{gap}\r\n]++{mark}(?:{gap}|\r|$)", head, re.MULTILINE)
-    beside_blank = re.search(rf"\w{mark}{gap}(?:{gap}|\r|$)|{gap}{gap}{mark}\w", head, re.MULTILINE)
+    quote, separator = dialect.quote, re.escape(dialect.delimiter)
+    needless = re.search(
+        rf"(?:^|{separator}){quote}[^{quote}{separator}\r\n]++{quote}(?:{separator}|\r|$)", head, re.MULTILINE
+    )
+    beside_blank = re.search(
+        rf"\w{quote}{separator}(?:{separator}|\r|$)|{separator}{separator}{quote}\w", head, re.MULTILINE
+    )
     return not needless or bool(beside_blank)
 
 
@@ -79,46 +89,46 @@ class RowParser:
     def __init__(self, dialect: Dialect, limits: Limits) -> None:
         self._delimiter, self._quote = dialect.delimiter, dialect.quote
         self._limits = limits
-        gap, mark = re.escape(dialect.delimiter), dialect.quote
-        rest = rf"[^{gap}\r\n]*+"
+        separator, quote = re.escape(dialect.delimiter), dialect.quote
+        rest = rf"[^{separator}\r\n]*+"
         padding = "[{}]".format(" \t".replace(dialect.delimiter, ""))
-        inside = rf"[^{mark}]++|{mark}{mark}"
+        inside = rf"[^{quote}]++|{quote}{quote}"
         self._escape = None
         if dialect.backslash:
             # Before any other character a backslash is text, as in C:\temp.
-            escape = rf'\\(\r\n|[\\"{gap}\r\n])'
+            escape = rf'\\(\r\n|[\\"{separator}\r\n])'
             self._escape = re.compile(escape), re.compile(rf'{escape}|"(")')
-            rest = rf"(?:[^{gap}\r\n\\]++|\\\r\n|\\(?s:.)?)*+"
+            rest = rf"(?:[^{separator}\r\n\\]++|\\\r\n|\\(?s:.)?)*+"
             inside = r'[^"\\]++|""|\\(?s:.)?'
-        quoted = rf"{padding}*+{mark}((?:{inside})*+)({mark}?)({rest})" if mark else "(?!)()()()"
+        quoted = rf"{padding}*+{quote}((?:{inside})*+)({quote}?)({rest})" if quote else "(?!)()()()"
         self._cell = re.compile(f"{quoted}|{rest}")
-        self.finds_padded_quote = re.compile(rf"(?:^|{gap}){padding}++{mark}").search
+        self.finds_padded_quote = re.compile(rf"(?:^|{separator}){padding}++{quote}").search
 
     def parse(self, text: str, start: int, number: int, ended: bool) -> tuple[list[str], int] | None:
         """Return the cells of the row at `start` and where the next begins, or None if it needs more text."""
-        limits, mark = self._limits, self._quote
+        limits, quote = self._limits, self._quote
         cells: list[str] = []
         while True:
-            found = self._cell.match(text, start)
-            assert found  # the pattern matches the empty string
-            quoted, closed, tail = found.groups()
-            start = found.end()
+            match = self._cell.match(text, start)
+            assert match  # the pattern matches the empty string
+            quoted, closed, tail = match.groups()
+            start = match.end()
             as_typed = quoted is None or tail.strip()
             if self._escape:
-                cell = self._escape[not as_typed].sub(_escaped, found[0] if as_typed else quoted)
+                cell = self._escape[not as_typed].sub(_unescaped_character, match[0] if as_typed else quoted)
             else:
-                cell = found[0] if as_typed else quoted.replace(mark * 2, mark)
+                cell = match[0] if as_typed else quoted.replace(quote * 2, quote)
             if len(cell) > limits.cell_characters:
                 if quoted and not closed and LINE_END.search(quoted):
-                    raise _never_closes(number, mark, limits)
+                    raise _never_closes(number, quote, limits)
                 raise cell_too_long(limits, number)
             if start == len(text) and not ended:
                 return None
             if quoted is not None and not closed:
-                self._suspect_backslash(found[0], number)
-                raise _never_closes(number, mark)
+                self._refuse_backslash_quote(match[0], number)
+                raise _never_closes(number, quote)
             if tail and tail.strip():
-                self._suspect_backslash(found[0], number)
+                self._refuse_backslash_quote(match[0], number)
                 self._check_as_typed(quoted, tail, number)
             cells.append(cell)
             if len(cells) > limits.columns and (cell.strip() or len(cells) > SHEET_COLUMNS):
@@ -128,7 +138,7 @@ class RowParser:
                 return cells, line_end.end() if line_end else start
             start += 1
 
-    def _suspect_backslash(self, cell: str, number: int) -> None:
+    def _refuse_backslash_quote(self, cell: str, number: int) -> None:
         """Name the likely cause of a quoted cell that does not end where it should."""
         if not self._escape and self._quote == '"' and '\\"' in cell:
             message = Message(
@@ -143,16 +153,18 @@ class RowParser:
 
         `"Ace" bolt` is one cell whose quotes are part of its text. Anything less clear is refused.
         """
-        mark = self._quote
+        quote = self._quote
         if LINE_END.search(quoted):
-            raise Unreadable(joined([_swallows_rows(number, mark), Message("Close the quote or remove it.")]))
-        more_pairs = tail[0] == " " and tail.count(mark) % 2 == 0 and self._delimiter not in quoted
-        if mark in tail and not more_pairs:
+            raise Unreadable(
+                joined([_swallows_rows(number, quote), Message("Close the quote or remove it.")])
+            )
+        more_pairs = tail[0] == " " and tail.count(quote) % 2 == 0 and self._delimiter not in quoted
+        if quote in tail and not more_pairs:
             message = Message(
                 "Row {row} has a quote ({mark}) inside a quoted cell, so it is unclear where the cell ends. "
                 "Write each quote inside a cell twice ({mark}{mark}), or remove it.",
                 row=number,
-                mark=mark,
+                mark=quote,
             )
             raise Unreadable(message)
 
@@ -161,22 +173,22 @@ class RowParser:
 
         That is what a stray quote looks like once a later row's inch mark has closed it.
         """
-        if not width or not (self._is_whole(lines[-1], width) and self._is_whole(lines[0], width)):
+        if not width or not (self._is_whole_row(lines[-1], width) and self._is_whole_row(lines[0], width)):
             return
         parts = "".join(lines).split(self._quote)
         if len(parts) != 3:  # further quotes come from a program that knows how to quote
             return
-        whole = [self._is_whole(line, width) for line in lines if line.strip("\r\n")]
+        whole = [self._is_whole_row(line, width) for line in lines if line.strip("\r\n")]
         if width == 1:  # any line is a whole row, so only an apparent inch mark is evidence
-            telling = bool(_ENDS_IN_A_SIZE.search(parts[1][-10:]))
+            is_suspect = bool(_ENDS_IN_A_SIZE.search(parts[1][-10:]))
         else:
-            telling = width > 2 or len(whole) > 2 or parts[1][-1:].isdigit()
-        if telling and 3 * sum(whole) >= 2 * len(whole):
-            cure = Message(
+            is_suspect = width > 2 or len(whole) > 2 or parts[1][-1:].isdigit()
+        if is_suspect and 3 * sum(whole) >= 2 * len(whole):
+            advice = Message(
                 "Close the quote or remove it. If those lines really are one cell, "
                 "say that the quotes are right."
             )
-            raise Unreadable(joined([_swallows_rows(number, self._quote), cure]), "quotes")
+            raise Unreadable(joined([_swallows_rows(number, self._quote), advice]), "quotes")
 
     def quoted_empties(self, cells: list[str], text: str) -> list[int]:
         """Return the indexes of the cells that `csv` read from this text as a quoted "", and not a blank."""
@@ -189,32 +201,32 @@ class RowParser:
             start += len(cell) + 1
         return columns
 
-    def _is_whole(self, line: str, width: int) -> bool:
+    def _is_whole_row(self, line: str, width: int) -> bool:
         # In prose, such as an address, a space follows the comma.
         return line.count(self._delimiter) - line.count(self._delimiter + " ") + 1 >= width
 
 
-def _escaped(found: re.Match[str]) -> str:
-    return found[1] or '"'
+def _unescaped_character(match: re.Match[str]) -> str:
+    return match[1] or '"'
 
 
-def _never_closes(number: int, mark: str, limits: Limits | None = None) -> Unreadable:
-    fault = Message("Row {row} opens a quote ({mark}) that never closes.", row=number, mark=mark)
+def _never_closes(number: int, quote: str, limits: Limits | None = None) -> Unreadable:
+    fault = Message("Row {row} opens a quote ({mark}) that never closes.", row=number, mark=quote)
     if limits:
         fault = Message(
             "Row {row} opens a quote ({mark}) that does not close within the limit of {most:,} characters "
             "a cell (IMPORTER_MAX_CELL_CHARACTERS).",
             row=number,
-            mark=mark,
+            mark=quote,
             most=limits.cell_characters,
         )
     return Unreadable(joined([fault, Message("Close the quote or remove it.")]))
 
 
-def _swallows_rows(number: int, mark: str) -> Message:
+def _swallows_rows(number: int, quote: str) -> Message:
     return Message(
         "Row {row} opens a quote ({mark}) that only closes on a later line, "
         "and seems to swallow the rows between.",
         row=number,
-        mark=mark,
+        mark=quote,
     )

@@ -22,7 +22,7 @@ _NOT_FOR_FILES = {"idna", "punycode", "raw-unicode-escape", "undefined", "unicod
 
 # An encoding with this share of the best one's confidence counts as likely too. When chardet is wrong, the
 # right encoding is usually within this margin.
-_LEVEL = 0.85
+_LIKELY_SHARE = 0.85
 _NOT_ASCII = bytes(range(128, 256))
 _ACCENTED_WORD = re.compile(rb"[A-Za-z]{0,12}+[\x80-\xff][@-\xff]{0,20}")
 _CHOOSE = Message("Choose the encoding that it was saved in.")
@@ -34,7 +34,7 @@ _LETTERS_BEFORE = re.compile(r"[A-Za-z]*\Z")
 _REST_OF_WORD = re.compile(r"[A-Za-z\x80-\U0010ffff]{0,8}")
 
 
-class Verdict(NamedTuple):
+class EncodingChoice(NamedTuple):
     """The encoding to read a file in, and the question to ask first, if there is one."""
 
     encoding: str
@@ -47,24 +47,24 @@ def choose_encoding(
     limits: Limits,
     label: str | None = None,
     blocks: Callable[[], Iterable[bytes]] | None = None,
-) -> Verdict:
+) -> EncodingChoice:
     """Choose the encoding of a file that starts with `sample`.
 
     `label` is the encoding that the file itself names. `blocks` gives the whole file, in which two encodings
     may differ though they read the sample alike.
     """
     if options.encoding:
-        return Verdict(codec_named(options.encoding))
+        return EncodingChoice(codec_named(options.encoding))
     usual = codec_named(options.usual_encoding) if options.usual_encoding else None
     if label and usual in (None, label):
         return _by_label(sample, label, limits)
-    level = level_encodings(sample, limits.encodings, usual) or ["utf-8"]
-    best = level[0]
+    likely = likely_encodings(sample, limits.encodings, usual) or ["utf-8"]
+    best = likely[0]
     if is_unicode(best):
-        return Verdict(best)
+        return EncodingChoice(best)
     if usual and not is_unicode(usual):
-        return _by_profile(sample, usual, level)
-    readings = _first_difference([sample], best, level[1:])
+        return _by_profile(sample, usual, likely)
+    readings = _first_difference([sample], best, likely[1:])
     if not readings and blocks and len(sample) == SAMPLE_BYTES:
         # The sample is no evidence against an encoding that reads it alike, so the rest must not differ.
         text = sample.decode(best, "replace")
@@ -74,19 +74,22 @@ def choose_encoding(
         alike = [name for name in others if sample.decode(name, "replace") == text]
         readings = _first_difference(blocks() if alike else (), best, alike)
     if not readings:
-        return Verdict(best)
+        return EncodingChoice(best)
     doubt = Message("The file's encoding is unclear: it reads {first} or {second}.", **readings)
-    return Verdict(best, joined([doubt, _CHOOSE]))
+    return EncodingChoice(best, joined([doubt, _CHOOSE]))
 
 
 def _first_difference(blocks: Iterable[bytes], best: str, rivals: Sequence[str]) -> dict[str, Message]:
     differences = (
-        _readings(block, best, rival) for block in blocks if not block.isascii() for rival in rivals
+        _describe_difference(block, best, rival)
+        for block in blocks
+        if not block.isascii()
+        for rival in rivals
     )
     return next(filter(None, differences), {})
 
 
-def level_encodings(sample: bytes, allowed: Sequence[str] = (), also: str | None = None) -> list[str]:
+def likely_encodings(sample: bytes, allowed: Sequence[str] = (), also: str | None = None) -> list[str]:
     """Return chardet's best encoding, and then those that rank nearly as high. For binary data, none."""
     if not allowed and sample.isascii() and sample.translate(None, CONTROLS) == sample:
         return ["utf-8"]  # all the usual encodings agree on it, and chardet is slow to load and to say so
@@ -107,42 +110,42 @@ def level_encodings(sample: bytes, allowed: Sequence[str] = (), also: str | None
         compat_names=False,
         prefer_superset=False,
     )
-    least = _LEVEL * ranking[0]["confidence"]
-    names = [found["encoding"] for found in ranking if found["confidence"] >= least]
+    least = _LIKELY_SHARE * ranking[0]["confidence"]
+    names = [result["encoding"] for result in ranking if result["confidence"] >= least]
     # A sample in plain ASCII says nothing of the rest, which UTF-8 will either read or refuse.
     return ["utf-8" if name == "ascii" else codec_named(name) for name in names if name]
 
 
-def _by_profile(sample: bytes, usual: str, level: list[str]) -> Verdict:
+def _by_profile(sample: bytes, usual: str, likely: list[str]) -> EncodingChoice:
     """Keep a profile's encoding, and ask unless it reads the file as one of the likeliest encodings does."""
-    differences = [_readings(sample, usual, encoding) for encoding in level]
+    differences = [_describe_difference(sample, usual, encoding) for encoding in likely]
     if not differences[0] or not all(differences):
-        return Verdict(usual)
+        return EncodingChoice(usual)
     doubt = Message(
         "This file seems to be in another encoding than earlier ones: it reads {first}, but {second}.",
         **differences[0],
     )
     can_read = "\ufffd" not in sample.decode(usual, "replace")[:-1]
-    return Verdict(usual if can_read else level[0], joined([doubt, _CHOOSE]))
+    return EncodingChoice(usual if can_read else likely[0], joined([doubt, _CHOOSE]))
 
 
-def _by_label(sample: bytes, label: str, limits: Limits) -> Verdict:
+def _by_label(sample: bytes, label: str, limits: Limits) -> EncodingChoice:
     """Use the encoding that a page names, unless its template put that label on data in UTF-8."""
-    if is_unicode(label) or sample.isascii() or level_encodings(sample, limits.encodings)[:1] != ["utf-8"]:
-        return Verdict(label)
-    if not (readings := _readings(sample, label, "utf-8")):
-        return Verdict(label)
+    if is_unicode(label) or sample.isascii() or likely_encodings(sample, limits.encodings)[:1] != ["utf-8"]:
+        return EncodingChoice(label)
+    if not (readings := _describe_difference(sample, label, "utf-8")):
+        return EncodingChoice(label)
     doubt = Message(
         "This page seems to be in another encoding than it says: it reads {first}, but {second}.", **readings
     )
-    return Verdict("utf-8", joined([doubt, _CHOOSE]))
+    return EncodingChoice("utf-8", joined([doubt, _CHOOSE]))
 
 
-def _readings(data: bytes, first: str, second: str) -> dict[str, Message]:
+def _describe_difference(data: bytes, first: str, second: str) -> dict[str, Message]:
     """Describe the first word that two encodings read differently. Return nothing if they agree."""
     if data.decode(first, "replace") == data.decode(second, "replace"):
         return {}
-    words = (found[0] for found in _ACCENTED_WORD.finditer(data))
+    words = (match[0] for match in _ACCENTED_WORD.finditer(data))
     word = next(
         (word for word in words if word.decode(first, "replace") != word.decode(second, "replace")), data[:20]
     )
@@ -185,7 +188,7 @@ def codec_named(name: str) -> str:
     raise Unreadable(message, "encoding")
 
 
-def undecodable(encoding: str, row: int) -> Unreadable:
+def undecodable_row(encoding: str, row: int) -> Unreadable:
     message = Message(
         "Row {row} has characters that are not valid in the encoding {encoding}. "
         "Choose the encoding that the file was saved in, or save it again as CSV UTF-8.",
@@ -222,13 +225,13 @@ class Decoder:
         except UnicodeError:
             self._failed = True
             self._decoder.setstate(state)
-            text = self._good_start(data)
+            text = self._decodable_start(data)
         if not self.position:
             text = text.lstrip("\ufeff")
         self.position += len(data)
         return text
 
-    def _good_start(self, data: bytes) -> str:
+    def _decodable_start(self, data: bytes) -> str:
         """Decode up to the bad byte. The rows before it are still read, so the error names the right row."""
         good = bytearray()
         try:
@@ -249,33 +252,35 @@ def accented_words(sample: bytes, encoding: str) -> list[str]:
     text = sample.decode(encoding, "ignore")
     words: list[str] = []
     seen: set[str] = set()
-    for count, found in enumerate(_NON_ASCII_RUN.finditer(text)):
+    for count, match in enumerate(_NON_ASCII_RUN.finditer(text)):
         if len(words) == _MOST_WORDS or count == _MOST_LOOKED_AT:
             break
-        if not seen.issuperset(found[0]):
-            before = _LETTERS_BEFORE.search(text[max(0, found.start() - 12) : found.start()])
-            after = _REST_OF_WORD.match(text, found.end())
+        if not seen.issuperset(match[0]):
+            before = _LETTERS_BEFORE.search(text[max(0, match.start() - 12) : match.start()])
+            after = _REST_OF_WORD.match(text, match.end())
             assert before and after  # both match the empty string
-            words.append(before[0] + found[0] + after[0])
+            words.append(before[0] + match[0] + after[0])
             seen.update(words[-1])
     return words
 
 
-def read_in(texts: Sequence[str], was: str, encoding: str) -> list[str] | None:
+def read_in(texts: Sequence[str], original_encoding: str, encoding: str) -> list[str] | None:
     """Decode the texts' original bytes in another encoding. None if that encoding cannot read them."""
     with suppress(UnicodeError, LookupError):
-        return [text.encode(was).decode(encoding) for text in texts]
+        return [text.encode(original_encoding).decode(encoding) for text in texts]
     return None
 
 
-def other_readings(words: Sequence[str], was: str, encodings: Iterable[str]) -> dict[str, list[str]]:
+def other_readings(
+    words: Sequence[str], original_encoding: str, encodings: Iterable[str]
+) -> dict[str, list[str]]:
     """Return each different way that the words could read, under the first encoding that gives it.
 
     Readings that are all letters come first.
     """
     readings: dict[str, list[str]] = {}
     for encoding in encodings:
-        read = None if is_unicode(encoding) else read_in(words, was, encoding)
-        if read and read != list(words) and read not in readings.values():
-            readings[encoding] = read
-    return dict(sorted(readings.items(), key=lambda each: sum(not word.isalpha() for word in each[1])))
+        decoded = None if is_unicode(encoding) else read_in(words, original_encoding, encoding)
+        if decoded and decoded != list(words) and decoded not in readings.values():
+            readings[encoding] = decoded
+    return dict(sorted(readings.items(), key=lambda item: sum(not word.isalpha() for word in item[1])))

@@ -16,7 +16,7 @@ from importer.formats.cells import EMPTY, Row, text_of
 from importer.formats.limits import SHEET_COLUMNS, SHEET_ROWS, Limits
 from importer.formats.refusals import row_too_long, too_many_rows
 from importer.formats.text.dialects import Dialect, RowParser
-from importer.formats.text.encodings import Decoder, Undecodable, undecodable
+from importer.formats.text.encodings import Decoder, Undecodable, undecodable_row
 
 _COUNTING_BLOCK_BYTES = 1024**2
 _END = "\n\0"
@@ -45,20 +45,20 @@ class TextSource:
         self._blanks = 0
         self._declares_separator = False
         # How many cells the last row had before its trailing blanks were trimmed.
-        self.untrimmed = 0
+        self.last_row_width = 0
         # The header's width, once known. It is used to notice a quote that has swallowed whole rows.
         self.width = 0
         # The header's width including unnamed columns. A row that overruns both widths keeps a trailing
         # blank, so that the overrun can still be seen after trimming.
         self.room = SHEET_COLUMNS
-        self.marks_empty = False
-        self.quoted_by_us = False
+        self.marks_empty = False  # yield a quoted "" as an EMPTY cell
+        self.quoted_by_us = False  # Importer wrote the file, so its quotes are right
         self._ends_mid_line = False
 
     def ending(self) -> dict[str, bool]:
         """Return the attributes of `Layout` that describe the last row. Call it after reading every row."""
         return {
-            "cut_off": self._ends_mid_line and self.untrimmed < self.width,
+            "cut_off": self._ends_mid_line and self.last_row_width < self.width,
             "ends_its_line": not self._ends_mid_line,
         }
 
@@ -96,7 +96,7 @@ class TextSource:
             if parsed is None or parsed[1] < len(line):
                 yield number, cells
                 continue
-            self.untrimmed = len(parsed[0])
+            self.last_row_width = len(parsed[0])
             if self._trim(parsed[0]):
                 yield number, list(parsed[0])
 
@@ -109,7 +109,7 @@ class TextSource:
                 # A row that outgrows its block is parsed again, so the reads double to keep time linear.
                 text += decoder.read(max(_BLOCK_BYTES, len(text)))
             except Undecodable:
-                raise undecodable(self._encoding, self._number + 1 + text.endswith("\r")) from None
+                raise undecodable_row(self._encoding, self._number + 1 + text.endswith("\r")) from None
             if first and (declared := SEP_LINE.match(text)):
                 text, self._declares_separator = text[declared.end() :], True
             if decoder.ended:
@@ -119,7 +119,7 @@ class TextSource:
             else:
                 # A last CR waits, as it may be half of a CRLF.
                 cut = max(text.rfind("\n"), text.rfind("\r", 0, -1)) + 1
-            used = yield from self._block(text[:cut], decoder.ended)
+            used = yield from self._parse_block(text[:cut], decoder.ended)
             text = text[used:]
             if self._blanks > max(self._limits.rows, SHEET_ROWS):
                 raise too_many_rows(self._limits)
@@ -128,22 +128,22 @@ class TextSource:
                 if len(text) > self._limits.row_characters:
                     raise row_too_long(self._limits, self._number + 1)
 
-    def _block(self, text: str, ended: bool) -> Generator[Row, None, int]:
+    def _parse_block(self, text: str, ended: bool) -> Generator[Row, None, int]:
         """Yield the whole rows in `text`, and return how many characters they took.
 
         `csv` reads each row first. One that it refuses or may have misread goes to the careful parser.
         """
         lines = io.StringIO(text, newline="").readlines()
         needs_care = self._lines_needing_care(text, lines)
-        columns, mark = self._limits.columns, self._dialect.quote
-        empty = mark * 2 if self.marks_empty and mark * 2 in text else None
+        columns, quote = self._limits.columns, self._dialect.quote
+        empty = quote * 2 if self.marks_empty and quote * 2 in text else None
         quoting: dict[str, Any] = (
-            {"quotechar": mark} if mark else {"quoting": csv.QUOTE_NONE, "quotechar": None}
+            {"quotechar": quote} if quote else {"quoting": csv.QUOTE_NONE, "quotechar": None}
         )
-        if not (needs_care or empty) and (plain := self._one_row_each(lines, quoting)):
+        if not (needs_care or empty) and (plain := self._parse_plain_block(lines, quoting)):
             for cells in plain:
                 self._number += 1
-                self.untrimmed = len(cells)
+                self.last_row_width = len(cells)
                 if (cells and cells[-1].strip()) or self._trim(cells):
                     yield self._number, cells  # type: ignore[misc]
             return len(text)
@@ -165,9 +165,9 @@ class TextSource:
                         self._check_quotes(lines[line:after], self._number + 1)
                     began, line = line, after
                     self._number += 1
-                    self.untrimmed = len(cells)
+                    self.last_row_width = len(cells)
                     if empty and empty in (raw := text[starts[began] : starts[after]]):
-                        filled = self._trim_marked(cells, raw)
+                        filled = self._trim_keeping_empties(cells, raw)
                     else:
                         filled = bool(cells and cells[-1].strip()) or self._trim(cells)
                     if filled:
@@ -185,12 +185,12 @@ class TextSource:
             if after > line + 1:
                 self._check_quotes(lines[line:after], self._number)
             line = after
-            self.untrimmed = len(cells)
+            self.last_row_width = len(cells)
             if self._trim(cells):
                 yield self._number, list(cells)
         return starts[line]
 
-    def _one_row_each(self, lines: list[str], quoting: dict[str, Any]) -> list[list[str]]:
+    def _parse_plain_block(self, lines: list[str], quoting: dict[str, Any]) -> list[list[str]]:
         """Parse the usual block, in which each line is one ordinary row. For any other block, return []."""
         with suppress(csv.Error):
             rows = list(csv.reader(lines, delimiter=self._dialect.delimiter, strict=True, **quoting))
@@ -205,9 +205,9 @@ class TextSource:
     def _lines_needing_care(self, text: str, lines: list[str]) -> set[int]:
         """Find the lines that may hold too long a cell, a quoted cell after a space, or an escape."""
         longest = min(self._limits.cell_characters, _BLOCK_BYTES)
-        mark = self._dialect.quote
-        padded = bool(mark) and (
-            f" {mark}" in text or (self._dialect.delimiter != "\t" and f"\t{mark}" in text)
+        quote = self._dialect.quote
+        padded = bool(quote) and (
+            f" {quote}" in text or (self._dialect.delimiter != "\t" and f"\t{quote}" in text)
         )
         escaped = self._dialect.backslash and "\\" in text
         if not (padded or escaped) and max(map(len, lines), default=0) <= longest:
@@ -217,10 +217,10 @@ class TextSource:
             for index, line in enumerate(lines)
             if len(line) > longest
             or (escaped and "\\" in line)
-            or (padded and mark in line and self._parser.finds_padded_quote(line))
+            or (padded and quote in line and self._parser.finds_padded_quote(line))
         }
 
-    def _trim_marked(self, cells: list[str], raw: str) -> bool:
+    def _trim_keeping_empties(self, cells: list[str], raw: str) -> bool:
         """Trim like `_trim`, but keep a quoted "" in one of the header's columns as an EMPTY cell."""
         empties = self._parser.quoted_empties(cells[: self.width], raw)
         if not self._trim(cells):
@@ -238,7 +238,7 @@ class TextSource:
         del cells[self._limits.columns :]  # known by now to be blank
         while cells and not cells[-1].strip():
             cells.pop()
-        if self.untrimmed > self.room >= len(cells) > self.width:
+        if self.last_row_width > self.room >= len(cells) > self.width:
             cells += [""] * (self.room + 1 - len(cells))
         self._blanks += not cells
         return bool(cells)
@@ -262,24 +262,24 @@ def has_more_rows_than(most: int, decoder: Decoder, dialect: Dialect, limits: Li
 
     When in doubt this counts too few, since reading enforces the limit anyway.
     """
-    gap, mark = re.escape(dialect.delimiter), dialect.quote
+    separator, quote = re.escape(dialect.delimiter), dialect.quote
     # Each pattern starts with the quote itself, which is what makes the search for it fast.
-    opens = rf"{mark}(?<=[{gap}\r\n]{mark})"
-    blank = re.compile(rf"{opens}[ \t{gap * dialect.wrapped}]*+{mark}(?!{mark})")
-    quoted = re.compile(rf"{opens}(?:[^{mark}]++|{mark}{mark})*+{mark}?") if mark else None
-    filled = re.compile(rf"[^\s{gap}\x1a][^\r\n]*+")
+    opens = rf"{quote}(?<=[{separator}\r\n]{quote})"
+    blank = re.compile(rf"{opens}[ \t{separator * dialect.wrapped}]*+{quote}(?!{quote})")
+    quoted = re.compile(rf"{opens}(?:[^{quote}]++|{quote}{quote})*+{quote}?") if quote else None
+    filled = re.compile(rf"[^\s{separator}\x1a][^\r\n]*+")
     count, rest, carried = 0, "", "\n"
     with suppress(Undecodable):
         while not decoder.ended and count <= most and len(rest) <= limits.row_characters:
             text = rest + decoder.read(_COUNTING_BLOCK_BYTES)
             cut = len(text) if decoder.ended else max(text.rfind("\n"), text.rfind("\r")) + 1
             text, rest, carried = carried + text[:cut], text[cut:], "\n"
-            if quoted and mark in text:
+            if quoted and quote in text:
                 text = quoted.sub("x", blank.sub("", _unpadded(text, dialect)) + _END)
                 if text.endswith(_END):
                     text = text.removesuffix(_END)
                 else:  # a quote is still open, and its row is counted when it ends
-                    carried, count = f"\n{mark}x", count - 1
+                    carried, count = f"\n{quote}x", count - 1
             count += filled.subn("", text)[1]
     return count > most
 

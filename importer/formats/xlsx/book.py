@@ -65,10 +65,10 @@ class XlsxBook:
         return relations
 
     def _read_sheets(self, path: str, relations: dict[str, tuple[str, str]]) -> None:
-        found = self._elements(path, "sheet", "workbookPr", "calcPr")
-        if not any(name == "sheet" for name, _ in found):
+        entries = self._elements(path, "sheet", "workbookPr", "calcPr")
+        if not any(name == "sheet" for name, _ in entries):
             raise Malformed
-        for name, attributes in found:
+        for name, attributes in entries:
             if name == "workbookPr":
                 self._from_1904 |= attributes.get("date1904") in _TRUE
             elif name == "calcPr":
@@ -97,6 +97,7 @@ class XlsxBook:
             else:
                 section = name
         converters = (
-            converter_for(codes.get(each) or builtin_format(each), self._from_1904) for each in format_ids
+            converter_for(codes.get(format_id) or builtin_format(format_id), self._from_1904)
+            for format_id in format_ids
         )
-        return {str(style): each for style, each in enumerate(converters) if each is not plain}
+        return {str(style): converter for style, converter in enumerate(converters) if converter is not plain}

@@ -12,13 +12,13 @@ from typing import Any
 from importer.formats.byte_ranges import Tag
 from importer.formats.xml_stream import Attributes, attributes_of
 
-_MORE = r'((?: [\w:]++="[\w .:-]*+"){0,20}+)'
+_OTHER_ATTRIBUTES = r'((?: [\w:]++="[\w .:-]*+"){0,20}+)'
 _CHARACTERS = r"[^<>&\0-\x08\x0b-\x1f\ufffe\uffff]*+"  # a parser turns a CR into a line feed
 _TEXT = rf'<t(?: xml:space="preserve")?>({_CHARACTERS}(?:&(?:amp|lt|gt|quot|apos);{_CHARACTERS})*+)</t>'
 _ANYTHING_ELSE = "(.+)"
 _IN_ROWS = re.compile(
-    rf'<c r="([A-Z]++)[0-9]++"{_MORE}(?:><v>([-+.\w]++)</v></c>|><is>{_TEXT}</is></c>| ?/>)'
-    rf'|<row r="([0-9]++)"{_MORE}>|</row>|{_ANYTHING_ELSE}',
+    rf'<c r="([A-Z]++)[0-9]++"{_OTHER_ATTRIBUTES}(?:><v>([-+.\w]++)</v></c>|><is>{_TEXT}</is></c>| ?/>)'
+    rf'|<row r="([0-9]++)"{_OTHER_ATTRIBUTES}>|</row>|{_ANYTHING_ELSE}',
     re.ASCII | re.DOTALL,
 )
 _IN_TEXTS = re.compile(rf"<si>{_TEXT}</si>|{_ANYTHING_ELSE}", re.DOTALL)
@@ -29,28 +29,28 @@ def row_parts(piece: bytes) -> list[tuple[str, ...]]:
 
     It holds: column letters, cell attributes, value, inline text, row number, row attributes, and "".
     """
-    parts = _all_found(_IN_ROWS, piece)
+    parts = _match_whole_piece(_IN_ROWS, piece)
     starts, ends, joints = map(piece.count, (b"<row ", b"</row>", b"</row><row "))
     if not (piece.startswith(b"<row ") and starts == ends == joints + 1):
         return []
-    return [(*each[:3], without_entities(each[3]), *each[4:]) for each in parts] if b"&" in piece else parts
+    return [(*part[:3], without_entities(part[3]), *part[4:]) for part in parts] if b"&" in piece else parts
 
 
 def texts(piece: bytes) -> list[str]:
     """Return the shared strings in the piece."""
-    found = [text for text, _ in _all_found(_IN_TEXTS, piece)]
-    return list(map(without_entities, found)) if b"&" in piece else found
+    strings = [text for text, _ in _match_whole_piece(_IN_TEXTS, piece)]
+    return list(map(without_entities, strings)) if b"&" in piece else strings
 
 
 @lru_cache(maxsize=1024)
-def attributes(spelt: str) -> Attributes:
+def attributes(source: str) -> Attributes:
     """Parse the attributes that follow `r` in a cell's or a row's tag."""
-    return attributes_of(Tag("c", False, 0, f'<c r=""{spelt}>'.encode()))
+    return attributes_of(Tag("c", False, 0, f'<c r=""{source}>'.encode()))
 
 
-def _all_found(pattern: re.Pattern[str], piece: bytes) -> list[Any]:
+def _match_whole_piece(pattern: re.Pattern[str], piece: bytes) -> list[Any]:
     try:
-        found = pattern.findall(piece.decode())
+        matches = pattern.findall(piece.decode())
     except UnicodeDecodeError:
         return []
-    return [] if found[-1][-1] else found
+    return [] if matches[-1][-1] else matches

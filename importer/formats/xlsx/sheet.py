@@ -13,15 +13,15 @@ from importer.formats.byte_ranges import PREFIX, Span, count_ends, refuse_far_ro
 from importer.formats.cells import ERROR, UNSAVED_FORMULA, Cell, Row
 from importer.formats.grid import Grid, Merge, MergeList, StreamedSheet
 from importer.formats.limits import Limits
-from importer.formats.number_formats import Converter, spelled_moment
+from importer.formats.number_formats import Converter, iso_date_cell
 from importer.formats.refusals import Malformed, parsing, too_many_merges
 from importer.formats.xlsx import fast_path
 from importer.formats.xlsx.strings import READ_BYTES, SharedStrings, opened_part, unescape
-from importer.formats.xml_stream import Attributes, ShortCut, XmlParser
+from importer.formats.xml_stream import Attributes, FastPath, XmlParser
 
 # Libraries that write XLSX state the version of Excel 2007's calculator.
-_OF_LIBRARIES = "124519"
-_RESULT = re.compile(
+_LIBRARY_CALC_ID = "124519"
+_NONZERO_RESULT = re.compile(
     rb"""<%bc r=["']([A-Z]{1,3})[0-9][^<>]*+>\s*+<%bf\b[^<]*+(?:</%bf>\s*+)?<%bv>[-0.]*+[^<]"""
     % ((PREFIX,) * 4)
 )
@@ -87,14 +87,14 @@ class XlsxSheet(StreamedSheet):
         yield from known[name].applied(super().rows(), self._limits)
 
     def _fill(self, grid: Grid) -> Iterator[int]:
-        cells = _Cells(self._book, self._part, grid)
+        cells = _CellHandlers(self._book, self._part, grid)
         with opened_part(self._book.archive, self._part) as sheet:
-            for done in cells.parser.parse(sheet.blocks(READ_BYTES), ShortCut("row", cells.take_usual)):
+            for done in cells.parser.parse(sheet.blocks(READ_BYTES), FastPath("row", cells.take_fast_path)):
                 grid.check_text([*cells.text, cells.inline or ""])
                 yield done
 
 
-class _Cells:
+class _CellHandlers:
     """The XML parser's handlers for one sheet. They run several times for each cell, so keep them quick."""
 
     def __init__(self, book: Workbook, part: zipfile.ZipInfo, grid: Grid) -> None:
@@ -123,7 +123,7 @@ class _Cells:
             self.text,
         )
 
-    def take_usual(self, piece: bytes) -> bool:
+    def take_fast_path(self, piece: bytes) -> bool:
         """Read a piece of whole rows without the parser. Return False if the piece needs the parser."""
         if self._arrays or not (parts := fast_path.row_parts(piece)):
             return False
@@ -140,8 +140,8 @@ class _Cells:
                 grid.end_row()
         return True
 
-    def _reader(self, spelt: str) -> Converter:
-        attributes = fast_path.attributes(spelt)
+    def _reader(self, source: str) -> Converter:
+        attributes = fast_path.attributes(source)
         return self._book.reader(attributes.get("t", "n"), attributes.get("s", "0"))
 
     def _start_row(self, attributes: Attributes) -> None:
@@ -197,7 +197,7 @@ class _Cells:
 def asks_to_be_calculated(calculation: Attributes) -> bool:
     """Tell from a workbook's `calcPr` element whether its formulas were saved without being calculated."""
     left_undone = (
-        calculation.get("calcOnSave") in ("0", "false") and calculation.get("calcId") == _OF_LIBRARIES
+        calculation.get("calcOnSave") in ("0", "false") and calculation.get("calcId") == _LIBRARY_CALC_ID
     )
     return left_undone or calculation.get("fullCalcOnLoad") in ("1", "true")
 
@@ -207,7 +207,7 @@ def calculated_columns(sheet: Span) -> set[str]:
 
     A cell that lies across two blocks is missed, which errs towards doubting the 0.
     """
-    return {letters.decode() for data in sheet.blocks() for letters in _RESULT.findall(data)}
+    return {letters.decode() for data in sheet.blocks() for letters in _NONZERO_RESULT.findall(data)}
 
 
 def _is_hidden(row: Attributes) -> bool:
@@ -225,7 +225,7 @@ def _rare_cell(kind: str, converter: Converter, value: str) -> Cell:
     if kind == "e":
         return [ERROR, value]
     if kind == "d":
-        return spelled_moment(value, converter)
+        return iso_date_cell(value, converter)
     raise Malformed
 
 
@@ -241,31 +241,31 @@ def _column_index(letters: str) -> int:
 
 
 def _area(reference: str) -> Merge | None:
-    if not (found := _RANGE.fullmatch(reference)):
+    if not (match := _RANGE.fullmatch(reference)):
         return None
-    top, bottom = sorted((int(found[2]), int(found[4])))
-    left, right = sorted((_column_index(found[1]), _column_index(found[3])))
+    top, bottom = sorted((int(match[2]), int(match[4])))
+    left, right = sorted((_column_index(match[1]), _column_index(match[3])))
     return Merge(top, left, bottom, right)
 
 
 def _merges(sheet: Span) -> Iterator[Merge]:
     """Yield a sheet's merged ranges, which are listed after its rows."""
-    found: list[Attributes] = []
+    pending: list[Attributes] = []
     for _, listing in list(sections(sheet, "mergeCells"))[:1]:
         if listing.size > _MOST_MERGES * len('<mergeCell ref="A1000000:B1000000"/>'):
             raise too_many_merges()
-        for _ in XmlParser({"mergeCell": found.append}, {}, None).parse(listing.blocks()):
-            yield from filter(None, (_area(each.get("ref", "")) for each in found))
-            found.clear()
+        for _ in XmlParser({"mergeCell": pending.append}, {}, None).parse(listing.blocks()):
+            yield from filter(None, (_area(merge.get("ref", "")) for merge in pending))
+            pending.clear()
 
 
 def _last_value(data: bytes) -> int:
-    return found.end(1) if (found := _LAST_VALUE.match(data)) else -1
+    return match.end(1) if (match := _LAST_VALUE.match(data)) else -1
 
 
 def _rows_after(ended: int, data: bytes) -> int:
     counted = ended + count_ends(b"row", data)
     # A row that states its number shows the blank rows that were left out above it.
     return (
-        max(counted, int(found[1]) - 1) if b"r=" in data and (found := _ROW_NUMBER.match(data)) else counted
+        max(counted, int(match[1]) - 1) if b"r=" in data and (match := _ROW_NUMBER.match(data)) else counted
     )

@@ -14,7 +14,7 @@ from importer.formats.cells import whole_characters
 from importer.formats.limits import Limits
 from importer.formats.refusals import Malformed, parsing
 from importer.formats.xlsx import fast_path
-from importer.formats.xml_stream import ShortCut, XmlParser, xml_document
+from importer.formats.xml_stream import FastPath, XmlParser, xml_document
 from importer.formats.zip_files import opened_member
 
 # A sheet and its strings are read alternately from one stream, where seeking is slow. So reads are large, and
@@ -41,7 +41,7 @@ def unescape(text: str) -> str:
     """Turn _x000D_ and its kind back into characters."""
     if "_x" not in text:
         return text
-    return whole_characters(_ESCAPE.sub(lambda found: chr(int(found[1], 16)), text))
+    return whole_characters(_ESCAPE.sub(lambda match: chr(int(match[1], 16)), text))
 
 
 class SharedStrings:
@@ -54,7 +54,7 @@ class SharedStrings:
         self._longest = limits.cell_characters
         # String n lies between offsets n and n + 1. Those before `_spilled` have moved to disk.
         self._offsets = array("I" if part and part.file_size < 1024**3 else "q", [0])
-        self._early: list[str] = []
+        self._first_strings: list[str] = []
         self._memory = bytearray()
         self._disk: IO[bytes] | None = None
         self._spilled = 0
@@ -63,8 +63,8 @@ class SharedStrings:
         self._loading = self._parse(archive, part) if part else None
 
     def get(self, number: str) -> str:
-        if 0 <= (index := int(number)) < len(self._early):
-            return self._early[index]
+        if 0 <= (index := int(number)) < len(self._first_strings):
+            return self._first_strings[index]
         offsets = self._offsets
         if not 0 <= index < len(offsets) - 1 and (too_long := self._load_to(index)):
             return too_long
@@ -116,25 +116,25 @@ class SharedStrings:
             self._pieces,
         )
         with opened_part(archive, part) as strings:
-            yield from parser.parse(strings.blocks(READ_BYTES), ShortCut("si", self._take_usual))
+            yield from parser.parse(strings.blocks(READ_BYTES), FastPath("si", self._take_fast_path))
 
     def _end_run(self) -> None:
         self._text += "".join(self._pieces)
         self._pieces.clear()
 
     def _end_string(self) -> None:
-        self._keep([unescape(self._text)])
+        self._store([unescape(self._text)])
         self._text = ""
 
-    def _take_usual(self, piece: bytes) -> bool:
+    def _take_fast_path(self, piece: bytes) -> bool:
         if texts := fast_path.texts(piece):
-            self._keep(list(map(unescape, texts)) if b"_x" in piece else texts)
+            self._store(list(map(unescape, texts)) if b"_x" in piece else texts)
         return bool(texts)
 
-    def _keep(self, texts: list[str]) -> None:
+    def _store(self, texts: list[str]) -> None:
         end = self._offsets.pop()
         if end < _EARLY_BYTES and len(self._offsets) < _EARLY_STRINGS:
-            self._early += texts
+            self._first_strings += texts
         encoded = list(map(str.encode, texts))
         self._offsets.extend(accumulate(map(len, encoded), initial=end))
         self._memory += b"".join(encoded)
