@@ -137,6 +137,7 @@ def _adjust_for_mysql(storage: Storage, type_: Any) -> Storage:
 
 
 def _declared_storage(type_: Any, dialect: str) -> Storage:
+    """Describe a SQLAlchemy type as it is declared, before any adjustment for MySQL."""
     sqlite = dialect == "sqlite"
     match type_:
         case sa.Interval() | sa.PickleType():

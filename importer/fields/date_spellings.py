@@ -82,6 +82,7 @@ def _simplified(text: str) -> str:
 
 @lru_cache(maxsize=4096)
 def _readings(text: str, year_first: bool, last_year: int) -> dict[str, ParsedDate]:
+    """Do the work of `date_readings`. It is cached, since a column often repeats its dates."""
     if (plain := _PLAIN.fullmatch(text)) and (quick := _plain_readings(*map(int, plain.groups()))):
         return quick
     simple = _simplified(text)

@@ -315,6 +315,7 @@ class Number(Conventional):
         return self._bind_type(number or number.copy_abs())
 
     def _check_range(self, number: Decimal, text: str) -> None:
+        """Refuse a number outside the declared minimum and maximum, or outside its integer column's range."""
         low: Decimal | int | None = self.minimum
         high: Decimal | int | None = self.maximum
         if self._unsigned:
@@ -334,6 +335,7 @@ class Number(Conventional):
             raise Invalid(message, code="out_of_range")
 
     def _check_digits(self, number: Decimal, text: str) -> None:
+        """Refuse a number with more decimals than `scale`, or more digits than `precision`."""
         whole, _, fraction = plain_number(number).lstrip("-0").partition(".")
         if self.scale is not None and len(fraction) > max(self.scale, 0):
             if self.scale <= 0:

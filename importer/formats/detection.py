@@ -146,6 +146,7 @@ def refuse_unless_text(head: FileHead, in_archive: bool) -> None:
 
 
 def _read_zip_head(file: IO[bytes], data: bytes, limits: Limits) -> FileHead:
+    """List a zip's members, which tell XLSX and ODS from a plain archive. Refuse other zipped documents."""
     with open_zip(file, limits) as archive, parsing(damaged_archive):
         members = {path_of(member).lower(): member for member in archive.infolist()}
         mimetype = b""

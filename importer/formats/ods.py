@@ -70,6 +70,7 @@ class OdsBook:
         self._stack.close()
 
     def _unzipped(self, file: IO[bytes], styles: "_Styles", stack: ExitStack) -> Span:
+        """Read the zip's styles, and return its content.xml. Refuse an encrypted document."""
         archive = stack.enter_context(open_zip(file, self._limits))
         parts = {
             member.filename: stack.enter_context(opened_member(archive, member))
@@ -86,6 +87,7 @@ class OdsBook:
         return parts["content.xml"]
 
     def _read_outline(self, content: Span, styles: "_Styles") -> None:
+        """Find the sheets and read the styles before them, without parsing any rows."""
         tables = [
             (without_prefixes(attributes_of(tag)), span)
             for tag, span in islice(sections(content, "table"), MOST_SHEETS + 1)
@@ -296,6 +298,7 @@ class _NumberFormat:
     alternative: tuple[str, str] | None = None
 
     def add(self, element: str, attributes: Attributes) -> None:
+        """Add one child element of the number style."""
         literal = "".join(f"\\{character}" for character in attributes.get("", "")[:_MOST_PLACES])
         if element == "text":
             self.tokens.append(literal.replace("\\%", "%") if self.is_percentage else literal)

@@ -56,6 +56,7 @@ def open_table(file: IO[bytes], options: Options, limits: Limits, score: Score) 
 
 
 def _require_header(choice: Choice, options: Options) -> None:
+    """Raise the error that sampling met, or explain why no header was found."""
     if error := choice.sample.error:
         error.sheets = choice.sheets
         raise error

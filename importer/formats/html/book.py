@@ -45,6 +45,7 @@ _READ_AS |= {"shift_jis": "cp932", "euc-kr": "cp949", "big5": "big5hkscs"}
 
 @contextmanager
 def open_html(file: IO[bytes], options: Options, limits: Limits, score: Score) -> Iterator[Choice]:
+    """Decode a web page, and choose one of its tables."""
     whole = Span.whole(file)
     start, declared = whole.head(SAMPLE_BYTES), declared_encoding(whole.head(_HEAD_BYTES))
     encoding, doubt = choose_encoding(start, options, limits, declared, whole.blocks)

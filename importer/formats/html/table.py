@@ -183,6 +183,7 @@ class _Parser(Markup):
         return appearance
 
     def _start_inside_cell(self, tag: str, attributes: Attributes) -> None:
+        """Open an element inside a cell, and note whether it hides its text or starts a new line."""
         if self._attributes is None:
             return
         if tag in ENDED_BY_A_SIBLING:

@@ -129,6 +129,7 @@ class StyleSheet:
 
 
 def _appearance(tag: str, style: Mapping[str, str]) -> Appearance:
+    """Work out an element's appearance from its computed style."""
     gone = style.get("display") == "none"
     invisible = style.get("visibility") in ("hidden", "collapse") or _ZERO.fullmatch(style.get("opacity", ""))
     out_of_view = _CLIPPED_AWAY.fullmatch(style.get("clip-path", "")) or (

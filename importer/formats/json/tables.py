@@ -205,6 +205,7 @@ class _ListFinder:
         self._top_level_keys: list[str] = []
 
     def choose(self, options: Options, score: Score) -> Choice:
+        """Tell a top-level list, JSON Lines and lists inside an object apart, and choose the rows to read."""
         scanner = self._scanner
         if scanner.peek() == "[":
             (only := self._new_list(_walk_list)).scan_keys(scanner)
@@ -241,6 +242,7 @@ class _ListFinder:
         return Choice(lines, _sample(lines, score))
 
     def _look_in_object(self, path: list[str]) -> None:
+        """Collect the lists of objects inside the object that starts here, named like "data.items"."""
         scanner = self._scanner
         for key in scanner.keys():  # noqa: SIM118
             self._keys_met += 1

@@ -144,6 +144,7 @@ class _DialectChooser:
         )
 
     def _try(self, dialect: Dialect) -> _Trial:
+        """Sample the top of the file in one dialect."""
         source = TextSource(self._file, self._encoding, dialect, self._limits)
         widths: dict[int, int] = {}
 

@@ -101,6 +101,10 @@ class TextSource:
                 yield number, list(parsed[0])
 
     def _rows(self) -> Iterator[Row]:
+        """Decode the file a block at a time and yield its rows.
+
+        An unfinished row waits for the next block.
+        """
         decoder = self._decoder
         text = ""
         while not decoder.ended:
