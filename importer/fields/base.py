@@ -7,7 +7,7 @@ batch of cells from one column of the file, and puts each through these steps:
 2. `parse` turns the text into a value, or raises `Invalid`.
 3. `_check_and_cast` checks the limits, so they also bind what a subclass's `parse` returns.
 4. The host's validators run.
-5. `_cell_doubt` and `_column_doubts` flag a value that can be stored, but is probably not what was meant.
+5. `_doubt` and `_column_doubts` flag a value that can be stored, but is probably not what was meant.
 
 To add a field type to Importer (`Uuid` in `structured.py` is a short example):
 
@@ -132,7 +132,7 @@ class Field:
     # The values of `Storage.kind` that it can fill. Any field can also fill a text column. With none
     # listed, the column's kind is not checked.
     _column_kinds: ClassVar[tuple[str, ...]] = ()
-    _custom: ClassVar[bool] = False  # a host overrides `parse`, so the fast path must not bypass it
+    _has_host_parse: ClassVar[bool] = False  # a host overrides `parse`, so the fast path must not bypass it
 
     reading: str | None = None  # the option of `convention` that the column follows, such as "dmy"
     _facts = ColumnFacts()
@@ -146,7 +146,7 @@ class Field:
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
         owner = next(base for base in cls.__mro__ if "parse" in vars(base))
-        cls._custom = not is_built_in(owner)
+        cls._has_host_parse = not is_built_in(owner)
 
     @checks_option_types
     def __init__(
@@ -274,12 +274,12 @@ class Field:
             field._stores_as_text = bool(self._column_kinds) and "text" not in self._column_kinds
             if self._column_kinds or not column.foreign_keys:  # a lookup's text is not what its column stores
                 field.max_length = lower_of(self.max_length, storage.length)
-        elif self._column_kinds and not self._custom and storage.kind == "array":
+        elif self._column_kinds and not self._has_host_parse and storage.kind == "array":
             raise SetupError(
                 f"The field {self.name!r} is declared as {type(self).__name__}, but its column is an array. "
                 "Declare it as List, or by its bare name."
             )
-        elif self._column_kinds and not self._custom and storage.kind != "other":
+        elif self._column_kinds and not self._has_host_parse and storage.kind != "other":
             class_name = _FIELD_CLASS_NAMES.get(storage.kind, storage.kind.title())
             raise SetupError(
                 f"The field {self.name!r} is declared as {type(self).__name__}, but its column holds "
@@ -294,7 +294,7 @@ class Field:
         """
         cells = self._apply_translations(cells)
         texts, kinds, problems = self._clean_cells(cells)
-        can_use_fast_path = not (self._custom or self._stores_as_text or self.validators)
+        can_use_fast_path = not (self._has_host_parse or self._stores_as_text or self.validators)
         values = self._fast_path(texts) if can_use_fast_path else [None] * len(texts)
         if None in values:
             # A workbook's numeric cells have a decimal point, whichever mark the column's text cells use.

@@ -119,17 +119,17 @@ class Choice(Field):
             return value
         near = nearest(text, self._shown.values(), limit=2)
         if len(near) == 2:
-            cure = Message("Did you mean {first} or {second}?", first=near[0], second=near[1])
+            advice = Message("Did you mean {first} or {second}?", first=near[0], second=near[1])
         elif near:
-            cure = Message("Did you mean {near}?", near=near[0])
+            advice = Message("Did you mean {near}?", near=near[0])
         else:
-            cure = Message("Use one of: {choices}.", choices=self._listing())
+            advice = Message("Use one of: {choices}.", choices=self._listing())
         noun = lowered(self.label)
         if re.match(r"[aeio]|u(?!ni|s)", noun, re.IGNORECASE):
             fault = Message("{text} is not an {noun}.", text=quoted(text), noun=noun)
         else:
             fault = Message("{text} is not a {noun}.", text=quoted(text), noun=noun)
-        raise Invalid(joined([fault, cure]), code="choice", suggestion=near[0] if len(near) == 1 else "")
+        raise Invalid(joined([fault, advice]), code="choice", suggestion=near[0] if len(near) == 1 else "")
 
     def format(self, value: Any) -> str:
         return "" if value is None else self._shown.get(value) or _label(value)

@@ -41,11 +41,11 @@ class Conventional(Field):
 
     def telling(self, texts: Iterable[str]) -> Iterable[str]:
         """Return the texts that may show which option the column follows."""
-        return texts if self._custom else self._possible_evidence(texts)
+        return texts if self._has_host_parse else self._possible_evidence(texts)
 
     def readable_as(self, text: str) -> list[str]:
         """Return the options that can read the text. Raise Ambiguous if they disagree on its value."""
-        if not self._custom:
+        if not self._has_host_parse:
             readings = self._readings(text)
             self._require_agreement(text, readings)
             return list(readings)

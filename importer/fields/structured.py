@@ -125,7 +125,7 @@ class Json(Field):
     def _apply_column_limits(self, storage: Storage) -> None:
         # An array of JSON, or one behind a host's own type, takes whatever it is given.
         if storage.item and storage.item.kind != "json" and not (storage.converts or storage.item.converts):
-            self._item = None if self._custom else storage.item
+            self._item = None if self._has_host_parse else storage.item
 
 
 def to_json(field: Field, value: Any) -> Any:

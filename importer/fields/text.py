@@ -84,7 +84,7 @@ class Text(Field):
 
     def fit(self, column: sa.Column[Any], dialect: str) -> Self:
         field = super().fit(column, dialect)
-        unconditional = not (self.required or self.pattern or self.validators or self._custom)
+        unconditional = not (self.required or self.pattern or self.validators or self._has_host_parse)
         free_text = not (column.primary_key or column.foreign_keys or storage_of(column, dialect).choices)
         field.takes_empty = unconditional and free_text and not column.nullable
         return field

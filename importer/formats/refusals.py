@@ -32,6 +32,7 @@ class NotATable(Unreadable):
 
 class NestedArchive(Unreadable):
     """An archive holds another archive. Only one level is unpacked."""
+
     def __init__(self) -> None:
         super().__init__(
             Message(

@@ -5,7 +5,8 @@ picks the sheet whose header names the most fields, and returns a `Choice`. A we
 lists and a zip's members are chosen in the same way, so "sheet" covers those too.
 
 A reader raises `Unreadable` (see `refusals.py`) for a file that is damaged or over one of its `Limits`. Run a
-parser inside `refusals.parsing`, which turns the parser's exceptions into such a refusal.
+parser inside `refusals.parsing`, which turns the parser's exceptions into such a refusal. If
+the parser is a new library, add it to `_PARSERS` there.
 """
 
 import re

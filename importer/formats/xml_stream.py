@@ -173,15 +173,15 @@ def elements(span: Span, *names: str, with_text: Sequence[str] = ()) -> list[tup
     This is for the small XML that describes a workbook. An element named in `with_text` has its text under
     the key "".
     """
-    found: list[tuple[str, Attributes]] = []
+    entries: list[tuple[str, Attributes]] = []
     text: list[str] = []
 
     def start(name: str, attributes: Attributes) -> None:
         text.clear()
-        found.append((name, without_prefixes(attributes)))
+        entries.append((name, without_prefixes(attributes)))
 
     def end() -> None:
-        found[-1][1][""] = "".join(text)
+        entries[-1][1][""] = "".join(text)
 
     if span.size > _LARGEST_DESCRIPTION:
         raise Malformed
@@ -189,9 +189,9 @@ def elements(span: Span, *names: str, with_text: Sequence[str] = ()) -> list[tup
     for _ in XmlParser(starts, dict.fromkeys(with_text, end), text if with_text else None).parse(
         span.blocks()
     ):
-        if len(found) > _MOST_ENTRIES:
+        if len(entries) > _MOST_ENTRIES:
             raise Malformed
-    return found
+    return entries
 
 
 @contextmanager

@@ -36,6 +36,7 @@ def ancestors_at(head: bytes, starts: Sequence[int]) -> list[list[Names]]:
 
 class _OpenElements(Markup):
     """Tracks which elements are open at the end of the text fed so far."""
+
     def __init__(self) -> None:
         super().__init__()
         self.names: list[Names] = []
