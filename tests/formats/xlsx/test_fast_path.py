@@ -65,7 +65,7 @@ def test_it_reads_as_the_parser_does(read, workbook, rows, texts, piece_bytes):
     data = workbook(sheet, strings="".join(f"<si><t>{text}</t></si>" for text in texts), code="d/m/y")
     with patch.object(xml_stream, "_FEED_BYTES", piece_bytes):
         quick = outcome()
-        with patch.object(fast_path, "_all_found", return_value=[]):
+        with patch.object(fast_path, "_match_whole_piece", return_value=[]):
             assert quick == outcome()
 
 
