@@ -251,7 +251,7 @@ class SQLite(Backend):
     def insert_via_driver(
         self, table: Table, columns: Sequence[Column[Any]], tuples: Tuples, identity: Sequence[Column[Any]]
     ) -> Tuples | None:
-        """Insert through the driver only if a type cannot be sent as JSON, which is quicker still."""
+        """Insert through the driver only if a type cannot be sent as JSON, which is otherwise as quick."""
         if all(self.travels_as_json(column.type) for column in columns) or not identity or table.schema:
             return None
         id_is_rowid, has_trigger, _ = self._rowid_facts(table, identity[0])
