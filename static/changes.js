@@ -1,5 +1,5 @@
-// Review saves each change in the background, and updates the page in place from the server's answer.
-// Accept is no part of this. It is a plain form, which this script only disables while a change is unsaved.
+// Saves each change in Review in the background, and updates the page in place from the server's response. Accept is a
+// plain form. This script only disables it while a change is unsaved.
 "use strict";
 
 const importerChanges = {}; // editor.js adds isTyping and closeEditor
@@ -12,14 +12,15 @@ const importerChanges = {}; // editor.js adds isTyping and closeEditor
   const inReview = (page = document) => Boolean(page.getElementById("review-rows"));
   const make = (tag, textContent, more) => Object.assign(document.createElement(tag), { textContent }, more);
 
-  // Each has an `action`, its form's `values` and a `label`. A change to one cell, row or option also has the
-  // `id` of its control, and `show`, which draws it there. One that could not be saved has an `error`.
+  // The changes that are not saved yet. Each has an `action`, its form's `values` and a `label`. A change to one cell,
+  // row or option also has the `id` of its control, and `show`, which draws the change there. A change that could not
+  // be saved has an `error`.
   let unsaved = [];
-  let progress = null; // of the job that is checking the rows again
+  let progress = null; // the progress element of the job that is checking the rows again
 
   // One request at a time, so that changes arrive in the order in which they were made.
   let lastRequest = Promise.resolve(), pointerIsUp = Promise.resolve();
-  const inTurn = (task) => (lastRequest = lastRequest.then(task).catch(reportError));
+  const enqueue = (task) => (lastRequest = lastRequest.then(task).catch(reportError));
 
   async function request(url, body) {
     let response, page;
@@ -50,7 +51,7 @@ const importerChanges = {}; // editor.js adds isTyping and closeEditor
     return answer;
   }
 
-  // Gives `path` the page's tab and search, and asks for the very rows that are on screen.
+  // Adds the page's tab and search to `path`, and asks for exactly the rows that are on screen.
   function withSameRows(path) {
     const here = new URL(byId("review-rows")?.dataset.address ?? location.href, location.href);
     here.searchParams.set("rows", [...document.querySelectorAll("#rows tbody th")].map((number) => number.textContent));
@@ -59,9 +60,9 @@ const importerChanges = {}; // editor.js adds isTyping and closeEditor
 
   async function send(change) {
     // A later change to a cell replaces one that failed, and starts from the same stored text.
-    const failed = unsaved.find((each) => each.error && each.id && each.id === change.id);
+    const failed = unsaved.find((other) => other.error && other.id && other.id === change.id);
     if (failed?.values.has("was") && failed.text === change.values.get("was")) change.values.set("was", failed.values.get("was"));
-    unsaved = unsaved.filter((each) => each !== failed);
+    unsaved = unsaved.filter((other) => other !== failed);
 
     const { csrf_token, seen } = byId("accept-form")?.elements ?? {};
     for (const input of seen ? [csrf_token, seen] : []) change.values.set(input.name, input.value);
@@ -73,7 +74,7 @@ const importerChanges = {}; // editor.js adds isTyping and closeEditor
     const { error, signIn, refusal, page } = answer;
     if (error || (refusal && (change.text !== undefined || !inReview(page)))) {
       Object.assign(change, { error: error ?? refusal, signIn, wasRefused: Boolean(refusal) });
-      if (refusal && inReview(page)) { // to save it again is to overrule what the person has now been told
+      if (refusal && inReview(page)) { // saving again then overrules the change that the refusal reported
         change.values.set("was", page.getElementById("review-rows").dataset.refusedCellText ?? "");
         change.values.set("revision", page.getElementById("accept-form").elements.revision.value);
       }
@@ -82,7 +83,7 @@ const importerChanges = {}; // editor.js adds isTyping and closeEditor
       answer = await whenChecked(answer);
     }
     if (!error) await show(answer);
-    if (change.isDone) unsaved = unsaved.filter((each) => each !== change);
+    if (change.isDone) unsaved = unsaved.filter((other) => other !== change);
     if (change.isDone && refusal) importerPage.flash(refusal);
     showUnsaved();
   }
@@ -90,12 +91,12 @@ const importerChanges = {}; // editor.js adds isTyping and closeEditor
   importerChanges.save = (change) => {
     unsaved.push(change);
     showUnsaved();
-    inTurn(() => send(change));
+    enqueue(() => send(change));
   };
 
-  // Draws an answer, and says whether it could draw the rows that were asked for.
+  // Draws a response, and returns whether it could draw the rows that were asked for.
   async function show(answer) {
-    await pointerIsUp; // or the click would miss what was pressed
+    await pointerIsUp; // redrawing between press and release would lose the click
     // The rows never change while the focus is among them, so the same keys reach the same cells at any latency.
     const rowsInUse = document.activeElement.closest("#rows td") || byId("cell-editor");
     const numbers = (page) => [...page.querySelectorAll("#rows tbody tr")].map((row) => row.id).join();
@@ -118,10 +119,10 @@ const importerChanges = {}; // editor.js adds isTyping and closeEditor
     } else importerChanges.closeEditor();
     if (!inReview(page)) return htmx.swap(view, next.outerHTML, { swapStyle: "outerHTML" });
 
-    page.getElementById("refusal")?.remove(); // it is shown where the next answer cannot wipe it out
+    page.getElementById("refusal")?.remove(); // it is shown elsewhere, where the next response cannot remove it
     const focused = document.activeElement, rows = byId("rows"), rowsTop = rows?.getBoundingClientRect().top;
     const callbacks = {
-      beforeNodeMorphed: (old, fresh) => old !== editor && !holdsTyping(old, fresh),
+      beforeNodeMorphed: (old, fresh) => old !== editor && !hasUnsentInput(old, fresh),
       beforeAttributeUpdated: (name, element, how) => !(name === "open" && how === "remove"),
     };
     Idiomorph.morph(view, next, { callbacks });
@@ -131,8 +132,8 @@ const importerChanges = {}; // editor.js adds isTyping and closeEditor
     htmx.trigger(view, "htmx:afterSettle");
   }
 
-  // Tells whether a box has something that is not sent yet, such as a search or a group's new value.
-  function holdsTyping(box, fresh) {
+  // Tells whether an input holds something that is not sent yet, such as a search or a group's new value.
+  function hasUnsentInput(box, fresh) {
     if (!box.matches?.(":is(input, select, textarea)[id]") || box.closest("#option-boxes")) return false;
     if (box.type === "checkbox") return box.checked !== box.defaultChecked;
     const drawn = box.options ? (box.querySelector("[selected]") ?? box.options[0]).value : box.defaultValue;
@@ -166,14 +167,14 @@ const importerChanges = {}; // editor.js adds isTyping and closeEditor
     return [make("strong", importerPage.say("These changes are not saved yet:")), list, ...reasons, actions];
   }
 
-  const redraw = () => inTurn(async () => show(await whenChecked(await request(withSameRows()))));
+  const redraw = () => enqueue(async () => show(await whenChecked(await request(withSameRows()))));
 
   function saveFailedAgain() {
     importerPage.flash("");
-    inTurn(async () => {
+    enqueue(async () => {
       const answer = await whenChecked(await request(withSameRows())); // for the token of a new sign-in
       if (!answer.error) await show(answer);
-      for (const change of unsaved.filter((each) => each.error)) {
+      for (const change of unsaved.filter((change) => change.error)) {
         change.error = change.wasRefused = null;
         await send(change);
       }
@@ -188,7 +189,7 @@ const importerChanges = {}; // editor.js adds isTyping and closeEditor
 
   function visit(url) {
     importerPage.flash("");
-    inTurn(async () => {
+    enqueue(async () => {
       const answer = await whenChecked(await request(url));
       if (answer.signIn && !unsaved.length) return location.assign(answer.signIn);
       const isShown = await show(answer);
@@ -213,7 +214,7 @@ const importerChanges = {}; // editor.js adds isTyping and closeEditor
     event.stopPropagation();
     importerChanges.closeEditor();
     if (staysOnPage(link)) visit(link.href);
-    else if (unsaved.some((change) => !change.isDone)) inTurn(() => location.assign(link.href));
+    else if (unsaved.some((change) => !change.isDone)) enqueue(() => location.assign(link.href));
     else return;
     event.preventDefault();
   }, true);
@@ -239,7 +240,7 @@ const importerChanges = {}; // editor.js adds isTyping and closeEditor
     importerChanges.save({ action, values, label, button });
   }, true);
 
-  // An option is sent alone, so that it changes no other. See options.py.
+  // Send an option alone, so that it changes no other option. See `changed_options` in web/pages/review.py.
   document.addEventListener("change", ({ target: box }) => {
     if (!box.closest(".importer #option-boxes")) return;
     const { checked, name, value } = box, values = new FormData();
@@ -253,7 +254,8 @@ const importerChanges = {}; // editor.js adds isTyping and closeEditor
     importerChanges.save({ action: byId("option-boxes").dataset.action, values, label, id: box.id, show: (shown) => (shown.checked = checked) });
   });
 
-  // After a refused form, the address is that form's, and a reload would send it again.
+  // After a refused form, the browser's address is the form's action. Replace it, or a reload would send the form
+  // again.
   importerPage.onShown(() => {
     const here = inReview() && new URL(byId("review-rows").dataset.address, location.href);
     if (here && here.pathname !== location.pathname) history.replaceState(history.state, "", here);
@@ -272,8 +274,9 @@ const importerChanges = {}; // editor.js adds isTyping and closeEditor
     });
   });
 
-  // The second half of a double click, or of a held key, would land on whatever has taken the first's place.
-  let pressedControl = true; // the first half may have been on the page before this one
+  // Ignore the second click of a double click, and a held Enter. They would land on whatever has replaced the first
+  // target.
+  let pressedControl = true; // the first click may have been on the previous page
   function ignoreRepeat(event) {
     if (!event.target.closest?.(".importer")) return;
     if (!(event.repeat ? event.key === "Enter" && event.target.matches("a, button, input") : event.detail > 1 && pressedControl)) return;

@@ -1,4 +1,4 @@
-// The Columns page previews each change. A late preview must undo neither a newer change nor the confirming.
+// Previews each change on the Columns page. A late preview must not undo a newer change, or a press of Continue.
 "use strict";
 
 (() => {
@@ -14,7 +14,7 @@
     sessionStorage.setItem(storageKey(event.target.form), choices);
   });
 
-  // Without scripts, only a row's radio button chooses it.
+  // A click anywhere in a row chooses it as the header. Without JavaScript, only its radio button does.
   on("click", (event) => {
     if (String(getSelection()) === "") event.target.closest(".first-rows td")?.parentElement.querySelector("input")?.click();
   });

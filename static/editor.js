@@ -35,7 +35,7 @@
     const label = `${form.elements.text.getAttribute("aria-label")}: ${text}`;
     const mustSave = restores || (save && isChanged(form));
     cell.hidden = false;
-    form.removeAttribute("id"); // so that the focus leaving it closes nothing
+    form.removeAttribute("id"); // so that the focusin handler does not close it a second time
     if (focus) (focus === "next" ? cellAfter(cell) : cell).focus();
     form.remove();
     if (!mustSave) return importerChanges.showUnsaved();
@@ -49,17 +49,18 @@
     importerChanges.save({ action: form.getAttribute("action"), values, label, id: cell.id, text, show, keepsRows: true });
   }
 
-  // Where Enter leads is settled when the rows are listed, so that it does not depend on which answers have come.
+  // The cells that Enter visits are fixed when the rows are listed, so that they do not depend on which responses have
+  // arrived.
   let cellsToMend = null, hasNextPage = false;
 
   importerPage.onShown((root) => {
     const rows = root?.id === "importer-view" && root.querySelector("#rows");
-    if (!rows || "kept" in rows.dataset) return;
+    if (!rows || "pinned" in rows.dataset) return;
     cellsToMend = rows.dataset.tab === "invalid" ? [...rows.querySelectorAll(".bad > a.cell")].map((cell) => cell.id) : null;
     hasNextPage = "hasNext" in rows.dataset;
   });
 
-  // Gives the next marked cell among invalid rows, and elsewhere the cell below.
+  // Returns the cell that Enter moves to: the next bad cell on the Invalid tab, and elsewhere the cell below.
   function cellAfter(cell) {
     const cells = [...document.querySelectorAll("#rows a.cell")], column = cell.parentElement.cellIndex;
     const isNext = (later) => (cellsToMend ? cellsToMend.includes(later.id) : later.parentElement.cellIndex === column);
@@ -67,14 +68,14 @@
     return cells.slice(cells.indexOf(cell) + 1).find(isNext) ?? (hasNextPage ? document.getElementById("after-rows") : cell);
   }
 
-  // A drag that selects the text may end outside it.
+  // A drag that selects the editor's text may end outside the editor, and must not close it.
   let pressedWithin = false, byPointer = false;
   document.addEventListener("mousedown", (event) => {
     byPointer = true;
     pressedWithin = Boolean(openEditor()?.contains(event.target));
   });
 
-  // On the click and not on the press: the row gets shorter, and the release would miss its target.
+  // Close on the click and not on the press. Closing makes the row shorter, so the release would miss its target.
   document.addEventListener("click", (event) => {
     const form = openEditor(), cell = event.target.closest("#rows a.cell"), cancels = event.target.closest("#rows [data-escape]");
     if (cancels) close({ focus: "same" });
@@ -113,6 +114,6 @@
     if (!isText) event.preventDefault();
   });
 
-  // An editor that the server drew, because the page was opened at a cell.
+  // The server renders an open editor when the page's URL names a cell.
   document.addEventListener("DOMContentLoaded", () => openEditor() && importerChanges.showUnsaved());
 })();

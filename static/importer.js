@@ -1,8 +1,10 @@
-// What every page needs around htmx. Each page also works with none of these scripts.
+// Adds what every page needs around htmx: translation, notices, local times, and state that survives a swap. Every page
+// also works without these scripts.
 "use strict";
 
 const importerPage = {
-  // In the page's language. Give it a literal, which is how the catalogues and the server find it.
+  // Translates a sentence into the page's language. Pass a string literal: the catalogues and the server find it by
+  // searching this source.
   say(english, params = {}) {
     const translated = JSON.parse(document.querySelector(".importer[data-sentences]")?.dataset.sentences ?? "{}")[english];
     return (translated ?? english).replace(/\{(\w+)\}/g, (whole, name) => params[name] ?? whole);
@@ -22,7 +24,7 @@ const importerPage = {
     document.getElementById("importer-flash").replaceChildren(...(text ? [notice] : []));
   },
 
-  // Runs now, and after each swap with the element that was swapped.
+  // Calls `callback` now with the view, and after each swap with the element that was swapped in.
   onShown(callback) {
     callback(document.getElementById("importer-view"));
     document.addEventListener("htmx:afterSettle", (event) => {
@@ -40,7 +42,7 @@ const importerPage = {
   // Times are in the page's language, as the browser's own region writes it.
   const page = document.querySelector(".importer"), language = page?.lang || "en";
   const locale = navigator.languages.find((tag) => /^[a-z]+-[a-z0-9]+$/i.test(tag) && tag.startsWith(`${language}-`)) ?? language;
-  // What a screen reader says for the marks that the stylesheet draws.
+  // Give screen readers words for the problem and note icons that the stylesheet draws.
   page?.style.setProperty("--problem-word", JSON.stringify(`${importerPage.say("Problem:")} `));
   page?.style.setProperty("--note-word", JSON.stringify(`${importerPage.say("Note:")} `));
 
@@ -75,11 +77,11 @@ const importerPage = {
 
   document.addEventListener("htmx:sendError", (event) => isOurs(event) && !isPoll(event) && importerPage.flash(NO_ANSWER));
 
-  // What a swap would lose: how far tables are scrolled, what is unfolded, and the focus.
-  let kept = null;
+  // The state that a swap would lose: how far tables are scrolled, which sections are open, and the focus.
+  let savedState = null;
 
   importerPage.remember = (root) => {
-    kept = {
+    savedState = {
       scrolled: [...root.querySelectorAll(".table-scroll[id], .facet[id]")].map((box) => [box.id, box.scrollLeft, box.scrollTop]),
       unfolded: [...root.querySelectorAll("details[id][open]")].map((details) => details.id),
       hadFocus: root.id === "importer-view" && root.contains(document.activeElement),
@@ -101,14 +103,14 @@ const importerPage = {
   });
 
   importerPage.onShown((root) => {
-    if (!kept) return;
-    const samePlace = kept.address === location.href;
-    for (const [id, left, top] of kept.scrolled) document.getElementById(id)?.scrollTo(left, samePlace ? top : 0);
-    for (const id of kept.unfolded) document.getElementById(id)?.setAttribute("open", "");
+    if (!savedState) return;
+    const samePlace = savedState.address === location.href;
+    for (const [id, left, top] of savedState.scrolled) document.getElementById(id)?.scrollTo(left, samePlace ? top : 0);
+    for (const id of savedState.unfolded) document.getElementById(id)?.setAttribute("open", "");
     const wanted = root.querySelector("[autofocus]");
     if (wanted) wanted.scrollIntoView({ block: "nearest", inline: "nearest" });
-    else if (kept.hadFocus && document.activeElement === document.body) root.querySelector("h1")?.focus();
+    else if (savedState.hadFocus && document.activeElement === document.body) root.querySelector("h1")?.focus();
     root.querySelector("#rows:has(.wanted)")?.scrollIntoView(); // after Go to row
-    kept = null;
+    savedState = null;
   });
 })();

@@ -4,7 +4,7 @@
 (() => {
   const POLL_WORKING_MS = 1000, POLL_RESTING_MS = 5000, STREAM_SILENCE_MS = 35000, POLLS_BEFORE_WARNING = 3;
   const OUT_OF_DATE = importerPage.say("The server is not answering, so this page may be out of date. It keeps trying.");
-  let stream = null, streamSpeaks = false, heardAt = Date.now(), pointerDown = false, missed = false;
+  let stream = null, streamIsAlive = false, lastUpdateAt = Date.now(), pointerDown = false, skippedUpdate = false;
   let declinedFor = null; // the region whose stream the server would not open
 
   const region = () => document.getElementById("importer-live");
@@ -14,7 +14,7 @@
     stream?.removeAttribute("sse-connect"); // or a retry that is already planned would open it again
     if (stream?.isConnected) htmx.swap(stream, "", { swapStyle: "delete" });
     stream = null;
-    streamSpeaks = false;
+    streamIsAlive = false;
   }
 
   // A browser allows only six streams to a server, so none is kept that is not needed.
@@ -37,20 +37,21 @@
   }
 
   function holdIfInUse(event) {
-    heardAt = Date.now();
-    missed = inUse();
-    if (missed) event.preventDefault();
+    lastUpdateAt = Date.now();
+    skippedUpdate = inUse();
+    if (skippedUpdate) event.preventDefault();
     else importerPage.remember(region());
   }
 
   document.addEventListener("htmx:sseBeforeMessage", (event) => {
     if (event.target !== stream) return;
-    streamSpeaks = true;
+    streamIsAlive = true;
     holdIfInUse(event);
   });
   document.addEventListener("htmx:beforeSwap", (event) => event.detail.target === region() && holdIfInUse(event));
-  for (const name of ["htmx:sseError", "htmx:sseClose"]) document.addEventListener(name, () => (streamSpeaks = false));
-  // The browser reconnects a stream that was cut, and gives up one that was declined. htmx would ask for ever.
+  for (const name of ["htmx:sseError", "htmx:sseClose"]) document.addEventListener(name, () => (streamIsAlive = false));
+  // The browser reconnects a stream that was cut, and gives up on a stream that was declined. htmx would retry for
+  // ever.
   document.addEventListener("htmx:sseError", ({ target, detail }) => {
     if (target !== stream || detail.source.readyState !== EventSource.CLOSED) return;
     declinedFor = region();
@@ -63,7 +64,8 @@
   document.addEventListener("visibilitychange", followRegion);
   document.addEventListener("DOMContentLoaded", () => importerPage.onShown(followRegion));
 
-  // A figure that has stopped must not pass for a current one. The warning goes when an update comes.
+  // Warn when polls keep failing, so that stale figures are not taken for current ones. The next update clears the
+  // warning.
   let failedPolls = 0;
   function noteAnswer() {
     if (failedPolls) {
@@ -82,10 +84,10 @@
 
   setInterval(() => {
     if (!region() || document.hidden) return;
-    const patience = streamSpeaks && !missed ? STREAM_SILENCE_MS : working() ? POLL_WORKING_MS : POLL_RESTING_MS;
-    if (Date.now() - heardAt < patience) return;
-    heardAt = Date.now();
-    streamSpeaks = false;
+    const interval = streamIsAlive && !skippedUpdate ? STREAM_SILENCE_MS : working() ? POLL_WORKING_MS : POLL_RESTING_MS;
+    if (Date.now() - lastUpdateAt < interval) return;
+    lastUpdateAt = Date.now();
+    streamIsAlive = false;
     htmx.trigger(region(), "poll");
   }, 250);
 })();

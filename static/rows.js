@@ -5,17 +5,17 @@
   const STOPS = "#rows a.cell, #rows .row-action button";
   const STEPS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
 
-  function makeTheStop(chosen) {
+  function setTabStop(chosen) {
     for (const stop of document.querySelectorAll(STOPS)) stop.tabIndex = stop === chosen ? 0 : -1;
   }
 
   importerPage.onShown((root) => {
     if (root?.id !== "importer-view") return;
     const candidates = [`:is(${STOPS}):focus`, "#rows [autofocus]", "#rows .wanted a.cell", "#rows .bad a.cell", STOPS];
-    makeTheStop(candidates.map((selector) => root.querySelector(selector)).find(Boolean));
+    setTabStop(candidates.map((selector) => root.querySelector(selector)).find(Boolean));
   });
 
-  document.addEventListener("focusin", (event) => event.target.matches(STOPS) && makeTheStop(event.target));
+  document.addEventListener("focusin", (event) => event.target.matches(STOPS) && setTabStop(event.target));
 
   document.addEventListener("keydown", (event) => {
     const step = STEPS[event.key];

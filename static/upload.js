@@ -5,9 +5,9 @@
   const picker = () => document.querySelector("#upload-form input[type=file]");
   const bar = () => document.getElementById("upload-bar");
   const carriesFile = (event) => picker() && event.dataTransfer.types.includes("Files");
-  const light = (on) => picker()?.closest(".drop").classList.toggle("over", on);
+  const highlight = (on) => picker()?.closest(".drop").classList.toggle("over", on);
 
-  // A server that refuses a large body may cut the connection, and its reason never arrives.
+  // Check the size before sending. A server that refuses a large body may cut the connection before its reason arrives.
   function checkSize() {
     const input = picker();
     const fault = input.files[0]?.size > Number(input.dataset.mostBytes) ? input.dataset.tooLarge : "";
@@ -16,22 +16,22 @@
   }
 
   document.addEventListener("change", (event) => event.target === picker() && checkSize());
-  document.addEventListener("dragleave", (event) => event.relatedTarget || light(false));
+  document.addEventListener("dragleave", (event) => event.relatedTarget || highlight(false));
   document.addEventListener("dragover", (event) => {
     if (!carriesFile(event)) return;
     event.preventDefault();
-    light(true);
+    highlight(true);
   });
   document.addEventListener("drop", (event) => {
     if (!carriesFile(event)) return;
     event.preventDefault();
-    light(false);
+    highlight(false);
     if (event.dataTransfer.files.length !== 1) return importerPage.flash(importerPage.say("Drop one file at a time."));
     picker().files = event.dataTransfer.files;
     checkSize();
   });
 
-  // As a file, pasted text is streamed, and may be as large as one.
+  // Send pasted text as a file, so that it is streamed and may be as large as a file.
   document.addEventListener("htmx:configRequest", (event) => {
     const text = event.target.id === "upload-form" && event.target.elements.pasted?.value;
     if (text && text.trim()) event.detail.formData.set("pasted", new File([text], "pasted.txt"));

@@ -1,4 +1,4 @@
-"""The blueprint: pages, the JSON API and the health route, behind one set of guards."""
+"""Build the blueprint that holds the pages, the JSON API and the health route, behind one set of guards."""
 
 from flask import Blueprint
 
@@ -7,7 +7,7 @@ from importer.web import api, errors, guards, health, language, pages
 
 
 def make_blueprint() -> Blueprint:
-    """A new one for each app."""
+    """Build a new blueprint, so that no two apps share one."""
     blueprint = Blueprint(
         "importer",
         __name__,
@@ -15,6 +15,6 @@ def make_blueprint() -> Blueprint:
         static_folder=asset_directory("static"),
         static_url_path="/importer-static",  # a host's own /static may share our prefix
     )
-    for part in (guards, errors, health, api, language, pages):
-        part.register(blueprint)
+    for module in (guards, errors, health, api, language, pages):
+        module.register(blueprint)
     return blueprint

@@ -1,4 +1,7 @@
-"""Who is asking, and what they may see. Every view finds its upload or resource here, and nowhere else."""
+"""Identify who makes a request, and what they may see.
+
+Every view finds its upload or resource through this module, so the access rules are in one place.
+"""
 
 from flask import abort, request
 from sqlalchemy import ColumnElement
@@ -11,22 +14,24 @@ from importer.resources.resource import Resource
 from importer.uploads import queries as upload_queries
 from importer.uploads.upload import Upload
 
-# Kept with the request, not in `g`, which a host's test may share between requests.
-_ACTOR = "importer.actor"
+# The actor is cached on the request and not in `g`, which a host's test may share between requests.
+_ACTOR_KEY = "importer.actor"
 
 
 def actor() -> Actor:
-    if _ACTOR not in request.environ:
-        request.environ[_ACTOR] = mount().current_actor()
-    found = request.environ[_ACTOR]
-    if found is None:
+    """Return the actor who makes this request, or answer 401."""
+    if _ACTOR_KEY not in request.environ:
+        request.environ[_ACTOR_KEY] = mount().current_actor()
+    current = request.environ[_ACTOR_KEY]
+    if current is None:
         abort(401)
-    if not isinstance(found, Actor):
+    if not isinstance(current, Actor):
         raise SetupError("current_actor must return an importer.Actor, or None to refuse.")
-    return found
+    return current
 
 
 def resources() -> dict[str, Resource]:
+    """Return the resources that the actor may use, by name."""
     return mount().services.resources_for(actor())
 
 
@@ -35,11 +40,15 @@ def find_resource(name: str) -> Resource:
 
 
 def visible_uploads() -> ColumnElement[bool]:
+    """Return the SQL condition that selects the uploads that the actor may see."""
     return upload_queries.visible_to(actor(), list(resources()))
 
 
 def visible_feeds() -> dict[str, Feed]:
-    """A feed's uploads are nobody's own, so they are for those who see all of their tenant's."""
+    """Return the feeds that the actor may see, by name.
+
+    A feed's uploads have no owner, so only an actor who sees all of the tenant's uploads sees a feed.
+    """
     declared = (
         (feed for resource in resources().values() for feed in resource.feeds) if actor().sees_all else ()
     )
@@ -47,11 +56,12 @@ def visible_feeds() -> dict[str, Feed]:
 
 
 def find_upload(upload_id: int) -> Upload:
-    """Another's upload does not exist."""
+    """Return an upload, or answer 404. An upload that the actor may not see is treated as not existing."""
     return upload_queries.find(mount().services.connection, upload_id, visible_uploads()) or abort(404)
 
 
 def is_api() -> bool:
+    """Tell whether this request is for the JSON API, and not for a page."""
     if request.endpoint is None:  # no route matched, and the standalone app answers
         return request.path.startswith("/api/")
     return request.endpoint.rpartition(".")[2].startswith("api_")

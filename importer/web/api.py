@@ -1,4 +1,4 @@
-"""The JSON API, on the same steps as the pages."""
+"""Serve the JSON API. It calls the same upload actions as the pages do."""
 
 import json
 from collections.abc import Callable, Collection
@@ -37,10 +37,11 @@ from importer.web.guards import FORM_BYTES, limit_body
 
 Json = dict[str, Any]
 
-_SWITCHES = {"true": True, "1": True, "false": False, "0": False, "none": False, "": False}
-_ALLOWANCES = {"allow_invalid": "allow_invalid_data", "allow_missing": "allow_missing"}
-_PAGE, _LARGEST_PAGE = 100, 1000
-# By view. Any other view takes no query parameters.
+_BOOLEANS = {"true": True, "1": True, "false": False, "0": False, "none": False, "": False}
+# The API's name for each `allow_` argument of `actions.accept`.
+_ALLOW_PARAMETERS = {"allow_invalid": "allow_invalid_data", "allow_missing": "allow_missing"}
+_PAGE_SIZE, _MAX_PAGE_SIZE = 100, 1000
+# The query parameters that each view takes. A view that is not listed takes none.
 _QUERY_PARAMETERS = {
     "index": ("status", "resource_type", "limit", "before"),
     "rows": ("verdict", "outcome", "undo", "limit", "after"),
@@ -49,21 +50,21 @@ _QUERY_PARAMETERS = {
 
 
 def register(blueprint: Blueprint) -> None:
-    one = "/<int:upload_id>"
+    upload_path = "/<int:upload_id>"
     routes: list[tuple[str, str, Any]] = [
         ("POST", "", create),
         ("GET", "", index),
-        ("GET", one, show),
-        ("PATCH", one, accept),
-        ("DELETE", one, delete),
-        ("GET", f"{one}/status", status),
-        ("GET", f"{one}/rows", rows),
-        ("GET", f"{one}/rows.csv", rows_csv),
-        ("GET", f"{one}/missing", missing),
-        ("GET", f"{one}/errors.<any(csv, xlsx):suffix>", errors),
-        ("POST", f"{one}/reading", reading),
-        ("POST", f"{one}/send_back", send_back),
-        ("POST", f"{one}/<any({', '.join(actions.BY_NAME)}):name>", move),
+        ("GET", upload_path, show),
+        ("PATCH", upload_path, accept),
+        ("DELETE", upload_path, delete),
+        ("GET", f"{upload_path}/status", status),
+        ("GET", f"{upload_path}/rows", rows),
+        ("GET", f"{upload_path}/rows.csv", rows_csv),
+        ("GET", f"{upload_path}/missing", missing),
+        ("GET", f"{upload_path}/errors.<any(csv, xlsx):suffix>", errors),
+        ("POST", f"{upload_path}/reading", reading),
+        ("POST", f"{upload_path}/send_back", send_back),
+        ("POST", f"{upload_path}/<any({', '.join(actions.BY_NAME)}):name>", move),
     ]
     for method, path, view in routes:
         checked = _with_checked_query(view, _QUERY_PARAMETERS.get(view.__name__, ()))
@@ -91,6 +92,7 @@ def _with_checked_query(view: Callable[..., Any], known: Collection[str]) -> Cal
 
 
 def create() -> ResponseReturnValue:
+    """Receive a file as a new upload."""
     services, form = mount().services, _form()
     check_resource(services, resource := form.get("resource_type", ""), actor())
     if len(request.files.getlist("file")) != 1:
@@ -110,7 +112,7 @@ def create() -> ResponseReturnValue:
         params=params,
         reading=parse_reading({name: form[name] for name in READING_OPTIONS if name in form}),
         tuning=form,
-        sync=_switch(form, "sync"),
+        sync=_boolean(form, "sync"),
     )
     upload = receive(services, submission, cast(BinaryIO, file.stream))
     return (
@@ -121,29 +123,32 @@ def create() -> ResponseReturnValue:
 
 
 def index() -> Json:
-    services, limit = mount().services, _number(request.args, "limit", _PAGE, 1, _LARGEST_PAGE)
-    asked = {"status": request.args.get("status"), "resource": request.args.get("resource_type")}
-    equal = {name: value for name, value in asked.items() if value}
-    if "status" in equal and equal["status"] not in STATUSES:
-        raise _not_among("status", STATUSES)
-    if "resource" in equal:
-        check_resource(services, equal["resource"], actor())
+    """List the actor's uploads, newest first, a page at a time."""
+    services, limit = mount().services, _number(request.args, "limit", _PAGE_SIZE, 1, _MAX_PAGE_SIZE)
+    requested = {"status": request.args.get("status"), "resource": request.args.get("resource_type")}
+    filters = {name: value for name, value in requested.items() if value}
+    if "status" in filters and filters["status"] not in STATUSES:
+        raise _not_one_of("status", STATUSES)
+    if "resource" in filters:
+        check_resource(services, filters["resource"], actor())
     before = _number(request.args, "before", upload_queries.LARGEST_ID)
-    found = upload_queries.newest(
-        services.connection, visible_uploads(), before=before, limit=limit + 1, **equal
+    uploads = upload_queries.newest(
+        services.connection, visible_uploads(), before=before, limit=limit + 1, **filters
     )
-    following = _same_url(before=found[limit - 1].id) if len(found) > limit else None
+    next_url = _url_with(before=uploads[limit - 1].id) if len(uploads) > limit else None
     return {
-        "items": [summary.summary(services, upload, "api") for upload in found[:limit]],
-        "next": following,
+        "items": [summary.summary(services, upload, "api") for upload in uploads[:limit]],
+        "next": next_url,
     }
 
 
 def show(upload_id: int) -> Json:
+    """Return an upload's summary."""
     return summary.summary(mount().services, find_upload(upload_id), "api")
 
 
 def status(upload_id: int) -> Json:
+    """Return an upload's status and progress alone, for a client that polls."""
     upload = find_upload(upload_id)
     return {
         "status": upload.status,
@@ -154,12 +159,13 @@ def status(upload_id: int) -> Json:
 
 
 def rows(upload_id: int) -> Json:
+    """List an upload's rows with their problems and changes, a page at a time."""
     upload = find_upload(upload_id)
     window = {
         "after": _number(request.args, "after", 0),
-        "limit": _number(request.args, "limit", _PAGE, 1, _LARGEST_PAGE),
+        "limit": _number(request.args, "limit", _PAGE_SIZE, 1, _MAX_PAGE_SIZE),
     }
-    page = shown_rows.page(mount().services, upload, Selection(_view()), **window)
+    page = shown_rows.page(mount().services, upload, Selection(_row_filter()), **window)
     ids = RecordIds(mount().services, upload).of(page.rows)
     items = [
         {
@@ -175,7 +181,7 @@ def rows(upload_id: int) -> Json:
         }
         for row in page.rows
     ]
-    return {"items": items, "next": _same_url(after=page.rows[-1].number) if page.has_next else None}
+    return {"items": items, "next": _url_with(after=page.rows[-1].number) if page.has_next else None}
 
 
 def rows_csv(upload_id: int) -> Response:
@@ -183,49 +189,56 @@ def rows_csv(upload_id: int) -> Response:
 
 
 def missing(upload_id: int) -> Json:
-    after, limit = _number(request.args, "after", 0), _number(request.args, "limit", _PAGE, 1, _LARGEST_PAGE)
-    found = missing_records.page(mount().services, find_upload(upload_id), after, limit + 1)
-    following = _same_url(after=found[limit - 1].number) if len(found) > limit else None
-    return {"items": [asdict(each) for each in found[:limit]], "next": following}
+    """List the records that a sync's file lacks, a page at a time."""
+    after, limit = (
+        _number(request.args, "after", 0),
+        _number(request.args, "limit", _PAGE_SIZE, 1, _MAX_PAGE_SIZE),
+    )
+    records = missing_records.page(mount().services, find_upload(upload_id), after, limit + 1)
+    next_url = _url_with(after=records[limit - 1].number) if len(records) > limit else None
+    return {"items": [asdict(record) for record in records[:limit]], "next": next_url}
 
 
-def _view() -> str:
+def _row_filter() -> str:
+    """Turn the `verdict`, `outcome` or `undo` query parameter into the name of a `Selection`'s tab."""
     known = {"verdict": VERDICTS, "outcome": OUTCOMES, "undo": ("kept",)}
-    asked = {kind: request.args[kind] for kind in known if request.args.get(kind)}
-    if len(asked) > 1:
-        raise Refused(Message("Give only one of {names}.", names=", ".join(asked)))
-    for kind, name in asked.items():
+    requested = {kind: request.args[kind] for kind in known if request.args.get(kind)}
+    if len(requested) > 1:
+        raise Refused(Message("Give only one of {names}.", names=", ".join(requested)))
+    for kind, name in requested.items():
         if name not in known[kind]:
-            raise _not_among(kind, known[kind])
+            raise _not_one_of(kind, known[kind])
         return name if kind == "undo" else f"{kind}:{name}"
     return "all"
 
 
 def errors(upload_id: int, suffix: str) -> Response:
+    """Download the error report."""
     return error_report(find_upload(upload_id), suffix)
 
 
 def accept(upload_id: int) -> Json:
     upload, body = find_upload(upload_id), _body()
-    _refuse_unknown(body, [*_ALLOWANCES.values(), "revision", *TUNING_LIMITS])
-    allowed = {option: _switch(body, name) for option, name in _ALLOWANCES.items()}
+    _refuse_unknown(body, [*_ALLOW_PARAMETERS.values(), "revision", *TUNING_LIMITS])
+    allowed = {option: _boolean(body, name) for option, name in _ALLOW_PARAMETERS.items()}
     try:
-        actions.accept(mount().services, upload, actor(), seen=_seen(body), tuning=body, **allowed)
+        actions.accept(mount().services, upload, actor(), seen=_seen_revision(body), tuning=body, **allowed)
     except Refused as refusal:
-        if name := _ALLOWANCES.get(refusal.field):
-            cure = Message("The parameter for that is {name}.", name=name)
-            raise Refused(joined([str(refusal), cure])) from None
+        if name := _ALLOW_PARAMETERS.get(refusal.field):
+            hint = Message("The parameter for that is {name}.", name=name)
+            raise Refused(joined([str(refusal), hint])) from None
         raise
     return show(upload_id)
 
 
 def reading(upload_id: int) -> Json:
+    """Change how an upload's file is read. That also answers its open questions."""
     upload, body = find_upload(upload_id), _body()
     chosen = parse_reading(
         {name: value for name, value in body.items() if name != "revision"}, upload.reading, upload.headers
     )
     chosen.confirmed = True
-    actions.choose_reading(mount().services, upload, actor(), chosen, _seen(body))
+    actions.choose_reading(mount().services, upload, actor(), chosen, _seen_revision(body))
     return show(upload_id)
 
 
@@ -233,15 +246,16 @@ def send_back(upload_id: int) -> Json:
     upload, body = find_upload(upload_id), _body()
     _refuse_unknown(body, ["comment", "revision"])
     actions.send_back(
-        mount().services, upload, actor(), one_text(body.get("comment"), "comment"), _seen(body)
+        mount().services, upload, actor(), one_text(body.get("comment"), "comment"), _seen_revision(body)
     )
     return show(upload_id)
 
 
 def move(upload_id: int, name: str) -> Json:
+    """Run the action of `actions.BY_NAME` that the URL names, such as pause or retry."""
     upload, body = find_upload(upload_id), _body()
     _refuse_unknown(body, ["revision", *(TUNING_LIMITS if name == "retry" else ())])
-    actions.make(name, mount().services, upload, actor(), body, _seen(body))
+    actions.make(name, mount().services, upload, actor(), body, _seen_revision(body))
     return show(upload_id)
 
 
@@ -251,7 +265,7 @@ def delete(upload_id: int) -> ResponseReturnValue:
 
 
 def _form() -> Json:
-    """An option may be spelt as its flag is, with a hyphen."""
+    """Return the request's form as options. A name may have hyphens, as the command's flag does."""
     form: Json = {}
     for name, values in request.form.lists():
         option = name if name.startswith("param.") else name.replace("-", "_")
@@ -261,7 +275,10 @@ def _form() -> Json:
 
 
 def _body() -> Json:
-    """JSON under any content type, since `curl -d` calls it a form; or else a real form."""
+    """Return the options in the request's body, which is JSON or a form.
+
+    JSON is accepted under any content type, because `curl -d` labels it as a form.
+    """
     limit_body(FORM_BYTES)
     try:
         content = request.get_data().strip()
@@ -280,9 +297,9 @@ def _body() -> Json:
     return {name.replace("-", "_"): value for name, value in body.items()}
 
 
-def _refuse_unknown(given: Json, known: Collection[str]) -> None:
-    """A misspelt option must not pass for one that was heeded."""
-    for name in given.keys() - known:
+def _refuse_unknown(options: Json, known: Collection[str]) -> None:
+    """Refuse any unknown option, so that a client never believes that a misspelt one took effect."""
+    for name in options.keys() - known:
         raise Refused(
             Message(
                 "There is no option {name} here. Choose from: {known}.",
@@ -292,17 +309,18 @@ def _refuse_unknown(given: Json, known: Collection[str]) -> None:
         )
 
 
-def _not_among(name: str, known: Collection[str]) -> Refused:
+def _not_one_of(name: str, known: Collection[str]) -> Refused:
     return Refused(Message("{name} must be one of: {known}.", name=name, known=", ".join(known)))
 
 
-def _switch(given: Json, name: str) -> bool:
-    if (is_on := _SWITCHES.get(str(given.get(name)).lower())) is None:
+def _boolean(options: Json, name: str) -> bool:
+    if (is_on := _BOOLEANS.get(str(options.get(name)).lower())) is None:
         raise Refused(Message("{name} must be true or false.", name=name))
     return is_on
 
 
-def _seen(body: Json) -> Seen:
+def _seen_revision(body: Json) -> Seen:
+    """Return the revision that the client says it has seen, if it gave one."""
     return Seen(
         None
         if body.get("revision") is None
@@ -311,10 +329,11 @@ def _seen(body: Json) -> Seen:
 
 
 def _number(
-    given: Any, name: str, default: int, least: int = 0, most: int = upload_queries.LARGEST_ID
+    options: Any, name: str, default: int, minimum: int = 0, maximum: int = upload_queries.LARGEST_ID
 ) -> int:
-    return whole_number(given[name], name, most, least) if name in given else default
+    return whole_number(options[name], name, maximum, minimum) if name in options else default
 
 
-def _same_url(**changes: int) -> str:
+def _url_with(**changes: int) -> str:
+    """Return this request's URL with some query parameters changed."""
     return f"{quote(request.script_root + request.path)}?{urlencode({**request.args.to_dict(), **changes})}"

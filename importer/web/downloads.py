@@ -1,4 +1,4 @@
-"""Files on their way out. Their names are ours, so no user's text reaches a header."""
+"""Send CSV and Excel downloads. Importer chooses their file names, so no user's text reaches a header."""
 
 import tempfile
 from collections.abc import Callable, Iterator
@@ -12,9 +12,9 @@ from importer.i18n.messages import Message
 from importer.mount import mount
 from importer.review import error_report as report
 from importer.uploads.upload import Upload
-from importer.web.language import reader
+from importer.web.language import request_language
 
-XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+XLSX_MIMETYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
 def csv_download(chunks: Iterator[bytes], name: str) -> Response:
@@ -24,6 +24,7 @@ def csv_download(chunks: Iterator[bytes], name: str) -> Response:
 
 
 def xlsx_download(write: Callable[[BinaryIO], object], name: str) -> Response:
+    """Have `write` fill a temporary file with a workbook, and send that file."""
     file = tempfile.TemporaryFile()  # noqa: SIM115 - the response closes it
     try:
         write(file)
@@ -31,7 +32,7 @@ def xlsx_download(write: Callable[[BinaryIO], object], name: str) -> Response:
         file.close()
         raise Refused(str(error)) from None
     file.seek(0)
-    return send_file(file, XLSX, as_attachment=True, download_name=f"{name}.xlsx")
+    return send_file(file, XLSX_MIMETYPE, as_attachment=True, download_name=f"{name}.xlsx")
 
 
 def _require_rows(upload: Upload) -> None:
@@ -42,15 +43,17 @@ def _require_rows(upload: Upload) -> None:
 
 
 def all_rows(upload: Upload) -> Response:
+    """Send every row of an upload as CSV."""
     _require_rows(upload)
     return csv_download(
-        report.all_rows_as_csv(mount().services, upload, reader()), f"upload-{upload.id}-rows"
+        report.all_rows_as_csv(mount().services, upload, request_language()), f"upload-{upload.id}-rows"
     )
 
 
 def error_report(upload: Upload, suffix: str) -> Response:
+    """Send an upload's error report. `suffix` is "csv" or "xlsx"."""
     _require_rows(upload)
     services, name = mount().services, f"upload-{upload.id}-errors"
     if suffix == "xlsx":
-        return xlsx_download(lambda out: report.as_xlsx(services, upload, out, reader()), name)
-    return csv_download(report.as_csv(services, upload, reader()), name)
+        return xlsx_download(lambda out: report.as_xlsx(services, upload, out, request_language()), name)
+    return csv_download(report.as_csv(services, upload, request_language()), name)

@@ -1,4 +1,4 @@
-"""What a browser, htmx or a program is told when a request cannot be met."""
+"""Turn errors into responses: JSON for a program, a notice for htmx, and a page for a browser."""
 
 from contextlib import suppress
 from typing import Any
@@ -49,42 +49,46 @@ _MESSAGES = {
 
 
 def register(blueprint: Blueprint) -> None:
-    # By code as well as by class, or a host's handler for the code would answer in our place.
+    # Register by code as well as by class. Otherwise Flask prefers a host's handler for that code.
     for code in (400, 401, 403, 404, 413, 500):
-        blueprint.register_error_handler(code, _http_error)
-    blueprint.register_error_handler(HTTPException, _http_error)
-    blueprint.register_error_handler(Refused, _refused)
-    blueprint.register_error_handler(SetupError, _not_set_up)
+        blueprint.register_error_handler(code, _on_http_error)
+    blueprint.register_error_handler(HTTPException, _on_http_error)
+    blueprint.register_error_handler(Refused, _on_refusal)
+    blueprint.register_error_handler(SetupError, _on_setup_error)
     handle_lost_database(blueprint)
 
 
-def handle_lost_database(pages: Blueprint | Flask) -> None:
-    for away in (OperationalError, TimeoutError):
-        pages.register_error_handler(away, _database_away)
+def handle_lost_database(scope: Blueprint | Flask) -> None:
+    """Answer 503 when the database is unreachable, or its pool has no free connection."""
+    for error_class in (OperationalError, TimeoutError):
+        scope.register_error_handler(error_class, _on_database_error)
 
 
 def status_of(refusal: Refused) -> int:
+    """Return the HTTP status for a refusal."""
     return next((status for kind, status in _STATUSES.items() if isinstance(refusal, kind)), 422)
 
 
-def _refused(refusal: Refused) -> Response:
+def _on_refusal(refusal: Refused) -> Response:
     status = is_api() and isinstance(refusal, StaleMove) and refusal.status
-    return answer(status_of(refusal), f"{refusal} Its status is {status}." if status else str(refusal))
+    return error_response(
+        status_of(refusal), f"{refusal} Its status is {status}." if status else str(refusal)
+    )
 
 
-def _not_set_up(error: SetupError) -> Response:
+def _on_setup_error(error: SetupError) -> Response:
     log.error("%s", error)
-    return answer(503, str(error))
+    return error_response(503, str(error))
 
 
-def _database_away(error: Exception) -> Response:
+def _on_database_error(error: Exception) -> Response:
     log_failure((request.view_args or {}).get("upload_id"), "a request could not use the database", error)
-    return answer(
+    return error_response(
         503, Message("The database is busy or out of reach. Nothing is lost: try again in a moment.")
     )
 
 
-def _http_error(error: HTTPException) -> ResponseReturnValue:
+def _on_http_error(error: HTTPException) -> ResponseReturnValue:
     code = error.code or 500
     if code == 401 and not is_api() and (login := _login_url()):
         if is_htmx():
@@ -92,14 +96,17 @@ def _http_error(error: HTTPException) -> ResponseReturnValue:
         if _typed_text() is None:
             return redirect(login)
     if code == 413 and request.endpoint == "importer.send" and _is_within_size_limit():
-        return answer(code, Message("That is too much to paste. Save it as a file, and upload that."))
+        return error_response(code, Message("That is too much to paste. Save it as a file, and upload that."))
     if code == 413:
-        return answer(code, str(too_large(mount().services.settings.limits)))
-    return answer(code, _MESSAGES.get(code) or description_of(error))
+        return error_response(code, str(too_large(mount().services.settings.limits)))
+    return error_response(code, _MESSAGES.get(code) or description_of(error))
 
 
 def description_of(error: HTTPException) -> str:
-    """Werkzeug's own sentences are in English alone, and meant for programmers."""
+    """Describe an HTTP error.
+
+    On a page, Werkzeug's default sentence is replaced, because it is untranslated and meant for programmers.
+    """
     if error.description == type(error).description and not is_api():
         return Message("The server could not use this request. Go back, reload the page and try again.")
     return error.description or error.name
@@ -110,19 +117,19 @@ def _is_within_size_limit() -> bool:
 
 
 def _login_url() -> str | None:
-    """The host's own, or else Flask-Login's. It leads back to the page that the person was on."""
+    """Return the host's sign-in URL, or else Flask-Login's, with `next` set to the person's current page."""
     login = mount().login_url or getattr(getattr(current_app, "login_manager", None), "login_view", None)
     if login is None:
         return None
     url = login() if callable(login) else login if "/" in login else url_for(login)
     came_from = request.url if request.method == "GET" else request.referrer
     page = urlsplit(request.headers.get("HX-Current-URL") or came_from or url_for("importer.index"))
-    back = "/" + page.path.lstrip("/\\") + (f"?{page.query}" if page.query else "")
-    return f"{url}{'&' if '?' in url else '?'}{urlencode({'next': back})}"
+    next_path = "/" + page.path.lstrip("/\\") + (f"?{page.query}" if page.query else "")
+    return f"{url}{'&' if '?' in url else '?'}{urlencode({'next': next_path})}"
 
 
 def _typed_text() -> str | None:
-    """Give the value that a form of Review was to save, for an error page to hand back."""
+    """Return the text that a Review form was to save, so that the error page can show it for copying."""
     if request.endpoint not in ("importer.edit_cell", "importer.fix_group"):
         return None
     try:
@@ -135,14 +142,14 @@ def is_htmx() -> bool:
     return "HX-Request" in request.headers
 
 
-def answer(code: int, message: str, title: str = "", page: str = "importer/error.html") -> Response:
-    """Every request that is not met ends here: as JSON, as a notice above the page, or as a page."""
+def error_response(code: int, message: str, title: str = "", page: str = "importer/error.html") -> Response:
+    """Roll back, and build the response to any failed request: JSON, a notice above the page, or a page."""
     with suppress(SQLAlchemyError):  # the connection may be lost
         mount().services.session().rollback()
     if is_api():
         challenge = {"WWW-Authenticate": "Bearer"} if code == 401 else {}
         return make_response(jsonify(message=message), code, challenge)
-    words = {
+    context = {
         "title": title or _TITLES.get(code, Message("That could not be done")),
         "message": message,
         "code": code,
@@ -154,13 +161,14 @@ def answer(code: int, message: str, title: str = "", page: str = "importer/error
             "HX-Reselect": "unset",
             "HX-Push-Url": "false",
         }
-        return make_response(_render("importer/_flash.html", words), code, swap)
-    way_back = {"typed": _typed_text(), "login_url": _login_url() if code == 401 else None}
-    return make_response(_render(page, words | way_back), code)
+        return make_response(_render("importer/_flash.html", context), code, swap)
+    recovery = {"typed": _typed_text(), "login_url": _login_url() if code == 401 else None}
+    return make_response(_render(page, context | recovery), code)
 
 
-def _render(template: str, words: dict[str, Any]) -> str:
+def _render(template: str, context: dict[str, Any]) -> str:
     try:
-        return render_template(template, **words)
-    except SQLAlchemyError:  # from the host's layout or context processors, which this way leaves out
-        return current_app.jinja_env.get_template(template).render(words, bare=True)
+        return render_template(template, **context)
+    # The host's layout or context processors need the database. Render without them.
+    except SQLAlchemyError:
+        return current_app.jinja_env.get_template(template).render(context, bare=True)

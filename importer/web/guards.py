@@ -13,50 +13,58 @@ from importer.i18n.messages import Message
 from importer.mount import mount
 from importer.web.access import actor, is_api
 
-_OPEN_TO_ALL = ("importer.static", "importer.health")
-_SET_ASIDE = "importer.set_aside"
+_PUBLIC_ENDPOINTS = ("importer.static", "importer.health")
+_SESSION_STACK_KEY = "importer.set_aside"
 FORM_BYTES = 4 * 1024**2
 PASTED_BYTES = 20 * 1024**2
-# The token ends with the session. Flask-WTF's own hour is shorter than a review, and is the host's setting.
+# A CSRF token lasts as long as the session. Flask-WTF's default of one hour is shorter than a review may
+# take, and that setting belongs to the host, so the limit is passed with each check.
 _TOKEN_SECONDS = 10 * 365 * 86400
 
 
 def register(blueprint: Blueprint) -> None:
     @blueprint.url_value_preprocessor
     def prepare(endpoint: str | None, values: Any) -> None:
-        """This runs before a host's CSRFProtect reads the body, whichever of us was set up first."""
+        """Set the size limits, and exempt the blueprint from the host's CSRFProtect.
+
+        A URL preprocessor runs before CSRFProtect reads the body, whichever extension was set up first.
+        """
         limits = mount().services.settings.limits
         limit_body(limits.file_bytes + FORM_BYTES)
         # Without scripts, pasted rows come as a form's field, which is held in memory.
         request.max_form_memory_size = PASTED_BYTES if endpoint == "importer.send" else FORM_BYTES
         request.max_form_parts = 1000 + 4 * limits.columns
-        if hosts_protection := current_app.extensions.get("csrf"):
-            hosts_protection.exempt(blueprint)
+        if host_csrf := current_app.extensions.get("csrf"):
+            host_csrf.exempt(blueprint)
 
     blueprint.before_request(_guard)
-    blueprint.after_request(_give_session_back)
-    blueprint.teardown_request(_give_session_back)
+    blueprint.after_request(_restore_host_session)
+    blueprint.teardown_request(_restore_host_session)
     blueprint.after_request(_add_headers)
     blueprint.context_processor(lambda: {"csrf_token": generate_csrf if current_app.secret_key else str})
 
 
-def limit_body(most_bytes: int) -> None:
-    """Call it before the body is read."""
+def limit_body(max_bytes: int) -> None:
+    """Limit the size of this request's body, whatever the app's own limit is.
+
+    Call it before the body is read.
+    """
     try:
-        request.max_content_length = most_bytes
+        request.max_content_length = max_bytes
     except AttributeError:  # Flask 3.0 takes the limit from the app's config alone
-        real = request._get_current_object()  # type: ignore[attr-defined]
-        real.__class__ = _with_a_limit_of_its_own(real.__class__)
-        real.max_content_length = most_bytes
+        real_request = request._get_current_object()  # type: ignore[attr-defined]
+        real_request.__class__ = _with_settable_limit(real_request.__class__)
+        real_request.max_content_length = max_bytes
 
 
 @cache
-def _with_a_limit_of_its_own(request_class: type[Request]) -> type:
+def _with_settable_limit(request_class: type[Request]) -> type:
+    """Subclass a request class so that `max_content_length` can be set on one request."""
     return type(request_class.__name__, (request_class,), {"max_content_length": None})
 
 
 def _guard() -> None:
-    if request.endpoint in _OPEN_TO_ALL:
+    if request.endpoint in _PUBLIC_ENDPOINTS:
         return
     actor()
     mount().require_upgraded()
@@ -66,18 +74,26 @@ def _guard() -> None:
     if request.method not in ("GET", "HEAD", "OPTIONS"):
         if _needs_csrf_token():
             _check_csrf_token()
-        request.environ[_SET_ASIDE] = aside = ExitStack()
-        aside.enter_context(mount().services.set_aside())
+        request.environ[_SESSION_STACK_KEY] = stack = ExitStack()
+        stack.enter_context(mount().services.set_aside())
 
 
-def _give_session_back(passed_on: Any) -> Any:
-    """Before the host's own `after_request` functions, or after an error that skips them."""
-    request.environ.pop(_SET_ASIDE, ExitStack()).close()
-    return passed_on
+def _restore_host_session(response_or_error: Any) -> Any:
+    """Give the host its database session back, by leaving the `set_aside` block that `_guard` entered.
+
+    This runs before the host's own `after_request` functions, and again at teardown, because an error skips
+    those.
+    """
+    request.environ.pop(_SESSION_STACK_KEY, ExitStack()).close()
+    return response_or_error
 
 
 def _needs_csrf_token() -> bool:
-    """Another site can make a browser send its cookies, but not a Bearer token, and not without an Origin."""
+    """Tell whether this write needs a CSRF token.
+
+    Another site can make a browser send its cookies. It cannot make it send a Bearer token, or leave out the
+    Origin header.
+    """
     if current_app.testing and not current_app.config.get("WTF_CSRF_ENABLED", True):
         return False
     if not is_api():

@@ -1,4 +1,7 @@
-"""For a load balancer or a monitor. It needs no sign-in, and so tells nothing about any upload."""
+"""Serve `/health`, for a load balancer or a monitor.
+
+It needs no sign-in, so it reveals nothing about uploads.
+"""
 
 from typing import Any
 
@@ -15,7 +18,10 @@ def register(blueprint: Blueprint) -> None:
 
 
 def health() -> tuple[dict[str, Any], int]:
-    """Only the database is fatal: without Redis or a worker, pages work and imports wait."""
+    """Report on the database, Redis and the workers.
+
+    Only a database fault gives a 503. Without Redis or a worker, the pages still work and imports wait.
+    """
     try:
         database = "ok" if migrate.is_upgraded(mount().services.connection) else "not upgraded"
     except SQLAlchemyError:
@@ -23,13 +29,17 @@ def health() -> tuple[dict[str, Any], int]:
     except SetupError:
         database = "too old"
     jobs = mount().jobs.state()
-    redis = "unused" if jobs.runner != "rq" else "ok" if jobs.reachable else "down"
-    status = "down" if database != "ok" else "ok" if jobs.workers or jobs.runner == "host" else "degraded"
-    facts = {
+    redis = "unused"
+    if jobs.runner == "rq":
+        redis = "ok" if jobs.reachable else "down"
+    status = "down"
+    if database == "ok":
+        status = "ok" if jobs.workers or jobs.runner == "host" else "degraded"
+    report = {
         "status": status,
         "database": database,
         "redis": redis,
         "workers": len(jobs.workers),
         "queued": jobs.queued,
     }
-    return facts, 503 if status == "down" else 200
+    return report, 503 if status == "down" else 200

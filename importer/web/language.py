@@ -1,4 +1,4 @@
-"""The language of this request's reader, and the sentences of templates and scripts in it."""
+"""Choose the language of a request, and translate the sentences of templates and scripts into it."""
 
 import html
 import json
@@ -18,7 +18,9 @@ from importer.logs import log_failure
 from importer.mount import mount
 from importer.web.access import is_api
 
-_LANGUAGE = "importer.language"  # kept with the request, which a stream holds on to
+# The language is cached on the request, because a stream keeps its request while it runs.
+_LANGUAGE_KEY = "importer.language"
+# The only tags that a sentence may hold, each with the HTML that opens and closes it.
 _TAGS = {
     "a": ('<a href="{href}">', "</a>"),
     "strong": ("<strong>", "</strong>"),
@@ -31,29 +33,44 @@ _ESCAPED_TAG = re.compile(rf"&lt;(/?)({'|'.join(_TAGS)})&gt;")
 
 
 def register(blueprint: Blueprint) -> None:
-    messages.Message.reader = _reader_of_our_page
+    messages.Message.reader = _translator_for_request
     blueprint.after_request(add_language_headers)
 
 
-def reader() -> Language:
+def request_language() -> Language:
+    """Return the language of this request. It is English for the API, and outside a request."""
     if not has_request_context():
         return ENGLISH
-    if _LANGUAGE not in request.environ:
-        request.environ[_LANGUAGE] = ENGLISH if is_api() else replace(_chosen(), evaluates_lazy_texts=True)
-    language: Language = request.environ[_LANGUAGE]
+    if _LANGUAGE_KEY not in request.environ:
+        request.environ[_LANGUAGE_KEY] = (
+            ENGLISH if is_api() else replace(_choose_language(), evaluates_lazy_texts=True)
+        )
+    language: Language = request.environ[_LANGUAGE_KEY]
     return language
 
 
-def _chosen() -> Language:
+def _choose_language() -> Language:
+    """Choose the host's language, or else the browser's, or else the configured one.
+
+    The region is taken from the first of the choice and the browser's languages that names one for this
+    language.
+    """
     accepted = [find_language(tag) for tag, quality in request.accept_languages if quality]
-    browsers = list(filter(None, accepted))
-    chosen = _hosts_choice() or next(iter(browsers), None) or mount().services.settings.language
-    regions = (each.region for each in (chosen, *browsers) if each.code == chosen.code and each.region)
+    browser_languages = list(filter(None, accepted))
+    chosen = _host_language() or next(iter(browser_languages), None) or mount().services.settings.language
+    regions = (
+        language.region
+        for language in (chosen, *browser_languages)
+        if language.code == chosen.code and language.region
+    )
     return replace(chosen, region=next(regions, ""))
 
 
-def _hosts_choice() -> Language | None:
-    """The page may be the very one that says the database is away, or that nobody is signed in."""
+def _host_language() -> Language | None:
+    """Call the host's `locale` function, and only log it if that fails.
+
+    The page being rendered may be the one that says that the database is down, or that nobody is signed in.
+    """
     choose = mount().locale
     try:
         return find_language(choose()) if choose else None
@@ -62,32 +79,40 @@ def _hosts_choice() -> Language | None:
         return None
 
 
-def _reader_of_our_page() -> messages.Reader | None:
-    """What a host shows on a page of its own, such as a summary's message, stays English."""
+def _translator_for_request() -> messages.Reader | None:
+    """Return the function that translates a `Message` on Importer's pages, and None elsewhere.
+
+    Text that a host shows on its own page, such as a summary's message, stays English.
+    """
     if not (has_request_context() and "importer" in current_app.extensions):
         return None
-    return reader().text if request.blueprint == "importer" or mount().is_standalone else None
+    return request_language().text if request.blueprint == "importer" or mount().is_standalone else None
 
 
 def add_language_headers(response: Response) -> Response:
-    if _LANGUAGE in request.environ and not is_api():
+    if _LANGUAGE_KEY in request.environ and not is_api():
         response.vary.add("Accept-Language")
-        response.headers.setdefault("Content-Language", reader().tag)
+        response.headers.setdefault("Content-Language", request_language().tag)
     return response
 
 
-def say(id: str, /, **params: Any) -> Markup:
-    """A template's sentence. It may hold the tags above, and `<a>` leads to the parameter `href`."""
-    return _filled(id, id, params)
+def say(message_id: str, /, **params: Any) -> Markup:
+    """Translate a template's sentence.
+
+    It may hold the tags of `_TAGS`, and `<a>` links to the parameter `href`.
+    """
+    return _translate(message_id, message_id, params)
 
 
 def counted(count: int, one: str, other: str, /, **params: Any) -> Markup:
-    return _filled(one, one if count == 1 else other, {"count": count, **params})
+    """Translate a template's sentence in the singular or plural form that suits `count`."""
+    return _translate(one, one if count == 1 else other, {"count": count, **params})
 
 
-def _filled(id: str, english: str, params: dict[str, Any]) -> Markup:
-    language = reader()
-    if translated := language.template(id, params.get("count")):
+def _translate(message_id: str, english: str, params: dict[str, Any]) -> Markup:
+    """Fill in a sentence's translation, or its English if the translation does not fit the parameters."""
+    language = request_language()
+    if translated := language.template(message_id, params.get("count")):
         with suppress(*MISFITS):
             return Markup(language.fill(_as_html(translated), params, escape))
     return Markup(language.fill(_as_html(english), params, escape))
@@ -95,18 +120,23 @@ def _filled(id: str, english: str, params: dict[str, Any]) -> Markup:
 
 @cache
 def _as_html(template: str) -> str:
-    """A catalogue is text but for our own few tags, so it can break neither a page nor an attribute."""
+    """Escape a sentence except for the tags of `_TAGS`, so that a catalogue cannot break the HTML."""
     escaped = html.escape(template, quote=False).replace('"', "&#34;")
     return _ESCAPED_TAG.sub(lambda tag: _TAGS[tag[2]][bool(tag[1])], escaped)
 
 
 @cache
 def script_sentences() -> list[str]:
-    """What the scripts pass to `importerPage.say`."""
+    """List the sentences that the scripts in static/ pass to `importerPage.say`."""
     scripts = (path.read_text("utf-8") for path in sorted(asset_directory("static").glob("*.js")))
-    return [id for script in scripts for id in re.findall(r'\.say\("([^"]+)"', script)]
+    return [message_id for script in scripts for message_id in re.findall(r'\.say\("([^"]+)"', script)]
 
 
 def for_scripts() -> str:
-    templates = {id: template for id in script_sentences() if (template := reader().template(id))}
+    """Return the translations of the scripts' sentences as JSON, for the page's `data-sentences`."""
+    templates = {
+        message_id: template
+        for message_id in script_sentences()
+        if (template := request_language().template(message_id))
+    }
     return json.dumps(templates, ensure_ascii=False)

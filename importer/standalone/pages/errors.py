@@ -1,10 +1,10 @@
-"""What a browser or a script sees when no page can answer."""
+"""Answer the errors that happen outside Importer's blueprint, such as an unknown address."""
 
 from flask import Flask, Response
 from werkzeug.exceptions import HTTPException
 
 from importer.i18n.messages import Message
-from importer.web.errors import answer, description_of, handle_lost_database
+from importer.web.errors import description_of, error_response, handle_lost_database
 
 MESSAGES = {
     404: (
@@ -24,13 +24,13 @@ MESSAGES = {
 
 
 def handle_errors(app: Flask) -> None:
-    app.register_error_handler(HTTPException, _show)
+    app.register_error_handler(HTTPException, _on_http_error)
     handle_lost_database(app)
 
 
-def _show(error: HTTPException) -> Response:
+def _on_http_error(error: HTTPException) -> Response:
     code = error.code or 500
     title, message = MESSAGES.get(code, ("", description_of(error)))
-    response = answer(code, message, title, "standalone/error.html")
+    response = error_response(code, message, title, "standalone/error.html")
     response.headers.extend(header for header in error.get_headers() if header[0] != "Content-Type")
     return response

@@ -1,4 +1,4 @@
-"""Accept, and the page that it leads to when the upload has changes that this person has not seen."""
+"""Accept an upload, or first list the changes to it that this person has not seen."""
 
 from dataclasses import dataclass
 
@@ -22,17 +22,19 @@ from importer.web.pages.inputs import seen_by_form, seen_line
 from importer.web.pages.review import changed_options
 from importer.web.pages.review_forms import choose
 from importer.web.pages.upload import refused
-from importer.web.pages.upload_frame import unseen_changes, upload_facts
+from importer.web.pages.upload_frame import frame_context, unseen_changes
 
-_MOST_ROWS_QUOTED = 500
+_MAX_ROWS_QUOTED = 500
 
 
 @dataclass
 class ListedChange:
+    """One entry on the page of unseen changes."""
+
     line: history.Line
-    row: int | None  # if the change was to one row
+    row: int | None  # the row's number, if the change was to one row
     text: str | None = None  # what an edited cell holds now
-    original: str | None = None  # and what the file has there, if that differs
+    original: str | None = None  # what the file has in that cell, if that differs
 
 
 def register(blueprint: Blueprint) -> None:
@@ -43,9 +45,11 @@ def register(blueprint: Blueprint) -> None:
 
 
 def accept(upload_id: int) -> ResponseReturnValue:
+    """Accept the upload as the person saw it. If it has changed since, lead to the list of changes."""
     upload = find_upload(upload_id)
     if upload.status == "staged" and changed_options(upload):
-        # Without JavaScript, a ticked option first arrives here. Review has to show its effect.
+        # Without JavaScript, a changed option first arrives with Accept. Apply it and import nothing, so that
+        # the person sees its effect in Review first.
         return choose(upload_id)
     unseen = unseen_changes(upload)
     try:
@@ -69,24 +73,28 @@ def accept(upload_id: int) -> ResponseReturnValue:
 
 
 def _is_repeated_click(upload_id: int) -> bool:
-    """Tell whether the only thing to have happened since this page is this person's own acceptance."""
+    """Tell whether this person's own acceptance is all that has happened since their page was rendered."""
     if (line := seen_line()) is None:
         return False
     since = history.by_people(mount().services.connection, upload_id, after_line=line)
-    return {(each.action, each.actor_name) for each in since if each.action != "approve"} == {
+    return {(entry.action, entry.actor_name) for entry in since if entry.action != "approve"} == {
         ("accept", actor().name)
     }
 
 
 def changes(upload_id: int, refusal: Refused | None = None) -> str:
+    """Show the changes that this person has not seen."""
     upload = find_upload(upload_id)
-    facts = upload_facts(upload)
-    listed = _listed(upload, facts.pop("unseen"))
-    return render_template("importer/changes.html", **facts, listed=listed, refusal=refusal)
+    context = frame_context(upload)
+    listed = _with_cell_values(upload, context.pop("unseen"))
+    return render_template("importer/changes.html", **context, listed=listed, refusal=refusal)
 
 
 def confirm_changes(upload_id: int) -> ResponseReturnValue:
-    """Pass the list only with its box ticked, which no repeated click or key press can do."""
+    """Record that the person has read the changes.
+
+    The form's box must be ticked, so that a repeated click or key press cannot skip the list.
+    """
     upload, line = find_upload(upload_id), request.form.get("read_to", type=int)
     if line is None:
         refusal = Refused(Message("Tick the box to say that you have read these changes."))
@@ -95,17 +103,22 @@ def confirm_changes(upload_id: int) -> ResponseReturnValue:
     return redirect(url_for(".upload", upload_id=upload_id), 303)
 
 
-def _listed(upload: Upload, lines: list[history.Line]) -> list[ListedChange]:
-    """Add to each edit what its cell holds. The history keeps no values, because it outlives the file."""
-    places = [line.detail.params if isinstance(line.detail, Message) else {} for line in lines]
-    numbers = [place["number"] for place in places if "column" in place][-_MOST_ROWS_QUOTED:]
+def _with_cell_values(upload: Upload, lines: list[history.Line]) -> list[ListedChange]:
+    """Add to each cell edit the text that the cell holds now.
+
+    The history stores no cell values, because it outlives the file.
+    """
+    details = [line.detail.params if isinstance(line.detail, Message) else {} for line in lines]
+    numbers = [detail["number"] for detail in details if "column" in detail][-_MAX_ROWS_QUOTED:]
     rows = {row.number: row for row in shown_rows.numbered(mount().services, upload, numbers)}
     listed = []
-    for line, place in zip(lines, places, strict=True):
-        change = ListedChange(line, place.get("number"))
-        if row := rows.get(place.get("number", 0)):
-            titles = (visible(column_title(upload.headers, at), 60) for at in range(len(row.typed_cells)))
-            columns = [at for at, title in enumerate(titles) if title == place.get("column")]
+    for line, detail in zip(lines, details, strict=True):
+        change = ListedChange(line, detail.get("number"))
+        if row := rows.get(detail.get("number", 0)):
+            titles = (
+                visible(column_title(upload.headers, index), 60) for index in range(len(row.typed_cells))
+            )
+            columns = [index for index, title in enumerate(titles) if title == detail.get("column")]
             if len(columns) == 1:
                 change.text = text_of(row.typed_cells[columns[0]])
                 change.original = row.originals.get(columns[0])

@@ -1,4 +1,4 @@
-"""What waits for this person's approval, and sending an upload back."""
+"""List the uploads that wait for this person's approval, and send an upload back."""
 
 from flask import Blueprint, render_template, request
 
@@ -10,7 +10,7 @@ from importer.web.access import actor, resources
 from importer.web.pages.inputs import seen_by_form
 from importer.web.pages.upload import changes_upload
 
-_MOST = 500
+_MAX_LISTED = 500
 
 
 def register(blueprint: Blueprint) -> None:
@@ -19,16 +19,21 @@ def register(blueprint: Blueprint) -> None:
 
 
 def needing_approval() -> list[str]:
+    """Name the resources whose uploads need approval, if this actor can see other people's uploads."""
     return [name for name, resource in resources().items() if resource.approval and actor().sees_all]
 
 
 def approvals() -> str:
-    services, ours = mount().services, upload_queries.visible_to(actor(), needing_approval())
-    staged = upload_queries.newest(services.connection, ours, limit=_MOST, status="staged", returned=None)
+    services, visible = mount().services, upload_queries.visible_to(actor(), needing_approval())
+    staged = upload_queries.newest(
+        services.connection, visible, limit=_MAX_LISTED, status="staged", returned=None
+    )
     return render_template(
         "importer/approvals.html",
         resources=resources(),
-        uploads=[each for each in reversed(staged) if not acceptance.why_barred(services, each, actor())],
+        uploads=[
+            upload for upload in reversed(staged) if not acceptance.why_barred(services, upload, actor())
+        ],
     )
 
 

@@ -1,4 +1,4 @@
-"""Columns: how the file is read, and which column feeds which field."""
+"""Serve the Columns page, where a person chooses how the file is read and which column fills which field."""
 
 import hashlib
 from dataclasses import replace
@@ -34,9 +34,10 @@ from importer.web.errors import status_of
 from importer.web.pages import mapping_form
 from importer.web.pages.encoding import encoding_choices
 from importer.web.pages.inputs import seen_by_form
-from importer.web.pages.upload_frame import own_change, upload_facts
+from importer.web.pages.upload_frame import frame_context, own_change
 
-_SAME_ADDRESS = {"HX-Replace-Url": "false"}  # only Continue leaves the page
+_KEEP_URL = {"HX-Replace-Url": "false"}  # only Continue changes the browser's address
+# The options in the collapsed section "How the file is read".
 _FOLDED_OPTIONS = ("delimiter", "quotes", "encoding", "hidden_rows")
 
 
@@ -53,23 +54,23 @@ def columns(upload_id: int) -> ResponseReturnValue:
 
 
 def render(upload: Upload, refusal: Refused | None) -> str:
-    return _page(upload, proposal(mount().services, upload, upload.reading), refusal)
+    return _render_page(upload, proposal(mount().services, upload, upload.reading), refusal)
 
 
 def choose_columns(upload_id: int) -> ResponseReturnValue:
-    """Confirm the choices, or just show the file as they would read it."""
+    """Save the form's choices if Continue was pressed. Otherwise preview the file as they would read it."""
     services, upload = mount().services, find_upload(upload_id)
     if "reading" not in available_actions.offered(services, upload):
         raise Conflict(Message("This upload has moved on, so its columns can no longer be changed."))
-    shown, form = _as_posted(upload)
+    shown, form = _preview_posted_form(upload)
     if "confirm" not in request.form:
-        return _page(upload, shown, None, form), 200, _SAME_ADDRESS
+        return _render_page(upload, shown, None, form), 200, _KEEP_URL
     try:
         if form is None:
             raise Refused(
                 Message("Read this way, the file has other columns. Look them over, then continue.")
             )
-        reading = _with_what_to_remember(upload, confirmed(shown))
+        reading = _with_profile_choices(upload, confirmed(shown))
         if changes_nothing(upload, shown):
             profile_actions.confirm_unchanged(services, upload, reading, seen_by_form())
         else:
@@ -77,23 +78,27 @@ def choose_columns(upload_id: int) -> ResponseReturnValue:
                 actions.choose_reading(services, upload, actor(), reading, seen_by_form())
     except Refused as refusal:
         return (
-            _page(find_upload(upload_id), shown, refusal, form),
+            _render_page(find_upload(upload_id), shown, refusal, form),
             status_of(refusal),
-            _SAME_ADDRESS,
+            _KEEP_URL,
         )
     return redirect(url_for(".upload", upload_id=upload.id), 303)
 
 
-def _as_posted(upload: Upload) -> tuple[ColumnsPreview, mapping_form.Posted | None]:
-    """Columns are chosen by position, so those choices hold only for the header that they were made for."""
+def _preview_posted_form(upload: Upload) -> tuple[ColumnsPreview, mapping_form.Posted | None]:
+    """Preview the file with the posted choices, and return the form too if its choices still apply.
+
+    The form names columns by position, so its choices apply only to the header that they were made for. If
+    the header has changed, the columns are matched afresh and the form is None.
+    """
     services, form = mount().services, request.form
-    given = {name: form.get(name) for name in (*LAYOUT_OPTIONS, "profile")}
-    given |= {"delimiter": form.get("other_delimiter") or given["delimiter"], "header_row": _header_row()}
-    layout_only = parse_reading(given, Reading(mode_from_profile=upload.reading.mode_from_profile))
+    options = {name: form.get(name) for name in (*LAYOUT_OPTIONS, "profile")}
+    options |= {"delimiter": form.get("other_delimiter") or options["delimiter"], "header_row": _header_row()}
+    layout_only = parse_reading(options, Reading(mode_from_profile=upload.reading.mode_from_profile))
     posted = mapping_form.posted(services.binding_of(upload), layout_only)
     shown = preview(services, upload, posted.reading)
     shown.questions = [*posted.questions, *shown.questions]
-    if shown.layout is None or _fingerprint(shown) == form.get("header"):
+    if shown.layout is None or _header_checksum(shown) == form.get("header"):
         return shown, posted
     return proposal(services, upload, layout_only), None
 
@@ -110,18 +115,19 @@ def _header_row() -> str | None:
     return clicked if clicked and clicked != form.get("shown_row") else typed
 
 
-def _with_what_to_remember(upload: Upload, reading: Reading) -> Reading:
+def _with_profile_choices(upload: Upload, reading: Reading) -> Reading:
+    """Add the form's choices about saving a profile to `reading`."""
     remember = request.form.get("remember") != "no"
     name = request.form.get("save_profile", "").strip() if remember else ""
     if name:
         check_profile_name(name, "save_profile")
     to_replace = _profile_to_replace(upload) if name else None
     if to_replace and not _may_replace(to_replace):
-        said = Message(
+        message = Message(
             "There is a profile {name} already. Choose another name, or tick the box to replace it.",
             name=quoted(to_replace.name),
         )
-        raise Refused(said, "save_profile")
+        raise Refused(message, "save_profile")
     return replace(reading, remember=remember, save_profile=name or None, may_replace=bool(to_replace))
 
 
@@ -131,12 +137,12 @@ def _profile_to_replace(upload: Upload) -> Profile | None:
 
 
 def _may_replace(profile: Profile | None) -> bool:
-    """Say whether the box is ticked for this very profile, and not for a name that was typed before."""
+    """Tell whether the Replace box is ticked for this profile, and not for a name that was typed earlier."""
     return profile is not None and request.form.get("replace_profile") == str(profile.id)
 
 
 def _is_reading_in_doubt(shown: ColumnsPreview) -> bool:
-    """Say whether separator, quotes, encoding or hidden rows need a look, or a person has set one."""
+    """Tell whether the separator, quotes, encoding or hidden rows need a look, or a person has set any."""
     layout = shown.layout
     if layout is None or any(question.option in _FOLDED_OPTIONS for question in shown.questions):
         return True
@@ -149,12 +155,13 @@ def _is_reading_in_doubt(shown: ColumnsPreview) -> bool:
     )
 
 
-def _fingerprint(shown: ColumnsPreview) -> str:
+def _header_checksum(shown: ColumnsPreview) -> str:
+    """Hash the header and the chosen profile, so that a posted form shows whether either has changed."""
     seen = (shown.layout and shown.layout.headers, shown.reading.profile)
     return hashlib.sha256(ascii(seen).encode()).hexdigest()[:16]
 
 
-def _page(
+def _render_page(
     upload: Upload, shown: ColumnsPreview, refusal: Refused | None, form: mapping_form.Posted | None = None
 ) -> str:
     services, headers = mount().services, shown.layout.headers if shown.layout else []
@@ -162,15 +169,17 @@ def _page(
         [text for _, cells in shown.rows if column < len(cells) and (text := text_of(cells[column]).strip())]
         for column in range(shown.width)
     ]
-    known = Profiles(services.connection, upload.resource, upload.tenant).all()
+    saved_profiles = Profiles(services.connection, upload.resource, upload.tenant).all()
     to_replace = _profile_to_replace(upload)
     return render_template(
         "importer/columns.html",
-        **upload_facts(upload, refusal),
-        **mapping_form.facts(services.binding_of(upload), headers, shown.width, shown.mapping, form),
+        **frame_context(upload, refusal),
+        **mapping_form.template_context(
+            services.binding_of(upload), headers, shown.width, shown.mapping, form
+        ),
         refusal=refusal,
         shown=shown,
-        fingerprint=_fingerprint(shown),
+        fingerprint=_header_checksum(shown),
         blank=Message("Blank")
         if len(shown.rows) < SAMPLE_ROWS
         else Message("Blank in the first {count:,} rows", count=SAMPLE_ROWS),
@@ -185,5 +194,7 @@ def _page(
         feeds=profile_actions.feeds_using(services.resources[upload.resource], upload.tenant, to_replace)
         if to_replace
         else [],
-        profiles=sorted((each.name for each in known if not each.suggestion), key=str.casefold),
+        profiles=sorted(
+            (profile.name for profile in saved_profiles if not profile.suggestion), key=str.casefold
+        ),
     )

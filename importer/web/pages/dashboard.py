@@ -1,4 +1,4 @@
-"""Uploads by status, resource, owner, name and date, and the workers behind them."""
+"""Serve the dashboard: uploads filtered by status, resource, owner, name and date, and the workers' state."""
 
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Any
@@ -17,56 +17,57 @@ from importer.web.access import actor, resources, visible_uploads
 from importer.web.pages import live
 from importer.web.pages.home import upload_list
 
-_LONGEST_SEARCH = 200
+_MAX_SEARCH_LENGTH = 200
 
 
 def register(blueprint: Blueprint) -> None:
     blueprint.add_url_rule("/dashboard", view_func=dashboard)
-    live.add_routes(blueprint, "/dashboard", "dashboard", _part)
+    live.add_routes(blueprint, "/dashboard", "dashboard", _render_live_part)
 
 
 def dashboard() -> str:
-    return render_template("importer/dashboard.html", **_facts(), longest_search=_LONGEST_SEARCH)
+    return render_template("importer/dashboard.html", **_context(), longest_search=_MAX_SEARCH_LENGTH)
 
 
-def _part() -> tuple[str, bool]:
-    facts = _facts()
-    return render_template("importer/_dashboard_live.html", **facts), facts["working"]
+def _render_live_part() -> tuple[str, bool]:
+    context = _context()
+    return render_template("importer/_dashboard_live.html", **context), context["working"]
 
 
-def _facts() -> dict[str, Any]:
+def _context() -> dict[str, Any]:
     columns = upload_queries.facets([name for name, resource in resources().items() if resource.approval])
-    given = {name: storable(request.args.get(name, "")) for name in (*columns, "search", "from", "to")}
-    filters = {name: text for name, text in given.items() if text.strip()}
-    searched = [visible_uploads(), upload_queries.mentioning(given["search"][:_LONGEST_SEARCH])]
+    arguments = {name: storable(request.args.get(name, "")) for name in (*columns, "search", "from", "to")}
+    filters = {name: text for name, text in arguments.items() if text.strip()}
+    conditions = [visible_uploads(), upload_queries.mentioning(arguments["search"][:_MAX_SEARCH_LENGTH])]
     refusal = None
     try:
-        searched.append(_sent_within(filters))
-    except Refused as mistake:
-        refusal = mistake
+        conditions.append(_sent_within(filters))
+    except Refused as error:
+        refusal = error
     if filters.keys() & {"from", "to"}:
         filters["zone"] = str(_zone())
     chosen = {name: column == filters[name] for name, column in columns.items() if name in filters}
     connection, facets = mount().services.connection, {}
     for name, column in columns.items():
-        # Without the facet's own choice, so that each count is what its link would list.
+        # Leave out this facet's own filter, so that each count is the number that its link would list.
         others = [condition for other, condition in chosen.items() if other != name]
-        facets[name] = upload_queries.count_by(connection, column, *searched, *others)
-    matching = upload_queries.count(connection, *searched, *chosen.values())
+        facets[name] = upload_queries.count_by(connection, column, *conditions, *others)
+    matching = upload_queries.count(connection, *conditions, *chosen.values())
     for name in chosen:
         facets[name].setdefault(filters[name], matching)
-    return upload_list(*searched, *chosen.values()) | {
+    return upload_list(*conditions, *chosen.values()) | {
         "filters": filters,
         "refusal": refusal,
         "facets": {name: list(counts.items()) for name, counts in facets.items()},
         "matching": matching,
         "jobs": mount().jobs.state(),
-        "names_workers": sees_machines(),
+        "names_workers": may_see_infrastructure(),
         "working": any(count and status in WORKING for status, count in facets["status"].items()),
     }
 
 
 def _sent_within(filters: dict[str, str]) -> Condition:
+    """Return the condition for the `from` and `to` days, both included."""
     start, end = _midnight(filters.get("from")), _midnight(filters.get("to"), days_later=1)
     if start and end and start >= end:
         raise Refused(Message("The first day is after the last, so the dates were not used."))
@@ -85,13 +86,16 @@ def _midnight(day: str | None, days_later: int = 0) -> datetime | None:
 
 
 def _zone() -> tzinfo:
-    """Days are those of the times in the list: the browser's with JavaScript, and otherwise UTC."""
+    """Return the time zone that the list shows times in: the browser's with JavaScript, and otherwise UTC."""
     try:
         return ZoneInfo(request.args.get("zone", "UTC"))
     except (LookupError, ValueError, OSError):
         return UTC
 
 
-def sees_machines() -> bool:
-    """A worker's name holds its machine's, which is no business of a tenant."""
+def may_see_infrastructure() -> bool:
+    """Tell whether the actor may see the names of workers and feed sources.
+
+    A worker's name includes its machine's name, which a tenant must not learn.
+    """
     return actor().sees_all and actor().tenant is None

@@ -1,4 +1,4 @@
-"""One upload for an operator: who did what and when, its passes, and its chunks."""
+"""Serve an upload's History page: who did what and when, and its notifications, passes and chunks."""
 
 from typing import Any
 
@@ -9,37 +9,37 @@ from importer.notifications import queries as delivery_queries
 from importer.uploads import history
 from importer.web.access import find_upload
 from importer.web.pages import live
-from importer.web.pages.dashboard import sees_machines
+from importer.web.pages.dashboard import may_see_infrastructure
 from importer.web.pages.inputs import number_argument
-from importer.web.pages.upload_frame import upload_facts
+from importer.web.pages.upload_frame import frame_context
 from importer.worker import chunks
 
-_CHUNKS = 50
+_CHUNKS_PER_PAGE = 50
 
 
 def register(blueprint: Blueprint) -> None:
     blueprint.add_url_rule("/uploads/<int:upload_id>/details", view_func=details)
-    live.add_routes(blueprint, "/uploads/<int:upload_id>/details", "details", _part)
+    live.add_routes(blueprint, "/uploads/<int:upload_id>/details", "details", _render_live_part)
 
 
 def details(upload_id: int) -> str:
-    return render_template("importer/details.html", **_facts(upload_id))
+    return render_template("importer/details.html", **_context(upload_id))
 
 
-def _part(upload_id: int) -> tuple[str, bool]:
-    facts = _facts(upload_id)
-    return render_template("importer/_details_live.html", **facts), facts["upload"].working
+def _render_live_part(upload_id: int) -> tuple[str, bool]:
+    context = _context(upload_id)
+    return render_template("importer/_details_live.html", **context), context["upload"].working
 
 
-def _facts(upload_id: int) -> dict[str, Any]:
+def _context(upload_id: int) -> dict[str, Any]:
     upload, connection, after = find_upload(upload_id), mount().services.connection, number_argument("after")
-    listed = chunks.listed(connection, upload.id, after or 0, _CHUNKS + 1)
-    return upload_facts(upload) | {
+    listed = chunks.listed(connection, upload.id, after or 0, _CHUNKS_PER_PAGE + 1)
+    return frame_context(upload) | {
         "history": history.of(connection, upload.id),
         "deliveries": delivery_queries.of(connection, upload.id),
         "passes": chunks.passes(connection, upload.id),
-        "chunks": listed[:_CHUNKS],
+        "chunks": listed[:_CHUNKS_PER_PAGE],
         "after": after,
-        "later": listed[_CHUNKS - 1].id if len(listed) > _CHUNKS else None,
-        "names_workers": sees_machines(),
+        "later": listed[_CHUNKS_PER_PAGE - 1].id if len(listed) > _CHUNKS_PER_PAGE else None,
+        "names_workers": may_see_infrastructure(),
     }

@@ -1,4 +1,4 @@
-"""An encoding, shown as what it makes of the file's own accented words."""
+"""Present each encoding by the way that it spells the file's own accented words."""
 
 from itertools import filterfalse
 from typing import NamedTuple
@@ -8,19 +8,24 @@ from importer.formats.layout import encoding_name, is_unicode
 from importer.formats.text.encodings import offered_encodings, other_readings, read_in
 from importer.mount import mount
 from importer.uploads.upload import Upload
-from importer.web.language import reader
+from importer.web.language import request_language
 
-_WORDS_IN_A_LIST = 3
+_WORDS_PER_OPTION = 3
 
 
 class Spelling(NamedTuple):
+    """The file's accented words as one encoding reads them."""
+
     encoding: str
     name: str
     words: list[str]
 
 
 def spellings_of(upload: Upload) -> list[Spelling]:
-    """The words as they were read, and then in each other way. None once a person has chosen."""
+    """List the accented words as they were read, then as each other encoding reads them.
+
+    The list is empty once a person has chosen an encoding.
+    """
     layout = upload.layout
     if upload.reading.encoding or not (layout and layout.encoding and layout.accented):
         return []
@@ -31,11 +36,12 @@ def spellings_of(upload: Upload) -> list[Spelling]:
 
 
 def encoding_choices(layout: Layout | None) -> dict[str, str]:
+    """Return a label for each encoding on the Columns page, with sample words where there are any."""
     choices = {encoding: encoding_name(encoding) for encoding in _offered()}
     if layout and layout.encoding:
         for encoding in filterfalse(is_unicode, choices):
-            if words := read_in(layout.accented[:_WORDS_IN_A_LIST], layout.encoding, encoding):
-                choices[encoding] = f"{', '.join(words)} — {reader().text(choices[encoding])}"
+            if words := read_in(layout.accented[:_WORDS_PER_OPTION], layout.encoding, encoding):
+                choices[encoding] = f"{', '.join(words)} — {request_language().text(choices[encoding])}"
     return choices
 
 

@@ -1,4 +1,4 @@
-"""The feeds: when each ran and will run, what it waits for, and Run now."""
+"""Serve the Feeds page: when each feed ran and will run, what it waits for, and its Run now button."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from importer.feeds.schedule import ask_for_a_run, standing
 from importer.mount import mount
 from importer.uploads.summary import message
 from importer.web.access import resources, visible_feeds
-from importer.web.pages.dashboard import sees_machines
+from importer.web.pages.dashboard import may_see_infrastructure
 
 
 def register(blueprint: Blueprint) -> None:
@@ -19,17 +19,20 @@ def register(blueprint: Blueprint) -> None:
 
 
 def feeds() -> str:
-    return render_template("importer/feeds.html", **_facts())
+    return render_template("importer/feeds.html", **_context())
 
 
 def feeds_live() -> str:
-    """Polled: a stream hears of uploads only, and a run may make none."""
-    return render_template("importer/_feeds_live.html", **_facts())
+    """Render the list of feeds, which the page polls.
+
+    A stream would not do: it hears only of uploads, and a feed's run may create none.
+    """
+    return render_template("importer/_feeds_live.html", **_context())
 
 
-def _facts() -> dict[str, Any]:
+def _context() -> dict[str, Any]:
     listed = [standing(mount().services, name) for name in visible_feeds()]
-    is_busy, jobs = any(each.is_busy for each in listed), mount().jobs.state()
+    is_busy, jobs = any(feed_status.is_busy for feed_status in listed), mount().jobs.state()
     return {
         "listed": listed,
         "is_busy": is_busy,
@@ -37,7 +40,7 @@ def _facts() -> dict[str, Any]:
         "visible_resources": resources(),
         "status_of": message,
         "lacks_worker": jobs.runner == "rq" and jobs.reachable and not jobs.workers,
-        "names_sources": sees_machines(),
+        "names_sources": may_see_infrastructure(),
         "command": mount().command,
     }
 

@@ -1,4 +1,4 @@
-"""A page of an upload's rows, laid out as a table with each problem at its cell."""
+"""Lay out a page of an upload's rows as a table, with each problem at its cell."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -19,25 +19,27 @@ from importer.review.queries import LAST, Selection
 from importer.review.rows import Page, ShownRow, record_urls, sentence
 from importer.uploads.context import UploadContext
 from importer.uploads.upload import Upload
-from importer.web.language import reader
+from importer.web.language import request_language
 from importer.web.pages.inputs import number_argument
 
-_MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 50, 10, 3000
-PLACE = ("tab", "group", "search", "row", "after", "before", "rows")
+# A wide file gets fewer rows on a page, to keep the number of cells down.
+_MAX_ROWS, _MIN_ROWS, _MAX_CELLS = 50, 10, 3000
+# The query parameters that say which rows the grid shows.
+POSITION_ARGUMENTS = ("tab", "group", "search", "row", "after", "before", "rows")
 
 
 @dataclass
 class GridColumn:
     title: str
-    name: str | None  # of the field that it feeds
+    name: str | None  # the name of the field that the column fills
     label: str
 
 
 @dataclass
 class GridCell:
     text: str
-    original: str | None  # if it was edited
-    remark: str | None  # on what would be stored, where that is not the text
+    original: str | None  # the file's own text, if the cell was edited
+    remark: str | None  # says what would be stored, where that differs from the text
     problems: list[Problem] = field(default_factory=list)
     change: tuple[str | None, str] | None = None
 
@@ -50,16 +52,16 @@ class GridCell:
 class GridRow:
     row: ShownRow
     cells: list[GridCell]
-    notes: list[Problem]  # what belongs to no one cell
-    at_fault: list[str]  # labels, since the cells themselves may be scrolled out of sight
+    notes: list[Problem]  # problems and changes that belong to no single cell
+    bad_labels: list[str]  # labels of the bad cells, which may be scrolled out of sight
     record_url: str | None
 
 
 class Grid:
-    """Reads its place from the address: the tab, a group, a search, and the row to start from.
+    """One page of rows, chosen by the query string: a tab, a problem group, a search and a row to start from.
 
-    With `rows=2,5,9` it keeps just those rows, whatever their verdicts have become. Review's script asks for
-    that, so that no row moves while somebody types.
+    With `rows=2,5,9` the grid shows exactly those rows, whatever their verdicts have become. Review's script
+    asks for that, so that no row moves while somebody types.
     """
 
     def __init__(
@@ -75,17 +77,19 @@ class Grid:
         self._fields = self._binding.fields
         self.search = storable(arguments.get("search", "").strip()[:200])
         self.wanted_row = row or number_argument("row")
-        self.group = next((each for each in upload.tally.groups if each.id == arguments.get("group")), None)
+        self.group = next(
+            (group for group in upload.tally.groups if group.id == arguments.get("group")), None
+        )
         self.tab = arguments["tab"] if arguments.get("tab") in tabs else first_tab
         after, before = number_argument("after") or 0, number_argument("before")
         if self.wanted_row and (row or (after == 0 and before is None)):
             self.tab, self.group, self.search = "all", None, ""
             after, before = self.wanted_row - 1, None
         selection = Selection(self.tab, self.group, self.search)
-        limit = max(_FEWEST_ROWS, min(_MOST_ROWS, _MOST_CELLS // max(1, len(upload.headers))))
-        kept_page = self._kept_page(selection)
-        self.is_kept = kept_page is not None
-        page = kept_page or shown_rows.page(
+        limit = max(_MIN_ROWS, min(_MAX_ROWS, _MAX_CELLS // max(1, len(upload.headers))))
+        pinned_page = self._pinned_page(selection)
+        self.is_pinned = pinned_page is not None
+        page = pinned_page or shown_rows.page(
             services, upload, selection, after=after, before=before, limit=limit
         )
         if not page.rows and (after or before):  # its rows were mended, or the number is past the end
@@ -106,20 +110,24 @@ class Grid:
         self.rows = [self._row(row, urls.get(row.number)) for row in page.rows]
 
     def url(self, **changes: Any) -> str:
-        """The first page of these rows, or of others as `changes` say."""
+        """Return the URL of the first page of these rows.
+
+        `changes` replaces query parameters, such as the tab.
+        """
         return url_for(".upload", upload_id=self._upload.id, **self._filters | changes)
 
     def action(self, endpoint: str, **arguments: Any) -> str:
-        """An address that comes back to this very page."""
+        """Return the URL of `endpoint` with this page's position, so that its view can lead back here."""
         return url_for(endpoint, upload_id=self._upload.id, **self.place | arguments)
 
     @property
     def last_url(self) -> str:
         return self.url(before=LAST)
 
-    def _kept_page(self, selection: Selection) -> Page | None:
+    def _pinned_page(self, selection: Selection) -> Page | None:
+        """Return exactly the rows that the `rows` query parameter lists, or None if it lists none."""
         services, upload = mount().services, self._upload
-        texts = request.args.get("rows", "").split(",")[:_MOST_ROWS]
+        texts = request.args.get("rows", "").split(",")[:_MAX_ROWS]
         numbers = [min(int(text[:10]), LAST) for text in texts if text.isdecimal()]
         if not (rows := shown_rows.numbered(services, upload, numbers)):
             return None
@@ -129,10 +137,10 @@ class Grid:
 
     def _column(self, column: int) -> GridColumn:
         names = self._upload.mapping.fields_of(column)
-        label = reader().text(
+        label = request_language().text(
             joined((self._fields[name].label for name in names if name in self._fields), ", ")
         )
-        title = reader().text(column_title(self._upload.headers, column))
+        title = request_language().text(column_title(self._upload.headers, column))
         return GridColumn(title, next(iter(names), None), label)
 
     def _row(self, row: ShownRow, record_url: str | None) -> GridRow:
@@ -142,28 +150,28 @@ class Grid:
             GridCell(text, row.originals.get(column), self._remarks.get((row.number, column)))
             for column, text in enumerate(texts)
         ]
-        notes, at_fault = [], []
+        notes, bad_labels = [], []
         for problem in row.problems:
             columns = sources.get(problem.field, [])[:1]
             if problem.code == "stray_cell":
-                columns = [at for at in range(named_width(upload.headers), len(texts)) if texts[at].strip()][
-                    :1
-                ]
+                past_header = range(named_width(upload.headers), len(texts))
+                columns = [column for column in past_header if texts[column].strip()][:1]
             if columns and columns[0] < len(cells):
                 cells[columns[0]].problems.append(problem)
                 if not problem.warning:
-                    at_fault.append(self.columns[columns[0]].label or self.columns[columns[0]].title)
+                    bad_labels.append(self.columns[columns[0]].label or self.columns[columns[0]].title)
             else:
                 notes.append(problem._replace(message=sentence(services, upload, problem)))
-        for name, (old, new) in row.changes.items() if row.bucket in ("create", "update") else ():
+        changes = row.changes if row.bucket in ("create", "update") else {}
+        for name, (old, new) in changes.items():
             if name in sources and sources[name][0] < len(cells) and name not in upload.mapping.splits:
                 cells[sources[name][0]].change = (old, new)
             elif name in self._binding.changeable:
                 label, blank = self._binding.field(name).label, Message("blank")
-                said = Message("{label}: {old} → {new}", label=label, old=old or blank, new=new or blank)
+                message = Message("{label}: {old} → {new}", label=label, old=old or blank, new=new or blank)
                 if old is None:  # the resource hides its records
-                    said = Message("{label} changes to {new}", label=label, new=new or blank)
-                notes.append(Problem("change", said, warning=True))
+                    message = Message("{label} changes to {new}", label=label, new=new or blank)
+                notes.append(Problem("change", message, warning=True))
         if derived := self._remarks.get((row.number, None)):
             notes.append(Problem("change", derived, warning=True))
-        return GridRow(row, cells, notes, list(dict.fromkeys(at_fault)), record_url)
+        return GridRow(row, cells, notes, list(dict.fromkeys(bad_labels)), record_url)

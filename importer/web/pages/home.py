@@ -1,4 +1,4 @@
-"""The first page: what can be imported, and the uploads so far."""
+"""Serve the first page, which lists the resources and the uploads so far."""
 
 from typing import Any
 
@@ -15,41 +15,41 @@ from importer.uploads.upload import Upload
 from importer.web.access import resources, visible_uploads
 from importer.web.pages import live
 
-_PAGE = 25
+_PAGE_SIZE = 25
 
 
 def register(blueprint: Blueprint) -> None:
     blueprint.add_url_rule("/", view_func=index)
-    live.add_routes(blueprint, "/uploads", "index", _part)
+    live.add_routes(blueprint, "/uploads", "index", _render_live_part)
 
 
 def index() -> str:
     return render_template("importer/home.html", **upload_list())
 
 
-def _part() -> tuple[str, bool]:
-    listed = upload_list()
-    return render_template("importer/_home_live.html", **listed), listed["working"]
+def _render_live_part() -> tuple[str, bool]:
+    context = upload_list()
+    return render_template("importer/_home_live.html", **context), context["working"]
 
 
 def upload_list(*conditions: ColumnElement[bool]) -> dict[str, Any]:
-    """What `_upload_list.html` shows: one page of the actor's uploads, newest first."""
+    """Return the context of `_upload_list.html`: one page of the actor's uploads, newest first."""
     before = request.args.get("before", type=int)
-    found = upload_queries.newest(
-        mount().services.connection, visible_uploads(), *conditions, before=before, limit=_PAGE + 1
+    uploads = upload_queries.newest(
+        mount().services.connection, visible_uploads(), *conditions, before=before, limit=_PAGE_SIZE + 1
     )
     return {
         "resources": resources(),
-        "uploads": found[:_PAGE],
-        "remarks": {upload.id: _remark(upload) for upload in found[:_PAGE]},
+        "uploads": uploads[:_PAGE_SIZE],
+        "remarks": {upload.id: _remark(upload) for upload in uploads[:_PAGE_SIZE]},
         "before": before,
-        "older": found[_PAGE - 1].id if len(found) > _PAGE else None,
-        "working": any(upload.working for upload in found[:_PAGE]),
+        "older": uploads[_PAGE_SIZE - 1].id if len(uploads) > _PAGE_SIZE else None,
+        "working": any(upload.working for upload in uploads[:_PAGE_SIZE]),
     }
 
 
 def _remark(upload: Upload) -> str | None:
-    """What the counts do not tell: why an upload failed, or how it was undone."""
+    """Say what an upload's counts do not: why it failed, or how it was undone."""
     if upload.status in ("failed", "undone"):
         return summary.message(upload)
     if upload.standing != "fruitless" or not upload.counts["failed"] or upload.damaged:

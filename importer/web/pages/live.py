@@ -1,4 +1,4 @@
-"""A part of a page that keeps itself current: streamed where that works, polled where it does not."""
+"""Keep part of a page up to date: by server-sent events where they work, and otherwise by polling."""
 
 import re
 import time
@@ -12,15 +12,15 @@ from werkzeug.exceptions import NotFound
 from importer.mount import mount
 from importer.worker.change_events import Watch
 
-# Gives the part's HTML, and whether it can change without a person's doing.
+# Renders the part. Returns its HTML, and whether work is running that may change it.
 Part = Callable[..., tuple[str, bool]]
 
-# The browser connects again, and that checks its sign-in afresh.
+# A stream ends after this long. The browser then reconnects, which checks its sign-in again.
 _STREAM_SECONDS = 120
 
 
 def add_routes(blueprint: Blueprint, path: str, name: str, part: Part) -> None:
-    """Serve `part` as the endpoints NAME_live, once, and NAME_stream, on every change."""
+    """Serve `part` at two endpoints: NAME_live renders it once, and NAME_stream sends it on every change."""
 
     def once(**arguments: int) -> str:
         return part(**arguments)[0]
@@ -33,7 +33,7 @@ def add_routes(blueprint: Blueprint, path: str, name: str, part: Part) -> None:
 
 
 def _stream(render: Callable[[], tuple[str, bool]], upload_id: int | None) -> Response:
-    # Watching comes first, so that no change falls between the first look and the watch.
+    # Start watching before the first render, so that no change can fall between the two.
     watch = mount().jobs.changes.watch(upload_id)
     try:
         first = render()
@@ -50,18 +50,19 @@ def _stream(render: Callable[[], tuple[str, bool]], upload_id: int | None) -> Re
 
 
 def _events(render: Callable[[], tuple[str, bool]], first: tuple[str, bool], watch: Watch) -> Iterator[str]:
+    """Yield the part's HTML on each change and heartbeat, until the work ends or the stream's time is up."""
     services, (html, working) = mount().services, first
-    sent, heartbeat_due, ends = "", 0.0, time.monotonic() + _STREAM_SECONDS
+    last_sent, heartbeat_due, deadline = "", 0.0, time.monotonic() + _STREAM_SECONDS
     with suppress(NotFound, SQLAlchemyError):  # the next poll says what is wrong
         while True:
             services.session().rollback()  # a waiting stream must hold no connection
-            if html != sent or time.monotonic() >= heartbeat_due:
+            if html != last_sent or time.monotonic() >= heartbeat_due:
                 yield _event("update", html)
-                sent, heartbeat_due = html, time.monotonic() + services.settings.stream_heartbeat_seconds
+                last_sent, heartbeat_due = html, time.monotonic() + services.settings.stream_heartbeat_seconds
             if not working:
                 yield _event("done", "done")
                 return
-            if not watch.wait(heartbeat_due - time.monotonic()) or time.monotonic() > ends:
+            if not watch.wait(heartbeat_due - time.monotonic()) or time.monotonic() > deadline:
                 return
             html, working = render()
 

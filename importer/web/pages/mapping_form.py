@@ -16,14 +16,15 @@ from importer.mapping.options import ColumnMapping, Question, Reading, column_ti
 from importer.mapping.transforms import Pattern
 from importer.resources.binding import Binding
 from importer.text import fold, quoted
-from importer.web.language import reader
+from importer.web.language import request_language
 
 Lines = list[tuple[str, ...]]
 
-_UNCLAIMED = "-"  # a column past the header, whose cells are problems
-# Columns times fields. Past this, the columns share one list of fields to type from, in place of one each.
-_MOST_OPTIONS = 10_000
-# The inputs of one line of each kind.
+_UNCLAIMED = "-"  # the choice for a column past the header: any cell in it is a problem
+# A limit on columns times fields. Above it, a drop-down list for each column would make the page huge, so the
+# person types field names from one shared list.
+_MAX_OPTIONS = 10_000
+# The inputs that make up one line of each kind of rule.
 _INPUTS = {
     "split": ("column", "pattern"),
     "join": ("field", "pattern"),
@@ -36,7 +37,11 @@ _INPUTS = {
 
 @dataclass
 class Rules:
-    """As they were typed, so that a half-written one stays on the page. Columns are like "#3"."""
+    """The rules that split, join, translate, fill down, blank and keep cells, as lines of the form.
+
+    Each line holds the text as it was typed, so that a half-written rule stays on the page. A column is named
+    by position, like "#3".
+    """
 
     split: Lines
     join: Lines
@@ -49,8 +54,10 @@ class Rules:
 
     @classmethod
     def of(cls, mapping: ColumnMapping, headers: Sequence[str]) -> "Rules":
+        """Return the lines that show a mapping's rules."""
+
         def joined_from(name: str) -> str:
-            titles = tuple(_in_pattern(headers, column) for column in mapping.sources[name])
+            titles = tuple(_name_in_pattern(headers, column) for column in mapping.sources[name])
             return str(Pattern(titles, tuple(mapping.joins[name])))
 
         return cls(
@@ -64,6 +71,8 @@ class Rules:
 
     @classmethod
     def posted(cls) -> "Rules":
+        """Read the lines from the request's form."""
+
         def lines(kind: str) -> Lines:
             inputs = (
                 [one_text(text, kind) for text in request.form.getlist(f"{kind}-{name}")]
@@ -85,39 +94,44 @@ class Rules:
         return any(any(line) for kind in _INPUTS for line in getattr(self, kind))
 
     def with_a_blank(self, kind: str) -> Lines:
-        """There is always a line to add another in."""
+        """Return the lines of one kind of rule, ending in a blank line where the person can add another."""
         lines: Lines = getattr(self, kind)
         return lines if lines and not any(lines[-1]) else [*lines, ("",) * len(_INPUTS[kind])]
 
     def onto(self, reading: Reading, binding: Binding) -> Reading:
-        """A rule that cannot be used is left out, and becomes one of `questions`."""
+        """Return `reading` with these rules.
+
+        A rule that cannot be used is left out, and added to `questions`.
+        """
         filled = [column for (column,) in self.fill_down if column]
         reading = replace(reading, split={}, join={}, translate={}, fill_down=filled)
         reading.keep = [keep_word(name, doubt) for name, doubt in self.keep if doubt]
-        with self._asking("null"):
+        with self._refusal_as_question("null"):
             reading.null = null_words(word for (word,) in self.null)
         for column, text in self.split:
-            with self._asking("split"):
+            with self._refusal_as_question("split"):
                 if text.strip():
                     pattern = checked_pattern(text, "split").renamed(
                         lambda name: name and field_named(binding, name)
                     )
-                    _add(reading.split, column, str(checked_pattern(str(pattern), "split")), text)
+                    _add_pattern(reading.split, column, str(checked_pattern(str(pattern), "split")), text)
         for name, text in self.join:
-            with self._asking("join"):
+            with self._refusal_as_question("join"):
                 if text.strip():
-                    _add(reading.join, name, str(checked_pattern(text, "join")), text)
+                    _add_pattern(reading.join, name, str(checked_pattern(text, "join")), text)
         for name in dict.fromkeys(line[0] for line in self.translate):
-            with self._asking("translate"):
+            with self._refusal_as_question("translate"):
                 pairs = [
-                    (old, new) for each, old, new in self.translate if each == name and (old + new).strip()
+                    (old, new)
+                    for target, old, new in self.translate
+                    if target == name and (old + new).strip()
                 ]
                 if pairs:
-                    reading.translate[_chosen(name, "".join(pairs[0]))] = translation_table(pairs)
+                    reading.translate[_require_target(name, "".join(pairs[0]))] = translation_table(pairs)
         return reading
 
     @contextmanager
-    def _asking(self, option: str) -> Iterator[None]:
+    def _refusal_as_question(self, option: str) -> Iterator[None]:
         try:
             yield
         except Refused as refusal:
@@ -126,25 +140,31 @@ class Rules:
 
 @dataclass
 class Posted:
+    """The mapping form as it was submitted."""
+
     reading: Reading
     rules: Rules
-    mistyped: dict[str, str]  # by a column's number: what names no field
+    mistyped: dict[str, str]  # typed text that names no field, by column number
 
     @property
     def questions(self) -> list[Question]:
-        said = [
+        messages = [
             Message("There is no field '{text}'. Pick one from the list, or clear the box.", text=text[:80])
             for text in self.mistyped.values()
         ]
-        return [*(Question(each, "map") for each in said), *self.rules.questions]
+        return [*(Question(message, "map") for message in messages), *self.rules.questions]
 
 
 def posted(binding: Binding, reading: Reading) -> Posted:
-    """The form covers every column and all shaping, so a profile adds nothing to it."""
+    """Read the submitted form into a copy of `reading`.
+
+    The form covers every column and every rule, so the result is marked complete and a profile adds nothing
+    to it.
+    """
     picked, mistyped = _typed_columns(binding)
-    columns = _named("column-") | picked
+    columns = _inputs_with_prefix("column-") | picked
     chosen = {f"#{position}": name for position, name in columns.items() if name != _UNCLAIMED}
-    ways = {f"#{position}": way for position, way in _named("way-").items()}
+    ways = {f"#{position}": way for position, way in _inputs_with_prefix("way-").items()}
     by_convention: dict[str, Any] = {
         convention: {position: way for position, way in ways.items() if way in options}
         for convention, options in OPTIONS.items()
@@ -154,71 +174,77 @@ def posted(binding: Binding, reading: Reading) -> Posted:
         replace(reading, columns=chosen, confirmed=True, complete=True, **by_convention), binding
     )
     reading.two_digit_years = request.form.get("two_digit_years") or None
-    fed = reading.fed
+    filled_fields = reading.fed
     reading.fixed = {
-        name: text for name, text in _named("fixed-").items() if text.strip() and name not in fed
+        name: text
+        for name, text in _inputs_with_prefix("fixed-").items()
+        if text.strip() and name not in filled_fields
     }
     return Posted(reading, rules, mistyped)
 
 
-def facts(
+def template_context(
     binding: Binding, headers: Sequence[str], width: int, mapping: ColumnMapping, form: Posted | None
 ) -> dict[str, Any]:
-    """What `_matching.html` shows, besides its questions and samples."""
+    """Return the context of `_matching.html`, except for its questions and samples."""
     return {
         "mapping": mapping,
         "header_count": len(headers),
         "titles": [column_title(headers, column) for column in range(width)],
-        "by_typing": width * len(binding.fields) > _MOST_OPTIONS,
+        "by_typing": width * len(binding.fields) > _MAX_OPTIONS,
         "rules": form.rules if form else Rules.of(mapping, headers),
         "mistyped": form.mistyped if form else {},
     }
 
 
 def field_names(binding: Binding) -> dict[str, str]:
-    """By what a person may type for each, folded: its name, its label, or that as their page shows it."""
+    """Map each text that a person may type for a field, folded, to the field's name.
+
+    The texts are the field's name, its label, and its label in the page's language.
+    """
     fields = binding.fields.items()
-    shown = {fold(reader().text(each.label)): name for name, each in fields}
-    return {fold(text): name for name, each in fields for text in (each.label, name)} | shown
+    translated = {fold(request_language().text(declared.label)): name for name, declared in fields}
+    return {fold(text): name for name, declared in fields for text in (declared.label, name)} | translated
 
 
 def field_named(binding: Binding, text: str) -> str:
-    """By its name or its label."""
-    if found := text if text in binding.fields else field_names(binding).get(fold(text)):
-        return found
+    """Return the name of the field that has this name or label, or refuse."""
+    if name := text if text in binding.fields else field_names(binding).get(fold(text)):
+        return name
     raise Refused(Message("There is no field {name}.", name=quoted(text)))
 
 
-def _chosen(target: str, text: str) -> str:
+def _require_target(target: str, text: str) -> str:
     if not target:
         raise Refused(Message("Choose what {text} is for, or clear it.", text=quoted(text)))
     return target
 
 
-def _add(patterns: dict[str, str], target: str, pattern: str, typed: str) -> None:
-    if patterns.setdefault(_chosen(target, typed), pattern) != pattern:
+def _add_pattern(patterns: dict[str, str], target: str, pattern: str, typed: str) -> None:
+    if patterns.setdefault(_require_target(target, typed), pattern) != pattern:
         raise Refused(Message("{text} is a second pattern for the same thing. Keep one.", text=quoted(typed)))
 
 
-def _in_pattern(headers: Sequence[str], column: int) -> str:
+def _name_in_pattern(headers: Sequence[str], column: int) -> str:
+    """Name a column in a join pattern: by its header if that is unambiguous, or else by position."""
     header = headers[column] if column < len(headers) else ""
     is_plain = header and not {"{", "}"} & set(header) and columns_named(header, headers) == [column]
     return header if is_plain else f"#{column + 1}"
 
 
-def _named(prefix: str) -> dict[str, str]:
+def _inputs_with_prefix(prefix: str) -> dict[str, str]:
     return {name.removeprefix(prefix): text for name, text in request.form.items() if name.startswith(prefix)}
 
 
 def _typed_columns(binding: Binding) -> tuple[dict[str, str], dict[str, str]]:
-    """By position, the field that was typed for each column, and what names none."""
+    """Return two dicts by column position: the field that was typed, and any text that names no field."""
     fields = field_names(binding)
     typed = {
-        at: text
-        for at, text in _named("typed-").items()
-        if text.strip() or f"column-{at}" not in request.form
+        position: text
+        for position, text in _inputs_with_prefix("typed-").items()
+        if text.strip() or f"column-{position}" not in request.form
     }
     return (
-        {at: fields.get(fold(text), "") for at, text in typed.items()},
-        {at: text for at, text in typed.items() if text.strip() and fold(text) not in fields},
+        {position: fields.get(fold(text), "") for position, text in typed.items()},
+        {position: text for position, text in typed.items() if text.strip() and fold(text) not in fields},
     )

@@ -1,4 +1,4 @@
-"""The records that a sync's file lacks: before Accept what will be written to them, and after it what was."""
+"""List the records that a sync's file lacks: what Accept will write to them, or afterwards what it wrote."""
 
 from typing import Any
 
@@ -11,9 +11,9 @@ from importer.uploads.acceptance import too_many_missing, why_none_can_be_missed
 from importer.uploads.upload import Upload
 from importer.web.access import find_upload
 from importer.web.pages.inputs import number_argument
-from importer.web.pages.upload_frame import upload_facts
+from importer.web.pages.upload_frame import frame_context
 
-_PAGE, _IN_REVIEW = 100, 10
+_PAGE_SIZE, _LISTED_IN_REVIEW = 100, 10
 
 
 def register(blueprint: Blueprint) -> None:
@@ -24,27 +24,27 @@ def missing(upload_id: int) -> str:
     services, upload, after = mount().services, find_upload(upload_id), number_argument("after")
     counts = sync_queries.count_outcomes(services.connection, upload.id)
     outcome = request.args.get("outcome") if request.args.get("outcome") in counts else None
-    found = missing_records.page(services, upload, after or 0, _PAGE + 1, [outcome] if outcome else ())
+    records = missing_records.page(services, upload, after or 0, _PAGE_SIZE + 1, [outcome] if outcome else ())
     return render_template(
         "importer/missing.html",
-        **upload_facts(upload),
-        listed=found[:_PAGE],
+        **frame_context(upload),
+        listed=records[:_PAGE_SIZE],
         counts={name: count for name, count in counts.items() if name},
         total=sum(counts.values()) or upload.missing,
         outcome=outcome,
         after=after,
-        later=found[_PAGE - 1].number if len(found) > _PAGE else None,
+        later=records[_PAGE_SIZE - 1].number if len(records) > _PAGE_SIZE else None,
     )
 
 
 def in_review(upload: Upload) -> dict[str, Any] | None:
-    """What Review says of a sync."""
+    """Return what Review shows about a sync's missing records, or None if there is nothing to show."""
     services = mount().services
     binding = services.binding_of(upload)
     if not (upload.tally.missing and binding.missing):
         return None
     return {
-        "first": missing_records.page(services, upload, 0, _IN_REVIEW, [None]),
+        "first": missing_records.page(services, upload, 0, _LISTED_IN_REVIEW, [None]),
         "spared": sync_queries.count_outcomes(services.connection, upload.id).get(sync_queries.SPARED, 0)
         if upload.has_parents
         else 0,

@@ -1,4 +1,4 @@
-"""A resource's profiles: what each does, and renaming, editing and forgetting one."""
+"""Serve the pages that list, rename, edit and forget a resource's profiles."""
 
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
@@ -26,21 +26,25 @@ def register(blueprint: Blueprint) -> None:
 
 
 def profiles_of(resource: Resource) -> list[Profile]:
-    """Those that people have named come first."""
-    found = Profiles(mount().services.connection, resource.name, tenant_text(actor())).all()
-    return sorted(found, key=lambda each: (not each.named, each.name.casefold()))
+    """List a resource's profiles for the actor's tenant. Profiles that a person has named come first."""
+    stored = Profiles(mount().services.connection, resource.name, tenant_text(actor())).all()
+    return sorted(stored, key=lambda stored: (not stored.named, stored.name.casefold()))
 
 
 def _find(resource: Resource, profile_id: int) -> Profile:
-    return next((each for each in profiles_of(resource) if each.id == profile_id), None) or abort(404)
+    return next((stored for stored in profiles_of(resource) if stored.id == profile_id), None) or abort(404)
 
 
 def profiles(resource_name: str) -> str:
     resource = find_resource(resource_name)
     binding, tenant = mount().services.binding(resource.name, actor()), tenant_text(actor())
     listed = [
-        (each, what_it_does(binding, each), profile_actions.feeds_using(resource, tenant, each))
-        for each in profiles_of(resource)
+        (
+            stored,
+            what_it_does(binding, stored),
+            profile_actions.feeds_using(resource, tenant, stored),
+        )
+        for stored in profiles_of(resource)
     ]
     return render_template("importer/profiles.html", resource=resource, listed=listed)
 
@@ -52,45 +56,45 @@ def profile(
     refusal: Refused | None = None,
 ) -> str:
     resource = find_resource(resource_name)
-    binding, found = mount().services.binding(resource.name, actor()), _find(resource, profile_id)
-    mapper = profile_actions.mapper_of(binding, found, form.reading if form else None)
+    binding, stored = mount().services.binding(resource.name, actor()), _find(resource, profile_id)
+    mapper = profile_actions.mapper_of(binding, stored, form.reading if form else None)
     return render_template(
         "importer/profile.html",
-        **mapping_form.facts(binding, found.headers, len(found.headers), mapper.mapping, form),
+        **mapping_form.template_context(binding, stored.headers, len(stored.headers), mapper.mapping, form),
         resource=resource,
         binding=binding,
-        profile=found,
+        profile=stored,
         typed=request.form if form else {},
-        version=profile_actions.version_of(found),
-        way_of_reading=way_of_reading(found),
+        version=profile_actions.version_of(stored),
+        way_of_reading=way_of_reading(stored),
         questions=mapper.questions,
         refusal=refusal,
     )
 
 
 def save_profile(resource_name: str, profile_id: int) -> ResponseReturnValue:
-    services, resource, given = mount().services, find_resource(resource_name), request.form
-    binding, found = services.binding(resource.name, actor()), _find(resource, profile_id)
+    services, resource, fields = mount().services, find_resource(resource_name), request.form
+    binding, stored = services.binding(resource.name, actor()), _find(resource, profile_id)
     form = mapping_form.posted(binding, Reading())
     try:
         for question in form.questions:
             raise Refused(question.message)
         changed = profile_actions.edited(
-            binding, found, form.reading, forget_reading="forget_reading" in given
+            binding, stored, form.reading, forget_reading="forget_reading" in fields
         )
         profile_actions.save(
             services,
             resource,
             tenant_text(actor()),
             changed,
-            given.get("name", "").strip(),
-            given.get("version", ""),
+            fields.get("name", "").strip(),
+            fields.get("version", ""),
         )
     except Refused as refusal:
         return profile(
             resource_name, profile_id, None if isinstance(refusal, Conflict) else form, refusal
         ), status_of(refusal)
-    if "more" in given:
+    if "more" in fields:
         return redirect(url_for(".profile", resource_name=resource.name, profile_id=profile_id), 303)
     return redirect(url_for(".profiles", resource_name=resource.name), 303)
 

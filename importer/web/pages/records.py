@@ -1,4 +1,4 @@
-"""A resource's records, read-only, and their export."""
+"""Serve a read-only list of a resource's records, and their export."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from importer.web.access import actor, find_resource
 from importer.web.downloads import csv_download, xlsx_download
 from importer.web.pages.inputs import number_argument, param_inputs, param_texts
 
-_PAGE = 50
+_PAGE_SIZE = 50
 
 
 def register(blueprint: Blueprint) -> None:
@@ -24,29 +24,29 @@ def records(resource_name: str) -> ResponseReturnValue:
     services, resource, texts = mount().services, find_resource(resource_name), param_texts(request.args)
     if resource.handler or not resource.show_records:
         abort(404)
-    asks = needs_params(services, resource.name, actor())
-    shown: dict[str, Any] = {
+    asks_for_params = needs_params(services, resource.name, actor())
+    context: dict[str, Any] = {
         "resource": resource,
-        "params": param_inputs(services.binding(resource.name, actor()), texts) if asks else [],
+        "params": param_inputs(services.binding(resource.name, actor()), texts) if asks_for_params else [],
         "arguments": {f"param.{name}": text for name, text in texts.items()},
     }
-    unlisted: dict[str, Any] = shown | {"refusal": None, "labels": [], "records": [], "total": 0}
-    if asks and not texts:
-        return render_template("importer/records.html", **unlisted)
+    empty_context: dict[str, Any] = context | {"refusal": None, "labels": [], "records": [], "total": 0}
+    if asks_for_params and not texts:
+        return render_template("importer/records.html", **empty_context)
     try:
         listing = Listing(services, resource.name, actor(), texts)
     except Refused as refusal:
-        return render_template("importer/records.html", **unlisted | {"refusal": refusal}), 422
+        return render_template("importer/records.html", **empty_context | {"refusal": refusal}), 422
     total = listing.count()
-    pages = max(1, -(-total // _PAGE))
+    pages = max(1, -(-total // _PAGE_SIZE))
     page = min(number_argument("page") or 1, pages)
     return render_template(
         "importer/records.html",
-        **shown,
+        **context,
         refusal=None,
         labels=listing.labels,
-        records=listing.page((page - 1) * _PAGE, _PAGE),
-        first=(page - 1) * _PAGE + 1,
+        records=listing.page((page - 1) * _PAGE_SIZE, _PAGE_SIZE),
+        first=(page - 1) * _PAGE_SIZE + 1,
         total=total,
         page=page,
         pages=pages,

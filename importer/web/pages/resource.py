@@ -1,4 +1,4 @@
-"""One resource: the fields that it expects, its templates, and the upload form."""
+"""Serve a resource's upload page: the upload form, the fields that it expects, and its template files."""
 
 import io
 from typing import BinaryIO, cast
@@ -21,7 +21,7 @@ from importer.uploads.upload import Upload
 from importer.web.access import actor, find_resource, find_upload
 from importer.web.downloads import csv_download, xlsx_download
 from importer.web.errors import is_htmx, status_of
-from importer.web.language import reader
+from importer.web.language import request_language
 from importer.web.pages.inputs import number_argument, param_inputs, param_texts
 from importer.web.pages.profiles import profiles_of
 
@@ -37,20 +37,20 @@ def register(blueprint: Blueprint) -> None:
 
 
 def resource(resource_name: str, refusal: Refused | None = None) -> str:
-    services, found = mount().services, find_resource(resource_name)
-    binding, parent = services.binding(found.name, actor()), _parent(found)
+    services, declared = mount().services, find_resource(resource_name)
+    binding, parent = services.binding(declared.name, actor()), _parent(declared)
     texts = param_texts(request.values) or (parent.param_texts if parent else {})
-    profiles = [] if parent else profiles_of(found)
-    # A blank mode leaves it to the file's profile.
-    by_profile = any(each.mode not in (None, found.modes[0]) for each in profiles)
-    usual_mode = parent.mode if parent else "" if by_profile else found.modes[0]
+    profiles = [] if parent else profiles_of(declared)
+    # A blank mode lets the file's profile choose the mode.
+    by_profile = any(profile.mode not in (None, declared.modes[0]) for profile in profiles)
+    default_mode = parent.mode if parent else "" if by_profile else declared.modes[0]
     return render_template(
         "importer/resource.html",
-        resource=found,
+        resource=declared,
         binding=binding,
         parent=parent,
         params=param_inputs(binding, texts),
-        mode=request.form.get("mode") or usual_mode,
+        mode=request.form.get("mode") or default_mode,
         by_profile=by_profile,
         limits=services.settings.limits,
         longest_comment=LONGEST_COMMENT,
@@ -60,18 +60,19 @@ def resource(resource_name: str, refusal: Refused | None = None) -> str:
 
 
 def send(resource_name: str) -> ResponseReturnValue:
-    found = find_resource(resource_name)
+    """Receive the upload form, and lead to the new upload."""
+    declared = find_resource(resource_name)
     try:
-        upload = _receive(found, _parent(found))
+        upload = _receive(declared, _parent(declared))
     except Refused as refusal:
         if is_htmx():
-            raise  # a message above the form leaves the chosen file in it
+            raise  # htmx shows the message above the form, so the chosen file stays in the form
         return resource(resource_name, refusal), status_of(refusal)
     return redirect(url_for(".upload", upload_id=upload.id), 303)
 
 
 def _receive(resource: Resource, parent: Upload | None) -> Upload:
-    services, (stream, filename, reading) = mount().services, _sent()
+    services, (stream, filename, reading) = mount().services, _submitted_file()
     submission = Submission(
         resource.name,
         actor(),
@@ -82,7 +83,7 @@ def _receive(resource: Resource, parent: Upload | None) -> Upload:
         params=param_texts(request.form),
         reading=parse_reading({"profile": request.form.get("profile")}, reading),
         sync=request.form.get("sync") == "yes",
-        language=f"{reader().code}_{reader().region}".rstrip("_"),
+        language=f"{request_language().code}_{request_language().region}".rstrip("_"),
     )
     submission.reading.mode_from_profile = not submission.mode
     if parent:
@@ -90,10 +91,13 @@ def _receive(resource: Resource, parent: Upload | None) -> Upload:
     return receive(services, submission, stream)
 
 
-def _sent() -> tuple[BinaryIO, str, Reading]:
-    """The chosen file, or the pasted rows. A script sends those as a file too, so that they are streamed."""
+def _submitted_file() -> tuple[BinaryIO, str, Reading]:
+    """Return the chosen file or the pasted rows, with a file name and the options for reading them.
+
+    upload.js sends pasted rows as a file too, so that they are streamed.
+    """
     file, pasted = request.files.get("file"), request.files.get("pasted")
-    # A browser sends each line break of a box as CRLF.
+    # A browser sends each line break of a text area as CRLF.
     text = request.form.get("pasted", "").replace("\r\n", "\n")
     if file and (pasted or text.strip()):
         raise Refused(Message("There is both a file and pasted text. Clear one of them."), "file")
@@ -104,19 +108,23 @@ def _sent() -> tuple[BinaryIO, str, Reading]:
     stream = cast(BinaryIO, pasted.stream) if pasted else io.BytesIO(text.encode())
     return (
         stream,
-        reader().text(Message("Pasted rows")),
+        request_language().text(Message("Pasted rows")),
         Reading(encoding="utf-8", delimiter=_pasted_delimiter(stream)),
     )
 
 
 def _pasted_delimiter(stream: BinaryIO) -> str | None:
-    """A spreadsheet puts tabs between its cells, so the commas in a single column of it divide nothing."""
+    """Return a tab if pasted text has one column, or None to have its delimiter detected.
+
+    A spreadsheet puts tabs between the cells that it copies, so commas within a single column are not
+    delimiters.
+    """
     first_line = stream.read(_HEAD_BYTES).decode(errors="ignore").strip().partition("\n")[0]
-    return None if any(sign in first_line for sign in (*DELIMITERS, "```", "sep=")) else "\t"
+    return None if any(marker in first_line for marker in (*DELIMITERS, "```", "sep=")) else "\t"
 
 
 def _parent(resource: Resource) -> Upload | None:
-    """The upload whose rows this one corrects."""
+    """Return the upload whose rows the new upload corrects, if the URL names one."""
     if (parent_id := number_argument("parent")) is None:
         return None
     parent = find_upload(parent_id)
@@ -127,7 +135,8 @@ def template(resource_name: str, suffix: str) -> Response:
     columns = template_columns(mount().services.binding(find_resource(resource_name).name, actor()))
     if suffix == "xlsx":
         return xlsx_download(
-            lambda out: out.write(template_xlsx(columns, reader().text)), f"{resource_name}-template"
+            lambda out: out.write(template_xlsx(columns, request_language().text)),
+            f"{resource_name}-template",
         )
     return csv_download(iter([template_csv(columns)]), f"{resource_name}-template")
 

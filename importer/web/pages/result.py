@@ -1,4 +1,4 @@
-"""What became of every row, once an upload has ended."""
+"""Serve the result page, which shows every row's outcome once an upload has ended."""
 
 from flask import render_template
 
@@ -10,20 +10,20 @@ from importer.uploads import queries as upload_queries
 from importer.uploads.upload import OUTCOMES, Upload
 from importer.web.access import visible_uploads
 from importer.web.pages.grid import Grid
-from importer.web.pages.upload_frame import upload_facts
+from importer.web.pages.upload_frame import frame_context
 
 
 def render(upload: Upload, refusal: Refused | None) -> str:
     services, counts = mount().services, upload.counts
-    kept_rows = upload.kept and upload.kept - sync_queries.count_outcomes(services.connection, upload.id).get(
-        sync_queries.KEPT, 0
-    )
+    kept_rows = upload.kept
+    if kept_rows:  # undo's count includes retired records, which have no row in the file
+        kept_rows -= sync_queries.count_outcomes(services.connection, upload.id).get(sync_queries.KEPT, 0)
     tabs = {f"outcome:{name}": counts[name] for name in OUTCOMES} | {"kept": kept_rows, "all": upload.total}
     first_tab = next((tab for tab in ("kept", "outcome:failed", *tabs) if tabs[tab]), "all")
     has_rows = upload.total and not upload.purged_at
     return render_template(
         "importer/result.html",
-        **upload_facts(upload, refusal),
+        **frame_context(upload, refusal),
         refusal=refusal,
         counts=counts,
         kept_rows=kept_rows,

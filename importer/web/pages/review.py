@@ -1,4 +1,4 @@
-"""Review: what the import would do, row by row, before anything is written."""
+"""Serve the Review page, which shows what the import would do to each row before anything is written."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -24,12 +24,13 @@ from importer.web.pages import missing
 from importer.web.pages.encoding import spellings_of
 from importer.web.pages.grid import Grid
 from importer.web.pages.inputs import number_argument
-from importer.web.pages.upload_frame import unseen_changes, upload_facts
+from importer.web.pages.upload_frame import frame_context, unseen_changes
 
-_MOST_GROUPS = 60
-_MOST_OPTIONS = 200
-# The name of each pair of radio buttons: its attribute of `Choices`, and the values for False and True.
-_SWITCHES = {
+_MAX_GROUPS = 60
+_MAX_OPTIONS = 200
+# For each pair of radio buttons, by name: the attribute of `Choices` that it sets, and its values for False
+# and True.
+_RADIO_PAIRS = {
     "wins": ("last_wins", ("first", "last")),
     "total": ("keep_total", ("hold", "keep")),
     "sync": ("sync", ("no", "yes")),
@@ -38,50 +39,57 @@ _SWITCHES = {
 
 @dataclass
 class ShownGroup:
+    """A group of rows with the same problem, and the fixes that Review offers for it."""
+
     group: Group
     sentence: str
     actions: list[str]
     options: list[str]
-    can_stand: bool  # for later files too
+    offers_always: bool  # whether the fix can be saved in the profile, for later files too
 
 
 def render(upload: Upload, refusal: Refused | None) -> str:
-    services, tally, facts = mount().services, upload.tally, upload_facts(upload, refusal)
+    services, tally, context = mount().services, upload.tally, frame_context(upload, refusal)
     counts = {tab: tally.count(*buckets) for tab, buckets in TABS.items()}
     counts |= {"all": upload.total, "edited": tally.edited}
     first_tab = next((tab for tab in ("invalid", "valid", "duplicate") if counts[tab]), "all")
-    binding, changed_row, ctx = facts["binding"], number_argument("changed"), UploadContext(services, upload)
+    binding, changed_row, ctx = (
+        context["binding"],
+        number_argument("changed"),
+        UploadContext(services, upload),
+    )
     if request.method == "GET":
-        unseen_changes(upload).record_first_visit(facts["seen_line"])
-    refused_cell = _cell(f"{request.form.get('number')}-{request.form.get('column')}")
-    # A refused edit stays open, with what was typed. The script does that itself, and keeps the focus.
-    editing = None if is_htmx() else refused_cell or _cell(request.args.get("edit", ""))
+        unseen_changes(upload).record_first_visit(context["seen_line"])
+    refused_cell = _parse_cell(f"{request.form.get('number')}-{request.form.get('column')}")
+    # A refused edit stays open with the typed text. With JavaScript, the script does that itself, and keeps
+    # the focus.
+    editing = None if is_htmx() else refused_cell or _parse_cell(request.args.get("edit", ""))
     grid = Grid(upload, counts, first_tab)
-    if editing and all(each.row.number != editing[0] for each in grid.rows):
+    if editing and all(grid_row.row.number != editing[0] for grid_row in grid.rows):
         grid = Grid(upload, counts, first_tab, editing[0])  # someone has moved the row to another tab
     return render_template(
         "importer/review.html",
-        **facts,
+        **context,
         refusal=refusal,
         grid=grid,
         counts=counts,
         how_read=summary.how_it_was_read(upload),
         notices=summary.notices(services, upload),
-        unfed=summary.fields_without_column(services, upload),
+        unmapped_fields=summary.fields_without_column(services, upload),
         groups=_groups(ctx),
         returned=_why_returned(upload),
         lost_choices=lost_choices(ctx),
-        held=why_it_waits(services, upload) if upload.feed and upload.returned is None else None,
+        why_waiting=why_it_waits(services, upload) if upload.feed and upload.returned is None else None,
         sync=missing.in_review(upload),
         clearable=[
             name for name in upload.mapping.sources if name in binding.fields and binding.can_clear(name)
         ],
-        has_total_row=upload.choices.keep_total or any(each.code in KEEPABLE for each in tally.groups),
+        has_total_row=upload.choices.keep_total or any(group.code in KEEPABLE for group in tally.groups),
         keepable=KEEPABLE,
         spellings=spellings_of(upload),
         fixed=number_argument("fixed"),
         editing=editing,
-        refused_cell_text=_text_of(upload, *refused_cell) if refused_cell else None,
+        refused_cell_text=_cell_text(upload, *refused_cell) if refused_cell else None,
         ticked_boxes=ticked_boxes(upload),
         focus=_focus(grid, changed_row),
         changed=shown_rows.one(services, upload, changed_row) if changed_row else None,
@@ -89,46 +97,57 @@ def render(upload: Upload, refusal: Refused | None) -> str:
 
 
 def _why_returned(upload: Upload) -> str | None:
-    """The upload keeps that sentence in English. Its line in the history has the wording too."""
+    """Say why the upload was sent back.
+
+    The upload stores that sentence in English only. Its history line has the translatable message, so that is
+    preferred.
+    """
     lines = history.of(mount().services.connection, upload.id) if upload.returned else []
     return next((line.detail for line in lines if line.detail == upload.returned), upload.returned)
 
 
 def _groups(ctx: UploadContext) -> list[ShownGroup]:
     shown = []
-    for group in ctx.upload.tally.groups[:_MOST_GROUPS]:
+    for group in ctx.upload.tally.groups[:_MAX_GROUPS]:
         field = ctx.binding.fields.get(group.field)
-        options = field.options if field and len(field.options) <= _MOST_OPTIONS else []
-        said = sentence(ctx.services, ctx.upload, group)
+        options = field.options if field and len(field.options) <= _MAX_OPTIONS else []
+        description = sentence(ctx.services, ctx.upload, group)
         actions = actions_for(ctx, group)
         if group.count > 1 and ctx.binding.key == [group.field]:
-            actions = [action for action in actions if action != "replace"]  # it would make them all repeats
-        # "Always do this" cannot keep a doubtful value, so it does not stand beside that button.
+            # One value in the key would make all these rows duplicates.
+            actions = [action for action in actions if action != "replace"]
+        # "Always do this" cannot keep a doubtful value, so it is not offered beside the Keep button.
         offers_always = actions != ["leave_out"] and KEEP not in actions and can_stand(ctx, group)
-        shown.append(ShownGroup(group, said, actions, options, offers_always))
+        shown.append(ShownGroup(group, description, actions, options, offers_always))
     return shown
 
 
-def _cell(place: str) -> tuple[int, int] | None:
-    """A row's number and a column's position, written as 14-2."""
+def _parse_cell(place: str) -> tuple[int, int] | None:
+    """Parse a row number and a column position, written like "14-2"."""
     number, _, column = place[:20].partition("-")
     return (int(number), int(column)) if number.isdecimal() and column.isdecimal() else None
 
 
-def _text_of(upload: Upload, number: int, column: int) -> str | None:
+def _cell_text(upload: Upload, number: int, column: int) -> str | None:
     row = shown_rows.one(mount().services, upload, number)
     return text_to_edit(upload.mapping, column, row.typed_cells) if row else None
 
 
 def _focus(grid: Grid, changed_row: int | None) -> tuple[int, int] | None:
-    """After a change the focus stays where it was, or if its row has gone, moves to the next bad cell."""
-    cell = _cell(request.args.get("at", ""))
-    for each in grid.rows if cell or changed_row else ():
-        number = each.row.number
+    """Choose the (row number, column) to focus after a change. Column -1 is the row's button.
+
+    The focus stays where it was. If its row has left the page, it moves to the next row's first bad cell.
+    """
+    cell = _parse_cell(request.args.get("at", ""))
+    if not (cell or changed_row):
+        return None
+    for grid_row in grid.rows:
+        number = grid_row.row.number
         if cell and number == cell[0]:
             return cell
         if number >= (cell[0] if cell else changed_row or 0):
-            return (number, next((at for at, one in enumerate(each.cells) if one.bad), 0) if cell else -1)
+            first_bad = next((column for column, shown in enumerate(grid_row.cells) if shown.bad), 0)
+            return number, first_bad if cell else -1
     return None
 
 
@@ -137,21 +156,21 @@ def ticked_boxes(upload: Upload) -> list[str]:
     choices = upload.choices
     return [
         f"mode={upload.mode}",
-        *(f"{name}={values[getattr(choices, option)]}" for name, (option, values) in _SWITCHES.items()),
+        *(f"{name}={values[getattr(choices, option)]}" for name, (option, values) in _RADIO_PAIRS.items()),
         *(f"blanks_clear={field}" for field in choices.blanks_clear),
     ]
 
 
 def changed_options(upload: Upload) -> dict[str, Any]:
-    """Give the options that the person has changed on their page, as arguments for `Review.choose`.
+    """Return the options that the person has changed on their page, as arguments for `Review.choose`.
 
-    A box that they left as it was shown is no choice of theirs, so it never undoes a colleague's.
+    A box that they left as it was shown is not their choice, so it never undoes a colleague's change.
     """
     form, shown = request.form, request.form.getlist("shown")
     changed: dict[str, Any] = {}
     if "mode" in form and f"mode={form['mode']}" not in shown:
         changed["mode"] = form["mode"]
-    for name, (option, values) in _SWITCHES.items():
+    for name, (option, values) in _RADIO_PAIRS.items():
         if name in form and f"{name}={form[name]}" not in shown:
             changed[option] = form[name] == values[True]
     if "blanks" in form:

@@ -1,4 +1,4 @@
-"""The forms of Review. Each makes one change, and leads back to the page."""
+"""Handle the forms of Review. Each makes one change, and redirects back to the page."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -15,12 +15,12 @@ from importer.review.edits import Review
 from importer.uploads import actions
 from importer.uploads.upload import Upload
 from importer.web.access import actor
-from importer.web.pages.grid import PLACE
+from importer.web.pages.grid import POSITION_ARGUMENTS
 from importer.web.pages.inputs import form_number, seen_by_form
 from importer.web.pages.review import changed_options
 from importer.web.pages.upload import changes_upload
 
-Arguments = dict[str, Any]
+QueryArguments = dict[str, Any]
 
 
 def register(blueprint: Blueprint) -> None:
@@ -30,67 +30,77 @@ def register(blueprint: Blueprint) -> None:
     blueprint.add_url_rule("/uploads/<int:upload_id>/encoding", view_func=choose_encoding, methods=["POST"])
 
 
-def reviews(change: Callable[[Upload, Review], Arguments]) -> Callable[..., ResponseReturnValue]:
+def review_form(change: Callable[[Upload, Review], QueryArguments]) -> Callable[..., ResponseReturnValue]:
+    """Make a view from a function that edits a `Review` and returns the query arguments for the redirect."""
+
     @changes_upload
     @wraps(change)
-    def view(upload: Upload) -> Arguments:
+    def view(upload: Upload) -> QueryArguments:
         return change(upload, Review(mount().services, upload, actor(), seen_by_form()))
 
     return view
 
 
-def _same_place(**more: Any) -> Arguments:
-    return {name: request.args.get(name) for name in PLACE} | more
+def _same_position(**more: Any) -> QueryArguments:
+    """Return the query arguments that show the same rows again, with `more` added."""
+    return {name: request.args.get(name) for name in POSITION_ARGUMENTS} | more
 
 
-@reviews
-def edit_cell(upload: Upload, review: Review) -> Arguments:
+@review_form
+def edit_cell(upload: Upload, review: Review) -> QueryArguments:
     number, column = form_number("number"), form_number("column")
-    text = None if "restore" in request.form else _as_typed(upload, number, column)
+    text = None if "restore" in request.form else _typed_text(upload, number, column)
     review.edit_cell(number, column, text, request.form.get("was"))
-    return _same_place(changed=number, at=f"{number}-{column}")
+    return _same_position(changed=number, at=f"{number}-{column}")
 
 
-def _as_typed(upload: Upload, number: int, column: int) -> str:
-    """A browser sends each line break as CRLF, whatever the cell had."""
+def _typed_text(upload: Upload, number: int, column: int) -> str:
+    """Return the text typed for a cell.
+
+    A browser sends each line break as CRLF, so those become LF unless the cell had CRLF already.
+    """
     text, row = request.form.get("text", ""), shown_rows.one(mount().services, upload, number)
     had_crlf = row is not None and column < len(row.cells) and "\r\n" in row.cells[column]
     return text if had_crlf else text.replace("\r\n", "\n")
 
 
-@reviews
-def leave_out(upload: Upload, review: Review) -> Arguments:
+@review_form
+def leave_out(upload: Upload, review: Review) -> QueryArguments:
+    """Leave a row out, bring it back, or bring all rows back."""
     if "all_back" in request.form:
         review.bring_all_back()
         return {}
     leaving = "leave_out" in request.form
     number = form_number("leave_out" if leaving else "bring_back")
     review.leave_out([number], leaving)
-    return _same_place(changed=number)
+    return _same_position(changed=number)
 
 
-@reviews
-def fix_group(upload: Upload, review: Review) -> Arguments:
+@review_form
+def fix_group(upload: Upload, review: Review) -> QueryArguments:
+    """Apply one fix to all the rows that have the same problem."""
     form = request.form
-    group = next((each for each in upload.tally.groups if each.id == form.get("group")), None)
+    group = next((candidate for candidate in upload.tally.groups if candidate.id == form.get("group")), None)
     action = form.get("action", "")
     always = "always" in form and action in ("replace", "clear")
     review.fix_group(form.get("group", ""), action, form.get("text", ""), always=always)
     return {"fixed": group and group.count, "by": form["action"]}
 
 
-@reviews
-def take_back(upload: Upload, review: Review) -> Arguments:
+@review_form
+def take_back(upload: Upload, review: Review) -> QueryArguments:
+    """Reverse a fix that was made to a group."""
     revision = form_number("fix")
     review.take_back(revision)
     return {
-        "fixed": next(each.count for each in upload.fixes if each.revision == revision),
+        "fixed": next(fix.count for fix in upload.fixes if fix.revision == revision),
         "by": "take_back",
     }
 
 
-@reviews
-def choose(upload: Upload, review: Review) -> Arguments:
+@review_form
+def choose(upload: Upload, review: Review) -> QueryArguments:
+    """Save the options that the person has changed, such as the mode."""
     if options := changed_options(upload):
         review.choose(**options)
     return {"options": "applied" if request.endpoint == "importer.accept" else "open"}

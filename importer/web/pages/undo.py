@@ -1,4 +1,4 @@
-"""What undoing an import would do, before it is asked for."""
+"""Serve the page that previews what undoing an import would do."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -18,10 +18,10 @@ from importer.undo.planning import could_undo
 from importer.uploads import available_actions
 from importer.uploads.upload import Upload
 from importer.web.access import find_upload
-from importer.web.pages.upload_frame import upload_facts
+from importer.web.pages.upload_frame import frame_context
 
 _KEPT_LISTED, _OTHERS_LISTED = 200, 10
-_NAMING_FIELDS = 3
+_IDENTIFYING_FIELDS = 3
 
 
 def register(blueprint: Blueprint) -> None:
@@ -36,7 +36,7 @@ def preview_undo(upload_id: int) -> ResponseReturnValue:
     if reason := available_actions.why_no_undo(services, upload):
         raise Conflict(reason)
     binding, preview = services.binding_of(upload), undo_preview.preview(services, upload)
-    fields = _naming_fields(binding, upload)
+    fields = _identifying_fields(binding, upload)
     listed = {
         "kept": sorted(preview.kept)[:_KEPT_LISTED],
         "edited": sorted(preview.edited_elsewhere)[:_KEPT_LISTED],
@@ -45,33 +45,38 @@ def preview_undo(upload_id: int) -> ResponseReturnValue:
     }
     return render_template(
         "importer/undo.html",
-        **upload_facts(upload),
+        **frame_context(upload),
         preview=preview,
-        not_brought_back=_retired(
+        not_brought_back=_retired_records(
             upload, sorted(preview.not_reinstated)[:_KEPT_LISTED], preview.not_reinstated
         ),
-        brought_back=_retired(upload, preview.reinstated_records[:_KEPT_LISTED], {})
+        brought_back=_retired_records(upload, preview.reinstated_records[:_KEPT_LISTED], {})
         if binding.resource.show_records
         else [],
         labels=[binding.fields[name].label for name in fields],
-        named={fate: _names(upload, numbers, fields) for fate, numbers in listed.items()},
+        named={effect: _identifying_cells(upload, numbers, fields) for effect, numbers in listed.items()},
     )
 
 
-def _retired(upload: Upload, numbers: Sequence[int], reasons: dict[int, str]) -> list[ShownRecord]:
+def _retired_records(upload: Upload, numbers: Sequence[int], reasons: dict[int, str]) -> list[ShownRecord]:
     records = missing_records.numbered(mount().services, upload, numbers)
     return [replace(record, reason=reasons.get(record.number)) for record in records]
 
 
-def _naming_fields(binding: Binding, upload: Upload) -> list[str]:
-    """The key, and then the first other fields, since a key may be a code that means little alone."""
+def _identifying_fields(binding: Binding, upload: Upload) -> list[str]:
+    """Choose the fields that identify a record in the lists.
+
+    The key comes first. Other fields follow, because a key may be a code that means little on its own.
+    """
     in_file = [name for name in binding.fields if upload.mapping.sources.get(name)]
     key = [name for name in binding.key_fields if name in in_file]
-    return [*key, *(name for name in in_file if name not in key)][: max(_NAMING_FIELDS, len(key))]
+    return [*key, *(name for name in in_file if name not in key)][: max(_IDENTIFYING_FIELDS, len(key))]
 
 
-def _names(upload: Upload, numbers: Collection[int], fields: Sequence[str]) -> dict[int, list[str]]:
-    """By row number, the cells that were imported into these fields."""
+def _identifying_cells(
+    upload: Upload, numbers: Collection[int], fields: Sequence[str]
+) -> dict[int, list[str]]:
+    """Return the text that each row imported into these fields, by row number."""
     names = {}
     for row in row_store.numbered(mount().services.connection, upload.id, numbers):
         cells = dict(enumerate(row_store.current_cells(row.cells, row.edits)))

@@ -1,4 +1,4 @@
-"""An upload's one address, which shows the page that its status calls for, and the moves from there."""
+"""Serve an upload's URL, which shows the page for its status, and the actions that change that status."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -34,34 +34,39 @@ def register(blueprint: Blueprint) -> None:
 
 
 def upload(upload_id: int, refusal: Refused | None = None) -> str:
-    found = find_upload(upload_id)
-    page = {"mapping": columns, "staged": review}.get(found.status, result if found.ended else progress)
-    html: str = page.render(found, refusal)
+    """Show Columns, Review, the progress page or the result page, as the upload's status requires."""
+    current = find_upload(upload_id)
+    page = {"mapping": columns, "staged": review}.get(current.status, result if current.ended else progress)
+    html: str = page.render(current, refusal)
     return html
 
 
 def refused(upload_id: int, refusal: Refused) -> Response:
-    """Show a refusal on the upload's page as it stands now, which may not be as the person last saw it."""
+    """Show a refusal on the upload's current page, which may not be the page that the person last saw."""
     return make_response(upload(upload_id, refusal), status_of(refusal), {"HX-Push-Url": "false"})
 
 
 def changes_upload(change: Change) -> Callable[..., ResponseReturnValue]:
-    """Make a view that leads back to the upload's page, with the arguments that `change` returns."""
+    """Make a view that runs `change` on the upload, then redirects to the upload's page.
+
+    `change` may return query arguments for the redirect. A refusal is shown on the page.
+    """
 
     @wraps(change)
     def view(upload_id: int, **arguments: str) -> ResponseReturnValue:
         try:
-            with own_change(found := find_upload(upload_id)):
-                following = change(found, **arguments) or {}
+            with own_change(current := find_upload(upload_id)):
+                query_arguments = change(current, **arguments) or {}
         except Refused as refusal:
             return refused(upload_id, refusal)
-        return redirect(url_for(".upload", upload_id=upload_id, **following), 303)
+        return redirect(url_for(".upload", upload_id=upload_id, **query_arguments), 303)
 
     return view
 
 
 @changes_upload
 def move(upload: Upload, name: str) -> None:
+    """Run the action of `actions.BY_NAME` that the URL names, such as pause or retry."""
     actions.make(name, mount().services, upload, actor(), request.form, Seen(line=seen_line()))
 
 

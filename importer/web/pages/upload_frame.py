@@ -1,4 +1,4 @@
-"""What the frame around each of an upload's pages shows."""
+"""Supply the frame around each of an upload's pages, with the changes that the person has not seen."""
 
 from contextlib import AbstractContextManager
 from typing import Any
@@ -22,7 +22,8 @@ def own_change(upload: Upload) -> AbstractContextManager[None]:
     return unseen_changes(upload).making_change(seen_line())
 
 
-def upload_facts(upload: Upload, refusal: Refused | None = None) -> dict[str, Any]:
+def frame_context(upload: Upload, refusal: Refused | None = None) -> dict[str, Any]:
+    """Return the template context that all of an upload's pages share."""
     services = mount().services
     return {
         "upload": upload,

@@ -1,4 +1,4 @@
-"""Our names and figures in an admin's words. Templates reach this module as `words`."""
+"""Put internal names and figures into an admin's words. Templates reach this module as `words`."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -13,7 +13,7 @@ from importer.text import fold
 from importer.uploads.summary import listed_counts
 from importer.uploads.upload import OUTCOMES, VERDICTS, Upload
 from importer.web.language import for_scripts as for_scripts
-from importer.web.language import reader as reader
+from importer.web.language import request_language as request_language
 from importer.web.language import say as say
 
 STATUSES = {
@@ -54,12 +54,14 @@ BUCKETS = {
     "duplicate": Message("Duplicate"),
     "left_out": Message("Left out"),
 }
+# A badge's class and label for each outcome of a record that a sync's file lacks.
 MISSING = {
     "retired": ("updated", Message("Retired")),
     "spared": ("warning", Message("Not retired")),
     "reinstated": ("plain", Message("Brought back by undo")),
     "kept": ("warning", Message("Left as it is by undo")),
 }
+# The wording of each action in an upload's history.
 ACTIONS = {
     "receive": Message("Uploaded the file"),
     "store": Message("The file was stored"),
@@ -130,7 +132,8 @@ _OUTCOMES = {
     "skipped": Message("Skipped"),
     "failed": Message("Failed"),
 }
-# The English plurals that leave little doubt. For any other label, a resource gives its `singular`.
+# Patterns that turn an English plural into its singular, where there is little doubt. For any other label, a
+# resource gives its `singular`.
 _SINGULARS = (
     (r"\bpeople$", "person"),
     (r"(?<=[lnrt])(?<!ser)ies$", "y"),
@@ -155,12 +158,14 @@ _COUNTED: dict[str, Callable[[int], Message]] = {
 
 
 def status(upload: Upload) -> str:
+    """Return the label of an upload's status badge."""
     if upload.status == "staged" and mount().services.resources[upload.resource].approval:
         return STATUSES["awaiting_approval" if upload.returned is None else "sent_back"]
     return STATUSES[upload.standing]
 
 
 def tone(upload: Upload) -> str:
+    """Return the CSS class that colours an upload's status badge."""
     if upload.standing == "fruitless":
         return "error" if upload.counts["failed"] else "plain"
     if upload.status == "processed":
@@ -171,7 +176,10 @@ def tone(upload: Upload) -> str:
 
 
 def outcome(upload: Upload, row: ShownRow) -> tuple[str, str]:
-    """A badge's class and label. Once an import is undone, they tell what became of the row's record."""
+    """Return the class and label of a row's badge.
+
+    After an undo, they say what became of the row's record.
+    """
     name = row.outcome or ""
     if upload.status == "undone" and name in _UNDONE:
         return ("warning", Message("Kept")) if row.kept_because else ("plain", _UNDONE[name])
@@ -179,14 +187,14 @@ def outcome(upload: Upload, row: ShownRow) -> tuple[str, str]:
 
 
 def counts(upload: Upload) -> str:
-    """As in "8 created, 2 failed", for a list of uploads."""
+    """Summarise an upload for a list of uploads, as in "8 created, 2 failed"."""
     names = [name for name in (OUTCOMES if upload.has_outcomes else VERDICTS) if upload.counts[name]]
-    of_sync = None
+    sync_count = None
     if upload.retired:
-        of_sync = Message("{count:,} retired", count=upload.retired)
+        sync_count = Message("{count:,} retired", count=upload.retired)
     elif upload.missing and not upload.has_outcomes:
-        of_sync = Message("{count:,} missing", count=upload.missing)
-    return listing([listed_counts(upload.counts, names), of_sync])
+        sync_count = Message("{count:,} missing", count=upload.missing)
+    return listing([listed_counts(upload.counts, names), sync_count])
 
 
 def listing(parts: Iterable[str | None], separator: str = ", ") -> str:
@@ -194,7 +202,7 @@ def listing(parts: Iterable[str | None], separator: str = ", ") -> str:
 
 
 def other_names(aliases: Iterable[str]) -> str:
-    """One of each that column matching can tell apart."""
+    """List a field's aliases, leaving out those that column matching treats as the same."""
     return listing({fold(alias): alias for alias in aliases}.values())
 
 
@@ -202,33 +210,35 @@ def column(position: int) -> str:
     return Message("column {number}", number=position + 1)
 
 
-def text(said: str) -> str:
-    """For a filter or a comparison, which would see a sentence's English."""
-    return reader().text(said)
+def text(message: str) -> str:
+    """Translate a message now. A Jinja filter or a comparison would otherwise see its English."""
+    return request_language().text(message)
 
 
 def number(value: float, spec: str = ",.0f") -> str:
-    return reader().number(value, spec)
+    return request_language().number(value, spec)
 
 
 def day(value: date) -> str:
-    return reader().day(value)
+    return request_language().day(value)
 
 
 def moment(value: datetime, seconds: bool = False) -> str:
-    return reader().moment(value, seconds)
+    return request_language().moment(value, seconds)
 
 
 def count(value: int, noun: str) -> str:
+    """Write a number with a noun of `_COUNTED`, as in "3 rows"."""
     return _COUNTED[noun](value)
 
 
 def noun(value: int, resource: Resource) -> str:
-    """What this many of a resource's records are called. Only English is inflected, so a catalogue may
-    leave `{noun}` out, and use its own word for records.
+    """Return the noun for `value` records of a resource, such as "user" or "users".
+
+    Only English is inflected, so a catalogue may leave `{noun}` out and use its own word for records.
     """
     label = text(resource.label)
-    if not reader().is_english:
+    if not request_language().is_english:
         return label
     plural = label.lower() if label[1:] == label[1:].lower() else label
     regular = next((re.sub(end, one, plural) for end, one in _SINGULARS if re.search(end, plural)), None)
@@ -236,21 +246,21 @@ def noun(value: int, resource: Resource) -> str:
 
 
 def parents(value: int, binding: Binding) -> str:
-    """What this many of the records are called whose lines the rows are."""
+    """Return the noun for `value` parent records, such as "orders" when the rows are order lines."""
     assert binding.parent is not None
     lookup = binding.relations[binding.parent.lookup].lookup
     one, many = text(lowered(lookup.label)), text(lowered(lookup.plural))
     regular = next(re.sub(end, plural, one, count=1) for end, plural in _PLURALS if re.search(end, one))
-    return one if value == 1 else many or (regular if reader().is_english else one)
+    return one if value == 1 else many or (regular if request_language().is_english else one)
 
 
 def records(value: int, resource: Resource) -> str:
-    """As in "9,412 users"."""
+    """Write a number of records, as in "9,412 users"."""
     return Message("{count:,} {noun}", count=value, noun=noun(value, resource))
 
 
 def share(part: float) -> str:
-    """Never rounded to none or all."""
+    """Write a fraction as a percentage. Only exactly none or all is shown as 0% or 100%."""
     percent = round(part * 100)
     shown = "<1" if part > 0 and percent == 0 else ">99" if part < 1 and percent == 100 else str(percent)
     return Message("{percent}%", percent=shown)
@@ -268,11 +278,12 @@ def size(length: int) -> str:
     return Message("{size:,g} MB", size=round(length / 1024**2, 1))
 
 
-def clip(said: str, most: int = 160) -> str:
-    shown = text(said)
-    return shown if len(shown) <= most else f"{shown[:most]}…"
+def clip(message: str, max_length: int = 160) -> str:
+    """Translate a text, and cut it short if it is too long."""
+    translated = text(message)
+    return translated if len(translated) <= max_length else f"{translated[:max_length]}…"
 
 
-def clip_middle(name: str, most: int) -> str:
-    """For a file's name, whose end often has the date that tells it from others."""
-    return name if len(name) <= most else f"{name[: most // 2]}…{name[-most // 2 :]}"
+def clip_middle(name: str, max_length: int) -> str:
+    """Shorten a file name in the middle, because its end often has the date that tells it from others."""
+    return name if len(name) <= max_length else f"{name[: max_length // 2]}…{name[-max_length // 2 :]}"
