@@ -11,8 +11,8 @@ from importer.formats import DELIMITERS, read_as, text_of
 from importer.formats.layout import is_unicode
 from importer.formats.sheets import table_label
 from importer.i18n.messages import Message
-from importer.mapping.option_parsing import LAYOUT_OPTIONS, check_profile_name, parse_reading
-from importer.mapping.options import Reading
+from importer.mapping.option_parsing import check_profile_name, parse_reading
+from importer.mapping.options import LAYOUT_OPTIONS, Reading
 from importer.mapping.preview import (
     SAMPLE_ROWS,
     SHOWN_VALUES,
