@@ -1,4 +1,4 @@
-"""The commands: `flask importer ...` in a host, and `importer ...` standalone."""
+"""Collect the commands, which run as `flask importer ...` in a host app and as `importer ...` standalone."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""`feed run` and `feed list`."""
+"""Define the commands `feed run` and `feed list`."""
 
 import json
 import time
@@ -34,41 +34,46 @@ def feed() -> None:
 def run_feed(name: str, json_list: bool) -> None:
     """Take the feed's new files now, in this process."""
     mount().require_upgraded()
-    services = importing.own_services()
+    services = importing.inline_services()
     if name not in services.feeds:
         raise Refused(
             f"There is no feed {name!r}. Choose from: {', '.join(services.feeds) or 'none is declared'}."
         )
-    with importing.working(json_list) as interrupted:
-        outcomes = list(_turns(services, name, interrupted))
-    taken = [each.upload for each in outcomes if each.upload]
-    summaries = [summary(services, upload, "feed") for upload in taken]
+    with importing.work_session(json_list) as interrupted:
+        outcomes = list(_poll_until_done(services, name, interrupted))
+    uploads = [outcome.upload for outcome in outcomes if outcome.upload]
+    summaries = [summary(services, upload, "feed") for upload in uploads]
     if json_list:
         click.echo(json.dumps(summaries))
     else:
-        for each in summaries:
-            show(each, as_json=False)
-    if remark := "Interrupted." if interrupted() else _remark(outcomes[-1], bool(taken)):
-        click.echo(printable(remark), err=True)
-    fell_short = any(_fell_short(upload, services.feeds[name][1].accept) for upload in taken)
-    if interrupted() or outcomes[-1].error_kind == UNREADABLE or fell_short:
+        for upload_summary in summaries:
+            show(upload_summary, as_json=False)
+    if closing_message := "Interrupted." if interrupted() else _closing_message(outcomes[-1], bool(uploads)):
+        click.echo(printable(closing_message), err=True)
+    incomplete = any(_is_incomplete(upload, services.feeds[name][1].accept) for upload in uploads)
+    if interrupted() or outcomes[-1].error_kind == UNREADABLE or incomplete:
         raise click.exceptions.Exit(1)
 
 
-def _fell_short(upload: Upload, accept: str) -> bool:
+def _is_incomplete(upload: Upload, accept: str) -> bool:
+    """Tell whether an upload got less far than the feed's `accept` setting expects."""
     if upload.status == "staged":
         return accept != "never"
     return upload.status != "processed" or (upload.counts["failed"] > 0 and accept != "valid")
 
 
-def _turns(services: Services, name: str, interrupted: Callable[[], bool]) -> Iterator[Outcome]:
-    """Take each name at most once, so a source that is new at every look cannot keep it going."""
-    passed: set[str] = set()
+def _poll_until_done(services: Services, name: str, interrupted: Callable[[], bool]) -> Iterator[Outcome]:
+    """Poll the feed and import each new file, and yield the outcome of each poll.
+
+    Each file name is taken at most once, so a source that changes between polls cannot keep the command
+    running for ever.
+    """
+    taken_names: set[str] = set()
     while not interrupted():
-        outcome = poll_feed(services, name, by_hand=True, passed=passed)
+        outcome = poll_feed(services, name, by_hand=True, passed=taken_names)
         if outcome is None:
             time.sleep(0.2)  # another process is fetching
-        elif outcome.waits_for and outcome.waits_for.working:  # its own process may have died
+        elif outcome.waits_for and outcome.waits_for.working:  # finish it: its process may have died
             work_until_rest(services, outcome.waits_for.id, stopping=interrupted, threads=MOST_THREADS)
         else:
             if outcome.upload:
@@ -78,10 +83,11 @@ def _turns(services: Services, name: str, interrupted: Callable[[], bool]) -> It
             yield outcome
             if not (outcome.upload and outcome.entry and outcome.has_more):
                 return
-            passed.add(outcome.entry.name)
+            taken_names.add(outcome.entry.name)
 
 
-def _remark(last: Outcome, took_any: bool) -> str:
+def _closing_message(last: Outcome, took_any: bool) -> str:
+    """Say why the feed stopped taking files, if that needs saying."""
     if last.waits_for:
         waits = f"Upload {last.waits_for.id} waits for a person, so later files were not taken."
         return joined([waits, describe_queue(last.queued), last.message])
@@ -95,38 +101,40 @@ def list_feeds(json_list: bool) -> None:
     """Show each feed's last and next run, and what it waits for."""
     mount().require_upgraded()
     services = mount().services
-    listed = [_described(standing(services, name)) for name in services.feeds]
+    listed = [_describe_feed(standing(services, name)) for name in services.feeds]
     if json_list:
         click.echo(json.dumps(listed))
         return
-    for each in listed:
-        times = f"last run {each['last_run'] or 'never'}, next {each['next_run'] or 'when asked'}"
-        click.echo(printable(f"{each['name']} ({each['resource']}), from {each['source']}: {times}"))
-        if each["message"]:
-            click.echo(printable(f"  {each['message']}"))
+    for entry in listed:
+        times = f"last run {entry['last_run'] or 'never'}, next {entry['next_run'] or 'when asked'}"
+        click.echo(printable(f"{entry['name']} ({entry['resource']}), from {entry['source']}: {times}"))
+        if entry["message"]:
+            click.echo(printable(f"  {entry['message']}"))
     if not listed:
         click.echo("No feed is declared.")
 
 
-def _described(each: Standing) -> dict[str, Any]:
-    def written(moment: datetime | None) -> str | None:
+def _describe_feed(status: Standing) -> dict[str, Any]:
+    """Return a feed's entry in the output of `feed list`."""
+
+    def iso(moment: datetime | None) -> str | None:
         return moment.isoformat(timespec="seconds") if moment else None
 
-    if each.waiting:
-        said = f"Upload {each.waiting.id} waits for a person. {each.why}"
-    elif not each.state.message and each.recent and each.recent[0].status == "failed":
-        said = f"Upload {each.recent[0].id} failed. {each.recent[0].message}"
+    if status.waiting:
+        message = f"Upload {status.waiting.id} waits for a person. {status.why}"
+    elif not status.state.message and status.recent and status.recent[0].status == "failed":
+        message = f"Upload {status.recent[0].id} failed. {status.recent[0].message}"
     else:
-        said = each.why or each.state.message or ""
+        message = status.why or status.state.message or ""
     return {
-        "name": each.feed.name,
-        "resource": each.resource.name,
-        "source": each.feed.place,
-        "schedule": each.feed.schedule,
-        "last_run": written(each.state.run_at),
-        "next_run": written(each.next_run),
-        "waiting": each.waiting.id if each.waiting else None,
-        "queued": each.state.queued,
-        "trouble": each.state.error_kind,
-        "message": said,
+        "name": status.feed.name,
+        "resource": status.resource.name,
+        "source": status.feed.place,
+        "schedule": status.feed.schedule,
+        "last_run": iso(status.state.run_at),
+        "next_run": iso(status.next_run),
+        "waiting": status.waiting.id if status.waiting else None,
+        "queued": status.state.queued,
+        "trouble": status.state.error_kind,
+        "message": message,
     }

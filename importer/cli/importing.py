@@ -1,4 +1,4 @@
-"""What `run` and `accept` share: importing an upload in this process, and saying how that went."""
+"""Import an upload in this process and report the result, for `run`, `accept` and `feed run`."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -7,7 +7,7 @@ from typing import Any
 import click
 from sqlalchemy.exc import OperationalError
 
-from importer.cli.terminal import ProgressBar, before_exit, noting_interrupt, only_the_summary, show
+from importer.cli.terminal import ProgressBar, before_exit, deferred_interrupt, show, stdout_kept_for_json
 from importer.db import rows as row_store
 from importer.errors import Refused
 from importer.mount import mount
@@ -23,7 +23,7 @@ from importer.uploads.upload import Upload
 from importer.worker.gc_tuning import collecting_seldom
 from importer.worker.runners.inline import MOST_THREADS, work_until_rest
 
-_MOST_CAUSES = 5
+_MAX_CAUSES = 5
 
 allow_invalid_option = click.option(
     "--allow-invalid", is_flag=True, help="Import the valid rows even if some are invalid."
@@ -36,8 +36,11 @@ strict_option = click.option(
 )
 
 
-def own_services() -> Services:
-    """For a command that does the work itself. It tries its own deliveries once, however it ends."""
+def inline_services() -> Services:
+    """Return services for a command that does the work itself, with no job queue.
+
+    However the command ends, it tries once to send the notifications that it queued.
+    """
     mounted = mount()
     assert isinstance(mounted.services.outbox, StoredOutbox)
     outbox = CommandsOutbox(mounted.services.outbox.url_prefix)
@@ -54,13 +57,14 @@ def own_services() -> Services:
 
 
 @contextmanager
-def working(as_json: bool) -> Iterator[Callable[[], bool]]:
-    """Gives a function that says whether Ctrl-C has been pressed."""
-    with only_the_summary(as_json), noting_interrupt() as interrupted, collecting_seldom():
+def work_session(as_json: bool) -> Iterator[Callable[[], bool]]:
+    """Set up the process for importing, and yield a function that tells whether Ctrl-C has been pressed."""
+    with stdout_kept_for_json(as_json), deferred_interrupt() as interrupted, collecting_seldom():
         yield interrupted.is_set
 
 
 def with_flag(refusal: Refused) -> str:
+    """Return a refusal's message, naming the flag that overrides it if there is one."""
     if refusal.field.startswith("allow_"):
         return f"{refusal} The flag for that is --{refusal.field.replace('_', '-')}."
     return str(refusal)
@@ -74,25 +78,29 @@ def accept_and_import(
     revision: int | None = None,
     **allowed: Any,
 ) -> tuple[Upload, str | None]:
-    """Accept `revision`, or else the upload as it was read. Return where it came to rest, and any refusal."""
+    """Accept an upload and import it. Return the upload as it ended, and the message of any refusal.
+
+    `revision` is the revision to accept. By default it is the one that `upload` was loaded with.
+    """
     seen = Seen(upload.revision if revision is None else revision)
     try:
         actions.accept(services, upload, actor, seen=seen, **allowed)
     except Refused as refusal:
-        said = with_flag(refusal)
-        if upload.status == "staged":  # it may have been sent back, to be judged again
+        message = with_flag(refusal)
+        if upload.status == "staged":  # the refusal may have sent it back to be validated again
             upload = work_until_rest(services, upload.id, stopping=interrupted)
-        return upload, said
+        return upload, message
     upload = work_until_rest(services, upload.id, stopping=interrupted, threads=MOST_THREADS)
-    return abandoned(services, upload, actor) if interrupted() else upload, None
+    return abandon(services, upload, actor) if interrupted() else upload, None
 
 
-def abandoned(services: Services, upload: Upload, actor: Actor) -> Upload:
+def abandon(services: Services, upload: Upload, actor: Actor) -> Upload:
+    """Cancel an upload after Ctrl-C, and return it once the cancelling has finished."""
     actions.abandon(services, upload.id, actor)
     return work_until_rest(services, upload.id)
 
 
-def conclude(
+def report_and_exit(
     services: Services,
     upload: Upload,
     objection: str | None,
@@ -101,24 +109,28 @@ def conclude(
     strict: bool,
     allow_invalid: bool,
     goal: str = "processed",
-    error_kind: str | None = None,
+    report_error: str | None = None,
 ) -> None:
-    """Print the summary, and exit 1 unless the upload reached `goal` with every row that was expected."""
-    said = summary(services, upload, "command")
-    said["message"] = " ".join(filter(None, [objection or said["message"], error_kind]))
+    """Print the summary, and exit 1 unless the upload reached the status `goal` with every expected row.
+
+    `objection` is why the upload was not accepted. `report_error` is why the error report could not be
+    written.
+    """
+    result = summary(services, upload, "command")
+    result["message"] = " ".join(filter(None, [objection or result["message"], report_error]))
     rows_failed = upload.failed and (strict or not allow_invalid)
-    fell_short = (
-        bool(objection or error_kind or rows_failed or (strict and upload.spared)) or upload.status != goal
+    incomplete = (
+        bool(objection or report_error or rows_failed or (strict and upload.spared)) or upload.status != goal
     )
-    show(said, as_json, stopped=fell_short, causes=[] if as_json else _causes(services, upload))
+    show(result, as_json, stopped=incomplete, causes=[] if as_json else _causes(services, upload))
 
 
 def _causes(services: Services, upload: Upload) -> list[str]:
-    """Why rows are invalid, and why others failed, each commonest first."""
+    """List why rows are invalid, and then why rows failed, with the commonest cause first in each."""
     groups = [group for group in upload.tally.groups if not group.warning]
-    failures = row_store.failures(services.connection, upload.id, _MOST_CAUSES + 1) if upload.failed else []
-    lines = [sentence_with_rows(services, upload, group) for group in groups[:_MOST_CAUSES]]
-    lines += [at_rows(*each) for each in failures[:_MOST_CAUSES]]
-    if max(len(groups), len(failures)) > _MOST_CAUSES:
+    failures = row_store.failures(services.connection, upload.id, _MAX_CAUSES + 1) if upload.failed else []
+    lines = [sentence_with_rows(services, upload, group) for group in groups[:_MAX_CAUSES]]
+    lines += [at_rows(*failure) for failure in failures[:_MAX_CAUSES]]
+    if max(len(groups), len(failures)) > _MAX_CAUSES:
         lines.append("There are more problems. --errors lists them all.")
     return lines

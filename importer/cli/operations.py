@@ -1,4 +1,4 @@
-"""`worker`, `upgrade` and `purge`."""
+"""Define the commands `worker`, `upgrade` and `purge`."""
 
 import logging
 from contextlib import suppress
@@ -25,7 +25,8 @@ def worker() -> None:
     if (broker := mounted.jobs.broker) is None:
         raise SetupError("A worker needs Redis. Set REDIS_URL, here and for the web process.")
     with suppress(OperationalError), mounted.services.own_session():
-        mounted.is_upgraded()  # A worker waits for its database and its tables, but not for a newer version.
+        # Stop now if the database server is too old. The worker waits for a missing database or tables.
+        mounted.is_upgraded()
     from importer.worker.runners.rq_worker import Service
 
     if not log.hasHandlers():

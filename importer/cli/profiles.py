@@ -1,4 +1,4 @@
-"""`profile list` and `profile forget`."""
+"""Define the commands `profile list` and `profile forget`."""
 
 import json
 
@@ -30,18 +30,20 @@ def list_profiles(only: str | None, json_list: bool, tenant: str | None) -> None
     services = mount().services
     if only:
         check_resource(services, only)
-    found = [
-        (name, each.name, what_it_does(services.binding(name, operator(None, tenant)), each))
+    entries = [
+        (name, stored.name, what_it_does(services.binding(name, operator(None, tenant)), stored))
         for name in ([only] if only else services.resources)
-        for each in Profiles(services.connection, name, tenant).all()
+        for stored in Profiles(services.connection, name, tenant).all()
     ]
     if json_list:
-        click.echo(json.dumps([dict(zip(("resource", "name", "does"), each, strict=True)) for each in found]))
+        click.echo(
+            json.dumps([dict(zip(("resource", "name", "does"), entry, strict=True)) for entry in entries])
+        )
         return
-    for resource, name, does in found:
+    for resource, name, does in entries:
         for line in (f"{resource}: {name}", *(f"  {sentence}" for sentence in does)):
             click.echo(printable(line))
-    if not found:
+    if not entries:
         click.echo("There are no profiles.")
 
 

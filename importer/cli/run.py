@@ -1,4 +1,4 @@
-"""`run`: the whole journey in this process."""
+"""Define the command `run`, which takes a file from upload to import in this process."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -98,26 +98,28 @@ from importer.worker.runners.inline import MOST_THREADS, work_until_rest
 def run(resource: str, file: Path, as_json: bool, errors: Path | None, **options: Any) -> None:
     """Check FILE and import it into RESOURCE, in this process. FILE may be -, for standard input."""
     mount().require_upgraded()
-    services = importing.own_services()
+    services = importing.inline_services()
     submission = _submission(services, resource, file, options)
     _check_report_path(errors, file)
-    # A pipe is read first, while Ctrl-C still acts at once.
-    with _opened(file, services) as content, importing.working(as_json) as interrupted:
-        upload, objected = _journey(services, receive(services, submission, content), options, interrupted)
-    importing.conclude(
+    # Open the file first, so that Ctrl-C still acts at once while a pipe is being read.
+    with _open_seekable(file, services) as content, importing.work_session(as_json) as interrupted:
+        upload, refusal_message = _stage_and_import(
+            services, receive(services, submission, content), options, interrupted
+        )
+    importing.report_and_exit(
         services,
         upload,
-        objected,
+        refusal_message,
         as_json=as_json,
         strict=options["strict"],
         allow_invalid=options["allow_invalid"],
         goal="staged" if options["dry_run"] else "processed",
-        error_kind=_write_report(services, upload, errors) if errors and upload.total else None,
+        report_error=_write_report(services, upload, errors) if errors and upload.total else None,
     )
 
 
 @contextmanager
-def _opened(path: Path, services: Services) -> Iterator[BinaryIO]:
+def _open_seekable(path: Path, services: Services) -> Iterator[BinaryIO]:
     with ExitStack() as stack:
         try:
             file = cast(BinaryIO, stack.enter_context(click.open_file(path, "rb")))
@@ -128,6 +130,7 @@ def _opened(path: Path, services: Services) -> Iterator[BinaryIO]:
 
 
 def _submission(services: Services, resource: str, file: Path, options: dict[str, Any]) -> Submission:
+    """Check the command's options and build the submission. A bad option is a usage error."""
     try:
         check_resource(services, resource)
         binding = services.binding(resource, actor := operator(options["actor"], options["tenant"]))
@@ -148,13 +151,16 @@ def _submission(services: Services, resource: str, file: Path, options: dict[str
         raise click.UsageError(printable(str(refusal))) from None
 
 
-def _journey(
+def _stage_and_import(
     services: Services, upload: Upload, options: dict[str, Any], interrupted: Callable[[], bool]
 ) -> tuple[Upload, str | None]:
-    """The upload where it came to rest, and why it was not accepted."""
+    """Stage the upload and, unless this is a dry run, accept and import it.
+
+    Return the upload as it ended, and the reason if it was not accepted.
+    """
     upload = work_until_rest(services, upload.id, stopping=interrupted, threads=MOST_THREADS)
     if interrupted():
-        return importing.abandoned(services, upload, upload.actor), None
+        return importing.abandon(services, upload, upload.actor), None
     if upload.status != "staged":
         return upload, None
     allowed = {name: options[name] for name in ("allow_invalid", "allow_missing")}
@@ -165,7 +171,7 @@ def _journey(
 
 
 def _check_report_path(path: Path | None, file: Path) -> None:
-    """Before the import, after which it would be too late."""
+    """Check the path of `--errors` before the import, since afterwards it would be too late to refuse."""
     if path and not path.absolute().parent.is_dir():
         raise click.BadParameter(f"There is no folder {str(path.parent)!r}.", param_hint="--errors")
     if path and path.exists() and file.exists() and path.samefile(file):
@@ -173,7 +179,7 @@ def _check_report_path(path: Path | None, file: Path) -> None:
 
 
 def _write_report(services: Services, upload: Upload, path: Path) -> str | None:
-    """Gives the reason, if it could not be written."""
+    """Write the error report. If that fails, return the reason."""
     try:
         with path.open("wb") as out:
             if path.suffix.lower() == ".xlsx":

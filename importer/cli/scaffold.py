@@ -1,4 +1,4 @@
-"""`scaffold`: TOML for existing tables."""
+"""Define the command `scaffold`, which prints a resources file in TOML for existing tables."""
 
 import json
 import re
@@ -21,6 +21,7 @@ from importer.resources.resource import MODES
 from importer.resources.table_shape import Shape, counts_up, has_default
 from importer.text import fold
 
+# Columns that usually identify a record to a person, even with no unique index.
 _NAMING_COLUMNS = ("name", "title", "code", "email", "slug")
 
 
@@ -34,12 +35,13 @@ def scaffold(tables: tuple[str, ...], keep_ids: bool) -> None:
     """Print TOML for existing tables, with keys from unique indexes and lookups from foreign keys."""
     services, names = mount().services, set[str]()
     try:
-        found = [reflect(name, MetaData(), services.engine) for name in dict.fromkeys(tables)]
+        reflected = [reflect(name, MetaData(), services.engine) for name in dict.fromkeys(tables)]
     except NoSuchTableError as missing:
         raise SetupError(f"The database has {no_such_table(missing, services.engine)}") from None
-    drafts = [_Draft(backend_of(services.connection), table, keep_ids) for table in found]
+    drafts = [_Draft(backend_of(services.connection), table, keep_ids) for table in reflected]
     texts = [
-        "\n".join(draft.lines(_free_name(table, names))) for draft, table in zip(drafts, found, strict=True)
+        "\n".join(draft.lines(_unused_name(table, names)))
+        for draft, table in zip(drafts, reflected, strict=True)
     ]
     click.echo("\n\n".join(texts).encode())  # TOML is UTF-8, whatever the terminal is
     for draft in drafts:
@@ -47,7 +49,8 @@ def scaffold(tables: tuple[str, ...], keep_ids: bool) -> None:
             click.echo(printable(f"Warning: {warning}"), err=True)
 
 
-def _free_name(table: Table, taken: set[str]) -> str:
+def _unused_name(table: Table, taken: set[str]) -> str:
+    """Make a resource name from a table's name that is not in `taken`, and add it there."""
     name = stem = re.sub(r"[^\w-]", "_", table.fullname)[:90]
     while name in taken:
         name = f"{stem}_{len(taken) + 1}" if name == stem else f"{name}_"
@@ -56,14 +59,16 @@ def _free_name(table: Table, taken: set[str]) -> str:
 
 
 class _Draft:
+    """The resource that `scaffold` proposes for one table."""
+
     def __init__(self, backend: Backend, table: Table, keep_ids: bool) -> None:
         self._backend = backend
         self._table = table
         self._keep_ids = keep_ids
         self.warnings: list[str] = []
-        self._fields: dict[str, str] = {}  # by column
+        self._fields: dict[str, str] = {}  # the field's name, by column
         self._options: dict[str, dict[str, str | bool]] = {}  # by field
-        self._left_out: dict[str, str] = {}  # why, by column
+        self._left_out: dict[str, str] = {}  # the reason, by column
         for column in table.columns:
             if not _is_generated(column) or (keep_ids and column.primary_key):
                 self._add(column)
@@ -71,10 +76,11 @@ class _Draft:
             raise SetupError(f"The table {table.fullname!r} has no column that a file could fill.")
 
     def _add(self, column: Column[Any]) -> None:
+        """Add a column as a field or a lookup, or record why it is left out."""
         name, options = column.name, dict[str, str | bool]()
         if not self._keep_ids and (by := self._natural_column(column)):
             short = name.removesuffix("_id")
-            if short and fold(short) not in {fold(each.name) for each in self._table.columns}:
+            if short and fold(short) not in {fold(other.name) for other in self._table.columns}:
                 name = short
             options = {"type": "lookup", "by": by}
             if f"{name}_id" != column.name and f"{name}_id" in self._table.columns:
@@ -96,6 +102,7 @@ class _Draft:
         self._fields[column.name], self._options[name] = name, options
 
     def _warn_of_ids(self, column: Column[Any]) -> None:
+        """Warn if a column takes ids that would be refused, or would be wrong in this database."""
         where = f"{self._table.fullname}.{column.name}"
         if column.identity is not None and column.identity.always:
             self.warnings.append(
@@ -111,7 +118,10 @@ class _Draft:
                 )
 
     def _natural_column(self, column: Column[Any]) -> str | None:
-        """The related table's column by which a person names a record, unless the foreign key holds it."""
+        """Choose the column of the related table by which a person would name a record.
+
+        Return None if there is none, or if the foreign key is text and so is already such a name.
+        """
         keys = [
             key
             for key in column.foreign_keys
@@ -120,30 +130,35 @@ class _Draft:
         if not keys or isinstance(keys[0].column.type, String):
             return None
         related = keys[0].column.table
-        texts = [
-            each.name
-            for each in related.columns
-            if isinstance(each.type, String) and not isinstance(each.type, Enum)
+        text_columns = [
+            candidate.name
+            for candidate in related.columns
+            if isinstance(candidate.type, String) and not isinstance(candidate.type, Enum)
         ]
-        unique = [name for name in texts if {name} in self._unique_sets(related)]
-        ranked = sorted(texts, key=lambda name: (name not in unique, name not in _NAMING_COLUMNS))
+        unique = [name for name in text_columns if {name} in self._unique_sets(related)]
+        ranked = sorted(text_columns, key=lambda name: (name not in unique, name not in _NAMING_COLUMNS))
         return next((name for name in ranked if name in unique or name in _NAMING_COLUMNS), None)
 
     def _unique_sets(self, table: Table) -> list[frozenset[str]]:
         return [index.columns for index in self._backend.indexes(table) if index.unique]
 
     def _key(self) -> list[str]:
-        """Of the unique indexes that a file can fill: a kept id, no optional part, narrowest, leftmost."""
+        """Choose the key's fields from the unique indexes that a file can fill.
+
+        In order, prefer the primary key if ids are kept, no nullable column, fewer columns, and the leftmost.
+        """
         order = [column for column, name in self._fields.items() if self._options[name].get("required", True)]
         usable = [
-            sorted(each, key=order.index) for each in self._unique_sets(self._table) if each <= set(order)
+            sorted(unique_set, key=order.index)
+            for unique_set in self._unique_sets(self._table)
+            if unique_set <= set(order)
         ]
 
         def rank(names: list[str]) -> tuple[bool, bool, int, int]:
             columns = [self._table.c[name] for name in names]
             return (
-                self._keep_ids and not all(each.primary_key for each in columns),
-                any(each.nullable and not each.primary_key for each in columns),
+                self._keep_ids and not all(column.primary_key for column in columns),
+                any(column.nullable and not column.primary_key for column in columns),
                 len(names),
                 order.index(names[0]),
             )
@@ -151,44 +166,46 @@ class _Draft:
         return [self._fields[name] for name in min(usable, key=rank, default=[])]
 
     def lines(self, resource: str) -> Iterator[str]:
-        heading, key = _bare(resource), self._key()
+        """Yield the lines of TOML for this table, under the heading `resource`."""
+        heading, key = _toml_key(resource), self._key()
         unfilled = Shape.of_table(self._table).unfilled([self._table.c[name] for name in self._fields])
         # A trigger may fill what no field can. With no key there is nothing to do but create.
         may_create = not (unfilled and key) or bool(self._backend.insert_triggers(self._table))
         yield f"[{heading}]"
-        yield f"table = {_toml(self._table.fullname)}"
+        yield f"table = {_toml_value(self._table.fullname)}"
         yield (
-            f"key = {_toml(key)}"
+            f"key = {_toml_value(key)}"
             if key
             else "# No unique index suggests a key. Without one, no row is a duplicate."
         )
-        yield f"fields = {_toml(list(self._fields.values()))}"
+        yield f"fields = {_toml_value(list(self._fields.values()))}"
         if key:
-            yield f"modes = {_toml(list(MODES) if may_create else ['update'])}"
+            yield f"modes = {_toml_value(list(MODES) if may_create else ['update'])}"
         if unfilled and may_create:
-            yield f"""defaults = {{ {", ".join(f'{_bare(name)} = "$null"' for name in unfilled)} }}"""
+            yield f"""defaults = {{ {", ".join(f'{_toml_key(name)} = "$null"' for name in unfilled)} }}"""
         for name, reason in self._left_out.items():
-            said = f"# {_toml(name)} is left out: {reason}."
+            comment = f"# {_toml_value(name)} is left out: {reason}."
             if name in unfilled:
-                said += " Unless a trigger fills it, give it a value in defaults to create records."
-            yield said
+                comment += " Unless a trigger fills it, give it a value in defaults to create records."
+            yield comment
         yield from (f"# {printable(warning)}" for warning in self.warnings)
         for name, options in self._options.items():
             if options:
-                yield f"\n[{heading}.field.{_bare(name)}]"
-                yield from (f"{option} = {_toml(value)}" for option, value in options.items())
+                yield f"\n[{heading}.field.{_toml_key(name)}]"
+                yield from (f"{option} = {_toml_value(value)}" for option, value in options.items())
 
 
 def _is_generated(column: Column[Any]) -> bool:
+    """Tell whether the database makes this column's value, so that a file need not have it."""
     is_whole_id = list(column.table.primary_key.columns.keys()) == [column.key] and not column.foreign_keys
-    made = counts_up(column) or column.computed is not None or column.identity is not None
-    return made or (is_whole_id and has_default(column))
+    is_database_made = counts_up(column) or column.computed is not None or column.identity is not None
+    return is_database_made or (is_whole_id and has_default(column))
 
 
-def _toml(value: str | bool | list[str]) -> str:
-    """JSON's strings and arrays are TOML's too."""
-    return UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False))
+def _toml_value(value: str | bool | list[str]) -> str:
+    """Write a value as TOML. JSON's strings and arrays are valid TOML too."""
+    return UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(value, ensure_ascii=False))
 
 
-def _bare(key: str) -> str:
-    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else _toml(key)
+def _toml_key(key: str) -> str:
+    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else _toml_value(key)

@@ -1,4 +1,4 @@
-"""What commands print, and how they stop."""
+"""Provide what all commands share: common options, printing, error reporting and Ctrl-C."""
 
 import json
 import re
@@ -26,7 +26,7 @@ from importer.worker.signals import Signals
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _STEP_NAMES = {"staging": "Checking", "undoing": "Undoing"}
 _BAR_WIDTH = 30
-_LAST_THINGS = "importer.last_things"
+_EXIT_STACK_KEY = "importer.last_things"
 
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print the summary as JSON, and nothing else."
@@ -38,60 +38,74 @@ actor_option = click.option("--actor", metavar="ID", help="Act as this user.  [d
 
 
 def operator(actor: str | None, tenant: str | None = None) -> Actor:
+    """Return the actor for a command, who sees all of the tenant's uploads."""
     return Actor(actor or "operator", actor or "Operator", tenant, sees_all=True)
 
 
 def printable(text: str) -> str:
-    """A cell must not be able to move the cursor or retitle the window, nor be too foreign to print."""
+    """Escape control characters, and characters that the terminal cannot encode.
+
+    A cell's text must not be able to move the cursor, retitle the window or make printing fail.
+    """
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
-    escaped = UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+    escaped = UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
     return escaped.encode(encoding, "backslashreplace").decode(encoding)
 
 
 @contextmanager
-def stopping_in_words(options: Mapping[str, Any]) -> Iterator[None]:
-    """Whatever stops a command becomes one message, which with --json is inside a summary."""
+def reporting_errors(options: Mapping[str, Any]) -> Iterator[None]:
+    """Turn an expected error or Ctrl-C into one message and exit code 1.
+
+    With --json, print it in a summary.
+    """
     try:
         yield
         return
     except (Refused, SetupError) as error:
-        said = str(error)
+        message = str(error)
     except OperationalError as error:
-        said = f"Cannot use the database: {str(error.orig).strip().splitlines()[0]}"
+        message = f"Cannot use the database: {str(error.orig).strip().splitlines()[0]}"
     except KeyboardInterrupt:
-        said = "Interrupted."
+        message = "Interrupted."
     if not options.get("as_json"):
-        raise click.ClickException(printable(said))
-    show(refusal_summary(options.get("resource"), said), as_json=True, stopped=True)
+        raise click.ClickException(printable(message))
+    show(refusal_summary(options.get("resource"), message), as_json=True, stopped=True)
 
 
 def in_app(command: Callable[..., None]) -> Callable[..., None]:
+    """Make a command run in the app context, report its errors, and run its `before_exit` calls."""
+
     @wraps(command)
     def run(**options: Any) -> None:
-        with stopping_in_words(options):
-            (to_its_end if has_app_context() and current_app else with_appcontext(to_its_end))(**options)
+        with reporting_errors(options):
+            (
+                run_with_exit_stack
+                if has_app_context() and current_app
+                else with_appcontext(run_with_exit_stack)
+            )(**options)
 
-    def to_its_end(**options: Any) -> None:
-        with ExitStack() as last_things:
-            click.get_current_context().meta[_LAST_THINGS] = last_things
+    def run_with_exit_stack(**options: Any) -> None:
+        with ExitStack() as exit_stack:
+            click.get_current_context().meta[_EXIT_STACK_KEY] = exit_stack
             command(**options)
 
     return run
 
 
 def before_exit(call: Callable[[], None]) -> None:
-    """Once the command has printed, and while it still has its app."""
-    click.get_current_context().meta[_LAST_THINGS].callback(call)
+    """Have `call` run after the command has printed its result, while it still has its app context."""
+    click.get_current_context().meta[_EXIT_STACK_KEY].callback(call)
 
 
-def only_the_summary(as_json: bool) -> AbstractContextManager[Any]:
-    """What a host's hook prints must not get into the JSON."""
+def stdout_kept_for_json(as_json: bool) -> AbstractContextManager[Any]:
+    """With --json, redirect standard output to standard error, so a host's hook cannot spoil the JSON."""
     return redirect_stdout(sys.stderr) if as_json else nullcontext()
 
 
 def show(
     summary: dict[str, Any], as_json: bool, *, stopped: bool = False, causes: Sequence[str] = ()
 ) -> None:
+    """Print an upload's summary. If `stopped`, then exit 1."""
     if as_json:
         click.echo(json.dumps(summary))
     else:
@@ -114,7 +128,7 @@ def show(
 
 
 class ProgressBar(Signals):
-    """On standard error, if that is a terminal."""
+    """A listener that draws a progress bar on standard error, if that is a terminal."""
 
     def __init__(self, sender: object) -> None:
         super().__init__(sender)
@@ -140,8 +154,11 @@ class ProgressBar(Signals):
 
 
 @contextmanager
-def noting_interrupt() -> Iterator[threading.Event]:
-    """The first Ctrl-C is only noted, so that work stops between chunks. The second acts as usual."""
+def deferred_interrupt() -> Iterator[threading.Event]:
+    """Yield an event that the first Ctrl-C sets, so that work can stop between chunks.
+
+    A second Ctrl-C interrupts as usual.
+    """
     interrupted = threading.Event()
     if threading.current_thread() is not threading.main_thread():
         yield interrupted
@@ -149,10 +166,10 @@ def noting_interrupt() -> Iterator[threading.Event]:
 
     def note(*_: object) -> None:
         interrupted.set()
-        signal.signal(signal.SIGINT, usual)
+        signal.signal(signal.SIGINT, previous_handler)
 
-    usual = signal.signal(signal.SIGINT, note)
+    previous_handler = signal.signal(signal.SIGINT, note)
     try:
         yield interrupted
     finally:
-        signal.signal(signal.SIGINT, usual)
+        signal.signal(signal.SIGINT, previous_handler)

@@ -1,16 +1,16 @@
-"""`status`, `accept` and `undo`."""
+"""Define the commands `status`, `accept` and `undo`."""
 
 import click
 
 from importer.cli import importing
 from importer.cli.terminal import (
     actor_option,
+    deferred_interrupt,
     in_app,
     json_option,
-    noting_interrupt,
-    only_the_summary,
     operator,
     show,
+    stdout_kept_for_json,
 )
 from importer.errors import Refused
 from importer.mount import mount
@@ -71,14 +71,14 @@ def accept(
     **allowed: bool,
 ) -> None:
     """Accept an upload that is in review, and import it in this process."""
-    services = importing.own_services()
+    services = importing.inline_services()
     upload = _find(services, upload_id, tenant)
     check_resource(services, upload.resource)
-    with importing.working(as_json) as interrupted:
+    with importing.work_session(as_json) as interrupted:
         upload, objection = importing.accept_and_import(
             services, upload, operator(actor, tenant), interrupted, revision, **allowed
         )
-    importing.conclude(
+    importing.report_and_exit(
         services, upload, objection, as_json=as_json, strict=strict, allow_invalid=allowed["allow_invalid"]
     )
 
@@ -94,18 +94,20 @@ def undo(upload_id: int, as_json: bool, actor: str | None, tenant: str | None) -
 
     Run it again to try the records that it kept.
     """
-    services = importing.own_services()
+    services = importing.inline_services()
     upload = _find(services, upload_id, tenant)
     try:
         check_resource(services, upload.resource)
-        if upload.status != "undoing":  # or else take up an undo whose process died
-            with only_the_summary(as_json):
+        if upload.status != "undoing":  # if it is, resume the undo, whose process may have died
+            with stdout_kept_for_json(as_json):
                 actions.undo(services, upload, operator(actor, tenant))
     except Refused as refusal:
         show(summary(services, upload, "command") | {"message": str(refusal)}, as_json, stopped=True)
-    with only_the_summary(as_json), noting_interrupt() as interrupted:
+    with stdout_kept_for_json(as_json), deferred_interrupt() as interrupted:
         upload = work_until_rest(services, upload.id, stopping=interrupted.is_set)
-    said = summary(services, upload, "command")
+    result = summary(services, upload, "command")
     if upload.status == "undoing":
-        said["message"] = "Interrupted. A worker will finish the undo, and so will this command if run again."
-    show(said, as_json, stopped=upload.status != "undone")
+        result["message"] = (
+            "Interrupted. A worker will finish the undo, and so will this command if run again."
+        )
+    show(result, as_json, stopped=upload.status != "undone")

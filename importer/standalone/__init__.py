@@ -1,4 +1,4 @@
-"""Importer as an app of its own: settings from the environment, a login, and resources from TOML."""
+"""Run Importer as an app of its own, with settings from the environment, sign-in, and resources from TOML."""
 
 from importer.standalone.app import create_app
 

@@ -1,4 +1,4 @@
-"""The app factories."""
+"""Build the standalone Flask app: for commands, for `flask --app`, and for gunicorn."""
 
 import copy
 import logging
@@ -12,7 +12,7 @@ from importer import Importer, Resource, SetupError, sqlite_engine_setup
 from importer.assets import migrations_directory
 from importer.standalone.admins.sign_in import chosen_language, current_actor, sign_in_url
 from importer.standalone.database import create_sample_tables, db, explained_database_errors
-from importer.standalone.resources import check_resources, load_resources, naming_the_source
+from importer.standalone.resources import check_resources, errors_naming_source, load_resources
 from importer.standalone.settings import Settings
 
 
@@ -32,7 +32,7 @@ def build_app(
         add_pages(app, settings)
     if resources is None:
         resources = load_resources(settings.resources, settings.home)
-    with naming_the_source(settings.resources):
+    with errors_naming_source(settings.resources):
         Importer(
             app,
             db,
@@ -48,7 +48,7 @@ def build_app(
 
 
 def create_app() -> Flask:
-    """The app that `flask --app importer.standalone` finds, with Flask-Migrate's `db` commands."""
+    """Build the app that `flask --app importer.standalone` finds, with Flask-Migrate's `db` commands."""
     from flask.cli import NoAppException
     from flask_migrate import Migrate
 
@@ -63,7 +63,10 @@ def create_app() -> Flask:
 
 
 def _also_creating_samples(group: Any) -> click.Group:
-    """Copy a group, which other apps share, so that its `upgrade` ends by creating the sample tables."""
+    """Return a copy of a command group whose `upgrade` also creates the sample tables.
+
+    The group itself must not change, because other apps share it.
+    """
     original = group.commands["upgrade"]
 
     def upgrade_then_create(**options: Any) -> None:
@@ -78,7 +81,7 @@ def _also_creating_samples(group: Any) -> click.Group:
 
 
 def web_app(*, production: bool = False) -> Flask:
-    """The app that gunicorn serves. A set-up mistake ends the process with one message."""
+    """Build the app that gunicorn serves. A set-up mistake ends the process with one message."""
     try:
         settings = Settings()
         if production:
@@ -97,6 +100,6 @@ def web_app(*, production: bool = False) -> Flask:
 
 
 def start_logging(settings: Settings) -> None:
-    """Log to standard error, as the long-running processes do."""
+    """Send the log to standard error. The long-running processes call this."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     logging.getLogger("importer").setLevel(settings.log_level())

@@ -1,4 +1,4 @@
-"""The `importer` command: the extension's commands inside the standalone app, with `serve` and `admin`."""
+"""Define the `importer` command: the extension's commands run in the standalone app, `serve` and `admin`."""
 
 import atexit
 import copy
@@ -13,7 +13,7 @@ from flask import current_app
 
 from importer import SetupError
 from importer.cli import commands
-from importer.cli.terminal import stopping_in_words
+from importer.cli.terminal import reporting_errors
 from importer.standalone.admins import commands as admin_commands
 from importer.standalone.app import build_app, start_logging
 from importer.standalone.database import create_sample_tables, db, explained_database_errors, upgrade
@@ -29,7 +29,7 @@ def main() -> None:
     Settings come from the environment: DATABASE_URL, REDIS_URL, SECRET_KEY, IMPORTER_HOME and
     IMPORTER_RESOURCES. With none of them, it uses SQLite in ./instance and the sample resources.
     """
-    atexit.register(gc.freeze)  # a last collection would only delay the exit
+    atexit.register(gc.freeze)  # a last garbage collection would only delay the exit
 
 
 @main.command()
@@ -64,7 +64,7 @@ def _in_app(
 
     def run(**options: Any) -> None:
         assert command.callback is not None
-        with stopping_in_words(options):
+        with reporting_errors(options):
             app = build_app(Settings(), pages=False, resources=None if with_resources else [])
             with app.app_context(), ExitStack() as stack:
                 stack.callback(db.engine.dispose)
@@ -112,9 +112,12 @@ for name in ("run", "accept"):
 main.add_command(_in_app(commands.commands["scaffold"], before=_connect, with_resources=False))
 for name in ("status", "undo", "purge"):
     main.add_command(_in_app(commands.commands[name], before=_upgrade_if_installed))
-for each in (admin_commands.add, admin_commands.token, admin_commands.reset_password):
-    admin.add_command(_in_app(each, before=upgrade, with_resources=False))
+for admin_command in (admin_commands.add, admin_commands.token, admin_commands.reset_password):
+    admin.add_command(_in_app(admin_command, before=upgrade, with_resources=False))
 for name in ("feed", "profile"):
     group = copy.copy(cast(click.Group, commands.commands[name]))
-    group.commands = {word: _in_app(each, before=_upgrade_and_check) for word, each in group.commands.items()}
+    group.commands = {
+        subname: _in_app(subcommand, before=_upgrade_and_check)
+        for subname, subcommand in group.commands.items()
+    }
     main.add_command(group)

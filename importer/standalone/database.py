@@ -1,4 +1,4 @@
-"""The standalone app's database, and bringing it up to date."""
+"""Hold the standalone app's database, and bring its tables up to date."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,7 +19,7 @@ def upgrade() -> None:
 
 
 def create_sample_tables() -> None:
-    """Create them only while the samples are in use, so that nobody else's database gains them."""
+    """Create the sample tables, but only if the samples are in use, so that no other database gains them."""
     if current_app.config["IMPORTER_RESOURCES"] == SAMPLES:
         from importer.standalone.samples.models import create_tables
 

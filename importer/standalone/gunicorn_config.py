@@ -1,4 +1,4 @@
-"""How gunicorn runs the app, under `importer serve` and from the Procfile."""
+"""Configure gunicorn, both under `importer serve` and from the Procfile."""
 
 import signal
 import threading
@@ -8,7 +8,7 @@ from typing import Any
 worker_class = "gthread"
 threads = 256
 graceful_timeout = 20
-control_socket_disable = True  # here and not as a flag, which an older gunicorn would refuse
+control_socket_disable = True  # set here because an older gunicorn would refuse it as a flag
 
 # Loading before the fork makes a set-up mistake one message, not a loop of failing workers.
 preload_app = True
@@ -19,13 +19,14 @@ def pre_fork(server: Any, worker: Any) -> None:
 
 
 def _warm_up(app: Any) -> None:
-    """Compiling its pages would be half of the first upload's wait."""
+    """Preload the job code and compile the templates, which is half of the first upload's wait."""
     app.extensions["importer"].jobs.preload()
     for name in app.jinja_env.list_templates(extensions=["html"]):
         app.jinja_env.get_template(name)
 
 
 def post_worker_init(worker: Any) -> None:
+    """Start the jobs in a new gunicorn worker, and have it close its streams when it is told to stop."""
     app = worker.wsgi
     with app.app_context():
         app.extensions["importer"].start_jobs()
@@ -36,8 +37,8 @@ def post_worker_init(worker: Any) -> None:
             app.extensions["importer"].close()
 
     def stop(number: int, frame: Any) -> None:
-        # Streams never end by themselves, and would use up the whole graceful timeout.
-        # On a thread, because a signal handler must not wait for a lock.
+        # Close the streams, which would otherwise use up the whole graceful timeout. Do it on a thread,
+        # because a signal handler must not wait for a lock.
         threading.Thread(target=close_streams).start()
         worker.handle_exit(number, frame)
 

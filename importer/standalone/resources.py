@@ -16,11 +16,12 @@ IMPORT_PATH = re.compile(r"\w+(\.\w+)*:\w+")
 
 
 def load_resources(source: str, home: Path) -> Sequence[Resource]:
+    """Load the resources from `source`, which is "samples", `module:attribute` or the path of a TOML file."""
     if source == SAMPLES:
         from importer.standalone.samples.resources import sample_resources
 
         return sample_resources(home)
-    with naming_the_source(source):
+    with errors_naming_source(source):
         if IMPORT_PATH.fullmatch(source):
             return _import_resources(*source.split(":"))
 
@@ -31,13 +32,13 @@ def load_resources(source: str, home: Path) -> Sequence[Resource]:
 
 def check_resources() -> None:
     """Compare the resources with the database's tables."""
-    with naming_the_source(current_app.config["IMPORTER_RESOURCES"]):
+    with errors_naming_source(current_app.config["IMPORTER_RESOURCES"]):
         current_app.extensions["importer"].check()
 
 
 @contextmanager
-def naming_the_source(source: str) -> Iterator[None]:
-    """Say in which file a mistake was made and, in TOML, under which heading."""
+def errors_naming_source(source: str) -> Iterator[None]:
+    """Prefix a set-up error with the file that caused it and, for TOML, with the heading."""
     try:
         yield
     except SetupError as error:
@@ -50,7 +51,7 @@ def naming_the_source(source: str) -> Iterator[None]:
 
 
 def _import_resources(module_name: str, attribute: str) -> Sequence[Resource]:
-    # As flask and gunicorn do, so that the module is found beside the user whichever command runs.
+    # Search the current folder, as flask and gunicorn do, so that every command finds the same module.
     if str(Path.cwd()) not in sys.path:
         sys.path.insert(0, str(Path.cwd()))
     try:

@@ -1,4 +1,4 @@
-"""The environment, checked and turned into Flask settings."""
+"""Check the environment's variables, and turn them into Flask settings."""
 
 import os
 import secrets
@@ -27,7 +27,7 @@ POSTGRESQL_OPTIONS = {
 
 
 class Settings:
-    """Environment variables. An empty one counts as unset."""
+    """The standalone app's settings, read from environment variables. An empty variable counts as unset."""
 
     def __init__(self, environ: Mapping[str, str] = os.environ) -> None:
         self._values = {name: value for name, value in environ.items() if value.strip()}
@@ -65,7 +65,7 @@ class Settings:
         engine_options: dict[str, Any] = {
             "pool_size": self.number("IMPORTER_POOL_SIZE", 10, least=2),
             "max_overflow": self.number("IMPORTER_POOL_OVERFLOW", 10),
-            "hide_parameters": True,  # They are cells and password hashes, and errors get logged.
+            "hide_parameters": True,  # Parameters hold cells and password hashes, and errors get logged.
         }
         if url.get_backend_name() == "postgresql":
             unset = {name: value for name, value in POSTGRESQL_OPTIONS.items() if name not in url.query}
@@ -81,12 +81,13 @@ class Settings:
         }
 
     def database_url(self) -> sa.URL:
+        """Return DATABASE_URL with the right driver, or else a SQLite file in the home folder."""
         if "DATABASE_URL" not in self._values:
             return sa.URL.create("sqlite", database=str(self._in_home("importer.sqlite3")))
         try:
             url = sa.make_url(self._values["DATABASE_URL"].strip())
         except (sa.exc.ArgumentError, ValueError):
-            # Not quoted, since it may hold a password.
+            # The message does not quote the URL, which may hold a password.
             raise SetupError(
                 "DATABASE_URL is not a database URL. Write it like "
                 "postgresql://user:password@host/name or sqlite:///path/to/file.db."
@@ -110,7 +111,7 @@ class Settings:
         return url.set(drivername="sqlite", database=str(Path(url.database).expanduser().absolute()))
 
     def secret_key(self) -> str:
-        """SECRET_KEY, or else a secret that is generated once and kept in the home folder."""
+        """Return SECRET_KEY, or else a secret that is generated once and kept in the home folder."""
         if secret := self._values.get("SECRET_KEY"):
             return secret
         path = self._in_home("secret_key")
@@ -135,7 +136,7 @@ class Settings:
 
 
 def _write_once(path: Path, text: str) -> None:
-    """Make a file that only its owner can read. It appears whole, and of racing writers the first wins."""
+    """Create a file that only its owner can read. It appears whole, and if writers race, the first wins."""
     with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft, suppress(FileExistsError):
         draft.write(text)
         draft.flush()

@@ -14,12 +14,16 @@ import importer
 from importer import Feed, Field, Inferred, Lookup, Missing, Param, Resource, SetupError
 
 
-class Kind(NamedTuple):
+class ValueType(NamedTuple):
+    """The type of value that a TOML key takes: its description for an error message, and its test."""
+
     wanted: str
     fits: Callable[[Any], bool]
 
 
 def _all_of(container: type, *types: type) -> Callable[[Any], bool]:
+    """Return a test for a list or dict whose items all have one of these types."""
+
     def fits(value: Any) -> bool:
         items = value.values() if isinstance(value, dict) else value
         return type(value) is container and all(type(item) in types for item in items)
@@ -27,14 +31,14 @@ def _all_of(container: type, *types: type) -> Callable[[Any], bool]:
     return fits
 
 
-TEXT = Kind("text in quotes", lambda value: type(value) is str)
-FLAG = Kind("true or false, without quotes", lambda value: type(value) is bool)
-COUNT = Kind("a whole number, 0 or more", lambda value: type(value) is int and value >= 0)
-NUMBER = Kind("a number", lambda value: type(value) in (int, float))
-TEXTS = Kind('a list of texts, like ["a", "b"]', _all_of(list, str))
-SECTIONS = Kind("headings of its own, one for each name", _all_of(dict, dict))
-VALUES = Kind('columns with their values, like { status = "new" }', lambda value: type(value) is dict)
-CHOICES = Kind(
+TEXT = ValueType("text in quotes", lambda value: type(value) is str)
+FLAG = ValueType("true or false, without quotes", lambda value: type(value) is bool)
+COUNT = ValueType("a whole number, 0 or more", lambda value: type(value) is int and value >= 0)
+NUMBER = ValueType("a number", lambda value: type(value) in (int, float))
+TEXTS = ValueType('a list of texts, like ["a", "b"]', _all_of(list, str))
+SECTIONS = ValueType("headings of its own, one for each name", _all_of(dict, dict))
+VALUES = ValueType('columns with their values, like { status = "new" }', lambda value: type(value) is dict)
+CHOICES = ValueType(
     'a list like ["s", "m"], or values with labels like { s = "Small" }',
     lambda value: _all_of(list, str, int)(value) or _all_of(dict, str)(value),
 )
@@ -46,30 +50,34 @@ RESOURCE_OPTIONS = {
     **dict.fromkeys(["chunk_size", "concurrency", "max_attempts"], COUNT),
     **dict.fromkeys(["scope", "defaults"], VALUES),
     **dict.fromkeys(["field", "param", "feed"], SECTIONS),
-    "missing": Kind("a heading of its own, or like { set = { active = false } }", VALUES.fits),
+    "missing": ValueType("a heading of its own, or like { set = { active = false } }", VALUES.fits),
 }
 MISSING_OPTIONS = {"set": VALUES, "restore": VALUES, "max_share": NUMBER}
 FEED_OPTIONS = {
     **dict.fromkeys(["source", "schedule", "timezone", "profile", "mode", "accept"], TEXT),
     **dict.fromkeys(["settle_seconds", "timeout_seconds", "overdue_hours"], NUMBER),
-    **dict.fromkeys(["params", "options"], Kind('names with their values, like { job = "2" }', VALUES.fits)),
+    **dict.fromkeys(
+        ["params", "options"], ValueType('names with their values, like { job = "2" }', VALUES.fits)
+    ),
     "sync": FLAG,
     "keep": TEXTS,
-    "tenant": Kind("text in quotes, or a whole number", lambda value: type(value) in (str, int)),
-    "notify": Kind("an address, or a list of them", lambda value: TEXT.fits(value) or TEXTS.fits(value)),
+    "tenant": ValueType("text in quotes, or a whole number", lambda value: type(value) in (str, int)),
+    "notify": ValueType("an address, or a list of them", lambda value: TEXT.fits(value) or TEXTS.fits(value)),
 }
 
 FIELD_OPTIONS = {
     **dict.fromkeys(["label", "help", "pattern", "timezone", "stored_timezone"], TEXT),
     **dict.fromkeys(["percent", "currency"], TEXT),
     **dict.fromkeys(["table", "column", "through", "separator", "plural", "into"], TEXT),
-    "by": Kind("a column's name, or a list of them", lambda value: TEXT.fits(value) or TEXTS.fits(value)),
+    "by": ValueType(
+        "a column's name, or a list of them", lambda value: TEXT.fits(value) or TEXTS.fits(value)
+    ),
     "fields": TEXTS,
-    "of": Kind(
+    "of": ValueType(
         'a type like "integer", or a field like { type = "choice", … }',
         lambda value: type(value) in (str, dict),
     ),
-    "translate": Kind(
+    "translate": ValueType(
         'texts with what each means, like { "In stock" = "live" }', _all_of(dict, str, int, bool)
     ),
     **dict.fromkeys(["aliases", "empty_words"], TEXTS),
@@ -122,13 +130,13 @@ def _resource(name: str, options: Any) -> Resource:
         raise SetupError(f'[{name}] fields is missing. List the columns to import, like fields = ["name"].')
     params = options.pop("param", {})
     options["fields"] = _fields(name, options, params)
-    options["params"] = [_param(f"{name}.param.{param}", param, given) for param, given in params.items()]
+    options["params"] = [_param(f"{name}.param.{param}", param, section) for param, section in params.items()]
     for key in options.keys() & {"scope", "defaults"}:
         options[key] = _values(f"[{name}] {key}", options[key], params)
     if "missing" in options:
         options["missing"] = _missing(f"{name}.missing", options["missing"], params)
     feeds = options.pop("feed", {})
-    options["feeds"] = [_feed(f"{name}.feed.{feed}", feed, given) for feed, given in feeds.items()]
+    options["feeds"] = [_feed(f"{name}.feed.{feed}", feed, section) for feed, section in feeds.items()]
     if "record_url" in options:
         options["record_url"] = _record_url(name, options["record_url"])
     options.setdefault("table", name)
@@ -136,7 +144,7 @@ def _resource(name: str, options: Any) -> Resource:
 
 
 def _fields(heading: str, options: dict[str, Any], params: Collection[str]) -> list[Any]:
-    """Those of a resource, or of a lookup's parent."""
+    """Build the fields of a resource, or of a lookup's parent record."""
     names, overrides = options.get("fields", []), options.pop("field", {})
     for name in overrides:
         if name not in names:
@@ -150,10 +158,10 @@ def _fields(heading: str, options: dict[str, Any], params: Collection[str]) -> l
     ]
 
 
-def _items(heading: str, name: str, options: dict[str, Any]) -> None:
-    """A list's `of` is a type, or a whole field."""
-    if given := options.get("of"):
-        item = {"type": given} if isinstance(given, str) else {"type": "text"} | given
+def _build_list_item(heading: str, name: str, options: dict[str, Any]) -> None:
+    """Replace a list field's option `of`, which names a type or declares a whole field, with that field."""
+    if declared := options.get("of"):
+        item = {"type": declared} if isinstance(declared, str) else {"type": "text"} | declared
         options["of"] = _field(f"{heading}.of", name, item, ())
 
 
@@ -162,20 +170,20 @@ def _field(heading: str, name: str, options: dict[str, Any], params: Collection[
         if "by" in options:
             raise SetupError(f'[{heading}] by belongs to a lookup. Add type = "lookup".')
         check_options(heading, options, {"type": TEXT} | options_of(*FIELD_TYPES.values()))
-        _items(heading, name, options)
+        _build_list_item(heading, name, options)
         return Inferred(name, **options)
     field_class = _field_class(heading, options.pop("type"), {**FIELD_TYPES, "lookup": Lookup})
     check_options(
         heading, options, options_of(field_class) | ({"field": SECTIONS} if field_class is Lookup else {})
     )
-    _items(heading, name, options)
+    _build_list_item(heading, name, options)
     if field_class is Lookup:
         options["fields"] = _fields(heading, options, params)
     if field_class is Lookup and "by" not in options:
         raise SetupError(f'[{heading}] by is missing. Name the column to find records by, like by = "name".')
     if "scope" in options:
         options["scope"] = _values(f"[{heading}] scope", options["scope"], params)
-    with _under(heading):
+    with _errors_under(heading):
         return field_class(name, **options)
 
 
@@ -187,8 +195,8 @@ def _param(heading: str, name: str, options: dict[str, Any]) -> Param:
     field_class = _field_class(heading, options.pop("type", default_type), FIELD_TYPES)
     check_options(heading, options, {"type": TEXT, "fills": TEXT} | options_of(field_class))
     fills = options.pop("fills", None)
-    _items(heading, name, options)
-    with _under(heading):
+    _build_list_item(heading, name, options)
+    with _errors_under(heading):
         return Param(field_class(name, **options), fills=fills)
 
 
@@ -196,13 +204,13 @@ def _missing(heading: str, options: dict[str, Any], params: Collection[str]) -> 
     check_options(heading, options, MISSING_OPTIONS)
     for key in ("set", "restore"):
         options[key] = _values(f"[{heading}] {key}", options.get(key, {}), params)
-    with _under(heading):
+    with _errors_under(heading):
         return Missing(**options)
 
 
 def _feed(heading: str, name: str, options: dict[str, Any]) -> Feed:
     check_options(heading, options, FEED_OPTIONS)
-    with _under(heading):
+    with _errors_under(heading):
         secrets = {
             key: _from_environment(options.get(key, blank))
             for key, blank in (("source", ""), ("options", {}))
@@ -211,14 +219,14 @@ def _feed(heading: str, name: str, options: dict[str, Any]) -> Feed:
 
 
 def _from_environment(value: Any) -> Any:
-    """Replace each "$env.NAME", so that the file need hold no secret."""
+    """Replace each "$env.NAME" with that environment variable, so that the file need hold no secret."""
     if isinstance(value, dict):
-        return {key: _from_environment(each) for key, each in value.items()}
+        return {key: _from_environment(item) for key, item in value.items()}
     if not (isinstance(value, str) and value.startswith("$env.")):
         return value
-    if not (found := os.environ.get(name := value.removeprefix("$env."))):
+    if not (secret := os.environ.get(name := value.removeprefix("$env."))):
         raise SetupError(f"{name} is not set. Set it in the environment of every process.")
-    return found
+    return secret
 
 
 def _field_class(heading: str, name: Any, known: Mapping[str, type]) -> type:
@@ -257,8 +265,8 @@ def _record_url(heading: str, pattern: str) -> Callable[[Any], str]:
 
 
 def keywords_of(field_class: type) -> list[str]:
-    """The options that a field class takes, with those that it passes on to its base classes."""
-    own, *bases = [vars(each)["__init__"] for each in field_class.__mro__[:-1] if "__init__" in vars(each)]
+    """List the options that a field class takes, including those that it passes on to its base classes."""
+    own, *bases = [vars(base)["__init__"] for base in field_class.__mro__[:-1] if "__init__" in vars(base)]
     return [
         name
         for initializer in [own, *bases[-1:]]
@@ -267,12 +275,14 @@ def keywords_of(field_class: type) -> list[str]:
     ]
 
 
-def options_of(*field_classes: type) -> dict[str, Kind]:
+def options_of(*field_classes: type) -> dict[str, ValueType]:
+    """Return the TOML keys that any of these field classes takes, each with its type of value."""
     names = [name for field_class in field_classes for name in keywords_of(field_class)]
     return {name: FIELD_OPTIONS[name] for name in names if name in FIELD_OPTIONS}
 
 
-def check_options(heading: str, options: Mapping[str, Any], allowed: Mapping[str, Kind]) -> None:
+def check_options(heading: str, options: Mapping[str, Any], allowed: Mapping[str, ValueType]) -> None:
+    """Refuse an unknown key, or a value of the wrong type, under one heading."""
     for key, value in options.items():
         if key not in allowed:
             raise SetupError(f"[{heading}] {key} is not an option here. {suggestion(key, allowed)}")
@@ -290,7 +300,8 @@ def suggestion(word: str, known: Collection[str]) -> str:
 
 
 @contextmanager
-def _under(heading: str) -> Iterator[None]:
+def _errors_under(heading: str) -> Iterator[None]:
+    """Prefix a set-up error with its TOML heading."""
     try:
         yield
     except SetupError as error:

@@ -1,4 +1,8 @@
-"""The Procfile's web process. It has no embedded defaults, which would split web and workers silently."""
+"""Build the app for the Procfile's web process.
+
+It refuses the defaults of `importer serve`, such as a local SQLite file, with which the web process and the
+workers would silently use separate data.
+"""
 
 from importer.standalone.admins.accounts import setup_path
 from importer.standalone.app import web_app

@@ -1,1 +1,1 @@
-"""Who may sign in to the standalone app. The functions that write also commit."""
+"""Manage who may sign in to the standalone app. Every function here that writes also commits."""

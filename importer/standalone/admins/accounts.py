@@ -18,14 +18,15 @@ from importer.standalone.database import db
 SHORTEST_PASSWORD = 8
 LONGEST_PASSWORD = 1000
 
-# One hash takes 32 MB, and the web process has hundreds of threads.
-_hashing = threading.BoundedSemaphore(4)
+# Limits how many passwords are hashed at once. One hash takes 32 MB, and the web process has hundreds of
+# threads.
+_hashing_slots = threading.BoundedSemaphore(4)
 
 metadata = sa.MetaData()
 
 
 def now() -> datetime:
-    """UTC with no zone attached, which every database stores alike."""
+    """Return the time in UTC with no zone attached, which every database stores alike."""
     return datetime.now(UTC).replace(tzinfo=None)
 
 
@@ -37,7 +38,7 @@ admins = sa.Table(
     sa.Column("password_hash", sa.Text, nullable=False),
     sa.Column("created_at", sa.DateTime, nullable=False, default=now),
     sa.UniqueConstraint("email", name="uq_importer_admins_email"),
-    # Uploads name their owner by id, so a removed admin's id is never given out again.
+    # Uploads name their owner by id, so a removed admin's id must never be reused.
     sqlite_autoincrement=True,
 )
 
@@ -74,7 +75,7 @@ class Admin(NamedTuple):
 SELECT_ADMINS = sa.select(admins.c.id, admins.c.email, admins.c.created_at)
 
 
-def tidy_email(email: str) -> str:
+def normalize_email(email: str) -> str:
     return email.strip().lower()
 
 
@@ -87,7 +88,7 @@ def any_admin() -> bool:
 
 
 def find_admin(email: str) -> Admin | None:
-    email = tidy_email(email)
+    email = normalize_email(email)
     if not _is_email(email):
         return None
     row = db.session.execute(SELECT_ADMINS.where(admins.c.email == email)).first()
@@ -95,7 +96,8 @@ def find_admin(email: str) -> Admin | None:
 
 
 def add_admin(email: str, password: str, *, only_if_first: bool = False) -> Admin:
-    email = tidy_email(email)
+    """Create an admin, or refuse. With `only_if_first`, refuse if there is any admin already."""
+    email = normalize_email(email)
     if not _is_email(email):
         raise Refused(Message("Enter an email address, like name@example.com."), "email")
     password_hash = _hash_new(password)
@@ -131,22 +133,30 @@ def set_password(admin: Admin, password: str) -> None:
 
 
 def check_password(email: str, password: str) -> Admin | None:
+    """Return the admin if the password is theirs.
+
+    Callers want `sign_in.authenticate`, which limits attempts.
+    """
     admin = find_admin(email)
     stored = admin and db.session.scalar(sa.select(admins.c.password_hash).where(admins.c.id == admin.id))
     db.session.rollback()  # Give the connection back before the slow part.
     if not stored:
         _hash(password)  # An unknown email takes as long as a wrong password.
         return None
-    with _hashing:
+    with _hashing_slots:
         return admin if check_password_hash(stored, _normalized(password)) else None
 
 
 def setup_path() -> str | None:
-    return None if any_admin() else f"/setup/{_code()}"
+    """Return the path of the one-time link that creates the first admin, or None if there is an admin.
+
+    The link never works again, because the last admin cannot be removed.
+    """
+    return None if any_admin() else f"/setup/{_setup_code()}"
 
 
 def is_setup_code(code: str) -> bool:
-    return hmac.compare_digest(code.encode(), _code().encode())
+    return hmac.compare_digest(code.encode(), _setup_code().encode())
 
 
 def _is_email(text: str) -> bool:
@@ -155,6 +165,7 @@ def _is_email(text: str) -> bool:
 
 
 def _hash_new(password: str) -> str:
+    """Check the length of a new password, and hash it."""
     if len(password) < SHORTEST_PASSWORD:
         raise Refused(
             Message("Choose a password of at least {count} characters.", count=SHORTEST_PASSWORD), "password"
@@ -167,19 +178,23 @@ def _hash_new(password: str) -> str:
 
 
 def _hash(password: str) -> str:
-    with _hashing:
+    with _hashing_slots:
         return generate_password_hash(_normalized(password))
 
 
 def _normalized(password: str) -> str:
-    """Keyboards differ in whether an accented letter is one character or two."""
+    """Normalise a password, because keyboards type an accented letter as one character or as two."""
     return unicodedata.normalize("NFC", password)
 
 
 def _lock_admins() -> None:
-    """Make a change that depends on the other admins wait its turn, by a row that is always there."""
+    """Serialise changes that depend on the other admins, by locking a row that always exists."""
     db.session.execute(sa.text("UPDATE importer_alembic_version SET version_num = version_num"))
 
 
-def _code() -> str:
+def _setup_code() -> str:
+    """Derive the setup link's code from the secret key.
+
+    The code is therefore the same in every process and after a restart, and is stored nowhere.
+    """
     return hmac.new(current_app.config["SECRET_KEY"].encode(), b"first admin", "sha256").hexdigest()[:40]

@@ -1,4 +1,4 @@
-"""`importer admin ...`"""
+"""Define the commands `admin add`, `admin token` and `admin reset-password`."""
 
 import sys
 
@@ -6,7 +6,7 @@ import click
 
 from importer import Refused
 from importer.standalone.admins.accounts import Admin, add_admin, find_admin, set_password
-from importer.standalone.admins.sign_in import forgive_failures, issue_token
+from importer.standalone.admins.sign_in import clear_failed_attempts, issue_token
 
 password_stdin = click.option(
     "--password-stdin", is_flag=True, help="Read the password from standard input instead of asking."
@@ -37,7 +37,7 @@ def reset_password(email: str, password_stdin: bool) -> None:
     """Set an admin's password, and sign them out everywhere."""
     admin = _existing(email)
     set_password(admin, _read_password(password_stdin))
-    forgive_failures(admin)
+    clear_failed_attempts(admin)
     click.echo(f"{admin.email} has a new password and is signed out everywhere. Their API tokens still work.")
 
 

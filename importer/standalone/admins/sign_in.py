@@ -17,25 +17,29 @@ from importer.standalone.admins.accounts import (
     admins,
     attempts,
     check_password,
+    normalize_email,
     now,
-    tidy_email,
     tokens,
 )
 from importer.standalone.database import db
 
-Kind = Literal["session", "api"]
+# A token is a random secret that stands for an admin: a browser's session, or a script's API token.
+TokenKind = Literal["session", "api"]
 
 SESSION_LIFETIME = timedelta(days=14)
 LANGUAGE_COOKIE = "importer_language"
 
 WINDOW_MINUTES = 15
 
-# The low limit is on the pair, so that one stranger cannot lock an admin out from elsewhere.
+# The low limit is for an email and an IP address together, so that a stranger cannot lock an admin out from
+# elsewhere.
 FAILURES_PER_EMAIL_AND_ADDRESS = 5
 FAILURES_PER_EMAIL_OR_ADDRESS = 50
 
 
 class Throttled(Refused):
+    """The refusal of a sign-in after too many wrong passwords."""
+
     def __init__(self) -> None:
         super().__init__(
             Message("Too many wrong passwords. Wait {count} minutes, then try again.", count=WINDOW_MINUTES)
@@ -43,8 +47,9 @@ class Throttled(Refused):
 
 
 def current_actor() -> Actor | None:
+    """Return the actor for this request's API token, or else for its session cookie."""
     scheme, _, token = request.headers.get("Authorization", "").strip().partition(" ")
-    # A Bearer request is spared the CSRF check, so it must never fall back on the cookie.
+    # A Bearer request skips the CSRF check, so it must never fall back on the cookie.
     admin = token_holder(token.strip(), "api") if scheme.lower() == "bearer" else signed_in_admin()
     return Actor(str(admin.id), admin.email, sees_all=True, email=admin.email) if admin else None
 
@@ -66,7 +71,7 @@ def start_session(admin: Admin) -> None:
 
 def end_session() -> None:
     if token := session.get("admin"):
-        forget_token(token)
+        delete_token(token)
     session.clear()
 
 
@@ -75,12 +80,16 @@ def sign_in_url() -> str:
 
 
 def authenticate(email: str, password: str, address: str) -> Admin | None:
-    """Return the admin if the password is theirs. Past a limit, raise `Throttled` without looking at it."""
-    email_digest, address_digest = _digest(tidy_email(email)), _digest(address)
+    """Return the admin if the password is theirs.
+
+    After too many recent failures, raise `Throttled` without checking the password. Failures are counted in
+    SQL, so that every process agrees.
+    """
+    email_digest, address_digest = _digest(normalize_email(email)), _digest(address)
     same_email = attempts.c.email_digest == email_digest
     same_address = attempts.c.address_digest == address_digest
 
-    # An attempt is a failure until it succeeds, so that guesses sent all at once count too.
+    # An attempt counts as a failure until it succeeds, so that guesses sent at the same moment count too.
     db.session.execute(
         attempts.delete().where(attempts.c.created_at < now() - timedelta(minutes=WINDOW_MINUTES))
     )
@@ -91,20 +100,20 @@ def authenticate(email: str, password: str, address: str) -> Admin | None:
     counts = [
         sa.func.count(sa.case((same, 1))) for same in (same_email & same_address, same_email, same_address)
     ]
-    of_pair, *of_either = db.session.execute(sa.select(*counts)).one()
-    if of_pair > FAILURES_PER_EMAIL_AND_ADDRESS or max(of_either) > FAILURES_PER_EMAIL_OR_ADDRESS:
-        _forget(attempts.c.id == attempt.id)  # Trying during the wait does not lengthen it.
+    pair_failures, *other_failures = db.session.execute(sa.select(*counts)).one()
+    if pair_failures > FAILURES_PER_EMAIL_AND_ADDRESS or max(other_failures) > FAILURES_PER_EMAIL_OR_ADDRESS:
+        _delete_attempts(attempts.c.id == attempt.id)  # Trying during the wait does not lengthen the wait.
         raise Throttled
     if admin := check_password(email, password):
-        _forget(same_email & same_address)
+        _delete_attempts(same_email & same_address)
     return admin
 
 
-def forgive_failures(admin: Admin) -> None:
-    _forget(attempts.c.email_digest == _digest(admin.email))
+def clear_failed_attempts(admin: Admin) -> None:
+    _delete_attempts(attempts.c.email_digest == _digest(admin.email))
 
 
-def issue_token(admin: Admin, kind: Kind, name: str = "") -> str:
+def issue_token(admin: Admin, kind: TokenKind, name: str = "") -> str:
     """Return a new token. Only its digest is kept, so it can never be shown again."""
     token = f"imp_{secrets.token_hex(24)}"
     db.session.execute(tokens.delete().where(_expired()))
@@ -121,7 +130,8 @@ def issue_token(admin: Admin, kind: Kind, name: str = "") -> str:
     return token
 
 
-def token_holder(token: str, kind: Kind) -> Admin | None:
+def token_holder(token: str, kind: TokenKind) -> Admin | None:
+    """Return the admin whom a token stands for, unless it is unknown or has expired."""
     query = SELECT_ADMINS.join_from(admins, tokens).where(
         tokens.c.digest == _digest(token), tokens.c.kind == kind, ~_expired()
     )
@@ -141,7 +151,7 @@ def revoke_api_token(admin: Admin, token_id: int) -> bool:
     return revoked > 0
 
 
-def forget_token(token: str) -> None:
+def delete_token(token: str) -> None:
     db.session.execute(tokens.delete().where(tokens.c.digest == _digest(token)))
     db.session.commit()
 
@@ -155,9 +165,14 @@ def _expired() -> sa.ColumnElement[bool]:
 
 
 def _digest(text: str) -> str:
+    """Hash a token, or the email or IP address of an attempt, for storing.
+
+    A token is too random to guess, so it needs no salt and no slow hash. An email is hashed because the typed
+    text may be of any length, or a password in the wrong box.
+    """
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def _forget(condition: sa.ColumnElement[bool]) -> None:
+def _delete_attempts(condition: sa.ColumnElement[bool]) -> None:
     db.session.execute(attempts.delete().where(condition))
     db.session.commit()

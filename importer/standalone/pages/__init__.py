@@ -1,4 +1,4 @@
-"""The standalone app's own pages, and what it adds to every response."""
+"""Add the standalone app's own pages, error handlers and security headers."""
 
 from flask import Flask, send_file
 from flask_wtf.csrf import generate_csrf

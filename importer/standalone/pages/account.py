@@ -1,4 +1,4 @@
-"""An admin's own password and API tokens."""
+"""Serve the Account page, where an admin changes their password and manages their API tokens."""
 
 from flask import flash, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
@@ -30,7 +30,7 @@ blueprint = new_blueprint("account")
 @admin_required
 def show(admin: Admin) -> ResponseReturnValue:
     form = PasswordForm()
-    if form.accepted():
+    if form.is_valid_submission():
         try:
             if not authenticate(admin.email, form.current.data or "", request.remote_addr or ""):
                 raise Refused(Message("That is not your current password."), "current")
@@ -47,16 +47,20 @@ def show(admin: Admin) -> ResponseReturnValue:
 @blueprint.post("/account/tokens")
 @admin_required
 def create_token(admin: Admin) -> ResponseReturnValue:
+    """Create an API token and show it once.
+
+    Sending the same form again, as a reload does, creates no other.
+    """
     form = TokenForm()
-    if not form.accepted():
+    if not form.is_valid_submission():
         return _page(admin, PasswordForm(formdata=None), form), form.status
-    answered = session.get("token_forms", [])
-    if form.serial.data in answered:
+    used_serials = session.get("token_forms", [])
+    if form.serial.data in used_serials:
         flash(Message("That token was made already, and is shown only once. No other was made."))
         return redirect(url_for(".show"), 303)
     if form.serial.data:
-        session["token_forms"] = [form.serial.data, *answered][:_FORMS_REMEMBERED]
-    # Shown in this reply, because a redirect would have to carry it in the cookie.
+        session["token_forms"] = [form.serial.data, *used_serials][:_FORMS_REMEMBERED]
+    # The token is shown in this response, because a redirect would have to carry it in the cookie.
     token = issue_token(admin, "api", form.name.data or "")
     return _page(admin, PasswordForm(formdata=None), TokenForm(formdata=None), token), 201
 

@@ -1,4 +1,4 @@
-"""Adding and removing admins."""
+"""Serve the pages that add and remove admins."""
 
 from flask import abort, flash, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
@@ -15,7 +15,7 @@ blueprint = new_blueprint("admins")
 @admin_required
 def index(me: Admin) -> ResponseReturnValue:
     form = NewAdminForm()
-    if form.accepted():
+    if form.is_valid_submission():
         try:
             added = add_admin(form.email.data or "", form.password.data or "")
         except Refused as refusal:
@@ -35,7 +35,7 @@ def index(me: Admin) -> ResponseReturnValue:
 def remove(me: Admin, admin_id: int) -> ResponseReturnValue:
     admin = next((admin for admin in all_admins() if admin.id == admin_id), None) or abort(404)
     form = Form()
-    if form.accepted():
+    if form.is_valid_submission():
         try:
             remove_admin(admin)
         except Refused as refusal:

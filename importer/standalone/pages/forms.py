@@ -1,4 +1,4 @@
-"""The forms, and the checks that every standalone page makes first."""
+"""Define the standalone app's forms, and the checks that each of its pages makes first."""
 
 import secrets
 from collections.abc import Callable
@@ -22,11 +22,15 @@ _LONGEST_TOKEN_NAME = 100
 
 
 class Form(FlaskForm):  # type: ignore[misc]
-    """On its own, the form behind a lone button: a CSRF token and nothing else."""
+    """The base of every form, which also chooses the response's `status`.
+
+    Used on its own, it is the form of a single button: a CSRF token and nothing else.
+    """
 
     status = 200
 
-    def accepted(self) -> bool:
+    def is_valid_submission(self) -> bool:
+        """Tell whether the form was submitted and is valid. If it is invalid, set `status` and its errors."""
         if self.is_submitted() and not self.validate():
             self.status = 400 if self.csrf_token.errors else 422
             if self.csrf_token.errors:
@@ -34,6 +38,7 @@ class Form(FlaskForm):  # type: ignore[misc]
         return bool(self.is_submitted()) and self.status == 200
 
     def refuse(self, refusal: Refused) -> None:
+        """Show a refusal beside the field that it names, or else above the form."""
         (self[refusal.field].errors if refusal.field else self.form_errors).append(str(refusal))
         self.status = 429 if isinstance(refusal, Throttled) else 422
 
@@ -60,7 +65,7 @@ def _new_password(label: str) -> PasswordField:
     )
 
 
-# WTForms' EqualTo and Length format their message, which would leave only its English.
+# These two replace WTForms' EqualTo and Length, which format their message and so lose its translation.
 def _same_as_password(form: Form, field: StringField) -> None:
     if field.data != form["password"].data:
         raise ValidationError(Message("The two passwords differ. Type them again."))
@@ -101,11 +106,12 @@ class TokenForm(Form):
         render_kw={"maxlength": _LONGEST_TOKEN_NAME},
         description=Message("Optional. It tells your tokens apart."),
     )
-    # Tells a form that is sent again, as by reloading its answer, from a new one.
+    # A random value that tells a new form from one that is sent again, as by a reload.
     serial = HiddenField(default=lambda: secrets.token_hex(8), validators=[Length(max=16)])
 
 
 def new_blueprint(name: str) -> Blueprint:
+    """Make a blueprint whose views limit the body's size and need an upgraded database."""
     blueprint = Blueprint(name, __name__)
 
     @blueprint.before_request
@@ -118,7 +124,7 @@ def new_blueprint(name: str) -> Blueprint:
 
 
 def admin_required(view: Callable[..., ResponseReturnValue]) -> Callable[..., ResponseReturnValue]:
-    """Hand the view the signed-in admin. An API token is not enough to manage accounts."""
+    """Pass the signed-in admin to a view, or redirect to sign-in. An API token cannot manage accounts."""
 
     @wraps(view)
     def guarded(**arguments: Any) -> ResponseReturnValue:
@@ -131,7 +137,7 @@ def admin_required(view: Callable[..., ResponseReturnValue]) -> Callable[..., Re
 
 
 def require_csrf_token() -> None:
-    if not Form().accepted():
+    if not Form().is_valid_submission():
         abort(
             400, Message("That page had expired, so nothing was changed. Go back, reload it and try again.")
         )

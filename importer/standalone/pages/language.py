@@ -1,4 +1,4 @@
-"""An admin's choice of language. It has a cookie of its own, so that it outlasts signing out."""
+"""Save an admin's choice of language. It has a cookie of its own, so that it outlasts signing out."""
 
 from datetime import timedelta
 
@@ -13,8 +13,8 @@ blueprint = new_blueprint("language")
 
 
 def languages() -> list[tuple[str, str, str]]:
-    """Each one's code, its tag, and its name for itself."""
-    return [(each.code, each.tag, each.own_name) for each in map(Language, codes())]
+    """List each language's code, its HTML tag, and its name for itself."""
+    return [(language.code, language.tag, language.own_name) for language in map(Language, codes())]
 
 
 @blueprint.post("/account/language")

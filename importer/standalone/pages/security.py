@@ -1,4 +1,4 @@
-"""Cookies, response headers and trust in a proxy."""
+"""Set up the session cookie, the security headers, and trust in a reverse proxy."""
 
 from flask import Flask, Request, Response, request
 from flask.sessions import SecureCookieSession, SecureCookieSessionInterface
@@ -20,8 +20,10 @@ HEADERS = {
 
 
 class CookieSessions(SecureCookieSessionInterface):
+    """Cookie sessions that are Secure over HTTPS, and ignored when a request has a Bearer token."""
+
     def open_session(self, app: Flask, request: Request) -> SecureCookieSession | None:
-        """A request with a token is judged by its token alone, and so needs no CSRF check."""
+        """Give a Bearer request an empty session: only its token counts, so it needs no CSRF check."""
         has_token = request.headers.get("Authorization", "").strip().lower().startswith("bearer")
         return self.session_class() if has_token else super().open_session(app, request)
 
@@ -38,7 +40,7 @@ def protect(app: Flask, settings: Settings) -> None:
         SESSION_COOKIE_SAMESITE="Lax",
         SESSION_COOKIE_SECURE=https_only,
         PERMANENT_SESSION_LIFETIME=SESSION_LIFETIME,
-        # Or a slow response, such as a stream, could put an old cookie back over a new one.
+        # Otherwise a slow response, such as a stream, could put an old cookie back over a new one.
         SESSION_REFRESH_EACH_REQUEST=False,
         # A form may stay open for hours. Its token still ends with the session.
         WTF_CSRF_TIME_LIMIT=None,

@@ -1,4 +1,4 @@
-"""Signing in and out, and creating the first admin."""
+"""Serve the pages that sign in, sign out, and create the first admin."""
 
 import re
 
@@ -19,7 +19,7 @@ def form() -> ResponseReturnValue:
     if request.method == "GET" and signed_in_admin():
         return redirect(_destination(), 303)
     form = SignInForm()
-    if form.accepted():
+    if form.is_valid_submission():
         try:
             admin = authenticate(form.email.data or "", form.password.data or "", request.remote_addr or "")
             if admin is None:
@@ -47,7 +47,7 @@ def setup(code: str) -> ResponseReturnValue:
     if any_admin():
         return render_template("standalone/setup_used.html"), 410
     form = NewAdminForm()
-    if form.accepted():
+    if form.is_valid_submission():
         try:
             start_session(add_admin(form.email.data or "", form.password.data or "", only_if_first=True))
         except Refused as refusal:
@@ -58,7 +58,7 @@ def setup(code: str) -> ResponseReturnValue:
 
 
 def _destination() -> str:
-    """Where `next` points, if that is on this site."""
+    """Return the URL in `next` if it is on this site, and otherwise the first page."""
     target = request.args.get("next", "")
     if target.startswith(request.host_url):
         target = target.removeprefix(request.host_url[:-1])

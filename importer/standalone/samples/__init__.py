@@ -1,1 +1,1 @@
-"""Six resources to try Importer on, each showing a different way to import."""
+"""Provide six resources to try Importer on, each showing a different way to import."""

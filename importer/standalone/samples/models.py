@@ -1,4 +1,7 @@
-"""The sample tables. They are outside the migrations, so only an app that uses the samples has them."""
+"""Define the sample tables.
+
+They are outside the migrations, so only an app that uses the samples has them.
+"""
 
 from collections.abc import Callable
 from datetime import date
@@ -10,7 +13,7 @@ from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 JOBS = ["Backend engineer", "Product designer", "Support lead"]
 CATEGORIES = ["Books", "Garden", "Kitchen", "Office", "Toys"]
 
-# An index holds 768 characters on MySQL, and a location's has five of these.
+# A MySQL index holds 768 characters, and the unique index of a location has five of these columns.
 _PART_OF_ADDRESS = sa.String(200).with_variant(sa.String(145), "mysql")
 
 
@@ -19,7 +22,7 @@ class Sample(DeclarativeBase):
 
 
 class User(Sample):
-    """It has no password, so an imported user can never sign in."""
+    """A sample user. It has no password, so an imported user can never sign in."""
 
     __tablename__ = "sample_users"
 
@@ -34,7 +37,7 @@ class User(Sample):
 
 class Location(Sample):
     __tablename__ = "sample_locations"
-    # To an index, blanks all differ. Importer goes further, and takes blank as equal to blank in a key.
+    # A unique index treats NULLs as all different. Importer is stricter: in a key, a blank equals a blank.
     __table_args__ = (
         sa.UniqueConstraint("city", "country", "address_line_1", "address_line_2", "state", "zip_code"),
     )
@@ -122,7 +125,7 @@ def create_tables(engine: sa.Engine, lock_schema: Callable[[sa.Connection], None
             return
         lock_schema(connection)
         for table in _missing_tables(connection):
-            if engine.dialect.name == "mysql":  # whose default may be Latin-1, and blind to accents
+            if engine.dialect.name == "mysql":  # its default may be Latin-1, and may ignore accents
                 table.dialect_kwargs.update(mysql_charset="utf8mb4", mysql_collate="utf8mb4_bin")
             table.create(connection)
             if table.name in SEEDS:

@@ -84,7 +84,7 @@ order,customer,placed on,sku,quantity,price
 1001,,,OFF-001,1,27.25
 """
 
-# This one is clean, so that its feed can accept it.
+# The staff file has no bad rows, so that its feed can accept it.
 STAFF = "badge,name,office\n" + "".join(
     f"B{number:03},Employee {number},{('Lima', 'Oslo', 'Pune')[number % 3]}\n" for number in range(1, 13)
 )
@@ -92,7 +92,7 @@ STAFF = "badge,name,office\n" + "".join(
 
 def fill_inbox(home: Path) -> None:
     """Give the sample feed its folder and a first file, once."""
-    with suppress(OSError):  # it is there already, or the Feeds page will say what is wrong
+    with suppress(OSError):  # the folder exists already, or else the Feeds page will say what is wrong
         (home / "inbox").mkdir(parents=True)
         (home / "inbox/staff-week-1.csv").write_text(STAFF)
 
