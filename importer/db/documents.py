@@ -1,4 +1,4 @@
-"""The JSON documents that Importer stores, their version, and how older ones are upgraded.
+"""Store and load Importer's JSON documents, and upgrade those of older versions.
 
 A document's keys are the attribute names of its class. So to rename or remove an attribute, add a step to
 `UPGRADES` under a new version number:
@@ -51,7 +51,7 @@ class Kind:
 
     name: str
     build: Callable[..., Any] = dict  # called with the upgraded keys as keyword arguments
-    # Both use the current names of the keys. Under a key of `many` is a list or a dict of documents.
+    # The keys that hold one document, and those that hold a list or a dict of them, by their current names.
     one: dict[str, "Kind"] = field(default_factory=dict)
     many: dict[str, "Kind"] = field(default_factory=dict)
 
@@ -77,6 +77,7 @@ FIXES = Kind("fixes", lambda items: items, many={"items": MADE_FIX})
 FIX = Kind("fix", one={"group": GROUP, "made": MADE_FIX})
 EVIDENCE = Kind("evidence", Evidence)
 COLUMN_COUNTS = Kind("column_counts", ColumnCounts)
+# A chunk's task. For a `stage` chunk, `pipeline.checkpoint` lists the keys.
 TASK = Kind("task", one={"fix": FIX}, many={"evidence": EVIDENCE, "column_counts": COLUMN_COUNTS})
 UNDO_LOG = Kind("undo_log")
 UNDO_LOG.one["parents"] = UNDO_LOG
@@ -163,7 +164,9 @@ def current_version() -> int:
 def dump(value: Any) -> dict[str, Any]:
     """Return a dataclass, a dict or a list as a document of the current version."""
     if isinstance(value, Actor):  # without the attributes of a host's subclass
-        content = {each.name: tagged_json.dump(getattr(value, each.name)) for each in fields(Actor)}
+        content = {
+            attribute.name: tagged_json.dump(getattr(value, attribute.name)) for attribute in fields(Actor)
+        }
     else:
         content = _to_json({"items": value} if isinstance(value, list) else value)
     return {VERSION_KEY: current_version(), **content}
@@ -175,7 +178,7 @@ def _to_json(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_to_json(item) for item in value]
     if is_dataclass(value):
-        return {each.name: _to_json(getattr(value, each.name)) for each in fields(value)}
+        return {attribute.name: _to_json(getattr(value, attribute.name)) for attribute in fields(value)}
     return value
 
 
@@ -219,11 +222,15 @@ def dump_upload_columns(values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def dump_profile(profile: Profile) -> dict[str, Any]:
-    """Return a profile's document. Its id and name have columns, and only an upload's copy has an upload."""
+    """Return a profile's document.
+
+    Its id and name have columns of their own, and `upload_id` is set only on the copy that an upload pins.
+    """
     return {key: value for key, value in dump(profile).items() if key not in ("id", "name", "upload_id")}
 
 
 def load_profile(stored: Any, profile_id: int, name: str) -> Profile:
+    """Upgrade a stored profile and build it. Raise `UnreadableDocument` if that cannot be done."""
     try:
         return Profile(**load(PROFILE, stored), id=profile_id, name=name)
     except TypeError as error:

@@ -1,4 +1,4 @@
-"""Rows' problems, and the groups that they fall into."""
+"""Store the problems of staged rows, and group them by cause for Review."""
 
 import hashlib
 from collections.abc import Collection, Iterable, Sequence
@@ -12,8 +12,10 @@ from importer.db.tables import problems
 from importer.fields.problems import HELD_BACK, Problem
 from importer.uploads.upload import Group
 
-VALUES_NAMED = 8  # for one cause; the rest make one group
-OF_THE_FILE = 10_000  # the first position of those that other rows cause, after any that a row has alone
+MOST_VALUES_NAMED = 8  # values of one cause that get a group each; the other values share one group
+# A row's own problems take positions from 0. Problems that other rows cause take positions from here, so
+# that they can be replaced without validating the row again.
+OF_THE_FILE = 10_000
 _LONGEST_VALUE = 300
 _COLUMNS = (
     *("upload_id", "number", "position", "code", "field", "message", "wording"),
@@ -22,23 +24,25 @@ _COLUMNS = (
 
 
 def as_kept(value: str) -> str:
+    """Return a problem's value as it is stored: shortened, and with only characters that can be stored."""
     return storable(value[:_LONGEST_VALUE])
 
 
 def append(
     connection: Connection,
     upload_id: int,
-    found: Iterable[tuple[int, Sequence[Problem]]],
+    problems_by_row: Iterable[tuple[int, Sequence[Problem]]],
     left_out: Collection[int] = (),
     first_position: int = 0,
 ) -> None:
+    """Insert each row's problems. `left_out` holds the numbers of the rows that are left out."""
     tuples = [
         (
-            *(upload_id, number, position, each.code, each.field, *dump_sentence(each.message)),
-            *(as_kept(each.value), storable(each.suggestion), each.warning, number in left_out),
+            *(upload_id, number, position, problem.code, problem.field, *dump_sentence(problem.message)),
+            *(as_kept(problem.value), storable(problem.suggestion), problem.warning, number in left_out),
         )
-        for number, row_problems in found
-        for position, each in enumerate(row_problems, first_position)
+        for number, row_problems in problems_by_row
+        for position, problem in enumerate(row_problems, first_position)
     ]
     if tuples:
         backend_of(connection).append_rows(
@@ -52,22 +56,25 @@ def _of_rows(upload_id: int, numbers: Sequence[int]) -> ColumnElement[bool]:
 
 
 def clear(connection: Connection, upload_id: int, numbers: Sequence[int], position: int = 0) -> None:
+    """Delete these rows' problems, from this position on."""
     connection.execute(problems.delete().where(_of_rows(upload_id, numbers), problems.c.position >= position))
 
 
 def clear_from(connection: Connection, upload_id: int, position: int) -> None:
+    """Delete every row's problems, from this position on."""
     connection.execute(
         problems.delete().where(problems.c.upload_id == upload_id, problems.c.position >= position)
     )
 
 
 def of(connection: Connection, upload_id: int, numbers: Sequence[int]) -> dict[int, list[Problem]]:
+    """Return the problems of these rows, by row number."""
     query = select(problems.c.number, problems.c.wording, *(problems.c[name] for name in Problem._fields))
     query = query.where(_of_rows(upload_id, numbers)).order_by(problems.c.number, problems.c.position)
-    found: dict[int, list[Problem]] = {}
+    problems_by_row: dict[int, list[Problem]] = {}
     for number, wording, code, message, *rest in connection.execute(query):
-        found.setdefault(number, []).append(Problem(code, load_sentence(message, wording), *rest))
-    return found
+        problems_by_row.setdefault(number, []).append(Problem(code, load_sentence(message, wording), *rest))
+    return problems_by_row
 
 
 def blocking_with_values(
@@ -78,16 +85,19 @@ def blocking_with_values(
         *(problems.c.upload_id == upload_id, problems.c.field == field, ~problems.c.warning),
         *(problems.c.code.in_(codes), problems.c.value.in_(values)),
     )
-    found = connection.execute(query.distinct()).all() if values else []
-    return [Problem(code, load_sentence(text, wording), field, value) for code, text, wording, value in found]
+    stored = connection.execute(query.distinct()).all() if values else []
+    return [
+        Problem(code, load_sentence(text, wording), field, value) for code, text, wording, value in stored
+    ]
 
 
-def _counted(upload_id: int) -> ColumnElement[bool]:
+def _is_counted(upload_id: int) -> ColumnElement[bool]:
+    """Return the condition for the problems that Review counts: those of rows that are not left out."""
     return and_(problems.c.upload_id == upload_id, problems.c.left_out == false())
 
 
 def members(upload_id: int, group: Group, first: int, last: int) -> Select[Any]:
-    """The numbers of a group's rows, between two."""
+    """Select the numbers of a group's rows, from row `first` to row `last`."""
     value = problems.c.value.not_in(group.besides) if group.value is None else problems.c.value == group.value
     cause = (
         problems.c.field == group.field,
@@ -95,64 +105,79 @@ def members(upload_id: int, group: Group, first: int, last: int) -> Select[Any]:
         problems.c.warning == group.warning,
     )
     span = problems.c.number.between(max(first, group.first), min(last, group.last))
-    return select(problems.c.number).distinct().where(_counted(upload_id), *cause, value, span)
+    return select(problems.c.number).distinct().where(_is_counted(upload_id), *cause, value, span)
 
 
-def next_members(
+def next_group_rows(
     connection: Connection, upload_id: int, group: Group, after: int, limit: int
 ) -> Sequence[int]:
+    """Return the numbers of a group's next `limit` rows after row `after`."""
     query = members(upload_id, group, after + 1, group.last).order_by(problems.c.number)
     with backend_of(connection).in_index_order():
         return connection.scalars(query.limit(limit)).all()
 
 
 def groups(connection: Connection, upload_id: int) -> list[Group]:
-    """By cause, largest first but for mere consequences. Values that many rows share get a group each."""
+    """Group an upload's problems by cause, which is a field, a code and whether it is a warning.
+
+    The commonest values of a cause get a group each. The largest groups come first, except that rows which
+    are only held back by others follow those with real problems, and warnings come last.
+    """
     cause = (problems.c.field, problems.c.code, problems.c.warning)
-    facts = (func.min(problems.c.suggestion), func.count())
+    totals = (func.min(problems.c.suggestion), func.count())
     span = (func.min(problems.c.number), func.max(problems.c.number))
-    by_value = select(*cause, problems.c.value, *facts, *span).where(_counted(upload_id))
+    by_value = select(*cause, problems.c.value, *totals, *span).where(_is_counted(upload_id))
     by_value = by_value.group_by(*cause, problems.c.value).order_by(func.count().desc(), span[0])
-    quoting: list[tuple[Group, int]] = []  # each group, and the row whose sentence it takes
-    named: dict[tuple[str, str, bool], list[Group]] = {}
-    rests: dict[tuple[str, str, bool], Group] = {}
+    samples: list[tuple[Group, int]] = []  # each group, and the row that supplies its message
+    named_by_cause: dict[tuple[str, str, bool], list[Group]] = {}
+    rest_by_cause: dict[tuple[str, str, bool], Group] = {}
     for field, code, warning, value, suggestion, count, first, last in connection.execute(
         by_value.execution_options(yield_per=5000)
     ):
-        if rest := rests.get((field, code, warning)):
+        if rest := rest_by_cause.get((field, code, warning)):
             rest.count, rest.first, rest.last = (
                 rest.count + count,
                 min(rest.first, first),
                 max(rest.last, last),
             )
             continue
-        siblings = named.setdefault((field, code, warning), [])
+        siblings = named_by_cause.setdefault((field, code, warning), [])
         group = Group("", field, code, value, [], "", suggestion, warning, count, first, last)
-        quoting.append((group, first))
-        if len(siblings) < VALUES_NAMED:
+        samples.append((group, first))
+        if len(siblings) < MOST_VALUES_NAMED:
             siblings.append(group)
             continue
-        # There are too many values to list, so those that only one row has join the rest.
-        for single in [each for each in siblings if each.count == 1]:
+        # There are too many values to list, so this group takes the rest, and every value of a single row.
+        for single in [sibling for sibling in siblings if sibling.count == 1]:
             siblings.remove(single)
             group.count, group.first = group.count + 1, min(group.first, single.first)
             group.last = max(group.last, single.last)
-        group.value, group.suggestion, group.besides = None, "", [each.value or "" for each in siblings]
-        rests[field, code, warning] = group
-    _give_sentences(connection, upload_id, quoting)
-    found = [*(group for siblings in named.values() for group in siblings), *rests.values()]
-    for group in found:
+        group.value, group.suggestion, group.besides = None, "", [sibling.value or "" for sibling in siblings]
+        rest_by_cause[field, code, warning] = group
+    _set_messages(connection, upload_id, samples)
+    all_groups = [
+        *(group for siblings in named_by_cause.values() for group in siblings),
+        *rest_by_cause.values(),
+    ]
+    for group in all_groups:
         group.id = hashlib.sha256(
             repr((group.field, group.code, group.warning, group.value)).encode()
         ).hexdigest()[:12]
     return sorted(
-        found, key=lambda group: (group.warning, group.code == HELD_BACK, -group.count, group.first)
+        all_groups, key=lambda group: (group.warning, group.code == HELD_BACK, -group.count, group.first)
     )
 
 
-def _give_sentences(connection: Connection, upload_id: int, quoting: Sequence[tuple[Group, int]]) -> None:
-    found = of(connection, upload_id, list({number for _, number in quoting})) if quoting else {}
-    for group, number in quoting:
+def _set_messages(connection: Connection, upload_id: int, samples: Sequence[tuple[Group, int]]) -> None:
+    """Give each group the message of its problem in its sample row."""
+    problems_by_row = of(connection, upload_id, list({number for _, number in samples})) if samples else {}
+    for group, number in samples:
         cause = (group.field, group.code, group.warning)
-        alike = [each for each in found[number] if (each.field, each.code, each.warning) == cause]
-        group.message = next((each for each in alike if each.value == group.value), alike[0]).message
+        same_cause = [
+            problem
+            for problem in problems_by_row[number]
+            if (problem.field, problem.code, problem.warning) == cause
+        ]
+        group.message = next(
+            (problem for problem in same_cause if problem.value == group.value), same_cause[0]
+        ).message

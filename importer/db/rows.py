@@ -1,4 +1,7 @@
-"""Store staged rows, read them in batches, find repeated keys, and record outcomes."""
+"""Store staged rows, read them in batches, find repeated keys, and record outcomes.
+
+This module holds the types and the queries of `importer_rows`. Review's pages are read by `review.queries`.
+"""
 
 from array import array
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -25,7 +28,8 @@ Outcome = Literal["created", "updated", "unchanged", "skipped", "failed", "waiti
 WAITING: Final = "waiting"  # the row is tried again on the next pass
 REJECTED: Final = "rejected"  # the host's handler refused the row for good; it counts as failed
 
-BUCKET = case(
+# The bucket that a row belongs in, as SQL. `update_buckets` stores it in the `bucket` column.
+_COMPUTED_BUCKET = case(
     (rows.c.left_out, "left_out"),
     ((rows.c.plan == "invalid") | rows.c.blocked, "invalid"),
     ((rows.c.plan == "exists") | rows.c.repeats.is_not(None), "duplicate"),
@@ -89,7 +93,7 @@ _IMPORT_COLUMNS = [rows.c[name] for name in RowToImport._fields if name not in R
 
 
 class Validations(NamedTuple):
-    """What judging each row of a batch alone comes to, by column. `changes`, `ties` and `record` are JSON."""
+    """The result of validating each row of a batch alone, as one sequence for each stored column."""
 
     plan: Sequence[Plan]
     key: Sequence[str | None]
@@ -101,12 +105,11 @@ class Validations(NamedTuple):
     record: Sequence[str | None]
     parent: Sequence[str | None]
     group_start: Sequence[int | None]
-    claims: Sequence[str | None]  # see the module of that name
+    claims: Sequence[str | None]
 
 
 # The `dependencies` column says how a row depends on the file's other rows. It holds one of two formats, as
 # JSON: a `ParentPlan` if the resource has a parent, and otherwise `References`, if rows can name each other.
-
 ParentAction = Literal["create", "update", "keep"]
 
 
@@ -160,13 +163,16 @@ class References(NamedTuple):
 
 
 def current_cells(cells: str, edits: str | None) -> list[Cell]:
-    """A row's cells with the admin's edits in place."""
+    """Return a row's cells with the admin's edits in place."""
     current: list[Cell] = orjson.loads(cells)
     if edits:
         for column, edited in orjson.loads(edits).items():
             current += [""] * (int(column) + 1 - len(current))
             current[int(column)] = edited
     return current
+
+
+# Writing and reading staged rows.
 
 
 def append(
@@ -176,48 +182,66 @@ def append(
     cells: Sequence[str],
     validations: Validations,
 ) -> None:
-    placed = {"upload_id": [upload_id] * len(numbers), "number": numbers, "cells": cells}
+    """Insert a batch of newly validated rows. `cells` holds each row's cells as JSON."""
+    columns = {"upload_id": [upload_id] * len(numbers), "number": numbers, "cells": cells}
     buckets = [_BUCKET_OF_PLAN[plan] for plan in validations.plan]
-    backend_of(connection).append_rows(rows, {**placed, **validations._asdict(), "bucket": buckets})
+    backend_of(connection).append_rows(rows, {**columns, **validations._asdict(), "bucket": buckets})
 
 
 def update(
     connection: Connection, upload_id: int, names: Sequence[str], tuples: Sequence[Sequence[Any]]
 ) -> None:
-    """Each tuple holds a row's number, then the named columns."""
+    """Set the columns in `names` for many rows. Each tuple holds a row's number, then its new values."""
     if tuples:
-        span = _among(upload_id, [each[0] for each in tuples], exactly=False)
+        span = _among(upload_id, [values[0] for values in tuples], exactly=False)
         backend_of(connection).update_new_rows(
             rows, [rows.c.number], [rows.c[name] for name in names], tuples, span
         )
 
 
 def rebucket(connection: Connection, upload_id: int, numbers: Collection[int]) -> None:
+    """Store the bucket that these rows now belong in. Call it after changing a column that decides it."""
     if numbers:
         span = (rows.c.upload_id == upload_id) & backend_of(connection).around(rows.c.number, list(numbers))
-        connection.execute(rows.update().where(span, rows.c.bucket != BUCKET).values(bucket=BUCKET))
+        connection.execute(
+            rows.update().where(span, rows.c.bucket != _COMPUTED_BUCKET).values(bucket=_COMPUTED_BUCKET)
+        )
 
 
 def set_left_out(connection: Connection, upload_id: int, numbers: Collection[int], left_out: bool) -> None:
+    """Leave rows out of the import, or bring them back, together with their problems."""
     connection.execute(
         rows.update().where(_among(upload_id, numbers)).values(left_out=left_out, repeats=None)
     )
-    chosen = (problems.c.upload_id == upload_id, problems.c.number.in_(numbers))
-    connection.execute(problems.update().where(*chosen).values(left_out=left_out))
+    of_rows = (problems.c.upload_id == upload_id, problems.c.number.in_(numbers))
+    connection.execute(problems.update().where(*of_rows).values(left_out=left_out))
     rebucket(connection, upload_id, numbers)
 
 
+def bring_all_back(connection: Connection, upload_id: int) -> None:
+    """Bring back every row that was left out."""
+    left_out = (rows.c.upload_id == upload_id, text(UNUSUAL_BUCKET), rows.c.bucket == "left_out")
+    connection.execute(rows.update().where(*left_out).values(left_out=False))
+    connection.execute(rows.update().where(*left_out).values(bucket=_COMPUTED_BUCKET))
+    connection.execute(
+        problems.update().where(problems.c.upload_id == upload_id, problems.c.left_out).values(left_out=False)
+    )
+
+
 def _among(upload_id: int, numbers: Collection[int], exactly: bool = True) -> ColumnElement[bool]:
+    """Return the condition for these rows or, unless `exactly`, for the whole span that they lie in."""
     chosen = rows.c.number.in_(numbers) if exactly else rows.c.number.between(min(numbers), max(numbers))
     return (rows.c.upload_id == upload_id) & chosen
 
 
 def numbered(connection: Connection, upload_id: int, numbers: Collection[int]) -> list[StagedRow]:
+    """Return the rows with these numbers, in order."""
     query = select(*_STAGED_COLUMNS).where(_among(upload_id, numbers)).order_by(rows.c.number)
     return list(map(StagedRow._make, connection.execute(query).all()))
 
 
 def after(connection: Connection, upload_id: int, number: int, limit: int) -> list[StagedRow]:
+    """Return the next `limit` rows after this row number, in order."""
     query = select(*_STAGED_COLUMNS).where(rows.c.upload_id == upload_id, rows.c.number > number)
     with backend_of(connection).in_index_order():
         return list(
@@ -225,34 +249,47 @@ def after(connection: Connection, upload_id: int, number: int, limit: int) -> li
         )
 
 
-def next_fixed(
-    connection: Connection, upload_id: int, mark: str, first: int, last: int, limit: int
+def next_with_fix(
+    connection: Connection, upload_id: int, fix_key: str, first: int, last: int, limit: int
 ) -> Sequence[int]:
-    """The numbers of the rows whose `fixes` have this key."""
-    marked = (rows.c.number.between(first, last), rows.c.fixes.contains(f'"{mark}":'))
-    query = select(rows.c.number).where(rows.c.upload_id == upload_id, *marked)
+    """Return the numbers of the first `limit` rows, from `first` to `last`, that a group fix changed."""
+    was_fixed = (rows.c.number.between(first, last), rows.c.fixes.contains(f'"{fix_key}":'))
+    query = select(rows.c.number).where(rows.c.upload_id == upload_id, *was_fixed)
     with backend_of(connection).in_index_order():
         return connection.scalars(query.order_by(rows.c.number).limit(limit)).all()
 
 
+def with_references(connection: Connection, upload_id: int) -> Sequence[Any]:
+    """Return the rows that have `References`, or are blocked, in a file whose rows may name each other."""
+    # A row that lost a unique value to another row is invalid, so it gives no name. Its dependencies stay
+    # stored for when it is mended, and are hidden here.
+    dependencies = case((rows.c.plan != "invalid", rows.c.dependencies)).label("dependencies")
+    query = select(rows.c.number, rows.c.key, rows.c.plan, rows.c.left_out, rows.c.blocked, dependencies)
+    query = query.where(rows.c.upload_id == upload_id, rows.c.dependencies.is_not(None) | rows.c.blocked)
+    return connection.execute(query.order_by(rows.c.number)).all()
+
+
 def keys_in_batches(connection: Connection, upload_id: int, size: int = 20_000) -> Iterator[list[str]]:
-    """Of every row that has one, whatever its verdict."""
+    """Yield the key of every row that has one, whatever its verdict."""
     query = select(rows.c.number, rows.c.key).where(
         rows.c.upload_id == upload_id, rows.c.number > bindparam("last"), rows.c.key.is_not(None)
     )
-    found: Sequence[Any] = [(0,)]
-    while found:
+    batch: Sequence[Any] = [(0,)]
+    while batch:
         with backend_of(connection).in_index_order():
-            found = connection.execute(
-                query.order_by(rows.c.number).limit(size), {"last": found[-1][0]}
+            batch = connection.execute(
+                query.order_by(rows.c.number).limit(size), {"last": batch[-1][0]}
             ).all()
-        yield [key for _, key in found]
+        yield [key for _, key in batch]
 
 
 def without_key(
     connection: Connection, upload_id: int, key: Sequence[str], codes: Sequence[str]
 ) -> tuple[int, int | None]:
-    """How many invalid rows have no key, a problem in it or one of these `codes`, and the first."""
+    """Count the invalid rows whose key is not known for sure, and return the first one's number too.
+
+    Such a row has no key, a problem in one of the `key` fields, or a problem with one of these `codes`.
+    """
     doubtful = select(problems.c.number).where(
         problems.c.upload_id == upload_id,
         ~problems.c.warning,
@@ -266,7 +303,61 @@ def without_key(
     return count, first
 
 
-def due(upload_id: int, pass_number: int) -> list[Any]:
+# Rows that repeat a key.
+
+
+def find_outdated_repeats(
+    connection: Connection, upload_id: int, last_wins: bool, keys: Collection[str] | None = None
+) -> tuple[Sequence[int], Sequence[int]]:
+    """Return the numbers of the rows whose `repeats` is wrong, in order, and the row that wins each key.
+
+    One sort finds the repeated keys. An index on the key would be written at random all through staging, and
+    would make each row of a large file slower. Give `keys` to look at only those keys.
+    """
+    backend = backend_of(connection)
+    winner = (func.max if last_wins else func.min)(rows.c.number).over(
+        partition_by=backend.sortable(rows.c.key)
+    )
+    candidates = select(rows.c.number, rows.c.repeats, winner.label("winner")).where(
+        rows.c.upload_id == upload_id,
+        rows.c.key.is_not(None) if keys is None else rows.c.key.in_(keys),
+        rows.c.plan.in_(VALID_BUCKETS),
+        rows.c.left_out == false(),
+        rows.c.blocked == false(),
+    )
+    if keys is None:
+        shared = backend.perhaps_repeated(rows.c.key, rows.c.upload_id == upload_id)
+        candidates = candidates.where(rows.c.repeats.is_not(None) | shared)
+    ranked = candidates.subquery().c
+    query = select(ranked.number, ranked.winner).where(
+        func.coalesce(ranked.repeats, ranked.number) != ranked.winner
+    )
+    numbers, winners = array("i"), array("i")
+    for number, winning_number in connection.execute(
+        query.order_by(ranked.number).execution_options(yield_per=10_000)
+    ):
+        numbers.append(number)
+        winners.append(winning_number)
+    return numbers, winners
+
+
+def set_repeats(
+    connection: Connection, upload_id: int, numbers: Sequence[int], winners: Sequence[int]
+) -> None:
+    """Point each row at the row that wins its key. A row that is its own winner repeats nothing."""
+    repeats = [
+        (number, None if winner == number else winner)
+        for number, winner in zip(numbers, winners, strict=True)
+    ]
+    update(connection, upload_id, ["repeats"], repeats)
+    rebucket(connection, upload_id, numbers)
+
+
+# The import and undo.
+
+
+def due_conditions(upload_id: int, pass_number: int) -> list[Any]:
+    """Return the conditions for the rows that this pass of the import has to try."""
     if pass_number > 1:
         return [rows.c.upload_id == upload_id, text(OWN_OUTCOME), rows.c.outcome == WAITING]
     # Written so that no index on the bucket can tempt a planner away from the range of numbers.
@@ -276,7 +367,10 @@ def due(upload_id: int, pass_number: int) -> list[Any]:
 def to_import(
     connection: Connection, upload_id: int, pass_number: int, first: int, last: int, limit: int | None = None
 ) -> list[RowToImport]:
-    query = select(*_IMPORT_COLUMNS).where(*due(upload_id, pass_number), rows.c.number.between(first, last))
+    """Return the rows from `first` to `last` that this pass has to try, in order."""
+    query = select(*_IMPORT_COLUMNS).where(
+        *due_conditions(upload_id, pass_number), rows.c.number.between(first, last)
+    )
     with (backend := backend_of(connection)).in_index_order():
         return list(starmap(RowToImport, backend.read_in_order(query.order_by(rows.c.number).limit(limit))))
 
@@ -284,15 +378,31 @@ def to_import(
 def spans_to_import(
     connection: Connection, upload_id: int, pass_number: int, size: int
 ) -> list[tuple[int, int]]:
-    """The first and last number of each run of `size` rows that this pass has to import."""
-    query = select(rows.c.number).where(*due(upload_id, pass_number), rows.c.number > bindparam("last"))
-    some = query.order_by(rows.c.number).limit(size).subquery()
-    ends = select(func.min(some.c.number), func.max(some.c.number))
+    """Divide the rows that this pass has to try into spans of `size`. Return their first and last rows."""
+    query = select(rows.c.number).where(
+        *due_conditions(upload_id, pass_number), rows.c.number > bindparam("last")
+    )
+    next_rows = query.order_by(rows.c.number).limit(size).subquery()
+    ends = select(func.min(next_rows.c.number), func.max(next_rows.c.number))
     spans: list[tuple[int, int]] = []
     with backend_of(connection).in_index_order():
         while (span := connection.execute(ends, {"last": spans[-1][1] if spans else 0}).one())[0] is not None:
             spans.append((span[0], span[1]))
     return spans
+
+
+def set_outcomes(
+    connection: Connection, upload_id: int, outcomes: Iterable[tuple[int, str, int, str | None]]
+) -> None:
+    """Store outcomes. Each is a tuple of a row's number, outcome, attempts and reason."""
+    tuples = [(*facts, *dump_sentence(reason)) for *facts, reason in outcomes]
+    update(connection, upload_id, ["outcome", "attempts", "error", "error_wording"], tuples)
+
+
+def set_errors(connection: Connection, upload_id: int, reasons: Mapping[int, str]) -> None:
+    """Store a reason for each of these row numbers, and leave the outcomes as they are."""
+    tuples = [(number, *dump_sentence(reason)) for number, reason in sorted(reasons.items())]
+    update(connection, upload_id, ["error", "error_wording"], tuples)
 
 
 def any_with_outcome(connection: Connection, upload_id: int, outcome: Outcome) -> bool:
@@ -302,114 +412,44 @@ def any_with_outcome(connection: Connection, upload_id: int, outcome: Outcome) -
     return connection.scalar(query.order_by(rows.c.number).limit(1)) is not None
 
 
+def failures(connection: Connection, upload_id: int, limit: int) -> list[tuple[str, int, int]]:
+    """Return why rows failed at import, commonest first: the reason, its count and its first row."""
+    first = func.min(rows.c.number)
+    query = select(rows.c.error, func.min(rows.c.error_wording), func.count(), first).where(
+        rows.c.upload_id == upload_id, text(OWN_OUTCOME), rows.c.outcome.in_(("failed", REJECTED))
+    )
+    reasons = connection.execute(
+        query.group_by(rows.c.error).order_by(func.count().desc(), first).limit(limit)
+    )
+    return [(load_sentence(error or "", wording), count, row) for error, wording, count, row in reasons]
+
+
+def send_failed_round_again(connection: Connection, upload_id: int) -> int:
+    """Make the failed rows wait for another pass, and return how many there are."""
+    return _change_failed(connection, upload_id, outcome=WAITING)
+
+
+def forget_failures(connection: Connection, upload_id: int) -> None:
+    """Clear the outcome, attempts and error of every failed row."""
+    _change_failed(connection, upload_id, outcome=None, attempts=None, error=None, error_wording=None)
+
+
 def _change_failed(connection: Connection, upload_id: int, **values: Any) -> int:
     failed = (rows.c.upload_id == upload_id, text(OWN_OUTCOME), rows.c.outcome == "failed")
     return connection.execute(rows.update().where(*failed).values(**values)).rowcount
 
 
-def send_failed_round_again(connection: Connection, upload_id: int) -> int:
-    return _change_failed(connection, upload_id, outcome=WAITING)
-
-
-def forget_failures(connection: Connection, upload_id: int) -> None:
-    _change_failed(connection, upload_id, outcome=None, attempts=None, error=None, error_wording=None)
-
-
-def set_outcomes(
-    connection: Connection, upload_id: int, outcomes: Iterable[tuple[int, str, int, str | None]]
-) -> None:
-    """Each is a row's number, outcome, attempts and reason."""
-    tuples = [(*facts, *dump_sentence(reason)) for *facts, reason in outcomes]
-    update(connection, upload_id, ["outcome", "attempts", "error", "error_wording"], tuples)
-
-
-def set_errors(connection: Connection, upload_id: int, reasons: Mapping[int, str]) -> None:
-    tuples = [(number, *dump_sentence(reason)) for number, reason in sorted(reasons.items())]
-    update(connection, upload_id, ["error", "error_wording"], tuples)
-
-
 def set_kept(connection: Connection, upload_id: int, reasons: Mapping[int, str | None]) -> None:
+    """Store why undo kept each row's record. None clears the reason."""
     tuples = [(number, *dump_sentence(reasons[number])) for number in sorted(reasons)]
     update(connection, upload_id, ["kept_because", "kept_wording"], tuples)
 
 
 def kept_between(connection: Connection, upload_id: int, first: int, last: int) -> set[int]:
-    """The rows whose records undo has kept so far."""
+    """Return the numbers of the rows whose records undo has kept so far."""
     kept = (
         rows.c.upload_id == upload_id,
         rows.c.number.between(first, last),
         rows.c.kept_because.is_not(None),
     )
     return set(connection.scalars(select(rows.c.number).where(*kept)))
-
-
-def failures(connection: Connection, upload_id: int, limit: int) -> list[tuple[str, int, int]]:
-    """Why rows that were valid in Review failed, commonest first: the reason, its count and its first row."""
-    first = func.min(rows.c.number)
-    query = select(rows.c.error, func.min(rows.c.error_wording), func.count(), first).where(
-        rows.c.upload_id == upload_id, text(OWN_OUTCOME), rows.c.outcome.in_(("failed", REJECTED))
-    )
-    found = connection.execute(query.group_by(rows.c.error).order_by(func.count().desc(), first).limit(limit))
-    return [(load_sentence(error or "", wording), count, row) for error, wording, count, row in found]
-
-
-def bring_all_back(connection: Connection, upload_id: int) -> None:
-    left_out = (rows.c.upload_id == upload_id, text(UNUSUAL_BUCKET), rows.c.bucket == "left_out")
-    connection.execute(rows.update().where(*left_out).values(left_out=False))
-    connection.execute(rows.update().where(*left_out).values(bucket=BUCKET))
-    connection.execute(
-        problems.update().where(problems.c.upload_id == upload_id, problems.c.left_out).values(left_out=False)
-    )
-
-
-# Which rows repeat a key.
-#
-# One sort finds them. An index on the key would be written at random all through staging, and would make a
-# large file slower for each row.
-
-
-def outdated(
-    connection: Connection, upload_id: int, last_wins: bool, keys: Collection[str] | None = None
-) -> tuple[Sequence[int], Sequence[int]]:
-    """The rows whose `repeats` is wrong, in order, and the row that wins each one's key."""
-    backend = backend_of(connection)
-    winner = (func.max if last_wins else func.min)(rows.c.number).over(
-        partition_by=backend.sortable(rows.c.key)
-    )
-    claimants = select(rows.c.number, rows.c.repeats, winner.label("winner")).where(
-        rows.c.upload_id == upload_id,
-        rows.c.key.is_not(None) if keys is None else rows.c.key.in_(keys),
-        rows.c.plan.in_(VALID_BUCKETS),
-        rows.c.left_out == false(),
-        rows.c.blocked == false(),
-    )
-    if keys is None:
-        shared = backend.perhaps_repeated(rows.c.key, rows.c.upload_id == upload_id)
-        claimants = claimants.where(rows.c.repeats.is_not(None) | shared)
-    ranked = claimants.subquery().c
-    query = select(ranked.number, ranked.winner).where(
-        func.coalesce(ranked.repeats, ranked.number) != ranked.winner
-    )
-    numbers, winners = array("i"), array("i")
-    for number, won in connection.execute(query.order_by(ranked.number).execution_options(yield_per=10_000)):
-        numbers.append(number)
-        winners.append(won)
-    return numbers, winners
-
-
-def mark(connection: Connection, upload_id: int, numbers: Sequence[int], winners: Sequence[int]) -> None:
-    marks = [
-        (number, None if winner == number else winner)
-        for number, winner in zip(numbers, winners, strict=True)
-    ]
-    update(connection, upload_id, ["repeats"], marks)
-    rebucket(connection, upload_id, numbers)
-
-
-def tied(connection: Connection, upload_id: int) -> Sequence[Any]:
-    """The rows of a file in which rows may name each other."""
-    # A row that lost a unique value is invalid, and gives no name, but keeps its ties for when it is mended.
-    dependencies = case((rows.c.plan != "invalid", rows.c.dependencies)).label("dependencies")
-    query = select(rows.c.number, rows.c.key, rows.c.plan, rows.c.left_out, rows.c.blocked, dependencies)
-    query = query.where(rows.c.upload_id == upload_id, rows.c.dependencies.is_not(None) | rows.c.blocked)
-    return connection.execute(query.order_by(rows.c.number)).all()

@@ -1,7 +1,7 @@
-"""The importer_* tables. They have their own MetaData, so a host's migrations never see them.
+"""Define the importer_* tables. They have their own MetaData, so a host's migrations never see them.
 
-Rows, problems and chunks have no foreign key to their upload: its check would lock the upload's
-row in every chunk, and slow staging. `retention` deletes them.
+Rows, problems and chunks have no foreign key to their upload, because checking it would lock the upload's row
+in every chunk, and slow staging. `db.retention` deletes them.
 """
 
 from typing import Any
@@ -38,7 +38,10 @@ def _document(name: str) -> Column[Any]:
 
 
 def _wording(name: str = "wording") -> Column[str]:
-    """The id and parameters of a sentence in the same row. A host's own sentence has none."""
+    """Return a column for the id and parameters of a `Message` whose text is in the same row.
+
+    They let the message be translated later. A host's own sentence has none.
+    """
     return Column(name, OwnText)
 
 
@@ -46,6 +49,7 @@ _Id = BigInteger().with_variant(Integer, "sqlite")
 
 metadata = MetaData()
 
+# One row for each upload: its file, its options, its status and its counters.
 uploads = Table(
     "importer_uploads",
     metadata,
@@ -89,7 +93,7 @@ uploads = Table(
     Column("started_at", Moment),
     Column("accepted_at", Moment),
     Column("purged_at", Moment),
-    _document("declaration"),  # the fingerprint of the one that judged it
+    _document("declaration"),  # the resource's fingerprint when the rows were validated
     _wording(),
     _document("param_labels"),
     _document("fixes"),
@@ -97,7 +101,7 @@ uploads = Table(
     Column("feed", String(100)),
     Column("feed_path", OwnText),  # the file's path within the feed's source
     Column("feed_modified", Double),  # its modification time there, in seconds since 1970
-    Column("returned", OwnText),  # why an approver sent it back, until it is put forward again
+    Column("returned", OwnText),  # why an approver sent it back, until it is submitted again
     *(_counter(f"parents_{name}") for name in ("created", "updated", "deleted", "restored", "kept")),
     Column("deleted_by", OwnText),  # the name of the person who deleted its file and rows
     Index("importer_uploads_status", "status"),
@@ -106,6 +110,7 @@ uploads = Table(
     sqlite_autoincrement=True,
 )
 
+# What happened to each upload, and who did it.
 history = Table(
     "importer_history",
     metadata,
@@ -117,7 +122,7 @@ history = Table(
     Column("status", String(20)),
     Column("detail", OwnText, nullable=False),
     _wording(),
-    # Set where a person changed what the upload would import: who, and the revision that this began.
+    # Set if a person changed what the upload would import: who it was, and the revision that resulted.
     Column("actor_id", OwnText),
     Column("revision", Integer),
     Index("importer_history_upload", "upload_id"),
@@ -132,6 +137,7 @@ reviewers = Table(
     Column("history_id", BigInteger, nullable=False),
 )
 
+# The uploaded file, in parts, because the web process and the workers share no disk.
 file_parts = Table(
     "importer_file_parts",
     metadata,
@@ -140,42 +146,42 @@ file_parts = Table(
     Column("content", LargeBinary, nullable=False),
 )
 
-# Queries repeat these words, or SQLite would not use the partial indexes. They are partial on PostgreSQL
-# too, by the migration: saying so here would import that dialect at every start.
+# The conditions of the partial indexes. A query must repeat one exactly, or SQLite will not use that index.
+# The migration makes them partial on PostgreSQL too. Declaring that here would import its dialect at start.
 UNUSUAL_BUCKET = "bucket <> 'create'"
 OWN_OUTCOME = "outcome IS NOT NULL"
 IN_ROW_GROUP = "group_start IS NOT NULL"
 
+# The staged rows of each file. `db.rows` has their types and queries.
 rows = Table(
     "importer_rows",
     metadata,
     Column("upload_id", Integer, primary_key=True),
-    Column("number", Integer, primary_key=True),
-    # Where Review lists the row: create, update, unchanged, invalid, duplicate or left_out.
-    Column("bucket", String(10), nullable=False),
-    # What the row would do if it were alone: create, update, unchanged, exists or invalid.
-    Column("plan", String(10), nullable=False),
+    Column("number", Integer, primary_key=True),  # the row's number in the file
+    Column("bucket", String(10), nullable=False),  # where Review lists the row; see `rows.Bucket`
+    Column("plan", String(10), nullable=False),  # what the row would do if it were alone; see `rows.Plan`
+    # The row's key as one text, equal exactly when two rows mean the same record.
     Column("key", OwnText().with_variant(OwnText(collation="C"), "postgresql")),
-    _flag("matched"),
-    Column("repeats", Integer),
+    _flag("matched"),  # a stored record has this key
+    Column("repeats", Integer),  # for a duplicate, the number of the row that wins its key
     _flag("left_out"),
     _flag("blocked"),  # another row, which it names or shares a parent with, holds it back
-    Column("effects", OwnText),
+    Column("effects", OwnText),  # the names of the fields that it changes; see `db.tallies`
     # Set only where the outcome does not follow from the bucket and the chunk.
     Column("outcome", String(10)),
     Column("attempts", Integer),
     Column("error", OwnText),
-    Column("kept_because", OwnText),
-    Column("dependencies", OwnText),
-    Column("changes", OwnText),
-    Column("edits", OwnText),
-    Column("cells", OwnText, nullable=False),
+    Column("kept_because", OwnText),  # why undo left its record alone
+    Column("dependencies", OwnText),  # a `rows.ParentPlan` or `rows.References`
+    Column("changes", OwnText),  # JSON: {field: [old value, old text, new text]}
+    Column("edits", OwnText),  # JSON: {column index: the text that the admin typed}
+    Column("cells", OwnText, nullable=False),  # JSON: the cells as they were read
     Column("parsed", Integer),  # a digest of the values that the host's own parsers gave in Review
     Column("fixes", OwnText),  # what each fix to a group did to the row, so that it can be taken back
     _wording("error_wording"),
     _wording("kept_wording"),
-    Column("record", OwnText),  # the identity of the one that it matched in Review, as JSON
-    # Where rows are lines: a digest of the parent's name, and the number of that parent's first row.
+    Column("record", OwnText),  # the identity of the record that it matched in Review, as JSON
+    # If the resource has a parent: its name as `parent_key` gives it, and the number of its first row.
     Column("parent", String(64)),
     Column("group_start", Integer),
     Column("claims", OwnText),  # digests of the unique values that the row takes and frees
@@ -193,6 +199,7 @@ rows = Table(
     sqlite_with_rowid=False,
 )
 
+# The errors and warnings of staged rows. `position` orders the problems of one row.
 problems = Table(
     "importer_problems",
     metadata,
@@ -201,11 +208,12 @@ problems = Table(
     Column("position", Integer, primary_key=True),
     *(Column(name, OwnText, nullable=False) for name in ("code", "field", "value", "message", "suggestion")),
     _flag("warning"),
-    _flag("left_out"),  # the row's, repeated so that grouping needs no join
+    _flag("left_out"),  # copied from the row, so that grouping needs no join
     _wording(),
     sqlite_with_rowid=False,
 )
 
+# The records that a sync found missing from the file, and what the import did with each.
 missing = Table(
     "importer_missing",
     metadata,
@@ -218,11 +226,12 @@ missing = Table(
     Column("reason", OwnText),
     _wording(),
     Column("written", OwnText),
-    Column("parent", String(64)),  # where records are lines: their parent, as `rows.parent` names it
+    Column("parent", String(64)),  # the record's parent, if any, named as in `rows.parent`
     Index("importer_missing_parent", "upload_id", "parent"),
     sqlite_with_rowid=False,
 )
 
+# The units of work that workers claim. See `worker.chunks`.
 chunks = Table(
     "importer_chunks",
     metadata,
@@ -247,6 +256,7 @@ chunks = Table(
     sqlite_autoincrement=True,
 )
 
+# What each batch of the import wrote, as compressed JSON, so that it can be undone.
 undo_logs = Table(
     "importer_ledgers",
     metadata,
@@ -260,6 +270,7 @@ undo_logs = Table(
     sqlite_autoincrement=True,
 )
 
+# Saved ways to read and map a kind of file.
 profiles = Table(
     "importer_mappings",
     metadata,
@@ -273,6 +284,7 @@ profiles = Table(
     sqlite_autoincrement=True,
 )
 
+# The host's columns, such as `updated_at`, that our own writes were seen to change.
 bookkeeping = Table(
     "importer_bookkeeping_columns",
     metadata,
@@ -284,11 +296,12 @@ bookkeeping = Table(
 # A row for each table that is imported into, to be locked where no advisory lock will do.
 turns = Table("importer_turns", metadata, Column("id", Integer, primary_key=True, autoincrement=False))
 
+# The schedule, the lease and the latest result of each feed.
 feeds = Table(
     "importer_feeds",
     metadata,
     Column("name", String(100), primary_key=True),
-    Column("timetable", OwnText),  # that `due_at` was worked out from
+    Column("timetable", OwnText),  # the schedule that `due_at` was worked out from
     # Seconds since 1970 by the database's clock.
     Column("due_at", Double),
     Column("again_at", Double),  # for a run outside the schedule
@@ -303,7 +316,8 @@ feeds = Table(
     _wording(),
 )
 
-# What a feed last took under each name. It outlives the uploads, so that deleting one brings no file back.
+# The file that a feed last took under each name. These rows outlive the uploads, so that deleting an upload
+# does not make the feed take its file again.
 feed_files = Table(
     "importer_feed_files",
     metadata,
@@ -313,11 +327,12 @@ feed_files = Table(
     Column("stamp", OwnText),
 )
 
+# The outbox: mails and webhooks that wait to be sent, or have been.
 deliveries = Table(
     "importer_deliveries",
     metadata,
     Column("id", _Id, primary_key=True),
-    Column("upload_id", Integer),  # none for word of a feed
+    Column("upload_id", Integer),  # NULL for a notification about a feed
     Column("kind", String(10), nullable=False),
     Column("event", String(40), nullable=False),
     Column("message_id", String(40), nullable=False),

@@ -1,7 +1,7 @@
-"""Rows that name other rows of the same file, such as a person and their manager.
+"""Validate rows that name other rows of the same file, such as a person and their manager.
 
-A row is stranded, and so invalid, if the row that it names will not be imported. That can strand the rows
-that name it in turn, so this is worked out for the whole file, in memory.
+A row is blocked, and so invalid, if the row that it names will not be imported. That can block the rows that
+name it in turn, so this is worked out for the whole file, in memory.
 """
 
 from collections import Counter, defaultdict
@@ -26,18 +26,28 @@ from importer.resources.resource import Row
 from importer.uploads.context import UploadContext
 
 
-def self_lookups(ctx: UploadContext) -> dict[str, str]:
-    """Each lookup that may name a row of the file, and the field that names rows."""
-    names = (name for name in ctx.fields if name in ctx.related)
-    return {name: by for name in names if (by := ctx.binding.finds_in_file(name))}
+@dataclass(slots=True)
+class _Candidate:
+    """A row that will be imported, unless it turns out to be blocked."""
+
+    key: str | int  # its number, if it has no key
+    gives: list[RowName]
+    wants: list[WantedName]
 
 
 def are_possible(ctx: UploadContext) -> bool:
+    """Return whether a lookup or a foreign key of the resource can name another row of the file."""
     lookups = any(map(ctx.binding.finds_in_file, ctx.binding.relations))
     return lookups or any(key.finds_in_file for key in ctx.foreign_keys)
 
 
-def of_rows(
+def self_lookups(ctx: UploadContext) -> dict[str, str]:
+    """Map each lookup that may name a row of the file to the field by which rows are named."""
+    names = (name for name in ctx.fields if name in ctx.related)
+    return {name: naming_field for name in names if (naming_field := ctx.binding.finds_in_file(name))}
+
+
+def references_of(
     ctx: UploadContext,
     rows: list[Row],
     lines: Lines,
@@ -45,132 +55,154 @@ def of_rows(
     changed: Mapping[int, Any],
     awaiting: Mapping[ForeignKey, list[int]],
 ) -> list[str | None]:
-    """For each row, as JSON: the names that it gives, and the names that it wants."""
+    """Return each row's `References`, as they are stored.
+
+    `changed` holds the rows' differences from their records, by position. `awaiting` holds, for each foreign
+    key, the positions of the rows whose value no stored record has.
+    """
     lookups = self_lookups(ctx)
     if not (lookups or awaiting):
         return [None] * len(rows)
     texts = {name: cells_for(ctx.upload.mapping, name, lines) for name in lookups}
     values = [row.values for row in rows]
     by_key = {key: (key.given(values), key.wanted(values), set(waiting)) for key, waiting in awaiting.items()}
-    tied: list[str | None] = []
+    references: list[str | None] = []
     for position, (row, plan) in enumerate(zip(rows, plans, strict=True)):
         gives, wants = [], []
-        for name, by in lookups.items():
+        for name, naming_field in lookups.items():
             related, value = ctx.related[name], row.values[name]
-            if row.values.get(by) is not None and (
-                plan in ("create", "invalid") or by in changed.get(position, ())
+            if row.values.get(naming_field) is not None and (
+                plan in ("create", "invalid") or naming_field in changed.get(position, ())
             ):
-                gives.append((name, related.fold(row.values[by])))
+                gives.append((name, related.fold(row.values[naming_field])))
             if isinstance(value, Unresolved):
                 wants.append(WantedName((name, value.folded), value.name, False))
             elif value is not None and (plan == "create" or name in changed.get(position, ())):
                 text = text_of(texts[name][position]).strip()
                 wants.append(WantedName((name, related.fold_name(text)), text, True))
-        for key, (given, wanted, waiting) in by_key.items():
+        for key, (given_names, wanted_names, waiting) in by_key.items():
             is_new = plan == "create" or not changed.get(position, {}).keys().isdisjoint(key.named.values())
-            if is_new and (own := given[position]) is not None:
-                gives.append((key.pointers[0], own))
+            if is_new and (own_name := given_names[position]) is not None:
+                gives.append((key.pointers[0], own_name))
             if position in waiting:
                 wants.append(
-                    WantedName((key.pointers[0], wanted[position] or ""), key.shown(row.values), False)
+                    WantedName((key.pointers[0], wanted_names[position] or ""), key.shown(row.values), False)
                 )
         # An invalid row of a tree keeps its name, or a lookup would create a record in its place.
-        tied.append(
+        references.append(
             None if plan == "invalid" and not ctx.binding.tree_lookups else References(gives, wants).dump()
         )
-    return tied
+    return references
 
 
-@dataclass(slots=True)
-class _Tied:
-    key: str | int
-    gives: list[RowName]
-    wants: list[WantedName]
-
-
-def settle(ctx: UploadContext, connection: Connection) -> None:
-    stored = row_store.tied(connection, ctx.upload.id)
-    alive, offered = {}, set[RowName]()
+def finalise(ctx: UploadContext, connection: Connection) -> None:
+    """Work out which rows of the file are blocked, and store that with their problems."""
+    stored = row_store.with_references(connection, ctx.upload.id)
+    candidates, offered = {}, set[RowName]()
+    # In this order, the first row with a key is the one that wins it.
     for row in reversed(stored) if ctx.upload.choices.last_wins else stored:
         gives, wants = References.load(row.dependencies) if row.dependencies else ([], [])
         offered.update(gives)
         if row.dependencies and row.plan != "invalid" and not row.left_out:
-            alive[row.number] = _Tied(row.key or row.number, gives, wants)
-    created = _create_parents(ctx, alive, offered)
-    blocked = _strand(ctx, alive, {n: each[-1] for n, each in created.items() if not each[-1].warning})
+            candidates[row.number] = _Candidate(row.key or row.number, gives, wants)
+    new_parent_problems = _leave_parents_to_lookups(ctx, candidates, offered)
+    unfit = {number: last for number, (*_, last) in new_parent_problems.items() if not last.warning}
+    blocked = _find_blocked(ctx, candidates, unfit)
     # A row that is left out keeps no verdict that depends on other rows.
-    flipped = [
+    changes = [
         (row.number, not row.blocked, None) for row in stored if row.blocked != (row.number in blocked)
     ]
-    row_store.update(connection, ctx.upload.id, ["blocked", "repeats"], flipped)
-    row_store.rebucket(connection, ctx.upload.id, [number for number, *_ in flipped])
+    row_store.update(connection, ctx.upload.id, ["blocked", "repeats"], changes)
+    row_store.rebucket(connection, ctx.upload.id, [number for number, *_ in changes])
     problems.clear_from(connection, ctx.upload.id, problems.OF_THE_FILE)
-    found: dict[int, Sequence[Problem]] = created | {number: [each] for number, each in blocked.items()}
-    problems.append(connection, ctx.upload.id, sorted(found.items()), first_position=problems.OF_THE_FILE)
+    problems_by_row: dict[int, Sequence[Problem]] = new_parent_problems | {
+        number: [problem] for number, problem in blocked.items()
+    }
+    problems.append(
+        connection, ctx.upload.id, sorted(problems_by_row.items()), first_position=problems.OF_THE_FILE
+    )
 
 
-def _create_parents(
-    ctx: UploadContext, alive: dict[int, _Tied], offered: set[RowName]
+def _leave_parents_to_lookups(
+    ctx: UploadContext, candidates: dict[int, _Candidate], offered: set[RowName]
 ) -> dict[int, Sequence[Problem]]:
     """Leave the parents that no row of a tree offers to a lookup that may create them.
 
-    Those are taken out of the rows' wants. Give each such row's warnings, and last any name that is unfit.
+    Their names are removed from the rows' `wants`. Return each such row's problems: first the warnings that a
+    record will be created, and last any error about a name that cannot be created.
     """
     creating = {name for name in ctx.binding.tree_lookups if ctx.related[name].relation.lookup.create}
-    described = cache(lambda name, text: problem_of(ctx, name[0], Unresolved(name[1], text)))
-    found: dict[int, Sequence[Problem]] = {}
-    for number, row in alive.items() if creating else ():
-        if new := [
-            each for each in row.wants if each[0][0] in creating and not (each[2] or each[0] in offered)
-        ]:
-            row.wants = [each for each in row.wants if each not in new]
-            found[number] = sorted(
-                (described(name, text) for name, text, _ in new), key=lambda each: not each.warning
+    describe = cache(lambda name, text: problem_of(ctx, name[0], Unresolved(name[1], text)))
+
+    def is_new(wanted: WantedName) -> bool:
+        field, _ = wanted.name
+        return field in creating and not wanted.is_stored and wanted.name not in offered
+
+    problems_by_row: dict[int, Sequence[Problem]] = {}
+    for number, row in candidates.items() if creating else ():
+        if new := [wanted for wanted in row.wants if is_new(wanted)]:
+            row.wants = [wanted for wanted in row.wants if wanted not in new]
+            problems_by_row[number] = sorted(
+                (describe(name, text) for name, text, _ in new), key=lambda problem: not problem.warning
             )
-    return found
+    return problems_by_row
 
 
-def _strand(ctx: UploadContext, alive: dict[int, _Tied], doomed: dict[int, Problem]) -> dict[int, Problem]:
-    """Give the rows that cannot be imported, starting with the `doomed`. `alive` is in winning order."""
-    givers = Counter(name for row in alive.values() for name in row.gives)
-    wanters: defaultdict[RowName, list[tuple[int, str]]] = defaultdict(list)
-    for number, row in alive.items():
-        for name, text, known in row.wants:
-            if not known:
-                wanters[name].append((number, text))
+def _find_blocked(
+    ctx: UploadContext, candidates: dict[int, _Candidate], to_block: dict[int, Problem]
+) -> dict[int, Problem]:
+    """Return the rows that cannot be imported, each with its problem, and remove them from `candidates`.
 
-    def lacking(name: RowName) -> dict[int, Problem]:
-        return {number: _problem(ctx, name[0], text, 0) for number, text in wanters[name] if number in alive}
+    `to_block` holds the rows that are known to be blocked at the start. In `candidates`, the row that wins a
+    key comes before the rows that repeat it.
+    """
+    giver_counts = Counter(name for row in candidates.values() for name in row.gives)
+    wanted_by: defaultdict[RowName, list[tuple[int, str]]] = defaultdict(list)
+    for number, row in candidates.items():
+        for name, text, is_stored in row.wants:
+            if not is_stored:
+                wanted_by[name].append((number, text))
+
+    def rows_wanting(name: RowName) -> dict[int, Problem]:
+        return {
+            number: _problem(ctx, name[0], text, 0)
+            for number, text in wanted_by[name]
+            if number in candidates
+        }
 
     blocked: dict[int, Problem] = {}
-    for name in [name for name in wanters if not givers[name]]:
-        doomed |= lacking(name)
+    for name in [name for name in wanted_by if not giver_counts[name]]:
+        to_block |= rows_wanting(name)
     while True:
-        while doomed:
-            number, blocked[number] = doomed.popitem()
-            for given in alive.pop(number).gives:
-                givers[given] -= 1
-                if not givers[given]:
-                    doomed |= {row: problem for row, problem in lacking(given).items() if row not in doomed}
-        # Only now is it known which row wins each key, and a repeat gives no name.
-        winners = {row.key: row for row in reversed(alive.values())}
+        while to_block:
+            number, blocked[number] = to_block.popitem()
+            for given_name in candidates.pop(number).gives:
+                giver_counts[given_name] -= 1
+                if not giver_counts[given_name]:
+                    to_block |= {
+                        row: problem
+                        for row, problem in rows_wanting(given_name).items()
+                        if row not in to_block
+                    }
+        # Only now is it known which row wins each key, and a duplicate row gives no name.
+        winners = {row.key: row for row in reversed(candidates.values())}
         given_by = Counter(name for row in winners.values() for name in row.gives)
-        for number, row in alive.items():
-            for name, text, known in row.wants:
-                if given_by[name] + known != 1:
-                    doomed[number] = _problem(ctx, name[0], text, given_by[name] + known)
-        if not (doomed := doomed or _without_a_root(ctx, alive)):
+        for number, row in candidates.items():
+            for name, text, is_stored in row.wants:
+                if given_by[name] + is_stored != 1:
+                    to_block[number] = _problem(ctx, name[0], text, given_by[name] + is_stored)
+        if not (to_block := to_block or _find_circles(ctx, candidates)):
             return blocked
 
 
-def _without_a_root(ctx: UploadContext, alive: dict[int, _Tied]) -> dict[int, Problem]:
-    """Give the rows of a tree whose parents lead round in a circle, so that none could be written first."""
+def _find_circles(ctx: UploadContext, candidates: dict[int, _Candidate]) -> dict[int, Problem]:
+    """Return the rows of a tree whose parents lead round in a circle, so none could be written first."""
     lookups = ctx.binding.tree_lookups
     if not lookups:
         return {}
     needs = {
-        number: {name: text for name, text, known in row.wants if name[0] in lookups and not known}
-        for number, row in alive.items()
+        number: {name: text for name, text, is_stored in row.wants if name[0] in lookups and not is_stored}
+        for number, row in candidates.items()
     }
     children: defaultdict[RowName, list[int]] = defaultdict(list)
     for number, names in needs.items():
@@ -178,10 +210,11 @@ def _without_a_root(ctx: UploadContext, alive: dict[int, _Tied]) -> dict[int, Pr
             children[name].append(number)
     ready = [number for number, names in needs.items() if not names]
     while ready:
-        for name in alive[ready.pop()].gives:
+        for name in candidates[ready.pop()].gives:
             for child in children.pop(name, ()):
                 del needs[child][name]
-                ready += [] if needs[child] else [child]
+                if not needs[child]:
+                    ready.append(child)
     circle = Message("The rows that this one is under name each other in a circle. Mend one of them.")
     return {
         number: Problem("circular", circle, field, text)
@@ -191,6 +224,7 @@ def _without_a_root(ctx: UploadContext, alive: dict[int, _Tied]) -> dict[int, Pr
 
 
 def _problem(ctx: UploadContext, field: str, text: str, matches: int) -> Problem:
+    """Return the problem of a name that means several records and rows, or none."""
     label, shown = lowered(ctx.binding.field(field).label), text[:80]
     if matches:
         message = Message(
@@ -200,7 +234,7 @@ def _problem(ctx: UploadContext, field: str, text: str, matches: int) -> Problem
             label=label,
         )
         return Problem("ambiguous", message, field, text)
-    near = ctx.related[field].nearest(text) if field in ctx.related and ctx.resource.show_records else ""
-    said = Message("No record, and no valid row of this file, is '{name}'.", name=shown)
-    cure = did_you_mean(near) or Message("Check the spelling, or mend that row.")
-    return Problem("not_found", joined([said, cure]), field, text, near)
+    nearest = ctx.related[field].nearest(text) if field in ctx.related and ctx.resource.show_records else ""
+    message = Message("No record, and no valid row of this file, is '{name}'.", name=shown)
+    cure = did_you_mean(nearest) or Message("Check the spelling, or mend that row.")
+    return Problem("not_found", joined([message, cure]), field, text, nearest)

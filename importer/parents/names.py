@@ -1,4 +1,4 @@
-"""Name the parent of a line: for matching it with the rows of a file, and in sentences."""
+"""Name the parent of a record: as a key that matches the file's rows, and as a word in messages."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from importer.uploads.context import UploadContext
 
 
 def parents_of(ctx: UploadContext, records: Sequence[Record]) -> list[str | None]:
-    """Name each record's parent as the file's rows do, or give None for one that has no parent."""
+    """Return the `parent_key` of each record's parent, or None for a record that has no parent."""
     if not (ctx.parent and ctx.binding.parent):
         return [None] * len(records)
     lookup = ctx.binding.parent.lookup
@@ -20,12 +20,13 @@ def parents_of(ctx: UploadContext, records: Sequence[Record]) -> list[str | None
 
 
 def parent_noun(ctx: UploadContext) -> str:
-    """Give the word for the rows' parent, such as "order", for use inside a sentence."""
+    """Return the word for the rows' parent, such as "order", for use inside a sentence."""
     parent = ctx.binding.parent
     return lowered(ctx.binding.relations[parent.lookup].lookup.label) if parent else Message("record")
 
 
 def parent_refused(ctx: UploadContext) -> str:
+    """Return why a sync spares a missing record whose parent's rows were not imported."""
     return Message(
         "Its {label} is in the file but is not imported, so it keeps its lines.", label=parent_noun(ctx)
     )

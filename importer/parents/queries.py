@@ -1,6 +1,8 @@
-"""Rows that are the lines of one parent. Such a family goes by its leader: the number of its first row.
+"""Query staged rows by their parent.
 
-A chunk's span is then one of leaders, so that a family is imported whole wherever its rows stand.
+The rows of one parent are a row group, which is identified by `group_start`, the number of its first row. A
+chunk's span is then a range of `group_start`, so that a row group is imported whole, wherever its rows are in
+the file.
 """
 
 import hashlib
@@ -19,13 +21,15 @@ from importer.db.tallies import EFFECT_SEPARATOR
 from importer.fields.problems import DOUBTS, HELD_BACK
 from importer.uploads.upload import VALID_BUCKETS
 
-_COLUMNS = [rows.c[name] for name in RowToImport._fields]
-_BATCH = 5000
-_LONGEST_KEPT = 40
+_IMPORT_COLUMNS = [rows.c[name] for name in RowToImport._fields]
+_BATCH_ROWS = 5000
+_LONGEST_UNHASHED = 40
 _NOT_IMPORTED = ("failed", row_store.REJECTED, row_store.WAITING)
 
 
 class Member(NamedTuple):
+    """The columns of a staged row that decide whether its row group is valid."""
+
     parent: str
     number: int
     group_start: int
@@ -37,7 +41,7 @@ class Member(NamedTuple):
 
 def parent_key(name: str) -> str:
     """Turn a parent's folded name into ASCII that sorts and compares alike in every database."""
-    if len(name) <= _LONGEST_KEPT and name.isascii():
+    if len(name) <= _LONGEST_UNHASHED and name.isascii():
         return f"{name}."
     return hashlib.sha256(name.encode(errors="replace")).hexdigest()
 
@@ -47,17 +51,20 @@ def start_of_dependencies(plan: ParentAction) -> str:
 
 
 def members(connection: Connection, upload_id: int, parents: Collection[str] | None) -> Iterator[Member]:
-    """The rows of these parents or of all, family by family. The connection is busy until the last."""
+    """Yield the rows of these parents, or of all, one row group after another.
+
+    The connection is busy until the last row has been read.
+    """
     query = select(*(rows.c[name] for name in Member._fields))
     query = query.where(
         rows.c.upload_id == upload_id,
         rows.c.parent.is_not(None) if parents is None else rows.c.parent.in_(parents),
     )
     with connection.execute(
-        query.order_by(rows.c.parent, rows.c.number).execution_options(yield_per=_BATCH)
-    ) as found:
-        for some in found.partitions():
-            yield from map(Member._make, some)
+        query.order_by(rows.c.parent, rows.c.number).execution_options(yield_per=_BATCH_ROWS)
+    ) as result:
+        for batch in result.partitions():
+            yield from map(Member._make, batch)
 
 
 def last_row(connection: Connection, upload_id: int) -> int:
@@ -65,24 +72,25 @@ def last_row(connection: Connection, upload_id: int) -> int:
 
 
 def in_file_order(connection: Connection, upload_id: int, *, reverse: bool = False) -> Iterator[Any]:
-    """Yield each row's number, parent, leader, bucket and ties, reading a batch at a time."""
+    """Yield each row's number, parent, group start, bucket and dependencies, reading a batch at a time."""
     names = ("number", "parent", "group_start", "bucket", "dependencies")
     query = select(*(rows.c[name] for name in names)).filter_by(upload_id=upload_id).order_by(rows.c.number)
-    starts = range(0, last_row(connection, upload_id) + 1, _BATCH)
+    starts = range(0, last_row(connection, upload_id) + 1, _BATCH_ROWS)
     for start in reversed(starts) if reverse else starts:
-        found = connection.execute(query.where(rows.c.number.between(start, start + _BATCH - 1))).all()
-        yield from reversed(found) if reverse else found
+        batch = connection.execute(query.where(rows.c.number.between(start, start + _BATCH_ROWS - 1))).all()
+        yield from reversed(batch) if reverse else batch
 
 
-def nameless(
+def problems_hiding_parent(
     connection: Connection, upload_id: int, fields: Sequence[str], codes: Collection[str]
 ) -> Iterator[Any]:
     """Yield a row's number and a problem's code wherever that problem puts the row's parent in doubt.
 
-    Those are the problems with these `codes`, and those in these `fields` that are doubts or leave no parent.
+    Such a problem has one of these `codes`. Or it is in one of these `fields`, and either is a doubt or
+    leaves the row with no parent.
     """
     same_row = (rows.c.upload_id == problems.c.upload_id) & (rows.c.number == problems.c.number)
-    is_unread = rows.c.parent.is_(None) | problems.c.code.in_(DOUBTS)
+    is_unknown = rows.c.parent.is_(None) | problems.c.code.in_(DOUBTS)
     query = (
         select(problems.c.number, problems.c.code)
         .join(rows, same_row)
@@ -90,16 +98,16 @@ def nameless(
             problems.c.upload_id == upload_id,
             ~problems.c.warning,
             ~problems.c.left_out,
-            (problems.c.field.in_(fields) & is_unread) | problems.c.code.in_(codes),
+            (problems.c.field.in_(fields) & is_unknown) | problems.c.code.in_(codes),
         )
     )
-    yield from connection.execute(query.execution_options(yield_per=_BATCH))
+    yield from connection.execute(query.execution_options(yield_per=_BATCH_ROWS))
 
 
-def held_back(connection: Connection, upload_id: int) -> Iterator[Any]:
-    """Yield the number of each row that is invalid only for its parent's sake, and that parent's name."""
+def held_back_rows(connection: Connection, upload_id: int) -> Iterator[Any]:
+    """Yield the number of each row that only its row group makes invalid, and its parent's name."""
     query = select(problems.c.number, problems.c.value).filter_by(upload_id=upload_id, code=HELD_BACK)
-    yield from connection.execute(query.execution_options(yield_per=_BATCH))
+    yield from connection.execute(query.execution_options(yield_per=_BATCH_ROWS))
 
 
 def _plans_to(action: ParentAction) -> ColumnElement[bool]:
@@ -113,23 +121,23 @@ def count_changes(connection: Connection, upload_id: int, fields: Collection[str
         rows.c.bucket.in_(VALID_BUCKETS),
         _plans_to("update"),
     )
-    found = connection.execute(
-        query.distinct().order_by(rows.c.group_start).execution_options(yield_per=_BATCH)
+    result = connection.execute(
+        query.distinct().order_by(rows.c.group_start).execution_options(yield_per=_BATCH_ROWS)
     )
     counts: Counter[str] = Counter()
-    for _, row_group in groupby(found, lambda row: row.group_start):
+    for _, row_group in groupby(result, lambda row: row.group_start):
         effects = {name for row in row_group for name in (row.effects or "").split(EFFECT_SEPARATOR)}
         counts.update(effects.intersection(fields))
     return counts
 
 
 def count(connection: Connection, upload_id: int) -> dict[str, int]:
-    """The parents of the rows that would be imported, and those of them to create and to update."""
+    """Count the parents of the rows that would be imported: in total, to create and to update."""
     counted = {"total": rows.c.group_start} | {
         "create": case((_plans_to("create"), rows.c.group_start)),
         "update": case((_plans_to("update"), rows.c.group_start)),
     }
-    query = select(*(func.count(each.distinct()) for each in counted.values())).where(
+    query = select(*(func.count(column.distinct()) for column in counted.values())).where(
         rows.c.upload_id == upload_id, rows.c.parent.is_not(None), rows.c.bucket.in_(VALID_BUCKETS)
     )
     return dict(zip(counted, connection.execute(query).one(), strict=True))
@@ -144,7 +152,10 @@ def refused_in_review(upload_id: int) -> Select[Any]:
 
 
 def refused(connection: Connection, upload_id: int, parents: set[str], *, in_review: bool) -> set[str]:
-    """Find which of these parents have a row that failed at import, or also were refused `in_review`."""
+    """Return those of these parents that have a row which was not imported.
+
+    With `in_review`, also return those of which Review passed no row.
+    """
     failed = select(rows.c.parent).where(
         rows.c.upload_id == upload_id, text(OWN_OUTCOME), rows.c.outcome.in_(_NOT_IMPORTED)
     )
@@ -152,7 +163,7 @@ def refused(connection: Connection, upload_id: int, parents: set[str], *, in_rev
     return {
         parent
         for query in (queries if parents else ())
-        for parent in connection.scalars(query.execution_options(yield_per=_BATCH))
+        for parent in connection.scalars(query.execution_options(yield_per=_BATCH_ROWS))
         if parent in parents
     }
 
@@ -167,12 +178,14 @@ def of_rows(connection: Connection, upload_id: int, numbers: Collection[int]) ->
 def spans_to_import(
     connection: Connection, upload_id: int, pass_number: int, size: int
 ) -> list[tuple[int, int]]:
-    """The first and last leader of each run of about `size` rows that this pass has to import."""
+    """Divide the rows that this pass has to try into spans of `group_start`, of about `size` rows each."""
     query = select(rows.c.group_start).where(
-        *row_store.due(upload_id, pass_number), text(IN_ROW_GROUP), rows.c.group_start > bindparam("last")
+        *row_store.due_conditions(upload_id, pass_number),
+        text(IN_ROW_GROUP),
+        rows.c.group_start > bindparam("last"),
     )
-    some = query.order_by(rows.c.group_start).limit(size).subquery()
-    ends = select(func.min(some.c.group_start), func.max(some.c.group_start))
+    next_rows = query.order_by(rows.c.group_start).limit(size).subquery()
+    ends = select(func.min(next_rows.c.group_start), func.max(next_rows.c.group_start))
     spans: list[tuple[int, int]] = []
     with backend_of(connection).in_index_order():
         while (span := connection.execute(ends, {"last": spans[-1][1] if spans else 0}).one())[0] is not None:
@@ -183,26 +196,31 @@ def spans_to_import(
 def to_import(
     connection: Connection, upload_id: int, pass_number: int, first: int, last: int, size: int
 ) -> tuple[list[RowToImport], bool]:
-    """Whole families of about `size` rows in all, and whether the span holds more."""
-    query = select(*_COLUMNS).where(*row_store.due(upload_id, pass_number), text(IN_ROW_GROUP))
+    """Return whole row groups of about `size` rows in all, and whether the span holds more."""
+    query = select(*_IMPORT_COLUMNS).where(
+        *row_store.due_conditions(upload_id, pass_number), text(IN_ROW_GROUP)
+    )
     query = query.order_by(rows.c.group_start, rows.c.number)
     with backend_of(connection).in_index_order():
-        found = _read(connection, query.where(rows.c.group_start.between(first, last)).limit(size))
-        if len(found) < size:
-            return found, False
-        end = found[-1]
-        # Given one leader and not a range, SQLite would read every row from there to the end of the file.
-        rest = (rows.c.group_start.between(end.group_start, end.group_start), rows.c.number > end.number)
-        found += _read(connection, query.where(*rest))
+        batch = _read(connection, query.where(rows.c.group_start.between(first, last)).limit(size))
+        if len(batch) < size:
+            return batch, False
+        last_read = batch[-1]
+        # With an equality in place of this range, SQLite would read every row to the end of the file.
+        rest_of_group = (
+            rows.c.group_start.between(last_read.group_start, last_read.group_start),
+            rows.c.number > last_read.number,
+        )
+        batch += _read(connection, query.where(*rest_of_group))
         more = connection.execute(
-            query.where(rows.c.group_start.between(end.group_start + 1, last)).limit(1)
+            query.where(rows.c.group_start.between(last_read.group_start + 1, last)).limit(1)
         ).first()
-    return found, more is not None
+    return batch, more is not None
 
 
 def duplicates(connection: Connection, upload_id: int, first: int, last: int) -> list[RowToImport]:
-    """They are not imported, but what they say of their parent counts."""
-    query = select(*_COLUMNS).where(
+    """Return the duplicate rows in a span. They are not imported, but their values for the parent count."""
+    query = select(*_IMPORT_COLUMNS).where(
         *(rows.c.upload_id == upload_id, text(IN_ROW_GROUP), rows.c.group_start.between(first, last)),
         *(text(UNUSUAL_BUCKET), rows.c.bucket == "duplicate"),
     )

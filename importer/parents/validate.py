@@ -1,4 +1,7 @@
-"""What each row of a batch says of its parent, judged as if the row were alone. `families` compares them."""
+"""Validate each row's values for its parent, as if the row were alone in the file.
+
+`parents.row_groups` then compares the rows of one parent with each other.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -20,28 +23,31 @@ from importer.uploads.context import UploadContext
 
 
 class ParentChecks:
+    """The checks on the parent's fields, for one batch of rows. Call `check`, and then `conclude`."""
+
     def __init__(self, ctx: UploadContext, rows: list[Row], lines: Lines) -> None:
         assert ctx.binding.parent and ctx.parent and ctx.parent.target
-        self._ctx, self._of_parent, self._target = ctx, ctx.parent, ctx.parent.target
+        self._ctx, self._parent_ctx, self._target = ctx, ctx.parent, ctx.parent.target
         self._rows, self._lines = rows, lines
         self._lookup = ctx.binding.parent.lookup
-        self._names = [name for name in ctx.binding.parent.fields if name in ctx.fed]
-        # As the parent's model would keep them.
-        self._said = {name: [row.values[name] for row in rows] for name in self._names}
+        self._fields = [name for name in ctx.binding.parent.fields if name in ctx.fed]
+        # By field, each row's value, as the parent's model would keep it.
+        self._values = {name: [row.values[name] for row in rows] for name in self._fields}
         self._ids = {id for row in rows if type(id := row.values[self._lookup]) is not Unresolved} - {None}
-        self.differences: dict[int, match.Difference] = {}  # by position
-        self._unreadable: dict[Unresolved, Problem] = {}  # names that the parent's columns could not hold
+        self.differences: dict[int, match.Difference] = {}  # from the stored parent, by position
+        self._unfit_names: dict[Unresolved, Problem] = {}  # names that the parent's columns could not hold
 
     def check(self) -> None:
+        """Add problems to the rows, and find what each row would change in its stored parent."""
         self._check_names()
         self._doubt_filling_across()
-        self._validate()
+        self._run_validators()
         column = self._ctx.related[self._lookup].relation.id
-        records = self._target.records.by_value(column, self._ids, self._names) if self._names else {}
+        records = self._target.records.by_value(column, self._ids, self._fields) if self._fields else {}
         for position, row in enumerate(self._rows) if records else ():
             if record := records.get(row.values[self._lookup]):
                 self._compare(position, row, record.values)
-        for key in self._of_parent.foreign_keys:
+        for key in self._parent_ctx.foreign_keys:
             for position in key.missing([row.values for row in self._rows]):
                 self._rows[position].problems += (key.problem(self._rows[position].values),)
 
@@ -49,53 +55,58 @@ class ParentChecks:
         return self._ctx.binding.fields[name].label
 
     def _check_names(self) -> None:
+        """Flag the rows whose parent's name is missing, or is new and cannot be stored."""
         ctx, lookup = self._ctx, self._lookup
         relation = ctx.related[lookup].relation
-        new = {id for row in self._rows if type(id := row.values[lookup]) is Unresolved and not id.candidates}
-        found = unfit_to_create(ctx, lookup, list(new)) if new else {}
-        # A doubt was raised when the cell was converted, and the name still serves once it is kept.
-        unfit = self._unreadable = {
-            id: problem for id, problem in found.items() if problem.code not in DOUBTS
+        new_names = {
+            id for row in self._rows if type(id := row.values[lookup]) is Unresolved and not id.candidates
+        }
+        name_problems = unfit_to_create(ctx, lookup, list(new_names)) if new_names else {}
+        # Skip doubts: converting the cell has raised them already, and a name that is kept can be used.
+        unfit = self._unfit_names = {
+            id: problem for id, problem in name_problems.items() if problem.code not in DOUBTS
         }
         parts = ctx.binding.parts_of(lookup)
-        nameless = Message(
+        message = Message(
             "{label} is required where the row says anything of it. Fill it in.", label=self._label(lookup)
         )
         for row in self._rows:
             if (id := row.values[lookup]) is None:
                 is_explained = any(problem.field in (*parts, "") for problem in row.problems)
-                if not is_explained and any(row.values[name] is not None for name in self._names):
-                    row.problems += (Problem("required", nameless, lookup),)
+                if not is_explained and any(row.values[name] is not None for name in self._fields):
+                    row.problems += (Problem("required", message, lookup),)
             elif unfit and id in unfit and relation.lookup.create:
                 row.problems += (unfit[id],)
 
     def _doubt_filling_across(self) -> None:
-        """Flag a row that names a parent of its own, but has taken a cell that was written for another."""
+        """Flag a row that names its own parent, but has a cell that was filled down from another parent."""
         mapping = self._ctx.upload.mapping
-        naming = [
+        name_columns = [
             column
             for name in self._ctx.binding.parts_of(self._lookup)
             for column in mapping.sources.get(name, ())
         ]
-        filled = {
+        filled_columns = {
             name: columns
-            for name in self._names
+            for name in self._fields
             if (columns := set(mapping.sources.get(name, ())).intersection(mapping.filled_down))
         }
-        above = self._lines_above() if filled else []
+        above = self._lines_above() if filled_columns else []
         for row, line, previous in zip(self._rows, self._lines, above, strict=False):
             carried = {column for column, cell in enumerate(line) if is_carried(cell)}
-            if carried.issuperset(naming) or (previous and _texts(previous, naming) == _texts(line, naming)):
+            if carried.issuperset(name_columns) or (
+                previous and _folded_texts(previous, name_columns) == _folded_texts(line, name_columns)
+            ):
                 continue
-            for name in [name for name, columns in filled.items() if columns & carried]:
-                said = Message(
+            for name in [name for name, columns in filled_columns.items() if columns & carried]:
+                message = Message(
                     "{label} is blank here, and was filled down from another record.", label=self._label(name)
                 )
-                doubt = Problem("filled_across", said, name, warning=True)
+                doubt = Problem("filled_across", message, name, warning=True)
                 row.problems += (blocking_unless_kept(self._ctx.upload, doubt) if previous else doubt,)
 
     def _lines_above(self) -> list[Sequence[Cell] | None]:
-        """Give the cells of the row above each row. They are read from the store if the batch lacks them."""
+        """Return the cells of the row above each row. Read them from the database if the batch lacks them."""
         ctx = self._ctx
         lines = {row.number: line for row, line in zip(self._rows, self._lines, strict=True)}
         lacking = [number - 1 for number in lines if number - 1 not in lines]
@@ -104,70 +115,78 @@ class ParentChecks:
         earlier = [None, *self._lines]
         return [lines.get(row.number - 1, line) for row, line in zip(self._rows, earlier, strict=False)]
 
-    def _validate(self) -> None:
+    def _run_validators(self) -> None:
+        """Run the validators of the parent's model."""
         for position, row in enumerate(self._rows) if self._target.has_validators else ():
-            kept, complaints = self._target.validated({name: row.values[name] for name in self._names})
-            for name, value in kept.items():
-                self._said[name][position] = value
-            if type(row.values[self._lookup]) is Unresolved:  # on a record, the import has the say
+            validated, complaints = self._target.validated({name: row.values[name] for name in self._fields})
+            for name, value in validated.items():
+                self._values[name][position] = value
+            # On an existing record a validator may depend on stored state, so there the import decides.
+            if type(row.values[self._lookup]) is Unresolved:
                 row.problems += tuple(Problem("refused", text, name) for name, text in complaints.items())
 
     def _compare(self, position: int, row: Row, stored: dict[str, Any]) -> None:
+        """Record how a row would change its stored parent. In create mode, warn and drop those values."""
         ctx = self._ctx
         match.keep_present_links(ctx, row, stored)
-        said = {
+        row_values = {
             name: row.values[name] if name in ctx.related else values[position]
-            for name, values in self._said.items()
+            for name, values in self._values.items()
         }
-        if not (difference := match.of_cells(ctx, stored, said)):
+        if not (difference := match.of_cells(ctx, stored, row_values)):
             return
         if ctx.upload.mode != "create":
             self.differences[position] = difference
             return
-        kept = Message(
+        message = Message(
             "This {label} exists, and is not changed when rows only add records. It keeps its {fields}.",
             label=lowered(ctx.related[self._lookup].relation.lookup.label),
             fields=joined([lowered(self._label(name)) for name in difference], ", "),
         )
-        row.problems += (Problem("parent_kept", kept, next(iter(difference)), warning=True),)
+        row.problems += (Problem("parent_kept", message, next(iter(difference)), warning=True),)
         row.values.update(dict.fromkeys(difference))
 
     def conclude(self) -> tuple[list[str | None], list[str | None], list[int | None]]:
-        """Each row's ties, its parent, and the first row of that parent in this batch."""
-        ctx, first = self._ctx, dict[str, tuple[str, int]]()
-        # By name and not by id, since somebody may make the record while its rows are being judged.
+        """Return three columns: each row's `ParentPlan`, its parent's key, and its group start.
+
+        The group start is the parent's first row in this batch. `row_groups.finalise` corrects it for the
+        whole file.
+        """
+        ctx, groups_by_name = self._ctx, dict[str, tuple[str, int]]()
+        # Group by name and not by id, since somebody may create the parent while its rows are validated.
         names = ctx.related[self._lookup].folded_names(self._ids)
         ids = [row.values[self._lookup] for row in self._rows]
-        plans: list[ParentAction] = ["create" if type(id) is Unresolved else "keep" for id in ids]
+        actions: list[ParentAction] = ["create" if type(id) is Unresolved else "keep" for id in ids]
         for position in self.differences:
-            plans[position] = "update"
+            actions[position] = "update"
         dependencies: list[str | None] = [None] * len(ids)
         parents: list[str | None] = [None] * len(ids)
         group_starts: list[int | None] = [row.number for row in self._rows]
         above = None
-        for position, (id, said) in enumerate(
-            zip(ids, zip(plans, *self._said.values(), strict=True), strict=True)
+        for position, (id, plan) in enumerate(
+            zip(ids, zip(actions, *self._values.values(), strict=True), strict=True)
         ):
-            if said != above:  # most rows repeat the one above
-                above, tied = said, self._dependencies(*said)
-            dependencies[position] = tied
-            if id is None or (self._unreadable and id in self._unreadable):
+            if plan != above:  # most rows repeat the one above
+                above, dumped = plan, self._dump_plan(*plan)
+            dependencies[position] = dumped
+            if id is None or (self._unfit_names and id in self._unfit_names):
                 continue
             name = id.folded if type(id) is Unresolved else names.get(id, "")
-            if name not in first:
-                first[name] = (parent_key(name), self._rows[position].number)
-            parents[position], group_starts[position] = first[name]
+            if name not in groups_by_name:
+                groups_by_name[name] = (parent_key(name), self._rows[position].number)
+            parents[position], group_starts[position] = groups_by_name[name]
         return dependencies, parents, group_starts
 
-    def _dependencies(self, plan: ParentAction, *values: Any) -> str:
+    def _dump_plan(self, action: ParentAction, *values: Any) -> str:
         related, fields = self._ctx.related, self._ctx.binding.fields
         filled = {
             name: str(value) if name in related else fields[name].key_text(value)
-            for name, value in zip(self._names, values, strict=True)
+            for name, value in zip(self._fields, values, strict=True)
             if value is not None
         }
-        return ParentPlan(plan, filled).dump()
+        return ParentPlan(action, filled).dump()
 
 
-def _texts(line: Sequence[Cell], columns: Sequence[int]) -> list[str]:
+def _folded_texts(line: Sequence[Cell], columns: Sequence[int]) -> list[str]:
+    """Return the texts in these columns, in a form that ignores case and outer spaces."""
     return [text_of(line[column]).strip().lower() if column < len(line) else "" for column in columns]

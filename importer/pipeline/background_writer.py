@@ -1,4 +1,7 @@
-"""Storing a batch on a second thread, while the first, with the host's code, goes on to the next."""
+"""Store a staged batch on a second thread, while the first thread validates the next batch.
+
+The host's code stays on the first thread.
+"""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,8 +11,12 @@ from importer.worker.session import WorkerSession
 
 
 @contextmanager
-def writing_behind(worker: WorkerSession) -> Iterator[Callable[[Callable[[], None]], None]]:
-    """Gives a function that takes a write. The writes are made in order, and none after one has failed."""
+def background_writer(worker: WorkerSession) -> Iterator[Callable[[Callable[[], None]], None]]:
+    """Yield a function that starts a write in the background.
+
+    Writes run in order, and none runs after one has failed. They run at once, on this thread, if the runner
+    has no spare thread or the database allows only one writer.
+    """
     services = worker.services
     if not (worker.caller.has_spare_thread and services.backend.writes_side_by_side):
         yield lambda write: write()
@@ -17,7 +24,8 @@ def writing_behind(worker: WorkerSession) -> Iterator[Callable[[Callable[[], Non
     pending: list[Future[None]] = []
 
     def wait() -> None:
-        services.session().commit()  # frees its connection for the write, and lets it see what that commits
+        # Committing frees this thread's connection for the write, and lets this thread see what it stores.
+        services.session().commit()
         while pending:
             pending.pop().result()
 

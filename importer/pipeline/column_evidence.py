@@ -1,4 +1,8 @@
-"""Date orders, decimal marks, currencies and which columns hold anything, as a file's rows go by."""
+"""Learn about each column as the rows are read: its date order, decimal mark and currency.
+
+A convention is a column's date order or decimal mark. A finding is another fact about a whole column, such as
+its currency. `mapping.conventions` has the rules for both.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -14,57 +18,56 @@ from importer.uploads import queries as upload_queries
 from importer.uploads.context import UploadContext
 
 
-def _currencies_of_first_upload(ctx: UploadContext) -> dict[str, dict[str, Any]]:
-    """Return what the file that this one corrects showed. Its few odd rows would look consistent alone."""
-    first = ctx.upload.parent_id and upload_queries.find(ctx.connection, ctx.upload.parent_id)
-    found = first.mapping.findings if first else {}
-    return {name: each for name, each in found.items() if each.keys() & {"currency", "odd_currencies"}}
-
-
 class ColumnEvidence:
-    """Rows are judged under the best reading so far. If a later row overturns it, they are judged again."""
+    """What the rows so far show about the columns.
 
-    def __init__(self, ctx: UploadContext, saved: ColumnState) -> None:
+    Each batch is validated under the best conventions so far. If a later row overturns them, staging
+    validates every row again. `state` is part of staging's checkpoint, and is updated in place.
+    """
+
+    def __init__(self, ctx: UploadContext, state: ColumnState) -> None:
         self._ctx = ctx
-        self._state = saved
+        self._state = state
         self._fields = {
             name: field_for(ctx.upload, field, None)
             for name, field in ctx.binding.fields.items()
             if field.convention and name in {*ctx.upload.mapping.fed, *ctx.binding.key}
         }
-        self._evidence = {name: saved.get("evidence", {}).get(name) or Evidence() for name in self._fields}
-        self._used = saved.setdefault("conventions_used", {})
+        self._evidence = {name: state.get("evidence", {}).get(name) or Evidence() for name in self._fields}
+        self._used = state.setdefault("conventions_used", {})
         self._counts = {
-            name: saved.get("column_counts", {}).get(name) or ColumnCounts()
+            name: state.get("column_counts", {}).get(name) or ColumnCounts()
             for name in ctx.upload.mapping.fed
         }
-        saved["evidence"], saved["column_counts"] = self._evidence, self._counts
-        self._findings_used = saved.setdefault("findings_used", {})
+        state["evidence"], state["column_counts"] = self._evidence, self._counts
+        self._findings_used = state.setdefault("findings_used", {})
         self._inherited = _currencies_of_first_upload(ctx)
         self._publish_findings()
-        saved.setdefault("width", 0)
+        state.setdefault("width", 0)
         upload = ctx.upload
         self._unused = sorted(set(range(len(upload.headers))) - upload.mapping.used)
         # A value in one of these unused columns is a question.
         unknown = upload.mapping.unknown if upload.channel == "page" and not upload.reading.confirmed else ()
         self._watched = sorted({*upload.mapping.were_blank, *unknown} - set(upload.reading.seen_filled))
-        self._examples = saved.setdefault("examples", {})
+        self._examples = state.setdefault("examples", {})
 
     def _findings(self, name: str) -> dict[str, Any]:
         return self._inherited.get(name) or self._counts[name].findings
 
     def _publish_findings(self) -> None:
         """Put the findings in the upload's mapping, which conversion reads and staging saves at its end."""
-        found = {name: self._findings(name) for name in self._counts}
-        self._ctx.upload.mapping.findings = {name: each for name, each in found.items() if each}
+        by_field = {name: self._findings(name) for name in self._counts}
+        self._ctx.upload.mapping.findings = {
+            name: findings for name, findings in by_field.items() if findings
+        }
 
     def _note_findings_used(self, name: str) -> None:
         findings, used = self._findings(name), self._findings_used.setdefault(name, [])
-        if findings not in used and len(used) < 2:  # two that differ are enough to judge again
+        if findings not in used and len(used) < 2:  # two that differ already force a second validation
             used.append(findings)
 
     def add(self, numbers: Sequence[int], lines: Lines) -> dict[str, str | None]:
-        """Take in a batch, and give the reading to judge it by."""
+        """Take in a batch, and return the conventions to validate it under."""
         self._state["width"] = max(self._state["width"], max(map(len, lines), default=0))
         mapping, layout = self._ctx.upload.mapping, self._ctx.upload.layout
         for column in [column for column in self._unused if str(column) not in self._examples]:
@@ -82,13 +85,19 @@ class ColumnEvidence:
                 self._note_findings_used(name)
         self._publish_findings()
         conventions = self.conventions
-        # Until a column shows anything, every reading gives its cells the same values.
-        telling = {name for name, each in self._evidence.items() if each.ambiguous or each.only or each.years}
-        self._note_conventions_used({name: way for name, way in conventions.items() if name in telling})
+        # Until a column shows anything, every convention gives its cells the same values.
+        with_evidence = {
+            name
+            for name, evidence in self._evidence.items()
+            if evidence.ambiguous or evidence.only or evidence.years
+        }
+        self._note_conventions_used(
+            {name: option for name, option in conventions.items() if name in with_evidence}
+        )
         return conventions
 
     def note_use(self, conventions: dict[str, str | None]) -> None:
-        """Record that edited rows were judged, on whose cells any convention or finding may bear."""
+        """Record that edited rows were validated. Any convention or finding may affect an edited cell."""
         self._note_conventions_used(conventions)
         for name in self._counts:
             self._note_findings_used(name)
@@ -97,34 +106,42 @@ class ColumnEvidence:
         for name, option in conventions.items():
             self._used[name] = list({*self._used.get(name, ()), option})
 
-    def _settle(self, name: str) -> Settled:
+    def _decide(self, name: str) -> Settled:
+        """Decide a field's convention from the evidence, the admin's choice and the profile."""
         mapping, layout = self._ctx.upload.mapping, self._ctx.upload.layout
         assert layout is not None
         # A web page's numbers are text too, written in the way of whoever made it.
-        typed = layout.format not in ("text", "html")
-        usual = typed or layout.delimiter == "," or layout.written_by_us == "export"
+        has_typed_cells = layout.format not in ("text", "html")
+        assumes_point = has_typed_cells or layout.delimiter == "," or layout.written_by_us == "export"
         return settle(
             self._fields[name],
             self._evidence[name],
             chosen=mapping.chosen.get(name),
             remembered=mapping.remembered.get(name),
-            default="point" if usual else None,
+            default="point" if assumes_point else None,
             distrust=layout.written_by_us == "report",
         )
 
     @property
     def conventions(self) -> dict[str, str | None]:
-        return {name: self._settle(name).option for name in self._fields}
+        """Return each field's best convention so far."""
+        return {name: self._decide(name).option for name in self._fields}
 
     @property
-    def overturned(self) -> bool:
-        if any(each != self._findings(name) for name, used in self._findings_used.items() for each in used):
+    def is_overturned(self) -> bool:
+        """Return whether any row was validated under a convention or finding that no longer holds."""
+        if any(
+            findings != self._findings(name)
+            for name, used in self._findings_used.items()
+            for findings in used
+        ):
             return True
         return any(set(self._used.get(name, ())) - {option} for name, option in self.conventions.items())
 
     @property
     def questions(self) -> list[Question]:
-        doubts = {name: self._settle(name).doubt for name in self._fields}
+        """Return what a person must decide before the rows can be reviewed."""
+        doubts = {name: self._decide(name).doubt for name in self._fields}
         return (
             self._absent_columns()
             + self.dropped
@@ -142,20 +159,20 @@ class ColumnEvidence:
 
     @property
     def dropped(self) -> list[Question]:
-        """About filled columns that would be left out, though nobody has said so."""
+        """Return a question if columns with values would be ignored, though nobody has chosen that."""
         headers = self._ctx.upload.headers
         filled = {column: text for column in self._watched if (text := self._examples.get(str(column)))}
-        named = [
+        titles = [
             Message("{title} (such as {text})", title=quoted(column_title(headers, column)), text=text)
             for column, text in filled.items()
         ]
-        said = counted(
-            len(named),
+        message = counted(
+            len(titles),
             "The column {titles} goes into no field. Choose one for it, or continue without it.",
             "The columns {titles} go into no field. Choose fields for them, or continue without them.",
-            titles=listed(named, 8),
+            titles=listed(titles, 8),
         )
-        return [Question(said, UNUSED, columns=list(filled))] if named else []
+        return [Question(message, UNUSED, columns=list(filled))] if titles else []
 
     @property
     def blank(self) -> list[int]:
@@ -164,14 +181,19 @@ class ColumnEvidence:
 
     @property
     def proved(self) -> dict[str, str]:
-        """The conventions that the cells themselves showed, and that the file was read by."""
+        """Return the conventions that the cells themselves proved, and that the file was read by."""
         conventions = self.conventions
         return {
-            name: way for name, way in conventions.items() if way and list(self._evidence[name].only) == [way]
+            name: option
+            for name, option in conventions.items()
+            if option and list(self._evidence[name].only) == [option]
         }
 
     def _absent_columns(self) -> list[Question]:
-        """A column past the header is there if any row reaches it, so only the last row can rule it out."""
+        """Return a question for each mapped column that the file does not have.
+
+        A column past the header exists if any row reaches it, so this is known only after the last row.
+        """
         upload = self._ctx.upload
         width = max(self._state["width"], len(upload.headers))
         return [
@@ -193,4 +215,19 @@ class ColumnEvidence:
 
     @property
     def notes(self) -> list[str]:
-        return [note for name in self._fields if (note := self._settle(name).note)]
+        """Return the notices that tell the admin how columns were read."""
+        return [note for name in self._fields if (note := self._decide(name).note)]
+
+
+def _currencies_of_first_upload(ctx: UploadContext) -> dict[str, dict[str, Any]]:
+    """Return the currency findings of the upload that this one corrects.
+
+    A file of corrections has only the few odd rows, which would look consistent alone.
+    """
+    first = ctx.upload.parent_id and upload_queries.find(ctx.connection, ctx.upload.parent_id)
+    by_field = first.mapping.findings if first else {}
+    return {
+        name: findings
+        for name, findings in by_field.items()
+        if findings.keys() & {"currency", "odd_currencies"}
+    }

@@ -1,4 +1,10 @@
-"""Convert cells to values, with the same code for Review and for the import."""
+"""Convert cells to values.
+
+Staging and the import both use this module, so a row is imported exactly as it was validated.
+
+A doubt is a problem that makes its row invalid until a person, or the `keep` option, keeps the value as it
+is. After that it is a warning.
+"""
 
 import re
 import zlib
@@ -26,10 +32,7 @@ from importer.text import tidy
 from importer.uploads.context import UploadContext
 from importer.uploads.upload import MadeFix, Upload
 
-# Holding a field to the column that the database has, where a model declares a finer one.
-#
-# A value that is too long or too large fails its row by itself. Surplus decimals would be rounded silently.
-
+# Finds the number of decimals in the name of a column's type.
 _DECIMALS = re.compile(
     r"(?:numeric|decimal|float|double)\(\d+, ?(\d+)\)|(?:timestamp|datetime|time)\((\d)\)", re.IGNORECASE
 )
@@ -37,9 +40,75 @@ _DECIMALS = re.compile(
 _SINGLE_FLOATS = ("real", "float", "float unsigned")
 _WHOLE_SECONDS = ("datetime", "timestamp", "time")
 
+KEEP = "keep"  # the action in Review that keeps a doubtful value
+# These doubts rest on how a workbook held the cell, or on the rest of its column. An error report shows
+# neither, so a file of corrections takes them over from the first upload.
+_WORKBOOK_DOUBTS = ("date_in_text", "lost_digits")
 
-def with_actual_decimals(ctx: UploadContext, name: str, field: Field) -> Field:
-    """Return the field, or a copy that refuses what the database's column would round."""
+_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")  # in an object's default repr; it differs between runs
+
+
+def to_rows(
+    ctx: UploadContext,
+    numbers: Sequence[int],
+    lines: Lines,
+    conventions: Mapping[str, str | None] | None = None,
+) -> list[Row]:
+    """Convert a batch of lines to rows, with their values and problems. It works a column at a time.
+
+    A lookup's value is an id, an `Unresolved`, or a list of those.
+    """
+    mapping, names = ctx.upload.mapping, ctx.fed
+    conventions = mapping.conventions if conventions is None else conventions
+    values_by_field, problems_by_field = {}, {}
+    for name in names:
+        field = _with_actual_decimals(ctx, name, ctx.binding.field(name))
+        field = field_for(ctx.upload, field, conventions.get(name))
+        values_by_field[name], problems_by_field[name] = field.convert(cells_for(mapping, name, lines))
+        if ctx.upload.parent_id:
+            _doubt_again(
+                ctx, name, cells_for(mapping, name, lines), values_by_field[name], problems_by_field[name]
+            )
+        if unholdable := ctx.target and ctx.target.unholdable.get(name):
+            _refuse_characters(name, unholdable, values_by_field[name], problems_by_field[name])
+    for name in ctx.related.keys() & values_by_field.keys():
+        parts = ctx.binding.parts_of(name)
+        unreadable = {
+            position
+            for part in parts
+            for position, problem in problems_by_field.get(part, {}).items()
+            if not problem.warning
+        }
+        typed = [
+            as_typed(mapping, part, lines, values_by_field.get(part) or [None] * len(numbers))
+            for part in parts
+        ]
+        values_by_field[name] = _look_up(ctx, name, typed, unreadable)
+    blank = dict.fromkeys(names)
+    row_values = [blank.copy() for _ in numbers]
+    for name, values in values_by_field.items():
+        for one_row, value in zip(row_values, values, strict=True):
+            one_row[name] = value
+    rows = list(map(Row, numbers, row_values))
+    for row, line in zip(rows, lines, strict=True):
+        row.cells = line
+    for problems in problems_by_field.values():
+        for position, problem in problems.items():
+            # Only a warning can be a doubt. An error leaves no value to keep, whatever its code.
+            rows[position].problems += (
+                blocking_unless_kept(ctx.upload, problem) if problem.warning else problem,
+            )
+    for position, problem in split_problems(mapping, lines, ctx.binding.key_fields):
+        rows[position].problems += (blocking_unless_kept(ctx.upload, problem),)
+    return rows
+
+
+def _with_actual_decimals(ctx: UploadContext, name: str, field: Field) -> Field:
+    """Return the field, or a copy that refuses what the database's column would round.
+
+    A model may declare a finer column than the database has. A value that is too long or too large fails its
+    row by itself, but surplus decimals would be rounded silently.
+    """
     if not isinstance(field, Number | DateTime | Time):
         return field
     owner = ctx.parent if ctx.parent and name in ctx.parent.binding.columns else ctx
@@ -57,15 +126,59 @@ def with_actual_decimals(ctx: UploadContext, name: str, field: Field) -> Field:
         return field.in_single_float()
     if isinstance(field, DateTime) and facts.type == "date":
         return field.at_midnight_only()
-    found = _DECIMALS.match(facts.type)
-    return field.with_decimals(int(found[1] or found[2])) if found else field
+    decimals = _DECIMALS.match(facts.type)
+    return field.with_decimals(int(decimals[1] or decimals[2])) if decimals else field
 
 
-# Doubts: values that make their row invalid until a person, or the `keep` option, keeps them as they are.
+def _refuse_characters(
+    name: str, unholdable: Callable[[str], bool], values: list[Any], problems: dict[int, Problem]
+) -> None:
+    """Replace each value that the column's character set cannot hold with a problem."""
+    for position, value in enumerate(values):
+        if isinstance(value, str | list | dict) and unholdable(text := str(value)):
+            message = Message(
+                "'{text}' has the character {character}, which the database cannot store here. "
+                "Type it another way.",
+                text=text[:80],
+                character=next(filter(unholdable, text)),
+            )
+            values[position], problems[position] = None, Problem("bad_character", message, name, text)
 
-KEEP = "keep"  # the action in Review
-# These rest on how a workbook held the cell, or on the rest of its column. An error report shows neither.
-_OF_WORKBOOK_CELLS = ("date_in_text", "lost_digits")
+
+def _look_up(ctx: UploadContext, name: str, parts: list[list[Any]], unreadable: set[int]) -> list[Any]:
+    """Return each row's id, `Unresolved` or list of those, for one lookup.
+
+    `parts` holds a column of values for each part of the name. `unreadable` holds the positions of the rows
+    in which a part has an error.
+    """
+    related, values = ctx.related[name], parts[0]
+    if len(parts) > 1:
+        full_names = (tuple([text or "" for text in texts]) for texts in zip(*parts, strict=True))
+        # A value that is fixed for every row does not by itself name a record.
+        identifies = [part not in ctx.upload.mapping.fixed for part in ctx.binding.parts_of(name)]
+        identifies = identifies if any(identifies) else [True] * len(identifies)
+        values = [
+            full_name if any(compress(full_name, identifies)) and position not in unreadable else None
+            for position, full_name in enumerate(full_names)
+        ]
+    if not related.relation.lookup.separator:
+        ids = related.find(set(values) - {None})
+        return list(map(ids.get, values))
+    ids = related.find({item for names in values if names for item in names})
+    return [names and list(dict.fromkeys(ids[item] for item in names)) for names in values]
+
+
+def as_typed(mapping: ColumnMapping, name: str, lines: Lines, values: Sequence[Any]) -> list[Any]:
+    """Return a field's values with the outer spaces and Unicode form that their cells had.
+
+    They decide among records whose keys or names differ only in spelling.
+    """
+    if (cells := cells_for(mapping, name, lines)) == values:
+        return list(values)
+    return [
+        cell if isinstance(cell, str) and value and cell != value and tidy(cell) == value else value
+        for cell, value in zip(cells, values, strict=True)
+    ]
 
 
 def blocking_unless_kept(upload: Upload, problem: Problem) -> Problem:
@@ -80,9 +193,30 @@ def blocking_unless_kept(upload: Upload, problem: Problem) -> Problem:
     return problem._replace(warning=is_kept)
 
 
-def doubts_of_first_upload(ctx: UploadContext, name: str, texts: Sequence[str]) -> dict[str, Problem]:
-    """Return, by text, the doubts that the file which this one corrects had about any of these texts."""
-    short = sorted(
+def _covers(fix: MadeFix, problem: Problem) -> bool:
+    """Return whether a group fix applies to this problem."""
+    if (fix.field, fix.code) != (problem.field, problem.code):
+        return False
+    value = problem_store.as_kept(problem.value)
+    return value not in fix.besides if fix.value is None else value == fix.value
+
+
+def _doubt_again(
+    ctx: UploadContext, name: str, cells: Sequence[Cell], values: list[Any], problems: dict[int, Problem]
+) -> None:
+    """Add the doubts about cells that a file of corrections has left as they were."""
+    texts = [text_of(cell).strip() for cell in cells]
+    doubts = _doubts_of_first_upload(ctx, name, texts)
+    problems |= {
+        position: doubts[text]
+        for position, text in enumerate(texts)
+        if text in doubts and values[position] is not None
+    }
+
+
+def _doubts_of_first_upload(ctx: UploadContext, name: str, texts: Sequence[str]) -> dict[str, Problem]:
+    """Return, by text, the doubts that the upload being corrected had about any of these texts."""
+    candidates = sorted(
         {
             text
             for text in texts
@@ -91,180 +225,79 @@ def doubts_of_first_upload(ctx: UploadContext, name: str, texts: Sequence[str]) 
         }
     )
     assert ctx.upload.parent_id is not None
-    found = problem_store.blocking_with_values(
-        ctx.connection, ctx.upload.parent_id, name, _OF_WORKBOOK_CELLS, short
+    doubts = problem_store.blocking_with_values(
+        ctx.connection, ctx.upload.parent_id, name, _WORKBOOK_DOUBTS, candidates
     )
-    return {problem.value: problem._replace(warning=True) for problem in found}
-
-
-def _covers(fix: MadeFix, problem: Problem) -> bool:
-    if (fix.field, fix.code) != (problem.field, problem.code):
-        return False
-    value = problem_store.as_kept(problem.value)
-    return value not in fix.besides if fix.value is None else value == fix.value
-
-
-# Recover how a cell was typed, to choose among records whose keys or names differ only in spelling.
-
-
-def as_typed(mapping: ColumnMapping, name: str, lines: Lines, values: Sequence[Any]) -> list[Any]:
-    """Give a field's values with the outer spaces and Unicode form that their cells had."""
-    if (cells := cells_for(mapping, name, lines)) == values:
-        return list(values)
-    return [
-        cell if isinstance(cell, str) and value and cell != value and tidy(cell) == value else value
-        for cell, value in zip(cells, values, strict=True)
-    ]
-
-
-# Cells to values. Staging and importing share this, so a row is imported exactly as it was judged.
-
-_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")  # in the text of an object that has none of its own
-
-
-def to_rows(
-    ctx: UploadContext,
-    numbers: Sequence[int],
-    lines: Lines,
-    conventions: Mapping[str, str | None] | None = None,
-) -> list[Row]:
-    """A lookup's value is an id, an Unresolved, or a list of those."""
-    mapping, names = ctx.upload.mapping, ctx.fed
-    conventions = mapping.conventions if conventions is None else conventions
-    by_field, found = {}, {}
-    for name in names:
-        field = with_actual_decimals(ctx, name, ctx.binding.field(name))
-        field = field_for(ctx.upload, field, conventions.get(name))
-        by_field[name], found[name] = field.convert(cells_for(mapping, name, lines))
-        if ctx.upload.parent_id:
-            _doubt_again(ctx, name, cells_for(mapping, name, lines), by_field[name], found[name])
-        if unholdable := ctx.target and ctx.target.unholdable.get(name):
-            _refuse_characters(name, unholdable, by_field[name], found[name])
-    for name in ctx.related.keys() & by_field.keys():
-        parts = ctx.binding.parts_of(name)
-        unread = {at for part in parts for at, each in found.get(part, {}).items() if not each.warning}
-        typed = [
-            as_typed(mapping, part, lines, by_field.get(part) or [None] * len(numbers)) for part in parts
-        ]
-        by_field[name] = _look_up(ctx, name, typed, unread)
-    blank = dict.fromkeys(names)
-    records = [blank.copy() for _ in numbers]
-    for name, values in by_field.items():
-        for record, value in zip(records, values, strict=True):
-            record[name] = value
-    rows = list(map(Row, numbers, records))
-    for row, line in zip(rows, lines, strict=True):
-        row.cells = line
-    for problems in found.values():
-        for position, problem in problems.items():
-            # Only a warning comes with a value that could be kept, whatever code a host's field gives.
-            rows[position].problems += (
-                blocking_unless_kept(ctx.upload, problem) if problem.warning else problem,
-            )
-    for position, problem in split_problems(mapping, lines, ctx.binding.key_fields):
-        rows[position].problems += (blocking_unless_kept(ctx.upload, problem),)
-    return rows
-
-
-def is_own_export(ctx: UploadContext) -> bool:
-    """Tell whether the file is one of Importer's exports. A program's dicts are only written like one."""
-    upload = ctx.upload
-    return bool(upload.layout and upload.layout.written_by_us == "export" and not upload.reading.from_dicts)
-
-
-def _doubt_again(
-    ctx: UploadContext, name: str, cells: Sequence[Cell], values: list[Any], problems: dict[int, Problem]
-) -> None:
-    """Add the doubts about cells that a file of corrections has left as they were."""
-    texts = [text_of(cell).strip() for cell in cells]
-    doubts = doubts_of_first_upload(ctx, name, texts)
-    problems |= {
-        at: doubts[text] for at, text in enumerate(texts) if text in doubts and values[at] is not None
-    }
-
-
-def _refuse_characters(
-    name: str, unholdable: Callable[[str], bool], values: list[Any], problems: dict[int, Problem]
-) -> None:
-    for position, value in enumerate(values):
-        if isinstance(value, str | list | dict) and unholdable(text := str(value)):
-            message = Message(
-                "'{text}' has the character {character}, which the database cannot store here. "
-                "Type it another way.",
-                text=text[:80],
-                character=next(filter(unholdable, text)),
-            )
-            values[position], problems[position] = None, Problem("bad_character", message, name, text)
+    return {problem.value: problem._replace(warning=True) for problem in doubts}
 
 
 def parsed_digests(ctx: UploadContext, rows: Sequence[Row]) -> list[int | None]:
-    """The import converts cells again. Our fields give the same values then, and a host's may not."""
+    """Return, for each row, a checksum of the values that the host's own fields parsed.
+
+    The import converts the cells again. Built-in fields give the same values then, but a host's field may
+    not, and the checksum shows that.
+    """
     fields = [ctx.binding.field(name) for name in ctx.parsed_by_host if name not in ctx.related]
     if not fields:
         return [None] * len(rows)
-    if ctx.resource.transform:  # which fields a batch has depends on what it gave for the other rows
+    if ctx.resource.transform:
+        # A batch's fields depend on what the transform returned for its other rows, so blanks are left out.
         texts = [
             repr(
                 [
-                    (each.name, _spelt(each, value))
-                    for each in fields
-                    if (value := row.values[each.name]) is not None
+                    (field.name, _stable_form(field, value))
+                    for field in fields
+                    if (value := row.values[field.name]) is not None
                 ]
             )
             for row in rows
         ]
     else:
-        texts = [repr([_spelt(field, row.values[field.name]) for field in fields]) for row in rows]
+        texts = [repr([_stable_form(field, row.values[field.name]) for field in fields]) for row in rows]
     return [zlib.crc32(_ADDRESS.sub("", text).encode()) >> 1 for text in texts]
 
 
-def _spelt(field: Field, value: Any) -> Any:
+def _stable_form(field: Field, value: Any) -> Any:
+    """Return a value in a form that is the same in every process. A set's order is not."""
     return sorted(map(str, value)) if isinstance(value, set | frozenset) else field.format(value)
 
 
-def _look_up(ctx: UploadContext, name: str, parts: list[list[Any]], unread: set[int]) -> list[Any]:
-    related, values = ctx.related[name], parts[0]
-    if len(parts) > 1:
-        named = (tuple([text or "" for text in texts]) for texts in zip(*parts, strict=True))
-        # A value that is fixed for every row does not by itself name a record.
-        own = [part not in ctx.upload.mapping.fixed for part in ctx.binding.parts_of(name)]
-        own = own if any(own) else [True] * len(own)
-        values = [
-            each if any(compress(each, own)) and at not in unread else None for at, each in enumerate(named)
-        ]
-    if not related.relation.lookup.separator:
-        ids = related.find(set(values) - {None})
-        return list(map(ids.get, values))
-    ids = related.find({each for names in values if names for each in names})
-    return [names and list(dict.fromkeys(ids[each] for each in names)) for names in values]
+def is_own_export(ctx: UploadContext) -> bool:
+    """Return whether the file is one of Importer's exports. A program's dicts only share the format."""
+    upload = ctx.upload
+    return bool(upload.layout and upload.layout.written_by_us == "export" and not upload.reading.from_dicts)
 
 
 def unresolved_in(value: Any) -> list[Unresolved]:
-    return [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, Unresolved)]
+    """Return the names in one lookup value that mean no record, or several."""
+    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, Unresolved)]
 
 
 def unresolved_among(values: Sequence[Any]) -> list[tuple[int, Unresolved]]:
-    """`unresolved_in` for a whole column, with the positions."""
+    """Return each unresolved name in a column of lookup values, with its position."""
     kinds = set(map(type, values))
+    if kinds.isdisjoint((list, Unresolved)):  # the usual case, which must stay quick
+        return []
     if list in kinds:
-        return [(at, each) for at, value in enumerate(values) for each in unresolved_in(value)]
-    return [each for each in enumerate(values) if type(each[1]) is Unresolved] if Unresolved in kinds else []
+        return [(position, item) for position, value in enumerate(values) for item in unresolved_in(value)]
+    return [(position, value) for position, value in enumerate(values) if type(value) is Unresolved]
 
 
 def keys_of(ctx: UploadContext, values: Sequence[Mapping[str, Any]]) -> list[Key]:
+    """Return each row's key, as a tuple of its key fields' values."""
     key = ctx.binding.key
     return list(zip(*(map(itemgetter(name), values) for name in key), strict=True))
 
 
-def texts_of(ctx: UploadContext, keys: Sequence[Key]) -> list[str | None]:
-    """One text for each key, equal exactly when the keys are. A wholly blank key has none."""
+def key_texts_of(ctx: UploadContext, keys: Sequence[Key]) -> list[str | None]:
+    """Return one text for each key, equal exactly when the keys are. A wholly blank key gives None."""
     if ctx.target:
         return ctx.target.records.keys.texts(keys)
     return key_texts([ctx.binding.field(name) for name in ctx.binding.key], keys)
 
 
-def findable(ctx: UploadContext, keys: Sequence[Key], texts: Sequence[str | None]) -> list[Key]:
-    """The keys that a record could hold: not blank, and naming nothing that has yet to be created."""
+def findable_keys(ctx: UploadContext, keys: Sequence[Key], texts: Sequence[str | None]) -> list[Key]:
+    """Return the keys that a record could have: not blank, and naming nothing yet to be created."""
     keys = [key for key, text in zip(keys, texts, strict=True) if text is not None]
     if ctx.related.keys().isdisjoint(ctx.binding.key):
         return keys
@@ -272,7 +305,7 @@ def findable(ctx: UploadContext, keys: Sequence[Key], texts: Sequence[str | None
 
 
 def display(ctx: UploadContext, name: str, values: Sequence[Any]) -> list[str]:
-    """Values as a file would hold them."""
+    """Return a field's values as the texts that a file would hold."""
     return (
         ctx.related[name].display(values)
         if name in ctx.related

@@ -1,75 +1,64 @@
-"""Fill blank cells with the value above them, and hand an edit on to the cells that were filled from it."""
+"""Fill blank cells with the value above them, and pass an edit on to the cells filled from it.
+
+A blank cell is stored with a copy of the value above it, so that each row can be validated alone. The copies
+must therefore follow each edit.
+"""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from types import SimpleNamespace
-from typing import Any
 
 import orjson
 from sqlalchemy import Connection, select
 
 from importer.db import rows as row_store
+from importer.db.rows import StagedRow
 from importer.db.tables import rows as rows_table
 from importer.formats import Layout
 from importer.formats.cells import ABOVE, Cell, text_of, trimmed
 from importer.mapping.transforms import carrying, filled_in, is_carried
-from importer.pipeline.stray_lines import lines_apart
+from importer.pipeline.stray_lines import non_record_lines
 from importer.pipeline.validate_file import rejudge
 from importer.uploads.context import UploadContext
 
-# Filling down. A blank cell is stored with the value above it, so that each row can be judged alone.
-
-_CARRIED = f'["{ABOVE}",'  # as it stands in a stored row
+_CARRIED = f'["{ABOVE}",'  # how a copied cell starts in a stored row's JSON
 
 
 class FillDown:
-    """It keeps the last value of each column in `above`, to go on from a checkpoint."""
+    """A filler of blank cells, for rows that arrive in file order.
+
+    `above` holds each column's latest value. Staging keeps it in its checkpoint, to resume from there.
+    """
 
     def __init__(self, layout: Layout, columns: Sequence[int], above: dict[str, Cell]) -> None:
         self._layout, self._columns = layout, columns
         self._above = above
 
     def fill(self, lines: Sequence[list[Cell]]) -> None:
-        """In place. A repeated header or a subtotal hands nothing down."""
-        apart = dict(lines_apart(self._layout, lines)) if self._columns else {}
+        """Fill these lines in place. No value is taken from a repeated header or a subtotal."""
+        non_records = dict(non_record_lines(self._layout, lines)) if self._columns else {}
         for column in self._columns:
             for position, line in enumerate(lines):
                 cell = line[column] if column < len(line) else ""
                 if text_of(cell).strip():
-                    if position not in apart:
+                    if position not in non_records:
                         self._above[str(column)] = cell
                 elif above := self._above.get(str(column)):
                     line += [""] * (column + 1 - len(line))
                     line[column] = carrying(above)
 
-    def refill(self, stored: Iterable[Any]) -> list[tuple[int, str]]:
-        """The number and new cells of each stored row that was filled otherwise, or not at all."""
+    def refill(self, stored: Iterable[StagedRow]) -> list[tuple[int, str]]:
+        """Fill stored rows afresh, and return the number and new cells of each row that changes."""
         rows = [row for row in stored if self._columns or _CARRIED in row.cells]
-        lines = [without_copies(orjson.loads(row.cells)) for row in rows]
+        lines = [_without_copies(orjson.loads(row.cells)) for row in rows]
         self.fill(lines)
         dumped = (orjson.dumps(line).decode() for line in lines)
         return [(row.number, text) for row, text in zip(rows, dumped, strict=True) if text != row.cells]
 
 
-def without_copies(line: list[Cell]) -> list[Cell]:
-    """Give a stored row's cells as the file had them."""
-    bare = ["" if is_carried(cell) else cell for cell in line]
-    return trimmed(bare) if line and is_carried(line[-1]) else bare
-
-
-# Handing an edit in a filled-down column on to the blank cells below it.
-#
-# A blank cell is stored with a copy of the value above it (see `fill_down`), so copies must follow each edit.
-
-
-def has_edits(ctx: UploadContext) -> bool:
-    edited = (rows_table.c.upload_id == ctx.upload.id, rows_table.c.edits.is_not(None))
-    return ctx.connection.scalar(select(rows_table.c.number).where(*edited).limit(1)) is not None
-
-
 class EditsDown:
-    """Walks down stored rows, and renews the copies in some filled-down columns.
+    """A walk down the stored rows that renews the copies in some filled-down columns.
 
-    `above` holds each column's latest value. A job keeps it in its task, to go on from a checkpoint.
+    `above` holds each column's latest value. Staging keeps it in its checkpoint, to resume from there. A
+    block is a cell with a value of its own, and the blank cells below it.
     """
 
     def __init__(self, ctx: UploadContext, columns: Collection[int], above: dict[str, Cell]) -> None:
@@ -77,19 +66,21 @@ class EditsDown:
         self._block_starts = dict.fromkeys(columns, 0)  # by column, the latest row with a value of its own
 
     def has_passed(self, number: int) -> bool:
-        """Tell whether a new block has begun below this row in every column, so no later row copies it."""
+        """Return whether a new block has begun below this row in every column, so no later row copies it."""
         return all(start > number for start in self._block_starts.values())
 
-    def prepare(self, stored: Sequence[Any]) -> Callable[[Connection], None]:
-        """Work out the next rows. Return a function that saves them."""
+    def prepare(self, stored: Sequence[StagedRow]) -> Callable[[Connection], None]:
+        """Renew the copies in the next rows, and return the function that saves them."""
         layout = self._ctx.upload.layout
         assert layout is not None
-        apart = dict(lines_apart(layout, [without_copies(orjson.loads(row.cells)) for row in stored]))
+        non_records = dict(
+            non_record_lines(layout, [_without_copies(orjson.loads(row.cells)) for row in stored])
+        )
         changed, new_edits = [], []
         for position, row in enumerate(stored):
-            cells, edits = self._refill(row, hands_down=position not in apart)
+            cells, edits = self._refill(row, hands_down=position not in non_records)
             if (cells, edits) != (row.cells, row.edits):
-                changed.append(SimpleNamespace(**row._asdict() | {"cells": cells}))
+                changed.append(row._replace(cells=cells))
                 new_edits.append(edits)
         save_verdicts = rejudge(self._ctx, changed, new_edits) if changed else None
 
@@ -101,14 +92,14 @@ class EditsDown:
 
         return save
 
-    def _refill(self, row: Any, hands_down: bool) -> tuple[str, str | None]:
-        """Give a row's cells and edits, as they should be stored."""
+    def _refill(self, row: StagedRow, hands_down: bool) -> tuple[str, str | None]:
+        """Return a row's cells and edits, as they should be stored."""
         line, edits = orjson.loads(row.cells), orjson.loads(row.edits or "{}")
         for column in self._columns:
             key, value = str(column), line[column] if column < len(line) else ""
             is_blank = not text_of(value).strip()
             if is_blank:
-                # Where the walk begins inside a block, the first copy tells what stands above.
+                # Where the walk begins inside a block, the first copy shows the value above.
                 above = self._above.setdefault(key, filled_in(value) if is_carried(value) else "")
                 if above or is_carried(value):
                     line += [""] * (column + 1 - len(line))
@@ -122,5 +113,18 @@ class EditsDown:
         return orjson.dumps(line).decode(), orjson.dumps(edits).decode() if edits else None
 
 
-def _was_filled_by_group_fix(row: Any, column: str, text: Cell) -> bool:
+def has_edits(ctx: UploadContext) -> bool:
+    """Return whether any row of the upload has an edited cell."""
+    edited = (rows_table.c.upload_id == ctx.upload.id, rows_table.c.edits.is_not(None))
+    return ctx.connection.scalar(select(rows_table.c.number).where(*edited).limit(1)) is not None
+
+
+def _without_copies(line: list[Cell]) -> list[Cell]:
+    """Return a stored row's cells as the file had them."""
+    bare = ["" if is_carried(cell) else cell for cell in line]
+    return trimmed(bare) if line and is_carried(line[-1]) else bare
+
+
+def _was_filled_by_group_fix(row: StagedRow, column: str, text: Cell) -> bool:
+    """Return whether a group fix, and not a person's own edit, put this text in the column."""
     return any(fix.get(column) == [None, text] for fix in orjson.loads(row.fixes or "{}").values())

@@ -1,4 +1,7 @@
-"""Match rows to stored records by key, and work out what each row would change."""
+"""Match rows to stored records by key, and work out what each row would change.
+
+Review and the import both use this module, so they find the same record and the same changes.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -9,7 +12,7 @@ import orjson
 from importer.db.backends.stored_values import Stored, plain
 from importer.db.tallies import CLEARED, EFFECT_SEPARATOR
 from importer.lookups.related import Unresolved
-from importer.pipeline.convert import as_typed, display, findable, is_own_export, keys_of, texts_of
+from importer.pipeline.convert import as_typed, display, findable_keys, is_own_export, key_texts_of, keys_of
 from importer.resources.resource import Row
 from importer.targets.keys import Key
 from importer.targets.records import Record, Records
@@ -18,11 +21,13 @@ from importer.targets.spellings import is_spelled_as
 from importer.targets.target import Values
 from importer.uploads.context import UploadContext
 
-# Match rows to stored records by key. Review and the import share this, so they find the same record.
+Difference = dict[str, tuple[Any, Any]]  # field -> old, new
 
 
 class Matches(NamedTuple):
-    texts: list[str | None]  # for each row, equal exactly when two rows mean the same record
+    """The keys of a batch of rows, and the stored records that have them."""
+
+    key_texts: list[str | None]  # for each row, equal exactly when two rows mean the same record
     records: dict[int, list[Record]]  # by position, for the rows that match any
 
 
@@ -33,70 +38,59 @@ def match_rows(
     fields: Sequence[str] = (),
     *,
     lock: bool = False,
-    unread: Collection[int] = (),
+    bad_keys: Collection[int] = (),
 ) -> Matches:
-    """Find each row's records, with these fields.
+    """Find each row's records, and read these fields of them.
 
-    `values` are the rows' as the model would keep them. `unread` are the positions whose key has a problem.
+    `values` holds each row's values as the model would keep them. `bad_keys` holds the positions of the rows
+    whose key has a problem, which match nothing.
     """
     for name in ctx.binding.tree_lookups:
-        _keep_present_parents(ctx, name, rows, values)
+        _prefer_present_parents(ctx, name, rows, values)
     keys = keys_of(ctx, values)
-    texts = texts_of(ctx, keys)
-    for position in unread:
+    texts = key_texts_of(ctx, keys)
+    for position in bad_keys:
         texts[position] = None
     if ctx.target is None:
         return Matches(texts, {})
     records = ctx.target.records
-    if not (found := records.by_key(findable(ctx, keys, texts), fields, lock)):
+    if not (records_by_key := records.by_key(findable_keys(ctx, keys, texts), fields, lock)):
         return Matches(texts, {})
-    matches = Matches(texts, {at: found[text] for at, text in enumerate(texts) if text in found})
-    if shared := [at for at, several in matches.records.items() if len(several) > 1]:
-        typed = _typed_keys(ctx, [rows[at] for at in shared], [keys[at] for at in shared])
-        _choose_among_several(records, matches, dict(zip(shared, typed, strict=True)))
+    matches = Matches(
+        texts,
+        {position: records_by_key[text] for position, text in enumerate(texts) if text in records_by_key},
+    )
+    if ambiguous := [position for position, several in matches.records.items() if len(several) > 1]:
+        typed = _typed_keys(
+            ctx, [rows[position] for position in ambiguous], [keys[position] for position in ambiguous]
+        )
+        _choose_among_several(records, matches, dict(zip(ambiguous, typed, strict=True)))
     return matches
 
 
-def _keep_present_parents(
+def _prefer_present_parents(
     ctx: UploadContext, name: str, rows: Sequence[Row], values: Sequence[Values]
 ) -> None:
-    """Settle a parent's name that several records share, if the row's record is under just one of them."""
+    """Resolve a parent's name that several records share, if the row's record is under just one of them."""
     assert ctx.target is not None
     options = [
-        (at, id)
-        for at, each in enumerate(values)
-        if isinstance(parent := each[name], Unresolved)
+        (position, id)
+        for position, row_values in enumerate(values)
+        if isinstance(parent := row_values[name], Unresolved)
         for id in parent.candidates
     ]
-    keys = keys_of(ctx, [values[at] | {name: id} for at, id in options])
-    texts = texts_of(ctx, keys)
-    found = ctx.target.records.by_key(findable(ctx, keys, texts))
-    present = [option for option, text in zip(options, texts, strict=True) if text in found]
-    counts = Counter(at for at, _ in present)
-    for at, id in present:
-        if counts[at] == 1:
-            values[at][name] = rows[at].values[name] = id
-
-
-def softly_deleted(ctx: UploadContext, matches: Matches) -> list[int]:
-    """Give the positions of the rows whose record the host hides, and which the import cannot bring back."""
-    if ctx.target is None or not may_hide_records(ctx.target.records.scoped):
-        return []
-    records, missing = ctx.target.records, ctx.binding.missing
-    identities = {at: each[0].identity for at, each in matches.records.items()}
-    if missing and ctx.upload.mode != "create" and not missing.set.keys().isdisjoint(ctx.fed):
-        return []  # the row's own cells may bring it back
-    if restoration := ctx.restoration:
-        identities = {
-            at: identity
-            for at, identity in identities.items()
-            if not restoration.is_retired(matches.records[at][0].values)
-        }
-    hidden = hidden_among(records.scoped, records.identity, set(identities.values()))
-    return [at for at, identity in identities.items() if identity in hidden]
+    keys = keys_of(ctx, [values[position] | {name: id} for position, id in options])
+    texts = key_texts_of(ctx, keys)
+    records_by_key = ctx.target.records.by_key(findable_keys(ctx, keys, texts))
+    present = [option for option, text in zip(options, texts, strict=True) if text in records_by_key]
+    counts = Counter(position for position, _ in present)
+    for position, id in present:
+        if counts[position] == 1:
+            values[position][name] = rows[position].values[name] = id
 
 
 def _typed_keys(ctx: UploadContext, rows: Sequence[Row], keys: Sequence[Key]) -> list[Key]:
+    """Return these keys with the spaces and the Unicode form that their cells had."""
     lines = [row.cells for row in rows]
     columns = [
         values if name in ctx.related else as_typed(ctx.upload.mapping, name, lines, values)
@@ -108,7 +102,7 @@ def _typed_keys(ctx: UploadContext, rows: Sequence[Row], keys: Sequence[Key]) ->
 def _choose_among_several(records: Records, matches: Matches, typed: dict[int, Key]) -> None:
     """Prefer the records that the host still shows, and then the one that is spelled exactly as the row."""
     names, columns = records.binding.key, records.key_columns
-    identities = {record.identity for at in typed for record in matches.records[at]}
+    identities = {record.identity for position in typed for record in matches.records[position]}
     hidden = hidden_among(records.scoped, records.identity, identities)
     for (position, key), rewritten in zip(
         typed.items(), records.keys.as_stored(list(typed.values())), strict=True
@@ -126,54 +120,45 @@ def _choose_among_several(records: Records, matches: Matches, typed: dict[int, K
         if len(chosen := exact or shown) == 1:
             matches.records[position] = chosen
             stored_key = [chosen[0].values[name] for name in names]
-            matches.texts[position] = records.keys.exact_text(stored_key, matches.texts[position] or "")
-
-
-# What a row would change in the record that it matches.
-
-Difference = dict[str, tuple[Any, Any]]  # field -> old, new
-
-
-def same(ctx: UploadContext, name: str, stored: Any, value: Any) -> bool:
-    if type(stored := plain(stored)) is Stored:
-        return False
-    if name not in ctx.related:
-        return ctx.binding.field(name).same(stored, value)
-    if isinstance(stored, list) or isinstance(value, list):
-        return set(stored or ()) == set(value or ())
-    return bool(stored == value)
-
-
-def keep_present_links(ctx: UploadContext, row: Row, held: dict[str, Any]) -> None:
-    """A name that several records share is not in doubt where the record already points at one of them."""
-    parents = (
-        {ctx.binding.parent.lookup} if ctx.binding.parent else set()
-    )  # whose rows must all mean one record
-    for name in ctx.related.keys() & held.keys() & row.values.keys() - parents:
-        value, stored = row.values[name], plain(held[name])
-        present = set(stored) if isinstance(stored, list) else {stored}
-        settled = [
-            id
-            for each in (value if isinstance(value, list) else [value])
-            for id in (
-                (present.intersection(each.candidates) if isinstance(each, Unresolved) else None) or [each]
+            matches.key_texts[position] = records.keys.exact_text(
+                stored_key, matches.key_texts[position] or ""
             )
-        ]
-        row.values[name] = settled if isinstance(value, list) else settled[0]
 
 
-def restoring(ctx: UploadContext, stored: dict[str, Any], values: dict[str, Any]) -> dict[str, Any]:
-    """What a sync writes to a retired record whose key is back, but for what the row itself says."""
-    if (retirement := ctx.restoration) is None or not (due := retirement.restoring(stored)):
-        return {}
-    if is_own_export(ctx):  # which lists retired records too, so only an edited cell brings one back
-        edited = {name: new for name, (_, new) in of_cells(ctx, stored, values).items()}
-        if retirement.is_retired(stored | edited):
-            return {}
-    return {name: value for name, value in due.items() if values.get(name) is None}
+def softly_deleted(ctx: UploadContext, matches: Matches) -> list[int]:
+    """Return the positions of the rows whose record the host hides, and the import cannot bring back."""
+    if ctx.target is None or not may_hide_records(ctx.target.records.scoped):
+        return []
+    records, missing = ctx.target.records, ctx.binding.missing
+    identities = {position: matched[0].identity for position, matched in matches.records.items()}
+    if missing and ctx.upload.mode != "create" and not missing.set.keys().isdisjoint(ctx.fed):
+        return []  # the row's own cells may bring it back
+    if restoration := ctx.restoration:
+        identities = {
+            position: identity
+            for position, identity in identities.items()
+            if not restoration.is_retired(matches.records[position][0].values)
+        }
+    hidden = hidden_among(records.scoped, records.identity, set(identities.values()))
+    return [position for position, identity in identities.items() if identity in hidden]
+
+
+def keep_present_links(ctx: UploadContext, row: Row, record_values: dict[str, Any]) -> None:
+    """Resolve a name that several records share, if the row's record already points at one of them."""
+    # Not the parent's name, because all the rows of a parent must mean one record.
+    parent_lookup = {ctx.binding.parent.lookup} if ctx.binding.parent else set()
+    for name in ctx.related.keys() & record_values.keys() & row.values.keys() - parent_lookup:
+        value, stored = row.values[name], plain(record_values[name])
+        linked = set(stored) if isinstance(stored, list) else {stored}
+        resolved: list[Any] = []
+        for item in value if isinstance(value, list) else [value]:
+            known = linked.intersection(item.candidates) if isinstance(item, Unresolved) else None
+            resolved += known or [item]
+        row.values[name] = resolved if isinstance(value, list) else resolved[0]
 
 
 def between(ctx: UploadContext, stored: dict[str, Any], values: dict[str, Any]) -> Difference:
+    """Return what a row would change in its record, including what a sync would restore."""
     if not (ctx.upload.choices.sync or ctx.upload.is_corrections):
         return {} if stored == values else of_cells(ctx, stored, values)
     restored = restoring(ctx, stored, values)
@@ -181,7 +166,10 @@ def between(ctx: UploadContext, stored: dict[str, Any], values: dict[str, Any]) 
 
 
 def of_cells(ctx: UploadContext, stored: dict[str, Any], values: dict[str, Any]) -> Difference:
-    """A blank keeps the stored value, unless the admin chose that this field's blanks clear."""
+    """Return what a row's own values would change in its record.
+
+    A blank keeps the stored value, unless the admin chose that this field's blanks clear.
+    """
     return {
         name: (stored[name], value)
         for name, value in values.items()
@@ -192,8 +180,37 @@ def of_cells(ctx: UploadContext, stored: dict[str, Any], values: dict[str, Any])
     }
 
 
+def restoring(ctx: UploadContext, stored: dict[str, Any], values: dict[str, Any]) -> dict[str, Any]:
+    """Return the values that bring back a retired record whose key is in the file again.
+
+    Fields that the row fills itself are left out.
+    """
+    if (retirement := ctx.restoration) is None or not (restored := retirement.restoring(stored)):
+        return {}
+    if is_own_export(ctx):  # an export lists retired records too, so only an edited cell restores one
+        edited = {name: new for name, (_, new) in of_cells(ctx, stored, values).items()}
+        if retirement.is_retired(stored | edited):
+            return {}
+    return {name: value for name, value in restored.items() if values.get(name) is None}
+
+
+def same(ctx: UploadContext, name: str, stored: Any, value: Any) -> bool:
+    """Return whether a field's stored value and a row's value mean the same."""
+    if type(stored := plain(stored)) is Stored:
+        return False
+    if name not in ctx.related:
+        return ctx.binding.field(name).same(stored, value)
+    if isinstance(stored, list) or isinstance(value, list):
+        return set(stored or ()) == set(value or ())
+    return bool(stored == value)
+
+
 def describe(ctx: UploadContext, differences: dict[int, Difference]) -> dict[int, tuple[str, str]]:
-    """Each row's effects, for the totals, and its changes: {field: [old value, old text, new text]}."""
+    """Return each row's `effects` and `changes`, as they are stored.
+
+    The effects name the changed fields, for the totals. The changes are JSON, for Review and for the import
+    to check: {field: [old value, old text, new text]}.
+    """
     assert ctx.target is not None
     changes: dict[int, dict[str, Any]] = {position: {} for position in differences}
     parent = ctx.parent
@@ -201,7 +218,9 @@ def describe(ctx: UploadContext, differences: dict[int, Difference]) -> dict[int
         parent.target.snapshots.codecs if parent and parent.target else {}
     ) | ctx.target.snapshots.codecs
     for name in dict.fromkeys([*ctx.written, *ctx.fed]):
-        pairs = {position: each[name] for position, each in differences.items() if name in each}
+        pairs = {
+            position: difference[name] for position, difference in differences.items() if name in difference
+        }
         texts = display(ctx, name, [value for pair in pairs.values() for value in pair]) if pairs else []
         for (position, (old, _)), old_text, new_text in zip(
             pairs.items(), texts[::2], texts[1::2], strict=True
@@ -210,9 +229,9 @@ def describe(ctx: UploadContext, differences: dict[int, Difference]) -> dict[int
     return {
         position: (
             EFFECT_SEPARATOR.join(
-                [CLEARED + name if new is None else name for name, (_, new) in each.items()]
+                [CLEARED + name if new is None else name for name, (_, new) in difference.items()]
             ),
             orjson.dumps(changes[position], default=str).decode(),
         )
-        for position, each in differences.items()
+        for position, difference in differences.items()
     }

@@ -1,4 +1,9 @@
-"""Run the resource's `transform` and `check` on rows, and recognise cells that an export wrote."""
+"""Turn cells into the values to write, and call the host's `transform` and `check` on them.
+
+If the file is an export that is uploaded again, a cell that still says what was exported changes nothing. A
+table can hold values that no cell could put there, such as a date of `infinity` or a text that breaks a newer
+rule. They must neither be rewritten nor block a change to another cell of their row.
+"""
 
 import copy
 from collections.abc import Mapping, Sequence
@@ -23,18 +28,194 @@ from importer.targets.records import Record, record_id
 from importer.text import tidy
 from importer.uploads.context import UploadContext
 
-# An export that is uploaded again. A cell that still says what was exported changes nothing.
-#
-# A table can hold values that no cell could put there, such as a date of `infinity` or a text that breaks a
-# newer rule. They must neither be rewritten nor block a change to another cell of their row.
+REFUSED = "transform"  # the code of a problem that the transform raised
+_EVERY_DIGIT = Context(prec=1000, rounding=ROUND_HALF_UP)  # so that only surplus decimals are rounded
 
 
-def exported_records(ctx: UploadContext, rows: Sequence[Row]) -> dict[Row, dict[str, Any]]:
+def rows_to_write(
+    ctx: UploadContext,
+    numbers: Sequence[int],
+    lines: Lines,
+    conventions: Mapping[str, str | None] | None = None,
+) -> list[Row]:
+    """Convert a batch of lines to rows, and run the resource's `transform` on each valid row."""
+    rows = to_rows(ctx, numbers, lines, conventions)
+    if stored := _exported_records(ctx, rows):
+        _keep_untouched_cells(ctx, rows, lines, stored)
+    if ctx.resource.transform is None:
+        return rows
+    untouched = _untouched_rows(ctx, stored)
+    to_transform = [row for row in rows if row.number not in untouched]
+    _require_virtual(ctx, to_transform)
+    with ctx.calling_host():
+        savepoint = ctx.session.begin_nested()
+        changed = {row: _transform(ctx, row) for row in to_transform if not row.blocked}
+        savepoint.rollback()  # a transform only reads
+    for name in ctx.related:
+        _check_ids(
+            ctx,
+            name,
+            [row for row, names in changed.items() if name in names and row.values[name] is not None],
+        )
+    blank = dict.fromkeys(ctx.fed)
+    for row in rows:
+        row.values = blank | row.values
+    return rows
+
+
+def ask_host(ctx: UploadContext, rows: Sequence[Row], matches: Mapping[int, Sequence[Record]]) -> None:
+    """Run the resource's `check` on the rows that are valid so far, and add the problems that it finds.
+
+    `matches` holds the rows' stored records, by position.
+    """
+    if ctx.resource.check is None:
+        return
+    copies = {}
+    for position, row in enumerate(rows):
+        if not row.blocked:
+            # A related record that does not exist yet has no id to show.
+            values = row.values | {name: None for name in ctx.related if unresolved_in(row.values.get(name))}
+            matched = record_id(matches[position][0].identity) if position in matches else None
+            copies[position] = Row(row.number, dict.fromkeys(ctx.binding.fields) | values, record_id=matched)
+    if copies:
+        with ctx.calling_host():
+            savepoint = ctx.session.begin_nested()
+            ctx.resource.check(list(copies.values()), ctx.context)
+            savepoint.rollback()  # a check only reads
+    for position, row in copies.items():
+        rows[position].problems += row.problems
+
+
+# The resource's transform.
+
+
+def _require_virtual(ctx: UploadContext, rows: Sequence[Row]) -> None:
+    """Flag blank required virtual fields, even in rows that update, since the transform needs them."""
+    for name, field in ctx.binding.fields.items():
+        if field.is_virtual and field.required:
+            message = Message("{label} is required. Fill it in.", label=field.label)
+            if name not in ctx.upload.mapping.fed:
+                message = Message(
+                    "{label} is required, and no column of the file is matched to it.", label=field.label
+                )
+            for row in rows:
+                if row.values.get(name) is None and not any(
+                    problem.field == name for problem in row.problems
+                ):
+                    row.problems += (Problem("required", message, name),)
+
+
+def _transform(ctx: UploadContext, row: Row) -> list[str]:
+    """Run the transform on one row, put the result in its values, and return the fields that changed."""
+    assert ctx.resource.transform is not None
+    # A related record that does not exist yet has no id to show.
+    inputs = dict.fromkeys(ctx.binding.fields) | row.values
+    inputs |= {name: None for name in ctx.related if unresolved_in(inputs[name])}
+    inputs = {name: inputs[name] for name in ctx.binding.fields}
+    try:
+        with host_code():
+            result = ctx.resource.transform(copy.deepcopy(inputs), ctx.context)
+    except HostFault as fault:
+        message = in_plain_words(ctx, fault)
+        row.problems += (Problem(REFUSED, message, "", message),)
+        return []
+    _check_result(ctx, result)
+    changed = []
+    for name in {**inputs, **result}:
+        value, before = result.get(name), inputs.get(name)
+        if name in result and type(value) is type(before) and value == before:
+            continue
+        if _is_input_only(ctx, name):
+            if name in result and not ctx.binding.fields[name].is_virtual:
+                raise ctx.resource.mistake(
+                    f"transform changed '{name}', by which a record is found. Leave it as it is."
+                )
+        elif value is not None or row.values.get(name) is not None:
+            ctx.derived.add(name)
+            changed.append(name)
+            row.values[name] = (
+                value if name in ctx.related else _checked_value(ctx.binding.field(name), value, row)
+            )
+    return changed
+
+
+def _check_result(ctx: UploadContext, result: Any) -> None:
+    """Raise a set-up error unless the transform returned a dict of fields that it may fill."""
+    binding = ctx.binding
+    if not isinstance(result, Mapping):
+        raise ctx.resource.mistake(f"transform returned {type(result).__name__}. Return a dict of values.")
+    for name in result.keys() - binding.fields.keys() - binding.unlisted.keys():
+        if name not in binding.derivable or (ctx.target and binding.columns[name] in set(ctx.target.stamps)):
+            raise ctx.resource.mistake(
+                f"transform returned '{name}', which is no field, nor a column that it may fill. "
+                "Add it to fields, or leave it out."
+            )
+
+
+def _is_input_only(ctx: UploadContext, name: str) -> bool:
+    """Return whether a field is not written itself: it is virtual, or serves to find a record."""
+    binding = ctx.binding
+    naming = [part.name for relation in binding.relations.values() for part in relation.parts[:-1]]
+    is_parent = binding.parent is not None and name == binding.parent.lookup
+    return is_parent or name in naming or binding.field(name).is_virtual
+
+
+def _checked_value(field: Field, value: Any, row: Row) -> Any:
+    """Check a value from the transform by its field's rules, as if it were a cell, and return it.
+
+    Unlike a cell, a number is rounded to fit. Problems are added to `row`.
+    """
+    if value is None:
+        return None
+    cell: Cell
+    if isinstance(field, Number) and type(value) in (int, float, Decimal):
+        number = Decimal(str(value))
+        if field.scale is not None and number.is_finite():
+            number = number.quantize(Decimal(1).scaleb(-field.scale), context=_EVERY_DIGIT)
+        cell = [NUMBER, f"{number:f}"]
+    else:
+        cell = value if isinstance(value, str) and not isinstance(field, Json) else field.format(value)
+    (converted,), problems = field.reading_as(None).untranslated().convert([cell])
+    # No cell holds this value, so the problem names no field, and Review marks no cell.
+    for problem in problems.values():
+        message = Message("{label}: {remark}", label=field.label, remark=problem.message)
+        row.problems += (Problem(REFUSED, message, "", problem.value, warning=problem.warning),)
+    return converted
+
+
+def _check_ids(ctx: UploadContext, name: str, rows: Sequence[Row]) -> None:
+    """Flag each id from the transform that is not of a record which the lookup could have found."""
+    related = ctx.related[name]
+
+    def ids_in(row: Row) -> list[Any]:
+        items = row.values[name] if isinstance(row.values[name], list) else [row.values[name]]
+        try:
+            return [as_type_of(related.relation.id, item) for item in items]
+        except Rejected:
+            return [None]
+
+    ids_by_row = {row: ids_in(row) for row in rows}
+    known = related.parts_of({id for ids in ids_by_row.values() for id in ids} - {None})
+    for row, ids in ids_by_row.items():
+        if all(id in known for id in ids):
+            row.values[name] = ids if related.relation.through else ids[0]
+        else:
+            shown = str(row.values[name])[:80]
+            message = Message(
+                "There is no {label} '{name}'.", label=lowered(related.relation.lookup.label), name=shown
+            )
+            row.values[name], row.problems = None, (*row.problems, Problem(REFUSED, message, "", shown))
+
+
+# An export that is uploaded again.
+
+
+def _exported_records(ctx: UploadContext, rows: Sequence[Row]) -> dict[Row, dict[str, Any]]:
     """Return the stored values of each row's record and its parent. Empty unless the file is an export."""
     if not (is_own_export(ctx) and ctx.target and ctx.binding.key):
         return {}
-    found = match_rows(ctx, rows, [row.values for row in rows], ctx.written).records
-    stored = {rows[position]: records[0].values for position, records in found.items()}
+    matches = match_rows(ctx, rows, [row.values for row in rows], ctx.written).records
+    stored = {rows[position]: records[0].values for position, records in matches.items()}
     if (parent := ctx.binding.parent) and ctx.parent and ctx.parent.target:
         ids = {row: plain(values[parent.lookup]) for row, values in stored.items()}
         column = ctx.related[parent.lookup].relation.id
@@ -46,7 +227,7 @@ def exported_records(ctx: UploadContext, rows: Sequence[Row]) -> dict[Row, dict[
     return stored
 
 
-def keep_untouched_cells(
+def _keep_untouched_cells(
     ctx: UploadContext, rows: Sequence[Row], lines: Lines, stored: dict[Row, dict[str, Any]]
 ) -> None:
     """Give each untouched cell its stored value, and take away its problems."""
@@ -54,27 +235,28 @@ def keep_untouched_cells(
     for name in ctx.upload.mapping.sources:
         if name in ctx.binding.key_fields or (name in ctx.related and len(ctx.binding.parts_of(name)) > 1):
             continue
-        suspects = [
+        differing = [
             row
             for row, values in stored.items()
             if name in values and _disagrees(ctx, row, name, values[name])
         ]
-        if not suspects:
+        if not differing:
             continue
-        exported = display(ctx, name, [stored[row][name] for row in suspects])
-        cells = cells_for(ctx.upload.mapping, name, [line_of[row] for row in suspects])
-        for row, cell, text in zip(suspects, cells, exported, strict=True):
+        exported = display(ctx, name, [stored[row][name] for row in differing])
+        cells = cells_for(ctx.upload.mapping, name, [line_of[row] for row in differing])
+        for row, cell, text in zip(differing, cells, exported, strict=True):
             if tidy(text_of(cell)) == tidy(text):
                 _keep_stored_value(ctx, row, name, plain(stored[row][name]))
     # Many long codes round to the same one, so a doubtful key passes only where its row changes nothing.
     for row in [row for row in stored if row.problems]:
-        if all(each.code in DOUBTS for each in row.problems) and not match.of_cells(
+        if all(problem.code in DOUBTS for problem in row.problems) and not match.of_cells(
             ctx, stored[row], row.values
         ):
             row.problems = ()
 
 
 def _disagrees(ctx: UploadContext, row: Row, name: str, stored: Any) -> bool:
+    """Return whether a row's cell has a problem, or converts to another value than the stored one."""
     if row.problems and any(problem.field == name for problem in row.problems):
         return True
     return bool(stored != row.values[name]) and not match.same(ctx, name, stored, row.values[name])
@@ -88,180 +270,8 @@ def _keep_stored_value(ctx: UploadContext, row: Row, name: str, value: Any) -> N
     row.problems = tuple(problem for problem in row.problems if problem.field != name)
 
 
-# The resource's `transform`: from the values that a row holds to those that are written.
-
-REFUSED = "transform"  # the code of a problem that the transform raised
-_EVERY_DIGIT = Context(prec=1000, rounding=ROUND_HALF_UP)
-
-
-def rows_to_write(
-    ctx: UploadContext,
-    numbers: Sequence[int],
-    lines: Lines,
-    conventions: Mapping[str, str | None] | None = None,
-) -> list[Row]:
-    rows = to_rows(ctx, numbers, lines, conventions)
-    if stored := exported_records(ctx, rows):
-        keep_untouched_cells(ctx, rows, lines, stored)
-    if ctx.resource.transform is None:
-        return rows
-    exported = _as_exported(ctx, stored)
-    due = [row for row in rows if row.number not in exported]
-    _require_virtual(ctx, due)
-    with ctx.calling_host():
-        savepoint = ctx.session.begin_nested()
-        changed = {row: _transform(ctx, row) for row in due if not row.blocked}
-        savepoint.rollback()  # it only reads
-    for name in ctx.related:
-        _check_ids(
-            ctx,
-            name,
-            [row for row, names in changed.items() if name in names and row.values[name] is not None],
-        )
-    blank = dict.fromkeys(ctx.fed)
-    for row in rows:
-        row.values = blank | row.values
-    return rows
-
-
-def _require_virtual(ctx: UploadContext, rows: Sequence[Row]) -> None:
-    """Even where the row updates, since the transform counts on it."""
-    for name, field in ctx.binding.fields.items():
-        if field.is_virtual and field.required:
-            said = Message("{label} is required. Fill it in.", label=field.label)
-            if name not in ctx.upload.mapping.fed:
-                said = Message(
-                    "{label} is required, and no column of the file is matched to it.", label=field.label
-                )
-            for row in rows:
-                if row.values.get(name) is None and not any(each.field == name for each in row.problems):
-                    row.problems += (Problem("required", said, name),)
-
-
-def _as_exported(ctx: UploadContext, stored: dict[Row, dict[str, Any]]) -> set[int]:
-    """Return the rows of an export that still say what their records hold, which was transformed before."""
+def _untouched_rows(ctx: UploadContext, stored: dict[Row, dict[str, Any]]) -> set[int]:
+    """Return the numbers of an export's untouched rows. Their stored values were transformed already."""
     if set(ctx.upload.mapping.fed) - set(ctx.binding.exported):
         return set()
     return {row.number for row, values in stored.items() if not match.of_cells(ctx, values, row.values)}
-
-
-def _transform(ctx: UploadContext, row: Row) -> list[str]:
-    """Gives the fields that it changed."""
-    assert ctx.resource.transform is not None
-    # A related record that does not exist yet has no id to show.
-    given = dict.fromkeys(ctx.binding.fields) | row.values
-    given |= {name: None for name in ctx.related if unresolved_in(given[name])}
-    given = {name: given[name] for name in ctx.binding.fields}
-    try:
-        with host_code():
-            result = ctx.resource.transform(copy.deepcopy(given), ctx.context)
-    except HostFault as fault:
-        said = in_plain_words(ctx, fault)
-        row.problems += (Problem(REFUSED, said, "", said),)
-        return []
-    _check_result(ctx, result)
-    changed = []
-    for name in {**given, **result}:
-        value, was = result.get(name), given.get(name)
-        if name in result and type(value) is type(was) and value == was:
-            continue
-        if _is_only_read(ctx, name):
-            if name in result and not ctx.binding.fields[name].is_virtual:
-                raise ctx.resource.mistake(
-                    f"transform changed '{name}', by which a record is found. Leave it as it is."
-                )
-        elif value is not None or row.values.get(name) is not None:
-            ctx.derived.add(name)
-            changed.append(name)
-            row.values[name] = (
-                value if name in ctx.related else _admitted(ctx.binding.field(name), value, row)
-            )
-    return changed
-
-
-def _is_only_read(ctx: UploadContext, name: str) -> bool:
-    binding = ctx.binding
-    naming = [part.name for each in binding.relations.values() for part in each.parts[:-1]]
-    is_parent = binding.parent is not None and name == binding.parent.lookup
-    return is_parent or name in naming or binding.field(name).is_virtual
-
-
-def _check_ids(ctx: UploadContext, name: str, rows: Sequence[Row]) -> None:
-    """An id that it gave must be that of a record which the lookup could have found."""
-    related = ctx.related[name]
-
-    def ids_in(row: Row) -> list[Any]:
-        given = row.values[name] if isinstance(row.values[name], list) else [row.values[name]]
-        try:
-            return [as_type_of(related.relation.id, each) for each in given]
-        except Rejected:
-            return [None]
-
-    wanted = {row: ids_in(row) for row in rows}
-    known = related.parts_of({id for ids in wanted.values() for id in ids} - {None})
-    for row, ids in wanted.items():
-        if all(id in known for id in ids):
-            row.values[name] = ids if related.relation.through else ids[0]
-        else:
-            shown = str(row.values[name])[:80]
-            said = Message(
-                "There is no {label} '{name}'.", label=lowered(related.relation.lookup.label), name=shown
-            )
-            row.values[name], row.problems = None, (*row.problems, Problem(REFUSED, said, "", shown))
-
-
-def _check_result(ctx: UploadContext, result: Any) -> None:
-    binding = ctx.binding
-    if not isinstance(result, Mapping):
-        raise ctx.resource.mistake(f"transform returned {type(result).__name__}. Return a dict of values.")
-    for name in result.keys() - binding.fields.keys() - binding.unlisted.keys():
-        if name not in binding.derivable or (ctx.target and binding.columns[name] in set(ctx.target.stamps)):
-            raise ctx.resource.mistake(
-                f"transform returned '{name}', which is no field, nor a column that it may fill. "
-                "Add it to fields, or leave it out."
-            )
-
-
-def _admitted(field: Field, value: Any, row: Row) -> Any:
-    """It is held to its field's rules as a cell would be, but that a number is rounded to fit."""
-    if value is None:
-        return None
-    cell: Cell
-    if isinstance(field, Number) and type(value) in (int, float, Decimal):
-        number = Decimal(str(value))
-        if field.scale is not None and number.is_finite():
-            number = number.quantize(Decimal(1).scaleb(-field.scale), context=_EVERY_DIGIT)
-        cell = [NUMBER, f"{number:f}"]
-    else:
-        cell = value if isinstance(value, str) and not isinstance(field, Json) else field.format(value)
-    (admitted,), problems = field.reading_as(None).untranslated().convert([cell])
-    # No cell holds this value, so none is marked.
-    said = [
-        (each, Message("{label}: {remark}", label=field.label, remark=each.message))
-        for each in problems.values()
-    ]
-    row.problems += tuple(Problem(REFUSED, text, "", each.value, warning=each.warning) for each, text in said)
-    return admitted
-
-
-# Showing rows to the resource's `check`.
-
-
-def ask_host(ctx: UploadContext, rows: Sequence[Row], matches: Mapping[int, Sequence[Record]]) -> None:
-    """Add what it finds to the rows that have no problem yet. `matches` is by position."""
-    if ctx.resource.check is None:
-        return
-    asked = {}
-    for position, row in enumerate(rows):
-        if not row.blocked:
-            # A related record that does not exist yet has no id to show.
-            values = row.values | {name: None for name in ctx.related if unresolved_in(row.values.get(name))}
-            matched = record_id(matches[position][0].identity) if position in matches else None
-            asked[position] = Row(row.number, dict.fromkeys(ctx.binding.fields) | values, record_id=matched)
-    if asked:
-        with ctx.calling_host():
-            savepoint = ctx.session.begin_nested()
-            ctx.resource.check(list(asked.values()), ctx.context)
-            savepoint.rollback()  # a check only reads
-    for position, row in asked.items():
-        rows[position].problems += row.problems

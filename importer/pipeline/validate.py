@@ -1,4 +1,7 @@
-"""Validate a batch of rows, each as if it were alone in the file. Nothing is written."""
+"""Validate a batch of rows, each as if it were alone in the file. Nothing is written.
+
+`validate_rows` lists the checks in order. `pipeline.validate_file` then compares the rows with each other.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -19,10 +22,10 @@ from importer.parents.validate import ParentChecks
 from importer.pipeline import match, stray_lines
 from importer.pipeline.convert import (
     blocking_unless_kept,
-    findable,
+    findable_keys,
+    key_texts_of,
     keys_of,
     parsed_digests,
-    texts_of,
     unresolved_among,
 )
 from importer.pipeline.match import Matches, match_rows, softly_deleted
@@ -32,96 +35,11 @@ from importer.targets.records import Record
 from importer.targets.target import Target, Values
 from importer.uploads.context import UploadContext
 
-# Notice a key or a lookup's name that finds no record because a spreadsheet dropped its leading zeros.
-#
-# Only Review asks. By the time of the import, the padded code may be another row of the same file.
-
-
-def check_keys(ctx: UploadContext, rows: Sequence[Row], values: Sequence[Values], matches: Matches) -> None:
-    """Doubt the rows that match no record, but would with zeros in front of their key."""
-    assert ctx.target is not None
-    records, keys = ctx.target.records, keys_of(ctx, values)
-    if ctx.retirement:
-        _key_by_padded_names(ctx, values, matches)
-    unmatched = {
-        at: keys[at]
-        for at, text in enumerate(matches.texts)
-        if text is not None and at not in matches.records
-    }
-    guesses = [
-        (at, padded)
-        for at, padded in records.keys.with_zeros(unmatched)
-        if Unresolved not in map(type, padded)
-    ]
-    padded_keys = [padded for _, padded in guesses]
-    found = records.by_key(padded_keys)
-    texts = records.keys.texts(padded_keys) if found else [None] * len(guesses)
-    hits = {at: (padded, text) for (at, padded), text in zip(guesses, texts, strict=True) if text in found}
-    for position, (padded, text) in hits.items():
-        problems = _problems(ctx, ctx.binding.key, keys[position], padded)
-        rows[position].problems += problems
-        if not all(each.warning for each in problems):
-            matches.texts[position] = text  # so that a sync spares the record, even if the row is left out
-
-
-def _key_by_padded_names(ctx: UploadContext, values: Sequence[Values], matches: Matches) -> None:
-    """Give a row whose key has a lookup that lost its zeros the padded key, so a sync spares that record."""
-    mended: dict[int, Values] = {}
-    for name in [name for name in ctx.binding.key if name in ctx.related]:
-        related, unknown = ctx.related[name], unresolved_among([each[name] for each in values])
-        padded = related.find_with_zeros({each.parts for _, each in unknown if not each.candidates})
-        ids = related.find(set(padded.values()))
-        for position, missing in unknown:
-            if spelling := padded.get(missing.parts):
-                problems = _problems(ctx, ctx.binding.parts_of(name), missing.parts, spelling)
-                if not all(each.warning for each in problems):
-                    mended[position] = mended.get(position, values[position]) | {name: ids[spelling]}
-    for position, text in zip(mended, texts_of(ctx, keys_of(ctx, list(mended.values()))), strict=True):
-        matches.texts[position] = text
-
-
-def check_names(ctx: UploadContext, name: str, rows: Sequence[Row]) -> set[int]:
-    """Doubt the names of one lookup in the same way. Give the positions of the rows that this blocks."""
-    related = ctx.related[name]
-    unknown = [
-        (at, each) for at, each in unresolved_among([row.values[name] for row in rows]) if not each.candidates
-    ]
-    padded = related.find_with_zeros({each.parts for _, each in unknown})
-    blocked = set()
-    for position, missing in unknown if padded else ():
-        if missing.parts in padded:
-            problems = _problems(ctx, ctx.binding.parts_of(name), missing.parts, padded[missing.parts])
-            rows[position].problems += problems
-            if not all(each.warning for each in problems):
-                blocked.add(position)
-    return blocked
-
-
-def _problems(
-    ctx: UploadContext, fields: Sequence[str], given: Sequence[str], padded: Sequence[str]
-) -> tuple[Problem, ...]:
-    """Give a problem for each part that lacks its zeros. It quotes no hidden record."""
-    problems, quote = [], ctx.resource.show_records
-    for field, value, stored in zip(fields, given, padded, strict=True):
-        if value == stored:
-            continue
-        if quote:
-            found = Message("No record has '{value}', but one has '{stored}'.", value=value, stored=stored)
-        else:
-            found = Message("No record has '{value}', but one has it with zeros in front.", value=value)
-        cure = Message("A spreadsheet may have dropped the zeros. Put them back, or keep the value as it is.")
-        problem = Problem("lost_zeros", joined([found, cure]), field, value, stored if quote else "")
-        problems.append(blocking_unless_kept(ctx.upload, problem))
-    return tuple(problems)
-
-
-# Judging a batch of rows, each as if it were alone in the file. It only reads.
-
 _NO_MATCH = Problem("no_match", Message("No record has this row's key, so there is nothing to update."))
-_SEVERAL = Problem(
+_SEVERAL_MATCHES = Problem(
     "several_matches", Message("Several records have this row's key, so it cannot say which to update.")
 )
-_HIDDEN = Problem(
+_HIDDEN_RECORD = Problem(
     "hidden_record", Message("This row's key belongs to a record that you cannot see, perhaps a deleted one.")
 )
 
@@ -132,14 +50,18 @@ def judge(
     lines: Lines,
     conventions: Mapping[str, str | None] | None = None,
 ) -> tuple[Validations, list[tuple[int, Sequence[Problem]]]]:
-    """Each row's judgement, and the problems of those that have any."""
+    """Validate a batch. Return the results to store, and the problems of the rows that have any.
+
+    `lines` holds each row's cells. `conventions` overrides the mapping's date orders and decimal marks, while
+    staging is still working them out.
+    """
     batch = _Batch(ctx, rows_to_write(ctx, numbers, lines, conventions), lines)
-    stray_lines.check_cells(ctx, batch.rows, lines)
+    stray_lines.flag_cells_past_header(ctx, batch.rows, lines)
     batch.find_records()
     if batch.parents:
         batch.parents.check()
     batch.check_values()
-    stray_lines.hold_other_lines(ctx, batch.rows, lines)
+    stray_lines.flag_non_records(ctx, batch.rows, lines)
     batch.compare()
     batch.check_rules()
     ask_host(ctx, batch.rows, batch.matches)
@@ -147,61 +69,81 @@ def judge(
 
 
 class _Batch:
+    """A batch of converted rows, and what validation has found so far. A position is an index in `rows`."""
+
     def __init__(self, ctx: UploadContext, rows: list[Row], lines: Lines) -> None:
         self.ctx = ctx
         self.rows = rows
         self.lines = lines
         self.values = [row.values for row in rows]  # as the model would keep them
         self.digests = parsed_digests(ctx, rows)
-        self.complaints: dict[int, dict[str, str]] = {}
+        self.complaints: dict[int, dict[str, str]] = {}  # of the model's validators, by position and field
         self.keys: list[str | None] = [None] * len(rows)
         self.matches: dict[int, list[Record]] = {}  # by position
-        self.awaiting: dict[ForeignKey, list[int]] = {}  # rows whose record must be another row of the file
+        # The positions of the rows whose foreign key finds no record, and so must name a row of the file.
+        self.awaiting: dict[ForeignKey, list[int]] = {}
         self.updating = ctx.upload.mode != "create"
         self.parents = ParentChecks(ctx, rows, lines) if ctx.parent else None
         self.rules = RuleChecks(ctx, rows, lines)
         self.differences: dict[int, match.Difference] = {}  # from the matched records
-        # Their values are the cells', and not those that would be written.
+        # The rows that the host's transform skipped. Their values are not those that would be written.
         self.untransformed = (
-            {at for at, row in enumerate(rows) if row.blocked} if ctx.resource.transform else set()
+            {position for position, row in enumerate(rows) if row.blocked}
+            if ctx.resource.transform
+            else set()
         )
 
     def find_records(self) -> None:
+        """Match the rows to stored records, and flag those whose match does not suit the upload's mode."""
         ctx, target, key = self.ctx, self.ctx.target, self.ctx.binding.key
         if target and target.has_validators:
             validated = [target.validated(values) for values in self.values]
             self.values = [values for values, _ in validated]
-            self.complaints = {position: said for position, (_, said) in enumerate(validated) if said}
+            self.complaints = {position: errors for position, (_, errors) in enumerate(validated) if errors}
         if not key:
             return
-        unread = [
+        bad_keys = [
             position
             for position, row in enumerate(self.rows)
             if row.problems
-            and any(each.field in ctx.binding.key_fields and not each.warning for each in row.problems)
+            and any(
+                problem.field in ctx.binding.key_fields and not problem.warning for problem in row.problems
+            )
         ]
-        matches = match_rows(ctx, self.rows, self.values, ctx.written if self.updating else (), unread=unread)
+        matches = match_rows(
+            ctx, self.rows, self.values, ctx.written if self.updating else (), bad_keys=bad_keys
+        )
         self.keys, self.matches = matches
         if target is None:
             return
         for position in self.untransformed - self.matches.keys():
             self.keys[position] = None
-        check_keys(ctx, self.rows, self.values, matches)
-        self._blame(softly_deleted(ctx, matches), _HIDDEN)
+        _check_zeros_in_keys(ctx, self.rows, self.values, matches)
+        self._add_key_problem(softly_deleted(ctx, matches), _HIDDEN_RECORD)
         if ctx.upload.mode == "update":
-            self._blame(
-                [at for at, text in enumerate(self.keys) if text and at not in self.matches], _NO_MATCH
+            self._add_key_problem(
+                [
+                    position
+                    for position, text in enumerate(self.keys)
+                    if text and position not in self.matches
+                ],
+                _NO_MATCH,
             )
         elif target.records.scope.conditions:
-            unmatched = [None if at in self.matches else text for at, text in enumerate(self.keys)]
-            hidden = target.records.hidden_keys(findable(ctx, keys_of(ctx, self.values), unmatched))
-            self._blame([position for position, text in enumerate(unmatched) if text in hidden], _HIDDEN)
+            unmatched = [
+                None if position in self.matches else text for position, text in enumerate(self.keys)
+            ]
+            hidden = target.records.hidden_keys(findable_keys(ctx, keys_of(ctx, self.values), unmatched))
+            self._add_key_problem(
+                [position for position, text in enumerate(unmatched) if text in hidden], _HIDDEN_RECORD
+            )
         if self.updating:
-            self._blame(
-                [position for position, records in self.matches.items() if len(records) > 1], _SEVERAL
+            self._add_key_problem(
+                [position for position, records in self.matches.items() if len(records) > 1], _SEVERAL_MATCHES
             )
 
-    def _blame(self, positions: list[int], problem: Problem) -> None:
+    def _add_key_problem(self, positions: list[int], problem: Problem) -> None:
+        """Add a problem about the key to the rows at these positions."""
         key = self.ctx.binding.key
         for position in positions:
             self.rows[position].problems += (problem._replace(field=key[0] if len(key) == 1 else ""),)
@@ -210,6 +152,23 @@ class _Batch:
         return not self.updating or (self.ctx.upload.mode == "upsert" and position not in self.matches)
 
     def check_values(self) -> None:
+        """Check required fields, lookups, generated columns, foreign keys and the model's validators."""
+        ctx = self.ctx
+        self._check_required()
+        if ctx.related:
+            self._check_lookups()
+        if ctx.target:
+            self._check_generated(ctx.target)
+            self._check_foreign_keys()
+        # On an existing record a validator may depend on stored state, so there the import decides.
+        for position, complaints in self.complaints.items():
+            if self._creates(position):
+                self.rows[position].problems += tuple(
+                    Problem("refused", text, name) for name, text in complaints.items()
+                )
+
+    def _check_required(self) -> None:
+        """Flag blank required fields, and wholly blank keys, unless another problem explains the blank."""
         ctx, key = self.ctx, self.ctx.binding.key
         fields = ctx.binding.fields | ctx.binding.derivable
         for name in [name for name, field in fields.items() if field.required]:
@@ -219,10 +178,14 @@ class _Batch:
                 if name in ctx.fed
                 else Message("{label} is required for a new record, and has no column.", label=label)
             )
-            for position in [at for at, row in enumerate(self.rows) if row.values.get(name) is None]:
+            for position in [
+                position for position, row in enumerate(self.rows) if row.values.get(name) is None
+            ]:
                 row = self.rows[position]
                 is_explained = position in self.untransformed or any(
-                    explains_blank(ctx.upload.mapping, each, part) for each in row.problems for part in parts
+                    explains_blank(ctx.upload.mapping, problem, part)
+                    for problem in row.problems
+                    for part in parts
                 )
                 if (name in key or self._creates(position)) and not is_explained:
                     row.problems += (Problem("required", message, name),)
@@ -231,23 +194,12 @@ class _Batch:
             message = Message("Fill in at least one of {labels}.", labels=labels)
             for position in [position for position, text in enumerate(self.keys) if text is None]:
                 if position not in self.untransformed and not any(
-                    each.field in ctx.binding.key_fields for each in self.rows[position].problems
+                    problem.field in ctx.binding.key_fields for problem in self.rows[position].problems
                 ):
                     self.rows[position].problems += (Problem("blank_key", message),)
-        if ctx.related:
-            self._check_lookups()
-        if ctx.target:
-            self._check_generated(ctx.target)
-            self._check_foreign_keys()
-        # On an existing record a validator may depend on stored state, so there the import has the say.
-        for position, complaints in self.complaints.items():
-            if self._creates(position):
-                self.rows[position].problems += tuple(
-                    Problem("refused", text, name) for name, text in complaints.items()
-                )
 
     def _writes(self, position: int, name: str) -> bool:
-        """Whether the import would put this row's value for the field in the table."""
+        """Return whether the import would put this row's value for the field in the table."""
         value = self.values[position][name]
         if self._creates(position) and position not in self.matches:
             return value is not None
@@ -256,19 +208,25 @@ class _Batch:
         return not match.same(self.ctx, name, self.matches[position][0].values[name], value)
 
     def _check_generated(self, target: Target) -> None:
+        """Flag values for columns that the database generates."""
         for name in self.ctx.fields:
             if name in target.binding.columns and target.records.is_generated(target.binding.columns[name]):
                 message = Message(
                     "The database makes {label} itself, and takes no value for it. Leave it blank.",
                     label=target.binding.field(name).label,
                 )
-                for position in [at for at in range(len(self.rows)) if self._writes(at, name)]:
+                for position in [
+                    position for position in range(len(self.rows)) if self._writes(position, name)
+                ]:
                     self.rows[position].problems += (Problem("generated", message, name),)
 
     def _check_foreign_keys(self) -> None:
+        """Flag foreign keys that find no record, unless another row of the file may supply it."""
         for key in self.ctx.foreign_keys:
             missing = [
-                at for at in key.missing(self.values) if any(self._writes(at, name) for name in key.pointers)
+                position
+                for position in key.missing(self.values)
+                if any(self._writes(position, name) for name in key.pointers)
             ]
             if key.finds_in_file:
                 self.awaiting[key] = missing
@@ -277,13 +235,16 @@ class _Batch:
                 self.rows[position].problems += (key.problem(self.values[position]),)
 
     def _check_lookups(self) -> None:
+        """Add the problems of lookup names that are unknown, ambiguous or new."""
         names = [name for name in self.ctx.fed if name in self.ctx.related]
         for position, records in self.matches.items():
             match.keep_present_links(self.ctx, row := self.rows[position], records[0].values)
             self.values[position].update({name: row.values[name] for name in names})
         for name in names:
-            doubted = check_names(self.ctx, name, self.rows)
-            values = [None if at in doubted else row.values[name] for at, row in enumerate(self.rows)]
+            doubted = _check_zeros_in_names(self.ctx, name, self.rows)
+            values = [
+                None if position in doubted else row.values[name] for position, row in enumerate(self.rows)
+            ]
             for position, problem in lookup_problems(self.ctx, name, values):
                 self.rows[position].problems += (problem,)
 
@@ -299,16 +260,24 @@ class _Batch:
         """Try the scope and the tables' own rules on the records that rows would create or change."""
         ctx, rules = self.ctx, self.rules
         if rules.apply_to(ctx):
-            creating = (at for at, row in enumerate(self.rows) if at not in self.matches and not row.blocked)
+            creating = (
+                position
+                for position, row in enumerate(self.rows)
+                if position not in self.matches and not row.blocked
+            )
             rules.check_records(
-                {at: self.values[at] for at in creating},
-                {at: (self.matches[at][0].identity, each) for at, each in self.differences.items()},
+                {position: self.values[position] for position in creating},
+                {
+                    position: (self.matches[position][0].identity, difference)
+                    for position, difference in self.differences.items()
+                },
             )
         if self.parents and ctx.parent and rules.apply_to(ctx.parent):
             rules.check_parents(self.parents.differences)
-        rules.check_new_related({at for at in self.matches if not self.updating})
+        rules.check_new_related({position for position in self.matches if not self.updating})
 
     def conclude(self) -> tuple[Validations, list[tuple[int, Sequence[Problem]]]]:
+        """Decide each row's plan, and return the results to store with the rows' problems."""
         ctx, rows = self.ctx, self.rows
         plans: list[Plan] = ["create"] * len(rows)
         for position in self.matches:
@@ -317,13 +286,17 @@ class _Batch:
         for position in [position for position, row in enumerate(rows) if row.problems]:
             if rows[position].blocked:
                 plans[position] = "invalid"
-            if kept := [
-                self._with_value(each, position)
-                for each in rows[position].problems
-                if self._matters(each, plans[position])
+            if relevant := [
+                self._with_value(problem, position)
+                for problem in rows[position].problems
+                if self._matters(problem, plans[position])
             ]:
-                problems.append((rows[position].number, kept))
-        changed = {at: difference for at, difference in self.differences.items() if plans[at] != "invalid"}
+                problems.append((rows[position].number, relevant))
+        changed = {
+            position: difference
+            for position, difference in self.differences.items()
+            if plans[position] != "invalid"
+        }
         for position in changed:
             plans[position] = "update"
         for position, difference in self.parents.differences.items() if self.parents else ():
@@ -331,23 +304,36 @@ class _Batch:
                 changed[position] = changed.get(position, {}) | difference
                 plans[position] = "update" if plans[position] == "unchanged" else plans[position]
         matched = list(map(self.matches.__contains__, range(len(rows))))
-        blank: list[Any] = [None] * len(rows)
-        effects, changes = blank.copy(), blank.copy()
+        nulls: list[Any] = [None] * len(rows)
+        effects, changes = nulls.copy(), nulls.copy()
         for position, described in (match.describe(ctx, changed) if changed else {}).items():
             effects[position], changes[position] = described
         if self.parents:
-            tied, parents, group_starts = self.parents.conclude()
+            dependencies, parents, group_starts = self.parents.conclude()
         else:
-            tied = self_references.of_rows(ctx, rows, self.lines, plans, changed, self.awaiting)
-            parents = group_starts = blank
-        return Validations(
-            *(plans, self.keys, matched, effects, changes, tied, self.digests, self._records()),
-            *(parents, group_starts, self.rules.claims()),
-        ), problems
+            dependencies = self_references.references_of(ctx, rows, self.lines, plans, changed, self.awaiting)
+            parents = group_starts = nulls
+        validations = Validations(
+            plan=plans,
+            key=self.keys,
+            matched=matched,
+            effects=effects,
+            changes=changes,
+            dependencies=dependencies,
+            parsed=self.digests,
+            record=self._record_identities(),
+            parent=parents,
+            group_start=group_starts,
+            claims=self.rules.claims(),
+        )
+        return validations, problems
 
-    def _records(self) -> list[str | None]:
+    def _record_identities(self) -> list[str | None]:
+        """Return the identity of each row's record as JSON, if the row matches exactly one."""
         identities: list[str | None] = [None] * len(self.rows)
-        single = {at: records[0].identity for at, records in self.matches.items() if len(records) == 1}
+        single = {
+            position: records[0].identity for position, records in self.matches.items() if len(records) == 1
+        }
         dumped = (
             self.ctx.target.snapshots.dump_identities(single.values()) if single and self.ctx.target else []
         )
@@ -357,13 +343,105 @@ class _Batch:
 
     @staticmethod
     def _matters(problem: Problem, plan: str) -> bool:
+        """Return whether to keep a problem. A row that is not imported creates no lookup record."""
         return problem.code != "will_create" or plan not in ("invalid", "exists")
 
     def _with_value(self, problem: Problem, position: int) -> Problem:
-        """Problems are grouped by value, so give one to those that came from the host without."""
+        """Give a value to a host's problem that has none, because problems are grouped by value."""
         if problem.value or problem.code not in ("check", "check_warning", "refused"):
             return problem
         if problem.field not in self.ctx.binding.fields:
             return problem._replace(field="", value=problem.message)
         (cell,) = cells_for(self.ctx.upload.mapping, problem.field, [self.lines[position]])
         return problem._replace(value=text_of(cell).strip())
+
+
+# A key or a lookup's name may find no record because a spreadsheet dropped its leading zeros. Only Review
+# checks for that: by the time of the import, the padded code may be another row of the same file.
+
+
+def _check_zeros_in_keys(
+    ctx: UploadContext, rows: Sequence[Row], values: Sequence[Values], matches: Matches
+) -> None:
+    """Flag the rows that match no record, but would match one with zeros in front of their key."""
+    assert ctx.target is not None
+    records, keys = ctx.target.records, keys_of(ctx, values)
+    if ctx.retirement:
+        _key_by_padded_names(ctx, values, matches)
+    unmatched = {
+        position: keys[position]
+        for position, text in enumerate(matches.key_texts)
+        if text is not None and position not in matches.records
+    }
+    guesses = [
+        (position, padded)
+        for position, padded in records.keys.with_zeros(unmatched)
+        if Unresolved not in map(type, padded)
+    ]
+    padded_keys = [padded for _, padded in guesses]
+    records_by_key = records.by_key(padded_keys)
+    texts = records.keys.texts(padded_keys) if records_by_key else [None] * len(guesses)
+    padded_matches = {
+        position: (padded, text)
+        for (position, padded), text in zip(guesses, texts, strict=True)
+        if text in records_by_key
+    }
+    for position, (padded, text) in padded_matches.items():
+        problems = _lost_zeros_problems(ctx, ctx.binding.key, keys[position], padded)
+        rows[position].problems += problems
+        if not all(problem.warning for problem in problems):
+            matches.key_texts[position] = (
+                text  # so that a sync spares the record, even if the row is left out
+            )
+
+
+def _key_by_padded_names(ctx: UploadContext, values: Sequence[Values], matches: Matches) -> None:
+    """Pad the key of a row if it has a lookup that lost its zeros, so a sync spares the record."""
+    mended: dict[int, Values] = {}
+    for name in [name for name in ctx.binding.key if name in ctx.related]:
+        related, unknown = ctx.related[name], unresolved_among([row_values[name] for row_values in values])
+        padded = related.find_with_zeros({missing.parts for _, missing in unknown if not missing.candidates})
+        ids = related.find(set(padded.values()))
+        for position, missing in unknown:
+            if spelling := padded.get(missing.parts):
+                problems = _lost_zeros_problems(ctx, ctx.binding.parts_of(name), missing.parts, spelling)
+                if not all(problem.warning for problem in problems):
+                    mended[position] = mended.get(position, values[position]) | {name: ids[spelling]}
+    for position, text in zip(mended, key_texts_of(ctx, keys_of(ctx, list(mended.values()))), strict=True):
+        matches.key_texts[position] = text
+
+
+def _check_zeros_in_names(ctx: UploadContext, name: str, rows: Sequence[Row]) -> set[int]:
+    """Flag a lookup's names that would be found with zeros in front. Return the positions now blocked."""
+    related = ctx.related[name]
+    unresolved = unresolved_among([row.values[name] for row in rows])
+    unknown = [(position, missing) for position, missing in unresolved if not missing.candidates]
+    padded = related.find_with_zeros({missing.parts for _, missing in unknown})
+    blocked = set()
+    for position, missing in unknown if padded else ():
+        if missing.parts in padded:
+            problems = _lost_zeros_problems(
+                ctx, ctx.binding.parts_of(name), missing.parts, padded[missing.parts]
+            )
+            rows[position].problems += problems
+            if not all(problem.warning for problem in problems):
+                blocked.add(position)
+    return blocked
+
+
+def _lost_zeros_problems(
+    ctx: UploadContext, fields: Sequence[str], typed: Sequence[str], padded: Sequence[str]
+) -> tuple[Problem, ...]:
+    """Return a problem for each part that lacks its zeros. It quotes a record only if records are shown."""
+    problems, may_quote = [], ctx.resource.show_records
+    for field, value, stored in zip(fields, typed, padded, strict=True):
+        if value == stored:
+            continue
+        if may_quote:
+            message = Message("No record has '{value}', but one has '{stored}'.", value=value, stored=stored)
+        else:
+            message = Message("No record has '{value}', but one has it with zeros in front.", value=value)
+        cure = Message("A spreadsheet may have dropped the zeros. Put them back, or keep the value as it is.")
+        problem = Problem("lost_zeros", joined([message, cure]), field, value, stored if may_quote else "")
+        problems.append(blocking_unless_kept(ctx.upload, problem))
+    return tuple(problems)

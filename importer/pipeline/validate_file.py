@@ -1,16 +1,20 @@
-"""Finish validation across the whole file: repeated keys, rows that name each other, and the totals."""
+"""Validate stored rows again, and finalise the whole file's verdicts.
+
+`pipeline.validate` looks at each row alone. What depends on other rows is decided here: repeated keys and
+unique values, rows that name each other, and the rows of one parent. Then the rows are counted.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from math import ceil
 from operator import attrgetter
-from typing import Any
 
 from sqlalchemy import Connection
 
 from importer.constraints.unique_values import UniqueValues
 from importer.db import problems, tallies
 from importer.db import rows as row_store
-from importer.db.rows import Validations, current_cells
+from importer.db.rows import StagedRow, Validations, current_cells
 from importer.formats.cells import text_of
 from importer.lookups import self_references
 from importer.mapping.field_cells import cells_for
@@ -21,36 +25,40 @@ from importer.sync.missing_records import Transaction
 from importer.uploads.context import UploadContext
 from importer.uploads.upload import Tally
 
-MARKED_AT_ONCE = 20_000
+REPEATS_PER_TRANSACTION = 20_000
+# The summary of the columns samples this many rows, from this many places in the file.
 SAMPLE_ROWS, SAMPLE_SLICES = 2000, 4
-_judgement_of = attrgetter(*Validations._fields)
+_stored_validation = attrgetter(*Validations._fields)
 
 
 def rejudge(
     ctx: UploadContext,
-    stored: Sequence[Any],
+    stored: Sequence[StagedRow],
     edits: Sequence[str | None],
     conventions: dict[str, str | None] | None = None,
 ) -> Callable[[Connection], set[str]]:
-    """Judge rows again with these edits. The result saves that, giving the keys and parents touched."""
+    """Validate stored rows again with these edits, and return the function that saves the result.
+
+    That function returns the keys and parents that the rows had or now have, to pass to `finalise`.
+    """
     numbers = [row.number for row in stored]
     lines = [current_cells(row.cells, edited) for row, edited in zip(stored, edits, strict=True)]
-    validations, found = judge(ctx, numbers, lines, conventions)
+    validations, row_problems = judge(ctx, numbers, lines, conventions)
     changed = [
-        (row, edited, judgement)
-        for row, edited, judgement in zip(stored, edits, zip(*validations, strict=True), strict=True)
-        if edited != row.edits or judgement != _judgement_of(row)
+        (row, edited, validation)
+        for row, edited, validation in zip(stored, edits, zip(*validations, strict=True), strict=True)
+        if edited != row.edits or validation != _stored_validation(row)
     ]
 
     def save(connection: Connection) -> set[str]:
         upload_id = ctx.upload.id
-        tuples = [(row.number, edited, None, False, *judgement) for row, edited, judgement in changed]
+        tuples = [(row.number, edited, None, False, *validation) for row, edited, validation in changed]
         row_store.update(connection, upload_id, ["edits", "repeats", "blocked", *Validations._fields], tuples)
         row_store.rebucket(connection, upload_id, [row.number for row, _, _ in changed])
         problems.clear(connection, upload_id, numbers)
-        problems.append(connection, upload_id, found, {row.number for row in stored if row.left_out})
-        were = [each for row in stored for each in (row.key, row.parent)]
-        return {each for each in (*were, *validations.key, *validations.parent) if each is not None}
+        problems.append(connection, upload_id, row_problems, {row.number for row in stored if row.left_out})
+        previous = [key for row in stored for key in (row.key, row.parent)]
+        return {key for key in (*previous, *validations.key, *validations.parent) if key is not None}
 
     return save
 
@@ -62,14 +70,15 @@ def settle(
     *,
     same_keys: bool = False,
 ) -> Tally:
-    """Bring the file's verdicts up to date, for all keys and parents or just these, and count them.
+    """Bring the file's verdicts up to date, and count them.
 
-    `same_keys` says that no row's key has changed since this was last done.
+    `keys` limits the work to the rows with these keys or parents. `same_keys` says that no row's key has
+    changed since the last call.
     """
     upload, unique_values = ctx.upload, UniqueValues(ctx, transaction)
-    _settle_between_rows(ctx, transaction, None if unique_values.release_all() else keys)
+    _compare_rows(ctx, transaction, None if unique_values.release_all() else keys)
     while unique_values.block_conflicts():
-        _settle_between_rows(ctx, transaction, None)
+        _compare_rows(ctx, transaction, None)
     tally = tallies.count(ctx.connection, upload.id)
     tally.in_order = unique_values.needs_order
     if ctx.target and upload.mode != "create":
@@ -81,33 +90,40 @@ def settle(
     return tally
 
 
-def _settle_between_rows(ctx: UploadContext, transaction: Transaction, keys: Collection[str] | None) -> None:
-    """Settle rows that name each other, the lines of one parent, and rows that repeat a key."""
+def _compare_rows(ctx: UploadContext, transaction: Transaction, keys: Collection[str] | None) -> None:
+    """Decide the verdicts of rows that name each other, share a parent, or repeat a key."""
     upload = ctx.upload
+    # Blocking or releasing a row can change who wins any key, so `keys` then no longer limits the work.
     if self_references.are_possible(ctx):
         keys = None
         with transaction() as connection:
-            self_references.settle(ctx, connection)
-    if ctx.parent and row_groups.settle(ctx, transaction, keys):
+            self_references.finalise(ctx, connection)
+    if ctx.parent and row_groups.finalise(ctx, transaction, keys):
         keys = None
     if ctx.binding.key and (keys is None or keys):
-        numbers, winners = row_store.outdated(ctx.connection, upload.id, upload.choices.last_wins, keys)
-        for start in range(0, len(numbers), MARKED_AT_ONCE):
-            batch = slice(start, start + MARKED_AT_ONCE)
+        numbers, winners = row_store.find_outdated_repeats(
+            ctx.connection, upload.id, upload.choices.last_wins, keys
+        )
+        for start in range(0, len(numbers), REPEATS_PER_TRANSACTION):
+            batch = slice(start, start + REPEATS_PER_TRANSACTION)
             with transaction() as connection:
-                row_store.mark(connection, upload.id, numbers[batch], winners[batch])
+                row_store.set_repeats(connection, upload.id, numbers[batch], winners[batch])
 
 
 def _summarise_columns(ctx: UploadContext, tally: Tally) -> None:
-    """The share invalid is exact. The share filled and the commonest values come from across the file."""
+    """Add to the tally each column's share of filled and of invalid cells, and its commonest values.
+
+    The share of invalid cells is exact. The others come from a sample across the file.
+    """
     upload, total = ctx.upload, sum(tally.verdicts.values())
-    wanted = min(SAMPLE_ROWS, ctx.batch_rows)
-    slices = 1 if total <= wanted else SAMPLE_SLICES
+    sample_size = min(SAMPLE_ROWS, ctx.batch_rows)
+    slices = 1 if total <= sample_size else SAMPLE_SLICES
+    slice_size = ceil(sample_size / slices)
     sample = {
         row.number: current_cells(row.cells, row.edits)
         for part in range(slices)
         for row in row_store.after(
-            ctx.connection, upload.id, (upload.last_row or 0) * part // slices, -(-wanted // slices)
+            ctx.connection, upload.id, (upload.last_row or 0) * part // slices, slice_size
         )
     }
     tally.sampled = len(sample)
