@@ -261,10 +261,8 @@ def next_with_fix(
 
 def with_references(connection: Connection, upload_id: int) -> Sequence[Any]:
     """Return the rows that have `References`, or are blocked, in a file whose rows may name each other."""
-    # A row that lost a unique value to another row is invalid, so it gives no name. Its dependencies stay
-    # stored for when it is mended, and are hidden here.
-    dependencies = case((rows.c.plan != "invalid", rows.c.dependencies)).label("dependencies")
-    query = select(rows.c.number, rows.c.key, rows.c.plan, rows.c.left_out, rows.c.blocked, dependencies)
+    names = ("number", "key", "plan", "left_out", "blocked", "dependencies")
+    query = select(*(rows.c[name] for name in names))
     query = query.where(rows.c.upload_id == upload_id, rows.c.dependencies.is_not(None) | rows.c.blocked)
     return connection.execute(query.order_by(rows.c.number)).all()
 

@@ -103,6 +103,7 @@ def finalise(ctx: UploadContext, connection: Connection) -> None:
     for row in reversed(stored) if ctx.upload.choices.last_wins else stored:
         gives, wants = References.load(row.dependencies) if row.dependencies else ([], [])
         offered.update(gives)
+        # An invalid row has references if it is in a tree, or if it lost a unique value to another row.
         if row.dependencies and row.plan != "invalid" and not row.left_out:
             candidates[row.number] = _Candidate(row.key or row.number, gives, wants)
     new_parent_problems = _leave_parents_to_lookups(ctx, candidates, offered)
