@@ -1,4 +1,4 @@
-"""What this app lets its staff import."""
+"""Declare what this app lets its staff import."""
 
 import smtplib
 from email.message import EmailMessage
@@ -17,7 +17,11 @@ def current_actor() -> Actor | None:
 
 
 def send_invitations(rows: list[Row], context: Context) -> None:
-    """After a crash this can run twice for a chunk. The same Message-ID lets mail programs show one."""
+    """Mail an invitation to each new person.
+
+    After a crash this can run twice for a chunk. A repeated mail has the same Message-ID, so mail programs
+    can show it only once.
+    """
     with smtplib.SMTP(current_app.config["SMTP_HOST"], current_app.config["SMTP_PORT"], timeout=30) as smtp:
         for row in rows:
             if row.outcome != "created":
@@ -40,7 +44,7 @@ people = Resource(
     key=["email"],
     fields=[Email("email"), "name", Lookup("team", by="name", create=True)],
     modes=["create", "upsert"],
-    scope={"company_id": lambda context: context.tenant},  # the lookup of teams inherits it
+    scope={"company_id": lambda context: context.tenant},  # the team lookup inherits this scope
     defaults={"added_by": lambda context: context.actor.name},
     after_commit=send_invitations,
     chunk_size=100,
