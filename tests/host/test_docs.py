@@ -1,5 +1,6 @@
 """The manual's examples run, its links lead somewhere, and it names what exists."""
 
+import json
 import re
 import shutil
 import sys
@@ -17,6 +18,7 @@ from tests.support.manual import blocks
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 WHOLE_APPS = {"celery", "csp", "flask-admin", "plain-sqlalchemy"}  # run by the tests in neighbours/
+OWN_TABLES = {"keys", "models"}  # need tables that the example host lacks, so each has a test below
 # Each example runs in the example host, and each resource that it declares is mounted and imported into.
 HARNESS = """
 import pathlib, re, sys
@@ -29,7 +31,7 @@ from imports import current_actor, importer, people
 from models import *
 
 def mounted(ours):
-    app = Flask("docs")
+    app = Flask("crew_examples")
     app.config["SQLALCHEMY_DATABASE_URI"] = "sqlite://"
     db.init_app(app)
     ours.init_app(app, db)
@@ -55,12 +57,77 @@ for page in sys.argv[1:]:
                 assert result.counts["created"] == 1, (page, result)
         print(page)
 """
+# A host for the OWN_TABLES pages. `mount` runs a page's examples, and mounts the resources that they declare.
+OWN_HOST = """
+import json
+from flask import Flask
+from flask_sqlalchemy import SQLAlchemy
+from importer import *
+from importer.testing import import_file, import_rows
+
+app = Flask("own_tables")
+app.config["SQLALCHEMY_DATABASE_URI"] = "sqlite://"
+db = SQLAlchemy(app)
+actor = Actor(1, "Ana")
+sql = lambda statement: db.session.execute(db.text(statement))
+
+class Person(db.Model):
+    id = db.Column(db.Integer, primary_key=True)
+    email, name, kind = db.Column(db.Text), db.Column(db.Text), db.Column(db.Text)
+    deleted_at = db.Column(db.DateTime)
+    __mapper_args__ = {"polymorphic_on": kind, "polymorphic_identity": "person"}
+
+db.Table(
+    "sections",
+    db.Column("id", db.Integer, primary_key=True),
+    db.Column("name", db.Text),
+    db.Column("parent_id", db.ForeignKey("sections.id")),
+)
+
+def mount(examples):
+    declared = []
+    declare = lambda *name, **options: declared.append(Resource(*name, **options))
+    for code in examples:
+        exec(code, globals() | {"Resource": declare})
+    Importer(app, db, resources=declared, current_actor=lambda: actor)
+    app.app_context().push()
+    db.create_all()
+"""
+IMPORT_A_TREE = """
+import_file("sections", CSV.encode(), actor=actor)
+parents = "SELECT a.name, b.name FROM sections a LEFT JOIN sections b ON b.id = a.parent_id"
+print(json.dumps(dict(sql(parents).all())))
+"""
+IMPORT_PILOTS = """
+sql("INSERT INTO person VALUES (1, 'hidden@example.com', 'Hidden', 'pilot', '2024-01-31 00:00:00')")
+db.session.commit()
+rows = [{"email": "new@example.com", "name": "New"}, {"email": "hidden@example.com", "name": "Hidden"}]
+result = import_rows("pilots", rows, actor=actor)
+kinds = dict(sql("SELECT email, kind FROM person WHERE deleted_at IS NULL").all())
+print(json.dumps({"kinds": kinds, "invalid_rows": list(result.problems)}))
+"""
+
+
+def run_in_own_host(shell, page, script):
+    result = shell(sys.executable, "-c", f"{OWN_HOST}\nmount({blocks(page, 'python')!r})\n{script}")
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def test_the_tree_example_imports_children_before_their_parents(shell):
+    page = "docs/how-to/keys.md"
+    parents = run_in_own_host(shell, page, f"CSV = {blocks(page, 'csv')[0]!r}\n{IMPORT_A_TREE}")
+    assert parents == {"Boots": "Shoes", "Shoes": "Men", "Men": None}
+
+
+def test_the_model_examples_create_a_pilot_and_refuse_a_hidden_record(shell):
+    result = run_in_own_host(shell, "docs/how-to/models.md", IMPORT_PILOTS)
+    assert result == {"kinds": {"new@example.com": "pilot"}, "invalid_rows": [3]}
 
 
 def test_the_how_to_examples_run(shell, tmp_path):
-    pages = [page for page in PAGES if page.parent.name == "how-to" and page.stem not in WHOLE_APPS] + [
-        ROOT / "docs/values.md"
-    ]
+    tested_elsewhere = WHOLE_APPS | OWN_TABLES
+    pages = [page for page in PAGES if page.parent.name == "how-to" and page.stem not in tested_elsewhere]
     result = shell(
         sys.executable, "-c", HARNESS, *pages, cwd=shutil.copytree(ROOT / "examples/crew", tmp_path / "crew")
     )
