@@ -16,6 +16,7 @@ from importer.errors import Conflict, Refused
 from importer.i18n.messages import Message, counted, joined
 from importer.mapping.field_cells import text_to_edit
 from importer.mapping.options import column_title
+from importer.parents.row_groups import aimed_at_fault
 from importer.pipeline.checkpoint import Checkpoint, Phase
 from importer.pipeline.convert import KEEP
 from importer.pipeline.fill_down import EditsDown
@@ -124,6 +125,7 @@ class Review:
                 check_replacement(ctx, group, text)
             if always and (action in ("leave_out", KEEP) or not can_stand(ctx, group)):
                 raise Refused(Message("Only replacing or clearing one whole value can be done every time."))
+            group = aimed_at_fault(ctx, group)
             fix = Fix(group, action, text if action == "replace" else "", ctx.upload.revision + 1)
             made = replace(fix.made, text=fix.text.strip(), always=True) if always else fix.made
             _store_fixes(ctx, [*ctx.upload.fixes, made])

@@ -141,6 +141,19 @@ def test_leave_out_on_a_held_back_order_removes_its_bad_line(host, bad_line):
     assert host.sql(JOINED) == N1
 
 
+def test_leave_out_on_a_held_back_order_removes_more_bad_lines_than_a_batch_holds(sqlite_host, monkeypatch):
+    monkeypatch.setattr("importer.uploads.context.BATCH_ROWS", 2)
+    host = mount_orders(sqlite_host)
+    upload = host.stage(f"{HEADER}N1,North,A,1\nN1,,B,x\nN1,,C,x\nN1,,D,x\n")
+    host.review(upload).fix_group(held_back_group(upload).id, "leave_out")
+    upload = host.work(upload)
+    assert [number for number, row in host.rows(upload).items() if row.left_out] == [3, 4, 5]
+    (fix,) = upload.fixes
+    assert fix.count == 3
+    host.review(upload).take_back(fix.revision)
+    assert not any(row.left_out for row in host.rows(host.work(upload)).values())
+
+
 @pytest.mark.parametrize("number", ["", "far too long for its column"])
 def test_a_line_with_no_readable_order_holds_back_the_orders_beside_it(host, number):
     upload = mount_orders(host).stage(f"{HEADER}N0,Old,A,1\nN1,North,A,1\n{number},,B,3\nN2,South,A,2\n")
