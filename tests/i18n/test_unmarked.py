@@ -28,7 +28,7 @@ from tools import catalogues
 TEMPLATES = asset_directory("templates")
 # Names, units, and what an operator or a file must spell in just this way.
 VERBATIM = re.compile(
-    r"(?i:zz)[\w.@-]*|Importer|Excel|CSV|UTC|Yes|No\b|left out|upload="
+    r"(?i:zz)[\w.@-]*|Importer|Excel|CSV|UTC|NULL|Yes|No\b|left out|upload="
     r"|(flask )?importer \w+( [\w-]+)?( EMAIL)?"
     r"|Authorization: Bearer TOKEN|English|Deutsch|Español|Français"
     r"|[\w.-]+:\d+|(?<=ｅｎｄｉｎｇ ｉｎ )\S+"  # a worker's name, and a token's end
@@ -191,6 +191,7 @@ def test_the_pages_of_every_state(sqlite_url, watch, tmp_path):
         _approve_and_feed(ana, bo, tmp_path / "inbox")
         _import_parents(ana)
         _go_wrong(ana)
+        assert ana.client.post("/imports/uploads/999/cell", data={"text": "zztyped"}).status_code == 404
         for path in (
             "/",
             "/uploads/live",
@@ -256,6 +257,8 @@ def _approve_and_feed(ana, bo, inbox):
     bo.look("/approvals")
     assert bo.press(upload.id, "send-back", comment="zzno").returned
     ana.press(upload.id, "ask_again")
+    changes = bo.client.get(f"/imports/uploads/{upload.id}/changes").text
+    bo.press(upload.id, "changes", read_to=re.search(r'name="read_to" value="(\d+)"', changes)[1])
     assert bo.press(upload.id, "accept").ended
     ana.look("/feeds")
     drop(inbox / "zz1.csv", "zzmail\nzzl@zz.zz\n")
