@@ -43,7 +43,7 @@ class Checkpoint(ColumnState, total=False):
     revision: int  # of the upload; the chunk is dropped if the upload moves on to another revision
     because: str  # why the rows are validated again, which becomes the upload's message
     remember: bool  # a person chose the columns, so the profile should learn them
-    fix: Any  # a `Fix` or a `TakingBack`; once stored, it is loaded as a dict of its attributes
+    fix: Any  # a `Fix` or a `FixReversal`; once stored, it is loaded as a dict of its attributes
     edited: bool  # edits have changed, so filled-down cells may be out of date
 
     # The progress within the phase.

@@ -39,7 +39,7 @@ def rejudge(
 ) -> Callable[[Connection], set[str]]:
     """Validate stored rows again with these edits, and return the function that saves the result.
 
-    That function returns the keys and parents that the rows had or now have, to pass to `finalise`.
+    That function returns the keys and parents that the rows had or now have, for `finalise_verdicts`.
     """
     numbers = [row.number for row in stored]
     lines = [current_cells(row.cells, edited) for row, edited in zip(stored, edits, strict=True)]
