@@ -24,9 +24,10 @@ def mend_and_import(admin):
     page.evaluate("window.neverReloaded = true")
     page.get_by_role("textbox", name="Replacement").fill("Cy")
     admin.press("Replace")
+    expect(page.locator("#accept")).to_contain_text("Import 2 users")
+    assert page.evaluate("window.neverReloaded")  # the scripts ran; Import is a plain form, and loads a page
     admin.press("Import 2 users")
     admin.expect_heading("Import finished")
-    assert page.evaluate("window.neverReloaded")
     assert admin.sql("SELECT name FROM user WHERE id > 1") == [("Bo",), ("Cy",)]
 
 
