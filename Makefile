@@ -2,7 +2,7 @@ PYTHON ?= python3
 WORKERS ?= 3
 BIN := .venv/bin
 
-.PHONY: run check test test-lowest lint coverage bench catalogues lock
+.PHONY: run check test test-lowest lint coverage bench catalogues screenshots lock
 
 run: .venv/.runtime
 	@exec $(BIN)/importer serve
@@ -44,6 +44,10 @@ bench: .venv/.dev
 # After a sentence is added or reworded. ARGS=pt also starts a catalogue for that language.
 catalogues: .venv/.runtime
 	$(BIN)/python -m tools.catalogues $(ARGS)
+
+# After a page changes its looks. It rewrites the pictures in docs/images, and needs Chromium.
+screenshots: .venv/.dev
+	$(BIN)/python -m tools.screenshots
 
 # After a change to the dependencies in pyproject.toml. This target alone needs uv.
 COMPILE := uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-annotate \
