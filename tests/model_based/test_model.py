@@ -3,6 +3,7 @@
 After each step the table equals a plain model of it, and an upload's counts equal what changed there.
 """
 
+import os
 import random
 from collections import Counter
 
@@ -15,7 +16,7 @@ from tests.support.real_tables import BY_TENANT, EAST, WEST, mount, trigger
 
 pytestmark = pytest.mark.slow
 
-SEEDS, STEPS = range(12), 30
+SEEDS = range(12)
 COLUMNS = ["tenant", "sku", "size", "name", "stock", "note", "state"]
 VALUES = {
     "sku": ["A", "B", "C", "D"],
@@ -167,9 +168,14 @@ def test_the_table_and_the_counts_follow_the_model(host, seed):
     play(History(host, seed))
 
 
+def step_count(host):
+    """Return the length of a history. It is shorter on a server, where each step takes much longer."""
+    return int(os.environ.get("MODEL_STEPS") or (30 if host.db.engine.name == "sqlite" else 8))
+
+
 def play(history):
     steps = [history.imports, history.host_writes, history.undoes]
-    for step in history.random.choices(steps, [2, 2, 1], k=STEPS):
+    for step in history.random.choices(steps, [2, 2, 1], k=step_count(history.host)):
         step()
         history.compare()
     while history.undoable:

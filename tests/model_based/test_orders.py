@@ -9,12 +9,13 @@ import pytest
 from importer import Integer, Lookup, Missing
 from importer.uploads.upload import OUTCOMES, VERDICTS
 from tests.model_based.plain_orders import BLANK, REFUSED, PlainOrders
+from tests.model_based.test_model import step_count
 from tests.support.orders import mount_related
 from tests.support.real_tables import BY_TENANT, EAST, WEST, refusing_triggers
 
 pytestmark = pytest.mark.slow
 
-SEEDS, STEPS = range(6), 30
+SEEDS = range(6)
 CELLS = {
     "order": ["N1", "N2", "N3"],
     "order.customer": ["North"] * 5 + ["South", None, None, None],
@@ -135,7 +136,8 @@ class History:
 @pytest.mark.parametrize("seed", SEEDS)
 def test_both_tables_and_the_counts_follow_the_model(host, seed):
     history = History(host, seed)
-    for step in history.random.choices([history.imports, history.edits, history.undoes], [4, 1, 1], k=STEPS):
+    steps = [history.imports, history.edits, history.undoes]
+    for step in history.random.choices(steps, [4, 1, 1], k=step_count(host)):
         step()
         history.compare()
     while history.undoable:

@@ -16,7 +16,7 @@ from importer.standalone.admins import accounts
 def pytest_collection_finish():
     """Keep the garbage collector from walking thousands of collected tests and modules again and again."""
     gc.freeze()
-    gc.set_threshold(50_000, 10, 100)
+    gc.set_threshold(20_000, 10, 20)
 
 
 @pytest.fixture(scope="session", autouse=True)
