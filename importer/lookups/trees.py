@@ -10,7 +10,7 @@ from importer.db.rows import WAITING
 from importer.db.tables import OWN_OUTCOME, rows
 from importer.i18n.messages import Message
 from importer.lookups.related import Unresolved
-from importer.pipeline.recheck import OutcomeOverride, Write
+from importer.pipeline.recheck import OutcomeOverride, OutcomeOverrides, Write
 from importer.uploads.context import UploadContext
 
 # The progress of a tree's import, in which a row waits for a later pass until its parent exists.
@@ -42,7 +42,7 @@ Need = tuple[str, str]  # a lookup, and the folded name of a parent that does no
 
 
 def parents_first(
-    ctx: UploadContext, writes: Sequence[Write], overrides: dict[int, OutcomeOverride]
+    ctx: UploadContext, writes: Sequence[Write], overrides: OutcomeOverrides
 ) -> Iterator[Sequence[Write]]:
     """Give the writes in levels. Write each level before asking for the next.
 
@@ -72,8 +72,8 @@ def parents_first(
                     level += [] if needs[child] else [child]
     if left_over := [write.row.number for write, wanted in needs.items() if wanted]:
         is_stuck = has_stalled(ctx.connection, ctx.upload.id, ctx.upload.pass_number)
-        outcome = "failed" if is_stuck else WAITING
-        overrides |= dict.fromkeys(left_over, (outcome, PARENT_NOT_IMPORTED))
+        override = OutcomeOverride("failed" if is_stuck else WAITING, PARENT_NOT_IMPORTED)
+        overrides.update(dict.fromkeys(left_over, override))
 
 
 def _needs(ctx: UploadContext, writes: Sequence[Write]) -> dict[Write, set[Need]]:

@@ -99,7 +99,7 @@ class RowGroups:
             for row in row_group.rows:
                 if write := by_number.get(row.number) or self._for_the_parent_alone(row_group, row):
                     row_group.lines.append(write)
-                if isinstance(plan, tuple) and (write or row.number in self.changing):
+                if isinstance(plan, OutcomeOverride) and (write or row.number in self.changing):
                     overrides[row.number] = plan
         planned = [each for each in self._row_groups.values() if each.write and each.lines]
         if not ctx.related.keys().isdisjoint(self._names):
@@ -112,7 +112,7 @@ class RowGroups:
             self._recheck.check_lookups(own, self._names)
         for key in self._of_parent.foreign_keys:
             for at in key.missing([each.write.values for each in planned if each.write]):
-                overrides[planned[at].lines[0].row.number] = ("failed", key.problem(planned[at].said).message)
+                overrides.fail(planned[at].lines[0].row.number, key.problem(planned[at].said).message)
         return [each for each in self._row_groups.values() if each.lines and not self._has_failed(each)]
 
     def _records(self) -> dict[Any, Record]:
@@ -141,22 +141,23 @@ class RowGroups:
         kept = self._target.validated(said.values)[0] if self._target.has_validators else said.values
         if not row_group.was_new:
             due = still_to_write(self._of_parent, said, kept, record, row_group.changes)
-            return due if isinstance(due, tuple) else Write(said, due, record) if due else None
+            return due if isinstance(due, OutcomeOverride) else Write(said, due, record) if due else None
         if not match.of_cells(ctx, record.values, kept):
             return None
-        return "failed", Message(
+        reason = Message(
             "The {label} '{name}' was created after the review, with other values than these.",
             label=self._noun,
             name=ctx.related[self._lookup].display([row_group.parent])[0][:80],
         )
+        return OutcomeOverride("failed", reason)
 
     def _for_the_parent_alone(self, row_group: RowGroup, row: Row) -> Write | None:
         """A row whose own record stays as it is counts as updated, if it changes its parent."""
         overrides = self._recheck.overrides
-        if row.number not in self.changing or overrides.get(row.number, ("unchanged",))[0] != "unchanged":
+        if row.number not in self.changing or overrides.outcome_of(row.number) not in (None, "unchanged"):
             return None
         if row_group.write is None:
-            overrides[row.number] = ("unchanged", None)
+            overrides[row.number] = OutcomeOverride("unchanged")
             return None
         overrides.pop(row.number, None)
         return Write(row, {}, self._recheck.matches[self.changing[row.number]][0])
@@ -168,20 +169,19 @@ class RowGroups:
     def _has_failed(self, row_group: RowGroup) -> bool:
         overrides = self._recheck.overrides
         for row in row_group.rows if overrides else ():
-            outcome, reason = overrides.get(row.number, (None, None))
-            if outcome == "failed":
-                self.fail(row_group, row.number, reason)
+            if overrides.outcome_of(row.number) == "failed":
+                self.fail(row_group, row.number, overrides[row.number].reason)
                 return True
         return False
 
     def fail(self, row_group: RowGroup, number: int, reason: str | None) -> None:
         overrides = self._recheck.overrides
-        overrides[number] = ("failed", reason)
+        overrides.fail(number, reason)
         said = Message(
             "Row {row} of the same {label} failed: {reason}", row=number, label=self._noun, reason=reason
         )
         for line in row_group.lines:
-            overrides.setdefault(line.row.number, ("failed", said))
+            overrides.fail_unless_overridden(line.row.number, said)
 
 
 def _among(values: Values, written: Values) -> Values:

@@ -16,7 +16,7 @@ from importer.i18n.messages import Message
 from importer.lookups.resolve import Resolved, resolve
 from importer.lookups.trees import parents_first
 from importer.parents.apply import RowGroups, first_refused, write_row_groups
-from importer.pipeline.recheck import OutcomeOverride, Recheck, Write
+from importer.pipeline.recheck import OutcomeOverride, OutcomeOverrides, Recheck, Write
 from importer.pipeline.savepoints import (
     in_plain_words,
     in_savepoint,
@@ -38,7 +38,7 @@ _HELD = Message("The database kept the values that this record had.")
 @dataclass
 class Applied:
     undo_log: UndoLog
-    overrides: dict[int, OutcomeOverride] = field(default_factory=dict)
+    overrides: OutcomeOverrides = field(default_factory=OutcomeOverrides)
     last_row: int | None = None  # set if the batch stopped short, after this row or this leader's family
 
 
@@ -89,7 +89,7 @@ class Batch:
                 written += done.note_in(applied.undo_log)
             else:
                 refused += some
-                applied.overrides[some[0].row.number] = ("failed", refusal)
+                applied.overrides.fail(some[0].row.number, refusal)
                 if all_or_none and not self._recheck.now_taken(target, [some[0].row]):
                     break
             if may_stop and some[-1] is not writes[-1] and time.monotonic() > until:
@@ -97,7 +97,9 @@ class Batch:
                 break
         for number in self._recheck.now_taken(target, [each.row for each in refused if not each.record]):
             applied.overrides[number] = self._recheck.key_taken()
-        applied.overrides |= dict.fromkeys(enter(target, applied.undo_log, written), ("unchanged", _HELD))
+        applied.overrides.update(
+            dict.fromkeys(enter(target, applied.undo_log, written), OutcomeOverride("unchanged", _HELD))
+        )
 
     def _write_row_groups(
         self, target: Target, row_groups: RowGroups, writes: list[Write], all_or_none: bool
@@ -132,7 +134,7 @@ class Batch:
         held = enter(
             target, undo_log, lines, row_groups.changing.keys() & {each.row.number for each in moving}
         )
-        applied.overrides |= dict.fromkeys(held, ("unchanged", _HELD))
+        applied.overrides.update(dict.fromkeys(held, OutcomeOverride("unchanged", _HELD)))
 
     def _hand_over(self, write: Write) -> bool:
         """Whether the handler took the row."""
@@ -154,7 +156,7 @@ class Batch:
             if ctx.session.get_transaction() is not transaction or not ctx.session.is_active:
                 raise EndedTransaction from error
             is_final = isinstance(error, HostFault) and isinstance(error.error, Rejected)
-            self._applied.overrides[write.row.number] = (
+            self._applied.overrides[write.row.number] = OutcomeOverride(
                 REJECTED if is_final else WAITING,
                 in_plain_words(ctx, error),
             )

@@ -56,7 +56,9 @@ def import_chunk(worker: WorkerSession) -> None:
             applied = batch.apply(ask_again=ask_again, alone=claim.task.get("alone", False))
         else:
             reason = _IDLED if claim.task.get("idled") else _KILLED
-            applied = Applied(UndoLog(ctx.written), {row.number: ("failed", reason) for row in stored})
+            applied = Applied(UndoLog(ctx.written))
+            for row in stored:
+                applied.overrides.fail(row.number, reason)
         if applied.last_row is not None:
             stored = [row for row in stored if _place(ctx, row) <= applied.last_row]
         if has_more or applied.last_row is not None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -21,12 +21,31 @@ from importer.targets.records import Record
 from importer.targets.target import Target, Values
 from importer.uploads.context import UploadContext
 
-OutcomeOverride = tuple[str, str | None]  # an outcome other than the planned one, and its reason
-
 _TAKEN = Message("A record with this key was created after the review.")
 _GONE = Message("This row's record was deleted, or given another key, after the review.")
 _SHARED = Message("This row's record now shares its key with another after the review.")
 _PARSED_OTHERWISE = Message("A cell of this row now reads as another value than it did in the review.")
+
+
+class OutcomeOverride(NamedTuple):
+    """The result of a row that did not do what Review planned for it."""
+
+    outcome: str
+    reason: str | None = None
+
+
+class OutcomeOverrides(dict[int, OutcomeOverride]):
+    """A batch's overrides by row number, in the order in which they arose. Other rows did as planned."""
+
+    def fail(self, number: int, reason: str | None) -> None:
+        self[number] = OutcomeOverride("failed", reason)
+
+    def fail_unless_overridden(self, number: int, reason: str | None) -> None:
+        """Fail a row, unless it has an override already: the first reason is the one to show."""
+        self.setdefault(number, OutcomeOverride("failed", reason))
+
+    def outcome_of(self, number: int) -> str | None:
+        return self[number].outcome if number in self else None
 
 
 @dataclass(slots=True, eq=False)
@@ -72,18 +91,20 @@ def still_to_write(
 
 
 def _edited(ctx: UploadContext, name: str) -> OutcomeOverride:
-    return "failed", Message(
+    reason = Message(
         "{label} was edited by someone else after the review, and was not overwritten.",
         label=ctx.binding.field(name).label,
     )
+    return OutcomeOverride("failed", reason)
 
 
 def gone_since(ctx: UploadContext, name: str, shown: str) -> OutcomeOverride:
-    return "failed", Message(
+    reason = Message(
         "The {label} '{name}' was renamed or deleted after the review, and was not created again.",
         label=lowered(ctx.related[name].relation.lookup.label),
         name=shown[:80],
     )
+    return OutcomeOverride("failed", reason)
 
 
 class Recheck:
@@ -95,12 +116,12 @@ class Recheck:
         # What Review showed changing in each row's record, by position. Empty for an unchanged one.
         self._changes = {at: changes_shown(ctx, row) for at, row in enumerate(stored) if row[3] != "create"}
         self.matches: dict[int, list[Record]] = {}
-        self.overrides: dict[int, OutcomeOverride] = {}
+        self.overrides = OutcomeOverrides()
         for row, now in (
             zip(stored, parsed_digests(ctx, self.rows), strict=True) if ctx.parsed_by_host else ()
         ):
             if row.parsed not in (None, now):
-                self.overrides[row.number] = ("failed", _PARSED_OTHERWISE)
+                self.overrides.fail(row.number, _PARSED_OTHERWISE)
 
     def writes(self, *, ask_again: bool) -> list[Write]:
         """`ask_again` if the host's check may not be the one that passed the rows. It fills `upsets`."""
@@ -110,10 +131,7 @@ class Recheck:
         if ask_again:
             ask_host(ctx, rows, matches)
         for row in [row for row in rows if row.problems and row.blocked]:
-            self.overrides[row.number] = (
-                "failed",
-                next(each.message for each in row.problems if not each.warning),
-            )
+            self.overrides.fail(row.number, next(each.message for each in row.problems if not each.warning))
         writes = self._planned(kept)
         self.check_lookups(writes, ctx.fields)
         self._check_foreign_keys(writes)
@@ -122,7 +140,7 @@ class Recheck:
         )
 
     def key_taken(self) -> OutcomeOverride:
-        return "skipped" if self._ctx.upload.mode == "create" else "failed", _TAKEN
+        return OutcomeOverride("skipped" if self._ctx.upload.mode == "create" else "failed", _TAKEN)
 
     def now_taken(self, target: Target, rows: Sequence[Row]) -> set[int]:
         """Of refused new rows, those whose key another import committed while they waited."""
@@ -180,15 +198,15 @@ class Recheck:
         if position not in self._changes:
             return self.key_taken() if records else Write(row, row.values)
         if len(records) != 1:
-            return "failed", _SHARED if records else _GONE
+            return OutcomeOverride("failed", _SHARED if records else _GONE)
         if ctx.related:
             match.keep_present_links(ctx, row, records[0].values)
             kept = kept | {name: row.values[name] for name in ctx.related.keys() & kept.keys()}
         if changes := self._changes[position]:
             due = still_to_write(ctx, row, kept, records[0], changes)
-            return (
-                due if isinstance(due, tuple) else Write(row, due, records[0]) if due else ("unchanged", None)
-            )
+            if isinstance(due, OutcomeOverride):
+                return due
+            return Write(row, due, records[0]) if due else OutcomeOverride("unchanged")
         edited = match.between(ctx, records[0].values, kept)
         return _edited(ctx, next(iter(edited))) if edited else None
 
@@ -206,7 +224,7 @@ class Recheck:
         for number, name, problem in found:
             new, parts = (problem.code, problems.as_kept(problem.value)), ctx.binding.parts_of(name)
             if not problem.warning:
-                self.overrides.setdefault(number, ("failed", problem.message))
+                self.overrides.fail_unless_overridden(number, problem.message)
             elif new not in [
                 (each.code, each.value) for each in shown.get(number, ()) if each.field in parts
             ]:
@@ -216,6 +234,6 @@ class Recheck:
         for key in self._ctx.foreign_keys:
             pointing = [each.row for each in writes if not each.values.keys().isdisjoint(key.pointers)]
             for at in () if key.finds_in_file else key.missing([row.values for row in pointing]):
-                self.overrides.setdefault(
-                    pointing[at].number, ("failed", key.problem(pointing[at].values).message)
+                self.overrides.fail_unless_overridden(
+                    pointing[at].number, key.problem(pointing[at].values).message
                 )
