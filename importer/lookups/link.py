@@ -1,7 +1,6 @@
 """Links to later rows of the file: a chunk, added in the transaction of the batch that named them."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from sqlalchemy import null
 
@@ -16,7 +15,7 @@ from importer.targets.scoped import Identity
 from importer.targets.target import Target, Values
 from importer.targets.write_checks import written_in_scope
 from importer.undo import log as undo_logs
-from importer.undo.log import UndoLog
+from importer.undo.log import LinkEntry, UndoLog
 from importer.uploads import queries as upload_queries
 from importer.uploads.context import UploadContext
 from importer.uploads.lifecycle import IMPORTING
@@ -73,11 +72,11 @@ class _Linking:
         self._ctx = ctx
         self._target = target
         self._undo_log = undo_log
-        self._entries = {entry[0]: entry for entry in (*undo_log.created, *undo_log.updated)}
+        self._snapshots = dict(undo_log.created) | {number: taken for number, taken, _ in undo_log.updated}
         self._wanted: dict[int, Values] = {}
         self._unlinked: dict[int, str] = {}
 
-    def make(self, links: Sequence[Any]) -> dict[int, str]:
+    def make(self, links: Sequence[LinkEntry]) -> dict[int, str]:
         self._find_named_rows(links)
         written = {number: self._written(number) for number in self._wanted}
         identities = {number: record.identity for number, record in written.items()}
@@ -101,7 +100,7 @@ class _Linking:
         self._enter(before, {number: identities[number] for number in self._wanted})
         return self._unlinked
 
-    def _find_named_rows(self, links: Sequence[Any]) -> None:
+    def _find_named_rows(self, links: Sequence[LinkEntry]) -> None:
         ctx, codecs = self._ctx, self._target.snapshots.codecs
         ids = {
             name: ctx.related[name].find_newest({text for _, each, text in links if each == name})
@@ -125,7 +124,7 @@ class _Linking:
             self._give_up(number, PARENT_NOT_IMPORTED)
 
     def _written(self, number: int) -> Record:
-        return self._target.snapshots.load(self._entries[number][1], self._undo_log.fields)
+        return self._target.snapshots.load(self._snapshots[number], self._undo_log.fields)
 
     def _give_up(self, number: int, reason: str) -> None:
         labels = [lowered(self._ctx.binding.field(name).label) for name in self._wanted.pop(number)]
@@ -151,10 +150,14 @@ class _Linking:
             was, now = (
                 undo_logs.as_stored(snapshots.dump(each, undo_log.fields)) for each in (before[number], after)
             )
-            entry = self._entries[number]
-            entry[1] = [
-                new if ours == old else ours for ours, old, new in zip(entry[1], was, now, strict=False)
+            self._snapshots[number] = [
+                new if ours == old else ours
+                for ours, old, new in zip(self._snapshots[number], was, now, strict=False)
             ]
+        undo_log.created = [(number, self._snapshots[number]) for number, _ in undo_log.created]
+        undo_log.updated = [
+            (number, self._snapshots[number], earlier) for number, _, earlier in undo_log.updated
+        ]
         if records.scoped.scope.filters:
             shown = records.by_identity(list(identities.values()), ())
             undo_log.outside += [number for number, found in zip(identities, shown, strict=True) if not found]

@@ -17,6 +17,7 @@ from importer.targets import unmapped_columns
 from importer.targets.scoped import Reader, Scoped
 from importer.targets.target import Values
 from importer.targets.unmapped_columns import kept_up_columns, mark
+from importer.undo.log import Checksums, LinkEntry, LookupEntry
 from importer.uploads.context import UploadContext
 
 # Values that name a record which does not exist yet: one to create, or a later row of the file.
@@ -27,8 +28,8 @@ class Resolved:
     """The values to write now, and what the ledger is to gain if they stand."""
 
     values: list[Values]
-    related: list[Any] = field(default_factory=list)
-    links: list[Any] = field(default_factory=list)
+    related: list[LookupEntry] = field(default_factory=list)
+    links: list[LinkEntry] = field(default_factory=list)
 
     def put_off(self, position: int, write: Write, name: str, later: Any, meanwhile: Any) -> None:
         """A record that exists keeps what it has until the link is made."""
@@ -80,10 +81,8 @@ def _with_ids(value: Any, ids: dict[Unresolved, Any]) -> Any:
 
 # Take checksums of the records that a lookup created, so that undo keeps one that somebody has edited.
 
-Marks = dict[str, int | None]  # by column
 
-
-def marks_of(relation: Relation, context: Context, ids: Collection[Any]) -> dict[Any, Marks]:
+def marks_of(relation: Relation, context: Context, ids: Collection[Any]) -> dict[Any, Checksums]:
     """Give, by id, a checksum of each column that neither the database nor the ORM keeps up."""
     shape = relation.shape
     scoped = Scoped.declared(shape, relation.scope, context)
@@ -100,5 +99,5 @@ def marks_of(relation: Relation, context: Context, ids: Collection[Any]) -> dict
     return {plain(id): dict(zip(texts, map(mark, rest), strict=True)) for id, *rest in reader.values(found)}
 
 
-def is_edited(then: Marks, now: Marks) -> bool:
+def is_edited(then: Checksums, now: Checksums) -> bool:
     return any(now.get(name, checksum) != checksum for name, checksum in then.items())

@@ -9,9 +9,10 @@ from importer.lookups.resolve import Resolved, marks_of, resolve
 from importer.pipeline.recheck import Write
 from importer.targets.json_columns import null_mark
 from importer.targets.scoped import Identity
+from importer.targets.snapshots import Snapshot
 from importer.targets.target import Target, Values
 from importer.targets.write_checks import written_in_scope
-from importer.undo.log import UndoLog, as_stored
+from importer.undo.log import LookupChecksumsEntry, UndoLog, as_stored
 from importer.undo.reused_ids import checksums_to_note, ids_in, names_to_note, plain_links
 from importer.uploads.context import UploadContext
 
@@ -22,7 +23,7 @@ class Done(NamedTuple):
     writes: Sequence[Write]
     identities: list[Identity]
     resolved: Resolved
-    related_marks: list[Any]
+    related_marks: list[LookupChecksumsEntry]
 
     def note_in(self, undo_log: UndoLog) -> list[tuple[Write, Identity]]:
         """Add these writes to the ledger. Call it after the savepoint succeeds."""
@@ -51,7 +52,7 @@ def _create_or_update(target: Target, writes: Sequence[Write], values: list[Valu
     return [next(updated if write.record else created) for write in writes]
 
 
-def _related_marks(ctx: UploadContext, resolved: Resolved) -> list[Any]:
+def _related_marks(ctx: UploadContext, resolved: Resolved) -> list[LookupChecksumsEntry]:
     """Mark the new lookup records before anything refers to them, which is how undo will find them."""
     made = as_stored(resolved.related)  # a codec loads what has been through JSON
     return [
@@ -111,7 +112,7 @@ def _note_unlinked(target: Target, undo_log: UndoLog, updates: Sequence[Write]) 
             undo_log.unlinked[name] = sorted({*undo_log.unlinked.get(name, ()), *names})
 
 
-def _snapshots(target: Target, undo_log: UndoLog, written: Written, are_new: bool) -> list[Any]:
+def _snapshots(target: Target, undo_log: UndoLog, written: Written, are_new: bool) -> list[Snapshot]:
     identities = [identity for _, identity in written]
     taken, outside = target.snapshots.take(identities, undo_log.fields, whole=True, are_new=are_new)
     undo_log.outside += [written[at][0].row.number for at in outside]

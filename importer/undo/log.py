@@ -1,8 +1,7 @@
 """What each committed batch wrote: one record a batch, in place of an update for every row."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 from sqlalchemy import Connection, select
@@ -10,34 +9,64 @@ from sqlalchemy import Connection, select
 from importer.db import documents
 from importer.db.column_types import new_id
 from importer.db.tables import undo_logs
+from importer.targets.snapshots import Snapshot
+
+# The entries of a log. They are plain tuples because there is one for every row, and orjson packs a plain
+# tuple natively but not a named one. Ids and values are as their column's codec dumps them.
+RowNumber = int
+FieldName = str
+EarlierValues = dict[FieldName, Any]  # what the fields that an update changed held before it
+Checksums = dict[str, int | None]  # by column
+RecordNames = list[tuple[int, str]]  # ids in ascending order, each with its record's name or checksum
+
+CreatedEntry = tuple[RowNumber, Snapshot]
+UpdatedEntry = tuple[RowNumber, Snapshot, EarlierValues]
+LookupEntry = tuple[FieldName, Any, Any]  # the id and the stored name of a record that a lookup created
+LookupChecksumsEntry = tuple[FieldName, Any, Checksums]  # the id of such a record, and its checksums
+LinkEntry = tuple[RowNumber, FieldName, Any]  # the name or id of a later row, which the field is to point at
+
+_ENTRY_LISTS = ("created", "updated", "related", "links", "through_parent", "related_marks")
 
 
 @dataclass
 class UndoLog:
-    """A snapshot is a record's identity and its `fields`, as the database then held them.
+    """Everything that one batch wrote. The attribute names are the keys of the stored document.
 
-    It goes on with a mark for each of the `others`, by which an edit there is noticed. Release 0.2
-    kept those marks for created records only, and 0.1 kept none. They describe the record as it was then, so
-    no upgrade can add them.
+    A snapshot holds a record's identity and its `fields`, as the database held them after the write. Then it
+    has a checksum for each column in `others`, so that undo notices an edit there. Release 0.2 kept those
+    checksums for created records only, and 0.1 kept none. They describe the record as it was then, so no
+    upgrade can add them.
     """
 
-    fields: list[str]
-    created: list[Any] = field(default_factory=list)  # row number, snapshot
-    updated: list[Any] = field(default_factory=list)  # row number, snapshot, {field: value before}
-    related: list[Any] = field(default_factory=list)  # a lookup's field, and the id and name that it created
-    links: list[Any] = field(default_factory=list)  # row number, field, the name or id of a row still to come
-    others: list[str] = field(default_factory=list)
-    outside: list[int] = field(default_factory=list)  # rows whose records the write left outside a filter
-    is_whole: bool = False  # `others` was every other column. False from release 0.1.
-    parents: "UndoLog | None" = None  # each under the number of its first row that was written
-    # Rows that changed only their parent: the row's number, and that under which the parent stands.
-    through_parent: list[Any] = field(default_factory=list)
-    related_marks: list[Any] = field(default_factory=list)  # a lookup's field, an id, and its columns' marks
-    # By lookup: the ids and names of the records that updates took links away from, if ids can be reused.
-    unlinked: dict[str, list[Any]] = field(default_factory=dict)
-    vanished: list[int] = field(default_factory=list)  # rows whose records undo found to be deleted
-    # In `parents`, once undo has tried them: the numbers of those that it kept.
-    kept: list[int] | None = None
+    fields: list[FieldName]
+    created: list[CreatedEntry] = field(default_factory=list)
+    updated: list[UpdatedEntry] = field(default_factory=list)
+    related: list[LookupEntry] = field(default_factory=list)
+    links: list[LinkEntry] = field(default_factory=list)
+    others: list[str] = field(default_factory=list)  # the columns that the import did not write
+    # The rows whose records the write left outside one of the scope's filters.
+    outside: list[RowNumber] = field(default_factory=list)
+    is_whole: bool = False  # `others` lists every other column. False in a log from release 0.1.
+    # The log of the rows' parents. A parent is entered under the number of its first row that was written.
+    parents: "UndoLog | None" = None
+    # The rows that changed only their parent, each with the number under which that parent is entered.
+    through_parent: list[tuple[RowNumber, RowNumber]] = field(default_factory=list)
+    related_marks: list[LookupChecksumsEntry] = field(default_factory=list)
+    # The records that updates took links away from, where ids can be reused. See `undo.reused_ids`.
+    unlinked: dict[FieldName, RecordNames] = field(default_factory=dict)
+    vanished: list[RowNumber] = field(default_factory=list)  # rows whose records undo found to be deleted
+    # Only in the log of parents, once undo has tried them: the numbers of the parents that it kept.
+    kept: list[RowNumber] | None = None
+
+
+class LogSummary(NamedTuple):
+    """A stored log's id, the rows that it spans, and how many records it created and updated."""
+
+    id: int
+    first_row: int
+    last_row: int
+    created: int
+    updated: int
 
 
 def as_stored(snapshot: Any) -> Any:
@@ -54,9 +83,17 @@ def add(connection: Connection, upload_id: int, first_row: int, last_row: int, u
 
 def read(connection: Connection, undo_log_id: int) -> UndoLog:
     content = connection.execute(select(undo_logs.c.content).filter_by(id=undo_log_id)).scalar_one()
-    held = documents.unpack_undo_log(content)
-    parents = held.pop("parents", None)
-    return UndoLog(**held, parents=UndoLog(**parents) if parents else None)
+    return _from_document(documents.unpack_undo_log(content))
+
+
+def _from_document(document: dict[str, Any]) -> UndoLog:
+    """Build a log from its JSON, in which every tuple has become a list."""
+    for name in _ENTRY_LISTS:
+        document[name] = list(map(tuple, document.get(name, ())))
+    unlinked = document.get("unlinked", {})
+    document["unlinked"] = {name: list(map(tuple, names)) for name, names in unlinked.items()}
+    parents = document.pop("parents", None)
+    return UndoLog(**document, parents=_from_document(parents) if parents else None)
 
 
 def rewrite(connection: Connection, undo_log_id: int, undo_log: UndoLog) -> None:
@@ -64,8 +101,7 @@ def rewrite(connection: Connection, undo_log_id: int, undo_log: UndoLog) -> None
     connection.execute(undo_logs.update().where(undo_logs.c.id == undo_log_id).values(content=content))
 
 
-def listed(connection: Connection, upload_id: int) -> Sequence[Any]:
-    query = select(
-        undo_logs.c.id, undo_logs.c.first_row, undo_logs.c.last_row, undo_logs.c.created, undo_logs.c.updated
-    )
-    return connection.execute(query.filter_by(upload_id=upload_id).order_by(undo_logs.c.id)).all()
+def listed(connection: Connection, upload_id: int) -> list[LogSummary]:
+    """List an upload's logs in the order in which they were written."""
+    query = select(*(undo_logs.c[name] for name in LogSummary._fields)).filter_by(upload_id=upload_id)
+    return list(map(LogSummary._make, connection.execute(query.order_by(undo_logs.c.id))))

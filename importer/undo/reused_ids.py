@@ -21,8 +21,7 @@ from importer.resources.context import Context
 from importer.targets.scoped import Scoped
 from importer.targets.target import Target
 from importer.targets.unmapped_columns import mark
-
-Names = list[tuple[int, str]]  # ids in ascending order, each with its record's name
+from importer.undo.log import RecordNames
 
 
 def ids_in(values: Iterable[Any]) -> set[int]:
@@ -31,7 +30,7 @@ def ids_in(values: Iterable[Any]) -> set[int]:
     return {id for ids in lists for id in ids if type(id) is int}
 
 
-def names_to_note(relation: Relation, context: Context, ids: Collection[int]) -> Names:
+def names_to_note(relation: Relation, context: Context, ids: Collection[int]) -> RecordNames:
     """Name these records and the table's last one. Gives nothing for a table that never reuses an id."""
     scoped = Scoped.declared(relation.shape, relation.scope, context)
     if not (relation.id.primary_key and scoped.backend.reuses_ids(relation.shape.table)):
@@ -54,7 +53,7 @@ def plain_links(target: Target, fields: Sequence[str]) -> dict[str, Column[Any]]
     }
 
 
-def checksums_to_note(target: Target, id_column: Column[Any], ids: Collection[int]) -> Names:
+def checksums_to_note(target: Target, id_column: Column[Any], ids: Collection[int]) -> RecordNames:
     """Take checksums of these records of a plain foreign key, and of the table's last one."""
     last = target.context.session.connection().scalar(sa.select(func.max(id_column)))
     return sorted(_checksums(target, id_column, {*ids, *ids_in([last])}).items())
@@ -78,18 +77,18 @@ def _read(
     return [row for each in conditions for row in connection.execute(query.where(each))]
 
 
-def perhaps_reused(target: Target, related: Related, noted: Names) -> set[int]:
+def perhaps_reused(target: Target, related: Related, noted: RecordNames) -> set[int]:
     """Find a lookup's noted ids that now have another name, and may belong to another record."""
     ids = [id for id, _ in noted]
     present = _read(target.context.session.connection(), related.relation.id, ids)
     return _in_doubt(noted, {id: "" for (id,) in present} | related.names_of(ids))
 
 
-def perhaps_reused_plainly(target: Target, id_column: Column[Any], noted: Names) -> set[int]:
+def perhaps_reused_plainly(target: Target, id_column: Column[Any], noted: RecordNames) -> set[int]:
     """Find a plain foreign key's noted ids that may now belong to another record."""
     return _in_doubt(noted, _checksums(target, id_column, [id for id, _ in noted]))
 
 
-def _in_doubt(noted: Names, now: dict[int, str]) -> set[int]:
+def _in_doubt(noted: RecordNames, now: dict[int, str]) -> set[int]:
     last_standing = max((id for id, name in noted if now.get(id) == name), default=0)
     return {id for id, _ in noted if id > last_standing and id in now}
