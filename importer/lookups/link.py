@@ -1,6 +1,7 @@
 """Links to later rows of the file: a chunk, added in the transaction of the batch that named them."""
 
 from collections.abc import Sequence
+from typing import TypedDict, cast
 
 from sqlalchemy import null
 
@@ -30,10 +31,17 @@ _EDITED = Message(
 )
 
 
+class LinkTask(TypedDict):
+    """The stored `task` of a link chunk."""
+
+    undo_log: int  # the id of the log whose `links` are to be made
+
+
 def link(worker: WorkerSession) -> None:
     ctx, claim = worker.ctx, worker.claim
+    task = cast(LinkTask, claim.task)
     with worker.transaction() as connection:
-        unlinked = link_rows(ctx, claim.task["undo_log"])
+        unlinked = link_rows(ctx, task["undo_log"])
         row_store.set_errors(connection, claim.upload_id, unlinked)
         if ctx.resource.after_commit:
             chunks.add(

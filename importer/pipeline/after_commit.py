@@ -5,7 +5,7 @@ rollback.
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypedDict, cast
 
 from importer.db import rows as row_store
 from importer.db.backends.stored_values import Stored
@@ -26,21 +26,36 @@ from importer.worker.session import WorkerSession
 _UNDONE = {"created": "deleted", "updated": "restored", sync_queries.RETIRED: "restored"}
 
 
+class AnnounceTask(TypedDict, total=False):
+    """The stored `task` of an announce chunk. It has either `undo_log` or `retired`."""
+
+    undo_log: int  # the id of the log that holds the records
+    retired: bool  # the records are in a sync's list of missing records
+    numbers: list[int]  # only these rows, or these places in the sync's list
+    undone: bool  # call `after_undo`, not `after_commit`
+
+
+def queue_hook(ctx: UploadContext, first: int, last: int, task: AnnounceTask) -> None:
+    """Add the chunk that will call the hook. Call this in the transaction that writes the records."""
+    chunks.add(ctx.connection, ctx.upload.id, "announce", [(first, last, dict(task))])
+
+
 def announce(worker: WorkerSession) -> None:
     """Call the hook. It holds no lock while it runs, and what it writes commits with the chunk."""
     ctx, claim = worker.ctx, worker.claim
-    if claim.task.get("undone"):
+    task = cast(AnnounceTask, claim.task)
+    if task.get("undone"):
         hook = ctx.resource.after_undo
     else:  # A call that failed just as an undo began may be retried when its records have gone.
         hook = None if ctx.upload.deleted or ctx.upload.restored else ctx.resource.after_commit
     if hook:
-        rows = _retired_rows(ctx, claim) if claim.task.get("retired") else _written_rows(ctx, claim)
+        rows = _retired_rows(ctx, claim, task) if task.get("retired") else _written_rows(ctx, task)
         _add_parents_fields(ctx, rows)
-        if claim.task.get("undone") and not claim.task.get("retired"):
-            _add_deleted_parents_fields(ctx, rows, claim.task["undo_log"])
+        if task.get("undone") and not task.get("retired"):
+            _add_deleted_parents_fields(ctx, rows, task["undo_log"])
         for row in rows:
             row.values = dict.fromkeys(ctx.binding.fields) | row.values
-            if claim.task.get("undone"):
+            if task.get("undone"):
                 row.outcome = _UNDONE[row.outcome or ""]
         ctx.session.commit()
         with ctx.calling_host():
@@ -52,17 +67,17 @@ def announce(worker: WorkerSession) -> None:
     ctx.session.commit()
 
 
-def _written_rows(ctx: UploadContext, claim: Claim) -> list[Row]:
-    undo_log = undo_logs.read(ctx.connection, claim.task["undo_log"])
+def _written_rows(ctx: UploadContext, task: AnnounceTask) -> list[Row]:
+    undo_log = undo_logs.read(ctx.connection, task["undo_log"])
     entries: dict[int, tuple[str, Any, dict[str, Any]]] = {
         number: ("created", snapshot, {}) for number, snapshot in undo_log.created
     }
     entries |= {number: ("updated", snapshot, before) for number, snapshot, before in undo_log.updated}
-    rows = _from_cells(ctx, claim.task.get("numbers") or sorted(entries))
+    rows = _from_cells(ctx, task.get("numbers") or sorted(entries))
     for row in rows:
         row.outcome, snapshot, before = entries[row.number]
         if snapshot:
-            _add_stored(ctx, row, snapshot, undo_log.fields, before if claim.task.get("undone") else {})
+            _add_stored(ctx, row, snapshot, undo_log.fields, before if task.get("undone") else {})
     return rows
 
 
@@ -79,14 +94,14 @@ def _from_cells(ctx: UploadContext, numbers: Sequence[int]) -> list[Row]:
     return [Row(row.number, {name: row[name] for name in virtual}) for row in to_rows(ctx, numbers, lines)]
 
 
-def _retired_rows(ctx: UploadContext, claim: Claim) -> list[Row]:
+def _retired_rows(ctx: UploadContext, claim: Claim, task: AnnounceTask) -> list[Row]:
     """Describe retired records. They stand in no row of the file, so their number is 0."""
-    rows, chosen = [], set(claim.task.get("numbers", ()))
+    rows, chosen = [], set(task.get("numbers", ()))
     for record in sync_queries.between(ctx.connection, ctx.upload.id, claim.first_row, claim.last_row):
         if record.written and (not chosen or record.number in chosen):
             fields, snapshot, before, _ = record.written
             rows.append(row := Row(0, {}, outcome=sync_queries.RETIRED))
-            _add_stored(ctx, row, snapshot, fields, before if claim.task.get("undone") else {})
+            _add_stored(ctx, row, snapshot, fields, before if task.get("undone") else {})
     return rows
 
 

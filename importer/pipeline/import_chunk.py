@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, TypedDict, cast
 
 from sqlalchemy import Connection
 
@@ -11,6 +11,7 @@ from importer.db.rows import REJECTED, WAITING
 from importer.i18n.messages import Message
 from importer.lookups import link
 from importer.parents import queries as parent_queries
+from importer.pipeline.after_commit import AnnounceTask, queue_hook
 from importer.pipeline.apply import Applied, Batch
 from importer.review.queries import OUTCOME_OF_BUCKET
 from importer.sync import queries as sync_queries
@@ -35,8 +36,16 @@ _IDLED = Message(
 )
 
 
+class ImportTask(TypedDict, total=False):
+    """The stored `task` of an import chunk: what `worker.loop` noted about its earlier attempts."""
+
+    alone: bool  # it met a deadlock, so it now takes the table lock for itself and cannot meet another
+    idled: bool  # the database ended its transaction for being idle too long
+
+
 def import_chunk(worker: WorkerSession) -> None:
     ctx, claim = worker.ctx, worker.claim
+    task = cast(ImportTask, claim.task)
     if not revisions.values_hold(ctx):
         raise UploadFailed(revisions.CHANGED_MIDWAY)
     ask_again = ctx.resource.check is not None and not revisions.verdicts_hold(ctx)
@@ -53,9 +62,9 @@ def import_chunk(worker: WorkerSession) -> None:
     with worker.transaction() as connection:
         if batch:
             # After a deadlock the chunk has the table to itself, so that it cannot meet another.
-            applied = batch.apply(ask_again=ask_again, alone=claim.task.get("alone", False))
+            applied = batch.apply(ask_again=ask_again, alone=task.get("alone", False))
         else:
-            reason = _IDLED if claim.task.get("idled") else _KILLED
+            reason = _IDLED if task.get("idled") else _KILLED
             applied = Applied(UndoLog(ctx.written))
             for row in stored:
                 applied.overrides.fail(row.number, reason)
@@ -133,14 +142,12 @@ def _record(
         numbers = [row[0] for row in stored]
         span = (min(numbers), max(numbers))
         undo_log_id = undo_logs.add(connection, ctx.upload.id, *span, undo_log)
-        linked_later = undo_log.links and not ctx.resource.atomic
-        if linked_later or ctx.resource.after_commit:
+        if undo_log.links and not ctx.resource.atomic:  # the link chunk queues the hook when it is done
             chunks.add(
-                connection,
-                ctx.upload.id,
-                "link" if linked_later else "announce",
-                [(*span, {"undo_log": undo_log_id})],
+                connection, ctx.upload.id, "link", [(*span, dict(link.LinkTask(undo_log=undo_log_id)))]
             )
+        elif ctx.resource.after_commit:
+            queue_hook(ctx, *span, AnnounceTask(undo_log=undo_log_id))
     return counts
 
 

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import TypedDict, cast
 
 from importer.db.backends.stored_values import alike
 from importer.i18n.messages import Message
 from importer.parents import names as parent_names
 from importer.parents import queries as parent_queries
+from importer.pipeline.after_commit import AnnounceTask, queue_hook
 from importer.pipeline.savepoints import write_isolating_failures
 from importer.sync import queries as sync_queries
 from importer.sync.queries import RETIRED, SPARED, Listed
@@ -28,10 +30,18 @@ _GONE = Message("It was deleted, or left the scope, after the review.")
 _CHANGED = Message("It was changed after the review.")
 
 
+class RetireTask(TypedDict, total=False):
+    """The stored `task` of a retire chunk."""
+
+    alone: bool  # it met a deadlock, so it now takes the table lock for itself
+    again: bool  # try the records that were spared: their parents may have been imported on a retry
+
+
 def retire(worker: WorkerSession) -> None:
     ctx, claim = worker.ctx, worker.claim
+    task = cast(RetireTask, claim.task)
     with worker.transaction() as connection:
-        alone, again = claim.task.get("alone", False), claim.task.get("again", False)
+        alone, again = task.get("alone", False), task.get("again", False)
         counts = retire_between(ctx, claim.first_row, claim.last_row, alone=alone, again=again)
         chunks.close(connection, claim)
         if not upload_queries.add_to(connection, claim.upload_id, IMPORTING, **counts):
@@ -78,8 +88,7 @@ def retire_between(
     sync_queries.conclude(ctx.connection, ctx.upload.id, concluded)
     retired = sorted(each.number for each in concluded if each.outcome == RETIRED)
     if retired and ctx.resource.after_commit:
-        task = {"retired": True, "numbers": retired}
-        chunks.add(ctx.connection, ctx.upload.id, "announce", [(first, last, task)])
+        queue_hook(ctx, first, last, AnnounceTask(retired=True, numbers=retired))
     return Counter(retired=len(retired), spared=(0 if again else len(concluded)) - len(retired))
 
 

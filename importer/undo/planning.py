@@ -1,6 +1,7 @@
 """Start an undo, or another one for the records that the last one kept."""
 
 from dataclasses import replace
+from typing import TypedDict
 
 from sqlalchemy import Connection
 
@@ -11,6 +12,14 @@ from importer.uploads.context import UploadContext
 from importer.uploads.lifecycle import allowed, move
 from importer.uploads.upload import Upload
 from importer.worker import chunks
+
+
+class UndoTask(TypedDict, total=False):
+    """The stored `task` of a restore, delete or parents chunk."""
+
+    undo_log: int  # the id of the log to take back
+    again: bool  # the undo is repeated, so try only the records that were kept
+    with_lines: bool  # a first undo with parents: this chunk takes back their lines too
 
 
 def could_undo(upload: Upload) -> bool:
@@ -30,8 +39,11 @@ def plan_undo(ctx: UploadContext) -> None:
     connection, upload = ctx.connection, ctx.upload
     again = upload.status == "undone"
     written = undo_logs.listed(connection, upload.id)
-    task = {"again": True} if again else {"with_lines": True} if upload.has_parents else {}
-    spans = [(batch, (batch.first_row, batch.last_row, {"undo_log": batch.id, **task})) for batch in written]
+    task = UndoTask(again=True) if again else UndoTask(with_lines=True) if upload.has_parents else UndoTask()
+    spans = [
+        (batch, (batch.first_row, batch.last_row, dict(UndoTask(undo_log=batch.id) | task)))
+        for batch in written
+    ]
     if upload.has_parents:
         chunks.add(connection, upload.id, "parents", [span for _, span in spans])
     else:

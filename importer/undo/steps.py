@@ -3,22 +3,25 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import cast
 
 from importer.db import rows as row_store
 from importer.i18n.messages import Message
 from importer.parents.names import parent_noun
 from importer.parents.undo import LINE, PARENT, RETIRED, GroupReversal, RowGroup, entries_of
+from importer.pipeline.after_commit import AnnounceTask, queue_hook
 from importer.sync import queries as sync_queries
 from importer.sync.queries import Listed
 from importer.targets.scoped import Identity, comparable
 from importer.undo import log as undo_logs
+from importer.undo.log import LogSummary
+from importer.undo.planning import UndoTask
 from importer.undo.records import Entry, Reversal, among, without
 from importer.uploads import queries as upload_queries
 from importer.uploads.context import UploadContext
 from importer.uploads.upload import MOST_NOTICES
 from importer.worker import chunks
-from importer.worker.chunks import ClaimLost
+from importer.worker.chunks import Claim, ClaimLost
 from importer.worker.session import WorkerSession
 
 # Record what a chunk of an undo did, in that chunk's own transaction.
@@ -44,7 +47,10 @@ class UndoReport:
             if entry.number in kept or entry.number in were_kept:
                 reasons[entry.number] = kept.get(entry.number)
         row_store.set_kept(self._ctx.connection, self._claim.upload_id, reasons)
-        self._announce([entry.number for entry in entries if entry.number not in kept], undo_log=undo_log_id)
+        self._announce(
+            [entry.number for entry in entries if entry.number not in kept],
+            AnnounceTask(undo_log=undo_log_id),
+        )
 
     def add_retired(self, listed: Sequence[Listed], kept: Mapping[int, str]) -> None:
         """Note that these records, which a sync retired, were tried."""
@@ -58,7 +64,9 @@ class UndoReport:
                 )
             )
         sync_queries.conclude(self._ctx.connection, self._claim.upload_id, concluded)
-        self._announce([record.number for record in listed if record.number not in kept], retired=True)
+        self._announce(
+            [record.number for record in listed if record.number not in kept], AnnounceTask(retired=True)
+        )
 
     def add_parents(self, entries: Sequence[Entry], kept: Collection[int], were_kept: bool) -> None:
         for entry in entries:
@@ -70,10 +78,10 @@ class UndoReport:
         if not prefix and self._claim.kind != "tidy":
             self.counts["done"] += 1
 
-    def _announce(self, numbers: list[int], **task: Any) -> None:
+    def _announce(self, numbers: list[int], task: AnnounceTask) -> None:
         if numbers and self._ctx.resource.after_undo:
-            span = (min(numbers), max(numbers), {**task, "undone": True, "numbers": sorted(numbers)})
-            chunks.add(self._ctx.connection, self._claim.upload_id, "announce", [span])
+            task = task | AnnounceTask(undone=True, numbers=sorted(numbers))
+            queue_hook(self._ctx, min(numbers), max(numbers), task)
 
     def close(self) -> None:
         """End the chunk. The upload's row is locked last, as in every chunk."""
@@ -98,7 +106,7 @@ def delete(worker: WorkerSession) -> None:
 
 
 def _take_back_rows(worker: WorkerSession, created: bool) -> None:
-    reversal, report, task = Reversal(worker.ctx), UndoReport(worker), worker.claim.task
+    reversal, report, task = Reversal(worker.ctx), UndoReport(worker), cast(UndoTask, worker.claim.task)
     with worker.transaction() as connection:
         were_kept = _kept_rows(worker.ctx, worker.claim) if task.get("again") else None
         if were_kept is None or were_kept:
@@ -111,13 +119,13 @@ def _take_back_rows(worker: WorkerSession, created: bool) -> None:
         report.close()
 
 
-def _kept_rows(ctx: UploadContext, span: Any) -> set[int]:
+def _kept_rows(ctx: UploadContext, span: Claim | LogSummary) -> set[int]:
     return row_store.kept_between(ctx.connection, ctx.upload.id, span.first_row, span.last_row)
 
 
 def take_back_parents(worker: WorkerSession) -> None:
     """Take back the parents of one ledger, each with all its lines."""
-    ctx, report, task = worker.ctx, UndoReport(worker), worker.claim.task
+    ctx, report, task = worker.ctx, UndoReport(worker), cast(UndoTask, worker.claim.task)
     with worker.transaction():
         # An undo that release 0.2 began has neither flag, and its other chunks have tried the lines.
         # No upgrade can give it one: those chunks may have committed, and neither flag describes that.
