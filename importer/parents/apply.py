@@ -1,7 +1,7 @@
 """Recheck and write parents with their lines. A parent is written with all of its lines, or not at all."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,12 +15,13 @@ from importer.parents.names import parent_noun
 from importer.pipeline import match
 from importer.pipeline.recheck import OutcomeOverride, Recheck, Write, converted, gone_since, still_to_write
 from importer.pipeline.savepoints import write_isolating_failures
-from importer.pipeline.write import Done, write_records
+from importer.pipeline.write import NO_EFFECT, Done, enter, write_records
 from importer.resources.resource import Row
 from importer.targets.errors import PASSED_OVER, RowRefused
 from importer.targets.records import Record
 from importer.targets.scoped import Identity
 from importer.targets.target import Values
+from importer.undo.log import UndoLog
 from importer.uploads.context import UploadContext
 
 # A batch's rows by parent: whether what Review showed of each parent still holds, and what it is to get.
@@ -46,7 +47,7 @@ class RowGroups:
     def __init__(self, ctx: UploadContext, stored: Sequence[Any], recheck: Recheck) -> None:
         assert ctx.binding.parent and ctx.parent and ctx.parent.target
         self._ctx, self._of_parent, self._target = ctx, ctx.parent, ctx.parent.target
-        self._recheck = recheck
+        self._recheck, self.overrides = recheck, recheck.overrides
         self._lookup = ctx.binding.parent.lookup
         span = (stored[0].group_start, stored[-1].group_start) if stored else (0, 0)
         repeated = parent_queries.duplicates(ctx.connection, ctx.upload.id, *span)
@@ -188,7 +189,57 @@ def _among(values: Values, written: Values) -> Values:
     return {name: values[name] for name in written}
 
 
-# Writing parents with their lines. Each parent stands or falls with all of its own.
+class RowGroupWriter:
+    """The `pipeline.apply.GroupWriter` for parents with their lines."""
+
+    writes_in_row_order = True
+
+    def __init__(
+        self, ctx: UploadContext, row_groups: RowGroups, writes: Sequence[Write], undo_log: UndoLog
+    ) -> None:
+        assert ctx.parent
+        self._ctx, self._row_groups = ctx, row_groups
+        self.groups: Sequence[RowGroup] = row_groups.due(writes)
+        self._line_log = undo_log
+        self._parent_log = undo_log.parents = UndoLog(ctx.parent.written)
+        self._parents: list[tuple[Write, Identity]] = []
+        self._lines: list[tuple[Write, Identity]] = []
+
+    def levels(self) -> Iterable[Sequence[RowGroup]]:
+        return [self.groups]
+
+    def write(self, groups: Sequence[RowGroup]) -> tuple[Done, Done]:
+        return write_row_groups(self._ctx, groups)
+
+    def note_written(self, result: tuple[Done, Done]) -> None:
+        parents, lines = result
+        self._parents += parents.note_in(self._parent_log)
+        self._lines += lines.note_in(self._line_log)
+
+    def note_refused(self, group: RowGroup, reason: str) -> None:
+        self._row_groups.fail(group, *first_refused(self._ctx, group, reason))
+
+    def is_failure(self, group: RowGroup) -> bool:
+        return True
+
+    def finish(self) -> None:
+        ctx = self._ctx
+        assert ctx.target and ctx.parent and ctx.parent.target
+        enter(ctx.parent.target, self._parent_log, self._parents)
+        updated_parents = {number for number, _, _ in self._parent_log.updated}
+        lines_of_updated = [
+            (line, group.lines[0].row.number)
+            for group in self.groups
+            if group.lines[0].row.number in updated_parents
+            for line in group.lines
+        ]
+        self._line_log.through_parent = [
+            (line.row.number, parent_number) for line, parent_number in lines_of_updated if not line.values
+        ]
+        # A row that changed its parent counts as updated, even if its own record stayed as it was.
+        changed_parent = self._row_groups.changing.keys() & {line.row.number for line, _ in lines_of_updated}
+        for number in enter(ctx.target, self._line_log, self._lines, changed_parent):
+            self._row_groups.overrides[number] = NO_EFFECT
 
 
 def write_row_groups(ctx: UploadContext, row_groups: Sequence[RowGroup]) -> tuple[Done, Done]:

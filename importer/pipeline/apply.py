@@ -1,10 +1,9 @@
 """Writing one batch of accepted rows, inside its chunk's transaction."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 from sqlalchemy.exc import DBAPIError
 
@@ -12,10 +11,9 @@ from importer.db.backends import error_kind_of, is_transient
 from importer.db.backends.facts import ErrorKind
 from importer.db.rows import REJECTED, WAITING
 from importer.errors import Rejected
-from importer.i18n.messages import Message
 from importer.lookups.resolve import Resolved, resolve
 from importer.lookups.trees import parents_first
-from importer.parents.apply import RowGroups, first_refused, write_row_groups
+from importer.parents.apply import RowGroup, RowGroups, RowGroupWriter
 from importer.pipeline.recheck import OutcomeOverride, OutcomeOverrides, Recheck, Write
 from importer.pipeline.savepoints import (
     in_plain_words,
@@ -23,16 +21,17 @@ from importer.pipeline.savepoints import (
     is_a_rows_fault,
     write_isolating_failures,
 )
-from importer.pipeline.write import enter, write_records
+from importer.pipeline.write import NO_EFFECT, Done, enter, write_records
 from importer.targets.errors import HostFault, host_code
 from importer.targets.scoped import Identity
-from importer.targets.target import Target
 from importer.undo.log import UndoLog
 from importer.uploads.context import EndedTransaction, UploadContext
 
 # A batch that is still sorting out refusals after this long commits what it has, so that Cancel is heard.
 SORTING_SECONDS = 2.0
-_HELD = Message("The database kept the values that this record had.")
+
+Group = TypeVar("Group", Write, RowGroup)
+Result = TypeVar("Result")
 
 
 @dataclass
@@ -40,6 +39,72 @@ class Applied:
     undo_log: UndoLog
     overrides: OutcomeOverrides = field(default_factory=OutcomeOverrides)
     last_row: int | None = None  # set if the batch stopped short, after this row or this leader's family
+
+
+class GroupWriter(Protocol[Group, Result]):
+    """How to write one kind of row group. The rows of a group are all written, or none is.
+
+    `_SingleRowWriter` takes each plain row as a group of one. `RowGroupWriter` takes a parent with its lines.
+    """
+
+    groups: Sequence[Group]  # in row order
+    writes_in_row_order: bool
+
+    def levels(self) -> Iterable[Sequence[Group]]:
+        """Divide the groups into levels. Each level must be written before the next is asked for."""
+
+    def write(self, groups: Sequence[Group]) -> Result:
+        """Write these groups. This runs in a savepoint, which may be rolled back."""
+
+    def note_written(self, result: Result) -> None:
+        """Remember a result of `write`, once its savepoint has succeeded."""
+
+    def note_refused(self, group: Group, reason: str) -> None:
+        """Fail a group that the database or the host refused."""
+
+    def is_failure(self, group: Group) -> bool:
+        """Say whether a refused group is sure to end as failed, so that an atomic import can stop."""
+
+    def finish(self) -> None:
+        """Complete the undo log and the outcome overrides."""
+
+
+class _SingleRowWriter:
+    """The `GroupWriter` for rows without a parent. A `Write` is its own group, so grouping costs nothing."""
+
+    def __init__(
+        self, ctx: UploadContext, recheck: Recheck, writes: Sequence[Write], undo_log: UndoLog
+    ) -> None:
+        assert ctx.target is not None
+        self._ctx, self._target, self._recheck, self._undo_log = ctx, ctx.target, recheck, undo_log
+        self.groups = writes
+        self.writes_in_row_order = not ctx.binding.tree_lookups
+        self._written: list[tuple[Write, Identity]] = []
+        self._refused: list[Write] = []
+
+    def levels(self) -> Iterable[Sequence[Write]]:
+        return parents_first(self._ctx, self.groups, self._recheck.overrides)
+
+    def write(self, groups: Sequence[Write]) -> Done:
+        return write_records(self._ctx, groups)
+
+    def note_written(self, result: Done) -> None:
+        self._written += result.note_in(self._undo_log)
+
+    def note_refused(self, group: Write, reason: str) -> None:
+        self._refused.append(group)
+        self._recheck.overrides.fail(group.row.number, reason)
+
+    def is_failure(self, group: Write) -> bool:
+        return not self._recheck.now_taken(self._target, [group.row])
+
+    def finish(self) -> None:
+        recheck = self._recheck
+        refused_new_rows = [write.row for write in self._refused if not write.record]
+        for number in recheck.now_taken(self._target, refused_new_rows):
+            recheck.overrides[number] = recheck.key_taken()
+        for number in enter(self._target, self._undo_log, self._written):
+            recheck.overrides[number] = NO_EFFECT
 
 
 class Batch:
@@ -64,77 +129,40 @@ class Batch:
                 self._row_groups.find_parents()
             writes = self._recheck.writes(ask_again=ask_again)
             if target and self._row_groups:
-                self._write_row_groups(target, self._row_groups, writes, all_or_none)
+                self._write_groups(
+                    RowGroupWriter(ctx, self._row_groups, writes, applied.undo_log), all_or_none
+                )
             elif target:
-                self._write_all(target, writes, all_or_none)
+                self._write_groups(
+                    _SingleRowWriter(ctx, self._recheck, writes, applied.undo_log), all_or_none
+                )
             else:
                 for write in writes:
                     if not self._hand_over(write) and all_or_none:
                         break
         return applied
 
-    def _write_all(self, target: Target, writes: list[Write], all_or_none: bool) -> None:
-        applied, until = self._applied, time.monotonic() + SORTING_SECONDS
-        written: list[tuple[Write, Identity]] = []
-        refused: list[Write] = []
-        # Stopping short leaves the later rows for another chunk, but a tree is not written in row order.
-        may_stop = not (all_or_none or self._ctx.binding.tree_lookups)
+    def _write_groups(self, writer: GroupWriter[Group, Result], all_or_none: bool) -> None:
+        """Write as many groups at once as possible, and fail only those that are refused."""
+        deadline = time.monotonic() + SORTING_SECONDS
+        # Stopping early leaves the later rows to another chunk, which works only in row order.
+        may_stop_early = writer.writes_in_row_order and not all_or_none
         attempts = (
-            tried
-            for level in parents_first(self._ctx, writes, applied.overrides)
-            for tried in write_isolating_failures(self._ctx, level, partial(write_records, self._ctx))
+            attempt
+            for level in writer.levels()
+            for attempt in write_isolating_failures(self._ctx, level, writer.write)
         )
-        for some, done, refusal in attempts:
-            if done:
-                written += done.note_in(applied.undo_log)
+        for groups, result, refusal in attempts:
+            if result is not None:
+                writer.note_written(result)
             else:
-                refused += some
-                applied.overrides.fail(some[0].row.number, refusal)
-                if all_or_none and not self._recheck.now_taken(target, [some[0].row]):
+                writer.note_refused(groups[0], refusal or "")
+                if all_or_none and writer.is_failure(groups[0]):
                     break
-            if may_stop and some[-1] is not writes[-1] and time.monotonic() > until:
-                applied.last_row = some[-1].row.number
+            if may_stop_early and groups[-1] is not writer.groups[-1] and time.monotonic() > deadline:
+                self._applied.last_row = groups[-1].group_start
                 break
-        for number in self._recheck.now_taken(target, [each.row for each in refused if not each.record]):
-            applied.overrides[number] = self._recheck.key_taken()
-        applied.overrides.update(
-            dict.fromkeys(enter(target, applied.undo_log, written), OutcomeOverride("unchanged", _HELD))
-        )
-
-    def _write_row_groups(
-        self, target: Target, row_groups: RowGroups, writes: list[Write], all_or_none: bool
-    ) -> None:
-        ctx, applied, until = self._ctx, self._applied, time.monotonic() + SORTING_SECONDS
-        assert ctx.parent and ctx.parent.target
-        undo_log, due = applied.undo_log, row_groups.due(writes)
-        undo_log.parents = UndoLog(ctx.parent.written)
-        parents: list[tuple[Write, Identity]] = []
-        lines: list[tuple[Write, Identity]] = []
-        for some, done, refusal in write_isolating_failures(ctx, due, partial(write_row_groups, ctx)):
-            if done:
-                parents += done[0].note_in(undo_log.parents)
-                lines += done[1].note_in(undo_log)
-            else:
-                row_groups.fail(some[0], *first_refused(ctx, some[0], refusal or ""))
-            if all_or_none and refusal:
-                break
-            if not all_or_none and some[-1] is not due[-1] and time.monotonic() > until:
-                applied.last_row = some[-1].group_start
-                break
-        enter(ctx.parent.target, undo_log.parents, parents)
-        changed = {number for number, *_ in undo_log.parents.updated}
-        undo_log.through_parent = [
-            (line.row.number, each.lines[0].row.number)
-            for each in due
-            if each.lines[0].row.number in changed
-            for line in each.lines
-            if not line.values
-        ]
-        moving = [line for each in due if each.lines[0].row.number in changed for line in each.lines]
-        held = enter(
-            target, undo_log, lines, row_groups.changing.keys() & {each.row.number for each in moving}
-        )
-        applied.overrides.update(dict.fromkeys(held, OutcomeOverride("unchanged", _HELD)))
+        writer.finish()
 
     def _hand_over(self, write: Write) -> bool:
         """Whether the handler took the row."""

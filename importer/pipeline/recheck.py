@@ -54,6 +54,11 @@ class Write:
     values: Values
     record: Record | None = None  # the one to update
 
+    @property
+    def group_start(self) -> int:
+        """Return the row's own number: a row without a parent is a row group of one."""
+        return self.row.number
+
 
 def converted(ctx: UploadContext, stored: Sequence[Any]) -> list[Row]:
     if not stored:

@@ -5,8 +5,9 @@ from functools import partial
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from importer.i18n.messages import Message
 from importer.lookups.resolve import Resolved, marks_of, resolve
-from importer.pipeline.recheck import Write
+from importer.pipeline.recheck import OutcomeOverride, Write
 from importer.targets.json_columns import null_mark
 from importer.targets.scoped import Identity
 from importer.targets.snapshots import Snapshot
@@ -15,6 +16,9 @@ from importer.targets.write_checks import written_in_scope
 from importer.undo.log import LookupChecksumsEntry, UndoLog, as_stored
 from importer.undo.reused_ids import checksums_to_note, ids_in, names_to_note, plain_links
 from importer.uploads.context import UploadContext
+
+# The result of an update that had no effect, as a trigger can cause.
+NO_EFFECT = OutcomeOverride("unchanged", Message("The database kept the values that this record had."))
 
 # Writing rows' records, with whatever they name that has to be made first.
 
