@@ -9,11 +9,11 @@ from importer.i18n.messages import Message
 from importer.lookups.resolve import Resolved, marks_of, resolve
 from importer.pipeline.recheck import OutcomeOverride, Write
 from importer.targets.json_columns import null_mark
+from importer.targets.records import Record
 from importer.targets.scoped import Identity
-from importer.targets.snapshots import Snapshot
 from importer.targets.target import Target, Values
 from importer.targets.write_checks import written_in_scope
-from importer.undo.log import LookupChecksumsEntry, UndoLog, as_stored
+from importer.undo.log import LoggedUpdate, LookupChecksumsEntry, UndoLog, as_stored
 from importer.undo.reused_ids import checksums_to_note, ids_in, names_to_note, plain_links
 from importer.uploads.context import UploadContext
 
@@ -76,30 +76,66 @@ def enter(
     target: Target, undo_log: UndoLog, written: Written, changed_anyhow: Collection[int] = ()
 ) -> list[int]:
     """Gives the rows whose records kept the values that they had, as a trigger can make them."""
-    created = [each for each in written if each[0].record is None]
     undo_log.others, undo_log.is_whole = list(target.others.besides(undo_log.fields)), True
-    numbers = [write.row.number for write, _ in created]
-    undo_log.created += zip(numbers, _snapshots(target, undo_log, created, are_new=True), strict=True)
+    _log_created(target, undo_log, [pair for pair in written if pair[0].record is None])
+    return _log_updated(target, undo_log, [pair for pair in written if pair[0].record], changed_anyhow)
 
-    updated, held, codecs = [each for each in written if each[0].record], [], target.snapshots.codecs
-    places = {name: at for at, name in enumerate(undo_log.fields, len(target.records.identity))}
+
+def _log_created(target: Target, undo_log: UndoLog, created: Written) -> None:
+    numbers = [write.row.number for write, _ in created]
+    identities = [identity for _, identity in created]
+    snapshots, outside = target.snapshots.take(identities, undo_log.fields, whole=True, are_new=True)
+    undo_log.created += zip(numbers, snapshots, strict=True)
+    undo_log.outside += [numbers[index] for index in outside]
+
+
+def _log_updated(
+    target: Target, undo_log: UndoLog, updated: Written, changed_anyhow: Collection[int]
+) -> list[int]:
+    writes = [write for write, _ in updated]
+    changes = [(identity, write.record, write.values) for write, identity in updated if write.record]
+    logged = read_back_updates(target, undo_log.fields, changes, whole=True)
+    position = {name: index for index, name in enumerate(undo_log.fields, len(target.records.identity))}
     changed_anyhow = {*changed_anyhow, *(number for number, _, _ in undo_log.links)}
-    for (write, _), snapshot in zip(
-        updated, _snapshots(target, undo_log, updated, are_new=False), strict=True
-    ):
+    without_effect = []
+    for write, (_, snapshot, before, is_outside) in zip(writes, logged, strict=True):
         assert write.record is not None
-        number, was = write.row.number, write.record.values
-        before = {name: codecs[name].dump(was[name]) for name in write.values}
-        is_held = snapshot and all(_is_same(snapshot[places[name]], old) for name, old in before.items())
-        if is_held and number not in changed_anyhow:
-            held.append(number)
+        number = write.row.number
+        if is_outside:
+            undo_log.outside.append(number)
+        is_as_before = snapshot and all(
+            _is_same(snapshot[position[name]], old) for name, old in before.items()
+        )
+        if is_as_before and number not in changed_anyhow:
+            without_effect.append(number)
             continue
         if target.binding.custom:
-            marks = map(null_mark, target.records.documents.columns(before))
-            before |= {mark: None for mark in marks if mark in was}
+            null_marks = map(null_mark, target.records.documents.columns(before))
+            before |= {name: None for name in null_marks if name in write.record.values}
         undo_log.updated.append((number, snapshot, before))
-    _note_unlinked(target, undo_log, [write for write, _ in updated])
-    return held
+    _note_unlinked(target, undo_log, writes)
+    return without_effect
+
+
+def read_back_updates(
+    target: Target,
+    fields: list[str],
+    updates: Sequence[tuple[Identity, Record, Collection[str]]],
+    *,
+    whole: bool,
+) -> list[LoggedUpdate]:
+    """Read updated records as the database now holds them, and return what undo needs for each.
+
+    Each of `updates` has the record's present identity, the record as it was, and the fields that were
+    written. With `whole`, the snapshots have checksums of the other columns too.
+    """
+    snapshots, outside = target.snapshots.take([identity for identity, _, _ in updates], fields, whole=whole)
+    codecs, outside_indexes = target.snapshots.codecs, set(outside)
+    logged = []
+    for index, ((_, earlier, names), snapshot) in enumerate(zip(updates, snapshots, strict=True)):
+        before = {name: codecs[name].dump(earlier.values[name]) for name in names}
+        logged.append(LoggedUpdate(fields, snapshot, before, index in outside_indexes))
+    return logged
 
 
 def _note_unlinked(target: Target, undo_log: UndoLog, updates: Sequence[Write]) -> None:
@@ -114,13 +150,6 @@ def _note_unlinked(target: Target, undo_log: UndoLog, updates: Sequence[Write]) 
             names = checksums_to_note(target, id_columns[name], ids)
         if names:
             undo_log.unlinked[name] = sorted({*undo_log.unlinked.get(name, ()), *names})
-
-
-def _snapshots(target: Target, undo_log: UndoLog, written: Written, are_new: bool) -> list[Snapshot]:
-    identities = [identity for _, identity in written]
-    taken, outside = target.snapshots.take(identities, undo_log.fields, whole=True, are_new=are_new)
-    undo_log.outside += [written[at][0].row.number for at in outside]
-    return taken
 
 
 def _is_same(first: Any, second: Any) -> bool:

@@ -10,6 +10,7 @@ from importer.db.backends import backend_of
 from importer.db.column_types import dump_sentence, load_sentence
 from importer.db.tables import missing
 from importer.parents import queries as parent_queries
+from importer.undo.log import LoggedUpdate
 
 # A spared record is not retired after all. A kept one was retired, and undo left it as it found it.
 RETIRED, SPARED, REINSTATED, KEPT = "retired", "spared", "reinstated", "kept"
@@ -22,7 +23,7 @@ class Listed(NamedTuple):
     shown: dict[str, str]  # by field
     outcome: str | None = None
     reason: str | None = None
-    written: Any = None  # the ledger of its retirement
+    written: LoggedUpdate | None = None  # the ledger of its retirement
     parent: str | None = None  # where it is a line: its parent, as `rows.parent` names it
 
 
@@ -81,7 +82,7 @@ def _listed(row: Any) -> Listed:
     return Listed(
         *(row.number, orjson.loads(row.identity), row.digest, orjson.loads(row.shown), row.outcome),
         row.reason and load_sentence(row.reason, row.wording),
-        row.written and orjson.loads(row.written),
+        LoggedUpdate(*orjson.loads(row.written)) if row.written else None,
         row.parent,
     )
 
@@ -89,7 +90,7 @@ def _listed(row: Any) -> Listed:
 def conclude(connection: Connection, upload_id: int, records: Iterable[Listed]) -> None:
     """Save their outcomes."""
     tuples = [
-        (each.number, each.outcome, *dump_sentence(each.reason), each.written and _json(each.written))
+        (each.number, each.outcome, *dump_sentence(each.reason), each.written and _json(list(each.written)))
         for each in sorted(records, key=lambda each: each.number)
     ]
     if tuples:

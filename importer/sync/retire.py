@@ -10,6 +10,7 @@ from importer.parents import names as parent_names
 from importer.parents import queries as parent_queries
 from importer.pipeline.after_commit import AnnounceTask, queue_hook
 from importer.pipeline.savepoints import write_isolating_failures
+from importer.pipeline.write import read_back_updates
 from importer.sync import queries as sync_queries
 from importer.sync.queries import RETIRED, SPARED, Listed
 from importer.targets.errors import NOT_CHANGED
@@ -112,19 +113,16 @@ def _entered(
 ) -> list[Listed]:
     """With what undo needs, as the database now has it."""
     assert ctx.target is not None and ctx.binding.missing is not None
-    snapshots, names = ctx.target.snapshots, list(ctx.binding.missing.set)
-    fields = [*ctx.binding.key, *names]
-    taken, outside = snapshots.take(identities, fields, whole=False)
-    taken = undo_logs.as_stored(taken)
-    left_scope, entered = set(outside), []
-    for at, ((each, was), snapshot) in enumerate(zip(some, taken, strict=True)):
-        now = snapshots.load(snapshot, fields).values
-        if snapshot and all(alike(now[name], was.values[name]) for name in names):  # a trigger's doing
+    names = list(ctx.binding.missing.set)
+    updates = [(identity, was, names) for identity, (_, was) in zip(identities, some, strict=True)]
+    logged = read_back_updates(ctx.target, [*ctx.binding.key, *names], updates, whole=False)
+    entered = []
+    for (each, was), update in zip(some, logged, strict=True):
+        now = ctx.target.snapshots.load(undo_logs.as_stored(update.snapshot), update.fields).values
+        if update.snapshot and all(alike(now[name], was.values[name]) for name in names):  # a trigger's doing
             entered.append(each._replace(outcome=SPARED, reason=NOT_CHANGED))
-            continue
-        before = {name: snapshots.codecs[name].dump(was.values[name]) for name in names}
-        written = [fields, snapshot, before, at in left_scope]
-        entered.append(each._replace(outcome=RETIRED, reason=None, written=written))
+        else:
+            entered.append(each._replace(outcome=RETIRED, reason=None, written=update))
     return entered
 
 

@@ -59,6 +59,18 @@ class UndoLog:
     kept: list[RowNumber] | None = None
 
 
+class LoggedUpdate(NamedTuple):
+    """All that undo needs to take back one update.
+
+    An `UndoLog` holds these parts for many rows at once. A sync stores them with each record that it retires.
+    """
+
+    fields: list[FieldName]
+    snapshot: Snapshot
+    before: EarlierValues
+    is_outside: bool  # the update left the record outside one of the scope's filters
+
+
 class LogSummary(NamedTuple):
     """A stored log's id, the rows that it spans, and how many records it created and updated."""
 

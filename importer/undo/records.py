@@ -17,7 +17,7 @@ from importer.targets.records import Record, record_id
 from importer.targets.scoped import TWINS, Identity, comparable
 from importer.targets.target import Target, Values
 from importer.targets.unmapped_columns import mark
-from importer.undo.log import UndoLog
+from importer.undo.log import LoggedUpdate, UndoLog
 from importer.undo.references import Hold, Referrers
 from importer.undo.reused_ids import ids_in, perhaps_reused, perhaps_reused_plainly, plain_links
 from importer.uploads.context import UploadContext
@@ -68,7 +68,9 @@ class Reversal:
             created.append(Entry(number, record, {}, marks, number in outside, is_undeclared, is_new=True))
         for number, snapshot, dumped in reversed(undo_log.updated):
             if only is None or number in only:
-                updated.append(self._update(number, undo_log.fields, snapshot, dumped, number in outside))
+                updated.append(
+                    self._update(number, LoggedUpdate(undo_log.fields, snapshot, dumped, number in outside))
+                )
         updated = self._with_lost_links(undo_log, updated)
         vanished = set(undo_log.vanished)
         for entries in (created, updated) if vanished else ():
@@ -132,11 +134,10 @@ class Reversal:
 
     def retirements(self, listed: Sequence[Listed]) -> list[Entry]:
         """Those that a sync retired, as the updates that they were. They go by their place in its list."""
-        return [self._update(each.number, *each.written) for each in reversed(listed) if each.written]
+        return [self._update(each.number, each.written) for each in reversed(listed) if each.written]
 
-    def _update(
-        self, number: int, fields: Sequence[str], snapshot: Any, dumped: Values, is_outside: bool
-    ) -> Entry:
+    def _update(self, number: int, update: LoggedUpdate) -> Entry:
+        fields, snapshot, dumped, is_outside = update
         snapshots = self._target.snapshots
         codecs, record = snapshots.codecs, snapshots.load(snapshot, fields)
         before = {name: codecs[name].load(value) for name, value in dumped.items() if name in codecs}
