@@ -8,6 +8,7 @@ from typing import Any
 import orjson
 
 from importer.db.backends.stored_values import plain
+from importer.db.rows import RowToImport
 from importer.i18n.messages import Message
 from importer.lookups.related import Unresolved
 from importer.parents import queries as parent_queries
@@ -44,7 +45,7 @@ class RowGroup:
 class RowGroups:
     """Making one groups the rows, which needs no lock."""
 
-    def __init__(self, ctx: UploadContext, stored: Sequence[Any], recheck: Recheck) -> None:
+    def __init__(self, ctx: UploadContext, stored: Sequence[RowToImport], recheck: Recheck) -> None:
         assert ctx.binding.parent and ctx.parent and ctx.parent.target
         self._ctx, self._of_parent, self._target = ctx, ctx.parent, ctx.parent.target
         self._recheck, self.overrides = recheck, recheck.overrides
@@ -56,18 +57,16 @@ class RowGroups:
         self._row_groups: dict[int, RowGroup] = {}
         self.changing: dict[int, int] = {}  # rows that update, and show a change to their parent: by position
         for position, (kept, row) in enumerate(zip(stored, recheck.rows, strict=True)):
-            _, _, _, plan, changes, _, _, group_start, dependencies = (
-                kept  # several times quicker than by name
-            )
+            group_start = kept.group_start
             if (row_group := self._row_groups.get(group_start)) is None:
                 row_group = self._row_groups[group_start] = RowGroup(group_start, row.values[self._lookup])
             row_group.rows.append(row)
-            row_group.was_new = row_group.was_new or (dependencies or "").startswith(_NEW)
+            row_group.was_new = row_group.was_new or (kept.dependencies or "").startswith(_NEW)
             self._hear(row_group, row)
-            changes = orjson.loads(changes) if changes else {}
+            changes = orjson.loads(kept.changes) if kept.changes else {}
             if changes and (shown := {name: changes[name] for name in self._names if name in changes}):
                 row_group.changes |= shown
-                if plan == "update":
+                if kept.plan == "update":
                     self.changing[row.number] = position
         for kept, row in zip(repeated, speaking, strict=True):
             if kept.group_start in self._row_groups:

@@ -3,13 +3,13 @@
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol, TypeVar
+from typing import Protocol, TypeVar
 
 from sqlalchemy.exc import DBAPIError
 
 from importer.db.backends import error_kind_of, is_transient
 from importer.db.backends.facts import ErrorKind
-from importer.db.rows import REJECTED, WAITING
+from importer.db.rows import REJECTED, WAITING, RowToImport
 from importer.errors import Rejected
 from importer.lookups.resolve import Resolved, resolve
 from importer.lookups.trees import parents_first
@@ -110,7 +110,7 @@ class _SingleRowWriter:
 class Batch:
     """Making one converts the rows, which needs no lock. `apply` writes them."""
 
-    def __init__(self, ctx: UploadContext, stored: Sequence[Any]) -> None:
+    def __init__(self, ctx: UploadContext, stored: Sequence[RowToImport]) -> None:
         self._ctx = ctx
         self._recheck = Recheck(ctx, stored)
         self._row_groups = RowGroups(ctx, stored, self._recheck) if ctx.parent else None

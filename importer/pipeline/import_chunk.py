@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any, TypedDict, cast
+from typing import TypedDict, cast
 
 from sqlalchemy import Connection
 
 from importer.db import rows as row_store
-from importer.db.rows import REJECTED, WAITING
+from importer.db.rows import REJECTED, WAITING, RowToImport
 from importer.i18n.messages import Message
 from importer.lookups import link
 from importer.parents import queries as parent_queries
@@ -80,7 +80,7 @@ def import_chunk(worker: WorkerSession) -> None:
             raise ClaimLost
 
 
-def _due(ctx: UploadContext, pass_number: int, first: int, last: int) -> tuple[Sequence[Any], bool]:
+def _due(ctx: UploadContext, pass_number: int, first: int, last: int) -> tuple[Sequence[RowToImport], bool]:
     """A chunk's worth of a span's rows, and whether it has more."""
     span = (ctx.connection, ctx.upload.id, pass_number, first, last)
     if ctx.parent:
@@ -89,9 +89,9 @@ def _due(ctx: UploadContext, pass_number: int, first: int, last: int) -> tuple[S
     return found[: ctx.chunk_size], len(found) > ctx.chunk_size
 
 
-def _place(ctx: UploadContext, row: Any) -> int:
+def _place(ctx: UploadContext, row: RowToImport) -> int:
     """What a span counts a row by."""
-    return int(row.group_start if ctx.upload.has_parents else row.number)
+    return row.group_start if ctx.upload.has_parents else row.number
 
 
 def _split(worker: WorkerSession, numbers: list[int]) -> None:
@@ -108,7 +108,7 @@ def _split(worker: WorkerSession, numbers: list[int]) -> None:
 def _record(
     worker: WorkerSession,
     connection: Connection,
-    stored: Sequence[Any],
+    stored: Sequence[RowToImport],
     applied: Applied,
     pass_number: int,
     tries: int = 1,
@@ -120,7 +120,7 @@ def _record(
     # On the first pass, a row that did as planned needs no write of its own.
     exceptional = stored
     if pass_number == 1:
-        exceptional = [row for row in stored if row[0] in applied.overrides] if applied.overrides else []
+        exceptional = [row for row in stored if row.number in applied.overrides] if applied.overrides else []
     for row in exceptional:
         outcome, error = applied.overrides.get(row.number, (OUTCOME_OF_BUCKET[row.plan], None))
         attempts = pass_number if ctx.binding.tree_lookups else (row.attempts or 0) + tries
@@ -139,7 +139,7 @@ def _record(
     if parents := undo_log.parents:
         counts["parents_created"], counts["parents_updated"] = len(parents.created), len(parents.updated)
     if undo_log.created or undo_log.updated or counts["parents_created"] or counts["parents_updated"]:
-        numbers = [row[0] for row in stored]
+        numbers = [row.number for row in stored]
         span = (min(numbers), max(numbers))
         undo_log_id = undo_logs.add(connection, ctx.upload.id, *span, undo_log)
         if undo_log.links and not ctx.resource.atomic:  # the link chunk queues the hook when it is done
@@ -183,7 +183,7 @@ def _import_all(worker: WorkerSession, ask_again: bool) -> None:
         upload_queries.change(connection, claim.upload_id, done=base + totals["done"])
 
 
-def _every_batch(ctx: UploadContext, first: int, last: int) -> Iterator[tuple[int, Sequence[Any]]]:
+def _every_batch(ctx: UploadContext, first: int, last: int) -> Iterator[tuple[int, Sequence[RowToImport]]]:
     """Give an atomic import's batches, each with its pass. Only a tree's rows wait for a second pass."""
     pass_number = 1
     while pass_number == 1 or row_store.any_with_outcome(ctx.connection, ctx.upload.id, WAITING):

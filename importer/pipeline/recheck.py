@@ -9,7 +9,7 @@ import orjson
 
 from importer.db import problems
 from importer.db.backends.stored_values import alike
-from importer.db.rows import current_cells
+from importer.db.rows import Outcome, RowToImport, current_cells
 from importer.i18n.messages import Message, lowered
 from importer.lookups.problems import lookup_problems
 from importer.pipeline import match
@@ -30,7 +30,7 @@ _PARSED_OTHERWISE = Message("A cell of this row now reads as another value than 
 class OutcomeOverride(NamedTuple):
     """The result of a row that did not do what Review planned for it."""
 
-    outcome: str
+    outcome: Outcome
     reason: str | None = None
 
 
@@ -44,7 +44,7 @@ class OutcomeOverrides(dict[int, OutcomeOverride]):
         """Fail a row, unless it has an override already: the first reason is the one to show."""
         self.setdefault(number, OutcomeOverride("failed", reason))
 
-    def outcome_of(self, number: int) -> str | None:
+    def outcome_of(self, number: int) -> Outcome | None:
         return self[number].outcome if number in self else None
 
 
@@ -60,7 +60,7 @@ class Write:
         return self.row.number
 
 
-def converted(ctx: UploadContext, stored: Sequence[Any]) -> list[Row]:
+def converted(ctx: UploadContext, stored: Sequence[RowToImport]) -> list[Row]:
     if not stored:
         return []
     numbers, cells, edits, *_ = zip(*stored, strict=True)
@@ -70,9 +70,9 @@ def converted(ctx: UploadContext, stored: Sequence[Any]) -> list[Row]:
     return rows_to_write(ctx, numbers, lines)
 
 
-def changes_shown(ctx: UploadContext, row: Any) -> dict[str, Any]:
+def changes_shown(ctx: UploadContext, row: RowToImport) -> dict[str, Any]:
     """Of a stored row's changes, those to the record and not to its parent."""
-    changes: dict[str, Any] = orjson.loads(row[4]) if row[4] else {}
+    changes: dict[str, Any] = orjson.loads(row.changes) if row.changes else {}
     if changes and ctx.binding.beside:
         return {name: each for name, each in changes.items() if name not in ctx.binding.beside}
     return changes
@@ -115,18 +115,17 @@ def gone_since(ctx: UploadContext, name: str, shown: str) -> OutcomeOverride:
 class Recheck:
     """Making one converts the rows, which needs no lock. `writes` looks at the table."""
 
-    def __init__(self, ctx: UploadContext, stored: Sequence[Any]) -> None:
+    def __init__(self, ctx: UploadContext, stored: Sequence[RowToImport]) -> None:
         self._ctx = ctx
         self.rows = converted(ctx, stored)
         # What Review showed changing in each row's record, by position. Empty for an unchanged one.
-        self._changes = {at: changes_shown(ctx, row) for at, row in enumerate(stored) if row[3] != "create"}
+        self._changes = {at: changes_shown(ctx, row) for at, row in enumerate(stored) if row.plan != "create"}
         self.matches: dict[int, list[Record]] = {}
         self.overrides = OutcomeOverrides()
-        for row, now in (
-            zip(stored, parsed_digests(ctx, self.rows), strict=True) if ctx.parsed_by_host else ()
-        ):
-            if row.parsed not in (None, now):
-                self.overrides.fail(row.number, _PARSED_OTHERWISE)
+        if ctx.parsed_by_host:
+            for row, digest in zip(stored, parsed_digests(ctx, self.rows), strict=True):
+                if row.parsed not in (None, digest):
+                    self.overrides.fail(row.number, _PARSED_OTHERWISE)
 
     def writes(self, *, ask_again: bool) -> list[Write]:
         """`ask_again` if the host's check may not be the one that passed the rows. It fills `upsets`."""
