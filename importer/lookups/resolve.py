@@ -1,4 +1,8 @@
-"""Resolve values that name a record which does not exist yet: create it, or link to it later."""
+"""Resolve the values that name a record which does not exist yet.
+
+A lookup creates the record. If a later row of the file will create it, the link is postponed, and
+`lookups.link` makes it. The records that lookups create get checksums, so that undo can keep an edited one.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -20,84 +24,96 @@ from importer.targets.unmapped_columns import kept_up_columns, mark
 from importer.undo.log import Checksums, LinkEntry, LookupEntry
 from importer.uploads.context import UploadContext
 
-# Values that name a record which does not exist yet: one to create, or a later row of the file.
-
 
 @dataclass
 class Resolved:
-    """The values to write now, and what the ledger is to gain if they stand."""
+    """The values to write now, for each write, and the entries for the undo log if they are written."""
 
     values: list[Values]
     related: list[LookupEntry] = field(default_factory=list)
     links: list[LinkEntry] = field(default_factory=list)
 
-    def put_off(self, position: int, write: Write, name: str, later: Any, meanwhile: Any) -> None:
-        """A record that exists keeps what it has until the link is made."""
+    def postpone_link(self, index: int, write: Write, name: str, later: Any, meanwhile: Any) -> None:
+        """Note that a field is to point at `later`, a row that is not imported yet.
+
+        Until then a new record has the value `meanwhile`, and an existing record keeps the value that it has.
+        """
         self.links.append((write.row.number, name, later))
-        rest = {other: value for other, value in self.values[position].items() if other != name}
-        self.values[position] = rest if write.record else self.values[position] | {name: meanwhile}
+        values = self.values[index]
+        if write.record:
+            self.values[index] = {other: value for other, value in values.items() if other != name}
+        else:
+            self.values[index] = values | {name: meanwhile}
 
 
 def resolve(ctx: UploadContext, writes: Sequence[Write]) -> Resolved:
+    """Create the lookup records that these writes name, and postpone their links to later rows."""
     resolved = Resolved([write.values for write in writes])
     for name, related in [(name, ctx.related[name]) for name in ctx.fields if name in ctx.related]:
-        unknown = unresolved_among([held.get(name) for held in resolved.values])
+        unknown = unresolved_among([values.get(name) for values in resolved.values])
         if unknown and ctx.binding.finds_in_file(name) and name not in ctx.binding.key:
-            for at, missing in unknown:
-                resolved.put_off(at, writes[at], name, missing.name, None)
+            for index, missing in unknown:
+                resolved.postpone_link(index, writes[index], name, missing.name, None)
         elif unknown:
-            ids, made = related.create({each: None for _, each in unknown}, ctx.binding.uses_orm)
-            resolved.related += [(name, related.codec.dump(id), stored) for id, stored in made]
-            for at in dict(unknown):
-                resolved.values[at] = resolved.values[at] | {name: _with_ids(resolved.values[at][name], ids)}
+            ids, created = related.create({missing: None for _, missing in unknown}, ctx.binding.uses_orm)
+            resolved.related += [(name, related.codec.dump(id), stored) for id, stored in created]
+            for index in dict(unknown):
+                resolved.values[index] = resolved.values[index] | {
+                    name: _with_ids(resolved.values[index][name], ids)
+                }
     for key in ctx.foreign_keys:
         if key.finds_in_file:
-            _put_off_later_rows(ctx, key, writes, resolved)
+            _postpone_links_to_later_rows(ctx, key, writes, resolved)
     return resolved
 
 
-def _put_off_later_rows(
+def _postpone_links_to_later_rows(
     ctx: UploadContext, key: ForeignKey, writes: Sequence[Write], resolved: Resolved
 ) -> None:
+    """Postpone a plain foreign key wherever neither the table nor an earlier write has its record."""
     assert ctx.target is not None
     rows = [write.row.values for write in writes]
     missing = set(key.missing(rows))
     earlier: set[str | None] = set()
-    for at, (write, given, wanted) in enumerate(zip(writes, key.given(rows), key.wanted(rows), strict=True)):
+    for index, (write, offered, wanted) in enumerate(
+        zip(writes, key.given(rows), key.wanted(rows), strict=True)
+    ):
         if write.record is None:  # new records are written first
-            earlier.add(given)
-        if at in missing and wanted not in earlier:
-            for name, meanwhile in key.meanwhile(rows[at]).items():
+            earlier.add(offered)
+        if index in missing and wanted not in earlier:
+            for name, meanwhile in key.meanwhile(rows[index]).items():
                 if name in write.values:
-                    later = ctx.target.snapshots.codecs[name].dump(rows[at][name])
-                    resolved.put_off(at, write, name, later, meanwhile)
+                    later = ctx.target.snapshots.codecs[name].dump(rows[index][name])
+                    resolved.postpone_link(index, write, name, later, meanwhile)
 
 
 def _with_ids(value: Any, ids: dict[Unresolved, Any]) -> Any:
+    """Replace the unresolved names in a value with the ids of their new records."""
     if isinstance(value, list):
-        return [_with_ids(each, ids) for each in value]
+        return [_with_ids(item, ids) for item in value]
     return ids[value] if isinstance(value, Unresolved) else value
 
 
-# Take checksums of the records that a lookup created, so that undo keeps one that somebody has edited.
-
-
-def marks_of(relation: Relation, context: Context, ids: Collection[Any]) -> dict[Any, Checksums]:
-    """Give, by id, a checksum of each column that neither the database nor the ORM keeps up."""
+def lookup_checksums(relation: Relation, context: Context, ids: Collection[Any]) -> dict[Any, Checksums]:
+    """Return, by id, a checksum of each column that neither the database nor the ORM updates by itself."""
     shape = relation.shape
     scoped = Scoped.declared(shape, relation.scope, context)
-    backend, learnt = scoped.backend, unmapped_columns.of(context.session.connection(), shape.table.fullname)
+    backend, learnt_columns = (
+        scoped.backend,
+        unmapped_columns.of(context.session.connection(), shape.table.fullname),
+    )
     kept_up = {(column.table, column.name) for column in kept_up_columns(shape)}
     texts = {
         f"{table.name}.{facts.name}": backend.as_text(sa.column(facts.name, _selectable=table), facts)
         for table in shape.tables
         for facts in backend.columns(table)
-        if not (facts.generated or facts.name in learnt or (table, facts.name) in kept_up)
+        if not (facts.generated or facts.name in learnt_columns or (table, facts.name) in kept_up)
     }
     reader = Reader(backend, [relation.id])
-    found = scoped.read_among(scoped.select(*reader.selected, *texts.values()), [relation.id], list(zip(ids)))
-    return {plain(id): dict(zip(texts, map(mark, rest), strict=True)) for id, *rest in reader.values(found)}
+    rows = scoped.read_among(scoped.select(*reader.selected, *texts.values()), [relation.id], list(zip(ids)))
+    return {plain(id): dict(zip(texts, map(mark, rest), strict=True)) for id, *rest in reader.values(rows)}
 
 
-def is_edited(then: Checksums, now: Checksums) -> bool:
-    return any(now.get(name, checksum) != checksum for name, checksum in then.items())
+def is_edited(earlier: Checksums, current: Checksums) -> bool:
+    """Say whether any column's checksum has changed. A column that has been dropped does not count."""
+    return any(current.get(name, checksum) != checksum for name, checksum in earlier.items())

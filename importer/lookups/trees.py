@@ -1,4 +1,9 @@
-"""Import a tree parents first. A row waits for a later pass until its parent exists."""
+"""Import the rows of a tree, parents first.
+
+Where the parent is part of the key, a record cannot be written now and linked later, because it would have
+another key in between. So a batch is written level by level, and a row whose parent is in another batch waits
+for the next pass.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,29 +18,6 @@ from importer.lookups.related import Unresolved
 from importer.pipeline.recheck import OutcomeOverride, OutcomeOverrides, Write
 from importer.uploads.context import UploadContext
 
-# The progress of a tree's import, in which a row waits for a later pass until its parent exists.
-
-
-def has_stalled(connection: Connection, upload_id: int, pass_number: int) -> bool:
-    """Say whether a whole pass has created nothing, so that the waiting rows' parents will never come.
-
-    A row's `attempts` is the last pass that it took part in. The first pass does not note its created rows.
-    """
-    noted = (rows.c.upload_id == upload_id, text(OWN_OUTCOME))
-    passes = connection.scalar(select(func.min(rows.c.attempts)).where(*noted, rows.c.outcome == WAITING))
-    # A row that sat out the previous pass is back through Retry, and may be the parent of the others.
-    if (passes or 0) < max(2, pass_number - 1):
-        return False
-    created = select(rows.c.number).where(*noted, rows.c.outcome == "created", rows.c.attempts >= passes)
-    return connection.scalar(created.limit(1)) is None
-
-
-# Write the rows of a tree parents first.
-#
-# Where the parent is part of the key, a record cannot be written now and linked later: it would have another
-# key meanwhile. So a batch goes in level by level, and a row whose parent is elsewhere waits for the next
-# pass.
-
 PARENT_NOT_IMPORTED = Message("The row that it names was not imported.")
 
 Need = tuple[str, str]  # a lookup, and the folded name of a parent that does not exist yet
@@ -44,14 +26,14 @@ Need = tuple[str, str]  # a lookup, and the folded name of a parent that does no
 def parents_first(
     ctx: UploadContext, writes: Sequence[Write], overrides: OutcomeOverrides
 ) -> Iterator[Sequence[Write]]:
-    """Give the writes in levels. Write each level before asking for the next.
+    """Yield the writes in levels. Write each level before asking for the next.
 
-    The rows that are left over are entered in `upsets`. A resource that is no tree has one level.
+    Rows whose parent never appears are added to `overrides`. A resource that is not a tree has one level.
     """
     if not (lookups := ctx.binding.tree_lookups):
         yield writes
         return
-    needs = _needs(ctx, writes)
+    needs = _missing_parents(ctx, writes)
     children: defaultdict[Need, list[Write]] = defaultdict(list)
     for write, wanted in needs.items():
         for need in wanted:
@@ -62,22 +44,23 @@ def parents_first(
         parents, level = level, []
         for name, by in lookups.items():
             related = ctx.related[name]
-            given = dict.fromkeys(related.fold(write.row.values.get(by)) for write in parents)
-            waiting = [child for folded in given for child in children.pop((name, folded), ())]
+            parent_names = dict.fromkeys(related.fold(write.row.values.get(by)) for write in parents)
+            waiting = [child for folded in parent_names for child in children.pop((name, folded), ())]
             ids = related.find_newest({child.values[name].given for child in waiting}) if waiting else {}
             for child in waiting:
                 if not isinstance(id := ids[child.values[name].given], Unresolved):
                     needs[child].remove((name, child.values[name].folded))
                     child.values[name] = child.row.values[name] = id
-                    level += [] if needs[child] else [child]
+                    if not needs[child]:
+                        level.append(child)
     if left_over := [write.row.number for write, wanted in needs.items() if wanted]:
-        is_stuck = has_stalled(ctx.connection, ctx.upload.id, ctx.upload.pass_number)
+        is_stuck = _has_stalled(ctx.connection, ctx.upload.id, ctx.upload.pass_number)
         override = OutcomeOverride("failed" if is_stuck else WAITING, PARENT_NOT_IMPORTED)
         overrides.update(dict.fromkeys(left_over, override))
 
 
-def _needs(ctx: UploadContext, writes: Sequence[Write]) -> dict[Write, set[Need]]:
-    """Give the parents that each write waits for. Those that Review said a lookup will create are not."""
+def _missing_parents(ctx: UploadContext, writes: Sequence[Write]) -> dict[Write, set[Need]]:
+    """Return the parents that each write waits for, without those that Review said a lookup will create."""
     needs = {
         write: {
             (name, parent.folded)
@@ -88,9 +71,30 @@ def _needs(ctx: UploadContext, writes: Sequence[Write]) -> dict[Write, set[Need]
     }
     if any(ctx.related[name].relation.lookup.create for name in ctx.binding.tree_lookups):
         shown = problems.of(
-            ctx.connection, ctx.upload.id, [each.row.number for each in writes if needs[each]]
+            ctx.connection, ctx.upload.id, [write.row.number for write in writes if needs[write]]
         )
         for write, wanted in needs.items():
-            created = {each.field for each in shown.get(write.row.number, ()) if each.code == "will_create"}
+            created = {
+                problem.field for problem in shown.get(write.row.number, ()) if problem.code == "will_create"
+            }
             wanted -= {need for need in wanted if need[0] in created}
     return needs
+
+
+def _has_stalled(connection: Connection, upload_id: int, pass_number: int) -> bool:
+    """Say whether a whole pass has created nothing, so that the waiting rows' parents will never come.
+
+    A row's `attempts` is the last pass that it took part in. The first pass stores no outcome for the rows
+    that it creates.
+    """
+    has_outcome = (rows.c.upload_id == upload_id, text(OWN_OUTCOME))
+    last_pass = connection.scalar(
+        select(func.min(rows.c.attempts)).where(*has_outcome, rows.c.outcome == WAITING)
+    )
+    # A row that missed the previous pass has come back through Retry, and may be the parent of the others.
+    if (last_pass or 0) < max(2, pass_number - 1):
+        return False
+    created = select(rows.c.number).where(
+        *has_outcome, rows.c.outcome == "created", rows.c.attempts >= last_pass
+    )
+    return connection.scalar(created.limit(1)) is None

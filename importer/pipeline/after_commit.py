@@ -1,7 +1,7 @@
-"""Call the host's `after_commit` for a committed batch, and its `after_undo` for one that was taken back.
+"""Call the host's `after_commit` for a committed batch, and its `after_undo` for an undone batch.
 
-Each call is a chunk, added in the batch's own transaction. So it survives a crash, and never follows a
-rollback.
+Each call is a chunk of the kind "announce", added in the batch's own transaction. So the call survives a
+crash, and never follows a rollback.
 """
 
 from collections.abc import Sequence
@@ -16,14 +16,16 @@ from importer.pipeline.transform import rows_to_write
 from importer.resources.resource import Row
 from importer.sync import queries as sync_queries
 from importer.targets.records import record_id
+from importer.targets.snapshots import Snapshot
 from importer.undo import log as undo_logs
+from importer.undo.log import EarlierValues
 from importer.uploads import queries as upload_queries
 from importer.uploads.context import UploadContext
 from importer.worker import chunks
 from importer.worker.chunks import Claim
 from importer.worker.session import WorkerSession
 
-_UNDONE = {"created": "deleted", "updated": "restored", sync_queries.RETIRED: "restored"}
+_OUTCOME_AFTER_UNDO = {"created": "deleted", "updated": "restored", sync_queries.RETIRED: "restored"}
 
 
 class AnnounceTask(TypedDict, total=False):
@@ -41,12 +43,12 @@ def queue_hook(ctx: UploadContext, first: int, last: int, task: AnnounceTask) ->
 
 
 def announce(worker: WorkerSession) -> None:
-    """Call the hook. It holds no lock while it runs, and what it writes commits with the chunk."""
+    """Run an announce chunk. No lock is held while the hook runs, and its writes commit with the chunk."""
     ctx, claim = worker.ctx, worker.claim
     task = cast(AnnounceTask, claim.task)
     if task.get("undone"):
         hook = ctx.resource.after_undo
-    else:  # A call that failed just as an undo began may be retried when its records have gone.
+    else:  # A call that failed just as an undo began can be retried after its records have gone. Skip it.
         hook = None if ctx.upload.deleted or ctx.upload.restored else ctx.resource.after_commit
     if hook:
         rows = _retired_rows(ctx, claim, task) if task.get("retired") else _written_rows(ctx, task)
@@ -56,7 +58,7 @@ def announce(worker: WorkerSession) -> None:
         for row in rows:
             row.values = dict.fromkeys(ctx.binding.fields) | row.values
             if task.get("undone"):
-                row.outcome = _UNDONE[row.outcome or ""]
+                row.outcome = _OUTCOME_AFTER_UNDO[row.outcome or ""]
         ctx.session.commit()
         with ctx.calling_host():
             hook(rows, ctx.context)
@@ -68,81 +70,82 @@ def announce(worker: WorkerSession) -> None:
 
 
 def _written_rows(ctx: UploadContext, task: AnnounceTask) -> list[Row]:
+    """Describe the records of an undo log as the rows that the hook receives."""
     undo_log = undo_logs.read(ctx.connection, task["undo_log"])
-    entries: dict[int, tuple[str, Any, dict[str, Any]]] = {
+    entries: dict[int, tuple[str, Snapshot, EarlierValues]] = {
         number: ("created", snapshot, {}) for number, snapshot in undo_log.created
     }
     entries |= {number: ("updated", snapshot, before) for number, snapshot, before in undo_log.updated}
-    rows = _from_cells(ctx, task.get("numbers") or sorted(entries))
+    rows = _rows_from_cells(ctx, task.get("numbers") or sorted(entries))
     for row in rows:
         row.outcome, snapshot, before = entries[row.number]
         if snapshot:
-            _add_stored(ctx, row, snapshot, undo_log.fields, before if task.get("undone") else {})
+            _add_record_values(ctx, row, snapshot, undo_log.fields, before if task.get("undone") else {})
     return rows
 
 
-def _from_cells(ctx: UploadContext, numbers: Sequence[int]) -> list[Row]:
-    """Convert the rows again for the values that no snapshot holds: virtual fields', or a handler's."""
+def _rows_from_cells(ctx: UploadContext, numbers: Sequence[int]) -> list[Row]:
+    """Convert the rows again for the values that no snapshot holds: virtual fields, or all of a handler's."""
     has_snapshots = ctx.target and ctx.target.records.identity
     virtual = [name for name, field in ctx.binding.fields.items() if field.is_virtual and name in ctx.fed]
     if has_snapshots and not virtual:
         return [Row(number, {}) for number in numbers]
-    stored = row_store.numbered(ctx.connection, ctx.upload.id, numbers)
-    numbers, lines = [row.number for row in stored], [current_cells(row.cells, row.edits) for row in stored]
+    staged = row_store.numbered(ctx.connection, ctx.upload.id, numbers)
+    numbers, lines = [row.number for row in staged], [current_cells(row.cells, row.edits) for row in staged]
     if not has_snapshots:
         return rows_to_write(ctx, numbers, lines)
     return [Row(row.number, {name: row[name] for name in virtual}) for row in to_rows(ctx, numbers, lines)]
 
 
 def _retired_rows(ctx: UploadContext, claim: Claim, task: AnnounceTask) -> list[Row]:
-    """Describe retired records. They stand in no row of the file, so their number is 0."""
+    """Describe retired records as rows. They are not in the file, so their row number is 0."""
     rows, chosen = [], set(task.get("numbers", ()))
     for record in sync_queries.between(ctx.connection, ctx.upload.id, claim.first_row, claim.last_row):
         if record.written and (not chosen or record.number in chosen):
             fields, snapshot, before, _ = record.written
             rows.append(row := Row(0, {}, outcome=sync_queries.RETIRED))
-            _add_stored(ctx, row, snapshot, fields, before if task.get("undone") else {})
+            _add_record_values(ctx, row, snapshot, fields, before if task.get("undone") else {})
     return rows
 
 
-def _add_stored(
-    ctx: UploadContext, row: Row, snapshot: Any, fields: Sequence[str], restored: dict[str, Any]
+def _add_record_values(
+    ctx: UploadContext, row: Row, snapshot: Snapshot, fields: Sequence[str], restored: EarlierValues
 ) -> None:
-    """Give a row its record's id and values: those of the snapshot, but for any that undo `restored`."""
+    """Give a row its record's id and values from the snapshot. Values that undo `restored` take priority."""
     assert ctx.target is not None
     record, codecs = ctx.target.snapshots.load(snapshot, fields), ctx.target.snapshots.codecs
     values = record.values | {
         name: codecs[name].load(old) for name, old in restored.items() if name in fields and name in codecs
     }
     row.record_id = record_id(record.identity)
-    row.values |= _for_host(values)
+    row.values |= _plain_values(values)
 
 
 def _add_parents_fields(ctx: UploadContext, rows: Sequence[Row]) -> None:
-    """Give each line the fields of its parent, as that now stands."""
+    """Give each line the fields of its parent, as the database now holds them."""
     if not (ctx.parent and ctx.parent.target and (parent := ctx.binding.parent)):
         return
     ids = {row.values.get(parent.lookup) for row in rows} - {None}
-    found = ctx.parent.target.records.by_value(ctx.related[parent.lookup].relation.id, ids, parent.fields)
+    parents = ctx.parent.target.records.by_value(ctx.related[parent.lookup].relation.id, ids, parent.fields)
     for row in rows:
-        if record := found.get(row.values.get(parent.lookup)):
-            row.values |= _for_host(record.values)
+        if record := parents.get(row.values.get(parent.lookup)):
+            row.values |= _plain_values(record.values)
 
 
 def _add_deleted_parents_fields(ctx: UploadContext, rows: Sequence[Row], undo_log_id: int) -> None:
-    """Give each line of a parent that the import created, and undo has deleted, what that parent held."""
+    """Give each line the fields of its parent from the undo log, if undo has deleted that parent."""
     if not (ctx.parent and ctx.parent.target and (parent := ctx.binding.parent)):
         return
-    if not (written := undo_logs.read(ctx.connection, undo_log_id).parents):
+    if not (parent_log := undo_logs.read(ctx.connection, undo_log_id).parents):
         return
-    numbers = {*(row.number for row in rows), *(number for number, _ in written.created)}
-    names = parent_queries.of_rows(ctx.connection, ctx.upload.id, numbers)
-    snapshots = {names[number]: snapshot for number, snapshot in written.created}
+    numbers = {*(row.number for row in rows), *(number for number, _ in parent_log.created)}
+    parent_of_row = parent_queries.of_rows(ctx.connection, ctx.upload.id, numbers)
+    snapshots = {parent_of_row[number]: snapshot for number, snapshot in parent_log.created}
     for row in rows:
-        if snapshot := snapshots.get(names[row.number]):
-            held = ctx.parent.target.snapshots.load(snapshot, written.fields).values
-            row.values |= _for_host({name: held.get(name) for name in parent.fields})
+        if snapshot := snapshots.get(parent_of_row[row.number]):
+            values = ctx.parent.target.snapshots.load(snapshot, parent_log.fields).values
+            row.values |= _plain_values({name: values.get(name) for name in parent.fields})
 
 
-def _for_host(values: dict[str, Any]) -> dict[str, Any]:
+def _plain_values(values: dict[str, Any]) -> dict[str, Any]:
     return {name: value.value if type(value) is Stored else value for name, value in values.items()}

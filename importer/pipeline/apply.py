@@ -1,4 +1,7 @@
-"""Writing one batch of accepted rows, inside its chunk's transaction."""
+"""Write one batch of accepted rows, inside its chunk's transaction.
+
+`Batch.apply` takes the table lock, rechecks the rows, writes them, and fills the batch's undo log.
+"""
 
 import time
 from collections.abc import Iterable, Sequence
@@ -18,27 +21,29 @@ from importer.pipeline.recheck import OutcomeOverride, OutcomeOverrides, Recheck
 from importer.pipeline.savepoints import (
     in_plain_words,
     in_savepoint,
-    is_a_rows_fault,
+    is_row_error,
     write_isolating_failures,
 )
-from importer.pipeline.write import NO_EFFECT, Done, enter, write_records
+from importer.pipeline.write import NO_EFFECT, WriteResult, log_writes, write_records
 from importer.targets.errors import HostFault, host_code
 from importer.targets.scoped import Identity
 from importer.undo.log import UndoLog
 from importer.uploads.context import EndedTransaction, UploadContext
 
-# A batch that is still sorting out refusals after this long commits what it has, so that Cancel is heard.
-SORTING_SECONDS = 2.0
+# A batch that is still isolating refused rows after this long commits what it has, so that Cancel is noticed.
+ISOLATING_SECONDS = 2.0
 
 Group = TypeVar("Group", Write, RowGroup)
 Result = TypeVar("Result")
 
 
 @dataclass
-class Applied:
+class BatchResult:
+    """What a batch wrote, and which of its rows did not do as planned."""
+
     undo_log: UndoLog
     overrides: OutcomeOverrides = field(default_factory=OutcomeOverrides)
-    last_row: int | None = None  # set if the batch stopped short, after this row or this leader's family
+    last_row: int | None = None  # if the batch stopped early: the first row of the last group that it tried
 
 
 class GroupWriter(Protocol[Group, Result]):
@@ -85,40 +90,44 @@ class _SingleRowWriter:
     def levels(self) -> Iterable[Sequence[Write]]:
         return parents_first(self._ctx, self.groups, self._recheck.overrides)
 
-    def write(self, groups: Sequence[Write]) -> Done:
+    def write(self, groups: Sequence[Write]) -> WriteResult:
         return write_records(self._ctx, groups)
 
-    def note_written(self, result: Done) -> None:
-        self._written += result.note_in(self._undo_log)
+    def note_written(self, result: WriteResult) -> None:
+        self._written += result.add_to_log(self._undo_log)
 
     def note_refused(self, group: Write, reason: str) -> None:
         self._refused.append(group)
         self._recheck.overrides.fail(group.row.number, reason)
 
     def is_failure(self, group: Write) -> bool:
-        return not self._recheck.now_taken(self._target, [group.row])
+        return not self._recheck.rows_with_taken_keys([group.row])
 
     def finish(self) -> None:
         recheck = self._recheck
         refused_new_rows = [write.row for write in self._refused if not write.record]
-        for number in recheck.now_taken(self._target, refused_new_rows):
+        for number in recheck.rows_with_taken_keys(refused_new_rows):
             recheck.overrides[number] = recheck.key_taken()
-        for number in enter(self._target, self._undo_log, self._written):
+        for number in log_writes(self._target, self._undo_log, self._written):
             recheck.overrides[number] = NO_EFFECT
 
 
 class Batch:
-    """Making one converts the rows, which needs no lock. `apply` writes them."""
+    """One batch of rows to import. The constructor converts them, which needs no lock."""
 
-    def __init__(self, ctx: UploadContext, stored: Sequence[RowToImport]) -> None:
+    def __init__(self, ctx: UploadContext, staged: Sequence[RowToImport]) -> None:
         self._ctx = ctx
-        self._recheck = Recheck(ctx, stored)
-        self._row_groups = RowGroups(ctx, stored, self._recheck) if ctx.parent else None
-        self._applied = Applied(UndoLog(ctx.written), self._recheck.overrides)
+        self._recheck = Recheck(ctx, staged)
+        self._row_groups = RowGroups(ctx, staged, self._recheck) if ctx.parent else None
+        self._result = BatchResult(UndoLog(ctx.written), self._recheck.overrides)
 
-    def apply(self, *, ask_again: bool, alone: bool = False, all_or_none: bool = False) -> Applied:
-        """`alone` makes other imports into the table wait. `all_or_none` stops at the first failure."""
-        ctx, target, applied = self._ctx, self._ctx.target, self._applied
+    def apply(self, *, rerun_check: bool, alone: bool = False, all_or_none: bool = False) -> BatchResult:
+        """Recheck the rows, and write them to the table or give them to the resource's handler.
+
+        `rerun_check` calls the host's `check` again. `alone` makes other imports into the table wait.
+        `all_or_none` stops at the first failure.
+        """
+        ctx, target, undo_log = self._ctx, self._ctx.target, self._result.undo_log
         with ctx.calling_host():
             if target:
                 # Two chunks that moved one sequence at once could move it back.
@@ -127,24 +136,20 @@ class Batch:
                 ctx.backend.lock_table(target.shape.table, alone=alone)
             if self._row_groups:
                 self._row_groups.find_parents()
-            writes = self._recheck.writes(ask_again=ask_again)
+            writes = self._recheck.writes(rerun_check=rerun_check)
             if target and self._row_groups:
-                self._write_groups(
-                    RowGroupWriter(ctx, self._row_groups, writes, applied.undo_log), all_or_none
-                )
+                self._write_groups(RowGroupWriter(ctx, self._row_groups, writes, undo_log), all_or_none)
             elif target:
-                self._write_groups(
-                    _SingleRowWriter(ctx, self._recheck, writes, applied.undo_log), all_or_none
-                )
+                self._write_groups(_SingleRowWriter(ctx, self._recheck, writes, undo_log), all_or_none)
             else:
                 for write in writes:
-                    if not self._hand_over(write) and all_or_none:
+                    if not self._call_handler(write) and all_or_none:
                         break
-        return applied
+        return self._result
 
     def _write_groups(self, writer: GroupWriter[Group, Result], all_or_none: bool) -> None:
         """Write as many groups at once as possible, and fail only those that are refused."""
-        deadline = time.monotonic() + SORTING_SECONDS
+        deadline = time.monotonic() + ISOLATING_SECONDS
         # Stopping early leaves the later rows to another chunk, which works only in row order.
         may_stop_early = writer.writes_in_row_order and not all_or_none
         attempts = (
@@ -160,12 +165,12 @@ class Batch:
                 if all_or_none and writer.is_failure(groups[0]):
                     break
             if may_stop_early and groups[-1] is not writer.groups[-1] and time.monotonic() > deadline:
-                self._applied.last_row = groups[-1].group_start
+                self._result.last_row = groups[-1].group_start
                 break
         writer.finish()
 
-    def _hand_over(self, write: Write) -> bool:
-        """Whether the handler took the row."""
+    def _call_handler(self, write: Write) -> bool:
+        """Give one row to the resource's handler, and say whether the handler took it."""
         ctx = self._ctx
         transaction = ctx.session.get_transaction()
 
@@ -177,23 +182,27 @@ class Batch:
             return resolved
 
         try:
-            self._applied.undo_log.related += in_savepoint(ctx, handle).related
+            self._result.undo_log.related += in_savepoint(ctx, handle).related
         except Exception as error:
-            if not self._is_the_handlers(error):
+            if not self._is_handler_error(error):
                 raise
             if ctx.session.get_transaction() is not transaction or not ctx.session.is_active:
                 raise EndedTransaction from error
-            is_final = isinstance(error, HostFault) and isinstance(error.error, Rejected)
-            self._applied.overrides[write.row.number] = OutcomeOverride(
-                REJECTED if is_final else WAITING,
+            is_rejected = isinstance(error, HostFault) and isinstance(error.error, Rejected)
+            self._result.overrides[write.row.number] = OutcomeOverride(
+                REJECTED if is_rejected else WAITING,
                 in_plain_words(ctx, error),
             )
             return False
-        self._applied.undo_log.created.append((write.row.number, ()))
+        self._result.undo_log.created.append((write.row.number, ()))
         return True
 
-    def _is_the_handlers(self, error: Exception) -> bool:
-        """A deadlock or a lost connection is no row's fault. Another database's trouble is the handler's."""
+    def _is_handler_error(self, error: Exception) -> bool:
+        """Say whether an error fails only the handler's row, and not the whole chunk.
+
+        A deadlock, or the loss of our connection, is no row's fault. A transient error from another
+        database that the handler uses does count as the handler's.
+        """
         if is_transient(error):
             return error_kind_of(error) is not ErrorKind.CONTENTION and not self._ctx.connection.invalidated
-        return isinstance(error, DBAPIError) or is_a_rows_fault(error)
+        return isinstance(error, DBAPIError) or is_row_error(error)

@@ -1,5 +1,6 @@
-"""Importing a chunk: its records, its rows' outcomes and its checkpoint are one transaction."""
+"""Import one chunk of rows. Its records, its rows' outcomes and its checkpoint commit together."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TypedDict, cast
@@ -12,11 +13,12 @@ from importer.i18n.messages import Message
 from importer.lookups import link
 from importer.parents import queries as parent_queries
 from importer.pipeline.after_commit import AnnounceTask, queue_hook
-from importer.pipeline.apply import Applied, Batch
+from importer.pipeline.apply import Batch, BatchResult
+from importer.pipeline.recheck import OutcomeOverrides
 from importer.review.queries import OUTCOME_OF_BUCKET
 from importer.sync import queries as sync_queries
 from importer.sync import retire
-from importer.sync.retire import stop_retiring
+from importer.sync.retire import spare_all_if_keys_rewritten
 from importer.undo import log as undo_logs
 from importer.undo.log import UndoLog
 from importer.uploads import queries as upload_queries
@@ -27,7 +29,7 @@ from importer.worker import chunks
 from importer.worker.chunks import ClaimLost
 from importer.worker.session import UploadFailed, WorkerSession, Yielded
 
-# One lost claim is likely a deploy or a crash elsewhere. Two point at the chunk.
+# One lost claim is probably a deploy, or a crash with another cause. Two suggest that the chunk is the cause.
 SUSPICIOUS_LOSSES = 2
 SPLIT_INTO = 10
 _KILLED = Message("This row stopped the worker each time that it was tried.")
@@ -37,66 +39,72 @@ _IDLED = Message(
 
 
 class ImportTask(TypedDict, total=False):
-    """The stored `task` of an import chunk: what `worker.loop` noted about its earlier attempts."""
+    """The stored `task` of an import chunk: what `worker.loop` outcomes about its earlier attempts."""
 
     alone: bool  # it met a deadlock, so it now takes the table lock for itself and cannot meet another
     idled: bool  # the database ended its transaction for being idle too long
 
 
 def import_chunk(worker: WorkerSession) -> None:
+    """Import one batch of the claimed span, and leave any further rows to a new chunk."""
     ctx, claim = worker.ctx, worker.claim
     task = cast(ImportTask, claim.task)
     if not revisions.values_hold(ctx):
         raise UploadFailed(revisions.CHANGED_MIDWAY)
-    ask_again = ctx.resource.check is not None and not revisions.verdicts_hold(ctx)
+    rerun_check = ctx.resource.check is not None and not revisions.verdicts_hold(ctx)
     if ctx.resource.atomic:
-        _import_all(worker, ask_again)
+        _import_atomically(worker, rerun_check)
         return
     # The chunk size may have been lowered since this chunk was planned.
-    stored, has_more = _due(ctx, claim.pass_number, claim.first_row, claim.last_row)
-    if claim.lost >= SUSPICIOUS_LOSSES and len(places := sorted({_place(ctx, row) for row in stored})) > 1:
-        _split(worker, places)
+    staged, has_more = _read_batch(ctx, claim.pass_number, claim.first_row, claim.last_row)
+    if (
+        claim.lost >= SUSPICIOUS_LOSSES
+        and len(positions := sorted({_span_position(ctx, row) for row in staged})) > 1
+    ):
+        _split(worker, positions)
         return
-    deadly = claim.lost >= max(SUSPICIOUS_LOSSES, ctx.max_attempts)
-    batch = None if deadly else Batch(ctx, stored)
+    # The chunk is down to one row or row group, and has lost too many workers: fail it without trying.
+    gives_up = claim.lost >= max(SUSPICIOUS_LOSSES, ctx.max_attempts)
+    batch = None if gives_up else Batch(ctx, staged)
     with worker.transaction() as connection:
         if batch:
-            # After a deadlock the chunk has the table to itself, so that it cannot meet another.
-            applied = batch.apply(ask_again=ask_again, alone=task.get("alone", False))
+            result = batch.apply(rerun_check=rerun_check, alone=task.get("alone", False))
         else:
             reason = _IDLED if task.get("idled") else _KILLED
-            applied = Applied(UndoLog(ctx.written))
-            for row in stored:
-                applied.overrides.fail(row.number, reason)
-        if applied.last_row is not None:
-            stored = [row for row in stored if _place(ctx, row) <= applied.last_row]
-        if has_more or applied.last_row is not None:
-            chunks.cut_short(connection, claim, _place(ctx, stored[-1]))
-        counts = _record(
-            worker, connection, stored, applied, claim.pass_number, tries=claim.lost if deadly else 1
+            result = BatchResult(UndoLog(ctx.written))
+            for row in staged:
+                result.overrides.fail(row.number, reason)
+        if result.last_row is not None:
+            staged = [row for row in staged if _span_position(ctx, row) <= result.last_row]
+        if has_more or result.last_row is not None:
+            chunks.cut_short(connection, claim, _span_position(ctx, staged[-1]))
+        counts = _save_result(
+            worker, connection, staged, result, claim.pass_number, tries=claim.lost if gives_up else 1
         )
         chunks.close(connection, claim)
         if not upload_queries.add_to(connection, claim.upload_id, IMPORTING, **counts):
             raise ClaimLost
 
 
-def _due(ctx: UploadContext, pass_number: int, first: int, last: int) -> tuple[Sequence[RowToImport], bool]:
-    """A chunk's worth of a span's rows, and whether it has more."""
+def _read_batch(
+    ctx: UploadContext, pass_number: int, first: int, last: int
+) -> tuple[Sequence[RowToImport], bool]:
+    """Read up to a chunk's worth of the rows in a span, and say whether the span has more."""
     span = (ctx.connection, ctx.upload.id, pass_number, first, last)
     if ctx.parent:
         return parent_queries.to_import(*span, ctx.chunk_size)
-    found = row_store.to_import(*span, ctx.chunk_size + 1)
-    return found[: ctx.chunk_size], len(found) > ctx.chunk_size
+    rows = row_store.to_import(*span, ctx.chunk_size + 1)
+    return rows[: ctx.chunk_size], len(rows) > ctx.chunk_size
 
 
-def _place(ctx: UploadContext, row: RowToImport) -> int:
-    """What a span counts a row by."""
+def _span_position(ctx: UploadContext, row: RowToImport) -> int:
+    """Return the number by which a row falls into a span. All rows of a row group share it."""
     return row.group_start if ctx.upload.has_parents else row.number
 
 
 def _split(worker: WorkerSession, numbers: list[int]) -> None:
-    """Narrow a chunk that kills its workers, so that only the row that does it fails."""
-    claim, size = worker.claim, -(-len(numbers) // SPLIT_INTO)
+    """Split a chunk that kills its workers, so that in the end only the row that causes it fails."""
+    claim, size = worker.claim, math.ceil(len(numbers) / SPLIT_INTO)
     parts = [numbers[start : start + size] for start in range(0, len(numbers), size)]
     with worker.transaction() as connection:
         ends = [*(part[-1] for part in parts[:-1]), claim.last_row]
@@ -105,74 +113,85 @@ def _split(worker: WorkerSession, numbers: list[int]) -> None:
         chunks.close(connection, claim, "split")
 
 
-def _record(
+def _save_result(
     worker: WorkerSession,
     connection: Connection,
-    stored: Sequence[RowToImport],
-    applied: Applied,
+    staged: Sequence[RowToImport],
+    result: BatchResult,
     pass_number: int,
     tries: int = 1,
 ) -> Counter[str]:
-    """Write down what a batch came to, and give the amounts for the upload's counters."""
-    ctx, undo_log = worker.ctx, applied.undo_log
-    counts: Counter[str] = Counter()
-    noted = []
-    # On the first pass, a row that did as planned needs no write of its own.
-    exceptional = stored
-    if pass_number == 1:
-        exceptional = [row for row in stored if row.number in applied.overrides] if applied.overrides else []
-    for row in exceptional:
-        outcome, error = applied.overrides.get(row.number, (OUTCOME_OF_BUCKET[row.plan], None))
-        attempts = pass_number if ctx.binding.tree_lookups else (row.attempts or 0) + tries
-        # A row of a tree waits for as many passes as its parents take.
-        if outcome == WAITING and ctx.resource.handler and attempts % ctx.max_attempts == 0:
-            outcome = "failed"
-        noted.append((row.number, outcome, attempts, error))
-        counts["failed" if outcome == REJECTED else outcome] += 1
-    row_store.set_outcomes(connection, ctx.upload.id, noted)
-    done = len(stored) - counts.pop(WAITING, 0)
+    """Save a batch's outcomes and its undo log, and return the amounts to add to the upload's counters."""
+    ctx, undo_log = worker.ctx, result.undo_log
+    counts = _save_outcomes(ctx, connection, staged, result.overrides, pass_number, tries)
+    done = len(staged) - counts.pop(WAITING, 0)
     counts["created"], counts["updated"] = len(undo_log.created), len(undo_log.updated)
     counts["unchanged"] = done - sum(counts[name] for name in ("created", "updated", "skipped", "failed"))
     counts["done"] = done
-    if spared := stop_retiring(ctx):
+    if spared := spare_all_if_keys_rewritten(ctx):
         counts["spared"] = spared
     if parents := undo_log.parents:
         counts["parents_created"], counts["parents_updated"] = len(parents.created), len(parents.updated)
     if undo_log.created or undo_log.updated or counts["parents_created"] or counts["parents_updated"]:
-        numbers = [row.number for row in stored]
-        span = (min(numbers), max(numbers))
-        undo_log_id = undo_logs.add(connection, ctx.upload.id, *span, undo_log)
-        if undo_log.links and not ctx.resource.atomic:  # the link chunk queues the hook when it is done
-            chunks.add(
-                connection, ctx.upload.id, "link", [(*span, dict(link.LinkTask(undo_log=undo_log_id)))]
-            )
-        elif ctx.resource.after_commit:
-            queue_hook(ctx, *span, AnnounceTask(undo_log=undo_log_id))
+        numbers = [row.number for row in staged]
+        _save_undo_log(ctx, connection, undo_log, min(numbers), max(numbers))
     return counts
 
 
-def _import_all(worker: WorkerSession, ask_again: bool) -> None:
-    """An atomic import: every batch in the one transaction."""
+def _save_outcomes(
+    ctx: UploadContext,
+    connection: Connection,
+    staged: Sequence[RowToImport],
+    overrides: OutcomeOverrides,
+    pass_number: int,
+    tries: int,
+) -> Counter[str]:
+    """Store the outcomes that do not follow from the rows' plans, and count them by outcome."""
+    if pass_number == 1:  # a row that did as planned on the first pass needs no update of its own
+        staged = [row for row in staged if row.number in overrides] if overrides else []
+    counts: Counter[str] = Counter()
+    outcomes = []
+    for row in staged:
+        outcome, reason = overrides.get(row.number) or (OUTCOME_OF_BUCKET[row.plan], None)
+        # A row of a tree waits for as many passes as its parents take, so it counts passes and not tries.
+        attempts = pass_number if ctx.binding.tree_lookups else (row.attempts or 0) + tries
+        if outcome == WAITING and ctx.resource.handler and attempts % ctx.max_attempts == 0:
+            outcome = "failed"
+        outcomes.append((row.number, outcome, attempts, reason))
+        counts["failed" if outcome == REJECTED else outcome] += 1
+    row_store.set_outcomes(connection, ctx.upload.id, outcomes)
+    return counts
+
+
+def _save_undo_log(
+    ctx: UploadContext, connection: Connection, undo_log: UndoLog, first: int, last: int
+) -> None:
+    """Store a batch's undo log, and add the chunk that makes its postponed links or calls `after_commit`."""
+    undo_log_id = undo_logs.add(connection, ctx.upload.id, first, last, undo_log)
+    if undo_log.links and not ctx.resource.atomic:  # the link chunk queues the hook when it is done
+        task = link.LinkTask(undo_log=undo_log_id)
+        chunks.add(connection, ctx.upload.id, "link", [(first, last, dict(task))])
+    elif ctx.resource.after_commit:
+        queue_hook(ctx, first, last, AnnounceTask(undo_log=undo_log_id))
+
+
+def _import_atomically(worker: WorkerSession, rerun_check: bool) -> None:
+    """Import every batch in one transaction, with its links and a sync's retirements, or import nothing."""
     ctx, claim = worker.ctx, worker.claim
     totals: Counter[str] = Counter()
     base = ctx.upload.passed_over
     with worker.transaction() as connection:
-        for pass_number, stored in _every_batch(ctx, claim.first_row, claim.last_row):
-            _look_up_from_work(worker, base + totals["done"])
-            applied = Batch(ctx, stored).apply(ask_again=ask_again, alone=True, all_or_none=True)
-            overrides = applied.overrides.items()  # in a family, the guilty row is entered first
-            for number, (outcome, error) in overrides if ctx.parent else sorted(overrides):
-                if outcome not in ("skipped", "unchanged", WAITING) or (
-                    outcome == WAITING and ctx.resource.handler
-                ):
-                    raise _blaming(number, error)
-            totals += _record(worker, connection, stored, applied, pass_number)
+        for pass_number, staged in _all_batches(ctx, claim.first_row, claim.last_row):
+            _report_progress(worker, base + totals["done"])
+            result = Batch(ctx, staged).apply(rerun_check=rerun_check, alone=True, all_or_none=True)
+            _raise_first_failure(ctx, result.overrides)
+            totals += _save_result(worker, connection, staged, result, pass_number)
             worker.end_batch()
-        for written in undo_logs.listed(connection, claim.upload_id) if ctx.related else ():
-            if unlinked := link.link_rows(ctx, written.id):
-                raise _blaming(*min(unlinked.items()))
+        for summary in undo_logs.listed(connection, claim.upload_id) if ctx.related else ():
+            if unlinked := link.link_rows(ctx, summary.id):
+                raise _atomic_failure(*min(unlinked.items()))
         for first, last, _ in sync_queries.spans(connection, claim.upload_id, ctx.chunk_size):
-            _look_up_from_work(worker, base + totals["done"])
+            _report_progress(worker, base + totals["done"])
             totals += retire.retire_between(ctx, first, last, alone=True)
         chunks.close(connection, claim)
         # If a cancel has committed meanwhile, this finds no row and everything is rolled back.
@@ -183,28 +202,38 @@ def _import_all(worker: WorkerSession, ask_again: bool) -> None:
         upload_queries.change(connection, claim.upload_id, done=base + totals["done"])
 
 
-def _every_batch(ctx: UploadContext, first: int, last: int) -> Iterator[tuple[int, Sequence[RowToImport]]]:
-    """Give an atomic import's batches, each with its pass. Only a tree's rows wait for a second pass."""
+def _raise_first_failure(ctx: UploadContext, overrides: OutcomeOverrides) -> None:
+    """End an atomic import if a row failed. Nothing can wait for a handler's retry, so that fails too."""
+    # In a row group, the row that caused the failure gets its override first, whatever its number.
+    for number in overrides if ctx.parent else sorted(overrides):
+        outcome, reason = overrides[number]
+        waits_for_parent = outcome == WAITING and not ctx.resource.handler
+        if outcome not in ("skipped", "unchanged") and not waits_for_parent:
+            raise _atomic_failure(number, reason)
+
+
+def _all_batches(ctx: UploadContext, first: int, last: int) -> Iterator[tuple[int, Sequence[RowToImport]]]:
+    """Yield an atomic import's batches, each with its pass. Only a tree's rows wait for a second pass."""
     pass_number = 1
     while pass_number == 1 or row_store.any_with_outcome(ctx.connection, ctx.upload.id, WAITING):
         start = first
-        while stored := _due(ctx, pass_number, start, last)[0]:
-            yield pass_number, stored
-            start = _place(ctx, stored[-1]) + 1
+        while staged := _read_batch(ctx, pass_number, start, last)[0]:
+            yield pass_number, staged
+            start = _span_position(ctx, staged[-1]) + 1
         if not ctx.binding.tree_lookups:
             return
         pass_number += 1
 
 
-def _blaming(number: int, reason: str | None) -> UploadFailed:
-    said = Message(
+def _atomic_failure(number: int, reason: str | None) -> UploadFailed:
+    message = Message(
         "Nothing was imported, because row {number} failed: {reason}", number=number, reason=reason
     )
-    return UploadFailed(said, number, reason)
+    return UploadFailed(message, number, reason)
 
 
-def _look_up_from_work(worker: WorkerSession, done: int) -> None:
-    """Report progress and notice a cancel, on a second connection, if there can be one."""
+def _report_progress(worker: WorkerSession, done: int) -> None:
+    """Report an atomic import's progress and notice a cancel, if the database allows a second writer."""
     services = worker.services
     if worker.caller.stopping():
         raise Yielded

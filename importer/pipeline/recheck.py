@@ -1,4 +1,8 @@
-"""Whether what Review showed of each row still holds, and so what is to be written for it."""
+"""Check that what Review showed for each row still holds, and decide what to write for it.
+
+The table may have changed since Review. A row that would now do something that nobody was shown is not
+written: it gets an `OutcomeOverride` in place of a `Write`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,13 +22,15 @@ from importer.pipeline.match import match_rows
 from importer.pipeline.transform import ask_host, rows_to_write
 from importer.resources.resource import Row
 from importer.targets.records import Record
-from importer.targets.target import Target, Values
+from importer.targets.target import Values
 from importer.uploads.context import UploadContext
 
-_TAKEN = Message("A record with this key was created after the review.")
-_GONE = Message("This row's record was deleted, or given another key, after the review.")
-_SHARED = Message("This row's record now shares its key with another after the review.")
-_PARSED_OTHERWISE = Message("A cell of this row now reads as another value than it did in the review.")
+_KEY_TAKEN = Message("A record with this key was created after the review.")
+_RECORD_GONE = Message("This row's record was deleted, or given another key, after the review.")
+_KEY_SHARED = Message("This row's record now shares its key with another after the review.")
+_PARSED_DIFFERENTLY = Message("A cell of this row now reads as another value than it did in the review.")
+
+Changes = dict[str, list[Any]]  # what Review showed, by field. Each list starts with the old value, dumped.
 
 
 class OutcomeOverride(NamedTuple):
@@ -50,9 +56,11 @@ class OutcomeOverrides(dict[int, OutcomeOverride]):
 
 @dataclass(slots=True, eq=False)
 class Write:
+    """The values to write for one row: to `record`, or to a new record if that is None."""
+
     row: Row
     values: Values
-    record: Record | None = None  # the one to update
+    record: Record | None = None
 
     @property
     def group_start(self) -> int:
@@ -60,42 +68,191 @@ class Write:
         return self.row.number
 
 
-def converted(ctx: UploadContext, stored: Sequence[RowToImport]) -> list[Row]:
-    if not stored:
+class Recheck:
+    """Repeats Review's checks for one batch, against the table as it is now.
+
+    The constructor converts the rows, which needs no lock. `writes` reads the table.
+    """
+
+    def __init__(self, ctx: UploadContext, staged: Sequence[RowToImport]) -> None:
+        self._ctx = ctx
+        self.rows = convert_staged_rows(ctx, staged)
+        # By index in `rows`, for each row that matched a record in Review. Empty for an unchanged record.
+        self._changes = {
+            index: reviewed_changes(ctx, row) for index, row in enumerate(staged) if row.plan != "create"
+        }
+        self.matches: dict[int, list[Record]] = {}  # by index in `rows`
+        self.overrides = OutcomeOverrides()
+        if ctx.parsed_by_host:
+            for row, digest in zip(staged, parsed_digests(ctx, self.rows), strict=True):
+                if row.parsed not in (None, digest):
+                    self.overrides.fail(row.number, _PARSED_DIFFERENTLY)
+
+    def writes(self, *, rerun_check: bool) -> list[Write]:
+        """Return what to write, and add to `overrides` the rows that cannot do as planned.
+
+        Pass `rerun_check` if the host's `check` may have changed since it passed these rows.
+        """
+        ctx, rows, overrides = self._ctx, self.rows, self.overrides
+        validated = self._validated_values(rows)
+        self.matches = self._match_all(validated) if ctx.target else {}
+        if rerun_check:
+            ask_host(ctx, rows, self.matches)
+        for row in [row for row in rows if row.problems and row.blocked]:
+            overrides.fail(
+                row.number, next(problem.message for problem in row.problems if not problem.warning)
+            )
+        writes = self._plan_all(validated)
+        self.check_lookups(writes, ctx.fields)
+        self._check_foreign_keys(writes)
+        return [write for write in writes if write.row.number not in overrides] if overrides else writes
+
+    def key_taken(self) -> OutcomeOverride:
+        """Return the result of a new row whose key has been given to another record since Review."""
+        return OutcomeOverride("skipped" if self._ctx.upload.mode == "create" else "failed", _KEY_TAKEN)
+
+    def rows_with_taken_keys(self, rows: Sequence[Row]) -> set[int]:
+        """Find the refused new rows whose key another import committed while they waited for it."""
+        matches = self._match(rows, self._validated_values(rows), range(len(rows)), (), lock=False)
+        return {rows[index].number for index in matches}
+
+    def _validated_values(self, rows: Sequence[Row]) -> list[Values]:
+        """Return the rows' values as the model's validators leave them, which is how Review compared them."""
+        target = self._ctx.target
+        if target and target.has_validators:
+            return [target.validated(row.values)[0] for row in rows]
+        return [row.values for row in rows]
+
+    def _match_all(self, validated: list[Values]) -> dict[int, list[Record]]:
+        """Match every row to its records, and lock only the records that are to change."""
+        indexes, fields = range(len(validated)), self._ctx.written
+        if not self._changes:
+            return self._match(self.rows, validated, indexes, (), lock=False)
+        changing = [index for index in indexes if self._changes.get(index)]
+        others = [index for index in indexes if not self._changes.get(index)]
+        locked = self._match(self.rows, validated, changing, fields, lock=True)
+        return locked | self._match(self.rows, validated, others, fields, lock=False)
+
+    def _match(
+        self,
+        rows: Sequence[Row],
+        validated: list[Values],
+        indexes: Sequence[int],
+        fields: Sequence[str],
+        lock: bool,
+    ) -> dict[int, list[Record]]:
+        """Find the records of the rows at these indexes, and read their `fields`."""
+        ctx = self._ctx
+        if not ctx.binding.key or not indexes:
+            return {}
+        chosen, values = [rows[index] for index in indexes], [validated[index] for index in indexes]
+        matches = match_rows(ctx, chosen, values, fields, lock=lock).records
+        return {indexes[position]: records for position, records in matches.items()}
+
+    def _plan_all(self, validated: list[Values]) -> list[Write]:
+        if not (self._changes or self.matches or self.overrides):  # every row was new, and still is
+            return [Write(row, row.values) for row in self.rows]
+        writes: list[Write] = []
+        for index, row in enumerate(self.rows):
+            plan = self.overrides.get(row.number) or self._plan_row(index, row, validated[index])
+            if isinstance(plan, Write):
+                writes.append(plan)
+            elif plan:
+                self.overrides[row.number] = plan
+        return writes
+
+    def _plan_row(self, index: int, row: Row, validated: Values) -> Write | OutcomeOverride | None:
+        """Decide what one row does now. Return None if it was unchanged in Review and still is."""
+        ctx, records = self._ctx, self.matches.get(index, [])
+        if index not in self._changes:
+            return self.key_taken() if records else Write(row, row.values)
+        if len(records) != 1:
+            return OutcomeOverride("failed", _KEY_SHARED if records else _RECORD_GONE)
+        record = records[0]
+        if ctx.related:
+            match.keep_present_links(ctx, row, record.values)
+            validated = validated | {name: row.values[name] for name in ctx.related.keys() & validated.keys()}
+        if changes := self._changes[index]:
+            values = values_to_update(ctx, row, validated, record, changes)
+            if isinstance(values, OutcomeOverride):
+                return values
+            return Write(row, values, record) if values else OutcomeOverride("unchanged")
+        edited = match.between(ctx, record.values, validated)
+        return _edited_since_review(ctx, next(iter(edited))) if edited else None
+
+    def check_lookups(self, writes: Sequence[Write], names: Sequence[str]) -> None:
+        """Fail the rows whose lookups no longer resolve, or would create a record not shown in Review."""
+        ctx = self._ctx
+        current = [
+            (writes[index].row.number, name, problem)
+            for name in names
+            if name in ctx.related
+            for index, problem in lookup_problems(ctx, name, [write.values.get(name) for write in writes])
+        ]
+        # A warning says that the lookup will create a record.
+        warned = list({number for number, _, problem in current if problem.warning})
+        reviewed = problems.of(ctx.connection, ctx.upload.id, warned) if warned else {}
+        for number, name, problem in current:
+            if not problem.warning:
+                self.overrides.fail_unless_overridden(number, problem.message)
+                continue
+            parts = ctx.binding.parts_of(name)
+            shown = [(old.code, old.value) for old in reviewed.get(number, ()) if old.field in parts]
+            if (problem.code, problems.as_kept(problem.value)) not in shown:
+                self.overrides.setdefault(number, lookup_record_gone(ctx, name, problem.value))
+
+    def _check_foreign_keys(self, writes: Sequence[Write]) -> None:
+        """Fail the rows that refer to a record which no longer exists."""
+        for key in self._ctx.foreign_keys:
+            if key.finds_in_file:  # the record may come from a later row; see `lookups.link`
+                continue
+            rows = [write.row for write in writes if not write.values.keys().isdisjoint(key.pointers)]
+            for index in key.missing([row.values for row in rows]):
+                row = rows[index]
+                self.overrides.fail_unless_overridden(row.number, key.problem(row.values).message)
+
+
+def convert_staged_rows(ctx: UploadContext, staged: Sequence[RowToImport]) -> list[Row]:
+    """Convert the rows' cells to values, with the admin's edits in place."""
+    if not staged:
         return []
-    numbers, cells, edits, *_ = zip(*stored, strict=True)
-    lines = orjson.loads(f"[{','.join(cells)}]")
-    for position in compress(range(len(edits)), edits):
-        lines[position] = current_cells(cells[position], edits[position])
+    numbers, cells, edits, *_ = zip(*staged, strict=True)
+    lines = orjson.loads(f"[{','.join(cells)}]")  # one call parses the whole batch
+    for index in compress(range(len(edits)), edits):
+        lines[index] = current_cells(cells[index], edits[index])
     return rows_to_write(ctx, numbers, lines)
 
 
-def changes_shown(ctx: UploadContext, row: RowToImport) -> dict[str, Any]:
-    """Of a stored row's changes, those to the record and not to its parent."""
-    changes: dict[str, Any] = orjson.loads(row.changes) if row.changes else {}
+def reviewed_changes(ctx: UploadContext, row: RowToImport) -> Changes:
+    """Return the changes that Review showed for a row's own record, without those for its parent."""
+    changes: Changes = orjson.loads(row.changes) if row.changes else {}
     if changes and ctx.binding.beside:
-        return {name: each for name, each in changes.items() if name not in ctx.binding.beside}
+        return {name: change for name, change in changes.items() if name not in ctx.binding.beside}
     return changes
 
 
-def still_to_write(
-    ctx: UploadContext, row: Row, kept: Values, record: Record, changes: dict[str, Any]
+def values_to_update(
+    ctx: UploadContext, row: Row, validated: Values, record: Record, changes: Changes
 ) -> Values | OutcomeOverride:
-    """Only the fields that Review showed change, and only from the values shown."""
+    """Return the values to write to a record, or a failure if somebody has edited it since Review.
+
+    Only the fields that Review showed may change, and only from the old values that it showed. A field that
+    already has its new value is left out.
+    """
     assert ctx.target is not None
     values = {}
-    was = {name: ctx.target.snapshots.codecs[name].load(old) for name, (old, *_) in changes.items()}
-    restored = match.restoring(ctx, record.values | was, kept) if ctx.restoration else {}
-    wanted, kept = row.values | restored, kept | restored
-    for name, old in was.items():
+    old_values = {name: ctx.target.snapshots.codecs[name].load(old) for name, (old, *_) in changes.items()}
+    restored = match.restoring(ctx, record.values | old_values, validated) if ctx.restoration else {}
+    wanted, validated = row.values | restored, validated | restored
+    for name, old in old_values.items():
         if name in wanted and alike(record.values[name], old):
             values[name] = wanted[name]
-        elif name not in kept or not match.same(ctx, name, record.values[name], kept[name]):
-            return _edited(ctx, name)
+        elif name not in validated or not match.same(ctx, name, record.values[name], validated[name]):
+            return _edited_since_review(ctx, name)
     return values
 
 
-def _edited(ctx: UploadContext, name: str) -> OutcomeOverride:
+def _edited_since_review(ctx: UploadContext, name: str) -> OutcomeOverride:
     reason = Message(
         "{label} was edited by someone else after the review, and was not overwritten.",
         label=ctx.binding.field(name).label,
@@ -103,141 +260,11 @@ def _edited(ctx: UploadContext, name: str) -> OutcomeOverride:
     return OutcomeOverride("failed", reason)
 
 
-def gone_since(ctx: UploadContext, name: str, shown: str) -> OutcomeOverride:
+def lookup_record_gone(ctx: UploadContext, name: str, record_name: str) -> OutcomeOverride:
+    """Return the failure of a row whose lookup `name` found a record in Review, and finds none now."""
     reason = Message(
         "The {label} '{name}' was renamed or deleted after the review, and was not created again.",
         label=lowered(ctx.related[name].relation.lookup.label),
-        name=shown[:80],
+        name=record_name[:80],
     )
     return OutcomeOverride("failed", reason)
-
-
-class Recheck:
-    """Making one converts the rows, which needs no lock. `writes` looks at the table."""
-
-    def __init__(self, ctx: UploadContext, stored: Sequence[RowToImport]) -> None:
-        self._ctx = ctx
-        self.rows = converted(ctx, stored)
-        # What Review showed changing in each row's record, by position. Empty for an unchanged one.
-        self._changes = {at: changes_shown(ctx, row) for at, row in enumerate(stored) if row.plan != "create"}
-        self.matches: dict[int, list[Record]] = {}
-        self.overrides = OutcomeOverrides()
-        if ctx.parsed_by_host:
-            for row, digest in zip(stored, parsed_digests(ctx, self.rows), strict=True):
-                if row.parsed not in (None, digest):
-                    self.overrides.fail(row.number, _PARSED_OTHERWISE)
-
-    def writes(self, *, ask_again: bool) -> list[Write]:
-        """`ask_again` if the host's check may not be the one that passed the rows. It fills `upsets`."""
-        ctx, rows, target = self._ctx, self.rows, self._ctx.target
-        kept = self._as_kept(rows)
-        matches = self.matches = self._matches(kept) if target else {}
-        if ask_again:
-            ask_host(ctx, rows, matches)
-        for row in [row for row in rows if row.problems and row.blocked]:
-            self.overrides.fail(row.number, next(each.message for each in row.problems if not each.warning))
-        writes = self._planned(kept)
-        self.check_lookups(writes, ctx.fields)
-        self._check_foreign_keys(writes)
-        return (
-            [each for each in writes if each.row.number not in self.overrides] if self.overrides else writes
-        )
-
-    def key_taken(self) -> OutcomeOverride:
-        return OutcomeOverride("skipped" if self._ctx.upload.mode == "create" else "failed", _TAKEN)
-
-    def now_taken(self, target: Target, rows: Sequence[Row]) -> set[int]:
-        """Of refused new rows, those whose key another import committed while they waited."""
-        found = self._find(rows, self._as_kept(rows), range(len(rows)), (), lock=False)
-        return {rows[at].number for at in found}
-
-    def _as_kept(self, rows: Sequence[Row]) -> list[Values]:
-        """As the model's validators leave them, which is how Review matched and compared them."""
-        target = self._ctx.target
-        if target and target.has_validators:
-            return [target.validated(row.values)[0] for row in rows]
-        return [row.values for row in rows]
-
-    def _matches(self, kept: list[Values]) -> dict[int, list[Record]]:
-        everyone, fields = range(len(kept)), self._ctx.written
-        if not self._changes:
-            return self._find(self.rows, kept, everyone, (), lock=False)
-        changing = [at for at in everyone if self._changes.get(at)]
-        others = [at for at in everyone if not self._changes.get(at)]
-        locked = self._find(self.rows, kept, changing, fields, lock=True)
-        return locked | self._find(self.rows, kept, others, fields, lock=False)
-
-    def _find(
-        self,
-        rows: Sequence[Row],
-        kept: list[Values],
-        positions: Sequence[int],
-        fields: Sequence[str],
-        lock: bool,
-    ) -> dict[int, list[Record]]:
-        ctx = self._ctx
-        if not ctx.binding.key or not positions:
-            return {}
-        some, values = [rows[at] for at in positions], [kept[at] for at in positions]
-        found = match_rows(ctx, some, values, fields, lock=lock).records
-        return {positions[at]: records for at, records in found.items()}
-
-    def _planned(self, kept: list[Values]) -> list[Write]:
-        if not (self._changes or self.matches or self.overrides):  # all are new, and stay so
-            return [Write(row, row.values) for row in self.rows]
-        writes: list[Write] = []
-        for at, row in enumerate(self.rows):
-            plan = self.overrides.get(row.number) or self._plan(at, row, kept[at], self.matches.get(at, []))
-            if isinstance(plan, Write):
-                writes.append(plan)
-            elif plan:
-                self.overrides[row.number] = plan
-        return writes
-
-    def _plan(
-        self, position: int, row: Row, kept: Values, records: list[Record]
-    ) -> Write | OutcomeOverride | None:
-        """None for a row that is still unchanged."""
-        ctx = self._ctx
-        if position not in self._changes:
-            return self.key_taken() if records else Write(row, row.values)
-        if len(records) != 1:
-            return OutcomeOverride("failed", _SHARED if records else _GONE)
-        if ctx.related:
-            match.keep_present_links(ctx, row, records[0].values)
-            kept = kept | {name: row.values[name] for name in ctx.related.keys() & kept.keys()}
-        if changes := self._changes[position]:
-            due = still_to_write(ctx, row, kept, records[0], changes)
-            if isinstance(due, OutcomeOverride):
-                return due
-            return Write(row, due, records[0]) if due else OutcomeOverride("unchanged")
-        edited = match.between(ctx, records[0].values, kept)
-        return _edited(ctx, next(iter(edited))) if edited else None
-
-    def check_lookups(self, writes: Sequence[Write], names: Sequence[str]) -> None:
-        """A lookup creates only the records that Review said it would."""
-        ctx = self._ctx
-        found = [
-            (writes[at].row.number, name, problem)
-            for name in names
-            if name in ctx.related
-            for at, problem in lookup_problems(ctx, name, [write.values.get(name) for write in writes])
-        ]
-        numbers = list({number for number, _, problem in found if problem.warning})
-        shown = problems.of(ctx.connection, ctx.upload.id, numbers) if numbers else {}
-        for number, name, problem in found:
-            new, parts = (problem.code, problems.as_kept(problem.value)), ctx.binding.parts_of(name)
-            if not problem.warning:
-                self.overrides.fail_unless_overridden(number, problem.message)
-            elif new not in [
-                (each.code, each.value) for each in shown.get(number, ()) if each.field in parts
-            ]:
-                self.overrides.setdefault(number, gone_since(ctx, name, problem.value))
-
-    def _check_foreign_keys(self, writes: Sequence[Write]) -> None:
-        for key in self._ctx.foreign_keys:
-            pointing = [each.row for each in writes if not each.values.keys().isdisjoint(key.pointers)]
-            for at in () if key.finds_in_file else key.missing([row.values for row in pointing]):
-                self.overrides.fail_unless_overridden(
-                    pointing[at].number, key.problem(pointing[at].values).message
-                )

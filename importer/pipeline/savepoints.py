@@ -1,6 +1,7 @@
 """Isolate the rows that the database or the host refuses, and explain each refusal."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Generic, NamedTuple, TypeVar
 
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError, StatementError
@@ -15,8 +16,6 @@ from importer.targets.target import DANGLING
 from importer.uploads.context import EndedTransaction, UploadContext
 from importer.uploads.parameters import lost_choices
 
-# Whether an error is a row's fault, and what to tell an admin of it.
-
 _TOO_SLOW = Message("The database took too long over this row, and gave up.")
 _LOGGED = Message("The application met an error with this row. Its log has the details.")
 _REFUSALS = {
@@ -28,69 +27,12 @@ _REFUSALS = {
     "unique": Message("Another record already has this value, which must be unique."),
 }
 
-
-def is_a_rows_fault(error: Exception) -> bool:
-    if isinstance(error, DBAPIError):
-        return error_kind_of(error) in (ErrorKind.REFUSAL, ErrorKind.TOO_SLOW)
-    if isinstance(error, StatementError):  # a column's type would not take a value
-        return not isinstance(error.orig, SetupError)
-    return isinstance(error, RowRefused | HostFault | UnicodeEncodeError)
-
-
-def in_plain_words(ctx: UploadContext, error: BaseException) -> str:
-    """Never SQL, a traceback or a class's name."""
-    said = _described(ctx, error)
-    return (lost_choices(ctx) or said) if said == DANGLING else said
-
-
-def _described(ctx: UploadContext, error: BaseException) -> str:
-    error = error.error if isinstance(error, HostFault) else error
-    if isinstance(error, DBAPIError):
-        is_slow = error_kind_of(error) is ErrorKind.TOO_SLOW
-        return _TOO_SLOW if is_slow else _explained(ctx, ctx.backend.refusal(error))
-    if isinstance(error, StatementError) and error.orig:
-        error = error.orig
-    if isinstance(error, UnicodeEncodeError) and not ctx.resource.handler:
-        return _REFUSALS["character"]
-    is_meant = isinstance(error, ValueError | Rejected | RowRefused) or (
-        ctx.resource.handler and not isinstance(error, SQLAlchemyError)
-    )
-    if is_meant and (said := str(error)):
-        return said if isinstance(said, Message) else said[:1000]
-    log_failure(ctx.upload.id, "a row raised", error)
-    return _LOGGED
-
-
-def _explained(ctx: UploadContext, refusal: Refusal) -> str:
-    columns = refusal.columns
-    for index in ctx.target.records.indexes if ctx.target else ():
-        if index.name and index.name == refusal.constraint:
-            columns = sorted(index.columns)
-    labels = {column.name: ctx.binding.field(name).label for name, column in ctx.binding.columns.items()}
-    names = [labels[each] for each in columns if each in labels] or [
-        each.replace("_", " ") for each in columns
-    ]
-    named = joined(names, " and ")
-    if refusal.kind == "trigger":
-        return Message("The database refused this row: {reason}", reason=refusal.said[:1000])
-    if refusal.kind == "rule" and refusal.constraint.isidentifier():
-        rule = refusal.constraint.replace("_", " ")
-        return Message("This row breaks the rule '{rule}' of the database.", rule=rule)
-    if refusal.kind == "unique" and named:
-        return Message("Another record already has this {fields}, which must be unique.", fields=named)
-    if refusal.kind == "blank":
-        return Message("The database needs a value for {fields}.", fields=named)
-    return _REFUSALS.get(refusal.kind) or Message("The database refused this row.")
-
-
-# Finding the rows that the database or the host refuses, without losing their neighbours.
-
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-class Tried(NamedTuple, Generic[Item, Result]):
-    """Items that stood, with their result, or one that was refused, with the reason."""
+class Attempt(NamedTuple, Generic[Item, Result]):
+    """Either items that were written, with their `result`, or one item that was refused, with the reason."""
 
     items: Sequence[Item]
     result: Result | None = None
@@ -98,7 +40,7 @@ class Tried(NamedTuple, Generic[Item, Result]):
 
 
 def in_savepoint(ctx: UploadContext, action: Callable[[], Result]) -> Result:
-    """Do all of it or none."""
+    """Run an action in a savepoint, and make any refusal happen there and not at the commit."""
     with ctx.session.begin_nested() as savepoint:
         result = action()
         if ctx.session.get_nested_transaction() is not savepoint:
@@ -110,40 +52,95 @@ def in_savepoint(ctx: UploadContext, action: Callable[[], Result]) -> Result:
 
 
 def write_isolating_failures(
-    ctx: UploadContext, items: Sequence[Item], attempt: Callable[[Sequence[Item]], Result]
-) -> Iterator[Tried[Item, Result]]:
-    """Attempt the items together, and account for them in order. The caller may stop at any point.
+    ctx: UploadContext, items: Sequence[Item], write: Callable[[Sequence[Item]], Result]
+) -> Iterator[Attempt[Item, Result]]:
+    """Write the items in as few savepoints as possible, and yield what became of them, in order.
 
-    A refused batch is halved down to its first guilty item. Batches then start again from one and double,
-    so a few bad items cost a few attempts each, and a run of them one attempt each.
+    A refused batch is halved until its first bad item is found. Batches then start again from one item and
+    double. So scattered bad items cost a few attempts each, and a run of them costs one attempt each.
+    The caller may stop at any point.
     """
     transaction = ctx.session.get_transaction()
-    start, size, suspects = 0, len(items), 0  # the next `suspects` items hold a refused one
+    start, size = 0, len(items)
+    suspects = 0  # this many of the next items are known to include a bad one
     while start < len(items):
-        size = min(max(1, suspects // 2) if suspects else size, ctx.most_at_once or len(items))
-        some = items[start : start + size]
+        if suspects:
+            size = max(1, suspects // 2)
+        batch = items[start : start + min(size, ctx.most_at_once or len(items))]
         try:
-            tried = Tried(some, in_savepoint(ctx, lambda: attempt(some)))  # noqa: B023
-            size, suspects = 2 * len(some), max(0, suspects - len(some))
+            attempt = Attempt(batch, in_savepoint(ctx, partial(write, batch)))
+            size, suspects = 2 * len(batch), max(0, suspects - len(batch))
         except Exception as error:
-            if not is_a_rows_fault(error) or ctx.session.get_transaction() is not transaction:
+            if not is_row_error(error) or ctx.session.get_transaction() is not transaction:
                 raise
             if error_kind_of(error) is ErrorKind.TOO_SLOW:
-                ctx.most_at_once = len(some) // 2  # none, if it was one row that was slow
-            if len(some) > 1:
-                suspects = len(some)
+                ctx.most_at_once = len(batch) // 2  # 0 means no limit: a single row was slow, not the batch
+            if len(batch) > 1:
+                suspects = len(batch)
                 continue
-            tried, size, suspects = Tried(some, refusal=in_plain_words(ctx, error)), 1, 0
-        start += len(some)
-        yield tried
+            attempt = Attempt(batch, refusal=in_plain_words(ctx, error))
+            size, suspects = 1, 0
+        start += len(batch)
+        yield attempt
 
 
-def refusals(
-    ctx: UploadContext, items: Sequence[Item], attempt: Callable[[Sequence[Item]], object]
+def write_and_list_refused(
+    ctx: UploadContext, items: Sequence[Item], write: Callable[[Sequence[Item]], object]
 ) -> list[tuple[Item, str]]:
-    """Do what can be done, and give the rest with their reasons."""
-    return [
-        (each.items[0], each.refusal)
-        for each in write_isolating_failures(ctx, items, attempt)
-        if each.refusal
-    ]
+    """Write every item that can be written, and return the others, each with its reason."""
+    attempts = write_isolating_failures(ctx, items, write)
+    return [(attempt.items[0], attempt.refusal) for attempt in attempts if attempt.refusal]
+
+
+def is_row_error(error: Exception) -> bool:
+    """Say whether the rows that were being written caused an error, so that other rows may still succeed."""
+    if isinstance(error, DBAPIError):
+        return error_kind_of(error) in (ErrorKind.REFUSAL, ErrorKind.TOO_SLOW)
+    if isinstance(error, StatementError):  # a column's type would not take a value
+        return not isinstance(error.orig, SetupError)
+    return isinstance(error, RowRefused | HostFault | UnicodeEncodeError)
+
+
+def in_plain_words(ctx: UploadContext, error: BaseException) -> str:
+    """Explain a row's error to an admin, without SQL, a traceback or the name of a class."""
+    message = _describe_error(ctx, error)
+    return (lost_choices(ctx) or message) if message == DANGLING else message
+
+
+def _describe_error(ctx: UploadContext, error: BaseException) -> str:
+    error = error.error if isinstance(error, HostFault) else error
+    if isinstance(error, DBAPIError):
+        is_slow = error_kind_of(error) is ErrorKind.TOO_SLOW
+        return _TOO_SLOW if is_slow else _describe_refusal(ctx, ctx.backend.refusal(error))
+    if isinstance(error, StatementError) and error.orig:
+        error = error.orig
+    if isinstance(error, UnicodeEncodeError) and not ctx.resource.handler:
+        return _REFUSALS["character"]
+    is_meant_for_admins = isinstance(error, ValueError | Rejected | RowRefused) or (
+        ctx.resource.handler and not isinstance(error, SQLAlchemyError)
+    )
+    if is_meant_for_admins and (message := str(error)):
+        return message if isinstance(message, Message) else message[:1000]
+    log_failure(ctx.upload.id, "a row raised", error)
+    return _LOGGED
+
+
+def _describe_refusal(ctx: UploadContext, refusal: Refusal) -> str:
+    """Describe what the database refused, naming fields by their labels where possible."""
+    columns = refusal.columns
+    for index in ctx.target.records.indexes if ctx.target else ():
+        if index.name and index.name == refusal.constraint:
+            columns = sorted(index.columns)
+    labels = {column.name: ctx.binding.field(name).label for name, column in ctx.binding.columns.items()}
+    names = [labels[column] for column in columns if column in labels]
+    fields = joined(names or [column.replace("_", " ") for column in columns], " and ")
+    if refusal.kind == "trigger":
+        return Message("The database refused this row: {reason}", reason=refusal.said[:1000])
+    if refusal.kind == "rule" and refusal.constraint.isidentifier():
+        rule = refusal.constraint.replace("_", " ")
+        return Message("This row breaks the rule '{rule}' of the database.", rule=rule)
+    if refusal.kind == "unique" and fields:
+        return Message("Another record already has this {fields}, which must be unique.", fields=fields)
+    if refusal.kind == "blank":
+        return Message("The database needs a value for {fields}.", fields=fields)
+    return _REFUSALS.get(refusal.kind) or Message("The database refused this row.")

@@ -1,4 +1,7 @@
-"""Write rows' records, and add them to the undo log."""
+"""Write rows' records, and add them to the undo log.
+
+`write_records` runs in a savepoint, perhaps several times for one batch. `log_writes` runs once, afterwards.
+"""
 
 from collections.abc import Collection, Sequence
 from functools import partial
@@ -6,7 +9,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from importer.i18n.messages import Message
-from importer.lookups.resolve import Resolved, marks_of, resolve
+from importer.lookups.resolve import Resolved, lookup_checksums, resolve
 from importer.pipeline.recheck import OutcomeOverride, Write
 from importer.targets.json_columns import null_mark
 from importer.targets.records import Record
@@ -14,71 +17,78 @@ from importer.targets.scoped import Identity
 from importer.targets.target import Target, Values
 from importer.targets.write_checks import written_in_scope
 from importer.undo.log import LoggedUpdate, LookupChecksumsEntry, UndoLog, as_stored
-from importer.undo.reused_ids import checksums_to_note, ids_in, names_to_note, plain_links
+from importer.undo.reused_ids import checksums_to_note, ids_in, names_to_note, reusable_id_columns
 from importer.uploads.context import UploadContext
 
 # The result of an update that had no effect, as a trigger can cause.
 NO_EFFECT = OutcomeOverride("unchanged", Message("The database kept the values that this record had."))
 
-# Writing rows' records, with whatever they name that has to be made first.
+Written = Sequence[tuple[Write, Identity]]  # each write, with the identity that its record now has
 
 
-class Done(NamedTuple):
+class WriteResult(NamedTuple):
+    """What one call of `write_records` did."""
+
     writes: Sequence[Write]
     identities: list[Identity]
     resolved: Resolved
-    related_marks: list[LookupChecksumsEntry]
+    lookup_checksums: list[LookupChecksumsEntry]
 
-    def note_in(self, undo_log: UndoLog) -> list[tuple[Write, Identity]]:
-        """Add these writes to the ledger. Call it after the savepoint succeeds."""
+    def add_to_log(self, undo_log: UndoLog) -> Written:
+        """Log the new lookup records and the postponed links. Call this after the savepoint succeeds.
+
+        Return the writes, for `log_writes`.
+        """
         undo_log.related += self.resolved.related
-        undo_log.related_marks += self.related_marks
+        undo_log.related_marks += self.lookup_checksums
         undo_log.links += self.resolved.links
         return list(zip(self.writes, self.identities, strict=True))
 
 
-def write_records(ctx: UploadContext, writes: Sequence[Write]) -> Done:
+def write_records(ctx: UploadContext, writes: Sequence[Write]) -> WriteResult:
+    """Create the lookup records that these rows need, and then create or update the rows' own records."""
     assert ctx.target is not None
     resolved = resolve(ctx, writes)
-    marks = _related_marks(ctx, resolved) if resolved.related else []
+    checksums = _checksum_new_lookup_records(ctx, resolved) if resolved.related else []
     write = partial(_create_or_update, ctx.target, writes, resolved.values)
-    return Done(writes, written_in_scope(ctx.target.records, write) if writes else [], resolved, marks)
+    identities = written_in_scope(ctx.target.records, write) if writes else []
+    return WriteResult(writes, identities, resolved, checksums)
 
 
 def _create_or_update(target: Target, writes: Sequence[Write], values: list[Values]) -> list[Identity]:
+    """Write the records, the new ones first, and return their identities in the order of `writes`."""
     if not any(map(attrgetter("record"), writes)):
         return target.create(values)
     pairs = list(zip(writes, values, strict=True))
-    new = [own for write, own in pairs if write.record is None]
-    changes = [(write.record.identity, own) for write, own in pairs if write.record]
+    new = [row_values for write, row_values in pairs if write.record is None]
+    changes = [(write.record.identity, row_values) for write, row_values in pairs if write.record]
     created = iter(target.create(new) if new else ())
     updated = iter(target.update(changes) if changes else ())
     return [next(updated if write.record else created) for write in writes]
 
 
-def _related_marks(ctx: UploadContext, resolved: Resolved) -> list[LookupChecksumsEntry]:
-    """Mark the new lookup records before anything refers to them, which is how undo will find them."""
-    made = as_stored(resolved.related)  # a codec loads what has been through JSON
+def _checksum_new_lookup_records(ctx: UploadContext, resolved: Resolved) -> list[LookupChecksumsEntry]:
+    """Take the checksums before anything refers to the records, since undo compares them in that state."""
+    created = as_stored(resolved.related)  # a codec loads only values that have been through JSON
     return [
-        (name, related.codec.dump(id), marks)
+        (name, related.codec.dump(id), checksums)
         for name, related in ctx.related.items()
-        if (ids := [related.codec.load(id) for field, id, _ in made if field == name])
-        for id, marks in marks_of(related.relation, ctx.context, ids).items()
+        if (ids := [related.codec.load(id) for field, id, _ in created if field == name])
+        for id, checksums in lookup_checksums(related.relation, ctx.context, ids).items()
     ]
 
 
-# Entering written records in a ledger, as the database now holds them.
-
-Written = Sequence[tuple[Write, Identity]]
-
-
-def enter(
-    target: Target, undo_log: UndoLog, written: Written, changed_anyhow: Collection[int] = ()
+def log_writes(
+    target: Target, undo_log: UndoLog, written: Written, count_as_updated: Collection[int] = ()
 ) -> list[int]:
-    """Gives the rows whose records kept the values that they had, as a trigger can make them."""
+    """Add written records to the undo log, as the database now holds them.
+
+    Return the numbers of the rows whose update had no effect, as a trigger can cause. These are not logged.
+    A row in `count_as_updated` is logged even so, and so is a row with a postponed link.
+    """
     undo_log.others, undo_log.is_whole = list(target.others.besides(undo_log.fields)), True
     _log_created(target, undo_log, [pair for pair in written if pair[0].record is None])
-    return _log_updated(target, undo_log, [pair for pair in written if pair[0].record], changed_anyhow)
+    return _log_updated(target, undo_log, [pair for pair in written if pair[0].record], count_as_updated)
 
 
 def _log_created(target: Target, undo_log: UndoLog, created: Written) -> None:
@@ -90,13 +100,13 @@ def _log_created(target: Target, undo_log: UndoLog, created: Written) -> None:
 
 
 def _log_updated(
-    target: Target, undo_log: UndoLog, updated: Written, changed_anyhow: Collection[int]
+    target: Target, undo_log: UndoLog, updated: Written, count_as_updated: Collection[int]
 ) -> list[int]:
     writes = [write for write, _ in updated]
     changes = [(identity, write.record, write.values) for write, identity in updated if write.record]
     logged = read_back_updates(target, undo_log.fields, changes, whole=True)
     position = {name: index for index, name in enumerate(undo_log.fields, len(target.records.identity))}
-    changed_anyhow = {*changed_anyhow, *(number for number, _, _ in undo_log.links)}
+    count_as_updated = {*count_as_updated, *(number for number, _, _ in undo_log.links)}
     without_effect = []
     for write, (_, snapshot, before, is_outside) in zip(writes, logged, strict=True):
         assert write.record is not None
@@ -106,14 +116,14 @@ def _log_updated(
         is_as_before = snapshot and all(
             _is_same(snapshot[position[name]], old) for name, old in before.items()
         )
-        if is_as_before and number not in changed_anyhow:
+        if is_as_before and number not in count_as_updated:
             without_effect.append(number)
             continue
         if target.binding.custom:
             null_marks = map(null_mark, target.records.documents.columns(before))
             before |= {name: None for name in null_marks if name in write.record.values}
         undo_log.updated.append((number, snapshot, before))
-    _note_unlinked(target, undo_log, writes)
+    _log_unlinked(target, undo_log, writes)
     return without_effect
 
 
@@ -138,8 +148,10 @@ def read_back_updates(
     return logged
 
 
-def _note_unlinked(target: Target, undo_log: UndoLog, updates: Sequence[Write]) -> None:
-    relations, id_columns = target.binding.relations, plain_links(target, undo_log.fields) if updates else {}
+def _log_unlinked(target: Target, undo_log: UndoLog, updates: Sequence[Write]) -> None:
+    """Log the records that these updates took links away from. `undo.reused_ids` explains why."""
+    relations = target.binding.relations
+    id_columns = reusable_id_columns(target, undo_log.fields) if updates else {}
     for name in (*relations, *id_columns):
         ids = ids_in(write.record.values[name] for write in updates if write.record and name in write.values)
         if not ids:

@@ -143,7 +143,7 @@ _UNCERTAIN = Message(
 )
 
 
-def stop_retiring(ctx: UploadContext) -> int:
+def spare_all_if_keys_rewritten(ctx: UploadContext) -> int:
     """Spare every missing record once a row's key has turned into a stored one. Give how many are spared.
 
     Review matched the keys as the file has them, so its list of missing records cannot be trusted.

@@ -9,8 +9,8 @@ from sqlalchemy import inspect
 
 from importer.db.backends.stored_values import alike
 from importer.i18n.messages import Message, joined, lowered
-from importer.lookups.resolve import is_edited, marks_of
-from importer.pipeline.savepoints import refusals
+from importer.lookups.resolve import is_edited, lookup_checksums
+from importer.pipeline.savepoints import write_and_list_refused
 from importer.sync.queries import Listed
 from importer.targets.errors import RowRefused, host_code
 from importer.targets.records import Record, record_id
@@ -19,7 +19,12 @@ from importer.targets.target import Target, Values
 from importer.targets.unmapped_columns import mark
 from importer.undo.log import LoggedUpdate, UndoLog
 from importer.undo.references import Hold, Referrers
-from importer.undo.reused_ids import ids_in, perhaps_reused, perhaps_reused_plainly, plain_links
+from importer.undo.reused_ids import (
+    doubtful_foreign_key_ids,
+    doubtful_lookup_ids,
+    ids_in,
+    reusable_id_columns,
+)
 from importer.uploads.context import UploadContext
 
 _GONE = Message("Its record has been deleted since, or can no longer be found.")
@@ -83,13 +88,13 @@ class Reversal:
         target, related, id_columns = (
             self._target,
             self._ctx.related,
-            plain_links(self._target, undo_log.fields),
+            reusable_id_columns(self._target, undo_log.fields),
         )
         for name, noted in undo_log.unlinked.items():
             if name in related:
-                reused = perhaps_reused(target, related[name], noted)
+                reused = doubtful_lookup_ids(target, related[name], noted)
             elif name in id_columns:
-                reused = perhaps_reused_plainly(target, id_columns[name], noted)
+                reused = doubtful_foreign_key_ids(target, id_columns[name], noted)
             else:
                 continue
             updated = [
@@ -287,7 +292,10 @@ class Reversal:
     def restore_checked(self, entries: Sequence[Entry]) -> dict[int, str]:
         """Restore records that are locked and known to be ours. Gives those that were refused, and why."""
         with self._ctx.calling_host():
-            return {entry.number: reason for entry, reason in refusals(self._ctx, entries, self._restore)}
+            return {
+                entry.number: reason
+                for entry, reason in write_and_list_refused(self._ctx, entries, self._restore)
+            }
 
     def _restore(self, entries: Sequence[Entry]) -> None:
         for target, some in self._by_reach(entries):
@@ -305,7 +313,7 @@ class Reversal:
         """Delete records that are locked and known to be ours, unless something refers to them."""
         kept = self.referred_to(entries, gone=gone)
         with self._ctx.calling_host():
-            refused = refusals(self._ctx, without(entries, kept), self._delete)
+            refused = write_and_list_refused(self._ctx, without(entries, kept), self._delete)
         return kept | {entry.number: reason for entry, reason in refused}
 
     def _delete(self, entries: Sequence[Entry]) -> None:
@@ -349,7 +357,7 @@ class Reversal:
             if made:
                 with ctx.calling_host():
                     unused = self._unedited(undo_log, name, related.unused(made))
-                    refused = {id for id, _ in refusals(ctx, unused, related.delete)}
+                    refused = {id for id, _ in write_and_list_refused(ctx, unused, related.delete)}
                 deleted |= {(name, id[0]) for id in unused if id not in refused}
         undo_log.related = [
             (name, id, stored)
@@ -361,7 +369,11 @@ class Reversal:
     def _unedited(self, undo_log: UndoLog, name: str, ids: list[Identity]) -> list[Identity]:
         related = self._ctx.related[name]
         then = {related.codec.load(id): marks for field, id, marks in undo_log.related_marks if field == name}
-        now = marks_of(related.relation, self._ctx.context, [id for (id,) in ids]) if ids and then else {}
+        now = (
+            lookup_checksums(related.relation, self._ctx.context, [id for (id,) in ids])
+            if ids and then
+            else {}
+        )
         return [(id,) for (id,) in ids if not is_edited(then.get(id, {}), now.get(id, {}))]
 
     def note_vanished(self, undo_log: UndoLog, kept: Sequence[Entry]) -> bool:

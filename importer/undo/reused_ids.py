@@ -39,7 +39,7 @@ def names_to_note(relation: Relation, context: Context, ids: Collection[int]) ->
     return sorted(Related(relation, context).names_of({*ids, *ids_in([last])}).items())
 
 
-def plain_links(target: Target, fields: Sequence[str]) -> dict[str, Column[Any]]:
+def reusable_id_columns(target: Target, fields: Sequence[str]) -> dict[str, Column[Any]]:
     """Give the id column that each plain foreign key among the fields refers to, if ids there can return."""
     backend = target.records.scoped.backend
     return {
@@ -77,14 +77,14 @@ def _read(
     return [row for each in conditions for row in connection.execute(query.where(each))]
 
 
-def perhaps_reused(target: Target, related: Related, noted: RecordNames) -> set[int]:
+def doubtful_lookup_ids(target: Target, related: Related, noted: RecordNames) -> set[int]:
     """Find a lookup's noted ids that now have another name, and may belong to another record."""
     ids = [id for id, _ in noted]
     present = _read(target.context.session.connection(), related.relation.id, ids)
     return _in_doubt(noted, {id: "" for (id,) in present} | related.names_of(ids))
 
 
-def perhaps_reused_plainly(target: Target, id_column: Column[Any], noted: RecordNames) -> set[int]:
+def doubtful_foreign_key_ids(target: Target, id_column: Column[Any], noted: RecordNames) -> set[int]:
     """Find a plain foreign key's noted ids that may now belong to another record."""
     return _in_doubt(noted, _checksums(target, id_column, [id for id, _ in noted]))
 

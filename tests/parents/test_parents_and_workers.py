@@ -58,7 +58,7 @@ def test_a_chunk_that_lost_its_workers_is_split_between_orders(host):
 
 
 def test_a_chunk_that_stops_short_over_refusals_ends_between_orders(host, monkeypatch):
-    monkeypatch.setattr("importer.pipeline.apply.SORTING_SECONDS", -1)
+    monkeypatch.setattr("importer.pipeline.apply.ISOLATING_SECONDS", -1)
     refuse_at_import(mount_orders(host, chunk_size=50), "NEW.quantity = 13", "order_lines")
     upload = host.run(shuffled(4).replace("N07,North,B,1", "N07,North,B,13"))
     assert (host.sql(JOINED), upload.failed) == ([row for row in ROWS if row[0] != "N07"], 3)

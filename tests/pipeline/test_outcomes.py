@@ -148,7 +148,7 @@ def test_a_chunk_of_failing_rows_hears_a_cancel(host, monkeypatch):
         if upload.failed >= 3 and upload.status == "processing":
             actions.cancel(host.services, upload, ANA)
 
-    monkeypatch.setattr(apply, "SORTING_SECONDS", 0)
+    monkeypatch.setattr(apply, "ISOLATING_SECONDS", 0)
     monkeypatch.setattr("importer.services.PROGRESS_SECONDS", 0)
     refuse_at_import(mount(host, ITEMS), NO_STOCK)
     monkeypatch.setattr(host.services.listener, "progressed", cancel_once_some_have_failed)
@@ -161,7 +161,7 @@ def test_a_chunk_of_failing_rows_hears_a_cancel(host, monkeypatch):
 
 
 def test_a_chunk_that_stops_short_accounts_for_every_row_once(host, monkeypatch):
-    monkeypatch.setattr(apply, "SORTING_SECONDS", 0)
+    monkeypatch.setattr(apply, "ISOLATING_SECONDS", 0)
     mount(host, ITEMS, "INSERT INTO items (sku, stock) VALUES ('A', 1), ('D', 1), ('F', 1)")
     refuse_at_import(host, NO_STOCK)
     upload = host.stage("sku,stock\nA,1\nB,0\nC,2\nD,1\nE,3\nF,2\nG,0\n", mode="upsert")
