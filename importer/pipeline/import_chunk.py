@@ -39,7 +39,7 @@ _IDLED = Message(
 
 
 class ImportTask(TypedDict, total=False):
-    """The stored `task` of an import chunk: what `worker.loop` outcomes about its earlier attempts."""
+    """The stored `task` of an import chunk: what `worker.loop` noted about its earlier attempts."""
 
     alone: bool  # it met a deadlock, so it now takes the table lock for itself and cannot meet another
     idled: bool  # the database ended its transaction for being idle too long
@@ -176,7 +176,7 @@ def _save_undo_log(
 
 
 def _import_atomically(worker: WorkerSession, rerun_check: bool) -> None:
-    """Import every batch in one transaction, with its links and a sync's retirements, or import nothing."""
+    """Import every batch in one transaction, with its links and a sync's last step, or import nothing."""
     ctx, claim = worker.ctx, worker.claim
     totals: Counter[str] = Counter()
     base = ctx.upload.passed_over
@@ -192,7 +192,7 @@ def _import_atomically(worker: WorkerSession, rerun_check: bool) -> None:
                 raise _atomic_failure(*min(unlinked.items()))
         for first, last, _ in sync_queries.spans(connection, claim.upload_id, ctx.chunk_size):
             _report_progress(worker, base + totals["done"])
-            totals += retire.retire_between(ctx, first, last, alone=True)
+            totals += retire.retire_span(ctx, first, last, alone=True)
         chunks.close(connection, claim)
         # If a cancel has committed meanwhile, this finds no row and everything is rolled back.
         if not upload_queries.add_to(

@@ -17,7 +17,7 @@ from importer.targets.scoped import Identity
 from importer.targets.target import Target, Values
 from importer.targets.write_checks import written_in_scope
 from importer.undo.log import LoggedUpdate, LookupChecksumsEntry, UndoLog, as_stored
-from importer.undo.reused_ids import checksums_to_note, ids_in, names_to_note, reusable_id_columns
+from importer.undo.reused_ids import checksums_to_log, ids_in, names_to_log, reusable_id_columns
 from importer.uploads.context import UploadContext
 
 # The result of an update that had no effect, as a trigger can cause.
@@ -157,9 +157,9 @@ def _log_unlinked(target: Target, undo_log: UndoLog, updates: Sequence[Write]) -
         if not ids:
             continue
         if name in relations:
-            names = names_to_note(relations[name], target.context, ids)
+            names = names_to_log(relations[name], target.context, ids)
         else:
-            names = checksums_to_note(target, id_columns[name], ids)
+            names = checksums_to_log(target, id_columns[name], ids)
         if names:
             undo_log.unlinked[name] = sorted({*undo_log.unlinked.get(name, ()), *names})
 

@@ -1,4 +1,4 @@
-"""What a sync writes to the records that a file lacks, and to those that come back."""
+"""Declare what a sync writes to the records that a file lacks, and to those that come back."""
 
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
@@ -11,7 +11,12 @@ from importer.option_types import check_option_types
 
 @dataclass(frozen=True)
 class Missing:
-    """`set` and `restore` give columns their values. A value may be a function, as in `defaults`."""
+    """How a resource retires the records that a complete file no longer lists.
+
+    `set` has the column values that retire a record, and `restore` those for a record that returns. A value
+    may be a function, as in `defaults`. `max_share` is the largest share of the records that a sync may
+    retire without being confirmed.
+    """
 
     set: Mapping[str, Any]
     _: KW_ONLY
@@ -27,7 +32,7 @@ class Missing:
 
 
 def as_value_of(typed: Field, value: Any) -> Any:
-    """A declared value, read as a cell would be, so that TOML can give a date or an enum's member."""
+    """Convert a declared value as if it were a cell, so that TOML can give a date or an enum's member."""
     if value is None or callable(value) or value == "":
         return value
     (converted,), problems = typed.convert([value if type(value) is str else typed.format(value)])

@@ -1,4 +1,8 @@
-"""Find the records whose keys a sync's file lacks, and show them to people and programs."""
+"""Find the records whose keys a sync's file lacks, and show them to people and programs.
+
+The file and the table may each have millions of keys, and the key's column decides which are equal. So both
+sides are turned into comparable texts, and compared in a temporary database on this worker's disk.
+"""
 
 import sqlite3
 import tempfile
@@ -18,7 +22,7 @@ from importer.pipeline.convert import display
 from importer.resources.binding import Binding
 from importer.services import Services
 from importer.sync import queries as sync_queries
-from importer.sync.queries import Listed
+from importer.sync.queries import MissingRecord
 from importer.sync.retirement import Retirement
 from importer.targets.records import Record, record_id
 from importer.targets.scoped import Identity, format_stored
@@ -27,73 +31,72 @@ from importer.targets.target import Target
 from importer.uploads.context import BATCH_ROWS, UploadContext
 from importer.uploads.upload import Absent, Upload
 
-# For a sync: the records whose keys the file lacks.
-#
-# Both sides may be millions, and keys are equal as their column says, so they meet on this worker's disk.
+Transaction = Callable[[], AbstractContextManager[Connection]]  # opens a short write transaction
 
-Transaction = Callable[[], AbstractContextManager[Connection]]
-
-INLINE_RECORDS = 2000  # to list the missing among more than this is a job
+INLINE_RECORDS = 2000  # with more records than this, a worker lists the missing ones, not the request
 _FIELDS_SHOWN = 3  # besides the key
 _LONGEST_SHOWN = 100
-# After one of these, a cell may not be in its column, or may not be whole.
-_SHIFTED = ("stray_cell", "wrapped_row", "cut_off_row")
+# In a row with one of these problems, a cell may be in the wrong column or cut off, so its key is in doubt.
+_MISALIGNED_CODES = ("stray_cell", "wrapped_row", "cut_off_row")
 
 
 def take_long(ctx: UploadContext) -> bool:
-    """Whether listing them, or forgetting the list, is too much for a request."""
+    """Say whether listing the missing records, or deleting their list, is too much work for a request."""
     if ctx.retirement and ctx.target:
         return ctx.target.records.count() > INLINE_RECORDS
     return ctx.upload.missing > INLINE_RECORDS
 
 
 def settle(ctx: UploadContext, transaction: Transaction, *, relist: bool) -> Absent | None:
-    """Without `relist`, no row's key has changed, and the list stays as it is."""
-    was, retirement = ctx.upload.tally.missing, ctx.retirement
-    if relist or not (was and retirement):
+    """Bring the list of missing records up to date, and return its counts. Return None if this is no sync.
+
+    Pass `relist=False` if no row's key has changed: an existing list then stays as it is.
+    """
+    previous, retirement = ctx.upload.tally.missing, ctx.retirement
+    if relist or not (previous and retirement):
         while sync_queries.after(ctx.connection, ctx.upload.id, 0, 1):
             with transaction() as connection:
                 retention.delete_some(connection, ctx.upload.id, retention.MISSING)
     if ctx.target is None or retirement is None:
         return None
-    found, among = (
-        (was.found, was.among) if was and not relist else _list(ctx, ctx.target, retirement, transaction)
-    )
+    if previous and not relist:
+        missing_count, active_count = previous.found, previous.among
+    else:
+        missing_count, active_count = _list_missing(ctx, ctx.target, retirement, transaction)
     if ctx.parent:
         with transaction() as connection:
-            found = sync_queries.spare_refused_lines(
+            missing_count = sync_queries.spare_refused_lines(
                 connection, ctx.upload.id, parent_names.parent_refused(ctx)
             )
-    return Absent(
-        found, among, *row_store.without_key(ctx.connection, ctx.upload.id, ctx.binding.key_fields, _SHIFTED)
-    )
+    keyless = row_store.without_key(ctx.connection, ctx.upload.id, ctx.binding.key_fields, _MISALIGNED_CODES)
+    return Absent(missing_count, active_count, *keyless)
 
 
-def _list(
+def _list_missing(
     ctx: UploadContext, target: Target, retirement: Retirement, transaction: Transaction
 ) -> tuple[int, int]:
-    """How many are missing, and among how many that are not retired."""
-    key, found, among = ctx.binding.key, 0, 0
-    with _keys_of_file(ctx) as lacking, tempfile.TemporaryFile() as spool:
-        for records in _not_retired(ctx, target, retirement, spool):
+    """Store the list of missing records. Return its length, and the number of records not retired."""
+    key, missing_count, active_count = ctx.binding.key, 0, 0
+    with _index_file_keys(ctx) as indexes_not_in_file, tempfile.TemporaryFile() as spool:
+        for records in _active_records(ctx, target, retirement, spool):
             stored = [[record.values[name] for name in key] for record in records]
             texts = target.records.keys.stored_texts(stored)
-            # A record with no key is one that no file could name.
-            among += len(texts) - texts.count(None)
-            unnamed = lacking(texts)
-            # Of records whose keys differ only in spelling, a row may have named exactly one.
-            exact = [target.records.keys.exact_text(stored[at], texts[at] or "") for at in unnamed]
-            if absent := [records[unnamed[at]].identity for at in lacking(exact)]:
-                listed = _listed(ctx, target, retirement, absent, found + 1)
+            # A record with no key does not count, since no file could name it.
+            active_count += len(texts) - texts.count(None)
+            unmatched = indexes_not_in_file(texts)
+            # Where several keys differ only in spelling, a row may have matched one by its exact spelling.
+            exact = [target.records.keys.exact_text(stored[index], texts[index] or "") for index in unmatched]
+            if absent := [records[unmatched[index]].identity for index in indexes_not_in_file(exact)]:
+                listed = _describe_missing(ctx, target, retirement, absent, missing_count + 1)
                 with transaction() as connection:
                     sync_queries.append(connection, ctx.upload.id, listed)
-                found += len(listed)
-    return found, among
+                missing_count += len(listed)
+    return missing_count, active_count
 
 
 @contextmanager
-def _keys_of_file(ctx: UploadContext) -> Iterator[Callable[[Sequence[str | None]], list[int]]]:
-    """Gives a function that says at which positions a list has keys that the file lacks."""
+def _index_file_keys(ctx: UploadContext) -> Iterator[Callable[[Sequence[str | None]], list[int]]]:
+    """Index the file's keys, and yield a function that finds the indexes of other keys in a list."""
     with closing(sqlite3.connect("")) as scratch:  # a temporary file
         scratch.execute("CREATE TABLE keys (key TEXT)")
         for keys in row_store.keys_in_batches(ctx.connection, ctx.upload.id):
@@ -103,33 +106,41 @@ def _keys_of_file(ctx: UploadContext) -> Iterator[Callable[[Sequence[str | None]
         def lacks(text: str) -> bool:
             return scratch.execute("SELECT 1 FROM keys WHERE key = ?", (text,)).fetchone() is None
 
-        yield lambda texts: [at for at, text in enumerate(texts) if text is not None and lacks(text)]
+        yield lambda texts: [index for index, text in enumerate(texts) if text is not None and lacks(text)]
 
 
-def _not_retired(
+def _active_records(
     ctx: UploadContext, target: Target, retirement: Retirement, spool: IO[bytes]
 ) -> Iterator[list[Record]]:
-    """Read in one query, which needs no primary key, and spooled to leave the connection free."""
+    """Yield the records that are not retired, in batches, each with only its key.
+
+    One query reads them all, since paging would need a primary key. They go through `spool`, so that the
+    connection is free while the caller works.
+    """
     key, snapshots = ctx.binding.key, target.snapshots
     for records in target.records.every([*key, *retirement.fields], BATCH_ROWS):
-        dumped = [snapshots.dump(each, key) for each in records if not retirement.is_retired(each.values)]
+        dumped = [
+            snapshots.dump(record, key) for record in records if not retirement.is_retired(record.values)
+        ]
         spool.write(orjson.dumps(dumped, default=str) + b"\n")
     spool.seek(0)
     for line in spool:
         records = [snapshots.load(snapshot, key) for snapshot in orjson.loads(line)]
         hidden = hidden_among(
-            target.records.scoped, target.records.identity, [each.identity for each in records]
+            target.records.scoped, target.records.identity, [record.identity for record in records]
         )
-        yield [each for each in records if each.identity not in hidden] if hidden else records
+        yield [record for record in records if record.identity not in hidden] if hidden else records
 
 
-def _listed(
+def _describe_missing(
     ctx: UploadContext, target: Target, retirement: Retirement, identities: Sequence[Identity], first: int
-) -> list[Listed]:
-    # Where several share a key and there is no primary key, the import will say so.
+) -> list[MissingRecord]:
+    """Describe missing records for the list, numbered from `first`."""
+    # Without a primary key, several records may share an identity. The first is listed, and the import
+    # reports the clash.
     records = [
-        next((each for each in found if not retirement.is_retired(each.values)), None)
-        for found in retirement.whole(identities)
+        next((record for record in matches if not retirement.is_retired(record.values)), None)
+        for matches in retirement.read_whole(identities)
     ]
     present = [record for record in records if record]
     key = ctx.binding.key
@@ -137,7 +148,7 @@ def _listed(
     names = [*key, *others[: _FIELDS_SHOWN * ctx.resource.show_records]]
     texts = [display(ctx, name, [record.values[name] for record in present]) for name in names]
     return [
-        Listed(
+        MissingRecord(
             number,
             target.snapshots.dump(Record(record.identity, {}), ()),
             retirement.digest(record),
@@ -150,12 +161,11 @@ def _listed(
     ]
 
 
-# The records that a sync's file lacks, and what is written to them, as people and programs are shown it.
-
-
 @dataclass
 class ShownRecord:
-    number: int
+    """A missing record, as the pages and the API show it."""
+
+    number: int  # its place in the list
     record_id: Any
     values: dict[str, str]  # its key and a few other fields, as Review saw them, if records may be shown
     outcome: str | None  # None until it is known
@@ -165,39 +175,42 @@ class ShownRecord:
 def page(
     services: Services, upload: Upload, after: int, limit: int, outcomes: Sequence[str | None] = ()
 ) -> list[ShownRecord]:
-    return _shown(
+    """Return the records that follow the number `after`, with any outcome or with one of `outcomes`."""
+    return _to_show(
         services, upload, sync_queries.after(services.connection, upload.id, after, limit, outcomes)
     )
 
 
 def numbered(services: Services, upload: Upload, numbers: Sequence[int]) -> list[ShownRecord]:
-    return _shown(services, upload, sync_queries.numbered(services.connection, upload.id, numbers))
+    return _to_show(services, upload, sync_queries.numbered(services.connection, upload.id, numbers))
 
 
-def _shown(services: Services, upload: Upload, listed: Sequence[sync_queries.Listed]) -> list[ShownRecord]:
+def _to_show(services: Services, upload: Upload, listed: Sequence[MissingRecord]) -> list[ShownRecord]:
     target = UploadContext(services, upload).target
     if target is None or upload.purged_at:
         return []
-    is_shown = services.resources[upload.resource].show_records  # or else a sync would list the table
+    is_shown = services.resources[
+        upload.resource
+    ].show_records  # without this test, a sync would leak the table
     unreached = sync_queries.SPARED if upload.unreached_are_skipped else None
     return [
         ShownRecord(
-            each.number,
-            record_id(target.snapshots.load(each.identity, ()).identity) if is_shown else None,
-            each.shown if is_shown else {},
-            each.outcome or unreached,
-            each.reason,
+            record.number,
+            record_id(target.snapshots.load(record.identity, ()).identity) if is_shown else None,
+            record.shown if is_shown else {},
+            record.outcome or unreached,
+            record.reason,
         )
-        for each in listed
+        for record in listed
     ]
 
 
-def what_is_written(binding: Binding, marks: Mapping[str, Any]) -> str:
-    """Such as "Active becomes no, and Desk is cleared"."""
-    return joined([_change(binding, name, value) for name, value in marks.items()], ", ")
+def what_is_written(binding: Binding, values: Mapping[str, Any]) -> str:
+    """Describe the values that a sync writes, such as "Active becomes no, Desk is cleared"."""
+    return joined([_describe_change(binding, name, value) for name, value in values.items()], ", ")
 
 
-def _change(binding: Binding, name: str, value: Any) -> str:
+def _describe_change(binding: Binding, name: str, value: Any) -> str:
     field = binding.field(name)
     if value is None:
         return Message("{label} is cleared", label=field.label)

@@ -17,40 +17,42 @@ from importer.targets.unmapped_columns import mark
 from importer.uploads import queries as upload_queries
 from importer.uploads.upload import Upload
 
-# A resource's `missing`, worked out for one upload.
-
 
 class Retirement:
+    """A resource's `missing` declaration, applied to the target of one upload."""
+
     def __init__(self, target: Target, missing: Missing) -> None:
         self._target = target
         self._missing = missing
         self.fields = list({**missing.set, **missing.restore})
 
     def is_retired(self, stored: Values) -> bool:
-        return all(self._holds(name, stored[name], value) for name, value in self._missing.set.items())
+        return all(self._has_value(name, stored[name], value) for name, value in self._missing.set.items())
 
-    def _holds(self, name: str, stored: Any, value: Any) -> bool:
-        if callable(value):  # today's date, say: any that it once gave will do
+    def _has_value(self, name: str, stored: Any, value: Any) -> bool:
+        if callable(value):  # a function, such as today's date: any value that it may once have given counts
             return stored is not None
         return type(plain(stored)) is not Stored and self._target.binding.field(name).same(
             plain(stored), value
         )
 
-    def retiring(self, stored: Values) -> Values:
-        return self._worked_out(self._missing.set, stored)
+    def retiring_values(self, stored: Values) -> Values:
+        """Return the values that retire this record."""
+        return self._evaluate(self._missing.set, stored)
 
     def restoring(self, stored: Values) -> Values:
-        """What changes in a record whose key is in the file. Nothing, unless it is retired."""
+        """Return the values that restore a record which the file lists, or none if it is not retired."""
         if not self.is_retired(stored):
             return {}
-        due = {
+        changes = {
             name: value
             for name, value in self._missing.restore.items()
-            if callable(value) or not self._holds(name, stored[name], value)
+            if callable(value) or not self._has_value(name, stored[name], value)
         }
-        return self._worked_out(due, stored)
+        return self._evaluate(changes, stored)
 
-    def _worked_out(self, declared: Mapping[str, Any], stored: Values) -> Values:
+    def _evaluate(self, declared: Mapping[str, Any], stored: Values) -> Values:
+        """Turn declared constants and functions into values of their columns' types."""
         columns, context = self._target.binding.columns, self._target.context
         values = {name: plain(value) for name, value in stored.items()}
         with host_code():
@@ -59,22 +61,23 @@ class Retirement:
                 for name, value in declared.items()
             }
 
-    def whole(self, identities: Sequence[Identity], *, lock: bool = False) -> list[list[Record]]:
-        """Records as `digest` takes them: with every field, and the text of every other column."""
+    def read_whole(self, identities: Sequence[Identity], *, lock: bool = False) -> list[list[Record]]:
+        """Read records as `digest` needs them: with every field, and the text of every other column."""
         fields = self._target.binding.stored
         texts = [other.text for other in self._target.others.besides(fields).values()]
         return self._target.records.by_identity(identities, fields, texts, lock)
 
     def digest(self, record: Record) -> int:
+        """Return a checksum of a whole record, by which a change since Review is noticed."""
         snapshot = self._target.snapshots.dump(record, self._target.binding.stored)
         return (mark(orjson.dumps(snapshot, default=str).decode()) or 0) >> 1
 
 
-# Tell whether an upload of corrected rows mends a sync, and so restores the retired records in it.
-
-
 def corrects_a_sync(connection: Connection, upload: Upload) -> bool:
-    """Follow corrections of corrections back to the first file, and say whether that was a sync."""
+    """Follow corrections of corrections back to the first file, and say whether that was a sync.
+
+    If so, the corrected rows restore their retired records, as they would have done in the sync.
+    """
     current: Upload | None = upload
     while current and current.parent_id is not None and not current.choices.sync:
         current = upload_queries.find(connection, current.parent_id)

@@ -1,4 +1,4 @@
-"""What each committed batch wrote: one record a batch, in place of an update for every row."""
+"""Store what each committed batch wrote, for undo. One log a batch costs less than an update a row."""
 
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -81,12 +81,13 @@ class LogSummary(NamedTuple):
     updated: int
 
 
-def as_stored(snapshot: Any) -> Any:
-    """As it would read from a ledger."""
-    return orjson.loads(orjson.dumps(snapshot, default=str))
+def as_stored(value: Any) -> Any:
+    """Return a value as it would be after being stored in a log and read back."""
+    return orjson.loads(orjson.dumps(value, default=str))
 
 
 def add(connection: Connection, upload_id: int, first_row: int, last_row: int, undo_log: UndoLog) -> int:
+    """Store a batch's log, and return its id."""
     counts = {"created": len(undo_log.created), "updated": len(undo_log.updated)}
     content = documents.pack_undo_log(undo_log)
     values = {"upload_id": upload_id, "first_row": first_row, "last_row": last_row, "content": content}

@@ -23,7 +23,7 @@ class UndoTask(TypedDict, total=False):
 
 
 def could_undo(upload: Upload) -> bool:
-    """Say whether the upload's state allows an undo. One that kept any record can be run again."""
+    """Say whether the upload's state allows an undo. An undo that kept any record can be run again."""
     if allowed("undo_again", upload.status):
         return bool(upload.kept or upload.parents_kept)
     return allowed("undo", upload.status)
@@ -35,20 +35,17 @@ def follow_up_failed(connection: Connection, upload: Upload) -> bool:
 
 
 def plan_undo(ctx: UploadContext) -> None:
-    """Add the undo's chunks."""
+    """Add the chunks of an undo. `undo.steps` runs them."""
     connection, upload = ctx.connection, ctx.upload
     again = upload.status == "undone"
-    written = undo_logs.listed(connection, upload.id)
+    logs = undo_logs.listed(connection, upload.id)
     task = UndoTask(again=True) if again else UndoTask(with_lines=True) if upload.has_parents else UndoTask()
-    spans = [
-        (batch, (batch.first_row, batch.last_row, dict(UndoTask(undo_log=batch.id) | task)))
-        for batch in written
-    ]
+    spans = [(log, (log.first_row, log.last_row, dict(UndoTask(undo_log=log.id) | task))) for log in logs]
     if upload.has_parents:
         chunks.add(connection, upload.id, "parents", [span for _, span in spans])
     else:
-        chunks.add(connection, upload.id, "restore", [span for batch, span in spans if batch.updated])
-        chunks.add(connection, upload.id, "delete", [span for batch, span in spans if batch.created])
+        chunks.add(connection, upload.id, "restore", [span for log, span in spans if log.updated])
+        chunks.add(connection, upload.id, "delete", [span for log, span in spans if log.created])
     if upload.retired:
         chunks.add(
             connection, upload.id, "reinstate", sync_queries.spans(connection, upload.id, ctx.chunk_size)
@@ -69,7 +66,7 @@ def start_undo(ctx: UploadContext, by: str) -> None:
     upload_queries.change(
         connection,
         upload.id,
-        kept=upload.kept - sync_queries.reopen_kept(connection, upload.id),
+        kept=upload.kept - sync_queries.mark_kept_as_retired(connection, upload.id),
         tally=replace(upload.tally, kept_parents=[]),
     )
     move(connection, upload.id, "undo_again", by=by, done=0, goal=upload.kept)

@@ -3,21 +3,23 @@
 from dataclasses import dataclass, field
 
 from importer.db import rows as row_store
-from importer.parents.undo import LINE, PARENT, RETIRED, GroupReversal, RowGroup, entries_of
+from importer.parents.undo import LINE, PARENT, RETIRED, GroupUndoer, UndoGroup, entries_of
 from importer.services import Services
 from importer.sync import queries as sync_queries
 from importer.undo import log as undo_logs
 from importer.undo.log import UndoLog
-from importer.undo.records import Entry, Reversal, without
+from importer.undo.records import RecordUndoer, UndoEntry, without
 from importer.uploads.context import UploadContext
 from importer.uploads.upload import Upload
 
 PREVIEWED_RECORDS = 20_000
 
+ExaminedLogs = list[tuple[UndoLog, set[int] | None]]  # each log, with the rows to try, or None for all
+
 
 @dataclass
 class Preview:
-    """What undo would do now. Of a large import only the first records are examined, and `exact` is false.
+    """What undo would do now. In a large import only the first records are examined, and `exact` is false.
 
     The lists hold the records that were examined: by row number, or by place in a sync's list.
     """
@@ -25,7 +27,7 @@ class Preview:
     deleted: int = 0
     restored: int = 0
     reinstated: int = 0  # of the records that a sync retired
-    kept: dict[int, str] = field(default_factory=dict)  # with the reason
+    kept: dict[int, str] = field(default_factory=dict)  # the reasons, by row number
     not_reinstated: dict[int, str] = field(default_factory=dict)
     deleted_rows: list[int] = field(default_factory=list)
     restored_rows: list[int] = field(default_factory=list)
@@ -39,51 +41,52 @@ class Preview:
 
 
 def preview(services: Services, upload: Upload) -> Preview:
+    """Count what undo would delete and restore, and find the records that it would keep."""
     ctx, result = UploadContext(services, upload), Preview()
     with ctx.as_step():
-        reversal = Reversal(ctx)
-        examined = _count_and_choose(ctx, result)
+        undoer = RecordUndoer(ctx)
+        examined = _count_and_choose_logs(ctx, result)
         outcome = sync_queries.KEPT if upload.status == "undone" else sync_queries.RETIRED
         listed = sync_queries.after(ctx.connection, upload.id, 0, PREVIEWED_RECORDS, [outcome])
         result.reinstated = sync_queries.count_outcomes(ctx.connection, upload.id).get(outcome, 0)
         if upload.has_parents:
             entries, retired = _predict_groups(ctx, examined, listed, outcome, result)
         else:
-            entries, retired = _predict_rows(reversal, examined, listed, result)
+            entries, retired = _predict_rows(undoer, examined, listed, result)
         result.exact = len(entries) + len(retired) == result.deleted + result.restored + result.reinstated
-        going = without(entries, result.kept)
-        result.deleted_rows = sorted(entry.number for entry in going if entry.is_new)
-        result.restored_rows = sorted(entry.number for entry in going if not entry.is_new)
+        taken_back = without(entries, result.kept)
+        result.deleted_rows = sorted(entry.number for entry in taken_back if entry.is_new)
+        result.restored_rows = sorted(entry.number for entry in taken_back if not entry.is_new)
         result.reinstated_records = sorted(entry.number for entry in without(retired, result.not_reinstated))
         for undo_log, _ in examined:
-            result.edited_elsewhere |= reversal.edited_elsewhere(undo_log, set(result.restored_rows))
-        result.may_keep_more = bool(result.deleted_rows) and reversal.referrers.may_be_hidden
+            result.edited_elsewhere |= undoer.edited_elsewhere(undo_log, set(result.restored_rows))
+        result.may_keep_more = bool(result.deleted_rows) and undoer.referrers.may_be_hidden
     result.deleted -= sum(entry.is_new for entry in entries if entry.number in result.kept)
     result.restored -= sum(not entry.is_new for entry in entries if entry.number in result.kept)
     result.reinstated -= len(result.not_reinstated)
     return result
 
 
-Examined = list[tuple[UndoLog, set[int] | None]]  # each ledger, with the rows to try if not all
-
-
-def _count_and_choose(ctx: UploadContext, result: Preview) -> Examined:
-    """Count the records that undo would try, and choose the first ledgers to examine."""
-    upload, examined = ctx.upload, Examined()
-    for written in undo_logs.listed(ctx.connection, upload.id):
+def _count_and_choose_logs(ctx: UploadContext, result: Preview) -> ExaminedLogs:
+    """Count the records that undo would try, and choose the first undo logs to examine."""
+    upload, examined = ctx.upload, ExaminedLogs()
+    for summary in undo_logs.listed(ctx.connection, upload.id):
         has_room = result.deleted + result.restored < PREVIEWED_RECORDS
         if upload.status != "undone":
-            result.deleted += written.created
-            result.restored += written.updated
+            result.deleted += summary.created
+            result.restored += summary.updated
             if has_room:
-                examined.append((undo_logs.read(ctx.connection, written.id), None))
+                examined.append((undo_logs.read(ctx.connection, summary.id), None))
             continue
-        kept = row_store.kept_between(ctx.connection, upload.id, written.first_row, written.last_row)
+        # A repeated undo tries only the records that were kept.
+        kept = row_store.kept_between(ctx.connection, upload.id, summary.first_row, summary.last_row)
         if not (kept or upload.parents_kept):
             continue
-        undo_log = undo_logs.read(ctx.connection, written.id)
-        undo_log.created = [entry for entry in undo_log.created if entry[0] in kept]
-        undo_log.updated = [entry for entry in undo_log.updated if entry[0] in kept]
+        undo_log = undo_logs.read(ctx.connection, summary.id)
+        undo_log.created = [(number, snapshot) for number, snapshot in undo_log.created if number in kept]
+        undo_log.updated = [
+            (number, snapshot, before) for number, snapshot, before in undo_log.updated if number in kept
+        ]
         result.deleted += len(undo_log.created)
         result.restored += len(undo_log.updated)
         if has_room and (kept or (undo_log.parents and undo_log.parents.kept != [])):
@@ -92,32 +95,38 @@ def _count_and_choose(ctx: UploadContext, result: Preview) -> Examined:
 
 
 def _predict_rows(
-    reversal: Reversal, examined: Examined, listed: list[sync_queries.Listed], result: Preview
-) -> tuple[list[Entry], list[Entry]]:
-    created: list[Entry] = []
-    updated: list[Entry] = []
+    undoer: RecordUndoer, examined: ExaminedLogs, listed: list[sync_queries.MissingRecord], result: Preview
+) -> tuple[list[UndoEntry], list[UndoEntry]]:
+    """Note in `result` the records that would be kept. Return the examined entries: rows, then retired."""
+    created: list[UndoEntry] = []
+    updated: list[UndoEntry] = []
     for undo_log, rows in examined:
-        new, changed = reversal.entries(undo_log, rows)
+        new, changed = undoer.entries(undo_log, rows)
         created += new
         updated += changed
-    kept = reversal.not_ours(updated) | reversal.not_ours(created)
-    result.kept = kept | reversal.referred_to(without(created, kept), restored=without(updated, kept))
-    retired = reversal.retirements(listed)
-    result.not_reinstated = reversal.not_ours(retired)
+    kept = undoer.reasons_to_keep(updated) | undoer.reasons_to_keep(created)
+    result.kept = kept | undoer.referred_to(without(created, kept), restored=without(updated, kept))
+    retired = undoer.retired_entries(listed)
+    result.not_reinstated = undoer.reasons_to_keep(retired)
     return created + updated, retired
 
 
 def _predict_groups(
-    ctx: UploadContext, examined: Examined, listed: list[sync_queries.Listed], outcome: str, result: Preview
-) -> tuple[list[Entry], list[Entry]]:
-    reversal, groups = GroupReversal(ctx), list[RowGroup]()
+    ctx: UploadContext,
+    examined: ExaminedLogs,
+    listed: list[sync_queries.MissingRecord],
+    outcome: str,
+    result: Preview,
+) -> tuple[list[UndoEntry], list[UndoEntry]]:
+    """Do what `_predict_rows` does, for an import with parents, and count the parents too."""
+    undoer, groups = GroupUndoer(ctx), list[UndoGroup]()
     for undo_log, rows in examined:
-        groups += reversal.in_undo_log(undo_log, rows, kept_parents=rows is not None, retired=outcome)
+        groups += undoer.logged_groups(undo_log, rows, kept_parents=rows is not None, retired=outcome)
     grouped = {entry.number for entry in entries_of(groups, RETIRED)}
-    groups += reversal.only_retired([record for record in listed if record.number not in grouped], outcome)
-    kept = reversal.predict(groups)
+    groups += undoer.retired_groups([record for record in listed if record.number not in grouped], outcome)
+    kept = undoer.predict(groups)
     result.kept, result.not_reinstated, result.parents_kept = kept[LINE], kept[RETIRED], len(kept[PARENT])
-    going = without(entries_of(groups, PARENT), kept[PARENT])
-    result.parents_deleted = sum(entry.is_new for entry in going)
-    result.parents_restored = len(going) - result.parents_deleted
+    taken_back = without(entries_of(groups, PARENT), kept[PARENT])
+    result.parents_deleted = sum(entry.is_new for entry in taken_back)
+    result.parents_restored = len(taken_back) - result.parents_deleted
     return entries_of(groups, LINE), entries_of(groups, RETIRED)

@@ -1,24 +1,27 @@
-"""Which of an import's records may be taken back, and taking them back."""
+"""Decide which of an import's records undo may take back, and delete or restore them.
+
+A record is kept, with a reason, if somebody has edited it since or if something refers to it.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from sqlalchemy import inspect
+from sqlalchemy import ColumnElement, inspect
 
 from importer.db.backends.stored_values import alike
 from importer.i18n.messages import Message, joined, lowered
 from importer.lookups.resolve import is_edited, lookup_checksums
 from importer.pipeline.savepoints import write_and_list_refused
-from importer.sync.queries import Listed
+from importer.sync.queries import MissingRecord
 from importer.targets.errors import RowRefused, host_code
 from importer.targets.records import Record, record_id
 from importer.targets.scoped import TWINS, Identity, comparable
 from importer.targets.target import Target, Values
 from importer.targets.unmapped_columns import mark
-from importer.undo.log import LoggedUpdate, UndoLog
-from importer.undo.references import Hold, Referrers
+from importer.undo.log import Checksums, LoggedUpdate, UndoLog
+from importer.undo.references import IncomingReference, Referrers
 from importer.undo.reused_ids import (
     doubtful_foreign_key_ids,
     doubtful_lookup_ids,
@@ -32,25 +35,41 @@ _OTHER_KEY = Message("The record with this id has another key now.")
 _UNDECLARED = Message("What was written to it is no longer among this resource's fields.")
 
 
-class Entry(NamedTuple):
-    number: int
-    written: Record  # of an update, only the key and the fields that it changed
-    before: Values  # empty for a record that was created
-    marks: dict[str, int | None] | None  # of a created record's other columns, if they were kept
-    is_outside: bool  # of the scope's filters, by this import's own write
-    is_undeclared: bool = False  # for want of a field that the resource has lost, it cannot be compared
+class UndoEntry(NamedTuple):
+    """One record to take back, loaded from an undo log or from a sync's list."""
+
+    number: int  # the row's number, or the record's place in a sync's list
+    written: Record  # as the import left it. For an update, only the key and the fields that changed.
+    before: Values  # the values to restore. Empty for a record that was created.
+    checksums: Checksums | None  # of the record's other columns, if those are to be compared
+    is_outside: bool  # the import's own write left the record outside one of the scope's filters
+    is_undeclared: bool = False  # it cannot be compared, because the resource has lost a field
     is_new: bool = False  # the import created the record
-    has_vanished: bool = False  # undo has already found that it no longer exists
-    lost_link: str | None = (
-        None  # a lookup or foreign key whose earlier record may have been replaced by another
-    )
+    has_vanished: bool = False  # undo has already found that the record no longer exists
+    # A lookup or foreign key whose earlier id may now belong to another record.
+    lost_link: str | None = None
 
     @property
     def identity(self) -> Identity:
         return self.written.identity
 
 
-class Reversal:
+class _WatchedColumns(NamedTuple):
+    """The columns, other than the logged fields, that are compared by checksum."""
+
+    names: list[str]
+    texts: list[ColumnElement[Any]]  # for each name, the SQL that reads the column as text
+    # A column that was added since the import has no logged checksum. Any value in it is somebody's edit,
+    # unless it could be a default. These are the columns that must therefore be NULL, if they have none.
+    null_if_unlogged: set[str]
+
+
+class RecordUndoer:
+    """Checks, restores and deletes the records of one target.
+
+    Methods that return `dict[int, str]` return the records that are kept: the reason, by entry number.
+    """
+
     def __init__(self, ctx: UploadContext) -> None:
         assert ctx.target is not None
         self._ctx = ctx
@@ -58,23 +77,29 @@ class Reversal:
 
     def entries(
         self, undo_log: UndoLog, only: Container[int] | None = None
-    ) -> tuple[list[Entry], list[Entry]]:
-        """List what a ledger created and what it updated, last written first, in all rows or `only` these."""
+    ) -> tuple[list[UndoEntry], list[UndoEntry]]:
+        """List a log's created and updated records, last written first, for all rows or `only` these."""
         snapshots, outside = self._target.snapshots, set(undo_log.outside)
         created, updated = [], []
         self._ctx.derived.update(set(undo_log.fields) - set(self._ctx.written))  # a transform filled those
-        lost = set(undo_log.fields) - snapshots.codecs.keys()
-        is_undeclared = bool(lost and lost & self._target.others.besides(self._ctx.written).keys())
+        lost_fields = set(undo_log.fields) - snapshots.codecs.keys()
+        is_undeclared = bool(
+            lost_fields and lost_fields & self._target.others.besides(self._ctx.written).keys()
+        )
         for number, snapshot in reversed(undo_log.created):
             if only is not None and number not in only:
                 continue
             record = snapshots.load(snapshot, undo_log.fields)
-            marks = dict(zip(undo_log.others, record.extra, strict=False)) if undo_log.is_whole else None
-            created.append(Entry(number, record, {}, marks, number in outside, is_undeclared, is_new=True))
+            checksums = dict(zip(undo_log.others, record.extra, strict=False)) if undo_log.is_whole else None
+            created.append(
+                UndoEntry(number, record, {}, checksums, number in outside, is_undeclared, is_new=True)
+            )
         for number, snapshot, dumped in reversed(undo_log.updated):
             if only is None or number in only:
                 updated.append(
-                    self._update(number, LoggedUpdate(undo_log.fields, snapshot, dumped, number in outside))
+                    self._update_entry(
+                        number, LoggedUpdate(undo_log.fields, snapshot, dumped, number in outside)
+                    )
                 )
         updated = self._with_lost_links(undo_log, updated)
         vanished = set(undo_log.vanished)
@@ -82,19 +107,17 @@ class Reversal:
             entries[:] = [entry._replace(has_vanished=entry.number in vanished) for entry in entries]
         return created, updated
 
-    def _with_lost_links(self, undo_log: UndoLog, updated: list[Entry]) -> list[Entry]:
+    def _with_lost_links(self, undo_log: UndoLog, updated: list[UndoEntry]) -> list[UndoEntry]:
+        """Flag the updates that would restore a link to an id which may have been reused."""
         if not (updated and undo_log.unlinked):
             return updated
-        target, related, id_columns = (
-            self._target,
-            self._ctx.related,
-            reusable_id_columns(self._target, undo_log.fields),
-        )
-        for name, noted in undo_log.unlinked.items():
+        target, related = self._target, self._ctx.related
+        id_columns = reusable_id_columns(target, undo_log.fields)
+        for name, logged in undo_log.unlinked.items():
             if name in related:
-                reused = doubtful_lookup_ids(target, related[name], noted)
+                reused = doubtful_lookup_ids(target, related[name], logged)
             elif name in id_columns:
-                reused = doubtful_foreign_key_ids(target, id_columns[name], noted)
+                reused = doubtful_foreign_key_ids(target, id_columns[name], logged)
             else:
                 continue
             updated = [
@@ -109,96 +132,99 @@ class Reversal:
         for number, snapshot, _ in undo_log.updated:
             if number in numbers:
                 record = self._target.snapshots.load(snapshot, undo_log.fields)
-                has_marks = undo_log.is_whole and len(record.extra) == len(undo_log.others)
-                marks = dict(zip(undo_log.others, record.extra, strict=True)) if has_marks else None
-                entries.append(Entry(number, record, {}, marks, number in outside))
-        return self.not_ours(entries)
+                has_checksums = undo_log.is_whole and len(record.extra) == len(undo_log.others)
+                checksums = dict(zip(undo_log.others, record.extra, strict=True)) if has_checksums else None
+                entries.append(UndoEntry(number, record, {}, checksums, number in outside))
+        return self.reasons_to_keep(entries)
 
-    def vanished(self, entries: Sequence[Entry]) -> set[int]:
+    def vanished(self, entries: Sequence[UndoEntry]) -> set[int]:
         """Find the records that no longer exist, as opposed to those that a filter now hides."""
         known = [entry for entry in entries if entry.identity]
-        found = self._target.records.without_filters.by_identity([entry.identity for entry in known], ())
+        matches = self._target.records.without_filters.by_identity([entry.identity for entry in known], ())
         return {
             entry.number
-            for entry, records in zip(known, found, strict=True)
+            for entry, records in zip(known, matches, strict=True)
             if entry.has_vanished or not records
         }
 
-    def already_restored(self, entries: Sequence[Entry]) -> set[int]:
+    def already_restored(self, entries: Sequence[UndoEntry]) -> set[int]:
         """Find the updated records to which somebody has given back their earlier values."""
         known, fields = [entry for entry in entries if entry.identity], self._ctx.written
-        found = self._target.records.by_identity([entry.identity for entry in known], fields)
+        matches = self._target.records.by_identity([entry.identity for entry in known], fields)
         return {
             entry.number
-            for entry, records in zip(known, found, strict=True)
+            for entry, records in zip(known, matches, strict=True)
             if len(records) == 1
             and all(
                 name in fields and alike(records[0].values[name], old) for name, old in entry.before.items()
             )
         }
 
-    def retirements(self, listed: Sequence[Listed]) -> list[Entry]:
-        """Those that a sync retired, as the updates that they were. They go by their place in its list."""
-        return [self._update(each.number, each.written) for each in reversed(listed) if each.written]
+    def retired_entries(self, listed: Sequence[MissingRecord]) -> list[UndoEntry]:
+        """List the records that a sync retired as updates, numbered by their place in its list."""
+        return [
+            self._update_entry(record.number, record.written) for record in reversed(listed) if record.written
+        ]
 
-    def _update(self, number: int, update: LoggedUpdate) -> Entry:
+    def _update_entry(self, number: int, update: LoggedUpdate) -> UndoEntry:
         fields, snapshot, dumped, is_outside = update
         snapshots = self._target.snapshots
         codecs, record = snapshots.codecs, snapshots.load(snapshot, fields)
         before = {name: codecs[name].load(value) for name, value in dumped.items() if name in codecs}
         watched = record.values.keys() & {*before, *self._ctx.binding.key}
         written = Record(record.identity, {name: record.values[name] for name in watched})
-        return Entry(number, written, before, None, is_outside, is_undeclared=bool(dumped and not before))
+        return UndoEntry(number, written, before, None, is_outside, is_undeclared=bool(dumped and not before))
 
-    def _by_reach(self, entries: Sequence[Entry]) -> Iterator[tuple[Target, list[Entry]]]:
+    def _split_by_filters(self, entries: Sequence[UndoEntry]) -> Iterator[tuple[Target, list[UndoEntry]]]:
+        """Pair entries with a target that can see them: without filters, if the import left them outside."""
         for target, is_outside in ((self._target, False), (self._target.without_filters, True)):
-            if some := [entry for entry in entries if entry.is_outside == is_outside]:
-                yield target, some
+            if batch := [entry for entry in entries if entry.is_outside == is_outside]:
+                yield target, batch
 
-    def not_ours(self, entries: Sequence[Entry], lock: bool = False) -> dict[int, str]:
-        """A created record is ours while all of it is as we left it; an update, while what it changed is."""
-        fields, others = self._ctx.written, self._target.others
-        # What a transform filled differs from one ledger to the next.
-        in_all = [
-            name
-            for name in fields
-            if name not in self._ctx.derived or all(name in each.written.values for each in entries)
-        ]
-        watched = others.besides(in_all) if any(entry.marks is not None for entry in entries) else {}
-        for name in others.learnt() if watched else ():
-            watched.pop(name, None)
-        texts = [other.text for other in watched.values()]
-        # A column that was added since holds somebody's value if it has any, unless that is its default.
-        added = {name: None for name, other in watched.items() if not other.facts.has_default}
-        derived = watched.keys() - others.besides(fields).keys()
+    def reasons_to_keep(self, entries: Sequence[UndoEntry], lock: bool = False) -> dict[int, str]:
+        """Find the records that are no longer as the import left them.
+
+        For a created record every column counts. For an update, only its key and the fields that it changed.
+        """
+        fields, watched = self._ctx.written, self._watched_columns(entries)
         reasons: dict[int, str] = {
             entry.number: _GONE for entry in entries if entry.has_vanished or not entry.identity
         }
         reasons |= {entry.number: _UNDECLARED for entry in entries if entry.is_undeclared}
-        reasons |= {entry.number: self._link_lost(entry.lost_link) for entry in entries if entry.lost_link}
-        for target, some in self._by_reach(without(entries, reasons)):
-            found = target.records.by_identity([entry.identity for entry in some], fields, texts, lock)
-            for entry, records in zip(some, found, strict=True):
+        reasons |= {
+            entry.number: self._lost_link_reason(entry.lost_link) for entry in entries if entry.lost_link
+        }
+        for target, batch in self._split_by_filters(without(entries, reasons)):
+            matches = target.records.by_identity(
+                [entry.identity for entry in batch], fields, watched.texts, lock
+            )
+            for entry, records in zip(batch, matches, strict=True):
                 if len(records) != 1:
                     reasons[entry.number] = TWINS if records else _GONE
-                    continue
-                now = records[0].values
-                edited = [
-                    name for name, was in entry.written.values.items() if not alike(now.get(name, was), was)
-                ]
-                for name, text in (
-                    zip(watched, records[0].extra, strict=True) if entry.marks is not None else ()
-                ):
-                    expected = entry.marks if entry.marks and name in entry.marks else added
-                    if expected is added and name in derived:
-                        continue
-                    if name in expected and expected[name] != mark(text):
-                        edited.append(name)
-                if edited:
-                    reasons[entry.number] = self._edited(edited)
+                elif edited := _edited_columns(entry, records[0], watched):
+                    reasons[entry.number] = self._edited_reason(edited)
         return reasons
 
-    def _link_lost(self, name: str) -> str:
+    def _watched_columns(self, entries: Sequence[UndoEntry]) -> _WatchedColumns:
+        """Choose the columns in which a checksum would show an edit to one of these records."""
+        fields, others = self._ctx.written, self._target.others
+        # The fields that a transform filled differ from one undo log to the next.
+        in_every_snapshot = [
+            name
+            for name in fields
+            if name not in self._ctx.derived or all(name in entry.written.values for entry in entries)
+        ]
+        has_checksums = any(entry.checksums is not None for entry in entries)
+        columns = others.besides(in_every_snapshot) if has_checksums else {}
+        for name in others.learnt() if columns else ():  # these are known to change by themselves
+            columns.pop(name, None)
+        derived = columns.keys() - others.besides(fields).keys()
+        without_default = {name for name, column in columns.items() if not column.facts.has_default}
+        return _WatchedColumns(
+            list(columns), [column.text for column in columns.values()], without_default - derived
+        )
+
+    def _lost_link_reason(self, name: str) -> str:
         binding = self._ctx.binding
         link = binding.relations[name].lookup if name in binding.relations else binding.field(name)
         return Message(
@@ -206,23 +232,23 @@ class Reversal:
             label=lowered(link.label),
         )
 
-    def _edited(self, names: Collection[str]) -> str:
+    def _edited_reason(self, names: Collection[str]) -> str:
         binding = self._ctx.binding
         if not set(names).isdisjoint(binding.key):
             return _OTHER_KEY
         labels = {column.name: binding.field(name).label for name, column in binding.columns.items()}
         labels |= {name: binding.field(name).label for name in binding.stored}
-        named = sorted(labels.get(name) or name.replace("_", " ").capitalize() for name in names)
-        return Message("Edited since the import: {labels}.", labels=joined(named, ", "))
+        shown = sorted(labels.get(name) or name.replace("_", " ").capitalize() for name in names)
+        return Message("Edited since the import: {labels}.", labels=joined(shown, ", "))
 
     @cached_property
     def referrers(self) -> Referrers:
-        """Asked only about records that have been found to be ours."""
+        """Return the finder of references. It ignores filters, so ask it only about checked records."""
         records = self._target.records
         return Referrers(records.without_filters.scoped, records.identity, records.finders)
 
-    def _referred_from(self, hold: Hold) -> str:
-        name = hold.reference.table
+    def _referred_reason(self, incoming: IncomingReference) -> str:
+        name = incoming.reference.table
         return Message(
             "A record in {table} now refers to it.",
             table=self._table_labels.get(name) or name.replace("_", " "),
@@ -237,86 +263,89 @@ class Reversal:
             labels.setdefault(getattr(table, "name", str(table)), lowered(resource.label))
         return labels
 
-    def _is_a_field(self, hold: Hold) -> bool:
-        """A many-to-many that the import filled is a field of the record, not a reference to it."""
+    def _is_own_link(self, incoming: IncomingReference) -> bool:
+        """Say whether a reference is a many-to-many link that the import wrote as a field of the record."""
         links = self._target.records.links
         own = [links[name].near for name in self._ctx.fields if name in links]
-        return any((near.table.name, (near.name,)) == hold.reference[1:3] for near in own)
+        source = (incoming.reference.table, incoming.reference.columns)
+        return any((near.table.name, (near.name,)) == source for near in own)
 
     def referred_to(
         self,
-        entries: Sequence[Entry],
+        entries: Sequence[UndoEntry],
         *,
         gone: Collection[Identity] = (),
-        restored: Sequence[Entry] = (),
-        excused: Callable[[Hold], bool] = lambda _: False,
+        restored: Sequence[UndoEntry] = (),
+        excused: Callable[[IncomingReference], bool] = lambda _: False,
     ) -> dict[int, str]:
         """Find the records that another refers to, and say which table does.
 
-        A reference does not count if its record goes too, if undo points it elsewhere, or if it is `excused`.
+        A reference does not count if the referring record is deleted too or is already `gone`, if it is
+        `restored` to point elsewhere, or if the reference is `excused`.
         """
         if entries and (reason := self.referrers.why_unknown):
             return {entry.number: reason for entry in entries}
-        going = {comparable(entry.identity): entry.number for entry in entries}
+        deleting = {comparable(entry.identity): entry.number for entry in entries}
         columns = self._ctx.binding.columns
-        turned = {
+        repointed = {
             (comparable(entry.identity), columns[name].name)
             for entry in restored
             for name in entry.before.keys() & columns.keys()
         }
-        staying: list[Hold] = []
-        holds: defaultdict[Identity, list[Hold]] = defaultdict(list)
-        for hold in self.referrers.holds([entry.identity for entry in entries]):
-            if hold.referrer in going:
-                holds[hold.referrer or ()].append(hold)
+        staying: list[IncomingReference] = []
+        by_referrer: defaultdict[Identity, list[IncomingReference]] = defaultdict(list)
+        for incoming in self.referrers.holds([entry.identity for entry in entries]):
+            if incoming.referrer in deleting:
+                by_referrer[incoming.referrer or ()].append(incoming)
             elif not (
-                hold.referrer in gone
-                or self._is_a_field(hold)
-                or excused(hold)
-                or any((hold.referrer, name) in turned for name in hold.reference.columns)
+                incoming.referrer in gone
+                or self._is_own_link(incoming)
+                or excused(incoming)
+                or any((incoming.referrer, name) in repointed for name in incoming.reference.columns)
             ):
-                staying.append(hold)
+                staying.append(incoming)
+        # A record that is kept also keeps the records that it refers to.
         reasons: dict[int, str] = {}
         while staying:
-            hold = staying.pop()
-            if hold.record in going and going[hold.record] not in reasons:
-                reasons[going[hold.record]] = self._referred_from(hold)
-                staying += holds[hold.record]
+            incoming = staying.pop()
+            if incoming.record in deleting and deleting[incoming.record] not in reasons:
+                reasons[deleting[incoming.record]] = self._referred_reason(incoming)
+                staying += by_referrer[incoming.record]
         return reasons
 
-    def restore(self, entries: Sequence[Entry]) -> dict[int, str]:
-        """Restore the updates that are still ours. Gives the rest, with the reason for each."""
-        kept = self.not_ours(entries, lock=True)
+    def restore(self, entries: Sequence[UndoEntry]) -> dict[int, str]:
+        """Lock and check updated records, and restore those that nobody has edited since."""
+        kept = self.reasons_to_keep(entries, lock=True)
         return kept | self.restore_checked(without(entries, kept))
 
-    def restore_checked(self, entries: Sequence[Entry]) -> dict[int, str]:
-        """Restore records that are locked and known to be ours. Gives those that were refused, and why."""
+    def restore_checked(self, entries: Sequence[UndoEntry]) -> dict[int, str]:
+        """Restore records that are already locked and checked. The database or the host may refuse some."""
         with self._ctx.calling_host():
             return {
                 entry.number: reason
                 for entry, reason in write_and_list_refused(self._ctx, entries, self._restore)
             }
 
-    def _restore(self, entries: Sequence[Entry]) -> None:
-        for target, some in self._by_reach(entries):
-            identities = target.update([(entry.identity, entry.before) for entry in some])
-            # It was in scope before our write. If taking that back does not return it, somebody has moved it.
+    def _restore(self, entries: Sequence[UndoEntry]) -> None:
+        for target, batch in self._split_by_filters(entries):
+            identities = target.update([(entry.identity, entry.before) for entry in batch])
+            # The record was in scope before the import. If it is not back in scope now, somebody moved it.
             if target is not self._target and not all(self._target.records.by_identity(identities, ())):
                 raise RowRefused(_GONE)
 
-    def delete(self, entries: Sequence[Entry], gone: Collection[Identity] = ()) -> dict[int, str]:
-        """Delete the records that are still ours and that nothing refers to. Gives the rest, and why."""
-        kept = self.not_ours(entries, lock=True)
+    def delete(self, entries: Sequence[UndoEntry], gone: Collection[Identity] = ()) -> dict[int, str]:
+        """Lock and check created records, and delete those that are unedited and that nothing refers to."""
+        kept = self.reasons_to_keep(entries, lock=True)
         return kept | self.delete_checked(without(entries, kept), gone)
 
-    def delete_checked(self, entries: Sequence[Entry], gone: Collection[Identity] = ()) -> dict[int, str]:
-        """Delete records that are locked and known to be ours, unless something refers to them."""
+    def delete_checked(self, entries: Sequence[UndoEntry], gone: Collection[Identity] = ()) -> dict[int, str]:
+        """Delete records that are already locked and checked, unless something refers to them."""
         kept = self.referred_to(entries, gone=gone)
         with self._ctx.calling_host():
             refused = write_and_list_refused(self._ctx, without(entries, kept), self._delete)
         return kept | {entry.number: reason for entry, reason in refused}
 
-    def _delete(self, entries: Sequence[Entry]) -> None:
+    def _delete(self, entries: Sequence[UndoEntry]) -> None:
         ctx, identities = self._ctx, [entry.identity for entry in entries]
         if ctx.resource.delete:
             with self.referrers.refusing_cascades(len(entries)), host_code():
@@ -325,38 +354,41 @@ class Reversal:
             return
         records = self._target.records.without_filters
         links = [records.links[name] for name in ctx.fields if name in records.links]
-        for each in links:
-            each.set({identity[0]: () for identity in identities})
-        # A link that the scope hides is still there. And when a batch is split, so may a referrer be.
-        going, pointing = set(map(comparable, identities)), set()
-        for hold in self.referrers.holds(identities) if links or self.referrers.inward else ():
-            if hold.referrer not in going:
-                raise RowRefused(self._referred_from(hold))
-            pointing.add(hold.referrer)
-        loosened = {column: None for column in self.referrers.inward if column.nullable}
-        if loosened.keys().isdisjoint(records.identity):
+        for link in links:
+            link.set({identity[0]: () for identity in identities})
+        # Look for references again. A link that the scope hides has not been removed, and if the batch was
+        # split, a referring record may be in another part.
+        deleting, referrers = set(map(comparable, identities)), set()
+        for incoming in self.referrers.holds(identities) if links or self.referrers.inward else ():
+            if incoming.referrer not in deleting:
+                raise RowRefused(self._referred_reason(incoming))
+            referrers.add(incoming.referrer)
+        # Records that refer to each other are unlinked first, so that they can be deleted in any order.
+        cleared = {column: None for column in self.referrers.inward if column.nullable}
+        if cleared.keys().isdisjoint(records.identity):
             records.scoped.update(
-                records.finders, [(id, loosened) for id in identities if comparable(id) in pointing]
+                records.finders, [(id, cleared) for id in identities if comparable(id) in referrers]
             )
         with self.referrers.refusing_cascades(len(entries)):
-            for target, some in self._by_reach(entries):
-                # Loosening may have moved a record out of a filter, after it was found to be ours.
-                (target.without_filters if pointing else target).writer.delete(
-                    [each.identity for each in some]
-                )
+            for target, batch in self._split_by_filters(entries):
+                # Unlinking may have moved a record out of a filter since it was checked.
+                writer = (target.without_filters if referrers else target).writer
+                writer.delete([entry.identity for entry in batch])
 
     def delete_related(self, undo_log: UndoLog) -> bool:
         """Delete the records that lookups created, unless they were edited or something refers to them.
 
-        They leave the ledger too, so that a later undo cannot mistake a new record for one of them.
-        Returns whether any did.
+        They are removed from the log too, so that a later undo cannot mistake a new record for one of them.
+        Return whether any were deleted.
         """
         ctx, deleted = self._ctx, set[tuple[str, Any]]()
         for name, related in ctx.related.items():
-            made = {related.codec.load(id): stored for field, id, stored in undo_log.related if field == name}
-            if made:
+            created = {
+                related.codec.load(id): stored for field, id, stored in undo_log.related if field == name
+            }
+            if created:
                 with ctx.calling_host():
-                    unused = self._unedited(undo_log, name, related.unused(made))
+                    unused = self._unedited(undo_log, name, related.unused(created))
                     refused = {id for id, _ in write_and_list_refused(ctx, unused, related.delete)}
                 deleted |= {(name, id[0]) for id in unused if id not in refused}
         undo_log.related = [
@@ -368,27 +400,48 @@ class Reversal:
 
     def _unedited(self, undo_log: UndoLog, name: str, ids: list[Identity]) -> list[Identity]:
         related = self._ctx.related[name]
-        then = {related.codec.load(id): marks for field, id, marks in undo_log.related_marks if field == name}
-        now = (
+        earlier = {
+            related.codec.load(id): checksums
+            for field, id, checksums in undo_log.related_marks
+            if field == name
+        }
+        current = (
             lookup_checksums(related.relation, self._ctx.context, [id for (id,) in ids])
-            if ids and then
+            if ids and earlier
             else {}
         )
-        return [(id,) for (id,) in ids if not is_edited(then.get(id, {}), now.get(id, {}))]
+        return [(id,) for (id,) in ids if not is_edited(earlier.get(id, {}), current.get(id, {}))]
 
-    def note_vanished(self, undo_log: UndoLog, kept: Sequence[Entry]) -> bool:
-        """Note in the ledger which kept records no longer exist, and say whether that changed it.
+    def log_vanished(self, undo_log: UndoLog, kept: Sequence[UndoEntry]) -> bool:
+        """Log which kept records no longer exist, and say whether that changed the log.
 
-        A database may give such a record's id to a new one, which a repeated undo must not take for it.
+        A database may give such a record's id to a new one, which a repeated undo must leave alone.
         """
         gone = (self.vanished(kept) if kept else set()) - set(undo_log.vanished)
         undo_log.vanished += sorted(gone)
         return bool(gone)
 
 
-def without(entries: Sequence[Entry], reasons: Collection[int]) -> list[Entry]:
-    return [entry for entry in entries if entry.number not in reasons]
+def _edited_columns(entry: UndoEntry, current: Record, watched: _WatchedColumns) -> list[str]:
+    """Name the fields and other columns in which a record differs from what the import left."""
+    edited = [
+        name
+        for name, written in entry.written.values.items()
+        if not alike(current.values.get(name, written), written)
+    ]
+    if entry.checksums is not None:
+        for name, text in zip(watched.names, current.extra, strict=True):
+            is_compared = name in entry.checksums or name in watched.null_if_unlogged
+            if is_compared and entry.checksums.get(name) != mark(text):
+                edited.append(name)
+    return edited
 
 
-def among(entries: Sequence[Entry], reasons: Collection[int]) -> list[Entry]:
-    return [entry for entry in entries if entry.number in reasons]
+def without(entries: Sequence[UndoEntry], numbers: Collection[int]) -> list[UndoEntry]:
+    """Return the entries that have none of these numbers."""
+    return [entry for entry in entries if entry.number not in numbers]
+
+
+def among(entries: Sequence[UndoEntry], numbers: Collection[int]) -> list[UndoEntry]:
+    """Return the entries that have one of these numbers."""
+    return [entry for entry in entries if entry.number in numbers]

@@ -1,4 +1,4 @@
-"""Who refers to a table's records, so that undo never cascades."""
+"""Find what refers to a table's records, so that a deletion by undo never cascades."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -17,15 +17,17 @@ from importer.targets.scoped import Identity, Reader, Scoped, comparable
 _UNSEEN = Message("Records that are hidden from this import may refer to it.")
 
 
-class Hold(NamedTuple):
-    """Identities are `comparable`."""
+class IncomingReference(NamedTuple):
+    """One record's reference to a record that undo would delete. Both identities are `comparable`."""
 
-    record: Identity
-    reference: Reference
-    referrer: Identity | None  # where that is a record of the same table and scope
+    record: Identity  # the record that is referred to
+    reference: Reference  # the foreign key
+    referrer: Identity | None  # the referring record, if it is in the same table and scope
 
 
 class Referrers:
+    """Follows the foreign keys that point at one target."""
+
     def __init__(self, scoped: Scoped, identity: Sequence[Column[Any]], finders: Columns) -> None:
         self._scoped = scoped
         self._identity = identity
@@ -33,27 +35,32 @@ class Referrers:
 
     @cached_property
     def _references(self) -> list[tuple[Table, Reference]]:
-        """Every foreign key into the shape: those in the database, and those that only the models declare."""
-        tables, found = self._scoped.shape.tables, []
+        """List the foreign keys into the target's tables, with those that only the models declare."""
+        tables, references = self._scoped.shape.tables, []
         for table in tables:
             stored = self._scoped.backend.references_to(table)
-            known = {(schema, each.table, each.columns) for each in stored for schema in (each.schema, None)}
-            declared = [each for each in _declared_into(table) if each[:3] not in known]
-            joins = {
-                (each.name, frozenset(each.primary_key.columns.keys()))
-                for each in tables
-                if each is not table
-            }
-            found += [
-                (table, each)
-                for each in stored + declared
-                if (each.table, frozenset(each.columns)) not in joins
+            known = {(schema, key.table, key.columns) for key in stored for schema in (key.schema, None)}
+            declared = [
+                key
+                for key in _declared_references_to(table)
+                if (key.schema, key.table, key.columns) not in known
             ]
-        return sorted(found, key=lambda each: (each[1].table, each[1].columns))
+            # The keys that join the tables of an inheriting model are parts of one record.
+            inheritance_joins = {
+                (other.name, frozenset(other.primary_key.columns.keys()))
+                for other in tables
+                if other is not table
+            }
+            references += [
+                (table, key)
+                for key in stored + declared
+                if (key.table, frozenset(key.columns)) not in inheritance_joins
+            ]
+        return sorted(references, key=lambda pair: (pair[1].table, pair[1].columns))
 
     @property
     def inward(self) -> list[Column[Any]]:
-        """The columns by which the table refers to itself."""
+        """List the columns by which the table refers to itself."""
         return [
             column
             for table, reference in self._references
@@ -61,37 +68,50 @@ class Referrers:
             if reference.is_own and column.name in reference.columns
         ]
 
-    def holds(self, identities: Sequence[Identity]) -> Iterator[Hold]:
-        """The references to these records that a query can show."""
+    def holds(self, identities: Sequence[Identity]) -> Iterator[IncomingReference]:
+        """Yield the references to these records, as far as a query can show them."""
         for table, reference in self._references if identities else ():
             if reference.readable:
-                yield from self._holds(table, reference, identities)
+                yield from self._references_through(table, reference, identities)
 
-    def _holds(self, table: Table, reference: Reference, identities: Sequence[Identity]) -> Iterator[Hold]:
+    def _references_through(
+        self, table: Table, reference: Reference, identities: Sequence[Identity]
+    ) -> Iterator[IncomingReference]:
+        """Yield the references to these records through one foreign key."""
         scoped, backend = self._scoped, self._scoped.backend
-        own = list(self._identity) if reference.is_own and self._identity[0].table is table else []
+        referrer_identity = (
+            list(self._identity) if reference.is_own and self._identity[0].table is table else []
+        )
         stamps = {
-            column: value for column, value in scoped.scope.stamps.items() if own and column.table is table
+            column: value
+            for column, value in scoped.scope.stamps.items()
+            if referrer_identity and column.table is table
         }
-        named: dict[str, Any] = {name: sa.column(name) for name in reference.columns}
-        named |= {each.name: sa.column(each.name, each.type) for each in (*own, *stamps)}
-        source = sa.table(reference.table, *named.values(), schema=reference.schema).alias()
-        ends: Columns = [sa.column(name, _selectable=table) for name in reference.referred]
+        source_columns: dict[str, Any] = {name: sa.column(name) for name in reference.columns}
+        source_columns |= {
+            column.name: sa.column(column.name, column.type) for column in (*referrer_identity, *stamps)
+        }
+        source = sa.table(reference.table, *source_columns.values(), schema=reference.schema).alias()
+        referred_columns: Columns = [sa.column(name, _selectable=table) for name in reference.referred]
         width = len(self._identity)
         for condition in backend.matching(self._finders, identities):
-            ours = list(scoped.select(*self._identity, *ends).where(condition).subquery().c)
-            reader = Reader(backend, [*ours[:width], *(source.c[each.name] for each in own)])
+            referred = list(scoped.select(*self._identity, *referred_columns).where(condition).subquery().c)
+            reader = Reader(
+                backend, [*referred[:width], *(source.c[column.name] for column in referrer_identity)]
+            )
             is_in_scope = sa.and_(
-                sa.true(), *(source.c[each.name] == value for each, value in stamps.items())
+                sa.true(), *(source.c[column.name] == value for column, value in stamps.items())
             )
             selected = [*reader.selected, sa.case((is_in_scope, 1))]
-            joined = (
-                source.c[name] == end for name, end in zip(reference.columns, ours[width:], strict=True)
+            join = (
+                source.c[name] == end for name, end in zip(reference.columns, referred[width:], strict=True)
             )
-            query = sa.select(*(each.label(None) for each in selected)).where(*joined).distinct()
+            query = sa.select(*(column.label(None) for column in selected)).where(*join).distinct()
             for *row, in_scope in reader.values(backend.connection.execute(query).all()):
-                yield Hold(
-                    comparable(row[:width]), reference, comparable(row[width:]) if own and in_scope else None
+                yield IncomingReference(
+                    comparable(row[:width]),
+                    reference,
+                    comparable(row[width:]) if referrer_identity and in_scope else None,
                 )
 
     @cached_property
@@ -101,34 +121,40 @@ class Referrers:
         return next(filter(None, map(backend.why_delete_is_unsafe, self._scoped.shape.tables)), None)
 
     @property
-    def _blind(self) -> list[Reference]:
+    def _hidden_references(self) -> list[Reference]:
         return [reference for _, reference in self._references if reference.blind_spot is not None]
 
     @property
     def may_be_hidden(self) -> bool:
-        return bool(self._blind) or not all(reference.readable for _, reference in self._references)
+        """Say whether references may exist that no query of ours can see."""
+        return bool(self._hidden_references) or not all(
+            reference.readable for _, reference in self._references
+        )
 
     @contextmanager
     def refusing_cascades(self, count: int) -> Iterator[None]:
-        """Around the deletion of `count` records, in a savepoint. Refuses one that touched a hidden row."""
+        """Wrap the deletion of `count` records, and refuse it if it changed a row that we cannot see.
+
+        Use this inside a savepoint, so that the refusal rolls the deletion back.
+        """
         if self.why_unknown:
             raise RowRefused(self.why_unknown)
-        if not (blind := self._blind):
+        if not (hidden := self._hidden_references):
             yield
             return
-        if (before := self._scoped.backend.rows_changed(blind)) is None:
+        if (before := self._scoped.backend.rows_changed(hidden)) is None:
             raise RowRefused(_UNSEEN)
         yield
-        expected = before + (count if any(each.is_own for each in blind) else 0)
-        if (self._scoped.backend.rows_changed(blind) or 0) > expected:
+        expected = before + (count if any(reference.is_own for reference in hidden) else 0)
+        if (self._scoped.backend.rows_changed(hidden) or 0) > expected:
             raise RowRefused(_UNSEEN)
 
 
-def _declared_into(table: Table) -> Iterator[Reference]:
+def _declared_references_to(table: Table) -> Iterator[Reference]:
     for source in table.metadata.tables.values():
         for key in source.foreign_key_constraints:
             with suppress(sa.exc.NoReferenceError):
                 if key.referred_table is table:
-                    columns = tuple(each.parent.name for each in key.elements)
-                    referred = tuple(each.column.name for each in key.elements)
+                    columns = tuple(element.parent.name for element in key.elements)
+                    referred = tuple(element.column.name for element in key.elements)
                     yield Reference(source.schema, source.name, columns, referred, is_own=source is table)

@@ -1,9 +1,9 @@
-"""Keep undo from pointing a link at a stranger that has since been given the id of its earlier record.
+"""Keep undo from restoring a link whose id now belongs to a different record.
 
-A SQLite table without AUTOINCREMENT gives a new record the highest id plus one, so ids return once the last
-records are deleted. An import therefore notes the names of the records that it takes links away from, and of
-the table's last record. While that last record stands, no id below it can have been given again.
-A plain foreign key's records have no declared name, so a checksum stands for it.
+A SQLite table without AUTOINCREMENT gives a new record the highest id plus one, so ids are reused once the
+last records are deleted. An import therefore logs the names of the records that it takes links away from, and
+the name of the table's last record. While that last record exists, no id below it can have been reused.
+The records of a plain foreign key have no declared name, so a checksum takes the name's place.
 """
 
 from collections.abc import Collection, Iterable, Sequence
@@ -30,8 +30,8 @@ def ids_in(values: Iterable[Any]) -> set[int]:
     return {id for ids in lists for id in ids if type(id) is int}
 
 
-def names_to_note(relation: Relation, context: Context, ids: Collection[int]) -> RecordNames:
-    """Name these records and the table's last one. Gives nothing for a table that never reuses an id."""
+def names_to_log(relation: Relation, context: Context, ids: Collection[int]) -> RecordNames:
+    """Name these records and the table's last record. Return nothing if the table never reuses an id."""
     scoped = Scoped.declared(relation.shape, relation.scope, context)
     if not (relation.id.primary_key and scoped.backend.reuses_ids(relation.shape.table)):
         return []
@@ -40,8 +40,8 @@ def names_to_note(relation: Relation, context: Context, ids: Collection[int]) ->
 
 
 def reusable_id_columns(target: Target, fields: Sequence[str]) -> dict[str, Column[Any]]:
-    """Give the id column that each plain foreign key among the fields refers to, if ids there can return."""
-    backend = target.records.scoped.backend
+    """Return, by field, the id column that a plain foreign key refers to, if its ids can be reused."""
+    backend = target.backend
     return {
         name: column
         for key in target.foreign_keys(fields)
@@ -53,42 +53,45 @@ def reusable_id_columns(target: Target, fields: Sequence[str]) -> dict[str, Colu
     }
 
 
-def checksums_to_note(target: Target, id_column: Column[Any], ids: Collection[int]) -> RecordNames:
-    """Take checksums of these records of a plain foreign key, and of the table's last one."""
+def checksums_to_log(target: Target, id_column: Column[Any], ids: Collection[int]) -> RecordNames:
+    """Take checksums of these records of a plain foreign key, and of the table's last record."""
     last = target.context.session.connection().scalar(sa.select(func.max(id_column)))
     return sorted(_checksums(target, id_column, {*ids, *ids_in([last])}).items())
 
 
 def _checksums(target: Target, id_column: Column[Any], ids: Collection[int]) -> dict[int, str]:
-    """Sum up what tells each record from others: its key or its name, or else all of its columns."""
+    """Take a checksum of what identifies each record: its key or its name, or else all of its columns."""
     table = id_column.table
-    key = [each for each in target.records.key_columns if each.table is table and each is not id_column]
+    key = [
+        column for column in target.records.key_columns if column.table is table and column is not id_column
+    ]
     columns = key or naming_columns(table, [id_column]) or list(table.c)
-    found = _read(target.context.session.connection(), id_column, ids, columns)
-    return {id: str(mark(ascii(values))) for id, *values in found}
+    rows = _read(target.context.session.connection(), id_column, ids, columns)
+    return {id: str(mark(ascii(values))) for id, *values in rows}
 
 
 def _read(
     connection: Connection, id_column: Column[Any], ids: Collection[int], columns: Sequence[Column[Any]] = ()
 ) -> list[Any]:
     """Read records as they are stored, whatever the scope, since an id may have gone to another tenant."""
-    query = sa.select(*(sa.type_coerce(each, sa.types.NullType()) for each in (id_column, *columns)))
+    query = sa.select(*(sa.type_coerce(column, sa.types.NullType()) for column in (id_column, *columns)))
     conditions = backend_of(connection).matching([id_column], list(zip(ids)))
-    return [row for each in conditions for row in connection.execute(query.where(each))]
+    return [row for condition in conditions for row in connection.execute(query.where(condition))]
 
 
-def doubtful_lookup_ids(target: Target, related: Related, noted: RecordNames) -> set[int]:
-    """Find a lookup's noted ids that now have another name, and may belong to another record."""
-    ids = [id for id, _ in noted]
+def doubtful_lookup_ids(target: Target, related: Related, logged: RecordNames) -> set[int]:
+    """Find a lookup's logged ids that now have another name, and may belong to another record."""
+    ids = [id for id, _ in logged]
     present = _read(target.context.session.connection(), related.relation.id, ids)
-    return _in_doubt(noted, {id: "" for (id,) in present} | related.names_of(ids))
+    return _doubtful_ids(logged, {id: "" for (id,) in present} | related.names_of(ids))
 
 
-def doubtful_foreign_key_ids(target: Target, id_column: Column[Any], noted: RecordNames) -> set[int]:
-    """Find a plain foreign key's noted ids that may now belong to another record."""
-    return _in_doubt(noted, _checksums(target, id_column, [id for id, _ in noted]))
+def doubtful_foreign_key_ids(target: Target, id_column: Column[Any], logged: RecordNames) -> set[int]:
+    """Find a plain foreign key's logged ids that may now belong to another record."""
+    return _doubtful_ids(logged, _checksums(target, id_column, [id for id, _ in logged]))
 
 
-def _in_doubt(noted: RecordNames, now: dict[int, str]) -> set[int]:
-    last_standing = max((id for id, name in noted if now.get(id) == name), default=0)
-    return {id for id, _ in noted if id > last_standing and id in now}
+def _doubtful_ids(logged: RecordNames, current: dict[int, str]) -> set[int]:
+    """Return the logged ids that exist now, and lie above the last record that is still the same."""
+    last_unchanged = max((id for id, name in logged if current.get(id) == name), default=0)
+    return {id for id, _ in logged if id > last_unchanged and id in current}
