@@ -76,7 +76,7 @@ def test_a_fault_of_our_own_is_blamed_on_no_row(sqlite_host, bulk, monkeypatch, 
         raise error("ours")
 
     with monkeypatch.context() as patch:
-        patch.setattr(Target, "_move_sequences", broken)
+        patch.setattr(Target, "_advance_sequences", broken)
         upload = mount(sqlite_host, ITEMS, bulk=bulk).run(FILE)
     assert (upload.status, upload.failed, sqlite_host.retry(upload).created) == ("failed", 0, 3)
 
