@@ -46,10 +46,6 @@ def parent_key(name: str) -> str:
     return hashlib.sha256(name.encode(errors="replace")).hexdigest()
 
 
-def start_of_dependencies(plan: ParentAction) -> str:
-    return ParentPlan.prefix(plan)
-
-
 def members(connection: Connection, upload_id: int, parents: Collection[str] | None) -> Iterator[Member]:
     """Yield the rows of these parents, or of all, one row group after another.
 
