@@ -8,7 +8,7 @@ from typing import TypeVar
 Result = TypeVar("Result")
 
 
-def within(seconds: float, call: Callable[[], Result]) -> Result:
+def call_with_timeout(seconds: float, call: Callable[[], Result]) -> Result:
     """Run `call` on a thread and return its result, or raise TimeoutError after `seconds`.
 
     A call that timed out keeps running until the caller closes the socket or file that it uses.

@@ -13,12 +13,12 @@ from importer.db.backends import backend_class, has_one_connection
 from importer.errors import SetupError
 from importer.host_database import Database, host_database, pending_work_set_aside
 from importer.logs import log
-from importer.mapping.option_parsing import named_values, parse_reading
+from importer.mapping.option_parsing import parse_named_values, parse_upload_options
 from importer.mount import Mount, mount
 from importer.notifications.outbox import StoredOutbox
 from importer.option_types import check_option_types
 from importer.resources.context import Actor, Context
-from importer.resources.registry import Bindings, by_name
+from importer.resources.registry import Bindings, index_resources
 from importer.resources.resource import Resource
 from importer.services import Services
 from importer.settings import Settings
@@ -123,7 +123,10 @@ class Importer:
         services = mount().services
         check_resource(services, resource, actor)
         submission = Submission(resource, actor, filename, "python", comment, mode, sync=sync)
-        submission.params, submission.reading = named_values(params, "params"), parse_reading(reading)
+        submission.params, submission.reading = (
+            parse_named_values(params, "params"),
+            parse_upload_options(reading),
+        )
         submission.auto_accept = ("partial" if allow_invalid else "clean") if accept else None
         with services.own_session():
             mount().require_upgraded()
@@ -134,7 +137,7 @@ class Importer:
         services = mount().services
         with services.own_session():
             mount().require_upgraded()
-            return summary(services, services.reload(upload_id), "python")
+            return summary(services, services.load_upload(upload_id), "python")
 
     def work(self, upload_id: int) -> None:
         """Run the job that `dispatch` queued: work for one time slice, and dispatch again if work remains."""
@@ -152,7 +155,7 @@ def _hosts_queue() -> HostsQueue:
 
 
 def _build_services(app: Flask, db: Database | None, resources: list[Resource], around_step: Any) -> Services:
-    resources_by_name = by_name(resources)
+    resources_by_name = index_resources(resources)
     database = host_database(app, db, resources)
     engine = database.engine
     backend_class(engine).prepare(engine)
@@ -166,7 +169,7 @@ def _build_services(app: Flask, db: Database | None, resources: list[Resource], 
         lambda: database.sessions()(),
         database.own_session,
         around_step or nullcontext,
-        set_aside=lambda: pending_work_set_aside(database.sessions()),
+        set_aside_host_work=lambda: pending_work_set_aside(database.sessions()),
         other_engines=[
             other for other in database.engines if other is not engine and not has_one_connection(other)
         ],

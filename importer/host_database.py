@@ -75,7 +75,7 @@ def _from_plain_sqlalchemy(
             raise SetupError("The sessions have no engine yet. Call configure(bind=engine) first.") from None
         for resource in resources:
             if resource.model and session.get_bind(resource.model).engine is not engine:
-                raise resource.mistake(
+                raise resource.setup_error(
                     "its model is bound to another engine than the session's own. Use that one."
                 )
         binds = getattr(sessions.session_factory, "kw", {}).get("binds") or {}
@@ -94,7 +94,7 @@ def pending_work_set_aside(sessions: scoped_session[Any]) -> Iterator[None]:
     host_session = sessions()
     backend = backend_of(host_session.connection())
     has_written = backend.has_written()
-    if has_written and not backend.writes_side_by_side:
+    if has_written and not backend.allows_concurrent_writers:
         host_session.rollback()  # it holds the only write lock, and its work is not ours to commit
     if not (
         host_session.in_transaction()

@@ -43,7 +43,7 @@ class Listener:
     A listener may miss a change without harm, because the sweep and the pages also read the database.
     """
 
-    def status_changed(self, change: lifecycle.Moved) -> None:
+    def status_changed(self, change: lifecycle.StatusChange) -> None:
         """Report that an upload has a new status."""
 
     def progressed(self, upload: Upload) -> None:
@@ -59,7 +59,7 @@ class Outbox:
     This base class queues none.
     """
 
-    def queue_status_changes(self, services: "Services", changes: Sequence[lifecycle.Moved]) -> None:
+    def queue_status_changes(self, services: "Services", changes: Sequence[lifecycle.StatusChange]) -> None:
         """Queue notifications of the status changes that the open transaction has made."""
 
     def queue_feed_error(self, services: "Services", feed: Feed, error_kind: str, message: str) -> None:
@@ -93,7 +93,7 @@ class Services:
     # The host's context manager around each step, for example to select a tenant.
     around_step: Callable[[Context], AbstractContextManager[Any]] = nullcontext
     # A context manager for a request that will commit. It keeps the host's pending work uncommitted.
-    set_aside: Callable[[], AbstractContextManager[Any]] = nullcontext
+    set_aside_host_work: Callable[[], AbstractContextManager[Any]] = nullcontext
     other_engines: Sequence[Engine] = ()  # the host's other binds
     listener: Listener = field(default_factory=Listener)
     outbox: Outbox = field(default_factory=Outbox)
@@ -125,17 +125,17 @@ class Services:
             engine.dispose(close=close)
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
+    def write_transaction(self) -> Iterator[Connection]:
         """Run the block as one write transaction.
 
         Its status changes go to the outbox just before the commit, and to the listener after the commit.
         """
         session = self.session()
         session.commit()  # a read's snapshot must not be carried into a write
-        changes: list[lifecycle.Moved] = []
+        changes: list[lifecycle.StatusChange] = []
         try:
             connection = session.connection()
-            connection.info[lifecycle.MOVED] = changes
+            connection.info[lifecycle.STATUS_CHANGES_KEY] = changes
             backend_of(connection).begin_writing()
             yield connection
             self.outbox.queue_status_changes(self, changes)
@@ -147,36 +147,36 @@ class Services:
             log.info("upload=%d resource=%s status=%s", change.id, change.resource, change.status)
             self.listener.status_changed(change)
 
-    def reload(self, upload_id: int) -> Upload:
+    def load_upload(self, upload_id: int) -> Upload:
         """Read an upload from the database, or raise Conflict if it no longer exists."""
         if (upload := upload_queries.find(self.connection, upload_id)) is None:
             raise Conflict(DELETED)
         return upload
 
-    def binding(self, resource: str, actor: Actor) -> Binding:
+    def binding_for_actor(self, resource: str, actor: Actor) -> Binding:
         """Bind the resource for an actor who is about to use it. Its fields may depend on who that is."""
-        binding = self.bindings(resource, self.context(resource, actor, {}))
+        binding = self.bindings(resource, self.host_context(resource, actor, {}))
         require_scope(binding, actor)
         return binding
 
-    def binding_of(self, upload: Upload) -> Binding:
+    def binding_for_upload(self, upload: Upload) -> Binding:
         """Bind an upload's resource.
 
         The scope is not checked, so that a summary can be read even if the upload's owner may no longer
         import.
         """
-        return self.bindings(upload.resource, self.context(upload.resource, upload.actor, {}))
+        return self.bindings(upload.resource, self.host_context(upload.resource, upload.actor, {}))
 
     def refresh_binding(self, resource: str, actor: Actor) -> None:
         """Notice changes to the resource's tables before work starts, and refuse an unscoped tenant."""
-        self.bindings.refresh(resource, self.context(resource, actor, {}))
-        self.binding(resource, actor)
+        self.bindings.refresh(resource, self.host_context(resource, actor, {}))
+        self.binding_for_actor(resource, actor)
 
     def resources_for(self, actor: Actor) -> dict[str, Resource]:
         """Return the resources that the actor may use, by name."""
         return {name: resource for name, resource in self.resources.items() if resource.allows(actor)}
 
-    def context(
+    def host_context(
         self, resource: str, actor: Actor, params: Mapping[str, Any], upload_id: int | None = None
     ) -> Context:
         """Build the public `Context` that is passed to the host's functions."""
@@ -186,4 +186,4 @@ class Services:
         """Tell the listener of an upload's progress, at most once in `PROGRESS_SECONDS` unless `always`."""
         if always or time.monotonic() >= self._progress_due:
             self._progress_due = time.monotonic() + PROGRESS_SECONDS
-            self.listener.progressed(self.reload(upload_id))
+            self.listener.progressed(self.load_upload(upload_id))

@@ -10,7 +10,7 @@ from urllib.parse import unquote_plus, urlsplit
 
 from importer.errors import SetupError
 from importer.formats import Limits
-from importer.i18n.languages import ENGLISH, Language, codes, find_language
+from importer.i18n.languages import ENGLISH, Language, find_language, language_codes
 
 _REDIS_SCHEMES = {
     **dict.fromkeys(("redis", "valkey"), "redis"),
@@ -91,7 +91,9 @@ class Settings:
         if self.webhook_secret and not self.webhook_key:
             raise SetupError("IMPORTER_WEBHOOK_SECRET must be whsec_ and then a key in Base64.")
         if not find_language(self.locale):
-            raise SetupError(f"IMPORTER_LOCALE is {self.locale!r}. Set it to one of {', '.join(codes())}.")
+            raise SetupError(
+                f"IMPORTER_LOCALE is {self.locale!r}. Set it to one of {', '.join(language_codes())}."
+            )
 
     @property
     def language(self) -> Language:

@@ -4,17 +4,17 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from importer.mapping.option_parsing import named_values, parse_reading
+from importer.mapping.option_parsing import parse_named_values, parse_upload_options
 from importer.mount import mount
 from importer.resources.context import Actor
 from importer.review import rows as shown_rows
 from importer.review.queries import Selection
-from importer.review.rows import sentence
+from importer.review.rows import describe_problem
 from importer.uploads import acceptance, actions, summary
-from importer.uploads.acceptance import objection
+from importer.uploads.acceptance import refusal_to_accept
 from importer.uploads.python_sources import Source, receive_from
 from importer.uploads.receive import Submission, check_resource
-from importer.worker.runners.inline import work_until_rest
+from importer.worker.runners.inline import work_until_idle
 
 __all__ = ["Result", "import_file", "import_rows"]
 
@@ -54,21 +54,28 @@ def import_file(
     services.session().commit()
     mounted.upgrade()
     submission = Submission(resource, actor, "", "python", mode=mode, sync=sync)
-    submission.params, submission.reading = named_values(params, "params"), parse_reading(reading)
-    upload = work_until_rest(services, receive_from(services, submission, file).id)
+    submission.params, submission.reading = (
+        parse_named_values(params, "params"),
+        parse_upload_options(reading),
+    )
+    upload = work_until_idle(services, receive_from(services, submission, file).id)
     refusal: object = (
-        objection(services, upload, allow_invalid, allow_missing) if upload.status == "staged" else None
+        refusal_to_accept(services, upload, allow_invalid, allow_missing)
+        if upload.status == "staged"
+        else None
     )
     if upload.status == "staged" and not (dry_run or refusal):
-        refusal = acceptance.why_barred(services, upload, approver or actor)
+        refusal = acceptance.why_cannot_approve(services, upload, approver or actor)
     if upload.status == "staged" and not (dry_run or refusal):
         actions.accept(
             services, upload, approver or actor, allow_invalid=allow_invalid, allow_missing=allow_missing
         )
-        upload = work_until_rest(services, upload.id)
+        upload = work_until_idle(services, upload.id)
     problems = {
-        row.number: [sentence(services, upload, problem) for problem in row.problems if not problem.warning]
-        for row in shown_rows.every(services, upload, Selection("report"))
+        row.number: [
+            describe_problem(services, upload, problem) for problem in row.problems if not problem.warning
+        ]
+        for row in shown_rows.iter_rows(services, upload, Selection("report"))
     }
     message = str(refusal) if refusal else summary.message(upload, "python")
     return Result(

@@ -53,7 +53,7 @@ def storable(text: str) -> str:
     return UNSTORABLE.sub(lambda match: "␀" if match[0] == "\0" else "\ufffd", text)
 
 
-def visible(text: str, limit: int) -> str:
+def shorten_for_message(text: str, limit: int) -> str:
     """Shorten the text to fit a message, and spell out its control characters."""
     if len(text) > limit:
         text = text[: limit - 1] + "…"
@@ -66,11 +66,11 @@ def visible(text: str, limit: int) -> str:
 
 def quoted(text: str) -> str:
     """Put the text in quotes for a message, shortened if it is long."""
-    shown = visible(text, 60)  # a column's title or a label is still a Message, unless it was cut
+    shown = shorten_for_message(text, 60)  # a column's title or a label is still a Message, unless it was cut
     return Message("'{text}'", text=shown) if isinstance(shown, Message) else f"'{shown}'"
 
 
-def listed(names: Sequence[str], most: int) -> str:
+def list_names(names: Sequence[str], most: int) -> str:
     """Join the first `most` names with commas, and say how many more there are."""
     first = names[:most]
     shown = joined(first, ", ") if any(isinstance(name, Message) for name in first) else ", ".join(first)
@@ -91,7 +91,7 @@ def fold(text: str) -> str:
 _cached_fold = lru_cache(maxsize=8192)(fold)
 
 
-def nearest(text: str, candidates: Iterable[str], limit: int = 3) -> list[str]:
+def closest_spellings(text: str, candidates: Iterable[str], limit: int = 3) -> list[str]:
     """Return the candidates that the text may be a misspelling of, best first."""
     if len(text) > LONGEST_NAME or not fold(text):
         return []

@@ -11,15 +11,15 @@ import click
 from importer.cli import importing
 from importer.cli.terminal import in_app, list_as_json_option, printable, show
 from importer.errors import Refused
-from importer.feeds.poll import Outcome, poll_feed
+from importer.feeds.poll import PollResult, poll_feed
 from importer.feeds.queries import UNREADABLE
-from importer.feeds.schedule import Standing, describe_queue, standing
+from importer.feeds.schedule import FeedStatus, describe_queue, feed_status
 from importer.i18n.messages import joined
 from importer.mount import mount
 from importer.services import Services
 from importer.uploads.summary import summary
 from importer.uploads.upload import Upload
-from importer.worker.runners.inline import MOST_THREADS, work_until_rest
+from importer.worker.runners.inline import MOST_THREADS, work_until_idle
 
 
 @click.group()
@@ -62,7 +62,7 @@ def _is_incomplete(upload: Upload, accept: str) -> bool:
     return upload.status != "processed" or (upload.counts["failed"] > 0 and accept != "valid")
 
 
-def _poll_until_done(services: Services, name: str, interrupted: Callable[[], bool]) -> Iterator[Outcome]:
+def _poll_until_done(services: Services, name: str, interrupted: Callable[[], bool]) -> Iterator[PollResult]:
     """Poll the feed and import each new file, and yield the outcome of each poll.
 
     Each file name is taken at most once, so a source that changes between polls cannot keep the command
@@ -74,10 +74,10 @@ def _poll_until_done(services: Services, name: str, interrupted: Callable[[], bo
         if outcome is None:
             time.sleep(0.2)  # another process is fetching
         elif outcome.waits_for and outcome.waits_for.working:  # finish it: its process may have died
-            work_until_rest(services, outcome.waits_for.id, stopping=interrupted, threads=MOST_THREADS)
+            work_until_idle(services, outcome.waits_for.id, stopping=interrupted, threads=MOST_THREADS)
         else:
             if outcome.upload:
-                outcome.upload = work_until_rest(
+                outcome.upload = work_until_idle(
                     services, outcome.upload.id, stopping=interrupted, threads=MOST_THREADS
                 )
             yield outcome
@@ -86,7 +86,7 @@ def _poll_until_done(services: Services, name: str, interrupted: Callable[[], bo
             taken_names.add(outcome.entry.name)
 
 
-def _closing_message(last: Outcome, took_any: bool) -> str:
+def _closing_message(last: PollResult, took_any: bool) -> str:
     """Say why the feed stopped taking files, if that needs saying."""
     if last.waits_for:
         waits = f"Upload {last.waits_for.id} waits for a person, so later files were not taken."
@@ -101,7 +101,7 @@ def list_feeds(json_list: bool) -> None:
     """Show each feed's last and next run, and what it waits for."""
     mount().require_upgraded()
     services = mount().services
-    listed = [_describe_feed(standing(services, name)) for name in services.feeds]
+    listed = [_describe_feed(feed_status(services, name)) for name in services.feeds]
     if json_list:
         click.echo(json.dumps(listed))
         return
@@ -114,7 +114,7 @@ def list_feeds(json_list: bool) -> None:
         click.echo("No feed is declared.")
 
 
-def _describe_feed(status: Standing) -> dict[str, Any]:
+def _describe_feed(status: FeedStatus) -> dict[str, Any]:
     """Return a feed's entry in the output of `feed list`."""
 
     def iso(moment: datetime | None) -> str | None:

@@ -14,14 +14,14 @@ from importer.mount import mount
 from importer.notifications import dispatcher
 from importer.notifications.outbox import CommandsOutbox, StoredOutbox
 from importer.resources.context import Actor
-from importer.review.rows import at_rows, sentence_with_rows
+from importer.review.rows import describe_problem_group, with_row_numbers
 from importer.services import Services
 from importer.uploads import actions
 from importer.uploads.revisions import Seen
 from importer.uploads.summary import summary
 from importer.uploads.upload import Upload
-from importer.worker.gc_tuning import collecting_seldom
-from importer.worker.runners.inline import MOST_THREADS, work_until_rest
+from importer.worker.gc_tuning import tuned_for_imports
+from importer.worker.runners.inline import MOST_THREADS, work_until_idle
 
 _MAX_CAUSES = 5
 
@@ -59,7 +59,7 @@ def inline_services() -> Services:
 @contextmanager
 def work_session(as_json: bool) -> Iterator[Callable[[], bool]]:
     """Set up the process for importing, and yield a function that tells whether Ctrl-C has been pressed."""
-    with stdout_kept_for_json(as_json), deferred_interrupt() as interrupted, collecting_seldom():
+    with stdout_kept_for_json(as_json), deferred_interrupt() as interrupted, tuned_for_imports():
         yield interrupted.is_set
 
 
@@ -88,16 +88,16 @@ def accept_and_import(
     except Refused as refusal:
         message = with_flag(refusal)
         if upload.status == "staged":  # the refusal may have sent it back to be validated again
-            upload = work_until_rest(services, upload.id, stopping=interrupted)
+            upload = work_until_idle(services, upload.id, stopping=interrupted)
         return upload, message
-    upload = work_until_rest(services, upload.id, stopping=interrupted, threads=MOST_THREADS)
+    upload = work_until_idle(services, upload.id, stopping=interrupted, threads=MOST_THREADS)
     return abandon(services, upload, actor) if interrupted() else upload, None
 
 
 def abandon(services: Services, upload: Upload, actor: Actor) -> Upload:
     """Cancel an upload after Ctrl-C, and return it once the cancelling has finished."""
     actions.abandon(services, upload.id, actor)
-    return work_until_rest(services, upload.id)
+    return work_until_idle(services, upload.id)
 
 
 def report_and_exit(
@@ -128,9 +128,11 @@ def report_and_exit(
 def _causes(services: Services, upload: Upload) -> list[str]:
     """List why rows are invalid, and then why rows failed, with the commonest cause first in each."""
     groups = [group for group in upload.tally.groups if not group.warning]
-    failures = row_store.failures(services.connection, upload.id, _MAX_CAUSES + 1) if upload.failed else []
-    lines = [sentence_with_rows(services, upload, group) for group in groups[:_MAX_CAUSES]]
-    lines += [at_rows(*failure) for failure in failures[:_MAX_CAUSES]]
+    failures = (
+        row_store.failure_reasons(services.connection, upload.id, _MAX_CAUSES + 1) if upload.failed else []
+    )
+    lines = [describe_problem_group(services, upload, group) for group in groups[:_MAX_CAUSES]]
+    lines += [with_row_numbers(*failure) for failure in failures[:_MAX_CAUSES]]
     if max(len(groups), len(failures)) > _MAX_CAUSES:
         lines.append("There are more problems. --errors lists them all.")
     return lines

@@ -27,12 +27,12 @@ def worker() -> None:
     with suppress(OperationalError), mounted.services.own_session():
         # Stop now if the database server is too old. The worker waits for a missing database or tables.
         mounted.is_upgraded()
-    from importer.worker.runners.rq_worker import Service
+    from importer.worker.runners.rq_worker import WorkerProcess
 
     if not log.hasHandlers():
         logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     log.setLevel(log.level or logging.INFO)
-    Service(mounted.services, broker).run()
+    WorkerProcess(mounted.services, broker).run()
 
 
 @click.command()

@@ -7,7 +7,7 @@ import click
 from importer.cli.terminal import in_app, list_as_json_option, operator, printable
 from importer.mount import mount
 from importer.profiles import actions as profile_actions
-from importer.profiles.descriptions import what_it_does
+from importer.profiles.descriptions import describe_profile
 from importer.profiles.queries import Profiles
 from importer.uploads.receive import check_resource
 
@@ -31,7 +31,11 @@ def list_profiles(only: str | None, json_list: bool, tenant: str | None) -> None
     if only:
         check_resource(services, only)
     entries = [
-        (name, stored.name, what_it_does(services.binding(name, operator(None, tenant)), stored))
+        (
+            name,
+            stored.name,
+            describe_profile(services.binding_for_actor(name, operator(None, tenant)), stored),
+        )
         for name in ([only] if only else services.resources)
         for stored in Profiles(services.connection, name, tenant).all()
     ]

@@ -17,16 +17,21 @@ from importer.cli.terminal import (
 )
 from importer.errors import Refused
 from importer.formats.writers import TooBigForXlsx
-from importer.mapping.option_parsing import READING_OPTIONS, check_reading, named_values, parse_reading
+from importer.mapping.option_parsing import (
+    UPLOAD_OPTION_NAMES,
+    check_upload_options,
+    parse_named_values,
+    parse_upload_options,
+)
 from importer.mount import mount
 from importer.resources.resource import MODES, TUNING_LIMITS
 from importer.review import error_report
 from importer.services import Services
-from importer.uploads.acceptance import objection
+from importer.uploads.acceptance import refusal_to_accept
 from importer.uploads.python_sources import seekable
 from importer.uploads.receive import Submission, check_mode, check_resource, check_tuning, receive
 from importer.uploads.upload import Upload
-from importer.worker.runners.inline import MOST_THREADS, work_until_rest
+from importer.worker.runners.inline import MOST_THREADS, work_until_idle
 
 
 @click.command()
@@ -133,8 +138,10 @@ def _submission(services: Services, resource: str, file: Path, options: dict[str
     """Check the command's options and build the submission. A bad option is a usage error."""
     try:
         check_resource(services, resource)
-        binding = services.binding(resource, actor := operator(options["actor"], options["tenant"]))
-        check_reading(binding, reading := parse_reading({name: options[name] for name in READING_OPTIONS}))
+        binding = services.binding_for_actor(resource, actor := operator(options["actor"], options["tenant"]))
+        check_upload_options(
+            binding, reading := parse_upload_options({name: options[name] for name in UPLOAD_OPTION_NAMES})
+        )
         return Submission(
             resource,
             actor,
@@ -143,7 +150,7 @@ def _submission(services: Services, resource: str, file: Path, options: dict[str
             comment=options["comment"],
             mode=options["mode"] and check_mode(binding, options["mode"], options["sync"]),
             sync=options["sync"],
-            params=named_values(options["param"], "param"),
+            params=parse_named_values(options["param"], "param"),
             reading=reading,
             tuning=check_tuning(binding, {name: options[name] for name in TUNING_LIMITS}),
         )
@@ -158,14 +165,14 @@ def _stage_and_import(
 
     Return the upload as it ended, and the reason if it was not accepted.
     """
-    upload = work_until_rest(services, upload.id, stopping=interrupted, threads=MOST_THREADS)
+    upload = work_until_idle(services, upload.id, stopping=interrupted, threads=MOST_THREADS)
     if interrupted():
         return importing.abandon(services, upload, upload.actor), None
     if upload.status != "staged":
         return upload, None
     allowed = {name: options[name] for name in ("allow_invalid", "allow_missing")}
     if options["dry_run"]:
-        refusal = objection(services, upload, **allowed)
+        refusal = refusal_to_accept(services, upload, **allowed)
         return upload, importing.with_flag(refusal) if refusal else None
     return importing.accept_and_import(services, upload, upload.actor, interrupted, **allowed)
 

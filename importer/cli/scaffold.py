@@ -14,11 +14,11 @@ from importer.db.backends import backend_of
 from importer.db.backends.base import Backend
 from importer.errors import SetupError
 from importer.fields import Text
-from importer.fields.inference import infer
+from importer.fields.inference import infer_field
 from importer.mount import mount
 from importer.resources.registry import no_such_table, reflect
 from importer.resources.resource import MODES
-from importer.resources.table_shape import Shape, counts_up, has_default
+from importer.resources.table_shape import TableShape, has_default, is_autoincrement
 from importer.text import fold
 
 # Columns that usually identify a record to a person, even with no unique index.
@@ -87,7 +87,7 @@ class _Draft:
                 options["column"] = column.name
         else:
             try:
-                field = infer(name, column, self._backend.dialect.name)
+                field = infer_field(name, column, self._backend.dialect.name)
             except SetupError:
                 self._left_out[name] = "no field reads its type"
                 return
@@ -168,7 +168,9 @@ class _Draft:
     def lines(self, resource: str) -> Iterator[str]:
         """Yield the lines of TOML for this table, under the heading `resource`."""
         heading, key = _toml_key(resource), self._key()
-        unfilled = Shape.of_table(self._table).unfilled([self._table.c[name] for name in self._fields])
+        unfilled = TableShape.of_table(self._table).unfilled_columns(
+            [self._table.c[name] for name in self._fields]
+        )
         # A trigger may fill what no field can. With no key there is nothing to do but create.
         may_create = not (unfilled and key) or bool(self._backend.insert_triggers(self._table))
         yield f"[{heading}]"
@@ -198,7 +200,7 @@ class _Draft:
 def _is_generated(column: Column[Any]) -> bool:
     """Tell whether the database makes this column's value, so that a file need not have it."""
     is_whole_id = list(column.table.primary_key.columns.keys()) == [column.key] and not column.foreign_keys
-    is_database_made = counts_up(column) or column.computed is not None or column.identity is not None
+    is_database_made = is_autoincrement(column) or column.computed is not None or column.identity is not None
     return is_database_made or (is_whole_id and has_default(column))
 
 

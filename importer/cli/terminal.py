@@ -17,8 +17,8 @@ from sqlalchemy.exc import OperationalError
 
 from importer.errors import Refused, SetupError
 from importer.resources.context import Actor
-from importer.review.rows import at_rows
-from importer.uploads.lifecycle import Moved
+from importer.review.rows import with_row_numbers
+from importer.uploads.lifecycle import StatusChange
 from importer.uploads.summary import refusal_summary
 from importer.uploads.upload import OUTCOMES, VERDICTS, Upload
 from importer.worker.signals import Signals
@@ -112,7 +112,7 @@ def show(
         counts = summary["counts"]
         lines = [f"Note: {notice}" for notice in summary["notices"]]
         lines += [
-            f"Warning: {at_rows(warning['message'], warning['count'], warning['first_row'])}"
+            f"Warning: {with_row_numbers(warning['message'], warning['count'], warning['first_row'])}"
             for warning in summary["warnings"]
         ]
         if summary["id"] is not None:
@@ -143,7 +143,7 @@ class ProgressBar(Signals):
             step = _STEP_NAMES.get(upload.status, "Importing")
             self._draw(f"{step} [{'#' * filled:-<{_BAR_WIDTH}}] {done:,} of {goal:,} rows{rate}")
 
-    def status_changed(self, moved: Moved) -> None:
+    def status_changed(self, moved: StatusChange) -> None:
         super().status_changed(moved)
         if self._visible:
             self._draw("")

@@ -20,7 +20,7 @@ from importer.uploads import queries as upload_queries
 from importer.uploads.receive import check_resource
 from importer.uploads.summary import summary
 from importer.uploads.upload import Upload
-from importer.worker.runners.inline import work_until_rest
+from importer.worker.runners.inline import work_until_idle
 
 upload_id_argument = click.argument("upload_id", metavar="ID", type=int)
 tenant_option = click.option("--tenant", metavar="ID", help="Refuse an upload of any other tenant.")
@@ -104,7 +104,7 @@ def undo(upload_id: int, as_json: bool, actor: str | None, tenant: str | None) -
     except Refused as refusal:
         show(summary(services, upload, "command") | {"message": str(refusal)}, as_json, stopped=True)
     with stdout_kept_for_json(as_json), deferred_interrupt() as interrupted:
-        upload = work_until_rest(services, upload.id, stopping=interrupted.is_set)
+        upload = work_until_idle(services, upload.id, stopping=interrupted.is_set)
     result = summary(services, upload, "command")
     if upload.status == "undoing":
         result["message"] = (

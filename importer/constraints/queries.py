@@ -15,7 +15,7 @@ from importer.db import rows as row_store
 from importer.db.tables import UNUSUAL_BUCKET, rows
 from importer.uploads.upload import VALID_BUCKETS
 
-PROBLEM_POSITION = problems.OF_THE_FILE - 1
+PROBLEM_POSITION = problems.FIRST_CROSS_ROW_POSITION - 1
 _DIGEST_WIDTH = 16
 _SLOT_WIDTH = 1 + 2 * _DIGEST_WIDTH
 _NO_DIGEST = "." * _DIGEST_WIDTH
@@ -114,7 +114,7 @@ def block(connection: Connection, upload_id: int, stored: Sequence[Any]) -> None
     """Make these rows invalid, remembering their plans."""
     updates = [(row.number, "invalid", _LETTER_OF_PLAN[row.plan] + row.claims[1:], None) for row in stored]
     row_store.update(connection, upload_id, ["plan", "claims", "repeats"], updates)
-    row_store.rebucket(connection, upload_id, [row.number for row in stored])
+    row_store.update_buckets(connection, upload_id, [row.number for row in stored])
 
 
 def blocked_after(connection: Connection, upload_id: int, number: int, limit: int) -> Sequence[Any]:
@@ -131,5 +131,5 @@ def release(connection: Connection, upload_id: int, blocked: Sequence[Any]) -> N
     updates = [(number, _PLAN_OF_LETTER[claims[0]], "." + claims[1:]) for number, claims in blocked]
     row_store.update(connection, upload_id, ["plan", "claims"], updates)
     numbers = [number for number, _ in blocked]
-    row_store.rebucket(connection, upload_id, numbers)
+    row_store.update_buckets(connection, upload_id, numbers)
     problems.clear(connection, upload_id, numbers, PROBLEM_POSITION)

@@ -20,7 +20,7 @@ _INLINE_CONFLICTS = 2000  # with more than this, a background job resolves them 
 _AS_STORED, _FREED, _A_RECORD = -2, -1, 0
 
 
-def take_long(ctx: UploadContext) -> bool:
+def has_many_conflicts(ctx: UploadContext) -> bool:
     """Say whether there are too many conflicts to decide again within a request."""
     return (
         sum(group.count for group in ctx.upload.tally.groups if group.code == NOT_UNIQUE) > _INLINE_CONFLICTS
@@ -118,7 +118,7 @@ class UniqueValues:
     def _block(self, conflicts: dict[int, tuple[WatchedIndex, int]]) -> None:
         ctx = self._ctx
         with self._transaction() as connection:
-            stored = row_store.numbered(connection, ctx.upload.id, list(conflicts))
+            stored = row_store.rows_by_number(connection, ctx.upload.id, list(conflicts))
             claims.block(connection, ctx.upload.id, stored)
             row_problems = []
             for row in stored:

@@ -102,7 +102,7 @@ class RuleChecks:
             for position, row in enumerate(self._rows)
         ]
 
-    def apply_to(self, ctx: UploadContext) -> bool:
+    def has_rules_for(self, ctx: UploadContext) -> bool:
         """Say whether the table of `ctx`, the upload's own context or its parent, has a rule to test."""
         if ctx.rules is None:
             return False
@@ -125,16 +125,21 @@ class RuleChecks:
         ctx, parent = self._ctx, self._ctx.parent
         assert parent is not None and parent.target is not None and ctx.binding.parent is not None
         lookup, target = ctx.binding.parent.lookup, parent.target
-        related, names = ctx.related[lookup], [name for name in ctx.binding.parent.fields if name in ctx.fed]
+        related, names = (
+            ctx.related[lookup],
+            [name for name in ctx.binding.parent.fields if name in ctx.supplied_fields],
+        )
         ids = {position: row.values[lookup] for position, row in enumerate(self._rows) if not row.blocked}
         new = {position: id for position, id in ids.items() if type(id) is Unresolved}
         written: dict[int, dict[str, Any]] = {}
         for position, key in zip(
-            new, related.typed([id.given for id in new.values()]) if new else (), strict=True
+            new, related.convert_names([id.given for id in new.values()]) if new else (), strict=True
         ):
             parent_values = {name: self._rows[position].values[name] for name in names}
             parent_values |= dict(zip(parent.binding.key, key, strict=True))
-            written[position] = target.validated(parent_values)[0] if target.has_validators else parent_values
+            written[position] = (
+                target.apply_validators(parent_values)[0] if target.has_validators else parent_values
+            )
         changing = {position: plain(ids[position]) for position in differences if position in ids}
         records = target.records.by_value(related.relation.id, set(changing.values()), ()) if changing else {}
         identities = {position: records[id].identity for position, id in changing.items() if id in records}
@@ -151,9 +156,11 @@ class RuleChecks:
         by_column = {
             column: [written[position].get(name, KEPT) for position in positions]
             for name, column in binding.columns.items()
-            if name in ctx.written
+            if name in ctx.written_fields
         }
-        for column in {custom.column for name, custom in binding.custom.items() if name in ctx.written}:
+        for column in {
+            custom.column for name, custom in binding.custom.items() if name in ctx.written_fields
+        }:
             by_column[column] = [UNKNOWN] * len(positions)
         forecast = Forecast(
             ctx.rules.destination, by_column, [identities.get(position) for position in positions]
@@ -176,10 +183,10 @@ class RuleChecks:
     def check_new_related(self, skipped: Collection[int]) -> None:
         """Check the records that lookups would create, other than parents and rows of the file."""
         ctx = self._ctx
-        for name in [name for name in ctx.fed if name in ctx.related]:
+        for name in [name for name in ctx.supplied_fields if name in ctx.related]:
             related = ctx.related[name]
             lookup, parts = related.relation.lookup, related.relation.parts
-            if not lookup.create or lookup.fields or ctx.binding.finds_in_file(name):
+            if not lookup.create or lookup.fields or ctx.binding.self_reference_field(name):
                 continue
             wanted = unresolved_among(
                 [
@@ -195,7 +202,7 @@ class RuleChecks:
                 continue
             rules, by_part = (
                 ctx.rules_of_lookup(name),
-                zip(*related.typed([unresolved.given for unresolved in new]), strict=True),
+                zip(*related.convert_names([unresolved.given for unresolved in new]), strict=True),
             )
             by_column = {part.column: values for part, values in zip(parts, by_part, strict=True)}
             forecast = Forecast(rules.destination, by_column, [None] * len(new))

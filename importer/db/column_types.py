@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from sqlalchemy import JSON, CursorResult, DateTime, Dialect, TypeDecorator
 
 from importer.db.backends.stored_values import Processor
-from importer.i18n.messages import Message, worded, wording_of
+from importer.i18n.messages import Message, restore_message, wording_of
 
 UNREADABLE = object()  # what a document that is not JSON reads as
 
@@ -64,7 +64,7 @@ def _with_messages(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     if isinstance(value.get("$wording"), dict):
-        return worded(value["text"], value["$wording"])
+        return restore_message(value["text"], value["$wording"])
     return {name: _with_messages(item) for name, item in value.items()}
 
 
@@ -79,15 +79,15 @@ def storable(text: str) -> str:
     return text.replace("\0", "␀").encode(errors="replace").decode()
 
 
-def dump_sentence(text: str | None) -> tuple[str | None, str | None]:
+def dump_message(text: str | None) -> tuple[str | None, str | None]:
     """Split a message into the values for a text column and for the wording column beside it."""
     wording = wording_of(text)
     return text and storable(text), json.dumps(wording, separators=(",", ":")) if wording else None
 
 
-def load_sentence(text: str, wording: str | None) -> str:
+def load_message(text: str, wording: str | None) -> str:
     """Rebuild a message that `dump_message` split."""
-    return worded(text, json.loads(wording)) if wording else text
+    return restore_message(text, json.loads(wording)) if wording else text
 
 
 def note_encoding(dialect: sa.Dialect, encoding: str) -> None:

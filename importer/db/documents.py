@@ -23,10 +23,10 @@ from importer.formats import Layout
 from importer.formats.layout import is_unicode
 from importer.i18n.messages import Message
 from importer.mapping.conventions import ColumnCounts, Evidence
-from importer.mapping.options import ColumnMapping, Question, Reading
+from importer.mapping.options import ColumnMapping, Question, UploadOptions
 from importer.profiles.profile import Profile
 from importer.resources.context import Actor
-from importer.uploads.upload import DAMAGED, Absent, Choices, Group, MadeFix, Tally
+from importer.uploads.upload import DAMAGED, AppliedFix, MissingCounts, ProblemGroup, ReviewChoices, Tally
 
 VERSION_KEY = "$version"  # Releases 0.1 and 0.2 stored none. Their documents count as version 0.
 FROM_NEWER_RELEASE = Message(
@@ -62,15 +62,15 @@ def _build_actor(**stored: Any) -> Actor:
 
 ACTOR = Kind("actor", _build_actor)
 PROFILE = Kind("profile")  # a dict, which is how `Reading.pinned` holds it; see `load_profile`
-READING = Kind("reading", Reading, one={"pinned": PROFILE})
+READING = Kind("reading", UploadOptions, one={"pinned": PROFILE})
 LAYOUT = Kind("layout", Layout)
 MAPPING = Kind("mapping", ColumnMapping)
 QUESTION = Kind("question", Question)
-CHOICES = Kind("choices", Choices)
-GROUP = Kind("group", Group)
-ABSENT = Kind("absent", Absent)
+CHOICES = Kind("choices", ReviewChoices)
+GROUP = Kind("group", ProblemGroup)
+ABSENT = Kind("absent", MissingCounts)
 TALLY = Kind("tally", Tally, one={"missing": ABSENT}, many={"groups": GROUP})
-MADE_FIX = Kind("made_fix", MadeFix)
+MADE_FIX = Kind("made_fix", AppliedFix)
 DECLARATION = Kind("declaration")
 QUESTIONS = Kind("questions", lambda items: items, many={"items": QUESTION})
 FIXES = Kind("fixes", lambda items: items, many={"items": MADE_FIX})

@@ -7,15 +7,15 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Select, and_, false, func, select
 
 from importer.db.backends import backend_of
-from importer.db.column_types import dump_sentence, load_sentence, storable
+from importer.db.column_types import dump_message, load_message, storable
 from importer.db.tables import problems
-from importer.fields.problems import HELD_BACK, Problem
-from importer.uploads.upload import Group
+from importer.fields.problems import PARENT_INVALID, Problem
+from importer.uploads.upload import ProblemGroup
 
 MOST_VALUES_NAMED = 8  # values of one cause that get a group each; the other values share one group
 # A row's own problems take positions from 0. Problems that other rows cause take positions from here, so
 # that they can be replaced without validating the row again.
-OF_THE_FILE = 10_000
+FIRST_CROSS_ROW_POSITION = 10_000
 _LONGEST_VALUE = 300
 _COLUMNS = (
     *("upload_id", "number", "position", "code", "field", "message", "wording"),
@@ -23,7 +23,7 @@ _COLUMNS = (
 )
 
 
-def as_kept(value: str) -> str:
+def value_as_stored(value: str) -> str:
     """Return a problem's value as it is stored: shortened, and with only characters that can be stored."""
     return storable(value[:_LONGEST_VALUE])
 
@@ -38,8 +38,13 @@ def append(
     """Insert each row's problems. `left_out` holds the numbers of the rows that are left out."""
     tuples = [
         (
-            *(upload_id, number, position, problem.code, problem.field, *dump_sentence(problem.message)),
-            *(as_kept(problem.value), storable(problem.suggestion), problem.warning, number in left_out),
+            *(upload_id, number, position, problem.code, problem.field, *dump_message(problem.message)),
+            *(
+                value_as_stored(problem.value),
+                storable(problem.suggestion),
+                problem.warning,
+                number in left_out,
+            ),
         )
         for number, row_problems in problems_by_row
         for position, problem in enumerate(row_problems, first_position)
@@ -67,13 +72,15 @@ def clear_from(connection: Connection, upload_id: int, position: int) -> None:
     )
 
 
-def of(connection: Connection, upload_id: int, numbers: Sequence[int]) -> dict[int, list[Problem]]:
+def problems_of_rows(
+    connection: Connection, upload_id: int, numbers: Sequence[int]
+) -> dict[int, list[Problem]]:
     """Return the problems of these rows, by row number."""
     query = select(problems.c.number, problems.c.wording, *(problems.c[name] for name in Problem._fields))
     query = query.where(_of_rows(upload_id, numbers)).order_by(problems.c.number, problems.c.position)
     problems_by_row: dict[int, list[Problem]] = {}
     for number, wording, code, message, *rest in connection.execute(query):
-        problems_by_row.setdefault(number, []).append(Problem(code, load_sentence(message, wording), *rest))
+        problems_by_row.setdefault(number, []).append(Problem(code, load_message(message, wording), *rest))
     return problems_by_row
 
 
@@ -86,9 +93,7 @@ def blocking_with_values(
         *(problems.c.code.in_(codes), problems.c.value.in_(values)),
     )
     stored = connection.execute(query.distinct()).all() if values else []
-    return [
-        Problem(code, load_sentence(text, wording), field, value) for code, text, wording, value in stored
-    ]
+    return [Problem(code, load_message(text, wording), field, value) for code, text, wording, value in stored]
 
 
 def _is_counted(upload_id: int) -> ColumnElement[bool]:
@@ -96,7 +101,7 @@ def _is_counted(upload_id: int) -> ColumnElement[bool]:
     return and_(problems.c.upload_id == upload_id, problems.c.left_out == false())
 
 
-def members(upload_id: int, group: Group, first: int, last: int) -> Select[Any]:
+def select_group_rows(upload_id: int, group: ProblemGroup, first: int, last: int) -> Select[Any]:
     """Select the numbers of a group's rows, from row `first` to row `last`."""
     value = problems.c.value.not_in(group.besides) if group.value is None else problems.c.value == group.value
     cause = (
@@ -109,15 +114,15 @@ def members(upload_id: int, group: Group, first: int, last: int) -> Select[Any]:
 
 
 def next_group_rows(
-    connection: Connection, upload_id: int, group: Group, after: int, limit: int
+    connection: Connection, upload_id: int, group: ProblemGroup, after: int, limit: int
 ) -> Sequence[int]:
     """Return the numbers of a group's next `limit` rows after row `after`."""
-    query = members(upload_id, group, after + 1, group.last).order_by(problems.c.number)
+    query = select_group_rows(upload_id, group, after + 1, group.last).order_by(problems.c.number)
     with backend_of(connection).in_index_order():
         return connection.scalars(query.limit(limit)).all()
 
 
-def groups(connection: Connection, upload_id: int) -> list[Group]:
+def groups(connection: Connection, upload_id: int) -> list[ProblemGroup]:
     """Group an upload's problems by cause, which is a field, a code and whether it is a warning.
 
     The commonest values of a cause get a group each. The largest groups come first, except that rows which
@@ -128,9 +133,9 @@ def groups(connection: Connection, upload_id: int) -> list[Group]:
     span = (func.min(problems.c.number), func.max(problems.c.number))
     by_value = select(*cause, problems.c.value, *totals, *span).where(_is_counted(upload_id))
     by_value = by_value.group_by(*cause, problems.c.value).order_by(func.count().desc(), span[0])
-    samples: list[tuple[Group, int]] = []  # each group, and the row that supplies its message
-    named_by_cause: dict[tuple[str, str, bool], list[Group]] = {}
-    rest_by_cause: dict[tuple[str, str, bool], Group] = {}
+    samples: list[tuple[ProblemGroup, int]] = []  # each group, and the row that supplies its message
+    named_by_cause: dict[tuple[str, str, bool], list[ProblemGroup]] = {}
+    rest_by_cause: dict[tuple[str, str, bool], ProblemGroup] = {}
     for field, code, warning, value, suggestion, count, first, last in connection.execute(
         by_value.execution_options(yield_per=5000)
     ):
@@ -142,7 +147,7 @@ def groups(connection: Connection, upload_id: int) -> list[Group]:
             )
             continue
         siblings = named_by_cause.setdefault((field, code, warning), [])
-        group = Group("", field, code, value, [], "", suggestion, warning, count, first, last)
+        group = ProblemGroup("", field, code, value, [], "", suggestion, warning, count, first, last)
         samples.append((group, first))
         if len(siblings) < MOST_VALUES_NAMED:
             siblings.append(group)
@@ -164,13 +169,17 @@ def groups(connection: Connection, upload_id: int) -> list[Group]:
             repr((group.field, group.code, group.warning, group.value)).encode()
         ).hexdigest()[:12]
     return sorted(
-        all_groups, key=lambda group: (group.warning, group.code == HELD_BACK, -group.count, group.first)
+        all_groups, key=lambda group: (group.warning, group.code == PARENT_INVALID, -group.count, group.first)
     )
 
 
-def _set_messages(connection: Connection, upload_id: int, samples: Sequence[tuple[Group, int]]) -> None:
+def _set_messages(
+    connection: Connection, upload_id: int, samples: Sequence[tuple[ProblemGroup, int]]
+) -> None:
     """Give each group the message of its problem in its sample row."""
-    problems_by_row = of(connection, upload_id, list({number for _, number in samples})) if samples else {}
+    problems_by_row = (
+        problems_of_rows(connection, upload_id, list({number for _, number in samples})) if samples else {}
+    )
     for group, number in samples:
         cause = (group.field, group.code, group.warning)
         same_cause = [

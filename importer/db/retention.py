@@ -22,7 +22,7 @@ from importer.uploads.upload import WORKING
 # Each table, the column that orders an upload's part of it, and how many to delete at once.
 STAGED = ((rows, "number", 20_000), (problems, "number", 20_000))
 MISSING = ((missing, "number", 20_000),)
-HELD = (
+ALL_PARTS = (
     *STAGED,
     *MISSING,
     (undo_logs, "id", 100),
@@ -33,7 +33,7 @@ HELD = (
 Parts = Sequence[tuple[Table, str, int]]
 
 
-def delete_some(connection: Connection, upload_id: int, parts: Parts) -> bool:
+def delete_batch(connection: Connection, upload_id: int, parts: Parts) -> bool:
     """Delete one batch from the first of these tables that has any rows left. Say whether one had."""
     for table, column, size in parts:
         of_upload, order = table.c.upload_id == upload_id, table.c[column]
@@ -59,7 +59,7 @@ def expired(connection: Connection, before: datetime, limit: int | None = None) 
     return connection.scalars(query.order_by(uploads.c.id).limit(limit)).all()
 
 
-def forget(connection: Connection, upload_id: int) -> None:
+def delete_unreceived(connection: Connection, upload_id: int) -> None:
     """Remove every trace of an upload whose file never arrived whole."""
     for table in (history, deliveries):
         connection.execute(table.delete().where(table.c.upload_id == upload_id))

@@ -12,9 +12,9 @@ import orjson
 from sqlalchemy import ColumnElement, Connection, bindparam, case, false, func, select, text
 
 from importer.db.backends import backend_of
-from importer.db.column_types import dump_sentence, load_sentence
+from importer.db.column_types import dump_message, load_message
 from importer.db.tables import OWN_OUTCOME, UNUSUAL_BUCKET, problems, rows
-from importer.fields.problems import OF_MATCHING
+from importer.fields.problems import MATCHING_CODES
 from importer.formats.cells import Cell
 from importer.uploads.upload import VALID_BUCKETS
 
@@ -199,10 +199,12 @@ def update(
         )
 
 
-def rebucket(connection: Connection, upload_id: int, numbers: Collection[int]) -> None:
+def update_buckets(connection: Connection, upload_id: int, numbers: Collection[int]) -> None:
     """Store the bucket that these rows now belong in. Call it after changing a column that decides it."""
     if numbers:
-        span = (rows.c.upload_id == upload_id) & backend_of(connection).around(rows.c.number, list(numbers))
+        span = (rows.c.upload_id == upload_id) & backend_of(connection).covering_numbers(
+            rows.c.number, list(numbers)
+        )
         connection.execute(
             rows.update().where(span, rows.c.bucket != _COMPUTED_BUCKET).values(bucket=_COMPUTED_BUCKET)
         )
@@ -215,7 +217,7 @@ def set_left_out(connection: Connection, upload_id: int, numbers: Collection[int
     )
     of_rows = (problems.c.upload_id == upload_id, problems.c.number.in_(numbers))
     connection.execute(problems.update().where(*of_rows).values(left_out=left_out))
-    rebucket(connection, upload_id, numbers)
+    update_buckets(connection, upload_id, numbers)
 
 
 def bring_all_back(connection: Connection, upload_id: int) -> None:
@@ -234,13 +236,13 @@ def _among(upload_id: int, numbers: Collection[int], exactly: bool = True) -> Co
     return (rows.c.upload_id == upload_id) & chosen
 
 
-def numbered(connection: Connection, upload_id: int, numbers: Collection[int]) -> list[StagedRow]:
+def rows_by_number(connection: Connection, upload_id: int, numbers: Collection[int]) -> list[StagedRow]:
     """Return the rows with these numbers, in order."""
     query = select(*_STAGED_COLUMNS).where(_among(upload_id, numbers)).order_by(rows.c.number)
     return list(map(StagedRow._make, connection.execute(query).all()))
 
 
-def after(connection: Connection, upload_id: int, number: int, limit: int) -> list[StagedRow]:
+def rows_after(connection: Connection, upload_id: int, number: int, limit: int) -> list[StagedRow]:
     """Return the next `limit` rows after this row number, in order."""
     query = select(*_STAGED_COLUMNS).where(rows.c.upload_id == upload_id, rows.c.number > number)
     with backend_of(connection).in_index_order():
@@ -281,7 +283,7 @@ def keys_in_batches(connection: Connection, upload_id: int, size: int = 20_000) 
         yield [key for _, key in batch]
 
 
-def without_key(
+def count_without_key(
     connection: Connection, upload_id: int, key: Sequence[str], codes: Sequence[str]
 ) -> tuple[int, int | None]:
     """Count the invalid rows whose key is not known for sure, and return the first one's number too.
@@ -291,7 +293,7 @@ def without_key(
     doubtful = select(problems.c.number).where(
         problems.c.upload_id == upload_id,
         ~problems.c.warning,
-        (problems.c.field.in_(key) & problems.c.code.not_in(OF_MATCHING)) | problems.c.code.in_(codes),
+        (problems.c.field.in_(key) & problems.c.code.not_in(MATCHING_CODES)) | problems.c.code.in_(codes),
     )
     query = select(func.count(), func.min(rows.c.number)).where(
         *(rows.c.upload_id == upload_id, text(UNUSUAL_BUCKET), rows.c.bucket == "invalid"),
@@ -348,7 +350,7 @@ def set_repeats(
         for number, winner in zip(numbers, winners, strict=True)
     ]
     update(connection, upload_id, ["repeats"], repeats)
-    rebucket(connection, upload_id, numbers)
+    update_buckets(connection, upload_id, numbers)
 
 
 # The import and undo.
@@ -393,13 +395,13 @@ def set_outcomes(
     connection: Connection, upload_id: int, outcomes: Iterable[tuple[int, str, int, str | None]]
 ) -> None:
     """Store outcomes. Each is a tuple of a row's number, outcome, attempts and reason."""
-    tuples = [(*facts, *dump_sentence(reason)) for *facts, reason in outcomes]
+    tuples = [(*facts, *dump_message(reason)) for *facts, reason in outcomes]
     update(connection, upload_id, ["outcome", "attempts", "error", "error_wording"], tuples)
 
 
 def set_errors(connection: Connection, upload_id: int, reasons: Mapping[int, str]) -> None:
     """Store a reason for each of these row numbers, and leave the outcomes as they are."""
-    tuples = [(number, *dump_sentence(reason)) for number, reason in sorted(reasons.items())]
+    tuples = [(number, *dump_message(reason)) for number, reason in sorted(reasons.items())]
     update(connection, upload_id, ["error", "error_wording"], tuples)
 
 
@@ -410,7 +412,7 @@ def any_with_outcome(connection: Connection, upload_id: int, outcome: Outcome) -
     return connection.scalar(query.order_by(rows.c.number).limit(1)) is not None
 
 
-def failures(connection: Connection, upload_id: int, limit: int) -> list[tuple[str, int, int]]:
+def failure_reasons(connection: Connection, upload_id: int, limit: int) -> list[tuple[str, int, int]]:
     """Return why rows failed at import, commonest first: the reason, its count and its first row."""
     first = func.min(rows.c.number)
     query = select(rows.c.error, func.min(rows.c.error_wording), func.count(), first).where(
@@ -419,15 +421,15 @@ def failures(connection: Connection, upload_id: int, limit: int) -> list[tuple[s
     reasons = connection.execute(
         query.group_by(rows.c.error).order_by(func.count().desc(), first).limit(limit)
     )
-    return [(load_sentence(error or "", wording), count, row) for error, wording, count, row in reasons]
+    return [(load_message(error or "", wording), count, row) for error, wording, count, row in reasons]
 
 
-def send_failed_round_again(connection: Connection, upload_id: int) -> int:
+def retry_failed(connection: Connection, upload_id: int) -> int:
     """Make the failed rows wait for another pass, and return how many there are."""
     return _change_failed(connection, upload_id, outcome=WAITING)
 
 
-def forget_failures(connection: Connection, upload_id: int) -> None:
+def clear_failures(connection: Connection, upload_id: int) -> None:
     """Clear the outcome, attempts and error of every failed row."""
     _change_failed(connection, upload_id, outcome=None, attempts=None, error=None, error_wording=None)
 
@@ -439,7 +441,7 @@ def _change_failed(connection: Connection, upload_id: int, **values: Any) -> int
 
 def set_kept(connection: Connection, upload_id: int, reasons: Mapping[int, str | None]) -> None:
     """Store why undo kept each row's record. None clears the reason."""
-    tuples = [(number, *dump_sentence(reasons[number])) for number in sorted(reasons)]
+    tuples = [(number, *dump_message(reasons[number])) for number in sorted(reasons)]
     update(connection, upload_id, ["kept_because", "kept_wording"], tuples)
 
 

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from importer.errors import SetupError
-from importer.fields.problems import DOUBTS, split_keep_word
+from importer.fields.problems import DOUBTS, parse_keep_option
 from importer.option_types import check_dataclass_types
 from importer.resources.context import Actor
 
@@ -144,7 +144,7 @@ class Feed:
             if not _ADDRESS.fullmatch(address):
                 raise self.mistake(f"notify holds {address!r}. Give addresses like hr@example.com.")
         self.keep = [self.keep] if isinstance(self.keep, str) else list(self.keep)
-        for _, doubt in map(split_keep_word, self.keep):
+        for _, doubt in map(parse_keep_option, self.keep):
             if doubt not in DOUBTS:
                 raise self.mistake(f"keep holds {doubt!r}. Choose from {', '.join(DOUBTS)}.")
         self._check_source()

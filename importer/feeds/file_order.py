@@ -11,7 +11,7 @@ from itertools import product, takewhile
 from typing import NamedTuple
 
 from importer.feeds.sources.base import Entry
-from importer.i18n.languages import codes
+from importer.i18n.languages import language_codes
 
 # The kinds of position, from the one that says most to the one that says least.
 DATE, PERIOD, DAY_OF_YEAR, CYCLE, COUNT = KINDS = ("date", "period", "day of year", "cycle", "count")
@@ -119,7 +119,7 @@ def _month_numbers() -> dict[str, int]:
 
     return {"sept": 9} | {
         name.casefold().rstrip("."): number
-        for code in codes()
+        for code in language_codes()
         for names in (get_month_names("wide", locale=code), get_month_names("abbreviated", locale=code))
         for number, name in names.items()
     }

@@ -22,16 +22,16 @@ from importer.feeds import queries as feed_queries
 from importer.feeds import schedule
 from importer.feeds.declaration import ACCEPTS
 from importer.feeds.file_order import file_of, oldest_first
-from importer.feeds.queries import HELD_UP, OVERDUE, SETTLING, UNREADABLE, Taken
-from importer.feeds.shared_table import feeds_sharing, holding_up
-from importer.feeds.sources import Changing, Entry, Source, Unreachable, source_at
+from importer.feeds.queries import HELD_UP, OVERDUE, SETTLING, UNREADABLE, TakenFile
+from importer.feeds.shared_table import blocking_upload, feeds_sharing
+from importer.feeds.sources import Changing, Entry, FeedSource, Unreachable, source_at
 from importer.formats import too_large
 from importer.i18n.messages import Message, joined
 from importer.logs import log, log_failure
-from importer.mapping.option_parsing import named_values, parse_reading
+from importer.mapping.option_parsing import parse_named_values, parse_upload_options
 from importer.services import Services
 from importer.text import quoted
-from importer.uploads.receive import Escort, Submission, receive, turn_away
+from importer.uploads.receive import StorageHooks, Submission, receive, record_refused_file
 from importer.uploads.upload import Upload
 from importer.worker.chunks import ClaimLost
 
@@ -44,13 +44,13 @@ _UNEXPECTED = Message("The application met an error. Its log has the details.")
 
 
 @contextmanager
-def holding(services: Services, name: str) -> Iterator[str | None]:
+def claiming_feed(services: Services, name: str) -> Iterator[str | None]:
     """Claim the feed, and renew its lease during the block.
 
     Yield the claim's token, or None if another process holds this feed or another feed of the same table.
     """
     lease, sharing = services.settings.lease_seconds, feeds_sharing(services, name)
-    with services.writing() as connection:
+    with services.write_transaction() as connection:
         token = feed_queries.claim(connection, name, sharing, lease)
     if token is None:
         yield None
@@ -71,7 +71,7 @@ def holding(services: Services, name: str) -> Iterator[str | None]:
         ended.set()
         services.session().rollback()
         heartbeat.join()
-        with services.writing() as connection:
+        with services.write_transaction() as connection:
             feed_queries.release(connection, name, token)
 
 
@@ -81,7 +81,7 @@ def _delete_partial_uploads(services: Services, name: str, token: str) -> None:
     It was not recorded as taken, so it comes again.
     """
     while True:
-        with services.writing() as connection:
+        with services.write_transaction() as connection:
             feed_queries.renew(connection, name, token, services.settings.lease_seconds)
             partial_uploads = [
                 upload
@@ -90,12 +90,12 @@ def _delete_partial_uploads(services: Services, name: str, token: str) -> None:
             ]
             if not partial_uploads:
                 return
-            if not retention.delete_some(connection, partial_uploads[0].id, retention.HELD):
-                retention.forget(connection, partial_uploads[0].id)
+            if not retention.delete_batch(connection, partial_uploads[0].id, retention.ALL_PARTS):
+                retention.delete_unreceived(connection, partial_uploads[0].id)
 
 
 @dataclass
-class Outcome:
+class PollResult:
     """The result of one poll."""
 
     upload: Upload | None = None
@@ -109,19 +109,19 @@ class Outcome:
 
 def poll_feed(
     services: Services, name: str, *, by_hand: bool = False, passed: Collection[str] = ()
-) -> Outcome | None:
+) -> PollResult | None:
     """Take the feed's oldest new file, leaving out the names in `passed`.
 
     Return None if another process holds the feed. A poll `by_hand` leaves the schedule alone.
     """
     for other in feeds_sharing(services, name):  # claiming locks their rows
-        schedule.enrol(services, services.feeds[other][1])
-    with suppress(ClaimLost), holding(services, name) as token:
+        schedule.ensure_registered(services, services.feeds[other][1])
+    with suppress(ClaimLost), claiming_feed(services, name) as token:
         return _Poll(services, name, token, by_hand).run(passed) if token else None
     return None
 
 
-class _Poll(Escort):
+class _Poll(StorageHooks):
     """One poll of a claimed feed. It is also the hooks that `receive` calls while it stores the file."""
 
     def __init__(self, services: Services, name: str, token: str, by_hand: bool) -> None:
@@ -132,11 +132,11 @@ class _Poll(Escort):
         self._is_scheduled = (
             not by_hand and (self._state_before.due_at or float("inf")) <= self._began.timestamp()
         )
-        self._blocking_upload = holding_up(services, name)
-        self._outcome = Outcome(waits_for=self._blocking_upload)
-        self._taking: tuple[str, Taken] | None = None
+        self._blocking_upload = blocking_upload(services, name)
+        self._outcome = PollResult(waits_for=self._blocking_upload)
+        self._taking: tuple[str, TakenFile] | None = None
 
-    def run(self, passed: Collection[str]) -> Outcome:
+    def run(self, passed: Collection[str]) -> PollResult:
         feed = self._feed
         if self._blocking_upload and self._blocking_upload.working:
             return self._outcome
@@ -161,21 +161,21 @@ class _Poll(Escort):
             self._record_error(UNREADABLE, _UNEXPECTED)
         if self._outcome.upload is None:
             self._services.session().rollback()
-            with self._services.writing() as connection:
+            with self._services.write_transaction() as connection:
                 self.in_each_transaction(connection)
                 self._save_outcome(connection)
         return self._outcome
 
     def _record_error(self, error_kind: str, message: str) -> None:
-        self._outcome = Outcome(error_kind=error_kind, message=message, waits_for=self._blocking_upload)
+        self._outcome = PollResult(error_kind=error_kind, message=message, waits_for=self._blocking_upload)
         self._taking = None
 
-    def _candidates(self, source: Source) -> list[tuple[Entry, Taken | None]]:
+    def _candidates(self, source: FeedSource) -> list[tuple[Entry, TakenFile | None]]:
         """List the files that may be new, oldest first, each with what was last taken under its name."""
-        known = feed_queries.taken(self._services.connection, self._feed.name)
+        known = feed_queries.taken_files(self._services.connection, self._feed.name)
         imported = feed_queries.imported_files(self._services.connection, self._feed.name)
         self._services.session().rollback()  # a fetch may be long
-        taken = {entry: known.get(feed_queries.key_of(entry.name)) for entry in source.entries()}
+        taken = {entry: known.get(feed_queries.hash_of_name(entry.name)) for entry in source.entries()}
         maybe_new = [
             entry
             for entry, previous in taken.items()
@@ -183,7 +183,7 @@ class _Poll(Escort):
         ]
         return [(entry, taken[entry]) for entry in oldest_first(maybe_new, imported, is_sync=self._feed.sync)]
 
-    def _count_queue(self, source: Source) -> None:
+    def _count_queue(self, source: FeedSource) -> None:
         """Count the new files that wait behind the unfinished upload, without taking any."""
         for entry, previous in self._candidates(source):
             with tempfile.TemporaryFile() as copy, suppress(Changing):
@@ -191,7 +191,7 @@ class _Poll(Escort):
                     continue
             self._outcome.queued += 1
 
-    def _take_first_new_file(self, source: Source, passed: Collection[str]) -> None:
+    def _take_first_new_file(self, source: FeedSource, passed: Collection[str]) -> None:
         """Take the oldest file whose bytes are new. If there is none, check whether a file is overdue."""
         listed_at = time.time()
         candidates = [
@@ -201,7 +201,7 @@ class _Poll(Escort):
         queued = sum(not previous or bool(previous.stamp) for _, previous in candidates)
         for position, (entry, previous) in enumerate(candidates, 1):
             queued -= not previous or bool(previous.stamp)
-            self._outcome = Outcome(entry=entry, has_more=position < len(candidates), queued=queued)
+            self._outcome = PollResult(entry=entry, has_more=position < len(candidates), queued=queued)
             age = float("inf") if entry.modified is None else listed_at - entry.modified
             try:
                 if self._feed.settle_seconds and age < self._feed.settle_seconds:
@@ -216,11 +216,11 @@ class _Poll(Escort):
                 )
                 self._record_error(SETTLING, message)
                 return
-        self._outcome = Outcome()
+        self._outcome = PollResult()
         if self._is_overdue():
             self._record_error(OVERDUE, Message("No new file has come."))
 
-    def _fetch(self, source: Source, entry: Entry, copy: IO[bytes]) -> tuple[str, int]:
+    def _fetch(self, source: FeedSource, entry: Entry, copy: IO[bytes]) -> tuple[str, int]:
         """Copy the file unless it is too large, and return its digest and size."""
         most_bytes = self._services.settings.limits.file_bytes
         if (size := entry.size or 0) <= most_bytes:
@@ -231,7 +231,9 @@ class _Poll(Escort):
             return f"{entry.size} bytes", size
         return hashlib.file_digest(cast(BufferedIOBase, copy), "sha256").hexdigest(), size
 
-    def _take_if_new(self, source: Source, entry: Entry, previous: Taken | None, stamp: str | None) -> bool:
+    def _take_if_new(
+        self, source: FeedSource, entry: Entry, previous: TakenFile | None, stamp: str | None
+    ) -> bool:
         """Fetch a file and store it as an upload.
 
         Return False if its bytes were already taken under this name.
@@ -240,11 +242,13 @@ class _Poll(Escort):
         with tempfile.TemporaryFile() as copy:
             digest, size = self._fetch(source, entry, copy)
             if previous and previous.file_hash == digest:
-                with services.writing() as connection:
+                with services.write_transaction() as connection:
                     self.in_each_transaction(connection)
-                    feed_queries.note_taken(connection, self._feed.name, entry.name, Taken(digest, stamp))
+                    feed_queries.record_taken(
+                        connection, self._feed.name, entry.name, TakenFile(digest, stamp)
+                    )
                 return False
-            self._taking, submission = (entry.name, Taken(digest, stamp)), self._submission(entry)
+            self._taking, submission = (entry.name, TakenFile(digest, stamp)), self._submission(entry)
             try:
                 if size > limits.file_bytes:
                     raise Refused(str(too_large(limits)), "file")
@@ -252,7 +256,7 @@ class _Poll(Escort):
             except Refused as refusal:
                 if refusal.field != "file":
                     raise
-                self._outcome.upload = turn_away(services, submission, size, str(refusal), self)
+                self._outcome.upload = record_refused_file(services, submission, size, str(refusal), self)
         return True
 
     def _submission(self, entry: Entry) -> Submission:
@@ -263,8 +267,8 @@ class _Poll(Escort):
             entry.filename,
             channel="feed",
             mode=feed.mode,
-            params=named_values(feed.params, "params"),
-            reading=parse_reading({"profile": feed.profile, "keep": feed.keep}),
+            params=parse_named_values(feed.params, "params"),
+            reading=parse_upload_options({"profile": feed.profile, "keep": feed.keep}),
             auto_accept=ACCEPTS[feed.accept],
             sync=feed.sync,
             feed=feed.name,
@@ -295,7 +299,7 @@ class _Poll(Escort):
         A crash then leaves the file either taken and stored, or neither.
         """
         assert self._taking is not None
-        feed_queries.note_taken(connection, self._feed.name, *self._taking)
+        feed_queries.record_taken(connection, self._feed.name, *self._taking)
         self._save_outcome(connection)
 
     def _save_outcome(self, connection: Connection) -> None:

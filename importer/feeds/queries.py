@@ -14,7 +14,7 @@ from sqlalchemy import ColumnElement, Connection, select
 
 from importer.db import tables
 from importer.db.backends import backend_of
-from importer.db.column_types import dump_sentence, load_sentence
+from importer.db.column_types import dump_message, load_message
 from importer.db.tables import feed_files, feeds
 from importer.feeds.file_order import FeedFile
 from importer.uploads import queries as upload_queries
@@ -66,7 +66,7 @@ class FeedState:
         return self.again_at is not None and last_run < self.again_at <= now + _ROUNDING
 
 
-class Taken(NamedTuple):
+class TakenFile(NamedTuple):
     """The file that a feed last took under one name.
 
     `stamp` is its `Entry.stamp`, if that could be trusted.
@@ -82,7 +82,7 @@ def states(connection: Connection, names: Collection[str], *, lock: bool = False
     for row in connection.execute(query.with_for_update() if lock else query).mappings():
         stored = dict(row)
         wording = stored.pop("wording")
-        stored["message"] = stored["message"] and load_sentence(stored["message"], wording)
+        stored["message"] = stored["message"] and load_message(stored["message"], wording)
         by_name[stored["name"]] = FeedState(**stored)
     return by_name
 
@@ -93,7 +93,7 @@ def add(connection: Connection, name: str) -> None:
 
 def change(connection: Connection, name: str, *conditions: ColumnElement[bool], **values: Any) -> bool:
     if "message" in values:
-        values["message"], values["wording"] = dump_sentence(values["message"])
+        values["message"], values["wording"] = dump_message(values["message"])
     return bool(
         connection.execute(feeds.update().where(feeds.c.name == name, *conditions).values(values)).rowcount
     )
@@ -151,18 +151,18 @@ def imported_files(connection: Connection, name: str) -> list[FeedFile]:
     ]
 
 
-def key_of(file_name: str) -> str:
+def hash_of_name(file_name: str) -> str:
     """Hash a file's name, which may be of any length, to fit a primary key."""
     return hashlib.sha256(file_name.encode(errors="surrogatepass")).hexdigest()
 
 
-def taken(connection: Connection, name: str) -> dict[str, Taken]:
+def taken_files(connection: Connection, name: str) -> dict[str, TakenFile]:
     """Return the files that the feed has taken, by the hash of each file's name."""
     query = select(feed_files.c.name_hash, feed_files.c.file_hash, feed_files.c.stamp).filter_by(feed=name)
-    return {key: Taken(file_hash, stamp) for key, file_hash, stamp in connection.execute(query)}
+    return {key: TakenFile(file_hash, stamp) for key, file_hash, stamp in connection.execute(query)}
 
 
-def note_taken(connection: Connection, name: str, file_name: str, file: Taken) -> None:
-    key = {"feed": name, "name_hash": key_of(file_name)}
+def record_taken(connection: Connection, name: str, file_name: str, file: TakenFile) -> None:
+    key = {"feed": name, "name_hash": hash_of_name(file_name)}
     connection.execute(feed_files.delete().filter_by(**key))
     connection.execute(feed_files.insert().values(**key, **file._asdict()))

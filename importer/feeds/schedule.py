@@ -14,7 +14,7 @@ from importer.db.backends import backend_of
 from importer.feeds import queries as feed_queries
 from importer.feeds.declaration import Feed
 from importer.feeds.queries import FeedState
-from importer.feeds.shared_table import feeds_sharing, holding_up
+from importer.feeds.shared_table import blocking_upload, feeds_sharing
 from importer.i18n.messages import Message, counted, joined
 from importer.resources.resource import Resource
 from importer.services import Services
@@ -31,14 +31,17 @@ def next_due(services: Services, feed: Feed) -> float | None:
     return moment.timestamp() if moment else None
 
 
-def enrol(services: Services, feed: Feed, state: FeedState | None = None) -> FeedState:
+def ensure_registered(services: Services, feed: Feed, state: FeedState | None = None) -> FeedState:
     """Make sure that the feed has a row, with a due time from its current schedule, and return its state."""
     if not (state or feed_queries.states(services.connection, [feed.name])):
-        with suppress(IntegrityError), services.writing() as connection:  # another process came first
+        with (
+            suppress(IntegrityError),
+            services.write_transaction() as connection,
+        ):  # another process came first
             feed_queries.add(connection, feed.name)
     state = state or feed_queries.states(services.connection, [feed.name])[feed.name]
     if state.timetable != feed.timetable:
-        with services.writing() as connection:
+        with services.write_transaction() as connection:
             state = feed_queries.states(connection, [feed.name], lock=True)[feed.name]
             if state.timetable != feed.timetable:
                 state.timetable, state.due_at = feed.timetable, next_due(services, feed)
@@ -52,11 +55,13 @@ def due(services: Services) -> list[str]:
         return []
     known = feed_queries.states(services.connection, services.feeds)
     now = backend_of(services.connection).now().timestamp()
-    states = [enrol(services, feed, known.get(name)) for name, (_, feed) in services.feeds.items()]
+    states = [
+        ensure_registered(services, feed, known.get(name)) for name, (_, feed) in services.feeds.items()
+    ]
     busy, chosen = {state.name for state in states if state.is_held(now)}, []
     for state in sorted(states, key=lambda state: state.next_at or 0):
         if state.is_due(now) and busy.isdisjoint(feeds_sharing(services, state.name)):
-            earlier = holding_up(services, state.name)
+            earlier = blocking_upload(services, state.name)
             if not earlier or (not earlier.working and should_count_queue(services, state, now)):
                 chosen.append(state.name)
                 busy.add(state.name)
@@ -73,13 +78,13 @@ def should_count_queue(services: Services, state: FeedState, now: float) -> bool
 
 def ask_for_a_run(services: Services, feed: Feed) -> None:
     """Make the feed due now, outside its schedule."""
-    enrol(services, feed)
-    with services.writing() as connection:
+    ensure_registered(services, feed)
+    with services.write_transaction() as connection:
         feed_queries.change(connection, feed.name, again_at=backend_of(connection).clock())
 
 
 @dataclass
-class Standing:
+class FeedStatus:
     """A feed's status, as the Feeds page and the commands show it."""
 
     resource: Resource
@@ -93,7 +98,7 @@ class Standing:
     recent: list[Upload]
 
 
-def standing(services: Services, name: str) -> Standing:
+def feed_status(services: Services, name: str) -> FeedStatus:
     (resource, feed), connection = services.feeds[name], services.connection
     state = feed_queries.states(connection, [name]).get(name) or FeedState(name)
     now = backend_of(connection).now()
@@ -101,7 +106,7 @@ def standing(services: Services, name: str) -> Standing:
         following = feed.run_after(now)
         state.due_at = following.timestamp() if following else None
     own: dict[str, Any] = {"feed": name, "resource": resource.name, "tenant": feed.tenant_text}
-    earlier = holding_up(services, name)
+    earlier = blocking_upload(services, name)
     is_held_up = earlier is not None and not earlier.working
     # Another tenant's upload can hold up a feed of a shared table, but may not be shown.
     waiting = earlier if is_held_up and earlier and earlier.tenant == feed.tenant_text else None
@@ -111,7 +116,7 @@ def standing(services: Services, name: str) -> Standing:
         if is_held_up
         else state.is_due(seconds) or bool(earlier and earlier.feed == name)
     )
-    return Standing(
+    return FeedStatus(
         resource,
         feed,
         state,

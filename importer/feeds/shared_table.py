@@ -20,7 +20,7 @@ def feeds_sharing(services: Services, name: str) -> list[str]:
     ]
 
 
-def holding_up(services: Services, name: str) -> Upload | None:
+def blocking_upload(services: Services, name: str) -> Upload | None:
     """Return the upload that must end before this feed takes another file. It may be another feed's."""
     unfinished = [
         upload

@@ -37,9 +37,9 @@ from importer.errors import Doubtful, Invalid, SetupError
 from importer.fields.column_types import Storage, is_required, storage_of
 from importer.fields.problems import Problem
 from importer.formats.cells import ERROR, UNCLEAR_DIGITS, UNSAVED_FORMULA, Cell, text_of
-from importer.i18n.messages import Message, counted, hosts_text
+from importer.i18n.messages import Message, counted, wrap_host_text
 from importer.option_types import check_option_types
-from importer.text import UNSTORABLE, quoted, storable, tidy, visible
+from importer.text import UNSTORABLE, quoted, shorten_for_message, storable, tidy
 
 Validator = Callable[[Any], object]
 Initializer = TypeVar("Initializer", bound=Callable[..., None])
@@ -164,10 +164,10 @@ class Field:
     ) -> None:
         words = name.replace("_", " ").strip()
         self.name = name
-        self.label = hosts_text(label, words[:1].upper() + words[1:])
-        self.aliases = (aliases,) if isinstance(aliases, str) else tuple(map(hosts_text, aliases))
+        self.label = wrap_host_text(label, words[:1].upper() + words[1:])
+        self.aliases = (aliases,) if isinstance(aliases, str) else tuple(map(wrap_host_text, aliases))
         self.required = required
-        self.help = hosts_text(help)
+        self.help = wrap_host_text(help)
         self.validators = tuple(validators)
         if any(map(inspect.iscoroutinefunction, self.validators)):
             raise SetupError(
@@ -268,7 +268,7 @@ class Field:
         storage = storage_of(column, dialect)
         if storage.kind in self._column_kinds:
             field._apply_column_limits(storage)
-        elif storage.converts:
+        elif storage.host_converts:
             pass  # only the host knows what its TypeDecorator accepts
         elif storage.kind in ("text", "untyped"):
             field._stores_as_text = bool(self._column_kinds) and "text" not in self._column_kinds
@@ -365,7 +365,7 @@ class Field:
 
     def _problem(self, error: Exception, text: str, *, warning: bool = False) -> Problem:
         """Turn an exception from `parse` or from a validator into a problem with this text."""
-        reason = visible(str(error), 500) if isinstance(error, ValueError) else ""
+        reason = shorten_for_message(str(error), 500) if isinstance(error, ValueError) else ""
         message = reason or Message("{text} cannot be read. Check it and type it again.", text=quoted(text))
         if isinstance(error, Invalid):
             return Problem(error.code, message, self.name, text, error.suggestion, warning)

@@ -10,8 +10,8 @@ import sqlalchemy as sa
 from importer.errors import Invalid, SetupError
 from importer.fields.base import Field, FieldOptions, checks_option_types
 from importer.fields.column_types import Storage, storage_of
-from importer.i18n.messages import Message, hosts_text, joined, lowered
-from importer.text import listed, nearest, quoted, tidy
+from importer.i18n.messages import Message, joined, lowered, wrap_host_text
+from importer.text import closest_spellings, list_names, quoted, tidy
 
 _YES = (
     "true t yes y on checked 1 1.0 x ✓ ✔ ☑ "
@@ -53,7 +53,7 @@ class Boolean(Field):
         return ["Yes", "No"]
 
     def _apply_column_limits(self, storage: Storage) -> None:
-        self._bind_type = storage.binds
+        self._bind_type = storage.bind_type
 
     def _check_and_cast(self, value: Any, text: str) -> Any:
         return self._bind_type(value) if isinstance(value, bool) else super()._check_and_cast(value, text)
@@ -87,7 +87,7 @@ class Choice(Field):
         labels = choices if isinstance(choices, Mapping) else {v: _label(v) for v in choices or ()}
         self._set_choices(
             {
-                value: [hosts_text(label, _label(value))[:], *_spellings(value)]
+                value: [wrap_host_text(label, _label(value))[:], *_spellings(value)]
                 for value, label in labels.items()
             }
         )
@@ -117,7 +117,7 @@ class Choice(Field):
         value = self._exact.get(text, self._loose.get(_loose(text)))
         if value is not None:
             return value
-        near = nearest(text, self._shown.values(), limit=2)
+        near = closest_spellings(text, self._shown.values(), limit=2)
         if len(near) == 2:
             advice = Message("Did you mean {first} or {second}?", first=near[0], second=near[1])
         elif near:
@@ -166,13 +166,13 @@ class Choice(Field):
             allowed = _unambiguous_index(
                 (text, choice) for choice in storage.choices for text in _spellings(choice)
             )
-            if isinstance(value, storage.binds) and isinstance(value, enum.Enum):
+            if isinstance(value, storage.bind_type) and isinstance(value, enum.Enum):
                 return value
             for text in spellings:
                 if text in allowed:
                     return allowed[text]
             reason = f"allows only {', '.join(storage.choices.values())}"
-        elif storage.converts or storage.kind not in ("text", "integer"):
+        elif storage.host_converts or storage.kind not in ("text", "integer"):
             return value
         elif storage.kind == "text":
             text = _label(value)
@@ -188,7 +188,7 @@ class Choice(Field):
         )
 
     def _listing(self) -> str:
-        return listed(self.options, _MOST_LISTED)
+        return list_names(self.options, _MOST_LISTED)
 
     def _fast_path(self, texts: list[str]) -> list[Any]:
         return list(map(self._exact.get, texts))

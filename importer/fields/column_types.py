@@ -46,7 +46,7 @@ class Storage:
 
     # text, integer, number, boolean, date, datetime, time, enum, uuid, json, array, untyped or other
     kind: str
-    binds: type = object  # the Python type of the values that are sent to the database
+    bind_type: type = object  # the Python type of the values that are sent to the database
     length: int | None = None
     bits: int | None = None  # of an integer, or of the float that holds a number
     precision: int | None = None  # a number's digits, or a time's decimals of a second
@@ -56,14 +56,14 @@ class Storage:
     aware: bool = False  # a datetime that has a time zone
     span: tuple[Any, Any] | None = None  # the lowest and highest value, if `bits` does not imply them
     choices: dict[Any, str] = field(default_factory=dict)  # each allowed value, with its stored spelling
-    converts: bool = False  # the host's TypeDecorator converts values on their way to the database
+    host_converts: bool = False  # the host's TypeDecorator converts values on their way to the database
     item: "Storage | None" = None  # of an array
 
 
 def storage_of(column: sa.Column[Any], dialect: str) -> Storage:
     """Describe what this column can hold in this database."""
     storage = _storage_of_type(column.type, dialect)
-    if storage.kind in ("text", "integer") and not storage.converts:
+    if storage.kind in ("text", "integer") and not storage.host_converts:
         return replace(storage, choices={value: str(value) for value in _check_constraint_values(column)})
     return storage
 
@@ -209,8 +209,10 @@ def _storage_of_decorator(type_: TypeDecorator[Any], dialect: str) -> Storage:
     if kind == "number" and inner.kind == "integer" and sample is not None:
         # For example, money kept in cents. The value of a stored 1 is the smallest step.
         decimals = len(f"{Decimal(str(sample)).normalize():f}".partition(".")[2])
-        return Storage(kind, binds, scale=decimals, converts=True)
-    return replace(inner, converts=True) if kind == inner.kind else Storage(kind, binds, converts=True)
+        return Storage(kind, binds, scale=decimals, host_converts=True)
+    return (
+        replace(inner, host_converts=True) if kind == inner.kind else Storage(kind, binds, host_converts=True)
+    )
 
 
 def _declared_type(type_: TypeDecorator[Any]) -> type:

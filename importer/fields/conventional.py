@@ -13,7 +13,7 @@ from importer.fields.base import Field
 from importer.i18n.messages import Message, joined
 from importer.text import quoted
 
-OPTIONS = {
+CONVENTION_OPTIONS = {
     "date_order": {"dmy": Message("day first"), "mdy": Message("month first"), "ymd": Message("year first")},
     "decimal": {"point": Message("decimal point"), "comma": Message("decimal comma")},
 }
@@ -33,13 +33,13 @@ class Ambiguous(Invalid):
         self.readings = readings
 
 
-class Conventional(Field):
+class ConventionField(Field):
     """A field whose text is read by a convention. A subclass implements the last three methods."""
 
     convention: ClassVar[str]
     _ambiguity_advice: ClassVar[str]
 
-    def telling(self, texts: Iterable[str]) -> Iterable[str]:
+    def evidence_texts(self, texts: Iterable[str]) -> Iterable[str]:
         """Return the texts that may show which option the column follows."""
         return texts if self._has_host_parse else self._possible_evidence(texts)
 
@@ -50,7 +50,7 @@ class Conventional(Field):
             self._require_agreement(text, readings)
             return list(readings)
         options = []
-        for option in (None, *(name for name in OPTIONS[self.convention] if name != YEAR_FIRST)):
+        for option in (None, *(name for name in CONVENTION_OPTIONS[self.convention] if name != YEAR_FIRST)):
             try:
                 self.reading_as(option).parse(text)
             except Ambiguous:
@@ -68,7 +68,7 @@ class Conventional(Field):
             return next(iter(readings.values()))
         if self.reading in readings:
             return readings[self.reading]
-        names = OPTIONS[self.convention]
+        names = CONVENTION_OPTIONS[self.convention]
         message = Message(
             "{text} is written in the {found} style, but this column is read in the {expected} style. "
             "Write it like the others.",

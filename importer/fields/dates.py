@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from importer.errors import Doubtful, Invalid, SetupError
 from importer.fields.base import Field, FieldOptions, checks_option_types, lower_of
 from importer.fields.column_types import Storage
-from importer.fields.conventional import YEAR_FIRST, Conventional
+from importer.fields.conventional import YEAR_FIRST, ConventionField
 from importer.fields.date_spellings import (
     LAST_SHORT_YEAR,
     MIDNIGHT,
@@ -29,7 +29,7 @@ _YEARS_AHEAD = 10  # how far ahead a two-digit year may land without a question
 _ISO_DATETIME = re.compile(r"(?!00)[0-9]{4}-[0-9]{2}-[0-9]{2}[ T](?:[01][0-9]|2[0-3]):[0-9]{2}(?::[0-9]{2})?")
 
 
-class Dated(Conventional):
+class BaseDateField(ConventionField):
     """The base of `Date` and `DateTime`, which handles the order of day and month, and two-digit years."""
 
     convention = "date_order"
@@ -101,7 +101,7 @@ class _HasSeconds(Field):
         return field
 
 
-class Date(Dated):
+class Date(BaseDateField):
     """A calendar date. A time of day other than midnight is refused, since it would be lost."""
 
     _fingerprint_name = "Date"
@@ -132,7 +132,7 @@ class Date(Dated):
         return values
 
 
-class DateTime(Dated, _HasSeconds):
+class DateTime(BaseDateField, _HasSeconds):
     """A date and time.
 
     Text with no offset is in `timezone`; a column with no zone holds `stored_timezone`.

@@ -9,9 +9,9 @@ from importer.fields.default_classes import field_class_for
 from importer.fields.lists import List
 
 
-def infer(name: str, column: sa.Column[Any], dialect: str) -> Field:
-    return infer_type(name, column, dialect)(name).fit(column, dialect)
+def infer_field(name: str, column: sa.Column[Any], dialect: str) -> Field:
+    return infer_field_class(name, column, dialect)(name).fit(column, dialect)
 
 
-def infer_type(name: str, column: sa.Column[Any], dialect: str) -> type[Field]:
+def infer_field_class(name: str, column: sa.Column[Any], dialect: str) -> type[Field]:
     return field_class_for(name, column, dialect, for_arrays=List)

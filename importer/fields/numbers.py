@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Literal, Self, Unpack
 from importer.errors import Doubtful, Invalid, SetupError
 from importer.fields.base import FieldOptions, checks_option_types, lower_of
 from importer.fields.column_types import Storage
-from importer.fields.conventional import Conventional
+from importer.fields.conventional import ConventionField
 from importer.fields.damaged_codes import (
     Doubts,
     has_lost_digits,
@@ -30,7 +30,7 @@ from importer.fields.number_spellings import (
 from importer.fields.problems import Problem
 from importer.formats.cells import NUMBER, Cell
 from importer.i18n.messages import Message, counted
-from importer.text import listed, quoted
+from importer.text import list_names, quoted
 
 Limit = int | float | Decimal | str | None
 
@@ -38,7 +38,7 @@ Limit = int | float | Decimal | str | None
 _PADDED_DASHES = tuple(" -" + " " * spaces for spaces in range(1, 5))
 
 
-class Number(Conventional):
+class Number(ConventionField):
     """A decimal number, which may be written with thousands marks, a currency sign or a percent sign.
 
     `percent` says whether 19% is stored as 0.19 ("fraction") or as 19 ("points").
@@ -181,7 +181,7 @@ class Number(Conventional):
                 "This amount is in {sign}, but the column mixes {signs}. "
                 "Only the numbers would be stored, so convert them to one of these.",
                 sign=sign,
-                signs=listed(self._facts.odd_currencies, 8),
+                signs=list_names(self._facts.odd_currencies, 8),
             )
         return Problem("mixed_currency", message, self.name, sign, warning=True)
 
@@ -239,13 +239,13 @@ class Number(Conventional):
         return texts, kinds, problems
 
     def _apply_column_limits(self, storage: Storage) -> None:
-        self._bind_type, self._unsigned = storage.binds, storage.unsigned
+        self._bind_type, self._unsigned = storage.bind_type, storage.unsigned
         if storage.kind == "integer":
             self._integer_bits, self.scale = storage.bits, 0
             if storage.span:
                 self._span = storage.span
             return
-        if storage.scale is None and storage.binds is Decimal:
+        if storage.scale is None and storage.bind_type is Decimal:
             self._is_decimal_column = True
         self._float_bits = storage.bits
         scale = lower_of(self.scale, storage.scale)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 from importer.i18n.messages import Message
 
 # The codes for a valid key that did not match exactly one record.
-OF_MATCHING = ("no_match", "several_matches", "hidden_record")
+MATCHING_CODES = ("no_match", "several_matches", "hidden_record")
 # The codes for a row that disagrees with another row about their parent, and for the other rows of that
 # parent, which cannot be imported either.
-DISAGREES, HELD_BACK = "parent_disagrees", "parent_invalid"
+PARENT_DISAGREES, PARENT_INVALID = "parent_disagrees", "parent_invalid"
 
 # A doubt is a value that can be stored, but is probably not what was meant. It makes its row invalid until a
 # person or the `keep` option keeps it as it is. These are their codes, and what the pages call them.
@@ -39,12 +39,12 @@ class Problem(NamedTuple):
     warning: bool = False
 
 
-def keep_word(field: str, doubt: str) -> str:
+def format_keep_option(field: str, doubt: str) -> str:
     """Spell one value of the `keep` option. With no field, it covers every field."""
     return f"{field}={doubt}" if field else doubt
 
 
-def split_keep_word(word: str) -> tuple[str, str]:
+def parse_keep_option(word: str) -> tuple[str, str]:
     """Return the field, which may be blank, and the doubt of a "[FIELD=]DOUBT"."""
     field, _, doubt = word.rpartition("=")
     return field, doubt

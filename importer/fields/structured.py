@@ -50,7 +50,7 @@ class Uuid(Field):
         return Message("A UUID, such as 123e4567-e89b-12d3-a456-426614174000")
 
     def _apply_column_limits(self, storage: Storage) -> None:
-        self._stores_as_text = storage.binds is str
+        self._stores_as_text = storage.bind_type is str
 
 
 class Json(Field):
@@ -124,7 +124,11 @@ class Json(Field):
 
     def _apply_column_limits(self, storage: Storage) -> None:
         # An array of JSON, or one behind a host's own type, takes whatever it is given.
-        if storage.item and storage.item.kind != "json" and not (storage.converts or storage.item.converts):
+        if (
+            storage.item
+            and storage.item.kind != "json"
+            and not (storage.host_converts or storage.item.host_converts)
+        ):
             self._item = None if self._has_host_parse else storage.item
 
 

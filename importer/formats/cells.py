@@ -44,7 +44,7 @@ def is_short_date(cell: Cell) -> bool:
     return not isinstance(cell, str) and cell[0] == DATE and cell[2:] == [SHORT_DATE]
 
 
-def trimmed(cells: list[Cell]) -> list[Cell]:
+def trim_trailing_blanks(cells: list[Cell]) -> list[Cell]:
     """Take the blanks off the end of a row, in place."""
     while cells and isinstance(cells[-1], str) and not cells[-1].strip():
         cells.pop()

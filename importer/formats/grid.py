@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from importer.formats.cells import Cell, Row, text_of, trimmed
+from importer.formats.cells import Cell, Row, text_of, trim_trailing_blanks
 from importer.formats.limits import SHEET_COLUMNS, SHEET_ROWS, Limits
 from importer.formats.refusals import (
     Malformed,
@@ -93,7 +93,7 @@ class Grid:
     def end_row(self, times: int = 1) -> None:
         """Finish the current row, which the sheet repeats `times` times."""
         self.check_length()
-        if trimmed(self._cells):
+        if trim_trailing_blanks(self._cells):
             if times > 1:
                 self._check_repeats(times)
             self._ready.append((self.number, times, self._cells, self._starting, self._hidden))
@@ -213,11 +213,11 @@ class OpenMerges:
                 cells[hidden] = [""] * len(cells[hidden])
                 if merge.top < number and value:
                     carried[left] = value
-        if trimmed(cells) and carried:
+        if trim_trailing_blanks(cells) and carried:
             cells.extend([""] * (max(carried) - len(cells)))
             for left, value in carried.items():
                 cells[left - 1] = value
-            if sum(len(text_of(cell)) for cell in trimmed(cells)) > self._limits.row_characters:
+            if sum(len(text_of(cell)) for cell in trim_trailing_blanks(cells)) > self._limits.row_characters:
                 raise row_too_long(self._limits, number)
         return cells
 

@@ -89,7 +89,7 @@ def take_sample(rows: Iterator[Row], header_row: int | None, score: Score) -> Sa
     sample.rows[:0] = above
     if header_row is None:
         _find_header(sample, score)
-    elif header_row == NO_HEADER and not written_by_us(names_in(sample.rows[0][1])):
+    elif header_row == NO_HEADER and not written_by_us(stripped_texts(sample.rows[0][1])):
         _number_columns(sample)
     else:
         sample.index, sample.score = len(above), _score(_candidate_names(sample.rows[len(above)][1]), score)
@@ -181,7 +181,7 @@ def _join_two_row_header(sample: Sample, lower_rows: list[int], score: Score) ->
             sample.index, sample.score, sample.two_rows = lower, score(names), True
             break
     sample.heading = [
-        [name[:_LONGEST_NAME] for name in names_in(cells)]
+        [name[:_LONGEST_NAME] for name in stripped_texts(cells)]
         for _, cells in rows[: sample.index + 1][-_HEADING_ROWS:]
     ]
     if names:
@@ -204,13 +204,13 @@ def _score(names: list[str], score: Score) -> int:
     return score(names) + _OWN_FILE_SCORE * bool(written_by_us(names))
 
 
-def names_in(cells: Sequence[Cell]) -> list[str]:
+def stripped_texts(cells: Sequence[Cell]) -> list[str]:
     return [text_of(cell).strip() for cell in cells]
 
 
 def _candidate_names(cells: Sequence[Cell]) -> list[str]:
     """Return a row's texts as candidate names. Errors are masked, so that #NAME? does not name a field."""
-    return names_in(["#" if isinstance(cell, list) and cell[0] == ERROR else cell for cell in cells])
+    return stripped_texts(["#" if isinstance(cell, list) and cell[0] == ERROR else cell for cell in cells])
 
 
 def is_wordy(row: Sequence[str]) -> bool:

@@ -9,7 +9,7 @@ from typing import IO, Any
 from importer.formats.cells import Row
 from importer.formats.escaping import OwnFileRestorer, guarded_columns, remove_guards, written_by_us
 from importer.formats.grid import StreamedSheet
-from importer.formats.header import Sample, names_in
+from importer.formats.header import Sample, stripped_texts
 from importer.formats.layout import DELIMITERS, Layout, Options, Score
 from importer.formats.limits import SHEET_COLUMNS, Limits
 from importer.formats.refusals import Unreadable, empty, too_many_rows
@@ -36,7 +36,7 @@ class Table:
     # The filled rows around the header, to show to a person. A made-up header is among them, as row 0.
     top: list[Row]
     # Returns the attributes of `layout` that are known only after the last row has been read.
-    ending: Callable[[], dict[str, Any]] = dict
+    final_layout_facts: Callable[[], dict[str, Any]] = dict
     # The numbers of the hidden rows that are to be skipped. It grows as `rows` is read.
     _to_skip: list[int] = field(default_factory=list)
 
@@ -77,7 +77,7 @@ def _build_table(choice: Choice, options: Options, limits: Limits, score: Score)
     """Build the layout, and wrap the source's rows in the checks and clean-ups that this file needs."""
     sample, source = choice.sample, choice.source
     header_row, header_cells = sample.header
-    headers, heading, below = names_in(header_cells), sample.heading, sample.rows[sample.index + 1 :]
+    headers, heading, below = stripped_texts(header_cells), sample.heading, sample.rows[sample.index + 1 :]
     rows = _data_rows(source, header_row, limits)
     to_skip: list[int] = []
     if isinstance(source, StreamedSheet) and options.hidden_rows != "keep":
@@ -92,10 +92,10 @@ def _build_table(choice: Choice, options: Options, limits: Limits, score: Score)
         source.width, source.room, source.quoted_by_us = len(headers), room, bool(own_file_kind)
     if len(heading) > 1 and heading[-2][0].startswith(_CODE_FENCE):
         # Text pasted from Markdown: the closing fence would pass for a row with only a key.
-        rows = (row for row in rows if names_in(row[1]) != [_CODE_FENCE])
+        rows = (row for row in rows if stripped_texts(row[1]) != [_CODE_FENCE])
     if own_file_kind:
         restorer = OwnFileRestorer(headers, escaped=choice.format == "text")
-        restored = names_in(restorer.cells(header_cells))
+        restored = stripped_texts(restorer.cells(header_cells))
         room -= len(headers) - len(restored)
         headers, heading, rows = restored, [restored], restorer.rows(rows)
     elif not choice.keyed:
@@ -157,7 +157,7 @@ def _unsplit_lines_doubt(sample: Sample, score: Score) -> Message | None:
 
     That happens when a CSV file is opened with the wrong separator, and saved as a workbook.
     """
-    rows = [(number, names_in(cells)) for number, cells in sample.rows[sample.headerless :]]
+    rows = [(number, stripped_texts(cells)) for number, cells in sample.rows[sample.headerless :]]
     for index, (number, names) in enumerate(rows[:_TITLE_LINES]):
         if len(names) != 1:
             continue
@@ -214,7 +214,11 @@ def _refusing_second_header(rows: Iterator[Row], headers: list[str], score: Scor
     known = set(filter(None, headers))
     for row in rows:
         first = row[1][0]
-        if type(first) is str and first in known and _is_another_header(names_in(row[1]), headers, score):
+        if (
+            type(first) is str
+            and first in known
+            and _is_another_header(stripped_texts(row[1]), headers, score)
+        ):
             message = Message(
                 "Row {row} is a second header, with other columns or another order. "
                 "Upload each table as a file of its own.",

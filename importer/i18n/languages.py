@@ -15,7 +15,15 @@ from pathlib import Path
 from string import Formatter
 from typing import Any, NamedTuple
 
-from importer.i18n.messages import HOSTS_TEXT, LOWERED, SPOKEN_DAY, Message, any_lazy_text, evaluated, lowered
+from importer.i18n.messages import (
+    HOSTS_TEXT,
+    LOWERED,
+    SPOKEN_DAY,
+    Message,
+    any_lazy_text,
+    evaluate_lazy_text,
+    lowered,
+)
 
 FOLDER = Path(__file__).parent
 
@@ -31,7 +39,7 @@ _PAIRS: dict[str, Callable[[str, str], Message]] = {
     " or ": lambda first, second: Message("{first} or {second}", first=first, second=second),
 }
 # What filling a template raises if a translation has a mistake, or an older release stored other parameters.
-MISFITS = (LookupError, ValueError, TypeError, ArithmeticError)
+TEMPLATE_ERRORS = (LookupError, ValueError, TypeError, ArithmeticError)
 
 
 class Catalogue(NamedTuple):
@@ -49,7 +57,7 @@ class Catalogue(NamedTuple):
 
 
 @cache
-def codes() -> tuple[str, ...]:
+def language_codes() -> tuple[str, ...]:
     """Return the codes of the available languages, such as de or pt_BR.
 
     English is the source, and has no catalogue.
@@ -107,13 +115,13 @@ class Language:
         if not isinstance(message, Message):
             return message
         if not self.is_english or (self.evaluates_lazy_texts and any_lazy_text()):
-            with suppress(*MISFITS):
+            with suppress(*TEMPLATE_ERRORS):
                 return self._translated(message)
         return message[:]
 
     def _translated(self, message: Message) -> str:
         if message.id == HOSTS_TEXT:
-            return evaluated(message) if self.evaluates_lazy_texts else message[:]
+            return evaluate_lazy_text(message) if self.evaluates_lazy_texts else message[:]
         if message.id == LOWERED:
             label = self.text(*message.params.values())
             return lowered(label)[:] if self.is_english else label
@@ -194,9 +202,14 @@ def find_language(tag: object) -> Language | None:
     if not (parts := _TAG.fullmatch(str(tag or "").strip())):
         return None
     name, region = parts[1].lower(), (parts[2] or "").upper()
-    regional_codes = (code for code in codes() if code.startswith(f"{name}_"))
+    regional_codes = (code for code in language_codes() if code.startswith(f"{name}_"))
     code = next(
-        (candidate for candidate in (f"{name}_{region}", name, *regional_codes) if candidate in codes()), None
+        (
+            candidate
+            for candidate in (f"{name}_{region}", name, *regional_codes)
+            if candidate in language_codes()
+        ),
+        None,
     )
     return Language(code, region) if code else None
 

@@ -97,7 +97,7 @@ def spoken_day(day: date, english: str) -> Message:
     return Message._of(english, SPOKEN_DAY, {"spoken_day": day.isoformat()})
 
 
-def hosts_text(text: object, otherwise: str = "") -> str:
+def wrap_host_text(text: object, otherwise: str = "") -> str:
     """Wrap a host's label or help text, which may be a lazy string.
 
     Files, fingerprints and the API must not depend on who asks, so a lazy string is fixed as it reads outside
@@ -119,7 +119,7 @@ def any_lazy_text() -> bool:
     return bool(_lazy_texts)
 
 
-def evaluated(text: Message) -> str:
+def evaluate_lazy_text(text: Message) -> str:
     """Evaluate the lazy string behind a result of `hosts_text`, in the current request."""
     with suppress(Exception):  # it may need the database, on the page that reports the database down
         return str(_lazy_texts[text] if text.source is None else text.source)[:]
@@ -139,7 +139,7 @@ def _dump_param(value: Any) -> Any:
     return value if type(value) is float or (type(value) is int and abs(value) < 2**63) else str(value)
 
 
-def worded(text: str, wording: Wording | None) -> str:
+def restore_message(text: str, wording: Wording | None) -> str:
     """Rebuild a Message from stored text and wording.
 
     Its English stays as stored, even if the template has changed since.
@@ -147,7 +147,7 @@ def worded(text: str, wording: Wording | None) -> str:
     if not wording:
         return text
     params = {
-        name: worded(**value) if isinstance(value, dict) else value
+        name: restore_message(**value) if isinstance(value, dict) else value
         for name, value in wording["params"].items()
     }
     return Message._of(text, wording["id"], params)

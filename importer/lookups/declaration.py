@@ -11,9 +11,9 @@ from importer.fields.base import checks_option_types, unstorable_error
 from importer.fields.damaged_codes import Doubts, damaged_codes, has_lost_digits, lost_digits_doubt
 from importer.fields.lists import join_items, replace_item, split_items
 from importer.formats.cells import Cell, text_of
-from importer.i18n.messages import Message, hosts_text, joined
+from importer.i18n.messages import Message, joined, wrap_host_text
 from importer.resources.resource import Inferred
-from importer.resources.scope import parts_of
+from importer.resources.scope import scope_parts
 from importer.text import UNSTORABLE, tidy
 
 
@@ -61,7 +61,7 @@ class Lookup(Field):
         super().__init__(name, **options)
         if not by or isinstance(fields, str):
             raise SetupError(f"lookup '{name}' needs a column in by, and a list in fields if it has any.")
-        if any(isinstance(part, str | int | set) for part in parts_of(scope)):
+        if any(isinstance(part, str | int | set) for part in scope_parts(scope)):
             raise SetupError(f"The field {name!r}: scope must be a dict, an SQL filter, or a function.")
         if self._into or self._virtual:
             raise SetupError(f"lookup '{name}' fills a foreign key. Remove its into or virtual.")
@@ -76,7 +76,7 @@ class Lookup(Field):
         if fields:
             self.fields = list(fields)
         if plural:
-            self.plural = hosts_text(plural)
+            self.plural = wrap_host_text(plural)
         if separator and '"' in separator:
             raise SetupError(f"The separator of {name!r} cannot hold a quote.")
         if separator and (fields or len(self.by_columns) > 1):

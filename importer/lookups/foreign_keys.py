@@ -15,7 +15,7 @@ from importer.lookups.related import Unresolved
 from importer.resources.binding import Binding
 from importer.resources.context import Context
 from importer.resources.scope import Scope
-from importer.resources.table_shape import Shape
+from importer.resources.table_shape import TableShape
 from importer.targets.keys import Key, Keys
 from importer.targets.scoped import Reader, Scoped
 
@@ -44,36 +44,36 @@ class ForeignKey:
         self.referred = referred  # field -> the column that it refers to
         self.name_columns = name_columns  # empty if the records have no name that may be shown
         # For a key into its own table: referring field -> the field of the other row that it must equal.
-        self.named = {
+        self.referenced_fields = {
             name: field_by_column[column] for name, column in referred.items() if column in field_by_column
         }
         # The fields that pick the record. In (tenant, parent) -> (tenant, id), the tenant only has to agree.
-        self.pointers = [name for name in referred if self.named.get(name) != name]
+        self.referring_fields = [name for name in referred if self.referenced_fields.get(name) != name]
 
     @property
-    def finds_in_file(self) -> bool:
+    def may_refer_within_file(self) -> bool:
         """Say whether the key may refer to other rows of the same file."""
-        return len(self.named) == len(self.referred) and not self._binding.parent
+        return len(self.referenced_fields) == len(self.referred) and not self._binding.parent
 
     @cached_property
     def _keys(self) -> Keys:
         fields = [self._binding.field(name) for name in self.referred]
         return Keys(self._records, fields, list(self.referred.values()))
 
-    def wanted(self, rows: Sequence[Values]) -> list[str | None]:
+    def referenced_keys(self, rows: Sequence[Values]) -> list[str | None]:
         """Return the key that each row refers to, as text, or None if any part of it is blank."""
         return self._texts(rows, list(self.referred))
 
-    def given(self, rows: Sequence[Values]) -> list[str | None]:
+    def own_keys(self, rows: Sequence[Values]) -> list[str | None]:
         """Return the key by which other rows of the file may refer to each row, as text."""
-        return self._texts(rows, list(self.named.values()))
+        return self._texts(rows, list(self.referenced_fields.values()))
 
     def _texts(self, rows: Sequence[Values], names: list[str]) -> list[str | None]:
         keys = [_complete_key(row, names) for row in rows]
         texts = iter(self._keys.texts([key for key in keys if key]))
         return [next(texts) if key else None for key in keys]
 
-    def missing(self, rows: Sequence[Values]) -> list[int]:
+    def missing_positions(self, rows: Sequence[Values]) -> list[int]:
         """Return the positions of the rows that refer to a record which does not exist."""
         keys = list(dict.fromkeys(filter(None, (_complete_key(row, list(self.referred)) for row in rows))))
         if not keys:
@@ -81,7 +81,7 @@ class ForeignKey:
         reader = Reader(self._records.backend, list(self.referred.values()))
         records = self._records.read(self._records.select(*reader.selected), self._keys.conditions(keys))
         present = {None, *self._keys.stored_texts(reader.values(records))}
-        return [index for index, text in enumerate(self.wanted(rows)) if text not in present]
+        return [index for index, text in enumerate(self.referenced_keys(rows)) if text not in present]
 
     def record_names(self, rows: Sequence[Values]) -> list[str | None]:
         """Return the name of the record that each row refers to, or None where there is no name to show."""
@@ -101,29 +101,32 @@ class ForeignKey:
                 self._keys.stored_texts(row[:width] for row in records), records, strict=True
             )
         }
-        return [names.get(text) or None for text in self.wanted(rows)]
+        return [names.get(text) or None for text in self.referenced_keys(rows)]
 
-    def shown(self, row: Values) -> str:
+    def format_reference(self, row: Values) -> str:
         """Format a row's reference for a message."""
-        return ", ".join(self._binding.field(name).format(row[name]) for name in self.pointers)
+        return ", ".join(self._binding.field(name).format(row[name]) for name in self.referring_fields)
 
     def problem(self, row: Values) -> Problem:
         """Return the problem of a row that refers to no record."""
         message = Message(
             "{label} is '{value}', but {table} has no such record. Check it, or create that record first.",
-            label=joined([self._binding.field(name).label for name in self.pointers], ", "),
-            value=self.shown(row)[:80],
+            label=joined([self._binding.field(name).label for name in self.referring_fields], ", "),
+            value=self.format_reference(row)[:80],
             table=self._records.shape.table.name.replace("_", " "),
         )
-        return Problem("not_found", message, self.pointers[0], self.shown(row))
+        return Problem("not_found", message, self.referring_fields[0], self.format_reference(row))
 
-    def meanwhile(self, row: Values) -> dict[str, Any]:
+    def placeholder_values(self, row: Values) -> dict[str, Any]:
         """Return the values that a new record holds until the row that it refers to has been written.
 
         The reference is NULL if the column allows that. Otherwise the record refers to itself.
         """
         columns = self._binding.columns
-        return {name: None if columns[name].nullable else row[self.named[name]] for name in self.pointers}
+        return {
+            name: None if columns[name].nullable else row[self.referenced_fields[name]]
+            for name in self.referring_fields
+        }
 
 
 def _complete_key(row: Values, names: list[str]) -> Key:
@@ -134,7 +137,7 @@ def _complete_key(row: Values, names: list[str]) -> Key:
 
 def plain_foreign_keys(
     binding: Binding,
-    shape: Shape,
+    shape: TableShape,
     fields: Collection[str],
     stamps: Mapping[Column[Any], Any],
     context: Context,
@@ -152,7 +155,7 @@ def plain_foreign_keys(
         fixed = {theirs: stamps.get(own) for own, theirs in pairs.items() if own not in field_by_column}
         if referred.keys() <= binding.relations.keys() or any(value is None for value in fixed.values()):
             continue
-        referred_shape = Shape.of_table(constraint.referred_table)
+        referred_shape = TableShape.of_table(constraint.referred_table)
         scope = Scope(fixed, tenant_filters(binding.resource.scope, shape, referred_shape, context))
         if (records := Scoped(referred_shape, scope, context.session)).backend.can_read(referred_shape.table):
             resource = binding.resource
@@ -161,7 +164,7 @@ def plain_foreign_keys(
             )
             names = naming_columns(referred_shape.table, pairs.values()) if may_show else []
             foreign_keys.append(ForeignKey(binding, records, referred, field_by_column, names))
-    return [foreign_key for foreign_key in foreign_keys if foreign_key.pointers]
+    return [foreign_key for foreign_key in foreign_keys if foreign_key.referring_fields]
 
 
 def naming_columns(table: sa.Table, referred: Collection[Column[Any]]) -> list[Column[Any]]:
@@ -177,7 +180,7 @@ def naming_columns(table: sa.Table, referred: Collection[Column[Any]]) -> list[C
     return [texts[name] for name in names]
 
 
-def declared_foreign_keys(shape: Shape) -> list[ForeignKeyConstraint]:
+def declared_foreign_keys(shape: TableShape) -> list[ForeignKeyConstraint]:
     """List the foreign keys, except an inheriting model's join and any whose other table is undeclared."""
     constraints = []
     for table in shape.tables:

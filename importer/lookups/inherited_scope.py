@@ -16,8 +16,8 @@ from importer.errors import SetupError
 from importer.i18n.messages import Message
 from importer.logs import log
 from importer.resources.context import Context
-from importer.resources.scope import clauses_of, parts_of, scope_for
-from importer.resources.table_shape import Shape
+from importer.resources.scope import clauses_of, evaluate_scope, scope_parts
+from importer.resources.table_shape import TableShape
 
 
 def _ignore() -> None:
@@ -25,11 +25,11 @@ def _ignore() -> None:
 
 
 @dataclass(frozen=True)
-class Inheritance:
+class ScopeInheritance:
     """Carries scopes from the `owner`, which is the resource's table, over to a `related` table."""
 
-    owner: Shape | None
-    related: Shape
+    owner: TableShape | None
+    related: TableShape
     # The owner's foreign key, and the column that it refers to. A filter on the first holds for the second.
     ends: tuple[Column[Any], Column[Any]] | None = None
     on_lost_filter: Callable[[], None] = _ignore  # called for a fixed filter that cannot be carried over
@@ -37,7 +37,7 @@ class Inheritance:
     def carry(self, declared: Any) -> list[Any]:
         """Return a scope for the related table, from the parts of `declared` that can apply to it."""
         parts: list[Any] = []
-        for part in parts_of(declared):
+        for part in scope_parts(declared):
             if callable(part):
                 parts.append(
                     lambda context, part=part: replace(self, on_lost_filter=_ignore).carry(part(context))
@@ -155,7 +155,7 @@ class Inheritance:
 
 
 def lookup_scope(
-    resource: str, declared: Any, lookup: str, owner: Shape | None, related: Shape, ends: Any
+    resource: str, declared: Any, lookup: str, owner: TableShape | None, related: TableShape, ends: Any
 ) -> list[Any]:
     """Give a lookup with no scope of its own the resource's, or raise SetupError with the cure."""
 
@@ -178,7 +178,7 @@ def lookup_scope(
         table=related.table.name,
         empty="{}",
     )
-    return Inheritance(owner, related, ends, warn).carry_or_raise(declared, message)
+    return ScopeInheritance(owner, related, ends, warn).carry_or_raise(declared, message)
 
 
 def _is_opaque(element: Any) -> bool:
@@ -188,7 +188,7 @@ def _is_opaque(element: Any) -> bool:
 
 def _conditions(declared: Any, context: Context) -> Iterator[Any]:
     """Evaluate a scope for a context, and yield its single conditions: dicts of one column, and clauses."""
-    for part in parts_of(declared):
+    for part in scope_parts(declared):
         if callable(part):
             yield from _conditions(part(context), context)
         elif isinstance(part, Mapping):
@@ -215,29 +215,31 @@ def varying_parts(declared: Any) -> list[Any]:
         {name: value for name, value in part.items() if callable(value)}
         if isinstance(part, Mapping)
         else part
-        for part in parts_of(declared)
+        for part in scope_parts(declared)
         if callable(part) or isinstance(part, Mapping)
     ]
     return [part for part in parts if part]
 
 
-def tenant_filters(declared: Any, owner: Shape, parent: Shape, context: Context) -> list[ColumnElement[bool]]:
+def tenant_filters(
+    declared: Any, owner: TableShape, parent: TableShape, context: Context
+) -> list[ColumnElement[bool]]:
     """Return the filters on what a plain foreign key may refer to.
 
     It may refer to the records that a lookup could find, and to records that belong to no tenant. Within the
     resource's own table, only the parts of the scope that depend on the context count, because a fixed part
     there selects a kind of record and not a tenant.
     """
-    parts = varying_parts(declared) if parent.table in owner.tables else parts_of(declared)
-    scope = scope_for(Inheritance(owner, parent).carry(parts), parent, context)
+    parts = varying_parts(declared) if parent.table in owner.tables else scope_parts(declared)
+    scope = evaluate_scope(ScopeInheritance(owner, parent).carry(parts), parent, context)
     return [(column == value) | column.is_(None) for column, value in scope.stamps.items()] + scope.filters
 
 
-def refers_within_tenant(declared: Any, owner: Shape, parent: Shape, context: Context) -> bool:
+def refers_within_tenant(declared: Any, owner: TableShape, parent: TableShape, context: Context) -> bool:
     """Say whether `tenant_filters` is known to keep other tenants' records out.
 
     A table that lacks the scope's columns may be shared, or may name its tenant in another way.
     """
     if varying := varying_parts(declared):
-        return Inheritance(owner, parent).keeps_tenants_apart(varying, context)
+        return ScopeInheritance(owner, parent).keeps_tenants_apart(varying, context)
     return context.tenant is None or parent.table in owner.tables

@@ -9,7 +9,7 @@ from typing import TypedDict, cast
 from sqlalchemy import null
 
 from importer.db import rows as row_store
-from importer.db.backends.stored_values import alike, plain
+from importer.db.backends.stored_values import plain, same_stored_value
 from importer.i18n.messages import Message, joined, lowered
 from importer.lookups.trees import PARENT_NOT_IMPORTED
 from importer.pipeline.convert import unresolved_in
@@ -40,7 +40,7 @@ class LinkTask(TypedDict):
     undo_log: int  # the id of the log whose `links` are to be made
 
 
-def link(worker: WorkerSession) -> None:
+def run_link_chunk(worker: WorkerSession) -> None:
     """Run a link chunk. A row whose link cannot be made stays imported, and gets a notice."""
     ctx, claim = worker.ctx, worker.claim
     task = cast(LinkTask, claim.task)
@@ -104,7 +104,8 @@ class _Linker:
             if number not in before:
                 self._give_up(number, _GONE)
             elif not all(
-                alike(before[number].values[name], record.values[name]) for name in self._wanted[number]
+                same_stored_value(before[number].values[name], record.values[name])
+                for name in self._wanted[number]
             ):
                 self._give_up(number, _EDITED)
 
@@ -133,13 +134,15 @@ class _Linker:
             number for number, values in self._wanted.items() if any(map(unresolved_in, values.values()))
         }
         for key in ctx.foreign_keys:
-            numbers = [number for number, values in self._wanted.items() if values.keys() & key.pointers]
+            numbers = [
+                number for number, values in self._wanted.items() if values.keys() & key.referring_fields
+            ]
             rows = [
                 {name: plain(value) for name, value in self._record_as_written(number).values.items()}
                 | self._wanted[number]
                 for number in numbers
             ]
-            without_target.update(numbers[index] for index in key.missing(rows))
+            without_target.update(numbers[index] for index in key.missing_positions(rows))
         for number in without_target:
             self._give_up(number, PARENT_NOT_IMPORTED)
 
@@ -158,7 +161,7 @@ class _Linker:
         The read without `lock` follows the write, so it ignores filters: a link may move a record out of one.
         """
         undo_log, records = self._undo_log, self._target.records
-        other_columns = self._target.others.besides(undo_log.fields)
+        other_columns = self._target.unmapped_columns.not_filled_by(undo_log.fields)
         texts = [other_columns[name].text if name in other_columns else null() for name in undo_log.others]
         known = {number: identity for number, identity in identities.items() if identity}
         matches = (records if lock else records.without_filters).by_identity(

@@ -7,8 +7,8 @@ from importer.db.backends.lists import Condition
 from importer.lookups.relations import Relation
 from importer.resources.context import Context
 from importer.resources.scope import Scope
-from importer.resources.table_shape import Shape
-from importer.targets.errors import PASSED_OVER, RowRefused
+from importer.resources.table_shape import TableShape
+from importer.targets.errors import NOT_STORED, RowRefused
 from importer.targets.scoped import Scoped
 
 
@@ -22,9 +22,9 @@ class Links:
         in_scope: list[Condition] = (
             [self.far.in_(related.select(relation.id).correlate(None))] if related.scope.conditions else []
         )
-        self._scoped = Scoped(Shape.of_table(self.near.table), Scope({}, in_scope), context.session)
+        self._scoped = Scoped(TableShape.of_table(self.near.table), Scope({}, in_scope), context.session)
 
-    def of(self, owners: Sequence[Any]) -> dict[Any, list[Any]]:
+    def linked_ids(self, owners: Sequence[Any]) -> dict[Any, list[Any]]:
         """Return the ids that each record is linked to. The caller must have found the records in scope."""
         linked: dict[Any, list[Any]] = {}
         query = self._scoped.select(self.near, self.far)
@@ -34,7 +34,7 @@ class Links:
 
     def set(self, wanted: Mapping[Any, Sequence[Any]]) -> None:
         """Make each record hold exactly the given ids, leaving alone the links that stay."""
-        stored = [(owner, id) for owner, ids in self.of(list(wanted)).items() for id in ids]
+        stored = [(owner, id) for owner, ids in self.linked_ids(list(wanted)).items() for id in ids]
         pairs = dict.fromkeys((owner, id) for owner, ids in wanted.items() for id in ids)
         if dropped := [pair for pair in stored if pair not in pairs]:
             self._scoped.delete([self.near, self.far], dropped)
@@ -44,4 +44,4 @@ class Links:
         ]:
             columns = [self.near, self.far]
             if len(self._scoped.backend.insert(self.near.table.insert(), added, [], columns)) < len(added):
-                raise RowRefused(PASSED_OVER)
+                raise RowRefused(NOT_STORED)

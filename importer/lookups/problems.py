@@ -5,7 +5,7 @@ from typing import Any
 
 from importer.fields.problems import Problem
 from importer.i18n.messages import Message, joined, lowered
-from importer.lookups.related import Related, Unresolved
+from importer.lookups.related import RelatedRecords, Unresolved
 from importer.pipeline.convert import unresolved_among
 from importer.uploads.context import UploadContext
 
@@ -16,14 +16,14 @@ def lookup_problems(ctx: UploadContext, name: str, values: Sequence[Any]) -> lis
     An unknown name is no problem yet if the file itself may hold its record, as another row or as a parent.
     """
     lookup, unresolved = ctx.related[name].relation.lookup, unresolved_among(values)
-    if (lookup.create and lookup.fields) or ctx.binding.finds_in_file(name):
+    if (lookup.create and lookup.fields) or ctx.binding.self_reference_field(name):
         unresolved = [(index, missing) for index, missing in unresolved if missing.candidates]
     by_spelling = {missing.given: missing for _, missing in unresolved}
-    problems = {spelling: problem_of(ctx, name, missing) for spelling, missing in by_spelling.items()}
+    problems = {spelling: unresolved_problem(ctx, name, missing) for spelling, missing in by_spelling.items()}
     return [(index, problems[missing.given]) for index, missing in unresolved]
 
 
-def problem_of(ctx: UploadContext, name: str, missing: Unresolved) -> Problem:
+def unresolved_problem(ctx: UploadContext, name: str, missing: Unresolved) -> Problem:
     """Describe a name that found no single record. It is only a warning if the lookup will create it."""
     related = ctx.related[name]
     lookup = related.relation.lookup
@@ -36,7 +36,7 @@ def problem_of(ctx: UploadContext, name: str, missing: Unresolved) -> Problem:
             label=label,
         )
         return Problem("ambiguous", message, name, missing.name)
-    if lookup.create and (unfit := unfit_to_create(ctx, name, [missing])):
+    if lookup.create and (unfit := creation_problems(ctx, name, [missing])):
         return unfit[missing]
     field, suggestion, near = name, "", ""
     if ctx.resource.show_records:
@@ -51,12 +51,12 @@ def problem_of(ctx: UploadContext, name: str, missing: Unresolved) -> Problem:
     )
 
 
-def unfit_to_create(ctx: UploadContext, name: str, missing: list[Unresolved]) -> dict[Unresolved, Problem]:
+def creation_problems(ctx: UploadContext, name: str, missing: list[Unresolved]) -> dict[Unresolved, Problem]:
     """Return a problem for each of the missing names that the related table could not store."""
     unfit: dict[Unresolved, Problem] = {}
     for index, part in enumerate(ctx.related[name].relation.parts):
         texts = [unresolved.parts[index] for unresolved in missing]
-        for position, problem in part.typed.convert(texts)[1].items():
+        for position, problem in part.field.convert(texts)[1].items():
             unfit.setdefault(missing[position], problem._replace(field=part.name))
         if not part.column.nullable and "" in texts:
             message = Message("{label} is required. Fill it in.", label=ctx.binding.fields[part.name].label)
@@ -68,7 +68,7 @@ def unfit_to_create(ctx: UploadContext, name: str, missing: list[Unresolved]) ->
     return unfit
 
 
-def _field_and_suggestion(related: Related, missing: Unresolved) -> tuple[str, str]:
+def _field_and_suggestion(related: RelatedRecords, missing: Unresolved) -> tuple[str, str]:
     """Return the field to report a missing name on, and the text to suggest for it.
 
     If exactly one cell differs from the nearest record, that is its field and the record's text. Otherwise it

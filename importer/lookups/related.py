@@ -17,7 +17,7 @@ from importer.db.backends.catalog import lower_ascii
 from importer.db.backends.lists import Columns, Condition
 from importer.db.backends.stored_values import plain
 from importer.i18n.messages import Message, lowered
-from importer.lookups.relations import Part, Relation
+from importer.lookups.relations import LookupColumn, Relation
 from importer.resources.context import Context
 from importer.targets.bulk import BulkWriter
 from importer.targets.codecs import Codec, codec_for
@@ -27,11 +27,11 @@ from importer.targets.model import ModelWriter
 from importer.targets.scoped import Reader, Scoped, comparable, format_stored
 from importer.targets.soft_deletes import hidden_among
 from importer.targets.spellings import Spellings, ZeroPadding, holds_text, is_spelled_as, normalize
-from importer.text import nearest, tidy
+from importer.text import closest_spellings, tidy
 from importer.undo.references import Referrers
 
 _MAX_RECORDS_TO_SUGGEST_FROM = 5000
-SUGGESTIONS_A_JOB = 200
+MAX_SUGGESTIONS_PER_JOB = 200
 _IMPOSSIBLE = object()  # in place of a part that no record can have
 
 
@@ -88,7 +88,7 @@ def _join_parts(parts: Iterable[str]) -> str:
     return ", ".join(filter(None, parts))
 
 
-class Related:
+class RelatedRecords:
     """The records of one lookup's table, within the lookup's scope."""
 
     def __init__(self, relation: Relation, context: Context) -> None:
@@ -122,7 +122,7 @@ class Related:
 
     def _fold_stored(self, values: Sequence[Any]) -> str:
         texts = [
-            "" if value is None else normalize(part.typed.key_text(value)).lower()
+            "" if value is None else normalize(part.field.key_text(value)).lower()
             for part, value in zip(self.relation.parts, values, strict=True)
         ]
         return texts[0] if len(texts) == 1 else orjson.dumps(texts).decode()
@@ -137,10 +137,10 @@ class Related:
             return values
         return [read(value) if read else value for read, value in zip(self._round_trips, values, strict=True)]
 
-    def typed(self, names: Sequence[Name]) -> list[tuple[Any, ...]]:
+    def convert_names(self, names: Sequence[Name]) -> list[tuple[Any, ...]]:
         """Convert names to the values that their columns would hold. A part that does not convert is None."""
         by_part = zip(self.relation.parts, zip(*map(_parts, names), strict=True), strict=False)
-        return list(zip(*(part.typed.convert(texts)[0] for part, texts in by_part), strict=True))
+        return list(zip(*(part.field.convert(texts)[0] for part, texts in by_part), strict=True))
 
     def find(self, names: Collection[Name]) -> dict[Name, Any]:
         """Return each name's id, or an Unresolved. Of several records, the exactly spelled record wins.
@@ -193,7 +193,7 @@ class Related:
             id
             for id, stored in records.items()
             if all(
-                not part.typed.is_text or is_spelled_as(theirs, ours, part.column)
+                not part.field.is_text or is_spelled_as(theirs, ours, part.column)
                 for part, theirs, ours in zip(parts, stored, expected, strict=True)
             )
         ]
@@ -223,10 +223,10 @@ class Related:
             if not isinstance(ids[padded], Unresolved) or ids[padded].candidates
         }
 
-    def _search_values(self, part: Part, texts: list[str]) -> list[Any]:
+    def _search_values(self, part: LookupColumn, texts: list[str]) -> list[Any]:
         """Convert texts to search values: None for a blank, `_IMPOSSIBLE` if the column cannot hold it."""
-        values = texts if part.typed.is_text else part.typed.convert(texts)[0]
-        unholdable = self._scoped.backend.unholdable(part.column)
+        values = texts if part.field.is_text else part.field.convert(texts)[0]
+        unholdable = self._scoped.backend.unstorable_text_test(part.column)
 
         def is_impossible(value: Any) -> bool:
             return value is None or bool(unholdable and unholdable(str(value)))
@@ -240,7 +240,7 @@ class Related:
     def _case_blind_probes(self) -> Columns:
         """Return the SQL expression to compare with each lower-cased part of a name."""
         return [
-            self._case_blind_probe(part.column) if part.typed.is_text else part.column
+            self._case_blind_probe(part.column) if part.field.is_text else part.column
             for part in self.relation.parts
         ]
 
@@ -258,13 +258,13 @@ class Related:
         return {
             index: Spellings(self._scoped, part.column, _fold_all, _is_missed_by_lower)
             for index, part in enumerate(self.relation.parts)
-            if part.typed.is_text and holds_text(part.column, self._scoped.backend.dialect)
+            if part.field.is_text and holds_text(part.column, self._scoped.backend.dialect)
         }
 
     def _matching(self, probes: Columns, names: Sequence[tuple[Any, ...]]) -> Iterator[Condition]:
         """Return the conditions that match these names. A blank text part matches both NULL and ''."""
         parts = self.relation.parts
-        texts = {id(probe) for probe, part in zip(probes, parts, strict=True) if part.typed.is_text}
+        texts = {id(probe) for probe, part in zip(probes, parts, strict=True) if part.field.is_text}
         return self._scoped.backend.matching(
             probes,
             list(dict.fromkeys(names)),
@@ -282,7 +282,7 @@ class Related:
         """Yield the conditions that find these names in any case, spacing or Unicode form."""
         asked = [[[value] for value in name] for name in names]
         for index, part in enumerate(self.relation.parts):
-            if not part.typed.is_text:
+            if not part.field.is_text:
                 continue
             texts = _fold_all([name[index] or "" for name in names])
             others = self._spellings[index].of(texts) if index in self._spellings else {}
@@ -299,7 +299,7 @@ class Related:
             yield from self._exact_conditions(tidy_names)
 
     def _texts(self, records: dict[Any, Sequence[Any]]) -> dict[Any, tuple[str, ...]]:
-        fields = [part.typed for part in self.relation.parts]
+        fields = [part.field for part in self.relation.parts]
         return {id: tuple(map(format_stored, fields, values)) for id, values in records.items()}
 
     def parts_of(self, ids: Collection[Any]) -> dict[Any, tuple[str, ...]]:
@@ -346,11 +346,11 @@ class Related:
     def nearest_parts(self, name: str) -> tuple[str, ...]:
         """Return the parts of the existing name that is most like this name, or () if none is close."""
         # A file of nothing but unknown names has the wrong column, and suggestions would only slow it.
-        if name not in self._suggested and len(self._suggested) < SUGGESTIONS_A_JOB:
+        if name not in self._suggested and len(self._suggested) < MAX_SUGGESTIONS_PER_JOB:
             self._suggested[name] = next(
                 (
                     self._suggestion_candidates[match]
-                    for match in nearest(name, self._suggestion_candidates, 1)
+                    for match in closest_spellings(name, self._suggestion_candidates, 1)
                 ),
                 (),
             )
@@ -365,12 +365,12 @@ class Related:
             spellings.expire()
         return self.find(names)
 
-    def find_again(self, missing: Collection[Unresolved]) -> dict[Unresolved, Any]:
+    def lock_and_find(self, missing: Collection[Unresolved]) -> dict[Unresolved, Any]:
         """Lock the table and look for missing names again.
 
         No other import can then create one of these records until the transaction ends.
         """
-        self._scoped.backend.lock_table(self.relation.shape.table, alone=True)
+        self._scoped.backend.lock_table(self.relation.shape.table, exclusive=True)
         ids = self.find_newest([unresolved.given for unresolved in missing])
         return {unresolved: ids[unresolved.given] for unresolved in missing}
 
@@ -382,7 +382,7 @@ class Related:
         Return each name's id, and the (id, name) of each record that had to be created.
         """
         relation, scoped, stamps = self.relation, self._scoped, self._scoped.scope.stamps
-        ids = self.find_again(wanted)
+        ids = self.lock_and_find(wanted)
         missing = [unresolved for unresolved, id in ids.items() if isinstance(id, Unresolved)]
         if not missing:
             return ids, []
@@ -392,7 +392,8 @@ class Related:
         )
         columns = [*stamps, *(part.column for part in relation.parts)]
         tuples = [
-            (*stamps.values(), *values) for values in self.typed([unresolved.given for unresolved in missing])
+            (*stamps.values(), *values)
+            for values in self.convert_names([unresolved.given for unresolved in missing])
         ]
         writer.create(columns, tuples, kept_blank=columns)
         created = self.find_newest([unresolved.given for unresolved in missing])
@@ -406,7 +407,7 @@ class Related:
     def _referrers(self) -> Referrers:
         return Referrers(self._scoped, [self.relation.id], [self.relation.id])
 
-    def unused(self, created: dict[Any, str]) -> list[tuple[Any, ...]]:
+    def lock_unused(self, created: dict[Any, str]) -> list[tuple[Any, ...]]:
         """Lock these created records, and return the ids of those that are safe to delete.
 
         `created` gives the name that each record was created with. A record is safe to delete if it still has
@@ -415,7 +416,7 @@ class Related:
         column, ids = self.relation.id, list(zip(created))
         self._scoped.read_among(self._scoped.select(column).with_for_update(), [column], ids)
         unrenamed = [(id,) for id, name in self.names_of(created).items() if created[id] == name]
-        referred_to = {hold.record for hold in self._referrers.holds(unrenamed)}
+        referred_to = {hold.record for hold in self._referrers.incoming_references(unrenamed)}
         return [id for id in unrenamed if comparable(id) not in referred_to]
 
     def delete(self, ids: Sequence[tuple[Any, ...]]) -> None:

@@ -10,12 +10,12 @@ from sqlalchemy.orm import RelationshipProperty
 
 from importer.errors import SetupError
 from importer.fields import Field
-from importer.fields.inference import infer
+from importer.fields.inference import infer_field
 from importer.lookups.declaration import Lookup
 from importer.lookups.inherited_scope import lookup_scope
 from importer.resources.resource import Resource
-from importer.resources.scope import parts_of
-from importer.resources.table_shape import Shape
+from importer.resources.scope import scope_parts
+from importer.resources.table_shape import TableShape
 
 _SAMPLE_TEXT = "ana@example.com"
 
@@ -45,12 +45,12 @@ class Through:
     far: Column[Any]
 
 
-class Part(NamedTuple):
+class LookupColumn(NamedTuple):
     """One of the `by` columns that together name a related record."""
 
     name: str  # of the file's field for this column
     column: Column[Any]
-    typed: Field  # converts a cell to the column's type
+    field: Field  # converts a cell to the column's type
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,9 +58,9 @@ class Relation:
     """A lookup, bound to the table that it points at."""
 
     lookup: Lookup
-    shape: Shape  # of the related table
+    shape: TableShape  # of the related table
     id: Column[Any]  # the related column that the foreign key refers to
-    parts: list[Part]  # the last is the lookup's own field
+    parts: list[LookupColumn]  # the last is the lookup's own field
     scope: list[Any]
     column: Column[Any] | None  # the resource's foreign key; a many-to-many or a handler has none
     through: Through | None
@@ -71,18 +71,22 @@ class Relation:
 
     @property
     def by_field(self) -> Field:
-        return self.parts[-1].typed
+        return self.parts[-1].field
 
 
-def relate(
-    lookup: Lookup, owner: Shape | None, resource: Resource, table_named: Callable[[Any], Table], dialect: str
+def bind_lookup(
+    lookup: Lookup,
+    owner: TableShape | None,
+    resource: Resource,
+    table_named: Callable[[Any], Table],
+    dialect: str,
 ) -> Relation:
     """Bind a lookup to its related table, or raise SetupError. `owner` is the resource's own table."""
     relationship = owner.mapper.relationships.get(lookup.name) if owner and owner.mapper else None
     model = lookup.model or (relationship.mapper.class_ if relationship is not None else None)
-    shape = Shape.of_model(model, constructed=bool(owner and owner.constructed)) if model else None
+    shape = TableShape.of_model(model, constructed=bool(owner and owner.constructed)) if model else None
     if lookup.table is not None:
-        shape = Shape.of_table(table_named(lookup.table))
+        shape = TableShape.of_table(table_named(lookup.table))
     secondary = relationship.secondary if relationship is not None else None
     column, through = None, None
     if owner and (lookup.through is not None or secondary is not None):
@@ -112,7 +116,7 @@ def relate(
     scope = (
         lookup_scope(resource.name, resource.scope, lookup.name, owner, shape, ends)
         if lookup.scope is None
-        else parts_of(lookup.scope)
+        else scope_parts(lookup.scope)
     )
     names = [name for part in scope if isinstance(part, Mapping) for name in part]
     if owner and any(map(callable, scope)):  # which columns a function stamps is known only once it runs
@@ -120,7 +124,7 @@ def relate(
             name for name in owner.columns if name not in lookup.by_columns and shape.find(name) is not None
         ]
     stamped = [shape.column(name, f"the scope of lookup '{lookup.name}'") for name in names]
-    if lookup.create and not lookup.fields and (unfilled := shape.unfilled([*by, *stamped])):
+    if lookup.create and not lookup.fields and (unfilled := shape.unfilled_columns([*by, *stamped])):
         raise SetupError(
             f"lookup '{lookup.name}' cannot create a record from its {' and '.join(lookup.by_columns)} "
             f"alone: {shape.table.name} also needs {', '.join(unfilled)}. "
@@ -129,7 +133,7 @@ def relate(
     id_column = shape.primary_key[0] if referred is None else shape.column(referred.name, "a foreign key")
     names = [*(f"{lookup.name}.{by_name}" for by_name in lookup.by_columns[:-1]), lookup.name]
     parts = [
-        Part(name, by_column, infer(name, by_column, dialect))
+        LookupColumn(name, by_column, infer_field(name, by_column, dialect))
         for name, by_column in zip(names, by, strict=True)
     ]
     return Relation(lookup, shape, id_column, parts, scope, column, through)
@@ -143,7 +147,9 @@ def _referred(column: Column[Any]) -> Column[Any] | None:
     return narrowest[0].column if narrowest else None
 
 
-def _foreign_key(lookup: Lookup, owner: Shape, relationship: RelationshipProperty[Any] | None) -> Column[Any]:
+def _foreign_key(
+    lookup: Lookup, owner: TableShape, relationship: RelationshipProperty[Any] | None
+) -> Column[Any]:
     """Find the owner's column that a lookup fills."""
     if relationship is not None and not lookup.column:
         if relationship.direction.name != "MANYTOONE" or len(relationship.local_columns) != 1:
@@ -155,7 +161,7 @@ def _foreign_key(lookup: Lookup, owner: Shape, relationship: RelationshipPropert
     return owner.column(lookup.column or lookup.name, f"lookup '{lookup.name}'")
 
 
-def _through(lookup: Lookup, owner: Shape, table: Table) -> Through:
+def _through(lookup: Lookup, owner: TableShape, table: Table) -> Through:
     """Find the two foreign keys of a many-to-many's link table."""
     relationship = owner.mapper.relationships.get(lookup.name) if owner.mapper else None
     keys = [column for column in table.columns if column.foreign_keys]
@@ -169,14 +175,14 @@ def _through(lookup: Lookup, owner: Shape, table: Table) -> Through:
     return Through(near[0], far[0])
 
 
-def _shape_like(owner: Shape | None, table: Table) -> Shape:
+def _shape_like(owner: TableShape | None, table: Table) -> TableShape:
     """Return the shape of the table's model, if any, so that creating a record runs the host's hooks."""
     mappers = owner.mapper.registry.mappers if owner and owner.mapper else ()
     mapper = next(
         (candidate for candidate in mappers if candidate.local_table is table and not candidate.single), None
     )
     return (
-        Shape.of_model(mapper.class_, constructed=owner.constructed)
+        TableShape.of_model(mapper.class_, constructed=owner.constructed)
         if owner and mapper
-        else Shape.of_table(table)
+        else TableShape.of_table(table)
     )

@@ -20,7 +20,7 @@ from importer.resources.context import Context
 from importer.targets import unmapped_columns
 from importer.targets.scoped import Reader, Scoped
 from importer.targets.target import Values
-from importer.targets.unmapped_columns import kept_up_columns, mark
+from importer.targets.unmapped_columns import auto_updated_columns, checksum_of
 from importer.undo.log import Checksums, LinkEntry, LookupEntry
 from importer.uploads.context import UploadContext
 
@@ -49,9 +49,9 @@ class Resolved:
 def resolve(ctx: UploadContext, writes: Sequence[Write]) -> Resolved:
     """Create the lookup records that these writes name, and postpone their links to later rows."""
     resolved = Resolved([write.values for write in writes])
-    for name, related in [(name, ctx.related[name]) for name in ctx.fields if name in ctx.related]:
+    for name, related in [(name, ctx.related[name]) for name in ctx.record_fields if name in ctx.related]:
         unknown = unresolved_among([values.get(name) for values in resolved.values])
-        if unknown and ctx.binding.finds_in_file(name) and name not in ctx.binding.key:
+        if unknown and ctx.binding.self_reference_field(name) and name not in ctx.binding.key:
             for index, missing in unknown:
                 resolved.postpone_link(index, writes[index], name, missing.name, None)
         elif unknown:
@@ -62,7 +62,7 @@ def resolve(ctx: UploadContext, writes: Sequence[Write]) -> Resolved:
                     name: _with_ids(resolved.values[index][name], ids)
                 }
     for key in ctx.foreign_keys:
-        if key.finds_in_file:
+        if key.may_refer_within_file:
             _postpone_links_to_later_rows(ctx, key, writes, resolved)
     return resolved
 
@@ -73,15 +73,15 @@ def _postpone_links_to_later_rows(
     """Postpone a plain foreign key wherever neither the table nor an earlier write has its record."""
     assert ctx.target is not None
     rows = [write.row.values for write in writes]
-    missing = set(key.missing(rows))
+    missing = set(key.missing_positions(rows))
     earlier: set[str | None] = set()
     for index, (write, offered, wanted) in enumerate(
-        zip(writes, key.given(rows), key.wanted(rows), strict=True)
+        zip(writes, key.own_keys(rows), key.referenced_keys(rows), strict=True)
     ):
         if write.record is None:  # new records are written first
             earlier.add(offered)
         if index in missing and wanted not in earlier:
-            for name, meanwhile in key.meanwhile(rows[index]).items():
+            for name, meanwhile in key.placeholder_values(rows[index]).items():
                 if name in write.values:
                     later = ctx.target.snapshots.codecs[name].dump(rows[index][name])
                     resolved.postpone_link(index, write, name, later, meanwhile)
@@ -100,9 +100,9 @@ def lookup_checksums(relation: Relation, context: Context, ids: Collection[Any])
     scoped = Scoped.declared(shape, relation.scope, context)
     backend, learnt_columns = (
         scoped.backend,
-        unmapped_columns.of(context.session.connection(), shape.table.fullname),
+        unmapped_columns.bookkeeping_columns(context.session.connection(), shape.table.fullname),
     )
-    kept_up = {(column.table, column.name) for column in kept_up_columns(shape)}
+    kept_up = {(column.table, column.name) for column in auto_updated_columns(shape)}
     texts = {
         f"{table.name}.{facts.name}": backend.as_text(sa.column(facts.name, _selectable=table), facts)
         for table in shape.tables
@@ -111,7 +111,9 @@ def lookup_checksums(relation: Relation, context: Context, ids: Collection[Any])
     }
     reader = Reader(backend, [relation.id])
     rows = scoped.read_among(scoped.select(*reader.selected, *texts.values()), [relation.id], list(zip(ids)))
-    return {plain(id): dict(zip(texts, map(mark, rest), strict=True)) for id, *rest in reader.values(rows)}
+    return {
+        plain(id): dict(zip(texts, map(checksum_of, rest), strict=True)) for id, *rest in reader.values(rows)
+    }
 
 
 def is_edited(earlier: Checksums, current: Checksums) -> bool:

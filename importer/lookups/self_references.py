@@ -19,7 +19,7 @@ from importer.fields.problems import Problem
 from importer.formats.cells import text_of
 from importer.i18n.messages import Message, joined, lowered
 from importer.lookups.foreign_keys import ForeignKey
-from importer.lookups.problems import did_you_mean, problem_of
+from importer.lookups.problems import did_you_mean, unresolved_problem
 from importer.lookups.related import Unresolved
 from importer.mapping.field_cells import Lines, cells_for
 from importer.resources.resource import Row
@@ -37,14 +37,14 @@ class _Candidate:
 
 def are_possible(ctx: UploadContext) -> bool:
     """Return whether a lookup or a foreign key of the resource can name another row of the file."""
-    lookups = any(map(ctx.binding.finds_in_file, ctx.binding.relations))
-    return lookups or any(key.finds_in_file for key in ctx.foreign_keys)
+    lookups = any(map(ctx.binding.self_reference_field, ctx.binding.relations))
+    return lookups or any(key.may_refer_within_file for key in ctx.foreign_keys)
 
 
 def self_lookups(ctx: UploadContext) -> dict[str, str]:
     """Map each lookup that may name a row of the file to the field by which rows are named."""
-    names = (name for name in ctx.fields if name in ctx.related)
-    return {name: naming_field for name in names if (naming_field := ctx.binding.finds_in_file(name))}
+    names = (name for name in ctx.record_fields if name in ctx.related)
+    return {name: naming_field for name in names if (naming_field := ctx.binding.self_reference_field(name))}
 
 
 def references_of(
@@ -65,7 +65,10 @@ def references_of(
         return [None] * len(rows)
     texts = {name: cells_for(ctx.upload.mapping, name, lines) for name in lookups}
     values = [row.values for row in rows]
-    by_key = {key: (key.given(values), key.wanted(values), set(waiting)) for key, waiting in awaiting.items()}
+    by_key = {
+        key: (key.own_keys(values), key.referenced_keys(values), set(waiting))
+        for key, waiting in awaiting.items()
+    }
     references: list[str | None] = []
     for position, (row, plan) in enumerate(zip(rows, plans, strict=True)):
         gives, wants = [], []
@@ -81,12 +84,18 @@ def references_of(
                 text = text_of(texts[name][position]).strip()
                 wants.append(WantedName((name, related.fold_name(text)), text, True))
         for key, (given_names, wanted_names, waiting) in by_key.items():
-            is_new = plan == "create" or not changed.get(position, {}).keys().isdisjoint(key.named.values())
+            is_new = plan == "create" or not changed.get(position, {}).keys().isdisjoint(
+                key.referenced_fields.values()
+            )
             if is_new and (own_name := given_names[position]) is not None:
-                gives.append((key.pointers[0], own_name))
+                gives.append((key.referring_fields[0], own_name))
             if position in waiting:
                 wants.append(
-                    WantedName((key.pointers[0], wanted_names[position] or ""), key.shown(row.values), False)
+                    WantedName(
+                        (key.referring_fields[0], wanted_names[position] or ""),
+                        key.format_reference(row.values),
+                        False,
+                    )
                 )
         # An invalid row of a tree keeps its name, or a lookup would create a record in its place.
         references.append(
@@ -114,13 +123,16 @@ def finalise(ctx: UploadContext, connection: Connection) -> None:
         (row.number, not row.blocked, None) for row in stored if row.blocked != (row.number in blocked)
     ]
     row_store.update(connection, ctx.upload.id, ["blocked", "repeats"], changes)
-    row_store.rebucket(connection, ctx.upload.id, [number for number, *_ in changes])
-    problems.clear_from(connection, ctx.upload.id, problems.OF_THE_FILE)
+    row_store.update_buckets(connection, ctx.upload.id, [number for number, *_ in changes])
+    problems.clear_from(connection, ctx.upload.id, problems.FIRST_CROSS_ROW_POSITION)
     problems_by_row: dict[int, Sequence[Problem]] = new_parent_problems | {
         number: [problem] for number, problem in blocked.items()
     }
     problems.append(
-        connection, ctx.upload.id, sorted(problems_by_row.items()), first_position=problems.OF_THE_FILE
+        connection,
+        ctx.upload.id,
+        sorted(problems_by_row.items()),
+        first_position=problems.FIRST_CROSS_ROW_POSITION,
     )
 
 
@@ -133,7 +145,7 @@ def _leave_parents_to_lookups(
     record will be created, and last any error about a name that cannot be created.
     """
     creating = {name for name in ctx.binding.tree_lookups if ctx.related[name].relation.lookup.create}
-    describe = cache(lambda name, text: problem_of(ctx, name[0], Unresolved(name[1], text)))
+    describe = cache(lambda name, text: unresolved_problem(ctx, name[0], Unresolved(name[1], text)))
 
     def is_new(wanted: WantedName) -> bool:
         field, _ = wanted.name

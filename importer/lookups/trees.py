@@ -70,7 +70,7 @@ def _missing_parents(ctx: UploadContext, writes: Sequence[Write]) -> dict[Write,
         for write in writes
     }
     if any(ctx.related[name].relation.lookup.create for name in ctx.binding.tree_lookups):
-        shown = problems.of(
+        shown = problems.problems_of_rows(
             ctx.connection, ctx.upload.id, [write.row.number for write in writes if needs[write]]
         )
         for write, wanted in needs.items():

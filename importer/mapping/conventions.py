@@ -12,17 +12,17 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, cast
 
 from importer.fields import Field, List, Number, Text
-from importer.fields.conventional import OPTIONS, YEAR_FIRST, Ambiguous, Conventional
+from importer.fields.conventional import CONVENTION_OPTIONS, YEAR_FIRST, Ambiguous, ConventionField
 from importer.fields.damaged_codes import short_date_texts
 from importer.fields.date_spellings import date_readings
-from importer.fields.dates import Dated
+from importer.fields.dates import BaseDateField
 from importer.fields.number_spellings import signs_by_position, usual_and_odd_signs
 from importer.formats.cells import DATE, Cell, text_of
 from importer.i18n.messages import Message, joined
 from importer.lookups.declaration import Lookup
 from importer.text import UNSTORABLE, quoted, tidy
 
-WAYS = {
+CONVENTION_PHRASES = {
     "dmy": Message("with the day first"),
     "mdy": Message("with the month first"),
     "ymd": Message("with the year first"),
@@ -68,14 +68,14 @@ class Evidence:
                 [item for _, item in items],
                 [number for number, _ in items],
             )
-        if not isinstance(field, Conventional):
+        if not isinstance(field, ConventionField):
             return
         distinct = dict.fromkeys([cell for cell in cells if isinstance(cell, str)])
-        for cell in field.telling(distinct):
+        for cell in field.evidence_texts(distinct):
             text = tidy(cell)
             if not text or UNSTORABLE.search(text):
                 continue
-            if isinstance(field, Dated):
+            if isinstance(field, BaseDateField):
                 for place, year in _years_far_ahead(field, text, self.far_ahead):
                     self.far_ahead[place] = [numbers[cells.index(cell)], quoted(text), year]
             try:
@@ -119,7 +119,7 @@ class Evidence:
         return first <= 1 and last >= 7
 
 
-def _years_far_ahead(field: Dated, text: str, known: Collection[str]) -> Iterator[tuple[str, int]]:
+def _years_far_ahead(field: BaseDateField, text: str, known: Collection[str]) -> Iterator[tuple[str, int]]:
     """Yield each place in which the text may have a two-digit year that lands far ahead, with that year."""
     if text[-4:].isdigit() and len(text) <= 10:
         return
@@ -149,15 +149,15 @@ def century_question(field: Field, evidence: Evidence, option: str | None) -> st
     )
 
 
-class Settled(NamedTuple):
+class ConventionDecision(NamedTuple):
     """The decision about a column's convention."""
 
     option: str | None  # None if there is a question, or if the choice makes no difference
-    doubt: str | None = None  # the question to ask
+    question: str | None = None  # the question to ask
     note: str | None = None  # tells people how the column was read, and why
 
 
-def settle(
+def decide_convention(
     field: Field,
     evidence: Evidence,
     *,
@@ -165,7 +165,7 @@ def settle(
     remembered: str | None = None,
     default: str | None = None,
     distrust: bool = False,
-) -> Settled:
+) -> ConventionDecision:
     """Decide how to read a column, or which question to ask.
 
     A person's choice comes first, then what the cells prove, then the profile's `remembered` option, then the
@@ -173,8 +173,8 @@ def settle(
     option that belongs to another convention is ignored.
     """
     if field.convention is None:
-        return Settled(None)
-    options = OPTIONS[field.convention]
+        return ConventionDecision(None)
+    options = CONVENTION_OPTIONS[field.convention]
     if chosen in options:
         return _decided(field, evidence, chosen, Message("as chosen"))
     if remembered == YEAR_FIRST:
@@ -182,28 +182,29 @@ def settle(
             return _decided(field, evidence, remembered, Message("as it was last time"))
         remembered = None
     if evidence.suggests_year_first and not remembered:
-        return Settled(None, _year_first_question(field, evidence))
+        return ConventionDecision(None, _year_first_question(field, evidence))
     if len(evidence.only) > 1:
         first, second = (
-            Message("{text} in row {row} is written {way}", text=text, row=row, way=WAYS[way])
+            Message("{text} in row {row} is written {way}", text=text, row=row, way=CONVENTION_PHRASES[way])
             for way, (row, text) in evidence.only.items()
         )
         doubt = Message("In {label}, {first}, but {second}.", label=field.label, first=first, second=second)
-        return Settled(None, joined([doubt, _QUESTIONS[field.convention]]))
+        return ConventionDecision(None, joined([doubt, _QUESTIONS[field.convention]]))
     if not (distrust and evidence.ambiguous):
         for option, (row, text) in evidence.only.items():
             return _decided(
                 field, evidence, option, Message("as {text} in row {row} shows", text=text, row=row)
             )
         if not evidence.ambiguous:
-            return Settled(None, note=_year_note(field, evidence, None))
+            return ConventionDecision(None, note=_year_note(field, evidence, None))
         if remembered in options:
             return _decided(field, evidence, remembered, Message("as it was last time"))
         if default in options:
             return _decided(field, evidence, default, Message("as is usual in this kind of file"))
     row, text, readings = evidence.ambiguous
     first, second = (
-        Message("{value} ({way})", value=value, way=WAYS[option]) for option, value in readings.items()
+        Message("{value} ({way})", value=value, way=CONVENTION_PHRASES[option])
+        for option, value in readings.items()
     )
     doubt = Message(
         "In {label}, {text} in row {row} could be {first} or {second}.",
@@ -213,12 +214,12 @@ def settle(
         first=first,
         second=second,
     )
-    return Settled(None, joined([doubt, _QUESTIONS[field.convention]]))
+    return ConventionDecision(None, joined([doubt, _QUESTIONS[field.convention]]))
 
 
-def _decided(field: Field, evidence: Evidence, option: str, reason: str) -> Settled:
+def _decided(field: Field, evidence: Evidence, option: str, reason: str) -> ConventionDecision:
     """Return the decision for this option, with a note that gives the reason where a reader could wonder."""
-    note, details = None, {"label": field.label, "way": WAYS[option], "reason": reason}
+    note, details = None, {"label": field.label, "way": CONVENTION_PHRASES[option], "reason": reason}
     if evidence.ambiguous and option in evidence.ambiguous[2]:
         _, text, values = evidence.ambiguous
         note = Message(
@@ -227,12 +228,12 @@ def _decided(field: Field, evidence: Evidence, option: str, reason: str) -> Sett
     # A decimal point that nothing calls in question needs no remark.
     elif set(evidence.only) - {"point"} or (option != "point" and (evidence.only or evidence.years)):
         note = Message("{label} was read {way}, {reason}.", **details)
-    return Settled(option, note=joined([note, _year_note(field, evidence, option)]) or None)
+    return ConventionDecision(option, note=joined([note, _year_note(field, evidence, option)]) or None)
 
 
 def _year_note(field: Field, evidence: Evidence, option: str | None) -> str | None:
     dated = field.item_reader(None) if isinstance(field, List) else field
-    if not (evidence.short_year and isinstance(dated, Dated)):
+    if not (evidence.short_year and isinstance(dated, BaseDateField)):
         return None
     details = {"label": field.label, "first": dated.last_short_year - 99, "last": dated.last_short_year}
     if option == YEAR_FIRST:

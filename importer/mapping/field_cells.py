@@ -16,7 +16,7 @@ from importer.uploads.upload import Upload
 
 Lines = Sequence[Sequence[Cell]]  # the cells of several rows
 
-MISFIT = "misfit"  # the code of the problem with a cell that does not fit its split pattern
+PATTERN_MISMATCH = "misfit"  # the code of the problem with a cell that does not fit its split pattern
 
 
 def field_for(upload: Upload, field: Field, convention: str | None) -> Field:
@@ -35,7 +35,7 @@ def cells_for(mapping: ColumnMapping, name: str, lines: Lines) -> list[Cell]:
         return [mapping.fixed.get(name, "")] * len(lines)
     if name in mapping.splits:
         cells = transforms.split(
-            _column(mapping, columns[0], lines), transforms.pattern_of(mapping.splits[name]), name
+            _column(mapping, columns[0], lines), transforms.parse_pattern(mapping.splits[name]), name
         )
     elif around := mapping.texts_around(name):
         parts = zip(*(_column(mapping, column, lines) for column in columns), strict=True)
@@ -53,7 +53,7 @@ def _column(mapping: ColumnMapping, column: int, lines: Lines) -> list[Cell]:
     except IndexError:
         cells = [line[column] if column < len(line) else "" for line in lines]
     if column in mapping.filled_down:
-        cells = list(map(transforms.filled_in, cells))
+        cells = list(map(transforms.filled_down_value, cells))
     return without_null_words(cells, mapping.null)
 
 
@@ -81,18 +81,18 @@ def split_problems(
     for name in sorted(mapping.splits, key=lambda name: name not in key):
         by_column.setdefault(mapping.sources[name][0], name)
     for column, name in by_column.items():
-        pattern = transforms.pattern_of(mapping.splits[name])
+        pattern = transforms.parse_pattern(mapping.splits[name])
         for position, cell in enumerate(_column(mapping, column, lines)):
             if not (text := tidy(text_of(cell))) or transforms.is_error(cell):
                 continue
-            if (parts := pattern.parts_of(text)) is None:
+            if (parts := pattern.split_text(text)) is None:
                 message = Message(
                     "{text} does not fit the pattern {pattern}. Write it that way.",
                     text=quoted(text),
                     pattern=quoted(str(pattern)),
                 )
-                yield position, Problem(MISFIT, message, name, storable(text))
-            elif pattern.could_divide_otherwise(parts):
+                yield position, Problem(PATTERN_MISMATCH, message, name, storable(text))
+            elif pattern.is_ambiguous_split(parts):
                 message = Message(
                     "{text} can be split in more than one way, and was split into {parts}.",
                     text=quoted(text),
@@ -106,12 +106,14 @@ def explains_blank(mapping: ColumnMapping, problem: Problem, name: str) -> bool:
 
     A cell that does not fit its pattern leaves all of its fields blank.
     """
-    if problem.code == MISFIT:
+    if problem.code == PATTERN_MISMATCH:
         return mapping.sources[problem.field] == mapping.sources.get(name)
     return problem.field == name and problem.code != SPLIT_IN_DOUBT
 
 
-def texts_giving(mapping: ColumnMapping, name: str, text: str, line: Sequence[Cell]) -> dict[int, str] | None:
+def cell_texts_for_value(
+    mapping: ColumnMapping, name: str, text: str, line: Sequence[Cell]
+) -> dict[int, str] | None:
     """Return the texts, by column, that a row must hold for the field to get this text.
 
     Return None if the field's pattern cannot give the text.
@@ -119,18 +121,18 @@ def texts_giving(mapping: ColumnMapping, name: str, text: str, line: Sequence[Ce
     columns = mapping.sources[name]
     text = tidy(text) if mapping.has_pattern(name) else text
     if name in mapping.splits:
-        pattern = transforms.pattern_of(mapping.splits[name])
+        pattern = transforms.parse_pattern(mapping.splits[name])
         (cell,) = _column(mapping, columns[0], [line])
         # When no row is given, a placeholder character stands for any text in the other parts.
-        parts = pattern.parts_of(text_of(cell)) or ["" if line else "\ufffc"] * len(pattern.names)
+        parts = pattern.split_text(text_of(cell)) or ["" if line else "\ufffc"] * len(pattern.names)
         parts[pattern.names.index(name)] = text
         whole = pattern.filled(parts).strip() if any(parts) else ""
-        return {columns[0]: whole} if line or pattern.parts_of(whole) == parts else None
+        return {columns[0]: whole} if line or pattern.split_text(whole) == parts else None
     first_only = [text, *[""] * (len(columns) - 1)]
     around = mapping.texts_around(name)
     if not around or transforms.join(first_only, around, name not in mapping.rigid) == text.strip():
         return dict(zip(columns, first_only, strict=True))
-    joined_parts = transforms.Pattern((), tuple(around)).parts_of(text) if all(around[1:-1]) else None
+    joined_parts = transforms.Pattern((), tuple(around)).split_text(text) if all(around[1:-1]) else None
     return dict(zip(columns, joined_parts, strict=True)) if joined_parts else None
 
 

@@ -12,18 +12,18 @@ from importer.mapping.options import (
     IGNORED,
     ColumnMapping,
     Question,
-    Reading,
+    UploadOptions,
     column_title,
+    column_used_twice_message,
     columns_named,
-    one_field_only,
-    place_of,
     position_named,
+    table_location,
 )
-from importer.mapping.transforms import pattern_of, with_translations
-from importer.profiles.matching import Earlier, Fit, Recalled
+from importer.mapping.transforms import merge_translations, parse_pattern
+from importer.profiles.matching import Fit, ProfileDefaults, ProfileMatch
 from importer.resources.binding import Binding
 from importer.resources.resource import MODE_NAMES
-from importer.text import fold, listed, quoted
+from importer.text import fold, list_names, quoted
 
 # `Mapper._column_named`: returns the column that a name stands for, or adds a question and returns None.
 _ColumnFinder = Callable[..., int | None]
@@ -37,25 +37,25 @@ class Mapper:
     """
 
     def __init__(
-        self, binding: Binding, layout: Layout, reading: Reading, recalled: Recalled, can_ask: bool
+        self, binding: Binding, layout: Layout, reading: UploadOptions, recalled: ProfileMatch, can_ask: bool
     ) -> None:
         self.binding = binding
         self.layout = layout
         self.headers = layout.headers
         self.reading = reading
-        self.recalled = recalled
+        self.profile_match = recalled
         self.can_ask = can_ask
-        self.earlier = Earlier(binding, layout, reading, recalled, can_ask)
-        self.mapping = ColumnMapping(profile=recalled.profile.name if recalled.holds else "")
-        self.questions = list(self.earlier.questions)
-        self.doubts = _layout_questions(layout, reading, recalled)
+        self.profile_defaults = ProfileDefaults(binding, layout, reading, recalled, can_ask)
+        self.mapping = ColumnMapping(profile=recalled.profile.name if recalled.applies else "")
+        self.questions = list(self.profile_defaults.questions)
+        self.layout_questions = _layout_questions(layout, reading, recalled)
         self.notices: list[str] = []
 
     def map(self, mode: str) -> ColumnMapping:
         """Build the mapping for an import in this mode. Call it once."""
         chosen = self._chosen_columns()
         transform_mapper = _TransformMapper(self.binding, self.mapping, self._column_named, self.questions)
-        transform_mapper.add_transforms(self.reading, chosen, self.earlier.choices)
+        transform_mapper.add_transforms(self.reading, chosen, self.profile_defaults.choices)
         if self.layout.written_by_us == "report":
             self.mapping.filled_down = []  # a report has the filled values, and other rows above them
         if self.layout.written_by_us != "export":  # in an export, \N is a text that a record holds
@@ -67,25 +67,25 @@ class Mapper:
         self._report_unused_columns()
         # The form names every column, so a choice there does not show that anybody has seen its values.
         named = set() if self.reading.complete else set(chosen)
-        self.mapping.were_blank = sorted(set(self.earlier.blank) - self.mapping.used - named)
-        if not self.doubts and self.reading.seen != place_of(self.layout):
-            self.doubts = self._sheet_questions() or self._header_questions()
+        self.mapping.were_blank = sorted(set(self.profile_defaults.blank) - self.mapping.used_columns - named)
+        if not self.layout_questions and self.reading.seen != table_location(self.layout):
+            self.layout_questions = self._sheet_questions() or self._header_questions()
         self.notices = [
-            *self.earlier.notices,
+            *self.profile_defaults.notices,
             *self.notices,
-            *_file_notices(self.binding, self.layout, self.reading, self.recalled, mode),
+            *_file_notices(self.binding, self.layout, self.reading, self.profile_match, mode),
         ]
         return self.mapping
 
     def _sheet_questions(self) -> list[Question]:
-        gained = self.recalled.profile.sheets_that_gained_rows(self.layout)
-        if not gained or not self.recalled.holds or self.reading.sheet:
+        gained = self.profile_match.profile.sheets_that_gained_rows(self.layout)
+        if not gained or not self.profile_match.applies or self.reading.sheet:
             return []
         message = counted(
             len(gained),
             "The sheet {names} was empty in earlier files, and now has rows. Which sheet should be read?",
             "The sheets {names} were empty in earlier files, and now have rows. Which sheet should be read?",
-            names=listed([quoted(name) for name in gained], 10),
+            names=list_names([quoted(name) for name in gained], 10),
         )
         return [Question(message, "sheet")]
 
@@ -95,7 +95,7 @@ class Mapper:
         if (
             not layout.header_guessed
             or layout.headerless
-            or self.recalled.fit is not Fit.NONE
+            or self.profile_match.fit is not Fit.NONE
             or not (self.can_ask or self.mapping.sources)  # the upload stops for its columns anyway
             or any(position_named(name) is None for name in self.reading.named_columns)
             # A field's name above a column that goes elsewhere may be a value, as "Active" is.
@@ -114,7 +114,7 @@ class Mapper:
             "Row {row} ({names}) was taken for the header, which is a guess. "
             "Does it name the columns, or is it data?",
             row=layout.header_row,
-            names=listed([quoted(header) for header in self.headers], 3),
+            names=list_names([quoted(header) for header in self.headers], 3),
         )
         return [Question(message, "header_row")]
 
@@ -144,7 +144,8 @@ class Mapper:
             column = self._column_named(name, "map")
             if column is not None and chosen.setdefault(column, target) != target:
                 self._ask(
-                    one_field_only(column_title(self.headers, column), chosen[column], target), field=target
+                    column_used_twice_message(column_title(self.headers, column), chosen[column], target),
+                    field=target,
                 )
         return chosen
 
@@ -152,9 +153,9 @@ class Mapper:
         """Assign the columns that need no pattern: the upload's choices, the profile's, then by header."""
         fields, transformed = self.binding.fields, set(self.mapping.sources)
         assigned = {column: IGNORED if name in transformed else name for column, name in chosen.items()}
-        taken = self.reading.fed | transformed
+        taken = self.reading.filled_fields | transformed
         open_to_profile = {IGNORED, *(fields.keys() - taken)}
-        for position, target in self.earlier.choices.columns.items():
+        for position, target in self.profile_defaults.choices.columns.items():
             if target in open_to_profile:
                 assigned.setdefault(int(position[1:]) - 1, target)
         unassigned = {column: header for column, header in enumerate(self.headers) if column not in assigned}
@@ -176,7 +177,7 @@ class Mapper:
                         field=name,
                     )
         self.mapping.ignored = sorted(column for column, name in assigned.items() if name == IGNORED)
-        used, profile_columns = self.mapping.used, self.earlier.choices.columns
+        used, profile_columns = self.mapping.used_columns, self.profile_defaults.choices.columns
         self.mapping.suggested = {
             name: column
             for column, name in matches.suggested.items()
@@ -202,8 +203,10 @@ class Mapper:
         without_column = {
             name: field for name, field in self.binding.fields.items() if name not in self.mapping.sources
         }
-        saved = {name: text for name, text in self.earlier.choices.fixed.items() if name in without_column}
-        reused = saved if self.recalled.fit is Fit.ASKED_FOR else {}
+        saved = {
+            name: text for name, text in self.profile_defaults.choices.fixed.items() if name in without_column
+        }
+        reused = saved if self.profile_match.fit is Fit.ASKED_FOR else {}
         for name, text in (reused | self.reading.fixed).items():
             if name not in self.binding.fields:
                 continue
@@ -237,7 +240,7 @@ class Mapper:
 
     def _choose_conventions(self) -> None:
         """Record the date orders and decimal marks that were chosen or that the profile remembers."""
-        self.mapping.remembered = dict(self.recalled.profile.conventions)
+        self.mapping.remembered = dict(self.profile_match.profile.conventions)
         for convention in ("date_order", "decimal"):
             choices: dict[str, str] = getattr(self.reading, convention)
             by_column = {
@@ -251,13 +254,13 @@ class Mapper:
     def _require_columns(self, mode: str) -> None:
         """Ask about each required field that nothing fills, and about a file that matches nothing."""
         asked = {question.field for question in self.questions}
-        binding, filled = self.binding, self.mapping.fed
+        binding, filled = self.binding, self.mapping.filled_fields
         # A transform may fill any field that has a column in the table.
         key = [] if binding.resource.transform else binding.key
         lookups = [name for name in binding.relations if self._is_partly_mapped(name)]
         lookup_parts = {part for name in lookups for part in binding.parts_of(name)}
         for name, field in binding.fields.items():
-            may_be_derived = binding.resource.transform and name not in binding.beside
+            may_be_derived = binding.resource.transform and name not in binding.not_stored
             required = field.required and (mode == "create" or name in key) and not may_be_derived
             if (required or name in lookup_parts) and name not in filled and name not in asked:
                 title = (
@@ -279,13 +282,13 @@ class Mapper:
         parent, names = self.binding.parent, self.binding.parts_of(lookup)
         if parent and parent.lookup == lookup:
             names = list(parent.binding.fields)
-        return not set(names).isdisjoint(self.mapping.fed)
+        return not set(names).isdisjoint(self.mapping.filled_fields)
 
     def _report_unused_columns(self) -> None:
         """Ask about near matches, or mention them, and list the ignored columns in a notice."""
-        used = self.mapping.used
+        used = self.mapping.used_columns
         unused = [column for column in range(len(self.headers)) if column not in used]
-        self.earlier.mention_ignored(unused)
+        self.profile_defaults.mention_ignored(unused)
         for name, column in self.mapping.suggested.items():
             details = {"title": self._title(column), "label": self.binding.fields[name].label}
             if self.can_ask and not self.reading.confirmed:
@@ -302,7 +305,7 @@ class Mapper:
                     len(unused),
                     "Ignored column: {titles}.",
                     "Ignored columns: {titles}.",
-                    titles=listed(list(map(self._title, unused)), 20),
+                    titles=list_names(list(map(self._title, unused)), 20),
                 )
             )
 
@@ -320,7 +323,7 @@ class _TransformMapper:
             questions,
         )
 
-    def add_transforms(self, own: Reading, chosen: dict[int, str], defaults: Reading) -> None:
+    def add_transforms(self, own: UploadOptions, chosen: dict[int, str], defaults: UploadOptions) -> None:
         """Add the upload's `own` transforms, then those of the profile's `defaults` that do not conflict.
 
         `chosen` is `own.columns`, keyed by column index.
@@ -337,20 +340,20 @@ class _TransformMapper:
         decided = {*chosen, *(self._mapping.sources[name][0] for name in self._mapping.splits)}
         for name, text in defaults.split.items():
             if (column := self._find_column(name, "split")) is not None and column not in decided:
-                self._split(column, text, own.fed)
+                self._split(column, text, own.filled_fields)
         for name, text in defaults.join.items():
-            if name not in own.fed:
+            if name not in own.filled_fields:
                 self._join(name, text)
         filled = {self._find_column(name, "fill_down") for name in (*own.fill_down, *defaults.fill_down)}
         self._mapping.filled_down = sorted(column for column in filled if column is not None)
         self._mapping.merge_value_options(own, defaults)
         for name in self._fields:
-            if table := with_translations(defaults.translate.get(name, {}), own.translate.get(name, {})):
+            if table := merge_translations(defaults.translate.get(name, {}), own.translate.get(name, {})):
                 self._mapping.translations[name] = table
 
     def _split(self, column: int, text: str, taken: Collection[str]) -> None:
         """Map a column to the fields of a split pattern, except unknown fields and those that are `taken`."""
-        pattern = pattern_of(text).renamed(
+        pattern = parse_pattern(text).renamed(
             lambda name: name if name in self._fields and name not in taken else ""
         )
         for name in filter(None, pattern.names):
@@ -358,7 +361,7 @@ class _TransformMapper:
                 self._mapping.splits[name] = str(pattern)
 
     def _join(self, name: str, text: str) -> None:
-        pattern = pattern_of(text)
+        pattern = parse_pattern(text)
         columns = [
             column for part in pattern.names if (column := self._find_column(part, "join", name)) is not None
         ]
@@ -384,14 +387,14 @@ class _TransformMapper:
         self._questions.append(Question(message, option, name))
 
 
-def _layout_questions(layout: Layout, reading: Reading, recalled: Recalled) -> list[Question]:
+def _layout_questions(layout: Layout, reading: UploadOptions, recalled: ProfileMatch) -> list[Question]:
     """Return the question about the sheet, the header row or the delimiter, if there is any."""
     profile = recalled.profile
-    if reading.seen == place_of(layout):
+    if reading.seen == table_location(layout):
         return []
     if layout.doubt:
         return [Question(layout.doubt, layout.doubt_option or "map")]
-    if recalled.holds and not reading.sheet and profile.passed_over(layout.sheet):
+    if recalled.applies and not reading.sheet and profile.rejected_sheet(layout.sheet):
         message = Message(
             "The profile {name} reads the sheet {usual}, and not {sheet}, where this file has its rows. "
             "Choose a sheet.",
@@ -404,7 +407,7 @@ def _layout_questions(layout: Layout, reading: Reading, recalled: Recalled) -> l
 
 
 def _file_notices(
-    binding: Binding, layout: Layout, reading: Reading, recalled: Recalled, mode: str
+    binding: Binding, layout: Layout, reading: UploadOptions, recalled: ProfileMatch, mode: str
 ) -> list[str]:
     """Return the notices about the mode, the encoding and the header row."""
     notices = (
@@ -415,9 +418,9 @@ def _file_notices(
     return [notice for notice in notices if notice]
 
 
-def _mode_notice(recalled: Recalled, mode: str) -> str | None:
+def _mode_notice(recalled: ProfileMatch, mode: str) -> str | None:
     usual = recalled.profile.mode
-    if not recalled.holds or usual is None or usual == mode:
+    if not recalled.applies or usual is None or usual == mode:
         return None
     return Message(
         "The profile was saved with the mode {usual}, and this upload's is {mode}.",
@@ -426,11 +429,11 @@ def _mode_notice(recalled: Recalled, mode: str) -> str | None:
     )
 
 
-def _encoding_notice(layout: Layout, reading: Reading, recalled: Recalled) -> str | None:
+def _encoding_notice(layout: Layout, reading: UploadOptions, recalled: ProfileMatch) -> str | None:
     if reading.encoding or not (layout.encoding and layout.accented):
         return None
     details = {"encoding": encoding_name(layout.encoding), "words": ", ".join(layout.accented)}
-    if recalled.holds and recalled.profile.encoding == layout.encoding:
+    if recalled.applies and recalled.profile.encoding == layout.encoding:
         message = Message(
             "The file was read as {encoding}, as confirmed for an earlier file: {words}.", **details
         )
@@ -440,19 +443,19 @@ def _encoding_notice(layout: Layout, reading: Reading, recalled: Recalled) -> st
 
 
 def _guessed_header_notice(
-    binding: Binding, layout: Layout, reading: Reading, recalled: Recalled
+    binding: Binding, layout: Layout, reading: UploadOptions, recalled: ProfileMatch
 ) -> str | None:
     """Say which row was taken for the header, if all columns were chosen by position.
 
     Positions alone do not show whether the first row is a header or a record.
     """
     by_position = reading.columns and None not in map(position_named, reading.columns)
-    guessed = layout.header_row and reading.header_row is None and not recalled.holds
+    guessed = layout.header_row and reading.header_row is None and not recalled.applies
     if not (by_position and guessed) or header_scorer(binding.fields.values())(layout.headers):
         return None
     return Message(
         "Row {row} ({names}) was taken for the header, and not imported. "
         "If the file has no header, its header row is 0.",
         row=layout.header_row,
-        names=listed([quoted(header) for header in layout.headers], 3),
+        names=list_names([quoted(header) for header in layout.headers], 3),
     )

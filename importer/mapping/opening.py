@@ -9,14 +9,14 @@ from importer.errors import Refused
 from importer.formats import Layout, Options, Score, Table, Unreadable, open_table
 from importer.i18n.messages import Message, joined
 from importer.mapping.column_matching import header_scorer
-from importer.mapping.options import LAYOUT_OPTIONS, NO_PROFILE, Reading, place_of, position_named
-from importer.profiles.matching import Fit, Recalled, pinned_in, recall, worth_trying
+from importer.mapping.options import LAYOUT_OPTIONS, NO_PROFILE, UploadOptions, position_named, table_location
+from importer.profiles.matching import Fit, ProfileMatch, find_matching_profile, pinned_profiles, worth_trying
 from importer.profiles.profile import Profile, signatures
 from importer.profiles.queries import Profiles
 from importer.resources.binding import Binding
 from importer.resources.context import Actor
 from importer.services import Services
-from importer.text import fold, listed, quoted
+from importer.text import fold, list_names, quoted
 from importer.uploads import files
 from importer.uploads.queries import tenant_text
 from importer.uploads.upload import Upload
@@ -33,7 +33,9 @@ def stored_file(services: Services, upload: Upload) -> BinaryIO:
     )
 
 
-def with_profile(services: Services, resource: str, tenant: str | None, reading: Reading) -> Reading:
+def pin_named_profile(
+    services: Services, resource: str, tenant: str | None, reading: UploadOptions
+) -> UploadOptions:
     """Return the options with a copy of the profile that they name. Raise Refused if it does not exist.
 
     The upload keeps the copy, so that later changes to the profile do not affect it.
@@ -44,33 +46,33 @@ def with_profile(services: Services, resource: str, tenant: str | None, reading:
         return replace(reading, pinned={})
     profiles = Profiles(services.connection, resource, tenant)
     if profile := profiles.named(reading.profile):
-        return replace(reading, pinned=Recalled(profile, Fit.ASKED_FOR).pin)
+        return replace(reading, pinned=ProfileMatch(profile, Fit.ASKED_FOR).pinned_copy)
     names = sorted(quoted(other.name) for other in profiles.all() if not other.suggestion)
     cause = Message("There is no profile {name}.", name=quoted(reading.profile))
     cure = Message("Upload a file of that kind by hand, and save its profile under this name.")
     if names:
-        cure = Message("Choose from: {known}.", known=listed(names, 20))
+        cure = Message("Choose from: {known}.", known=list_names(names, 20))
     raise Refused(joined([cause, cure]), "profile")
 
 
-def mode_under(upload: Upload, binding: Binding, recalled: Recalled) -> str:
+def effective_mode(upload: Upload, binding: Binding, recalled: ProfileMatch) -> str:
     """Return the mode to import in: the upload's own, or that of a profile which it has just taken on.
 
     The profile's mode applies only if the upload left the mode open.
     """
-    mode, is_new = recalled.profile.mode, recalled.holds and recalled.profile.name != upload.mapping.profile
+    mode, is_new = recalled.profile.mode, recalled.applies and recalled.profile.name != upload.mapping.profile
     is_possible = mode in binding.resource.modes and not (upload.choices.sync and mode == "create")
     return mode if mode and upload.reading.mode_from_profile and is_new and is_possible else upload.mode
 
 
-def must_parse_again(upload: Upload, reading: Reading) -> bool:
+def must_parse_again(upload: Upload, reading: UploadOptions) -> bool:
     """Say whether these options may give other rows than the rows that are stored."""
     previous, layout = upload.reading, upload.layout
-    if layout is None or reading.seen not in (None, place_of(layout)):
+    if layout is None or reading.seen not in (None, table_location(layout)):
         return True
-    pairs: list[tuple[object, object]] = [(previous.options, reading.options)]
+    pairs: list[tuple[object, object]] = [(previous.layout_options, reading.layout_options)]
     if reading.profile != previous.profile:
-        old, new = (next(iter(pinned_in(options)), Profile()) for options in (previous, reading))
+        old, new = (next(iter(pinned_profiles(options)), Profile()) for options in (previous, reading))
         pairs.append((old, new))
     # An option that now only states what was detected changes nothing. `...` equals no option's value.
     return any(
@@ -80,7 +82,7 @@ def must_parse_again(upload: Upload, reading: Reading) -> bool:
     )
 
 
-class Sight:
+class TableOpener:
     """Opens a file under an upload's options, and finds the profile that fits the file."""
 
     def __init__(
@@ -89,11 +91,15 @@ class Sight:
         resource: str,
         actor: Actor,
         channel: str,
-        reading: Reading,
+        reading: UploadOptions,
     ) -> None:
-        self._services, self._binding, self._reading = services, services.binding(resource, actor), reading
+        self._services, self._binding, self._reading = (
+            services,
+            services.binding_for_actor(resource, actor),
+            reading,
+        )
         self._can_ask = channel == "page"
-        self._profiles = pinned_in(reading)
+        self._profiles = pinned_profiles(reading)
         if reading.pinned is None:
             stored = Profiles(services.connection, resource, tenant_text(actor)).all()
             # Without a header, only the number of columns could match, which says nothing of their content.
@@ -105,15 +111,15 @@ class Sight:
             ]
 
     @classmethod
-    def of(cls, services: Services, upload: Upload, reading: Reading) -> "Sight":
+    def for_upload(cls, services: Services, upload: Upload, reading: UploadOptions) -> "TableOpener":
         return cls(services, upload.resource, upload.actor, upload.channel, reading)
 
-    def recall(self, layout: Layout) -> Recalled:
+    def find_profile(self, layout: Layout) -> ProfileMatch:
         """Find the profile that fits a file with this layout."""
-        return recall(self._profiles, self._reading, layout, self._binding, self._can_ask)
+        return find_matching_profile(self._profiles, self._reading, layout, self._binding, self._can_ask)
 
     @contextmanager
-    def open(self, file: BinaryIO) -> Iterator[tuple[Table, Recalled]]:
+    def open(self, file: BinaryIO) -> Iterator[tuple[Table, ProfileMatch]]:
         """Open the file, and yield its table with the profile that fits it.
 
         If a person has seen the table at some sheet, header row and delimiter, it is read from there.
@@ -132,9 +138,9 @@ class Sight:
                     )
                 return opened[options]
 
-            chosen, seen = self._reading.options, self._reading.seen
+            chosen, seen = self._reading.layout_options, self._reading.seen
             table, recalled = self._open_with_best_profile(open_as, chosen)
-            if seen and seen != place_of(table.layout):
+            if seen and seen != table_location(table.layout):
                 sheet, header_row, delimiter = seen
                 table, recalled = self._open_with_best_profile(
                     open_as, replace(chosen, sheet=sheet, header_row=header_row, delimiter=delimiter)
@@ -145,7 +151,7 @@ class Sight:
         """Say whether the header names fields. It takes two, since a single such name may be a value."""
         return header_scorer(self._binding.fields.values())(layout.headers) >= min(2, len(layout.headers))
 
-    def _open_with_best_profile(self, open_as: Opener, chosen: Options) -> tuple[Table, Recalled]:
+    def _open_with_best_profile(self, open_as: Opener, chosen: Options) -> tuple[Table, ProfileMatch]:
         """Open the file with the layout options of the best profile, or else with only the chosen options.
 
         A profile's options count only if the file, read that way, has that profile's columns.
@@ -167,30 +173,30 @@ class Sight:
         for profile in sorted(likely, key=lambda profile: (profile.suggestion, not profile.named))[
             :_MAX_PROFILES_TRIED
         ]:
-            options = profile.settling(chosen, detected)
+            options = profile.complete_layout_options(chosen, detected)
             # The profile's sheet may be gone while the rest of the profile still applies.
             for tried in dict.fromkeys([options, replace(options, sheet=chosen.sheet)]):
                 with suppress(Unreadable):
                     table = open_as(_unless_redundant(tried, chosen, detected))
-                    recalled = self.recall(table.layout)
+                    recalled = self.find_profile(table.layout)
                     if (
                         recalled.profile.name == profile.name
-                        and recalled.holds
-                        and profile.is_served_by(table.layout.headers)
+                        and recalled.applies
+                        and profile.finds_needed_columns(table.layout.headers)
                     ):
                         return table, recalled
         if is_asked_for:
             # The file lacks a column. Read it the profile's way, so that the question names the right one.
             with suppress(Unreadable):
                 options = replace(
-                    self._profiles[0].settling(chosen, detected),
+                    self._profiles[0].complete_layout_options(chosen, detected),
                     header_row=chosen.header_row,
                     delimiter=chosen.delimiter,
                 )
                 table = open_as(_unless_redundant(options, chosen, detected))
-                return table, self.recall(table.layout)
+                return table, self.find_profile(table.layout)
         table = open_as(chosen)
-        return table, self.recall(table.layout)
+        return table, self.find_profile(table.layout)
 
 
 def _unless_redundant(options: Options, chosen: Options, detected: Layout | None) -> Options:
@@ -210,13 +216,13 @@ def _unless_redundant(options: Options, chosen: Options, detected: Layout | None
     return options
 
 
-def _header_scorer_with_hints(binding: Binding, reading: Reading, profiles: Sequence[Profile]) -> Score:
+def _header_scorer_with_hints(binding: Binding, reading: UploadOptions, profiles: Sequence[Profile]) -> Score:
     """Return a function that scores a row as the header.
 
     A row scores by naming fields, columns that the options name, or all the columns that a profile needs.
     """
     by_fields = header_scorer(list(binding.fields.values()))
-    remembered = [set(profile.needs) for profile in profiles]
+    remembered = [set(profile.needed_columns) for profile in profiles]
     named = {fold(column) for column in reading.named_columns if position_named(column) is None}
 
     def score(cells: Sequence[str]) -> int:

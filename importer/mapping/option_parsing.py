@@ -8,23 +8,23 @@ from enum import Enum
 from typing import Any
 
 from importer.errors import Refused
-from importer.fields.conventional import OPTIONS
-from importer.fields.problems import DOUBTS, split_keep_word
+from importer.fields.conventional import CONVENTION_OPTIONS
+from importer.fields.problems import DOUBTS, parse_keep_option
 from importer.formats.layout import HIDDEN_ROWS, NO_HEADER, QUOTES, can_separate
 from importer.i18n.messages import Message, joined
 from importer.mapping.options import (
     EVERY_COLUMN,
     LAYOUT_OPTIONS,
     NO_PROFILE,
-    Reading,
+    UploadOptions,
+    column_used_twice_message,
     columns_named,
-    one_field_only,
 )
-from importer.mapping.transforms import Pattern, pattern_of, translation_key, with_translations
+from importer.mapping.transforms import Pattern, merge_translations, parse_pattern, translation_key
 from importer.resources.binding import Binding
 from importer.text import UNSTORABLE, quoted
 
-LONGEST_NAME = 100
+LONGEST_PROFILE_NAME = 100
 MOST_TRANSLATIONS = 5000
 MOST_NULL_WORDS = 100
 REPEATABLE_OPTIONS = (
@@ -40,7 +40,7 @@ REPEATABLE_OPTIONS = (
     "keep",
 )
 _SINGLE_OPTIONS = (*LAYOUT_OPTIONS, "two_digit_years", "profile", "save_profile")
-READING_OPTIONS = (*_SINGLE_OPTIONS, *REPEATABLE_OPTIONS)
+UPLOAD_OPTION_NAMES = (*_SINGLE_OPTIONS, *REPEATABLE_OPTIONS)
 _ALLOWED_WORDS = {
     "quotes": list(QUOTES),
     "hidden_rows": list(HIDDEN_ROWS),
@@ -49,7 +49,7 @@ _ALLOWED_WORDS = {
 _DELIMITER_WORDS = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "pipe": "|", "space": " "}
 
 
-def whole_number(value: Any, name: str, most: int, least: int = 1) -> int:
+def parse_whole_number(value: Any, name: str, most: int, least: int = 1) -> int:
     """Parse an option as a whole number from `least` to `most`, or raise Refused."""
     text = str(value).strip()
     if not (text.isascii() and text.isdecimal() and len(text) < 12 and least <= int(text) <= most):
@@ -62,7 +62,7 @@ def whole_number(value: Any, name: str, most: int, least: int = 1) -> int:
     return int(text)
 
 
-def one_text(value: Any, option: str) -> str:
+def parse_text(value: Any, option: str) -> str:
     """Return a single value as the text that a person would type. Raise Refused for a list or an object."""
     if isinstance(value, Mapping | list | tuple | set | bytes):
         raise Refused(
@@ -79,19 +79,19 @@ def one_text(value: Any, option: str) -> str:
     return text
 
 
-def words_of(value: Any, option: str) -> list[str]:
+def parse_text_list(value: Any, option: str) -> list[str]:
     """Return a repeatable option's non-blank texts. It may be given as a text, a list of texts or None."""
     words = [value] if isinstance(value, str) else [] if value is None else value
     if not isinstance(words, list | tuple) or not all(isinstance(word, str) for word in words):
         raise Refused(Message("{option} takes text, a list of texts, or an object.", option=option), option)
-    return [one_text(word, option) for word in words if word]
+    return [parse_text(word, option) for word in words if word]
 
 
-def named_values(pairs: Any, option: str) -> dict[str, str]:
+def parse_named_values(pairs: Any, option: str) -> dict[str, str]:
     """Parse names and their values, from a mapping or from words of the form NAME=VALUE."""
     if isinstance(pairs, Mapping):
-        return {one_text(name, option): one_text(value, option) for name, value in pairs.items()}
-    for word in (words := words_of(pairs, option)):
+        return {parse_text(name, option): parse_text(value, option) for name, value in pairs.items()}
+    for word in (words := parse_text_list(pairs, option)):
         if "=" not in word[1:]:
             raise Refused(
                 Message("{option} takes NAME=VALUE, not {word}.", option=option, word=repr(word)), option
@@ -100,15 +100,15 @@ def named_values(pairs: Any, option: str) -> dict[str, str]:
 
 
 def check_profile_name(name: str, option: str) -> None:
-    if not 0 < len(name) <= LONGEST_NAME or name == NO_PROFILE or not name.isprintable():
+    if not 0 < len(name) <= LONGEST_PROFILE_NAME or name == NO_PROFILE or not name.isprintable():
         message = Message(
             "Give the profile a name of up to {most} characters, on one line, other than a dash.",
-            most=LONGEST_NAME,
+            most=LONGEST_PROFILE_NAME,
         )
         raise Refused(message, option)
 
 
-def check_shaping(reading: Reading) -> None:
+def check_column_transforms(reading: UploadOptions) -> None:
     """Raise Refused for an invalid split or join pattern, or for too many translations."""
     for text in reading.join.values():
         checked_pattern(text, "join")
@@ -122,7 +122,7 @@ def check_shaping(reading: Reading) -> None:
 def checked_pattern(text: str, option: str) -> Pattern:
     """Parse a pattern for the option "split" or "join". Raise Refused if that option cannot use it."""
     try:
-        pattern = pattern_of(text)
+        pattern = parse_pattern(text)
     except Refused as refusal:
         raise Refused(str(refusal), option) from None
     if option == "join" and not all(pattern.names):
@@ -157,26 +157,26 @@ def null_words(words: Iterable[str]) -> list[str]:
     return distinct
 
 
-def parse_reading(
-    raw: Mapping[str, Any], onto: Reading | None = None, headers: Sequence[str] = ()
-) -> Reading:
+def parse_upload_options(
+    raw: Mapping[str, Any], onto: UploadOptions | None = None, headers: Sequence[str] = ()
+) -> UploadOptions:
     """Parse the options of a command, an API request or a Python call.
 
     An option that is not given stays as it is in `onto`. With `headers`, a choice for a column also replaces
     an earlier choice that named the same column in another way, such as "#3" for "Email".
     """
-    for name in raw.keys() - READING_OPTIONS:
+    for name in raw.keys() - UPLOAD_OPTION_NAMES:
         raise Refused(
             Message(
                 "There is no option {name}. The reading options are {known}.",
                 name=repr(name),
-                known=", ".join(READING_OPTIONS),
+                known=", ".join(UPLOAD_OPTION_NAMES),
             ),
             name,
         )
-    previous = onto or Reading()
+    previous = onto or UploadOptions()
     single = raw.keys() & _SINGLE_OPTIONS
-    texts = {name: one_text(raw[name], name) for name in single if raw[name] not in (None, "")}
+    texts = {name: parse_text(raw[name], name) for name in single if raw[name] not in (None, "")}
     # A header row belongs to the sheet that it was chosen for.
     header_row = (
         None
@@ -184,9 +184,9 @@ def parse_reading(
         else previous.header_row
     )
     if "header_row" in texts:
-        header_row = whole_number(texts["header_row"], "header_row", 2_000_000, least=NO_HEADER)
+        header_row = parse_whole_number(texts["header_row"], "header_row", 2_000_000, least=NO_HEADER)
     delimiter = texts.get("delimiter")
-    new = Reading(
+    new = UploadOptions(
         columns=_values_by_column(raw.get("map"), "map"),
         split=_patterns(raw.get("split"), "split"),
         join=_patterns(raw.get("join"), "join"),
@@ -202,35 +202,39 @@ def parse_reading(
     return replace(
         previous,
         **words,
-        null=null_words(words_of(raw["null"], "null")) if "null" in raw else previous.null,
-        keep=words_of(raw["keep"], "keep") if "keep" in raw else previous.keep,
+        null=null_words(parse_text_list(raw["null"], "null")) if "null" in raw else previous.null,
+        keep=parse_text_list(raw["keep"], "keep") if "keep" in raw else previous.keep,
         sheet=texts.get("sheet", previous.sheet),
         header_row=header_row,
         delimiter=_DELIMITER_WORDS.get(delimiter.lower(), delimiter) if delimiter else previous.delimiter,
         encoding=texts.get("encoding", previous.encoding),
         columns=previous.columns | new.columns,
-        fixed=previous.fixed | named_values(raw.get("fixed"), "fixed"),
+        fixed=previous.fixed | parse_named_values(raw.get("fixed"), "fixed"),
         date_order=previous.date_order | _values_by_column(raw.get("date_order"), "date_order"),
         decimal=previous.decimal | _values_by_column(raw.get("decimal"), "decimal"),
         split=previous.split | new.split,
         join=previous.join | new.join,
         translate=previous.translate
         | {
-            name: with_translations(previous.translate.get(name, {}), table)
+            name: merge_translations(previous.translate.get(name, {}), table)
             for name, table in translate.items()
         },
-        fill_down=words_of(raw["fill_down"], "fill_down") if "fill_down" in raw else previous.fill_down,
+        fill_down=parse_text_list(raw["fill_down"], "fill_down")
+        if "fill_down" in raw
+        else previous.fill_down,
         profile=profile or previous.profile,
         save_profile=texts["save_profile"].strip() if "save_profile" in texts else previous.save_profile,
         complete=previous.complete and not profile,
     )
 
 
-def _without_replaced_choices(previous: Reading, new: Reading, headers: Sequence[str]) -> Reading:
+def _without_replaced_choices(
+    previous: UploadOptions, new: UploadOptions, headers: Sequence[str]
+) -> UploadOptions:
     """Return the previous options without the choices for a column or field that `new` replaces."""
-    check_shaping(new)
+    check_column_transforms(new)
     decided = {column for name in (*new.columns, *new.split) for column in columns_named(name, headers)}
-    transformed, filled = replace(new, columns={}).fed, new.fed
+    transformed, filled = replace(new, columns={}).filled_fields, new.filled_fields
 
     def is_unaffected(column: str) -> bool:
         return decided.isdisjoint(columns_named(column, headers))
@@ -245,7 +249,7 @@ def _without_replaced_choices(previous: Reading, new: Reading, headers: Sequence
         split={
             column: text
             for column, text in previous.split.items()
-            if is_unaffected(column) and filled.isdisjoint(pattern_of(text).names)
+            if is_unaffected(column) and filled.isdisjoint(parse_pattern(text).names)
         },
         join={name: text for name, text in previous.join.items() if name not in filled},
     )
@@ -257,14 +261,14 @@ def _values_by_column(raw: Any, option: str) -> dict[str, str]:
     Words are split at the last '=', because a column's name may contain that character.
     """
     if isinstance(raw, Mapping):
-        return named_values(raw, option)
+        return parse_named_values(raw, option)
     chosen: dict[str, str] = {}
-    for word in words_of(raw, option):
+    for word in parse_text_list(raw, option):
         column, _, value = word.rpartition("=")
         if option == "map" and not column:
             raise Refused(Message("map takes COLUMN=FIELD, not {word}.", word=repr(word)), option)
         if option == "map" and chosen.get(column, value.strip()) != value.strip():
-            raise Refused(one_field_only(column, chosen[column], value.strip()), option)
+            raise Refused(column_used_twice_message(column, chosen[column], value.strip()), option)
         chosen[column or EVERY_COLUMN] = value.strip() if option == "map" else value.lower()
     return chosen
 
@@ -281,9 +285,9 @@ def _translations(raw: Any) -> dict[str, dict[str, str]]:
                 raise Refused(
                     Message("translate takes an object of FROM and TO for each field."), "translate"
                 )
-            pairs[one_text(name, "translate")] = list(named_values(table, "translate").items())
+            pairs[parse_text(name, "translate")] = list(parse_named_values(table, "translate").items())
     else:
-        for word in words_of(raw, "translate"):
+        for word in parse_text_list(raw, "translate"):
             name, _, change = word.partition(":")
             old, equals, new = change.rpartition("=")
             if not equals:
@@ -295,19 +299,19 @@ def _translations(raw: Any) -> dict[str, dict[str, str]]:
 
 
 def _patterns(raw: Any, option: str) -> dict[str, str]:
-    patterns = named_values(raw, option)
-    if not isinstance(raw, Mapping) and len(set(words_of(raw, option))) > len(patterns):
+    patterns = parse_named_values(raw, option)
+    if not isinstance(raw, Mapping) and len(set(parse_text_list(raw, option))) > len(patterns):
         raise Refused(Message("{option} has two patterns for one name. Keep one.", option=option), option)
     return patterns
 
 
-def check_reading(binding: Binding, reading: Reading) -> None:
+def check_upload_options(binding: Binding, reading: UploadOptions) -> None:
     """Check the options against the resource, and raise Refused for the first mistake.
 
     This may change the options in place: a lookup's last column may be named in full, as `category.name`, and
     that is replaced by the field's name.
     """
-    check_shaping(reading)
+    check_column_transforms(reading)
     full_names = {
         f"{name}.{relation.lookup.by_columns[-1]}": name for name, relation in binding.relations.items()
     }
@@ -315,7 +319,7 @@ def check_reading(binding: Binding, reading: Reading) -> None:
         reading.rename_fields(full_names)
     if reading.save_profile is not None:
         check_profile_name(reading.save_profile, "save_profile")
-    for _, doubt in map(split_keep_word, reading.keep):
+    for _, doubt in map(parse_keep_option, reading.keep):
         if doubt not in DOUBTS:
             raise _not_among("keep", list(DOUBTS), doubt)
     for name in sorted(_fields_named(reading)):
@@ -328,7 +332,7 @@ def check_reading(binding: Binding, reading: Reading) -> None:
                 ),
                 "map",
             )
-    for convention, options in OPTIONS.items():
+    for convention, options in CONVENTION_OPTIONS.items():
         for option in getattr(reading, convention).values():
             if option not in options:
                 raise _not_among(convention, list(options), option)
@@ -348,9 +352,9 @@ def check_reading(binding: Binding, reading: Reading) -> None:
         ) from None
 
 
-def _fields_named(reading: Reading) -> set[str]:
-    kept = [name for name, _ in map(split_keep_word, reading.keep) if name]
-    return {*reading.fed, *reading.translate, *kept}
+def _fields_named(reading: UploadOptions) -> set[str]:
+    kept = [name for name, _ in map(parse_keep_option, reading.keep) if name]
+    return {*reading.filled_fields, *reading.translate, *kept}
 
 
 def _not_among(option: str, allowed: Sequence[str], value: str) -> Refused:

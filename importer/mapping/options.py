@@ -19,10 +19,10 @@ from copy import copy
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
 
-from importer.fields.problems import keep_word, split_keep_word
+from importer.fields.problems import format_keep_option, parse_keep_option
 from importer.formats import Layout, Options
 from importer.i18n.messages import Message
-from importer.mapping.transforms import pattern_of
+from importer.mapping.transforms import parse_pattern
 from importer.text import fold
 
 IGNORED = ""  # in place of a field's name, for a column that is left out
@@ -77,7 +77,7 @@ class SavedOptions(ValueOptions):
     fill_down: list[str] = field(default_factory=list)  # columns
 
     @property
-    def options(self) -> Options:
+    def layout_options(self) -> Options:
         """Return the layout options, in the form that `formats.open_table` takes."""
         return Options(**{name: getattr(self, name) for name in LAYOUT_OPTIONS})
 
@@ -88,16 +88,16 @@ class SavedOptions(ValueOptions):
             return {new: value for name, value in by_field.items() if (new := rename(name)) is not None}
 
         splits = {
-            column: pattern_of(text).renamed(lambda name: rename(name) or "")
+            column: parse_pattern(text).renamed(lambda name: rename(name) or "")
             for column, text in self.split.items()
         }
         keep = []
         for word in self.keep:
-            name, doubt = split_keep_word(word)
+            name, doubt = parse_keep_option(word)
             if not name or rename(name) == name:
                 keep.append(word)
             elif new_name := rename(name):
-                keep.append(keep_word(new_name, doubt))
+                keep.append(format_keep_option(new_name, doubt))
         return {
             "fixed": by_new_name(self.fixed),
             "split": {column: str(pattern) for column, pattern in splits.items() if any(pattern.names)},
@@ -108,7 +108,7 @@ class SavedOptions(ValueOptions):
 
 
 @dataclass(kw_only=True)
-class Reading(SavedOptions):
+class UploadOptions(SavedOptions):
     """What a person, a flag or an API call chose for one upload."""
 
     columns: dict[str, str] = field(default_factory=dict)  # column -> field, or IGNORED
@@ -133,15 +133,15 @@ class Reading(SavedOptions):
     remember: bool | None = None  # whether accepting saves them; None until a person has chosen any
 
     @property
-    def fed(self) -> set[str]:
+    def filled_fields(self) -> set[str]:
         """Return the fields that these options fill, by a column, a transform or a fixed value."""
-        split = (name for pattern in self.split.values() for name in pattern_of(pattern).names)
+        split = (name for pattern in self.split.values() for name in parse_pattern(pattern).names)
         return {*self.columns.values(), *self.fixed, *self.join, *split} - {IGNORED}
 
     @property
     def named_columns(self) -> list[str]:
         """List the columns that these options map, ignore or transform."""
-        joined = (name for pattern in self.join.values() for name in pattern_of(pattern).names)
+        joined = (name for pattern in self.join.values() for name in parse_pattern(pattern).names)
         return [*self.columns, *self.split, *joined, *self.fill_down]
 
     def rename_fields(self, names: dict[str, str]) -> None:
@@ -149,12 +149,12 @@ class Reading(SavedOptions):
         self.columns = {column: names.get(name, name) for column, name in self.columns.items()}
         vars(self).update(self.options_with_fields_renamed(lambda name: names.get(name, name)))
 
-    def laid_out_as(self, layout: Layout) -> "Reading":
+    def with_table_location(self, layout: Layout) -> "UploadOptions":
         """Return these options with the sheet, header row and delimiter set to those of the layout."""
         return replace(self, sheet=layout.sheet, header_row=layout.header_row, delimiter=layout.delimiter)
 
 
-def place_of(layout: Layout) -> list[Any]:
+def table_location(layout: Layout) -> list[Any]:
     """Return where a layout finds its table: the sheet, the header row and the delimiter."""
     return [layout.sheet, layout.header_row, layout.delimiter]
 
@@ -201,7 +201,7 @@ class ColumnMapping(ValueOptions):
     filled_down: list[int] = field(default_factory=list)
 
     @property
-    def fed(self) -> list[str]:
+    def filled_fields(self) -> list[str]:
         """List the fields that get a value, from columns or from a fixed value."""
         return [*self.sources, *self.fixed]
 
@@ -211,7 +211,7 @@ class ColumnMapping(ValueOptions):
         return [word for word in self.null if word != DATABASE_NULL]
 
     @property
-    def used(self) -> set[int]:
+    def used_columns(self) -> set[int]:
         """Return the columns that fill some field."""
         return {column for columns in self.sources.values() for column in columns}
 
@@ -264,7 +264,7 @@ def columns_named(name: str, headers: Sequence[str]) -> list[int]:
     return exact or [column for column, header in enumerate(headers) if fold(header) == fold(name)]
 
 
-def one_field_only(column: str, first: str, second: str) -> Message:
+def column_used_twice_message(column: str, first: str, second: str) -> Message:
     """Return the message for a column that was given two destinations."""
     if IGNORED in (first, second):
         return Message(

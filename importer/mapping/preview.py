@@ -4,19 +4,19 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from importer.errors import Refused
-from importer.fields.conventional import OPTIONS
+from importer.fields.conventional import CONVENTION_OPTIONS
 from importer.formats import Layout, Table, Unreadable
 from importer.formats.cells import Row, text_of
 from importer.i18n.messages import Message
 from importer.mapping.field_cells import cells_for, field_for, split_problems
 from importer.mapping.mapper import Mapper
-from importer.mapping.opening import Sight, mode_under, stored_file, with_profile
-from importer.mapping.option_parsing import check_reading
-from importer.mapping.options import UNUSED, ColumnMapping, Question, Reading, place_of
+from importer.mapping.opening import TableOpener, effective_mode, pin_named_profile, stored_file
+from importer.mapping.option_parsing import check_upload_options
+from importer.mapping.options import UNUSED, ColumnMapping, Question, UploadOptions, table_location
 from importer.pipeline.column_evidence import ColumnEvidence
 from importer.pipeline.convert import blocking_unless_kept
 from importer.pipeline.fill_down import FillDown
-from importer.profiles.matching import Recalled
+from importer.profiles.matching import ProfileMatch
 from importer.resources.binding import Binding
 from importer.services import Services
 from importer.uploads.context import UploadContext
@@ -47,15 +47,15 @@ _VALUE_DECIDING_ATTRIBUTES = (
 class ColumnsPreview:
     """Everything that the Columns page shows about a file under some options."""
 
-    reading: Reading
+    reading: UploadOptions
     layout: Layout | None  # None if the file cannot be read this way; `questions` says why
     sheets: list[str]
     questions: list[Question]
     # The questions that do not block confirming: confirming answers them, or the rest of the file may.
-    passing: list[Question] = field(default_factory=list)
+    non_blocking_questions: list[Question] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
     mapping: ColumnMapping = field(default_factory=ColumnMapping)
-    recalled: Recalled = field(default_factory=Recalled)
+    profile_match: ProfileMatch = field(default_factory=ProfileMatch)
     notices: list[str] = field(default_factory=list)  # about the profile
     # By field: (formatted value, True) or (problem's message, False) for each sample cell.
     values: dict[str, list[tuple[str, bool]]] = field(default_factory=dict)
@@ -69,7 +69,7 @@ class ColumnsPreview:
         return max([len(self.layout.headers) if self.layout else 0, *(len(cells) for _, cells in self.rows)])
 
 
-def proposal(services: Services, upload: Upload, reading: Reading) -> ColumnsPreview:
+def preview_with_suggestions(services: Services, upload: Upload, reading: UploadOptions) -> ColumnsPreview:
     """Build a preview with the near matches and the profile's fixed values filled in, for confirming."""
     result = preview(services, upload, reading)
     suggested, offered = result.mapping.suggested, result.mapping.offered_fixed
@@ -84,16 +84,22 @@ def proposal(services: Services, upload: Upload, reading: Reading) -> ColumnsPre
     return result
 
 
-def confirmed(shown: ColumnsPreview) -> Reading:
+def confirmed_options(shown: ColumnsPreview) -> UploadOptions:
     """Return the options that a person has agreed to, tied to the layout and the profile that they saw.
 
     Raise Refused if a question must be answered first.
     """
-    if unanswered := [question for question in shown.questions if question not in shown.passing]:
+    if unanswered := [
+        question for question in shown.questions if question not in shown.non_blocking_questions
+    ]:
         raise Refused(Message("One thing first. {question}", question=unanswered[0].message))
-    seen = place_of(shown.layout) if shown.layout else None
+    seen = table_location(shown.layout) if shown.layout else None
     return replace(
-        shown.reading, confirmed=True, pinned=shown.recalled.pin, seen=seen, seen_filled=shown.seen_filled
+        shown.reading,
+        confirmed=True,
+        pinned=shown.profile_match.pinned_copy,
+        seen=seen,
+        seen_filled=shown.seen_filled,
     )
 
 
@@ -103,7 +109,7 @@ def changes_nothing(upload: Upload, shown: ColumnsPreview) -> bool:
     ignored_differently = set(new.ignored) ^ set(staged.ignored)
     return (
         upload.status == "staged"
-        and shown.reading.options == upload.reading.options
+        and shown.reading.layout_options == upload.reading.layout_options
         and shown.reading.profile == upload.reading.profile
         and all(getattr(new, name) == getattr(staged, name) for name in _VALUE_DECIDING_ATTRIBUTES)
         # Past the header, ignoring a column makes rows valid.
@@ -111,39 +117,46 @@ def changes_nothing(upload: Upload, shown: ColumnsPreview) -> bool:
     )
 
 
-def _with_staged_profile_and_layout(services: Services, upload: Upload, reading: Reading) -> Reading:
+def _with_staged_profile_and_layout(
+    services: Services, upload: Upload, reading: UploadOptions
+) -> UploadOptions:
     """Keep the staged upload's profile and table location, unless the new options change them.
 
     So what nobody has changed stays as it was staged, even if the profiles have changed since.
     """
     staged, layout = upload.reading, upload.layout
     same_profile = reading.profile == staged.profile
-    same_parsing = same_profile and reading.options == staged.options
-    seen = place_of(layout) if layout and upload.last_row else staged.seen
+    same_parsing = same_profile and reading.layout_options == staged.layout_options
+    seen = table_location(layout) if layout and upload.last_row else staged.seen
     pinned = staged.pinned if same_parsing or (same_profile and staged.profile) else None
     reading = replace(reading, pinned=pinned, seen=seen if same_parsing else None)
-    return with_profile(services, upload.resource, upload.tenant, reading)
+    return pin_named_profile(services, upload.resource, upload.tenant, reading)
 
 
-def preview(services: Services, upload: Upload, reading: Reading) -> ColumnsPreview:
+def preview(services: Services, upload: Upload, reading: UploadOptions) -> ColumnsPreview:
     """Read the first rows of the upload's file under these options, map them, and convert a few values."""
-    binding = services.binding_of(upload)
-    check_reading(binding, reading)
+    binding = services.binding_for_upload(upload)
+    check_upload_options(binding, reading)
     reading = _with_staged_profile_and_layout(services, upload, reading)
     try:
-        with Sight.of(services, upload, reading).open(stored_file(services, upload)) as (table, recalled):
+        with TableOpener.for_upload(services, upload, reading).open(stored_file(services, upload)) as (
+            table,
+            recalled,
+        ):
             layout, (rows, faults) = table.layout, _sample(table)
             first_rows = _first_rows(table, rows)
     except Unreadable as error:
         return ColumnsPreview(reading, None, error.sheets, [Question(str(error), error.option or "file")])
     mapper = Mapper(binding, layout, reading, recalled, can_ask=True)
-    mapping, doubts = mapper.map(mode_under(upload, binding, recalled)), mapper.doubts
+    mapping, doubts = mapper.map(effective_mode(upload, binding, recalled)), mapper.layout_questions
     FillDown(layout, mapping.filled_down, {}).fill([cells for _, cells in rows])
     shown = ColumnsPreview(
         reading, layout, layout.sheets, faults + doubts + mapper.questions, doubts, rows, mapping, recalled
     )
-    shown.notices, shown.first_rows = mapper.earlier.notices, first_rows
-    if not faults and reading.options == upload.reading.options:  # a fault further down than a preview reads
+    shown.notices, shown.first_rows = mapper.profile_defaults.notices, first_rows
+    if (
+        not faults and reading.layout_options == upload.reading.layout_options
+    ):  # a fault further down than a preview reads
         shown.questions += [
             question
             for question in upload.questions
@@ -158,7 +171,7 @@ def _add_sample_values(binding: Binding, upload: Upload, shown: ColumnsPreview) 
     """Convert the first few filled cells of each field, and add the values or problems to the preview."""
     mapping, lines = shown.mapping, [cells for _, cells in shown.rows]
     previewed = replace(upload, mapping=mapping)
-    for name in mapping.fed:
+    for name in mapping.filled_fields:
         reader = field_for(previewed, binding.fields[name], mapping.conventions.get(name))
         filled = [cell for cell in cells_for(mapping, name, lines) if text_of(cell).strip()]
         values, problems = reader.convert(filled[:SHOWN_VALUES])
@@ -224,7 +237,7 @@ def _decide_conventions(services: Services, upload: Upload, shown: ColumnsPrevie
     asked = [
         question
         for question in upload.questions
-        if question.field in already_decided and question.option in OPTIONS
+        if question.field in already_decided and question.option in CONVENTION_OPTIONS
     ]
     if not mapping.two_digit_years:
         asked += [
@@ -236,11 +249,11 @@ def _decide_conventions(services: Services, upload: Upload, shown: ColumnsPrevie
     unused = _unused_column_questions(upload, shown, evidence)
     if unused or shown.reading.confirmed:
         guessed = [question for question in guessed if question.option != UNUSED]
-    shown.seen_filled = sorted(set(mapping.were_blank) - set(evidence.blank))
+    shown.seen_filled = sorted(set(mapping.were_blank) - set(evidence.blank_columns))
     shown.questions = shown.questions + asked + unused + guessed
-    shown.passing = shown.passing + unused
+    shown.non_blocking_questions = shown.non_blocking_questions + unused
     if len(shown.rows) == SAMPLE_ROWS:
-        shown.passing = shown.passing + guessed
+        shown.non_blocking_questions = shown.non_blocking_questions + guessed
 
 
 def _unused_column_questions(
@@ -248,11 +261,11 @@ def _unused_column_questions(
 ) -> list[Question]:
     """Return staging's question about unused columns, if it is still open and says more than the sample."""
     asked = [question for question in upload.questions if question.option == UNUSED]
-    blank_in_sample = set(shown.mapping.were_blank).intersection(evidence.blank)
+    blank_in_sample = set(shown.mapping.were_blank).intersection(evidence.blank_columns)
     if any(blank_in_sample.intersection(question.columns) for question in asked):
         return asked
     is_open = not shown.reading.confirmed and shown.mapping.unknown == upload.mapping.unknown
-    return asked if is_open and not evidence.dropped else []
+    return asked if is_open and not evidence.unused_column_questions else []
 
 
 def _same_rows(first: Layout, second: Layout) -> bool:

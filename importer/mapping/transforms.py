@@ -37,7 +37,7 @@ class Pattern(NamedTuple):
             part + text for part, text in zip(parts, self.around[1:], strict=True)
         )
 
-    def parts_of(self, text: str) -> list[str] | None:
+    def split_text(self, text: str) -> list[str] | None:
         """Split a text into parts, or return None if it does not fit. Each part ends as early as it can."""
         first, *dividers, last = self.around
         text, first, last = tidy(text), first.lstrip(), last.rstrip()
@@ -53,13 +53,13 @@ class Pattern(NamedTuple):
             parts.append(part.strip())
         return [*parts, rest.strip()]
 
-    def could_divide_otherwise(self, parts: Sequence[str]) -> bool:
+    def is_ambiguous_split(self, parts: Sequence[str]) -> bool:
         """Say whether a divider occurs again in the part after it, which makes the split ambiguous."""
         return any(divider in after for divider, after in zip(self.around[1:-1], parts[1:], strict=True))
 
 
 @lru_cache(maxsize=256)
-def pattern_of(text: str) -> Pattern:
+def parse_pattern(text: str) -> Pattern:
     """Parse a pattern. Raise Refused if the text is not a valid pattern."""
     if len(text) > LONGEST_PATTERN:
         raise Refused(Message("A pattern holds at most {most:,} characters.", most=LONGEST_PATTERN))
@@ -96,7 +96,7 @@ def split(cells: Sequence[Cell], pattern: Pattern, name: str) -> list[Cell]:
     """Return the named field's part of each cell. A cell that does not fit the pattern gives a blank."""
     index = pattern.names.index(name)
     return [
-        cell if is_error(cell) else parts[index] if (parts := pattern.parts_of(text_of(cell))) else ""
+        cell if is_error(cell) else parts[index] if (parts := pattern.split_text(text_of(cell))) else ""
         for cell in cells
     ]
 
@@ -128,13 +128,13 @@ def translated(cells: Sequence[Cell], table: Mapping[str, Cell]) -> list[Cell]:
     return [by_key.get(translation_key(text_of(cell)), cell) for cell in cells]
 
 
-def with_translations(table: Mapping[str, str], newer: Mapping[str, str]) -> dict[str, str]:
+def merge_translations(table: Mapping[str, str], newer: Mapping[str, str]) -> dict[str, str]:
     """Merge two translation tables. Where both translate the same text, `newer` wins."""
     replaced = set(map(translation_key, newer))
     return {old: new for old, new in table.items() if translation_key(old) not in replaced} | dict(newer)
 
 
-def redirected(table: Mapping[str, str], old: str, new: str) -> dict[str, str]:
+def redirect_translations(table: Mapping[str, str], old: str, new: str) -> dict[str, str]:
     """Return the table, changed so that every cell which now reads as `old` reads as `new`.
 
     That covers cells which are translated to `old`, and `old` itself unless it has a translation.
@@ -144,18 +144,18 @@ def redirected(table: Mapping[str, str], old: str, new: str) -> dict[str, str]:
     return changed if key in map(translation_key, table) else changed | {old: new}
 
 
-def is_carried(cell: Cell) -> bool:
+def is_filled_down(cell: Cell) -> bool:
     """Say whether a cell is blank in the file and carries a filled-down value."""
     return not isinstance(cell, str) and cell[0] == ABOVE
 
 
-def carrying(above: Cell) -> Cell:
+def filled_down_cell(above: Cell) -> Cell:
     """Make a filled-down cell, which is shown as blank and carries the value of the cell above."""
     return [ABOVE, "", *([above] if isinstance(above, str) else above)]
 
 
-def filled_in(cell: Cell) -> Cell:
+def filled_down_value(cell: Cell) -> Cell:
     """Return the value that a filled-down cell carries. Any other cell is returned as it is."""
-    if not is_carried(cell):
+    if not is_filled_down(cell):
         return cell
     return cell[2] if len(cell) == 3 else cell[2:]

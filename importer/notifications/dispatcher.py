@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any
 
-from importer.deadlines import within
+from importer.deadlines import call_with_timeout
 from importer.logs import log
 from importer.notifications import queries as delivery_queries
 from importer.notifications.queries import FAILED, MAIL, SENT, WAITING, WEBHOOK
@@ -63,12 +63,12 @@ def _attempt_delivery(services: Services, delivery: Any) -> Exception | None:
     from importer.notifications import senders  # slow to import, and most processes send nothing
 
     settings, send = services.settings, senders.post if delivery.kind == WEBHOOK else senders.mail
-    with services.writing() as connection:
+    with services.write_transaction() as connection:
         if not delivery_queries.claim(connection, delivery, senders.SECONDS + settings.lease_seconds):
             return None
     failure, state, explanation = None, SENT, None
     try:
-        within(senders.SECONDS, lambda: send(settings, delivery))
+        call_with_timeout(senders.SECONDS, lambda: send(settings, delivery))
     except Exception as error:
         failure, explanation = error, senders.explain(error)
         is_final = isinstance(error, WebhookRefused) and error.status == HTTPStatus.GONE
@@ -81,11 +81,11 @@ def _attempt_delivery(services: Services, delivery: Any) -> Exception | None:
             explanation,
         )
     backoff = backoff_delay(max(settings.backoff_seconds, 0.1), delivery.attempts + 1, _LONGEST_BACKOFF)
-    with services.writing() as connection:
+    with services.write_transaction() as connection:
         if isinstance(failure, MailRefused) and failure.reached:
             reached, unreached = ", ".join(failure.reached), ", ".join(failure.unreached)
             delivery_queries.split_off_sent(connection, delivery, reached, unreached)
-        delivery_queries.conclude(connection, delivery, state, explanation, backoff)
+        delivery_queries.record_attempt(connection, delivery, state, explanation, backoff)
         if isinstance(failure, WebhookRefused) and failure.pause:
             delivery_queries.postpone(connection, WEBHOOK, min(failure.pause, _LONGEST_PAUSE))
     return failure

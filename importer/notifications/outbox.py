@@ -15,10 +15,10 @@ from importer.i18n.messages import Message, joined
 from importer.notifications import queries as delivery_queries
 from importer.notifications.queries import MAIL, WEBHOOK
 from importer.services import Outbox, Services
-from importer.text import visible
+from importer.text import shorten_for_message
 from importer.uploads import history
 from importer.uploads.acceptance import why_it_waits
-from importer.uploads.lifecycle import WAITING, Moved
+from importer.uploads.lifecycle import WAITING, StatusChange
 from importer.uploads.summary import message, summary
 from importer.uploads.upload import ENDED, Upload
 
@@ -65,13 +65,15 @@ def _upload_notice(services: Services, upload: Upload) -> Notice:
     data = {name: full_summary[name] for name in _SUMMARY_KEYS}
     data["message"] = joined([status_message, why_it_waits(services, upload, may_quote=False)])
     is_returned = upload.status == "staged" and upload.returned is not None
-    headline = Message("Sent back") if is_returned else _HEADLINES[upload.standing]
-    named = {"file": visible(upload.filename, 200), "label": label}
+    headline = Message("Sent back") if is_returned else _HEADLINES[upload.display_status]
+    named = {"file": shorten_for_message(upload.filename, 200), "label": label}
     return Notice(
         f"upload.{upload.status}",
         data,
         Message("{headline}: {file} into {label}", headline=headline, **named),
-        Message("{file} into {label}, from {owner}.", owner=visible(upload.owner_name, 200), **named),
+        Message(
+            "{file} into {label}, from {owner}.", owner=shorten_for_message(upload.owner_name, 200), **named
+        ),
         f"/uploads/{upload.id}",
         upload.choices.language,
     )
@@ -96,7 +98,7 @@ class StoredOutbox(Outbox):
     def __init__(self, url_prefix: str) -> None:
         self.url_prefix = url_prefix
 
-    def queue_status_changes(self, services: Services, changes: Sequence[Moved]) -> None:
+    def queue_status_changes(self, services: Services, changes: Sequence[StatusChange]) -> None:
         """Report only each upload's last status change.
 
         An upload that was accepted automatically passed through Review without waiting there.
@@ -106,16 +108,16 @@ class StoredOutbox(Outbox):
         for change in {change.id: change for change in changes}.values():
             self._queue_status_change(services, change)
 
-    def _queue_status_change(self, services: Services, change: Moved, delay: float = 0) -> list[int]:
+    def _queue_status_change(self, services: Services, change: StatusChange, delay: float = 0) -> list[int]:
         if change.status not in (*WAITING, *ENDED) or change.resource not in services.resources:
             return []
-        upload = services.reload(change.id)
+        upload = services.load_upload(change.id)
         recipient = upload.actor.email if _is_worth_a_mail(services, upload, change) else None
         return self._queue(services, _upload_notice(services, upload), recipient, upload.id, delay)
 
     def queue_feed_error(self, services: Services, feed: Feed, error_kind: str, message: str) -> None:
         before = backend_of(services.connection).now() - timedelta(days=services.settings.retention_days)
-        delivery_queries.forget_those_of_feeds(services.connection, before)
+        delivery_queries.delete_old_feed_deliveries(services.connection, before)
         self._queue(services, _feed_notice(services, feed, error_kind, message), feed.actor.email, None, 0)
 
     def _queue(
@@ -153,7 +155,7 @@ class CommandsOutbox(StoredOutbox):
         self.queued: list[int] = []
         self._delayed: dict[int, list[int]] = {}
 
-    def _queue_status_change(self, services: Services, change: Moved, delay: float = 0) -> list[int]:
+    def _queue_status_change(self, services: Services, change: StatusChange, delay: float = 0) -> list[int]:
         if delayed := self._delayed.get(change.id):
             delivery_queries.withdraw(services.connection, delayed)
         if change.status != "staged":
@@ -168,11 +170,11 @@ class CommandsOutbox(StoredOutbox):
         return ids
 
 
-def _is_worth_a_mail(services: Services, upload: Upload, change: Moved) -> bool:
+def _is_worth_a_mail(services: Services, upload: Upload, change: StatusChange) -> bool:
     """Say whether to mail the owner.
 
     No mail is sent when rows are only checked again after a person's change.
     """
-    if change.move in ("finish_staging", "ask"):
-        return not history.changers(services.connection, upload.id)
-    return change.move != "ask_again"
+    if change.transition in ("finish_staging", "ask"):
+        return not history.people_who_changed(services.connection, upload.id)
+    return change.transition != "ask_again"

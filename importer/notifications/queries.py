@@ -65,7 +65,9 @@ def claim(connection: Connection, delivery: Any, lease: float) -> bool:
     return bool(connection.execute(_update_at_attempt(delivery, delivery.attempts).values(tried)).rowcount)
 
 
-def conclude(connection: Connection, delivery: Any, state: str, error: str | None, delay: float) -> None:
+def record_attempt(
+    connection: Connection, delivery: Any, state: str, error: str | None, delay: float
+) -> None:
     """Record the result of the claimed attempt. A delivery that is still waiting is due after `delay`."""
     values = {"state": state, "error": error, "not_before": seconds_from_now(connection, delay)}
     connection.execute(_update_at_attempt(delivery, delivery.attempts + 1).values(values))
@@ -87,13 +89,13 @@ def split_off_sent(connection: Connection, delivery: Any, reached: str, unreache
         connection.execute(deliveries.insert().values(copied | sent))
 
 
-def of(connection: Connection, upload_id: int) -> Sequence[Any]:
+def list_for_upload(connection: Connection, upload_id: int) -> Sequence[Any]:
     """List an upload's latest deliveries, oldest first."""
     query = deliveries.select().where(deliveries.c.upload_id == upload_id)
     return connection.execute(query.order_by(deliveries.c.id.desc()).limit(100)).all()[::-1]
 
 
-def forget_those_of_feeds(connection: Connection, before: datetime) -> None:
+def delete_old_feed_deliveries(connection: Connection, before: datetime) -> None:
     """Delete old, finished deliveries about feeds.
 
     They belong to no upload, so no upload's retention does.

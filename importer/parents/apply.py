@@ -26,7 +26,7 @@ from importer.pipeline.recheck import (
 from importer.pipeline.savepoints import write_isolating_failures
 from importer.pipeline.write import NO_EFFECT, WriteResult, log_writes, write_records
 from importer.resources.resource import Row
-from importer.targets.errors import PASSED_OVER, RowRefused
+from importer.targets.errors import NOT_STORED, RowRefused
 from importer.targets.records import Record
 from importer.targets.scoped import Identity
 from importer.targets.target import Values
@@ -63,9 +63,9 @@ class RowGroups:
         self._lookup = ctx.binding.parent.lookup
         span = (staged[0].group_start, staged[-1].group_start) if staged else (0, 0)
         # Duplicate rows are not imported, but the values that they give for their parent count.
-        duplicates = parent_queries.duplicates(ctx.connection, ctx.upload.id, *span)
+        duplicates = parent_queries.duplicate_rows(ctx.connection, ctx.upload.id, *span)
         duplicate_rows = convert_staged_rows(ctx, duplicates)
-        self._parent_fields = [name for name in ctx.binding.parent.fields if name in ctx.fed]
+        self._parent_fields = [name for name in ctx.binding.parent.fields if name in ctx.supplied_fields]
         self._groups: dict[int, RowGroup] = {}  # by `group_start`
         # The updates for which Review showed a change to the parent: each row's index, by its number.
         self.rows_changing_parent: dict[int, int] = {}
@@ -96,7 +96,9 @@ class RowGroups:
     def find_parents(self) -> None:
         """Look up the new parents again, which somebody may have created. Call this before matching lines."""
         new = [group for group in self._groups.values() if type(group.parent) is Unresolved]
-        current = self._ctx.related[self._lookup].find_again([group.parent for group in new]) if new else {}
+        current = (
+            self._ctx.related[self._lookup].lock_and_find([group.parent for group in new]) if new else {}
+        )
         for group in new:
             parent = current[group.parent]
             if type(parent) is not Unresolved or parent.candidates != group.parent.candidates:
@@ -134,7 +136,7 @@ class RowGroups:
             ]
             self._recheck.check_lookups(writes, self._parent_fields)
         for key in self._parent_ctx.foreign_keys:
-            for index in key.missing([values for _, values in planned]):
+            for index in key.missing_positions([values for _, values in planned]):
                 group, _ = planned[index]
                 self.overrides.fail(group.lines[0].row.number, key.problem(group.parent_values).message)
 
@@ -160,15 +162,15 @@ class RowGroups:
             return None
         if record is None:
             return lookup_record_gone(ctx, self._lookup, self._parent_name(group))
-        match.keep_present_links(ctx, row, record.values)
-        validated = target.validated(row.values)[0] if target.has_validators else row.values
+        match.prefer_present_links(ctx, row, record.values)
+        validated = target.apply_validators(row.values)[0] if target.has_validators else row.values
         if not group.was_new:
             values = values_to_update(self._parent_ctx, row, validated, record, group.parent_changes)
             if isinstance(values, OutcomeOverride):
                 return values
             return Write(row, values, record) if values else None
         # Somebody has created the parent since Review. It will do if it has the values that the file gives.
-        if not match.of_cells(ctx, record.values, validated):
+        if not match.cell_difference(ctx, record.values, validated):
             return None
         reason = Message(
             "The {label} '{name}' was created after the review, with other values than these.",
@@ -222,7 +224,7 @@ class RowGroupWriter:
         self._ctx, self._row_groups = ctx, row_groups
         self.groups: Sequence[RowGroup] = row_groups.groups_to_write(writes)
         self._line_log = undo_log
-        self._parent_log = undo_log.parents = UndoLog(ctx.parent.written)
+        self._parent_log = undo_log.parents = UndoLog(ctx.parent.written_fields)
         self._parents: list[tuple[Write, Identity]] = []
         self._lines: list[tuple[Write, Identity]] = []
 
@@ -271,7 +273,9 @@ def _write_row_groups(ctx: UploadContext, groups: Sequence[RowGroup]) -> tuple[W
     lookup, key = ctx.binding.parent.lookup, ctx.parent.binding.key
     writing = [group for group in groups if group.parent_write]
     new = [group for group in writing if type(group.parent) is Unresolved]
-    new_keys = dict(zip(new, ctx.related[lookup].typed([group.parent.given for group in new]), strict=True))
+    new_keys = dict(
+        zip(new, ctx.related[lookup].convert_names([group.parent.given for group in new]), strict=True)
+    )
     parents = write_records(
         ctx.parent, [_parent_write(group, key, new_keys.get(group, ())) for group in writing]
     )
@@ -305,7 +309,7 @@ def _referred_ids(ctx: UploadContext, identities: Sequence[Identity]) -> list[An
         return [plain(id) for (id,) in identities]
     matches = records.by_identity(identities, (), [column])
     if not all(matches):
-        raise RowRefused(PASSED_OVER)
+        raise RowRefused(NOT_STORED)
     return [parents[0].extra[0] for parents in matches]
 
 

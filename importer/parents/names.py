@@ -9,7 +9,7 @@ from importer.targets.records import Record
 from importer.uploads.context import UploadContext
 
 
-def parents_of(ctx: UploadContext, records: Sequence[Record]) -> list[str | None]:
+def parent_keys_of(ctx: UploadContext, records: Sequence[Record]) -> list[str | None]:
     """Return the `parent_key` of each record's parent, or None for a record that has no parent."""
     if not (ctx.parent and ctx.binding.parent):
         return [None] * len(records)
@@ -25,7 +25,7 @@ def parent_noun(ctx: UploadContext) -> str:
     return lowered(ctx.binding.relations[parent.lookup].lookup.label) if parent else Message("record")
 
 
-def parent_refused(ctx: UploadContext) -> str:
+def parent_refused_message(ctx: UploadContext) -> str:
     """Return why a sync spares a missing record whose parent's rows were not imported."""
     return Message(
         "Its {label} is in the file but is not imported, so it keeps its lines.", label=parent_noun(ctx)

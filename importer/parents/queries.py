@@ -18,7 +18,7 @@ from importer.db.backends import backend_of
 from importer.db.rows import ParentAction, ParentPlan, Plan, RowToImport
 from importer.db.tables import IN_ROW_GROUP, OWN_OUTCOME, UNUSUAL_BUCKET, problems, rows
 from importer.db.tallies import EFFECT_SEPARATOR
-from importer.fields.problems import DOUBTS, HELD_BACK
+from importer.fields.problems import DOUBTS, PARENT_INVALID
 from importer.uploads.upload import VALID_BUCKETS
 
 _IMPORT_COLUMNS = [rows.c[name] for name in RowToImport._fields]
@@ -102,7 +102,7 @@ def problems_hiding_parent(
 
 def held_back_rows(connection: Connection, upload_id: int) -> Iterator[Any]:
     """Yield the number of each row that only its row group makes invalid, and its parent's name."""
-    query = select(problems.c.number, problems.c.value).filter_by(upload_id=upload_id, code=HELD_BACK)
+    query = select(problems.c.number, problems.c.value).filter_by(upload_id=upload_id, code=PARENT_INVALID)
     yield from connection.execute(query.execution_options(yield_per=_BATCH_ROWS))
 
 
@@ -139,7 +139,7 @@ def count(connection: Connection, upload_id: int) -> dict[str, int]:
     return dict(zip(counted, connection.execute(query).one(), strict=True))
 
 
-def refused_in_review(upload_id: int) -> Select[Any]:
+def select_refused_in_review(upload_id: int) -> Select[Any]:
     """Select the parents that the file has, but of which no row is to be imported."""
     query = select(rows.c.parent).where(rows.c.upload_id == upload_id, rows.c.parent.is_not(None))
     valid = func.count(case((rows.c.bucket.in_(VALID_BUCKETS), 1)))
@@ -147,7 +147,9 @@ def refused_in_review(upload_id: int) -> Select[Any]:
     return select(query.group_by(rows.c.parent).having(valid == 0).subquery().c.parent)
 
 
-def refused(connection: Connection, upload_id: int, parents: set[str], *, in_review: bool) -> set[str]:
+def refused_parents(
+    connection: Connection, upload_id: int, parents: set[str], *, in_review: bool
+) -> set[str]:
     """Return those of these parents that have a row which was not imported.
 
     With `in_review`, also return those of which Review passed no row.
@@ -155,7 +157,7 @@ def refused(connection: Connection, upload_id: int, parents: set[str], *, in_rev
     failed = select(rows.c.parent).where(
         rows.c.upload_id == upload_id, text(OWN_OUTCOME), rows.c.outcome.in_(_NOT_IMPORTED)
     )
-    queries = [failed.distinct(), refused_in_review(upload_id)] if in_review else [failed.distinct()]
+    queries = [failed.distinct(), select_refused_in_review(upload_id)] if in_review else [failed.distinct()]
     return {
         parent
         for query in (queries if parents else ())
@@ -164,7 +166,9 @@ def refused(connection: Connection, upload_id: int, parents: set[str], *, in_rev
     }
 
 
-def of_rows(connection: Connection, upload_id: int, numbers: Collection[int]) -> dict[int, str | None]:
+def parents_of_rows(
+    connection: Connection, upload_id: int, numbers: Collection[int]
+) -> dict[int, str | None]:
     """Map each of these rows to its parent."""
     query = select(rows.c.number, rows.c.parent).where(rows.c.upload_id == upload_id)
     conditions = backend_of(connection).matching([rows.c.number], list(zip(numbers)))
@@ -214,7 +218,7 @@ def to_import(
     return batch, more is not None
 
 
-def duplicates(connection: Connection, upload_id: int, first: int, last: int) -> list[RowToImport]:
+def duplicate_rows(connection: Connection, upload_id: int, first: int, last: int) -> list[RowToImport]:
     """Return the duplicate rows in a span. They are not imported, but their values for the parent count."""
     query = select(*_IMPORT_COLUMNS).where(
         *(rows.c.upload_id == upload_id, text(IN_ROW_GROUP), rows.c.group_start.between(first, last)),

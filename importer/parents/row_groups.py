@@ -20,18 +20,18 @@ from importer.db import problems
 from importer.db import rows as row_store
 from importer.db.rows import ParentPlan, current_cells
 from importer.errors import Refused
-from importer.fields.problems import DISAGREES, HELD_BACK, Problem
+from importer.fields.problems import PARENT_DISAGREES, PARENT_INVALID, Problem
 from importer.formats.cells import Cell, text_of
 from importer.i18n.messages import Message
 from importer.mapping.field_cells import cells_for
-from importer.mapping.options import Reading
+from importer.mapping.options import UploadOptions
 from importer.parents import queries as parent_queries
 from importer.parents.names import parent_noun
-from importer.profiles.matching import pinned_in
+from importer.profiles.matching import pinned_profiles
 from importer.sync.missing_records import Transaction
 from importer.text import quoted
 from importer.uploads.context import UploadContext
-from importer.uploads.upload import Group, Tally
+from importer.uploads.upload import ProblemGroup, Tally
 
 MOST_LINES = 50_000  # for one parent, because they are written in one transaction
 
@@ -117,7 +117,7 @@ def add_to_tally(ctx: UploadContext, tally: Tally) -> None:
         )
 
 
-def rows_at_fault(ctx: UploadContext, group: Group) -> "array[int]":
+def rows_at_fault(ctx: UploadContext, group: ProblemGroup) -> "array[int]":
     """Return the rows that hold back a group of valid rows: invalid rows of their parents, or nameless."""
     connection, upload_id = ctx.connection, ctx.upload.id
     is_held, is_chosen, is_at_fault = (_zeros_by_row(ctx) for _ in range(3))
@@ -136,9 +136,9 @@ def rows_at_fault(ctx: UploadContext, group: Group) -> "array[int]":
     return array("i", compress(range(len(is_at_fault)), is_at_fault))
 
 
-def aimed_at_fault(ctx: UploadContext, group: Group) -> Group:
+def aim_at_faulty_rows(ctx: UploadContext, group: ProblemGroup) -> ProblemGroup:
     """Give a held-back group the count and span of its `rows_at_fault`, on which "Leave out" acts."""
-    if group.code != HELD_BACK or not (numbers := rows_at_fault(ctx, group)):
+    if group.code != PARENT_INVALID or not (numbers := rows_at_fault(ctx, group)):
         return group
     return replace(group, count=len(numbers), first=numbers[0], last=numbers[-1])
 
@@ -195,8 +195,8 @@ def _held_by_skipped(row_group: Sequence[parent_queries.Member], fields: list[st
     return {}
 
 
-def _skips_hidden_rows(reading: Reading) -> bool:
-    return "skip" in (reading.hidden_rows, *(profile.hidden_rows for profile in pinned_in(reading)))
+def _skips_hidden_rows(reading: UploadOptions) -> bool:
+    return "skip" in (reading.hidden_rows, *(profile.hidden_rows for profile in pinned_profiles(reading)))
 
 
 def _held_by_nameless(row_group: Sequence[parent_queries.Member], nameless: "array[int]") -> dict[int, _Hold]:
@@ -221,17 +221,18 @@ def _save(ctx: UploadContext, connection: Connection, holds: Sequence[_Hold], fi
     upload_id, numbers = ctx.upload.id, [number for number, *_ in holds]
     changes = [(number, cause != Cause.NONE, None) for number, cause, *_ in holds]
     row_store.update(connection, upload_id, ["blocked", "repeats"], changes)
-    row_store.rebucket(connection, upload_id, numbers)
-    problems.clear(connection, upload_id, numbers, problems.OF_THE_FILE)
+    row_store.update_buckets(connection, upload_id, numbers)
+    problems.clear(connection, upload_id, numbers, problems.FIRST_CROSS_ROW_POSITION)
     lines = [
-        current_cells(row.cells, row.edits) for row in row_store.numbered(connection, upload_id, numbers)
+        current_cells(row.cells, row.edits)
+        for row in row_store.rows_by_number(connection, upload_id, numbers)
     ]
     problems_by_row = [
         (number, [_problem(ctx, Cause(cause), other, fields[index] if fields else "", line)])
         for (number, cause, other, index), line in zip(holds, lines, strict=True)
         if cause != Cause.NONE
     ]
-    problems.append(connection, upload_id, problems_by_row, first_position=problems.OF_THE_FILE)
+    problems.append(connection, upload_id, problems_by_row, first_position=problems.FIRST_CROSS_ROW_POSITION)
 
 
 def _problem(ctx: UploadContext, cause: Cause, other: int, field: str, line: list[Cell]) -> Problem:
@@ -250,7 +251,7 @@ def _problem(ctx: UploadContext, cause: Cause, other: int, field: str, line: lis
             row=other,
             **parent,
         )
-        return Problem(HELD_BACK, message, "", name)
+        return Problem(PARENT_INVALID, message, "", name)
     if cause is Cause.NAMELESS_ROW:
         message = Message(
             "Row {row} names no {parent} that can be read, and may belong to '{name}'. "
@@ -258,7 +259,7 @@ def _problem(ctx: UploadContext, cause: Cause, other: int, field: str, line: lis
             row=other,
             **parent,
         )
-        return Problem(HELD_BACK, message, "", name)
+        return Problem(PARENT_INVALID, message, "", name)
     label = ctx.binding.fields[field].label
     if cause is Cause.SKIPPED_ROW:
         message = Message(
@@ -282,7 +283,7 @@ def _problem(ctx: UploadContext, cause: Cause, other: int, field: str, line: lis
         row=other,
         **parent,
     )
-    return Problem(DISAGREES, message, field, text(field))
+    return Problem(PARENT_DISAGREES, message, field, text(field))
 
 
 def _too_many(ctx: UploadContext, row: int) -> TooManyLines:
@@ -376,7 +377,7 @@ def _named_further_right(ctx: UploadContext, pairs: Sequence[_Pair]) -> Iterator
     numbers = {row.number for pair in pairs for row in pair}
     texts = {
         row.number: [text_of(cell).strip().lower() for cell in row_store.current_cells(row.cells, row.edits)]
-        for row in row_store.numbered(ctx.connection, ctx.upload.id, numbers)
+        for row in row_store.rows_by_number(ctx.connection, ctx.upload.id, numbers)
     }
     for nameless, neighbour in pairs:
         own_texts, neighbour_texts = texts[nameless.number], texts[neighbour.number]

@@ -65,7 +65,7 @@ class GroupUndoer:
         by_kind = {LINE: created + updated, PARENT: self._parents_in(undo_log, rows, kept_parents)}
         connection, upload = self._ctx.connection, self._ctx.upload
         numbers = {entry.number for entries in by_kind.values() for entry in entries}
-        parents = parent_queries.of_rows(connection, upload.id, numbers)
+        parents = parent_queries.parents_of_rows(connection, upload.id, numbers)
         groups: defaultdict[str | int, UndoGroup] = defaultdict(UndoGroup)
         for kind, entries in by_kind.items():
             for entry in entries:

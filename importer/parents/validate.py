@@ -11,10 +11,10 @@ from importer.db.rows import ParentAction, ParentPlan
 from importer.fields.problems import DOUBTS, Problem
 from importer.formats.cells import Cell, text_of
 from importer.i18n.messages import Message, joined, lowered
-from importer.lookups.problems import unfit_to_create
+from importer.lookups.problems import creation_problems
 from importer.lookups.related import Unresolved
 from importer.mapping.field_cells import Lines
-from importer.mapping.transforms import is_carried
+from importer.mapping.transforms import is_filled_down
 from importer.parents.queries import parent_key
 from importer.pipeline import match
 from importer.pipeline.convert import blocking_unless_kept
@@ -30,7 +30,7 @@ class ParentChecks:
         self._ctx, self._parent_ctx, self._target = ctx, ctx.parent, ctx.parent.target
         self._rows, self._lines = rows, lines
         self._lookup = ctx.binding.parent.lookup
-        self._fields = [name for name in ctx.binding.parent.fields if name in ctx.fed]
+        self._fields = [name for name in ctx.binding.parent.fields if name in ctx.supplied_fields]
         # By field, each row's value, as the parent's model would keep it.
         self._values = {name: [row.values[name] for row in rows] for name in self._fields}
         self._ids = {id for row in rows if type(id := row.values[self._lookup]) is not Unresolved} - {None}
@@ -48,7 +48,7 @@ class ParentChecks:
             if record := records.get(row.values[self._lookup]):
                 self._compare(position, row, record.values)
         for key in self._parent_ctx.foreign_keys:
-            for position in key.missing([row.values for row in self._rows]):
+            for position in key.missing_positions([row.values for row in self._rows]):
                 self._rows[position].problems += (key.problem(self._rows[position].values),)
 
     def _label(self, name: str) -> str:
@@ -61,7 +61,7 @@ class ParentChecks:
         new_names = {
             id for row in self._rows if type(id := row.values[lookup]) is Unresolved and not id.candidates
         }
-        name_problems = unfit_to_create(ctx, lookup, list(new_names)) if new_names else {}
+        name_problems = creation_problems(ctx, lookup, list(new_names)) if new_names else {}
         # Skip doubts: converting the cell has raised them already, and a name that is kept can be used.
         unfit = self._unfit_names = {
             id: problem for id, problem in name_problems.items() if problem.code not in DOUBTS
@@ -93,7 +93,7 @@ class ParentChecks:
         }
         above = self._lines_above() if filled_columns else []
         for row, line, previous in zip(self._rows, self._lines, above, strict=False):
-            carried = {column for column, cell in enumerate(line) if is_carried(cell)}
+            carried = {column for column, cell in enumerate(line) if is_filled_down(cell)}
             if carried.issuperset(name_columns) or (
                 previous and _folded_texts(previous, name_columns) == _folded_texts(line, name_columns)
             ):
@@ -110,7 +110,7 @@ class ParentChecks:
         ctx = self._ctx
         lines = {row.number: line for row, line in zip(self._rows, self._lines, strict=True)}
         lacking = [number - 1 for number in lines if number - 1 not in lines]
-        for stored in row_store.numbered(ctx.connection, ctx.upload.id, lacking):
+        for stored in row_store.rows_by_number(ctx.connection, ctx.upload.id, lacking):
             lines[stored.number] = row_store.current_cells(stored.cells, stored.edits)
         earlier = [None, *self._lines]
         return [lines.get(row.number - 1, line) for row, line in zip(self._rows, earlier, strict=False)]
@@ -118,7 +118,9 @@ class ParentChecks:
     def _run_validators(self) -> None:
         """Run the validators of the parent's model."""
         for position, row in enumerate(self._rows) if self._target.has_validators else ():
-            validated, complaints = self._target.validated({name: row.values[name] for name in self._fields})
+            validated, complaints = self._target.apply_validators(
+                {name: row.values[name] for name in self._fields}
+            )
             for name, value in validated.items():
                 self._values[name][position] = value
             # On an existing record a validator may depend on stored state, so there the import decides.
@@ -128,12 +130,12 @@ class ParentChecks:
     def _compare(self, position: int, row: Row, stored: dict[str, Any]) -> None:
         """Record how a row would change its stored parent. In create mode, warn and drop those values."""
         ctx = self._ctx
-        match.keep_present_links(ctx, row, stored)
+        match.prefer_present_links(ctx, row, stored)
         row_values = {
             name: row.values[name] if name in ctx.related else values[position]
             for name, values in self._values.items()
         }
-        if not (difference := match.of_cells(ctx, stored, row_values)):
+        if not (difference := match.cell_difference(ctx, stored, row_values)):
             return
         if ctx.upload.mode != "create":
             self.differences[position] = difference

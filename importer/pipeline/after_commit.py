@@ -11,7 +11,7 @@ from importer.db import rows as row_store
 from importer.db.backends.stored_values import Stored
 from importer.db.rows import current_cells
 from importer.parents import queries as parent_queries
-from importer.pipeline.convert import to_rows
+from importer.pipeline.convert import convert_rows
 from importer.pipeline.transform import rows_to_write
 from importer.resources.resource import Row
 from importer.sync import queries as sync_queries
@@ -42,7 +42,7 @@ def queue_hook(ctx: UploadContext, first: int, last: int, task: AnnounceTask) ->
     chunks.add(ctx.connection, ctx.upload.id, "announce", [(first, last, dict(task))])
 
 
-def announce(worker: WorkerSession) -> None:
+def run_hook_chunk(worker: WorkerSession) -> None:
     """Run an announce chunk. No lock is held while the hook runs, and its writes commit with the chunk."""
     ctx, claim = worker.ctx, worker.claim
     task = cast(AnnounceTask, claim.task)
@@ -61,7 +61,7 @@ def announce(worker: WorkerSession) -> None:
                 row.outcome = _OUTCOME_AFTER_UNDO[row.outcome or ""]
         ctx.session.commit()
         with ctx.calling_host():
-            hook(rows, ctx.context)
+            hook(rows, ctx.host_context)
     ctx.backend.begin_writing()
     chunks.lock(ctx.connection, claim)
     chunks.close(ctx.connection, claim)
@@ -87,14 +87,18 @@ def _written_rows(ctx: UploadContext, task: AnnounceTask) -> list[Row]:
 def _rows_from_cells(ctx: UploadContext, numbers: Sequence[int]) -> list[Row]:
     """Convert the rows again for the values that no snapshot holds: virtual fields, or all of a handler's."""
     has_snapshots = ctx.target and ctx.target.records.identity
-    virtual = [name for name, field in ctx.binding.fields.items() if field.is_virtual and name in ctx.fed]
+    virtual = [
+        name for name, field in ctx.binding.fields.items() if field.is_virtual and name in ctx.supplied_fields
+    ]
     if has_snapshots and not virtual:
         return [Row(number, {}) for number in numbers]
-    staged = row_store.numbered(ctx.connection, ctx.upload.id, numbers)
+    staged = row_store.rows_by_number(ctx.connection, ctx.upload.id, numbers)
     numbers, lines = [row.number for row in staged], [current_cells(row.cells, row.edits) for row in staged]
     if not has_snapshots:
         return rows_to_write(ctx, numbers, lines)
-    return [Row(row.number, {name: row[name] for name in virtual}) for row in to_rows(ctx, numbers, lines)]
+    return [
+        Row(row.number, {name: row[name] for name in virtual}) for row in convert_rows(ctx, numbers, lines)
+    ]
 
 
 def _retired_rows(ctx: UploadContext, claim: Claim, task: AnnounceTask) -> list[Row]:
@@ -139,7 +143,7 @@ def _add_deleted_parents_fields(ctx: UploadContext, rows: Sequence[Row], undo_lo
     if not (parent_log := undo_logs.read(ctx.connection, undo_log_id).parents):
         return
     numbers = {*(row.number for row in rows), *(number for number, _ in parent_log.created)}
-    parent_of_row = parent_queries.of_rows(ctx.connection, ctx.upload.id, numbers)
+    parent_of_row = parent_queries.parents_of_rows(ctx.connection, ctx.upload.id, numbers)
     snapshots = {parent_of_row[number]: snapshot for number, snapshot in parent_log.created}
     for row in rows:
         if snapshot := snapshots.get(parent_of_row[row.number]):

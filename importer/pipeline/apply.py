@@ -19,7 +19,7 @@ from importer.lookups.trees import parents_first
 from importer.parents.apply import RowGroup, RowGroups, RowGroupWriter
 from importer.pipeline.recheck import OutcomeOverride, OutcomeOverrides, Recheck, Write
 from importer.pipeline.savepoints import (
-    in_plain_words,
+    explain_row_error,
     in_savepoint,
     is_row_error,
     write_isolating_failures,
@@ -119,7 +119,7 @@ class Batch:
         self._ctx = ctx
         self._recheck = Recheck(ctx, staged)
         self._row_groups = RowGroups(ctx, staged, self._recheck) if ctx.parent else None
-        self._result = BatchResult(UndoLog(ctx.written), self._recheck.overrides)
+        self._result = BatchResult(UndoLog(ctx.written_fields), self._recheck.overrides)
 
     def apply(self, *, rerun_check: bool, alone: bool = False, all_or_none: bool = False) -> BatchResult:
         """Recheck the rows, and write them to the table or give them to the resource's handler.
@@ -131,9 +131,9 @@ class Batch:
         with ctx.calling_host():
             if target:
                 # Two chunks that moved one sequence at once could move it back.
-                moves_sequence = not target.sequences.keys().isdisjoint(ctx.fields)
+                moves_sequence = not target.sequences.keys().isdisjoint(ctx.record_fields)
                 alone = alone or moves_sequence or not target.records.key_is_enforced
-                ctx.backend.lock_table(target.shape.table, alone=alone)
+                ctx.backend.lock_table(target.shape.table, exclusive=alone)
             if self._row_groups:
                 self._row_groups.find_parents()
             writes = self._recheck.writes(rerun_check=rerun_check)
@@ -178,7 +178,7 @@ class Batch:
             assert ctx.resource.handler is not None
             resolved = resolve(ctx, [write])
             with host_code():
-                ctx.resource.handler(dict.fromkeys(ctx.binding.fields) | resolved.values[0], ctx.context)
+                ctx.resource.handler(dict.fromkeys(ctx.binding.fields) | resolved.values[0], ctx.host_context)
             return resolved
 
         try:
@@ -191,7 +191,7 @@ class Batch:
             is_rejected = isinstance(error, HostFault) and isinstance(error.error, Rejected)
             self._result.overrides[write.row.number] = OutcomeOverride(
                 REJECTED if is_rejected else WAITING,
-                in_plain_words(ctx, error),
+                explain_row_error(ctx, error),
             )
             return False
         self._result.undo_log.created.append((write.row.number, ()))

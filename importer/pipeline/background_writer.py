@@ -18,7 +18,7 @@ def background_writer(worker: WorkerSession) -> Iterator[Callable[[Callable[[], 
     has no spare thread or the database allows only one writer.
     """
     services = worker.services
-    if not (worker.caller.has_spare_thread and services.backend.writes_side_by_side):
+    if not (worker.caller.has_spare_thread and services.backend.allows_concurrent_writers):
         yield lambda write: write()
         return
     pending: list[Future[None]] = []

@@ -9,11 +9,17 @@ from typing import Any
 
 from importer.formats.cells import text_of
 from importer.i18n.messages import Message, counted
-from importer.mapping.conventions import ColumnCounts, Evidence, Settled, century_question, settle
+from importer.mapping.conventions import (
+    ColumnCounts,
+    ConventionDecision,
+    Evidence,
+    century_question,
+    decide_convention,
+)
 from importer.mapping.field_cells import Lines, cells_for, field_for, without_null_words
 from importer.mapping.options import UNUSED, Question, column_title
 from importer.pipeline.checkpoint import ColumnState
-from importer.text import listed, quoted
+from importer.text import list_names, quoted
 from importer.uploads import queries as upload_queries
 from importer.uploads.context import UploadContext
 
@@ -31,13 +37,13 @@ class ColumnEvidence:
         self._fields = {
             name: field_for(ctx.upload, field, None)
             for name, field in ctx.binding.fields.items()
-            if field.convention and name in {*ctx.upload.mapping.fed, *ctx.binding.key}
+            if field.convention and name in {*ctx.upload.mapping.filled_fields, *ctx.binding.key}
         }
         self._evidence = {name: state.get("evidence", {}).get(name) or Evidence() for name in self._fields}
         self._used = state.setdefault("conventions_used", {})
         self._counts = {
             name: state.get("column_counts", {}).get(name) or ColumnCounts()
-            for name in ctx.upload.mapping.fed
+            for name in ctx.upload.mapping.filled_fields
         }
         state["evidence"], state["column_counts"] = self._evidence, self._counts
         self._findings_used = state.setdefault("findings_used", {})
@@ -45,7 +51,7 @@ class ColumnEvidence:
         self._publish_findings()
         state.setdefault("width", 0)
         upload = ctx.upload
-        self._unused = sorted(set(range(len(upload.headers))) - upload.mapping.used)
+        self._unused = sorted(set(range(len(upload.headers))) - upload.mapping.used_columns)
         # A value in one of these unused columns is a question.
         unknown = upload.mapping.unknown if upload.channel == "page" and not upload.reading.confirmed else ()
         self._watched = sorted({*upload.mapping.were_blank, *unknown} - set(upload.reading.seen_filled))
@@ -106,14 +112,14 @@ class ColumnEvidence:
         for name, option in conventions.items():
             self._used[name] = list({*self._used.get(name, ()), option})
 
-    def _decide(self, name: str) -> Settled:
+    def _decide(self, name: str) -> ConventionDecision:
         """Decide a field's convention from the evidence, the admin's choice and the profile."""
         mapping, layout = self._ctx.upload.mapping, self._ctx.upload.layout
         assert layout is not None
         # A web page's numbers are text too, written in the way of whoever made it.
         has_typed_cells = layout.format not in ("text", "html")
         assumes_point = has_typed_cells or layout.delimiter == "," or layout.written_by_us == "export"
-        return settle(
+        return decide_convention(
             self._fields[name],
             self._evidence[name],
             chosen=mapping.chosen.get(name),
@@ -141,10 +147,10 @@ class ColumnEvidence:
     @property
     def questions(self) -> list[Question]:
         """Return what a person must decide before the rows can be reviewed."""
-        doubts = {name: self._decide(name).doubt for name in self._fields}
+        doubts = {name: self._decide(name).question for name in self._fields}
         return (
             self._absent_columns()
-            + self.dropped
+            + self.unused_column_questions
             + [
                 Question(doubt, self._fields[name].convention or "", name)
                 for name, doubt in doubts.items()
@@ -158,7 +164,7 @@ class ColumnEvidence:
         )
 
     @property
-    def dropped(self) -> list[Question]:
+    def unused_column_questions(self) -> list[Question]:
         """Return a question if columns with values would be ignored, though nobody has chosen that."""
         headers = self._ctx.upload.headers
         filled = {column: text for column in self._watched if (text := self._examples.get(str(column)))}
@@ -170,12 +176,12 @@ class ColumnEvidence:
             len(titles),
             "The column {titles} goes into no field. Choose one for it, or continue without it.",
             "The columns {titles} go into no field. Choose fields for them, or continue without them.",
-            titles=listed(titles, 8),
+            titles=list_names(titles, 8),
         )
         return [Question(message, UNUSED, columns=list(filled))] if titles else []
 
     @property
-    def blank(self) -> list[int]:
+    def blank_columns(self) -> list[int]:
         """Return the unused columns in which no row so far has a value."""
         return [column for column in self._unused if str(column) not in self._examples]
 

@@ -19,7 +19,7 @@ from importer.db import problems as problem_store
 from importer.fields import DateTime, Field, Number, Time
 from importer.fields.column_types import YEAR_SPAN
 from importer.fields.damaged_codes import is_short_date_text
-from importer.fields.problems import DOUBTS, Problem, keep_word
+from importer.fields.problems import DOUBTS, Problem, format_keep_option
 from importer.formats.cells import Cell, text_of
 from importer.i18n.messages import Message
 from importer.lookups.related import Unresolved
@@ -30,7 +30,7 @@ from importer.targets.json_columns import stored_text
 from importer.targets.keys import Key, key_texts
 from importer.text import tidy
 from importer.uploads.context import UploadContext
-from importer.uploads.upload import MadeFix, Upload
+from importer.uploads.upload import AppliedFix, Upload
 
 # Finds the number of decimals in the name of a column's type.
 _DECIMALS = re.compile(
@@ -48,7 +48,7 @@ _WORKBOOK_DOUBTS = ("date_in_text", "lost_digits")
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")  # in an object's default repr; it differs between runs
 
 
-def to_rows(
+def convert_rows(
     ctx: UploadContext,
     numbers: Sequence[int],
     lines: Lines,
@@ -58,7 +58,7 @@ def to_rows(
 
     A lookup's value is an id, an `Unresolved`, or a list of those.
     """
-    mapping, names = ctx.upload.mapping, ctx.fed
+    mapping, names = ctx.upload.mapping, ctx.supplied_fields
     conventions = mapping.conventions if conventions is None else conventions
     values_by_field, problems_by_field = {}, {}
     for name in names:
@@ -69,7 +69,7 @@ def to_rows(
             _doubt_again(
                 ctx, name, cells_for(mapping, name, lines), values_by_field[name], problems_by_field[name]
             )
-        if unholdable := ctx.target and ctx.target.unholdable.get(name):
+        if unholdable := ctx.target and ctx.target.unstorable_text_tests.get(name):
             _refuse_characters(name, unholdable, values_by_field[name], problems_by_field[name])
     for name in ctx.related.keys() & values_by_field.keys():
         parts = ctx.binding.parts_of(name)
@@ -188,16 +188,18 @@ def blocking_unless_kept(upload: Upload, problem: Problem) -> Problem:
     """
     if problem.code not in DOUBTS:
         return problem
-    by_option = not {problem.code, keep_word(problem.field, problem.code)}.isdisjoint(upload.mapping.keep)
+    by_option = not {problem.code, format_keep_option(problem.field, problem.code)}.isdisjoint(
+        upload.mapping.keep
+    )
     is_kept = by_option or any(fix.action == KEEP and _covers(fix, problem) for fix in upload.fixes)
     return problem._replace(warning=is_kept)
 
 
-def _covers(fix: MadeFix, problem: Problem) -> bool:
+def _covers(fix: AppliedFix, problem: Problem) -> bool:
     """Return whether a group fix applies to this problem."""
     if (fix.field, fix.code) != (problem.field, problem.code):
         return False
-    value = problem_store.as_kept(problem.value)
+    value = problem_store.value_as_stored(problem.value)
     return value not in fix.besides if fix.value is None else value == fix.value
 
 
@@ -304,7 +306,7 @@ def findable_keys(ctx: UploadContext, keys: Sequence[Key], texts: Sequence[str |
     return [key for key in keys if Unresolved not in map(type, key)]
 
 
-def display(ctx: UploadContext, name: str, values: Sequence[Any]) -> list[str]:
+def display_texts(ctx: UploadContext, name: str, values: Sequence[Any]) -> list[str]:
     """Return a field's values as the texts that a file would hold."""
     return (
         ctx.related[name].display(values)

@@ -13,10 +13,10 @@ from importer.db import rows as row_store
 from importer.db.rows import StagedRow
 from importer.db.tables import rows as rows_table
 from importer.formats import Layout
-from importer.formats.cells import ABOVE, Cell, text_of, trimmed
-from importer.mapping.transforms import carrying, filled_in, is_carried
+from importer.formats.cells import ABOVE, Cell, text_of, trim_trailing_blanks
+from importer.mapping.transforms import filled_down_cell, filled_down_value, is_filled_down
 from importer.pipeline.stray_lines import non_record_lines
-from importer.pipeline.validate_file import rejudge
+from importer.pipeline.validate_file import revalidate
 from importer.uploads.context import UploadContext
 
 _CARRIED = f'["{ABOVE}",'  # how a copied cell starts in a stored row's JSON
@@ -43,7 +43,7 @@ class FillDown:
                         self._above[str(column)] = cell
                 elif above := self._above.get(str(column)):
                     line += [""] * (column + 1 - len(line))
-                    line[column] = carrying(above)
+                    line[column] = filled_down_cell(above)
 
     def refill(self, stored: Iterable[StagedRow]) -> list[tuple[int, str]]:
         """Fill stored rows afresh, and return the number and new cells of each row that changes."""
@@ -82,7 +82,7 @@ class EditsDown:
             if (cells, edits) != (row.cells, row.edits):
                 changed.append(row._replace(cells=cells))
                 new_edits.append(edits)
-        save_verdicts = rejudge(self._ctx, changed, new_edits) if changed else None
+        save_verdicts = revalidate(self._ctx, changed, new_edits) if changed else None
 
         def save(connection: Connection) -> None:
             if save_verdicts:
@@ -100,10 +100,10 @@ class EditsDown:
             is_blank = not text_of(value).strip()
             if is_blank:
                 # Where the walk begins inside a block, the first copy shows the value above.
-                above = self._above.setdefault(key, filled_in(value) if is_carried(value) else "")
-                if above or is_carried(value):
+                above = self._above.setdefault(key, filled_down_value(value) if is_filled_down(value) else "")
+                if above or is_filled_down(value):
                     line += [""] * (column + 1 - len(line))
-                    line[column] = carrying(above) if above else ""
+                    line[column] = filled_down_cell(above) if above else ""
                 if edits.get(key) == above and _was_filled_by_group_fix(row, key, above):
                     del edits[key]  # the copy says the same, and will follow a later edit above
             if hands_down and (key in edits or not is_blank):
@@ -121,8 +121,8 @@ def has_edits(ctx: UploadContext) -> bool:
 
 def _without_copies(line: list[Cell]) -> list[Cell]:
     """Return a stored row's cells as the file had them."""
-    bare = ["" if is_carried(cell) else cell for cell in line]
-    return trimmed(bare) if line and is_carried(line[-1]) else bare
+    bare = ["" if is_filled_down(cell) else cell for cell in line]
+    return trim_trailing_blanks(bare) if line and is_filled_down(line[-1]) else bare
 
 
 def _was_filled_by_group_fix(row: StagedRow, column: str, text: Cell) -> bool:

@@ -49,9 +49,9 @@ def import_chunk(worker: WorkerSession) -> None:
     """Import one batch of the claimed span, and leave any further rows to a new chunk."""
     ctx, claim = worker.ctx, worker.claim
     task = cast(ImportTask, claim.task)
-    if not revisions.values_hold(ctx):
+    if not revisions.values_still_hold(ctx):
         raise UploadFailed(revisions.CHANGED_MIDWAY)
-    rerun_check = ctx.resource.check is not None and not revisions.verdicts_hold(ctx)
+    rerun_check = ctx.resource.check is not None and not revisions.verdicts_still_hold(ctx)
     if ctx.resource.atomic:
         _import_atomically(worker, rerun_check)
         return
@@ -71,7 +71,7 @@ def import_chunk(worker: WorkerSession) -> None:
             result = batch.apply(rerun_check=rerun_check, alone=task.get("alone", False))
         else:
             reason = _IDLED if task.get("idled") else _KILLED
-            result = BatchResult(UndoLog(ctx.written))
+            result = BatchResult(UndoLog(ctx.written_fields))
             for row in staged:
                 result.overrides.fail(row.number, reason)
         if result.last_row is not None:
@@ -82,7 +82,7 @@ def import_chunk(worker: WorkerSession) -> None:
             worker, connection, staged, result, claim.pass_number, tries=claim.lost if gives_up else 1
         )
         chunks.close(connection, claim)
-        if not upload_queries.add_to(connection, claim.upload_id, IMPORTING, **counts):
+        if not upload_queries.add_to_counters(connection, claim.upload_id, IMPORTING, **counts):
             raise ClaimLost
 
 
@@ -179,7 +179,7 @@ def _import_atomically(worker: WorkerSession, rerun_check: bool) -> None:
     """Import every batch in one transaction, with its links and a sync's last step, or import nothing."""
     ctx, claim = worker.ctx, worker.claim
     totals: Counter[str] = Counter()
-    base = ctx.upload.passed_over
+    base = ctx.upload.untried_rows
     with worker.transaction() as connection:
         for pass_number, staged in _all_batches(ctx, claim.first_row, claim.last_row):
             _report_progress(worker, base + totals["done"])
@@ -187,7 +187,7 @@ def _import_atomically(worker: WorkerSession, rerun_check: bool) -> None:
             _raise_first_failure(ctx, result.overrides)
             totals += _save_result(worker, connection, staged, result, pass_number)
             worker.end_batch()
-        for summary in undo_logs.listed(connection, claim.upload_id) if ctx.related else ():
+        for summary in undo_logs.list_summaries(connection, claim.upload_id) if ctx.related else ():
             if unlinked := link.link_rows(ctx, summary.id):
                 raise _atomic_failure(*min(unlinked.items()))
         for first, last, _ in sync_queries.spans(connection, claim.upload_id, ctx.chunk_size):
@@ -195,7 +195,7 @@ def _import_atomically(worker: WorkerSession, rerun_check: bool) -> None:
             totals += retire.retire_span(ctx, first, last, alone=True)
         chunks.close(connection, claim)
         # If a cancel has committed meanwhile, this finds no row and everything is rolled back.
-        if not upload_queries.add_to(
+        if not upload_queries.add_to_counters(
             connection, claim.upload_id, ["processing"], **totals - Counter(done=totals["done"])
         ):
             raise ClaimLost
@@ -237,10 +237,10 @@ def _report_progress(worker: WorkerSession, done: int) -> None:
     services = worker.services
     if worker.caller.stopping():
         raise Yielded
-    if not services.backend.writes_side_by_side:
+    if not services.backend.allows_concurrent_writers:
         return
     with services.own_session():
-        with services.writing() as connection:
+        with services.write_transaction() as connection:
             if not upload_queries.change(
                 connection, worker.claim.upload_id, upload_queries.in_status("processing"), done=done
             ):

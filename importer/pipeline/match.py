@@ -12,7 +12,14 @@ import orjson
 from importer.db.backends.stored_values import Stored, plain
 from importer.db.tallies import CLEARED, EFFECT_SEPARATOR
 from importer.lookups.related import Unresolved
-from importer.pipeline.convert import as_typed, display, findable_keys, is_own_export, key_texts_of, keys_of
+from importer.pipeline.convert import (
+    as_typed,
+    display_texts,
+    findable_keys,
+    is_own_export,
+    key_texts_of,
+    keys_of,
+)
 from importer.resources.resource import Row
 from importer.targets.keys import Key
 from importer.targets.records import Record, Records
@@ -131,7 +138,7 @@ def softly_deleted(ctx: UploadContext, matches: Matches) -> list[int]:
         return []
     records, missing = ctx.target.records, ctx.binding.missing
     identities = {position: matched[0].identity for position, matched in matches.records.items()}
-    if missing and ctx.upload.mode != "create" and not missing.set.keys().isdisjoint(ctx.fed):
+    if missing and ctx.upload.mode != "create" and not missing.set.keys().isdisjoint(ctx.supplied_fields):
         return []  # the row's own cells may bring it back
     if restoration := ctx.restoration:
         identities = {
@@ -143,7 +150,7 @@ def softly_deleted(ctx: UploadContext, matches: Matches) -> list[int]:
     return [position for position, identity in identities.items() if identity in hidden]
 
 
-def keep_present_links(ctx: UploadContext, row: Row, record_values: dict[str, Any]) -> None:
+def prefer_present_links(ctx: UploadContext, row: Row, record_values: dict[str, Any]) -> None:
     """Resolve a name that several records share, if the row's record already points at one of them."""
     # Not the parent's name, because all the rows of a parent must mean one record.
     parent_lookup = {ctx.binding.parent.lookup} if ctx.binding.parent else set()
@@ -157,15 +164,17 @@ def keep_present_links(ctx: UploadContext, row: Row, record_values: dict[str, An
         row.values[name] = resolved if isinstance(value, list) else resolved[0]
 
 
-def between(ctx: UploadContext, stored: dict[str, Any], values: dict[str, Any]) -> Difference:
+def record_difference(ctx: UploadContext, stored: dict[str, Any], values: dict[str, Any]) -> Difference:
     """Return what a row would change in its record, including what a sync would restore."""
     if not (ctx.upload.choices.sync or ctx.upload.is_corrections):
-        return {} if stored == values else of_cells(ctx, stored, values)
-    restored = restoring(ctx, stored, values)
-    return {name: (stored[name], value) for name, value in restored.items()} | of_cells(ctx, stored, values)
+        return {} if stored == values else cell_difference(ctx, stored, values)
+    restored = restoring_values(ctx, stored, values)
+    return {name: (stored[name], value) for name, value in restored.items()} | cell_difference(
+        ctx, stored, values
+    )
 
 
-def of_cells(ctx: UploadContext, stored: dict[str, Any], values: dict[str, Any]) -> Difference:
+def cell_difference(ctx: UploadContext, stored: dict[str, Any], values: dict[str, Any]) -> Difference:
     """Return what a row's own values would change in its record.
 
     A blank keeps the stored value, unless the admin chose that this field's blanks clear.
@@ -176,25 +185,25 @@ def of_cells(ctx: UploadContext, stored: dict[str, Any], values: dict[str, Any])
         if value != stored.get(name, value)
         and name not in ctx.resource.key
         and (value is not None or name in ctx.upload.choices.blanks_clear)
-        and not same(ctx, name, stored[name], value)
+        and not same_value(ctx, name, stored[name], value)
     }
 
 
-def restoring(ctx: UploadContext, stored: dict[str, Any], values: dict[str, Any]) -> dict[str, Any]:
+def restoring_values(ctx: UploadContext, stored: dict[str, Any], values: dict[str, Any]) -> dict[str, Any]:
     """Return the values that bring back a retired record whose key is in the file again.
 
     Fields that the row fills itself are left out.
     """
-    if (retirement := ctx.restoration) is None or not (restored := retirement.restoring(stored)):
+    if (retirement := ctx.restoration) is None or not (restored := retirement.restoring_values(stored)):
         return {}
     if is_own_export(ctx):  # an export lists retired records too, so only an edited cell restores one
-        edited = {name: new for name, (_, new) in of_cells(ctx, stored, values).items()}
+        edited = {name: new for name, (_, new) in cell_difference(ctx, stored, values).items()}
         if retirement.is_retired(stored | edited):
             return {}
     return {name: value for name, value in restored.items() if values.get(name) is None}
 
 
-def same(ctx: UploadContext, name: str, stored: Any, value: Any) -> bool:
+def same_value(ctx: UploadContext, name: str, stored: Any, value: Any) -> bool:
     """Return whether a field's stored value and a row's value mean the same."""
     if type(stored := plain(stored)) is Stored:
         return False
@@ -217,11 +226,13 @@ def describe(ctx: UploadContext, differences: dict[int, Difference]) -> dict[int
     codecs = (
         parent.target.snapshots.codecs if parent and parent.target else {}
     ) | ctx.target.snapshots.codecs
-    for name in dict.fromkeys([*ctx.written, *ctx.fed]):
+    for name in dict.fromkeys([*ctx.written_fields, *ctx.supplied_fields]):
         pairs = {
             position: difference[name] for position, difference in differences.items() if name in difference
         }
-        texts = display(ctx, name, [value for pair in pairs.values() for value in pair]) if pairs else []
+        texts = (
+            display_texts(ctx, name, [value for pair in pairs.values() for value in pair]) if pairs else []
+        )
         for (position, (old, _)), old_text, new_text in zip(
             pairs.items(), texts[::2], texts[1::2], strict=True
         ):

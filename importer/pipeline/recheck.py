@@ -12,14 +12,14 @@ from typing import Any, NamedTuple
 import orjson
 
 from importer.db import problems
-from importer.db.backends.stored_values import alike
+from importer.db.backends.stored_values import same_stored_value
 from importer.db.rows import Outcome, RowToImport, current_cells
 from importer.i18n.messages import Message, lowered
 from importer.lookups.problems import lookup_problems
 from importer.pipeline import match
 from importer.pipeline.convert import parsed_digests
 from importer.pipeline.match import match_rows
-from importer.pipeline.transform import ask_host, rows_to_write
+from importer.pipeline.transform import rows_to_write, run_host_check
 from importer.resources.resource import Row
 from importer.targets.records import Record
 from importer.targets.target import Values
@@ -97,13 +97,13 @@ class Recheck:
         validated = self._validated_values(rows)
         self.matches = self._match_all(validated) if ctx.target else {}
         if rerun_check:
-            ask_host(ctx, rows, self.matches)
+            run_host_check(ctx, rows, self.matches)
         for row in [row for row in rows if row.problems and row.blocked]:
             overrides.fail(
                 row.number, next(problem.message for problem in row.problems if not problem.warning)
             )
         writes = self._plan_all(validated)
-        self.check_lookups(writes, ctx.fields)
+        self.check_lookups(writes, ctx.record_fields)
         self._check_foreign_keys(writes)
         return [write for write in writes if write.row.number not in overrides] if overrides else writes
 
@@ -120,12 +120,12 @@ class Recheck:
         """Return the rows' values as the model's validators leave them, which is how Review compared them."""
         target = self._ctx.target
         if target and target.has_validators:
-            return [target.validated(row.values)[0] for row in rows]
+            return [target.apply_validators(row.values)[0] for row in rows]
         return [row.values for row in rows]
 
     def _match_all(self, validated: list[Values]) -> dict[int, list[Record]]:
         """Match every row to its records, and lock only the records that are to change."""
-        indexes, fields = range(len(validated)), self._ctx.written
+        indexes, fields = range(len(validated)), self._ctx.written_fields
         if not self._changes:
             return self._match(self.rows, validated, indexes, (), lock=False)
         changing = [index for index in indexes if self._changes.get(index)]
@@ -170,14 +170,14 @@ class Recheck:
             return OutcomeOverride("failed", _KEY_SHARED if records else _RECORD_GONE)
         record = records[0]
         if ctx.related:
-            match.keep_present_links(ctx, row, record.values)
+            match.prefer_present_links(ctx, row, record.values)
             validated = validated | {name: row.values[name] for name in ctx.related.keys() & validated.keys()}
         if changes := self._changes[index]:
             values = values_to_update(ctx, row, validated, record, changes)
             if isinstance(values, OutcomeOverride):
                 return values
             return Write(row, values, record) if values else OutcomeOverride("unchanged")
-        edited = match.between(ctx, record.values, validated)
+        edited = match.record_difference(ctx, record.values, validated)
         return _edited_since_review(ctx, next(iter(edited))) if edited else None
 
     def check_lookups(self, writes: Sequence[Write], names: Sequence[str]) -> None:
@@ -191,23 +191,23 @@ class Recheck:
         ]
         # A warning says that the lookup will create a record.
         warned = list({number for number, _, problem in current if problem.warning})
-        reviewed = problems.of(ctx.connection, ctx.upload.id, warned) if warned else {}
+        reviewed = problems.problems_of_rows(ctx.connection, ctx.upload.id, warned) if warned else {}
         for number, name, problem in current:
             if not problem.warning:
                 self.overrides.fail_unless_overridden(number, problem.message)
                 continue
             parts = ctx.binding.parts_of(name)
             shown = [(old.code, old.value) for old in reviewed.get(number, ()) if old.field in parts]
-            if (problem.code, problems.as_kept(problem.value)) not in shown:
+            if (problem.code, problems.value_as_stored(problem.value)) not in shown:
                 self.overrides.setdefault(number, lookup_record_gone(ctx, name, problem.value))
 
     def _check_foreign_keys(self, writes: Sequence[Write]) -> None:
         """Fail the rows that refer to a record which no longer exists."""
         for key in self._ctx.foreign_keys:
-            if key.finds_in_file:  # the record may come from a later row; see `lookups.link`
+            if key.may_refer_within_file:  # the record may come from a later row; see `lookups.link`
                 continue
-            rows = [write.row for write in writes if not write.values.keys().isdisjoint(key.pointers)]
-            for index in key.missing([row.values for row in rows]):
+            rows = [write.row for write in writes if not write.values.keys().isdisjoint(key.referring_fields)]
+            for index in key.missing_positions([row.values for row in rows]):
                 row = rows[index]
                 self.overrides.fail_unless_overridden(row.number, key.problem(row.values).message)
 
@@ -226,8 +226,8 @@ def convert_staged_rows(ctx: UploadContext, staged: Sequence[RowToImport]) -> li
 def reviewed_changes(ctx: UploadContext, row: RowToImport) -> Changes:
     """Return the changes that Review showed for a row's own record, without those for its parent."""
     changes: Changes = orjson.loads(row.changes) if row.changes else {}
-    if changes and ctx.binding.beside:
-        return {name: change for name, change in changes.items() if name not in ctx.binding.beside}
+    if changes and ctx.binding.not_stored:
+        return {name: change for name, change in changes.items() if name not in ctx.binding.not_stored}
     return changes
 
 
@@ -242,12 +242,12 @@ def values_to_update(
     assert ctx.target is not None
     values = {}
     old_values = {name: ctx.target.snapshots.codecs[name].load(old) for name, (old, *_) in changes.items()}
-    restored = match.restoring(ctx, record.values | old_values, validated) if ctx.restoration else {}
+    restored = match.restoring_values(ctx, record.values | old_values, validated) if ctx.restoration else {}
     wanted, validated = row.values | restored, validated | restored
     for name, old in old_values.items():
-        if name in wanted and alike(record.values[name], old):
+        if name in wanted and same_stored_value(record.values[name], old):
             values[name] = wanted[name]
-        elif name not in validated or not match.same(ctx, name, record.values[name], validated[name]):
+        elif name not in validated or not match.same_value(ctx, name, record.values[name], validated[name]):
             return _edited_since_review(ctx, name)
     return values
 

@@ -14,7 +14,7 @@ from importer.logs import log_failure
 from importer.targets.errors import HostFault, RowRefused, host_code
 from importer.targets.target import DANGLING
 from importer.uploads.context import EndedTransaction, UploadContext
-from importer.uploads.parameters import lost_choices
+from importer.uploads.parameters import describe_withdrawn_choices
 
 _TOO_SLOW = Message("The database took too long over this row, and gave up.")
 _LOGGED = Message("The application met an error with this row. Its log has the details.")
@@ -66,7 +66,7 @@ def write_isolating_failures(
     while start < len(items):
         if suspects:
             size = max(1, suspects // 2)
-        batch = items[start : start + min(size, ctx.most_at_once or len(items))]
+        batch = items[start : start + min(size, ctx.statement_row_limit or len(items))]
         try:
             attempt = Attempt(batch, in_savepoint(ctx, partial(write, batch)))
             size, suspects = 2 * len(batch), max(0, suspects - len(batch))
@@ -74,11 +74,13 @@ def write_isolating_failures(
             if not is_row_error(error) or ctx.session.get_transaction() is not transaction:
                 raise
             if error_kind_of(error) is ErrorKind.TOO_SLOW:
-                ctx.most_at_once = len(batch) // 2  # 0 means no limit: a single row was slow, not the batch
+                ctx.statement_row_limit = (
+                    len(batch) // 2
+                )  # 0 means no limit: a single row was slow, not the batch
             if len(batch) > 1:
                 suspects = len(batch)
                 continue
-            attempt = Attempt(batch, refusal=in_plain_words(ctx, error))
+            attempt = Attempt(batch, refusal=explain_row_error(ctx, error))
             size, suspects = 1, 0
         start += len(batch)
         yield attempt
@@ -101,10 +103,10 @@ def is_row_error(error: Exception) -> bool:
     return isinstance(error, RowRefused | HostFault | UnicodeEncodeError)
 
 
-def in_plain_words(ctx: UploadContext, error: BaseException) -> str:
+def explain_row_error(ctx: UploadContext, error: BaseException) -> str:
     """Explain a row's error to an admin, without SQL, a traceback or the name of a class."""
     message = _describe_error(ctx, error)
-    return (lost_choices(ctx) or message) if message == DANGLING else message
+    return (describe_withdrawn_choices(ctx) or message) if message == DANGLING else message
 
 
 def _describe_error(ctx: UploadContext, error: BaseException) -> str:
@@ -135,7 +137,7 @@ def _describe_refusal(ctx: UploadContext, refusal: Refusal) -> str:
     names = [labels[column] for column in columns if column in labels]
     fields = joined(names or [column.replace("_", " ") for column in columns], " and ")
     if refusal.kind == "trigger":
-        return Message("The database refused this row: {reason}", reason=refusal.said[:1000])
+        return Message("The database refused this row: {reason}", reason=refusal.message[:1000])
     if refusal.kind == "rule" and refusal.constraint.isidentifier():
         rule = refusal.constraint.replace("_", " ")
         return Message("This row breaks the rule '{rule}' of the database.", rule=rule)

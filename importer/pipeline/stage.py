@@ -20,7 +20,7 @@ from importer.db.rows import StagedRow
 from importer.formats import Layout, Unreadable
 from importer.formats.cells import Cell, Row
 from importer.mapping.mapper import Mapper
-from importer.mapping.opening import NO_ROWS, Sight, mode_under, stored_file
+from importer.mapping.opening import NO_ROWS, TableOpener, effective_mode, stored_file
 from importer.mapping.options import Question
 from importer.parents.row_groups import TooManyLines
 from importer.pipeline.background_writer import background_writer
@@ -28,14 +28,14 @@ from importer.pipeline.checkpoint import Checkpoint
 from importer.pipeline.column_evidence import ColumnEvidence
 from importer.pipeline.fill_down import EditsDown, FillDown, has_edits
 from importer.pipeline.stray_lines import CLOSING_ROWS
-from importer.pipeline.validate import judge
-from importer.pipeline.validate_file import rejudge, settle
+from importer.pipeline.validate import validate_rows
+from importer.pipeline.validate_file import finalise_verdicts, revalidate
 from importer.profiles import saving
-from importer.profiles.matching import Recalled
+from importer.profiles.matching import ProfileMatch
 from importer.review import group_fixes
 from importer.uploads import lifecycle, revisions
 from importer.uploads import queries as upload_queries
-from importer.uploads.acceptance import accept_unseen
+from importer.uploads.acceptance import accept_automatically
 from importer.uploads.context import BATCH_ROWS
 from importer.uploads.corrections import find_corrected_upload
 from importer.worker import chunks
@@ -114,7 +114,7 @@ class _Staging:
         """Set these columns of the upload, save the checkpoint, and reload the upload."""
         with self.transaction(**values):
             pass
-        self.ctx.upload = self.services.reload(self.upload_id)
+        self.ctx.upload = self.services.load_upload(self.upload_id)
 
     def _advance(self, last_row: int, count: int) -> None:
         """Move the checkpoint past a batch. The next transaction saves it."""
@@ -136,7 +136,7 @@ class _Staging:
         if self.checkpoint["phase"] == "fix":
             self._fix()
         self._hand_edits_down()
-        tally = settle(self.ctx, self.transaction)
+        tally = finalise_verdicts(self.ctx, self.transaction)
         total = sum(tally.verdicts.values())
         self._update_upload(done=total, goal=total)
         self.services.report_progress(self.upload_id, always=True)
@@ -156,11 +156,11 @@ class _Staging:
             chunks.close(connection, self.worker.claim)
             upload = upload_queries.find(connection, self.upload_id, lock=True)
             if upload and upload.status == "staging" and upload.revision == self.checkpoint["revision"]:
-                lifecycle.move(connection, self.upload_id, move, **values)
+                lifecycle.transition(connection, self.upload_id, move, **values)
                 if move == "finish_staging":
-                    saving.save_by_name(connection, self.services.reload(self.upload_id))
+                    saving.save_by_name(connection, self.services.load_upload(self.upload_id))
                 if move == "finish_staging" and upload.auto_accept:
-                    accept_unseen(self.services, connection, self.services.reload(self.upload_id))
+                    accept_automatically(self.services, connection, self.services.load_upload(self.upload_id))
 
     def _read(self) -> None:
         """Map the columns and validate every row: from the file, or from the database if it has them all."""
@@ -170,34 +170,39 @@ class _Staging:
         else:
             if "cursor" not in self.checkpoint:
                 layout = replace(upload.layout, doubt=None)
-                self._map_columns(layout, Sight.of(self.services, upload, upload.reading).recall(layout))
+                self._map_columns(
+                    layout, TableOpener.for_upload(self.services, upload, upload.reading).find_profile(layout)
+                )
             self._validate_stored(evidence := ColumnEvidence(ctx, self.checkpoint))
         if evidence.questions:
             raise _InDoubt(evidence.questions)
         self.checkpoint["phase"] = "validate" if evidence.is_overturned else "finalise"
         self.checkpoint.update({"cursor": 0, "rows_done": 0})
         mapping = replace(
-            ctx.upload.mapping, conventions=evidence.conventions, proved=evidence.proved, blank=evidence.blank
+            ctx.upload.mapping,
+            conventions=evidence.conventions,
+            proved=evidence.proved,
+            blank=evidence.blank_columns,
         )
         self._update_upload(mapping=mapping, notices=[*ctx.upload.notices, *evidence.notes])
 
-    def _map_columns(self, layout: Layout, recalled: Recalled) -> None:
+    def _map_columns(self, layout: Layout, recalled: ProfileMatch) -> None:
         """Match the columns to fields, and save the mapping. Raise `_InDoubt` if that needs a person."""
         upload, reading = self.ctx.upload, self.ctx.upload.reading
         mapper = Mapper(self.ctx.binding, layout, reading, recalled, can_ask=upload.channel == "page")
-        mapping = mapper.map(mode := mode_under(upload, self.ctx.binding, recalled))
+        mapping = mapper.map(mode := effective_mode(upload, self.ctx.binding, recalled))
         if self.checkpoint.get("remember") and reading.remember is None:
             reading = replace(reading, remember=True)
-        if not (questions := mapper.doubts + mapper.questions):
+        if not (questions := mapper.layout_questions + mapper.questions):
             self.checkpoint.update({"cursor": 0, "rows_done": 0})
-            reading = replace(reading, pinned=recalled.pin)
+            reading = replace(reading, pinned=recalled.pinned_copy)
         self._update_upload(
             mode=mode,
             reading=reading,
             layout=layout,
             mapping=mapping,
             notices=[*layout.notices, *mapper.notices],
-            declaration=revisions.present(self.ctx),
+            declaration=revisions.current_fingerprint(self.ctx),
         )
         if questions:
             raise _InDoubt(questions)
@@ -214,8 +219,8 @@ class _Staging:
         ctx, upload, began = self.ctx, self.ctx.upload, time.monotonic()
         reading, resumed = upload.reading, "cursor" in self.checkpoint
         if resumed and (saved_layout := upload.layout):
-            reading = replace(reading.laid_out_as(saved_layout), encoding=saved_layout.encoding)
-        opener = Sight.of(self.services, upload, reading)
+            reading = replace(reading.with_table_location(saved_layout), encoding=saved_layout.encoding)
+        opener = TableOpener.for_upload(self.services, upload, reading)
         with opener.open(stored_file(self.services, upload)) as (table, recalled):
             if not resumed:
                 self._delete_rows()
@@ -227,7 +232,7 @@ class _Staging:
                 # Skip the rows that are stored already. Every time slice pays for that again, so the slice
                 # grows with the cost, which keeps the total time linear.
                 next((number for number, _ in table.rows if number >= cursor), None)
-                self.worker.extend_turn(3 * (time.monotonic() - began))
+                self.worker.extend_time_slice(3 * (time.monotonic() - began))
             with background_writer(self.worker) as write:
                 for batch in _batches(table.rows, ctx.batch_rows):
                     write(self._validate_new(batch, evidence, table.fraction(), table.take_skipped()))
@@ -235,14 +240,14 @@ class _Staging:
                     self.worker.end_batch()
                     self._end_batch()
             assert ctx.upload.layout is not None
-            layout = replace(ctx.upload.layout, **table.ending())
+            layout = replace(ctx.upload.layout, **table.final_layout_facts())
         if not self.checkpoint["rows_done"]:
             raise Unreadable(NO_ROWS, option="header_row" if upload.reading.header_row else None)
         # Only now is it known which rows are the last, and so may be a total or a footer.
         ctx.upload.layout = layout
         ctx.upload.last_row = last = self.checkpoint["cursor"]
-        closing_rows = row_store.after(ctx.connection, upload.id, last - CLOSING_ROWS, CLOSING_ROWS)
-        save = rejudge(ctx, closing_rows, [None] * len(closing_rows), evidence.conventions)
+        closing_rows = row_store.rows_after(ctx.connection, upload.id, last - CLOSING_ROWS, CLOSING_ROWS)
+        save = revalidate(ctx, closing_rows, [None] * len(closing_rows), evidence.conventions)
         with self.transaction(
             layout=layout, last_row=last, batch_limit=self.checkpoint.get("batch_limit", upload.batch_limit)
         ) as connection:
@@ -257,12 +262,14 @@ class _Staging:
         `fraction_read` is how much of the file has been read. The `hidden` rows are stored as left out.
         """
         numbers, lines, dumped, was_cut_short = batch
-        if questions := evidence.dropped:  # whatever else the file holds, a person has to look
+        if (
+            questions := evidence.unused_column_questions
+        ):  # whatever else the file holds, a person has to look
             raise _InDoubt(questions)
         if self.ctx.upload.mapping.filled_down:
             self._fill_down().fill(lines)
             dumped = [orjson.dumps(line).decode() for line in lines]
-        validations, row_problems = judge(self.ctx, numbers, lines, evidence.add(numbers, lines))
+        validations, row_problems = validate_rows(self.ctx, numbers, lines, evidence.add(numbers, lines))
         self._advance(numbers[-1], len(numbers))
         count = self.checkpoint["rows_done"]
         if was_cut_short:
@@ -287,7 +294,7 @@ class _Staging:
         more = True
         while more:
             with self.transaction() as connection:
-                more = retention.delete_some(connection, self.upload_id, retention.STAGED)
+                more = retention.delete_batch(connection, self.upload_id, retention.STAGED)
 
     def _validate_stored(self, evidence: ColumnEvidence | None) -> None:
         """Validate the stored rows again, from the checkpoint on.
@@ -296,7 +303,7 @@ class _Staging:
         own cells count towards that, and never the edits.
         """
         ctx = self.ctx
-        while stored := row_store.after(
+        while stored := row_store.rows_after(
             ctx.connection, self.upload_id, self.checkpoint.get("cursor", 0), ctx.batch_rows
         ):
             conventions = None
@@ -307,7 +314,7 @@ class _Staging:
                 )
                 if any(row.edits for row in stored):
                     evidence.note_use(conventions)
-            save = rejudge(ctx, stored, [row.edits for row in stored], conventions)
+            save = revalidate(ctx, stored, [row.edits for row in stored], conventions)
             self._advance(stored[-1].number, len(stored))
             with self.transaction(done=self.checkpoint["rows_done"]) as connection:
                 save(connection)
@@ -323,7 +330,7 @@ class _Staging:
         with self.transaction() as connection:
             row_store.update(connection, self.upload_id, ["cells"], changed)
         self.checkpoint["values_above"] = after
-        return row_store.after(self.ctx.connection, self.upload_id, stored[0].number - 1, len(stored))
+        return row_store.rows_after(self.ctx.connection, self.upload_id, stored[0].number - 1, len(stored))
 
     def _fix(self) -> None:
         """Apply the checkpoint's group fix, or take it back, a batch at a time."""
@@ -344,7 +351,9 @@ class _Staging:
             "edits_down", {"cursor": 0, "above": {str(column): "" for column in columns}}
         )
         walk = EditsDown(ctx, columns, progress["above"])
-        while stored := row_store.after(ctx.connection, self.upload_id, progress["cursor"], ctx.batch_rows):
+        while stored := row_store.rows_after(
+            ctx.connection, self.upload_id, progress["cursor"], ctx.batch_rows
+        ):
             save = walk.prepare(stored)
             progress["cursor"] = stored[-1].number
             with self.transaction() as connection:

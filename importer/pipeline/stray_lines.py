@@ -18,10 +18,10 @@ from importer.fields.number_spellings import number_readings
 from importer.fields.problems import Problem
 from importer.formats import Layout
 from importer.formats.cells import Cell, text_of
-from importer.formats.header import names_in
+from importer.formats.header import stripped_texts
 from importer.i18n.messages import Message
 from importer.mapping.field_cells import Lines
-from importer.mapping.transforms import is_carried
+from importer.mapping.transforms import is_filled_down
 from importer.resources.resource import Row
 from importer.text import LONGEST_NAME, fold
 from importer.uploads.context import UploadContext
@@ -95,7 +95,7 @@ _CUT_OFF = Problem(
     ),
 )
 # The codes of the lines that the admin may declare to be records after all.
-KEEPABLE = frozenset(problem.code for problem in (_TOTAL, _SUBTOTAL, _FOOTER))
+KEEPABLE_CODES = frozenset(problem.code for problem in (_TOTAL, _SUBTOTAL, _FOOTER))
 _PADDING = ' "\ufeff'  # files that were joined end to end keep their byte order marks
 
 
@@ -165,7 +165,7 @@ def flag_non_records(ctx: UploadContext, rows: Sequence[Row], lines: Lines) -> N
     ):
         rows[-1].problems += (_CUT_OFF,)
     for position, problem in [*non_record_lines(layout, lines), *_closing_lines(ctx, rows, lines)]:
-        if not (keeps_totals and problem.code in KEEPABLE):
+        if not (keeps_totals and problem.code in KEEPABLE_CODES):
             rows[position].problems = (problem,)
 
 
@@ -177,7 +177,7 @@ def non_record_lines(layout: Layout, lines: Lines) -> Iterator[tuple[int, Proble
     suspect_starts = {"", *_TOTAL_LABELS, *(line[0].lower() for line in layout.heading if line)}
     for position, line in enumerate(lines):
         first = line[0] if line else ""
-        if type(first) is not str and is_carried(first):
+        if type(first) is not str and is_filled_down(first):
             first = ""
         if len(line) > 1 and (
             type(first) is not str
@@ -201,11 +201,11 @@ def non_record_lines(layout: Layout, lines: Lines) -> Iterator[tuple[int, Proble
 
 
 def _filled(line: Sequence[Cell]) -> list[str]:
-    return list(filter(None, names_in(line)))
+    return list(filter(None, stripped_texts(line)))
 
 
 def _folded(line: Sequence[Cell]) -> list[str]:
-    names = [fold(name) or name for name in names_in(line)]
+    names = [fold(name) or name for name in stripped_texts(line)]
     return names[: named_width(names)]
 
 
@@ -236,10 +236,10 @@ def _closing_lines(ctx: UploadContext, rows: Sequence[Row], lines: Lines) -> Ite
     start = (upload.last_row or 0) - CLOSING_ROWS
     if upload.last_row is None or rows[-1].number <= start:
         return
-    stored = row_store.after(ctx.connection, upload.id, start, CLOSING_ROWS)
-    tail = {row.number: names_in(current_cells(row.cells, row.edits)) for row in stored}
+    stored = row_store.rows_after(ctx.connection, upload.id, start, CLOSING_ROWS)
+    tail = {row.number: stripped_texts(current_cells(row.cells, row.edits)) for row in stored}
     positions = {row.number: position for position, row in enumerate(rows) if row.number > start}
-    tail |= {number: names_in(lines[position]) for number, position in positions.items()}
+    tail |= {number: stripped_texts(lines[position]) for number, position in positions.items()}
     numbers, width = sorted(tail), named_width(upload.headers)
     # Rows below a blank row are set apart from the table, unless the whole table is spaced like that.
     gaps = [below for above, below in pairwise(numbers) if below > above + 1]

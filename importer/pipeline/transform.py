@@ -18,9 +18,9 @@ from importer.formats.cells import NUMBER, Cell, text_of
 from importer.i18n.messages import Message, lowered
 from importer.mapping.field_cells import Lines, cells_for
 from importer.pipeline import match
-from importer.pipeline.convert import display, is_own_export, to_rows, unresolved_in
+from importer.pipeline.convert import convert_rows, display_texts, is_own_export, unresolved_in
 from importer.pipeline.match import match_rows
-from importer.pipeline.savepoints import in_plain_words
+from importer.pipeline.savepoints import explain_row_error
 from importer.resources.resource import Row
 from importer.resources.scope import as_type_of
 from importer.targets.errors import HostFault, host_code
@@ -39,7 +39,7 @@ def rows_to_write(
     conventions: Mapping[str, str | None] | None = None,
 ) -> list[Row]:
     """Convert a batch of lines to rows, and run the resource's `transform` on each valid row."""
-    rows = to_rows(ctx, numbers, lines, conventions)
+    rows = convert_rows(ctx, numbers, lines, conventions)
     if stored := _exported_records(ctx, rows):
         _keep_untouched_cells(ctx, rows, lines, stored)
     if ctx.resource.transform is None:
@@ -57,13 +57,13 @@ def rows_to_write(
             name,
             [row for row, names in changed.items() if name in names and row.values[name] is not None],
         )
-    blank = dict.fromkeys(ctx.fed)
+    blank = dict.fromkeys(ctx.supplied_fields)
     for row in rows:
         row.values = blank | row.values
     return rows
 
 
-def ask_host(ctx: UploadContext, rows: Sequence[Row], matches: Mapping[int, Sequence[Record]]) -> None:
+def run_host_check(ctx: UploadContext, rows: Sequence[Row], matches: Mapping[int, Sequence[Record]]) -> None:
     """Run the resource's `check` on the rows that are valid so far, and add the problems that it finds.
 
     `matches` holds the rows' stored records, by position.
@@ -80,7 +80,7 @@ def ask_host(ctx: UploadContext, rows: Sequence[Row], matches: Mapping[int, Sequ
     if copies:
         with ctx.calling_host():
             savepoint = ctx.session.begin_nested()
-            ctx.resource.check(list(copies.values()), ctx.context)
+            ctx.resource.check(list(copies.values()), ctx.host_context)
             savepoint.rollback()  # a check only reads
     for position, row in copies.items():
         rows[position].problems += row.problems
@@ -94,7 +94,7 @@ def _require_virtual(ctx: UploadContext, rows: Sequence[Row]) -> None:
     for name, field in ctx.binding.fields.items():
         if field.is_virtual and field.required:
             message = Message("{label} is required. Fill it in.", label=field.label)
-            if name not in ctx.upload.mapping.fed:
+            if name not in ctx.upload.mapping.filled_fields:
                 message = Message(
                     "{label} is required, and no column of the file is matched to it.", label=field.label
                 )
@@ -114,9 +114,9 @@ def _transform(ctx: UploadContext, row: Row) -> list[str]:
     inputs = {name: inputs[name] for name in ctx.binding.fields}
     try:
         with host_code():
-            result = ctx.resource.transform(copy.deepcopy(inputs), ctx.context)
+            result = ctx.resource.transform(copy.deepcopy(inputs), ctx.host_context)
     except HostFault as fault:
-        message = in_plain_words(ctx, fault)
+        message = explain_row_error(ctx, fault)
         row.problems += (Problem(REFUSED, message, "", message),)
         return []
     _check_result(ctx, result)
@@ -127,11 +127,11 @@ def _transform(ctx: UploadContext, row: Row) -> list[str]:
             continue
         if _is_input_only(ctx, name):
             if name in result and not ctx.binding.fields[name].is_virtual:
-                raise ctx.resource.mistake(
+                raise ctx.resource.setup_error(
                     f"transform changed '{name}', by which a record is found. Leave it as it is."
                 )
         elif value is not None or row.values.get(name) is not None:
-            ctx.derived.add(name)
+            ctx.derived_fields.add(name)
             changed.append(name)
             row.values[name] = (
                 value if name in ctx.related else _checked_value(ctx.binding.field(name), value, row)
@@ -143,10 +143,12 @@ def _check_result(ctx: UploadContext, result: Any) -> None:
     """Raise a set-up error unless the transform returned a dict of fields that it may fill."""
     binding = ctx.binding
     if not isinstance(result, Mapping):
-        raise ctx.resource.mistake(f"transform returned {type(result).__name__}. Return a dict of values.")
-    for name in result.keys() - binding.fields.keys() - binding.unlisted.keys():
+        raise ctx.resource.setup_error(
+            f"transform returned {type(result).__name__}. Return a dict of values."
+        )
+    for name in result.keys() - binding.fields.keys() - binding.sync_only_fields.keys():
         if name not in binding.derivable or (ctx.target and binding.columns[name] in set(ctx.target.stamps)):
-            raise ctx.resource.mistake(
+            raise ctx.resource.setup_error(
                 f"transform returned '{name}', which is no field, nor a column that it may fill. "
                 "Add it to fields, or leave it out."
             )
@@ -214,7 +216,7 @@ def _exported_records(ctx: UploadContext, rows: Sequence[Row]) -> dict[Row, dict
     """Return the stored values of each row's record and its parent. Empty unless the file is an export."""
     if not (is_own_export(ctx) and ctx.target and ctx.binding.key):
         return {}
-    matches = match_rows(ctx, rows, [row.values for row in rows], ctx.written).records
+    matches = match_rows(ctx, rows, [row.values for row in rows], ctx.written_fields).records
     stored = {rows[position]: records[0].values for position, records in matches.items()}
     if (parent := ctx.binding.parent) and ctx.parent and ctx.parent.target:
         ids = {row: plain(values[parent.lookup]) for row, values in stored.items()}
@@ -242,14 +244,14 @@ def _keep_untouched_cells(
         ]
         if not differing:
             continue
-        exported = display(ctx, name, [stored[row][name] for row in differing])
+        exported = display_texts(ctx, name, [stored[row][name] for row in differing])
         cells = cells_for(ctx.upload.mapping, name, [line_of[row] for row in differing])
         for row, cell, text in zip(differing, cells, exported, strict=True):
             if tidy(text_of(cell)) == tidy(text):
                 _keep_stored_value(ctx, row, name, plain(stored[row][name]))
     # Many long codes round to the same one, so a doubtful key passes only where its row changes nothing.
     for row in [row for row in stored if row.problems]:
-        if all(problem.code in DOUBTS for problem in row.problems) and not match.of_cells(
+        if all(problem.code in DOUBTS for problem in row.problems) and not match.cell_difference(
             ctx, stored[row], row.values
         ):
             row.problems = ()
@@ -259,7 +261,7 @@ def _disagrees(ctx: UploadContext, row: Row, name: str, stored: Any) -> bool:
     """Return whether a row's cell has a problem, or converts to another value than the stored one."""
     if row.problems and any(problem.field == name for problem in row.problems):
         return True
-    return bool(stored != row.values[name]) and not match.same(ctx, name, stored, row.values[name])
+    return bool(stored != row.values[name]) and not match.same_value(ctx, name, stored, row.values[name])
 
 
 def _keep_stored_value(ctx: UploadContext, row: Row, name: str, value: Any) -> None:
@@ -272,6 +274,8 @@ def _keep_stored_value(ctx: UploadContext, row: Row, name: str, value: Any) -> N
 
 def _untouched_rows(ctx: UploadContext, stored: dict[Row, dict[str, Any]]) -> set[int]:
     """Return the numbers of an export's untouched rows. Their stored values were transformed already."""
-    if set(ctx.upload.mapping.fed) - set(ctx.binding.exported):
+    if set(ctx.upload.mapping.filled_fields) - set(ctx.binding.exported_fields):
         return set()
-    return {row.number for row, values in stored.items() if not match.of_cells(ctx, values, row.values)}
+    return {
+        row.number for row, values in stored.items() if not match.cell_difference(ctx, values, row.values)
+    }

@@ -29,7 +29,7 @@ from importer.pipeline.convert import (
     unresolved_among,
 )
 from importer.pipeline.match import Matches, match_rows, softly_deleted
-from importer.pipeline.transform import ask_host, rows_to_write
+from importer.pipeline.transform import rows_to_write, run_host_check
 from importer.resources.resource import Row
 from importer.targets.records import Record
 from importer.targets.target import Target, Values
@@ -44,7 +44,7 @@ _HIDDEN_RECORD = Problem(
 )
 
 
-def judge(
+def validate_rows(
     ctx: UploadContext,
     numbers: Sequence[int],
     lines: Lines,
@@ -64,7 +64,7 @@ def judge(
     stray_lines.flag_non_records(ctx, batch.rows, lines)
     batch.compare()
     batch.check_rules()
-    ask_host(ctx, batch.rows, batch.matches)
+    run_host_check(ctx, batch.rows, batch.matches)
     return batch.conclude()
 
 
@@ -97,7 +97,7 @@ class _Batch:
         """Match the rows to stored records, and flag those whose match does not suit the upload's mode."""
         ctx, target, key = self.ctx, self.ctx.target, self.ctx.binding.key
         if target and target.has_validators:
-            validated = [target.validated(values) for values in self.values]
+            validated = [target.apply_validators(values) for values in self.values]
             self.values = [values for values, _ in validated]
             self.complaints = {position: errors for position, (_, errors) in enumerate(validated) if errors}
         if not key:
@@ -111,7 +111,7 @@ class _Batch:
             )
         ]
         matches = match_rows(
-            ctx, self.rows, self.values, ctx.written if self.updating else (), bad_keys=bad_keys
+            ctx, self.rows, self.values, ctx.written_fields if self.updating else (), bad_keys=bad_keys
         )
         self.keys, self.matches = matches
         if target is None:
@@ -175,7 +175,7 @@ class _Batch:
             label, parts = fields[name].label, ctx.binding.parts_of(name)
             message = (
                 Message("{label} is required. Fill it in.", label=label)
-                if name in ctx.fed
+                if name in ctx.supplied_fields
                 else Message("{label} is required for a new record, and has no column.", label=label)
             )
             for position in [
@@ -205,11 +205,11 @@ class _Batch:
             return value is not None
         if not self.updating or position not in self.matches or value is None:
             return False
-        return not match.same(self.ctx, name, self.matches[position][0].values[name], value)
+        return not match.same_value(self.ctx, name, self.matches[position][0].values[name], value)
 
     def _check_generated(self, target: Target) -> None:
         """Flag values for columns that the database generates."""
-        for name in self.ctx.fields:
+        for name in self.ctx.record_fields:
             if name in target.binding.columns and target.records.is_generated(target.binding.columns[name]):
                 message = Message(
                     "The database makes {label} itself, and takes no value for it. Leave it blank.",
@@ -225,10 +225,10 @@ class _Batch:
         for key in self.ctx.foreign_keys:
             missing = [
                 position
-                for position in key.missing(self.values)
-                if any(self._writes(position, name) for name in key.pointers)
+                for position in key.missing_positions(self.values)
+                if any(self._writes(position, name) for name in key.referring_fields)
             ]
-            if key.finds_in_file:
+            if key.may_refer_within_file:
                 self.awaiting[key] = missing
                 continue
             for position in missing:
@@ -236,9 +236,9 @@ class _Batch:
 
     def _check_lookups(self) -> None:
         """Add the problems of lookup names that are unknown, ambiguous or new."""
-        names = [name for name in self.ctx.fed if name in self.ctx.related]
+        names = [name for name in self.ctx.supplied_fields if name in self.ctx.related]
         for position, records in self.matches.items():
-            match.keep_present_links(self.ctx, row := self.rows[position], records[0].values)
+            match.prefer_present_links(self.ctx, row := self.rows[position], records[0].values)
             self.values[position].update({name: row.values[name] for name in names})
         for name in names:
             doubted = _check_zeros_in_names(self.ctx, name, self.rows)
@@ -252,14 +252,14 @@ class _Batch:
         """Find what each row that is valid so far would change in its record."""
         for position, records in self.matches.items() if self.updating else ():
             if not self.rows[position].blocked and (
-                difference := match.between(self.ctx, records[0].values, self.values[position])
+                difference := match.record_difference(self.ctx, records[0].values, self.values[position])
             ):
                 self.differences[position] = difference
 
     def check_rules(self) -> None:
         """Try the scope and the tables' own rules on the records that rows would create or change."""
         ctx, rules = self.ctx, self.rules
-        if rules.apply_to(ctx):
+        if rules.has_rules_for(ctx):
             creating = (
                 position
                 for position, row in enumerate(self.rows)
@@ -272,7 +272,7 @@ class _Batch:
                     for position, difference in self.differences.items()
                 },
             )
-        if self.parents and ctx.parent and rules.apply_to(ctx.parent):
+        if self.parents and ctx.parent and rules.has_rules_for(ctx.parent):
             rules.check_parents(self.parents.differences)
         rules.check_new_related({position for position in self.matches if not self.updating})
 

@@ -19,7 +19,7 @@ from importer.formats.cells import text_of
 from importer.lookups import self_references
 from importer.mapping.field_cells import cells_for
 from importer.parents import row_groups
-from importer.pipeline.validate import judge
+from importer.pipeline.validate import validate_rows
 from importer.sync import missing_records
 from importer.sync.missing_records import Transaction
 from importer.uploads.context import UploadContext
@@ -31,7 +31,7 @@ SAMPLE_ROWS, SAMPLE_SLICES = 2000, 4
 _stored_validation = attrgetter(*Validations._fields)
 
 
-def rejudge(
+def revalidate(
     ctx: UploadContext,
     stored: Sequence[StagedRow],
     edits: Sequence[str | None],
@@ -43,7 +43,7 @@ def rejudge(
     """
     numbers = [row.number for row in stored]
     lines = [current_cells(row.cells, edited) for row, edited in zip(stored, edits, strict=True)]
-    validations, row_problems = judge(ctx, numbers, lines, conventions)
+    validations, row_problems = validate_rows(ctx, numbers, lines, conventions)
     changed = [
         (row, edited, validation)
         for row, edited, validation in zip(stored, edits, zip(*validations, strict=True), strict=True)
@@ -54,7 +54,7 @@ def rejudge(
         upload_id = ctx.upload.id
         tuples = [(row.number, edited, None, False, *validation) for row, edited, validation in changed]
         row_store.update(connection, upload_id, ["edits", "repeats", "blocked", *Validations._fields], tuples)
-        row_store.rebucket(connection, upload_id, [row.number for row, _, _ in changed])
+        row_store.update_buckets(connection, upload_id, [row.number for row, _, _ in changed])
         problems.clear(connection, upload_id, numbers)
         problems.append(connection, upload_id, row_problems, {row.number for row in stored if row.left_out})
         previous = [key for row in stored for key in (row.key, row.parent)]
@@ -63,7 +63,7 @@ def rejudge(
     return save
 
 
-def settle(
+def finalise_verdicts(
     ctx: UploadContext,
     transaction: Transaction,
     keys: Collection[str] | None = None,
@@ -85,7 +85,7 @@ def settle(
         tally.absent = max(0, ctx.target.records.count() - tallies.matched_records(ctx.connection, upload.id))
     if ctx.parent:
         row_groups.add_to_tally(ctx, tally)
-    tally.missing = missing_records.settle(ctx, transaction, relist=not same_keys)
+    tally.missing = missing_records.update_missing_list(ctx, transaction, relist=not same_keys)
     _summarise_columns(ctx, tally)
     return tally
 
@@ -122,12 +122,12 @@ def _summarise_columns(ctx: UploadContext, tally: Tally) -> None:
     sample = {
         row.number: current_cells(row.cells, row.edits)
         for part in range(slices)
-        for row in row_store.after(
+        for row in row_store.rows_after(
             ctx.connection, upload.id, (upload.last_row or 0) * part // slices, slice_size
         )
     }
     tally.sampled = len(sample)
-    for name in upload.mapping.fed:
+    for name in upload.mapping.filled_fields:
         texts = Counter(
             text_of(cell).strip()[:60] for cell in cells_for(upload.mapping, name, list(sample.values()))
         )

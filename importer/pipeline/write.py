@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from importer.i18n.messages import Message
 from importer.lookups.resolve import Resolved, lookup_checksums, resolve
 from importer.pipeline.recheck import OutcomeOverride, Write
-from importer.targets.json_columns import null_mark
+from importer.targets.json_columns import null_document_key
 from importer.targets.records import Record
 from importer.targets.scoped import Identity
 from importer.targets.target import Target, Values
@@ -74,7 +74,7 @@ def _checksum_new_lookup_records(ctx: UploadContext, resolved: Resolved) -> list
         (name, related.codec.dump(id), checksums)
         for name, related in ctx.related.items()
         if (ids := [related.codec.load(id) for field, id, _ in created if field == name])
-        for id, checksums in lookup_checksums(related.relation, ctx.context, ids).items()
+        for id, checksums in lookup_checksums(related.relation, ctx.host_context, ids).items()
     ]
 
 
@@ -86,7 +86,7 @@ def log_writes(
     Return the numbers of the rows whose update had no effect, as a trigger can cause. These are not logged.
     A row in `count_as_updated` is logged even so, and so is a row with a postponed link.
     """
-    undo_log.others, undo_log.is_whole = list(target.others.besides(undo_log.fields)), True
+    undo_log.others, undo_log.is_whole = list(target.unmapped_columns.not_filled_by(undo_log.fields)), True
     _log_created(target, undo_log, [pair for pair in written if pair[0].record is None])
     return _log_updated(target, undo_log, [pair for pair in written if pair[0].record], count_as_updated)
 
@@ -120,7 +120,7 @@ def _log_updated(
             without_effect.append(number)
             continue
         if target.binding.custom:
-            null_marks = map(null_mark, target.records.documents.columns(before))
+            null_marks = map(null_document_key, target.records.json_columns.columns(before))
             before |= {name: None for name in null_marks if name in write.record.values}
         undo_log.updated.append((number, snapshot, before))
     _log_unlinked(target, undo_log, writes)

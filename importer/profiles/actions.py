@@ -10,14 +10,14 @@ from importer.errors import Conflict, Refused
 from importer.formats.layout import Layout
 from importer.i18n.messages import Message
 from importer.mapping.mapper import Mapper
-from importer.mapping.option_parsing import check_profile_name, check_reading
-from importer.mapping.options import LAYOUT_OPTIONS, ColumnMapping, Reading
-from importer.pipeline.validate import judge
+from importer.mapping.option_parsing import check_profile_name, check_upload_options
+from importer.mapping.options import LAYOUT_OPTIONS, ColumnMapping, UploadOptions
+from importer.pipeline.validate import validate_rows
 from importer.profiles import saving
-from importer.profiles.matching import Fit, Recalled
+from importer.profiles.matching import Fit, ProfileMatch
 from importer.profiles.profile import Profile
 from importer.profiles.queries import Profiles, same_name
-from importer.profiles.saving import taught
+from importer.profiles.saving import profile_from_upload
 from importer.resources.binding import Binding
 from importer.resources.resource import Resource
 from importer.services import Services
@@ -25,8 +25,8 @@ from importer.text import quoted
 from importer.uploads import available_actions
 from importer.uploads import queries as upload_queries
 from importer.uploads.context import UploadContext
-from importer.uploads.revisions import Seen, check_seen, locked
-from importer.uploads.upload import MadeFix, Upload
+from importer.uploads.revisions import Seen, check_seen, lock_upload
+from importer.uploads.upload import AppliedFix, Upload
 
 _LAYOUT_ATTRIBUTES = (*LAYOUT_OPTIONS, "sheets", "filled_sheets")
 
@@ -36,13 +36,13 @@ def remember_accepted(ctx: UploadContext) -> None:
     saving.save_accepted(ctx.connection, ctx.upload, _valid_always_fixes(ctx))
 
 
-def confirm_unchanged(services: Services, upload: Upload, reading: Reading, seen: Seen) -> None:
+def confirm_unchanged(services: Services, upload: Upload, reading: UploadOptions, seen: Seen) -> None:
     """Record what a person wants remembered of columns that they left as they were.
 
     The rows stay the same, so this makes no revision, and does not bar the person from approving.
     """
-    with services.writing() as connection:
-        current = locked(connection, upload)
+    with services.write_transaction() as connection:
+        current = lock_upload(connection, upload)
         available_actions.require(services, current, "reading")
         check_seen(connection, current, seen)
         check_seen(connection, current, Seen(upload.revision))  # the revision that the caller compared with
@@ -51,7 +51,7 @@ def confirm_unchanged(services: Services, upload: Upload, reading: Reading, seen
         saving.save_by_name(connection, replace(current, reading=reading, mapping=mapping))
 
 
-def _valid_always_fixes(ctx: UploadContext) -> list[MadeFix]:
+def _valid_always_fixes(ctx: UploadContext) -> list[AppliedFix]:
     """Return the "Always do this" fixes that work, by trying each on its first row as the file had it."""
     upload, valid = ctx.upload, []
     for fix in upload.fixes:
@@ -60,9 +60,9 @@ def _valid_always_fixes(ctx: UploadContext) -> list[MadeFix]:
             continue
         mapping = replace(upload.mapping, translations=saving.with_fixes(upload.mapping.translations, [fix]))
         trial = UploadContext(ctx.services, replace(upload, mapping=mapping), ctx.binding)
-        (row,) = row_store.numbered(ctx.connection, upload.id, [fix.first])
+        (row,) = row_store.rows_by_number(ctx.connection, upload.id, [fix.first])
         with trial.as_step():
-            _, row_problems = judge(trial, [row.number], [orjson.loads(row.cells)])
+            _, row_problems = validate_rows(trial, [row.number], [orjson.loads(row.cells)])
         if all(
             problem.warning or problem.field != fix.field
             for _, problems in row_problems
@@ -90,26 +90,30 @@ def _layout(profile: Profile) -> Layout:
     return Layout(format="text", header_row=1, headers=profile.headers)
 
 
-def mapper_of(binding: Binding, profile: Profile, reading: Reading | None = None) -> Mapper:
+def mapper_of(binding: Binding, profile: Profile, reading: UploadOptions | None = None) -> Mapper:
     """Map the profile's own headers, by the profile or else by the options given in its place."""
-    recalled = Recalled() if reading else Recalled(profile, Fit.ASKED_FOR)
-    mapper = Mapper(binding, _layout(profile), reading or Reading(confirmed=True), recalled, can_ask=True)
+    recalled = ProfileMatch() if reading else ProfileMatch(profile, Fit.ASKED_FOR)
+    mapper = Mapper(
+        binding, _layout(profile), reading or UploadOptions(confirmed=True), recalled, can_ask=True
+    )
     mapper.map(profile.mode or binding.resource.modes[-1])
     if reading is None:
         mapper.mapping.chosen = {name: option for name, option in profile.conventions.items() if option}
     return mapper
 
 
-def edited(binding: Binding, profile: Profile, reading: Reading, *, forget_reading: bool) -> Profile:
+def edited_profile(
+    binding: Binding, profile: Profile, reading: UploadOptions, *, forget_reading: bool
+) -> Profile:
     """Return the profile with the options from its edit form. Raise Refused if they leave a question.
 
     `forget_reading` also clears its layout options, such as the sheet and the delimiter.
     """
-    check_reading(binding, reading)
+    check_upload_options(binding, reading)
     mapper = mapper_of(binding, profile, reading)
     if mapper.questions:
         raise Refused(mapper.questions[0].message, mapper.questions[0].option)
-    updated = taught(
+    updated = profile_from_upload(
         replace(profile, conventions=_disputed_conventions(profile, mapper.mapping)),
         _layout(profile),
         reading,
@@ -119,7 +123,7 @@ def edited(binding: Binding, profile: Profile, reading: Reading, *, forget_readi
     kept = {name: getattr(layout_source, name) for name in _LAYOUT_ATTRIBUTES}
     if profile.headerless:
         kept["header_row"] = profile.header_row
-    blank = [column for column in profile.blank if column not in updated.needs]
+    blank = [column for column in profile.blank if column not in updated.needed_columns]
     return replace(updated, blank=blank, keep=mapper.mapping.keep, headerless=profile.headerless, **kept)
 
 
@@ -138,7 +142,7 @@ def save(
     `version` is the `version_of` the profile that the person saw. Raise Conflict if it has changed since.
     """
     check_profile_name(name, "name")
-    with services.writing() as connection:
+    with services.write_transaction() as connection:
         profiles = Profiles(connection, resource.name, tenant)
         profiles.lock()
         stored = profiles.all()
@@ -156,6 +160,6 @@ def save(
 
 
 def forget(services: Services, resource: str, tenant: str | None, name: str) -> None:
-    with services.writing() as connection:
+    with services.write_transaction() as connection:
         if not Profiles(connection, resource, tenant).forget(name):
             raise Refused(Message("There is no profile {name}.", name=quoted(name)))

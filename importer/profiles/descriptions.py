@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from importer.fields.problems import DOUBTS, split_keep_word
+from importer.fields.problems import DOUBTS, parse_keep_option
 from importer.formats.layout import delimiter_name, encoding_name
 from importer.i18n.messages import Message, counted, joined
-from importer.mapping.conventions import WAYS
+from importer.mapping.conventions import CONVENTION_PHRASES
 from importer.mapping.options import IGNORED
-from importer.mapping.transforms import pattern_of
+from importer.mapping.transforms import parse_pattern
 from importer.profiles.profile import Profile
 from importer.resources.binding import Binding
 from importer.resources.resource import MODE_NAMES
-from importer.text import listed, quoted
+from importer.text import list_names, quoted
 
 _MOST_LISTED = 20
 _QUOTES = {
@@ -27,17 +27,17 @@ _YEARS = {
 }
 
 
-def what_it_does(binding: Binding, profile: Profile) -> list[str]:
+def describe_profile(binding: Binding, profile: Profile) -> list[str]:
     """Return a sentence for each thing that the profile does to a file."""
-    profile = profile.within(binding.fields)
+    profile = profile.limited_to_fields(binding.fields)
     labels = {name: field.label for name, field in binding.fields.items()}
     sentences = [
-        way_of_reading(profile),
+        describe_layout_options(profile),
         *_describe_columns(profile, labels),
         *_describe_transforms(profile, labels),
     ]
     sentences.append(_YEARS.get(profile.two_digit_years or "", ""))
-    for name, doubt in map(split_keep_word, profile.keep):
+    for name, doubt in map(parse_keep_option, profile.keep):
         if name:
             sentences.append(Message("Keeps in {label}: {doubt}.", label=labels[name], doubt=DOUBTS[doubt]))
         else:
@@ -48,7 +48,7 @@ def what_it_does(binding: Binding, profile: Profile) -> list[str]:
                 Message(
                     "Reads {label} {way}, unless the file shows otherwise.",
                     label=labels[name],
-                    way=WAYS[option],
+                    way=CONVENTION_PHRASES[option],
                 )
             )
     if profile.mode:
@@ -61,7 +61,7 @@ def what_it_does(binding: Binding, profile: Profile) -> list[str]:
     return list(filter(None, sentences))
 
 
-def way_of_reading(profile: Profile) -> str:
+def describe_layout_options(profile: Profile) -> str:
     """Describe the profile's layout options, or return a blank if it has none."""
     row = profile.header_row
     parts = [
@@ -77,21 +77,21 @@ def way_of_reading(profile: Profile) -> str:
 
 
 def _describe_columns(profile: Profile, labels: dict[str, str]) -> Iterator[str]:
-    needed = profile.needs
+    needed = profile.needed_columns
     matches = [
         joined([quoted(profile.header_of(column)), labels[name]], " → ")
         for column, name in profile.columns.items()
         if name
     ]
     if matches:
-        yield Message("Matches {pairs}.", pairs=listed(matches, _MOST_LISTED))
+        yield Message("Matches {pairs}.", pairs=list_names(matches, _MOST_LISTED))
     ignored = [
         quoted(profile.header_of(column))
         for column, name in profile.columns.items()
         if name == IGNORED and column not in needed
     ]
     if ignored:
-        titles = listed(ignored, _MOST_LISTED)
+        titles = list_names(ignored, _MOST_LISTED)
         yield counted(
             len(ignored), "Ignores the column {titles}.", "Ignores the columns {titles}.", titles=titles
         )
@@ -101,18 +101,20 @@ def _describe_columns(profile: Profile, labels: dict[str, str]) -> Iterator[str]
 
 def _describe_transforms(profile: Profile, labels: dict[str, str]) -> Iterator[str]:
     if profile.null:
-        words = listed([quoted(word) for word in profile.null], _MOST_LISTED)
+        words = list_names([quoted(word) for word in profile.null], _MOST_LISTED)
         yield Message("Reads {words} as blank.", words=words)
     for column in profile.fill_down:
         yield Message("Fills {title} down.", title=quoted(profile.header_of(column)))
     for column, text in profile.split.items():
-        pattern = pattern_of(text).renamed(lambda name: labels.get(name, ""))
+        pattern = parse_pattern(text).renamed(lambda name: labels.get(name, ""))
         yield Message(
             "Splits {title} as {pattern}.", title=quoted(profile.header_of(column)), pattern=str(pattern)
         )
     for name, text in profile.join.items():
-        pattern = pattern_of(text).renamed(profile.header_of)
+        pattern = parse_pattern(text).renamed(profile.header_of)
         yield Message("Joins {pattern} into {label}.", pattern=str(pattern), label=labels[name])
     for name, table in profile.translate.items():
         pairs = [f"{quoted(old)} → {quoted(new)}" for old, new in table.items()]
-        yield Message("Translates {label}: {pairs}.", label=labels[name], pairs=listed(pairs, _MOST_LISTED))
+        yield Message(
+            "Translates {label}: {pairs}.", label=labels[name], pairs=list_names(pairs, _MOST_LISTED)
+        )

@@ -6,13 +6,13 @@ from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from importer.formats import Layout
-from importer.formats.text.encodings import read_in
+from importer.formats.text.encodings import redecode
 from importer.i18n.messages import Message, counted, joined
 from importer.mapping.column_matching import header_scorer, match_columns
-from importer.mapping.options import IGNORED, Question, Reading, column_title, columns_named
+from importer.mapping.options import IGNORED, Question, UploadOptions, column_title, columns_named
 from importer.profiles.profile import Profile, signatures
 from importer.resources.binding import Binding
-from importer.text import fold, listed, quoted
+from importer.text import fold, list_names, quoted
 
 
 class Fit(Enum):
@@ -24,37 +24,37 @@ class Fit(Enum):
     ASKED_FOR = auto()  # the upload's options name it
 
 
-class Recalled(NamedTuple):
+class ProfileMatch(NamedTuple):
     """The profile that was found for a file, and how well it fits."""
 
     profile: Profile = Profile()
     fit: Fit = Fit.NONE
-    rivals: Sequence[str] = ()  # the names of the profiles, if several fit equally well
+    tied_names: Sequence[str] = ()  # the names of the profiles, if several fit equally well
 
     @property
-    def holds(self) -> bool:
+    def applies(self) -> bool:
         """Say whether the profile applies in full, and does not merely lend its matches."""
         return self.fit in (Fit.SAME, Fit.ASKED_FOR)
 
     @property
-    def pin(self) -> dict[str, Any]:
+    def pinned_copy(self) -> dict[str, Any]:
         """Return the copy of the profile that an upload keeps in its options, as `pinned`."""
         return {} if self.fit is Fit.NONE else asdict(self.profile)
 
 
-def pinned_in(reading: Reading) -> list[Profile]:
+def pinned_profiles(reading: UploadOptions) -> list[Profile]:
     """Return the upload's own copy of its profile, in a list that is empty if it has none."""
     return [Profile(**reading.pinned)] if reading.pinned else []
 
 
-def recall(
-    known: Sequence[Profile], reading: Reading, layout: Layout, binding: Binding, can_ask: bool
-) -> Recalled:
+def find_matching_profile(
+    known: Sequence[Profile], reading: UploadOptions, layout: Layout, binding: Binding, can_ask: bool
+) -> ProfileMatch:
     """Find the profile that fits a file's layout best. `known` is newest first."""
     if reading.profile and known:
-        return Recalled(known[0], Fit.ASKED_FOR)
+        return ProfileMatch(known[0], Fit.ASKED_FOR)
     if layout.written_by_us == "export":
-        return Recalled()  # an export has the resource's own columns, which no profile may redirect
+        return ProfileMatch()  # an export has the resource's own columns, which no profile may redirect
     is_template = layout.headers == [field.label for field in binding.fields.values()]
     same = [
         profile
@@ -62,24 +62,24 @@ def recall(
         if profile.fits(layout.headers) and profile.headerless == layout.headerless and not profile.suggestion
     ]
     if len(named := [profile for profile in same if profile.named]) > 1:
-        return Recalled(rivals=sorted(profile.name for profile in named))
+        return ProfileMatch(tied_names=sorted(profile.name for profile in named))
     if named:
-        return Recalled(named[0], Fit.SAME)
+        return ProfileMatch(named[0], Fit.SAME)
     if same:
         # Everyone fills in the template, and one person's unwanted column is not the next one's.
-        return Recalled(same[0].without_ignoring() if is_template else same[0], Fit.SAME)
+        return ProfileMatch(same[0].with_ignored_undecided() if is_template else same[0], Fit.SAME)
     if is_template or layout.headerless:
-        return Recalled()
+        return ProfileMatch()
     near = [
         profile
         for profile in known
         if _is_near(profile, layout, can_ask) and _can_lend(profile, layout, binding)
     ]
     if not near:
-        return Recalled()
-    fullest = max(near, key=lambda profile: len(profile.needs))
-    lent = replace(fullest.without_ignoring(), fixed={}, conventions={}, two_digit_years=None, keep=[])
-    return Recalled(lent, Fit.NEAR)
+        return ProfileMatch()
+    fullest = max(near, key=lambda profile: len(profile.needed_columns))
+    lent = replace(fullest.with_ignored_undecided(), fixed={}, conventions={}, two_digit_years=None, keep=[])
+    return ProfileMatch(lent, Fit.NEAR)
 
 
 def _is_near(profile: Profile, layout: Layout, can_ask: bool) -> bool:
@@ -87,21 +87,21 @@ def _is_near(profile: Profile, layout: Layout, can_ask: bool) -> bool:
 
     Where a person will look, it is also enough that just one column among several has a new name.
     """
-    if profile.headerless or not profile.needs:
+    if profile.headerless or not profile.needed_columns:
         return False
-    if profile.is_served_by(layout.headers):
-        return can_ask or not profile.shapes
-    saved, present = set(profile.columns), set(profile.columns_in(layout.headers))
+    if profile.finds_needed_columns(layout.headers):
+        return can_ask or not profile.changes_cells
+    saved, present = set(profile.columns), set(profile.signatures_in(layout.headers))
     return can_ask and len(saved - present) == len(present - saved) == 1 and len(saved & present) > 1
 
 
 def _can_lend(profile: Profile, layout: Layout, binding: Binding) -> bool:
     """Say whether the profile knows something that the file's headers do not say by themselves."""
-    columns, positions = profile.columns_in(layout.headers), profile.positions_in(layout.headers)
+    columns, positions = profile.signatures_in(layout.headers), profile.positions_in(layout.headers)
     exact = match_columns(dict(enumerate(layout.headers)), binding.fields.values()).exact
     by_header = {(columns[position], name) for position, name in exact.items()}
     matches = {(column, name) for column, name in profile.columns.items() if name in binding.fields}
-    return profile.shapes or any(column in positions for column, _ in matches - by_header)
+    return profile.changes_cells or any(column in positions for column, _ in matches - by_header)
 
 
 def worth_trying(profile: Profile, detected: Layout) -> bool:
@@ -111,11 +111,11 @@ def worth_trying(profile: Profile, detected: Layout) -> bool:
     if detected.doubt_option == "sheet" and profile.sheet in detected.sheets:
         return True
     if profile.encoding and detected.encoding and detected.accented:  # a wrong guess garbles the header too
-        return profile.fits(read_in(detected.headers, detected.encoding, profile.encoding) or [])
+        return profile.fits(redecode(detected.headers, detected.encoding, profile.encoding) or [])
     return bool(profile.delimiter) and fold("".join(detected.headers)) == fold("".join(profile.headers))
 
 
-class Earlier:
+class ProfileDefaults:
     """What a profile adds to an upload's options, with the questions and notices about that.
 
     `choices` are the profile's options, with columns named by their position in this file. The upload's own
@@ -123,26 +123,29 @@ class Earlier:
     """
 
     def __init__(
-        self, binding: Binding, layout: Layout, reading: Reading, recalled: Recalled, can_ask: bool
+        self, binding: Binding, layout: Layout, reading: UploadOptions, recalled: ProfileMatch, can_ask: bool
     ) -> None:
         self._binding, self._headers, self._reading = binding, layout.headers, reading
-        self._profile, self._name = recalled.profile.within(binding.fields), quoted(recalled.profile.name)
+        self._profile, self._name = (
+            recalled.profile.limited_to_fields(binding.fields),
+            quoted(recalled.profile.name),
+        )
         self._proposes = can_ask and not reading.confirmed
         self.questions: list[Question] = []
         self.notices: list[str] = []
-        self.choices = Reading()
+        self.choices = UploadOptions()
         self.blank: list[int] = []  # the columns that the profile has only seen blank
-        if recalled.rivals:
-            names = listed([quoted(name) for name in recalled.rivals], 10)
+        if recalled.tied_names:
+            names = list_names([quoted(name) for name in recalled.tied_names], 10)
             message = Message("Several profiles fit this file: {names}. Choose one.", names=names)
             self.questions.append(Question(message, "profile"))
         if recalled.fit is not Fit.NONE and not reading.complete:
             positions = self._profile.positions_in(self._headers)
             if recalled.fit is Fit.ASKED_FOR:
                 self._handle_missing_columns(positions)
-            self.choices = self._profile.choices_at(positions)
+            self.choices = self._profile.as_upload_options(positions)
             self._report_profile_used(recalled.fit)
-        if recalled.holds:
+        if recalled.applies:
             positions = self._profile.positions_in(self._headers)
             self.blank = [positions[column] for column in self._profile.blank if column in positions]
 
@@ -153,11 +156,11 @@ class Earlier:
         """
         profile, reading = self._profile, self._reading
         own = {name: columns_named(column, self._headers) for column, name in reading.columns.items()}
-        columns, saved = profile.columns_in(self._headers), signatures(profile.headers)
-        for column, names in profile.needs.items():
+        columns, saved = profile.signatures_in(self._headers), signatures(profile.headers)
+        for column, names in profile.needed_columns.items():
             if column in positions:
                 continue
-            if reading.fed.issuperset(names):
+            if reading.filled_fields.issuperset(names):
                 if len(chosen := own.get(profile.columns.get(column) or "?", [])) == 1:
                     positions[column] = chosen[0]
                 continue
@@ -215,6 +218,6 @@ class Earlier:
                     len(titles),
                     "That profile leaves out the column {titles}.",
                     "That profile leaves out the columns {titles}.",
-                    titles=listed(titles, 20),
+                    titles=list_names(titles, 20),
                 )
             )

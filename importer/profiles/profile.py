@@ -6,8 +6,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from importer.formats import Layout, Options
-from importer.mapping.options import IGNORED, Reading, SavedOptions
-from importer.mapping.transforms import Pattern, pattern_of
+from importer.mapping.options import IGNORED, SavedOptions, UploadOptions
+from importer.mapping.transforms import Pattern, parse_pattern
 from importer.text import fold
 
 
@@ -94,18 +94,18 @@ class Profile(SavedOptions):
     upload_id: int | None = None  # in an upload's copy: that upload, if it saved the profile by name
 
     @property
-    def shapes(self) -> bool:
+    def changes_cells(self) -> bool:
         """Say whether the profile changes cells, by a column transform or a null word."""
         return bool(self.split or self.join or self.translate or self.fill_down or self.null)
 
     @property
-    def needs(self) -> dict[str, list[str]]:
+    def needed_columns(self) -> dict[str, list[str]]:
         """Return the columns that the profile cannot do without, each with the fields that it fills."""
         fields_by_column = {column: [name] for column, name in self.columns.items() if name}
         for column, pattern in self.split.items():
-            fields_by_column.setdefault(column, []).extend(filter(None, pattern_of(pattern).names))
+            fields_by_column.setdefault(column, []).extend(filter(None, parse_pattern(pattern).names))
         for name, pattern in self.join.items():
-            for column in pattern_of(pattern).names:
+            for column in parse_pattern(pattern).names:
                 fields_by_column.setdefault(column, []).append(name)
         return fields_by_column
 
@@ -114,7 +114,7 @@ class Profile(SavedOptions):
         position = signatures(self.headers).index(column)
         return self.headers[position] or f"#{position + 1}"
 
-    def columns_in(self, headers: Sequence[str]) -> list[str]:
+    def signatures_in(self, headers: Sequence[str]) -> list[str]:
         """Return the signature that each of a file's headers has in this profile."""
         return signatures_among(self.headers, headers)
 
@@ -123,27 +123,27 @@ class Profile(SavedOptions):
 
         A needed column with no name may lie past the header's end.
         """
-        unnamed = {column for column in self.needs if not _has_name(column)}
-        padded = self.columns_in([*headers, *[""] * (len(self.headers) if unnamed else 0)])
+        unnamed = {column for column in self.needed_columns if not _has_name(column)}
+        padded = self.signatures_in([*headers, *[""] * (len(self.headers) if unnamed else 0)])
         return {
             column: index for index, column in enumerate(padded) if index < len(headers) or column in unnamed
         }
 
-    def is_served_by(self, headers: Sequence[str]) -> bool:
+    def finds_needed_columns(self, headers: Sequence[str]) -> bool:
         """Say whether these headers include every column that the profile needs."""
-        return self.needs.keys() <= self.positions_in(headers).keys()
+        return self.needed_columns.keys() <= self.positions_in(headers).keys()
 
     def fits(self, headers: Sequence[str]) -> bool:
         """Say whether these are the profile's columns, in any order, with none added and none missing."""
-        return set(filter(_has_name, self.columns_in(headers))) == set(filter(_has_name, self.columns))
+        return set(filter(_has_name, self.signatures_in(headers))) == set(filter(_has_name, self.columns))
 
-    def choices_at(self, positions: Mapping[str, int]) -> Reading:
+    def as_upload_options(self, positions: Mapping[str, int]) -> UploadOptions:
         """Return the profile as an upload's options, for a file with its columns at these positions.
 
         A choice is left out if the file lacks its column.
         """
         position_names = {column: f"#{position + 1}" for column, position in positions.items()}
-        joins = {name: pattern_of(pattern) for name, pattern in self.join.items()}
+        joins = {name: parse_pattern(pattern) for name, pattern in self.join.items()}
         columns = {
             column: name
             for column, name in self.columns.items()
@@ -157,7 +157,7 @@ class Profile(SavedOptions):
             if ordered != sorted(ordered, key=positions.__getitem__):
                 joins[name] = Pattern(tuple(ordered), ("", *[" "] * (len(ordered) - 1), ""))
                 columns |= dict.fromkeys(ordered, IGNORED)
-        return Reading(
+        return UploadOptions(
             columns={position_names[column]: name for column, name in columns.items()},
             split={
                 position_names[column]: pattern
@@ -174,7 +174,7 @@ class Profile(SavedOptions):
             **self.copy_value_options(),
         )
 
-    def within(self, fields: Collection[str]) -> "Profile":
+    def limited_to_fields(self, fields: Collection[str]) -> "Profile":
         """Return the profile without its choices for fields that the resource no longer has."""
         columns = {
             column: name if not name or name in fields else None for column, name in self.columns.items()
@@ -185,7 +185,7 @@ class Profile(SavedOptions):
             **self.options_with_fields_renamed(lambda name: name if name in fields else None),
         )
 
-    def passed_over(self, sheet: str | None) -> bool:
+    def rejected_sheet(self, sheet: str | None) -> bool:
         """Say whether this sheet was there when the profile was saved, and another sheet was chosen."""
         return self.sheet is not None and sheet != self.sheet and sheet in (self.sheets or ())
 
@@ -196,13 +196,13 @@ class Profile(SavedOptions):
         were_empty = set(self.sheets or ()) - {*self.filled_sheets, self.sheet}
         return [name for name in layout.filled_sheets or () if name in were_empty]
 
-    def without_ignoring(self) -> "Profile":
+    def with_ignored_undecided(self) -> "Profile":
         """Return the profile with its ignored columns changed to undecided."""
         return replace(
             self, columns={column: None if name == IGNORED else name for column, name in self.columns.items()}
         )
 
-    def settling(self, given: Options, found: Layout | None) -> Options:
+    def complete_layout_options(self, given: Options, found: Layout | None) -> Options:
         """Return the options to open a file with: those `given`, completed from the profile.
 
         `found` is the layout that was detected without the profile, or None if the file could not be read.
@@ -212,7 +212,7 @@ class Profile(SavedOptions):
         has_choice_of_sheet = found is None or len(self.sheets or found.sheets) > 1
         sheet = self.sheet if no_new_sheet and has_choice_of_sheet else None
         header_row, delimiter = None, None
-        if found is None or not self.is_served_by(found.headers):
+        if found is None or not self.finds_needed_columns(found.headers):
             header_row, delimiter = self.header_row, self.delimiter
         elif found.doubt_option in ("header_row", "delimiter"):
             header_row, delimiter = found.header_row, found.delimiter

@@ -10,7 +10,7 @@ from importer.db import documents
 from importer.db.backends import backend_of
 from importer.db.tables import profiles
 from importer.profiles.profile import Profile
-from importer.text import visible
+from importer.text import shorten_for_message
 
 MOST_UNNAMED = 50  # for each resource and tenant; saving another deletes the oldest
 
@@ -20,7 +20,7 @@ def same_name(first: str, second: str) -> bool:
 
 
 def _name_from_headers(headers: Iterable[str]) -> str:
-    return visible(", ".join([header for header in headers if header][:3]), 50)
+    return shorten_for_message(", ".join([header for header in headers if header][:3]), 50)
 
 
 class Profiles:
@@ -36,7 +36,7 @@ class Profiles:
 
     def lock(self) -> None:
         """Keep other writers out until the commit. Row locks would let two create the same profile."""
-        backend_of(self._connection).lock_table(profiles, alone=True)
+        backend_of(self._connection).lock_table(profiles, exclusive=True)
 
     def all(self) -> list[Profile]:
         """Return the profiles and suggestions, newest first.
@@ -61,7 +61,7 @@ class Profiles:
             None,
         )
 
-    def free_name(self, headers: Iterable[str]) -> str:
+    def unused_name(self, headers: Iterable[str]) -> str:
         """Make an unused name from the first few headers, adding a number if necessary."""
         taken, base = {profile.name.casefold() for profile in self.all()}, _name_from_headers(headers)
         names = (f"{base} ({number})" if number > 1 else base for number in range(1, len(taken) + 3))

@@ -13,25 +13,27 @@ from sqlalchemy import Connection
 from importer.formats import Layout, Unreadable
 from importer.formats.layout import is_unicode
 from importer.i18n.messages import Message
-from importer.mapping.opening import Sight
-from importer.mapping.options import IGNORED, NO_PROFILE, ColumnMapping, Reading, place_of
-from importer.mapping.transforms import Pattern, redirected, translation_key
-from importer.profiles.matching import pinned_in
+from importer.mapping.opening import TableOpener
+from importer.mapping.options import IGNORED, NO_PROFILE, ColumnMapping, UploadOptions, table_location
+from importer.mapping.transforms import Pattern, redirect_translations, translation_key
+from importer.profiles.matching import pinned_profiles
 from importer.profiles.profile import Profile, signatures
 from importer.profiles.queries import Profiles
 from importer.services import Services
 from importer.text import quoted
 from importer.uploads import queries as upload_queries
-from importer.uploads.upload import MadeFix, Upload
+from importer.uploads.upload import AppliedFix, Upload
 
 # These options name columns by signature, so they only make sense together and with the profile's `headers`.
 _COLUMN_CHOICES = ("columns", "fixed", "split", "join", "fill_down", "blank")
 _ABSENT = object()
 
 
-def taught(before: Profile, layout: Layout, reading: Reading, mapping: ColumnMapping) -> Profile:
+def profile_from_upload(
+    before: Profile, layout: Layout, reading: UploadOptions, mapping: ColumnMapping
+) -> Profile:
     """Return the profile `before`, changed to read, map and transform files as this upload did."""
-    width = max([len(layout.headers), *(column + 1 for column in mapping.used)])
+    width = max([len(layout.headers), *(column + 1 for column in mapping.used_columns)])
     headers = [*layout.headers, *[""] * (width - len(layout.headers))]
     column_signatures = signatures(headers)
     undecided = set() if reading.confirmed or reading.save_profile else set(mapping.unknown)
@@ -76,24 +78,24 @@ def taught(before: Profile, layout: Layout, reading: Reading, mapping: ColumnMap
         quotes=reading.quotes or before.quotes,
         # A file in Unicode or plain ASCII says nothing of the encoding that the next may be in.
         encoding=_encoding_in(layout, reading) or before.encoding,
-        conventions=with_proved(before.conventions, mapping.proved) | mapping.chosen,
+        conventions=with_proved_conventions(before.conventions, mapping.proved) | mapping.chosen,
     )
 
 
-def _encoding_in(layout: Layout, reading: Reading) -> str | None:
+def _encoding_in(layout: Layout, reading: UploadOptions) -> str | None:
     """Return the encoding worth saving: not Unicode, and either chosen or shown by accented letters."""
     is_guess = layout.encoding and not is_unicode(layout.encoding)
     return layout.encoding if is_guess and (layout.accented or reading.encoding) else None
 
 
-def with_proved(conventions: dict[str, str], proved: dict[str, str]) -> dict[str, str]:
+def with_proved_conventions(conventions: dict[str, str], proved: dict[str, str]) -> dict[str, str]:
     """Add the date orders and decimal marks that a file proved. Where files disagree, store a blank."""
     return conventions | {
         name: option if conventions.get(name, option) == option else "" for name, option in proved.items()
     }
 
 
-def merged(before: Profile, ours: Profile, stored: Profile) -> Profile:
+def merge_profiles(before: Profile, ours: Profile, stored: Profile) -> Profile:
     """Apply the changes from `before` to `ours` onto `stored`, which others may have changed meanwhile.
 
     Where both changed the same thing, ours wins.
@@ -112,7 +114,7 @@ def merged(before: Profile, ours: Profile, stored: Profile) -> Profile:
     )
     if before.headers == ours.headers == stored.headers and all(
         _source_of(result, name) in (_source_of(ours, name), _source_of(stored, name))
-        for name in {*result.fixed, *(name for names in result.needs.values() for name in names)}
+        for name in {*result.fixed, *(name for names in result.needed_columns.values() for name in names)}
     ):
         return result
     # A mixture would fill a field in a way that nobody chose, so one side's columns are taken whole.
@@ -145,16 +147,18 @@ def _column_choices(profile: Profile) -> dict[str, Any]:
 
 def _source_of(profile: Profile, name: str) -> tuple[object, ...]:
     """Return what fills a field in this profile, for comparing: its columns, join pattern and fixed value."""
-    columns = sorted(column for column, names in profile.needs.items() for filled in names if filled == name)
+    columns = sorted(
+        column for column, names in profile.needed_columns.items() for filled in names if filled == name
+    )
     return columns, profile.join.get(name), profile.fixed.get(name)
 
 
 def profile_of(upload: Upload) -> Profile | None:
     """Return the upload's copy of its profile, or None if it has none or a profile only lent its matches."""
-    return next(iter(pinned_in(upload.reading)), None) if upload.mapping.profile else None
+    return next(iter(pinned_profiles(upload.reading)), None) if upload.mapping.profile else None
 
 
-def can_teach(upload: Upload) -> bool:
+def can_save_profile(upload: Upload) -> bool:
     """Say whether accepting the upload could write a profile that a later file would get.
 
     Importer's own reports and exports get no profile. A file with no header gets a profile only by naming it.
@@ -172,14 +176,14 @@ def save_by_name(connection: Connection, upload: Upload) -> None:
     profiles.lock()
     own, stored = profile_of(upload), profiles.named(name)
     if stored and not reading.may_replace:  # someone took the name while the rows were being checked
-        name, stored = profiles.free_name([name]), None
+        name, stored = profiles.unused_name([name]), None
         message = Message(
             "That name was taken meanwhile, so the profile is called {name}.", name=quoted(name)
         )
         notices = [*notices, message]
-    profile = taught(own or Profile(), layout, reading, upload.mapping)
+    profile = profile_from_upload(own or Profile(), layout, reading, upload.mapping)
     if own and stored and own.id == stored.id:
-        profile = merged(own, profile, stored)
+        profile = merge_profiles(own, profile, stored)
     elif stored:
         notices = [*notices, Message("The profile {name} was replaced.", name=quoted(stored.name))]
     profile = replace(profile, name=name, named=True, mode=upload.mode, confirmed=reading.confirmed)
@@ -194,14 +198,14 @@ def save_by_name(connection: Connection, upload: Upload) -> None:
     )
 
 
-def save_accepted(connection: Connection, upload: Upload, fixes: Sequence[MadeFix]) -> None:
+def save_accepted(connection: Connection, upload: Upload, fixes: Sequence[AppliedFix]) -> None:
     """Merge the upload's options, and these fixes, into the profile for its kind of file.
 
     Call it only when a person accepts the upload.
     """
     reading, layout, own = upload.reading, upload.layout, profile_of(upload)
     is_asked = bool(reading.remember or fixes)
-    if layout is None or reading.remember is False or not (can_teach(upload) and (is_asked or own)):
+    if layout is None or reading.remember is False or not (can_save_profile(upload) and (is_asked or own)):
         return
     profiles = Profiles(connection, upload.resource, upload.tenant)
     profiles.lock()
@@ -209,22 +213,22 @@ def save_accepted(connection: Connection, upload: Upload, fixes: Sequence[MadeFi
     stored = _stored_profile(known, upload, own)
     if own and not stored:
         return  # someone has deleted the profile
-    profile = stored or Profile(name=profiles.free_name(layout.headers), confirmed=False)
+    profile = stored or Profile(name=profiles.unused_name(layout.headers), confirmed=False)
     # Unasked, a file adds no date order or decimal mark. It can only show a stored choice unreliable.
     proved = {
         name: option
         for name, option in upload.mapping.proved.items()
         if is_asked or name in profile.conventions
     }
-    conventions = with_proved(profile.conventions, proved)
+    conventions = with_proved_conventions(profile.conventions, proved)
     # A named profile takes columns only from an upload that was read with it.
     if (reading.remember and own) or (
         not profile.named and (reading.remember or (fixes and not profile.confirmed))
     ):
         before = own or Profile()
-        ours = taught(before, layout, reading, upload.mapping)
+        ours = profile_from_upload(before, layout, reading, upload.mapping)
         # Someone who only asks to remember a fix has not asked to leave columns out of later files.
-        profile = merged(before, ours if reading.remember else ours.without_ignoring(), profile)
+        profile = merge_profiles(before, ours if reading.remember else ours.with_ignored_undecided(), profile)
         conventions |= upload.mapping.chosen
         if not profile.named:  # that one file's quotes were right does not vouch for the next file's
             quotes = None if profile.quotes == "double" else profile.quotes
@@ -249,41 +253,45 @@ def _stored_profile(known: Sequence[Profile], upload: Upload, own: Profile | Non
     return next((profile for profile in fitting if not profile.named), None)
 
 
-def with_fixes(tables: dict[str, dict[str, str]], fixes: Iterable[MadeFix]) -> dict[str, dict[str, str]]:
+def with_fixes(tables: dict[str, dict[str, str]], fixes: Iterable[AppliedFix]) -> dict[str, dict[str, str]]:
     """Return the translations, by field, with one more for each of these fixes."""
     tables = dict(tables)
     for fix in fixes:
-        tables[fix.field] = redirected(tables.get(fix.field, {}), fix.value or "", fix.text)
+        tables[fix.field] = redirect_translations(tables.get(fix.field, {}), fix.value or "", fix.text)
     return tables
 
 
-def reading_like(services: Services, parent: Upload, file: BinaryIO) -> Reading:
+def options_for_corrections(services: Services, parent: Upload, file: BinaryIO) -> UploadOptions:
     """Return the options that read a file of corrected rows the way that its `parent` upload was read.
 
     Columns are found by their headers, since a person may have moved or deleted some.
     """
     if parent.layout is None:
-        return Reading()
-    binding, mapping = services.binding_of(parent), parent.mapping
-    profile = taught(Profile(), parent.layout, Reading(confirmed=True), mapping).within(binding.fields)
-    hints = Reading(columns={profile.header_of(column): "" for column in profile.needs}, pinned={})
+        return UploadOptions()
+    binding, mapping = services.binding_for_upload(parent), parent.mapping
+    profile = profile_from_upload(
+        Profile(), parent.layout, UploadOptions(confirmed=True), mapping
+    ).limited_to_fields(binding.fields)
+    hints = UploadOptions(
+        columns={profile.header_of(column): "" for column in profile.needed_columns}, pinned={}
+    )
     # A corrected copy of a headerless file has no header either. An error report has one, and is recognised.
     hints.header_row = 0 if parent.layout.headerless else None
     try:
-        with Sight.of(services, parent, hints).open(file) as (table, _):
+        with TableOpener.for_upload(services, parent, hints).open(file) as (table, _):
             layout = table.layout
     except Unreadable:
-        return Reading()  # receiving the file will report the cause
+        return UploadOptions()  # receiving the file will report the cause
     positions = profile.positions_in(layout.headers)
-    reading = profile.choices_at(
+    reading = profile.as_upload_options(
         {column: index for column, index in positions.items() if index < len(layout.headers)}
     )
     for name, option in mapping.conventions.items():
         if option and name in binding.fields and (convention := binding.fields[name].convention):
-            for column, names in profile.needs.items():
+            for column, names in profile.needed_columns.items():
                 if name in names and column in positions:
                     getattr(reading, convention)[f"#{positions[column] + 1}"] = option
     if parent.layout.headerless:
         reading.header_row = layout.header_row
-    reading.keep = Profile(keep=mapping.keep).within(binding.fields).keep
-    return replace(reading, profile=NO_PROFILE, seen=None if layout.doubt else place_of(layout))
+    reading.keep = Profile(keep=mapping.keep).limited_to_fields(binding.fields).keep
+    return replace(reading, profile=NO_PROFILE, seen=None if layout.doubt else table_location(layout))

@@ -11,15 +11,15 @@ from sqlalchemy import Column, Table
 from importer.errors import SetupError
 from importer.fields import Field, Text
 from importer.fields.column_types import is_required, storage_of
-from importer.fields.inference import infer, infer_type
+from importer.fields.inference import infer_field, infer_field_class
 from importer.i18n.messages import Message, lowered
 from importer.lookups.declaration import Lookup
-from importer.lookups.relations import Relation, check_findable, relate
-from importer.resources.binding import Binding, Custom, Parent
+from importer.lookups.relations import Relation, bind_lookup, check_findable
+from importer.resources.binding import Binding, CustomFieldLocation, Parent
 from importer.resources.resource import Inferred, Param, Resource
-from importer.resources.scope import parts_of
-from importer.resources.table_shape import Shape
-from importer.sync.declaration import as_value_of
+from importer.resources.scope import scope_parts
+from importer.resources.table_shape import TableShape
+from importer.sync.declaration import convert_declared_value
 from importer.text import fold
 
 _UNFILLED_COLUMN_CURE = "fields, or give it a value in defaults (None if the model fills it itself)"
@@ -33,9 +33,9 @@ def bind(resource: Resource, reflect: Callable[[str], Table], dialect: str) -> B
         return reflect(table) if isinstance(table, str) else table
 
     try:
-        shape = Shape.of_model(resource.model, constructed=not resource.bulk) if resource.model else None
+        shape = TableShape.of_model(resource.model, constructed=not resource.bulk) if resource.model else None
         if resource.table is not None:
-            shape = Shape.of_table(table_named(resource.table))
+            shape = TableShape.of_table(table_named(resource.table))
         binding = Binding(resource, shape)
         add_fields(binding, table_named, dialect)
         for name in binding.key:
@@ -56,7 +56,7 @@ def bind(resource: Resource, reflect: Callable[[str], Table], dialect: str) -> B
         if shape and resource.transform:
             _add_derivable(binding, shape, dialect)
     except SetupError as error:
-        raise resource.mistake(str(error)) from None
+        raise resource.setup_error(str(error)) from None
     return binding
 
 
@@ -66,7 +66,7 @@ def add_fields(binding: Binding, table_named: Callable[[Any], Table], dialect: s
         if not isinstance(declared, Lookup):
             _add_field(binding, Inferred(declared) if isinstance(declared, str) else declared, dialect)
             continue
-        relation = relate(declared, binding.shape, binding.resource, table_named, dialect)
+        relation = bind_lookup(declared, binding.shape, binding.resource, table_named, dialect)
         _add_lookup(binding, relation)
         if declared.fields:
             _add_parent(binding, relation, table_named, dialect)
@@ -84,7 +84,7 @@ def _add_field(binding: Binding, declared: Field | Inferred, dialect: str) -> No
     if column.computed is not None:
         raise SetupError(f"fields names '{name}', which the database computes. Remove it.")
     if isinstance(declared, Inferred):
-        declared = _build_inferred(infer_type(name, column, dialect), declared)
+        declared = _build_inferred(infer_field_class(name, column, dialect), declared)
     binding.fields[name] = declared.fit(column, dialect)
     binding.fields[name].required = needs_a_value(binding, column, declared.required)
 
@@ -112,7 +112,7 @@ def _add_columnless(binding: Binding, field: Field, dialect: str) -> None:
     if name in binding.key and (field.is_virtual or field.goes_into):
         raise SetupError(f"key names '{name}', which has no column of its own. Choose other fields for it.")
     if field.is_virtual:
-        binding.beside.add(name)
+        binding.not_stored.add(name)
     if not field.goes_into:
         return
     if shape is None:
@@ -122,7 +122,7 @@ def _add_columnless(binding: Binding, field: Field, dialect: str) -> None:
         raise SetupError(
             f"'{name}' goes into '{field.goes_into}', which is not a JSON column. Name one that is."
         )
-    binding.custom[name] = Custom(column, name)
+    binding.custom[name] = CustomFieldLocation(column, name)
 
 
 def needs_a_value(binding: Binding, column: Column[Any], declared: bool | None) -> bool:
@@ -143,7 +143,7 @@ def _add_lookup(binding: Binding, relation: Relation) -> None:
         lookup.required = needs_a_value(binding, column, lookup.required)
     binding.relations[lookup.name] = relation = replace(relation, lookup=lookup)
     binding.fields |= part_fields(relation)
-    binding.beside.update(part.name for part in relation.parts[:-1])
+    binding.not_stored.update(part.name for part in relation.parts[:-1])
 
 
 def _add_parent(
@@ -189,7 +189,7 @@ def _add_parent(
     for name in [name for name in parent.fields if name not in parent.key]:
         binding.fields[name] = optional = copy.copy(parent.fields[name])
         optional.required = False  # Only one of a new parent's rows has to fill it.
-        binding.beside.add(name)
+        binding.not_stored.add(name)
     binding.relations |= parent.relations
 
 
@@ -253,23 +253,23 @@ def _with_dotted_names(parent: Binding, relation: Relation, taken: Collection[st
         columns={names[name]: column for name, column in parent.columns.items()},
         custom={names[name]: custom for name, custom in parent.custom.items()},
         relations={names[name]: related(inner) for name, inner in parent.relations.items()},
-        beside={names[name] for name in parent.beside},
+        not_stored={names[name] for name in parent.not_stored},
     )
 
 
-def _add_derivable(binding: Binding, shape: Shape, dialect: str) -> None:
+def _add_derivable(binding: Binding, shape: TableShape, dialect: str) -> None:
     """Add a field for each remaining column, so that the resource's `transform` can fill it."""
     taken = {
         *binding.columns.values(),
-        *binding.stamped,
+        *binding.stamped_columns,
         *(custom.column for custom in binding.custom.values()),
     }
     for name, column in zip(map(str, shape.columns), shape.columns.values(), strict=True):
         if column not in taken and column.computed is None and name not in binding.fields:
             with suppress(SetupError):  # no field reads its type
-                binding.derivable[name] = field = infer(name, column, dialect)
+                binding.derivable[name] = field = infer_field(name, column, dialect)
                 binding.columns[name] = column
-                field.required = name in shape.unfilled([]) and needs_a_value(binding, column, None)
+                field.required = name in shape.unfilled_columns([]) and needs_a_value(binding, column, None)
 
 
 def _require_key(binding: Binding, name: str) -> None:
@@ -291,18 +291,20 @@ def _add_param(binding: Binding, param: Param, dialect: str) -> None:
             copy.copy(param.field) if column is None or param.resolve else param.field.fit(column, dialect)
         )
     else:
-        field = Text(param.name) if column is None else infer(param.name, column, dialect)
+        field = Text(param.name) if column is None else infer_field(param.name, column, dialect)
     field.required = isinstance(param.field, str) or param.field.required is not False
     binding.params.append((param, field))
 
 
-def _sync_values(binding: Binding, shape: Shape, values: Mapping[str, Any], dialect: str) -> dict[str, Any]:
+def _sync_values(
+    binding: Binding, shape: TableShape, values: Mapping[str, Any], dialect: str
+) -> dict[str, Any]:
     """Convert the values that a sync writes, by field. A column with no field gets an unlisted field."""
     by_field = {}
     for declared, value in values.items():
         column = shape.column(declared, "missing")
         name = next((name for name, bound in binding.columns.items() if bound is column), declared)
-        if name in binding.key or column.primary_key or column in binding.stamped:
+        if name in binding.key or column.primary_key or column in binding.stamped_columns:
             raise SetupError(
                 f"missing writes '{declared}', by which a record is found. Choose another column."
             )
@@ -312,10 +314,10 @@ def _sync_values(binding: Binding, shape: Shape, values: Mapping[str, Any], dial
             )
         if value is None and not column.nullable:
             raise SetupError(f"missing clears '{declared}', which needs a value. Give it one.")
-        field = infer(name, column, dialect)
+        field = infer_field(name, column, dialect)
         if name not in binding.columns:
-            binding.columns[name], binding.unlisted[name] = column, field
-        by_field[name] = as_value_of(field, value)
+            binding.columns[name], binding.sync_only_fields[name] = column, field
+        by_field[name] = convert_declared_value(field, value)
     return by_field
 
 
@@ -330,7 +332,7 @@ def check_names(binding: Binding) -> None:
                 )
 
 
-def check_columns(binding: Binding, shape: Shape, cure: str = _UNFILLED_COLUMN_CURE) -> None:
+def check_columns(binding: Binding, shape: TableShape, cure: str = _UNFILLED_COLUMN_CURE) -> None:
     """Raise SetupError if the table cannot be written, or a column is filled twice or not at all."""
     resource = binding.resource
     if shape.table.metadata.info.get("bind_key"):
@@ -339,7 +341,7 @@ def check_columns(binding: Binding, shape: Shape, cure: str = _UNFILLED_COLUMN_C
         )
     if resource.bulk and shape.source is not shape.table:
         raise SetupError("its model spans several tables, which bulk cannot write. Turn bulk off.")
-    parts, stamped = parts_of(resource.scope), binding.stamped
+    parts, stamped = scope_parts(resource.scope), binding.stamped_columns
     for name, column in binding.columns.items():
         if column in stamped:
             raise SetupError(f"'{name}' is filled by the scope or a parameter. Remove it from fields.")
@@ -348,7 +350,7 @@ def check_columns(binding: Binding, shape: Shape, cure: str = _UNFILLED_COLUMN_C
         if column in json_columns:
             raise SetupError(f"'{name}' is a field, and other fields go into it. Remove it from fields.")
     defaulted = [shape.column(name, "defaults") for name in resource.defaults]
-    unfilled = shape.unfilled([*binding.columns.values(), *json_columns, *stamped, *defaulted])
+    unfilled = shape.unfilled_columns([*binding.columns.values(), *json_columns, *stamped, *defaulted])
     # What a scope function stamps, or a transform fills, is known only once it runs.
     if unfilled and resource.modes != ["update"] and not (resource.transform or any(map(callable, parts))):
         raise SetupError(

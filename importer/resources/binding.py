@@ -13,12 +13,12 @@ from importer.i18n.messages import Message
 from importer.lookups.relations import Relation
 from importer.resources.context import Actor
 from importer.resources.resource import Param, Resource
-from importer.resources.scope import parts_of
-from importer.resources.table_shape import Shape
+from importer.resources.scope import scope_parts
+from importer.resources.table_shape import TableShape
 from importer.sync.declaration import Missing
 
 
-class Custom(NamedTuple):
+class CustomFieldLocation(NamedTuple):
     """Where a custom field is kept: under a key of a JSON column."""
 
     column: Column[Any]
@@ -37,7 +37,7 @@ class Parent(NamedTuple):
     @property
     def fields(self) -> list[str]:
         """List the parent's stored fields, except those by which it is found."""
-        return [name for name in self.binding.stored if name not in self.binding.key]
+        return [name for name in self.binding.stored_fields if name not in self.binding.key]
 
 
 @dataclass(eq=False)
@@ -45,42 +45,42 @@ class Binding:
     """A resource joined to its table, with every field complete. `binder.bind` makes it."""
 
     resource: Resource
-    shape: Shape | None  # a handler has none
+    shape: TableShape | None  # a handler has none
     fields: dict[str, Field] = field(default_factory=dict)  # every field that a file may fill
     columns: dict[str, Column[Any]] = field(default_factory=dict)  # by field; a many-to-many has none
-    custom: dict[str, Custom] = field(default_factory=dict)
+    custom: dict[str, CustomFieldLocation] = field(default_factory=dict)
     relations: dict[str, Relation] = field(default_factory=dict)  # by lookup, including the parent's
     parent: Parent | None = None
     # The fields that the record lacks: virtual ones, the parent's, and a lookup's first parts.
-    beside: set[str] = field(default_factory=set)
+    not_stored: set[str] = field(default_factory=set)
     params: list[tuple[Param, Field]] = field(default_factory=list)
-    unlisted: dict[str, Field] = field(default_factory=dict)  # a sync writes them, and no file does
+    sync_only_fields: dict[str, Field] = field(default_factory=dict)  # a sync writes them, and no file does
     derivable: dict[str, Field] = field(default_factory=dict)  # the other columns, which a transform may fill
     missing: Missing | None = None  # the resource's, keyed by field and converted to the columns' types
 
     def field(self, name: str) -> Field:
         """Return a field by name, including the fields that no file fills."""
-        return self.fields.get(name) or self.unlisted.get(name) or self.derivable[name]
+        return self.fields.get(name) or self.sync_only_fields.get(name) or self.derivable[name]
 
     @property
-    def stored(self) -> list[str]:
+    def stored_fields(self) -> list[str]:
         """List the fields that a record stores."""
-        return [*(name for name in self.fields if name not in self.beside), *self.unlisted]
+        return [*(name for name in self.fields if name not in self.not_stored), *self.sync_only_fields]
 
     @property
-    def changeable(self) -> list[str]:
+    def changeable_fields(self) -> list[str]:
         """List the fields in which Review may show a change."""
-        return [*self.stored, *self.derivable, *(self.parent.fields if self.parent else ())]
+        return [*self.stored_fields, *self.derivable, *(self.parent.fields if self.parent else ())]
 
     @property
-    def exported(self) -> list[str]:
+    def exported_fields(self) -> list[str]:
         return [name for name, field in self.fields.items() if not field.is_virtual]
 
     @property
-    def stamped(self) -> set[Column[Any]]:
+    def stamped_columns(self) -> set[Column[Any]]:
         """Return the columns that a parameter or the scope fills, except those of a scope function."""
         assert self.shape is not None
-        mappings = [part for part in parts_of(self.resource.scope) if isinstance(part, Mapping)]
+        mappings = [part for part in scope_parts(self.resource.scope) if isinstance(part, Mapping)]
         scoped = {self.shape.column(name, "scope") for part in mappings for name in part}
         return scoped | {
             self.shape.column(param.fills, "a parameter") for param, _ in self.params if param.fills
@@ -110,14 +110,18 @@ class Binding:
     def can_clear(self, name: str) -> bool:
         """Say whether an update may make this field blank."""
         nullable = name not in self.columns or self.columns[name].nullable
-        return bool(nullable and not self.fields[name].required and name not in {*self.key, *self.beside})
+        return bool(nullable and not self.fields[name].required and name not in {*self.key, *self.not_stored})
 
     @cached_property
     def tree_lookups(self) -> dict[str, str]:
         """Return the key's lookups that may name other rows of the file, each with the field naming rows."""
-        return {name: by for name in self.key if name in self.relations and (by := self.finds_in_file(name))}
+        return {
+            name: by
+            for name in self.key
+            if name in self.relations and (by := self.self_reference_field(name))
+        }
 
-    def finds_in_file(self, name: str) -> str | None:
+    def self_reference_field(self, name: str) -> str | None:
         """Return the field by which a lookup on the resource's own table names other rows of the file.
 
         Return None if this lookup cannot name a row of the file.

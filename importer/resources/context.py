@@ -51,7 +51,7 @@ def current_import() -> Context | None:
 
 
 @contextmanager
-def running(context: Context) -> Iterator[None]:
+def current_import_as(context: Context) -> Iterator[None]:
     """Make `current_import` return this context inside the block."""
     token = _running.set(context)
     try:

@@ -21,9 +21,9 @@ from importer.resources.binding import Binding
 from importer.resources.context import Actor, Context
 from importer.resources.fingerprint import Declaration, declaration_of
 from importer.resources.resource import Resource
-from importer.resources.scope import parts_of
+from importer.resources.scope import scope_parts
 from importer.targets.errors import HostFault, host_code
-from importer.text import nearest
+from importer.text import closest_spellings
 
 
 class Bindings:
@@ -50,7 +50,7 @@ class Bindings:
             while (binding := self._bound.get(name)) is None:
                 self._bind(name)
         except NoSuchTableError as missing:
-            raise resource.mistake(f"the database has {no_such_table(missing, self._engine)}") from None
+            raise resource.setup_error(f"the database has {no_such_table(missing, self._engine)}") from None
         return binding
 
     def _for_actor(self, resource: Resource, context: Context) -> Binding:
@@ -69,7 +69,7 @@ class Bindings:
             except (HostFault, DBAPIError) as error:
                 if is_transient(error):
                     raise
-                raise resource.mistake("its fields function raised an error. The log has it.") from error
+                raise resource.setup_error("its fields function raised an error. The log has it.") from error
             with_fields = replace(resource, fields=listed)
             with self._lock:
                 cached[resource.name] = context.actor, self._make_binding(with_fields)
@@ -153,7 +153,7 @@ class Bindings:
             return
         columns = [binding.columns[name] for name in binding.key]
         table, key = columns[0].table, {column.name for column in columns}
-        parts = parts_of(binding.resource.scope)
+        parts = scope_parts(binding.resource.scope)
         stamps = [name for part in parts if isinstance(part, Mapping) for name in part]
         covered = key | {binding.shape.column(name, "scope").name for name in stamps}
         # A declared table is not looked up, since the app must start without its database.
@@ -211,18 +211,18 @@ def reflect(name: str, metadata: MetaData, engine: Engine) -> Table:
 
 def no_such_table(missing: NoSuchTableError, engine: Engine) -> str:
     """Return the end of a message about a missing table, with the nearest name as a suggestion."""
-    close = nearest(str(missing), inspect(engine).get_table_names(), 1)
+    close = closest_spellings(str(missing), inspect(engine).get_table_names(), 1)
     return f"no table '{missing}'. " + (f"Did you mean '{close[0]}'?" if close else "Create it first.")
 
 
-def by_name(resources: list[Resource]) -> dict[str, Resource]:
+def index_resources(resources: list[Resource]) -> dict[str, Resource]:
     """Index resources by name. Raise SetupError if two resources, or two feeds, share a name."""
     named: dict[str, Resource] = {}
     for resource in resources:
         if not isinstance(resource, Resource):
             raise SetupError(f"resources holds {resource!r}. Give a list of Resource objects.")
         if named.setdefault(resource.name, resource) is not resource:
-            raise resource.mistake("another resource has this name. Rename one.")
+            raise resource.setup_error("another resource has this name. Rename one.")
     feeds: set[str] = set()
     for feed in (feed for resource in named.values() for feed in resource.feeds):
         if feed.name in feeds:

@@ -12,9 +12,9 @@ from sqlalchemy import Table
 from importer.errors import SetupError
 from importer.feeds.declaration import Feed
 from importer.fields import Field
-from importer.fields.problems import Problem, split_keep_word
+from importer.fields.problems import Problem, parse_keep_option
 from importer.formats.cells import Cell
-from importer.i18n.messages import Message, hosts_text
+from importer.i18n.messages import Message, wrap_host_text
 from importer.option_types import check_dataclass_types
 from importer.resources.context import Actor, Context
 from importer.sync.declaration import Missing
@@ -124,8 +124,8 @@ class Resource:
 
     def __post_init__(self) -> None:
         check_dataclass_types(f"Resource {self.name!r}", Resource, self)
-        self.label = hosts_text(self.label, self.name.replace("_", " ").replace("-", " ").capitalize())
-        self.description, self.singular = hosts_text(self.description), hosts_text(self.singular)
+        self.label = wrap_host_text(self.label, self.name.replace("_", " ").replace("-", " ").capitalize())
+        self.description, self.singular = wrap_host_text(self.description), wrap_host_text(self.singular)
         self.key = [self.key] if isinstance(self.key, str) else list(self.key)
         self.modes = [self.modes] if isinstance(self.modes, str) else list(self.modes)
         self.params, self.feeds = list(self.params), list(self.feeds)
@@ -137,7 +137,7 @@ class Resource:
         for option, most in TUNING_LIMITS.items():
             value = getattr(self, option)
             if value is not None and not 1 <= value <= most:
-                raise self.mistake(f"{option} is {value!r}. Give a whole number from 1 to {most:,}.")
+                raise self.setup_error(f"{option} is {value!r}. Give a whole number from 1 to {most:,}.")
 
     @property
     def declared(self) -> Declared:
@@ -149,7 +149,7 @@ class Resource:
     def field_names(self) -> list[str]:
         return [declared if isinstance(declared, str) else declared.name for declared in self.declared]
 
-    def mistake(self, message: str) -> SetupError:
+    def setup_error(self, message: str) -> SetupError:
         """Return a SetupError that names this resource."""
         return SetupError(f"Resource '{self.name}': {message}")
 
@@ -158,49 +158,51 @@ class Resource:
             return True
         allowed = self.allow(actor)
         if isawaitable(allowed) or callable(allowed):  # either would count as true
-            raise self.mistake("allow must return True or False, not a coroutine or a function.")
+            raise self.setup_error("allow must return True or False, not a coroutine or a function.")
         return bool(allowed)
 
     def _check_target(self) -> None:
         if not re.fullmatch(r"[\w-]{1,100}", self.name):
-            raise self.mistake("its name is part of a URL. Use letters, digits, '_' and '-'.")
+            raise self.setup_error("its name is part of a URL. Use letters, digits, '_' and '-'.")
         if sum(target is not None for target in (self.model, self.table, self.handler)) != 1:
-            raise self.mistake("give exactly one of model, table and handler.")
+            raise self.setup_error("give exactly one of model, table and handler.")
 
     def _check_fields(self) -> None:
         if not self.fields:
-            raise self.mistake("fields must list at least one name or field.")
+            raise self.setup_error("fields must list at least one name or field.")
         names = self.field_names
         for name in names:
             if names.count(name) > 1:
-                raise self.mistake(f"fields lists '{name}' twice. Remove one.")
+                raise self.setup_error(f"fields lists '{name}' twice. Remove one.")
         for name in self.key:
             if name not in names:
-                raise self.mistake(f"key names '{name}', which is not among its fields. Add it to fields.")
+                raise self.setup_error(
+                    f"key names '{name}', which is not among its fields. Add it to fields."
+                )
 
     def _check_modes(self) -> None:
         if not self.modes or not set(self.modes) <= set(MODES):
-            raise self.mistake(f"modes is {self.modes!r}. Choose from {', '.join(MODES)}.")
+            raise self.setup_error(f"modes is {self.modes!r}. Choose from {', '.join(MODES)}.")
         if set(self.modes) != {"create"} and (self.handler or not self.key):
-            raise self.mistake("modes update and upsert need a key, and a model or table to find it in.")
+            raise self.setup_error("modes update and upsert need a key, and a model or table to find it in.")
         if self.missing and self.modes == ["create"]:
-            raise self.mistake("missing is for a sync, which updates. Add update or upsert to modes.")
+            raise self.setup_error("missing is for a sync, which updates. Add update or upsert to modes.")
 
     def _check_feeds(self) -> None:
         params = [param if isinstance(param, str) else param.name for param in self.params]
         for feed in self.feeds:
             if feed.mode not in (None, *self.modes):
-                raise self.mistake(f"the feed '{feed.name}' has the mode {feed.mode!r}. Add it to modes.")
+                raise self.setup_error(f"the feed '{feed.name}' has the mode {feed.mode!r}. Add it to modes.")
             if feed.sync and (feed.mode == "create" or not self.missing):
-                raise self.mistake(
+                raise self.setup_error(
                     f"the feed '{feed.name}' syncs, which needs missing, and a mode that updates."
                 )
-            for name, _ in map(split_keep_word, feed.keep):
+            for name, _ in map(parse_keep_option, feed.keep):
                 if name and not {name, name.partition(".")[0]} & set(self.field_names):
-                    raise self.mistake(
+                    raise self.setup_error(
                         f"the feed '{feed.name}' keeps a doubt about '{name}', which is not among the fields."
                     )
             for name in feed.params.keys() - params:
-                raise self.mistake(
+                raise self.setup_error(
                     f"the feed '{feed.name}' gives the parameter '{name}'. Declare it, or drop it."
                 )

@@ -14,7 +14,7 @@ from sqlalchemy.sql import operators
 from importer.errors import Rejected
 from importer.i18n.messages import Message
 from importer.resources.context import Context
-from importer.resources.table_shape import Shape
+from importer.resources.table_shape import TableShape
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Scope:
         return [column == value for column, value in self.stamps.items()] + self.filters
 
 
-def parts_of(declared: Any) -> list[Any]:
+def scope_parts(declared: Any) -> list[Any]:
     """Return a declared scope as a list of its parts.
 
     A scope is a dict of columns, an SQL filter, a function that returns either, or a list of these.
@@ -49,12 +49,12 @@ def clauses_of(condition: Any) -> Iterator[Any]:
         yield condition
 
 
-def scope_for(declared: Any, shape: Shape, context: Context) -> Scope:
+def evaluate_scope(declared: Any, shape: TableShape, context: Context) -> Scope:
     """Evaluate a declared scope, calling its functions with this context."""
     scope = Scope({}, [])
-    for part in parts_of(declared):
+    for part in scope_parts(declared):
         if callable(part):
-            inner = scope_for(part(context), shape, context)
+            inner = evaluate_scope(part(context), shape, context)
             scope.stamps.update(inner.stamps)
             scope.filters.extend(inner.filters)
         elif isinstance(part, Mapping):

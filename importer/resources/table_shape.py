@@ -11,11 +11,11 @@ from sqlalchemy.exc import SAWarning
 from sqlalchemy.orm import Mapper
 
 from importer.errors import SetupError
-from importer.text import nearest
+from importer.text import closest_spellings
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class TableShape:
     """The structure of a model or a table. `mapper` is None for a plain table."""
 
     table: Table
@@ -26,11 +26,11 @@ class Shape:
     constructed: bool = False  # new records go through the model's constructor
 
     @classmethod
-    def of_table(cls, table: Table) -> "Shape":
+    def of_table(cls, table: Table) -> "TableShape":
         return cls(table, table, {column.key: column for column in table.columns}, list(table.primary_key))
 
     @classmethod
-    def of_model(cls, model: type[Any], *, constructed: bool) -> "Shape":
+    def of_model(cls, model: type[Any], *, constructed: bool) -> "TableShape":
         mapper = inspect(model, raiseerr=False)
         if not isinstance(mapper, Mapper):
             raise SetupError(f"model is {model!r}, not a mapped class. For a table, use table=.")
@@ -71,7 +71,7 @@ class Shape:
         identities = [mapper.polymorphic_identity for mapper in self.mapper.self_and_descendants]
         return [self.mapper.polymorphic_on.in_([identity for identity in identities if identity is not None])]
 
-    def includes(self, other: "Shape", filled: Collection[Column[Any]]) -> bool:
+    def includes(self, other: "TableShape", filled: Collection[Column[Any]]) -> bool:
         """Say whether a record that is made through `other`, with these columns, may be of this class."""
         if self.mapper is None or other.mapper is None:
             return True
@@ -87,7 +87,7 @@ class Shape:
         """Find a column, or raise a SetupError that says which option, `used_by`, named it."""
         if (column := self.find(name)) is not None:
             return column
-        close = nearest(name, list(self.columns), 1)
+        close = closest_spellings(name, list(self.columns), 1)
         cure = f"Did you mean '{close[0]}'?" if close else f"Its columns are {', '.join(self.columns)}."
         raise SetupError(f"{used_by} names '{name}', but {self.table.name} has no such column. {cure}")
 
@@ -104,7 +104,7 @@ class Shape:
             for field in fields
         )
 
-    def unfilled(self, filled: Collection[Column[Any]]) -> list[str]:
+    def unfilled_columns(self, filled: Collection[Column[Any]]) -> list[str]:
         """List the columns that an insert needs besides the `filled` columns."""
         managed_by_orm = (self.mapper.polymorphic_on, self.mapper.version_id_col) if self.mapper else ()
         return [
@@ -116,10 +116,10 @@ class Shape:
 
 
 def has_default(column: Column[Any]) -> bool:
-    return column.default is not None or column.server_default is not None or counts_up(column)
+    return column.default is not None or column.server_default is not None or is_autoincrement(column)
 
 
-def counts_up(column: Column[Any]) -> bool:
+def is_autoincrement(column: Column[Any]) -> bool:
     """Say whether this is its table's auto-incrementing integer column."""
     with warnings.catch_warnings(action="ignore", category=SAWarning):
         return column is column.table.autoincrement_column and isinstance(column.type, Integer)

@@ -16,21 +16,35 @@ from importer.errors import Conflict, Refused
 from importer.i18n.messages import Message, counted, joined
 from importer.mapping.field_cells import text_to_edit
 from importer.mapping.options import column_title
-from importer.parents.row_groups import aimed_at_fault
+from importer.parents.row_groups import aim_at_faulty_rows
 from importer.pipeline.checkpoint import Checkpoint, Phase
 from importer.pipeline.convert import KEEP
 from importer.pipeline.fill_down import EditsDown
-from importer.pipeline.validate_file import rejudge, settle
+from importer.pipeline.validate_file import finalise_verdicts, revalidate
 from importer.resources.context import Actor
-from importer.review.group_fixes import Fix, TakingBack, actions_for, can_stand, check_replacement, with_edits
+from importer.review.group_fixes import (
+    Fix,
+    FixReversal,
+    actions_for,
+    can_always_apply,
+    check_replacement,
+    with_edits,
+)
 from importer.services import Services
 from importer.sync import missing_records
-from importer.text import visible
+from importer.text import shorten_for_message
 from importer.uploads import queries as upload_queries
 from importer.uploads.context import UploadContext
 from importer.uploads.receive import check_mode
-from importer.uploads.revisions import ANYTHING, Seen, check_same_reading, locked, record_change, restage
-from importer.uploads.upload import MadeFix, Upload
+from importer.uploads.revisions import (
+    NOTHING_TO_CHECK,
+    Seen,
+    check_same_reading,
+    lock_upload,
+    record_change,
+    restage,
+)
+from importer.uploads.upload import AppliedFix, Upload
 
 INLINE_ROWS = 2000  # a change to more rows than this is a job
 FIXES_KEPT = 20
@@ -44,7 +58,9 @@ _MODES = {
 class Review:
     """The changes that one admin can make to an upload. Each method makes one, in its own transaction."""
 
-    def __init__(self, services: Services, upload: Upload, actor: Actor, seen: Seen = ANYTHING) -> None:
+    def __init__(
+        self, services: Services, upload: Upload, actor: Actor, seen: Seen = NOTHING_TO_CHECK
+    ) -> None:
         self._services = services
         self._upload = upload
         self._actor = actor
@@ -59,7 +75,7 @@ class Review:
         self._check_text(text or "")
         if not 0 <= column < self._services.settings.limits.columns:
             raise Refused(Message("The file has no such column."))
-        title = visible(column_title(self._upload.headers, column), 60)
+        title = shorten_for_message(column_title(self._upload.headers, column), 60)
         with self._changing(
             "edit_cell" if text is not None else "restore_cell",
             Message("Row {number}, {column}", number=number, column=title),
@@ -78,7 +94,7 @@ class Review:
                 raise Conflict(message, "text")
             if text is not None and _as_browser_sends(text) == _as_browser_sends(current):
                 text = current
-            keys = rejudge(ctx, [row], [with_edits(ctx, row, {column: text})])(ctx.connection)
+            keys = revalidate(ctx, [row], [with_edits(ctx, row, {column: text})])(ctx.connection)
             if column in ctx.upload.mapping.filled_down:
                 self._fill_edits_down(ctx, [column], number, number)
             else:
@@ -123,9 +139,9 @@ class Review:
                 raise Refused(Message("That cannot be done to these rows."))
             if action == "replace":
                 check_replacement(ctx, group, text)
-            if always and (action in ("leave_out", KEEP) or not can_stand(ctx, group)):
+            if always and (action in ("leave_out", KEEP) or not can_always_apply(ctx, group)):
                 raise Refused(Message("Only replacing or clearing one whole value can be done every time."))
-            group = aimed_at_fault(ctx, group)
+            group = aim_at_faulty_rows(ctx, group)
             fix = Fix(group, action, text if action == "replace" else "", ctx.upload.revision + 1)
             made = replace(fix.made, text=fix.text.strip(), always=True) if always else fix.made
             _store_fixes(ctx, [*ctx.upload.fixes, made])
@@ -141,9 +157,9 @@ class Review:
             if made.action == KEEP:  # it also covered any row that was given the same value later
                 self._revalidate_all(ctx, "validate")
             else:
-                self._apply_fix(ctx, TakingBack(made), made.count)
+                self._apply_fix(ctx, FixReversal(made), made.count)
 
-    def _apply_fix(self, ctx: UploadContext, fix: Fix | TakingBack, count: int) -> None:
+    def _apply_fix(self, ctx: UploadContext, fix: Fix | FixReversal, count: int) -> None:
         if count > min(INLINE_ROWS, ctx.batch_rows):
             task: Checkpoint = {"phase": "fix", "fix": fix, "edited": True}
             restage(ctx.connection, ctx.upload, None, task, goal=count)
@@ -166,7 +182,7 @@ class Review:
         A long run of rows is left to a worker.
         """
         limit = min(INLINE_ROWS, ctx.batch_rows)
-        stored = row_store.after(ctx.connection, ctx.upload.id, first - 1, limit)
+        stored = row_store.rows_after(ctx.connection, ctx.upload.id, first - 1, limit)
         walk = EditsDown(ctx, columns, {})
         walk.prepare(stored)(ctx.connection)
         if walk.has_passed(last) or stored[-1].number == ctx.upload.last_row:
@@ -175,7 +191,7 @@ class Review:
             restage(ctx.connection, ctx.upload, None, {"phase": "finalise", "edited": True})
 
     def _describe_group(self, name: str, count: int) -> str:
-        field = self._services.binding_of(self._upload).fields.get(name)
+        field = self._services.binding_for_upload(self._upload).fields.get(name)
         return joined([field.label if field else None, _how_many(count)], ", ")
 
     def choose(
@@ -209,7 +225,7 @@ class Review:
 
     def _describe_choices(self, mode: str | None, requested: dict[str, Any]) -> str:
         """Describe, for the history, the requested choices that differ from the upload's."""
-        upload, fields = self._upload, self._services.binding_of(self._upload).fields
+        upload, fields = self._upload, self._services.binding_for_upload(self._upload).fields
         after = replace(upload.choices, **requested)
         cleared = joined([fields[name].label for name in after.blanks_clear if name in fields], ", ")
         sentences = {
@@ -235,8 +251,8 @@ class Review:
             restage(ctx.connection, ctx.upload, None, {"phase": phase})
             return
         if phase == "validate":
-            stored = row_store.after(ctx.connection, ctx.upload.id, 0, INLINE_ROWS)
-            rejudge(ctx, stored, [row.edits for row in stored])(ctx.connection)
+            stored = row_store.rows_after(ctx.connection, ctx.upload.id, 0, INLINE_ROWS)
+            revalidate(ctx, stored, [row.edits for row in stored])(ctx.connection)
         self._finalise(ctx)
 
     @contextmanager
@@ -246,14 +262,14 @@ class Review:
         Afterwards, wake a worker if the change left work for one.
         """
         services = self._services
-        with UploadContext(services, self._upload).as_step(), services.writing() as connection:
-            upload = locked(connection, self._upload)
+        with UploadContext(services, self._upload).as_step(), services.write_transaction() as connection:
+            upload = lock_upload(connection, self._upload)
             check_same_reading(connection, upload, self._seen)
             if upload.status != "staged":
                 raise Conflict(Message("This upload is no longer in review, so its rows cannot be changed."))
             record_change(connection, upload, self._actor, action, detail)
             yield UploadContext(services, upload)
-        if services.reload(upload.id).working:
+        if services.load_upload(upload.id).working:
             services.listener.wake(upload.id)
 
     def _finalise(self, ctx: UploadContext, keys: set[str] | None = None, *, same_keys: bool = False) -> None:
@@ -262,10 +278,12 @@ class Review:
         `keys` limits the comparison to the rows with those keys. `same_keys` says that no row's key has
         changed.
         """
-        if (not same_keys and missing_records.take_long(ctx)) or unique_values.take_long(ctx):
+        if (not same_keys and missing_records.listing_needs_worker(ctx)) or unique_values.has_many_conflicts(
+            ctx
+        ):
             restage(ctx.connection, ctx.upload, None, {"phase": "finalise"})
             return
-        tally = settle(ctx, lambda: nullcontext(ctx.connection), keys, same_keys=same_keys)
+        tally = finalise_verdicts(ctx, lambda: nullcontext(ctx.connection), keys, same_keys=same_keys)
         upload_queries.change(ctx.connection, ctx.upload.id, tally=tally, revision=ctx.upload.revision + 1)
 
     def _check_text(self, text: str) -> None:
@@ -278,17 +296,21 @@ class Review:
         if not 0 < len(numbers) <= INLINE_ROWS:
             raise Refused(Message("Choose from 1 to {most:,} rows.", most=INLINE_ROWS))
         possible = [number for number in numbers if 0 < number <= (ctx.upload.last_row or 0)]
-        stored = row_store.numbered(ctx.connection, ctx.upload.id, possible)
+        stored = row_store.rows_by_number(ctx.connection, ctx.upload.id, possible)
         if len(stored) < len(set(numbers)):
             raise Refused(Message("The file has no such row."))
         return stored
 
 
 def _keys(ctx: UploadContext, numbers: Sequence[int]) -> list[str | None]:
-    return [row.key for row in row_store.numbered(ctx.connection, ctx.upload.id, numbers)] if numbers else []
+    return (
+        [row.key for row in row_store.rows_by_number(ctx.connection, ctx.upload.id, numbers)]
+        if numbers
+        else []
+    )
 
 
-def _store_fixes(ctx: UploadContext, fixes: list[MadeFix]) -> None:
+def _store_fixes(ctx: UploadContext, fixes: list[AppliedFix]) -> None:
     """Store the latest fixes, and older fixes that the profile will learn or that keep a doubtful value."""
     kept = [fix for fix in fixes[:-FIXES_KEPT] if fix.always or fix.action == KEEP] + fixes[-FIXES_KEPT:]
     ctx.upload.fixes = kept

@@ -17,9 +17,9 @@ from importer.formats.writers import csv_chunks, write_xlsx
 from importer.i18n.languages import ENGLISH, Language
 from importer.mapping.field_cells import without_null_words
 from importer.mapping.options import ColumnMapping
-from importer.mapping.transforms import filled_in
+from importer.mapping.transforms import filled_down_value
 from importer.review.queries import Selection
-from importer.review.rows import RecordIds, ShownRow, as_plain, batches, every, sentence
+from importer.review.rows import RecordIds, ShownRow, batches, describe_problem, id_for_json, iter_rows
 from importer.services import Services
 from importer.uploads.upload import Upload
 
@@ -42,10 +42,10 @@ def all_rows_as_csv(services: Services, upload: Upload, language: Language = ENG
     def lines() -> Iterator[list[str]]:
         ids, cells_of = RecordIds(services, upload), _cells_reader(services, upload)
         for rows in batches(services, upload, Selection()):
-            ids_by_row = ids.of(rows)
+            ids_by_row = ids.for_rows(rows)
             services.session().rollback()
             for row in rows:
-                id = as_plain(ids_by_row.get(row.number, ""))
+                id = id_for_json(ids_by_row.get(row.number, ""))
                 text = orjson.dumps(id).decode() if isinstance(id, list) else str(id)
                 problems = _problems_text(services, upload, row.problems, language)
                 yield [str(row.number), _status(upload, row), text, problems, *cells_of(row)]
@@ -65,7 +65,7 @@ def _delimiter(upload: Upload) -> str:
 
 
 def _problems_text(services: Services, upload: Upload, problems: list[Problem], language: Language) -> str:
-    return " | ".join(language.text(sentence(services, upload, problem)) for problem in problems)
+    return " | ".join(language.text(describe_problem(services, upload, problem)) for problem in problems)
 
 
 def _error_lines(
@@ -73,7 +73,7 @@ def _error_lines(
 ) -> Iterator[tuple[list[str], set[int]]]:
     """Yield each line of the error report, with the positions of the cells to highlight."""
     mapping, cells_of = upload.mapping, _cells_reader(services, upload)
-    for row in every(services, upload, Selection("report")):
+    for row in iter_rows(services, upload, Selection("report")):
         blocking, cells = [problem for problem in row.problems if not problem.warning], cells_of(row)
         status = "left out" if row.left_out else "invalid" if row.verdict == "invalid" else "failed"
         bad = {column for problem in blocking for column in mapping.sources.get(problem.field, ())}
@@ -91,7 +91,7 @@ def _cells_reader(services: Services, upload: Upload) -> Callable[[ShownRow], li
         for name, way in mapping.conventions.items()
         if way == "comma" and name in mapping.sources
     }
-    fields = services.binding_of(upload).fields
+    fields = services.binding_for_upload(upload).fields
     dated = {
         columns[0]
         for name, columns in mapping.sources.items()
@@ -115,7 +115,9 @@ def _texts(
     - A currency that only the cell's format showed is written out.
     - A null word is written as a blank.
     """
-    typed = list(map(filled_in, row.typed_cells))  # write filled-down values out: the row above differs here
+    typed = list(
+        map(filled_down_value, row.typed_cells)
+    )  # write filled-down values out: the row above differs here
     typed = without_null_words(typed, mapping.chosen_null)
     cells = list(map(text_of, typed))
     for column in with_comma:

@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 from importer.db.backends.stored_values import plain
 from importer.formats.writers import TemplateColumn, csv_chunks, write_xlsx
 from importer.i18n.messages import Message, joined
-from importer.lookups.related import Related
+from importer.lookups.related import RelatedRecords
 from importer.resources.binding import Binding
 from importer.resources.context import Actor
 from importer.services import Services
@@ -47,10 +47,10 @@ class _ParamsProbe(dict[str, Any]):
 
 def needs_params(services: Services, resource: str, actor: Actor) -> bool:
     """Say whether the resource's records can be listed only once its parameters are given."""
-    binding = services.binding(resource, actor)
+    binding = services.binding_for_actor(resource, actor)
     try:
         if binding.params and binding.shape:
-            Records(binding, binding.shape, services.context(resource, actor, _ParamsProbe()))
+            Records(binding, binding.shape, services.host_context(resource, actor, _ParamsProbe()))
     except LookupError:
         return True
     return False
@@ -63,21 +63,23 @@ class Listing:
         self, services: Services, resource: str, actor: Actor, param_texts: Mapping[str, str]
     ) -> None:
         self._services = services
-        self._binding = binding = services.binding(resource, actor)
+        self._binding = binding = services.binding_for_actor(resource, actor)
         assert binding.shape is not None
         uses_params = needs_params(services, resource, actor) or not binding.params
-        context = services.context(
+        context = services.host_context(
             resource, actor, resolve_params(services, binding, actor, param_texts) if uses_params else {}
         )
         self._records = Records(binding, binding.shape, context)
-        self._related = {name: Related(relation, context) for name, relation in binding.relations.items()}
+        self._related = {
+            name: RelatedRecords(relation, context) for name, relation in binding.relations.items()
+        }
         self._parents = (
             (parent := binding.parent)
             and parent.binding.shape
             and Records(parent.binding, parent.binding.shape, context)
         )
-        self._stored = [name for name in binding.fields if name not in binding.beside]
-        self.labels = [binding.fields[name].label for name in binding.exported]
+        self._stored = [name for name in binding.fields if name not in binding.not_stored]
+        self.labels = [binding.fields[name].label for name in binding.exported_fields]
 
     def count(self) -> int:
         shown = count_shown(self._records.scoped)
@@ -132,7 +134,7 @@ class Listing:
         texts: dict[str, list[str]] = {}
         for name, field_values in values.items():
             texts |= self._cells(name, field_values)
-        return list(zip(*(texts[name] for name in binding.exported), strict=True))
+        return list(zip(*(texts[name] for name in binding.exported_fields), strict=True))
 
     def _cells(self, name: str, values: list[Any]) -> dict[str, list[str]]:
         """Return the texts of one stored value for many records, by field.

@@ -17,24 +17,24 @@ from importer.db import rows as row_store
 from importer.db.rows import StagedRow, current_cells
 from importer.errors import Refused
 from importer.fields import List
-from importer.fields.problems import DISAGREES, DOUBTS, HELD_BACK, OF_MATCHING, SPLIT_IN_DOUBT
+from importer.fields.problems import DOUBTS, MATCHING_CODES, PARENT_DISAGREES, PARENT_INVALID, SPLIT_IN_DOUBT
 from importer.formats.cells import text_of
 from importer.i18n.messages import Message
 from importer.lookups.declaration import Lookup
-from importer.mapping.field_cells import MISFIT, cells_for, text_to_edit, texts_giving
+from importer.mapping.field_cells import PATTERN_MISMATCH, cell_texts_for_value, cells_for, text_to_edit
 from importer.mapping.options import NO_PROFILE
 from importer.mapping.transforms import translation_key
 from importer.parents.row_groups import rows_at_fault
 from importer.pipeline.convert import KEEP
 from importer.pipeline.stray_lines import claimed_columns, named_width
-from importer.pipeline.validate_file import rejudge
+from importer.pipeline.validate_file import revalidate
 from importer.profiles import saving
 from importer.uploads.context import UploadContext
-from importer.uploads.upload import Group, MadeFix
+from importer.uploads.upload import AppliedFix, ProblemGroup
 
 ACTIONS = ("replace", "clear", "leave_out")
 # These problems concern a whole cell, and not one of the parts that it is split into.
-_WHOLE_CELL_CODES = (MISFIT, SPLIT_IN_DOUBT)
+_WHOLE_CELL_CODES = (PATTERN_MISMATCH, SPLIT_IN_DOUBT)
 # Rows in one of these groups may each have meant another value, so no single text can replace them.
 _MANY_VALUES_CODES = ("currency", "mixed_currency", "percent_format", "lost_digits")
 # The value is wrong only beside its row's other values, or other records. In a later file it may be right.
@@ -46,16 +46,16 @@ Save = Callable[[Connection], None]
 class Fix:
     """One action on every row of a group of problems."""
 
-    group: Group
+    group: ProblemGroup
     action: str  # one of ACTIONS, or KEEP
     text: str = ""  # the replacement
     revision: int = 0  # of the upload; it identifies the fix
 
     @property
-    def made(self) -> MadeFix:
+    def made(self) -> AppliedFix:
         """Return the summary that the upload keeps, so that the fix can be taken back."""
         group = self.group
-        return MadeFix(
+        return AppliedFix(
             *(self.revision, self.action, group.field, group.value, self.text[:200]),
             *(group.count, group.first, group.last),
             code=group.code,
@@ -64,7 +64,7 @@ class Fix:
 
     def next_rows(self, ctx: UploadContext, after: int) -> Sequence[int]:
         """Return the numbers of the next batch of rows to fix."""
-        if self.group.code == HELD_BACK:  # these rows are valid, so fix the rows that hold them back
+        if self.group.code == PARENT_INVALID:  # these rows are valid, so fix the rows that hold them back
             numbers = rows_at_fault(ctx, self.group)
             start = bisect_right(numbers, after)
             return list(numbers[start : start + ctx.batch_rows])
@@ -72,7 +72,7 @@ class Fix:
 
     def prepare(self, ctx: UploadContext, numbers: Sequence[int]) -> Save:
         """Work out the fix for these rows, and return the function that saves it."""
-        stored = row_store.numbered(ctx.connection, ctx.upload.id, numbers)
+        stored = row_store.rows_by_number(ctx.connection, ctx.upload.id, numbers)
         leaves_out = self.action == "leave_out"
         edits, fixes = [], []
         for row in stored:
@@ -100,19 +100,19 @@ class Fix:
                 text_of(cells_for(mapping, field, [cells])[0]), self.group.value, text.strip()
             )
             text = text if mended is None else mended
-        return {**(texts_giving(mapping, field, text, cells) or {})}
+        return {**(cell_texts_for_value(mapping, field, text, cells) or {})}
 
 
 @dataclass(frozen=True)
-class TakingBack:
+class FixReversal:
     """The reversal of a fix. It puts the rows back as they were, except for cells edited since."""
 
-    made: MadeFix
+    made: AppliedFix
 
     def next_rows(self, ctx: UploadContext, after: int) -> Sequence[int]:
         """Return the numbers of the next batch of rows that the fix changed."""
         made, first, last = self.made, self.made.first, self.made.last
-        if made.code == HELD_BACK:  # the rows that were left out may lie outside the group's own
+        if made.code == PARENT_INVALID:  # the rows that were left out may lie outside the group's own
             first, last = 0, ctx.upload.last_row or last
         return row_store.next_with_fix(
             ctx.connection,
@@ -125,7 +125,7 @@ class TakingBack:
 
     def prepare(self, ctx: UploadContext, numbers: Sequence[int]) -> Save:
         """Work out the reversal for these rows, and return the function that saves it."""
-        stored = row_store.numbered(ctx.connection, ctx.upload.id, numbers)
+        stored = row_store.rows_by_number(ctx.connection, ctx.upload.id, numbers)
         fixes, edits = [orjson.loads(row.fixes or "{}") for row in stored], []
         for row, row_fixes in zip(stored, fixes, strict=True):
             current, changes = orjson.loads(row.edits or "{}"), row_fixes.pop(_fix_key(self.made.revision))
@@ -138,14 +138,14 @@ class TakingBack:
         return _prepare_save(ctx, stored, edits, fixes, False if self.made.action == "leave_out" else None)
 
 
-def from_task(saved: dict[str, Any]) -> Fix | TakingBack:
+def from_task(saved: dict[str, Any]) -> Fix | FixReversal:
     """Rebuild the fix that a staging checkpoint holds."""
     if "made" in saved:
-        return TakingBack(saved["made"])
+        return FixReversal(saved["made"])
     return Fix(saved["group"], saved["action"], saved["text"], saved["revision"])
 
 
-def actions_for(ctx: UploadContext, group: Group) -> list[str]:
+def actions_for(ctx: UploadContext, group: ProblemGroup) -> list[str]:
     """Return the actions that Review offers for a group of rows."""
     actions = _mending_actions(ctx, group)
     if group.code in _MANY_VALUES_CODES and group.count > 1:
@@ -153,8 +153,8 @@ def actions_for(ctx: UploadContext, group: Group) -> list[str]:
     return [*actions, KEEP] if group.code in DOUBTS and not group.warning else actions
 
 
-def _mending_actions(ctx: UploadContext, group: Group) -> list[str]:
-    if group.field in ctx.upload.mapping.sources and group.code not in OF_MATCHING:
+def _mending_actions(ctx: UploadContext, group: ProblemGroup) -> list[str]:
+    if group.field in ctx.upload.mapping.sources and group.code not in MATCHING_CODES:
         may_be_blank = group.code != "required" and not (
             ctx.upload.mode == "create" and ctx.binding.fields[group.field].required
         )
@@ -166,17 +166,17 @@ def _mending_actions(ctx: UploadContext, group: Group) -> list[str]:
     return ["clear", "leave_out"] if group.code == "stray_cell" else ["leave_out"]
 
 
-def check_replacement(ctx: UploadContext, group: Group, text: str) -> None:
+def check_replacement(ctx: UploadContext, group: ProblemGroup, text: str) -> None:
     """Raise `Refused` unless this text can replace the group's values."""
     mapping = ctx.upload.mapping
     if not text.strip():
         raise Refused(Message("Type the value that these rows should have."), "text")
-    if group.code not in _WHOLE_CELL_CODES and texts_giving(mapping, group.field, text, []) is None:
+    if group.code not in _WHOLE_CELL_CODES and cell_texts_for_value(mapping, group.field, text, []) is None:
         message = Message("The pattern of these columns cannot give that value. Edit their cells.")
         raise Refused(message, "text")
 
 
-def can_stand(ctx: UploadContext, group: Group) -> bool:
+def can_always_apply(ctx: UploadContext, group: ProblemGroup) -> bool:
     """Return whether the profile can make this fix to later files too.
 
     It does so with a translation, which needs the group's value to be a whole cell.
@@ -184,11 +184,15 @@ def can_stand(ctx: UploadContext, group: Group) -> bool:
     if group.code in (*_MANY_VALUES_CODES, *_CIRCUMSTANTIAL_CODES):
         return False
     upload = ctx.upload
-    if not (group.value and group.field in upload.mapping.sources and saving.can_teach(upload)):
+    if not (group.value and group.field in upload.mapping.sources and saving.can_save_profile(upload)):
         return False
-    if group.code == DISAGREES or upload.reading.profile == NO_PROFILE or upload.reading.remember is False:
+    if (
+        group.code == PARENT_DISAGREES
+        or upload.reading.profile == NO_PROFILE
+        or upload.reading.remember is False
+    ):
         return False
-    (row,) = row_store.numbered(ctx.connection, upload.id, [group.first])
+    (row,) = row_store.rows_by_number(ctx.connection, upload.id, [group.first])
     (cell,) = cells_for(upload.mapping, group.field, [orjson.loads(row.cells)])
     return translation_key(text_of(cell)) == translation_key(group.value)
 
@@ -216,7 +220,7 @@ def _prepare_save(
     left_out: bool | None,
 ) -> Save:
     """Return the function that saves the rows' `fixes`, and either their edits or `left_out`."""
-    save_edits = rejudge(ctx, stored, edits) if left_out is None else None
+    save_edits = revalidate(ctx, stored, edits) if left_out is None else None
     new_fixes = [
         (row.number, _dump_unless_empty(row_fixes)) for row, row_fixes in zip(stored, fixes, strict=True)
     ]

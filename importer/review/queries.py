@@ -17,12 +17,12 @@ from importer.db.rows import REJECTED, WAITING, StagedRow, current_cells
 from importer.db.tables import OWN_OUTCOME, UNUSUAL_BUCKET, rows
 from importer.formats.cells import text_of
 from importer.text import without_accents
-from importer.uploads.upload import OUTCOMES, VALID_BUCKETS, VERDICTS, Group, Upload
+from importer.uploads.upload import OUTCOMES, VALID_BUCKETS, VERDICTS, ProblemGroup, Upload
 from importer.worker import chunks
 
 Condition = ColumnElement[bool]
 
-LAST = 2**31 - 1  # past any row
+PAST_LAST_ROW = 2**31 - 1  # past any row
 OUTCOME_OF_BUCKET = {"create": "created", "update": "updated", "unchanged": "unchanged"}
 # The buckets of each tab. A tab omits the rows that the admin left out, and a "verdict:" view includes them.
 TABS = {"valid": VALID_BUCKETS} | {
@@ -45,7 +45,7 @@ class Selection:
     """Which of an upload's rows to show."""
 
     view: str = "all"  # one of VIEWS
-    group: Group | None = None  # in place of the view
+    group: ProblemGroup | None = None  # in place of the view
     search: str = ""
 
 
@@ -54,9 +54,9 @@ class _Subset(NamedTuple):
 
     condition: Condition
     first: int = 0
-    last: int = LAST
+    last: int = PAST_LAST_ROW
 
-    def narrowed(self, condition: Condition, first: int = 0, last: int = LAST) -> "_Subset":
+    def narrowed(self, condition: Condition, first: int = 0, last: int = PAST_LAST_ROW) -> "_Subset":
         return _Subset(self.condition & condition, max(self.first, first), min(self.last, last))
 
 
@@ -87,13 +87,13 @@ def _candidates(
     def nearest_first(query: Select[Any], number: Any) -> Select[Any]:
         return query.order_by(number.desc() if backwards else number).limit(limit)
 
-    first, last = (0, start - 1) if backwards else (min(start + 1, LAST), LAST)
+    first, last = (0, start - 1) if backwards else (min(start + 1, PAST_LAST_ROW), PAST_LAST_ROW)
     matching = _may_contain(backend_of(connection), selection.search) if selection.search else true()
     query = nearest_first(select(*_ROW_COLUMNS).where(rows.c.upload_id == upload.id, matching), rows.c.number)
     subsets = [] if selection.group else _subsets_of_view(connection, upload, selection.view)
     with backend_of(connection).in_index_order():
         if selection.group:
-            members: Any = problems.members(upload.id, selection.group, first, last)
+            members: Any = problems.select_group_rows(upload.id, selection.group, first, last)
             if not selection.search:
                 members = connection.scalars(nearest_first(members, members.selected_columns[0])).all()
                 first, last = min(members, default=0), max(members, default=0)
@@ -164,7 +164,7 @@ def _by_outcome(connection: Connection, upload: Upload, outcome: str) -> list[_S
         # "+ 0" hides these ranges from the index, so the query planner uses the one range around them all.
         position = (rows.c.group_start if upload.has_parents else rows.c.number) + 0
         within = or_(*(position.between(first, last) for first, last in spans))
-        end = LAST if upload.has_parents else spans[-1][1]
+        end = PAST_LAST_ROW if upload.has_parents else spans[-1][1]
         planned = rows.c.outcome.is_(None) & within
         return [subset.narrowed(planned, spans[0][0], end) for subset in _in_buckets(upload, *buckets)]
 

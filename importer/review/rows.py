@@ -9,19 +9,19 @@ import orjson
 
 from importer.db import problems
 from importer.db import rows as row_store
-from importer.db.column_types import load_sentence
+from importer.db.column_types import load_message
 from importer.db.rows import REJECTED, WAITING, StagedRow, current_cells
 from importer.db.tallies import verdict_of
 from importer.fields.problems import Problem
 from importer.formats.cells import Cell, text_of
 from importer.i18n.messages import Message
 from importer.review import queries as review_queries
-from importer.review.queries import LAST, OUTCOME_OF_BUCKET, Selection
+from importer.review.queries import OUTCOME_OF_BUCKET, PAST_LAST_ROW, Selection
 from importer.services import Services
 from importer.targets.records import record_id
 from importer.undo import log as undo_logs
 from importer.uploads.context import UploadContext
-from importer.uploads.upload import Group, Upload
+from importer.uploads.upload import ProblemGroup, Upload
 from importer.worker import chunks
 
 _CODES_THAT_NAME_THEIR_FIELD = {"required"}
@@ -70,9 +70,9 @@ def page(
     if upload.purged_at:
         return Page([], False, False)
     connection, backwards = services.connection, before is not None
-    start = max(0, min(after if before is None else before, LAST))
+    start = max(0, min(after if before is None else before, PAST_LAST_ROW))
     stored = review_queries.fetch(connection, upload, selection, start, limit + 1, backwards)
-    has_behind = start not in (0, LAST) and bool(
+    has_behind = start not in (0, PAST_LAST_ROW) and bool(
         review_queries.fetch(
             connection, upload, selection, start + (-1 if backwards else 1), 1, not backwards
         )
@@ -84,7 +84,7 @@ def page(
     return Page(rows, has_previous=has_behind, has_next=has_ahead)
 
 
-def one(services: Services, upload: Upload, number: int) -> ShownRow | None:
+def find_row(services: Services, upload: Upload, number: int) -> ShownRow | None:
     """Return the row that has this number, if there is one."""
     rows = page(services, upload, Selection(), after=number - 1, limit=1).rows
     return rows[0] if rows and rows[0].number == number else None
@@ -93,13 +93,13 @@ def one(services: Services, upload: Upload, number: int) -> ShownRow | None:
 def numbered(services: Services, upload: Upload, numbers: Sequence[int]) -> list[ShownRow]:
     """Return the rows that have these numbers, in the file's order."""
     return (
-        _build_shown_rows(services, upload, row_store.numbered(services.connection, upload.id, numbers))
+        _build_shown_rows(services, upload, row_store.rows_by_number(services.connection, upload.id, numbers))
         if numbers
         else []
     )
 
 
-def every(services: Services, upload: Upload, selection: Selection) -> Iterator[ShownRow]:
+def iter_rows(services: Services, upload: Upload, selection: Selection) -> Iterator[ShownRow]:
     """Yield every row of the selection."""
     return chain.from_iterable(batches(services, upload, selection))
 
@@ -120,7 +120,9 @@ def batches(services: Services, upload: Upload, selection: Selection) -> Iterato
 
 def _build_shown_rows(services: Services, upload: Upload, stored: Sequence[StagedRow]) -> list[ShownRow]:
     problems_by_row = (
-        problems.of(services.connection, upload.id, [row.number for row in stored]) if stored else {}
+        problems.problems_of_rows(services.connection, upload.id, [row.number for row in stored])
+        if stored
+        else {}
     )
     reached = (
         chunks.reached_spans(services.connection, upload.id, 0)[0] if stored and upload.accepted_at else []
@@ -151,7 +153,7 @@ def _build_shown_rows(services: Services, upload: Upload, stored: Sequence[Stage
                 },
                 repeats=row.repeats,
                 attempts=row.attempts or int(was_reached),
-                kept_because=row.kept_because and load_sentence(row.kept_because, row.kept_wording),
+                kept_because=row.kept_because and load_message(row.kept_because, row.kept_wording),
                 matched=row.record,
             )
         )
@@ -178,7 +180,7 @@ def _reasons(row: StagedRow) -> list[Problem]:
         return [
             Problem(
                 "failed" if failed else "last_error",
-                load_sentence(row.error, row.error_wording),
+                load_message(row.error, row.error_wording),
                 warning=not failed,
             )
         ]
@@ -197,10 +199,10 @@ class RecordIds:
 
     def __init__(self, services: Services, upload: Upload) -> None:
         self._ctx = UploadContext(services, upload)
-        self._unread_logs = list(undo_logs.listed(services.connection, upload.id))
+        self._unread_logs = list(undo_logs.list_summaries(services.connection, upload.id))
         self._identities: dict[int, Sequence[Any]] = {}
 
-    def of(self, rows: Sequence[ShownRow]) -> dict[int, Any]:
+    def for_rows(self, rows: Sequence[ShownRow]) -> dict[int, Any]:
         """Return the record ids by row number.
 
         A failed row has none, nor has a row whose new record undo deleted.
@@ -229,10 +231,10 @@ class RecordIds:
             }
 
 
-def as_plain(id: Any) -> Any:
+def id_for_json(id: Any) -> Any:
     """Convert a record id for JSON: a number, a text, or a list of them for a key of several columns."""
     if isinstance(id, tuple):
-        return list(map(as_plain, id))
+        return list(map(id_for_json, id))
     return id if id is None or type(id) in (int, str) else str(id)
 
 
@@ -242,30 +244,30 @@ def record_urls(services: Services, upload: Upload, rows: Sequence[ShownRow]) ->
     written = [row for row in rows if row.outcome in ("created", "updated")]
     if not (written and link) or upload.status in ("undoing", "undone"):
         return {}
-    return {number: link(id) for number, id in RecordIds(services, upload).of(written).items()}
+    return {number: link(id) for number, id in RecordIds(services, upload).for_rows(written).items()}
 
 
-def sentence(services: Services, upload: Upload, problem: Problem | Group) -> str:
+def describe_problem(services: Services, upload: Upload, problem: Problem | ProblemGroup) -> str:
     """Write a problem so that it makes sense away from its cell, by adding its field's label if needed."""
-    field = services.binding_of(upload).fields.get(problem.field)
+    field = services.binding_for_upload(upload).fields.get(problem.field)
     if field is None or _names_its_field(problem, field.label):
         return problem.message
     return Message("{label}: {problem}", label=field.label, problem=problem.message)
 
 
-def _names_its_field(problem: Problem | Group, label: str) -> bool:
+def _names_its_field(problem: Problem | ProblemGroup, label: str) -> bool:
     if isinstance(problem.message, Message):
         return problem.code in _CODES_THAT_NAME_THEIR_FIELD
     # A host's message is plain text, so only its start can tell. The host's tests compare it whole.
     return problem.message.startswith(label)
 
 
-def sentence_with_rows(services: Services, upload: Upload, group: Group) -> str:
+def describe_problem_group(services: Services, upload: Upload, group: ProblemGroup) -> str:
     """Write a group's problem with its row numbers, for places that have no table of rows to link to."""
-    return at_rows(sentence(services, upload, group), group.count, group.first)
+    return with_row_numbers(describe_problem(services, upload, group), group.count, group.first)
 
 
-def at_rows(problem: str, count: int, first: int) -> str:
+def with_row_numbers(problem: str, count: int, first: int) -> str:
     """Put the row's number, or the count and first number of several rows, before a problem."""
     if count == 1:
         return Message("Row {number}: {reason}", number=first, reason=problem)

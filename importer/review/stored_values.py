@@ -11,7 +11,7 @@ from sqlalchemy import Column
 from importer.formats.cells import text_of
 from importer.i18n.messages import Message, joined
 from importer.mapping.field_cells import cells_for
-from importer.pipeline.convert import display
+from importer.pipeline.convert import display_texts
 from importer.pipeline.transform import rows_to_write
 from importer.review.rows import ShownRow
 from importer.text import tidy
@@ -28,11 +28,11 @@ def remarks(ctx: UploadContext, rows: Sequence[ShownRow]) -> dict[tuple[int, int
     The column is None for a field that only a transform fills. A row that updates a record already shows its
     changes, so it gets a remark on a value only where a column option, such as a split, changed the text.
     """
-    if not rows or not revisions.values_hold(ctx):
+    if not rows or not revisions.values_still_hold(ctx):
         return {}
     mapping, records = ctx.upload.mapping, _new_records(ctx, rows)
     remarks_by_cell: dict[tuple[int, int | None], list[str]] = {}
-    changeable = set(ctx.binding.changeable)
+    changeable = set(ctx.binding.changeable_fields)
     for name, (column, *_) in mapping.sources.items():
         default = _default(ctx, name)
         for row, mapped_cell in zip(
@@ -51,9 +51,11 @@ def remarks(ctx: UploadContext, rows: Sequence[ShownRow]) -> dict[tuple[int, int
                 remark = Message("{label}: {remark}", label=ctx.binding.fields[name].label, remark=remark)
             if remark:
                 remarks_by_cell.setdefault((row.number, column), []).append(remark)
-    for name in [name for name in ctx.fed if name in ctx.derived and name not in mapping.sources]:
+    for name in [
+        name for name in ctx.supplied_fields if name in ctx.derived_fields and name not in mapping.sources
+    ]:
         filled = {number: values[name] for number, values in records.items() if values.get(name) is not None}
-        for number, text in zip(filled, display(ctx, name, list(filled.values())), strict=True):
+        for number, text in zip(filled, display_texts(ctx, name, list(filled.values())), strict=True):
             remark = Message(
                 "{label}: {remark}", label=ctx.binding.field(name).label, remark=_stored_as(text)
             )
@@ -71,13 +73,13 @@ def _record_names(ctx: UploadContext, rows: Sequence[ShownRow]) -> Iterator[tupl
     ):
         return
     with ctx.as_step():
-        keys = [key for key in ctx.foreign_keys if key.name_columns and key.pointers[-1] in sources]
+        keys = [key for key in ctx.foreign_keys if key.name_columns and key.referring_fields[-1] in sources]
         if not keys:
             return
         converted = rows_to_write(ctx, [row.number for row in rows], [row.typed_cells for row in rows])
         names = [key.record_names([row.values for row in converted]) for key in keys]
     for key, key_names in zip(keys, names, strict=True):
-        column = sources[key.pointers[-1]][0]
+        column = sources[key.referring_fields[-1]][0]
         yield from (((row.number, column), name) for row, name in zip(rows, key_names, strict=True) if name)
 
 
@@ -89,7 +91,7 @@ def _new_records(ctx: UploadContext, rows: Sequence[ShownRow]) -> dict[int, dict
     with ctx.as_step():
         converted = rows_to_write(ctx, [row.number for row in rows], [row.typed_cells for row in rows])
         if ctx.target and ctx.target.has_validators:
-            return {row.number: ctx.target.validated(row.values)[0] for row in converted}
+            return {row.number: ctx.target.apply_validators(row.values)[0] for row in converted}
     return {row.number: row.values for row in converted}
 
 
@@ -97,9 +99,9 @@ def _remark(ctx: UploadContext, name: str, text: str, value: Any, default: str |
     """Describe how the value to be stored differs from the cell's text, or return None if it does not."""
     if value is None:
         return default or (Message("Stored as a blank") if text else None)
-    if (name in ctx.related and name not in ctx.derived) or _is_same_number(text, value):
+    if (name in ctx.related and name not in ctx.derived_fields) or _is_same_number(text, value):
         return None
-    (stored,) = display(ctx, name, [value])
+    (stored,) = display_texts(ctx, name, [value])
     return None if stored == text else _stored_as(stored)
 
 
@@ -131,7 +133,7 @@ def _default(ctx: UploadContext, name: str) -> str | None:
         value = _constant_default(column)
     if value is None or callable(value):
         return _UNKNOWN_DEFAULT
-    text = value if type(value) is str else display(ctx, name, [value])[0]
+    text = value if type(value) is str else display_texts(ctx, name, [value])[0]
     return Message("Gets the default, “{text}”", text=text[:160]) if text else None
 
 

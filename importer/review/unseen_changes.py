@@ -17,7 +17,7 @@ from importer.db.tables import reviewers
 from importer.resources.context import Actor
 from importer.services import Services
 from importer.uploads import history
-from importer.uploads.revisions import locked
+from importer.uploads.revisions import lock_upload
 from importer.uploads.upload import Upload
 
 
@@ -59,7 +59,7 @@ class UnseenChanges:
     def last_shown(self) -> int | None:
         return last_shown(self._services.connection, self._upload.id, self._actor)
 
-    def lines(self) -> list[history.Line]:
+    def lines(self) -> list[history.HistoryEntry]:
         """List the unseen changes, oldest first. There are none once the upload is past Review."""
         shown = None if self._is_decided() else self.last_shown()
         return [] if shown is None else self._entries_after(shown)
@@ -67,7 +67,7 @@ class UnseenChanges:
     def record_first_visit(self, line: int) -> None:
         """Start counting unseen changes from this entry, unless the person has visited before."""
         if self.last_shown() is None:
-            with self._services.set_aside(), self._updating() as shown:
+            with self._services.set_aside_host_work(), self._updating() as shown:
                 if shown is None:
                     self._record(line)
 
@@ -107,13 +107,13 @@ class UnseenChanges:
     def _is_decided(self) -> bool:
         return self._upload.accepted_at is not None or self._upload.ended
 
-    def _entries_after(self, line: int) -> list[history.Line]:
+    def _entries_after(self, line: int) -> list[history.HistoryEntry]:
         return history.by_people(self._services.connection, self._upload.id, after_line=line)
 
     @contextmanager
     def _updating(self) -> Iterator[int | None]:
-        with self._services.writing() as connection:
-            locked(connection, self._upload)
+        with self._services.write_transaction() as connection:
+            lock_upload(connection, self._upload)
             yield self.last_shown()
 
     def _record(self, line: int) -> None:

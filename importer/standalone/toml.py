@@ -264,7 +264,7 @@ def _record_url(heading: str, pattern: str) -> Callable[[Any], str]:
     return lambda record_id: pattern.replace("{id}", quote(str(record_id), safe=""))
 
 
-def keywords_of(field_class: type) -> list[str]:
+def constructor_keywords(field_class: type) -> list[str]:
     """List the options that a field class takes, including those that it passes on to its base classes."""
     own, *bases = [vars(base)["__init__"] for base in field_class.__mro__[:-1] if "__init__" in vars(base)]
     return [
@@ -277,7 +277,7 @@ def keywords_of(field_class: type) -> list[str]:
 
 def options_of(*field_classes: type) -> dict[str, ValueType]:
     """Return the TOML keys that any of these field classes takes, each with its type of value."""
-    names = [name for field_class in field_classes for name in keywords_of(field_class)]
+    names = [name for field_class in field_classes for name in constructor_keywords(field_class)]
     return {name: FIELD_OPTIONS[name] for name in names if name in FIELD_OPTIONS}
 
 

@@ -31,7 +31,7 @@ class Missing:
             raise SetupError(f"max_share is {self.max_share!r}. Give a share from 0 to 1, like 0.2.")
 
 
-def as_value_of(typed: Field, value: Any) -> Any:
+def convert_declared_value(typed: Field, value: Any) -> Any:
     """Convert a declared value as if it were a cell, so that TOML can give a date or an enum's member."""
     if value is None or callable(value) or value == "":
         return value

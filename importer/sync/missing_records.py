@@ -18,7 +18,7 @@ from importer.db import retention
 from importer.db import rows as row_store
 from importer.i18n.messages import Message, joined
 from importer.parents import names as parent_names
-from importer.pipeline.convert import display
+from importer.pipeline.convert import display_texts
 from importer.resources.binding import Binding
 from importer.services import Services
 from importer.sync import queries as sync_queries
@@ -29,7 +29,7 @@ from importer.targets.scoped import Identity, format_stored
 from importer.targets.soft_deletes import hidden_among
 from importer.targets.target import Target
 from importer.uploads.context import BATCH_ROWS, UploadContext
-from importer.uploads.upload import Absent, Upload
+from importer.uploads.upload import MissingCounts, Upload
 
 Transaction = Callable[[], AbstractContextManager[Connection]]  # opens a short write transaction
 
@@ -40,14 +40,16 @@ _LONGEST_SHOWN = 100
 _MISALIGNED_CODES = ("stray_cell", "wrapped_row", "cut_off_row")
 
 
-def take_long(ctx: UploadContext) -> bool:
+def listing_needs_worker(ctx: UploadContext) -> bool:
     """Say whether listing the missing records, or deleting their list, is too much work for a request."""
     if ctx.retirement and ctx.target:
         return ctx.target.records.count() > INLINE_RECORDS
     return ctx.upload.missing > INLINE_RECORDS
 
 
-def settle(ctx: UploadContext, transaction: Transaction, *, relist: bool) -> Absent | None:
+def update_missing_list(
+    ctx: UploadContext, transaction: Transaction, *, relist: bool
+) -> MissingCounts | None:
     """Bring the list of missing records up to date, and return its counts. Return None if this is no sync.
 
     Pass `relist=False` if no row's key has changed: an existing list then stays as it is.
@@ -56,7 +58,7 @@ def settle(ctx: UploadContext, transaction: Transaction, *, relist: bool) -> Abs
     if relist or not (previous and retirement):
         while sync_queries.after(ctx.connection, ctx.upload.id, 0, 1):
             with transaction() as connection:
-                retention.delete_some(connection, ctx.upload.id, retention.MISSING)
+                retention.delete_batch(connection, ctx.upload.id, retention.MISSING)
     if ctx.target is None or retirement is None:
         return None
     if previous and not relist:
@@ -66,10 +68,12 @@ def settle(ctx: UploadContext, transaction: Transaction, *, relist: bool) -> Abs
     if ctx.parent:
         with transaction() as connection:
             missing_count = sync_queries.spare_refused_lines(
-                connection, ctx.upload.id, parent_names.parent_refused(ctx)
+                connection, ctx.upload.id, parent_names.parent_refused_message(ctx)
             )
-    keyless = row_store.without_key(ctx.connection, ctx.upload.id, ctx.binding.key_fields, _MISALIGNED_CODES)
-    return Absent(missing_count, active_count, *keyless)
+    keyless = row_store.count_without_key(
+        ctx.connection, ctx.upload.id, ctx.binding.key_fields, _MISALIGNED_CODES
+    )
+    return MissingCounts(missing_count, active_count, *keyless)
 
 
 def _list_missing(
@@ -118,7 +122,7 @@ def _active_records(
     connection is free while the caller works.
     """
     key, snapshots = ctx.binding.key, target.snapshots
-    for records in target.records.every([*key, *retirement.fields], BATCH_ROWS):
+    for records in target.records.all_in_batches([*key, *retirement.fields], BATCH_ROWS):
         dumped = [
             snapshots.dump(record, key) for record in records if not retirement.is_retired(record.values)
         ]
@@ -144,9 +148,9 @@ def _describe_missing(
     ]
     present = [record for record in records if record]
     key = ctx.binding.key
-    others = [name for name in ctx.binding.stored if name not in (*key, *retirement.fields)]
+    others = [name for name in ctx.binding.stored_fields if name not in (*key, *retirement.fields)]
     names = [*key, *others[: _FIELDS_SHOWN * ctx.resource.show_records]]
-    texts = [display(ctx, name, [record.values[name] for record in present]) for name in names]
+    texts = [display_texts(ctx, name, [record.values[name] for record in present]) for name in names]
     return [
         MissingRecord(
             number,
@@ -156,7 +160,7 @@ def _describe_missing(
             parent=parent,
         )
         for number, (record, parent, *shown) in enumerate(
-            zip(present, parent_names.parents_of(ctx, present), *texts, strict=True), first
+            zip(present, parent_names.parent_keys_of(ctx, present), *texts, strict=True), first
         )
     ]
 
@@ -205,7 +209,7 @@ def _to_show(services: Services, upload: Upload, listed: Sequence[MissingRecord]
     ]
 
 
-def what_is_written(binding: Binding, values: Mapping[str, Any]) -> str:
+def describe_written_values(binding: Binding, values: Mapping[str, Any]) -> str:
     """Describe the values that a sync writes, such as "Active becomes no, Desk is cleared"."""
     return joined([_describe_change(binding, name, value) for name, value in values.items()], ", ")
 

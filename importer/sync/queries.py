@@ -7,7 +7,7 @@ import orjson
 from sqlalchemy import ColumnElement, Connection, Select, func, or_, select, true
 
 from importer.db.backends import backend_of
-from importer.db.column_types import dump_sentence, load_sentence
+from importer.db.column_types import dump_message, load_message
 from importer.db.tables import missing
 from importer.parents import queries as parent_queries
 from importer.undo.log import LoggedUpdate
@@ -93,7 +93,7 @@ def _from_row(row: Any) -> MissingRecord:
         digest=row.digest,
         shown=orjson.loads(row.shown),
         outcome=row.outcome,
-        reason=row.reason and load_sentence(row.reason, row.wording),
+        reason=row.reason and load_message(row.reason, row.wording),
         written=LoggedUpdate(*orjson.loads(row.written)) if row.written else None,
         parent=row.parent,
     )
@@ -105,7 +105,7 @@ def save_outcomes(connection: Connection, upload_id: int, records: Iterable[Miss
         (
             record.number,
             record.outcome,
-            *dump_sentence(record.reason),
+            *dump_message(record.reason),
             record.written and _json(list(record.written)),
         )
         for record in sorted(records, key=lambda record: record.number)
@@ -130,7 +130,7 @@ def mark_kept_as_retired(connection: Connection, upload_id: int) -> int:
 
 def spare_all(connection: Connection, upload_id: int, reason: str) -> int:
     """Spare the records that are still to be retired. Return how many."""
-    text, wording = dump_sentence(reason)
+    text, wording = dump_message(reason)
     pending = missing.update().filter_by(upload_id=upload_id, outcome=None)
     return connection.execute(pending.values(outcome=SPARED, reason=text, wording=wording)).rowcount
 
@@ -142,8 +142,8 @@ def spare_refused_lines(connection: Connection, upload_id: int, reason: str) -> 
     """
     of_upload = missing.update().filter_by(upload_id=upload_id)
     connection.execute(of_upload.filter_by(outcome=SPARED).values(outcome=None, reason=None, wording=None))
-    text, wording = dump_sentence(reason)
-    refused = missing.c.parent.in_(parent_queries.refused_in_review(upload_id))
+    text, wording = dump_message(reason)
+    refused = missing.c.parent.in_(parent_queries.select_refused_in_review(upload_id))
     connection.execute(of_upload.where(refused).values(outcome=SPARED, reason=text, wording=wording))
     return count_outcomes(connection, upload_id).get(None, 0)
 

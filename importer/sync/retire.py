@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TypedDict, cast
 
-from importer.db.backends.stored_values import alike
+from importer.db.backends.stored_values import same_stored_value
 from importer.i18n.messages import Message
 from importer.parents import names as parent_names
 from importer.parents import queries as parent_queries
@@ -18,7 +18,7 @@ from importer.sync import queries as sync_queries
 from importer.sync.queries import RETIRED, SPARED, MissingRecord
 from importer.targets.errors import NOT_CHANGED
 from importer.targets.records import Record
-from importer.targets.scoped import TWINS, Identity
+from importer.targets.scoped import AMBIGUOUS_KEY, Identity
 from importer.undo import log as undo_logs
 from importer.uploads import queries as upload_queries
 from importer.uploads import revisions
@@ -44,7 +44,7 @@ class RetireTask(TypedDict, total=False):
     again: bool  # try the records that were spared: their parents may have been imported on a retry
 
 
-def retire(worker: WorkerSession) -> None:
+def run_retire_chunk(worker: WorkerSession) -> None:
     """Run a retire chunk."""
     ctx, claim = worker.ctx, worker.claim
     task = cast(RetireTask, claim.task)
@@ -52,7 +52,7 @@ def retire(worker: WorkerSession) -> None:
         alone, again = task.get("alone", False), task.get("again", False)
         counts = retire_span(ctx, claim.first_row, claim.last_row, alone=alone, again=again)
         chunks.close(connection, claim)
-        if not upload_queries.add_to(connection, claim.upload_id, IMPORTING, **counts):
+        if not upload_queries.add_to_counters(connection, claim.upload_id, IMPORTING, **counts):
             raise ClaimLost
 
 
@@ -64,7 +64,7 @@ def retire_span(
     See `RetireTask` for `alone` and `again`. An atomic import fails if the database refuses a record.
     """
     target, retirement = ctx.target, ctx.retirement
-    if target is None or retirement is None or not revisions.values_hold(ctx):
+    if target is None or retirement is None or not revisions.values_still_hold(ctx):
         raise UploadFailed(revisions.CHANGED_MIDWAY)
     listed = sync_queries.between(ctx.connection, ctx.upload.id, first, last)
     listed = [missing for missing in listed if missing.outcome == (SPARED if again else None)]
@@ -77,18 +77,18 @@ def retire_span(
         )
 
     with ctx.calling_host():
-        ctx.backend.lock_table(target.shape.table, alone=alone)
+        ctx.backend.lock_table(target.shape.table, exclusive=alone)
         identities = [target.snapshots.load(missing.identity, ()).identity for missing in listed]
         for missing, records in zip(listed, retirement.read_whole(identities, lock=True), strict=True):
             if len(records) == 1 and retirement.digest(records[0]) == missing.digest:
                 candidates.append((missing, records[0]))
             else:
                 decided.append(
-                    _spared(missing, TWINS if len(records) > 1 else _CHANGED if records else _GONE)
+                    _spared(missing, AMBIGUOUS_KEY if len(records) > 1 else _CHANGED if records else _GONE)
                 )
         if ctx.parent:
             refused = _lines_of_refused_parents(ctx, candidates, again)
-            reason = parent_names.parent_refused(ctx)
+            reason = parent_names.parent_refused_message(ctx)
             decided += [_spared(missing, reason) for missing in refused.values()]
             candidates = [
                 (missing, record) for missing, record in candidates if missing.number not in refused
@@ -121,10 +121,12 @@ def _lines_of_refused_parents(
     # A list that release 0.2 made names no parents, and Review has spared nothing in it. The names come from
     # the host's records and resource, which a migration cannot reach.
     unnamed = {missing.number: record for missing, record in candidates if missing.parent is None}
-    late_names = parent_names.parents_of(ctx, list(unnamed.values()))
+    late_names = parent_names.parent_keys_of(ctx, list(unnamed.values()))
     parents.update(zip(unnamed, late_names, strict=True))
     names = set(filter(None, parents.values()))
-    refused = parent_queries.refused(ctx.connection, ctx.upload.id, names, in_review=again or any(late_names))
+    refused = parent_queries.refused_parents(
+        ctx.connection, ctx.upload.id, names, in_review=again or any(late_names)
+    )
     return {missing.number: missing for missing, _ in candidates if parents[missing.number] in refused}
 
 
@@ -139,7 +141,7 @@ def _log_retired(
     decided = []
     for (missing, earlier), update in zip(batch, logged, strict=True):
         current = ctx.target.snapshots.load(undo_logs.as_stored(update.snapshot), update.fields).values
-        if update.snapshot and all(alike(current[name], earlier.values[name]) for name in names):
+        if update.snapshot and all(same_stored_value(current[name], earlier.values[name]) for name in names):
             decided.append(_spared(missing, NOT_CHANGED))  # a trigger kept the old values
         else:
             decided.append(missing._replace(outcome=RETIRED, reason=None, written=update))
@@ -162,6 +164,6 @@ def spare_all_if_keys_rewritten(ctx: UploadContext) -> int:
     Review matched the keys as the file has them, so its list of missing records can then not be trusted.
     Return how many records were spared.
     """
-    if ctx.target and ctx.retirement and ctx.target.rewritten_keys.met_a_record():
+    if ctx.target and ctx.retirement and ctx.target.rewritten_keys.collided_with_record():
         return sync_queries.spare_all(ctx.connection, ctx.upload.id, _UNCERTAIN)
     return 0

@@ -13,7 +13,7 @@ from importer.targets.errors import host_code
 from importer.targets.records import Record
 from importer.targets.scoped import Identity
 from importer.targets.target import Target, Values
-from importer.targets.unmapped_columns import mark
+from importer.targets.unmapped_columns import checksum_of
 from importer.uploads import queries as upload_queries
 from importer.uploads.upload import Upload
 
@@ -40,7 +40,7 @@ class Retirement:
         """Return the values that retire this record."""
         return self._evaluate(self._missing.set, stored)
 
-    def restoring(self, stored: Values) -> Values:
+    def restoring_values(self, stored: Values) -> Values:
         """Return the values that restore a record which the file lists, or none if it is not retired."""
         if not self.is_retired(stored):
             return {}
@@ -63,14 +63,14 @@ class Retirement:
 
     def read_whole(self, identities: Sequence[Identity], *, lock: bool = False) -> list[list[Record]]:
         """Read records as `digest` needs them: with every field, and the text of every other column."""
-        fields = self._target.binding.stored
-        texts = [other.text for other in self._target.others.besides(fields).values()]
+        fields = self._target.binding.stored_fields
+        texts = [other.text for other in self._target.unmapped_columns.not_filled_by(fields).values()]
         return self._target.records.by_identity(identities, fields, texts, lock)
 
     def digest(self, record: Record) -> int:
         """Return a checksum of a whole record, by which a change since Review is noticed."""
-        snapshot = self._target.snapshots.dump(record, self._target.binding.stored)
-        return (mark(orjson.dumps(snapshot, default=str).decode()) or 0) >> 1
+        snapshot = self._target.snapshots.dump(record, self._target.binding.stored_fields)
+        return (checksum_of(orjson.dumps(snapshot, default=str).decode()) or 0) >> 1
 
 
 def corrects_a_sync(connection: Connection, upload: Upload) -> bool:

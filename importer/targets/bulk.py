@@ -18,8 +18,8 @@ from sqlalchemy import (
 
 from importer.db.backends.lists import Columns, Rows, Tuples, has_none
 from importer.db.backends.stored_values import plain
-from importer.resources.table_shape import counts_up, has_default
-from importer.targets.errors import PASSED_OVER, RowRefused, host_code
+from importer.resources.table_shape import has_default, is_autoincrement
+from importer.targets.errors import NOT_STORED, RowRefused, host_code
 from importer.targets.scoped import Change, Identity, Reader, Scoped, comparable
 from importer.targets.soft_deletes import HIDDEN, hidden_among
 from importer.targets.writer import Writer
@@ -139,7 +139,7 @@ class BulkWriter(Writer):
     def _identities(self, stored: Tuples, count: int) -> list[Identity]:
         """Read the identities that an insert returned. Raise RowRefused if the database skipped a row."""
         if len(stored) != count:
-            raise RowRefused(PASSED_OVER)
+            raise RowRefused(NOT_STORED)
         return Reader(self._scoped.backend, self._identity).values(stored) if self._identity else [()] * count
 
     def update(self, changes: Sequence[Change]) -> None:
@@ -175,7 +175,7 @@ def _default_expression(column: Column[Any]) -> ColumnElement[Any] | None:
         if default.is_scalar:
             return literal(default.arg, column.type)
         return default.arg if default.is_clause_element else None
-    if not isinstance(column.server_default, DefaultClause) or counts_up(column):
+    if not isinstance(column.server_default, DefaultClause) or is_autoincrement(column):
         return None
     declared: Any = column.server_default.arg
     if isinstance(declared, str):

@@ -12,7 +12,7 @@ from importer.db.backends import is_transient
 from importer.errors import SetupError
 from importer.i18n.messages import Message
 
-PASSED_OVER = Message("The database passed over this row without storing it.")
+NOT_STORED = Message("The database passed over this row without storing it.")
 NOT_CHANGED = Message("The database passed over this change without making it.")
 NOT_DELETED = Message("The database passed over this record without deleting it.")
 

@@ -27,7 +27,7 @@ Values = Mapping[str, Any]
 _MANY_DIGITS = re.compile(r"[0-9.]{17}")
 
 
-def null_mark(column: Column[Any]) -> str:
+def null_document_key(column: Column[Any]) -> str:
     """Name the entry in a record's values that says this column is NULL, so undo can restore the NULL."""
     return f"${column.name}"
 
@@ -64,11 +64,11 @@ class JsonColumns:
         by_field = {
             name: Codec(partial(to_json, field), partial(from_json, field)) for name, field in fields.items()
         }
-        return by_field | {null_mark(column): Codec() for column in self.columns(self._custom)}
+        return by_field | {null_document_key(column): Codec() for column in self.columns(self._custom)}
 
     def read(self, column: Column[Any], stored: Any, names: Iterable[str]) -> dict[str, Any]:
         """Return the values of the named fields that this column holds, given its stored document."""
-        values: dict[str, Any] = {null_mark(column): None} if stored is None else {}
+        values: dict[str, Any] = {null_document_key(column): None} if stored is None else {}
         document = plain(stored) if isinstance(plain(stored), Mapping) else {}
         exact = _exact_document(column, stored) if document else {}
         for name in names:
@@ -118,7 +118,7 @@ class JsonColumns:
                     document[place.key] = _parse_json(value.raw)
                 else:
                     document[place.key] = to_json(self._binding.field(name), value)
-        if not document and null_mark(column) in values:
+        if not document and null_document_key(column) in values:
             return None
         if was_sorted:  # so that a key which is taken out and put back leaves the same text
             document = dict(sorted(document.items()))

@@ -17,8 +17,8 @@ from sqlalchemy.orm.exc import FlushError, StaleDataError
 from importer.db.backends.lists import Columns, Tuples
 from importer.db.backends.stored_values import Stored, plain
 from importer.i18n.messages import Message
-from importer.resources.table_shape import counts_up, has_default
-from importer.targets.errors import NOT_CHANGED, NOT_DELETED, PASSED_OVER, RowRefused, host_code
+from importer.resources.table_shape import has_default, is_autoincrement
+from importer.targets.errors import NOT_CHANGED, NOT_DELETED, NOT_STORED, RowRefused, host_code
 from importer.targets.scoped import Change, Identity, Scoped, comparable
 from importer.targets.soft_deletes import HIDDEN, load_hidden
 from importer.targets.writer import Writer
@@ -41,7 +41,7 @@ class ModelWriter(Writer):
     @cached_property
     def _ids_rise(self) -> bool:
         """Say whether generated ids rise. The ORM assumes so when it assigns a batch's ids to instances."""
-        counted = filter(counts_up, self._shape.primary_key)
+        counted = filter(is_autoincrement, self._shape.primary_key)
         return all(map(self._scoped.backend.ids_rise, counted))
 
     def create(
@@ -66,11 +66,11 @@ class ModelWriter(Writer):
             for batch in batches:
                 with host_code():
                     self._session.add_all(batch)
-                self._flush(PASSED_OVER)
+                self._flush(NOT_STORED)
         identities = [self._identity_of(instance) for instance in instances]
         stored = self._count(identities) if None in counts else sum(filter(None, counts))
         if stored < len(instances):
-            raise RowRefused(PASSED_OVER)
+            raise RowRefused(NOT_STORED)
         return identities
 
     @contextmanager

@@ -17,7 +17,7 @@ from importer.db.backends.stored_values import Lenient, Stored, plain
 from importer.lookups.many_to_many import Links
 from importer.resources.binding import Binding
 from importer.resources.context import Context
-from importer.resources.table_shape import Shape
+from importer.resources.table_shape import TableShape
 from importer.targets.json_columns import JsonColumns
 from importer.targets.keys import Key, RecordKeys
 from importer.targets.scoped import Identity, Reader, Scoped, all_comparable
@@ -51,14 +51,14 @@ class Records:
     has no primary key.
     """
 
-    def __init__(self, binding: Binding, shape: Shape, context: Context) -> None:
+    def __init__(self, binding: Binding, shape: TableShape, context: Context) -> None:
         self.binding = binding
         self.shape = shape
         self.scoped = Scoped.declared(shape, binding.resource.scope, context)
         self.scope = self.scoped.scope
         self.key_columns = [binding.columns[name] for name in binding.key]
         self.identity = shape.primary_key or self.key_columns
-        self.documents = JsonColumns(binding)
+        self.json_columns = JsonColumns(binding)
         self.links = {
             name: Links(relation, context) for name, relation in binding.relations.items() if relation.through
         }
@@ -119,7 +119,7 @@ class Records:
         return RecordKeys(self.scoped, fields, self.key_columns, self.indexes)
 
     @cached_property
-    def finders(self) -> Columns:
+    def identity_probes(self) -> Columns:
         """Return the expressions to compare when finding records by identity."""
         return [self.backend.comparison(column).probe for column in self.identity]
 
@@ -162,7 +162,7 @@ class Records:
         self, identities: Sequence[Identity], fields: Sequence[str], extra: Columns = (), lock: bool = False
     ) -> list[list[Record]]:
         """Return a list of records for each identity. Only a table with no primary key can give several."""
-        conditions = list(self.backend.matching(self.finders, identities))
+        conditions = list(self.backend.matching(self.identity_probes, identities))
         records = self._read(fields, conditions, extra=extra, lock=lock)
         groups = _grouped(all_comparable([record.identity for record in records]), records)
         matches = [groups.get(identity, []) for identity in all_comparable(identities)]
@@ -196,7 +196,7 @@ class Records:
             later = tuple_(*self.identity) > tuple_(*map(_bound, self.identity, last))
             return self._read(fields, [later], window=window)
 
-    def every(self, fields: Sequence[str], size: int) -> Iterator[list[Record]]:
+    def all_in_batches(self, fields: Sequence[str], size: int) -> Iterator[list[Record]]:
         """Yield all records in batches, from one query.
 
         Many-to-many links are not read, because the connection is busy until the last batch.
@@ -209,13 +209,15 @@ class Records:
 
     def _reader(self, fields: Sequence[str]) -> Reader:
         own = [self.binding.columns[name] for name in fields if name in self.binding.columns]
-        return Reader(self.backend, [*self.identity, *own, *self.documents.columns(fields)], by_column=True)
+        return Reader(
+            self.backend, [*self.identity, *own, *self.json_columns.columns(fields)], by_column=True
+        )
 
     def _as_records(self, fields: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> list[Record]:
         """Build records from rows laid out as: identity, fields, JSON columns, extra columns."""
         names, documents = (
             [name for name in fields if name in self.binding.columns],
-            self.documents.columns(fields),
+            self.json_columns.columns(fields),
         )
         width, end = len(self.identity), len(self.identity) + len(names)
         rest = end + len(documents)
@@ -225,7 +227,7 @@ class Records:
         records = list(map(Record, identities, map(dict, map(zip, repeat(names), field_values)), extras))
         for position, column in enumerate(documents, end):
             for record, row in zip(records, rows, strict=True):
-                record.values.update(self.documents.read(column, row[position], fields))
+                record.values.update(self.json_columns.read(column, row[position], fields))
         return records
 
     def _read(
@@ -245,7 +247,7 @@ class Records:
             query = query.order_by(*self.shape.primary_key).slice(*window)
         records = self._as_records(fields, reader.values(self.scoped.read(query, conditions)))
         for name in [name for name in fields if name in self.links] if records else ():
-            linked = self.links[name].of([record.identity[0] for record in records])
+            linked = self.links[name].linked_ids([record.identity[0] for record in records])
             for record in records:
                 record.values[name] = sorted(linked.get(record.identity[0], ())) or None
         return records

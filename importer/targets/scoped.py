@@ -19,28 +19,30 @@ from importer.db.backends.stored_values import Stored, plain
 from importer.fields import Field
 from importer.i18n.messages import Message
 from importer.resources.context import Context
-from importer.resources.scope import Scope, scope_for
-from importer.resources.table_shape import Shape
+from importer.resources.scope import Scope, evaluate_scope
+from importer.resources.table_shape import TableShape
 from importer.targets.errors import NOT_CHANGED, NOT_DELETED, RowRefused
 
 Identity = tuple[Any, ...]
 Change = tuple[Identity, dict[Column[Any], Any]]
 
-TWINS = Message("Another record has the same key, and the table has no primary key to tell them apart.")
+AMBIGUOUS_KEY = Message(
+    "Another record has the same key, and the table has no primary key to tell them apart."
+)
 
 
 class Scoped:
     """A host's table together with the scope that restricts every statement on it."""
 
-    def __init__(self, shape: Shape, scope: Scope, session: Session) -> None:
+    def __init__(self, shape: TableShape, scope: Scope, session: Session) -> None:
         self.shape = shape
         self.scope = scope
         self.session = session
 
     @classmethod
-    def declared(cls, shape: Shape, scope: Any, context: Context) -> "Scoped":
+    def declared(cls, shape: TableShape, scope: Any, context: Context) -> "Scoped":
         """Resolve a declared scope for one upload. A model's subclass sees only its own records."""
-        resolved = scope_for(scope, shape, context)
+        resolved = evaluate_scope(scope, shape, context)
         resolved.filters.extend(shape.class_filters)
         return cls(shape, resolved, context.session)
 
@@ -126,7 +128,7 @@ class Scoped:
 
 def _expect(wanted: int, touched: int, skipped_message: str) -> None:
     if touched != wanted:
-        raise RowRefused(skipped_message if touched < wanted else TWINS)
+        raise RowRefused(skipped_message if touched < wanted else AMBIGUOUS_KEY)
 
 
 class Reader:

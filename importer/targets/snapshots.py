@@ -11,7 +11,7 @@ from importer.db.backends.lists import Columns, unpacked
 from importer.targets.codecs import Codec, codec_for, list_codec
 from importer.targets.records import Record, Records
 from importer.targets.scoped import Identity
-from importer.targets.unmapped_columns import UnmappedColumns, mark
+from importer.targets.unmapped_columns import UnmappedColumns, checksum_of
 
 # A record as JSON values: its identity, its fields, and then a checksum for each unmapped column.
 # It is empty for a record that cannot be found again.
@@ -28,7 +28,7 @@ class Snapshots:
     @cached_property
     def codecs(self) -> dict[str, Codec]:
         by_field = {name: self._codec(column) for name, column in self._records.binding.columns.items()}
-        by_field |= self._records.documents.codecs
+        by_field |= self._records.json_columns.codecs
         return by_field | {
             name: list_codec(self._codec(links.far)) for name, links in self._records.links.items()
         }
@@ -55,7 +55,7 @@ class Snapshots:
         records = self._records
         if not records.identity or not identities:
             return [()] * len(identities), []
-        texts = [unmapped.text for unmapped in self._others.besides(fields).values()] if whole else []
+        texts = [unmapped.text for unmapped in self._others.not_filled_by(fields).values()] if whole else []
         snapshots = (are_new and self._read_as_json(identities, fields, texts)) or self._read_as_records(
             records, identities, fields, texts
         )
@@ -86,7 +86,10 @@ class Snapshots:
         columns = [
             *map(Codec.dump_all, self._identity_codecs, identities),
             *(self.codecs[name].dump_all([record.values[name] for record in records]) for name in fields),
-            *(list(map(mark, texts)) for texts in zip(*(record.extra for record in records), strict=True)),
+            *(
+                list(map(checksum_of, texts))
+                for texts in zip(*(record.extra for record in records), strict=True)
+            ),
         ]
         return list(map(list, zip(*columns, strict=True)))
 
@@ -98,7 +101,7 @@ class Snapshots:
         return [
             *map(Codec.dump, self._identity_codecs, record.identity),
             *[codecs[name].dump(values[name]) for name in fields],
-            *map(mark, record.extra),
+            *map(checksum_of, record.extra),
         ]
 
     def _read_as_json(
@@ -117,11 +120,11 @@ class Snapshots:
         columns = [*records.identity, *(records.binding.columns[name] for name in fields)]
         if (query := backend.packed(records.scoped.select(*columns, *texts))) is None:
             return None
-        documents = records.scoped.read_among(query, records.finders, identities)
+        documents = records.scoped.read_among(query, records.identity_probes, identities)
         rows = unpacked(document for (document,) in documents)
         for position in range(len(columns), len(columns) + len(texts)):
             for row in rows:
-                row[position] = mark(row[position])
+                row[position] = checksum_of(row[position])
         width = len(records.identity)
         stored_identities = list(
             zip(*(map(itemgetter(position), rows) for position in range(width)), strict=True)

@@ -16,7 +16,7 @@ from sqlalchemy import Column, func
 
 from importer.db.backends.lists import Condition
 from importer.db.backends.stored_values import underlying_type
-from importer.resources.table_shape import counts_up
+from importer.resources.table_shape import is_autoincrement
 from importer.targets.scoped import Scoped
 from importer.text import tidy
 
@@ -77,7 +77,7 @@ class Spellings:
         self._fold = fold
         self._is_missed = is_missed
         self._capitals = capitals
-        self._id = next((column for column in scoped.shape.primary_key if counts_up(column)), None)
+        self._id = next((column for column in scoped.shape.primary_key if is_autoincrement(column)), None)
         self._read_up_to: int | None = None
         self._is_empty = True
 

@@ -16,12 +16,12 @@ from importer.lookups.foreign_keys import ForeignKey, declared_foreign_keys, pla
 from importer.resources.binding import Binding
 from importer.resources.context import Context
 from importer.resources.scope import as_type_of, default_maker
-from importer.resources.table_shape import Shape
+from importer.resources.table_shape import TableShape
 from importer.targets.bulk import BulkWriter
 from importer.targets.errors import NOT_CHANGED, RowRefused, host_code
 from importer.targets.model import ModelWriter, has_set_listener, run_validators
 from importer.targets.records import Records
-from importer.targets.scoped import TWINS, Change, Identity, Reader, comparable
+from importer.targets.scoped import AMBIGUOUS_KEY, Change, Identity, Reader, comparable
 from importer.targets.snapshots import Snapshots
 from importer.targets.unmapped_columns import UnmappedColumns
 from importer.targets.write_checks import RewrittenKeys
@@ -42,14 +42,14 @@ class Target:
     It turns fields into columns, adds defaults and the scope's values, and passes the result to a `Writer`.
     """
 
-    def __init__(self, binding: Binding, shape: Shape, context: Context) -> None:
+    def __init__(self, binding: Binding, shape: TableShape, context: Context) -> None:
         self.binding = binding
         self.shape = shape
         self.context = context
         self.records = Records(binding, shape, context)
         self.scope = self.records.scope
-        self.others = UnmappedColumns(self.records)
-        self.snapshots = Snapshots(self.records, self.others)
+        self.unmapped_columns = UnmappedColumns(self.records)
+        self.snapshots = Snapshots(self.records, self.unmapped_columns)
         self.rewritten_keys = RewrittenKeys(self.records)
         self._mapper = shape.mapper if binding.uses_orm else None
         self._foreign_keys: dict[tuple[str, ...], list[ForeignKey]] = {}
@@ -60,7 +60,7 @@ class Target:
 
     @cached_property
     def writer(self) -> Writer:
-        scoped, finders = self.records.scoped, self.records.finders
+        scoped, finders = self.records.scoped, self.records.identity_probes
         if self._mapper:
             return ModelWriter(scoped, self._mapper, finders)
         return BulkWriter(scoped, self.records.identity, finders)
@@ -95,7 +95,7 @@ class Target:
         return from_params | self.scope.stamps
 
     @cached_property
-    def unholdable(self) -> dict[str, Callable[[str], bool]]:
+    def unstorable_text_tests(self) -> dict[str, Callable[[str], bool]]:
         """Return, by field, a test for text that the field's column cannot store.
 
         A column with a custom type has no test, because that type may encode the text.
@@ -104,7 +104,9 @@ class Target:
         columns = (self.binding.parent.binding.columns if self.binding.parent else {}) | self.binding.columns
         columns |= {part.name: part.column for relation in relations.values() for part in relation.parts}
         texts = {name: column for name, column in columns.items() if isinstance(column.type, String)}
-        return {name: test for name, column in texts.items() if (test := backend.unholdable(column))}
+        return {
+            name: test for name, column in texts.items() if (test := backend.unstorable_text_test(column))
+        }
 
     @property
     def has_validators(self) -> bool:
@@ -116,7 +118,7 @@ class Target:
         names = {self._attributes[name] for name in self.binding.key if name in self._attributes}
         return {name for name in names if self._mapper and has_set_listener(self._mapper, name)}
 
-    def validated(self, values: Values) -> tuple[Values, dict[str, str]]:
+    def apply_validators(self, values: Values) -> tuple[Values, dict[str, str]]:
         """Run the model's validators. Return the values that it would keep, and its complaints, by field."""
         assert self._mapper is not None
         names = {self._attributes[name]: name for name in values if name in self._attributes}
@@ -153,7 +155,7 @@ class Target:
                 )
                 with host_code():
                     by_column[column] = [as_type_of(column, value) for value in filled]
-        for column in (documents := self.records.documents).columns(self.binding.custom):
+        for column in (documents := self.records.json_columns).columns(self.binding.custom):
             by_column[column] = documents.created(column, by_column.get(column, [None] * len(rows)), rows)
         by_column |= {column: [value] * len(rows) for column, value in self.stamps.items()}
         identities = self._insert(by_column)
@@ -209,7 +211,7 @@ class Target:
         self._check_change_of_class(by_column)
         identities = [tuple(map(values.get, identity, id)) for id, values in by_column]
         if with_columns := [position for position, (_, values) in enumerate(by_column) if values]:
-            learn = self.others.watch(
+            learn = self.unmapped_columns.watch(
                 [by_column[position][0] for position in with_columns],
                 set[str]().union(*(values for _, values in changes)),
             )
@@ -225,7 +227,7 @@ class Target:
 
         The document is read under the row's lock, so that a key which somebody has just written is not lost.
         """
-        documents, scoped = self.records.documents, self.records.scoped
+        documents, scoped = self.records.json_columns, self.records.scoped
         for column in documents.columns(self.binding.custom):
             positions = {
                 comparable(id): position
@@ -235,10 +237,10 @@ class Target:
             reader = Reader(scoped.backend, [*self.records.identity, column])
             query = scoped.select(*reader.selected).with_for_update()
             stored_rows = scoped.read_among(
-                query, self.records.finders, [changes[position][0] for position in positions.values()]
+                query, self.records.identity_probes, [changes[position][0] for position in positions.values()]
             )
             if len(stored_rows) != len(positions):
-                raise RowRefused(NOT_CHANGED if len(stored_rows) < len(positions) else TWINS)
+                raise RowRefused(NOT_CHANGED if len(stored_rows) < len(positions) else AMBIGUOUS_KEY)
             for *id, stored in reader.values(stored_rows):
                 position = positions[comparable(id)]
                 by_column[position][1][column] = documents.written(column, stored, changes[position][1])
@@ -287,5 +289,7 @@ class Target:
             dangling = scoped.select(func.count()).where(
                 *(column.is_not(None) for column in key.columns), ~exists
             )
-            if any(count for (count,) in scoped.read_among(dangling, self.records.finders, identities)):
+            if any(
+                count for (count,) in scoped.read_among(dangling, self.records.identity_probes, identities)
+            ):
                 raise RowRefused(DANGLING)

@@ -14,14 +14,14 @@ from sqlalchemy import Connection, select
 
 from importer.db.backends.facts import ColumnFacts
 from importer.db.tables import bookkeeping
-from importer.resources.table_shape import Shape
+from importer.resources.table_shape import TableShape
 from importer.targets.records import Records
 from importer.targets.scoped import Identity
 
 _WATCHED_RECORDS = 20
 
 
-def of(connection: Connection, table: str) -> set[str]:
+def bookkeeping_columns(connection: Connection, table: str) -> set[str]:
     """Return the table's columns that have been seen to change by themselves."""
     return set(connection.scalars(select(bookkeeping.c.column_name).filter_by(table_name=table)))
 
@@ -32,7 +32,7 @@ def _save_bookkeeping_columns(connection: Connection, table: str, columns: Colle
     Two chunks may both add the same column. That is harmless, whereas a unique index would make one chunk
     wait.
     """
-    if new := set(columns) - of(connection, table):
+    if new := set(columns) - bookkeeping_columns(connection, table):
         connection.execute(bookkeeping.insert(), [{"table_name": table, "column_name": name} for name in new])
 
 
@@ -43,12 +43,12 @@ class UnmappedColumn(NamedTuple):
     text: sa.ColumnElement[str]
 
 
-def mark(text: str | None) -> int | None:
+def checksum_of(text: str | None) -> int | None:
     """Compute a checksum, which reveals a change without keeping a copy of a large or secret value."""
     return None if text is None else zlib.crc32(text.encode())
 
 
-def kept_up_columns(shape: Shape) -> list[sa.Column[Any]]:
+def auto_updated_columns(shape: TableShape) -> list[sa.Column[Any]]:
     """List the columns that are declared to change on every update, such as `updated_at` or a version."""
     return [
         column
@@ -73,7 +73,7 @@ class UnmappedColumns:
         They come from the database, since a model need not map them all.
         """
         records, backend = self._records, self._records.backend
-        auto_updated = kept_up_columns(records.shape)
+        auto_updated = auto_updated_columns(records.shape)
         excluded = {
             (column.table, column.name)
             for column in (*records.identity, *records.scope.stamps, *auto_updated)
@@ -86,7 +86,7 @@ class UnmappedColumns:
             if (table, name) not in excluded and not facts.generated
         }
 
-    def besides(self, fields: Collection[str]) -> dict[str, UnmappedColumn]:
+    def not_filled_by(self, fields: Collection[str]) -> dict[str, UnmappedColumn]:
         """Return, by name, the watched columns that these fields do not fill."""
         columns, table = self._records.binding.columns, self._records.shape.table
         filled = {
@@ -95,9 +95,9 @@ class UnmappedColumns:
         }
         return {name: unmapped for name, unmapped in self._all.items() if name not in filled}
 
-    def learnt(self) -> set[str]:
+    def observed_bookkeeping(self) -> set[str]:
         """Return the names of the target's columns that have been seen to change by themselves."""
-        return of(self._records.connection, self._records.shape.table.fullname)
+        return bookkeeping_columns(self._records.connection, self._records.shape.table.fullname)
 
     def watch(
         self, identities: Sequence[Identity], written: Collection[str]
@@ -108,7 +108,7 @@ class UnmappedColumns:
         the update, with the records' new identities.
         """
         records = self._records.without_filters
-        unlisted = self.besides([*records.binding.stored, *written])
+        unlisted = self.not_filled_by([*records.binding.stored_fields, *written])
         documents = {custom.column.name for custom in records.binding.custom.values()}
         watched = {
             name: column

@@ -38,14 +38,14 @@ def written_in_scope(records: Records, write: Callable[[], list[Identity]]) -> l
     """
     scoped = records.scoped
     if counts_records(records):
-        scoped.backend.lock_table(records.shape.table, alone=True)
+        scoped.backend.lock_table(records.shape.table, exclusive=True)
         before, identities = records.count(), write()
         is_inside = records.count() - before >= len(identities)
     else:
         identities, is_inside = write(), True
         if records.scope.conditions and records.identity:
             distinct = list(dict.fromkeys(identities))
-            counts = scoped.read_among(scoped.select(func.count()), records.finders, distinct)
+            counts = scoped.read_among(scoped.select(func.count()), records.identity_probes, distinct)
             is_inside = sum(count for (count,) in counts) >= len(distinct)
     if not is_inside:
         raise RowRefused(OUTSIDE_SCOPE)
@@ -85,7 +85,7 @@ class RewrittenKeys:
         if self._records.binding.missing:
             self._refused.append((error, key))
 
-    def met_a_record(self) -> bool:
+    def collided_with_record(self) -> bool:
         """Say whether a row that matched no record was refused because its key turned into a stored one."""
         records, refused, self._refused = self._records, self._refused, []
         if keys := [

@@ -114,7 +114,7 @@ def rewrite(connection: Connection, undo_log_id: int, undo_log: UndoLog) -> None
     connection.execute(undo_logs.update().where(undo_logs.c.id == undo_log_id).values(content=content))
 
 
-def listed(connection: Connection, upload_id: int) -> list[LogSummary]:
+def list_summaries(connection: Connection, upload_id: int) -> list[LogSummary]:
     """List an upload's logs in the order in which they were written."""
     query = select(*(undo_logs.c[name] for name in LogSummary._fields)).filter_by(upload_id=upload_id)
     return list(map(LogSummary._make, connection.execute(query.order_by(undo_logs.c.id))))

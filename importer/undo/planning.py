@@ -9,7 +9,7 @@ from importer.sync import queries as sync_queries
 from importer.undo import log as undo_logs
 from importer.uploads import queries as upload_queries
 from importer.uploads.context import UploadContext
-from importer.uploads.lifecycle import allowed, move
+from importer.uploads.lifecycle import can_transition, transition
 from importer.uploads.upload import Upload
 from importer.worker import chunks
 
@@ -22,14 +22,14 @@ class UndoTask(TypedDict, total=False):
     with_lines: bool  # a first undo with parents: this chunk takes back their lines too
 
 
-def could_undo(upload: Upload) -> bool:
+def can_undo(upload: Upload) -> bool:
     """Say whether the upload's state allows an undo. An undo that kept any record can be run again."""
-    if allowed("undo_again", upload.status):
+    if can_transition("undo_again", upload.status):
         return bool(upload.kept or upload.parents_kept)
-    return allowed("undo", upload.status)
+    return can_transition("undo", upload.status)
 
 
-def follow_up_failed(connection: Connection, upload: Upload) -> bool:
+def after_undo_failed(connection: Connection, upload: Upload) -> bool:
     """Say whether an undo finished although `after_undo` failed, so that Retry can call it again."""
     return upload.status == "undone" and chunks.exist(connection, upload.id, ["failed"], ["announce"])
 
@@ -38,7 +38,7 @@ def plan_undo(ctx: UploadContext) -> None:
     """Add the chunks of an undo. `undo.steps` runs them."""
     connection, upload = ctx.connection, ctx.upload
     again = upload.status == "undone"
-    logs = undo_logs.listed(connection, upload.id)
+    logs = undo_logs.list_summaries(connection, upload.id)
     task = UndoTask(again=True) if again else UndoTask(with_lines=True) if upload.has_parents else UndoTask()
     spans = [(log, (log.first_row, log.last_row, dict(UndoTask(undo_log=log.id) | task))) for log in logs]
     if upload.has_parents:
@@ -57,16 +57,18 @@ def start_undo(ctx: UploadContext, by: str) -> None:
     """Plan the undo, and move the upload to `undoing`."""
     connection, upload = ctx.connection, ctx.upload
     plan_undo(ctx)
-    if not allowed("undo_again", upload.status):
+    if not can_transition("undo_again", upload.status):
         # `after_commit` must not be called later for records that this undo takes back.
-        chunks.restate(connection, upload.id, ["announce"], "failed", "dropped")
-        move(connection, upload.id, "undo", by=by, done=0, goal=upload.written, failed_step=None)
+        chunks.change_state(connection, upload.id, ["announce"], "failed", "dropped")
+        transition(
+            connection, upload.id, "undo", by=by, done=0, goal=upload.records_written, failed_step=None
+        )
         return
-    chunks.restate(connection, upload.id, ["announce"], "failed", "waiting")
+    chunks.change_state(connection, upload.id, ["announce"], "failed", "waiting")
     upload_queries.change(
         connection,
         upload.id,
         kept=upload.kept - sync_queries.mark_kept_as_retired(connection, upload.id),
         tally=replace(upload.tally, kept_parents=[]),
     )
-    move(connection, upload.id, "undo_again", by=by, done=0, goal=upload.kept)
+    transition(connection, upload.id, "undo_again", by=by, done=0, goal=upload.kept)

@@ -70,7 +70,7 @@ def preview(services: Services, upload: Upload) -> Preview:
 def _count_and_choose_logs(ctx: UploadContext, result: Preview) -> ExaminedLogs:
     """Count the records that undo would try, and choose the first undo logs to examine."""
     upload, examined = ctx.upload, ExaminedLogs()
-    for summary in undo_logs.listed(ctx.connection, upload.id):
+    for summary in undo_logs.list_summaries(ctx.connection, upload.id):
         has_room = result.deleted + result.restored < PREVIEWED_RECORDS
         if upload.status != "undone":
             result.deleted += summary.created

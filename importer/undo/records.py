@@ -10,16 +10,16 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, inspect
 
-from importer.db.backends.stored_values import alike
+from importer.db.backends.stored_values import same_stored_value
 from importer.i18n.messages import Message, joined, lowered
 from importer.lookups.resolve import is_edited, lookup_checksums
 from importer.pipeline.savepoints import write_and_list_refused
 from importer.sync.queries import MissingRecord
 from importer.targets.errors import RowRefused, host_code
 from importer.targets.records import Record, record_id
-from importer.targets.scoped import TWINS, Identity, comparable
+from importer.targets.scoped import AMBIGUOUS_KEY, Identity, comparable
 from importer.targets.target import Target, Values
-from importer.targets.unmapped_columns import mark
+from importer.targets.unmapped_columns import checksum_of
 from importer.undo.log import Checksums, LoggedUpdate, UndoLog
 from importer.undo.references import IncomingReference, Referrers
 from importer.undo.reused_ids import (
@@ -81,10 +81,13 @@ class RecordUndoer:
         """List a log's created and updated records, last written first, for all rows or `only` these."""
         snapshots, outside = self._target.snapshots, set(undo_log.outside)
         created, updated = [], []
-        self._ctx.derived.update(set(undo_log.fields) - set(self._ctx.written))  # a transform filled those
+        self._ctx.derived_fields.update(
+            set(undo_log.fields) - set(self._ctx.written_fields)
+        )  # a transform filled those
         lost_fields = set(undo_log.fields) - snapshots.codecs.keys()
         is_undeclared = bool(
-            lost_fields and lost_fields & self._target.others.besides(self._ctx.written).keys()
+            lost_fields
+            and lost_fields & self._target.unmapped_columns.not_filled_by(self._ctx.written_fields).keys()
         )
         for number, snapshot in reversed(undo_log.created):
             if only is not None and number not in only:
@@ -149,14 +152,15 @@ class RecordUndoer:
 
     def already_restored(self, entries: Sequence[UndoEntry]) -> set[int]:
         """Find the updated records to which somebody has given back their earlier values."""
-        known, fields = [entry for entry in entries if entry.identity], self._ctx.written
+        known, fields = [entry for entry in entries if entry.identity], self._ctx.written_fields
         matches = self._target.records.by_identity([entry.identity for entry in known], fields)
         return {
             entry.number
             for entry, records in zip(known, matches, strict=True)
             if len(records) == 1
             and all(
-                name in fields and alike(records[0].values[name], old) for name, old in entry.before.items()
+                name in fields and same_stored_value(records[0].values[name], old)
+                for name, old in entry.before.items()
             )
         }
 
@@ -186,7 +190,7 @@ class RecordUndoer:
 
         For a created record every column counts. For an update, only its key and the fields that it changed.
         """
-        fields, watched = self._ctx.written, self._watched_columns(entries)
+        fields, watched = self._ctx.written_fields, self._watched_columns(entries)
         reasons: dict[int, str] = {
             entry.number: _GONE for entry in entries if entry.has_vanished or not entry.identity
         }
@@ -200,25 +204,27 @@ class RecordUndoer:
             )
             for entry, records in zip(batch, matches, strict=True):
                 if len(records) != 1:
-                    reasons[entry.number] = TWINS if records else _GONE
+                    reasons[entry.number] = AMBIGUOUS_KEY if records else _GONE
                 elif edited := _edited_columns(entry, records[0], watched):
                     reasons[entry.number] = self._edited_reason(edited)
         return reasons
 
     def _watched_columns(self, entries: Sequence[UndoEntry]) -> _WatchedColumns:
         """Choose the columns in which a checksum would show an edit to one of these records."""
-        fields, others = self._ctx.written, self._target.others
+        fields, others = self._ctx.written_fields, self._target.unmapped_columns
         # The fields that a transform filled differ from one undo log to the next.
         in_every_snapshot = [
             name
             for name in fields
-            if name not in self._ctx.derived or all(name in entry.written.values for entry in entries)
+            if name not in self._ctx.derived_fields or all(name in entry.written.values for entry in entries)
         ]
         has_checksums = any(entry.checksums is not None for entry in entries)
-        columns = others.besides(in_every_snapshot) if has_checksums else {}
-        for name in others.learnt() if columns else ():  # these are known to change by themselves
+        columns = others.not_filled_by(in_every_snapshot) if has_checksums else {}
+        for name in (
+            others.observed_bookkeeping() if columns else ()
+        ):  # these are known to change by themselves
             columns.pop(name, None)
-        derived = columns.keys() - others.besides(fields).keys()
+        derived = columns.keys() - others.not_filled_by(fields).keys()
         without_default = {name for name, column in columns.items() if not column.facts.has_default}
         return _WatchedColumns(
             list(columns), [column.text for column in columns.values()], without_default - derived
@@ -237,7 +243,7 @@ class RecordUndoer:
         if not set(names).isdisjoint(binding.key):
             return _OTHER_KEY
         labels = {column.name: binding.field(name).label for name, column in binding.columns.items()}
-        labels |= {name: binding.field(name).label for name in binding.stored}
+        labels |= {name: binding.field(name).label for name in binding.stored_fields}
         shown = sorted(labels.get(name) or name.replace("_", " ").capitalize() for name in names)
         return Message("Edited since the import: {labels}.", labels=joined(shown, ", "))
 
@@ -245,7 +251,7 @@ class RecordUndoer:
     def referrers(self) -> Referrers:
         """Return the finder of references. It ignores filters, so ask it only about checked records."""
         records = self._target.records
-        return Referrers(records.without_filters.scoped, records.identity, records.finders)
+        return Referrers(records.without_filters.scoped, records.identity, records.identity_probes)
 
     def _referred_reason(self, incoming: IncomingReference) -> str:
         name = incoming.reference.table
@@ -266,7 +272,7 @@ class RecordUndoer:
     def _is_own_link(self, incoming: IncomingReference) -> bool:
         """Say whether a reference is a many-to-many link that the import wrote as a field of the record."""
         links = self._target.records.links
-        own = [links[name].near for name in self._ctx.fields if name in links]
+        own = [links[name].near for name in self._ctx.record_fields if name in links]
         source = (incoming.reference.table, incoming.reference.columns)
         return any((near.table.name, (near.name,)) == source for near in own)
 
@@ -283,7 +289,7 @@ class RecordUndoer:
         A reference does not count if the referring record is deleted too or is already `gone`, if it is
         `restored` to point elsewhere, or if the reference is `excused`.
         """
-        if entries and (reason := self.referrers.why_unknown):
+        if entries and (reason := self.referrers.why_delete_is_unsafe):
             return {entry.number: reason for entry in entries}
         deleting = {comparable(entry.identity): entry.number for entry in entries}
         columns = self._ctx.binding.columns
@@ -294,7 +300,7 @@ class RecordUndoer:
         }
         staying: list[IncomingReference] = []
         by_referrer: defaultdict[Identity, list[IncomingReference]] = defaultdict(list)
-        for incoming in self.referrers.holds([entry.identity for entry in entries]):
+        for incoming in self.referrers.incoming_references([entry.identity for entry in entries]):
             if incoming.referrer in deleting:
                 by_referrer[incoming.referrer or ()].append(incoming)
             elif not (
@@ -349,25 +355,29 @@ class RecordUndoer:
         ctx, identities = self._ctx, [entry.identity for entry in entries]
         if ctx.resource.delete:
             with self.referrers.refusing_cascades(len(entries)), host_code():
-                ctx.resource.delete([record_id(identity) for identity in identities], ctx.context)
+                ctx.resource.delete([record_id(identity) for identity in identities], ctx.host_context)
                 ctx.session.flush()
             return
         records = self._target.records.without_filters
-        links = [records.links[name] for name in ctx.fields if name in records.links]
+        links = [records.links[name] for name in ctx.record_fields if name in records.links]
         for link in links:
             link.set({identity[0]: () for identity in identities})
         # Look for references again. A link that the scope hides has not been removed, and if the batch was
         # split, a referring record may be in another part.
         deleting, referrers = set(map(comparable, identities)), set()
-        for incoming in self.referrers.holds(identities) if links or self.referrers.inward else ():
+        for incoming in (
+            self.referrers.incoming_references(identities)
+            if links or self.referrers.self_referring_columns
+            else ()
+        ):
             if incoming.referrer not in deleting:
                 raise RowRefused(self._referred_reason(incoming))
             referrers.add(incoming.referrer)
         # Records that refer to each other are unlinked first, so that they can be deleted in any order.
-        cleared = {column: None for column in self.referrers.inward if column.nullable}
+        cleared = {column: None for column in self.referrers.self_referring_columns if column.nullable}
         if cleared.keys().isdisjoint(records.identity):
             records.scoped.update(
-                records.finders, [(id, cleared) for id in identities if comparable(id) in referrers]
+                records.identity_probes, [(id, cleared) for id in identities if comparable(id) in referrers]
             )
         with self.referrers.refusing_cascades(len(entries)):
             for target, batch in self._split_by_filters(entries):
@@ -388,7 +398,7 @@ class RecordUndoer:
             }
             if created:
                 with ctx.calling_host():
-                    unused = self._unedited(undo_log, name, related.unused(created))
+                    unused = self._unedited(undo_log, name, related.lock_unused(created))
                     refused = {id for id, _ in write_and_list_refused(ctx, unused, related.delete)}
                 deleted |= {(name, id[0]) for id in unused if id not in refused}
         undo_log.related = [
@@ -406,7 +416,7 @@ class RecordUndoer:
             if field == name
         }
         current = (
-            lookup_checksums(related.relation, self._ctx.context, [id for (id,) in ids])
+            lookup_checksums(related.relation, self._ctx.host_context, [id for (id,) in ids])
             if ids and earlier
             else {}
         )
@@ -427,12 +437,12 @@ def _edited_columns(entry: UndoEntry, current: Record, watched: _WatchedColumns)
     edited = [
         name
         for name, written in entry.written.values.items()
-        if not alike(current.values.get(name, written), written)
+        if not same_stored_value(current.values.get(name, written), written)
     ]
     if entry.checksums is not None:
         for name, text in zip(watched.names, current.extra, strict=True):
             is_compared = name in entry.checksums or name in watched.null_if_unlogged
-            if is_compared and entry.checksums.get(name) != mark(text):
+            if is_compared and entry.checksums.get(name) != checksum_of(text):
                 edited.append(name)
     return edited
 

@@ -59,7 +59,7 @@ class Referrers:
         return sorted(references, key=lambda pair: (pair[1].table, pair[1].columns))
 
     @property
-    def inward(self) -> list[Column[Any]]:
+    def self_referring_columns(self) -> list[Column[Any]]:
         """List the columns by which the table refers to itself."""
         return [
             column
@@ -68,7 +68,7 @@ class Referrers:
             if reference.is_own and column.name in reference.columns
         ]
 
-    def holds(self, identities: Sequence[Identity]) -> Iterator[IncomingReference]:
+    def incoming_references(self, identities: Sequence[Identity]) -> Iterator[IncomingReference]:
         """Yield the references to these records, as far as a query can show them."""
         for table, reference in self._references if identities else ():
             if reference.readable:
@@ -115,7 +115,7 @@ class Referrers:
                 )
 
     @cached_property
-    def why_unknown(self) -> str | None:
+    def why_delete_is_unsafe(self) -> str | None:
         """Say why nothing may be deleted, if the database could cascade to a table without our knowing."""
         backend = self._scoped.backend
         return next(filter(None, map(backend.why_delete_is_unsafe, self._scoped.shape.tables)), None)
@@ -137,8 +137,8 @@ class Referrers:
 
         Use this inside a savepoint, so that the refusal rolls the deletion back.
         """
-        if self.why_unknown:
-            raise RowRefused(self.why_unknown)
+        if self.why_delete_is_unsafe:
+            raise RowRefused(self.why_delete_is_unsafe)
         if not (hidden := self._hidden_references):
             yield
             return

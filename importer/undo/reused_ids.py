@@ -15,12 +15,12 @@ from sqlalchemy import Column, Connection, func
 from importer.db.backends import backend_of
 from importer.db.backends.stored_values import plain
 from importer.lookups.foreign_keys import naming_columns
-from importer.lookups.related import Related
+from importer.lookups.related import RelatedRecords
 from importer.lookups.relations import Relation
 from importer.resources.context import Context
 from importer.targets.scoped import Scoped
 from importer.targets.target import Target
-from importer.targets.unmapped_columns import mark
+from importer.targets.unmapped_columns import checksum_of
 from importer.undo.log import RecordNames
 
 
@@ -36,7 +36,7 @@ def names_to_log(relation: Relation, context: Context, ids: Collection[int]) -> 
     if not (relation.id.primary_key and scoped.backend.reuses_ids(relation.shape.table)):
         return []
     last = scoped.backend.connection.scalar(scoped.select(func.max(relation.id)))
-    return sorted(Related(relation, context).names_of({*ids, *ids_in([last])}).items())
+    return sorted(RelatedRecords(relation, context).names_of({*ids, *ids_in([last])}).items())
 
 
 def reusable_id_columns(target: Target, fields: Sequence[str]) -> dict[str, Column[Any]]:
@@ -67,7 +67,7 @@ def _checksums(target: Target, id_column: Column[Any], ids: Collection[int]) -> 
     ]
     columns = key or naming_columns(table, [id_column]) or list(table.c)
     rows = _read(target.context.session.connection(), id_column, ids, columns)
-    return {id: str(mark(ascii(values))) for id, *values in rows}
+    return {id: str(checksum_of(ascii(values))) for id, *values in rows}
 
 
 def _read(
@@ -79,7 +79,7 @@ def _read(
     return [row for condition in conditions for row in connection.execute(query.where(condition))]
 
 
-def doubtful_lookup_ids(target: Target, related: Related, logged: RecordNames) -> set[int]:
+def doubtful_lookup_ids(target: Target, related: RelatedRecords, logged: RecordNames) -> set[int]:
     """Find a lookup's logged ids that now have another name, and may belong to another record."""
     ids = [id for id, _ in logged]
     present = _read(target.context.session.connection(), related.relation.id, ids)

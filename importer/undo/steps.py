@@ -90,16 +90,18 @@ class UndoReport:
     def close(self) -> None:
         """End the chunk. The upload's row is locked last, as in every chunk."""
         chunks.close(self._ctx.connection, self._claim)
-        if not upload_queries.add_to(self._ctx.connection, self._claim.upload_id, ["undoing"], **self.counts):
+        if not upload_queries.add_to_counters(
+            self._ctx.connection, self._claim.upload_id, ["undoing"], **self.counts
+        ):
             raise ClaimLost
 
 
-def restore(worker: WorkerSession) -> None:
+def run_restore_chunk(worker: WorkerSession) -> None:
     """Restore the records that one batch updated."""
     _take_back_rows(worker, created=False)
 
 
-def delete(worker: WorkerSession) -> None:
+def run_delete_chunk(worker: WorkerSession) -> None:
     """Delete the records that one batch created."""
     _take_back_rows(worker, created=True)
 
@@ -123,7 +125,7 @@ def _kept_rows(ctx: UploadContext, span: Claim | LogSummary) -> set[int]:
     return row_store.kept_between(ctx.connection, ctx.upload.id, span.first_row, span.last_row)
 
 
-def take_back_parents(worker: WorkerSession) -> None:
+def run_parents_chunk(worker: WorkerSession) -> None:
     """Take back the parents of one batch, each with all its lines."""
     ctx, report, task = worker.ctx, UndoReport(worker), cast(UndoTask, worker.claim.task)
     with worker.transaction():
@@ -164,7 +166,7 @@ def _retired_lines(groups: Sequence[UndoGroup]) -> list[MissingRecord]:
     return [record for group in groups for record in group.listed]
 
 
-def reinstate(worker: WorkerSession) -> None:
+def run_reinstate_chunk(worker: WorkerSession) -> None:
     """Bring back the records that a sync retired, except lines that were already tried with their parent."""
     undoer, report, claim = GroupUndoer(worker.ctx), UndoReport(worker), worker.claim
     with worker.transaction() as connection:
@@ -178,7 +180,7 @@ def reinstate(worker: WorkerSession) -> None:
         report.close()
 
 
-def tidy(worker: WorkerSession) -> None:
+def run_tidy_chunk(worker: WorkerSession) -> None:
     """Retry records that other records of this import blocked, then delete unused lookup records.
 
     Another record of the import may have referred to a record, or held a unique value that it needed back.
@@ -200,7 +202,7 @@ def tidy(worker: WorkerSession) -> None:
 
 def _retry_groups(ctx: UploadContext, report: UndoReport) -> list[str]:
     """Retry the kept groups until no more are taken back. Return the reasons for the first kept parents."""
-    logs = undo_logs.listed(ctx.connection, ctx.upload.id)
+    logs = undo_logs.list_summaries(ctx.connection, ctx.upload.id)
     while True:
         counts_before, reasons = report.counts.copy(), dict[int, str]()
         for log in reversed(logs):
@@ -244,8 +246,8 @@ def _retryable_entries(
     """
     retryable: dict[int, list[UndoEntry]] = {}
     gone: set[Identity] = set()
-    refers_to_itself = bool(undoer.referrers.inward)
-    for log in reversed(undo_logs.listed(ctx.connection, ctx.upload.id)):
+    refers_to_itself = bool(undoer.referrers.self_referring_columns)
+    for log in reversed(undo_logs.list_summaries(ctx.connection, ctx.upload.id)):
         kept = _kept_rows(ctx, log)
         if not (kept or ctx.resource.delete):
             continue
@@ -261,7 +263,7 @@ def _retryable_entries(
 def _delete_related(ctx: UploadContext) -> None:
     """Delete the unused records that the lookups of the rows and of their parents created."""
     lines, parents = RecordUndoer(ctx), RecordUndoer(ctx.parent) if ctx.parent else None
-    for log in undo_logs.listed(ctx.connection, ctx.upload.id) if ctx.related else ():
+    for log in undo_logs.list_summaries(ctx.connection, ctx.upload.id) if ctx.related else ():
         undo_log = undo_logs.read(ctx.connection, log.id)
         changed = lines.delete_related(undo_log)
         if parents and undo_log.parents:

@@ -15,22 +15,22 @@ from importer.feeds import queries as feed_queries
 from importer.feeds.file_order import FeedFile, newer_import
 from importer.formats.layout import is_unicode
 from importer.i18n.messages import Message, counted, joined
-from importer.mapping.conventions import WAYS
+from importer.mapping.conventions import CONVENTION_PHRASES
 from importer.mapping.options import column_title
 from importer.profiles import saving
 from importer.resources.context import Actor
 from importer.services import Services
-from importer.text import listed, quoted
+from importer.text import list_names, quoted
 from importer.uploads import history
 from importer.uploads import queries as upload_queries
-from importer.uploads.lifecycle import move
+from importer.uploads.lifecycle import transition
 from importer.uploads.upload import Upload
 
-WAITS = Message("It needs a second person's approval.")
+NEEDS_APPROVAL = Message("It needs a second person's approval.")
 _UPLOADED_IT = Message(
     "This needs a second person's approval, and you uploaded it. Someone else must accept it."
 )
-TAKE_BACK = Message(
+UNDO_NEEDS_APPROVAL = Message(
     "This import needed a second person's approval, and so does undoing or deleting it. Ask someone else."
 )
 _CHANGED_IT = Message(
@@ -38,13 +38,13 @@ _CHANGED_IT = Message(
 )
 
 
-def why_barred(services: Services, upload: Upload, actor: Actor) -> str | None:
+def why_cannot_approve(services: Services, upload: Upload, actor: Actor) -> str | None:
     """Return the reason that this actor cannot be the upload's second person, or None if they can."""
     if not services.resources[upload.resource].approval:
         return None
     if _is_same_person(actor, upload.owner_id, upload.owner_name, upload.actor.email):
         return _UPLOADED_IT
-    changers = history.changers(services.connection, upload.id)
+    changers = history.people_who_changed(services.connection, upload.id)
     return _CHANGED_IT if any(_is_same_person(actor, id, name) for id, name in changers) else None
 
 
@@ -63,37 +63,37 @@ def _addresses(*texts: str | None) -> set[str]:
     return {text.strip().casefold() for text in texts if text and "@" in text}
 
 
-def check(services: Services, upload: Upload, actor: Actor) -> None:
+def check_may_approve(services: Services, upload: Upload, actor: Actor) -> None:
     """Raise Forbidden if the upload needs approval and this actor may not give it."""
-    if reason := why_barred(services, upload, actor):
+    if reason := why_cannot_approve(services, upload, actor):
         raise Forbidden(reason)
 
 
-def check_take_back(services: Services, upload: Upload, actor: Actor) -> None:
+def check_may_undo_or_delete(services: Services, upload: Upload, actor: Actor) -> None:
     """Refuse an undo or a deletion by someone who could not have accepted the upload."""
-    if why_barred(services, upload, actor):
-        raise Forbidden(TAKE_BACK)
+    if why_cannot_approve(services, upload, actor):
+        raise Forbidden(UNDO_NEEDS_APPROVAL)
 
 
-def grant(services: Services, upload: Upload, actor: Actor) -> None:
+def record_approval(services: Services, upload: Upload, actor: Actor) -> None:
     """Record the actor's approval in the history, if the resource needs one.
 
     Raise Forbidden if they may not give it.
     """
     if services.resources[upload.resource].approval:
-        check(services, upload, actor)
+        check_may_approve(services, upload, actor)
         detail = Message("Revision {revision}", revision=upload.revision)
         history.add(services.connection, upload.id, "approve", by=actor.name, detail=detail)
 
 
-def objection(
+def refusal_to_accept(
     services: Services, upload: Upload, allow_invalid: bool, allow_missing: bool = False
 ) -> Refused | None:
     """Return the reason that the upload's rows cannot be accepted, or None.
 
     The refusal's `field` names the option that would overrule it, if there is one.
     """
-    if reason := why_none_can_be_missed(upload):
+    if reason := why_missing_is_unknown(upload):
         return Refused(reason)
     if reason := _why_invalid_rows_block(services, upload, allow_invalid):
         return Refused(reason, "allow_invalid" if services.resources[upload.resource].allow_invalid else "")
@@ -102,7 +102,7 @@ def objection(
     return None
 
 
-def why_none_can_be_missed(upload: Upload) -> str | None:
+def why_missing_is_unknown(upload: Upload) -> str | None:
     """Explain that a sync cannot tell which records are missing, if any row's key is unreadable."""
     if not (upload.tally.missing and upload.tally.missing.keyless):
         return None
@@ -148,7 +148,7 @@ def _why_invalid_rows_block(services: Services, upload: Upload, allow_invalid: b
     )
 
 
-def accept_unseen(services: Services, connection: Connection, upload: Upload) -> None:
+def accept_automatically(services: Services, connection: Connection, upload: Upload) -> None:
     """Start the import of an upload that its sender accepted in advance, unless it needs a person's review.
 
     This is tried only once. After any later change, a person decides.
@@ -166,12 +166,12 @@ def _why_review_is_needed(
     Without `may_quote`, the reasons leave out the file's column titles, for text that is sent outside the
     app.
     """
-    refusal = objection(services, upload, allow_invalid)
+    refusal = refusal_to_accept(services, upload, allow_invalid)
     return joined(
         [
             str(refusal) if refusal else None,
             *(_feed_surprises(services, upload, may_quote) if upload.feed else ()),
-            WAITS if services.resources[upload.resource].approval else None,
+            NEEDS_APPROVAL if services.resources[upload.resource].approval else None,
         ]
     )
 
@@ -192,7 +192,7 @@ def _feed_surprises(services: Services, upload: Upload, may_quote: bool) -> Iter
             len(unknown),
             "The file has {count:,} column that neither the profile nor a field knows{titles}.",
             "The file has {count:,} columns that neither the profile nor a field knows{titles}.",
-            titles=Message(": {names}", names=listed(unknown, 8)) if may_quote else "",
+            titles=Message(": {names}", names=list_names(unknown, 8)) if may_quote else "",
         )
     layout, profile = upload.layout, saving.profile_of(upload)
     if layout and layout.accented and layout.encoding and not is_unicode(layout.encoding):
@@ -204,13 +204,13 @@ def _feed_surprises(services: Services, upload: Upload, may_quote: bool) -> Iter
     elif layout and layout.ends_its_line is False and _previous_file_ended_its_line(services, upload):
         yield Message("Unlike the file before it, this one does not end its last line, so it may be cut off.")
     usual, in_this_file = upload.mapping.remembered, upload.mapping.proved
-    for name, field in services.binding_of(upload).fields.items():
+    for name, field in services.binding_for_upload(upload).fields.items():
         if usual.get(name) and in_this_file.get(name, usual[name]) != usual[name]:
             yield Message(
                 "{label} is written {way}, and in earlier files it was {usual}.",
                 label=field.label,
-                way=WAYS[in_this_file[name]],
-                usual=WAYS[usual[name]],
+                way=CONVENTION_PHRASES[in_this_file[name]],
+                usual=CONVENTION_PHRASES[usual[name]],
             )
 
 
@@ -248,7 +248,7 @@ def why_it_waits(services: Services, upload: Upload, *, may_quote: bool = True) 
     if upload.returned is not None:
         return Message("It was sent back, and waits to be put forward again.")
     if upload.feed not in services.feeds:
-        return WAITS if services.resources[upload.resource].approval else ""
+        return NEEDS_APPROVAL if services.resources[upload.resource].approval else ""
     accept = services.feeds[upload.feed][1].accept
     reason = _why_review_is_needed(services, upload, accept == "valid", may_quote)
     if accept == "never":
@@ -262,9 +262,9 @@ def start_import(services: Services, upload: Upload, actor: Actor, **tuning: Any
     Every path from Review to an import comes here. The caller holds the upload's row lock.
     """
     connection = services.connection
-    grant(services, upload, actor)
-    progress: dict[str, Any] = {"done": upload.passed_over, "goal": upload.total}
-    move(
+    record_approval(services, upload, actor)
+    progress: dict[str, Any] = {"done": upload.untried_rows, "goal": upload.total}
+    transition(
         connection,
         upload.id,
         "accept",

@@ -11,21 +11,21 @@ from importer.db import rows as row_store
 from importer.db.column_types import storable
 from importer.errors import Conflict, Refused
 from importer.i18n.messages import Message
-from importer.mapping.opening import must_parse_again, with_profile
-from importer.mapping.option_parsing import check_reading
-from importer.mapping.options import Reading
+from importer.mapping.opening import must_parse_again, pin_named_profile
+from importer.mapping.option_parsing import check_upload_options
+from importer.mapping.options import UploadOptions
 from importer.profiles.actions import remember_accepted
 from importer.resources.context import Actor
 from importer.services import Services
 from importer.undo.planning import start_undo
 from importer.uploads import acceptance, available_actions, revisions
 from importer.uploads import queries as upload_queries
-from importer.uploads.acceptance import objection, start_import
+from importer.uploads.acceptance import refusal_to_accept, start_import
 from importer.uploads.context import UploadContext
-from importer.uploads.lifecycle import allowed, move
-from importer.uploads.parameters import lost_choices
+from importer.uploads.lifecycle import can_transition, transition
+from importer.uploads.parameters import describe_withdrawn_choices
 from importer.uploads.receive import LONGEST_COMMENT, check_tuning
-from importer.uploads.revisions import ANYTHING, Seen, check_seen, locked, record_change, restage
+from importer.uploads.revisions import NOTHING_TO_CHECK, Seen, check_seen, lock_upload, record_change, restage
 from importer.uploads.upload import Upload
 from importer.worker import chunks
 from importer.worker.planning import IMPORT_KINDS, UNDO_KINDS, advance
@@ -46,11 +46,11 @@ def _locked_for_action(
         check_seen(services.connection, upload, seen)
 
     # Check first without the lock, which an atomic import on SQLite holds until it ends.
-    check(services.reload(upload.id))
-    with services.writing() as connection:
-        check(current := locked(connection, upload))
+    check(services.load_upload(upload.id))
+    with services.write_transaction() as connection:
+        check(current := lock_upload(connection, upload))
         yield connection, current
-    if services.reload(upload.id).working:
+    if services.load_upload(upload.id).working:
         services.listener.wake(upload.id)
 
 
@@ -61,7 +61,7 @@ def accept(
     *,
     allow_invalid: bool = False,
     allow_missing: bool = False,
-    seen: Seen = ANYTHING,
+    seen: Seen = NOTHING_TO_CHECK,
     tuning: Mapping[str, Any] | None = None,
 ) -> None:
     """Accept an upload in Review, and start its import.
@@ -69,16 +69,16 @@ def accept(
     If the resource or its table has changed since Review, have the rows validated again, and raise Conflict.
     """
     services.refresh_binding(upload.resource, upload.actor)
-    tuned = check_tuning(services.binding_of(upload), tuning or {})
+    tuned = check_tuning(services.binding_for_upload(upload), tuning or {})
     with _locked_for_action(services, upload, seen, "accept") as (connection, current):
-        acceptance.check(services, current, actor)
+        acceptance.check_may_approve(services, current, actor)
         ctx = UploadContext(services, current)
-        is_outdated = revisions.needs_new_review(ctx) and not revisions.was_doubted_here(ctx)
+        is_outdated = revisions.needs_new_review(ctx) and not revisions.was_already_revalidated(ctx)
         if is_outdated:
-            revisions.send_back(ctx, connection, actor.name)
-        elif lost := lost_choices(ctx):
+            revisions.return_to_review(ctx, connection, actor.name)
+        elif lost := describe_withdrawn_choices(ctx):
             raise Refused(lost)
-        elif refusal := objection(services, current, allow_invalid, allow_missing):
+        elif refusal := refusal_to_accept(services, current, allow_invalid, allow_missing):
             raise refusal
         else:
             remember_accepted(ctx)
@@ -87,7 +87,9 @@ def accept(
         raise Conflict(revisions.CHANGED)
 
 
-def send_back(services: Services, upload: Upload, actor: Actor, comment: str, seen: Seen = ANYTHING) -> None:
+def send_back(
+    services: Services, upload: Upload, actor: Actor, comment: str, seen: Seen = NOTHING_TO_CHECK
+) -> None:
     """Decline to approve an upload.
 
     It stays in Review, out of the approvers' queue, until someone calls `ask_again`.
@@ -95,26 +97,28 @@ def send_back(services: Services, upload: Upload, actor: Actor, comment: str, se
     if not 0 < len(comment := storable(comment.strip())) <= LONGEST_COMMENT:
         raise Refused(Message("Say why, in up to {most:,} characters.", most=LONGEST_COMMENT), "comment")
     with _locked_for_action(services, upload, seen, "send_back") as (connection, current):
-        acceptance.check(services, current, actor)
+        acceptance.check_may_approve(services, current, actor)
         message = Message("{name} sent it back: “{comment}”", name=actor.name, comment=comment)
-        move(connection, upload.id, "send_back", by=actor.name, message=message, returned=storable(message))
+        transition(
+            connection, upload.id, "send_back", by=actor.name, message=message, returned=storable(message)
+        )
 
 
-def ask_again(services: Services, upload: Upload, actor: Actor, seen: Seen = ANYTHING) -> None:
+def ask_again(services: Services, upload: Upload, actor: Actor, seen: Seen = NOTHING_TO_CHECK) -> None:
     """Put an upload that was sent back into the approvers' queue again."""
     with _locked_for_action(services, upload, seen, "ask_again") as (connection, _):
-        move(connection, upload.id, "ask_again", by=actor.name, returned=None)
+        transition(connection, upload.id, "ask_again", by=actor.name, returned=None)
 
 
 def choose_reading(
-    services: Services, upload: Upload, actor: Actor, reading: Reading, seen: Seen = ANYTHING
+    services: Services, upload: Upload, actor: Actor, reading: UploadOptions, seen: Seen = NOTHING_TO_CHECK
 ) -> None:
     """Stage the upload again with new reading options.
 
     Only a change of layout parses the file again, and that loses the edits.
     """
-    check_reading(services.binding_of(upload), reading)
-    reading = with_profile(services, upload.resource, upload.tenant, reading)
+    check_upload_options(services.binding_for_upload(upload), reading)
+    reading = pin_named_profile(services, upload.resource, upload.tenant, reading)
     with _locked_for_action(services, upload, seen, "reading") as (connection, current):
         if reading.confirmed and reading.sheet == upload.reading.sheet:
             asked = (column for question in upload.questions for column in question.columns)
@@ -127,30 +131,30 @@ def choose_reading(
         restage(connection, current, None, {"phase": "read", "remember": True}, **values)
 
 
-def pause(services: Services, upload: Upload, actor: Actor, seen: Seen = ANYTHING) -> None:
+def pause(services: Services, upload: Upload, actor: Actor, seen: Seen = NOTHING_TO_CHECK) -> None:
     with _locked_for_action(services, upload, seen, "pause") as (connection, _):
-        move(connection, upload.id, "pause", by=actor.name)
-        advance(UploadContext(services, services.reload(upload.id)))
+        transition(connection, upload.id, "pause", by=actor.name)
+        advance(UploadContext(services, services.load_upload(upload.id)))
 
 
-def resume(services: Services, upload: Upload, actor: Actor, seen: Seen = ANYTHING) -> None:
+def resume(services: Services, upload: Upload, actor: Actor, seen: Seen = NOTHING_TO_CHECK) -> None:
     with _locked_for_action(services, upload, seen, "resume") as (connection, _):
-        move(connection, upload.id, "resume", by=actor.name)
+        transition(connection, upload.id, "resume", by=actor.name)
 
 
-def cancel(services: Services, upload: Upload, actor: Actor, seen: Seen = ANYTHING) -> None:
+def cancel(services: Services, upload: Upload, actor: Actor, seen: Seen = NOTHING_TO_CHECK) -> None:
     """Stop an import after its running chunks, or discard an upload that has not begun importing."""
     with _locked_for_action(services, upload, seen, "cancel", "discard") as (connection, current):
-        name = "cancel" if allowed("cancel", current.status) else "discard"
-        move(connection, upload.id, name, by=actor.name)
-        advance(UploadContext(services, services.reload(upload.id)))
+        name = "cancel" if can_transition("cancel", current.status) else "discard"
+        transition(connection, upload.id, name, by=actor.name)
+        advance(UploadContext(services, services.load_upload(upload.id)))
 
 
 def abandon(services: Services, upload_id: int, actor: Actor) -> None:
     """Cancel or discard an upload, as its status needs, when the caller that was working on it stops."""
-    with services.writing() as connection:
-        if not move(connection, upload_id, "cancel", by=actor.name):
-            move(connection, upload_id, "discard", by=actor.name)
+    with services.write_transaction() as connection:
+        if not transition(connection, upload_id, "cancel", by=actor.name):
+            transition(connection, upload_id, "discard", by=actor.name)
 
 
 def retry(
@@ -158,27 +162,27 @@ def retry(
     upload: Upload,
     actor: Actor,
     tuning: Mapping[str, Any] | None = None,
-    seen: Seen = ANYTHING,
+    seen: Seen = NOTHING_TO_CHECK,
 ) -> None:
     """Run the step that failed again, or retry the failed rows of an import that has ended."""
-    tuned = check_tuning(services.binding_of(upload), tuning or {})
+    tuned = check_tuning(services.binding_for_upload(upload), tuning or {})
     with _locked_for_action(services, upload, seen, "retry") as (connection, current):
         if current.status == "undone":  # only `after_undo` is left to do
-            chunks.restate(connection, upload.id, ["announce"], "failed", "waiting")
-            move(connection, upload.id, "retry_undo", by=actor.name)
+            chunks.change_state(connection, upload.id, ["announce"], "failed", "waiting")
+            transition(connection, upload.id, "retry_undo", by=actor.name)
             return
         # A retry writes records, so it needs approval.
         if current.accepted_at and current.failed_step != "undo":
-            acceptance.grant(services, current, actor)
+            acceptance.record_approval(services, current, actor)
         upload_queries.change(connection, upload.id, **tuned)
-        chunks.restate(
+        chunks.change_state(
             connection, upload.id, ["stage", "announce", *IMPORT_KINDS, *UNDO_KINDS], "failed", "waiting"
         )
         if current.status == "failed":
             if services.resources[upload.resource].atomic and current.failed_step == "import":
-                row_store.forget_failures(connection, upload.id)
+                row_store.clear_failures(connection, upload.id)
                 upload_queries.change(connection, upload.id, failed=0)
-            move(
+            transition(
                 connection,
                 upload.id,
                 available_actions.RETRIES[current.failed_step or ""],
@@ -186,8 +190,8 @@ def retry(
                 failed_step=None,
             )
             return
-        retried = row_store.send_failed_round_again(connection, upload.id)
-        move(
+        retried = row_store.retry_failed(connection, upload.id)
+        transition(
             connection,
             upload.id,
             "retry_rows",
@@ -197,14 +201,14 @@ def retry(
         )
 
 
-def undo(services: Services, upload: Upload, actor: Actor, seen: Seen = ANYTHING) -> None:
+def undo(services: Services, upload: Upload, actor: Actor, seen: Seen = NOTHING_TO_CHECK) -> None:
     """Start undoing an import, or continue an undo that failed."""
     with _locked_for_action(services, upload, seen, "undo") as (connection, current):
         if current.failed_step == "undo":
-            chunks.restate(connection, upload.id, UNDO_KINDS, "failed", "waiting")
-            move(connection, upload.id, "retry_undo", by=actor.name, failed_step=None)
+            chunks.change_state(connection, upload.id, UNDO_KINDS, "failed", "waiting")
+            transition(connection, upload.id, "retry_undo", by=actor.name, failed_step=None)
             return
-        acceptance.check_take_back(services, current, actor)
+        acceptance.check_may_undo_or_delete(services, current, actor)
         start_undo(UploadContext(services, current), actor.name)
 
 
@@ -218,13 +222,13 @@ BY_NAME: dict[str, Callable[..., None]] = {
 }
 
 
-def make(
+def perform_action(
     name: str,
     services: Services,
     upload: Upload,
     actor: Actor,
     tuning: Mapping[str, Any],
-    seen: Seen = ANYTHING,
+    seen: Seen = NOTHING_TO_CHECK,
 ) -> None:
     """Carry out the action that has this name in `BY_NAME`. Only a retry uses `tuning`."""
     if name == "retry":

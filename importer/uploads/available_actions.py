@@ -6,9 +6,9 @@ from importer.db import rows as row_store
 from importer.errors import Conflict
 from importer.i18n.messages import Message, joined
 from importer.services import Services
-from importer.undo.planning import could_undo, follow_up_failed
+from importer.undo.planning import after_undo_failed, can_undo
 from importer.uploads import history
-from importer.uploads.lifecycle import MOVES, allowed
+from importer.uploads.lifecycle import TRANSITIONS, can_transition
 from importer.uploads.upload import Upload
 from importer.worker import chunks
 
@@ -51,7 +51,7 @@ _STATUS_SENTENCES = {
 _IN_ONE_STEP = Message("This import goes in as one step, and that cannot be interrupted.")
 
 
-class StaleMove(Conflict):
+class ActionUnavailable(Conflict):
     """An action that the upload's current status does not allow."""
 
     def __init__(self, message: str, status: str) -> None:
@@ -59,25 +59,25 @@ class StaleMove(Conflict):
         self.status = status  # for programs, which should not parse the message
 
 
-def offered(services: Services, upload: Upload) -> set[str]:
+def available_now(services: Services, upload: Upload) -> set[str]:
     """Return the names of the actions available now.
 
     A page's buttons come from this, and each action checks it.
     """
     status, resource = upload.status, services.resources[upload.resource]
-    blocks_writers = resource.atomic and not services.backend.writes_side_by_side
+    blocks_writers = resource.atomic and not services.backend.allows_concurrent_writers
     has_rows = upload.purged_at is None
     availability = {
-        "accept": allowed("accept", status),
-        "reading": allowed("restage", status),
-        "send_back": resource.approval and allowed("send_back", status) and upload.returned is None,
-        "ask_again": allowed("ask_again", status) and upload.returned is not None,
-        "discard": allowed("discard", status),
-        "pause": allowed("pause", status) and not resource.atomic,
-        "resume": allowed("resume", status),
-        "cancel": allowed("cancel", status) and not blocks_writers,
+        "accept": can_transition("accept", status),
+        "reading": can_transition("restage", status),
+        "send_back": resource.approval and can_transition("send_back", status) and upload.returned is None,
+        "ask_again": can_transition("ask_again", status) and upload.returned is not None,
+        "discard": can_transition("discard", status),
+        "pause": can_transition("pause", status) and not resource.atomic,
+        "resume": can_transition("resume", status),
+        "cancel": can_transition("cancel", status) and not blocks_writers,
         "retry": has_rows and _can_retry(services, upload),
-        "undo": could_undo(upload) and why_no_undo(services, upload) is None,
+        "undo": can_undo(upload) and why_no_undo(services, upload) is None,
         "delete": has_rows and not upload.working,
     }
     barred = ("accept", "reading", "resume", "retry") if upload.damaged else ()
@@ -88,8 +88,8 @@ def _can_retry(services: Services, upload: Upload) -> bool:
     if upload.status == "failed":
         return upload.failed_step in RETRIES
     if upload.status == "undone":
-        return follow_up_failed(services.connection, upload)
-    return allowed("retry_rows", upload.status) and (
+        return after_undo_failed(services.connection, upload)
+    return can_transition("retry_rows", upload.status) and (
         row_store.any_with_outcome(services.connection, upload.id, "failed")
         or chunks.exist(services.connection, upload.id, ["failed"], ["announce"])
     )
@@ -97,7 +97,7 @@ def _can_retry(services: Services, upload: Upload) -> bool:
 
 def why_no_undo(services: Services, upload: Upload) -> str | None:
     """Return the reason that an ended import cannot be undone, or None if it can."""
-    binding = services.binding_of(upload)
+    binding = services.binding_for_upload(upload)
     if binding.shape is None:
         return Message("This import cannot be undone: its rows went to the application's own handler.")
     if upload.deleted_by is not None:
@@ -114,7 +114,7 @@ def why_no_undo(services: Services, upload: Upload) -> str | None:
         return Message(
             "This import cannot be undone: its table has no key by which to find the records again."
         )
-    if not upload.written:
+    if not upload.records_written:
         return Message("There is nothing to undo: this upload created and changed no record.")
     return None
 
@@ -124,24 +124,28 @@ def require(services: Services, upload: Upload, *actions: str) -> None:
 
     An outdated page may still have shown its button.
     """
-    if not offered(services, upload).isdisjoint(actions):
+    if not available_now(services, upload).isdisjoint(actions):
         return
-    if "undo" in actions and could_undo(upload) and (reason := why_no_undo(services, upload)):
-        raise StaleMove(reason, upload.status)
-    raise StaleMove(upload.why_unreadable or why_not(services.connection, upload, actions[0]), upload.status)
+    if "undo" in actions and can_undo(upload) and (reason := why_no_undo(services, upload)):
+        raise ActionUnavailable(reason, upload.status)
+    raise ActionUnavailable(
+        upload.why_unreadable or why_unavailable(services.connection, upload, actions[0]), upload.status
+    )
 
 
-def why_not(connection: Connection, upload: Upload, action: str) -> str:
+def why_unavailable(connection: Connection, upload: Upload, action: str) -> str:
     """Explain why an action is unavailable: the upload's status, and who last changed that status."""
-    if action in ("pause", "cancel") and allowed(action, upload.status):
+    if action in ("pause", "cancel") and can_transition(action, upload.status):
         return _IN_ONE_STEP
-    return joined([_REFUSED[action], _STATUS_SENTENCES[upload.standing], _who_acted_last(connection, upload)])
+    return joined(
+        [_REFUSED[action], _STATUS_SENTENCES[upload.display_status], _who_acted_last(connection, upload)]
+    )
 
 
 def _who_acted_last(connection: Connection, upload: Upload) -> str | None:
     """Return a sentence that names the last person to start or stop the import."""
-    for entry in reversed(history.of(connection, upload.id, limit=10)):
-        if entry.actor_name and entry.action in MOVES:
+    for entry in reversed(history.latest_entries(connection, upload.id, limit=10)):
+        if entry.actor_name and entry.action in TRANSITIONS:
             return _describe_action(entry.action, entry.actor_name)
     return None
 

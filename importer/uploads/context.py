@@ -14,9 +14,9 @@ from importer.errors import SetupError
 from importer.fields.base import is_built_in
 from importer.i18n.messages import Message
 from importer.lookups.foreign_keys import ForeignKey
-from importer.lookups.related import Related
+from importer.lookups.related import RelatedRecords
 from importer.resources.binding import Binding, require_scope
-from importer.resources.context import running
+from importer.resources.context import current_import_as
 from importer.services import Services
 from importer.sync.retirement import Retirement, corrects_a_sync
 from importer.targets.target import Target
@@ -45,15 +45,17 @@ class UploadContext:
         self.services = services
         self.settings = services.settings
         self.upload = upload  # a snapshot, which a worker replaces at each claim
-        self.binding = binding or services.binding_of(upload)
+        self.binding = binding or services.binding_for_upload(upload)
         self.resource = self.binding.resource
         # The public `Context` for the host's functions: the actor, the parameters and the session.
-        self.context = services.context(upload.resource, upload.actor, upload.params, upload.id)
-        self.session = self.context.session
-        self.most_at_once = 0  # the most rows in a statement, after a larger one timed out; 0 is no limit
+        self.host_context = services.host_context(upload.resource, upload.actor, upload.params, upload.id)
+        self.session = self.host_context.session
+        self.statement_row_limit = (
+            0  # the most rows in a statement, after a larger one timed out; 0 is no limit
+        )
         # The fields that the transform has filled so far. Each batch may add to them, and so to
         # `supplied_fields`.
-        self.derived: set[str] = set()
+        self.derived_fields: set[str] = set()
         self._lookup_rules: dict[str, TableRules] = {}
 
     @property
@@ -68,13 +70,16 @@ class UploadContext:
     def target(self) -> Target | None:
         """Return the table that the rows are written to, or None if a handler takes them."""
         require_scope(self.binding, self.upload.actor)
-        return Target(self.binding, self.binding.shape, self.context) if self.binding.shape else None
+        return Target(self.binding, self.binding.shape, self.host_context) if self.binding.shape else None
 
     @cached_property
-    def related(self) -> dict[str, Related]:
+    def related(self) -> dict[str, RelatedRecords]:
         """Return the reader of each lookup's related table, by the lookup's name."""
         require_scope(self.binding, self.upload.actor)
-        return {name: Related(relation, self.context) for name, relation in self.binding.relations.items()}
+        return {
+            name: RelatedRecords(relation, self.host_context)
+            for name, relation in self.binding.relations.items()
+        }
 
     @cached_property
     def rules(self) -> TableRules | None:
@@ -85,7 +90,7 @@ class UploadContext:
         """Return the constraints of a lookup's related table."""
         if name not in self._lookup_rules:
             relation, uses_orm = self.binding.relations[name], self.binding.uses_orm
-            self._lookup_rules[name] = TableRules.of_lookup(relation, self.context, uses_orm=uses_orm)
+            self._lookup_rules[name] = TableRules.of_lookup(relation, self.host_context, uses_orm=uses_orm)
         return self._lookup_rules[name]
 
     @property
@@ -94,7 +99,7 @@ class UploadContext:
 
         For example, if the rows are order lines, the result is bound to the orders table.
         """
-        if self.binding.parent is None or self.binding.parent.lookup not in self.upload.mapping.fed:
+        if self.binding.parent is None or self.binding.parent.lookup not in self.upload.mapping.filled_fields:
             return None
         self._parent_ctx.upload = self.upload  # `upload` is replaced at each claim
         return self._parent_ctx
@@ -103,31 +108,33 @@ class UploadContext:
     def _parent_ctx(self) -> "UploadContext":
         assert self.binding.parent is not None
         parent_ctx = UploadContext(self.services, self.upload, self.binding.parent.binding)
-        parent_ctx.derived = self.derived
+        parent_ctx.derived_fields = self.derived_fields
         return parent_ctx
 
     @property
-    def fed(self) -> list[str]:
+    def supplied_fields(self) -> list[str]:
         """List the fields that this upload's rows have values for.
 
         Every key field is included, and is blank if the file has no column for it.
         """
-        supplied = {*self.upload.mapping.fed, *self.binding.key_fields, *self.derived}
+        supplied = {*self.upload.mapping.filled_fields, *self.binding.key_fields, *self.derived_fields}
         return [
             name
-            for name in (*self.binding.fields, *self.binding.unlisted, *self.binding.derivable)
+            for name in (*self.binding.fields, *self.binding.sync_only_fields, *self.binding.derivable)
             if name in supplied
         ]
 
     @property
-    def fields(self) -> list[str]:
+    def record_fields(self) -> list[str]:
         """List the supplied fields that are stored in the row's own record."""
-        return [name for name in self.fed if name not in self.binding.beside]
+        return [name for name in self.supplied_fields if name not in self.binding.not_stored]
 
     @property
-    def written(self) -> list[str]:
+    def written_fields(self) -> list[str]:
         """List the fields that may be written: `record_fields`, and any that restore a retired record."""
-        return list(dict.fromkeys([*self.fields, *(self.restoration.fields if self.restoration else ())]))
+        return list(
+            dict.fromkeys([*self.record_fields, *(self.restoration.fields if self.restoration else ())])
+        )
 
     @property
     def restoration(self) -> Retirement | None:
@@ -152,14 +159,14 @@ class UploadContext:
     @property
     def foreign_keys(self) -> list[ForeignKey]:
         """List the target's foreign keys that this upload's fields fill."""
-        return self.target.foreign_keys(self.fields) if self.target else []
+        return self.target.foreign_keys(self.record_fields) if self.target else []
 
     @property
     def parsed_by_host(self) -> list[str]:
         """List the supplied fields whose values come from the host's transform or its own field class."""
         return [
             name
-            for name in self.fed
+            for name in self.supplied_fields
             if self.resource.transform or not is_built_in(type(self.binding.field(name)))
         ]
 
@@ -181,7 +188,7 @@ class UploadContext:
     @contextmanager
     def as_step(self) -> Iterator[None]:
         """Run the block as a step: set `current_import`, and enter the host's `around_step`."""
-        with running(self.context), self.services.around_step(self.context):
+        with current_import_as(self.host_context), self.services.around_step(self.host_context):
             yield
 
     @contextmanager

@@ -33,7 +33,7 @@ def find_corrected_upload(ctx: UploadContext, table: Table) -> int | None:
     for earlier in recent if reported else ():
         if set(earlier.headers).isdisjoint(table.layout.headers):
             continue
-        stored = row_store.numbered(ctx.connection, earlier.id, reported)
+        stored = row_store.rows_by_number(ctx.connection, earlier.id, reported)
         likeness = sum(_likeness(reported[row.number], row) for row in stored)
         if likeness > best_likeness:
             best, best_likeness = earlier.id, likeness

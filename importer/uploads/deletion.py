@@ -12,14 +12,14 @@ from typing import Any
 
 from importer.db import retention
 from importer.db.backends import backend_of
-from importer.db.column_types import dump_sentence, storable
+from importer.db.column_types import dump_message, storable
 from importer.errors import Conflict
 from importer.i18n.messages import Message, joined
 from importer.resources.context import Actor
 from importer.services import Services
 from importer.uploads import acceptance, available_actions, history, lifecycle
 from importer.uploads import queries as upload_queries
-from importer.uploads.revisions import locked
+from importer.uploads.revisions import lock_upload
 from importer.uploads.upload import Upload
 from importer.worker import chunks
 
@@ -34,7 +34,7 @@ def purge(services: Services, stopping: Callable[[], bool] = lambda: False) -> i
     before = backend_of(services.connection).now() - timedelta(days=services.settings.retention_days)
     purged = 0
     for upload_id in retention.expired(services.connection, before):
-        with services.writing() as connection:
+        with services.write_transaction() as connection:
             upload = upload_queries.find(connection, upload_id, lock=True)
             if upload is None or not (upload.purged_at or (upload.moved_at < before and not upload.working)):
                 continue
@@ -47,12 +47,14 @@ def purge(services: Services, stopping: Callable[[], bool] = lambda: False) -> i
 
 def remove(services: Services, upload: Upload, actor: Actor) -> None:
     """Delete the file and rows now. An upload in review is discarded first, and a paused import cancelled."""
-    with services.writing() as connection:
-        upload = locked(connection, upload)
+    with services.write_transaction() as connection:
+        upload = lock_upload(connection, upload)
         if upload.accepted_at:
-            acceptance.check_take_back(services, upload, actor)
+            acceptance.check_may_undo_or_delete(services, upload, actor)
         if upload.working or chunks.exist(connection, upload.id, ["running"], ["announce"]):
-            raise Conflict(joined([available_actions.why_not(connection, upload, "delete"), _STILL_AT_WORK]))
+            raise Conflict(
+                joined([available_actions.why_unavailable(connection, upload, "delete"), _STILL_AT_WORK])
+            )
         reason = Message("It was paused, and deleting it ended it.") if upload.status == "paused" else ""
         _mark_deleted(services, upload, reason, deleted_by=storable(actor.name))
     _delete_rows_and_file(services, upload.id, lambda: False)
@@ -67,8 +69,8 @@ def _mark_deleted(services: Services, upload: Upload, message: str, deleted_by: 
         return
     connection = services.connection
     for name in ("discard", "cancel"):
-        lifecycle.move(connection, upload.id, name, by=deleted_by, message=message)
-    lifecycle.move(connection, upload.id, "finish_cancelling", message=message)
+        lifecycle.transition(connection, upload.id, name, by=deleted_by, message=message)
+    lifecycle.transition(connection, upload.id, "finish_cancelling", message=message)
     # All of these may quote cells. The headers stay, as the summary's columns.
     cleared: dict[str, Any] = {
         "tally": replace(upload.tally, groups=[], columns={}, kept_parents=[]),
@@ -82,7 +84,7 @@ def _mark_deleted(services: Services, upload: Upload, message: str, deleted_by: 
         "deleted_by": deleted_by,
     }
     if upload.status == "failed":
-        cleared["message"], cleared["wording"] = dump_sentence(_CAUSE_DELETED)
+        cleared["message"], cleared["wording"] = dump_message(_CAUSE_DELETED)
     upload_queries.change(connection, upload.id, purged_at=backend_of(connection).moment(), **cleared)
     history.forget_causes(connection, upload.id)
     history.add(connection, upload.id, "delete" if deleted_by is not None else "purge", by=deleted_by)
@@ -91,9 +93,9 @@ def _mark_deleted(services: Services, upload: Upload, message: str, deleted_by: 
 def _delete_rows_and_file(services: Services, upload_id: int, stopping: Callable[[], bool]) -> bool:
     """Delete the upload's stored data in short transactions. Return False if `stopping` cut that short."""
     while not stopping():
-        with services.writing() as connection:
-            if not retention.delete_some(connection, upload_id, retention.HELD):
+        with services.write_transaction() as connection:
+            if not retention.delete_batch(connection, upload_id, retention.ALL_PARTS):
                 return True
-        if not services.backend.writes_side_by_side:
+        if not services.backend.allows_concurrent_writers:
             time.sleep(0.02)  # a gap for other writers
     return False

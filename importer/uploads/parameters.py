@@ -9,8 +9,8 @@ from importer.fields.problems import DOUBTS
 from importer.i18n.messages import Message, joined
 from importer.resources.binding import Binding
 from importer.resources.context import Actor, Context
-from importer.resources.scope import scope_for
-from importer.resources.table_shape import Shape
+from importer.resources.scope import evaluate_scope
+from importer.resources.table_shape import TableShape
 from importer.services import Services
 from importer.uploads.context import UploadContext
 
@@ -25,7 +25,7 @@ def resolve_params(
         known = Message("It takes {names}.", names=", ".join(names)) if names else Message("It takes none.")
         raise Refused(joined([message, known]))
     params: dict[str, Any] = {}
-    context = services.context(binding.resource.name, actor, params)
+    context = services.host_context(binding.resource.name, actor, params)
     for param, field in binding.params:
         (value,), problems = field.convert([texts.get(param.name, "")])
         try:
@@ -48,14 +48,14 @@ def resolve_params(
     for relation in binding.relations.values():
         # Raises SetupError if the lookup cannot inherit what a scope function gives for this actor.
         with suppress(Rejected):
-            scope_for(relation.scope, relation.shape, context)
+            evaluate_scope(relation.scope, relation.shape, context)
     return params
 
 
-def _check_scope(binding: Binding, shape: Shape, context: Context) -> None:
+def _check_scope(binding: Binding, shape: TableShape, context: Context) -> None:
     """Refuse the upload if the scope rejects it, or has no value for a column that cannot be NULL."""
     try:
-        stamps = scope_for(binding.resource.scope, shape, context).stamps
+        stamps = evaluate_scope(binding.resource.scope, shape, context).stamps
     except Rejected as error:
         raise Refused(str(error)) from None
     for column, value in stamps.items():
@@ -81,10 +81,10 @@ def labels_of(binding: Binding, context: Context, texts: Mapping[str, str]) -> d
     return labels
 
 
-def lost_choices(ctx: UploadContext) -> str:
+def describe_withdrawn_choices(ctx: UploadContext) -> str:
     """Describe the upload's chosen parameter values that are no longer offered, or return ""."""
     chosen = ctx.upload.param_labels
-    present = labels_of(ctx.binding, ctx.context, ctx.upload.param_texts) if chosen else {}
+    present = labels_of(ctx.binding, ctx.host_context, ctx.upload.param_texts) if chosen else {}
     return joined(
         Message(
             "{label} '{choice}' has been deleted or withdrawn since this file was uploaded. "

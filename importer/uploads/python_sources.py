@@ -17,7 +17,7 @@ from importer.errors import Refused
 from importer.formats import Limits
 from importer.formats.writers import csv_chunks
 from importer.i18n.messages import Message
-from importer.mapping.option_parsing import one_text
+from importer.mapping.option_parsing import parse_text
 from importer.resources.binding import Binding
 from importer.services import Services
 from importer.uploads.receive import Submission, receive
@@ -51,7 +51,7 @@ def receive_from(services: Services, submission: Submission, source: Source) -> 
         from_dicts=True,
     )
     submission = replace(submission, filename=submission.filename or "rows.csv", reading=reading)
-    with _dicts_as_csv(services.binding(submission.resource, submission.actor), source) as written:
+    with _dicts_as_csv(services.binding_for_actor(submission.resource, submission.actor), source) as written:
         return receive(services, submission, written)
 
 
@@ -95,7 +95,9 @@ def _dicts_as_csv(binding: Binding, records: Iterable[Mapping[str, Any]]) -> Ite
             raise Refused(Message("There are no rows to import."))
         spool.seek(0)
         lines = ([str(number), *orjson.loads(line)] for number, line in enumerate(spool, 2))
-        file.writelines(csv_chunks(["import_row", *(one_text(name, "A row's key") for name in names)], lines))
+        file.writelines(
+            csv_chunks(["import_row", *(parse_text(name, "A row's key") for name in names)], lines)
+        )
         yield file
 
 

@@ -11,19 +11,19 @@ from sqlalchemy import ColumnElement, Connection, and_, case, exists, func, or_,
 
 from importer.db import documents, tagged_json
 from importer.db.backends import backend_of
-from importer.db.column_types import load_sentence, new_id
+from importer.db.column_types import load_message, new_id
 from importer.db.tables import history, uploads
-from importer.mapping.options import ColumnMapping, Reading
+from importer.mapping.options import ColumnMapping, UploadOptions
 from importer.resources.context import Actor
 from importer.text import without_accents
-from importer.uploads.upload import DAMAGED, Choices, Tally, Upload
+from importer.uploads.upload import DAMAGED, ReviewChoices, Tally, Upload
 
 LARGEST_ID = 2**31 - 1
 # The value of a JSON column that is NULL or unreadable. For `layout` and `declaration` it is None.
 _BLANKS: dict[str, Callable[[], Any]] = {
-    "reading": Reading,
+    "reading": UploadOptions,
     "mapping": ColumnMapping,
-    "choices": Choices,
+    "choices": ReviewChoices,
     "tally": Tally,
     **dict.fromkeys(("questions", "fixes", "notices"), list),
     **dict.fromkeys(("params", "param_texts", "param_labels"), dict),
@@ -46,7 +46,7 @@ def _from_row(row: dict[str, Any]) -> Upload:
 
     This never raises, or one damaged upload would break every list of uploads.
     """
-    row["message"] = load_sentence(row["message"], row.pop("wording"))
+    row["message"] = load_message(row["message"], row.pop("wording"))
     for name in (*_UNVERSIONED, *documents.UPLOAD_COLUMNS):
         stored, row[name] = row[name], None
         try:
@@ -134,7 +134,9 @@ def change(connection: Connection, upload_id: int, *conditions: ColumnElement[bo
     )
 
 
-def add_to(connection: Connection, upload_id: int, statuses: Collection[str], **amounts: int) -> bool:
+def add_to_counters(
+    connection: Connection, upload_id: int, statuses: Collection[str], **amounts: int
+) -> bool:
     """Add to an upload's counters. Return False, and change nothing, if its status is not in `statuses`.
 
     This locks the upload's row, so a chunk does it last.

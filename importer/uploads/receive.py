@@ -14,10 +14,10 @@ from importer.db.column_types import storable
 from importer.errors import Conflict, Refused, TooLarge
 from importer.formats import Unreadable, check_format, too_large
 from importer.i18n.messages import Message, joined
-from importer.mapping.opening import NO_ROWS, Sight, with_profile
-from importer.mapping.option_parsing import check_reading, one_text, whole_number
-from importer.mapping.options import Reading
-from importer.profiles.matching import pinned_in
+from importer.mapping.opening import NO_ROWS, TableOpener, pin_named_profile
+from importer.mapping.option_parsing import check_upload_options, parse_text, parse_whole_number
+from importer.mapping.options import UploadOptions
+from importer.profiles.matching import pinned_profiles
 from importer.resources.binding import Binding
 from importer.resources.context import Actor
 from importer.resources.resource import TUNING_LIMITS
@@ -25,7 +25,7 @@ from importer.services import Services
 from importer.uploads import files, lifecycle
 from importer.uploads import queries as upload_queries
 from importer.uploads.parameters import labels_of, resolve_params
-from importer.uploads.upload import Choices, Upload
+from importer.uploads.upload import ReviewChoices, Upload
 from importer.worker import chunks
 
 LONGEST_COMMENT = 2000
@@ -74,7 +74,7 @@ def check_tuning(binding: Binding, tuning: Mapping[str, Any]) -> dict[str, int]:
     checked = {}
     for name, most in TUNING_LIMITS.items():
         if tuning.get(name) not in (None, ""):
-            checked[name] = whole_number(tuning[name], name, most)
+            checked[name] = parse_whole_number(tuning[name], name, most)
     if "concurrency" in checked:
         checked["concurrency"] = min(checked["concurrency"], binding.resource.concurrency)
     return checked
@@ -91,7 +91,7 @@ class Submission:
     comment: str = ""
     mode: str | None = None
     params: Mapping[str, str] = field(default_factory=dict)
-    reading: Reading = field(default_factory=Reading)
+    reading: UploadOptions = field(default_factory=UploadOptions)
     tuning: Mapping[str, Any] = field(default_factory=dict)
     auto_accept: str | None = None  # "clean" accepts a file with no invalid row, "partial" any
     parent_id: int | None = None  # the upload whose rows this file corrects
@@ -102,7 +102,7 @@ class Submission:
     language: str = ""
 
 
-class Escort:
+class StorageHooks:
     """Hooks that run inside the transactions that store a file. If a hook raises, its transaction rolls back.
 
     A feed uses them to renew its lease, and to record the file as taken.
@@ -116,33 +116,35 @@ class Escort:
 
 
 def receive(
-    services: Services, submission: Submission, file: BinaryIO, hooks: Escort | None = None
+    services: Services, submission: Submission, file: BinaryIO, hooks: StorageHooks | None = None
 ) -> Upload:
     """Store a seekable file as a new upload and wake a worker for it, or raise Refused."""
-    submission, hooks = _check_submission(services, submission), hooks or Escort()
+    submission, hooks = _check_submission(services, submission), hooks or StorageHooks()
     columns = _upload_columns(services, submission)
     columns["file_size"] = _check_file(services, submission, file)
     file.seek(0)
     columns["file_hash"] = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
-    with services.writing() as connection:
+    with services.write_transaction() as connection:
         hooks.in_each_transaction(connection)
         upload_id = upload_queries.create(connection, **columns)
-        lifecycle.move(connection, upload_id, "receive", by=submission.actor.name)
+        lifecycle.transition(connection, upload_id, "receive", by=submission.actor.name)
     _store(services, upload_id, file, hooks)
-    upload = services.reload(upload_id)
+    upload = services.load_upload(upload_id)
     services.listener.wake(upload_id)
     return upload
 
 
-def turn_away(services: Services, submission: Submission, size: int, reason: str, hooks: Escort) -> Upload:
+def record_refused_file(
+    services: Services, submission: Submission, size: int, reason: str, hooks: StorageHooks
+) -> Upload:
     """Record a refused file as a failed upload, for a feed, where nobody is present to read a refusal."""
     columns = _upload_columns(services, _check_submission(services, submission))
-    with services.writing() as connection:
+    with services.write_transaction() as connection:
         hooks.in_each_transaction(connection)
         upload_id = upload_queries.create(connection, **columns, file_size=size, file_hash="")
-        lifecycle.move(connection, upload_id, "fail", message=reason, failed_step="reading")
+        lifecycle.transition(connection, upload_id, "fail", message=reason, failed_step="reading")
         hooks.on_stored(connection)
-    return services.reload(upload_id)
+    return services.load_upload(upload_id)
 
 
 def _check_submission(services: Services, submission: Submission) -> Submission:
@@ -152,14 +154,16 @@ def _check_submission(services: Services, submission: Submission) -> Submission:
             Message("The comment is too long. Keep it to {most:,} characters.", most=LONGEST_COMMENT),
             "comment",
         )
-    one_text(f"{submission.actor.id}{submission.actor.tenant}", "The actor or tenant")
-    check_reading(services.binding(submission.resource, submission.actor), submission.reading)
+    parse_text(f"{submission.actor.id}{submission.actor.tenant}", "The actor or tenant")
+    check_upload_options(
+        services.binding_for_actor(submission.resource, submission.actor), submission.reading
+    )
     return _apply_profile(services, submission)
 
 
 def _upload_columns(services: Services, submission: Submission) -> dict[str, Any]:
     """Build the new upload's column values, except for the file's size and hash."""
-    binding, actor = services.binding(submission.resource, submission.actor), submission.actor
+    binding, actor = services.binding_for_actor(submission.resource, submission.actor), submission.actor
     chosen = {
         "mode": check_mode(binding, submission.mode, submission.sync),
         "choices": _choices(services, submission),
@@ -178,33 +182,33 @@ def _upload_columns(services: Services, submission: Submission) -> dict[str, Any
         "params": tagged_json.dump(params),
         "param_texts": dict(submission.params),
         "param_labels": labels_of(
-            binding, services.context(submission.resource, actor, params), submission.params
+            binding, services.host_context(submission.resource, actor, params), submission.params
         ),
         "reading": submission.reading,
     }
 
 
-def _choices(services: Services, submission: Submission) -> Choices:
+def _choices(services: Services, submission: Submission) -> ReviewChoices:
     """Return the upload's first Review choices.
 
     Corrected rows inherit those of their original upload, so that a blank that cleared a value there still
     does.
     """
     if submission.parent_id is None:
-        return Choices(sync=submission.sync, language=submission.language)
+        return ReviewChoices(sync=submission.sync, language=submission.language)
     original, binding = (
-        services.reload(submission.parent_id).choices,
-        services.binding(submission.resource, submission.actor),
+        services.load_upload(submission.parent_id).choices,
+        services.binding_for_actor(submission.resource, submission.actor),
     )
     clears = [name for name in original.blanks_clear if name in binding.fields and binding.can_clear(name)]
     return replace(original, blanks_clear=clears, sync=False, language=submission.language)
 
 
 def _apply_profile(services: Services, submission: Submission) -> Submission:
-    reading = with_profile(
+    reading = pin_named_profile(
         services, submission.resource, upload_queries.tenant_text(submission.actor), submission.reading
     )
-    profile_mode = next((profile.mode for profile in pinned_in(reading)), None)
+    profile_mode = next((profile.mode for profile in pinned_profiles(reading)), None)
     # Left from its first file, when there was nothing to update.
     if submission.sync and profile_mode == "create":
         profile_mode = None
@@ -223,7 +227,7 @@ def _check_file(services: Services, submission: Submission, file: BinaryIO) -> i
     try:
         file.seek(0)
         check_format(file, limits)
-        opener = Sight(
+        opener = TableOpener(
             services, submission.resource, submission.actor, submission.channel, submission.reading
         )
         with opener.open(file) as (table, _):
@@ -240,17 +244,17 @@ def _check_file(services: Services, submission: Submission, file: BinaryIO) -> i
     return size
 
 
-def _store(services: Services, upload_id: int, file: BinaryIO, hooks: Escort) -> None:
+def _store(services: Services, upload_id: int, file: BinaryIO, hooks: StorageHooks) -> None:
     """Store the file, one part in each transaction, and add the chunk that stages it."""
     file.seek(0)
     for position, content in enumerate(iter(partial(file.read, files.PART_BYTES), b"")):
-        with services.writing() as connection:
+        with services.write_transaction() as connection:
             hooks.in_each_transaction(connection)
-            if not upload_queries.add_to(connection, upload_id, ["uploading"]):
+            if not upload_queries.add_to_counters(connection, upload_id, ["uploading"]):
                 raise Conflict(Message("This upload was discarded before it had arrived."))
             files.add_part(connection, upload_id, position, content)
-    with services.writing() as connection:
+    with services.write_transaction() as connection:
         hooks.in_each_transaction(connection)
-        if lifecycle.move(connection, upload_id, "store"):
+        if lifecycle.transition(connection, upload_id, "store"):
             hooks.on_stored(connection)
             chunks.add(connection, upload_id, "stage", [(0, 0, {"revision": 0, "phase": "read"})])

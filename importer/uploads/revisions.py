@@ -18,7 +18,7 @@ from importer.services import DELETED
 from importer.uploads import history
 from importer.uploads import queries as upload_queries
 from importer.uploads.context import UploadContext
-from importer.uploads.lifecycle import move
+from importer.uploads.lifecycle import transition
 from importer.uploads.upload import Upload
 from importer.worker import chunks
 
@@ -39,13 +39,13 @@ class Seen(NamedTuple):
     line: int | None = None  # id of a history entry; the history also has actions that make no revision
 
 
-ANYTHING = Seen()
+NOTHING_TO_CHECK = Seen()
 
 
-class Unseen(Conflict):
+class ChangedSinceSeen(Conflict):
     """The upload has changed since the person saw it. `changes` are the history entries that they missed."""
 
-    def __init__(self, changes: list[history.Line]) -> None:
+    def __init__(self, changes: list[history.HistoryEntry]) -> None:
         super().__init__(
             Message(
                 "This upload has changed since you last saw it, perhaps in another tab. Look it over again."
@@ -54,7 +54,7 @@ class Unseen(Conflict):
         self.changes = changes
 
 
-def locked(connection: Connection, upload: Upload) -> Upload:
+def lock_upload(connection: Connection, upload: Upload) -> Upload:
     """Lock the upload's row and return its current state, or raise Conflict if it is gone."""
     current = upload_queries.find(connection, upload.id, lock=True)
     if current is None:
@@ -65,9 +65,9 @@ def locked(connection: Connection, upload: Upload) -> Upload:
 def check_seen(connection: Connection, upload: Upload, seen: Seen) -> None:
     """Raise Unseen if anything has happened to the upload since the person saw it."""
     if seen.line is not None and (missed := history.by_people(connection, upload.id, after_line=seen.line)):
-        raise Unseen(missed)
+        raise ChangedSinceSeen(missed)
     if seen.revision not in (None, upload.revision):
-        raise Unseen(history.by_people(connection, upload.id, after_revision=seen.revision or 0))
+        raise ChangedSinceSeen(history.by_people(connection, upload.id, after_revision=seen.revision or 0))
 
 
 def check_same_reading(connection: Connection, upload: Upload, seen: Seen) -> None:
@@ -81,7 +81,7 @@ def check_same_reading(connection: Connection, upload: Upload, seen: Seen) -> No
         return
     missed = history.by_people(connection, upload.id, after_revision=seen.revision)
     if any(entry.action == "choose_reading" for entry in missed):
-        raise Unseen(missed)
+        raise ChangedSinceSeen(missed)
 
 
 def record_change(
@@ -96,11 +96,13 @@ def restage(connection: Connection, upload: Upload, by: str | None, task: Checkp
     """Start the upload's next revision, and add a chunk that stages it again from the phase in `task`."""
     revision = upload.revision + 1
     values = {"done": 0, "goal": upload.total or upload.goal, "tally": None, "revision": revision} | values
-    move(connection, upload.id, "reconsider" if upload.status == "accepted" else "restage", by=by, **values)
+    transition(
+        connection, upload.id, "reconsider" if upload.status == "accepted" else "restage", by=by, **values
+    )
     chunks.add(connection, upload.id, "stage", [(0, 0, {**task, "revision": revision})])
 
 
-def present(ctx: UploadContext) -> dict[str, Any]:
+def current_fingerprint(ctx: UploadContext) -> dict[str, Any]:
     """Return the fingerprint of the resource and its table as this process sees them, to store at staging."""
     declared = ctx.services.bindings.declaration(ctx.binding)
     return {
@@ -137,55 +139,64 @@ def _table_rules(ctx: UploadContext) -> list[Any]:
     return rules
 
 
-def values_hold(ctx: UploadContext) -> bool:
+def values_still_hold(ctx: UploadContext) -> bool:
     """Say whether each cell still gives the value that Review showed, for the same record and column."""
     upload, stored = ctx.upload, ctx.upload.declaration
     current = ctx.services.bindings.declaration(ctx.binding)
-    if upload.mode not in ctx.resource.modes or not current.values.keys() >= set(upload.mapping.fed):
+    if upload.mode not in ctx.resource.modes or not current.values.keys() >= set(
+        upload.mapping.filled_fields
+    ):
         return False
     return stored is None or (
         stored["key"] == current.key
-        and all(stored["values"].get(name) == current.values.get(name) for name in {*ctx.fed, *ctx.written})
+        and all(
+            stored["values"].get(name) == current.values.get(name)
+            for name in {*ctx.supplied_fields, *ctx.written_fields}
+        )
         and bool(upload.tally.missing) == bool(ctx.retirement)
     )
 
 
-def verdicts_hold(ctx: UploadContext) -> bool:
+def verdicts_still_hold(ctx: UploadContext) -> bool:
     """Say whether validating the rows again would give the verdicts that Review showed.
 
     Release 0.1 stored no fingerprint, and its validation code is gone, so this is False for its uploads.
     """
     stored = ctx.upload.declaration
-    return stored is not None and stored["verdicts"] == present(ctx)["verdicts"] and values_hold(ctx)
+    return (
+        stored is not None
+        and stored["verdicts"] == current_fingerprint(ctx)["verdicts"]
+        and values_still_hold(ctx)
+    )
 
 
 def needs_new_review(ctx: UploadContext) -> bool:
     """Say whether the resource or its table has changed in a way that calls for another Review."""
-    return not (verdicts_hold(ctx) if ctx.upload.declaration else values_hold(ctx))
+    return not (verdicts_still_hold(ctx) if ctx.upload.declaration else values_still_hold(ctx))
 
 
-def was_doubted_here(ctx: UploadContext) -> bool:
+def was_already_revalidated(ctx: UploadContext) -> bool:
     """Say whether the upload was already sent back for the fingerprint that this process has.
 
     Web processes and workers may run different code until both are restarted. Validating again and again
     would never make them agree.
     """
-    return bool((ctx.upload.declaration or {}).get("doubted") == present(ctx)["verdicts"])
+    return bool((ctx.upload.declaration or {}).get("doubted") == current_fingerprint(ctx)["verdicts"])
 
 
-def send_back(ctx: UploadContext, connection: Connection, by: str | None) -> None:
+def return_to_review(ctx: UploadContext, connection: Connection, by: str | None) -> None:
     """Have the rows validated again, keeping their edits, because the resource has changed.
 
     The caller holds the upload's row lock, and no record has been written yet.
     """
     upload, modes = ctx.upload, ctx.resource.modes
-    doubted = {"doubted": present(ctx)["verdicts"]}
+    doubted = {"doubted": current_fingerprint(ctx)["verdicts"]}
     restage(
         connection,
         upload,
         by,
         {"phase": "read", "because": CHANGED},
         mode=upload.mode if upload.mode in modes else modes[0],
-        declaration=(upload.declaration or present(ctx)) | doubted,
+        declaration=(upload.declaration or current_fingerprint(ctx)) | doubted,
         accepted_at=None,
     )

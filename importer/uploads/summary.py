@@ -6,7 +6,7 @@ from typing import Any
 from importer.formats import read_as
 from importer.i18n.messages import Message, counted, joined
 from importer.mapping.options import UNUSED, Question, column_title
-from importer.review.rows import sentence
+from importer.review.rows import describe_problem
 from importer.services import Services
 from importer.uploads import queries as upload_queries
 from importer.uploads.acceptance import why_it_waits
@@ -75,10 +75,10 @@ def message(upload: Upload, channel: str = "page") -> str:
         return joined([undone, upload.message]) if upload.message else undone
     if upload.status not in ("processed", "cancelled"):
         return upload.message or _STATUS_MESSAGES[upload.status]
-    if upload.standing == "discarded":
+    if upload.display_status == "discarded":
         return joined([Message("Discarded. Nothing was imported."), upload.message])
     outcomes = listed_counts(counts, [name for name in OUTCOMES if counts[name]])
-    if upload.standing == "fruitless" and counts["failed"]:
+    if upload.display_status == "fruitless" and counts["failed"]:
         return joined([Message("No row was imported: {outcomes}.", outcomes=outcomes), upload.message])
     if upload.status == "processed":
         return joined(
@@ -150,11 +150,11 @@ def how_it_was_read(upload: Upload) -> str:
 
 def fields_without_column(services: Services, upload: Upload) -> list[str]:
     """List the labels of the fields that have no column, except those that a transform may fill."""
-    binding = services.binding_of(upload)
+    binding = services.binding_for_upload(upload)
     return [
         field.label
         for name, field in binding.fields.items()
-        if name not in upload.mapping.fed and (field.is_virtual or not binding.resource.transform)
+        if name not in upload.mapping.filled_fields and (field.is_virtual or not binding.resource.transform)
     ]
 
 
@@ -189,7 +189,7 @@ def warnings(services: Services, upload: Upload) -> list[dict[str, Any]]:
     is_declared = upload.resource in services.resources
     return [
         {
-            "message": sentence(services, upload, group) if is_declared else group.message,
+            "message": describe_problem(services, upload, group) if is_declared else group.message,
             "count": group.count,
             "first_row": group.first,
         }

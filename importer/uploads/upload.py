@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from importer.formats import Layout
 from importer.i18n.messages import Message
-from importer.mapping.options import ColumnMapping, Question, Reading
+from importer.mapping.options import ColumnMapping, Question, UploadOptions
 from importer.resources.context import Actor
 
 # The statuses in which the upload advances without a person.
@@ -26,7 +26,7 @@ DAMAGED = Message(
 
 
 @dataclass
-class Choices:
+class ReviewChoices:
     """What the admin decided in Review about the file as a whole."""
 
     last_wins: bool = False
@@ -37,7 +37,7 @@ class Choices:
 
 
 @dataclass
-class Group:
+class ProblemGroup:
     """The rows that have one problem in one field, which Review shows and fixes together.
 
     With a `value`, the group is the rows that have that value. Without one, it is all other rows with that
@@ -58,7 +58,7 @@ class Group:
 
 
 @dataclass
-class MadeFix:
+class AppliedFix:
     """A fix that was applied to a group of rows. It is stored for as long as it can be taken back."""
 
     revision: int
@@ -76,7 +76,7 @@ class MadeFix:
 
 
 @dataclass
-class Absent:
+class MissingCounts:
     """A sync's counts of the records that are missing from the file."""
 
     found: int  # records whose key the file lacks
@@ -93,12 +93,12 @@ class Tally:
     buckets: dict[str, list[int]] = field(default_factory=dict)  # count, first row, last row
     changed: dict[str, int] = field(default_factory=dict)  # by field
     cleared: dict[str, int] = field(default_factory=dict)
-    groups: list[Group] = field(default_factory=list)
+    groups: list[ProblemGroup] = field(default_factory=list)
     columns: dict[str, dict[str, Any]] = field(default_factory=dict)  # by field: filled, invalid, common
     sampled: int = 0  # the rows that `filled` and `common` were taken from
     absent: int | None = None  # records that the file does not mention
     edited: int = 0
-    missing: Absent | None = None
+    missing: MissingCounts | None = None
     parents: dict[str, int] | None = None  # total, create and update, where rows are lines
     kept_parents: list[str] = field(default_factory=list)  # why undo kept a parent record, for the first few
     in_order: bool = False  # a row takes a unique value that an earlier row frees, so chunks run in order
@@ -138,13 +138,13 @@ class Upload:
     params: dict[str, Any]
     param_texts: dict[str, str]
     param_labels: dict[str, str]  # of the choices, as they read when the file was sent
-    fixes: list[MadeFix]
-    reading: Reading  # the options that were chosen for reading the file
+    fixes: list[AppliedFix]
+    reading: UploadOptions  # the options that were chosen for reading the file
     layout: Layout | None  # the format, sheet and header that were found
     mapping: ColumnMapping  # which column supplies which field
     questions: list[Question]  # what must be answered before staging can finish
     notices: list[str]
-    choices: Choices
+    choices: ReviewChoices
     tally: Tally
     last_row: int | None  # set once every row of the file is stored
     batch_limit: int | None  # fewer rows at a time where they are large
@@ -204,14 +204,14 @@ class Upload:
         return self.status in ENDED
 
     @property
-    def standing(self) -> str:
+    def display_status(self) -> str:
         """Return the status to show.
 
         It adds "discarded" (cancelled before Accept) and "fruitless" (finished with no row imported).
         """
         if self.status == "cancelled" and not self.accepted_at:
             return "discarded"
-        if self.status == "processed" and not self.written + self.unchanged:
+        if self.status == "processed" and not self.records_written + self.unchanged:
             return "fruitless"
         return self.status
 
@@ -229,7 +229,7 @@ class Upload:
         return self.tally.missing.found if self.tally.missing else 0
 
     @property
-    def written(self) -> int:
+    def records_written(self) -> int:
         """Count the records that the import created, updated or retired, which undo has to look at."""
         return self.created + self.updated + self.retired
 
@@ -272,7 +272,7 @@ class Upload:
         )
 
     @property
-    def passed_over(self) -> int:
+    def untried_rows(self) -> int:
         """Count the rows that an import never tries.
 
         The import's `done` and `goal` include them from the start.
@@ -282,7 +282,7 @@ class Upload:
     @property
     def progress(self) -> Progress:
         """Return the progress among only the rows that the current step has to work on."""
-        unworked = self.passed_over if self.accepted_at and self.status != "undoing" else 0
+        unworked = self.untried_rows if self.accepted_at and self.status != "undoing" else 0
         return Progress(self.done - unworked, self.goal - unworked)
 
     @property

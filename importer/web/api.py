@@ -13,17 +13,17 @@ from werkzeug.exceptions import RequestEntityTooLarge
 from importer.errors import Refused, TooLarge
 from importer.i18n.messages import Message, joined
 from importer.mapping.option_parsing import (
-    READING_OPTIONS,
     REPEATABLE_OPTIONS,
-    one_text,
-    parse_reading,
-    whole_number,
+    UPLOAD_OPTION_NAMES,
+    parse_text,
+    parse_upload_options,
+    parse_whole_number,
 )
 from importer.mount import mount
 from importer.resources.resource import TUNING_LIMITS
 from importer.review import rows as shown_rows
 from importer.review.queries import Selection
-from importer.review.rows import RecordIds, as_plain
+from importer.review.rows import RecordIds, id_for_json
 from importer.sync import missing_records
 from importer.uploads import actions, deletion, summary
 from importer.uploads import queries as upload_queries
@@ -100,7 +100,7 @@ def create() -> ResponseReturnValue:
     file = request.files["file"]
     params = {name.removeprefix("param."): form.pop(name) for name in list(form) if name.startswith("param.")}
     _refuse_unknown(
-        form, ["resource_type", "comment", "mode", "sync", "param.NAME", *READING_OPTIONS, *TUNING_LIMITS]
+        form, ["resource_type", "comment", "mode", "sync", "param.NAME", *UPLOAD_OPTION_NAMES, *TUNING_LIMITS]
     )
     submission = Submission(
         resource,
@@ -110,7 +110,7 @@ def create() -> ResponseReturnValue:
         comment=form.get("comment", ""),
         mode=form.get("mode"),
         params=params,
-        reading=parse_reading({name: form[name] for name in READING_OPTIONS if name in form}),
+        reading=parse_upload_options({name: form[name] for name in UPLOAD_OPTION_NAMES if name in form}),
         tuning=form,
         sync=_boolean(form, "sync"),
     )
@@ -166,13 +166,13 @@ def rows(upload_id: int) -> Json:
         "limit": _number(request.args, "limit", _PAGE_SIZE, 1, _MAX_PAGE_SIZE),
     }
     page = shown_rows.page(mount().services, upload, Selection(_row_filter()), **window)
-    ids = RecordIds(mount().services, upload).of(page.rows)
+    ids = RecordIds(mount().services, upload).for_rows(page.rows)
     items = [
         {
             "number": row.number,
             "verdict": row.verdict,
             "outcome": row.outcome,
-            "record_id": as_plain(ids.get(row.number)),
+            "record_id": id_for_json(ids.get(row.number)),
             "cells": row.cells + [""] * (len(upload.headers) - len(row.cells)),
             "problems": [problem._asdict() for problem in row.problems],
             "changes": {name: {"old": old, "new": new} for name, (old, new) in row.changes.items()},
@@ -234,7 +234,7 @@ def accept(upload_id: int) -> Json:
 def reading(upload_id: int) -> Json:
     """Change how an upload's file is read. That also answers its open questions."""
     upload, body = find_upload(upload_id), _body()
-    chosen = parse_reading(
+    chosen = parse_upload_options(
         {name: value for name, value in body.items() if name != "revision"}, upload.reading, upload.headers
     )
     chosen.confirmed = True
@@ -246,7 +246,7 @@ def send_back(upload_id: int) -> Json:
     upload, body = find_upload(upload_id), _body()
     _refuse_unknown(body, ["comment", "revision"])
     actions.send_back(
-        mount().services, upload, actor(), one_text(body.get("comment"), "comment"), _seen_revision(body)
+        mount().services, upload, actor(), parse_text(body.get("comment"), "comment"), _seen_revision(body)
     )
     return show(upload_id)
 
@@ -255,7 +255,7 @@ def move(upload_id: int, name: str) -> Json:
     """Run the action of `actions.BY_NAME` that the URL names, such as pause or retry."""
     upload, body = find_upload(upload_id), _body()
     _refuse_unknown(body, ["revision", *(TUNING_LIMITS if name == "retry" else ())])
-    actions.make(name, mount().services, upload, actor(), body, _seen_revision(body))
+    actions.perform_action(name, mount().services, upload, actor(), body, _seen_revision(body))
     return show(upload_id)
 
 
@@ -324,14 +324,14 @@ def _seen_revision(body: Json) -> Seen:
     return Seen(
         None
         if body.get("revision") is None
-        else whole_number(body["revision"], "revision", upload_queries.LARGEST_ID, 0)
+        else parse_whole_number(body["revision"], "revision", upload_queries.LARGEST_ID, 0)
     )
 
 
 def _number(
     options: Any, name: str, default: int, minimum: int = 0, maximum: int = upload_queries.LARGEST_ID
 ) -> int:
-    return whole_number(options[name], name, maximum, minimum) if name in options else default
+    return parse_whole_number(options[name], name, maximum, minimum) if name in options else default
 
 
 def _url_with(**changes: int) -> str:

@@ -25,7 +25,7 @@ from importer.formats import too_large
 from importer.i18n.messages import Message
 from importer.logs import log, log_failure
 from importer.mount import mount
-from importer.uploads.available_actions import StaleMove
+from importer.uploads.available_actions import ActionUnavailable
 from importer.web.access import is_api
 
 _STATUSES = {Forbidden: 403, Conflict: 409, TooLarge: 413}
@@ -70,7 +70,7 @@ def status_of(refusal: Refused) -> int:
 
 
 def _on_refusal(refusal: Refused) -> Response:
-    status = is_api() and isinstance(refusal, StaleMove) and refusal.status
+    status = is_api() and isinstance(refusal, ActionUnavailable) and refusal.status
     return error_response(
         status_of(refusal), f"{refusal} Its status is {status}." if status else str(refusal)
     )

@@ -75,7 +75,7 @@ def _guard() -> None:
         if _needs_csrf_token():
             _check_csrf_token()
         request.environ[_SESSION_STACK_KEY] = stack = ExitStack()
-        stack.enter_context(mount().services.set_aside())
+        stack.enter_context(mount().services.set_aside_host_work())
 
 
 def _restore_host_session(response_or_error: Any) -> Any:

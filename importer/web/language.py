@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 
 from importer.assets import asset_directory
 from importer.i18n import messages
-from importer.i18n.languages import ENGLISH, MISFITS, Language, find_language
+from importer.i18n.languages import ENGLISH, TEMPLATE_ERRORS, Language, find_language
 from importer.logs import log_failure
 from importer.mount import mount
 from importer.web.access import is_api
@@ -113,7 +113,7 @@ def _translate(message_id: str, english: str, params: dict[str, Any]) -> Markup:
     """Fill in a sentence's translation, or its English if the translation does not fit the parameters."""
     language = request_language()
     if translated := language.template(message_id, params.get("count")):
-        with suppress(*MISFITS):
+        with suppress(*TEMPLATE_ERRORS):
             return Markup(language.fill(_as_html(translated), params, escape))
     return Markup(language.fill(_as_html(english), params, escape))
 

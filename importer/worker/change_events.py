@@ -77,7 +77,7 @@ class Changes:
         with self._lock:
             self._watches.discard(watch)
 
-    def tell(self, upload_id: int | None = None) -> None:
+    def wake_streams(self, upload_id: int | None = None) -> None:
         """Wake the streams that watch this upload. With no id, wake every stream."""
         with self._lock:
             for watch in self._watches:
@@ -86,4 +86,4 @@ class Changes:
 
     def close(self) -> None:
         self.closed = True
-        self.tell()
+        self.wake_streams()

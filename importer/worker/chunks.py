@@ -53,10 +53,10 @@ class Claim:
     lost: int  # times that its worker died or stalled, since the last checkpoint
     errors: int  # times that its step raised, since the last checkpoint
     task: dict[str, Any]
-    since: float = field(default_factory=time.monotonic)  # when it was claimed
+    claimed_at: float = field(default_factory=time.monotonic)  # when it was claimed
 
     @property
-    def held(self) -> ColumnElement[bool]:
+    def is_still_held(self) -> ColumnElement[bool]:
         """Return the SQL condition that the chunk is still running under this claim."""
         # The state matters too: a commit whose acknowledgement was lost must not be replayed.
         return and_(chunks.c.id == self.id, chunks.c.state == "running", chunks.c.token == self.token)
@@ -113,7 +113,9 @@ def _has_lapsed(
     tokens = connection.scalars(
         select(chunks.c.token).where(chunks.c.state == "running", is_quiet, *conditions)
     )
-    dead_tokens = [token for token in tokens.all() if backend.is_absent(int(token.split("-")[0], 16))]
+    dead_tokens = [
+        token for token in tokens.all() if backend.is_liveness_lock_released(int(token.split("-")[0], 16))
+    ]
     has_ended = chunks.c.lease_until < backend.clock()
     return has_ended | chunks.c.token.in_(dead_tokens) if dead_tokens else has_ended
 
@@ -130,7 +132,7 @@ def expire_worker(connection: Connection, worker: str) -> None:
     _change_unlocked(connection, chunks.c.state == "running", chunks.c.worker == worker, lease_until=0)
 
 
-def restate(connection: Connection, upload_id: int, kinds: Collection[str], old: str, new: str) -> int:
+def change_state(connection: Connection, upload_id: int, kinds: Collection[str], old: str, new: str) -> int:
     """Change an upload's chunks of these kinds from one state to another, and reset their failure counts."""
     chosen = (chunks.c.upload_id == upload_id, chunks.c.state == old, chunks.c.kind.in_(kinds))
     return _change_unlocked(connection, *chosen, state=new, lost=0, errors=0, not_before=0)
@@ -162,13 +164,13 @@ def claim(
 
 def lock(connection: Connection, claim: Claim) -> None:
     """Lock the claimed chunk for this transaction, or raise ClaimLost."""
-    if connection.scalar(select(chunks.c.id).where(claim.held).with_for_update()) is None:
+    if connection.scalar(select(chunks.c.id).where(claim.is_still_held).with_for_update()) is None:
         raise ClaimLost
 
 
 def renew(connection: Connection, claim: Claim, lease: float) -> None:
     """Extend the claim's lease. A chunk that is locked is skipped, since nobody can take it meanwhile."""
-    _change_unlocked(connection, claim.held, lease_until=seconds_from_now(connection, lease))
+    _change_unlocked(connection, claim.is_still_held, lease_until=seconds_from_now(connection, lease))
 
 
 def checkpoint(connection: Connection, claim: Claim, lease: float) -> None:
@@ -179,24 +181,24 @@ def checkpoint(connection: Connection, claim: Claim, lease: float) -> None:
         "errors": 0,
         "lease_until": seconds_from_now(connection, lease),
     }
-    connection.execute(chunks.update().where(claim.held).values(saved))
+    connection.execute(chunks.update().where(claim.is_still_held).values(saved))
 
 
-def note(connection: Connection, claim: Claim, **facts: Any) -> None:
+def add_to_task(connection: Connection, claim: Claim, **facts: Any) -> None:
     """Add keys to the stored task, for the next attempt to read.
 
     `claim.task` is not saved, because it may be ahead of what has committed.
     """
-    saved = connection.execute(select(chunks.c.task).where(claim.held)).scalar_one()
+    saved = connection.execute(select(chunks.c.task).where(claim.is_still_held)).scalar_one()
     task = documents.load(documents.TASK, saved) | facts
-    connection.execute(chunks.update().where(claim.held).values(task=documents.dump(task)))
+    connection.execute(chunks.update().where(claim.is_still_held).values(task=documents.dump(task)))
 
 
 def cut_short(connection: Connection, claim: Claim, last_row: int) -> None:
     """End the chunk at `last_row`, and add a new chunk for the rest of its span."""
     rest = [(last_row + 1, claim.last_row, claim.task)]
     add(connection, claim.upload_id, claim.kind, rest, pass_number=claim.pass_number)
-    connection.execute(chunks.update().where(claim.held).values(last_row=last_row))
+    connection.execute(chunks.update().where(claim.is_still_held).values(last_row=last_row))
 
 
 def close(
@@ -206,7 +208,7 @@ def close(
 
     A waiting chunk is due again after `delay`. `counters` are added to the columns that they name.
     """
-    seconds = func.coalesce(chunks.c.seconds, 0) + (time.monotonic() - claim.since)
+    seconds = func.coalesce(chunks.c.seconds, 0) + (time.monotonic() - claim.claimed_at)
     values = {
         "state": state,
         "token": None,
@@ -214,7 +216,7 @@ def close(
         "not_before": seconds_from_now(connection, delay),
     }
     values |= {name: chunks.c[name] + amount for name, amount in counters.items()}
-    connection.execute(chunks.update().where(claim.held).values(values))
+    connection.execute(chunks.update().where(claim.is_still_held).values(values))
 
 
 def exist(connection: Connection, upload_id: int, states: Collection[str], kinds: Collection[str]) -> bool:
@@ -225,7 +227,7 @@ def exist(connection: Connection, upload_id: int, states: Collection[str], kinds
     return connection.scalar(query.limit(1)) is not None
 
 
-def running(connection: Connection, upload_id: int) -> int:
+def count_running(connection: Connection, upload_id: int) -> int:
     """Count the upload's running chunks.
 
     Expired leases count too: a slow worker that still holds its chunk also holds its slot.
@@ -238,7 +240,7 @@ def _count(condition: ColumnElement[bool]) -> ColumnElement[int]:
     return func.count(case((condition, 1)))
 
 
-def open_work(connection: Connection, lease: float) -> Sequence[Any]:
+def count_unfinished(connection: Connection, lease: float) -> Sequence[Any]:
     """Count unfinished chunks by upload and kind: `live` have a live worker, and `due` need one now."""
     now = backend_of(connection).clock()
     live = and_(chunks.c.state == "running", ~_has_lapsed(connection, lease))
@@ -269,13 +271,13 @@ def reached_spans(
     return spans[True], spans[False] if previous is not None else [[0, last_row]]
 
 
-def listed(connection: Connection, upload_id: int, after: int, limit: int) -> Sequence[Any]:
+def list_page(connection: Connection, upload_id: int, after: int, limit: int) -> Sequence[Any]:
     """Return a page of the upload's chunks, starting after the chunk id `after`."""
     query = chunks.select().where(chunks.c.upload_id == upload_id, chunks.c.id > after)
     return connection.execute(query.order_by(chunks.c.id).limit(limit)).all()
 
 
-def passes(connection: Connection, upload_id: int) -> Sequence[Any]:
+def totals_by_pass(connection: Connection, upload_id: int) -> Sequence[Any]:
     """Return the totals of each kind and pass: chunks, chunks done, attempts and seconds."""
     done = _count(chunks.c.state == "done").label("done")
     totals = (

@@ -16,7 +16,7 @@ _frozen = threading.Event()  # gc.get_freeze_count() would tell, but walks every
 
 
 @contextmanager
-def collecting_seldom() -> Iterator[None]:
+def tuned_for_imports() -> Iterator[None]:
     """Freeze the app's objects, and collect garbage less often, during the block.
 
     By default the collector walks each batch's rows again and again, and the whole app with them.

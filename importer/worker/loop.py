@@ -27,7 +27,7 @@ from importer.uploads.context import EndedTransaction, UploadContext
 from importer.worker import chunks
 from importer.worker.chunks import Claim, ClaimLost
 from importer.worker.leases import backoff_delay
-from importer.worker.planning import advance, slots
+from importer.worker.planning import advance, concurrency_limit
 from importer.worker.session import Caller, UploadFailed, WorkerSession, Yielded
 
 MOST_TRANSIENT_ERRORS = 30
@@ -45,14 +45,14 @@ _TOO_SLOW = Message(
 STEPS: dict[str, Callable[[WorkerSession], None]] = {
     "stage": stage.stage,
     "import": import_chunk.import_chunk,
-    "link": link.link,
-    "retire": retire.retire,
-    "announce": after_commit.announce,
-    "restore": undo_steps.restore,
-    "delete": undo_steps.delete,
-    "reinstate": undo_steps.reinstate,
-    "tidy": undo_steps.tidy,
-    "parents": undo_steps.take_back_parents,
+    "link": link.run_link_chunk,
+    "retire": retire.run_retire_chunk,
+    "announce": after_commit.run_hook_chunk,
+    "restore": undo_steps.run_restore_chunk,
+    "delete": undo_steps.run_delete_chunk,
+    "reinstate": undo_steps.run_reinstate_chunk,
+    "tidy": undo_steps.run_tidy_chunk,
+    "parents": undo_steps.run_parents_chunk,
 }
 MOST_LOSSES = 5  # how often a chunk that cannot be split may lose its worker without progress
 _LONGEST_NORMAL_GAP = timedelta(seconds=5)  # longer than the wait for another upload's time slice
@@ -103,10 +103,10 @@ def work(services: Services, upload_id: int, caller: Caller) -> bool:
 def _fail_before_start(services: Services, upload_id: int, message: str) -> bool:
     """Fail an upload that no step can work on. Return False, as `work` does when no work remains."""
     services.session().rollback()
-    with services.writing() as connection:
+    with services.write_transaction() as connection:
         fail_upload(connection, upload_id, message)
         # The sweep would keep asking for a worker for these chunks.
-        chunks.restate(connection, upload_id, ["announce"], "waiting", "failed")
+        chunks.change_state(connection, upload_id, ["announce"], "waiting", "failed")
     return False
 
 
@@ -116,8 +116,8 @@ def _claim_next_chunk(worker: WorkerSession) -> Claim | None:
     This holds the upload's row lock, or racing workers could exceed the upload's concurrency.
     """
     ctx, services, lease = worker.ctx, worker.services, worker.ctx.settings.lease_seconds
-    with services.writing() as connection:
-        backend_of(connection).guard_work(lease)
+    with services.write_transaction() as connection:
+        backend_of(connection).limit_idle_time(lease)
         upload = upload_queries.find(connection, ctx.upload.id, lock=True)
         if upload is None or upload.purged_at:
             return None
@@ -125,7 +125,7 @@ def _claim_next_chunk(worker: WorkerSession) -> Claim | None:
         if freed := chunks.free_expired(connection, upload.id, lease):
             log.warning("upload=%d took back %d chunk(s) from a dead or silent worker", upload.id, freed)
         kind = advance(ctx)
-        free_slots = slots(services, ctx.upload) - chunks.running(connection, upload.id)
+        free_slots = concurrency_limit(services, ctx.upload) - chunks.count_running(connection, upload.id)
         claims = (
             chunks.claim(
                 connection, upload.id, wanted_kind, worker.caller.name, lease, worker.heartbeat.liveness_lock
@@ -148,7 +148,7 @@ def _restart_rate_after_gap(ctx: UploadContext, connection: Connection, claim: C
     upload, now = ctx.upload, backend_of(connection).now()
     starts_over = ctx.resource.atomic and claim.kind == "import"
     if starts_over or (upload.working and now - upload.moved_at > _LONGEST_NORMAL_GAP):
-        done = upload.passed_over if starts_over else upload.done
+        done = upload.untried_rows if starts_over else upload.done
         upload_queries.change(connection, upload.id, started_at=now, done=done, done_at_start=done)
 
 
@@ -171,10 +171,10 @@ def _run_step(worker: WorkerSession, claim: Claim) -> None:
         claim.upload_id,
         claim.kind,
         claim.id,
-        time.monotonic() - claim.since,
+        time.monotonic() - claim.claimed_at,
     )
     if claim.kind != "stage":
-        upload = services.reload(claim.upload_id)
+        upload = services.load_upload(claim.upload_id)
         services.report_progress(upload.id, always=upload.done == upload.goal and claim.kind != "announce")
 
 
@@ -194,7 +194,7 @@ def _release_after_error(worker: WorkerSession, claim: Claim, error: Exception) 
     deadline = time.monotonic() + _RELEASE_RETRY_SECONDS
     while True:
         try:
-            with worker.services.writing() as connection:
+            with worker.services.write_transaction() as connection:
                 chunks.lock(connection, claim)
                 _close_failed_chunk(worker.ctx, connection, claim, error)
             return
@@ -213,18 +213,18 @@ def _close_failed_chunk(ctx: UploadContext, connection: Connection, claim: Claim
         chunks.close(connection, claim, "dropped")
         return
     if ctx.resource.atomic and claim.kind == "import":
-        upload_queries.change(connection, upload.id, done=upload.passed_over)
+        upload_queries.change(connection, upload.id, done=upload.untried_rows)
     error_kind = error_kind_of(error)
     if isinstance(error, ClaimLost | Yielded) or (
         error_kind is ErrorKind.TOO_SLOW and _halve_batch_size(ctx, connection, claim)
     ):
         chunks.close(connection, claim, "waiting")
     elif error_kind is ErrorKind.IDLE:
-        chunks.note(connection, claim, idled=True)
+        chunks.add_to_task(connection, claim, idled=True)
         chunks.close(connection, claim, "waiting", lost=1)
     elif is_transient(error) and claim.errors < MOST_TRANSIENT_ERRORS:
         if error_kind is ErrorKind.CONTENTION:
-            chunks.note(connection, claim, alone=True)
+            chunks.add_to_task(connection, claim, alone=True)
         chunks.close(connection, claim, "waiting", delay=0.1 * claim.errors, errors=1)
     elif claim.kind == "announce":
         will_retry = claim.errors + 1 < ctx.max_attempts and not isinstance(error, UploadFailed | SetupError)
@@ -262,4 +262,4 @@ def fail_upload(connection: Connection, upload_id: int, message: str) -> bool:
     if upload is None:
         return False
     step = "undo" if upload.status == "undoing" else "import" if upload.accepted_at else "staging"
-    return lifecycle.move(connection, upload_id, "fail", message=message, failed_step=step)
+    return lifecycle.transition(connection, upload_id, "fail", message=message, failed_step=step)

@@ -13,7 +13,7 @@ from importer.targets.write_checks import counts_records
 from importer.uploads import queries as upload_queries
 from importer.uploads import revisions
 from importer.uploads.context import UploadContext
-from importer.uploads.lifecycle import move
+from importer.uploads.lifecycle import transition
 from importer.uploads.upload import Upload
 from importer.worker import chunks
 from importer.worker.leases import backoff_delay
@@ -40,14 +40,14 @@ def advance(ctx: UploadContext) -> str | None:
         return chunks.exist(connection, upload_id, OPEN, kinds)
 
     def change_status(name: str, message: str = "") -> None:
-        move(connection, upload_id, name, message=message)
-        ctx.upload = ctx.services.reload(upload_id)
+        transition(connection, upload_id, name, message=message)
+        ctx.upload = ctx.services.load_upload(upload_id)
 
     if ctx.upload.status == "uploaded":
         change_status("stage")
     if ctx.upload.status == "accepted" and not ctx.upload.pass_number and revisions.needs_new_review(ctx):
-        revisions.send_back(ctx, connection, None)
-        ctx.upload = ctx.services.reload(upload_id)
+        revisions.return_to_review(ctx, connection, None)
+        ctx.upload = ctx.services.load_upload(upload_id)
     if just_accepted := ctx.upload.status == "accepted":
         change_status("start")
     status = ctx.upload.status
@@ -55,8 +55,8 @@ def advance(ctx: UploadContext) -> str | None:
         _plan_pass(ctx, at_once=just_accepted)
     if status in ("cancelling", "cancelled", "undoing", "undone"):
         unwanted = ("import", "retire") if status == "cancelling" else ("stage", *IMPORT_KINDS)
-        chunks.restate(connection, upload_id, unwanted, "waiting", "dropped")
-    if status == "pausing" and not chunks.running(connection, upload_id):
+        chunks.change_state(connection, upload_id, unwanted, "waiting", "dropped")
+    if status == "pausing" and not chunks.count_running(connection, upload_id):
         change_status("finish_pausing")
     # An undo waits for the import's `after_commit` calls before it begins, but not for its own `after_undo`.
     phases = UNDO_KINDS if status == "undoing" and ctx.upload.done else PHASES.get(status, ())
@@ -125,10 +125,10 @@ def _final_message(ctx: UploadContext) -> str:
     )
 
 
-def slots(services: Services, upload: Upload) -> int:
+def concurrency_limit(services: Services, upload: Upload) -> int:
     """Return how many of the upload's chunks may run at once."""
     if (
-        not services.backend.writes_side_by_side
+        not services.backend.allows_concurrent_writers
         or upload.status in ("staging", "undoing")
         or upload.tally.in_order
     ):

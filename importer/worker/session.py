@@ -79,18 +79,18 @@ class WorkerSession:
         """
         collect_batch()
 
-    def extend_turn(self, seconds: float) -> None:
+    def extend_time_slice(self, seconds: float) -> None:
         """Lengthen the time slice, for a step that was costly to start or resume."""
         self._time_slice_ends += seconds
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
         """Run a write transaction that locks the chunk first. Raise ClaimLost if another worker has it."""
-        if not self.services.backend.writes_side_by_side:
+        if not self.services.backend.allows_concurrent_writers:
             self._let_other_writers_in()
-        with self.services.writing() as connection:
+        with self.services.write_transaction() as connection:
             began = time.monotonic()
-            backend_of(connection).guard_work(self.ctx.settings.idle_transaction_seconds)
+            backend_of(connection).limit_idle_time(self.ctx.settings.idle_transaction_seconds)
             chunks.lock(connection, self.claim)
             yield connection
         self._committed_at = time.monotonic()
@@ -167,7 +167,7 @@ class Heartbeat:
 
     def _renew_until_stopped(self, connection: Connection) -> None:
         while not self._stopped.is_set():
-            if (claim := self.claim) and time.monotonic() - claim.since > self._interval / 2:
+            if (claim := self.claim) and time.monotonic() - claim.claimed_at > self._interval / 2:
                 with _best_effort_transaction(connection):
                     chunks.renew(connection, claim, self._lease)
             self._stopped.wait(self._interval)

@@ -6,7 +6,7 @@ from blinker import NamedSignal, Namespace
 
 from importer.logs import log_failure
 from importer.services import Listener
-from importer.uploads.lifecycle import Moved
+from importer.uploads.lifecycle import StatusChange
 from importer.uploads.upload import Upload
 
 _signals = Namespace()
@@ -20,7 +20,7 @@ class Signals(Listener):
     def __init__(self, sender: object) -> None:
         self.sender = sender
 
-    def status_changed(self, change: Moved) -> None:
+    def status_changed(self, change: StatusChange) -> None:
         self._send(
             status_changed, type=change.resource, id=change.id, status=change.status, message=change.message
         )

@@ -17,7 +17,7 @@ from importer.uploads.deletion import purge
 from importer.uploads.upload import WORKING, Upload
 from importer.worker import chunks
 from importer.worker.background_tasks import BackgroundTasks
-from importer.worker.planning import PHASES, slots
+from importer.worker.planning import PHASES, concurrency_limit
 
 ARRIVAL_PATIENCE = timedelta(minutes=5)
 _MOST_UPLOADS = 1000
@@ -51,7 +51,7 @@ class Sweeper:
                     )
                     return {}
                 self._purge()
-                wanted, due_tasks = wanting_workers(self._services), self._background_tasks.due()
+                wanted, due_tasks = workers_needed(self._services), self._background_tasks.due()
             self._background_tasks.start(due_tasks)
         except Exception as error:
             if is_transient(error):
@@ -79,13 +79,13 @@ class Sweeper:
         self._last_warning = warning
 
 
-def wanting_workers(services: Services) -> dict[int, int]:
+def workers_needed(services: Services) -> dict[int, int]:
     """Return how many more workers each upload could use now, oldest upload first.
 
     This waits for no worker's lock. It also fails uploads whose files stopped arriving.
     """
     connection = services.connection
-    work = chunks.open_work(connection, services.settings.lease_seconds)
+    work = chunks.count_unfinished(connection, services.settings.lease_seconds)
     with_hooks_to_run = {counts.upload_id for counts in work if counts.kind == "announce"}
     busy = upload_queries.in_status(*WORKING) | upload_queries.with_id(with_hooks_to_run)
     wanted = {}
@@ -99,7 +99,7 @@ def wanting_workers(services: Services) -> dict[int, int]:
             live, due = sum(counts.live for counts in own), sum(counts.due for counts in runnable)
             # With nothing open, a worker is needed to plan the next pass or to close the upload.
             needs_planning = upload.working and not live and (not runnable or upload.status != "processing")
-            if (workers := min(max(due, needs_planning), slots(services, upload) - live)) > 0:
+            if (workers := min(max(due, needs_planning), concurrency_limit(services, upload) - live)) > 0:
                 wanted[upload.id] = workers
     services.session().rollback()
     return wanted
@@ -108,8 +108,10 @@ def wanting_workers(services: Services) -> dict[int, int]:
 def _fail_if_abandoned(services: Services, upload: Upload) -> None:
     """Fail an upload whose file has stopped arriving, because the process that was storing it died."""
     if backend_of(services.connection).now() - upload.moved_at > ARRIVAL_PATIENCE:
-        with services.writing() as connection:
+        with services.write_transaction() as connection:
             if upload_queries.find(
                 connection, upload.id, upload_queries.in_status("pending", "uploading"), lock=True
             ):
-                lifecycle.move(connection, upload.id, "fail", message=_NEVER_ARRIVED, failed_step="receiving")
+                lifecycle.transition(
+                    connection, upload.id, "fail", message=_NEVER_ARRIVED, failed_step="receiving"
+                )

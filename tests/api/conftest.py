@@ -5,7 +5,7 @@ import sqlalchemy as sa
 from flask import request
 
 from importer import Actor, Email, Integer, Resource, Text
-from importer.worker.runners.inline import work_until_rest
+from importer.worker.runners.inline import work_until_idle
 
 BASE = "/imports/api/bulk_uploads"
 
@@ -63,7 +63,7 @@ class Api:
 
     def work(self, path, **options):
         """Do the upload's jobs, and give its summary."""
-        work_until_rest(self.host.services, int(path[1:]), **options)
+        work_until_idle(self.host.services, int(path[1:]), **options)
         self.host.db.session.rollback()
         return self.get(path).json
 

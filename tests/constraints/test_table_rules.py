@@ -73,8 +73,8 @@ def test_chunks_then_run_one_after_another(host):
 
     upload = items(host, UNIQUE_BARCODES, ANVIL, chunk_size=1).stage("sku,barcode\nA,222\nB,111\nC,333\n")
     actions.accept(host.services, upload, upload.actor)
-    with host.services.writing():
-        advance(UploadContext(host.services, host.services.reload(upload.id)))
+    with host.services.write_transaction():
+        advance(UploadContext(host.services, host.services.load_upload(upload.id)))
     assert host.sql("SELECT first_row, last_row FROM importer_chunks WHERE kind = 'import'") == [(2, 4)]
 
 
@@ -86,7 +86,7 @@ def test_edits_and_left_out_rows_change_the_verdicts(host):
     host.review(upload).leave_out([2], left_out=False)
     host.review(upload).edit_cell(2, 1, "333")
     assert invalid(host, upload) == {}
-    assert host.accept(host.services.reload(upload.id)).created == 2
+    assert host.accept(host.services.load_upload(upload.id)).created == 2
 
 
 def test_a_repeat_of_a_key_claims_nothing_until_it_wins(sqlite_host):

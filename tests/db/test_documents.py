@@ -11,9 +11,9 @@ from importer.db import documents
 from importer.db.documents import FROM_NEWER_RELEASE, Kind, NewerDocument, rename
 from importer.pipeline.checkpoint import Checkpoint, EditsDownState
 from importer.profiles.profile import Profile
-from importer.review.group_fixes import Fix, TakingBack
+from importer.review.group_fixes import Fix, FixReversal
 from importer.undo.log import UndoLog
-from importer.uploads.upload import Group
+from importer.uploads.upload import ProblemGroup
 from tests.support.real_tables import ITEMS, mount
 
 PINNED_VERSION = 1
@@ -53,7 +53,7 @@ CLASSES = {name: [kind.build] for name, kind in KINDS.items() if is_dataclass(ki
     "actor": [Actor],
     "profile": [Profile],
     "undo_log": [UndoLog],
-    "fix": [Fix, TakingBack],
+    "fix": [Fix, FixReversal],
 }
 TASK_KEYS = {*Checkpoint.__annotations__, "undo_log"}
 FILE = "sku,stock\nA,1\nB,many\n"
@@ -97,7 +97,7 @@ def test_plain_dicts_keep_their_stored_keys(sqlite_host, monkeypatch):
 
 
 def test_one_step_renames_a_key_wherever_its_document_is_nested(monkeypatch):
-    group = Group("id", "stock", "number", None, ["x"], "Not a number.", "", False, 1, 2, 2)
+    group = ProblemGroup("id", "stock", "number", None, ["x"], "Not a number.", "", False, 1, 2, 2)
     stored = documents.dump(group)
     version = stored.pop("$version")
     stored["others"] = stored.pop("besides")

@@ -110,7 +110,7 @@ def test_an_older_undo_log_is_read_in_the_sessions_zone(zoned):
     host.run(file_of([WINTER]))
     upload = host.run(file_of([SUMMER]), mode="update")
     with host.db.engine.begin() as connection:
-        (listed,) = undo_logs.listed(connection, upload.id)
+        (listed,) = undo_logs.list_summaries(connection, upload.id)
         undo_log = undo_logs.read(connection, listed.id)
         ((_, snapshot, before),) = undo_log.updated
         snapshot[1 + undo_log.fields.index("seen")] = "2024-07-31T11:30:00.250000"

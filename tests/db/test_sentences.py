@@ -2,7 +2,7 @@
 
 import pickle
 
-from importer.db.column_types import dump_sentence, load_sentence
+from importer.db.column_types import dump_message, load_message
 from importer.i18n.messages import Message, counted, joined
 from tests.support.real_tables import ITEMS, mount, refuse_at_import
 
@@ -10,7 +10,7 @@ from tests.support.real_tables import ITEMS, mount, refuse_at_import
 def test_parameters_stay_text_and_nested_sentences_keep_their_ids():
     rows = counted(1200, "{count:,} row", "{count:,} rows")
     said = joined([Message("No '{name}' in {rows}.", name="{rows} \0", rows=rows), None, "Look again."])
-    back = load_sentence(*dump_sentence(said))
+    back = load_message(*dump_message(said))
     assert back == "No '{rows} ␀' in 1,200 rows. Look again."
     inner = back.params["p0"].params["rows"]
     assert (inner.id, inner.params) == ("{count:,} row", {"count": 1200})

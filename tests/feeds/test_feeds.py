@@ -13,7 +13,7 @@ from importer import Actor, Feed, Resource, SetupError, Text
 from importer.feeds import queries as feed_queries
 from importer.feeds import schedule
 from importer.feeds.poll import poll_feed
-from importer.feeds.schedule import standing
+from importer.feeds.schedule import feed_status
 from importer.feeds.sources import folders
 from importer.uploads import actions, deletion, receive
 from tests.support.commands import run_sql
@@ -49,7 +49,7 @@ def test_each_file_goes_in_once_and_in_order(host, inbox):
         "BCD",
     )
     drop(inbox / "week-9.csv", skus("ABC"), age=100)
-    deletion.remove(host.services, host.services.reload(2), ANA)
+    deletion.remove(host.services, host.services.load_upload(2), ANA)
     assert run_feed(host) == []
     times = (inbox / "week-10.csv").stat()
     drop(inbox / "week-10.csv", skus("BCE"))
@@ -87,7 +87,7 @@ def test_a_file_cut_in_its_last_column_waits_unless_the_feeds_files_all_end_so(s
     for name, end in {"1.csv": "10", "2.csv": "11", "3.csv": "12\n", "4.csv": "1"}.items():
         drop(inbox / name, f"sku,stock\nA,{end}")
     assert [status for _, status in run_feed(host, exit_code=1)] == ["processed"] * 3 + ["staged"]
-    assert "does not end its last line" in standing(host.services, "hr").why
+    assert "does not end its last line" in feed_status(host.services, "hr").why
     assert host.sql("SELECT stock FROM items") == [(12,)]
 
 
@@ -117,8 +117,8 @@ def test_what_waits_for_a_person_says_why_and_holds_up_later_files(
     assert why in json.loads(host.last_command.stdout)[0]["message"]
     if status != "processed":
         assert (run_feed(host), stored(host)) == ([], "AB")
-        assert why in standing(host.services, "hr").why
-        actions.cancel(host.services, host.services.reload(1), ANA)
+        assert why in feed_status(host.services, "hr").why
+        actions.cancel(host.services, host.services.load_upload(1), ANA)
         assert [name for name, _ in run_feed(host)] == ["2.csv"]
 
 
@@ -167,7 +167,7 @@ def test_after_downtime_it_runs_once_and_takes_all_that_came(host, inbox):
     assert sweep(host) == []
     miss(host, days=9)
     assert [upload.status for upload in sweep(host)] == ["processed"] * 2
-    now = standing(host.services, "hr")
+    now = feed_status(host.services, "hr")
     assert (now.state.error_kind, now.next_run.hour, now.next_run > datetime.now(UTC)) == (None, 6, True)
 
 
@@ -188,12 +188,12 @@ def test_trouble_is_shown_and_told_once(sqlite_url, tmp_path):
         def next_morning():
             miss(host, days=1)
             sweep(host)
-            return standing(host.services, "hr").state.message
+            return feed_status(host.services, "hr").state.message
 
         assert {next_morning(), next_morning()} == {
             "The source cannot be read. It has no such file or folder."
         }
-        assert standing(host.services, "hr").state.again_at < time.time() + 301
+        assert feed_status(host.services, "hr").state.again_at < time.time() + 301
         (tmp_path / "inbox").mkdir()
         assert next_morning() == "No new file has come."
         drop(tmp_path / "inbox/1.csv", skus("A"))

@@ -19,7 +19,7 @@ def is_late(*names, is_sync=False):
 
 def in_order(files):
     entries = [Entry(name, name, 1, modified, None) for name, modified in files.items()]
-    entries.sort(key=lambda entry: entry.place)
+    entries.sort(key=lambda entry: entry.sort_key)
     return [entry.name for entry in oldest_first(entries, [], is_sync=False)]
 
 

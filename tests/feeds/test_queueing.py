@@ -6,8 +6,8 @@ import pytest
 
 from importer import Actor, Feed
 from importer.feeds import schedule
-from importer.feeds.poll import holding, poll_feed
-from importer.feeds.schedule import standing
+from importer.feeds.poll import claiming_feed, poll_feed
+from importer.feeds.schedule import feed_status
 from importer.uploads import actions
 from tests.support.feeds import STAFF, command, drop, run_feed, skus, sweep, with_feed
 from tests.support.host import ANA, Host
@@ -28,7 +28,7 @@ def two_feeds(host, folder, tenants=(None, None), table=STAFF, **resource):
     ]
     mount(host, table, feeds=declared, **resource)
     for feed in declared:
-        schedule.enrol(host.services, feed)
+        schedule.ensure_registered(host.services, feed)
     return host
 
 
@@ -38,10 +38,10 @@ def test_a_late_file_waits_until_the_newer_one_is_undone(host, tmp_path):
     run_feed(host)
     drop(inbox / "week-2.csv", stock(2))
     assert run_feed(host, exit_code=1) == [("week-2.csv", "staged")]
-    assert "looks older than 'week-3.csv'" in standing(host.services, "hr").why
+    assert "looks older than 'week-3.csv'" in feed_status(host.services, "hr").why
     assert host.sql("SELECT stock FROM items") == [(3,)]
-    actions.cancel(host.services, host.services.reload(2), ANA)
-    host.undo(host.services.reload(1))
+    actions.cancel(host.services, host.services.load_upload(2), ANA)
+    host.undo(host.services.load_upload(1))
     drop(inbox / "week-1.csv", stock(1))
     assert run_feed(host) == [("week-1.csv", "processed")]
 
@@ -65,7 +65,7 @@ def test_two_feeds_of_one_table_take_turns(host, tmp_path):
     two_feeds(host, tmp_path)
     drop(tmp_path / "hr/1.csv", stock(1))
     drop(tmp_path / "shop/1.csv", stock(2))
-    with holding(host.services, "hr"):
+    with claiming_feed(host.services, "hr"):
         assert poll_feed(host.services, "shop", by_hand=True) is None
     first = poll_feed(host.services, "hr", by_hand=True).upload
     assert poll_feed(host.services, "shop", by_hand=True).waits_for.id == first.id
@@ -108,7 +108,7 @@ def test_run_now_counts_the_queue_and_runs_once_nothing_waits(sqlite_host, tmp_p
     assert sweep(host) == []
     assert "2 files are queued behind it." in client.get("/imports/feeds").text
     assert json.loads(command(host, "feed", "list", "--json").stdout)[0]["queued"] == 2
-    actions.cancel(host.services, host.services.reload(1), ANA)
+    actions.cancel(host.services, host.services.load_upload(1), ANA)
     assert [upload.filename for upload in sweep(host)] == ["2.csv", "3.csv"]
 
 

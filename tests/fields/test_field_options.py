@@ -7,7 +7,7 @@ import pytest
 
 import importer
 from importer import Choice, Field, Integer, List, Lookup, Missing, Number, SetupError, Text
-from importer.standalone.toml import keywords_of
+from importer.standalone.toml import constructor_keywords
 
 FIELD_TYPES = [each for each in vars(importer).values() if inspect.isclass(each) and issubclass(each, Field)]
 
@@ -15,7 +15,7 @@ FIELD_TYPES = [each for each in vars(importer).values() if inspect.isclass(each)
 @pytest.mark.parametrize("field_type", FIELD_TYPES)
 def test_every_option_refuses_a_function(field_type):
     needed = {"by": "name"} if field_type is Lookup else {}
-    for option in set(keywords_of(field_type)) - {"scope"}:  # the one option that may be a function
+    for option in set(constructor_keywords(field_type)) - {"scope"}:  # the one option that may be a function
         with pytest.raises(SetupError, match=f"The field 'x': {option} is a function"):
             field_type("x", **needed | {option: lambda actor: False})
 

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from importer.db.backends import backend_of
 from importer.errors import SetupError
 from importer.fields import Boolean, Choice, Date, Text
-from importer.fields.inference import infer
+from importer.fields.inference import infer_field
 from tests.support.values import column_of, problem_of, value_of
 
 ID = uuid.UUID("123e4567-e89b-12d3-a456-426614174000")
@@ -48,17 +48,17 @@ CENTS = decorated(sa.Integer, lambda cents: Decimal(cents) / 100)
     ],
 )
 def test_values_have_the_type_that_the_column_binds(type_, text, value):
-    found = value_of(infer("x", column_of(type_), "sqlite"), text)
+    found = value_of(infer_field("x", column_of(type_), "sqlite"), text)
     assert (found, type(found)) == (value, type(value))
 
 
 def test_money_kept_in_cents_takes_no_finer_amount():
-    assert problem_of(infer("x", column_of(CENTS), "sqlite"), "0.125").code == "too_precise"
+    assert problem_of(infer_field("x", column_of(CENTS), "sqlite"), "0.125").code == "too_precise"
 
 
 def test_json_that_postgresql_would_refuse_is_a_problem():
     cells = ["NaN", "1e999", '"\\u0000"', "[" * 50_000, "{a}"]
-    assert len(infer("x", column_of(sa.JSON()), "postgresql").convert(cells)[1]) == len(cells)
+    assert len(infer_field("x", column_of(sa.JSON()), "postgresql").convert(cells)[1]) == len(cells)
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,7 @@ def test_json_that_postgresql_would_refuse_is_a_problem():
     ],
 )
 def test_a_column_that_nothing_else_fills_is_required(options, required):
-    assert infer("x", column_of(sa.Integer(), **options), "sqlite").required is required
+    assert infer_field("x", column_of(sa.Integer(), **options), "sqlite").required is required
 
 
 @pytest.mark.parametrize(
@@ -81,7 +81,7 @@ def test_a_column_that_nothing_else_fills_is_required(options, required):
 )
 def test_an_unreadable_type_names_the_cure(type_):
     with pytest.raises(SetupError, match="subclass Field"):
-        infer("x", column_of(type_), "postgresql")
+        infer_field("x", column_of(type_), "postgresql")
 
 
 @pytest.mark.parametrize(
@@ -139,7 +139,7 @@ def test_reflected_columns_take_their_values_and_give_them_back_unchanged(databa
         connection.exec_driver_sql(f"CREATE TABLE things ({definitions})")
         table = sa.Table("things", sa.MetaData(), autoload_with=connection)
         backend_of(connection).correct_types(table)
-        fields = {name: infer(name, table.c[name], engine.name) for name in columns}
+        fields = {name: infer_field(name, table.c[name], engine.name) for name in columns}
         values = {name: value_of(fields[name], good) for name, (_, good, _) in columns.items()}
         connection.execute(table.insert(), values)
         stored = connection.execute(table.select()).mappings().one()

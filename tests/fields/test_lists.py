@@ -73,7 +73,7 @@ def test_into_json_with_one_decimal_mark_for_the_column_and_a_fix_for_one_item(h
     )
     upload = host.stage("sku|sizes\nA|1,500; 2\nB|2,5; big\nC|\n")
     host.review(upload).fix_group(upload.tally.groups[0].id, "replace", "9")
-    created = host.accept(host.services.reload(upload.id))
+    created = host.accept(host.services.load_upload(upload.id))
 
     def sizes():
         return [

@@ -6,10 +6,10 @@ from string import Formatter
 
 import pytest
 
-from importer.i18n.languages import codes
+from importer.i18n.languages import language_codes
 from tools import catalogues
 
-each_catalogue = pytest.mark.parametrize("code", codes()[1:])
+each_catalogue = pytest.mark.parametrize("code", language_codes()[1:])
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +26,7 @@ def tags(template):
 
 
 def test_four_languages_are_shipped():
-    assert {"de", "es", "fr", "ja"} <= set(codes())
+    assert {"de", "es", "fr", "ja"} <= set(language_codes())
 
 
 @each_catalogue

@@ -92,7 +92,7 @@ def test_english_shows_the_hosts_english_whatever_its_source_is(sqlite_host):
 
 
 def test_files_and_the_fingerprint_do_not_depend_on_who_reads(shop):
-    binding = shop.services.binding("goods", ANA)
+    binding = shop.services.binding_for_actor("goods", ANA)
     with shop.app.test_request_context(headers={"X-Lang": "de"}):
         declared_in_german = goods()
         assert declaration_of(binding) == contextvars.Context().run(declaration_of, binding)
@@ -101,14 +101,14 @@ def test_files_and_the_fingerprint_do_not_depend_on_who_reads(shop):
     assert page(shop, "/resources/goods/template.csv", "de").strip("\ufeff\r\n") == "Code,Stock,Size"
     file = (io.BytesIO(b"Code,Bestand,Size\nA,1,Big\n"), "goods.csv")
     shop.client().post("/imports/resources/goods", headers={"X-Lang": "de"}, data={"file": file})
-    assert shop.work(shop.services.reload(1)).mapping.sources == {"sku": [0], "size": [2]}
+    assert shop.work(shop.services.load_upload(1)).mapping.sources == {"sku": [0], "size": [2]}
 
 
 def test_a_field_can_be_typed_as_its_page_names_it(shop):
     with shop.app.test_request_context(
         "/imports/", headers={"X-Lang": "de"}, data={"typed-1": "bestand", "typed-2": "Code"}
     ):
-        assert mapping_form._typed_columns(shop.services.binding("goods", ANA)) == (
+        assert mapping_form._typed_columns(shop.services.binding_for_actor("goods", ANA)) == (
             {"1": "stock", "2": "sku"},
             {},
         )

@@ -14,7 +14,7 @@ from jinja2 import ChoiceLoader, DictLoader
 from importer import Actor, SetupError
 from importer.i18n import languages
 from importer.i18n.languages import Catalogue, Language, find_language
-from importer.i18n.messages import Message, counted, joined, lowered, worded
+from importer.i18n.messages import Message, counted, joined, lowered, restore_message
 from importer.notifications import dispatcher
 from tests.pages.conftest import Pages
 from tests.pages.test_streams import open_stream
@@ -118,12 +118,12 @@ def test_a_catalogue_can_break_no_page(pages_with, monkeypatch):
 
 def test_a_sentence_with_no_wording_or_an_old_one_shows_as_it_was_stored():
     german = Language("de")
-    assert german.text(worded("Save", None)) == "Save"
+    assert german.text(restore_message("Save", None)) == "Save"
     assert (
-        german.text(worded("3 rows went.", {"id": "{count} row went.", "params": {"count": 3}}))
+        german.text(restore_message("3 rows went.", {"id": "{count} row went.", "params": {"count": 3}}))
         == "3 rows went."
     )
-    assert german.text(worded("Row 2", {"id": "Row {number}", "params": {"row": 2}})) == "Row 2"
+    assert german.text(restore_message("Row 2", {"id": "Row {number}", "params": {"row": 2}})) == "Row 2"
 
 
 @pytest.mark.parametrize(

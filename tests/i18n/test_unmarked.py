@@ -127,7 +127,7 @@ class Admin:
 
     def rest(self, id):
         self.host.db.session.rollback()
-        upload = self.host.work(self.host.services.reload(id))
+        upload = self.host.work(self.host.services.load_upload(id))
         self.host.db.session.rollback()
         self.look(f"/uploads/{id}")
         return upload
@@ -249,7 +249,7 @@ def _answer_questions(ana):
     assert ana.press(upload.id, "columns", confirm="1", **form).status == "staged"
     ana.press(upload.id, "accept")
     ana.upload("zzpeople", "zzmail,zzname\nzzi@zz.zz,zzÉté\nzzj@zz.zz,zzçà\n".encode("cp1252"))
-    assert ana.press(upload.id + 1, "cancel").standing == "discarded"
+    assert ana.press(upload.id + 1, "cancel").display_status == "discarded"
 
 
 def _approve_and_feed(ana, bo, inbox):

@@ -90,7 +90,7 @@ def test_rows_that_name_an_invalid_row_follow_it(staff):
     upload = host.stage("email,age,boss\na@x.com,,b@x.com\nb@x.com,,c@x.com\nc@x.com,old,\n")
     assert upload.counts["invalid"] == 3
     host.review(upload).edit_cell(4, 1, "40")
-    assert host.services.reload(upload.id).counts["valid"] == 3
+    assert host.services.load_upload(upload.id).counts["valid"] == 3
     host.review(upload).leave_out([3])
     assert list(host.rows(upload, "invalid")) == [2]
 

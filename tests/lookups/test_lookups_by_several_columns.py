@@ -40,7 +40,7 @@ def test_all_the_columns_name_the_record_and_the_suggestion_goes_to_the_cell_at_
     assert reasons(host, upload)[7] == "There is no category 'Men, Shoos'. Did you mean Men, Shoes?"
     group = next(each for each in upload.tally.groups if each.first == 6)
     host.review(upload).fix_group(group.id, "replace", group.suggestion)
-    host.accept(host.services.reload(upload.id))
+    host.accept(host.services.load_upload(upload.id))
     assert host.sql(ITEMS) == [
         *[("A", "Women", "Shoes"), ("B", None, "Gifts"), ("C", "Été", "Hats")],
         *[("D", None, None), ("E", "Women", "Shoes")],

@@ -3,7 +3,7 @@ import pytest
 from importer.fields import Email, Text
 from importer.mapping.column_matching import Matches, header_scorer, match_columns
 from importer.pipeline.stray_lines import is_total
-from importer.text import fold, nearest
+from importer.text import closest_spellings, fold
 
 FIELDS = [Email("email", aliases=["mail"]), Text("name"), Text("address_line_2"), Text("city", label="Città")]
 
@@ -39,8 +39,8 @@ def test_fields_that_fold_alike_match_by_their_own_spelling():
 
 
 def test_nearest():
-    assert nearest("manger", ["Viewer", "Manager", "Member"]) == ["Manager"]
-    assert nearest("zzz", ["Viewer"]) == []
+    assert closest_spellings("manger", ["Viewer", "Manager", "Member"]) == ["Manager"]
+    assert closest_spellings("zzz", ["Viewer"]) == []
 
 
 @pytest.mark.parametrize(

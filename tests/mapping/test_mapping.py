@@ -5,7 +5,7 @@ import sqlalchemy as sa
 
 from importer import Json, Resource, SetupError, Text
 from importer.errors import Refused
-from importer.mapping.option_parsing import parse_reading
+from importer.mapping.option_parsing import parse_upload_options
 from importer.uploads import summary
 from tests.support.host import Host
 
@@ -20,8 +20,8 @@ def host(sqlite_host):
 @pytest.mark.parametrize("second", ["Who=name", "Who="])
 def test_one_column_for_two_fields_is_refused(second):
     with pytest.raises(Refused, match=r"'Who' cannot .* email"):
-        parse_reading({"map": ["Who=email", second]})
-    assert parse_reading({"map": ["Who=email", "Who=email"]}).columns == {"Who": "email"}
+        parse_upload_options({"map": ["Who=email", second]})
+    assert parse_upload_options({"map": ["Who=email", "Who=email"]}).columns == {"Who": "email"}
 
 
 @pytest.mark.parametrize("other_name", ["#1", "WHO"])
@@ -33,8 +33,8 @@ def test_one_column_under_two_names_for_two_fields_is_a_question(people, other_n
 
 
 def test_a_later_choice_replaces_one_made_under_the_columns_other_name():
-    first = parse_reading({"map": ["Who=name", "Else=name"]})
-    assert parse_reading({"map": "#1=email"}, first, ["Who", "Else"]).columns == {
+    first = parse_upload_options({"map": ["Who=name", "Else=name"]})
+    assert parse_upload_options({"map": "#1=email"}, first, ["Who", "Else"]).columns == {
         "Else": "name",
         "#1": "email",
     }

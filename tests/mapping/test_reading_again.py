@@ -50,5 +50,7 @@ def test_an_error_cell_spoils_the_columns_that_it_is_joined_to(people):
 def test_corrected_rows_may_have_new_columns(people):
     host = people()
     parent = host.run("Address,name\nnobody,Ana\n", reading={"map": {"Address": "email"}})
-    reading = saving.reading_like(host.services, parent, io.BytesIO(b"Note,name,Address\nx,Ana,a@x.com\n"))
+    reading = saving.options_for_corrections(
+        host.services, parent, io.BytesIO(b"Note,name,Address\nx,Ana,a@x.com\n")
+    )
     assert reading.columns == {"#2": "name", "#3": "email"}

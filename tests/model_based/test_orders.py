@@ -75,7 +75,7 @@ class History:
         assert Counter(row.outcome for row in self.host.rows(upload).values()) == +Counter(
             {name: upload.counts[name] for name in OUTCOMES}
         )
-        if upload.written:
+        if upload.records_written:
             self.undoable.append((upload, done))
 
     def undoes(self):
@@ -95,7 +95,7 @@ class History:
         self.model.undo(done)
         kept = Counter(len(key) for key, _, _ in done.written)
         assert (undone.status, undone.parents_kept, undone.kept) == ("undone", kept[2], kept[3])
-        assert undone.deleted + undone.restored + undone.kept == undone.written
+        assert undone.deleted + undone.restored + undone.kept == undone.records_written
 
     def edits(self, orders=None):
         """Somebody else changes one of these orders or of their lines, or any."""

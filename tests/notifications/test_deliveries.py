@@ -118,7 +118,9 @@ def test_a_failing_receiver_is_tried_again_with_the_same_id_until_it_is_given_up
 )
 def test_a_files_name_stays_text_in_a_mail(shop, mailbox, name):
     shop.work(
-        shop.services.reload(shop.importer.enqueue("items", FILE.encode(), actor=ANA, filename=name)["id"])
+        shop.services.load_upload(
+            shop.importer.enqueue("items", FILE.encode(), actor=ANA, filename=name)["id"]
+        )
     )
     deliver(shop)
     (mail,) = mailbox.mails

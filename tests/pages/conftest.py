@@ -6,7 +6,7 @@ import pytest
 import sqlalchemy as sa
 
 from importer import Email, Resource
-from importer.worker.runners.inline import work_until_rest
+from importer.worker.runners.inline import work_until_idle
 
 
 class Pages:
@@ -45,7 +45,7 @@ class Pages:
         if self.response.status_code == 303:
             if found := re.search(r"uploads/(\d+)", self.response.location):
                 self.host.db.session.rollback()  # on MySQL, an open read would not see the request's writes
-                work_until_rest(self.host.services, int(found[1]))
+                work_until_idle(self.host.services, int(found[1]))
                 self.host.db.session.rollback()
             self.get(self.response.location)
         return self

@@ -60,8 +60,12 @@ def test_every_standing_is_the_same_in_sql_as_in_python_and_has_words(pages):
                 "UPDATE importer_uploads "
                 f"SET status = '{status}', accepted_at = {accepted_at}, created = {created}"
             )
-            upload = host.services.reload(1)
+            upload = host.services.load_upload(1)
             status_facet = upload_queries.facets(needing_approval=[])["status"]
-            assert upload_queries.count_by(host.services.connection, status_facet) == {upload.standing: 1}
+            assert upload_queries.count_by(host.services.connection, status_facet) == {
+                upload.display_status: 1
+            }
             assert words.status(upload)
-            assert available_actions.why_not(host.services.connection, upload, "undo").count(". ") == 1
+            assert (
+                available_actions.why_unavailable(host.services.connection, upload, "undo").count(". ") == 1
+            )

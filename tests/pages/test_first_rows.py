@@ -80,7 +80,7 @@ def test_doubtful_values_can_be_kept_and_the_choice_is_shown_again(pages):
     assert 'class="problem"' not in pages.html
     submit(pages, confirm="1").get("/uploads/1/columns")
     submit(pages, confirm="1")
-    upload = pages.host.services.reload(1)
+    upload = pages.host.services.load_upload(1)
     assert (upload.mapping.keep, upload.tally.count("create")) == (["name=lost_digits"], 1)
 
 

@@ -19,7 +19,7 @@ def stored_keeps(pages):
 def test_the_columns_page_keeps_a_doubt_and_only_a_named_profile_remembers(pages, name, remembered):
     pages.upload(PEOPLE).get("/uploads/1/columns")
     pages.post("/uploads/1/columns", confirm="1", save_profile=name, **COLUMNS)
-    assert pages.host.accept(pages.host.services.reload(1)).created == 1
+    assert pages.host.accept(pages.host.services.load_upload(1)).created == 1
     assert stored_keeps(pages) == [remembered]
 
 

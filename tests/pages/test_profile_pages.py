@@ -50,7 +50,7 @@ def test_a_profiles_mode_is_used_unless_another_is_chosen(pages):
     pages.upload(FILE, mode="").upload(FILE, mode="", profile="hr").upload(FILE, mode="create")
     pages.upload("email\nbo@example.com\n", mode="")
     pages.host.db.session.rollback()
-    modes = [pages.host.services.reload(number).mode for number in (2, 3, 4, 5)]
+    modes = [pages.host.services.load_upload(number).mode for number in (2, 3, 4, 5)]
     assert modes == ["upsert", "upsert", "create", "create"]
 
 
@@ -72,7 +72,7 @@ def test_opening_columns_and_changing_nothing_bars_no_approver(pages_with):
     continue_with(pages, 1, **{"column-3": "", "save_profile": "hr"})
     assert "you changed it" not in pages.text
     assert columns_of(pages, "hr")["name#1"] == "name"
-    assert pages.host.services.reload(1).revision == staged.revision
+    assert pages.host.services.load_upload(1).revision == staged.revision
     confirm(pages.get("/uploads/1/columns"), profile="hr", column_1="email", column_2="")
     assert "you changed it" in pages.text
 
@@ -88,5 +88,5 @@ def test_continue_does_not_ignore_a_once_blank_column_that_is_filled_below_the_s
     assert "'Wer' (such as 'Zed') goes into no field" in pages.get("/uploads/2").text
     continue_with(pages, 2, profile="hr", **{"column-2": field, "column-3": ""})
     pages.host.db.session.rollback()
-    assert pages.host.accept(pages.host.services.reload(2)).created == 251
+    assert pages.host.accept(pages.host.services.load_upload(2)).created == 251
     assert pages.host.sql("SELECT name FROM people WHERE email = 'zed@example.com'") == [(name,)]

@@ -102,7 +102,7 @@ def test_a_change_in_another_tab_is_listed(ana, first):
 
 def test_a_change_by_the_api_is_listed_although_the_same_person_sent_it(ana):
     ana.host.api("POST", "/1/reading", fixed={"pay": "5"})
-    ana.host.work(ana.host.services.reload(1))
+    ana.host.work(ana.host.services.load_upload(1))
     assert is_on_the_list(ana.get("/uploads/1").post("/uploads/1/accept"))
     assert "Changed the columns" in ana.text
 
@@ -111,7 +111,7 @@ def test_a_second_click_cannot_pass_a_check_that_the_first_one_began(ana):
     second_click = another_tab(ana)
     ana.host.sql("CREATE UNIQUE INDEX one_a_day ON people (born)")
     assert "has changed since it was checked" in ana.post("/uploads/1/accept").text
-    ana.host.work(ana.host.services.reload(1))
+    ana.host.work(ana.host.services.load_upload(1))
     assert is_on_the_list(second_click.post("/uploads/1/accept"))
     assert "Had the rows checked again" in second_click.text
     assert ana.records() == []
@@ -166,7 +166,7 @@ def test_import_is_unavailable_while_a_cell_is_open(ana):
 
 def test_an_edit_is_handed_back_if_the_file_has_been_read_another_way(ana):
     ana.host.api("POST", "/1/reading", fixed={"pay": "5"})
-    ana.host.work(ana.host.services.reload(1))
+    ana.host.work(ana.host.services.load_upload(1))
     ana.post("/uploads/1/cell", number=4, column=1, was="Bo", text="Typed")
     assert ana.response.status_code == 409
     assert 'value="Typed"' in ana.html

@@ -84,7 +84,7 @@ def test_a_bad_row_holds_back_its_order_until_it_is_mended_or_left_out(host):
     host.review(upload).edit_cell(5, 1, "")
     host.review(upload).edit_cell(5, 0, "N3")
     assert problems(host, upload) == {4: ["parent_invalid"], 5: ["number"]}
-    assert counts(host.accept(host.services.reload(upload.id)))["created"] == 6
+    assert counts(host.accept(host.services.load_upload(upload.id)))["created"] == 6
     assert host.sql("SELECT number, customer FROM orders ORDER BY 1") == [
         ("N1", "North"),
         ("N2", "South"),
@@ -209,7 +209,7 @@ def test_a_row_that_changed_only_its_order_is_kept_with_it(host):
 def test_a_duplicate_line_still_says_what_it_says_of_its_order(host):
     upload = mount_orders(host).stage(HEADER + "N1,North,A,1\nN1,,A,2\n")
     host.review(upload).choose(last_wins=True)
-    host.accept(host.services.reload(upload.id))
+    host.accept(host.services.load_upload(upload.id))
     assert host.sql(JOINED) == [("N1", "North", "A", 2)]
 
 
@@ -226,9 +226,9 @@ def test_fill_down_and_headers_without_the_parents_name(host):
     )
     assert problems(host, upload) == {4: ["filled_across"], 5: ["parent_invalid"]}
     host.review(upload).edit_cell(4, 3, "C")
-    (doubt, _) = host.services.reload(upload.id).tally.groups
+    (doubt, _) = host.services.load_upload(upload.id).tally.groups
     host.review(upload).fix_group(doubt.id, "keep")
-    assert host.accept(host.services.reload(upload.id)).created == 4
+    assert host.accept(host.services.load_upload(upload.id)).created == 4
 
 
 def test_a_parents_columns_need_the_one_that_names_it(sqlite_host):

@@ -8,7 +8,7 @@ import pytest
 from importer.uploads import actions
 from importer.uploads.context import UploadContext
 from importer.worker.planning import advance
-from importer.worker.runners.inline import work_until_rest
+from importer.worker.runners.inline import work_until_idle
 from tests.support.host import ANA
 from tests.support.orders import HEADER, JOINED, LINES, ORDERS, mount_orders, outcomes
 from tests.support.real_tables import refuse_at_import
@@ -34,13 +34,13 @@ def test_two_uploads_of_the_same_orders_on_four_workers_and_no_unique_index(host
 
     def work(upload):
         with host.app.app_context():
-            work_until_rest(host.services, upload.id)
+            work_until_idle(host.services, upload.id)
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(work, uploads * 2))
     assert host.sql(JOINED) == ROWS
     assert host.sql("SELECT count(*) FROM orders") == [(30,)]
-    ended = [host.services.reload(each.id) for each in uploads]
+    ended = [host.services.load_upload(each.id) for each in uploads]
     assert [
         sum(getattr(each, name) for each in ended) for name in ("created", "skipped", "parents_created")
     ] == [90, 90, 30]
@@ -49,8 +49,8 @@ def test_two_uploads_of_the_same_orders_on_four_workers_and_no_unique_index(host
 def test_a_chunk_that_lost_its_workers_is_split_between_orders(host):
     upload = mount_orders(host, chunk_size=50).stage(shuffled(3))
     actions.accept(host.services, upload, ANA)
-    with host.services.writing():
-        advance(UploadContext(host.services, host.services.reload(upload.id)))
+    with host.services.write_transaction():
+        advance(UploadContext(host.services, host.services.load_upload(upload.id)))
     host.sql("UPDATE importer_chunks SET lost = 2 WHERE kind = 'import'")
     upload = host.work(upload)
     assert host.sql("SELECT count(*) FROM importer_chunks WHERE state = 'split'") == [(2,)]

@@ -90,9 +90,9 @@ def test_a_sync_spares_the_lines_of_an_order_that_review_refuses_until_it_is_men
     upload = sync(with_sync(host), "N1,,A,many\nN2,,A,2\n")
     assert upload.missing == 1
     host.review(upload).edit_cell(2, 3, "1")
-    assert host.services.reload(upload.id).missing == 2
+    assert host.services.load_upload(upload.id).missing == 2
     host.review(upload).leave_out([2])
-    upload = host.accept(host.services.reload(upload.id))
+    upload = host.accept(host.services.load_upload(upload.id))
     assert (upload.retired, host.sql(RETIRED)) == (1, [("N2", "B")])
 
 
@@ -133,11 +133,11 @@ def test_leave_out_on_a_held_back_order_removes_its_bad_line(host, bad_line):
     group = held_back_group(upload)
     host.review(upload).fix_group(group.id, "leave_out")
     assert [number for number, row in host.rows(upload).items() if row.left_out] == [6]
-    (fix,) = host.services.reload(upload.id).fixes
+    (fix,) = host.services.load_upload(upload.id).fixes
     host.review(upload).take_back(fix.revision)
     assert problems(host, upload)[4] == ["parent_invalid"]
     host.review(upload).fix_group(group.id, "leave_out")
-    host.accept(host.services.reload(upload.id))
+    host.accept(host.services.load_upload(upload.id))
     assert host.sql(JOINED) == N1
 
 
@@ -192,7 +192,7 @@ def test_an_order_number_that_is_kept_despite_a_doubt_gathers_its_lines(sqlite_h
     host = mount_orders(sqlite_host, ORDERS.replace("VARCHAR(9)", "VARCHAR(20)"), LINES)
     upload = host.stage(HEADER + "4.00638E+12,North,A,1\n4.00638E+12,,B,1\n")
     host.review(upload).fix_group(upload.tally.groups[0].id, "keep")
-    assert host.accept(host.services.reload(upload.id)).parents_created == 1
+    assert host.accept(host.services.load_upload(upload.id)).parents_created == 1
     assert host.sql(JOINED) == [("4.00638E+12", "North", sku, 1) for sku in "AB"]
 
 

@@ -8,7 +8,7 @@ from flask import g
 from importer.db import rows as row_store
 from importer.pipeline import stage
 from importer.uploads import actions
-from importer.worker.runners.inline import work_until_rest
+from importer.worker.runners.inline import work_until_idle
 
 NAMES = ["Ana", "tab\there", "back\\slash\\N", "it's", "two\nlines", "100%s", "\\.", "Zoë"]
 FILE = "email,name\n" + "".join(f'p{number}@x.com,"{name}"\n' for number, name in enumerate(NAMES))
@@ -29,9 +29,9 @@ def test_the_hosts_code_stays_in_its_thread_and_context(people, monkeypatch):
     monkeypatch.setattr(row_store, "append", noting)
     host = people(bulk=True, check=lambda *_: checkers.add((threading.current_thread(), g.mark)))
     g.mark = "ours"
-    upload = work_until_rest(host.services, host.receive(FILE).id, threads=2)
+    upload = work_until_idle(host.services, host.receive(FILE).id, threads=2)
     assert checkers == {(threading.current_thread(), "ours")}
-    assert (threading.current_thread() not in writers) == host.services.backend.writes_side_by_side
+    assert (threading.current_thread() not in writers) == host.services.backend.allows_concurrent_writers
     assert host.accept(upload).created == len(NAMES)
     assert host.sql("SELECT name FROM person ORDER BY email") == list(zip(NAMES))
 
@@ -47,8 +47,8 @@ def test_nothing_is_stored_or_checkpointed_past_a_batch_that_failed(people, monk
 
     monkeypatch.setattr(row_store, "append", failing_once)
     host = people()
-    upload = work_until_rest(host.services, host.receive(FILE).id, threads=2)
+    upload = work_until_idle(host.services, host.receive(FILE).id, threads=2)
     assert (upload.status, len(calls)) == ("failed", 2)
     actions.retry(host.services, upload, upload.actor)
-    upload = work_until_rest(host.services, upload.id, threads=2)
+    upload = work_until_idle(host.services, upload.id, threads=2)
     assert (upload.status, upload.total) == ("staged", len(NAMES))

@@ -5,7 +5,7 @@ import io
 import pytest
 
 from importer import Feed, Resource, SetupError
-from importer.profiles.saving import reading_like
+from importer.profiles.saving import options_for_corrections
 from importer.review import error_report
 from importer.uploads.receive import Submission, receive
 from tests.support.feeds import drop, run_feed, with_feed
@@ -34,7 +34,7 @@ def test_corrected_rows_are_kept_as_their_first_upload_was(sqlite_host):
     host = mount(sqlite_host, ITEMS)
     first = host.run("sku,name,stock\nA,4.00638E+12,many\nB,Bolt,1\n", reading=KEEP)
     corrected = b"".join(error_report.as_csv(host.services, first)).replace(b",many", b",7")
-    reading = reading_like(host.services, first, io.BytesIO(corrected))
+    reading = options_for_corrections(host.services, first, io.BytesIO(corrected))
     submission = Submission("items", ANA, "fixed.csv", "page", reading=reading, parent_id=first.id)
     assert host.accept(host.work(receive(host.services, submission, io.BytesIO(corrected)))).created == 1
 

@@ -11,7 +11,7 @@ from importer.errors import Conflict
 from importer.uploads import actions, deletion, files, lifecycle, receive
 from importer.worker.loop import work
 from importer.worker.session import Caller
-from importer.worker.sweep import wanting_workers
+from importer.worker.sweep import workers_needed
 from tests.support.host import ANA, counts
 
 FILE = "email,boss\na@x.com,b@x.com\nb@x.com,\n"
@@ -33,7 +33,7 @@ def staff(host):
     @contextmanager
     def around_step(context):
         if host.meanwhile and (action := host.meanwhile.pop(0)):
-            action(host.services.reload(context.upload_id))
+            action(host.services.load_upload(context.upload_id))
         yield
 
     def mount(**options):
@@ -48,8 +48,8 @@ def failing(host, step):
     """As another worker's chunk would fail the upload."""
 
     def fail(upload):
-        with host.services.writing() as connection:
-            assert lifecycle.move(connection, upload.id, "fail", message="Elsewhere.", failed_step=step)
+        with host.services.write_transaction() as connection:
+            assert lifecycle.transition(connection, upload.id, "fail", message="Elsewhere.", failed_step=step)
 
     return fail
 
@@ -82,7 +82,7 @@ def test_a_discard_while_the_file_arrives_stops_it(staff, monkeypatch):
 
     def add_and_discard(connection, upload_id, *part):
         add_part(connection, upload_id, *part)
-        lifecycle.move(connection, upload_id, "discard")
+        lifecycle.transition(connection, upload_id, "discard")
 
     monkeypatch.setattr(files, "add_part", add_and_discard)
     submission = receive.Submission("staff", ANA, "a.csv", "api")
@@ -142,7 +142,7 @@ def test_a_failed_undo_goes_on_when_asked_again(staff):
 def test_a_rule_made_stricter_after_review_fails_the_row(staff):
     host = staff()
     upload = host.stage("email\na@x.com\nlonger@x.com\n")
-    host.services.binding("staff", ANA).fields["email"].max_length = 7
+    host.services.binding_for_actor("staff", ANA).fields["email"].max_length = 7
     assert counts(host.accept(upload)) == {"total": 2, "valid": 2, "created": 1, "failed": 1}
     assert "too long" in host.rows(upload)[3].problems[0].message
 
@@ -170,8 +170,8 @@ def test_work_for_a_resource_that_this_process_lacks_is_left_for_another(staff):
     host = staff()
     upload = host.receive(FILE)
     host.sql("UPDATE importer_uploads SET resource = 'newer'")
-    assert (wanting_workers(host.services), work(host.services, upload.id, Caller("test"))) == ({}, False)
-    assert host.services.reload(upload.id).status == "uploaded"
+    assert (workers_needed(host.services), work(host.services, upload.id, Caller("test"))) == ({}, False)
+    assert host.services.load_upload(upload.id).status == "uploaded"
 
 
 def test_a_resource_whose_table_is_gone_fails_its_upload(host, caplog):

@@ -170,7 +170,7 @@ def test_a_chunk_that_stops_short_accounts_for_every_row_once(host, monkeypatch)
     outcomes = ["unchanged", "failed", "created", "failed", "created", "updated", "failed"]
     assert [row.outcome for row in host.rows(upload).values()] == outcomes
     assert (upload.unchanged, upload.created, upload.updated, upload.failed) == (1, 2, 1, 3)
-    assert len(chunks.listed(host.services.connection, upload.id, 0, 50)) > 2
+    assert len(chunks.list_page(host.services.connection, upload.id, 0, 50)) > 2
 
 
 @only_on("postgresql")

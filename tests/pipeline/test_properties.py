@@ -149,7 +149,7 @@ def test_import_then_undo_restores_the_tables_exactly(host):
         before = contents(host)
         upload = host.stage(as_csv(table(rng, 12)), resource=resource, mode="upsert")
         host.review(upload).choose(blanks_clear=rng.sample(["born", "pay", "team"], 2))
-        planned = host.services.reload(upload.id).tally
+        planned = host.services.load_upload(upload.id).tally
         upload = host.accept(upload)
         assert (upload.created, upload.updated) == (planned.count("create"), planned.count("update")), seed
         written += upload.created + upload.updated

@@ -101,7 +101,7 @@ def test_a_table_that_is_gone_fails_the_upload_and_blames_no_row(host):
     table = host.db.Table("note", sa.Column("name", sa.Text))
 
     def drop_it_once_importing(context):
-        if host.services.reload(context.upload_id).status == "processing":
+        if host.services.load_upload(context.upload_id).status == "processing":
             host.sql("DROP TABLE note")
         return nullcontext()
 

@@ -77,7 +77,7 @@ def test_leaving_a_row_out_strands_those_that_refer_to_it(host):
     host.review(upload).leave_out([3])
     assert list(reasons(host, upload)) == [2]
     host.review(upload).leave_out([3], False)
-    upload = host.accept(host.services.reload(upload.id))
+    upload = host.accept(host.services.load_upload(upload.id))
     assert (host.sql(TREE), taken_back(host.undo(upload))) == ([(1, 2), (2, None)], (1, 1, 0))
 
 
@@ -189,7 +189,7 @@ def test_a_deploy_in_the_middle_of_an_import_writes_nothing_unseen(
         work(
             before.services,
             staged.id,
-            Caller(process_name(), stopping=lambda: before.services.reload(1).created > 0),
+            Caller(process_name(), stopping=lambda: before.services.load_upload(1).created > 0),
         )
     with deployed(database_url, **DEPLOYS[change][0]) as after:
         upload = after.work(staged)

@@ -160,7 +160,7 @@ def test_a_fault_deep_in_the_file_fails_the_upload_and_names_the_row(people, sma
     upload = host.stage(f'email,name\n{good}q@example.com,"open\nr@example.com,R\n')
     assert upload.status == "failed"
     assert "row 72" in upload.message.lower()
-    assert "retry" not in available_actions.offered(host.services, upload)
+    assert "retry" not in available_actions.available_now(host.services, upload)
 
 
 def test_a_nul_breaks_neither_database(people):

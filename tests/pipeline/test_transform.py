@@ -65,7 +65,7 @@ def test_an_export_is_not_transformed_twice_but_its_edited_rows_and_a_programs_d
     host.run("import_row,sku,net\n2,A,2\n3,B,5\n", mode="upsert")
     assert nets(host) == {"A": 2, "B": 10}
     sent = host.importer.enqueue("items", [{"sku": "A", "net": 2}], actor=EAST, mode="upsert", accept=True)
-    host.work(host.services.reload(sent["id"]))
+    host.work(host.services.load_upload(sent["id"]))
     assert nets(host)["A"] == 4
 
 

@@ -41,7 +41,7 @@ def test_review_shows_what_will_change_and_only_that_changes(stocked):
 def test_blanks_clear_only_the_chosen_fields(stocked):
     upload = stocked.stage("email,pay,team\na@x.com,,\n", mode="update")
     stocked.review(upload).choose(blanks_clear=["pay"])
-    assert stocked.services.reload(upload.id).tally.cleared == {"pay": 1}
+    assert stocked.services.load_upload(upload.id).tally.cleared == {"pay": 1}
     stocked.accept(upload)
     assert stocked.sql("SELECT pay, team_id FROM person WHERE id = 1") == [(None, 1)]
 

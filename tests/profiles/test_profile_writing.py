@@ -175,7 +175,7 @@ def test_a_sheet_that_has_gained_rows_is_asked_about(shop):
 def test_a_suggestion_is_only_proposed_and_only_on_the_pages(shop):
     file = "Code,name\nA,Anvil\n"
     draft = Profile(columns={"code#1": "sku", "name#1": ""}, headers=["Code", "name"], name="old")
-    with shop.services.writing() as connection:
+    with shop.services.write_transaction() as connection:
         Profiles(connection, "items", None).save(replace(draft, suggestion=True))
     assert "sku" not in shop.stage(file).mapping.sources
     with pytest.raises(Refused, match="There is no profile 'old'"):

@@ -7,7 +7,7 @@ import pytest
 from importer import Actor, Refused
 from importer.profiles import actions as profile_actions
 from importer.profiles.queries import Profiles
-from importer.profiles.saving import reading_like
+from importer.profiles.saving import options_for_corrections
 from importer.review import error_report
 from importer.uploads import actions
 from importer.uploads.receive import Submission, receive
@@ -41,7 +41,7 @@ def known(host, tenant=None):
 
 
 def group(host, upload):
-    return host.services.reload(upload.id).tally.groups[0].id
+    return host.services.load_upload(upload.id).tally.groups[0].id
 
 
 def test_split_join_translate_and_fill_down(host):
@@ -71,7 +71,7 @@ def test_review_and_the_error_report_keep_the_cells_as_they_came(shop):
     report = b"".join(error_report.as_csv(shop.services, upload := shop.accept(upload))).replace(
         b"C / y", b"C / senior"
     )
-    reading = reading_like(shop.services, upload, io.BytesIO(report))
+    reading = options_for_corrections(shop.services, upload, io.BytesIO(report))
     mended = receive(
         shop.services,
         Submission("items", ANA, "a.csv", "page", reading=reading, parent_id=1),

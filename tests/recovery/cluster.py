@@ -101,7 +101,7 @@ class Cluster:
 
     def reload(self, upload):
         try:
-            return self.services.reload(getattr(upload, "id", upload))
+            return self.services.load_upload(getattr(upload, "id", upload))
         finally:
             self.services.session().rollback()
 

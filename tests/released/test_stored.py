@@ -16,7 +16,7 @@ from importer.notifications import dispatcher
 from importer.standalone.app import build_app
 from importer.standalone.database import db, upgrade
 from importer.standalone.settings import Settings
-from importer.worker.runners.inline import work_until_rest
+from importer.worker.runners.inline import work_until_idle
 from tests.released.resources import Base, resources
 from tests.support.commands import run_sql
 
@@ -43,7 +43,7 @@ class Upgraded:
 
     def work(self, upload_id):
         with self.app.app_context():
-            work_until_rest(self.app.extensions["importer"].services, upload_id)
+            work_until_idle(self.app.extensions["importer"].services, upload_id)
         summary = self.client.get(f"{API}/{upload_id}").json
         return summary["status"], {
             name: n for name, n in summary["counts"].items() if n and name not in CHECKED
@@ -308,7 +308,7 @@ def test_the_first_releases_profile_is_given_a_name_and_its_claim_is_freed(old):
 def test_columns_that_the_first_release_matched_from_memory_get_a_notice(old):
     with old.app.app_context():
         services = old.app.extensions["importer"].services
-        remembered, other = (services.reload(old.id_of(name)) for name in ("parts", "processed"))
+        remembered, other = (services.load_upload(old.id_of(name)) for name in ("parts", "processed"))
     assert remembered.notices == ["The columns were matched as confirmed for an earlier file."]
     assert not remembered.damaged
     assert remembered.notices[0] not in other.notices

@@ -10,7 +10,7 @@ from importer import Field, Lookup, Number
 from importer.fields.base import is_built_in
 from importer.resources.binder import bind
 from importer.resources.fingerprint import digest
-from importer.standalone.toml import keywords_of, read_resources
+from importer.standalone.toml import constructor_keywords, read_resources
 from tests.resources.fingerprinted_resources import resources
 
 FIELD_TYPES = [kind for kind in vars(importer).values() if isinstance(kind, type) and issubclass(kind, Field)]
@@ -59,7 +59,7 @@ class Price(Number):
 def test_every_option_changes_the_fingerprint_unless_it_is_cosmetic(kind):
     needed, refused = ({"by": "name"}, {"into", "virtual"}) if kind is Lookup else ({}, set())
     plain = digest(kind("x", **needed))
-    for option in set(keywords_of(kind)) - refused:
+    for option in set(constructor_keywords(kind)) - refused:
         assert option in SAMPLES | COSMETIC, f"Add {option} to SAMPLES, and to _fingerprint_keys."
         changed = digest(kind("x", **needed | {option: (SAMPLES | COSMETIC)[option]}))
         assert (changed == plain) == (option in COSMETIC), option

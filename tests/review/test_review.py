@@ -4,7 +4,7 @@ from importer.errors import Conflict, Refused
 from importer.review import edits
 from importer.review import rows as shown_rows
 from importer.review.edits import Review
-from importer.review.queries import LAST, Selection
+from importer.review.queries import PAST_LAST_ROW, Selection
 from importer.uploads import actions
 from importer.uploads.revisions import Seen
 from tests.support.host import ANA, counts
@@ -133,7 +133,7 @@ def test_a_change_that_makes_no_sense_is_refused_and_changes_nothing(people):
             getattr(host.review(upload), change)(*arguments)
     with pytest.raises(Refused, match="cannot be cleared"):
         host.review(upload).choose(blanks_clear=["name"])
-    assert host.services.reload(upload.id).revision == upload.revision
+    assert host.services.load_upload(upload.id).revision == upload.revision
 
 
 def test_paging_and_searching(people):
@@ -148,7 +148,7 @@ def test_paging_and_searching(people):
 
     assert page() == (False, [2, 3, 4], True)
     assert page(after=4) == (True, [5, 6, 7], True)
-    assert page(before=LAST) == (True, [6, 7, 8], False)
+    assert page(before=PAST_LAST_ROW) == (True, [6, 7, 8], False)
     assert [page(text)[1] for text in ("ANA", "%", "émile", 'a"b', '"', ",", "\0")] == [
         [2, 6],
         [3],

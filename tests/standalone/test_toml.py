@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from importer import Lookup
-from importer.standalone.toml import FIELD_OPTIONS, FIELD_TYPES, keywords_of, read_resources
+from importer.standalone.toml import FIELD_OPTIONS, FIELD_TYPES, constructor_keywords, read_resources
 
 SCHEMA = """
 CREATE TABLE countries (id INTEGER PRIMARY KEY, code TEXT UNIQUE);
@@ -96,7 +96,9 @@ def test_a_mistake_is_reported_by_file_and_key(shop, toml, message):
 
 
 def test_every_plain_field_option_can_be_written_in_toml():
-    keywords = {name for field_class in [*FIELD_TYPES.values(), Lookup] for name in keywords_of(field_class)}
+    keywords = {
+        name for field_class in [*FIELD_TYPES.values(), Lookup] for name in constructor_keywords(field_class)
+    }
     assert keywords - {"validators", "model"} == FIELD_OPTIONS.keys()
 
 

@@ -12,13 +12,13 @@ from flask_sqlalchemy import SQLAlchemy
 from jinja2 import StrictUndefined
 
 from importer import Actor, Importer, sqlite_engine_setup
-from importer.mapping.option_parsing import parse_reading
+from importer.mapping.option_parsing import parse_upload_options
 from importer.review import rows as shown_rows
 from importer.review.edits import Review
 from importer.review.queries import Selection
 from importer.uploads import actions
 from importer.uploads.receive import Submission, receive
-from importer.worker.runners.inline import work_until_rest
+from importer.worker.runners.inline import work_until_idle
 from tests.support.spelling import spelt_for
 
 ANA = Actor("ana", "Ana")
@@ -84,12 +84,12 @@ class Host(ExitStack):
     def receive(self, content, *, resource=None, actor=ANA, channel="api", reading=None, **submission):
         resource = resource or next(iter(self.services.resources))
         file = io.BytesIO(content.encode() if isinstance(content, str) else content)
-        submission["reading"] = parse_reading(reading or {})
+        submission["reading"] = parse_upload_options(reading or {})
         return receive(self.services, Submission(resource, actor, "file.csv", channel, **submission), file)
 
     def work(self, upload):
         self.db.session.rollback()  # on MySQL, an open read would not see what a request has done since
-        return work_until_rest(self.services, upload.id)
+        return work_until_idle(self.services, upload.id)
 
     def stage(self, content, **options):
         return self.work(self.receive(content, **options))
@@ -103,7 +103,7 @@ class Host(ExitStack):
 
     def confirm(self, upload, **options):
         """As on the Columns page, so that the reading is remembered."""
-        reading = parse_reading(options, upload.reading)
+        reading = parse_upload_options(options, upload.reading)
         reading.confirmed = True
         actions.choose_reading(self.services, upload, upload.actor, reading)
         return self.work(upload)
@@ -117,11 +117,11 @@ class Host(ExitStack):
         return self.work(upload)
 
     def review(self, upload):
-        return Review(self.services, self.services.reload(upload.id), upload.actor)
+        return Review(self.services, self.services.load_upload(upload.id), upload.actor)
 
     def rows(self, upload, view="all"):
         """By row number."""
-        shown = shown_rows.every(self.services, self.services.reload(upload.id), Selection(view))
+        shown = shown_rows.iter_rows(self.services, self.services.load_upload(upload.id), Selection(view))
         return {row.number: row for row in shown}
 
 

@@ -43,7 +43,7 @@ def retired(host):
 
 
 def listed(host, upload):
-    found = missing_records.page(host.services, host.services.reload(upload.id), 0, 100)
+    found = missing_records.page(host.services, host.services.load_upload(upload.id), 0, 100)
     return {each.values["sku"]: each.reason or each.outcome for each in found}
 
 
@@ -201,7 +201,9 @@ def test_a_cancel_retires_no_more(host):
     upload = shop(host, chunk_size=1).stage(file("A"), sync=True)
     actions.accept(host.services, upload, ANA, allow_missing=True)
     work(
-        host.services, upload.id, Caller(process_name(), stopping=lambda: host.services.reload(1).retired > 0)
+        host.services,
+        upload.id,
+        Caller(process_name(), stopping=lambda: host.services.load_upload(1).retired > 0),
     )
     actions.cancel(host.services, upload, ANA)
     assert (host.work(upload).status, retired(host)) == ("cancelled", "B")
@@ -301,7 +303,7 @@ def test_the_api_syncs_and_lists_the_missing(sqlite_host):
         return client.post(path, data={"resource_type": "items", "file": content, **form})
 
     assert send(sync="true", mode="create").status_code == 422
-    upload = host.work(host.services.reload(send(sync="true").json["id"]))
+    upload = host.work(host.services.load_upload(send(sync="true").json["id"]))
     page = client.get(f"{path}/{upload.id}/missing?limit=2").json
     assert [each["record_id"] for each in page["items"] + client.get(page["next"]).json["items"]] == [2, 3, 4]
     assert "The parameter for that is allow_missing." in client.patch(f"{path}/1", json={}).json["message"]

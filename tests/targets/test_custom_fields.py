@@ -104,7 +104,7 @@ def test_a_blank_clears_its_key_where_the_admin_says_so(host):
     )
     upload = host.stage("sku,weight\nA,\n", mode="update")
     host.review(upload).choose(blanks_clear=["weight"])
-    upload = host.accept(host.services.reload(upload.id))
+    upload = host.accept(host.services.load_upload(upload.id))
     assert documents(host) == [{"colour": "red"}, {}]
     host.undo(upload)
     assert documents(host)[0] == {"colour": "red", "weight": 1}
@@ -182,7 +182,7 @@ def test_a_key_that_was_cleared_and_put_back_is_no_edit(host):
     created = mount(host).run("sku,weight,colour,sale\nA,1,red,no\n")
     upload = host.stage("sku,colour\nA,\n", mode="update")
     host.review(upload).choose(blanks_clear=["colour"])
-    host.undo(host.accept(host.services.reload(upload.id)))
+    host.undo(host.accept(host.services.load_upload(upload.id)))
     assert host.undo(created).deleted == 1
 
 

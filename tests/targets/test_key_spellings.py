@@ -152,7 +152,7 @@ def test_a_sync_spares_the_record_of_a_row_that_lost_its_zeros_and_was_left_out(
     store(host, "items", "sku", "00417", "10419")
     upload = host.stage("sku,stock\n417,1\n10419,2\n", mode="upsert", sync=True)
     host.review(upload).leave_out([2])
-    assert host.accept(host.services.reload(upload.id)).retired == 0
+    assert host.accept(host.services.load_upload(upload.id)).retired == 0
     assert stocks(host) == [None, 2]
 
 
@@ -207,4 +207,4 @@ def test_a_sync_spares_the_records_under_a_name_that_lost_its_zeros(host, fields
     upload = host.stage("sku,shelf\nA,7\nB,8\n", mode="upsert", sync=True)
     assert (upload.counts["invalid"], upload.missing) == (1, 0)
     host.review(upload).leave_out([2])
-    assert host.services.reload(upload.id).missing == 0
+    assert host.services.load_upload(upload.id).missing == 0

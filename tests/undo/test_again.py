@@ -30,7 +30,7 @@ def test_a_second_undo_takes_back_only_what_the_first_kept(host):
     # B gets the imported value again, but it was restored already, so that is now somebody else's.
     host.sql("UPDATE items SET stock = 2 WHERE sku IN ('A', 'B', 'D')")
     host.sql("UPDATE items SET gone = 1 WHERE sku = 'C'")
-    foreseen = preview(host.services, host.services.reload(upload.id))
+    foreseen = preview(host.services, host.services.load_upload(upload.id))
     assert (foreseen.deleted_rows, foreseen.restored_rows, foreseen.reinstated) == ([4], [2], 1)
     upload = host.undo(upload)
     assert host.sql(STORED) == [("A", 1, None), ("B", 2, None), ("C", 1, None)]

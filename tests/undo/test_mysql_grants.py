@@ -56,7 +56,7 @@ def server(mysql_url):
 
 def undo(server):
     with server.app() as host:
-        foreseen = preview(host.services, host.services.reload(server.upload.id))
+        foreseen = preview(host.services, host.services.load_upload(server.upload.id))
         reasons = kept(host, host.undo(server.upload))
         assert foreseen.kept.items() <= reasons.items()
         return reasons

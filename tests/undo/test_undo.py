@@ -89,7 +89,7 @@ def test_what_cannot_be_undone_says_why(host):
     for resource, said in [("handled", "handler"), ("lines", "no key")]:
         upload = host.run("words\nhello\n", resource=resource)
         assert upload.created == 1
-        assert "undo" not in available_actions.offered(host.services, upload)
+        assert "undo" not in available_actions.available_now(host.services, upload)
         with pytest.raises(Conflict, match=said):
             host.undo(upload)
 

@@ -35,7 +35,9 @@ def test_a_second_person_approves_a_revision(host):
     assert [queue(host, each) for each in (ANA, BO, Actor(9, "Di", "other", True))] == [False, True, False]
     assert (host.api("PATCH", "/1", ANA).status_code, host.api("PATCH", "/1", BO).status_code) == (403, 200)
     assert (host.work(upload).created, queue(host, BO)) == (2, False)
-    approvals = [line[1:] for line in history.of(host.services.connection, 1) if line.action == "approve"]
+    approvals = [
+        line[1:] for line in history.latest_entries(host.services.connection, 1) if line.action == "approve"
+    ]
     assert approvals == [(BO.name, "approve", None, f"Revision {upload.revision}")]
 
 
@@ -45,7 +47,7 @@ def test_no_route_lets_the_uploader_through(shop):
     for known_as in (str(ANA.id), ANA.name):
         assert "second person" in command(shop, "accept", "1", "--actor", known_as).stderr
     queued = shop.importer.enqueue("items", FILE.encode(), actor=ANA, accept=True, allow_invalid=True)
-    assert shop.work(shop.services.reload(queued["id"])).status == "staged"
+    assert shop.work(shop.services.load_upload(queued["id"])).status == "staged"
     corrected = shop.stage(FILE, actor=ANA, parent_id=1, auto_accept="partial")
     assert shop.api("PATCH", f"/{corrected.id}", ANA).status_code == 403
     assert "second person" in import_rows("items", [{"sku": "A"}]).message

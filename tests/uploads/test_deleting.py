@@ -4,7 +4,7 @@ import pytest
 
 from importer import Actor
 from importer.uploads import actions, history
-from importer.worker.runners.inline import work_until_rest
+from importer.worker.runners.inline import work_until_idle
 from tests.support.feeds import command
 from tests.support.real_tables import ITEMS, mount
 
@@ -24,7 +24,9 @@ def test_the_history_still_says_who_uploaded_approved_and_deleted(host):
     upload = approved(host)
     assert host.api("DELETE", "/1", BO).status_code == 204
     host.db.session.rollback()
-    people = {line.action: line.actor_name for line in history.of(host.services.connection, upload.id)}
+    people = {
+        line.action: line.actor_name for line in history.latest_entries(host.services.connection, upload.id)
+    }
     assert (people["receive"], people["approve"], people["delete"]) == (ANA.name, BO.name, BO.name)
     assert host.sql("SELECT count(*) FROM importer_file_parts") == [(0,)]
     for path in ("/", "/uploads/1"):
@@ -77,7 +79,9 @@ def test_deleting_a_paused_import_says_that_it_cancels_it(sqlite_host):
     host = mount(sqlite_host, ITEMS, chunk_size=1)
     upload = host.stage(FILE, actor=ANA)
     actions.accept(host.services, upload, ANA)
-    work_until_rest(host.services, upload.id, stopping=lambda: host.services.reload(upload.id).created == 1)
+    work_until_idle(
+        host.services, upload.id, stopping=lambda: host.services.load_upload(upload.id).created == 1
+    )
     actions.pause(host.services, upload, ANA)
     assert host.work(upload).status == "paused"
     assert "This cancels the paused import" in host.client(BO).get("/imports/uploads/1/details").text

@@ -35,17 +35,17 @@ def mount(host):
 def test_only_listed_moves_are_made_and_each_leaves_one_line(sqlite_host):
     upload = mount(sqlite_host).receive("name\na\n")
     reached, made = {status: set() for status in lifecycle.STATUSES}, 0
-    with sqlite_host.services.writing() as connection:
-        before = len(history.of(connection, upload.id))
+    with sqlite_host.services.write_transaction() as connection:
+        before = len(history.latest_entries(connection, upload.id))
         for status in reached:
-            for name in lifecycle.MOVES:
+            for name in lifecycle.TRANSITIONS:
                 connection.execute(tables.uploads.update().values(status=status))
-                moved = lifecycle.move(connection, upload.id, name)
+                moved = lifecycle.transition(connection, upload.id, name)
                 now = connection.scalar(sa.select(tables.uploads.c.status))
                 assert moved == (now != status or (status == "staged" and name in ("send_back", "ask_again")))
                 reached[status] |= {now} - {status}
                 made += moved
-        assert len(history.of(connection, upload.id)) == before + made
+        assert len(history.latest_entries(connection, upload.id)) == before + made
     assert reached == NEXT
 
 

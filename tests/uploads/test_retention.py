@@ -22,7 +22,7 @@ def people(host):
 
 
 def age(host, upload, days, **values):
-    with host.services.writing() as connection:
+    with host.services.write_transaction() as connection:
         then = datetime.now(UTC) - timedelta(days=days)
         connection.execute(tables.uploads.update().filter_by(id=upload.id).values(moved_at=then, **values))
 
@@ -38,8 +38,8 @@ def test_purge_deletes_old_files_and_rows_and_keeps_the_summary(people):
         age(people, upload, days)
     assert deletion.purge(people.services) == 2
     assert holders(people) == {recent.id}
-    assert people.services.reload(old.id).counts == old.counts
-    assert people.services.reload(forgotten.id).status == "cancelled"
+    assert people.services.load_upload(old.id).counts == old.counts
+    assert people.services.load_upload(forgotten.id).status == "cancelled"
     with pytest.raises(Conflict, match="past retention"):
         actions.undo(people.services, old, ANA)
     assert people.sql("SELECT name FROM people") == [("Ana",)]
@@ -49,7 +49,9 @@ def test_purge_deletes_old_files_and_rows_and_keeps_the_summary(people):
 def test_a_purge_that_is_stopped_shows_no_row_and_is_finished_by_the_next(people):
     age(people, upload := people.run(FILE), 31)
     assert deletion.purge(people.services, stopping=lambda: True) == 0
-    assert shown_rows.page(people.services, people.services.reload(upload.id), Selection("all")).rows == []
+    assert (
+        shown_rows.page(people.services, people.services.load_upload(upload.id), Selection("all")).rows == []
+    )
     assert people.rows(upload) == {}
     assert (deletion.purge(people.services), holders(people)) == (1, set())
 
@@ -80,6 +82,6 @@ def test_a_file_that_never_arrived_whole_fails_and_says_so(people):
     age(people, upload, 1, status="uploading")
     assert Sweeper(people.services).sweep() == {}
     people.db.session.rollback()
-    failed = people.services.reload(upload.id)
+    failed = people.services.load_upload(upload.id)
     assert (failed.status, "Upload it again" in failed.message) == ("failed", True)
-    assert "retry" not in available_actions.offered(people.services, failed)
+    assert "retry" not in available_actions.available_now(people.services, failed)

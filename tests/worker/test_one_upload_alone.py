@@ -72,14 +72,14 @@ def test_no_cell_outlives_retention(host):
     edited = host.stage("sku,name,stock\nsecret1,,secret\nsecret2,,2\n")
     host.review(edited).edit_cell(2, 2, "secret again")
     host.work(edited)
-    group = host.services.reload(edited.id).tally.groups[0]
+    group = host.services.load_upload(edited.id).tally.groups[0]
     host.review(edited).fix_group(group.id, "replace", "secret too")
     host.work(edited)
     assert host.run("sku,name\nsecret,secret\n").status == "failed"
     host.stage("The secret list\n\nsku,name\nA,B\nTotal: 1 secret,\n")
     assert "secret" in host.stage("sku,name\nA,secret\n", reading={"map": "secret=name"}).questions[0].message
     assert "secret" in everything_kept(host)
-    with host.services.writing() as connection:
+    with host.services.write_transaction() as connection:
         connection.execute(tables.uploads.update().values(moved_at=datetime.now(UTC) - timedelta(days=31)))
     assert deletion.purge(host.services) == 4
     assert "secret" not in everything_kept(host)
@@ -92,9 +92,11 @@ def everything_kept(host):
 def test_suggestions_for_unknown_names_are_bounded(sqlite_host):
     host = mount(sqlite_host, *SHELVES, fields=["sku", Lookup("shelf", by="name")])
     shelves = UploadContext(host.services, host.receive(FILE)).related["shelf"]
-    suggested = [shelves.nearest(f"Top{chr(0x4E00 + n)}") for n in range(related.SUGGESTIONS_A_JOB + 50)]
-    assert suggested == ["Top"] * related.SUGGESTIONS_A_JOB + [""] * 50
-    assert len(shelves._suggested) == related.SUGGESTIONS_A_JOB
+    suggested = [
+        shelves.nearest(f"Top{chr(0x4E00 + n)}") for n in range(related.MAX_SUGGESTIONS_PER_JOB + 50)
+    ]
+    assert suggested == ["Top"] * related.MAX_SUGGESTIONS_PER_JOB + [""] * 50
+    assert len(shelves._suggested) == related.MAX_SUGGESTIONS_PER_JOB
 
 
 @pytest.mark.parametrize("flushed", [False, True])
@@ -143,7 +145,7 @@ def test_the_sweep_goes_by_the_databases_clock(host, ahead):
     assert abs(done.moved_at - datetime.now(UTC) - ahead) < timedelta(days=1)
     host.sql(f"UPDATE importer_uploads SET status = 'uploading' WHERE id = {arriving.id}")
     Sweeper(host.services).sweep()
-    assert (host.services.reload(arriving.id).status, host.services.reload(done.id).purged_at) == (
+    assert (host.services.load_upload(arriving.id).status, host.services.load_upload(done.id).purged_at) == (
         "uploading",
         None,
     )
@@ -151,7 +153,7 @@ def test_the_sweep_goes_by_the_databases_clock(host, ahead):
     host.sql(f"UPDATE importer_uploads SET moved_at = moved_at - interval '{waited} seconds'")
     Sweeper(host.services).sweep()
     host.db.session.rollback()
-    assert host.services.reload(arriving.id).status == "failed"
+    assert host.services.load_upload(arriving.id).status == "failed"
 
 
 @only_on("postgresql")
@@ -168,4 +170,4 @@ def test_a_chunk_cut_off_for_idling_is_not_blamed_on_memory(database_url, atomic
         upload = host.run("sku\nA\n")
         said = upload.message if atomic else host.rows(upload)[2].problems[0].message
         assert "longer than" in said
-        assert "retry" in available_actions.offered(host.services, upload)
+        assert "retry" in available_actions.available_now(host.services, upload)

@@ -47,7 +47,7 @@ class Backend(Catalog):
     title: ClassVar[str]  # the database's name in messages
     oldest: ClassVar[tuple[int, ...]] = ()  # the oldest version that runs our SQL
     # False where one writer holds up all others, so that long work must leave them gaps.
-    writes_side_by_side: ClassVar[bool] = True
+    allows_concurrent_writers: ClassVar[bool] = True
 
     @classmethod
     def prepare(cls, engine: Engine) -> None:
@@ -87,7 +87,7 @@ class Backend(Catalog):
     def has_written(self) -> bool:
         """Say whether the open transaction has changes to commit."""
 
-    def guard_work(self, idle_seconds: float) -> None:
+    def limit_idle_time(self, idle_seconds: float) -> None:
         """Have the database end this transaction soon if its worker freezes or dies."""
 
     @abstractmethod
@@ -98,11 +98,11 @@ class Backend(Catalog):
         """
 
     @abstractmethod
-    def is_absent(self, liveness_lock: int) -> bool:
+    def is_liveness_lock_released(self, liveness_lock: int) -> bool:
         """Say whether a liveness lock is known to be released. Return False if in doubt."""
 
     @abstractmethod
-    def lock_table(self, table: Table, *, alone: bool) -> None:
+    def lock_table(self, table: Table, *, exclusive: bool) -> None:
         """Make other imports into the table wait until this transaction ends. The host's writes go on.
 
         A lock that is not exclusive is shared, and holds up only an import that asks for an exclusive lock.
@@ -137,7 +137,7 @@ class Backend(Catalog):
         """Make `ORDER BY ... LIMIT` in the block use an index, though an upload's rows lack statistics."""
         yield
 
-    def around(self, column: ColumnElement[int], numbers: Sequence[int]) -> Condition:
+    def covering_numbers(self, column: ColumnElement[int], numbers: Sequence[int]) -> Condition:
         """Return the quickest condition that selects these row numbers, and perhaps others."""
         return column.in_(numbers) if len(numbers) <= 5000 else column.between(min(numbers), max(numbers))
 

@@ -139,7 +139,7 @@ class Catalog(BulkOperations):
         Catalogs name a collation but do not say what it ignores, so the database is asked to compare
         examples.
         """
-        unholdable = self.unholdable(probe)
+        unholdable = self.unstorable_text_test(probe)
         examples = [example for example in _FOLDS if not (unholdable and unholdable(example[0] + example[1]))]
         tests = []
         for first, second, _ in examples:
@@ -157,7 +157,7 @@ class Catalog(BulkOperations):
 
         return fold_all if folds else None
 
-    def unholdable(self, column: sa.ColumnElement[Any]) -> Callable[[str], bool] | None:
+    def unstorable_text_test(self, column: sa.ColumnElement[Any]) -> Callable[[str], bool] | None:
         """Return a test for text that the column cannot store, or None if it can store any character."""
         return None
 

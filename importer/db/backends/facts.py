@@ -28,7 +28,7 @@ class Refusal(NamedTuple):
     kind: Literal["unique", "blank", "reference", "rule", "trigger", "policy", "character", "value", "other"]
     constraint: str = ""
     columns: Sequence[str] = ()
-    said: str = ""  # a trigger's own words
+    message: str = ""  # a trigger's own words
 
 
 class ColumnFacts(NamedTuple):

@@ -30,7 +30,7 @@ def plain(value: Any) -> Any:
     return value.value if type(value) is Stored and value.value is not None else value
 
 
-def alike(first: Any, second: Any) -> bool:
+def same_stored_value(first: Any, second: Any) -> bool:
     """Say whether two readings of a column found the same value."""
     return bool(first == second or (type(first) is not type(second) and plain(first) == plain(second)))
 

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from importer.feeds.sources.base import Changing, Entry, Source, Unreachable
+from importer.feeds.sources.base import Changing, Entry, FeedSource, Unreachable
 
-__all__ = ["Changing", "Entry", "Source", "Unreachable", "source_at"]
+__all__ = ["Changing", "Entry", "FeedSource", "Unreachable", "source_at"]
 
 
-def source_at(scheme: str, address: str, options: Mapping[str, Any], seconds: float) -> Source:
+def source_at(scheme: str, address: str, options: Mapping[str, Any], seconds: float) -> FeedSource:
     """Build the source for a scheme.
 
     Each kind is imported only here, since its library is slow or optional.

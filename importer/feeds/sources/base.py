@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import IO, Any, NamedTuple, TypeVar
 
-from importer.deadlines import within
+from importer.deadlines import call_with_timeout
 from importer.i18n.messages import Message
 
 Result = TypeVar("Result")
@@ -35,13 +35,13 @@ class Entry(NamedTuple):
     stamp: str | None  # a version marker: while it is unchanged, so are the bytes
 
     @property
-    def place(self) -> tuple[list[str | int], str]:
+    def sort_key(self) -> tuple[list[str | int], str]:
         """Return the key that sorts entries by name, with week-9 before week-10."""
         parts = re.split(r"([0-9]+)", self.name)
         return [int(part) if index % 2 else part for index, part in enumerate(parts)], self.name
 
 
-class Source(ABC):
+class FeedSource(ABC):
     """A place that a feed reads files from. A subclass implements the four abstract methods."""
 
     has_listing = True  # its files can be counted without fetching them
@@ -51,7 +51,7 @@ class Source(ABC):
 
     def entries(self) -> list[Entry]:
         """List the source's files in name order."""
-        return sorted(self._with_time_limit(self._entries), key=lambda entry: entry.place)
+        return sorted(self._with_time_limit(self._entries), key=lambda entry: entry.sort_key)
 
     def copy(self, entry: Entry, out: IO[bytes], most_bytes: int) -> None:
         """Copy a whole file to `out`, or raise. The copy stops early once it is over `most_bytes`."""
@@ -72,7 +72,7 @@ class Source(ABC):
     def _with_time_limit(self, call: Callable[[], Result]) -> Result:
         """Run a call within the feed's timeout, and turn its errors into Unreachable."""
         try:
-            return within(self.seconds, call)
+            return call_with_timeout(self.seconds, call)
         except (Unreachable, Changing):
             raise
         except Exception as error:  # its own text may quote the URL

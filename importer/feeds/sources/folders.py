@@ -12,14 +12,14 @@ from urllib.parse import unquote
 from fsspec.implementations.local import LocalFileSystem
 from fsspec.utils import glob_translate
 
-from importer.feeds.sources.base import CUT_OFF, Changing, Entry, Source, Unreachable
+from importer.feeds.sources.base import CUT_OFF, Changing, Entry, FeedSource, Unreachable
 
 # What editors and transfer programs leave beside a file that is not finished.
 _UNFINISHED = re.compile(r"(^|/)(\.|~\$)|\.(part|partial|filepart|tmp|crdownload)$", re.IGNORECASE)
 _ESCAPES = re.compile(r"(?:%[0-9A-Fa-f]{2})+")
 
 
-class Folder(Source):
+class Folder(FeedSource):
     """A source on any fsspec file system."""
 
     _root: str

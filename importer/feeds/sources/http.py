@@ -18,12 +18,12 @@ from http.client import HTTPResponse, IncompleteRead, RemoteDisconnected
 from typing import IO
 from urllib.parse import unquote, urlencode, urlsplit
 
-from importer.feeds.sources.base import CUT_OFF, DENIED, PIECE_BYTES, Entry, Source, Unreachable
+from importer.feeds.sources.base import CUT_OFF, DENIED, PIECE_BYTES, Entry, FeedSource, Unreachable
 from importer.http_client import HttpClient, RedirectRefused, basic_authorization
 from importer.i18n.messages import Message
 
 
-class Http(Source):
+class Http(FeedSource):
     has_listing = False
     _response: HTTPResponse | None = None  # until its body is being read
     _marks_its_end = True

@@ -11,9 +11,9 @@ from itertools import accumulate
 from typing import IO, Any, TypeAlias
 
 from importer.formats.byte_ranges import Span
-from importer.formats.cells import Cell, Row, text_of, trimmed, whole_characters
+from importer.formats.cells import Cell, Row, text_of, trim_trailing_blanks, whole_characters
 from importer.formats.detection import unicode_encoding
-from importer.formats.header import Sample, names_in
+from importer.formats.header import Sample, stripped_texts
 from importer.formats.json.scanner import Record, Scanner, cell_of
 from importer.formats.layout import Options, Score
 from importer.formats.limits import SHEET_ROWS, Limits
@@ -155,7 +155,7 @@ class JsonList:
                 raise _too_deep(number) from None
             if sum(map(len, cells)) > longest:
                 self._check_lengths(number, cells)
-            if trimmed(cells):
+            if trim_trailing_blanks(cells):
                 yield number, cells
 
     def _check_lengths(self, number: int, cells: list[Cell]) -> None:
@@ -265,7 +265,7 @@ class _ListFinder:
 def _sample(json_list: JsonList, score: Score) -> Sample:
     if not (keys := json_list.keys) and not json_list.error:
         return Sample(error=_no_rows())
-    return Sample([(0, keys), (1, [])], json_list.error, score=score(names_in(keys)))
+    return Sample([(0, keys), (1, [])], json_list.error, score=score(stripped_texts(keys)))
 
 
 def _no_rows() -> Unreadable:

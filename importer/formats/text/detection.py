@@ -11,7 +11,7 @@ from typing import IO
 
 from importer.formats.byte_ranges import Span
 from importer.formats.cells import Row, text_of
-from importer.formats.header import Sample, names_in, numbered_columns, take_sample
+from importer.formats.header import Sample, numbered_columns, stripped_texts, take_sample
 from importer.formats.layout import DELIMITERS, QUOTES, Options, Score, can_separate, delimiter_name
 from importer.formats.limits import Limits
 from importer.formats.refusals import Unreadable
@@ -54,7 +54,7 @@ class _Trial:
     @property
     def lines(self) -> list[list[str]]:
         rows = self.sample.rows[self.sample.index + self.sample.headerless :]
-        return [names_in(cells) for _, cells in rows]
+        return [stripped_texts(cells) for _, cells in rows]
 
 
 def choose_text(file: IO[bytes], options: Options, limits: Limits, score: Score) -> Choice:
@@ -134,7 +134,7 @@ class _DialectChooser:
             best = self._best_delimiter("'")
         if not best.lines or (len(best.lines[0]) > 1 and best.sample.score):
             return best
-        top = [names_in(cells) for _, cells in best.sample.rows[: best.sample.index + _TITLE_LINES]]
+        top = [stripped_texts(cells) for _, cells in best.sample.rows[: best.sample.index + _TITLE_LINES]]
         undivided = "".join(line[0] for line in top if len(line) == 1)
         header = best.lines[0][0] if len(best.lines[0]) == 1 else ""
         return (

@@ -264,7 +264,7 @@ def accented_words(sample: bytes, encoding: str) -> list[str]:
     return words
 
 
-def read_in(texts: Sequence[str], original_encoding: str, encoding: str) -> list[str] | None:
+def redecode(texts: Sequence[str], original_encoding: str, encoding: str) -> list[str] | None:
     """Decode the texts' original bytes in another encoding. None if that encoding cannot read them."""
     with suppress(UnicodeError, LookupError):
         return [text.encode(original_encoding).decode(encoding) for text in texts]
@@ -280,7 +280,7 @@ def other_readings(
     """
     readings: dict[str, list[str]] = {}
     for encoding in encodings:
-        decoded = None if is_unicode(encoding) else read_in(words, original_encoding, encoding)
+        decoded = None if is_unicode(encoding) else redecode(words, original_encoding, encoding)
         if decoded and decoded != list(words) and decoded not in readings.values():
             readings[encoding] = decoded
     return dict(sorted(readings.items(), key=lambda item: sum(not word.isalpha() for word in item[1])))

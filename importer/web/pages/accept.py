@@ -11,10 +11,10 @@ from importer.i18n.messages import Message
 from importer.mapping.options import column_title
 from importer.mount import mount
 from importer.review import rows as shown_rows
-from importer.text import visible
+from importer.text import shorten_for_message
 from importer.uploads import actions, history
-from importer.uploads.available_actions import StaleMove
-from importer.uploads.revisions import Unseen
+from importer.uploads.available_actions import ActionUnavailable
+from importer.uploads.revisions import ChangedSinceSeen
 from importer.uploads.upload import Upload
 from importer.web.access import actor, find_upload
 from importer.web.errors import status_of
@@ -31,7 +31,7 @@ _MAX_ROWS_QUOTED = 500
 class ListedChange:
     """One entry on the page of unseen changes."""
 
-    line: history.Line
+    line: history.HistoryEntry
     row: int | None  # the row's number, if the change was to one row
     text: str | None = None  # what an edited cell holds now
     original: str | None = None  # what the file has in that cell, if that differs
@@ -64,10 +64,10 @@ def accept(upload_id: int) -> ResponseReturnValue:
             seen=seen._replace(line=min(lines, default=None)),
         )
     except Refused as refusal:
-        if isinstance(refusal, Unseen) and refusal.changes:
+        if isinstance(refusal, ChangedSinceSeen) and refusal.changes:
             unseen.go_back_to(refusal.changes[0].id - 1)
             return redirect(url_for(".changes", upload_id=upload_id), 303)
-        if not (isinstance(refusal, StaleMove) and _is_repeated_click(upload_id)):
+        if not (isinstance(refusal, ActionUnavailable) and _is_repeated_click(upload_id)):
             return refused(upload_id, refusal)
     return redirect(url_for(".upload", upload_id=upload_id), 303)
 
@@ -103,7 +103,7 @@ def confirm_changes(upload_id: int) -> ResponseReturnValue:
     return redirect(url_for(".upload", upload_id=upload_id), 303)
 
 
-def _with_cell_values(upload: Upload, lines: list[history.Line]) -> list[ListedChange]:
+def _with_cell_values(upload: Upload, lines: list[history.HistoryEntry]) -> list[ListedChange]:
     """Add to each cell edit the text that the cell holds now.
 
     The history stores no cell values, because it outlives the file.
@@ -116,7 +116,8 @@ def _with_cell_values(upload: Upload, lines: list[history.Line]) -> list[ListedC
         change = ListedChange(line, detail.get("number"))
         if row := rows.get(detail.get("number", 0)):
             titles = (
-                visible(column_title(upload.headers, index), 60) for index in range(len(row.typed_cells))
+                shorten_for_message(column_title(upload.headers, index), 60)
+                for index in range(len(row.typed_cells))
             )
             columns = [index for index, title in enumerate(titles) if title == detail.get("column")]
             if len(columns) == 1:

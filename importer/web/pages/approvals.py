@@ -32,7 +32,9 @@ def approvals() -> str:
         "importer/approvals.html",
         resources=resources(),
         uploads=[
-            upload for upload in reversed(staged) if not acceptance.why_barred(services, upload, actor())
+            upload
+            for upload in reversed(staged)
+            if not acceptance.why_cannot_approve(services, upload, actor())
         ],
     )
 

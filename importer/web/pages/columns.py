@@ -11,16 +11,16 @@ from importer.formats import DELIMITERS, read_as, text_of
 from importer.formats.layout import is_unicode
 from importer.formats.sheets import table_label
 from importer.i18n.messages import Message
-from importer.mapping.option_parsing import check_profile_name, parse_reading
-from importer.mapping.options import LAYOUT_OPTIONS, Reading
+from importer.mapping.option_parsing import check_profile_name, parse_upload_options
+from importer.mapping.options import LAYOUT_OPTIONS, UploadOptions
 from importer.mapping.preview import (
     SAMPLE_ROWS,
     SHOWN_VALUES,
     ColumnsPreview,
     changes_nothing,
-    confirmed,
+    confirmed_options,
     preview,
-    proposal,
+    preview_with_suggestions,
 )
 from importer.mount import mount
 from importer.profiles import actions as profile_actions
@@ -48,19 +48,19 @@ def register(blueprint: Blueprint) -> None:
 
 def columns(upload_id: int) -> ResponseReturnValue:
     upload = find_upload(upload_id)
-    if "reading" not in available_actions.offered(mount().services, upload):
+    if "reading" not in available_actions.available_now(mount().services, upload):
         return redirect(url_for(".upload", upload_id=upload.id))
     return render(upload, None)
 
 
 def render(upload: Upload, refusal: Refused | None) -> str:
-    return _render_page(upload, proposal(mount().services, upload, upload.reading), refusal)
+    return _render_page(upload, preview_with_suggestions(mount().services, upload, upload.reading), refusal)
 
 
 def choose_columns(upload_id: int) -> ResponseReturnValue:
     """Save the form's choices if Continue was pressed. Otherwise preview the file as they would read it."""
     services, upload = mount().services, find_upload(upload_id)
-    if "reading" not in available_actions.offered(services, upload):
+    if "reading" not in available_actions.available_now(services, upload):
         raise Conflict(Message("This upload has moved on, so its columns can no longer be changed."))
     shown, form = _preview_posted_form(upload)
     if "confirm" not in request.form:
@@ -70,7 +70,7 @@ def choose_columns(upload_id: int) -> ResponseReturnValue:
             raise Refused(
                 Message("Read this way, the file has other columns. Look them over, then continue.")
             )
-        reading = _with_profile_choices(upload, confirmed(shown))
+        reading = _with_profile_choices(upload, confirmed_options(shown))
         if changes_nothing(upload, shown):
             profile_actions.confirm_unchanged(services, upload, reading, seen_by_form())
         else:
@@ -94,13 +94,15 @@ def _preview_posted_form(upload: Upload) -> tuple[ColumnsPreview, mapping_form.P
     services, form = mount().services, request.form
     options = {name: form.get(name) for name in (*LAYOUT_OPTIONS, "profile")}
     options |= {"delimiter": form.get("other_delimiter") or options["delimiter"], "header_row": _header_row()}
-    layout_only = parse_reading(options, Reading(mode_from_profile=upload.reading.mode_from_profile))
-    posted = mapping_form.posted(services.binding_of(upload), layout_only)
+    layout_only = parse_upload_options(
+        options, UploadOptions(mode_from_profile=upload.reading.mode_from_profile)
+    )
+    posted = mapping_form.posted(services.binding_for_upload(upload), layout_only)
     shown = preview(services, upload, posted.reading)
     shown.questions = [*posted.questions, *shown.questions]
     if shown.layout is None or _header_checksum(shown) == form.get("header"):
         return shown, posted
-    return proposal(services, upload, layout_only), None
+    return preview_with_suggestions(services, upload, layout_only), None
 
 
 def _header_row() -> str | None:
@@ -115,7 +117,7 @@ def _header_row() -> str | None:
     return clicked if clicked and clicked != form.get("shown_row") else typed
 
 
-def _with_profile_choices(upload: Upload, reading: Reading) -> Reading:
+def _with_profile_choices(upload: Upload, reading: UploadOptions) -> UploadOptions:
     """Add the form's choices about saving a profile to `reading`."""
     remember = request.form.get("remember") != "no"
     name = request.form.get("save_profile", "").strip() if remember else ""
@@ -175,7 +177,7 @@ def _render_page(
         "importer/columns.html",
         **frame_context(upload, refusal),
         **mapping_form.template_context(
-            services.binding_of(upload), headers, shown.width, shown.mapping, form
+            services.binding_for_upload(upload), headers, shown.width, shown.mapping, form
         ),
         refusal=refusal,
         shown=shown,

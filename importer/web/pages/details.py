@@ -33,11 +33,11 @@ def _render_live_part(upload_id: int) -> tuple[str, bool]:
 
 def _context(upload_id: int) -> dict[str, Any]:
     upload, connection, after = find_upload(upload_id), mount().services.connection, number_argument("after")
-    listed = chunks.listed(connection, upload.id, after or 0, _CHUNKS_PER_PAGE + 1)
+    listed = chunks.list_page(connection, upload.id, after or 0, _CHUNKS_PER_PAGE + 1)
     return frame_context(upload) | {
-        "history": history.of(connection, upload.id),
-        "deliveries": delivery_queries.of(connection, upload.id),
-        "passes": chunks.passes(connection, upload.id),
+        "history": history.latest_entries(connection, upload.id),
+        "deliveries": delivery_queries.list_for_upload(connection, upload.id),
+        "passes": chunks.totals_by_pass(connection, upload.id),
         "chunks": listed[:_CHUNKS_PER_PAGE],
         "after": after,
         "later": listed[_CHUNKS_PER_PAGE - 1].id if len(listed) > _CHUNKS_PER_PAGE else None,

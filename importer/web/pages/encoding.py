@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from importer.formats import Layout
 from importer.formats.layout import encoding_name, is_unicode
-from importer.formats.text.encodings import offered_encodings, other_readings, read_in
+from importer.formats.text.encodings import offered_encodings, other_readings, redecode
 from importer.mount import mount
 from importer.uploads.upload import Upload
 from importer.web.language import request_language
@@ -40,7 +40,7 @@ def encoding_choices(layout: Layout | None) -> dict[str, str]:
     choices = {encoding: encoding_name(encoding) for encoding in _offered()}
     if layout and layout.encoding:
         for encoding in filterfalse(is_unicode, choices):
-            if words := read_in(layout.accented[:_WORDS_PER_OPTION], layout.encoding, encoding):
+            if words := redecode(layout.accented[:_WORDS_PER_OPTION], layout.encoding, encoding):
                 choices[encoding] = f"{', '.join(words)} — {request_language().text(choices[encoding])}"
     return choices
 

@@ -5,7 +5,7 @@ from typing import Any
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from importer.feeds.schedule import ask_for_a_run, standing
+from importer.feeds.schedule import ask_for_a_run, feed_status
 from importer.mount import mount
 from importer.uploads.summary import message
 from importer.web.access import resources, visible_feeds
@@ -31,7 +31,7 @@ def feeds_live() -> str:
 
 
 def _context() -> dict[str, Any]:
-    listed = [standing(mount().services, name) for name in visible_feeds()]
+    listed = [feed_status(mount().services, name) for name in visible_feeds()]
     is_busy, jobs = any(feed_status.is_busy for feed_status in listed), mount().jobs.state()
     return {
         "listed": listed,

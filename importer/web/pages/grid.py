@@ -15,8 +15,8 @@ from importer.mount import mount
 from importer.pipeline.stray_lines import named_width
 from importer.review import rows as shown_rows
 from importer.review import stored_values
-from importer.review.queries import LAST, Selection
-from importer.review.rows import Page, ShownRow, record_urls, sentence
+from importer.review.queries import PAST_LAST_ROW, Selection
+from importer.review.rows import Page, ShownRow, describe_problem, record_urls
 from importer.uploads.context import UploadContext
 from importer.uploads.upload import Upload
 from importer.web.language import request_language
@@ -73,7 +73,7 @@ class Grid:
     ) -> None:
         services, arguments = mount().services, request.args
         self._upload = upload
-        self._binding = services.binding_of(upload)
+        self._binding = services.binding_for_upload(upload)
         self._fields = self._binding.fields
         self.search = storable(arguments.get("search", "").strip()[:200])
         self.wanted_row = row or number_argument("row")
@@ -93,7 +93,7 @@ class Grid:
             services, upload, selection, after=after, before=before, limit=limit
         )
         if not page.rows and (after or before):  # its rows were mended, or the number is past the end
-            after, before = 0, LAST if after else None
+            after, before = 0, PAST_LAST_ROW if after else None
             page = shown_rows.page(services, upload, selection, before=before, limit=limit)
         self.has_previous, self.has_next = page.has_previous, page.has_next
         self._filters: dict[str, Any] = {
@@ -122,13 +122,13 @@ class Grid:
 
     @property
     def last_url(self) -> str:
-        return self.url(before=LAST)
+        return self.url(before=PAST_LAST_ROW)
 
     def _pinned_page(self, selection: Selection) -> Page | None:
         """Return exactly the rows that the `rows` query parameter lists, or None if it lists none."""
         services, upload = mount().services, self._upload
         texts = request.args.get("rows", "").split(",")[:_MAX_ROWS]
-        numbers = [min(int(text[:10]), LAST) for text in texts if text.isdecimal()]
+        numbers = [min(int(text[:10]), PAST_LAST_ROW) for text in texts if text.isdecimal()]
         if not (rows := shown_rows.numbered(services, upload, numbers)):
             return None
         earlier = shown_rows.page(services, upload, selection, before=rows[0].number, limit=1)
@@ -161,12 +161,12 @@ class Grid:
                 if not problem.warning:
                     bad_labels.append(self.columns[columns[0]].label or self.columns[columns[0]].title)
             else:
-                notes.append(problem._replace(message=sentence(services, upload, problem)))
+                notes.append(problem._replace(message=describe_problem(services, upload, problem)))
         changes = row.changes if row.bucket in ("create", "update") else {}
         for name, (old, new) in changes.items():
             if name in sources and sources[name][0] < len(cells) and name not in upload.mapping.splits:
                 cells[sources[name][0]].change = (old, new)
-            elif name in self._binding.changeable:
+            elif name in self._binding.changeable_fields:
                 label, blank = self._binding.field(name).label, Message("blank")
                 message = Message("{label}: {old} → {new}", label=label, old=old or blank, new=new or blank)
                 if old is None:  # the resource hides its records

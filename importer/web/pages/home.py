@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement
 from importer.mount import mount
 from importer.review import rows as shown_rows
 from importer.review.queries import Selection
-from importer.review.rows import at_rows, sentence
+from importer.review.rows import describe_problem, with_row_numbers
 from importer.uploads import queries as upload_queries
 from importer.uploads import summary
 from importer.uploads.upload import Upload
@@ -52,11 +52,11 @@ def _remark(upload: Upload) -> str | None:
     """Say what an upload's counts do not: why it failed, or how it was undone."""
     if upload.status in ("failed", "undone"):
         return summary.message(upload)
-    if upload.standing != "fruitless" or not upload.counts["failed"] or upload.damaged:
+    if upload.display_status != "fruitless" or not upload.counts["failed"] or upload.damaged:
         return None
     services = mount().services
     for row in shown_rows.page(services, upload, Selection("outcome:failed"), limit=1).rows:
         for problem in row.problems:
             if not problem.warning:
-                return at_rows(sentence(services, upload, problem), 1, row.number)
+                return with_row_numbers(describe_problem(services, upload, problem), 1, row.number)
     return None

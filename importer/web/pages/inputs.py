@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from flask import request
 
 from importer.fields import Field
-from importer.mapping.option_parsing import whole_number
+from importer.mapping.option_parsing import parse_whole_number
 from importer.mount import mount
 from importer.resources.binding import Binding
 from importer.uploads.queries import LARGEST_ID
@@ -24,7 +24,7 @@ def number_argument(name: str) -> int | None:
 
 def form_number(name: str) -> int:
     """Read a required whole number from the form, or refuse the request."""
-    return whole_number(request.form.get(name, ""), name, LARGEST_ID, 0)
+    return parse_whole_number(request.form.get(name, ""), name, LARGEST_ID, 0)
 
 
 def seen_line() -> int | None:
@@ -54,7 +54,7 @@ class ParamInput:
 
 
 def param_inputs(binding: Binding, texts: Mapping[str, str]) -> list[ParamInput]:
-    context = mount().services.context(binding.resource.name, actor(), {})
+    context = mount().services.host_context(binding.resource.name, actor(), {})
     inputs = []
     for param, field in binding.params:
         choices = param.choices(context) if param.choices else {option: option for option in field.options}

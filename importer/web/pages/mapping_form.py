@@ -8,11 +8,11 @@ from typing import Any, ClassVar
 from flask import request
 
 from importer.errors import Refused
-from importer.fields.conventional import OPTIONS
-from importer.fields.problems import DOUBTS, keep_word, split_keep_word
+from importer.fields.conventional import CONVENTION_OPTIONS
+from importer.fields.problems import DOUBTS, format_keep_option, parse_keep_option
 from importer.i18n.messages import Message
-from importer.mapping.option_parsing import checked_pattern, null_words, one_text, translation_table
-from importer.mapping.options import ColumnMapping, Question, Reading, column_title, columns_named
+from importer.mapping.option_parsing import checked_pattern, null_words, parse_text, translation_table
+from importer.mapping.options import ColumnMapping, Question, UploadOptions, column_title, columns_named
 from importer.mapping.transforms import Pattern
 from importer.resources.binding import Binding
 from importer.text import fold, quoted
@@ -66,7 +66,7 @@ class Rules:
             [(name, *pair) for name, table in mapping.translations.items() for pair in table.items()],
             [(f"#{column + 1}",) for column in mapping.filled_down],
             [(word,) for word in mapping.chosen_null],
-            [split_keep_word(word) for word in mapping.keep],
+            [parse_keep_option(word) for word in mapping.keep],
         )
 
     @classmethod
@@ -75,7 +75,7 @@ class Rules:
 
         def lines(kind: str) -> Lines:
             inputs = (
-                [one_text(text, kind) for text in request.form.getlist(f"{kind}-{name}")]
+                [parse_text(text, kind) for text in request.form.getlist(f"{kind}-{name}")]
                 for name in _INPUTS[kind]
             )
             return list(zip(*inputs, strict=False))
@@ -98,14 +98,14 @@ class Rules:
         lines: Lines = getattr(self, kind)
         return lines if lines and not any(lines[-1]) else [*lines, ("",) * len(_INPUTS[kind])]
 
-    def onto(self, reading: Reading, binding: Binding) -> Reading:
+    def onto(self, reading: UploadOptions, binding: Binding) -> UploadOptions:
         """Return `reading` with these rules.
 
         A rule that cannot be used is left out, and added to `questions`.
         """
         filled = [column for (column,) in self.fill_down if column]
         reading = replace(reading, split={}, join={}, translate={}, fill_down=filled)
-        reading.keep = [keep_word(name, doubt) for name, doubt in self.keep if doubt]
+        reading.keep = [format_keep_option(name, doubt) for name, doubt in self.keep if doubt]
         with self._refusal_as_question("null"):
             reading.null = null_words(word for (word,) in self.null)
         for column, text in self.split:
@@ -142,7 +142,7 @@ class Rules:
 class Posted:
     """The mapping form as it was submitted."""
 
-    reading: Reading
+    reading: UploadOptions
     rules: Rules
     mistyped: dict[str, str]  # typed text that names no field, by column number
 
@@ -155,7 +155,7 @@ class Posted:
         return [*(Question(message, "map") for message in messages), *self.rules.questions]
 
 
-def posted(binding: Binding, reading: Reading) -> Posted:
+def posted(binding: Binding, reading: UploadOptions) -> Posted:
     """Read the submitted form into a copy of `reading`.
 
     The form covers every column and every rule, so the result is marked complete and a profile adds nothing
@@ -167,14 +167,14 @@ def posted(binding: Binding, reading: Reading) -> Posted:
     ways = {f"#{position}": way for position, way in _inputs_with_prefix("way-").items()}
     by_convention: dict[str, Any] = {
         convention: {position: way for position, way in ways.items() if way in options}
-        for convention, options in OPTIONS.items()
+        for convention, options in CONVENTION_OPTIONS.items()
     }
     rules = Rules.posted()
     reading = rules.onto(
         replace(reading, columns=chosen, confirmed=True, complete=True, **by_convention), binding
     )
     reading.two_digit_years = request.form.get("two_digit_years") or None
-    filled_fields = reading.fed
+    filled_fields = reading.filled_fields
     reading.fixed = {
         name: text
         for name, text in _inputs_with_prefix("fixed-").items()

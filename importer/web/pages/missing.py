@@ -7,7 +7,7 @@ from flask import Blueprint, render_template, request
 from importer.mount import mount
 from importer.sync import missing_records
 from importer.sync import queries as sync_queries
-from importer.uploads.acceptance import too_many_missing, why_none_can_be_missed
+from importer.uploads.acceptance import too_many_missing, why_missing_is_unknown
 from importer.uploads.upload import Upload
 from importer.web.access import find_upload
 from importer.web.pages.inputs import number_argument
@@ -40,7 +40,7 @@ def missing(upload_id: int) -> str:
 def in_review(upload: Upload) -> dict[str, Any] | None:
     """Return what Review shows about a sync's missing records, or None if there is nothing to show."""
     services = mount().services
-    binding = services.binding_of(upload)
+    binding = services.binding_for_upload(upload)
     if not (upload.tally.missing and binding.missing):
         return None
     return {
@@ -48,7 +48,7 @@ def in_review(upload: Upload) -> dict[str, Any] | None:
         "spared": sync_queries.count_outcomes(services.connection, upload.id).get(sync_queries.SPARED, 0)
         if upload.has_parents
         else 0,
-        "written": missing_records.what_is_written(binding, binding.missing.set),
-        "keyless": why_none_can_be_missed(upload),
+        "written": missing_records.describe_written_values(binding, binding.missing.set),
+        "keyless": why_missing_is_unknown(upload),
         "too_many": too_many_missing(services, upload),
     }

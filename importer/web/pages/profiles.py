@@ -4,10 +4,10 @@ from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from importer.errors import Conflict, Refused
-from importer.mapping.options import Reading
+from importer.mapping.options import UploadOptions
 from importer.mount import mount
 from importer.profiles import actions as profile_actions
-from importer.profiles.descriptions import way_of_reading, what_it_does
+from importer.profiles.descriptions import describe_layout_options, describe_profile
 from importer.profiles.profile import Profile
 from importer.profiles.queries import Profiles
 from importer.resources.resource import Resource
@@ -37,11 +37,11 @@ def _find(resource: Resource, profile_id: int) -> Profile:
 
 def profiles(resource_name: str) -> str:
     resource = find_resource(resource_name)
-    binding, tenant = mount().services.binding(resource.name, actor()), tenant_text(actor())
+    binding, tenant = mount().services.binding_for_actor(resource.name, actor()), tenant_text(actor())
     listed = [
         (
             stored,
-            what_it_does(binding, stored),
+            describe_profile(binding, stored),
             profile_actions.feeds_using(resource, tenant, stored),
         )
         for stored in profiles_of(resource)
@@ -56,7 +56,7 @@ def profile(
     refusal: Refused | None = None,
 ) -> str:
     resource = find_resource(resource_name)
-    binding, stored = mount().services.binding(resource.name, actor()), _find(resource, profile_id)
+    binding, stored = mount().services.binding_for_actor(resource.name, actor()), _find(resource, profile_id)
     mapper = profile_actions.mapper_of(binding, stored, form.reading if form else None)
     return render_template(
         "importer/profile.html",
@@ -66,7 +66,7 @@ def profile(
         profile=stored,
         typed=request.form if form else {},
         version=profile_actions.version_of(stored),
-        way_of_reading=way_of_reading(stored),
+        way_of_reading=describe_layout_options(stored),
         questions=mapper.questions,
         refusal=refusal,
     )
@@ -74,12 +74,12 @@ def profile(
 
 def save_profile(resource_name: str, profile_id: int) -> ResponseReturnValue:
     services, resource, fields = mount().services, find_resource(resource_name), request.form
-    binding, stored = services.binding(resource.name, actor()), _find(resource, profile_id)
-    form = mapping_form.posted(binding, Reading())
+    binding, stored = services.binding_for_actor(resource.name, actor()), _find(resource, profile_id)
+    form = mapping_form.posted(binding, UploadOptions())
     try:
         for question in form.questions:
             raise Refused(question.message)
-        changed = profile_actions.edited(
+        changed = profile_actions.edited_profile(
             binding, stored, form.reading, forget_reading="forget_reading" in fields
         )
         profile_actions.save(

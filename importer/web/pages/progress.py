@@ -39,7 +39,7 @@ def _context(upload: Upload, refusal: Refused | None = None) -> dict[str, Any]:
     unmeasured = (
         upload.status == "processing"
         and context["resource"].atomic
-        and not backend_class(mount().services.engine).writes_side_by_side
+        and not backend_class(mount().services.engine).allows_concurrent_writers
     )
     return context | {
         # When the phase changes, the page around the bar is out of date too, and live.js reloads it.

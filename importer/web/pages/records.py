@@ -27,7 +27,9 @@ def records(resource_name: str) -> ResponseReturnValue:
     asks_for_params = needs_params(services, resource.name, actor())
     context: dict[str, Any] = {
         "resource": resource,
-        "params": param_inputs(services.binding(resource.name, actor()), texts) if asks_for_params else [],
+        "params": param_inputs(services.binding_for_actor(resource.name, actor()), texts)
+        if asks_for_params
+        else [],
         "arguments": {f"param.{name}": text for name, text in texts.items()},
     }
     empty_context: dict[str, Any] = context | {"refusal": None, "labels": [], "records": [], "total": 0}

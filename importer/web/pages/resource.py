@@ -10,10 +10,10 @@ from importer.errors import Refused
 from importer.formats import DELIMITERS
 from importer.formats.writers import template_csv, template_xlsx
 from importer.i18n.messages import Message
-from importer.mapping.option_parsing import parse_reading
-from importer.mapping.options import Reading
+from importer.mapping.option_parsing import parse_upload_options
+from importer.mapping.options import UploadOptions
 from importer.mount import mount
-from importer.profiles.saving import reading_like
+from importer.profiles.saving import options_for_corrections
 from importer.resources.resource import Resource
 from importer.review.export import template_columns
 from importer.uploads.receive import LONGEST_COMMENT, Submission, receive
@@ -38,7 +38,7 @@ def register(blueprint: Blueprint) -> None:
 
 def resource(resource_name: str, refusal: Refused | None = None) -> str:
     services, declared = mount().services, find_resource(resource_name)
-    binding, parent = services.binding(declared.name, actor()), _parent(declared)
+    binding, parent = services.binding_for_actor(declared.name, actor()), _parent(declared)
     texts = param_texts(request.values) or (parent.param_texts if parent else {})
     profiles = [] if parent else profiles_of(declared)
     # A blank mode lets the file's profile choose the mode.
@@ -81,17 +81,20 @@ def _receive(resource: Resource, parent: Upload | None) -> Upload:
         comment=request.form.get("comment", ""),
         mode=request.form.get("mode"),
         params=param_texts(request.form),
-        reading=parse_reading({"profile": request.form.get("profile")}, reading),
+        reading=parse_upload_options({"profile": request.form.get("profile")}, reading),
         sync=request.form.get("sync") == "yes",
         language=f"{request_language().code}_{request_language().region}".rstrip("_"),
     )
     submission.reading.mode_from_profile = not submission.mode
     if parent:
-        submission.parent_id, submission.reading = parent.id, reading_like(services, parent, stream)
+        submission.parent_id, submission.reading = (
+            parent.id,
+            options_for_corrections(services, parent, stream),
+        )
     return receive(services, submission, stream)
 
 
-def _submitted_file() -> tuple[BinaryIO, str, Reading]:
+def _submitted_file() -> tuple[BinaryIO, str, UploadOptions]:
     """Return the chosen file or the pasted rows, with a file name and the options for reading them.
 
     upload.js sends pasted rows as a file too, so that they are streamed.
@@ -102,14 +105,14 @@ def _submitted_file() -> tuple[BinaryIO, str, Reading]:
     if file and (pasted or text.strip()):
         raise Refused(Message("There is both a file and pasted text. Clear one of them."), "file")
     if file and file.filename:
-        return cast(BinaryIO, file.stream), file.filename, Reading()
+        return cast(BinaryIO, file.stream), file.filename, UploadOptions()
     if not (pasted or text.strip()):
         raise Refused(Message("Choose a file first, or paste some rows."), "file")
     stream = cast(BinaryIO, pasted.stream) if pasted else io.BytesIO(text.encode())
     return (
         stream,
         request_language().text(Message("Pasted rows")),
-        Reading(encoding="utf-8", delimiter=_pasted_delimiter(stream)),
+        UploadOptions(encoding="utf-8", delimiter=_pasted_delimiter(stream)),
     )
 
 
@@ -132,7 +135,7 @@ def _parent(resource: Resource) -> Upload | None:
 
 
 def template(resource_name: str, suffix: str) -> Response:
-    columns = template_columns(mount().services.binding(find_resource(resource_name).name, actor()))
+    columns = template_columns(mount().services.binding_for_actor(find_resource(resource_name).name, actor()))
     if suffix == "xlsx":
         return xlsx_download(
             lambda out: out.write(template_xlsx(columns, request_language().text)),

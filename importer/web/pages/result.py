@@ -30,7 +30,7 @@ def render(upload: Upload, refusal: Refused | None) -> str:
         outcomes=OUTCOMES,
         grid=Grid(upload, tabs, first_tab) if has_rows else None,
         how_read=summary.how_it_was_read(upload),
-        why_no_undo=available_actions.why_no_undo(services, upload) if upload.written else None,
+        why_no_undo=available_actions.why_no_undo(services, upload) if upload.records_written else None,
         corrections=upload_queries.newest(
             services.connection, visible_uploads(), limit=10, parent_id=upload.id
         ),

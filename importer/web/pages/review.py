@@ -9,16 +9,16 @@ from importer.errors import Refused
 from importer.mapping.field_cells import text_to_edit
 from importer.mount import mount
 from importer.pipeline.convert import KEEP
-from importer.pipeline.stray_lines import KEEPABLE
+from importer.pipeline.stray_lines import KEEPABLE_CODES
 from importer.review import rows as shown_rows
-from importer.review.group_fixes import actions_for, can_stand
+from importer.review.group_fixes import actions_for, can_always_apply
 from importer.review.queries import TABS
-from importer.review.rows import sentence
+from importer.review.rows import describe_problem
 from importer.uploads import history, summary
 from importer.uploads.acceptance import why_it_waits
 from importer.uploads.context import UploadContext
-from importer.uploads.parameters import lost_choices
-from importer.uploads.upload import Group, Upload
+from importer.uploads.parameters import describe_withdrawn_choices
+from importer.uploads.upload import ProblemGroup, Upload
 from importer.web.errors import is_htmx
 from importer.web.pages import missing
 from importer.web.pages.encoding import spellings_of
@@ -41,7 +41,7 @@ _RADIO_PAIRS = {
 class ShownGroup:
     """A group of rows with the same problem, and the fixes that Review offers for it."""
 
-    group: Group
+    group: ProblemGroup
     sentence: str
     actions: list[str]
     options: list[str]
@@ -78,21 +78,22 @@ def render(upload: Upload, refusal: Refused | None) -> str:
         unmapped_fields=summary.fields_without_column(services, upload),
         groups=_groups(ctx),
         returned=_why_returned(upload),
-        lost_choices=lost_choices(ctx),
+        lost_choices=describe_withdrawn_choices(ctx),
         why_waiting=why_it_waits(services, upload) if upload.feed and upload.returned is None else None,
         sync=missing.in_review(upload),
         clearable=[
             name for name in upload.mapping.sources if name in binding.fields and binding.can_clear(name)
         ],
-        has_total_row=upload.choices.keep_total or any(group.code in KEEPABLE for group in tally.groups),
-        keepable=KEEPABLE,
+        has_total_row=upload.choices.keep_total
+        or any(group.code in KEEPABLE_CODES for group in tally.groups),
+        keepable=KEEPABLE_CODES,
         spellings=spellings_of(upload),
         fixed=number_argument("fixed"),
         editing=editing,
         refused_cell_text=_cell_text(upload, *refused_cell) if refused_cell else None,
         ticked_boxes=ticked_boxes(upload),
         focus=_focus(grid, changed_row),
-        changed=shown_rows.one(services, upload, changed_row) if changed_row else None,
+        changed=shown_rows.find_row(services, upload, changed_row) if changed_row else None,
     )
 
 
@@ -102,7 +103,7 @@ def _why_returned(upload: Upload) -> str | None:
     The upload stores that sentence in English only. Its history line has the translatable message, so that is
     preferred.
     """
-    lines = history.of(mount().services.connection, upload.id) if upload.returned else []
+    lines = history.latest_entries(mount().services.connection, upload.id) if upload.returned else []
     return next((line.detail for line in lines if line.detail == upload.returned), upload.returned)
 
 
@@ -111,13 +112,13 @@ def _groups(ctx: UploadContext) -> list[ShownGroup]:
     for group in ctx.upload.tally.groups[:_MAX_GROUPS]:
         field = ctx.binding.fields.get(group.field)
         options = field.options if field and len(field.options) <= _MAX_OPTIONS else []
-        description = sentence(ctx.services, ctx.upload, group)
+        description = describe_problem(ctx.services, ctx.upload, group)
         actions = actions_for(ctx, group)
         if group.count > 1 and ctx.binding.key == [group.field]:
             # One value in the key would make all these rows duplicates.
             actions = [action for action in actions if action != "replace"]
         # "Always do this" cannot keep a doubtful value, so it is not offered beside the Keep button.
-        offers_always = actions != ["leave_out"] and KEEP not in actions and can_stand(ctx, group)
+        offers_always = actions != ["leave_out"] and KEEP not in actions and can_always_apply(ctx, group)
         shown.append(ShownGroup(group, description, actions, options, offers_always))
     return shown
 
@@ -129,7 +130,7 @@ def _parse_cell(place: str) -> tuple[int, int] | None:
 
 
 def _cell_text(upload: Upload, number: int, column: int) -> str | None:
-    row = shown_rows.one(mount().services, upload, number)
+    row = shown_rows.find_row(mount().services, upload, number)
     return text_to_edit(upload.mapping, column, row.typed_cells) if row else None
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
-from importer.mapping.option_parsing import parse_reading
+from importer.mapping.option_parsing import parse_upload_options
 from importer.mount import mount
 from importer.review import rows as shown_rows
 from importer.review.edits import Review
@@ -59,7 +59,7 @@ def _typed_text(upload: Upload, number: int, column: int) -> str:
 
     A browser sends each line break as CRLF, so those become LF unless the cell had CRLF already.
     """
-    text, row = request.form.get("text", ""), shown_rows.one(mount().services, upload, number)
+    text, row = request.form.get("text", ""), shown_rows.find_row(mount().services, upload, number)
     had_crlf = row is not None and column < len(row.cells) and "\r\n" in row.cells[column]
     return text if had_crlf else text.replace("\r\n", "\n")
 
@@ -108,6 +108,6 @@ def choose(upload: Upload, review: Review) -> QueryArguments:
 
 @changes_upload
 def choose_encoding(upload: Upload) -> None:
-    chosen = parse_reading({"encoding": request.form.get("encoding")}).encoding
+    chosen = parse_upload_options({"encoding": request.form.get("encoding")}).encoding
     reading = replace(upload.reading, encoding=chosen)
     actions.choose_reading(mount().services, upload, actor(), reading, seen_by_form())

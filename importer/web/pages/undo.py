@@ -14,7 +14,7 @@ from importer.resources.binding import Binding
 from importer.sync import missing_records
 from importer.sync.missing_records import ShownRecord
 from importer.undo import preview as undo_preview
-from importer.undo.planning import could_undo
+from importer.undo.planning import can_undo
 from importer.uploads import available_actions
 from importer.uploads.upload import Upload
 from importer.web.access import find_upload
@@ -31,11 +31,11 @@ def register(blueprint: Blueprint) -> None:
 def preview_undo(upload_id: int) -> ResponseReturnValue:
     services, upload = mount().services, find_upload(upload_id)
     # The browser's Back button leads here once the undo has been asked for.
-    if not could_undo(upload) or upload.failed_step == "undo":
+    if not can_undo(upload) or upload.failed_step == "undo":
         return redirect(url_for(".upload", upload_id=upload.id))
     if reason := available_actions.why_no_undo(services, upload):
         raise Conflict(reason)
-    binding, preview = services.binding_of(upload), undo_preview.preview(services, upload)
+    binding, preview = services.binding_for_upload(upload), undo_preview.preview(services, upload)
     fields = _identifying_fields(binding, upload)
     listed = {
         "kept": sorted(preview.kept)[:_KEPT_LISTED],
@@ -78,7 +78,7 @@ def _identifying_cells(
 ) -> dict[int, list[str]]:
     """Return the text that each row imported into these fields, by row number."""
     names = {}
-    for row in row_store.numbered(mount().services.connection, upload.id, numbers):
+    for row in row_store.rows_by_number(mount().services.connection, upload.id, numbers):
         cells = dict(enumerate(row_store.current_cells(row.cells, row.edits)))
         names[row.number] = [
             " ".join(text_of(cells.get(column, "")) for column in upload.mapping.sources[name])

@@ -67,7 +67,7 @@ def changes_upload(change: Change) -> Callable[..., ResponseReturnValue]:
 @changes_upload
 def move(upload: Upload, name: str) -> None:
     """Run the action of `actions.BY_NAME` that the URL names, such as pause or retry."""
-    actions.make(name, mount().services, upload, actor(), request.form, Seen(line=seen_line()))
+    actions.perform_action(name, mount().services, upload, actor(), request.form, Seen(line=seen_line()))
 
 
 def delete(upload_id: int) -> ResponseReturnValue:

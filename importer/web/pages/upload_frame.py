@@ -7,7 +7,7 @@ from importer.errors import Refused
 from importer.mount import mount
 from importer.review.unseen_changes import UnseenChanges
 from importer.uploads import acceptance, available_actions, history, summary
-from importer.uploads.revisions import Unseen
+from importer.uploads.revisions import ChangedSinceSeen
 from importer.uploads.upload import Upload
 from importer.web.access import actor
 from importer.web.pages.inputs import seen_line
@@ -27,11 +27,13 @@ def frame_context(upload: Upload, refusal: Refused | None = None) -> dict[str, A
     services = mount().services
     return {
         "upload": upload,
-        "seen_line": history.last_as_of(services.connection, upload.id, upload.revision, upload.status),
-        "unseen": refusal.changes if isinstance(refusal, Unseen) else unseen_changes(upload).lines(),
+        "seen_line": history.last_entry_as_of(services.connection, upload.id, upload.revision, upload.status),
+        "unseen": refusal.changes
+        if isinstance(refusal, ChangedSinceSeen)
+        else unseen_changes(upload).lines(),
         "resource": services.resources[upload.resource],
-        "binding": services.binding_of(upload),
-        "offered": available_actions.offered(services, upload),
-        "barred": acceptance.why_barred(services, upload, actor()),
+        "binding": services.binding_for_upload(upload),
+        "offered": available_actions.available_now(services, upload),
+        "barred": acceptance.why_cannot_approve(services, upload, actor()),
         "message": summary.message(upload),
     }

@@ -12,9 +12,7 @@ from importer.review.rows import ShownRow
 from importer.text import fold
 from importer.uploads.summary import listed_counts
 from importer.uploads.upload import OUTCOMES, VERDICTS, Upload
-from importer.web.language import for_scripts as for_scripts
-from importer.web.language import request_language as request_language
-from importer.web.language import say as say
+from importer.web.language import request_language
 
 STATUSES = {
     "pending": Message("Arriving"),
@@ -161,12 +159,12 @@ def status(upload: Upload) -> str:
     """Return the label of an upload's status badge."""
     if upload.status == "staged" and mount().services.resources[upload.resource].approval:
         return STATUSES["awaiting_approval" if upload.returned is None else "sent_back"]
-    return STATUSES[upload.standing]
+    return STATUSES[upload.display_status]
 
 
 def tone(upload: Upload) -> str:
     """Return the CSS class that colours an upload's status badge."""
-    if upload.standing == "fruitless":
+    if upload.display_status == "fruitless":
         return "error" if upload.counts["failed"] else "plain"
     if upload.status == "processed":
         return "warning" if upload.counts["failed"] else "good"

@@ -107,7 +107,7 @@ class Broker:
         """Count the queued jobs, or return None if Redis is down."""
         return self._try(lambda: self._queue.count)
 
-    def sign_in(self, worker: str) -> None:
+    def register_worker(self, worker: str) -> None:
         """Record that a worker is alive.
 
         RQ's own register is not used, because it keeps a killed worker for minutes, and forgets a live worker
@@ -121,7 +121,7 @@ class Broker:
 
         self._try(sign)
 
-    def sign_out(self, worker: str) -> None:
+    def unregister_worker(self, worker: str) -> None:
         self._try(lambda: self._redis.zrem(self._workers_key, worker))
 
     def workers(self) -> list[str] | None:
@@ -167,8 +167,10 @@ class Broker:
                         if message := subscription.get_message(timeout=1):
                             # On subscribing, streams catch up on whatever they have missed.
                             changes.live = True
-                            changes.tell(int(message["data"]) if message["type"] == "message" else None)
+                            changes.wake_streams(
+                                int(message["data"]) if message["type"] == "message" else None
+                            )
             except RedisError:
                 changes.live = False
-                changes.tell()
+                changes.wake_streams()
                 time.sleep(_SECONDS_BETWEEN_TRIES)

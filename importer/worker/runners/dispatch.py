@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from importer.db.backends import has_one_connection
 from importer.services import Services
-from importer.uploads.lifecycle import Moved
+from importer.uploads.lifecycle import StatusChange
 from importer.uploads.upload import Upload
 from importer.worker.change_events import Changes
 from importer.worker.runners.host_queue import HostsQueue
-from importer.worker.runners.inline import process_name, work_until_rest
+from importer.worker.runners.inline import process_name, work_until_idle
 from importer.worker.runners.thread import JobThread
 from importer.worker.signals import Signals
 
@@ -100,11 +100,11 @@ class Jobs(Signals):
             # Somebody is watching this upload, so it goes ahead of the next time slices of long imports.
             self.broker.enqueue(upload_id, workers, at_front=True)
         elif self._uses_thread and has_one_connection(self._services.engine):
-            work_until_rest(self._services, upload_id)
+            work_until_idle(self._services, upload_id)
         elif self._uses_thread:
             self._thread.wake()
 
-    def status_changed(self, change: Moved) -> None:
+    def status_changed(self, change: StatusChange) -> None:
         self._wake_streams(change.id)
         super().status_changed(change)
 
@@ -116,4 +116,4 @@ class Jobs(Signals):
         if self.broker:
             self.broker.publish(upload_id)
         else:
-            self.changes.tell(upload_id)
+            self.changes.wake_streams(upload_id)

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from importer.services import Services
 from importer.uploads.upload import Upload
 from importer.worker.loop import work
-from importer.worker.planning import slots
+from importer.worker.planning import concurrency_limit
 from importer.worker.session import Caller
 
 MOST_THREADS = 4  # each needs two connections of the pool
@@ -22,7 +22,7 @@ def process_name() -> str:
     return f"{socket.gethostname()}:{os.getpid()}"
 
 
-def work_until_rest(
+def work_until_idle(
     services: Services, upload_id: int, *, stopping: Callable[[], bool] = lambda: False, threads: int = 1
 ) -> Upload:
     """Work until the upload ends or waits for a person. Workers elsewhere may take some of its chunks."""
@@ -32,15 +32,15 @@ def work_until_rest(
         with services.own_session():
             work(services, upload_id, caller)
 
-    while (upload := services.reload(upload_id)).working and not stopping():
+    while (upload := services.load_upload(upload_id)).working and not stopping():
         useful = threads if services.resources[upload.resource].handler else _MOST_WRITING_THREADS
-        count = min(threads, useful, slots(services, upload)) if upload.accepted_at else 1
+        count = min(threads, useful, concurrency_limit(services, upload)) if upload.accepted_at else 1
         with ThreadPoolExecutor(thread_name_prefix="importer") as pool:
             futures = [pool.submit(work_on_thread) for _ in range(count - 1)]
             work(services, upload_id, caller)
         for future in futures:
             future.result()
-        if services.reload(upload_id).working:
+        if services.load_upload(upload_id).working:
             services.session().rollback()
             time.sleep(0.05)  # wait for a back-off, or for another worker's chunk
     return upload

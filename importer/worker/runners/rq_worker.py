@@ -21,7 +21,7 @@ from importer.logs import log, log_failure
 from importer.services import Services
 from importer.worker import chunks
 from importer.worker.background_tasks import ForkedBackgroundTasks
-from importer.worker.gc_tuning import collecting_seldom
+from importer.worker.gc_tuning import tuned_for_imports
 from importer.worker.loop import work
 from importer.worker.runners.broker import Broker, connect
 from importer.worker.runners.dispatch import preload
@@ -38,7 +38,7 @@ def _is_worth_logging(record: logging.LogRecord) -> bool:
     return not isinstance(error, RedisError) and "could not connect" not in str(record.msg)
 
 
-class Service:
+class WorkerProcess:
     """One worker process. RQ's loop ends on any error, even a lost Redis, so this restarts the loop."""
 
     def __init__(self, services: Services, broker: Broker) -> None:
@@ -67,7 +67,7 @@ class Service:
             if not self.stopping:
                 self.sweep()
                 time.sleep(1)
-        self._broker.sign_out(self.name)
+        self._broker.unregister_worker(self.name)
         log.info("Worker %s has stopped.", self.name)
 
     def _handle_stop_signals(self) -> None:
@@ -81,7 +81,7 @@ class Service:
         """Sign in with the broker, and queue jobs for uploads that need workers, if a sweep is due."""
         if time.monotonic() >= self._sweep_due and not self.stopping:
             self._sweep_due = time.monotonic() + self.services.settings.sweep_seconds / 2
-            self._broker.sign_in(self.name)
+            self._broker.register_worker(self.name)
             for upload_id, workers in self._sweeper.sweep().items():
                 self._broker.enqueue(upload_id, workers)
 
@@ -108,7 +108,11 @@ class Service:
     def free_chunks(self, job: Any, *_: object) -> None:
         """End the leases of a work-horse that is known to be dead, so that nobody waits for them."""
         log.warning("upload=%s lost its work-horse", job.args[0])
-        with suppress(Exception), self.services.own_session(), self.services.writing() as connection:
+        with (
+            suppress(Exception),
+            self.services.own_session(),
+            self.services.write_transaction() as connection,
+        ):
             chunks.expire_worker(connection, self.name)
         self._sweep_due = 0
 
@@ -118,7 +122,7 @@ class _Worker(Worker):
 
     max_connection_wait_time = 1
 
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: WorkerProcess) -> None:
         settings = service.services.settings
         self._service = service
         self._interval = max(1, math.ceil(settings.sweep_seconds))
@@ -181,7 +185,7 @@ class _Worker(Worker):
     def fork_work_horse(self, *args: Any, **options: Any) -> None:
         # With SQLite even an unused connection that crossed the fork would break the child's locking.
         self._service.services.drop_connections()
-        with collecting_seldom():  # the horse never leaves this block
+        with tuned_for_imports():  # the horse never leaves this block
             super().fork_work_horse(*args, **options)
 
     def subscribe(self) -> None:

@@ -74,9 +74,9 @@ def drain(host):
 
 def test_each_job_is_one_turn_and_dispatches_the_next(queued):
     upload = queued.receive("code\na\nb\nc\nd\ne\nf\n", auto_accept="clean")
-    assert (queued.jobs, queued.services.reload(upload.id).status) == ([upload.id], "uploaded")
+    assert (queued.jobs, queued.services.load_upload(upload.id).status) == ([upload.id], "uploaded")
     assert drain(queued) > 3
-    assert counts(queued.services.reload(upload.id)) == {"total": 6, "valid": 6, "created": 6}
+    assert counts(queued.services.load_upload(upload.id)) == {"total": 6, "valid": 6, "created": 6}
     queued.importer.sweep()
     assert queued.jobs == []
 
@@ -88,7 +88,7 @@ def test_a_queue_that_is_away_costs_only_a_sweep(queued, caplog):
     queued.jobs = []
     queued.importer.sweep()
     drain(queued)
-    assert queued.services.reload(upload.id).status == "staged"
+    assert queued.services.load_upload(upload.id).status == "staged"
 
 
 def test_nothing_asks_for_a_worker_of_ours(queued):

@@ -77,7 +77,7 @@ class MySQL(MySQLCatalog, Backend):
     def has_written(self) -> bool:
         return sessions.has_written(self.connection)
 
-    def guard_work(self, idle_seconds: float) -> None:
+    def limit_idle_time(self, idle_seconds: float) -> None:
         seconds = math.ceil(idle_seconds)
         sessions.set_variables(self.connection, wait_timeout=str(seconds), net_write_timeout=str(seconds))
         sessions.state_of(self.connection).idle_seconds = seconds
@@ -87,21 +87,21 @@ class MySQL(MySQLCatalog, Backend):
         self.connection.exec_driver_sql(f"DO GET_LOCK('importer worker {liveness_lock}', 0)")
         yield
 
-    def is_absent(self, liveness_lock: int) -> bool:
+    def is_liveness_lock_released(self, liveness_lock: int) -> bool:
         return bool(
             self.connection.exec_driver_sql(
                 f"SELECT IS_FREE_LOCK('importer worker {liveness_lock}')"
             ).scalar()
         )
 
-    def lock_table(self, table: Table, *, alone: bool) -> None:
+    def lock_table(self, table: Table, *, exclusive: bool) -> None:
         """Lock a row that stands for the table.
 
         An INSERT locks the row that it collides with: exclusively if it would update the row, or else shared.
         """
         into = f"INTO importer_turns (id) VALUES ({zlib.crc32(table.name.encode()) >> 1})"
         self.connection.exec_driver_sql(
-            f"INSERT {into} ON DUPLICATE KEY UPDATE id = id" if alone else f"INSERT IGNORE {into}"
+            f"INSERT {into} ON DUPLICATE KEY UPDATE id = id" if exclusive else f"INSERT IGNORE {into}"
         )
 
     def locking(self, query: sa.Select[Any], identity: Columns) -> sa.Select[Any]:

@@ -146,7 +146,7 @@ class MySQLCatalog(Catalog):
             return Comparison(column)
         return Comparison(column, fold=collations.collation_named(self.connection, charset, name).fold)
 
-    def unholdable(self, column: sa.ColumnElement[Any]) -> Callable[[str], bool] | None:
+    def unstorable_text_test(self, column: sa.ColumnElement[Any]) -> Callable[[str], bool] | None:
         lacking = (
             collations.lacking(self.connection, self._character_set(column)[0]) if is_text(column) else None
         )

@@ -88,7 +88,7 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
     def has_written(self) -> bool:
         return self.connection.scalar(sa.select(func.txid_current_if_assigned())) is not None
 
-    def guard_work(self, idle_seconds: float) -> None:
+    def limit_idle_time(self, idle_seconds: float) -> None:
         settings = {
             "idle_in_transaction_session_timeout": str(int(idle_seconds * 1000)),
             "client_connection_check_interval": "1000",
@@ -107,7 +107,7 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
             self.connection.exec_driver_sql(f"SELECT pg_advisory_lock({liveness_lock})")
         yield
 
-    def is_absent(self, liveness_lock: int) -> bool:
+    def is_liveness_lock_released(self, liveness_lock: int) -> bool:
         attempt = f"SELECT pg_try_advisory_xact_lock_shared({liveness_lock})"
         return self._has_own_session() and bool(self.connection.exec_driver_sql(attempt).scalar())
 
@@ -119,8 +119,8 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
         driver: Any = self.connection.connection.dbapi_connection
         return bool(self.connection.scalar(sa.select(func.pg_backend_pid())) == driver.info.backend_pid)
 
-    def lock_table(self, table: Table, *, alone: bool) -> None:
-        lock = func.pg_advisory_xact_lock if alone else func.pg_advisory_xact_lock_shared
+    def lock_table(self, table: Table, *, exclusive: bool) -> None:
+        lock = func.pg_advisory_xact_lock if exclusive else func.pg_advisory_xact_lock_shared
         self.connection.execute(sa.select(lock(_LOCK_NAMESPACE, zlib.crc32(table.name.encode()) >> 1)))
 
     def lock_schema(self) -> None:
@@ -136,7 +136,7 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
         yield
         self.connection.exec_driver_sql("SET LOCAL enable_sort TO DEFAULT")
 
-    def around(self, column: ColumnElement[int], numbers: Sequence[int]) -> Condition:
+    def covering_numbers(self, column: ColumnElement[int], numbers: Sequence[int]) -> Condition:
         return column.between(min(numbers), max(numbers))
 
     def expect_large_value(self) -> None:

@@ -170,7 +170,7 @@ class PostgreSQLCatalog(Catalog):
                 return Comparison(sa.type_coerce(column, Named(name)), fold=self.fold_like(column))
         return Comparison(column)
 
-    def unholdable(self, column: sa.ColumnElement[Any]) -> Callable[[str], bool] | None:
+    def unstorable_text_test(self, column: sa.ColumnElement[Any]) -> Callable[[str], bool] | None:
         if encoding := encoding_of(self.dialect):
             return lambda text: text.encode(encoding, "ignore").decode(encoding) != text
         return None

@@ -66,7 +66,7 @@ SELECT EXISTS (SELECT 1 FROM pragma_table_info(:name) WHERE name = :id AND pk)
 class SQLite(Backend):
     title = "SQLite"
     oldest = (3, 35)
-    writes_side_by_side = False
+    allows_concurrent_writers = False
     packs_decimals = False  # it keeps them as floats
 
     @staticmethod
@@ -106,13 +106,13 @@ class SQLite(Backend):
     def holding_liveness_lock(self, liveness_lock: int) -> AbstractContextManager[None]:
         return _holding_lock_file(file, liveness_lock) if (file := self._file()) else nullcontext()
 
-    def is_absent(self, liveness_lock: int) -> bool:
+    def is_liveness_lock_released(self, liveness_lock: int) -> bool:
         return _is_unlocked(_lock_path(file, liveness_lock)) if (file := self._file()) else False
 
     def _file(self) -> str:
         return str(self.connection.exec_driver_sql("PRAGMA database_list").all()[0].file)
 
-    def lock_table(self, table: Table, *, alone: bool) -> None:
+    def lock_table(self, table: Table, *, exclusive: bool) -> None:
         """Do nothing, because SQLite's write lock already makes every other writer wait."""
 
     def checks_foreign_keys_late(self, table: Table) -> bool:
@@ -284,7 +284,7 @@ class SQLite(Backend):
     def refusal(error: DBAPIError) -> Refusal:
         message = str(error.orig)
         if getattr(error.orig, "sqlite_errorname", "") == "SQLITE_CONSTRAINT_TRIGGER":
-            return Refusal("trigger", said=message)
+            return Refusal("trigger", message=message)
         kind, _, constraint = message.partition(" constraint failed")
         constraint = constraint.removeprefix(": ").removeprefix("index '").removesuffix("'")
         return Refusal(_REFUSALS.get(kind, "value"), constraint, re.findall(r"\w+\.([^,]+)", constraint))
