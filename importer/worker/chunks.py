@@ -62,7 +62,7 @@ class Claim:
         return and_(chunks.c.id == self.id, chunks.c.state == "running", chunks.c.token == self.token)
 
 
-_CLAIM_COLUMNS = [chunks.c[name] for name in Claim.__dataclass_fields__ if name != "since"]
+_CLAIM_COLUMNS = [chunks.c[name] for name in Claim.__dataclass_fields__ if name != "claimed_at"]
 
 
 def add(

@@ -37,7 +37,7 @@ def admin(start, tmp_path, mailbox):
     assert "Traceback" not in admin.server.output()
 
 
-def week(numbers, office="Oslo", title="Services"):
+def week(numbers, office="Oslo", title="Site"):
     lines = [f"{office * (at == 0)},B{n} / 2,Last{n},First{n}" for at, n in enumerate(numbers)]
     return "\n".join([f"{title},Card,Surname,Given", *lines])
 
@@ -55,7 +55,7 @@ def test_four_weeks_of_one_feed(admin, tmp_path, mailbox):
 
     admin.upload("staff", week(range(12)), "week-1.csv")
     admin.expect_heading("Match the columns")
-    page.get_by_label("Services", exact=True).select_option("office")
+    page.get_by_label("Site", exact=True).select_option("office")
     page.get_by_text("Shape the values").click()
     page.get_by_label("Column to split 1").select_option("#2")
     page.get_by_label("Pattern of fields 1").fill("{Badge")

@@ -12,7 +12,9 @@ from importer.review.rows import ShownRow
 from importer.text import fold
 from importer.uploads.summary import listed_counts
 from importer.uploads.upload import OUTCOMES, VERDICTS, Upload
-from importer.web.language import request_language
+from importer.web.language import for_scripts as for_scripts
+from importer.web.language import request_language as request_language
+from importer.web.language import say as say
 
 STATUSES = {
     "pending": Message("Arriving"),
