@@ -62,15 +62,21 @@ def test_an_unknown_upload_exits_1(cli, run, command):
     assert cli(command, 1, "--tenant", "acme").exit_code == 0
 
 
-def test_undo_takes_an_import_back_once(cli, run, database_url):
+def test_undo_runs_again_only_if_it_kept_records(cli, run, database_url):
     run("users", USERS, DATABASE_URL=database_url)
     run_sql(database_url, "UPDATE sample_users SET name = 'Bob' WHERE name = 'Bo'")
     first, second = (cli("undo", 1, "--json", "--actor", "7", DATABASE_URL=database_url) for _ in range(2))
     summary = json.loads(first.stdout)
     assert (first.exit_code, summary["status"], summary["counts"]["created"]) == (0, "undone", 2)
     assert summary["undo"] == {"deleted": 1, "restored": 0, "kept": 1}
-    assert (second.exit_code, json.loads(second.stdout)["id"]) == (1, 1)
+    assert (second.exit_code, json.loads(second.stdout)["undo"]) == (0, summary["undo"])
     assert run_sql(database_url, "SELECT name FROM sample_users") == [("Bob",)]
+
+    run_sql(database_url, "DELETE FROM sample_users")
+    run("users", USERS, DATABASE_URL=database_url)
+    first, second = (cli("undo", 2, "--json", DATABASE_URL=database_url) for _ in range(2))
+    assert first.exit_code == 0
+    assert (second.exit_code, json.loads(second.stdout)["id"]) == (1, 2)
 
 
 def test_purge_keeps_the_summary_and_the_records(cli, run, sql):

@@ -110,13 +110,15 @@ def test_a_quoted_empty_text_is_a_value_only_where_the_column_holds_no_null(host
     assert codes(host, upload) == {4: "required"}
 
 
-def test_a_file_with_no_header_is_asked_about_once_and_its_report_comes_back(host):
+def test_a_file_with_no_header_is_asked_about_each_time_and_its_report_comes_back(host):
     upload = host.stage("A,2\nB,many\nC,4\nD,5\n", reading={"map": ["#1=sku", "#2=stock"]})
     assert [question.option for question in upload.questions] == ["header_row"]
     upload = host.accept(host.confirm(upload, header_row=0))
     report = b"".join(error_report.as_csv(host.services, upload)).replace(b"many", b"3")
     host.run(report, reading={"header_row": 0, "map": ["#1=sku", "#2=stock"]})
-    host.run("E,6\nF,7\n")
+    later = host.stage("E,6\nF,7\n")
+    assert later.status == "mapping"  # with no header, nothing shows that it has the same columns
+    host.accept(host.confirm(later, header_row=0, map=["#1=sku", "#2=stock"]))
     assert host.sql("SELECT sku, stock FROM items ORDER BY sku") == list(
         zip("ABCDEF", range(2, 8), strict=True)
     )

@@ -205,6 +205,7 @@ def test_a_sync_spares_the_records_under_a_name_that_lost_its_zeros(host, fields
     )
     host.run("sku,shelf\nA,007\nB,8\n")
     upload = host.stage("sku,shelf\nA,7\nB,8\n", mode="upsert", sync=True)
-    assert (upload.counts["invalid"], upload.missing) == (1, 0)
+    # A line whose parent's name is damaged also holds back the parent beside it.
+    assert (upload.counts["invalid"], upload.missing) == (2 if fields else 1, 0)
     host.review(upload).leave_out([2])
     assert host.services.load_upload(upload.id).missing == 0

@@ -36,7 +36,7 @@ def test_a_second_person_approves_a_revision(host):
     assert (host.api("PATCH", "/1", ANA).status_code, host.api("PATCH", "/1", BO).status_code) == (403, 200)
     assert (host.work(upload).created, queue(host, BO)) == (2, False)
     approvals = [
-        line[1:] for line in history.latest_entries(host.services.connection, 1) if line.action == "approve"
+        line[1:5] for line in history.latest_entries(host.services.connection, 1) if line.action == "approve"
     ]
     assert approvals == [(BO.name, "approve", None, f"Revision {upload.revision}")]
 
@@ -93,10 +93,12 @@ def test_it_is_sent_back_with_a_comment_and_put_forward_again(shop):
 
 
 def test_a_retry_needs_the_second_person_too(shop):
-    shop.sql("CREATE UNIQUE INDEX by_name ON items (name)")
+    shop.sql(
+        "CREATE TRIGGER no_b BEFORE INSERT ON items WHEN NEW.sku = 'B' BEGIN SELECT RAISE(ABORT, 'No'); END"
+    )
     actions.accept(shop.services, upload := shop.stage(FILE, actor=ANA), BO)
     assert shop.work(upload).failed == 1
-    shop.sql("DROP INDEX by_name")
+    shop.sql("DROP TRIGGER no_b")
     assert [shop.api("POST", "/1/retry", each).status_code for each in (ANA, BO)] == [403, 200]
     assert shop.work(upload).created == 2
 
