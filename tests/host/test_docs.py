@@ -1,6 +1,7 @@
 """The manual's examples run, its links lead somewhere, and it names what exists."""
 
 import json
+import pkgutil
 import re
 import shutil
 import sys
@@ -172,3 +173,11 @@ def test_every_public_name_option_flag_and_setting_is_in_the_manual():
     names += [f"IMPORTER_MAX_{each.name.upper()}" for each in fields(Limits) if each.name != "encodings"]
     names += [option.opts[0] for option in commands.commands["run"].params if option.opts[0][0] == "-"]
     assert [name for name in names if not re.search(rf"[`(]{name}\b", manual)] == []
+
+
+def test_the_diagram_of_a_rows_path_names_real_functions():
+    diagram = (ROOT / "docs/architecture.md").read_text().split("```")[1]
+    names = re.findall(r"[a-z_]+\.[a-z_]+\.[\w.]*\w", diagram)
+    assert len(names) > 15
+    for name in names:
+        assert callable(pkgutil.resolve_name(f"importer.{name}")), name
