@@ -120,7 +120,7 @@ def any_lazy_text() -> bool:
 
 
 def evaluate_lazy_text(text: Message) -> str:
-    """Evaluate the lazy string behind a result of `hosts_text`, in the current request."""
+    """Evaluate the lazy string behind a result of `wrap_host_text`, in the current request."""
     with suppress(Exception):  # it may need the database, on the page that reports the database down
         return str(_lazy_texts[text] if text.source is None else text.source)[:]
     return text[:]

@@ -70,7 +70,7 @@ class AppliedFix:
     first: int
     last: int
     always: bool = False  # once the upload is accepted, its profile makes this fix to later files
-    # Keeping doubtful values edits no cell, so these say which problems it covers, as in `Group`.
+    # Keeping doubtful values edits no cell, so these say which problems it covers, as in `ProblemGroup`.
     code: str = ""
     besides: Sequence[str] = ()
 

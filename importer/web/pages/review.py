@@ -28,8 +28,8 @@ from importer.web.pages.upload_frame import frame_context, unseen_changes
 
 _MAX_GROUPS = 60
 _MAX_OPTIONS = 200
-# For each pair of radio buttons, by name: the attribute of `Choices` that it sets, and its values for False
-# and True.
+# For each pair of radio buttons, by name: the attribute of `ReviewChoices` that it sets, and its values for
+# False and True.
 _RADIO_PAIRS = {
     "wins": ("last_wins", ("first", "last")),
     "total": ("keep_total", ("hold", "keep")),
