@@ -47,10 +47,10 @@ def _work(environ: dict[str, str], log: Path) -> None:
 
 
 def children_of(pid: int) -> dict[int, str]:
-    """A work-horse leads a process group of its own, and an errand does not."""
+    """Say what each child process runs. Only a job's work-horse leads a process group of its own."""
     listing = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid=,pgid=,stat="], text=True)
     return {
-        int(child): "job" if group == child else "errand"
+        int(child): "job" if group == child else "background task"
         for child, parent, group, state in map(str.split, listing.splitlines())
         if int(parent) == pid and state[0] != "Z"
     }
@@ -75,29 +75,29 @@ class Killer:
         with self._engine.connect() as connection:
             return list(connection.exec_driver_sql(query))
 
-    def strike(self, doing: str = "", *, errands: bool = False) -> bool:
-        """After a while, kill a worker that holds a chunk, or that runs an errand. Says whether one did."""
+    def strike(self, doing: str = "", *, background_tasks: bool = False) -> bool:
+        """Wait, then kill a worker that holds a chunk or runs a background task. Say whether there was one."""
         time.sleep(self._chance.uniform(0, 0.6))
         running = self.sql("SELECT worker, kind FROM importer_chunks WHERE state = 'running'")
         held = {int(worker.rpartition(":")[2]): kind for worker, kind in running}
         busy = [
-            (at, child, held[worker.pid] if task == "job" else task)
-            for at, worker in enumerate(self._workers)
-            if worker.pid and (errands or worker.pid in held)
+            (index, child, held[worker.pid] if task == "job" else task)
+            for index, worker in enumerate(self._workers)
+            if worker.pid and (background_tasks or worker.pid in held)
             for child, task in children_of(worker.pid).items()
-            if (worker.pid in held if task == "job" else errands)
+            if (worker.pid in held if task == "job" else background_tasks)
         ]
         if not busy:
             return False
-        (at, child, kind), victim = self._chance.choice(busy), self._chance.choice(VICTIMS)
+        (index, child, kind), victim = self._chance.choice(busy), self._chance.choice(VICTIMS)
         if victim != "a child":
-            self._workers[at].kill()
+            self._workers[index].kill()
         if victim != "the worker":
             with suppress(ProcessLookupError):
                 os.kill(child, signal.SIGKILL)
         if victim != "a child":
-            self._workers[at].join()
-            self._workers[at] = self._start()
+            self._workers[index].join()
+            self._workers[index] = self._start()
         self.made[doing if kind == "import" and doing else kind] += 1
         if self.made.total() % KILLS_BETWEEN_RESTARTS == 0:
             name = list(self._servers)[self.restarts.total() % len(self._servers)]

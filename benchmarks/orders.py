@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks import files
 from benchmarks.rig import Rig
-from benchmarks.speed import ROWS, Line, create, in_turn
+from benchmarks.speed import ROWS, Line, compare_times, create
 
 HEADER = ["order", "order.customer", "order.placed_on", "sku", "quantity", "price"]
 LINES = 4  # of each order
@@ -38,7 +38,7 @@ def orders(rig: Rig) -> Iterator[Line]:
         return done.seconds, done.megabytes
 
     def compare(kind: str, name: str, file: Path) -> Line:
-        ratio, flat, own = in_turn(lambda: create(rig, kind), lambda: imported(kind, file)[0])
+        ratio, flat, own = compare_times(lambda: create(rig, kind), lambda: imported(kind, file)[0])
         return (
             f"100,000 {name}, on {kind}",
             f"{ratio:.0%} of the flat rate ({own:.1f} s against {flat:.1f} s)",

@@ -23,7 +23,7 @@ def small_file(rig: Rig) -> Iterator[Line]:
     starts = [_times_to_review(rig) for _ in range(ROUNDS)]
     first, later = (
         median(times[0] for times in starts),
-        median(each for times in starts for each in times[1:]),
+        median(start for times in starts for start in times[1:]),
     )
     yield (
         "100 rows, from upload to Review in Chromium",
@@ -60,7 +60,7 @@ def streams(rig: Rig) -> Iterator[Line]:
         server.wait(upload := server.upload("naps", file), "staged")
         server.accept(upload)
         opened = [stack.enter_context(server.open(f"/uploads/{upload}/stream")) for _ in range(201)]
-        assert [each.status for each in opened] == [200] * 200 + [204]
+        assert [response.status for response in opened] == [200] * 200 + [204]
         opened[-1].close()  # as a browser would: gunicorn waits two seconds for that
         times = []
         for _ in range(100):

@@ -40,7 +40,7 @@ def _standstills(rig: Rig, kind: str) -> list[float]:
         for _ in range(ROUNDS):
             time.sleep(1.2)
             ((_, name),) = wait_until(lambda: run_sql(install.url, running), interval=0.01)
-            (victim,) = [each for each in workers if name.endswith(f":{each.pid}")]
+            (victim,) = [worker for worker in workers if name.endswith(f":{worker.pid}")]
             for pid in [victim.pid, *children_of(victim.pid)]:
                 os.kill(pid, signal.SIGKILL)
             began, others = time.perf_counter(), f"{running} AND worker <> '{name}'"

@@ -141,8 +141,8 @@ class Installation:
         output = subprocess.check_output(
             [*self.launcher, sys.executable, "-c", _MEASURE, *command], env=self.environ, text=True
         )
-        said, _, figures = output.strip().rpartition("\n")
-        summary = json.loads(said)
+        printed, _, figures = output.strip().rpartition("\n")
+        summary = json.loads(printed)
         assert expected.items() <= summary["counts"].items(), summary
         seconds, cpu_seconds, megabytes = map(float, figures.split())
         return Measured(seconds, cpu_seconds, megabytes, summary)

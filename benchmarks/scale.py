@@ -91,8 +91,8 @@ def review_pages(rig: Rig) -> Iterator[Line]:
             firsts = [f"{page}?tab={tab}" for tab in ("valid", "invalid", "duplicate", "all")]
             groups = map(html.unescape, re.findall(r'id="group-\w+" href="([^"]+)"', server.get(page)))
             paths = [
-                each + place
-                for each in (*firsts, *groups)
+                url + place
+                for url in (*firsts, *groups)
                 for place in ("", "&after=500000", "&before=2000000")
             ]
             slowest = max(_milliseconds(server, path) for path in [*paths, f"{page}?row=777777"])

@@ -160,11 +160,11 @@ def a_feed(install: Installation, database: Any, kills: int, seed: int) -> Itera
         }
         with closing(Killer(install, seed, database)) as killer:
             while killer.made.total() < kills and not is_done():
-                killer.strike(errands=True)
+                killer.strike(background_tasks=True)
             wait_until(is_done, "the feed", timeout=900, interval=0.5)
             gone = [str(code) for code in range((WEEKS - 1) * LEAVERS)]
             told = {
-                each["data"].get("filename") for each in webhook.bodies if each["type"] == "upload.processed"
+                body["data"].get("filename") for body in webhook.bodies if body["type"] == "upload.processed"
             }
             yield from _told(killer)
             yield _compared("files", weeks, column("SELECT filename FROM importer_uploads"))
@@ -183,10 +183,10 @@ def _told(killer: Killer) -> Iterator[str]:
 
 def _compared(what: str, wanted: Iterable[object], found: Iterable[object]) -> str:
     should, does = Counter(iter(wanted)), Counter(found)
-    said = f"{should.total():,} {what}: {(should - does).total()} lost, {(does - should).total()} doubled"
+    line = f"{should.total():,} {what}: {(should - does).total()} lost, {(does - should).total()} doubled"
     if should != does:
-        raise Wrong(said)
-    return said
+        raise Wrong(line)
+    return line
 
 
 @click.command(help=__doc__)
@@ -202,10 +202,10 @@ def main(feed: bool, databases: tuple[str, ...], rows: int, kills: int, seed: in
             server = rig.server(kind)
             own = server if getattr(server, "can_restart", True) else None
             try:
-                for said in (
+                for line in (
                     a_feed(install, own, share, seed) if feed else in_rounds(install, own, share, seed, rows)
                 ):
-                    click.echo(f"{kind}: {said}")
+                    click.echo(f"{kind}: {line}")
             except Wrong as wrong:
                 click.echo(f"{kind}: WRONG: {wrong}")
                 return False

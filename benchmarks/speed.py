@@ -18,8 +18,8 @@ Line = tuple[str, str]
 ROWS, ORM_ROWS, ROUNDS = 100_000, 10_000, 3
 
 
-def in_turn(first: Callable[[], float], second: Callable[[], float]) -> tuple[float, float, float]:
-    """Of three rounds, the one whose ratio is the median: that ratio and both times."""
+def compare_times(first: Callable[[], float], second: Callable[[], float]) -> tuple[float, float, float]:
+    """Run the two alternately. Return the median ratio of their times, and both times of that round."""
     rounds = [(first(), second()) for _ in range(ROUNDS)]
     ratio, one, other = sorted((one / other, one, other) for one, other in rounds)[ROUNDS // 2]
     return ratio, one, other
@@ -33,7 +33,7 @@ def create(
 
 
 def _beside_the_peer(rig: Rig, kind: str, suffix: str, rows: int, resource: str, mode: str) -> str:
-    ratio, theirs, ours = in_turn(
+    ratio, theirs, ours = compare_times(
         lambda: rig.peer(rig.users(rows, suffix), kind, mode, valid_users(rows)),
         lambda: create(rig, kind, suffix, rows, resource),
     )
@@ -72,7 +72,7 @@ def cores(rig: Rig) -> Iterator[Line]:
     if shutil.which("taskset"):
         launchers["one core"] = ["taskset", "--cpu-list", "0"]
     for kind in rig.databases:
-        rounds = [[measured(kind, each) for each in launchers.values()] for _ in range(ROUNDS)]
+        rounds = [[measured(kind, launcher) for launcher in launchers.values()] for _ in range(ROUNDS)]
         for name, runs in zip(launchers, zip(*rounds, strict=True), strict=True):
             run = sorted(runs, key=lambda run: run.seconds)[ROUNDS // 2]
             yield f"CSV on {kind}, with {name}", f"{run.seconds:.1f} s, and {run.cpu_seconds:.1f} s of CPU"
@@ -122,7 +122,7 @@ def through_the_api(rig: Rig) -> Iterator[Line]:
             return time.perf_counter() - began
 
     def compare(kind: str) -> Line:
-        ratio, *_ = in_turn(lambda: served(kind), lambda: create(rig, kind))
+        ratio, *_ = compare_times(lambda: served(kind), lambda: create(rig, kind))
         return f"Through the API with one RQ worker, on {kind}", f"{ratio:.0%} of the time of `importer run`"
 
     yield from map(compare, rig.databases)

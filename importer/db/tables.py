@@ -294,7 +294,7 @@ bookkeeping = Table(
 )
 
 # A row for each table that is imported into, to be locked where no advisory lock will do.
-turns = Table("importer_turns", metadata, Column("id", Integer, primary_key=True, autoincrement=False))
+table_locks = Table("importer_turns", metadata, Column("id", Integer, primary_key=True, autoincrement=False))
 
 # The schedule, the lease and the latest result of each feed.
 feeds = Table(

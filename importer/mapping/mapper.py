@@ -37,18 +37,23 @@ class Mapper:
     """
 
     def __init__(
-        self, binding: Binding, layout: Layout, reading: UploadOptions, recalled: ProfileMatch, can_ask: bool
+        self,
+        binding: Binding,
+        layout: Layout,
+        reading: UploadOptions,
+        profile_match: ProfileMatch,
+        can_ask: bool,
     ) -> None:
         self.binding = binding
         self.layout = layout
         self.headers = layout.headers
         self.reading = reading
-        self.profile_match = recalled
+        self.profile_match = profile_match
         self.can_ask = can_ask
-        self.profile_defaults = ProfileDefaults(binding, layout, reading, recalled, can_ask)
-        self.mapping = ColumnMapping(profile=recalled.profile.name if recalled.applies else "")
+        self.profile_defaults = ProfileDefaults(binding, layout, reading, profile_match, can_ask)
+        self.mapping = ColumnMapping(profile=profile_match.profile.name if profile_match.applies else "")
         self.questions = list(self.profile_defaults.questions)
-        self.layout_questions = _layout_questions(layout, reading, recalled)
+        self.layout_questions = _layout_questions(layout, reading, profile_match)
         self.notices: list[str] = []
 
     def map(self, mode: str) -> ColumnMapping:
@@ -387,14 +392,14 @@ class _TransformMapper:
         self._questions.append(Question(message, option, name))
 
 
-def _layout_questions(layout: Layout, reading: UploadOptions, recalled: ProfileMatch) -> list[Question]:
+def _layout_questions(layout: Layout, reading: UploadOptions, profile_match: ProfileMatch) -> list[Question]:
     """Return the question about the sheet, the header row or the delimiter, if there is any."""
-    profile = recalled.profile
+    profile = profile_match.profile
     if reading.seen == table_location(layout):
         return []
     if layout.doubt:
         return [Question(layout.doubt, layout.doubt_option or "map")]
-    if recalled.applies and not reading.sheet and profile.rejected_sheet(layout.sheet):
+    if profile_match.applies and not reading.sheet and profile.rejected_sheet(layout.sheet):
         message = Message(
             "The profile {name} reads the sheet {usual}, and not {sheet}, where this file has its rows. "
             "Choose a sheet.",
@@ -407,20 +412,20 @@ def _layout_questions(layout: Layout, reading: UploadOptions, recalled: ProfileM
 
 
 def _file_notices(
-    binding: Binding, layout: Layout, reading: UploadOptions, recalled: ProfileMatch, mode: str
+    binding: Binding, layout: Layout, reading: UploadOptions, profile_match: ProfileMatch, mode: str
 ) -> list[str]:
     """Return the notices about the mode, the encoding and the header row."""
     notices = (
-        _mode_notice(recalled, mode),
-        _encoding_notice(layout, reading, recalled),
-        _guessed_header_notice(binding, layout, reading, recalled),
+        _mode_notice(profile_match, mode),
+        _encoding_notice(layout, reading, profile_match),
+        _guessed_header_notice(binding, layout, reading, profile_match),
     )
     return [notice for notice in notices if notice]
 
 
-def _mode_notice(recalled: ProfileMatch, mode: str) -> str | None:
-    usual = recalled.profile.mode
-    if not recalled.applies or usual is None or usual == mode:
+def _mode_notice(profile_match: ProfileMatch, mode: str) -> str | None:
+    usual = profile_match.profile.mode
+    if not profile_match.applies or usual is None or usual == mode:
         return None
     return Message(
         "The profile was saved with the mode {usual}, and this upload's is {mode}.",
@@ -429,11 +434,11 @@ def _mode_notice(recalled: ProfileMatch, mode: str) -> str | None:
     )
 
 
-def _encoding_notice(layout: Layout, reading: UploadOptions, recalled: ProfileMatch) -> str | None:
+def _encoding_notice(layout: Layout, reading: UploadOptions, profile_match: ProfileMatch) -> str | None:
     if reading.encoding or not (layout.encoding and layout.accented):
         return None
     details = {"encoding": encoding_name(layout.encoding), "words": ", ".join(layout.accented)}
-    if recalled.applies and recalled.profile.encoding == layout.encoding:
+    if profile_match.applies and profile_match.profile.encoding == layout.encoding:
         message = Message(
             "The file was read as {encoding}, as confirmed for an earlier file: {words}.", **details
         )
@@ -443,14 +448,14 @@ def _encoding_notice(layout: Layout, reading: UploadOptions, recalled: ProfileMa
 
 
 def _guessed_header_notice(
-    binding: Binding, layout: Layout, reading: UploadOptions, recalled: ProfileMatch
+    binding: Binding, layout: Layout, reading: UploadOptions, profile_match: ProfileMatch
 ) -> str | None:
     """Say which row was taken for the header, if all columns were chosen by position.
 
     Positions alone do not show whether the first row is a header or a record.
     """
     by_position = reading.columns and None not in map(position_named, reading.columns)
-    guessed = layout.header_row and reading.header_row is None and not recalled.applies
+    guessed = layout.header_row and reading.header_row is None and not profile_match.applies
     if not (by_position and guessed) or header_scorer(binding.fields.values())(layout.headers):
         return None
     return Message(

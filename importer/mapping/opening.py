@@ -55,12 +55,15 @@ def pin_named_profile(
     raise Refused(joined([cause, cure]), "profile")
 
 
-def effective_mode(upload: Upload, binding: Binding, recalled: ProfileMatch) -> str:
+def effective_mode(upload: Upload, binding: Binding, profile_match: ProfileMatch) -> str:
     """Return the mode to import in: the upload's own, or that of a profile which it has just taken on.
 
     The profile's mode applies only if the upload left the mode open.
     """
-    mode, is_new = recalled.profile.mode, recalled.applies and recalled.profile.name != upload.mapping.profile
+    mode, is_new = (
+        profile_match.profile.mode,
+        profile_match.applies and profile_match.profile.name != upload.mapping.profile,
+    )
     is_possible = mode in binding.resource.modes and not (upload.choices.sync and mode == "create")
     return mode if mode and upload.reading.mode_from_profile and is_new and is_possible else upload.mode
 
@@ -139,13 +142,13 @@ class TableOpener:
                 return opened[options]
 
             chosen, seen = self._reading.layout_options, self._reading.seen
-            table, recalled = self._open_with_best_profile(open_as, chosen)
+            table, profile_match = self._open_with_best_profile(open_as, chosen)
             if seen and seen != table_location(table.layout):
                 sheet, header_row, delimiter = seen
-                table, recalled = self._open_with_best_profile(
+                table, profile_match = self._open_with_best_profile(
                     open_as, replace(chosen, sheet=sheet, header_row=header_row, delimiter=delimiter)
                 )
-            yield table, recalled
+            yield table, profile_match
 
     def _names_fields(self, layout: Layout) -> bool:
         """Say whether the header names fields. It takes two, since a single such name may be a value."""
@@ -178,13 +181,13 @@ class TableOpener:
             for tried in dict.fromkeys([options, replace(options, sheet=chosen.sheet)]):
                 with suppress(Unreadable):
                     table = open_as(_unless_redundant(tried, chosen, detected))
-                    recalled = self.find_profile(table.layout)
+                    profile_match = self.find_profile(table.layout)
                     if (
-                        recalled.profile.name == profile.name
-                        and recalled.applies
+                        profile_match.profile.name == profile.name
+                        and profile_match.applies
                         and profile.finds_needed_columns(table.layout.headers)
                     ):
-                        return table, recalled
+                        return table, profile_match
         if is_asked_for:
             # The file lacks a column. Read it the profile's way, so that the question names the right one.
             with suppress(Unreadable):

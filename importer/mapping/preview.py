@@ -141,17 +141,24 @@ def preview(services: Services, upload: Upload, reading: UploadOptions) -> Colum
     try:
         with TableOpener.for_upload(services, upload, reading).open(stored_file(services, upload)) as (
             table,
-            recalled,
+            profile_match,
         ):
             layout, (rows, faults) = table.layout, _sample(table)
             first_rows = _first_rows(table, rows)
     except Unreadable as error:
         return ColumnsPreview(reading, None, error.sheets, [Question(str(error), error.option or "file")])
-    mapper = Mapper(binding, layout, reading, recalled, can_ask=True)
-    mapping, doubts = mapper.map(effective_mode(upload, binding, recalled)), mapper.layout_questions
+    mapper = Mapper(binding, layout, reading, profile_match, can_ask=True)
+    mapping, doubts = mapper.map(effective_mode(upload, binding, profile_match)), mapper.layout_questions
     FillDown(layout, mapping.filled_down, {}).fill([cells for _, cells in rows])
     shown = ColumnsPreview(
-        reading, layout, layout.sheets, faults + doubts + mapper.questions, doubts, rows, mapping, recalled
+        reading,
+        layout,
+        layout.sheets,
+        faults + doubts + mapper.questions,
+        doubts,
+        rows,
+        mapping,
+        profile_match,
     )
     shown.notices, shown.first_rows = mapper.profile_defaults.notices, first_rows
     if (

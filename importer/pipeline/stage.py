@@ -186,16 +186,16 @@ class _Staging:
         )
         self._update_upload(mapping=mapping, notices=[*ctx.upload.notices, *evidence.notes])
 
-    def _map_columns(self, layout: Layout, recalled: ProfileMatch) -> None:
+    def _map_columns(self, layout: Layout, profile_match: ProfileMatch) -> None:
         """Match the columns to fields, and save the mapping. Raise `_InDoubt` if that needs a person."""
         upload, reading = self.ctx.upload, self.ctx.upload.reading
-        mapper = Mapper(self.ctx.binding, layout, reading, recalled, can_ask=upload.channel == "page")
-        mapping = mapper.map(mode := effective_mode(upload, self.ctx.binding, recalled))
+        mapper = Mapper(self.ctx.binding, layout, reading, profile_match, can_ask=upload.channel == "page")
+        mapping = mapper.map(mode := effective_mode(upload, self.ctx.binding, profile_match))
         if self.checkpoint.get("remember") and reading.remember is None:
             reading = replace(reading, remember=True)
         if not (questions := mapper.layout_questions + mapper.questions):
             self.checkpoint.update({"cursor": 0, "rows_done": 0})
-            reading = replace(reading, pinned=recalled.pinned_copy)
+            reading = replace(reading, pinned=profile_match.pinned_copy)
         self._update_upload(
             mode=mode,
             reading=reading,
@@ -221,12 +221,12 @@ class _Staging:
         if resumed and (saved_layout := upload.layout):
             reading = replace(reading.with_table_location(saved_layout), encoding=saved_layout.encoding)
         opener = TableOpener.for_upload(self.services, upload, reading)
-        with opener.open(stored_file(self.services, upload)) as (table, recalled):
+        with opener.open(stored_file(self.services, upload)) as (table, profile_match):
             if not resumed:
                 self._delete_rows()
                 if table.layout.written_by_us == "report" and upload.parent_id is None:
                     self._update_upload(parent_id=find_corrected_upload(ctx, table))
-                self._map_columns(table.layout, recalled)
+                self._map_columns(table.layout, profile_match)
             evidence = ColumnEvidence(ctx, self.checkpoint)
             if cursor := self.checkpoint["cursor"]:
                 # Skip the rows that are stored already. Every time slice pays for that again, so the slice

@@ -92,9 +92,9 @@ def _layout(profile: Profile) -> Layout:
 
 def mapper_of(binding: Binding, profile: Profile, reading: UploadOptions | None = None) -> Mapper:
     """Map the profile's own headers, by the profile or else by the options given in its place."""
-    recalled = ProfileMatch() if reading else ProfileMatch(profile, Fit.ASKED_FOR)
+    profile_match = ProfileMatch() if reading else ProfileMatch(profile, Fit.ASKED_FOR)
     mapper = Mapper(
-        binding, _layout(profile), reading or UploadOptions(confirmed=True), recalled, can_ask=True
+        binding, _layout(profile), reading or UploadOptions(confirmed=True), profile_match, can_ask=True
     )
     mapper.map(profile.mode or binding.resource.modes[-1])
     if reading is None:

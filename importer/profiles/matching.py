@@ -123,29 +123,34 @@ class ProfileDefaults:
     """
 
     def __init__(
-        self, binding: Binding, layout: Layout, reading: UploadOptions, recalled: ProfileMatch, can_ask: bool
+        self,
+        binding: Binding,
+        layout: Layout,
+        reading: UploadOptions,
+        profile_match: ProfileMatch,
+        can_ask: bool,
     ) -> None:
         self._binding, self._headers, self._reading = binding, layout.headers, reading
         self._profile, self._name = (
-            recalled.profile.limited_to_fields(binding.fields),
-            quoted(recalled.profile.name),
+            profile_match.profile.limited_to_fields(binding.fields),
+            quoted(profile_match.profile.name),
         )
         self._proposes = can_ask and not reading.confirmed
         self.questions: list[Question] = []
         self.notices: list[str] = []
         self.choices = UploadOptions()
         self.blank: list[int] = []  # the columns that the profile has only seen blank
-        if recalled.tied_names:
-            names = list_names([quoted(name) for name in recalled.tied_names], 10)
+        if profile_match.tied_names:
+            names = list_names([quoted(name) for name in profile_match.tied_names], 10)
             message = Message("Several profiles fit this file: {names}. Choose one.", names=names)
             self.questions.append(Question(message, "profile"))
-        if recalled.fit is not Fit.NONE and not reading.complete:
+        if profile_match.fit is not Fit.NONE and not reading.complete:
             positions = self._profile.positions_in(self._headers)
-            if recalled.fit is Fit.ASKED_FOR:
+            if profile_match.fit is Fit.ASKED_FOR:
                 self._handle_missing_columns(positions)
             self.choices = self._profile.as_upload_options(positions)
-            self._report_profile_used(recalled.fit)
-        if recalled.applies:
+            self._report_profile_used(profile_match.fit)
+        if profile_match.applies:
             positions = self._profile.positions_in(self._headers)
             self.blank = [positions[column] for column in self._profile.blank if column in positions]
 

@@ -40,7 +40,7 @@ def run_feed(host, exit_code=0):
     """Each file that the command took, and its status."""
     result = host.last_command = command(host, "feed", "run", "hr", "--json")
     assert result.exit_code == exit_code, (result.stdout, result.stderr)
-    return [(each["filename"], each["status"]) for each in json.loads(result.stdout)]
+    return [(upload["filename"], upload["status"]) for upload in json.loads(result.stdout)]
 
 
 def sweep(host):

@@ -22,14 +22,16 @@ JOINED = (
 
 def mount_related(host, *statements, table, bulk=True, **options):
     """Through the ORM, each table that has a primary key gets a model."""
-    create(host, *(re.sub(r"\$id( AUTOINCREMENT)?", r"\g<0> NOT NULL", each) for each in statements))
+    create(
+        host, *(re.sub(r"\$id( AUTOINCREMENT)?", r"\g<0> NOT NULL", statement) for statement in statements)
+    )
     found = reflected(host, table)
     for other in list(host.db.metadata.tables.values()):
         reflected(host, other.name)
     host.models = {
-        name: type(name.title(), (host.db.Model,), {"__table__": each})
-        for name, each in host.db.metadata.tables.items()
-        if each.primary_key.columns and not bulk
+        name: type(name.title(), (host.db.Model,), {"__table__": table})
+        for name, table in host.db.metadata.tables.items()
+        if table.primary_key.columns and not bulk
     }
     target = {"table": found} if bulk else {"model": host.models[table]}
     return host.mount(Resource(table, **{"modes": ["create", "update", "upsert"]} | target | options))
@@ -43,7 +45,9 @@ def mount_orders(host, *statements, lookup=(), **options):
 
 def problems(host, upload):
     """The codes of each row that has any."""
-    return {n: [each.code for each in row.problems] for n, row in host.rows(upload).items() if row.problems}
+    return {
+        n: [problem.code for problem in row.problems] for n, row in host.rows(upload).items() if row.problems
+    }
 
 
 def outcomes(host, upload):

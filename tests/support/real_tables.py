@@ -98,7 +98,7 @@ def ordinary_host(postgres, postgres_url):
             admin.sql("CREATE ROLE ordinary LOGIN")
         admin.sql("GRANT ALL ON SCHEMA public TO ordinary")
         with Host(postgres_url.replace("postgres@", "ordinary@")) as host:
-            host.admin = lambda *statements: [_as(admin, each) for each in statements][-1]
+            host.admin = lambda *statements: [_as(admin, statement) for statement in statements][-1]
             yield host
 
 
