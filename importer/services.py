@@ -36,6 +36,8 @@ from importer.uploads.upload import Upload
 PROGRESS_SECONDS = 0.25
 DELETED = Message("This upload has been deleted.")
 
+Transaction = Callable[[], AbstractContextManager[Connection]]  # opens a short write transaction
+
 
 class Listener:
     """Receives changes after they have committed. This base class ignores them.

@@ -10,7 +10,7 @@ from importer.db import problems
 from importer.db import rows as row_store
 from importer.db.rows import current_cells
 from importer.i18n.messages import Message
-from importer.sync.missing_records import Transaction
+from importer.services import Transaction
 from importer.uploads.context import UploadContext
 
 NOT_UNIQUE = "not_unique"

@@ -33,7 +33,7 @@ from importer.services import Services
 from importer.text import quoted
 from importer.uploads.receive import StorageHooks, Submission, receive, record_refused_file
 from importer.uploads.upload import Upload
-from importer.worker.chunks import ClaimLost
+from importer.worker.leases import ClaimLost
 
 _RETRY_SECONDS = 300
 _REMINDER_INTERVAL = timedelta(days=1)

@@ -20,8 +20,7 @@ from importer.feeds.file_order import FeedFile
 from importer.uploads import queries as upload_queries
 from importer.uploads.lifecycle import WAITING
 from importer.uploads.upload import WORKING, Upload
-from importer.worker.chunks import ClaimLost
-from importer.worker.leases import seconds_from_now
+from importer.worker.leases import ClaimLost, seconds_from_now
 
 # The reasons that a poll took no file. SETTLING means that the next file is still being written.
 UNREADABLE, OVERDUE, SETTLING, HELD_UP = "unreadable", "overdue", "settling", "waiting"

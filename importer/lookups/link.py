@@ -25,7 +25,7 @@ from importer.uploads.context import UploadContext
 from importer.uploads.lifecycle import IMPORTING
 from importer.uploads.upload import MOST_NOTICES
 from importer.worker import chunks
-from importer.worker.chunks import ClaimLost
+from importer.worker.leases import ClaimLost
 from importer.worker.session import WorkerSession
 
 _GONE = Message("Its record was deleted before the row that it names was imported.")

@@ -28,7 +28,7 @@ from importer.mapping.options import UploadOptions
 from importer.parents import queries as parent_queries
 from importer.parents.names import parent_noun
 from importer.profiles.matching import pinned_profiles
-from importer.sync.missing_records import Transaction
+from importer.services import Transaction
 from importer.text import quoted
 from importer.uploads.context import UploadContext
 from importer.uploads.upload import ProblemGroup, Tally

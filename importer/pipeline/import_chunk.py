@@ -26,7 +26,7 @@ from importer.uploads import revisions
 from importer.uploads.context import UploadContext
 from importer.uploads.lifecycle import IMPORTING
 from importer.worker import chunks
-from importer.worker.chunks import ClaimLost
+from importer.worker.leases import ClaimLost
 from importer.worker.session import UploadFailed, WorkerSession, Yielded
 
 # One lost claim is probably a deploy, or a crash with another cause. Two suggest that the chunk is the cause.

@@ -39,7 +39,8 @@ from importer.uploads.acceptance import accept_automatically
 from importer.uploads.context import BATCH_ROWS
 from importer.uploads.corrections import find_corrected_upload
 from importer.worker import chunks
-from importer.worker.chunks import Claim, ClaimLost
+from importer.worker.chunks import Claim
+from importer.worker.leases import ClaimLost
 from importer.worker.session import WorkerSession, Yielded
 
 BATCH_BYTES = 1_500_000  # a batch ends early once its cells take this much, as JSON

@@ -20,8 +20,8 @@ from importer.lookups import self_references
 from importer.mapping.field_cells import cells_for
 from importer.parents import row_groups
 from importer.pipeline.validate import validate_rows
+from importer.services import Transaction
 from importer.sync import missing_records
-from importer.sync.missing_records import Transaction
 from importer.uploads.context import UploadContext
 from importer.uploads.upload import Tally
 

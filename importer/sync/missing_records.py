@@ -7,12 +7,11 @@ sides are turned into comparable texts, and compared in a temporary database on 
 import sqlite3
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import IO, Any
 
 import orjson
-from sqlalchemy import Connection
 
 from importer.db import retention
 from importer.db import rows as row_store
@@ -20,7 +19,7 @@ from importer.i18n.messages import Message, joined
 from importer.parents import names as parent_names
 from importer.pipeline.convert import display_texts
 from importer.resources.binding import Binding
-from importer.services import Services
+from importer.services import Services, Transaction
 from importer.sync import queries as sync_queries
 from importer.sync.queries import MissingRecord
 from importer.sync.retirement import Retirement
@@ -30,8 +29,6 @@ from importer.targets.soft_deletes import hidden_among
 from importer.targets.target import Target
 from importer.uploads.context import BATCH_ROWS, UploadContext
 from importer.uploads.upload import MissingCounts, Upload
-
-Transaction = Callable[[], AbstractContextManager[Connection]]  # opens a short write transaction
 
 INLINE_RECORDS = 2000  # with more records than this, a worker lists the missing ones, not the request
 _FIELDS_SHOWN = 3  # besides the key

@@ -25,7 +25,7 @@ from importer.uploads import revisions
 from importer.uploads.context import UploadContext
 from importer.uploads.lifecycle import IMPORTING
 from importer.worker import chunks
-from importer.worker.chunks import ClaimLost
+from importer.worker.leases import ClaimLost
 from importer.worker.session import UploadFailed, WorkerSession
 
 _GONE = Message("It was deleted, or left the scope, after the review.")

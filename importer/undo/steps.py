@@ -25,7 +25,8 @@ from importer.uploads import queries as upload_queries
 from importer.uploads.context import UploadContext
 from importer.uploads.upload import MOST_NOTICES
 from importer.worker import chunks
-from importer.worker.chunks import Claim, ClaimLost
+from importer.worker.chunks import Claim
+from importer.worker.leases import ClaimLost
 from importer.worker.session import WorkerSession
 
 

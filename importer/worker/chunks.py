@@ -23,7 +23,7 @@ from sqlalchemy import ColumnElement, Connection, Integer, and_, case, cast, fun
 from importer.db import documents
 from importer.db.backends import backend_of
 from importer.db.tables import chunks
-from importer.worker.leases import seconds_from_now
+from importer.worker.leases import ClaimLost, seconds_from_now
 
 # A worker whose liveness lock is gone may only have lost a connection. It has this long to reconnect and
 # renew its lease.
@@ -32,10 +32,6 @@ QUIET_SECONDS = 3.0
 # These kinds of chunk run last first. Undo reverses the import's order, so that each unique value is free
 # again by the time a record needs it back.
 LAST_FIRST = ("restore", "delete", "reinstate", "parents")
-
-
-class ClaimLost(Exception):
-    """The chunk or feed is no longer this worker's, or the upload no longer wants the chunk's work."""
 
 
 @dataclass

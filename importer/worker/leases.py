@@ -1,4 +1,4 @@
-"""Compute the times of leases and retries, for the three kinds of work that a process claims in SQL.
+"""Time leases and retries, and report a lost claim, for the three kinds of work that a process claims in SQL.
 
 Each kind is claimed by an UPDATE that sets a lease. If the claimant dies, the lease ends and the work is due
 again. The claims differ in what they must prevent:
@@ -14,6 +14,10 @@ from sqlalchemy import ColumnElement, Connection
 from importer.db.backends import backend_of
 
 _MOST_DOUBLINGS = 64  # far past any limit, and too few to overflow a float
+
+
+class ClaimLost(Exception):
+    """The chunk or feed is no longer this worker's, or the upload no longer wants the chunk's work."""
 
 
 def seconds_from_now(connection: Connection, seconds: float) -> ColumnElement[float]:

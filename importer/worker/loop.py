@@ -25,8 +25,8 @@ from importer.uploads import history, lifecycle
 from importer.uploads import queries as upload_queries
 from importer.uploads.context import EndedTransaction, UploadContext
 from importer.worker import chunks
-from importer.worker.chunks import Claim, ClaimLost
-from importer.worker.leases import backoff_delay
+from importer.worker.chunks import Claim
+from importer.worker.leases import ClaimLost, backoff_delay
 from importer.worker.planning import advance, concurrency_limit
 from importer.worker.session import Caller, UploadFailed, WorkerSession, Yielded
 
