@@ -48,7 +48,7 @@ def ascii_digits(text: str) -> str:
     return _DIGIT.sub(lambda digit: str(int(digit[0])), text)
 
 
-def storable(text: str) -> str:
+def show_unstorable(text: str) -> str:
     """Replace NULs and lone surrogates, which a database cannot store, with visible stand-ins."""
     return UNSTORABLE.sub(lambda match: "␀" if match[0] == "\0" else "\ufffd", text)
 

@@ -39,7 +39,7 @@ from importer.fields.problems import Problem
 from importer.formats.cells import ERROR, UNCLEAR_DIGITS, UNSAVED_FORMULA, Cell, text_of
 from importer.i18n.messages import Message, counted, wrap_host_text
 from importer.option_types import check_option_types
-from importer.text import UNSTORABLE, quoted, shorten_for_message, storable, tidy
+from importer.text import UNSTORABLE, quoted, shorten_for_message, show_unstorable, tidy
 
 Validator = Callable[[Any], object]
 Initializer = TypeVar("Initializer", bound=Callable[..., None])
@@ -337,7 +337,7 @@ class Field:
                 if UNSTORABLE.search(text):
                     refused[position] = unstorable_error(text)
         for position, error in refused.items():
-            problems[position] = self._problem(error, storable(texts[position]))
+            problems[position] = self._problem(error, show_unstorable(texts[position]))
             texts[position] = ""
         return texts, kinds, problems
 

@@ -11,7 +11,7 @@ from importer.formats.cells import NUMBER, Cell, text_of
 from importer.i18n.messages import Message
 from importer.mapping import transforms
 from importer.mapping.options import ColumnMapping
-from importer.text import quoted, storable, tidy
+from importer.text import quoted, show_unstorable, tidy
 from importer.uploads.upload import Upload
 
 Lines = Sequence[Sequence[Cell]]  # the cells of several rows
@@ -91,14 +91,14 @@ def split_problems(
                     text=quoted(text),
                     pattern=quoted(str(pattern)),
                 )
-                yield position, Problem(PATTERN_MISMATCH, message, name, storable(text))
+                yield position, Problem(PATTERN_MISMATCH, message, name, show_unstorable(text))
             elif pattern.is_ambiguous_split(parts):
                 message = Message(
                     "{text} can be split in more than one way, and was split into {parts}.",
                     text=quoted(text),
                     parts=", ".join(map(quoted, parts)),
                 )
-                yield position, Problem(SPLIT_IN_DOUBT, message, name, storable(text), warning=True)
+                yield position, Problem(SPLIT_IN_DOUBT, message, name, show_unstorable(text), warning=True)
 
 
 def explains_blank(mapping: ColumnMapping, problem: Problem, name: str) -> bool:
