@@ -76,7 +76,7 @@ class Killer:
             return list(connection.exec_driver_sql(query))
 
     def strike(self, doing: str = "", *, background_tasks: bool = False) -> bool:
-        """Wait, then kill a worker that holds a chunk or runs a background task. Say whether there was one."""
+        """Wait, then kill a worker that holds a chunk or runs a background task. Say whether it did."""
         time.sleep(self._chance.uniform(0, 0.6))
         running = self.sql("SELECT worker, kind FROM importer_chunks WHERE state = 'running'")
         held = {int(worker.rpartition(":")[2]): kind for worker, kind in running}

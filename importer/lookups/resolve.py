@@ -74,17 +74,17 @@ def _postpone_links_to_later_rows(
     assert ctx.target is not None
     rows = [write.row.values for write in writes]
     missing = set(key.missing_positions(rows))
-    earlier: set[str | None] = set()
+    inserted_keys: set[str | None] = set()
     for index, (write, offered, wanted) in enumerate(
         zip(writes, key.own_keys(rows), key.referenced_keys(rows), strict=True)
     ):
         if write.record is None:  # new records are written first
-            earlier.add(offered)
-        if index in missing and wanted not in earlier:
-            for name, meanwhile in key.placeholder_values(rows[index]).items():
+            inserted_keys.add(offered)
+        if index in missing and wanted not in inserted_keys:
+            for name, placeholder in key.placeholder_values(rows[index]).items():
                 if name in write.values:
                     later = ctx.target.snapshots.codecs[name].dump(rows[index][name])
-                    resolved.postpone_link(index, write, name, later, meanwhile)
+                    resolved.postpone_link(index, write, name, later, placeholder)
 
 
 def _with_ids(value: Any, ids: dict[Unresolved, Any]) -> Any:

@@ -142,8 +142,8 @@ def read_back_updates(
     snapshots, outside = target.snapshots.take([identity for identity, _, _ in updates], fields, whole=whole)
     codecs, outside_indexes = target.snapshots.codecs, set(outside)
     logged = []
-    for index, ((_, earlier, names), snapshot) in enumerate(zip(updates, snapshots, strict=True)):
-        before = {name: codecs[name].dump(earlier.values[name]) for name in names}
+    for index, ((_, old_record, names), snapshot) in enumerate(zip(updates, snapshots, strict=True)):
+        before = {name: codecs[name].dump(old_record.values[name]) for name in names}
         logged.append(LoggedUpdate(fields, snapshot, before, index in outside_indexes))
     return logged
 

@@ -87,8 +87,8 @@ def _list_missing(
             unmatched = indexes_not_in_file(texts)
             # Where several keys differ only in spelling, a row may have matched one by its exact spelling.
             exact = [target.records.keys.exact_text(stored[index], texts[index] or "") for index in unmatched]
-            if absent := [records[unmatched[index]].identity for index in indexes_not_in_file(exact)]:
-                listed = _describe_missing(ctx, target, retirement, absent, missing_count + 1)
+            if missing_ids := [records[unmatched[index]].identity for index in indexes_not_in_file(exact)]:
+                listed = _describe_missing(ctx, target, retirement, missing_ids, missing_count + 1)
                 with transaction() as connection:
                     sync_queries.append(connection, ctx.upload.id, listed)
                 missing_count += len(listed)

@@ -136,12 +136,16 @@ def _log_retired(
     """Give each written record its outcome, and what undo needs to bring it back."""
     assert ctx.target is not None and ctx.binding.missing is not None
     names = list(ctx.binding.missing.set)
-    updates = [(identity, earlier, names) for identity, (_, earlier) in zip(identities, batch, strict=True)]
+    updates = [
+        (identity, old_record, names) for identity, (_, old_record) in zip(identities, batch, strict=True)
+    ]
     logged = read_back_updates(ctx.target, [*ctx.binding.key, *names], updates, whole=False)
     decided = []
-    for (missing, earlier), update in zip(batch, logged, strict=True):
+    for (missing, old_record), update in zip(batch, logged, strict=True):
         current = ctx.target.snapshots.load(undo_logs.as_stored(update.snapshot), update.fields).values
-        if update.snapshot and all(same_stored_value(current[name], earlier.values[name]) for name in names):
+        if update.snapshot and all(
+            same_stored_value(current[name], old_record.values[name]) for name in names
+        ):
             decided.append(_spared(missing, NOT_CHANGED))  # a trigger kept the old values
         else:
             decided.append(missing._replace(outcome=RETIRED, reason=None, written=update))

@@ -410,17 +410,17 @@ class RecordUndoer:
 
     def _unedited(self, undo_log: UndoLog, name: str, ids: list[Identity]) -> list[Identity]:
         related = self._ctx.related[name]
-        earlier = {
+        logged = {
             related.codec.load(id): checksums
             for field, id, checksums in undo_log.related_marks
             if field == name
         }
         current = (
             lookup_checksums(related.relation, self._ctx.host_context, [id for (id,) in ids])
-            if ids and earlier
+            if ids and logged
             else {}
         )
-        return [(id,) for (id,) in ids if not is_edited(earlier.get(id, {}), current.get(id, {}))]
+        return [(id,) for (id,) in ids if not is_edited(logged.get(id, {}), current.get(id, {}))]
 
     def log_vanished(self, undo_log: UndoLog, kept: Sequence[UndoEntry]) -> bool:
         """Log which kept records no longer exist, and say whether that changed the log.
