@@ -17,7 +17,7 @@ from importer.db.rows import REJECTED, WAITING, StagedRow, current_cells
 from importer.db.tables import OWN_OUTCOME, UNUSUAL_BUCKET, rows
 from importer.formats.cells import text_of
 from importer.text import without_accents
-from importer.uploads.upload import OUTCOMES, VALID_BUCKETS, VERDICTS, ProblemGroup, Upload
+from importer.uploads.upload import VALID_BUCKETS, ProblemGroup, Upload
 from importer.worker import chunks
 
 Condition = ColumnElement[bool]
@@ -28,12 +28,6 @@ OUTCOME_OF_BUCKET = {"create": "created", "update": "updated", "unchanged": "unc
 TABS = {"valid": VALID_BUCKETS} | {
     name: (name,) for name in (*VALID_BUCKETS, "invalid", "duplicate", "left_out")
 }
-VIEWS = (
-    *("all", "report", "kept", "edited"),
-    *TABS,
-    *(f"verdict:{name}" for name in VERDICTS),
-    *(f"outcome:{name}" for name in OUTCOMES),
-)
 _ROW_COLUMNS = [rows.c[name] for name in StagedRow._fields]
 _INVALID = (rows.c.plan == "invalid") | rows.c.blocked
 _VERDICT = {"invalid": _INVALID, "duplicate": ~_INVALID & (rows.c.plan == "exists")}
@@ -44,7 +38,8 @@ _VERDICT["valid"] = ~_INVALID & (rows.c.plan != "exists")
 class Selection:
     """Which of an upload's rows to show."""
 
-    view: str = "all"  # one of VIEWS
+    # "all", "report", "kept", "edited", a key of TABS, or a name after "verdict:" or "outcome:".
+    view: str = "all"
     group: ProblemGroup | None = None  # in place of the view
     search: str = ""
 
