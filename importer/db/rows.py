@@ -9,7 +9,7 @@ from itertools import starmap
 from typing import Any, Final, Literal, NamedTuple
 
 import orjson
-from sqlalchemy import ColumnElement, Connection, bindparam, case, false, func, select, text
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, case, false, func, select, text
 
 from importer.db.backends import backend_of
 from importer.db.column_types import dump_message, load_message
@@ -382,8 +382,16 @@ def spans_to_import(
     query = select(rows.c.number).where(
         *due_conditions(upload_id, pass_number), rows.c.number > bindparam("last")
     )
-    next_rows = query.order_by(rows.c.number).limit(size).subquery()
-    ends = select(func.min(next_rows.c.number), func.max(next_rows.c.number))
+    return split_into_spans(connection, query, size)
+
+
+def split_into_spans(connection: Connection, query: Select[Any], size: int) -> list[tuple[int, int]]:
+    """Return the first and last of each `size` numbers that the query selects, in ascending order.
+
+    The query has one column, and selects only the numbers above the bound parameter `last`.
+    """
+    (number,) = query.order_by(*query.selected_columns).limit(size).subquery().c
+    ends = select(func.min(number), func.max(number))
     spans: list[tuple[int, int]] = []
     with backend_of(connection).in_index_order():
         while (span := connection.execute(ends, {"last": spans[-1][1] if spans else 0}).one())[0] is not None:

@@ -15,7 +15,7 @@ from sqlalchemy import ColumnElement, Connection, Select, bindparam, case, func,
 
 from importer.db import rows as row_store
 from importer.db.backends import backend_of
-from importer.db.rows import ParentAction, ParentPlan, Plan, RowToImport
+from importer.db.rows import ParentAction, ParentPlan, Plan, RowToImport, split_into_spans
 from importer.db.tables import IN_ROW_GROUP, OWN_OUTCOME, UNUSUAL_BUCKET, problems, rows
 from importer.db.tallies import EFFECT_SEPARATOR
 from importer.fields.problems import DOUBTS, PARENT_INVALID
@@ -184,13 +184,7 @@ def spans_to_import(
         text(IN_ROW_GROUP),
         rows.c.group_start > bindparam("last"),
     )
-    next_rows = query.order_by(rows.c.group_start).limit(size).subquery()
-    ends = select(func.min(next_rows.c.group_start), func.max(next_rows.c.group_start))
-    spans: list[tuple[int, int]] = []
-    with backend_of(connection).in_index_order():
-        while (span := connection.execute(ends, {"last": spans[-1][1] if spans else 0}).one())[0] is not None:
-            spans.append((span[0], span[1]))
-    return spans
+    return split_into_spans(connection, query, size)
 
 
 def to_import(
