@@ -9,17 +9,22 @@ batch of cells from one column of the file, and puts each through these steps:
 4. The host's validators run.
 5. `_doubt` and `_column_doubts` flag a value that can be stored, but is probably not what was meant.
 
-To add a field type to Importer (`Uuid` in `structured.py` is a short example):
+To add a field type to Importer (`Email` in `text.py` is a short example):
 
 1. Subclass `Field`. Override `parse` and `describe`, and `format` unless `str(value)` parses back.
 2. Set `_column_kinds`, and give the class its own `_fingerprint_name`.
-3. If it has options, decorate `__init__` with `checks_option_types`, and list them in `_fingerprint_keys`.
-   Add samples of them to `tests/resources/test_fingerprint.py`.
-4. Export it from `importer.fields` and `importer`, which also makes it a `type` in TOML. If it should be the
+3. If its values are text, set `is_text`, and copy `Email._apply_column_limits`. Without that method, Review
+   would not check the column's length.
+4. If it has options, decorate `__init__` with `checks_option_types`. List each option in `_fingerprint_keys`,
+   and in `FIELD_OPTIONS` in `standalone/toml.py`. Add samples to `tests/resources/test_fingerprint.py`.
+5. Export it from `importer.fields` and `importer`, which also makes it a `type` in TOML. If it should be the
    default for a kind of column, add it to `default_classes.py`.
-5. Write each text for admins as a `Message`, and run `make catalogues`. Describe it in `docs/values.md`.
+6. Write each text for admins as a `Message`. Run `make catalogues`, and translate the new entries in all four
+   `.po` files, or `tests/i18n` fails.
+7. Test it in `tests/fields`. Add it to the tables of types in `docs/fields.md` and `docs/toml.md`, and say in
+   `docs/values.md` which cells it reads.
 
-A host application needs only the first step. `docs/values.md` has an example.
+A host application needs only the first step. `docs/how-to/field-types.md` has an example.
 """
 
 import copy
@@ -108,8 +113,8 @@ class Field:
     # What a built-in class adds to a resource's fingerprint (see `resources/fingerprint.py`): its name, and
     # {key: attribute} besides those of its bases. Stored uploads hold digests of the name and the keys, so
     # those never change. To rename an attribute, change the right-hand side only. An attribute counts once it
-    # is set on the instance. So set a new option only where it is given, and resources that do not use it
-    # keep their fingerprints.
+    # is set on the instance. So if you add an option to a released field type, give it a default on the
+    # class, and set it on the instance only when it is passed. Otherwise staged uploads return to Review.
     _fingerprint_name: ClassVar[str] = "Field"
     _fingerprint_keys: ClassVar[Mapping[str, str]] = {
         "name": "name",
