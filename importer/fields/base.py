@@ -14,7 +14,8 @@ To add a field type to Importer (`Email` in `text.py` is a short example):
 1. Subclass `Field`. Override `parse` and `describe`, and `format` unless `str(value)` parses back.
 2. Set `_column_kinds`, and give the class its own `_fingerprint_name`.
 3. If its values are text, set `is_text`, and copy `Email._apply_column_limits`. Without that method, Review
-   would not check the column's length.
+   would not check the column's length. If a value can look like a number or a date, as a product code can,
+   subclass `Text` instead: it flags the codes that a spreadsheet program has damaged.
 4. If it has options, decorate `__init__` with `checks_option_types`. List each option in `_fingerprint_keys`,
    and in `FIELD_OPTIONS` in `standalone/toml.py`. Add samples to `tests/resources/test_fingerprint.py`.
 5. Export it from `importer.fields` and `importer`, which also makes it a `type` in TOML. If it should be the
