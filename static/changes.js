@@ -2,7 +2,8 @@
 // plain form. This script only disables it while a change is unsaved.
 "use strict";
 
-const importerChanges = {}; // editor.js adds isTyping and closeEditor
+// editor.js replaces these. It loads later, and an event may come before it does.
+const importerChanges = { isTyping: () => false, closeEditor: () => {} };
 
 (() => {
   const POLL_MS = 500;
@@ -125,7 +126,11 @@ const importerChanges = {}; // editor.js adds isTyping and closeEditor
       beforeNodeMorphed: (old, fresh) => old !== editor && !hasUnsentInput(old, fresh),
       beforeAttributeUpdated: (name, element, how) => !(name === "open" && how === "remove"),
     };
+    // Chromium's tab crashes if a datalist is moved while an input uses it, so the editor lets go of its list meanwhile.
+    const box = editor?.querySelector("[list]"), list = box?.getAttribute("list");
+    box?.removeAttribute("list");
     Idiomorph.morph(view, next, { callbacks });
+    box?.setAttribute("list", list);
     if (focused.closest("#rows") && rows.isConnected) scrollBy(0, rows.getBoundingClientRect().top - rowsTop);
     if (!focused.isConnected) (view.querySelector("[autofocus]") ?? view.querySelector("h1")).focus();
     showUnsaved();

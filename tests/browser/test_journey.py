@@ -114,7 +114,7 @@ def test_the_whole_journey_works_without_javascript(admin, browser):
         plain.upload("users", "Who;E-Mail;role\nAna;ana@example.com;admn\nBo;bo.example.com;viewer\n")
         plain.expect_heading("Match the columns")
         page.get_by_label("Who").select_option("name")
-        plain.press("Update the preview", page.locator(".actions"))
+        plain.press("Update the preview", page.get_by_role("group", name="Your file"))
         plain.press("Continue to review")
         plain.expect_heading("Review 2 rows")
         plain.press("Replace", page.locator(".groups li", has_text="admn"))

@@ -120,3 +120,20 @@ def test_on_a_phone_go_to_row_shows_the_row_and_its_reason(admin):
             page.get_by_label("Go on without").check()
             page.click("#accept")
             admin.expect_heading("Import finished")
+
+
+def test_a_cell_with_choices_is_edited_while_earlier_edits_are_answered(admin):
+    page = admin.page
+    admin.upload("users", "email,name,role\n" + "".join(f"a{n}@example.com,A,boss{n}\n" for n in range(12)))
+    admin.expect_heading("Review 12 rows")
+    page.goto(f"{admin.url}/uploads/1?tab=all")
+    for number in range(2, 14):
+        page.locator(f"#cell-{number}-2").focus()
+        page.keyboard.press("Enter")
+        page.keyboard.type("viewer")
+        page.wait_for_timeout(number % 6 * 25)  # so that some answers arrive while the editor is open
+        expect(page.locator("#cell-text")).to_have_attribute("list", "options-2")
+        page.keyboard.press("Enter")
+    admin.press("Import 12 users")
+    admin.expect_heading("Import finished")
+    assert admin.sql("SELECT DISTINCT role FROM sample_users") == [("viewer",)]
