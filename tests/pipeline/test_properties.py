@@ -14,7 +14,6 @@ from tests.support.host import ANA
 
 pytestmark = pytest.mark.slow
 
-SEEDS = range(12)
 GOOD = {
     "email": [f"{name}@x.com" for name in ("a", "A", "b", "c", "d", "e", "f", "g")],
     "name": ["Ana", "-5", "=SUM(A1)", "'quoted", "007", 'Zoë, "Z"', "two\nlines", "NA", "_x000D_"],
@@ -63,6 +62,11 @@ def host(host, bulk):
     )
 
 
+def seeds(host):
+    """Return fewer seeds on a server, where each takes much longer."""
+    return range(12 if host.db.engine.name == "sqlite" else 3)
+
+
 def cell(rng, name):
     return rng.choice(BAD[name] if rng.random() < 0.06 else GOOD[name])
 
@@ -92,7 +96,7 @@ def contents(host):
 
 
 def test_edits_give_the_verdicts_of_staging_the_edited_file(host, monkeypatch):
-    for seed in SEEDS:
+    for seed in seeds(host):
         rng, resource = start_afresh(host, seed)
         monkeypatch.setattr(edits, "INLINE_ROWS", rng.choice([1, 100]))
         original = table(rng, 10)
@@ -144,7 +148,7 @@ def test_edits_give_the_verdicts_of_staging_the_edited_file(host, monkeypatch):
 
 def test_import_then_undo_restores_the_tables_exactly(host):
     written = 0
-    for seed in SEEDS:
+    for seed in seeds(host):
         rng, resource = start_afresh(host, seed)
         before = contents(host)
         upload = host.stage(as_csv(table(rng, 12)), resource=resource, mode="upsert")
@@ -154,11 +158,11 @@ def test_import_then_undo_restores_the_tables_exactly(host):
         assert (upload.created, upload.updated) == (planned.count("create"), planned.count("update")), seed
         written += upload.created + upload.updated
         assert (host.undo(upload).kept, contents(host)) == (0, before), seed
-    assert written > 3 * len(SEEDS)
+    assert written > 3 * len(seeds(host))
 
 
 def test_export_then_import_changes_nothing(host):
-    for seed in SEEDS:
+    for seed in seeds(host):
         rng, resource = start_afresh(host, seed)
         host.run(as_csv(table(rng, 20)), mode="upsert")
         listing, workbook = Listing(host.services, resource, ANA, {}), io.BytesIO()

@@ -54,9 +54,13 @@ def watched_page(browser, **options):
 def axe_violations(page):
     """Return one line for each element that breaks an accessibility rule."""
     # Preloading fetches stylesheets in a way that the content policy may refuse.
-    results = Axe().run(page, options={"resultTypes": ["violations"], "preload": False})
+    options = {"resultTypes": ["violations"], "preload": False}
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(Axe().axe_script)
+    # Only the violations are sent back. The list of what passed would take longer than the check.
+    violations = page.evaluate("options => axe.run(options).then(results => results.violations)", options)
     return [
         f"{violation['id']}: {violation['help']}: {node['html']}"
-        for violation in results.response["violations"]
+        for violation in violations
         for node in violation["nodes"]
     ]
