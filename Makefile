@@ -7,24 +7,32 @@ BIN := .venv/bin
 run: .venv/.runtime
 	@exec $(BIN)/importer serve
 
-# Lint, and the tests that need no server, process or browser.
+# Without bytecode files, every process that a test starts would compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
+# Lint, and the quick tests of the core on SQLite.
+QUICK := -m "not slow and not server"
+CORE := tests/formats tests/fields tests/resources tests/mapping tests/pipeline tests/review
 check: lint
-	$(BIN)/pytest -n 2 -m "not slow and not server" $(ARGS)
+	$(BIN)/pytest -n 2 $(QUICK) $(or $(ARGS),$(CORE))
 
 test: .venv/.dev
 	$(BIN)/python -m tests.support.services
 	$(BIN)/pytest -n $(WORKERS) $(ARGS)
 
-# On the lowest versions that pyproject.toml allows: the quick tests, then some that reach each driver, RQ and gunicorn.
-BEYOND_QUICK := tests/host/neighbours tests/targets tests/lookups tests/released tests/recovery/test_outages.py \
-	tests/standalone/test_serving.py
+# On the lowest versions that pyproject.toml allows, the tests that lean most on libraries: first quick ones,
+# and then some that reach each driver, RQ and gunicorn. ARGS replaces the first list, as in ARGS=tests.
+USING_LIBRARIES := tests/formats tests/fields tests/api tests/cli tests/pages tests/standalone tests/feeds \
+	tests/notifications tests/constraints tests/lookups tests/targets tests/released
+USING_SERVERS := tests/host/neighbours tests/targets/test_stored_values.py tests/constraints tests/released \
+	tests/recovery/test_outages.py tests/standalone/test_serving.py
 # Old paramiko uses deprecated ciphers, and old redis leaves a socket open when it cannot connect.
 OLD_HABITS := -W ignore::cryptography.utils.CryptographyDeprecationWarning \
 	-W ignore::pytest.PytestUnraisableExceptionWarning
 test-lowest: .venv-lowest/.ready
 	.venv-lowest/bin/python -m tests.support.services
-	.venv-lowest/bin/pytest $(OLD_HABITS) -n $(WORKERS) -m "not slow and not server" $(ARGS)
-	.venv-lowest/bin/pytest $(OLD_HABITS) -n $(WORKERS) -m "slow or server" $(BEYOND_QUICK) $(ARGS)
+	.venv-lowest/bin/pytest $(OLD_HABITS) -n $(WORKERS) $(QUICK) $(or $(ARGS),$(USING_LIBRARIES))
+	.venv-lowest/bin/pytest $(OLD_HABITS) -n $(WORKERS) -m "slow or server" $(USING_SERVERS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
