@@ -74,8 +74,8 @@ resources = [
     Resource("naps", handler=nap, fields=[Text("code")], chunk_size=25),
 ]
 
-# For the soak. It looks every second, and no file is ever late.
+# For the soak. Its first poll comes within a minute, and finds all the files. No file is ever late.
 _feed = Feed(
-    "hr", "inbox", schedule="* * * * * *", settle_seconds=0, overdue_hours=10**6, sync=True, accept="clean"
+    "hr", "inbox", schedule="* * * * *", settle_seconds=0, overdue_hours=10**6, sync=True, accept="clean"
 )
 with_a_feed = [replace(_staff, feeds=[_feed], chunk_size=100, max_attempts=20)]
