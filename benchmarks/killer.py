@@ -25,7 +25,7 @@ _processes = multiprocessing.get_context("forkserver")
 _processes.set_forkserver_preload(
     [
         "__main__",
-        "importer.standalone.cli",
+        "importer.standalone.commands",
         "importer.worker.runners.rq_worker",
         "psycopg",
         "pymysql",

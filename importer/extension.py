@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from flask import Flask, appcontext_pushed
 
@@ -26,7 +26,9 @@ from importer.uploads.python_sources import Source, receive_from
 from importer.uploads.receive import Submission, check_resource
 from importer.uploads.summary import summary
 from importer.worker.runners.dispatch import Jobs
-from importer.worker.runners.host_queue import HostsQueue
+
+if TYPE_CHECKING:
+    from importer.worker.runners.host_queue import HostsQueue
 
 
 class Importer:
@@ -148,7 +150,7 @@ class Importer:
         _hosts_queue().sweep()
 
 
-def _hosts_queue() -> HostsQueue:
+def _hosts_queue() -> "HostsQueue":
     if (queue := mount().jobs.hosts_queue) is None:
         raise SetupError("work() and sweep() are for a queue of your own. Give Importer dispatch=function.")
     return queue

@@ -1,22 +1,27 @@
 """Collect the commands, which run as `flask importer ...` in a host app and as `importer ...` standalone."""
 
+from pkgutil import resolve_name
+
 import click
 
-from importer.cli import feeds, operations, profiles, run, scaffold, uploads
+from importer.cli.lazy import LazyCommands
+
+# Each command, and the module of this folder that defines it under that name.
+_MODULES = {
+    "worker": "operations",
+    "upgrade": "operations",
+    "purge": "operations",
+    "run": "run",
+    "status": "uploads",
+    "accept": "uploads",
+    "undo": "uploads",
+    "feed": "feeds",
+    "profile": "profiles",
+    "scaffold": "scaffold",
+}
 
 commands = click.Group(
     "importer",
-    [
-        operations.worker,
-        operations.upgrade,
-        operations.purge,
-        run.run,
-        uploads.status,
-        uploads.accept,
-        uploads.undo,
-        feeds.feed,
-        profiles.profile,
-        scaffold.scaffold,
-    ],
+    LazyCommands(_MODULES, lambda name: resolve_name(f"importer.cli.{_MODULES[name]}:{name}")),
     help="Import spreadsheets, and run the importer's jobs.",
 )

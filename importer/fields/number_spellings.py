@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise, starmap
+from typing import NamedTuple
 
 from importer.errors import Invalid
 from importer.formats.cells import Cell, text_of, unit_of
@@ -64,7 +65,6 @@ _CODES_BY_SIGNS = {
 _CODES_BY_SIGN = {
     sign: frozenset(codes.split()) for signs, codes in _CODES_BY_SIGNS.items() for sign in signs.split()
 }
-_CURRENCY_SIGN = re.compile(rf"(?<![^\W\d_]){CURRENCY}(?![^\W\d_])")
 _BEYOND_A_PLAIN_NUMBER = re.compile(r"[^-0-9., ]")
 
 # These two limits keep every number small enough to be written out without an exponent.
@@ -78,17 +78,33 @@ _VARIANTS = str.maketrans(
     | dict.fromkeys("\u200e\u200f\u061c", "")
     | {"，": ",", "．": ".", "＋": "+", "％": "%"}
 )
-_NUMBER_WITH_AFFIXES = re.compile(
-    rf"(?P<before>(?:[-+( ]|{CURRENCY}){{0,6}})"
-    r"(?P<digits>[.,]?[0-9](?:[0-9., ']*[0-9])?(?:[.,](?:--?)?)?)(?:[eE](?P<exponent>[-+]?[0-9]+))?"
-    rf"(?P<after>(?:[-)% ]|{CURRENCY}){{0,6}})"
-)
-# An accounting format shows zero as a dash. With no currency beside it, a dash may as well mean "unknown".
-_DASH = r"-(?:[.,]--?)?"
-_ACCOUNTING_ZERO = re.compile(rf"{CURRENCY} *{_DASH}|{_DASH} *{CURRENCY}")
 _PLUS_OR_MINUS = {("", ""): "", ("+", ""): "", ("-", ""): "-", ("", "-"): "-", ("(", ")"): "-"}
 _UNGROUPED = str.maketrans("", "", "., '")
 _PLAIN_DECIMAL = re.compile(r"-?[0-9]{1,20}([.,])(?:[0-9]{1,2}|[0-9]{4,20})")
+
+
+class CurrencyPatterns(NamedTuple):
+    """The patterns that list every currency sign."""
+
+    sign: re.Pattern[str]
+    number_with_affixes: re.Pattern[str]
+    accounting_zero: re.Pattern[str]
+
+
+@cache
+def currency_patterns() -> CurrencyPatterns:
+    """Compile the patterns on first use. That is slow, and many commands read no number."""
+    # An accounting format shows zero as a dash. With no currency beside it, a dash may well mean "unknown".
+    dash = r"-(?:[.,]--?)?"
+    return CurrencyPatterns(
+        sign=re.compile(rf"(?<![^\W\d_]){CURRENCY}(?![^\W\d_])"),
+        number_with_affixes=re.compile(
+            rf"(?P<before>(?:[-+( ]|{CURRENCY}){{0,6}})"
+            r"(?P<digits>[.,]?[0-9](?:[0-9., ']*[0-9])?(?:[.,](?:--?)?)?)(?:[eE](?P<exponent>[-+]?[0-9]+))?"
+            rf"(?P<after>(?:[-)% ]|{CURRENCY}){{0,6}})"
+        ),
+        accounting_zero=re.compile(rf"{CURRENCY} *{dash}|{dash} *{CURRENCY}"),
+    )
 
 
 def number_readings(text: str) -> dict[str, Decimal]:
@@ -99,9 +115,10 @@ def number_readings(text: str) -> dict[str, Decimal]:
         return {}
     if not text.isascii():
         text = ascii_digits(text.translate(_VARIANTS))
-    if _ACCOUNTING_ZERO.fullmatch(text):
+    patterns = currency_patterns()
+    if patterns.accounting_zero.fullmatch(text):
         return dict.fromkeys(_DIGITS, Decimal(0))
-    if not (match := _NUMBER_WITH_AFFIXES.fullmatch(text)) or text.count("%") > 1:
+    if not (match := patterns.number_with_affixes.fullmatch(text)) or text.count("%") > 1:
         return {}
     before, digits, exponent, after = match.groups("")
     sign = _PLUS_OR_MINUS.get((re.sub(r"[^-+(]", "", before), re.sub(r"[^-)]", "", after)))
@@ -160,7 +177,8 @@ def may_be_same_currency(first: str, second: str) -> bool:
 
 def signs_in(text: str) -> list[str]:
     """Return the currency signs in a text, the most specific first: "CAD" before "$"."""
-    return sorted(map(str.strip, _CURRENCY_SIGN.findall(text)), key=lambda sign: len(currency_codes_of(sign)))
+    signs = currency_patterns().sign.findall(text)
+    return sorted(map(str.strip, signs), key=lambda sign: len(currency_codes_of(sign)))
 
 
 def signs_by_position(cells: Sequence[Cell]) -> dict[int, str]:

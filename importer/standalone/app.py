@@ -47,8 +47,8 @@ def build_app(
     return app
 
 
-def create_app() -> Flask:
-    """Build the app that `flask --app importer.standalone` finds, with Flask-Migrate's `db` commands."""
+def flask_command_app() -> Flask:
+    """Build the app for the `flask` command, with Flask-Migrate's `db` commands."""
     from flask.cli import NoAppException
     from flask_migrate import Migrate
 

@@ -91,7 +91,7 @@ FIELD_OPTIONS = {
 
 FIELD_TYPES = {
     name.lower(): kind
-    for name, kind in vars(importer).items()
+    for name, kind in inspect.getmembers(importer)
     if isinstance(kind, type) and issubclass(kind, Field) and kind not in (Field, Lookup)
 }
 # These lambdas, and `_param_reader`'s, enter fingerprints by their code. Rewriting one would send staged

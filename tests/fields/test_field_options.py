@@ -9,7 +9,7 @@ import importer
 from importer import Choice, Field, Integer, List, Lookup, Missing, Number, SetupError, Text
 from importer.standalone.toml import constructor_keywords
 
-FIELD_TYPES = [each for each in vars(importer).values() if inspect.isclass(each) and issubclass(each, Field)]
+FIELD_TYPES = [kind for _, kind in inspect.getmembers(importer, inspect.isclass) if issubclass(kind, Field)]
 
 
 @pytest.mark.parametrize("field_type", FIELD_TYPES)

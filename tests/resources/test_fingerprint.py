@@ -1,5 +1,6 @@
 """A fingerprint follows a field's options and a host's code, and none of Importer's private names."""
 
+import inspect
 from typing import NamedTuple
 
 import pytest
@@ -13,7 +14,7 @@ from importer.resources.fingerprint import digest
 from importer.standalone.toml import constructor_keywords, read_resources
 from tests.resources.fingerprinted_resources import resources
 
-FIELD_TYPES = [kind for kind in vars(importer).values() if isinstance(kind, type) and issubclass(kind, Field)]
+FIELD_TYPES = [kind for _, kind in inspect.getmembers(importer, inspect.isclass) if issubclass(kind, Field)]
 COSMETIC = {"label": "A", "help": "B", "aliases": ["c"], "plural": "Ds"}
 # For every other option of any field, a value that is not its default.
 SAMPLES = {

@@ -83,10 +83,18 @@ def test_flask_db_upgrade_makes_every_table(shell, query, database_url):
 def test_run_on_a_current_database_loads_nothing_that_it_does_not_need(cli, shell, tmp_path):
     cli("upgrade")
     (tmp_path / "users.csv").write_text("email,name\nana@example.com,Ana\n")
-    result = shell(
-        sys.executable, "-X", "importtime", "-m", "importer.standalone", "run", "users", "users.csv"
-    )
-    assert result.returncode == 0, result.stderr
-    loaded = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
-    assert "flask" in loaded
-    assert not loaded & {"alembic", "flask_migrate", "wtforms", "gunicorn", "rq", "redis"}
+    script = "import sys; from importer.standalone.cli import main; main(standalone_mode=False); "
+    result = shell(sys.executable, "-c", script + "print(*sys.modules)", "run", "users", "users.csv")
+    assert "1 created" in result.stdout, result.stderr
+    loaded = set(result.stdout.splitlines()[-1].split())
+    libraries = "alembic flask_migrate wtforms gunicorn rq redis openpyxl dns smtplib multiprocessing"
+    ours = "web cli.scaffold worker.sweep feeds.poll db.backends.mysql db.backends.postgresql formats.xlsx"
+    assert "importer.db.backends.sqlite" in loaded
+    assert not loaded & {*libraries.split(), *(f"importer.{name}" for name in ours.split())}
+
+
+def test_the_command_loads_nothing_large_before_it_can_pause_the_garbage_collector(shell):
+    result = shell(sys.executable, "-c", "import sys, importer.standalone.cli; print(*sys.modules)")
+    loaded = set(result.stdout.split())
+    assert "click" in loaded
+    assert not loaded & {"flask", "sqlalchemy"}

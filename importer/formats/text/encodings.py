@@ -31,7 +31,7 @@ _MOST_WORDS = 6
 _MOST_LOOKED_AT = 20_000
 _NON_ASCII_RUN = re.compile(r"[^\x00-\x7f]{1,12}")
 _LETTERS_BEFORE = re.compile(r"[A-Za-z]*\Z")
-_REST_OF_WORD = re.compile(r"[A-Za-z\x80-\U0010ffff]{0,8}")
+_REST_OF_WORD = re.compile(r"(?:[A-Za-z]|[^\x00-\x7f]){0,8}")  # a range up to U+10FFFF is slow to compile
 
 
 class EncodingChoice(NamedTuple):

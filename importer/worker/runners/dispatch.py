@@ -1,5 +1,9 @@
-"""Choose where an app's jobs run, and pass news of their changes to its open pages."""
+"""Choose where an app's jobs run, and pass news of their changes to its open pages.
 
+Each runner is imported only when it is used, because a command that does its own work needs none of them.
+"""
+
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,17 +11,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from importer.db.backends import has_one_connection
+from importer.fields.number_spellings import currency_patterns
 from importer.services import Services
 from importer.uploads.lifecycle import StatusChange
 from importer.uploads.upload import Upload
 from importer.worker.change_events import Changes
-from importer.worker.runners.host_queue import HostsQueue
 from importer.worker.runners.inline import process_name, work_until_idle
-from importer.worker.runners.thread import JobThread
 from importer.worker.signals import Signals
 
 if TYPE_CHECKING:
     from importer.worker.runners.broker import Broker
+    from importer.worker.runners.host_queue import HostsQueue
+    from importer.worker.runners.thread import JobThread
 
 # Slow to import. A command loads them only when it needs them.
 _SLOW_MODULES = ("chardet", "rapidfuzz.process", "importer.formats.xlsx.book")
@@ -27,6 +32,7 @@ def preload() -> None:
     """Import the slow modules now, so that a long-lived process does not load them while somebody waits."""
     for name in _SLOW_MODULES:
         import_module(name)
+    currency_patterns()
 
 
 @dataclass(frozen=True)
@@ -48,17 +54,29 @@ class Jobs(Signals):
         super().__init__(sender)
         self._services = services
         settings = services.settings
-        self.hosts_queue = HostsQueue(services, dispatch) if dispatch else None
+        self.hosts_queue: HostsQueue | None = None
+        if dispatch:
+            from importer.worker.runners import host_queue
+
+            self.hosts_queue = host_queue.HostsQueue(services, dispatch)
         self._uses_thread = settings.job_thread and not (settings.redis_url or dispatch)
-        self._thread = JobThread(services)
+        self._job_thread: JobThread | None = None
+        self._lock = threading.Lock()
         self.changes = Changes(settings.max_streams, self._listen if settings.redis_url else None)
         self.changes.live = self._uses_thread
+
+    @property
+    def _thread(self) -> "JobThread":
+        from importer.worker.runners.thread import JobThread
+
+        with self._lock:  # two requests may be the first at once
+            self._job_thread = self._job_thread or JobThread(self._services)
+            return self._job_thread
 
     @cached_property
     def broker(self) -> "Broker | None":
         if not (url := self._services.settings.redis_url):
             return None
-        # RQ is slow to import, and most commands never need it.
         from importer.worker.runners.broker import Broker
 
         return Broker(url, self._services.settings)
