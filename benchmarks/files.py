@@ -25,10 +25,11 @@ _STRINGS_ENTRIES = {
 }
 
 
-def users(count: int, *, first: int = 0, renamed: bool = False) -> Iterator[list[str]]:
+def users(count: int, *, first: int = 0, rename_one_in: int = 0) -> Iterator[list[str]]:
     """Of every 100 rows, 97 are valid, 2 have a bad email and 1 repeats an earlier email.
 
-    `first` numbers the people, so that two files can share none. `renamed` changes every second name.
+    `first` numbers the people, so that two files can share none. `rename_one_in` changes one name in that
+    many, in a way that differs for each value of it.
     """
     chance, given, family = random.Random(first), _GIVEN.split(), _FAMILY.split()
     emails: list[str] = []
@@ -42,7 +43,9 @@ def users(count: int, *, first: int = 0, renamed: bool = False) -> Iterator[list
             email = chance.choice(emails)
         else:
             emails.append(email)
-        name = " ".join(names).title() + " Jr" * (renamed and number % 2)
+        name = " ".join(names).title()
+        if rename_one_in and number % rename_one_in == 1:
+            name += f" {rename_one_in}"
         joined = date(2014, 1, 1) + timedelta(chance.randrange(3650))
         phone = f"+1 {chance.randrange(200, 999)} 555 {chance.randrange(10_000):04}"
         yield [email, name, chance.choice(_ROLES), joined.isoformat(), phone]
@@ -50,6 +53,32 @@ def users(count: int, *, first: int = 0, renamed: bool = False) -> Iterator[list
 
 def valid_users(count: int) -> int:
     return count * 97 // 100
+
+
+def invalid_users(count: int) -> Iterator[list[str]]:
+    """Make users whose emails all lack an @, and whose dates all have a day above 31."""
+    for email, name, role, joined, phone in users(count):
+        yield [email.replace("@", " at "), name, role, f"{joined[:8]}{int(joined[8:]) + 31}", phone]
+
+
+def short_invalid(number: int) -> list[object]:
+    return [f"nobody {number}", "A"]
+
+
+def tagged_articles(count: int) -> Iterator[list[str]]:
+    """Make rows of a code, and two to four tags out of 300."""
+    chance, tags = random.Random(0), [f"tag{number}" for number in range(300)]
+    for number in range(count):
+        yield [f"A{number}", ",".join(chance.sample(tags, chance.randint(2, 4)))]
+
+
+def employees(count: int) -> Iterator[list[str]]:
+    """Make a shuffled tree of staff, eight to a manager, whose row may come earlier or later."""
+    numbers = list(range(count))
+    random.Random(0).shuffle(numbers)
+    for number in numbers:
+        manager = f"person{(number - 1) // 8}@example.com" if number else ""
+        yield [f"person{number}@example.com", f"Person {number}", manager]
 
 
 def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> Path:

@@ -31,27 +31,29 @@ def write_orders(rig: Rig, rows: int, *, shuffled: bool = False) -> Path:
 
 
 def orders(rig: Rig) -> Iterator[Line]:
-    def imported(kind: str, file: Path, rows: int = ROWS) -> tuple[float, float]:
+    few = rig.scaled(ROWS)
+
+    def imported(kind: str, file: Path, rows: int = few) -> tuple[float, float]:
         with rig.install(kind) as install:
             done = install.run("orders", file, created=rows)
         assert done.summary["parents"]["created"] == rows // LINES
         return done.seconds, done.megabytes
 
     def compare(kind: str, name: str, file: Path) -> Line:
-        ratio, flat, own = compare_times(lambda: create(rig, kind), lambda: imported(kind, file)[0])
+        ratio, flat, own = compare_times(lambda: create(rig, kind, few), lambda: imported(kind, file)[0])
         return (
-            f"100,000 {name}, on {kind}",
+            f"{few:,} {name}, on {kind}",
             f"{ratio:.0%} of the flat rate ({own:.1f} s against {flat:.1f} s)",
         )
 
-    file, first = write_orders(rig, ROWS), rig.databases[0]
-    yield from (compare(kind, "lines of 25,000 orders", file) for kind in rig.databases)
-    yield compare(first, "such lines in random order", write_orders(rig, ROWS, shuffled=True))
+    file, first = write_orders(rig, few), rig.databases[0]
+    yield from (compare(kind, f"lines of {few // LINES:,} orders", file) for kind in rig.databases)
+    yield compare(first, "such lines in random order", write_orders(rig, few, shuffled=True))
     (_, small), (seconds, large) = (
         imported(first, file),
-        imported(first, write_orders(rig, 10 * ROWS), 10 * ROWS),
+        imported(first, write_orders(rig, 10 * few), 10 * few),
     )
     yield (
-        f"1,000,000 lines, on {first}",
+        f"{10 * few:,} lines, on {first}",
         f"{seconds:.0f} s in {large:.0f} MB, against {small:.0f} MB for a tenth",
     )

@@ -78,7 +78,7 @@ def streams(rig: Rig) -> Iterator[Line]:
 def writes_beside_an_import(rig: Rig) -> Iterator[Line]:
     """SQLite has one writer, so an upload's several commits each wait for a gap between chunks."""
     with rig.install() as install, install.served() as server:
-        server.wait(upload := server.upload("users", rig.users(400_000)), "staged")
+        server.wait(upload := server.upload("users", rig.users(rig.scaled(400_000))), "staged")
         server.accept(upload)
         times = []
         while server.summary(upload)["status"] != "processed":

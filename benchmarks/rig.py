@@ -20,13 +20,12 @@ from werkzeug.datastructures import FileStorage
 from werkzeug.test import encode_multipart
 
 from benchmarks import files
+from benchmarks.releases import CHECKOUT, ROOT, Release, install_baseline, make_environment
 from benchmarks.resources import create_tables
 from tests.support.mysql import mysql_server
 from tests.support.processes import Process, wait_until
 from tests.support.services import Postgres, Redis
 
-ROOT = Path(__file__).parents[1]
-IMPORTER = str(Path(sys.executable).with_name("importer"))
 DATABASES = ("SQLite", "PostgreSQL", "MariaDB")  # TEST_MYSQL may put MySQL in the last one's place
 PASSWORD = "for the benchmark"
 # On Linux a child's peak counts its parent's memory at the fork, so a small process starts the measured one.
@@ -47,9 +46,9 @@ class Measured(NamedTuple):
 
 
 class Rig(ExitStack):
-    def __init__(self, databases: Sequence[str] = DATABASES) -> None:
+    def __init__(self, databases: Sequence[str] = DATABASES, scale: float = 1) -> None:
         super().__init__()
-        self.databases = databases
+        self.databases, self._scale = databases, scale
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="importer-bench-")))
         self._numbers = itertools.count()
 
@@ -64,6 +63,14 @@ class Rig(ExitStack):
     @cached_property
     def redis(self) -> Redis:
         return self.enter_context(Redis())
+
+    @cached_property
+    def baseline(self) -> Release:
+        return install_baseline(self.folder)
+
+    def scaled(self, rows: int) -> int:
+        """Scale a count of rows, to a multiple of 100 so that a file's shares of bad rows stay exact."""
+        return max(1, round(rows * self._scale / 100)) * 100
 
     def users(self, count: int, suffix: str = "csv", **options: Any) -> Path:
         path = self.folder / f"users-{count}-{'-'.join(map(str, options.items()))}.{suffix}"
@@ -86,11 +93,11 @@ class Rig(ExitStack):
 
     @contextmanager
     def install(
-        self, kind: str = "SQLite", *, samples: bool = True, **settings: str
+        self, kind: str = "SQLite", *, samples: bool = True, release: Release = CHECKOUT, **settings: str
     ) -> Iterator["Installation"]:
         """An upgraded database with the sample resources, or with the benchmarks' own."""
         with self.database(kind) as url:
-            install = Installation(self, url, settings)
+            install = Installation(self, url, release, settings)
             install.command("upgrade")
             if not samples:
                 create_tables(url)
@@ -99,18 +106,9 @@ class Rig(ExitStack):
 
     @cached_property
     def _peers_python(self) -> Path:
-        folder = ROOT / ".venv" / "peer"
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        install = [
-            "-m",
-            "pip",
-            "install",
-            "--quiet",
-            "--requirement",
-            ROOT / "benchmarks/peer-requirements.txt",
-        ]
-        subprocess.run([folder / "bin/python", *install], check=True, capture_output=True)
-        return folder / "bin/python"
+        return make_environment(
+            ROOT / ".venv/peer", "--requirement", ROOT / "benchmarks/peer-requirements.txt"
+        )
 
     def peer(self, file: Path, kind: str, mode: str, created: int) -> float:
         with self.database(kind) as url:
@@ -121,25 +119,30 @@ class Rig(ExitStack):
 
 
 class Installation:
-    def __init__(self, rig: Rig, url: str, settings: dict[str, str]) -> None:
-        self.rig, self.url = rig, url
+    def __init__(self, rig: Rig, url: str, release: Release, settings: dict[str, str]) -> None:
+        self.rig, self.url, self._program = rig, url, release.command
         self.launcher: list[str] = []
         outside = ("IMPORTER_", "REDIS_URL")
         self.environ = {name: value for name, value in os.environ.items() if not name.startswith(outside)}
         self.environ |= {
             "DATABASE_URL": url,
             "IMPORTER_HOME": str(rig.folder),
-            "PYTHONPATH": str(ROOT),
+            "PYTHONPATH": str(release.python_path),
         } | settings
 
     def command(self, *words: str, given: str = "") -> str:
-        return subprocess.check_output([IMPORTER, *words], env=self.environ, input=given, text=True)
+        return subprocess.check_output(
+            [self._program, *words], env=self.environ, cwd=self.rig.folder, input=given, text=True
+        )
 
     def run(self, resource: str, file: Path, *flags: object, **expected: int) -> Measured:
         """The whole `importer run` process. A figure counts only if the outcomes are as `expected`."""
-        command = [IMPORTER, "run", resource, str(file), "--allow-invalid", "--json", *map(str, flags)]
+        command = [self._program, "run", resource, str(file), "--allow-invalid", "--json", *map(str, flags)]
         output = subprocess.check_output(
-            [*self.launcher, sys.executable, "-c", _MEASURE, *command], env=self.environ, text=True
+            [*self.launcher, sys.executable, "-c", _MEASURE, *command],
+            env=self.environ,
+            cwd=self.rig.folder,
+            text=True,
         )
         printed, _, figures = output.strip().rpartition("\n")
         summary = json.loads(printed)
@@ -150,7 +153,7 @@ class Installation:
     def start(self, *words: str) -> Process:
         environ = self.environ | {"REDIS_URL": self.rig.redis.url}
         return Process(
-            [IMPORTER, *words],
+            [self._program, *words],
             self.rig.folder / f"log-{time.monotonic_ns()}",
             env=environ,
             cwd=self.rig.folder,

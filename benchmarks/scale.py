@@ -1,4 +1,4 @@
-"""A million rows: rate, memory, and Review's pages."""
+"""Large files: rate, memory, and Review's pages."""
 
 import html
 import re
@@ -18,50 +18,68 @@ MILLION = 1_000_000
 
 
 def million(rig: Rig) -> Iterator[Line]:
-    large = rig.users(MILLION)
+    few, many = rig.scaled(ROWS), rig.scaled(MILLION)
+    large = rig.users(many)
     for kind in rig.databases:
-        before = create(rig, kind)
+        before = create(rig, kind, few)
         with rig.install(kind) as install:
             whole = install.run(
-                "users", large, "--errors", rig.folder / "errors.csv", created=valid_users(MILLION)
+                "users", large, "--errors", rig.folder / "errors.csv", created=valid_users(many)
             )
-            added = median(_added(install, MILLION + at * ROWS) for at in range(ROUNDS))
-        small = median([before, create(rig, kind), create(rig, kind)])
-        share = small * MILLION / ROWS / whole.seconds
-        yield f"1,000,000 rows on {kind}", f"{whole.seconds:.0f} s, {share:.0%} of the rate at 100,000"
+            added = median(_added(install, few, many + at * few) for at in range(ROUNDS))
+        small = median([before, create(rig, kind, few), create(rig, kind, few)])
+        share = small * many / few / whole.seconds
+        yield f"{many:,} rows on {kind}", f"{whole.seconds:.0f} s, {share:.0%} of the rate at {few:,}"
         yield (
-            f"100,000 into a table of 970,000, on {kind}",
+            f"{few:,} into a table of {valid_users(many):,}, on {kind}",
             f"{small / added:.0%} of the rate into an empty one",
         )
-        yield f"Peak memory, 1,000,000-row CSV and its error report, on {kind}", f"{whole.megabytes:.0f} MB"
+        yield f"Peak memory, {many:,}-row CSV and its error report, on {kind}", f"{whole.megabytes:.0f} MB"
 
 
-def _added(install: Installation, first: int) -> float:
+def _added(install: Installation, rows: int, first: int) -> float:
     """The table is then as it was."""
     ((newest,),) = run_sql(install.url, "SELECT max(id) FROM sample_users")
-    added = install.run("users", install.rig.users(ROWS, first=first), created=valid_users(ROWS))
+    added = install.run("users", install.rig.users(rows, first=first), created=valid_users(rows))
     run_sql(install.url, f"DELETE FROM sample_users WHERE id > {newest}")
     return added.seconds
 
 
+def self_referring(rig: Rig) -> Iterator[Line]:
+    for kind in rig.databases:
+        for rows in map(rig.scaled, (200_000, 400_000)):
+            file = files.write_csv(
+                rig.folder / "employees.csv", ["email", "name", "manager"], files.employees(rows)
+            )
+            with rig.install(kind, samples=False) as install:
+                run = install.run("employees", file, created=rows)
+                assert run_sql(install.url, "SELECT count(manager_id) FROM employees") == [(rows - 1,)]
+            yield (
+                f"Peak memory, {rows:,} rows that name their managers' rows, on {kind}",
+                f"{run.megabytes:.0f} MB, in {run.seconds:.0f} s",
+            )
+
+
 def million_xlsx(rig: Rig) -> Iterator[Line]:
+    many = rig.scaled(MILLION)
     with rig.install() as install:
-        whole = install.run("users", rig.users(MILLION, "xlsx"), created=valid_users(MILLION))
+        whole = install.run("users", rig.users(many, "xlsx"), created=valid_users(many))
     yield (
-        "Peak memory, 1,000,000-row XLSX with shared strings",
+        f"Peak memory, {many:,}-row XLSX with shared strings",
         f"{whole.megabytes:.0f} MB, in {whole.seconds:.0f} s",
     )
 
 
 def million_in_other_formats(rig: Rig) -> Iterator[Line]:
+    few, many = rig.scaled(ROWS), rig.scaled(MILLION)
     for suffix, name in (("ods", "ODS"), ("json", "JSON"), ("gz", "gzipped CSV")):
         with rig.install() as install:
-            small = install.run("users", rig.users(ROWS, suffix), created=valid_users(ROWS))
+            small = install.run("users", rig.users(few, suffix), created=valid_users(few))
         with rig.install() as install:
-            whole = install.run("users", rig.users(MILLION, suffix), created=valid_users(MILLION))
+            whole = install.run("users", rig.users(many, suffix), created=valid_users(many))
         yield (
-            f"Peak memory, 1,000,000-row {name}",
-            f"{whole.megabytes:.0f} MB, in {whole.seconds:.0f} s; at 100,000 rows, {small.megabytes:.0f} MB",
+            f"Peak memory, {many:,}-row {name}",
+            f"{whole.megabytes:.0f} MB, in {whole.seconds:.0f} s; at {few:,} rows, {small.megabytes:.0f} MB",
         )
 
 
@@ -76,35 +94,37 @@ def million_synced(rig: Rig) -> Iterator[Line]:
         assert measured.summary["missing"]["retired"] == count // 10, measured.summary
         return measured
 
-    small, whole = synced(ROWS), synced(MILLION)
+    few, many = rig.scaled(ROWS), rig.scaled(MILLION)
+    small, whole = synced(few), synced(many)
     yield (
-        "Peak memory, a sync of 1,000,000 records that retires a tenth",
-        f"{whole.megabytes:.0f} MB, in {whole.seconds:.0f} s; at 100,000 records, {small.megabytes:.0f} MB",
+        f"Peak memory, a sync of {many:,} records that retires a tenth",
+        f"{whole.megabytes:.0f} MB, in {whole.seconds:.0f} s; at {few:,} records, {small.megabytes:.0f} MB",
     )
 
 
 def review_pages(rig: Rig) -> Iterator[Line]:
+    many = rig.scaled(MILLION)
     for kind in rig.databases:
         with rig.install(kind) as install, install.served() as server:
-            server.wait(upload := server.upload("users", rig.users(MILLION)), "staged")
+            server.wait(upload := server.upload("users", rig.users(many)), "staged")
             page = f"/uploads/{upload}"
             firsts = [f"{page}?tab={tab}" for tab in ("valid", "invalid", "duplicate", "all")]
             groups = map(html.unescape, re.findall(r'id="group-\w+" href="([^"]+)"', server.get(page)))
             paths = [
                 url + place
                 for url in (*firsts, *groups)
-                for place in ("", "&after=500000", "&before=2000000")
+                for place in ("", f"&after={many // 2}", f"&before={many * 2}")
             ]
-            slowest = max(_milliseconds(server, path) for path in [*paths, f"{page}?row=777777"])
-            yield f"Slowest Review page of 1,000,000 rows, on {kind}", f"{slowest:.0f} ms"
-            search = _milliseconds(server, f"{page}?tab=all&search=nowhere")
-            yield f"A search of those rows that finds nothing, on {kind}", f"{search:.0f} ms"
+            slowest = max(
+                _milliseconds(server, path, many) for path in [*paths, f"{page}?row={many * 7 // 9}"]
+            )
+            yield f"Slowest Review page of {many:,} rows, on {kind}", f"{slowest:.0f} ms"
 
 
-def _milliseconds(server: Server, path: str) -> float:
+def _milliseconds(server: Server, path: str, rows: int) -> float:
     times = []
     for _ in range(3):
         began = time.perf_counter()
-        assert "Review 1,000,000 rows" in server.get(path)
+        assert f"Review {rows:,} rows" in server.get(path)
         times.append(time.perf_counter() - began)
     return median(times) * 1000

@@ -4,24 +4,65 @@ import time
 from collections.abc import Iterator
 from itertools import accumulate
 
+import psycopg
+
 from benchmarks import files
-from benchmarks.rig import Rig
-from benchmarks.speed import Line
+from benchmarks.rig import Installation, Rig
+from benchmarks.speed import Line, compare_times
 from tests.support.commands import run_sql
+from tests.support.processes import wait_until
 
 ROWS, LARGE = 1000, 400_000
 
 
-def large_file(rig: Rig) -> Iterator[Line]:
-    for workers in (1, 2, 4):
+def staging(rig: Rig) -> Iterator[Line]:
+    rows = rig.scaled(LARGE)
+
+    def seconds(workers: int) -> float:
         with rig.install("PostgreSQL") as install, install.served(workers) as server:
-            upload, began = server.upload("users", rig.users(LARGE)), time.perf_counter()
-            server.wait(upload, "staged")
-            staged = time.perf_counter()
+            upload = server.upload("users", rig.users(rows))
+            taken = _seconds_until(install, "staged")
+            counts = {"valid": files.valid_users(rows), "invalid": rows // 50, "duplicate": rows // 100}
+            assert counts.items() <= server.summary(upload)["counts"].items()
+        return taken
+
+    ratio, one, two = compare_times(lambda: seconds(1), lambda: seconds(2))
+    yield (
+        f"Staging {rows:,} rows on PostgreSQL with two workers, against one",
+        f"{ratio:.2f}× as fast ({two:.1f} s against {one:.1f} s)",
+    )
+
+
+def importing(rig: Rig) -> Iterator[Line]:
+    rows = rig.scaled(LARGE)
+
+    def seconds(workers: int) -> float:
+        with rig.install("PostgreSQL") as install, install.served(workers) as server:
+            server.wait(upload := server.upload("users", rig.users(rows)), "staged")
             server.accept(upload)
-            assert server.wait(upload, "processed")["counts"]["created"] == files.valid_users(LARGE)
-            times = f"staging {staged - began:.1f} s, importing {time.perf_counter() - staged:.1f} s"
-        yield f"{LARGE:,} rows on PostgreSQL, with {workers} worker{'s' * (workers > 1)}", times
+            taken = _seconds_until(install, "processed")
+            assert server.summary(upload)["counts"]["created"] == files.valid_users(rows)
+        return taken
+
+    one, two = seconds(1), seconds(2)
+    yield (
+        f"Importing {rows:,} rows on PostgreSQL with two workers, against one",
+        f"{one / two:.2f}× as fast ({two:.1f} s against {one:.1f} s)",
+    )
+
+
+def _seconds_until(install: Installation, status: str) -> float:
+    """Time the only upload's way to a status. It polls the database, so that the web process takes no CPU."""
+    began = time.perf_counter()
+    with psycopg.connect(install.url.replace("+psycopg", ""), autocommit=True) as connection:
+
+        def has_arrived() -> bool:
+            ((current, message),) = connection.execute("SELECT status, message FROM importer_uploads")
+            assert current not in ("failed", "mapping"), message
+            return bool(current == status)
+
+        wait_until(has_arrived, status, timeout=900, interval=0.05)
+    return time.perf_counter() - began
 
 
 def handler(rig: Rig) -> Iterator[Line]:
