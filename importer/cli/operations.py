@@ -6,10 +6,11 @@ from contextlib import suppress
 import click
 from sqlalchemy.exc import OperationalError
 
-from importer.cli.terminal import in_app
+from importer.cli.terminal import in_app, printable
 from importer.errors import SetupError
 from importer.logs import log
 from importer.mount import mount
+from importer.undo.missing_indexes import missing_for_resources
 from importer.uploads import deletion as retention
 
 
@@ -41,6 +42,10 @@ def upgrade() -> None:
     """Create the importer's own tables, or bring them up to date."""
     mount().upgrade()
     click.echo("The importer's tables are up to date.")
+    for index, table in missing_for_resources(mount().services).items():
+        source = f"{index.reference.table} ({', '.join(index.reference.columns)})"
+        warning = f"Warning: {source} refers to {table} and has no index, so undoing a large import is slow."
+        click.echo(f"{printable(warning)} To add the index:\n  {printable(index.statement)}", err=True)
 
 
 @click.command()

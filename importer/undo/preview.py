@@ -8,6 +8,7 @@ from importer.services import Services
 from importer.sync import queries as sync_queries
 from importer.undo import log as undo_logs
 from importer.undo.log import UndoLog
+from importer.undo.missing_indexes import slowing_undo
 from importer.undo.records import RecordUndoer, UndoEntry, without
 from importer.uploads.context import UploadContext
 from importer.uploads.upload import Upload
@@ -38,6 +39,7 @@ class Preview:
     parents_kept: int = 0
     exact: bool = True
     may_keep_more: bool = False  # some referrers are hidden from a query, and show only when undo runs
+    index_statements: list[str] = field(default_factory=list)  # without these indexes, undo will be slow
 
 
 def preview(services: Services, upload: Upload) -> Preview:
@@ -61,9 +63,10 @@ def preview(services: Services, upload: Upload) -> Preview:
         for undo_log, _ in examined:
             result.edited_elsewhere |= undoer.edited_elsewhere(undo_log, set(result.restored_rows))
         result.may_keep_more = bool(result.deleted_rows) and undoer.referrers.may_be_hidden
-    result.deleted -= sum(entry.is_new for entry in entries if entry.number in result.kept)
-    result.restored -= sum(not entry.is_new for entry in entries if entry.number in result.kept)
-    result.reinstated -= len(result.not_reinstated)
+        result.deleted -= sum(entry.is_new for entry in entries if entry.number in result.kept)
+        result.restored -= sum(not entry.is_new for entry in entries if entry.number in result.kept)
+        result.reinstated -= len(result.not_reinstated)
+        result.index_statements = slowing_undo(ctx, result.deleted, result.restored)
     return result
 
 

@@ -58,3 +58,18 @@ def test_undo_names_its_records_and_afterwards_nothing_passes_for_created(admin,
     page.goto(f"{admin.url}/uploads/1/undo")
     admin.expect_text("Undo would delete and restore nothing.")
     expect(page.locator(".plan li")).to_have_text(["1 will be kept"])
+
+
+def test_a_slow_undo_says_which_index_would_speed_it_up(admin):
+    import_products(admin, "".join(f"S{number},Atlas,5,Books\n" for number in range(400)), "create")
+    admin.sql(
+        "CREATE TABLE reviews (product_id INTEGER REFERENCES sample_products (id))",
+        "INSERT INTO reviews SELECT NULL FROM sample_products a, sample_products b, (VALUES (1), (2))",
+    )
+    admin.follow("Undo…")
+    admin.expect_text("This undo may be slow.", "#slow-undo")
+    admin.look("undo-slow")
+    admin.sql(admin.page.locator("#slow-undo code").inner_text())
+    admin.page.reload()
+    admin.expect_heading("Undo this import?")
+    expect(admin.page.locator("#slow-undo")).to_have_count(0)

@@ -1,11 +1,13 @@
 """Define the part of the backend interface that describes tables. The defaults use SQLAlchemy's Inspector."""
 
+import re
 import unicodedata
 import warnings
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
+from itertools import takewhile
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy import Column, Table
@@ -36,6 +38,20 @@ _FOLDS: list[tuple[str, str, Callable[[str], str]]] = [
     ("ss", "ß", lambda text: text.replace("ß", "ss")),
     ("a", "a ", lambda text: text.rstrip(" ")),
 ]
+
+
+class MissingIndex(NamedTuple):
+    """A foreign key with no index, so that deleting one record reads the whole of the referring table."""
+
+    reference: Reference
+    statement: str  # the CREATE INDEX that cures it
+
+
+class IndexLayout(NamedTuple):
+    """An index, as far as the check of a foreign key needs to know it."""
+
+    columns: Sequence[str | None]  # in order. None is an expression, or a column in another collation.
+    condition: str | None  # a partial index's WHERE clause
 
 
 class Catalog(BulkOperations):
@@ -93,6 +109,40 @@ class Catalog(BulkOperations):
 
     def schemas_that_may_refer(self, table: Table) -> Sequence[str | None]:
         return [table.schema]
+
+    def missing_indexes(self, table: Table) -> list[MissingIndex]:
+        """List the foreign keys into the table that make deleting from it slow, for lack of an index.
+
+        The default suits a database that indexes every foreign key by itself, as MySQL does.
+        """
+        return []
+
+    def estimate_referring_rows(self, reference: Reference) -> int:
+        """Estimate how many rows the database reads to check a foreign key that has no index."""
+        source = sa.table(reference.table, schema=reference.schema)
+        return self.connection.scalar(sa.select(sa.func.count()).select_from(source)) or 0
+
+    def finds_referrers(self, index: IndexLayout, reference: Reference, table: Table) -> bool:
+        """Say whether an index of the referring table finds the rows that refer to one record of `table`.
+
+        It must begin with the foreign key's columns, in any order. Some of them are enough if those alone
+        identify the record, as `order_id` does in a key of `tenant_id` and `order_id`.
+        """
+        if index.condition and not _only_excludes_nulls(index.condition, reference.columns):
+            return False
+        leading = set(takewhile(reference.columns.__contains__, index.columns))
+        if leading == set(reference.columns):
+            return True
+        ends = zip(reference.columns, reference.referred, strict=True)
+        referred = {end for column, end in ends if column in leading}
+        return any(key.unique and key.columns <= referred for key in self.indexes(table))
+
+    def quoted(self, *names: str | None) -> str:
+        """Write a name, or a schema and a name, as a person would type it in SQL."""
+        preparer = self.dialect.identifier_preparer
+        # SQLAlchemy doubles a percent sign for the drivers whose placeholders begin with one.
+        percent = "%%" if self.dialect.paramstyle in ("format", "pyformat") else "%"
+        return ".".join(preparer.quote(name) for name in names if name).replace(percent, "%")
 
     def why_delete_is_unsafe(self, table: Table) -> str | None:
         """Say why a DELETE might cascade unnoticed to rows that this user cannot see, and the cure."""
@@ -164,3 +214,10 @@ class Catalog(BulkOperations):
 
 def is_text(column: sa.ColumnElement[Any]) -> bool:
     return isinstance(column.type, sa.String) and not isinstance(column.type, sa.Enum)
+
+
+def _only_excludes_nulls(condition: str, columns: Sequence[str]) -> bool:
+    """Say whether a condition says no more than that some of these columns are not NULL."""
+    names = "|".join(re.escape(column.replace('"', '""')) for column in columns)
+    not_null = rf"""["`\[]?(?:{names})["`\]]?\s+(?:IS\s+NOT\s+NULL|NOT\s*NULL)"""
+    return bool(re.fullmatch(rf"(?:{not_null}|AND|[()\s])+", condition, re.IGNORECASE))

@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import Column, Table
 
-from importer.db.backends.catalog import Catalog, is_text
+from importer.db.backends.catalog import Catalog, IndexLayout, MissingIndex, is_text
 from importer.db.backends.facts import (
     ColumnFacts,
     Comparison,
@@ -68,6 +68,27 @@ FROM pg_constraint JOIN family ON family.id = confrelid
 JOIN pg_class ON pg_class.oid = conrelid JOIN pg_namespace ON pg_namespace.oid = relnamespace
 WHERE contype = 'f' AND conparentid = 0
 """
+# The tables that hold a table's rows: itself, or its partitions.
+_LEAVES = """
+SELECT oid FROM pg_class WHERE relkind = 'r' AND oid IN (
+  SELECT coalesce(relid, own.oid) FROM pg_class own JOIN pg_namespace ON pg_namespace.oid = relnamespace
+  LEFT JOIN pg_partition_tree(own.oid) ON true WHERE nspname = :schema AND relname = :name
+)
+"""
+# A BRIN index only narrows a search to ranges of pages.
+_INDEX_LAYOUTS = f"""
+SELECT leaf.oid, ARRAY(
+    SELECT attname::text FROM generate_series(0, indnkeyatts - 1) place
+    LEFT JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[place]
+      AND attcollation = indcollation[place]
+    ORDER BY place
+  ), pg_get_expr(indpred, indrelid)
+FROM ({_LEAVES}) leaf LEFT JOIN pg_index ON indrelid = leaf.oid AND indisvalid AND NOT EXISTS (
+  SELECT FROM pg_class JOIN pg_am ON pg_am.oid = relam WHERE pg_class.oid = indexrelid AND amname = 'brin'
+)
+"""
+_BYTES = f"SELECT sum(pg_relation_size(oid))::int8 FROM ({_LEAVES}) leaf"
+_BYTES_IN_A_NARROW_ROW = 50
 _ROWS_CHANGED = """
 SELECT CASE WHEN current_setting('track_counts')::bool
   THEN sum(pg_stat_get_xact_tuples_updated(oid) + pg_stat_get_xact_tuples_deleted(oid))::int8 END
@@ -154,6 +175,29 @@ class PostgreSQLCatalog(Catalog):
                 Reference(schema, name, tuple(columns), tuple(referred), is_own, readable, blind_spot)
             )
         return references
+
+    def missing_indexes(self, table: Table) -> list[MissingIndex]:
+        missing = []
+        for reference in self.references_to(table):
+            if not self._is_indexed(reference, table):
+                source = self.quoted(reference.schema, reference.table)
+                columns = ", ".join(map(self.quoted, reference.columns))
+                missing.append(MissingIndex(reference, f"CREATE INDEX ON {source} ({columns});"))
+        return missing
+
+    def _is_indexed(self, reference: Reference, table: Table) -> bool:
+        """Say whether the referring table, or else each of its partitions, has an index for the key."""
+        source = {"schema": reference.schema, "name": reference.table}
+        layouts = self.connection.execute(sa.text(_INDEX_LAYOUTS), source).all()
+        indexed = {
+            leaf for leaf, *layout in layouts if self.finds_referrers(IndexLayout(*layout), reference, table)
+        }
+        return all(leaf in indexed for leaf, *_ in layouts)
+
+    def estimate_referring_rows(self, reference: Reference) -> int:
+        """Judge by the table's size. That needs no grant, and the statistics lag behind an import."""
+        source = {"schema": reference.schema, "name": reference.table}
+        return (self.connection.scalar(sa.text(_BYTES), source) or 0) // _BYTES_IN_A_NARROW_ROW
 
     def rows_changed(self, references: Sequence[Reference]) -> int | None:
         """Read the statistics, which count a cascade's changes even to rows that we may not see."""

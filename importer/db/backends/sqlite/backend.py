@@ -19,7 +19,7 @@ from sqlalchemy.exc import DBAPIError
 from sqlalchemy.types import TypeEngine
 
 from importer.db.backends.base import Backend, like_pattern
-from importer.db.backends.catalog import is_text
+from importer.db.backends.catalog import MissingIndex, is_text
 from importer.db.backends.facts import (
     ColumnFacts,
     Comparison,
@@ -30,6 +30,7 @@ from importer.db.backends.facts import (
     indexes_from_rows,
 )
 from importer.db.backends.lists import ColumnReader, Columns, Condition, Rows, Tuples
+from importer.db.backends.sqlite.catalog import missing_indexes
 from importer.db.backends.sqlite.constraints import SQLiteConstraints
 from importer.db.backends.stored_values import Lenient, Processor, Stored, bind_processor_of, underlying_type
 
@@ -173,6 +174,9 @@ class SQLite(Backend):
         if table.primary_key.columns:  # a rowid key has no index of its own
             indexes.append(index_facts("", [column.name for column in table.primary_key], "", True))
         return indexes
+
+    def missing_indexes(self, table: Table) -> list[MissingIndex]:
+        return list(missing_indexes(self, table))
 
     def comparison(self, column: Column[Any]) -> Comparison:
         if isinstance(underlying_type(column.type, self.dialect), sa.DateTime | sa.Time):
