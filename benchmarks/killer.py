@@ -7,6 +7,7 @@ import signal
 import subprocess
 import time
 from collections import Counter
+from collections.abc import Container
 from contextlib import suppress
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -75,20 +76,31 @@ class Killer:
         with self._engine.connect() as connection:
             return list(connection.exec_driver_sql(query))
 
-    def strike(self, doing: str = "", *, background_tasks: bool = False) -> bool:
-        """Wait, then kill a worker that holds a chunk or runs a background task. Say whether it did."""
-        time.sleep(self._chance.uniform(0, 0.6))
-        running = self.sql("SELECT worker, kind FROM importer_chunks WHERE state = 'running'")
-        held = {int(worker.rpartition(":")[2]): kind for worker, kind in running}
+    def strike(
+        self,
+        doing: str = "",
+        *,
+        within: float = 0.6,
+        spare: Container[str] = (),
+        background_tasks: bool = False,
+    ) -> str | None:
+        """Wait up to `within` seconds, then kill a worker that holds a chunk or runs a background task.
+
+        Return the kind of work that was hit, or None if no worker was doing a kind that is not in `spare`.
+        """
+        time.sleep(self._chance.uniform(0, within))
+        if not (background_tasks or self._held_kinds(spare)):
+            return None
+        children = [children_of(worker.pid or 0) for worker in self._workers]
+        held = self._held_kinds(spare)  # again, because a chunk may end while the processes are listed
         busy = [
             (index, child, held[worker.pid] if task == "job" else task)
             for index, worker in enumerate(self._workers)
-            if worker.pid and (background_tasks or worker.pid in held)
-            for child, task in children_of(worker.pid).items()
+            for child, task in children[index].items()
             if (worker.pid in held if task == "job" else background_tasks)
         ]
         if not busy:
-            return False
+            return None
         (index, child, kind), victim = self._chance.choice(busy), self._chance.choice(VICTIMS)
         if victim != "a child":
             self._workers[index].kill()
@@ -98,12 +110,17 @@ class Killer:
         if victim != "a child":
             self._workers[index].join()
             self._workers[index] = self._start()
-        self.made[doing if kind == "import" and doing else kind] += 1
+        self.made[f"import ({doing})" if kind == "import" and doing else kind] += 1
         if self.made.total() % KILLS_BETWEEN_RESTARTS == 0:
             name = list(self._servers)[self.restarts.total() % len(self._servers)]
             self._servers[name].restart()
             self.restarts[name] += 1
-        return True
+        return kind
+
+    def _held_kinds(self, spare: Container[str]) -> dict[int | None, str]:
+        """Find the kind of each running chunk, by its worker's process id."""
+        running = self.sql("SELECT worker, kind FROM importer_chunks WHERE state = 'running'")
+        return {int(worker.rpartition(":")[2]): kind for worker, kind in running if kind not in spare}
 
     def close(self) -> None:
         for worker in self._workers:

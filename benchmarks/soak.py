@@ -13,12 +13,16 @@ import click
 from benchmarks import files
 from benchmarks.killer import Killer
 from benchmarks.rig import DATABASES, Installation, Rig, Server
+from importer.uploads.upload import VERDICTS
 from importer.worker.loop import MOST_LOSSES
 from tests.support.processes import wait_until
 from tests.support.receivers import Webhook, http_server
 
-WEEKS, STAFF, LEAVERS = 40, 3000, 500
+STAFF, LEAVERS = 3000, 500
 PATIENCE_SECONDS = 300
+# A round has about this many stretches of one kind of chunk. Each takes at most an equal share of the kills,
+# or else the long imports would take nearly all of them, and reading and validating none.
+STRETCHES = 20
 
 Table = dict[str, tuple[str, bool]]  # a member's name and whether it is active, by code
 
@@ -47,14 +51,17 @@ class Rounds:
         before: Table = {}
         done = []
         for name, table, form, counts in steps:
-            listed = [(code, member) for code, (member, is_active) in table.items() if is_active]
+            valid = [(code, member) for code, (member, is_active) in table.items() if is_active]
+            listed, verdicts = _with_bad_rows(valid)
+            counts |= verdicts | {"failed": verdicts["invalid"], "skipped": verdicts["duplicate"]}
             done.append((self._import("members", ["code", "name"], listed, name, form, counts), before))
             self._compare_members(name, before := table)
         for upload, table in reversed(done):
             self._undo(upload)
             self._compare_members("undo", table)
         # With no key, its chunks run side by side.
-        upload = self._import("loose", ["code"], zip(codes), "create", {}, {"created": len(codes)})
+        counts = dict.fromkeys(("total", "valid", "created"), len(codes)) | {"failed": 0, "skipped": 0}
+        upload = self._import("loose", ["code"], zip(codes), "create", {}, counts)
         self._compare("create", zip(codes), "SELECT code FROM loose")
         self._undo(upload)
         self._compare("undo", [], "SELECT code FROM loose")
@@ -69,13 +76,12 @@ class Rounds:
         counts: dict[str, int],
     ) -> int:
         file = files.write_csv(self._install.rig.folder / "soak.csv", header, rows)
-        self._until(upload := self._server.upload(resource, file, **form), "staged")
+        staged = self._until(upload := self._server.upload(resource, file, **form), "staged")
+        if any(staged["counts"][name] != counts.get(name, 0) for name in ("total", *VERDICTS)):
+            raise Wrong(f"Review of {doing} should count {counts}: {staged}")
         self._server.accept(upload)
         summary = self._until(upload, "processed", doing)
-        if (
-            not (counts | {"failed": 0, "skipped": 0}).items()
-            <= (summary["counts"] | summary["missing"]).items()
-        ):
+        if not counts.items() <= (summary["counts"] | summary["missing"]).items():
             raise Wrong(f"{doing} should count {counts}: {summary}")
         return upload
 
@@ -88,16 +94,19 @@ class Rounds:
             raise Wrong(f"undo's {counted} are {row}")
 
     def _until(self, upload: int, status: str, doing: str = "") -> Any:
-        killer, struck, deadline = self._killer, 0, time.monotonic() + PATIENCE_SECONDS
+        killer, struck, deadline = self._killer, Counter[str](), time.monotonic() + PATIENCE_SECONDS
+        within = 0.1 if status == "staged" else 0.6  # reading a file, or validating a block, is soon over
         while (summary := self._server.summary(upload))["status"] != status:
+            spare = [kind for kind, count in struck.items() if count >= self._kills / STRETCHES]
             if summary["status"] == "failed":
-                self._retry(upload, summary["message"], struck)
+                self._retry(upload, summary["message"], struck.total())
             elif time.monotonic() > deadline:
                 raise Wrong(f"upload {upload} is still {summary['status']}: {summary['message']}")
             elif killer.made.total() >= self._kills:
                 time.sleep(0.2)
-            elif killer.strike(doing):
-                struck, deadline = struck + 1, time.monotonic() + PATIENCE_SECONDS
+            elif kind := killer.strike(doing, within=within, spare=spare):
+                struck[kind] += 1
+                deadline = time.monotonic() + PATIENCE_SECONDS
         return summary
 
     def _retry(self, upload: int, message: str, struck: int) -> None:
@@ -118,6 +127,23 @@ class Rounds:
         self.checked += 1
 
 
+def _with_bad_rows(valid: list[tuple[str, str]]) -> tuple[list[tuple[str, str]], dict[str, int]]:
+    """Add an invalid row and a repeated key after every 100 members. Return the rows and their counts.
+
+    A repeat is twice as far down the file as its first row, so that most are in another block than that row.
+    """
+    rows = []
+    for number, member in enumerate(valid, 1):
+        rows.append(member)
+        if number % 100 == 0:
+            rows += [
+                (f"bad{number}", "a name that is too long for its column"),
+                (valid[number // 2][0], "repeat"),
+            ]
+    added = len(valid) // 100
+    return rows, {"total": len(rows), "valid": len(valid), "invalid": added, "duplicate": added}
+
+
 def in_rounds(install: Installation, database: Any, kills: int, seed: int, rows: int) -> Iterator[str]:
     with install.served(0) as server, closing(Killer(install, seed, database)) as killer:
         rounds = Rounds(install, server, killer, kills)
@@ -127,14 +153,14 @@ def in_rounds(install: Installation, database: Any, kills: int, seed: int, rows:
         except Exception as error:
             raise Wrong(f"{error!r}\nThe workers' log ends:\n{killer.log.read_text()[-3000:]}") from error
         yield from _told(killer)
-    yield f"the table was compared {rounds.checked} times: 0 lost, 0 doubled"
+    yield f"the table was compared {rounds.checked} times: 0 lost, 0 doubled, and every count was right"
     yield f"retried after {MOST_LOSSES} kills with no progress: {dict(rounds.retried) or 'none'}"
 
 
-def a_feed(install: Installation, database: Any, kills: int, seed: int) -> Iterator[str]:
+def a_feed(install: Installation, database: Any, kills: int, seed: int, week_count: int) -> Iterator[str]:
     """Each week, some leave and as many join."""
     (inbox := install.rig.folder / "inbox").mkdir()
-    weeks = {f"{week}.csv": range(week * LEAVERS, week * LEAVERS + STAFF) for week in range(WEEKS)}
+    weeks = {f"{week}.csv": range(week * LEAVERS, week * LEAVERS + STAFF) for week in range(week_count)}
     for name, codes in weeks.items():
         files.write_csv(inbox / name, ["code"], zip(codes))
     webhook = Webhook()
@@ -150,7 +176,9 @@ def a_feed(install: Installation, database: Any, kills: int, seed: int) -> Itera
         for message in column("SELECT message FROM importer_uploads WHERE status = 'failed'"):
             raise Wrong(f"an upload failed: {message}")
         ended = column("SELECT id FROM importer_uploads WHERE status = 'processed'")
-        return len(ended) >= WEEKS and not column("SELECT id FROM importer_deliveries WHERE state <> 'sent'")
+        return len(ended) >= week_count and not column(
+            "SELECT id FROM importer_deliveries WHERE state <> 'sent'"
+        )
 
     with http_server(slowly) as url:
         install.environ |= {
@@ -162,7 +190,7 @@ def a_feed(install: Installation, database: Any, kills: int, seed: int) -> Itera
             while killer.made.total() < kills and not is_done():
                 killer.strike(background_tasks=True)
             wait_until(is_done, "the feed", timeout=900, interval=0.5)
-            gone = [str(code) for code in range((WEEKS - 1) * LEAVERS)]
+            gone = [str(code) for code in range((week_count - 1) * LEAVERS)]
             told = {
                 body["data"].get("filename") for body in webhook.bodies if body["type"] == "upload.processed"
             }
@@ -171,13 +199,13 @@ def a_feed(install: Installation, database: Any, kills: int, seed: int) -> Itera
             yield _compared("records", map(str, range(len(gone) + STAFF)), column("SELECT code FROM staff"))
             yield _compared("retirements", gone, column("SELECT code FROM staff WHERE NOT active"))
             retired = enumerate(column("SELECT retired FROM importer_uploads ORDER BY id"))
-            yield _compared("counts of retirements", enumerate([0, *[LEAVERS] * (WEEKS - 1)]), retired)
+            yield _compared("counts of retirements", enumerate([0, *[LEAVERS] * (week_count - 1)]), retired)
             yield _compared("endings told", weeks, told)
 
 
 def _told(killer: Killer) -> Iterator[str]:
     ((again,),) = killer.sql("SELECT sum(attempts - 1) FROM importer_chunks WHERE attempts > 0")
-    yield f"{killer.made.total()} kills: {dict(killer.made)}"
+    yield f"{killer.made.total()} kills, by the work that they hit: {dict(killer.made)}"
     yield f"restarts: {dict(killer.restarts)}; {again} chunks were taken up again"
 
 
@@ -192,10 +220,13 @@ def _compared(what: str, wanted: Iterable[object], found: Iterable[object]) -> s
 @click.command(help=__doc__)
 @click.option("--feed", is_flag=True, help="Fetch, sync and deliver, in place of rounds of uploads.")
 @click.option("--database", "databases", multiple=True, type=click.Choice(DATABASES), default=DATABASES)
-@click.option("--rows", default=10_000, help="In each upload; a multiple of 10.")
+@click.option(
+    "--rows", default=25_000, help="In each upload; a multiple of 10. Staging makes a block of 5,000."
+)
+@click.option("--weeks", default=40, help="How many files the feed finds.")
 @click.option("--kills", default=150, help="In all. The databases share them, and run side by side.")
 @click.option("--seed", default=1)
-def main(feed: bool, databases: tuple[str, ...], rows: int, kills: int, seed: int) -> None:
+def main(feed: bool, databases: tuple[str, ...], rows: int, weeks: int, kills: int, seed: int) -> None:
     def soak(kind: str, seed: int) -> bool:
         share = -(-kills // len(databases))
         with Rig() as rig, rig.install(kind, samples=False, IMPORTER_SWEEP_SECONDS="0.5") as install:
@@ -203,7 +234,9 @@ def main(feed: bool, databases: tuple[str, ...], rows: int, kills: int, seed: in
             own = server if getattr(server, "can_restart", True) else None
             try:
                 for line in (
-                    a_feed(install, own, share, seed) if feed else in_rounds(install, own, share, seed, rows)
+                    a_feed(install, own, share, seed, weeks)
+                    if feed
+                    else in_rounds(install, own, share, seed, rows)
                 ):
                     click.echo(f"{kind}: {line}")
             except Wrong as wrong:
