@@ -1,38 +1,38 @@
 """Validate rows that name other rows of the same file, such as a person and their manager.
 
 A row is blocked, and so invalid, if the row that it names will not be imported. That can block the rows that
-name it in turn, so this is worked out for the whole file, in memory.
+name it in turn, so this is worked out for the whole file. `lookups.name_store` holds the names, and
+`lookups.name_graph` follows them.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from functools import lru_cache
+from itertools import islice
 from typing import Any
 
 from sqlalchemy import Connection
 
 from importer.db import problems
 from importer.db import rows as row_store
-from importer.db.rows import Plan, References, RowName, WantedName
+from importer.db.rows import Plan, References, WantedName
 from importer.fields.problems import Problem
 from importer.formats.cells import text_of
 from importer.i18n.messages import Message, joined, lowered
 from importer.lookups.foreign_keys import ForeignKey
+from importer.lookups.name_graph import CIRCLE
+from importer.lookups.name_store import Finding, NameStore, NewParent, Reason
 from importer.lookups.problems import did_you_mean, unresolved_problem
+from importer.lookups.queries import naming_rows
 from importer.lookups.related import Unresolved
 from importer.mapping.field_cells import Lines, cells_for
 from importer.resources.resource import Row
+from importer.services import Transaction
 from importer.uploads.context import UploadContext
 
-
-@dataclass(slots=True)
-class _Candidate:
-    """A row that will be imported, unless it turns out to be blocked."""
-
-    key: str | int  # its number, if it has no key
-    gives: list[RowName]
-    wants: list[WantedName]
+_ROWS_PER_TRANSACTION = 1000  # fewer than a batch, because a problem takes far more memory than a row
+_CHECK_SPELLING = Message("Check the spelling, or mend that row.")
+_CIRCLE = Message("The rows that this one is under name each other in a circle. Mend one of them.")
 
 
 def are_possible(ctx: UploadContext) -> bool:
@@ -104,150 +104,88 @@ def references_of(
     return references
 
 
-def finalise(ctx: UploadContext, connection: Connection) -> None:
+def finalise(ctx: UploadContext, transaction: Transaction) -> None:
     """Work out which rows of the file are blocked, and store that with their problems."""
-    stored = row_store.with_references(connection, ctx.upload.id)
-    candidates, offered = {}, set[RowName]()
-    # In this order, the first row with a key is the one that wins it.
-    for row in reversed(stored) if ctx.upload.choices.last_wins else stored:
-        gives, wants = References.load(row.dependencies) if row.dependencies else ([], [])
-        offered.update(gives)
-        # An invalid row has references if it is in a tree, or if it lost a unique value to another row.
-        if row.dependencies and row.plan != "invalid" and not row.left_out:
-            candidates[row.number] = _Candidate(row.key or row.number, gives, wants)
-    new_parent_problems = _leave_parents_to_lookups(ctx, candidates, offered)
-    unfit = {number: last for number, (*_, last) in new_parent_problems.items() if not last.warning}
-    blocked = _find_blocked(ctx, candidates, unfit)
-    # A row that is left out keeps no verdict that depends on other rows.
-    changes = [
-        (row.number, not row.blocked, None) for row in stored if row.blocked != (row.number in blocked)
-    ]
-    row_store.update(connection, ctx.upload.id, ["blocked", "repeats"], changes)
-    row_store.update_buckets(connection, ctx.upload.id, [number for number, *_ in changes])
-    problems.clear_from(connection, ctx.upload.id, problems.FIRST_CROSS_ROW_POSITION)
-    problems_by_row: dict[int, Sequence[Problem]] = new_parent_problems | {
-        number: [problem] for number, problem in blocked.items()
-    }
-    problems.append(
-        connection,
-        ctx.upload.id,
-        sorted(problems_by_row.items()),
-        first_position=problems.FIRST_CROSS_ROW_POSITION,
-    )
+
+    @lru_cache(ctx.batch_rows)
+    def describe(parent: NewParent) -> Problem:
+        return unresolved_problem(ctx, parent.field, Unresolved(parent.folded, parent.text))
+
+    with closing(NameStore(ctx.binding.tree_lookups)) as store:
+        # In this order, the first row with a key is the one that wins it.
+        for rows in naming_rows(
+            ctx.connection, ctx.upload.id, ctx.batch_rows, reverse=ctx.upload.choices.last_wins
+        ):
+            store.add(rows)
+        _find_faults(ctx, store, describe)
+        # Only so many names get a suggestion. Ask for the misspelt names first, and then for the names of the
+        # rows that they block.
+        for field, text in store.names_not_found():
+            _nearest(ctx, field, text)
+        with transaction() as connection:
+            problems.clear_from(connection, ctx.upload.id, problems.FIRST_CROSS_ROW_POSITION)
+        findings = store.findings()
+        while batch := list(islice(findings, min(ctx.batch_rows, _ROWS_PER_TRANSACTION))):
+            row_problems = [_problems_of(ctx, finding, describe) for finding in batch]
+            with transaction() as connection:
+                _save(connection, ctx.upload.id, batch, row_problems)
 
 
-def _leave_parents_to_lookups(
-    ctx: UploadContext, candidates: dict[int, _Candidate], offered: set[RowName]
-) -> dict[int, Sequence[Problem]]:
-    """Leave the parents that no row of a tree offers to a lookup that may create them.
-
-    Their names are removed from the rows' `wants`. Return each such row's problems: first the warnings that a
-    record will be created, and last any error about a name that cannot be created.
-    """
-    creating = {name for name in ctx.binding.tree_lookups if ctx.related[name].relation.lookup.create}
-    describe = cache(lambda name, text: unresolved_problem(ctx, name[0], Unresolved(name[1], text)))
-
-    def is_new(wanted: WantedName) -> bool:
-        field, _ = wanted.name
-        return field in creating and not wanted.is_stored and wanted.name not in offered
-
-    problems_by_row: dict[int, Sequence[Problem]] = {}
-    for number, row in candidates.items() if creating else ():
-        if new := [wanted for wanted in row.wants if is_new(wanted)]:
-            row.wants = [wanted for wanted in row.wants if wanted not in new]
-            problems_by_row[number] = sorted(
-                (describe(name, text) for name, text, _ in new), key=lambda problem: not problem.warning
-            )
-    return problems_by_row
+def _find_faults(ctx: UploadContext, store: NameStore, describe: Callable[[NewParent], Problem]) -> None:
+    """Add the rows' faults to the store. A parent that a lookup can create is no fault."""
+    for name in ctx.binding.tree_lookups:
+        if ctx.related[name].relation.lookup.create:
+            store.leave_parents_to_lookup(name)
+    graph = store.build_graph()
+    for row, parent in store.new_parents():
+        if not describe(parent).warning:
+            graph.block(row)
+    store.add_faults(graph.faults())
 
 
-def _find_blocked(
-    ctx: UploadContext, candidates: dict[int, _Candidate], to_block: dict[int, Problem]
-) -> dict[int, Problem]:
-    """Return the rows that cannot be imported, each with its problem, and remove them from `candidates`.
-
-    `to_block` holds the rows that are known to be blocked at the start. In `candidates`, the row that wins a
-    key comes before the rows that repeat it.
-    """
-    giver_counts = Counter(name for row in candidates.values() for name in row.gives)
-    wanted_by: defaultdict[RowName, list[tuple[int, str]]] = defaultdict(list)
-    for number, row in candidates.items():
-        for name, text, is_stored in row.wants:
-            if not is_stored:
-                wanted_by[name].append((number, text))
-
-    def rows_wanting(name: RowName) -> dict[int, Problem]:
-        return {
-            number: _problem(ctx, name[0], text, 0)
-            for number, text in wanted_by[name]
-            if number in candidates
-        }
-
-    blocked: dict[int, Problem] = {}
-    for name in [name for name in wanted_by if not giver_counts[name]]:
-        to_block |= rows_wanting(name)
-    while True:
-        while to_block:
-            number, blocked[number] = to_block.popitem()
-            for given_name in candidates.pop(number).gives:
-                giver_counts[given_name] -= 1
-                if not giver_counts[given_name]:
-                    to_block |= {
-                        row: problem
-                        for row, problem in rows_wanting(given_name).items()
-                        if row not in to_block
-                    }
-        # Only now is it known which row wins each key, and a duplicate row gives no name.
-        winners = {row.key: row for row in reversed(candidates.values())}
-        given_by = Counter(name for row in winners.values() for name in row.gives)
-        for number, row in candidates.items():
-            for name, text, is_stored in row.wants:
-                if given_by[name] + is_stored != 1:
-                    to_block[number] = _problem(ctx, name[0], text, given_by[name] + is_stored)
-        if not (to_block := to_block or _find_circles(ctx, candidates)):
-            return blocked
+def _problems_of(
+    ctx: UploadContext, finding: Finding, describe: Callable[[NewParent], Problem]
+) -> list[Problem]:
+    """Return the one error that blocks a row, or else a warning for each parent that will be created."""
+    if finding.reason:
+        return [_problem(ctx, finding.reason)]
+    of_parents = list(map(describe, finding.new_parents))
+    return [problem for problem in of_parents if not problem.warning][-1:] or of_parents
 
 
-def _find_circles(ctx: UploadContext, candidates: dict[int, _Candidate]) -> dict[int, Problem]:
-    """Return the rows of a tree whose parents lead round in a circle, so none could be written first."""
-    lookups = ctx.binding.tree_lookups
-    if not lookups:
-        return {}
-    needs = {
-        number: {name: text for name, text, is_stored in row.wants if name[0] in lookups and not is_stored}
-        for number, row in candidates.items()
-    }
-    children: defaultdict[RowName, list[int]] = defaultdict(list)
-    for number, names in needs.items():
-        for name in names:
-            children[name].append(number)
-    ready = [number for number, names in needs.items() if not names]
-    while ready:
-        for name in candidates[ready.pop()].gives:
-            for child in children.pop(name, ()):
-                del needs[child][name]
-                if not needs[child]:
-                    ready.append(child)
-    circle = Message("The rows that this one is under name each other in a circle. Mend one of them.")
-    return {
-        number: Problem("circular", circle, field, text)
-        for number, names in needs.items()
-        for (field, _), text in names.items()
-    }
+def _save(
+    connection: Connection, upload_id: int, findings: Sequence[Finding], row_problems: Sequence[list[Problem]]
+) -> None:
+    """Store these rows' problems. Block the rows that have an error, and release the others."""
+    changes, problems_by_row = [], []
+    for finding, of_row in zip(findings, row_problems, strict=True):
+        problems_by_row.append((finding.number, of_row))
+        if (is_blocked := any(not problem.warning for problem in of_row)) != finding.was_blocked:
+            changes.append((finding.number, is_blocked, None))
+    row_store.update(connection, upload_id, ["blocked", "repeats"], changes)
+    row_store.update_buckets(connection, upload_id, [number for number, *_ in changes])
+    problems.append(connection, upload_id, problems_by_row, first_position=problems.FIRST_CROSS_ROW_POSITION)
 
 
-def _problem(ctx: UploadContext, field: str, text: str, matches: int) -> Problem:
-    """Return the problem of a name that means several records and rows, or none."""
-    label, shown = lowered(ctx.binding.field(field).label), text[:80]
+def _nearest(ctx: UploadContext, field: str, text: str) -> str:
+    """Return the stored name to suggest for a name that was not found, or a blank."""
+    return ctx.related[field].nearest(text) if field in ctx.related and ctx.resource.show_records else ""
+
+
+def _problem(ctx: UploadContext, reason: Reason) -> Problem:
+    """Return the problem of a name that leads into a circle, or means several records and rows, or none."""
+    field, text, matches = reason
+    if matches == CIRCLE:
+        return Problem("circular", _CIRCLE, field, text)
     if matches:
         message = Message(
             "'{name}' matches {count} records and rows, so it cannot say which {label} is meant.",
-            name=shown,
+            name=text[:80],
             count=matches,
-            label=label,
+            label=lowered(ctx.binding.field(field).label),
         )
         return Problem("ambiguous", message, field, text)
-    nearest = ctx.related[field].nearest(text) if field in ctx.related and ctx.resource.show_records else ""
-    message = Message("No record, and no valid row of this file, is '{name}'.", name=shown)
-    cure = did_you_mean(nearest) or Message("Check the spelling, or mend that row.")
+    nearest = _nearest(ctx, field, text)
+    message = Message("No record, and no valid row of this file, is '{name}'.", name=text[:80])
+    cure = did_you_mean(nearest) or _CHECK_SPELLING
     return Problem("not_found", joined([message, cure]), field, text, nearest)

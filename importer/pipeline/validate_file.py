@@ -96,8 +96,7 @@ def _compare_rows(ctx: UploadContext, transaction: Transaction, keys: Collection
     # Blocking or releasing a row can change who wins any key, so `keys` then no longer limits the work.
     if self_references.are_possible(ctx):
         keys = None
-        with transaction() as connection:
-            self_references.finalise(ctx, connection)
+        self_references.finalise(ctx, transaction)
     if ctx.parent and row_groups.finalise(ctx, transaction, keys):
         keys = None
     if ctx.binding.key and (keys is None or keys):
