@@ -10,6 +10,7 @@ Rows are numbered from 0, and the row that wins a key comes before the rows that
 
 from array import array
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from heapq import merge
 from typing import Final, NamedTuple
 
@@ -24,6 +25,7 @@ CIRCLE: Final = -1  # in place of a fault's `matches`
 _NONE: Final = -1  # in place of a row, a slot or a name
 # A blocked row is queued at first, and is removed when the names that it gives have been taken away.
 _VALID, _QUEUED, _REMOVED = range(3)
+_SEVERAL = 2  # any higher count of a name's givers has the same effect, and this one fits in a byte
 _SORTED_AT_ONCE = 10_000
 
 
@@ -44,7 +46,6 @@ class NameGraph:
         # By row.
         self._state = bytearray(rows)
         self._is_duplicate = bytearray(rows)
-        self._next_with_key = array("i", [_NONE]) * rows
         # By slot. The slots that want one name are a linked list, in ascending order.
         self._given = array("i", [_NONE]) * (rows * width)
         self._wanted = array("i", [_NONE]) * (rows * width)
@@ -57,6 +58,11 @@ class NameGraph:
 
         self._queue = array("i")
         self._recounted = array("i")  # the names whose winning givers changed since they were last checked
+
+    @cached_property
+    def _next_with_key(self) -> "array[int]":
+        """Return, by row, the next row with its key. Most files never need this array."""
+        return array("i", [_NONE]) * len(self._state)
 
     def add_name(self, mentions: Iterable[tuple[int, int, int]]) -> None:
         """Add one name, with the row, the place in that row and the kind of each mention, last row first."""
@@ -90,7 +96,7 @@ class NameGraph:
         yield from self._block_for_names_never_given()
         yield from self._remove_queued()
         # Only now is it known which row wins each key, and a duplicate row gives no name.
-        checked_counts = self._winning_givers[:]
+        checked_counts = bytes(min(count, _SEVERAL) for count in self._winning_givers)
         del self._recounted[:]
         yield from self._block_unless_one_match(range(len(self._wanted)))
         while True:
@@ -163,7 +169,7 @@ class NameGraph:
                 if matches != 1:
                     yield self._block_for(slot, matches)
 
-    def _take_outdated_wants(self, checked_counts: "array[int]") -> Iterator[int]:
+    def _take_outdated_wants(self, checked_counts: bytes) -> Iterator[int]:
         """Return, in order, the slots whose names have gained or lost winning givers since the first check.
 
         Each had exactly one match then, so each has a fault now. A name's slots are therefore taken only
@@ -172,7 +178,7 @@ class NameGraph:
         slots = array("i")
         while self._recounted:
             name = self._recounted.pop()
-            if self._winning_givers[name] != checked_counts[name]:
+            if min(self._winning_givers[name], _SEVERAL) != checked_counts[name]:
                 slots.extend(self._wants_of(name))
                 self._first_want[name] = _NONE
         return _sorted_compactly(slots)
