@@ -1,79 +1,29 @@
-"""Store and query the unique values that staged rows take and free, as digests in each row's `claims`.
+"""Query the unique values that staged rows take and free. `db.claims` has their format.
 
-The text's first character is the plan that the row had before a conflict made it invalid, or a dot. A slot of
-fixed width follows for each unique index, so that SQL can find the digests that occur twice.
+Only loose rows are read. Every row that could conflict has been taken out of its
+block: see `db.repeats.rows_that_share`.
 """
 
-import hashlib
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, false, func, or_, select, text, union_all
 
 from importer.db import problems
 from importer.db import rows as row_store
+from importer.db.claims import DIGEST_WIDTH, HELD, NO_DIGEST, digest_offsets
 from importer.db.tables import UNUSUAL_BUCKET, rows
 from importer.uploads.upload import VALID_BUCKETS
 
 PROBLEM_POSITION = problems.FIRST_CROSS_ROW_POSITION - 1
-_DIGEST_WIDTH = 16
-_SLOT_WIDTH = 1 + 2 * _DIGEST_WIDTH
-_NO_DIGEST = "." * _DIGEST_WIDTH
-_HELD = "h"  # which no digest contains
 _LETTER_OF_PLAN = {"create": "C", "update": "U", "unchanged": "N"}
 _PLAN_OF_LETTER = {letter: plan for plan, letter in _LETTER_OF_PLAN.items()}
 _MOST_LISTED = 300
 
-EMPTY_SLOT = "." * _SLOT_WIDTH
-
-
-class Slot(NamedTuple):
-    """A `table_rules.Claim` as it is stored, with digests in place of values."""
-
-    takes: str | None
-    is_held: bool
-    frees: str | None
-
-
-def slot(index: str, takes: str | None, is_held: bool, frees: str | None) -> str:
-    """Encode one row's claim on one index."""
-
-    def digest(entry: str | None) -> str:
-        if entry is None:
-            return _NO_DIGEST
-        return hashlib.blake2b(f"{index} {entry}".encode(), digest_size=_DIGEST_WIDTH // 2).hexdigest()
-
-    return (_HELD if is_held else ".") + digest(takes) + digest(frees)
-
-
-def dump(slots: Sequence[str]) -> str | None:
-    """Join a row's slots into its `claims` text, or return None if all of them are empty."""
-    return "." + "".join(slots) if slots.count(EMPTY_SLOT) < len(slots) else None
-
-
-def load(claims: str) -> list[Slot]:
-    slots = []
-    for start in range(1, len(claims), _SLOT_WIDTH):
-        takes, frees = (
-            claims[start + 1 : start + 1 + _DIGEST_WIDTH],
-            claims[start + 1 + _DIGEST_WIDTH : start + _SLOT_WIDTH],
-        )
-        slots.append(
-            Slot(
-                None if takes == _NO_DIGEST else takes,
-                claims[start] == _HELD,
-                None if frees == _NO_DIGEST else frees,
-            )
-        )
-    return slots
-
 
 def _digests(slots: int) -> list[ColumnElement[str]]:
     """Return SQL for the two digests in each slot."""
-    starts = (
-        3 + position * _SLOT_WIDTH + half * _DIGEST_WIDTH for position in range(slots) for half in (0, 1)
-    )
-    return [func.substr(rows.c.claims, start, _DIGEST_WIDTH) for start in starts]
+    return [func.substr(rows.c.claims, offset + 1, DIGEST_WIDTH) for offset in digest_offsets(slots)]
 
 
 def _would_be_imported(upload_id: int) -> list[ColumnElement[bool]]:
@@ -86,7 +36,7 @@ def contested(connection: Connection, upload_id: int, slots: int) -> Iterator[st
     conditions = _would_be_imported(upload_id)
     listed = union_all(
         *(
-            select(digest.label("digest")).where(*conditions, digest != _NO_DIGEST)
+            select(digest.label("digest")).where(*conditions, digest != NO_DIGEST)
             for digest in _digests(slots)
         )
     )
@@ -104,7 +54,7 @@ def in_import_order(
     )
     if len(among) * slots <= _MOST_LISTED:
         listed = [digest.in_(list(among)) for digest in _digests(slots)] if among else []
-        query = query.where(or_(rows.c.claims.contains(_HELD), *listed))
+        query = query.where(or_(rows.c.claims.contains(HELD), *listed))
     yield from connection.execute(
         query.order_by(rows.c.group_start, rows.c.number).execution_options(yield_per=10_000)
     )

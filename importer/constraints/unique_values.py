@@ -4,11 +4,11 @@ from array import array
 from collections.abc import Sequence
 from typing import Any
 
-from importer.constraints import queries as claims
+from importer.constraints import queries as claim_queries
 from importer.constraints.validate import WatchedIndex, labels_of, problem_about, watched_indexes
-from importer.db import problems
+from importer.db import claims, problems
 from importer.db import rows as row_store
-from importer.db.rows import current_cells
+from importer.db.row_types import current_cells
 from importer.i18n.messages import Message
 from importer.services import Transaction
 from importer.uploads.context import UploadContext
@@ -44,10 +44,10 @@ class UniqueValues:
         """Clear the conflicts that were found before, and say whether there were any."""
         ctx, last = self._ctx, 0
         while self._watched and (
-            blocked := claims.blocked_after(ctx.connection, ctx.upload.id, last, ctx.batch_rows)
+            blocked := claim_queries.blocked_after(ctx.connection, ctx.upload.id, last, ctx.batch_rows)
         ):
             with self._transaction() as connection:
-                claims.release(connection, ctx.upload.id, blocked)
+                claim_queries.release(connection, ctx.upload.id, blocked)
             last = blocked[-1].number
         return last > 0
 
@@ -63,10 +63,10 @@ class UniqueValues:
     def _conflicts(self) -> "array[int]":
         """Return three numbers for each conflict: the row, the index's slot, and the value's holder."""
         ctx, width = self._ctx, len(self._watched)
-        holders = dict.fromkeys(claims.contested(ctx.connection, ctx.upload.id, width), _AS_STORED)
+        holders = dict.fromkeys(claim_queries.contested(ctx.connection, ctx.upload.id, width), _AS_STORED)
         self._free_deferred(holders)
         self.needs_order, conflicts = False, array("i")
-        for row in claims.in_import_order(ctx.connection, ctx.upload.id, width, holders):
+        for row in claim_queries.in_import_order(ctx.connection, ctx.upload.id, width, holders):
             # Each round tries one more repeat of a key. After two rounds all are tried, to keep time linear.
             if row.repeats and self._rounds <= 2:
                 continue
@@ -110,7 +110,7 @@ class UniqueValues:
         ]
         if not (deferred and holders) or (ctx.upload.last_row or 0) > ctx.chunk_size:
             return
-        for row in claims.in_import_order(ctx.connection, ctx.upload.id, len(self._watched), holders):
+        for row in claim_queries.in_import_order(ctx.connection, ctx.upload.id, len(self._watched), holders):
             for position, slot in enumerate(claims.load(row.claims)):
                 if position in deferred and slot.frees in holders and not row.repeats:
                     holders[slot.frees] = _FREED
@@ -119,14 +119,16 @@ class UniqueValues:
         ctx = self._ctx
         with self._transaction() as connection:
             stored = row_store.rows_by_number(connection, ctx.upload.id, list(conflicts))
-            claims.block(connection, ctx.upload.id, stored)
+            claim_queries.block(connection, ctx.upload.id, stored)
             row_problems = []
             for row in stored:
                 watched, holder = conflicts[row.number]
                 line = current_cells(row.cells, row.edits)
                 problem = problem_about(ctx, NOT_UNIQUE, _message(watched, holder), watched.fields, line)
                 row_problems.append((row.number, [problem]))
-            problems.append(connection, ctx.upload.id, row_problems, first_position=claims.PROBLEM_POSITION)
+            problems.append(
+                connection, ctx.upload.id, row_problems, first_position=claim_queries.PROBLEM_POSITION
+            )
 
 
 def _message(watched: WatchedIndex, holder: int) -> str:

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Column
 
-from importer.constraints import queries as claims
 from importer.constraints.forecast import KEPT, UNKNOWN, Forecast
 from importer.constraints.table_rules import Breach, Unique
+from importer.db import claims
 from importer.db.backends.stored_values import plain
 from importer.fields.problems import Problem
 from importer.formats.cells import text_of

@@ -2,8 +2,9 @@
 
 import codecs
 import json
+from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 import sqlalchemy as sa
@@ -13,8 +14,9 @@ from importer.db.backends.stored_values import Processor
 from importer.i18n.messages import Message, restore_message, wording_of
 
 UNREADABLE = object()  # what a document that is not JSON reads as
+Text = TypeVar("Text", bound=str | None)
 
-
+_compact_json = json.JSONEncoder(separators=(",", ":")).encode
 _encodings: WeakKeyDictionary[sa.Dialect, str] = WeakKeyDictionary()
 
 
@@ -81,8 +83,11 @@ def storable(text: str) -> str:
 
 def dump_message(text: str | None) -> tuple[str | None, str | None]:
     """Split a message into the values for a text column and for the wording column beside it."""
-    wording = wording_of(text)
-    return text and storable(text), json.dumps(wording, separators=(",", ":")) if wording else None
+    return text and storable(text), dump_wording(text)
+
+
+def dump_wording(text: str | None) -> str | None:
+    return _compact_json(wording) if (wording := wording_of(text)) else None
 
 
 def load_message(text: str, wording: str | None) -> str:
@@ -121,3 +126,9 @@ class OwnText(sa.TypeDecorator[str]):
         if encoding := encoding_of(dialect):
             return lambda text: text and text.encode(encoding, "importer.json").decode(encoding)
         return None
+
+
+def as_own_texts(dialect: sa.Dialect, texts: Sequence[Text]) -> Sequence[Text]:
+    """Return texts as an `OwnText` column would give them back, for a copy that is kept in a block."""
+    process = OwnText().bind_processor(dialect)
+    return list(map(process, texts)) if process else texts

@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from importer.db import tagged_json
+from importer.db.compression import compress, decompress, is_compressed
 from importer.errors import Conflict, SetupError
 from importer.formats import Layout
 from importer.formats.layout import is_unicode
@@ -239,10 +240,11 @@ def load_profile(stored: Any, profile_id: int, name: str) -> Profile:
 
 def pack_undo_log(undo_log: Any) -> bytes:
     """Return an undo log as compressed JSON. It is large, so orjson walks its entries and `dump` does not."""
-    return zlib.compress(orjson.dumps({VERSION_KEY: current_version(), **vars(undo_log)}, default=str), 1)
+    return compress(orjson.dumps({VERSION_KEY: current_version(), **vars(undo_log)}, default=str))
 
 
 def unpack_undo_log(content: bytes) -> dict[str, Any]:
-    """Return the upgraded attributes of an undo log."""
-    attributes: dict[str, Any] = load(UNDO_LOG, orjson.loads(zlib.decompress(content)))
+    """Return the upgraded attributes of an undo log. Releases 0.1 and 0.2 compressed it with zlib."""
+    document = decompress(content) if is_compressed(content) else zlib.decompress(content)
+    attributes: dict[str, Any] = load(UNDO_LOG, orjson.loads(document))
     return attributes

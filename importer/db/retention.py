@@ -6,6 +6,7 @@ from datetime import datetime
 from sqlalchemy import Connection, Table, select
 
 from importer.db.tables import (
+    blocks,
     chunks,
     deliveries,
     file_parts,
@@ -20,7 +21,7 @@ from importer.db.tables import (
 from importer.uploads.upload import WORKING
 
 # Each table, the column that orders an upload's part of it, and how many to delete at once.
-STAGED = ((rows, "number", 20_000), (problems, "number", 20_000))
+STAGED = ((blocks, "last_row", 20), (rows, "number", 20_000), (problems, "number", 20_000))
 MISSING = ((missing, "number", 20_000),)
 ALL_PARTS = (
     *STAGED,

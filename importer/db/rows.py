@@ -1,32 +1,43 @@
-"""Store staged rows, read them in batches, find repeated keys, and record outcomes.
+"""Store staged rows, read them in batches, and record their outcomes.
 
-This module holds the types and the queries of `importer_rows`. Review's pages are read by `review.queries`.
+A row is either in a block (`db.blocks`) or loose, as a row of `importer_rows`. The functions here hide which.
+A row is loose if it was edited or left out, depends on or repeats another row, or has an outcome of its own.
+So a query for any of those reads `importer_rows` alone. Review's pages are read by `review.queries`.
 """
 
+import heapq
 from array import array
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import starmap
-from typing import Any, Final, Literal, NamedTuple
+from itertools import chain, compress, count, islice, repeat, starmap
+from operator import attrgetter, itemgetter
+from typing import Any, NamedTuple, TypeVar
 
-import orjson
-from sqlalchemy import ColumnElement, Connection, Select, bindparam, case, false, func, select, text
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, case, func, select, text
 
+from importer.db import blocks, digests, problems
 from importer.db.backends import backend_of
-from importer.db.column_types import dump_message, load_message
-from importer.db.tables import OWN_OUTCOME, UNUSUAL_BUCKET, problems, rows
-from importer.fields.problems import MATCHING_CODES
+from importer.db.blocks import LETTER_OF_PLAN, LOOSE, Block, StoredProblem
+from importer.db.claims import HELD
+from importer.db.column_types import as_own_texts, dump_message, load_message
+from importer.db.row_types import (
+    BUCKET_OF_PLAN,
+    PAST_LAST_ROW,
+    REJECTED,
+    WAITING,
+    Outcome,
+    RowToImport,
+    StagedRow,
+    Validations,
+    current_lines,
+)
+from importer.db.tables import OWN_OUTCOME, UNUSUAL_BUCKET, rows
+from importer.db.tables import problems as problems_table
+from importer.fields.problems import MATCHING_CODES, Problem
 from importer.formats.cells import Cell
 from importer.uploads.upload import VALID_BUCKETS
 
-# What a row would do if it were alone in the file. "exists": its key is taken, and the upload only creates.
-Plan = Literal["create", "update", "unchanged", "exists", "invalid"]
-# Where Review lists a row. It follows from the plan, the file's other rows, and the admin's choices.
-Bucket = Literal["create", "update", "unchanged", "invalid", "duplicate", "left_out"]
-# What the import did with a row. It is stored only if the row did not do as planned on the first pass.
-Outcome = Literal["created", "updated", "unchanged", "skipped", "failed", "waiting", "rejected"]
-
-WAITING: Final = "waiting"  # the row is tried again on the next pass
-REJECTED: Final = "rejected"  # the host's handler refused the row for good; it counts as failed
+RowProblems = Sequence[tuple[int, Sequence[Problem]]]  # the number and the problems of each row that has any
+Numbered = TypeVar("Numbered", bound=Sequence[Any])  # a row of any kind that starts with its number
 
 # The bucket that a row belongs in, as SQL. `update_buckets` stores it in the `bucket` column.
 _COMPUTED_BUCKET = case(
@@ -35,157 +46,137 @@ _COMPUTED_BUCKET = case(
     ((rows.c.plan == "exists") | rows.c.repeats.is_not(None), "duplicate"),
     else_=rows.c.plan,
 )
-_BUCKET_OF_PLAN = {plan: plan for plan in (*VALID_BUCKETS, "invalid")} | {"exists": "duplicate"}
-
-
-class StagedRow(NamedTuple):
-    """One row of a file, as `importer_rows` holds it. `db.tables` explains the columns.
-
-    Rows are named tuples because SQLAlchemy's own rows are several times slower to read by name.
-    """
-
-    number: int
-    cells: str
-    edits: str | None
-    fixes: str | None
-    bucket: Bucket
-    left_out: bool
-    blocked: bool
-    repeats: int | None
-    # The columns of `Validations`.
-    plan: Plan
-    key: str | None
-    matched: bool
-    effects: str | None
-    changes: str | None
-    dependencies: str | None
-    parsed: int | None
-    record: str | None
-    parent: str | None
-    group_start: int | None
-    claims: str | None
-    # What the import and undo did.
-    outcome: Outcome | None
-    attempts: int | None
-    error: str | None
-    error_wording: str | None
-    kept_because: str | None
-    kept_wording: str | None
-
-
-class RowToImport(NamedTuple):
-    """The columns of a `StagedRow` that the import needs."""
-
-    number: int
-    cells: str
-    edits: str | None
-    plan: Plan
-    changes: str | None
-    parsed: int | None
-    attempts: int | None
-    # These two are read only for a resource with a parent.
-    group_start: int = 0
-    dependencies: str | None = None
-
-
 _STAGED_COLUMNS = [rows.c[name] for name in StagedRow._fields]
 _IMPORT_COLUMNS = [rows.c[name] for name in RowToImport._fields if name not in RowToImport._field_defaults]
+# The columns of `Validations` that a block keeps in its `results`. A row with any of the others is loose.
+_BLOCK_RESULTS = [name for name in Validations._fields if name not in ("plan", *StagedRow._field_defaults)]
+_VALID_LETTERS = "".join(LETTER_OF_PLAN[plan] for plan in VALID_BUCKETS)
+_stored_validation = attrgetter(*Validations._fields)
 
 
-class Validations(NamedTuple):
-    """The result of validating each row of a batch alone, as one sequence for each stored column."""
-
-    plan: Sequence[Plan]
-    key: Sequence[str | None]
-    matched: Sequence[bool]
-    effects: Sequence[str | None]
-    changes: Sequence[str | None]
-    dependencies: Sequence[str | None]
-    parsed: Sequence[int | None]
-    record: Sequence[str | None]
-    parent: Sequence[str | None]
-    group_start: Sequence[int | None]
-    claims: Sequence[str | None]
-
-
-# The `dependencies` column says how a row depends on the file's other rows. It holds one of two formats, as
-# JSON: a `ParentPlan` if the resource has a parent, and otherwise `References`, if rows can name each other.
-ParentAction = Literal["create", "update", "keep"]
-
-
-class ParentPlan(NamedTuple):
-    """What one row would do to its parent. The rows of one parent must agree."""
-
-    action: ParentAction
-    filled: dict[str, str]  # for each field of the parent that the row fills: its value, as comparable text
-
-    def dump(self) -> str:
-        return orjson.dumps(tuple(self)).decode()
-
-    @classmethod
-    def load(cls, stored: str) -> "ParentPlan":
-        return cls._make(orjson.loads(stored))
-
-    @staticmethod
-    def prefix(action: ParentAction) -> str:
-        """Return how every stored plan with this action starts, so that it is recognised without parsing."""
-        return f'["{action}"'
-
-
-RowName = tuple[str, str]  # the field of a lookup or foreign key, and a folded name in that field
-
-
-class WantedName(NamedTuple):
-    """A name by which a row refers to a record, or to another row."""
-
-    name: RowName
-    text: str  # as the file spells it
-    is_stored: bool  # a stored record has this name already
-
-
-class References(NamedTuple):
-    """The names by which other rows can refer to a row, and the names that the row itself refers to."""
-
-    gives: list[RowName]
-    wants: list[WantedName]
-
-    def dump(self) -> str:
-        wants = [(*name, text, is_stored) for name, text, is_stored in self.wants]
-        return orjson.dumps((self.gives, wants)).decode()
-
-    @classmethod
-    def load(cls, stored: str) -> "References":
-        gives, wants = orjson.loads(stored)
-        return cls(
-            [(field, name) for field, name in gives],
-            [WantedName((field, name), text, is_stored) for field, name, text, is_stored in wants],
-        )
-
-
-def current_cells(cells: str, edits: str | None) -> list[Cell]:
-    """Return a row's cells with the admin's edits in place."""
-    current: list[Cell] = orjson.loads(cells)
-    if edits:
-        for column, edited in orjson.loads(edits).items():
-            current += [""] * (int(column) + 1 - len(current))
-            current[int(column)] = edited
-    return current
-
-
-# Writing and reading staged rows.
+# Writing.
 
 
 def append(
     connection: Connection,
     upload_id: int,
     numbers: Sequence[int],
-    cells: Sequence[str],
-    validations: Validations,
+    cells: Sequence[bytes],
+    validated: tuple[Validations, RowProblems] | None = None,
 ) -> None:
-    """Insert a batch of newly validated rows. `cells` holds each row's cells as JSON."""
-    columns = {"upload_id": [upload_id] * len(numbers), "number": numbers, "cells": cells}
-    buckets = [_BUCKET_OF_PLAN[plan] for plan in validations.plan]
-    backend_of(connection).append_rows(rows, {**columns, **validations._asdict(), "bucket": buckets})
+    """Store a batch of the file's rows, which may be validated later. `cells` has each row's JSON."""
+    columns = blocks.new(upload_id, numbers, cells)
+    if validated:
+        validations, row_problems = validated
+        stored_problems = problems.as_stored(connection, row_problems)
+        columns |= _place(connection, Block(columns), range(len(numbers)), validations, stored_problems)
+    blocks.insert(connection, columns)
+
+
+def save_validations(
+    connection: Connection,
+    upload_id: int,
+    numbers: Sequence[int],
+    validations: Validations,
+    row_problems: RowProblems,
+) -> None:
+    """Replace the validations and the problems of stored rows. `numbers` are in ascending order."""
+    index_of = dict(zip(numbers, count()))
+    stored_problems = problems.as_stored(connection, row_problems)
+    for block, positions in blocks.holding(connection, upload_id, numbers, *blocks.PARTS, lock=True):
+        indexes = {number: index_of.pop(number) for number in block.numbers_at(positions)}
+        own_problems = [problem for problem in stored_problems if problem.number in indexes]
+        own = validations.at(list(indexes.values()))
+        blocks.update(connection, block, _place(connection, block, positions, own, own_problems))
+    if not index_of:
+        return
+    loose = _loose_by_number(connection, upload_id, list(index_of))
+    results = zip(*validations.at([index_of[row.number] for row in loose]), strict=True)
+    changed: list[tuple[Any, ...]] = [
+        (row.number, None, False, *result)
+        for row, result in zip(loose, results, strict=True)
+        if result != _stored_validation(row)
+    ]
+    update(connection, upload_id, ["repeats", "blocked", *Validations._fields], changed)
+    update_buckets(connection, upload_id, [values[0] for values in changed])
+    problems.clear(connection, upload_id, list(index_of))
+    own_problems = [problem for problem in stored_problems if problem.number in index_of]
+    problems.insert(connection, upload_id, own_problems, {row.number for row in loose if row.left_out})
+
+
+def _place(
+    connection: Connection,
+    block: Block,
+    positions: Sequence[int],
+    validations: Validations,
+    row_problems: Sequence[StoredProblem],
+) -> dict[str, Any]:
+    """Decide where newly validated rows of a block belong.
+
+    Insert those that must be loose, and return the block's changed columns, which hold the others.
+    """
+    numbers = block.numbers_at(positions)
+    validations = validations._replace(key=as_own_texts(connection.dialect, validations.key))
+    leaving, entries = set(compress(numbers, validations.dependencies)), []
+    if len(leaving) < len(numbers):
+        entries = digests.of_rows(numbers, validations.key, validations.claims)
+        leaving |= digests.sharing_rows(entries)
+        leaving |= {
+            number
+            for number, claims in zip(numbers, validations.claims, strict=True)
+            if claims and HELD in claims
+        }
+    letters = list(map(LETTER_OF_PLAN.__getitem__, validations.plan))
+    if leaving:
+        indexes = list(compress(count(), map(leaving.__contains__, numbers)))
+        own_problems = [problem for problem in row_problems if problem.number in leaving]
+        _insert_loose(
+            connection, block, [positions[index] for index in indexes], validations.at(indexes), own_problems
+        )
+        for index in indexes:
+            letters[index] = LOOSE
+        row_problems = [problem for problem in row_problems if problem.number not in leaving]
+        entries = digests.without(entries, leaving)
+    results = {name: getattr(validations, name) for name in _BLOCK_RESULTS}
+    return blocks.with_validations(block, positions, letters, results, row_problems, entries)
+
+
+def loosen(connection: Connection, upload_id: int, numbers: Collection[int]) -> None:
+    """Move these rows, with their problems, out of their blocks, unless they are loose already."""
+    # Looking first spares the locks, and the reading of large parts, where every row is loose already.
+    inside = [
+        number
+        for block, positions in blocks.holding(connection, upload_id, numbers)
+        for number in block.numbers_at(positions)
+    ]
+    for block, positions in blocks.holding(connection, upload_id, inside, *blocks.PARTS, lock=True):
+        own_problems = block.problems_of(set(block.numbers_at(positions)))
+        _insert_loose(connection, block, positions, _validations_in(block, positions), own_problems)
+        blocks.update(connection, block, blocks.without(block, positions))
+
+
+def _insert_loose(
+    connection: Connection,
+    block: Block,
+    positions: Sequence[int],
+    validations: Validations,
+    row_problems: Sequence[StoredProblem],
+) -> None:
+    columns: dict[str, Sequence[Any]] = validations._asdict() | {
+        "upload_id": [block.upload_id] * len(positions),
+        "number": block.numbers_at(positions),
+        "cells": block.cells_at(positions),
+        "bucket": list(map(BUCKET_OF_PLAN.__getitem__, validations.plan)),
+    }
+    backend_of(connection).append_rows(rows, columns)
+    problems.insert(connection, block.upload_id, row_problems)
+
+
+def _validations_in(block: Block, positions: Sequence[int]) -> Validations:
+    results = {name: block.results_at(name, positions) for name in Validations._fields}
+    return Validations(
+        **results | {"plan": block.plans_at(positions), "matched": list(map(bool, results["matched"]))}
+    )
 
 
 def update(
@@ -193,14 +184,15 @@ def update(
 ) -> None:
     """Set the columns in `names` for many rows. Each tuple holds a row's number, then its new values."""
     if tuples:
-        span = _among(upload_id, [values[0] for values in tuples], exactly=False)
+        loosen(connection, upload_id, numbers := [values[0] for values in tuples])
+        span = _among(upload_id, numbers, exactly=False)
         backend_of(connection).update_new_rows(
             rows, [rows.c.number], [rows.c[name] for name in names], tuples, span
         )
 
 
 def update_buckets(connection: Connection, upload_id: int, numbers: Collection[int]) -> None:
-    """Store the bucket that these rows now belong in. Call it after changing a column that decides it."""
+    """Store the bucket that these rows now belong in. Call it after an `update` that may change it."""
     if numbers:
         span = (rows.c.upload_id == upload_id) & backend_of(connection).covering_numbers(
             rows.c.number, list(numbers)
@@ -212,11 +204,12 @@ def update_buckets(connection: Connection, upload_id: int, numbers: Collection[i
 
 def set_left_out(connection: Connection, upload_id: int, numbers: Collection[int], left_out: bool) -> None:
     """Leave rows out of the import, or bring them back, together with their problems."""
+    loosen(connection, upload_id, numbers)
     connection.execute(
         rows.update().where(_among(upload_id, numbers)).values(left_out=left_out, repeats=None)
     )
-    of_rows = (problems.c.upload_id == upload_id, problems.c.number.in_(numbers))
-    connection.execute(problems.update().where(*of_rows).values(left_out=left_out))
+    of_rows = (problems_table.c.upload_id == upload_id, problems_table.c.number.in_(numbers))
+    connection.execute(problems_table.update().where(*of_rows).values(left_out=left_out))
     update_buckets(connection, upload_id, numbers)
 
 
@@ -226,7 +219,9 @@ def bring_all_back(connection: Connection, upload_id: int) -> None:
     connection.execute(rows.update().where(*left_out).values(left_out=False))
     connection.execute(rows.update().where(*left_out).values(bucket=_COMPUTED_BUCKET))
     connection.execute(
-        problems.update().where(problems.c.upload_id == upload_id, problems.c.left_out).values(left_out=False)
+        problems_table.update()
+        .where(problems_table.c.upload_id == upload_id, problems_table.c.left_out)
+        .values(left_out=False)
     )
 
 
@@ -236,19 +231,105 @@ def _among(upload_id: int, numbers: Collection[int], exactly: bool = True) -> Co
     return (rows.c.upload_id == upload_id) & chosen
 
 
+# Reading.
+
+
+class _Span(NamedTuple):
+    """The first `limit` rows among those from `first` to `last`."""
+
+    first: int
+    last: int
+    limit: int
+
+
+def _rows_in(block: Block, positions: Sequence[int]) -> list[StagedRow]:
+    """Return the rows at these positions of a block, which was read with its cells and results."""
+    validations = _validations_in(block, positions)
+    buckets = map(BUCKET_OF_PLAN.__getitem__, validations.plan)
+    return list(map(StagedRow, block.numbers_at(positions), block.cells_at(positions), buckets, *validations))
+
+
+def _merged(in_blocks: list[Numbered], loose: list[Numbered]) -> list[Numbered]:
+    """Merge two lists of rows by number. A row that is in both became loose between the two reads."""
+    if not (in_blocks and loose):
+        return in_blocks or loose
+    loose_numbers = set(map(itemgetter(0), loose))
+    return sorted([*(row for row in in_blocks if row[0] not in loose_numbers), *loose], key=itemgetter(0))
+
+
+def _first_in_blocks(
+    connection: Connection, upload_id: int, span: _Span, *parts: str, due_in_pass: int | None = None
+) -> Iterator[tuple[Block, list[int]]]:
+    """Yield the blocks and positions of the rows that may be among the span's first.
+
+    With `due_in_pass`, only the rows that this pass of the import has to try are counted.
+    """
+    first, last, limit = span
+    if due_in_pass and due_in_pass > 1:  # a row that waits for a later pass is loose
+        return
+    # Where most rows are loose, the blocks would otherwise be read far ahead, again for each batch.
+    conditions = due_conditions(upload_id, due_in_pass) if due_in_pass else [rows.c.upload_id == upload_id]
+    query = select(rows.c.number).where(*conditions).offset(limit - 1)
+    (last,) = next(iter(_first_loose(connection, query, span._replace(limit=1))), (last,))
+    for block in blocks.scan(connection, upload_id, *parts, first=first, last=last):
+        letters = _VALID_LETTERS if due_in_pass else blocks.IN_BLOCK
+        yield block, (positions := block.positions(letters, first, last)[:limit])
+        if not (limit := limit - len(positions)):
+            return
+
+
+def _first_loose(connection: Connection, query: Select[Any], span: _Span) -> Sequence[Any]:
+    """Run a query on the span's first loose rows."""
+    query = query.where(rows.c.number.between(span.first, span.last)).order_by(rows.c.number)
+    with backend_of(connection).in_index_order():
+        return connection.execute(query.limit(span.limit)).all()
+
+
+def _loose_by_number(connection: Connection, upload_id: int, numbers: Collection[int]) -> list[StagedRow]:
+    query = select(*_STAGED_COLUMNS).where(_among(upload_id, numbers)).order_by(rows.c.number)
+    return list(map(StagedRow._make, connection.execute(query).all())) if numbers else []
+
+
 def rows_by_number(connection: Connection, upload_id: int, numbers: Collection[int]) -> list[StagedRow]:
     """Return the rows with these numbers, in order."""
-    query = select(*_STAGED_COLUMNS).where(_among(upload_id, numbers)).order_by(rows.c.number)
-    return list(map(StagedRow._make, connection.execute(query).all()))
+    held = blocks.holding(connection, upload_id, numbers, "cells", "results")
+    in_blocks = list(chain.from_iterable(starmap(_rows_in, held)))
+    others = set(numbers).difference(row.number for row in in_blocks)
+    return _merged(in_blocks, _loose_by_number(connection, upload_id, others))
 
 
 def rows_after(connection: Connection, upload_id: int, number: int, limit: int) -> list[StagedRow]:
     """Return the next `limit` rows after this row number, in order."""
-    query = select(*_STAGED_COLUMNS).where(rows.c.upload_id == upload_id, rows.c.number > number)
-    with backend_of(connection).in_index_order():
-        return list(
-            map(StagedRow._make, connection.execute(query.order_by(rows.c.number).limit(limit)).all())
-        )
+    span = _Span(number + 1, PAST_LAST_ROW, limit)
+    held = _first_in_blocks(connection, upload_id, span, "cells", "results")
+    in_blocks = list(chain.from_iterable(starmap(_rows_in, held)))
+    loose = _first_loose(connection, select(*_STAGED_COLUMNS).filter_by(upload_id=upload_id), span)
+    return _merged(in_blocks, list(map(StagedRow._make, loose)))[:limit]
+
+
+def numbers_after(connection: Connection, upload_id: int, number: int, limit: int) -> list[int]:
+    """Do as `rows_after`, but return only the rows' numbers."""
+    span = _Span(number + 1, PAST_LAST_ROW, limit)
+    numbers = set(
+        chain.from_iterable(starmap(Block.numbers_at, _first_in_blocks(connection, upload_id, span)))
+    )
+    loose = _first_loose(connection, select(rows.c.number).filter_by(upload_id=upload_id), span)
+    return sorted(numbers.union(row.number for row in loose))[:limit]
+
+
+def lines_between(
+    connection: Connection, upload_id: int, first: int, last: int, limit: int
+) -> tuple[Sequence[int], list[list[Cell]]]:
+    """Return the numbers of the first `limit` rows from `first` to `last`, and their cells as edited."""
+    span = _Span(first, last, limit)
+    in_blocks: list[Sequence[Any]] = []
+    for block, positions in _first_in_blocks(connection, upload_id, span, "cells"):
+        in_blocks += zip(block.numbers_at(positions), block.cells_at(positions), repeat(None))
+    query = select(rows.c.number, rows.c.cells, rows.c.edits).filter_by(upload_id=upload_id)
+    if not (stored := _merged(in_blocks, list(_first_loose(connection, query, span)))[:limit]):
+        return [], []
+    numbers, cells, edits = zip(*stored, strict=True)
+    return numbers, current_lines(cells, edits)
 
 
 def next_with_fix(
@@ -271,6 +352,8 @@ def with_references(connection: Connection, upload_id: int) -> Sequence[Any]:
 
 def keys_in_batches(connection: Connection, upload_id: int, size: int = 20_000) -> Iterator[list[str]]:
     """Yield the key of every row that has one, whatever its verdict."""
+    for block in blocks.scan(connection, upload_id, "results"):
+        yield [key for key in block.results_at("key", block.positions()) if key is not None]
     query = select(rows.c.number, rows.c.key).where(
         rows.c.upload_id == upload_id, rows.c.number > bindparam("last"), rows.c.key.is_not(None)
     )
@@ -290,74 +373,37 @@ def count_without_key(
 
     Such a row has no key, a problem in one of the `key` fields, or a problem with one of these `codes`.
     """
-    doubtful = select(problems.c.number).where(
-        problems.c.upload_id == upload_id,
-        ~problems.c.warning,
-        (problems.c.field.in_(key) & problems.c.code.not_in(MATCHING_CODES)) | problems.c.code.in_(codes),
+    doubtful = select(problems_table.c.number).where(
+        problems_table.c.upload_id == upload_id,
+        ~problems_table.c.warning,
+        (problems_table.c.field.in_(key) & problems_table.c.code.not_in(MATCHING_CODES))
+        | problems_table.c.code.in_(codes),
     )
     query = select(func.count(), func.min(rows.c.number)).where(
         *(rows.c.upload_id == upload_id, text(UNUSUAL_BUCKET), rows.c.bucket == "invalid"),
         rows.c.key.is_(None) | rows.c.number.in_(doubtful),
     )
-    count, first = connection.execute(query).one()
-    return count, first
-
-
-# Rows that repeat a key.
-
-
-def find_outdated_repeats(
-    connection: Connection, upload_id: int, last_wins: bool, keys: Collection[str] | None = None
-) -> tuple[Sequence[int], Sequence[int]]:
-    """Return the numbers of the rows whose `repeats` is wrong, in order, and the row that wins each key.
-
-    One sort finds the repeated keys. An index on the key would be written at random all through staging, and
-    would make each row of a large file slower. Give `keys` to look at only those keys.
-    """
-    backend = backend_of(connection)
-    winner = (func.max if last_wins else func.min)(rows.c.number).over(
-        partition_by=backend.sortable(rows.c.key)
-    )
-    candidates = select(rows.c.number, rows.c.repeats, winner.label("winner")).where(
-        rows.c.upload_id == upload_id,
-        rows.c.key.is_not(None) if keys is None else rows.c.key.in_(keys),
-        rows.c.plan.in_(VALID_BUCKETS),
-        rows.c.left_out == false(),
-        rows.c.blocked == false(),
-    )
-    if keys is None:
-        shared = backend.perhaps_repeated(rows.c.key, rows.c.upload_id == upload_id)
-        candidates = candidates.where(rows.c.repeats.is_not(None) | shared)
-    ranked = candidates.subquery().c
-    query = select(ranked.number, ranked.winner).where(
-        func.coalesce(ranked.repeats, ranked.number) != ranked.winner
-    )
-    numbers, winners = array("i"), array("i")
-    for number, winning_number in connection.execute(
-        query.order_by(ranked.number).execution_options(yield_per=10_000)
-    ):
-        numbers.append(number)
-        winners.append(winning_number)
-    return numbers, winners
-
-
-def set_repeats(
-    connection: Connection, upload_id: int, numbers: Sequence[int], winners: Sequence[int]
-) -> None:
-    """Point each row at the row that wins its key. A row that is its own winner repeats nothing."""
-    repeats = [
-        (number, None if winner == number else winner)
-        for number, winner in zip(numbers, winners, strict=True)
-    ]
-    update(connection, upload_id, ["repeats"], repeats)
-    update_buckets(connection, upload_id, numbers)
+    total, first = connection.execute(query).one()
+    invalid = LETTER_OF_PLAN["invalid"]
+    for block in blocks.scan(connection, upload_id, "results", "problems", letters=invalid):
+        columns = map(block.problem_column, ("number", "field", "code", "warning"))
+        in_doubt = {
+            number
+            for number, field, code, warning in zip(*columns, strict=True)
+            if not warning and ((field in key and code not in MATCHING_CODES) or code in codes)
+        }
+        positions = block.positions(invalid)
+        keys = zip(block.numbers_at(positions), block.results_at("key", positions), strict=True)
+        if numbers := [number for number, row_key in keys if row_key is None or number in in_doubt]:
+            total, first = total + len(numbers), min(first or PAST_LAST_ROW, numbers[0])
+    return total, first
 
 
 # The import and undo.
 
 
 def due_conditions(upload_id: int, pass_number: int) -> list[Any]:
-    """Return the conditions for the rows that this pass of the import has to try."""
+    """Return the conditions for the loose rows that this pass of the import has to try."""
     if pass_number > 1:
         return [rows.c.upload_id == upload_id, text(OWN_OUTCOME), rows.c.outcome == WAITING]
     # Written so that no index on the bucket can tempt a planner away from the range of numbers.
@@ -365,37 +411,41 @@ def due_conditions(upload_id: int, pass_number: int) -> list[Any]:
 
 
 def to_import(
-    connection: Connection, upload_id: int, pass_number: int, first: int, last: int, limit: int | None = None
+    connection: Connection, upload_id: int, pass_number: int, first: int, last: int, limit: int
 ) -> list[RowToImport]:
-    """Return the rows from `first` to `last` that this pass has to try, in order."""
+    """Return the first `limit` rows from `first` to `last` that this pass has to try, in order."""
+    in_blocks: list[RowToImport] = []
+    span = _Span(first, last, limit)
+    for block, positions in _first_in_blocks(
+        connection, upload_id, span, "cells", "results", due_in_pass=pass_number
+    ):
+        results = (block.results_at(name, positions) for name in ("changes", "parsed", "record", "checksum"))
+        columns: tuple[Iterable[Any], ...] = (
+            block.numbers_at(positions),
+            block.cells_at(positions),
+            block.plans_at(positions),
+            *results,
+        )
+        in_blocks += map(RowToImport, *columns, repeat(None), repeat(None))
     query = select(*_IMPORT_COLUMNS).where(
         *due_conditions(upload_id, pass_number), rows.c.number.between(first, last)
     )
     with (backend := backend_of(connection)).in_index_order():
-        return list(starmap(RowToImport, backend.read_in_order(query.order_by(rows.c.number).limit(limit))))
+        loose = list(starmap(RowToImport, backend.read_in_order(query.order_by(rows.c.number).limit(limit))))
+    return _merged(in_blocks, loose)[:limit]
 
 
 def spans_to_import(
     connection: Connection, upload_id: int, pass_number: int, size: int
 ) -> list[tuple[int, int]]:
     """Divide the rows that this pass has to try into spans of `size`. Return their first and last rows."""
-    query = select(rows.c.number).where(
-        *due_conditions(upload_id, pass_number), rows.c.number > bindparam("last")
-    )
-    return split_into_spans(connection, query, size)
-
-
-def split_into_spans(connection: Connection, query: Select[Any], size: int) -> list[tuple[int, int]]:
-    """Return the first and last of each `size` numbers that the query selects, in ascending order.
-
-    The query has one column, and selects only the numbers above the bound parameter `last`.
-    """
-    (number,) = query.order_by(*query.selected_columns).limit(size).subquery().c
-    ends = select(func.min(number), func.max(number))
-    spans: list[tuple[int, int]] = []
-    with backend_of(connection).in_index_order():
-        while (span := connection.execute(ends, {"last": spans[-1][1] if spans else 0}).one())[0] is not None:
-            spans.append((span[0], span[1]))
+    query = select(rows.c.number).where(*due_conditions(upload_id, pass_number)).order_by(rows.c.number)
+    loose = array("i", connection.scalars(query.execution_options(yield_per=10_000)))
+    held = blocks.scan(connection, upload_id) if pass_number == 1 else ()
+    in_blocks = chain.from_iterable(block.numbers_at(block.positions(_VALID_LETTERS)) for block in held)
+    numbers, spans = heapq.merge(in_blocks, loose), []
+    while batch := list(islice(numbers, size)):
+        spans.append((batch[0], batch[-1]))
     return spans
 
 

@@ -1,7 +1,7 @@
 """Define the importer_* tables. They have their own MetaData, so a host's migrations never see them.
 
-Rows, problems and chunks have no foreign key to their upload, because checking it would lock the upload's row
-in every chunk, and slow staging. `db.retention` deletes them.
+Blocks, rows, problems and chunks have no foreign key to their upload, because checking it would lock the
+upload's row in every chunk, and slow staging. `db.retention` deletes them.
 """
 
 from typing import Any
@@ -144,6 +144,20 @@ file_parts = Table(
     Column("upload_id", Integer, primary_key=True),
     Column("position", Integer, primary_key=True),
     Column("content", LargeBinary, nullable=False),
+    _flag("is_compressed"),
+)
+
+# The staged rows of each file, a batch to a block. `db.blocks` explains the columns.
+blocks = Table(
+    "importer_blocks",
+    metadata,
+    Column("upload_id", Integer, primary_key=True),
+    Column("last_row", Integer, primary_key=True),
+    Column("first_row", Integer, nullable=False),
+    *(Column(name, OwnText, nullable=False) for name in ("runs", "summary", "plans")),
+    # The smallest come first, because SQLite reads through a row's earlier columns to reach a later one.
+    *(Column(name, LargeBinary) for name in ("problems", "digests", "messages", "results")),
+    Column("cells", LargeBinary, nullable=False),
 )
 
 # The conditions of the partial indexes. A query must repeat one exactly, or SQLite will not use that index.
@@ -152,7 +166,7 @@ UNUSUAL_BUCKET = "bucket <> 'create'"
 OWN_OUTCOME = "outcome IS NOT NULL"
 IN_ROW_GROUP = "group_start IS NOT NULL"
 
-# The staged rows of each file. `db.rows` has their types and queries.
+# The loose rows: staged rows that have been taken out of their block. `db.rows` has their types and queries.
 rows = Table(
     "importer_rows",
     metadata,
@@ -185,6 +199,7 @@ rows = Table(
     Column("parent", String(64)),
     Column("group_start", Integer),
     Column("claims", OwnText),  # digests of the unique values that the row takes and frees
+    Column("checksum", BigInteger),  # of its record's values in Review, if the row changes nothing
     Index("importer_rows_leader", *("upload_id", "group_start", "number"), sqlite_where=text(IN_ROW_GROUP)),
     Index(
         "importer_rows_bucket",
@@ -199,7 +214,7 @@ rows = Table(
     sqlite_with_rowid=False,
 )
 
-# The errors and warnings of staged rows. `position` orders the problems of one row.
+# The errors and warnings of loose rows. `position` orders the problems of one row.
 problems = Table(
     "importer_problems",
     metadata,

@@ -1,10 +1,13 @@
 """Count an upload's rows for Review."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from sqlalchemy import Connection, false, func, literal, null, select, text
 
-from importer.db import problems
+from importer.db import blocks, problems
+from importer.db.row_types import BUCKET_OF_PLAN
 from importer.db.tables import UNUSUAL_BUCKET, rows
 from importer.uploads.upload import VALID_BUCKETS, Tally
 
@@ -25,10 +28,11 @@ def count(connection: Connection, upload_id: int) -> Tally:
     grouping = (rows.c.bucket, rows.c.plan, rows.c.blocked, rows.c.effects)
     counts = (func.count(), func.min(rows.c.number), func.max(rows.c.number), func.count(rows.c.edits))
     of_upload = rows.c.upload_id == upload_id
-    # Rows to create are all alike and usually most of the file, so they are counted without a sort.
+    # Loose rows to create are all alike, and may be most of the file, so they are counted without a sort.
     creating = select(literal("create"), literal("create"), false(), null(), *counts)
     others = select(*grouping, *counts).where(of_upload, text(UNUSUAL_BUCKET)).group_by(*grouping)
-    totals = [
+    totals: list[Sequence[Any]] = [
+        *_totals_in_blocks(connection, upload_id),
         *connection.execute(creating.where(of_upload, rows.c.bucket == "create")),
         *connection.execute(others),
     ]
@@ -53,7 +57,22 @@ def count(connection: Connection, upload_id: int) -> Tally:
     return Tally(dict(verdicts), buckets, dict(changed), dict(cleared), groups, edited=edited)
 
 
+def _totals_in_blocks(connection: Connection, upload_id: int) -> Iterator[tuple[Any, ...]]:
+    """Yield the totals of the rows that are in blocks, in the form that `count` selects for loose rows."""
+    for block in blocks.scan(connection, upload_id):
+        for plan, bucket in BUCKET_OF_PLAN.items():
+            if (letter := blocks.LETTER_OF_PLAN[plan]) in block.plans:
+                span = block.numbers_at([block.plans.index(letter), block.plans.rindex(letter)])
+                by_effects = (
+                    block.summary["effects"] if plan == "update" else {None: block.plans.count(letter)}
+                )
+                yield from (
+                    (bucket, plan, False, effects, count, *span, 0) for effects, count in by_effects.items()
+                )
+
+
 def matched_records(connection: Connection, upload_id: int) -> int:
-    """Count the stored records that some row of the file matches."""
+    """Count the stored records that some row of the file matches. Only loose rows can share a key."""
+    in_blocks: int = sum(block.summary["matched"] for block in blocks.scan(connection, upload_id))
     query = select(func.count(rows.c.key.distinct())).where(rows.c.upload_id == upload_id, rows.c.matched)
-    return connection.execute(query).scalar_one()
+    return in_blocks + connection.execute(query).scalar_one()

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from sqlalchemy import Connection, func, select, text
 
 from importer.db import problems
-from importer.db.rows import WAITING
+from importer.db.row_types import WAITING
 from importer.db.tables import OWN_OUTCOME, rows
 from importer.i18n.messages import Message
 from importer.lookups.related import Unresolved

@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 from importer.db.backends.stored_values import plain
-from importer.db.rows import ParentPlan, RowToImport
+from importer.db.row_types import ParentPlan, RowToImport
 from importer.i18n.messages import Message
 from importer.lookups.related import Unresolved
 from importer.parents import queries as parent_queries

@@ -2,7 +2,7 @@
 
 The rows of one parent are a row group, which is identified by `group_start`, the number of its first row. A
 chunk's span is then a range of `group_start`, so that a row group is imported whole, wherever its rows are in
-the file.
+the file. Such rows are all loose, so these queries read no blocks.
 """
 
 import hashlib
@@ -15,7 +15,7 @@ from sqlalchemy import ColumnElement, Connection, Select, bindparam, case, func,
 
 from importer.db import rows as row_store
 from importer.db.backends import backend_of
-from importer.db.rows import ParentAction, ParentPlan, Plan, RowToImport, split_into_spans
+from importer.db.row_types import REJECTED, WAITING, ParentAction, ParentPlan, Plan, RowToImport
 from importer.db.tables import IN_ROW_GROUP, OWN_OUTCOME, UNUSUAL_BUCKET, problems, rows
 from importer.db.tallies import EFFECT_SEPARATOR
 from importer.fields.problems import DOUBTS, PARENT_INVALID
@@ -24,7 +24,7 @@ from importer.uploads.upload import VALID_BUCKETS
 _IMPORT_COLUMNS = [rows.c[name] for name in RowToImport._fields]
 _BATCH_ROWS = 5000
 _LONGEST_UNHASHED = 40
-_NOT_IMPORTED = ("failed", row_store.REJECTED, row_store.WAITING)
+_NOT_IMPORTED = ("failed", REJECTED, WAITING)
 
 
 class Member(NamedTuple):
@@ -184,7 +184,13 @@ def spans_to_import(
         text(IN_ROW_GROUP),
         rows.c.group_start > bindparam("last"),
     )
-    return split_into_spans(connection, query, size)
+    (start,) = query.order_by(rows.c.group_start).limit(size).subquery().c
+    ends = select(func.min(start), func.max(start))
+    spans: list[tuple[int, int]] = []
+    with backend_of(connection).in_index_order():
+        while (span := connection.execute(ends, {"last": spans[-1][1] if spans else 0}).one())[0] is not None:
+            spans.append((span[0], span[1]))
+    return spans
 
 
 def to_import(

@@ -18,7 +18,7 @@ from sqlalchemy import Connection
 
 from importer.db import problems
 from importer.db import rows as row_store
-from importer.db.rows import ParentPlan, current_cells
+from importer.db.row_types import ParentPlan, current_cells
 from importer.errors import Refused
 from importer.fields.problems import PARENT_DISAGREES, PARENT_INVALID, Problem
 from importer.formats.cells import Cell, text_of
@@ -376,7 +376,7 @@ def _named_further_right(ctx: UploadContext, pairs: Sequence[_Pair]) -> Iterator
     columns = [column for name in _naming_fields(ctx) for column in sources.get(name, ())]
     numbers = {row.number for pair in pairs for row in pair}
     texts = {
-        row.number: [text_of(cell).strip().lower() for cell in row_store.current_cells(row.cells, row.edits)]
+        row.number: [text_of(cell).strip().lower() for cell in current_cells(row.cells, row.edits)]
         for row in row_store.rows_by_number(ctx.connection, ctx.upload.id, numbers)
     }
     for nameless, neighbour in pairs:

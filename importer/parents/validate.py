@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from importer.db import rows as row_store
-from importer.db.rows import ParentAction, ParentPlan
+from importer.db.row_types import ParentAction, ParentPlan, current_cells
 from importer.fields.problems import DOUBTS, Problem
 from importer.formats.cells import Cell, text_of
 from importer.i18n.messages import Message, joined, lowered
@@ -111,7 +111,7 @@ class ParentChecks:
         lines = {row.number: line for row, line in zip(self._rows, self._lines, strict=True)}
         lacking = [number - 1 for number in lines if number - 1 not in lines]
         for stored in row_store.rows_by_number(ctx.connection, ctx.upload.id, lacking):
-            lines[stored.number] = row_store.current_cells(stored.cells, stored.edits)
+            lines[stored.number] = current_cells(stored.cells, stored.edits)
         earlier = [None, *self._lines]
         return [lines.get(row.number - 1, line) for row, line in zip(self._rows, earlier, strict=False)]
 

@@ -9,7 +9,7 @@ from typing import Any, TypedDict, cast
 
 from importer.db import rows as row_store
 from importer.db.backends.stored_values import Stored
-from importer.db.rows import current_cells
+from importer.db.row_types import current_cells
 from importer.parents import queries as parent_queries
 from importer.pipeline.convert import convert_rows
 from importer.pipeline.transform import rows_to_write

@@ -12,7 +12,7 @@ from sqlalchemy.exc import DBAPIError
 
 from importer.db.backends import error_kind_of, is_transient
 from importer.db.backends.facts import ErrorKind
-from importer.db.rows import REJECTED, WAITING, RowToImport
+from importer.db.row_types import REJECTED, WAITING, RowToImport
 from importer.errors import Rejected
 from importer.lookups.resolve import Resolved, resolve
 from importer.lookups.trees import parents_first

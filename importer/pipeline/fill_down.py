@@ -10,7 +10,7 @@ import orjson
 from sqlalchemy import Connection, select
 
 from importer.db import rows as row_store
-from importer.db.rows import StagedRow
+from importer.db.row_types import StagedRow
 from importer.db.tables import rows as rows_table
 from importer.formats import Layout
 from importer.formats.cells import ABOVE, Cell, text_of, trim_trailing_blanks

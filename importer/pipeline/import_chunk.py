@@ -8,7 +8,7 @@ from typing import TypedDict, cast
 from sqlalchemy import Connection
 
 from importer.db import rows as row_store
-from importer.db.rows import REJECTED, WAITING, RowToImport
+from importer.db.row_types import REJECTED, WAITING, RowToImport
 from importer.i18n.messages import Message
 from importer.lookups import link
 from importer.parents import queries as parent_queries

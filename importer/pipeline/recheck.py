@@ -6,14 +6,14 @@ written: it gets an `OutcomeOverride` in place of a `Write`.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import compress
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import orjson
 
 from importer.db import problems
 from importer.db.backends.stored_values import same_stored_value
-from importer.db.rows import Outcome, RowToImport, current_cells
+from importer.db.row_types import Outcome, RowToImport, current_lines
 from importer.i18n.messages import Message, lowered
 from importer.lookups.problems import lookup_problems
 from importer.pipeline import match
@@ -216,11 +216,8 @@ def convert_staged_rows(ctx: UploadContext, staged: Sequence[RowToImport]) -> li
     """Convert the rows' cells to values, with the admin's edits in place."""
     if not staged:
         return []
-    numbers, cells, edits, *_ = zip(*staged, strict=True)
-    lines = orjson.loads(f"[{','.join(cells)}]")  # one call parses the whole batch
-    for index in compress(range(len(edits)), edits):
-        lines[index] = current_cells(cells[index], edits[index])
-    return rows_to_write(ctx, numbers, lines)
+    numbers, cells, edits = (list(map(attrgetter(name), staged)) for name in ("number", "cells", "edits"))
+    return rows_to_write(ctx, numbers, current_lines(cells, edits))
 
 
 def reviewed_changes(ctx: UploadContext, row: RowToImport) -> Changes:

@@ -1,34 +1,36 @@
 """Stage an upload: read its file into stored, validated rows that Review can show.
 
-Staging is one chunk, which saves a checkpoint after every batch. `pipeline.checkpoint` describes the
-checkpoint and the phases. `_Staging.run_phases` is the outline.
+One `stage` chunk leads the work, and saves a checkpoint after every batch. `pipeline.checkpoint` describes
+the checkpoint and the phases. `_Staging.run_phases` is the outline.
+
+The chunk keeps a few batches waiting as `validate` chunks, for any other workers, and validates the rest
+itself. So the work divides itself among the workers that there are, and a small file needs no second chunk.
 """
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from copy import deepcopy
 from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
 import orjson
 from sqlalchemy import Connection
 
-from importer.db import problems, retention
+from importer.db import retention
 from importer.db import rows as row_store
-from importer.db.rows import StagedRow
+from importer.db.row_types import StagedRow, current_lines
 from importer.formats import Layout, Unreadable
 from importer.formats.cells import Cell, Row
 from importer.mapping.mapper import Mapper
 from importer.mapping.opening import NO_ROWS, TableOpener, effective_mode, stored_file
 from importer.mapping.options import Question
 from importer.parents.row_groups import TooManyLines
-from importer.pipeline.background_writer import background_writer
 from importer.pipeline.checkpoint import Checkpoint
 from importer.pipeline.column_evidence import ColumnEvidence
 from importer.pipeline.fill_down import EditsDown, FillDown, has_edits
 from importer.pipeline.stray_lines import CLOSING_ROWS
 from importer.pipeline.validate import validate_rows
+from importer.pipeline.validate_chunk import ValidateTask, save_progress
 from importer.pipeline.validate_file import finalise_verdicts, revalidate
 from importer.profiles import saving
 from importer.profiles.matching import ProfileMatch
@@ -39,11 +41,14 @@ from importer.uploads.acceptance import accept_automatically
 from importer.uploads.context import BATCH_ROWS
 from importer.uploads.corrections import find_corrected_upload
 from importer.worker import chunks
-from importer.worker.chunks import Claim
-from importer.worker.leases import ClaimLost
+from importer.worker.planning import OPEN, concurrency_limit
 from importer.worker.session import WorkerSession, Yielded
 
 BATCH_BYTES = 1_500_000  # a batch ends early once its cells take this much, as JSON
+# With two, a helper that finishes a batch finds another while the `stage` chunk is busy with its own.
+_WAITING_PER_HELPER = 2
+
+Conventions = dict[str, str | None]  # by field
 
 
 class _FileBatch(NamedTuple):
@@ -51,7 +56,7 @@ class _FileBatch(NamedTuple):
 
     numbers: list[int]
     lines: list[list[Cell]]
-    dumped: list[str]  # each line as JSON
+    dumped: list[bytes]  # each line as JSON
     was_cut_short: bool  # by BATCH_BYTES
 
 
@@ -89,27 +94,12 @@ class _Staging:
         self.upload_id = worker.ctx.upload.id
 
     @contextmanager
-    def transaction(self, **values: Any) -> Iterator[Connection]:
-        """Open a transaction that also saves the checkpoint, and sets these columns of the upload."""
-        with self._checkpointed(self.worker.claim, **values) as connection:
-            yield connection
-        self.worker.end_batch()
-
-    @contextmanager
-    def _checkpointed(self, claim: Claim, **values: Any) -> Iterator[Connection]:
-        """Open a transaction that saves this claim's task.
-
-        Raise `ClaimLost`, and so roll back, if the upload has moved to another status or revision.
-        """
+    def transaction(self, validated: int = 0, **values: Any) -> Iterator[Connection]:
+        """Open a transaction that also saves the checkpoint. Its arguments are those of `save_progress`."""
         with self.worker.transaction() as connection:
             yield connection
-            chunks.checkpoint(connection, claim, self.services.settings.lease_seconds)
-            is_current = (
-                upload_queries.in_status("staging"),
-                upload_queries.at_revision(self.checkpoint["revision"]),
-            )
-            if not upload_queries.change(connection, self.upload_id, *is_current, **values):
-                raise ClaimLost
+            chunks.checkpoint(connection, self.worker.claim, self.services.settings.lease_seconds)
+            save_progress(connection, self.upload_id, self.checkpoint["revision"], validated, **values)
 
     def _update_upload(self, **values: Any) -> None:
         """Set these columns of the upload, save the checkpoint, and reload the upload."""
@@ -123,7 +113,8 @@ class _Staging:
         self.checkpoint["rows_done"] = self.checkpoint.get("rows_done", 0) + count
 
     def _end_batch(self) -> None:
-        """Report progress, and raise `Yielded` if the worker's time slice is over."""
+        """Free the batch, report progress, and raise `Yielded` if the worker's time slice is over."""
+        self.worker.end_batch()
         self.services.report_progress(self.upload_id)
         if self.worker.should_yield():
             raise Yielded
@@ -132,10 +123,19 @@ class _Staging:
         """Run the checkpoint's phase and those that follow it, and send the upload to Review."""
         if self.checkpoint["phase"] == "read":
             self._read()
+        if self.checkpoint["phase"] == "closing_rows":
+            self._wait_for_helpers()
+            self._validate_closing_rows()
         if self.checkpoint["phase"] == "validate":
+            if not self.checkpoint.get(
+                "cursor"
+            ):  # or a helper's outdated verdicts could be the last to be saved
+                self._wait_for_helpers()
+                self._update_upload(done=0)
             self._validate_stored(None)
         if self.checkpoint["phase"] == "fix":
             self._fix()
+        self._wait_for_helpers()
         self._hand_edits_down()
         tally = finalise_verdicts(self.ctx, self.transaction)
         total = sum(tally.verdicts.values())
@@ -148,6 +148,32 @@ class _Staging:
             revision=self.checkpoint["revision"] + 1,
         )
 
+    def _wait_for_helpers(self) -> None:
+        """Give up the chunk if any `validate` chunk is unfinished. It is claimed again once none is."""
+        if chunks.exist(self.ctx.connection, self.upload_id, OPEN, ["validate"]):
+            raise Yielded
+
+    def _should_hand_over(self) -> bool:
+        """Say whether to leave the next batch to a helper, because too few batches are waiting for one."""
+        wanted = _WAITING_PER_HELPER * (concurrency_limit(self.services, self.ctx.upload) - 1)
+        return wanted > 0 and chunks.count_waiting(self.ctx.connection, self.upload_id, "validate") < wanted
+
+    @contextmanager
+    def _handing_over(
+        self, numbers: Sequence[int], conventions: Conventions | None, **values: Any
+    ) -> Iterator[Connection]:
+        """Open a `transaction` that also adds a `validate` chunk for these rows."""
+        task = ValidateTask(revision=self.checkpoint["revision"])
+        if conventions is not None:
+            task.update({"conventions": conventions, "findings": self.ctx.upload.mapping.findings})
+        with self.transaction(**values) as connection:
+            yield connection
+            chunks.add(connection, self.upload_id, "validate", [(numbers[0], numbers[-1], dict(task))])
+            # A job ends when it finds no chunk. So if this is the only one, there may be no helper.
+            needs_waking = chunks.count_waiting(connection, self.upload_id, "validate") == 1
+        if needs_waking:
+            self.services.listener.wake(self.upload_id, concurrency_limit(self.services, self.ctx.upload) - 1)
+
     def ask(self, questions: Sequence[Question]) -> None:
         self.end("ask", questions=list(questions))
 
@@ -157,6 +183,7 @@ class _Staging:
             chunks.close(connection, self.worker.claim)
             upload = upload_queries.find(connection, self.upload_id, lock=True)
             if upload and upload.status == "staging" and upload.revision == self.checkpoint["revision"]:
+                chunks.change_state(connection, self.upload_id, ["validate"], "waiting", "dropped")
                 lifecycle.transition(connection, self.upload_id, move, **values)
                 if move == "finish_staging":
                     saving.save_by_name(connection, self.services.load_upload(self.upload_id))
@@ -177,7 +204,7 @@ class _Staging:
             self._validate_stored(evidence := ColumnEvidence(ctx, self.checkpoint))
         if evidence.questions:
             raise _InDoubt(evidence.questions)
-        self.checkpoint["phase"] = "validate" if evidence.is_overturned else "finalise"
+        self.checkpoint["phase"] = "validate" if evidence.is_overturned else "closing_rows"
         self.checkpoint.update({"cursor": 0, "rows_done": 0})
         mapping = replace(
             ctx.upload.mapping,
@@ -234,61 +261,66 @@ class _Staging:
                 # grows with the cost, which keeps the total time linear.
                 next((number for number, _ in table.rows if number >= cursor), None)
                 self.worker.extend_time_slice(3 * (time.monotonic() - began))
-            with background_writer(self.worker) as write:
-                for batch in _batches(table.rows, ctx.batch_rows):
-                    write(self._validate_new(batch, evidence, table.fraction(), table.take_skipped()))
-                    batch.lines.clear()  # or the garbage collector would walk its cells
-                    self.worker.end_batch()
-                    self._end_batch()
+            for batch in _batches(table.rows, ctx.batch_rows):
+                self._store_new(batch, evidence, table.fraction(), table.take_skipped())
+                batch.lines.clear()  # or the garbage collector would walk its cells
+                self._end_batch()
             assert ctx.upload.layout is not None
             layout = replace(ctx.upload.layout, **table.final_layout_facts())
         if not self.checkpoint["rows_done"]:
             raise Unreadable(NO_ROWS, option="header_row" if upload.reading.header_row else None)
-        # Only now is it known which rows are the last, and so may be a total or a footer.
-        ctx.upload.layout = layout
-        ctx.upload.last_row = last = self.checkpoint["cursor"]
-        closing_rows = row_store.rows_after(ctx.connection, upload.id, last - CLOSING_ROWS, CLOSING_ROWS)
-        save = revalidate(ctx, closing_rows, [None] * len(closing_rows), evidence.conventions)
-        with self.transaction(
-            layout=layout, last_row=last, batch_limit=self.checkpoint.get("batch_limit", upload.batch_limit)
-        ) as connection:
-            save(connection)
+        self._update_upload(
+            layout=layout,
+            last_row=self.checkpoint["cursor"],
+            goal=self.checkpoint["rows_done"],
+            batch_limit=self.checkpoint.get("batch_limit", upload.batch_limit),
+        )
         return evidence
 
-    def _validate_new(
+    def _store_new(
         self, batch: _FileBatch, evidence: ColumnEvidence, fraction_read: float | None, hidden: list[int]
-    ) -> Callable[[], None]:
-        """Validate a batch from the file, and return the function that stores it.
+    ) -> None:
+        """Store a batch from the file, and validate it or hand it over.
 
         `fraction_read` is how much of the file has been read. The `hidden` rows are stored as left out.
         """
         numbers, lines, dumped, was_cut_short = batch
-        if (
-            questions := evidence.unused_column_questions
-        ):  # whatever else the file holds, a person has to look
-            raise _InDoubt(questions)
+        if questions := evidence.unused_column_questions:
+            raise _InDoubt(questions)  # whatever else the file holds, a person has to look
         if self.ctx.upload.mapping.filled_down:
             self._fill_down().fill(lines)
-            dumped = [orjson.dumps(line).decode() for line in lines]
-        validations, row_problems = validate_rows(self.ctx, numbers, lines, evidence.add(numbers, lines))
+            dumped = list(map(orjson.dumps, lines))
+        conventions = evidence.add(numbers, lines)
         self._advance(numbers[-1], len(numbers))
-        count = self.checkpoint["rows_done"]
         if was_cut_short:
             self.checkpoint["batch_limit"] = min(len(numbers), self.checkpoint.get("batch_limit", BATCH_ROWS))
-        hidden = [number for number in hidden if number >= numbers[0]]  # not those skipped on resuming
-        # Copy the checkpoint, which may have moved on before the background writer stores these rows.
-        claim = replace(self.worker.claim, task=deepcopy(self.worker.claim.task))
+        goal = int(self.checkpoint["rows_done"] / fraction_read) if fraction_read else 0
+        if (was_cut_short or self._is_full(numbers)) and self._should_hand_over():
+            validated, transaction = None, self._handing_over(numbers, conventions, goal=goal)
+        else:
+            validated = validate_rows(self.ctx, numbers, lines, conventions)
+            transaction = self.transaction(len(numbers), goal=goal)
+        with transaction as connection:
+            row_store.append(connection, self.upload_id, numbers, dumped, validated)
+            if hidden := [
+                number for number in hidden if number >= numbers[0]
+            ]:  # not those skipped on resuming
+                row_store.set_left_out(connection, self.upload_id, hidden, True)
 
-        def store() -> None:
-            with self._checkpointed(
-                claim, done=count, goal=int(count / fraction_read) if fraction_read else 0
-            ) as connection:
-                row_store.append(connection, self.upload_id, numbers, dumped, validations)
-                problems.append(connection, self.upload_id, row_problems)
-                if hidden:
-                    row_store.set_left_out(connection, self.upload_id, hidden, True)
+    def _is_full(self, numbers: Sequence[int]) -> bool:
+        """Say whether a batch is full. One that is not is the last, and not worth another worker's while."""
+        return len(numbers) >= min(self.ctx.batch_rows, BATCH_ROWS)
 
-        return store
+    def _validate_closing_rows(self) -> None:
+        """Validate the last rows again, now that it is known that they may be a total or a footer."""
+        ctx = self.ctx
+        closing_rows = row_store.rows_after(
+            ctx.connection, self.upload_id, (ctx.upload.last_row or 0) - CLOSING_ROWS, CLOSING_ROWS
+        )
+        save = revalidate(ctx, closing_rows, [row.edits for row in closing_rows])
+        self.checkpoint["phase"] = "finalise"
+        with self.transaction() as connection:
+            save(connection)
 
     def _delete_rows(self) -> None:
         """Delete the rows and problems of an earlier reading, in several short transactions."""
@@ -304,22 +336,32 @@ class _Staging:
         own cells count towards that, and never the edits.
         """
         ctx = self.ctx
-        while stored := row_store.rows_after(
+        while numbers := row_store.numbers_after(
             ctx.connection, self.upload_id, self.checkpoint.get("cursor", 0), ctx.batch_rows
         ):
-            conventions = None
-            if evidence:
-                stored = self._refill(stored)
-                conventions = evidence.add(
-                    [row.number for row in stored], [orjson.loads(row.cells) for row in stored]
+            conventions = self._add_stored_evidence(evidence, numbers) if evidence else None
+            self._advance(numbers[-1], len(numbers))
+            if self._is_full(numbers) and self._should_hand_over():
+                with self._handing_over(numbers, conventions):
+                    pass
+            else:
+                _, lines = row_store.lines_between(
+                    ctx.connection, self.upload_id, numbers[0], numbers[-1], len(numbers)
                 )
-                if any(row.edits for row in stored):
-                    evidence.note_use(conventions)
-            save = revalidate(ctx, stored, [row.edits for row in stored], conventions)
-            self._advance(stored[-1].number, len(stored))
-            with self.transaction(done=self.checkpoint["rows_done"]) as connection:
-                save(connection)
+                validated = validate_rows(ctx, numbers, lines, conventions)
+                with self.transaction(len(numbers)) as connection:
+                    row_store.save_validations(connection, self.upload_id, numbers, *validated)
             self._end_batch()
+
+    def _add_stored_evidence(self, evidence: ColumnEvidence, numbers: Sequence[int]) -> Conventions:
+        """Add a batch of stored rows to the evidence, and return the conventions to validate it under."""
+        stored = self._refill(
+            row_store.rows_after(self.ctx.connection, self.upload_id, numbers[0] - 1, len(numbers))
+        )
+        conventions = evidence.add(numbers, current_lines([row.cells for row in stored], []))
+        if any(row.edits for row in stored):
+            evidence.note_use(conventions)
+        return conventions
 
     def _refill(self, stored: list[StagedRow]) -> list[StagedRow]:
         """Fill these rows down again, since the filled-down columns may have changed. Return them afresh."""
@@ -339,7 +381,7 @@ class _Staging:
         while numbers := fix.next_rows(self.ctx, self.checkpoint.get("cursor", 0)):
             save = fix.prepare(self.ctx, numbers)
             self._advance(numbers[-1], len(numbers))
-            with self.transaction(done=self.checkpoint["rows_done"]) as connection:
+            with self.transaction(len(numbers)) as connection:
                 save(connection)
             self._end_batch()
 
@@ -370,7 +412,7 @@ def _batches(rows: Iterator[Row], max_rows: int) -> Iterator[_FileBatch]:
         for number, cells in rows:
             numbers.append(number)
             lines.append(cells)
-            dumped.append(text := orjson.dumps(cells).decode())
+            dumped.append(text := orjson.dumps(cells))
             size += len(text)
             if size > BATCH_BYTES or len(numbers) == max_rows:
                 break

@@ -12,7 +12,7 @@ from decimal import Decimal
 from itertools import pairwise
 
 from importer.db import rows as row_store
-from importer.db.rows import current_cells
+from importer.db.row_types import current_cells
 from importer.errors import Invalid
 from importer.fields.number_spellings import number_readings
 from importer.fields.problems import Problem

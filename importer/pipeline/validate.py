@@ -9,7 +9,7 @@ from typing import Any
 import orjson
 
 from importer.constraints.validate import RuleChecks
-from importer.db.rows import Plan, Validations
+from importer.db.row_types import Plan, Validations
 from importer.fields.problems import Problem
 from importer.formats.cells import text_of
 from importer.i18n.messages import Message, joined
@@ -55,6 +55,7 @@ def validate_rows(
     `lines` holds each row's cells. `conventions` overrides the mapping's date orders and decimal marks, while
     staging is still working them out.
     """
+    ctx.derived_fields.clear()  # or the result could depend on the batches that this worker had before
     batch = _Batch(ctx, rows_to_write(ctx, numbers, lines, conventions), lines)
     stray_lines.flag_cells_past_header(ctx, batch.rows, lines)
     batch.find_records()
@@ -322,6 +323,7 @@ class _Batch:
             dependencies=dependencies,
             parsed=self.digests,
             record=self._record_identities(),
+            checksum=nulls,
             parent=parents,
             group_start=group_starts,
             claims=self.rules.claims(),

@@ -7,14 +7,13 @@ unique values, rows that name each other, and the rows of one parent. Then the r
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from math import ceil
-from operator import attrgetter
 
 from sqlalchemy import Connection
 
 from importer.constraints.unique_values import UniqueValues
-from importer.db import problems, tallies
+from importer.db import repeats, tallies
 from importer.db import rows as row_store
-from importer.db.rows import StagedRow, Validations, current_cells
+from importer.db.row_types import StagedRow, current_cells, current_lines
 from importer.formats.cells import text_of
 from importer.lookups import self_references
 from importer.mapping.field_cells import cells_for
@@ -28,35 +27,26 @@ from importer.uploads.upload import Tally
 REPEATS_PER_TRANSACTION = 20_000
 # The summary of the columns samples this many rows, from this many places in the file.
 SAMPLE_ROWS, SAMPLE_SLICES = 2000, 4
-_stored_validation = attrgetter(*Validations._fields)
 
 
 def revalidate(
-    ctx: UploadContext,
-    stored: Sequence[StagedRow],
-    edits: Sequence[str | None],
-    conventions: dict[str, str | None] | None = None,
+    ctx: UploadContext, stored: Sequence[StagedRow], edits: Sequence[str | None]
 ) -> Callable[[Connection], set[str]]:
-    """Validate stored rows again with these edits, and return the function that saves the result.
+    """Validate stored rows again with these edits, and return the function that saves both.
 
     That function returns the keys and parents that the rows had or now have, for `finalise_verdicts`.
     """
     numbers = [row.number for row in stored]
-    lines = [current_cells(row.cells, edited) for row, edited in zip(stored, edits, strict=True)]
-    validations, row_problems = validate_rows(ctx, numbers, lines, conventions)
-    changed = [
-        (row, edited, validation)
-        for row, edited, validation in zip(stored, edits, zip(*validations, strict=True), strict=True)
-        if edited != row.edits or validation != _stored_validation(row)
+    validations, row_problems = validate_rows(
+        ctx, numbers, current_lines([row.cells for row in stored], edits)
+    )
+    new_edits = [
+        (row.number, edited) for row, edited in zip(stored, edits, strict=True) if edited != row.edits
     ]
 
     def save(connection: Connection) -> set[str]:
-        upload_id = ctx.upload.id
-        tuples = [(row.number, edited, None, False, *validation) for row, edited, validation in changed]
-        row_store.update(connection, upload_id, ["edits", "repeats", "blocked", *Validations._fields], tuples)
-        row_store.update_buckets(connection, upload_id, [row.number for row, _, _ in changed])
-        problems.clear(connection, upload_id, numbers)
-        problems.append(connection, upload_id, row_problems, {row.number for row in stored if row.left_out})
+        row_store.update(connection, ctx.upload.id, ["edits"], new_edits)
+        row_store.save_validations(connection, ctx.upload.id, numbers, validations, row_problems)
         previous = [key for row in stored for key in (row.key, row.parent)]
         return {key for key in (*previous, *validations.key, *validations.parent) if key is not None}
 
@@ -76,6 +66,9 @@ def finalise_verdicts(
     changed since the last call.
     """
     upload, unique_values = ctx.upload, UniqueValues(ctx, transaction)
+    for numbers in repeats.rows_that_share(ctx.connection, upload.id, ctx.batch_rows):
+        with transaction() as connection:
+            row_store.loosen(connection, upload.id, numbers)
     _compare_rows(ctx, transaction, None if unique_values.release_all() else keys)
     while unique_values.block_conflicts():
         _compare_rows(ctx, transaction, None)
@@ -100,13 +93,13 @@ def _compare_rows(ctx: UploadContext, transaction: Transaction, keys: Collection
     if ctx.parent and row_groups.finalise(ctx, transaction, keys):
         keys = None
     if ctx.binding.key and (keys is None or keys):
-        numbers, winners = row_store.find_outdated_repeats(
+        numbers, winners = repeats.find_outdated_repeats(
             ctx.connection, upload.id, upload.choices.last_wins, keys
         )
         for start in range(0, len(numbers), REPEATS_PER_TRANSACTION):
             batch = slice(start, start + REPEATS_PER_TRANSACTION)
             with transaction() as connection:
-                row_store.set_repeats(connection, upload.id, numbers[batch], winners[batch])
+                repeats.set_repeats(connection, upload.id, numbers[batch], winners[batch])
 
 
 def _summarise_columns(ctx: UploadContext, tally: Tally) -> None:

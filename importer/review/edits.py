@@ -11,7 +11,7 @@ from typing import Any
 
 from importer.constraints import unique_values
 from importer.db import rows as row_store
-from importer.db.rows import StagedRow
+from importer.db.row_types import StagedRow, current_cells
 from importer.errors import Conflict, Refused
 from importer.i18n.messages import Message, counted, joined
 from importer.mapping.field_cells import text_to_edit
@@ -81,7 +81,7 @@ class Review:
             Message("Row {number}, {column}", number=number, column=title),
         ) as ctx:
             (row,) = self._read_rows(ctx, [number])
-            current = text_to_edit(ctx.upload.mapping, column, row_store.current_cells(row.cells, row.edits))
+            current = text_to_edit(ctx.upload.mapping, column, current_cells(row.cells, row.edits))
             if was is not None and _as_browser_sends(current) not in (
                 _as_browser_sends(was),
                 text and _as_browser_sends(text),

@@ -14,7 +14,7 @@ from sqlalchemy import Connection
 
 from importer.db import problems
 from importer.db import rows as row_store
-from importer.db.rows import StagedRow, current_cells
+from importer.db.row_types import StagedRow, current_cells
 from importer.errors import Refused
 from importer.fields import List
 from importer.fields.problems import DOUBTS, MATCHING_CODES, PARENT_DISAGREES, PARENT_INVALID, SPLIT_IN_DOUBT

@@ -10,13 +10,13 @@ import orjson
 from importer.db import problems
 from importer.db import rows as row_store
 from importer.db.column_types import load_message
-from importer.db.rows import REJECTED, WAITING, StagedRow, current_cells
+from importer.db.row_types import PAST_LAST_ROW, REJECTED, WAITING, StagedRow, current_cells
 from importer.db.tallies import verdict_of
 from importer.fields.problems import Problem
 from importer.formats.cells import Cell, text_of
 from importer.i18n.messages import Message
 from importer.review import queries as review_queries
-from importer.review.queries import OUTCOME_OF_BUCKET, PAST_LAST_ROW, Selection
+from importer.review.queries import OUTCOME_OF_BUCKET, Selection
 from importer.services import Services
 from importer.targets.records import record_id
 from importer.undo import log as undo_logs

@@ -28,7 +28,7 @@ from importer.uploads.receive import LONGEST_COMMENT, check_tuning
 from importer.uploads.revisions import NOTHING_TO_CHECK, Seen, check_seen, lock_upload, record_change, restage
 from importer.uploads.upload import Upload
 from importer.worker import chunks
-from importer.worker.planning import IMPORT_KINDS, UNDO_KINDS, advance
+from importer.worker.planning import IMPORT_KINDS, STAGING_KINDS, UNDO_KINDS, advance
 
 
 @contextmanager
@@ -176,7 +176,11 @@ def retry(
             acceptance.record_approval(services, current, actor)
         upload_queries.change(connection, upload.id, **tuned)
         chunks.change_state(
-            connection, upload.id, ["stage", "announce", *IMPORT_KINDS, *UNDO_KINDS], "failed", "waiting"
+            connection,
+            upload.id,
+            ["announce", *STAGING_KINDS, *IMPORT_KINDS, *UNDO_KINDS],
+            "failed",
+            "waiting",
         )
         if current.status == "failed":
             if services.resources[upload.resource].atomic and current.failed_step == "import":

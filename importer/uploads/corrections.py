@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import orjson
 
 from importer.db import rows as row_store
+from importer.db.row_types import REJECTED, StagedRow
 from importer.formats.cells import Cell, text_of
 from importer.formats.table import Table
 from importer.uploads import queries as upload_queries
@@ -51,12 +52,12 @@ def _first_rows(table: Table) -> dict[int, set[str]]:
     }
 
 
-def _likeness(reported: set[str], stored: row_store.StagedRow) -> int:
+def _likeness(reported: set[str], stored: StagedRow) -> int:
     """Count the cells that are the same. A row that was bad in both counts as one more."""
     same = len(reported & _texts(orjson.loads(stored.cells)))
     if reported.isdisjoint(_NOT_IMPORTED):
         return same
-    was_bad = stored.bucket in ("invalid", "left_out") or stored.outcome in ("failed", row_store.REJECTED)
+    was_bad = stored.bucket in ("invalid", "left_out") or stored.outcome in ("failed", REJECTED)
     # A row that has edits may have been mended in Review after the report was downloaded.
     return same + 1 if was_bad or stored.edits else 0
 

@@ -7,24 +7,22 @@ from typing import Any, BinaryIO
 
 from sqlalchemy import Connection, select
 
-from importer.db.backends import backend_of
+from importer.db.compression import compress, decompress
 from importer.db.tables import file_parts
 
 PART_BYTES = 1024 * 1024
 
 
 def add_part(connection: Connection, upload_id: int, position: int, content: bytes) -> None:
-    if len(content) == PART_BYTES:
-        backend_of(connection).expect_large_value()
-    connection.execute(
-        file_parts.insert(), {"upload_id": upload_id, "position": position, "content": content}
-    )
+    part = {"upload_id": upload_id, "position": position, "content": compress(content), "is_compressed": True}
+    connection.execute(file_parts.insert(), part)
 
 
 def read_part(connection: Connection, upload_id: int, position: int) -> bytes:
-    query = select(file_parts.c.content).filter_by(upload_id=upload_id, position=position)
-    content: bytes = connection.execute(query).scalar_one()
-    return content
+    query = select(file_parts.c.content, file_parts.c.is_compressed)
+    content: bytes
+    content, is_compressed = connection.execute(query.filter_by(upload_id=upload_id, position=position)).one()
+    return decompress(content) if is_compressed else content
 
 
 def open_parts(size: int, fetch: Callable[[int], bytes]) -> BinaryIO:

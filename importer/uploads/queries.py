@@ -134,6 +134,11 @@ def change(connection: Connection, upload_id: int, *conditions: ColumnElement[bo
     )
 
 
+def increased(counter: str, amount: int) -> ColumnElement[int]:
+    """Return the value for `change` that adds to a counter."""
+    return uploads.c[counter] + amount
+
+
 def add_to_counters(
     connection: Connection, upload_id: int, statuses: Collection[str], **amounts: int
 ) -> bool:
@@ -141,7 +146,7 @@ def add_to_counters(
 
     This locks the upload's row, so a chunk does it last.
     """
-    values = {name: uploads.c[name] + amount for name, amount in amounts.items() if amount}
+    values = {name: increased(name, amount) for name, amount in amounts.items() if amount}
     return change(connection, upload_id, in_status(*statuses), **values)
 
 

@@ -113,6 +113,19 @@ def current_fingerprint(ctx: UploadContext) -> dict[str, Any]:
     }
 
 
+def note_other_deployment(ctx: UploadContext) -> dict[str, Any]:
+    """Return the columns to set on an upload whose rows this process has helped to validate.
+
+    During a deploy, its resource may differ from that of the worker which stored the fingerprint. The
+    verdicts are then a mixture. A blank digest matches no process, so the upload is validated again when it
+    is accepted.
+    """
+    stored = ctx.upload.declaration
+    if stored is None or stored | current_fingerprint(ctx) == stored:
+        return {}
+    return {"declaration": stored | {"verdicts": ""}}
+
+
 def _table_rules(ctx: UploadContext) -> list[Any]:
     """List what the database says of the fields' columns and the unique indexes, whatever is declared.
 

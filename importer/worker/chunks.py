@@ -232,6 +232,13 @@ def count_running(connection: Connection, upload_id: int) -> int:
     return connection.execute(query).scalar_one()
 
 
+def count_waiting(connection: Connection, upload_id: int, kind: str) -> int:
+    query = (
+        select(func.count()).select_from(chunks).filter_by(upload_id=upload_id, state="waiting", kind=kind)
+    )
+    return connection.execute(query).scalar_one()
+
+
 def _count(condition: ColumnElement[bool]) -> ColumnElement[int]:
     return func.count(case((condition, 1)))
 

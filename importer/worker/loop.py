@@ -17,7 +17,7 @@ from importer.errors import SetupError
 from importer.i18n.messages import Message
 from importer.logs import log, log_failure
 from importer.lookups import link
-from importer.pipeline import after_commit, import_chunk, stage
+from importer.pipeline import after_commit, import_chunk, stage, validate_chunk
 from importer.services import Services
 from importer.sync import retire
 from importer.undo import steps as undo_steps
@@ -27,7 +27,7 @@ from importer.uploads.context import EndedTransaction, UploadContext
 from importer.worker import chunks
 from importer.worker.chunks import Claim
 from importer.worker.leases import ClaimLost, backoff_delay
-from importer.worker.planning import advance, concurrency_limit
+from importer.worker.planning import STAGING_KINDS, advance, concurrency_limit
 from importer.worker.session import Caller, UploadFailed, WorkerSession, Yielded
 
 MOST_TRANSIENT_ERRORS = 30
@@ -44,6 +44,7 @@ _TOO_SLOW = Message(
 # The step that does each kind of chunk.
 STEPS: dict[str, Callable[[WorkerSession], None]] = {
     "stage": stage.stage,
+    "validate": validate_chunk.validate_chunk,
     "import": import_chunk.import_chunk,
     "link": link.run_link_chunk,
     "retire": retire.run_retire_chunk,
@@ -209,7 +210,7 @@ def _release_after_error(worker: WorkerSession, claim: Claim, error: Exception) 
 def _close_failed_chunk(ctx: UploadContext, connection: Connection, claim: Claim, error: Exception) -> None:
     """Decide from the error whether the chunk is dropped, retried or failed, and whether its upload fails."""
     upload = upload_queries.find(connection, claim.upload_id, lock=True)
-    if upload is None or (claim.kind == "stage" and claim.task["revision"] != upload.revision):
+    if upload is None or (claim.kind in STAGING_KINDS and claim.task["revision"] != upload.revision):
         chunks.close(connection, claim, "dropped")
         return
     if ctx.resource.atomic and claim.kind == "import":
@@ -251,7 +252,7 @@ def _halve_batch_size(ctx: UploadContext, connection: Connection, claim: Claim) 
     """Halve the number of rows that the step takes at once. Return False if it cannot go lower."""
     if claim.kind == "import" and (size := min(ctx.chunk_size, claim.last_row - claim.first_row + 1)) > 1:
         return upload_queries.change(connection, claim.upload_id, chunk_size=size // 2)
-    if claim.kind == "stage" and ctx.batch_rows > _SMALLEST_STAGING_BATCH:
+    if claim.kind in STAGING_KINDS and ctx.batch_rows > _SMALLEST_STAGING_BATCH:
         return upload_queries.change(connection, claim.upload_id, batch_limit=ctx.batch_rows // 2)
     return False
 

@@ -5,6 +5,8 @@ each claim, so a crash just after a commit loses no step.
 """
 
 from importer.db import rows as row_store
+from importer.db.backends import has_one_connection
+from importer.db.row_types import WAITING
 from importer.i18n.messages import Message
 from importer.parents import queries as parent_queries
 from importer.services import Services
@@ -19,12 +21,13 @@ from importer.worker import chunks
 from importer.worker.leases import backoff_delay
 
 OPEN = ("waiting", "running")
+STAGING_KINDS = ("validate", "stage")  # a `stage` chunk that is running may add `validate` chunks beside it
 IMPORT_KINDS = ("import", "link", "retire")
 UNDO_KINDS = ("restore", "delete", "parents", "reinstate", "tidy")
 # The kinds of chunk that each status lets run. One kind starts only when the kind before it is done.
 PHASES = {
-    "uploaded": ("stage",),
-    "staging": ("stage",),
+    "uploaded": STAGING_KINDS,
+    "staging": STAGING_KINDS,
     "processing": IMPORT_KINDS,
     "cancelling": IMPORT_KINDS,
     "undoing": ("announce", *UNDO_KINDS),
@@ -54,7 +57,7 @@ def advance(ctx: UploadContext) -> str | None:
     if status == "processing" and not is_open("import"):
         _plan_pass(ctx, at_once=just_accepted)
     if status in ("cancelling", "cancelled", "undoing", "undone"):
-        unwanted = ("import", "retire") if status == "cancelling" else ("stage", *IMPORT_KINDS)
+        unwanted = ("import", "retire") if status == "cancelling" else (*STAGING_KINDS, *IMPORT_KINDS)
         chunks.change_state(connection, upload_id, unwanted, "waiting", "dropped")
     if status == "pausing" and not chunks.count_running(connection, upload_id):
         change_status("finish_pausing")
@@ -79,7 +82,7 @@ def _plan_pass(ctx: UploadContext, at_once: bool) -> None:
     """
     upload, connection = ctx.upload, ctx.connection
     pass_number = upload.pass_number + 1
-    if pass_number > 1 and not row_store.any_with_outcome(connection, upload.id, row_store.WAITING):
+    if pass_number > 1 and not row_store.any_with_outcome(connection, upload.id, WAITING):
         return
     planner = parent_queries.spans_to_import if upload.has_parents else row_store.spans_to_import
     spans = planner(connection, upload.id, pass_number, ctx.chunk_size)
@@ -127,11 +130,9 @@ def _final_message(ctx: UploadContext) -> str:
 
 def concurrency_limit(services: Services, upload: Upload) -> int:
     """Return how many of the upload's chunks may run at once."""
-    if (
-        not services.backend.allows_concurrent_writers
-        or upload.status in ("staging", "undoing")
-        or upload.tally.in_order
-    ):
-        return 1
     most = services.resources[upload.resource].concurrency
+    if upload.status == "staging":  # validating only reads, so it can be shared even where writers take turns
+        return 1 if has_one_connection(services.engine) else most
+    if not services.backend.allows_concurrent_writers or upload.status == "undoing" or upload.tally.in_order:
+        return 1
     return min(upload.concurrency or most, most)

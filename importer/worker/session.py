@@ -30,7 +30,6 @@ class Caller:
     name: str  # stored with each claim
     stopping: Callable[[], bool] = lambda: False  # the process is shutting down
     others_waiting: Callable[[], bool] = lambda: False  # another upload needs this worker
-    has_spare_thread: bool = False  # staging may write its rows on a second thread
 
 
 class Yielded(Exception):

@@ -1,10 +1,11 @@
 import pytest
 
+from importer.db.row_types import PAST_LAST_ROW
 from importer.errors import Conflict, Refused
 from importer.review import edits
 from importer.review import rows as shown_rows
 from importer.review.edits import Review
-from importer.review.queries import PAST_LAST_ROW, Selection
+from importer.review.queries import Selection
 from importer.uploads import actions
 from importer.uploads.revisions import Seen
 from tests.support.host import ANA, counts

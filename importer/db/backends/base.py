@@ -141,9 +141,6 @@ class Backend(Catalog):
         """Return the quickest condition that selects these row numbers, and perhaps others."""
         return column.in_(numbers) if len(numbers) <= 5000 else column.between(min(numbers), max(numbers))
 
-    def expect_large_value(self) -> None:
-        """Tune the open transaction for storing a large value."""
-
     def perhaps_repeated(self, column: ColumnElement[Any], within: Condition) -> Condition:
         """Return a condition that narrows a window over `column` to repeated values, if that is quicker."""
         return sa.true()

@@ -7,6 +7,7 @@ from typing import Any
 from flask import request, url_for
 
 from importer.db.column_types import storable
+from importer.db.row_types import PAST_LAST_ROW
 from importer.fields.problems import Problem
 from importer.i18n.messages import Message, joined
 from importer.mapping.field_cells import text_to_edit
@@ -15,7 +16,7 @@ from importer.mount import mount
 from importer.pipeline.stray_lines import named_width
 from importer.review import rows as shown_rows
 from importer.review import stored_values
-from importer.review.queries import PAST_LAST_ROW, Selection
+from importer.review.queries import Selection
 from importer.review.rows import Page, ShownRow, describe_problem, record_urls
 from importer.uploads.context import UploadContext
 from importer.uploads.upload import Upload

@@ -7,6 +7,7 @@ from flask import Blueprint, redirect, render_template, url_for
 from flask.typing import ResponseReturnValue
 
 from importer.db import rows as row_store
+from importer.db.row_types import current_cells
 from importer.errors import Conflict
 from importer.formats.cells import text_of
 from importer.mount import mount
@@ -79,7 +80,7 @@ def _identifying_cells(
     """Return the text that each row imported into these fields, by row number."""
     names = {}
     for row in row_store.rows_by_number(mount().services.connection, upload.id, numbers):
-        cells = dict(enumerate(row_store.current_cells(row.cells, row.edits)))
+        cells = dict(enumerate(current_cells(row.cells, row.edits)))
         names[row.number] = [
             " ".join(text_of(cells.get(column, "")) for column in upload.mapping.sources[name])
             for name in fields

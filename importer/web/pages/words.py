@@ -107,6 +107,7 @@ ACTIONS = {
 }
 CHUNK_KINDS = {
     "stage": Message("Read and check"),
+    "validate": Message("Check"),
     "import": Message("Import"),
     "link": Message("Link rows"),
     "retire": Message("Retire missing records"),

@@ -26,7 +26,7 @@ def work_until_idle(
     services: Services, upload_id: int, *, stopping: Callable[[], bool] = lambda: False, threads: int = 1
 ) -> Upload:
     """Work until the upload ends or waits for a person. Workers elsewhere may take some of its chunks."""
-    caller = Caller(process_name(), stopping, has_spare_thread=threads > 1)
+    caller = Caller(process_name(), stopping)
 
     def work_on_thread() -> None:
         with services.own_session():

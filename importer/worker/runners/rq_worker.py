@@ -94,7 +94,6 @@ class WorkerProcess:
             self.name,
             stopping=lambda: self.stopping or os.getppid() != self._pid,
             others_waiting=lambda: self._broker.others_waiting(upload_id),
-            has_spare_thread=True,
         )
         try:
             with self.services.own_session():

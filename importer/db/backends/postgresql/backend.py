@@ -139,16 +139,6 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
     def covering_numbers(self, column: ColumnElement[int], numbers: Sequence[int]) -> Condition:
         return column.between(min(numbers), max(numbers))
 
-    def expect_large_value(self) -> None:
-        """Compress with LZ4 if possible.
-
-        The default method takes longer than all the rest of storing a value.
-        """
-        self.connection.exec_driver_sql(
-            "SELECT set_config(name, 'lz4', true) FROM pg_settings "
-            "WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)"
-        )
-
     def may_contain(self, column: ColumnElement[str], text: str) -> Condition:
         """Search in the C collation, because in any other lower() decodes every character."""
         return func.strpos(func.lower(column.collate("C")), text) > 0

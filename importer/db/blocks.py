@@ -1,0 +1,324 @@
+"""Store staged rows a batch at a time, as compressed blocks.
+
+One SQL row for each row of a file would cost more than importing the file, in time and in space. So a row
+stays in its block for as long as it is only cells and the result of validating them. `db.rows.loosen` takes
+it out when anything else has to be stored for it. It is then a *loose row*, in `importer_rows`, and never
+goes back. So code that reads the blocks first, and the loose rows second, cannot miss a row that is moved
+meanwhile.
+
+A block has these columns. A *position* is a row's index in its block.
+
+- `runs`: the rows' numbers, as JSON pairs of a first number and a count.
+- `plans`: a letter for each position: the row's plan, or that it is not yet validated, or that it is loose.
+- `summary`: the totals that Review needs, over the rows that are still in the block.
+- `cells`: a line of JSON for each position.
+- `results`: a JSON list by position, for each column of `Validations` that has any value.
+- `problems` and `messages`: a JSON list for each column of `StoredProblem`. The long ones are in `messages`.
+- `digests`: the rows' keys and unique values, hashed; see `db.digests`.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from itertools import chain, compress, groupby
+from operator import not_, sub
+from typing import Any, NamedTuple
+
+import orjson
+from sqlalchemy import ColumnElement, Connection, bindparam, false, or_, select
+
+from importer.db import compression, digests
+from importer.db.row_types import PAST_LAST_ROW
+from importer.db.tables import blocks
+
+LETTER_OF_PLAN = {"create": "c", "update": "u", "unchanged": "n", "exists": "e", "invalid": "i"}
+UNVALIDATED, LOOSE = "?", "-"
+# Nobody is shown a row before it is validated, so any plan will do for it until then.
+PLAN_OF_LETTER: dict[str, Any] = {letter: plan for plan, letter in LETTER_OF_PLAN.items()} | {
+    UNVALIDATED: "create"
+}
+IN_BLOCK = "".join(PLAN_OF_LETTER)  # the letters of the rows that are not loose
+
+# The columns that are read only on request, because they are large.
+PARTS = ("problems", "digests", "messages", "results", "cells")
+_LARGEST_PARTS = {"messages", "results", "cells"}
+_BLOCKS_PER_QUERY = 16  # if none of the largest parts is wanted
+_MESSAGE_COLUMNS = ("message", "wording")
+
+
+class StoredProblem(NamedTuple):
+    """A problem as a block or `importer_problems` holds it. `position` orders the problems of one row."""
+
+    number: int
+    position: int
+    code: str
+    field: str
+    message: str
+    wording: str | None
+    value: str
+    suggestion: str
+    warning: bool
+
+
+class Block:
+    """One block, with the parts that were read. Each part is unpacked when it is first used."""
+
+    def __init__(self, stored: Mapping[Any, Any]) -> None:
+        self._stored = stored
+        self.upload_id: int = stored["upload_id"]
+        self.first_row: int = stored["first_row"]
+        self.last_row: int = stored["last_row"]
+        self.plans: str = stored["plans"]
+
+    @cached_property
+    def numbers(self) -> list[int]:
+        """List the row number at each position."""
+        runs = orjson.loads(self._stored["runs"])
+        return list(chain.from_iterable(range(first, first + count) for first, count in runs))
+
+    def positions(self, letters: str = IN_BLOCK, first: int = 0, last: int = PAST_LAST_ROW) -> list[int]:
+        """List the positions of the rows from `first` to `last` whose plan has one of these letters."""
+        start, end = bisect_left(self.numbers, first), bisect_right(self.numbers, last)
+        return list(compress(range(start, end), map(letters.__contains__, self.plans[start:end])))
+
+    def positions_of(self, numbers: Iterable[int]) -> list[int]:
+        """List the positions of those of these rows that are in the block."""
+        positions = [
+            position
+            for number in numbers
+            if self.first_row <= number <= self.last_row
+            and self.numbers[position := bisect_left(self.numbers, number)] == number
+        ]
+        return [position for position in positions if self.plans[position] != LOOSE]
+
+    def numbers_at(self, positions: Iterable[int]) -> list[int]:
+        return list(map(self.numbers.__getitem__, positions))
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """Return the number of rows that `matched` a record, and the number that have each `effects`."""
+        return dict(orjson.loads(self._stored["summary"]))
+
+    @cached_property
+    def text(self) -> bytes:
+        """Return the lines of JSON that hold the rows' cells."""
+        return compression.decompress(self._stored["cells"])
+
+    @cached_property
+    def cells(self) -> list[str]:
+        """List each position's cells, as JSON."""
+        return self.text.decode().split("\n")
+
+    @cached_property
+    def results(self) -> dict[str, list[Any]]:
+        return _unpack(self._stored["results"])
+
+    def result(self, name: str) -> list[Any]:
+        """List one column of `Validations`, by position."""
+        return self.results.get(name) or [None] * len(self.plans)
+
+    def results_at(self, name: str, positions: Sequence[int]) -> list[Any]:
+        return list(map(self.result(name).__getitem__, positions))
+
+    def cells_at(self, positions: Sequence[int]) -> list[str]:
+        return list(map(self.cells.__getitem__, positions))
+
+    def plans_at(self, positions: Sequence[int]) -> list[Any]:
+        return list(map(PLAN_OF_LETTER.__getitem__, map(self.plans.__getitem__, positions)))
+
+    @cached_property
+    def digests(self) -> Sequence[int]:
+        return digests.unpack(self._stored["digests"] or b"")
+
+    @cached_property
+    def _problem_columns(self) -> dict[str, list[Any]]:
+        """Return the columns of the problems that were read, without the problems of loose rows."""
+        columns = _unpack(self._stored["problems"]) | _unpack(self._stored.get("messages"))
+        if not columns or LOOSE not in self.plans:
+            return columns
+        loose = {self.numbers[match.start()] for match in re.finditer(LOOSE, self.plans)}
+        is_kept = list(map(not_, map(loose.__contains__, columns["number"])))
+        return {name: list(compress(values, is_kept)) for name, values in columns.items()}
+
+    def problem_column(self, name: str) -> list[Any]:
+        """List one column of `StoredProblem`, in row order."""
+        return self._problem_columns[name] if self._problem_columns else []
+
+    def problems_of(self, numbers: Collection[int]) -> list[StoredProblem]:
+        """List the problems of these rows. `numbers` should be a set."""
+        indexes = [index for index, number in enumerate(self.problem_column("number")) if number in numbers]
+        columns = (map(self.problem_column(name).__getitem__, indexes) for name in StoredProblem._fields)
+        return list(map(StoredProblem, *columns))
+
+
+def _pack(columns: Mapping[str, Sequence[Any]]) -> bytes | None:
+    return compression.compress(orjson.dumps(columns)) if columns else None
+
+
+def _unpack(packed: bytes | None) -> dict[str, list[Any]]:
+    return dict(orjson.loads(compression.decompress(packed))) if packed else {}
+
+
+# Reading.
+
+_SMALL_COLUMNS = [column for column in blocks.c if column.name not in PARTS]
+
+
+def scan(
+    connection: Connection,
+    upload_id: int,
+    *parts: str,
+    first: int = 0,
+    last: int = PAST_LAST_ROW,
+    letters: str | None = None,
+    having: str | None = None,
+    backwards: bool = False,
+) -> Iterator[Block]:
+    """Yield the blocks that reach into the rows from `first` to `last`, with these parts.
+
+    `letters` skips the blocks in which no plan has one of them. `having` skips those in which that part is
+    empty.
+    """
+    conditions: list[ColumnElement[bool]] = [blocks.c.last_row >= first, blocks.c.first_row <= last]
+    if letters is not None:
+        conditions.append(or_(false(), *(blocks.c.plans.contains(letter) for letter in letters)))
+    if having:
+        conditions.append(blocks.c[having].is_not(None))
+    query = select(blocks.c.last_row).where(blocks.c.upload_id == upload_id, *conditions)
+    return _read(connection, upload_id, sorted(connection.scalars(query), reverse=backwards), parts)
+
+
+def holding(
+    connection: Connection, upload_id: int, numbers: Collection[int], *parts: str, lock: bool = False
+) -> Iterator[tuple[Block, list[int]]]:
+    """Yield each block that has any of these rows, with their positions.
+
+    Pass `lock` in order to change the blocks. They are locked in row order, so that writers cannot deadlock.
+    """
+    if not (ordered := sorted(set(numbers))):
+        return
+    query = select(blocks.c.first_row, blocks.c.last_row).where(
+        blocks.c.upload_id == upload_id, blocks.c.last_row >= ordered[0], blocks.c.first_row <= ordered[-1]
+    )
+    wanted = {
+        last: inside
+        for first, last in sorted(map(tuple, connection.execute(query)))
+        if (inside := ordered[bisect_left(ordered, first) : bisect_right(ordered, last)])
+    }
+    for block in _read(connection, upload_id, list(wanted), parts, lock):
+        if positions := block.positions_of(wanted[block.last_row]):
+            yield block, positions
+
+
+def _read(
+    connection: Connection, upload_id: int, last_rows: list[int], parts: Sequence[str], lock: bool = False
+) -> Iterator[Block]:
+    """Yield the blocks that end at these rows, in that order. The connection is free between two blocks."""
+    query = select(*_SMALL_COLUMNS, *(blocks.c[part] for part in parts)).where(
+        blocks.c.upload_id == upload_id, blocks.c.last_row.in_(bindparam("ends"))
+    )
+    step = _BLOCKS_PER_QUERY if _LARGEST_PARTS.isdisjoint(parts) and not lock else 1
+    for ends in (last_rows[start : start + step] for start in range(0, len(last_rows), step)):
+        result = connection.execute(query.with_for_update() if lock else query, {"ends": ends})
+        by_end = {stored["last_row"]: stored for stored in result.mappings()}
+        yield from (Block(by_end[end]) for end in ends if end in by_end)
+
+
+# Writing.
+
+
+def new(upload_id: int, numbers: Sequence[int], cells: Sequence[bytes]) -> dict[str, Any]:
+    """Return the columns of a block of rows that are not yet validated. `cells` has each row's JSON."""
+    runs, position = [], 0
+    for _, run in groupby(map(sub, numbers, range(len(numbers)))):  # consecutive rows share this difference
+        runs.append((numbers[position], count := len(list(run))))
+        position += count
+    return dict.fromkeys(PARTS) | {
+        "upload_id": upload_id,
+        "first_row": numbers[0],
+        "last_row": numbers[-1],
+        "runs": orjson.dumps(runs).decode(),
+        "summary": _summary("", {}),
+        "plans": UNVALIDATED * len(numbers),
+        "cells": compression.compress(b"\n".join(cells)),
+    }
+
+
+def is_empty(plans: str) -> bool:
+    """Say whether all of a block's rows are loose. Such a block is not kept."""
+    return not plans.strip(LOOSE)
+
+
+def insert(connection: Connection, columns: Mapping[str, Any]) -> None:
+    if not is_empty(columns["plans"]):
+        connection.execute(blocks.insert(), columns)
+
+
+def update(connection: Connection, block: Block, columns: Mapping[str, Any]) -> None:
+    """Store changed columns of a locked block, or delete the block if all of its rows are now loose."""
+    this = (blocks.c.upload_id == block.upload_id, blocks.c.last_row == block.last_row)
+    if is_empty(columns["plans"]):
+        connection.execute(blocks.delete().where(*this))
+    else:
+        connection.execute(blocks.update().where(*this), columns)
+
+
+def with_validations(
+    block: Block,
+    positions: Sequence[int],
+    letters: Sequence[str],
+    results: Mapping[str, Sequence[Any]],
+    problems: Sequence[StoredProblem],
+    entries: Sequence[int],
+) -> dict[str, Any]:
+    """Return the columns that change when the rows at these positions are validated.
+
+    The rows get these plan `letters` and `results`. Their problems and their digests' `entries` are replaced.
+    """
+    plans = "".join(_replaced(block.plans, positions, letters))
+    if is_empty(plans):
+        return {"plans": plans}
+    if len(positions) < len(plans):
+        numbers = set(block.numbers_at(positions))
+        problems = sorted([*block.problems_of(set(block.numbers) - numbers), *problems])
+        entries = sorted([*digests.without(block.digests, numbers), *entries])
+    merged = {name: _replaced(block.result(name), positions, values) for name, values in results.items()}
+    merged = {name: values for name, values in merged.items() if values.count(None) < len(values)}
+    by_column = dict(zip(StoredProblem._fields, zip(*problems, strict=True), strict=False))
+    messages = {name: by_column.pop(name) for name in _MESSAGE_COLUMNS if name in by_column}
+    return {
+        "plans": plans,
+        "summary": _summary(plans, merged),
+        "results": _pack(merged),
+        "problems": _pack(by_column),
+        "messages": _pack(messages),
+        "digests": digests.pack(entries),
+    }
+
+
+def without(block: Block, positions: Sequence[int]) -> dict[str, Any]:
+    """Return the columns that change when the rows at these positions become loose."""
+    letters = "".join(_replaced(block.plans, positions, LOOSE * len(positions)))
+    remaining = digests.without(block.digests, set(block.numbers_at(positions)))
+    return {"plans": letters, "summary": _summary(letters, block.results), "digests": digests.pack(remaining)}
+
+
+def _replaced(old: Sequence[Any], positions: Sequence[int], new: Sequence[Any]) -> list[Any]:
+    """Return a column with new values at these positions, which are in ascending order."""
+    if len(positions) == len(old):
+        return list(new)
+    column = list(old)
+    for position, value in zip(positions, new, strict=True):
+        column[position] = value
+    return column
+
+
+def _summary(plans: str, results: Mapping[str, Sequence[Any]]) -> str:
+    matched, effects = (
+        compress(results.get(name, ()), map(LOOSE.__ne__, plans)) for name in ("matched", "effects")
+    )
+    return orjson.dumps(
+        {"matched": sum(filter(None, matched)), "effects": Counter(filter(None, effects))}
+    ).decode()

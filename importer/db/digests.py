@@ -1,0 +1,75 @@
+"""Hash the keys and unique values of staged rows, to find the few rows that may share one.
+
+An *entry* is one integer: a value's CRC-32 in the high half, and its row's number in the low half. So sorting
+entries brings equal values together. Two different values may have the same hash, which does no harm: it only
+means that their rows are compared exactly.
+"""
+
+import struct
+import zlib
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from itertools import compress, pairwise, repeat
+from operator import and_, eq, is_not, lshift, or_, rshift
+from tempfile import SpooledTemporaryFile
+
+from importer.db.claims import DIGEST_WIDTH, NO_DIGEST, SLOT_WIDTH, digest_offsets
+
+_HALF, _LOW_HALF = 32, 2**32 - 1
+_PARTITIONS = 32
+_PARTITION_STARTS = [index * 2**64 // _PARTITIONS for index in range(_PARTITIONS + 1)]
+_BYTES_IN_MEMORY = 32 * 1024  # for each partition; the rest is on disk
+
+
+def of_rows(numbers: Sequence[int], keys: Sequence[str | None], claims: Sequence[str | None]) -> list[int]:
+    """Return the sorted entries of these rows' keys, and of the unique values that they take or free."""
+    owners, texts = (
+        list(compress(numbers, map(is_not, keys, repeat(None)))),
+        [key for key in keys if key is not None],
+    )
+    offsets = digest_offsets(max(map(len, filter(None, claims)), default=0) // SLOT_WIDTH)
+    for number, claimed in zip(numbers, claims, strict=True) if offsets else ():
+        for offset in offsets if claimed else ():
+            if (digest := (claimed or "")[offset : offset + DIGEST_WIDTH]) not in (NO_DIGEST, ""):
+                owners.append(number)
+                texts.append(digest)
+    hashes = map(zlib.crc32, map(str.encode, texts))
+    return sorted(map(or_, map(lshift, hashes, repeat(_HALF)), owners))
+
+
+def without(entries: Iterable[int], numbers: Collection[int]) -> list[int]:
+    """Return the entries that belong to none of these rows."""
+    return [entry for entry in entries if entry & _LOW_HALF not in numbers]
+
+
+def pack(entries: Sequence[int]) -> bytes | None:
+    return struct.pack(f"<{len(entries)}Q", *entries) or None
+
+
+def unpack(packed: bytes) -> Sequence[int]:
+    return struct.unpack(f"<{len(packed) // 8}Q", packed)
+
+
+def sharing_rows(entries: Sequence[int]) -> set[int]:
+    """Return the numbers of the rows whose hash occurs more than once among these sorted entries."""
+    hashes = list(map(rshift, entries, repeat(_HALF)))
+    equals_next = list(map(eq, hashes, hashes[1:]))
+    shared = [*compress(entries, equals_next), *compress(entries[1:], equals_next)]
+    return set(map(and_, shared, repeat(_LOW_HALF)))
+
+
+def sharing_rows_across(batches: Iterable[Sequence[int]]) -> Iterator[set[int]]:
+    """Do as `sharing_rows` for many sorted batches together, and yield the numbers in parts.
+
+    The entries are divided by hash among temporary files, so that only one part of them is in memory at once.
+    """
+    with ExitStack() as stack:
+        files = [stack.enter_context(SpooledTemporaryFile(_BYTES_IN_MEMORY)) for _ in range(_PARTITIONS)]
+        for entries in batches:
+            bounds = [bisect_left(entries, start) for start in _PARTITION_STARTS]
+            for file, (start, end) in zip(files, pairwise(bounds), strict=True):
+                file.write(pack(entries[start:end]) or b"")
+        for file in files:
+            file.seek(0)
+            yield sharing_rows(sorted(unpack(file.read())))
