@@ -60,12 +60,14 @@ class ColumnEvidence:
     def _findings(self, name: str) -> dict[str, Any]:
         return self._inherited.get(name) or self._counts[name].findings
 
+    @property
+    def findings(self) -> dict[str, dict[str, Any]]:
+        """Return the findings so far, for the fields that have any."""
+        return {name: findings for name in self._counts if (findings := self._findings(name))}
+
     def _publish_findings(self) -> None:
-        """Put the findings in the upload's mapping, which conversion reads and staging saves at its end."""
-        by_field = {name: self._findings(name) for name in self._counts}
-        self._ctx.upload.mapping.findings = {
-            name: findings for name, findings in by_field.items() if findings
-        }
+        """Put the findings in the upload's mapping, where conversion reads them."""
+        self._ctx.upload.mapping.findings = self.findings
 
     def _note_findings_used(self, name: str) -> None:
         findings, used = self._findings(name), self._findings_used.setdefault(name, [])

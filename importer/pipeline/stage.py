@@ -209,6 +209,7 @@ class _Staging:
         mapping = replace(
             ctx.upload.mapping,
             conventions=evidence.conventions,
+            findings=evidence.findings,
             proved=evidence.proved,
             blank=evidence.blank_columns,
         )
