@@ -12,7 +12,9 @@ A block has these columns. A *position* is a row's index in its block.
 - `plans`: a letter for each position: the row's plan, or that it is not yet validated, or that it is loose.
 - `summary`: the totals that Review needs, over the rows that are still in the block.
 - `cells`: a line of JSON for each position.
-- `results`: a JSON list by position, for each column of `Validations` that has any value.
+- `results` and `row_keys`: a JSON list by position, for each column of `Validations` that has any value.
+Those that
+  the import does not need are in `row_keys`.
 - `problems` and `messages`: a JSON list for each column of `StoredProblem`. The long ones are in `messages`.
 - `digests`: the rows' keys and unique values, hashed; see `db.digests`.
 """
@@ -21,8 +23,8 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
-from itertools import chain, compress, groupby
+from functools import cached_property, lru_cache
+from itertools import chain, compress, pairwise
 from operator import not_, sub
 from typing import Any, NamedTuple
 
@@ -30,7 +32,7 @@ import orjson
 from sqlalchemy import ColumnElement, Connection, bindparam, false, or_, select
 
 from importer.db import compression, digests
-from importer.db.row_types import PAST_LAST_ROW
+from importer.db.row_types import PAST_LAST_ROW, pick
 from importer.db.tables import blocks
 
 LETTER_OF_PLAN = {"create": "c", "update": "u", "unchanged": "n", "exists": "e", "invalid": "i"}
@@ -42,10 +44,11 @@ PLAN_OF_LETTER: dict[str, Any] = {letter: plan for plan, letter in LETTER_OF_PLA
 IN_BLOCK = "".join(PLAN_OF_LETTER)  # the letters of the rows that are not loose
 
 # The columns that are read only on request, because they are large.
-PARTS = ("problems", "digests", "messages", "results", "cells")
-_LARGEST_PARTS = {"messages", "results", "cells"}
+PARTS = ("problems", "digests", "messages", "results", "row_keys", "cells")
+_LARGEST_PARTS = {"messages", "results", "row_keys", "cells"}
 _BLOCKS_PER_QUERY = 16  # if none of the largest parts is wanted
 _MESSAGE_COLUMNS = ("message", "wording")
+_KEY_COLUMNS = ("key", "claims", "matched", "effects")
 
 
 class StoredProblem(NamedTuple):
@@ -75,8 +78,7 @@ class Block:
     @cached_property
     def numbers(self) -> list[int]:
         """List the row number at each position."""
-        runs = orjson.loads(self._stored["runs"])
-        return list(chain.from_iterable(range(first, first + count) for first, count in runs))
+        return _unpack_numbers(self._stored["runs"])
 
     def positions(self, letters: str = IN_BLOCK, first: int = 0, last: int = PAST_LAST_ROW) -> list[int]:
         """List the positions of the rows from `first` to `last` whose plan has one of these letters."""
@@ -93,15 +95,15 @@ class Block:
         ]
         return [position for position in positions if self.plans[position] != LOOSE]
 
-    def numbers_at(self, positions: Iterable[int]) -> list[int]:
-        return list(map(self.numbers.__getitem__, positions))
+    def numbers_at(self, positions: Sequence[int]) -> list[int]:
+        return pick(self.numbers, positions)
 
     @cached_property
     def summary(self) -> dict[str, Any]:
         """Return the number of rows that `matched` a record, and the number that have each `effects`."""
         return dict(orjson.loads(self._stored["summary"]))
 
-    @cached_property
+    @property
     def text(self) -> bytes:
         """Return the lines of JSON that hold the rows' cells."""
         return compression.decompress(self._stored["cells"])
@@ -109,24 +111,24 @@ class Block:
     @cached_property
     def cells(self) -> list[str]:
         """List each position's cells, as JSON."""
-        return self.text.decode().split("\n")
+        return _unpack_cells(self._stored["cells"])
 
     @cached_property
     def results(self) -> dict[str, list[Any]]:
-        return _unpack(self._stored["results"])
+        return _unpack_results(self._stored.get("results")) | _unpack(self._stored.get("row_keys"))
 
     def result(self, name: str) -> list[Any]:
         """List one column of `Validations`, by position."""
         return self.results.get(name) or [None] * len(self.plans)
 
     def results_at(self, name: str, positions: Sequence[int]) -> list[Any]:
-        return list(map(self.result(name).__getitem__, positions))
+        return pick(self.results[name], positions) if name in self.results else [None] * len(positions)
 
     def cells_at(self, positions: Sequence[int]) -> list[str]:
-        return list(map(self.cells.__getitem__, positions))
+        return pick(self.cells, positions)
 
     def plans_at(self, positions: Sequence[int]) -> list[Any]:
-        return list(map(PLAN_OF_LETTER.__getitem__, map(self.plans.__getitem__, positions)))
+        return list(map(PLAN_OF_LETTER.__getitem__, pick(self.plans, positions)))
 
     @cached_property
     def digests(self) -> Sequence[int]:
@@ -159,6 +161,20 @@ def _pack(columns: Mapping[str, Sequence[Any]]) -> bytes | None:
 
 def _unpack(packed: bytes | None) -> dict[str, list[Any]]:
     return dict(orjson.loads(compression.decompress(packed))) if packed else {}
+
+
+# One chunk after another reads the same block, so the last results are kept. They must not be changed.
+_unpack_results = lru_cache(maxsize=1)(_unpack)
+
+
+@lru_cache(maxsize=1)
+def _unpack_cells(packed: bytes) -> list[str]:
+    return compression.decompress(packed).decode().split("\n")[:-1]
+
+
+@lru_cache(maxsize=1)
+def _unpack_numbers(runs: str) -> list[int]:
+    return list(chain.from_iterable(range(first, first + count) for first, count in orjson.loads(runs)))
 
 
 # Reading.
@@ -229,12 +245,15 @@ def _read(
 # Writing.
 
 
-def new(upload_id: int, numbers: Sequence[int], cells: Sequence[bytes]) -> dict[str, Any]:
-    """Return the columns of a block of rows that are not yet validated. `cells` has each row's JSON."""
-    runs, position = [], 0
-    for _, run in groupby(map(sub, numbers, range(len(numbers)))):  # consecutive rows share this difference
-        runs.append((numbers[position], count := len(list(run))))
-        position += count
+def new(upload_id: int, numbers: Sequence[int], cells: bytearray) -> dict[str, Any]:
+    """Return the columns of a block of rows that are not yet validated. `cells` has a line of JSON a row."""
+    # A run starts at each row that does not directly follow the one before.
+    starts = [
+        0,
+        *compress(range(1, len(numbers)), map((1).__ne__, map(sub, numbers[1:], numbers))),
+        len(numbers),
+    ]
+    runs = [(numbers[start], end - start) for start, end in pairwise(starts)]
     return dict.fromkeys(PARTS) | {
         "upload_id": upload_id,
         "first_row": numbers[0],
@@ -242,7 +261,7 @@ def new(upload_id: int, numbers: Sequence[int], cells: Sequence[bytes]) -> dict[
         "runs": orjson.dumps(runs).decode(),
         "summary": _summary("", {}),
         "plans": UNVALIDATED * len(numbers),
-        "cells": compression.compress(b"\n".join(cells)),
+        "cells": compression.compress(cells),
     }
 
 
@@ -286,12 +305,15 @@ def with_validations(
         entries = sorted([*digests.without(block.digests, numbers), *entries])
     merged = {name: _replaced(block.result(name), positions, values) for name, values in results.items()}
     merged = {name: values for name, values in merged.items() if values.count(None) < len(values)}
+    summary = _summary(plans, merged)
+    keys = {name: merged.pop(name) for name in _KEY_COLUMNS if name in merged}
     by_column = dict(zip(StoredProblem._fields, zip(*problems, strict=True), strict=False))
     messages = {name: by_column.pop(name) for name in _MESSAGE_COLUMNS if name in by_column}
     return {
         "plans": plans,
-        "summary": _summary(plans, merged),
+        "summary": summary,
         "results": _pack(merged),
+        "row_keys": _pack(keys),
         "problems": _pack(by_column),
         "messages": _pack(messages),
         "digests": digests.pack(entries),

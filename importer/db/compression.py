@@ -6,7 +6,7 @@ import zstandard
 _LEVEL = 1
 
 
-def compress(content: bytes) -> bytes:
+def compress(content: bytes | bytearray) -> bytes:
     return zstandard.compress(content, _LEVEL)
 
 

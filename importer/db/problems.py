@@ -149,7 +149,7 @@ def blocking_with_values(
         *(problems.c.upload_id == upload_id, problems.c.field == field, ~problems.c.warning),
         *(problems.c.code.in_(codes), problems.c.value.in_(values)),
     )
-    rows_by_value.update(connection.execute(query.group_by(problems.c.value)).tuples().all())
+    rows_by_value.update(map(tuple, connection.execute(query.group_by(problems.c.value))))
     return [
         problem
         for row_problems in problems_of_rows(connection, upload_id, list(rows_by_value.values())).values()

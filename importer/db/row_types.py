@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import compress
-from typing import Final, Literal, NamedTuple
+from typing import Final, Literal, NamedTuple, TypeVar
 
 import orjson
 
 from importer.formats.cells import Cell
+
+Value = TypeVar("Value")
 
 # What a row would do if it were alone in the file. "exists": its key is taken, and the upload only creates.
 Plan = Literal["create", "update", "unchanged", "exists", "invalid"]
@@ -103,7 +105,7 @@ class Validations(NamedTuple):
         """Return the results of the rows at these indexes, which are in ascending order."""
         if len(indexes) == len(self.plan):
             return self
-        return Validations._make(list(map(column.__getitem__, indexes)) for column in self)
+        return Validations._make(pick(column, indexes) for column in self)
 
 
 # The `dependencies` column says how a row depends on the file's other rows. It holds one of two formats, as
@@ -158,6 +160,11 @@ class References(NamedTuple):
             [(field, name) for field, name in gives],
             [WantedName((field, name), text, is_stored) for field, name, text, is_stored in wants],
         )
+
+
+def pick(column: Sequence[Value], indexes: Sequence[int]) -> list[Value]:
+    """Return a column's values at these indexes."""
+    return [column[index] for index in indexes]
 
 
 def current_cells(cells: str, edits: str | None) -> list[Cell]:

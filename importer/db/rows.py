@@ -51,6 +51,7 @@ _IMPORT_COLUMNS = [rows.c[name] for name in RowToImport._fields if name not in R
 # The columns of `Validations` that a block keeps in its `results`. A row with any of the others is loose.
 _BLOCK_RESULTS = [name for name in Validations._fields if name not in ("plan", *StagedRow._field_defaults)]
 _VALID_LETTERS = "".join(LETTER_OF_PLAN[plan] for plan in VALID_BUCKETS)
+_WHOLE_ROW = ("cells", "results", "row_keys")  # the parts of a block that make up a `StagedRow`
 _stored_validation = attrgetter(*Validations._fields)
 
 
@@ -61,10 +62,10 @@ def append(
     connection: Connection,
     upload_id: int,
     numbers: Sequence[int],
-    cells: Sequence[bytes],
+    cells: bytearray,
     validated: tuple[Validations, RowProblems] | None = None,
 ) -> None:
-    """Store a batch of the file's rows, which may be validated later. `cells` has each row's JSON."""
+    """Store a batch of the file's rows, which may be validated later. `cells` has a line of JSON a row."""
     columns = blocks.new(upload_id, numbers, cells)
     if validated:
         validations, row_problems = validated
@@ -253,8 +254,9 @@ def _merged(in_blocks: list[Numbered], loose: list[Numbered]) -> list[Numbered]:
     """Merge two lists of rows by number. A row that is in both became loose between the two reads."""
     if not (in_blocks and loose):
         return in_blocks or loose
-    loose_numbers = set(map(itemgetter(0), loose))
-    return sorted([*(row for row in in_blocks if row[0] not in loose_numbers), *loose], key=itemgetter(0))
+    if not (loose_numbers := set(map(itemgetter(0), loose))).isdisjoint(map(itemgetter(0), in_blocks)):
+        in_blocks = [row for row in in_blocks if row[0] not in loose_numbers]
+    return sorted(in_blocks + loose, key=itemgetter(0))
 
 
 def _first_in_blocks(
@@ -292,7 +294,7 @@ def _loose_by_number(connection: Connection, upload_id: int, numbers: Collection
 
 def rows_by_number(connection: Connection, upload_id: int, numbers: Collection[int]) -> list[StagedRow]:
     """Return the rows with these numbers, in order."""
-    held = blocks.holding(connection, upload_id, numbers, "cells", "results")
+    held = blocks.holding(connection, upload_id, numbers, *_WHOLE_ROW)
     in_blocks = list(chain.from_iterable(starmap(_rows_in, held)))
     others = set(numbers).difference(row.number for row in in_blocks)
     return _merged(in_blocks, _loose_by_number(connection, upload_id, others))
@@ -301,7 +303,7 @@ def rows_by_number(connection: Connection, upload_id: int, numbers: Collection[i
 def rows_after(connection: Connection, upload_id: int, number: int, limit: int) -> list[StagedRow]:
     """Return the next `limit` rows after this row number, in order."""
     span = _Span(number + 1, PAST_LAST_ROW, limit)
-    held = _first_in_blocks(connection, upload_id, span, "cells", "results")
+    held = _first_in_blocks(connection, upload_id, span, *_WHOLE_ROW)
     in_blocks = list(chain.from_iterable(starmap(_rows_in, held)))
     loose = _first_loose(connection, select(*_STAGED_COLUMNS).filter_by(upload_id=upload_id), span)
     return _merged(in_blocks, list(map(StagedRow._make, loose)))[:limit]
@@ -352,7 +354,7 @@ def with_references(connection: Connection, upload_id: int) -> Sequence[Any]:
 
 def keys_in_batches(connection: Connection, upload_id: int, size: int = 20_000) -> Iterator[list[str]]:
     """Yield the key of every row that has one, whatever its verdict."""
-    for block in blocks.scan(connection, upload_id, "results"):
+    for block in blocks.scan(connection, upload_id, "row_keys"):
         yield [key for key in block.results_at("key", block.positions()) if key is not None]
     query = select(rows.c.number, rows.c.key).where(
         rows.c.upload_id == upload_id, rows.c.number > bindparam("last"), rows.c.key.is_not(None)
@@ -385,7 +387,7 @@ def count_without_key(
     )
     total, first = connection.execute(query).one()
     invalid = LETTER_OF_PLAN["invalid"]
-    for block in blocks.scan(connection, upload_id, "results", "problems", letters=invalid):
+    for block in blocks.scan(connection, upload_id, "row_keys", "problems", letters=invalid):
         columns = map(block.problem_column, ("number", "field", "code", "warning"))
         in_doubt = {
             number

@@ -17,7 +17,7 @@ from importer.errors import Rejected
 from importer.lookups.resolve import Resolved, resolve
 from importer.lookups.trees import parents_first
 from importer.parents.apply import RowGroup, RowGroups, RowGroupWriter
-from importer.pipeline.recheck import OutcomeOverride, OutcomeOverrides, Recheck, Write
+from importer.pipeline.recheck import OutcomeOverride, OutcomeOverrides, Recheck, Write, rows_to_recheck
 from importer.pipeline.savepoints import (
     explain_row_error,
     in_savepoint,
@@ -113,19 +113,23 @@ class _SingleRowWriter:
 
 
 class Batch:
-    """One batch of rows to import. The constructor converts them, which needs no lock."""
+    """One batch of rows to import. The constructor converts them, which needs no lock.
 
-    def __init__(self, ctx: UploadContext, staged: Sequence[RowToImport]) -> None:
+    `rerun_check` calls the host's `check` again.
+    """
+
+    def __init__(self, ctx: UploadContext, staged: Sequence[RowToImport], *, rerun_check: bool) -> None:
         self._ctx = ctx
+        self._rerun_check = rerun_check
+        staged = staged if rerun_check else rows_to_recheck(ctx, staged)
         self._recheck = Recheck(ctx, staged)
         self._row_groups = RowGroups(ctx, staged, self._recheck) if ctx.parent else None
         self._result = BatchResult(UndoLog(ctx.written_fields), self._recheck.overrides)
 
-    def apply(self, *, rerun_check: bool, alone: bool = False, all_or_none: bool = False) -> BatchResult:
+    def apply(self, *, alone: bool = False, all_or_none: bool = False) -> BatchResult:
         """Recheck the rows, and write them to the table or give them to the resource's handler.
 
-        `rerun_check` calls the host's `check` again. `alone` makes other imports into the table wait.
-        `all_or_none` stops at the first failure.
+        `alone` makes other imports into the table wait. `all_or_none` stops at the first failure.
         """
         ctx, target, undo_log = self._ctx, self._ctx.target, self._result.undo_log
         with ctx.calling_host():
@@ -136,7 +140,7 @@ class Batch:
                 ctx.backend.lock_table(target.shape.table, exclusive=alone)
             if self._row_groups:
                 self._row_groups.find_parents()
-            writes = self._recheck.writes(rerun_check=rerun_check)
+            writes = self._recheck.writes(rerun_check=self._rerun_check)
             if target and self._row_groups:
                 self._write_groups(RowGroupWriter(ctx, self._row_groups, writes, undo_log), all_or_none)
             elif target:

@@ -28,6 +28,7 @@ from importer.mapping.options import ColumnMapping
 from importer.resources.resource import Row
 from importer.targets.json_columns import stored_text
 from importer.targets.keys import Key, key_texts
+from importer.targets.records import dicts_from_columns
 from importer.text import tidy
 from importer.uploads.context import UploadContext
 from importer.uploads.upload import AppliedFix, Upload
@@ -84,12 +85,7 @@ def convert_rows(
             for part in parts
         ]
         values_by_field[name] = _look_up(ctx, name, typed, unreadable)
-    blank = dict.fromkeys(names)
-    row_values = [blank.copy() for _ in numbers]
-    for name, values in values_by_field.items():
-        for one_row, value in zip(row_values, values, strict=True):
-            one_row[name] = value
-    rows = list(map(Row, numbers, row_values))
+    rows = list(map(Row, numbers, dicts_from_columns(names, values_by_field.values(), len(numbers))))
     for row, line in zip(rows, lines, strict=True):
         row.cells = line
     for problems in problems_by_field.values():

@@ -65,10 +65,10 @@ def import_chunk(worker: WorkerSession) -> None:
         return
     # The chunk is down to one row or row group, and has lost too many workers: fail it without trying.
     gives_up = claim.lost >= max(SUSPICIOUS_LOSSES, ctx.max_attempts)
-    batch = None if gives_up else Batch(ctx, staged)
+    batch = None if gives_up else Batch(ctx, staged, rerun_check=rerun_check)
     with worker.transaction() as connection:
         if batch:
-            result = batch.apply(rerun_check=rerun_check, alone=task.get("alone", False))
+            result = batch.apply(alone=task.get("alone", False))
         else:
             reason = _IDLED if task.get("idled") else _KILLED
             result = BatchResult(UndoLog(ctx.written_fields))
@@ -183,7 +183,7 @@ def _import_atomically(worker: WorkerSession, rerun_check: bool) -> None:
     with worker.transaction() as connection:
         for pass_number, staged in _all_batches(ctx, claim.first_row, claim.last_row):
             _report_progress(worker, base + totals["done"])
-            result = Batch(ctx, staged).apply(rerun_check=rerun_check, alone=True, all_or_none=True)
+            result = Batch(ctx, staged, rerun_check=rerun_check).apply(alone=True, all_or_none=True)
             _raise_first_failure(ctx, result.overrides)
             totals += _save_result(worker, connection, staged, result, pass_number)
             worker.end_batch()

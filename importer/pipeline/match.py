@@ -4,7 +4,7 @@ Review and the import both use this module, so they find the same record and the
 """
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import orjson
@@ -46,11 +46,13 @@ def match_rows(
     *,
     lock: bool = False,
     bad_keys: Collection[int] = (),
+    for_review: bool = False,
 ) -> Matches:
     """Find each row's records, and read these fields of them.
 
     `values` holds each row's values as the model would keep them. `bad_keys` holds the positions of the rows
-    whose key has a problem, which match nothing.
+    whose key has a problem, which match nothing. `for_review` allows an answer that is as old as the job, so
+    that a first import into an empty table searches for nothing.
     """
     for name in ctx.binding.tree_lookups:
         _prefer_present_parents(ctx, name, rows, values)
@@ -58,7 +60,7 @@ def match_rows(
     texts = key_texts_of(ctx, keys)
     for position in bad_keys:
         texts[position] = None
-    if ctx.target is None:
+    if ctx.target is None or (for_review and ctx.target.records.was_empty):
         return Matches(texts, {})
     records = ctx.target.records
     if not (records_by_key := records.by_key(findable_keys(ctx, keys, texts), fields, lock)):
@@ -166,12 +168,25 @@ def prefer_present_links(ctx: UploadContext, row: Row, record_values: dict[str, 
 
 def record_difference(ctx: UploadContext, stored: dict[str, Any], values: dict[str, Any]) -> Difference:
     """Return what a row would change in its record, including what a sync would restore."""
-    if not (ctx.upload.choices.sync or ctx.upload.is_corrections):
-        return {} if stored == values else cell_difference(ctx, stored, values)
     restored = restoring_values(ctx, stored, values)
     return {name: (stored[name], value) for name, value in restored.items()} | cell_difference(
         ctx, stored, values
     )
+
+
+def differences(
+    ctx: UploadContext, records: Mapping[int, list[Record]], values: Sequence[Values]
+) -> dict[int, Difference]:
+    """Return the `record_difference` of each row that has any, by position."""
+    if ctx.restoration:
+        found = {at: record_difference(ctx, matched[0].values, values[at]) for at, matched in records.items()}
+    else:
+        found = {
+            at: cell_difference(ctx, matched[0].values, values[at])
+            for at, matched in records.items()
+            if matched[0].values != values[at]
+        }
+    return {position: difference for position, difference in found.items() if difference}
 
 
 def cell_difference(ctx: UploadContext, stored: dict[str, Any], values: dict[str, Any]) -> Difference:
@@ -214,22 +229,20 @@ def same_value(ctx: UploadContext, name: str, stored: Any, value: Any) -> bool:
     return bool(stored == value)
 
 
-def describe(ctx: UploadContext, differences: dict[int, Difference]) -> dict[int, tuple[str, str]]:
+def describe(ctx: UploadContext, changed: dict[int, Difference]) -> dict[int, tuple[str, str]]:
     """Return each row's `effects` and `changes`, as they are stored.
 
     The effects name the changed fields, for the totals. The changes are JSON, for Review and for the import
     to check: {field: [old value, old text, new text]}.
     """
     assert ctx.target is not None
-    changes: dict[int, dict[str, Any]] = {position: {} for position in differences}
+    changes: dict[int, dict[str, Any]] = {position: {} for position in changed}
     parent = ctx.parent
     codecs = (
         parent.target.snapshots.codecs if parent and parent.target else {}
     ) | ctx.target.snapshots.codecs
     for name in dict.fromkeys([*ctx.written_fields, *ctx.supplied_fields]):
-        pairs = {
-            position: difference[name] for position, difference in differences.items() if name in difference
-        }
+        pairs = {position: difference[name] for position, difference in changed.items() if name in difference}
         texts = (
             display_texts(ctx, name, [value for pair in pairs.values() for value in pair]) if pairs else []
         )
@@ -244,5 +257,5 @@ def describe(ctx: UploadContext, differences: dict[int, Difference]) -> dict[int
             ),
             orjson.dumps(changes[position], default=str).decode(),
         )
-        for position, difference in differences.items()
+        for position, difference in changed.items()
     }

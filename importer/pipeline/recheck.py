@@ -6,14 +6,14 @@ written: it gets an `OutcomeOverride` in place of a `Write`.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 import orjson
 
 from importer.db import problems
 from importer.db.backends.stored_values import same_stored_value
-from importer.db.row_types import Outcome, RowToImport, current_lines
+from importer.db.row_types import Outcome, RowToImport, current_lines, pick
 from importer.i18n.messages import Message, lowered
 from importer.lookups.problems import lookup_problems
 from importer.pipeline import match
@@ -21,7 +21,7 @@ from importer.pipeline.convert import parsed_digests
 from importer.pipeline.match import match_rows
 from importer.pipeline.transform import rows_to_write, run_host_check
 from importer.resources.resource import Row
-from importer.targets.records import Record
+from importer.targets.records import Record, checksums_of
 from importer.targets.target import Values
 from importer.uploads.context import UploadContext
 
@@ -68,6 +68,36 @@ class Write:
         return self.row.number
 
 
+def rows_to_recheck(ctx: UploadContext, staged: Sequence[RowToImport]) -> Sequence[RowToImport]:
+    """Leave out the rows that change nothing, where the record still holds exactly what Review saw.
+
+    In a weekly file those are most of the rows. Their cells need not even be converted.
+    """
+    unchanged = [row for row in staged if row.checksum is not None]
+    # A transform decides which fields are compared, and a row of a parent counts even if it is unchanged.
+    if not unchanged or ctx.resource.transform or ctx.parent:
+        return staged
+    records = _reviewed_records(ctx, unchanged, lock=False)
+    checksums = zip(records, checksums_of(list(records.values())), strict=True)
+    confirmed = {
+        unchanged[index].number for index, checksum in checksums if checksum == unchanged[index].checksum
+    }
+    return [row for row in staged if row.number not in confirmed]
+
+
+def _reviewed_records(ctx: UploadContext, staged: Sequence[RowToImport], *, lock: bool) -> dict[int, Record]:
+    """Read the records that these rows matched in Review, by index. That is quicker than finding their keys.
+
+    The result is empty if another record could have taken one of the keys too.
+    """
+    if ctx.target is None or not ctx.target.records.is_one_for_each_key:
+        return {}
+    records, known = ctx.target.records, {index: row.record for index, row in enumerate(staged) if row.record}
+    identities = ctx.target.snapshots.load_identities(known.values())
+    found = records.by_identity(identities, records.with_key(ctx.written_fields), lock=lock) if known else []
+    return {index: matches[0] for index, matches in zip(known, found, strict=True) if matches}
+
+
 class Recheck:
     """Repeats Review's checks for one batch, against the table as it is now.
 
@@ -76,6 +106,7 @@ class Recheck:
 
     def __init__(self, ctx: UploadContext, staged: Sequence[RowToImport]) -> None:
         self._ctx = ctx
+        self._staged = staged
         self.rows = convert_staged_rows(ctx, staged)
         # By index in `rows`, for each row that matched a record in Review. Empty for an unchanged record.
         self._changes = {
@@ -94,8 +125,11 @@ class Recheck:
         Pass `rerun_check` if the host's `check` may have changed since it passed these rows.
         """
         ctx, rows, overrides = self._ctx, self.rows, self.overrides
-        validated = self._validated_values(rows)
-        self.matches = self._match_all(validated) if ctx.target else {}
+        validated = [row.values for row in rows]
+        # For new rows, the model's validators matter here only if they may change a key.
+        if ctx.target and (self._changes or ctx.target.validates_key or self._match_all(validated)):
+            validated = self._validated_values(rows)
+            self.matches = self._match_all(validated)
         if rerun_check:
             run_host_check(ctx, rows, self.matches)
         for row in [row for row in rows if row.problems and row.blocked]:
@@ -130,8 +164,16 @@ class Recheck:
             return self._match(self.rows, validated, indexes, (), lock=False)
         changing = [index for index in indexes if self._changes.get(index)]
         others = [index for index in indexes if not self._changes.get(index)]
-        locked = self._match(self.rows, validated, changing, fields, lock=True)
-        return locked | self._match(self.rows, validated, others, fields, lock=False)
+        key_of = itemgetter(*self._ctx.binding.key)
+        reviewed = _reviewed_records(self._ctx, pick(self._staged, changing), lock=True)
+        matches = {
+            index: [record]
+            for position, record in reviewed.items()
+            if key_of(record.values) == key_of(validated[index := changing[position]])
+        }
+        changing = [index for index in changing if index not in matches]
+        matches |= self._match(self.rows, validated, changing, fields, lock=True)
+        return matches | self._match(self.rows, validated, others, fields, lock=False)
 
     def _match(
         self,
@@ -238,9 +280,11 @@ def values_to_update(
     """
     assert ctx.target is not None
     values = {}
-    old_values = {name: ctx.target.snapshots.codecs[name].load(old) for name, (old, *_) in changes.items()}
-    restored = match.restoring_values(ctx, record.values | old_values, validated) if ctx.restoration else {}
-    wanted, validated = row.values | restored, validated | restored
+    old_values = {name: ctx.target.snapshots.codecs[name].load(shown[0]) for name, shown in changes.items()}
+    wanted = row.values
+    if ctx.restoration:
+        restored = match.restoring_values(ctx, record.values | old_values, validated)
+        wanted, validated = wanted | restored, validated | restored
     for name, old in old_values.items():
         if name in wanted and same_stored_value(record.values[name], old):
             values[name] = wanted[name]

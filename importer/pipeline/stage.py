@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import islice
 from typing import Any, NamedTuple, cast
 
 import orjson
@@ -56,7 +57,7 @@ class _FileBatch(NamedTuple):
 
     numbers: list[int]
     lines: list[list[Cell]]
-    dumped: list[bytes]  # each line as JSON
+    dumped: bytearray  # a line of JSON for each row
     was_cut_short: bool  # by BATCH_BYTES
 
 
@@ -155,8 +156,11 @@ class _Staging:
 
     def _should_hand_over(self) -> bool:
         """Say whether to leave the next batch to a helper, because too few batches are waiting for one."""
-        wanted = _WAITING_PER_HELPER * (concurrency_limit(self.services, self.ctx.upload) - 1)
-        return wanted > 0 and chunks.count_waiting(self.ctx.connection, self.upload_id, "validate") < wanted
+        if not (most_helpers := concurrency_limit(self.services, self.ctx.upload) - 1):
+            return False
+        counts = chunks.count_open(self.ctx.connection, self.upload_id, "validate")
+        # One more helper than there is may yet come.
+        return counts["waiting"] < _WAITING_PER_HELPER * min(counts["running"] + 1, most_helpers)
 
     @contextmanager
     def _handing_over(
@@ -170,7 +174,7 @@ class _Staging:
             yield connection
             chunks.add(connection, self.upload_id, "validate", [(numbers[0], numbers[-1], dict(task))])
             # A job ends when it finds no chunk. So if this is the only one, there may be no helper.
-            needs_waking = chunks.count_waiting(connection, self.upload_id, "validate") == 1
+            needs_waking = chunks.count_open(connection, self.upload_id, "validate")["waiting"] == 1
         if needs_waking:
             self.services.listener.wake(self.upload_id, concurrency_limit(self.services, self.ctx.upload) - 1)
 
@@ -290,7 +294,7 @@ class _Staging:
             raise _InDoubt(questions)  # whatever else the file holds, a person has to look
         if self.ctx.upload.mapping.filled_down:
             self._fill_down().fill(lines)
-            dumped = list(map(orjson.dumps, lines))
+            dumped = _dump(lines)
         conventions = evidence.add(numbers, lines)
         self._advance(numbers[-1], len(numbers))
         if was_cut_short:
@@ -407,16 +411,22 @@ class _Staging:
 
 def _batches(rows: Iterator[Row], max_rows: int) -> Iterator[_FileBatch]:
     """Cut the file's rows into batches of at most `max_rows` rows, and of about BATCH_BYTES at most."""
-    max_rows = min(max_rows, BATCH_ROWS)
     while True:
-        numbers, lines, dumped, size = [], [], [], 0
-        for number, cells in rows:
+        numbers, lines, dumped = [], [], bytearray()
+        for number, cells in islice(rows, min(max_rows, BATCH_ROWS)):
             numbers.append(number)
             lines.append(cells)
-            dumped.append(text := orjson.dumps(cells))
-            size += len(text)
-            if size > BATCH_BYTES or len(numbers) == max_rows:
+            dumped += orjson.dumps(cells, None, orjson.OPT_APPEND_NEWLINE)
+            if len(dumped) > BATCH_BYTES:
                 break
         if not numbers:
             return
-        yield _FileBatch(numbers, lines, dumped, size > BATCH_BYTES)
+        yield _FileBatch(numbers, lines, dumped, len(dumped) > BATCH_BYTES)
+
+
+def _dump(lines: Sequence[list[Cell]]) -> bytearray:
+    """Write a line of JSON for each row. A result of orjson takes kilobytes, so they are not listed."""
+    dumped = bytearray()
+    for cells in lines:
+        dumped += orjson.dumps(cells, None, orjson.OPT_APPEND_NEWLINE)
+    return dumped

@@ -6,8 +6,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import orjson
-
 from importer.constraints.validate import RuleChecks
 from importer.db.row_types import Plan, Validations
 from importer.fields.problems import Problem
@@ -31,7 +29,7 @@ from importer.pipeline.convert import (
 from importer.pipeline.match import Matches, match_rows, softly_deleted
 from importer.pipeline.transform import rows_to_write, run_host_check
 from importer.resources.resource import Row
-from importer.targets.records import Record
+from importer.targets.records import Record, checksums_of
 from importer.targets.target import Target, Values
 from importer.uploads.context import UploadContext
 
@@ -112,7 +110,12 @@ class _Batch:
             )
         ]
         matches = match_rows(
-            ctx, self.rows, self.values, ctx.written_fields if self.updating else (), bad_keys=bad_keys
+            ctx,
+            self.rows,
+            self.values,
+            ctx.written_fields if self.updating else (),
+            bad_keys=bad_keys,
+            for_review=True,
         )
         self.keys, self.matches = matches
         if target is None:
@@ -251,11 +254,9 @@ class _Batch:
 
     def compare(self) -> None:
         """Find what each row that is valid so far would change in its record."""
-        for position, records in self.matches.items() if self.updating else ():
-            if not self.rows[position].blocked and (
-                difference := match.record_difference(self.ctx, records[0].values, self.values[position])
-            ):
-                self.differences[position] = difference
+        if self.updating:
+            valid = {at: records for at, records in self.matches.items() if not self.rows[at].blocked}
+            self.differences = match.differences(self.ctx, valid, self.values)
 
     def check_rules(self) -> None:
         """Try the scope and the tables' own rules on the records that rows would create or change."""
@@ -323,7 +324,7 @@ class _Batch:
             dependencies=dependencies,
             parsed=self.digests,
             record=self._record_identities(),
-            checksum=nulls,
+            checksum=self._record_checksums(plans),
             parent=parents,
             group_start=group_starts,
             claims=self.rules.claims(),
@@ -332,16 +333,15 @@ class _Batch:
 
     def _record_identities(self) -> list[str | None]:
         """Return the identity of each row's record as JSON, if the row matches exactly one."""
-        identities: list[str | None] = [None] * len(self.rows)
-        single = {
-            position: records[0].identity for position, records in self.matches.items() if len(records) == 1
-        }
-        dumped = (
-            self.ctx.target.snapshots.dump_identities(single.values()) if single and self.ctx.target else []
-        )
-        for position, identity in zip(single, dumped, strict=True):
-            identities[position] = orjson.dumps(identity, default=str).decode()
-        return identities
+        single = {at: records[0].identity for at, records in self.matches.items() if len(records) == 1}
+        dumped = self.ctx.target.snapshots.dump_identities(single.values()) if self.ctx.target else []
+        return list(map(dict(zip(single, dumped, strict=True)).get, range(len(self.rows))))
+
+    def _record_checksums(self, plans: Sequence[Plan]) -> list[int | None]:
+        """Return a checksum of each record that its row leaves unchanged. See `recheck.rows_to_recheck`."""
+        unchanged = {at: records[0] for at, records in self.matches.items() if plans[at] == "unchanged"}
+        checksums = dict(zip(unchanged, checksums_of(list(unchanged.values())), strict=True))
+        return list(map(checksums.get, range(len(self.rows))))
 
     @staticmethod
     def _matters(problem: Problem, plan: str) -> bool:

@@ -49,7 +49,7 @@ class Row:
     @property
     def blocked(self) -> bool:
         """Say whether the row is invalid: it has a problem that is more than a warning."""
-        return any(not problem.warning for problem in self.problems)
+        return bool(self.problems) and any(not problem.warning for problem in self.problems)
 
 
 class Inferred:

@@ -42,6 +42,9 @@ class Codec(NamedTuple):
     def dump_all(self, values: Sequence[Any]) -> Sequence[Any]:
         return list(map(self.dump, values)) if self.dumper or Stored in set(map(type, values)) else values
 
+    def load_all(self, dumped: Sequence[Any]) -> Sequence[Any]:
+        return list(map(self.load, dumped)) if self.loader or dict in set(map(type, dumped)) else dumped
+
     def load(self, dumped: Any) -> Any:
         if type(dumped) is dict and _STORED in dumped:
             raw, value = json.loads(dumped[_STORED])

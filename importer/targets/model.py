@@ -60,18 +60,42 @@ class ModelWriter(Writer):
             for values in tuples:
                 filled = {name: value for name, value in zip(names, values, strict=True) if value is not None}
                 instances.append(instance := self._build(filled))
-                instance.__dict__.update({name: null() for name in nulled if name not in filled})
+                if nulled:
+                    instance.__dict__.update({name: null() for name in nulled if name not in filled})
         batches = [instances] if self._ids_rise else [[instance] for instance in instances]
         with self._counting_inserts() as counts:
             for batch in batches:
                 with host_code():
                     self._session.add_all(batch)
+                self._assign_ids(batch)
                 self._flush(NOT_STORED)
         identities = [self._identity_of(instance) for instance in instances]
         stored = self._count(identities) if None in counts else sum(filter(None, counts))
         if stored < len(instances):
             raise RowRefused(NOT_STORED)
         return identities
+
+    def _assign_ids(self, instances: Sequence[Any]) -> None:
+        """Give new instances the ids that the database is about to generate, if it can foretell them.
+
+        The ORM then inserts them together. On SQLite it would otherwise send an INSERT for each, to learn its
+        id. Nothing is done if any of the host's code could see an id too early, or insert a record in
+        between.
+        """
+        column, *others = self._shape.primary_key
+        name, session = self._shape.attribute(column), self._session
+        is_observed = session.dispatch.before_flush or any(
+            mapper.dispatch.before_insert or mapper.dispatch.after_insert
+            for mapper in self._mapper.self_and_descendants
+        )
+        if others or is_observed or len(session.new) != len(instances):
+            return
+        if all(instance.__dict__.get(name) is None for instance in instances):
+            generated = self._mapper.base_mapper.primary_key[0]
+            for instance, id in zip(
+                instances, self._scoped.backend.next_ids(generated, len(instances)), strict=False
+            ):
+                instance.__dict__[name] = id
 
     @contextmanager
     def _counting_inserts(self) -> Iterator[list[int | None]]:
@@ -246,15 +270,15 @@ def run_validators(
     except the `set` event of the `listened` attributes, which may rewrite a value just as a validator does.
     """
     instance = mapper.class_manager.new_instance()
-    complaints = {}
+    complaints, state, validators = {}, instance.__dict__, mapper.validators
     for name, value in values.items():
-        if value is not None and (name in listened or name in mapper.validators):
+        if (name in validators or name in listened) and value is not None:
             try:
                 if name in listened:
                     setattr(instance, name, value)
-                    value = instance.__dict__[name]
+                    value = state[name]
                 else:
-                    validator, options = cast("tuple[Any, Any]", mapper.validators[name])
+                    validator, options = cast("tuple[Any, Any]", validators[name])
                     value = validator(
                         instance, name, value, *([False] if options.get("include_removes") else [])
                     )
@@ -262,8 +286,8 @@ def run_validators(
                 complaints[name] = str(error) or Message("This value is not accepted.")
             except Exception:  # the validator needs a real instance, which the import will give it
                 pass
-        instance.__dict__[name] = value
-    return {name: instance.__dict__[name] for name in values}, complaints
+        state[name] = value
+    return state, complaints
 
 
 class SessionTimes:

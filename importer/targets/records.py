@@ -1,13 +1,15 @@
 """Read a resource's records, within its scope."""
 
 import copy
-from collections.abc import Collection, Iterator, Sequence
+import zlib
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from itertools import repeat
-from operator import itemgetter
 from typing import Any
 
+import orjson
 from sqlalchemy import Column, ColumnElement, Connection, func, literal, true, tuple_
 
 from importer.db.backends.base import Backend
@@ -37,8 +39,31 @@ def record_id(identity: Identity) -> Any:
     return plain(identity[0]) if len(identity) == 1 else tuple(map(plain, identity)) or None
 
 
+def dicts_from_columns(
+    names: Sequence[str], columns: Iterable[Sequence[Any]], count: int
+) -> list[dict[str, Any]]:
+    """Turn columns of `count` values into a dict for each row. Filling copies is the quickest way."""
+    blank = dict.fromkeys(names)
+    dicts = [blank.copy() for _ in range(count)]
+    for name, values in zip(names, columns, strict=True):
+        for row_values, value in zip(dicts, values, strict=True):
+            row_values[name] = value
+    return dicts
+
+
+def checksums_of(records: Sequence[Record]) -> Sequence[int | None]:
+    """Return a checksum of each record's values. All are None if a value has no exact form in JSON."""
+    try:
+        return [zlib.crc32(orjson.dumps(record.values, Decimal.__str__)) for record in records]
+    except TypeError:
+        return [None] * len(records)
+
+
 def _grouped(names: Sequence[Any], records: Sequence[Record]) -> dict[Any, list[Record]]:
-    groups: dict[Any, list[Record]] = {}
+    groups = {name: [record] for name, record in zip(names, records, strict=True)}
+    if len(groups) == len(records):
+        return groups
+    groups = {}
     for name, record in zip(names, records, strict=True):
         groups.setdefault(name, []).append(record)
     return groups
@@ -123,6 +148,20 @@ class Records:
         """Return the expressions to compare when finding records by identity."""
         return [self.backend.comparison(column).probe for column in self.identity]
 
+    @property
+    def is_one_for_each_key(self) -> bool:
+        """Say whether a record that is found by its primary key is the only record with its key."""
+        return bool(self.shape.primary_key and self.key_columns and self.key_is_enforced)
+
+    @cached_property
+    def was_empty(self) -> bool:
+        """Say whether the scope had no records when this job or request first asked."""
+        return self.scoped.is_empty()
+
+    def with_key(self, fields: Sequence[str]) -> list[str]:
+        """List the key's fields, and then the others of these."""
+        return [*self.binding.key, *(name for name in fields if name not in self.binding.key)]
+
     def by_key(
         self, keys: Sequence[Key], fields: Sequence[str] = (), lock: bool = False
     ) -> dict[str, list[Record]]:
@@ -130,8 +169,7 @@ class Records:
         if not keys:
             return {}
         key = self.binding.key
-        fields = [*key, *(name for name in fields if name not in key)]
-        records = self._read(fields, list(self.keys.conditions(keys)), lock=lock)
+        records = self._read(self.with_key(fields), list(self.keys.conditions(keys)), lock=lock)
         stored = self.keys.stored_texts(
             zip(*([record.values[name] for record in records] for name in key), strict=True)
         )
@@ -205,7 +243,7 @@ class Records:
         query = self.scoped.select(*reader.selected).order_by(*self.shape.primary_key)
         with self.connection.execute(query.execution_options(yield_per=size)) as result:
             for rows in result.partitions():
-                yield self._as_records(fields, reader.values(rows))
+                yield self._as_records(fields, reader.columns(rows))
 
     def _reader(self, fields: Sequence[str]) -> Reader:
         own = [self.binding.columns[name] for name in fields if name in self.binding.columns]
@@ -213,21 +251,23 @@ class Records:
             self.backend, [*self.identity, *own, *self.json_columns.columns(fields)], by_column=True
         )
 
-    def _as_records(self, fields: Sequence[str], rows: Sequence[tuple[Any, ...]]) -> list[Record]:
-        """Build records from rows laid out as: identity, fields, JSON columns, extra columns."""
-        names, documents = (
-            [name for name in fields if name in self.binding.columns],
-            self.json_columns.columns(fields),
-        )
+    def _as_records(self, fields: Sequence[str], columns: Sequence[Sequence[Any]]) -> list[Record]:
+        """Build records from columns laid out as: identity, fields, JSON columns, extra columns."""
+        if not columns:
+            return []
+        names = [name for name in fields if name in self.binding.columns]
+        documents = self.json_columns.columns(fields)
         width, end = len(self.identity), len(self.identity) + len(names)
-        rest = end + len(documents)
-        identities, field_values, extras = (
-            map(itemgetter(part), rows) for part in (slice(width), slice(width, end), slice(rest, None))
+        identities, extras = (
+            zip(*part, strict=True) if part else repeat(())
+            for part in (columns[:width], columns[end + len(documents) :])
         )
-        records = list(map(Record, identities, map(dict, map(zip, repeat(names), field_values)), extras))
-        for position, column in enumerate(documents, end):
-            for record, row in zip(records, rows, strict=True):
-                record.values.update(self.json_columns.read(column, row[position], fields))
+        records = list(
+            map(Record, identities, dicts_from_columns(names, columns[width:end], len(columns[0])), extras)
+        )
+        for column, values in zip(documents, columns[end:], strict=False):
+            for record, value in zip(records, values, strict=True):
+                record.values.update(self.json_columns.read(column, value, fields))
         return records
 
     def _read(
@@ -245,7 +285,7 @@ class Records:
             query = self.backend.locking(query, self.identity)
         if window:
             query = query.order_by(*self.shape.primary_key).slice(*window)
-        records = self._as_records(fields, reader.values(self.scoped.read(query, conditions)))
+        records = self._as_records(fields, reader.columns(self.scoped.read(query, conditions)))
         for name in [name for name in fields if name in self.links] if records else ():
             linked = self.links[name].linked_ids([record.identity[0] for record in records])
             for record in records:

@@ -81,7 +81,12 @@ class Scoped:
     def read(self, query: Select[Any], conditions: Iterable[Condition]) -> list[Any]:
         """Run the query once for each condition, and return all the rows."""
         connection = self.connection
-        return [row for condition in conditions for row in connection.execute(query.where(condition)).all()]
+        results = (connection.execute(query.where(condition)).all() for condition in conditions)
+        return list(chain.from_iterable(results))
+
+    def is_empty(self) -> bool:
+        """Say whether the scope has no records."""
+        return self.connection.execute(self.select(sa.literal(1)).limit(1)).first() is None
 
     def read_among(self, query: Select[Any], columns: Columns, tuples: Tuples) -> list[Any]:
         """Run the query on the rows whose `columns` hold one of the tuples."""
@@ -153,6 +158,10 @@ class Reader:
         """Return one value for each column, from rows that begin with `selected`. Later items are kept."""
         if len(self.selected) == len(self._parts) and not any(self._readers):
             return list(map(tuple, rows))
+        return list(zip(*self.columns(rows), strict=True))
+
+    def columns(self, rows: Iterable[Sequence[Any]]) -> list[Sequence[Any]]:
+        """Do as `values`, but return a sequence for each column. With no rows there are no columns."""
         if not (by_column := list(zip(*rows, strict=True))):
             return []
         merged, rest = [], iter(by_column)
@@ -161,7 +170,7 @@ class Reader:
             if len(part) > 1 and (raws := next(rest)).count(None) < len(raws):
                 values = list(map(_with_raw, values, raws))
             merged.append(values)
-        return list(zip(*merged, *rest, strict=True))
+        return [*merged, *rest]
 
 
 def _with_raw(value: Any, raw: Any) -> Any:

@@ -5,6 +5,7 @@ from functools import cached_property
 from operator import itemgetter
 from typing import Any
 
+import orjson
 from sqlalchemy import Column, Date
 
 from importer.db.backends.lists import Columns, unpacked
@@ -93,8 +94,15 @@ class Snapshots:
         ]
         return list(map(list, zip(*columns, strict=True)))
 
-    def dump_identities(self, identities: Iterable[Identity]) -> Iterable[Snapshot]:
-        return zip(*map(Codec.dump_all, self._identity_codecs, zip(*identities, strict=True)), strict=True)
+    def dump_identities(self, identities: Iterable[Identity]) -> list[str]:
+        """Write each identity as JSON."""
+        dumped = zip(*map(Codec.dump_all, self._identity_codecs, zip(*identities, strict=True)), strict=True)
+        return [orjson.dumps(identity, str).decode() for identity in dumped]
+
+    def load_identities(self, texts: Iterable[str]) -> list[Identity]:
+        """Read the results of `dump_identities`."""
+        columns = zip(*orjson.loads(f"[{','.join(texts)}]"), strict=True)
+        return list(zip(*map(Codec.load_all, self._identity_codecs, columns), strict=True))
 
     def dump(self, record: Record, fields: Sequence[str]) -> Snapshot:
         codecs, values = self.codecs, record.values

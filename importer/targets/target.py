@@ -118,20 +118,29 @@ class Target:
         names = {self._attributes[name] for name in self.binding.key if name in self._attributes}
         return {name for name in names if self._mapper and has_set_listener(self._mapper, name)}
 
+    @property
+    def validates_key(self) -> bool:
+        """Say whether a field of the key has a validator or a listener of its own."""
+        names = {self._attributes[name] for name in self.binding.key if name in self._attributes}
+        return bool(self._mapper and (self._listened_keys or not names.isdisjoint(self._mapper.validators)))
+
     def apply_validators(self, values: Values) -> tuple[Values, dict[str, str]]:
         """Run the model's validators. Return the values that it would keep, and its complaints, by field."""
         assert self._mapper is not None
-        names = {self._attributes[name]: name for name in values if name in self._attributes}
-        stamped = {self.shape.attribute(column): value for column, value in self.stamps.items()}
-        kept, complaints = run_validators(
-            self._mapper,
-            stamped | {attribute: values[name] for attribute, name in names.items()},
-            self._listened_keys,
-        )
-        by_field = {name: kept[attribute] for attribute, name in names.items()}
-        return values | by_field, {
-            names.get(attribute, ""): complaint for attribute, complaint in complaints.items()
-        }
+        attributes, given = self._attributes, self._stamped_attributes.copy()
+        for name, value in values.items():
+            if name in attributes:
+                given[attributes[name]] = value
+        kept, complaints = run_validators(self._mapper, given, self._listened_keys)
+        validated = {name: kept[attributes[name]] if name in attributes else values[name] for name in values}
+        if not complaints:
+            return validated, complaints
+        names = {attributes[name]: name for name in values if name in attributes}
+        return validated, {names.get(attribute, ""): complaint for attribute, complaint in complaints.items()}
+
+    @cached_property
+    def _stamped_attributes(self) -> dict[str, Any]:
+        return {self.shape.attribute(column): value for column, value in self.stamps.items()}
 
     @cached_property
     def _attributes(self) -> dict[str, str]:

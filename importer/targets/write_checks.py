@@ -129,7 +129,9 @@ class RewrittenKeys:
             for position, matches in enumerate(created)
             if matches
         }
-        expected = records.keys.texts(list(zip(*key_values, strict=True)))
+        if list(stored.values()) == (sent := list(zip(*key_values, strict=True))):
+            return
+        expected = records.keys.texts(sent)
         texts = zip(stored, records.keys.stored_texts(stored.values()), strict=True)
         rewritten = {
             text: stored[position]

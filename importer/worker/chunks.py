@@ -14,6 +14,7 @@ skips locked chunks.
 
 import secrets
 import time
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -232,11 +233,10 @@ def count_running(connection: Connection, upload_id: int) -> int:
     return connection.execute(query).scalar_one()
 
 
-def count_waiting(connection: Connection, upload_id: int, kind: str) -> int:
-    query = (
-        select(func.count()).select_from(chunks).filter_by(upload_id=upload_id, state="waiting", kind=kind)
-    )
-    return connection.execute(query).scalar_one()
+def count_open(connection: Connection, upload_id: int, kind: str) -> Counter[str]:
+    """Count the upload's waiting and running chunks of one kind, by state."""
+    query = select(chunks.c.state).filter_by(upload_id=upload_id, kind=kind)
+    return Counter(connection.scalars(query.where(chunks.c.state.in_(("waiting", "running")))))
 
 
 def _count(condition: ColumnElement[bool]) -> ColumnElement[int]:

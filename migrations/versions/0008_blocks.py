@@ -9,7 +9,7 @@ from alembic import op
 revision = "0008"
 down_revision = "0007"
 
-PACKED = ("problems", "digests", "messages", "results", "cells")
+PACKED = ("problems", "digests", "messages", "results", "row_keys", "cells")
 
 
 def upgrade() -> None:

@@ -14,8 +14,9 @@ To add a database, with `sqlite/` as the shortest example:
 3. Subclass `constraints.Constraints`, so that Review can test CHECKs and unique indexes before any write.
 4. Read the methods that are not abstract. Some only allow a faster way, but others assume something that you
    must check: `insert` needs RETURNING, `locking` needs FOR UPDATE, and `check_deferred_constraints`,
-   `reuses_ids`, `sequence_of`, `insert_triggers` and `adapt_migrations` assume that there is nothing to do.
-5. Add the class to `BACKENDS` in `__init__.py`, under its SQLAlchemy dialect name.
+   `reuses_ids`, `sequence_of`, `insert_triggers`, `missing_indexes` and `adapt_migrations` assume that there
+   is nothing to do.
+5. Name the class in `BACKENDS` in `__init__.py`, under its SQLAlchemy dialect name.
 6. Add the database to the fixtures in `tests/conftest.py`, so that the shared tests run on it.
 """
 
@@ -238,6 +239,10 @@ class Backend(Catalog):
     def ids_rise(self, column: Column[Any]) -> bool:
         """Say whether generated ids rise, so that the ORM can match them to a batch's rows by sorting."""
         return True
+
+    def next_ids(self, column: ColumnElement[Any], count: int) -> Sequence[int]:
+        """Return the ids that the next `count` inserts would generate, or none if they cannot be foretold."""
+        return ()
 
     def sequence_of(self, column: Column[Any]) -> Any:
         """Return the column's sequence, if it does not advance by itself when a row brings its own value."""

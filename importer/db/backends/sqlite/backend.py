@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from datetime import UTC, date, datetime
 from decimal import Decimal
+from functools import lru_cache
 from itertools import chain, groupby
 from pathlib import Path
 from types import NoneType
@@ -38,6 +39,8 @@ _STALE_LOCK_SECONDS = 3600  # until then, a dead worker's lock file may still be
 
 
 _ROWS_PER_STATEMENT, _MOST_VARIABLES = 50, 32_766
+_DAYS_REMEMBERED = 8192
+_HIGHEST_ROWID = 2**63 - 1
 _REFUSALS: dict[str, Any] = {
     "UNIQUE": "unique",
     "NOT NULL": "blank",
@@ -206,9 +209,10 @@ class SQLite(Backend):
             if is_plain and kinds <= {str, int, NoneType}:
                 return raws
             if kinds <= {str, NoneType} and (is_date or type(column.type) is sa.Enum):
-                distinct = set(raws)
-                known = (is_date and _iso_dates(distinct)) or {raw: read_one(raw) for raw in distinct}
-                return list(map(known.get, raws))
+                if is_date:
+                    with suppress(ValueError):
+                        return list(map(_iso_date, raws))
+                return list(map({raw: read_one(raw) for raw in set(raws)}.get, raws))
             return list(map(read_one, raws))
 
         return read
@@ -220,9 +224,10 @@ class SQLite(Backend):
         return func.length(sa.cast(column, sa.LargeBinary)) != func.length(column)
 
     def has_irregular_text(self, column: ColumnElement[str]) -> Condition:
-        return column.op("GLOB", is_comparison=True)("*[^ -~]*") | (
-            func.instr(sa.literal(" ").concat(column).concat(" "), "  ") > 0
-        )
+        """Count the bytes of the text as JSON, which escapes control characters. GLOB takes twice as long."""
+        padded = sa.literal(" ").concat(column).concat(" ")
+        as_json = sa.cast(func.json_quote(padded), sa.LargeBinary)
+        return (func.length(as_json) != func.length(column) + len('"  "')) | (func.instr(padded, "  ") > 0)
 
     def has_capitals(self, column: ColumnElement[Any]) -> Condition:
         return column.collate("BINARY") != func.lower(column)
@@ -266,6 +271,23 @@ class SQLite(Backend):
         stored = self._load(*ready)
         last = self.connection.exec_driver_sql("SELECT last_insert_rowid()").scalar_one()
         return list(zip(range(last - stored + 1, last + 1)))
+
+    def next_ids(self, column: ColumnElement[Any], count: int) -> Sequence[int]:
+        """Count on from the highest rowid. This transaction has the write lock, so nobody else can insert."""
+        if not isinstance(column, Column) or column.table.schema or column.default or not self.has_written():
+            return ()
+        id_is_rowid, has_trigger, _ = self._rowid_facts(column.table, column)
+        if has_trigger or not id_is_rowid or not isinstance(column.type, sa.Integer):
+            return ()
+        last = self.connection.scalar(sa.select(func.max(column))) or 0
+        if self.connection.exec_driver_sql(
+            "SELECT 1 FROM sqlite_master WHERE name = 'sqlite_sequence'"
+        ).first():
+            ever = (
+                "SELECT seq FROM sqlite_sequence WHERE name = ? COLLATE NOCASE"  # a table with AUTOINCREMENT
+            )
+            last = max([last, *self.connection.exec_driver_sql(ever, (column.table.name,)).scalars()])
+        return range(last + 1, last + 1 + count) if 0 <= last < _HIGHEST_ROWID - count else ()
 
     def may_rewrite_rows(self, table: Table) -> bool:
         return bool(self._rowid_facts(table, next(iter(table.c)))[1])
@@ -320,13 +342,14 @@ class _Verified(Lenient):
         return verified if read or write else lambda raw: raw if type(raw) in (str, int) else verified(raw)
 
 
-def _iso_dates(raws: set[Any]) -> dict[str, date]:
-    """Map texts to dates if all are in SQLAlchemy's format. Otherwise return an empty dict."""
-    texts = list(raws - {None})
-    with suppress(ValueError):
-        if list(map(date.isoformat, dates := list(map(date.fromisoformat, texts)))) == texts:
-            return dict(zip(texts, dates, strict=True))
-    return {}
+@lru_cache(maxsize=_DAYS_REMEMBERED)
+def _iso_date(text: str | None) -> date | None:
+    """Read a date, or raise ValueError if it is not in SQLAlchemy's format."""
+    if text is None:
+        return None
+    if (day := date.fromisoformat(text)).isoformat() != text:
+        raise ValueError(text)
+    return day
 
 
 def _time_spellings(text: str) -> list[str]:
