@@ -344,14 +344,6 @@ def next_with_fix(
         return connection.scalars(query.order_by(rows.c.number).limit(limit)).all()
 
 
-def with_references(connection: Connection, upload_id: int) -> Sequence[Any]:
-    """Return the rows that have `References`, or are blocked, in a file whose rows may name each other."""
-    names = ("number", "key", "plan", "left_out", "blocked", "dependencies")
-    query = select(*(rows.c[name] for name in names))
-    query = query.where(rows.c.upload_id == upload_id, rows.c.dependencies.is_not(None) | rows.c.blocked)
-    return connection.execute(query.order_by(rows.c.number)).all()
-
-
 def keys_in_batches(connection: Connection, upload_id: int, size: int = 20_000) -> Iterator[list[str]]:
     """Yield the key of every row that has one, whatever its verdict."""
     for block in blocks.scan(connection, upload_id, "row_keys"):

@@ -10,7 +10,7 @@ from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import NamedTuple
 
-from importer.db.rows import References
+from importer.db.row_types import References
 from importer.lookups.name_graph import GIVES, WANTS_PARENT, WANTS_RECORD, WANTS_ROW, Fault, NameGraph
 from importer.lookups.queries import NamingRow
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, select
 
-from importer.db.rows import Plan
+from importer.db.row_types import Plan
 from importer.db.tables import rows
 
 

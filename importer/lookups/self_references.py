@@ -15,7 +15,7 @@ from sqlalchemy import Connection
 
 from importer.db import problems
 from importer.db import rows as row_store
-from importer.db.rows import Plan, References, WantedName
+from importer.db.row_types import Plan, References, WantedName
 from importer.fields.problems import Problem
 from importer.formats.cells import text_of
 from importer.i18n.messages import Message, joined, lowered

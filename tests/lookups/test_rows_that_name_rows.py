@@ -6,7 +6,7 @@ from contextlib import closing
 
 from importer import Lookup
 from importer.db.problems import problems_of_rows
-from importer.db.rows import References, WantedName
+from importer.db.row_types import References, WantedName
 from importer.lookups.name_graph import CIRCLE
 from importer.lookups.name_store import NameStore
 from importer.lookups.queries import NamingRow
