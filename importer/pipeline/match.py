@@ -51,8 +51,9 @@ def match_rows(
     """Find each row's records, and read these fields of them.
 
     `values` holds each row's values as the model would keep them. `bad_keys` holds the positions of the rows
-    whose key has a problem, which match nothing. `for_review` allows an answer that is as old as the job, so
-    that a first import into an empty table searches for nothing.
+    whose key has a problem, which match nothing. `for_review` gives the records their checksums. It also
+    allows an answer that is as old as the job, so that a first import into an empty table searches for
+    nothing.
     """
     for name in ctx.binding.tree_lookups:
         _prefer_present_parents(ctx, name, rows, values)
@@ -62,8 +63,8 @@ def match_rows(
         texts[position] = None
     if ctx.target is None or (for_review and ctx.target.records.was_empty):
         return Matches(texts, {})
-    records = ctx.target.records
-    if not (records_by_key := records.by_key(findable_keys(ctx, keys, texts), fields, lock)):
+    records, findable = ctx.target.records, findable_keys(ctx, keys, texts)
+    if not (records_by_key := records.by_key(findable, fields, lock, checksums=for_review and bool(fields))):
         return Matches(texts, {})
     matches = Matches(
         texts,

@@ -13,7 +13,7 @@ import orjson
 
 from importer.db import problems
 from importer.db.backends.stored_values import same_stored_value
-from importer.db.row_types import Outcome, RowToImport, current_lines, pick
+from importer.db.row_types import Outcome, RowToImport, current_lines
 from importer.i18n.messages import Message, lowered
 from importer.lookups.problems import lookup_problems
 from importer.pipeline import match
@@ -21,7 +21,7 @@ from importer.pipeline.convert import parsed_digests
 from importer.pipeline.match import match_rows
 from importer.pipeline.transform import rows_to_write, run_host_check
 from importer.resources.resource import Row
-from importer.targets.records import Record, checksums_of
+from importer.targets.records import Record
 from importer.targets.target import Values
 from importer.uploads.context import UploadContext
 
@@ -73,29 +73,15 @@ def rows_to_recheck(ctx: UploadContext, staged: Sequence[RowToImport]) -> Sequen
 
     In a weekly file those are most of the rows. Their cells need not even be converted.
     """
-    unchanged = [row for row in staged if row.checksum is not None]
     # A transform decides which fields are compared, and a row of a parent counts even if it is unchanged.
-    if not unchanged or ctx.resource.transform or ctx.parent:
+    if not (ctx.target and ctx.target.records.is_one_for_each_key) or ctx.resource.transform or ctx.parent:
         return staged
-    records = _reviewed_records(ctx, unchanged, lock=False)
-    checksums = zip(records, checksums_of(list(records.values())), strict=True)
-    confirmed = {
-        unchanged[index].number for index, checksum in checksums if checksum == unchanged[index].checksum
-    }
-    return [row for row in staged if row.number not in confirmed]
-
-
-def _reviewed_records(ctx: UploadContext, staged: Sequence[RowToImport], *, lock: bool) -> dict[int, Record]:
-    """Read the records that these rows matched in Review, by index. That is quicker than finding their keys.
-
-    The result is empty if another record could have taken one of the keys too.
-    """
-    if ctx.target is None or not ctx.target.records.is_one_for_each_key:
-        return {}
-    records, known = ctx.target.records, {index: row.record for index, row in enumerate(staged) if row.record}
-    identities = ctx.target.snapshots.load_identities(known.values())
-    found = records.by_identity(identities, records.with_key(ctx.written_fields), lock=lock) if known else []
-    return {index: matches[0] for index, matches in zip(known, found, strict=True) if matches}
+    if not (unchanged := [row for row in staged if row.checksum is not None]):
+        return staged
+    identities = ctx.target.snapshots.load_identities([row.record or "" for row in unchanged])
+    now = map(ctx.target.records.checksums(identities, ctx.written_fields).get, identities)
+    edited = {row.number for row, checksum in zip(unchanged, now, strict=True) if checksum != row.checksum}
+    return [row for row in staged if row.checksum is None or row.number in edited]
 
 
 class Recheck:
@@ -164,16 +150,30 @@ class Recheck:
             return self._match(self.rows, validated, indexes, (), lock=False)
         changing = [index for index in indexes if self._changes.get(index)]
         others = [index for index in indexes if not self._changes.get(index)]
-        key_of = itemgetter(*self._ctx.binding.key)
-        reviewed = _reviewed_records(self._ctx, pick(self._staged, changing), lock=True)
-        matches = {
-            index: [record]
-            for position, record in reviewed.items()
-            if key_of(record.values) == key_of(validated[index := changing[position]])
-        }
+        matches = self._lock_reviewed_records(validated, changing)
         changing = [index for index in changing if index not in matches]
         matches |= self._match(self.rows, validated, changing, fields, lock=True)
         return matches | self._match(self.rows, validated, others, fields, lock=False)
+
+    def _lock_reviewed_records(
+        self, validated: list[Values], indexes: Sequence[int]
+    ) -> dict[int, list[Record]]:
+        """Lock the records that these rows matched in Review, and return those that still have exactly their key.
+
+        That is quicker than searching for the keys, and gives the same records where a key cannot repeat.
+        """
+        ctx, target = self._ctx, self._ctx.target
+        known = {index: record for index in indexes if (record := self._staged[index].record)}
+        if not (known and target and target.records.is_one_for_each_key):
+            return {}
+        identities = target.snapshots.load_identities(known.values())
+        found = target.records.by_identity(identities, target.records.with_key(ctx.written_fields), lock=True)
+        key_of = itemgetter(*ctx.binding.key)
+        return {
+            index: records
+            for index, records in zip(known, found, strict=True)
+            if records and key_of(records[0].values) == key_of(validated[index])
+        }
 
     def _match(
         self,

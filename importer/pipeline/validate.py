@@ -29,7 +29,7 @@ from importer.pipeline.convert import (
 from importer.pipeline.match import Matches, match_rows, softly_deleted
 from importer.pipeline.transform import rows_to_write, run_host_check
 from importer.resources.resource import Row
-from importer.targets.records import Record, checksums_of
+from importer.targets.records import Record
 from importer.targets.target import Target, Values
 from importer.uploads.context import UploadContext
 
@@ -315,6 +315,7 @@ class _Batch:
         else:
             dependencies = self_references.references_of(ctx, rows, self.lines, plans, changed, self.awaiting)
             parents = group_starts = nulls
+        identities, checksums = self._matched_records(plans)
         validations = Validations(
             plan=plans,
             key=self.keys,
@@ -323,25 +324,31 @@ class _Batch:
             changes=changes,
             dependencies=dependencies,
             parsed=self.digests,
-            record=self._record_identities(),
-            checksum=self._record_checksums(plans),
+            record=identities,
+            checksum=checksums,
             parent=parents,
             group_start=group_starts,
             claims=self.rules.claims(),
         )
         return validations, problems
 
-    def _record_identities(self) -> list[str | None]:
-        """Return the identity of each row's record as JSON, if the row matches exactly one."""
-        single = {at: records[0].identity for at, records in self.matches.items() if len(records) == 1}
-        dumped = self.ctx.target.snapshots.dump_identities(single.values()) if self.ctx.target else []
-        return list(map(dict(zip(single, dumped, strict=True)).get, range(len(self.rows))))
+    def _matched_records(self, plans: Sequence[Plan]) -> tuple[list[str | None], list[int | None]]:
+        """Return two columns for the rows that match exactly one record: its identity as JSON, and its checksum.
 
-    def _record_checksums(self, plans: Sequence[Plan]) -> list[int | None]:
-        """Return a checksum of each record that its row leaves unchanged. See `recheck.rows_to_recheck`."""
-        unchanged = {at: records[0] for at, records in self.matches.items() if plans[at] == "unchanged"}
-        checksums = dict(zip(unchanged, checksums_of(list(unchanged.values())), strict=True))
-        return list(map(checksums.get, range(len(self.rows))))
+        Only a row that changes nothing has the checksum. `recheck.rows_to_recheck` uses it.
+        """
+        texts: list[str | None] = [None] * len(plans)
+        checksums: list[int | None] = [None] * len(plans)
+        identities = {}
+        for position, records in self.matches.items():
+            if len(records) == 1:
+                identities[position] = records[0].identity
+                if plans[position] == "unchanged":
+                    checksums[position] = records[0].checksum
+        dumped = self.ctx.target.snapshots.dump_identities(identities.values()) if self.ctx.target else []
+        for position, text in zip(identities, dumped, strict=True):
+            texts[position] = text
+        return texts, checksums
 
     @staticmethod
     def _matters(problem: Problem, plan: str) -> bool:

@@ -32,6 +32,7 @@ class Record:
     identity: Identity
     values: dict[str, Any]
     extra: Sequence[Any] = ()  # the values of the `extra` columns that the caller asked for
+    checksum: int | None = None  # of the values that were read, if the caller asked for it
 
 
 def record_id(identity: Identity) -> Any:
@@ -51,12 +52,12 @@ def dicts_from_columns(
     return dicts
 
 
-def checksums_of(records: Sequence[Record]) -> Sequence[int | None]:
-    """Return a checksum of each record's values. All are None if a value has no exact form in JSON."""
+def _checksums(rows: Sequence[Any]) -> Sequence[int | None]:
+    """Return a checksum of each row of a query. All are None if a value has no exact form in JSON."""
     try:
-        return [zlib.crc32(orjson.dumps(record.values, Decimal.__str__)) for record in records]
+        return list(map(zlib.crc32, map(orjson.dumps, map(tuple, rows), repeat(Decimal.__str__))))
     except TypeError:
-        return [None] * len(records)
+        return [None] * len(rows)
 
 
 def _grouped(names: Sequence[Any], records: Sequence[Record]) -> dict[Any, list[Record]]:
@@ -163,13 +164,15 @@ class Records:
         return [*self.binding.key, *(name for name in fields if name not in self.binding.key)]
 
     def by_key(
-        self, keys: Sequence[Key], fields: Sequence[str] = (), lock: bool = False
+        self, keys: Sequence[Key], fields: Sequence[str] = (), lock: bool = False, checksums: bool = False
     ) -> dict[str, list[Record]]:
         """Find the records that have these keys, grouped by the text that `keys.texts` gives each key."""
         if not keys:
             return {}
         key = self.binding.key
-        records = self._read(self.with_key(fields), list(self.keys.conditions(keys)), lock=lock)
+        records = self._read(
+            self.with_key(fields), list(self.keys.conditions(keys)), lock=lock, checksums=checksums
+        )
         stored = self.keys.stored_texts(
             zip(*([record.values[name] for record in records] for name in key), strict=True)
         )
@@ -211,6 +214,14 @@ class Records:
             ]
         return matches
 
+    def checksums(self, identities: Sequence[Identity], fields: Sequence[str]) -> dict[Identity, int | None]:
+        """Return the checksum that `by_key` would now give each of these records, without building them."""
+        query = self.scoped.select(*self._reader(self.with_key(fields)).selected)
+        if not (rows := self.scoped.read_among(query, self.identity_probes, identities)):
+            return {}
+        stored = Reader(self.backend, self.identity, by_column=True).columns(rows)[: len(self.identity)]
+        return dict(zip(zip(*stored, strict=True), _checksums(rows), strict=True))
+
     def by_value(
         self, column: Column[Any], values: Collection[Any], fields: Sequence[str], lock: bool = False
     ) -> dict[Any, Record]:
@@ -251,7 +262,12 @@ class Records:
             self.backend, [*self.identity, *own, *self.json_columns.columns(fields)], by_column=True
         )
 
-    def _as_records(self, fields: Sequence[str], columns: Sequence[Sequence[Any]]) -> list[Record]:
+    def _as_records(
+        self,
+        fields: Sequence[str],
+        columns: Sequence[Sequence[Any]],
+        checksums: Iterable[int | None] | None = None,
+    ) -> list[Record]:
         """Build records from columns laid out as: identity, fields, JSON columns, extra columns."""
         if not columns:
             return []
@@ -262,9 +278,8 @@ class Records:
             zip(*part, strict=True) if part else repeat(())
             for part in (columns[:width], columns[end + len(documents) :])
         )
-        records = list(
-            map(Record, identities, dicts_from_columns(names, columns[width:end], len(columns[0])), extras)
-        )
+        by_field = dicts_from_columns(names, columns[width:end], len(columns[0]))
+        records = list(map(Record, identities, by_field, extras, checksums or repeat(None)))
         for column, values in zip(documents, columns[end:], strict=False):
             for record, value in zip(records, values, strict=True):
                 record.values.update(self.json_columns.read(column, value, fields))
@@ -278,6 +293,7 @@ class Records:
         extra: Columns = (),
         lock: bool = False,
         window: tuple[int, int] | None = None,
+        checksums: bool = False,
     ) -> list[Record]:
         reader = self._reader(fields)
         query = self.scoped.select(*reader.selected, *extra)
@@ -285,7 +301,9 @@ class Records:
             query = self.backend.locking(query, self.identity)
         if window:
             query = query.order_by(*self.shape.primary_key).slice(*window)
-        records = self._as_records(fields, reader.columns(self.scoped.read(query, conditions)))
+        rows = self.scoped.read(query, conditions)
+        sums = _checksums(rows) if checksums and self.links.keys().isdisjoint(fields) else None
+        records = self._as_records(fields, reader.columns(rows), sums)
         for name in [name for name in fields if name in self.links] if records else ():
             linked = self.links[name].linked_ids([record.identity[0] for record in records])
             for record in records:
