@@ -158,7 +158,7 @@ class Recheck:
     def _lock_reviewed_records(
         self, validated: list[Values], indexes: Sequence[int]
     ) -> dict[int, list[Record]]:
-        """Lock the records that these rows matched in Review, and return those that still have exactly their key.
+        """Lock the records that these rows matched in Review, and return those that have kept their key.
 
         That is quicker than searching for the keys, and gives the same records where a key cannot repeat.
         """

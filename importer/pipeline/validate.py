@@ -333,7 +333,7 @@ class _Batch:
         return validations, problems
 
     def _matched_records(self, plans: Sequence[Plan]) -> tuple[list[str | None], list[int | None]]:
-        """Return two columns for the rows that match exactly one record: its identity as JSON, and its checksum.
+        """Return, for each row that matches one record, its identity as JSON, and its checksum.
 
         Only a row that changes nothing has the checksum. `recheck.rows_to_recheck` uses it.
         """

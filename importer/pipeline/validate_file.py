@@ -13,8 +13,8 @@ from sqlalchemy import Connection
 from importer.constraints.unique_values import UniqueValues
 from importer.db import repeats, tallies
 from importer.db import rows as row_store
-from importer.db.row_types import StagedRow, current_cells, current_lines
-from importer.formats.cells import text_of
+from importer.db.row_types import PAST_LAST_ROW, StagedRow, current_lines
+from importer.formats.cells import Cell, text_of
 from importer.lookups import self_references
 from importer.mapping.field_cells import cells_for
 from importer.parents import row_groups
@@ -111,13 +111,11 @@ def _summarise_columns(ctx: UploadContext, tally: Tally) -> None:
     sample_size = min(SAMPLE_ROWS, ctx.batch_rows)
     slices = 1 if total <= sample_size else SAMPLE_SLICES
     slice_size = ceil(sample_size / slices)
-    sample = {
-        row.number: current_cells(row.cells, row.edits)
-        for part in range(slices)
-        for row in row_store.rows_after(
-            ctx.connection, upload.id, (upload.last_row or 0) * part // slices, slice_size
-        )
-    }
+    sample: dict[int, list[Cell]] = {}
+    for part in range(slices):
+        first = (upload.last_row or 0) * part // slices + 1
+        numbers, lines = row_store.lines_between(ctx.connection, upload.id, first, PAST_LAST_ROW, slice_size)
+        sample.update(zip(numbers, lines, strict=True))
     tally.sampled = len(sample)
     for name in upload.mapping.filled_fields:
         texts = Counter(

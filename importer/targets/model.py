@@ -82,8 +82,8 @@ class ModelWriter(Writer):
         id. Nothing is done if any of the host's code could see an id too early, or insert a record in
         between.
         """
-        column, *others = self._shape.primary_key
-        name, session = self._shape.attribute(column), self._session
+        column, *others = self._mapper.primary_key
+        name, session = self._mapper.get_property_by_column(column).key, self._session
         is_observed = session.dispatch.before_flush or any(
             mapper.dispatch.before_insert or mapper.dispatch.after_insert
             for mapper in self._mapper.self_and_descendants
@@ -91,9 +91,8 @@ class ModelWriter(Writer):
         if others or is_observed or len(session.new) != len(instances):
             return
         if all(instance.__dict__.get(name) is None for instance in instances):
-            generated = self._mapper.base_mapper.primary_key[0]
             for instance, id in zip(
-                instances, self._scoped.backend.next_ids(generated, len(instances)), strict=False
+                instances, self._scoped.backend.next_ids(column, len(instances)), strict=False
             ):
                 instance.__dict__[name] = id
 

@@ -30,6 +30,7 @@ def test_problems_failures_and_kept_reasons_come_back_as_messages(host):
 def test_a_sentence_stored_with_no_wording_still_shows(host):
     upload = mount(host, ITEMS).stage("sku,stock\nA,many\n")
     said = host.rows(upload)[2].problems[0].message
+    host.review(upload).leave_out([2])  # the row becomes loose, as all the rows of release 0.1 are
     host.sql("UPDATE importer_problems SET wording = NULL")
     plain = host.rows(upload)[2].problems[0].message
     assert (type(plain), plain) == (str, said)

@@ -99,7 +99,8 @@ def test_a_table_of_padded_keys_is_read_once_and_then_through_its_index(host, mo
 
     @sa.event.listens_for(host.db.engine, "before_cursor_execute")
     def note_scans(connection, cursor, statement, parameters, *_):
-        if "FROM items" in statement and "count(" not in statement and "WHERE 0 = 1" not in statement:
+        reads_few_rows = any(words in statement for words in ("count(", "WHERE 0 = 1", "LIMIT"))
+        if "FROM items" in statement and not reads_few_rows:
             plan = cursor.connection.execute(f"EXPLAIN QUERY PLAN {statement}", parameters).fetchall()
             scans.extend(step for *_, step in plan if step.startswith("SCAN items"))
 
