@@ -23,13 +23,13 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import chain, compress, pairwise
 from operator import not_, sub
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import ColumnElement, Connection, bindparam, false, or_, select
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, false, or_, select
 
 from importer.db import compression, digests
 from importer.db.row_types import PAST_LAST_ROW, pick
@@ -229,17 +229,22 @@ def holding(
 
 
 def _read(
-    connection: Connection, upload_id: int, last_rows: list[int], parts: Sequence[str], lock: bool = False
+    connection: Connection, upload_id: int, last_rows: list[int], parts: tuple[str, ...], lock: bool = False
 ) -> Iterator[Block]:
     """Yield the blocks that end at these rows, in that order. The connection is free between two blocks."""
-    query = select(*_SMALL_COLUMNS, *(blocks.c[part] for part in parts)).where(
-        blocks.c.upload_id == upload_id, blocks.c.last_row.in_(bindparam("ends"))
-    )
     step = _BLOCKS_PER_QUERY if _LARGEST_PARTS.isdisjoint(parts) and not lock else 1
     for ends in (last_rows[start : start + step] for start in range(0, len(last_rows), step)):
-        result = connection.execute(query.with_for_update() if lock else query, {"ends": ends})
+        result = connection.execute(_select(parts, lock), {"upload_id": upload_id, "ends": ends})
         by_end = {stored["last_row"]: stored for stored in result.mappings()}
         yield from (Block(by_end[end]) for end in ends if end in by_end)
+
+
+@cache
+def _select(parts: tuple[str, ...], lock: bool) -> Select[Any]:
+    query = select(*_SMALL_COLUMNS, *(blocks.c[part] for part in parts)).where(
+        blocks.c.upload_id == bindparam("upload_id"), blocks.c.last_row.in_(bindparam("ends"))
+    )
+    return query.with_for_update() if lock else query
 
 
 # Writing.

@@ -420,7 +420,9 @@ def to_import(
             block.plans_at(positions),
             *results,
         )
-        in_blocks += map(RowToImport, *columns, repeat(None), repeat(None))
+        blanks = (repeat(None), repeat(None), *map(repeat, RowToImport._field_defaults.values()))
+        # A named tuple's own constructor is written in Python, and takes three times as long.
+        in_blocks += map(tuple.__new__, repeat(RowToImport), zip(*columns, *blanks, strict=False))
     query = select(*_IMPORT_COLUMNS).where(
         *due_conditions(upload_id, pass_number), rows.c.number.between(first, last)
     )

@@ -12,6 +12,11 @@ from importer.text import quoted
 _SPREADSHEET_DIGITS = 15
 # A spreadsheet program saves a number of twelve digits or more like 4.00638E+12, and so do some scripts.
 _SCIENTIFIC = re.compile(r"[-+]?[1-9](?:[.,]([0-9]+)[Ee]\+?|[Ee]\+)0?([0-9]{2})")
+# A column with any such number has one of these. A pattern that starts with one character is searched for
+# fastest.
+_HINTS_OF_SCIENTIFIC = [
+    re.compile(hint) for hint in (r"E\+", r"e\+", r"\.[0-9]+[Ee][0-9]", r",[0-9]+[Ee][0-9]")
+]
 _SHORTENED_FROM = 11
 # Exactly how Excel shortens a number of 12 to 20 digits. A measurement is seldom written this way.
 _SHORTENED_BY_EXCEL = re.compile(r"-?[1-9][.,][0-9]{4,5}E\+1[1-9]")
@@ -77,7 +82,7 @@ def damaged_codes(
     """
     yield from rounded_workbook_numbers(texts, kinds)
     all_text = "\n".join(texts)
-    if "E+" in all_text or "e+" in all_text or re.search(r"[.,][0-9]+[Ee][0-9]", all_text):
+    if any(hint.search(all_text) for hint in _HINTS_OF_SCIENTIFIC):
         for position, text in enumerate(texts):
             if has_lost_digits(text):
                 yield position, lost_digits_doubt(text)

@@ -42,7 +42,7 @@ from importer.uploads.acceptance import accept_automatically
 from importer.uploads.context import BATCH_ROWS
 from importer.uploads.corrections import find_corrected_upload
 from importer.worker import chunks
-from importer.worker.planning import OPEN, concurrency_limit
+from importer.worker.planning import concurrency_limit
 from importer.worker.session import WorkerSession, Yielded
 
 BATCH_BYTES = 1_500_000  # a batch ends early once its cells take this much, as JSON
@@ -151,16 +151,16 @@ class _Staging:
 
     def _wait_for_helpers(self) -> None:
         """Give up the chunk if any `validate` chunk is unfinished. It is claimed again once none is."""
-        if chunks.exist(self.ctx.connection, self.upload_id, OPEN, ["validate"]):
+        if chunks.count_open(self.ctx.connection, self.upload_id).has("validate"):
             raise Yielded
 
     def _should_hand_over(self) -> bool:
         """Say whether to leave the next batch to a helper, because too few batches are waiting for one."""
         if not (most_helpers := concurrency_limit(self.services, self.ctx.upload) - 1):
             return False
-        counts = chunks.count_open(self.ctx.connection, self.upload_id, "validate")
+        waiting, running = chunks.count_open(self.ctx.connection, self.upload_id)
         # One more helper than there is may yet come.
-        return counts["waiting"] < _WAITING_PER_HELPER * min(counts["running"] + 1, most_helpers)
+        return waiting["validate"] < _WAITING_PER_HELPER * min(running["validate"] + 1, most_helpers)
 
     @contextmanager
     def _handing_over(
@@ -174,7 +174,7 @@ class _Staging:
             yield connection
             chunks.add(connection, self.upload_id, "validate", [(numbers[0], numbers[-1], dict(task))])
             # A job ends when it finds no chunk. So if this is the only one, there may be no helper.
-            needs_waking = chunks.count_open(connection, self.upload_id, "validate")["waiting"] == 1
+            needs_waking = chunks.count_open(connection, self.upload_id).waiting["validate"] == 1
         if needs_waking:
             self.services.listener.wake(self.upload_id, concurrency_limit(self.services, self.ctx.upload) - 1)
 

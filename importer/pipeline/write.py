@@ -5,9 +5,11 @@
 
 from collections.abc import Collection, Sequence
 from functools import partial
+from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from importer.db.backends.stored_values import Stored
 from importer.i18n.messages import Message
 from importer.lookups.resolve import Resolved, lookup_checksums, resolve
 from importer.pipeline.recheck import OutcomeOverride, Write
@@ -94,7 +96,7 @@ def log_writes(
 def _log_created(target: Target, undo_log: UndoLog, created: Written) -> None:
     numbers = [write.row.number for write, _ in created]
     identities = [identity for _, identity in created]
-    snapshots, outside = target.snapshots.take(identities, undo_log.fields, whole=True, are_new=True)
+    snapshots, outside = target.snapshots.take(identities, undo_log.fields, whole=True, are_plain=True)
     undo_log.created += zip(numbers, snapshots, strict=True)
     undo_log.outside += [numbers[index] for index in outside]
 
@@ -139,13 +141,26 @@ def read_back_updates(
     Each of `updates` has the record's present identity, the record as it was, and the fields that were
     written. With `whole`, the snapshots have checksums of the other columns too.
     """
-    snapshots, outside = target.snapshots.take([identity for identity, _, _ in updates], fields, whole=whole)
+    are_plain = _holds_plain_values([record for _, record, _ in updates], fields)
+    identities = [identity for identity, _, _ in updates]
+    snapshots, outside = target.snapshots.take(identities, fields, whole=whole, are_plain=are_plain)
     codecs, outside_indexes = target.snapshots.codecs, set(outside)
     logged = []
     for index, ((_, old_record, names), snapshot) in enumerate(zip(updates, snapshots, strict=True)):
         before = {name: codecs[name].dump(old_record.values[name]) for name in names}
         logged.append(LoggedUpdate(fields, snapshot, before, index in outside_indexes))
     return logged
+
+
+def _holds_plain_values(records: Sequence[Record], fields: Sequence[str]) -> bool:
+    """Say whether the database would write these fields of the records as JSON without any loss.
+
+    SQLite lets any column hold anything, and writes only 15 digits of a float.
+    """
+    if not records or not records[0].values.keys() >= set(fields):
+        return False
+    values = chain.from_iterable(record.values.values() for record in records)
+    return {Stored, float}.isdisjoint(map(type, values))
 
 
 def _log_unlinked(target: Target, undo_log: UndoLog, updates: Sequence[Write]) -> None:
@@ -165,4 +180,7 @@ def _log_unlinked(target: Target, undo_log: UndoLog, updates: Sequence[Write]) -
 
 
 def _is_same(first: Any, second: Any) -> bool:
+    """Compare two dumped values. A snapshot that the database wrote has text where Python's has a date."""
+    if type(first) is not type(second):
+        first, second = as_stored([first, second])
     return bool(type(first) is type(second) and first == second)

@@ -4,7 +4,7 @@ Every statement that reads, changes or deletes the table's rows is built here, s
 """
 
 from collections.abc import Collection, Iterable, Sequence
-from itertools import chain
+from itertools import chain, groupby
 from typing import Any
 
 import sqlalchemy as sa
@@ -98,16 +98,14 @@ class Scoped:
         Raise RowRefused unless it touches one row.
         """
         groups: dict[tuple[Table, tuple[Column[Any], ...]], list[Sequence[Any]]] = {}
-        for identity, values in changes:
+        for changed, alike in groupby(changes, lambda change: tuple(change[1])):
+            listed = list(alike)
             for table in self.shape.tables:
-                if table_values := {
-                    column: value for column, value in values.items() if column.table is table
-                }:
-                    groups.setdefault((table, tuple(table_values)), []).append(
-                        (*identity, *table_values.values())
-                    )
-        for (table, columns), tuples in groups.items():
-            for filled, blank, batch in by_blanks(by, tuples):
+                if columns := tuple([column for column in changed if column.table is table]):
+                    tuples = [(*identity, *map(values.get, columns)) for identity, values in listed]
+                    groups.setdefault((table, columns), []).extend(tuples)
+        for (table, columns), group in groups.items():
+            for filled, blank, batch in by_blanks(by, group):
                 within = [*self._joins, *self.scope.conditions, *(column.is_(None) for column in blank)]
                 touched = self.backend.update_rows(table, filled, columns, batch, *within)
                 _expect(len(batch), touched, NOT_CHANGED)

@@ -47,17 +47,18 @@ class Snapshots:
         return codec
 
     def take(
-        self, identities: Sequence[Identity], fields: Sequence[str], *, whole: bool, are_new: bool = False
+        self, identities: Sequence[Identity], fields: Sequence[str], *, whole: bool, are_plain: bool = False
     ) -> tuple[list[Snapshot], list[int]]:
         """Return each record's snapshot, and the positions of the records that are now outside a filter.
 
-        With `whole`, a snapshot has a checksum for every unmapped column. `are_new` allows `_read_as_json`.
+        With `whole`, a snapshot has a checksum for every unmapped column. `are_plain` says that every
+        value has its column's type, as in a new record, which allows `_read_as_json`.
         """
         records = self._records
         if not records.identity or not identities:
             return [()] * len(identities), []
         texts = [unmapped.text for unmapped in self._others.not_filled_by(fields).values()] if whole else []
-        snapshots = (are_new and self._read_as_json(identities, fields, texts)) or self._read_as_records(
+        snapshots = (are_plain and self._read_as_json(identities, fields, texts)) or self._read_as_records(
             records, identities, fields, texts
         )
         outside = (

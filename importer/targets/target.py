@@ -227,7 +227,8 @@ class Target:
             self.writer.update([by_column[position] for position in with_columns])
             learn(written := [identities[position] for position in with_columns])
             self._check_late_foreign_keys(written)
-        self._link([(id, values) for id, (_, values) in zip(identities, changes, strict=True)])
+        if self.records.links:
+            self._link([(id, values) for id, (_, values) in zip(identities, changes, strict=True)])
         self._advance_sequences([values for _, values in changes])
         return identities
 

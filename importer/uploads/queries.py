@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, and_, case, exists, func, or_, select, true
+from sqlalchemy import ColumnElement, Connection, and_, bindparam, case, exists, func, or_, select, true
 
 from importer.db import documents, tagged_json
 from importer.db.backends import backend_of
@@ -39,6 +39,10 @@ _UNVERSIONED: dict[str, Callable[[Any], Any]] = {
 Condition = ColumnElement[bool]
 
 _MOST_FACET_VALUES = 50
+# A worker runs these several times for each chunk, and building a statement takes longer than running it.
+_READ_ONE = uploads.select().where(uploads.c.id == bindparam("wanted"))
+_LOCK_ONE = _READ_ONE.with_for_update(key_share=True)
+_HAS_REACHED_GOAL = _READ_ONE.with_only_columns(uploads.c.done == uploads.c.goal)
 
 
 def _from_row(row: dict[str, Any]) -> Upload:
@@ -103,9 +107,17 @@ def find(
     """
     if not 0 < upload_id <= LARGEST_ID:
         return None
-    query = uploads.select().where(uploads.c.id == upload_id, *conditions)
-    stored = connection.execute(query.with_for_update(key_share=True) if lock else query).mappings().first()
+    query = _LOCK_ONE if lock else _READ_ONE
+    stored = (
+        connection.execute(query.where(*conditions) if conditions else query, {"wanted": upload_id})
+        .mappings()
+        .first()
+    )
     return _from_row(dict(stored)) if stored else None
+
+
+def has_reached_goal(connection: Connection, upload_id: int) -> bool:
+    return bool(connection.scalar(_HAS_REACHED_GOAL, {"wanted": upload_id}))
 
 
 def newest(

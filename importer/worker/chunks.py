@@ -17,9 +17,9 @@ import time
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Integer, and_, case, cast, func, select
+from sqlalchemy import ColumnElement, Connection, Integer, and_, bindparam, case, cast, func, select
 
 from importer.db import documents
 from importer.db.backends import backend_of
@@ -60,6 +60,31 @@ class Claim:
 
 
 _CLAIM_COLUMNS = [chunks.c[name] for name in Claim.__dataclass_fields__ if name != "claimed_at"]
+# These run for every chunk, and building a statement takes longer than running it.
+_READ_CLAIM = select(*_CLAIM_COLUMNS).where(chunks.c.id == bindparam("id"))
+_LOCK = (
+    select(chunks.c.id)
+    .filter_by(id=bindparam("id"), state="running", token=bindparam("token"))
+    .with_for_update()
+)
+_COUNT_OPEN = (
+    select(chunks.c.state, chunks.c.kind, func.count())
+    .where(chunks.c.upload_id == bindparam("upload_id"), chunks.c.state.in_(("waiting", "running")))
+    .group_by(chunks.c.state, chunks.c.kind)
+)
+
+
+class OpenChunks(NamedTuple):
+    """How many of an upload's chunks are unfinished, by kind.
+
+    An expired lease counts as running: a slow worker that still holds its chunk also holds its slot.
+    """
+
+    waiting: Counter[str]
+    running: Counter[str]
+
+    def has(self, kind: str) -> bool:
+        return kind in self.waiting or kind in self.running
 
 
 def add(
@@ -154,14 +179,14 @@ def claim(
         worker=worker, lease_until=seconds_from_now(connection, lease), attempts=chunks.c.attempts + 1
     )
     connection.execute(update)
-    claimed = Claim(*connection.execute(select(*_CLAIM_COLUMNS).where(chunks.c.id == chunk_id)).one())
+    claimed = Claim(*connection.execute(_READ_CLAIM, {"id": chunk_id}).one())
     claimed.task = documents.load(documents.TASK, claimed.task or {})
     return claimed
 
 
 def lock(connection: Connection, claim: Claim) -> None:
     """Lock the claimed chunk for this transaction, or raise ClaimLost."""
-    if connection.scalar(select(chunks.c.id).where(claim.is_still_held).with_for_update()) is None:
+    if connection.scalar(_LOCK, {"id": claim.id, "token": claim.token}) is None:
         raise ClaimLost
 
 
@@ -224,19 +249,11 @@ def exist(connection: Connection, upload_id: int, states: Collection[str], kinds
     return connection.scalar(query.limit(1)) is not None
 
 
-def count_running(connection: Connection, upload_id: int) -> int:
-    """Count the upload's running chunks.
-
-    Expired leases count too: a slow worker that still holds its chunk also holds its slot.
-    """
-    query = select(func.count()).select_from(chunks).filter_by(upload_id=upload_id, state="running")
-    return connection.execute(query).scalar_one()
-
-
-def count_open(connection: Connection, upload_id: int, kind: str) -> Counter[str]:
-    """Count the upload's waiting and running chunks of one kind, by state."""
-    query = select(chunks.c.state).filter_by(upload_id=upload_id, kind=kind)
-    return Counter(connection.scalars(query.where(chunks.c.state.in_(("waiting", "running")))))
+def count_open(connection: Connection, upload_id: int) -> OpenChunks:
+    counts = OpenChunks(Counter(), Counter())
+    for state, kind, count in connection.execute(_COUNT_OPEN, {"upload_id": upload_id}):
+        (counts.running if state == "running" else counts.waiting)[kind] = count
+    return counts
 
 
 def _count(condition: ColumnElement[bool]) -> ColumnElement[int]:

@@ -123,16 +123,19 @@ def _claim_next_chunk(worker: WorkerSession) -> Claim | None:
         if upload is None or upload.purged_at:
             return None
         ctx.upload, previous_pass = upload, upload.pass_number
-        if freed := chunks.free_expired(connection, upload.id, lease):
+        if chunks.count_open(connection, upload.id).running and (
+            freed := chunks.free_expired(connection, upload.id, lease)
+        ):
             log.warning("upload=%d took back %d chunk(s) from a dead or silent worker", upload.id, freed)
         kind = advance(ctx)
-        free_slots = concurrency_limit(services, ctx.upload) - chunks.count_running(connection, upload.id)
+        waiting, running = chunks.count_open(connection, upload.id)
+        free_slots = concurrency_limit(services, ctx.upload) - running.total()
         claims = (
             chunks.claim(
                 connection, upload.id, wanted_kind, worker.caller.name, lease, worker.heartbeat.liveness_lock
             )
             for wanted_kind in ("announce", kind)
-            if wanted_kind and free_slots > 0
+            if wanted_kind and wanted_kind in waiting and free_slots > 0
         )
         if claim := next(filter(None, claims), None):
             _restart_rate_after_gap(ctx, connection, claim)
@@ -175,8 +178,10 @@ def _run_step(worker: WorkerSession, claim: Claim) -> None:
         time.monotonic() - claim.claimed_at,
     )
     if claim.kind != "stage":
-        upload = services.load_upload(claim.upload_id)
-        services.report_progress(upload.id, always=upload.done == upload.goal and claim.kind != "announce")
+        is_last = claim.kind != "announce" and upload_queries.has_reached_goal(
+            services.connection, claim.upload_id
+        )
+        services.report_progress(claim.upload_id, always=is_last)
 
 
 def _release_after_error(worker: WorkerSession, claim: Claim, error: Exception) -> None:

@@ -20,7 +20,6 @@ from importer.uploads.upload import Upload
 from importer.worker import chunks
 from importer.worker.leases import backoff_delay
 
-OPEN = ("waiting", "running")
 STAGING_KINDS = ("validate", "stage")  # a `stage` chunk that is running may add `validate` chunks beside it
 IMPORT_KINDS = ("import", "link", "retire")
 UNDO_KINDS = ("restore", "delete", "parents", "reinstate", "tidy")
@@ -39,9 +38,6 @@ def advance(ctx: UploadContext) -> str | None:
     """Make every status transition that is due, and return the kind of chunk that may run now."""
     connection, upload_id = ctx.connection, ctx.upload.id
 
-    def is_open(*kinds: str) -> bool:
-        return chunks.exist(connection, upload_id, OPEN, kinds)
-
     def change_status(name: str, message: str = "") -> None:
         transition(connection, upload_id, name, message=message)
         ctx.upload = ctx.services.load_upload(upload_id)
@@ -54,17 +50,19 @@ def advance(ctx: UploadContext) -> str | None:
     if just_accepted := ctx.upload.status == "accepted":
         change_status("start")
     status = ctx.upload.status
-    if status == "processing" and not is_open("import"):
-        _plan_pass(ctx, at_once=just_accepted)
     if status in ("cancelling", "cancelled", "undoing", "undone"):
         unwanted = ("import", "retire") if status == "cancelling" else (*STAGING_KINDS, *IMPORT_KINDS)
         chunks.change_state(connection, upload_id, unwanted, "waiting", "dropped")
-    if status == "pausing" and not chunks.count_running(connection, upload_id):
+    unfinished = chunks.count_open(connection, upload_id)
+    if status == "processing" and not unfinished.has("import"):
+        _plan_pass(ctx, at_once=just_accepted)
+        unfinished = chunks.count_open(connection, upload_id)
+    if status == "pausing" and not unfinished.running:
         change_status("finish_pausing")
     # An undo waits for the import's `after_commit` calls before it begins, but not for its own `after_undo`.
     phases = UNDO_KINDS if status == "undoing" and ctx.upload.done else PHASES.get(status, ())
-    kind = next((kind for kind in phases if is_open(kind)), None)
-    if kind is None and status in ("processing", "cancelling", "undoing") and not is_open("announce"):
+    kind = next(filter(unfinished.has, phases), None)
+    if kind is None and status in ("processing", "cancelling", "undoing") and not unfinished.has("announce"):
         committed = ctx.resource.atomic and chunks.exist(connection, upload_id, ["done"], ["import"])
         if status == "undoing":
             change_status("finish_undoing", _final_message(ctx))

@@ -19,8 +19,9 @@ from importer.worker.gc_tuning import collect_batch
 _THREAD_WAIT_SECONDS = 1.0
 
 # A writer that waits for SQLite's lock tries again every 100 ms. So after each burst of writing, a worker
-# leaves a gap that is too long to miss.
-_WRITE_BURST_SECONDS, _GAP_SECONDS = 1.0, 0.11
+# leaves a gap that is too long to miss. Usually the writer has hit one of the short gaps between chunks by
+# then.
+_WRITE_BURST_SECONDS, _GAP_SECONDS = 2.0, 0.11
 
 
 @dataclass(frozen=True)
