@@ -118,7 +118,7 @@ class Spellings:
         if self._id is not None:
             newest = scoped.connection.scalar(scoped.select(func.max(self._id))) or 0
             if self._read_up_to is not None:
-                wanted &= self._id.between(self._read_up_to + 1, newest)
+                wanted &= (self._id > self._read_up_to) & (self._id <= newest)
         self._keep(wanted)
         # A savepoint may yet be rolled back, and SQLite then gives its records' ids to other records.
         if self._id is None or not scoped.session.in_nested_transaction():

@@ -120,7 +120,7 @@ def test_deleting_an_upload_keeps_its_records(api):
     assert api("DELETE", path).status_code == 204
     summary = api.get(path).json
     assert (summary["owner"], summary["deleted_by"], summary["counts"]["created"]) == ("Ana", "Ana", 2)
-    assert api.host.sql("SELECT (SELECT count(*) FROM people), (SELECT count(*) FROM importer_rows)") == [
+    assert api.host.sql("SELECT (SELECT count(*) FROM people), (SELECT count(*) FROM importer_blocks)") == [
         (2, 0)
     ]
 

@@ -189,10 +189,10 @@ def test_faults_get_helpful_words_through_htmx_too(admin):
     admin.expect_text("did not answer", "#importer-flash")
     admin.expect_heading("Review 1 row")
 
-    admin.sql("ALTER TABLE importer_problems RENAME TO elsewhere")
+    admin.sql("ALTER TABLE importer_blocks RENAME TO elsewhere")
     admin.follow("All 1")
     admin.expect_text("Not available just now", "#importer-flash")
-    admin.sql("ALTER TABLE elsewhere RENAME TO importer_problems")
+    admin.sql("ALTER TABLE elsewhere RENAME TO importer_blocks")
 
     page.context.clear_cookies()
     admin.press("Import 1 user")

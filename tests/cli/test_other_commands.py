@@ -83,7 +83,9 @@ def test_purge_keeps_the_summary_and_the_records(cli, run, sql):
     run("users", USERS)
     assert "of 0 uploads" in cli("purge").stdout
     assert "of 1 upload." in cli("purge", IMPORTER_RETENTION_DAYS="0").stdout
-    assert sql("SELECT (SELECT count(*) FROM importer_rows), (SELECT count(*) FROM sample_users)") == [(0, 2)]
+    assert sql("SELECT (SELECT count(*) FROM importer_blocks), (SELECT count(*) FROM sample_users)") == [
+        (0, 2)
+    ]
     assert "2 created" in cli("status", 1).stdout
     refused = cli("undo", 1)
     assert (refused.exit_code, "past retention" in refused.stderr) == (1, True)

@@ -12,6 +12,7 @@ import pytest
 from importer import Missing
 from importer.uploads.upload import OUTCOMES, VERDICTS
 from tests.model_based.plain_table import REFUSED_STOCK, PlainTable
+from tests.support.many_workers import stage_on_many_workers
 from tests.support.real_tables import BY_TENANT, EAST, WEST, mount, trigger
 
 pytestmark = pytest.mark.slow
@@ -99,7 +100,7 @@ class History:
             self.random.choice(rows)["stock"] = REFUSED_STOCK
         lines = [names, *map(self._cells, rows)]
         sync = mode != "create" and self.random.random() < 0.4
-        upload = self.host.stage("\n".join(map(",".join, lines)), mode=mode, actor=actor, sync=sync)
+        upload = stage(self.host, lines, mode=mode, actor=actor, sync=sync)
         done = self.model.review(actor.tenant, mode, rows, sync)
         assert upload.missing == len(done.missing)
         assert Counter({name: upload.counts[name] for name in VERDICTS}) == done.verdicts
@@ -157,6 +158,14 @@ class History:
         assert Counter(stored) == Counter(map(_row, self.model.records))
         if self.referred:
             assert self.host.sql("SELECT count(*) FROM children") == [(len(self.model.children),)]
+
+
+def stage(host, lines, **options):
+    """Stage some files on one worker, and the others a row at a time on several workers."""
+    file = "\n".join(map(",".join, lines))
+    if (chance := random.Random(file)).random() < 0.3:
+        return stage_on_many_workers(host, file, chance, batch_rows=1, **options)
+    return host.stage(file, **options)
 
 
 def _row(record):

@@ -9,7 +9,7 @@ import pytest
 from importer import Integer, Lookup, Missing
 from importer.uploads.upload import OUTCOMES, VERDICTS
 from tests.model_based.plain_orders import BLANK, REFUSED, PlainOrders
-from tests.model_based.test_model import step_count
+from tests.model_based.test_model import stage, step_count
 from tests.support.orders import mount_related
 from tests.support.real_tables import BY_TENANT, EAST, WEST, refusing_triggers
 
@@ -65,7 +65,7 @@ class History:
         ]
         lines = [CELLS, *([str(value or "") for value in row.values()] for row in rows)]
         sync = mode == "upsert" and self.random.random() < 0.4
-        upload = self.host.stage("\n".join(map(",".join, lines)), mode=mode, actor=actor, sync=sync)
+        upload = stage(self.host, lines, mode=mode, actor=actor, sync=sync)
         done = self.model.review(actor.tenant, mode, rows, sync)
         assert Counter({name: upload.counts[name] for name in VERDICTS}) == Counter(done.plans)
         while self.random.random() < 0.7:

@@ -58,7 +58,7 @@ def test_a_discard_during_staging_stores_no_row(staff):
     host = staff()
     host.meanwhile.append(lambda upload: actions.cancel(host.services, upload, ANA))
     assert host.stage(FILE).status == "cancelled"
-    assert host.sql("SELECT * FROM importer_rows") == []
+    assert host.sql("SELECT * FROM importer_blocks") == []
 
 
 def test_an_upload_deleted_during_staging_leaves_nothing(staff):
@@ -72,7 +72,7 @@ def test_an_upload_deleted_during_staging_leaves_nothing(staff):
     upload = host.receive(FILE)
     for _ in ("the job in hand", "one that was queued"):
         assert work(host.services, upload.id, Caller("test")) is False
-    assert host.sql("SELECT * FROM importer_rows") == host.sql("SELECT * FROM importer_chunks") == []
+    assert host.sql("SELECT * FROM importer_blocks") == host.sql("SELECT * FROM importer_chunks") == []
     with pytest.raises(Conflict, match="has been discarded"):
         actions.cancel(host.services, upload, ANA)
 

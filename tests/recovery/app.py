@@ -2,9 +2,10 @@
 
 step            a chunk is claimed, and nothing is locked yet
 row CODE        a handler has been given this row
+checking N      `check` has been given a batch that starts at row N
 written         records are written, in a transaction that is still open
 announcing      inside after_commit
-before X        X is about to commit: a claim, stage (one batch), import, retire, announce or undo,
+before X        X is about to commit: a claim, stage (one validated batch), import, retire, announce or undo,
                 or for a feed a part of a file, or its take
 after X         X has committed
 """
@@ -50,7 +51,8 @@ def declare(host, traps, *, handler=False, unique=False, announce=False, nap=0, 
         context.session.add(Item(**values))
 
     def check(rows, context):
-        checked.set()  # the batch may be stored by another thread
+        checked.set()
+        traps.reach(f"checking {rows[0].number}")
 
     def after_commit(rows, context):
         traps.note("announced", [row.values["code"] for row in rows])

@@ -71,17 +71,45 @@ def test_a_kill_just_past_the_last_commit_still_finishes(cluster):
 
 def test_staging_resumes_after_kills_on_either_side_of_a_checkpoint(cluster):
     rows = items(11_000)
-    (first,) = cluster.start(lease=1, chunk_size=5000)
+    (first,) = cluster.start(lease=1, chunk_size=5000, concurrency=1)
     cluster.traps.lay("before stage", "kill", after=1)
     cluster.traps.lay("after stage", "kill both", after=1)
     upload = cluster.host.receive(csv(rows))
     assert cluster.exit_code(first) == -9
-    assert cluster.sql("SELECT count(*) FROM importer_rows") == [(10_000,)]
+    assert cluster.sql("SELECT max(last_row) FROM importer_blocks") == [(10_001,)]
 
     cluster.add_workers()
     upload = cluster.wait(upload, "staged")
     assert cluster.chunks("attempts", "kind = 'stage'") == [(3,)]
     cluster.assert_imported_once(cluster.move("accept", upload), rows)
+
+
+def test_two_workers_validate_at_the_same_time(cluster):
+    rows = items(16_000)
+    cluster.start(2, chunk_size=5000)
+    cluster.traps.lay("checking 2", "hold")
+    cluster.traps.lay("checking 15002", "hold")
+    upload = cluster.host.receive(csv(rows))
+    assert cluster.traps.sprung("checking 2") != cluster.traps.sprung("checking 15002")
+
+    cluster.traps.release("checking 15002")
+    cluster.traps.release("checking 2")
+    cluster.assert_imported_once(cluster.move("accept", cluster.wait(upload, "staged")), rows)
+
+
+def test_shared_validation_goes_on_through_kills_on_either_side_of_a_commit(cluster):
+    rows = items(16_000)
+    cluster.start(3, lease=1, chunk_size=5000)
+    cluster.traps.lay("checking 2", "kill both")
+    cluster.traps.lay("before stage", "kill")
+    cluster.traps.lay("after stage", "kill both")
+    upload = cluster.stage([*rows, ("bad", "many")])
+    assert (upload.tally.verdicts, upload.done) == ({"valid": 16_000, "invalid": 1}, 16_001)
+    assert cluster.chunks("attempts", "kind = 'validate' AND first_row = 2")[0] > (1,)
+    assert all(cluster.traps.noted(f"sprung {point} stage") for point in ("before", "after"))
+
+    cluster.wait(cluster.move("accept", upload, allow_invalid=True), "processed")
+    assert cluster.records() == rows
 
 
 def test_a_step_that_always_kills_its_worker_fails_and_can_be_retried(sqlite_cluster):

@@ -28,7 +28,13 @@ def age(host, upload, days, **values):
 
 
 def holders(host):
-    names = ("importer_rows", "importer_problems", "importer_ledgers", tables.file_parts.name)
+    names = (
+        "importer_blocks",
+        "importer_rows",
+        "importer_problems",
+        "importer_ledgers",
+        tables.file_parts.name,
+    )
     return {id for name in names for (id,) in host.sql(f"SELECT upload_id FROM {name}")}
 
 
