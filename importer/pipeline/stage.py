@@ -122,6 +122,8 @@ class _Staging:
 
     def run_phases(self) -> None:
         """Run the checkpoint's phase and those that follow it, and send the upload to Review."""
+        if "cursor" in self.checkpoint and (changes := revisions.note_other_deployment(self.ctx)):
+            self._update_upload(**changes)
         if self.checkpoint["phase"] == "read":
             self._read()
         if self.checkpoint["phase"] == "closing_rows":

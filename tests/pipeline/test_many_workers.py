@@ -122,7 +122,7 @@ def test_rows_that_no_helper_reached_before_a_question_are_validated_after_it(ho
 
 def test_rows_that_a_helper_with_other_rules_validated_are_validated_again(sqlite_host, small_batches):
     host = mount(sqlite_host, ITEMS)
-    upload = host.receive(FILE)
+    upload = host.receive("sku,stock\n" + "".join(f"K{number},{number}\n" for number in range(50)))
     worker, claim = helper_holding_a_chunk(host, upload)
     with type(host)(str(host.db.engine.url)) as deployed:
         table = host.services.resources["items"].table
@@ -136,4 +136,4 @@ def test_rows_that_a_helper_with_other_rules_validated_are_validated_again(sqlit
     assert upload.counts["invalid"] == 2
     with pytest.raises(Conflict, match="has changed since it was checked"):
         host.accept(upload)
-    assert host.accept(host.work(upload)).created == 20
+    assert host.accept(host.work(upload)).created == 50
