@@ -12,9 +12,8 @@ A block has these columns. A *position* is a row's index in its block.
 - `plans`: a letter for each position: the row's plan, or that it is not yet validated, or that it is loose.
 - `summary`: the totals that Review needs, over the rows that are still in the block.
 - `cells`: a line of JSON for each position.
-- `results` and `row_keys`: a JSON list by position, for each column of `Validations` that has any value.
-Those that
-  the import does not need are in `row_keys`.
+- `results`: the columns of `Validations` that the import needs, each as a JSON list by position.
+- `review_results`: the other columns of `Validations`. Both leave out a column that has no values.
 - `problems` and `messages`: a JSON list for each column of `StoredProblem`. The long ones are in `messages`.
 - `digests`: the rows' keys and unique values, hashed; see `db.digests`.
 """
@@ -44,11 +43,11 @@ PLAN_OF_LETTER: dict[str, Any] = {letter: plan for plan, letter in LETTER_OF_PLA
 IN_BLOCK = "".join(PLAN_OF_LETTER)  # the letters of the rows that are not loose
 
 # The columns that are read only on request, because they are large.
-PARTS = ("problems", "digests", "messages", "results", "row_keys", "cells")
-_LARGEST_PARTS = {"messages", "results", "row_keys", "cells"}
+PARTS = ("problems", "digests", "messages", "results", "review_results", "cells")
+_LARGEST_PARTS = {"messages", "results", "review_results", "cells"}
 _BLOCKS_PER_QUERY = 16  # if none of the largest parts is wanted
 _MESSAGE_COLUMNS = ("message", "wording")
-_KEY_COLUMNS = ("key", "claims", "matched", "effects")
+_REVIEW_COLUMNS = ("key", "claims", "matched", "effects")
 
 
 class StoredProblem(NamedTuple):
@@ -115,7 +114,7 @@ class Block:
 
     @cached_property
     def results(self) -> dict[str, list[Any]]:
-        return _unpack_results(self._stored.get("results")) | _unpack(self._stored.get("row_keys"))
+        return _unpack_results(self._stored.get("results")) | _unpack(self._stored.get("review_results"))
 
     def result(self, name: str) -> list[Any]:
         """List one column of `Validations`, by position."""
@@ -189,24 +188,24 @@ def scan(
     first: int = 0,
     last: int = PAST_LAST_ROW,
     letters: str | None = None,
-    having: str | None = None,
+    with_part: str | None = None,
     backwards: bool = False,
 ) -> Iterator[Block]:
     """Yield the blocks that reach into the rows from `first` to `last`, with these parts.
 
-    `letters` skips the blocks in which no plan has one of them. `having` skips those in which that part is
+    `letters` skips the blocks in which no plan has one of them. `with_part` skips those in which that part is
     empty.
     """
     conditions: list[ColumnElement[bool]] = [blocks.c.last_row >= first, blocks.c.first_row <= last]
     if letters is not None:
         conditions.append(or_(false(), *(blocks.c.plans.contains(letter) for letter in letters)))
-    if having:
-        conditions.append(blocks.c[having].is_not(None))
+    if with_part:
+        conditions.append(blocks.c[with_part].is_not(None))
     query = select(blocks.c.last_row).where(blocks.c.upload_id == upload_id, *conditions)
     return _read(connection, upload_id, sorted(connection.scalars(query), reverse=backwards), parts)
 
 
-def holding(
+def containing(
     connection: Connection, upload_id: int, numbers: Collection[int], *parts: str, lock: bool = False
 ) -> Iterator[tuple[Block, list[int]]]:
     """Yield each block that has any of these rows, with their positions.
@@ -311,21 +310,21 @@ def with_validations(
     merged = {name: _replaced(block.result(name), positions, values) for name, values in results.items()}
     merged = {name: values for name, values in merged.items() if values.count(None) < len(values)}
     summary = _summary(plans, merged)
-    keys = {name: merged.pop(name) for name in _KEY_COLUMNS if name in merged}
+    for_review = {name: merged.pop(name) for name in _REVIEW_COLUMNS if name in merged}
     by_column = dict(zip(StoredProblem._fields, zip(*problems, strict=True), strict=False))
     messages = {name: by_column.pop(name) for name in _MESSAGE_COLUMNS if name in by_column}
     return {
         "plans": plans,
         "summary": summary,
         "results": _pack(merged),
-        "row_keys": _pack(keys),
+        "review_results": _pack(for_review),
         "problems": _pack(by_column),
         "messages": _pack(messages),
         "digests": digests.pack(entries),
     }
 
 
-def without(block: Block, positions: Sequence[int]) -> dict[str, Any]:
+def with_rows_loosened(block: Block, positions: Sequence[int]) -> dict[str, Any]:
     """Return the columns that change when the rows at these positions become loose."""
     letters = "".join(_replaced(block.plans, positions, LOOSE * len(positions)))
     remaining = digests.without(block.digests, set(block.numbers_at(positions)))

@@ -38,6 +38,17 @@ def of_rows(numbers: Sequence[int], keys: Sequence[str | None], claims: Sequence
     return sorted(map(or_, map(lshift, hashes, repeat(_HALF)), owners))
 
 
+def hash_of(entry: int) -> int:
+    return entry >> _HALF
+
+
+def rows_with(entries: Sequence[int], hashes: Iterable[int]) -> Iterator[int]:
+    """Yield the numbers of the rows that have one of these hashes, among sorted entries."""
+    for wanted in hashes:
+        start, end = (bisect_left(entries, bound << _HALF) for bound in (wanted, wanted + 1))
+        yield from (entry & _LOW_HALF for entry in entries[start:end])
+
+
 def without(entries: Iterable[int], numbers: Collection[int]) -> list[int]:
     """Return the entries that belong to none of these rows."""
     return [entry for entry in entries if entry & _LOW_HALF not in numbers]

@@ -114,7 +114,7 @@ def problems_of_rows(
     """Return the problems of these rows, by row number."""
     stored: list[StoredProblem] = []
     others = set(numbers)
-    for block, positions in blocks.holding(connection, upload_id, numbers, "problems", "messages"):
+    for block, positions in blocks.containing(connection, upload_id, numbers, "problems", "messages"):
         stored += block.problems_of(inside := set(block.numbers_at(positions)))
         others -= inside
     if others:
@@ -140,7 +140,7 @@ def blocking_with_values(
         return own_field == field and code in codes and value in wanted and not warning
 
     rows_by_value: dict[str, int] = {}
-    for block in blocks.scan(connection, upload_id, "problems", having="problems"):
+    for block in blocks.scan(connection, upload_id, "problems", with_part="problems"):
         causes = list(map(block.problem_column, ("field", "code", "value", "warning")))
         rows_by_value.update(
             compress(zip(causes[2], block.problem_column("number"), strict=True), map(is_wanted, *causes))
@@ -193,7 +193,7 @@ def next_group_rows(
 ) -> Sequence[int]:
     """Return the numbers of a group's next `limit` rows after row `after`."""
     first, last = max(after + 1, group.first), group.last
-    held = blocks.scan(connection, upload_id, "problems", first=first, last=last, having="problems")
+    held = blocks.scan(connection, upload_id, "problems", first=first, last=last, with_part="problems")
     numbers = set(
         islice(chain.from_iterable(group_rows_in(block, group, first, last) for block in held), limit)
     )
@@ -215,7 +215,7 @@ def _totals_by_value(connection: Connection, upload_id: int) -> Iterator[tuple[A
     with closing(sqlite3.connect("")) as scratch:
         scratch.execute(f"CREATE TABLE totals ({', '.join(names)}, count, first, last)")
         add = "INSERT INTO totals VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
-        for block in blocks.scan(connection, upload_id, "problems", having="problems"):
+        for block in blocks.scan(connection, upload_id, "problems", with_part="problems"):
             causes, numbers = (
                 list(zip(*map(block.problem_column, names), strict=True)),
                 block.problem_column("number"),

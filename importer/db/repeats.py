@@ -4,7 +4,7 @@ from array import array
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, compress, count
 
-from sqlalchemy import Connection, false, func, select
+from sqlalchemy import ColumnElement, Connection, false, func, select
 
 from importer.db import blocks, digests
 from importer.db import rows as row_store
@@ -20,7 +20,9 @@ def rows_that_share(connection: Connection, upload_id: int, batch_size: int) -> 
 
     Once these are loose, SQL can compare the rows that matter without reading any block.
     """
-    in_blocks = (block.digests for block in blocks.scan(connection, upload_id, "digests", having="digests"))
+    in_blocks = (
+        block.digests for block in blocks.scan(connection, upload_id, "digests", with_part="digests")
+    )
     if (first := next(in_blocks, None)) is None:
         return
     numbers = array("i")
@@ -33,9 +35,22 @@ def rows_that_share(connection: Connection, upload_id: int, batch_size: int) -> 
     yield from (list(ordered[start : start + batch_size]) for start in range(0, len(ordered), batch_size))
 
 
-def _loose_entries(connection: Connection, upload_id: int) -> Iterator[list[int]]:
+def rows_that_share_with(connection: Connection, upload_id: int, keys: Collection[str]) -> list[int]:
+    """Do as `rows_that_share`, after a change to only the loose rows that have these keys."""
+    hashes = {
+        digests.hash_of(entry)
+        for entries in _loose_entries(connection, upload_id, rows.c.key.in_(keys))
+        for entry in entries
+    }
+    held = blocks.scan(connection, upload_id, "digests", with_part="digests") if hashes else ()
+    return sorted({number for block in held for number in digests.rows_with(block.digests, hashes)})
+
+
+def _loose_entries(
+    connection: Connection, upload_id: int, *conditions: ColumnElement[bool]
+) -> Iterator[list[int]]:
     """Yield the distinct digests of the loose rows, in sorted batches, without their row numbers."""
-    query = select(rows.c.key, rows.c.claims).where(rows.c.upload_id == upload_id)
+    query = select(rows.c.key, rows.c.claims).where(rows.c.upload_id == upload_id, *conditions)
     with connection.execute(query.execution_options(yield_per=10_000)) as result:
         for batch in result.partitions():
             keys, claims = zip(*batch, strict=True)

@@ -48,10 +48,11 @@ _COMPUTED_BUCKET = case(
 )
 _STAGED_COLUMNS = [rows.c[name] for name in StagedRow._fields]
 _IMPORT_COLUMNS = [rows.c[name] for name in RowToImport._fields if name not in RowToImport._field_defaults]
-# The columns of `Validations` that a block keeps in its `results`. A row with any of the others is loose.
+# The columns of `Validations` that a block keeps. A row with `dependencies` is loose, and only such a row has
+# a `parent` or a `group_start`.
 _BLOCK_RESULTS = [name for name in Validations._fields if name not in ("plan", *StagedRow._field_defaults)]
 _VALID_LETTERS = "".join(LETTER_OF_PLAN[plan] for plan in VALID_BUCKETS)
-_WHOLE_ROW = ("cells", "results", "row_keys")  # the parts of a block that make up a `StagedRow`
+_WHOLE_ROW = ("cells", "results", "review_results")  # the parts of a block that make up a `StagedRow`
 _stored_validation = attrgetter(*Validations._fields)
 
 
@@ -84,7 +85,7 @@ def save_validations(
     """Replace the validations and the problems of stored rows. `numbers` are in ascending order."""
     index_of = dict(zip(numbers, count()))
     stored_problems = problems.as_stored(connection, row_problems)
-    for block, positions in blocks.holding(connection, upload_id, numbers, *blocks.PARTS, lock=True):
+    for block, positions in blocks.containing(connection, upload_id, numbers, *blocks.PARTS, lock=True):
         indexes = {number: index_of.pop(number) for number in block.numbers_at(positions)}
         own_problems = [problem for problem in stored_problems if problem.number in indexes]
         own = validations.at(list(indexes.values()))
@@ -147,13 +148,13 @@ def loosen(connection: Connection, upload_id: int, numbers: Collection[int]) -> 
     # Looking first spares the locks, and the reading of large parts, where every row is loose already.
     inside = [
         number
-        for block, positions in blocks.holding(connection, upload_id, numbers)
+        for block, positions in blocks.containing(connection, upload_id, numbers)
         for number in block.numbers_at(positions)
     ]
-    for block, positions in blocks.holding(connection, upload_id, inside, *blocks.PARTS, lock=True):
+    for block, positions in blocks.containing(connection, upload_id, inside, *blocks.PARTS, lock=True):
         own_problems = block.problems_of(set(block.numbers_at(positions)))
         _insert_loose(connection, block, positions, _validations_in(block, positions), own_problems)
-        blocks.update(connection, block, blocks.without(block, positions))
+        blocks.update(connection, block, blocks.with_rows_loosened(block, positions))
 
 
 def _insert_loose(
@@ -294,7 +295,7 @@ def _loose_by_number(connection: Connection, upload_id: int, numbers: Collection
 
 def rows_by_number(connection: Connection, upload_id: int, numbers: Collection[int]) -> list[StagedRow]:
     """Return the rows with these numbers, in order."""
-    held = blocks.holding(connection, upload_id, numbers, *_WHOLE_ROW)
+    held = blocks.containing(connection, upload_id, numbers, *_WHOLE_ROW)
     in_blocks = list(chain.from_iterable(starmap(_rows_in, held)))
     others = set(numbers).difference(row.number for row in in_blocks)
     return _merged(in_blocks, _loose_by_number(connection, upload_id, others))
@@ -346,7 +347,7 @@ def next_with_fix(
 
 def keys_in_batches(connection: Connection, upload_id: int, size: int = 20_000) -> Iterator[list[str]]:
     """Yield the key of every row that has one, whatever its verdict."""
-    for block in blocks.scan(connection, upload_id, "row_keys"):
+    for block in blocks.scan(connection, upload_id, "review_results"):
         yield [key for key in block.results_at("key", block.positions()) if key is not None]
     query = select(rows.c.number, rows.c.key).where(
         rows.c.upload_id == upload_id, rows.c.number > bindparam("last"), rows.c.key.is_not(None)
@@ -379,7 +380,7 @@ def count_without_key(
     )
     total, first = connection.execute(query).one()
     invalid = LETTER_OF_PLAN["invalid"]
-    for block in blocks.scan(connection, upload_id, "row_keys", "problems", letters=invalid):
+    for block in blocks.scan(connection, upload_id, "review_results", "problems", letters=invalid):
         columns = map(block.problem_column, ("number", "field", "code", "warning"))
         in_doubt = {
             number

@@ -156,7 +156,7 @@ blocks = Table(
     Column("first_row", Integer, nullable=False),
     *(Column(name, OwnText, nullable=False) for name in ("runs", "summary", "plans")),
     # The smallest come first, because SQLite reads through a row's earlier columns to reach a later one.
-    *(Column(name, LargeBinary) for name in ("problems", "digests", "messages", "results", "row_keys")),
+    *(Column(name, LargeBinary) for name in ("problems", "digests", "messages", "results", "review_results")),
     Column("cells", LargeBinary, nullable=False),
 )
 

@@ -38,7 +38,10 @@ _CIRCLE = Message("The rows that this one is under name each other in a circle. 
 def are_possible(ctx: UploadContext) -> bool:
     """Return whether a lookup or a foreign key of the resource can name another row of the file."""
     lookups = any(map(ctx.binding.self_reference_field, ctx.binding.relations))
-    return lookups or any(key.may_refer_within_file for key in ctx.foreign_keys)
+    # Another worker may have validated the rows, so this one cannot know which fields a transform has filled.
+    fields = [*ctx.record_fields, *ctx.binding.columns] if ctx.resource.transform else ctx.record_fields
+    keys = ctx.target.foreign_keys(list(dict.fromkeys(fields))) if ctx.target else []
+    return lookups or any(key.may_refer_within_file for key in keys)
 
 
 def self_lookups(ctx: UploadContext) -> dict[str, str]:

@@ -8,7 +8,7 @@ from typing import Any, Literal, Required, TypedDict
 from importer.formats.cells import Cell
 from importer.mapping.conventions import ColumnCounts, Evidence
 
-# Staging starts in any of these phases but the second, and always ends with "finalise".
+# Staging starts in any of these phases except "closing_rows", and always ends with "finalise".
 Phase = Literal[
     "read",  # map the columns, then validate the file's rows, or the stored rows if there are any
     "closing_rows",  # validate the last rows again, once the file's end is known

@@ -58,16 +58,16 @@ class EditsDown:
     """A walk down the stored rows that renews the copies in some filled-down columns.
 
     `above` holds each column's latest value. Staging keeps it in its checkpoint, to resume from there. A
-    block is a cell with a value of its own, and the blank cells below it.
+    run is a cell with a value of its own, and the blank cells below it.
     """
 
     def __init__(self, ctx: UploadContext, columns: Collection[int], above: dict[str, Cell]) -> None:
         self._ctx, self._columns, self._above = ctx, columns, above
-        self._block_starts = dict.fromkeys(columns, 0)  # by column, the latest row with a value of its own
+        self._run_starts = dict.fromkeys(columns, 0)  # by column, the latest row with a value of its own
 
     def has_passed(self, number: int) -> bool:
-        """Return whether a new block has begun below this row in every column, so no later row copies it."""
-        return all(start > number for start in self._block_starts.values())
+        """Return whether a new run has begun below this row in every column, so no later row copies it."""
+        return all(start > number for start in self._run_starts.values())
 
     def prepare(self, stored: Sequence[StagedRow]) -> Callable[[Connection], None]:
         """Renew the copies in the next rows, and return the function that saves them."""
@@ -99,7 +99,7 @@ class EditsDown:
             key, value = str(column), line[column] if column < len(line) else ""
             is_blank = not text_of(value).strip()
             if is_blank:
-                # Where the walk begins inside a block, the first copy shows the value above.
+                # Where the walk begins inside a run, the first copy shows the value above.
                 above = self._above.setdefault(key, filled_down_value(value) if is_filled_down(value) else "")
                 if above or is_filled_down(value):
                     line += [""] * (column + 1 - len(line))
@@ -109,7 +109,7 @@ class EditsDown:
             if hands_down and (key in edits or not is_blank):
                 value = edits.get(key, value)
                 self._above[key] = value if text_of(value).strip() else ""
-                self._block_starts[column] = row.number
+                self._run_starts[column] = row.number
         return orjson.dumps(line).decode(), orjson.dumps(edits).decode() if edits else None
 
 

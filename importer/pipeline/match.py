@@ -51,9 +51,8 @@ def match_rows(
     """Find each row's records, and read these fields of them.
 
     `values` holds each row's values as the model would keep them. `bad_keys` holds the positions of the rows
-    whose key has a problem, which match nothing. `for_review` gives the records their checksums. It also
-    allows an answer that is as old as the job, so that a first import into an empty table searches for
-    nothing.
+    whose key has a problem, which match nothing. `for_review` gives the records their checksums, and spares a
+    first import into an empty table the search.
     """
     for name in ctx.binding.tree_lookups:
         _prefer_present_parents(ctx, name, rows, values)
@@ -61,7 +60,7 @@ def match_rows(
     texts = key_texts_of(ctx, keys)
     for position in bad_keys:
         texts[position] = None
-    if ctx.target is None or (for_review and ctx.target.records.was_empty):
+    if ctx.target is None or (for_review and ctx.target.records.is_empty()):
         return Matches(texts, {})
     records, findable = ctx.target.records, findable_keys(ctx, keys, texts)
     if not (records_by_key := records.by_key(findable, fields, lock, checksums=for_review and bool(fields))):

@@ -42,6 +42,7 @@ from importer.uploads.acceptance import accept_automatically
 from importer.uploads.context import BATCH_ROWS
 from importer.uploads.corrections import find_corrected_upload
 from importer.worker import chunks
+from importer.worker.leases import ClaimLost
 from importer.worker.planning import concurrency_limit
 from importer.worker.session import WorkerSession, Yielded
 
@@ -122,7 +123,7 @@ class _Staging:
 
     def run_phases(self) -> None:
         """Run the checkpoint's phase and those that follow it, and send the upload to Review."""
-        if "cursor" in self.checkpoint and (changes := revisions.note_other_deployment(self.ctx)):
+        if "cursor" in self.checkpoint and (changes := revisions.changes_if_deployment_differs(self.ctx)):
             self._update_upload(**changes)
         if self.checkpoint["phase"] == "read":
             self._read()
@@ -130,9 +131,8 @@ class _Staging:
             self._wait_for_helpers()
             self._validate_closing_rows()
         if self.checkpoint["phase"] == "validate":
-            if not self.checkpoint.get(
-                "cursor"
-            ):  # or a helper's outdated verdicts could be the last to be saved
+            if not self.checkpoint.get("cursor"):
+                # Wait first, or a helper from the "read" phase could overwrite the new verdicts.
                 self._wait_for_helpers()
                 self._update_upload(done=0)
             self._validate_stored(None)
@@ -153,7 +153,7 @@ class _Staging:
 
     def _wait_for_helpers(self) -> None:
         """Give up the chunk if any `validate` chunk is unfinished. It is claimed again once none is."""
-        if chunks.count_open(self.ctx.connection, self.upload_id).has("validate"):
+        if chunks.exist(self.ctx.connection, self.upload_id, ("waiting", "running", "failed"), ["validate"]):
             raise Yielded
 
     def _should_hand_over(self) -> bool:
@@ -161,7 +161,7 @@ class _Staging:
         if not (most_helpers := concurrency_limit(self.services, self.ctx.upload) - 1):
             return False
         waiting, running = chunks.count_open(self.ctx.connection, self.upload_id)
-        # One more helper than there is may yet come.
+        # Keep batches ready for the running helpers, and for one more that may start.
         return waiting["validate"] < _WAITING_PER_HELPER * min(running["validate"] + 1, most_helpers)
 
     @contextmanager
@@ -184,17 +184,22 @@ class _Staging:
         self.end("ask", questions=list(questions))
 
     def end(self, move: str, **values: Any) -> None:
-        """Close the chunk, and make this lifecycle move unless the upload has moved on."""
+        """Close the chunk, and make this lifecycle move.
+
+        Raise `ClaimLost` if the upload has moved on. If a helper has failed it, a retry needs this chunk
+        again.
+        """
         with self.worker.transaction() as connection:
             chunks.close(connection, self.worker.claim)
             upload = upload_queries.find(connection, self.upload_id, lock=True)
-            if upload and upload.status == "staging" and upload.revision == self.checkpoint["revision"]:
-                chunks.change_state(connection, self.upload_id, ["validate"], "waiting", "dropped")
-                lifecycle.transition(connection, self.upload_id, move, **values)
-                if move == "finish_staging":
-                    saving.save_by_name(connection, self.services.load_upload(self.upload_id))
-                if move == "finish_staging" and upload.auto_accept:
-                    accept_automatically(self.services, connection, self.services.load_upload(self.upload_id))
+            if not (upload and upload.status == "staging" and upload.revision == self.checkpoint["revision"]):
+                raise ClaimLost
+            chunks.change_state(connection, self.upload_id, ["validate"], "waiting", "dropped")
+            lifecycle.transition(connection, self.upload_id, move, **values)
+            if move == "finish_staging":
+                saving.save_by_name(connection, self.services.load_upload(self.upload_id))
+            if move == "finish_staging" and upload.auto_accept:
+                accept_automatically(self.services, connection, self.services.load_upload(self.upload_id))
 
     def _read(self) -> None:
         """Map the columns and validate every row: from the file, or from the database if it has them all."""
@@ -309,9 +314,8 @@ class _Staging:
             transaction = self.transaction(len(numbers), goal=goal)
         with transaction as connection:
             row_store.append(connection, self.upload_id, numbers, dumped, validated)
-            if hidden := [
-                number for number in hidden if number >= numbers[0]
-            ]:  # not those skipped on resuming
+            # After a resume, `hidden` also lists rows that were stored earlier.
+            if hidden := [number for number in hidden if number >= numbers[0]]:
                 row_store.set_left_out(connection, self.upload_id, hidden, True)
 
     def _is_full(self, numbers: Sequence[int]) -> bool:
@@ -427,7 +431,7 @@ def _batches(rows: Iterator[Row], max_rows: int) -> Iterator[_FileBatch]:
 
 
 def _dump(lines: Sequence[list[Cell]]) -> bytearray:
-    """Write a line of JSON for each row. A result of orjson takes kilobytes, so they are not listed."""
+    """Write a line of JSON for each row. Use one buffer, because orjson over-allocates each result."""
     dumped = bytearray()
     for cells in lines:
         dumped += orjson.dumps(cells, None, orjson.OPT_APPEND_NEWLINE)

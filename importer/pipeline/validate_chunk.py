@@ -38,7 +38,7 @@ def validate_chunk(worker: WorkerSession) -> None:
         ctx.connection, upload.id, claim.first_row, claim.last_row, ctx.batch_rows
     )
     validated = validate_rows(ctx, numbers, lines, task.get("conventions"))
-    changes = revisions.note_other_deployment(ctx)
+    changes = revisions.changes_if_deployment_differs(ctx)
     with worker.transaction() as connection:
         row_store.save_validations(connection, upload.id, numbers, *validated)
         if numbers[-1] < claim.last_row:  # the batch size has been lowered since this chunk was added

@@ -27,6 +27,7 @@ from importer.uploads.upload import Tally
 REPEATS_PER_TRANSACTION = 20_000
 # The summary of the columns samples this many rows, from this many places in the file.
 SAMPLE_ROWS, SAMPLE_SLICES = 2000, 4
+_MOST_KEYS_LOOKED_UP = 200  # with more, comparing all the hashes is quicker than finding each in every block
 
 
 def revalidate(
@@ -66,9 +67,7 @@ def finalise_verdicts(
     changed since the last call.
     """
     upload, unique_values = ctx.upload, UniqueValues(ctx, transaction)
-    for numbers in repeats.rows_that_share(ctx.connection, upload.id, ctx.batch_rows):
-        with transaction() as connection:
-            row_store.loosen(connection, upload.id, numbers)
+    _loosen_rows_that_share(ctx, transaction, keys)
     _compare_rows(ctx, transaction, None if unique_values.release_all() else keys)
     while unique_values.block_conflicts():
         _compare_rows(ctx, transaction, None)
@@ -81,6 +80,21 @@ def finalise_verdicts(
     tally.missing = missing_records.update_missing_list(ctx, transaction, relist=not same_keys)
     _summarise_columns(ctx, tally)
     return tally
+
+
+def _loosen_rows_that_share(
+    ctx: UploadContext, transaction: Transaction, keys: Collection[str] | None
+) -> None:
+    """Loosen the rows that may share a key or a unique value, so that SQL can compare them."""
+    connection, upload_id = ctx.connection, ctx.upload.id
+    is_small_change = keys and len(keys) <= _MOST_KEYS_LOOKED_UP
+    for numbers in (
+        [repeats.rows_that_share_with(connection, upload_id, keys or ())]
+        if is_small_change
+        else repeats.rows_that_share(connection, upload_id, ctx.batch_rows)
+    ):
+        with transaction() as writing:
+            row_store.loosen(writing, upload_id, numbers)
 
 
 def _compare_rows(ctx: UploadContext, transaction: Transaction, keys: Collection[str] | None) -> None:

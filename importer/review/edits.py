@@ -94,6 +94,7 @@ class Review:
                 raise Conflict(message, "text")
             if text is not None and _as_browser_sends(text) == _as_browser_sends(current):
                 text = current
+            row_store.loosen(ctx.connection, ctx.upload.id, [number])  # even if the text stays the same
             keys = revalidate(ctx, [row], [with_edits(ctx, row, {column: text})])(ctx.connection)
             if column in ctx.upload.mapping.filled_down:
                 self._fill_edits_down(ctx, [column], number, number)

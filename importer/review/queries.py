@@ -133,7 +133,9 @@ def _candidates_in_blocks(
         return []
     first, last = max(first, min(part.first for part in ranges)), min(last, max(part.last for part in ranges))
     parts = ["problems"] * bool(group) + ["cells"] * bool(selection.search)
-    letters, having = (None, "problems") if group else ("".join(subset.letters for subset in subsets), None)
+    letters, with_part = (
+        (None, "problems") if group else ("".join(subset.letters for subset in subsets), None)
+    )
     numbers: list[int] = []
     for block in blocks.scan(
         connection,
@@ -142,7 +144,7 @@ def _candidates_in_blocks(
         first=first,
         last=last,
         letters=letters,
-        having=having,
+        with_part=with_part,
         backwards=backwards,
     ):
         hits = _numbers_that_may_contain(block, selection.search) if selection.search else None

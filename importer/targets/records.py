@@ -85,6 +85,7 @@ class Records:
         self.key_columns = [binding.columns[name] for name in binding.key]
         self.identity = shape.primary_key or self.key_columns
         self.json_columns = JsonColumns(binding)
+        self._has_had_records = False
         self.links = {
             name: Links(relation, context) for name, relation in binding.relations.items() if relation.through
         }
@@ -154,10 +155,10 @@ class Records:
         """Say whether a record that is found by its primary key is the only record with its key."""
         return bool(self.shape.primary_key and self.key_columns and self.key_is_enforced)
 
-    @cached_property
-    def was_empty(self) -> bool:
-        """Say whether the scope had no records when this job or request first asked."""
-        return self.scoped.is_empty()
+    def is_empty(self) -> bool:
+        """Say whether the scope has no records. Once it has had one, this no longer asks."""
+        self._has_had_records = self._has_had_records or not self.scoped.is_empty()
+        return not self._has_had_records
 
     def with_key(self, fields: Sequence[str]) -> list[str]:
         """List the key's fields, and then the others of these."""

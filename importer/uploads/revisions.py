@@ -113,7 +113,7 @@ def current_fingerprint(ctx: UploadContext) -> dict[str, Any]:
     }
 
 
-def note_other_deployment(ctx: UploadContext) -> dict[str, Any]:
+def changes_if_deployment_differs(ctx: UploadContext) -> dict[str, Any]:
     """Return the columns to set on an upload whose rows this process has helped to validate.
 
     During a deploy, its resource may differ from that of the worker which stored the fingerprint. The

@@ -24,6 +24,7 @@ from importer.undo import steps as undo_steps
 from importer.uploads import history, lifecycle
 from importer.uploads import queries as upload_queries
 from importer.uploads.context import EndedTransaction, UploadContext
+from importer.uploads.upload import Upload
 from importer.worker import chunks
 from importer.worker.chunks import Claim
 from importer.worker.leases import ClaimLost, backoff_delay
@@ -215,7 +216,7 @@ def _release_after_error(worker: WorkerSession, claim: Claim, error: Exception) 
 def _close_failed_chunk(ctx: UploadContext, connection: Connection, claim: Claim, error: Exception) -> None:
     """Decide from the error whether the chunk is dropped, retried or failed, and whether its upload fails."""
     upload = upload_queries.find(connection, claim.upload_id, lock=True)
-    if upload is None or (claim.kind in STAGING_KINDS and claim.task["revision"] != upload.revision):
+    if upload is None or (claim.kind in STAGING_KINDS and _is_outdated(claim, upload)):
         chunks.close(connection, claim, "dropped")
         return
     if ctx.resource.atomic and claim.kind == "import":
@@ -251,6 +252,11 @@ def _close_failed_chunk(ctx: UploadContext, connection: Connection, claim: Claim
         if fail_upload(connection, upload.id, message) and isinstance(error, UploadFailed) and error.number:
             row_store.set_outcomes(connection, upload.id, [(error.number, "failed", 1, error.reason)])
             upload_queries.change(connection, upload.id, failed=1)
+
+
+def _is_outdated(claim: Claim, upload: Upload) -> bool:
+    """Say whether the staging that a chunk belongs to is over, so that not even a retry needs it."""
+    return claim.task["revision"] != upload.revision or upload.status not in ("staging", "failed")
 
 
 def _halve_batch_size(ctx: UploadContext, connection: Connection, claim: Claim) -> bool:

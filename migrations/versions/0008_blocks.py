@@ -9,7 +9,7 @@ from alembic import op
 revision = "0008"
 down_revision = "0007"
 
-PACKED = ("problems", "digests", "messages", "results", "row_keys", "cells")
+PACKED = ("problems", "digests", "messages", "results", "review_results", "cells")
 
 
 def upgrade() -> None:

@@ -97,6 +97,15 @@ def test_a_row_becomes_loose_only_when_something_happens_to_it(host, monkeypatch
     assert (upload.created, upload.failed) == (3, 1)
 
 
+def test_an_edit_finds_the_row_of_another_block_that_has_its_unique_value(host, monkeypatch):
+    monkeypatch.setattr("importer.pipeline.stage.BATCH_ROWS", 2)
+    mount(host, "CREATE TABLE items (id $id, sku VARCHAR(9), name VARCHAR(9) UNIQUE, stock INTEGER)")
+    upload = host.stage("sku,name\nA,Anvil\nB,Bolt\nC,Clamp\nD,Drill\n")
+    assert loose(host) == []
+    host.review(upload).edit_cell(2, 1, "Drill")
+    assert [problem.code for problem in host.rows(upload)[5].problems] == ["not_unique"]
+
+
 def test_warnings_about_new_records_stay_in_the_block_and_still_let_the_import_create_them(host):
     mount(
         host,

@@ -143,3 +143,14 @@ def test_a_misspelt_name_gets_a_suggestion_before_the_many_rows_that_it_blocks(s
     last = MAX_SUGGESTIONS_PER_JOB + 2
     (problem,) = problems_of_rows(host.db.session.connection(), upload.id, [last])[last]
     assert problem.suggestion == "Margaret"
+
+
+def test_a_reference_that_a_transform_fills_in_only_some_batches_is_followed(host, monkeypatch):
+    monkeypatch.setattr("importer.uploads.context.BATCH_ROWS", 20)
+
+    def transform(values, context):
+        return values | {"manager_id": 999} if values["id"] == 1 else values
+
+    mount(host, STAFF, table="staff", key=["id"], fields=["id", "name"], transform=transform)
+    upload = host.stage("id,name\n" + "".join(f"{number},N{number}\n" for number in range(1, 51)))
+    assert list(host.rows(upload, "invalid")) == [2]

@@ -2,15 +2,17 @@
 
 import random
 from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 
 from importer import Integer, Resource
 from importer.errors import Conflict
+from importer.pipeline.stage import _Staging
 from importer.uploads import actions
 from importer.uploads.context import UploadContext
 from importer.worker import loop
-from importer.worker.session import Caller, WorkerSession
+from importer.worker.session import Caller, WorkerSession, Yielded
 from tests.support.host import counts
 from tests.support.many_workers import Crew, stage_on_many_workers
 from tests.support.real_tables import ITEMS, mount
@@ -110,6 +112,51 @@ def test_a_helper_saves_nothing_once_the_upload_is_discarded(host, small_batches
     assert host.sql("SELECT plans FROM importer_blocks") == [("??",)]
     assert loop.work(host.services, upload.id, Caller("test")) is False
     assert validate_chunks(host) == [("dropped",)]
+
+
+@pytest.fixture
+def failing_helper(host, small_batches):
+    """Give a function that makes a helper fail the upload, which a retry then validates."""
+    broken = []
+
+    def check(rows, context):
+        if broken:
+            raise RuntimeError(broken.pop())
+
+    def fail(upload):
+        broken.append("The price list is down.")
+        loop._run_step(*claim_next(host, upload))
+        assert host.services.load_upload(upload.id).status == "failed"
+
+    mount(host, STOCK, fields=["sku", "stock", "due"], check=check)
+    return fail
+
+
+def test_a_question_that_comes_just_after_a_helper_has_failed_is_asked_after_the_retry(host, failing_helper):
+    upload = host.receive("sku,due\nA,1/2/2020\nB,1/2/2020\nC,1/2/2020\n")
+    ask = _Staging.ask
+    with patch.object(_Staging, "ask", lambda *arguments: (failing_helper(upload), ask(*arguments))):
+        assert host.work(upload).status == "failed"
+    actions.retry(host.services, upload, upload.actor)
+    loop.work(host.services, upload.id, Caller("test"))
+    assert host.services.load_upload(upload.id).status == "mapping"
+
+
+def test_a_failed_batch_that_is_retried_at_once_is_still_waited_for(host, failing_helper):
+    upload = host.receive("sku,stock\nA,many\n" + "".join(f"K{number},1\n" for number in range(50)))
+    wait = _Staging._wait_for_helpers
+
+    def wait_between_a_failure_and_its_retry(staging):
+        patching.stop()
+        loop._run_step(*claim_next(host, upload))
+        failing_helper(upload)
+        with pytest.raises(Yielded):
+            wait(staging)
+        actions.retry(host.services, upload, upload.actor)
+        wait(staging)
+
+    (patching := patch.object(_Staging, "_wait_for_helpers", wait_between_a_failure_and_its_retry)).start()
+    assert host.work(upload).tally.verdicts == {"valid": 50, "invalid": 1}
 
 
 def test_rows_that_no_helper_reached_before_a_question_are_validated_after_it(host, small_batches):
