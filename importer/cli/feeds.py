@@ -19,6 +19,7 @@ from importer.mount import mount
 from importer.services import Services
 from importer.uploads.summary import summary
 from importer.uploads.upload import Upload
+from importer.worker.runners.forked_helper import forked_helper
 from importer.worker.runners.inline import MOST_THREADS, work_until_idle
 
 
@@ -77,9 +78,10 @@ def _poll_until_done(services: Services, name: str, interrupted: Callable[[], bo
             work_until_idle(services, outcome.waits_for.id, stopping=interrupted, threads=MOST_THREADS)
         else:
             if outcome.upload:
-                outcome.upload = work_until_idle(
-                    services, outcome.upload.id, stopping=interrupted, threads=MOST_THREADS
-                )
+                with forked_helper(services, outcome.upload):
+                    outcome.upload = work_until_idle(
+                        services, outcome.upload.id, stopping=interrupted, threads=MOST_THREADS
+                    )
             yield outcome
             if not (outcome.upload and outcome.entry and outcome.has_more):
                 return

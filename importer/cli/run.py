@@ -31,7 +31,8 @@ from importer.uploads.acceptance import refusal_to_accept
 from importer.uploads.python_sources import seekable
 from importer.uploads.receive import Submission, check_mode, check_resource, check_tuning, receive
 from importer.uploads.upload import Upload
-from importer.worker.runners.inline import MOST_THREADS, work_until_idle
+from importer.worker.runners.forked_helper import forked_helper
+from importer.worker.runners.inline import work_until_idle
 
 
 @click.command()
@@ -165,7 +166,8 @@ def _stage_and_import(
 
     Return the upload as it ended, and the reason if it was not accepted.
     """
-    upload = work_until_idle(services, upload.id, stopping=interrupted, threads=MOST_THREADS)
+    with forked_helper(services, upload):
+        upload = work_until_idle(services, upload.id, stopping=interrupted)
     if interrupted():
         return importing.abandon(services, upload, upload.actor), None
     if upload.status != "staged":

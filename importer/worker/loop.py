@@ -32,6 +32,7 @@ from importer.worker.planning import STAGING_KINDS, advance, concurrency_limit
 from importer.worker.session import Caller, UploadFailed, WorkerSession, Yielded
 
 MOST_TRANSIENT_ERRORS = 30
+POLL_SECONDS, _LONGEST_STAGING_WAIT = 0.01, 0.5
 _RELEASE_RETRY_SECONDS = 30
 _SMALLEST_STAGING_BATCH = 50
 UNEXPECTED = Message(
@@ -87,11 +88,13 @@ def work(services: Services, upload_id: int, caller: Caller) -> bool:
             services, upload_id, message if isinstance(message, Message) else UNEXPECTED
         )
     try:
+        is_staging = False
         while not caller.stopping():
-            claim = _claim_next_chunk(worker)
+            claim = claim_next_chunk(worker) or (_wait_for_staging_chunk(worker) if is_staging else None)
             if claim is None:
                 return False
             _run_step(worker, claim)
+            is_staging = claim.kind in STAGING_KINDS
             # Checked only after some work, or two jobs could yield to each other for ever.
             if worker.should_yield():
                 break
@@ -100,6 +103,21 @@ def work(services: Services, upload_id: int, caller: Caller) -> bool:
     finally:
         worker.heartbeat.stop()
     return True
+
+
+def _wait_for_staging_chunk(worker: WorkerSession) -> Claim | None:
+    """Wait briefly for a chunk that another worker's progress is about to make due, and claim it.
+
+    That costs less than a new job, which would have to learn about the target all over again.
+    """
+    services, caller, deadline = worker.services, worker.caller, time.monotonic() + _LONGEST_STAGING_WAIT
+    while time.monotonic() < deadline and not (caller.stopping() or caller.others_waiting()):
+        waiting, running = chunks.count_open(services.connection, worker.ctx.upload.id)
+        services.session().rollback()
+        if waiting["validate"] or running.keys().isdisjoint(STAGING_KINDS):
+            return claim_next_chunk(worker) if waiting else None
+        time.sleep(POLL_SECONDS)
+    return None
 
 
 def _fail_before_start(services: Services, upload_id: int, message: str) -> bool:
@@ -112,8 +130,8 @@ def _fail_before_start(services: Services, upload_id: int, message: str) -> bool
     return False
 
 
-def _claim_next_chunk(worker: WorkerSession) -> Claim | None:
-    """Advance the upload's status, and claim its next chunk if one is due.
+def claim_next_chunk(worker: WorkerSession, only: str | None = None) -> Claim | None:
+    """Advance the upload's status, and claim its next chunk if one is due, perhaps `only` of one kind.
 
     This holds the upload's row lock, or racing workers could exceed the upload's concurrency.
     """
@@ -136,7 +154,7 @@ def _claim_next_chunk(worker: WorkerSession) -> Claim | None:
                 connection, upload.id, wanted_kind, worker.caller.name, lease, worker.heartbeat.liveness_lock
             )
             for wanted_kind in ("announce", kind)
-            if wanted_kind and wanted_kind in waiting and free_slots > 0
+            if wanted_kind and wanted_kind in waiting and only in (None, wanted_kind) and free_slots > 0
         )
         if claim := next(filter(None, claims), None):
             _restart_rate_after_gap(ctx, connection, claim)

@@ -93,7 +93,7 @@ def test_a_check_that_fails_in_a_helper_fails_the_upload_until_it_is_retried(hos
 def claim_next(host, upload, stopping=lambda: False):
     worker = WorkerSession(UploadContext(host.services, upload), Caller("test", stopping))
     host.callback(worker.heartbeat.stop)
-    return worker, loop._claim_next_chunk(worker)
+    return worker, loop.claim_next_chunk(worker)
 
 
 def helper_holding_a_chunk(host, upload):

@@ -31,7 +31,7 @@ class Crew:
             self.count += 1
             ctx = UploadContext(services, services.load_upload(self.upload_id))
             worker = WorkerSession(ctx, Caller(f"worker {self.count}"))
-            if claim := loop._claim_next_chunk(worker):
+            if claim := loop.claim_next_chunk(worker):
                 self.holding.append((worker, claim))
             return
         worker, claim = self.holding.pop(self.random.randrange(len(self.holding)))
