@@ -15,7 +15,7 @@ A block has these columns. A *position* is a row's index in its block.
 - `results`: the columns of `Validations` that the import needs, each as a JSON list by position.
 - `review_results`: the other columns of `Validations`. Both leave out a column that has no values.
 - `problems` and `messages`: a JSON list for each column of `StoredProblem`. The long ones are in `messages`.
-- `digests`: the rows' keys and unique values, hashed; see `db.digests`.
+- `digests`: the rows' keys and unique values, hashed; see `db.digests`. A loose row's may be left in it.
 """
 
 import re
@@ -308,7 +308,7 @@ def with_validations(
         problems = sorted([*block.problems_of(set(block.numbers) - numbers), *problems])
         entries = sorted([*digests.without(block.digests, numbers), *entries])
     merged = {name: _replaced(block.result(name), positions, values) for name, values in results.items()}
-    merged = {name: values for name, values in merged.items() if values.count(None) < len(values)}
+    merged = {name: values for name, values in merged.items() if any(values) or "" in values}
     summary = _summary(plans, merged)
     for_review = {name: merged.pop(name) for name in _REVIEW_COLUMNS if name in merged}
     by_column = dict(zip(StoredProblem._fields, zip(*problems, strict=True), strict=False))
@@ -327,8 +327,7 @@ def with_validations(
 def with_rows_loosened(block: Block, positions: Sequence[int]) -> dict[str, Any]:
     """Return the columns that change when the rows at these positions become loose."""
     letters = "".join(_replaced(block.plans, positions, LOOSE * len(positions)))
-    remaining = digests.without(block.digests, set(block.numbers_at(positions)))
-    return {"plans": letters, "summary": _summary(letters, block.results), "digests": digests.pack(remaining)}
+    return {"plans": letters, "summary": _summary(letters, block.results)}
 
 
 def _replaced(old: Sequence[Any], positions: Sequence[int], new: Sequence[Any]) -> list[Any]:

@@ -18,7 +18,7 @@ _NO_ROW = 0
 def rows_that_share(connection: Connection, upload_id: int, batch_size: int) -> Iterator[list[int]]:
     """Yield, in batches, the rows in blocks that may share a key or a unique value with any other row.
 
-    Once these are loose, SQL can compare the rows that matter without reading any block.
+    Some may be loose already. Once all are, SQL can compare the rows that matter without reading any block.
     """
     in_blocks = (
         block.digests for block in blocks.scan(connection, upload_id, "digests", with_part="digests")

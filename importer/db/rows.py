@@ -29,6 +29,7 @@ from importer.db.row_types import (
     StagedRow,
     Validations,
     current_lines,
+    pick,
 )
 from importer.db.tables import OWN_OUTCOME, UNUSUAL_BUCKET, rows
 from importer.db.tables import problems as problems_table
@@ -132,9 +133,13 @@ def _place(
     if leaving:
         indexes = list(compress(count(), map(leaving.__contains__, numbers)))
         own_problems = [problem for problem in row_problems if problem.number in leaving]
-        _insert_loose(
-            connection, block, [positions[index] for index in indexes], validations.at(indexes), own_problems
-        )
+        own, own_positions = validations.at(indexes), pick(positions, indexes)
+        columns: dict[str, Sequence[Any]] = own._asdict() | {
+            "number": block.numbers_at(own_positions),
+            "cells": block.cells_at(own_positions),
+            "bucket": list(map(BUCKET_OF_PLAN.__getitem__, own.plan)),
+        }
+        _insert_loose(connection, block.upload_id, columns, own_problems)
         for index in indexes:
             letters[index] = LOOSE
         row_problems = [problem for problem in row_problems if problem.number not in leaving]
@@ -151,27 +156,26 @@ def loosen(connection: Connection, upload_id: int, numbers: Collection[int]) -> 
         for block, positions in blocks.containing(connection, upload_id, numbers)
         for number in block.numbers_at(positions)
     ]
-    for block, positions in blocks.containing(connection, upload_id, inside, *blocks.PARTS, lock=True):
-        own_problems = block.problems_of(set(block.numbers_at(positions)))
-        _insert_loose(connection, block, positions, _validations_in(block, positions), own_problems)
+    loose_rows, row_problems = [], []
+    for block, positions in blocks.containing(
+        connection, upload_id, inside, *_WHOLE_ROW, "problems", "messages", lock=True
+    ):
+        loose_rows += _rows_in(block, positions)
+        row_problems += block.problems_of(set(block.numbers_at(positions)))
         blocks.update(connection, block, blocks.with_rows_loosened(block, positions))
+    if loose_rows:
+        columns = dict(zip(StagedRow._fields, zip(*loose_rows, strict=True), strict=True))
+        _insert_loose(connection, upload_id, columns, row_problems)
 
 
 def _insert_loose(
     connection: Connection,
-    block: Block,
-    positions: Sequence[int],
-    validations: Validations,
+    upload_id: int,
+    columns: Mapping[str, Sequence[Any]],
     row_problems: Sequence[StoredProblem],
 ) -> None:
-    columns: dict[str, Sequence[Any]] = validations._asdict() | {
-        "upload_id": [block.upload_id] * len(positions),
-        "number": block.numbers_at(positions),
-        "cells": block.cells_at(positions),
-        "bucket": list(map(BUCKET_OF_PLAN.__getitem__, validations.plan)),
-    }
-    backend_of(connection).append_rows(rows, columns)
-    problems.insert(connection, block.upload_id, row_problems)
+    backend_of(connection).append_rows(rows, {"upload_id": [upload_id] * len(columns["number"]), **columns})
+    problems.insert(connection, upload_id, row_problems)
 
 
 def _validations_in(block: Block, positions: Sequence[int]) -> Validations:
