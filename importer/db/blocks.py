@@ -21,7 +21,7 @@ A block has these columns. A *position* is a row's index in its block.
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 from itertools import chain, compress, pairwise
 from operator import not_, sub
@@ -84,15 +84,14 @@ class Block:
         start, end = bisect_left(self.numbers, first), bisect_right(self.numbers, last)
         return list(compress(range(start, end), map(letters.__contains__, self.plans[start:end])))
 
-    def positions_of(self, numbers: Iterable[int]) -> list[int]:
+    def positions_of(self, numbers: Sequence[int]) -> list[int]:
         """List the positions of those of these rows that are in the block."""
-        positions = [
-            position
-            for number in numbers
-            if self.first_row <= number <= self.last_row
-            and self.numbers[position := bisect_left(self.numbers, number)] == number
-        ]
-        return [position for position in positions if self.plans[position] != LOOSE]
+        if numbers == self.numbers:
+            return self.positions()
+        candidates = (
+            (bisect_left(self.numbers, number), number) for number in numbers if number <= self.last_row
+        )
+        return [at for at, number in candidates if self.numbers[at] == number and self.plans[at] != LOOSE]
 
     def numbers_at(self, positions: Sequence[int]) -> list[int]:
         return pick(self.numbers, positions)

@@ -8,6 +8,7 @@ So a query for any of those reads `importer_rows` alone. Review's pages are read
 import heapq
 from array import array
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from itertools import chain, compress, count, islice, repeat, starmap
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple, TypeVar
@@ -247,6 +248,11 @@ class _Span(NamedTuple):
     last: int
     limit: int
 
+    @property
+    def is_whole(self) -> bool:
+        """Say whether the limit is sure to let in every row."""
+        return self.last - self.first < self.limit
+
 
 def _rows_in(block: Block, positions: Sequence[int]) -> list[StagedRow]:
     """Return the rows at these positions of a block, which was read with its cells and results."""
@@ -275,9 +281,12 @@ def _first_in_blocks(
     if due_in_pass and due_in_pass > 1:  # a row that waits for a later pass is loose
         return
     # Where most rows are loose, the blocks would otherwise be read far ahead, again for each batch.
-    conditions = due_conditions(upload_id, due_in_pass) if due_in_pass else [rows.c.upload_id == upload_id]
-    query = select(rows.c.number).where(*conditions).offset(limit - 1)
-    (last,) = next(iter(_first_loose(connection, query, span._replace(limit=1))), (last,))
+    if not span.is_whole:
+        conditions = (
+            due_conditions(upload_id, due_in_pass) if due_in_pass else [rows.c.upload_id == upload_id]
+        )
+        query = select(rows.c.number).where(*conditions).offset(limit - 1)
+        (last,) = next(iter(_first_loose(connection, query, span._replace(limit=1))), (last,))
     for block in blocks.scan(connection, upload_id, *parts, first=first, last=last):
         letters = _VALID_LETTERS if due_in_pass else blocks.IN_BLOCK
         yield block, (positions := block.positions(letters, first, last)[:limit])
@@ -288,7 +297,7 @@ def _first_in_blocks(
 def _first_loose(connection: Connection, query: Select[Any], span: _Span) -> Sequence[Any]:
     """Run a query on the span's first loose rows."""
     query = query.where(rows.c.number.between(span.first, span.last)).order_by(rows.c.number)
-    with backend_of(connection).in_index_order():
+    with nullcontext() if span.is_whole else backend_of(connection).in_index_order():
         return connection.execute(query.limit(span.limit)).all()
 
 

@@ -56,6 +56,8 @@ class UploadContext:
         # The fields that the transform has filled so far. Each batch may add to them, and so to
         # `supplied_fields`.
         self.derived_fields: set[str] = set()
+        # The stored fingerprint that this job has found to be its own, which spares it asking for each chunk.
+        self.matched_fingerprint: dict[str, Any] | None = None
         self._lookup_rules: dict[str, TableRules] = {}
 
     @property

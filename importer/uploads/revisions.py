@@ -121,7 +121,10 @@ def changes_if_deployment_differs(ctx: UploadContext) -> dict[str, Any]:
     is accepted.
     """
     stored = ctx.upload.declaration
-    if stored is None or stored | current_fingerprint(ctx) == stored:
+    if stored is None or stored == ctx.matched_fingerprint:
+        return {}
+    if stored | current_fingerprint(ctx) == stored:
+        ctx.matched_fingerprint = stored
         return {}
     return {"declaration": stored | {"verdicts": ""}}
 
