@@ -92,7 +92,7 @@ class Recheck:
 
     def __init__(self, ctx: UploadContext, staged: Sequence[RowToImport]) -> None:
         self._ctx = ctx
-        self._staged = staged
+        self._reviewed_records = [row.record for row in staged]
         self.rows = convert_staged_rows(ctx, staged)
         # By index in `rows`, for each row that matched a record in Review. Empty for an unchanged record.
         self._changes = {
@@ -122,6 +122,8 @@ class Recheck:
             overrides.fail(
                 row.number, next(problem.message for problem in row.problems if not problem.warning)
             )
+        for row in rows:  # free the cells before the write, when a batch takes the most memory
+            row.cells = ()
         writes = self._plan_all(validated)
         self.check_lookups(writes, ctx.record_fields)
         self._check_foreign_keys(writes)
@@ -163,7 +165,7 @@ class Recheck:
         That is quicker than searching for the keys, and gives the same records where a key cannot repeat.
         """
         ctx, target = self._ctx, self._ctx.target
-        known = {index: record for index in indexes if (record := self._staged[index].record)}
+        known = {index: record for index in indexes if (record := self._reviewed_records[index])}
         if not (known and target and target.records.is_one_for_each_key):
             return {}
         identities = target.snapshots.load_identities(known.values())

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 # More objects than a batch allocates, so the explicit collection after each batch is the only one.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
-_BATCHES_BETWEEN_FULL_COLLECTIONS = 4
+_BATCHES_BETWEEN_FULL_COLLECTIONS = 2
 # By default, a thread whose statement has returned waits 5 ms for a busy thread to release the GIL, and it
 # does so at each of its many statements.
 _SWITCH_SECONDS = 0.0003
