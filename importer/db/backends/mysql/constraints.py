@@ -84,12 +84,12 @@ class MySQLConstraints(Constraints):
 
     def _part(self, name: str | None, prefix: int | None, expression: str | None) -> IndexPart:
         if name is None:
-            canonical = "MD5(coalesce(WEIGHT_STRING({0}), CONCAT({0})))"
+            canonical = _hashed("coalesce(WEIGHT_STRING({0}), CONCAT({0}))")
             return IndexPart(f"({self._expression(expression or '')})", canonical)
-        canonical = "MD5(CONCAT({}))"
+        canonical = _hashed("CONCAT({})")
         if collation := self.columns[name].collation:
             pads = not re.search("nopad|_0900_", collation)
-            canonical = "MD5(WEIGHT_STRING(RTRIM({})))" if pads else "MD5(WEIGHT_STRING({}))"
+            canonical = _hashed("WEIGHT_STRING(RTRIM({}))" if pads else "WEIGHT_STRING({})")
         if prefix:
             return IndexPart(f"LEFT({self.quote(name)}, {prefix})", canonical)
         return IndexPart(self.quote(name), canonical, name)
@@ -151,3 +151,8 @@ def query_catalog(connection: Connection, query: str, table: sa.Table) -> list[l
     rows = connection.execute(sa.text(query), named)
     # Some versions send some of these columns as bytes.
     return [[value.decode() if type(value) is bytes else value for value in row] for row in rows]
+
+
+def _hashed(sql: str) -> str:
+    """Return SQL for a hash of a value. MySQL 9.6 no longer has MD5."""
+    return f"SHA2({sql}, 224)"

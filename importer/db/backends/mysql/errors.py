@@ -45,6 +45,10 @@ def number_of(error: BaseException | None) -> int | None:
 def error_kind(error: BaseException | None) -> ErrorKind | None:
     if (number := number_of(error)) is None:
         return None
+    if number == NO_SUCH_SAVEPOINT and "SAVEPOINT" not in str(
+        error
+    ):  # a missing function has this number too
+        return None
     if getattr(error, "importer_idled", False):
         return ErrorKind.IDLE
     # A trigger may signal a number of its own.
