@@ -7,7 +7,16 @@ import pytest
 import sqlalchemy as sa
 
 from importer import Lookup, Missing, Refused, Resource
-from tests.support.real_tables import BY_TENANT, EAST, create, mount, only_on, reasons, trigger
+from tests.support.real_tables import (
+    BY_TENANT,
+    EAST,
+    create,
+    is_mysql_itself,
+    mount,
+    only_on,
+    reasons,
+    trigger,
+)
 
 ITEMS = (
     "CREATE TABLE items (id $id, sku VARCHAR(9) NOT NULL UNIQUE, barcode VARCHAR(13),"
@@ -138,6 +147,8 @@ def test_an_index_on_a_generated_column(host):
     indirect=["database_url"],
 )
 def test_values_are_equal_where_the_index_holds_them_equal(host, column, file):
+    if column == "code TEXT UNIQUE" and is_mysql_itself(host):
+        pytest.skip("Only MariaDB indexes the whole of a TEXT.")
     items(host, ITEMS.format(column), fields=["sku", "code"])
     stored, *codes = file.split("\n")[:4]
     assert host.run(f"sku,code\nA,{stored}\n").created == 1
@@ -181,7 +192,8 @@ def test_a_check_sees_stored_values_and_defaults(host, bulk):
 
 
 def test_a_check_on_a_column_sees_the_resources_defaults(host):
-    table = ITEMS.format("note VARCHAR(9) CHECK (note NOT LIKE '%:)%' AND length(note) > high)")
+    apart = "," * is_mysql_itself(host)  # there, a column's own CHECK cannot name another column
+    table = ITEMS.format(f"note VARCHAR(9){apart} CHECK (note NOT LIKE '%:)%' AND length(note) > high)")
     items(host, table, fields=[*FIELDS, "note"], defaults={"high": 2})
     broken = "This row breaks a rule of the database. Check High and Note."
     assert refused(host, "sku,note\nA,abc\nB,ab\nC,ab:)\n") == {3: broken, 4: broken}

@@ -83,7 +83,7 @@ def test_undo_holds_after_the_servers_zone_has_changed(zoned, bulk):
 @pytest.mark.parametrize("index", ["id $id, UNIQUE (sku, seen)", "PRIMARY KEY (sku, seen)"])
 def test_a_timestamp_in_the_key_finds_its_record(zoned, bulk, index):
     table = (
-        f"CREATE TABLE items (sku VARCHAR(9), seen TIMESTAMP(3) NOT NULL DEFAULT NOW(), stock INT, {index})"
+        f"CREATE TABLE items (sku VARCHAR(9), seen TIMESTAMP(3) NOT NULL DEFAULT NOW(3), stock INT, {index})"
     )
     host = mount(zoned, table, bulk=bulk, key=["sku", "seen"], fields=["sku", "seen", "stock"])
 

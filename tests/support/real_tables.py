@@ -19,6 +19,12 @@ def only_on(*databases):
     return pytest.mark.parametrize("database_url", databases, indirect=True)
 
 
+def is_mysql_itself(host):
+    """Say whether the database is MySQL, and not MariaDB."""
+    with host.db.engine.connect() as connection:
+        return backend_of(connection).title == "MySQL"
+
+
 def create(host, *statements):
     """`$id` is a primary key that counts up."""
     host.db.session.rollback()
