@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 import sqlalchemy as sa
 
@@ -5,7 +7,11 @@ import sqlalchemy as sa
 @pytest.mark.parametrize("mode", ["create", "upsert"])
 def test_queries_grow_with_chunks_and_never_with_rows(people, mode):
     host, statements = people(bulk=True, create_teams=True), []
-    sa.event.listen(host.db.engine, "before_cursor_execute", lambda *given: statements.append(given[2]))
+
+    @sa.event.listens_for(host.db.engine, "before_cursor_execute")
+    def note(connection, cursor, statement, *_):
+        if threading.current_thread().name != "importer-lease":  # a lease is renewed by the clock
+            statements.append(statement)
 
     def queries(rows, batch):
         def file(name):
@@ -25,4 +31,5 @@ def test_queries_grow_with_chunks_and_never_with_rows(people, mode):
         return len([each for each in statements if not each.startswith("SELECT importer_uploads.")])
 
     queries(40, "warm")
-    assert queries(1600, "many") <= queries(80, "few") + 5
+    # MySQL takes a long list in parts of 999 values.
+    assert queries(1600, "many") <= queries(80, "few") + 10
