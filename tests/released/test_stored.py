@@ -99,7 +99,10 @@ def old(request, settings, before_upgrade):
             connection.executescript(f"PRAGMA synchronous = OFF; {dump}")
     elif request.param.stem == "mysql":
         url = request.getfixturevalue("mysql_url")
-        request.getfixturevalue("mysql").restore(url, dump)
+        with (server := request.getfixturevalue("mysql")).cursor() as cursor:
+            if "MariaDB" not in cursor.connection.get_server_info():
+                pytest.skip("The dump has MariaDB's collations and column types.")
+        server.restore(url, dump)
     else:
         url = request.getfixturevalue("postgres_url")
         with psycopg.connect(url.replace("+psycopg", "")) as connection:
