@@ -10,6 +10,7 @@ from importer import Actor
 from importer.db import documents
 from importer.db.documents import FROM_NEWER_RELEASE, Kind, NewerDocument, rename
 from importer.pipeline.checkpoint import Checkpoint, EditsDownState
+from importer.pipeline.validate_chunk import ValidateTask
 from importer.profiles.profile import Profile
 from importer.review.group_fixes import Fix, FixReversal
 from importer.undo.log import UndoLog
@@ -55,7 +56,7 @@ CLASSES = {name: [kind.build] for name, kind in KINDS.items() if is_dataclass(ki
     "undo_log": [UndoLog],
     "fix": [Fix, FixReversal],
 }
-TASK_KEYS = {*Checkpoint.__annotations__, "undo_log"}
+TASK_KEYS = {*Checkpoint.__annotations__, "undo_log", *ValidateTask.__annotations__}
 FILE = "sku,stock\nA,1\nB,many\n"
 NEWER = json.dumps({"$version": documents.current_version() + 1})
 
