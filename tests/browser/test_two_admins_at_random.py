@@ -77,6 +77,7 @@ class Reviewer:
         self.page.click("[name=wins]:not(:checked)")
 
     def finish_editing(self):
+        self._read_changes()  # on a slow machine, the last click's page may have arrived only now
         self.page.click("h1")
         expect(self.page.locator("#accept")).to_be_enabled()
 
@@ -110,10 +111,13 @@ class Reviewer:
             self.page.wait_for_timeout(self.chance.choice([50, 300]))
         while self.requests or not self._is_true("document.readyState === 'complete'"):
             self.page.wait_for_timeout(30)
-        if not self.page.url.endswith("/changes"):
-            return
-        if self.chance.random() < 0.3:
+        if self.page.url.endswith("/changes") and self.chance.random() < 0.3:
             self._navigate("history.back()")
+        else:
+            self._read_changes()
+
+    def _read_changes(self):
+        if not self.page.url.endswith("/changes"):
             return
         listed = self.page.locator("#unseen bdi").all_text_contents()
         self.changes_read += sum(name != self.name for name in listed)
