@@ -24,14 +24,12 @@ _BYTES_IN_MEMORY = 32 * 1024  # for each partition; the rest is on disk
 
 def of_rows(numbers: Sequence[int], keys: Sequence[str | None], claims: Sequence[str | None]) -> list[int]:
     """Return the sorted entries of these rows' keys, and of the unique values that they take or free."""
-    owners, texts = (
-        list(compress(numbers, map(is_not, keys, repeat(None)))),
-        [key for key in keys if key is not None],
-    )
+    owners = list(compress(numbers, map(is_not, keys, repeat(None))))
+    texts = [key for key in keys if key is not None]
     offsets = digest_offsets(max(map(len, filter(None, claims)), default=0) // SLOT_WIDTH)
-    for number, claimed in zip(numbers, claims, strict=True) if offsets else ():
-        for offset in offsets if claimed else ():
-            if (digest := (claimed or "")[offset : offset + DIGEST_WIDTH]) not in (NO_DIGEST, ""):
+    for number, claimed in zip(compress(numbers, claims), filter(None, claims), strict=True):
+        for offset in offsets:
+            if (digest := claimed[offset : offset + DIGEST_WIDTH]) not in (NO_DIGEST, ""):
                 owners.append(number)
                 texts.append(digest)
     hashes = map(zlib.crc32, map(str.encode, texts))

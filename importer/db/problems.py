@@ -216,17 +216,16 @@ def _totals_by_value(connection: Connection, upload_id: int) -> Iterator[tuple[A
         scratch.execute(f"CREATE TABLE totals ({', '.join(names)}, count, first, last)")
         add = "INSERT INTO totals VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
         for block in blocks.scan(connection, upload_id, "problems", with_part="problems"):
-            causes, numbers = (
-                list(zip(*map(block.problem_column, names), strict=True)),
-                block.problem_column("number"),
-            )
-            firsts, lasts = (
-                dict(zip(causes[::-1], numbers[::-1], strict=True)),
-                dict(zip(causes, numbers, strict=True)),
-            )
+            causes = list(zip(*map(block.problem_column, names), strict=True))
+            numbers = block.problem_column("number")
+            first_rows = dict(zip(causes[::-1], numbers[::-1], strict=True))
+            last_rows = dict(zip(causes, numbers, strict=True))
             scratch.executemany(
                 add,
-                [(*cause, count, firsts[cause], lasts[cause]) for cause, count in Counter(causes).items()],
+                [
+                    (*cause, count, first_rows[cause], last_rows[cause])
+                    for cause, count in Counter(causes).items()
+                ],
             )
         scratch.executemany(add, map(tuple, connection.execute(loose.execution_options(yield_per=5000))))
         yield from scratch.execute(

@@ -166,7 +166,7 @@ UNUSUAL_BUCKET = "bucket <> 'create'"
 OWN_OUTCOME = "outcome IS NOT NULL"
 IN_ROW_GROUP = "group_start IS NOT NULL"
 
-# The loose rows: staged rows that have been taken out of their block. `db.rows` has their types and queries.
+# The loose rows: staged rows that have been taken out of their block. `db.rows` has their queries.
 rows = Table(
     "importer_rows",
     metadata,

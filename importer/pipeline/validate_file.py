@@ -5,7 +5,7 @@ unique values, rows that name each other, and the rows of one parent. Then the r
 """
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from math import ceil
 
 from sqlalchemy import Connection
@@ -87,12 +87,12 @@ def _loosen_rows_that_share(
 ) -> None:
     """Loosen the rows that may share a key or a unique value, so that SQL can compare them."""
     connection, upload_id = ctx.connection, ctx.upload.id
-    is_small_change = keys and len(keys) <= _MOST_KEYS_LOOKED_UP
-    for numbers in (
-        [repeats.rows_that_share_with(connection, upload_id, keys or ())]
-        if is_small_change
-        else repeats.rows_that_share(connection, upload_id, ctx.batch_rows)
-    ):
+    batches: Iterable[list[int]]
+    if keys and len(keys) <= _MOST_KEYS_LOOKED_UP:
+        batches = [repeats.rows_that_share_with(connection, upload_id, keys)]
+    else:
+        batches = repeats.rows_that_share(connection, upload_id, ctx.batch_rows)
+    for numbers in batches:
         with transaction() as writing:
             row_store.loosen(writing, upload_id, numbers)
 

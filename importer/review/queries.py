@@ -133,9 +133,7 @@ def _candidates_in_blocks(
         return []
     first, last = max(first, min(part.first for part in ranges)), min(last, max(part.last for part in ranges))
     parts = ["problems"] * bool(group) + ["cells"] * bool(selection.search)
-    letters, with_part = (
-        (None, "problems") if group else ("".join(subset.letters for subset in subsets), None)
-    )
+    letters = None if group else "".join(subset.letters for subset in subsets)
     numbers: list[int] = []
     for block in blocks.scan(
         connection,
@@ -144,7 +142,7 @@ def _candidates_in_blocks(
         first=first,
         last=last,
         letters=letters,
-        with_part=with_part,
+        with_part="problems" if group else None,
         backwards=backwards,
     ):
         hits = _numbers_that_may_contain(block, selection.search) if selection.search else None

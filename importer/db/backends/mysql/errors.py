@@ -45,9 +45,8 @@ def number_of(error: BaseException | None) -> int | None:
 def error_kind(error: BaseException | None) -> ErrorKind | None:
     if (number := number_of(error)) is None:
         return None
-    if number == NO_SUCH_SAVEPOINT and "SAVEPOINT" not in str(
-        error
-    ):  # a missing function has this number too
+    # A missing function has the same number as a missing savepoint.
+    if number == NO_SUCH_SAVEPOINT and "SAVEPOINT" not in str(error):
         return None
     if getattr(error, "importer_idled", False):
         return ErrorKind.IDLE

@@ -280,13 +280,11 @@ class SQLite(Backend):
         if has_trigger or not id_is_rowid or not isinstance(column.type, sa.Integer):
             return ()
         last = self.connection.scalar(sa.select(func.max(column))) or 0
-        if self.connection.exec_driver_sql(
-            "SELECT 1 FROM sqlite_master WHERE name = 'sqlite_sequence'"
-        ).first():
-            ever = (
-                "SELECT seq FROM sqlite_sequence WHERE name = ? COLLATE NOCASE"  # a table with AUTOINCREMENT
-            )
-            last = max([last, *self.connection.exec_driver_sql(ever, (column.table.name,)).scalars()])
+        # A table with AUTOINCREMENT counts on from the highest id that it has ever had.
+        execute = self.connection.exec_driver_sql
+        if execute("SELECT 1 FROM sqlite_master WHERE name = 'sqlite_sequence'").first():
+            highest_ever = "SELECT seq FROM sqlite_sequence WHERE name = ? COLLATE NOCASE"
+            last = max([last, *execute(highest_ever, (column.table.name,)).scalars()])
         return range(last + 1, last + 1 + count) if 0 <= last < _HIGHEST_ROWID - count else ()
 
     def may_rewrite_rows(self, table: Table) -> bool:
