@@ -102,6 +102,7 @@ class FieldOptions(TypedDict, total=False):
     translate: Mapping[str, str] | None
     into: str | None
     virtual: bool
+    sensitive: bool
 
 
 class Field:
@@ -148,6 +149,7 @@ class Field:
     _translations: Mapping[str, str] = {}
     _into: str | None = None
     _virtual = False
+    sensitive = False  # its values are masked, and are not kept once the upload has ended
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -167,6 +169,7 @@ class Field:
         translate: Mapping[str, str] | None = None,
         into: str | None = None,
         virtual: bool = False,
+        sensitive: bool = False,
     ) -> None:
         words = name.replace("_", " ").strip()
         self.name = name
@@ -193,6 +196,8 @@ class Field:
             self._into = into
         if virtual:
             self._virtual = True
+        if sensitive:
+            self.sensitive = True
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.name!r})"

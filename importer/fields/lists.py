@@ -65,6 +65,8 @@ class List(Field):
         if item is not None and (not isinstance(item, Field) or hasattr(item, "separator")):
             raise SetupError(f"The items of {name!r} need a plain field, as in of=Integer.")
         self.of = item
+        if item and item.sensitive:
+            self.sensitive = True
         self.separator = separator
         self._set_item_field(item or Text(name))
 

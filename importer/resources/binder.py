@@ -216,7 +216,10 @@ def part_fields(relation: Relation) -> dict[str, Field]:
     lookup_field = copy.copy(lookup)
     lookup_field.aliases = (*lookup.aliases, f"{lookup.name}.{lookup.by_columns[-1]}")
     lookup_field.label = last if labels else lookup.label
-    parts = [_NamePart(part.name, label=label) for part, label in zip(relation.parts, labels, strict=False)]
+    parts = [
+        _NamePart(part.name, label=label, sensitive=lookup.sensitive)
+        for part, label in zip(relation.parts, labels, strict=False)
+    ]
     return {field.name: field for field in (*parts, lookup_field)}
 
 

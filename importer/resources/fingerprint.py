@@ -32,7 +32,7 @@ from importer.resources.binding import Binding
 from importer.resources.resource import Inferred
 
 # Options that change only what people read.
-_COSMETIC_OPTIONS = {"label", "help", "aliases", "plural"}
+_COSMETIC_OPTIONS = {"label", "help", "aliases", "plural", "sensitive"}
 # Options that may refuse a value, which the import notices by itself, but never change one.
 _LIMIT_OPTIONS = {
     "required",

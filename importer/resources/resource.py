@@ -22,6 +22,7 @@ from importer.sync.declaration import Missing
 MODES = ("create", "update", "upsert")
 MODE_NAMES = {"create": Message("create"), "update": Message("update"), "upsert": Message("upsert")}
 TUNING_LIMITS = {"chunk_size": 50_000, "concurrency": 64, "max_attempts": 20}
+_MAX_RETENTION_DAYS = 36_500
 
 
 @dataclass(slots=True, eq=False)
@@ -121,6 +122,8 @@ class Resource:
     approval: bool = False
     transform: Callable[[dict[str, Any], Context], Mapping[str, Any]] | None = None
     after_undo: Callable[[list[Row], Context], object] | None = None
+    can: Mapping[str, Sequence[str]] | Callable[[Actor, str], bool] | None = None
+    retention_days: float | None = None
 
     def __post_init__(self) -> None:
         check_dataclass_types(f"Resource {self.name!r}", Resource, self)
@@ -138,6 +141,10 @@ class Resource:
             value = getattr(self, option)
             if value is not None and not 1 <= value <= most:
                 raise self.setup_error(f"{option} is {value!r}. Give a whole number from 1 to {most:,}.")
+        if self.retention_days is not None and not 0 <= self.retention_days <= _MAX_RETENTION_DAYS:
+            raise self.setup_error(
+                f"retention_days is {self.retention_days!r}. Give a number from 0 to {_MAX_RETENTION_DAYS:,}."
+            )
 
     @property
     def declared(self) -> Declared:

@@ -48,9 +48,14 @@ RESOURCE_OPTIONS = {
     **dict.fromkeys(["fields", "key", "modes"], TEXTS),
     **dict.fromkeys(["bulk", "allow_invalid", "atomic", "export", "show_records", "approval"], FLAG),
     **dict.fromkeys(["chunk_size", "concurrency", "max_attempts"], COUNT),
+    "retention_days": NUMBER,
     **dict.fromkeys(["scope", "defaults"], VALUES),
     **dict.fromkeys(["field", "param", "feed"], SECTIONS),
     "missing": ValueType("a heading of its own, or like { set = { active = false } }", VALUES.fits),
+    "can": ValueType(
+        'actions with their roles, like { accept = ["manager"] }',
+        lambda value: type(value) is dict and all(map(TEXTS.fits, value.values())),
+    ),
 }
 MISSING_OPTIONS = {"set": VALUES, "restore": VALUES, "max_share": NUMBER}
 FEED_OPTIONS = {
@@ -81,7 +86,7 @@ FIELD_OPTIONS = {
         'texts with what each means, like { "In stock" = "live" }', _all_of(dict, str, int, bool)
     ),
     **dict.fromkeys(["aliases", "empty_words"], TEXTS),
-    **dict.fromkeys(["required", "strip_formula", "create", "virtual"], FLAG),
+    **dict.fromkeys(["required", "strip_formula", "create", "virtual", "sensitive"], FLAG),
     **dict.fromkeys(["max_length", "precision", "scale"], COUNT),
     **dict.fromkeys(["minimum", "maximum"], NUMBER),
     "choices": CHOICES,

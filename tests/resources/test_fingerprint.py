@@ -15,7 +15,7 @@ from importer.standalone.toml import constructor_keywords, read_resources
 from tests.resources.fingerprinted_resources import resources
 
 FIELD_TYPES = [kind for _, kind in inspect.getmembers(importer, inspect.isclass) if issubclass(kind, Field)]
-COSMETIC = {"label": "A", "help": "B", "aliases": ["c"], "plural": "Ds"}
+COSMETIC = {"label": "A", "help": "B", "aliases": ["c"], "plural": "Ds", "sensitive": True}
 # For every other option of any field, a value that is not its default.
 SAMPLES = {
     "required": True,
