@@ -64,7 +64,8 @@ lock:
 	$(COMPILE) --extra dev --output-file requirements-dev.lock
 	$(COMPILE) --constraint requirements-dev.lock --output-file requirements.lock
 	$(COMPILE) tests/host/neighbours/oldest.in --extra s3 --extra sftp --resolution lowest-direct \
-		| $(COMPILE) --extra dev --constraint - --output-file requirements-lowest.lock
+		| $(COMPILE) --extra dev --constraint - --override tests/host/neighbours/oldest-overrides.in \
+		--output-file requirements-lowest.lock
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Importer needs Python 3.11 or newer. Name one with: make PYTHON=python3.12")'
@@ -85,6 +86,6 @@ INSTALL := $(BIN)/pip $(QUIETLY)
 
 .venv-lowest/.ready: requirements-lowest.lock pyproject.toml
 	$(PYTHON) -m venv .venv-lowest
-	.venv-lowest/bin/pip $(QUIETLY) --requirement requirements-lowest.lock
+	.venv-lowest/bin/pip $(QUIETLY) --no-deps --requirement requirements-lowest.lock
 	.venv-lowest/bin/pip $(QUIETLY) --no-deps --editable .
 	@touch $@
