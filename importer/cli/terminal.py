@@ -16,7 +16,9 @@ from flask.cli import with_appcontext
 from sqlalchemy.exc import OperationalError
 
 from importer.errors import Refused, SetupError
+from importer.resources import permissions
 from importer.resources.context import Actor
+from importer.resources.resource import Resource
 from importer.review.rows import with_row_numbers
 from importer.uploads.lifecycle import StatusChange
 from importer.uploads.summary import refusal_summary
@@ -35,11 +37,27 @@ list_as_json_option = click.option(
     "--json", "json_list", is_flag=True, help="Print a JSON list, and nothing else."
 )
 actor_option = click.option("--actor", metavar="ID", help="Act as this user.  [default: operator]")
+role_option = click.option(
+    "--role",
+    "roles",
+    metavar="NAME",
+    multiple=True,
+    help="Act with this role, and only as far as the resource's 'can' lets it. May be repeated.",
+)
 
 
-def operator(actor: str | None, tenant: str | None = None) -> Actor:
+def operator(actor: str | None, tenant: str | None = None, roles: Sequence[str] = ()) -> Actor:
     """Return the actor for a command, who sees all of the tenant's uploads."""
-    return Actor(actor or "operator", actor or "Operator", tenant, sees_all=True)
+    return Actor(actor or "operator", actor or "Operator", tenant, sees_all=True, roles=roles)
+
+
+def require_of_roles(actor: Actor, resource: Resource, *actions: permissions.Action) -> None:
+    """Refuse a command that was given roles which may not take these actions.
+
+    A command without --role is not checked, because whoever runs it holds the database's password.
+    """
+    for action in actions if actor.roles else ():
+        permissions.require(actor, action, resource)
 
 
 def printable(text: str) -> str:

@@ -9,6 +9,8 @@ from importer.cli.terminal import (
     in_app,
     json_option,
     operator,
+    require_of_roles,
+    role_option,
     show,
     stdout_kept_for_json,
 )
@@ -59,6 +61,7 @@ def status(upload_id: int, as_json: bool, actor: str | None, tenant: str | None)
 )
 @json_option
 @actor_option
+@role_option
 @tenant_option
 @in_app
 def accept(
@@ -67,6 +70,7 @@ def accept(
     strict: bool,
     as_json: bool,
     actor: str | None,
+    roles: tuple[str, ...],
     tenant: str | None,
     **allowed: bool,
 ) -> None:
@@ -74,9 +78,10 @@ def accept(
     services = importing.inline_services()
     upload = _find(services, upload_id, tenant)
     check_resource(services, upload.resource)
+    require_of_roles(acting := operator(actor, tenant, roles), services.resources[upload.resource], "accept")
     with importing.work_session(as_json) as interrupted:
         upload, objection = importing.accept_and_import(
-            services, upload, operator(actor, tenant), interrupted, revision, **allowed
+            services, upload, acting, interrupted, revision, **allowed
         )
     importing.report_and_exit(
         services, upload, objection, as_json=as_json, strict=strict, allow_invalid=allowed["allow_invalid"]
@@ -87,9 +92,12 @@ def accept(
 @upload_id_argument
 @json_option
 @actor_option
+@role_option
 @tenant_option
 @in_app
-def undo(upload_id: int, as_json: bool, actor: str | None, tenant: str | None) -> None:
+def undo(
+    upload_id: int, as_json: bool, actor: str | None, roles: tuple[str, ...], tenant: str | None
+) -> None:
     """Delete what an upload created and restore what it changed, keeping what has been edited since.
 
     Run it again to try the records that it kept.
@@ -98,9 +106,12 @@ def undo(upload_id: int, as_json: bool, actor: str | None, tenant: str | None) -
     upload = _find(services, upload_id, tenant)
     try:
         check_resource(services, upload.resource)
+        require_of_roles(
+            acting := operator(actor, tenant, roles), services.resources[upload.resource], "undo"
+        )
         if upload.status != "undoing":  # if it is, resume the undo, whose process may have died
             with stdout_kept_for_json(as_json):
-                actions.undo(services, upload, operator(actor, tenant))
+                actions.undo(services, upload, acting)
     except Refused as refusal:
         show(summary(services, upload, "command") | {"message": str(refusal)}, as_json, stopped=True)
     with stdout_kept_for_json(as_json), deferred_interrupt() as interrupted:

@@ -37,7 +37,7 @@ PINNED_KEYS = {
     "made_fix": "revision action field value text count first last always code besides",
     "evidence": "only ambiguous short_year year_last years far_ahead",
     "column_counts": "signs dates words has_codes",
-    "actor": "id name tenant sees_all email",
+    "actor": "id name tenant sees_all email roles",
     "profile": "columns fixed conventions sheet encoding headers headerless sheets filled_sheets "
     "header_row delimiter quotes split join translate fill_down blank hidden_rows "
     "two_digit_years null keep mode confirmed named name id suggestion upload_id",
