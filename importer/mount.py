@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from flask import current_app
+from flask import current_app, has_request_context, request
 from sqlalchemy import Connection
 
 from importer.db import migrate
@@ -14,6 +14,9 @@ from importer.resources.context import Actor
 from importer.services import Services
 from importer.worker.runners.dispatch import Jobs
 from importer.worker.signals import Signals
+
+# The actor is cached on the request and not in `g`, which a host's test may share between requests.
+ACTOR_KEY = "importer.actor"
 
 
 @dataclass
@@ -27,6 +30,9 @@ class Mount:
     layout: str | Callable[..., str]
     locale: Callable[[], object] | None = None
     _upgraded: bool = False
+
+    def __post_init__(self) -> None:
+        self.services.viewer = lambda: request.environ.get(ACTOR_KEY) if has_request_context() else None
 
     @property
     def is_standalone(self) -> bool:

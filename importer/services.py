@@ -24,6 +24,7 @@ from importer.errors import Conflict
 from importer.feeds.declaration import Feed
 from importer.i18n.messages import Message
 from importer.logs import log
+from importer.resources import permissions
 from importer.resources.binding import Binding, require_scope
 from importer.resources.context import Actor, Context
 from importer.resources.fingerprint import Declaration
@@ -99,6 +100,9 @@ class Services:
     other_engines: Sequence[Engine] = ()  # the host's other binds
     listener: Listener = field(default_factory=Listener)
     outbox: Outbox = field(default_factory=Outbox)
+    # Returns whoever will read what is now being built: the actor of a request to the pages or the API.
+    # It is None in a worker, in a command and in the host's own Python calls.
+    viewer: Callable[[], Actor | None] = lambda: None
     _progress_due: float = 0  # when `report_progress` may next report, on the monotonic clock
 
     @property
@@ -177,6 +181,23 @@ class Services:
     def resources_for(self, actor: Actor) -> dict[str, Resource]:
         """Return the resources that the actor may use, by name."""
         return {name: resource for name, resource in self.resources.items() if resource.allows(actor)}
+
+    def viewer_can(self, action: permissions.Action, resource: str) -> bool:
+        """Say whether the viewer may take an action on the named resource.
+
+        Without a viewer, the reader is the host's own code or its operator, who may do all but `reveal`.
+        """
+        if (viewer := self.viewer()) is None:
+            return action != "reveal"
+        return resource in self.resources and permissions.can(viewer, action, self.resources[resource])
+
+    def shows_records(self, resource: str) -> bool:
+        """Say whether the named resource's stored values may be shown to the viewer.
+
+        Ask this when something is shown, and not when it is stored, since the next viewer may differ.
+        """
+        declared = self.resources.get(resource)
+        return declared is not None and declared.show_records and self.viewer_can("records", resource)
 
     def host_context(
         self, resource: str, actor: Actor, params: Mapping[str, Any], upload_id: int | None = None

@@ -8,21 +8,18 @@ from sqlalchemy import ColumnElement
 
 from importer.errors import SetupError
 from importer.feeds.declaration import Feed
-from importer.mount import mount
+from importer.mount import ACTOR_KEY, mount
 from importer.resources.context import Actor
 from importer.resources.resource import Resource
 from importer.uploads import queries as upload_queries
 from importer.uploads.upload import Upload
 
-# The actor is cached on the request and not in `g`, which a host's test may share between requests.
-_ACTOR_KEY = "importer.actor"
-
 
 def actor() -> Actor:
     """Return the actor who makes this request, or answer 401."""
-    if _ACTOR_KEY not in request.environ:
-        request.environ[_ACTOR_KEY] = mount().current_actor()
-    current = request.environ[_ACTOR_KEY]
+    if ACTOR_KEY not in request.environ:
+        request.environ[ACTOR_KEY] = mount().current_actor()
+    current = request.environ[ACTOR_KEY]
     if current is None:
         abort(401)
     if not isinstance(current, Actor):
