@@ -25,3 +25,13 @@ def needs(*actions: Action) -> Callable[[View], View]:
         return view
 
     return mark
+
+
+def needs_for_move(argument: str) -> Callable[[View], View]:
+    """Mark a view whose URL names one of `uploads.actions.BY_NAME`, in this argument."""
+
+    def mark(view: View) -> View:
+        view.move_argument = argument  # type: ignore[attr-defined]
+        return view
+
+    return mark
