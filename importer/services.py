@@ -182,6 +182,10 @@ class Services:
         """Return the resources that the actor may use, by name."""
         return {name: resource for name, resource in self.resources.items() if resource.allows(actor)}
 
+    def can(self, actor: Actor, action: permissions.Action, resource: str) -> bool:
+        """Say whether the actor may take an action on the named resource."""
+        return resource in self.resources and permissions.can(actor, action, self.resources[resource])
+
     def viewer_can(self, action: permissions.Action, resource: str) -> bool:
         """Say whether the viewer may take an action on the named resource.
 
@@ -189,7 +193,7 @@ class Services:
         """
         if (viewer := self.viewer()) is None:
             return action != "reveal"
-        return resource in self.resources and permissions.can(viewer, action, self.resources[resource])
+        return self.can(viewer, action, resource)
 
     def shows_records(self, resource: str) -> bool:
         """Say whether the named resource's stored values may be shown to the viewer.

@@ -6,6 +6,7 @@ from typing import Any
 
 from importer.mapping.option_parsing import parse_named_values, parse_upload_options
 from importer.mount import mount
+from importer.resources import permissions
 from importer.resources.context import Actor
 from importer.review import rows as shown_rows
 from importer.review.queries import Selection
@@ -66,6 +67,10 @@ def import_file(
     )
     if upload.status == "staged" and not (dry_run or refusal):
         refusal = acceptance.why_cannot_approve(services, upload, approver or actor)
+    if upload.status == "staged" and not (
+        dry_run or refusal or services.can(approver or actor, "accept", resource)
+    ):
+        refusal = permissions.refusal("accept", services.resources[resource].label)
     if upload.status == "staged" and not (dry_run or refusal):
         actions.accept(
             services, upload, approver or actor, allow_invalid=allow_invalid, allow_missing=allow_missing

@@ -7,6 +7,7 @@ from importer.fields.problems import Problem
 from importer.i18n.messages import Message, joined, lowered
 from importer.lookups.related import RelatedRecords, Unresolved
 from importer.pipeline.convert import unresolved_among
+from importer.resources.quoting import quoting
 from importer.uploads.context import UploadContext
 
 
@@ -43,7 +44,8 @@ def unresolved_problem(ctx: UploadContext, name: str, missing: Unresolved) -> Pr
         (field, suggestion), near = _field_and_suggestion(related, missing), related.nearest(missing.name)
     if not lookup.create:
         message = Message("There is no {label} '{name}'.", label=label, name=shown)
-        cure = did_you_mean(near) or Message("Check the spelling, or create it first.")
+        check_it = Message("Check the spelling, or create it first.")
+        cure = did_you_mean(near, check_it) or check_it
         return Problem("not_found", joined([message, cure]), field, missing.name, suggestion)
     message = Message("The {label} '{name}' is new, and will be created.", label=label, name=shown)
     return Problem(
@@ -83,6 +85,9 @@ def _field_and_suggestion(related: RelatedRecords, missing: Unresolved) -> tuple
     return differing[0] if len(differing) == 1 else (parts[-1].name, "")
 
 
-def did_you_mean(near: str) -> str:
-    """Return the sentence that suggests a name, or a blank if there is no name to suggest."""
-    return near and Message("Did you mean {name}?", name=near)
+def did_you_mean(near: str, otherwise: str = "") -> str:
+    """Return the sentence that suggests a stored name, or a blank if there is no name to suggest.
+
+    `otherwise` is for a viewer who may not see records.
+    """
+    return near and quoting(Message("Did you mean {name}?", name=near), otherwise)

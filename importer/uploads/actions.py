@@ -9,12 +9,13 @@ from sqlalchemy import Connection
 
 from importer.db import rows as row_store
 from importer.db.column_types import storable
-from importer.errors import Conflict, Refused
+from importer.errors import Conflict, Forbidden, Refused
 from importer.i18n.messages import Message
 from importer.mapping.opening import must_parse_again, pin_named_profile
 from importer.mapping.option_parsing import check_upload_options
 from importer.mapping.options import UploadOptions
 from importer.profiles.actions import remember_accepted
+from importer.resources import permissions
 from importer.resources.context import Actor
 from importer.services import Services
 from importer.undo.planning import start_undo
@@ -44,6 +45,9 @@ def _locked_for_action(
     def check(upload: Upload) -> None:
         available_actions.require(services, upload, *actions)
         check_seen(services.connection, upload, seen)
+        # The route has checked this too, but what Cancel and Retry need changes with the status.
+        if viewer := services.viewer():
+            available_actions.require_permission(services, upload, actions[0], viewer)
 
     # Check first without the lock, which an atomic import on SQLite holds until it ends.
     check(services.load_upload(upload.id))
@@ -118,6 +122,7 @@ def choose_reading(
     Only a change of layout parses the file again, and that loses the edits.
     """
     check_upload_options(services.binding_for_upload(upload), reading)
+    reading = within_permission(services, upload, reading)
     reading = pin_named_profile(services, upload.resource, upload.tenant, reading)
     with _locked_for_action(services, upload, seen, "reading") as (connection, current):
         if reading.confirmed and reading.sheet == upload.reading.sheet:
@@ -129,6 +134,15 @@ def choose_reading(
             values |= {"last_row": None, "batch_limit": None, "fixes": None}
         record_change(connection, current, actor, "choose_reading")
         restage(connection, current, None, {"phase": "read", "remember": True}, **values)
+
+
+def within_permission(services: Services, upload: Upload, reading: UploadOptions) -> UploadOptions:
+    """Return options that teach no profile, if the viewer may not change profiles. Refuse to save one."""
+    if services.viewer_can("profiles", upload.resource):
+        return reading
+    if reading.save_profile not in (None, upload.reading.save_profile):
+        raise Forbidden(permissions.refusal("profiles", services.resources[upload.resource].label))
+    return replace(reading, remember=False, save_profile=None)
 
 
 def pause(services: Services, upload: Upload, actor: Actor, seen: Seen = NOTHING_TO_CHECK) -> None:

@@ -3,8 +3,11 @@
 from sqlalchemy import Connection
 
 from importer.db import rows as row_store
-from importer.errors import Conflict
+from importer.errors import Conflict, Forbidden
 from importer.i18n.messages import Message, joined
+from importer.resources import permissions
+from importer.resources.context import Actor
+from importer.resources.permissions import Action
 from importer.services import Services
 from importer.undo.planning import after_undo_failed, can_undo
 from importer.uploads import history
@@ -14,6 +17,15 @@ from importer.worker import chunks
 
 # The transition that retries each value of `Upload.failed_step`.
 RETRIES = {"staging": "retry_staging", "import": "retry_import", "undo": "retry_undo"}
+# The permissions that allow each action. One of them is enough. Retry has those of the step that it repeats.
+_PERMISSIONS: dict[str, tuple[Action, ...]] = {
+    "reading": ("upload",),
+    "ask_again": ("upload",),
+    "discard": ("upload", "accept"),
+    **dict.fromkeys(("accept", "send_back", "pause", "resume", "cancel"), ("accept",)),
+    "undo": ("undo",),
+    "delete": ("delete",),
+}
 _REFUSED = {
     "accept": Message("This upload cannot be accepted now."),
     "send_back": Message("This upload is not waiting for approval."),
@@ -62,7 +74,7 @@ class ActionUnavailable(Conflict):
 def available_now(services: Services, upload: Upload) -> set[str]:
     """Return the names of the actions available now.
 
-    A page's buttons come from this, and each action checks it.
+    Each action checks this. A page's buttons come from `offered_to`.
     """
     status, resource = upload.status, services.resources[upload.resource]
     blocks_writers = resource.atomic and not services.backend.allows_concurrent_writers
@@ -82,6 +94,32 @@ def available_now(services: Services, upload: Upload) -> set[str]:
     }
     barred = ("accept", "reading", "resume", "retry") if upload.damaged else ()
     return {name for name, is_available in availability.items() if is_available and name not in barred}
+
+
+def offered_to(services: Services, upload: Upload, actor: Actor) -> set[str]:
+    """Return the names of the actions that are available now, and that this actor may take."""
+    return {name for name in available_now(services, upload) if _is_permitted(services, upload, name, actor)}
+
+
+def require_permission(services: Services, upload: Upload, action: str, actor: Actor) -> None:
+    """Raise Forbidden unless the actor may take this action on the upload as it is now."""
+    if not _is_permitted(services, upload, action, actor):
+        label = services.resources[upload.resource].label
+        raise Forbidden(permissions.refusal(_permissions_for(upload, action)[0], label))
+
+
+def _is_permitted(services: Services, upload: Upload, action: str, actor: Actor) -> bool:
+    return any(services.can(actor, needed, upload.resource) for needed in _permissions_for(upload, action))
+
+
+def _permissions_for(upload: Upload, action: str) -> tuple[Action, ...]:
+    if action == "cancel" and not upload.accepted_at:
+        action = "discard"
+    elif action == "retry" and (upload.status in ("undoing", "undone") or upload.failed_step == "undo"):
+        action = "undo"
+    elif action == "retry":
+        action = "accept" if upload.accepted_at else "reading"
+    return _PERMISSIONS[action]
 
 
 def _can_retry(services: Services, upload: Upload) -> bool:

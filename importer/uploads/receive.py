@@ -18,6 +18,7 @@ from importer.mapping.opening import NO_ROWS, TableOpener, pin_named_profile
 from importer.mapping.option_parsing import check_upload_options, parse_text, parse_whole_number
 from importer.mapping.options import UploadOptions
 from importer.profiles.matching import pinned_profiles
+from importer.resources import permissions
 from importer.resources.binding import Binding
 from importer.resources.context import Actor
 from importer.resources.resource import TUNING_LIMITS
@@ -149,6 +150,7 @@ def record_refused_file(
 
 def _check_submission(services: Services, submission: Submission) -> Submission:
     """Refuse bad options, and return the submission with its profile applied."""
+    check_permissions(services, submission)
     if len(submission.comment) > LONGEST_COMMENT:
         raise Refused(
             Message("The comment is too long. Keep it to {most:,} characters.", most=LONGEST_COMMENT),
@@ -159,6 +161,23 @@ def _check_submission(services: Services, submission: Submission) -> Submission:
         services.binding_for_actor(submission.resource, submission.actor), submission.reading
     )
     return _apply_profile(services, submission)
+
+
+def check_permissions(services: Services, submission: Submission) -> None:
+    """Raise Forbidden if the submission asks for more than its actor may do.
+
+    A feed does what its declaration says. A command is checked only if it was given roles, because whoever
+    runs it holds the database's password.
+    """
+    if submission.channel == "feed" or (submission.channel == "command" and not submission.actor.roles):
+        return
+    asked: dict[permissions.Action, object] = {
+        "upload": True,
+        "accept": submission.auto_accept,
+        "profiles": submission.reading.save_profile,
+    }
+    for action in filter(asked.get, asked):
+        permissions.require(submission.actor, action, services.resources[submission.resource])
 
 
 def _upload_columns(services: Services, submission: Submission) -> dict[str, Any]:

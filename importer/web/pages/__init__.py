@@ -31,10 +31,14 @@ from importer.web.pages import (
     upload,
     words,
 )
+from importer.web.permissions import sees_operations, shows_records, viewer_can
 
 
 def register(blueprint: Blueprint) -> None:
     blueprint.context_processor(lambda: {"words": words, "say": say, "counted": counted})
+    blueprint.context_processor(
+        lambda: {"viewer_can": viewer_can, "shows_records": shows_records, "sees_operations": sees_operations}
+    )
     # These are globals because some templates are also rendered with no context, or from another blueprint.
     blueprint.add_app_template_global(words, "importer_words")  # type: ignore[arg-type]
     blueprint.add_app_template_global(_sections, "importer_sections")

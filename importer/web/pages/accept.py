@@ -12,7 +12,7 @@ from importer.mapping.options import column_title
 from importer.mount import mount
 from importer.review import rows as shown_rows
 from importer.text import shorten_for_message
-from importer.uploads import actions, history
+from importer.uploads import actions, available_actions, history
 from importer.uploads.available_actions import ActionUnavailable
 from importer.uploads.revisions import ChangedSinceSeen
 from importer.uploads.upload import Upload
@@ -23,6 +23,7 @@ from importer.web.pages.review import changed_options
 from importer.web.pages.review_forms import choose
 from importer.web.pages.upload import refused
 from importer.web.pages.upload_frame import frame_context, unseen_changes
+from importer.web.permissions import needs
 
 _MAX_ROWS_QUOTED = 500
 
@@ -44,12 +45,14 @@ def register(blueprint: Blueprint) -> None:
     blueprint.add_url_rule(f"{path}/changes", view_func=confirm_changes, methods=["POST"])
 
 
+@needs("accept")
 def accept(upload_id: int) -> ResponseReturnValue:
     """Accept the upload as the person saw it. If it has changed since, lead to the list of changes."""
     upload = find_upload(upload_id)
     if upload.status == "staged" and changed_options(upload):
         # Without JavaScript, a changed option first arrives with Accept. Apply it and import nothing, so that
         # the person sees its effect in Review first.
+        available_actions.require_permission(mount().services, upload, "reading", actor())
         return choose(upload_id)
     unseen = unseen_changes(upload)
     try:
@@ -82,6 +85,7 @@ def _is_repeated_click(upload_id: int) -> bool:
     }
 
 
+@needs()
 def changes(upload_id: int, refusal: Refused | None = None) -> str:
     """Show the changes that this person has not seen."""
     upload = find_upload(upload_id)
@@ -90,6 +94,7 @@ def changes(upload_id: int, refusal: Refused | None = None) -> str:
     return render_template("importer/changes.html", **context, listed=listed, refusal=refusal)
 
 
+@needs()
 def confirm_changes(upload_id: int) -> ResponseReturnValue:
     """Record that the person has read the changes.
 

@@ -9,6 +9,7 @@ from importer.uploads.upload import Upload
 from importer.web.access import actor, resources
 from importer.web.pages.inputs import seen_by_form
 from importer.web.pages.upload import changes_upload
+from importer.web.permissions import needs, viewer_can
 
 _MAX_LISTED = 500
 
@@ -19,10 +20,15 @@ def register(blueprint: Blueprint) -> None:
 
 
 def needing_approval() -> list[str]:
-    """Name the resources whose uploads need approval, if this actor can see other people's uploads."""
-    return [name for name, resource in resources().items() if resource.approval and actor().sees_all]
+    """Name the resources whose uploads need approval, if this actor can see and accept other people's."""
+    return [
+        name
+        for name, resource in resources().items()
+        if resource.approval and actor().sees_all and viewer_can("accept", resource)
+    ]
 
 
+@needs()
 def approvals() -> str:
     services, visible = mount().services, upload_queries.visible_to(actor(), needing_approval())
     staged = upload_queries.newest(
@@ -39,6 +45,7 @@ def approvals() -> str:
     )
 
 
+@needs("accept")
 @changes_upload
 def send_back(upload: Upload) -> None:
     actions.send_back(mount().services, upload, actor(), request.form.get("comment", ""), seen_by_form())

@@ -16,6 +16,7 @@ from importer.uploads.upload import WORKING
 from importer.web.access import actor, resources, visible_uploads
 from importer.web.pages import live
 from importer.web.pages.home import upload_list
+from importer.web.permissions import needs
 
 _MAX_SEARCH_LENGTH = 200
 
@@ -25,6 +26,7 @@ def register(blueprint: Blueprint) -> None:
     live.add_routes(blueprint, "/dashboard", "dashboard", _render_live_part)
 
 
+@needs()
 def dashboard() -> str:
     return render_template("importer/dashboard.html", **_context(), longest_search=_MAX_SEARCH_LENGTH)
 

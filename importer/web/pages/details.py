@@ -12,6 +12,7 @@ from importer.web.pages import live
 from importer.web.pages.dashboard import may_see_infrastructure
 from importer.web.pages.inputs import number_argument
 from importer.web.pages.upload_frame import frame_context
+from importer.web.permissions import needs, sees_operations
 from importer.worker import chunks
 
 _CHUNKS_PER_PAGE = 50
@@ -22,6 +23,7 @@ def register(blueprint: Blueprint) -> None:
     live.add_routes(blueprint, "/uploads/<int:upload_id>/details", "details", _render_live_part)
 
 
+@needs()
 def details(upload_id: int) -> str:
     return render_template("importer/details.html", **_context(upload_id))
 
@@ -34,10 +36,11 @@ def _render_live_part(upload_id: int) -> tuple[str, bool]:
 def _context(upload_id: int) -> dict[str, Any]:
     upload, connection, after = find_upload(upload_id), mount().services.connection, number_argument("after")
     listed = chunks.list_page(connection, upload.id, after or 0, _CHUNKS_PER_PAGE + 1)
+    deliveries = delivery_queries.list_for_upload(connection, upload.id)
     return frame_context(upload) | {
         "history": history.latest_entries(connection, upload.id),
-        "deliveries": delivery_queries.list_for_upload(connection, upload.id),
-        "passes": chunks.totals_by_pass(connection, upload.id),
+        "deliveries": [delivery for delivery in deliveries if delivery.recipient or sees_operations()],
+        "passes": chunks.totals_by_pass(connection, upload.id) if sees_operations() else [],
         "chunks": listed[:_CHUNKS_PER_PAGE],
         "after": after,
         "later": listed[_CHUNKS_PER_PAGE - 1].id if len(listed) > _CHUNKS_PER_PAGE else None,

@@ -10,6 +10,7 @@ from importer.mount import mount
 from importer.uploads.summary import message
 from importer.web.access import resources, visible_feeds
 from importer.web.pages.dashboard import may_see_infrastructure
+from importer.web.permissions import needs, sees_operations
 
 
 def register(blueprint: Blueprint) -> None:
@@ -18,10 +19,12 @@ def register(blueprint: Blueprint) -> None:
     blueprint.add_url_rule("/feeds/<feed_name>/run", view_func=run_feed, methods=["POST"])
 
 
+@needs()
 def feeds() -> str:
     return render_template("importer/feeds.html", **_context())
 
 
+@needs()
 def feeds_live() -> str:
     """Render the list of feeds, which the page polls.
 
@@ -39,12 +42,13 @@ def _context() -> dict[str, Any]:
         "asked": request.args.get("asked"),  # the feed whose Run now was pressed
         "visible_resources": resources(),
         "status_of": message,
-        "lacks_worker": jobs.runner == "rq" and jobs.reachable and not jobs.workers,
+        "lacks_worker": sees_operations() and jobs.runner == "rq" and jobs.reachable and not jobs.workers,
         "names_sources": may_see_infrastructure(),
         "command": mount().command,
     }
 
 
+@needs("upload")
 def run_feed(feed_name: str) -> ResponseReturnValue:
     ask_for_a_run(mount().services, visible_feeds().get(feed_name) or abort(404))
     return redirect(url_for(".feeds", asked=feed_name), 303)

@@ -14,6 +14,7 @@ from importer.uploads import summary
 from importer.uploads.upload import Upload
 from importer.web.access import resources, visible_uploads
 from importer.web.pages import live
+from importer.web.permissions import needs
 
 _PAGE_SIZE = 25
 
@@ -23,6 +24,7 @@ def register(blueprint: Blueprint) -> None:
     live.add_routes(blueprint, "/uploads", "index", _render_live_part)
 
 
+@needs()
 def index() -> str:
     return render_template("importer/home.html", **upload_list())
 

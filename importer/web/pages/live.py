@@ -10,6 +10,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from werkzeug.exceptions import NotFound
 
 from importer.mount import mount
+from importer.web.permissions import needs
 from importer.worker.change_events import Watch
 
 # Renders the part. Returns its HTML, and whether work is running that may change it.
@@ -22,9 +23,11 @@ _STREAM_SECONDS = 120
 def add_routes(blueprint: Blueprint, path: str, name: str, part: Part) -> None:
     """Serve `part` at two endpoints: NAME_live renders it once, and NAME_stream sends it on every change."""
 
+    @needs()
     def once(**arguments: int) -> str:
         return part(**arguments)[0]
 
+    @needs()
     def streamed(**arguments: int) -> Response:
         return _stream(lambda: part(**arguments), arguments.get("upload_id"))
 

@@ -15,6 +15,7 @@ from importer.uploads.queries import tenant_text
 from importer.web.access import actor, find_resource
 from importer.web.errors import status_of
 from importer.web.pages import mapping_form
+from importer.web.permissions import needs
 
 
 def register(blueprint: Blueprint) -> None:
@@ -35,6 +36,7 @@ def _find(resource: Resource, profile_id: int) -> Profile:
     return next((stored for stored in profiles_of(resource) if stored.id == profile_id), None) or abort(404)
 
 
+@needs("profiles")
 def profiles(resource_name: str) -> str:
     resource = find_resource(resource_name)
     binding, tenant = mount().services.binding_for_actor(resource.name, actor()), tenant_text(actor())
@@ -49,6 +51,7 @@ def profiles(resource_name: str) -> str:
     return render_template("importer/profiles.html", resource=resource, listed=listed)
 
 
+@needs("profiles")
 def profile(
     resource_name: str,
     profile_id: int,
@@ -72,6 +75,7 @@ def profile(
     )
 
 
+@needs("profiles")
 def save_profile(resource_name: str, profile_id: int) -> ResponseReturnValue:
     services, resource, fields = mount().services, find_resource(resource_name), request.form
     binding, stored = services.binding_for_actor(resource.name, actor()), _find(resource, profile_id)
@@ -99,6 +103,7 @@ def save_profile(resource_name: str, profile_id: int) -> ResponseReturnValue:
     return redirect(url_for(".profiles", resource_name=resource.name), 303)
 
 
+@needs("profiles")
 def forget_profile(resource_name: str, profile_id: int) -> ResponseReturnValue:
     resource = find_resource(resource_name)
     profile_actions.forget(

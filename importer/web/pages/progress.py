@@ -13,6 +13,7 @@ from importer.uploads.upload import Upload
 from importer.web.access import find_upload
 from importer.web.pages import live
 from importer.web.pages.upload_frame import frame_context
+from importer.web.permissions import sees_operations
 
 _SECONDS_BEFORE_DELAY_NOTICE = 3
 
@@ -41,6 +42,7 @@ def _context(upload: Upload, refusal: Refused | None = None) -> dict[str, Any]:
         and context["resource"].atomic
         and not backend_class(mount().services.engine).allows_concurrent_writers
     )
+    cause = _delay_cause(upload, idle_seconds, unmeasured)
     return context | {
         # When the phase changes, the page around the bar is out of date too, and live.js reloads it.
         "phase": " ".join([upload.status if not upload.working else "working", *sorted(context["offered"])]),
@@ -48,7 +50,7 @@ def _context(upload: Upload, refusal: Refused | None = None) -> dict[str, Any]:
         and not unmeasured
         and upload.status not in ("pending", "uploading", "uploaded"),
         "so_far": summary.outcomes_so_far(upload),
-        "delay_cause": _delay_cause(upload, idle_seconds, unmeasured),
+        "delay_cause": cause and (cause if sees_operations() else "other"),
         "idle_seconds": idle_seconds,
         "command": mount().command,
     }

@@ -24,6 +24,7 @@ from importer.web.errors import is_htmx, status_of
 from importer.web.language import request_language
 from importer.web.pages.inputs import number_argument, param_inputs, param_texts
 from importer.web.pages.profiles import profiles_of
+from importer.web.permissions import needs
 
 _HEAD_BYTES = 64 * 1024
 
@@ -36,6 +37,7 @@ def register(blueprint: Blueprint) -> None:
     blueprint.add_url_rule(f"{path}/example.csv", view_func=example)
 
 
+@needs()
 def resource(resource_name: str, refusal: Refused | None = None) -> str:
     services, declared = mount().services, find_resource(resource_name)
     binding, parent = services.binding_for_actor(declared.name, actor()), _parent(declared)
@@ -59,6 +61,7 @@ def resource(resource_name: str, refusal: Refused | None = None) -> str:
     )
 
 
+@needs("upload")
 def send(resource_name: str) -> ResponseReturnValue:
     """Receive the upload form, and lead to the new upload."""
     declared = find_resource(resource_name)
@@ -134,6 +137,7 @@ def _parent(resource: Resource) -> Upload | None:
     return parent if parent.resource == resource.name else abort(404)
 
 
+@needs()
 def template(resource_name: str, suffix: str) -> Response:
     columns = template_columns(mount().services.binding_for_actor(find_resource(resource_name).name, actor()))
     if suffix == "xlsx":
@@ -144,6 +148,7 @@ def template(resource_name: str, suffix: str) -> Response:
     return csv_download(iter([template_csv(columns)]), f"{resource_name}-template")
 
 
+@needs()
 def example(resource_name: str) -> Response:
     text = find_resource(resource_name).example or abort(404)
     return csv_download(iter([text.encode("utf-8-sig")]), f"{resource_name}-example")

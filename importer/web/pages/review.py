@@ -63,7 +63,8 @@ def render(upload: Upload, refusal: Refused | None) -> str:
     refused_cell = _parse_cell(f"{request.form.get('number')}-{request.form.get('column')}")
     # A refused edit stays open with the typed text. With JavaScript, the script does that itself, and keeps
     # the focus.
-    editing = None if is_htmx() else refused_cell or _parse_cell(request.args.get("edit", ""))
+    may_edit = services.viewer_can("upload", upload.resource)
+    editing = None if is_htmx() or not may_edit else refused_cell or _parse_cell(request.args.get("edit", ""))
     grid = Grid(upload, counts, first_tab)
     if editing and all(grid_row.row.number != editing[0] for grid_row in grid.rows):
         grid = Grid(upload, counts, first_tab, editing[0])  # someone has moved the row to another tab
@@ -86,8 +87,8 @@ def render(upload: Upload, refusal: Refused | None) -> str:
         ],
         has_total_row=upload.choices.keep_total
         or any(group.code in KEEPABLE_CODES for group in tally.groups),
-        keepable=KEEPABLE_CODES,
-        spellings=spellings_of(upload),
+        keepable=KEEPABLE_CODES if may_edit else (),
+        spellings=spellings_of(upload) if may_edit else [],
         fixed=number_argument("fixed"),
         editing=editing,
         refused_cell_text=_cell_text(upload, *refused_cell) if refused_cell else None,
@@ -113,12 +114,17 @@ def _groups(ctx: UploadContext) -> list[ShownGroup]:
         field = ctx.binding.fields.get(group.field)
         options = field.options if field and len(field.options) <= _MAX_OPTIONS else []
         description = describe_problem(ctx.services, ctx.upload, group)
-        actions = actions_for(ctx, group)
+        actions = actions_for(ctx, group) if ctx.services.viewer_can("upload", ctx.resource.name) else []
         if group.count > 1 and ctx.binding.key == [group.field]:
             # One value in the key would make all these rows duplicates.
             actions = [action for action in actions if action != "replace"]
         # "Always do this" cannot keep a doubtful value, so it is not offered beside the Keep button.
-        offers_always = actions != ["leave_out"] and KEEP not in actions and can_always_apply(ctx, group)
+        offers_always = (
+            actions not in ([], ["leave_out"])
+            and KEEP not in actions
+            and ctx.services.viewer_can("profiles", ctx.resource.name)
+            and can_always_apply(ctx, group)
+        )
         shown.append(ShownGroup(group, description, actions, options, offers_always))
     return shown
 

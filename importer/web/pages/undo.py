@@ -20,6 +20,7 @@ from importer.uploads import available_actions
 from importer.uploads.upload import Upload
 from importer.web.access import find_upload
 from importer.web.pages.upload_frame import frame_context
+from importer.web.permissions import needs
 
 _KEPT_LISTED, _OTHERS_LISTED = 200, 10
 _IDENTIFYING_FIELDS = 3
@@ -29,6 +30,7 @@ def register(blueprint: Blueprint) -> None:
     blueprint.add_url_rule("/uploads/<int:upload_id>/undo", view_func=preview_undo)
 
 
+@needs("undo")
 def preview_undo(upload_id: int) -> ResponseReturnValue:
     services, upload = mount().services, find_upload(upload_id)
     # The browser's Back button leads here once the undo has been asked for.
@@ -52,7 +54,7 @@ def preview_undo(upload_id: int) -> ResponseReturnValue:
             upload, sorted(preview.not_reinstated)[:_KEPT_LISTED], preview.not_reinstated
         ),
         brought_back=_retired_records(upload, preview.reinstated_records[:_KEPT_LISTED], {})
-        if binding.resource.show_records
+        if services.shows_records(upload.resource)
         else [],
         labels=[binding.fields[name].label for name in fields],
         named={effect: _identifying_cells(upload, numbers, fields) for effect, numbers in listed.items()},

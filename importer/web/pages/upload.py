@@ -18,6 +18,7 @@ from importer.web.errors import status_of
 from importer.web.pages import columns, progress, result, review
 from importer.web.pages.inputs import seen_line
 from importer.web.pages.upload_frame import own_change
+from importer.web.permissions import needs, needs_for_move
 
 Change = Callable[..., dict[str, Any] | None]
 
@@ -33,10 +34,13 @@ def register(blueprint: Blueprint) -> None:
     blueprint.add_url_rule(f"{path}/delete", view_func=delete, methods=["POST"])
 
 
+@needs()
 def upload(upload_id: int, refusal: Refused | None = None) -> str:
     """Show Columns, Review, the progress page or the result page, as the upload's status requires."""
     current = find_upload(upload_id)
     page = {"mapping": columns, "staged": review}.get(current.status, result if current.ended else progress)
+    if page is columns and not mount().services.viewer_can("upload", current.resource):
+        page = progress  # which shows the questions, without the form that answers them
     html: str = page.render(current, refusal)
     return html
 
@@ -64,20 +68,24 @@ def changes_upload(change: Change) -> Callable[..., ResponseReturnValue]:
     return view
 
 
+@needs_for_move("name")
 @changes_upload
 def move(upload: Upload, name: str) -> None:
     """Run the action of `actions.BY_NAME` that the URL names, such as pause or retry."""
     actions.perform_action(name, mount().services, upload, actor(), request.form, Seen(line=seen_line()))
 
 
+@needs("delete")
 def delete(upload_id: int) -> ResponseReturnValue:
     deletion.remove(mount().services, find_upload(upload_id), actor())
     return redirect(url_for(".upload", upload_id=upload_id), 303)
 
 
+@needs()
 def errors(upload_id: int, suffix: str) -> Response:
     return error_report(find_upload(upload_id), suffix)
 
 
+@needs()
 def rows_csv(upload_id: int) -> Response:
     return all_rows(find_upload(upload_id))

@@ -33,7 +33,7 @@ def frame_context(upload: Upload, refusal: Refused | None = None) -> dict[str, A
         else unseen_changes(upload).lines(),
         "resource": services.resources[upload.resource],
         "binding": services.binding_for_upload(upload),
-        "offered": available_actions.available_now(services, upload),
+        "offered": available_actions.offered_to(services, upload, actor()),
         "barred": acceptance.why_cannot_approve(services, upload, actor()),
         "message": summary.message(upload),
     }
