@@ -50,6 +50,7 @@ def _from_row(row: dict[str, Any]) -> Upload:
 
     This never raises, or one damaged upload would break every list of uploads.
     """
+    row.pop("filled_fields", None)  # a copy of part of the mapping, for `visibility` to filter by
     row["message"] = load_message(row["message"], row.pop("wording"))
     for name in (*_UNVERSIONED, *documents.UPLOAD_COLUMNS):
         stored, row[name] = row[name], None

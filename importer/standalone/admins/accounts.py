@@ -37,7 +37,12 @@ admins = sa.Table(
     sa.Column("email", sa.String(254), nullable=False),
     sa.Column("password_hash", sa.Text, nullable=False),
     sa.Column("created_at", sa.DateTime, nullable=False, default=now),
+    sa.Column("roles", sa.Text),
+    sa.Column("provider_roles", sa.Text),
+    sa.Column("identity", sa.String(64)),
+    sa.Column("admitted_at", sa.DateTime),
     sa.UniqueConstraint("email", name="uq_importer_admins_email"),
+    sa.Index("importer_admins_identity", "identity", unique=True),
     # Uploads name their owner by id, so a removed admin's id must never be reused.
     sqlite_autoincrement=True,
 )
