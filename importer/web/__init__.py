@@ -1,9 +1,9 @@
-"""Build the blueprint that holds the pages, the JSON API and the health route, behind one set of guards."""
+"""Build the blueprint that holds the pages and the JSON API, behind one set of guards."""
 
 from flask import Blueprint
 
 from importer.assets import asset_directory
-from importer.web import api, errors, guards, health, language, pages
+from importer.web import api, errors, guards, language, pages
 
 
 def make_blueprint() -> Blueprint:
@@ -15,6 +15,6 @@ def make_blueprint() -> Blueprint:
         static_folder=asset_directory("static"),
         static_url_path="/importer-static",  # a host's own /static may share our prefix
     )
-    for module in (guards, errors, health, api, language, pages):
+    for module in (guards, errors, api, language, pages):
         module.register(blueprint)
     return blueprint

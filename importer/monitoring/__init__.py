@@ -1,0 +1,1 @@
+"""Tell an operations team how the installation is doing: metrics, and the findings of `importer check`."""
