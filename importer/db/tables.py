@@ -104,6 +104,7 @@ uploads = Table(
     Column("returned", OwnText),  # why an approver sent it back, until it is submitted again
     *(_counter(f"parents_{name}") for name in ("created", "updated", "deleted", "restored", "kept")),
     Column("deleted_by", OwnText),  # the name of the person who deleted its file and rows
+    Column("filled_fields", OwnText),  # the mapping's fields as a JSON list, which decides who may see it
     Index("importer_uploads_status", "status"),
     Index("importer_uploads_owner", "tenant", "owner_id"),
     Index("importer_uploads_file", "file_hash"),

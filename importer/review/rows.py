@@ -15,6 +15,7 @@ from importer.db.tallies import verdict_of
 from importer.fields.problems import Problem
 from importer.formats.cells import Cell, text_of
 from importer.i18n.messages import Message
+from importer.resources.quoting import unquoted_problem
 from importer.review import queries as review_queries
 from importer.review.queries import OUTCOME_OF_BUCKET, Selection
 from importer.services import Services
@@ -127,7 +128,7 @@ def _build_shown_rows(services: Services, upload: Upload, stored: Sequence[Stage
     reached = (
         chunks.reached_spans(services.connection, upload.id, 0)[0] if stored and upload.accepted_at else []
     )
-    shows_records = upload.resource in services.resources and services.resources[upload.resource].show_records
+    shows_records = services.shows_records(upload.resource)
     shown = []
     for row in stored:
         was_reached = row.bucket in OUTCOME_OF_BUCKET and any(
@@ -135,6 +136,7 @@ def _build_shown_rows(services: Services, upload: Upload, stored: Sequence[Stage
         )
         cells = orjson.loads(row.cells) if row.edits else []
         edited = map(int, orjson.loads(row.edits)) if row.edits else ()
+        row_problems = problems_by_row.get(row.number, []) + _reasons(row)
         shown.append(
             ShownRow(
                 number=row.number,
@@ -146,7 +148,7 @@ def _build_shown_rows(services: Services, upload: Upload, stored: Sequence[Stage
                 originals={
                     column: text_of(cells[column]) if column < len(cells) else "" for column in edited
                 },
-                problems=problems_by_row.get(row.number, []) + _reasons(row),
+                problems=row_problems if shows_records else list(map(unquoted_problem, row_problems)),
                 changes={
                     name: (old if shows_records else None, new)
                     for name, (_, old, new) in orjson.loads(row.changes or "{}").items()

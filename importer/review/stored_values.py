@@ -60,7 +60,8 @@ def remarks(ctx: UploadContext, rows: Sequence[ShownRow]) -> dict[tuple[int, int
                 "{label}: {remark}", label=ctx.binding.field(name).label, remark=_stored_as(text)
             )
             remarks_by_cell.setdefault((number, None), []).append(remark)
-    for cell, record_name in _record_names(ctx, rows):
+    shows_records = ctx.services.shows_records(ctx.upload.resource)
+    for cell, record_name in _record_names(ctx, rows) if shows_records else ():
         remarks_by_cell.setdefault(cell, []).append(Message("Refers to “{name}”", name=record_name[:160]))
     return {cell: joined(texts, ". ") for cell, texts in remarks_by_cell.items()}
 

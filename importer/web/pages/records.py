@@ -11,6 +11,7 @@ from importer.review.export import Listing, needs_params
 from importer.web.access import actor, find_resource
 from importer.web.downloads import csv_download, xlsx_download
 from importer.web.pages.inputs import number_argument, param_inputs, param_texts
+from importer.web.permissions import needs
 
 _PAGE_SIZE = 50
 
@@ -20,6 +21,7 @@ def register(blueprint: Blueprint) -> None:
     blueprint.add_url_rule("/resources/<resource_name>/export.<any(csv, xlsx):suffix>", view_func=export)
 
 
+@needs("records")
 def records(resource_name: str) -> ResponseReturnValue:
     services, resource, texts = mount().services, find_resource(resource_name), param_texts(request.args)
     if resource.handler or not resource.show_records:
@@ -55,6 +57,7 @@ def records(resource_name: str) -> ResponseReturnValue:
     )
 
 
+@needs("export")
 def export(resource_name: str, suffix: str) -> Response:
     resource = find_resource(resource_name)
     if resource.handler or not resource.export:
