@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from importer.lookups.declaration import Lookup
     from importer.resources.context import Actor, Context, current_import
     from importer.resources.resource import Inferred, Param, Resource, Row
+    from importer.standalone.resources import load_resources
     from importer.sync.declaration import Missing
     from importer.worker.signals import progressed, status_changed
 
@@ -67,6 +68,7 @@ __all__ = [
     "Uuid",
     "current_import",
     "include_name",
+    "load_resources",
     "progressed",
     "sqlite_engine_setup",
     "status_changed",
@@ -82,6 +84,7 @@ _NAMES_BY_MODULE = {
     "lookups.declaration": "Lookup",
     "resources.context": "Actor Context current_import",
     "resources.resource": "Inferred Param Resource Row",
+    "standalone.resources": "load_resources",
     "sync.declaration": "Missing",
     "worker.signals": "progressed status_changed",
 }

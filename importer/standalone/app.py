@@ -12,7 +12,7 @@ from importer import Importer, Resource, SetupError, sqlite_engine_setup
 from importer.assets import migrations_directory
 from importer.standalone.admins.sign_in import chosen_language, current_actor, sign_in_url
 from importer.standalone.database import create_sample_tables, db, explained_database_errors
-from importer.standalone.resources import check_resources, errors_naming_source, load_resources
+from importer.standalone.resources import check_resources, errors_naming_source, resources_named_by
 from importer.standalone.settings import Settings
 
 
@@ -31,7 +31,7 @@ def build_app(
 
         add_pages(app, settings)
     if resources is None:
-        resources = load_resources(settings.resources, settings.home)
+        resources = resources_named_by(settings.resources, settings.home)
     with errors_naming_source(settings.resources):
         Importer(
             app,

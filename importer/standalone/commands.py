@@ -11,7 +11,7 @@ from flask import current_app
 
 from importer.cli import commands
 from importer.cli.terminal import reporting_errors
-from importer.standalone.admins.commands import add, reset_password, token
+from importer.standalone.admins.commands import COMMANDS as ADMIN_COMMANDS
 from importer.standalone.app import build_app, start_logging
 from importer.standalone.database import create_sample_tables, db, explained_database_errors, upgrade
 from importer.standalone.resources import check_resources
@@ -21,7 +21,7 @@ from importer.standalone.settings import Settings
 def standalone_command(name: str) -> click.Command:
     """Return the named command or group, wrapped in the steps that it needs before and after it."""
     if name == "admin":
-        admin = click.Group(name, [add, token, reset_password], help="Manage who can sign in.")
+        admin = click.Group(name, ADMIN_COMMANDS, help="Manage who can sign in.")
         return _in_app(admin, before=upgrade, with_resources=False)
     command = commands.commands[name]
     match name:

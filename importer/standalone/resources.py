@@ -1,10 +1,11 @@
-"""Find the resources that IMPORTER_RESOURCES names."""
+"""Load resources from a TOML file, or from whatever IMPORTER_RESOURCES names."""
 
 import importlib
 import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from os import PathLike
 from pathlib import Path
 
 from flask import current_app
@@ -15,19 +16,32 @@ from importer.standalone.settings import SAMPLES
 IMPORT_PATH = re.compile(r"\w+(\.\w+)*:\w+")
 
 
-def load_resources(source: str, home: Path) -> Sequence[Resource]:
+def load_resources(path: str | PathLike[str]) -> list[Resource]:
+    """Read the resources of a TOML file, for a host app to pass to `Importer`."""
+    from importer.standalone.toml import read_resources
+
+    try:
+        return read_resources(Path(path).expanduser())
+    except SetupError as error:
+        raise SetupError(f"{path}: {_under_heading(str(error))}") from error
+
+
+def resources_named_by(source: str, home: Path) -> Sequence[Resource]:
     """Load the resources from `source`, which is "samples", `module:attribute` or the path of a TOML file."""
     if source == SAMPLES:
         from importer.standalone.samples.resources import sample_resources
 
         return sample_resources(home)
-    with errors_naming_source(source):
-        if IMPORT_PATH.fullmatch(source):
+    if IMPORT_PATH.fullmatch(source):
+        with errors_naming_source(source):
             return _import_resources(*source.split(":"))
-
-        from importer.standalone.toml import read_resources
-
-        return read_resources(Path(source).expanduser())
+    try:
+        return load_resources(source)
+    except SetupError as error:
+        if Path(source).expanduser().is_file():
+            raise
+        cure = "Set IMPORTER_RESOURCES to a TOML file, to module:attribute, or to samples."
+        raise SetupError(f"{error} {cure}") from error
 
 
 def check_resources() -> None:
@@ -44,10 +58,12 @@ def errors_naming_source(source: str) -> Iterator[None]:
     except SetupError as error:
         if source == SAMPLES:
             raise
-        message = str(error)
-        if not IMPORT_PATH.fullmatch(source):
-            message = re.sub(r"^Resource '([^']*)': ", r"[\1] ", message)
+        message = str(error) if IMPORT_PATH.fullmatch(source) else _under_heading(str(error))
         raise SetupError(f"{source}: {message}") from error
+
+
+def _under_heading(message: str) -> str:
+    return re.sub(r"^Resource '([^']*)': ", r"[\1] ", message)
 
 
 def _import_resources(module_name: str, attribute: str) -> Sequence[Resource]:

@@ -17,16 +17,21 @@ from importer.standalone.admins.accounts import (
     admins,
     attempts,
     check_password,
+    is_email,
     normalize_email,
     now,
     tokens,
 )
+from importer.standalone.admins.provider_settings import provider_settings
 from importer.standalone.database import db
 
-# A token is a random secret that stands for an admin: a browser's session, or a script's API token.
-TokenKind = Literal["session", "api"]
+# A token is a random secret that stands for an admin: a browser's session, or a script's API token. A session
+# that began at a provider is a kind of its own, so that turning single sign-on on or off ends the others.
+TokenKind = Literal["session", "sso", "api"]
 
 SESSION_LIFETIME = timedelta(days=14)
+# Short, because only a new sign-in reveals that the provider has dismissed someone or changed their roles.
+SSO_SESSION_LIFETIME = timedelta(hours=12)
 LANGUAGE_COOKIE = "importer_language"
 
 WINDOW_MINUTES = 15
@@ -51,12 +56,19 @@ def current_actor() -> Actor | None:
     scheme, _, token = request.headers.get("Authorization", "").strip().partition(" ")
     # A Bearer request skips the CSRF check, so it must never fall back on the cookie.
     admin = token_holder(token.strip(), "api") if scheme.lower() == "bearer" else signed_in_admin()
-    return Actor(str(admin.id), admin.email, sees_all=True, email=admin.email) if admin else None
+    if admin is None:
+        return None
+    email = admin.email if is_email(admin.email) else None
+    return Actor(str(admin.id), admin.email, sees_all=True, email=email, roles=admin.roles)
 
 
 def signed_in_admin() -> Admin | None:
     token = session.get("admin")
-    return token_holder(token, "session") if token else None
+    return token_holder(token, _session_kind()) if token else None
+
+
+def _session_kind() -> TokenKind:
+    return "sso" if provider_settings() else "session"
 
 
 def chosen_language() -> str | None:
@@ -65,7 +77,7 @@ def chosen_language() -> str | None:
 
 def start_session(admin: Admin) -> None:
     end_session()
-    session["admin"] = issue_token(admin, "session")
+    session["admin"] = issue_token(admin, _session_kind())
     session.permanent = True
 
 
@@ -131,12 +143,12 @@ def issue_token(admin: Admin, kind: TokenKind, name: str = "") -> str:
 
 
 def token_holder(token: str, kind: TokenKind) -> Admin | None:
-    """Return the admin whom a token stands for, unless it is unknown or has expired."""
+    """Return the admin whom a token stands for, unless it is unknown or expired, or they may not enter."""
     query = SELECT_ADMINS.join_from(admins, tokens).where(
         tokens.c.digest == _digest(token), tokens.c.kind == kind, ~_expired()
     )
     row = db.session.execute(query).first()
-    return Admin(*row) if row else None
+    return admin if row and (admin := Admin.from_row(row)).may_enter else None
 
 
 def api_tokens(admin: Admin) -> Sequence[Any]:
@@ -161,7 +173,10 @@ def _api_tokens_of(admin: Admin) -> sa.ColumnElement[bool]:
 
 
 def _expired() -> sa.ColumnElement[bool]:
-    return sa.and_(tokens.c.kind == "session", tokens.c.created_at < now() - SESSION_LIFETIME)
+    return sa.or_(
+        sa.and_(tokens.c.kind == "session", tokens.c.created_at < now() - SESSION_LIFETIME),
+        sa.and_(tokens.c.kind == "sso", tokens.c.created_at < now() - SSO_SESSION_LIFETIME),
+    )
 
 
 def _digest(text: str) -> str:

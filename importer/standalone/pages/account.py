@@ -18,6 +18,7 @@ from importer.standalone.pages.forms import (
     TokenForm,
     admin_required,
     new_blueprint,
+    refuse_password_form,
     require_csrf_token,
 )
 
@@ -29,6 +30,7 @@ blueprint = new_blueprint("account")
 @blueprint.route("/account", methods=["GET", "POST"])
 @admin_required
 def show(admin: Admin) -> ResponseReturnValue:
+    refuse_password_form()
     form = PasswordForm()
     if form.is_valid_submission():
         try:

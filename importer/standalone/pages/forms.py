@@ -13,7 +13,8 @@ from wtforms.validators import InputRequired, Length, ValidationError
 
 from importer import Refused
 from importer.i18n.messages import Message
-from importer.standalone.admins.accounts import SHORTEST_PASSWORD
+from importer.standalone.admins.accounts import SHORTEST_PASSWORD, Admin
+from importer.standalone.admins.provider_settings import provider_settings
 from importer.standalone.admins.sign_in import Throttled, signed_in_admin
 from importer.web.guards import limit_body
 
@@ -87,6 +88,10 @@ class SignInForm(Form):
     password = _current_password(Message("Password"))
 
 
+class EmailForm(Form):
+    email = _email()
+
+
 class NewAdminForm(Form):
     email = _email()
     password = _new_password(Message("Password"))
@@ -134,6 +139,25 @@ def admin_required(view: Callable[..., ResponseReturnValue]) -> Callable[..., Re
         return redirect(url_for("sign_in.form", next=back), 303)
 
     return guarded
+
+
+def owner_required(view: Callable[..., ResponseReturnValue]) -> Callable[..., ResponseReturnValue]:
+    """Pass the signed-in admin to a view if they are an owner, and otherwise refuse."""
+
+    @admin_required
+    @wraps(view)
+    def guarded(admin: Admin, **arguments: Any) -> ResponseReturnValue:
+        if not admin.is_owner:
+            abort(403, Message("Only an owner may manage admins."))
+        return view(admin, **arguments)
+
+    return guarded
+
+
+def refuse_password_form() -> None:
+    """Refuse a form that takes a password, if single sign-on is on."""
+    if request.method == "POST" and provider_settings():
+        abort(403, Message("Single sign-on is on, so there are no passwords."))
 
 
 def require_csrf_token() -> None:

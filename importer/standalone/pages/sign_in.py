@@ -8,8 +8,15 @@ from flask.typing import ResponseReturnValue
 from importer import Refused
 from importer.i18n.messages import Message
 from importer.standalone.admins.accounts import add_admin, any_admin, is_setup_code
+from importer.standalone.admins.provider_settings import provider_settings
 from importer.standalone.admins.sign_in import authenticate, end_session, signed_in_admin, start_session
-from importer.standalone.pages.forms import NewAdminForm, SignInForm, new_blueprint, require_csrf_token
+from importer.standalone.pages.forms import (
+    NewAdminForm,
+    SignInForm,
+    new_blueprint,
+    refuse_password_form,
+    require_csrf_token,
+)
 
 blueprint = new_blueprint("sign_in")
 
@@ -17,7 +24,8 @@ blueprint = new_blueprint("sign_in")
 @blueprint.route("/login", methods=["GET", "POST"])
 def form() -> ResponseReturnValue:
     if request.method == "GET" and signed_in_admin():
-        return redirect(_destination(), 303)
+        return redirect(destination(), 303)
+    refuse_password_form()
     form = SignInForm()
     if form.is_valid_submission():
         try:
@@ -28,7 +36,7 @@ def form() -> ResponseReturnValue:
             form.refuse(refusal)
         else:
             start_session(admin)
-            return redirect(_destination(), 303)
+            return redirect(destination(), 303)
     return render_template("standalone/sign_in.html", form=form, any_admin=any_admin()), form.status
 
 
@@ -42,7 +50,7 @@ def sign_out() -> ResponseReturnValue:
 
 @blueprint.route("/setup/<code>", methods=["GET", "POST"])
 def setup(code: str) -> ResponseReturnValue:
-    if not is_setup_code(code):
+    if provider_settings() or not is_setup_code(code):
         abort(404)
     if any_admin():
         return render_template("standalone/setup_used.html"), 410
@@ -57,7 +65,7 @@ def setup(code: str) -> ResponseReturnValue:
     return render_template("standalone/setup.html", form=form), form.status
 
 
-def _destination() -> str:
+def destination() -> str:
     """Return the URL in `next` if it is on this site, and otherwise the first page."""
     target = request.args.get("next", "")
     if target.startswith(request.host_url):
