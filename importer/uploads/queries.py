@@ -1,5 +1,6 @@
 """Find, search, count and change uploads."""
 
+import json
 import re
 import unicodedata
 from collections.abc import Callable, Collection
@@ -50,7 +51,7 @@ def _from_row(row: dict[str, Any]) -> Upload:
 
     This never raises, or one damaged upload would break every list of uploads.
     """
-    row.pop("filled_fields", None)  # a copy of part of the mapping, for `visibility` to filter by
+    del row["filled_fields"]  # a copy of part of the mapping, for `visibility` to filter by
     row["message"] = load_message(row["message"], row.pop("wording"))
     for name in (*_UNVERSIONED, *documents.UPLOAD_COLUMNS):
         stored, row[name] = row[name], None
@@ -74,18 +75,16 @@ def tenant_text(actor: Actor) -> str | None:
     return None if actor.tenant is None else str(actor.tenant)
 
 
-def visible_to(actor: Actor, resources: Collection[str]) -> ColumnElement[bool]:
-    """Return the condition that an upload is of the actor's tenant, and their own unless they see all."""
-    owned = true() if actor.sees_all else uploads.c.owner_id == str(actor.id)
-    return and_(uploads.c.tenant == tenant_text(actor), owned, uploads.c.resource.in_(resources))
-
-
 def in_status(*statuses: str) -> ColumnElement[bool]:
     return uploads.c.status.in_(statuses)
 
 
 def with_id(ids: Collection[int]) -> ColumnElement[bool]:
     return uploads.c.id.in_(ids)
+
+
+def correcting(upload_id: int) -> ColumnElement[bool]:
+    return uploads.c.parent_id == upload_id
 
 
 def at_revision(revision: int) -> ColumnElement[bool]:
@@ -141,6 +140,8 @@ def newest(
 def change(connection: Connection, upload_id: int, *conditions: ColumnElement[bool], **values: Any) -> bool:
     """Set an upload's columns and its `moved_at`, and say whether it met the conditions."""
     statement = uploads.update().where(uploads.c.id == upload_id, *conditions)
+    if mapping := values.get("mapping"):
+        values["filled_fields"] = json.dumps(sorted(set(mapping.filled_fields)))
     values = documents.dump_upload_columns(values)
     return bool(
         connection.execute(statement.values(moved_at=backend_of(connection).moment(), **values)).rowcount

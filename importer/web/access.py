@@ -3,6 +3,8 @@
 Every view finds its upload or resource through this module, so the access rules are in one place.
 """
 
+from typing import Any
+
 from flask import abort, request
 from sqlalchemy import ColumnElement
 
@@ -12,6 +14,7 @@ from importer.mount import ACTOR_KEY, mount
 from importer.resources.context import Actor
 from importer.resources.resource import Resource
 from importer.uploads import queries as upload_queries
+from importer.uploads import visibility
 from importer.uploads.upload import Upload
 
 
@@ -36,9 +39,18 @@ def find_resource(name: str) -> Resource:
     return resources().get(name) or abort(404)
 
 
-def visible_uploads() -> ColumnElement[bool]:
-    """Return the SQL condition that selects the uploads that the actor may see."""
-    return upload_queries.visible_to(actor(), list(resources()))
+def visible_uploads(*among: ColumnElement[bool]) -> ColumnElement[bool]:
+    """Return the SQL condition that selects the uploads that the actor may see, and that meet `among`."""
+    return visibility.visible_to(mount().services, actor(), resources(), *among)
+
+
+def newest_uploads(
+    visible: ColumnElement[bool], *conditions: ColumnElement[bool], **options: Any
+) -> list[Upload]:
+    """List uploads as the actor may read them. `visible` is the result of `visible_uploads`."""
+    services = mount().services
+    found = upload_queries.newest(services.connection, visible, *conditions, **options)
+    return [visibility.as_shown(services, upload) for upload in found]
 
 
 def visible_feeds() -> dict[str, Feed]:
@@ -54,7 +66,12 @@ def visible_feeds() -> dict[str, Feed]:
 
 def find_upload(upload_id: int) -> Upload:
     """Return an upload, or answer 404. An upload that the actor may not see is treated as not existing."""
-    return upload_queries.find(mount().services.connection, upload_id, visible_uploads()) or abort(404)
+    if upload_id > upload_queries.LARGEST_ID:
+        abort(404)
+    services, visible = mount().services, visible_uploads(upload_queries.with_id([upload_id]))
+    return visibility.as_shown(
+        services, upload_queries.find(services.connection, upload_id, visible) or abort(404)
+    )
 
 
 def is_api() -> bool:

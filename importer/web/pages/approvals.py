@@ -3,10 +3,10 @@
 from flask import Blueprint, render_template, request
 
 from importer.mount import mount
-from importer.uploads import acceptance, actions
+from importer.uploads import acceptance, actions, visibility
 from importer.uploads import queries as upload_queries
 from importer.uploads.upload import Upload
-from importer.web.access import actor, resources
+from importer.web.access import actor, newest_uploads, resources
 from importer.web.pages.inputs import seen_by_form
 from importer.web.pages.upload import changes_upload
 from importer.web.permissions import needs, viewer_can
@@ -30,10 +30,9 @@ def needing_approval() -> list[str]:
 
 @needs()
 def approvals() -> str:
-    services, visible = mount().services, upload_queries.visible_to(actor(), needing_approval())
-    staged = upload_queries.newest(
-        services.connection, visible, limit=_MAX_LISTED, status="staged", returned=None
-    )
+    services = mount().services
+    visible = visibility.visible_to(services, actor(), needing_approval(), upload_queries.in_status("staged"))
+    staged = newest_uploads(visible, limit=_MAX_LISTED, returned=None)
     return render_template(
         "importer/approvals.html",
         resources=resources(),

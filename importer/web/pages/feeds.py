@@ -1,14 +1,16 @@
 """Serve the Feeds page: when each feed ran and will run, what it waits for, and its Run now button."""
 
+from dataclasses import replace
 from typing import Any
 
 from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from importer.feeds.schedule import ask_for_a_run, feed_status
+from importer.feeds.schedule import FeedStatus, ask_for_a_run, feed_status
 from importer.mount import mount
+from importer.uploads import queries as upload_queries
 from importer.uploads.summary import message
-from importer.web.access import resources, visible_feeds
+from importer.web.access import newest_uploads, resources, visible_feeds, visible_uploads
 from importer.web.pages.dashboard import may_see_infrastructure
 from importer.web.permissions import needs, sees_operations
 
@@ -34,7 +36,7 @@ def feeds_live() -> str:
 
 
 def _context() -> dict[str, Any]:
-    listed = [feed_status(mount().services, name) for name in visible_feeds()]
+    listed = [_status_as_shown(name) for name in visible_feeds()]
     is_busy, jobs = any(feed_status.is_busy for feed_status in listed), mount().jobs.state()
     return {
         "listed": listed,
@@ -46,6 +48,13 @@ def _context() -> dict[str, Any]:
         "names_sources": may_see_infrastructure(),
         "command": mount().command,
     }
+
+
+def _status_as_shown(name: str) -> FeedStatus:
+    """Return a feed's status, without the uploads whose fields the actor may not use."""
+    status = feed_status(mount().services, name)
+    visible = visible_uploads(upload_queries.with_id([upload.id for upload in status.recent]))
+    return replace(status, recent=newest_uploads(visible, limit=len(status.recent)))
 
 
 @needs("upload")

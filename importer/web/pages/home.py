@@ -9,10 +9,9 @@ from importer.mount import mount
 from importer.review import rows as shown_rows
 from importer.review.queries import Selection
 from importer.review.rows import describe_problem, with_row_numbers
-from importer.uploads import queries as upload_queries
 from importer.uploads import summary
 from importer.uploads.upload import Upload
-from importer.web.access import resources, visible_uploads
+from importer.web.access import newest_uploads, resources, visible_uploads
 from importer.web.pages import live
 from importer.web.permissions import needs
 
@@ -26,20 +25,18 @@ def register(blueprint: Blueprint) -> None:
 
 @needs()
 def index() -> str:
-    return render_template("importer/home.html", **upload_list())
+    return render_template("importer/home.html", **upload_list(visible_uploads()))
 
 
 def _render_live_part() -> tuple[str, bool]:
-    context = upload_list()
+    context = upload_list(visible_uploads())
     return render_template("importer/_home_live.html", **context), context["working"]
 
 
-def upload_list(*conditions: ColumnElement[bool]) -> dict[str, Any]:
+def upload_list(visible: ColumnElement[bool], *conditions: ColumnElement[bool]) -> dict[str, Any]:
     """Return the context of `_upload_list.html`: one page of the actor's uploads, newest first."""
     before = request.args.get("before", type=int)
-    uploads = upload_queries.newest(
-        mount().services.connection, visible_uploads(), *conditions, before=before, limit=_PAGE_SIZE + 1
-    )
+    uploads = newest_uploads(visible, *conditions, before=before, limit=_PAGE_SIZE + 1)
     return {
         "resources": resources(),
         "uploads": uploads[:_PAGE_SIZE],

@@ -8,7 +8,7 @@ from importer.sync import queries as sync_queries
 from importer.uploads import available_actions, summary
 from importer.uploads import queries as upload_queries
 from importer.uploads.upload import OUTCOMES, Upload
-from importer.web.access import visible_uploads
+from importer.web.access import newest_uploads, visible_uploads
 from importer.web.pages.grid import Grid
 from importer.web.pages.upload_frame import frame_context
 
@@ -31,7 +31,5 @@ def render(upload: Upload, refusal: Refused | None) -> str:
         grid=Grid(upload, tabs, first_tab) if has_rows else None,
         how_read=summary.how_it_was_read(upload),
         why_no_undo=available_actions.why_no_undo(services, upload) if upload.records_written else None,
-        corrections=upload_queries.newest(
-            services.connection, visible_uploads(), limit=10, parent_id=upload.id
-        ),
+        corrections=newest_uploads(visible_uploads(upload_queries.correcting(upload.id)), limit=10),
     )

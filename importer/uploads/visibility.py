@@ -1,0 +1,85 @@
+"""Decide which uploads a person sees, and leave out of an upload what they may not read."""
+
+import json
+from collections.abc import Collection
+from dataclasses import replace
+
+from sqlalchemy import Text, and_, cast, false, or_, select, true
+
+from importer.db import documents
+from importer.db.tables import uploads
+from importer.errors import SetupError
+from importer.resources.context import Actor
+from importer.resources.quoting import quotes_records, unquoted
+from importer.services import Services
+from importer.uploads.queries import Condition, tenant_text
+from importer.uploads.upload import Upload
+
+_ACTOR_TEXT = cast(uploads.c.actor, Text)
+
+
+def visible_to(services: Services, actor: Actor, resources: Collection[str], *among: Condition) -> Condition:
+    """Return the condition that selects the uploads of these resources that the actor may see.
+
+    They are the tenant's, the actor's own unless they see all, and have no field that the actor lacks.
+    `among` narrows them further, which spares asking the host about the senders of other uploads.
+    """
+    owned = true() if actor.sees_all else uploads.c.owner_id == str(actor.id)
+    candidates = and_(uploads.c.tenant == tenant_text(actor), owned, *among)
+    varying = [name for name in resources if callable(services.resources[name].fields)]
+    usable = (_with_usable_fields(services, actor, name, candidates) for name in varying)
+    return and_(candidates, or_(uploads.c.resource.in_(sorted({*resources} - {*varying})), *usable))
+
+
+def _with_usable_fields(services: Services, actor: Actor, resource: str, candidates: Condition) -> Condition:
+    """Select a resource's uploads all of whose fields the actor may use, where `fields` is a function.
+
+    An upload has every field that its sender has, since a column can still be matched to any of them. It also
+    has those that its file fills, which the sender may have lost since.
+    """
+    of_resource, own = uploads.c.resource == resource, uploads.c.owner_id == str(actor.id)
+    query = select(_ACTOR_TEXT, uploads.c.filled_fields).where(candidates, of_resource).distinct()
+    if not (found := services.connection.execute(query).all()):
+        return false()
+    if (usable := _field_names(services, resource, actor)) is None:
+        return of_resource & own  # whose pages report the fault
+    senders = [
+        text
+        for text in {text for text, _ in found}
+        if (_field_names(services, resource, _load_actor(text)) or set()) <= usable
+    ]
+    fills = [text for text in {text for _, text in found} if text and set(json.loads(text)) <= usable]
+    # A field that has been dropped for everybody must not hide an upload from its owner, or leave a feed
+    # waiting for an upload that nobody can see.
+    is_exempt = own | uploads.c.feed.is_not(None)
+    fills_usable = uploads.c.filled_fields.is_(None) | uploads.c.filled_fields.in_(fills)
+    return and_(of_resource, _ACTOR_TEXT.in_(senders), is_exempt | fills_usable)
+
+
+def _field_names(services: Services, resource: str, actor: Actor | None) -> set[str] | None:
+    """Return the fields that an actor has, or None if the host cannot say, as for a user who has left."""
+    try:
+        return actor and set(services.bindings(resource, services.host_context(resource, actor, {})).fields)
+    except SetupError:
+        return None
+
+
+def _load_actor(text: str | None) -> Actor | None:
+    try:
+        actor: Actor = documents.load(documents.ACTOR, json.loads(text or ""))
+    except (ValueError, documents.UnreadableDocument):
+        return None
+    return actor
+
+
+def as_shown(services: Services, upload: Upload) -> Upload:
+    """Return an upload without the stored values that its messages quote, unless the viewer may see them."""
+    if services.shows_records(upload.resource):
+        return upload
+    groups = [
+        replace(group, message=unquoted(group.message), suggestion="")
+        if quotes_records(group.message)
+        else group
+        for group in upload.tally.groups
+    ]
+    return replace(upload, message=unquoted(upload.message), tally=replace(upload.tally, groups=groups))
