@@ -14,6 +14,8 @@ from importer.cli.terminal import (
     json_option,
     operator,
     printable,
+    require_of_roles,
+    role_option,
 )
 from importer.errors import Refused
 from importer.formats.writers import TooBigForXlsx
@@ -99,6 +101,7 @@ from importer.worker.runners.inline import work_until_idle
 @click.option("--max-attempts", metavar="TRIES", help="Tries for a row that fails for a passing reason.")
 @click.option("--comment", default="", help="Shown with the upload.")
 @actor_option
+@role_option
 @click.option("--tenant", metavar="ID", help="Act for this tenant.")
 @in_app
 def run(resource: str, file: Path, as_json: bool, errors: Path | None, **options: Any) -> None:
@@ -106,6 +109,8 @@ def run(resource: str, file: Path, as_json: bool, errors: Path | None, **options
     mount().require_upgraded()
     services = importing.inline_services()
     submission = _submission(services, resource, file, options)
+    needed = ("upload",) if options["dry_run"] else ("upload", "accept")
+    require_of_roles(submission.actor, services.resources[resource], *needed)
     _check_report_path(errors, file)
     # Open the file first, so that Ctrl-C still acts at once while a pipe is being read.
     with _open_seekable(file, services) as content, importing.work_session(as_json) as interrupted:
@@ -139,7 +144,8 @@ def _submission(services: Services, resource: str, file: Path, options: dict[str
     """Check the command's options and build the submission. A bad option is a usage error."""
     try:
         check_resource(services, resource)
-        binding = services.binding_for_actor(resource, actor := operator(options["actor"], options["tenant"]))
+        actor = operator(options["actor"], options["tenant"], options["roles"])
+        binding = services.binding_for_actor(resource, actor)
         check_upload_options(
             binding, reading := parse_upload_options({name: options[name] for name in UPLOAD_OPTION_NAMES})
         )

@@ -21,6 +21,7 @@ from typing import Any, TypeVar
 
 from importer.fields.problems import format_keep_option, parse_keep_option
 from importer.formats import Layout, Options
+from importer.formats.cells import Cell, text_of
 from importer.i18n.messages import Message
 from importer.mapping.transforms import parse_pattern
 from importer.text import fold
@@ -200,6 +201,28 @@ class ColumnMapping(ValueOptions):
     translations: dict[str, dict[str, str]] = field(default_factory=dict)  # field -> old text -> new text
     filled_down: list[int] = field(default_factory=list)
 
+    # The row rules. `mapping.row_rules` explains them.
+    only: dict[str, list[str]] = field(default_factory=dict)  # column index -> values
+    remove_when: dict[str, list[str]] = field(default_factory=dict)
+    unpivoted: list[int] = field(default_factory=list)
+    unpivot_headers: list[str] = field(default_factory=list)  # of those columns
+    unpivot_fields: list[str] = field(default_factory=list)  # the header's field, and the cell's
+
+    @property
+    def numbers_per_row(self) -> int:
+        """Return how many staged rows one row of the file can make. Each has a number reserved for it."""
+        return len(self.unpivoted) or 1
+
+    def file_row(self, number: int) -> int:
+        """Return the number of the file's row from which a staged row comes."""
+        return number // self.numbers_per_row
+
+    def columns_in(self, name: str, line: Sequence[Cell]) -> list[int]:
+        """Return the columns that fill a field in this row. Of the unpivoted columns, that is its own."""
+        if name not in self.unpivot_fields:
+            return self.sources.get(name, [])
+        return filled_among(self.unpivoted, line)[:1] or self.unpivoted[:1]
+
     @property
     def filled_fields(self) -> list[str]:
         """List the fields that get a value, from columns or from a fixed value."""
@@ -237,6 +260,11 @@ class ColumnMapping(ValueOptions):
 
     def field_of(self, column: int) -> str | None:
         return next(iter(self.fields_of(column)), None)
+
+
+def filled_among(columns: Sequence[int], line: Sequence[Cell]) -> list[int]:
+    """List those of these columns in which a row has a value."""
+    return [column for column in columns if column < len(line) and text_of(line[column]).strip()]
 
 
 def column_title(headers: Sequence[str], column: int) -> str:

@@ -1,6 +1,6 @@
 """Declare what a sync writes to the records that a file lacks, and to those that come back."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
@@ -11,22 +11,34 @@ from importer.option_types import check_option_types
 
 @dataclass(frozen=True)
 class Missing:
-    """How a resource retires the records that a complete file no longer lists.
+    """How a resource removes the records that a complete file no longer lists, or that a row flags.
 
     `set` has the column values that retire a record, and `restore` those for a record that returns. A value
-    may be a function, as in `defaults`. `max_share` is the largest share of the records that a sync may
-    retire without being confirmed.
+    may be a function, as in `defaults`. With `delete`, in place of `set`, the record is deleted. `within`
+    limits a sync to the records whose values in these fields occur in the file. `max_share` is the largest
+    share of the records that an upload may remove without being confirmed.
     """
 
-    set: Mapping[str, Any]
+    set: Mapping[str, Any] = field(default_factory=dict)
     _: KW_ONLY
     restore: Mapping[str, Any] = field(default_factory=dict)
     max_share: float = 0.2
+    delete: bool = False
+    within: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.set, Mapping) and self.set):
-            raise SetupError("missing needs set: what marks a record as retired, like active = false.")
-        check_option_types("missing", Missing, {"restore": self.restore})
+        within = [self.within] if isinstance(self.within, str) else self.within
+        check_option_types(
+            "missing", Missing, {"restore": self.restore, "delete": self.delete, "within": within}
+        )
+        object.__setattr__(self, "within", tuple(dict.fromkeys(within)))
+        if self.delete and (self.set or self.restore):
+            raise SetupError("missing has delete, which takes the place of set and restore. Keep one way.")
+        if not (self.delete or (isinstance(self.set, Mapping) and self.set)):
+            raise SetupError(
+                "missing needs set: what marks a record as retired, like active = false. "
+                "To delete such records, give delete = true."
+            )
         if type(self.max_share) not in (int, float) or not 0 <= self.max_share <= 1:
             raise SetupError(f"max_share is {self.max_share!r}. Give a share from 0 to 1, like 0.2.")
 

@@ -190,9 +190,7 @@ def _to_show(services: Services, upload: Upload, listed: Sequence[MissingRecord]
     target = UploadContext(services, upload).target
     if target is None or upload.purged_at:
         return []
-    is_shown = services.resources[
-        upload.resource
-    ].show_records  # without this test, a sync would leak the table
+    is_shown = services.shows_records(upload.resource)  # without this test, a sync would leak the table
     unreached = sync_queries.SPARED if upload.unreached_are_skipped else None
     return [
         ShownRecord(

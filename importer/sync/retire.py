@@ -14,6 +14,7 @@ from importer.parents import queries as parent_queries
 from importer.pipeline.after_commit import AnnounceTask, queue_hook
 from importer.pipeline.savepoints import write_isolating_failures
 from importer.pipeline.write import read_back_updates
+from importer.resources.quoting import quoting
 from importer.sync import queries as sync_queries
 from importer.sync.queries import RETIRED, SPARED, MissingRecord
 from importer.targets.errors import NOT_CHANGED
@@ -153,13 +154,15 @@ def _log_retired(
 
 
 def _atomic_failure(ctx: UploadContext, missing: MissingRecord, reason: str) -> str:
+    unnamed = Message("Nothing was imported, because a record could not be retired: {reason}", reason=reason)
     if not ctx.resource.show_records:
-        return Message("Nothing was imported, because a record could not be retired: {reason}", reason=reason)
-    return Message(
+        return unnamed
+    named = Message(
         "Nothing was imported, because {record} could not be retired: {reason}",
         record=next(iter(missing.shown.values())),
         reason=reason,
     )
+    return quoting(named, otherwise=unnamed)
 
 
 def spare_all_if_keys_rewritten(ctx: UploadContext) -> int:

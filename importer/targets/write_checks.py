@@ -12,6 +12,7 @@ from sqlalchemy.exc import DBAPIError
 
 from importer.db.backends.stored_values import plain
 from importer.i18n.messages import Message
+from importer.resources.quoting import quoting
 from importer.targets.errors import RowRefused
 from importer.targets.keys import Key
 from importer.targets.records import Records
@@ -148,8 +149,9 @@ class RewrittenKeys:
         if not binding.resource.show_records:
             return _KEY_TAKEN
         parts = [part for name, part in zip(binding.key, key, strict=True) if name not in binding.relations]
-        return Message(
+        message = Message(
             "The application changes this row's key to '{key}', which another record has. "
             "Write the key that way to match that record.",
             key=", ".join(str(part) for part in parts if part is not None)[:80],
         )
+        return quoting(message, otherwise=_KEY_TAKEN)

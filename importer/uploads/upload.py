@@ -189,6 +189,7 @@ class Upload:
     feed_modified: float | None
     returned: str | None  # why an approver sent it back
     deleted_by: str | None
+    removed: int = 0  # the rows whose record was retired or deleted by a `remove_when` rule
     why_unreadable: str = ""  # set if a stored document could not be read; that attribute is then blank
 
     @property
@@ -218,6 +219,10 @@ class Upload:
     @property
     def headers(self) -> list[str]:
         return self.layout.headers if self.layout else []
+
+    def file_row(self, number: int) -> int:
+        """Return the number that a staged row has in the file. Show people this, and never `number`."""
+        return self.mapping.file_row(number)
 
     @property
     def total(self) -> int:

@@ -12,6 +12,7 @@ To add a database, with `sqlite/` as the shortest example:
 2. Implement `unpack` and `pack`, which send and fetch many rows as JSON. `unpack` is not needed if
    `travels_as_json` returns False.
 3. Subclass `constraints.Constraints`, so that Review can test CHECKs and unique indexes before any write.
+   Subclass `copies.RowCopier`, so that undo can put back a deleted record.
 4. Read the methods that are not abstract. Some only allow a faster way, but others assume something that you
    must check: `insert` needs RETURNING, `locking` needs FOR UPDATE, and `check_deferred_constraints`,
    `reuses_ids`, `sequence_of`, `insert_triggers`, `missing_indexes` and `adapt_migrations` assume that there
@@ -32,6 +33,7 @@ from sqlalchemy import Column, ColumnElement, Engine, Table
 from sqlalchemy.exc import DBAPIError
 
 from importer.db.backends.catalog import Catalog
+from importer.db.backends.copies import RowCopier
 from importer.db.backends.facts import ColumnFacts, ErrorKind, Refusal
 from importer.db.backends.lists import ColumnReader, Columns, Condition, Rows, Tuples
 from importer.errors import SetupError
@@ -204,6 +206,10 @@ class Backend(Catalog):
     @abstractmethod
     def as_text(self, column: ColumnElement[Any], facts: ColumnFacts) -> ColumnElement[str]:
         """Return SQL for a text that changes exactly when the value does. An integer's is its digits."""
+
+    @abstractmethod
+    def row_copier(self, table: Table) -> RowCopier:
+        """Return what copies the table's rows exactly, so that undo can put back a deleted record."""
 
     @abstractmethod
     def has_non_ascii(self, column: ColumnElement[Any]) -> Condition:

@@ -21,6 +21,7 @@ from importer.db.backends.facts import ColumnFacts, ErrorKind, Refusal
 from importer.db.backends.lists import Columns, Condition, Rows, Tuples, unpacked
 from importer.db.backends.mysql import errors, sessions, statements, timestamps, values
 from importer.db.backends.mysql.catalog import MariaDBCatalog, MySQLCatalog
+from importer.db.backends.mysql.copies import MySQLRowCopier
 from importer.db.backends.mysql.statements import Insert
 from importer.db.backends.stored_values import bind_processor_of
 from importer.errors import SetupError
@@ -254,6 +255,9 @@ class MySQL(MySQLCatalog, Backend):
             column = values.as_double(column)
         text = func.concat(column, type_=sa.Text)
         return func.hex(text, type_=sa.Text) if facts.kind == "other" else text
+
+    def row_copier(self, table: Table) -> MySQLRowCopier:
+        return MySQLRowCopier(self, table)
 
     def has_non_ascii(self, column: ColumnElement[Any]) -> Condition:
         return func.length(sa.cast(column, sa.CHAR)) != func.char_length(column)

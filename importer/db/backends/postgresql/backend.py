@@ -21,6 +21,7 @@ from importer.db.backends.base import Backend
 from importer.db.backends.facts import ColumnFacts, ErrorKind, Refusal
 from importer.db.backends.lists import TEXT_TYPES, Columns, Condition, Rows, Tuples, update_statement
 from importer.db.backends.postgresql.catalog import Named, PostgreSQLCatalog
+from importer.db.backends.postgresql.copies import PostgreSQLRowCopier
 from importer.db.backends.stored_values import JsonText, Lenient, underlying_type
 from importer.db.column_types import note_encoding
 from importer.errors import SetupError
@@ -219,6 +220,9 @@ class PostgreSQL(PostgreSQLCatalog, Backend):
     def as_text(self, column: ColumnElement[Any], facts: ColumnFacts) -> ColumnElement[str]:
         # An instant's own text follows the session's time zone.
         return sa.cast(func.timezone("UTC", column) if facts.kind == "instant" else column, sa.Text)
+
+    def row_copier(self, table: Table) -> PostgreSQLRowCopier:
+        return PostgreSQLRowCopier(self, table)
 
     def has_non_ascii(self, column: ColumnElement[Any]) -> Condition:
         return sa.cast(column, sa.Text).collate("C").regexp_match("[^ -~]")

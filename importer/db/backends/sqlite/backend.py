@@ -33,6 +33,7 @@ from importer.db.backends.facts import (
 from importer.db.backends.lists import ColumnReader, Columns, Condition, Rows, Tuples
 from importer.db.backends.sqlite.catalog import missing_indexes
 from importer.db.backends.sqlite.constraints import SQLiteConstraints
+from importer.db.backends.sqlite.copies import SQLiteRowCopier
 from importer.db.backends.stored_values import Lenient, Processor, Stored, bind_processor_of, underlying_type
 
 _STALE_LOCK_SECONDS = 3600  # until then, a dead worker's lock file may still be needed to free its chunk
@@ -219,6 +220,9 @@ class SQLite(Backend):
 
     def as_text(self, column: ColumnElement[Any], facts: ColumnFacts) -> ColumnElement[str]:
         return func.nullif(func.quote(column), sa.literal_column("'NULL'"), type_=sa.Text)
+
+    def row_copier(self, table: Table) -> SQLiteRowCopier:
+        return SQLiteRowCopier(self, table)
 
     def has_non_ascii(self, column: ColumnElement[Any]) -> Condition:
         return func.length(sa.cast(column, sa.LargeBinary)) != func.length(column)
