@@ -10,6 +10,7 @@ from importer.cli.lazy import LazyCommands
 _MODULES = {
     "worker": "operations",
     "upgrade": "operations",
+    "check": "operations",
     "purge": "operations",
     "run": "run",
     "status": "uploads",

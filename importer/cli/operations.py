@@ -1,16 +1,17 @@
-"""Define the commands `worker`, `upgrade` and `purge`."""
+"""Define the commands `worker`, `upgrade`, `check` and `purge`."""
 
+import json
 import logging
 from contextlib import suppress
 
 import click
 from sqlalchemy.exc import OperationalError
 
-from importer.cli.terminal import in_app, printable
+from importer.cli.terminal import in_app, list_as_json_option, printable, stdout_kept_for_json
 from importer.errors import SetupError
 from importer.logs import log
+from importer.monitoring.checks import Finding, check_installation, resource_warnings
 from importer.mount import mount
-from importer.undo.missing_indexes import missing_for_resources
 from importer.uploads import deletion as retention
 
 
@@ -42,10 +43,38 @@ def upgrade() -> None:
     """Create the importer's own tables, or bring them up to date."""
     mount().upgrade()
     click.echo("The importer's tables are up to date.")
-    for index, table in missing_for_resources(mount().services).items():
-        source = f"{index.reference.table} ({', '.join(index.reference.columns)})"
-        warning = f"Warning: {source} refers to {table} and has no index, so undoing a large import is slow."
-        click.echo(f"{printable(warning)} To add the index:\n  {printable(index.statement)}", err=True)
+    for finding in dict.fromkeys(resource_warnings(mount().services)):
+        _print_finding(finding, err=True)
+
+
+@click.command()
+@click.option("--strict", is_flag=True, help="Exit 1 for a warning too.")
+@list_as_json_option
+@in_app
+def check(strict: bool, json_list: bool) -> None:
+    """Say what would hurt in production, without changing anything.
+
+    It looks at the migrations, the resources' tables and indexes, the workers and each feed's source, and
+    exits 1 if it finds an error.
+    """
+    with stdout_kept_for_json(json_list):
+        findings = check_installation(mount().services, mount().jobs, mount().command)
+    errors = sum(finding.level == "error" for finding in findings)
+    if json_list:
+        click.echo(json.dumps([finding._asdict() for finding in findings]))
+    else:
+        for finding in findings:
+            _print_finding(finding)
+        warnings = len(findings) - errors
+        totals = f"{errors} error{'s' * (errors != 1)}, {warnings} warning{'s' * (warnings != 1)}."
+        click.echo(totals if findings else "No problem was found.")
+    if errors or (strict and findings):
+        raise click.exceptions.Exit(1)
+
+
+def _print_finding(finding: Finding, *, err: bool = False) -> None:
+    for line in f"{finding.level.capitalize()}: {finding.message}".split("\n"):
+        click.echo(printable(line), err=err)
 
 
 @click.command()

@@ -6,18 +6,19 @@ so conditions are carried over by column name.
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import BindParameter, Column, ColumnClause, ColumnElement, TextClause
 from sqlalchemy.sql import operators, visitors
 
 from importer.errors import SetupError
 from importer.i18n.messages import Message
-from importer.logs import log
 from importer.resources.context import Context
 from importer.resources.scope import clauses_of, evaluate_scope, scope_parts
 from importer.resources.table_shape import TableShape
+
+if TYPE_CHECKING:
+    from importer.lookups.relations import Relation
 
 
 def _ignore() -> None:
@@ -155,21 +156,9 @@ class ScopeInheritance:
 
 
 def lookup_scope(
-    resource: str, declared: Any, lookup: str, owner: TableShape | None, related: TableShape, ends: Any
+    declared: Any, lookup: str, owner: TableShape | None, related: TableShape, ends: Any
 ) -> list[Any]:
     """Give a lookup with no scope of its own the resource's, or raise SetupError with the cure."""
-
-    @cache  # so that it is logged once
-    def warn() -> None:
-        log.warning(
-            "Resource '%s': lookup '%s' cannot take over a fixed filter of the resource's scope, which is "
-            "not on columns that %s has too. Give the lookup a scope of its own, "
-            "or scope={} if that is meant.",
-            resource,
-            lookup,
-            related.table.name,
-        )
-
     message = Message(
         "The lookup '{lookup}' cannot take over the resource's scope, because {table} lacks its columns, "
         "so it would reach other tenants' records. Give the lookup a scope of its own, "
@@ -178,7 +167,17 @@ def lookup_scope(
         table=related.table.name,
         empty="{}",
     )
-    return ScopeInheritance(owner, related, ends, warn).carry_or_raise(declared, message)
+    return ScopeInheritance(owner, related, ends).carry_or_raise(declared, message)
+
+
+def loses_fixed_filter(declared: Any, owner: TableShape | None, relation: "Relation") -> bool:
+    """Say whether a lookup inherits the resource's scope without one of its fixed filters."""
+    if relation.lookup.scope is not None:
+        return False
+    lost: list[bool] = []
+    ends = None if relation.column is None else (relation.column, relation.id)
+    ScopeInheritance(owner, relation.shape, ends, lambda: lost.append(True)).carry(declared)
+    return bool(lost)
 
 
 def _is_opaque(element: Any) -> bool:

@@ -114,7 +114,7 @@ def bind_lookup(
         None if column is None or referred is None else (column, shape.column(referred.name, "a foreign key"))
     )
     scope = (
-        lookup_scope(resource.name, resource.scope, lookup.name, owner, shape, ends)
+        lookup_scope(resource.scope, lookup.name, owner, shape, ends)
         if lookup.scope is None
         else scope_parts(lookup.scope)
     )

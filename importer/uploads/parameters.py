@@ -65,7 +65,8 @@ def _check_scope(binding: Binding, shape: TableShape, context: Context) -> None:
                     "{label} needs a {column} from a tenant or parameter, and has none.",
                     label=binding.resource.label,
                     column=column.name,
-                )
+                ),
+                "tenant" if context.tenant is None else "",
             )
 
 

@@ -17,9 +17,10 @@ from flask import (
     url_for,
 )
 from flask.typing import ResponseReturnValue
-from sqlalchemy.exc import OperationalError, SQLAlchemyError, TimeoutError
+from sqlalchemy.exc import OperationalError, ProgrammingError, SQLAlchemyError, TimeoutError
 from werkzeug.exceptions import HTTPException
 
+from importer.db.backends.missing_tables import describe_missing_table
 from importer.errors import Conflict, Forbidden, Refused, SetupError, TooLarge
 from importer.formats import too_large
 from importer.i18n.messages import Message
@@ -55,6 +56,7 @@ def register(blueprint: Blueprint) -> None:
     blueprint.register_error_handler(HTTPException, _on_http_error)
     blueprint.register_error_handler(Refused, _on_refusal)
     blueprint.register_error_handler(SetupError, _on_setup_error)
+    blueprint.register_error_handler(ProgrammingError, _on_bad_statement)
     handle_lost_database(blueprint)
 
 
@@ -81,7 +83,15 @@ def _on_setup_error(error: SetupError) -> Response:
     return error_response(503, str(error))
 
 
+def _on_bad_statement(error: ProgrammingError) -> Response:
+    if message := describe_missing_table(error):
+        return _on_setup_error(SetupError(message))
+    raise error
+
+
 def _on_database_error(error: Exception) -> Response:
+    if message := describe_missing_table(error):  # SQLite counts that as an operational error
+        return _on_setup_error(SetupError(message))
     log_failure((request.view_args or {}).get("upload_id"), "a request could not use the database", error)
     return error_response(
         503, Message("The database is busy or out of reach. Nothing is lost: try again in a moment.")

@@ -160,7 +160,9 @@ class Scanner:
                     self._index = len(self._text) if unfinished else error.pos
                     raise self.invalid() from None
             except RecursionError:
-                raise self.invalid() from None
+                raise Unreadable(
+                    Message("Line {line} has lists or objects nested too deeply to be read.", line=self.line)
+                ) from None
             else:
                 if end <= safe_end:
                     self._index = end

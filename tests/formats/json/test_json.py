@@ -96,9 +96,10 @@ def test_a_byte_order_mark(cells, encoding):
         ('[{"sku": "A", "name": "x", "sku": "B"}]', "Row 1 has the key 'sku' twice"),
         ('{\n"error": "Sign in"\n}', "no rows"),
         ('{"items": []}', "no rows"),
-        ('[{"sku": ' + "[" * 100_000, "not valid JSON"),
+        ('[{"sku": ' + "[" * 100_000, "Line 1 has lists or objects nested too deeply"),
+        ('{"sku": "A"}\n{"sku": ' + '{"a": ' * 5000 + "1" + "}" * 5001, "Line 2 has .* nested too deeply"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_a_fault_stops_the_file_before_its_first_row(opened, text, words):
     with pytest.raises(Unreadable, match=words), opened(text):
