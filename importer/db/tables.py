@@ -104,6 +104,7 @@ uploads = Table(
     Column("returned", OwnText),  # why an approver sent it back, until it is submitted again
     *(_counter(f"parents_{name}") for name in ("created", "updated", "deleted", "restored", "kept")),
     Column("deleted_by", OwnText),  # the name of the person who deleted its file and rows
+    _counter("removed"),  # the rows whose record was retired or deleted by a `remove_when` rule
     Column("filled_fields", OwnText),  # the mapping's fields as a JSON list, which decides who may see it
     Index("importer_uploads_status", "status"),
     Index("importer_uploads_owner", "tenant", "owner_id"),
@@ -243,6 +244,8 @@ missing = Table(
     _wording(),
     Column("written", OwnText),
     Column("parent", String(64)),  # the record's parent, if any, named as in `rows.parent`
+    Column("removed_by", Integer),  # the row that flags the record; NULL if the file lacks it
+    Column("copy", OwnText),  # of a deleted record, for undo; see `undo.deleted_records`
     Index("importer_missing_parent", "upload_id", "parent"),
     sqlite_with_rowid=False,
 )
