@@ -190,5 +190,5 @@ def _problem(ctx: UploadContext, reason: Reason) -> Problem:
         return Problem("ambiguous", message, field, text)
     nearest = _nearest(ctx, field, text)
     message = Message("No record, and no valid row of this file, is '{name}'.", name=text[:80])
-    cure = did_you_mean(nearest) or _CHECK_SPELLING
+    cure = did_you_mean(nearest, _CHECK_SPELLING) or _CHECK_SPELLING
     return Problem("not_found", joined([message, cure]), field, text, nearest)

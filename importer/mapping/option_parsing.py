@@ -41,7 +41,7 @@ REPEATABLE_OPTIONS = (
 )
 _SINGLE_OPTIONS = (*LAYOUT_OPTIONS, "two_digit_years", "profile", "save_profile")
 UPLOAD_OPTION_NAMES = (*_SINGLE_OPTIONS, *REPEATABLE_OPTIONS)
-_ALLOWED_WORDS = {
+ALLOWED_WORDS = {
     "quotes": list(QUOTES),
     "hidden_rows": list(HIDDEN_ROWS),
     "two_digit_years": ["past", "future"],
@@ -198,7 +198,7 @@ def parse_upload_options(
             previous, seen=None, pinned=previous.pinned if previous.profile and not profile else None
         )
     translate = _translations(raw.get("translate"))
-    words: dict[str, Any] = {name: texts[name].lower() for name in _ALLOWED_WORDS if name in texts}
+    words: dict[str, Any] = {name: texts[name].lower() for name in ALLOWED_WORDS if name in texts}
     return replace(
         previous,
         **words,
@@ -336,7 +336,7 @@ def check_upload_options(binding: Binding, reading: UploadOptions) -> None:
         for option in getattr(reading, convention).values():
             if option not in options:
                 raise _not_among(convention, list(options), option)
-    for name, allowed in _ALLOWED_WORDS.items():
+    for name, allowed in ALLOWED_WORDS.items():
         if getattr(reading, name) not in (None, *allowed):
             raise _not_among(name, allowed, getattr(reading, name))
     if reading.delimiter is not None and not can_separate(reading.delimiter):

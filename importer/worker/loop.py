@@ -12,6 +12,7 @@ from sqlalchemy import Connection
 from importer.db import rows as row_store
 from importer.db.backends import backend_of, error_kind_of, is_transient
 from importer.db.backends.facts import ErrorKind
+from importer.db.backends.missing_tables import describe_missing_table
 from importer.db.documents import UnreadableDocument
 from importer.errors import SetupError
 from importer.i18n.messages import Message
@@ -185,7 +186,8 @@ def _run_step(worker: WorkerSession, claim: Claim) -> None:
             STEPS[claim.kind](worker)
     except Exception as error:
         services.session().close()
-        _release_after_error(worker, claim, error)
+        missing_table = describe_missing_table(error)
+        _release_after_error(worker, claim, UploadFailed(missing_table) if missing_table else error)
         return
     finally:
         worker.end_batch()

@@ -35,6 +35,7 @@ from importer.web.pages import mapping_form
 from importer.web.pages.encoding import encoding_choices
 from importer.web.pages.inputs import seen_by_form
 from importer.web.pages.upload_frame import frame_context, own_change
+from importer.web.permissions import needs
 
 _KEEP_URL = {"HX-Replace-Url": "false"}  # only Continue changes the browser's address
 # The options in the collapsed section "How the file is read".
@@ -46,6 +47,7 @@ def register(blueprint: Blueprint) -> None:
     blueprint.add_url_rule("/uploads/<int:upload_id>/columns", view_func=choose_columns, methods=["POST"])
 
 
+@needs("upload")
 def columns(upload_id: int) -> ResponseReturnValue:
     upload = find_upload(upload_id)
     if "reading" not in available_actions.available_now(mount().services, upload):
@@ -57,6 +59,7 @@ def render(upload: Upload, refusal: Refused | None) -> str:
     return _render_page(upload, preview_with_suggestions(mount().services, upload, upload.reading), refusal)
 
 
+@needs("upload")
 def choose_columns(upload_id: int) -> ResponseReturnValue:
     """Save the form's choices if Continue was pressed. Otherwise preview the file as they would read it."""
     services, upload = mount().services, find_upload(upload_id)
@@ -71,6 +74,7 @@ def choose_columns(upload_id: int) -> ResponseReturnValue:
                 Message("Read this way, the file has other columns. Look them over, then continue.")
             )
         reading = _with_profile_choices(upload, confirmed_options(shown))
+        reading = actions.within_permission(services, upload, reading)
         if changes_nothing(upload, shown):
             profile_actions.confirm_unchanged(services, upload, reading, seen_by_form())
         else:

@@ -12,6 +12,7 @@ from importer.uploads.upload import Upload
 from importer.web.access import find_upload
 from importer.web.pages.inputs import number_argument
 from importer.web.pages.upload_frame import frame_context
+from importer.web.permissions import needs
 
 _PAGE_SIZE, _LISTED_IN_REVIEW = 100, 10
 
@@ -20,6 +21,7 @@ def register(blueprint: Blueprint) -> None:
     blueprint.add_url_rule("/uploads/<int:upload_id>/missing", view_func=missing)
 
 
+@needs()
 def missing(upload_id: int) -> str:
     services, upload, after = mount().services, find_upload(upload_id), number_argument("after")
     counts = sync_queries.count_outcomes(services.connection, upload.id)
