@@ -71,6 +71,7 @@ from importer.worker.runners.inline import work_until_idle
     "--profile", metavar="NAME", help="Read the file as this profile says; - for none. Other flags win."
 )
 @click.option("--save-profile", metavar="NAME", help="Keep how this file is read, once its rows are checked.")
+@click.option("--source", metavar="NAME", help="The system that the file's source ids come from.")
 @click.option("--sheet", metavar="NAME", help="The workbook's sheet.")
 @click.option("--header-row", metavar="NUMBER", help="The row that names the columns; 0 if none does.")
 @click.option("--encoding", metavar="NAME", help="A text file's encoding, such as cp1252.")

@@ -106,7 +106,9 @@ class UniqueValues:
         """Free a deferrable constraint's values in advance: one chunk's rows may swap them in any order."""
         ctx = self._ctx
         deferred = [
-            position for position, watched in enumerate(self._watched) if watched.unique.definition.deferrable
+            position
+            for position, watched in enumerate(self._watched)
+            if watched.unique and watched.unique.definition.deferrable
         ]
         if not (deferred and holders) or (ctx.upload.last_row or 0) > ctx.chunk_size:
             return

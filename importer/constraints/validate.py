@@ -18,7 +18,7 @@ from importer.formats.cells import text_of
 from importer.i18n.messages import Message, joined, lowered
 from importer.lookups.related import Unresolved
 from importer.mapping.field_cells import Lines, cells_for
-from importer.pipeline.convert import unresolved_among
+from importer.pipeline.convert import key_texts_of, keys_of, unresolved_among
 from importer.pipeline.match import Difference
 from importer.resources.resource import Row
 from importer.targets.scoped import Identity
@@ -29,7 +29,7 @@ from importer.uploads.context import UploadContext
 class WatchedIndex(NamedTuple):
     """A unique index that has a slot in every row's claims."""
 
-    unique: Unique
+    unique: Unique | None  # None for the key, which rows with different source ids must not share
     ctx: UploadContext  # the upload's own, or its parent's
     fields: list[str]
 
@@ -45,6 +45,8 @@ def watched_indexes(ctx: UploadContext) -> list[WatchedIndex]:
             fields = _fields_of(owner, columns)
             if (fields or not is_generated) and not _is_the_key(owner, unique):
                 watched.append(WatchedIndex(unique, owner, fields))
+    if ctx.source_links and ctx.binding.key:
+        watched.append(WatchedIndex(None, ctx, ctx.binding.key))
     return watched
 
 
@@ -106,7 +108,7 @@ class RuleChecks:
         """Say whether the table of `ctx`, the upload's own context or its parent, has a rule to test."""
         if ctx.rules is None:
             return False
-        is_watched = any(watched.ctx is ctx for watched in self._watched)
+        is_watched = any(watched.ctx is ctx and watched.unique for watched in self._watched)
         return is_watched or ctx.rules.has_conditions(list(ctx.binding.columns.values()))
 
     def check_records(
@@ -119,6 +121,13 @@ class RuleChecks:
             **{position: _new_values(difference) for position, (_, difference) in changed.items()},
         }
         self._check(ctx, written, {position: identity for position, (identity, _) in changed.items()})
+
+    def claim_keys(self, values: Sequence[Mapping[str, Any]]) -> None:
+        """Have each row claim its key, where source ids and not keys tell which rows are repeats."""
+        for watched, slots in zip(self._watched, self._slots, strict=True):
+            if watched.unique is None:
+                texts = enumerate(key_texts_of(self._ctx, keys_of(self._ctx, values)))
+                slots |= {position: claims.slot("key", text, False, None) for position, text in texts if text}
 
     def check_parents(self, differences: Mapping[int, Difference]) -> None:
         """Check the parent's values in each row. A blank is unknown, since another row may fill it."""
@@ -175,7 +184,7 @@ class RuleChecks:
                 )
                 self._rows[position].problems += (problem,)
         for watched, slots in zip(self._watched, self._slots, strict=True):
-            if watched.ctx is ctx:
+            if watched.ctx is ctx and watched.unique:
                 name = f"{watched.unique.constraints.table.name} {watched.unique.definition.name}"
                 for position, claim in ctx.rules.claims(forecast, watched.unique).items():
                     slots[positions[position]] = claims.slot(name, *claim)

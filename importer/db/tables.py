@@ -106,6 +106,12 @@ uploads = Table(
     Column("deleted_by", OwnText),  # the name of the person who deleted its file and rows
     _counter("removed"),  # the rows whose record was retired or deleted by a `remove_when` rule
     Column("filled_fields", OwnText),  # the mapping's fields as a JSON list, which decides who may see it
+    # Set in a part of a bundle: the bundle's own upload, the part's name, and the sum of the revisions that
+    # the parts which it refers to had when it was last validated.
+    Column("bundle_id", Integer),
+    Column("part", OwnText),
+    Column("earlier_revisions", Integer),
+    Index("importer_uploads_bundle", "bundle_id"),
     Index("importer_uploads_status", "status"),
     Index("importer_uploads_owner", "tenant", "owner_id"),
     Index("importer_uploads_file", "file_hash"),
@@ -301,6 +307,37 @@ profiles = Table(
     Column("changed_at", Moment),
     Index("importer_mappings_resource", "resource", "tenant"),
     sqlite_autoincrement=True,
+)
+
+# Each table's source ids are kept apart by tenant and by name. See `source_ids.queries`.
+sources = Table(
+    "importer_sources",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("digest", String(64), nullable=False),  # of the next three columns
+    Column("table_name", OwnText, nullable=False),
+    Column("tenant", OwnText),
+    Column("name", OwnText, nullable=False),
+    _document("watched"),  # the columns that a link has checksums of
+    Index("importer_sources_digest", "digest", unique=True),
+    sqlite_autoincrement=True,
+)
+
+LONGEST_SOURCE_ID = 200
+_ExactText = OwnText().with_variant(OwnText(collation="C"), "postgresql")
+
+# The links from source ids to the host's records. They outlive the uploads that made them.
+source_ids = Table(
+    "importer_source_ids",
+    metadata,
+    Column("source", Integer, primary_key=True, autoincrement=False),
+    Column("source_id", _ExactText, primary_key=True),
+    Column("record", _ExactText, nullable=False),
+    Column("checksums", String(48), nullable=False),
+    Column("upload_id", Integer),
+    Column("number", Integer),
+    Index("importer_source_ids_record", "record"),
+    sqlite_with_rowid=False,
 )
 
 # The host's columns, such as `updated_at`, that our own writes were seen to change.

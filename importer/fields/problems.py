@@ -21,6 +21,7 @@ DOUBTS = {
     "mixed_currency": Message("Amounts in another currency"),
     "percent_format": Message("Percentages, stored like 0.19"),
     "filled_across": Message("Cells filled down from another record"),
+    "replaced_record": Message("Source ids whose record may have been replaced"),
     SPLIT_IN_DOUBT: Message("Cells that split in several ways"),
 }
 

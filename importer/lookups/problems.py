@@ -44,6 +44,8 @@ def unresolved_problem(ctx: UploadContext, name: str, missing: Unresolved) -> Pr
         (field, suggestion), near = _field_and_suggestion(related, missing), related.nearest(missing.name)
     if not lookup.create:
         message = Message("There is no {label} '{name}'.", label=label, name=shown)
+        if related.relation.is_by_source_id:
+            message = Message("No {label} has the source id '{name}'.", label=label, name=shown)
         check_it = Message("Check the spelling, or create it first.")
         cure = did_you_mean(near, check_it) or check_it
         return Problem("not_found", joined([message, cure]), field, missing.name, suggestion)

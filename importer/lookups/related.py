@@ -67,6 +67,11 @@ class Unresolved:
         return _join_parts(self.parts)
 
 
+def as_list(value: Any) -> list[Any]:
+    """List the ids, or the unresolved names, in a lookup's value."""
+    return value if isinstance(value, list) else [] if value is None else [plain(value)]
+
+
 def _parts(name: Name) -> tuple[str, ...]:
     return (name,) if isinstance(name, str) else name
 
@@ -306,6 +311,10 @@ class RelatedRecords:
         """Return the cells that would name each record. A record outside the scope is left out."""
         return self._texts(self._read(self._scoped.backend.matching([self.relation.id], list(zip(ids)))))
 
+    def ids_among(self, ids: Collection[Any]) -> Collection[Any]:
+        """Return those of the ids whose records are in the lookup's scope."""
+        return self.parts_of(ids)
+
     def folded_names(self, ids: Collection[Any]) -> dict[Any, str]:
         """Return the folded name that an Unresolved would have for each record, if the record were not there.
 
@@ -327,9 +336,7 @@ class RelatedRecords:
 
     def display(self, values: Sequence[Any]) -> list[str]:
         """Format ids, or lists of ids, as a file would name them. It takes one query."""
-        lists = [
-            value if isinstance(value, list) else [] if value is None else [plain(value)] for value in values
-        ]
+        lists = list(map(as_list, values))
         names = self.names_of({id for ids in lists for id in ids if not isinstance(id, Unresolved)})
         format_cell = self.relation.lookup.format
         return [

@@ -8,6 +8,7 @@ from sqlalchemy import Column, Table, TypeDecorator
 from sqlalchemy.dialects import registry
 from sqlalchemy.orm import RelationshipProperty
 
+from importer.db.tables import source_ids
 from importer.errors import SetupError
 from importer.fields import Field
 from importer.fields.inference import infer_field
@@ -16,6 +17,7 @@ from importer.lookups.inherited_scope import lookup_scope
 from importer.resources.resource import Resource
 from importer.resources.scope import scope_parts
 from importer.resources.table_shape import TableShape
+from importer.source_ids.declaration import SOURCE_ID, source_id_field
 
 _SAMPLE_TEXT = "ana@example.com"
 
@@ -70,6 +72,10 @@ class Relation:
         return self.parts[-1].column
 
     @property
+    def is_by_source_id(self) -> bool:
+        return self.by is source_ids.c.source_id
+
+    @property
     def by_field(self) -> Field:
         return self.parts[-1].field
 
@@ -105,7 +111,7 @@ def bind_lookup(
         shape = _shape_like(owner, referred.table)
     if shape is None or (referred is None and len(shape.primary_key) != 1):
         raise SetupError(f"lookup '{lookup.name}' has no foreign key to follow. Give it a table or a model.")
-    by = [shape.column(name, f"lookup '{lookup.name}'") for name in lookup.by_columns]
+    by = _by_columns(lookup, shape)
     if len(set(by)) < len(by):
         raise SetupError(f"lookup '{lookup.name}' names a column twice in by. Remove one.")
     for by_column in by:
@@ -133,10 +139,28 @@ def bind_lookup(
     id_column = shape.primary_key[0] if referred is None else shape.column(referred.name, "a foreign key")
     names = [*(f"{lookup.name}.{by_name}" for by_name in lookup.by_columns[:-1]), lookup.name]
     parts = [
-        LookupColumn(name, by_column, infer_field(name, by_column, dialect))
+        LookupColumn(name, by_column, _field_for(name, by_column, dialect))
         for name, by_column in zip(names, by, strict=True)
     ]
     return Relation(lookup, shape, id_column, parts, scope, column, through)
+
+
+def _by_columns(lookup: Lookup, shape: TableShape) -> list[Column[Any]]:
+    """Find the columns that name a related record. A source id is in a table of Importer's own."""
+    if lookup.by_columns != [SOURCE_ID] or shape.find(SOURCE_ID) is not None:
+        return [shape.column(name, f"lookup '{lookup.name}'") for name in lookup.by_columns]
+    if lookup.create or lookup.fields or not shape.primary_key:
+        raise SetupError(
+            f"lookup '{lookup.name}' is by source_id, so it can have neither create nor fields, "
+            f"and {shape.table.name} needs a primary key."
+        )
+    return [source_ids.c.source_id]
+
+
+def _field_for(name: str, by_column: Column[Any], dialect: str) -> Field:
+    if by_column is source_ids.c.source_id:
+        return source_id_field(required=False)
+    return infer_field(name, by_column, dialect)
 
 
 def _referred(column: Column[Any]) -> Column[Any] | None:

@@ -28,6 +28,7 @@ from importer.lookups.related import Unresolved
 from importer.mapping.field_cells import Lines, cells_for
 from importer.resources.resource import Row
 from importer.services import Transaction
+from importer.source_ids.declaration import SOURCE_ID
 from importer.uploads.context import UploadContext
 
 _ROWS_PER_TRANSACTION = 1000  # fewer than a batch, because a problem takes far more memory than a row
@@ -68,6 +69,7 @@ def references_of(
         return [None] * len(rows)
     texts = {name: cells_for(ctx.upload.mapping, name, lines) for name in lookups}
     values = [row.values for row in rows]
+    newly_linked = {name: _with_new_source_ids(ctx, name, rows) for name in lookups}
     by_key = {
         key: (key.own_keys(values), key.referenced_keys(values), set(waiting))
         for key, waiting in awaiting.items()
@@ -78,7 +80,9 @@ def references_of(
         for name, naming_field in lookups.items():
             related, value = ctx.related[name], row.values[name]
             if row.values.get(naming_field) is not None and (
-                plan in ("create", "invalid") or naming_field in changed.get(position, ())
+                plan in ("create", "invalid")
+                or naming_field in changed.get(position, ())
+                or (position in newly_linked[name] and plan != "exists")
             ):
                 gives.append((name, related.fold(row.values[naming_field])))
             if isinstance(value, Unresolved):
@@ -105,6 +109,15 @@ def references_of(
             None if plan == "invalid" and not ctx.binding.tree_lookups else References(gives, wants).dump()
         )
     return references
+
+
+def _with_new_source_ids(ctx: UploadContext, name: str, rows: Sequence[Row]) -> set[int]:
+    """Return the positions of the rows whose source id a lookup cannot find yet, if it is by source id."""
+    if not ctx.related[name].relation.is_by_source_id:
+        return set()
+    source_ids = [row.values[SOURCE_ID] for row in rows]
+    ids = ctx.related[name].find(set(source_ids) - {None})
+    return {position for position, text in enumerate(source_ids) if isinstance(ids.get(text), Unresolved)}
 
 
 def finalise(ctx: UploadContext, transaction: Transaction) -> None:

@@ -23,6 +23,7 @@ from importer.mapping.transforms import merge_translations, parse_pattern
 from importer.profiles.matching import Fit, ProfileDefaults, ProfileMatch
 from importer.resources.binding import Binding
 from importer.resources.resource import MODE_NAMES
+from importer.source_ids.declaration import SOURCE_ID
 from importer.text import fold, list_names, quoted
 
 # `Mapper._column_named`: returns the column that a name stands for, or adds a question and returns None.
@@ -262,6 +263,8 @@ class Mapper:
         binding, filled = self.binding, self.mapping.filled_fields
         # A transform may fill any field that has a column in the table.
         key = [] if binding.resource.transform else binding.key
+        if binding.resource.source_id and (SOURCE_ID in filled or not binding.key):
+            key = [SOURCE_ID]
         lookups = [name for name in binding.relations if self._is_partly_mapped(name)]
         lookup_parts = {part for name in lookups for part in binding.parts_of(name)}
         for name, field in binding.fields.items():

@@ -39,7 +39,7 @@ REPEATABLE_OPTIONS = (
     "null",
     "keep",
 )
-_SINGLE_OPTIONS = (*LAYOUT_OPTIONS, "two_digit_years", "profile", "save_profile")
+_SINGLE_OPTIONS = (*LAYOUT_OPTIONS, "two_digit_years", "source", "profile", "save_profile")
 UPLOAD_OPTION_NAMES = (*_SINGLE_OPTIONS, *REPEATABLE_OPTIONS)
 ALLOWED_WORDS = {
     "quotes": list(QUOTES),
@@ -204,6 +204,7 @@ def parse_upload_options(
         **words,
         null=null_words(parse_text_list(raw["null"], "null")) if "null" in raw else previous.null,
         keep=parse_text_list(raw["keep"], "keep") if "keep" in raw else previous.keep,
+        source=texts["source"].strip() if "source" in texts else previous.source,
         sheet=texts.get("sheet", previous.sheet),
         header_row=header_row,
         delimiter=_DELIMITER_WORDS.get(delimiter.lower(), delimiter) if delimiter else previous.delimiter,

@@ -45,6 +45,7 @@ class ValueOptions:
     two_digit_years: str | None = None  # "past" or "future"
     null: list[str] = field(default_factory=list)  # words that mean a blank cell, in every column
     keep: list[str] = field(default_factory=list)  # the doubts to let through, each "[FIELD=]DOUBT"
+    source: str | None = None  # names the system whose ids the file's source ids are
 
     def copy_value_options(self) -> dict[str, Any]:
         """Return a copy of these options, as keyword arguments for any class that holds them."""
@@ -56,6 +57,7 @@ class ValueOptions:
         `fixed` is left to `Mapper`, because a person may have to confirm a profile's fixed values.
         """
         self.two_digit_years = chosen.two_digit_years or defaults.two_digit_years
+        self.source = chosen.source or defaults.source
         self.null = list(dict.fromkeys([*defaults.null, *chosen.null]))
         self.keep = list(dict.fromkeys([*defaults.keep, *chosen.keep]))
 

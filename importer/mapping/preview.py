@@ -39,6 +39,7 @@ _VALUE_DECIDING_ATTRIBUTES = (
     "keep",
     "chosen",
     "two_digit_years",
+    "source",
     "profile",
 )
 

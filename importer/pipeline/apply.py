@@ -25,6 +25,7 @@ from importer.pipeline.savepoints import (
     write_isolating_failures,
 )
 from importer.pipeline.write import NO_EFFECT, WriteResult, log_writes, write_records
+from importer.source_ids.matching import link_rows
 from importer.targets.errors import HostFault, host_code
 from importer.targets.scoped import Identity
 from importer.undo.log import UndoLog
@@ -137,10 +138,13 @@ class Batch:
                 # Two chunks that moved one sequence at once could move it back.
                 moves_sequence = not target.sequences.keys().isdisjoint(ctx.record_fields)
                 alone = alone or moves_sequence or not target.records.key_is_enforced
+                alone = alone or ctx.source_links is not None  # two uploads may bring the same source id
                 ctx.backend.lock_table(target.shape.table, exclusive=alone)
             if self._row_groups:
                 self._row_groups.find_parents()
             writes = self._recheck.writes(rerun_check=self._rerun_check)
+            if ctx.source_links:
+                link_rows(ctx, self._recheck.unchanged_rows(writes))
             if target and self._row_groups:
                 self._write_groups(RowGroupWriter(ctx, self._row_groups, writes, undo_log), all_or_none)
             elif target:

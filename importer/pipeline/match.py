@@ -1,4 +1,4 @@
-"""Match rows to stored records by key, and work out what each row would change.
+"""Match rows to stored records, and work out what each row would change.
 
 Review and the import both use this module, so they find the same record and the same changes.
 """
@@ -21,6 +21,8 @@ from importer.pipeline.convert import (
     keys_of,
 )
 from importer.resources.resource import Row
+from importer.source_ids.declaration import SOURCE_ID
+from importer.source_ids.matching import match_by_source_id
 from importer.targets.keys import Key
 from importer.targets.records import Record, Records
 from importer.targets.soft_deletes import hidden_among, may_hide_records
@@ -54,6 +56,23 @@ def match_rows(
     whose key has a problem, which match nothing. `for_review` gives the records their checksums, and spares a
     first import into an empty table the search.
     """
+    matches = Matches([None] * len(rows), {})
+    if ctx.binding.key:
+        matches = _match_by_key(ctx, rows, values, fields, lock, bad_keys, for_review)
+    if ctx.source_links:
+        match_by_source_id(ctx, rows, *matches, fields, lock=lock, bad_keys=bad_keys)
+    return matches
+
+
+def _match_by_key(
+    ctx: UploadContext,
+    rows: Sequence[Row],
+    values: Sequence[Values],
+    fields: Sequence[str],
+    lock: bool,
+    bad_keys: Collection[int],
+    for_review: bool,
+) -> Matches:
     for name in ctx.binding.tree_lookups:
         _prefer_present_parents(ctx, name, rows, values)
     keys = keys_of(ctx, values)
@@ -192,13 +211,15 @@ def differences(
 def cell_difference(ctx: UploadContext, stored: dict[str, Any], values: dict[str, Any]) -> Difference:
     """Return what a row's own values would change in its record.
 
-    A blank keeps the stored value, unless the admin chose that this field's blanks clear.
+    A blank keeps the stored value, unless the admin chose that this field's blanks clear. A row can change
+    its record's key only if it has a source id to find the record by.
     """
+    unchangeable = () if ctx.resource.source_id and values.get(SOURCE_ID) else ctx.resource.key
     return {
         name: (stored[name], value)
         for name, value in values.items()
         if value != stored.get(name, value)
-        and name not in ctx.resource.key
+        and name not in unchangeable
         and (value is not None or name in ctx.upload.choices.blanks_clear)
         and not same_value(ctx, name, stored[name], value)
     }

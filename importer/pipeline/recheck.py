@@ -22,6 +22,7 @@ from importer.pipeline.match import match_rows
 from importer.pipeline.transform import rows_to_write, run_host_check
 from importer.resources.resource import Row
 from importer.targets.records import Record
+from importer.targets.scoped import Identity
 from importer.targets.target import Values
 from importer.uploads.context import UploadContext
 
@@ -76,6 +77,8 @@ def rows_to_recheck(ctx: UploadContext, staged: Sequence[RowToImport]) -> Sequen
     # A transform decides which fields are compared, and a row of a parent counts even if it is unchanged.
     if not (ctx.target and ctx.target.records.is_one_for_each_key) or ctx.resource.transform or ctx.parent:
         return staged
+    if ctx.source_links:  # even an unchanged row may have to be linked
+        return staged
     if not (unchanged := [row for row in staged if row.checksum is not None]):
         return staged
     identities = ctx.target.snapshots.load_identities([row.record or "" for row in unchanged])
@@ -129,6 +132,16 @@ class Recheck:
         self._check_foreign_keys(writes)
         return [write for write in writes if write.row.number not in overrides] if overrides else writes
 
+    def unchanged_rows(self, writes: Sequence[Write]) -> list[tuple[Row, Record, Identity]]:
+        """Return the rows that are imported without a write, each with its record and its identity."""
+        written = {write.row.number for write in writes}
+        return [
+            (row, records[0], records[0].identity)
+            for index, records in self.matches.items()
+            if (row := self.rows[index]).number not in written
+            and self.overrides.outcome_of(row.number) in (None, "unchanged")
+        ]
+
     def key_taken(self) -> OutcomeOverride:
         """Return the result of a new row whose key has been given to another record since Review."""
         return OutcomeOverride("skipped" if self._ctx.upload.mode == "create" else "failed", _KEY_TAKEN)
@@ -166,7 +179,7 @@ class Recheck:
         """
         ctx, target = self._ctx, self._ctx.target
         known = {index: record for index in indexes if (record := self._reviewed_records[index])}
-        if not (known and target and target.records.is_one_for_each_key):
+        if not (known and target and target.records.is_one_for_each_key) or ctx.source_links:
             return {}
         identities = target.snapshots.load_identities(known.values())
         found = target.records.by_identity(identities, target.records.with_key(ctx.written_fields), lock=True)
@@ -187,7 +200,7 @@ class Recheck:
     ) -> dict[int, list[Record]]:
         """Find the records of the rows at these indexes, and read their `fields`."""
         ctx = self._ctx
-        if not ctx.binding.key or not indexes:
+        if not ctx.binding.key_fields or not indexes:
             return {}
         chosen, values = [rows[index] for index in indexes], [validated[index] for index in indexes]
         matches = match_rows(ctx, chosen, values, fields, lock=lock).records

@@ -197,7 +197,7 @@ def _check_ids(ctx: UploadContext, name: str, rows: Sequence[Row]) -> None:
             return [None]
 
     ids_by_row = {row: ids_in(row) for row in rows}
-    known = related.parts_of({id for ids in ids_by_row.values() for id in ids} - {None})
+    known = related.ids_among({id for ids in ids_by_row.values() for id in ids} - {None})
     for row, ids in ids_by_row.items():
         if all(id in known for id in ids):
             row.values[name] = ids if related.relation.through else ids[0]
@@ -214,7 +214,7 @@ def _check_ids(ctx: UploadContext, name: str, rows: Sequence[Row]) -> None:
 
 def _exported_records(ctx: UploadContext, rows: Sequence[Row]) -> dict[Row, dict[str, Any]]:
     """Return the stored values of each row's record and its parent. Empty unless the file is an export."""
-    if not (is_own_export(ctx) and ctx.target and ctx.binding.key):
+    if not (is_own_export(ctx) and ctx.target and ctx.binding.key_fields):
         return {}
     matches = match_rows(ctx, rows, [row.values for row in rows], ctx.written_fields).records
     stored = {rows[position]: records[0].values for position, records in matches.items()}

@@ -29,6 +29,7 @@ from importer.pipeline.convert import (
 from importer.pipeline.match import Matches, match_rows, softly_deleted
 from importer.pipeline.transform import rows_to_write, run_host_check
 from importer.resources.resource import Row
+from importer.source_ids.declaration import SOURCE_ID
 from importer.targets.records import Record
 from importer.targets.target import Target, Values
 from importer.uploads.context import UploadContext
@@ -94,12 +95,12 @@ class _Batch:
 
     def find_records(self) -> None:
         """Match the rows to stored records, and flag those whose match does not suit the upload's mode."""
-        ctx, target, key = self.ctx, self.ctx.target, self.ctx.binding.key
+        ctx, target = self.ctx, self.ctx.target
         if target and target.has_validators:
             validated = [target.apply_validators(values) for values in self.values]
             self.values = [values for values, _ in validated]
             self.complaints = {position: errors for position, (_, errors) in enumerate(validated) if errors}
-        if not key:
+        if not ctx.binding.key_fields:
             return
         bad_keys = [
             position
@@ -122,7 +123,8 @@ class _Batch:
             return
         for position in self.untransformed - self.matches.keys():
             self.keys[position] = None
-        _check_zeros_in_keys(ctx, self.rows, self.values, matches)
+        if ctx.binding.key:
+            _check_zeros_in_keys(ctx, self.rows, self.values, matches)
         self._add_key_problem(softly_deleted(ctx, matches), _HIDDEN_RECORD)
         if ctx.upload.mode == "update":
             self._add_key_problem(
@@ -133,10 +135,9 @@ class _Batch:
                 ],
                 _NO_MATCH,
             )
-        elif target.records.scope.conditions:
-            unmatched = [
-                None if position in self.matches else text for position, text in enumerate(self.keys)
-            ]
+        elif ctx.binding.key and target.records.scope.conditions:
+            texts = key_texts_of(ctx, keys_of(ctx, self.values)) if ctx.source_links else self.keys
+            unmatched = [None if position in self.matches else text for position, text in enumerate(texts)]
             hidden = target.records.hidden_keys(findable_keys(ctx, keys_of(ctx, self.values), unmatched))
             self._add_key_problem(
                 [position for position, text in enumerate(unmatched) if text in hidden], _HIDDEN_RECORD
@@ -148,7 +149,7 @@ class _Batch:
 
     def _add_key_problem(self, positions: list[int], problem: Problem) -> None:
         """Add a problem about the key to the rows at these positions."""
-        key = self.ctx.binding.key
+        key = [SOURCE_ID] if self.ctx.source_links else self.ctx.binding.key
         for position in positions:
             self.rows[position].problems += (problem._replace(field=key[0] if len(key) == 1 else ""),)
 
@@ -191,7 +192,7 @@ class _Batch:
                     for problem in row.problems
                     for part in parts
                 )
-                if (name in key or self._creates(position)) and not is_explained:
+                if (self._is_sought_by(name, position) or self._creates(position)) and not is_explained:
                     row.problems += (Problem("required", message, name),)
         if len(key) > 1:
             labels = joined([ctx.binding.fields[name].label for name in key], ", ")
@@ -201,6 +202,12 @@ class _Batch:
                     problem.field in ctx.binding.key_fields for problem in self.rows[position].problems
                 ):
                     self.rows[position].problems += (Problem("blank_key", message),)
+
+    def _is_sought_by(self, name: str, position: int) -> bool:
+        """Say whether the row's record has to be found by this field."""
+        if self.ctx.resource.source_id and self.rows[position].values.get(SOURCE_ID) is not None:
+            return False
+        return name in self.ctx.binding.key or name == SOURCE_ID
 
     def _writes(self, position: int, name: str) -> bool:
         """Return whether the import would put this row's value for the field in the table."""
@@ -276,6 +283,7 @@ class _Batch:
             )
         if self.parents and ctx.parent and rules.has_rules_for(ctx.parent):
             rules.check_parents(self.parents.differences)
+        rules.claim_keys(self.values)
         rules.check_new_related({position for position in self.matches if not self.updating})
 
     def conclude(self) -> tuple[Validations, list[tuple[int, Sequence[Problem]]]]:

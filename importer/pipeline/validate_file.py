@@ -106,7 +106,7 @@ def _compare_rows(ctx: UploadContext, transaction: Transaction, keys: Collection
         self_references.finalise(ctx, transaction)
     if ctx.parent and row_groups.finalise(ctx, transaction, keys):
         keys = None
-    if ctx.binding.key and (keys is None or keys):
+    if ctx.binding.key_fields and (keys is None or keys):
         numbers, winners = repeats.find_outdated_repeats(
             ctx.connection, upload.id, upload.choices.last_wins, keys
         )

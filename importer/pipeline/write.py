@@ -13,6 +13,7 @@ from importer.db.backends.stored_values import Stored
 from importer.i18n.messages import Message
 from importer.lookups.resolve import Resolved, lookup_checksums, resolve
 from importer.pipeline.recheck import OutcomeOverride, Write
+from importer.source_ids.matching import link_rows
 from importer.targets.json_columns import null_document_key
 from importer.targets.records import Record
 from importer.targets.scoped import Identity
@@ -54,6 +55,7 @@ def write_records(ctx: UploadContext, writes: Sequence[Write]) -> WriteResult:
     checksums = _checksum_new_lookup_records(ctx, resolved) if resolved.related else []
     write = partial(_create_or_update, ctx.target, writes, resolved.values)
     identities = written_in_scope(ctx.target.records, write) if writes else []
+    link_rows(ctx, ((write.row, write.record, id) for write, id in zip(writes, identities, strict=True)))
     return WriteResult(writes, identities, resolved, checksums)
 
 

@@ -37,6 +37,8 @@ def describe_profile(binding: Binding, profile: Profile) -> list[str]:
         *_describe_transforms(profile, labels),
     ]
     sentences.append(_YEARS.get(profile.two_digit_years or "", ""))
+    if profile.source:
+        sentences.append(Message("Takes its ids to be those of {source}.", source=quoted(profile.source)))
     for name, doubt in map(parse_keep_option, profile.keep):
         if name:
             sentences.append(Message("Keeps in {label}: {doubt}.", label=labels[name], doubt=DOUBTS[doubt]))

@@ -78,7 +78,9 @@ def find_matching_profile(
     if not near:
         return ProfileMatch()
     fullest = max(near, key=lambda profile: len(profile.needed_columns))
-    lent = replace(fullest.with_ignored_undecided(), fixed={}, conventions={}, two_digit_years=None, keep=[])
+    lent = replace(
+        fullest.with_ignored_undecided(), fixed={}, conventions={}, two_digit_years=None, source=None, keep=[]
+    )
     return ProfileMatch(lent, Fit.NEAR)
 
 

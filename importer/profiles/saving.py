@@ -68,6 +68,7 @@ def profile_from_upload(
         # Letting one file's doubts through must not switch the check off for later files unasked.
         keep=[word for word in mapping.keep if reading.save_profile or word in before.keep],
         two_digit_years=mapping.two_digit_years,
+        source=mapping.source,
         hidden_rows=reading.hidden_rows or before.hidden_rows,
         headerless=layout.headerless,
         sheet=layout.sheet,

@@ -19,6 +19,7 @@ from importer.resources.binding import Binding, CustomFieldLocation, Parent
 from importer.resources.resource import Inferred, Param, Resource
 from importer.resources.scope import scope_parts
 from importer.resources.table_shape import TableShape
+from importer.source_ids.declaration import SOURCE_ID, source_id_field
 from importer.sync.declaration import convert_declared_value
 from importer.text import fold
 
@@ -38,6 +39,8 @@ def bind(resource: Resource, reflect: Callable[[str], Table], dialect: str) -> B
             shape = TableShape.of_table(table_named(resource.table))
         binding = Binding(resource, shape)
         add_fields(binding, table_named, dialect)
+        if resource.source_id:
+            _add_source_id(binding)
         for name in binding.key:
             _require_key(binding, name)
             if name in binding.columns:
@@ -87,6 +90,19 @@ def _add_field(binding: Binding, declared: Field | Inferred, dialect: str) -> No
         declared = _build_inferred(infer_field_class(name, column, dialect), declared)
     binding.fields[name] = declared.fit(column, dialect)
     binding.fields[name].required = needs_a_value(binding, column, declared.required)
+
+
+def _add_source_id(binding: Binding) -> None:
+    """Add the field `source_id` ahead of the others. It is required unless a key can find the record."""
+    if binding.shape is None or not binding.shape.primary_key:
+        raise SetupError("source_id needs a model or a table with a primary key, for its links to point at.")
+    if SOURCE_ID in binding.fields:
+        raise SetupError("source_id adds a field of that name. Remove it from fields, or make it the key.")
+    taken = {
+        fold(name) for field in binding.fields.values() for name in (field.name, field.label, *field.aliases)
+    }
+    binding.fields = {SOURCE_ID: source_id_field(required=not binding.key, taken=taken)} | binding.fields
+    binding.not_stored.add(SOURCE_ID)
 
 
 def _is_columnless(declared: Field | Inferred) -> bool:

@@ -15,6 +15,7 @@ from importer.resources.context import Actor
 from importer.resources.resource import Param, Resource
 from importer.resources.scope import scope_parts
 from importer.resources.table_shape import TableShape
+from importer.source_ids.declaration import SOURCE_ID
 from importer.sync.declaration import Missing
 
 
@@ -92,8 +93,16 @@ class Binding:
 
     @cached_property
     def key_fields(self) -> list[str]:
-        """List the file's fields from which the key comes."""
-        return [part for name in self.key for part in self.parts_of(name)]
+        """List the file's fields by which a record is found: its source id, and those of its key."""
+        source_id = [SOURCE_ID] if self.resource.source_id else []
+        return [*source_id, *(part for name in self.key for part in self.parts_of(name))]
+
+    @property
+    def uses_source_ids(self) -> bool:
+        """Say whether a file may have source ids: its rows' own, or those of related records."""
+        return self.resource.source_id or any(
+            relation.is_by_source_id for relation in self.relations.values()
+        )
 
     def parts_of(self, name: str) -> list[str]:
         """List the file's fields that together give this field's value. Only a lookup can have several."""
@@ -133,6 +142,9 @@ class Binding:
             return None
         if self.parent or len(relation.parts) > 1:
             return None
+        if relation.is_by_source_id:
+            is_own_table = relation.shape.primary_key[0] is next(iter(self.shape.primary_key), None)
+            return SOURCE_ID if is_own_table and self.resource.source_id else None
         return next((other for other in self.fields if self.columns.get(other) is relation.by), None)
 
 

@@ -124,6 +124,7 @@ class Resource:
     after_undo: Callable[[list[Row], Context], object] | None = None
     can: Mapping[str, Sequence[str]] | Callable[[Actor, str], bool] | None = None
     retention_days: float | None = None
+    source_id: bool = False
 
     def __post_init__(self) -> None:
         check_dataclass_types(f"Resource {self.name!r}", Resource, self)
@@ -190,8 +191,10 @@ class Resource:
     def _check_modes(self) -> None:
         if not self.modes or not set(self.modes) <= set(MODES):
             raise self.setup_error(f"modes is {self.modes!r}. Choose from {', '.join(MODES)}.")
-        if set(self.modes) != {"create"} and (self.handler or not self.key):
-            raise self.setup_error("modes update and upsert need a key, and a model or table to find it in.")
+        if set(self.modes) != {"create"} and (self.handler or not (self.key or self.source_id)):
+            raise self.setup_error(
+                "modes update and upsert need a key or source_id, and a model or table to find it in."
+            )
         if self.missing and self.modes == ["create"]:
             raise self.setup_error("missing is for a sync, which updates. Add update or upsert to modes.")
 

@@ -6,10 +6,11 @@ from typing import Any, BinaryIO
 from importer.db.backends.stored_values import plain
 from importer.formats.writers import TemplateColumn, csv_chunks, write_xlsx
 from importer.i18n.messages import Message, joined
-from importer.lookups.related import RelatedRecords
 from importer.resources.binding import Binding
 from importer.resources.context import Actor
 from importer.services import Services
+from importer.source_ids.export import ExportedSourceIds
+from importer.source_ids.lookups import RecordsBySourceId, related_records
 from importer.targets.json_columns import stored_text
 from importer.targets.records import Record, Records, record_id
 from importer.targets.soft_deletes import count_shown, hidden_among, page_of_shown
@@ -71,8 +72,9 @@ class Listing:
         )
         self._records = Records(binding, binding.shape, context)
         self._related = {
-            name: RelatedRecords(relation, context) for name, relation in binding.relations.items()
+            name: related_records(relation, context) for name, relation in binding.relations.items()
         }
+        self._source_ids = ExportedSourceIds(services, self._records, self._related, context)
         self._parents = (
             (parent := binding.parent)
             and parent.binding.shape
@@ -112,7 +114,9 @@ class Listing:
             hidden = hidden_among(
                 self._records.scoped, self._records.identity, [record.identity for record in records]
             )
-            lines = self._texts([record for record in records if record.identity not in hidden])
+            shown = [record for record in records if record.identity not in hidden]
+            self._source_ids.make_up(shown)
+            lines = self._texts(shown)
             self._services.session().rollback()
             for texts in lines:
                 count += 1
@@ -131,7 +135,7 @@ class Listing:
             values |= {
                 name: [parents[id].values[name] if id in parents else None for id in ids] for name in names
             }
-        texts: dict[str, list[str]] = {}
+        texts = self._source_ids.own_column(records)
         for name, field_values in values.items():
             texts |= self._cells(name, field_values)
         return list(zip(*(texts[name] for name in binding.exported_fields), strict=True))
@@ -143,6 +147,8 @@ class Listing:
         """
         if name not in self._related:
             return {name: [stored_text(self._binding.fields[name], value) for value in values]}
+        if isinstance(related := self._related[name], RecordsBySourceId):
+            return {name: related.cells(values)}
         if len(parts := self._binding.parts_of(name)) == 1:
             return {name: self._related[name].display(values)}
         parts_by_id = self._related[name].parts_of(set(ids := list(map(plain, values))) - {None})

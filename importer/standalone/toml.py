@@ -46,7 +46,9 @@ CHOICES = ValueType(
 RESOURCE_OPTIONS = {
     **dict.fromkeys(["table", "label", "singular", "description", "record_url", "example"], TEXT),
     **dict.fromkeys(["fields", "key", "modes"], TEXTS),
-    **dict.fromkeys(["bulk", "allow_invalid", "atomic", "export", "show_records", "approval"], FLAG),
+    **dict.fromkeys(
+        ["source_id", "bulk", "allow_invalid", "atomic", "export", "show_records", "approval"], FLAG
+    ),
     **dict.fromkeys(["chunk_size", "concurrency", "max_attempts"], COUNT),
     "retention_days": NUMBER,
     **dict.fromkeys(["scope", "defaults"], VALUES),

@@ -15,11 +15,13 @@ import orjson
 
 from importer.db import retention
 from importer.db import rows as row_store
+from importer.db.row_types import pick
 from importer.i18n.messages import Message, joined
 from importer.parents import names as parent_names
 from importer.pipeline.convert import display_texts
 from importer.resources.binding import Binding
 from importer.services import Services, Transaction
+from importer.source_ids.matching import key_texts_of_records
 from importer.sync import queries as sync_queries
 from importer.sync.queries import MissingRecord
 from importer.sync.retirement import Retirement
@@ -81,18 +83,36 @@ def _list_missing(
     with _index_file_keys(ctx) as indexes_not_in_file, tempfile.TemporaryFile() as spool:
         for records in _active_records(ctx, target, retirement, spool):
             stored = [[record.values[name] for name in key] for record in records]
-            texts = target.records.keys.stored_texts(stored)
+            texts = (
+                key_texts_of_records(ctx, records)
+                if ctx.source_links
+                else target.records.keys.stored_texts(stored)
+            )
             # A record with no key does not count, since no file could name it.
             active_count += len(texts) - texts.count(None)
             unmatched = indexes_not_in_file(texts)
-            # Where several keys differ only in spelling, a row may have matched one by its exact spelling.
-            exact = [target.records.keys.exact_text(stored[index], texts[index] or "") for index in unmatched]
+            exact = _other_key_texts(
+                ctx, target, [stored[index] for index in unmatched], pick(texts, unmatched)
+            )
             if missing_ids := [records[unmatched[index]].identity for index in indexes_not_in_file(exact)]:
                 listed = _describe_missing(ctx, target, retirement, missing_ids, missing_count + 1)
                 with transaction() as connection:
                     sync_queries.append(connection, ctx.upload.id, listed)
                 missing_count += len(listed)
     return missing_count, active_count
+
+
+def _other_key_texts(
+    ctx: UploadContext, target: Target, keys: Sequence[Sequence[Any]], texts: Sequence[str | None]
+) -> list[str]:
+    """Return the other text by which a row may have matched each record, whose first text is in `texts`.
+
+    A row with no source id matches by key. Where keys differ only in spelling, one matches by exact spelling.
+    """
+    if ctx.source_links:
+        by_key = target.records.keys.stored_texts(keys) if ctx.binding.key and keys else [None] * len(keys)
+        return [key_text or "" for key_text in by_key]
+    return [target.records.keys.exact_text(key, text or "") for key, text in zip(keys, texts, strict=True)]
 
 
 @contextmanager

@@ -5,6 +5,7 @@ A record is kept, with a reason, if somebody has edited it since or if something
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Container, Iterator, Sequence
+from contextlib import nullcontext
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -322,7 +323,9 @@ class RecordUndoer:
     def restore(self, entries: Sequence[UndoEntry]) -> dict[int, str]:
         """Lock and check updated records, and restore those that nobody has edited since."""
         kept = self.reasons_to_keep(entries, lock=True)
-        return kept | self.restore_checked(without(entries, kept))
+        restorable, links = without(entries, kept), self._ctx.source_links
+        with links.following([entry.identity for entry in restorable]) if links else nullcontext():
+            return kept | self.restore_checked(restorable)
 
     def restore_checked(self, entries: Sequence[UndoEntry]) -> dict[int, str]:
         """Restore records that are already locked and checked. The database or the host may refuse some."""

@@ -18,6 +18,7 @@ from importer.lookups.foreign_keys import naming_columns
 from importer.lookups.related import RelatedRecords
 from importer.lookups.relations import Relation
 from importer.resources.context import Context
+from importer.source_ids.lookups import related_records
 from importer.targets.scoped import Scoped
 from importer.targets.target import Target
 from importer.targets.unmapped_columns import checksum_of
@@ -36,7 +37,7 @@ def names_to_log(relation: Relation, context: Context, ids: Collection[int]) -> 
     if not (relation.id.primary_key and scoped.backend.reuses_ids(relation.shape.table)):
         return []
     last = scoped.backend.connection.scalar(scoped.select(func.max(relation.id)))
-    return sorted(RelatedRecords(relation, context).names_of({*ids, *ids_in([last])}).items())
+    return sorted(related_records(relation, context).names_of({*ids, *ids_in([last])}).items())
 
 
 def reusable_id_columns(target: Target, fields: Sequence[str]) -> dict[str, Column[Any]]:

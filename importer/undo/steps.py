@@ -195,6 +195,8 @@ def run_tidy_chunk(worker: WorkerSession) -> None:
         elif ctx.upload.kept:
             _retry_rows(ctx, report)
         _delete_related(ctx)
+        if ctx.source_links:
+            ctx.source_links.unlink_undone()
         report.close()
         if kept_parents != ctx.upload.tally.kept_parents:
             tally = replace(ctx.upload.tally, kept_parents=kept_parents)

@@ -18,6 +18,9 @@ from importer.lookups.related import RelatedRecords
 from importer.resources.binding import Binding, require_scope
 from importer.resources.context import current_import_as
 from importer.services import Services
+from importer.source_ids.declaration import SOURCE_ID
+from importer.source_ids.links import SourceLinks
+from importer.source_ids.lookups import related_records
 from importer.sync.retirement import Retirement, corrects_a_sync
 from importer.targets.target import Target
 from importer.uploads.upload import Upload
@@ -79,9 +82,23 @@ class UploadContext:
         """Return the reader of each lookup's related table, by the lookup's name."""
         require_scope(self.binding, self.upload.actor)
         return {
-            name: RelatedRecords(relation, self.host_context)
+            name: related_records(relation, self.host_context, self._source_name)
             for name, relation in self.binding.relations.items()
         }
+
+    def _source_name(self) -> str | None:
+        return self.upload.mapping.source
+
+    @property
+    def source_links(self) -> SourceLinks | None:
+        """Return the links of the target's source ids, or None if this upload's rows have no source ids."""
+        has_column = SOURCE_ID in self.upload.mapping.filled_fields
+        return self._source_links if self.resource.source_id and has_column else None
+
+    @cached_property
+    def _source_links(self) -> SourceLinks:
+        assert self.target is not None
+        return SourceLinks(self.target.records.scoped, self.host_context, self._source_name)
 
     @cached_property
     def rules(self) -> TableRules | None:

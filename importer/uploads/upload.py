@@ -189,6 +189,10 @@ class Upload:
     feed_modified: float | None
     returned: str | None  # why an approver sent it back
     deleted_by: str | None
+    # Set in a part of a bundle. See `bundles.parts`.
+    bundle_id: int | None
+    part: str | None
+    earlier_revisions: int | None
     removed: int = 0  # the rows whose record was retired or deleted by a `remove_when` rule
     why_unreadable: str = ""  # set if a stored document could not be read; that attribute is then blank
 

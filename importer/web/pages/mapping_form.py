@@ -174,6 +174,7 @@ def posted(binding: Binding, reading: UploadOptions) -> Posted:
         replace(reading, columns=chosen, confirmed=True, complete=True, **by_convention), binding
     )
     reading.two_digit_years = request.form.get("two_digit_years") or None
+    reading.source = parse_text(request.form.get("source"), "source").strip() or None
     filled_fields = reading.filled_fields
     reading.fixed = {
         name: text

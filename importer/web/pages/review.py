@@ -14,6 +14,7 @@ from importer.review import rows as shown_rows
 from importer.review.group_fixes import actions_for, can_always_apply
 from importer.review.queries import TABS
 from importer.review.rows import describe_problem
+from importer.source_ids.declaration import SOURCE_ID
 from importer.uploads import history, summary
 from importer.uploads.acceptance import why_it_waits
 from importer.uploads.context import UploadContext
@@ -115,7 +116,8 @@ def _groups(ctx: UploadContext) -> list[ShownGroup]:
         options = field.options if field and len(field.options) <= _MAX_OPTIONS else []
         description = describe_problem(ctx.services, ctx.upload, group)
         actions = actions_for(ctx, group) if ctx.services.viewer_can("upload", ctx.resource.name) else []
-        if group.count > 1 and ctx.binding.key == [group.field]:
+        is_source_id = ctx.resource.source_id and group.field == SOURCE_ID
+        if group.count > 1 and (is_source_id or ctx.binding.key == [group.field]):
             # One value in the key would make all these rows duplicates.
             actions = [action for action in actions if action != "replace"]
         # "Always do this" cannot keep a doubtful value, so it is not offered beside the Keep button.

@@ -1,0 +1,246 @@
+"""Follow and write the links between one table's records and their source ids."""
+
+import secrets
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from itertools import count
+from typing import NamedTuple
+
+import orjson
+import sqlalchemy as sa
+
+from importer.db.backends.facts import ColumnFacts
+from importer.resources.context import Context
+from importer.resources.scope import Scope
+from importer.source_ids import queries
+from importer.source_ids.checksums import checksums_of, choose_columns, likeness
+from importer.source_ids.queries import Link, Source, SourceName
+from importer.targets.codecs import Codec, codec_for
+from importer.targets.scoped import Identity, Reader, Scoped
+
+_WITNESSES_AT_ONCE = 5000
+_TOO_FEW_TO_JUDGE = 2  # if only this many records have all changed, that says nothing about their table
+
+
+class Found(NamedTuple):
+    """Where some source ids lead. An id that is in neither is new."""
+
+    identities: dict[str, Identity]
+    unsure: set[str]  # the linked record may have been replaced by another with its primary key
+
+
+class Linking(NamedTuple):
+    """A row whose source id is to lead to a record."""
+
+    number: int
+    source_id: str
+    identity: Identity
+    earlier_identity: Identity | None  # None if the row created the record
+
+
+class _Witnesses(NamedTuple):
+    """What the other records that one upload linked say about the reuse of ids."""
+
+    highest_unchanged: int | None  # while this record exists, no lower id can have been given out again
+    changed: int  # how many records above it have another name now
+
+
+class SourceLinks:
+    """The source ids of one table's records, for one tenant.
+
+    `source_name` is asked each time, because a profile may supply the name once the columns are matched.
+    """
+
+    def __init__(self, scoped: Scoped, context: Context, source_name: Callable[[], str | None]) -> None:
+        self._scoped = scoped.without_filters()
+        self._context = context
+        self._source_name = source_name
+        self._primary_key = scoped.shape.primary_key
+        self._table = self._primary_key[0].table  # the classes of an inheriting model share their links
+        self._witnesses: dict[tuple[int, int | None], _Witnesses] = {}
+
+    @property
+    def _name(self) -> SourceName:
+        tenant = self._context.tenant
+        return SourceName(
+            self._table.fullname, None if tenant is None else str(tenant), self._source_name() or ""
+        )
+
+    def _source(self) -> Source | None:
+        """Read the source. It is not cached, since the transaction that added it may be rolled back."""
+        return queries.find_source(self._scoped.connection, self._name)
+
+    def _source_to_write(self) -> Source:
+        """Read or add the source. The caller holds the table's exclusive lock."""
+        return self._source() or queries.add_source(
+            self._scoped.connection, self._name, *choose_columns(self._scoped, list(self._facts.values()))
+        )
+
+    @cached_property
+    def _facts(self) -> dict[str, ColumnFacts]:
+        return {facts.name: facts for facts in self._scoped.backend.columns(self._table)}
+
+    @cached_property
+    def _codecs(self) -> list[Codec]:
+        return [codec_for(column.type, self._scoped.backend.dialect) for column in self._primary_key]
+
+    def _dump(self, identities: Collection[Identity]) -> list[str]:
+        columns = map(Codec.dump_all, self._codecs, zip(*identities, strict=True))
+        return [orjson.dumps(identity, str).decode() for identity in zip(*columns, strict=True)]
+
+    def _load(self, links: Collection[Link]) -> list[Identity]:
+        columns = zip(*orjson.loads(f"[{','.join([link.record for link in links])}]"), strict=True)
+        return list(zip(*map(Codec.load_all, self._codecs, columns), strict=True))
+
+    def _checksums(
+        self, source: Source, identities: Sequence[Identity], scoped: Scoped | None = None
+    ) -> dict[str, str]:
+        """Return the present checksums of those of the records that exist, by their identities as JSON."""
+        scoped = scoped or self._scoped
+        backend, width, split = scoped.backend, len(self._primary_key), len(source.naming_columns)
+        texts = [
+            backend.as_text(sa.column(name, _selectable=self._table), self._facts[name])
+            if name in self._facts
+            else sa.null()
+            for name in (*source.naming_columns, *source.other_columns)
+        ]
+        reader = Reader(backend, self._primary_key)
+        probes = [backend.comparison(column).probe for column in self._primary_key]
+        stored = reader.values(scoped.read_among(scoped.select(*reader.selected, *texts), probes, identities))
+        return {
+            record: checksums_of(row[width : width + split], row[width + split :])
+            for record, row in zip(self._dump([row[:width] for row in stored]), stored, strict=True)
+        }
+
+    def find(self, source_ids: Collection[str]) -> Found:
+        """Find the records of these source ids, among those that have the scope's fixed values."""
+        source = self._source() if source_ids else None
+        if source is None:
+            return Found({}, set())
+        return self._follow(source, queries.by_source_id(self._scoped.connection, source.id, source_ids))
+
+    def _follow(self, source: Source, links: Mapping[str, Link]) -> Found:
+        found, identities = Found({}, set()), self._load(links.values())
+        current = self._checksums(source, identities) if links else {}
+        for (source_id, link), identity in zip(links.items(), identities, strict=True):
+            if (checksums := current.get(link.record)) is None:
+                continue
+            is_same = checksums == link.checksums or self._is_same_record(source, link, identity, checksums)
+            if is_same:
+                found.identities[source_id] = identity
+            elif is_same is None:
+                found.unsure.add(source_id)
+        return found
+
+    def _is_same_record(self, source: Source, link: Link, identity: Identity, checksums: str) -> bool | None:
+        """Say whether a changed record is the one that was linked. Return None if nothing can tell."""
+        alike = likeness(link.checksums, checksums)
+        if alike == "same_name" or len(identity) > 1 or type(identity[0]) is not int:
+            return True
+        highest, changed = self._witnesses_of(source, link.upload_id)
+        if highest is None and changed > _TOO_FEW_TO_JUDGE:  # all were renamed, or the table was refilled
+            return None
+        if not self._reuses_ids or (highest is not None and identity[0] < highest):
+            return True
+        return None if alike == "some" else False
+
+    @cached_property
+    def _reuses_ids(self) -> bool:
+        return self._scoped.backend.reuses_ids(self._table)
+
+    def _witnesses_of(self, source: Source, upload_id: int | None) -> _Witnesses:
+        if (source.id, upload_id) not in self._witnesses:
+            self._witnesses[source.id, upload_id] = self._find_witnesses(source, upload_id)
+        return self._witnesses[source.id, upload_id]
+
+    def _find_witnesses(self, source: Source, upload_id: int | None) -> _Witnesses:
+        changed, everywhere = 0, Scoped(self._scoped.shape, Scope({}, []), self._scoped.session)
+        for skip in count(0, _WITNESSES_AT_ONCE):
+            links = queries.highest_first(
+                everywhere.connection, source.id, upload_id, skip, _WITNESSES_AT_ONCE
+            )
+            if not links:
+                break
+            current = self._checksums(source, identities := self._load(links), everywhere)
+            for link, identity in zip(links, identities, strict=True):
+                if link.record in current and likeness(link.checksums, current[link.record]) == "same_name":
+                    return _Witnesses(identity[0], changed)
+                changed += link.record in current
+        return _Witnesses(None, changed)
+
+    def source_ids_of(self, identities: Collection[Identity], *, exported_too: bool) -> dict[Identity, str]:
+        """Return the source ids of those of the records that have one.
+
+        `exported_too` includes the ids that an export made up. An id that a file brought comes first.
+        """
+        source = self._source() if identities else None
+        if source is None:
+            return {}
+        by_record = dict(zip(self._dump(identities), identities, strict=True))
+        stored = queries.by_record(self._scoped.connection, source.id, by_record)
+        links = {
+            link.source_id: link
+            for link in sorted(stored, key=lambda link: link.upload_id is not None)
+            if exported_too or link.upload_id is not None
+        }
+        return {
+            by_record[links[source_id].record]: source_id
+            for source_id in self._follow(source, links).identities
+        }
+
+    def link(self, linkings: Sequence[Linking]) -> None:
+        """Make each row's source id lead to its record as it is now.
+
+        The caller holds the table's exclusive lock, and has written the records in this transaction.
+        """
+        if not linkings:
+            return
+        connection, source = self._scoped.connection, self._source_to_write()
+        records = self._dump(identities := [linking.identity for linking in linkings])
+        earlier = self._dump([linking.earlier_identity or linking.identity for linking in linkings])
+        # A link to a new record's primary key is left from a record that was deleted.
+        new = [
+            record for record, linking in zip(records, linkings, strict=True) if not linking.earlier_identity
+        ]
+        queries.delete_links_to(connection, self._table.fullname, new)
+        stored = queries.by_source_id(connection, source.id, [linking.source_id for linking in linkings])
+        checksums, added, changed = self._checksums(source, identities), [], []
+        for (number, source_id, *_), record, before in zip(linkings, records, earlier, strict=True):
+            link = Link(source_id, record, checksums.get(record, ""), self._context.upload_id, number)
+            if (old := stored.get(source_id)) is None or old.record != before:
+                added.append(link)
+            elif (old.record, old.checksums) != (link.record, link.checksums):
+                changed.append(link)
+        queries.delete(connection, source.id, [link.source_id for link in added if link.source_id in stored])
+        queries.add(connection, source.id, added)
+        queries.update(connection, source.id, changed)
+
+    def make_up(self, identities: Collection[Identity]) -> None:
+        """Give a source id to each of the records that has none."""
+        self._scoped.backend.lock_table(self._scoped.shape.table, exclusive=True)
+        source, known = self._source_to_write(), self.source_ids_of(identities, exported_too=True)
+        checksums = self._checksums(source, [identity for identity in identities if identity not in known])
+        # The letter in front keeps a spreadsheet from reading the id as a number.
+        links = [Link(f"r{secrets.token_hex(8)}", *of_record, None, None) for of_record in checksums.items()]
+        queries.add(self._scoped.connection, source.id, links)
+
+    @contextmanager
+    def following(self, identities: Sequence[Identity]) -> Iterator[None]:
+        """Take new checksums of records that the block changes, so that their links still recognise them."""
+        connection, source = self._scoped.connection, self._source()
+        stored = queries.by_record(connection, source.id, self._dump(identities)) if source else []
+        links = {link.source_id: link for link in stored}
+        held = self._follow(source, links).identities if source else {}
+        yield
+        if source and held:
+            checksums = self._checksums(source, list(held.values()))
+            present = [links[source_id] for source_id in held if links[source_id].record in checksums]
+            queries.update(
+                connection, source.id, [link._replace(checksums=checksums[link.record]) for link in present]
+            )
+
+    def unlink_undone(self) -> None:
+        """Remove the links that the upload made, now that its records are taken back."""
+        if (source := self._source()) and self._context.upload_id:
+            queries.delete_undone(self._scoped.connection, source.id, self._context.upload_id)
