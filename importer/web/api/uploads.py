@@ -17,12 +17,11 @@ from importer.review.queries import Selection
 from importer.review.rows import RecordIds, id_for_json
 from importer.sync import missing_records
 from importer.uploads import actions, deletion, summary
-from importer.uploads import queries as upload_queries
 from importer.uploads.lifecycle import STATUSES
 from importer.uploads.receive import LONGEST_COMMENT, Submission, check_resource, receive
 from importer.uploads.revisions import Seen
 from importer.uploads.upload import OUTCOMES, VERDICTS, Upload
-from importer.web.access import actor, find_upload, visible_uploads
+from importer.web.access import actor, find_upload, newest_uploads, visible_uploads
 from importer.web.api.options import Json, Option, one_of, switch, text, whole_number
 from importer.web.api.route import Answer, Route, json_answer
 from importer.web.api.schemas import page_of, reference
@@ -70,9 +69,7 @@ def index(options: Json) -> Json:
     filters = {name: value for name, value in requested.items() if value}
     if "resource" in filters:
         check_resource(services, filters["resource"], actor())
-    uploads = upload_queries.newest(
-        services.connection, visible_uploads(), before=options.get("before"), limit=limit + 1, **filters
-    )
+    uploads = newest_uploads(visible_uploads(), before=options.get("before"), limit=limit + 1, **filters)
     next_url = _url_with(before=uploads[limit - 1].id) if len(uploads) > limit else None
     return {"items": [show(upload) for upload in uploads[:limit]], "next": next_url}
 
