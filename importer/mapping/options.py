@@ -178,6 +178,7 @@ class ColumnMapping(ValueOptions):
 
     sources: dict[str, list[int]] = field(default_factory=dict)  # field -> its columns
     profile: str = ""  # the name of the profile in use; blank if one only lent its matches
+    linked: list[str] = field(default_factory=list)  # the fields that read a cell's link, and not its caption
 
     # The columns that fill no field.
     ignored: list[int] = field(default_factory=list)  # a person or the profile chose to leave them out

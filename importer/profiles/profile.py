@@ -87,6 +87,7 @@ class Profile(SavedOptions):
     conventions: dict[str, str] = field(default_factory=dict)  # by field; blank once files have disagreed
     sheets: list[str] | None = None  # the sheets that `sheet` was chosen from
     filled_sheets: list[str] | None = None  # the sheets that had rows, if that is known
+    near_duplicates: dict[str, str] = field(default_factory=dict)  # "same" or "new", by `NearDuplicate.pair`
 
     confirmed: bool = True  # a person saw the columns, so commands, feeds and the API use it unasked too
     named: bool = False  # a person named it, so it is kept until somebody deletes it

@@ -102,6 +102,7 @@ class Tally:
     parents: dict[str, int] | None = None  # total, create and update, where rows are lines
     kept_parents: list[str] = field(default_factory=list)  # why undo kept a parent record, for the first few
     in_order: bool = False  # a row takes a unique value that an earlier row frees, so chunks run in order
+    compared_records: int | None = None  # a checksum of the records in which near-duplicates were sought
 
     def count(self, *buckets: str) -> int:
         return sum(self.buckets[bucket][0] for bucket in buckets if bucket in self.buckets)
