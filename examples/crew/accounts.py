@@ -36,12 +36,14 @@ def sign_out() -> ResponseReturnValue:
 @accounts.cli.command("add-staff")
 @click.argument("company_name")
 @click.argument("email")
+@click.option("--role", type=click.Choice(["manager", "clerk"]), default="manager", show_default=True)
 @click.password_option()
-def add_staff(company_name: str, email: str, password: str) -> None:
+def add_staff(company_name: str, email: str, role: str, password: str) -> None:
     """Let EMAIL sign in for a company, which is created if it is new."""
     company = db.session.scalar(db.select(Company).filter_by(name=company_name))
     if company is None:
         db.session.add(company := Company(name=company_name))
         db.session.flush()
-    db.session.add(Staff(company_id=company.id, email=email, password_hash=generate_password_hash(password)))
+    password_hash = generate_password_hash(password)
+    db.session.add(Staff(company_id=company.id, email=email, role=role, password_hash=password_hash))
     db.session.commit()

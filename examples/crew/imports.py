@@ -7,13 +7,19 @@ from flask import current_app
 from flask_login import current_user
 from models import Person
 
-from importer import Actor, Context, Email, Importer, Lookup, Resource, Row
+from importer import Actor, Context, Email, Importer, Lookup, Resource, Row, Text
 
 
 def current_actor() -> Actor | None:
     if not current_user.is_authenticated:
         return None
-    return Actor(current_user.id, current_user.email, tenant=current_user.company_id)
+    return Actor(
+        current_user.id,
+        current_user.email,
+        tenant=current_user.company_id,
+        sees_all=True,
+        roles=[current_user.role],
+    )
 
 
 def send_invitations(rows: list[Row], context: Context) -> None:
@@ -42,10 +48,12 @@ people = Resource(
     model=Person,
     description="Your company's people. Each new one is sent an invitation.",
     key=["email"],
-    fields=[Email("email"), "name", Lookup("team", by="name", create=True)],
+    fields=[Email("email"), "name", Lookup("team", by="name", create=True), Text("tax_code", sensitive=True)],
     modes=["create", "upsert"],
     scope={"company_id": lambda context: context.tenant},  # the team lookup inherits this scope
     defaults={"added_by": lambda context: context.actor.name},
+    # A clerk prepares a file, and a manager imports it. Both may upload and browse, which are not listed.
+    can={action: ["manager"] for action in ("accept", "undo", "delete", "export", "reveal", "profiles")},
     after_commit=send_invitations,
     chunk_size=100,
 )

@@ -18,6 +18,7 @@ class Staff(UserMixin, db.Model):
     company_id: Mapped[int] = mapped_column(ForeignKey(Company.id))
     email: Mapped[str] = mapped_column(String(254), unique=True)
     password_hash: Mapped[str] = mapped_column(String(200))
+    role: Mapped[str] = mapped_column(String(20), server_default="manager")  # or "clerk"
 
 
 class Team(db.Model):
@@ -35,6 +36,7 @@ class Person(db.Model):
     company_id: Mapped[int] = mapped_column(ForeignKey(Company.id))
     email: Mapped[str] = mapped_column(String(254))
     name: Mapped[str] = mapped_column(String(100))
+    tax_code: Mapped[str | None] = mapped_column(String(20))
     added_by: Mapped[str] = mapped_column(String(254))
     team_id: Mapped[int | None] = mapped_column(ForeignKey(Team.id))
     team: Mapped[Team | None] = relationship()

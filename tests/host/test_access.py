@@ -5,6 +5,7 @@ import sqlalchemy as sa
 from flask_wtf import CSRFProtect
 
 from importer import Actor, Feed, Resource
+from tests.support.routes import requests_for
 
 OWNER = Actor("ana", "Ana", tenant="acme")
 OUTSIDERS = {
@@ -12,10 +13,8 @@ OUTSIDERS = {
     "another tenant": Actor("ana", "Ana", tenant="other", sees_all=True),
     "no tenant": Actor("ana", "Ana", sees_all=True),
 }
-OPEN_TO_ALL = {"importer.static", "importer.health"}
 # Records and profiles belong to the tenant, and uploads to their owner.
 OF_THE_TENANT = {"records", "export", "resource", "send", "profiles", "profile", "save_profile"}
-MOVES = ("pause", "resume", "cancel", "retry", "undo", "ask_again")
 
 
 @pytest.fixture
@@ -42,24 +41,6 @@ def mounted(sqlite_host):
     host.run("name\nSecret\n", actor=OWNER, comment="Secret", reading={"save_profile": "Secret"})
     host.stage("name\nSecret\n", actor=OWNER, comment="Secret")
     return host
-
-
-def requests_for(app, upload_id=1, resource_name="people"):
-    adapter = app.url_map.bind("localhost")
-    for rule in app.url_map.iter_rules():
-        if rule.endpoint.startswith("importer.") and rule.endpoint not in OPEN_TO_ALL:
-            for method in rule.methods - {"OPTIONS", "HEAD"}:
-                for name in MOVES if "name" in rule.arguments else [None]:
-                    known = {
-                        "upload_id": upload_id,
-                        "resource_name": resource_name,
-                        "suffix": "csv",
-                        "name": name,
-                        "profile_id": 1,
-                        "feed_name": resource_name,
-                    }
-                    values = {argument: known[argument] for argument in rule.arguments}
-                    yield rule, method, adapter.build(rule.endpoint, values, method)
 
 
 def state(host):

@@ -58,6 +58,13 @@ def mail():
     controller.stop()
 
 
+def switch_to(admin, email, path):
+    admin.press("Sign out")
+    admin.sign_in(email)
+    admin.expect_heading("What would you like to import?")
+    admin.page.goto(admin.url + path)
+
+
 def test_the_example_host(from_wheel, shell, environ, tmp_path, postgres_url, redis_url, mail, page):
     folder, port = shutil.copytree(EXAMPLE, tmp_path / "crew"), free_port()
     settings = from_wheel | {"SECRET_KEY": "test", "DATABASE_URL": postgres_url, "REDIS_URL": redis_url}
@@ -75,6 +82,7 @@ def test_the_example_host(from_wheel, shell, environ, tmp_path, postgres_url, re
     flask("importer", "upgrade")
     assert "No new upgrade operations" in flask("db", "check")
     flask("add-staff", "Acme", "ana@example.com", "--password", PASSWORD)
+    flask("add-staff", "Acme", "cy@example.com", "--role", "clerk", "--password", PASSWORD)
     run_sql(
         postgres_url, "INSERT INTO company VALUES (9, 'Other')", "INSERT INTO team VALUES (9, 9, 'Design')"
     )
@@ -82,16 +90,32 @@ def test_the_example_host(from_wheel, shell, environ, tmp_path, postgres_url, re
         web.wait_for(lambda: "Running on" in web.output())
         admin = Admin(page, f"http://127.0.0.1:{port}/imports", postgres_url)
         page.goto(admin.url)
-        admin.sign_in()
+        admin.sign_in("cy@example.com")
         admin.expect_heading("What would you like to import?")
         admin.upload("people", (folder / "people.csv").read_bytes())
         admin.expect_text("The team 'Design' is new, and will be created.")
+        admin.expect_text("Your account may not accept this upload.")
+        expect(page.locator("#accept")).to_have_count(0)
+        admin.look("example-host-clerk")
+        admin.type_in("2-0", "Bo Chen-Li\n")
+        admin.expect_text("Edited. The file has “Bo Chen”.")
+        switch_to(admin, "ana@example.com", "/uploads/1")
         admin.look("example-host")
         expect(page.locator("header button")).to_have_css("border-radius", "0px")
         assert mail[1] == []
         page.check("[name=allow_invalid]")
         admin.press("Import 3 people")
         admin.expect_heading("Import finished")
+        admin.follow("See the records")
+        admin.expect_text("QQ100001A")
+        assert b"QQ100001A" in admin.download("Export as CSV")
+        switch_to(admin, "cy@example.com", "/uploads/1")
+        expect(page.get_by_role("link", name="Undo")).to_have_count(0)
+        admin.follow("See the records")
+        admin.expect_text("Bo Chen-Li")
+        assert "QQ100001A" not in page.content()
+        expect(page.get_by_role("link", name="Export")).to_have_count(0)
+        admin.look("example-host-clerk-records")
     people = "SELECT p.company_id, t.company_id, t.name, added_by FROM person p JOIN team t ON t.id = team_id"
     assert sorted(admin.sql(people)) == [
         (1, 1, team, "ana@example.com") for team in ("Design", "Design", "Support")

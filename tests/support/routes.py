@@ -1,0 +1,24 @@
+"""A request for every route in the URL map, so that a test cannot miss a new one."""
+
+from itertools import product
+
+OPEN_TO_ALL = {"importer.static", "importer.health"}
+
+
+def requests_for(app, upload_id=1, resource_name="people"):
+    """Yield each rule with a method and a path. A part such as `<any(csv, xlsx):suffix>` takes each value."""
+    adapter = app.url_map.bind("localhost")
+    known = dict.fromkeys(("resource_name", "resource", "feed_name"), resource_name)
+    known |= {"upload_id": upload_id, "profile_id": 1, "record_id": 1}
+    for rule in app.url_map.iter_rules():
+        if rule.endpoint.startswith("importer.") and rule.endpoint not in OPEN_TO_ALL:
+            choices = {
+                name: sorted(getattr(converter, "items", ())) or [known[name]]
+                for name, converter in rule._converters.items()
+            }
+            for method, *values in product(sorted(rule.methods - {"OPTIONS", "HEAD"}), *choices.values()):
+                yield (
+                    rule,
+                    method,
+                    adapter.build(rule.endpoint, dict(zip(choices, values, strict=True)), method),
+                )
