@@ -103,6 +103,8 @@ class Services:
     # Returns whoever will read what is now being built: the actor of a request to the pages or the API.
     # It is None in a worker, in a command and in the host's own Python calls.
     viewer: Callable[[], Actor | None] = lambda: None
+    # Returns the app's SECRET_KEY and then its fallbacks, for `privacy.checksums`. Any may be None.
+    secret_keys: Callable[[], Sequence[str | bytes | None]] = tuple
     _progress_due: float = 0  # when `report_progress` may next report, on the monotonic clock
 
     @property

@@ -13,8 +13,9 @@ from typing import Any
 import click
 from flask import current_app, has_app_context
 from flask.cli import with_appcontext
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DBAPIError, OperationalError
 
+from importer.db.backends.missing_tables import describe_missing_table
 from importer.errors import Refused, SetupError
 from importer.resources import permissions
 from importer.resources.context import Actor
@@ -80,9 +81,15 @@ def reporting_errors(options: Mapping[str, Any]) -> Iterator[None]:
         yield
         return
     except (Refused, SetupError) as error:
-        message = str(error)
-    except OperationalError as error:
-        message = f"Cannot use the database: {str(error.orig).strip().splitlines()[0]}"
+        lacks_tenant = isinstance(error, Refused) and error.field == "tenant"
+        message = f"{error} Give the tenant with --tenant." if lacks_tenant else str(error)
+    except DBAPIError as error:
+        if missing_table := describe_missing_table(error):
+            message = missing_table
+        elif isinstance(error, OperationalError):
+            message = f"Cannot use the database: {str(error.orig).strip().splitlines()[0]}"
+        else:
+            raise
     except KeyboardInterrupt:
         message = "Interrupted."
     if not options.get("as_json"):

@@ -3,6 +3,7 @@
 import click
 
 from importer.cli import importing
+from importer.cli.kept import why_kept
 from importer.cli.terminal import (
     actor_option,
     deferred_interrupt,
@@ -28,7 +29,7 @@ upload_id_argument = click.argument("upload_id", metavar="ID", type=int)
 tenant_option = click.option("--tenant", metavar="ID", help="Refuse an upload of any other tenant.")
 
 
-def _find(services: Services, upload_id: int, tenant: str | None) -> Upload:
+def find_upload(services: Services, upload_id: int, tenant: str | None) -> Upload:
     mount().require_upgraded()
     upload = upload_queries.find(services.connection, upload_id)
     if upload is None or tenant not in (None, upload.tenant):
@@ -45,7 +46,7 @@ def _find(services: Services, upload_id: int, tenant: str | None) -> Upload:
 def status(upload_id: int, as_json: bool, actor: str | None, tenant: str | None) -> None:
     """Show an upload's status and counts."""
     services = mount().services_without_jobs()
-    show(summary(services, _find(services, upload_id, tenant), "command"), as_json)
+    show(summary(services, find_upload(services, upload_id, tenant), "command"), as_json)
 
 
 @click.command()
@@ -76,7 +77,7 @@ def accept(
 ) -> None:
     """Accept an upload that is in review, and import it in this process."""
     services = importing.inline_services()
-    upload = _find(services, upload_id, tenant)
+    upload = find_upload(services, upload_id, tenant)
     check_resource(services, upload.resource)
     require_of_roles(acting := operator(actor, tenant, roles), services.resources[upload.resource], "accept")
     with importing.work_session(as_json) as interrupted:
@@ -103,7 +104,7 @@ def undo(
     Run it again to try the records that it kept.
     """
     services = importing.inline_services()
-    upload = _find(services, upload_id, tenant)
+    upload = find_upload(services, upload_id, tenant)
     try:
         check_resource(services, upload.resource)
         require_of_roles(
@@ -121,4 +122,5 @@ def undo(
         result["message"] = (
             "Interrupted. A worker will finish the undo, and so will this command if run again."
         )
-    show(result, as_json, stopped=upload.status != "undone")
+    causes = [] if as_json else why_kept(services, upload)
+    show(result, as_json, stopped=upload.status != "undone", causes=causes)

@@ -12,16 +12,15 @@ from sqlalchemy import Column, Engine, MetaData, Table, inspect
 from sqlalchemy.exc import DBAPIError, NoSuchTableError, SAWarning
 
 from importer.db.backends import backend_of, has_one_connection, is_transient
-from importer.db.backends.facts import declared_indexes, names_domain
+from importer.db.backends.facts import names_domain
 from importer.errors import SetupError
 from importer.fields import DateTime
-from importer.logs import log
 from importer.resources.binder import bind
 from importer.resources.binding import Binding
 from importer.resources.context import Actor, Context
 from importer.resources.fingerprint import Declaration, declaration_of
 from importer.resources.resource import Resource
-from importer.resources.scope import scope_parts
+from importer.sync.checks import check_tables
 from importer.targets.errors import HostFault, host_code
 from importer.text import closest_spellings
 
@@ -36,7 +35,6 @@ class Bindings:
         self._reflected_metadata = MetaData()
         self._bound: dict[str, Binding] = {}
         self._declarations = WeakKeyDictionary[Binding, Declaration]()
-        self._checked_keys: set[str] = set()
         self._columns_when_reflected: dict[Table, Any] = {}
         self._tables_with_domains_read: set[Table] = set()
         self._has_connected = False
@@ -89,6 +87,7 @@ class Bindings:
         for table in _written_tables(binding):
             backend_of(connection).check_transactions(table)
         backend_of(connection).check_utc_columns(_utc_columns(binding))
+        check_tables(binding, connection)
         known = self._columns_when_reflected
         if any(table in known and known[table] != backend_of(connection).columns(table) for table in tables):
             with self._lock:
@@ -132,48 +131,22 @@ class Bindings:
         return True
 
     def _inspect_tables(self, binding: Binding) -> None:
-        """Record the columns of newly reflected tables for `refresh`, and check the resource's key once."""
+        """Check the table that a sync deletes from, and record newly reflected columns for `refresh`."""
+        is_reflected = binding.shape and binding.shape.table.metadata is self._reflected_metadata
+        if binding.missing and binding.missing.delete and is_reflected:
+            with self._engine.connect() as connection:
+                check_tables(binding, connection)
         if unseen := set(self._reflected_metadata.tables.values()) - self._columns_when_reflected.keys():
             with self._engine.connect() as connection:
                 self._columns_when_reflected |= {
                     table: backend_of(connection).columns(table) for table in unseen
                 }
-        if binding.resource.name not in self._checked_keys:
-            self._warn_if_key_is_not_unique(binding)
-            self._checked_keys.add(binding.resource.name)
 
     def _table(self, name: str) -> Table:
         if name in self._declared_metadata.tables:
             return self._declared_metadata.tables[name]
         self._has_connected = True
         return reflect(name, self._reflected_metadata, self._engine)
-
-    def _warn_if_key_is_not_unique(self, binding: Binding) -> None:
-        if not (binding.key and binding.shape):
-            return
-        columns = [binding.columns[name] for name in binding.key]
-        table, key = columns[0].table, {column.name for column in columns}
-        parts = scope_parts(binding.resource.scope)
-        stamps = [name for part in parts if isinstance(part, Mapping) for name in part]
-        covered = key | {binding.shape.column(name, "scope").name for name in stamps}
-        # A declared table is not looked up, since the app must start without its database.
-        indexes, cure = declared_indexes(table), "Add one, or declare the one that the database has."
-        if table.metadata is self._reflected_metadata:
-            with self._engine.connect() as connection:
-                indexes, cure = backend_of(connection).indexes(table), "Add one."
-        stamps_unknown = any(map(callable, parts))
-        if not any(
-            index.unique and (index.columns <= covered or (stamps_unknown and key <= index.columns))
-            for index in indexes
-        ):
-            log.warning(
-                "Resource '%s': no unique index on %s backs its key (%s). Imports will not repeat a key, "
-                "but other writers can, and large imports are slower. %s",
-                binding.resource.name,
-                table.name,
-                ", ".join(binding.key),
-                cure,
-            )
 
 
 def _written_tables(binding: Binding) -> list[Table]:

@@ -17,14 +17,23 @@ from importer.standalone.settings import Settings
 
 
 def build_app(
-    settings: Settings, *, pages: bool = True, resources: Sequence[Resource] | None = None
+    settings: Settings,
+    *,
+    pages: bool = True,
+    resources: Sequence[Resource] | None = None,
+    read_only: bool = False,
 ) -> Flask:
-    """Assemble the app without touching the database. One-off commands start sooner without `pages`."""
+    """Assemble the app without touching the database. One-off commands start sooner without `pages`.
+
+    With `read_only`, a SQLite file is neither created nor switched to WAL.
+    """
+    if read_only:
+        settings.require_existing_database()
     app = Flask("importer.standalone", instance_path=str(settings.home), static_folder=None)
     app.config.update(settings.flask_config())
     db.init_app(app)
     with app.app_context():
-        if db.engine.dialect.name == "sqlite":
+        if db.engine.dialect.name == "sqlite" and not read_only:
             sqlite_engine_setup(db.engine)
     if pages:
         from importer.standalone.pages import add_pages
@@ -44,6 +53,8 @@ def build_app(
             pages=pages,
             locale=chosen_language,
         )
+    # Commands have no SECRET_KEY in their config. Only a sensitive field makes them need the home folder.
+    app.extensions["importer"].services.secret_keys = lambda: [settings.secret_key()]
     return app
 
 

@@ -29,6 +29,8 @@ def standalone_command(name: str) -> click.Command:
             return _in_app(command, before=_prepare_worker)
         case "upgrade":
             return _in_app(command, before=_connect, after=_finish_upgrade)
+        case "check":
+            return _in_app(command, before=lambda: None, read_only=True)
         case "scaffold":
             return _in_app(command, before=_connect, with_resources=False)
         case "status" | "undo" | "purge":
@@ -43,13 +45,16 @@ def _in_app(
     before: Callable[[], None],
     after: Callable[[], None] = lambda: None,
     with_resources: bool = True,
+    read_only: bool = False,
 ) -> click.Command:
     """Copy a command or a group so that it runs in the standalone app. Help and usage errors need no app."""
 
     def run(**options: Any) -> None:
         assert command.callback is not None
         with reporting_errors(options):
-            app = build_app(Settings(), pages=False, resources=None if with_resources else [])
+            app = build_app(
+                Settings(), pages=False, resources=None if with_resources else [], read_only=read_only
+            )
             with app.app_context(), ExitStack() as stack:
                 stack.callback(db.engine.dispose)
                 stack.callback(db.session.close)

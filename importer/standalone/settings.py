@@ -42,6 +42,17 @@ class Settings:
                 "defaults. To try Importer without any settings, run 'importer serve'."
             )
 
+    def require_existing_database(self) -> None:
+        """Raise SetupError if the database is a SQLite file that is not there. Connecting would create it."""
+        path = self.home / "importer.sqlite3"
+        if "DATABASE_URL" in self._values:
+            url = self.database_url()
+            if url.get_backend_name() != "sqlite" or "uri" in url.query:
+                return
+            path = Path(str(url.database))
+        if not path.exists():
+            raise SetupError(f"There is no database at {path} yet. Run 'importer upgrade'.")
+
     def number(self, name: str, default: int, *, least: int = 0) -> int:
         text = self._values.get(name, str(default)).strip()
         if not text.isdecimal() or int(text) < least:

@@ -5,7 +5,7 @@ import sqlalchemy as sa
 from flask_wtf import CSRFProtect
 
 from importer import Actor, Feed, Resource
-from tests.support.routes import requests_for
+from tests.support.routes import readable, requests_for
 
 OWNER = Actor("ana", "Ana", tenant="acme")
 OUTSIDERS = {
@@ -54,7 +54,7 @@ def test_a_stranger_is_sent_to_sign_in_from_everywhere(mounted):
         plain, through_htmx = (
             client.open(path, method=method, headers=each) for each in ({}, {"HX-Request": "true"})
         )
-        if "/api/" in path:
+        if "/api/" in path or path.endswith("/metrics"):
             assert (plain.status_code, through_htmx.status_code) == (401, 401), path
         else:
             assert plain.location.startswith("/login?next="), path
@@ -71,7 +71,7 @@ def test_no_route_shows_or_changes_anothers_upload(mounted, who):
             if "upload_id" in rule.arguments:
                 assert response.status_code == 404, path
             is_shared = who == "another owner" and rule.endpoint.removeprefix("importer.") in OF_THE_TENANT
-            assert is_shared or "Secret" not in response.text, path
+            assert is_shared or "Secret" not in readable(response), path
             if "feed_name" in rule.arguments or ("profile_id" in rule.arguments and who != "another owner"):
                 assert response.status_code == 404, path
     assert ("Secret" in client.get("/imports/resources/people/records").text) == (who == "another owner")
@@ -82,7 +82,7 @@ def test_no_route_shows_or_changes_anothers_upload(mounted, who):
 def test_the_owner_and_a_colleague_who_sees_all_get_every_page(mounted):
     for actor in (OWNER, Actor("cy", "Cy", tenant="acme", sees_all=True)):
         for _, method, path in requests_for(mounted.app):
-            if method == "GET":
+            if method == "GET" and not path.endswith("/metrics"):  # which no tenant may read
                 assert mounted.client(actor).get(path, follow_redirects=True).status_code == 200, path
 
 
@@ -91,7 +91,7 @@ def test_a_resource_can_choose_its_actors(mounted):
     upload = mounted.stage("name\nSecret\n", actor=OWNER, resource="private")
     for rule, method, path in requests_for(mounted.app, upload.id, "private"):
         response = client.open(path, method=method)
-        assert response.status_code == 404 if rule.arguments else "rivate" not in response.text, path
+        assert response.status_code == 404 if rule.arguments else "rivate" not in readable(response), path
 
 
 @pytest.mark.parametrize("host_protects", [False, True])

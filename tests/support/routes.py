@@ -1,5 +1,7 @@
 """A request for every route in the URL map, so that a test cannot miss a new one."""
 
+import io
+import zipfile
 from itertools import product
 
 OPEN_TO_ALL = {"importer.static", "importer.health"}
@@ -22,3 +24,11 @@ def requests_for(app, upload_id=1, resource_name="people"):
                     method,
                     adapter.build(rule.endpoint, dict(zip(choices, values, strict=True)), method),
                 )
+
+
+def readable(response):
+    """Return a response's text. A workbook is unpacked, so that a search of it can find something."""
+    if not response.data.startswith(b"PK"):
+        return response.text
+    with zipfile.ZipFile(io.BytesIO(response.data)) as book:
+        return "".join(book.read(name).decode() for name in book.namelist())
