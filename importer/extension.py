@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from flask import Flask, appcontext_pushed
+from sqlalchemy import true
 
 from importer.cli import commands
 from importer.db import migrate
@@ -17,6 +18,7 @@ from importer.mapping.option_parsing import parse_named_values, parse_upload_opt
 from importer.mount import Mount, mount
 from importer.notifications.outbox import StoredOutbox
 from importer.option_types import check_option_types
+from importer.resources import permissions
 from importer.resources.context import Actor, Context
 from importer.resources.registry import Bindings, index_resources
 from importer.resources.resource import Resource
@@ -25,6 +27,7 @@ from importer.settings import Settings
 from importer.uploads.python_sources import Source, receive_from
 from importer.uploads.receive import Submission, check_resource
 from importer.uploads.summary import summary
+from importer.uploads.visibility import visible_to
 from importer.worker.runners.dispatch import Jobs
 
 if TYPE_CHECKING:
@@ -87,6 +90,10 @@ class Importer:
         check_option_types("Importer", Importer.__init__, options)
         services = _build_services(app, db or self._db, list(options["resources"]), options["around_step"])
         services.outbox = StoredOutbox(options["url_prefix"].rstrip("/"))
+        services.secret_keys = lambda: [
+            app.config.get("SECRET_KEY"),
+            *(app.config.get("SECRET_KEY_FALLBACKS") or ()),
+        ]
         services.listener = jobs = Jobs(services, app, options["dispatch"])
         layout = options["layout"] or "importer/layout.html"
         app.extensions["importer"] = Mount(
@@ -140,6 +147,51 @@ class Importer:
         with services.own_session():
             mount().require_upgraded()
             return summary(services, services.load_upload(upload_id), "python")
+
+    def history(
+        self,
+        resource: str,
+        record_id: Any,
+        *,
+        actor: Actor | None = None,
+        tenant: Any = None,
+        params: Mapping[str, Any] | None = None,
+    ) -> list[dict[str, Any]]:
+        """List the imports that wrote a record, newest first. The list is empty if there is no such record.
+
+        With `actor`, list what that person would be shown, and raise Refused if they may not see records.
+        Otherwise list all imports of `tenant`, with sensitive values masked.
+        """
+        from importer.record_history.lookup import history_of
+
+        services = mount().services
+        if actor and tenant is not None:
+            raise TypeError("history() takes actor or tenant, not both. An actor has a tenant of its own.")
+        check_resource(services, resource, actor)
+        if actor:
+            permissions.require(actor, "records", services.resources[resource])
+        reader, texts = (
+            actor or Actor("operator", "Operator", tenant, sees_all=True),
+            parse_named_values(params, "params"),
+        )
+        with services.own_session():
+            mount().require_upgraded()
+            visible = visible_to(services, actor, services.resources_for(actor)) if actor else true()
+            found = history_of(services, resource, record_id, reader, texts, visible)
+            return [entry.as_json() for entry in found.entries] if found else []
+
+    def erase(self, value: str, *, yes: bool = False, tenant: Any = None) -> dict[str, Any]:
+        """Find a value in what Importer has stored, and with `yes` erase it. Return what was found.
+
+        Without `tenant`, every tenant's uploads are searched. The host's own tables are never touched.
+        """
+        from importer.privacy.erase import erase
+
+        check_option_types("erase()", Importer.erase, {"value": value, "yes": yes})
+        services = mount().services_without_jobs()
+        with services.own_session():
+            mount().require_upgraded()
+            return erase(services, value, None if tenant is None else str(tenant), erasing=yes)
 
     def work(self, upload_id: int) -> None:
         """Run the job that `dispatch` queued: work for one time slice, and dispatch again if work remains."""

@@ -244,7 +244,11 @@ def pack_undo_log(undo_log: Any) -> bytes:
 
 
 def unpack_undo_log(content: bytes) -> dict[str, Any]:
-    """Return the upgraded attributes of an undo log. Releases 0.1 and 0.2 compressed it with zlib."""
-    document = decompress(content) if is_compressed(content) else zlib.decompress(content)
-    attributes: dict[str, Any] = load(UNDO_LOG, orjson.loads(document))
+    """Return the upgraded attributes of an undo log."""
+    attributes: dict[str, Any] = load(UNDO_LOG, orjson.loads(undo_log_json(content)))
     return attributes
+
+
+def undo_log_json(content: bytes) -> bytes:
+    """Decompress a stored undo log. Releases 0.1 and 0.2 compressed it with zlib."""
+    return decompress(content) if is_compressed(content) else zlib.decompress(content)

@@ -1,9 +1,9 @@
 """Delete an upload's data, a batch at a time so that no other writer waits long."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
-from sqlalchemy import Connection, Table, select
+from sqlalchemy import Connection, Table, exists, or_, select
 
 from importer.db.tables import (
     blocks,
@@ -12,24 +12,31 @@ from importer.db.tables import (
     file_parts,
     history,
     missing,
+    near_duplicates,
     problems,
+    record_index,
     reviewers,
     rows,
+    scrubs,
     undo_logs,
     uploads,
 )
 from importer.uploads.upload import WORKING
 
 # Each table, the column that orders an upload's part of it, and how many to delete at once.
+NEAR_DUPLICATES = ((near_duplicates, "number", 20_000),)
 STAGED = ((blocks, "last_row", 20), (rows, "number", 20_000), (problems, "number", 20_000))
 MISSING = ((missing, "number", 20_000),)
+FILE = ((file_parts, "position", 20),)
 ALL_PARTS = (
     *STAGED,
     *MISSING,
     (undo_logs, "id", 100),
-    (chunks, "id", 5000),
+    (record_index, "undo_log_id", 1000),
     (reviewers, "history_id", 1000),
-    (file_parts, "position", 20),
+    (scrubs, "position", 1),
+    (chunks, "id", 5000),
+    *FILE,
 )
 Parts = Sequence[tuple[Table, str, int]]
 
@@ -49,15 +56,20 @@ def delete_batch(connection: Connection, upload_id: int, parts: Parts) -> bool:
     return False
 
 
-def expired(connection: Connection, before: datetime, limit: int | None = None) -> Sequence[int]:
+def expired(connection: Connection, before: datetime, by_resource: Mapping[str, datetime]) -> Sequence[int]:
     """List the uploads that have been idle since `before`, and those whose deletion is unfinished.
 
-    The file is deleted last, so a purged upload that still has its file is unfinished.
+    `by_resource` has another time for the resources with a retention of their own. The chunks and the file
+    are deleted last, so a purged upload that still has either is unfinished.
     """
-    has_file = select(file_parts.c.upload_id).where(file_parts.c.upload_id == uploads.c.id).exists()
-    overdue = uploads.c.purged_at.is_(None) & uploads.c.status.not_in(WORKING) & (uploads.c.moved_at < before)
-    query = select(uploads.c.id).where(overdue | (uploads.c.purged_at.is_not(None) & has_file))
-    return connection.scalars(query.order_by(uploads.c.id).limit(limit)).all()
+    is_idle = or_(
+        uploads.c.resource.not_in(by_resource) & (uploads.c.moved_at < before),
+        *((uploads.c.resource == name) & (uploads.c.moved_at < own) for name, own in by_resource.items()),
+    )
+    overdue = uploads.c.purged_at.is_(None) & uploads.c.status.not_in(WORKING) & is_idle
+    has_parts = or_(*(exists().where(table.c.upload_id == uploads.c.id) for table in (chunks, file_parts)))
+    query = select(uploads.c.id).where(overdue | (uploads.c.purged_at.is_not(None) & has_parts))
+    return connection.scalars(query.order_by(uploads.c.id)).all()
 
 
 def delete_unreceived(connection: Connection, upload_id: int) -> None:

@@ -236,6 +236,20 @@ problems = Table(
     sqlite_with_rowid=False,
 )
 
+# The new rows that look like a stored record or an earlier row. `similar.queries` explains the columns.
+near_duplicates = Table(
+    "importer_near_duplicates",
+    metadata,
+    Column("upload_id", Integer, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("record", OwnText),
+    Column("earlier_row", Integer),
+    Column("pair", String(32), nullable=False),
+    Column("choice", String(10)),
+    _flag("remember"),
+    sqlite_with_rowid=False,
+)
+
 # The records that a sync found missing from the file, and what the import did with each.
 missing = Table(
     "importer_missing",
@@ -293,6 +307,30 @@ undo_logs = Table(
     Column("content", LargeBinary, nullable=False),
     Index("importer_ledgers_upload", "upload_id"),
     sqlite_autoincrement=True,
+)
+
+# Which records each undo log holds, so that a record's history reads few logs. See `record_history.index`.
+record_index = Table(
+    "importer_record_index",
+    metadata,
+    Column("undo_log_id", BigInteger, primary_key=True, autoincrement=False),
+    Column("upload_id", Integer, nullable=False),
+    Column("written_at", Moment, nullable=False),
+    Column("lowest_id", BigInteger),  # these two are NULL unless every id is an integer
+    Column("highest_id", BigInteger),
+    Column("hashes", LargeBinary),  # NULL if the log has every id from the lowest to the highest
+    Index("importer_record_index_upload", "upload_id"),
+)
+
+# How far the sensitive values of each ended upload have been removed. See `privacy.scrub`.
+scrubs = Table(
+    "importer_scrubs",
+    metadata,
+    Column("upload_id", Integer, primary_key=True, autoincrement=False),
+    Column("fields", OwnText, nullable=False),  # the sensitive fields' names, or "" if there are none
+    _flag("is_final"),  # nothing is kept for the error report or for Retry
+    Column("step", String(20)),  # NULL once the pass is complete
+    Column("position", BigInteger, nullable=False),  # the last row, block or log that the step has done
 )
 
 # Saved ways to read and map a kind of file.

@@ -91,6 +91,7 @@ def log_writes(
     A row in `count_as_updated` is logged even so, and so is a row with a postponed link.
     """
     undo_log.others, undo_log.is_whole = list(target.unmapped_columns.not_filled_by(undo_log.fields)), True
+    undo_log.id_width = len(target.records.identity)
     _log_created(target, undo_log, [pair for pair in written if pair[0].record is None])
     return _log_updated(target, undo_log, [pair for pair in written if pair[0].record], count_as_updated)
 

@@ -16,9 +16,11 @@ from importer.i18n.messages import Message
 from importer.mapping.opening import TableOpener
 from importer.mapping.options import IGNORED, NO_PROFILE, ColumnMapping, UploadOptions, table_location
 from importer.mapping.transforms import Pattern, redirect_translations, translation_key
+from importer.privacy.options import SENSITIVE_NOT_SAVED, without_sensitive_values
 from importer.profiles.matching import pinned_profiles
 from importer.profiles.profile import Profile, signatures
 from importer.profiles.queries import Profiles
+from importer.resources.binding import Binding
 from importer.services import Services
 from importer.text import quoted
 from importer.uploads import queries as upload_queries
@@ -168,7 +170,7 @@ def can_save_profile(upload: Upload) -> bool:
     return bool(layout and not layout.written_by_us and (upload.mapping.profile or not layout.headerless))
 
 
-def save_by_name(connection: Connection, upload: Upload) -> None:
+def save_by_name(connection: Connection, upload: Upload, binding: Binding | None = None) -> None:
     """Save the options of an upload in Review under the name in its `save_profile`, if it has any."""
     reading, layout, name = upload.reading, upload.layout, upload.reading.save_profile
     if layout is None or not name:
@@ -188,7 +190,10 @@ def save_by_name(connection: Connection, upload: Upload) -> None:
     elif stored:
         notices = [*notices, Message("The profile {name} was replaced.", name=quoted(stored.name))]
     profile = replace(profile, name=name, named=True, mode=upload.mode, confirmed=reading.confirmed)
-    saved = profiles.save(replace(profile, id=stored.id if stored else None))
+    storable = without_sensitive_values(profile, binding) if binding else profile
+    if storable != profile:
+        notices = [*notices, SENSITIVE_NOT_SAVED]
+    saved = profiles.save(replace(storable, id=stored.id if stored else None))
     pinned = asdict(replace(saved, upload_id=upload.id))
     upload_queries.change(
         connection,
@@ -199,7 +204,9 @@ def save_by_name(connection: Connection, upload: Upload) -> None:
     )
 
 
-def save_accepted(connection: Connection, upload: Upload, fixes: Sequence[AppliedFix]) -> None:
+def save_accepted(
+    connection: Connection, upload: Upload, fixes: Sequence[AppliedFix], binding: Binding | None = None
+) -> None:
     """Merge the upload's options, and these fixes, into the profile for its kind of file.
 
     Call it only when a person accepts the upload.
@@ -236,7 +243,11 @@ def save_accepted(connection: Connection, upload: Upload, fixes: Sequence[Applie
             profile = replace(profile, confirmed=True, quotes=quotes)
     if own and own.upload_id == upload.id and own.named:  # Review may have changed the mode since the save
         profile = replace(profile, mode=upload.mode)
-    profiles.save(replace(profile, conventions=conventions, translate=with_fixes(profile.translate, fixes)))
+    profile = replace(profile, conventions=conventions, translate=with_fixes(profile.translate, fixes))
+    storable = without_sensitive_values(profile, binding) if binding else profile
+    if storable != profile:
+        upload_queries.change(connection, upload.id, notices=[*upload.notices, SENSITIVE_NOT_SAVED])
+    profiles.save(storable)
     if is_asked:
         profiles.delete(other for other in known if other.suggestion and other.fits(layout.headers))
 

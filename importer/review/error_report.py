@@ -7,24 +7,27 @@ same in every language.
 from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
-import orjson
-
 from importer.fields import Number
 from importer.fields.number_spellings import is_currency
 from importer.fields.problems import Problem
 from importer.formats.cells import NUMBER, as_date, text_of, unit_of
 from importer.formats.writers import csv_chunks, write_xlsx
 from importer.i18n.languages import ENGLISH, Language
+from importer.i18n.messages import Message
 from importer.mapping.field_cells import without_null_words
 from importer.mapping.options import ColumnMapping
 from importer.mapping.transforms import filled_down_value
+from importer.privacy.queries import checkpoint_of
 from importer.review.queries import Selection
-from importer.review.rows import RecordIds, ShownRow, batches, describe_problem, id_for_json, iter_rows
+from importer.review.rows import RecordIds, ShownRow, batches, describe_problem, id_as_text, iter_rows
 from importer.services import Services
 from importer.uploads.upload import Upload
 
 OWN_COLUMNS = ("import_row", "import_status", "import_problems")
 _STATUS_AFTER_UNDO = {"created": "deleted", "updated": "restored"}
+_CELLS_REMOVED = Problem(
+    "removed", Message("Its sensitive and ignored cells are no longer kept. Fill them in again.")
+)
 
 
 def as_csv(services: Services, upload: Upload, language: Language = ENGLISH) -> Iterator[bytes]:
@@ -45,8 +48,7 @@ def all_rows_as_csv(services: Services, upload: Upload, language: Language = ENG
             ids_by_row = ids.for_rows(rows)
             services.session().rollback()
             for row in rows:
-                id = id_for_json(ids_by_row.get(row.number, ""))
-                text = orjson.dumps(id).decode() if isinstance(id, list) else str(id)
+                text = id_as_text(ids_by_row.get(row.number, ""))
                 problems = _problems_text(services, upload, row.problems, language)
                 yield [str(row.number), _status(upload, row), text, problems, *cells_of(row)]
 
@@ -73,13 +75,16 @@ def _error_lines(
 ) -> Iterator[tuple[list[str], set[int]]]:
     """Yield each line of the error report, with the positions of the cells to highlight."""
     mapping, cells_of = upload.mapping, _cells_reader(services, upload)
+    checkpoint = checkpoint_of(services.connection, upload.id)
+    # Whoever uploads the report again must know that its blanks are not what the file had.
+    removed = [_CELLS_REMOVED] if checkpoint and checkpoint.fields and checkpoint.is_final else []
     for row in iter_rows(services, upload, Selection("report")):
         blocking, cells = [problem for problem in row.problems if not problem.warning], cells_of(row)
         status = "left out" if row.left_out else "invalid" if row.verdict == "invalid" else "failed"
         bad = {column for problem in blocking for column in mapping.sources.get(problem.field, ())}
         if any(problem.code == "stray_cell" for problem in blocking):
             bad.update(range(len(upload.headers), len(cells)))
-        problems = _problems_text(services, upload, blocking, language)
+        problems = _problems_text(services, upload, blocking + removed, language)
         yield [str(row.number), status, problems, *cells], {len(OWN_COLUMNS) + column for column in bad}
 
 

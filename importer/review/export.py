@@ -6,8 +6,11 @@ from typing import Any, BinaryIO
 from importer.db.backends.stored_values import plain
 from importer.formats.writers import TemplateColumn, csv_chunks, write_xlsx
 from importer.i18n.messages import Message, joined
+from importer.privacy.masks import MASK
+from importer.privacy.sensitive import sensitive_fields, sensitive_id_positions
 from importer.resources.binding import Binding
-from importer.resources.context import Actor
+from importer.resources.context import Actor, Context
+from importer.resources.permissions import can
 from importer.services import Services
 from importer.source_ids.export import ExportedSourceIds
 from importer.source_ids.lookups import RecordsBySourceId, related_records
@@ -57,8 +60,22 @@ def needs_params(services: Services, resource: str, actor: Actor) -> bool:
     return False
 
 
+def records_context(
+    services: Services, binding: Binding, actor: Actor, param_texts: Mapping[str, str]
+) -> Context:
+    """Return the context in which an actor reads records. Raise Refused if a needed parameter is wrong."""
+    name = binding.resource.name
+    uses_params = needs_params(services, name, actor) or not binding.params
+    return services.host_context(
+        name, actor, resolve_params(services, binding, actor, param_texts) if uses_params else {}
+    )
+
+
 class Listing:
-    """The records that an actor may see. Raises Refused if a parameter that the scope needs is wrong."""
+    """The records that an actor may see. Raises Refused if a parameter that the scope needs is wrong.
+
+    Unless the actor can `reveal` them, sensitive fields are masked on a page and left out of an export.
+    """
 
     def __init__(
         self, services: Services, resource: str, actor: Actor, param_texts: Mapping[str, str]
@@ -66,10 +83,7 @@ class Listing:
         self._services = services
         self._binding = binding = services.binding_for_actor(resource, actor)
         assert binding.shape is not None
-        uses_params = needs_params(services, resource, actor) or not binding.params
-        context = services.host_context(
-            resource, actor, resolve_params(services, binding, actor, param_texts) if uses_params else {}
-        )
+        context = records_context(services, binding, actor, param_texts)
         self._records = Records(binding, binding.shape, context)
         self._related = {
             name: related_records(relation, context) for name, relation in binding.relations.items()
@@ -82,6 +96,10 @@ class Listing:
         )
         self._stored = [name for name in binding.fields if name not in binding.not_stored]
         self.labels = [binding.fields[name].label for name in binding.exported_fields]
+        self._hidden = set() if can(actor, "reveal", binding.resource) else set(sensitive_fields(binding))
+        self._exported = [name for name in binding.exported_fields if name not in self._hidden]
+        self._header = ["import_row", *(binding.fields[name].label for name in self._exported)]
+        self.has_ids = bool(self._records.identity) and not (self._hidden and sensitive_id_positions(binding))
 
     def count(self) -> int:
         shown = count_shown(self._records.scoped)
@@ -95,15 +113,14 @@ class Listing:
             records = [
                 record for matches in self._records.by_identity(shown, self._stored) for record in matches
             ]
-        return list(
-            zip((record_id(record.identity) for record in records), self._texts(records), strict=True)
-        )
+        ids = (record_id(record.identity) for record in records)
+        return list(zip(ids, self._texts(records, self._binding.exported_fields), strict=True))
 
     def as_csv(self) -> Iterator[bytes]:
-        return csv_chunks(["import_row", *self.labels], self._lines())
+        return csv_chunks(self._header, self._lines())
 
     def as_xlsx(self, out: BinaryIO) -> None:
-        write_xlsx(out, ["import_row", *self.labels], ((line, ()) for line in self._lines()))
+        write_xlsx(out, self._header, ((line, ()) for line in self._lines()))
 
     def _lines(self) -> Iterator[list[str]]:
         """Yield every record as a numbered line, holding no transaction open while the caller writes."""
@@ -116,15 +133,15 @@ class Listing:
             )
             shown = [record for record in records if record.identity not in hidden]
             self._source_ids.make_up(shown)
-            lines = self._texts(shown)
+            lines = self._texts(shown, self._exported)
             self._services.session().rollback()
             for texts in lines:
                 count += 1
                 yield [str(count + 1), *texts]
             after = records[-1].identity if self._records.shape.primary_key else None
 
-    def _texts(self, records: list[Record]) -> list[Sequence[str]]:
-        """Return the texts of each record's exported fields, including the fields of its parent."""
+    def _texts(self, records: list[Record], fields: Sequence[str]) -> list[Sequence[str]]:
+        """Return the texts of these fields of each record. They may include the fields of its parent."""
         binding = self._binding
         values = {name: [record.values[name] for record in records] for name in self._stored}
         if binding.parent and self._parents:
@@ -138,7 +155,8 @@ class Listing:
         texts = self._source_ids.own_column(records)
         for name, field_values in values.items():
             texts |= self._cells(name, field_values)
-        return list(zip(*(texts[name] for name in binding.exported_fields), strict=True))
+        texts |= dict.fromkeys(self._hidden, [MASK] * len(records))
+        return list(zip(*(texts[name] for name in fields), strict=True))
 
     def _cells(self, name: str, values: list[Any]) -> dict[str, list[str]]:
         """Return the texts of one stored value for many records, by field.

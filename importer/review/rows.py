@@ -15,11 +15,17 @@ from importer.db.tallies import verdict_of
 from importer.fields.problems import Problem
 from importer.formats.cells import Cell, text_of
 from importer.i18n.messages import Message
+from importer.privacy.checksums import checksum_in
+from importer.privacy.masks import MASK
+from importer.privacy.sensitive import sensitive_fields
+from importer.privacy.summaries import secrets_of_row
+from importer.privacy.viewing import hidden_cells, hidden_fields, hides_ids
 from importer.resources.quoting import unquoted_problem
 from importer.review import queries as review_queries
 from importer.review.queries import OUTCOME_OF_BUCKET, Selection
 from importer.services import Services
 from importer.targets.records import record_id
+from importer.text import without_accents
 from importer.undo import log as undo_logs
 from importer.uploads.context import UploadContext
 from importer.uploads.upload import ProblemGroup, Upload
@@ -45,6 +51,7 @@ class ShownRow:
     attempts: int
     kept_because: str | None
     matched: str | None = None  # the identity of its record in Review, as JSON
+    unmasked_cells: list[Cell] | None = None  # set if `typed_cells` has masks; never to be shown
 
     @property
     def cells(self) -> list[str]:
@@ -70,19 +77,35 @@ def page(
     """Return the rows after row `after`, or the rows before row `before`."""
     if upload.purged_at:
         return Page([], False, False)
-    connection, backwards = services.connection, before is not None
+    backwards = before is not None
     start = max(0, min(after if before is None else before, PAST_LAST_ROW))
-    stored = review_queries.fetch(connection, upload, selection, start, limit + 1, backwards)
+    stored = _fetch(services, upload, selection, start, limit + 1, backwards)
     has_behind = start not in (0, PAST_LAST_ROW) and bool(
-        review_queries.fetch(
-            connection, upload, selection, start + (-1 if backwards else 1), 1, not backwards
-        )
+        _fetch(services, upload, selection, start + (-1 if backwards else 1), 1, not backwards)
     )
     rows = _build_shown_rows(services, upload, sorted(stored[:limit], key=lambda row: row.number))
     has_ahead = len(stored) > limit
     if backwards:
         return Page(rows, has_previous=has_ahead, has_next=has_behind)
     return Page(rows, has_previous=has_behind, has_next=has_ahead)
+
+
+def _fetch(
+    services: Services, upload: Upload, selection: Selection, start: int, limit: int, backwards: bool
+) -> list[StagedRow]:
+    """Do as `review.queries.fetch`, but let no search find the cells that are hidden from the viewer."""
+    hidden, wanted = selection.search and hidden_cells(services, upload), without_accents(selection.search)
+    found: list[StagedRow] = []
+    while True:
+        stored = review_queries.fetch(services.connection, upload, selection, start, limit, backwards)
+        if not hidden:
+            return stored
+        for row in stored:
+            visible = hidden.replaced(current_cells(row.cells, row.edits), "")
+            found += [row] * any(wanted in without_accents(text_of(cell)) for cell in visible)
+        if len(found) >= limit or len(stored) < limit:
+            return found[:limit]
+        start = stored[-1].number
 
 
 def find_row(services: Services, upload: Upload, number: int) -> ShownRow | None:
@@ -159,7 +182,33 @@ def _build_shown_rows(services: Services, upload: Upload, stored: Sequence[Stage
                 matched=row.record,
             )
         )
+    if upload.resource in services.resources:
+        _mask(services, upload, shown, stored)
     return shown
+
+
+def _mask(services: Services, upload: Upload, shown: list[ShownRow], stored: Sequence[StagedRow]) -> None:
+    """Mask the sensitive values of these rows that the viewer may not see, or that are no longer kept."""
+    binding = services.binding_for_upload(upload)
+    if not (sensitive := set(sensitive_fields(binding))):
+        return
+    hides_stored, hidden = hidden_fields(services, binding), hidden_cells(services, upload)
+    for row, stored_row in zip(shown, stored, strict=True):
+        for name in sensitive & row.changes.keys():
+            old, new = row.changes[name]
+            is_removed = not (old or new) and upload.ended
+            # A value that the row's own cell does not supply may have been worked out from a stored value.
+            hides_new = hidden or is_removed or (hides_stored and name not in upload.mapping.filled_fields)
+            hides_old = old is not None and (hides_stored or is_removed)
+            row.changes[name] = (MASK if hides_old else old, MASK if hides_new else new)
+        if hidden:
+            if row.problems:
+                secrets = secrets_of_row(hidden, stored_row)
+                row.problems = [hidden.problem(problem, secrets) for problem in row.problems]
+            row.unmasked_cells, row.typed_cells = row.typed_cells, hidden.replaced(row.typed_cells, MASK)
+            row.originals = {
+                at: MASK if text and hidden.covers(at) else text for at, text in row.originals.items()
+            }
 
 
 def _outcome(upload: Upload, row: StagedRow, was_reached: bool) -> str | None:
@@ -186,7 +235,7 @@ def _reasons(row: StagedRow) -> list[Problem]:
                 warning=not failed,
             )
         ]
-    if row.plan == "exists" and not row.blocked:
+    if row.plan == "exists" and row.matched and not row.blocked:
         return [Problem("exists", Message("A record with this key already exists."), warning=True)]
     if row.repeats:
         return [Problem("repeats", Message("Repeats row {number}.", number=row.repeats), warning=True)]
@@ -212,11 +261,14 @@ class RecordIds:
         target, is_undone = self._ctx.target, self._ctx.upload.status in ("undoing", "undone")
         if not rows or target is None or not target.records.identity:
             return {}
+        if hides_ids(self._ctx.services, self._ctx.binding):
+            return {}
         self._read(rows[0].number, rows[-1].number, len(target.records.identity))
         ids = {}
         for row in rows:
             identity = self._identities.pop(row.number, None) or orjson.loads(row.matched or "[]")
             is_gone = row.outcome == "created" and is_undone and not row.kept_because
+            is_gone = is_gone or any(map(checksum_in, identity))  # a sensitive id is not kept
             if identity and not is_gone and row.outcome != "failed" and row.verdict != "invalid":
                 ids[row.number] = record_id(target.snapshots.load(identity, ()).identity)
         return ids
@@ -238,6 +290,12 @@ def id_for_json(id: Any) -> Any:
     if isinstance(id, tuple):
         return list(map(id_for_json, id))
     return id if id is None or type(id) in (int, str) else str(id)
+
+
+def id_as_text(id: Any) -> str:
+    """Write a record id for a URL or a cell. An id of several columns is written as a JSON list."""
+    converted = id_for_json(id)
+    return orjson.dumps(converted).decode() if isinstance(converted, list) else str(converted)
 
 
 def record_urls(services: Services, upload: Upload, rows: Sequence[ShownRow]) -> dict[int, str]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
@@ -13,6 +14,8 @@ from importer.i18n.messages import Message, joined
 from importer.mapping.field_cells import cells_for
 from importer.pipeline.convert import display_texts
 from importer.pipeline.transform import rows_to_write
+from importer.privacy.masks import MASK
+from importer.privacy.viewing import hidden_cells, hidden_fields
 from importer.review.rows import ShownRow
 from importer.text import tidy
 from importer.uploads import revisions
@@ -30,6 +33,8 @@ def remarks(ctx: UploadContext, rows: Sequence[ShownRow]) -> dict[tuple[int, int
     """
     if not rows or not revisions.values_still_hold(ctx):
         return {}
+    rows = [replace(row, typed_cells=row.unmasked_cells or row.typed_cells) for row in rows]
+    hidden = hidden_cells(ctx.services, ctx.upload)
     mapping, records = ctx.upload.mapping, _new_records(ctx, rows)
     remarks_by_cell: dict[tuple[int, int | None], list[str]] = {}
     changeable = set(ctx.binding.changeable_fields)
@@ -56,14 +61,17 @@ def remarks(ctx: UploadContext, rows: Sequence[ShownRow]) -> dict[tuple[int, int
     ]:
         filled = {number: values[name] for number, values in records.items() if values.get(name) is not None}
         for number, text in zip(filled, display_texts(ctx, name, list(filled.values())), strict=True):
-            remark = Message(
-                "{label}: {remark}", label=ctx.binding.field(name).label, remark=_stored_as(text)
-            )
+            stored_as = _stored_as(MASK if name in hidden_fields(ctx.services, ctx.binding) else text)
+            remark = Message("{label}: {remark}", label=ctx.binding.field(name).label, remark=stored_as)
             remarks_by_cell.setdefault((number, None), []).append(remark)
     shows_records = ctx.services.shows_records(ctx.upload.resource)
     for cell, record_name in _record_names(ctx, rows) if shows_records else ():
         remarks_by_cell.setdefault(cell, []).append(Message("Refers to “{name}”", name=record_name[:160]))
-    return {cell: joined(texts, ". ") for cell, texts in remarks_by_cell.items()}
+    return {
+        (number, column): joined(texts, ". ")
+        for (number, column), texts in remarks_by_cell.items()
+        if not (hidden and column is not None and hidden.covers(column))
+    }
 
 
 def _record_names(ctx: UploadContext, rows: Sequence[ShownRow]) -> Iterator[tuple[tuple[int, int], str]]:

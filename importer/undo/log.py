@@ -1,6 +1,8 @@
 """Store what each committed batch wrote, for undo. One log a batch costs less than an update a row."""
 
 from dataclasses import dataclass, field
+from itertools import chain
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import orjson
@@ -9,6 +11,7 @@ from sqlalchemy import Connection, select
 from importer.db import documents
 from importer.db.column_types import new_id
 from importer.db.tables import undo_logs
+from importer.record_history import index as record_index
 from importer.targets.snapshots import Snapshot
 
 # The entries of a log. They are plain tuples because there is one for every row, and orjson packs a plain
@@ -57,6 +60,15 @@ class UndoLog:
     vanished: list[RowNumber] = field(default_factory=list)  # rows whose records undo found to be deleted
     # Only in the log of parents, once undo has tried them: the numbers of the parents that it kept.
     kept: list[RowNumber] | None = None
+    id_width: int = 0  # how many of a snapshot's first values are its identity; 0 in logs before release 0.3
+    erased: list[RowNumber] = field(default_factory=list)  # rows whose entries `privacy.erase` has emptied
+
+    @property
+    def identities(self) -> list[Snapshot]:
+        """List the identities of the records that the batch wrote, and of their parents."""
+        snapshots = filter(None, map(itemgetter(1), chain(self.created, self.updated)))
+        own = list(map(itemgetter(slice(self.id_width)), snapshots))
+        return own + self.parents.identities if self.parents else own
 
 
 class LoggedUpdate(NamedTuple):
@@ -91,12 +103,21 @@ def add(connection: Connection, upload_id: int, first_row: int, last_row: int, u
     counts = {"created": len(undo_log.created), "updated": len(undo_log.updated)}
     content = documents.pack_undo_log(undo_log)
     values = {"upload_id": upload_id, "first_row": first_row, "last_row": last_row, "content": content}
-    return new_id(connection.execute(undo_logs.insert(), values | counts))
+    undo_log_id = new_id(connection.execute(undo_logs.insert(), values | counts))
+    if undo_log.id_width:
+        record_index.add(connection, undo_log_id, upload_id, undo_log.identities)
+    return undo_log_id
 
 
 def read(connection: Connection, undo_log_id: int) -> UndoLog:
     content = connection.execute(select(undo_logs.c.content).filter_by(id=undo_log_id)).scalar_one()
     return _from_document(documents.unpack_undo_log(content))
+
+
+def read_as_text(connection: Connection, undo_log_id: int) -> str:
+    """Return a log's JSON, which is quicker to search than its entries."""
+    content = connection.execute(select(undo_logs.c.content).filter_by(id=undo_log_id)).scalar_one()
+    return documents.undo_log_json(content).decode()
 
 
 def _from_document(document: dict[str, Any]) -> UndoLog:
@@ -112,6 +133,8 @@ def _from_document(document: dict[str, Any]) -> UndoLog:
 def rewrite(connection: Connection, undo_log_id: int, undo_log: UndoLog) -> None:
     content = documents.pack_undo_log(undo_log)
     connection.execute(undo_logs.update().where(undo_logs.c.id == undo_log_id).values(content=content))
+    if undo_log.id_width:
+        record_index.replace(connection, undo_log_id, undo_log.identities)
 
 
 def list_summaries(connection: Connection, upload_id: int) -> list[LogSummary]:

@@ -15,6 +15,7 @@ from importer.db.backends import backend_of
 from importer.db.column_types import dump_message, storable
 from importer.errors import Conflict
 from importer.i18n.messages import Message, joined
+from importer.privacy.scrub import scrub_due
 from importer.resources.context import Actor
 from importer.services import Services
 from importer.uploads import acceptance, available_actions, history, lifecycle
@@ -29,19 +30,33 @@ _LAYOUT_KEPT = ("format", "container", "member", "sheet", "header_row", "delimit
 _CAUSE_DELETED = Message("It failed. The reason was deleted with its file and rows.")
 
 
-def purge(services: Services, stopping: Callable[[], bool] = lambda: False) -> int:
-    """Delete the files and rows of uploads past retention, and return how many uploads were emptied."""
-    before = backend_of(services.connection).now() - timedelta(days=services.settings.retention_days)
-    purged = 0
-    for upload_id in retention.expired(services.connection, before):
+def purge(
+    services: Services, stopping: Callable[[], bool] = lambda: False, *, recheck_all: bool = True
+) -> int:
+    """Delete the files and rows of uploads past retention, and return how many uploads were emptied.
+
+    Then remove the sensitive values that are due, as `scrub_due` does.
+    """
+    now, purged = backend_of(services.connection).now(), 0
+    usual = now - timedelta(days=services.settings.retention_days)
+    by_resource = {
+        name: now - timedelta(days=resource.retention_days)
+        for name, resource in services.resources.items()
+        if resource.retention_days is not None
+    }
+    for upload_id in retention.expired(services.connection, usual, by_resource):
         with services.write_transaction() as connection:
             upload = upload_queries.find(connection, upload_id, lock=True)
-            if upload is None or not (upload.purged_at or (upload.moved_at < before and not upload.working)):
+            if upload is None:
+                continue
+            is_idle = upload.moved_at < by_resource.get(upload.resource, usual) and not upload.working
+            if not (upload.purged_at or is_idle):
                 continue
             _mark_deleted(services, upload, _EXPIRED, deleted_by=None)
         if not _delete_rows_and_file(services, upload_id, stopping):
             break
         purged += 1
+    scrub_due(services, stopping, recheck_all=recheck_all)
     return purged
 
 

@@ -9,6 +9,8 @@ from sqlalchemy import Connection, select
 
 from importer.db.compression import compress, decompress
 from importer.db.tables import file_parts
+from importer.formats import Unreadable
+from importer.i18n.messages import Message
 
 PART_BYTES = 1024 * 1024
 
@@ -20,9 +22,10 @@ def add_part(connection: Connection, upload_id: int, position: int, content: byt
 
 def read_part(connection: Connection, upload_id: int, position: int) -> bytes:
     query = select(file_parts.c.content, file_parts.c.is_compressed)
-    content: bytes
-    content, is_compressed = connection.execute(query.filter_by(upload_id=upload_id, position=position)).one()
-    return decompress(content) if is_compressed else content
+    part = connection.execute(query.filter_by(upload_id=upload_id, position=position)).first()
+    if part is None:
+        raise Unreadable(Message("The file has been deleted, so it cannot be read in another way."))
+    return decompress(part.content) if part.is_compressed else bytes(part.content)
 
 
 def open_parts(size: int, fetch: Callable[[int], bytes]) -> BinaryIO:

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, select
 from importer.db import documents
 from importer.db.backends import backend_of
 from importer.db.column_types import dump_message
-from importer.db.tables import uploads
+from importer.db.tables import scrubs, uploads
 from importer.uploads import history
 from importer.uploads.upload import ENDED, WORKING
 
@@ -101,6 +101,10 @@ def transition(
         return False
     resource = connection.execute(select(uploads.c.resource).where(uploads.c.id == upload_id)).scalar_one()
     history.add(connection, upload_id, name, by=by, status=target, detail=message)
+    if target in WORKING and not set(sources).isdisjoint(
+        ENDED
+    ):  # it will be scrubbed anew when it ends again
+        connection.execute(scrubs.delete().filter_by(upload_id=upload_id))
     connection.info.get(STATUS_CHANGES_KEY, []).append(
         StatusChange(upload_id, resource, target, message, name)
     )

@@ -34,6 +34,7 @@ class Sweeper:
         self._services = services
         self._background_tasks = tasks_class(services)
         self._purge_due = 0.0
+        self._has_purged_all = False
         self._upgraded = False
         self._last_warning: str | None = None
 
@@ -69,9 +70,12 @@ class Sweeper:
         if time.monotonic() >= self._purge_due:
             until = time.monotonic() + _PURGE_FOR_SECONDS
             self._purge_due = time.monotonic() + _PURGE_EVERY_SECONDS
-            purge(self._services, lambda: time.monotonic() > until)
+            # Which fields are sensitive can change only with a restart, so one whole look is enough.
+            purge(self._services, lambda: time.monotonic() > until, recheck_all=not self._has_purged_all)
             if time.monotonic() > until:
                 self._purge_due = 0
+            else:
+                self._has_purged_all = True
 
     def _warn_once(self, warning: str) -> None:
         if warning != self._last_warning:

@@ -8,10 +8,12 @@ from flask.typing import ResponseReturnValue
 from importer.errors import Refused
 from importer.mount import mount
 from importer.review.export import Listing, needs_params
+from importer.review.rows import id_as_text
 from importer.web.access import actor, find_resource
 from importer.web.downloads import csv_download, xlsx_download
 from importer.web.pages.inputs import number_argument, param_inputs, param_texts
 from importer.web.permissions import needs
+from importer.web.record_history import find_history
 
 _PAGE_SIZE = 50
 
@@ -19,6 +21,9 @@ _PAGE_SIZE = 50
 def register(blueprint: Blueprint) -> None:
     blueprint.add_url_rule("/resources/<resource_name>/records", view_func=records)
     blueprint.add_url_rule("/resources/<resource_name>/export.<any(csv, xlsx):suffix>", view_func=export)
+    blueprint.add_url_rule(
+        "/resources/<resource_name>/records/<path:record_id>/history", view_func=record_history
+    )
 
 
 @needs("records")
@@ -49,11 +54,27 @@ def records(resource_name: str) -> ResponseReturnValue:
         **context,
         refusal=None,
         labels=listing.labels,
+        has_ids=listing.has_ids,
+        id_as_text=id_as_text,
         records=listing.page((page - 1) * _PAGE_SIZE, _PAGE_SIZE),
         first=(page - 1) * _PAGE_SIZE + 1,
         total=total,
         page=page,
         pages=pages,
+    )
+
+
+@needs("records")
+def record_history(resource_name: str, record_id: str) -> str:
+    """Show the imports that wrote one record."""
+    texts = param_texts(request.args)
+    return render_template(
+        "importer/record_history.html",
+        history=find_history(resource_name, record_id, texts),
+        resource=find_resource(resource_name),
+        binding=mount().services.binding_for_actor(resource_name, actor()),
+        record_id=record_id,
+        arguments={f"param.{name}": text for name, text in texts.items()},
     )
 
 

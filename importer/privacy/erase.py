@@ -1,0 +1,290 @@
+"""Erase one value, such as a person's name or number, from everything that Importer has stored.
+
+A row that holds the value is blanked whole, with its undo data, and its upload's file is deleted. All that is
+done to one upload commits together, so an interrupted erasure is finished by running it again. The host's
+tables are never touched.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from sqlalchemy import select, true
+
+from importer.db import blocks, retention
+from importer.db import rows as row_store
+from importer.db.problems import FIRST_CROSS_ROW_POSITION
+from importer.db.tables import missing, sources, uploads
+from importer.errors import Refused
+from importer.fields.problems import Problem
+from importer.i18n.messages import Message
+from importer.privacy import documents, mentions, queries, staged_rows, undo_data
+from importer.privacy.masks import MASK, without_values
+from importer.privacy.queries import Checkpoint
+from importer.privacy.scrub import scrub
+from importer.privacy.search import Found, Wanted, search_upload
+from importer.privacy.sensitive import names_in_file
+from importer.privacy.staged_rows import StoredRow, without_any_value
+from importer.services import Services
+from importer.source_ids import queries as source_id_queries
+from importer.sync import queries as sync_queries
+from importer.text import UNSTORABLE, fold
+from importer.undo import log as undo_logs
+from importer.undo.log import LoggedUpdate, UndoLog
+from importer.uploads import history, lifecycle
+from importer.uploads import queries as upload_queries
+from importer.uploads.revisions import restage
+from importer.uploads.upload import Upload
+from importer.worker.runners.inline import work_until_idle
+
+ERASED = Message("This row was erased.")
+_ENDED_BY_ERASURE = Message("It could not go on, because data was erased from it.")
+_BY = "Importer"  # a name in the history makes Review list the change for everybody
+_UPLOADS_AT_ONCE, _ROWS_LISTED = 200, 100
+
+
+def erase(services: Services, value: str, tenant: str | None, *, erasing: bool) -> dict[str, Any]:
+    """Find a value in one tenant's data, or with no tenant in all, and report where it is.
+
+    With `erasing`, also erase it, except from the uploads that are at work, which the report lists as `busy`.
+    """
+    if not fold(value) or UNSTORABLE.search(value):
+        raise Refused(Message("Give a value with at least one letter or digit in it."))
+    wanted = Wanted(value)
+    with services.write_transaction() as connection:  # first, or an upload could take a new copy of a profile
+        profiles = mentions.in_profiles(connection, wanted, tenant, erasing=erasing)
+        feeds = mentions.in_feeds(services, wanted, tenant, erasing=erasing)
+        of_tenant = true() if tenant is None else sources.c.tenant == tenant
+        source_ids = source_id_queries.erase(connection, wanted.value, of_tenant, dry_run=not erasing)
+    reports = [
+        report
+        for upload_id in _upload_ids(services, tenant)
+        if (report := _erase_from_upload(services, upload_id, wanted, erasing))
+    ]
+    return {
+        "erased": erasing,
+        "rows": sum(report["rows"] for report in reports),
+        "uploads": reports,
+        "profiles": profiles,
+        "source_ids": source_ids,
+        "feeds": feeds,
+        "busy": [report["id"] for report in reports if report["busy"]],
+    }
+
+
+def _upload_ids(services: Services, tenant: str | None) -> Iterator[int]:
+    query = select(uploads.c.id).order_by(uploads.c.id).limit(_UPLOADS_AT_ONCE)
+    query, last = query if tenant is None else query.filter_by(tenant=tenant), 0
+    while ids := services.connection.scalars(query.where(uploads.c.id > last)).all():
+        yield from ids
+        last = ids[-1]
+
+
+def _erase_from_upload(
+    services: Services, upload_id: int, wanted: Wanted, erasing: bool
+) -> dict[str, Any] | None:
+    """Search one upload, and erase what is found. Return its part of the report, if anything was found."""
+    while True:
+        services.session().rollback()
+        if (upload := upload_queries.find(services.connection, upload_id)) is None:
+            return None
+        found = search_upload(services, upload, wanted)
+        found.elsewhere = found.elsewhere or mentions.in_documents(upload, wanted)
+        if not (found or mentions.around_upload(services.connection, upload, wanted, erasing=False)):
+            return None
+        if not erasing or upload.working:
+            return _report(upload, found)
+        # The search held no lock, so that a large upload holds up no other writer.
+        with services.write_transaction() as connection:
+            current = upload_queries.find(connection, upload_id, lock=True)
+            if current is None or (current.moved_at, current.status) != (upload.moved_at, upload.status):
+                continue
+            if found:
+                _Erasure(services, current, wanted, found).run()
+            mentions.around_upload(connection, services.load_upload(upload_id), wanted, erasing=True)
+        if found and upload.status == "staged":
+            work_until_idle(services, upload_id)
+        scrub(services, upload_id)
+        return _report(upload, found)
+
+
+def _report(upload: Upload, found: Found) -> dict[str, Any]:
+    numbers = sorted(set(map(upload.file_row, found.rows)))
+    return {
+        "id": upload.id,
+        "resource": upload.resource,
+        "tenant": upload.tenant,
+        "status": upload.status,
+        "rows": len(numbers),
+        "first_rows": numbers[:_ROWS_LISTED],
+        "missing_records": len(found.records),
+        "file": bool(found.rows or found.in_file),
+        "busy": upload.working,
+    }
+
+
+class _Erasure:
+    """Erases what was found in one upload that is not at work. The caller holds the upload's row lock."""
+
+    def __init__(self, services: Services, upload: Upload, wanted: Wanted, found: Found) -> None:
+        self._services, self._connection = services, services.connection
+        self._upload, self._wanted, self._found = upload, wanted, found
+        self._takes_file = bool(found.rows or found.in_file)
+        self._has_failed_row = False
+
+    def run(self) -> None:
+        connection, upload = self._connection, self._upload
+        if not upload.ended and not self._can_go_on():
+            for name in ("discard", "cancel", "finish_cancelling"):
+                lifecycle.transition(connection, upload.id, name, message=_ENDED_BY_ERASURE)
+            self._upload = upload = self._services.load_upload(upload.id)
+        if upload.status == "staged" and self._found.rows:
+            for batch in _in_batches(self._found.rows):
+                row_store.set_left_out(connection, upload.id, batch, True)
+        self._blank_rows()
+        self._blank_undo_logs()
+        self._blank_missing()
+        while self._takes_file and retention.delete_batch(connection, upload.id, retention.FILE):
+            pass
+        self._clean_documents()
+        if upload.status == "staged":
+            history.add(connection, upload.id, "erase", by=_BY, revision=upload.revision + 1)
+            restage(connection, upload, None, {"phase": "validate"})
+            return
+        history.add(connection, upload.id, "erase")
+        if upload.ended and (upload.status == "failed" or self._has_failed_row):  # Retry would import blanks
+            queries.save(connection, upload.id, Checkpoint("", is_final=True))
+
+    def _can_go_on(self) -> bool:
+        """Say whether an upload that waits for a person can do without what is to be erased."""
+        upload, found = self._upload, self._found
+        if upload.status == "mapping":
+            return not self._takes_file
+        # Without a row, a sync would retire that row's record, and an order would lack a line.
+        needs_all_rows = upload.tally.missing is not None or upload.has_parents
+        is_usable = upload.resource in self._services.resources and not upload.damaged
+        return (
+            upload.status == "staged" and is_usable and not (needs_all_rows and (found.rows or found.records))
+        )
+
+    def _blank_rows(self) -> None:
+        connection, upload_id, after = self._connection, self._upload.id, 0
+        for block in blocks.scan(connection, upload_id, *blocks.PARTS):
+            if not self._found.rows.isdisjoint(block.numbers) or self._wanted.may_be_in(
+                staged_rows.text_of_block(block)
+            ):
+                staged_rows.rewrite_block(connection, block, self._blanked)
+        while batch := staged_rows.loose_rows_after(connection, upload_id, after):
+            staged_rows.rewrite_loose(connection, upload_id, batch, self._blanked)
+            after = batch[-1].row.number
+
+    def _blanked(self, stored: StoredRow) -> StoredRow:
+        row, problems = stored
+        if row.number not in self._found.rows:
+            return self._without_mentions(stored)
+        self._has_failed_row |= row.outcome == "failed"
+        row = staged_rows.with_reasons_changed(row, lambda _: ERASED)
+        nothing: dict[str, Any] = (
+            dict.fromkeys(("edits", "changes", "key", "record")) | staged_rows.NO_WORKING_DATA
+        )
+
+        def erased(problem: Problem) -> Problem:
+            return problem._replace(message=ERASED, value="", suggestion="")
+
+        return StoredRow(
+            row._replace(cells="[]", **nothing),
+            [staged_rows.changed_problem(each, erased) for each in problems],
+        )
+
+    def _without_mentions(self, stored: StoredRow) -> StoredRow:
+        """Take the value out of another row's sentences. One that compares rows may quote any erased cell."""
+        row, hide = staged_rows.with_reasons_changed(stored.row, self._wanted.hide), self._wanted.hide
+        if self._wanted.is_quoted_in(row.dependencies):
+            row, self._has_failed_row = (
+                row._replace(dependencies=None),
+                self._has_failed_row or row.outcome == "failed",
+            )
+
+        def hidden(problem: Problem) -> Problem:
+            return problem._replace(
+                message=hide(problem.message), value=hide(problem.value), suggestion=hide(problem.suggestion)
+            )
+
+        return StoredRow(
+            row,
+            [
+                staged_rows.changed_problem(
+                    each,
+                    without_any_value
+                    if self._found.rows and each.position >= FIRST_CROSS_ROW_POSITION
+                    else hidden,
+                )
+                for each in stored.problems
+            ],
+        )
+
+    def _blank_undo_logs(self) -> None:
+        for summary in undo_logs.list_summaries(self._connection, self._upload.id):
+            has_row = any(summary.first_row <= number <= summary.last_row for number in self._found.rows)
+            if has_row or self._wanted.may_be_in(undo_logs.read_as_text(self._connection, summary.id)):
+                undo_log = undo_logs.read(self._connection, summary.id)
+                for part in filter(None, (undo_log, undo_log.parents)):
+                    self._blank_entries(part)
+                undo_logs.rewrite(self._connection, summary.id, undo_log)
+
+    def _blank_entries(self, undo_log: UndoLog) -> None:
+        """Empty the erased rows' entries. They stay in the log, so that undo can say why it keeps them."""
+        rows, is_wanted = self._found.rows, self._wanted.is_among
+        logged = {entry[0] for entry in (*undo_log.created, *undo_log.updated)}
+        undo_log.erased = sorted({*undo_log.erased, *rows & logged})
+        undo_log.created = [(entry[0], ()) if entry[0] in rows else entry for entry in undo_log.created]
+        undo_log.updated = [(entry[0], (), {}) if entry[0] in rows else entry for entry in undo_log.updated]
+        undo_log.links = [link for link in undo_log.links if link[0] not in rows and not is_wanted(link[2])]
+        undo_log.related = [entry for entry in undo_log.related if not is_wanted(entry[2])]
+        for names in undo_log.unlinked.values():
+            names[:] = [(id, MASK if is_wanted(name) else name) for id, name in names]
+
+    def _blank_missing(self) -> None:
+        connection, upload_id = self._connection, self._upload.id
+        for numbers in _in_batches(self._found.records):
+            blanked = [
+                record._replace(
+                    identity=[],
+                    digest=0,
+                    shown=dict.fromkeys(record.shown, MASK),
+                    reason=record.reason and ERASED,
+                    written=record.written and LoggedUpdate([], (), {}, False),
+                )
+                for record in sync_queries.numbered(connection, upload_id, numbers)
+            ]
+            undo_data.rewrite_missing(connection, upload_id, blanked)
+            these = (missing.c.upload_id == upload_id, missing.c.number.in_(numbers))
+            connection.execute(missing.update().where(*these).values(copy=None))
+
+    def _clean_documents(self) -> None:
+        """Drop or mask whatever the upload's own documents may quote of the erased rows."""
+        upload, rows = mentions.without_value(self._upload, self._wanted), self._found.rows
+        harmless = {name for name in names_in_file(upload) if not self._wanted.equals(name)}
+
+        def masked(text: str) -> str:
+            return without_values(text, harmless)
+
+        if self._takes_file:
+            for group in upload.tally.groups:
+                if group.first in rows or group.value is None:
+                    group.message = without_any_value(Problem(group.code, group.message)).message
+            upload = replace(
+                upload,
+                message=masked(upload.message) if upload.status == "failed" else upload.message,
+                notices=list(map(masked, upload.notices)),
+                fixes=[fix for fix in upload.fixes if not {fix.first, fix.last} <= rows],
+                layout=upload.layout and replace(upload.layout, accented=[], notices=[], doubt=None),
+            )
+            documents.change_history(self._connection, upload.id, masked, ["fail"])
+        documents.store(self._connection, documents.without_samples(upload) if upload.ended else upload)
+        documents.clear_checkpoints(self._connection, upload.id)
+
+
+def _in_batches(numbers: set[int]) -> Iterator[list[int]]:
+    ordered, size = sorted(numbers), staged_rows.LOOSE_BATCH
+    return (ordered[start : start + size] for start in range(0, len(ordered), size))

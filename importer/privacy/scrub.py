@@ -1,0 +1,296 @@
+"""Scrub an upload that has ended: delete its file, and remove its sensitive and ignored cells.
+
+A *pass* runs the `_STEPS` in order, a batch to a transaction, and each transaction saves the checkpoint under
+the upload's row lock. So any process may take a pass up at any time, and a kill loses one batch at most.
+
+The first pass follows the end at once. It keeps the cells that the error report and Retry need. If it kept
+any, the final pass removes them 24 hours later.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import timedelta
+from functools import cached_property
+
+import orjson
+
+from importer.db import retention
+from importer.db import rows as row_store
+from importer.db.backends import backend_of, is_transient
+from importer.db.documents import FROM_NEWER_RELEASE
+from importer.db.row_types import PAST_LAST_ROW, REJECTED, WAITING, StagedRow, current_cells
+from importer.errors import SetupError
+from importer.logs import log_failure
+from importer.privacy import documents, queries, staged_rows, undo_data
+from importer.privacy.options import without_sensitive_options
+from importer.privacy.queries import Checkpoint
+from importer.privacy.sensitive import (
+    MISALIGNED_CODES,
+    SensitiveParts,
+    sensitive_fields,
+    sensitive_id_positions,
+)
+from importer.privacy.staged_rows import StoredRow
+from importer.privacy.summaries import remove_values_from_tally, secrets_of_row
+from importer.resources.context import Actor
+from importer.services import Services
+from importer.undo import log as undo_logs
+from importer.uploads import queries as upload_queries
+from importer.uploads.context import UploadContext
+from importer.uploads.upload import Upload
+from importer.worker import chunks
+
+KEPT_FOR = timedelta(hours=24)
+_STEPS = ("file", "documents", "blocks", "loose_rows", "undo_logs", "missing")
+_SECONDS_IN_REQUEST = 2.0
+_GAP_SECONDS = 0.02  # for other writers, where they take turns
+
+Stopping = Callable[[], bool]
+
+
+def scrub(
+    services: Services, upload_id: int, stopping: Stopping = lambda: False, *, always_note: bool = False
+) -> bool:
+    """Do whatever scrubbing an upload is due. Return False if `stopping` cut that short.
+
+    `always_note` gives even an upload with no sensitive field a checkpoint, so that it is no longer due.
+    An error is logged and not raised: the upload's own work is done, and the sweep tries again.
+    """
+    try:
+        upload = upload_queries.find(services.connection, upload_id)
+        if upload is None or not _can_be_scrubbed(services, upload):
+            return True
+        ctx = UploadContext(services, upload)
+        return _run_pass(ctx, stopping) if always_note or sensitive_fields(ctx.binding) else True
+    except Exception as error:
+        services.session().rollback()
+        if not is_transient(error):
+            log_failure(upload_id, "removing its sensitive values failed", error)
+        return True
+
+
+def scrub_briefly(services: Services, upload_id: int) -> None:
+    """Scrub an upload that a request has just ended, and leave to the sweep what takes too long."""
+    until = time.monotonic() + _SECONDS_IN_REQUEST
+    scrub(services, upload_id, lambda: time.monotonic() > until)
+
+
+def scrub_due(services: Services, stopping: Stopping, *, recheck_all: bool) -> None:
+    """Scrub the uploads that are due. `recheck_all` also notices fields that have newly become sensitive."""
+    if not (resources := [name for name in services.resources if _may_be_sensitive(services, name)]):
+        return
+    before = None if recheck_all else backend_of(services.connection).now() - KEPT_FOR
+    for upload_id in queries.ended_uploads(services.connection, resources, before):
+        if stopping() or not scrub(services, upload_id, stopping, always_note=True):
+            return
+
+
+def _may_be_sensitive(services: Services, resource: str) -> bool:
+    if callable(services.resources[resource].fields):
+        return True
+    try:
+        return bool(
+            sensitive_fields(
+                services.bindings(resource, services.host_context(resource, Actor(None, ""), {}))
+            )
+        )
+    except SetupError:  # whoever uses the resource is told what is wrong with it
+        return False
+
+
+def _can_be_scrubbed(services: Services, upload: Upload) -> bool:
+    is_known = upload.resource in services.resources and upload.why_unreadable != FROM_NEWER_RELEASE
+    return is_known and upload.ended and not upload.purged_at
+
+
+def _run_pass(ctx: UploadContext, stopping: Stopping) -> bool:
+    services, fields = ctx.services, ",".join(sorted(sensitive_fields(ctx.binding)))
+    current: _Pass | None = None
+    # The first look takes no lock, since most uploads that are looked at have nothing due.
+    while _next_checkpoint(ctx, fields):
+        with ctx.as_step(), services.write_transaction() as connection:
+            upload = upload_queries.find(connection, ctx.upload.id, lock=True)
+            if upload is None or not _can_be_scrubbed(services, upload):
+                return True
+            ctx.upload = upload
+            if (checkpoint := _next_checkpoint(ctx, fields)) is None:
+                return True
+            if current is None or not current.holds_for(upload, checkpoint):
+                current = _Pass(ctx, checkpoint.is_final)
+            queries.save(connection, upload.id, checkpoint := current.advance(checkpoint))
+        if checkpoint.step and stopping():
+            return False
+        if checkpoint.position and not services.backend.allows_concurrent_writers:
+            time.sleep(_GAP_SECONDS)
+    return True
+
+
+def _next_checkpoint(ctx: UploadContext, fields: str) -> Checkpoint | None:
+    """Return where to go on from, which may be the start of a new pass, or None if nothing is due."""
+    upload, stored = ctx.upload, queries.checkpoint_of(ctx.connection, ctx.upload.id)
+    if not fields:
+        noted = Checkpoint("", is_final=bool(stored and stored.is_final))
+        return None if stored == noted else noted
+    if stored and stored.fields == fields and (stored.step or stored.is_final):
+        return stored if stored.step else None
+    is_final = (
+        bool(stored and stored.is_final)
+        or upload.moved_at < ctx.backend.now() - KEPT_FOR
+        or upload.status == "undone"
+        or upload.failed_step == "undo"
+    )
+    if stored and stored.fields == fields and not is_final:
+        return None
+    return Checkpoint(fields, is_final or not _Needs(ctx).any, _STEPS[0])
+
+
+class _Needs:
+    """What the error report and Retry need of an ended upload."""
+
+    def __init__(self, ctx: UploadContext) -> None:
+        connection, upload = ctx.connection, ctx.upload
+        self.everything = upload.failed_step == "staging"  # Retry goes on reading the file
+        self._resumes = upload.failed_step == "import"
+        # A hook or a link that is still to run reads its rows and its undo log.
+        self.pending = queries.unfinished_spans(connection, upload.id, ("announce", "link"))
+        self._unreached = (
+            chunks.reached_spans(connection, upload.id, PAST_LAST_ROW)[1] if self._resumes else []
+        )
+        has_failed_rows = row_store.any_with_outcome(connection, upload.id, "failed")
+        self.can_retry = bool(self.everything or self._resumes or self.pending or has_failed_rows)
+        self.any = bool(self.can_retry or upload.counts["invalid"] or upload.failed)
+
+    def row(self, row: StagedRow) -> bool:
+        """Say whether a row's cells are needed."""
+        if row.plan == "invalid" or row.blocked or row.outcome in ("failed", REJECTED):
+            return True
+        is_to_import = row.bucket not in ("duplicate", "left_out")
+        return is_to_import and (
+            (self._resumes and row.outcome == WAITING)
+            or _overlaps(self._unreached, row.group_start or row.number)
+            or _overlaps(self.pending, row.number)
+        )
+
+
+def _overlaps(spans: Sequence[Sequence[int]], first: int, last: int | None = None) -> bool:
+    return any(start <= (last or first) and first <= end for start, end in spans)
+
+
+class _Pass:
+    """One pass over an upload. A step does one batch, and returns its last position, or None if done."""
+
+    def __init__(self, ctx: UploadContext, is_final: bool) -> None:
+        self._ctx, self._is_final, self._moved_at = ctx, is_final, ctx.upload.moved_at
+        self._parts = SensitiveParts(ctx.upload, ctx.binding)
+        self._needs = None if is_final else _Needs(ctx)
+        self._hides_key = not self._parts.fields.isdisjoint(ctx.binding.key_fields)
+        self._hides_id = bool(sensitive_id_positions(ctx.binding))
+
+    def holds_for(self, upload: Upload, checkpoint: Checkpoint) -> bool:
+        """Say whether this object can go on: between two batches, the upload may have been retried."""
+        return (self._moved_at, self._is_final) == (upload.moved_at, checkpoint.is_final)
+
+    def advance(self, checkpoint: Checkpoint) -> Checkpoint:
+        """Run steps until one has done a batch that may have a sequel, and return the new checkpoint."""
+        if checkpoint.step is None or (self._needs and self._needs.everything):
+            return checkpoint._replace(step=None)
+        after = checkpoint.position
+        for step in _STEPS[_STEPS.index(checkpoint.step) :]:
+            if (position := getattr(self, f"_{step}")(after)) is not None:
+                return checkpoint._replace(step=step, position=position)
+            after = 0
+        return checkpoint._replace(step=None, position=0)
+
+    def _file(self, after: int) -> int | None:
+        return (
+            after + 1
+            if retention.delete_batch(self._ctx.connection, self._ctx.upload.id, retention.FILE)
+            else None
+        )
+
+    def _documents(self, _: int) -> None:
+        ctx, parts = self._ctx, self._parts
+        remove_values_from_tally(ctx, ctx.upload.tally)  # a field may have become sensitive since Review
+        upload = documents.without_samples(SensitiveParts(ctx.upload, ctx.binding).upload_without_values())
+        if not (self._needs and self._needs.can_retry):
+            upload.fixes = [fix for fix in upload.fixes if fix.field and fix.field not in parts.fields]
+        if self._is_final:  # until then, a file of corrected rows is read with these options
+            upload = without_sensitive_options(upload, parts)
+        documents.store(ctx.connection, replace(upload, returned=None))
+        documents.clear_checkpoints(ctx.connection, upload.id)
+        documents.change_history(ctx.connection, upload.id, parts.sentence, ("fail", "send_back"))
+
+    def _blocks(self, after: int) -> int | None:
+        if block := staged_rows.block_after(self._ctx.connection, self._ctx.upload.id, after):
+            staged_rows.rewrite_block(self._ctx.connection, block, self._scrubbed)
+        return block.last_row if block else None
+
+    def _loose_rows(self, after: int) -> int | None:
+        batch = staged_rows.loose_rows_after(self._ctx.connection, self._ctx.upload.id, after)
+        staged_rows.rewrite_loose(self._ctx.connection, self._ctx.upload.id, batch, self._scrubbed)
+        return batch[-1].row.number if batch else None
+
+    def _undo_logs(self, after: int) -> int | None:
+        pending = self._needs.pending if self._needs else ()
+        for log in self._logs:
+            if log.id > after and not _overlaps(pending, log.first_row, log.last_row):
+                undo_data.seal_log(self._ctx, log.id)
+                return log.id
+        return None
+
+    @cached_property
+    def _logs(self) -> list[undo_logs.LogSummary]:
+        return undo_logs.list_summaries(self._ctx.connection, self._ctx.upload.id)
+
+    def _missing(self, after: int) -> int | None:
+        # A sync that is still to go on, or to call `after_commit`, reads its list.
+        is_needed = bool(self._needs and self._needs.can_retry)
+        return undo_data.seal_missing(self._ctx, after, only_texts=is_needed)
+
+    def _scrubbed(self, stored: StoredRow) -> StoredRow:
+        """Return a row without its sensitive values. A row that is still needed loses only its messages'."""
+        row, problems, parts = *stored, self._parts
+        is_needed = bool(self._needs and self._needs.row(row))
+        if problems or row.error or row.kept_because:
+            secrets = secrets_of_row(parts, row)
+            row = staged_rows.with_reasons_changed(row, secrets.hide)
+            masked = [
+                staged_rows.changed_problem(each, lambda problem: parts.problem(problem, secrets))
+                for each in problems
+            ]
+            # Retry compares a lookup's name with the value of its warning.
+            problems = (
+                [new._replace(value=old.value) for old, new in zip(problems, masked, strict=True)]
+                if is_needed
+                else masked
+            )
+        if is_needed:
+            return StoredRow(row, problems)
+        if any(problem.code in MISALIGNED_CODES for problem in problems):
+            row = row._replace(cells="[]", edits=None)
+            problems = [staged_rows.changed_problem(each, staged_rows.without_any_value) for each in problems]
+        return StoredRow(self._blanked(row), problems)
+
+    def _blanked(self, row: StagedRow) -> StagedRow:
+        """Blank a row's sensitive and ignored cells, and drop what was worked out from them."""
+        parts, edits, changes = self._parts, row.edits, row.changes
+        if edits:
+            edits = _json(
+                {at: "" if parts.covers(int(at)) else text for at, text in orjson.loads(edits).items()}
+            )
+        if changes:
+            changed = orjson.loads(changes)
+            changes = _json(changed | dict.fromkeys(parts.fields & changed.keys(), (None, "", "")))
+        return row._replace(
+            cells=_json(parts.replaced(current_cells(row.cells, None), "")),
+            edits=edits,
+            changes=changes,
+            key=None if self._hides_key else row.key,
+            record=None if self._hides_id else row.record,
+            **staged_rows.NO_WORKING_DATA,
+        )
+
+
+def _json(value: object) -> str:
+    return orjson.dumps(value).decode()

@@ -1,0 +1,1 @@
+"""Find the imports that wrote a record, from their undo logs."""
