@@ -14,6 +14,7 @@ from importer.i18n.messages import Message
 from importer.mapping.opening import must_parse_again, pin_named_profile
 from importer.mapping.option_parsing import check_upload_options
 from importer.mapping.options import UploadOptions
+from importer.privacy.scrub import scrub_briefly
 from importer.profiles.actions import remember_accepted
 from importer.resources import permissions
 from importer.resources.context import Actor
@@ -56,6 +57,8 @@ def _locked_for_action(
         yield connection, current
     if services.load_upload(upload.id).working:
         services.listener.wake(upload.id)
+    else:  # a discard or a cancel can end an upload with no worker
+        scrub_briefly(services, upload.id)
 
 
 def accept(

@@ -5,6 +5,7 @@ from sqlalchemy import Connection
 from importer.db import rows as row_store
 from importer.errors import Conflict, Forbidden
 from importer.i18n.messages import Message, joined
+from importer.privacy.queries import is_too_late_to_retry
 from importer.resources import permissions
 from importer.resources.context import Actor
 from importer.resources.permissions import Action
@@ -123,6 +124,8 @@ def _permissions_for(upload: Upload, action: str) -> tuple[Action, ...]:
 
 
 def _can_retry(services: Services, upload: Upload) -> bool:
+    if is_too_late_to_retry(services.connection, upload):
+        return False
     if upload.status == "failed":
         return upload.failed_step in RETRIES
     if upload.status == "undone":

@@ -9,6 +9,7 @@ from sqlalchemy import Text, and_, cast, false, or_, select, true
 from importer.db import documents
 from importer.db.tables import uploads
 from importer.errors import SetupError
+from importer.privacy.viewing import shown_upload
 from importer.resources.context import Actor
 from importer.resources.quoting import quotes_records, unquoted
 from importer.services import Services
@@ -73,7 +74,8 @@ def _load_actor(text: str | None) -> Actor | None:
 
 
 def as_shown(services: Services, upload: Upload) -> Upload:
-    """Return an upload without the stored values that its messages quote, unless the viewer may see them."""
+    """Return an upload without the sensitive values and the quoted records that the viewer may not see."""
+    upload = shown_upload(services, upload)
     if services.shows_records(upload.resource):
         return upload
     groups = [

@@ -71,7 +71,11 @@ def _identifying_fields(binding: Binding, upload: Upload) -> list[str]:
 
     The key comes first. Other fields follow, because a key may be a code that means little on its own.
     """
-    in_file = [name for name in binding.fields if upload.mapping.sources.get(name)]
+    in_file = [
+        name
+        for name, field in binding.fields.items()
+        if upload.mapping.sources.get(name) and not field.sensitive
+    ]
     key = [name for name in binding.key_fields if name in in_file]
     return [*key, *(name for name in in_file if name not in key)][: max(_IDENTIFYING_FIELDS, len(key))]
 

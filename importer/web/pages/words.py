@@ -102,6 +102,7 @@ ACTIONS = {
     "fix_leave_out": Message("Left a group of rows out"),
     "after_commit_failed": Message("The application's follow-up failed"),
     "purge": Message("The file and its rows were deleted"),
+    "erase": Message("Erased data from it"),
     "delete": Message("Deleted the file and its rows"),
     "choose": Message("Changed the options"),
 }
