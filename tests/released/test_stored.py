@@ -5,14 +5,18 @@ import json
 import re
 import sqlite3
 from contextlib import closing
+from datetime import UTC, datetime
 from pathlib import Path
 
 import psycopg
 import pytest
 import sqlalchemy as sa
+from itsdangerous import TimestampSigner
 from packaging.version import Version
 
 from importer.notifications import dispatcher
+from importer.standalone.admins import sign_in
+from importer.standalone.admins.accounts import all_admins
 from importer.standalone.app import build_app
 from importer.standalone.database import db, upgrade
 from importer.standalone.settings import Settings
@@ -166,6 +170,34 @@ def test_the_admin_signs_in_and_every_page_shows(old):
             assert f"{name}.csv" in browser.get(path).text, (name, path)
     assert "Born changes on 1 person" in browser.get(f"/uploads/{old.id_of('staged-upsert')}").text
     assert "<strong>3</strong> that it created" in browser.get(f"/uploads/{old.id_of('processed')}/undo").text
+
+
+# A sign-in to 0.2.0, with the SECRET_KEY "new": when it was, the row that it stored, and its cookie.
+SIGNED_IN_AT = 1798700282
+STORED_SESSION = (
+    "INSERT INTO importer_admin_tokens (admin_id, kind, digest, name, ending, created_at) "
+    "VALUES (1, 'session', 'a150e3039535bc0f13a3b488247201f92a0e76a491ad73d3f5e9560b6a5be001', "
+    "'', '9492', '2026-12-31 06:58:02')"
+)
+COOKIE = (
+    "eyJfcGVybWFuZW50Ijp0cnVlLCJhZG1pbiI6ImltcF80MjYyOWZkMzgwNjY3ZGM2ZjJmZmNiN2JmMDMwOTIxNTQwZjQ4NDJl"
+    "NDJhZDk0OTIifQ.azX8-g.AV0oZNt0nkrkNedCF5oy-bErRf4"
+)
+
+
+@pytest.mark.parametrize("before_upgrade", [STORED_SESSION], ids=["signed-in"])
+def test_admins_become_owners_and_keep_their_sessions_and_tokens(old, monkeypatch):
+    days_later = SIGNED_IN_AT + 13 * 86400
+    monkeypatch.setattr(TimestampSigner, "get_timestamp", lambda signer: days_later)
+    monkeypatch.setattr(sign_in, "now", lambda: datetime.fromtimestamp(days_later, UTC).replace(tzinfo=None))
+    browser = old.app.test_client()
+    browser.set_cookie("importer_session", COOKIE)
+    assert "ana@example.com (you)" in browser.get("/admins").text
+    assert old.client.get(API).status_code == 200
+    with old.app.app_context():
+        assert {admin.roles for admin in all_admins()} == {("owner",)}
+    (filled,) = old.sql(f"SELECT filled_fields FROM importer_uploads WHERE id = {old.id_of('staged')}")
+    assert "email" in json.loads(filled[0])
 
 
 def test_what_was_in_review_is_imported_as_it_was_shown(old):
