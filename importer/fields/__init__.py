@@ -10,6 +10,7 @@ from importer.fields.lists import List
 from importer.fields.numbers import Integer, Number
 from importer.fields.structured import Json, Uuid
 from importer.fields.text import Email, Text
+from importer.fields.urls import Url
 
 __all__ = [
     "Boolean",
@@ -24,5 +25,6 @@ __all__ = [
     "Number",
     "Text",
     "Time",
+    "Url",
     "Uuid",
 ]

@@ -134,6 +134,7 @@ class Field:
     convention: ClassVar[str | None] = None
     is_text: ClassVar[bool] = False  # its values are text, even where they look like numbers
     ignores_case: ClassVar[bool] = False  # as a key, it matches a stored value in any case
+    reads_links: ClassVar[bool] = False  # it gets the address behind a linked cell, in place of the caption
     input_type: ClassVar[str] = "text"  # the type of the HTML <input> for a value
 
     # The values of `Storage.kind` that it can fill. Any field can also fill a text column. With none

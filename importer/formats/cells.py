@@ -8,6 +8,7 @@ from typing import Final, TypeAlias
 # - [NUMBER, text, date]: a number that could count days in the 1904 calendar, with that date
 # - [NUMBER, text, "", unit]: a number that is shown with a currency or another unit
 # - [DATE, text, SHORT_DATE]: a date that is shown without its day or its year
+# - [LINK, text, address, *typed]: a cell with a link, followed by the cell itself unless that is text
 Cell: TypeAlias = str | list[str]
 Row: TypeAlias = tuple[int, list[Cell]]
 
@@ -16,6 +17,7 @@ DATE: Final = "date"  # ISO 8601: "2024-01-31", "2024-01-31 09:30:00"
 ERROR: Final = "error"  # "#N/A", UNSAVED_FORMULA or UNCLEAR_DIGITS
 EMPTY: Final = "empty"  # a quoted "", in a text file where that differs from a blank
 ABOVE: Final = "above"  # a blank in a filled-down column, followed by the cell above. No reader yields it
+LINK: Final = "link"  # read only for a resource that has a `Url` field
 
 SHORT_DATE: Final = "short"
 UNSAVED_FORMULA: Final = "#UNSAVED!"
@@ -27,6 +29,16 @@ SHOWN_ERROR: Final = re.compile(r"#[A-Z/0]+[!?]|#N/A|Err:[0-9]{3}")
 
 def text_of(cell: Cell) -> str:
     return cell if isinstance(cell, str) else cell[1]
+
+
+def link_or_cell(cell: Cell) -> Cell:
+    """Return the address that a cell links to, or the cell if it has no link."""
+    return cell[2] if not isinstance(cell, str) and cell[0] == LINK else cell
+
+
+def without_link(cell: Cell) -> Cell:
+    """Return a cell as it would have been read if it had no link."""
+    return (cell[3:] or cell[1]) if not isinstance(cell, str) and cell[0] == LINK else cell
 
 
 def as_date(cell: Cell) -> Cell:

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from importer.formats.cells import Cell, Row, text_of, trim_trailing_blanks
+from importer.formats.cells import Cell, Row, link_or_cell, text_of, trim_trailing_blanks
 from importer.formats.limits import SHEET_COLUMNS, SHEET_ROWS, Limits
 from importer.formats.refusals import (
     Malformed,
@@ -68,7 +68,7 @@ class Grid:
     def put(self, column: int, cell: Cell, times: int = 1) -> None:
         """Set a cell. With `times`, repeat it in the columns to its right."""
         limits, cells = self.limits, self._cells
-        text = cell if isinstance(cell, str) else cell[1]
+        text = cell if isinstance(cell, str) else cell[1] or text_of(link_or_cell(cell))
         if not text or column + times > limits.columns + 1:
             self._blank_cells += 1
             if text.strip() or self._blank_cells > max(SHEET_COLUMNS, limits.columns):
@@ -151,6 +151,7 @@ class StreamedSheet(ABC):
     """
 
     counts_blank_rows = True
+    reads_links = False  # set it before `rows`, to get each linked cell as a LINK
 
     def __init__(self, size: int, limits: Limits) -> None:
         self._size = size

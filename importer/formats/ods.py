@@ -15,6 +15,7 @@ from importer.formats.byte_ranges import Span, count_ends, refuse_far_rows, sect
 from importer.formats.cells import ERROR, NUMBER, SHOWN_ERROR, UNSAVED_FORMULA, Cell
 from importer.formats.grid import Grid, StreamedSheet
 from importer.formats.limits import Limits
+from importer.formats.links import address_in_formula, linked
 from importer.formats.number_formats import NamedStyles, SheetStyles, as_percentage, iso_date_cell, with_unit
 from importer.formats.refusals import Malformed, has_password, parsing
 from importer.formats.sheets import MOST_SHEETS, distinct_name
@@ -123,7 +124,7 @@ class OdsSheet(StreamedSheet):
             refuse_far_rows(self._span, header_row, self._limits, _last_value, _rows_after)
 
     def _fill(self, grid: Grid) -> Iterator[int]:
-        cells = _CellHandlers(self._names, SheetStyles(self._styles, self._limits), grid)
+        cells = _CellHandlers(self._names, SheetStyles(self._styles, self._limits), grid, self.reads_links)
         for done in cells.parser.parse(self._span.blocks()):
             grid.check_text(cells.text + cells.paragraphs)
             yield done
@@ -157,7 +158,9 @@ class _AttributeNames:
 class _CellHandlers:
     """The XML parser's handlers for one sheet. They run several times for each cell, so keep them quick."""
 
-    def __init__(self, names: _AttributeNames, styles: SheetStyles, grid: Grid) -> None:
+    def __init__(self, names: _AttributeNames, styles: SheetStyles, grid: Grid, reads_links: bool) -> None:
+        self._reads_links = reads_links
+        self._link: str | None = None
         self._names = names
         self._styles = styles
         self._grid = grid
@@ -177,6 +180,7 @@ class _CellHandlers:
                 "table-cell": self._start_cell,
                 "covered-table-cell": self._start_cell,
                 **dict.fromkeys(("p", "h"), self._start_paragraph),
+                "a": self._start_link,
                 "s": self._start_spaces,
                 "tab": lambda _: self.text.append("\t"),
                 "line-break": lambda _: self.text.append("\n"),
@@ -216,7 +220,11 @@ class _CellHandlers:
         self._attributes = attributes
         self._cell_depth = self.parser.depth
         self._spaces = 0
+        self._link = None
         self.paragraphs.clear()
+
+    def _start_link(self, attributes: Attributes) -> None:
+        self._link = self._link or without_prefixes(attributes).get("href")
 
     def _start_paragraph(self, attributes: Attributes) -> None:
         if self.parser.depth == self._cell_depth + 1:
@@ -237,7 +245,10 @@ class _CellHandlers:
     def _end_cell(self) -> None:
         attributes, names = self._attributes, self._names
         times = int_attribute(attributes, names.columns_repeated)
-        self._grid.put(self._column, self._cell(), times)
+        cell = self._cell()
+        if self._reads_links and cell:
+            cell = linked(cell, self._link or address_in_formula(attributes.get(names.formula, "")))
+        self._grid.put(self._column, cell, times)
         if names.rows_spanned in attributes or names.columns_spanned in attributes:
             spans = (
                 int_attribute(attributes, names.rows_spanned),

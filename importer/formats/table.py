@@ -48,10 +48,17 @@ class Table:
 
 
 @contextmanager
-def open_table(file: IO[bytes], options: Options, limits: Limits, score: Score) -> Iterator[Table]:
-    """Open a file of any supported format. Opening it and reading its rows may both raise Unreadable."""
+def open_table(
+    file: IO[bytes], options: Options, limits: Limits, score: Score, *, links: bool = False
+) -> Iterator[Table]:
+    """Open a file of any supported format. Opening it and reading its rows may both raise Unreadable.
+
+    With `links`, the cells of a workbook or a web page come with their links.
+    """
     with open_format(file, options, limits, score) as choice:
         _require_header(choice, options)
+        if isinstance(choice.source, StreamedSheet):
+            choice.source.reads_links = links
         yield _build_table(choice, options, limits, score)
 
 

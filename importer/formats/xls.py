@@ -16,6 +16,7 @@ from importer.formats.cells import ERROR, UNSAVED_FORMULA, Cell, Row, whole_char
 from importer.formats.grid import Grid, Merge, MergeList, StreamedSheet
 from importer.formats.layout import Options, Score
 from importer.formats.limits import Limits
+from importer.formats.links import LinkedArea, with_fragment, with_links
 from importer.formats.number_formats import builtin_format, converter_for
 from importer.formats.refusals import (
     Malformed,
@@ -126,7 +127,16 @@ class XlsSheet(StreamedSheet):
             self._unsaved = _uncalculated_formulas(self._stream, book._sh_abs_posn[self._index])
             areas = self._sheet.merged_cells
             merges = MergeList(Merge(top + 1, left + 1, bottom, right) for top, bottom, left, right in areas)
-        yield from merges.applied(super().rows(), self._limits)
+        rows = super().rows()
+        if self.reads_links:
+            rows = with_links(rows, sorted(self._linked_areas()), self._limits.columns)
+        yield from merges.applied(rows, self._limits)
+
+    def _linked_areas(self) -> Iterator[LinkedArea]:
+        for link in self._sheet.hyperlink_list:
+            if isinstance(link.url_or_path, str):  # the path of a local file may be bytes
+                address = whole_characters(with_fragment(link.url_or_path, link.textmark))
+                yield LinkedArea(link.frowx + 1, link.fcolx + 1, link.lrowx + 1, link.lcolx + 1, address)
 
     def _fill(self, grid: Grid) -> Iterator[int]:
         for row in range(self._sheet.nrows):

@@ -9,6 +9,7 @@ from importer.formats.byte_ranges import PREFIX, Span, count_ends, refuse_far_ro
 from importer.formats.cells import ERROR, UNSAVED_FORMULA, Cell
 from importer.formats.grid import Grid, StreamedSheet
 from importer.formats.limits import Limits
+from importer.formats.links import address_in_formula, linked
 from importer.formats.number_formats import EXCEL_DAY_ZERO, NamedStyles, SheetStyles, iso_date_cell
 from importer.formats.refusals import parsing
 from importer.formats.sheets import distinct_name
@@ -89,7 +90,7 @@ class XmlSheet(StreamedSheet):
         refuse_far_rows(self._span, header_row, self._limits, _last_value, _rows_after)
 
     def _fill(self, grid: Grid) -> Iterator[int]:
-        cells = _CellHandlers(SheetStyles(self._styles, self._limits), grid)
+        cells = _CellHandlers(SheetStyles(self._styles, self._limits), grid, self.reads_links)
         for done in cells.parser.parse(self._span.blocks()):
             grid.check_text(cells.text)
             yield done
@@ -98,7 +99,8 @@ class XmlSheet(StreamedSheet):
 class _CellHandlers:
     """The XML parser's handlers for one sheet, which put its cells into the grid."""
 
-    def __init__(self, styles: SheetStyles, grid: Grid) -> None:
+    def __init__(self, styles: SheetStyles, grid: Grid, reads_links: bool) -> None:
+        self._reads_links = reads_links
         self._styles = styles
         self._grid = grid
         self.text: list[str] = []
@@ -149,8 +151,11 @@ class _CellHandlers:
         self._value = "".join(self.text)
 
     def _end_cell(self) -> None:
-        self._grid.put(self._column, self._cell())
-        if attributes := self._attributes:
+        cell, attributes = self._cell(), self._attributes
+        if self._reads_links and cell:
+            cell = linked(cell, attributes.get("HRef") or address_in_formula(attributes.get("Formula", "")))
+        self._grid.put(self._column, cell)
+        if attributes:
             down, across = (
                 int_attribute(attributes, "MergeDown", 0),
                 int_attribute(attributes, "MergeAcross", 0),

@@ -12,6 +12,7 @@ from importer.formats.grid import Grid, StreamedSheet
 from importer.formats.html.markup import ENDED_BY_A_SIBLING, VOID, Markup
 from importer.formats.html.visibility import Appearance, Names, StyleSheet, names_of
 from importer.formats.limits import Limits
+from importer.formats.links import linked
 from importer.formats.number_formats import as_percentage, converter_for, number_cell, with_unit
 from importer.formats.refusals import SAVE_AS, Unreadable, not_in_encoding
 from importer.i18n.messages import Message
@@ -84,7 +85,7 @@ class HtmlTable(StreamedSheet):
         return [replace(span, end=start), *body, replace(span, start=start, end=end)]
 
     def _fill(self, grid: Grid) -> Iterator[int]:
-        parser = _Parser(grid, self._styles, self._outer_elements)
+        parser = _Parser(grid, self._styles, self._outer_elements, self.reads_links)
         decoder = codecs.getincrementaldecoder("utf-8")()
         done, waiting = 0, ""
         for data in (data for span in self._spans_in_shown_order() for data in span.blocks(_FEED_BYTES)):
@@ -114,8 +115,12 @@ class HtmlTable(StreamedSheet):
 class _Parser(Markup):
     """Puts one table's visible text into a grid."""
 
-    def __init__(self, grid: Grid, styles: StyleSheet, outer_elements: list[Names]) -> None:
+    def __init__(
+        self, grid: Grid, styles: StyleSheet, outer_elements: list[Names], reads_links: bool
+    ) -> None:
         super().__init__()
+        self._reads_links = reads_links
+        self._link = ""  # the address of the cell's first visible link to another page
         self._grid = grid
         self._styles = styles
         self.text: list[str] = []
@@ -195,6 +200,9 @@ class _Parser(Markup):
             self._input = self._input or _input_text(
                 attributes, is_heading="th" in self._ancestors[self._outer_count + _CELL]
             )
+        elif tag == "a" and self._reads_links and not (hides or self._hidden_depth or self._link):
+            address = (attributes.get("href") or "").strip()
+            self._link = "" if address.startswith("#") else address
         elif tag == "select":
             self._options_start = len(self.text)
         elif tag == "option" and "selected" in attributes:
@@ -262,7 +270,7 @@ class _Parser(Markup):
         if (attributes := self._attributes) is None:
             return
         grid, column = self._grid, self._column
-        grid.put(column, self._cell(attributes))
+        grid.put(column, linked(self._cell(attributes), self._link))
         rows = columns = 1
         if attributes:
             rows = _span(attributes.get("rowspan"), _MOST_ROWS_SPANNED) or _MOST_ROWS_SPANNED
@@ -274,7 +282,7 @@ class _Parser(Markup):
         self._attributes, self._hidden_depth = None, 0
         self._open_in_cell.clear()
         self._closing_marks.clear()
-        self._options_start, self._input = 0, ""
+        self._options_start, self._input, self._link = 0, "", ""
         self.text.clear()
 
     def _cell(self, attributes: Attributes) -> Cell:

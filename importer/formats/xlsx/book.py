@@ -42,7 +42,10 @@ class XlsxBook:
 
     def source(self, sheet: str) -> XlsxSheet:
         with parsing():
-            return XlsxSheet(self._book, self._parts[self._sheet_paths[sheet]], self._limits)
+            path = self._sheet_paths[sheet]
+            return XlsxSheet(
+                self._book, self._parts[path], self._parts.get(_relations_path(path)), self._limits
+            )
 
     def close(self) -> None:
         self._book.strings.close()
@@ -56,9 +59,8 @@ class XlsxBook:
 
     def _relations(self, path: str) -> dict[str, tuple[str, str]]:
         """Return the kind and path of each part that the part at `path` refers to, by id."""
-        folder, name = posixpath.split(path)
-        relations = {}
-        for _, relation in self._elements(posixpath.join(folder, "_rels", f"{name}.rels"), "Relationship"):
+        folder, relations = posixpath.dirname(path), {}
+        for _, relation in self._elements(_relations_path(path), "Relationship"):
             target = posixpath.join(folder, unquote(relation["Target"]).replace("\\", "/"))
             kind = relation["Type"].rpartition("/")[2]
             relations[relation["Id"]] = kind, posixpath.normpath(target).lstrip("/").lower()
@@ -101,3 +103,9 @@ class XlsxBook:
             for format_id in format_ids
         )
         return {str(style): converter for style, converter in enumerate(converters) if converter is not plain}
+
+
+def _relations_path(path: str) -> str:
+    """Return the path of the part that lists what the part at `path` refers to."""
+    folder, name = posixpath.split(path)
+    return posixpath.join(folder, "_rels", f"{name}.rels")

@@ -13,9 +13,11 @@ from importer.formats.byte_ranges import PREFIX, Span, count_ends, refuse_far_ro
 from importer.formats.cells import ERROR, UNSAVED_FORMULA, Cell, Row
 from importer.formats.grid import Grid, Merge, MergeList, StreamedSheet
 from importer.formats.limits import Limits
+from importer.formats.links import LinkedArea, address_in_formula, linked, with_links
 from importer.formats.number_formats import Converter, iso_date_cell
 from importer.formats.refusals import Malformed, parsing, too_many_merges
 from importer.formats.xlsx import fast_path
+from importer.formats.xlsx.links import linked_areas
 from importer.formats.xlsx.strings import READ_BYTES, SharedStrings, opened_part, unescape
 from importer.formats.xml_stream import Attributes, FastPath, XmlParser
 
@@ -70,10 +72,13 @@ class Workbook:
 class XlsxSheet(StreamedSheet):
     """The rows of one XLSX sheet."""
 
-    def __init__(self, book: Workbook, part: zipfile.ZipInfo, limits: Limits) -> None:
+    def __init__(
+        self, book: Workbook, part: zipfile.ZipInfo, relations: zipfile.ZipInfo | None, limits: Limits
+    ) -> None:
         super().__init__(part.file_size, limits)
         self._book = book
         self._part = part
+        self._relations = relations  # the part that has the addresses of its links
 
     def check_row_count(self, header_row: int) -> None:
         with parsing(), opened_part(self._book.archive, self._part) as sheet:
@@ -84,10 +89,18 @@ class XlsxSheet(StreamedSheet):
         if name not in known:
             with parsing(), opened_part(self._book.archive, self._part) as sheet:
                 known[name] = MergeList(_merges(sheet))
-        yield from known[name].applied(super().rows(), self._limits)
+        rows = super().rows()
+        if self.reads_links and self._relations:
+            rows = with_links(rows, self._linked_areas(self._relations), self._limits.columns)
+        yield from known[name].applied(rows, self._limits)
+
+    def _linked_areas(self, relations: zipfile.ZipInfo) -> Iterator[LinkedArea]:
+        archive = self._book.archive
+        with parsing(), opened_part(archive, self._part) as sheet, opened_part(archive, relations) as targets:
+            yield from linked_areas(sheet, targets, _area)
 
     def _fill(self, grid: Grid) -> Iterator[int]:
-        cells = _CellHandlers(self._book, self._part, grid)
+        cells = _CellHandlers(self._book, self._part, grid, self.reads_links)
         with opened_part(self._book.archive, self._part) as sheet:
             for done in cells.parser.parse(sheet.blocks(READ_BYTES), FastPath("row", cells.take_fast_path)):
                 grid.check_text([*cells.text, cells.inline or ""])
@@ -97,7 +110,7 @@ class XlsxSheet(StreamedSheet):
 class _CellHandlers:
     """The XML parser's handlers for one sheet. They run several times for each cell, so keep them quick."""
 
-    def __init__(self, book: Workbook, part: zipfile.ZipInfo, grid: Grid) -> None:
+    def __init__(self, book: Workbook, part: zipfile.ZipInfo, grid: Grid, reads_links: bool) -> None:
         self._book = book
         self._part = part
         self._grid = grid
@@ -106,6 +119,7 @@ class _CellHandlers:
         self._attributes: Attributes = {}
         self._value: str | None = None
         self._formula = False
+        self._link: str | None = None
         self._column = 0
         # The last row of an array formula, by column. Only its first cell says that it is a formula.
         self._arrays: dict[int, int] = {}
@@ -119,7 +133,8 @@ class _CellHandlers:
                 "rPh": lambda _: self.parser.skip(),  # a guide to pronunciation, no part of the text
                 "extLst": lambda _: self.parser.skip(),
             },
-            {"row": grid.end_row, "c": self._end_cell, "v": self._end_value, "t": self._end_inline},
+            {"row": grid.end_row, "c": self._end_cell, "v": self._end_value, "t": self._end_inline}
+            | ({"f": self._end_formula} if reads_links else {}),
             self.text,
         )
 
@@ -152,14 +167,18 @@ class _CellHandlers:
 
     def _start_cell(self, attributes: Attributes) -> None:
         self._attributes = attributes
-        self._value = self.inline = None
+        self._value = self.inline = self._link = None
         self._formula = False
 
     def _start_formula(self, attributes: Attributes) -> None:
         self._formula = True
+        self.text.clear()
         if attributes.get("t") == "array" and (area := _area(attributes.get("ref", ""))):
             columns = range(area.left, min(area.right, self._grid.limits.columns) + 1)
             self._arrays.update(dict.fromkeys(columns, area.bottom))
+
+    def _end_formula(self) -> None:
+        self._link = address_in_formula("".join(self.text))
 
     def _start_text(self, attributes: Attributes) -> None:
         self.text.clear()
@@ -185,7 +204,7 @@ class _CellHandlers:
             cell = [ERROR, UNSAVED_FORMULA]
         else:
             cell = book.reader(kind, attributes.get("s", "0"))(value)
-        self._grid.put(column, cell)
+        self._grid.put(column, linked(cell, self._link) if self._link else cell)
 
     def _is_placeholder(self, value: str) -> bool:
         """Tell whether this value is the 0 of a formula that was never calculated."""
