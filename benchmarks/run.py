@@ -4,7 +4,7 @@ import compileall
 
 import click
 
-from benchmarks import baseline, orders, pages, recovery, scale, speed, storage, workers
+from benchmarks import baseline, near_duplicates, orders, pages, recovery, scale, speed, storage, workers
 from benchmarks.releases import ROOT
 from benchmarks.rig import DATABASES, Rig
 
@@ -25,6 +25,8 @@ MEASURES = {
     "api": speed.through_the_api,
     "growth": speed.growth,
     "orders": orders.orders,
+    "similar": near_duplicates.speed,
+    "febrl": near_duplicates.accuracy,
     "xlsx": scale.million_xlsx,
     "formats": scale.million_in_other_formats,
     "sync": scale.million_synced,

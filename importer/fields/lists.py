@@ -64,6 +64,8 @@ class List(Field):
         item = of(name, label=self.label) if isinstance(of, type) and issubclass(of, Field) else of
         if item is not None and (not isinstance(item, Field) or hasattr(item, "separator")):
             raise SetupError(f"The items of {name!r} need a plain field, as in of=Integer.")
+        if getattr(item, "max_change", None) is not None:
+            raise SetupError(f"The items of {name!r} cannot have max_change, which is for one number.")
         self.of = item
         if item and item.sensitive:
             self.sensitive = True
@@ -200,7 +202,9 @@ def split_items(text: str, separator: str) -> list[Cell | None]:
     if text.startswith("[") and text.endswith("]"):
         try:
             items = json.loads(text, parse_int=_number, parse_float=_number, parse_constant=str)
-        except (ValueError, RecursionError):
+        except RecursionError:
+            raise _not_flat(text) from None
+        except ValueError:
             pass
         else:
             return [_json_item(item, text) for item in items]
@@ -247,9 +251,13 @@ def _number(text: str) -> tuple[str, str]:
 
 def _json_item(item: Any, text: str) -> Cell | None:
     if isinstance(item, list | dict):
-        message = Message("{text} has more than plain items in it. Write one flat list.", text=quoted(text))
-        raise Invalid(message, code="list")
+        raise _not_flat(text)
     return list(item) if isinstance(item, tuple) else json.dumps(item) if type(item) is bool else item
+
+
+def _not_flat(text: str) -> Invalid:
+    message = Message("{text} has more than plain items in it. Write one flat list.", text=quoted(text))
+    return Invalid(message, code="list")
 
 
 def _tidied(text: str | None) -> str | None:

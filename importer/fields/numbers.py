@@ -41,7 +41,8 @@ _PADDED_DASHES = tuple(" -" + " " * spaces for spaces in range(1, 5))
 class Number(ConventionField):
     """A decimal number, which may be written with thousands marks, a currency sign or a percent sign.
 
-    `percent` says whether 19% is stored as 0.19 ("fraction") or as 19 ("points").
+    `percent` says whether 19% is stored as 0.19 ("fraction") or as 19 ("points"). `max_change` is the share
+    of its stored value by which an update may move it, before a person has to look.
     """
 
     _fingerprint_name = "Number"
@@ -52,6 +53,7 @@ class Number(ConventionField):
         "scale": "scale",
         "percent": "percent",
         "currency": "currency",
+        "max_change": "max_change",
         "_binds": "_bind_type",
         "_unsigned": "_unsigned",
         "_float_bits": "_float_bits",
@@ -68,7 +70,9 @@ class Number(ConventionField):
     _unsigned = False
     _is_decimal_column = False  # NUMERIC, as opposed to a float
     _span: tuple[int, int] | None = None  # the range of a type such as YEAR, which also takes 0 for "none"
-    currency: str | None = None  # set on an instance only if given, so other fields keep their fingerprints
+    # An instance has these two only if they are given, so that other fields keep their fingerprints.
+    currency: str | None = None
+    max_change: Decimal | None = None
 
     @checks_option_types
     def __init__(
@@ -81,9 +85,14 @@ class Number(ConventionField):
         scale: int | None = None,
         percent: Literal["fraction", "points"] | None = None,
         currency: str | None = None,
+        max_change: float | None = None,
         **options: Unpack[FieldOptions],
     ) -> None:
         super().__init__(name, **options)
+        if max_change is not None:
+            if not 0 <= float(max_change) < float("inf"):
+                raise SetupError(f"The max_change of {name!r} is a share: 0.3 allows 30%. Give 0 or more.")
+            self.max_change = Decimal(str(max_change))
         try:
             self.minimum = None if minimum is None else Decimal(str(minimum))
             self.maximum = None if maximum is None else Decimal(str(maximum))
@@ -388,10 +397,18 @@ class Integer(Number):
         maximum: Limit = None,
         percent: Literal["fraction", "points"] | None = None,
         currency: str | None = None,
+        max_change: float | None = None,
         **options: Unpack[FieldOptions],
     ) -> None:
         super().__init__(
-            name, minimum=minimum, maximum=maximum, scale=0, percent=percent, currency=currency, **options
+            name,
+            minimum=minimum,
+            maximum=maximum,
+            scale=0,
+            percent=percent,
+            currency=currency,
+            max_change=max_change,
+            **options,
         )
 
     def parse(self, text: str) -> Any:

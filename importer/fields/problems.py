@@ -12,7 +12,7 @@ PARENT_DISAGREES, PARENT_INVALID = "parent_disagrees", "parent_invalid"
 
 # A doubt is a value that can be stored, but is probably not what was meant. It makes its row invalid until a
 # person or the `keep` option keeps it as it is. These are their codes, and what the pages call them.
-SPLIT_IN_DOUBT = "split_in_doubt"
+SPLIT_IN_DOUBT, MAX_CHANGE, SIMILAR = "split_in_doubt", "max_change", "similar"
 DOUBTS = {
     "lost_digits": Message("Numbers that may have lost digits"),
     "lost_zeros": Message("Codes that may have lost leading zeros"),
@@ -23,6 +23,8 @@ DOUBTS = {
     "filled_across": Message("Cells filled down from another record"),
     "replaced_record": Message("Source ids whose record may have been replaced"),
     SPLIT_IN_DOUBT: Message("Cells that split in several ways"),
+    MAX_CHANGE: Message("Numbers that change by more than is allowed"),
+    SIMILAR: Message("New records that look like others"),
 }
 
 

@@ -74,7 +74,10 @@ class Json(Field):
             _check_storable(value, _MAX_DEPTH)
         except Invalid:
             raise
-        except (ValueError, RecursionError):
+        except RecursionError:
+            message = Message("This has lists or objects nested more than {most} deep.", most=_MAX_DEPTH)
+            raise Invalid(message, code="json") from None
+        except ValueError:
             raise Invalid(
                 Message(
                     '{text} is not JSON that can be stored. Write it like {{"size": 4}}.', text=quoted(text)
@@ -225,10 +228,10 @@ def _array_text(value: Any) -> str:
 
 def _check_storable(value: Any, depth: int) -> None:
     """Refuse what Python reads as JSON and PostgreSQL does not."""
-    if (
-        depth < 0
-        or (isinstance(value, float) and not math.isfinite(value))
-        or (isinstance(value, str) and UNSTORABLE.search(value))
+    if depth < 0:
+        raise RecursionError
+    if (isinstance(value, float) and not math.isfinite(value)) or (
+        isinstance(value, str) and UNSTORABLE.search(value)
     ):
         raise ValueError
     if isinstance(value, dict | list):

@@ -25,6 +25,7 @@ from importer.i18n.messages import Message
 from importer.lookups.related import Unresolved
 from importer.mapping.field_cells import Lines, cells_for, field_for, split_problems
 from importer.mapping.options import ColumnMapping
+from importer.privacy.sensitive import refuse_masks
 from importer.resources.resource import Row
 from importer.targets.json_columns import stored_text
 from importer.targets.keys import Key, key_texts
@@ -66,6 +67,10 @@ def convert_rows(
         field = _with_actual_decimals(ctx, name, ctx.binding.field(name))
         field = field_for(ctx.upload, field, conventions.get(name))
         values_by_field[name], problems_by_field[name] = field.convert(cells_for(mapping, name, lines))
+        if field.sensitive:
+            refuse_masks(
+                field, cells_for(mapping, name, lines), values_by_field[name], problems_by_field[name]
+            )
         if ctx.upload.parent_id:
             _doubt_again(
                 ctx, name, cells_for(mapping, name, lines), values_by_field[name], problems_by_field[name]

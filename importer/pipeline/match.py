@@ -61,7 +61,24 @@ def match_rows(
         matches = _match_by_key(ctx, rows, values, fields, lock, bad_keys, for_review)
     if ctx.source_links:
         match_by_source_id(ctx, rows, *matches, fields, lock=lock, bad_keys=bad_keys)
+        _match_as_chosen(ctx, rows, matches, fields, lock)
     return matches
+
+
+def _match_as_chosen(
+    ctx: UploadContext, rows: Sequence[Row], matches: Matches, fields: Sequence[str], lock: bool
+) -> None:
+    """Match each near-duplicate to the record that a person chose, if that has no key or source id."""
+    assert ctx.target is not None
+    if chosen := {
+        at: row.same_as for at, row in enumerate(rows) if row.same_as and at not in matches.records
+    }:
+        identities = list(chosen.values())
+        found = ctx.target.records.by_identity(identities, fields, lock=lock)
+        texts = ctx.target.snapshots.dump_identities(identities)
+        for position, records, text in zip(chosen, found, texts, strict=True):
+            if records:
+                matches.records[position], matches.key_texts[position] = records, f"\trecord {text}"
 
 
 def _match_by_key(
@@ -94,6 +111,13 @@ def _match_by_key(
         )
         _choose_among_several(records, matches, dict(zip(ambiguous, typed, strict=True)))
     return matches
+
+
+def validated_values(ctx: UploadContext, rows: Sequence[Row]) -> list[Values]:
+    """Return the rows' values as the model's validators leave them, which is how records are found."""
+    if (target := ctx.target) and target.has_validators:
+        return [target.apply_validators(row.values)[0] for row in rows]
+    return [row.values for row in rows]
 
 
 def _prefer_present_parents(

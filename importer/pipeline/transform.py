@@ -8,6 +8,7 @@ rule. They must neither be rewritten nor block a change to another cell of their
 import copy
 from collections.abc import Mapping, Sequence
 from decimal import ROUND_HALF_UP, Context, Decimal
+from functools import partial
 from typing import Any
 
 from importer.db.backends.stored_values import Stored, plain
@@ -21,10 +22,13 @@ from importer.pipeline import match
 from importer.pipeline.convert import convert_rows, display_texts, is_own_export, unresolved_in
 from importer.pipeline.match import match_rows
 from importer.pipeline.savepoints import explain_row_error
+from importer.pipeline.stored_records import StoredRecords, stored_for
 from importer.resources.resource import Row
 from importer.resources.scope import as_type_of
+from importer.similar.rows import chosen_keys
 from importer.targets.errors import HostFault, host_code
 from importer.targets.records import Record, record_id
+from importer.targets.target import Values
 from importer.text import tidy
 from importer.uploads.context import UploadContext
 
@@ -37,9 +41,17 @@ def rows_to_write(
     numbers: Sequence[int],
     lines: Lines,
     conventions: Mapping[str, str | None] | None = None,
+    *,
+    follows_choices: bool = True,
 ) -> list[Row]:
-    """Convert a batch of lines to rows, and run the resource's `transform` on each valid row."""
+    """Convert a batch of lines to rows, and run the resource's `transform` on each valid row.
+
+    A near-duplicate that a person has called the same record gets that record's key, if `follows_choices`.
+    """
     rows = convert_rows(ctx, numbers, lines, conventions)
+    keys = chosen_keys(ctx, rows) if follows_choices else {}
+    for row, key in keys.items():
+        row.values |= key
     if stored := _exported_records(ctx, rows):
         _keep_untouched_cells(ctx, rows, lines, stored)
     if ctx.resource.transform is None:
@@ -47,10 +59,7 @@ def rows_to_write(
     untouched = _untouched_rows(ctx, stored)
     to_transform = [row for row in rows if row.number not in untouched]
     _require_virtual(ctx, to_transform)
-    with ctx.calling_host():
-        savepoint = ctx.session.begin_nested()
-        changed = {row: _transform(ctx, row) for row in to_transform if not row.blocked}
-        savepoint.rollback()  # a transform only reads
+    changed = _transform_all(ctx, [row for row in to_transform if not row.blocked], keys)
     for name in ctx.related:
         _check_ids(
             ctx,
@@ -63,20 +72,26 @@ def rows_to_write(
     return rows
 
 
-def run_host_check(ctx: UploadContext, rows: Sequence[Row], matches: Mapping[int, Sequence[Record]]) -> None:
+def run_host_check(
+    ctx: UploadContext, rows: Sequence[Row], matches: Mapping[int, Sequence[Record]]
+) -> dict[int, Values]:
     """Run the resource's `check` on the rows that are valid so far, and add the problems that it finds.
 
-    `matches` holds the rows' stored records, by position.
+    `matches` holds the rows' stored records, by position. Return the fields of those that the check read.
     """
     if ctx.resource.check is None:
-        return
-    copies = {}
+        return {}
+    copies, stored = {}, StoredRecords(ctx, matches)
     for position, row in enumerate(rows):
         if not row.blocked:
             # A related record that does not exist yet has no id to show.
             values = row.values | {name: None for name in ctx.related if unresolved_in(row.values.get(name))}
             matched = record_id(matches[position][0].identity) if position in matches else None
-            copies[position] = Row(row.number, dict.fromkeys(ctx.binding.fields) | values, record_id=matched)
+            copies[position] = Row(
+                ctx.upload.file_row(row.number), dict.fromkeys(ctx.binding.fields) | values, record_id=matched
+            )
+            if position in matches:
+                copies[position].read_stored = partial(stored.get, position)
     if copies:
         with ctx.calling_host():
             savepoint = ctx.session.begin_nested()
@@ -84,6 +99,7 @@ def run_host_check(ctx: UploadContext, rows: Sequence[Row], matches: Mapping[int
             savepoint.rollback()  # a check only reads
     for position, row in copies.items():
         rows[position].problems += row.problems
+    return stored.given
 
 
 # The resource's transform.
@@ -105,7 +121,43 @@ def _require_virtual(ctx: UploadContext, rows: Sequence[Row]) -> None:
                     row.problems += (Problem("required", message, name),)
 
 
-def _transform(ctx: UploadContext, row: Row) -> list[str]:
+def _transform_all(
+    ctx: UploadContext, rows: Sequence[Row], keys: Mapping[Row, Values]
+) -> dict[Row, list[str]]:
+    """Run the transform on each row, and return the fields that it changed. `keys` outranks its keys."""
+    if not ctx.resource.transform_takes_stored:
+        return _run_transform(ctx, dict.fromkeys(rows, ()), keys)
+    before = {row: (dict(row.values), row.problems) for row in rows}
+    stored = stored_for(ctx, rows)
+    changed = _run_transform(ctx, {row: (stored.get(row),) for row in rows}, keys)
+    # A transform that changes the key has met the wrong record. So it runs again, with the right one.
+    rekeyed = [row for row in rows if not set(changed[row]).isdisjoint(ctx.binding.key_fields)]
+    found = stored_for(ctx, [row for row in rekeyed if not row.blocked])
+    again = [row for row in rekeyed if found.get(row) != stored.get(row)]
+    for row in again:
+        row.values, row.problems = before[row]
+    changed |= _run_transform(ctx, {row: (found.get(row),) for row in again}, keys)
+    for row, values in (stored | {row: found.get(row) for row in again}).items():
+        row.read_stored = partial(copy.copy, values)
+    return changed
+
+
+def _run_transform(
+    ctx: UploadContext, arguments: Mapping[Row, Sequence[Values | None]], keys: Mapping[Row, Values]
+) -> dict[Row, list[str]]:
+    """Call the transform for each of these rows, with what it takes after `values` and `context`."""
+    if not arguments:
+        return {}
+    with ctx.calling_host():
+        savepoint = ctx.session.begin_nested()
+        changed = {row: _transform(ctx, row, *more) for row, more in arguments.items()}
+        savepoint.rollback()  # a transform only reads
+    for row in keys.keys() & arguments.keys():
+        row.values |= keys[row]
+    return changed
+
+
+def _transform(ctx: UploadContext, row: Row, *stored: Values | None) -> list[str]:
     """Run the transform on one row, put the result in its values, and return the fields that changed."""
     assert ctx.resource.transform is not None
     # A related record that does not exist yet has no id to show.
@@ -114,7 +166,9 @@ def _transform(ctx: UploadContext, row: Row) -> list[str]:
     inputs = {name: inputs[name] for name in ctx.binding.fields}
     try:
         with host_code():
-            result = ctx.resource.transform(copy.deepcopy(inputs), ctx.host_context)
+            result = ctx.resource.transform(
+                copy.deepcopy(inputs), ctx.host_context, *map(copy.deepcopy, stored)
+            )
     except HostFault as fault:
         message = explain_row_error(ctx, fault)
         row.problems += (Problem(REFUSED, message, "", message),)

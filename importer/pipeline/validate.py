@@ -27,8 +27,12 @@ from importer.pipeline.convert import (
     unresolved_among,
 )
 from importer.pipeline.match import Matches, match_rows, softly_deleted
+from importer.pipeline.max_change import flag_large_changes
+from importer.pipeline.stored_records import checksum_of
 from importer.pipeline.transform import rows_to_write, run_host_check
+from importer.resources.quoting import quoting
 from importer.resources.resource import Row
+from importer.similar import rows as near_duplicates
 from importer.source_ids.declaration import SOURCE_ID
 from importer.targets.records import Record
 from importer.targets.target import Target, Values
@@ -64,7 +68,8 @@ def validate_rows(
     stray_lines.flag_non_records(ctx, batch.rows, lines)
     batch.compare()
     batch.check_rules()
-    run_host_check(ctx, batch.rows, batch.matches)
+    batch.seen_by_check = run_host_check(ctx, batch.rows, batch.matches)
+    batch.duplicates = near_duplicates.flag(ctx, batch.rows, batch.keys)
     return batch.conclude()
 
 
@@ -86,6 +91,8 @@ class _Batch:
         self.parents = ParentChecks(ctx, rows, lines) if ctx.parent else None
         self.rules = RuleChecks(ctx, rows, lines)
         self.differences: dict[int, match.Difference] = {}  # from the matched records
+        self.seen_by_check: dict[int, Values] = {}  # the stored records that the host's `check` read
+        self.duplicates: list[int] = []  # the rows that a person has called the same as another
         # The rows that the host's transform skipped. Their values are not those that would be written.
         self.untransformed = (
             {position for position, row in enumerate(rows) if row.blocked}
@@ -124,7 +131,7 @@ class _Batch:
         for position in self.untransformed - self.matches.keys():
             self.keys[position] = None
         if ctx.binding.key:
-            _check_zeros_in_keys(ctx, self.rows, self.values, matches)
+            check_zeros_in_keys(ctx, self.rows, self.values, matches)
         self._add_key_problem(softly_deleted(ctx, matches), _HIDDEN_RECORD)
         if ctx.upload.mode == "update":
             self._add_key_problem(
@@ -260,10 +267,13 @@ class _Batch:
                 self.rows[position].problems += (problem,)
 
     def compare(self) -> None:
-        """Find what each row that is valid so far would change in its record."""
+        """Find what each row that is valid so far would change in its record, and flag too large a change."""
         if self.updating:
             valid = {at: records for at, records in self.matches.items() if not self.rows[at].blocked}
             self.differences = match.differences(self.ctx, valid, self.values)
+            flag_large_changes(self.ctx, self.rows, self.differences)
+        if self.parents:
+            flag_large_changes(self.ctx, self.rows, self.parents.differences)
 
     def check_rules(self) -> None:
         """Try the scope and the tables' own rules on the records that rows would create or change."""
@@ -279,6 +289,7 @@ class _Batch:
                 {
                     position: (self.matches[position][0].identity, difference)
                     for position, difference in self.differences.items()
+                    if not self.rows[position].blocked
                 },
             )
         if self.parents and ctx.parent and rules.has_rules_for(ctx.parent):
@@ -292,6 +303,8 @@ class _Batch:
         plans: list[Plan] = ["create"] * len(rows)
         for position in self.matches:
             plans[position] = "unchanged" if self.updating else "exists"
+        for position in self.duplicates:
+            plans[position] = "exists"
         problems: list[tuple[int, Sequence[Problem]]] = []
         for position in [position for position, row in enumerate(rows) if row.problems]:
             if rows[position].blocked:
@@ -343,7 +356,8 @@ class _Batch:
     def _matched_records(self, plans: Sequence[Plan]) -> tuple[list[str | None], list[int | None]]:
         """Return, for each row that matches one record, its identity as JSON, and its checksum.
 
-        Only a row that changes nothing has the checksum. `recheck.rows_to_recheck` uses it.
+        A row that changes nothing has the checksum for `recheck.rows_to_recheck`. A row that updates has one
+        for `recheck_stored`, if the host's `transform` or `check` has read its record.
         """
         texts: list[str | None] = [None] * len(plans)
         checksums: list[int | None] = [None] * len(plans)
@@ -353,6 +367,10 @@ class _Batch:
                 identities[position] = records[0].identity
                 if plans[position] == "unchanged":
                     checksums[position] = records[0].checksum
+                elif plans[position] == "update" and (
+                    seen := self.rows[position].stored or self.seen_by_check.get(position)
+                ):
+                    checksums[position] = checksum_of(self.ctx, seen)
         dumped = self.ctx.target.snapshots.dump_identities(identities.values()) if self.ctx.target else []
         for position, text in zip(identities, dumped, strict=True):
             texts[position] = text
@@ -377,7 +395,7 @@ class _Batch:
 # checks for that: by the time of the import, the padded code may be another row of the same file.
 
 
-def _check_zeros_in_keys(
+def check_zeros_in_keys(
     ctx: UploadContext, rows: Sequence[Row], values: Sequence[Values], matches: Matches
 ) -> None:
     """Flag the rows that match no record, but would match one with zeros in front of their key."""
@@ -449,15 +467,16 @@ def _check_zeros_in_names(ctx: UploadContext, name: str, rows: Sequence[Row]) ->
 def _lost_zeros_problems(
     ctx: UploadContext, fields: Sequence[str], typed: Sequence[str], padded: Sequence[str]
 ) -> tuple[Problem, ...]:
-    """Return a problem for each part that lacks its zeros. It quotes a record only if records are shown."""
-    problems, may_quote = [], ctx.resource.show_records
+    """Return a problem for each part that lacks its zeros. It quotes only what may be shown of a record."""
+    problems = []
     for field, value, stored in zip(fields, typed, padded, strict=True):
         if value == stored:
             continue
+        may_quote = ctx.resource.show_records and not ctx.binding.field(field).sensitive
+        message: str = Message("No record has '{value}', but one has it with zeros in front.", value=value)
         if may_quote:
-            message = Message("No record has '{value}', but one has '{stored}'.", value=value, stored=stored)
-        else:
-            message = Message("No record has '{value}', but one has it with zeros in front.", value=value)
+            quoted = Message("No record has '{value}', but one has '{stored}'.", value=value, stored=stored)
+            message = quoting(quoted, otherwise=message)
         cure = Message("A spreadsheet may have dropped the zeros. Put them back, or keep the value as it is.")
         problem = Problem("lost_zeros", joined([message, cure]), field, value, stored if may_quote else "")
         problems.append(blocking_unless_kept(ctx.upload, problem))

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from sqlalchemy import Column, Table
 
 from importer.errors import SetupError
-from importer.fields import Field, Text
+from importer.fields import Field, Json, List, Number, Text
 from importer.fields.column_types import is_required, storage_of
 from importer.fields.inference import infer_field, infer_field_class
 from importer.i18n.messages import Message, lowered
@@ -20,6 +20,7 @@ from importer.resources.resource import Inferred, Param, Resource
 from importer.resources.scope import scope_parts
 from importer.resources.table_shape import TableShape
 from importer.source_ids.declaration import SOURCE_ID, source_id_field
+from importer.sync.checks import check_declaration
 from importer.sync.declaration import convert_declared_value
 from importer.text import fold
 
@@ -48,6 +49,7 @@ def bind(resource: Resource, reflect: Callable[[str], Table], dialect: str) -> B
         for param in resource.params:
             _add_param(binding, param if isinstance(param, Param) else Param(param), dialect)
         check_names(binding)
+        _check_row_rules(binding)
         if shape:
             check_columns(binding, shape)
         if shape and resource.missing:
@@ -56,6 +58,7 @@ def bind(resource: Resource, reflect: Callable[[str], Table], dialect: str) -> B
                 _sync_values(binding, shape, values, dialect) for values in declared_values
             )
             binding.missing = replace(resource.missing, set=retiring, restore=restoring)
+            check_declaration(binding)
         if shape and resource.transform:
             _add_derivable(binding, shape, dialect)
     except SetupError as error:
@@ -338,6 +341,25 @@ def _sync_values(
             binding.columns[name], binding.sync_only_fields[name] = column, field
         by_field[name] = convert_declared_value(field, value)
     return by_field
+
+
+def _check_row_rules(binding: Binding) -> None:
+    """Raise SetupError for a `similar` or a `max_change` that has nothing to compare."""
+    for name in binding.resource.similar:
+        field = binding.fields[name]
+        if field.is_virtual and binding.shape:
+            raise SetupError(f"similar names '{name}', which no record stores. Choose other fields.")
+        if isinstance(field, List | Json) or (isinstance(field, Lookup) and field.separator):
+            raise SetupError(f"similar names '{name}', which holds several values. Choose other fields.")
+    for name, field in binding.fields.items():
+        if (
+            isinstance(field, Number)
+            and field.max_change is not None
+            and (field.is_virtual or not binding.shape)
+        ):
+            raise SetupError(
+                f"'{name}' has max_change, but no stored value to compare with. Remove max_change."
+            )
 
 
 def check_names(binding: Binding) -> None:

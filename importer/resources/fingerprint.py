@@ -39,6 +39,7 @@ _LIMIT_OPTIONS = {
     "validators",
     "minimum",
     "maximum",
+    "max_change",
     "max_length",
     "precision",
     "pattern",
@@ -102,10 +103,14 @@ def _validation_digest(binding: Binding, key_digest: str) -> str:
     # An optional feature is added only where it is used, so other resources keep their digests.
     if resource.transform:
         result = digest(result, resource.transform)
+    if resource.similar:
+        result = digest(result, resource.similar)
     if parent := binding.parent:
         result = digest(result, parent.binding.fields, parent.binding.columns)
     if missing := binding.missing:
         result = digest(result, missing.set, missing.restore)
+        if missing.within:
+            result = digest(result, missing.within)
     return result
 
 

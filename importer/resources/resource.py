@@ -4,7 +4,7 @@ import dataclasses
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from inspect import isawaitable
+from inspect import isawaitable, signature
 from typing import Any
 
 from sqlalchemy import Table
@@ -16,6 +16,7 @@ from importer.fields.problems import Problem, parse_keep_option
 from importer.formats.cells import Cell
 from importer.i18n.messages import Message, wrap_host_text
 from importer.option_types import check_dataclass_types
+from importer.resources import permissions
 from importer.resources.context import Actor, Context
 from importer.sync.declaration import Missing
 
@@ -35,6 +36,14 @@ class Row:
     record_id: Any = None
     outcome: str | None = None
     cells: Sequence[Cell] = dataclasses.field(default=(), repr=False)  # as the file has them
+    same_as: tuple[Any, ...] | None = dataclasses.field(default=None, repr=False)  # see `similar.rows`
+    # Gives `stored`. Records are read only once a function asks for one, since few functions do.
+    read_stored: Callable[[], dict[str, Any] | None] | None = dataclasses.field(default=None, repr=False)
+
+    @property
+    def stored(self) -> dict[str, Any] | None:
+        """Return the fields of the record that this row matches, or None if there is none."""
+        return self.read_stored() if self.read_stored else None
 
     def __getitem__(self, field: str) -> Any:
         return self.values[field]
@@ -120,11 +129,12 @@ class Resource:
     missing: Missing | None = None
     feeds: Sequence[Feed] = ()
     approval: bool = False
-    transform: Callable[[dict[str, Any], Context], Mapping[str, Any]] | None = None
+    transform: Callable[..., Mapping[str, Any]] | None = None  # takes values, context and perhaps stored
     after_undo: Callable[[list[Row], Context], object] | None = None
     can: Mapping[str, Sequence[str]] | Callable[[Actor, str], bool] | None = None
     retention_days: float | None = None
     source_id: bool = False
+    similar: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         check_dataclass_types(f"Resource {self.name!r}", Resource, self)
@@ -132,12 +142,14 @@ class Resource:
         self.description, self.singular = wrap_host_text(self.description), wrap_host_text(self.singular)
         self.key = [self.key] if isinstance(self.key, str) else list(self.key)
         self.modes = [self.modes] if isinstance(self.modes, str) else list(self.modes)
+        self.similar = [self.similar] if isinstance(self.similar, str) else list(self.similar)
         self.params, self.feeds = list(self.params), list(self.feeds)
         self._check_target()
         if not callable(self.fields):  # a function's fields are checked each time that it runs
             self._check_fields()
         self._check_modes()
         self._check_feeds()
+        permissions.check_declaration(self)
         for option, most in TUNING_LIMITS.items():
             value = getattr(self, option)
             if value is not None and not 1 <= value <= most:
@@ -156,6 +168,20 @@ class Resource:
     @property
     def field_names(self) -> list[str]:
         return [declared if isinstance(declared, str) else declared.name for declared in self.declared]
+
+    @property
+    def transform_takes_stored(self) -> bool:
+        """Say whether the transform has a third parameter for the stored record.
+
+        A third parameter that has a default and another name is the host's own, as in `lambda v, c, n=n`.
+        """
+        try:
+            third = list(signature(self.transform).parameters.values())[2] if self.transform else None
+        except (ValueError, IndexError):
+            return False
+        if third is None or third.kind not in (third.POSITIONAL_ONLY, third.POSITIONAL_OR_KEYWORD):
+            return False
+        return third.name == "stored" or third.default is third.empty
 
     def setup_error(self, message: str) -> SetupError:
         """Return a SetupError that names this resource."""
@@ -182,11 +208,12 @@ class Resource:
         for name in names:
             if names.count(name) > 1:
                 raise self.setup_error(f"fields lists '{name}' twice. Remove one.")
-        for name in self.key:
-            if name not in names:
-                raise self.setup_error(
-                    f"key names '{name}', which is not among its fields. Add it to fields."
-                )
+        for option, listed in (("key", self.key), ("similar", self.similar)):
+            for name in listed:
+                if name not in names:
+                    raise self.setup_error(
+                        f"{option} names '{name}', which is not among its fields. Add it to fields."
+                    )
 
     def _check_modes(self) -> None:
         if not self.modes or not set(self.modes) <= set(MODES):

@@ -9,6 +9,8 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from typing import Any
 
+from sqlalchemy import Connection
+
 from importer.constraints import unique_values
 from importer.db import rows as row_store
 from importer.db.row_types import StagedRow, current_cells
@@ -21,6 +23,7 @@ from importer.pipeline.checkpoint import Checkpoint, Phase
 from importer.pipeline.convert import KEEP
 from importer.pipeline.fill_down import EditsDown
 from importer.pipeline.validate_file import finalise_verdicts, revalidate
+from importer.privacy.viewing import check_may_edit
 from importer.resources.context import Actor
 from importer.review.group_fixes import (
     Fix,
@@ -31,6 +34,9 @@ from importer.review.group_fixes import (
     with_edits,
 )
 from importer.services import Services
+from importer.similar import choices as similar_choices
+from importer.similar import queries as similar_queries
+from importer.similar import search as similar_search
 from importer.sync import missing_records
 from importer.text import shorten_for_message
 from importer.uploads import queries as upload_queries
@@ -75,10 +81,11 @@ class Review:
         self._check_text(text or "")
         if not 0 <= column < self._services.settings.limits.columns:
             raise Refused(Message("The file has no such column."))
+        check_may_edit(self._services, self._upload, column)
         title = shorten_for_message(column_title(self._upload.headers, column), 60)
         with self._changing(
             "edit_cell" if text is not None else "restore_cell",
-            Message("Row {number}, {column}", number=number, column=title),
+            Message("Row {number}, {column}", number=self._upload.file_row(number), column=title),
         ) as ctx:
             (row,) = self._read_rows(ctx, [number])
             current = text_to_edit(ctx.upload.mapping, column, current_cells(row.cells, row.edits))
@@ -99,12 +106,12 @@ class Review:
             if column in ctx.upload.mapping.filled_down:
                 self._fill_edits_down(ctx, [column], number, number)
             else:
-                self._finalise(ctx, keys, same_keys=_keys(ctx, [number]) == [row.key])
+                same_names = not similar_search.depends_on(ctx, ctx.upload.mapping.fields_of(column))
+                self._finalise(ctx, keys, same_keys=_keys(ctx, [number]) == [row.key], same_names=same_names)
 
     def leave_out(self, numbers: Sequence[int], left_out: bool = True) -> None:
         """Leave rows out, or bring them back."""
-        detail = Message("Row {number}", number=numbers[0]) if len(numbers) == 1 else _how_many(len(numbers))
-        with self._changing("leave_out" if left_out else "bring_back", detail) as ctx:
+        with self._changing("leave_out" if left_out else "bring_back", self._describe_rows(numbers)) as ctx:
             keys = {
                 key
                 for row in self._read_rows(ctx, numbers)
@@ -112,7 +119,29 @@ class Review:
                 if key is not None
             }
             row_store.set_left_out(ctx.connection, ctx.upload.id, numbers, left_out)
-            self._finalise(ctx, keys, same_keys=True)
+            same_names = left_out and not similar_search.depends_on_rows(ctx, numbers)
+            self._finalise(ctx, keys, same_keys=True, same_names=same_names)
+
+    def choose_similar(self, numbers: Sequence[int], choice: str, *, remember: bool = False) -> None:
+        """Say that near-duplicates are the same as their lookalikes, or new records, or take that back.
+
+        With `remember`, accepting the upload teaches its profile the choice.
+        """
+        if choice not in similar_choices.CHOICES:
+            known = ", ".join(similar_choices.CHOICES)
+            raise Refused(Message("{name} must be one of: {known}.", name="choice", known=known), "choice")
+        with self._changing(f"similar_{choice}", self._describe_rows(numbers)) as ctx:
+            stored = self._read_rows(ctx, numbers)
+            similar_choices.record(ctx, numbers, choice, remember=remember)
+            keys = revalidate(ctx, stored, [row.edits for row in stored])(ctx.connection)
+            same_keys = _keys(ctx, numbers) == [row.key for row in stored]
+            self._finalise(ctx, keys, same_keys=same_keys, same_names=True)
+
+    def take_all_similar_as_new(self) -> None:
+        """Say that every undecided near-duplicate is a new record."""
+        with self._changing("similar_all_new", "") as ctx:
+            similar_queries.choose_for_undecided(ctx.connection, ctx.upload.id, similar_queries.NEW)
+            self._revalidate_all(ctx, "validate")
 
     def bring_all_back(self) -> None:
         """Bring back every row that was left out."""
@@ -175,7 +204,9 @@ class Review:
         if numbers and filled:
             self._fill_edits_down(ctx, filled, numbers[0], numbers[-1])
         else:
-            self._finalise(ctx, same_keys=_keys(ctx, numbers) == keys)
+            made = fix.made
+            same_names = made.action != "leave_out" and not similar_search.depends_on(ctx, [made.field])
+            self._finalise(ctx, same_keys=_keys(ctx, numbers) == keys, same_names=same_names)
 
     def _fill_edits_down(self, ctx: UploadContext, columns: Sequence[int], first: int, last: int) -> None:
         """Pass edits in rows `first` to `last` on to the blank cells below.
@@ -190,6 +221,11 @@ class Review:
             self._finalise(ctx)
         else:
             restage(ctx.connection, ctx.upload, None, {"phase": "finalise", "edited": True})
+
+    def _describe_rows(self, numbers: Sequence[int]) -> str:
+        if len(numbers) == 1:
+            return Message("Row {number}", number=self._upload.file_row(numbers[0]))
+        return _how_many(len(numbers))
 
     def _describe_group(self, name: str, count: int) -> str:
         field = self._services.binding_for_upload(self._upload).fields.get(name)
@@ -237,7 +273,7 @@ class Review:
             if after.keep_total
             else Message("Totals are held back."),
             "blanks_clear": Message("A blank clears {fields}.", fields=cleared or Message("nothing")),
-            "sync": Message("Missing records are retired.")
+            "sync": Message("Missing records are removed.")
             if after.sync
             else Message("Missing records are left alone."),
         }
@@ -273,18 +309,37 @@ class Review:
         if services.load_upload(upload.id).working:
             services.listener.wake(upload.id)
 
-    def _finalise(self, ctx: UploadContext, keys: set[str] | None = None, *, same_keys: bool = False) -> None:
+    def _finalise(
+        self,
+        ctx: UploadContext,
+        keys: set[str] | None = None,
+        *,
+        same_keys: bool = False,
+        same_names: bool = False,
+    ) -> None:
         """Compare the rows with each other and count them again, in a worker if that would be slow.
 
         `keys` limits the comparison to the rows with those keys. `same_keys` says that no row's key has
-        changed.
+        changed, and `same_names` that nothing has changed on which near-duplicates depend.
         """
-        if (not same_keys and missing_records.listing_needs_worker(ctx)) or unique_values.has_many_conflicts(
-            ctx
+        if (
+            (not same_keys and missing_records.listing_needs_worker(ctx))
+            or (not same_names and similar_search.needs_worker(ctx))
+            or unique_values.has_many_conflicts(ctx)
         ):
             restage(ctx.connection, ctx.upload, None, {"phase": "finalise"})
             return
-        tally = finalise_verdicts(ctx, lambda: nullcontext(ctx.connection), keys, same_keys=same_keys)
+
+        def transaction() -> nullcontext[Connection]:
+            return nullcontext(ctx.connection)
+
+        compared = ctx.upload.tally.compared_records
+        if not same_names:
+            has_changed_rows, compared = similar_search.search(ctx, transaction)
+            if has_changed_rows:
+                keys, same_keys = None, False
+        tally = finalise_verdicts(ctx, transaction, keys, same_keys=same_keys)
+        tally.compared_records = compared
         upload_queries.change(ctx.connection, ctx.upload.id, tally=tally, revision=ctx.upload.revision + 1)
 
     def _check_text(self, text: str) -> None:

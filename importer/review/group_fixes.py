@@ -17,7 +17,15 @@ from importer.db import rows as row_store
 from importer.db.row_types import StagedRow, current_cells
 from importer.errors import Refused
 from importer.fields import List
-from importer.fields.problems import DOUBTS, MATCHING_CODES, PARENT_DISAGREES, PARENT_INVALID, SPLIT_IN_DOUBT
+from importer.fields.problems import (
+    DOUBTS,
+    MATCHING_CODES,
+    MAX_CHANGE,
+    PARENT_DISAGREES,
+    PARENT_INVALID,
+    SIMILAR,
+    SPLIT_IN_DOUBT,
+)
 from importer.formats.cells import text_of
 from importer.i18n.messages import Message
 from importer.lookups.declaration import Lookup
@@ -36,7 +44,7 @@ ACTIONS = ("replace", "clear", "leave_out")
 # These problems concern a whole cell, and not one of the parts that it is split into.
 _WHOLE_CELL_CODES = (PATTERN_MISMATCH, SPLIT_IN_DOUBT)
 # Rows in one of these groups may each have meant another value, so no single text can replace them.
-_MANY_VALUES_CODES = ("currency", "mixed_currency", "percent_format", "lost_digits")
+_MANY_VALUES_CODES = ("currency", "mixed_currency", "percent_format", "lost_digits", MAX_CHANGE)
 # The value is wrong only beside its row's other values, or other records. In a later file it may be right.
 _CIRCUMSTANTIAL_CODES = ("not_unique", "breaks_rule", "outside_scope")
 Save = Callable[[Connection], None]
@@ -147,6 +155,8 @@ def from_task(saved: dict[str, Any]) -> Fix | FixReversal:
 
 def actions_for(ctx: UploadContext, group: ProblemGroup) -> list[str]:
     """Return the actions that Review offers for a group of rows."""
+    if group.code == SIMILAR:  # `Review.choose_similar` settles these
+        return ["leave_out"]
     actions = _mending_actions(ctx, group)
     if group.code in _MANY_VALUES_CODES and group.count > 1:
         actions = [action for action in actions if action != "replace"]
@@ -188,6 +198,7 @@ def can_always_apply(ctx: UploadContext, group: ProblemGroup) -> bool:
         return False
     if (
         group.code == PARENT_DISAGREES
+        or ctx.binding.fields[group.field].sensitive
         or upload.reading.profile == NO_PROFILE
         or upload.reading.remember is False
     ):

@@ -45,7 +45,7 @@ CHOICES = ValueType(
 
 RESOURCE_OPTIONS = {
     **dict.fromkeys(["table", "label", "singular", "description", "record_url", "example"], TEXT),
-    **dict.fromkeys(["fields", "key", "modes"], TEXTS),
+    **dict.fromkeys(["fields", "key", "modes", "similar"], TEXTS),
     **dict.fromkeys(
         ["source_id", "bulk", "allow_invalid", "atomic", "export", "show_records", "approval"], FLAG
     ),
@@ -59,7 +59,7 @@ RESOURCE_OPTIONS = {
         lambda value: type(value) is dict and all(map(TEXTS.fits, value.values())),
     ),
 }
-MISSING_OPTIONS = {"set": VALUES, "restore": VALUES, "max_share": NUMBER}
+MISSING_OPTIONS = {"set": VALUES, "restore": VALUES, "max_share": NUMBER, "delete": FLAG, "within": TEXTS}
 FEED_OPTIONS = {
     **dict.fromkeys(["source", "schedule", "timezone", "profile", "mode", "accept"], TEXT),
     **dict.fromkeys(["settle_seconds", "timeout_seconds", "overdue_hours"], NUMBER),
@@ -90,7 +90,7 @@ FIELD_OPTIONS = {
     **dict.fromkeys(["aliases", "empty_words"], TEXTS),
     **dict.fromkeys(["required", "strip_formula", "create", "virtual", "sensitive"], FLAG),
     **dict.fromkeys(["max_length", "precision", "scale"], COUNT),
-    **dict.fromkeys(["minimum", "maximum"], NUMBER),
+    **dict.fromkeys(["minimum", "maximum", "max_change"], NUMBER),
     "choices": CHOICES,
     "scope": VALUES,
 }
@@ -114,10 +114,7 @@ def read_resources(path: Path) -> list[Resource]:
     try:
         document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
-        raise SetupError(
-            f"Cannot read it: {error.strerror}. "
-            "Set IMPORTER_RESOURCES to a TOML file, to module:attribute, or to samples."
-        ) from None
+        raise SetupError(f"Cannot read it: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise SetupError("It is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:

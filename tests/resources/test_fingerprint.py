@@ -29,6 +29,7 @@ SAMPLES = {
     "strip_formula": True,
     "minimum": 1,
     "maximum": 9,
+    "max_change": 0.3,
     "precision": 5,
     "scale": 2,
     "percent": "points",

@@ -10,6 +10,7 @@ from flask.typing import ResponseReturnValue
 
 from importer.mapping.option_parsing import parse_upload_options
 from importer.mount import mount
+from importer.resources import permissions
 from importer.review import rows as shown_rows
 from importer.review.edits import Review
 from importer.uploads import actions
@@ -19,6 +20,7 @@ from importer.web.pages.grid import POSITION_ARGUMENTS
 from importer.web.pages.inputs import form_number, seen_by_form
 from importer.web.pages.review import changed_options
 from importer.web.pages.upload import changes_upload
+from importer.web.permissions import needs
 
 QueryArguments = dict[str, Any]
 
@@ -27,12 +29,14 @@ def register(blueprint: Blueprint) -> None:
     for path, view in (("cell", edit_cell), ("rows", leave_out), ("fix", fix_group), ("options", choose)):
         blueprint.add_url_rule(f"/uploads/<int:upload_id>/{path}", view_func=view, methods=["POST"])
     blueprint.add_url_rule("/uploads/<int:upload_id>/take-back", view_func=take_back, methods=["POST"])
+    blueprint.add_url_rule("/uploads/<int:upload_id>/similar", view_func=choose_similar, methods=["POST"])
     blueprint.add_url_rule("/uploads/<int:upload_id>/encoding", view_func=choose_encoding, methods=["POST"])
 
 
 def review_form(change: Callable[[Upload, Review], QueryArguments]) -> Callable[..., ResponseReturnValue]:
     """Make a view from a function that edits a `Review` and returns the query arguments for the redirect."""
 
+    @needs("upload")
     @changes_upload
     @wraps(change)
     def view(upload: Upload) -> QueryArguments:
@@ -83,8 +87,23 @@ def fix_group(upload: Upload, review: Review) -> QueryArguments:
     group = next((candidate for candidate in upload.tally.groups if candidate.id == form.get("group")), None)
     action = form.get("action", "")
     always = "always" in form and action in ("replace", "clear")
+    if always:
+        permissions.require(actor(), "profiles", mount().services.resources[upload.resource])
     review.fix_group(form.get("group", ""), action, form.get("text", ""), always=always)
     return {"fixed": group and group.count, "by": form["action"]}
+
+
+@review_form
+def choose_similar(upload: Upload, review: Review) -> QueryArguments:
+    """Say whether one near-duplicate is the same record or a new one, or that all are new."""
+    if "all_new" in request.form:
+        review.take_all_similar_as_new()
+        return {}
+    if remember := "remember" in request.form:
+        permissions.require(actor(), "profiles", mount().services.resources[upload.resource])
+    review.choose_similar([form_number("number")], request.form.get("choice", ""), remember=remember)
+    listed = {name: request.args.get(name) for name in ("similar", "similar_after")}
+    return _same_position(**listed, _anchor="near-duplicates")
 
 
 @review_form
@@ -106,6 +125,7 @@ def choose(upload: Upload, review: Review) -> QueryArguments:
     return {"options": "applied" if request.endpoint == "importer.accept" else "open"}
 
 
+@needs("upload")
 @changes_upload
 def choose_encoding(upload: Upload) -> None:
     chosen = parse_upload_options({"encoding": request.form.get("encoding")}).encoding

@@ -1,0 +1,160 @@
+"""Find the names that look alike, in linear time and flat memory.
+
+Each form gets a *signature* for its set of words, and one more for each way to drop a letter from a word. Two
+words that differ by a typo become equal when one letter is dropped from one or both. So forms that look alike
+share a signature, and few others do. Only those that share one are compared.
+
+The names and the signatures are kept in a temporary database on this machine's disk.
+"""
+
+import sqlite3
+from array import array
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import compress, count, groupby, islice, pairwise, repeat
+from operator import eq, itemgetter, rshift
+from typing import NamedTuple
+
+from importer.similar.spelling import parts_of, takes_typo, typos_between
+
+# An entry is a signature, then a form's id, and then a bit that says whether a new row has that form.
+_ID_BITS, _SIGNATURE_BITS = 28, 35
+_ID_MASK = (1 << _ID_BITS) - 1
+_SIGNATURE_MASK = ((1 << _SIGNATURE_BITS) - 1) << _ID_BITS
+# Entries are compared in this many ranges, one at a time.
+_RANGES = 256
+_BOUNDS = [number << (_ID_BITS + _SIGNATURE_BITS) >> 8 for number in range(_RANGES + 1)]
+_ENTRIES_IN_MEMORY = 50_000
+_CANDIDATES = 8  # of the forms that share a signature, a form is compared with only the earliest
+_FIRST_RECORD = -(2**40)  # a row's id is its number, and records come before all rows
+
+_TABLES = """
+    PRAGMA journal_mode = OFF;
+    CREATE TABLE names (id INTEGER PRIMARY KEY, form, reference, is_new);
+    CREATE TABLE forms (id INTEGER PRIMARY KEY, form, first, uses, is_new);
+    CREATE TABLE entries (range, packed);
+    CREATE INDEX entries_range ON entries (range);
+    CREATE TABLE candidates (form_id, other_id, PRIMARY KEY (form_id, other_id)) WITHOUT ROWID;
+    CREATE TABLE alike (form, first, typos, PRIMARY KEY (form, first)) WITHOUT ROWID;
+"""
+_ALIKE_FORMS = """
+    INSERT INTO alike
+    SELECT form, first, 0 FROM forms WHERE is_new AND uses > 1
+    UNION ALL
+    SELECT own.form, other.first, typos_between(own.form, other.form) AS typos
+    FROM candidates JOIN forms AS own ON own.id = form_id JOIN forms AS other ON other.id = other_id
+    WHERE typos IS NOT NULL
+"""
+# Two rows with one key are repeats, which Review settles in another way.
+_LOOKALIKES = """
+    SELECT own.id, own.form, own.reference, other.id, other.form, other.reference
+    FROM names AS own CROSS JOIN alike USING (form) CROSS JOIN names AS other ON other.id = alike.first
+    WHERE own.id > 0 AND own.is_new AND other.id < own.id
+        AND (other.id < 0 OR own.reference IS NULL OR own.reference IS NOT other.reference)
+    ORDER BY own.id, other.id > 0, typos, other.id
+"""
+
+
+class Name(NamedTuple):
+    """A row or a record in the index."""
+
+    number: int | None  # None for a record
+    form: str
+    reference: str | None  # a row's key, or a record's identity
+
+
+class Index:
+    """Collects the forms of rows and records, and then pairs each new row with its nearest lookalike."""
+
+    def __init__(self) -> None:
+        self._scratch = sqlite3.connect("")
+        self._scratch.executescript(_TABLES)
+        self._scratch.create_function("typos_between", 2, typos_between, deterministic=True)
+        self._record_ids = count(_FIRST_RECORD)
+
+    def close(self) -> None:
+        self._scratch.close()
+
+    def add_rows(self, rows: Iterable[tuple[int, str, str | None, bool]]) -> None:
+        """Add each row's number, form and key, and whether it is new. Only a new row gets a lookalike."""
+        self._scratch.executemany("INSERT INTO names VALUES (?, ?, ?, ?)", rows)
+
+    def add_records(self, forms: Iterable[str], identities: Iterable[str]) -> None:
+        records = zip(self._record_ids, forms, identities, strict=False)
+        self._scratch.executemany("INSERT INTO names VALUES (?, ?, ?, FALSE)", records)
+
+    def pairs(self) -> Iterator[tuple[Name, Name]]:
+        """Yield each new row that has a lookalike, in order, with the nearest.
+
+        A record is nearer than an earlier row. Then the one with no typo is nearer, and then the first.
+        """
+        scratch = self._scratch
+        scratch.execute(
+            "INSERT INTO forms (form, first, uses, is_new) "
+            "SELECT form, min(id), count(*), max(is_new) FROM names GROUP BY form ORDER BY min(id)"
+        )
+        self._store_entries()
+        for number in range(_RANGES):
+            scratch.executemany("INSERT OR IGNORE INTO candidates VALUES (?, ?)", self._candidates(number))
+        scratch.execute(_ALIKE_FORMS)
+        for _, found in groupby(scratch.execute(_LOOKALIKES), itemgetter(0)):
+            number, form, key, other_id, *other = next(found)
+            yield Name(number, form, key), Name(other_id if other_id > 0 else None, *other)
+
+    def _store_entries(self) -> None:
+        """Store an entry for each signature of each form."""
+        changes_of = lru_cache(maxsize=20_000)(_signature_changes)
+        entries: list[int] = []
+        for form_id, form, is_new in self._scratch.execute("SELECT id, form, is_new FROM forms"):
+            exact, words = parts_of(form)
+            whole = hash((exact,)) & _SIGNATURE_MASK | form_id << 1 | is_new
+            entries.append(whole ^ hash(("".join(words), "without spaces")) & _SIGNATURE_MASK)
+            changes: list[int] = []
+            for word in set(words):
+                signature, own_changes = changes_of(word)
+                whole ^= signature
+                changes += own_changes
+            entries.append(whole)
+            entries += [whole ^ change for change in changes]
+            if len(entries) > _ENTRIES_IN_MEMORY:
+                self._flush(entries)
+        self._flush(entries)
+
+    def _flush(self, entries: list[int]) -> None:
+        entries.sort()
+        packed, starts = array("q", entries), [bisect_left(entries, bound) for bound in _BOUNDS]
+        self._scratch.executemany(
+            "INSERT INTO entries VALUES (?, ?)",
+            [
+                (number, packed[start:end].tobytes())
+                for number, (start, end) in enumerate(pairwise(starts))
+                if start < end
+            ],
+        )
+        entries.clear()
+
+    def _candidates(self, number: int) -> Iterator[tuple[int, int]]:
+        """Yield the ids of the forms that share a signature in one range. The first is a new row's form."""
+        parts = self._scratch.execute("SELECT packed FROM entries WHERE range = ?", [number])
+        entries = sorted(array("q", b"".join(packed for (packed,) in parts)))
+        signatures = list(map(rshift, entries, repeat(_ID_BITS)))
+        shared = compress(count(), map(eq, signatures, islice(signatures, 1, None)))
+        for _, run in groupby(shared, signatures.__getitem__):
+            positions = list(run)
+            members = [entry & _ID_MASK for entry in entries[positions[0] : positions[-1] + 2]]
+            for member in members:
+                if member & 1:
+                    yield from (
+                        (member >> 1, other >> 1) for other in members[:_CANDIDATES] if other != member
+                    )
+
+
+def _signature_changes(word: str) -> tuple[int, list[int]]:
+    """Return a word's part of a signature, and how dropping each of its letters changes that.
+
+    A signature is the exclusive or of its words' parts, so their order does not count.
+    """
+    signature = hash(word) & _SIGNATURE_MASK
+    shorter = {word[:at] + word[at + 1 :] for at in range(len(word))} if takes_typo(word) else ()
+    return signature, [hash(text) & _SIGNATURE_MASK ^ signature for text in shorter]
