@@ -64,7 +64,7 @@ def test_a_purge_that_is_stopped_shows_no_row_and_is_finished_by_the_next(people
 
 def test_an_upload_that_moves_as_the_purge_begins_is_spared(people, monkeypatch):
     upload = people.stage(FILE)
-    monkeypatch.setattr(retention, "expired", lambda connection, before: [upload.id])
+    monkeypatch.setattr(retention, "expired", lambda *_: [upload.id])
     assert (deletion.purge(people.services), holders(people)) == (0, {upload.id})
 
 
