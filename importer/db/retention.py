@@ -25,7 +25,7 @@ from importer.uploads.upload import WORKING
 
 # Each table, the column that orders an upload's part of it, and how many to delete at once.
 NEAR_DUPLICATES = ((near_duplicates, "number", 20_000),)
-STAGED = ((blocks, "last_row", 20), (rows, "number", 20_000), (problems, "number", 20_000))
+STAGED = ((blocks, "last_row", 20), (rows, "number", 20_000), (problems, "number", 20_000), *NEAR_DUPLICATES)
 MISSING = ((missing, "number", 20_000),)
 FILE = ((file_parts, "position", 20),)
 ALL_PARTS = (

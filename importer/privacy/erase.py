@@ -14,7 +14,7 @@ from sqlalchemy import select, true
 from importer.db import blocks, retention
 from importer.db import rows as row_store
 from importer.db.problems import FIRST_CROSS_ROW_POSITION
-from importer.db.tables import missing, sources, uploads
+from importer.db.tables import missing, near_duplicates, sources, uploads
 from importer.errors import Refused
 from importer.fields.problems import Problem
 from importer.i18n.messages import Message
@@ -26,6 +26,7 @@ from importer.privacy.search import Found, Wanted, search_upload
 from importer.privacy.sensitive import names_in_file
 from importer.privacy.staged_rows import StoredRow, without_any_value
 from importer.services import Services
+from importer.similar import queries as similar_queries
 from importer.source_ids import queries as source_id_queries
 from importer.sync import queries as sync_queries
 from importer.text import UNSTORABLE, fold
@@ -141,6 +142,7 @@ class _Erasure:
         if upload.status == "staged" and self._found.rows:
             for batch in _in_batches(self._found.rows):
                 row_store.set_left_out(connection, upload.id, batch, True)
+        self._forget_near_duplicates()
         self._blank_rows()
         self._blank_undo_logs()
         self._blank_missing()
@@ -166,6 +168,21 @@ class _Erasure:
         return (
             upload.status == "staged" and is_usable and not (needs_all_rows and (found.rows or found.records))
         )
+
+    def _forget_near_duplicates(self) -> None:
+        """Forget what the erased rows look like, and any choice about them that a profile remembers."""
+        connection, upload, own = self._connection, self._upload, near_duplicates.c
+        for numbers in _in_batches(self._found.rows):
+            keys = filter(None, (row.key for row in row_store.rows_by_number(connection, upload.id, numbers)))
+            digests = set(map(similar_queries.digest_of, keys))
+            digests.update(
+                found.digests[0] for found in similar_queries.of_rows(connection, upload.id, numbers).values()
+            )
+            mentions.forget_choices(connection, upload, digests)
+            about_rows = own.number.in_(numbers) | own.earlier_row.in_(numbers)
+            connection.execute(near_duplicates.delete().where(own.upload_id == upload.id, about_rows))
+        for numbers in _in_batches(self._found.lookalikes):
+            similar_queries.replace(connection, upload.id, numbers, [])
 
     def _blank_rows(self) -> None:
         connection, upload_id, after = self._connection, self._upload.id, 0

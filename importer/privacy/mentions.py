@@ -4,6 +4,7 @@ Each function that takes `erasing` reports what it finds, and changes something 
 """
 
 import json
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -16,7 +17,9 @@ from importer.db.tables import deliveries, feeds, history, profiles, uploads
 from importer.notifications.queries import WEBHOOK
 from importer.privacy.masks import MASK
 from importer.privacy.search import Wanted
+from importer.profiles.queries import Profiles
 from importer.services import Services
+from importer.similar.queries import NearDuplicate
 from importer.uploads.upload import Upload
 
 _WEBHOOK_TEXTS = ("filename", "comment", "owner", "message")
@@ -74,6 +77,21 @@ def in_profiles(
         elif erasing:
             connection.execute(profiles.update().where(this).values(memory=memory | changed, name=name))
     return found
+
+
+def forget_choices(connection: Connection, upload: Upload, digests: Collection[str]) -> None:
+    """Make the profiles of an upload's resource forget their choices about the rows with these digests."""
+    own = Profiles(connection, upload.resource, upload.tenant)
+    own.lock()
+    for profile in own.all():
+        choices = profile.near_duplicates.items()
+        kept = {
+            pair: choice
+            for pair, choice in choices
+            if set(NearDuplicate(0, None, None, pair).digests).isdisjoint(digests)
+        }
+        if kept != profile.near_duplicates:
+            own.save(replace(profile, near_duplicates=kept))
 
 
 def without_value(upload: Upload, wanted: Wanted) -> Upload:

@@ -42,7 +42,7 @@ from importer.uploads.upload import Upload
 from importer.worker import chunks
 
 KEPT_FOR = timedelta(hours=24)
-_STEPS = ("file", "documents", "blocks", "loose_rows", "undo_logs", "missing")
+_STEPS = ("file", "documents", "blocks", "loose_rows", "near_duplicates", "undo_logs", "missing")
 _SECONDS_IN_REQUEST = 2.0
 _GAP_SECONDS = 0.02  # for other writers, where they take turns
 
@@ -203,11 +203,15 @@ class _Pass:
         return checkpoint._replace(step=None, position=0)
 
     def _file(self, after: int) -> int | None:
-        return (
-            after + 1
-            if retention.delete_batch(self._ctx.connection, self._ctx.upload.id, retention.FILE)
-            else None
-        )
+        return self._delete_batch(retention.FILE, after)
+
+    def _near_duplicates(self, after: int) -> int | None:
+        is_needed = self._needs and self._needs.can_retry
+        return None if is_needed else self._delete_batch(retention.NEAR_DUPLICATES, after)
+
+    def _delete_batch(self, parts: retention.Parts, batches_done: int) -> int | None:
+        was_any = retention.delete_batch(self._ctx.connection, self._ctx.upload.id, parts)
+        return batches_done + 1 if was_any else None
 
     def _documents(self, _: int) -> None:
         ctx, parts = self._ctx, self._parts

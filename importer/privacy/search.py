@@ -12,7 +12,7 @@ from sqlalchemy import Connection, select
 
 from importer.db import blocks
 from importer.db.row_types import StagedRow, current_cells
-from importer.db.tables import file_parts, missing
+from importer.db.tables import file_parts, missing, near_duplicates
 from importer.errors import Rejected, SetupError
 from importer.formats import Options, Unreadable, open_table
 from importer.formats.cells import Cell
@@ -72,11 +72,12 @@ class Found:
 
     rows: set[int] = field(default_factory=set)  # staged rows that have it as a cell, an edit or an old value
     records: set[int] = field(default_factory=set)  # the places in a sync's list of the records that have it
+    lookalikes: set[int] = field(default_factory=set)  # rows that look like a record known by the value
     in_file: bool = False  # it is in a part of the file that was not staged
     elsewhere: bool = False  # another row's problem or an undo log's list of names has it
 
     def __bool__(self) -> bool:
-        return bool(self.rows or self.records or self.in_file or self.elsewhere)
+        return bool(self.rows or self.records or self.lookalikes or self.in_file or self.elsewhere)
 
 
 def search_upload(services: Services, upload: Upload, wanted: Wanted) -> Found:
@@ -88,6 +89,10 @@ def search_upload(services: Services, upload: Upload, wanted: Wanted) -> Found:
         if sealed.fields or wanted.may_be_in(undo_logs.read_as_text(connection, summary.id)):
             _search_log(undo_logs.read(connection, summary.id), wanted, sealed, found)
     _search_missing(connection, upload, wanted, sealed, found)
+    own = near_duplicates.c
+    query = select(own.number, own.record).where(own.upload_id == upload.id, own.record.is_not(None))
+    with connection.execute(query.execution_options(yield_per=5000)) as result:
+        found.lookalikes = {number for number, record in result if wanted.is_among(orjson.loads(record))}
     # An unpivoted row of the file is several staged rows.
     per_row = upload.mapping.numbers_per_row
     found.rows = {

@@ -22,6 +22,7 @@ from importer.profiles.profile import Profile, signatures
 from importer.profiles.queries import Profiles
 from importer.resources.binding import Binding
 from importer.services import Services
+from importer.similar import queries as similar_queries
 from importer.text import quoted
 from importer.uploads import queries as upload_queries
 from importer.uploads.upload import AppliedFix, Upload
@@ -212,7 +213,8 @@ def save_accepted(
     Call it only when a person accepts the upload.
     """
     reading, layout, own = upload.reading, upload.layout, profile_of(upload)
-    is_asked = bool(reading.remember or fixes)
+    choices = similar_queries.to_remember(connection, upload.id)
+    is_asked = bool(reading.remember or fixes or choices)
     if layout is None or reading.remember is False or not (can_save_profile(upload) and (is_asked or own)):
         return
     profiles = Profiles(connection, upload.resource, upload.tenant)
@@ -231,7 +233,7 @@ def save_accepted(
     conventions = with_proved_conventions(profile.conventions, proved)
     # A named profile takes columns only from an upload that was read with it.
     if (reading.remember and own) or (
-        not profile.named and (reading.remember or (fixes and not profile.confirmed))
+        not profile.named and (reading.remember or (is_asked and not profile.confirmed))
     ):
         before = own or Profile()
         ours = profile_from_upload(before, layout, reading, upload.mapping)
@@ -244,6 +246,7 @@ def save_accepted(
     if own and own.upload_id == upload.id and own.named:  # Review may have changed the mode since the save
         profile = replace(profile, mode=upload.mode)
     profile = replace(profile, conventions=conventions, translate=with_fixes(profile.translate, fixes))
+    profile = replace(profile, near_duplicates=profile.near_duplicates | choices)
     storable = without_sensitive_values(profile, binding) if binding else profile
     if storable != profile:
         upload_queries.change(connection, upload.id, notices=[*upload.notices, SENSITIVE_NOT_SAVED])

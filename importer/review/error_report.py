@@ -10,7 +10,7 @@ from typing import BinaryIO
 from importer.fields import Number
 from importer.fields.number_spellings import is_currency
 from importer.fields.problems import Problem
-from importer.formats.cells import NUMBER, as_date, text_of, unit_of
+from importer.formats.cells import NUMBER, as_date, link_or_cell, text_of, unit_of, without_link
 from importer.formats.writers import csv_chunks, write_xlsx
 from importer.i18n.languages import ENGLISH, Language
 from importer.i18n.messages import Message
@@ -118,11 +118,13 @@ def _texts(
     - A workbook's number takes the decimal mark of the text cells in its column.
     - A number that counts days in the 1904 calendar would be four years out, so it is written as its date.
     - A currency that only the cell's format showed is written out.
+    - A link is written as its address, in the column of a field that reads links.
     - A null word is written as a blank.
     """
-    typed = list(
-        map(filled_down_value, row.typed_cells)
-    )  # write filled-down values out: the row above differs here
+    typed = list(map(filled_down_value, row.typed_cells))  # in a report, the row above is another
+    if mapping.linked:
+        linked = {column for name in mapping.linked for column in mapping.sources.get(name, ())}
+        typed = [(link_or_cell if at in linked else without_link)(cell) for at, cell in enumerate(typed)]
     typed = without_null_words(typed, mapping.chosen_null)
     cells = list(map(text_of, typed))
     for column in with_comma:

@@ -188,8 +188,11 @@ def _build_shown_rows(services: Services, upload: Upload, stored: Sequence[Stage
 
 
 def _mask(services: Services, upload: Upload, shown: list[ShownRow], stored: Sequence[StagedRow]) -> None:
-    """Mask the sensitive values of these rows that the viewer may not see, or that are no longer kept."""
+    """Mask the values of these rows that the viewer may not see, or that are no longer kept."""
     binding = services.binding_for_upload(upload)
+    if binding.resource.transform_takes_stored and not services.shows_records(upload.resource):
+        for row in shown:  # what the file does not supply may have been worked out from stored values
+            row.changes |= dict.fromkeys(row.changes.keys() - upload.mapping.filled_fields, (None, MASK))
     if not (sensitive := set(sensitive_fields(binding))):
         return
     hides_stored, hidden = hidden_fields(services, binding), hidden_cells(services, upload)

@@ -1,16 +1,13 @@
 """`erase` takes one person out of everything that Importer has stored, and leaves the others whole."""
 
 import json
-from dataclasses import replace
 
 import pytest
 import sqlalchemy as sa
 
-from importer import Actor, Missing, Refused, Resource
+from importer import Actor, Refused, Resource
 from importer.errors import Conflict
-from importer.uploads import actions
 from tests.released.test_stored import before_upgrade, old, settings  # noqa: F401
-from tests.support.commands import run_sql
 from tests.support.markers import holding, places_holding, stored_texts
 from tests.support.real_tables import kept, refuse_at_import
 from tests.support.workbooks import workbook
@@ -77,10 +74,15 @@ def test_a_person_is_found_by_a_sensitive_value_that_is_no_longer_kept(sqlite_ho
 
 def test_only_the_given_tenant_is_searched(sqlite_host):
     table = sqlite_host.db.Table(
-        "people", sa.Column("id", sa.Integer, primary_key=True), sa.Column("firm", sa.Integer), sa.Column("name", sa.Text)
+        "people",
+        sa.Column("id", sa.Integer, primary_key=True),
+        sa.Column("firm", sa.Integer),
+        sa.Column("name", sa.Text),
     )
     scope = {"firm": lambda context: context.tenant}
-    host = sqlite_host.mount(Resource("people", table=table, fields=["name"], scope=scope, source_id=True, modes=["upsert"]))
+    host = sqlite_host.mount(
+        Resource("people", table=table, fields=["name"], scope=scope, source_id=True, modes=["upsert"])
+    )
     for tenant in (1, 2):
         host.run(f"id,name\nMARK-ID,Name {tenant}\n", actor=Actor("ana", "Ana", tenant))
     assert host.importer.erase("mark-id", yes=True, tenant=1)["source_ids"] == 1
@@ -108,10 +110,13 @@ def test_nothing_goes_on_that_would_import_a_blank_or_retire_the_person(sqlite_h
 def test_a_file_is_deleted_for_a_cell_that_was_never_staged(sqlite_host, mount_staff):
     host = mount_staff(sqlite_host, sensitive=False)
     sheets = {"Staff": [["badge", "name"], ["B1", "Vik"]], "Leavers": [["who"], [ZOE]]}
-    in_other_sheet = host.run(workbook(sheets), reading={"sheet": "Staff"})
+    in_other_sheet = host.run(workbook(**sheets), reading={"sheet": "Staff"})
     unreadable = host.stage(f'[{{"badge": "B1"}}, {{"badge": {ZOE}')
     report = host.importer.erase(ZOE, yes=True)
-    assert [upload["id"] for upload in report["uploads"] if upload["file"]] == [in_other_sheet.id, unreadable.id]
+    assert [upload["id"] for upload in report["uploads"] if upload["file"]] == [
+        in_other_sheet.id,
+        unreadable.id,
+    ]
     assert (host.sql("SELECT upload_id FROM importer_file_parts"), holding(host, ZOE)) == ([], {})
     assert host.undo(in_other_sheet).deleted == 1
 
@@ -133,4 +138,7 @@ def test_what_an_earlier_release_stored_can_be_erased(old):  # noqa: F811
     assert places_holding(old.url, "Zoë 1", "1990-01-01") == {}
     written = len(old.people("cancelled"))
     old.do("undo", "cancelled")
-    assert (written > 1, [email for email, *_ in old.people("cancelled")]) == (True, ["cancelled1@example.com"])
+    assert (written > 1, [email for email, *_ in old.people("cancelled")]) == (
+        True,
+        ["cancelled1@example.com"],
+    )

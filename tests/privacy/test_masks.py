@@ -24,7 +24,10 @@ def staff(sqlite_host, mount_staff):
 def everything_shown(host, actor, upload):
     page, api = f"/imports/uploads/{upload.id}", f"/imports/api/bulk_uploads/{upload.id}"
     paths = [
-        *(page + end for end in ("", "?tab=all", "?tab=all&edit=2-2", "/columns", "/missing", "/changes", "/details")),
+        *(
+            page + end
+            for end in ("", "?tab=all", "?tab=all&edit=2-2", "/columns", "/missing", "/changes", "/details")
+        ),
         *(api + end for end in ("", "/status", "/rows", "/missing", "/rows.csv", "/errors.csv")),
         *(f"/imports/resources/staff/{end}" for end in ("records", "export.csv", "records/1/history")),
         "/imports/api/records/staff/1/history",
@@ -37,7 +40,10 @@ def everything_shown(host, actor, upload):
 def test_a_records_value_needs_reveal_and_a_files_cell_is_shown_to_its_sender(staff):
     upload = staff.stage(FILE, sync=True)
     staff.review(upload).edit_cell(3, 2, "FILE-EDIT")
-    cells, stored = {"FILE-NEW", "FILE-BAD", "FILE-EDIT", "file never", "file asthma", "1961-04"}, {"STORED-OLD", "STORED-GONE"}
+    cells, stored = (
+        {"FILE-NEW", "FILE-BAD", "FILE-EDIT", "file never", "file asthma", "1961-04"},
+        {"STORED-OLD", "STORED-GONE"},
+    )
     for actor, expected in ((PAYROLL, cells | stored), (ANA, cells), (BEN, set())):
         shown = everything_shown(staff, actor, upload)
         assert {marker for marker in cells | stored if marker in shown} == expected, actor.name
@@ -58,7 +64,10 @@ def test_what_was_downloaded_without_reveal_overwrites_nothing(staff):
     assert staff.run(export).unchanged == 2
     report = staff.client(BEN).get(f"/imports/uploads/{staff.stage(FILE).id}/errors.csv").text
     (row,) = staff.rows(staff.stage(report)).values()
-    assert {(problem.field, problem.code) for problem in row.problems} == {("tax_code", "masked"), ("born", "masked")}
+    assert {(problem.field, problem.code) for problem in row.problems} == {
+        ("tax_code", "masked"),
+        ("born", "masked"),
+    }
 
 
 def test_a_revealed_history_has_every_value_that_can_still_be_known(staff):
@@ -66,7 +75,10 @@ def test_a_revealed_history_has_every_value_that_can_still_be_known(staff):
     staff.run("badge,tax_code\nB1,THIRD\n")
 
     def codes(**reader):
-        return [tuple(entry["changes"]["tax_code"].values()) for entry in staff.importer.history("staff", 1, **reader)]
+        return [
+            tuple(entry["changes"]["tax_code"].values())
+            for entry in staff.importer.history("staff", 1, **reader)
+        ]
 
     assert codes() == codes(actor=BEN) == [(MASK, MASK), (MASK, MASK), ("", MASK)]
     assert codes(actor=PAYROLL) == [("SECOND", "THIRD"), ("STORED-OLD", "SECOND"), ("", "STORED-OLD")]
@@ -79,7 +91,10 @@ def test_a_masked_message_keeps_its_wording():
     assert without_values(required) is required
     masked = without_values(Message("Row {number}: {reason}", number=3, reason="'ab c' or 'Sheet'"))
     assert (masked, find_language("de").text(masked)) == (f"Row 3: {MASK}", f"Zeile 3: {MASK}")
-    assert without_values(counted(2, "{count} is {text}", "{count} are {text}", text="'a', 'b'"), {"b"}) == f"2 are '{MASK}', 'b'"
+    assert (
+        without_values(counted(2, "{count} is {text}", "{count} are {text}", text="'a', 'b'"), {"b"})
+        == f"2 are '{MASK}', 'b'"
+    )
 
 
 @pytest.mark.parametrize(

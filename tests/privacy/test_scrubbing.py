@@ -29,7 +29,9 @@ def test_no_marker_outlasts_its_upload(host, mount_staff, caplog):
                 row.warn(f"Is {row['tax_code'].lower()} of {row['born']} right?")
 
     mount_staff(host, check=check)
-    first = host.run("badge,name,tax_code,faith\nB1,Old,MARK-OLD,Markfaith\nB9,Leaver,MARK-LEAVER,\n", actor=ANA)
+    first = host.run(
+        "badge,name,tax_code,faith\nB1,Old,MARK-OLD,Markfaith\nB9,Leaver,MARK-LEAVER,\n", actor=ANA
+    )
     second = host.stage(
         "badge,name,tax_code,born,faith,Medical note\n"
         "B1,Updated,MARK-NEW,13/04/1961,Markother,mark asthma\n"
@@ -45,7 +47,9 @@ def test_no_marker_outlasts_its_upload(host, mount_staff, caplog):
         reading={"translate": ["tax_code:MARK-FROM=MARK-TO"], "save_profile": "Weekly"},
     )
     host.review(second).edit_cell(5, 2, "MARK-EDIT")
-    group = next(group for group in host.services.load_upload(second.id).tally.groups if group.field == "tax_code")
+    group = next(
+        group for group in host.services.load_upload(second.id).tally.groups if group.field == "tax_code"
+    )
     host.review(second).fix_group(group.id, "replace", "MARK-FIX")
     host.review(second).leave_out([7])
     second = host.services.load_upload(second.id)
@@ -86,13 +90,17 @@ def test_no_marker_outlasts_its_upload(host, mount_staff, caplog):
 
 def test_a_sensitive_key_is_not_kept_even_as_the_records_id(host):
     table = host.db.Table(
-        "people", sa.Column("number", sa.String(20)), sa.Column("name", sa.String(20)), sa.Column("active", sa.Integer)
+        "people",
+        sa.Column("number", sa.String(20)),
+        sa.Column("name", sa.String(20)),
+        sa.Column("active", sa.Integer),
     )
     fields = [Text("number", sensitive=True), "name"]
 
-
     missing = Missing(set={"active": 0}, restore={"active": 1}, max_share=1)
-    host.mount(Resource("people", table=table, key=["number"], fields=fields, modes=["upsert"], missing=missing))
+    host.mount(
+        Resource("people", table=table, key=["number"], fields=fields, modes=["upsert"], missing=missing)
+    )
     host.sql("INSERT INTO people VALUES ('MARK-1', 'Old', 1), ('MARK-2', 'Leaver', 1)")
     upload = host.run("number,name\nMARK-1,New\nMARK-3,Joiner\nMARK-3,Repeat\nMARK-4,Renamed\n", sync=True)
     assert (upload.updated, upload.created, upload.retired) == (1, 2, 1)
@@ -182,7 +190,9 @@ def test_a_stopped_import_and_a_failed_hook_go_on_with_whole_values(sqlite_host,
             raise RuntimeError(rows[0]["tax_code"])
         announced.extend(row["tax_code"] for row in rows)
 
-    host = mount_staff(sqlite_host, transform=transform, after_commit=after_commit, chunk_size=1, max_attempts=1)
+    host = mount_staff(
+        sqlite_host, transform=transform, after_commit=after_commit, chunk_size=1, max_attempts=1
+    )
     upload = host.run("badge,tax_code\nB1,MARK-1\nB2,MARK-2\n")
     assert (upload.status, upload.created) == ("failed", 1)
     assert "file_parts.content" not in holding(host, "mark-")["mark-"]
@@ -243,7 +253,9 @@ def test_undo_needs_the_key_that_sealed_its_log(sqlite_host, mount_staff):
 def test_a_resource_has_a_retention_of_its_own(sqlite_host):
     table = sqlite_host.db.Table("people", sa.Column("name", sa.Text))
     days = {"short": 1, "usual": None, "long": 90}
-    host = sqlite_host.mount(*(Resource(name, table=table, fields=["name"], retention_days=own) for name, own in days.items()))
+    host = sqlite_host.mount(
+        *(Resource(name, table=table, fields=["name"], retention_days=own) for name, own in days.items())
+    )
     for name in days:
         host.run(f"name\nmark-{name}\n", resource=name)
     for hours, left in ((25, ["mark-usual", "mark-long"]), (24 * 31, ["mark-long"]), (24 * 91, [])):

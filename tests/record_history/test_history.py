@@ -1,6 +1,5 @@
 """A record's history lists the imports that wrote that very record, for those who may see them."""
 
-import json
 import re
 
 import pytest
@@ -24,19 +23,36 @@ def mount(host, *others, **options):
         sa.Column("pay", sa.Numeric(8, 2)),
         sa.Column("active", sa.Boolean, server_default=sa.true()),
     )
-    usual = {"table": table, "key": ["badge"], "fields": ["badge", "grade"], "modes": ["upsert"], "chunk_size": 2}
-    return host.mount(Resource("staff", **usual | options), *(Resource(name, **usual | own) for name, own in others))
+    usual = {
+        "table": table,
+        "key": ["badge"],
+        "fields": ["badge", "grade"],
+        "modes": ["upsert"],
+        "chunk_size": 2,
+    }
+    return host.mount(
+        Resource("staff", **usual | options), *(Resource(name, **usual | own) for name, own in others)
+    )
 
 
 def story(host, record_id=1, resource="staff", **reader):
     return [
-        (entry["upload_id"], entry["row"], entry["outcome"], {name: tuple(pair.values()) for name, pair in entry["changes"].items()})
+        (
+            entry["upload_id"],
+            entry["row"],
+            entry["outcome"],
+            {name: tuple(pair.values()) for name, pair in entry["changes"].items()},
+        )
         for entry in host.importer.history(resource, record_id, **reader)
     ]
 
 
 def test_the_imports_that_wrote_a_record_are_listed_newest_first(host, monkeypatch):
-    mount(host, ("pay", {"fields": ["badge", "pay", "grade"]}), missing=Missing(set={"active": False}, max_share=1))
+    mount(
+        host,
+        ("pay", {"fields": ["badge", "pay", "grade"]}),
+        missing=Missing(set={"active": False}, max_share=1),
+    )
     created = host.run("badge,grade\nB1,1\n" + "".join(f"B{n},1\n" for n in range(2, 9)))
     host.run("badge,grade\nB1,1\nB2,5\n")
     by_other_resource = host.run("badge,pay,grade\nB8,1,2\nB1,9.50,2\n", resource="pay")
@@ -93,21 +109,34 @@ def test_an_id_may_be_text_or_several_columns(host):
     for resource, count in (("rates", 2), ("tokens", 1)):
         page = host.client().get(f"/imports/resources/{resource}/records").text
         links = re.findall(r'href="([^"]+/history)"', page)
-        assert ["Created" in host.client().get(link.replace("&#34;", '"')).text for link in links] == [True] * count
+        assert ["Created" in host.client().get(link.replace("&#34;", '"')).text for link in links] == [
+            True
+        ] * count
     assert [row for _, row, *_ in story(host, ("B", "2024-01-31"), "rates")] == [3]
     assert story(host, "[1]", "rates") == story(host, "nonsense", "tokens") == []
 
 
 def test_nobody_is_shown_another_tenants_or_a_colleagues_imports(sqlite_host):
-    host = mount(sqlite_host, ("shared", {"scope": {}}), scope={"firm": lambda context: context.tenant}, can={"records": ["clerk"]})
-    ana, ben, rival = (Actor(name, name, firm, roles=["clerk"]) for name, firm in (("ana", 1), ("ben", 1), ("eve", 2)))
+    host = mount(
+        sqlite_host,
+        ("shared", {"scope": {}}),
+        scope={"firm": lambda context: context.tenant},
+        can={"records": ["clerk"]},
+    )
+    ana, ben, rival = (
+        Actor(name, name, firm, roles=["clerk"]) for name, firm in (("ana", 1), ("ben", 1), ("eve", 2))
+    )
     host.run("badge,grade\nB1,1\n", actor=ana)
     host.run("badge,grade\nB1,2\n", actor=ben)
     host.run("badge,grade\nB1,3\n", actor=rival, resource="shared")
 
     def ask(actor, resource="staff"):
         response = host.client(actor).get(f"/imports/api/records/{resource}/1/history")
-        return [entry["actor"] for entry in response.json] if response.status_code == 200 else response.status_code
+        return (
+            [entry["actor"] for entry in response.json]
+            if response.status_code == 200
+            else response.status_code
+        )
 
     assert ask(ana) == ["ana"]
     assert ask(Actor("boss", "Boss", 1, True, roles=["clerk"])) == ["ben", "ana"]
@@ -122,7 +151,13 @@ def test_an_order_has_the_history_that_its_lines_imports_gave_it(sqlite_host):
     orders.create(host, *(sql.replace("$id", "$id NOT NULL") for sql in (orders.ORDERS, orders.LINES)))
     lookup = orders.Lookup("order", by="number", create=True, fields=["customer"])
     host.mount(
-        Resource("lines", table="order_lines", key=["order", "sku"], fields=[lookup, "sku", "quantity"], modes=["upsert"]),
+        Resource(
+            "lines",
+            table="order_lines",
+            key=["order", "sku"],
+            fields=[lookup, "sku", "quantity"],
+            modes=["upsert"],
+        ),
         Resource("orders", table="orders", key=["number"], fields=["number", "customer"]),
     )
     host.run(orders.HEADER + "A,Uma,X,1\nB,Vik,X,1\nB,Vik,Y,1\n")
@@ -137,4 +172,8 @@ def test_an_order_has_the_history_that_its_lines_imports_gave_it(sqlite_host):
 def test_what_an_earlier_release_imported_has_a_history(old):  # noqa: F811
     ((record_id,),) = old.sql("SELECT id FROM people WHERE email = 'cancelled1@example.com'")
     (entry,) = old.client.get(f"/api/records/people/{record_id}/history").json
-    assert (entry["upload_id"], entry["row"], entry["changes"]["name"]["new"]) == (old.id_of("cancelled"), 2, "Zoë 1")
+    assert (entry["upload_id"], entry["row"], entry["changes"]["name"]["new"]) == (
+        old.id_of("cancelled"),
+        2,
+        "Zoë 1",
+    )

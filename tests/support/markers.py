@@ -41,7 +41,10 @@ def stored_texts(url):
 def places_holding(url, *markers):
     """For each marker that is stored anywhere, in any case, the columns that hold it."""
     texts = stored_texts(url)
-    found = {marker: sorted(place for place, text in texts.items() if marker.casefold() in text) for marker in markers}
+    found = {
+        marker: sorted(place for place, text in texts.items() if marker.casefold() in text)
+        for marker in markers
+    }
     return {marker: places for marker, places in found.items() if places}
 
 
@@ -53,4 +56,6 @@ def holding(host, *markers):
 def let_hours_pass(host, hours):
     """Make every upload seem to have last changed this long ago."""
     with host.services.write_transaction() as connection:
-        connection.execute(tables.uploads.update().values(moved_at=datetime.now(UTC) - timedelta(hours=hours)))
+        connection.execute(
+            tables.uploads.update().values(moved_at=datetime.now(UTC) - timedelta(hours=hours))
+        )
