@@ -28,6 +28,7 @@ if TYPE_CHECKING:
         Number,
         Text,
         Time,
+        Url,
         Uuid,
     )
     from importer.lookups.declaration import Lookup
@@ -65,6 +66,7 @@ __all__ = [
     "SetupError",
     "Text",
     "Time",
+    "Url",
     "Uuid",
     "current_import",
     "include_name",
@@ -80,7 +82,7 @@ _NAMES_BY_MODULE = {
     "errors": "Doubtful Invalid Refused Rejected SetupError",
     "extension": "Importer",
     "feeds.declaration": "Feed",
-    "fields": "Boolean Choice Date DateTime Email Field Integer Json List Number Text Time Uuid",
+    "fields": "Boolean Choice Date DateTime Email Field Integer Json List Number Text Time Url Uuid",
     "lookups.declaration": "Lookup",
     "resources.context": "Actor Context current_import",
     "resources.resource": "Inferred Param Resource Row",

@@ -14,6 +14,7 @@ from importer.review import rows as shown_rows
 from importer.review.group_fixes import actions_for, can_always_apply
 from importer.review.queries import TABS
 from importer.review.rows import describe_problem
+from importer.similar import choices as similar_choices
 from importer.source_ids.declaration import SOURCE_ID
 from importer.uploads import history, summary
 from importer.uploads.acceptance import why_it_waits
@@ -83,6 +84,9 @@ def render(upload: Upload, refusal: Refused | None) -> str:
         lost_choices=describe_withdrawn_choices(ctx),
         why_waiting=why_it_waits(services, upload) if upload.feed and upload.returned is None else None,
         sync=missing.in_review(upload),
+        near_duplicates=similar_choices.in_review(
+            ctx, number_argument("similar_after") or 0, decided=request.args.get("similar") == "decided"
+        ),
         clearable=[
             name for name in upload.mapping.sources if name in binding.fields and binding.can_clear(name)
         ],

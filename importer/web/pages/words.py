@@ -102,11 +102,16 @@ ACTIONS = {
     "fix_leave_out": Message("Left a group of rows out"),
     "after_commit_failed": Message("The application's follow-up failed"),
     "purge": Message("The file and its rows were deleted"),
+    "similar_same": Message("Took a near-duplicate as the same record"),
+    "similar_new": Message("Took a near-duplicate as a new record"),
+    "similar_all_new": Message("Took every near-duplicate as a new record"),
+    "similar_undecided": Message("Took back a choice about a near-duplicate"),
     "erase": Message("Erased data from it"),
     "delete": Message("Deleted the file and its rows"),
     "choose": Message("Changed the options"),
 }
 CHUNK_KINDS = {
+    "similar": Message("Look for near-duplicates"),
     "stage": Message("Read and check"),
     "validate": Message("Check"),
     "import": Message("Import"),
