@@ -1,6 +1,5 @@
 """A database, a Redis, and real worker processes. The test's own process plays the web server."""
 
-import multiprocessing
 import os
 import signal
 from contextlib import suppress
@@ -8,17 +7,9 @@ from contextlib import suppress
 from importer.uploads import actions
 from tests.recovery import app
 from tests.recovery.traps import Traps
+from tests.support.forks import FORKSERVER
 from tests.support.host import ANA, Host, counts
 from tests.support.processes import wait_until
-
-# Forked from a server that has done the importing, a process starts in a tenth of the time.
-_processes = multiprocessing.get_context("forkserver")
-_processes.set_forkserver_preload(
-    [
-        *("pytest", "psycopg", "sqlalchemy.dialects.postgresql", "sqlalchemy.dialects.sqlite"),
-        *("alembic.script", "chardet", "importer.worker.runners.rq_worker", "tests.recovery.app"),
-    ]
-)
 
 
 def items(count, prefix="c"):
@@ -60,7 +51,7 @@ class Cluster:
             self._config,
             self._resource,
         )
-        self._started.append(process := _processes.Process(target=app.run_command, args=arguments))
+        self._started.append(process := FORKSERVER.Process(target=app.run_command, args=arguments))
         process.start()
         return process
 

@@ -20,7 +20,7 @@ document.addEventListener("securitypolicyviolation", (event) => {
 
 @contextmanager
 def launch_chromium():
-    program = find_program("chromium")
+    program = find_program("chromium-headless-shell")
     expect.set_options(timeout=TIMEOUT_MS)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(

@@ -105,7 +105,7 @@ class OwnMySQL(_Databases, _Server):
 
     def __init__(self, program, fsync):
         self._is_mariadb = "MariaDB" in subprocess.check_output([program, "--version"], text=True)
-        super().__init__()
+        super().__init__(on_disk=fsync)
         # Unless TLS is off, PyMySQL loads the system's certificates for each connection, which takes 20 ms.
         self.url = f"mysql+pymysql://root@localhost/?ssl_disabled=true&unix_socket={self.folder}/socket"
         self._options = ["--no-defaults", f"--datadir={self.folder}/data", f"--tmpdir={self.folder}"]

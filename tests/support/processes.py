@@ -25,21 +25,13 @@ def wait_until(condition, what="the condition", *, timeout=60, interval=0.05):
     return value
 
 
-class Process(subprocess.Popen):
-    """A command that leads its own process group, with both output streams in a log file."""
+class ProcessGroup:
+    """The methods of a process that leads its own group, with both output streams in a log file."""
 
-    def __init__(self, command, log, **options):
+    def _begin_log(self, log):
         self.log = Path(log)
-        with self.log.open("ab") as file:
-            self._log_start = file.tell()
-            super().__init__(
-                [str(word) for word in command],
-                stdin=subprocess.DEVNULL,
-                stdout=file,
-                stderr=subprocess.STDOUT,
-                start_new_session=True,
-                **options,
-            )
+        self.log.touch()
+        self._log_start = self.log.stat().st_size
 
     def output(self):
         return self.log.read_bytes()[self._log_start :].decode(errors="replace")
@@ -71,10 +63,24 @@ class Process(subprocess.Popen):
         self.wait()
 
 
+class Process(ProcessGroup, subprocess.Popen):
+    def __init__(self, command, log, **options):
+        self._begin_log(log)
+        with self.log.open("ab") as file:
+            super().__init__(
+                [str(word) for word in command],
+                stdin=subprocess.DEVNULL,
+                stdout=file,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+                **options,
+            )
+
+
 @contextmanager
-def spawn(command, log, **options):
+def spawn(command, log, start=Process, **options):
     """Run a command for the length of a block. `options` go to `Popen`, such as `env` and `cwd`."""
-    process = Process(command, log, **options)
+    process = start(command, log, **options)
     try:
         yield process
     except BaseException as error:

@@ -25,7 +25,8 @@ PROGRAMS = {
     "pgbouncer": ["pgbouncer"],
     "mariadb-server": ["mariadbd"],
     "redis-server": ["redis-server", "valkey-server"],
-    "chromium": ["chromium", "chromium-browser", "google-chrome"],
+    # It opens a page with a third less work than the whole browser, which builds a window even when headless.
+    "chromium-headless-shell": ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"],
     "libreoffice-calc-nogui": ["soffice"],
 }
 
@@ -59,14 +60,22 @@ def _install(package):
                 subprocess.run(["apt-get", "-qq", *action], env=env, stdin=subprocess.DEVNULL, check=False)
 
 
+def memory_folder():
+    """Return a folder that is kept in memory, where files are quick to make, if there is a roomy one."""
+    shared = Path("/dev/shm")
+    is_roomy = os.access(shared, os.W_OK) and shutil.disk_usage(shared).free > 4 * 1024**3
+    return shared if is_roomy else None
+
+
 class _Server:
     """As a context manager, it starts, and at the end stops and removes its files."""
 
     stop_signal = signal.SIGTERM
 
-    def __init__(self):
+    def __init__(self, *, on_disk=True):
         # Not pytest's folder: a socket's path must be short, and the postgres user must get in.
-        self.folder = Path(tempfile.mkdtemp(prefix="importer-", dir="/tmp"))
+        parent = "/tmp" if on_disk else memory_folder() or "/tmp"
+        self.folder = Path(tempfile.mkdtemp(prefix="importer-", dir=parent))
         self.process = None
 
     def start(self):
@@ -115,7 +124,7 @@ class Postgres(_Server):
 
     def __init__(self, *, fsync=False):
         self._programs = Path(find_program("postgresql")).resolve().parent
-        super().__init__()
+        super().__init__(on_disk=fsync)
         self._numbers = itertools.count(1)
         self._settings = ["listen_addresses=", "max_connections=200"]
         if not fsync:
@@ -134,7 +143,10 @@ class Postgres(_Server):
         """Return the URL of a new database: an empty one, or a copy of the one at the URL `template`."""
         name = f"db{next(self._numbers)}"
         with self._connect() as connection:
-            connection.execute(f"CREATE DATABASE {name} TEMPLATE {self._name(template or 'template1')}")
+            # From version 15, the default is to write each page through the log, which is slower here.
+            strategy = "STRATEGY file_copy" if connection.info.server_version >= 150000 else ""
+            source = self._name(template or "template1")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {source} {strategy}")
         return self.url_of(name)
 
     def drop_database(self, url):

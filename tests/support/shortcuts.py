@@ -1,16 +1,20 @@
 """Work that every test would repeat, done once or done cheaply."""
 
 import gc
-from functools import partial
+from functools import cache, partial
+from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
 from flask import Flask
 from jinja2 import FileSystemBytecodeCache
+from werkzeug.routing import Rule
 from werkzeug.security import generate_password_hash
 
 from importer.db import migrate
 from importer.standalone.admins import accounts
+
+_COMPILED_TEMPLATES = Path(__file__).parent / "__pycache__"
 
 
 def pytest_collection_finish():
@@ -20,15 +24,33 @@ def pytest_collection_finish():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _shortcuts(tmp_path_factory):
-    """In this process only. The commands and servers that tests start take none."""
-    compiled = FileSystemBytecodeCache(str(tmp_path_factory.mktemp("jinja")))
+def _shortcuts():
+    """In this process, and those of `forks.py`. A command that a test starts in any other way takes none."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Flask, "jinja_options", {"bytecode_cache": compiled})
-        patch.setattr(
-            accounts, "generate_password_hash", partial(generate_password_hash, method="scrypt:256:8:1")
-        )
+        take(patch)
+        # A command that runs in this process would thaw all that was frozen above, for every later test.
+        patch.setattr(gc, "freeze", lambda: None)
+        patch.setattr(gc, "unfreeze", lambda: None)
         yield
+
+
+def take(patch):
+    _COMPILED_TEMPLATES.mkdir(exist_ok=True)  # Jinja compiles a template again if its source has changed
+    patch.setattr(Flask, "jinja_options", {"bytecode_cache": FileSystemBytecodeCache(_COMPILED_TEMPLATES)})
+    patch.setattr(
+        accounts, "generate_password_hash", partial(generate_password_hash, method="scrypt:256:8:1")
+    )
+    patch.setattr(Rule, "_compile_builder", _on_first_use(Rule._compile_builder))
+
+
+def _on_first_use(compile_builder):
+    """Put off compiling the two functions that build each route's URL. A test uses few, or none."""
+
+    def compile_later(rule, append_unknown):
+        compiled = cache(lambda: compile_builder(rule, append_unknown))
+        return lambda *arguments, **values: compiled()(*arguments, **values)
+
+    return compile_later
 
 
 @pytest.fixture(scope="session")
